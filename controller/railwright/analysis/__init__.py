@@ -1,0 +1,1 @@
+"""Proofs about configurations, read as a switch would read them."""

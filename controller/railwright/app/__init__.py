@@ -1,0 +1,1 @@
+"""Wires the layers together into the operator, the demo and the commands' work."""

@@ -1,0 +1,1 @@
+"""Topology and grants in, CONFIG_DB entries out; one module per concern."""

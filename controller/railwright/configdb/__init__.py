@@ -1,0 +1,1 @@
+"""SONiC's configuration as data: entries, patches and each release's limits."""

@@ -1,0 +1,1 @@
+"""The resources, checked against each other and indexed."""

@@ -1,0 +1,1 @@
+"""Everything that speaks to Kubernetes: watches, job kinds, status and leadership."""

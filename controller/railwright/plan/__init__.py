@@ -1,0 +1,1 @@
+"""The Planner: what to write next, and who is ready. No network and no clock."""

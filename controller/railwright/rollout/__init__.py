@@ -1,0 +1,1 @@
+"""Runs the Planner's changes against switches. It decides nothing."""
