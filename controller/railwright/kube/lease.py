@@ -1,0 +1,156 @@
+"""Leadership through a Lease, so that a fabric has one writer.
+
+No two machines' clocks are compared. A candidate waits a whole duration after it last saw the
+Lease change, and a leader gives up two thirds of a duration after it sent its last renewal.
+"""
+
+import asyncio
+import logging
+import math
+from datetime import UTC, datetime
+from typing import NoReturn
+
+from railwright.kube.client import LEASE, Conflict, Json, KubeClient, KubeError, NotFound
+
+log = logging.getLogger(__name__)
+
+RELEASED_CLEANLY = "railwright.dev/released-cleanly"
+
+
+class LeadershipLost(Exception):
+    """Stop writing: someone else has the Lease, or soon may."""
+
+
+class Leadership:
+    """One candidate's claim on a Lease: `acquire` it, `hold` it, then `release` it."""
+
+    def __init__(
+        self, client: KubeClient, namespace: str, name: str, identity: str, *, duration: float = 15
+    ) -> None:
+        self._client = client
+        self._namespace = namespace
+        self._name = name
+        self._identity = identity
+        self._duration = duration
+        self._retry_seconds = duration / 10
+        self._acquire_time: str | None = None
+        self._safe_until = -math.inf
+
+    async def acquire(self) -> bool:
+        """Wait until the Lease is ours.
+
+        Returns whether the handover was clean: the Lease is new, or its last holder released
+        it with `clean=True`. Otherwise that holder's writes may still be in flight.
+        """
+        last_seen: Json | None = None
+        free_at = -math.inf
+        while True:
+            try:
+                lease = await self._read()
+                if lease is not None and lease != last_seen:
+                    last_seen, free_at = lease, _now() + self._seconds_reserved(lease)
+                # Deleting a Lease does not stop its holder, so that is waited out too.
+                if _now() >= free_at:
+                    await self._take(lease)
+                    return last_seen is None or _was_released_cleanly(last_seen)
+            except Conflict:
+                log.debug("Another candidate wrote the Lease %s first", self._name)
+            except KubeError as error:
+                if not error.transient:
+                    raise
+                log.warning("Will retry acquiring the Lease %s: %s", self._name, error)
+            await asyncio.sleep(self._retry_seconds)
+
+    async def hold(self) -> NoReturn:
+        """Renew until cancelled. Raises `LeadershipLost` before anyone else could take over."""
+        try:
+            async with asyncio.timeout_at(self._safe_until) as deadline:
+                while True:
+                    await asyncio.sleep(self._retry_seconds)
+                    try:
+                        # One request that hangs must leave time for another.
+                        async with asyncio.timeout(self._duration / 3):
+                            await self._renew()
+                    except (KubeError, TimeoutError) as error:
+                        log.warning("Will retry renewing the Lease %s: %r", self._name, error)
+                    else:
+                        deadline.reschedule(self._safe_until)
+        except TimeoutError:
+            raise LeadershipLost(f"Could not renew the Lease {self._name} in time") from None
+
+    async def release(self, *, clean: bool) -> None:
+        """Let the next candidate in at once. `clean` promises it that no write is in flight.
+
+        Does nothing if the Lease is not ours, and leaves it to expire if the API is away.
+        """
+        try:
+            async with asyncio.timeout(self._duration / 3):
+                while lease := await self._read_if_ours():
+                    lease["spec"]["holderIdentity"] = None
+                    if clean:
+                        lease["metadata"].setdefault("annotations", {})[RELEASED_CLEANLY] = "true"
+                    try:
+                        await self._client.replace(LEASE, lease)
+                        return
+                    except Conflict:
+                        continue  # A renewal of ours landed after it was cancelled.
+        except (KubeError, TimeoutError) as error:
+            log.warning("Leaving the Lease %s to expire: %r", self._name, error)
+
+    async def _take(self, found: Json | None) -> None:
+        lease = found or {"metadata": {"name": self._name, "namespace": self._namespace}}
+        annotations = dict(lease["metadata"].get("annotations", {}))
+        annotations.pop(RELEASED_CLEANLY, None)
+        self._acquire_time = _timestamp()
+        spec = {
+            "holderIdentity": self._identity,
+            "acquireTime": self._acquire_time,
+            "leaseDurationSeconds": math.ceil(self._duration),
+            "leaseTransitions": found["spec"].get("leaseTransitions", 0) + 1 if found else 0,
+        }
+        await self._write({**lease["metadata"], "annotations": annotations}, spec)
+
+    async def _renew(self) -> None:
+        lease = await self._read_if_ours()
+        if lease is None:
+            raise LeadershipLost(f"The Lease {self._name} was taken over or deleted")
+        await self._write(lease["metadata"], lease["spec"])
+
+    async def _write(self, metadata: Json, spec: Json) -> None:
+        """Write the Lease unless it changed since it was read, and extend our term."""
+        write = self._client.replace if "resourceVersion" in metadata else self._client.create
+        sent = _now()
+        await write(LEASE, {"metadata": metadata, "spec": {**spec, "renewTime": _timestamp()}})
+        self._safe_until = sent + self._duration * 2 / 3
+
+    async def _read(self) -> Json | None:
+        try:
+            return await self._client.get(LEASE, self._name, self._namespace)
+        except NotFound:
+            return None
+
+    async def _read_if_ours(self) -> Json | None:
+        lease = await self._read()
+        spec = lease["spec"] if lease else {}
+        # The time tells us from another process with our identity, such as a restarted pod.
+        holder = (spec.get("holderIdentity"), spec.get("acquireTime"))
+        return lease if holder == (self._identity, self._acquire_time) else None
+
+    def _seconds_reserved(self, lease: Json) -> float:
+        if not lease["spec"].get("holderIdentity"):
+            return 0
+        return float(lease["spec"].get("leaseDurationSeconds", self._duration))
+
+
+def _was_released_cleanly(lease: Json) -> bool:
+    annotations = lease["metadata"].get("annotations", {})
+    return RELEASED_CLEANLY in annotations and not lease["spec"].get("holderIdentity")
+
+
+def _now() -> float:
+    return asyncio.get_running_loop().time()
+
+
+def _timestamp() -> str:
+    """The API insists on exactly six fractional digits."""
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
