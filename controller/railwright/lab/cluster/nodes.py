@@ -1,0 +1,171 @@
+"""GPU nodes that exist only in the API, and the part of a kubelet that reports on pods."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+from railwright.kube.client import NODE, POD, Conflict, Json, KubeClient, KubeError, NotFound
+from railwright.kube.watch import Watch
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+CONCURRENT_REQUESTS = 16
+RETRY_SECONDS = 0.5
+ENDED = ("Succeeded", "Failed")
+
+
+@dataclass(frozen=True)
+class _Chore:
+    """What one version of a pod is waiting for: a new phase, or with None its removal."""
+
+    namespace: str
+    name: str
+    uid: str
+    version: str
+    phase: str | None
+
+
+class SimulatedNodes:
+    """Ready nodes for the length of an `async with` block.
+
+    A pod bound to one becomes Running, though nothing runs. A deleted pod fails, as if killed,
+    and is then removed.
+    """
+
+    def __init__(self, client: KubeClient, names: Iterable[str], *, gpus: int = 8) -> None:
+        self._client = client
+        self._names = frozenset(names)
+        self._gpus = gpus
+        self._pods = Watch(client, POD, self._chore_for, self._on_change, fields="spec.nodeName!=")
+        self._chores: asyncio.Queue[_Chore] = asyncio.Queue()
+        self._registered: list[str] = []
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as cleanup:
+            cleanup.push_async_callback(_for_each, self._registered, self._unregister)
+            await _for_each(sorted(self._names), self._register)
+            for work in [self._pods.run, *[self._do_chores] * CONCURRENT_REQUESTS]:
+                cleanup.push_async_callback(_stop, asyncio.create_task(work()))
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._cleanup.aclose()
+
+    async def finish(self, namespace: str, job: str, *, phase: str = "Succeeded") -> None:
+        """End the Job's pods that are on these nodes."""
+
+        async def end(pod: Json) -> None:
+            if pod["spec"].get("nodeName") in self._names and pod["status"]["phase"] not in ENDED:
+                with suppress(NotFound):
+                    await self._client.patch(
+                        POD,
+                        pod["metadata"]["name"],
+                        {"status": _pod_status(phase)},
+                        namespace,
+                        subresource="status",
+                    )
+
+        labels = f"batch.kubernetes.io/job-name={job}"
+        await _for_each(await self._client.list(POD, namespace, labels=labels), end)
+
+    async def _register(self, name: str) -> None:
+        resources = {"cpu": "256", "memory": "2Ti", "pods": "110", "nvidia.com/gpu": self._gpus}
+        node = {
+            "metadata": {"name": name, "labels": {"kubernetes.io/hostname": name}},
+            "status": {
+                "capacity": resources,
+                "allocatable": resources,
+                "conditions": [{"type": "Ready", "status": "True", "reason": "Simulated"}],
+            },
+        }
+        await self._client.create(NODE, node)
+        self._registered.append(name)
+
+    async def _unregister(self, name: str) -> None:
+        with suppress(NotFound):
+            await self._client.delete(NODE, name)
+
+    def _chore_for(self, pod: Json) -> _Chore | None:
+        if pod["spec"]["nodeName"] not in self._names:
+            return None
+        metadata, phase = pod["metadata"], pod["status"]["phase"]
+        deleted = "deletionTimestamp" in metadata
+        if deleted and phase not in ENDED:
+            next_phase = "Failed"
+        elif deleted and metadata.get("deletionGracePeriodSeconds"):
+            next_phase = None
+        elif phase == "Pending":
+            next_phase = "Running"
+        else:
+            return None
+        return _Chore(
+            namespace=metadata["namespace"],
+            name=metadata["name"],
+            uid=metadata["uid"],
+            version=metadata["resourceVersion"],
+            phase=next_phase,
+        )
+
+    def _on_change(self, old: _Chore | None, new: _Chore | None) -> None:
+        if new:
+            self._chores.put_nowait(new)
+
+    async def _do_chores(self) -> None:
+        while True:
+            chore = await self._chores.get()
+            if self._pods.items.get(chore.uid) != chore:
+                continue
+            try:
+                await self._do(chore)
+            except (Conflict, NotFound):
+                pass  # The pod has moved on, and the watch will say how.
+            except KubeError as error:
+                log.warning("Will retry updating the pod %s: %s", chore.name, error)
+                await asyncio.sleep(RETRY_SECONDS)
+                self._chores.put_nowait(chore)
+
+    async def _do(self, chore: _Chore) -> None:
+        if chore.phase is None:
+            await self._client.delete(
+                POD, chore.name, chore.namespace, uid=chore.uid, gracePeriodSeconds=0
+            )
+        else:
+            # The version keeps a late "Running" from reviving a pod that has just finished.
+            patch = {
+                "metadata": {"resourceVersion": chore.version},
+                "status": _pod_status(chore.phase),
+            }
+            await self._client.patch(POD, chore.name, patch, chore.namespace, subresource="status")
+
+
+def _pod_status(phase: str) -> Json:
+    ready = {"type": "Ready", "status": str(phase == "Running")}
+    return {"phase": phase, "conditions": [{"type": "PodScheduled", "status": "True"}, ready]}
+
+
+async def _for_each(items: Iterable[T], action: Callable[[T], Awaitable[None]]) -> None:
+    """Act on a few items at a time. A failure is raised once nothing is in flight."""
+    remaining = iter(items)
+
+    async def work() -> None:
+        for item in remaining:
+            await action(item)
+
+    workers = (work() for _ in range(CONCURRENT_REQUESTS))
+    for outcome in await asyncio.gather(*workers, return_exceptions=True):
+        if outcome is not None:
+            raise outcome
+
+
+async def _stop(task: asyncio.Task[None]) -> None:
+    """Cancel a task, and raise whatever had ended it before."""
+    task.cancel()
+    await asyncio.wait([task])
+    if not task.cancelled():
+        task.result()

@@ -1,0 +1,76 @@
+"""Child processes that cannot outlive this one."""
+
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from railwright.lab.cluster.errors import ClusterError
+
+LOG_TAIL_LINES = 15
+
+
+class ProcessGroup:
+    """Programs that run in one directory and log there.
+
+    They have a process group of their own, so Ctrl-C in the terminal does not reach them. It
+    is led by a shell that kills the group when its standard input closes, which the kernel
+    sees to however we die. (A parent-death signal would fire when the starting *thread* ends.)
+    """
+
+    def __init__(self, programs: Path, directory: Path) -> None:
+        self._programs = programs
+        self._directory = directory
+        self._running: dict[str, subprocess.Popen[bytes]] = {}
+        self._leader = subprocess.Popen(
+            ["/bin/sh", "-c", "read _; kill -s KILL 0"], stdin=subprocess.PIPE, process_group=0
+        )
+
+    def start(self, name: str, flags: Mapping[str, object]) -> None:
+        with self._log(name).open("ab") as log:
+            try:
+                self._running[name] = subprocess.Popen(
+                    [self._programs / name, *(f"--{key}={value}" for key, value in flags.items())],
+                    cwd=self._directory,
+                    env={},  # etcd would take settings from ETCD_* variables.
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    process_group=self._leader.pid,
+                )
+            except OSError as error:
+                raise ClusterError(f"Cannot run {name}: {error}") from error
+
+    def run(self, name: str, *args: str, input: str | None) -> subprocess.CompletedProcess[str]:
+        """Run a program to its end, in the caller's working directory."""
+        return subprocess.run(
+            [self._programs / name, *args],
+            input=input or "",
+            capture_output=True,
+            text=True,
+            process_group=self._leader.pid,
+        )
+
+    def kill(self, name: str) -> None:
+        process = self._running.pop(name)
+        process.kill()
+        process.wait()
+
+    def check(self) -> None:
+        """Raise if a program has exited."""
+        for name, process in self._running.items():
+            if (status := process.poll()) is not None:
+                raise self.failure(name, f"exited with status {status}")
+
+    def failure(self, name: str, what_happened: str) -> ClusterError:
+        log = self._log(name)
+        tail = log.read_text(errors="replace").splitlines()[-LOG_TAIL_LINES:]
+        return ClusterError("\n".join([f"{name} {what_happened}. The end of {log}:", *tail]))
+
+    def close(self) -> None:
+        """Kill everything. The state is disposable, and a graceful stop takes seconds."""
+        for name in reversed(list(self._running)):
+            self.kill(name)
+        self._leader.communicate()
+
+    def _log(self, name: str) -> Path:
+        return self._directory / f"{name}.log"

@@ -1,0 +1,31 @@
+"""Fixtures for tests that need Kubernetes. Imports wait, so that the other tests start fast."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Iterator
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from railwright.kube.client import KubeClient
+    from railwright.lab.cluster import ControlPlane
+
+
+@pytest.fixture(scope="session")
+def control_plane(tmp_path_factory: pytest.TempPathFactory) -> Iterator[ControlPlane]:
+    """One real cluster for the whole run: a test deletes what others could trip over."""
+    from railwright.lab.cluster import ControlPlane
+
+    with ControlPlane(tmp_path_factory.mktemp("cluster")) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+async def kube(control_plane: ControlPlane) -> AsyncIterator[KubeClient]:
+    """The administrator's client."""
+    from railwright.kube.client import KubeClient
+
+    control_plane.check()
+    async with KubeClient.connect(control_plane.kubeconfig) as client:
+        yield client
