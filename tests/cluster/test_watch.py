@@ -1,0 +1,125 @@
+import logging
+from contextlib import asynccontextmanager
+
+import pytest
+
+from railwright.kube import client
+from railwright.kube.client import CONFIG_MAP, KubeClient
+from railwright.kube.watch import Watch
+from railwright.lab.cluster import ControlPlane
+from tests.cluster.support import config_map, running, until
+
+
+def value_of(item):
+    return item.get("data", {}).get("value")
+
+
+@asynccontextmanager
+async def watching(kube, namespace, **options):
+    """A synced watch on the config maps' values, and the changes that it has reported."""
+    changes = []
+    watch = Watch(
+        kube,
+        CONFIG_MAP,
+        value_of,
+        lambda old, new: changes.append((old, new)),
+        labels=f"test={namespace}",
+        **options,
+    )
+    async with running(watch.run()):
+        await until(watch.synced.is_set)
+        yield watch, changes
+
+
+async def put(kube, namespace, name, **data):
+    return await kube.apply(CONFIG_MAP, config_map(namespace, name, **data))
+
+
+async def test_only_changed_records_are_reported(kube, namespace):
+    first = await put(kube, namespace, "a", value="1")
+    await put(kube, namespace, "of-no-interest")
+    async with watching(kube, namespace) as (watch, changes):
+        assert watch.items == {first["metadata"]["uid"]: "1"}
+        await put(kube, namespace, "a", value="1", other="ignored")
+        await put(kube, namespace, "a", value="2")
+        await put(kube, namespace, "a")
+        await put(kube, namespace, "b", value="3")
+        await kube.delete(CONFIG_MAP, "b", namespace)
+        await until(lambda: ("3", None) in changes)
+    assert changes == [(None, "1"), ("1", "2"), ("2", None), (None, "3"), ("3", None)]
+    assert watch.items == {}
+
+
+async def test_nothing_is_missed_during_an_outage(kube, remote, network, namespace, caplog):
+    async with watching(remote, namespace) as (_, changes):
+        network.go_down()
+        await put(kube, namespace, "a", value="1")
+        await put(kube, namespace, "a", value="2")
+        await until(lambda: "Will retry watching configmaps" in caplog.text)
+        network.come_up()
+        await until(lambda: len(changes) == 2)
+    assert changes == [(None, "1"), ("1", "2")]
+
+
+async def test_a_silent_stream_is_replaced(kube, remote, network, namespace, caplog):
+    async with watching(remote, namespace, stream_seconds=1) as (_, changes):
+        await put(kube, namespace, "a", value="1")
+        await until(lambda: changes)
+        network.fall_silent()
+        await put(kube, namespace, "a", value="2")
+        await until(lambda: len(changes) == 2)
+    assert changes == [(None, "1"), ("1", "2")]
+    assert "did not answer in time" in caplog.text
+
+
+async def test_a_big_event_cut_in_mid_line_arrives_whole(kube, remote, network, namespace):
+    big = "<" * 1_000_000  # Escaped, it takes 6 MB.
+    async with watching(remote, namespace) as (_, changes):
+        network.cut_after(500_000)
+        await kube.create(CONFIG_MAP, config_map(namespace, "a", value=big))
+        await until(lambda: changes)
+    assert network.cuts == 1
+    assert changes == [(None, big)]
+
+
+async def test_half_a_list_reports_nothing(kube, remote, network, namespace, monkeypatch, caplog):
+    monkeypatch.setattr(client, "PAGE_SIZE", 1)
+    for name in "ab":
+        await put(kube, namespace, name, value=name)
+
+    def fail_after_the_first_page(item):
+        network.go_down()
+        return value_of(item)
+
+    watch = Watch(remote, CONFIG_MAP, fail_after_the_first_page, print, labels=f"test={namespace}")
+    async with running(watch.run()):
+        await until(lambda: "Will retry" in caplog.text)
+    assert not watch.synced.is_set()
+    assert watch.items == {}
+
+
+async def test_a_failing_callback_is_not_swallowed(kube, namespace):
+    await put(kube, namespace, "a", value="1")
+    watch = Watch(kube, CONFIG_MAP, value_of, lambda old, new: 1 / 0, labels=f"test={namespace}")
+    with pytest.raises(ZeroDivisionError):
+        await watch.run()
+
+
+async def test_a_restarted_server_is_listed_again(tmp_path, caplog):
+    caplog.set_level(logging.INFO)
+    with ControlPlane(tmp_path) as cluster:
+        async with KubeClient.connect(cluster.kubeconfig) as kube:
+            for name in ("kept", "replaced"):
+                await put(kube, "default", name, value=name)
+            async with watching(kube, "default") as (watch, changes):
+                changes.clear()
+                # With the loop blocked, one restart ends the stream and one forgets the events.
+                cluster.restart_api_server()
+                cluster.kubectl("delete", "configmap", "replaced")
+                cluster.kubectl("create", "configmap", "replaced", "--from-literal=value=namesake")
+                cluster.kubectl("label", "configmap", "replaced", "test=default")
+                cluster.restart_api_server()
+                await until(lambda: len(changes) == 2)
+    assert "Listing configmaps again" in caplog.text
+    assert changes == [("replaced", None), (None, "namesake")]
+    assert sorted(watch.items.values()) == ["kept", "namesake"]
