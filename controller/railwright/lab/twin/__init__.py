@@ -1,0 +1,21 @@
+"""A stand-in for SONiC switches, as awkward as the real ones. See docs/twin.md."""
+
+from railwright.lab.twin.buffermgr import HeadroomRows, parse_headroom_rows
+from railwright.lab.twin.config import Config, Entry
+from railwright.lab.twin.errors import Cause, SetError
+from railwright.lab.twin.release import VERSIONS
+from railwright.lab.twin.request import SetOps
+from railwright.lab.twin.switch import PendingSet, TwinSwitch
+
+__all__ = [
+    "VERSIONS",
+    "Cause",
+    "Config",
+    "Entry",
+    "HeadroomRows",
+    "PendingSet",
+    "SetError",
+    "SetOps",
+    "TwinSwitch",
+    "parse_headroom_rows",
+]

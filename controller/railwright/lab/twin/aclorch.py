@@ -1,0 +1,165 @@
+"""orchagent's side of ACLs: what reaches the ASIC, when, and what STATE_DB says about it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from random import Random
+
+from railwright.lab.twin.config import Changes, Config, Entry, Slot, items, lookup, text
+
+_TYPE, _TABLE, _RULE = "ACL_TABLE_TYPE", "ACL_TABLE", "ACL_RULE"
+_ACTIVE, _INACTIVE, _PENDING = "Active", "Inactive", "Pending creation"
+
+
+@dataclass(frozen=True)
+class _TableType:
+    matches: Collection[str]
+    actions: Collection[str] = ("PACKET_ACTION",)
+
+
+_L4 = "IP_TYPE IP_PROTOCOL L4_SRC_PORT L4_DST_PORT L4_SRC_PORT_RANGE L4_DST_PORT_RANGE TCP_FLAGS"
+_IPV4 = f"{_L4} VLAN_ID SRC_IP DST_IP ICMP_TYPE ICMP_CODE ETHER_TYPE".split()
+_IPV6 = f"{_L4} VLAN_ID SRC_IPV6 DST_IPV6 ICMPV6_TYPE ICMPV6_CODE".split()
+_MIRRORING = ("MIRROR_INGRESS_ACTION", "MIRROR_EGRESS_ACTION")
+_CONTROL_PLANE = _TableType(())
+_BUILT_IN_TYPES = {
+    "L3": _TableType(_IPV4),
+    "L3V6": _TableType(_IPV6),
+    "MIRROR": _TableType([*_IPV4, "DSCP", "IN_PORTS"], _MIRRORING),
+    "MIRRORV6": _TableType([*_IPV6, "DSCP"], _MIRRORING),
+    "MIRROR_DSCP": _TableType(["DSCP"], _MIRRORING),
+    "CTRLPLANE": _CONTROL_PLANE,
+}
+
+
+class AclOrch:
+    """Follows CONFIG_DB one entry at a time, and may be any number of entries behind."""
+
+    def __init__(self, capacity: int | None, shuffle: Random | None) -> None:
+        self._capacity = capacity
+        self._shuffle = shuffle
+        self._types = dict(_BUILT_IN_TYPES)
+        self._tables: dict[str, Entry] = {}
+        self._table_types: dict[str, _TableType] = {}
+        self._rules: dict[str, Entry] = {}
+        self._statuses: dict[str, dict[str, Entry]] = {_TYPE: {}, _TABLE: {}, _RULE: {}}
+        # Entries to look at. True where one was deleted meanwhile, even if it is back.
+        self._queue: dict[Slot, bool] = {}
+        # Entries that wait for a type, a table or room in the ASIC.
+        self._waiting: dict[Slot, bool] = {}
+
+    def notice(self, changes: Changes) -> None:
+        for slot, entry in changes.items():
+            if slot[0] in self._statuses:
+                self._waiting.pop(slot, None)
+                self._queue[slot] = self._queue.get(slot, False) or entry is None
+
+    def step(self, config: Config) -> bool:
+        if not self._queue:
+            return False
+        slot = self._shuffle.choice(list(self._queue)) if self._shuffle else next(iter(self._queue))
+        self._handle(config, slot)
+        return True
+
+    def catch_up(self, config: Config) -> None:
+        while self._queue:
+            for slot in list(self._queue):
+                self._handle(config, slot)
+
+    def state(self) -> Config:
+        tables = {f"{table}_TABLE": self._statuses[table] for table in (_TABLE, _RULE)}
+        return {name: dict(table) for name, table in tables.items()}
+
+    def programmed(self, config: Config) -> Config:
+        held = config | {_TABLE: dict(self._tables), _RULE: dict(self._rules)}
+        return {name: table for name, table in held.items() if table}
+
+    def _handle(self, config: Config, slot: Slot) -> None:
+        deleted = self._queue.pop(slot)
+        table, key = slot
+        entry = lookup(config, table, key)
+        if deleted or entry is None:
+            self._delete(table, key)
+        elif table == _RULE and key in self._rules:
+            # An edit is a removal and a creation, and the status does not show the gap.
+            del self._rules[key]
+        else:
+            self._create(config, slot, entry)
+            return
+        if entry is not None:
+            self._queue[slot] = False
+
+    def _delete(self, table: str, key: str) -> None:
+        self._statuses[table].pop(key, None)
+        if table == _TYPE:
+            if key not in _BUILT_IN_TYPES:
+                self._types.pop(key, None)
+        elif table == _TABLE:
+            self._destroy_table(key)
+        elif self._rules.pop(key, None) is not None:
+            self._retry()
+
+    def _create(self, config: Config, slot: Slot, entry: Entry) -> None:
+        table, key = slot
+        if table == _TYPE:
+            # Redefining a type is ignored.
+            matches, actions = (items(entry.get(field, [])) for field in ("MATCHES", "ACTIONS"))
+            self._types.setdefault(key, _TableType(matches, actions))
+            self._retry()
+            return
+        create = self._create_table if table == _TABLE else self._create_rule
+        if status := create(config, key, entry):
+            self._statuses[table][key] = {"status": status}
+        if status == _PENDING:
+            self._waiting[slot] = False
+
+    def _create_table(self, config: Config, name: str, table: Entry) -> str:
+        held = self._tables.get(name)
+        if held and any(held.get(field) != table.get(field) for field in ("type", "stage")):
+            self._destroy_table(name)
+        if name not in self._tables:
+            type_name = text(table, "type")
+            if type_name not in self._types:
+                return _PENDING if lookup(config, _TYPE, type_name) else _INACTIVE
+            self._table_types[name] = self._types[type_name]
+            self._retry()
+        self._tables[name] = table
+        return _ACTIVE
+
+    def _destroy_table(self, name: str) -> None:
+        """The table's rules go with it, and nothing updates their status."""
+        if self._tables.pop(name, None) is not None:
+            del self._table_types[name]
+            self._rules = {k: r for k, r in self._rules.items() if not k.startswith(f"{name}|")}
+            self._retry()
+
+    def _create_rule(self, config: Config, key: str, rule: Entry) -> str | None:
+        table_type = self._table_types.get(key.partition("|")[0])
+        if table_type is None:
+            self._waiting[_RULE, key] = False
+            return None
+        if table_type is _CONTROL_PLANE:
+            return None  # caclmgrd turns these into iptables rules.
+        if not _is_installable(config, table_type, rule):
+            return _INACTIVE
+        if self._capacity is not None and len(self._rules) >= self._capacity:
+            return _PENDING
+        self._rules[key] = rule
+        return _ACTIVE
+
+    def _retry(self) -> None:
+        self._queue |= self._waiting
+        self._waiting = {}
+
+
+def _is_installable(config: Config, table_type: _TableType, rule: Entry) -> bool:
+    actions = [field for field in rule if field.endswith("_ACTION")]
+    matches = [field for field in rule if field not in actions and field != "PRIORITY"]
+    ports = [*items(rule.get("IN_PORTS", [])), *items(rule.get("OUT_PORTS", []))]
+    return (
+        bool(actions and matches)
+        and all(action in table_type.actions for action in actions)
+        and all(match in table_type.matches for match in matches)
+        and all(port in config.get("PORT", ()) for port in ports)
+        # ACCEPT passes validation, but only control-plane rules may use it.
+        and rule.get("PACKET_ACTION") != "ACCEPT"
+    )

@@ -1,0 +1,5 @@
+"""A compact stand-in for SONiC's YANG validation."""
+
+from railwright.lab.twin.model.validator import Validator
+
+__all__ = ["Validator"]

@@ -1,0 +1,82 @@
+"""The tables that describe the switch itself: its identity, ports, counters and hashing."""
+
+from railwright.lab.twin.model.shapes import (
+    BOOLEAN,
+    TEXT,
+    UINT16,
+    UINT32,
+    UP_OR_DOWN,
+    Shape,
+    Tables,
+    each,
+    list_of,
+    number,
+    one_of,
+    pattern,
+    ref,
+)
+from railwright.lab.twin.release import Release
+
+_METADATA = Shape(
+    [one_of("localhost")],
+    {
+        "bgp_asn": UINT32,
+        "buffer_model": one_of("dynamic traditional"),
+        "docker_routing_config_mode": one_of("separated unified split split-unified"),
+        "frr_mgmt_framework_config": BOOLEAN,
+    },
+    closed=False,
+)
+_HASH_FIELD = pattern(
+    "IN_PORT|VLAN_ID|IPV6_FLOW_LABEL"
+    "|(INNER_)?((SRC|DST)_(MAC|IP)|L4_(SRC|DST)_PORT|ETHERTYPE|IP_PROTOCOL)"
+)
+_HASH_ALGORITHM = one_of("CRC XOR RANDOM CRC_32LO CRC_32HI CRC_CCITT CRC_XOR")
+_HASH = Shape(
+    [one_of("GLOBAL")],
+    each("ecmp_hash lag_hash", list_of(_HASH_FIELD))
+    | each("ecmp_hash_algorithm lag_hash_algorithm", _HASH_ALGORITHM),
+)
+_COUNTER_GROUPS = """
+    ACL BUFFER_POOL_WATERMARK DEBUG_COUNTER ENI FLOW_CNT_ROUTE FLOW_CNT_TRAP PFCWD PG_DROP
+    PG_WATERMARK PORT PORT_BUFFER_DROP PORT_PHY_ATTR PORT_RATES QUEUE QUEUE_WATERMARK RIF RIF_RATES
+    SRV6 TUNNEL WRED_ECN_PORT WRED_ECN_QUEUE
+"""
+
+
+def tables(release: Release) -> Tables:
+    newest = release.version >= "202605"
+    counters = Shape(
+        [one_of(_COUNTER_GROUPS + ("DASH_METER HA_SET SWITCH" if newest else ""))],
+        {"FLEX_COUNTER_STATUS": one_of("enable disable"), "POLL_INTERVAL": number(100, 2**32 - 1)},
+        closed=False,
+    )
+    port = Shape(
+        [pattern(".{1,128}")],
+        {
+            "admin_status": UP_OR_DOWN,
+            "speed": number(1, 1_600_000 if newest else 800_000),
+            "lanes": pattern(r" *[0-9]+ *(, *[0-9]+ *)*"),
+            "mtu": number(68, 9216),
+            "fec": one_of("rs fc none auto"),
+            "index": UINT16,
+            "subport": number(0, 12 if release.version == "202505" else 8),
+            "alias": pattern(".{1,128}"),
+            "description": pattern(".{0,255}"),
+            "role": one_of("Ext Int Inb Rec Dpc"),
+            "macsec": ref("MACSEC_PROFILE"),
+            "mux_cable": BOOLEAN,
+            **each("autoneg link_training pfc_asym", one_of("on off")),
+            **each("adv_speeds adv_interface_types", list_of(TEXT, may_be_joined=True)),
+            **each("asic_port_name core_id core_port_id num_voq mode interface_type tpid", TEXT),
+            **each("dhcp_rate_limit dom_polling laser_freq tx_power", TEXT),
+            **({"fast_linkup": BOOLEAN} if newest else {}),
+        },
+        mandatory=["lanes", "speed"],
+    )
+    return {
+        "DEVICE_METADATA": [_METADATA],
+        "PORT": [port],
+        "FLEX_COUNTER_TABLE": [counters],
+        "SWITCH_HASH": [_HASH],
+    }

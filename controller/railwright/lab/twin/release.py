@@ -1,0 +1,39 @@
+"""What differs between the SONiC releases that the twin stands in for."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str
+
+    def __post_init__(self) -> None:
+        if self.version not in VERSIONS:
+            raise ValueError(f"no twin for SONiC {self.version}: choose {', '.join(VERSIONS)}")
+
+    @property
+    def creates_missing_tables(self) -> bool:
+        """A key may be added to a table that does not exist yet."""
+        return self.version >= "202511"
+
+    @property
+    def follows_cable_length(self) -> bool:
+        """The buffer manager reacts to a changed cable length."""
+        return self.version >= "202511"
+
+    @property
+    def batches_moves(self) -> bool:
+        """The updater writes related keys and fields in one move."""
+        return self.version >= "202605"
+
+    @property
+    def reports_absent_keys(self) -> bool:
+        """A Get of an absent key is NOT_FOUND, not an empty object."""
+        return self.version >= "202605"
+
+    @property
+    def limits_responses(self) -> bool:
+        return self.version >= "202605"
+
+
+VERSIONS = ("202505", "202511", "202605")

@@ -1,0 +1,67 @@
+"""What `config apply-patch` decides before it writes, and checks afterwards."""
+
+from collections.abc import Sequence
+from random import Random
+
+from railwright.lab.twin.config import Changes, Config, diff
+from railwright.lab.twin.errors import Cause, SetError
+from railwright.lab.twin.model import Validator
+from railwright.lab.twin.patch import NoSuchPath, Operation
+from railwright.lab.twin.release import Release
+from railwright.lab.twin.restrictions import violations
+from railwright.lab.twin.sorter import Sorter
+
+# Daemons write these as well, so the final comparison leaves them out.
+_BACKEND_TABLES = ("BUFFER_PG", "BUFFER_PROFILE", "FLEX_COUNTER_TABLE")
+
+
+class Updater:
+    def __init__(self, release: Release, shuffle: Random | None) -> None:
+        self._release = release
+        self._shuffle = shuffle
+        self._validator = Validator(release)
+
+    def plan(self, config: Config, patch: Sequence[Operation]) -> tuple[Config, list[Changes]]:
+        """The target and the moves that lead there, unless the patch is refused."""
+        target = self._simulate(config, patch)
+        self.validate(target, patch)
+        if reason := next(violations(self._release, config, target), None):
+            raise SetError.from_updater(Cause.RESTRICTED, reason)
+        if empty := [name for name, table in target.items() if not table]:
+            raise SetError.from_updater(Cause.EMPTY_TABLE, f"{empty[0]} would be left empty")
+        named = [path[0] for _, path, _ in patch if path] or [t for t, _ in diff(config, target)]
+        for table in named:
+            if not self._validator.has_model(table):
+                raise SetError.from_updater(Cause.INVALID, f"{table} has no YANG model")
+        batched = self._release.batches_moves
+        sorter = Sorter(self._validator, config, batched=batched, shuffle=self._shuffle)
+        return target, sorter.sort(target)
+
+    def validate(self, target: Config, patch: Sequence[Operation]) -> None:
+        if fault := self._validator.fault(target):
+            raise SetError(Cause.INVALID, f"Error: Failed validating patch:{_show(patch)}", fault)
+
+    def verify(self, config: Config, target: Config) -> None:
+        """Any other writer's change fails a patch, although all of it was written."""
+        for table, key in diff(config, target):
+            if table not in _BACKEND_TABLES:
+                reason = f"there are still some parts not updated: {table}|{key}"
+                raise SetError.from_updater(Cause.UNFINISHED, reason)
+
+    def _simulate(self, config: Config, patch: Sequence[Operation]) -> Config:
+        target = config
+        if self._release.creates_missing_tables:
+            target = config | {
+                path[0]: {} for _, path, _ in patch if path and path[0] not in config
+            }
+        try:
+            for operation in patch:
+                target = operation.apply(target)
+        except NoSuchPath as error:
+            message = f"Error: Validate json patch: {_show(patch)} failed due to:{error}"
+            raise SetError(Cause.INAPPLICABLE, message) from None
+        return target
+
+
+def _show(patch: Sequence[Operation]) -> str:
+    return str([operation.to_json() for operation in patch])
