@@ -3,6 +3,9 @@
 from railwright.lab.twin.buffermgr import HeadroomRows, parse_headroom_rows
 from railwright.lab.twin.config import Config, Entry
 from railwright.lab.twin.errors import Cause, SetError
+from railwright.lab.twin.gnmi.faults import Faults, Hold
+from railwright.lab.twin.gnmi.security import Security
+from railwright.lab.twin.gnmi.server import TwinServer
 from railwright.lab.twin.release import VERSIONS
 from railwright.lab.twin.request import SetOps
 from railwright.lab.twin.switch import PendingSet, TwinSwitch
@@ -12,10 +15,14 @@ __all__ = [
     "Cause",
     "Config",
     "Entry",
+    "Faults",
     "HeadroomRows",
+    "Hold",
     "PendingSet",
+    "Security",
     "SetError",
     "SetOps",
+    "TwinServer",
     "TwinSwitch",
     "parse_headroom_rows",
 ]

@@ -75,6 +75,10 @@ class TwinSwitch:
         self._write(diff({}, json.loads(json.dumps(config))))
         self._acls.catch_up(self.config)
 
+    @property
+    def has_checkpoint(self) -> bool:
+        return self._checkpoint is not None
+
     def read_config(self) -> Config:
         """What a native Get sees: the checkpoint, for as long as a Set keeps one."""
         return self.config if self._checkpoint is None else self._checkpoint

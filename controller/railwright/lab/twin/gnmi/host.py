@@ -1,0 +1,120 @@
+"""Steps a switch through its Sets in real time, as SONiC's host service runs the updater."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from railwright.lab.twin.errors import Cause, SetError
+from railwright.lab.twin.gnmi.faults import Faults, Hold
+from railwright.lab.twin.request import SetOps
+from railwright.lab.twin.switch import PendingSet, TwinSwitch
+from railwright.lab.twin.timing import SET_LIMIT_SECONDS
+
+
+class Host:
+    """Runs one Set at a time, to its end. Neither a cancelled call nor a timeout stops it."""
+
+    def __init__(self, switch: TwinSwitch, faults: Mapping[str, Faults], time_scale: float) -> None:
+        self.switch = switch
+        # What an `on_move` observer raised. A client would only see a failed Set, and retry.
+        self.crashes: list[BaseException] = []
+        self._faults = faults
+        self._time_scale = time_scale
+        self._turn = asyncio.Lock()
+        self._work: set[asyncio.Task[SetError | None]] = set()
+        self._lag: asyncio.TimerHandle | None = None
+
+    @property
+    def faults(self) -> Faults:
+        return self._faults[self.switch.name]
+
+    async def serve(self, ops: SetOps) -> None:
+        """Returns or raises when the gNMI server would answer, which can be before the end."""
+        faults = self.faults
+        fail_after, faults.fail_next_after = faults.fail_next_after, None
+        time_out, faults.time_out_next = faults.time_out_next, False
+        hold, faults.next_hold = faults.next_hold, None
+
+        timed_out: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+        if time_out:
+            timed_out.set_result(None)
+        work = asyncio.create_task(self._carry_out(ops, fail_after, hold, timed_out))
+        self._work.add(work)
+        work.add_done_callback(self._forget)
+        # Unlike awaiting the task, waiting for it does not pass a cancellation on.
+        await asyncio.wait([work, timed_out], return_when=asyncio.FIRST_COMPLETED)
+        if timed_out.done():
+            raise SetError(Cause.TIMEOUT, f"Timeout {SET_LIMIT_SECONDS}")
+        if error := work.result():
+            raise error
+
+    async def settle(self) -> None:
+        while self._work:
+            await asyncio.wait(self._work)
+
+    async def stop(self) -> None:
+        if self._lag:
+            self._lag.cancel()
+        for work in self._work:
+            work.cancel()
+        await self.settle()
+
+    def _forget(self, work: asyncio.Task[SetError | None]) -> None:
+        self._work.discard(work)
+        if not work.cancelled() and (crash := work.exception()):
+            self.crashes.append(crash)
+
+    async def _carry_out(
+        self,
+        ops: SetOps,
+        fail_after: int | None,
+        hold: Hold | None,
+        timed_out: asyncio.Future[None],
+    ) -> SetError | None:
+        if hold and hold.after_moves is None:
+            await hold.stop()
+        pending = self.switch.submit(ops, fail_after=fail_after)
+        async with self._turn:
+            while not pending.done:
+                if hold and pending.moves in (hold.after_moves, pending.planned_moves):
+                    await hold.stop()
+                spent = pending.seconds
+                self._step()
+                await self._take_time(pending, spent, timed_out)
+        if hold:
+            hold.finished.set()
+        return pending.error
+
+    async def _take_time(
+        self, pending: PendingSet, spent: float, timed_out: asyncio.Future[None]
+    ) -> None:
+        """Sleeps for what the last step cost. Even without delays, other calls get a turn."""
+        if self._time_scale and pending.seconds > SET_LIMIT_SECONDS and not timed_out.done():
+            await asyncio.sleep((SET_LIMIT_SECONDS - spent) * self._time_scale)
+            timed_out.set_result(None)
+            spent = SET_LIMIT_SECONDS
+        await asyncio.sleep((pending.seconds - spent) * self._time_scale)
+
+    def _step(self) -> None:
+        # A switch made with auto_program=False is left for its owner to program.
+        if not (self.faults.programming_lag and self.switch.auto_program):
+            self.switch.step()
+            return
+        self.switch.auto_program = False
+        try:
+            self.switch.step()
+        finally:
+            self.switch.auto_program = True
+        loop = asyncio.get_running_loop()
+        due = loop.time() + self.faults.programming_lag
+        if self._lag:
+            due = min(due, self._lag.when())
+            self._lag.cancel()
+        self._lag = loop.call_at(due, self._catch_up)
+
+    def _catch_up(self) -> None:
+        self._lag = None
+        try:
+            self.switch.catch_up()
+        except Exception as crash:
+            self.crashes.append(crash)

@@ -1,0 +1,98 @@
+"""Many twins in one process, each on a loopback port of its own."""
+
+import asyncio
+from collections.abc import Iterable
+from typing import Self
+
+from grpc import aio
+from pygnmi.spec.v080.gnmi_pb2_grpc import add_gNMIServicer_to_server
+
+from railwright.lab.twin.gnmi.faults import Faults
+from railwright.lab.twin.gnmi.host import Host
+from railwright.lab.twin.gnmi.security import Security
+from railwright.lab.twin.gnmi.service import Service
+from railwright.lab.twin.switch import TwinSwitch
+
+LOOPBACK = "127.0.0.1"
+_MESSAGE_LIMIT = 4 * 2**20
+_TLS_IDLE_MILLISECONDS = 5000
+
+
+class TwinServer:
+    """Serves the switches while it is entered with `async with`.
+
+    With `delays`, a Set takes as long as on SONiC, multiplied by `time_scale`. Ports count up from
+    `first_port`, or else the system picks them.
+    """
+
+    def __init__(
+        self,
+        switches: Iterable[TwinSwitch],
+        *,
+        security: Security | None = None,
+        delays: bool = False,
+        time_scale: float = 1.0,
+        first_port: int | None = None,
+    ) -> None:
+        self.switches: dict[str, TwinSwitch] = {}
+        for switch in switches:
+            if switch.name in self.switches:
+                raise ValueError(f"two switches are named {switch.name}")
+            self.switches[switch.name] = switch
+        self.faults = {name: Faults() for name in self.switches}
+        scale = time_scale if delays else 0.0
+        self._hosts = [Host(switch, self.faults, scale) for switch in self.switches.values()]
+        self.ports: dict[str, int] = {}
+        self._security = security
+        self._first_port = first_port
+        self._servers: list[aio.Server] = []
+
+    async def __aenter__(self) -> Self:
+        try:
+            for offset, host in enumerate(self._hosts):
+                await self._listen(host, self._first_port + offset if self._first_port else 0)
+        except BaseException:
+            await self.__aexit__()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await asyncio.gather(*(server.stop(grace=None) for server in self._servers))
+        await asyncio.gather(*(host.stop() for host in self._hosts))
+        self._servers.clear()
+        if crashes := [crash for host in self._hosts for crash in host.crashes]:
+            raise crashes[0]
+
+    def address(self, name: str) -> str:
+        return f"{LOOPBACK}:{self.ports[name]}"
+
+    async def settle(self) -> None:
+        """Waits for every Set to end, answered or not. One that is held must be released."""
+        await asyncio.gather(*(host.settle() for host in self._hosts))
+
+    async def _listen(self, host: Host, port: int) -> None:
+        server = aio.server(options=self._options(host.switch))
+        add_gNMIServicer_to_server(Service(host, self._security), server)
+        address = f"{LOOPBACK}:{port}"
+        try:
+            if self._security:
+                port = server.add_secure_port(address, self._security.credentials())
+            else:
+                port = server.add_insecure_port(address)
+        except RuntimeError as error:
+            raise OSError(f"{host.switch.name} cannot listen on {address}") from error
+        await server.start()
+        self._servers.append(server)
+        self.ports[host.switch.name] = port
+
+    def _options(self, switch: TwinSwitch) -> list[tuple[str, int]]:
+        options = {
+            # gRPC would otherwise share a port with another server, and split the calls.
+            "grpc.so_reuseport": 0,
+            "grpc.max_receive_message_length": _MESSAGE_LIMIT,
+        }
+        if switch.release.limits_responses:
+            options["grpc.max_send_message_length"] = _MESSAGE_LIMIT
+        if self._security:
+            options["grpc.max_connection_idle_ms"] = _TLS_IDLE_MILLISECONDS
+        return list(options.items())

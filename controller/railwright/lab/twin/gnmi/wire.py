@@ -1,0 +1,143 @@
+"""Between gNMI's messages and the switch's own terms."""
+
+import json
+import time
+from typing import Any
+
+from grpc import StatusCode
+from pygnmi.spec.v080 import gnmi_pb2 as gnmi
+
+from railwright.lab.twin.gnmi.reads import as_stored, read
+from railwright.lab.twin.gnmi.status import Rejected
+from railwright.lab.twin.patch import Path
+from railwright.lab.twin.request import SetOps
+from railwright.lab.twin.switch import TwinSwitch
+
+_NATIVE = "sonic-db"
+
+
+def capabilities() -> gnmi.CapabilityResponse:
+    return gnmi.CapabilityResponse(
+        supported_models=[gnmi.ModelData(name=_NATIVE, organization="SONiC", version="0.1.0")],
+        supported_encodings=[gnmi.JSON, gnmi.JSON_IETF, gnmi.PROTO],
+        gNMI_version="0.7.0",
+    )
+
+
+def database_of(request: gnmi.GetRequest) -> str:
+    """The database that a Get asks for, however badly."""
+    names = [name for path in request.path for name in _names(request.prefix, path)]
+    return str(request.prefix.target or next(iter(names), ""))
+
+
+def answer_get(switch: TwinSwitch, request: gnmi.GetRequest) -> gnmi.GetResponse:
+    if request.type != gnmi.GetRequest.ALL:
+        kind = gnmi.GetRequest.DataType.Name(request.type)
+        raise Rejected(StatusCode.UNIMPLEMENTED, f"unsupported request type: {kind}")
+    if request.encoding not in capabilities().supported_encodings:
+        encoding = gnmi.Encoding.Name(request.encoding)
+        raise Rejected(StatusCode.UNIMPLEMENTED, f"unsupported encoding: {encoding}")
+    # A target selects the legacy reader, whatever the origin.
+    reader = _get_legacy if request.prefix.target else _get_native
+    return gnmi.GetResponse(
+        notification=[
+            gnmi.Notification(
+                timestamp=time.time_ns(),
+                prefix=request.prefix,
+                update=[gnmi.Update(path=path, val=value)],
+            )
+            for path in request.path
+            if (value := reader(switch, request, path)) is not None
+        ]
+    )
+
+
+def decode_set(request: gnmi.SetRequest) -> SetOps:
+    def locate(path: gnmi.Path) -> Path:
+        if _NATIVE not in (request.prefix.origin, path.origin):
+            raise Rejected(StatusCode.UNIMPLEMENTED, "Translib write is disabled")
+        database, below = _native_path(request.prefix, path)
+        if database != "CONFIG_DB":
+            raise Rejected(StatusCode.UNKNOWN, f"Set RPC does not support {database}")
+        return below
+
+    return SetOps(
+        deletes=[locate(path) for path in request.delete],
+        replaces=[(locate(update.path), _decode(update.val)) for update in request.replace],
+        updates=[(locate(update.path), _decode(update.val)) for update in request.update],
+    )
+
+
+def acknowledge_set(request: gnmi.SetRequest) -> gnmi.SetResponse:
+    """Every operation is echoed, including those that were dropped."""
+    result = gnmi.UpdateResult
+    return gnmi.SetResponse(
+        prefix=request.prefix,
+        response=[
+            *(result(path=path, op=result.DELETE) for path in request.delete),
+            *(result(path=update.path, op=result.REPLACE) for update in request.replace),
+            *(result(path=update.path, op=result.UPDATE) for update in request.update),
+        ],
+    )
+
+
+def _get_native(
+    switch: TwinSwitch, request: gnmi.GetRequest, path: gnmi.Path
+) -> gnmi.TypedValue | None:
+    if _NATIVE not in (request.prefix.origin, path.origin):
+        raise Rejected(StatusCode.NOT_FOUND, f"the twin serves only the origin {_NATIVE}")
+    database, below = _native_path(request.prefix, path)
+    if database == "CONFIG_DB":
+        checkpoints = [switch.read_config()] if switch.has_checkpoint else []
+        sources = [*checkpoints, switch.config]
+    else:
+        sources = [switch.read_state() if database == "STATE_DB" else {}]
+    node = read(switch.release, database, sources, below)
+    if request.encoding != gnmi.JSON_IETF:
+        encoding = gnmi.Encoding.Name(request.encoding)
+        raise Rejected(StatusCode.NOT_FOUND, f"Unknown encoding {encoding}")
+    return _encode(node)
+
+
+def _get_legacy(
+    switch: TwinSwitch, request: gnmi.GetRequest, path: gnmi.Path
+) -> gnmi.TypedValue | None:
+    database, below = request.prefix.target, _names(request.prefix, path)
+    if not below:
+        raise Rejected(StatusCode.NOT_FOUND, "Invalid db table Path")
+    if database == "CONFIG_DB":
+        source = as_stored(switch.config)
+    else:
+        source = switch.read_state() if database == "STATE_DB" else {}
+    node = read(switch.release, database, [source], below)
+    return gnmi.TypedValue(string_val=node) if isinstance(node, str) else _encode(node)
+
+
+def _native_path(prefix: gnmi.Path, path: gnmi.Path) -> tuple[str, Path]:
+    """The database and the path within it. The instance between them is skipped unchecked."""
+    if not path.elem:
+        raise Rejected(StatusCode.NOT_FOUND, "No target specified in path")
+    names = _names(prefix, path)
+    if len(names) < 2:
+        raise Rejected(StatusCode.NOT_FOUND, f"Invalid elem length: {len(names)}")
+    return names[0], names[2:]
+
+
+def _names(prefix: gnmi.Path, path: gnmi.Path) -> Path:
+    return tuple(element.name for element in (*prefix.elem, *path.elem))
+
+
+def _encode(node: Any) -> gnmi.TypedValue | None:
+    if node is None:
+        return None
+    return gnmi.TypedValue(json_ietf_val=json.dumps(node, separators=(",", ":")).encode())
+
+
+def _decode(value: gnmi.TypedValue) -> Any:
+    if not value.json_ietf_val:
+        raise Rejected(StatusCode.UNKNOWN, "Value encoding is not IETF JSON")
+    try:
+        return json.loads(value.json_ietf_val)
+    except ValueError:
+        text = value.json_ietf_val.decode(errors="replace")
+        raise Rejected(StatusCode.UNKNOWN, f"Fail to parse {text}") from None
