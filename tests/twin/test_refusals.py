@@ -38,6 +38,8 @@ from tests.twin.leaf import DROP, LOSSLESS, TIMERS, change, grant, leaf, refusal
         ("INTERFACE/Ethernet8|10.0.1.0~131", {}, "'Ethernet8' is not in INTERFACE"),
         ("BGP_NEIGHBOR/Vrf1|10.0.0.3", {}, "'Vrf1' is not in BGP_GLOBALS"),
         ("BGP_NEIGHBOR_AF/default|10.0.0.3|ipv4_unicast", {}, "is not in BGP_NEIGHBOR"),
+        ("BGP_GLOBALS/default/asn", "1", "asn is not a known field"),
+        ("DEVICE_METADATA/localhost/owner", "x", "owner is not a known field"),
         ("ARS_PROFILE/default", {"algorithm": "ewma"}, "ARS_PROFILE has no YANG model"),
     ],
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from railwright.lab.twin.config import Config, Entry
+from railwright.lab.twin.model import named_fields
 from railwright.lab.twin.model.shapes import (
     BOOLEAN,
     PORT,
@@ -69,16 +70,24 @@ TABLES: Tables = {
     ),
     "LOOPBACK_INTERFACE": _interfaces("LOOPBACK_INTERFACE", TEXT, {"admin_status": UP_OR_DOWN}),
     "PORTCHANNEL_MEMBER": [Shape([ref("PORTCHANNEL"), PORT])],
-    "VLAN_MEMBER": [Shape([ref("VLAN"), ref("PORT", "PORTCHANNEL")], closed=False)],
+    "VLAN_MEMBER": [Shape([ref("VLAN"), ref("PORT", "PORTCHANNEL")], {"tagging_mode": TEXT})],
     "BGP_GLOBALS": [
         Shape(
             [_VRF],
-            {"local_asn": _ASN, "router_id": address(4), "load_balance_mp_relax": BOOLEAN},
-            closed=False,
+            {
+                "local_asn": _ASN,
+                "router_id": address(4),
+                "load_balance_mp_relax": BOOLEAN,
+                "confed_peers": list_of(_ASN),
+                **named_fields.BGP_GLOBALS,
+            },
         )
     ],
     "BGP_GLOBALS_AF": [
-        Shape([_BGP, TEXT], each("max_ebgp_paths max_ibgp_paths", number(1, 256)), closed=False)
+        Shape(
+            [_BGP, TEXT],
+            each("max_ebgp_paths max_ibgp_paths", number(1, 256)) | named_fields.BGP_GLOBALS_AF,
+        )
     ],
     "BGP_NEIGHBOR": [
         # bgpcfgd keys a neighbour by its address, and frrcfgd by its VRF as well.
@@ -94,16 +103,19 @@ TABLES: Tables = {
                 ),
                 "peer_type": one_of("internal external"),
                 "capability_ext_nexthop": BOOLEAN,
+                **named_fields.BGP_NEIGHBOR,
             },
-            closed=False,
         ),
     ],
     "BGP_NEIGHBOR_AF": [
         Shape(
             [_BGP, TEXT, TEXT],
-            {"admin_status": UP_OR_DOWN, **each("route_map_in route_map_out", _ROUTE_MAPS)},
+            {
+                "admin_status": UP_OR_DOWN,
+                **each("route_map_in route_map_out", _ROUTE_MAPS),
+                **named_fields.BGP_NEIGHBOR_AF,
+            },
             parent="BGP_NEIGHBOR",
-            closed=False,
         )
     ],
     "ROUTE_REDISTRIBUTE": [

@@ -37,8 +37,6 @@ class Shape:
     pairs: tuple[Leaf, Leaf] | None = None
     # The table that must hold this key without its last part.
     parent: str | None = None
-    # False where `fields` lists only some of those that SONiC knows.
-    closed: bool = True
     musts: Sequence[Must] = ()
 
     def leaves(self, key: str, entry: Entry) -> Iterator[tuple[Leaf, str]]:

@@ -1,5 +1,6 @@
 """The tables that describe the switch itself: its identity, ports, counters and hashing."""
 
+from railwright.lab.twin.model import named_fields
 from railwright.lab.twin.model.shapes import (
     BOOLEAN,
     TEXT,
@@ -17,16 +18,14 @@ from railwright.lab.twin.model.shapes import (
 )
 from railwright.lab.twin.release import Release
 
-_METADATA = Shape(
-    [one_of("localhost")],
-    {
-        "bgp_asn": UINT32,
-        "buffer_model": one_of("dynamic traditional"),
-        "docker_routing_config_mode": one_of("separated unified split split-unified"),
-        "frr_mgmt_framework_config": BOOLEAN,
-    },
-    closed=False,
-)
+_METADATA_FIELDS = {
+    "bgp_asn": UINT32,
+    "buffer_model": one_of("dynamic traditional"),
+    "docker_routing_config_mode": one_of("separated unified split split-unified"),
+    "frr_mgmt_framework_config": BOOLEAN,
+    **each("anchor_route_source supporting_bulk_counter_groups t2_group_asns", list_of(TEXT)),
+    **named_fields.METADATA,
+}
 _HASH_FIELD = pattern(
     "IN_PORT|VLAN_ID|IPV6_FLOW_LABEL"
     "|(INNER_)?((SRC|DST)_(MAC|IP)|L4_(SRC|DST)_PORT|ETHERTYPE|IP_PROTOCOL)"
@@ -46,10 +45,17 @@ _COUNTER_GROUPS = """
 
 def tables(release: Release) -> Tables:
     newest = release.version >= "202605"
+    this_release = (
+        named_fields.METADATA_SINCE_202605 if newest else named_fields.METADATA_BEFORE_202605
+    )
+    metadata = Shape([one_of("localhost")], _METADATA_FIELDS | this_release)
     counters = Shape(
         [one_of(_COUNTER_GROUPS + ("DASH_METER HA_SET SWITCH" if newest else ""))],
-        {"FLEX_COUNTER_STATUS": one_of("enable disable"), "POLL_INTERVAL": number(100, 2**32 - 1)},
-        closed=False,
+        {
+            "FLEX_COUNTER_STATUS": one_of("enable disable"),
+            "POLL_INTERVAL": number(100, 2**32 - 1),
+            **named_fields.FLEX_COUNTER,
+        },
     )
     port = Shape(
         [pattern(".{1,128}")],
@@ -75,7 +81,7 @@ def tables(release: Release) -> Tables:
         mandatory=["lanes", "speed"],
     )
     return {
-        "DEVICE_METADATA": [_METADATA],
+        "DEVICE_METADATA": [metadata],
         "PORT": [port],
         "FLEX_COUNTER_TABLE": [counters],
         "SWITCH_HASH": [_HASH],

@@ -98,9 +98,9 @@ class Validator:
         yield from (f"{name} is mandatory" for name in shape.mandatory if name not in entry)
         for name, value in entry.items():
             leaf = shape.leaf_of(name)
-            if leaf is None and shape.closed:
+            if leaf is None:
                 yield f"{name} is not a known field"
-            if leaf and leaf.is_list != isinstance(value, list) and not leaf.may_be_joined:
+            elif leaf.is_list != isinstance(value, list) and not leaf.may_be_joined:
                 yield f"{name} must be a {'list' if leaf.is_list else 'string'}"
         for leaf, word in shape.leaves(key, entry):
             if not leaf.accepts(word) and not any(word in config.get(t, ()) for t in leaf.tables):
