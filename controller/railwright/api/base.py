@@ -1,0 +1,160 @@
+"""What every resource shares: strictness, naming, metadata and conditions."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+from pydantic_core import PydanticCustomError
+
+GROUP = "railwright.dev"
+VERSION = "v1alpha1"
+API_VERSION = f"{GROUP}/{VERSION}"
+
+_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+LABEL_PATTERN = rf"^{_LABEL}$"
+NAME_PATTERN = rf"^{_LABEL}(\.{_LABEL})*$"
+Label = Annotated[str, Field(pattern=LABEL_PATTERN, max_length=63)]
+Name = Annotated[str, Field(pattern=NAME_PATTERN, max_length=253)]
+
+FieldPath = tuple[str | int, ...]
+
+
+class Model(BaseModel):
+    """Strict like the API server, so that a file means the same to kubectl and to the CLI."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        extra="forbid",
+        frozen=True,
+        strict=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+def invalid(problem: str, remedy: str, *at: str | int) -> PydanticCustomError:
+    """The error for a validator to raise; `at` leads from its model to the guilty field."""
+    context = {"problem": problem, "remedy": remedy, "at": at}
+    return PydanticCustomError("railwright", "{problem}", context)
+
+
+def require_unique(values: Iterable[Hashable], what: str, at: Callable[[int], FieldPath]) -> None:
+    seen = set()
+    for index, value in enumerate(values):
+        if value in seen:
+            raise invalid(f"{what} {value} is listed twice", "remove or change one", *at(index))
+        seen.add(value)
+
+
+def cel(*rules: tuple[str, str]) -> dict[str, Any]:
+    """Schema extras that make the API server check (expression, message) pairs."""
+    return {"x-kubernetes-validations": [{"rule": r, "message": m} for r, m in rules]}
+
+
+def keyed_by(field: str) -> dict[str, Any]:
+    """Schema extras for a list whose items the API server keeps unique by one field."""
+    return {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": [field]}
+
+
+IMMUTABLE = cel(("self == oldSelf", "cannot be changed; delete the object and create it again"))
+
+# Set by the API server and printed by `kubectl get -o yaml`; nothing here depends on them.
+_SERVER_METADATA = {
+    "deletionGracePeriodSeconds",
+    "generateName",
+    "managedFields",
+    "ownerReferences",
+    "selfLink",
+}
+
+
+class Metadata(Model):
+    name: Name
+    namespace: Label | None = None
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+    finalizers: list[str] = []
+    uid: str = ""
+    generation: int = 0
+    resource_version: str = ""
+    creation_timestamp: str = ""
+    deletion_timestamp: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_server_fields(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {k: v for k, v in data.items() if k not in _SERVER_METADATA and v is not None}
+
+
+class StatusModel(Model):
+    """Status is read leniently: a newer release may have written fields of its own."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
+class Condition(StatusModel):
+    type: str
+    status: Literal["True", "False", "Unknown"]
+    reason: str
+    message: str = ""
+    observed_generation: int = 0
+    last_transition_time: str
+
+
+class Status(StatusModel):
+    observed_generation: int = 0
+    """The generation that the conditions describe."""
+    conditions: list[Condition] = Field(default=[], json_schema_extra=keyed_by("type"))
+    """`Ready`, with `Reconciling` or `Stalled` while it is false."""
+
+
+class Ref(NamedTuple):
+    kind: str
+    name: str
+    namespace: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.key}".strip()
+
+
+class Column(NamedTuple):
+    """A column of `kubectl get`."""
+
+    name: str
+    path: str
+    type: str = "string"
+    wide: bool = False
+
+
+class Resource(Model):
+    plural: ClassVar[str]
+    short_name: ClassVar[str]
+    namespaced: ClassVar[bool] = False
+    columns: ClassVar[tuple[Column, ...]] = ()
+
+    api_version: Literal["railwright.dev/v1alpha1"]
+    kind: str
+    metadata: Metadata
+    status: Status = Status()
+
+    @property
+    def name(self) -> str:
+        return self.metadata.name
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.kind, self.name, self.metadata.namespace if self.namespaced else None)
+
+    @model_validator(mode="after")
+    def _has_namespace(self) -> "Resource":
+        if self.namespaced and not self.metadata.namespace:
+            remedy = "add it: the namespace decides the tenant"
+            raise invalid("is missing", remedy, "metadata", "namespace")
+        return self

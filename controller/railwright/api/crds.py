@@ -1,0 +1,110 @@
+"""CustomResourceDefinitions, generated from the models."""
+
+from typing import Any
+
+import yaml
+
+from railwright.api.base import GROUP, VERSION, Column, Resource
+from railwright.api.kinds import KINDS
+
+Schema = dict[str, Any]
+
+_READY = '.status.conditions[?(@.type=="Ready")]'
+_COMMON_COLUMNS = (
+    Column("Ready", f"{_READY}.status"),
+    Column("Reason", f"{_READY}.reason"),
+    Column("Message", f"{_READY}.message", wide=True),
+    Column("Age", ".metadata.creationTimestamp", "date"),
+)
+
+
+def schema_of(kind: type[Resource]) -> Schema:
+    """The kind's structural schema: no references, no unions and no nulls."""
+    source = kind.model_json_schema()
+    fields = {name: _structural(source["properties"][name], source) for name in ("spec", "status")}
+    return {
+        "description": source["description"],
+        "type": "object",
+        "required": ["spec"],
+        "properties": {
+            "apiVersion": {"type": "string"},
+            "kind": {"type": "string"},
+            "metadata": {"type": "object"},
+            "spec": fields["spec"],
+            "status": _without_defaults(fields["status"]),
+        },
+    }
+
+
+def _structural(schema: Schema, root: Schema) -> Schema:
+    schema = dict(schema)
+    if "anyOf" in schema:
+        (present,) = (option for option in schema.pop("anyOf") if option.get("type") != "null")
+        schema = present | schema
+    if "$ref" in schema:
+        schema = root["$defs"][schema.pop("$ref").rpartition("/")[2]] | schema
+    for keyword in ("title", "additionalProperties"):
+        schema.pop(keyword, None)
+    if schema.get("default", "") is None:
+        del schema["default"]
+    if "exclusiveMinimum" in schema:
+        schema |= {"minimum": schema["exclusiveMinimum"], "exclusiveMinimum": True}
+    if schema.get("type") == "integer":
+        schema["format"] = "int64"
+    if "items" in schema:
+        schema["items"] = _structural(schema["items"], root)
+    if "properties" in schema:
+        schema["properties"] = {n: _structural(s, root) for n, s in schema["properties"].items()}
+    return schema
+
+
+def _without_defaults(schema: Schema) -> Schema:
+    """Status says only what the operator has seen, so the API server must not fill it in."""
+    schema = {keyword: value for keyword, value in schema.items() if keyword != "default"}
+    if "items" in schema:
+        schema["items"] = _without_defaults(schema["items"])
+    if "properties" in schema:
+        schema["properties"] = {n: _without_defaults(s) for n, s in schema["properties"].items()}
+    return schema
+
+
+def crd(kind: type[Resource]) -> dict[str, Any]:
+    columns = [
+        {"name": c.name, "type": c.type, "jsonPath": c.path, "priority": int(c.wide)}
+        for c in (*kind.columns, *_COMMON_COLUMNS)
+    ]
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{kind.plural}.{GROUP}"},
+        "spec": {
+            "group": GROUP,
+            "scope": "Namespaced" if kind.namespaced else "Cluster",
+            "names": {
+                "kind": kind.__name__,
+                "plural": kind.plural,
+                "singular": kind.__name__.lower(),
+                "shortNames": [kind.short_name],
+                "categories": ["railwright"],
+            },
+            "versions": [
+                {
+                    "name": VERSION,
+                    "served": True,
+                    "storage": True,
+                    "subresources": {"status": {}},
+                    "additionalPrinterColumns": columns,
+                    "schema": {"openAPIV3Schema": schema_of(kind)},
+                }
+            ],
+        },
+    }
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def crds_yaml() -> str:
+    return yaml.dump_all(map(crd, KINDS.values()), Dumper=_Dumper, sort_keys=False, width=100)

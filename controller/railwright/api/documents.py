@@ -1,0 +1,123 @@
+"""YAML documents that know their own line numbers.
+
+Lines are looked up only for a fault, by parsing that file again, so a large valid input
+pays nothing for them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from railwright.api.base import FieldPath
+from railwright.api.faults import Fault
+
+_MERGE = "tag:yaml.org,2002:merge"
+
+
+class _Loader(yaml.CSafeLoader):
+    """Notes duplicate keys, which YAML parsers settle in silence, and leaves dates as text."""
+
+    def __init__(self, content: bytes) -> None:
+        super().__init__(content)
+        self.duplicates: list[tuple[yaml.Node, yaml.Node]] = []
+        self._flattened: set[yaml.Node] = set()
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        # Only before its first flattening does a mapping hold just the keys that were typed.
+        if node not in self._flattened:
+            self._flattened.add(node)
+            first: dict[str, yaml.Node] = {}
+            for key, _ in node.value:
+                is_plain = isinstance(key, yaml.ScalarNode) and key.tag != _MERGE
+                if is_plain and first.setdefault(key.value, key) is not key:
+                    self.duplicates.append((first[key.value], key))
+        super().flatten_mapping(node)
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        self._flattened.clear()
+        return super().construct_document(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+
+
+@dataclass
+class YamlFile:
+    path: Path
+    content: bytes
+    faults: list[Fault] = field(default_factory=list)
+
+    def documents(self) -> Iterator["Document"]:
+        """Yields what can be read, and leaves the reasons for the rest in `faults`."""
+        loader = _Loader(self.content)
+        try:
+            for index, root in enumerate(iter(loader.get_node, None)):
+                yield Document(loader.construct_document(root), self, index)
+        except yaml.MarkedYAMLError as error:
+            begun = error.context_mark and f" {error.context} from line {_line(error.context_mark)}"
+            problem = f"not valid YAML: {error.problem}{begun or ''}"
+            remedy = "check the quotes, brackets and indentation, which must be spaces"
+            self._fault(problem, remedy, _line(error.problem_mark))
+        except yaml.reader.ReaderError as error:
+            line = self.content.count(b"\n", 0, error.position) + 1
+            self._fault(f"not readable as text: {error.reason}", "save it as UTF-8", line)
+        except ValueError as error:
+            self._fault(f"not valid YAML: {error}", "put the value in quotes", 0)
+        for first, again in loader.duplicates:
+            problem = f"duplicate key, first given on line {_line(first.start_mark)}"
+            remedy = "remove one, or put --- between two objects"
+            self._fault(problem, remedy, _line(again.start_mark), (again.value,))
+
+    def _fault(self, problem: str, remedy: str, line: int, path: FieldPath = ()) -> None:
+        self.faults.append(Fault(None, path, problem, remedy, file=str(self.path), line=line))
+
+    @cached_property
+    def roots(self) -> list[yaml.Node]:
+        roots: list[yaml.Node] = []
+        try:
+            for root in yaml.compose_all(self.content, yaml.CSafeLoader):
+                roots.append(root)
+        except yaml.YAMLError:
+            pass  # Reported by `documents`; those before the error still have lines.
+        return roots
+
+
+@dataclass(frozen=True)
+class Document:
+    data: Any
+    file: YamlFile
+    index: int
+    within: FieldPath = ()
+    """Where the object sits in the document, when that is a List."""
+
+    def line_of(self, path: FieldPath) -> int:
+        """The line of a field, or of the nearest thing around it that exists."""
+        node = self.file.roots[self.index]
+        line = _line(node.start_mark)
+        for step in (*self.within, *path):
+            found = _child(node, step)
+            if found is None:
+                break
+            label, node = found
+            line = _line(label.start_mark)
+        return line
+
+
+def _child(node: yaml.Node, step: str | int) -> tuple[yaml.Node, yaml.Node] | None:
+    if isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+        return node.value[step], node.value[step]
+    if not isinstance(node, yaml.MappingNode):
+        return None
+    for key, value in reversed(node.value):
+        if key.value == str(step):
+            return key, value
+    merged = (value for key, value in node.value if key.tag == _MERGE and value is not node)
+    return next(filter(None, (_child(value, step) for value in merged)), None)
+
+
+def _line(mark: Any) -> int:
+    return int(mark.line) + 1 if mark else 0

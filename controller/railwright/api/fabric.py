@@ -1,0 +1,151 @@
+"""Fabric: the classes, isolation and write policy of one network."""
+
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, model_validator
+
+from railwright.api.base import (
+    Column,
+    Label,
+    Model,
+    Name,
+    Resource,
+    Status,
+    cel,
+    invalid,
+    keyed_by,
+    require_unique,
+)
+from railwright.api.profile import Ecn, Pfc
+from railwright.api.scalars import Prefix
+
+
+class SecretRef(Model):
+    namespace: Label
+    """The Secret's namespace."""
+    name: Name
+    """The Secret's name."""
+
+
+class Credentials(Model):
+    secret_ref: SecretRef
+    """A Secret with any of `username`, `password`, `ca.crt`, `tls.crt` and `tls.key`."""
+
+
+class TrafficClass(Model):
+    model_config = ConfigDict(
+        json_schema_extra=cel(
+            ("self.lossless || !has(self.pfc)", "pfc needs lossless: true; set it or remove pfc")
+        )
+    )
+
+    name: Label
+    """What profiles call the class."""
+    dscp: int = Field(ge=0, le=63)
+    """The DSCP that hosts mark it with."""
+    pfc_priority: int = Field(ge=1, le=7)
+    """Its priority, traffic class and queue. Priority 0 carries everything unclassified."""
+    lossless: bool = False
+    """Whether PFC protects it. Lossless classes are also ECN-marked and can be tuned."""
+    strict: bool = False
+    """Served before all weighted classes."""
+    weight: int = Field(default=10, ge=1, le=100)
+    """Its share of a congested port. Unclassified traffic gets what is left of 100, at least 1."""
+    ecn: Ecn = Ecn(min="1Mi", max="2Mi")
+    """Marking wherever no job tunes a lossless class. The default is SONiC's own."""
+    pfc: Pfc | None = None
+    """When to pause wherever no job tunes it. Absent, the platform's headroom row says."""
+
+    @model_validator(mode="after")
+    def _pfc_is_lossless(self) -> "TrafficClass":
+        if self.pfc and not self.lossless:
+            raise invalid("has no effect on a lossy class", "set lossless, or remove it", "pfc")
+        return self
+
+
+class Isolation(Model):
+    protected_prefixes: list[Prefix] = Field(min_length=1, max_length=32)
+    """Every host address lies in these, and shared services such as storage lie outside."""
+    rails: Literal["Any", "Same"] = "Any"
+    """`Same` permits only ports of one rail to reach each other, which needs fewer rules."""
+    rule_budget: int | None = Field(default=None, ge=1, le=100_000)
+    """ACL rules that Railwright may use on a leaf. Absent, the platform's figure applies."""
+    reserve_percent: int = Field(default=10, ge=0, le=90)
+    """The part of the budget that no new job may take, because revoking can need more rules."""
+
+
+ResourceName = Annotated[str, Field(min_length=1, max_length=253)]
+
+
+class Workloads(Model):
+    resources: list[ResourceName] = Field(default=["nvidia.com/gpu", "amd.com/gpu"], max_length=32)
+    """A pod that requests any of these claims its node's ports on this fabric."""
+
+
+class FabricSpec(Model):
+    model_config = ConfigDict(
+        json_schema_extra=cel(
+            *(
+                (
+                    f"self.classes.all(a, self.classes.exists_one(b, a.{field} == b.{field}))",
+                    f"two classes have the same {field}; give each its own",
+                )
+                for field in ("dscp", "pfcPriority")
+            )
+        )
+    )
+
+    mode: Literal["Observe", "Enforce"] = "Observe"
+    """`Observe` never writes to a switch."""
+    qos: Literal["Adopt", "Managed"] = "Adopt"
+    """`Adopt` keeps the switches' QoS as it is; `Managed` renders it from `classes`."""
+    underlay: Literal["External", "Managed"] = "External"
+    """`Managed` renders port settings, addresses and BGP."""
+    tuning: Literal["Disabled", "WhenAlone", "Always"] = "Disabled"
+    """When a job's profile may set a leaf's thresholds. It needs `qos: Managed`."""
+    suspend: bool = False
+    """Stops all writes."""
+    credentials: Credentials | None = None
+    """How to log in to the switches. Absent, the environment says."""
+    classes: list[TrafficClass] = Field(
+        default=[], max_length=7, json_schema_extra=keyed_by("name")
+    )
+    """The kinds of traffic that the fabric tells apart."""
+    isolation: Isolation
+    """How owners are kept apart."""
+    workloads: Workloads = Workloads()
+    """Which pods use this fabric."""
+
+    @property
+    def writable(self) -> bool:
+        return self.mode == "Enforce" and not self.suspend
+
+    @property
+    def lossless_classes(self) -> list[TrafficClass]:
+        return sorted((c for c in self.classes if c.lossless), key=lambda c: c.pfc_priority)
+
+    @model_validator(mode="after")
+    def _distinct_classes(self) -> "FabricSpec":
+        classes = self.classes
+        require_unique((c.name for c in classes), "class", lambda i: ("classes", i, "name"))
+        require_unique((c.dscp for c in classes), "DSCP", lambda i: ("classes", i, "dscp"))
+        require_unique(
+            (c.pfc_priority for c in classes), "priority", lambda i: ("classes", i, "pfcPriority")
+        )
+        return self
+
+
+class FabricStatus(Status):
+    switches: str = ""
+    """Active switches that match their desired configuration, of all active ones: `3/4`."""
+
+
+class Fabric(Resource):
+    """One network: its classes, its isolation, and how much of it Railwright may write."""
+
+    plural = "fabrics"
+    short_name = "rwfabric"
+    columns = (Column("Mode", ".spec.mode"), Column("Switches", ".status.switches"))
+
+    spec: FabricSpec
+    status: FabricStatus = FabricStatus()

@@ -1,0 +1,88 @@
+"""FabricIntent: one job's claim on one fabric."""
+
+from pydantic import Field, model_validator
+
+from railwright.api.base import (
+    IMMUTABLE,
+    Column,
+    Model,
+    Name,
+    Resource,
+    Status,
+    StatusModel,
+    keyed_by,
+    require_unique,
+)
+from railwright.api.switch import NicName
+
+
+class Member(Model):
+    node: Name
+    """A node that some Switch port names as its peer."""
+    nics: list[NicName] | None = Field(default=None, min_length=1, max_length=64)
+    """Absent, the member claims all of its node's."""
+    pods: list[str] = Field(default=[], max_length=256)
+    """UIDs of the job's pods on this node. The operator fills it in."""
+
+
+class Workload(Model):
+    kind: str
+    """Such as `Job`."""
+    name: str
+    """Its name, in the intent's namespace."""
+    uid: str
+    """Its UID, since names recur."""
+
+
+class FabricIntentSpec(Model):
+    fabric: Name = Field(json_schema_extra=IMMUTABLE)
+    """The Fabric claimed."""
+    profile: Name | None = None
+    """One of the tenant's TrafficProfiles. Absent, the tenant's first."""
+    members: list[Member] = Field(max_length=32768, json_schema_extra=keyed_by("node"))
+    """The nodes that must reach each other."""
+    workload: Workload | None = None
+    """The job that the operator derived this from. Leave it out of an intent that you write."""
+
+    @model_validator(mode="after")
+    def _distinct_nodes(self) -> "FabricIntentSpec":
+        require_unique((m.node for m in self.members), "node", lambda i: ("members", i, "node"))
+        return self
+
+
+class Holding(StatusModel):
+    switch: str
+    """A leaf."""
+    ports: list[str]
+    """Its ports."""
+
+
+class FabricIntentStatus(Status):
+    owner: str = ""
+    """The name in the rules on the switches. It stays while the intent has holdings."""
+    holdings: list[Holding] = Field(default=[])
+    """Ports that a rule may mention: written before the first Set, kept until revoked."""
+    ports: int = 0
+    """How many ports the intent claims."""
+    profile: str = ""
+    """The TrafficProfile that it asks for, by name or by default."""
+    load_balancing: str = ""
+    """The first of the profile's preferences that the switches support."""
+
+
+class FabricIntent(Resource):
+    """One job's claim on one fabric. The operator derives it from pods, or you write it."""
+
+    plural = "fabricintents"
+    short_name = "rwintent"
+    namespaced = True
+    columns = (
+        Column("Fabric", ".spec.fabric"),
+        Column("Profile", ".status.profile"),
+        Column("Ports", ".status.ports", "integer"),
+        Column("Tuned", '.status.conditions[?(@.type=="Tuned")].status'),
+        Column("Owner", ".status.owner", wide=True),
+    )
+
+    spec: FabricIntentSpec
+    status: FabricIntentStatus = FabricIntentStatus()

@@ -1,0 +1,121 @@
+"""Reads resources from files and folders, gathering every fault on the way."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from railwright.api.base import API_VERSION, GROUP, Ref
+from railwright.api.documents import Document, YamlFile
+from railwright.api.faults import Fault, suggest
+from railwright.api.kinds import KINDS, Resources
+from railwright.api.parse import parse, ref_of
+
+_SUFFIXES = {".yaml", ".yml", ".json"}
+
+
+class Loaded:
+    """Railwright's resources in some files. Objects of other API groups are set aside."""
+
+    def __init__(self, paths: Iterable[Path] = ()) -> None:
+        self.resources = Resources()
+        self.others: dict[Ref, dict[str, Any]] = {}
+        self.faults: list[Fault] = []
+        self.partial = False
+        """Whether some input could not be read at all, so that anything may be missing."""
+        self._origins: dict[Ref, Document] = {}
+        files = {file.resolve(): file for path in paths for file in self._files(path)}
+        for file in files.values():
+            self._read(file)
+
+    def locate(self, fault: Fault) -> Fault:
+        """The fault with its file and line, if its object came from a file."""
+        origin = self._origins.get(fault.ref) if fault.ref else None
+        return _at(origin, fault) if origin else fault
+
+    def add(self, data: dict[str, Any]) -> None:
+        resource, faults = parse(data)
+        self.faults.extend(map(self.locate, faults))
+        if resource:
+            self.resources.items[resource.ref] = resource
+        else:
+            self.resources.broken.add(ref_of(data))
+
+    def _files(self, path: Path) -> list[Path]:
+        if not path.is_dir():
+            return [path]
+        files = [
+            file
+            for file in sorted(path.rglob("*"))
+            if file.suffix.lower() in _SUFFIXES
+            and not file.is_dir()
+            and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        ]
+        if not files:
+            self._unreadable(path, "holds no .yaml, .yml or .json file")
+        return files
+
+    def _unreadable(self, path: Path, problem: str) -> None:
+        self.faults.append(Fault(None, (), problem, "check the path given to -f", file=str(path)))
+        self.partial = True
+
+    def _read(self, path: Path) -> None:
+        try:
+            file = YamlFile(path, path.read_bytes())
+        except OSError as error:
+            self._unreadable(path, f"cannot be read: {error.strerror}")
+            return
+        for document in file.documents():
+            for item in _items(document):
+                self._take(item)
+        self.faults.extend(file.faults)
+        self.partial |= any(not fault.path for fault in file.faults)
+
+    def _take(self, document: Document) -> None:
+        data = document.data
+        if not isinstance(data, dict):
+            remedy = "give it apiVersion, kind, metadata and spec, or move the file away"
+            self.faults.append(_at(document, Fault(None, (), "is not a resource", remedy)))
+            return
+        ref = ref_of(data)
+        if _is_foreign(data):
+            self.others[ref] = data
+        elif ref.kind not in KINDS:
+            problem = f"there is no kind {ref.kind}" if ref.kind else "is missing"
+            remedy = suggest(ref.kind, KINDS, f"use one of {', '.join(KINDS)}")
+            self.faults.append(_at(document, Fault(ref, ("kind",), problem, remedy)))
+            self.partial = True
+        elif ref.name and (first := self._origins.get(ref)):
+            place = f"{first.file.path}:{first.line_of(('metadata', 'name'))}"
+            problem = f"duplicate name, first defined at {place}"
+            fault = Fault(ref, ("metadata", "name"), problem, "rename or remove one")
+            self.faults.append(_at(document, fault))
+        else:
+            self._origins[ref] = document
+            self.add(data)
+
+
+def _is_foreign(data: dict[str, Any]) -> bool:
+    """A mistyped apiVersion must not pass for another group's: the object would vanish."""
+    version = data.get("apiVersion")
+    if not isinstance(version, str) or version.startswith(GROUP):
+        return False
+    if str(data.get("kind")) not in KINDS:
+        return True
+    group = version.partition("/")[0]
+    return "." in group and not suggest(version, [API_VERSION], "")
+
+
+def _items(document: Document) -> Iterator[Document]:
+    data = document.data
+    if isinstance(data, dict) and str(data.get("kind")).endswith("List") and "items" in data:
+        items = data["items"] or []
+        for index, item in enumerate(items if isinstance(items, list) else [None]):
+            yield dataclasses.replace(document, data=item, within=("items", index))
+    elif data is not None:
+        yield document
+
+
+def _at(document: Document, fault: Fault) -> Fault:
+    line = document.line_of(fault.path)
+    return dataclasses.replace(fault, file=str(document.file.path), line=line)

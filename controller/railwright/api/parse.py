@@ -1,0 +1,105 @@
+"""Turns one object's data into a resource, and pydantic's complaints into faults."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from railwright.api.base import LABEL_PATTERN, NAME_PATTERN, FieldPath, Ref, Resource
+from railwright.api.faults import Fault, suggest
+from railwright.api.kinds import KINDS
+from railwright.api.scalars import PORT_PATTERN
+from railwright.api.switch import HOST_PATTERN
+
+_PATTERNS = {
+    LABEL_PATTERN: "use lower-case letters, digits and '-'",
+    NAME_PATTERN: "use lower-case letters, digits, '-' and '.'",
+    PORT_PATTERN: "use SONiC's name for the port, such as Ethernet0",
+    HOST_PATTERN: "give a bare host name or IP address",
+}
+_TYPES = {
+    "string_type": ("text", "put it in quotes"),
+    "int_type": ("a whole number", "write digits, with no quotes or unit"),
+    "float_type": ("a number", "write digits, with no quotes or unit"),
+    "bool_type": ("true or false", "write one of them, without quotes"),
+    "list_type": ("a list", "write it like [a, b]"),
+    "dict_type": ("a mapping", "indent its fields beneath it"),
+    "model_type": ("a mapping", "indent its fields beneath it"),
+}
+
+
+def ref_of(data: dict[str, Any]) -> Ref:
+    """Whatever name the data has, valid or not."""
+    metadata = data["metadata"] if isinstance(data.get("metadata"), dict) else {}
+    kind = KINDS.get(str(data.get("kind")))
+    namespace = metadata.get("namespace") if kind is None or kind.namespaced else None
+    name = metadata.get("name") or ""
+    return Ref(str(data.get("kind") or ""), str(name), str(namespace) if namespace else None)
+
+
+def parse(data: dict[str, Any]) -> tuple[Resource | None, list[Fault]]:
+    """The resource, if it can be made out, and its faults.
+
+    Unknown fields are reported and then left out, so that a stray field does not hide the
+    object's other faults.
+    """
+    kind, ref = KINDS[data["kind"]], ref_of(data)
+    try:
+        return kind.model_validate(data), []
+    except ValidationError as failure:
+        errors = failure.errors()
+    unknown = [error for error in errors if error["type"] == "extra_forbidden"]
+    if not unknown:
+        return None, [_fault(kind, ref, error) for error in errors]
+    trimmed = copy.deepcopy(data)
+    for error in unknown:
+        parent: Any = trimmed
+        for step in error["loc"][:-1]:
+            parent = parent[step]
+        parent.pop(error["loc"][-1], None)  # An alias shares one mapping between places.
+    resource, faults = parse(trimmed)
+    return resource, [_fault(kind, ref, error) for error in unknown] + faults
+
+
+def _fault(kind: type[Resource], ref: Ref, error: ErrorDetails) -> Fault:
+    path, value, context = error["loc"], error["input"], error.get("ctx", {})
+    shown = repr(value)[:60] if not isinstance(value, dict | list) else "this"
+    match error["type"]:
+        case "railwright":
+            return Fault(ref, (*path, *context["at"]), context["problem"], context["remedy"])
+        case "extra_forbidden":
+            known = _fields_at(kind, path[:-1])
+            remedy = suggest(str(path[-1]), known, f"remove it (known: {', '.join(known)})")
+            return Fault(ref, path, "unknown field", remedy)
+        case "missing":
+            return Fault(ref, path, "is missing", "add it")
+        case _ if value is None:
+            return Fault(ref, path, "is empty", "give it a value or remove the line")
+        case "literal_error":
+            return Fault(ref, path, f"{shown} is not allowed", f"use {context['expected']}")
+        case "string_pattern_mismatch":
+            remedy = _PATTERNS.get(context["pattern"], f"match {context['pattern']}")
+            return Fault(ref, path, f"{shown} is not valid", remedy)
+        case name if name in _TYPES:
+            expected, remedy = _TYPES[name]
+            return Fault(ref, path, f"{shown} is not {expected}", remedy)
+        case _:
+            _, _, demand = error["msg"].partition(" should ")
+            return Fault(ref, path, f"{shown} is not allowed", f"it should {demand or 'be valid'}")
+
+
+def _fields_at(model: type[BaseModel], path: FieldPath) -> list[str]:
+    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    steps = tuple(step for step in path if isinstance(step, str))
+    if not steps:
+        return list(fields)
+    return _fields_at(next(_models_in(fields[steps[0]].annotation)), steps[1:])
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models_in(argument)

@@ -1,0 +1,148 @@
+"""Platform: the facts about one hwsku that a configuration depends on."""
+
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, model_validator
+
+from railwright.api.base import Column, Model, Resource, cel, invalid, keyed_by, require_unique
+from railwright.api.scalars import PortName, Speed
+from railwright.api.switch import Hwsku
+
+Bytes = Annotated[int, Field(ge=0, le=2**40)]
+AlphaLog2 = Annotated[int, Field(ge=-8, le=7)]
+PoolName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$", max_length=64)]
+
+
+class PlatformPort(Model):
+    name: PortName
+    """SONiC's name for the port."""
+    lanes: list[int] = Field(min_length=1, max_length=16)
+    """Its SerDes lanes."""
+    alias: str = Field(min_length=1, max_length=128)
+    """The name on the front panel."""
+    index: int = Field(ge=0, le=65535)
+    """The cage that it sits in."""
+    speed_gbps: Speed
+    """Its default speed."""
+    fec: Literal["rs", "fc", "none"] | None = None
+    """Its forward error correction."""
+
+
+class Pool(Model):
+    name: PoolName
+    """The vendor's name for the pool."""
+    type: Literal["ingress", "egress", "both"]
+    """Which side of the switch it serves."""
+    mode: Literal["static", "dynamic"]
+    """How its thresholds are counted."""
+    size: Bytes
+    """Its size in bytes."""
+    xoff: Bytes | None = None
+    """The shared headroom pool, in bytes."""
+
+
+_ONE_THRESHOLD = "give staticThreshold or alphaLog2, not both"
+
+
+class BufferShare(Model):
+    model_config = ConfigDict(
+        json_schema_extra=cel(("has(self.staticThreshold) != has(self.alphaLog2)", _ONE_THRESHOLD))
+    )
+
+    pool: PoolName
+    """The pool that it draws on."""
+    size: Bytes
+    """Bytes reserved."""
+    static_threshold: Bytes | None = None
+    """A fixed limit in bytes."""
+    alpha_log2: AlphaLog2 | None = None
+    """A limit of 2^alphaLog2 times the pool's free space."""
+
+    @model_validator(mode="after")
+    def _one_threshold(self) -> "BufferShare":
+        if (self.static_threshold is None) == (self.alpha_log2 is None):
+            raise invalid("needs exactly one threshold", _ONE_THRESHOLD)
+        return self
+
+
+class HeadroomRow(Model):
+    speed_gbps: Speed
+    """The port speed that the row is for."""
+    cable_meters: int = Field(ge=1)
+    """The longest cable that it is for."""
+    size: Bytes
+    """Bytes reserved per priority group."""
+    xon: Bytes
+    """Depth at which the sender may resume."""
+    xoff: Bytes
+    """Headroom for what arrives after a pause is sent."""
+    xon_offset: Bytes | None = None
+    """Hysteresis below the pause threshold."""
+    alpha_log2: AlphaLog2 = 0
+    """The vendor's pause threshold."""
+
+
+class Buffers(Model):
+    pools: list[Pool] = Field(min_length=1, max_length=8, json_schema_extra=keyed_by("name"))
+    """Rendered only where the switch has no pool of that name."""
+    lossless_pool: PoolName
+    """The ingress pool of lossless priority groups."""
+    ingress_lossy: BufferShare
+    """Priority group 0."""
+    egress_lossy: BufferShare
+    """Queues of lossy classes."""
+    egress_lossless: BufferShare
+    """Queues of lossless classes."""
+    headroom: list[HeadroomRow] = Field(max_length=512)
+    """The vendor's `pg_profile_lookup.ini`. A cable is rounded up to the next row."""
+
+    def headroom_for(self, speed_gbps: int, cable_meters: float) -> HeadroomRow | None:
+        rows = (r for r in self.headroom if r.speed_gbps == speed_gbps)
+        fitting = (r for r in rows if r.cable_meters >= cable_meters)
+        return min(fitting, key=lambda row: row.cable_meters, default=None)
+
+    @model_validator(mode="after")
+    def _pools_exist(self) -> "Buffers":
+        require_unique((p.name for p in self.pools), "pool", lambda i: ("pools", i, "name"))
+        names = [pool.name for pool in self.pools]
+        for pool, *path in (
+            (self.lossless_pool, "losslessPool"),
+            (self.ingress_lossy.pool, "ingressLossy", "pool"),
+            (self.egress_lossy.pool, "egressLossy", "pool"),
+            (self.egress_lossless.pool, "egressLossless", "pool"),
+        ):
+            if pool not in names:
+                raise invalid(f"there is no pool {pool}", f"use one of {', '.join(names)}", *path)
+        return self
+
+
+class PlatformSpec(Model):
+    hwsku: Hwsku
+    """The hardware SKU described. It replaces a built-in Platform for the same one."""
+    platform: str | None = Field(default=None, max_length=128)
+    """SONiC's platform string."""
+    rule_budget: int = Field(ge=1, le=100_000)
+    """ACL rules that Railwright may use."""
+    known_to_updater: bool = False
+    """Whether SONiC's updater lists this hwsku. If not, it refuses buffer and watchdog edits."""
+    buffers: Buffers
+    """Pools, shares and headroom."""
+    ports: list[PlatformPort] = Field(
+        min_length=1, max_length=1024, json_schema_extra=keyed_by("name")
+    )
+    """Every front-panel port."""
+
+    @model_validator(mode="after")
+    def _distinct_ports(self) -> "PlatformSpec":
+        require_unique((p.name for p in self.ports), "port", lambda i: ("ports", i, "name"))
+        return self
+
+
+class Platform(Resource):
+    """One hwsku: its ports, buffers and limits."""
+
+    plural = "platforms"
+    short_name = "rwplatform"
+    columns = (Column("Hwsku", ".spec.hwsku"), Column("Rules", ".spec.ruleBudget", "integer"))
+
+    spec: PlatformSpec

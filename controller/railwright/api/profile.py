@@ -1,0 +1,85 @@
+"""TrafficProfile, and the congestion settings that it shares with a Fabric's classes."""
+
+from typing import Literal
+
+from pydantic import ConfigDict, Field, model_validator
+
+from railwright.api.base import Column, Label, Model, Resource, cel, invalid
+from railwright.api.scalars import Threshold, is_time, threshold_bytes
+
+
+def _as_quantity(field: str) -> str:
+    return f"quantity(string(self.{field}))"
+
+
+class Ecn(Model):
+    model_config = ConfigDict(
+        json_schema_extra=cel(
+            (
+                "isQuantity(string(self.min)) != isQuantity(string(self.max)) || "
+                "(isQuantity(string(self.min)) ? "
+                f"!{_as_quantity('min')}.isGreaterThan({_as_quantity('max')}) : "
+                "duration(string(self.min)) <= duration(string(self.max)))",
+                "min is above max; lower min or raise max",
+            )
+        )
+    )
+
+    min: Threshold
+    """Queue depth where marking starts: time at line rate (`20us`) or bytes (`800k`, `1Mi`)."""
+    max: Threshold
+    """Queue depth from which every packet is marked."""
+    mark_percent: int = Field(default=5, ge=1, le=100)
+    """Share of packets marked just below `max`."""
+
+    def bytes_at(self, speed_gbps: int) -> tuple[int, int]:
+        return threshold_bytes(self.min, speed_gbps), threshold_bytes(self.max, speed_gbps)
+
+    @model_validator(mode="after")
+    def _ordered(self) -> "Ecn":
+        # A time against a size depends on the port's speed, so the fabric checks that.
+        low, high = self.bytes_at(8)
+        if is_time(self.min) == is_time(self.max) and low > high:
+            problem = f"min ({self.min}) is above max ({self.max})"
+            raise invalid(problem, "lower min or raise max", "min")
+        return self
+
+
+class Pfc(Model):
+    alpha_log2: int = Field(ge=-8, le=7)
+    """A port pauses its sender once it holds 2^alphaLog2 times the free shared buffer."""
+
+
+class Nic(Model):
+    queue_pairs: int = Field(default=1, ge=1, le=128)
+    """Queue pairs per connection."""
+
+
+LoadBalancing = Literal["Hash", "Flowlet", "Packet"]
+
+
+class TrafficProfileSpec(Model):
+    class_name: Label = Field(alias="class")
+    """The Fabric's class that carries the job's traffic."""
+    precedence: int = Field(default=0, ge=0, le=1_000_000)
+    """Where jobs share a leaf, the higher precedence sets its tuning; then the older job."""
+    collective: Literal["AllReduce", "AllGather", "ReduceScatter", "AllToAll"] | None = None
+    """The job's dominant collective. Descriptive: it changes no switch."""
+    ecn: Ecn | None = None
+    """ECN marking on the job's leaves. Absent, the class's own applies."""
+    pfc: Pfc | None = None
+    """When the job's leaves pause. Absent, the class's own applies."""
+    load_balancing: list[LoadBalancing] = Field(default=["Hash"], min_length=1, max_length=3)
+    """Preferences in order; the intent's status says which applies."""
+    nic: Nic | None = None
+    """What the job's NICs should use. Descriptive: Railwright does not configure hosts."""
+
+
+class TrafficProfile(Resource):
+    """What a kind of job wants from the fabric."""
+
+    plural = "trafficprofiles"
+    short_name = "rwprofile"
+    columns = (Column("Class", ".spec.class"), Column("Precedence", ".spec.precedence", "integer"))
+
+    spec: TrafficProfileSpec

@@ -1,0 +1,85 @@
+"""Values with a syntax of their own: addresses, port names, releases and ECN thresholds."""
+
+import ipaddress
+import re
+from decimal import Decimal
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+
+from railwright.api.base import cel, invalid
+
+
+def _address(text: str) -> str:
+    try:
+        if re.fullmatch(r"[0-9a-fA-F:.]+/\d+", text):
+            return str(ipaddress.ip_interface(text))
+    except ValueError:
+        pass
+    raise invalid(f"{text!r} is not an address with a length", "write it like 10.128.0.0/31")
+
+
+def _prefix(text: str) -> str:
+    address = ipaddress.ip_interface(_address(text))
+    if address.ip != address.network.network_address:
+        raise invalid(f"{text} has host bits set", f"write {address.network}")
+    return str(address.network)
+
+
+Address = Annotated[
+    str,
+    Field(max_length=43, pattern=r"^[0-9a-fA-F:.]+/[0-9]{1,3}$"),
+    BeforeValidator(lambda value: _address(value) if isinstance(value, str) else value),
+]
+Prefix = Annotated[
+    str,
+    Field(
+        max_length=43,
+        json_schema_extra=cel(
+            ("isCIDR(self) && cidr(self) == cidr(self).masked()", "must be like 10.128.0.0/9")
+        ),
+    ),
+    AfterValidator(_prefix),
+]
+
+PORT_PATTERN = r"^Ethernet[0-9]+$"
+PortName = Annotated[str, Field(pattern=PORT_PATTERN, max_length=15)]
+Speed = Annotated[int, Field(ge=1, le=1600)]
+
+ReleaseName = Literal["202505", "202511", "202605"]
+RELEASES: tuple[ReleaseName, ...] = get_args(ReleaseName)
+SonicVersion = Annotated[
+    ReleaseName,
+    BeforeValidator(lambda value: str(value) if isinstance(value, int) else value),
+    WithJsonSchema({"x-kubernetes-int-or-string": True, "enum": [*RELEASES, *map(int, RELEASES)]}),
+]
+
+_BYTES = {"": 1, "k": 10**3, "M": 10**6, "Ki": 2**10, "Mi": 2**20}
+_NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6}
+_THRESHOLD = rf"^([0-9]{{1,10}}(?:\.[0-9]+)?)({'|'.join(filter(None, _BYTES | _NANOSECONDS))})?$"
+
+
+def _threshold(value: Any) -> str:
+    if not re.fullmatch(_THRESHOLD, str(value)):
+        remedy = "give queueing time (20us) or bytes (800000, 800k, 1Mi)"
+        raise invalid(f"{value!r} is not a threshold", remedy)
+    return str(value)
+
+
+Threshold = Annotated[
+    str,
+    BeforeValidator(_threshold),
+    WithJsonSchema({"x-kubernetes-int-or-string": True, "pattern": _THRESHOLD, "minimum": 0}),
+]
+
+
+def is_time(threshold: str) -> bool:
+    return threshold.endswith("s")
+
+
+def threshold_bytes(threshold: str, speed_gbps: int) -> int:
+    """A threshold on a port of this speed. One gigabit a second is one bit a nanosecond."""
+    ((number, unit),) = re.findall(_THRESHOLD, threshold)
+    if is_time(threshold):
+        return int(Decimal(number) * _NANOSECONDS[unit] * speed_gbps / 8)
+    return int(Decimal(number) * _BYTES[unit])

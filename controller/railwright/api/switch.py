@@ -1,0 +1,136 @@
+"""Switch: one device, and what each of its ports is cabled to."""
+
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, model_validator
+
+from railwright.api.base import (
+    IMMUTABLE,
+    Column,
+    Model,
+    Name,
+    Resource,
+    Status,
+    cel,
+    invalid,
+    keyed_by,
+    require_unique,
+)
+from railwright.api.scalars import Address, PortName, SonicVersion, Speed
+
+Hwsku = Annotated[str, Field(min_length=1, max_length=128)]
+NicName = Annotated[str, Field(min_length=1, max_length=64)]
+HOST_PATTERN = r"^[A-Za-z0-9:]([-A-Za-z0-9.:]*)$"
+Host = Annotated[str, Field(pattern=HOST_PATTERN, max_length=253)]
+
+_PEER_FORMS = "give node and nic, or switch and port, or external"
+
+
+class Peer(Model):
+    model_config = ConfigDict(
+        json_schema_extra=cel(
+            (
+                "[has(self.node), has(self.switch), has(self.external)].exists_one(x, x) && "
+                "has(self.node) == has(self.nic) && has(self.switch) == has(self.port) && "
+                "(has(self.node) || !has(self.rail))",
+                _PEER_FORMS,
+            )
+        )
+    )
+
+    node: Name | None = None
+    """The Kubernetes node, or the host that an intent names."""
+    nic: NicName | None = None
+    """The node's NIC."""
+    rail: int | None = Field(default=None, ge=0, le=1023)
+    """The NIC's rail. Required where the Fabric has `rails: Same`."""
+    switch: Name | None = None
+    """The Switch at the other end, which must name this port too."""
+    port: PortName | None = None
+    """That switch's port."""
+    external: str | None = Field(default=None, min_length=1, max_length=253)
+    """Anything else, such as storage. It is trusted: no isolation applies to its traffic."""
+
+    @model_validator(mode="after")
+    def _one_form(self) -> "Peer":
+        given = {name for name, value in self if value is not None}
+        forms = ({"node", "nic"}, {"node", "nic", "rail"}, {"switch", "port"}, {"external"})
+        if given not in forms:
+            raise invalid(f"has {', '.join(sorted(given)) or 'no fields'}", _PEER_FORMS)
+        return self
+
+
+class Port(Model):
+    name: PortName
+    """SONiC's name for the port, not its alias."""
+    addresses: list[Address] = Field(default=[], max_length=4)
+    """The switch's end of the link, with the subnet's length."""
+    cable_meters: float = Field(default=5, gt=0, le=1_000_000)
+    """The cable's length, which sets the lossless headroom."""
+    speed_gbps: Speed | None = None
+    """Absent, the platform's default for this port."""
+    peer: Peer
+    """What the cable leads to."""
+
+
+class Management(Model):
+    address: Host
+    """Host name or IP address of the gNMI server."""
+    port: int = Field(default=8080, ge=1, le=65535)
+    """Its TCP port."""
+    transport: Literal["TLS", "InsecureSkipVerify", "InsecurePlaintext"] = "TLS"
+    """`TLS` verifies the switch's certificate. The other two opt out, by name."""
+    server_name: Host | None = None
+    """The name to expect in the certificate, where it is not `address`."""
+
+
+class SwitchSpec(Model):
+    fabric: Name = Field(json_schema_extra=IMMUTABLE)
+    """The Fabric that the switch belongs to."""
+    role: Literal["Leaf", "Spine", "SuperSpine"]
+    """Its tier. Only a leaf has hosts."""
+    hwsku: Hwsku
+    """SONiC's hardware SKU, which selects the Platform."""
+    sonic_version: SonicVersion
+    """The release that it runs, which decides what its updater accepts."""
+    state: Literal["Active", "Planned", "Maintenance", "Fenced"] = "Active"
+    """Only `Active` is written to. `Maintenance` is still read; `Fenced` does not forward."""
+    management: Management
+    """How to reach it."""
+    asn: int | None = Field(default=None, ge=1, le=2**32 - 1)
+    """Its AS number. Required with `underlay: Managed`."""
+    loopbacks: list[Address] = Field(default=[], max_length=2)
+    """Addresses of Loopback0. With `underlay: Managed` the IPv4 one is the router ID."""
+    ports: list[Port] = Field(default=[], max_length=1024, json_schema_extra=keyed_by("name"))
+    """The ports in use."""
+
+    @property
+    def forwards(self) -> bool:
+        return self.state in ("Active", "Maintenance")
+
+    @model_validator(mode="after")
+    def _distinct_ports(self) -> "SwitchSpec":
+        require_unique((p.name for p in self.ports), "port", lambda i: ("ports", i, "name"))
+        return self
+
+
+class SwitchStatus(Status):
+    rules: str = ""
+    """Isolation rules on the switch, of its budget: `12/1000`."""
+
+
+class Switch(Resource):
+    """One SONiC switch and its cabling."""
+
+    plural = "switches"
+    short_name = "rwswitch"
+    columns = (
+        Column("Fabric", ".spec.fabric"),
+        Column("Role", ".spec.role"),
+        Column("State", ".spec.state"),
+        Column("Rules", ".status.rules"),
+        Column("Hwsku", ".spec.hwsku", wide=True),
+    )
+
+    spec: SwitchSpec
+    status: SwitchStatus = SwitchStatus()

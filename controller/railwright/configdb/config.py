@@ -1,0 +1,109 @@
+"""CONFIG_DB as data. Configurations are values: an edit shares what it does not change."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+Entry = dict[str, str | list[str]]
+Table = dict[str, Entry]
+Config = dict[str, Table]
+
+OURS = "RW_"
+
+
+class Key(NamedTuple):
+    table: str
+    name: str
+
+    @property
+    def ours(self) -> bool:
+        return self.name.startswith(OURS)
+
+    @property
+    def head(self) -> str:
+        """The first part of the name: the port, in `Ethernet0|3`."""
+        return self.name.partition("|")[0]
+
+    def __str__(self) -> str:
+        return f"{self.table}|{self.name}"
+
+
+Edits = dict[Key, Entry | None]
+"""Entries to have, whole; None for one that must be absent."""
+
+
+def lookup(config: Config, key: Key) -> Entry | None:
+    return config.get(key.table, {}).get(key.name)
+
+
+def entries(config: Config, *tables: str) -> Iterator[tuple[Key, Entry]]:
+    for table in tables or config:
+        for name, entry in config.get(table, {}).items():
+            yield Key(table, name), entry
+
+
+def merged(config: Config, key: Key, fields: Mapping[str, str | list[str]]) -> Edits:
+    """Sets some fields of an entry that others share, and keeps the rest."""
+    return {key: {**(lookup(config, key) or {}), **fields}}
+
+
+def missing(config: Config, edits: Edits) -> Edits:
+    """The edits that are not in force."""
+    return {key: entry for key, entry in edits.items() if lookup(config, key) != entry}
+
+
+def edited(config: Config, edits: Edits) -> Config:
+    tables = {table: dict(config.get(table, {})) for table in {key.table for key in edits}}
+    for key, entry in edits.items():
+        if entry is None:
+            tables[key.table].pop(key.name, None)
+        else:
+            tables[key.table][key.name] = entry
+    return {name: table for name, table in (config | tables).items() if table}
+
+
+def items_of(value: str | list[str] | None) -> list[str]:
+    """A list field, which SONiC holds sometimes as a list and sometimes joined by commas."""
+    parts = value if isinstance(value, list) else (value or "").split(",")
+    return [part.strip() for part in parts if part.strip()]
+
+
+def natural(name: str) -> list[str | int]:
+    """A sort key that puts Ethernet8 before Ethernet12."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name))]
+
+
+def dumps(config: Config) -> str:
+    ordered = {
+        table: {name: config[table][name] for name in sorted(config[table], key=natural)}
+        for table in sorted(config)
+    }
+    return json.dumps(ordered, indent=2) + "\n"
+
+
+def loads(content: bytes) -> Config:
+    """Parses a `config_db.json`. Raises ValueError, naming the place."""
+    config: Config = json.loads(content, object_pairs_hook=_unique)
+    if not isinstance(config, dict):
+        raise ValueError("expected an object of tables")
+    for table, rows in config.items():
+        if not isinstance(rows, dict):
+            raise ValueError(f"{table} is not a table")
+        for name, entry in rows.items():
+            if not isinstance(entry, dict):
+                raise ValueError(f"{table}|{name} is not an object of fields")
+            for field, value in entry.items():
+                items = value if isinstance(value, list) else [value]
+                if not all(isinstance(item, str) for item in items):
+                    raise ValueError(f"{table}|{name}: {field} is not a string or a list of them")
+    return config
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
+        raise ValueError(f"duplicate key {name}")
+    return result

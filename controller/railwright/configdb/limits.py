@@ -1,0 +1,79 @@
+"""What SONiC's updater refuses, and what it interrupts, known before anything is sent."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from railwright.configdb.config import Config, Edits, Entry, Key, lookup
+
+PORT_BOUND = ("BUFFER_PG", "BUFFER_QUEUE", "PORT_QOS_MAP", "QUEUE")
+"""The updater takes a port down to change its entries in these tables."""
+
+GREEN_FIELDS = {"green_min_threshold", "green_max_threshold", "green_drop_probability"}
+_LIVE_BUFFER_FIELDS = {"dynamic_th", "xoff"}
+_ROUTING = {"BGP_GLOBALS", "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF", "INTERFACE", "LOOPBACK_INTERFACE"}
+
+
+@dataclass(frozen=True)
+class Updater:
+    """One switch's updater."""
+
+    release: str
+    knows_asic: bool
+
+    @property
+    def edits_all_colours(self) -> bool:
+        return self.release >= "202511"
+
+    @property
+    def removes_profiles(self) -> bool:
+        return self.release >= "202511"
+
+    def needs_reload(self, config: Config, edits: Edits) -> Iterator[str]:
+        """Why these edits take a reload: the updater would refuse them."""
+        for key, new in edits.items():
+            if reason := self._refusal(config, key, lookup(config, key), new):
+                yield f"{key} {reason}"
+
+    def _refusal(self, config: Config, key: Key, old: Entry | None, new: Entry | None) -> str:
+        changed = changed_fields(old, new)
+        in_place = old is not None and new is not None and old.keys() == new.keys()
+        unlisted = "cannot be edited on a hwsku that the updater does not list"
+        match key.table:
+            case "BUFFER_POOL":
+                return "cannot be added or changed by a Set"
+            case "BUFFER_PROFILE" | "PFC_WD" if key.table not in config:
+                return "would be the first of its table"
+            case "BUFFER_PROFILE" if old is None or new is None:
+                return "" if self.removes_profiles else f"cannot come or go on {self.release}"
+            case "BUFFER_PROFILE" if not in_place or changed - _LIVE_BUFFER_FIELDS:
+                return "can have only its dynamic_th and xoff edited"
+            case "WRED_PROFILE" if self.edits_all_colours:
+                return ""
+            case "WRED_PROFILE" if not in_place or changed - GREEN_FIELDS:
+                return f"can have only its green thresholds edited on {self.release}"
+            case "BUFFER_PROFILE" | "PFC_WD" | "WRED_PROFILE" if not self.knows_asic:
+                return unlisted
+        return ""
+
+
+def changed_fields(old: Entry | None, new: Entry | None) -> set[str]:
+    old, new = old or {}, new or {}
+    return {field for field in old.keys() | new.keys() if old.get(field) != new.get(field)}
+
+
+def is_up(config: Config, port: str) -> bool:
+    return config.get("PORT", {}).get(port, {}).get("admin_status") == "up"
+
+
+def interrupted(config: Config, edits: Edits) -> set[str]:
+    """The ports, sessions and addresses whose traffic these edits would interrupt."""
+    found = set()
+    for key, new in edits.items():
+        old = lookup(config, key)
+        if key.table in PORT_BOUND and is_up(config, key.head):
+            found.add(key.head)
+        elif key.table == "PORT" and is_up(config, key.name):
+            found.add(key.name)
+        elif key.table in _ROUTING and old is not None and old != new:
+            found.add(str(key))
+    return found
