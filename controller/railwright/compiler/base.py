@@ -1,0 +1,116 @@
+"""The base layer: everything bound to a port, which changes only when the fabric does."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from railwright.compiler import balancing, buffers, isolation, monitoring, qos, slots, underlay
+from railwright.compiler.device import METADATA, Device
+from railwright.compiler.markers import is_marker
+from railwright.compiler.slots import Slots
+from railwright.configdb.config import OURS, Config, Edits, Entry, Key, entries, items_of, lookup
+from railwright.configdb.limits import PORT_BOUND, Updater
+from railwright.fabric.topology import Target, Topology
+
+Ledger = Mapping[Key, Entry | None]
+"""What each entry not named `RW_…` held before Railwright first changed it."""
+
+QOS_MAPS = (
+    "DSCP_TO_TC_MAP",
+    "MAP_PFC_PRIORITY_TO_QUEUE",
+    "TC_TO_PRIORITY_GROUP_MAP",
+    "TC_TO_QUEUE_MAP",
+)
+PROFILES = (*QOS_MAPS, "BUFFER_PROFILE", "SCHEDULER", "WRED_PROFILE")
+
+
+@dataclass(frozen=True)
+class Base:
+    isolation: Edits
+    sections: dict[str, Edits] = field(default_factory=dict)
+    """The other concerns. Each is applied whole or, if part of it needs a reload, not at all."""
+    modes: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each section, the DEVICE_METADATA that it lacks. SONiC reads that only at start-up."""
+    slots: Slots = field(default_factory=dict)
+    updater: Updater | None = None
+    problem: str = ""
+    """Why the other concerns were not compiled."""
+
+
+def compile_base(
+    topology: Topology, target: Target, found: Config, ledger: Ledger | None = None
+) -> Base:
+    """What the switch should hold, given what it does. The rest of `found` stays as it is."""
+    tables = isolation.compile_tables(topology, target.switch, found)
+    if target.switch in topology.stalled:
+        return Base(tables)
+    device = Device(topology, target.switch, found)
+    if problem := _mismatch(device):
+        return Base(tables, problem=problem)
+    sections: dict[str, Edits] = {}
+    modes: dict[str, dict[str, str]] = {}
+    tunable: Slots = {}
+    metadata = lookup(found, METADATA) or {}
+    if device.fabric.qos == "Managed":
+        tunable = slots.slots_of(device)
+        lossless = (
+            slots.compile_slots(device, tunable)
+            | qos.compile_qos(device)
+            | buffers.compile_buffers(device)
+            | monitoring.compile_watchdog(device)
+        )
+        sections["qos"] = _unused(device, ledger or {}, lossless) | lossless
+        if metadata.get("buffer_model") == "dynamic":
+            modes["qos"] = {"buffer_model": "traditional"}
+        sections["hashing"] = balancing.compile_hashing(device)
+        sections["counters"] = monitoring.compile_counters(device)
+    # After QoS, so that a new port is bound while it is still down and nothing flaps.
+    if device.fabric.underlay == "Managed":
+        routed = underlay.compile_underlay(device)
+        tables_of_links = ("BGP_NEIGHBOR", "BGP_NEIGHBOR_AF", "INTERFACE")
+        sections["underlay"] = _handed_back(ledger or {}, tables_of_links) | routed
+        modes["underlay"] = {f: v for f, v in underlay.MODE.items() if metadata.get(f) != v}
+    return Base(tables, sections, modes, tunable, device.updater)
+
+
+def _mismatch(device: Device) -> str:
+    hwsku = (lookup(device.found, METADATA) or {}).get("hwsku", device.spec.hwsku)
+    if hwsku != device.spec.hwsku:
+        return f"it says it is a {hwsku}, not a {device.spec.hwsku}; correct spec.hwsku"
+    if absent := [port for port in device.ports if port not in device.found.get("PORT", {})]:
+        return f"its PORT table has no {absent[0]}; correct spec.ports or the port's breakout"
+    return ""
+
+
+def _references(entry: Entry | None) -> set[str]:
+    names = (name for value in (entry or {}).values() for name in items_of(value))
+    return {name for name in names if name.startswith(OURS)}
+
+
+def _original(ledger: Ledger, key: Key) -> Entry | None:
+    """An original that refers to our profiles came from `render`, so there was none."""
+    return None if _references(ledger.get(key)) else ledger.get(key)
+
+
+def _handed_back(ledger: Ledger, tables: tuple[str, ...]) -> Edits:
+    """Removes what Railwright added. Whatever is still wanted is written over this."""
+    return {key: None for key, was in ledger.items() if was is None and key.table in tables}
+
+
+def _unused(device: Device, ledger: Ledger, wanted: Edits) -> Edits:
+    """Hands back the ports that are no longer declared, and drops profiles that nothing uses."""
+    found = device.found
+    bindings = dict(entries(found, *PORT_BOUND))
+    gone = {k.head for k, entry in bindings.items() if _references(entry)} - device.ports.keys()
+    gone &= found.get("PORT", {}).keys()
+    ours = [key for key, entry in bindings.items() if _references(entry)]
+    touched = [key for key in ledger if key.table in PORT_BOUND]
+    watchdogs = [Key("PFC_WD", port) for port in gone]
+    edits: Edits = {
+        key: _original(ledger, key) for key in (*ours, *touched, *watchdogs) if key.head in gone
+    }
+    used = {name for entry in (bindings | edits | wanted).values() for name in _references(entry)}
+    for key, _ in entries(found, *PROFILES):
+        removable = key.table != "BUFFER_PROFILE" or device.updater.removes_profiles
+        if key.ours and key.name not in used and not is_marker(key) and removable:
+            edits[key] = None
+    return edits

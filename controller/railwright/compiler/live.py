@@ -1,0 +1,48 @@
+"""The live layer: the rules and thresholds that follow jobs. None of it takes a port down."""
+
+from collections.abc import Iterable, Mapping
+
+from railwright.api.fabric import FabricSpec
+from railwright.api.profile import TrafficProfileSpec
+from railwright.compiler.base import Base
+from railwright.configdb.config import Config, Edits, lookup
+from railwright.fabric.claims import Claim
+
+
+def winners(fabric: FabricSpec, jobs: Mapping[str, Claim]) -> dict[str, str]:
+    """For each class, which of a leaf's jobs sets its slots."""
+    if fabric.tuning == "Disabled":
+        return {}
+    ranked = sorted(
+        (-claim.profile.spec.precedence, claim.since, key, claim.profile.spec.class_name)
+        for key, claim in jobs.items()
+        if claim.profile
+    )
+    chosen: dict[str, str] = {}
+    for *_, key, name in ranked:
+        if fabric.tuning == "Always" or not any(rivals(jobs, key, name)):
+            chosen.setdefault(name, key)
+    return chosen
+
+
+def rivals(jobs: Mapping[str, Claim], key: str, class_name: str) -> Iterable[str]:
+    """The other jobs that use a class. One without a profile may be using any."""
+    for other, claim in jobs.items():
+        if other != key and (not claim.profile or claim.profile.spec.class_name == class_name):
+            yield other
+
+
+def compile_tuning(base: Base, found: Config, profiles: Mapping[str, TrafficProfileSpec]) -> Edits:
+    """Sets each slot from its class's profile, or returns it to the class's default."""
+    return {
+        key: entry | slot.tuned(profiles.get(slot.traffic_class.name))
+        for key, slot in base.slots.items()
+        if (entry := lookup(found, key)) is not None
+    }
+
+
+def winning_profiles(
+    fabric: FabricSpec, jobs: Mapping[str, Claim]
+) -> dict[str, TrafficProfileSpec]:
+    chosen = ((name, jobs[key].profile) for name, key in winners(fabric, jobs).items())
+    return {name: profile.spec for name, profile in chosen if profile}

@@ -1,0 +1,22 @@
+"""Inert entries that say who may write to a switch. They are schedulers that no queue uses."""
+
+from railwright.configdb.config import Config, Entry, Key
+
+FENCE_PREFIX = "RW_FENCE_"
+OPERATOR = Key("SCHEDULER", "RW_OPERATOR")
+"""Present while an operator manages the switch."""
+INERT: Entry = {"type": "DWRR", "weight": "1"}
+
+
+def token_key(number: int) -> Key:
+    return Key("SCHEDULER", f"{FENCE_PREFIX}{number}")
+
+
+def tokens(config: Config) -> set[int]:
+    names = (name for name in config.get("SCHEDULER", {}) if name.startswith(FENCE_PREFIX))
+    numbers = (name.removeprefix(FENCE_PREFIX) for name in names)
+    return {int(number) for number in numbers if number.isdecimal() and number[0] != "0"}
+
+
+def is_marker(key: Key) -> bool:
+    return key == OPERATOR or (key.table == "SCHEDULER" and key.name.startswith(FENCE_PREFIX))

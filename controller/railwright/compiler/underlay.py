@@ -1,0 +1,122 @@
+"""Ports, addresses and eBGP, in frrcfgd's tables.
+
+SONiC's default routing daemon, bgpcfgd, cannot advertise routed host ports.
+"""
+
+from contextlib import suppress
+
+from railwright.compiler.device import Device
+from railwright.configdb.config import Edits, Entry, Key, entries, merged
+from railwright.fabric.addresses import AddressSet, host_part, subnet
+from railwright.fabric.topology import PortId
+
+MODE = {"frr_mgmt_framework_config": "true", "docker_routing_config_mode": "unified"}
+MTU = "9100"
+# FRR can be set to pass no eBGP route without a policy, and CONFIG_DB cannot switch that off.
+_PERMIT_ALL = "RW_PERMIT_ALL"
+_MOST_PATHS = 256
+
+
+def factory_ports(device: Device) -> Edits:
+    """Every port of the platform, down until it is declared."""
+    edits: Edits = {}
+    for port in device.platform.ports:
+        entry: Entry = {
+            "admin_status": "up" if port.name in device.ports else "down",
+            "alias": port.alias,
+            "index": str(port.index),
+            "lanes": ",".join(map(str, port.lanes)),
+            "mtu": MTU,
+            "speed": f"{port.speed_gbps}000",
+        }
+        edits[Key("PORT", port.name)] = entry | ({"fec": port.fec} if port.fec else {})
+    return edits
+
+
+def compile_underlay(device: Device) -> Edits:
+    return _ports(device) | _addresses(device) | _router(device) | _neighbours(device)
+
+
+def _ports(device: Device) -> Edits:
+    edits: Edits = {}
+    for name in device.ports:
+        key = Key("PORT", name)
+        fields = {"mtu": MTU, "speed": f"{device.speed(name)}000"}
+        # Once a port is routed, shutting it is an engineer's decision, and it stays shut.
+        if name not in device.found.get("INTERFACE", {}):
+            fields["admin_status"] = "up"
+        edits |= merged(device.found, key, fields)
+    return edits
+
+
+def _addresses(device: Device) -> Edits:
+    edits = device.cleared("INTERFACE")
+    edits |= {
+        k: None for k, _ in entries(device.found, "LOOPBACK_INTERFACE") if k.head == "Loopback0"
+    }
+    interfaces = [("INTERFACE", port.name, port.addresses) for port in device.ports.values()]
+    for table, name, addresses in [
+        *interfaces,
+        ("LOOPBACK_INTERFACE", "Loopback0", device.spec.loopbacks),
+    ]:
+        if addresses:
+            for key in (name, *(f"{name}|{address}" for address in addresses)):
+                edits |= merged(device.found, Key(table, key), {})
+    return edits
+
+
+def _router(device: Device) -> Edits:
+    spec, found = device.spec, device.found
+    router_id = next(host_part(a) for a in spec.loopbacks if subnet(a).version == 4)
+    router = {"local_asn": str(spec.asn), "router_id": router_id, "load_balance_mp_relax": "true"}
+    edits: Edits = {
+        **merged(found, Key("BGP_GLOBALS", "default"), router),
+        Key("ROUTE_MAP_SET", _PERMIT_ALL): {},
+        Key("ROUTE_MAP", f"{_PERMIT_ALL}|10"): {"route_operation": "permit"},
+    }
+    addresses = [*spec.loopbacks, *(a for port in spec.ports for a in port.addresses)]
+    for version in sorted({subnet(address).version for address in addresses}):
+        family = Key("BGP_GLOBALS_AF", f"default|ipv{version}_unicast")
+        edits |= merged(found, family, {"max_ebgp_paths": str(_MOST_PATHS)})
+        edits |= merged(found, Key("ROUTE_REDISTRIBUTE", f"default|connected|bgp|ipv{version}"), {})
+    return edits
+
+
+def _neighbours(device: Device) -> Edits:
+    edits = _stale_neighbours(device)
+    topology = device.topology
+    for name, port in device.ports.items():
+        if far := topology.far_end(PortId(device.name, name)):
+            remote = {subnet(address): address for address in topology.ports[far].addresses}
+            for address in port.addresses:
+                key = f"default|{host_part(remote[subnet(address)])}"
+                session = {
+                    "admin_status": "up",
+                    "asn": str(topology.switches[far.switch].spec.asn),
+                    "local_addr": host_part(address),
+                    "name": far.switch,
+                }
+                family = Key("BGP_NEIGHBOR_AF", f"{key}|ipv{subnet(address).version}_unicast")
+                policy: Entry = {"route_map_in": [_PERMIT_ALL], "route_map_out": [_PERMIT_ALL]}
+                edits |= merged(device.found, Key("BGP_NEIGHBOR", key), session)
+                edits |= merged(device.found, family, {"admin_status": "up", **policy})
+    return edits
+
+
+def _stale_neighbours(device: Device) -> Edits:
+    """Sessions over the declared links, at their old addresses or in bgpcfgd's form."""
+    links = {name for name, port in device.ports.items() if port.peer.switch}
+    addresses = [address for name in links for address in device.ports[name].addresses]
+    for key, _ in entries(device.found, "INTERFACE"):
+        if key.head in links:
+            addresses.append(key.name.partition("|")[2])
+    subnets = AddressSet()
+    for address in addresses:
+        with suppress(ValueError):
+            subnets |= AddressSet.of([subnet(address)])
+    edits: Edits = {}
+    for key, _ in entries(device.found, "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF"):
+        with suppress(ValueError):  # An unnumbered peer, or another VRF's: not ours.
+            if subnet(key.name.removeprefix("default|").partition("|")[0]) in subnets:
+                edits[key] = None
+    return edits

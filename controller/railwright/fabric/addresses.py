@@ -1,0 +1,110 @@
+"""IP prefixes and sets of addresses as integer ranges, both families on one number line."""
+
+import ipaddress
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+_IPV6 = 1 << 128
+"""Where IPv6 starts: a multiple of every prefix's size, so that alignment carries over."""
+
+
+class Span(NamedTuple):
+    """A run of addresses, both ends included."""
+
+    first: int
+    last: int
+
+    @property
+    def version(self) -> int:
+        return 6 if self.first >= _IPV6 else 4
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.first <= other.last and other.first <= self.last
+
+    def prefixes(self) -> Iterator["Span"]:
+        """The fewest prefixes that are exactly this span."""
+        first = self.first
+        while first <= self.last:
+            largest = 1 << (self.last - first + 1).bit_length() - 1
+            size = min(first & -first or largest, largest)
+            yield Span(first, first + size - 1)
+            first += size
+
+    def __str__(self) -> str:
+        return ", ".join(_prefix_text(prefix) for prefix in self.prefixes())
+
+
+IPV4_SPACE, IPV6_SPACE = Span(0, 2**32 - 1), Span(_IPV6, 2 * _IPV6 - 1)
+
+
+@lru_cache(maxsize=1 << 16)
+def subnet(text: str) -> Span:
+    """The subnet of a prefix or an interface address. Raises ValueError."""
+    network = ipaddress.ip_network(text, strict=False)
+    first = int(network.network_address) + (_IPV6 if network.version == 6 else 0)
+    return Span(first, first + network.num_addresses - 1)
+
+
+def host_part(address: str) -> str:
+    return address.partition("/")[0]
+
+
+def _prefix_text(prefix: Span) -> str:
+    host_bits = (prefix.last - prefix.first).bit_length()
+    if prefix.version == 6:
+        return f"{ipaddress.IPv6Address(prefix.first - _IPV6)}/{128 - host_bits}"
+    return f"{ipaddress.IPv4Address(prefix.first)}/{32 - host_bits}"
+
+
+@dataclass(frozen=True)
+class AddressSet:
+    spans: tuple[Span, ...] = ()
+    """In order, and neither overlapping nor touching."""
+
+    @classmethod
+    def of(cls, spans: Iterable[Span]) -> "AddressSet":
+        joined: list[Span] = []
+        for span in sorted(spans):
+            if joined and span.first <= joined[-1].last + 1:
+                joined[-1] = Span(joined[-1].first, max(joined[-1].last, span.last))
+            else:
+                joined.append(span)
+        return cls(tuple(joined))
+
+    def prefixes(self) -> list[Span]:
+        """The exact aggregate: not one address more."""
+        return [prefix for span in self.spans for prefix in span.prefixes()]
+
+    def within(self, window: Span) -> Iterator[Span]:
+        start = max(bisect_right(self.spans, window.first, key=lambda span: span.first) - 1, 0)
+        for index in range(start, len(self.spans)):
+            span = self.spans[index]
+            if span.first > window.last:
+                return
+            if span.last >= window.first:
+                yield Span(max(span.first, window.first), min(span.last, window.last))
+
+    def __contains__(self, span: Span) -> bool:
+        return next(self.within(span), None) == span
+
+    def __bool__(self) -> bool:
+        return bool(self.spans)
+
+    def __or__(self, other: "AddressSet") -> "AddressSet":
+        return AddressSet.of(self.spans + other.spans)
+
+    def __and__(self, other: "AddressSet") -> "AddressSet":
+        return AddressSet(tuple(part for span in other.spans for part in self.within(span)))
+
+    def __sub__(self, other: "AddressSet") -> "AddressSet":
+        rest = []
+        for span in self.spans:
+            first = span.first
+            for hole in other.within(span):
+                rest.append(Span(first, hole.first - 1))
+                first = hole.last + 1
+            rest.append(Span(first, span.last))
+        return AddressSet(tuple(span for span in rest if span.first <= span.last))

@@ -1,0 +1,207 @@
+"""Checks a fabric's switches against their platforms and against each other."""
+
+from collections.abc import Iterable, Iterator
+
+from railwright.api.base import FieldPath, Ref
+from railwright.api.faults import Fault, listed, suggest
+from railwright.api.kinds import Resources
+from railwright.api.platform import Platform
+from railwright.api.profile import Ecn
+from railwright.api.switch import Switch
+from railwright.fabric.addresses import Span, subnet
+from railwright.fabric.topology import Cabling, PortId
+
+_LARGEST_THRESHOLD = 2**31 - 1  # SONiC parses one as a signed 32-bit integer.
+
+
+class CablingCheck:
+    """Of two switches that disagree, the later one is at fault, so a newcomer stalls alone."""
+
+    def __init__(self, cabling: Cabling, resources: Resources) -> None:
+        self.faults: list[Fault] = []
+        self.unsound: set[PortId] = set()
+        """Host ports whose address or NIC is in doubt, which no permit may name."""
+        self._cabling = cabling
+        self._fabric = cabling.fabric.spec
+        self._resources = resources
+        self._nics: dict[tuple[str, str | None], PortId] = {}
+        self._paths: dict[PortId, FieldPath] = {}
+        for switch in cabling.switches.values():
+            self._check_switch(switch)
+        self._check_overlaps()
+
+    def _fault(self, switch: str, path: FieldPath, problem: str, remedy: str, reason: str) -> None:
+        self.faults.append(Fault(Ref("Switch", switch), ("spec", *path), problem, remedy, reason))
+
+    def _port_fault(self, port: PortId, path: FieldPath, *words: str) -> None:
+        self._fault(port.switch, (*self._paths[port], *path), *words)
+
+    def _host_fault(self, port: PortId, path: FieldPath, *words: str) -> None:
+        self._port_fault(port, path, *words)
+        self.unsound.add(port)
+
+    def _check_switch(self, switch: Switch) -> None:
+        spec = switch.spec
+        has_platform = spec.hwsku in self._cabling.platforms
+        if not has_platform and not self._resources.any_broken(Platform):
+            remedy = suggest(spec.hwsku, self._cabling.platforms, "write a Platform for it")
+            problem = f"no Platform describes {spec.hwsku}"
+            self._fault(switch.name, ("hwsku",), problem, remedy, "UnknownPlatform")
+        if self._fabric.underlay == "Managed":
+            remedy = "add it, or set the Fabric's underlay to External"
+            if spec.asn is None:
+                self._fault(switch.name, ("asn",), "is missing", remedy, "UnderlayIncomplete")
+            if not any(subnet(address).version == 4 for address in spec.loopbacks):
+                problem = "has no IPv4 address for the router ID"
+                self._fault(switch.name, ("loopbacks",), problem, remedy, "UnderlayIncomplete")
+        for index, declared in enumerate(spec.ports):
+            port = PortId(switch.name, declared.name)
+            self._paths[port] = ("ports", index)
+            if has_platform:
+                self._check_hardware(port)
+            if declared.peer.node:
+                self._check_host(port, declared.peer.node)
+            elif declared.peer.switch:
+                self._check_link(port, PortId(declared.peer.switch, declared.peer.port or ""))
+            else:
+                self._check_external(port)
+
+    def _check_hardware(self, port: PortId) -> None:
+        platform, speed = self._cabling.platforms[self._hwsku(port)], self._cabling.speed(port)
+        if self._cabling.platform_port(port) is None or speed is None:
+            problem = f"{platform.hwsku} has no port {port.name}"
+            remedy = f"use one of {listed(p.name for p in platform.ports)}"
+            self._host_fault(port, ("name",), problem, remedy, "UnknownPort")
+            return
+        meters = self._cabling.ports[port].cable_meters
+        needs_headroom = self._fabric.qos == "Managed" and self._fabric.lossless_classes
+        if needs_headroom and not platform.buffers.headroom_for(speed, meters):
+            rows = [r.cable_meters for r in platform.buffers.headroom if r.speed_gbps == speed]
+            field = "cableMeters" if rows else "speedGbps"
+            known = f"its longest row is {max(rows)} m" if rows else "it has no row for that speed"
+            problem = f"{platform.hwsku} gives no headroom for {meters:g} m at {speed}G: {known}"
+            remedy = "correct the port, or write a Platform with such a row"
+            self._port_fault(port, (field,), problem, remedy, "NoHeadroom")
+
+    def _hwsku(self, port: PortId) -> str:
+        return self._cabling.switches[port.switch].spec.hwsku
+
+    def _check_host(self, port: PortId, node: str) -> None:
+        spec = self._cabling.ports[port]
+        if self._cabling.switches[port.switch].spec.role != "Leaf":
+            problem, remedy = "only a leaf has hosts", "set the role to Leaf, or correct the peer"
+            self._host_fault(port, ("peer", "node"), problem, remedy, "HostOffLeaf")
+        other = self._nics.setdefault((node, spec.peer.nic), port)
+        if other != port:
+            problem = f"{node} {spec.peer.nic} is also cabled to {other}"
+            self._host_fault(port, ("peer", "nic"), problem, "correct one", "DuplicateNic")
+        if self._fabric.isolation.rails == "Same" and spec.peer.rail is None:
+            remedy = "add it, or set the Fabric's isolation.rails to Any"
+            self._host_fault(port, ("peer", "rail"), "is missing", remedy, "NoRail")
+        if not spec.addresses:
+            remedy = "add the switch's address: host ports are routed, and isolated by subnet"
+            self._host_fault(port, ("addresses",), "is missing", remedy, "NoAddress")
+        for index, address in enumerate(spec.addresses):
+            span = subnet(address)
+            if span.first == span.last:
+                problem, remedy = f"{address} leaves no address for {node}", "use a /31 or /127"
+                self._host_fault(port, ("addresses", index), problem, remedy, "NoAddress")
+            elif span not in self._cabling.protected:
+                prefixes = listed(self._fabric.isolation.protected_prefixes)
+                problem = f"{node} at {address} is outside the protected prefixes ({prefixes})"
+                remedy = "renumber it, or add its range to the Fabric's isolation.protectedPrefixes"
+                self._host_fault(port, ("addresses", index), problem, remedy, "Unprotected")
+
+    def _check_external(self, port: PortId) -> None:
+        for index, address in enumerate(self._cabling.ports[port].addresses):
+            if any(self._cabling.protected.within(subnet(address))):
+                problem = f"{address} is inside the protected prefixes, so no host could reach it"
+                remedy = "renumber it, or narrow the Fabric's isolation.protectedPrefixes"
+                self._port_fault(port, ("addresses", index), problem, remedy, "Unreachable")
+
+    def _check_link(self, port: PortId, far: PortId) -> None:
+        cabling = self._cabling
+        if Ref("Switch", far.switch) in self._resources.broken:
+            return
+        if far.switch not in cabling.switches:
+            problem = f"Fabric {cabling.fabric.name} has no Switch {far.switch}"
+            remedy = suggest(far.switch, cabling.switches, "add it, or make the peer external")
+            self._port_fault(port, ("peer", "switch"), problem, remedy, "OneSidedLink")
+        elif cabling.far_end(port) is None:
+            problem = f"one-sided link: {far} does not name {port} as its peer"
+            remedy = f"add or correct that port on Switch {far.switch}, or correct this peer"
+            self._port_fault(port, ("peer",), problem, remedy, "OneSidedLink")
+        elif far in self._paths:
+            self._check_ends_agree(port, far)
+
+    def _check_ends_agree(self, port: PortId, far: PortId) -> None:
+        cabling = self._cabling
+        speed, far_speed = cabling.speed(port), cabling.speed(far)
+        if speed and far_speed and speed != far_speed:
+            problem = f"runs at {speed}G, but {far} at {far_speed}G"
+            self._port_fault(port, ("speedGbps",), problem, "make them equal", "LinkMismatch")
+        ours, theirs = cabling.ports[port].addresses, cabling.ports[far].addresses
+        if {*map(subnet, ours)} != {*map(subnet, theirs)} or {*ours} & {*theirs}:
+            problem = f"{listed(ours) or 'none'} does not pair with {listed(theirs) or 'none'}"
+            remedy = f"give this port and {far} different addresses in the same subnets"
+            self._port_fault(port, ("addresses",), problem, remedy, "LinkMismatch")
+        if self._fabric.underlay != "Managed":
+            return
+        if not ours and not theirs:
+            remedy = "address both ends: a Managed underlay peers by address"
+            self._port_fault(port, ("addresses",), "is missing", remedy, "UnderlayIncomplete")
+        asn, far_asn = (cabling.switches[end.switch].spec.asn for end in (port, far))
+        if asn is not None and asn == far_asn:
+            problem = f"{far.switch} has AS {asn} too, and the underlay is eBGP"
+            self._port_fault(port, ("peer",), problem, "change one asn", "LinkMismatch")
+
+    def _check_overlaps(self) -> None:
+        uses: list[tuple[Span, int, PortId, FieldPath]] = []
+        for name, switch in self._cabling.switches.items():
+            for index, address in enumerate(switch.spec.loopbacks):
+                loopback = PortId(name, "Loopback0")
+                uses.append((subnet(address), len(uses), loopback, ("loopbacks", index)))
+            for spec in switch.spec.ports:
+                port = PortId(name, spec.name)
+                for index, address in enumerate(spec.addresses):
+                    path = (*self._paths[port], "addresses", index)
+                    uses.append((subnet(address), len(uses), port, path))
+        # Subnets nest or are disjoint, so those still open form a chain from wide to narrow.
+        around: list[tuple[Span, int, PortId, FieldPath]] = []
+        blamed = set()
+        for use in sorted(uses, key=lambda use: (use[0].first, -use[0].last, use[1])):
+            around = [other for other in around if other[0].overlaps(use[0])]
+            for other in around:
+                (span, _, first, _), (later_span, order, later, path) = sorted(
+                    (other, use), key=lambda use: use[1]
+                )
+                if order not in blamed and not self._may_share(first, later):
+                    blamed.add(order)
+                    problem = f"subnet {later_span} overlaps {span} on {first}"
+                    remedy = "give each link a subnet of its own"
+                    self._fault(later.switch, path, problem, remedy, "OverlappingSubnets")
+                    self.unsound.add(later)
+            around.append(use)
+
+    def _may_share(self, one: PortId, other: PortId) -> bool:
+        """Two ends of a link do; whether they really pair is the link's check."""
+        ports = self._cabling.ports
+        return any(
+            a in ports and b in ports and (ports[a].peer.switch, ports[a].peer.port) == b != a
+            for a, b in ((one, other), (other, one))
+        )
+
+
+def ecn_faults(ref: Ref, path: FieldPath, ecn: Ecn, speeds: Iterable[int]) -> Iterator[Fault]:
+    """Thresholds given as time become bytes only at a port's speed."""
+    for speed in sorted(speeds):
+        low, high = ecn.bytes_at(speed)
+        if low > high:
+            problem = f"min ({ecn.min}) is above max ({ecn.max}) on a {speed}G port"
+            yield Fault(ref, (*path, "min"), problem, "lower min or raise max", "InvalidEcn")
+            return
+        if high > _LARGEST_THRESHOLD:
+            problem = f"{ecn.max} is {high:,} bytes on a {speed}G port"
+            remedy = f"keep it to {_LARGEST_THRESHOLD:,}, the most that SONiC reads"
+            yield Fault(ref, (*path, "max"), problem, remedy, "InvalidEcn")
+            return

@@ -1,0 +1,72 @@
+"""What an intent comes to: an owner, some ports and a profile."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+from railwright.api.faults import Fault, listed, suggest
+from railwright.api.intent import FabricIntent
+from railwright.api.profile import TrafficProfile
+from railwright.api.tenant import Tenant
+from railwright.fabric.topology import PortId, Topology
+
+
+@dataclass(frozen=True)
+class Claim:
+    owner: str
+    ports: frozenset[PortId]
+    profile: TrafficProfile | None = None
+    since: str = ""
+    """When it was made, in any form that sorts."""
+
+
+@dataclass
+class Resolution:
+    """An intent with faults still claims what can be made out, so a typo revokes nothing."""
+
+    claim: Claim | None = None
+    faults: list[Fault] = field(default_factory=list)
+    profile_fault: Fault | None = None
+    """Apart from the rest, because failed tuning never holds a job."""
+    left_out: list[PortId] = field(default_factory=list)
+    """Its ports on switches that are Planned or Fenced."""
+
+
+def owner_name(tenant: Tenant, intent: FabricIntent) -> str:
+    """Kubernetes names have no underscore, so a job's owner name is never a tenant's."""
+    name = tenant.name if len(tenant.name) <= 63 else f"{tenant.name[:40]}_{_digest(tenant.name)}"
+    if tenant.spec.scope == "Tenant":
+        return name
+    return f"{name}_{intent.name[:40]}_{_digest(intent.ref.key)}"
+
+
+def _digest(text: str) -> str:
+    # Tenants choose their jobs' names, so a collision must be out of their reach.
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def member_ports(intent: FabricIntent, topology: Topology) -> tuple[dict[PortId, int], list[Fault]]:
+    """The ports that an intent names, each with the index of the member that names it."""
+    ports: dict[PortId, int] = {}
+    faults = []
+    for index, member in enumerate(intent.spec.members):
+        at = ("spec", "members", index)
+        cabled = topology.nodes.get(member.node, [])
+        nics = [topology.ports[port].peer.nic or "" for port in cabled]
+        if not cabled:
+            problem = f"no Switch of Fabric {topology.fabric.name} is cabled to {member.node}"
+            remedy = suggest(member.node, topology.nodes, "name it as a port's peer")
+            faults.append(Fault(intent.ref, (*at, "node"), problem, remedy, "UnknownNode"))
+            continue
+        for position, nic in enumerate(member.nics or ()):
+            if nic not in nics:
+                problem, remedy = f"{member.node} has no NIC {nic}", f"use {listed(nics, 8)}"
+                path = (*at, "nics", position)
+                faults.append(Fault(intent.ref, path, problem, remedy, "UnknownNic"))
+        wanted = member.nics or nics
+        ports |= {port: index for port, nic in zip(cabled, nics, strict=True) if nic in wanted}
+    return ports, faults
+
+
+def held_ports(intent: FabricIntent) -> frozenset[PortId]:
+    holdings = intent.status.holdings
+    return frozenset(PortId(held.switch, port) for held in holdings for port in held.ports)

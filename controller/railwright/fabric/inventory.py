@@ -1,0 +1,186 @@
+"""All the resources together: each fabric's topology, the tenants, and what is inconsistent."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from railwright.api.fabric import Fabric
+from railwright.api.faults import Fault, listed, suggest
+from railwright.api.intent import FabricIntent
+from railwright.api.kinds import Resources
+from railwright.api.profile import TrafficProfile
+from railwright.api.switch import Switch
+from railwright.api.tenant import Tenant
+from railwright.fabric import platforms
+from railwright.fabric.checks import CablingCheck, ecn_faults
+from railwright.fabric.claims import Claim, Resolution, held_ports, member_ports, owner_name
+from railwright.fabric.topology import Cabling, PortId, Topology
+
+
+class Inventory:
+    """Everything but the intents, which change too often to rebuild it for."""
+
+    def __init__(self, resources: Resources) -> None:
+        self.resources = resources
+        self.faults: list[Fault] = [*platforms.platform_faults(resources)]
+        self.topologies: dict[str, Topology] = {}
+        self.tenants: dict[str, Tenant] = {}
+        """By namespace."""
+        self._speeds: set[int] = set()
+        self._index_fabrics()
+        self._index_tenants()
+        profile_faults = [*self._profile_faults()]
+        self._bad_profiles = {fault.ref for fault in profile_faults}
+        self.faults += profile_faults
+
+    def _index_fabrics(self) -> None:
+        members = defaultdict(list)
+        endpoints: dict[tuple[str, int], str] = {}
+        shadowed = set()
+        for switch in self.resources.all(Switch):
+            members[switch.spec.fabric].append(switch)
+            self.faults += self._unknown_fabric(switch, switch.spec.fabric)
+            endpoint = (switch.spec.management.address, switch.spec.management.port)
+            if switch.spec.forwards and endpoints.setdefault(endpoint, switch.name) != switch.name:
+                problem = f"Switch {endpoints[endpoint]} has the same address and port"
+                path = ("spec", "management")
+                self.faults.append(Fault(switch.ref, path, problem, "correct one", "SameEndpoint"))
+                shadowed.add(switch.name)
+        known = platforms.by_hwsku(self.resources)
+        for fabric in self.resources.all(Fabric):
+            cabling = Cabling(fabric, members[fabric.name], known)
+            check = CablingCheck(cabling, self.resources)
+            speeds = {speed for port in cabling.ports if (speed := cabling.speed(port))}
+            class_faults = [
+                fault
+                for index, c in enumerate(fabric.spec.classes)
+                for fault in ecn_faults(
+                    fabric.ref, ("spec", "classes", index, "ecn"), c.ecn, speeds
+                )
+            ]
+            stalled = {fault.ref.name for fault in check.faults if fault.ref}
+            stalled |= {
+                name for name in cabling.switches if class_faults or not cabling.platform(name)
+            }
+            self.topologies[fabric.name] = Topology(
+                cabling, unsound=check.unsound, stalled=stalled, unaddressable=shadowed
+            )
+            self.faults += check.faults + class_faults
+            self._speeds |= speeds
+
+    def _unknown_fabric(self, resource: Switch | FabricIntent, name: str) -> Iterator[Fault]:
+        if self.resources.lacks(Fabric, name):
+            remedy = suggest(name, (f.name for f in self.resources.all(Fabric)), "add it")
+            problem = f"there is no Fabric {name}"
+            yield Fault(resource.ref, ("spec", "fabric"), problem, remedy, "UnknownFabric")
+
+    def _index_tenants(self) -> None:
+        profiles = [profile.name for profile in self.resources.all(TrafficProfile)]
+        for tenant in self.resources.all(Tenant):
+            for index, namespace in enumerate(tenant.spec.namespaces):
+                other = self.tenants.setdefault(namespace, tenant)
+                if other is not tenant:
+                    problem = f"namespace {namespace} already belongs to Tenant {other.name}"
+                    path, remedy = ("spec", "namespaces", index), "remove it from one of them"
+                    self.faults.append(Fault(tenant.ref, path, problem, remedy, "NamespaceTaken"))
+            for index, name in enumerate(tenant.spec.profiles):
+                if self.resources.lacks(TrafficProfile, name):
+                    problem = f"there is no TrafficProfile {name}"
+                    path, remedy = ("spec", "profiles", index), suggest(name, profiles, "add it")
+                    self.faults.append(Fault(tenant.ref, path, problem, remedy, "UnknownProfile"))
+
+    def _profile_faults(self) -> Iterator[Fault]:
+        classes = {c.name for t in self.topologies.values() for c in t.fabric.spec.classes}
+        all_known = self.topologies and not self.resources.any_broken(Fabric)
+        for profile in self.resources.all(TrafficProfile):
+            name = profile.spec.class_name
+            if all_known and name not in classes:
+                remedy = suggest(name, classes, "add it to a Fabric's classes")
+                problem = f"no Fabric has a class {name}"
+                yield Fault(profile.ref, ("spec", "class"), problem, remedy, "UnknownClass")
+            if profile.spec.ecn:
+                yield from ecn_faults(profile.ref, ("spec", "ecn"), profile.spec.ecn, self._speeds)
+
+    def resolve(self, intent: FabricIntent) -> Resolution:
+        result = Resolution(faults=[*self._unknown_fabric(intent, intent.spec.fabric)])
+        topology = self.topologies.get(intent.spec.fabric)
+        tenant = self.tenants.get(intent.metadata.namespace or "")
+        if not tenant and not self.resources.any_broken(Tenant):
+            problem = f"no Tenant has namespace {intent.metadata.namespace}"
+            path, remedy = ("metadata", "namespace"), "add it to a Tenant's namespaces"
+            result.faults.append(Fault(intent.ref, path, problem, remedy, "UnknownTenant"))
+        profile = None
+        if tenant:
+            profile, result.profile_fault = self._profile(intent, tenant, topology)
+        if not topology:
+            return result
+        named, unknown = member_ports(intent, topology)
+        if not self.resources.any_broken(Switch):
+            result.faults += unknown
+        result.left_out = [p for p in named if not topology.switches[p.switch].spec.forwards]
+        ports = named.keys() - result.left_out
+        # A running job keeps its owner, and its ports, through a mistaken edit elsewhere.
+        held = held_ports(intent)
+        ports |= {port for port in held if unknown or port not in topology.ports}
+        if not tenant:
+            ports &= held
+        owner = intent.status.owner if held else tenant and owner_name(tenant, intent)
+        if owner:
+            since = intent.metadata.creation_timestamp
+            result.claim = Claim(owner, frozenset(ports), profile, since)
+        return result
+
+    def _profile(
+        self, intent: FabricIntent, tenant: Tenant, topology: Topology | None
+    ) -> tuple[TrafficProfile | None, Fault | None]:
+        def refused(problem: str, remedy: str, reason: str) -> tuple[None, Fault]:
+            return None, Fault(intent.ref, ("spec", "profile"), problem, remedy, reason)
+
+        allowed = tenant.spec.profiles
+        name = intent.spec.profile or next(iter(allowed), None)
+        if name is None:
+            return None, None
+        if name not in allowed:
+            choice = f"use {listed(allowed)}, or " if allowed else ""
+            remedy = f"{choice}add it to the Tenant's profiles"
+            return refused(f"Tenant {tenant.name} may not use {name}", remedy, "ProfileNotAllowed")
+        profile = self.resources.get(TrafficProfile, name)
+        if profile is None or profile.ref in self._bad_profiles:
+            problem = f"TrafficProfile {name} is missing or has a fault"
+            return refused(problem, "mend it", "ProfileUnusable")
+        wanted = profile.spec.class_name
+        if topology and all(c.name != wanted for c in topology.fabric.spec.classes):
+            problem = f"Fabric {topology.fabric.name} has no class {wanted}, which {name} needs"
+            return refused(problem, "add the class, or use another profile", "UnknownClass")
+        return profile, None
+
+    def resolve_all(
+        self, intents: Iterable[FabricIntent]
+    ) -> tuple[dict[str, dict[str, Claim]], list[Fault]]:
+        """Each fabric's claims by intent, and their faults, for a set that is complete."""
+        claims: dict[str, dict[str, Claim]] = {name: {} for name in self.topologies}
+        faults: list[Fault] = []
+        first: dict[PortId, tuple[FabricIntent, str]] = {}
+        for intent in intents:
+            resolution = self.resolve(intent)
+            faults += resolution.faults
+            # An unusable profile has a fault of its own, which says more.
+            if resolution.profile_fault and resolution.profile_fault.reason != "ProfileUnusable":
+                faults.append(resolution.profile_fault)
+            if claim := resolution.claim:
+                claims[intent.spec.fabric][intent.ref.key] = claim
+                faults += self._conflicts(intent, claim, first)
+        return claims, faults
+
+    def _conflicts(
+        self, intent: FabricIntent, claim: Claim, first: dict[PortId, tuple[FabricIntent, str]]
+    ) -> Iterator[Fault]:
+        topology = self.topologies[intent.spec.fabric]
+        contested = defaultdict(list)
+        for port, index in member_ports(intent, topology)[0].items():
+            other, owner = first.setdefault(port, (intent, claim.owner))
+            if owner != claim.owner:
+                contested[index, other.ref].append(topology.describe(port))
+        for (index, other_ref), ports in contested.items():
+            problem = f"two owners for a port: {other_ref} also claims {listed(ports)}"
+            remedy = "remove the node from one of them, or give each its own nics"
+            yield Fault(intent.ref, ("spec", "members", index), problem, remedy, "PortConflict")

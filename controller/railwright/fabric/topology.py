@@ -1,0 +1,154 @@
+"""One fabric, indexed so that a question about a port or a prefix never scans the whole."""
+
+import copy
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from railwright.api.fabric import Fabric, FabricSpec
+from railwright.api.platform import PlatformPort, PlatformSpec
+from railwright.api.switch import Port, Switch
+from railwright.configdb.config import natural
+from railwright.fabric.addresses import AddressSet, Span, subnet
+
+
+class Target(NamedTuple):
+    """The unit of writing: one CONFIG_DB."""
+
+    switch: str
+    asic: str = "localhost"
+
+    def __str__(self) -> str:
+        return self.switch
+
+
+class PortId(NamedTuple):
+    switch: str
+    name: str
+
+    @property
+    def target(self) -> Target:
+        return Target(self.switch)
+
+    def __str__(self) -> str:
+        return f"{self.switch} {self.name}"
+
+
+def in_order(ports: Iterable[PortId]) -> list[PortId]:
+    return sorted(ports, key=lambda port: natural(str(port)))
+
+
+class HostPort(NamedTuple):
+    node: str
+    nic: str
+    group: int
+    """One owner's ports reach each other if they share this: the rail, under `rails: Same`."""
+    subnets: tuple[Span, ...]
+
+
+class Cabling:
+    """A fabric's switches as written, whether or not they agree with each other."""
+
+    def __init__(
+        self, fabric: Fabric, switches: Iterable[Switch], platforms: Mapping[str, PlatformSpec]
+    ) -> None:
+        self.fabric = fabric
+        self.switches = {switch.name: switch for switch in switches}
+        self.ports = {
+            PortId(switch.name, port.name): port
+            for switch in self.switches.values()
+            for port in switch.spec.ports
+        }
+        self.protected = AddressSet.of(map(subnet, fabric.spec.isolation.protected_prefixes))
+        self.platforms = platforms
+
+    @cached_property
+    def _platform_ports(self) -> dict[tuple[str, str], PlatformPort]:
+        return {(sku, p.name): p for sku, spec in self.platforms.items() for p in spec.ports}
+
+    def platform(self, switch: str) -> PlatformSpec | None:
+        return self.platforms.get(self.switches[switch].spec.hwsku)
+
+    def platform_port(self, port: PortId) -> PlatformPort | None:
+        return self._platform_ports.get((self.switches[port.switch].spec.hwsku, port.name))
+
+    def speed(self, port: PortId) -> int | None:
+        default = self.platform_port(port)
+        return self.ports[port].speed_gbps or (default.speed_gbps if default else None)
+
+    def far_end(self, port: PortId) -> PortId | None:
+        """The other end of a link between switches, if each end names the other."""
+        far = _named_by(self.ports[port])
+        return far if far in self.ports and _named_by(self.ports[far]) == port != far else None
+
+    def cable_meters(self, port: PortId) -> float:
+        """Where two ends disagree, the longer: too little headroom drops packets."""
+        ends = (port, self.far_end(port) or port)
+        return max(self.ports[end].cable_meters for end in ends)
+
+
+def _named_by(port: Port) -> PortId:
+    return PortId(port.peer.switch or "", port.peer.port or "")
+
+
+class Topology(Cabling):
+    """The cabling with its host ports indexed, and its faults set apart."""
+
+    def __init__(
+        self,
+        cabling: Cabling,
+        *,
+        unsound: Collection[PortId] = (),
+        stalled: Collection[str] = (),
+        unaddressable: Collection[str] = (),
+    ) -> None:
+        super().__init__(cabling.fabric, cabling.switches.values(), cabling.platforms)
+        self.stalled = stalled
+        """Switches with a fault. Their jobs are served, but their base is left as it is."""
+        self.unaddressable = unaddressable
+        """Switches whose management address is another's, so that nothing may be written."""
+        self.nodes: dict[str, list[PortId]] = {}
+        self.hosts: dict[PortId, HostPort] = {}
+        """The host ports that can be granted: sound, and on a switch that forwards."""
+        by_rail = self.fabric.spec.isolation.rails == "Same"
+        for port, spec in self.ports.items():
+            if spec.peer.node and spec.peer.nic:
+                self.nodes.setdefault(spec.peer.node, []).append(port)
+                if port not in unsound and self.switches[port.switch].spec.forwards:
+                    group = (spec.peer.rail or 0) if by_rail else 0
+                    subnets = tuple(map(subnet, spec.addresses))
+                    self.hosts[port] = HostPort(spec.peer.node, spec.peer.nic, group, subnets)
+        self._by_address = sorted((s, p) for p, host in self.hosts.items() for s in host.subnets)
+
+    def with_spec(self, spec: FabricSpec) -> "Topology":
+        """The same fabric under another write policy. Nothing that is indexed may differ."""
+        other = copy.copy(self)
+        other.fabric = self.fabric.model_copy(update={"spec": spec})
+        return other
+
+    @property
+    def targets(self) -> list[Target]:
+        """Every switch that is there to be read."""
+        return [Target(name) for name, switch in self.switches.items() if switch.spec.forwards]
+
+    def hosts_in(self, window: Span) -> list[PortId]:
+        start = bisect_left(self._by_address, window.first, key=lambda row: row[0].last)
+        end = bisect_right(self._by_address, window.last, key=lambda row: row[0].first)
+        return [port for _, port in self._by_address[start:end]]
+
+    def addresses_of(self, ports: Iterable[PortId]) -> dict[int, AddressSet]:
+        """The subnets of these host ports, by group."""
+        groups: dict[int, list[Span]] = defaultdict(list)
+        for port in ports:
+            groups[self.hosts[port].group].extend(self.hosts[port].subnets)
+        return {group: AddressSet.of(spans) for group, spans in groups.items()}
+
+    def rule_budget(self, switch: str) -> int:
+        platform = self.platform(switch)
+        return self.fabric.spec.isolation.rule_budget or (platform.rule_budget if platform else 0)
+
+    def describe(self, port: PortId) -> str:
+        peer = self.ports[port].peer if port in self.ports else None
+        return f"{port} ({peer.node} {peer.nic})" if peer and peer.node else str(port)
