@@ -1,0 +1,114 @@
+"""Proves that each host port reaches its owner's ports and no other protected address.
+
+The proof is over address ranges, not samples, and it does not trust a source address.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from operator import and_
+
+from railwright.analysis.acl import AclTable, ingress_tables, may_pass, roce_drops
+from railwright.analysis.findings import Finding
+from railwright.configdb.config import Config
+from railwright.fabric.addresses import AddressSet, subnet
+from railwright.fabric.topology import PortId, Topology
+
+
+class IsolationProof:
+    def __init__(self, topology: Topology, owners: Mapping[PortId, str]) -> None:
+        self._topology = topology
+        self._owners = {port: owner for port, owner in owners.items() if port in topology.hosts}
+        ports = defaultdict(list)
+        for port, owner in self._owners.items():
+            ports[owner].append(port)
+        self._peers = {owner: topology.addresses_of(owned) for owner, owned in ports.items()}
+
+    def check(
+        self, switch: str, config: Config, status: Mapping[str, str] | None = None
+    ) -> Iterator[Finding]:
+        tables = ingress_tables(config, status)
+        for spec in self._topology.switches[switch].spec.ports:
+            port = PortId(switch, spec.name)
+            if host := self._topology.hosts.get(port):
+                owner = self._owners.get(port)
+                peers = self._peers[owner][host.group] if owner else AddressSet()
+                bound = [table for table in tables if port.name in table.ports]
+                yield from self._leaks(port, bound, tables, self._topology.protected - peers)
+                yield from self._cuts(port, bound, peers)
+        yield from self._misplaced_addresses(switch, config)
+
+    def _leaks(
+        self, port: PortId, bound: list[AclTable], tables: list[AclTable], forbidden: AddressSet
+    ) -> Iterator[Finding]:
+        passages = {table.name: [*may_pass(table, port.name, forbidden)] for table in bound}
+        through = (
+            AddressSet.of(span for passage in found for span in passage.destinations.spans)
+            for found in passages.values()
+        )
+        leaked = reduce(and_, through, forbidden)
+        if not leaked:
+            return
+        ours = [table.name for table in bound if table.name.startswith("RW_")]
+        unbound = [t for t in tables if t.name.startswith("RW_") and t.name not in ours]
+        for table in unbound:
+            stopped = leaked - AddressSet.of(
+                span for p in may_pass(table, port.name, leaked) for span in p.destinations.spans
+            )
+            if stopped:
+                message = f"not bound to {table.name}, so {self._example(port, stopped)}"
+                yield Finding("UnboundPort", port.switch, (port.name,), message, table.name)
+                leaked -= stopped
+        for name in ours:
+            for rule, destinations in passages[name]:
+                if rule and (reached := destinations & leaked):
+                    message = f"over-wide permit {rule.name}: {self._example(port, reached)}"
+                    yield Finding("OverWidePermit", port.switch, (port.name,), message, rule.name)
+                    leaked -= reached
+        if leaked and (ours or unbound):
+            message = f"the default drop is missing, so {self._example(port, leaked)}"
+            yield Finding("MissingDrop", port.switch, (port.name,), message, "ACL_RULE")
+        elif leaked:
+            message = f"not bound to any isolation table, so {self._example(port, leaked)}"
+            yield Finding("UnboundPort", port.switch, (port.name,), message, "ACL_TABLE")
+
+    def _cuts(self, port: PortId, bound: list[AclTable], peers: AddressSet) -> Iterator[Finding]:
+        source = AddressSet.of(self._topology.hosts[port].subnets)
+        for table in bound:
+            for rule, cut in roce_drops(table, port.name, source, peers):
+                name = rule.name if rule else table.name
+                message = f"{name} applies, so {self._example(port, cut, 'cannot reach')}"
+                yield Finding("MembersCut", port.switch, (port.name,), message, name)
+
+    def _misplaced_addresses(self, switch: str, config: Config) -> Iterator[Finding]:
+        """Permits name subnets, so the proof stands only if each is where the Switch says."""
+        routed = defaultdict(set)
+        for key in config.get("INTERFACE", {}):
+            name, _, address = key.partition("|")
+            try:
+                routed[name].add(subnet(address))
+            except ValueError:
+                continue
+        for spec in self._topology.switches[switch].spec.ports:
+            if host := self._topology.hosts.get(PortId(switch, spec.name)):
+                for span in set(host.subnets) - routed[spec.name]:
+                    message = f"INTERFACE does not route {span} here, as the Switch says it does"
+                    yield Finding("AddressMismatch", switch, (spec.name,), message, "INTERFACE")
+                for span in routed[spec.name] - set(host.subnets):
+                    # Whoever holds that subnet may be reached here; outside, anyone may be.
+                    if span not in self._topology.protected or self._topology.hosts_in(span):
+                        message = f"INTERFACE routes {span} here too, and nothing protects it"
+                        yield Finding("AddressMismatch", switch, (spec.name,), message)
+
+    def _example(self, port: PortId, addresses: AddressSet, verb: str = "can reach") -> str:
+        hosts = (h for span in addresses.spans for h in self._topology.hosts_in(span) if h != port)
+        if victim := next(hosts, None):
+            place = next(
+                iter((addresses & AddressSet.of(self._topology.hosts[victim].subnets)).spans)
+            )
+            return f"{self._who(port)} {verb} {self._who(victim)} at {place}"
+        return f"{self._who(port)} {verb} {addresses.prefixes()[0]}"
+
+    def _who(self, port: PortId) -> str:
+        host = self._topology.hosts[port]
+        return f"{host.node} {host.nic} ({port}, {self._owners.get(port, 'no owner')})"

@@ -1,0 +1,44 @@
+"""The rule budget: whether an owner may grow, decided before anything is written."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from railwright.compiler.isolation import FEWER_RULES, Reach, drops
+from railwright.fabric.topology import Topology
+from railwright.plan.view import SwitchView
+
+
+class Budget:
+    def __init__(self, topology: Topology, views: Mapping[str, SwitchView]) -> None:
+        self._topology = topology
+        self._views = views
+        self._drops = len(drops(topology))
+        self._load: dict[str, dict[str, int]] = defaultdict(dict)
+        """The rules that each owner will have on each leaf once it has converged."""
+        self._leaves: dict[str, list[str]] = {}
+
+    def reserve(self, owner: str, reach: Reach) -> None:
+        for leaf in self._leaves.pop(owner, ()):
+            del self._load[leaf][owner]
+        for leaf in reach.sources:
+            self._load[leaf][owner] = len(reach.permits(leaf))
+            self._leaves.setdefault(owner, []).append(leaf)
+
+    def objection(self, owner: str, old: Reach, new: Reach) -> str:
+        """Why the owner cannot go from one reach to the other, if it cannot.
+
+        Old rules leave only after the new ones are Active, so the two count together.
+        """
+        reserve = self._topology.fabric.spec.isolation.reserve_percent
+        for leaf in sorted(new.sources):
+            present = (rule for rule in self._views[leaf].rules.values() if rule.owner == owner)
+            own = new.permits(leaf) | old.permits(leaf) | {rule.exact for rule in present}
+            others = sum(count for other, count in self._load[leaf].items() if other != owner)
+            needed, budget = self._drops + others + len(own), self._topology.rule_budget(leaf)
+            allowed = budget - budget * reserve // 100
+            if needed > allowed:
+                return (
+                    f"{leaf} would need {needed} rules, and jobs may use {allowed} of its "
+                    f"{budget}; wait for a job to end, {FEWER_RULES}"
+                )
+        return ""

@@ -1,0 +1,210 @@
+"""The barrier: which claimed ports each owner's rules may mention.
+
+A port takes three steps. It is *assigned* to one of its claimants, *admitted* when the rules
+fit the budget, and *granted* once no rule that may be on any switch mentions it under another
+owner. Assignment and grant follow from the present state alone, so a restart recovers them.
+"""
+
+from collections.abc import Iterable, Mapping
+
+from railwright.compiler.isolation import Reach
+from railwright.fabric.claims import Claim
+from railwright.fabric.topology import PortId, Topology
+from railwright.plan.budget import Budget
+from railwright.plan.mentions import Mentions, Tally
+from railwright.plan.view import SwitchView
+
+
+class Ownership:
+    """A partition of ports among owners."""
+
+    def __init__(self, topology: Topology) -> None:
+        self._topology = topology
+        self.owner_of: dict[PortId, str] = {}
+        self._ports: dict[str, set[PortId]] = {}
+        self._reaches: dict[str, Reach] = {}
+
+    def put(self, port: PortId, owner: str | None) -> list[str]:
+        """Returns the owners that changed."""
+        old = self.owner_of.get(port)
+        if old == owner:
+            return []
+        if old:
+            del self.owner_of[port]
+            self._ports[old].remove(port)
+            if not self._ports[old]:
+                del self._ports[old]
+        if owner:
+            self.owner_of[port] = owner
+            self._ports.setdefault(owner, set()).add(port)
+        changed = [name for name in (old, owner) if name]
+        for name in changed:
+            self._reaches.pop(name, None)
+        return changed
+
+    def ports(self, owner: str) -> Iterable[PortId]:
+        return self._ports.get(owner, ())
+
+    def reach(self, owner: str) -> Reach:
+        if reach := self._reaches.get(owner):
+            return reach
+        hosts = self._topology.hosts
+        reach = Reach(self._topology, owner, (p for p in self.ports(owner) if p in hosts))
+        if owner in self._ports:
+            self._reaches[owner] = reach
+        return reach
+
+
+class Grants:
+    def __init__(
+        self,
+        topology: Topology,
+        views: Mapping[str, SwitchView],
+        mentions: Mentions,
+        *,
+        needs_records: bool,
+    ) -> None:
+        self.claims: dict[str, Claim] = {}
+        self.claimants: Tally[PortId, str] = Tally()
+        self.claims_on: Tally[str, str] = Tally()
+        """The claims with a port on each switch."""
+        self.assigned = Ownership(topology)
+        self.granted = Ownership(topology)
+        self.over_budget: dict[str, str] = {}
+        self.misfits: dict[PortId, str] = {}
+        """Host ports that the switch does not have as the Switch describes them."""
+        self.blind = False
+        """Without records, one unread switch may mention any port."""
+        self.topology = topology
+        self.mentions = mentions
+        self._needs_records = needs_records
+        self._admitted = Ownership(topology)
+        self._budget = Budget(topology, views)
+
+    def set_claim(self, key: str, claim: Claim | None) -> set[PortId]:
+        """Returns the ports to refresh."""
+        old = self.claims.pop(key, None)
+        self.over_budget.pop(key, None)
+        if claim:
+            self.claims[key] = claim
+        touched: set[PortId] = set()
+        for entry, step in ((old, -1), (claim, 1)):
+            for port in entry.ports if entry else ():
+                self.claimants.add(port, key, step)
+                self.claims_on.add(port.switch, key, step)
+                touched.add(port)
+        return touched
+
+    def is_usable(self, port: PortId) -> bool:
+        return port in self.topology.hosts and port not in self.misfits
+
+    def holds(self, owner: str, port: PortId) -> bool:
+        """Whether the owner already has a rule from the port, and so passed the barrier once."""
+        return owner in self.mentions.sources[port]
+
+    def blockers(self, owner: str, port: PortId) -> set[str]:
+        return self.mentions.owners(port) - {owner}
+
+    def is_recorded(self, owner: str, port: PortId) -> bool:
+        return not self._needs_records or owner in self.mentions.recorders(port)
+
+    def is_frozen(self, owner: str) -> bool:
+        """Whether a port that the owner may be using has lost its address in our eyes.
+
+        Its rules can then not be told from stale ones, so none is removed.
+        """
+        return any(
+            self.holds(owner, port)
+            or (not self.mentions.is_known(port.switch) and owner in self.mentions.recorders(port))
+            for port in self.assigned.ports(owner)
+            if not self.is_usable(port)
+        )
+
+    def refresh(self, ports: set[PortId]) -> set[str]:
+        """Takes these ports through the three steps again. Returns the owners that changed."""
+        changed: set[str] = set()
+        for port in ports:
+            changed.update(self.assigned.put(port, self._assignee(port)))
+            if (owner := self.assigned.owner_of.get(port)) and not self.is_usable(port):
+                changed.add(owner)  # It may have been frozen or thawed.
+        for port in ports | self._admit(ports):
+            owner = self._admitted.owner_of.get(port)
+            passes = owner and self._passes_barrier(owner, port)
+            changed.update(self.granted.put(port, owner if passes else None))
+        return changed
+
+    def _passes_barrier(self, owner: str, port: PortId) -> bool:
+        if self.holds(owner, port):
+            return True
+        return not self.blind and self.is_recorded(owner, port) and not self.blockers(owner, port)
+
+    def _assignee(self, port: PortId) -> str | None:
+        """Whoever has the port keeps it; otherwise the older claim wins."""
+
+        def rank(key: str) -> tuple[bool, bool, str, str]:
+            claim = self.claims[key]
+            mentioned = claim.owner in self.mentions.owners(port)
+            return not self.holds(claim.owner, port), not mentioned, claim.since, key
+
+        keys = self.claimants[port]
+        if len(keys) > 1:
+            keys = {min(keys, key=rank)}
+        return next((self.claims[key].owner for key in keys), None)
+
+    def _admit(self, ports: set[PortId]) -> set[PortId]:
+        """Admits whole claims, oldest first. Returns the ports that it admitted."""
+        resized: set[str] = set()
+        candidates = set(self.over_budget)
+        for port in ports:
+            owner = self.assigned.owner_of.get(port) if self.is_usable(port) else None
+            if owner and (self._admitted.owner_of.get(port) == owner or self.holds(owner, port)):
+                resized.update(self._admitted.put(port, owner))
+            else:
+                resized.update(self._admitted.put(port, None))
+                candidates |= self.claimants[port]
+        for owner in resized:
+            self._budget.reserve(owner, self._admitted.reach(owner))
+        admitted: set[PortId] = set()
+        written: dict[str, Reach] = {}  # Claims admitted together are written together.
+        for key in sorted(candidates, key=lambda key: (self.claims[key].since, key)):
+            self.over_budget.pop(key, None)
+            owner = self.claims[key].owner
+            wanted = {
+                port
+                for port in self.claims[key].ports
+                if self.assigned.owner_of.get(port) == owner
+                and self.is_usable(port)
+                and port not in self._admitted.owner_of
+            }
+            if not wanted:
+                continue
+            old = written.setdefault(owner, self._admitted.reach(owner))
+            new = Reach(self.topology, owner, wanted.union(self._admitted.ports(owner)))
+            if objection := self._budget.objection(owner, old, new):
+                self.over_budget[key] = objection
+                continue
+            for port in wanted:
+                self._admitted.put(port, owner)
+            self._budget.reserve(owner, new)
+            admitted |= wanted
+        return admitted
+
+    def leaves(self, owner: str) -> set[str]:
+        """Every switch that has, or is to have, a rule of this owner."""
+        return self.mentions.leaves[owner] | self.assigned.reach(owner).sources.keys()
+
+    def jobs_on(self, switch: str) -> dict[str, Claim]:
+        return {key: self.claims[key] for key in self.claims_on[switch]}
+
+    def running_on(self, switch: str) -> dict[str, Claim]:
+        """The claims that have been granted a port on this switch."""
+        ports = (PortId(switch, spec.name) for spec in self.topology.switches[switch].spec.ports)
+        return {
+            key: self.claims[key]
+            for port in ports
+            for key in self.claimants[port]
+            if self.granted.owner_of.get(port) == self.claims[key].owner
+        }
+
+    def is_served(self, claim: Claim) -> bool:
+        return all(self.granted.owner_of.get(port) == claim.owner for port in claim.ports)

@@ -1,0 +1,93 @@
+"""What goes into the Planner, and what comes out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from railwright.compiler import markers
+from railwright.compiler.base import Ledger
+from railwright.configdb.config import Config, Edits, lookup
+from railwright.configdb.patch import Op, patch
+from railwright.fabric.topology import PortId, Target
+
+ACTIVE, INACTIVE = "Active", "Inactive"
+
+
+@dataclass(frozen=True)
+class Observed:
+    """A read of one switch. The first after `begin` also says how that Set ended."""
+
+    config: Config
+    active: Mapping[str, str]
+    """STATE_DB's status of each ACL table (`name`) and rule (`table|name`)."""
+    in_flight: bool = False
+    """Whether a Set may still land: ours that timed out, or one from an earlier writer."""
+    error: str = ""
+    """Why our Set failed, if it did."""
+    ledger: Ledger = field(default_factory=dict)
+
+    @classmethod
+    def at_rest(cls, config: Config, ledger: Ledger | None = None) -> "Observed":
+        """A switch that has programmed everything in this configuration."""
+        names = (*config.get("ACL_TABLE", {}), *config.get("ACL_RULE", {}))
+        return cls(config, dict.fromkeys(names, ACTIVE), ledger=ledger or {})
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A read that failed."""
+
+    error: str
+
+
+class Record(NamedTuple):
+    """The ports that an owner's rules may mention, as kept in an intent's status."""
+
+    owner: str
+    ports: frozenset[PortId]
+
+
+@dataclass(frozen=True)
+class Change:
+    """One Set."""
+
+    target: Target
+    stage: str
+    before: Config
+    edits: Edits
+    token: int | None
+    interrupts: frozenset[str] = frozenset()
+    disruptive: bool = False
+    """Whether it needs consent: it interrupts something, or belongs with a change that does."""
+
+    @property
+    def patch(self) -> list[Op]:
+        ops = patch(self.before, self.edits)
+        if self.token is None:
+            return ops
+        # Replacing an entry with itself costs no move, and refuses the Set if the entry is gone.
+        token = markers.token_key(self.token)
+        return [Op("replace", tuple(token), lookup(self.before, token)), *ops]
+
+    @property
+    def originals(self) -> Ledger:
+        """What must be in the ledger before this is sent."""
+        return {key: lookup(self.before, key) for key in self.edits if not key.ours}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    reason: str
+    message: str
+
+
+class Ready(Verdict):
+    """It is in force, and was read back."""
+
+
+class Waiting(Verdict):
+    """It will get there without help, or once a switch answers."""
+
+
+class Refused(Verdict):
+    """Someone must act."""

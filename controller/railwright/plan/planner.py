@@ -1,0 +1,199 @@
+"""The Planner: pure, incremental, and the same for `plan`, `apply`, the operator and the tests.
+
+Nothing here stores a plan. Each answer follows from the claims and the last reads, so recovery
+is to supply those again. Mutators return the targets whose next change may now differ, and
+their cost follows the owners concerned, not the size of the fabric.
+"""
+
+from collections.abc import Iterable, Mapping
+
+from railwright.fabric.claims import Claim
+from railwright.fabric.topology import PortId, Target, Topology
+from railwright.plan import verdicts
+from railwright.plan.grants import Grants
+from railwright.plan.mentions import Mentions
+from railwright.plan.model import Change, Observed, Ready, Record, Unknown, Verdict
+from railwright.plan.rules import Rule
+from railwright.plan.steps import Compiled, Outlook, compiled
+from railwright.plan.view import SwitchView
+
+
+class Planner:
+    def __init__(
+        self,
+        topology: Topology,
+        *,
+        operator: bool = False,
+        allow_disruption: bool = False,
+        first_token: int = 1,
+    ) -> None:
+        """`first_token` must be above any that an earlier writer may have offered.
+
+        An `operator` grants a port only once it is told of a durable record of it. In return an
+        unread switch delays only the recorded ports, where otherwise it delays every grant.
+        """
+        self.operator = operator
+        self.allow_disruption = allow_disruption
+        self.views: dict[str, SwitchView] = {}
+        self._first_token = first_token
+        self._released: dict[str, tuple[str, frozenset[PortId]]] = {}
+        self._index(topology, {}, {})
+
+    def _index(
+        self, topology: Topology, claims: Mapping[str, Claim], records: Mapping[str, Record]
+    ) -> None:
+        self.topology = topology
+        self.views = {
+            name: self.views.get(name) or SwitchView(self._first_token)
+            for name, _ in topology.targets
+        }
+        self.mentions = Mentions(topology)
+        self.grants = Grants(topology, self.views, self.mentions, needs_records=self.operator)
+        self._compiled: dict[str, Compiled] = {}
+        self._unknown = set(self.views)
+        for key, record in records.items():
+            self.mentions.record(key, record)
+        for name, switch in topology.switches.items():
+            if switch.spec.state == "Fenced":
+                self.mentions.set_known(name)
+        for name in self.views:
+            self._absorb(name, set())
+        self.grants.blind = self._is_blind
+        self.claim_all(claims)
+
+    def rewire(self, topology: Topology, claims: Mapping[str, Claim]) -> set[Target]:
+        """Takes a changed fabric, with all its claims, and keeps what is known of the switches."""
+        self._index(topology, claims, self.mentions.records)
+        self._released = {key: was for key, was in self._released.items() if key in claims}
+        return set(topology.targets)
+
+    def claim(self, key: str, claim: Claim | None) -> set[Target]:
+        return self.claim_all({key: claim})
+
+    def claim_all(self, claims: Mapping[str, Claim | None]) -> set[Target]:
+        ports: set[PortId] = set()
+        for key, claim in claims.items():
+            if self.grants.claims.get(key) != claim:
+                ports |= self.grants.set_claim(key, claim)
+                if not claim or self._released.get(key) != (claim.owner, claim.ports):
+                    self._released.pop(key, None)
+        return self._refresh(ports) | self._targets(port.switch for port in ports)
+
+    def record(self, key: str, record: Record | None) -> set[Target]:
+        """Says what an intent's status holds: after it grew, but before it shrinks."""
+        if self.mentions.records.get(key) == record:
+            return set()
+        return self._refresh(self.mentions.record(key, record))
+
+    def observe(self, target: Target, observed: Observed | Unknown) -> set[Target]:
+        view = self.views[target.switch]
+        if isinstance(observed, Unknown):
+            view.read_error = observed.error
+            return set()
+        before = view.possible
+        view.observe(observed)
+        ports = self._absorb(target.switch, before)
+        if self.grants.blind != self._is_blind:
+            self.grants.blind = self._is_blind
+            ports.update(self.grants.assigned.owner_of)
+        return self._refresh(ports) | {target}
+
+    def peek(self, target: Target) -> Change | None:
+        """The next Set for a switch, whether or not the Fabric lets anything be written."""
+        view = self.views[target.switch]
+        if not view.was_read or view.read_error or view.flight:
+            return None
+        outlook = self.outlook(target)
+        if verdicts.hands_off(outlook):
+            return None
+        changes = outlook.changes(self.allow_disruption)
+        return next((change for change in changes if change.stage not in view.paused), None)
+
+    def begin(self, target: Target) -> Change | None:
+        """The next Set, recorded as in flight until the switch is next observed."""
+        change = self.peek(target) if self.topology.fabric.spec.writable else None
+        if change:
+            view = self.views[target.switch]
+            before = view.possible
+            view.begin(change)
+            # These rules mention only their owners' granted ports, so no other target changes.
+            self._refresh(self._absorb(target.switch, before))
+        return change
+
+    def retry(self, target: Target) -> None:
+        self.views[target.switch].paused.clear()
+
+    def status(self, key: str) -> Verdict:
+        """Whether a claim's pods may be released, and if not, why."""
+        claim = self.grants.claims[key]
+        verdict = verdicts.of_claim(key, self.grants, self.outlook, released=key in self._released)
+        if isinstance(verdict, Ready):
+            self._released[key] = (claim.owner, claim.ports)
+        return verdict
+
+    def tuning_status(self, key: str) -> Verdict:
+        return verdicts.of_tuning(key, self.grants, self.outlook)
+
+    def switch_status(self, target: Target) -> Verdict:
+        return verdicts.of_switch(self.outlook(target), self.allow_disruption)
+
+    def to_record(self, key: str) -> Record | None:
+        """What an intent's status should hold: its ports, and those not yet seen revoked."""
+        claim, record = self.grants.claims.get(key), self.mentions.records.get(key)
+        if not (source := record or claim):
+            return None
+        owner = source.owner
+        claimed = claim.ports if claim and claim.owner == owner else frozenset()
+        ours = {port for port in claimed if self.grants.assigned.owner_of.get(port) == owner}
+        ports = set(filter(self.grants.is_usable, ours))
+        for port in record.ports if record else ():
+            heirs = self.mentions.recorded[port] & self.grants.claimants[port] - {key}
+            inherited = any(self.mentions.records[heir].owner == owner for heir in heirs)
+            if port in ours or (owner in self.mentions.owners(port) and not inherited):
+                ports.add(port)
+        return Record(owner, frozenset(ports)) if ports else None
+
+    def stranded(self) -> set[PortId]:
+        """Ports that stay with their last owner because revoking them does not fit the budget."""
+        owners = {
+            owner
+            for target in self.topology.targets
+            if self.views[target.switch].was_read
+            for owner in verdicts.stuck_owners(self.outlook(target))
+        }
+        records = (r for r in self.mentions.records.values() if r.owner in owners)
+        assigned = self.grants.assigned.owner_of
+        return {port for r in records for port in r.ports if assigned.get(port) != r.owner}
+
+    def outlook(self, target: Target) -> Outlook:
+        view = self.views[target.switch]
+        base = self._compiled[target.switch]
+        return Outlook(self.topology, self.grants, target, view, base, self.operator)
+
+    @property
+    def _is_blind(self) -> bool:
+        return not self.operator and bool(self._unknown)
+
+    def _absorb(self, switch: str, before: set[tuple[str, Rule]]) -> set[PortId]:
+        """Brings the indexes up to date with a view. Returns the ports to refresh."""
+        view, mentions = self.views[switch], self.mentions
+        ports = mentions.count(switch, (rule for _, rule in view.possible - before), 1)
+        ports |= mentions.count(switch, (rule for _, rule in before - view.possible), -1)
+        if view.is_known:
+            self._unknown.discard(switch)
+            ports |= mentions.set_known(switch)
+        last = self._compiled.get(switch)
+        now = self._compiled[switch] = compiled(self.topology, Target(switch), view, last)
+        if now is not last:
+            for port in last.misfits if last else ():
+                del self.grants.misfits[port]
+            self.grants.misfits |= now.misfits
+            ports |= now.misfits.keys() ^ (last.misfits.keys() if last else set())
+        return ports
+
+    def _refresh(self, ports: set[PortId]) -> set[Target]:
+        owners = self.grants.refresh(ports)
+        return self._targets(leaf for owner in owners for leaf in self.grants.leaves(owner))
+
+    def _targets(self, switches: Iterable[str]) -> set[Target]:
+        return {Target(switch) for switch in switches if switch in self.views}

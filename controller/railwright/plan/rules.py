@@ -1,0 +1,84 @@
+"""Rules as found on a switch, and which of them can go without cutting anyone off."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from railwright.compiler.isolation import DROP_OWNER, FAMILIES, Drop, Permit, Reach, owner_in
+from railwright.configdb.config import Entry, items_of
+from railwright.fabric.addresses import IPV4_SPACE, IPV6_SPACE, AddressSet, Span, subnet
+
+EVERYWHERE = Span(IPV4_SPACE.first, IPV6_SPACE.last)
+
+
+class Rule(NamedTuple):
+    """Read from its content, since anyone may have edited it since it was named."""
+
+    owner: str
+    forwards: bool
+    ports: frozenset[str]
+    """Empty where it matches every port."""
+    prefix: Span
+    exact: Permit | Drop | None = None
+    """What the compiler would call it, if it is just as the compiler writes it."""
+
+
+def read_rule(key: str, entry: Entry) -> Rule:
+    owner = owner_in(key)
+    forwards = entry.get("PACKET_ACTION") != "DROP"
+    ports = frozenset(items_of(entry.get("IN_PORTS")))
+    family = next(f for f in FAMILIES.values() if key.startswith(f"{f.table}|"))
+    try:
+        prefix = subnet(str(entry.get(family.match)))
+    except ValueError:
+        return Rule(owner, forwards, ports, EVERYWHERE)
+    meant = Permit(owner, ports, prefix) if forwards else Drop(prefix)
+    is_exact = meant.entry() == entry and FAMILIES[prefix.version] == family
+    return Rule(owner, forwards, ports, prefix, meant if is_exact else None)
+
+
+def unread_rule(key: str) -> Rule:
+    """A rule that only STATE_DB still has, which gives its name alone: it may permit anything."""
+    owner = owner_in(key)
+    return Rule(owner, owner != DROP_OWNER, frozenset(), EVERYWHERE)
+
+
+def covers(permits: Iterable[Permit], sources: Collection[str], wanted: Iterable[Span]) -> bool:
+    """Whether every one of these ports is permitted to all of these addresses."""
+    prefixes = defaultdict(list)
+    for permit in permits:
+        prefixes[permit.ports].append(permit.prefix)
+    wanted = list(wanted)
+    # Ports that sit in the same rules have the same answer.
+    for alike in {frozenset(ports for ports in prefixes if port in ports) for port in sources}:
+        reached = AddressSet.of(prefix for ports in alike for prefix in prefixes[ports])
+        if not all(span in reached for span in wanted):
+            return False
+    return True
+
+
+def removable(
+    stale: Mapping[str, Rule], active: Mapping[str, Permit], members: Reach, leaf: str
+) -> Iterator[str]:
+    """The stale rules of one owner whose surviving pairs are covered by Active ones that stay.
+
+    A stale rule may cover another, or an owner that never stops changing would never shed any.
+    Those that mention a port that has left go first, since someone may be waiting for it.
+    """
+    staying = dict(active)
+    groups = members.sources.get(leaf, {})
+    names = frozenset().union(*groups.values())
+
+    def is_harmless(rule: Rule) -> bool:
+        return rule.ports <= names and any(rule.prefix in a for a in members.addresses.values())
+
+    for key, rule in sorted(stale.items(), key=lambda item: (is_harmless(item[1]), item[0])):
+        others = [p for k, p in staying.items() if k != key and p.prefix.overlaps(rule.prefix)]
+        if all(
+            covers(
+                others, ports & (rule.ports or ports), members.addresses[group].within(rule.prefix)
+            )
+            for group, ports in groups.items()
+        ):
+            staying.pop(key, None)
+            yield key

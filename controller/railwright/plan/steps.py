@@ -1,0 +1,130 @@
+"""Everything that one switch still lacks, in the order that it is to be written."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from railwright.compiler import live, markers
+from railwright.compiler.base import Base, compile_base
+from railwright.configdb.config import Config, Edits, Key, merged, missing
+from railwright.configdb.limits import interrupted, is_up
+from railwright.fabric.addresses import subnet
+from railwright.fabric.topology import PortId, Target, Topology
+from railwright.plan.grants import Grants
+from railwright.plan.leaf import LeafStep, next_rules
+from railwright.plan.model import Change
+from railwright.plan.sections import Section, unfinished
+from railwright.plan.view import FENCE, SwitchView
+
+RESTORE, BIND, PERMITS, ENFORCE, TUNE = "restore", "bind", "permits", "enforce", "tune"
+STAGES = (FENCE, RESTORE, BIND, PERMITS, ENFORCE, "qos", "hashing", "counters", "underlay", TUNE)
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """A switch's base against one read of it. Rules come and go without changing this."""
+
+    found: Config
+    base: Base
+    binding: Edits
+    sections: list[Section]
+    misfits: dict[PortId, str]
+
+
+_UNREAD = Compiled({}, Base({}), {}, [], {})
+
+
+def compiled(
+    topology: Topology, target: Target, view: SwitchView, last: Compiled | None
+) -> Compiled:
+    if not view.was_read:
+        return _UNREAD
+    found = {name: table for name, table in view.config.items() if name != "ACL_RULE"}
+    if last and last is not _UNREAD and last.found == found:
+        return last
+    base = compile_base(topology, target, found, view.ledger)
+    misfits = dict(_misfits(topology, target.switch, found))
+    return Compiled(found, base, missing(found, base.isolation), unfinished(base, found), misfits)
+
+
+def _misfits(topology: Topology, switch: str, config: Config) -> Iterator[tuple[PortId, str]]:
+    """A permit names a subnet, so one that is really on another port would join two owners."""
+    actual: dict[str, set[object]] = {}
+    for name in config.get("INTERFACE", {}):
+        port_name, _, address = name.partition("|")
+        try:
+            actual.setdefault(port_name, set()).add(subnet(address))
+        except ValueError:
+            continue
+    for spec in topology.switches[switch].spec.ports:
+        port = PortId(switch, spec.name)
+        absent = [a for a in spec.addresses if subnet(a) not in actual.get(spec.name, ())]
+        if port in topology.hosts and absent:
+            yield port, f"the switch does not route {absent[0]} on it"
+
+
+@dataclass
+class Outlook:
+    """One switch at one moment. Each part is worked out only if asked for."""
+
+    topology: Topology
+    grants: Grants
+    target: Target
+    view: SwitchView
+    compiled: Compiled
+    operator: bool
+
+    @cached_property
+    def rules(self) -> LeafStep:
+        return next_rules(self.topology, self.grants, self.view, self.target.switch)
+
+    @cached_property
+    def tuning(self) -> Edits:
+        jobs = self.grants.running_on(self.target.switch)
+        profiles = live.winning_profiles(self.topology.fabric.spec, jobs)
+        config = self.view.config
+        return missing(config, live.compile_tuning(self.compiled.base, config, profiles))
+
+    @cached_property
+    def tuning_refusal(self) -> str:
+        updater = self.compiled.base.updater
+        return next(updater.needs_reload(self.view.config, self.tuning), "") if updater else ""
+
+    @property
+    def is_someone_elses(self) -> bool:
+        """An operator's switch is taken over only on purpose, which starts as an inheritance."""
+        return not self.operator and self.view.has(markers.OPERATOR) and not self.view.inherited
+
+    def changes(self, allow_disruption: bool) -> Iterator[Change]:
+        """What could be sent next, most urgent first. Only one is: the rest is planned afresh."""
+        view = self.view
+        marker = missing(view.config, {markers.OPERATOR: markers.INERT if self.operator else None})
+        if view.token is None or marker:
+            yield Change(self.target, FENCE, view.config, view.rotation() | marker, None)
+            return
+        restore: Edits = {}
+        for port in view.flapped:
+            if not is_up(view.config, port):
+                restore |= merged(view.config, Key("PORT", port), {"admin_status": "up"})
+        yield from self._change(RESTORE, restore)
+        yield from self._change(BIND, self.compiled.binding)
+        yield from self._change(ENFORCE, self.rules.repair)
+        yield from self._change(PERMITS, self.rules.permits)
+        yield from self._change(ENFORCE, self.rules.drops)
+        if view.is_programming:
+            return  # A slow Set now would hold up the read that releases a job.
+        sections = [section for section in self.compiled.sections if not section.needs_reload]
+        for section in sections:
+            if not section.interrupts:
+                yield from self._change(section.name, section.first_set())
+        if not self.tuning_refusal:
+            yield from self._change(TUNE, self.tuning)
+        for section in sections:
+            if section.interrupts and allow_disruption:
+                yield from self._change(section.name, section.first_set(), disruptive=True)
+
+    def _change(self, stage: str, edits: Edits, *, disruptive: bool = False) -> Iterator[Change]:
+        if edits:
+            config = self.view.config
+            interrupts = frozenset(interrupted(config, edits))
+            yield Change(self.target, stage, config, edits, self.view.token, interrupts, disruptive)

@@ -1,0 +1,158 @@
+"""What is known of one switch, and what may be true of it beyond that.
+
+A Set that timed out, or that an earlier writer sent, is invisible to reads and may still land.
+So every Set names a token, and is refused if that token is gone. The switch runs patches one
+at a time: once a new token is read back, every older Set has finished or will be refused.
+"""
+
+from railwright.compiler import markers
+from railwright.compiler.base import Ledger
+from railwright.compiler.isolation import TABLES, Drop, Permit
+from railwright.configdb.config import Config, Edits, Key, lookup, missing
+from railwright.configdb.limits import PORT_BOUND, is_up
+from railwright.plan.model import ACTIVE, INACTIVE, Change, Observed
+from railwright.plan.rules import Rule, read_rule, unread_rule
+
+FENCE = "fence"
+
+
+def _is_isolation(name: str) -> bool:
+    return name.partition("|")[0] in TABLES
+
+
+class SwitchView:
+    def __init__(self, first_token: int) -> None:
+        self.config: Config = {}
+        self.ledger: Ledger = {}
+        self.status: dict[str, str] = {}
+        self.was_read = False
+        self.read_error = ""
+        self.rules: dict[str, Rule] = {}
+        """Those in CONFIG_DB."""
+        self.possible: set[tuple[str, Rule]] = set()
+        """Those, and any in flight or still in the ASIC."""
+        self.leaving: set[str] = set()
+        self.enforced: set[Drop] = set()
+        """Drops that were ever seen Active."""
+        self.flight: Change | None = None
+        self.token: int | None = None
+        """None while a Set may still land."""
+        self.inherited = False
+        """Whether such a Set may be an earlier writer's, whose content we cannot know."""
+        self.flapped: set[str] = set()
+        """Ports that a Set of ours took down, until they are seen up again."""
+        self.failures: dict[str, str] = {}
+        self.paused: set[str] = set()
+        """Stages that failed, and that wait for a retry while the others go on."""
+        self._next_token = first_token
+        self._offered: int | None = None
+
+    @property
+    def is_known(self) -> bool:
+        """Whether `possible` is all that the switch may hold."""
+        return self.was_read and not self.inherited
+
+    @property
+    def is_programming(self) -> bool:
+        """Whether STATE_DB has yet to catch up with CONFIG_DB."""
+        names = {*self.rules, *filter(_is_isolation, self.config.get("ACL_TABLE", {}))}
+        settled = (self.status.get(name) in (ACTIVE, INACTIVE) for name in names)
+        return not all(settled) or bool(self.status.keys() - names)
+
+    @property
+    def names(self) -> set[str]:
+        return {name for name, _ in self.possible}
+
+    def in_force(self) -> dict[str, Permit | Drop]:
+        return {
+            name: rule.exact
+            for name, rule in self.rules.items()
+            if rule.exact and self.status.get(name) == ACTIVE and name not in self.leaving
+        }
+
+    def permits_of(self, owner: str) -> dict[str, Permit]:
+        rules = self.in_force().items()
+        return {name: r for name, r in rules if isinstance(r, Permit) and r.owner == owner}
+
+    def rotation(self) -> Edits:
+        """Replaces the token with one that no writer, this one included, has offered before."""
+        found = markers.tokens(self.config)
+        edits: Edits = {markers.token_key(number): None for number in found}
+        fresh = max(self._next_token, max(found, default=0) + 1)
+        return edits | {markers.token_key(fresh): markers.INERT}
+
+    def begin(self, change: Change) -> None:
+        self.flight = change
+        for key, entry in change.edits.items():
+            if key.table == "ACL_RULE" and entry is None:
+                self.leaving.add(key.name)
+            elif key.table == "ACL_RULE" and entry is not None:
+                self.possible = self.possible | {(key.name, read_rule(key.name, entry))}
+            elif key.table in PORT_BOUND and is_up(self.config, key.head):
+                self.flapped.add(key.head)
+        if change.stage == FENCE:
+            self.token = None
+            (self._offered,) = markers.tokens(_added(change.edits))
+            self._next_token = self._offered + 1
+
+    def observe(self, observed: Observed) -> None:
+        self._judge_token(observed)
+        if self.flight:
+            self._end_flight(self.flight, observed)
+        before = self.config.get("ACL_RULE", {})
+        self.rules = {
+            name: self.rules[name] if before.get(name) == entry else read_rule(name, entry)
+            for name, entry in observed.config.get("ACL_RULE", {}).items()
+            if _is_isolation(name)
+        }
+        self.config, self.ledger = observed.config, observed.ledger
+        self.status = {name: s for name, s in observed.active.items() if _is_isolation(name)}
+        self.was_read, self.read_error = True, ""
+        self._update_possible()
+        self.enforced |= {rule for rule in self.in_force().values() if isinstance(rule, Drop)}
+
+    def _judge_token(self, observed: Observed) -> None:
+        found = markers.tokens(observed.config)
+        if not self.was_read:
+            self.inherited = observed.in_flight
+            self.token = next(iter(found)) if len(found) == 1 and not observed.in_flight else None
+        elif self._offered is not None and found == {self._offered}:
+            # Even if the rotation itself timed out: it is there, so it has run.
+            self.token, self._offered, self.inherited = self._offered, None, False
+        elif observed.in_flight or found != {self.token}:
+            self.token = None
+
+    def _end_flight(self, change: Change, observed: Observed) -> None:
+        self.flight = None
+        outstanding = missing(observed.config, change.edits)
+        if change.stage != FENCE:
+            # A read that lacks a successful Set is stale. A failed Set that wrote something was
+            # not saved, and a restart would undo it. One more Set ends either state.
+            stale = outstanding and not observed.error
+            unsaved = observed.error and len(outstanding) < len(change.edits)
+            if stale or unsaved:
+                self.token = None
+        if outstanding:
+            lost = f"the Set succeeded, but {next(iter(outstanding))} did not read back"
+            self.failures[change.stage] = observed.error or lost
+            self.paused.add(change.stage)
+        else:
+            self.failures.pop(change.stage, None)
+
+    def _update_possible(self) -> None:
+        gone_from_config = {name for name in self.status if "|" in name} - self.rules.keys()
+        if self.token is None:
+            remembered = self.possible
+        else:
+            remembered = {(name, rule) for name, rule in self.possible if name in gone_from_config}
+            self.leaving = set()
+            self.flapped = {port for port in self.flapped if not is_up(self.config, port)}
+        unread = gone_from_config - {name for name, _ in remembered}
+        self.possible = {*remembered, *self.rules.items(), *((n, unread_rule(n)) for n in unread)}
+
+    def has(self, key: Key) -> bool:
+        return lookup(self.config, key) is not None
+
+
+def _added(edits: Edits) -> Config:
+    return {"SCHEDULER": {key.name: entry for key, entry in edits.items() if entry is not None}}
