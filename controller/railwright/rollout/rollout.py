@@ -1,0 +1,111 @@
+"""One fabric's writers, side by side, so that a slow switch delays only itself."""
+
+import asyncio
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from typing import NoReturn
+
+from railwright.fabric.topology import Target
+from railwright.plan.planner import Planner
+from railwright.rollout.connections import Connections
+from railwright.rollout.events import Event
+from railwright.rollout.ledger import Ledgers
+from railwright.rollout.writer import Shared, Timing, Writer
+
+CONCURRENT_READS = 256
+
+
+class Rollout:
+    def __init__(
+        self,
+        planner: Planner,
+        connections: Connections,
+        ledgers: Ledgers,
+        emit: Callable[[Event], None],
+        *,
+        inherited: Collection[Target] = (),
+        timing: Timing | None = None,
+    ) -> None:
+        """`inherited` names the switches on which an earlier writer's Set may still land."""
+        self.started = asyncio.Event()
+        """Set once every switch has been tried, or waited for long enough."""
+        self._rested = asyncio.Event()
+        self._rewired = asyncio.Event()
+        self._shared = Shared(
+            planner,
+            connections,
+            ledgers,
+            timing or Timing(),
+            emit,
+            self.wake,
+            self._rested.set,
+            asyncio.Semaphore(CONCURRENT_READS),
+            asyncio.Lock(),
+            self.started,
+        )
+        self._writers = {
+            target: Writer(target, self._shared, inherited=target in inherited)
+            for target in planner.topology.targets
+        }
+        self._tasks: dict[Writer, asyncio.Task[None]] = {}
+        self._abandoned_a_set = False
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the next writer can trust its first reads."""
+        return not self._abandoned_a_set and all(w.is_settled for w in self._writers.values())
+
+    def wake(self, targets: Iterable[Target]) -> None:
+        for target in targets:
+            if writer := self._writers.get(target):
+                writer.wake()
+
+    def rewired(self) -> None:
+        """Follows the Planner's new topology. Call it before anything else is awaited."""
+        targets = self._shared.planner.topology.targets
+        for target in self._writers.keys() - targets:
+            writer = self._writers.pop(target)
+            self._abandoned_a_set |= not writer.is_settled
+            if task := self._tasks.pop(writer, None):
+                task.cancel()
+        for target in targets - self._writers.keys():
+            # It may be back from Fenced or Planned with a Set of ours still on its way.
+            self._writers[target] = Writer(target, self._shared, inherited=True)
+        self.wake(targets)
+        self._rewired.set()
+
+    async def read_all(self) -> None:
+        await asyncio.gather(*(writer.read() for writer in self._writers.values()))
+
+    async def run(self) -> NoReturn:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._allow_writes())
+            while True:
+                self._rewired.clear()
+                for writer in self._writers.values() - self._tasks.keys():
+                    self._tasks[writer] = group.create_task(self._run(writer))
+                await self._rewired.wait()
+
+    async def _allow_writes(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._shared.timing.first_reads):
+                for writer in list(self._writers.values()):
+                    await writer.tried.wait()
+        self.started.set()
+        self.wake(self._writers)
+
+    async def _run(self, writer: Writer) -> None:
+        try:
+            await writer.run()
+        finally:
+            await self._shared.connections.drop(writer.target)
+
+    async def converge(self) -> None:
+        """Runs until no writer has anything left that it can do."""
+        async with asyncio.TaskGroup() as group:
+            running = group.create_task(self.run())
+            writers = self._writers.values()
+            while writers and not (self.started.is_set() and all(w.resting for w in writers)):
+                self._rested.clear()
+                await self._rested.wait()
+            running.cancel()

@@ -1,0 +1,63 @@
+"""A gRPC channel to one switch, secured as its Switch says."""
+
+import asyncio
+import ssl
+
+import grpc
+from cryptography import x509
+
+from railwright.api.switch import Management
+from railwright.sonic.credentials import Credentials
+from railwright.sonic.switch import SwitchError
+
+# No keepalive: SONiC closes a connection that pings it more often than every few minutes.
+_OPTIONS: list[tuple[str, int | str]] = [
+    ("grpc.max_receive_message_length", 64 << 20),
+    # A refusal quotes the whole patch, and arrives as metadata.
+    ("grpc.max_metadata_size", 8 << 20),
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.enable_retries", 0),
+    ("grpc.initial_reconnect_backoff_ms", 200),
+    ("grpc.max_reconnect_backoff_ms", 5000),
+    ("grpc.use_local_subchannel_pool", 1),
+]
+
+
+def endpoint(management: Management) -> str:
+    host = management.address
+    return f"[{host}]:{management.port}" if ":" in host else f"{host}:{management.port}"
+
+
+async def open_channel(
+    management: Management, credentials: Credentials, seconds: float
+) -> grpc.aio.Channel:
+    # The scheme is spelt out so that no address can pass for another, such as `unix`.
+    target = f"dns:///{endpoint(management)}"
+    if management.transport == "InsecurePlaintext":
+        return grpc.aio.insecure_channel(target, _OPTIONS)
+    roots, name = credentials.ca, management.server_name
+    if management.transport == "InsecureSkipVerify":
+        roots, name = await _whatever_it_presents(management, seconds)
+    tls = grpc.ssl_channel_credentials(roots, credentials.key, credentials.certificate)
+    override = [("grpc.ssl_target_name_override", name)] if name else []
+    return grpc.aio.secure_channel(target, tls, [*_OPTIONS, *override])
+
+
+async def _whatever_it_presents(management: Management, seconds: float) -> tuple[bytes, str | None]:
+    """gRPC's Python API cannot skip verification, but it can trust the certificate it is shown."""
+    address = (management.address, management.port)
+    try:
+        pem = await asyncio.to_thread(ssl.get_server_certificate, address, timeout=seconds)
+    except OSError as error:
+        raise SwitchError(f"cannot reach {endpoint(management)} over TLS: {error}") from error
+    certificate = x509.load_pem_x509_certificate(pem.encode())
+    names = [
+        str(name.value)
+        for extension in certificate.extensions
+        if isinstance(extension.value, x509.SubjectAlternativeName)
+        for name in extension.value
+    ]
+    names += [
+        str(a.value) for a in certificate.subject.get_attributes_for_oid(x509.OID_COMMON_NAME)
+    ]
+    return pem.encode(), next(iter(names), None)

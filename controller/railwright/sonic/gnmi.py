@@ -1,0 +1,147 @@
+"""CONFIG_DB over gNMI, by SONiC's native `sonic-db` origin.
+
+It uses pygnmi's protobuf stubs but not its client, which has no deadline for a Set and ignores
+a CA given alone.
+"""
+
+import asyncio
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import grpc
+from pygnmi.spec.v080 import gnmi_pb2, gnmi_pb2_grpc
+
+from railwright.api.switch import Management
+from railwright.configdb.config import Config, loads
+from railwright.configdb.patch import Op
+from railwright.sonic.channel import endpoint, open_channel
+from railwright.sonic.credentials import Credentials
+from railwright.sonic.switch import SwitchError
+
+READ_SECONDS = 30.0
+SET_SECONDS = 800.0
+"""Past the server's own worst case: checkpoint 60 s, patch 600 s, save 60 s, clean-up 60 s."""
+
+_Code = grpc.StatusCode
+_TURNED_AWAY = {
+    _Code.INVALID_ARGUMENT,
+    _Code.NOT_FOUND,
+    _Code.PERMISSION_DENIED,
+    _Code.RESOURCE_EXHAUSTED,
+    _Code.UNAUTHENTICATED,
+    _Code.UNIMPLEMENTED,
+}
+
+
+class GnmiClient:
+    def __init__(
+        self,
+        management: Management,
+        credentials: Credentials,
+        *,
+        asic: str = "localhost",
+        read_seconds: float = READ_SECONDS,
+        set_seconds: float = SET_SECONDS,
+    ) -> None:
+        self.management = management
+        self.credentials = credentials
+        self._root = ("CONFIG_DB", asic)
+        self._read_seconds = read_seconds
+        self._set_seconds = set_seconds
+        self._channel: grpc.aio.Channel | None = None
+        self._stub: Any = None
+        self._opening = asyncio.Lock()
+
+    async def read_config(self) -> Config:
+        # Whole, because one absent table would fail a request that names several.
+        request = _get(gnmi_pb2.Path(origin="sonic-db"), _path(self._root))
+        try:
+            return loads(_value(await self._call("Get", request, self._read_seconds)))
+        except grpc.aio.AioRpcError as error:
+            raise self._explained(error) from error
+        except ValueError as error:
+            raise SwitchError(f"its CONFIG_DB is not readable: {error}") from error
+
+    async def read_acl_status(self) -> dict[str, str]:
+        tables, rules = await asyncio.gather(
+            self._read_state("ACL_TABLE_TABLE"), self._read_state("ACL_RULE_TABLE")
+        )
+        return {name: str(entry.get("status")) for name, entry in (tables | rules).items()}
+
+    async def _read_state(self, table: str) -> dict[str, dict[str, Any]]:
+        request = _get(gnmi_pb2.Path(target="STATE_DB"), _path([table]))
+        try:
+            content = _value(await self._call("Get", request, self._read_seconds))
+            return loads(b'{"%s": %s}' % (table.encode(), content))[table]
+        except grpc.aio.AioRpcError as error:
+            if error.code() == _Code.NOT_FOUND:  # An empty table does not exist.
+                return {}
+            raise self._explained(error) from error
+        except ValueError as error:
+            raise SwitchError(f"its STATE_DB is not readable: {error}") from error
+
+    async def write(self, ops: Sequence[Op]) -> None:
+        request = gnmi_pb2.SetRequest(prefix=gnmi_pb2.Path(origin="sonic-db"))
+        for op in ops:
+            path = _path((*self._root, *op.escaped))
+            if op.op == "remove":
+                request.delete.append(path)
+            else:
+                value = gnmi_pb2.TypedValue(json_ietf_val=json.dumps(op.value).encode())
+                updates = request.replace if op.op == "replace" else request.update
+                updates.add(path=path, val=value)
+        try:
+            await self._call("Set", request, self._set_seconds)
+        except grpc.aio.AioRpcError as error:
+            raise self._explained(error) from error
+
+    async def close(self) -> None:
+        channel, self._channel = self._channel, None
+        if channel:
+            await channel.close()
+
+    async def _call(self, method: str, request: Any, seconds: float) -> Any:
+        async with self._opening:
+            if self._channel is None:
+                channel = await open_channel(self.management, self.credentials, self._read_seconds)
+                self._channel, self._stub = channel, gnmi_pb2_grpc.gNMIStub(channel)
+        login = self.credentials
+        metadata = (("username", login.username), ("password", login.password))
+        call = getattr(self._stub, method)
+        return await call(request, timeout=seconds, metadata=metadata if login.username else None)
+
+    def _explained(self, error: grpc.aio.AioRpcError) -> SwitchError:
+        code, where = error.code(), endpoint(self.management)
+        # Some refusals end in a dump of the configuration, secrets and all.
+        detail = " ".join((error.details() or code.name).partition("map[")[0].split())[:300]
+        if code == _Code.UNAVAILABLE:
+            cause = detail.rpartition("last error: ")[2]
+            remedy = "check spec.management, and that the credentials' CA signed its certificate"
+            message = f"cannot reach {where} ({cause}); {remedy}"
+        elif code == _Code.DEADLINE_EXCEEDED:
+            message = f"{where} did not answer in time"
+        elif code == _Code.UNAUTHENTICATED:
+            message = f"{where} refused the login; check the password or the client certificate"
+        else:
+            message = f"{where} answered {code.name}: {detail}"
+        # SONiC's own errors are UNKNOWN. Of those, only its timeout leaves the work running.
+        ended = code in _TURNED_AWAY or (
+            code == _Code.UNKNOWN
+            and detail.startswith(("Error", "Invalid"))
+            and "Timeout" not in detail
+        )
+        return SwitchError(message, may_land=not ended)
+
+
+def _path(names: Iterable[str]) -> Any:
+    return gnmi_pb2.Path(elem=[gnmi_pb2.PathElem(name=name) for name in names])
+
+
+def _get(prefix: Any, path: Any) -> Any:
+    return gnmi_pb2.GetRequest(prefix=prefix, path=[path], encoding=gnmi_pb2.JSON_IETF)
+
+
+def _value(response: Any) -> bytes:
+    updates = (update for note in response.notification for update in note.update)
+    return next((bytes(update.val.json_ietf_val) for update in updates), b"") or b"{}"
