@@ -14,11 +14,14 @@ from railwright.fabric.topology import Topology
 
 @dataclass(frozen=True)
 class Proof:
+    fabric: str
     findings: list[Finding]
     owners: dict[str, int]
     """How many ports each has."""
     idle_ports: int
     switches: int
+    lossless: list[str]
+    """The classes that were checked."""
 
 
 def verify(
@@ -37,4 +40,6 @@ def verify(
     ]
     findings += check_lossless(topology, configs)
     sizes = dict(sorted(Counter(owners.values()).items()))
-    return Proof(grouped(findings), sizes, len(topology.hosts) - len(owners), len(configs))
+    idle = len(topology.hosts) - len(owners)
+    classes = [c.name for c in topology.fabric.spec.lossless_classes]
+    return Proof(topology.fabric.name, grouped(findings), sizes, idle, len(configs), classes)

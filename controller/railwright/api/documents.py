@@ -55,8 +55,8 @@ class YamlFile:
         """Yields what can be read, and leaves the reasons for the rest in `faults`."""
         loader = _Loader(self.content)
         try:
-            for index, root in enumerate(iter(loader.get_node, None)):
-                yield Document(loader.construct_document(root), self, index)
+            for index, _ in enumerate(iter(loader.check_node, False)):
+                yield Document(loader.get_data(), self, index)
         except yaml.MarkedYAMLError as error:
             begun = error.context_mark and f" {error.context} from line {_line(error.context_mark)}"
             problem = f"not valid YAML: {error.problem}{begun or ''}"

@@ -86,3 +86,9 @@ class FabricIntent(Resource):
 
     spec: FabricIntentSpec
     status: FabricIntentStatus = FabricIntentStatus()
+
+    @property
+    def has_ended(self) -> bool:
+        """A derived intent ends with its pods, and not because someone deleted it."""
+        deleted = self.metadata.deletion_timestamp is not None
+        return not self.spec.members if self.spec.workload else deleted

@@ -2,29 +2,24 @@
 
 from typing import Literal
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field
 
-from railwright.api.base import Column, Label, Model, Resource, cel, invalid
-from railwright.api.scalars import Threshold, is_time, threshold_bytes
+from railwright.api.base import Column, Label, Model, Resource, cel
+from railwright.api.scalars import Threshold, threshold_bytes
 
-
-def _as_quantity(field: str) -> str:
-    return f"quantity(string(self.{field}))"
+_MIN, _MAX = "string(self.min)", "string(self.max)"
+# A time against a size depends on the port's speed, so only the fabric's checks can judge that.
+_ORDERED = cel(
+    (
+        f"isQuantity({_MIN}) != isQuantity({_MAX}) || (isQuantity({_MIN}) ? "
+        f"!quantity({_MIN}).isGreaterThan(quantity({_MAX})) : "
+        f"duration({_MIN}) <= duration({_MAX}))",
+        "min is above max; lower min or raise max",
+    )
+)
 
 
 class Ecn(Model):
-    model_config = ConfigDict(
-        json_schema_extra=cel(
-            (
-                "isQuantity(string(self.min)) != isQuantity(string(self.max)) || "
-                "(isQuantity(string(self.min)) ? "
-                f"!{_as_quantity('min')}.isGreaterThan({_as_quantity('max')}) : "
-                "duration(string(self.min)) <= duration(string(self.max)))",
-                "min is above max; lower min or raise max",
-            )
-        )
-    )
-
     min: Threshold
     """Queue depth where marking starts: time at line rate (`20us`) or bytes (`800k`, `1Mi`)."""
     max: Threshold
@@ -34,15 +29,6 @@ class Ecn(Model):
 
     def bytes_at(self, speed_gbps: int) -> tuple[int, int]:
         return threshold_bytes(self.min, speed_gbps), threshold_bytes(self.max, speed_gbps)
-
-    @model_validator(mode="after")
-    def _ordered(self) -> "Ecn":
-        # A time against a size depends on the port's speed, so the fabric checks that.
-        low, high = self.bytes_at(8)
-        if is_time(self.min) == is_time(self.max) and low > high:
-            problem = f"min ({self.min}) is above max ({self.max})"
-            raise invalid(problem, "lower min or raise max", "min")
-        return self
 
 
 class Pfc(Model):
@@ -65,7 +51,7 @@ class TrafficProfileSpec(Model):
     """Where jobs share a leaf, the higher precedence sets its tuning; then the older job."""
     collective: Literal["AllReduce", "AllGather", "ReduceScatter", "AllToAll"] | None = None
     """The job's dominant collective. Descriptive: it changes no switch."""
-    ecn: Ecn | None = None
+    ecn: Ecn | None = Field(default=None, json_schema_extra=_ORDERED)
     """ECN marking on the job's leaves. Absent, the class's own applies."""
     pfc: Pfc | None = None
     """When the job's leaves pause. Absent, the class's own applies."""

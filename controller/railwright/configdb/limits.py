@@ -43,6 +43,8 @@ class Updater:
                 return "cannot be added or changed by a Set"
             case "BUFFER_PROFILE" | "PFC_WD" if key.table not in config:
                 return "would be the first of its table"
+            case "PFC_WD" if key.name == "GLOBAL" and (old is None or new is None):
+                return "cannot be added or removed by a Set"
             case "BUFFER_PROFILE" if old is None or new is None:
                 return "" if self.removes_profiles else f"cannot come or go on {self.release}"
             case "BUFFER_PROFILE" if not in_place or changed - _LIVE_BUFFER_FIELDS:

@@ -7,6 +7,7 @@ from railwright.api.faults import Fault, listed, suggest
 from railwright.api.kinds import Resources
 from railwright.api.platform import Platform
 from railwright.api.profile import Ecn
+from railwright.api.scalars import is_time
 from railwright.api.switch import Switch
 from railwright.fabric.addresses import Span, subnet
 from railwright.fabric.topology import Cabling, PortId
@@ -194,10 +195,12 @@ class CablingCheck:
 
 def ecn_faults(ref: Ref, path: FieldPath, ecn: Ecn, speeds: Iterable[int]) -> Iterator[Fault]:
     """Thresholds given as time become bytes only at a port's speed."""
-    for speed in sorted(speeds):
+    alike = is_time(ecn.min) == is_time(ecn.max)
+    for speed in sorted(speeds) or [1] * alike:
         low, high = ecn.bytes_at(speed)
         if low > high:
-            problem = f"min ({ecn.min}) is above max ({ecn.max}) on a {speed}G port"
+            where = "" if alike else f" on a {speed}G port"
+            problem = f"min ({ecn.min}) is above max ({ecn.max}){where}"
             yield Fault(ref, (*path, "min"), problem, "lower min or raise max", "InvalidEcn")
             return
         if high > _LARGEST_THRESHOLD:

@@ -22,6 +22,8 @@ import yaml
 from kubernetes.aio.client import ApiClient, Configuration
 from kubernetes.aio.config import ConfigException, load_incluster_config, load_kube_config
 
+from railwright.api.faults import UserError
+
 log = logging.getLogger(__name__)
 
 Json = dict[str, Any]
@@ -77,7 +79,7 @@ CRD = Kind(
 )
 
 
-class KubeError(Exception):
+class KubeError(UserError):
     """A request failed. `status` is the HTTP status, or 0 when no answer came."""
 
     def __init__(self, message: str, status: int = 0) -> None:

@@ -49,7 +49,7 @@ class Mentions:
         self.records: dict[str, Record] = {}
         self.recorded: Tally[PortId, str] = Tally()
         """The intents that have recorded each port."""
-        self._recorded_on: Tally[str, str] = Tally()
+        self.recorded_on: Tally[str, str] = Tally()
         self._known: set[str] = set()
         self._unknown_leaves: Tally[str, str] = Tally()
 
@@ -78,7 +78,7 @@ class Mentions:
                 for port in entry.ports:
                     self.recorded.add(port, key, step)
                 for switch in {port.switch for port in entry.ports}:
-                    self._recorded_on.add(switch, key, step)
+                    self.recorded_on.add(switch, key, step)
                     if switch not in self._known:
                         self._unknown_leaves.add(entry.owner, switch, step)
         owners = {entry.owner for entry in (old, record) if entry}
@@ -89,7 +89,7 @@ class Mentions:
         if switch in self._known:
             return set()
         self._known.add(switch)
-        owners = [self.records[key].owner for key in self._recorded_on[switch]]
+        owners = [self.records[key].owner for key in self.recorded_on[switch]]
         for owner in owners:
             self._unknown_leaves.add(owner, switch, -1)
         return self._recorded_ports({o for o in owners if not self._unknown_leaves[o]})

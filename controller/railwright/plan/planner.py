@@ -145,7 +145,9 @@ class Planner:
         owner = source.owner
         claimed = claim.ports if claim and claim.owner == owner else frozenset()
         ours = {port for port in claimed if self.grants.assigned.owner_of.get(port) == owner}
-        ports = set(filter(self.grants.is_usable, ours))
+        ports = set(
+            filter(self.grants.is_usable, ours if self.topology.fabric.spec.writable else ())
+        )
         for port in record.ports if record else ():
             heirs = self.mentions.recorded[port] & self.grants.claimants[port] - {key}
             inherited = any(self.mentions.records[heir].owner == owner for heir in heirs)
@@ -153,11 +155,11 @@ class Planner:
                 ports.add(port)
         return Record(owner, frozenset(ports)) if ports else None
 
-    def stranded(self) -> set[PortId]:
+    def stranded(self, targets: Iterable[Target]) -> set[PortId]:
         """Ports that stay with their last owner because revoking them does not fit the budget."""
         owners = {
             owner
-            for target in self.topology.targets
+            for target in targets
             if self.views[target.switch].was_read
             for owner in verdicts.stuck_owners(self.outlook(target))
         }

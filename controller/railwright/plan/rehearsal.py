@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from railwright.compiler import markers
 from railwright.configdb.config import edited
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import Target, Topology
@@ -30,14 +31,18 @@ class Rehearsal:
 def rehearse(
     topology: Topology, claims: Mapping[str, Claim], found: Mapping[Target, Observed]
 ) -> Rehearsal:
-    """Shows what enforcing would do, with consent to disruption, whatever the Fabric's mode."""
+    """Shows what enforcing would do, with consent to disruption, whatever the Fabric's mode.
+
+    Who manages a switch makes no difference to that, so an operator's marker is overlooked.
+    """
     enforcing = topology.fabric.spec.model_copy(update={"mode": "Enforce", "suspend": False})
     planner = Planner(topology.with_spec(enforcing), allow_disruption=True)
-    switches = dict(found)
-    for target, observed in switches.items():
-        planner.observe(target, observed)
-        # A rule that the ASIC refused stays refused; anything else is about to be programmed.
-        planner.observe(target, _programmed(observed))
+    switches = {
+        target: replace(seen, config=edited(seen.config, {markers.OPERATOR: None}))
+        for target, seen in found.items()
+    }
+    for target, seen in switches.items():
+        planner.observe(target, replace(_programmed(seen), in_flight=seen.in_flight))
     planner.claim_all(claims)
     stages: list[Stage] = []
     pending: dict[Target, Change] = {}

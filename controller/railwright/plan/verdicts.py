@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from railwright.api.fabric import FabricSpec
 from railwright.api.faults import counted, listed
 from railwright.compiler import balancing, live
 from railwright.compiler.isolation import FAMILIES, FEWER_RULES, Reach, drops
@@ -69,6 +70,8 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
         where = listed(sorted(grants.mentions.leaves[other], key=natural))
         yield Waiting("Handover", f"{names(ports)}: still in the rules of {other} on {where}")
     if not grants.is_served(claim):
+        if policy := _policy(topology.fabric.spec):
+            yield policy
         if grants.blind:
             yield Waiting("SwitchUnread", "nothing is granted until each switch is read or Fenced")
         yield Waiting("Recording", "its ports are being recorded before the first write")
@@ -117,14 +120,18 @@ def hands_off(outlook: Outlook) -> Verdict | None:
 
 
 def _unwritable(outlook: Outlook) -> Verdict | None:
-    view, fabric = outlook.view, outlook.topology.fabric.spec
+    view = outlook.view
     if view.read_error or not view.was_read:
         return Waiting("SwitchUnread", view.read_error or "it has not been read yet")
+    return _policy(outlook.topology.fabric.spec) or hands_off(outlook)
+
+
+def _policy(fabric: FabricSpec) -> Verdict | None:
     if fabric.mode == "Observe":
         return Waiting("Observing", "the Fabric's mode is Observe, so nothing is written")
     if fabric.suspend:
         return Waiting("Suspended", "the Fabric is suspended, so nothing is written")
-    return hands_off(outlook)
+    return None
 
 
 def stuck_owners(outlook: Outlook) -> list[str]:
@@ -147,6 +154,8 @@ def _isolation_obstacles(outlook: Outlook, owner: str | None = None) -> Iterator
     for stage, error in view.failures.items():
         if stage in pending and (stage != TUNE or not owner):
             yield Waiting("SetFailed", f"the {stage} Set failed, and will be tried again: {error}")
+    if full := [name for name, status in view.status.items() if status == "Pending creation"]:
+        yield Waiting("Programming", f"{listed(full, 1)} is Pending creation; the ASIC may be full")
     claims = outlook.grants.claims
     if held := [key for key in outlook.rules.unserved if not outlook.grants.is_served(claims[key])]:
         yield Waiting("NotEnforcing", f"its drops are not written while {listed(held)} waits")

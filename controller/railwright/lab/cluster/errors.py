@@ -1,5 +1,7 @@
 """What the local control plane raises."""
 
+from railwright.api.faults import UserError
 
-class ClusterError(Exception):
+
+class ClusterError(UserError):
     """It could not be fetched, started or used. The message is written for the user."""

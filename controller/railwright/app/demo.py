@@ -1,0 +1,149 @@
+"""The demo's story: two tenants' jobs start, and then one's nodes pass to the other."""
+
+import asyncio
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from time import monotonic
+from typing import Protocol
+
+from railwright.analysis.verify import Proof, verify
+from railwright.api.faults import UserError, counted, listed
+from railwright.app.from_cluster import from_cluster
+from railwright.app.inputs import from_files
+from railwright.app.live import read_switches
+from railwright.app.sandbox import Sandbox, sandbox
+from railwright.fabric.platforms import INTENTS
+from railwright.kube.client import Json
+from railwright.kube.controller import Settings
+from railwright.lab.cluster import ensure_programs
+from railwright.rollout.events import Event, Sent
+
+EXAMPLE = INTENTS / "example"
+
+
+class Narrator(Protocol):
+    def heading(self, text: str) -> None: ...
+    def say(self, text: str) -> None: ...
+    def command(self, line: str, output: str = "") -> None: ...
+    def sets(self, sent: Sequence[Sent]) -> None: ...
+    def proof(self, proof: Proof) -> None: ...
+
+
+async def run_demo(narrator: Narrator, *, keep: bool, delays: bool) -> None:
+    await asyncio.to_thread(ensure_programs, narrator.say)
+    began, sent = monotonic(), list[Sent]()
+
+    def on_event(event: Event) -> None:
+        if isinstance(event, Sent):
+            sent.append(event)
+
+    inputs = from_files([EXAMPLE / "fabric"])
+    narrator.heading("Starting a Kubernetes control plane, twin switches and the operator")
+    async with sandbox(inputs, Settings(on_event=on_event), delays=delays) as box:
+        speed = "with the updater's delays modelled" if delays else "without SONiC's delays"
+        narrator.say(f"The twins stand in for SONiC, {speed}. The nodes are simulated.")
+        await _Story(box, narrator, sent).tell()
+        twins = box.twins.server.switches.values()
+        flaps, moves = sum(len(t.flaps) for t in twins), sum(t.moves for t in twins)
+        narrator.heading(f"Done in {monotonic() - began:.0f} s")
+        narrator.say(
+            f"The twins counted {counted(moves, 'move')} and {counted(flaps, 'port flap')}."
+        )
+        if keep:
+            _explain_how_to_go_on(box, narrator)
+            await asyncio.Event().wait()
+
+
+class _Story:
+    def __init__(self, box: Sandbox, narrator: Narrator, sent: list[Sent]) -> None:
+        self._box, self._narrator, self._sent = box, narrator, sent
+
+    async def tell(self) -> None:
+        box, narrator = self._box, self._narrator
+        narrator.heading("Applying the fabric")
+        await box.kubectl("apply", "-f", str(EXAMPLE / "jobs" / "namespaces.yaml"))
+        narrator.command("kubectl apply -f fabric.yaml", await box.apply(box.twins.manifests))
+        await box.until("Fabric", lambda found: any(map(_is_ready, found)), "the fabric is Ready")
+        await self._show("get", "rwswitch")
+        self._sent.clear()
+
+        for tenant, job in (("vision", "pretrain"), ("speech", "finetune")):
+            narrator.heading(f"Tenant {tenant} submits a Job")
+            began = monotonic()
+            await self._submit(job)
+            await self._served(job, began, "from kubectl")
+        await self._prove()
+
+        narrator.heading("Tenant speech queues another Job; vision's ends, and its nodes pass over")
+        await self._submit("distill")
+        began = monotonic()
+        await box.nodes.finish("vision", "pretrain")
+        await self._served("distill", began, "from the end of pretrain")
+        await self._prove()
+
+    async def _submit(self, job: str) -> None:
+        output = await self._box.kubectl("create", "-f", str(EXAMPLE / "jobs" / f"{job}.yaml"))
+        self._narrator.command(f"kubectl create -f {job}.yaml", output)
+
+    async def _show(self, *args: str) -> None:
+        self._narrator.command(" ".join(["kubectl", *args]), await self._box.kubectl(*args))
+
+    async def _served(self, job: str, began: float, since: str) -> None:
+        def of_job(intents: list[Json]) -> list[Json]:
+            return [intent for intent in intents if intent["spec"]["workload"]["name"] == job]
+
+        def at_rest(intents: list[Json]) -> bool:
+            return all(_is_ready(i) and _reason(i, "Tuned") != "Progressing" for i in intents)
+
+        box = self._box
+        await box.until("FabricIntent", lambda i: any(map(_is_ready, of_job(i))), f"{job} is Ready")
+        seconds = monotonic() - began
+        (intent,) = of_job(await box.until("FabricIntent", at_rest, "the fabric is tuned"))
+        nodes = listed(member["node"] for member in intent["spec"]["members"])
+        self._narrator.say(f"The scheduler placed it on {nodes}.")
+        self._narrator.sets(self._sent)
+        self._sent.clear()
+        self._narrator.say(f"Isolated and read back {seconds:.2f} s {since}.")
+
+    async def _prove(self) -> None:
+        self._narrator.heading("Proving isolation from the configuration read back over gNMI")
+        await self._show("get", "rwintent", "-A")
+        inputs = await from_cluster(self._box.cluster.kubeconfig)
+        for name, topology in inputs.topologies.items():
+            found = await read_switches(topology, inputs)
+            configs = {target.switch: seen.config for target, seen in found.items()}
+            status = {target.switch: seen.active for target, seen in found.items()}
+            proof = verify(topology, inputs.claims[name], configs, status)
+            self._narrator.proof(proof)
+            if proof.findings:
+                raise UserError("The proof failed, which is a fault in Railwright")
+
+
+def _reason(resource: Json, condition: str) -> str | None:
+    conditions = resource.get("status", {}).get("conditions", ())
+    current = (
+        c for c in conditions if c["observedGeneration"] == resource["metadata"]["generation"]
+    )
+    return next((c["reason"] for c in current if c["type"] == condition), None)
+
+
+def _is_ready(resource: Json) -> bool:
+    return _reason(resource, "Ready") in ("Isolated", "Converged")
+
+
+def _explain_how_to_go_on(box: Sandbox, narrator: Narrator) -> None:
+    narrator.heading("Everything is still running. In another terminal:")
+    programs = f"{box.cluster.kubectl_path.parent}:{Path(sys.argv[0]).absolute().parent}"
+    for line in (
+        f"export KUBECONFIG={shlex.quote(str(box.cluster.kubeconfig))}",
+        f"export PATH={shlex.quote(programs)}:$PATH",
+        "kubectl get railwright -A",
+        "kubectl -n speech delete job distill",
+        "kubectl -n vision delete job pretrain",
+        f"kubectl create -f {shlex.quote(str(EXAMPLE / 'jobs' / 'pretrain.yaml'))}",
+        "railwright verify --from-cluster",
+    ):
+        narrator.command(line)
+    narrator.say("Ctrl-C here stops it all.")

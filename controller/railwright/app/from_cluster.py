@@ -1,0 +1,27 @@
+"""The cluster's resources, as the input of a command."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from railwright.api.base import Ref
+from railwright.api.fabric import Fabric
+from railwright.api.loading import Loaded
+from railwright.app.inputs import Inputs, checked
+from railwright.kube.client import SECRET, KubeClient, KubeError
+from railwright.kube.store import API_KINDS, require_crds, without_server_metadata
+
+
+async def from_cluster(kubeconfig: Path | None = None) -> Inputs:
+    loaded = Loaded()
+    async with KubeClient.connect(kubeconfig) as client:
+        await require_crds(client)
+        for kind in API_KINDS.values():
+            for item in await client.list(kind):
+                loaded.add(without_server_metadata(item))
+        for fabric in loaded.resources.all(Fabric):
+            if credentials := fabric.spec.credentials:
+                ref = Ref("Secret", credentials.secret_ref.name, credentials.secret_ref.namespace)
+                # Someone who may not read it can still give their own in the environment.
+                with suppress(KubeError):
+                    loaded.others[ref] = await client.get(SECRET, ref.name, ref.namespace)
+    return checked(loaded)

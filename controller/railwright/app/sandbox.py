@@ -1,0 +1,79 @@
+"""All of Railwright on one machine: a control plane, simulated nodes, twins and the operator."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from railwright.api.crds import crds_yaml
+from railwright.api.faults import UserError
+from railwright.app.inputs import Inputs
+from railwright.app.operator import Operator
+from railwright.app.twins import SECRET, Twins, running_twins
+from railwright.kube.client import Json, KubeClient
+from railwright.kube.controller import Settings
+from railwright.kube.store import API_KINDS
+from railwright.lab.cluster import ControlPlane, SimulatedNodes
+
+PATIENCE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    cluster: ControlPlane
+    client: KubeClient
+    nodes: SimulatedNodes
+    twins: Twins
+
+    async def kubectl(self, *args: str, input: str | None = None) -> str:
+        return await asyncio.to_thread(self.cluster.kubectl, *args, input=input)
+
+    async def apply(self, manifests: list[dict[str, Any]]) -> str:
+        return await self.kubectl("apply", "-f", "-", input=yaml.safe_dump_all(manifests))
+
+    async def until(self, kind: str, test: Callable[[list[Json]], bool], what: str) -> list[Json]:
+        """Waits for the objects of a kind to pass a test, and returns them."""
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                while not test(objects := await self.client.list(API_KINDS[kind])):
+                    self.cluster.check()
+                    await asyncio.sleep(0.025)
+        except TimeoutError:
+            state = await self.kubectl("get", "railwright", "-A", "-o", "wide")
+            raise UserError(f"Gave up waiting until {what}. The cluster shows:\n{state}") from None
+        return objects
+
+
+@asynccontextmanager
+async def sandbox(inputs: Inputs, settings: Settings, *, delays: bool) -> AsyncIterator[Sandbox]:
+    """The CRDs and namespaces are there and the operator runs, but nothing is applied yet."""
+    async with AsyncExitStack() as stack:
+        directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="railwright-")))
+        cluster = ControlPlane(directory)
+        await _to_the_end(asyncio.to_thread(stack.enter_context, cluster))
+        client = await stack.enter_async_context(KubeClient.connect(cluster.kubeconfig))
+        names = {node for topology in inputs.topologies.values() for node in topology.nodes}
+        nodes = await stack.enter_async_context(SimulatedNodes(client, names))
+        twins = await stack.enter_async_context(running_twins(inputs, delays=delays))
+        box = Sandbox(cluster, client, nodes, twins)
+        await box.kubectl("apply", "--server-side", "-f", "-", input=crds_yaml())
+        await box.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        await box.kubectl("create", "namespace", SECRET["namespace"])
+        group = await stack.enter_async_context(asyncio.TaskGroup())
+        stack.callback(group.create_task(Operator(client, settings).run()).cancel)
+        yield box
+
+
+async def _to_the_end(work: Awaitable[object]) -> None:
+    """A thread cannot be cancelled, so what it is starting must be waited for, to be stopped."""
+    task = asyncio.ensure_future(work)
+    try:
+        await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await task
+        raise

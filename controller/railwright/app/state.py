@@ -1,0 +1,69 @@
+"""The command line's state folder: each switch's ledger, and whether a Set may still land."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from railwright.api.faults import UserError
+from railwright.rollout.ledger import Ledgers
+
+
+class StateFolder(Ledgers):
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._folder = folder
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with self._explained():
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = (self._folder / "lock").open("w")
+        with lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise UserError(f"Another apply is using {self._folder}; wait for it") from None
+            yield
+
+    def was_interrupted(self, fabric: str) -> bool:
+        return self._flag(fabric).exists()
+
+    def set_interrupted(self, fabric: str, interrupted: bool) -> None:
+        if interrupted:
+            self._store(self._flag(fabric), b"")
+        else:
+            self._flag(fabric).unlink(missing_ok=True)
+
+    def _flag(self, fabric: str) -> Path:
+        return self._folder / f"{fabric}.writing"
+
+    def _place(self, switch: str) -> str:
+        return str(self._folder / f"{switch}.ledger.json")
+
+    async def _read(self, switch: str) -> bytes | None:
+        path = Path(self._place(switch))
+        with self._explained():
+            return path.read_bytes() if path.exists() else None
+
+    async def _write(self, switch: str, content: bytes) -> None:
+        self._store(Path(self._place(switch)), content)
+
+    def _store(self, path: Path, content: bytes) -> None:
+        draft = path.with_name(f"{path.name}.new")
+        with self._explained():
+            draft.touch(mode=0o600)
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            remedy = "choose another with --state"
+            raise UserError(f"Cannot use {self._folder}: {error.strerror}; {remedy}") from error

@@ -1,0 +1,78 @@
+"""A change as a coloured diff, and as JSON."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from rich.text import Text
+
+from railwright.api.faults import listed
+from railwright.cli.output import text
+from railwright.configdb.config import Entry, Key, items_of, lookup, natural
+from railwright.plan.model import Change
+from railwright.rollout.events import Sent
+
+_SECRET = re.compile(r"password|passkey|secret|_cak$")
+
+
+def change_lines(change: Change, heading: str) -> Iterator[Text]:
+    yield text(f"  {heading}", "bold")
+    if change.interrupts:
+        yield text(
+            f"    interrupts {listed(sorted(change.interrupts, key=natural), 8)}", "bold red"
+        )
+    for key in sorted(change.edits, key=lambda k: (change.edits[k] is not None, natural(str(k)))):
+        yield from _entry_lines(key, lookup(change.before, key), change.edits[key])
+
+
+def sent_lines(sent: Sent) -> Iterator[Text]:
+    change = sent.change
+    yield from change_lines(
+        change, f"{change.target}: {change.stage}, {sent.seconds * 1000:,.0f} ms"
+    )
+    if sent.error:
+        yield text(f"    failed: {sent.error}", "bold red")
+
+
+def _entry_lines(key: Key, old: Entry | None, new: Entry | None) -> Iterator[Text]:
+    if old is not None and new is not None:
+        yield text(f"    ~ {key}", "yellow")
+        for name, (was, now) in _edits(old, new).items():
+            yield text(f"        {name}: {was} -> {now}", "yellow")
+    elif new is not None:
+        yield text(f"    + {key}{_summary(key, new)}", "green")
+    elif old is not None:
+        yield text(f"    - {key}{_summary(key, old)}", "red")
+
+
+def _shown(field: str, entry: Entry) -> str:
+    if field not in entry:
+        return "(none)"
+    return "(hidden)" if _SECRET.search(field) else ",".join(items_of(entry[field]))
+
+
+def _summary(key: Key, entry: Entry) -> str:
+    destination = entry.get("DST_IP") or entry.get("DST_IPV6")
+    if key.table == "ACL_RULE" and destination and len(entry) == 3 + ("IN_PORTS" in entry):
+        action = "drop" if entry.get("PACKET_ACTION") == "DROP" else "permit"
+        return f"  {action} {entry.get('IN_PORTS', 'any')} -> {destination}"
+    return "".join(f"  {field}={_shown(field, entry)}" for field in entry)
+
+
+def _edits(old: Entry, new: Entry) -> dict[str, tuple[str, str]]:
+    """The fields that differ. WRED's three colours share a line where they change alike."""
+    colours = defaultdict(list)
+    for field in {**old, **new}:
+        if old.get(field) != new.get(field):
+            coloured = re.fullmatch(r"(green|yellow|red)(_.+)", field)
+            colour, name = coloured.groups() if coloured else ("", field)
+            colours[name, _shown(field, old), _shown(field, new)].append(colour)
+    return {
+        (f"{{{','.join(names)}}}" if names[1:] else names[0]) + name: (was, now)
+        for (name, was, now), names in colours.items()
+    }
+
+
+def change_json(change: Change) -> dict[str, Any]:
+    return {"switch": change.target.switch, "patch": [op.as_json() for op in change.patch]}

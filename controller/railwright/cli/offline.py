@@ -1,0 +1,43 @@
+"""`validate` and `render`, which touch no switch."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from railwright.api.faults import counted
+from railwright.app.config_folder import read_folder, write_folder
+from railwright.cli.output import print_json, progress, say
+from railwright.cli.running import Source
+from railwright.compiler.render import render as render_fabric
+from railwright.configdb.config import Config
+
+
+async def validate(source: Source, as_json: bool) -> bool:
+    inputs = await source.load()
+    kinds = Counter(ref.kind for ref in inputs.resources.items)
+    if as_json:
+        print_json({"ok": True, "resources": kinds, "errors": []})
+    else:
+        say(f"Valid: {', '.join(counted(count, kind) for kind, count in kinds.items())}.", "green")
+        if inputs.others:
+            say(f"Passed over {counted(len(inputs.others), 'object')} of other API groups.")
+    return True
+
+
+async def render(source: Source, out: Path, current: Path | None, as_json: bool) -> bool:
+    inputs = await source.load_fabrics()
+    found = {n: read_folder(current, t) if current else {} for n, t in inputs.topologies.items()}
+    with progress("Rendering", sum(len(t.switches) for t in inputs.topologies.values())) as step:
+
+        def configs() -> Iterator[tuple[str, Config]]:
+            for name, topology in inputs.topologies.items():
+                for rendered in render_fabric(topology, inputs.claims[name], found[name]):
+                    yield rendered
+                    step()
+
+        paths = write_folder(out, configs())
+    if as_json:
+        print_json({"ok": True, "files": [str(path) for path in paths]})
+    else:
+        say(f"Wrote {counted(len(paths), 'configuration')} to {out}.", "green")
+    return True

@@ -1,0 +1,46 @@
+"""The terminal: results on standard output, progress and errors on standard error."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+out = Console(highlight=False, soft_wrap=True)
+err = Console(highlight=False, soft_wrap=True, stderr=True)
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def text(words: object, style: str = "") -> Text:
+    """Names and messages come from files and switches, so they carry no markup or escapes."""
+    return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], str(words)), style=style)
+
+
+def say(words: object = "", style: str = "") -> None:
+    out.print(text(words, style))
+
+
+def warn(words: object, style: str = "yellow") -> None:
+    err.print(text(words, style))
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, indent=2))
+
+
+@contextmanager
+def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+    """Yields the function that counts one more step. It shows only on a terminal."""
+    columns = [TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()]
+    if total is not None:
+        columns.insert(2, MofNCompleteColumn())
+    with Progress(
+        *columns, console=err, transient=True, disable=not err.is_terminal, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda: bar.advance(task)

@@ -1,0 +1,87 @@
+"""What every command shares: its input, its signals, and how it fails."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Coroutine
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from railwright.api.faults import InvalidInput, UserError, counted
+from railwright.app.inputs import Inputs, from_files
+from railwright.cli.output import print_json, progress, warn
+
+
+@dataclass(frozen=True)
+class Source:
+    """Files, or with none the cluster."""
+
+    files: list[Path]
+
+    async def load(self) -> Inputs:
+        with progress("Loading resources"):
+            if self.files:
+                return from_files(self.files)
+            from railwright.app.from_cluster import from_cluster
+
+            return await from_cluster()
+
+    async def load_fabrics(self) -> Inputs:
+        inputs = await self.load()
+        inputs.require_fabric()
+        return inputs
+
+
+def run(command: Coroutine[Any, Any, bool], *, as_json: bool = False, serves: bool = False) -> None:
+    """Runs a command that returns whether it succeeded. Stopping one that `serves` is success."""
+
+    async def main() -> bool:
+        task = asyncio.current_task()
+        assert task
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        return await command
+
+    succeeded = False
+    try:
+        with suppress(KeyboardInterrupt, asyncio.CancelledError):
+            succeeded = serves
+            succeeded = asyncio.run(main())
+    except* UserError as errors:
+        succeeded = False
+        _report(_first(errors), as_json)
+    raise typer.Exit(0 if succeeded else 1)
+
+
+def log_to_stderr(level: int) -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    logging.getLogger("railwright").setLevel(level)
+
+
+def _first(errors: BaseException) -> BaseException:
+    return _first(errors.exceptions[0]) if isinstance(errors, BaseExceptionGroup) else errors
+
+
+def _report(error: BaseException, as_json: bool) -> None:
+    warn(error, "red")
+    entries: list[dict[str, Any]] = [{"message": line} for line in str(error).splitlines()]
+    if isinstance(error, InvalidInput):
+        warn(f"{counted(len(error.faults), 'fault')}. Nothing was written.", "bold red")
+        entries = [
+            {
+                "message": str(fault),
+                "file": fault.file,
+                "line": fault.line,
+                "object": str(fault.ref or ""),
+                "field": fault.field,
+                "problem": fault.problem,
+                "remedy": fault.remedy,
+            }
+            for fault in error.faults
+        ]
+    if as_json:
+        print_json({"ok": False, "errors": entries})

@@ -1,0 +1,48 @@
+"""`lab twin`."""
+
+import asyncio
+from pathlib import Path
+
+import yaml
+
+from railwright.api.faults import UserError, counted
+from railwright.app.config_folder import read_folder
+from railwright.app.twins import running_twins
+from railwright.cli.output import say
+from railwright.cli.running import Source
+
+_HEADER = "# Written by `railwright lab twin`, and good only while it runs.\n"
+
+
+async def serve(
+    source: Source, out: Path, current: Path | None, first_port: int | None, delays: bool
+) -> bool:
+    inputs = await source.load_fabrics()
+    topologies = inputs.topologies.values()
+    configs = (
+        {n: c for t in topologies for n, c in read_folder(current, t).items()} if current else None
+    )
+    path = out / "twins.yaml"
+    try:
+        if path.exists() and not path.read_bytes().startswith(_HEADER.encode()):
+            raise UserError(f"{path} is not from an earlier lab; choose another folder with --out")
+        async with running_twins(inputs, configs, delays=delays, first_port=first_port) as twins:
+            out.mkdir(parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+            path.write_text(_HEADER + yaml.safe_dump_all(twins.manifests, sort_keys=False))
+            switches = twins.server.switches
+            for name, switch in switches.items():
+                say(f"{name}  {twins.server.address(name)}  as {switch.version}")
+            say(
+                f"Serving with mutual TLS. Use `-f {out}` in place of the input; Ctrl-C stops.",
+                "green",
+            )
+            try:
+                await asyncio.Event().wait()
+            finally:
+                for name, s in switches.items():
+                    counts = ((s.sets, "Set"), (s.moves, "move"), (len(s.flaps), "port flap"))
+                    say(f"{name}: {', '.join(counted(*count) for count in counts)}")
+    except OSError as error:
+        raise UserError(f"{error}; check --out and --first-port") from error
+    return True

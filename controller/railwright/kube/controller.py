@@ -1,0 +1,127 @@
+"""Serves one fabric while this process holds its Lease."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from time import time_ns
+from typing import NoReturn, TypeVar
+
+from railwright.api.base import Ref
+from railwright.fabric.inventory import Inventory
+from railwright.fabric.topology import Target
+from railwright.kube.derive import Deriver
+from railwright.kube.intents import Intents
+from railwright.kube.secrets import ClusterLedgers, CredentialSource
+from railwright.kube.store import INTENT, Store, Stored
+from railwright.kube.switches import Switches
+from railwright.kube.workloads import Workloads
+from railwright.plan.planner import Planner
+from railwright.rollout.connections import Connect, Connections
+from railwright.rollout.events import Event, Read
+from railwright.rollout.rollout import Rollout
+from railwright.rollout.writer import Timing
+from railwright.sonic.gnmi import GnmiClient
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Settings:
+    namespace: str = "railwright-system"
+    """Where the Leases and ledgers are kept."""
+    lease_seconds: float = 15
+    timing: Timing = field(default_factory=Timing)
+    connect: Connect = GnmiClient
+    on_event: Callable[[Event], None] = lambda _: None
+
+
+class FabricController:
+    def __init__(
+        self, fabric: str, store: Store, workloads: Workloads, settings: Settings, *, clean: bool
+    ) -> None:
+        """`clean` says that the last holder of the Lease left no Set in flight."""
+        self._fabric = fabric
+        self._store = store
+        self._workloads = workloads
+        self._settings = settings
+        self._outdated = asyncio.Event()
+        self._inventory = store.inventory
+        topology = self._inventory.topologies[fabric]
+        self._planner = planner = Planner(topology, operator=True, first_token=time_ns() // 10**6)
+        source = CredentialSource(store.client)
+        self.rollout = Rollout(
+            planner,
+            Connections(lambda: source.get(planner.topology.fabric.spec), settings.connect),
+            ClusterLedgers(store.client, settings.namespace),
+            self._on_event,
+            inherited=() if clean else set(topology.targets),
+            timing=settings.timing,
+        )
+        self._deriver = Deriver(fabric, store, workloads)
+        self._intents = Intents(fabric, store, self._inventory, planner, self._wake)
+        self._switches = Switches(fabric, store, planner)
+
+    async def run(self) -> NoReturn:
+        with (
+            _listening(self._store.listeners, self._on_change),
+            _listening(self._workloads.listeners, self._deriver.on_workload),
+        ):
+            for stored in self._store.intents():
+                self._deriver.on_intent(stored)
+            # Nothing is written until every claim is known: to the Planner an absent one is over.
+            await self._rewire(self._inventory)
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self.rollout.run())
+                group.create_task(self._deriver.work.run())
+                group.create_task(self._report())
+                while True:
+                    while self._store.inventory is self._inventory:
+                        self._outdated.clear()
+                        await self._outdated.wait()
+                    self._inventory = self._store.inventory
+                    if self._fabric in self._inventory.topologies:
+                        await self._rewire(self._inventory)
+
+    async def _report(self) -> None:
+        # Otherwise each restart would first tell every running job that it is not Ready.
+        await self.rollout.started.wait()
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._intents.work.run())
+            group.create_task(self._switches.work.run())
+
+    async def _rewire(self, inventory: Inventory) -> None:
+        await self._deriver.settle(inventory)
+        self._planner.rewire(inventory.topologies[self._fabric], self._intents.claims(inventory))
+        self.rollout.rewired()
+        self._switches.rewired(inventory)
+
+    def _on_change(self, stored: Stored | None) -> None:
+        if stored is None:
+            self._outdated.set()
+        elif stored.ref.kind == INTENT.kind and stored.fabric == self._fabric:
+            self._deriver.on_intent(stored)
+            self._intents.on_intent(stored)
+
+    def _wake(self, targets: set[Target]) -> None:
+        self.rollout.wake(targets)
+        self._touched(targets)
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, Read):
+            self._touched({event.target})
+        self._settings.on_event(event)
+
+    def _touched(self, targets: set[Target]) -> None:
+        if targets:
+            self._intents.on_switches(targets)
+            self._switches.work.add(Ref("Switch", target.switch) for target in targets)
+
+
+@contextmanager
+def _listening(listeners: list[T], listener: T) -> Iterator[None]:
+    listeners.append(listener)
+    try:
+        yield
+    finally:
+        listeners.remove(listener)

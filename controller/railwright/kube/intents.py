@@ -1,0 +1,141 @@
+"""Turns a fabric's intents into claims, keeps their records durable, and reports on them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from railwright.api.base import Ref
+from railwright.api.faults import counted, listed
+from railwright.api.intent import FabricIntent
+from railwright.compiler.balancing import chosen_mode
+from railwright.fabric.claims import Claim, Resolution, held_ports
+from railwright.fabric.inventory import Inventory
+from railwright.fabric.topology import Target, in_order
+from railwright.kube.client import Json
+from railwright.kube.status import FINALIZER, publish, refused_for
+from railwright.kube.store import INTENT, Store, Stored
+from railwright.kube.worklist import Worklist
+from railwright.plan.model import Ready, Record, Verdict, Waiting
+from railwright.plan.planner import Planner
+
+
+class Intents:
+    def __init__(
+        self,
+        fabric: str,
+        store: Store,
+        inventory: Inventory,
+        planner: Planner,
+        wake: Callable[[set[Target]], None],
+    ) -> None:
+        self.work: Worklist[str] = Worklist(self._reconcile)
+        self._fabric = fabric
+        self._store = store
+        self._inventory = inventory
+        self._planner = planner
+        self._wake = wake
+        self._uids: dict[str, str] = {}
+        self._resolved: dict[str, Resolution] = {}
+        self._waiting: set[str] = set()
+
+    def claims(self, inventory: Inventory) -> dict[str, Claim]:
+        """Every intent's claim under a new inventory."""
+        self._inventory = inventory
+        keys = [stored.ref.key for stored in self._store.intents() if stored.fabric == self._fabric]
+        self.work.add(keys)
+        return {key: claim for key in keys if (claim := self._take(key))}
+
+    def on_intent(self, stored: Stored) -> None:
+        key = stored.ref.key
+        self._wake(self._planner.claim(key, self._take(key)))
+        self.work.add([key, *self._waiting])
+
+    def on_switches(self, targets: Iterable[Target]) -> None:
+        planner = self._planner
+        for switch, _ in targets:
+            self.work.add(planner.grants.claims_on[switch] | planner.mentions.recorded_on[switch])
+        self.work.add(self._waiting)
+
+    def _intent(self, key: str) -> FabricIntent | None:
+        namespace, _, name = key.partition("/")
+        intent = self._store.intent(Ref(INTENT.kind, name, namespace))
+        return intent if intent and intent.spec.fabric == self._fabric else None
+
+    def _take(self, key: str) -> Claim | None:
+        """Reads an intent afresh. Its record is taken from its status only at first sight."""
+        intent = self._intent(key)
+        if self._uids.get(key) != (intent and intent.metadata.uid):
+            held = held_ports(intent) if intent else None
+            record = Record(intent.status.owner, held) if intent and held else None
+            self._wake(self._planner.record(key, record))
+        if intent is None:
+            self._uids.pop(key, None)
+            self._resolved.pop(key, None)
+            return None
+        self._uids[key] = intent.metadata.uid
+        self._resolved[key] = self._inventory.resolve(intent)
+        return None if intent.has_ended else self._resolved[key].claim
+
+    async def _reconcile(self, key: str) -> None:
+        self._waiting.discard(key)
+        intent, planner = self._intent(key), self._planner
+        if intent is None:
+            return
+        stored = self._store.objects[intent.ref]
+        if FINALIZER not in intent.metadata.finalizers and not stored.deleting:
+            await self._store.set_finalizer(stored, FINALIZER, present=True)
+            return
+        # The Planner must never think more is recorded than is: it hears of a shrinking record
+        # before the write, and of a growing one after.
+        record, known = planner.to_record(key), planner.mentions.records.get(key)
+        kept = known.ports & record.ports if known and record else None
+        self._wake(planner.record(key, Record(known.owner, kept) if known and kept else None))
+        if stored.deleting and intent.has_ended and not record:
+            await self._store.set_finalizer(stored, FINALIZER, present=False)
+            return
+        ready = self._verdict(key, record)
+        claim = planner.grants.claims.get(key)
+        if not isinstance(ready, Ready) or (record and claim and record.ports - claim.ports):
+            self._waiting.add(key)
+        await publish(self._store, stored, ready, self._fields(key, record), tuned=self._tuned(key))
+        if self._uids.get(key) == intent.metadata.uid:
+            self._wake(planner.record(key, record))
+            if record != known:
+                self.work.add([key])
+
+    def _verdict(self, key: str, record: Record | None) -> Verdict:
+        resolution, planner = self._resolved[key], self._planner
+        if key not in planner.grants.claims and record:
+            unread = listed(sorted(planner.mentions.unknown_leaves(record.owner)))
+            why = f"; {unread} is unread: reach it, or mark its Switch Fenced" if unread else ""
+            return Waiting(
+                "Revoking", f"rules may still mention {counted(len(record.ports), 'port')}{why}"
+            )
+        if fault := refused_for(resolution.faults):
+            return fault
+        if key not in planner.grants.claims:
+            return Waiting("Revoking", "it claims nothing")
+        verdict = planner.status(key)
+        if resolution.left_out:
+            skipped = f"left out, on Planned or Fenced switches: {listed(resolution.left_out)}"
+            return type(verdict)(verdict.reason, f"{verdict.message}; {skipped}")
+        return verdict
+
+    def _tuned(self, key: str) -> Verdict | None:
+        if key not in self._planner.grants.claims:
+            return None
+        fault = self._resolved[key].profile_fault
+        return refused_for([fault] if fault else []) or self._planner.tuning_status(key)
+
+    def _fields(self, key: str, record: Record | None) -> Json:
+        claim = self._planner.grants.claims.get(key)
+        holdings = defaultdict(list)
+        for port in in_order(record.ports if record else ()):
+            holdings[port.switch].append(port.name)
+        profile, owned = claim and claim.profile, record or claim
+        return {
+            "owner": owned.owner if owned else None,
+            "holdings": [{"switch": s, "ports": ports} for s, ports in holdings.items()] or None,
+            "ports": len(claim.ports) if claim else 0,
+            "profile": profile.name if profile else None,
+            "loadBalancing": chosen_mode(profile.spec) if profile else None,
+        }

@@ -1,0 +1,110 @@
+"""Conditions and Events, after Flux: `Ready`, with `Reconciling` or `Stalled` while it is false."""
+
+import logging
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from railwright.api.base import API_VERSION
+from railwright.api.faults import Fault
+from railwright.kube.client import EVENT, Json, KubeError
+from railwright.kube.store import Store, Stored
+from railwright.plan.model import Ready, Refused, Verdict
+
+log = logging.getLogger(__name__)
+
+FINALIZER = "railwright.dev/in-use"
+
+_PASSING = {"Progressing", "Programming", "Recording"}
+"""Reasons that every change goes through, which are not worth an Event."""
+_ROUTINE = {"Handover", "Revoking", "Observing", "NoProfile", "TuningDisabled", "Planned", "Fenced"}
+_LONGEST_MESSAGE = 1000
+
+
+def refused_for(faults: Sequence[Fault]) -> Verdict | None:
+    if not faults:
+        return None
+    more = f" ({len(faults) - 1} more; `railwright validate --from-cluster` lists them)"
+    return Refused(faults[0].reason, faults[0].message + (more if faults[1:] else ""))
+
+
+async def publish(
+    store: Store,
+    stored: Stored,
+    ready: Verdict,
+    fields: Json | None = None,
+    *,
+    tuned: Verdict | None = None,
+) -> None:
+    """Writes the status if it differs. A field given as None is removed."""
+    verdicts = {"Ready": ready} | ({"Tuned": tuned} if tuned else {})
+    states = {name: (isinstance(v, Ready), v) for name, v in verdicts.items()}
+    if not isinstance(ready, Ready):
+        states["Stalled" if isinstance(ready, Refused) else "Reconciling"] = (True, ready)
+    old = {condition["type"]: condition for condition in stored.status.get("conditions", ())}
+    generation = stored.metadata.generation
+    conditions = []
+    for name, (holds, verdict) in states.items():
+        was = old.get(name, {})
+        unchanged = was.get("status") == str(holds)
+        conditions.append(
+            {
+                "type": name,
+                "status": str(holds),
+                "reason": verdict.reason,
+                "message": verdict.message[:_LONGEST_MESSAGE],
+                "observedGeneration": generation,
+                "lastTransitionTime": was["lastTransitionTime"] if unchanged else _now(),
+            }
+        )
+    status = {**(fields or {}), "observedGeneration": generation, "conditions": conditions}
+    if all(stored.status.get(name) == value for name, value in status.items()):
+        return
+    await store.patch(stored, {"status": status}, subresource="status")
+    for name, verdict in verdicts.items():
+        if _is_news(stored, old.get(name, {}).get("reason"), verdict):
+            await record_event(store, stored, verdict)
+
+
+def _is_news(stored: Stored, was: str | None, verdict: Verdict) -> bool:
+    if verdict.reason in (was, *_PASSING):
+        return False
+    # A job becoming Ready is news. Anything else is Ready as a matter of course.
+    routine = isinstance(verdict, Ready) and (was is None or was in _PASSING)
+    return stored.ref.kind == "FabricIntent" or not routine
+
+
+async def record_event(store: Store, stored: Stored, verdict: Verdict) -> None:
+    ref = stored.ref
+    is_normal = isinstance(verdict, Ready) or verdict.reason in _ROUTINE
+    log.log(
+        logging.INFO if is_normal else logging.WARNING,
+        "%s: %s: %s",
+        ref,
+        verdict.reason,
+        verdict.message,
+    )
+    event = {
+        "metadata": {"generateName": f"{ref.name[:200]}-", "namespace": ref.namespace or "default"},
+        "involvedObject": {
+            "apiVersion": API_VERSION,
+            "kind": ref.kind,
+            "name": ref.name,
+            "namespace": ref.namespace,
+            "uid": stored.metadata.uid,
+        },
+        "type": "Normal" if is_normal else "Warning",
+        "reason": verdict.reason,
+        "message": verdict.message[:_LONGEST_MESSAGE],
+        "source": {"component": "railwright"},
+        "firstTimestamp": _now(),
+        "lastTimestamp": _now(),
+        "count": 1,
+    }
+    try:
+        await store.client.create(EVENT, event)
+    except KubeError as error:  # The condition has it too, so nothing is lost.
+        log.debug("Dropped an Event: %s", error)
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,169 @@
+"""The cluster's Railwright resources, as watched, and writes that wait to see themselves."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NoReturn
+
+from railwright.api.base import API_VERSION, Metadata, Ref, Resource
+from railwright.api.faults import Fault, UserError
+from railwright.api.intent import FabricIntent
+from railwright.api.kinds import KINDS, Resources
+from railwright.api.parse import parse, ref_of
+from railwright.fabric.inventory import Inventory
+from railwright.kube.client import Json, Kind, KubeClient, NotFound
+from railwright.kube.watch import Watch
+
+API_KINDS = {
+    name: Kind(API_VERSION, name, kind.plural, kind.namespaced) for name, kind in KINDS.items()
+}
+INTENT = API_KINDS["FabricIntent"]
+
+# `kubectl apply` sends a fabric one object at a time. Half of one is not worth acting on.
+QUIET_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 15.0
+CATCH_UP_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Stored:
+    ref: Ref
+    metadata: Metadata
+    status: Json
+    fabric: str | None
+    resource: Resource | None
+    """None if it passed the CRD's checks but not ours."""
+    faults: list[Fault]
+
+    @property
+    def deleting(self) -> bool:
+        return self.metadata.deletion_timestamp is not None
+
+
+def without_server_metadata(data: Json) -> Json:
+    """A newer API server may add metadata of its own, which is no fault of the object's."""
+    known = {field.alias for field in Metadata.model_fields.values()}
+    return {**data, "metadata": {k: v for k, v in data["metadata"].items() if k in known}}
+
+
+def _reduce(data: Json) -> Stored:
+    data = without_server_metadata(data)
+    resource, faults = parse(data)
+    metadata = resource.metadata if resource else Metadata.model_validate(data["metadata"])
+    fabric = data.get("spec", {}).get("fabric")
+    return Stored(ref_of(data), metadata, data.get("status", {}), fabric, resource, faults)
+
+
+async def require_crds(client: KubeClient) -> None:
+    try:
+        for kind in API_KINDS.values():
+            await client.list(kind, fields="metadata.name=none")
+    except NotFound as error:
+        remedy = "run `railwright crds | kubectl apply --server-side -f -`"
+        raise UserError(f"The cluster lacks Railwright's CRDs; {remedy}") from error
+
+
+class Store:
+    def __init__(self, client: KubeClient) -> None:
+        self.client = client
+        self.objects: dict[Ref, Stored] = {}
+        self.inventory = Inventory(Resources())
+        """Rebuilt when anything but an intent or a status changes."""
+        self.synced = asyncio.Event()
+        self.listeners: list[Callable[[Stored | None], None]] = []
+        """Told of each object that comes, changes or goes, and with None of a new inventory."""
+        self._watches = [Watch(client, k, _reduce, self._on_change) for k in API_KINDS.values()]
+        self._outdated = asyncio.Event()
+        self._waiters: dict[Ref, asyncio.Event] = {}
+
+    def intents(self) -> Iterable[Stored]:
+        return (stored for stored in self.objects.values() if stored.ref.kind == INTENT.kind)
+
+    def intent(self, ref: Ref) -> FabricIntent | None:
+        resource = self.objects[ref].resource if ref in self.objects else None
+        return resource if isinstance(resource, FabricIntent) else None
+
+    async def run(self) -> NoReturn:
+        async with asyncio.TaskGroup() as group:
+            for watch in self._watches:
+                group.create_task(watch.run())
+            for watch in self._watches:
+                await watch.synced.wait()
+            while True:
+                self._outdated.clear()
+                self._rebuild()
+                self.synced.set()
+                await self._outdated.wait()
+                await self._quiet()
+
+    async def _quiet(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LONGEST_WAIT_SECONDS):
+                while self._outdated.is_set():
+                    self._outdated.clear()
+                    await asyncio.sleep(QUIET_SECONDS)
+
+    def _rebuild(self) -> None:
+        settings = [stored for stored in self.objects.values() if stored.ref.kind != INTENT.kind]
+        settings.sort(key=lambda stored: (stored.ref.kind, stored.ref.name))
+        resources = Resources.of(stored.resource for stored in settings if stored.resource)
+        resources.broken = {stored.ref for stored in settings if not stored.resource}
+        self.inventory = Inventory(resources)
+        self._tell(None)
+
+    def is_indexed(self, stored: Stored) -> bool:
+        """Whether the inventory was built from this object's present spec."""
+        known = self.inventory.resources.items.get(stored.ref)
+        return stored.resource is None or _spec_version(known) == _spec_version(stored)
+
+    def _on_change(self, old: Stored | None, new: Stored | None) -> None:
+        stored = new or old
+        assert stored
+        if new:
+            self.objects[new.ref] = new
+        else:
+            self.objects.pop(stored.ref, None)
+        if stored.ref.kind != INTENT.kind and _spec_version(old) != _spec_version(new):
+            self._outdated.set()
+        if waiter := self._waiters.pop(stored.ref, None):
+            waiter.set()
+        self._tell(stored)
+
+    def _tell(self, stored: Stored | None) -> None:
+        for listener in self.listeners:
+            listener(stored)
+
+    async def create(self, body: Json) -> None:
+        await self._write(ref_of(body), self.client.create(API_KINDS[body["kind"]], body))
+
+    async def patch(self, stored: Stored, body: Json, *, subresource: str | None = None) -> None:
+        """Raises Conflict if the object is no longer the one that the decision was made on."""
+        ref, version = stored.ref, stored.metadata.resource_version
+        body = {**body, "metadata": {**body.get("metadata", {}), "resourceVersion": version}}
+        kind = API_KINDS[ref.kind]
+        request = self.client.patch(kind, ref.name, body, ref.namespace, subresource=subresource)
+        await self._write(ref, request, version)
+
+    async def delete(self, stored: Stored) -> None:
+        ref, uid = stored.ref, stored.metadata.uid
+        request = self.client.delete(API_KINDS[ref.kind], ref.name, ref.namespace, uid=uid)
+        await self._write(ref, request)
+
+    async def set_finalizer(self, stored: Stored, name: str, *, present: bool) -> None:
+        others = [finalizer for finalizer in stored.metadata.finalizers if finalizer != name]
+        if (name in stored.metadata.finalizers) != present and not (present and stored.deleting):
+            await self.patch(stored, {"metadata": {"finalizers": others + [name] * present}})
+
+    async def _write(self, ref: Ref, request: Awaitable[Json | None], version: str = "") -> None:
+        """Returns once the cache shows the write, so that the next decision is made on it."""
+        waiter = self._waiters.setdefault(ref, asyncio.Event())
+        answer = await request
+        if answer is None or answer["metadata"].get("resourceVersion") != version:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(CATCH_UP_SECONDS):
+                    await waiter.wait()
+
+
+def _spec_version(item: Stored | Resource | None) -> tuple[str, int] | None:
+    return (item.metadata.uid, item.metadata.generation) if item else None

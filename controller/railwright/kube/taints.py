@@ -1,0 +1,33 @@
+"""Keeps new pods off nodes whose ports cannot be taken from their last owner."""
+
+from contextlib import suppress
+
+from railwright.kube.client import NODE, KubeClient, NotFound
+
+
+class Taints:
+    """Each taint comes with a label of the same key, by which a later operator finds it."""
+
+    def __init__(self, client: KubeClient, fabric: str) -> None:
+        self._client = client
+        self._key = f"ports-held.railwright.dev/{fabric[:63].rstrip('-.')}"
+        self._tainted: set[str] | None = None
+
+    async def keep_on(self, nodes: set[str]) -> None:
+        if self._tainted is None:
+            found = await self._client.list(NODE, labels=self._key)
+            self._tainted = {node["metadata"]["name"] for node in found}
+        for name in nodes ^ self._tainted:
+            with suppress(NotFound):  # An intent may name a host that is no Kubernetes node.
+                await self._mark(name, tainted=name in nodes)
+            self._tainted ^= {name}
+
+    async def _mark(self, name: str, *, tainted: bool) -> None:
+        node = await self._client.get(NODE, name)
+        taints = [taint for taint in node["spec"].get("taints", ()) if taint["key"] != self._key]
+        taints += [{"key": self._key, "effect": "NoSchedule"}] * tainted
+        metadata = {
+            "resourceVersion": node["metadata"]["resourceVersion"],
+            "labels": {self._key: "true" if tainted else None},
+        }
+        await self._client.patch(NODE, name, {"metadata": metadata, "spec": {"taints": taints}})

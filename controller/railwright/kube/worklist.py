@@ -1,0 +1,64 @@
+"""Things to reconcile: each at most once a pass, a few at a time, and again after a failure."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Hashable, Iterable
+from typing import Generic, NoReturn, TypeVar
+
+from railwright.kube.client import Conflict, KubeError, NotFound
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T", bound=Hashable)
+
+CONCURRENT_REQUESTS = 16
+RETRY_SECONDS = 2.0
+
+
+class Worklist(Generic[T]):
+    def __init__(self, reconcile: Callable[[T], Awaitable[None]], *, pause: float = 0.0) -> None:
+        """A `pause` before each pass lets a burst of changes be handled as one."""
+        self._reconcile = reconcile
+        self._pause = pause
+        self._due: set[T] = set()
+        self._woken = asyncio.Event()
+        self._passing = asyncio.Lock()
+
+    def add(self, items: Iterable[T]) -> None:
+        self._due.update(items)
+        if self._due:
+            self._woken.set()
+
+    def add_later(self, item: T, seconds: float) -> None:
+        asyncio.get_running_loop().call_later(seconds, self.add, [item])
+
+    async def run(self) -> NoReturn:
+        while True:
+            await self._woken.wait()
+            await asyncio.sleep(self._pause)
+            await self.drain()
+
+    async def drain(self) -> bool:
+        """Makes one pass. Returns whether nothing failed in a way that may soon mend."""
+        async with self._passing:
+            self._woken.clear()
+            batch, self._due = self._due, set()
+            items, unsettled = iter(batch), []
+
+            async def work() -> None:
+                for item in items:
+                    try:
+                        await self._reconcile(item)
+                    except KubeError as error:
+                        raced = isinstance(error, Conflict | NotFound)
+                        log.log(
+                            logging.DEBUG if raced else logging.WARNING, "Will retry: %s", error
+                        )
+                        self.add_later(item, RETRY_SECONDS / 10 if raced else RETRY_SECONDS)
+                        if error.transient or isinstance(error, Conflict):
+                            unsettled.append(item)
+
+            async with asyncio.TaskGroup() as group:
+                for _ in range(min(len(batch), CONCURRENT_REQUESTS)):
+                    group.create_task(work())
+            return not unsettled

@@ -1,0 +1,16 @@
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: finetune
+  namespace: speech
+spec:
+  parallelism: 3
+  completions: 3
+  template:
+    spec:
+      restartPolicy: Never
+      containers:
+        - name: trainer
+          image: example.com/trainer
+          resources:
+            limits: {nvidia.com/gpu: 8}

@@ -1,0 +1,9 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: vision
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: speech
