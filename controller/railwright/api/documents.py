@@ -19,29 +19,17 @@ _MERGE = "tag:yaml.org,2002:merge"
 
 
 class _Loader(yaml.CSafeLoader):
-    """Notes duplicate keys, which YAML parsers settle in silence, and leaves dates as text."""
+    """Notices keys that may be duplicates, which YAML parsers settle in silence."""
 
-    def __init__(self, content: bytes) -> None:
-        super().__init__(content)
-        self.duplicates: list[tuple[yaml.Node, yaml.Node]] = []
-        self._flattened: set[yaml.Node] = set()
+    repeats_a_key = False
 
-    def flatten_mapping(self, node: yaml.MappingNode) -> None:
-        # Only before its first flattening does a mapping hold just the keys that were typed.
-        if node not in self._flattened:
-            self._flattened.add(node)
-            first: dict[str, yaml.Node] = {}
-            for key, _ in node.value:
-                is_plain = isinstance(key, yaml.ScalarNode) and key.tag != _MERGE
-                if is_plain and first.setdefault(key.value, key) is not key:
-                    self.duplicates.append((first[key.value], key))
-        super().flatten_mapping(node)
-
-    def construct_document(self, node: yaml.Node) -> Any:
-        self._flattened.clear()
-        return super().construct_document(node)
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        self.repeats_a_key |= len(mapping) < len(node.value)
+        return mapping
 
 
+# Dates stay text, as they do for kubectl.
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
@@ -56,7 +44,8 @@ class YamlFile:
         loader = _Loader(self.content)
         try:
             for index, _ in enumerate(iter(loader.check_node, False)):
-                yield Document(loader.get_data(), self, index)
+                loader.repeats_a_key = False
+                yield Document(loader.get_data(), self, index, loader.repeats_a_key)
         except yaml.MarkedYAMLError as error:
             begun = error.context_mark and f" {error.context} from line {_line(error.context_mark)}"
             problem = f"not valid YAML: {error.problem}{begun or ''}"
@@ -65,15 +54,11 @@ class YamlFile:
         except yaml.reader.ReaderError as error:
             line = self.content.count(b"\n", 0, error.position) + 1
             self._fault(f"not readable as text: {error.reason}", "save it as UTF-8", line)
-        except ValueError as error:
-            self._fault(f"not valid YAML: {error}", "put the value in quotes", 0)
-        for first, again in loader.duplicates:
-            problem = f"duplicate key, first given on line {_line(first.start_mark)}"
-            remedy = "remove one, or put --- between two objects"
-            self._fault(problem, remedy, _line(again.start_mark), (again.value,))
+        except (KeyError, ValueError) as error:
+            self._fault(f"not valid YAML: a value does not fit its type: {error}", "quote it", 0)
 
-    def _fault(self, problem: str, remedy: str, line: int, path: FieldPath = ()) -> None:
-        self.faults.append(Fault(None, path, problem, remedy, file=str(self.path), line=line))
+    def _fault(self, problem: str, remedy: str, line: int) -> None:
+        self.faults.append(Fault(None, (), problem, remedy, file=str(self.path), line=line))
 
     @cached_property
     def roots(self) -> list[yaml.Node]:
@@ -91,6 +76,7 @@ class Document:
     data: Any
     file: YamlFile
     index: int
+    repeats_a_key: bool
     within: FieldPath = ()
     """Where the object sits in the document, when that is a List."""
 
@@ -106,9 +92,31 @@ class Document:
             line = _line(label.start_mark)
         return line
 
+    def duplicate_keys(self) -> Iterator[tuple[FieldPath, int]]:
+        """Each key typed twice, with its first line. Overriding a merge is none."""
+        if self.repeats_a_key:
+            yield from _duplicates(self.file.roots[self.index], (), set())
+
+
+def _duplicates(
+    node: yaml.Node, path: FieldPath, seen: set[yaml.Node]
+) -> Iterator[tuple[FieldPath, int]]:
+    if node in seen:
+        return
+    seen.add(node)
+    if isinstance(node, yaml.SequenceNode):
+        for index, item in enumerate(node.value):
+            yield from _duplicates(item, (*path, index), seen)
+    elif isinstance(node, yaml.MappingNode):
+        first: dict[str, yaml.Node] = {}
+        for key, value in node.value:
+            if key.tag != _MERGE and first.setdefault(key.value, key) is not key:
+                yield (*path, key.value), _line(first[key.value].start_mark)
+            yield from _duplicates(value, (*path, key.value), seen)
+
 
 def _child(node: yaml.Node, step: str | int) -> tuple[yaml.Node, yaml.Node] | None:
-    if isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+    if isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
         return node.value[step], node.value[step]
     if not isinstance(node, yaml.MappingNode):
         return None

@@ -1,6 +1,7 @@
 """What is wrong with an input, where, and what to do about it."""
 
 import difflib
+import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -30,6 +31,14 @@ class Fault:
     @property
     def message(self) -> str:
         return ": ".join(filter(None, (self.field, f"{self.problem}; {self.remedy}")))
+
+    def follows_from(self, others: Iterable["Fault"]) -> bool:
+        """Whether another fault is in the same field, or in one around or inside it."""
+        return any(
+            other.ref == self.ref and all(map(operator.eq, other.path, self.path))
+            for other in others
+            if other.path
+        )
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file

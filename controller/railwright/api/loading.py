@@ -34,7 +34,7 @@ class Loaded:
         return _at(origin, fault) if origin else fault
 
     def add(self, data: dict[str, Any]) -> None:
-        resource, faults = parse(data)
+        resource, faults = parse(data, salvage=True)
         self.faults.extend(map(self.locate, faults))
         if resource:
             self.resources.items[resource.ref] = resource
@@ -66,10 +66,11 @@ class Loaded:
             self._unreadable(path, f"cannot be read: {error.strerror}")
             return
         for document in file.documents():
+            self.faults += _duplicate_keys(document)
             for item in _items(document):
                 self._take(item)
         self.faults.extend(file.faults)
-        self.partial |= any(not fault.path for fault in file.faults)
+        self.partial |= bool(file.faults)
 
     def _take(self, document: Document) -> None:
         data = document.data
@@ -104,6 +105,14 @@ def _is_foreign(data: dict[str, Any]) -> bool:
         return True
     group = version.partition("/")[0]
     return "." in group and not suggest(version, [API_VERSION], "")
+
+
+def _duplicate_keys(document: Document) -> Iterator[Fault]:
+    for path, first_line in document.duplicate_keys():
+        ref = ref_of(document.data) if isinstance(document.data, dict) else None
+        problem = f"duplicate key, first given on line {first_line}"
+        remedy = "remove one" if path[1:] else "remove one, or put --- between two objects"
+        yield _at(document, Fault(ref, path, problem, remedy))
 
 
 def _items(document: Document) -> Iterator[Document]:

@@ -1,6 +1,8 @@
 """Turns one object's data into a resource, and pydantic's complaints into faults."""
 
 import copy
+import functools
+import operator
 from collections.abc import Iterator
 from typing import Any, get_args
 
@@ -39,28 +41,34 @@ def ref_of(data: dict[str, Any]) -> Ref:
     return Ref(str(data.get("kind") or ""), str(name), str(namespace) if namespace else None)
 
 
-def parse(data: dict[str, Any]) -> tuple[Resource | None, list[Fault]]:
-    """The resource, if it can be made out, and its faults.
+def parse(data: dict[str, Any], *, salvage: bool = False) -> tuple[Resource | None, list[Fault]]:
+    """The resource, if it can be made out, and its faults. Unknown fields are left out.
 
-    Unknown fields are reported and then left out, so that a stray field does not hide the
-    object's other faults.
+    With `salvage` so are invalid ones. That resource is good only for finding further faults.
     """
     kind, ref = KINDS[data["kind"]], ref_of(data)
     try:
         return kind.model_validate(data), []
     except ValidationError as failure:
         errors = failure.errors()
-    unknown = [error for error in errors if error["type"] == "extra_forbidden"]
-    if not unknown:
-        return None, [_fault(kind, ref, error) for error in errors]
-    trimmed = copy.deepcopy(data)
-    for error in unknown:
-        parent: Any = trimmed
-        for step in error["loc"][:-1]:
-            parent = parent[step]
-        parent.pop(error["loc"][-1], None)  # An alias shares one mapping between places.
-    resource, faults = parse(trimmed)
-    return resource, [_fault(kind, ref, error) for error in unknown] + faults
+    faults = [_fault(kind, ref, error) for error in errors]
+    trimmed, was_trimmed = copy.deepcopy(data), False
+    for error in errors:
+        if error["type"] == "extra_forbidden" or (salvage and error["type"] != "missing"):
+            was_trimmed |= _remove(trimmed, error["loc"])
+    if not was_trimmed:
+        return None, faults
+    resource, more = parse(trimmed, salvage=salvage)
+    return resource, faults + [fault for fault in more if not fault.follows_from(faults)]
+
+
+def _remove(data: Any, path: FieldPath) -> bool:
+    """Removes a field, but not a list's item: the later ones would be blamed by a wrong index."""
+    try:
+        parent = functools.reduce(operator.getitem, path[:-1], data)
+        return isinstance(parent, dict) and parent.pop(path[-1], parent) is not parent
+    except LookupError:  # An alias shares one mapping between places, so it may be gone.
+        return False
 
 
 def _fault(kind: type[Resource], ref: Ref, error: ErrorDetails) -> Fault:

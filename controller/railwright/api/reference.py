@@ -49,3 +49,7 @@ def _type(field: Schema) -> str:
     if field.get("type") == "integer" and field.get("maximum", 2**31) < 2**31:
         return f"{field['minimum']} to {field['maximum']}"
     return str(field.get("type", "integer or string"))
+
+
+if __name__ == "__main__":
+    print(reference_markdown(), end="")

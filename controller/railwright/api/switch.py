@@ -14,7 +14,6 @@ from railwright.api.base import (
     cel,
     invalid,
     keyed_by,
-    require_unique,
 )
 from railwright.api.scalars import Address, PortName, SonicVersion, Speed
 
@@ -107,11 +106,6 @@ class SwitchSpec(Model):
     @property
     def forwards(self) -> bool:
         return self.state in ("Active", "Maintenance")
-
-    @model_validator(mode="after")
-    def _distinct_ports(self) -> "SwitchSpec":
-        require_unique((p.name for p in self.ports), "port", lambda i: ("ports", i, "name"))
-        return self
 
 
 class SwitchStatus(Status):

@@ -39,7 +39,7 @@ def checked(loaded: Loaded) -> Inputs:
     inventory = Inventory(loaded.resources)
     intents = loaded.resources.all(FabricIntent)
     claims, intent_faults = inventory.resolve_all(i for i in intents if not i.has_ended)
-    faults = inventory.faults + intent_faults
+    faults = [f for f in inventory.faults + intent_faults if not f.follows_from(loaded.faults)]
     if loaded.partial:
         # What seems to be missing may be in the part that could not be read.
         faults = [f for f in faults if not f.reason.startswith(("Unknown", "OneSided"))]

@@ -57,6 +57,10 @@ class CablingCheck:
                 self._fault(switch.name, ("loopbacks",), problem, remedy, "UnderlayIncomplete")
         for index, declared in enumerate(spec.ports):
             port = PortId(switch.name, declared.name)
+            if port in self._paths:
+                problem, remedy = f"port {port.name} is listed twice", "remove or change one"
+                self._fault(switch.name, ("ports", index, "name"), problem, remedy, "DuplicatePort")
+                continue
             self._paths[port] = ("ports", index)
             if has_platform:
                 self._check_hardware(port)
@@ -162,10 +166,10 @@ class CablingCheck:
             for index, address in enumerate(switch.spec.loopbacks):
                 loopback = PortId(name, "Loopback0")
                 uses.append((subnet(address), len(uses), loopback, ("loopbacks", index)))
-            for spec in switch.spec.ports:
+            for position, spec in enumerate(switch.spec.ports):
                 port = PortId(name, spec.name)
                 for index, address in enumerate(spec.addresses):
-                    path = (*self._paths[port], "addresses", index)
+                    path = ("ports", position, "addresses", index)
                     uses.append((subnet(address), len(uses), port, path))
         # Subnets nest or are disjoint, so those still open form a chain from wide to narrow.
         around: list[tuple[Span, int, PortId, FieldPath]] = []

@@ -56,11 +56,10 @@ class Cabling:
     ) -> None:
         self.fabric = fabric
         self.switches = {switch.name: switch for switch in switches}
-        self.ports = {
-            PortId(switch.name, port.name): port
-            for switch in self.switches.values()
-            for port in switch.spec.ports
-        }
+        self.ports: dict[PortId, Port] = {}
+        for switch in self.switches.values():
+            for port in switch.spec.ports:
+                self.ports.setdefault(PortId(switch.name, port.name), port)
         self.protected = AddressSet.of(map(subnet, fabric.spec.isolation.protected_prefixes))
         self.platforms = platforms
 

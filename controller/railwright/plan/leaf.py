@@ -79,7 +79,7 @@ def _removals(
 ) -> Edits:
     if grants.is_frozen(owner):
         return {}
-    rejected = {name for name in stale if view.status.get(name) == INACTIVE}
+    rejected = {n for n, rule in stale.items() if rule.malformed or view.status.get(n) == INACTIVE}
     rest = {name: rule for name, rule in stale.items() if name not in rejected}
     covered = removable(rest, view.permits_of(owner), grants.assigned.reach(owner), leaf)
     return {Key("ACL_RULE", name): None for name in (*rejected, *covered)}

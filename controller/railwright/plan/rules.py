@@ -21,6 +21,8 @@ class Rule(NamedTuple):
     prefix: Span
     exact: Permit | Drop | None = None
     """What the compiler would call it, if it is just as the compiler writes it."""
+    malformed: bool = False
+    """It serves no one, and the updater refuses any patch that leaves it there."""
 
 
 def read_rule(key: str, entry: Entry) -> Rule:
@@ -31,7 +33,7 @@ def read_rule(key: str, entry: Entry) -> Rule:
     try:
         prefix = subnet(str(entry.get(family.match)))
     except ValueError:
-        return Rule(owner, forwards, ports, EVERYWHERE)
+        return Rule(owner, forwards, ports, EVERYWHERE, malformed=family.match in entry)
     meant = Permit(owner, ports, prefix) if forwards else Drop(prefix)
     is_exact = meant.entry() == entry and FAMILIES[prefix.version] == family
     return Rule(owner, forwards, ports, prefix, meant if is_exact else None)

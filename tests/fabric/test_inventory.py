@@ -1,0 +1,92 @@
+"""An inconsistent object stalls alone."""
+
+import pytest
+
+from railwright.api.kinds import Resources
+from railwright.api.parse import parse
+from railwright.fabric.inventory import Inventory
+from railwright.fabric.platforms import built_in
+from railwright.fabric.topology import PortId
+from tests.fabrics import HWSKU, clos, intent, resource, spec_of
+from tests.shared import SHARED, needs_shared
+
+
+def inventory(documents):
+    return Inventory(Resources.of(parse(document)[0] for document in documents))
+
+
+def resolve(documents, data, **status):
+    return inventory(documents).resolve(parse(data | {"status": status})[0])
+
+
+def test_a_newcomer_with_a_taken_subnet_loses_only_that_port():
+    documents = clos()
+    spec_of(documents, "leaf-1-1")["ports"][0]["addresses"] = ["10.128.0.0/31"]
+    topology = inventory(documents).topologies["f"]
+    assert topology.stalled == {"leaf-1-1"}
+    assert len(topology.hosts) == 11
+    assert PortId("leaf-1-1", "Ethernet0") not in topology.hosts
+
+
+def test_a_missing_spine_stalls_the_base_of_its_leaves_and_no_job():
+    documents = [d for d in clos() if d["metadata"]["name"] != "spine-0"]
+    assert len(inventory(documents).topologies["f"].stalled) == 4
+    resolution = resolve(documents, intent("red/a", [0]))
+    assert (resolution.faults, len(resolution.claim.ports)) == ([], 2)
+
+
+def test_a_running_job_keeps_its_owner_and_ports_when_its_tenant_or_switch_goes():
+    holdings = [{"switch": f"leaf-0-{rail}", "ports": ["Ethernet0"]} for rail in (0, 1)]
+    for gone in ("red", "leaf-0-1"):
+        documents = [d for d in clos() if d["metadata"]["name"] != gone]
+        claim = resolve(documents, intent("red/a", [0]), owner="red", holdings=holdings).claim
+        assert (claim.owner, len(claim.ports)) == ("red", 2)
+
+
+def test_a_forbidden_profile_is_not_used_and_does_not_hold_the_job():
+    resolution = resolve(clos(), intent("blue/a", [0], profile="bulk"))
+    assert (resolution.faults, resolution.claim.profile) == ([], None)
+    assert resolution.profile_fault.reason == "ProfileNotAllowed"
+
+
+def test_scope_decides_whether_two_jobs_share_an_owner():
+    def owners(namespace):
+        return {resolve(clos(), intent(f"{namespace}/{job}", [0])).claim.owner for job in "ab"}
+
+    assert (owners("red"), len(owners("green"))) == ({"red"}, 2)
+
+
+@pytest.mark.parametrize("state", ["Planned", "Fenced"])
+def test_ports_of_a_switch_that_does_not_forward_are_left_out_by_name(state):
+    documents = clos()
+    spec_of(documents, "leaf-0-1")["state"] = state
+    resolution = resolve(documents, intent("red/a", [0]))
+    assert (resolution.claim.ports, resolution.left_out) == (
+        {PortId("leaf-0-0", "Ethernet0")},
+        [PortId("leaf-0-1", "Ethernet0")],
+    )
+
+
+def test_a_users_platform_replaces_the_built_in_one():
+    spec = built_in()[HWSKU].model_dump(by_alias=True) | {"ruleBudget": 7}
+    topology = inventory([*clos(), resource("Platform", "mine", spec)]).topologies["f"]
+    assert topology.rule_budget("leaf-0-0") == 7
+
+
+@needs_shared
+def test_the_built_in_platform_has_the_vendors_figures():
+    def rows(name):
+        lines = (SHARED / "data/sonic/hwsku" / HWSKU / name).read_text().splitlines()
+        return [
+            " ".join(line.split()) for line in lines if line.strip() and not line.startswith("#")
+        ]
+
+    platform = built_in()[HWSKU]
+    assert rows("port_config.ini") == [
+        f"{p.name} {','.join(map(str, p.lanes))} {p.alias} {p.index} {p.speed_gbps}000 {p.fec}"
+        for p in platform.ports
+    ]
+    assert rows("pg_profile_lookup.ini") == [
+        f"{r.speed_gbps}000 {r.cable_meters}m {r.size} {r.xon} {r.xoff} {r.alpha_log2} {r.xon_offset}"
+        for r in platform.buffers.headroom
+    ]

@@ -1,0 +1,133 @@
+"""Resources for tests, as data that a test may edit before it is loaded."""
+
+from ipaddress import IPv4Address
+
+import yaml
+
+from railwright.api.base import API_VERSION
+from railwright.api.loading import Loaded
+from railwright.app.inputs import checked
+from railwright.compiler.render import render
+from railwright.fabric.claims import Claim
+
+HWSKU = "Arista-7060X6-64PE-B-O128"
+MANAGED = {"mode": "Enforce", "qos": "Managed", "underlay": "Managed", "tuning": "Always"}
+
+
+def resource(kind, name, spec, **metadata):
+    return {
+        "apiVersion": API_VERSION,
+        "kind": kind,
+        "metadata": {"name": name, **metadata},
+        "spec": spec,
+    }
+
+
+def intent(key, nodes, **spec):
+    namespace, name = key.split("/")
+    members = [{"node": f"n{node}"} for node in nodes]
+    return resource(
+        "FabricIntent", name, {"fabric": "f", "members": members, **spec}, namespace=namespace
+    )
+
+
+def clos(
+    nodes=6, rails=2, per_leaf=3, spines=1, *, version="202605", ipv6=False, isolation=(), **fabric
+):
+    """Fabric `f`: nodes `n0`…, leaves `leaf-GROUP-RAIL`, tenants red, blue and (by job) green."""
+    switches = {}
+
+    def switch(name, role):
+        number = len(switches) + 1
+        spec = {
+            "fabric": "f",
+            "role": role,
+            "hwsku": HWSKU,
+            "sonicVersion": version,
+            "management": {"address": f"{name}.invalid"},
+            "asn": 64000 if role == "Spine" else 64000 + number,
+            "loopbacks": [f"{IPv4Address('10.0.0.0') + number}/32"],
+            "ports": [],
+        }
+        return switches.setdefault(name, resource("Switch", name, spec))["spec"]["ports"]
+
+    def next_name(ports):
+        return f"Ethernet{4 * len(ports)}"
+
+    for node in range(nodes):
+        for rail in range(rails):
+            ports, offset = (
+                switch(f"leaf-{node // per_leaf}-{rail}", "Leaf"),
+                2 * (node * rails + rail),
+            )
+            addresses = [
+                f"{IPv4Address('10.128.0.0') + offset}/31",
+                *[f"fd00::{offset:x}/127"] * ipv6,
+            ]
+            peer = {"node": f"n{node}", "nic": f"nic{rail}", "rail": rail}
+            ports.append({"name": next_name(ports), "addresses": addresses, "peer": peer})
+    link = IPv4Address("10.64.0.0")
+    for leaf in list(switches):
+        for spine in (f"spine-{number}" for number in range(spines)):
+            up, down = switch(leaf, "Leaf"), switch(spine, "Spine")
+            ends = ((up, spine, next_name(down), link), (down, leaf, next_name(up), link + 1))
+            for ports, far, far_port, address in ends:
+                peer = {"switch": far, "port": far_port}
+                ports.append(
+                    {"name": next_name(ports), "addresses": [f"{address}/31"], "peer": peer}
+                )
+            link += 2
+    spec = {
+        **MANAGED,
+        "classes": [
+            {"name": "rdma", "dscp": 26, "pfcPriority": 3, "lossless": True, "weight": 80},
+            {"name": "cnp", "dscp": 48, "pfcPriority": 6, "strict": True},
+        ],
+        "isolation": {
+            "protectedPrefixes": ["10.128.0.0/9", *["fd00::/32"] * ipv6],
+            **dict(isolation),
+        },
+        **fabric,
+    }
+    bulk = {"ecn": {"min": "20us", "max": "40us", "markPercent": 20}, "pfc": {"alphaLog2": 1}}
+    return [
+        resource("Fabric", "f", spec),
+        *switches.values(),
+        resource("TrafficProfile", "bulk", {"class": "rdma", "precedence": 9, **bulk}),
+        resource(
+            "TrafficProfile", "brisk", {"class": "rdma", "ecn": {"min": "100k", "max": 300000}}
+        ),
+        resource("Tenant", "red", {"namespaces": ["red"], "profiles": ["bulk", "brisk"]}),
+        resource("Tenant", "blue", {"namespaces": ["blue"], "profiles": ["brisk"]}),
+        resource("Tenant", "green", {"namespaces": ["green"], "scope": "Job"}),
+    ]
+
+
+def spec_of(documents, name):
+    return next(document["spec"] for document in documents if document["metadata"]["name"] == name)
+
+
+def load(documents):
+    loaded = Loaded()
+    for document in documents:
+        loaded.add(document)
+    return checked(loaded)
+
+
+def topology_of(documents):
+    return load(documents).topologies["f"]
+
+
+def rendered(documents, current=None):
+    inputs = load(documents)
+    return dict(render(inputs.topologies["f"], inputs.claims["f"], current))
+
+
+def claim(topology, owner, nodes, profile=None, since=""):
+    ports = frozenset(port for node in nodes for port in topology.nodes[f"n{node}"])
+    return Claim(owner, ports, profile, since)
+
+
+def write(path, documents):
+    path.write_text(yaml.safe_dump_all(documents, sort_keys=False))
+    return path

@@ -1,0 +1,162 @@
+"""The operator, the real control plane and twins, with names that no other test shares."""
+
+import asyncio
+import itertools
+from contextlib import suppress
+
+from railwright.app.operator import Operator
+from railwright.app.twins import SECRET, running_twins
+from railwright.kube import client as k8s
+from railwright.kube.controller import Settings
+from railwright.kube.store import API_KINDS, INTENT
+from railwright.lab.cluster import SimulatedNodes
+from railwright.rollout.writer import Timing
+from tests.fabrics import clos, intent, load
+
+_runs = itertools.count()
+TIMING = Timing(first_retry=0.05, longest_retry=0.2, reread=0.5, first_reads=2)
+
+
+def condition(resource, name="Ready"):
+    conditions = (resource or {}).get("status", {}).get("conditions", ())
+    current = (
+        c for c in conditions if c["observedGeneration"] == resource["metadata"]["generation"]
+    )
+    return next((c for c in current if c["type"] == name), {"reason": None})
+
+
+async def eventually(probe, expected=True):
+    """Waits for `await probe()` to give the expected value."""
+    found = None
+    with suppress(TimeoutError):
+        async with asyncio.timeout(45):
+            while (found := await probe()) != expected:
+                await asyncio.sleep(0.03)
+    assert found == expected
+
+
+class Site:
+    def __init__(self, kube, stack):
+        self.kube, self._stack, self._run = kube, stack, next(_runs)
+        self.sent, self.operator = [], None
+
+    def namespace(self, tenant):
+        return f"{tenant}-{self._run}"
+
+    async def build(self, documents=None, current=None):
+        documents = documents or clos(rails=1)
+        for tenant in (document for document in documents if document["kind"] == "Tenant"):
+            name = self.namespace(tenant["metadata"]["name"])
+            tenant["spec"]["namespaces"] = [name]
+            await self.kube.create(k8s.NAMESPACE, {"metadata": {"name": name}})
+        inputs = load(documents)
+        enter = self._stack.enter_async_context
+        self.nodes = await enter(SimulatedNodes(self.kube, inputs.topologies["f"].nodes))
+        twins = await enter(running_twins(inputs, current))
+        self.server, self.twins = twins.server, twins.server.switches
+        self._stack.push_async_callback(self._clear)
+        for manifest in twins.manifests:
+            await self.kube.apply(API_KINDS.get(manifest["kind"], k8s.SECRET), manifest)
+        return self
+
+    def start(self, **settings):
+        settings = Settings(lease_seconds=3, timing=TIMING, on_event=self.sent.append, **settings)
+        self.operator = asyncio.create_task(Operator(self.kube, settings).run())
+
+    async def stop(self):
+        if self.operator:
+            self.operator.cancel()
+            with suppress(asyncio.CancelledError):
+                await self.operator
+            self.operator = None
+
+    async def running(self, documents=None):
+        await self.build(documents)
+        self.start()
+        await self.expect("Fabric", "f", "Converged")
+        return self
+
+    async def get(self, kind, name, tenant=None):
+        with suppress(k8s.NotFound):
+            return await self.kube.get(API_KINDS[kind], name, tenant and self.namespace(tenant))
+
+    async def patch(self, kind, name, spec):
+        await self.kube.patch(API_KINDS[kind], name, {"spec": spec})
+
+    async def expect(self, kind, name, reason, tenant=None, of="Ready"):
+        async def probe():
+            return condition(await self.get(kind, name, tenant), of)["reason"]
+
+        await eventually(probe, reason)
+        return await self.get(kind, name, tenant)
+
+    async def submit(self, tenant, name, nodes, *, profile=None, gpus=8):
+        """A Job that the scheduler may place on these nodes, one pod each."""
+        among = {
+            "key": "kubernetes.io/hostname",
+            "operator": "In",
+            "values": [f"n{n}" for n in nodes],
+        }
+        terms = {"nodeSelectorTerms": [{"matchExpressions": [among]}]}
+        pod = {
+            "restartPolicy": "Never",
+            "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}},
+            "containers": [
+                {"name": "c", "image": "none", "resources": {"limits": {"nvidia.com/gpu": gpus}}}
+            ],
+        }
+        annotations = {"railwright.dev/profile": profile} if profile else {}
+        metadata = {"name": name, "namespace": self.namespace(tenant), "annotations": annotations}
+        spec = {"parallelism": len(nodes), "completions": len(nodes), "template": {"spec": pod}}
+        return await self.kube.create(k8s.JOB, {"metadata": metadata, "spec": spec})
+
+    async def author(self, tenant, name, nodes, **spec):
+        await self.kube.create(INTENT, intent(f"{self.namespace(tenant)}/{name}", nodes, **spec))
+
+    async def intents(self, tenant):
+        return await self.kube.list(INTENT, self.namespace(tenant))
+
+    async def expect_intents(self, tenant, expected):
+        """Waits for the tenant's intents to be {job: (nodes, reason)}, and returns them."""
+
+        async def probe():
+            return {
+                i["spec"].get("workload", i["metadata"])["name"]: (
+                    [int(member["node"][1:]) for member in i["spec"]["members"]],
+                    condition(i)["reason"],
+                )
+                for i in await self.intents(tenant)
+            }
+
+        await eventually(probe, expected)
+        return await self.intents(tenant)
+
+    async def pods(self, tenant):
+        return await self.kube.list(k8s.POD, self.namespace(tenant))
+
+    async def expect_running_pods(self, tenant, count):
+        async def probe():
+            return sum(pod["status"]["phase"] == "Running" for pod in await self.pods(tenant))
+
+        await eventually(probe, count)
+
+    def owners(self, switch):
+        names = (
+            name.partition("|RW_")[2] for name in self.twins[switch].config.get("ACL_RULE", ())
+        )
+        return {name.rpartition("_")[0] for name in names} - {"DROP"}
+
+    def sets(self):
+        return {name: twin.sets for name, twin in self.twins.items()}
+
+    async def _clear(self):
+        await self.stop()
+        for kind in (k8s.JOB, k8s.POD, *API_KINDS.values()):
+            for item in await self.kube.list(kind):
+                name, namespace = item["metadata"]["name"], item["metadata"].get("namespace")
+                with suppress(k8s.NotFound):
+                    await self.kube.patch(kind, name, {"metadata": {"finalizers": None}}, namespace)
+                    await self.kube.delete(kind, name, namespace, gracePeriodSeconds=0)
+        for kind in (k8s.LEASE, k8s.SECRET):
+            for item in await self.kube.list(kind, SECRET["namespace"]):
+                await self.kube.delete(kind, item["metadata"]["name"], SECRET["namespace"])

@@ -1,0 +1,143 @@
+import base64
+import json
+
+import pytest
+
+from railwright.api.faults import UserError
+from railwright.app.operator import Operator
+from railwright.app.twins import SECRET
+from railwright.kube import client as k8s
+from railwright.kube.controller import Settings
+from railwright.kube.store import API_KINDS
+from railwright.rollout.events import Read
+from tests.fabrics import clos, resource
+from tests.operator.site import condition, eventually
+
+
+async def with_a_job(site):
+    await site.running()
+    await site.author("red", "a", [0, 3])
+    await site.expect("FabricIntent", "a", "Tuned", "red", of="Tuned")
+    return await site.expect("FabricIntent", "a", "Isolated", "red")
+
+
+async def after_two_reads_of_each_switch(site):
+    site.sent.clear()
+
+    async def probe():
+        reads = [event.target.switch for event in site.sent if isinstance(event, Read)]
+        return all(reads.count(name) >= 2 for name in site.twins)
+
+    await eventually(probe)
+
+
+async def test_a_clean_restart_writes_nothing_and_disturbs_no_status(site):
+    intent = await with_a_job(site)
+    await site.stop()
+    before = site.sets()
+    site.start()
+    await after_two_reads_of_each_switch(site)
+    assert site.sets() == before
+    assert await site.get("FabricIntent", "a", "red") == intent
+
+
+async def test_a_set_from_the_last_operator_cannot_land_after_the_next_has_handed_the_port_on(site):
+    await site.running()
+    hold = site.server.faults["leaf-0-0"].hold_next()
+    await site.submit("red", "first", [0])
+    await hold.reached.wait()
+    await site.stop()
+    await site.expect_running_pods("red", 1)
+    await site.nodes.finish(site.namespace("red"), "first")
+    await site.submit("blue", "second", [0])
+    site.start()
+    await site.expect_intents("blue", {"second": ([0], "Isolated")})
+    await site.expect_intents("red", {})
+    seen = set()
+    site.twins["leaf-0-0"].on_move = lambda _: seen.update(site.owners("leaf-0-0"))
+    hold.release()
+    await hold.finished.wait()
+    assert seen | site.owners("leaf-0-0") == {"blue"}
+
+
+async def test_observe_mode_never_writes_and_enforce_then_does(site):
+    await site.build(clos(rails=1, mode="Observe"))
+    site.start()
+    await site.submit("red", "a", [0])
+    await site.expect_intents("red", {"a": ([0], "Observing")})
+    await site.expect("Fabric", "f", "Observing")
+    assert set(site.sets().values()) == {0}
+    await site.patch("Fabric", "f", {"mode": "Enforce"})
+    await site.expect_intents("red", {"a": ([0], "Isolated")})
+
+
+async def test_a_faulty_switch_stalls_alone_while_jobs_are_served(site):
+    await site.running()
+    spec = (await site.get("Switch", "leaf-1-0"))["spec"]
+    spec["ports"][-1]["peer"]["switch"] = "spine-9"
+    await site.patch("Switch", "leaf-1-0", spec)
+    switch = await site.expect("Switch", "leaf-1-0", "OneSidedLink", of="Stalled")
+    assert "did you mean spine-0?" in condition(switch)["message"]
+    await site.kube.create(
+        API_KINDS["Tenant"], resource("Tenant", "tardy", {"namespaces": [site.namespace("red")]})
+    )
+    await site.expect("Tenant", "tardy", "NamespaceTaken")
+    await site.author("red", "a", [0, 3])
+    (intent,) = await site.expect_intents("red", {"a": ([0, 3], "Isolated")})
+    assert intent["status"]["owner"] == "red"
+    await site.expect("Switch", "leaf-0-0", "Converged")
+    await site.expect("Fabric", "f", "SwitchesStalled")
+
+
+async def test_the_operator_flaps_no_port_and_keeps_a_ledger_of_what_is_not_its_own(site):
+    await site.running()
+    twin = site.twins["leaf-0-0"]
+    twin.load("FLEX_COUNTER_TABLE", "PORT", {"FLEX_COUNTER_STATUS": "disable"})
+    twin.load("QUEUE", "Ethernet0|3", {"scheduler": "RW_DEFAULT"})
+    await site.expect("Switch", "leaf-0-0", "NeedsConsent")
+
+    async def counting():
+        return twin.config["FLEX_COUNTER_TABLE"]["PORT"]["FLEX_COUNTER_STATUS"]
+
+    await eventually(counting, "enable")
+    secret = await site.kube.get(k8s.SECRET, "railwright-ledger-leaf-0-0", SECRET["namespace"])
+    assert json.loads(base64.b64decode(secret["data"]["ledger.json"])) == {
+        "format": 1,
+        "originals": {"FLEX_COUNTER_TABLE|PORT": {"FLEX_COUNTER_STATUS": "disable"}},
+    }
+    assert twin.flaps == []
+
+
+async def test_deleting_what_is_in_use_waits_for_the_job_and_wipes_nothing(site):
+    await with_a_job(site)
+    doomed = [("Fabric", "f"), ("Switch", "leaf-0-0"), ("Tenant", "red")]
+    for kind, name in [*doomed, ("Tenant", "blue")]:
+        await site.kube.delete(API_KINDS[kind], name)
+
+    async def remaining():
+        return [item for item in [*doomed, ("Tenant", "blue")] if await site.get(*item)]
+
+    await eventually(remaining, doomed)
+    await after_two_reads_of_each_switch(site)
+    assert (await remaining(), site.owners("leaf-0-0")) == (doomed, {"red"})
+    await site.kube.delete(API_KINDS["FabricIntent"], "a", site.namespace("red"))
+    await eventually(remaining, [])
+    await site.expect_intents("red", {})
+    assert [
+        rule["PACKET_ACTION"] for rule in site.twins["leaf-0-0"].config["ACL_RULE"].values()
+    ] == ["DROP"]
+
+
+async def test_a_missing_secret_is_named_on_each_switch(site):
+    await site.build()
+    await site.kube.delete(k8s.SECRET, SECRET["name"], SECRET["namespace"])
+    site.start()
+    switch = await site.expect("Switch", "spine-0", "SwitchUnread")
+    assert condition(switch)["message"].startswith(
+        "there is no Secret railwright-system/twin-credentials"
+    )
+
+
+async def test_a_missing_namespace_stops_the_operator_with_a_remedy(site):
+    with pytest.raises(UserError, match="There is no namespace absent; create it"):
+        await Operator(site.kube, Settings("absent")).run()

@@ -1,0 +1,84 @@
+"""A Planner wired straight to twins, for tests that tell one story."""
+
+from railwright.api.profile import TrafficProfile
+from railwright.lab.twin import SetError, TwinSwitch
+from railwright.plan.model import Observed
+from railwright.plan.planner import Planner
+from tests.fabrics import claim, load, rendered
+from tests.plan.simulation import acl_status, set_ops
+
+
+class Rig:
+    def __init__(self, documents, configs=None, *, twin=(), **planner):
+        self.use(documents)
+        self.twins = {
+            name: TwinSwitch(
+                name, config, self.topology.switches[name].spec.sonic_version, **dict(twin)
+            )
+            for name, config in (configs or rendered(documents)).items()
+        }
+        self.planner = Planner(self.topology, **planner)
+        self.unreachable = set()
+        self.sent = []
+
+    def use(self, documents):
+        inputs = load(documents)
+        self.topology = inputs.topologies["f"]
+        self.profiles = {profile.name: profile for profile in inputs.resources.all(TrafficProfile)}
+
+    def rewire(self, documents):
+        self.use(documents)
+        self.planner.rewire(self.topology, dict(self.planner.grants.claims))
+
+    def claim(self, key, owner, nodes, profile=None):
+        since = f"{len(self.planner.grants.claims):03}"
+        return self.planner.claim(
+            key, claim(self.topology, owner, nodes, self.profiles.get(profile), since)
+        )
+
+    def read(self, target, **outcome):
+        twin = self.twins[target.switch]
+        self.planner.observe(target, Observed(twin.read_config(), acl_status(twin), **outcome))
+
+    def read_all(self, **outcome):
+        for target in self.topology.targets:
+            if target.switch not in self.unreachable:
+                self.read(target, **outcome)
+
+    def converge(self):
+        """Returns the (switch, stage) of each Set that it took."""
+        start = len(self.sent)
+        self.read_all()
+        while self._round():
+            assert len(self.sent) - start < 500, "it does not converge"
+        return [(change.target.switch, change.stage) for change in self.sent[start:]]
+
+    def _round(self):
+        planner, before = self.planner, len(self.sent)
+        if planner.operator:
+            for key in planner.grants.claims.keys() | planner.mentions.records.keys():
+                planner.record(key, planner.to_record(key))
+        for target in self.topology.targets:
+            if change := planner.begin(target):
+                self.sent.append(change)
+                try:
+                    self.twins[target.switch].set(set_ops(change))
+                except SetError as error:
+                    self.read(target, error=str(error))
+                else:
+                    self.read(target)
+        return len(self.sent) > before
+
+    def reason(self, key):
+        return self.planner.status(key).reason
+
+    def rules(self, switch):
+        """Each rule as (ports, prefix), with no ports for a drop."""
+        rules = self.twins[switch].config.get("ACL_RULE", {}).values()
+        return {
+            (rule.get("IN_PORTS"), rule.get("DST_IP") or rule.get("DST_IPV6")) for rule in rules
+        }
+
+    @property
+    def flaps(self):
+        return [(name, port) for name, twin in self.twins.items() for port in twin.flaps]

@@ -1,0 +1,155 @@
+"""Changes to the base layer, through the Planner and the twin."""
+
+import pytest
+
+from railwright.compiler.render import factory_config
+from railwright.configdb.config import Key, edited
+from railwright.fabric.topology import Target
+from tests.fabrics import clos, rendered, spec_of, topology_of
+from tests.plan.rig import Rig
+from tests.plan.simulation import set_ops
+
+LEAF = Target("leaf-0-0")
+
+
+def fabric(nodes=3, **options):
+    return clos(nodes, rails=1, per_leaf=16, spines=0, **options)
+
+
+def with_storage(documents):
+    storage = {"name": "storage", "dscp": 32, "pfcPriority": 4, "lossless": True}
+    spec_of(documents, "f")["classes"].append(storage)
+    return documents
+
+
+def test_a_change_that_flaps_ports_waits_whole_for_consent_while_jobs_are_served():
+    rig = Rig(fabric())
+    rig.rewire(with_storage(fabric()))
+    rig.claim("a", "red", [0])
+    assert rig.converge() == [("leaf-0-0", "permits")]
+    verdict = rig.planner.switch_status(LEAF)
+    assert (verdict.reason, rig.reason("a"), rig.flaps) == ("NeedsConsent", "Isolated", [])
+    assert "would interrupt Ethernet0, Ethernet4, Ethernet8" in verdict.message
+
+
+def test_with_consent_it_goes_eight_ports_to_a_set_and_ends_as_render_would():
+    rig = Rig(fabric(10), allow_disruption=True)
+    rig.rewire(with_storage(fabric(10)))
+    rig.converge()
+    assert [len(change.interrupts) for change in rig.sent] == [0, 8, 2]
+    assert {port for _, port in rig.flaps} == {f"Ethernet{4 * n}" for n in range(10)}
+    assert rig.twins["leaf-0-0"].config == rendered(with_storage(fabric(10)))["leaf-0-0"]
+
+
+def test_removing_a_class_removes_its_profiles():
+    rig = Rig(with_storage(fabric()), allow_disruption=True)
+    rig.rewire(fabric())
+    rig.converge()
+    assert rig.twins["leaf-0-0"].config == rendered(fabric())["leaf-0-0"]
+
+
+def test_a_port_that_a_failed_set_left_down_is_brought_up():
+    rig = Rig(fabric(), allow_disruption=True)
+    documents = fabric()
+    spec_of(documents, "f")["classes"][1]["pfcPriority"] = 5
+    rig.rewire(documents)
+    rig.read_all()
+    twin = rig.twins["leaf-0-0"]
+    twin.set(set_ops(rig.planner.begin(LEAF)))
+    rig.read(LEAF)
+    twin.submit(set_ops(rig.planner.begin(LEAF)), fail_after=1)
+    while twin.step():
+        pass
+    assert twin.config["PORT"]["Ethernet0"]["admin_status"] == "down"
+    rig.read(LEAF, error="failed halfway")
+    assert [stage for _, stage in rig.converge()] == ["restore"]
+    assert twin.config["PORT"]["Ethernet0"]["admin_status"] == "up"
+
+
+def test_a_new_host_port_is_isolated_and_bound_before_it_comes_up_with_no_flap():
+    rig = Rig(fabric(3))
+    rig.rewire(fabric(4))
+    rig.claim("a", "red", [3])
+    assert [stage for _, stage in rig.converge()] == [
+        "bind",
+        "qos",
+        "qos",
+        "underlay",
+        "underlay",
+        "permits",
+    ]
+    assert (rig.reason("a"), rig.flaps) == ("Isolated", [])
+
+
+def test_a_port_that_an_engineer_shut_stays_shut():
+    rig = Rig(fabric(), allow_disruption=True)
+    twin = rig.twins["leaf-0-0"]
+    twin.load("PORT", "Ethernet4", twin.config["PORT"]["Ethernet4"] | {"admin_status": "down"})
+    assert rig.converge() == []
+
+
+def test_a_weight_changes_in_place():
+    rig = Rig(fabric())
+    documents = fabric()
+    spec_of(documents, "f")["classes"][0]["weight"] = 60
+    rig.rewire(documents)
+    assert (rig.converge(), rig.flaps) == ([("leaf-0-0", "qos")], [])
+    assert rig.twins["leaf-0-0"].config == rendered(documents)["leaf-0-0"]
+
+
+def test_a_blank_switch_needs_reload_and_gets_no_half_of_a_section():
+    blank = factory_config(topology_of(fabric()), "leaf-0-0")
+    rig = Rig(fabric(), {"leaf-0-0": blank}, allow_disruption=True)
+    stages = {stage for _, stage in rig.converge()}
+    assert stages == {"fence", "bind", "enforce", "hashing", "counters"}
+    assert rig.planner.switch_status(LEAF).reason == "NeedsReload"
+    assert rig.planner.views["leaf-0-0"].failures == {}
+
+
+def test_202505_cannot_take_new_profiles_and_the_planner_knows_before_it_writes():
+    rig = Rig(fabric(version="202505"), allow_disruption=True)
+    rig.rewire(with_storage(fabric(version="202505")))
+    assert rig.converge() == []
+    assert rig.planner.switch_status(LEAF).message.startswith(
+        "qos needs reload: WRED_PROFILE|RW_Q4_400G"
+    )
+
+
+def test_the_buffer_daemon_is_kept_from_overwriting_our_priority_groups():
+    rows = {("400000", "5m"): {"size": "1", "xon": "0", "xoff": "9", "dynamic_th": "0"}}
+    lengths = {Key("CABLE_LENGTH", "AZURE"): {f"Ethernet{4 * n}": "5m" for n in range(3)}}
+    stock = edited(rendered(fabric())["leaf-0-0"], lengths)
+    rig = Rig(fabric(), {"leaf-0-0": stock}, twin={"headroom_rows": rows}, allow_disruption=True)
+    assert (
+        rig.twins["leaf-0-0"]
+        .config["BUFFER_PG"]["Ethernet0|3"]["profile"]
+        .startswith("pg_lossless")
+    )
+    rig.converge()
+    assert rig.twins["leaf-0-0"].config["BUFFER_PG"] == rendered(fabric())["leaf-0-0"]["BUFFER_PG"]
+    assert rig.planner.switch_status(LEAF).reason == "Converged"
+
+
+@pytest.mark.parametrize("version", ["202505", "202605"])
+def test_adopt_and_external_write_only_entries_named_rw(version):
+    adopted = fabric(version=version, qos="Adopt", underlay="External", tuning="Disabled")
+    found = {
+        t: v
+        for t, v in rendered(fabric())["leaf-0-0"].items()
+        if t in ("PORT", "INTERFACE", "DEVICE_METADATA")
+    }
+    rig = Rig(adopted, {"leaf-0-0": found})
+    rig.claim("a", "red", [0, 1])
+    assert [stage for _, stage in rig.converge()] == ["fence", "bind", "permits", "enforce"]
+    assert [change.originals for change in rig.sent] == [{}] * 4
+    assert rig.reason("a") == "Isolated"
+
+
+def test_another_hwsku_than_the_one_declared_gets_no_base():
+    config = rendered(fabric())["leaf-0-0"]
+    metadata = Key("DEVICE_METADATA", "localhost")
+    other = edited(
+        config, {metadata: config["DEVICE_METADATA"]["localhost"] | {"hwsku": "ACS-SN5600"}}
+    )
+    rig = Rig(with_storage(fabric()), {"leaf-0-0": other}, allow_disruption=True)
+    assert (rig.converge(), rig.planner.switch_status(LEAF).reason) == ([], "WrongHardware")

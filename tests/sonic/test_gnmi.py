@@ -1,0 +1,191 @@
+import base64
+from contextlib import asynccontextmanager
+
+import pytest
+
+from railwright.api.faults import UserError
+from railwright.api.switch import Management
+from railwright.configdb.patch import Op
+from railwright.lab.twin import Security, TwinServer, TwinSwitch
+from railwright.lab.twin.pki import Authority
+from railwright.sonic.credentials import Credentials
+from railwright.sonic.gnmi import GnmiClient
+from railwright.sonic.switch import SwitchError
+from tests.fabrics import clos, rendered
+
+CONFIGS = rendered(clos())
+CA, STRANGER = Authority(), Authority("stranger")
+SERVER, CLIENT = CA.issue("leaf"), CA.issue("writer")
+MUTUAL = Security(SERVER, CA.certificate, {"writer": "gnmi_config_db_readwrite"})
+LOGIN = Security(SERVER, username="admin", password="hunter2")
+ADD = Op("add", ("SCHEDULER", "RW_X"), {"type": "STRICT"})
+
+
+@asynccontextmanager
+async def connected(
+    security=None,
+    credentials=None,
+    *,
+    switch="leaf-0-0",
+    version="202605",
+    management=(),
+    **options,
+):
+    async with TwinServer([TwinSwitch("s", CONFIGS[switch], version)], security=security) as server:
+        transport = "TLS" if security else "InsecurePlaintext"
+        settings = {
+            "address": "127.0.0.1",
+            "port": server.ports["s"],
+            "transport": transport,
+            **dict(management),
+        }
+        client = GnmiClient(
+            Management.model_validate(settings), credentials or Credentials(), **options
+        )
+        try:
+            yield client, server
+        finally:
+            await client.close()
+
+
+@pytest.mark.parametrize("version", ["202505", "202511", "202605"])
+async def test_it_reads_and_writes_keys_with_a_slash(version):
+    async with connected(version=version) as (client, _):
+        assert await client.read_config() == CONFIGS["leaf-0-0"]
+        assert set((await client.read_acl_status()).values()) == {"Active"}
+        await client.write([Op("remove", ("INTERFACE", "Ethernet0|10.128.0.0/31")), ADD])
+        config = await client.read_config()
+        assert "Ethernet0|10.128.0.0/31" not in config["INTERFACE"]
+        assert config["SCHEDULER"]["RW_X"] == {"type": "STRICT"}
+
+
+@pytest.mark.parametrize("version", ["202505", "202605"])
+async def test_a_switch_with_no_acl_has_an_empty_status(version):
+    async with connected(switch="spine-0", version=version) as (client, _):
+        assert await client.read_acl_status() == {}
+
+
+ACCEPTED = {
+    "TLS": (Security(SERVER), Credentials(ca=CA.certificate), {}),
+    "mutual TLS": (
+        MUTUAL,
+        Credentials(ca=CA.certificate, certificate=CLIENT.certificate, key=CLIENT.key),
+        {},
+    ),
+    "password": (LOGIN, Credentials("admin", "hunter2", CA.certificate), {}),
+    "another name": (
+        Security(CA.issue("x", hosts=["leaf.lab"])),
+        Credentials(ca=CA.certificate),
+        {"serverName": "leaf.lab"},
+    ),
+    "opted out": (
+        Security(STRANGER.issue("x", hosts=["elsewhere"])),
+        Credentials(),
+        {"transport": "InsecureSkipVerify"},
+    ),
+}
+REFUSED = {
+    "no CA": (Security(SERVER), Credentials(), "CERTIFICATE_VERIFY_FAILED"),
+    "wrong CA": (
+        Security(SERVER),
+        Credentials(ca=STRANGER.certificate),
+        "CERTIFICATE_VERIFY_FAILED",
+    ),
+    "wrong name": (
+        Security(CA.issue("x", hosts=["other"])),
+        Credentials(ca=CA.certificate),
+        "Hostname Verification",
+    ),
+    "no client certificate": (MUTUAL, Credentials(ca=CA.certificate), "cannot reach"),
+    "wrong password": (LOGIN, Credentials("admin", "hunter3", CA.certificate), "refused the login"),
+}
+
+
+@pytest.mark.parametrize("case", ACCEPTED)
+async def test_it_logs_in(case):
+    security, credentials, management = ACCEPTED[case]
+    async with connected(security, credentials, management=management) as (client, server):
+        await client.write([ADD])
+        assert server.switches["s"].moves == 1
+
+
+@pytest.mark.parametrize("case", REFUSED)
+async def test_it_is_refused(case):
+    security, credentials, said = REFUSED[case]
+    async with connected(security, credentials) as (client, server):
+        with pytest.raises(SwitchError, match=said) as raised:
+            await client.write([ADD])
+        assert server.switches["s"].sets == 0
+        assert "hunter" not in f"{raised.value} {credentials!r}"
+
+
+async def test_tls_is_the_default_and_never_falls_back():
+    assert Management(address="leaf").transport == "TLS"
+    async with connected(management={"transport": "TLS"}) as (client, _):
+        with pytest.raises(SwitchError, match="cannot reach"):
+            await client.read_config()
+
+
+async def failure_of(client, ops):
+    with pytest.raises(SwitchError) as raised:
+        await client.write(ops)
+    return raised.value
+
+
+async def test_only_a_set_that_may_still_be_running_may_land():
+    async with connected(set_seconds=0.2) as (client, server):
+        faults = server.faults["s"]
+        hold = faults.hold_next()
+        assert (await failure_of(client, [ADD])).may_land
+        hold.release()
+        await server.settle()
+    async with connected() as (client, server):
+        faults = server.faults["s"]
+        assert not (
+            await failure_of(client, [Op("add", ("SCHEDULER", "RW_Y"), {"type": "?"})])
+        ).may_land
+        faults.fail_next_after = 0
+        assert not (await failure_of(client, [ADD])).may_land
+        faults.time_out_next = True
+        assert (await failure_of(client, [ADD])).may_land
+
+
+async def test_a_refusal_does_not_quote_the_configuration():
+    async with connected() as (client, _):
+        error = await failure_of(
+            client, [Op("replace", ("SCHEDULER", "RW_ABSENT"), {"type": "STRICT"})]
+        )
+        assert str(error).endswith("answered UNKNOWN: Invalid entry")
+
+
+def test_credentials_come_alike_from_a_secret_and_from_the_environment(tmp_path):
+    (tmp_path / "ca").write_bytes(CA.certificate)
+    values = {"username": b"admin", "password": b"hunter2\n", "ca.crt": CA.certificate}
+    secret = {
+        "metadata": {"name": "s"},
+        "data": {k: base64.b64encode(v).decode() for k, v in values.items()},
+    }
+    environment = {
+        "RAILWRIGHT_USERNAME": "admin",
+        "RAILWRIGHT_PASSWORD": "hunter2",
+        "RAILWRIGHT_CA_FILE": str(tmp_path / "ca"),
+    }
+    assert (
+        Credentials.from_secret(secret)
+        == Credentials.from_environment(environment)
+        == Credentials("admin", "hunter2", CA.certificate)
+    )
+
+
+@pytest.mark.parametrize(
+    ("data", "said"),
+    [
+        ({"username": "admin"}, "username in Secret n/s and password in Secret n/s go together"),
+        ({"username": "admin", "password": "pässword"}, "must be printable ASCII"),
+        ({"ca.crt": "text"}, "ca.crt in Secret n/s is not usable"),
+        ({"password": 1234}, "Secret n/s is malformed"),
+    ],
+)
+def test_bad_credentials_are_named(data, said):
+    with pytest.raises(UserError, match=said):
+        Credentials.from_secret({"metadata": {"name": "s", "namespace": "n"}, "stringData": data})
