@@ -287,3 +287,13 @@ def test_a_switch_in_maintenance_is_left_alone_and_still_holds_its_ports():
     rig.planner.claim("a", None)
     rig.claim("b", "blue", [0])
     assert (rig.converge(), rig.reason("b")) == ([("leaf-0-0", "permits")], "Handover")
+
+
+def test_a_job_is_not_released_while_its_tenant_may_be_running_on_an_unread_leaf():
+    rig = running(operator=True)
+    rig.planner.record("past", Record("blue", frozenset({PortId("leaf-1-0", "Ethernet0")})))
+    rig.unreachable = {"leaf-1-0"}
+    restart(rig)
+    rig.claim("second", "red", [1])
+    rig.converge()
+    assert rig.planner.status("second").message == "leaf-1-0: it has not been read yet"

@@ -169,7 +169,7 @@ class CablingCheck:
             for position, spec in enumerate(switch.spec.ports):
                 port = PortId(name, spec.name)
                 for index, address in enumerate(spec.addresses):
-                    path = ("ports", position, "addresses", index)
+                    path: FieldPath = ("ports", position, "addresses", index)
                     uses.append((subnet(address), len(uses), port, path))
         # Subnets nest or are disjoint, so those still open form a chain from wide to narrow.
         around: list[tuple[Span, int, PortId, FieldPath]] = []

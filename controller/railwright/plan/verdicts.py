@@ -31,10 +31,14 @@ def of_claim(key: str, grants: Grants, outlooks: Outlooks, *, released: bool) ->
         return obstacle
     own = Reach(grants.topology, claim.owner, claim.ports)
     peers = own if released else grants.granted.reach(claim.owner)
-    leaves = sorted(peers.sources, key=natural)
+    leaves = set(peers.sources)
+    if not released:
+        # A peer may be running on a leaf that is not yet known, though we have not granted it.
+        theirs = grants.assigned.reach(claim.owner).sources
+        leaves.update(leaf for leaf in theirs if not grants.mentions.is_known(leaf))
     obstacles = (
         obstacle
-        for leaf in leaves
+        for leaf in sorted(leaves, key=natural)
         if (obstacle := _leaf_obstacle(outlooks(Target(leaf)), claim.owner, own, peers, released))
     )
     ports, switches = counted(len(claim.ports), "port"), counted(len(own.sources), "switch")
@@ -69,7 +73,7 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
             yield Waiting("SwitchUnread", f"{names(ports)}: {why}; reach it, or mark it Fenced")
         where = listed(sorted(grants.mentions.leaves[other], key=natural))
         yield Waiting("Handover", f"{names(ports)}: still in the rules of {other} on {where}")
-    if not grants.is_served(claim):
+    if grants.blind or not grants.is_served(claim):
         if policy := _policy(topology.fabric.spec):
             yield policy
         if grants.blind:
@@ -83,7 +87,7 @@ def _leaf_obstacle(
     view, leaf = outlook.view, outlook.target.switch
     permits = view.permits_of(owner).values()
     outward = own.sources.get(leaf, {}).items()
-    inward = ((g, ports) for g, ports in peers.sources[leaf].items() if g in own.addresses)
+    inward = ((g, ports) for g, ports in peers.sources.get(leaf, {}).items() if g in own.addresses)
     if (
         (released or (view.token is not None and not view.read_error))
         and (leaf not in own.sources or enforces(outlook))
