@@ -140,10 +140,9 @@ def _explain_how_to_go_on(box: Sandbox, narrator: Narrator) -> None:
         f"export KUBECONFIG={shlex.quote(str(box.cluster.kubeconfig))}",
         f"export PATH={shlex.quote(programs)}:$PATH",
         "kubectl get railwright -A",
-        "kubectl -n speech delete job distill",
-        "kubectl -n vision delete job pretrain",
-        f"kubectl create -f {shlex.quote(str(EXAMPLE / 'jobs' / 'pretrain.yaml'))}",
         "railwright verify --from-cluster",
+        "kubectl -n speech delete job distill",
+        "kubectl get events -A --field-selector source=railwright",
     ):
         narrator.command(line)
     narrator.say("Ctrl-C here stops it all.")

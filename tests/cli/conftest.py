@@ -1,0 +1,45 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from railwright.cli.main import app
+from railwright.fabric.platforms import INTENTS
+
+RAILWRIGHT = Path(sys.executable).with_name("railwright")
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Runs a command in a folder that holds a copy of the example."""
+    shutil.copytree(INTENTS / "example", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return json.loads(result.stdout) if "-o json" in line else result.output
+
+    return run
+
+
+@pytest.fixture
+def lab(cli):
+    """`lab twin` as a process. Calling the fixture stops it and returns its closing counts."""
+    command = [RAILWRIGHT, "lab", "twin", "-f", "fabric"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert any(line.startswith("Serving") for line in process.stdout)
+
+        def stop():
+            process.send_signal(signal.SIGTERM)
+            counts = process.stdout.read()
+            assert process.wait() == 0
+            return counts
+
+        yield stop
+        process.kill()

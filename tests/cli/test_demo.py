@@ -1,0 +1,45 @@
+"""The demo as a process, and the other commands against what it leaves running."""
+
+import shlex
+import signal
+import subprocess
+from pathlib import Path
+
+from tests.cli.conftest import RAILWRIGHT
+
+
+def test_the_demo_tells_its_story_and_with_keep_can_be_used_until_interrupted(cli, monkeypatch):
+    with subprocess.Popen(
+        [RAILWRIGHT, "demo", "--keep"], stdout=subprocess.PIPE, text=True
+    ) as demo:
+        try:
+            story = ""
+            while "Ctrl-C" not in story:
+                line = demo.stdout.readline()
+                assert line, story
+                story += line
+            assert story.count("Proved on training") == 2
+            assert "speech (6 ports), vision (6 ports)" in story
+            assert "speech (12 ports)" in story
+            assert story.rindex("- ACL_RULE|RW_ISOLATE|RW_vision") < story.rindex(
+                "+ ACL_RULE|RW_ISOLATE|RW_speech"
+            )
+            assert " 0 port flaps." in story
+
+            advice = [
+                line[4:]
+                for line in story.partition("still running")[2].splitlines()
+                if line.startswith("  $ ")
+            ]
+            kubeconfig = shlex.split(advice[0])[1].removeprefix("KUBECONFIG=")
+            monkeypatch.setenv("KUBECONFIG", kubeconfig)
+            assert "An operator manages rail-0" in cli("apply --from-cluster", status=1)
+            assert cli("plan --from-cluster -o json")["stages"] == []
+            result = subprocess.run(
+                ["bash", "-ec", "\n".join(advice)], capture_output=True, text=True, check=False
+            )
+            assert (result.returncode, "Proved on training" in result.stdout) == (0, True), result
+        finally:
+            demo.send_signal(signal.SIGINT)
+        assert demo.wait() == 0
+    assert not Path(kubeconfig).exists()

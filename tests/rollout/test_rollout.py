@@ -1,0 +1,168 @@
+"""The writers, over real gRPC to twins."""
+
+import asyncio
+import functools
+import json
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from railwright.api.faults import UserError
+from railwright.app.inputs import from_files
+from railwright.app.live import connections_to
+from railwright.app.state import StateFolder
+from railwright.app.twins import running_twins
+from railwright.configdb.config import Key
+from railwright.plan.planner import Planner
+from railwright.rollout.events import Sent
+from railwright.rollout.rollout import Rollout
+from railwright.rollout.writer import Timing
+from railwright.sonic.gnmi import GnmiClient
+from tests.fabrics import claim, clos, load, spec_of, write
+from tests.operator.site import eventually
+
+TIMING = Timing(first_retry=0.01, longest_retry=0.05, attempts=3)
+
+
+@asynccontextmanager
+async def fabric(folder, edit=None, *, set_seconds=30, **planner):
+    async with running_twins(load(clos(rails=1, spines=0))) as twins:
+        if edit:
+            edit(twins.manifests)
+        inputs = from_files([write(folder / "twins.yaml", twins.manifests)])
+        topology = inputs.topologies["f"]
+        connections = connections_to(topology, inputs)
+        connections._connect = functools.partial(GnmiClient, set_seconds=set_seconds)
+        f = SimpleNamespace(twins=twins.server.switches, faults=twins.server.faults, events=[])
+        f.planner = Planner(topology, **planner)
+        f.rollout = Rollout(
+            f.planner, connections, StateFolder(folder), f.events.append, timing=TIMING
+        )
+        f.claim = lambda key, *args: f.rollout.wake(f.planner.claim(key, claim(topology, *args)))
+        f.sent = lambda: [
+            (e.change.target.switch, e.change.stage, bool(e.error))
+            for e in f.events
+            if isinstance(e, Sent)
+        ]
+        await f.rollout.read_all()
+        yield f
+
+
+async def test_work_that_waits_goes_in_one_set_and_a_slow_switch_delays_no_other(tmp_path):
+    async with fabric(tmp_path) as f:
+        hold = f.faults["leaf-0-0"].hold_next(after_moves=0)
+        f.claim("a", "red", [0])
+        converging = asyncio.create_task(f.rollout.converge())
+        await hold.reached.wait()
+        for key, owner, node in (("b", "blue", 1), ("c", "green", 2), ("elsewhere", "grey", 3)):
+            f.claim(key, owner, [node])
+
+        async def elsewhere():
+            return f.planner.status("elsewhere").reason
+
+        await eventually(elsewhere, "Isolated")
+        assert f.twins["leaf-0-0"].sets == 1
+        hold.release()
+        await converging
+        assert f.twins["leaf-0-0"].sets == 2
+        assert {f.planner.status(key).reason for key in "abc"} == {"Isolated"}
+
+
+async def test_it_polls_until_state_db_confirms(tmp_path):
+    async with fabric(tmp_path) as f:
+        f.faults["leaf-0-0"].programming_lag = 0.2
+        f.claim("a", "red", [0])
+        await f.rollout.converge()
+        assert (f.planner.status("a").reason, f.sent()) == (
+            "Isolated",
+            [("leaf-0-0", "permits", False)],
+        )
+
+
+async def test_after_its_deadline_a_set_is_fenced_off_before_it_is_tried_again(tmp_path):
+    async with fabric(tmp_path, set_seconds=1) as f:
+        hold = f.faults["leaf-0-0"].hold_next()
+        f.claim("a", "red", [0])
+        await f.rollout.converge()
+        assert [(stage, failed) for _, stage, failed in f.sent()] == [
+            ("permits", True),
+            ("fence", False),
+            ("permits", False),
+        ]
+        assert f.rollout.is_settled
+        moves = f.twins["leaf-0-0"].moves
+        hold.release()
+        await hold.finished.wait()
+        assert f.twins["leaf-0-0"].moves == moves
+
+
+async def test_a_set_that_failed_after_writing_is_read_back_and_not_sent_again(tmp_path):
+    async with fabric(tmp_path) as f:
+        f.faults["leaf-0-0"].fail_next_after = 9
+        f.claim("a", "red", [0])
+        await f.rollout.converge()
+        assert [stage for _, stage, _ in f.sent()] == ["permits", "fence"]
+        assert f.planner.status("a").reason == "Isolated"
+
+
+async def test_a_switch_that_refuses_every_set_is_given_up_and_named(tmp_path):
+    async with fabric(tmp_path) as f:
+        f.faults["leaf-0-0"].read_only = True
+        f.claim("a", "red", [0])
+        f.claim("b", "blue", [3])
+        await f.rollout.converge()
+        assert f.sent().count(("leaf-0-0", "permits", True)) == TIMING.attempts
+        assert "leaf-0-0: the permits Set failed" in f.planner.status("a").message
+        assert "read-only mode" in f.planner.status("a").message
+        assert f.planner.status("b").reason == "Isolated"
+
+
+async def test_the_ledger_is_on_disk_before_the_set_and_keeps_the_first_value(tmp_path):
+    async with fabric(tmp_path) as f:
+        twin = f.twins["leaf-0-0"]
+        twin.load("SWITCH_HASH", "GLOBAL", {"ecmp_hash": ["DST_IP"]})
+        await f.rollout.read_all()
+        hold = f.faults["leaf-0-0"].hold_next()
+        converging = asyncio.create_task(f.rollout.converge())
+        await hold.reached.wait()
+        expected = {"format": 1, "originals": {"SWITCH_HASH|GLOBAL": {"ecmp_hash": ["DST_IP"]}}}
+        assert json.loads((tmp_path / "leaf-0-0.ledger.json").read_text()) == expected
+        hold.release()
+        await converging
+    key, ledgers = Key("SWITCH_HASH", "GLOBAL"), StateFolder(tmp_path)
+    await ledgers.extend("leaf-0-0", {key: None, Key("PORT", "a|b"): None})
+    assert await StateFolder(tmp_path).load("leaf-0-0") == {
+        key: {"ecmp_hash": ["DST_IP"]},
+        Key("PORT", "a|b"): None,
+    }
+
+
+async def test_with_no_ledger_nothing_foreign_is_changed(tmp_path):
+    async with fabric(tmp_path) as f:
+        f.twins["leaf-0-0"].load("SWITCH_HASH", "GLOBAL", {"ecmp_hash": ["DST_IP"]})
+        (tmp_path / "leaf-0-0.ledger.json.new").mkdir()
+        await f.rollout.read_all()
+        await f.rollout.converge()
+        assert (f.twins["leaf-0-0"].sets, f.sent()[0]) == (0, ("leaf-0-0", "hashing", True))
+
+
+@pytest.mark.parametrize(
+    ("content", "said"), [("{", "is not a ledger"), ('{"format": 2}', "from a newer Railwright")]
+)
+async def test_a_ledger_that_cannot_be_read_is_never_overwritten(tmp_path, content, said):
+    (tmp_path / "s.ledger.json").write_text(content)
+    with pytest.raises(UserError, match=said):
+        await StateFolder(tmp_path).extend("s", {Key("A", "b"): None})
+    assert (tmp_path / "s.ledger.json").read_text() == content
+
+
+async def test_a_disruptive_change_that_fails_on_one_switch_is_not_tried_on_the_next(tmp_path):
+    def move_a_class(manifests):
+        spec_of(manifests, "f")["classes"][1]["pfcPriority"] = 5
+
+    async with fabric(tmp_path, move_a_class, allow_disruption=True) as f:
+        for faults in f.faults.values():
+            faults.fail_next_after = 0
+        await f.rollout.converge()
+        assert [(stage, failed) for _, stage, failed in f.sent()] == [("qos", True)]
