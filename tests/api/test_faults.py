@@ -83,6 +83,10 @@ CASES = {
         "railright.dev/v1alpha1\nkind: Tenant\nmetadata:\n  name: speech", "railright",
         "Tenant speech: apiVersion: 'railright.dev/v1alpha1' is not allowed",
     ),
+    "invalid name": (
+        JOBS, "slurm-4133", "Slurm_4133", "Slurm_4133",
+        "metadata.name: 'Slurm_4133' is not valid; use lower-case letters",
+    ),
     "tab": (FABRIC, "  qos:", "\tqos:", "\tqos", "not valid YAML"),
 }  # fmt: skip
 

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from railwright.api.faults import UserError
+from railwright.api.profile import TrafficProfile
 from railwright.app.inputs import from_files
 from railwright.app.live import connections_to
 from railwright.app.state import StateFolder
@@ -67,6 +68,23 @@ async def test_work_that_waits_goes_in_one_set_and_a_slow_switch_delays_no_other
         await converging
         assert f.twins["leaf-0-0"].sets == 2
         assert {f.planner.status(key).reason for key in "abc"} == {"Isolated"}
+
+
+async def test_tuning_stands_back_for_a_job_that_is_waiting_at_the_barrier(tmp_path):
+    async with fabric(tmp_path) as f:
+        f.claim("a", "red", [0, 3], load(clos()).resources.get(TrafficProfile, "bulk"))
+        converging = asyncio.create_task(f.rollout.run())
+
+        async def stages():
+            return [stage for switch, stage, _ in f.sent() if switch == "leaf-0-0"]
+
+        await eventually(stages, ["permits", "tune"])
+        f.faults["leaf-1-0"].programming_lag = 0.3
+        f.rollout.wake(f.planner.claim("a", None))
+        f.claim("b", "blue", [0])
+        await eventually(stages, ["permits", "tune", "permits", "permits", "tune"])
+        converging.cancel()
+        await asyncio.wait([converging])
 
 
 async def test_it_polls_until_state_db_confirms(tmp_path):

@@ -54,7 +54,7 @@ def parse(data: dict[str, Any], *, salvage: bool = False) -> tuple[Resource | No
     faults = [_fault(kind, ref, error) for error in errors]
     trimmed, was_trimmed = copy.deepcopy(data), False
     for error in errors:
-        if error["type"] == "extra_forbidden" or (salvage and error["type"] != "missing"):
+        if error["type"] == "extra_forbidden" or (salvage and error["loc"][:1] == ("spec",)):
             was_trimmed |= _remove(trimmed, error["loc"])
     if not was_trimmed:
         return None, faults

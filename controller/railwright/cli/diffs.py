@@ -41,9 +41,9 @@ def _entry_lines(key: Key, old: Entry | None, new: Entry | None) -> Iterator[Tex
         for name, (was, now) in _edits(old, new).items():
             yield text(f"        {name}: {was} -> {now}", "yellow")
     elif new is not None:
-        yield text(f"    + {key}{_summary(key, new)}", "green")
+        yield text(f"    + {key}{_summary(new)}", "green")
     elif old is not None:
-        yield text(f"    - {key}{_summary(key, old)}", "red")
+        yield text(f"    - {key}{_summary(old)}", "red")
 
 
 def _shown(field: str, entry: Entry) -> str:
@@ -52,10 +52,10 @@ def _shown(field: str, entry: Entry) -> str:
     return "(hidden)" if _SECRET.search(field) else ",".join(items_of(entry[field]))
 
 
-def _summary(key: Key, entry: Entry) -> str:
+def _summary(entry: Entry) -> str:
     destination = entry.get("DST_IP") or entry.get("DST_IPV6")
-    if key.table == "ACL_RULE" and destination and len(entry) == 3 + ("IN_PORTS" in entry):
-        action = "drop" if entry.get("PACKET_ACTION") == "DROP" else "permit"
+    action = {"DROP": "drop", "FORWARD": "permit"}.get(str(entry.get("PACKET_ACTION")))
+    if action and destination and len(entry) == 3 + ("IN_PORTS" in entry):
         return f"  {action} {entry.get('IN_PORTS', 'any')} -> {destination}"
     return "".join(f"  {field}={_shown(field, entry)}" for field in entry)
 
@@ -63,7 +63,7 @@ def _summary(key: Key, entry: Entry) -> str:
 def _edits(old: Entry, new: Entry) -> dict[str, tuple[str, str]]:
     """The fields that differ. WRED's three colours share a line where they change alike."""
     colours = defaultdict(list)
-    for field in {**old, **new}:
+    for field in sorted({*old, *new}):
         if old.get(field) != new.get(field):
             coloured = re.fullmatch(r"(green|yellow|red)(_.+)", field)
             colour, name = coloured.groups() if coloured else ("", field)

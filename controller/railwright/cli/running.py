@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import signal
+import sys
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import typer
 
@@ -46,6 +48,8 @@ def run(command: Coroutine[Any, Any, bool], *, as_json: bool = False, serves: bo
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         return await command
 
+    # A switch's text may hold characters that the terminal's encoding lacks.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     succeeded = False
     try:
         with suppress(KeyboardInterrupt, asyncio.CancelledError):

@@ -91,6 +91,13 @@ class Outlook:
         return next(updater.needs_reload(self.view.config, self.tuning), "") if updater else ""
 
     @property
+    def expects_permits(self) -> bool:
+        """Whether a job is about to need a Set here, once its ports pass the barrier."""
+        grants = self.grants
+        jobs = grants.jobs_on(self.target.switch).items()
+        return any(key not in grants.over_budget and not grants.is_served(c) for key, c in jobs)
+
+    @property
     def is_someone_elses(self) -> bool:
         """An operator's switch is taken over only on purpose, which starts as an inheritance."""
         return not self.operator and self.view.has(markers.OPERATOR) and not self.view.inherited

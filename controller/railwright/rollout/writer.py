@@ -35,6 +35,8 @@ class Timing:
     """How often a switch at rest is read for drift."""
     first_reads: float = 10
     """How long the first write waits for every switch to be tried, in case one holds rules."""
+    tuning_yields: float = 30
+    """How long tuning stands back for a job's permits, which could not overtake it once sent."""
     attempts: float = math.inf
     """Failures in a row after which a switch is given up."""
     programming: float = math.inf
@@ -69,7 +71,7 @@ class Writer:
         # How the last Set ended, kept until a read succeeds and the Planner can be told.
         self._may_land, self._error = inherited, ""
         self._has_sent = inherited
-        self._read_at, self._retry_at = 0.0, math.inf
+        self._read_at, self._retry_at, self._tune_at = 0.0, math.inf, math.inf
         self._failed_reads = self._failed_sets = 0
         self._programming_since: float | None = None
 
@@ -90,24 +92,33 @@ class Writer:
             if monotonic() >= self._retry_at:
                 self._retry_at = math.inf
                 planner.retry(self.target)
-            writable = self._shared.started.is_set() and planner.topology.fabric.spec.writable
-            if change := planner.peek(self.target) if writable else None:
+            if change := self._due():
                 await self._write(change)
             elif monotonic() >= self._read_at:
                 await self.read()
             else:
                 await self._rest()
 
+    def _due(self) -> Change | None:
+        shared, planner = self._shared, self._shared.planner
+        writable = shared.started.is_set() and planner.topology.fabric.spec.writable
+        change = planner.peek(self.target) if writable else None
+        if change and change.stage == TUNE and planner.outlook(self.target).expects_permits:
+            self._tune_at = min(self._tune_at, monotonic() + shared.timing.tuning_yields)
+            return change if monotonic() >= self._tune_at else None
+        self._tune_at = math.inf
+        return change
+
     async def _rest(self) -> None:
         timing, since = self._shared.timing, self._programming_since
         rereading = 0 < self._failed_reads < timing.attempts
         polling = since is not None and monotonic() - since < timing.programming
-        self.resting = not (
-            rereading or self._retry_at < math.inf or (polling and not self._failed_reads)
-        )
+        next_write = min(self._retry_at, self._tune_at)
+        reading = rereading or (polling and not self._failed_reads)
+        self.resting = not reading and next_write == math.inf
         self._shared.rested()
         with suppress(TimeoutError):
-            async with asyncio.timeout(min(self._read_at, self._retry_at) - monotonic()):
+            async with asyncio.timeout(min(self._read_at, next_write) - monotonic()):
                 await self._woken.wait()
 
     async def _client(self) -> SwitchClient:
