@@ -62,6 +62,7 @@ def test_after_an_interrupted_apply_the_next_fences_first(cli, lab):
     state = StateFolder(Path(".railwright"))
     with state.locked():
         assert "Another apply is using" in cli(f"apply {ALL}", status=1)
-        state.set_interrupted("training", True)
-    assert [sent["stage"] for sent in cli(f"apply {ALL} -o json")["sets"]][:4] == ["fence"] * 4
+        state.set_interrupted("rail-1", True)
+    first, *rest = ((sent["switch"], sent["stage"]) for sent in cli(f"apply {ALL} -o json")["sets"])
+    assert (first, len(rest)) == (("rail-1", "fence"), 4)
     assert cli(f"apply {ALL} -o json")["sets"] == []

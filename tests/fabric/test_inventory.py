@@ -23,7 +23,7 @@ def test_a_newcomer_with_a_taken_subnet_loses_only_that_port():
     documents = clos()
     spec_of(documents, "leaf-1-1")["ports"][0]["addresses"] = ["10.128.0.0/31"]
     topology = inventory(documents).topologies["f"]
-    assert topology.stalled == {"leaf-1-1"}
+    assert list(topology.stalled) == ["leaf-1-1"]
     assert len(topology.hosts) == 11
     assert PortId("leaf-1-1", "Ethernet0") not in topology.hosts
 
@@ -90,3 +90,17 @@ def test_the_built_in_platform_has_the_vendors_figures():
         f"{r.speed_gbps}000 {r.cable_meters}m {r.size} {r.xon} {r.xoff} {r.alpha_log2} {r.xon_offset}"
         for r in platform.buffers.headroom
     ]
+
+
+def test_a_namespace_that_two_tenants_list_gets_no_new_ports():
+    documents = clos()
+    spec_of(documents, "red")["namespaces"].append("blue")
+    resolution = resolve(documents, intent("blue/a", [0]))
+    assert (resolution.claim.ports, resolution.faults[0].reason) == (frozenset(), "NamespaceTaken")
+
+
+def test_a_planned_switch_is_blamed_for_an_overlap_however_old_it_is():
+    documents = clos()
+    spec_of(documents, "leaf-0-0")["state"] = "Planned"
+    spec_of(documents, "leaf-0-0")["ports"][0]["addresses"] = ["10.128.0.2/31"]
+    assert list(inventory(documents).topologies["f"].stalled) == ["leaf-0-0"]

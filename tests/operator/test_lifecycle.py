@@ -10,7 +10,7 @@ from railwright.kube import client as k8s
 from railwright.kube.controller import Settings
 from railwright.kube.store import API_KINDS
 from railwright.rollout.events import Read
-from tests.fabrics import clos, resource
+from tests.fabrics import clos
 from tests.operator.site import condition, eventually
 
 
@@ -78,10 +78,8 @@ async def test_a_faulty_switch_stalls_alone_while_jobs_are_served(site):
     await site.patch("Switch", "leaf-1-0", spec)
     switch = await site.expect("Switch", "leaf-1-0", "OneSidedLink", of="Stalled")
     assert "did you mean spine-0?" in condition(switch)["message"]
-    await site.kube.create(
-        API_KINDS["Tenant"], resource("Tenant", "tardy", {"namespaces": [site.namespace("red")]})
-    )
-    await site.expect("Tenant", "tardy", "NamespaceTaken")
+    await site.patch("Tenant", "blue", {"profiles": ["absent"]})
+    await site.expect("Tenant", "blue", "UnknownProfile")
     await site.author("red", "a", [0, 3])
     (intent,) = await site.expect_intents("red", {"a": ([0, 3], "Isolated")})
     assert intent["status"]["owner"] == "red"
@@ -141,3 +139,50 @@ async def test_a_missing_secret_is_named_on_each_switch(site):
 async def test_a_missing_namespace_stops_the_operator_with_a_remedy(site):
     with pytest.raises(UserError, match="There is no namespace absent; create it"):
         await Operator(site.kube, Settings("absent")).run()
+
+
+async def test_a_running_job_stays_ready_through_a_takeover(site):
+    intent = await with_a_job(site)
+    await site.stop()
+    lease = {"metadata": {"annotations": {"railwright.dev/released-cleanly": None}}}
+    await site.kube.patch(k8s.LEASE, "railwright-f", lease, SECRET["namespace"])
+    hold = site.server.faults["leaf-0-0"].hold_next()
+    site.start()
+    await hold.reached.wait()
+    await site.expect("Switch", "leaf-0-0", "Progressing")
+    assert await site.get("FabricIntent", "a", "red") == intent
+    hold.release()
+    await site.expect("Switch", "leaf-0-0", "Converged")
+
+
+async def test_a_switch_that_is_being_deleted_takes_no_new_job(site):
+    await with_a_job(site)
+    await site.kube.delete(API_KINDS["Switch"], "leaf-0-0")
+    await site.author("blue", "late", [1, 4])
+    late = await site.expect("FabricIntent", "late", "SwitchDeleted", "blue")
+    assert [holding["switch"] for holding in late["status"]["holdings"]] == ["leaf-1-0"]
+    for tenant, name in (("red", "a"), ("blue", "late")):
+        await site.kube.delete(API_KINDS["FabricIntent"], name, site.namespace(tenant))
+        await site.expect_intents(tenant, {})
+
+
+async def test_a_copy_of_a_derived_intent_is_an_engineers_and_can_be_deleted(site):
+    await site.running()
+    await site.author("red", "copy", [0], workload={"kind": "Job", "name": "x", "uid": "1"})
+    await site.expect("FabricIntent", "copy", "Isolated", "red")
+    with pytest.raises(k8s.KubeError, match="workload cannot be changed"):
+        await site.kube.patch(
+            API_KINDS["FabricIntent"], "copy", {"spec": {"workload": None}}, site.namespace("red")
+        )
+    await site.kube.delete(API_KINDS["FabricIntent"], "copy", site.namespace("red"))
+    await site.expect_intents("red", {})
+
+
+async def test_a_profile_edit_retunes_a_running_job(site):
+    await with_a_job(site)
+    await site.patch("TrafficProfile", "bulk", {"pfc": {"alphaLog2": -2}})
+
+    async def alpha():
+        return site.twins["leaf-0-0"].config["BUFFER_PROFILE"]["RW_PG3_445770_18796"]["dynamic_th"]
+
+    await eventually(alpha, "-2")

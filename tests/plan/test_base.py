@@ -152,4 +152,4 @@ def test_another_hwsku_than_the_one_declared_gets_no_base():
         config, {metadata: config["DEVICE_METADATA"]["localhost"] | {"hwsku": "ACS-SN5600"}}
     )
     rig = Rig(with_storage(fabric()), {"leaf-0-0": other}, allow_disruption=True)
-    assert (rig.converge(), rig.planner.switch_status(LEAF).reason) == ([], "WrongHardware")
+    assert (rig.converge(), rig.planner.switch_status(LEAF).reason) == ([], "BaseHeld")

@@ -11,7 +11,8 @@ from operator import and_
 from railwright.analysis.acl import AclTable, ingress_tables, may_pass, roce_drops
 from railwright.analysis.findings import Finding
 from railwright.configdb.config import Config
-from railwright.fabric.addresses import AddressSet, subnet
+from railwright.fabric.addresses import AddressSet
+from railwright.fabric.identity import routed_subnets
 from railwright.fabric.topology import PortId, Topology
 
 
@@ -82,13 +83,7 @@ class IsolationProof:
 
     def _misplaced_addresses(self, switch: str, config: Config) -> Iterator[Finding]:
         """Permits name subnets, so the proof stands only if each is where the Switch says."""
-        routed = defaultdict(set)
-        for key in config.get("INTERFACE", {}):
-            name, _, address = key.partition("|")
-            try:
-                routed[name].add(subnet(address))
-            except ValueError:
-                continue
+        routed = routed_subnets(config)
         for spec in self._topology.switches[switch].spec.ports:
             if host := self._topology.hosts.get(PortId(switch, spec.name)):
                 for span in set(host.subnets) - routed[spec.name]:

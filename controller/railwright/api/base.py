@@ -152,6 +152,13 @@ class Resource(Model):
     def ref(self) -> Ref:
         return Ref(self.kind, self.name, self.metadata.namespace if self.namespaced else None)
 
+    @property
+    def is_ready(self) -> bool:
+        ready = ("Ready", "True", self.metadata.generation)
+        return any(
+            (c.type, c.status, c.observed_generation) == ready for c in self.status.conditions
+        )
+
     @model_validator(mode="after")
     def _has_namespace(self) -> "Resource":
         if self.namespaced and not self.metadata.namespace:

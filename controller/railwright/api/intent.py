@@ -1,6 +1,8 @@
 """FabricIntent: one job's claim on one fabric."""
 
-from pydantic import Field, model_validator
+import hashlib
+
+from pydantic import ConfigDict, Field, model_validator
 
 from railwright.api.base import (
     IMMUTABLE,
@@ -10,6 +12,7 @@ from railwright.api.base import (
     Resource,
     Status,
     StatusModel,
+    cel,
     keyed_by,
     require_unique,
 )
@@ -34,7 +37,21 @@ class Workload(Model):
     """Its UID, since names recur."""
 
 
+def derived_suffix(fabric: str, workload_uid: str) -> str:
+    return "-" + hashlib.sha256(f"{fabric} {workload_uid}".encode()).hexdigest()[:8]
+
+
 class FabricIntentSpec(Model):
+    model_config = ConfigDict(
+        json_schema_extra=cel(
+            (
+                "has(self.workload) ? has(oldSelf.workload) && self.workload == oldSelf.workload "
+                ": !has(oldSelf.workload)",
+                "workload cannot be changed",
+            )
+        )
+    )
+
     fabric: Name = Field(json_schema_extra=IMMUTABLE)
     """The Fabric claimed."""
     profile: Name | None = None
@@ -88,7 +105,13 @@ class FabricIntent(Resource):
     status: FabricIntentStatus = FabricIntentStatus()
 
     @property
+    def is_derived(self) -> bool:
+        """A copy of a derived intent under another name is an engineer's."""
+        job = self.spec.workload
+        return job is not None and self.name.endswith(derived_suffix(self.spec.fabric, job.uid))
+
+    @property
     def has_ended(self) -> bool:
         """A derived intent ends with its pods, and not because someone deleted it."""
         deleted = self.metadata.deletion_timestamp is not None
-        return not self.spec.members if self.spec.workload else deleted
+        return not self.spec.members if self.is_derived else deleted

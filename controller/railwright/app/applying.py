@@ -63,17 +63,16 @@ async def apply_plan(
     on_event: Callable[[Event], None],
 ) -> Planner:
     """Returns the Planner, to ask how things ended. Each step is planned afresh from a read."""
-    topology, fabric = plan.topology, plan.topology.fabric.name
+    topology = plan.topology
     planner = Planner(topology, allow_disruption=consent.disruption, first_token=time_ns() // 10**6)
-    interrupted = state.was_interrupted(fabric)
     connections = connections_to(topology, inputs)
 
     def emit(event: Event) -> None:
-        if isinstance(event, Sending) and not state.was_interrupted(fabric):
-            state.set_interrupted(fabric, True)
+        if isinstance(event, Sending) and not state.was_interrupted(event.change.target.switch):
+            state.set_interrupted(event.change.target.switch, True)
         on_event(event)
 
-    inherited = set(topology.targets if interrupted else plan.operated)
+    inherited = {t for t in topology.targets if state.was_interrupted(t.switch)} | {*plan.operated}
     rollout = Rollout(planner, connections, state, emit, inherited=inherited, timing=TIMING)
     try:
         await rollout.read_all()
@@ -82,7 +81,8 @@ async def apply_plan(
         await rollout.converge()
     finally:
         await connections.close()
-        state.set_interrupted(fabric, not rollout.is_settled)
+        for target in set(topology.targets) - rollout.unsettled:
+            state.set_interrupted(target.switch, False)
     return planner
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from railwright.api.faults import UserError
 from railwright.configdb.config import Config, dumps, loads
+from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Topology
 
 
@@ -21,6 +22,9 @@ def read_folder(folder: Path, topology: Topology) -> dict[str, Config]:
         remedy = f"save {name}'s configuration there with `sonic-cfggen -d --print-data`"
         try:
             configs[name] = loads(path.read_bytes())
+            check_identity(topology, name, configs[name])
+        except UserError as error:
+            problems.append(f"{path}: {error}")
         except OSError as error:
             problems.append(f"{path}: {error.strerror}; {remedy}")
         except ValueError as error:

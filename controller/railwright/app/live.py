@@ -7,6 +7,7 @@ from collections.abc import Callable
 from railwright.api.base import Ref
 from railwright.api.faults import UserError
 from railwright.app.inputs import Inputs
+from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Target, Topology
 from railwright.plan.model import Observed
 from railwright.rollout.connections import Connections
@@ -42,6 +43,7 @@ async def read_switches(
                     target, topology.switches[target.switch].spec.management
                 )
                 found[target] = Observed(await client.read_config(), await client.read_acl_status())
+                check_identity(topology, target.switch, found[target].config)
             except UserError as error:
                 problems[target] = f"{target}: {error}"
             finally:

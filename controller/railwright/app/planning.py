@@ -46,9 +46,12 @@ async def plan_fabric(
     state: StateFolder,
 ) -> FabricPlan:
     operated = [target for target, seen in found.items() if lookup(seen.config, markers.OPERATOR)]
-    interrupted = state.was_interrupted(topology.fabric.name)
     found = {
-        target: replace(seen, ledger=await state.load(target.switch), in_flight=interrupted)
+        target: replace(
+            seen,
+            ledger=await state.load(target.switch),
+            in_flight=state.was_interrupted(target.switch),
+        )
         for target, seen in found.items()
     }
     rehearsal = rehearse(topology, claims, found)

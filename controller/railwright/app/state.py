@@ -27,17 +27,17 @@ class StateFolder(Ledgers):
                 raise UserError(f"Another apply is using {self._folder}; wait for it") from None
             yield
 
-    def was_interrupted(self, fabric: str) -> bool:
-        return self._flag(fabric).exists()
+    def was_interrupted(self, switch: str) -> bool:
+        return self._flag(switch).exists()
 
-    def set_interrupted(self, fabric: str, interrupted: bool) -> None:
+    def set_interrupted(self, switch: str, interrupted: bool) -> None:
         if interrupted:
-            self._store(self._flag(fabric), b"")
+            self._store(self._flag(switch), b"")
         else:
-            self._flag(fabric).unlink(missing_ok=True)
+            self._flag(switch).unlink(missing_ok=True)
 
-    def _flag(self, fabric: str) -> Path:
-        return self._folder / f"{fabric}.writing"
+    def _flag(self, switch: str) -> Path:
+        return self._folder / f"{switch}.writing"
 
     def _place(self, switch: str) -> str:
         return str(self._folder / f"{switch}.ledger.json")

@@ -42,7 +42,7 @@ def compile_base(
     """What the switch should hold, given what it does. The rest of `found` stays as it is."""
     tables = isolation.compile_tables(topology, target.switch, found)
     if target.switch in topology.stalled:
-        return Base(tables)
+        return Base(tables, problem=topology.stalled[target.switch])
     device = Device(topology, target.switch, found)
     if problem := _mismatch(device):
         return Base(tables, problem=problem)

@@ -92,8 +92,14 @@ def drops(topology: Topology) -> set[Drop]:
 def compile_tables(topology: Topology, switch: str, found: Config) -> Edits:
     """Binds the tables to every host port, owned or not, so that no job ever edits them."""
     declared = topology.switches[switch].spec.ports
-    hosts = {port.name for port in declared if port.peer.node}
-    others = {port.name for port in declared} - hosts
+    in_doubt = (topology.unsound, topology.link_ends)  # Binding an uplink would drop all hosts.
+    hosts = {
+        port.name
+        for port in declared
+        if port.peer.node and not any(PortId(switch, port.name) in ports for ports in in_doubt)
+    }
+    # Unbinding opens a port to every host, so it takes a Switch without a fault.
+    others = {p.name for p in declared if not p.peer.node and switch not in topology.stalled}
     edits: Edits = {}
     for version in sorted({span.version for span in topology.protected.spans}):
         family = FAMILIES[version]

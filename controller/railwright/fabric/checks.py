@@ -22,6 +22,8 @@ class CablingCheck:
         self.faults: list[Fault] = []
         self.unsound: set[PortId] = set()
         """Host ports whose address or NIC is in doubt, which no permit may name."""
+        self.stalled: dict[str, str] = {}
+        """Switches whose base would be compiled from a faulty value, their own or a neighbour's."""
         self._cabling = cabling
         self._fabric = cabling.fabric.spec
         self._resources = resources
@@ -33,9 +35,15 @@ class CablingCheck:
 
     def _fault(self, switch: str, path: FieldPath, problem: str, remedy: str, reason: str) -> None:
         self.faults.append(Fault(Ref("Switch", switch), ("spec", *path), problem, remedy, reason))
+        self.stalled[switch] = "it has a fault"
+
+    def _stall_far_end(self, port: PortId) -> None:
+        if far := self._cabling.far_end(port):
+            self.stalled.setdefault(far.switch, f"its neighbour {port.switch} has a fault")
 
     def _port_fault(self, port: PortId, path: FieldPath, *words: str) -> None:
         self._fault(port.switch, (*self._paths[port], *path), *words)
+        self._stall_far_end(port)
 
     def _host_fault(self, port: PortId, path: FieldPath, *words: str) -> None:
         self._port_fault(port, path, *words)
@@ -52,6 +60,8 @@ class CablingCheck:
             remedy = "add it, or set the Fabric's underlay to External"
             if spec.asn is None:
                 self._fault(switch.name, ("asn",), "is missing", remedy, "UnderlayIncomplete")
+                for declared in spec.ports:
+                    self._stall_far_end(PortId(switch.name, declared.name))
             if not any(subnet(address).version == 4 for address in spec.loopbacks):
                 problem = "has no IPv4 address for the router ID"
                 self._fault(switch.name, ("loopbacks",), problem, remedy, "UnderlayIncomplete")
@@ -78,15 +88,29 @@ class CablingCheck:
             remedy = f"use one of {listed(p.name for p in platform.ports)}"
             self._host_fault(port, ("name",), problem, remedy, "UnknownPort")
             return
-        meters = self._cabling.ports[port].cable_meters
+        meters = self._cabling.cable_meters(port)
         needs_headroom = self._fabric.qos == "Managed" and self._fabric.lossless_classes
         if needs_headroom and not platform.buffers.headroom_for(speed, meters):
+            if self._is_far_ends_fault(port, meters):
+                return
             rows = [r.cable_meters for r in platform.buffers.headroom if r.speed_gbps == speed]
             field = "cableMeters" if rows else "speedGbps"
             known = f"its longest row is {max(rows)} m" if rows else "it has no row for that speed"
             problem = f"{platform.hwsku} gives no headroom for {meters:g} m at {speed}G: {known}"
             remedy = "correct the port, or write a Platform with such a row"
             self._port_fault(port, (field,), problem, remedy, "NoHeadroom")
+
+    def _is_far_ends_fault(self, port: PortId, meters: float) -> bool:
+        """Whether it gave this length, and has no row for it either."""
+        cabling, far = self._cabling, self._cabling.far_end(port)
+        if (
+            far is None
+            or cabling.ports[port].cable_meters == meters
+            or not cabling.platform_port(far)
+        ):
+            return False
+        buffers = cabling.platforms[self._hwsku(far)].buffers
+        return buffers.headroom_for(cabling.speed(far) or 0, meters) is None
 
     def _hwsku(self, port: PortId) -> str:
         return self._cabling.switches[port.switch].spec.hwsku

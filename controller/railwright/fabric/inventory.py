@@ -25,6 +25,7 @@ class Inventory:
         self.topologies: dict[str, Topology] = {}
         self.tenants: dict[str, Tenant] = {}
         """By namespace."""
+        self._contested: set[str] = set()
         self._speeds: set[int] = set()
         self._index_fabrics()
         self._index_tenants()
@@ -35,8 +36,9 @@ class Inventory:
     def _index_fabrics(self) -> None:
         members = defaultdict(list)
         endpoints: dict[tuple[str, int], str] = {}
-        shadowed = set()
-        for switch in self.resources.all(Switch):
+        shadowed: set[str] = set()
+        # One that forwards is the incumbent, however new.
+        for switch in sorted(self.resources.all(Switch), key=lambda s: not s.spec.forwards):
             members[switch.spec.fabric].append(switch)
             self.faults += self._unknown_fabric(switch, switch.spec.fabric)
             endpoint = (switch.spec.management.address, switch.spec.management.port)
@@ -44,7 +46,7 @@ class Inventory:
                 problem = f"Switch {endpoints[endpoint]} has the same address and port"
                 path = ("spec", "management")
                 self.faults.append(Fault(switch.ref, path, problem, "correct one", "SameEndpoint"))
-                shadowed.add(switch.name)
+                shadowed |= {switch.name, endpoints[endpoint]}  # Either may be the wrong one.
         known = platforms.by_hwsku(self.resources)
         for fabric in self.resources.all(Fabric):
             cabling = Cabling(fabric, members[fabric.name], known)
@@ -57,10 +59,13 @@ class Inventory:
                     fabric.ref, ("spec", "classes", index, "ecn"), c.ecn, speeds
                 )
             ]
-            stalled = {fault.ref.name for fault in check.faults if fault.ref}
-            stalled |= {
-                name for name in cabling.switches if class_faults or not cabling.platform(name)
+            stalled = {
+                n: "its Platform has a fault" for n in cabling.switches if not cabling.platform(n)
             }
+            stalled |= dict.fromkeys(
+                cabling.switches if class_faults else (), "its Fabric has a fault"
+            )
+            stalled |= check.stalled
             self.topologies[fabric.name] = Topology(
                 cabling, unsound=check.unsound, stalled=stalled, unaddressable=shadowed
             )
@@ -82,6 +87,7 @@ class Inventory:
                     problem = f"namespace {namespace} already belongs to Tenant {other.name}"
                     path, remedy = ("spec", "namespaces", index), "remove it from one of them"
                     self.faults.append(Fault(tenant.ref, path, problem, remedy, "NamespaceTaken"))
+                    self._contested.add(namespace)
             for index, name in enumerate(tenant.spec.profiles):
                 if self.resources.lacks(TrafficProfile, name):
                     problem = f"there is no TrafficProfile {name}"
@@ -108,6 +114,12 @@ class Inventory:
             problem = f"no Tenant has namespace {intent.metadata.namespace}"
             path, remedy = ("metadata", "namespace"), "add it to a Tenant's namespaces"
             result.faults.append(Fault(intent.ref, path, problem, remedy, "UnknownTenant"))
+        contested = intent.metadata.namespace in self._contested
+        if contested:
+            # Guessing would let the job reach the other tenant's ports.
+            path, remedy = ("metadata", "namespace"), "remove it from one of them"
+            problem = "two Tenants list it"
+            result.faults.append(Fault(intent.ref, path, problem, remedy, "NamespaceTaken"))
         profile = None
         if tenant:
             profile, result.profile_fault = self._profile(intent, tenant, topology)
@@ -121,7 +133,7 @@ class Inventory:
         # A running job keeps its owner, and its ports, through a mistaken edit elsewhere.
         held = held_ports(intent)
         ports |= {port for port in held if unknown or port not in topology.ports}
-        if not tenant:
+        if contested or not tenant:
             ports &= held
         owner = intent.status.owner if held else tenant and owner_name(tenant, intent)
         if owner:

@@ -100,14 +100,15 @@ class Topology(Cabling):
         cabling: Cabling,
         *,
         unsound: Collection[PortId] = (),
-        stalled: Collection[str] = (),
+        stalled: Mapping[str, str] | None = None,
         unaddressable: Collection[str] = (),
     ) -> None:
         super().__init__(cabling.fabric, cabling.switches.values(), cabling.platforms)
-        self.stalled = stalled
-        """Switches with a fault. Their jobs are served, but their base is left as it is."""
+        self.unsound = unsound
+        self.stalled = stalled or {}
+        """Switches whose base is left as it is, and why. Their jobs are still served."""
         self.unaddressable = unaddressable
-        """Switches whose management address is another's, so that nothing may be written."""
+        """Switches whose management address is also another's, so that nothing may be written."""
         self.nodes: dict[str, list[PortId]] = {}
         self.hosts: dict[PortId, HostPort] = {}
         """The host ports that can be granted: sound, and on a switch that forwards."""
@@ -120,6 +121,24 @@ class Topology(Cabling):
                     subnets = tuple(map(subnet, spec.addresses))
                     self.hosts[port] = HostPort(spec.peer.node, spec.peer.nic, group, subnets)
         self._by_address = sorted((s, p) for p, host in self.hosts.items() for s in host.subnets)
+
+    @cached_property
+    def exposed(self) -> AddressSet:
+        """Host subnets outside the protected prefixes: a fault, in the Switch or in the Fabric."""
+        hosts = (port for port in self.ports.values() if port.peer.node)
+        return AddressSet.of(subnet(a) for port in hosts for a in port.addresses) - self.protected
+
+    @cached_property
+    def link_ends(self) -> set[PortId]:
+        """The ports that some switch says it is linked to, whatever they say themselves."""
+        return {_named_by(port) for port in self.ports.values() if port.peer.switch}
+
+    def is_same_as(self, other: "Topology") -> bool:
+        def inputs(t: Topology) -> tuple[object, ...]:
+            specs = {name: switch.spec for name, switch in t.switches.items()}
+            return t.fabric.spec, specs, t.platforms, t.stalled, t.unsound, t.unaddressable
+
+        return inputs(self) == inputs(other)
 
     def with_spec(self, spec: FabricSpec) -> "Topology":
         """The same fabric under another write policy. Nothing that is indexed may differ."""

@@ -92,8 +92,15 @@ class FabricController:
 
     async def _rewire(self, inventory: Inventory) -> None:
         await self._deriver.settle(inventory)
-        self._planner.rewire(inventory.topologies[self._fabric], self._intents.claims(inventory))
-        self.rollout.rewired()
+        planner, topology = self._planner, inventory.topologies[self._fabric]
+        if topology.is_same_as(planner.topology):
+            ended = dict.fromkeys(planner.grants.claims)
+            self._wake(planner.claim_all(ended | self._intents.claims(inventory)))
+        else:
+            # Compiling a large fabric takes longer than the Lease can wait for its renewal.
+            prepared = await asyncio.to_thread(planner.prepare, topology)
+            planner.rewire(topology, self._intents.claims(inventory), prepared)
+            self.rollout.rewired()
         self._switches.rewired(inventory)
 
     def _on_change(self, stored: Stored | None) -> None:
@@ -108,7 +115,7 @@ class FabricController:
         self._touched(targets)
 
     def _on_event(self, event: Event) -> None:
-        if isinstance(event, Read):
+        if isinstance(event, Read) and event.changed:
             self._touched({event.target})
         self._settings.on_event(event)
 

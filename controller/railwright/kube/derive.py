@@ -5,19 +5,21 @@ running. It lists its pods' UIDs instead, so that an orphan stays with the job i
 """
 
 import asyncio
-import hashlib
+import logging
 import re
 from collections import defaultdict
 from time import monotonic
 
 from railwright.api.base import API_VERSION, Ref
-from railwright.api.intent import FabricIntent
+from railwright.api.intent import FabricIntent, derived_suffix
 from railwright.fabric.inventory import Inventory
 from railwright.kube.client import Json
 from railwright.kube.status import FINALIZER
 from railwright.kube.store import INTENT, Store, Stored
 from railwright.kube.worklist import RETRY_SECONDS, Worklist
 from railwright.kube.workloads import Pod, WorkloadId, Workloads
+
+log = logging.getLogger(__name__)
 
 GATHER_SECONDS = 1.0
 """How long a job's first pods wait for the rest, since each growth costs its leaves a Set."""
@@ -42,7 +44,10 @@ class Deriver:
         self._inventory, self._hurry = inventory, True
         while True:
             self.work.add(self._workloads.pods_of.keys() | self._listed.keys())
-            if await self.work.drain():
+            if (
+                await self.work.drain()
+                or not inventory.topologies[self._fabric].fabric.spec.writable
+            ):
                 break
             await asyncio.sleep(RETRY_SECONDS)
         self._hurry = False
@@ -52,10 +57,10 @@ class Deriver:
 
     def on_intent(self, stored: Stored) -> None:
         intent = stored.resource
-        if not isinstance(intent, FabricIntent) or not intent.spec.workload:
+        if not (isinstance(intent, FabricIntent) and intent.is_derived and intent.spec.workload):
             return
         workload = WorkloadId(stored.ref.namespace or "", intent.spec.workload.uid)
-        if stored.ref != self._ref(workload, intent.spec.workload.name):
+        if self._refs.get(workload, stored.ref) != stored.ref:
             return
         for uid in self._listed.pop(workload, ()):
             self._listed_by.pop(uid, None)
@@ -68,8 +73,8 @@ class Deriver:
         self.work.add([workload])
 
     def _ref(self, workload: WorkloadId, name: str) -> Ref:
-        digest = hashlib.sha256(f"{self._fabric} {workload.uid}".encode()).hexdigest()[:8]
-        return Ref(INTENT.kind, f"{_as_name(name, 40)}-{digest}", workload.namespace)
+        name = _as_name(name, 40) + derived_suffix(self._fabric, workload.uid)
+        return Ref(INTENT.kind, name, workload.namespace)
 
     def _pods(self, workload: WorkloadId) -> list[Pod]:
         listed = map(self._workloads.pod, self._listed.get(workload, ()))
@@ -95,7 +100,13 @@ class Deriver:
         members = [{"node": node, "pods": uids} for node, uids in nodes.items()]
         profile = self._profile(workload, pods, intent)
         if intent is None:
-            if pods:
+            if (
+                pods
+                and (taken := self._ref(workload, pods[0].workload_name)) in self._store.objects
+            ):
+                log.warning("%s is in the way of the intent of a job; delete it", taken)
+                self.work.add_later(workload, 30)
+            elif pods:
                 await self._store.create(self._new_intent(pods[0], members, profile))
             return
         stored = self._store.objects[intent.ref]

@@ -14,7 +14,7 @@ from railwright.kube.client import Json
 from railwright.kube.status import FINALIZER, publish, refused_for
 from railwright.kube.store import INTENT, Store, Stored
 from railwright.kube.worklist import Worklist
-from railwright.plan.model import Ready, Record, Verdict, Waiting
+from railwright.plan.model import Ready, Record, Refused, Verdict, Waiting
 from railwright.plan.planner import Planner
 
 
@@ -63,7 +63,8 @@ class Intents:
     def _take(self, key: str) -> Claim | None:
         """Reads an intent afresh. Its record is taken from its status only at first sight."""
         intent = self._intent(key)
-        if self._uids.get(key) != (intent and intent.metadata.uid):
+        is_new = self._uids.get(key) != (intent and intent.metadata.uid)
+        if is_new:
             held = held_ports(intent) if intent else None
             record = Record(intent.status.owner, held) if intent and held else None
             self._wake(self._planner.record(key, record))
@@ -73,7 +74,10 @@ class Intents:
             return None
         self._uids[key] = intent.metadata.uid
         self._resolved[key] = self._inventory.resolve(intent)
-        return None if intent.has_ended else self._resolved[key].claim
+        claim = None if intent.has_ended else self._resolved[key].claim
+        if is_new and claim and intent.is_ready and claim.ports <= held_ports(intent):
+            self._planner.assume_released(key, claim)
+        return claim
 
     async def _reconcile(self, key: str) -> None:
         self._waiting.discard(key)
@@ -87,12 +91,22 @@ class Intents:
         # The Planner must never think more is recorded than is: it hears of a shrinking record
         # before the write, and of a growing one after.
         record, known = planner.to_record(key), planner.mentions.records.get(key)
+        leaving = self._leaving_switches(record, known)
+        if record and leaving:
+            ports = frozenset(
+                p for p in record.ports if p.switch not in leaving or (known and p in known.ports)
+            )
+            record = Record(record.owner, ports) if ports else None
         kept = known.ports & record.ports if known and record else None
         self._wake(planner.record(key, Record(known.owner, kept) if known and kept else None))
         if stored.deleting and intent.has_ended and not record:
             await self._store.set_finalizer(stored, FINALIZER, present=False)
             return
         ready = self._verdict(key, record)
+        if leaving:
+            ready = Refused(
+                "SwitchDeleted", f"{listed(leaving)} is being deleted, and takes no new job"
+            )
         claim = planner.grants.claims.get(key)
         if not isinstance(ready, Ready) or (record and claim and record.ports - claim.ports):
             self._waiting.add(key)
@@ -102,11 +116,21 @@ class Intents:
             if record != known:
                 self.work.add([key])
 
+    def _leaving_switches(self, record: Record | None, known: Record | None) -> list[str]:
+        """A Switch could vanish from under a new holding, and then never be seen revoked."""
+        new = record.ports - (known.ports if known else frozenset()) if record else ()
+        stored = {p.switch: self._store.objects.get(Ref("Switch", p.switch)) for p in new}
+        return sorted(name for name, switch in stored.items() if not switch or switch.deleting)
+
     def _verdict(self, key: str, record: Record | None) -> Verdict:
         resolution, planner = self._resolved[key], self._planner
         if key not in planner.grants.claims and record:
             unread = listed(sorted(planner.mentions.unknown_leaves(record.owner)))
-            why = f"; {unread} is unread: reach it, or mark its Switch Fenced" if unread else ""
+            why = (
+                f"; {unread} is unread: reach it, or give it a Switch that is Fenced"
+                if unread
+                else ""
+            )
             return Waiting(
                 "Revoking", f"rules may still mention {counted(len(record.ports), 'port')}{why}"
             )

@@ -92,7 +92,7 @@ class Store:
                 await watch.synced.wait()
             while True:
                 self._outdated.clear()
-                self._rebuild()
+                await self._rebuild()
                 self.synced.set()
                 await self._outdated.wait()
                 await self._quiet()
@@ -104,12 +104,12 @@ class Store:
                     self._outdated.clear()
                     await asyncio.sleep(QUIET_SECONDS)
 
-    def _rebuild(self) -> None:
+    async def _rebuild(self) -> None:
         settings = [stored for stored in self.objects.values() if stored.ref.kind != INTENT.kind]
         settings.sort(key=lambda stored: (stored.ref.kind, stored.ref.name))
         resources = Resources.of(stored.resource for stored in settings if stored.resource)
         resources.broken = {stored.ref for stored in settings if not stored.resource}
-        self.inventory = Inventory(resources)
+        self.inventory = await asyncio.to_thread(Inventory, resources)
         self._tell(None)
 
     def is_indexed(self, stored: Stored) -> bool:

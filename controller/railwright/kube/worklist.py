@@ -47,6 +47,7 @@ class Worklist(Generic[T]):
 
             async def work() -> None:
                 for item in items:
+                    await asyncio.sleep(0)  # One that needs no request would not yield otherwise.
                     try:
                         await self._reconcile(item)
                     except KubeError as error:

@@ -73,8 +73,8 @@ class Grants:
         self.over_budget: dict[str, str] = {}
         self.misfits: dict[PortId, str] = {}
         """Host ports that the switch does not have as the Switch describes them."""
-        self.blind = False
-        """Without records, one unread switch may mention any port."""
+        self.blind_to: set[str] = set()
+        """Switches that may mention any port, since they are not known and nothing is recorded."""
         self.topology = topology
         self.mentions = mentions
         self._needs_records = needs_records
@@ -136,7 +136,9 @@ class Grants:
     def _passes_barrier(self, owner: str, port: PortId) -> bool:
         if self.holds(owner, port):
             return True
-        return not self.blind and self.is_recorded(owner, port) and not self.blockers(owner, port)
+        return (
+            not self.blind_to and self.is_recorded(owner, port) and not self.blockers(owner, port)
+        )
 
     def _assignee(self, port: PortId) -> str | None:
         """Whoever has the port keeps it; otherwise the older claim wins."""
@@ -188,6 +190,12 @@ class Grants:
             self._budget.reserve(owner, new)
             admitted |= wanted
         return admitted
+
+    def members(self, owner: str) -> Reach:
+        """The ports between which the owner's rules must go on permitting."""
+        reach = self.assigned.reach(owner)
+        usable = reach.ports.difference(p for p in reach.ports if p in self.misfits)
+        return reach if usable == reach.ports else Reach(self.topology, owner, usable)
 
     def leaves(self, owner: str) -> set[str]:
         """Every switch that has, or is to have, a rule of this owner."""

@@ -60,7 +60,10 @@ def next_rules(topology: Topology, grants: Grants, view: SwitchView, leaf: str) 
             step.drops = {
                 Key("ACL_RULE", name): None
                 for name, rule in view.rules.items()
-                if not rule.forwards and rule.exact not in wanted_drops
+                if not rule.forwards
+                and rule.exact not in wanted_drops
+                # A mistyped protected prefix must not uncover the hosts that it used to cover.
+                and not (rule.exact and any(topology.exposed.within(rule.prefix)))
             }
     elif room >= 0:
         step.repair = as_edits(absent_drops & view.enforced, view.names)
@@ -81,5 +84,5 @@ def _removals(
         return {}
     rejected = {n for n, rule in stale.items() if rule.malformed or view.status.get(n) == INACTIVE}
     rest = {name: rule for name, rule in stale.items() if name not in rejected}
-    covered = removable(rest, view.permits_of(owner), grants.assigned.reach(owner), leaf)
+    covered = removable(rest, view.permits_of(owner), grants.members(owner), leaf)
     return {Key("ACL_RULE", name): None for name in (*rejected, *covered)}

@@ -37,8 +37,9 @@ class Tally(Generic[K, V]):
 class Mentions:
     """Mutators return the ports whose answer may have changed."""
 
-    def __init__(self, topology: Topology) -> None:
+    def __init__(self, topology: Topology, *, has_records: bool) -> None:
         self._topology = topology
+        self._has_records = has_records
         self.sources: Tally[PortId, str] = Tally()
         """The owners with a rule from each port."""
         self.leaves: Tally[str, str] = Tally()
@@ -54,11 +55,15 @@ class Mentions:
         self._unknown_leaves: Tally[str, str] = Tally()
 
     def count(self, switch: str, rules: Iterable[Rule], step: int) -> set[PortId]:
-        touched = set()
+        touched: set[PortId] = set()
         for rule in rules:
             if not rule.forwards:
                 continue
             self.leaves.add(rule.owner, switch, step)
+            if rule.unread and self._has_records:
+                self._unknown_leaves.add(rule.owner, switch, step)
+                touched |= self._recorded_ports({rule.owner})
+                continue
             for name in rule.ports:
                 if self.sources.add(PortId(switch, name), rule.owner, step):
                     touched.add(PortId(switch, name))
@@ -104,8 +109,8 @@ class Mentions:
         return {self.records[key].owner for key in self.recorded[port]}
 
     def unknown_leaves(self, owner: str) -> set[str]:
-        """An unread leaf may hold any rule that the owner's records allow."""
-        return self._unknown_leaves[owner]
+        """Such a leaf may hold any rule that the owner's records allow."""
+        return self._unknown_leaves[owner] - self._known
 
     def owners(self, port: PortId) -> set[str]:
         suspects = {owner for owner in self.recorders(port) if self._unknown_leaves[owner]}

@@ -37,20 +37,26 @@ class Planner:
         self.views: dict[str, SwitchView] = {}
         self._first_token = first_token
         self._released: dict[str, tuple[str, frozenset[PortId]]] = {}
-        self._index(topology, {}, {})
+        self._index(topology, {}, {}, {})
 
     def _index(
-        self, topology: Topology, claims: Mapping[str, Claim], records: Mapping[str, Record]
+        self,
+        topology: Topology,
+        claims: Mapping[str, Claim],
+        records: Mapping[str, Record],
+        prepared: Mapping[str, Compiled],
     ) -> None:
         self.topology = topology
         self.views = {
             name: self.views.get(name) or SwitchView(self._first_token)
             for name, _ in topology.targets
         }
-        self.mentions = Mentions(topology)
+        self.mentions = Mentions(topology, has_records=self.operator)
         self.grants = Grants(topology, self.views, self.mentions, needs_records=self.operator)
-        self._compiled: dict[str, Compiled] = {}
-        self._unknown = set(self.views)
+        self._compiled = dict(prepared)
+        for base in prepared.values():
+            self.grants.misfits |= base.misfits
+        self.grants.blind_to = set() if self.operator else set(self.views)
         for key, record in records.items():
             self.mentions.record(key, record)
         for name, switch in topology.switches.items():
@@ -58,12 +64,21 @@ class Planner:
                 self.mentions.set_known(name)
         for name in self.views:
             self._absorb(name, set())
-        self.grants.blind = self._is_blind
         self.claim_all(claims)
 
-    def rewire(self, topology: Topology, claims: Mapping[str, Claim]) -> set[Target]:
+    def prepare(self, topology: Topology) -> dict[str, Compiled]:
+        """The slow part of `rewire`. It changes nothing, so another thread may run it."""
+        views = ((target, self.views.get(target.switch)) for target in topology.targets)
+        return {t.switch: compiled(topology, t, v.config, v.ledger) for t, v in views if v}
+
+    def rewire(
+        self,
+        topology: Topology,
+        claims: Mapping[str, Claim],
+        prepared: Mapping[str, Compiled] | None = None,
+    ) -> set[Target]:
         """Takes a changed fabric, with all its claims, and keeps what is known of the switches."""
-        self._index(topology, claims, self.mentions.records)
+        self._index(topology, claims, self.mentions.records, prepared or {})
         self._released = {key: was for key, was in self._released.items() if key in claims}
         return set(topology.targets)
 
@@ -90,11 +105,10 @@ class Planner:
         if isinstance(observed, Unknown):
             view.read_error = observed.error
             return set()
-        before = view.possible
+        before, was_blind = view.possible, bool(self.grants.blind_to)
         view.observe(observed)
         ports = self._absorb(target.switch, before)
-        if self.grants.blind != self._is_blind:
-            self.grants.blind = self._is_blind
+        if was_blind and not self.grants.blind_to:
             ports.update(self.grants.assigned.owner_of)
         return self._refresh(ports) | {target}
 
@@ -128,8 +142,12 @@ class Planner:
         claim = self.grants.claims[key]
         verdict = verdicts.of_claim(key, self.grants, self.outlook, released=key in self._released)
         if isinstance(verdict, Ready):
-            self._released[key] = (claim.owner, claim.ports)
+            self.assume_released(key, claim)
         return verdict
+
+    def assume_released(self, key: str, claim: Claim) -> None:
+        """Says that this claim was found Ready, here or by an earlier writer, and so is running."""
+        self._released[key] = (claim.owner, claim.ports)
 
     def tuning_status(self, key: str) -> Verdict:
         return verdicts.of_tuning(key, self.grants, self.outlook)
@@ -172,20 +190,18 @@ class Planner:
         base = self._compiled[target.switch]
         return Outlook(self.topology, self.grants, target, view, base, self.operator)
 
-    @property
-    def _is_blind(self) -> bool:
-        return not self.operator and bool(self._unknown)
-
     def _absorb(self, switch: str, before: set[tuple[str, Rule]]) -> set[PortId]:
         """Brings the indexes up to date with a view. Returns the ports to refresh."""
         view, mentions = self.views[switch], self.mentions
         ports = mentions.count(switch, (rule for _, rule in view.possible - before), 1)
         ports |= mentions.count(switch, (rule for _, rule in before - view.possible), -1)
         if view.is_known:
-            self._unknown.discard(switch)
+            self.grants.blind_to.discard(switch)
             ports |= mentions.set_known(switch)
         last = self._compiled.get(switch)
-        now = self._compiled[switch] = compiled(self.topology, Target(switch), view, last)
+        now = self._compiled[switch] = compiled(
+            self.topology, Target(switch), view.config, view.ledger, last
+        )
         if now is not last:
             for port in last.misfits if last else ():
                 del self.grants.misfits[port]

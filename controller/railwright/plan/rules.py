@@ -23,6 +23,7 @@ class Rule(NamedTuple):
     """What the compiler would call it, if it is just as the compiler writes it."""
     malformed: bool = False
     """It serves no one, and the updater refuses any patch that leaves it there."""
+    unread: bool = False
 
 
 def read_rule(key: str, entry: Entry) -> Rule:
@@ -42,7 +43,7 @@ def read_rule(key: str, entry: Entry) -> Rule:
 def unread_rule(key: str) -> Rule:
     """A rule that only STATE_DB still has, which gives its name alone: it may permit anything."""
     owner = owner_in(key)
-    return Rule(owner, owner != DROP_OWNER, frozenset(), EVERYWHERE)
+    return Rule(owner, owner != DROP_OWNER, frozenset(), EVERYWHERE, unread=True)
 
 
 def covers(permits: Iterable[Permit], sources: Collection[str], wanted: Iterable[Span]) -> bool:

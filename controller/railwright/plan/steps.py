@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from railwright.compiler import live, markers
-from railwright.compiler.base import Base, compile_base
-from railwright.configdb.config import Config, Edits, Key, merged, missing
+from railwright.compiler.base import Base, Ledger, compile_base
+from railwright.compiler.isolation import TABLES
+from railwright.configdb.config import Config, Edits, Key, items_of, merged, missing
 from railwright.configdb.limits import interrupted, is_up
 from railwright.fabric.addresses import subnet
+from railwright.fabric.identity import routed_subnets
 from railwright.fabric.topology import PortId, Target, Topology
 from railwright.plan.grants import Grants
 from railwright.plan.leaf import LeafStep, next_rules
@@ -35,32 +37,30 @@ _UNREAD = Compiled({}, Base({}), {}, [], {})
 
 
 def compiled(
-    topology: Topology, target: Target, view: SwitchView, last: Compiled | None
+    topology: Topology, target: Target, config: Config, ledger: Ledger, last: Compiled | None = None
 ) -> Compiled:
-    if not view.was_read:
+    if not config:
         return _UNREAD
-    found = {name: table for name, table in view.config.items() if name != "ACL_RULE"}
-    if last and last is not _UNREAD and last.found == found:
+    found = {name: table for name, table in config.items() if name != "ACL_RULE"}
+    if last and last.found == found:
         return last
-    base = compile_base(topology, target, found, view.ledger)
+    base = compile_base(topology, target, found, ledger)
     misfits = dict(_misfits(topology, target.switch, found))
     return Compiled(found, base, missing(found, base.isolation), unfinished(base, found), misfits)
 
 
 def _misfits(topology: Topology, switch: str, config: Config) -> Iterator[tuple[PortId, str]]:
     """A permit names a subnet, so one that is really on another port would join two owners."""
-    actual: dict[str, set[object]] = {}
-    for name in config.get("INTERFACE", {}):
-        port_name, _, address = name.partition("|")
-        try:
-            actual.setdefault(port_name, set()).add(subnet(address))
-        except ValueError:
-            continue
+    routed = routed_subnets(config)
+    tables = config.get("ACL_TABLE", {})
+    bound = {port for name in TABLES for port in items_of(tables.get(name, {}).get("ports"))}
     for spec in topology.switches[switch].spec.ports:
         port = PortId(switch, spec.name)
-        absent = [a for a in spec.addresses if subnet(a) not in actual.get(spec.name, ())]
+        absent = [a for a in spec.addresses if subnet(a) not in routed[spec.name]]
         if port in topology.hosts and absent:
             yield port, f"the switch does not route {absent[0]} on it"
+        elif port in topology.hosts and port in topology.link_ends and spec.name not in bound:
+            yield port, "another Switch names it as a link"
 
 
 @dataclass

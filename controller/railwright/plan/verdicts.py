@@ -73,11 +73,14 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
             yield Waiting("SwitchUnread", f"{names(ports)}: {why}; reach it, or mark it Fenced")
         where = listed(sorted(grants.mentions.leaves[other], key=natural))
         yield Waiting("Handover", f"{names(ports)}: still in the rules of {other} on {where}")
-    if grants.blind or not grants.is_served(claim):
+    if grants.blind_to or not grants.is_served(claim):
         if policy := _policy(topology.fabric.spec):
             yield policy
-        if grants.blind:
-            yield Waiting("SwitchUnread", "nothing is granted until each switch is read or Fenced")
+        if grants.blind_to:
+            why = "unread, or with a Set that may yet land; reach it as Active, or mark it Fenced"
+            yield Waiting(
+                "SwitchUnread", f"nothing is granted: {listed(sorted(grants.blind_to))} is {why}"
+            )
         yield Waiting("Recording", "its ports are being recorded before the first write")
 
 
@@ -179,7 +182,7 @@ def _switch_obstacles(outlook: Outlook, allow_disruption: bool) -> Iterator[Verd
     view, base = outlook.view, outlook.compiled.base
     yield from _isolation_obstacles(outlook)
     if base.problem:
-        yield Refused("WrongHardware", base.problem)
+        yield Refused("BaseHeld", f"its base is left as it is: {base.problem}")
     for section in outlook.compiled.sections:
         if section.needs_reload:
             remedy = "load the output of `railwright render --current` with `config reload`"

@@ -9,7 +9,8 @@ from railwright.plan.model import Change
 @dataclass(frozen=True)
 class Read:
     target: Target
-    error: str = ""
+    error: str
+    changed: bool
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ class Rollout:
             self._rested.set,
             asyncio.Semaphore(CONCURRENT_READS),
             asyncio.Lock(),
+            asyncio.Lock(),
             self.started,
         )
         self._writers = {
@@ -51,9 +52,14 @@ class Rollout:
         self._abandoned_a_set = False
 
     @property
+    def unsettled(self) -> set[Target]:
+        """The switches on which a Set may still land."""
+        return {target for target, writer in self._writers.items() if not writer.is_settled}
+
+    @property
     def is_settled(self) -> bool:
         """Whether the next writer can trust its first reads."""
-        return not self._abandoned_a_set and all(w.is_settled for w in self._writers.values())
+        return not self._abandoned_a_set and not self.unsettled
 
     def wake(self, targets: Iterable[Target]) -> None:
         for target in targets:

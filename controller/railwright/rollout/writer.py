@@ -13,6 +13,7 @@ from time import monotonic
 from typing import NoReturn
 
 from railwright.api.faults import UserError
+from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Target
 from railwright.plan.model import Change, Observed, Unknown
 from railwright.plan.planner import Planner
@@ -55,6 +56,7 @@ class Shared:
     wake: Callable[[set[Target]], None]
     rested: Callable[[], None]
     reads: asyncio.Semaphore
+    turn: asyncio.Lock
     disruption: asyncio.Lock
     started: asyncio.Event
 
@@ -126,10 +128,15 @@ class Writer:
         return await self._shared.connections.to(self.target, switch.spec.management)
 
     async def read(self) -> None:
-        try:
-            await self._read()
-        finally:
-            self.tried.set()
+        view = self._view
+
+        def known() -> tuple[object, ...]:
+            return view.config, view.status, view.token, view.flight, view.read_error
+
+        before = known()
+        await self._read()
+        self.tried.set()
+        self._shared.emit(Read(self.target, view.read_error, changed=known() != before))
 
     async def _read(self) -> None:
         shared, timing = self._shared, self._shared.timing
@@ -140,12 +147,15 @@ class Writer:
                 # In this order, a rule that is in neither answer has left the ASIC too.
                 config = await client.read_config()
                 status = await client.read_acl_status()
+            # Many answers can arrive at once. One per turn of the loop leaves room for a Lease.
+            async with shared.turn:
+                await asyncio.sleep(0)
+            check_identity(shared.planner.topology, self.target.switch, config)
         except UserError as error:
             shared.planner.observe(self.target, Unknown(str(error)))
             self._read_at = monotonic() + self._backoff(self._failed_reads)
             self._failed_reads += 1
             await shared.connections.drop(self.target)
-            shared.emit(Read(self.target, str(error)))
             return
         observed = Observed(config, status, self._may_land, self._error, ledger)
         self._may_land, self._error, self._failed_reads = False, "", 0
@@ -163,7 +173,6 @@ class Writer:
             self._read_at = now + min(max(waited / 2, timing.first_poll), timing.longest_poll)
         else:
             self._programming_since, self._read_at = None, now + timing.reread
-        shared.emit(Read(self.target))
 
     def _backoff(self, failures: int) -> float:
         timing = self._shared.timing

@@ -1,0 +1,31 @@
+"""Tells when a configuration that was read as one switch's is plainly another's."""
+
+from collections import defaultdict
+from contextlib import suppress
+
+from railwright.api.faults import UserError
+from railwright.configdb.config import Config
+from railwright.fabric.addresses import Span, subnet
+from railwright.fabric.topology import Topology
+
+
+def routed_subnets(config: Config) -> dict[str, set[Span]]:
+    """The subnets that a switch has on each port."""
+    routed = defaultdict(set)
+    for key in config.get("INTERFACE", {}):
+        port, _, address = key.partition("|")
+        with suppress(ValueError):  # The port's own entry, which has no address.
+            routed[port].add(subnet(address))
+    return routed
+
+
+def check_identity(topology: Topology, switch: str, config: Config) -> None:
+    """Two swapped management addresses would have each leaf's rules removed as stale."""
+    hostname = str(config.get("DEVICE_METADATA", {}).get("localhost", {}).get("hostname")).lower()
+    subnets = (span for spans in routed_subnets(config).values() for span in spans)
+    homes = {port.switch for span in subnets for port in topology.hosts_in(span)}
+    remedy = "correct spec.management, or the file's name"
+    if hostname != switch and hostname in topology.switches:
+        raise UserError(f"it calls itself {hostname}; {remedy}")
+    if hostname != switch and homes and switch not in homes:
+        raise UserError(f"it has the host addresses of {min(homes)} and none of its own; {remedy}")
