@@ -1,0 +1,1550 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: fabrics.railwright.dev
+spec:
+  group: railwright.dev
+  scope: Cluster
+  names:
+    kind: Fabric
+    plural: fabrics
+    singular: fabric
+    shortNames:
+    - rwfabric
+    categories:
+    - railwright
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Mode
+      type: string
+      jsonPath: .spec.mode
+      priority: 0
+    - name: Switches
+      type: string
+      jsonPath: .status.switches
+      priority: 0
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+      priority: 0
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      priority: 0
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+      priority: 0
+    schema:
+      openAPIV3Schema:
+        description: 'One network: its classes, its isolation, and how much of it Railwright may write.'
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              mode:
+                default: Observe
+                description: '`Observe` never writes to a switch.'
+                enum:
+                - Observe
+                - Enforce
+                type: string
+              qos:
+                default: Adopt
+                description: '`Adopt` keeps the switches'' QoS as it is; `Managed` renders it from `classes`.'
+                enum:
+                - Adopt
+                - Managed
+                type: string
+              underlay:
+                default: External
+                description: '`Managed` renders port settings, addresses and BGP.'
+                enum:
+                - External
+                - Managed
+                type: string
+              tuning:
+                default: Disabled
+                description: 'When a job''s profile may set a leaf''s thresholds. It needs `qos: Managed`.'
+                enum:
+                - Disabled
+                - WhenAlone
+                - Always
+                type: string
+              suspend:
+                default: false
+                description: Stops all writes.
+                type: boolean
+              credentials:
+                properties:
+                  secretRef:
+                    properties:
+                      namespace:
+                        description: The Secret's namespace.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      name:
+                        description: The Secret's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                    required:
+                    - namespace
+                    - name
+                    type: object
+                    description: A Secret with any of `username`, `password`, `ca.crt`, `tls.crt` and
+                      `tls.key`.
+                required:
+                - secretRef
+                type: object
+                description: How to log in to the switches. Absent, the environment says.
+              classes:
+                default: []
+                description: The kinds of traffic that the fabric tells apart.
+                items:
+                  properties:
+                    name:
+                      description: What profiles call the class.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    dscp:
+                      description: The DSCP that hosts mark it with.
+                      maximum: 63
+                      minimum: 0
+                      type: integer
+                      format: int64
+                    pfcPriority:
+                      description: Its priority, traffic class and queue. Priority 0 carries everything
+                        unclassified.
+                      maximum: 7
+                      minimum: 1
+                      type: integer
+                      format: int64
+                    lossless:
+                      default: false
+                      description: Whether PFC protects it. Lossless classes are also ECN-marked and can
+                        be tuned.
+                      type: boolean
+                    strict:
+                      default: false
+                      description: Served before all weighted classes.
+                      type: boolean
+                    weight:
+                      default: 10
+                      description: Its share of a congested port. Unclassified traffic gets what is left
+                        of 100, at least 1.
+                      maximum: 100
+                      minimum: 1
+                      type: integer
+                      format: int64
+                    ecn:
+                      properties:
+                        min:
+                          description: 'Queue depth where marking starts: time at line rate (`20us`) or
+                            bytes (`800k`, `1Mi`).'
+                          minimum: 0
+                          pattern: ^([0-9]{1,10}(?:\.[0-9]+)?)(k|M|Ki|Mi|ns|us|ms)?$
+                          x-kubernetes-int-or-string: true
+                        max:
+                          description: Queue depth from which every packet is marked.
+                          minimum: 0
+                          pattern: ^([0-9]{1,10}(?:\.[0-9]+)?)(k|M|Ki|Mi|ns|us|ms)?$
+                          x-kubernetes-int-or-string: true
+                        markPercent:
+                          default: 5
+                          description: Share of packets marked just below `max`.
+                          maximum: 100
+                          minimum: 1
+                          type: integer
+                          format: int64
+                      required:
+                      - min
+                      - max
+                      type: object
+                      default:
+                        min: 1Mi
+                        max: 2Mi
+                        markPercent: 5
+                      description: Marking wherever no job tunes a lossless class. The default is SONiC's
+                        own.
+                    pfc:
+                      properties:
+                        alphaLog2:
+                          description: A port pauses its sender once it holds 2^alphaLog2 times the free
+                            shared buffer.
+                          maximum: 7
+                          minimum: -8
+                          type: integer
+                          format: int64
+                      required:
+                      - alphaLog2
+                      type: object
+                      description: When to pause wherever no job tunes it. Absent, the platform's headroom
+                        row says.
+                  required:
+                  - name
+                  - dscp
+                  - pfcPriority
+                  type: object
+                  x-kubernetes-validations:
+                  - message: 'pfc needs lossless: true; set it or remove pfc'
+                    rule: self.lossless || !has(self.pfc)
+                maxItems: 7
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              isolation:
+                properties:
+                  protectedPrefixes:
+                    description: Every host address lies in these, and shared services such as storage
+                      lie outside.
+                    items:
+                      maxLength: 43
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be like 10.128.0.0/9
+                        rule: isCIDR(self) && cidr(self) == cidr(self).masked()
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                  rails:
+                    default: Any
+                    description: '`Same` permits only ports of one rail to reach each other, which needs
+                      fewer rules.'
+                    enum:
+                    - Any
+                    - Same
+                    type: string
+                  ruleBudget:
+                    maximum: 100000
+                    minimum: 1
+                    type: integer
+                    description: ACL rules that Railwright may use on a leaf. Absent, the platform's figure
+                      applies.
+                    format: int64
+                  reservePercent:
+                    default: 10
+                    description: The part of the budget that no new job may take, because revoking can
+                      need more rules.
+                    maximum: 90
+                    minimum: 0
+                    type: integer
+                    format: int64
+                required:
+                - protectedPrefixes
+                type: object
+                description: How owners are kept apart.
+              workloads:
+                properties:
+                  resources:
+                    default:
+                    - nvidia.com/gpu
+                    - amd.com/gpu
+                    description: A pod that requests any of these claims its node's ports on this fabric.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 32
+                    type: array
+                type: object
+                default:
+                  resources:
+                  - nvidia.com/gpu
+                  - amd.com/gpu
+                description: Which pods use this fabric.
+            required:
+            - isolation
+            type: object
+            x-kubernetes-validations:
+            - message: two classes have the same dscp; give each its own
+              rule: self.classes.all(a, self.classes.exists_one(b, a.dscp == b.dscp))
+            - message: two classes have the same pfcPriority; give each its own
+              rule: self.classes.all(a, self.classes.exists_one(b, a.pfcPriority == b.pfcPriority))
+          status:
+            properties:
+              observedGeneration:
+                description: The generation that the conditions describe.
+                type: integer
+                format: int64
+              conditions:
+                description: '`Ready`, with `Reconciling` or `Stalled` while it is false.'
+                items:
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      format: int64
+                    lastTransitionTime:
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              switches:
+                description: 'Active switches that match their desired configuration, of all active ones:
+                  `3/4`.'
+                type: string
+            type: object
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: switches.railwright.dev
+spec:
+  group: railwright.dev
+  scope: Cluster
+  names:
+    kind: Switch
+    plural: switches
+    singular: switch
+    shortNames:
+    - rwswitch
+    categories:
+    - railwright
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Fabric
+      type: string
+      jsonPath: .spec.fabric
+      priority: 0
+    - name: Role
+      type: string
+      jsonPath: .spec.role
+      priority: 0
+    - name: State
+      type: string
+      jsonPath: .spec.state
+      priority: 0
+    - name: Rules
+      type: string
+      jsonPath: .status.rules
+      priority: 0
+    - name: Hwsku
+      type: string
+      jsonPath: .spec.hwsku
+      priority: 1
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+      priority: 0
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      priority: 0
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+      priority: 0
+    schema:
+      openAPIV3Schema:
+        description: One SONiC switch and its cabling.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              fabric:
+                description: The Fabric that the switch belongs to.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+                x-kubernetes-validations:
+                - message: cannot be changed; delete the object and create it again
+                  rule: self == oldSelf
+              role:
+                description: Its tier. Only a leaf has hosts.
+                enum:
+                - Leaf
+                - Spine
+                - SuperSpine
+                type: string
+              hwsku:
+                description: SONiC's hardware SKU, which selects the Platform.
+                maxLength: 128
+                minLength: 1
+                type: string
+              sonicVersion:
+                description: The release that it runs, which decides what its updater accepts.
+                enum:
+                - '202505'
+                - '202511'
+                - '202605'
+                - 202505
+                - 202511
+                - 202605
+                x-kubernetes-int-or-string: true
+              state:
+                default: Active
+                description: Only `Active` is written to. `Maintenance` is still read; `Fenced` does not
+                  forward.
+                enum:
+                - Active
+                - Planned
+                - Maintenance
+                - Fenced
+                type: string
+              management:
+                properties:
+                  address:
+                    description: Host name or IP address of the gNMI server.
+                    maxLength: 253
+                    pattern: ^[A-Za-z0-9:]([-A-Za-z0-9.:]*)$
+                    type: string
+                  port:
+                    default: 8080
+                    description: Its TCP port.
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                    format: int64
+                  transport:
+                    default: TLS
+                    description: '`TLS` verifies the switch''s certificate. The other two opt out, by
+                      name.'
+                    enum:
+                    - TLS
+                    - InsecureSkipVerify
+                    - InsecurePlaintext
+                    type: string
+                  serverName:
+                    maxLength: 253
+                    pattern: ^[A-Za-z0-9:]([-A-Za-z0-9.:]*)$
+                    type: string
+                    description: The name to expect in the certificate, where it is not `address`.
+                required:
+                - address
+                type: object
+                description: How to reach it.
+              asn:
+                maximum: 4294967295
+                minimum: 1
+                type: integer
+                description: 'Its AS number. Required with `underlay: Managed`.'
+                format: int64
+              loopbacks:
+                default: []
+                description: 'Addresses of Loopback0. With `underlay: Managed` the IPv4 one is the router
+                  ID.'
+                items:
+                  maxLength: 43
+                  pattern: ^[0-9a-fA-F:.]+/[0-9]{1,3}$
+                  type: string
+                maxItems: 2
+                type: array
+              ports:
+                default: []
+                description: The ports in use.
+                items:
+                  properties:
+                    name:
+                      description: SONiC's name for the port, not its alias.
+                      maxLength: 15
+                      pattern: ^Ethernet[0-9]+$
+                      type: string
+                    addresses:
+                      default: []
+                      description: The switch's end of the link, with the subnet's length.
+                      items:
+                        maxLength: 43
+                        pattern: ^[0-9a-fA-F:.]+/[0-9]{1,3}$
+                        type: string
+                      maxItems: 4
+                      type: array
+                    cableMeters:
+                      default: 5
+                      description: The cable's length, which sets the lossless headroom.
+                      exclusiveMinimum: true
+                      maximum: 1000000
+                      type: number
+                      minimum: 0
+                    speedGbps:
+                      maximum: 1600
+                      minimum: 1
+                      type: integer
+                      description: Absent, the platform's default for this port.
+                      format: int64
+                    peer:
+                      properties:
+                        node:
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                          description: The Kubernetes node, or the host that an intent names.
+                        nic:
+                          maxLength: 64
+                          minLength: 1
+                          type: string
+                          description: The node's NIC.
+                        rail:
+                          maximum: 1023
+                          minimum: 0
+                          type: integer
+                          description: 'The NIC''s rail. Required where the Fabric has `rails: Same`.'
+                          format: int64
+                        switch:
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                          description: The Switch at the other end, which must name this port too.
+                        port:
+                          maxLength: 15
+                          pattern: ^Ethernet[0-9]+$
+                          type: string
+                          description: That switch's port.
+                        external:
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                          description: 'Anything else, such as storage. It is trusted: no isolation applies
+                            to its traffic.'
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give node and nic, or switch and port, or external
+                        rule: '[has(self.node), has(self.switch), has(self.external)].exists_one(x, x)
+                          && has(self.node) == has(self.nic) && has(self.switch) == has(self.port) &&
+                          (has(self.node) || !has(self.rail))'
+                      description: What the cable leads to.
+                  required:
+                  - name
+                  - peer
+                  type: object
+                maxItems: 1024
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+            required:
+            - fabric
+            - role
+            - hwsku
+            - sonicVersion
+            - management
+            type: object
+          status:
+            properties:
+              observedGeneration:
+                description: The generation that the conditions describe.
+                type: integer
+                format: int64
+              conditions:
+                description: '`Ready`, with `Reconciling` or `Stalled` while it is false.'
+                items:
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      format: int64
+                    lastTransitionTime:
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              rules:
+                description: 'Isolation rules on the switch, of its budget: `12/1000`.'
+                type: string
+            type: object
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: platforms.railwright.dev
+spec:
+  group: railwright.dev
+  scope: Cluster
+  names:
+    kind: Platform
+    plural: platforms
+    singular: platform
+    shortNames:
+    - rwplatform
+    categories:
+    - railwright
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Hwsku
+      type: string
+      jsonPath: .spec.hwsku
+      priority: 0
+    - name: Rules
+      type: integer
+      jsonPath: .spec.ruleBudget
+      priority: 0
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+      priority: 0
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      priority: 0
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+      priority: 0
+    schema:
+      openAPIV3Schema:
+        description: 'One hwsku: its ports, buffers and limits.'
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              hwsku:
+                description: The hardware SKU described. It replaces a built-in Platform for the same
+                  one.
+                maxLength: 128
+                minLength: 1
+                type: string
+              platform:
+                maxLength: 128
+                type: string
+                description: SONiC's platform string.
+              ruleBudget:
+                description: ACL rules that Railwright may use.
+                maximum: 100000
+                minimum: 1
+                type: integer
+                format: int64
+              knownToUpdater:
+                default: false
+                description: Whether SONiC's updater lists this hwsku. If not, it refuses buffer and watchdog
+                  edits.
+                type: boolean
+              buffers:
+                properties:
+                  pools:
+                    description: Rendered only where the switch has no pool of that name.
+                    items:
+                      properties:
+                        name:
+                          description: The vendor's name for the pool.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9_-]+$
+                          type: string
+                        type:
+                          description: Which side of the switch it serves.
+                          enum:
+                          - ingress
+                          - egress
+                          - both
+                          type: string
+                        mode:
+                          description: How its thresholds are counted.
+                          enum:
+                          - static
+                          - dynamic
+                          type: string
+                        size:
+                          description: Its size in bytes.
+                          maximum: 1099511627776
+                          minimum: 0
+                          type: integer
+                          format: int64
+                        xoff:
+                          maximum: 1099511627776
+                          minimum: 0
+                          type: integer
+                          description: The shared headroom pool, in bytes.
+                          format: int64
+                      required:
+                      - name
+                      - type
+                      - mode
+                      - size
+                      type: object
+                    maxItems: 8
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  losslessPool:
+                    description: The ingress pool of lossless priority groups.
+                    maxLength: 64
+                    pattern: ^[A-Za-z0-9_-]+$
+                    type: string
+                  ingressLossy:
+                    properties:
+                      pool:
+                        description: The pool that it draws on.
+                        maxLength: 64
+                        pattern: ^[A-Za-z0-9_-]+$
+                        type: string
+                      size:
+                        description: Bytes reserved.
+                        maximum: 1099511627776
+                        minimum: 0
+                        type: integer
+                        format: int64
+                      staticThreshold:
+                        maximum: 1099511627776
+                        minimum: 0
+                        type: integer
+                        description: A fixed limit in bytes.
+                        format: int64
+                      alphaLog2:
+                        maximum: 7
+                        minimum: -8
+                        type: integer
+                        description: A limit of 2^alphaLog2 times the pool's free space.
+                        format: int64
+                    required:
+                    - pool
+                    - size
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give staticThreshold or alphaLog2, not both
+                      rule: has(self.staticThreshold) != has(self.alphaLog2)
+                    description: Priority group 0.
+                  egressLossy:
+                    properties:
+                      pool:
+                        description: The pool that it draws on.
+                        maxLength: 64
+                        pattern: ^[A-Za-z0-9_-]+$
+                        type: string
+                      size:
+                        description: Bytes reserved.
+                        maximum: 1099511627776
+                        minimum: 0
+                        type: integer
+                        format: int64
+                      staticThreshold:
+                        maximum: 1099511627776
+                        minimum: 0
+                        type: integer
+                        description: A fixed limit in bytes.
+                        format: int64
+                      alphaLog2:
+                        maximum: 7
+                        minimum: -8
+                        type: integer
+                        description: A limit of 2^alphaLog2 times the pool's free space.
+                        format: int64
+                    required:
+                    - pool
+                    - size
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give staticThreshold or alphaLog2, not both
+                      rule: has(self.staticThreshold) != has(self.alphaLog2)
+                    description: Queues of lossy classes.
+                  egressLossless:
+                    properties:
+                      pool:
+                        description: The pool that it draws on.
+                        maxLength: 64
+                        pattern: ^[A-Za-z0-9_-]+$
+                        type: string
+                      size:
+                        description: Bytes reserved.
+                        maximum: 1099511627776
+                        minimum: 0
+                        type: integer
+                        format: int64
+                      staticThreshold:
+                        maximum: 1099511627776
+                        minimum: 0
+                        type: integer
+                        description: A fixed limit in bytes.
+                        format: int64
+                      alphaLog2:
+                        maximum: 7
+                        minimum: -8
+                        type: integer
+                        description: A limit of 2^alphaLog2 times the pool's free space.
+                        format: int64
+                    required:
+                    - pool
+                    - size
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give staticThreshold or alphaLog2, not both
+                      rule: has(self.staticThreshold) != has(self.alphaLog2)
+                    description: Queues of lossless classes.
+                  headroom:
+                    description: The vendor's `pg_profile_lookup.ini`. A cable is rounded up to the next
+                      row.
+                    items:
+                      properties:
+                        speedGbps:
+                          description: The port speed that the row is for.
+                          maximum: 1600
+                          minimum: 1
+                          type: integer
+                          format: int64
+                        cableMeters:
+                          description: The longest cable that it is for.
+                          minimum: 1
+                          type: integer
+                          format: int64
+                        size:
+                          description: Bytes reserved per priority group.
+                          maximum: 1099511627776
+                          minimum: 0
+                          type: integer
+                          format: int64
+                        xon:
+                          description: Depth at which the sender may resume.
+                          maximum: 1099511627776
+                          minimum: 0
+                          type: integer
+                          format: int64
+                        xoff:
+                          description: Headroom for what arrives after a pause is sent.
+                          maximum: 1099511627776
+                          minimum: 0
+                          type: integer
+                          format: int64
+                        xonOffset:
+                          maximum: 1099511627776
+                          minimum: 0
+                          type: integer
+                          description: Hysteresis below the pause threshold.
+                          format: int64
+                        alphaLog2:
+                          default: 0
+                          description: The vendor's pause threshold.
+                          maximum: 7
+                          minimum: -8
+                          type: integer
+                          format: int64
+                      required:
+                      - speedGbps
+                      - cableMeters
+                      - size
+                      - xon
+                      - xoff
+                      type: object
+                    maxItems: 512
+                    type: array
+                required:
+                - pools
+                - losslessPool
+                - ingressLossy
+                - egressLossy
+                - egressLossless
+                - headroom
+                type: object
+                description: Pools, shares and headroom.
+              ports:
+                description: Every front-panel port.
+                items:
+                  properties:
+                    name:
+                      description: SONiC's name for the port.
+                      maxLength: 15
+                      pattern: ^Ethernet[0-9]+$
+                      type: string
+                    lanes:
+                      description: Its SerDes lanes.
+                      items:
+                        type: integer
+                        format: int64
+                      maxItems: 16
+                      minItems: 1
+                      type: array
+                    alias:
+                      description: The name on the front panel.
+                      maxLength: 128
+                      minLength: 1
+                      type: string
+                    index:
+                      description: The cage that it sits in.
+                      maximum: 65535
+                      minimum: 0
+                      type: integer
+                      format: int64
+                    speedGbps:
+                      description: Its default speed.
+                      maximum: 1600
+                      minimum: 1
+                      type: integer
+                      format: int64
+                    fec:
+                      enum:
+                      - rs
+                      - fc
+                      - none
+                      type: string
+                      description: Its forward error correction.
+                  required:
+                  - name
+                  - lanes
+                  - alias
+                  - index
+                  - speedGbps
+                  type: object
+                maxItems: 1024
+                minItems: 1
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+            required:
+            - hwsku
+            - ruleBudget
+            - buffers
+            - ports
+            type: object
+          status:
+            properties:
+              observedGeneration:
+                description: The generation that the conditions describe.
+                type: integer
+                format: int64
+              conditions:
+                description: '`Ready`, with `Reconciling` or `Stalled` while it is false.'
+                items:
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      format: int64
+                    lastTransitionTime:
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+            type: object
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: trafficprofiles.railwright.dev
+spec:
+  group: railwright.dev
+  scope: Cluster
+  names:
+    kind: TrafficProfile
+    plural: trafficprofiles
+    singular: trafficprofile
+    shortNames:
+    - rwprofile
+    categories:
+    - railwright
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Class
+      type: string
+      jsonPath: .spec.class
+      priority: 0
+    - name: Precedence
+      type: integer
+      jsonPath: .spec.precedence
+      priority: 0
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+      priority: 0
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      priority: 0
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+      priority: 0
+    schema:
+      openAPIV3Schema:
+        description: What a kind of job wants from the fabric.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              class:
+                description: The Fabric's class that carries the job's traffic.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+              precedence:
+                default: 0
+                description: Where jobs share a leaf, the higher precedence sets its tuning; then the
+                  older job.
+                maximum: 1000000
+                minimum: 0
+                type: integer
+                format: int64
+              collective:
+                enum:
+                - AllReduce
+                - AllGather
+                - ReduceScatter
+                - AllToAll
+                type: string
+                description: 'The job''s dominant collective. Descriptive: it changes no switch.'
+              ecn:
+                properties:
+                  min:
+                    description: 'Queue depth where marking starts: time at line rate (`20us`) or bytes
+                      (`800k`, `1Mi`).'
+                    minimum: 0
+                    pattern: ^([0-9]{1,10}(?:\.[0-9]+)?)(k|M|Ki|Mi|ns|us|ms)?$
+                    x-kubernetes-int-or-string: true
+                  max:
+                    description: Queue depth from which every packet is marked.
+                    minimum: 0
+                    pattern: ^([0-9]{1,10}(?:\.[0-9]+)?)(k|M|Ki|Mi|ns|us|ms)?$
+                    x-kubernetes-int-or-string: true
+                  markPercent:
+                    default: 5
+                    description: Share of packets marked just below `max`.
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                    format: int64
+                required:
+                - min
+                - max
+                type: object
+                description: ECN marking on the job's leaves. Absent, the class's own applies.
+                x-kubernetes-validations:
+                - message: min is above max; lower min or raise max
+                  rule: 'isQuantity(string(self.min)) != isQuantity(string(self.max)) || (isQuantity(string(self.min))
+                    ? !quantity(string(self.min)).isGreaterThan(quantity(string(self.max))) : duration(string(self.min))
+                    <= duration(string(self.max)))'
+              pfc:
+                properties:
+                  alphaLog2:
+                    description: A port pauses its sender once it holds 2^alphaLog2 times the free shared
+                      buffer.
+                    maximum: 7
+                    minimum: -8
+                    type: integer
+                    format: int64
+                required:
+                - alphaLog2
+                type: object
+                description: When the job's leaves pause. Absent, the class's own applies.
+              loadBalancing:
+                default:
+                - Hash
+                description: Preferences in order; the intent's status says which applies.
+                items:
+                  enum:
+                  - Hash
+                  - Flowlet
+                  - Packet
+                  type: string
+                maxItems: 3
+                minItems: 1
+                type: array
+              nic:
+                properties:
+                  queuePairs:
+                    default: 1
+                    description: Queue pairs per connection.
+                    maximum: 128
+                    minimum: 1
+                    type: integer
+                    format: int64
+                type: object
+                description: 'What the job''s NICs should use. Descriptive: Railwright does not configure
+                  hosts.'
+            required:
+            - class
+            type: object
+          status:
+            properties:
+              observedGeneration:
+                description: The generation that the conditions describe.
+                type: integer
+                format: int64
+              conditions:
+                description: '`Ready`, with `Reconciling` or `Stalled` while it is false.'
+                items:
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      format: int64
+                    lastTransitionTime:
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+            type: object
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: tenants.railwright.dev
+spec:
+  group: railwright.dev
+  scope: Cluster
+  names:
+    kind: Tenant
+    plural: tenants
+    singular: tenant
+    shortNames:
+    - rwtenant
+    categories:
+    - railwright
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Scope
+      type: string
+      jsonPath: .spec.scope
+      priority: 0
+    - name: Namespaces
+      type: string
+      jsonPath: .spec.namespaces
+      priority: 0
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+      priority: 0
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      priority: 0
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+      priority: 0
+    schema:
+      openAPIV3Schema:
+        description: A party whose ports no other party may reach.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              namespaces:
+                description: Jobs and intents in these namespaces are the tenant's.
+                items:
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 1024
+                type: array
+              profiles:
+                default: []
+                description: The TrafficProfiles that it may use. The first is its default.
+                items:
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  type: string
+                maxItems: 64
+                type: array
+              scope:
+                default: Tenant
+                description: '`Job` keeps even the tenant''s own jobs apart. A change applies to new jobs
+                  only.'
+                enum:
+                - Tenant
+                - Job
+                type: string
+            required:
+            - namespaces
+            type: object
+          status:
+            properties:
+              observedGeneration:
+                description: The generation that the conditions describe.
+                type: integer
+                format: int64
+              conditions:
+                description: '`Ready`, with `Reconciling` or `Stalled` while it is false.'
+                items:
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      format: int64
+                    lastTransitionTime:
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+            type: object
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: fabricintents.railwright.dev
+spec:
+  group: railwright.dev
+  scope: Namespaced
+  names:
+    kind: FabricIntent
+    plural: fabricintents
+    singular: fabricintent
+    shortNames:
+    - rwintent
+    categories:
+    - railwright
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Fabric
+      type: string
+      jsonPath: .spec.fabric
+      priority: 0
+    - name: Profile
+      type: string
+      jsonPath: .status.profile
+      priority: 0
+    - name: Ports
+      type: integer
+      jsonPath: .status.ports
+      priority: 0
+    - name: Tuned
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Tuned")].status
+      priority: 0
+    - name: Owner
+      type: string
+      jsonPath: .status.owner
+      priority: 1
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+      priority: 0
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      priority: 0
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+      priority: 0
+    schema:
+      openAPIV3Schema:
+        description: One job's claim on one fabric. The operator derives it from pods, or you write it.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              fabric:
+                description: The Fabric claimed.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+                x-kubernetes-validations:
+                - message: cannot be changed; delete the object and create it again
+                  rule: self == oldSelf
+              profile:
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+                description: One of the tenant's TrafficProfiles. Absent, the tenant's first.
+              members:
+                description: The nodes that must reach each other.
+                items:
+                  properties:
+                    node:
+                      description: A node that some Switch port names as its peer.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    nics:
+                      items:
+                        maxLength: 64
+                        minLength: 1
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      description: Absent, the member claims all of its node's.
+                    pods:
+                      default: []
+                      description: UIDs of the job's pods on this node. The operator fills it in.
+                      items:
+                        type: string
+                      maxItems: 256
+                      type: array
+                  required:
+                  - node
+                  type: object
+                maxItems: 32768
+                type: array
+                x-kubernetes-list-map-keys:
+                - node
+                x-kubernetes-list-type: map
+              workload:
+                properties:
+                  kind:
+                    description: Such as `Job`.
+                    type: string
+                  name:
+                    description: Its name, in the intent's namespace.
+                    type: string
+                  uid:
+                    description: Its UID, since names recur.
+                    type: string
+                required:
+                - kind
+                - name
+                - uid
+                type: object
+                description: The job that the operator derived this from. Leave it out of an intent that
+                  you write.
+            required:
+            - fabric
+            - members
+            type: object
+            x-kubernetes-validations:
+            - message: workload cannot be changed
+              rule: 'has(self.workload) ? has(oldSelf.workload) && self.workload == oldSelf.workload :
+                !has(oldSelf.workload)'
+          status:
+            properties:
+              observedGeneration:
+                description: The generation that the conditions describe.
+                type: integer
+                format: int64
+              conditions:
+                description: '`Ready`, with `Reconciling` or `Stalled` while it is false.'
+                items:
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      format: int64
+                    lastTransitionTime:
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              owner:
+                description: The name in the rules on the switches. It stays while the intent has holdings.
+                type: string
+              holdings:
+                description: 'Ports that a rule may mention: written before the first Set, kept until
+                  revoked.'
+                items:
+                  properties:
+                    switch:
+                      description: A leaf.
+                      type: string
+                    ports:
+                      description: Its ports.
+                      items:
+                        type: string
+                      type: array
+                  required:
+                  - switch
+                  - ports
+                  type: object
+                type: array
+              ports:
+                description: How many ports the intent claims.
+                type: integer
+                format: int64
+              profile:
+                description: The TrafficProfile that it asks for, by name or by default.
+                type: string
+              loadBalancing:
+                description: The first of the profile's preferences that the switches support.
+                type: string
+            type: object
