@@ -175,3 +175,9 @@ async def test_a_node_whose_port_cannot_be_revoked_is_tainted_until_it_can(site)
     await eventually(tainted, ["n2"])
     await site.patch("Fabric", "f", {"isolation": {"ruleBudget": 4}})
     await eventually(tainted, [])
+
+
+async def test_a_job_that_is_only_partly_scheduled_is_served_as_far_as_it_goes(site):
+    await site.running()
+    await site.submit("red", "elastic", [0, 1, 77])
+    await site.expect_intents("red", {"elastic": ([0, 1], "Isolated")})

@@ -22,7 +22,8 @@ from railwright.kube.workloads import Pod, WorkloadId, Workloads
 log = logging.getLogger(__name__)
 
 GATHER_SECONDS = 1.0
-"""How long a job's first pods wait for the rest, since each growth costs its leaves a Set."""
+"""How long a job's pods wait for the next, since each growth costs its leaves two Sets."""
+LONGEST_GATHER_SECONDS = 10.0
 _BURST_SECONDS = 0.05
 
 
@@ -36,7 +37,8 @@ class Deriver:
         self._refs: dict[WorkloadId, Ref] = {}
         self._listed: dict[WorkloadId, set[str]] = {}
         self._listed_by: dict[str, WorkloadId] = {}
-        self._growing_since: dict[WorkloadId, float] = {}
+        self._gathering: dict[WorkloadId, tuple[float, int, float]] = {}
+        """When its first pod came, how many have, and when the last did."""
         self._hurry = False
 
     async def settle(self, inventory: Inventory) -> None:
@@ -120,13 +122,14 @@ class Deriver:
         job = self._workloads.jobs.get(workload)
         only_grew = self._listed.get(workload, set()) < {pod.uid for pod in pods}
         if job and only_grew and len(pods) < job.pods and not self._hurry:
-            left = (
-                self._growing_since.setdefault(workload, monotonic()) + GATHER_SECONDS - monotonic()
-            )
-            if left > 0:
+            now = monotonic()
+            first, count, last = self._gathering.get(workload, (now, 0, now))
+            last = last if count == len(pods) else now
+            self._gathering[workload] = (first, len(pods), last)
+            if (left := min(last + GATHER_SECONDS, first + LONGEST_GATHER_SECONDS) - now) > 0:
                 self.work.add_later(workload, left)
                 return True
-        self._growing_since.pop(workload, None)
+        self._gathering.pop(workload, None)
         return False
 
     def _profile(

@@ -1,6 +1,6 @@
 """What goes into the Planner, and what comes out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -91,3 +91,9 @@ class Waiting(Verdict):
 
 class Refused(Verdict):
     """Someone must act."""
+
+
+def worst(verdicts: Iterable[Verdict], otherwise: Verdict) -> Verdict:
+    """The first refusal, or else the first verdict."""
+    found = list(verdicts)
+    return next((v for v in found if isinstance(v, Refused)), found[0] if found else otherwise)

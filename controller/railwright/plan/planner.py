@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import PortId, Target, Topology
-from railwright.plan import verdicts
+from railwright.plan import health, readiness, tuned
 from railwright.plan.grants import Grants
 from railwright.plan.mentions import Mentions
 from railwright.plan.model import Change, Observed, Ready, Record, Unknown, Verdict
@@ -118,7 +118,7 @@ class Planner:
         if not view.was_read or view.read_error or view.flight:
             return None
         outlook = self.outlook(target)
-        if verdicts.hands_off(outlook):
+        if health.hands_off(outlook):
             return None
         changes = outlook.changes(self.allow_disruption)
         return next((change for change in changes if change.stage not in view.paused), None)
@@ -135,12 +135,19 @@ class Planner:
         return change
 
     def retry(self, target: Target) -> None:
-        self.views[target.switch].paused.clear()
+        """Lets failed stages be tried again, and forgets those that are no longer needed."""
+        view = self.views[target.switch]
+        view.paused.clear()
+        if view.token is not None and not view.flight:
+            pending = {
+                change.stage for change in self.outlook(target).changes(allow_disruption=True)
+            }
+            view.failures = {stage: e for stage, e in view.failures.items() if stage in pending}
 
     def status(self, key: str) -> Verdict:
         """Whether a claim's pods may be released, and if not, why."""
         claim = self.grants.claims[key]
-        verdict = verdicts.of_claim(key, self.grants, self.outlook, released=key in self._released)
+        verdict = readiness.of_claim(key, self.grants, self.outlook, released=key in self._released)
         if isinstance(verdict, Ready):
             self.assume_released(key, claim)
         return verdict
@@ -150,10 +157,10 @@ class Planner:
         self._released[key] = (claim.owner, claim.ports)
 
     def tuning_status(self, key: str) -> Verdict:
-        return verdicts.of_tuning(key, self.grants, self.outlook)
+        return tuned.of_tuning(key, self.grants, self.outlook)
 
     def switch_status(self, target: Target) -> Verdict:
-        return verdicts.of_switch(self.outlook(target), self.allow_disruption)
+        return health.of_switch(self.outlook(target), self.allow_disruption)
 
     def to_record(self, key: str) -> Record | None:
         """What an intent's status should hold: its ports, and those not yet seen revoked."""
@@ -179,7 +186,7 @@ class Planner:
             owner
             for target in targets
             if self.views[target.switch].was_read
-            for owner in verdicts.stuck_owners(self.outlook(target))
+            for owner in health.stuck_owners(self.outlook(target))
         }
         records = (r for r in self.mentions.records.values() if r.owner in owners)
         assigned = self.grants.assigned.owner_of

@@ -1,6 +1,6 @@
 """Everything that one switch still lacks, in the order that it is to be written."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -135,3 +135,6 @@ class Outlook:
             config = self.view.config
             interrupts = frozenset(interrupted(config, edits))
             yield Change(self.target, stage, config, edits, self.view.token, interrupts, disruptive)
+
+
+Outlooks = Callable[[Target], Outlook]

@@ -1,0 +1,95 @@
+"""Whether a claim's pods may be released, and if not, what stands in the way."""
+
+from collections.abc import Callable, Iterator
+
+from railwright.api.faults import counted, listed
+from railwright.compiler.isolation import Reach
+from railwright.configdb.config import natural
+from railwright.fabric.claims import Claim
+from railwright.fabric.topology import PortId, Target, in_order
+from railwright.plan.grants import Grants
+from railwright.plan.health import enforces, isolation_obstacles, why_unwritten, write_policy
+from railwright.plan.model import Ready, Refused, Verdict, Waiting, worst
+from railwright.plan.rules import covers
+from railwright.plan.steps import Outlook, Outlooks
+
+
+def of_claim(key: str, grants: Grants, outlooks: Outlooks, *, released: bool) -> Verdict:
+    """Once released, a claim answers only for its own ports: not for its tenant's next job."""
+    claim = grants.claims[key]
+    if not claim.ports:
+        return Refused("NoPorts", "it claims no port on a switch that forwards")
+    if obstacle := next(_port_obstacles(key, claim, grants), None):
+        return obstacle
+    own = Reach(grants.topology, claim.owner, claim.ports)
+    peers = own if released else grants.granted.reach(claim.owner)
+    leaves = set(peers.sources)
+    if not released:
+        # A peer may be running on a leaf that is not yet known, though we have not granted it.
+        theirs = grants.assigned.reach(claim.owner).sources
+        leaves.update(leaf for leaf in theirs if not grants.mentions.is_known(leaf))
+    obstacles = (
+        obstacle
+        for leaf in sorted(leaves, key=natural)
+        if (obstacle := _leaf_obstacle(outlooks(Target(leaf)), claim.owner, own, peers, released))
+    )
+    ports, switches = counted(len(claim.ports), "port"), counted(len(own.sources), "switch")
+    return worst(obstacles, Ready("Isolated", f"{ports} on {switches}, read back as Active"))
+
+
+def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]:
+    topology, owner = grants.topology, claim.owner
+
+    def among(test: Callable[[PortId], object]) -> list[PortId]:
+        return in_order(filter(test, claim.ports))
+
+    def names(ports: list[PortId]) -> str:
+        return listed(map(topology.describe, ports), 2)
+
+    if ports := among(lambda port: grants.assigned.owner_of[port] != owner):
+        rivals = (k for k in grants.claimants[ports[0]] if grants.claims[k].owner != owner)
+        yield Refused(
+            "PortConflict",
+            f"{names(ports)}: also claimed by {listed(sorted(rivals))}. A port has one owner; "
+            "give each job whole nodes",
+        )
+    if ports := among(lambda port: not grants.is_usable(port)):
+        why = grants.misfits.get(ports[0], "its Switch has a fault, or no longer lists it")
+        yield Refused("PortUnusable", f"{names(ports)}: {why}; correct the Switch or the port")
+    if objection := grants.over_budget.get(key):
+        yield Refused("RuleBudgetExceeded", objection)
+    if ports := among(lambda port: grants.blockers(owner, port)):
+        other = min(grants.blockers(owner, ports[0]))
+        if unread := grants.mentions.unknown_leaves(other):
+            why = f"{listed(sorted(unread))} may still hold rules of {other}"
+            yield Waiting("SwitchUnread", f"{names(ports)}: {why}; reach it, or mark it Fenced")
+        where = listed(sorted(grants.mentions.leaves[other], key=natural))
+        yield Waiting("Handover", f"{names(ports)}: still in the rules of {other} on {where}")
+    if grants.blind_to or not grants.is_served(claim):
+        if policy := write_policy(topology.fabric.spec):
+            yield policy
+        if grants.blind_to:
+            why = "unread, or with a Set that may yet land; reach it as Active, or mark it Fenced"
+            yield Waiting(
+                "SwitchUnread", f"nothing is granted: {listed(sorted(grants.blind_to))} is {why}"
+            )
+        yield Waiting("Recording", "its ports are being recorded before the first write")
+
+
+def _leaf_obstacle(
+    outlook: Outlook, owner: str, own: Reach, peers: Reach, released: bool
+) -> Verdict | None:
+    view, leaf = outlook.view, outlook.target.switch
+    permits = view.permits_of(owner).values()
+    outward = own.sources.get(leaf, {}).items()
+    inward = ((g, ports) for g, ports in peers.sources.get(leaf, {}).items() if g in own.addresses)
+    if (
+        (released or (view.token is not None and not view.read_error))
+        and (leaf not in own.sources or enforces(outlook))
+        and all(covers(permits, ports, peers.addresses[g].spans) for g, ports in outward)
+        and all(covers(permits, ports, own.addresses[g].spans) for g, ports in inward)
+    ):
+        return None
+    obstacle = why_unwritten(outlook) or next(isolation_obstacles(outlook, owner), None)
+    obstacle = obstacle or Waiting("Programming", "its rules are not yet Active")
+    return type(obstacle)(obstacle.reason, f"{leaf}: {obstacle.message}")
