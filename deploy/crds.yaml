@@ -322,6 +322,10 @@ spec:
                 description: 'Active switches that match their desired configuration, of all active ones:
                   `3/4`.'
                 type: string
+              operatorNamespace:
+                description: Where its Lease and ledgers are kept. An operator in any other namespace
+                  leaves it alone.
+                type: string
             type: object
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -442,7 +446,7 @@ spec:
                   address:
                     description: Host name or IP address of the gNMI server.
                     maxLength: 253
-                    pattern: ^[A-Za-z0-9:]([-A-Za-z0-9.:]*)$
+                    pattern: ^([A-Za-z0-9][-A-Za-z0-9.]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)$
                     type: string
                   port:
                     default: 8080
@@ -462,7 +466,7 @@ spec:
                     type: string
                   serverName:
                     maxLength: 253
-                    pattern: ^[A-Za-z0-9:]([-A-Za-z0-9.:]*)$
+                    pattern: ^([A-Za-z0-9][-A-Za-z0-9.]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)$
                     type: string
                     description: The name to expect in the certificate, where it is not `address`.
                 required:

@@ -141,3 +141,73 @@ def test_a_lossless_class_that_is_lossy_is_named(edits, said):
     (found,) = findings(edits)
     assert found.startswith("LossyClass: leaf-0-0 Ethernet0")
     assert said in found
+
+
+def site_acl(port, *rules, stage="ingress"):
+    edits = {("ACL_TABLE", "SITE"): {"type": "L3", "stage": stage, "ports": [port]}}
+    for rank, (action, matches) in enumerate(rules):
+        edits["ACL_RULE", f"SITE|{rank}"] = {
+            "PRIORITY": str(9 - rank),
+            "PACKET_ACTION": action,
+            **matches,
+        }
+    return [finding.split(":")[0] for finding in findings(edits)]
+
+
+@pytest.mark.parametrize(
+    ("port", "stage", "matches"),
+    [
+        ("Ethernet12", "ingress", {"DST_IP": "10.128.0.0/9"}),
+        ("Ethernet12", "egress", {"DST_IP": "10.128.0.0/9"}),
+        ("Ethernet0", "egress", {"DST_IP": "10.128.0.0/9"}),
+        ("Ethernet0", "ingress", {"IP_PROTOCOL": "0x11"}),
+        ("Ethernet0", "ingress", {"L4_DST_PORT_RANGE": "1024-65535"}),
+        ("Ethernet0", "ingress", {"L4_SRC_PORT": "50000"}),
+    ],
+)
+def test_any_drop_that_roce_may_meet_cuts_members(port, stage, matches):
+    assert site_acl(port, ("DROP", matches), stage=stage) == ["MembersCut"]
+
+
+@pytest.mark.parametrize(
+    ("matches", "expected"),
+    [
+        ({"L4_DST_PORT_RANGE": "4791-4792"}, []),
+        ({"SRC_IP": "10.0.0.0/8"}, []),
+        ({"L4_SRC_PORT": "50000"}, ["MembersCut"]),
+    ],
+)
+def test_a_permit_above_a_sites_drop_counts_only_if_all_roce_meets_it(matches, expected):
+    assert site_acl("Ethernet0", ("FORWARD", matches), ("DROP", {"IP_TYPE": "IPV4ANY"})) == expected
+
+
+def test_a_redirect_in_any_table_is_named():
+    assert site_acl("Ethernet0", ("REDIRECT:Ethernet4", {"DST_IP": "192.0.2.0/24"})) == ["Redirect"]
+
+
+@pytest.mark.parametrize(
+    "oddity", [{"IP_TYPE": "ANY"}, {"PRIORITY": "0x7d0"}, {"PACKET_ACTION": "TRANSIT"}]
+)
+def test_a_permit_that_may_or_may_not_install_is_taken_as_installed(oddity):
+    rule = {"PRIORITY": "2000", "PACKET_ACTION": "FORWARD", "DST_IP": "10.128.0.0/9"} | oddity
+    assert findings({("ACL_RULE", "RW_ISOLATE|X"): rule})[0].startswith("OverWidePermit")
+
+
+def test_a_members_shut_port_and_an_undeclared_hosts_open_one_are_named():
+    edits = {
+        ("PORT", "Ethernet0"): {"admin_status": "down"},
+        ("PORT", "Ethernet40"): {"admin_status": "up"},
+        ("INTERFACE", "Ethernet40|10.129.0.0/31"): {"scope": "global"},
+    }
+    assert [finding.split(": ")[:2] for finding in findings(edits)] == [
+        ["MembersCut", "leaf-0-0 Ethernet0"],
+        ["UnboundPort", "leaf-0-0 Ethernet40"],
+    ]
+
+
+def test_computed_headroom_counts_only_under_the_dynamic_model():
+    computed = {("BUFFER_PG", "Ethernet0|3"): {"profile": "NULL"}}
+    assert "has no headroom" in findings(computed)[0]
+    assert (
+        findings(computed | {("DEVICE_METADATA", "localhost"): {"buffer_model": "dynamic"}}) == []
+    )

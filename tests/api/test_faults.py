@@ -87,6 +87,33 @@ CASES = {
         JOBS, "slurm-4133", "Slurm_4133", "Slurm_4133",
         "metadata.name: 'Slurm_4133' is not valid; use lower-case letters",
     ),
+    "misspelt list": (
+        SWITCHES, "[172.16.0.1/32]\n  ports:", "[172.16.0.1/32]\n  port:", "port:",
+        "Switch rail-0: spec.port: unknown field; did you mean ports?",
+    ),
+    "misspelt classes": (FABRIC, "classes:", "clases:", "clases", "did you mean classes?"),
+    "not a list": (
+        TENANTS, "[short-queues, large-messages]", "large-messages", "profiles", "is not a list",
+    ),
+    "switch in an unknown fabric": (
+        SWITCHES, "rail-0\nspec:\n  fabric: training", "rail-0\nspec:\n  fabric: trainig", "trainig",
+        "there is no Fabric trainig; did you mean training?",
+    ),
+    "invalid name that others refer to": (
+        FABRIC, "name: training\n", "name: Training\n", "Training", "'Training' is not valid",
+    ),
+    "one subnet far too wide": (
+        SWITCHES, "172.20.0.4/31", "172.20.0.4/16", "172.20.0.4/16", "subnet 172.20.0.0/16 overlaps",
+    ),
+    "network address": (
+        SWITCHES, "172.20.0.4/31", "172.20.9.0/24", "172.20.9.0", "network or broadcast address",
+    ),
+    "two leaves in one AS": (SWITCHES, "asn: 64602", "asn:  64601", "asn:  ", "rail-0 has AS 64601 too"),
+    "port in the address": (SWITCHES, "rail-0.example.com", "rail-0:8080", ":8080", "with no port"),
+    "no group and a mistyped kind": (
+        JOBS, "---\napiVersion: railwright.dev/v1alpha1\nkind: FabricIntent",
+        "---\napiVersion: v1alpha1\nkind: Fabricintent", "Fabricintent", "did you mean FabricIntent?",
+    ),
     "tab": (FABRIC, "  qos:", "\tqos:", "\tqos", "not valid YAML"),
 }  # fmt: skip
 
@@ -161,6 +188,11 @@ def test_all_faults_are_reported_at_once(example):
         (b"kind: Tenant\nspec: &loop {namespaces: *loop, extra: 1}", "is not a list"),
         (b"kind: Tenant\n? [a]\n: b", "not valid YAML"),
         (b"kind: Tenant\nspec: !!int many", "not valid YAML"),
+        (b"kind: Tenant\nspec: !!int ''", "x.yaml:2: not valid YAML"),
+        (
+            b"kind: Secret\npassword: !hunter2",
+            "x.yaml:2: not valid YAML: a value cannot be read; put",
+        ),
         (b"kind: Tenant\nspec: !!bool many", "not valid YAML"),
     ],
 )

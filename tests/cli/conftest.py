@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -29,17 +30,29 @@ def cli(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def lab(cli):
-    """`lab twin` as a process. Calling the fixture stops it and returns its closing counts."""
-    command = [RAILWRIGHT, "lab", "twin", "-f", "fabric"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert any(line.startswith("Serving") for line in process.stdout)
+def serve(cli):
+    """Starts `lab twin` as a process. Gives a function that stops it and returns its counts."""
+    with ExitStack() as stack:
 
-        def stop():
-            process.send_signal(signal.SIGTERM)
-            counts = process.stdout.read()
-            assert process.wait() == 0
-            return counts
+        def start(*options):
+            command = [RAILWRIGHT, "lab", "twin", "-f", "fabric", *options]
+            process = stack.enter_context(
+                subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+            )
+            stack.callback(process.kill)
+            assert any(line.startswith("Serving") for line in process.stdout)
 
-        yield stop
-        process.kill()
+            def stop():
+                process.send_signal(signal.SIGTERM)
+                counts = process.stdout.read()
+                assert process.wait() == 0
+                return counts
+
+            return stop
+
+        yield start
+
+
+@pytest.fixture
+def lab(serve):
+    return serve()

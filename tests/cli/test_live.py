@@ -66,3 +66,17 @@ def test_after_an_interrupted_apply_the_next_fences_first(cli, lab):
     first, *rest = ((sent["switch"], sent["stage"]) for sent in cli(f"apply {ALL} -o json")["sets"])
     assert (first, len(rest)) == (("rail-1", "fence"), 4)
     assert cli(f"apply {ALL} -o json")["sets"] == []
+
+
+def test_an_operators_switch_is_refused_until_it_is_taken_over(cli, serve):
+    cli("render -f fabric --out now")
+    edit(
+        "now/rail-0.json",
+        '"RW_FENCE_1": {',
+        '"RW_OPERATOR": {"type": "DWRR", "weight": "1"}, "RW_FENCE_1": {',
+    )
+    serve("--current", "now")
+    assert "An operator manages rail-0;" in cli(f"apply {ALL}", status=1)
+    first = cli(f"apply {ALL} --take-over -o json")["sets"][0]
+    assert {"op": "remove", "path": "/SCHEDULER/RW_OPERATOR"} in first["patch"]
+    assert cli(f"apply {ALL} -o json")["sets"] == []

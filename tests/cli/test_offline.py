@@ -116,3 +116,19 @@ def test_a_config_folder_may_come_from_windows_and_its_faults_are_named_together
     output = cli("plan -f fabric --current now", status=1)
     assert "now/spine-a.json: No such file" in output
     assert "now/spine-b.json: Expecting property name enclosed in double quotes: line 2" in output
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("validate -f loop.yaml", "Too many levels of symbolic links"),
+        (f"validate -f {'x' * 300}", "File name too long"),
+        ("render -f fabric --out blocked", "blocked/spine-b.json is a folder"),
+        ("lab twin -f fabric --first-port 65535", "cannot listen on 127.0.0.1:6553"),
+    ],
+)
+def test_a_bad_path_or_port_is_named(cli, line, said):
+    Path("loop.yaml").symlink_to("loop.yaml")
+    Path("blocked/spine-b.json").mkdir(parents=True)
+    assert said in cli(line, status=1)
+    assert [path.name for path in Path("blocked").iterdir()] == ["spine-b.json"]

@@ -186,3 +186,16 @@ async def test_a_profile_edit_retunes_a_running_job(site):
         return site.twins["leaf-0-0"].config["BUFFER_PROFILE"]["RW_PG3_445770_18796"]["dynamic_th"]
 
     await eventually(alpha, "-2")
+
+
+async def test_an_operator_in_another_namespace_stays_out(site, caplog):
+    await site.running()
+    await site.stop()
+    site.sent.clear()
+    site.start(namespace="default")
+
+    async def has_declined():
+        return "not serving it; run with --namespace railwright-system" in caplog.text
+
+    await eventually(has_declined)
+    assert (site.sent, await site.kube.list(k8s.LEASE, "default")) == ([], [])

@@ -1,5 +1,7 @@
 """A Planner wired straight to twins, for tests that tell one story."""
 
+from collections import defaultdict
+
 from railwright.api.profile import TrafficProfile
 from railwright.lab.twin import SetError, TwinSwitch
 from railwright.plan.model import Observed
@@ -20,6 +22,7 @@ class Rig:
         self.planner = Planner(self.topology, **planner)
         self.unreachable = set()
         self.sent = []
+        self.ledgers = defaultdict(dict)
 
     def use(self, documents):
         inputs = load(documents)
@@ -38,7 +41,10 @@ class Rig:
 
     def read(self, target, **outcome):
         twin = self.twins[target.switch]
-        self.planner.observe(target, Observed(twin.read_config(), acl_status(twin), **outcome))
+        self.planner.observe(
+            target,
+            Observed(twin.read_config(), acl_status(twin), ledger=self.ledgers[target], **outcome),
+        )
 
     def read_all(self, **outcome):
         for target in self.topology.targets:
@@ -61,6 +67,7 @@ class Rig:
         for target in self.topology.targets:
             if change := planner.begin(target):
                 self.sent.append(change)
+                self.ledgers[target] = change.originals | self.ledgers[target]
                 try:
                     self.twins[target.switch].set(set_ops(change))
                 except SetError as error:

@@ -153,3 +153,23 @@ def test_another_hwsku_than_the_one_declared_gets_no_base():
     )
     rig = Rig(with_storage(fabric()), {"leaf-0-0": other}, allow_disruption=True)
     assert (rig.converge(), rig.planner.switch_status(LEAF).reason) == ([], "BaseHeld")
+
+
+def test_a_port_that_leaves_its_switch_gets_back_what_it_had_and_stays_isolated():
+    stock = {
+        Key("SCHEDULER", "stock"): {"type": "WRR"},
+        Key("QUEUE", "Ethernet12|3-4"): {"scheduler": "stock"},
+    }
+    before = edited(rendered(fabric(3))["leaf-0-0"], stock)
+    rig = Rig(fabric(4), {"leaf-0-0": before}, allow_disruption=True)
+    rig.converge()
+    assert "Ethernet12|3-4" not in rig.twins["leaf-0-0"].config["QUEUE"]
+    rig.rewire(fabric(3))
+    rig.converge()
+    after = rig.twins["leaf-0-0"].config
+    assert {table for table in before if after[table] != before[table]} == {
+        "ACL_TABLE",
+        "CABLE_LENGTH",
+        "PORT",
+    }
+    assert "Ethernet12" in after["ACL_TABLE"]["RW_ISOLATE"]["ports"]

@@ -1,12 +1,13 @@
 """Where a switch lets a port's packets go, read from its ACL tables as the switch reads them.
 
-Every ingress table bound to the port applies, and a drop in any of them wins. Within a table
+Every table bound to the port applies, and a drop in any of them wins. Within a table
 the highest priority decides, and a packet that matches nothing is forwarded.
 """
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from railwright.analysis.conditions import roce_meets
 from railwright.configdb.config import Config, Entry, items_of
 from railwright.fabric.addresses import IPV4_SPACE, IPV6_SPACE, AddressSet, subnet
 
@@ -28,9 +29,12 @@ _FAMILY_OF = {
     ("IP_TYPE", "IPV6ANY"): (IPV6_SPACE,),
     ("ETHER_TYPE", "2048"): (IPV4_SPACE,),
     ("ETHER_TYPE", "0X0800"): (IPV4_SPACE,),
+    ("ETHER_TYPE", "0X800"): (IPV4_SPACE,),
+    ("ETHER_TYPE", "34525"): (IPV6_SPACE,),
     ("ETHER_TYPE", "0X86DD"): (IPV6_SPACE,),
 }
-_ROCE = {"IP_PROTOCOL": "17", "L4_DST_PORT": "4791"}
+_DESTINATIONS = {"DST_IP": IPV4_SPACE, "DST_IPV6": IPV6_SPACE}
+_HIGHEST_PRIORITY = 10**6
 
 
 class AclRule(NamedTuple):
@@ -41,18 +45,14 @@ class AclRule(NamedTuple):
     destinations: AddressSet
     conditions: Mapping[str, str]
     """Matches that a sender can choose to meet or to avoid, its source address among them."""
-
-    def matches_roce_from(self, source: AddressSet) -> bool:
-        return all(
-            any(source.within(subnet(value)))
-            if field in ("SRC_IP", "SRC_IPV6")
-            else _ROCE.get(field) == value
-            for field, value in self.conditions.items()
-        )
+    redirects: bool
+    certain: bool
+    """Whether the ASIC surely holds it. A doubtful permit may leak, and cannot be relied on."""
 
 
 class AclTable(NamedTuple):
     name: str
+    is_ingress: bool
     ports: frozenset[str]
     rules: list[AclRule]
 
@@ -64,52 +64,47 @@ class Passage(NamedTuple):
     destinations: AddressSet
 
 
-def ingress_tables(config: Config, status: Mapping[str, str] | None = None) -> list[AclTable]:
+def acl_tables(config: Config, status: Mapping[str, str] | None = None) -> list[AclTable]:
     """The tables and rules that the ASIC would hold; given STATE_DB's word, those that it does."""
     tables = {}
     for name, entry in config.get("ACL_TABLE", {}).items():
         kind = str(entry.get("type"))
         custom = config.get("ACL_TABLE_TYPE", {}).get(kind)
         matches = set(items_of(custom.get("MATCHES"))) if custom else _BUILT_IN_MATCHES.get(kind)
-        is_ingress = str(entry.get("stage", "ingress")).lower() == "ingress"
-        if matches and is_ingress and (status is None or status.get(name) == "Active"):
-            tables[name] = (AclTable(name, frozenset(items_of(entry.get("ports"))), []), matches)
+        if matches and (status is None or status.get(name) == "Active"):
+            is_ingress = str(entry.get("stage", "ingress")).lower() == "ingress"
+            ports = frozenset(items_of(entry.get("ports")))
+            tables[name] = (AclTable(name, is_ingress, ports, []), matches)
     for name, entry in config.get("ACL_RULE", {}).items():
-        if found := tables.get(name.partition("|")[0]):
-            rule = _rule(name, entry, found[1])
-            # A permit that is not confirmed may be in force all the same; a drop may not be.
-            state = "Active" if status is None else status.get(name)
-            if rule and state != "Inactive" and (state == "Active" or not rule.drops):
+        state = None if status is None else status.get(name, "absent")
+        if (found := tables.get(name.partition("|")[0])) and state != "Inactive":
+            rule = _rule(name, entry, found[1], state)
+            if rule and (rule.certain or not rule.drops):
                 found[0].rules.append(rule)
     return [table for table, _ in tables.values()]
 
 
-def _rule(name: str, entry: Entry, supported: set[str]) -> AclRule | None:
-    """None for a rule that SONiC would not install."""
+def _rule(name: str, entry: Entry, supported: set[str], state: str | None) -> AclRule | None:
+    """What cannot be read is taken in the way that lets most through."""
     fields = {field.upper(): ",".join(items_of(value)) for field, value in entry.items()}
     action, priority = fields.pop("PACKET_ACTION", "").upper(), fields.pop("PRIORITY", "")
-    if action not in ("DROP", "FORWARD") or not priority.isdecimal() or fields.keys() - supported:
-        return None
+    if action == "ACCEPT":
+        return None  # Valid YANG, which SONiC never installs.
+    redirected = action.startswith("REDIRECT") or bool(fields.pop("REDIRECT_ACTION", ""))
+    drops, is_sound = action == "DROP", fields.keys() <= supported
     ports = frozenset(fields.pop("IN_PORTS").split(",")) if "IN_PORTS" in fields else None
-    destinations, conditions = EVERYTHING, {}
-    if (
-        not supported >= {"DST_IP", "DST_IPV6"}
-        and supported & {"DST_IP", "DST_IPV6"}
-        and action == "DROP"
-    ):
-        destinations = AddressSet.of([IPV4_SPACE if "DST_IP" in supported else IPV6_SPACE])
+    # A table for one IP version is not relied on to drop the other.
+    families = [space for match, space in _DESTINATIONS.items() if match in supported]
+    destinations, conditions = AddressSet.of(families) if drops and families else EVERYTHING, {}
     for field, value in fields.items():
         try:
-            span = subnet(value) if field.endswith(("_IP", "_IPV6")) else None
-        except ValueError:
-            return None
-        if span and field.startswith("DST_"):
-            destinations &= AddressSet.of([span])
-        elif family := _FAMILY_OF.get((field, value.upper())):
-            destinations &= AddressSet.of(family)
-        else:
+            spans = [subnet(value)] if field in _DESTINATIONS else _FAMILY_OF[field, value.upper()]
+            destinations &= AddressSet.of(spans)
+        except (KeyError, ValueError):
             conditions[field] = value
-    return AclRule(name, int(priority), action == "DROP", ports, destinations, conditions)
+    rank = int(priority) if priority.isdecimal() else _HIGHEST_PRIORITY
+    certain = priority.isdecimal() and (state == "Active" if state else is_sound)
+    return AclRule(name, rank, drops, ports, destinations, conditions, redirected, certain)
 
 
 def may_pass(table: AclTable, port: str, window: AddressSet) -> Iterator[Passage]:
@@ -122,12 +117,23 @@ def may_pass(table: AclTable, port: str, window: AddressSet) -> Iterator[Passage
 
 def roce_drops(
     table: AclTable, port: str, source: AddressSet, window: AddressSet
-) -> Iterator[Passage]:
-    """Where the table may drop this port's honest RoCE packets. Ties go to the drop."""
-    rules = (r for r in _for_port(table, port) if r.matches_roce_from(source))
-    for passage in _decide(sorted(rules, key=lambda r: (-r.priority, not r.drops)), window):
-        if passage.rule and passage.rule.drops:
-            yield passage
+) -> Iterator[tuple[AclRule, AddressSet]]:
+    """Where the table may drop honest RoCE packets at this port. Ties go to the drop."""
+    rules = (
+        rule
+        for rule in _for_port(table, port)
+        if (meets := roce_meets(rule.conditions, source)) is not False
+        and (rule.drops or (meets and rule.certain))
+    )
+    for rule, destinations in _decide(
+        sorted(rules, key=lambda r: (-r.priority, not r.drops)), window
+    ):
+        if rule and rule.drops:
+            yield rule, destinations
+
+
+def redirects(table: AclTable, port: str) -> Iterator[AclRule]:
+    return (rule for rule in _for_port(table, port) if rule.redirects)
 
 
 def _for_port(table: AclTable, port: str) -> Iterator[AclRule]:

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Mapping
 from functools import reduce
 from operator import and_
 
-from railwright.analysis.acl import AclTable, ingress_tables, may_pass, roce_drops
+from railwright.analysis.acl import AclTable, acl_tables, may_pass, redirects, roce_drops
 from railwright.analysis.findings import Finding
 from railwright.configdb.config import Config
+from railwright.configdb.limits import is_up
 from railwright.fabric.addresses import AddressSet
 from railwright.fabric.identity import routed_subnets
 from railwright.fabric.topology import PortId, Topology
@@ -24,24 +25,37 @@ class IsolationProof:
         for port, owner in self._owners.items():
             ports[owner].append(port)
         self._peers = {owner: topology.addresses_of(owned) for owner, owned in ports.items()}
+        self._owned = AddressSet.of(
+            s for port in self._owners for s in topology.hosts[port].subnets
+        )
 
     def check(
         self, switch: str, config: Config, status: Mapping[str, str] | None = None
     ) -> Iterator[Finding]:
-        tables = ingress_tables(config, status)
+        tables = acl_tables(config, status)
+        ingress = [table for table in tables if table.is_ingress]
         for spec in self._topology.switches[switch].spec.ports:
             port = PortId(switch, spec.name)
-            if host := self._topology.hosts.get(port):
+            bound = [table for table in tables if port.name in table.ports]
+            if spec.peer.switch:
+                yield from self._cuts_in_transit(port, bound)
+            elif host := self._topology.hosts.get(port):
                 owner = self._owners.get(port)
                 peers = self._peers[owner][host.group] if owner else AddressSet()
-                bound = [table for table in tables if port.name in table.ports]
-                yield from self._leaks(port, bound, tables, self._topology.protected - peers)
+                inward = [table for table in bound if table.is_ingress]
+                yield from self._leaks(port, inward, ingress, self._topology.protected - peers)
                 yield from self._cuts(port, bound, peers)
+                if owner and not is_up(config, port.name):
+                    yield Finding("MembersCut", switch, (port.name,), "the port is not up", "PORT")
         yield from self._misplaced_addresses(switch, config)
+        yield from self._undeclared_hosts(switch, config, ingress)
 
     def _leaks(
         self, port: PortId, bound: list[AclTable], tables: list[AclTable], forbidden: AddressSet
     ) -> Iterator[Finding]:
+        for name in (rule.name for table in bound for rule in redirects(table, port.name)):
+            message = f"{name} redirects its packets, to any port whatever their address"
+            yield Finding("Redirect", port.switch, (port.name,), message, name)
         passages = {table.name: [*may_pass(table, port.name, forbidden)] for table in bound}
         through = (
             AddressSet.of(span for passage in found for span in passage.destinations.spans)
@@ -74,12 +88,39 @@ class IsolationProof:
             yield Finding("UnboundPort", port.switch, (port.name,), message, "ACL_TABLE")
 
     def _cuts(self, port: PortId, bound: list[AclTable], peers: AddressSet) -> Iterator[Finding]:
-        source = AddressSet.of(self._topology.hosts[port].subnets)
+        own = AddressSet.of(self._topology.hosts[port].subnets) & peers
         for table in bound:
-            for rule, cut in roce_drops(table, port.name, source, peers):
-                name = rule.name if rule else table.name
-                message = f"{name} applies, so {self._example(port, cut, 'cannot reach')}"
-                yield Finding("MembersCut", port.switch, (port.name,), message, name)
+            ends = (own, peers) if table.is_ingress else (peers, own)
+            for rule, cut in roce_drops(table, port.name, *ends):
+                what = (
+                    self._example(port, cut, "cannot reach")
+                    if table.is_ingress
+                    else f"{self._who(port)} cannot be reached"
+                )
+                message = f"{rule.name} applies, so {what}"
+                yield Finding("MembersCut", port.switch, (port.name,), message, rule.name)
+
+    def _cuts_in_transit(self, port: PortId, bound: list[AclTable]) -> Iterator[Finding]:
+        """Routes are not known here, so any owner's packets may cross any link."""
+        for table in bound:
+            for rule, cut in roce_drops(table, port.name, self._owned, self._owned):
+                message = f"{rule.name} may drop RoCE to {cut.prefixes()[0]} on a link"
+                yield Finding("MembersCut", port.switch, (port.name,), message, rule.name)
+
+    def _undeclared_hosts(
+        self, switch: str, config: Config, tables: list[AclTable]
+    ) -> Iterator[Finding]:
+        topology = self._topology
+        for name, subnets in routed_subnets(config).items():
+            inside = [span for span in subnets if span in topology.protected]
+            if inside and PortId(switch, name) not in topology.ports and is_up(config, name):
+                leaked = topology.protected
+                for table in (table for table in tables if name in table.ports):
+                    passages = may_pass(table, name, leaked)
+                    leaked = AddressSet.of(s for p in passages for s in p.destinations.spans)
+                if leaked:
+                    message = f"it routes {min(inside)}, is not in the Switch, and is not isolated"
+                    yield Finding("UnboundPort", switch, (name,), message)
 
     def _misplaced_addresses(self, switch: str, config: Config) -> Iterator[Finding]:
         """Permits name subnets, so the proof stands only if each is where the Switch says."""

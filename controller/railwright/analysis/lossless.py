@@ -14,7 +14,7 @@ class PortQos:
     def __init__(self, config: Config, port: str) -> None:
         self._config, self._port = config, port
         self._maps = config.get("PORT_QOS_MAP", {}).get(port, {})
-        self.paused = sorted(items_of(self._maps.get("pfc_enable")))
+        self.paused = sorted(set(items_of(self._maps.get("pfc_enable"))))
 
     def _map(self, field: str, table: str) -> Entry:
         name = self._maps.get(field) or self._config.get("PORT_QOS_MAP", {}).get("global", {}).get(
@@ -50,14 +50,16 @@ class PortQos:
         )
         names = [str(bound[key].get("profile")) for key in keys if key in bound]
         profiles = self._config.get("BUFFER_PROFILE", {})
-        # NULL, or a dynamic headroom type, has the switch compute it. Where ranges overlap the
-        # last write wins, so all must do.
-        return bool(names) and all(
-            name == "NULL"
-            or profiles.get(name, {}).get("headroom_type") == "dynamic"
-            or profiles.get(name, {}).get("xoff", "0") != "0"
-            for name in names
-        )
+        metadata = self._config.get("DEVICE_METADATA", {}).get("localhost", {})
+
+        def has_headroom(name: str) -> bool:
+            profile = profiles.get(name, {})
+            if name == "NULL" or profile.get("headroom_type") == "dynamic":
+                return metadata.get("buffer_model") == "dynamic"  # Only it computes headroom.
+            return profile.get("xoff", "0") != "0"
+
+        # Where ranges overlap the last write wins, so each must do.
+        return bool(names) and all(map(has_headroom, names))
 
 
 def check_lossless(topology: Topology, configs: Mapping[str, Config]) -> Iterator[Finding]:

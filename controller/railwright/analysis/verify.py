@@ -22,6 +22,8 @@ class Proof:
     switches: int
     lossless: list[str]
     """The classes that were checked."""
+    left_out: list[str]
+    """Switches that are Planned or Fenced."""
 
 
 def verify(
@@ -42,4 +44,7 @@ def verify(
     sizes = dict(sorted(Counter(owners.values()).items()))
     idle = len(topology.hosts) - len(owners)
     classes = [c.name for c in topology.fabric.spec.lossless_classes]
-    return Proof(topology.fabric.name, grouped(findings), sizes, idle, len(configs), classes)
+    left_out = [name for name in topology.switches if name not in configs]
+    return Proof(
+        topology.fabric.name, grouped(findings), sizes, idle, len(configs), classes, left_out
+    )

@@ -28,6 +28,12 @@ class _Loader(yaml.CSafeLoader):
         self.repeats_a_key |= len(mapping) < len(node.value)
         return mapping
 
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except (LookupError, ValueError) as error:  # Such as `!!int many`, raised with no line.
+            raise yaml.constructor.ConstructorError(problem_mark=node.start_mark) from error
+
 
 # Dates stay text, as they do for kubectl.
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
@@ -46,6 +52,10 @@ class YamlFile:
             for index, _ in enumerate(iter(loader.check_node, False)):
                 loader.repeats_a_key = False
                 yield Document(loader.get_data(), self, index, loader.repeats_a_key)
+        except yaml.constructor.ConstructorError as error:
+            # Its own words would quote the value, which may be a password.
+            remedy = "put it in quotes"
+            self._fault("not valid YAML: a value cannot be read", remedy, _line(error.problem_mark))
         except yaml.MarkedYAMLError as error:
             begun = error.context_mark and f" {error.context} from line {_line(error.context_mark)}"
             problem = f"not valid YAML: {error.problem}{begun or ''}"
@@ -54,8 +64,6 @@ class YamlFile:
         except yaml.reader.ReaderError as error:
             line = self.content.count(b"\n", 0, error.position) + 1
             self._fault(f"not readable as text: {error.reason}", "save it as UTF-8", line)
-        except (KeyError, ValueError) as error:
-            self._fault(f"not valid YAML: a value does not fit its type: {error}", "quote it", 0)
 
     def _fault(self, problem: str, remedy: str, line: int) -> None:
         self.faults.append(Fault(None, (), problem, remedy, file=str(self.path), line=line))

@@ -138,6 +138,8 @@ class FabricSpec(Model):
 class FabricStatus(Status):
     switches: str = ""
     """Active switches that match their desired configuration, of all active ones: `3/4`."""
+    operator_namespace: str = ""
+    """Where its Lease and ledgers are kept. An operator in any other namespace leaves it alone."""
 
 
 class Fabric(Resource):

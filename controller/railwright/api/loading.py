@@ -1,6 +1,7 @@
 """Reads resources from files and folders, gathering every fault on the way."""
 
 import dataclasses
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from railwright.api.kinds import KINDS, Resources
 from railwright.api.parse import parse, ref_of
 
 _SUFFIXES = {".yaml", ".yml", ".json"}
+_KUBERNETES_GROUPS = {"v1", "apps", "autoscaling", "batch", "policy"}
+_REFERRED_TO = ("classes", "namespaces", "ports", "profiles")
 
 
 class Loaded:
@@ -24,7 +27,7 @@ class Loaded:
         self.partial = False
         """Whether some input could not be read at all, so that anything may be missing."""
         self._origins: dict[Ref, Document] = {}
-        files = {file.resolve(): file for path in paths for file in self._files(path)}
+        files = {os.path.realpath(file): file for path in paths for file in self._files(path)}
         for file in files.values():
             self._read(file)
 
@@ -36,10 +39,12 @@ class Loaded:
     def add(self, data: dict[str, Any]) -> None:
         resource, faults = parse(data, salvage=True)
         self.faults.extend(map(self.locate, faults))
-        if resource:
+        if resource and not any(map(_loses_a_list, faults)):
             self.resources.items[resource.ref] = resource
         else:
             self.resources.broken.add(ref_of(data))
+        # Without its name, an object may be the one that any other refers to.
+        self.partial |= any(f.path in (("metadata",), ("metadata", "name")) for f in faults)
 
     def _files(self, path: Path) -> list[Path]:
         if not path.is_dir():
@@ -96,15 +101,18 @@ class Loaded:
             self.add(data)
 
 
+def _loses_a_list(fault: Fault) -> bool:
+    """Whether a list that other objects refer into is misspelt or unreadable."""
+    return len(fault.path) == 2 and bool(suggest(str(fault.path[1]), _REFERRED_TO, ""))
+
+
 def _is_foreign(data: dict[str, Any]) -> bool:
     """A mistyped apiVersion must not pass for another group's: the object would vanish."""
-    version = data.get("apiVersion")
-    if not isinstance(version, str) or version.startswith(GROUP):
-        return False
-    if str(data.get("kind")) not in KINDS:
-        return True
+    version = str(data.get("apiVersion"))
     group = version.partition("/")[0]
-    return "." in group and not suggest(version, [API_VERSION], "")
+    if group in _KUBERNETES_GROUPS:
+        return str(data.get("kind")).lower() not in map(str.lower, KINDS)
+    return "." in group and group != GROUP and not suggest(version, [API_VERSION], "")
 
 
 def _duplicate_keys(document: Document) -> Iterator[Fault]:

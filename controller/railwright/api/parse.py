@@ -19,7 +19,7 @@ _PATTERNS = {
     LABEL_PATTERN: "use lower-case letters, digits and '-'",
     NAME_PATTERN: "use lower-case letters, digits, '-' and '.'",
     PORT_PATTERN: "use SONiC's name for the port, such as Ethernet0",
-    HOST_PATTERN: "give a bare host name or IP address",
+    HOST_PATTERN: "give a bare host name or IP address, with no port",
 }
 _TYPES = {
     "string_type": ("text", "put it in quotes"),
@@ -81,6 +81,8 @@ def _fault(kind: type[Resource], ref: Ref, error: ErrorDetails) -> Fault:
             known = _fields_at(kind, path[:-1])
             remedy = suggest(str(path[-1]), known, f"remove it (known: {', '.join(known)})")
             return Fault(ref, path, "unknown field", remedy)
+        case "invalid_key":
+            return Fault(ref, (*path[:-1], str(path[-1])), "unknown field", "remove it")
         case "missing":
             return Fault(ref, path, "is missing", "add it")
         case _ if value is None:

@@ -19,7 +19,7 @@ from railwright.api.scalars import Address, PortName, SonicVersion, Speed
 
 Hwsku = Annotated[str, Field(min_length=1, max_length=128)]
 NicName = Annotated[str, Field(min_length=1, max_length=64)]
-HOST_PATTERN = r"^[A-Za-z0-9:]([-A-Za-z0-9.:]*)$"
+HOST_PATTERN = r"^([A-Za-z0-9][-A-Za-z0-9.]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)$"
 Host = Annotated[str, Field(pattern=HOST_PATTERN, max_length=253)]
 
 _PEER_FORMS = "give node and nic, or switch and port, or external"

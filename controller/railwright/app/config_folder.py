@@ -46,6 +46,8 @@ def write_folder(folder: Path, configs: Iterable[tuple[str, Config]]) -> list[Pa
         with tempfile.TemporaryDirectory(prefix=".railwright-", dir=nearest) as scratch:
             drafts = []
             for name, config in configs:
+                if (folder / f"{name}.json").is_dir():
+                    raise UserError(f"{folder / name}.json is a folder; move it away")
                 draft = Path(scratch, f"{name}.json")
                 draft.touch(mode=0o600)  # A switch's own entries include its secrets.
                 draft.write_text(dumps(config))

@@ -43,6 +43,10 @@ def checked(loaded: Loaded) -> Inputs:
     if loaded.partial:
         # What seems to be missing may be in the part that could not be read.
         faults = [f for f in faults if not f.reason.startswith(("Unknown", "OneSided"))]
+    if any(f.reason == "UnknownFabric" and f.ref and f.ref.kind == "Switch" for f in faults):
+        faults = [
+            f for f in faults if f.reason not in ("OneSidedLink", "UnknownNic", "UnknownNode")
+        ]
     if faults := loaded.faults + [loaded.locate(fault) for fault in faults]:
         raise InvalidInput(faults)
     if not loaded.resources.items:

@@ -6,8 +6,9 @@ import os
 import socket
 from typing import NoReturn
 
+from railwright.api.base import Ref
 from railwright.api.faults import UserError
-from railwright.kube.client import NAMESPACE, KubeClient, NotFound
+from railwright.kube.client import NAMESPACE, Conflict, KubeClient, KubeError, NotFound
 from railwright.kube.controller import FabricController, Settings
 from railwright.kube.housekeeping import Housekeeper
 from railwright.kube.lease import Leadership, LeadershipLost
@@ -55,6 +56,27 @@ class Operator:
             remedy = "create it, or choose another with --namespace"
             raise UserError(f"There is no namespace {namespace}; {remedy}") from error
 
+    async def _settle_namespace(self, fabric: str) -> None:
+        """Leases in two namespaces would each have a holder, so the Fabric names the one."""
+        ours, reported = self._settings.namespace, None
+        while True:
+            stored = self._store.objects.get(Ref("Fabric", fabric))
+            theirs = stored.status.get("operatorNamespace") if stored else None
+            if theirs == ours:
+                return
+            if stored and not theirs:
+                try:
+                    status = {"status": {"operatorNamespace": ours}}
+                    await self._store.patch(stored, status, subresource="status")
+                    continue
+                except KubeError as error:
+                    if not (error.transient or isinstance(error, Conflict | NotFound)):
+                        raise
+            elif theirs and theirs != reported:
+                log.warning("Fabric %s: not serving it; run with --namespace %s", fabric, theirs)
+                reported = theirs
+            await asyncio.sleep(0.2)
+
     async def _lead(self, fabric: str) -> None:
         settings = self._settings
         identity = f"{socket.gethostname()}-{os.getpid()}"
@@ -62,6 +84,7 @@ class Operator:
         lease = Leadership(
             self._client, settings.namespace, name, identity, duration=settings.lease_seconds
         )
+        await self._settle_namespace(fabric)
         while True:
             clean = await lease.acquire()
             if fabric not in self._store.inventory.topologies:

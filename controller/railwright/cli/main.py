@@ -171,6 +171,8 @@ def operator(
     """Watch the cluster's jobs and keep the fabric right for them."""
     from railwright.cli import running, servers
 
+    if not namespace:
+        raise typer.BadParameter("--namespace is empty")
     running.run(servers.operator(kubeconfig, namespace), serves=True)
 
 

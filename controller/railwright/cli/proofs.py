@@ -19,10 +19,18 @@ async def verify(source: Source, current: Path | None, as_json: bool) -> bool:
         configs = {target.switch: seen.config for target, seen in found.items()}
         status = {target.switch: seen.active for target, seen in found.items()}
         with progress(f"Proving {name}"):
-            proofs.append(verify_fabric(topology, inputs.claims[name], configs, status))
+            proofs.append(
+                verify_fabric(topology, inputs.claims[name], configs, None if current else status)
+            )
     findings = [finding for proof in proofs for finding in proof.findings]
     if as_json:
-        print_json({"ok": not findings, "findings": [*map(asdict, findings)]})
+        print_json(
+            {
+                "ok": not findings,
+                "findings": [*map(asdict, findings)],
+                "leftOut": [name for proof in proofs for name in proof.left_out],
+            }
+        )
     else:
         for proof in proofs:
             show_proof(proof)
@@ -32,6 +40,11 @@ async def verify(source: Source, current: Path | None, as_json: bool) -> bool:
 def show_proof(proof: Proof, indent: str = "") -> None:
     for finding in proof.findings:
         say(f"{indent}{finding}", "red")
+    if proof.left_out:
+        say(
+            f"{indent}Left out with their ports, as Planned or Fenced: {listed(proof.left_out)}",
+            "yellow",
+        )
     where = f"{proof.fabric}, {counted(proof.switches, 'switch')}"
     if proof.findings:
         say(

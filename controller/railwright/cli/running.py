@@ -55,7 +55,7 @@ def run(command: Coroutine[Any, Any, bool], *, as_json: bool = False, serves: bo
         with suppress(KeyboardInterrupt, asyncio.CancelledError):
             succeeded = serves
             succeeded = asyncio.run(main())
-    except* UserError as errors:
+    except* (UserError, OSError) as errors:
         succeeded = False
         _report(_first(errors), as_json)
     raise typer.Exit(0 if succeeded else 1)

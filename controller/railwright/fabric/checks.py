@@ -9,10 +9,13 @@ from railwright.api.platform import Platform
 from railwright.api.profile import Ecn
 from railwright.api.scalars import is_time
 from railwright.api.switch import Switch
-from railwright.fabric.addresses import Span, subnet
+from railwright.fabric.addresses import Span, host_part, subnet
 from railwright.fabric.topology import Cabling, PortId
 
 _LARGEST_THRESHOLD = 2**31 - 1  # SONiC parses one as a signed 32-bit integer.
+
+_Use = tuple[Span, int, PortId, FieldPath]
+"""A subnet, its place in the input, and the port and field that give it."""
 
 
 class CablingCheck:
@@ -32,6 +35,8 @@ class CablingCheck:
         for switch in cabling.switches.values():
             self._check_switch(switch)
         self._check_overlaps()
+        if self._fabric.underlay == "Managed":
+            self._check_leaf_asns()
 
     def _fault(self, switch: str, path: FieldPath, problem: str, remedy: str, reason: str) -> None:
         self.faults.append(Fault(Ref("Switch", switch), ("spec", *path), problem, remedy, reason))
@@ -135,6 +140,11 @@ class CablingCheck:
             if span.first == span.last:
                 problem, remedy = f"{address} leaves no address for {node}", "use a /31 or /127"
                 self._host_fault(port, ("addresses", index), problem, remedy, "NoAddress")
+            elif span.version == 4 and span.last - span.first > 1 and _is_edge(address, span):
+                problem = f"{address} is its subnet's network or broadcast address"
+                self._host_fault(
+                    port, ("addresses", index), problem, "give the switch's own", "NoAddress"
+                )
             elif span not in self._cabling.protected:
                 prefixes = listed(self._fabric.isolation.protected_prefixes)
                 problem = f"{node} at {address} is outside the protected prefixes ({prefixes})"
@@ -184,8 +194,33 @@ class CablingCheck:
             problem = f"{far.switch} has AS {asn} too, and the underlay is eBGP"
             self._port_fault(port, ("peer",), problem, "change one asn", "LinkMismatch")
 
+    def _check_leaf_asns(self) -> None:
+        """A leaf discards routes that have been through its own AS."""
+        first: dict[tuple[str, int], str] = {}
+        for name, switch in self._cabling.switches.items():
+            if switch.spec.role == "Leaf" and (asn := switch.spec.asn):
+                spines = sorted(
+                    {port.peer.switch for port in switch.spec.ports if port.peer.switch}
+                )
+                if others := {first.setdefault((spine, asn), name) for spine in spines} - {name}:
+                    problem = (
+                        f"{min(others)} has AS {asn} too, so neither would learn the other's hosts"
+                    )
+                    self._fault(name, ("asn",), problem, "give each leaf its own", "SameAsn")
+
+    def _blame(self, use: _Use) -> tuple[bool, str, int, int]:
+        """Sorts the likelier culprit last: the newcomer, or else the wider subnet."""
+        span, order, port, _ = use
+        switch = self._cabling.switches[port.switch]
+        return (
+            not switch.spec.forwards,
+            switch.metadata.creation_timestamp,
+            span.last - span.first,
+            order,
+        )
+
     def _check_overlaps(self) -> None:
-        uses: list[tuple[Span, int, PortId, FieldPath]] = []
+        uses: list[_Use] = []
         for name, switch in self._cabling.switches.items():
             for index, address in enumerate(switch.spec.loopbacks):
                 loopback = PortId(name, "Loopback0")
@@ -196,13 +231,13 @@ class CablingCheck:
                     path: FieldPath = ("ports", position, "addresses", index)
                     uses.append((subnet(address), len(uses), port, path))
         # Subnets nest or are disjoint, so those still open form a chain from wide to narrow.
-        around: list[tuple[Span, int, PortId, FieldPath]] = []
+        around: list[_Use] = []
         blamed = set()
         for use in sorted(uses, key=lambda use: (use[0].first, -use[0].last, use[1])):
             around = [other for other in around if other[0].overlaps(use[0])]
             for other in around:
                 (span, _, first, _), (later_span, order, later, path) = sorted(
-                    (other, use), key=lambda use: use[1]
+                    (other, use), key=self._blame
                 )
                 if order not in blamed and not self._may_share(first, later):
                     blamed.add(order)
@@ -219,6 +254,10 @@ class CablingCheck:
             a in ports and b in ports and (ports[a].peer.switch, ports[a].peer.port) == b != a
             for a, b in ((one, other), (other, one))
         )
+
+
+def _is_edge(address: str, span: Span) -> bool:
+    return subnet(host_part(address)).first in (span.first, span.last)
 
 
 def ecn_faults(ref: Ref, path: FieldPath, ecn: Ecn, speeds: Iterable[int]) -> Iterator[Fault]:

@@ -30,7 +30,7 @@ def read_rule(key: str, entry: Entry) -> Rule:
     owner = owner_in(key)
     forwards = entry.get("PACKET_ACTION") != "DROP"
     ports = frozenset(items_of(entry.get("IN_PORTS")))
-    family = next(f for f in FAMILIES.values() if key.startswith(f"{f.table}|"))
+    family = next(f for f in FAMILIES.values() if key.partition("|")[0] == f.table)
     try:
         prefix = subnet(str(entry.get(family.match)))
     except ValueError:

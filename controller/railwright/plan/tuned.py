@@ -1,6 +1,5 @@
 """What a job got of its profile. Nothing here holds a job."""
 
-
 from railwright.api.faults import counted, listed
 from railwright.compiler import balancing, live
 from railwright.configdb.config import natural

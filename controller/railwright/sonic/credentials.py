@@ -38,6 +38,8 @@ class Credentials:
         except (AttributeError, TypeError, ValueError):
             remedy = "data holds base64, and stringData quoted text"
             raise UserError(f"{source} is malformed; {remedy}") from None
+        if values and not values.keys() & ENVIRONMENT.keys():
+            raise UserError(f"{source} has no key that is read; use {', '.join(ENVIRONMENT)}")
         return cls._checked(values, {key: f"{key} in {source}" for key in ENVIRONMENT})
 
     @classmethod

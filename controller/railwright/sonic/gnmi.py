@@ -118,6 +118,8 @@ class GnmiClient:
         if code == _Code.UNAVAILABLE:
             cause = detail.rpartition("last error: ")[2]
             remedy = "check spec.management, and that the credentials' CA signed its certificate"
+            if not self.credentials.certificate:
+                remedy += "; if it wants a client certificate, give tls.crt and tls.key"
             message = f"cannot reach {where} ({cause}); {remedy}"
         elif code == _Code.DEADLINE_EXCEEDED:
             message = f"{where} did not answer in time"

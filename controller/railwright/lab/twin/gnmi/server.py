@@ -74,6 +74,8 @@ class TwinServer:
         server = aio.server(options=self._options(host.switch))
         add_gNMIServicer_to_server(Service(host, self._security), server)
         address = f"{LOOPBACK}:{port}"
+        if port > 65535:  # gRPC would wrap around to the privileged ports.
+            raise OSError(f"{host.switch.name} cannot listen on {address}")
         try:
             if self._security:
                 port = server.add_secure_port(address, self._security.credentials())
