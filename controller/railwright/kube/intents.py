@@ -127,7 +127,7 @@ class Intents:
         if key not in planner.grants.claims and record:
             unread = listed(sorted(planner.mentions.unknown_leaves(record.owner)))
             why = (
-                f"; {unread} is unread: reach it, or give it a Switch that is Fenced"
+                f" on {unread}; if one is gone for good, give it a Switch that is Fenced"
                 if unread
                 else ""
             )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from railwright.api.fabric import FabricSpec
-from railwright.api.faults import counted, listed
+from railwright.api.faults import listed
 from railwright.compiler.isolation import FAMILIES, FEWER_RULES, drops
 from railwright.configdb.config import natural
 from railwright.plan.model import ACTIVE, INACTIVE, Ready, Refused, Verdict, Waiting, worst
@@ -80,8 +80,8 @@ def of_switch(outlook: Outlook, allow_disruption: bool) -> Verdict:
     unwritable = why_unwritten(outlook)
     if unwritable and (view.read_error or not view.was_read or hands_off(outlook)):
         return unwritable
-    rules = f"{counted(len(view.rules), 'isolation rule')} in force"
-    verdict = worst(_switch_obstacles(outlook, allow_disruption), Ready("Converged", rules))
+    converged = Ready("Converged", "it reads back as it should be")
+    verdict = worst(_switch_obstacles(outlook, allow_disruption), converged)
     return unwritable if unwritable and isinstance(verdict, Waiting) else verdict
 
 
