@@ -213,6 +213,14 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              incast:
+                default: 8
+                description: Senders to one port at which `validate` checks that ECN marks before PFC
+                  pauses.
+                maximum: 1024
+                minimum: 1
+                type: integer
+                format: int64
               isolation:
                 properties:
                   protectedPrefixes:
@@ -697,14 +705,30 @@ spec:
                 minimum: 1
                 type: integer
                 format: int64
-              knownToUpdater:
+              knownToUpdaterSince:
+                enum:
+                - '202505'
+                - '202511'
+                - '202605'
+                - 202505
+                - 202511
+                - 202605
+                x-kubernetes-int-or-string: true
+                description: The first release whose updater lists this hwsku. Others refuse buffer and
+                  watchdog edits.
+              voq:
                 default: false
-                description: Whether SONiC's updater lists this hwsku. If not, it refuses buffer and watchdog
-                  edits.
+                description: Whether queues are virtual output queues, keyed by system port.
+                type: boolean
+              mapsPfcToGroups:
+                default: false
+                description: Whether ports need a map from PFC priority to priority group, as NVIDIA's
+                  do.
                 type: boolean
               buffers:
                 properties:
                   pools:
+                    default: []
                     description: Rendered only where the switch has no pool of that name.
                     items:
                       properties:
@@ -745,12 +769,12 @@ spec:
                       - size
                       type: object
                     maxItems: 8
-                    minItems: 1
                     type: array
                     x-kubernetes-list-map-keys:
                     - name
                     x-kubernetes-list-type: map
                   losslessPool:
+                    default: ingress_lossless_pool
                     description: The ingress pool of lossless priority groups.
                     maxLength: 64
                     pattern: ^[A-Za-z0-9_-]+$
@@ -787,7 +811,7 @@ spec:
                     x-kubernetes-validations:
                     - message: give staticThreshold or alphaLog2, not both
                       rule: has(self.staticThreshold) != has(self.alphaLog2)
-                    description: Priority group 0.
+                    description: Priority group 0. Absent, the switch's `ingress_lossy_profile`.
                   egressLossy:
                     properties:
                       pool:
@@ -820,7 +844,7 @@ spec:
                     x-kubernetes-validations:
                     - message: give staticThreshold or alphaLog2, not both
                       rule: has(self.staticThreshold) != has(self.alphaLog2)
-                    description: Queues of lossy classes.
+                    description: Queues of lossy classes. Absent, the switch's `q_lossy_profile` or `egress_lossy_profile`.
                   egressLossless:
                     properties:
                       pool:
@@ -853,8 +877,9 @@ spec:
                     x-kubernetes-validations:
                     - message: give staticThreshold or alphaLog2, not both
                       rule: has(self.staticThreshold) != has(self.alphaLog2)
-                    description: Queues of lossless classes.
+                    description: Queues of lossless classes. Absent, the switch's `egress_lossless_profile`.
                   headroom:
+                    default: []
                     description: The vendor's `pg_profile_lookup.ini`. A cable is rounded up to the next
                       row.
                     items:
@@ -910,13 +935,52 @@ spec:
                       type: object
                     maxItems: 512
                     type: array
-                required:
-                - pools
-                - losslessPool
-                - ingressLossy
-                - egressLossy
-                - egressLossless
-                - headroom
+                  formula:
+                    properties:
+                      cellBytes:
+                        description: The unit in which the buffer is allocated.
+                        maximum: 4096
+                        minimum: 1
+                        type: integer
+                        format: int64
+                      pipelineKib:
+                        description: The ASIC's own latency, as KiB.
+                        maximum: 4096
+                        minimum: 0
+                        type: integer
+                        format: int64
+                      tileBytesPerGbps:
+                        default: 0
+                        description: The delay between the tiles of a multi-die ASIC.
+                        maximum: 1000
+                        minimum: 0
+                        type: integer
+                        format: int64
+                      marginKib:
+                        default: 0
+                        description: 'Added to every headroom: 18 on Spectrum-6.'
+                        maximum: 4096
+                        minimum: 0
+                        type: integer
+                        format: int64
+                      portSharedBytes:
+                        maximum: 1099511627776
+                        minimum: 0
+                        type: integer
+                        description: The most that one port may take from the headroom pool.
+                        format: int64
+                    required:
+                    - cellBytes
+                    - pipelineKib
+                    type: object
+                    description: NVIDIA's headroom formula, for a cable that no row is enough for.
+                  oversubscription:
+                    default: 8
+                    description: How many times over the ports may share the headroom pool.
+                    maximum: 1000
+                    minimum: 1
+                    type: integer
+                    format: int64
                 type: object
                 description: Pools, shares and headroom.
               ports:
@@ -937,21 +1001,21 @@ spec:
                       minItems: 1
                       type: array
                     alias:
-                      description: The name on the front panel.
                       maxLength: 128
                       minLength: 1
                       type: string
+                      description: The name on the front panel.
                     index:
-                      description: The cage that it sits in.
                       maximum: 65535
                       minimum: 0
                       type: integer
+                      description: The cage that it sits in.
                       format: int64
                     speedGbps:
-                      description: Its default speed.
                       maximum: 1600
                       minimum: 1
                       type: integer
+                      description: Its default speed. Absent, each Switch must give it.
                       format: int64
                     fec:
                       enum:
@@ -963,9 +1027,6 @@ spec:
                   required:
                   - name
                   - lanes
-                  - alias
-                  - index
-                  - speedGbps
                   type: object
                 maxItems: 1024
                 minItems: 1

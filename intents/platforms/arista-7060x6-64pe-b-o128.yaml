@@ -8,7 +8,7 @@ spec:
   platform: x86_64-arista_7060x6_64pe_b
   # SONiC's design target for one table. No figure for this ASIC is published.
   ruleBudget: 1000
-  knownToUpdater: true
+  knownToUpdaterSince: "202505"
   buffers:
     pools:
       - {name: ingress_lossless_pool, type: ingress, mode: dynamic, size: 164505640, xoff: 22010624}

@@ -100,7 +100,7 @@ def test_a_plan_says_what_needs_consent(cli):
 
 def test_a_plan_that_cannot_be_carried_out_exits_with_1(cli):
     cli("render -f fabric --out now")
-    edit("now/rail-0.json", '"traditional"', '"dynamic"')
+    edit("now/rail-0.json", '"unified"', '"separated"')
     (problem,) = cli("plan -f fabric --current now -o json", status=1)["problems"]
     assert (problem["subject"], problem["reason"]) == ("Switch rail-0", "NeedsReload")
 

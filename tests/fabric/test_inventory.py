@@ -8,7 +8,6 @@ from railwright.fabric.inventory import Inventory
 from railwright.fabric.platforms import built_in
 from railwright.fabric.topology import PortId
 from tests.fabrics import HWSKU, clos, intent, resource, spec_of
-from tests.shared import SHARED, needs_shared
 
 
 def inventory(documents):
@@ -71,25 +70,6 @@ def test_a_users_platform_replaces_the_built_in_one():
     spec = built_in()[HWSKU].model_dump(by_alias=True) | {"ruleBudget": 7}
     topology = inventory([*clos(), resource("Platform", "mine", spec)]).topologies["f"]
     assert topology.rule_budget("leaf-0-0") == 7
-
-
-@needs_shared
-def test_the_built_in_platform_has_the_vendors_figures():
-    def rows(name):
-        lines = (SHARED / "data/sonic/hwsku" / HWSKU / name).read_text().splitlines()
-        return [
-            " ".join(line.split()) for line in lines if line.strip() and not line.startswith("#")
-        ]
-
-    platform = built_in()[HWSKU]
-    assert rows("port_config.ini") == [
-        f"{p.name} {','.join(map(str, p.lanes))} {p.alias} {p.index} {p.speed_gbps}000 {p.fec}"
-        for p in platform.ports
-    ]
-    assert rows("pg_profile_lookup.ini") == [
-        f"{r.speed_gbps}000 {r.cable_meters}m {r.size} {r.xon} {r.xoff} {r.alpha_log2} {r.xon_offset}"
-        for r in platform.buffers.headroom
-    ]
 
 
 def test_a_namespace_that_two_tenants_list_gets_no_new_ports():

@@ -111,6 +111,8 @@ class FabricSpec(Model):
         default=[], max_length=7, json_schema_extra=keyed_by("name")
     )
     """The kinds of traffic that the fabric tells apart."""
+    incast: int = Field(default=8, ge=1, le=1024)
+    """Senders to one port at which `validate` checks that ECN marks before PFC pauses."""
     isolation: Isolation
     """How owners are kept apart."""
     workloads: Workloads = Workloads()

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import ConfigDict, Field, model_validator
 
 from railwright.api.base import Column, Model, Resource, cel, invalid, keyed_by, require_unique
-from railwright.api.scalars import PortName, Speed
+from railwright.api.scalars import PortName, SonicVersion, Speed
 from railwright.api.switch import Hwsku
 
 Bytes = Annotated[int, Field(ge=0, le=2**40)]
@@ -18,12 +18,12 @@ class PlatformPort(Model):
     """SONiC's name for the port."""
     lanes: list[int] = Field(min_length=1, max_length=16)
     """Its SerDes lanes."""
-    alias: str = Field(min_length=1, max_length=128)
+    alias: str | None = Field(default=None, min_length=1, max_length=128)
     """The name on the front panel."""
-    index: int = Field(ge=0, le=65535)
+    index: int | None = Field(default=None, ge=0, le=65535)
     """The cage that it sits in."""
-    speed_gbps: Speed
-    """Its default speed."""
+    speed_gbps: Speed | None = None
+    """Its default speed. Absent, each Switch must give it."""
     fec: Literal["rs", "fc", "none"] | None = None
     """Its forward error correction."""
 
@@ -82,37 +82,50 @@ class HeadroomRow(Model):
     """The vendor's pause threshold."""
 
 
-class Buffers(Model):
-    pools: list[Pool] = Field(min_length=1, max_length=8, json_schema_extra=keyed_by("name"))
-    """Rendered only where the switch has no pool of that name."""
-    lossless_pool: PoolName
-    """The ingress pool of lossless priority groups."""
-    ingress_lossy: BufferShare
-    """Priority group 0."""
-    egress_lossy: BufferShare
-    """Queues of lossy classes."""
-    egress_lossless: BufferShare
-    """Queues of lossless classes."""
-    headroom: list[HeadroomRow] = Field(max_length=512)
-    """The vendor's `pg_profile_lookup.ini`. A cable is rounded up to the next row."""
+class SpectrumFormula(Model):
+    cell_bytes: int = Field(ge=1, le=4096)
+    """The unit in which the buffer is allocated."""
+    pipeline_kib: int = Field(ge=0, le=4096)
+    """The ASIC's own latency, as KiB."""
+    tile_bytes_per_gbps: int = Field(default=0, ge=0, le=1000)
+    """The delay between the tiles of a multi-die ASIC."""
+    margin_kib: int = Field(default=0, ge=0, le=4096)
+    """Added to every headroom: 18 on Spectrum-6."""
+    port_shared_bytes: Bytes | None = None
+    """The most that one port may take from the headroom pool."""
 
-    def headroom_for(self, speed_gbps: int, cable_meters: float) -> HeadroomRow | None:
-        rows = (r for r in self.headroom if r.speed_gbps == speed_gbps)
-        fitting = (r for r in rows if r.cable_meters >= cable_meters)
-        return min(fitting, key=lambda row: row.cable_meters, default=None)
+
+class Buffers(Model):
+    pools: list[Pool] = Field(default=[], max_length=8, json_schema_extra=keyed_by("name"))
+    """Rendered only where the switch has no pool of that name."""
+    lossless_pool: PoolName = "ingress_lossless_pool"
+    """The ingress pool of lossless priority groups."""
+    ingress_lossy: BufferShare | None = None
+    """Priority group 0. Absent, the switch's `ingress_lossy_profile`."""
+    egress_lossy: BufferShare | None = None
+    """Queues of lossy classes. Absent, the switch's `q_lossy_profile` or `egress_lossy_profile`."""
+    egress_lossless: BufferShare | None = None
+    """Queues of lossless classes. Absent, the switch's `egress_lossless_profile`."""
+    headroom: list[HeadroomRow] = Field(default=[], max_length=512)
+    """The vendor's `pg_profile_lookup.ini`. A cable is rounded up to the next row."""
+    formula: SpectrumFormula | None = None
+    """NVIDIA's headroom formula, for a cable that no row is enough for."""
+    oversubscription: int = Field(default=8, ge=1, le=1000)
+    """How many times over the ports may share the headroom pool."""
 
     @model_validator(mode="after")
     def _pools_exist(self) -> "Buffers":
         require_unique((p.name for p in self.pools), "pool", lambda i: ("pools", i, "name"))
         names = [pool.name for pool in self.pools]
-        for pool, *path in (
-            (self.lossless_pool, "losslessPool"),
-            (self.ingress_lossy.pool, "ingressLossy", "pool"),
-            (self.egress_lossy.pool, "egressLossy", "pool"),
-            (self.egress_lossless.pool, "egressLossless", "pool"),
-        ):
+        shares = {
+            "ingressLossy": self.ingress_lossy,
+            "egressLossy": self.egress_lossy,
+            "egressLossless": self.egress_lossless,
+        }
+        used = [(share.pool, name, "pool") for name, share in shares.items() if share]
+        for pool, *path in [(self.lossless_pool, "losslessPool")] * bool(names) + used:
             if pool not in names:
-                raise invalid(f"there is no pool {pool}", f"use one of {', '.join(names)}", *path)
+                raise invalid(f"there is no pool {pool}", "add it to pools", *path)
         return self
 
 
@@ -123,8 +136,12 @@ class PlatformSpec(Model):
     """SONiC's platform string."""
     rule_budget: int = Field(ge=1, le=100_000)
     """ACL rules that Railwright may use."""
-    known_to_updater: bool = False
-    """Whether SONiC's updater lists this hwsku. If not, it refuses buffer and watchdog edits."""
+    known_to_updater_since: SonicVersion | None = None
+    """The first release whose updater lists this hwsku. Others refuse buffer and watchdog edits."""
+    voq: bool = False
+    """Whether queues are virtual output queues, keyed by system port."""
+    maps_pfc_to_groups: bool = False
+    """Whether ports need a map from PFC priority to priority group, as NVIDIA's do."""
     buffers: Buffers
     """Pools, shares and headroom."""
     ports: list[PlatformPort] = Field(

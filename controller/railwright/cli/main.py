@@ -19,6 +19,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+importing = typer.Typer(help="Make resources from what you have.", no_args_is_help=True)
 lab = typer.Typer(help="Stand-in switches on this machine.", no_args_is_help=True)
 
 
@@ -187,6 +188,20 @@ def demo(
     from railwright.cli import running, servers
 
     running.run(servers.demo(keep=keep, delays=delays), serves=keep)
+
+
+app.add_typer(importing, name="import")
+
+
+@importing.command()
+def platform(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")], output: Output = Format.text
+) -> None:
+    """Print a Platform made from an hwsku folder, and say what the folder does not give."""
+    from railwright.cli import imports, running
+
+    as_json = output is Format.json
+    running.run(imports.platform(folder, as_json), as_json=as_json)
 
 
 app.add_typer(lab, name="lab")

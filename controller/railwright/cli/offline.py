@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from railwright.analysis.thresholds import early_pauses
 from railwright.api.faults import counted
+from railwright.api.profile import TrafficProfile
 from railwright.app.config_folder import read_folder, write_folder
-from railwright.cli.output import print_json, progress, say
+from railwright.cli.output import print_json, progress, say, warn
 from railwright.cli.running import Source
 from railwright.compiler.render import render as render_fabric
 from railwright.configdb.config import Config
@@ -15,8 +17,14 @@ from railwright.configdb.config import Config
 async def validate(source: Source, as_json: bool) -> bool:
     inputs = await source.load()
     kinds = Counter(ref.kind for ref in inputs.resources.items)
+    profiles = inputs.resources.all(TrafficProfile)
+    warnings = [
+        w for topology in inputs.topologies.values() for w in early_pauses(topology, profiles)
+    ]
+    for warning in warnings:
+        warn(warning)
     if as_json:
-        print_json({"ok": True, "resources": kinds, "errors": []})
+        print_json({"ok": True, "resources": kinds, "errors": [], "warnings": warnings})
     else:
         say(f"Valid: {', '.join(counted(count, kind) for kind, count in kinds.items())}.", "green")
         if inputs.others:

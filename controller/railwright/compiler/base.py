@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from railwright.compiler import balancing, buffers, isolation, monitoring, qos, slots, underlay
-from railwright.compiler.device import METADATA, Device
+from railwright.compiler.budget import over_budget
+from railwright.compiler.device import Device
 from railwright.compiler.markers import is_marker
 from railwright.compiler.slots import Slots
-from railwright.configdb.config import OURS, Config, Edits, Entry, Key, entries, items_of, lookup
+from railwright.configdb.config import OURS, Config, Edits, Entry, Key, entries, items_of
 from railwright.configdb.limits import PORT_BOUND, Updater
 from railwright.fabric.topology import Target, Topology
 
@@ -17,6 +18,7 @@ Ledger = Mapping[Key, Entry | None]
 QOS_MAPS = (
     "DSCP_TO_TC_MAP",
     "MAP_PFC_PRIORITY_TO_QUEUE",
+    "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP",
     "TC_TO_PRIORITY_GROUP_MAP",
     "TC_TO_QUEUE_MAP",
 )
@@ -44,12 +46,11 @@ def compile_base(
     if target.switch in topology.stalled:
         return Base(tables, problem=topology.stalled[target.switch])
     device = Device(topology, target.switch, found)
-    if problem := _mismatch(device):
+    if problem := _obstacle(device):
         return Base(tables, problem=problem)
     sections: dict[str, Edits] = {}
     modes: dict[str, dict[str, str]] = {}
     tunable: Slots = {}
-    metadata = lookup(found, METADATA) or {}
     if device.fabric.qos == "Managed":
         tunable = slots.slots_of(device)
         lossless = (
@@ -59,8 +60,6 @@ def compile_base(
             | monitoring.compile_watchdog(device)
         )
         sections["qos"] = _unused(device, ledger or {}, lossless) | lossless
-        if metadata.get("buffer_model") == "dynamic":
-            modes["qos"] = {"buffer_model": "traditional"}
         sections["hashing"] = balancing.compile_hashing(device)
         sections["counters"] = monitoring.compile_counters(device)
     # After QoS, so that a new port is bound while it is still down and nothing flaps.
@@ -68,16 +67,32 @@ def compile_base(
         routed = underlay.compile_underlay(device)
         tables_of_links = ("BGP_NEIGHBOR", "BGP_NEIGHBOR_AF", "INTERFACE")
         sections["underlay"] = _handed_back(ledger or {}, tables_of_links) | routed
-        modes["underlay"] = {f: v for f, v in underlay.MODE.items() if metadata.get(f) != v}
+        modes["underlay"] = {f: v for f, v in underlay.MODE.items() if device.metadata.get(f) != v}
     return Base(tables, sections, modes, tunable, device.updater)
 
 
-def _mismatch(device: Device) -> str:
-    hwsku = (lookup(device.found, METADATA) or {}).get("hwsku", device.spec.hwsku)
+def _obstacle(device: Device) -> str:
+    hwsku = device.metadata.get("hwsku", device.spec.hwsku)
     if hwsku != device.spec.hwsku:
         return f"it says it is a {hwsku}, not a {device.spec.hwsku}; correct spec.hwsku"
     if absent := [port for port in device.ports if port not in device.found.get("PORT", {})]:
         return f"its PORT table has no {absent[0]}; correct spec.ports or the port's breakout"
+    if device.fabric.qos != "Managed":
+        return ""
+    return _voq_problem(device) or buffers.lacking(device) or over_budget(device)
+
+
+def _voq_problem(device: Device) -> str:
+    if not device.platform.voq:
+        return ""
+    if (
+        device.metadata.get("switch_type") != "voq"
+        or device.ports.keys() - device.system_ports.keys()
+    ):
+        return "its ports are not in SYSTEM_PORT; start from its stock configuration (--current)"
+    if len(device.system_ports) < len(device.found["SYSTEM_PORT"]):
+        # Marking happens at the ingress ASIC, so each would need every other's queues.
+        return "it is one ASIC of several, whose queues are not compiled; set qos to Adopt"
     return ""
 
 
@@ -100,13 +115,13 @@ def _unused(device: Device, ledger: Ledger, wanted: Edits) -> Edits:
     """Hands back the ports that are no longer declared, and drops profiles that nothing uses."""
     found = device.found
     bindings = dict(entries(found, *PORT_BOUND))
-    gone = {k.head for k, entry in bindings.items() if _references(entry)} - device.ports.keys()
+    gone = {k.port for k, entry in bindings.items() if _references(entry)} - device.ports.keys()
     gone &= found.get("PORT", {}).keys()
     ours = [key for key, entry in bindings.items() if _references(entry)]
     touched = [key for key in ledger if key.table in PORT_BOUND]
     watchdogs = [Key("PFC_WD", port) for port in gone]
     edits: Edits = {
-        key: _original(ledger, key) for key in (*ours, *touched, *watchdogs) if key.head in gone
+        key: _original(ledger, key) for key in (*ours, *touched, *watchdogs) if key.port in gone
     }
     used = {name for entry in (bindings | edits | wanted).values() for name in _references(entry)}
     for key, _ in entries(found, *PROFILES):

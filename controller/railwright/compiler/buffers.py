@@ -1,48 +1,82 @@
-"""Pools, profiles and priority groups, under SONiC's traditional buffer model."""
+"""Pools, profiles and priority groups, under either of SONiC's buffer models."""
 
-from railwright.api.platform import BufferShare, Pool
+import math
+
+from railwright.api.platform import BufferShare
 from railwright.compiler.device import Device
 from railwright.compiler.qos import PRIORITIES
-from railwright.compiler.slots import buffer_slot, headroom
-from railwright.configdb.config import Edits, Entry, Key, lookup, merged
+from railwright.compiler.slots import buffer_slot
+from railwright.configdb.config import Edits, Entry, Key, merged
 
 INGRESS_LOSSY = "RW_INGRESS_LOSSY"
 EGRESS_LOSSY = "RW_EGRESS_LOSSY"
 EGRESS_LOSSLESS = "RW_EGRESS_LOSSLESS"
 
+_STOCK_PROFILES = {
+    INGRESS_LOSSY: ("ingress_lossy_profile",),
+    # NVIDIA binds its egress_lossy_profile to whole ports, and has another for queues.
+    EGRESS_LOSSY: ("q_lossy_profile", "egress_lossy_profile"),
+    EGRESS_LOSSLESS: ("egress_lossless_profile",),
+}
+
+
+def _shares(device: Device) -> dict[str, BufferShare | None]:
+    buffers = device.platform.buffers
+    return {
+        INGRESS_LOSSY: buffers.ingress_lossy,
+        EGRESS_LOSSY: buffers.egress_lossy,
+        EGRESS_LOSSLESS: buffers.egress_lossless,
+    }
+
+
+def _profile_names(device: Device) -> dict[str, str]:
+    """Ours where the Platform gives the figures, and else the one that the switch came with."""
+    found = device.found.get("BUFFER_PROFILE", {})
+    return {
+        name: name if share else next((n for n in _STOCK_PROFILES[name] if n in found), "")
+        for name, share in _shares(device).items()
+    }
+
+
+def lacking(device: Device) -> str:
+    """What neither the Platform nor the switch says."""
+    absent = [
+        _STOCK_PROFILES[name][-1] for name, found in _profile_names(device).items() if not found
+    ]
+    if device.platform.buffers.lossless_pool not in device.pools:
+        absent.insert(0, device.platform.buffers.lossless_pool)
+    remedy = "start from the switch's stock configuration (--current), or add it to a Platform"
+    return f"neither it nor its Platform has {absent[0]}; {remedy}" if absent else ""
+
 
 def compile_buffers(device: Device) -> Edits:
-    buffers = device.platform.buffers
-    edits = device.cleared("BUFFER_PG", "BUFFER_QUEUE") | _buffer_daemon(device)
-    for pool in buffers.pools:
-        key = Key("BUFFER_POOL", pool.name)
-        # Vendors size pools by role and release, so the switch's own figures win.
-        if lookup(device.found, key) is None:
-            edits[key] = _pool(pool)
-    edits[Key("BUFFER_PROFILE", INGRESS_LOSSY)] = _profile(buffers.ingress_lossy)
-    edits[Key("BUFFER_PROFILE", EGRESS_LOSSY)] = _profile(buffers.egress_lossy)
-    edits[Key("BUFFER_PROFILE", EGRESS_LOSSLESS)] = _profile(buffers.egress_lossless)
+    edits = device.cleared("BUFFER_PG", "BUFFER_QUEUE") | _cable_lengths(device)
+    edits |= {Key("BUFFER_POOL", name): pool for name, pool in device.pools.items()}
+    edits |= {Key("BUFFER_PROFILE", n): _profile(s) for n, s in _shares(device).items() if s}
+    names = _profile_names(device)
     lossless = [c.pfc_priority for c in device.fabric.lossless_classes]
     for port in device.ports:
-        edits[Key("BUFFER_PG", f"{port}|0")] = {"profile": INGRESS_LOSSY}
+        edits[Key("BUFFER_PG", f"{port}|0")] = {"profile": names[INGRESS_LOSSY]}
         for priority in lossless:
-            slot = buffer_slot(priority, headroom(device, port))
+            slot = buffer_slot(priority, device.headroom(port))
             edits[Key("BUFFER_PG", f"{port}|{priority}")] = {"profile": slot.name}
         for queue in PRIORITIES:
-            profile = EGRESS_LOSSLESS if queue in lossless else EGRESS_LOSSY
-            edits[Key("BUFFER_QUEUE", f"{port}|{queue}")] = {"profile": profile}
+            profile = names[EGRESS_LOSSLESS if queue in lossless else EGRESS_LOSSY]
+            edits[Key("BUFFER_QUEUE", device.queue(port, queue))] = {"profile": profile}
     return edits
 
 
-def _buffer_daemon(device: Device) -> Edits:
-    """Keeps buffermgrd off our ports: it overwrites any lossless group whose cable is not 0m."""
-    lengths = Key("CABLE_LENGTH", next(iter(device.found.get("CABLE_LENGTH", {})), "AZURE"))
-    return merged(device.found, lengths, dict.fromkeys(device.ports, "0m")) if device.ports else {}
+def _cable_lengths(device: Device) -> Edits:
+    """The traditional daemon overwrites a port's lossless groups unless its cable is 0m.
 
-
-def _pool(pool: Pool) -> Entry:
-    shared_headroom = {} if pool.xoff is None else {"xoff": str(pool.xoff)}
-    return {"type": pool.type, "mode": pool.mode, "size": str(pool.size), **shared_headroom}
+    The dynamic one leaves a profile with an xoff alone, but at 0m drops the groups altogether.
+    """
+    lengths = {
+        port: f"{math.ceil(device.cable_meters(port)) if device.is_dynamic else 0}m"
+        for port in device.ports
+    }
+    key = Key("CABLE_LENGTH", next(iter(device.found.get("CABLE_LENGTH", {})), "AZURE"))
+    return merged(device.found, key, lengths) if lengths else {}
 
 
 def _profile(share: BufferShare) -> Entry:

@@ -1,12 +1,13 @@
 """One switch as the compiler's modules see it."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from railwright.api.fabric import FabricSpec
-from railwright.api.platform import PlatformSpec
+from railwright.api.platform import HeadroomRow, PlatformSpec
 from railwright.api.switch import Port, SwitchSpec
-from railwright.configdb.config import Config, Edits, Key, entries
+from railwright.configdb.config import Config, Edits, Entry, Key, Table, entries, lookup
 from railwright.configdb.limits import Updater
 from railwright.fabric.topology import PortId, Topology
 
@@ -20,6 +21,7 @@ class Device:
     topology: Topology
     name: str
     found: Config
+    _headroom: dict[str, HeadroomRow] = field(default_factory=dict)
 
     @property
     def fabric(self) -> FabricSpec:
@@ -35,7 +37,57 @@ class Device:
 
     @property
     def updater(self) -> Updater:
-        return Updater(self.spec.sonic_version, self.platform.known_to_updater)
+        release, since = self.spec.sonic_version, self.platform.known_to_updater_since
+        return Updater(release, since is not None and since <= release)
+
+    @property
+    def metadata(self) -> Entry:
+        return lookup(self.found, METADATA) or {}
+
+    @property
+    def is_dynamic(self) -> bool:
+        return self.metadata.get("buffer_model") == "dynamic"
+
+    @cached_property
+    def pools(self) -> Table:
+        """Vendors size pools by role and release, so a switch's own win over the Platform's."""
+        pools: Table = {}
+        for pool in self.platform.buffers.pools:
+            pools[pool.name] = {"type": pool.type, "mode": pool.mode, "size": str(pool.size)}
+            pools[pool.name] |= {} if pool.xoff is None else {"xoff": str(pool.xoff)}
+        buffers, found = self.platform.buffers, self.found.get("BUFFER_POOL", {})
+        shares = (buffers.ingress_lossy, buffers.egress_lossy, buffers.egress_lossless)
+        needed = {buffers.lossless_pool, *(share.pool for share in shares if share)}
+        return {name: pool for name, pool in pools.items() if name in needed or not found} | found
+
+    def pool_bytes(self, pool: str, which: str) -> int:
+        """Zero where the dynamic model is left to compute it."""
+        size = str(self.pools.get(pool, {}).get(which, ""))
+        return int(size) if size.isdecimal() else 0
+
+    @cached_property
+    def shares_headroom(self) -> bool:
+        settings = self.found.get("DEFAULT_LOSSLESS_BUFFER_PARAMETER", {}).values()
+        by_ratio = any(entry.get("over_subscribe_ratio", "0") != "0" for entry in settings)
+        by_size = self.pool_bytes(self.platform.buffers.lossless_pool, "xoff") > 0
+        return by_size or (self.is_dynamic and by_ratio)
+
+    def headroom(self, port: str) -> HeadroomRow:
+        if port not in self._headroom:
+            row = self.topology.headroom(PortId(self.name, port), shared=self.shares_headroom)
+            assert row, "a port without headroom is a fault"
+            self._headroom[port] = row
+        return self._headroom[port]
+
+    @cached_property
+    def system_ports(self) -> dict[str, str]:
+        """A VOQ switch's own ports, as it spells them: samples mix `Asic0` and `asic0`."""
+        own = f"{self.metadata.get('hostname')}|{self.metadata.get('asic_name', 'Asic0')}".lower()
+        names = (name.rpartition("|") for name in self.found.get("SYSTEM_PORT", {}))
+        return {port: f"{asic}|{port}" for asic, _, port in names if asic.lower() == own}
+
+    def queue(self, port: str, index: int) -> str:
+        return f"{self.system_ports[port] if self.platform.voq else port}|{index}"
 
     @cached_property
     def ports(self) -> dict[str, Port]:
@@ -53,5 +105,9 @@ class Device:
         """Removes the declared ports' entries, for a module that then writes its own.
 
         SONiC takes `3` and `3-4` as different keys for the same queue, and the last write wins.
+        Multicast queues, from 8 up, are not ours.
         """
-        return {key: None for key, _ in entries(self.found, *tables) if key.head in self.ports}
+        keys = (key for key, _ in entries(self.found, *tables) if key.port in self.ports)
+        return {
+            key: None for key in keys if not re.search(r"\|([89]|[1-9][0-9])(-[0-9]+)?$", key.name)
+        }

@@ -23,7 +23,10 @@ def _maps(device: Device) -> Edits:
     by_dscp = {c.dscp: c.pfc_priority for c in device.fabric.classes}
     lossless = {c.pfc_priority for c in device.fabric.lossless_classes}
     groups = _map((p, p if p in lossless else 0) for p in PRIORITIES)
-    return {
+    pausing: Edits = {
+        Key("PFC_PRIORITY_TO_PRIORITY_GROUP_MAP", MAP): _map((p, p) for p in sorted(lossless))
+    }
+    return (pausing if lossless and device.platform.maps_pfc_to_groups else {}) | {
         Key("DSCP_TO_TC_MAP", MAP): _map((dscp, by_dscp.get(dscp, 0)) for dscp in range(64)),
         Key("TC_TO_QUEUE_MAP", MAP): _map((p, p) for p in PRIORITIES),
         Key("TC_TO_PRIORITY_GROUP_MAP", MAP): groups,
@@ -55,6 +58,7 @@ def _bindings(device: Device) -> Edits:
     if lossless:
         # The watchdog covers its own list, not pfc_enable.
         maps |= dict.fromkeys(("pfc_enable", "pfcwd_sw_enable"), ",".join(map(str, lossless)))
+        maps |= {"pfc_to_pg_map": MAP} if device.platform.maps_pfc_to_groups else {}
     edits: Edits = {}
     for port in device.ports:
         edits[Key("PORT_QOS_MAP", port)] = maps
@@ -64,5 +68,5 @@ def _bindings(device: Device) -> Edits:
             }
             if queue in lossless:
                 entry["wred_profile"] = wred_slot(queue, device.speed(port)).name
-            edits[Key("QUEUE", f"{port}|{queue}")] = entry
+            edits[Key("QUEUE", device.queue(port, queue))] = entry
     return edits

@@ -25,12 +25,6 @@ def buffer_slot(priority: int, row: HeadroomRow) -> Key:
     return Key("BUFFER_PROFILE", f"RW_PG{priority}_{row.xoff}_{row.size}")
 
 
-def headroom(device: Device, port: str) -> HeadroomRow:
-    row = device.platform.buffers.headroom_for(device.speed(port), device.cable_meters(port))
-    assert row, "a port without a headroom row is a fault"
-    return row
-
-
 @dataclass(frozen=True)
 class WredSlot:
     traffic_class: TrafficClass
@@ -76,7 +70,7 @@ def slots_of(device: Device) -> Slots:
     slots: dict[Key, WredSlot | BufferSlot] = {}
     for c in device.fabric.lossless_classes:
         for port in device.ports:
-            speed, row = device.speed(port), headroom(device, port)
+            speed, row = device.speed(port), device.headroom(port)
             slots[wred_slot(c.pfc_priority, speed)] = WredSlot(c, speed, colours)
             pool = device.platform.buffers.lossless_pool
             slots[buffer_slot(c.pfc_priority, row)] = BufferSlot(c, row, pool)

@@ -8,10 +8,11 @@ from contextlib import suppress
 from railwright.compiler.device import Device
 from railwright.configdb.config import Edits, Entry, Key, entries, merged
 from railwright.fabric.addresses import AddressSet, host_part, subnet
+from railwright.fabric.headroom import PORT_MTU
 from railwright.fabric.topology import PortId
 
 MODE = {"frr_mgmt_framework_config": "true", "docker_routing_config_mode": "unified"}
-MTU = "9100"
+MTU = str(PORT_MTU)
 # FRR can be set to pass no eBGP route without a policy, and CONFIG_DB cannot switch that off.
 _PERMIT_ALL = "RW_PERMIT_ALL"
 _MOST_PATHS = 256
@@ -21,15 +22,18 @@ def factory_ports(device: Device) -> Edits:
     """Every port of the platform, down until it is declared."""
     edits: Edits = {}
     for port in device.platform.ports:
-        entry: Entry = {
-            "admin_status": "up" if port.name in device.ports else "down",
-            "alias": port.alias,
-            "index": str(port.index),
-            "lanes": ",".join(map(str, port.lanes)),
-            "mtu": MTU,
-            "speed": f"{port.speed_gbps}000",
-        }
-        edits[Key("PORT", port.name)] = entry | ({"fec": port.fec} if port.fec else {})
+        is_declared = port.name in device.ports
+        if speed := device.speed(port.name) if is_declared else port.speed_gbps:
+            fields = {
+                "admin_status": "up" if is_declared else "down",
+                "alias": port.alias,
+                "fec": port.fec,
+                "index": port.index,
+                "lanes": ",".join(map(str, port.lanes)),
+                "mtu": MTU,
+                "speed": f"{speed}000",
+            }
+            edits[Key("PORT", port.name)] = {f: str(v) for f, v in fields.items() if v is not None}
     return edits
 
 

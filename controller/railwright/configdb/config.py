@@ -23,8 +23,14 @@ class Key(NamedTuple):
 
     @property
     def head(self) -> str:
-        """The first part of the name: the port, in `Ethernet0|3`."""
+        """The first part of the name: the table, in `RW_ISOLATE|rule`."""
         return self.name.partition("|")[0]
+
+    @property
+    def port(self) -> str:
+        """The port of a per-port entry. A VOQ switch's queues are `host|asic|port|queue`."""
+        parts = self.name.split("|")
+        return parts[2] if len(parts) == 4 else parts[0]
 
     def __str__(self) -> str:
         return f"{self.table}|{self.name}"

@@ -72,8 +72,8 @@ def interrupted(config: Config, edits: Edits) -> set[str]:
     found = set()
     for key, new in edits.items():
         old = lookup(config, key)
-        if key.table in PORT_BOUND and is_up(config, key.head):
-            found.add(key.head)
+        if key.table in PORT_BOUND and is_up(config, key.port):
+            found.add(key.port)
         elif key.table == "PORT" and is_up(config, key.name):
             found.add(key.name)
         elif key.table in _ROUTING and old is not None and old != new:

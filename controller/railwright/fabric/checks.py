@@ -88,19 +88,25 @@ class CablingCheck:
 
     def _check_hardware(self, port: PortId) -> None:
         platform, speed = self._cabling.platforms[self._hwsku(port)], self._cabling.speed(port)
-        if self._cabling.platform_port(port) is None or speed is None:
+        if self._cabling.platform_port(port) is None:
             problem = f"{platform.hwsku} has no port {port.name}"
             remedy = f"use one of {listed(p.name for p in platform.ports)}"
             self._host_fault(port, ("name",), problem, remedy, "UnknownPort")
             return
+        if speed is None:
+            remedy = f"add it: the Platform of {platform.hwsku} has no default"
+            self._port_fault(port, ("speedGbps",), "is missing", remedy, "NoSpeed")
+            return
         meters = self._cabling.cable_meters(port)
         needs_headroom = self._fabric.qos == "Managed" and self._fabric.lossless_classes
-        if needs_headroom and not platform.buffers.headroom_for(speed, meters):
+        if needs_headroom and not self._cabling.headroom(port):
             if self._is_far_ends_fault(port, meters):
                 return
             rows = [r.cable_meters for r in platform.buffers.headroom if r.speed_gbps == speed]
             field = "cableMeters" if rows else "speedGbps"
             known = f"its longest row is {max(rows)} m" if rows else "it has no row for that speed"
+            if rows and max(rows) >= meters:
+                known = "its rows hold less than the bytes in flight"
             problem = f"{platform.hwsku} gives no headroom for {meters:g} m at {speed}G: {known}"
             remedy = "correct the port, or write a Platform with such a row"
             self._port_fault(port, (field,), problem, remedy, "NoHeadroom")
@@ -114,8 +120,7 @@ class CablingCheck:
             or not cabling.platform_port(far)
         ):
             return False
-        buffers = cabling.platforms[self._hwsku(far)].buffers
-        return buffers.headroom_for(cabling.speed(far) or 0, meters) is None
+        return cabling.headroom(far) is None
 
     def _hwsku(self, port: PortId) -> str:
         return self._cabling.switches[port.switch].spec.hwsku

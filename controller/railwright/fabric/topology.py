@@ -8,10 +8,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from railwright.api.fabric import Fabric, FabricSpec
-from railwright.api.platform import PlatformPort, PlatformSpec
+from railwright.api.platform import HeadroomRow, PlatformPort, PlatformSpec
 from railwright.api.switch import Port, Switch
 from railwright.configdb.config import natural
 from railwright.fabric.addresses import AddressSet, Span, subnet
+from railwright.fabric.headroom import headroom
 
 
 class Target(NamedTuple):
@@ -86,6 +87,17 @@ class Cabling:
         """Where two ends disagree, the longer: too little headroom drops packets."""
         ends = (port, self.far_end(port) or port)
         return max(self.ports[end].cable_meters for end in ends)
+
+    def headroom(self, port: PortId, *, shared: bool = False) -> HeadroomRow | None:
+        platform, hardware, speed = (
+            self.platform(port.switch),
+            self.platform_port(port),
+            self.speed(port),
+        )
+        if not (platform and hardware and speed):
+            return None
+        lanes, meters = len(hardware.lanes), self.cable_meters(port)
+        return headroom(platform.buffers, speed, lanes, meters, shared=shared)
 
 
 def _named_by(port: Port) -> PortId:

@@ -26,8 +26,8 @@ class Section:
         edits = {key: entry for key, entry in self.edits.items() if _phase(key, entry) == phase}
         if phase != _BINDINGS:
             return edits
-        ports = sorted({key.head for key in edits}, key=natural)[:PORTS_PER_SET]
-        return {key: entry for key, entry in edits.items() if key.head in ports}
+        ports = sorted({key.port for key in edits}, key=natural)[:PORTS_PER_SET]
+        return {key: entry for key, entry in edits.items() if key.port in ports}
 
 
 _PORTS, _DEFINITIONS, _BINDINGS, _LEFTOVERS = range(4)

@@ -79,16 +79,25 @@ class Outlook:
         return next_rules(self.topology, self.grants, self.view, self.target.switch)
 
     @cached_property
-    def tuning(self) -> Edits:
+    def _wanted_tuning(self) -> Edits:
         jobs = self.grants.running_on(self.target.switch)
         profiles = live.winning_profiles(self.topology.fabric.spec, jobs)
         config = self.view.config
         return missing(config, live.compile_tuning(self.compiled.base, config, profiles))
 
     @cached_property
-    def tuning_refusal(self) -> str:
-        updater = self.compiled.base.updater
-        return next(updater.needs_reload(self.view.config, self.tuning), "") if updater else ""
+    def tuning_refusals(self) -> dict[Key, str]:
+        """The slots that this switch's updater would not let us edit, and why."""
+        updater, config = self.compiled.base.updater, self.view.config
+        return {
+            key: reason
+            for key, entry in self._wanted_tuning.items()
+            for reason in (updater.needs_reload(config, {key: entry}) if updater else ())
+        }
+
+    @cached_property
+    def tuning(self) -> Edits:
+        return {k: e for k, e in self._wanted_tuning.items() if k not in self.tuning_refusals}
 
     @property
     def expects_permits(self) -> bool:
@@ -124,8 +133,7 @@ class Outlook:
         for section in sections:
             if not section.interrupts:
                 yield from self._change(section.name, section.first_set())
-        if not self.tuning_refusal:
-            yield from self._change(TUNE, self.tuning)
+        yield from self._change(TUNE, self.tuning)
         for section in sections:
             if section.interrupts and allow_disruption:
                 yield from self._change(section.name, section.first_set(), disruptive=True)

@@ -52,8 +52,8 @@ def _tuning_obstacle(key: str, class_name: str, outlook: Outlook) -> Verdict | N
     ours = [name for name, slot in slots.items() if slot.traffic_class.name == class_name]
     if not ours or not all(map(view.has, ours)):
         return Refused("NoSlots", f"{leaf} lacks its QoS base; see that Switch")
-    if outlook.tuning_refusal:
-        return Refused("Unsupported", f"{leaf}: {outlook.tuning_refusal}")
+    if refused := [why for name, why in outlook.tuning_refusals.items() if name in ours]:
+        return Refused("Unsupported", f"{leaf}: {refused[0]}")
     if outlook.tuning and TUNE in view.failures:
         return Refused("SetFailed", f"{leaf}: {view.failures[TUNE]}")
     return Waiting("Progressing", f"{leaf} is being tuned") if outlook.tuning else None

@@ -88,8 +88,8 @@ class SwitchView:
                 self.leaving.add(key.name)
             elif key.table == "ACL_RULE" and entry is not None:
                 self.possible = self.possible | {(key.name, read_rule(key.name, entry))}
-            elif key.table in PORT_BOUND and is_up(self.config, key.head):
-                self.flapped.add(key.head)
+            elif key.table in PORT_BOUND and is_up(self.config, key.port):
+                self.flapped.add(key.port)
         if change.stage == FENCE:
             self.token = None
             (self._offered,) = markers.tokens(_added(change.edits))

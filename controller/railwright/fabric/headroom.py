@@ -1,0 +1,79 @@
+"""Lossless headroom: room for all that arrives between sending a pause and its taking effect."""
+
+import math
+
+from railwright.api.platform import Buffers, HeadroomRow, SpectrumFormula
+
+PORT_MTU = 9100
+_LOSSLESS_MTU = 1024
+_METERS_PER_SECOND = 1.98e8
+_MAC_AND_PHY_BYTES = 0.8 * 1024
+_PAUSE_QUANTA = {10: 67, 25: 80, 40: 118, 50: 147, 100: 394, 200: 453, 400: 905, 800: 905}
+"""How long a peer may take to obey a pause, in units of 64 bytes, by speed."""
+_UNLISTED_RESPONSE_BYTES = 3.8 * 1024
+
+
+def bytes_in_flight(speed_gbps: int, cable_meters: float) -> float:
+    """What a round trip of the cable holds."""
+    return 2 * cable_meters * speed_gbps * 1e9 / (8 * _METERS_PER_SECOND)
+
+
+def headroom(
+    buffers: Buffers, speed_gbps: int, lanes: int, cable_meters: float, *, shared: bool = False
+) -> HeadroomRow | None:
+    """The vendor's next row up, or else its formula. `shared` says there is a headroom pool.
+
+    Some published rows hold less than their cable does, and are passed over.
+    """
+    least = bytes_in_flight(speed_gbps, cable_meters)
+    rows = (r for r in buffers.headroom if r.speed_gbps == speed_gbps and r.xoff >= least)
+    fitting = (row for row in rows if row.cable_meters >= cable_meters)
+    row = min(fitting, key=lambda row: row.cable_meters, default=None)
+    if not buffers.formula:
+        return row
+    if row is None:
+        return spectrum(buffers.formula, speed_gbps, lanes, math.ceil(cable_meters), shared=shared)
+    # A row written for a headroom pool reserves only xon. Without one, Spectrum needs it all.
+    return row if shared else row.model_copy(update={"size": max(row.size, row.xon + row.xoff)})
+
+
+def spectrum(
+    formula: SpectrumFormula,
+    speed_gbps: int,
+    lanes: int,
+    cable_meters: int,
+    *,
+    shared: bool,
+    small_packet_percent: int = 100,
+    release: str = "202605",
+) -> HeadroomRow:
+    """What SONiC's dynamic buffer model computes. By default all packets are the worst size."""
+    cell = formula.cell_bytes
+    worst_waste = math.ceil(cell / 64 if cell > 128 else 2 * cell / (cell + 1))
+    quanta = _PAUSE_QUANTA.get(speed_gbps)
+    delay = (
+        PORT_MTU
+        + bytes_in_flight(speed_gbps, cable_meters)
+        + _MAC_AND_PHY_BYTES
+        + (64 * quanta if quanta else _UNLISTED_RESPONSE_BYTES)
+        + formula.tile_bytes_per_gbps * speed_gbps
+    )
+
+    def xoff_at(small: int) -> int:
+        small_by_bytes = 64 * 100 / (64 * small + (100 - small) * _LOSSLESS_MTU)
+        occupancy = 1 + small_by_bytes * (worst_waste - 1)
+        return _whole_kib(_LOSSLESS_MTU + delay * occupancy) + formula.margin_kib * 1024
+
+    xoff, is_wide = xoff_at(small_packet_percent), lanes == 8
+    if release >= "202605" and not shared and xoff + 2048 < xoff_at(100):
+        xoff += 2048
+    xon = formula.pipeline_kib * 1024 * (2 if is_wide else 1)
+    size = xon if shared else _whole_kib(xon + xoff + PORT_MTU * is_wide)
+    sizes = {"size": size, "xon": xon, "xoff": xoff}
+    return HeadroomRow.model_validate(
+        {"speedGbps": speed_gbps, "cableMeters": cable_meters, **sizes}
+    )
+
+
+def _whole_kib(size: float) -> int:
+    return math.ceil(size / 1024) * 1024

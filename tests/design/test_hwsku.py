@@ -1,0 +1,111 @@
+import json
+from collections import Counter
+
+import pytest
+
+from railwright.api.faults import UserError
+from railwright.api.platform import Platform
+from railwright.design.hwsku import import_platform
+from railwright.fabric.platforms import built_in
+from tests.shared import SHARED, needs_shared
+
+PORTS = "# name lanes alias index speed\nEthernet0 1,2 etp1 1 200000\n"
+LOOKUP = "# PG profiles.\n# speed cable size xon xoff threshold\n200000 5m 1 2 3000 -1\n"
+EXPECTED = {
+    "ports": [
+        {"name": "Ethernet0", "lanes": [1, 2], "alias": "etp1", "index": 1, "speedGbps": 200}
+    ],
+    "buffers": {
+        "headroom": [
+            {"speedGbps": 200, "cableMeters": 5, "size": 1, "xon": 2, "xoff": 3000, "alphaLog2": -1}
+        ]
+    },
+}
+
+
+def folder(tmp_path, ports=PORTS, lookup=LOOKUP, encoding="utf-8"):
+    path = tmp_path / "x86_64-acme-r0" / "Acme_1"
+    path.mkdir(parents=True)
+    (path / "port_config.ini").write_bytes(ports.encode(encoding))
+    if lookup:
+        (path / "pg_profile_lookup.ini").write_bytes(lookup.encode(encoding))
+    return path
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {},
+        {"ports": "#Speed\tIndex\tLanes\tName\tAlias\n\n200000\t1\t1,2\tEthernet0\tetp1 # first\n"},
+        {"lookup": "# xoff threshold cable speed xon size\n3000 -1 5M 200000 2 1"},
+        {"lookup": "200000 5m 1 2 3000 -1\n"},
+        {"ports": PORTS.replace("\n", "\r\n"), "encoding": "utf-8-sig"},
+    ],
+    ids=["plain", "ports reordered", "rows reordered", "no header", "Windows"],
+)
+def test_columns_are_read_by_name(tmp_path, files):
+    spec = import_platform(folder(tmp_path, **files)).platform["spec"]
+    assert spec == {"hwsku": "Acme_1", "platform": "x86_64-acme-r0", "ruleBudget": 1000, **EXPECTED}
+
+
+def test_it_says_what_it_could_not_learn_and_the_result_still_loads(tmp_path):
+    imported = import_platform(folder(tmp_path, "Ethernet0 1,2\n", None))
+    assert Platform.model_validate(imported.platform).name == "acme-1"
+    assert [fact.split(":")[0] for fact in imported.unknown[:2]] == [
+        "ports[].speedGbps",
+        "buffers.headroom",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        (
+            {"ports": PORTS + "Ethernet4 3,4 etp2 2 200G\n"},
+            "port_config.ini:3: speed: '200G' is not a whole number",
+        ),
+        (
+            {"ports": PORTS + "Ethernet4 3,4 port 2 2 200000\n"},
+            "port_config.ini:3: row: has 6 values",
+        ),
+        ({"ports": PORTS + "Ethernet4 3,4 2 200000\n"}, "port_config.ini:3: row: has 4 values"),
+        (
+            {"ports": PORTS + "Ethernet0 3,4 etp2 2 200000\n"},
+            "port_config.ini:3: name: port Ethernet0 is listed twice",
+        ),
+        (
+            {"lookup": LOOKUP + "200000 9m 1 2 3 40\n"},
+            "pg_profile_lookup.ini:4: alphaLog2: 40 is not allowed",
+        ),
+        ({"ports": "# nothing\n"}, "port_config.ini: ports:"),
+        ({"encoding": "utf-16"}, "save it as UTF-8"),
+    ],
+)
+def test_a_bad_row_is_named_by_its_line(tmp_path, files, said):
+    with pytest.raises(UserError) as raised:
+        import_platform(folder(tmp_path, **files))
+    assert said in str(raised.value)
+
+
+@needs_shared
+@pytest.mark.parametrize("hwsku", sorted(built_in()))
+def test_each_built_in_platform_has_the_vendors_figures(hwsku):
+    data, ours = SHARED / "data/sonic/hwsku", built_in()[hwsku]
+    theirs = Platform.model_validate(import_platform(data / hwsku).platform).spec
+    facts = json.loads((data / "facts.json").read_text())["hwskus"][hwsku]
+    assert (ours.buffers.headroom, ours.voq) == (
+        theirs.buffers.headroom,
+        "VOQ" in facts["asic"]["value"],
+    )
+    assert [p.model_dump(exclude={"speed_gbps"}) for p in ours.ports] == [
+        p.model_dump(exclude={"speed_gbps"}) for p in theirs.ports
+    ]
+    assert (
+        Counter(f"{port.speed_gbps}000" for port in ours.ports)
+        == facts["ports_by_speed_mbps"]["value"]
+    )
+    pools = {
+        pool.name: pool.model_dump(exclude={"name"}, exclude_none=True)
+        for pool in ours.buffers.pools
+    }
+    assert pools == facts["pools_bytes"]["value"]
