@@ -257,3 +257,59 @@ def test_on_an_unlisted_hwsku_ecn_is_still_tuned_and_the_buffer_edit_is_named():
     assert config["WRED_PROFILE"]["RW_Q3_800G"]["green_min_threshold"] == "2000000"
     assert lossless_profile(config)["dynamic_th"] == "0"
     assert "hwsku that the updater does not list" in rig.planner.tuning_status("a").message
+
+
+def test_a_row_that_is_too_small_for_its_own_cable_serves_no_shorter_one():
+    row = headroom(built_in()["Mellanox-SN4700-O32"].buffers, 400, 8, 845)
+    assert row.xoff > bytes_in_flight(400, 845) + 9100 + 64 * 905
+
+
+def test_a_row_for_a_headroom_pool_is_reserved_whole_on_a_switch_without_one():
+    documents = fabric("Dell-Z9864f-O64")
+    current = stock(documents)
+    del current[LEAF]["BUFFER_POOL"]["ingress_lossless_pool"]["xoff"]
+    profile = lossless_profile(rendered(documents, current)[LEAF])
+    assert profile["size"] == profile["xoff"] == "835406"
+
+
+def test_pools_that_the_daemon_sizes_still_bound_the_headroom():
+    documents = fabric("Mellanox-SN4700-O32", 1, 80_000)
+    current = stock(documents, buffer_model="dynamic")
+    current[LEAF]["BUFFER_POOL"]["ingress_lossless_pool"] = {"type": "ingress", "mode": "dynamic"}
+    with pytest.raises(UserError, match="has room for 30,408,696"):
+        rendered(documents, current)
+
+
+def test_a_switch_that_is_not_what_was_declared_gets_no_headroom_by_guess():
+    documents = fabric("Dell-Z9864f-O64", underlay="External")
+    with pytest.raises(UserError, match="set voq in its Platform"):
+        on_stock(documents, switch_type="voq")
+    current = stock(documents)
+    spec_of(documents, LEAF)["ports"][0]["speedGbps"] = 100
+    with pytest.raises(UserError, match="Ethernet0 runs at 800000 Mb/s, not 100G"):
+        rendered(documents, current)
+
+
+def test_a_declared_port_is_freed_from_zero_profiles_and_keeps_the_multicast_end_of_a_range():
+    documents, table = fabric("ACS-SN5600"), "BUFFER_PORT_EGRESS_PROFILE_LIST"
+    current = stock(documents)
+    current[LEAF][table] = {
+        p: {"profile_list": "egress_lossy_zero_profile"} for p in ("Ethernet0", "Ethernet80")
+    }
+    current[LEAF]["BUFFER_QUEUE"] = {"Ethernet0|7-9": {"profile": "egress_lossy_profile"}}
+    config = rendered(documents, current)[LEAF]
+    assert [entry["profile_list"] for entry in config[table].values()] == [
+        "egress_lossy_profile",
+        "egress_lossy_zero_profile",
+    ]
+    assert [key for key in config["BUFFER_QUEUE"] if "-" in key] == ["Ethernet0|8-9"]
+
+
+def test_a_port_that_is_no_longer_declared_loses_our_bindings_to_stock_profiles_too():
+    config = rendered(fabric("Force10-S6000", 2), on_stock(fabric("Force10-S6000", 3)))[LEAF]
+    assert [
+        key
+        for t in ("BUFFER_PG", "BUFFER_QUEUE")
+        for key in config[t]
+        if key.startswith("Ethernet8|")
+    ] == []

@@ -68,7 +68,10 @@ def test_it_says_what_it_could_not_learn_and_the_result_still_loads(tmp_path):
             {"ports": PORTS + "Ethernet4 3,4 port 2 2 200000\n"},
             "port_config.ini:3: row: has 6 values",
         ),
-        ({"ports": PORTS + "Ethernet4 3,4 2 200000\n"}, "port_config.ini:3: row: has 4 values"),
+        (
+            {"ports": PORTS + "Ethernet4 3,4 2 200000\n"},
+            "port_config.ini:3: index: 200000 is not allowed",
+        ),
         (
             {"ports": PORTS + "Ethernet0 3,4 etp2 2 200000\n"},
             "port_config.ini:3: name: port Ethernet0 is listed twice",
@@ -109,3 +112,10 @@ def test_each_built_in_platform_has_the_vendors_figures(hwsku):
         for pool in ours.buffers.pools
     }
     assert pools == facts["pools_bytes"]["value"]
+
+
+def test_what_sonic_reads_but_no_fabric_uses_does_not_fail_the_import(tmp_path):
+    ports = PORTS + "Ethernet4 3 etp2 2 2500\nEthernet8 4 etp3\n"
+    spec = import_platform(folder(tmp_path, ports, LOOKUP + "200000 0m 0 0 0 0\n")).platform["spec"]
+    assert [port.get("speedGbps") for port in spec["ports"]] == [200, None, None]
+    assert spec["buffers"] == EXPECTED["buffers"]

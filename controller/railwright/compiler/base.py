@@ -23,6 +23,7 @@ QOS_MAPS = (
     "TC_TO_QUEUE_MAP",
 )
 PROFILES = (*QOS_MAPS, "BUFFER_PROFILE", "SCHEDULER", "WRED_PROFILE")
+_SINGLE = [f"|{index}" for index in qos.PRIORITIES]
 
 
 @dataclass(frozen=True)
@@ -79,12 +80,27 @@ def _obstacle(device: Device) -> str:
         return f"its PORT table has no {absent[0]}; correct spec.ports or the port's breakout"
     if device.fabric.qos != "Managed":
         return ""
-    return _voq_problem(device) or buffers.lacking(device) or over_budget(device)
+    return (
+        _speed_problem(device)
+        or _voq_problem(device)
+        or buffers.lacking(device)
+        or over_budget(device)
+    )
+
+
+def _speed_problem(device: Device) -> str:
+    """Headroom follows the declared speed, which only a Managed underlay makes true."""
+    for port in device.ports if device.fabric.underlay != "Managed" else ():
+        actual = device.found["PORT"][port].get("speed")
+        if actual != f"{device.speed(port)}000":
+            return f"{port} runs at {actual} Mb/s, not {device.speed(port)}G; correct its speedGbps"
+    return ""
 
 
 def _voq_problem(device: Device) -> str:
     if not device.platform.voq:
-        return ""
+        is_voq = device.metadata.get("switch_type") == "voq"
+        return "it is a VOQ switch; set voq in its Platform" if is_voq else ""
     if (
         device.metadata.get("switch_type") != "voq"
         or device.ports.keys() - device.system_ports.keys()
@@ -117,7 +133,12 @@ def _unused(device: Device, ledger: Ledger, wanted: Edits) -> Edits:
     bindings = dict(entries(found, *PORT_BOUND))
     gone = {k.port for k, entry in bindings.items() if _references(entry)} - device.ports.keys()
     gone &= found.get("PORT", {}).keys()
-    ours = [key for key, entry in bindings.items() if _references(entry)]
+    # Our single queues and groups may name stock profiles, and would overlap the stock ranges.
+    ours = [
+        key
+        for key, entry in bindings.items()
+        if _references(entry) or (key.table.startswith("BUFFER_") and key.name[-2:] in _SINGLE)
+    ]
     touched = [key for key in ledger if key.table in PORT_BOUND]
     watchdogs = [Key("PFC_WD", port) for port in gone]
     edits: Edits = {

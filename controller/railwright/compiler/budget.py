@@ -33,8 +33,9 @@ def _reserved(device: Device, groups: int) -> str:
     """Reserved headroom lies outside the ingress pool, and the largest pool spans the chip."""
     ingress = device.pool_bytes(device.platform.buffers.lossless_pool, "size")
     chip = max(device.pool_bytes(name, "size") for name in device.pools)
-    room = chip - ingress or ingress // 2
+    # A pool that is all of the chip, or that the dynamic model sizes, says nothing of the rest.
+    room = chip - ingress if 0 < ingress < 0.95 * chip else chip // 2
     total = groups * sum(device.headroom(port).size for port in device.ports)
-    if ingress and total > room:
+    if chip and total > room:
         return f"its ports reserve {total:,} bytes of headroom, and it has room for {room:,}"
     return ""

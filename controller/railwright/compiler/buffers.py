@@ -6,7 +6,8 @@ from railwright.api.platform import BufferShare
 from railwright.compiler.device import Device
 from railwright.compiler.qos import PRIORITIES
 from railwright.compiler.slots import buffer_slot
-from railwright.configdb.config import Edits, Entry, Key, merged
+from railwright.configdb.config import Edits, Entry, Key, entries, items_of, merged
+from railwright.configdb.limits import PROFILE_LISTS
 
 INGRESS_LOSSY = "RW_INGRESS_LOSSY"
 EGRESS_LOSSY = "RW_EGRESS_LOSSY"
@@ -51,6 +52,7 @@ def lacking(device: Device) -> str:
 
 def compile_buffers(device: Device) -> Edits:
     edits = device.cleared("BUFFER_PG", "BUFFER_QUEUE") | _cable_lengths(device)
+    edits |= _port_profiles(device)
     edits |= {Key("BUFFER_POOL", name): pool for name, pool in device.pools.items()}
     edits |= {Key("BUFFER_PROFILE", n): _profile(s) for n, s in _shares(device).items() if s}
     names = _profile_names(device)
@@ -63,6 +65,18 @@ def compile_buffers(device: Device) -> Edits:
         for queue in PRIORITIES:
             profile = names[EGRESS_LOSSLESS if queue in lossless else EGRESS_LOSSY]
             edits[Key("BUFFER_QUEUE", device.queue(port, queue))] = {"profile": profile}
+    return edits
+
+
+def _port_profiles(device: Device) -> Edits:
+    """NVIDIA starves the ports that it thinks unused, by binding them whole to zero profiles."""
+    edits: Edits = {}
+    for key, entry in entries(device.found, *PROFILE_LISTS):
+        names = ",".join(items_of(entry.get("profile_list")))
+        working = names.replace("_zero_profile", "_profile")
+        exist = set(items_of(working)) <= device.found.get("BUFFER_PROFILE", {}).keys()
+        if key.port in device.ports and working != names and exist:
+            edits[key] = entry | {"profile_list": working}
     return edits
 
 

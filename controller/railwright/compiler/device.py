@@ -12,6 +12,7 @@ from railwright.configdb.limits import Updater
 from railwright.fabric.topology import PortId, Topology
 
 METADATA = Key("DEVICE_METADATA", "localhost")
+_MULTICAST = 8
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,13 @@ class Device:
         SONiC takes `3` and `3-4` as different keys for the same queue, and the last write wins.
         Multicast queues, from 8 up, are not ours.
         """
-        keys = (key for key, _ in entries(self.found, *tables) if key.port in self.ports)
-        return {
-            key: None for key in keys if not re.search(r"\|([89]|[1-9][0-9])(-[0-9]+)?$", key.name)
-        }
+        edits: Edits = {}
+        for key, entry in entries(self.found, *tables):
+            queues = re.fullmatch(r"(.+)\|(\d+)(?:-(\d+))?", key.name)
+            first, last = (int(queues[2]), int(queues[3] or queues[2])) if queues else (0, 0)
+            if key.port in self.ports and first < _MULTICAST:
+                edits[key] = None
+                if queues and last >= _MULTICAST:
+                    rest = f"{_MULTICAST}-{last}" if last > _MULTICAST else last
+                    edits[Key(key.table, f"{queues[1]}|{rest}")] = entry
+        return edits

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from railwright.configdb.config import Config, Edits, Entry, Key, lookup
 
-PORT_BOUND = ("BUFFER_PG", "BUFFER_QUEUE", "PORT_QOS_MAP", "QUEUE")
+PROFILE_LISTS = ("BUFFER_PORT_EGRESS_PROFILE_LIST", "BUFFER_PORT_INGRESS_PROFILE_LIST")
+PORT_BOUND = ("BUFFER_PG", "BUFFER_QUEUE", "PORT_QOS_MAP", "QUEUE", *PROFILE_LISTS)
 """The updater takes a port down to change its entries in these tables."""
 
 GREEN_FIELDS = {"green_min_threshold", "green_max_threshold", "green_drop_probability"}

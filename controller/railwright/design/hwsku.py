@@ -47,6 +47,7 @@ def import_platform(folder: Path) -> Imported:
     ]
     has_lookup = (folder / _LOOKUP).exists()
     lookup_rows = [*_rows(folder / _LOOKUP, _LOOKUP_COLUMNS, 5, faults)] if has_lookup else []
+    lookup_rows = [row for row in lookup_rows if row.cells["cable"] != "0m"]  # Not lossless.
     # A multi-ASIC hwsku has a numbered folder for each ASIC.
     named = folder.resolve().parent if folder.resolve().name.isdecimal() else folder.resolve()
     ports = [_port(row, faults) for row in port_rows]
@@ -89,7 +90,7 @@ def _rows(path: Path, columns: tuple[str, ...], needed: int, faults: list[Fault]
             columns, named = header, True
         elif cells:
             row = _Row(path, number, dict(zip(columns, cells, strict=False)))
-            if required <= row.cells.keys() and (len(cells) == len(columns) or not named):
+            if required <= row.cells.keys() and (len(cells) <= len(columns) or not named):
                 yield row
             else:
                 problem = f"has {len(cells)} values for the columns {' '.join(columns)}"
@@ -104,12 +105,10 @@ def _number(row: _Row, column: str, faults: list[Fault], text: str | None = None
     return 0
 
 
-def _speed(row: _Row, faults: list[Fault]) -> int:
+def _speed(row: _Row, faults: list[Fault]) -> dict[str, int]:
+    """A management port's 2.5G is no speed for a fabric, and is left unknown."""
     gbps, rest = divmod(_number(row, "speed", faults), 1000)
-    if rest:
-        problem = f"{row.cells['speed']} Mb/s is not a whole number of Gb/s"
-        faults.append(row.fault("speed", problem, "write 400G as 400000, or remove the row"))
-    return gbps
+    return {} if rest else {"speedGbps": gbps}
 
 
 def _port(row: _Row, faults: list[Fault]) -> dict[str, Any]:
@@ -120,7 +119,7 @@ def _port(row: _Row, faults: list[Fault]) -> dict[str, Any]:
     }
     port |= {"alias": cells["alias"]} if "alias" in cells else {}
     port |= {"index": _number(row, "index", faults)} if "index" in cells else {}
-    port |= {"speedGbps": _speed(row, faults)} if "speed" in cells else {}
+    port |= _speed(row, faults) if "speed" in cells else {}
     return port | ({"fec": cells["fec"].lower()} if "fec" in cells else {})
 
 
@@ -133,7 +132,7 @@ def _headroom(row: _Row, faults: list[Fault]) -> dict[str, int]:
         for column, field in fields.items()
         if column in row.cells
     }
-    return {"speedGbps": _speed(row, faults), "cableMeters": meters, **sizes}
+    return {**_speed(row, faults), "cableMeters": meters, **sizes}
 
 
 def _unknown(spec: dict[str, Any], ports: list[dict[str, Any]], has_rows: bool) -> Iterator[str]:

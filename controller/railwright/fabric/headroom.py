@@ -25,16 +25,21 @@ def headroom(
 
     Some published rows hold less than their cable does, and are passed over.
     """
-    least = bytes_in_flight(speed_gbps, cable_meters)
-    rows = (r for r in buffers.headroom if r.speed_gbps == speed_gbps and r.xoff >= least)
-    fitting = (row for row in rows if row.cable_meters >= cable_meters)
-    row = min(fitting, key=lambda row: row.cable_meters, default=None)
-    if not buffers.formula:
-        return row
+    rows = (
+        row
+        for row in buffers.headroom
+        if row.speed_gbps == speed_gbps
+        and row.cable_meters >= cable_meters
+        and row.xoff >= bytes_in_flight(speed_gbps, row.cable_meters)
+    )
+    row = min(rows, key=lambda row: row.cable_meters, default=None)
     if row is None:
-        return spectrum(buffers.formula, speed_gbps, lanes, math.ceil(cable_meters), shared=shared)
-    # A row written for a headroom pool reserves only xon. Without one, Spectrum needs it all.
-    return row if shared else row.model_copy(update={"size": max(row.size, row.xon + row.xoff)})
+        formula, meters = buffers.formula, math.ceil(cable_meters)
+        return spectrum(formula, speed_gbps, lanes, meters, shared=shared) if formula else None
+    # A row written for a headroom pool reserves next to nothing. Without one it must hold it all.
+    if not shared and (buffers.formula or row.size < row.xoff):
+        return row.model_copy(update={"size": max(row.size, row.xon + row.xoff)})
+    return row
 
 
 def spectrum(
