@@ -4,11 +4,11 @@ The proof is over address ranges, not samples, and it does not trust a source ad
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 from operator import and_
 
-from railwright.analysis.acl import AclTable, acl_tables, may_pass, redirects, roce_drops
+from railwright.analysis.acl import AclTable, Passage, acl_tables, may_pass, redirects, roce_drops
 from railwright.analysis.findings import Finding
 from railwright.configdb.config import Config
 from railwright.configdb.limits import is_up
@@ -57,20 +57,13 @@ class IsolationProof:
             message = f"{name} redirects its packets, to any port whatever their address"
             yield Finding("Redirect", port.switch, (port.name,), message, name)
         passages = {table.name: [*may_pass(table, port.name, forbidden)] for table in bound}
-        through = (
-            AddressSet.of(span for passage in found for span in passage.destinations.spans)
-            for found in passages.values()
-        )
-        leaked = reduce(and_, through, forbidden)
+        leaked = reduce(and_, map(_destinations, passages.values()), forbidden)
         if not leaked:
             return
         ours = [table.name for table in bound if table.name.startswith("RW_")]
         unbound = [t for t in tables if t.name.startswith("RW_") and t.name not in ours]
         for table in unbound:
-            stopped = leaked - AddressSet.of(
-                span for p in may_pass(table, port.name, leaked) for span in p.destinations.spans
-            )
-            if stopped:
+            if stopped := leaked - _destinations(may_pass(table, port.name, leaked)):
                 message = f"not bound to {table.name}, so {self._example(port, stopped)}"
                 yield Finding("UnboundPort", port.switch, (port.name,), message, table.name)
                 leaked -= stopped
@@ -116,8 +109,7 @@ class IsolationProof:
             if inside and PortId(switch, name) not in topology.ports and is_up(config, name):
                 leaked = topology.protected
                 for table in (table for table in tables if name in table.ports):
-                    passages = may_pass(table, name, leaked)
-                    leaked = AddressSet.of(s for p in passages for s in p.destinations.spans)
+                    leaked = _destinations(may_pass(table, name, leaked))
                 if leaked:
                     message = f"it routes {min(inside)}, is not in the Switch, and is not isolated"
                     yield Finding("UnboundPort", switch, (name,), message)
@@ -148,3 +140,7 @@ class IsolationProof:
     def _who(self, port: PortId) -> str:
         host = self._topology.hosts[port]
         return f"{host.node} {host.nic} ({port}, {self._owners.get(port, 'no owner')})"
+
+
+def _destinations(passages: Iterable[Passage]) -> AddressSet:
+    return AddressSet.of(span for passage in passages for span in passage.destinations.spans)

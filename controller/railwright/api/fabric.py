@@ -9,6 +9,7 @@ from railwright.api.base import (
     Label,
     Model,
     Name,
+    Ref,
     Resource,
     Status,
     cel,
@@ -25,6 +26,10 @@ class SecretRef(Model):
     """The Secret's namespace."""
     name: Name
     """The Secret's name."""
+
+    @property
+    def ref(self) -> Ref:
+        return Ref("Secret", self.name, self.namespace)
 
 
 class Credentials(Model):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from time import time_ns
 
 from railwright.api.faults import UserError, listed
 from railwright.app.inputs import Inputs
@@ -12,7 +11,7 @@ from railwright.app.state import StateFolder
 from railwright.configdb.config import natural
 from railwright.plan.planner import Planner
 from railwright.rollout.events import Event, Sending
-from railwright.rollout.rollout import Rollout
+from railwright.rollout.rollout import Rollout, token_from_clock
 from railwright.rollout.writer import Timing
 
 TIMING = Timing(attempts=3, programming=120)
@@ -64,7 +63,7 @@ async def apply_plan(
 ) -> Planner:
     """Returns the Planner, to ask how things ended. Each step is planned afresh from a read."""
     topology = plan.topology
-    planner = Planner(topology, allow_disruption=consent.disruption, first_token=time_ns() // 10**6)
+    planner = Planner(topology, allow_disruption=consent.disruption, first_token=token_from_clock())
     connections = connections_to(topology, inputs)
 
     def emit(event: Event) -> None:

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from pathlib import Path
 
-from railwright.api.base import Ref
 from railwright.api.fabric import Fabric
 from railwright.api.loading import Loaded
 from railwright.app.inputs import Inputs, checked
@@ -20,7 +19,7 @@ async def from_cluster(kubeconfig: Path | None = None) -> Inputs:
                 loaded.add(without_server_metadata(item))
         for fabric in loaded.resources.all(Fabric):
             if credentials := fabric.spec.credentials:
-                ref = Ref("Secret", credentials.secret_ref.name, credentials.secret_ref.namespace)
+                ref = credentials.secret_ref.ref
                 # Someone who may not read it can still give their own in the environment.
                 with suppress(KubeError):
                     loaded.others[ref] = await client.get(SECRET, ref.name, ref.namespace)

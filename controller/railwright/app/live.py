@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import Callable
 
-from railwright.api.base import Ref
 from railwright.api.faults import UserError
 from railwright.app.inputs import Inputs
 from railwright.fabric.identity import check_identity
@@ -18,8 +17,7 @@ from railwright.sonic.credentials import Credentials
 def connections_to(topology: Topology, inputs: Inputs) -> Connections:
     """Logs in with the Fabric's Secret if the input has it, and else by the environment."""
     named = topology.fabric.spec.credentials
-    ref = Ref("Secret", named.secret_ref.name, named.secret_ref.namespace) if named else None
-    secret = inputs.others.get(ref) if ref else None
+    secret = inputs.others.get(named.secret_ref.ref) if named else None
     login = Credentials.from_secret(secret) if secret else Credentials.from_environment(os.environ)
 
     async def credentials() -> Credentials:

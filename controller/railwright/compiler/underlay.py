@@ -9,6 +9,7 @@ from railwright.compiler.device import Device
 from railwright.configdb.config import Edits, Entry, Key, entries, merged
 from railwright.fabric.addresses import AddressSet, host_part, subnet
 from railwright.fabric.headroom import PORT_MTU
+from railwright.fabric.identity import routed_subnets
 from railwright.fabric.topology import PortId
 
 MODE = {"frr_mgmt_framework_config": "true", "docker_routing_config_mode": "unified"}
@@ -110,14 +111,9 @@ def _neighbours(device: Device) -> Edits:
 def _stale_neighbours(device: Device) -> Edits:
     """Sessions over the declared links, at their old addresses or in bgpcfgd's form."""
     links = {name for name, port in device.ports.items() if port.peer.switch}
-    addresses = [address for name in links for address in device.ports[name].addresses]
-    for key, _ in entries(device.found, "INTERFACE"):
-        if key.head in links:
-            addresses.append(key.name.partition("|")[2])
-    subnets = AddressSet()
-    for address in addresses:
-        with suppress(ValueError):
-            subnets |= AddressSet.of([subnet(address)])
+    routed = routed_subnets(device.found)
+    declared = [subnet(address) for name in links for address in device.ports[name].addresses]
+    subnets = AddressSet.of([*declared, *(span for name in links for span in routed[name])])
     edits: Edits = {}
     for key, _ in entries(device.found, "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF"):
         with suppress(ValueError):  # An unnumbered peer, or another VRF's: not ours.

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from railwright.api.base import Ref
 from railwright.api.fabric import Fabric
 from railwright.api.faults import Fault, listed, suggest
 from railwright.api.intent import FabricIntent
@@ -32,6 +33,12 @@ class Inventory:
         profile_faults = [*self._profile_faults()]
         self._bad_profiles = {fault.ref for fault in profile_faults}
         self.faults += profile_faults
+        self._faults_by_ref: dict[Ref | None, list[Fault]] = defaultdict(list)
+        for fault in self.faults:
+            self._faults_by_ref[fault.ref].append(fault)
+
+    def faults_of(self, ref: Ref) -> list[Fault]:
+        return self._faults_by_ref.get(ref, [])
 
     def _index_fabrics(self) -> None:
         members = defaultdict(list)

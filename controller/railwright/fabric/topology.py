@@ -29,10 +29,6 @@ class PortId(NamedTuple):
     switch: str
     name: str
 
-    @property
-    def target(self) -> Target:
-        return Target(self.switch)
-
     def __str__(self) -> str:
         return f"{self.switch} {self.name}"
 

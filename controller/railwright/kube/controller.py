@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from time import time_ns
 from typing import NoReturn, TypeVar
 
 from railwright.api.base import Ref
@@ -17,11 +16,10 @@ from railwright.kube.store import INTENT, Store, Stored
 from railwright.kube.switches import Switches
 from railwright.kube.workloads import Workloads
 from railwright.plan.planner import Planner
-from railwright.rollout.connections import Connect, Connections
+from railwright.rollout.connections import Connections
 from railwright.rollout.events import Event, Read
-from railwright.rollout.rollout import Rollout
+from railwright.rollout.rollout import Rollout, token_from_clock
 from railwright.rollout.writer import Timing
-from railwright.sonic.gnmi import GnmiClient
 
 T = TypeVar("T")
 
@@ -32,7 +30,6 @@ class Settings:
     """Where the Leases and ledgers are kept."""
     lease_seconds: float = 15
     timing: Timing = field(default_factory=Timing)
-    connect: Connect = GnmiClient
     on_event: Callable[[Event], None] = lambda _: None
 
 
@@ -48,11 +45,11 @@ class FabricController:
         self._outdated = asyncio.Event()
         self._inventory = store.inventory
         topology = self._inventory.topologies[fabric]
-        self._planner = planner = Planner(topology, operator=True, first_token=time_ns() // 10**6)
+        self._planner = planner = Planner(topology, operator=True, first_token=token_from_clock())
         source = CredentialSource(store.client)
         self.rollout = Rollout(
             planner,
-            Connections(lambda: source.get(planner.topology.fabric.spec), settings.connect),
+            Connections(lambda: source.get(planner.topology.fabric.spec)),
             ClusterLedgers(store.client, settings.namespace),
             self._on_event,
             inherited=() if clean else set(topology.targets),

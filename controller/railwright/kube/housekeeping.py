@@ -3,10 +3,8 @@
 Every replica may do this: each write is conditional on the version that it was decided on.
 """
 
-from collections import defaultdict
-
 from railwright.api.base import Ref
-from railwright.api.faults import Fault, listed
+from railwright.api.faults import listed
 from railwright.api.intent import FabricIntent
 from railwright.api.tenant import Tenant
 from railwright.kube.status import FINALIZER, publish, record_event, refused_for
@@ -21,7 +19,6 @@ class Housekeeper:
     def __init__(self, store: Store) -> None:
         self.work: Worklist[Ref] = Worklist(self._reconcile, pause=0.1)
         self._store = store
-        self._faults: dict[Ref | None, list[Fault]] = defaultdict(list)
         self._held: set[Ref] = set()
         """Deleted, but in use."""
         store.listeners.append(self._on_change)
@@ -29,11 +26,8 @@ class Housekeeper:
     def _on_change(self, stored: Stored | None) -> None:
         if stored:
             self.work.add([stored.ref, *self._held])
-            return
-        self._faults.clear()
-        for fault in self._store.inventory.faults:
-            self._faults[fault.ref].append(fault)
-        self.work.add(self._store.objects)
+        else:
+            self.work.add(self._store.objects)
 
     async def _reconcile(self, ref: Ref) -> None:
         stored = self._store.objects.get(ref)
@@ -46,7 +40,7 @@ class Housekeeper:
         elif isinstance(stored.resource, FabricIntent):
             await self._without_fabric(stored, stored.resource)
         elif self._store.is_indexed(stored) and not self._has_controller(stored):
-            fault = refused_for(stored.faults + self._faults[ref])
+            fault = refused_for(stored.faults + self._store.inventory.faults_of(ref))
             verdict = fault or (
                 Waiting("FabricInvalid", f"Fabric {stored.fabric} has a fault")
                 if stored.fabric

@@ -1,9 +1,7 @@
 """Reports on a fabric's switches, and on the fabric as their sum."""
 
-from collections import defaultdict
-
 from railwright.api.base import Ref
-from railwright.api.faults import Fault, counted, listed
+from railwright.api.faults import counted, listed
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.topology import Target
 from railwright.kube.status import publish, refused_for
@@ -25,13 +23,10 @@ class Switches:
         self._planner = planner
         self._taints = Taints(store.client, fabric)
         self._inventory = store.inventory
-        self._faults: dict[Ref | None, list[Fault]] = {}
         self._verdicts: dict[str, Verdict] = {}
 
     def rewired(self, inventory: Inventory) -> None:
-        self._inventory, self._faults = inventory, defaultdict(list)
-        for fault in inventory.faults:
-            self._faults[fault.ref].append(fault)
+        self._inventory = inventory
         switches = self._planner.topology.switches
         self._verdicts = {n: v for n, v in self._verdicts.items() if n in switches}
         self.work.add([self._fabric, *(switch.ref for switch in switches.values())])
@@ -46,7 +41,7 @@ class Switches:
             await self._taints.keep_on(self._stranded_nodes())
         elif switch := self._planner.topology.switches.get(ref.name):
             state, view = switch.spec.state, self._planner.views.get(ref.name)
-            verdict = refused_for(self._faults[ref]) or (
+            verdict = refused_for(self._inventory.faults_of(ref)) or (
                 self._planner.switch_status(Target(ref.name))
                 if view
                 else Waiting(state, f"it is {state}, so it is neither read nor written")
@@ -63,7 +58,7 @@ class Switches:
         verdicts = {n: self._verdicts.get(n, Waiting("Progressing", "")) for n in active}
         behind = {n: v for n, v in verdicts.items() if not isinstance(v, Ready)}
         count = f"{len(active) - len(behind)}/{len(active)}"
-        if fault := refused_for(self._faults[self._fabric]):
+        if fault := refused_for(self._inventory.faults_of(self._fabric)):
             return fault, count
         if not active:
             return Waiting("NoSwitches", "no Active Switch names this Fabric"), count

@@ -64,9 +64,8 @@ def isolation_obstacles(outlook: Outlook, owner: str | None = None) -> Iterator[
     if stuck := [other for other in stuck_owners(outlook) if owner in (None, other)]:
         problem = f"the new rules of {listed(stuck)} do not fit beside the old"
         yield Refused("RuleBudgetExceeded", f"{problem}; {FEWER_RULES}")
-    pending = {change.stage for change in outlook.changes(allow_disruption=True)}
     for stage, error in view.failures.items():
-        if stage in pending and (stage != TUNE or not owner):
+        if stage in outlook.pending_stages and (stage != TUNE or not owner):
             yield Waiting("SetFailed", f"the {stage} Set failed, and will be tried again: {error}")
     if full := [name for name, status in view.status.items() if status == "Pending creation"]:
         yield Waiting("Programming", f"{listed(full, 1)} is Pending creation; the ASIC may be full")

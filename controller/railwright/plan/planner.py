@@ -139,9 +139,7 @@ class Planner:
         view = self.views[target.switch]
         view.paused.clear()
         if view.token is not None and not view.flight:
-            pending = {
-                change.stage for change in self.outlook(target).changes(allow_disruption=True)
-            }
+            pending = self.outlook(target).pending_stages
             view.failures = {stage: e for stage, e in view.failures.items() if stage in pending}
 
     def status(self, key: str) -> Verdict:

@@ -99,6 +99,10 @@ class Outlook:
     def tuning(self) -> Edits:
         return {k: e for k, e in self._wanted_tuning.items() if k not in self.tuning_refusals}
 
+    @cached_property
+    def pending_stages(self) -> set[str]:
+        return {change.stage for change in self.changes(allow_disruption=True)}
+
     @property
     def expects_permits(self) -> bool:
         """Whether a job is about to need a Set here, once its ports pass the barrier."""

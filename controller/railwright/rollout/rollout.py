@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from time import time_ns
 from typing import NoReturn
 
 from railwright.fabric.topology import Target
@@ -13,6 +14,11 @@ from railwright.rollout.ledger import Ledgers
 from railwright.rollout.writer import Shared, Timing, Writer
 
 CONCURRENT_READS = 256
+
+
+def token_from_clock() -> int:
+    """A Planner's `first_token`, above any that an earlier writer offered."""
+    return time_ns() // 10**6
 
 
 class Rollout:
@@ -38,11 +44,11 @@ class Rollout:
             timing or Timing(),
             emit,
             self.wake,
-            self._rested.set,
-            asyncio.Semaphore(CONCURRENT_READS),
-            asyncio.Lock(),
-            asyncio.Lock(),
-            self.started,
+            rested=self._rested.set,
+            reads=asyncio.Semaphore(CONCURRENT_READS),
+            turn=asyncio.Lock(),
+            disruption=asyncio.Lock(),
+            started=self.started,
         )
         self._writers = {
             target: Writer(target, self._shared, inherited=target in inherited)

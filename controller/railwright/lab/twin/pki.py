@@ -1,4 +1,4 @@
-"""A throwaway certificate authority, for twins and their clients. Its key is never stored."""
+"""A throwaway certificate authority, for the lab's servers and clients. Its key is never stored."""
 
 import ipaddress
 from collections.abc import Iterable
@@ -11,7 +11,6 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-_LIFETIME = timedelta(days=30)
 _CLOCK_SKEW = timedelta(hours=1)
 
 
@@ -24,7 +23,8 @@ class Identity:
 
 
 class Authority:
-    def __init__(self, common_name: str = "Railwright twin CA") -> None:
+    def __init__(self, common_name: str = "Railwright twin CA", *, days: int = 30) -> None:
+        self._lifetime = timedelta(days=days)
         self._name = _name(common_name)
         self._key = ec.generate_private_key(ec.SECP256R1())
         self.certificate = self._sign(self._draft(self._name, self._key, is_authority=True))
@@ -37,7 +37,8 @@ class Authority:
         draft = draft.add_extension(x509.ExtendedKeyUsage(usages), critical=False)
         if names := [_host(host) for host in hosts]:
             draft = draft.add_extension(x509.SubjectAlternativeName(names), critical=False)
-        pem = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+        # kube-apiserver reads an elliptic-curve key in no other form.
+        pem = key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption())
         return Identity(self._sign(draft), pem)
 
     def _draft(
@@ -51,7 +52,7 @@ class Authority:
             .public_key(key.public_key())
             .serial_number(x509.random_serial_number())
             .not_valid_before(now - _CLOCK_SKEW)
-            .not_valid_after(now + _LIFETIME)
+            .not_valid_after(now + self._lifetime)
             .add_extension(x509.BasicConstraints(is_authority, None), critical=True)
         )
 
