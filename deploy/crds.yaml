@@ -61,9 +61,11 @@ spec:
             properties:
               mode:
                 default: Observe
-                description: '`Observe` never writes to a switch.'
+                description: '`Observe` never writes. `Audit` installs the rules, and only counts what
+                  they would drop.'
                 enum:
                 - Observe
+                - Audit
                 - Enforce
                 type: string
               qos:
@@ -82,11 +84,20 @@ spec:
                 type: string
               tuning:
                 default: Disabled
-                description: 'When a job''s profile may set a leaf''s thresholds. It needs `qos: Managed`.'
+                description: When a job's profile may set a leaf's thresholds. Under `Adopt`, only those
+                  of ECN.
                 enum:
                 - Disabled
                 - WhenAlone
                 - Always
+                type: string
+              drift:
+                default: Repair
+                description: What the operator does when someone else edits the base. Isolation is always
+                  repaired.
+                enum:
+                - Repair
+                - Report
                 type: string
               suspend:
                 default: false
@@ -110,8 +121,7 @@ spec:
                     - namespace
                     - name
                     type: object
-                    description: A Secret with any of `username`, `password`, `ca.crt`, `tls.crt` and
-                      `tls.key`.
+                    description: A Secret with the login, the certificates and the SSH keys.
                 required:
                 - secretRef
                 type: object
@@ -281,6 +291,96 @@ spec:
                   - nvidia.com/gpu
                   - amd.com/gpu
                 description: Which pods use this fabric.
+              rollout:
+                properties:
+                  canary:
+                    default: 1
+                    description: Switches in the first batch.
+                    maximum: 10000
+                    minimum: 1
+                    type: integer
+                    format: int64
+                  batchSize:
+                    default: 16
+                    description: Switches in each later batch.
+                    maximum: 10000
+                    minimum: 1
+                    type: integer
+                    format: int64
+                  maxUnavailable:
+                    default: 1
+                    description: 'The disruption budget: how many of a batch''s switches may interrupt
+                      traffic.'
+                    maximum: 10000
+                    minimum: 1
+                    type: integer
+                    format: int64
+                  soakSeconds:
+                    default: 30
+                    description: The wait before the health check, after a batch that interrupted traffic.
+                    maximum: 86400
+                    minimum: 0
+                    type: integer
+                    format: int64
+                  healthTimeoutSeconds:
+                    default: 180
+                    description: How long links and BGP sessions then have to come back.
+                    maximum: 86400
+                    minimum: 0
+                    type: integer
+                    format: int64
+                  interruptJobs:
+                    default: false
+                    description: Whether `approve` also covers ports that running jobs use. Otherwise
+                      those wait.
+                    type: boolean
+                  approve:
+                    default: ''
+                    description: The hash of the plan that the operator may carry out. It is good once.
+                    maxLength: 64
+                    pattern: ^[-0-9a-z]*$
+                    type: string
+                  undo:
+                    default: ''
+                    description: A rollout from `railwright history`. While this is set, its inverse stands
+                      for the base.
+                    maxLength: 64
+                    pattern: ^[-0-9a-z]*$
+                    type: string
+                type: object
+                default:
+                  canary: 1
+                  batchSize: 16
+                  maxUnavailable: 1
+                  soakSeconds: 30
+                  healthTimeoutSeconds: 180
+                  interruptJobs: false
+                  approve: ''
+                  undo: ''
+                description: How a change to the base goes across the fabric.
+              balancing:
+                properties: {}
+                type: object
+                default: {}
+                description: How traffic is spread over equal paths.
+              overlays:
+                default: []
+                description: The site's own entries, as templates.
+                items:
+                  properties:
+                    name:
+                      description: What messages call it.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
             required:
             - isolation
             type: object
@@ -334,6 +434,23 @@ spec:
                 description: Where its Lease and ledgers are kept. An operator in any other namespace
                   leaves it alone.
                 type: string
+              rollout:
+                properties:
+                  plan:
+                    description: The hash to put in `spec.rollout.approve`, while something waits for
+                      consent.
+                    type: string
+                  message:
+                    description: What waits, or how far the rollout has got.
+                    type: string
+                  paused:
+                    description: Why the rollout stopped. Until a new plan is approved, no base changes.
+                    type: string
+                  spent:
+                    description: The last hash that was acted on. Every later hash depends on it.
+                    type: string
+                type: object
+                description: The change to the base that is waiting, under way or paused.
             type: object
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -368,7 +485,7 @@ spec:
       priority: 0
     - name: State
       type: string
-      jsonPath: .spec.state
+      jsonPath: .status.state
       priority: 0
     - name: Rules
       type: string
@@ -377,6 +494,10 @@ spec:
     - name: Hwsku
       type: string
       jsonPath: .spec.hwsku
+      priority: 1
+    - name: Version
+      type: string
+      jsonPath: .status.version
       priority: 1
     - name: Ready
       type: string
@@ -430,7 +551,8 @@ spec:
                 minLength: 1
                 type: string
               sonicVersion:
-                description: The release that it runs, which decides what its updater accepts.
+                description: The release that it runs, which decides what its updater accepts. Its own
+                  word wins.
                 enum:
                 - '202505'
                 - '202511'
@@ -441,24 +563,51 @@ spec:
                 x-kubernetes-int-or-string: true
               state:
                 default: Active
-                description: Only `Active` is written to. `Maintenance` is still read; `Fenced` does not
-                  forward.
+                description: '`Maintenance` drains it and leaves it alone. `Planned` and `Fenced` do not
+                  forward.'
                 enum:
                 - Active
                 - Planned
                 - Maintenance
                 - Fenced
                 type: string
+              mode:
+                enum:
+                - Observe
+                - Audit
+                - Enforce
+                type: string
+                description: Takes the place of the Fabric's mode on this switch, unless that is `Observe`.
               management:
                 properties:
                   address:
-                    description: Host name or IP address of the gNMI server.
+                    description: The switch's host name or IP address.
                     maxLength: 253
                     pattern: ^([A-Za-z0-9][-A-Za-z0-9.]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)$
                     type: string
+                  protocol:
+                    default: Gnmi
+                    description: '`Ssh` reads by command and writes with `config apply-patch`, where gNMI
+                      cannot write.'
+                    enum:
+                    - Gnmi
+                    - Ssh
+                    type: string
+                  directLoad:
+                    default: false
+                    description: Lets a base change that the updater would refuse go straight into CONFIG_DB,
+                      over SSH.
+                    type: boolean
+                  sshPort:
+                    default: 22
+                    description: The SSH server's TCP port.
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                    format: int64
                   port:
                     default: 8080
-                    description: Its TCP port.
+                    description: The gNMI server's TCP port.
                     maximum: 65535
                     minimum: 1
                     type: integer
@@ -625,6 +774,15 @@ spec:
                 x-kubernetes-list-type: map
               rules:
                 description: 'Isolation rules on the switch, of its budget: `12/1000`.'
+                type: string
+              state:
+                description: 'How far it has got: `Joining` and `Draining` lead to `Active` and `Maintenance`.'
+                type: string
+              version:
+                description: The build that it says it runs.
+                type: string
+              lossless:
+                description: The priorities that its own maps make lossless, with their DSCPs.
                 type: string
             type: object
 ---

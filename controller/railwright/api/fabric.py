@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, model_validator
 
+from railwright.api.balancing import Balancing
 from railwright.api.base import (
     Column,
     Label,
@@ -17,8 +18,10 @@ from railwright.api.base import (
     keyed_by,
     require_unique,
 )
+from railwright.api.overlay import Overlay
 from railwright.api.profile import Ecn, Pfc
-from railwright.api.scalars import Prefix
+from railwright.api.rollout import RolloutPolicy, RolloutStatus
+from railwright.api.scalars import Mode, Prefix
 
 
 class SecretRef(Model):
@@ -34,7 +37,7 @@ class SecretRef(Model):
 
 class Credentials(Model):
     secret_ref: SecretRef
-    """A Secret with any of `username`, `password`, `ca.crt`, `tls.crt` and `tls.key`."""
+    """A Secret with the login, the certificates and the SSH keys."""
 
 
 class TrafficClass(Model):
@@ -100,14 +103,16 @@ class FabricSpec(Model):
         )
     )
 
-    mode: Literal["Observe", "Enforce"] = "Observe"
-    """`Observe` never writes to a switch."""
+    mode: Mode = "Observe"
+    """`Observe` never writes. `Audit` installs the rules, and only counts what they would drop."""
     qos: Literal["Adopt", "Managed"] = "Adopt"
     """`Adopt` keeps the switches' QoS as it is; `Managed` renders it from `classes`."""
     underlay: Literal["External", "Managed"] = "External"
     """`Managed` renders port settings, addresses and BGP."""
     tuning: Literal["Disabled", "WhenAlone", "Always"] = "Disabled"
-    """When a job's profile may set a leaf's thresholds. It needs `qos: Managed`."""
+    """When a job's profile may set a leaf's thresholds. Under `Adopt`, only those of ECN."""
+    drift: Literal["Repair", "Report"] = "Repair"
+    """What the operator does when someone else edits the base. Isolation is always repaired."""
     suspend: bool = False
     """Stops all writes."""
     credentials: Credentials | None = None
@@ -122,10 +127,16 @@ class FabricSpec(Model):
     """How owners are kept apart."""
     workloads: Workloads = Workloads()
     """Which pods use this fabric."""
+    rollout: RolloutPolicy = RolloutPolicy()
+    """How a change to the base goes across the fabric."""
+    balancing: Balancing = Balancing()
+    """How traffic is spread over equal paths."""
+    overlays: list[Overlay] = Field(default=[], max_length=32, json_schema_extra=keyed_by("name"))
+    """The site's own entries, as templates."""
 
     @property
     def writable(self) -> bool:
-        return self.mode == "Enforce" and not self.suspend
+        return self.mode != "Observe" and not self.suspend
 
     @property
     def lossless_classes(self) -> list[TrafficClass]:
@@ -147,6 +158,8 @@ class FabricStatus(Status):
     """Active switches that match their desired configuration, of all active ones: `3/4`."""
     operator_namespace: str = ""
     """Where its Lease and ledgers are kept. An operator in any other namespace leaves it alone."""
+    rollout: RolloutStatus = RolloutStatus()
+    """The change to the base that is waiting, under way or paused."""
 
 
 class Fabric(Resource):

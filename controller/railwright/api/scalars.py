@@ -46,6 +46,8 @@ PORT_PATTERN = r"^Ethernet[0-9]+$"
 PortName = Annotated[str, Field(pattern=PORT_PATTERN, max_length=15)]
 Speed = Annotated[int, Field(ge=1, le=1600)]
 
+Mode = Literal["Observe", "Audit", "Enforce"]
+
 ReleaseName = Literal["202505", "202511", "202605"]
 RELEASES: tuple[ReleaseName, ...] = get_args(ReleaseName)
 SonicVersion = Annotated[

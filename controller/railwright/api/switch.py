@@ -15,7 +15,7 @@ from railwright.api.base import (
     invalid,
     keyed_by,
 )
-from railwright.api.scalars import Address, PortName, SonicVersion, Speed
+from railwright.api.scalars import Address, Mode, PortName, SonicVersion, Speed
 
 Hwsku = Annotated[str, Field(min_length=1, max_length=128)]
 NicName = Annotated[str, Field(min_length=1, max_length=64)]
@@ -74,13 +74,23 @@ class Port(Model):
 
 class Management(Model):
     address: Host
-    """Host name or IP address of the gNMI server."""
+    """The switch's host name or IP address."""
+    protocol: Literal["Gnmi", "Ssh"] = "Gnmi"
+    """`Ssh` reads by command and writes with `config apply-patch`, where gNMI cannot write."""
+    direct_load: bool = False
+    """Lets a base change that the updater would refuse go straight into CONFIG_DB, over SSH."""
+    ssh_port: int = Field(default=22, ge=1, le=65535)
+    """The SSH server's TCP port."""
     port: int = Field(default=8080, ge=1, le=65535)
-    """Its TCP port."""
+    """The gNMI server's TCP port."""
     transport: Literal["TLS", "InsecureSkipVerify", "InsecurePlaintext"] = "TLS"
     """`TLS` verifies the switch's certificate. The other two opt out, by name."""
     server_name: Host | None = None
     """The name to expect in the certificate, where it is not `address`."""
+
+    @property
+    def endpoint(self) -> tuple[str, int]:
+        return self.address, self.ssh_port if self.protocol == "Ssh" else self.port
 
 
 class SwitchSpec(Model):
@@ -91,9 +101,11 @@ class SwitchSpec(Model):
     hwsku: Hwsku
     """SONiC's hardware SKU, which selects the Platform."""
     sonic_version: SonicVersion
-    """The release that it runs, which decides what its updater accepts."""
+    """The release that it runs, which decides what its updater accepts. Its own word wins."""
     state: Literal["Active", "Planned", "Maintenance", "Fenced"] = "Active"
-    """Only `Active` is written to. `Maintenance` is still read; `Fenced` does not forward."""
+    """`Maintenance` drains it and leaves it alone. `Planned` and `Fenced` do not forward."""
+    mode: Mode | None = None
+    """Takes the place of the Fabric's mode on this switch, unless that is `Observe`."""
     management: Management
     """How to reach it."""
     asn: int | None = Field(default=None, ge=1, le=2**32 - 1)
@@ -111,6 +123,12 @@ class SwitchSpec(Model):
 class SwitchStatus(Status):
     rules: str = ""
     """Isolation rules on the switch, of its budget: `12/1000`."""
+    state: str = ""
+    """How far it has got: `Joining` and `Draining` lead to `Active` and `Maintenance`."""
+    version: str = ""
+    """The build that it says it runs."""
+    lossless: str = ""
+    """The priorities that its own maps make lossless, with their DSCPs."""
 
 
 class Switch(Resource):
@@ -121,9 +139,10 @@ class Switch(Resource):
     columns = (
         Column("Fabric", ".spec.fabric"),
         Column("Role", ".spec.role"),
-        Column("State", ".spec.state"),
+        Column("State", ".status.state"),
         Column("Rules", ".status.rules"),
         Column("Hwsku", ".spec.hwsku", wide=True),
+        Column("Version", ".status.version", wide=True),
     )
 
     spec: SwitchSpec

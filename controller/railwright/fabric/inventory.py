@@ -48,7 +48,7 @@ class Inventory:
         for switch in sorted(self.resources.all(Switch), key=lambda s: not s.spec.forwards):
             members[switch.spec.fabric].append(switch)
             self.faults += self._unknown_fabric(switch, switch.spec.fabric)
-            endpoint = (switch.spec.management.address, switch.spec.management.port)
+            endpoint = switch.spec.management.endpoint
             if switch.spec.forwards and endpoints.setdefault(endpoint, switch.name) != switch.name:
                 problem = f"Switch {endpoints[endpoint]} has the same address and port"
                 path = ("spec", "management")

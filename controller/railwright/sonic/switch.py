@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from railwright.api.faults import UserError
-from railwright.configdb.config import Config
+from railwright.configdb.config import Config, Entry, Table
 from railwright.configdb.patch import Op
 
 
@@ -22,6 +22,15 @@ class SwitchClient(Protocol):
 
     async def read_acl_status(self) -> dict[str, str]:
         """STATE_DB's status of each ACL table (`name`) and rule (`table|name`)."""
+
+    async def read_table(self, database: str, table: str) -> Table:
+        """A table of a database such as STATE_DB, which is empty if it is absent."""
+
+    async def read_entry(self, database: str, *path: str) -> Entry:
+        """One hash, which is empty if it is absent. Some tables are a hash with no key."""
+
+    async def read_version(self) -> str:
+        """The image's `build_version`, or nothing where the switch does not tell."""
 
     async def write(self, ops: Sequence[Op]) -> None:
         """After an error, any part of it may have been applied."""

@@ -1,0 +1,35 @@
+"""What a switch says of itself outside CONFIG_DB. It may leave any of it unsaid."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Facts:
+    version: str = ""
+    """The image's `build_version`."""
+    capabilities: Mapping[str, str] = field(default_factory=dict)
+    """STATE_DB's `SWITCH_CAPABILITY|switch`."""
+    rule_capacity: int | None = None
+    """How many rules the isolation table holds, by CRM's counters, once that table has a rule."""
+    most_headroom: Mapping[str, int] = field(default_factory=dict)
+    """The bytes of headroom that each port may have."""
+
+    @property
+    def branch(self) -> str:
+        """The year and month in `202505.1234-abc` or `20250510.12`. A master build has none."""
+        found = re.search(
+            r"(?<![0-9a-z])(20\d\d(?:0[1-9]|1[0-2]))(?:\d\d)?(?![0-9a-z])", self.version
+        )
+        return found[1] if found and "master" not in self.version else ""
+
+
+@dataclass(frozen=True)
+class Health:
+    """What is working. A change must leave all of it working."""
+
+    links: frozenset[str] = frozenset()
+    """Ports that are operationally up."""
+    sessions: frozenset[str] = frozenset()
+    """BGP peers that are Established."""
