@@ -1,6 +1,5 @@
 """The base layer: everything bound to a port, which changes only when the fabric does."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from railwright.compiler import balancing, buffers, isolation, monitoring, qos, slots, underlay
@@ -8,12 +7,9 @@ from railwright.compiler.budget import over_budget
 from railwright.compiler.device import Device
 from railwright.compiler.markers import is_marker
 from railwright.compiler.slots import Slots
-from railwright.configdb.config import OURS, Config, Edits, Entry, Key, entries, items_of
+from railwright.configdb.config import OURS, Config, Edits, Entry, Key, Ledger, entries, items_of
 from railwright.configdb.limits import PORT_BOUND, Updater
 from railwright.fabric.topology import Target, Topology
-
-Ledger = Mapping[Key, Entry | None]
-"""What each entry not named `RW_…` held before Railwright first changed it."""
 
 QOS_MAPS = (
     "DSCP_TO_TC_MAP",

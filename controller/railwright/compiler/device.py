@@ -7,7 +7,8 @@ from functools import cached_property
 from railwright.api.fabric import FabricSpec
 from railwright.api.platform import HeadroomRow, PlatformSpec
 from railwright.api.switch import Port, SwitchSpec
-from railwright.configdb.config import Config, Edits, Entry, Key, Table, entries, lookup
+from railwright.configdb.config import Config, Edits, Entry, Key, Ledger, Table, entries, lookup
+from railwright.configdb.facts import Facts
 from railwright.configdb.limits import Updater
 from railwright.fabric.topology import PortId, Topology
 
@@ -22,6 +23,8 @@ class Device:
     topology: Topology
     name: str
     found: Config
+    ledger: Ledger = field(default_factory=dict)
+    facts: Facts = field(default_factory=Facts)
     _headroom: dict[str, HeadroomRow] = field(default_factory=dict)
 
     @property
@@ -38,8 +41,13 @@ class Device:
 
     @property
     def updater(self) -> Updater:
-        release, since = self.spec.sonic_version, self.platform.known_to_updater_since
+        release = self.facts.release(self.spec.sonic_version)
+        since = self.platform.known_to_updater_since
         return Updater(release, since is not None and since <= release)
+
+    def original(self, key: Key) -> Entry | None:
+        """The entry as it was before Railwright first changed it."""
+        return self.ledger.get(key, lookup(self.found, key))
 
     @property
     def metadata(self) -> Entry:

@@ -38,6 +38,8 @@ class Key(NamedTuple):
 
 Edits = dict[Key, Entry | None]
 """Entries to have, whole; None for one that must be absent."""
+Ledger = Mapping[Key, Entry | None]
+"""What each entry not named `RW_…` held before Railwright first changed it."""
 
 
 def lookup(config: Config, key: Key) -> Entry | None:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from railwright.api.scalars import RELEASES
+
 
 @dataclass(frozen=True)
 class Facts:
@@ -23,6 +25,14 @@ class Facts:
             r"(?<![0-9a-z])(20\d\d(?:0[1-9]|1[0-2]))(?:\d\d)?(?![0-9a-z])", self.version
         )
         return found[1] if found and "master" not in self.version else ""
+
+    @property
+    def is_too_old(self) -> bool:
+        return "" < self.branch < RELEASES[0]
+
+    def release(self, declared: str) -> str:
+        """The known release whose limits apply: the last that is no newer than the switch."""
+        return max((name for name in RELEASES if name <= self.branch), default=declared)
 
 
 @dataclass(frozen=True)

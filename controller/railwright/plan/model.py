@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from railwright.compiler import markers
-from railwright.compiler.base import Ledger
-from railwright.configdb.config import Config, Edits, lookup
+from railwright.configdb.config import Config, Edits, Ledger, lookup
 from railwright.configdb.patch import Op, patch
 from railwright.fabric.topology import PortId, Target
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from railwright.compiler import live, markers
-from railwright.compiler.base import Base, Ledger, compile_base
+from railwright.compiler.base import Base, compile_base
 from railwright.compiler.isolation import TABLES
-from railwright.configdb.config import Config, Edits, Key, items_of, merged, missing
+from railwright.configdb.config import Config, Edits, Key, Ledger, items_of, merged, missing
 from railwright.configdb.limits import interrupted, is_up
 from railwright.fabric.addresses import subnet
 from railwright.fabric.identity import routed_subnets

@@ -6,9 +6,8 @@ at a time: once a new token is read back, every older Set has finished or will b
 """
 
 from railwright.compiler import markers
-from railwright.compiler.base import Ledger
 from railwright.compiler.isolation import TABLES, Drop, Permit
-from railwright.configdb.config import Config, Edits, Key, lookup, missing
+from railwright.configdb.config import Config, Edits, Key, Ledger, lookup, missing
 from railwright.configdb.limits import PORT_BOUND, is_up
 from railwright.plan.model import ACTIVE, INACTIVE, Change, Observed
 from railwright.plan.rules import Rule, read_rule, unread_rule

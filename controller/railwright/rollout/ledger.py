@@ -4,8 +4,7 @@ import json
 from abc import ABC, abstractmethod
 
 from railwright.api.faults import UserError
-from railwright.compiler.base import Ledger
-from railwright.configdb.config import Key
+from railwright.configdb.config import Key, Ledger
 
 FORMAT = 1
 
