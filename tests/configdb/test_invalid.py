@@ -1,0 +1,85 @@
+import random
+
+import pytest
+
+from railwright.configdb.invalid import foreign_faults
+from tests.configdb.oracle import (
+    REAL,
+    RELEASES,
+    changed,
+    entry_of,
+    mutations,
+    place,
+    real,
+    small,
+    verdicts,
+)
+from tests.fabrics import clos, rendered
+from tests.shared import needs_shared
+
+
+def without(config, faults):
+    for fault in {*map(place, faults)}:
+        entry, _, field = fault.partition(" ")
+        config = changed(config, *entry.split("|", 1), field or None)
+    return config
+
+
+@needs_shared
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_fault_of_the_real_configurations_is_named(release, tmp_path):
+    configs = [real(name) for name in REAL]
+    ours = [foreign_faults(config, release) for config in configs]
+    mended = [without(*pair) for pair in zip(configs, ours, strict=True)]
+    assert verdicts(mended, release, tmp_path) == [[]] * len(REAL)
+    # The line card has more faults than the checker lists, and they are all of one kind.
+    linecard = ours.pop(1)
+    assert {fault.split("|")[1].partition(":")[0] for fault in linecard}.isdisjoint(
+        configs.pop(1)["PORT"]
+    )
+    for found, expected in zip(ours, verdicts(configs, release, tmp_path), strict=True):
+        assert sorted(map(place, found)) == sorted(map(place, expected))
+
+
+@needs_shared
+@pytest.mark.parametrize("release", RELEASES)
+def test_no_mutation_is_accused_wrongly(release, tmp_path):
+    accused = [config for config in mutations(small()) if foreign_faults(config, release)]
+    assert len(accused) > 80
+    sample = random.Random(release).sample(accused, 15)
+    for config, expected in zip(sample, verdicts(sample, release, tmp_path), strict=True):
+        found = foreign_faults(config, release)
+        assert {*map(entry_of, found)} <= {*map(entry_of, expected)}, found
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_valid_configurations_have_no_fault(release):
+    for config in (small(), *rendered(clos(version=release, ipv6=True)).values()):
+        assert foreign_faults(config, release) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        (("SCHEDULER", "even"), "QUEUE|Ethernet0|3 scheduler: there is no SCHEDULER named even; add that entry, or remove the reference"),
+        (("ACL_TABLE", "DATA"), "ACL_RULE|DATA|ONE: there is no ACL_TABLE named DATA; remove the entry, or add that one"),
+        (("INTERFACE", "Ethernet0"), "INTERFACE|Ethernet0|10.0.0.0/31: there is no INTERFACE|Ethernet0; add it, with no fields"),
+        (("BUFFER_PROFILE", "lossless", "pool", "[BUFFER_POOL|pool]"), "BUFFER_PROFILE|lossless pool: [BUFFER_POOL|pool] is an old image's form of reference; write pool"),
+        (("PORT", "Ethernet4", "password", "hunter2"), "PORT|Ethernet4 password: SONiC's models have no such field; remove it"),
+        (("PORT", "Ethernet4", "autoneg", "1"), "PORT|Ethernet4 autoneg: must be on or off; correct or remove it"),
+        (("PORTCHANNEL", "PortChannel1", "admin_status"), "PORTCHANNEL|PortChannel1 admin_status: is required; add it"),
+        (("CABLE_LENGTH", "AZURE", "Ethernet2", "5m"), "CABLE_LENGTH|AZURE Ethernet2: there is no PORT named Ethernet2; remove the field"),
+    ],
+)  # fmt: skip
+def test_a_fault_names_its_place_and_remedy(change, fault):
+    assert foreign_faults(changed(small(), *change), "202605") == [fault]
+
+
+def test_an_empty_list_is_a_fault_only_on_202505():
+    config = changed(small(), "ACL_TABLE", "DATA", "ports", [])
+    assert [*map(place, foreign_faults(config, "202505"))] == ["ACL_TABLE|DATA ports"]
+    assert foreign_faults(config, "202511") == []
+
+
+def test_a_table_with_no_model_is_no_fault():
+    assert foreign_faults(changed(small(), "SITE", "Ethernet99", "ports", []), "202505") == []
