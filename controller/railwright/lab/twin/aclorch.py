@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import count
 from random import Random
 
 from railwright.lab.twin.config import Changes, Config, Entry, Slot, items, lookup, text
+from railwright.lab.twin.counters import COUNTER_IDS, TABLE_IDS, RuleCounter
 
 _TYPE, _TABLE, _RULE = "ACL_TABLE_TYPE", "ACL_TABLE", "ACL_RULE"
 _ACTIVE, _INACTIVE, _PENDING = "Active", "Inactive", "Pending creation"
@@ -41,6 +43,9 @@ class AclOrch:
         self._tables: dict[str, Entry] = {}
         self._table_types: dict[str, _TableType] = {}
         self._rules: dict[str, Entry] = {}
+        self._serials = count(0x600)
+        self._table_ids: dict[str, int] = {}
+        self._counters: dict[str, RuleCounter] = {}
         self._statuses: dict[str, dict[str, Entry]] = {_TYPE: {}, _TABLE: {}, _RULE: {}}
         # Entries to look at. True where one was deleted meanwhile, even if it is back.
         self._queue: dict[Slot, bool] = {}
@@ -73,6 +78,10 @@ class AclOrch:
         held = config | {_TABLE: dict(self._tables), _RULE: dict(self._rules)}
         return {name: table for name, table in held.items() if table}
 
+    def counters(self) -> dict[str, RuleCounter]:
+        """Of the rules in the ASIC."""
+        return {key: self._counters[key] for key in self._rules}
+
     def _handle(self, config: Config, slot: Slot) -> None:
         deleted = self._queue.pop(slot)
         table, key = slot
@@ -90,6 +99,8 @@ class AclOrch:
 
     def _delete(self, table: str, key: str) -> None:
         self._statuses[table].pop(key, None)
+        if table == _RULE:
+            self._counters.pop(key, None)
         if table == _TYPE:
             if key not in _BUILT_IN_TYPES:
                 self._types.pop(key, None)
@@ -121,6 +132,7 @@ class AclOrch:
             if type_name not in self._types:
                 return _PENDING if lookup(config, _TYPE, type_name) else _INACTIVE
             self._table_types[name] = self._types[type_name]
+            self._table_ids[name] = TABLE_IDS + next(self._serials)
             self._retry()
         self._tables[name] = table
         return _ACTIVE
@@ -128,12 +140,13 @@ class AclOrch:
     def _destroy_table(self, name: str) -> None:
         """The table's rules go with it, and nothing updates their status."""
         if self._tables.pop(name, None) is not None:
-            del self._table_types[name]
+            del self._table_types[name], self._table_ids[name]
             self._rules = {k: r for k, r in self._rules.items() if not k.startswith(f"{name}|")}
             self._retry()
 
     def _create_rule(self, config: Config, key: str, rule: Entry) -> str | None:
-        table_type = self._table_types.get(key.partition("|")[0])
+        table = key.partition("|")[0]
+        table_type = self._table_types.get(table)
         if table_type is None:
             self._waiting[_RULE, key] = False
             return None
@@ -144,6 +157,7 @@ class AclOrch:
         if self._capacity is not None and len(self._rules) >= self._capacity:
             return _PENDING
         self._rules[key] = rule
+        self._counters[key] = RuleCounter(COUNTER_IDS + next(self._serials), self._table_ids[table])
         return _ACTIVE
 
     def _retry(self) -> None:

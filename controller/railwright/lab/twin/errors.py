@@ -14,6 +14,7 @@ class Cause(StrEnum):
     EMPTY_TABLE = "EmptyTableError"
     UNFINISHED = "GenericConfigUpdaterError"
     TIMEOUT = "Timeout"
+    RESTARTED = "Restarted"
 
 
 class SetError(Exception):
@@ -25,7 +26,7 @@ class SetError(Exception):
 
     def __init__(self, cause: Cause, message: str, reason: str = "") -> None:
         super().__init__(f"{message} [{reason}]" if reason else message)
-        self.code = "UNKNOWN"
+        self.code = "UNAVAILABLE" if cause is Cause.RESTARTED else "UNKNOWN"
         self.message = message
         self.cause = cause
         self.reason = reason or message

@@ -2,19 +2,34 @@
 
 import json
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from random import Random
 from typing import Any
 
+from railwright.lab.twin import links
 from railwright.lab.twin.aclorch import AclOrch
 from railwright.lab.twin.buffermgr import BufferManager, HeadroomRows
-from railwright.lab.twin.config import Changes, Config, Entry, diff, is_up, lookup, metadata, write
+from railwright.lab.twin.config import (
+    Changes,
+    Config,
+    Entry,
+    diff,
+    is_up,
+    lookup,
+    metadata,
+    text,
+    write,
+)
+from railwright.lab.twin.counters import asic_db, counters_db
 from railwright.lab.twin.errors import Cause, SetError
+from railwright.lab.twin.model import Validator
+from railwright.lab.twin.packets import drops, rules_hit
 from railwright.lab.twin.patch import Operation
 from railwright.lab.twin.release import Release
 from railwright.lab.twin.request import SetOps, build_patch, stages_for_reboot
+from railwright.lab.twin.switchorch import SwitchOrch
 from railwright.lab.twin.timing import MOVE_SECONDS, sort_seconds
 from railwright.lab.twin.updater import Updater
 
@@ -30,6 +45,17 @@ class PendingSet:
     planned_moves: int | None = None
     # How long SONiC's updater would have spent on it so far.
     seconds: float = 0.0
+    # The gNMI server saves after a success, unless it has given up waiting for the updater.
+    saves: bool = False
+    restart_after: int | None = None
+    # Called if a restart ends it.
+    on_lost: Callable[[], object] | None = None
+
+    @property
+    def restart_is_due(self) -> bool:
+        if self.restart_after is None or self.planned_moves is None:
+            return False
+        return self.moves >= min(self.restart_after, self.planned_moves)
 
 
 class TwinSwitch:
@@ -50,12 +76,21 @@ class TwinSwitch:
         auto_program: bool = True,
         shuffle: Random | None = None,
         headroom_rows: HeadroomRows | None = None,
+        build_version: str | None = "",
+        capabilities: Mapping[str, str] | None = None,
+        max_headroom: int | None = None,
+        extra_tables: Collection[str] = (),
+        extra_hash_fields: Collection[str] = (),
     ) -> None:
         self.name = name
         self.version = version
         self.release = Release(version)
         self.auto_program = auto_program
+        self.build_version = f"{version}.0-twin" if build_version == "" else build_version
         self.config: Config = {}
+        self.saved: Config = json.loads(json.dumps(config))
+        self.dead_links: set[str] = set()
+        self.dead_sessions: set[str] = set()
         self.sets = 0
         self.moves = 0
         self.flaps: list[str] = []
@@ -63,17 +98,16 @@ class TwinSwitch:
         self.on_move: Callable[[TwinSwitch], None] | None = None
 
         self._record = record
-        self._updater = Updater(self.release, shuffle)
-        self._acls = AclOrch(acl_capacity, shuffle)
-        self._buffers = None
-        # The buffer model picks the daemon at boot, and a later change does not swap it.
-        if headroom_rows is not None and metadata(config, "buffer_model") != "dynamic":
-            self._buffers = BufferManager(self.release, headroom_rows)
+        self._shuffle = shuffle
+        self._acl_capacity = acl_capacity
+        self._headroom_rows = headroom_rows
+        self._capabilities = dict(capabilities or {})
+        self._max_headroom = max_headroom
+        validator = Validator(self.release, extra_tables, extra_hash_fields)
+        self._updater = Updater(self.release, validator, shuffle)
         self._checkpoint: Config | None = None
         self._queue: deque[tuple[PendingSet, Iterator[None]]] = deque()
-
-        self._write(diff({}, json.loads(json.dumps(config))))
-        self._acls.catch_up(self.config)
+        self._boot()
 
     @property
     def has_checkpoint(self) -> bool:
@@ -87,9 +121,54 @@ class TwinSwitch:
         """STATE_DB's ACL_TABLE_TABLE and ACL_RULE_TABLE."""
         return self._acls.state()
 
+    def read_database(self, name: str) -> Config:
+        """A database other than CONFIG_DB. A table that is one keyless hash has the key ""."""
+        tables: Config = {}
+        if name == "STATE_DB":
+            tables = self._state_db()
+        elif name == "APPL_DB":
+            tables = {"PORT_TABLE": links.port_table(self.config, self._live_ports())}
+        elif name == "COUNTERS_DB":
+            status = text(lookup(self.config, "FLEX_COUNTER_TABLE", "ACL"), "FLEX_COUNTER_STATUS")
+            polled = status == "enable"
+            tables = counters_db(self._acls.counters(), self._acl_capacity, polled=polled)
+        elif name == "ASIC_DB":
+            tables = asic_db(self._acls.counters())
+        return {table: entries for table, entries in tables.items() if entries}
+
     def programmed(self) -> Config:
-        """The configuration, with the ACL tables and rules that the ASIC holds right now."""
-        return self._acls.programmed(self.config)
+        """The configuration, with the ACLs, hashing and trimming that the ASIC holds right now."""
+        return self._switch_wide.programmed(self._acls.programmed(self.config))
+
+    def send(self, port: str, destination_ip: str, packets: int = 1) -> bool:
+        """Whether the ASIC's ACLs let the packets in. It counts them on the rules that they hit.
+
+        Only IN_PORTS and the destination are matched: a rule that asks for more is passed over.
+        """
+        if port not in self._live_ports():
+            return False
+        programmed, counters = self.programmed(), self._acls.counters()
+        hit = list(rules_hit(programmed, port, destination_ip))
+        for key in hit:
+            counters[key].packets += packets
+        return not any(drops(programmed["ACL_RULE"][key]) for key in hit)
+
+    def save(self) -> None:
+        """As `config save` does."""
+        self.saved = self.config
+
+    def restart(self) -> None:
+        """Boots from the saved configuration. Whoever waits for a Set loses the connection."""
+        while self._queue:
+            pending, _ = self._queue[0]
+            self._finish(SetError(Cause.RESTARTED, "Socket closed", f"{self.name} restarted"))
+            if pending.on_lost:
+                pending.on_lost()
+        self._boot()
+        if self._record:
+            self.history.append(self.config)
+        if self.on_move:
+            self.on_move(self)
 
     def program(self) -> bool:
         """Lets orchagent take one step towards CONFIG_DB. False if it has nothing to do."""
@@ -102,12 +181,17 @@ class TwinSwitch:
         while self.program():
             pass
 
-    def submit(self, ops: SetOps, *, fail_after: int | None = None) -> PendingSet:
-        """A Set arrives and queues behind older ones. It can fail after `fail_after` moves."""
+    def submit(
+        self, ops: SetOps, *, fail_after: int | None = None, restart_after: int | None = None
+    ) -> PendingSet:
+        """A Set arrives and queues behind older ones.
+
+        It can fail, or the switch can restart, after some of its moves or at most all.
+        """
         self.sets += 1
         # All Sets share one checkpoint file: each overwrites it, and the first to end deletes it.
         self._checkpoint = self.config
-        pending = PendingSet()
+        pending = PendingSet(saves=True, restart_after=restart_after)
         work = self._serve(pending, ops.operations(), self.config, fail_after)
         self._queue.append((pending, work))
         return pending
@@ -117,6 +201,9 @@ class TwinSwitch:
         if not self._queue:
             return False
         pending, work = self._queue[0]
+        if pending.restart_is_due:
+            self.restart()
+            return True
         try:
             next(work)
         except StopIteration:
@@ -143,6 +230,30 @@ class TwinSwitch:
         """Writes straight to CONFIG_DB, unvalidated, as someone on the switch's shell could."""
         self._write({(table, key): deepcopy(entry)})
 
+    def _boot(self) -> None:
+        self.config = {}
+        self._acls = AclOrch(self._acl_capacity, self._shuffle)
+        self._switch_wide = SwitchOrch(self._capabilities)
+        self._buffers = None
+        # The buffer model picks the daemon at boot, and a later change does not swap it.
+        if self._headroom_rows is not None and metadata(self.saved, "buffer_model") != "dynamic":
+            self._buffers = BufferManager(self.release, self._headroom_rows)
+        self._write(diff({}, self.saved))
+        self._acls.catch_up(self.config)
+
+    def _live_ports(self) -> Collection[str]:
+        return links.live_ports(self.config, self.dead_links)
+
+    def _state_db(self) -> Config:
+        sessions = links.neighbour_table(self.config, self._live_ports(), self.dead_sessions)
+        tables = self.read_state() | {"NEIGH_STATE_TABLE": sessions}
+        if self._capabilities:
+            tables["SWITCH_CAPABILITY"] = {"switch": {**self._capabilities}}
+        if self._max_headroom is not None:
+            limit: Entry = {"max_headroom_size": str(self._max_headroom)}
+            tables["BUFFER_MAX_PARAM_TABLE"] = dict.fromkeys(self.config.get("PORT", ()), limit)
+        return tables
+
     def _complete(self, pending: PendingSet) -> None:
         while not pending.done:
             self.step()
@@ -161,12 +272,15 @@ class TwinSwitch:
         checkpoint: Config,
         fail_after: int | None,
     ) -> Iterator[None]:
+        patch: Sequence[Operation] = ()
         if stages_for_reboot(operations):
             self._updater.validate(operations[-1].value, operations)
         elif patch := build_patch(operations, checkpoint):
             yield from self._apply(pending, patch, fail_after)
         if fail_after is not None:
             raise SetError.from_updater(Cause.UNFINISHED, "injected after the last move")
+        if patch and pending.saves:
+            self.save()
 
     def _apply(
         self, pending: PendingSet, patch: Sequence[Operation], fail_after: int | None
@@ -200,5 +314,6 @@ class TwinSwitch:
         if self._buffers:
             self.config = write(self.config, self._buffers.react(before, self.config, changes))
         self._acls.notice(changes)
+        self._switch_wide.notice(changes)
         if self.auto_program:
             self._acls.catch_up(self.config)

@@ -16,10 +16,10 @@ _BACKEND_TABLES = ("BUFFER_PG", "BUFFER_PROFILE", "FLEX_COUNTER_TABLE")
 
 
 class Updater:
-    def __init__(self, release: Release, shuffle: Random | None) -> None:
+    def __init__(self, release: Release, validator: Validator, shuffle: Random | None) -> None:
         self._release = release
         self._shuffle = shuffle
-        self._validator = Validator(release)
+        self._validator = validator
 
     def plan(self, config: Config, patch: Sequence[Operation]) -> tuple[Config, list[Changes]]:
         """The target and the moves that lead there, unless the patch is refused."""

@@ -33,6 +33,7 @@ class Faults:
 
     # These are used up by the next Set.
     fail_next_after: int | None = None
+    restart_next_after: int | None = None
     time_out_next: bool = False
     next_hold: Hold | None = None
 

@@ -1,7 +1,8 @@
 """Steps a switch through its Sets in real time, as SONiC's host service runs the updater."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from railwright.lab.twin.errors import Cause, SetError
@@ -32,13 +33,17 @@ class Host:
         """Returns or raises when the gNMI server would answer, which can be before the end."""
         faults = self.faults
         fail_after, faults.fail_next_after = faults.fail_next_after, None
+        restart_after, faults.restart_next_after = faults.restart_next_after, None
         time_out, faults.time_out_next = faults.time_out_next, False
         hold, faults.next_hold = faults.next_hold, None
 
         timed_out: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
         if time_out:
             timed_out.set_result(None)
-        work = asyncio.create_task(self._carry_out(ops, fail_after, hold, timed_out))
+        submit = partial(
+            self.switch.submit, ops, fail_after=fail_after, restart_after=restart_after
+        )
+        work = asyncio.create_task(self._carry_out(submit, hold, timed_out))
         self._work.add(work)
         work.add_done_callback(self._forget)
         # Unlike awaiting the task, waiting for it does not pass a cancellation on.
@@ -65,25 +70,34 @@ class Host:
             self.crashes.append(crash)
 
     async def _carry_out(
-        self,
-        ops: SetOps,
-        fail_after: int | None,
-        hold: Hold | None,
-        timed_out: asyncio.Future[None],
+        self, submit: Callable[[], PendingSet], hold: Hold | None, timed_out: asyncio.Future[None]
     ) -> SetError | None:
         if hold and hold.after_moves is None:
             await hold.stop()
-        pending = self.switch.submit(ops, fail_after=fail_after)
+        pending = submit()
+        if task := asyncio.current_task():
+            # A restart ends the Set wherever it waits: for its turn, at a hold or in a delay.
+            pending.on_lost = task.cancel
+        try:
+            await self._run(pending, hold, timed_out)
+        except asyncio.CancelledError:
+            if not pending.done:
+                raise
+        if hold:
+            hold.finished.set()
+        return pending.error
+
+    async def _run(
+        self, pending: PendingSet, hold: Hold | None, timed_out: asyncio.Future[None]
+    ) -> None:
         async with self._turn:
             while not pending.done:
                 if hold and pending.moves in (hold.after_moves, pending.planned_moves):
                     await hold.stop()
                 spent = pending.seconds
+                pending.saves = not timed_out.done()
                 self._step()
                 await self._take_time(pending, spent, timed_out)
-        if hold:
-            hold.finished.set()
-        return pending.error
 
     async def _take_time(
         self, pending: PendingSet, spent: float, timed_out: asyncio.Future[None]

@@ -39,6 +39,25 @@ def read(release: Release, database: str, sources: Sequence[Config], path: Path)
     raise Rejected(StatusCode.NOT_FOUND, message)
 
 
+def read_counters(release: Release, counters: Config, path: Path) -> Any:
+    """The legacy reader takes each table but COUNTERS for one hash, unless it is given a key."""
+    if len(path) == 1 and path[0] != "COUNTERS":
+        return counters.get(path[0], {}).get("", {})
+    hashes: dict[str, Any] = {name: table.get("", table) for name, table in counters.items()}
+    return read(release, "COUNTERS_DB", [hashes], path)
+
+
+def build_version(version: str | None, path: Path) -> dict[str, str]:
+    """The one path of the target OTHERS that the twin serves."""
+    if path != ("osversion", "build"):
+        message = f"[{' '.join(('OTHERS', *path))}] not found in clientTrie tree"
+        raise Rejected(StatusCode.NOT_FOUND, message)
+    if version is None:
+        error = "open /etc/sonic/sonic_version.yml: no such file or directory"
+        return {"build_version": "sonic.NA", "error": error}
+    return {"build_version": f"SONiC.{version}", "error": ""}
+
+
 def as_stored(config: Config) -> Config:
     """CONFIG_DB as Redis holds it, which is what the legacy reader returns."""
     return {

@@ -53,7 +53,7 @@ class Security:
         roles = (lookup(config, "GNMI_CLIENT_CERT", name) or {}).get("role", self.roles.get(name))
         if self.client_ca is None or not roles:
             raise Rejected(grpc.StatusCode.UNAUTHENTICATED, "Unauthenticated")
-        target = f"gnmi_{database.lower()}"
+        target = "gnmi_other" if database == "OTHERS" else f"gnmi_{database.lower()}"
         if f"{target}_noaccess" in items(roles):
             raise Rejected(grpc.StatusCode.UNKNOWN, f"{name} does not have access, target {target}")
         if writing and f"{target}_readwrite" not in items(roles):

@@ -7,7 +7,7 @@ from typing import Any
 from grpc import StatusCode
 from pygnmi.spec.v080 import gnmi_pb2 as gnmi
 
-from railwright.lab.twin.gnmi.reads import as_stored, read
+from railwright.lab.twin.gnmi.reads import as_stored, build_version, read, read_counters
 from railwright.lab.twin.gnmi.status import Rejected
 from railwright.lab.twin.patch import Path
 from railwright.lab.twin.request import SetOps
@@ -27,7 +27,8 @@ def capabilities() -> gnmi.CapabilityResponse:
 def database_of(request: gnmi.GetRequest) -> str:
     """The database that a Get asks for, however badly."""
     names = [name for path in request.path for name in _names(request.prefix, path)]
-    return str(request.prefix.target or next(iter(names), ""))
+    # A switch with one ASIC ignores the instance in a target such as STATE_DB/asic0.
+    return str(request.prefix.target.partition("/")[0] or next(iter(names), ""))
 
 
 def answer_get(switch: TwinSwitch, request: gnmi.GetRequest) -> gnmi.GetResponse:
@@ -91,7 +92,7 @@ def _get_native(
         checkpoints = [switch.read_config()] if switch.has_checkpoint else []
         sources = [*checkpoints, switch.config]
     else:
-        sources = [switch.read_state() if database == "STATE_DB" else {}]
+        sources = [switch.read_database(database)]
     node = read(switch.release, database, sources, below)
     if request.encoding != gnmi.JSON_IETF:
         encoding = gnmi.Encoding.Name(request.encoding)
@@ -102,14 +103,17 @@ def _get_native(
 def _get_legacy(
     switch: TwinSwitch, request: gnmi.GetRequest, path: gnmi.Path
 ) -> gnmi.TypedValue | None:
-    database, below = request.prefix.target, _names(request.prefix, path)
+    database, below = database_of(request), _names(request.prefix, path)
+    if database == "OTHERS":
+        return _encode(build_version(switch.build_version, below))
     if not below:
         raise Rejected(StatusCode.NOT_FOUND, "Invalid db table Path")
     if database == "CONFIG_DB":
-        source = as_stored(switch.config)
+        node = read(switch.release, database, [as_stored(switch.config)], below)
+    elif database == "COUNTERS_DB":
+        node = read_counters(switch.release, switch.read_database(database), below)
     else:
-        source = switch.read_state() if database == "STATE_DB" else {}
-    node = read(switch.release, database, [source], below)
+        node = read(switch.release, database, [switch.read_database(database)], below)
     return gnmi.TypedValue(string_val=node) if isinstance(node, str) else _encode(node)
 
 

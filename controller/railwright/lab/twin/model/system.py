@@ -1,5 +1,7 @@
 """The tables that describe the switch itself: its identity, ports, counters and hashing."""
 
+from collections.abc import Collection
+
 from railwright.lab.twin.model import named_fields
 from railwright.lab.twin.model.shapes import (
     BOOLEAN,
@@ -7,6 +9,7 @@ from railwright.lab.twin.model.shapes import (
     UINT16,
     UINT32,
     UP_OR_DOWN,
+    Leaf,
     Shape,
     Tables,
     each,
@@ -31,16 +34,22 @@ _HASH_FIELD = pattern(
     "|(INNER_)?((SRC|DST)_(MAC|IP)|L4_(SRC|DST)_PORT|ETHERTYPE|IP_PROTOCOL)"
 )
 _HASH_ALGORITHM = one_of("CRC XOR RANDOM CRC_32LO CRC_32HI CRC_CCITT CRC_XOR")
-_HASH = Shape(
-    [one_of("GLOBAL")],
-    each("ecmp_hash lag_hash", list_of(_HASH_FIELD))
-    | each("ecmp_hash_algorithm lag_hash_algorithm", _HASH_ALGORITHM),
-)
 _COUNTER_GROUPS = """
     ACL BUFFER_POOL_WATERMARK DEBUG_COUNTER ENI FLOW_CNT_ROUTE FLOW_CNT_TRAP PFCWD PG_DROP
     PG_WATERMARK PORT PORT_BUFFER_DROP PORT_PHY_ATTR PORT_RATES QUEUE QUEUE_WATERMARK RIF RIF_RATES
     SRV6 TUNNEL WRED_ECN_PORT WRED_ECN_QUEUE
 """
+
+
+def switch_hash(extras: Collection[str] = ()) -> Shape:
+    """An extra name in upper case is a packet's field, and any other a further list of them."""
+    packet_fields = {name for name in extras if name.isupper()}
+    hashed = list_of(Leaf(lambda word: word in packet_fields or _HASH_FIELD.accepts(word)))
+    return Shape(
+        [one_of("GLOBAL")],
+        dict.fromkeys({"ecmp_hash", "lag_hash", *extras} - packet_fields, hashed)
+        | each("ecmp_hash_algorithm lag_hash_algorithm", _HASH_ALGORITHM),
+    )
 
 
 def tables(release: Release) -> Tables:
@@ -84,5 +93,5 @@ def tables(release: Release) -> Tables:
         "DEVICE_METADATA": [metadata],
         "PORT": [port],
         "FLEX_COUNTER_TABLE": [counters],
-        "SWITCH_HASH": [_HASH],
+        "SWITCH_HASH": [switch_hash()],
     }

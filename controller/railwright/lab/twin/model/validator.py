@@ -1,12 +1,13 @@
 """Checks whole configurations, single entries and the references between them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 
 from railwright.lab.twin.config import Config, Entry, Slot, diff, metadata, text
 from railwright.lab.twin.model.catalogue import modelled_tables
 from railwright.lab.twin.model.shapes import Shape
+from railwright.lab.twin.model.system import switch_hash
 from railwright.lab.twin.release import Release
 
 # Conditions elsewhere read these tables' values, so a change to one voids earlier results.
@@ -27,8 +28,17 @@ class Validator:
     at what differs from that.
     """
 
-    def __init__(self, release: Release) -> None:
-        self._tables = modelled_tables(release)
+    def __init__(
+        self,
+        release: Release,
+        extra_tables: Collection[str] = (),
+        extra_hash_fields: Collection[str] = (),
+    ) -> None:
+        self._tables = {
+            **dict.fromkeys(extra_tables, ()),
+            **modelled_tables(release),
+            "SWITCH_HASH": [switch_hash(extra_hash_fields)],
+        }
         self._referring = _referring_tables(release)
         self._valid: Config = {}
         self._indexes: dict[str, tuple[dict[str, Entry], _Referrers]] = {}

@@ -1,0 +1,76 @@
+"""Which ports and BGP sessions are up, given the configuration and what is broken."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from functools import lru_cache
+from ipaddress import ip_network
+
+from railwright.lab.twin.config import Config, Entry, is_up, text
+
+_ADDRESSED = ("INTERFACE", "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE")
+
+
+def live_ports(config: Config, dead_links: Collection[str]) -> set[str]:
+    ports = config.get("PORT", {})
+    return {name for name, port in ports.items() if is_up(port) and name not in dead_links}
+
+
+def port_table(config: Config, live: Collection[str]) -> dict[str, Entry]:
+    """APPL_DB's PORT_TABLE, where two keys are not ports."""
+    ports: dict[str, Entry] = {
+        name: {
+            **{field: value for field, value in port.items() if isinstance(value, str)},
+            "oper_status": "up" if name in live else "down",
+        }
+        for name, port in config.get("PORT", {}).items()
+    }
+    return {**ports, "PortConfigDone": {"count": str(len(ports))}, "PortInitDone": {"lanes": "0"}}
+
+
+def neighbour_table(
+    config: Config, live: Collection[str], dead_sessions: Collection[str]
+) -> dict[str, Entry]:
+    """STATE_DB's NEIGH_STATE_TABLE, which names a peer as FRR does: with no VRF, in lower case."""
+    down = _interfaces_down(config, live)
+    dark = _subnets_of(config, down)
+    states: dict[str, Entry] = {}
+    for key, neighbour in config.get("BGP_NEIGHBOR", {}).items():
+        peer = key.rpartition("|")[2]
+        peer = peer.lower() if ":" in peer else peer
+        cut_off = peer in down or any(_subnet(peer, length) in dark[length] for length in dark)
+        if text(neighbour, "admin_status") in ("down", "false"):
+            state = "Idle (Admin)"
+        else:
+            state = "Active" if cut_off or peer in dead_sessions else "Established"
+        states[peer] = {"state": state}
+    return states
+
+
+def _interfaces_down(config: Config, live: Collection[str]) -> set[str]:
+    """A port channel or a VLAN is up while any member is."""
+    up = set(live)
+    for table in ("PORTCHANNEL", "VLAN"):
+        for key in config.get(f"{table}_MEMBER", ()):
+            group, _, member = key.partition("|")
+            if member in up and text(config.get(table, {}).get(group), "admin_status") != "down":
+                up.add(group)
+    return {name for t in ("PORT", "PORTCHANNEL", "VLAN") for name in config.get(t, ())} - up
+
+
+def _subnets_of(config: Config, interfaces: Collection[str]) -> dict[str, set[str]]:
+    """By prefix length."""
+    subnets = defaultdict(set)
+    for key in (key for table in _ADDRESSED for key in config.get(table, ())):
+        name, _, prefix = key.partition("|")
+        address, _, length = prefix.partition("/")
+        if name in interfaces and (subnet := _subnet(address, length)):
+            subnets[length].add(subnet)
+    return subnets
+
+
+@lru_cache(maxsize=65536)
+def _subnet(address: str, length: str) -> str | None:
+    try:
+        return str(ip_network(f"{address}/{length}", strict=False))
+    except ValueError:
+        return None
