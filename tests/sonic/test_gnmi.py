@@ -1,6 +1,8 @@
 import base64
+import traceback
 from contextlib import asynccontextmanager
 
+import grpc
 import pytest
 
 from railwright.api.faults import UserError
@@ -29,9 +31,11 @@ async def connected(
     switch="leaf-0-0",
     version="202605",
     management=(),
+    twin=None,
     **options,
 ):
-    async with TwinServer([TwinSwitch("s", CONFIGS[switch], version)], security=security) as server:
+    twin = twin or TwinSwitch("s", CONFIGS[switch], version)
+    async with TwinServer([twin], security=security) as server:
         transport = "TLS" if security else "InsecurePlaintext"
         settings = {
             "address": "127.0.0.1",
@@ -63,6 +67,30 @@ async def test_it_reads_and_writes_keys_with_a_slash(version):
 async def test_a_switch_with_no_acl_has_an_empty_status(version):
     async with connected(switch="spine-0", version=version) as (client, _):
         assert await client.read_acl_status() == {}
+
+
+@pytest.mark.parametrize("version", ["202505", "202511", "202605"])
+async def test_it_reads_other_databases_and_finds_the_absent_empty(version):
+    async with connected(version=version) as (client, server):
+        switch = server.switches["s"]
+        ports = switch.read_database("APPL_DB")["PORT_TABLE"]
+        ids = switch.read_database("COUNTERS_DB")["ACL_COUNTER_RULE_MAP"][""]
+        assert await client.read_table("APPL_DB", "PORT_TABLE") == ports
+        assert await client.read_entry("APPL_DB", "PORT_TABLE", "Ethernet0") == ports["Ethernet0"]
+        assert await client.read_entry("COUNTERS_DB", "ACL_COUNTER_RULE_MAP") == ids
+        assert await client.read_table("STATE_DB", "ABSENT") == {}
+        assert await client.read_entry("APPL_DB", "PORT_TABLE", "absent") == {}
+        assert await client.read_entry("COUNTERS_DB", "ABSENT") == {}
+
+
+async def test_the_version_is_empty_if_untold_but_an_error_if_unreachable():
+    async with connected() as (client, server):
+        assert await client.read_version() == "202605.0-twin"
+        server.switches["s"].build_version = None
+        assert await client.read_version() == ""
+        server.faults["s"].unreachable = True
+        with pytest.raises(SwitchError, match="cannot reach"):
+            await client.read_version()
 
 
 ACCEPTED = {
@@ -156,6 +184,60 @@ async def test_a_refusal_does_not_quote_the_configuration():
             client, [Op("replace", ("SCHEDULER", "RW_ABSENT"), {"type": "STRICT"})]
         )
         assert str(error).endswith("answered UNKNOWN: Invalid entry")
+
+
+SECRET = "s3cr3t"
+PEER = {"auth_password": SECRET, "asn": "1"}
+
+
+def printed(error):
+    return "".join(traceback.format_exception(error))
+
+
+@pytest.mark.parametrize(
+    ("op", "cause"),
+    [
+        (Op("add", ("BGP_NEIGHBOR", "absent|10.9.9.9"), PEER), "Error: Failed validating patch"),
+        (Op("add", ("PORT", "Ethernet0", "mtu"), SECRET), "Error: Failed validating patch"),
+        (
+            Op("add", ("MACSEC_PROFILE", "p"), {"primary_cak": SECRET}),
+            "Error: Validate json patch: can't add /MACSEC_PROFILE/p: 'MACSEC_PROFILE' does not"
+            " exist",
+        ),
+        (Op("replace", ("TACPLUS", "absent"), {}), "Invalid entry"),
+        (Op("replace", ("RADIUS", "global"), {}), "Invalid database RADIUS"),
+    ],
+)
+async def test_a_refusal_keeps_its_cause_and_quotes_no_secret(op, cause):
+    twin = TwinSwitch("s", CONFIGS["leaf-0-0"] | {"TACPLUS": {"g": {"passkey": SECRET}}}, "202505")
+    async with connected(twin=twin) as (client, _):
+        error = await failure_of(client, [op])
+    assert str(error).endswith(f"answered UNKNOWN: {cause}")
+    assert SECRET not in printed(error)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        f"Error: Validate json patch: [] failed due to:member 'x' not found in {PEER}",
+        f'Error: Data Loading Failed Value "{SECRET}" does not satisfy the constraint',
+        f"Error: invalid value '{SECRET}'",
+        f'Fail to parse "{SECRET}"',
+        "no such login admin:hunter2",
+    ],
+)
+async def test_other_ways_of_quoting_are_dropped_too(said, monkeypatch):
+    async def refuse(*_):
+        empty = grpc.aio.Metadata()
+        raise grpc.aio.AioRpcError(grpc.StatusCode.UNKNOWN, empty, empty, said)
+
+    client = GnmiClient(Management(address="127.0.0.1"), Credentials("admin", "hunter2"))
+    monkeypatch.setattr(client, "_call", refuse)
+    for call in (client.write([ADD]), client.read_config(), client.read_table("STATE_DB", "T")):
+        with pytest.raises(SwitchError, match=said[:13]) as raised:
+            await call
+        assert SECRET not in printed(raised.value)
+        assert "hunter2" not in printed(raised.value)
 
 
 def test_credentials_come_alike_from_a_secret_and_from_the_environment(tmp_path):

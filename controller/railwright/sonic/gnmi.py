@@ -6,6 +6,7 @@ a CA given alone.
 
 import asyncio
 import json
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,10 +14,11 @@ import grpc
 from pygnmi.spec.v080 import gnmi_pb2, gnmi_pb2_grpc
 
 from railwright.api.switch import Management
-from railwright.configdb.config import Config, loads
+from railwright.configdb.config import Config, Entry, Table, loads
 from railwright.configdb.patch import Op
 from railwright.sonic.channel import endpoint, open_channel
 from railwright.sonic.credentials import Credentials
+from railwright.sonic.readings import Denied
 from railwright.sonic.switch import SwitchError
 
 READ_SECONDS = 30.0
@@ -32,6 +34,8 @@ _TURNED_AWAY = {
     _Code.UNAUTHENTICATED,
     _Code.UNIMPLEMENTED,
 }
+_QUOTATION = re.compile(r"""map\[|[\[{"]|(?<![a-z])'""")
+_CAUSE_AFTER_PATCH = re.compile(r"\] failed due to:([\w '/|.:~-]*)")
 
 
 class GnmiClient:
@@ -47,6 +51,7 @@ class GnmiClient:
         self.management = management
         self.credentials = credentials
         self._root = ("CONFIG_DB", asic)
+        self._instance = "" if asic == "localhost" else f"/{asic}"
         self._read_seconds = read_seconds
         self._set_seconds = set_seconds
         self._channel: grpc.aio.Channel | None = None
@@ -59,27 +64,46 @@ class GnmiClient:
         try:
             return loads(_value(await self._call("Get", request, self._read_seconds)))
         except grpc.aio.AioRpcError as error:
-            raise self._explained(error) from error
+            raise self._explained(error) from None
         except ValueError as error:
             raise SwitchError(f"its CONFIG_DB is not readable: {error}") from error
 
     async def read_acl_status(self) -> dict[str, str]:
         tables, rules = await asyncio.gather(
-            self._read_state("ACL_TABLE_TABLE"), self._read_state("ACL_RULE_TABLE")
+            self.read_table("STATE_DB", "ACL_TABLE_TABLE"),
+            self.read_table("STATE_DB", "ACL_RULE_TABLE"),
         )
         return {name: str(entry.get("status")) for name, entry in (tables | rules).items()}
 
-    async def _read_state(self, table: str) -> dict[str, dict[str, Any]]:
-        request = _get(gnmi_pb2.Path(target="STATE_DB"), _path([table]))
+    async def read_table(self, database: str, table: str) -> Table:
+        """Of COUNTERS_DB's tables with keys, SONiC lists only COUNTERS. Read the others by key."""
+        content = await self._read_legacy(database + self._instance, [table])
+        return _parsed(database, b'{"table": %s}' % content)["table"]
+
+    async def read_entry(self, database: str, *path: str) -> Entry:
+        content = await self._read_legacy(database + self._instance, path)
+        return _parsed(database, b'{"table": {"key": %s}}' % content)["table"]["key"]
+
+    async def read_version(self) -> str:
         try:
-            content = _value(await self._call("Get", request, self._read_seconds))
-            return loads(b'{"%s": %s}' % (table.encode(), content))[table]
+            content = await self._read_legacy("OTHERS", ["osversion", "build"])
+        except Denied:
+            return ""
+        reply = _parsed("version", b'{"table": {"key": %s}}' % content)["table"]["key"]
+        # The server adds this prefix, and says "sonic.NA" if it cannot read the version.
+        version = str(reply.get("build_version", ""))
+        return "" if version == "sonic.NA" else version.removeprefix("SONiC.")
+
+    async def _read_legacy(self, target: str, names: Iterable[str]) -> bytes:
+        request = _get(gnmi_pb2.Path(target=target), _path(names))
+        try:
+            return _value(await self._call("Get", request, self._read_seconds))
         except grpc.aio.AioRpcError as error:
             if error.code() == _Code.NOT_FOUND:  # An empty table does not exist.
-                return {}
-            raise self._explained(error) from error
-        except ValueError as error:
-            raise SwitchError(f"its STATE_DB is not readable: {error}") from error
+                return b"{}"
+            if _is_denial(error):
+                raise Denied(str(self._explained(error))) from None
+            raise self._explained(error) from None
 
     async def write(self, ops: Sequence[Op]) -> None:
         request = gnmi_pb2.SetRequest(prefix=gnmi_pb2.Path(origin="sonic-db"))
@@ -94,7 +118,7 @@ class GnmiClient:
         try:
             await self._call("Set", request, self._set_seconds)
         except grpc.aio.AioRpcError as error:
-            raise self._explained(error) from error
+            raise self._explained(error) from None
 
     async def close(self) -> None:
         channel, self._channel = self._channel, None
@@ -112,11 +136,12 @@ class GnmiClient:
         return await call(request, timeout=seconds, metadata=metadata if login.username else None)
 
     def _explained(self, error: grpc.aio.AioRpcError) -> SwitchError:
+        """Raise it from None, or a traceback would print what it leaves out."""
         code, where = error.code(), endpoint(self.management)
-        # Some refusals end in a dump of the configuration, secrets and all.
-        detail = " ".join((error.details() or code.name).partition("map[")[0].split())[:300]
+        said = error.details() or code.name
+        detail = _without_quotations(said)
         if code == _Code.UNAVAILABLE:
-            cause = detail.rpartition("last error: ")[2]
+            cause = _without_quotations(said.rpartition("last error: ")[2])
             remedy = "check spec.management, and that the credentials' CA signed its certificate"
             if not self.credentials.certificate:
                 remedy += "; if it wants a client certificate, give tls.crt and tls.key"
@@ -126,7 +151,9 @@ class GnmiClient:
         elif code == _Code.UNAUTHENTICATED:
             message = f"{where} refused the login; check the password or the client certificate"
         else:
-            message = f"{where} answered {code.name}: {detail}"
+            if password := self.credentials.password:
+                said = said.replace(password, "***")
+            message = f"{where} answered {code.name}: {_without_quotations(said)}"
         # SONiC's own errors are UNKNOWN. Of those, only its timeout leaves the work running.
         ended = code in _TURNED_AWAY or (
             code == _Code.UNKNOWN
@@ -134,6 +161,27 @@ class GnmiClient:
             and "Timeout" not in detail
         )
         return SwitchError(message, may_land=not ended)
+
+
+def _without_quotations(said: str) -> str:
+    """SONiC's refusals quote the patch, a value or the configuration, secrets and all."""
+    kept = _QUOTATION.split(said, maxsplit=1)[0].rstrip(" :->")
+    if cause := _CAUSE_AFTER_PATCH.search(said):
+        kept += f": {cause[1]}"
+    return " ".join(kept.split())[:300]
+
+
+def _is_denial(error: grpc.aio.AioRpcError) -> bool:
+    """A role that forbids a database is UNKNOWN, like SONiC's other errors."""
+    forbidden = error.code() == _Code.UNKNOWN and "does not have access" in (error.details() or "")
+    return forbidden or error.code() in (_Code.PERMISSION_DENIED, _Code.UNIMPLEMENTED)
+
+
+def _parsed(what: str, content: bytes) -> Config:
+    try:
+        return loads(content)
+    except ValueError as error:
+        raise SwitchError(f"its {what} is not readable: {error}") from error
 
 
 def _path(names: Iterable[str]) -> Any:

@@ -1,0 +1,110 @@
+"""What a switch's other databases say of its limits, its health and its rules' hits."""
+
+import asyncio
+from collections.abc import Awaitable, Iterable
+from typing import TypeVar
+
+from railwright.compiler.isolation import TABLES
+from railwright.configdb.config import Config, Entry, Table, entries
+from railwright.configdb.facts import Facts, Health
+from railwright.sonic.switch import SwitchClient, SwitchError
+
+_T = TypeVar("_T")
+
+
+class Denied(SwitchError):
+    """The switch answered, but does not serve that database, or not to this login."""
+
+
+async def read_facts(client: SwitchClient, config: Config) -> Facts:
+    """A denied database leaves its fact unsaid. Any other failure is raised."""
+    no_entry: Entry = {}
+    no_table: Table = {}
+    version, capabilities, limits, capacity = await asyncio.gather(
+        client.read_version(),
+        _unless_denied(client.read_entry("STATE_DB", "SWITCH_CAPABILITY", "switch"), no_entry),
+        _unless_denied(client.read_table("STATE_DB", "BUFFER_MAX_PARAM_TABLE"), no_table),
+        _unless_denied(_rule_capacity(client, config), None),
+    )
+    headroom = {port: _number(entry, "max_headroom_size") for port, entry in limits.items()}
+    return Facts(
+        version=version,
+        capabilities={name: str(value) for name, value in capabilities.items()},
+        rule_capacity=capacity,
+        most_headroom={port: size for port, size in headroom.items() if size},
+    )
+
+
+async def read_health(client: SwitchClient) -> Health:
+    """A denial is raised, because a switch on which nothing works would pass every check."""
+    ports, peers = await asyncio.gather(
+        client.read_table("APPL_DB", "PORT_TABLE"),
+        client.read_table("STATE_DB", "NEIGH_STATE_TABLE"),
+    )
+    return Health(_having(ports, "oper_status", "up"), _having(peers, "state", "Established"))
+
+
+async def read_hits(client: SwitchClient, rules: Iterable[str]) -> dict[str, int] | None:
+    """Packets per `table|rule`, or None if ACL counters are off.
+
+    A rule is left out until it is in the ASIC and its counter has been polled.
+    """
+    # The setting is read too, because counters that were turned off keep their last values.
+    polling, ids = await asyncio.gather(
+        client.read_entry("CONFIG_DB", "FLEX_COUNTER_TABLE", "ACL"), _counter_ids(client)
+    )
+    if polling.get("FLEX_COUNTER_STATUS") != "enable":
+        return None
+    counted = [rule for rule in rules if rule in ids]
+    counters = await asyncio.gather(
+        *(client.read_entry("COUNTERS_DB", "COUNTERS", ids[rule]) for rule in counted)
+    )
+    hits = (_number(counter, "SAI_ACL_COUNTER_ATTR_PACKETS") for counter in counters)
+    return {rule: n for rule, n in zip(counted, hits, strict=True) if n is not None}
+
+
+async def _rule_capacity(client: SwitchClient, config: Config) -> int | None:
+    """The smaller, where IPv4 and IPv6 each have a table."""
+    rules = [(key, rule) for key, rule in entries(config, "ACL_RULE") if key.head in TABLES]
+    if not rules:
+        return None
+    ids = await _counter_ids(client)
+    # Each table's lowest rule wins: it is a drop, which will not leave between two reads.
+    rules.sort(key=lambda pair: _number(pair[1], "PRIORITY") or 0, reverse=True)
+    counters = {key.head: ids[key.name] for key, _ in rules if key.name in ids}
+    sizes = await asyncio.gather(*(_table_size(client, oid) for oid in counters.values()))
+    return min((size for size in sizes if size is not None), default=None)
+
+
+async def _table_size(client: SwitchClient, counter_id: str) -> int | None:
+    """CRM knows a table only by its id in the ASIC, which a counter of one of its rules gives."""
+    key = f"SAI_OBJECT_TYPE_ACL_COUNTER:{counter_id}"
+    counter = await client.read_entry("ASIC_DB", "ASIC_STATE", key)
+    table_id = str(counter.get("SAI_ACL_COUNTER_ATTR_TABLE_ID", "")).removeprefix("oid:")
+    if not table_id:
+        return None
+    stats = await client.read_entry("COUNTERS_DB", "CRM", f"ACL_TABLE_STATS:{table_id}")
+    used, available = (_number(stats, f"crm_stats_acl_entry_{n}") for n in ("used", "available"))
+    return None if used is None or available is None else used + available
+
+
+async def _counter_ids(client: SwitchClient) -> dict[str, str]:
+    """By `table|rule`. The gNMI server's own path to a rule's counter misses newer rules."""
+    ids = await client.read_entry("COUNTERS_DB", "ACL_COUNTER_RULE_MAP")
+    return {rule.replace(":", "|", 1): str(oid) for rule, oid in ids.items()}
+
+
+async def _unless_denied(reading: Awaitable[_T], otherwise: _T) -> _T:
+    try:
+        return await reading
+    except Denied:
+        return otherwise
+
+
+def _having(table: Table, field: str, value: str) -> frozenset[str]:
+    return frozenset(name for name, entry in table.items() if entry.get(field) == value)
+
+
+def _number(entry: Entry, field: str) -> int | None:
+    text = str(entry.get(field))
+    return int(text) if text.isdecimal() else None
