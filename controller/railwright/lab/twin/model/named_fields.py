@@ -26,7 +26,7 @@ BGP_GLOBALS = _named("""
     default_ipv4_unicast default_local_preference default_show_hostname default_shutdown
     default_subgroup_pkt_queue_max deterministic_med disable_ebgp_connected_rt_check establish_wait
     external_compare_router_id fast_external_failover gr_preserve_fw_state gr_restart_time
-    gr_stale_routes_time graceful_restart_enable graceful_shutdown holdtime ignore_as_path_length
+    gr_stale_routes_time graceful_restart_enable holdtime ignore_as_path_length
     keepalive log_nbr_state_changes max_delay max_dynamic_neighbors max_med_admin max_med_admin_val
     max_med_time max_med_val med_confed med_missing_as_worst network_import_check read_quanta
     route_map_process_delay rr_allow_out_policy rr_clnt_to_clnt_reflection rr_cluster_id

@@ -1,12 +1,8 @@
-"""The interface and BGP tables."""
+"""The BGP tables."""
 
-from collections.abc import Iterator
-
-from railwright.lab.twin.config import Config, Entry
 from railwright.lab.twin.model import named_fields
 from railwright.lab.twin.model.shapes import (
     BOOLEAN,
-    PORT,
     TEXT,
     UINT16,
     UINT32,
@@ -21,6 +17,7 @@ from railwright.lab.twin.model.shapes import (
     one_of,
     ref,
 )
+from railwright.lab.twin.release import Release
 
 _ASN = number(1, 2**32 - 1)
 _IP = address(4, 6)
@@ -35,49 +32,31 @@ _PEER_FIELDS = {
 }
 
 
-def _family_suits_address(_: Config, key: str, entry: Entry) -> Iterator[str]:
-    family = "IPv6" if ":" in key else "IPv4"
-    if entry.get("family", family) != family:
-        yield f"the address's family is {family}"
-
-
-def _interfaces(table: str, name: Leaf, fields: dict[str, Leaf]) -> list[Shape]:
-    return [
-        Shape([name], {"vrf_name": ref("VRF"), "nat_zone": number(0, 3), **fields}),
-        Shape(
-            [name, address(4, 6, prefix=True)],
-            {"scope": one_of("global local"), "family": TEXT},
-            parent=table,
-            musts=[_family_suits_address],
-        ),
-    ]
+def tables(release: Release) -> Tables:
+    confederation = Shape([one_of("CONFED")], {"asn": _ASN, "peers": TEXT})
+    newer = [confederation] if release.version >= "202605" else []
+    return {**_TABLES, "BGP_DEVICE_GLOBAL": [_DEVICE_STATE, *newer]}
 
 
 def _ip_or_vlan(text: str) -> object:
     return _IP.accepts(text) or text.startswith("Vlan")
 
 
-TABLES: Tables = {
-    "INTERFACE": _interfaces(
-        "INTERFACE",
-        PORT,
-        {
-            "vnet_name": ref("VNET"),
-            "mac_addr": TEXT,
-            "loopback_action": one_of("drop forward"),
-            **each("mpls ipv6_use_link_local_only", one_of("enable disable")),
-        },
-    ),
-    "LOOPBACK_INTERFACE": _interfaces("LOOPBACK_INTERFACE", TEXT, {"admin_status": UP_OR_DOWN}),
-    "PORTCHANNEL_MEMBER": [Shape([ref("PORTCHANNEL"), PORT])],
-    "VLAN_MEMBER": [Shape([ref("VLAN"), ref("PORT", "PORTCHANNEL")], {"tagging_mode": TEXT})],
+_DEVICE_STATE = Shape(
+    [one_of("STATE")],
+    {
+        "idf_isolation_state": one_of("isolated_no_export isolated_withdraw_all unisolated"),
+        **each("tsa_enabled wcmp_enabled", BOOLEAN),
+    },
+)
+_TABLES: Tables = {
     "BGP_GLOBALS": [
         Shape(
             [_VRF],
             {
                 "local_asn": _ASN,
                 "router_id": address(4),
-                "load_balance_mp_relax": BOOLEAN,
+                **each("load_balance_mp_relax graceful_shutdown", BOOLEAN),
                 "confed_peers": list_of(_ASN),
                 **named_fields.BGP_GLOBALS,
             },

@@ -28,7 +28,7 @@ Must = Callable[[Config, str, Entry], Iterator[str]]
 
 @dataclass(frozen=True)
 class Shape:
-    """One kind of entry. A table has a shape for each number of parts that its keys can have."""
+    """One kind of entry. A table has a shape for each form that its keys can have."""
 
     key: Sequence[Leaf]
     fields: Mapping[str, Leaf] = field(default_factory=dict)
@@ -80,6 +80,10 @@ def ref(*tables: str, unless: Leaf | None = None) -> Leaf:
     return Leaf(unless.accepts if unless else lambda _: False, tables)
 
 
+def either(*leaves: Leaf) -> Leaf:
+    return Leaf(lambda text: any(leaf.accepts(text) for leaf in leaves))
+
+
 def list_of(leaf: Leaf, *, may_be_joined: bool = False) -> Leaf:
     return replace(leaf, is_list=True, may_be_joined=may_be_joined)
 
@@ -105,6 +109,7 @@ def _ip_version(text: str) -> int | None:
 
 TEXT = Leaf(lambda _: True)
 BOOLEAN = one_of("true false")
+BOOLEAN_IN_EITHER_CASE = one_of("true false True False")
 UP_OR_DOWN = one_of("up down")
 UINT8 = number(0, 2**8 - 1)
 UINT16 = number(0, 2**16 - 1)

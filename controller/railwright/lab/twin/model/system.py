@@ -1,18 +1,22 @@
-"""The tables that describe the switch itself: its identity, ports, counters and hashing."""
+"""The tables that describe the switch itself: identity, ports, services, hashing and so on."""
 
 from collections.abc import Collection
 
 from railwright.lab.twin.model import named_fields
 from railwright.lab.twin.model.shapes import (
     BOOLEAN,
+    BOOLEAN_IN_EITHER_CASE,
     TEXT,
+    UINT8,
     UINT16,
     UINT32,
     UP_OR_DOWN,
     Leaf,
     Shape,
     Tables,
+    address,
     each,
+    either,
     list_of,
     number,
     one_of,
@@ -34,6 +38,31 @@ _HASH_FIELD = pattern(
     "|(INNER_)?((SRC|DST)_(MAC|IP)|L4_(SRC|DST)_PORT|ETHERTYPE|IP_PROTOCOL)"
 )
 _HASH_ALGORITHM = one_of("CRC XOR RANDOM CRC_32LO CRC_32HI CRC_CCITT CRC_XOR")
+_TRIMMING = Shape(
+    [one_of("GLOBAL")],
+    {
+        "size": UINT32,
+        "dscp_value": either(number(0, 63), one_of("from-tc")),
+        "tc_value": UINT8,
+        "queue_index": either(UINT8, one_of("dynamic")),
+    },
+)
+_FEATURE = Shape(
+    [pattern(".{1,32}")],
+    {
+        "set_owner": one_of("kube local"),
+        **each("state auto_restart delayed high_mem_alert", TEXT),
+        **each("has_global_scope has_per_asic_scope has_per_dpu_scope", TEXT),
+        **each("check_up_status support_syslog_rate_limit", BOOLEAN_IN_EITHER_CASE),
+    },
+)
+_NEIGHBOUR_FIELDS = {
+    "hwsku": pattern(".{1,255}"),
+    "deployment_id": UINT32,
+    **each("cluster type slice_type", TEXT),
+    **each("lo_addr mgmt_addr", either(address(4), address(4, prefix=True))),
+    **each("lo_addr_v6 mgmt_addr_v6", either(address(6), address(6, prefix=True))),
+}
 _COUNTER_GROUPS = """
     ACL BUFFER_POOL_WATERMARK DEBUG_COUNTER ENI FLOW_CNT_ROUTE FLOW_CNT_TRAP PFCWD PG_DROP
     PG_WATERMARK PORT PORT_BUFFER_DROP PORT_PHY_ATTR PORT_RATES QUEUE QUEUE_WATERMARK RIF RIF_RATES
@@ -89,8 +118,14 @@ def tables(release: Release) -> Tables:
         },
         mandatory=["lanes", "speed"],
     )
+    neighbour = Shape(
+        [pattern(".{1,255}")], _NEIGHBOUR_FIELDS | ({"resource_type": TEXT} if newest else {})
+    )
     return {
         "DEVICE_METADATA": [metadata],
+        "DEVICE_NEIGHBOR_METADATA": [neighbour],
+        "FEATURE": [_FEATURE],
+        "SWITCH_TRIMMING": [_TRIMMING],
         "PORT": [port],
         "FLEX_COUNTER_TABLE": [counters],
         "SWITCH_HASH": [switch_hash()],

@@ -119,8 +119,11 @@ class Validator:
             yield from must(config, key, entry)
 
     def _shape(self, table: str, key: str) -> Shape | None:
-        parts = key.count("|") + 1
-        return next((shape for shape in self._tables[table] if len(shape.key) == parts), None)
+        """By the number of parts in the key, and then by its first."""
+        parts = key.split("|")
+        fitting = [shape for shape in self._tables[table] if len(shape.key) == len(parts)]
+        named = (shape for shape in fitting[1:] if shape.key[0].accepts(parts[0]))
+        return next(named, fitting[0]) if fitting else None
 
     def _index(self, config: Config, table: str) -> _Referrers:
         """What a table refers to. Tables are never edited, so an index holds while it is used."""
