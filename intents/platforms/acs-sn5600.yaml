@@ -10,6 +10,7 @@ spec:
   ruleBudget: 1000
   knownToUpdaterSince: "202505"
   mapsPfcToGroups: true
+  trimming: true
   buffers:
     pools:
       - {name: ingress_lossless_pool, type: ingress, mode: dynamic, size: 52161690}

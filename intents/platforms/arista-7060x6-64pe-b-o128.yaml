@@ -9,6 +9,7 @@ spec:
   # SONiC's design target for one table. No figure for this ASIC is published.
   ruleBudget: 1000
   knownToUpdaterSince: "202505"
+  trimming: true
   buffers:
     pools:
       - {name: ingress_lossless_pool, type: ingress, mode: dynamic, size: 164505640, xoff: 22010624}

@@ -10,6 +10,7 @@ spec:
   ruleBudget: 1000
   knownToUpdaterSince: "202511"
   mapsPfcToGroups: true
+  trimming: true
   buffers:
     pools:
       - {name: ingress_lossless_pool, type: ingress, mode: dynamic, size: 117740544, xoff: 0}

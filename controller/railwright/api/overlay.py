@@ -1,8 +1,29 @@
 """A site's own CONFIG_DB entries, as a template."""
 
-from railwright.api.base import Label, Model
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from railwright.api.base import Label, Model, invalid
+
+
+def _compiles(source: str) -> str:
+    from railwright.api import sandbox  # Jinja2 is slow to import, and few resources need it.
+
+    try:
+        sandbox.compiled(source)
+    except sandbox.TemplateFault as fault:
+        raise invalid(fault.problem, fault.remedy) from None
+    return source
+
+
+Template = Annotated[str, Field(min_length=1, max_length=32768), AfterValidator(_compiles)]
 
 
 class Overlay(Model):
     name: Label
     """What messages call it."""
+    roles: list[Literal["Leaf", "Spine", "SuperSpine"]] = Field(default=[], max_length=3)
+    """The tiers that get it. Absent, all do."""
+    template: Template
+    """Sandboxed Jinja2 that yields YAML: tables, their entries, and the fields to set."""

@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, model_validator
 
+from railwright.api.balancing import DialectName
 from railwright.api.base import Column, Model, Resource, cel, invalid, keyed_by, require_unique
+from railwright.api.overlay import Template
 from railwright.api.scalars import PortName, SonicVersion, Speed
 from railwright.api.switch import Hwsku
 
@@ -129,6 +131,13 @@ class Buffers(Model):
         return self
 
 
+class Dialect(Model):
+    name: DialectName
+    """What the switch's image can do beyond upstream SONiC."""
+    template: Template | None = None
+    """Its entries, as Jinja2. Absent, those of the unmerged upstream proposal."""
+
+
 class PlatformSpec(Model):
     hwsku: Hwsku
     """The hardware SKU described. It replaces a built-in Platform for the same one."""
@@ -142,6 +151,10 @@ class PlatformSpec(Model):
     """Whether queues are virtual output queues, keyed by system port."""
     maps_pfc_to_groups: bool = False
     """Whether ports need a map from PFC priority to priority group, as NVIDIA's do."""
+    trimming: bool = False
+    """Whether the ASIC can trim packets. The switch's own word wins."""
+    dialects: list[Dialect] = Field(default=[], max_length=3, json_schema_extra=keyed_by("name"))
+    """The load balancing that its image adds. A Fabric opts in to each."""
     buffers: Buffers
     """Pools, shares and headroom."""
     ports: list[PlatformPort] = Field(
@@ -150,7 +163,10 @@ class PlatformSpec(Model):
     """Every front-panel port."""
 
     @model_validator(mode="after")
-    def _distinct_ports(self) -> "PlatformSpec":
+    def _distinct_names(self) -> "PlatformSpec":
+        require_unique(
+            (d.name for d in self.dialects), "dialect", lambda i: ("dialects", i, "name")
+        )
         require_unique((p.name for p in self.ports), "port", lambda i: ("ports", i, "name"))
         return self
 

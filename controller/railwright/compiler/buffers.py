@@ -6,12 +6,13 @@ from railwright.api.platform import BufferShare
 from railwright.compiler.device import Device
 from railwright.compiler.qos import PRIORITIES
 from railwright.compiler.slots import buffer_slot
-from railwright.configdb.config import Edits, Entry, Key, entries, items_of, merged
+from railwright.configdb.config import Edits, Entry, Key, entries, items_of, lookup, merged
 from railwright.configdb.limits import PROFILE_LISTS
 
 INGRESS_LOSSY = "RW_INGRESS_LOSSY"
 EGRESS_LOSSY = "RW_EGRESS_LOSSY"
 EGRESS_LOSSLESS = "RW_EGRESS_LOSSLESS"
+DISCARD_ACTION = "packet_discard_action"
 
 _STOCK_PROFILES = {
     INGRESS_LOSSY: ("ingress_lossy_profile",),
@@ -54,7 +55,7 @@ def compile_buffers(device: Device) -> Edits:
     edits = device.cleared("BUFFER_PG", "BUFFER_QUEUE") | _cable_lengths(device)
     edits |= _port_profiles(device)
     edits |= {Key("BUFFER_POOL", name): pool for name, pool in device.pools.items()}
-    edits |= {Key("BUFFER_PROFILE", n): _profile(s) for n, s in _shares(device).items() if s}
+    edits |= _own_profiles(device)
     names = _profile_names(device)
     lossless = [c.pfc_priority for c in device.fabric.lossless_classes]
     for port in device.ports:
@@ -65,6 +66,23 @@ def compile_buffers(device: Device) -> Edits:
         for queue in PRIORITIES:
             profile = names[EGRESS_LOSSLESS if queue in lossless else EGRESS_LOSSY]
             edits[Key("BUFFER_QUEUE", device.queue(port, queue))] = {"profile": profile}
+    return edits
+
+
+def lossy_queue_profile(device: Device) -> Edits:
+    """The profile that `compile_buffers` binds to every lossy queue."""
+    key = Key("BUFFER_PROFILE", _profile_names(device)[EGRESS_LOSSY])
+    return {key: _own_profiles(device).get(key) or lookup(device.found, key)}
+
+
+def _own_profiles(device: Device) -> Edits:
+    """Whether a profile trims is a concern of its own, so that field stays as it is."""
+    edits: Edits = {}
+    for name, share in _shares(device).items():
+        key = Key("BUFFER_PROFILE", name)
+        action = (lookup(device.found, key) or {}).get(DISCARD_ACTION)
+        if share:
+            edits[key] = _profile(share) | ({DISCARD_ACTION: action} if action else {})
     return edits
 
 

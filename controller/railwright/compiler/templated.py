@@ -1,0 +1,139 @@
+"""Entries from a template: what it is told, and how its YAML is read."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from railwright.api import sandbox
+from railwright.api.sandbox import STAND_IN, Run, TemplateFault
+from railwright.compiler.device import Device
+from railwright.configdb.config import Entry, Key
+
+_MOST_ENTRIES = 1024
+_STAND_IN = re.compile(STAND_IN.format(r"(\d{1,9})"))
+_SHAPE = "write TABLE: {KEY: {FIELD: text or a list of texts}}"
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+@dataclass
+class Written:
+    entries: dict[Key, Entry] = field(default_factory=dict)
+    lines: dict[Key, int] = field(default_factory=dict)
+    """The template's line for each entry."""
+
+    def fault(self, key: Key, problem: str, remedy: str) -> TemplateFault:
+        return TemplateFault(self.lines[key], f"{key} {problem}", remedy)
+
+
+def variables(device: Device) -> dict[str, Any]:
+    ports = [
+        {"name": name, "speedGbps": device.speed(name), "peer": port.peer.model_dump()}
+        for name, port in device.ports.items()
+    ]
+    return {
+        "name": device.name,
+        "role": device.spec.role,
+        "hwsku": device.spec.hwsku,
+        "labels": device.topology.switches[device.name].metadata.labels,
+        "ports": ports,
+    }
+
+
+def written(source: str, data: Mapping[str, Any]) -> Written:
+    """Raises TemplateFault."""
+    reader = _Reader(sandbox.run(source, data))
+    try:
+        return reader.read()
+    except yaml.YAMLError as error:
+        if mark := getattr(error, "problem_mark", None):
+            reader.row = mark.line
+        problem = getattr(error, "problem", None) or "it has a control character"
+        raise reader.fault(f"the output is not YAML: {problem}", _SHAPE) from None
+
+
+class _Reader:
+    """Reads events, so that every scalar stays text and neither aliases nor depth cost anything."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.row = run, 0
+        self.events = yaml.parse(run.text, Loader=_LOADER)
+        self.result = Written()
+
+    @property
+    def line(self) -> int:
+        return self.run.origins[min(self.row, len(self.run.origins) - 1)]
+
+    def fault(self, problem: str, remedy: str) -> TemplateFault:
+        return TemplateFault(self.line, problem, remedy)
+
+    def read(self) -> Written:
+        for event in self.events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                for table in self._names("the output"):
+                    if not re.fullmatch(r"\w+", table, re.ASCII):
+                        raise self.fault(f"{table!r} is not a table's name", _SHAPE)
+                    for name in self._names(table):
+                        self._entry(Key(table, name))
+        return self.result
+
+    def _entry(self, key: Key) -> None:
+        entry = self.result.entries.setdefault(key, {})
+        self.result.lines.setdefault(key, self.line)
+        if len(self.result.entries) > _MOST_ENTRIES:
+            raise self.fault(f"it has more than {_MOST_ENTRIES} entries", "write fewer")
+        for name in self._names(str(key)):
+            value = self._value(f"{key} {name}")
+            if entry.setdefault(name, value) != value:
+                raise self.fault(f"{key} {name} is given two values", "remove one")
+
+    def _next(self) -> yaml.Event:
+        event: yaml.Event = next(self.events)
+        self.row = event.start_mark.line if event.start_mark else self.row
+        return event
+
+    def _names(self, what: str) -> Iterator[str]:
+        """A mapping's keys. The caller reads each value."""
+        event = self._next()
+        if isinstance(event, yaml.ScalarEvent) and not event.value:
+            return  # A loop that yielded nothing.
+        if not isinstance(event, yaml.MappingStartEvent):
+            raise self.fault(f"{what} is not a mapping", _SHAPE)
+        while not isinstance(event := self._next(), yaml.MappingEndEvent):
+            name = self._text(event, f"a name in {what}")
+            if not name or not name.isprintable():
+                raise self.fault(f"{name!r} cannot be a name in {what}", "use printable text")
+            yield name
+
+    def _value(self, what: str) -> str | list[str]:
+        event = self._next()
+        if isinstance(event, yaml.SequenceStartEvent):
+            items = []
+            while not isinstance(event := self._next(), yaml.SequenceEndEvent):
+                items.append(self._text(event, f"an item of {what}"))
+            value: str | list[str] = items
+        elif isinstance(event, yaml.ScalarEvent) and (whole := _STAND_IN.fullmatch(event.value)):
+            value = self._printed(whole)
+        else:
+            value = self._text(event, what)
+        if value == []:
+            raise self.fault(f"{what} is an empty list, which SONiC refuses", "leave the field out")
+        return value
+
+    def _text(self, event: yaml.Event, what: str) -> str:
+        def filled(stand_in: re.Match[str]) -> str:
+            if isinstance(value := self._printed(stand_in), list):
+                raise self.fault(f"{what} has a list inside it", "use the join filter")
+            return value
+
+        if not isinstance(event, yaml.ScalarEvent):
+            raise self.fault(f"{what} is not text", _SHAPE)
+        return _STAND_IN.sub(filled, event.value)
+
+    def _printed(self, stand_in: re.Match[str]) -> str | list[str]:
+        """Each is used once, or a template could multiply a value by spelling its stand-in."""
+        if (value := self.run.values.pop(int(stand_in[1]), None)) is None:
+            raise self.fault("it has the reserved character U+E000", "remove it")
+        return value

@@ -1,0 +1,87 @@
+"""Packet trimming: a full lossy queue sends on a packet's headers instead of dropping it."""
+
+from railwright.api.balancing import Trimming
+from railwright.compiler.buffers import DISCARD_ACTION, lossy_queue_profile
+from railwright.compiler.device import Device
+from railwright.compiler.hashing import irremovable, lacked
+from railwright.configdb.config import Edits, Entry, Key, entries, items_of, lookup, merged
+from railwright.configdb.limits import PROFILE_LISTS
+
+TRIMMING = Key("SWITCH_TRIMMING", "GLOBAL")
+_FIELDS = ("size", "dscp_value", "queue_index")
+
+
+def compile_trimming(device: Device) -> tuple[Edits, list[str]]:
+    """The edits, and what cannot be done."""
+    asked = device.fabric.balancing.trimming
+    if asked is None:
+        return _handed_back(device), []
+    is_managed = device.fabric.qos == "Managed"
+    profiles = lossy_queue_profile(device) if is_managed else _adopted_profiles(device)
+    if problem := _incapable(device, asked) or _obstacle(device, profiles):
+        return {}, [f"balancing.trimming: {problem}"]
+    values = (asked.size_bytes, asked.dscp, "dynamic" if asked.queue is None else asked.queue)
+    edits = merged(device.found, TRIMMING, dict(zip(_FIELDS, map(str, values), strict=True)))
+    return edits | {k: (e or {}) | {DISCARD_ACTION: "trim"} for k, e in profiles.items()}, []
+
+
+def _incapable(device: Device, asked: Trimming) -> str:
+    capabilities = device.facts.capabilities
+    says = capabilities.get("SWITCH_TRIMMING_CAPABLE")
+    if says == "false":
+        return "the switch says that it cannot trim; remove the setting"
+    if says != "true" and not device.platform.trimming:
+        return f"{device.spec.hwsku} is not known to trim; if it can, set trimming in its Platform"
+    if lacked(device, "SWITCH|PACKET_TRIMMING_DSCP_RESOLUTION_MODE", ["DSCP_VALUE"]):
+        return "the switch cannot give trimmed packets one DSCP; remove the setting"
+    mode, remedy = ("DYNAMIC", "set") if asked.queue is None else ("STATIC", "remove")
+    if lacked(device, "SWITCH|PACKET_TRIMMING_QUEUE_RESOLUTION_MODE", [mode]):
+        return f"the switch has no {mode.lower()} choice of queue; {remedy} trimming.queue"
+    queues = capabilities.get("SWITCH|NUMBER_OF_UNICAST_QUEUES", "")
+    if queues.isdecimal() and asked.queue is not None and asked.queue >= int(queues):
+        return f"the switch has {queues} queues; lower trimming.queue"
+    return ""
+
+
+def _obstacle(device: Device, profiles: Edits) -> str:
+    if not profiles:
+        return (
+            "no lossy queue has a buffer profile of its own; give them one, or set qos to Managed"
+        )
+    for key, entry in entries(device.found, "BUFFER_PG", *PROFILE_LISTS):
+        for name in items_of(entry.get("profile") or entry.get("profile_list")):
+            if Key("BUFFER_PROFILE", name) in profiles:
+                return (
+                    f"SONiC trims only by a profile that is for queues alone, and {key} uses "
+                    f"{name}; give the lossy queues a profile of their own"
+                )
+    needs = {TRIMMING: [*_FIELDS]} | {key: [DISCARD_ACTION] for key in profiles}
+    return next(filter(None, (irremovable(device, *need) for need in needs.items())), "")
+
+
+def _adopted_profiles(device: Device) -> Edits:
+    """The profiles of the declared ports' lossy queues, but for any that a lossless one shares."""
+    lossy: set[str] = set()
+    lossless: set[str] = set()
+    for key, entry in entries(device.found, "BUFFER_QUEUE"):
+        maps = lookup(device.found, Key("PORT_QOS_MAP", key.port)) or {}
+        ends = [int(n) for n in key.name.rpartition("|")[2].split("-") if n.isdecimal()] or [0]
+        pausing = (int(p) for p in items_of(maps.get("pfc_enable")) if p.isdecimal())
+        if any(ends[0] <= priority <= ends[-1] for priority in pausing):
+            lossless.update(items_of(entry.get("profile")))
+        elif key.port in device.ports:
+            lossy.update(items_of(entry.get("profile")))
+    found = entries(device.found, "BUFFER_PROFILE")
+    return {key: entry for key, entry in found if key.name in lossy - lossless}
+
+
+def _handed_back(device: Device) -> Edits:
+    """Neither setting can be removed. A profile that drops makes the global ones inert."""
+    edits: Edits = {}
+    for key, entry in entries(device.found, "BUFFER_PROFILE"):
+        was: Entry = {} if key.ours else device.original(key) or {}
+        if entry.get(DISCARD_ACTION) == "trim" and was.get(DISCARD_ACTION) != "trim":
+            edits[key] = entry | {DISCARD_ACTION: "drop"}
+    if was := device.ledger.get(TRIMMING) or {}:
+        edits |= merged(device.found, TRIMMING, {f: was[f] for f in _FIELDS if f in was})
+    return edits
