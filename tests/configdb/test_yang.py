@@ -1,0 +1,108 @@
+import random
+import shutil
+import sys
+from functools import cache
+
+import pytest
+
+from railwright.api.faults import UserError
+from railwright.configdb.invalid import foreign_faults
+from railwright.configdb.yang import Models
+from tests.configdb.oracle import (
+    REAL,
+    RELEASES,
+    changed,
+    entry_of,
+    mutations,
+    place,
+    real,
+    small,
+    verdicts,
+)
+from tests.fabrics import clos, intent, rendered
+from tests.shared import SHARED, needs_shared
+
+pytestmark = needs_shared
+each_release = pytest.mark.parametrize("release", RELEASES)
+
+
+@cache
+def models(release):
+    return Models(SHARED / "sonic-yang" / release)
+
+
+@each_release
+def test_it_agrees_on_real_and_rendered_configurations(release, tmp_path):
+    fabric = rendered([*clos(version=release, ipv6=True), intent("red/job", [0, 4])])
+    configs = [*map(real, REAL), fabric["leaf-0-0"], fabric["spine-0"]]
+    for config, expected in zip(configs, verdicts(configs, release, tmp_path), strict=True):
+        found = {*map(place, models(release).faults(config))}
+        assert found >= {*map(place, expected)}
+        assert found == {*map(place, foreign_faults(config, release))}
+
+
+@each_release
+def test_it_agrees_on_mutations(release, tmp_path):
+    sample = random.Random(release).sample([*mutations(small())], 40)
+    sample.append(changed(small(), "ACL_TABLE", "DATA", "ports", []))
+    for config, expected in zip(sample, verdicts(sample, release, tmp_path), strict=True):
+        found = models(release).faults(config)
+        assert bool(found) == bool(expected), (found, expected)
+        # The checker takes out what is at fault, and then reports what referred to that.
+        for first in expected[:1]:
+            assert any(fault.startswith(entry_of(first)) for fault in found)
+
+
+@each_release
+def test_it_confirms_whatever_is_named_without_it(release):
+    for config in mutations(small()):
+        named = {*map(entry_of, foreign_faults(config, release))}
+        assert named <= {*map(entry_of, models(release).faults(config))}
+
+
+def test_several_faults_are_named_at_once():
+    config = changed(small(), "WRED_PROFILE", "marks")
+    config = changed(config, "PORT", "Ethernet4", "mtu", "1")
+    config = changed(config, "PORT", "Ethernet8", "lanes")
+    config = changed(config, "DSCP_TO_TC_MAP", "AZURE", "3", "high")
+    config = changed(config, "VLAN_MEMBER", "Vlan10", value={})
+    config = changed(config, "SITE", "anything", "goes", "here")
+    assert sorted(models("202605").faults(config)) == [
+        "DSCP_TO_TC_MAP|AZURE 3: is not a value that the models allow",
+        "PORT|Ethernet4 mtu: is out of range",
+        "PORT|Ethernet8 lanes: is required",
+        "QUEUE|Ethernet0|3 wred_profile: refers to no WRED_PROFILE entry",
+        "VLAN_MEMBER|Vlan10: the key must be NAME|PORT; correct or remove it",
+    ]
+    assert models("202605").has_table("QUEUE")
+    assert not models("202605").has_table("SITE")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("TACPLUS", "global", "passkey", 'hunter2 "with" <spaces>'),
+        ("TACPLUS", "global", "passkey", "hunter2\x1b"),
+        ("TACPLUS", "global", "auth_type", "hunter2"),
+        ("SNMP_COMMUNITY", "hunter2", "TYPE", "neither"),
+        ("SNMP_COMMUNITY", "hunter2 '\"@,", "TYPE", "RO"),
+    ],
+)
+def test_no_secret_is_shown(change):
+    faults = models("202605").faults(changed(small(), *change))
+    assert [fault.partition("|")[0] for fault in faults] == [change[0]]
+    assert "hunter2" not in faults[0]
+
+
+def test_a_folder_without_usable_models_is_refused(tmp_path):
+    with pytest.raises(UserError, match=r"holds no \.yang file; copy the whole"):
+        Models(tmp_path)
+    shutil.copy(SHARED / "sonic-yang/202605/sonic-queue.yang", tmp_path)
+    with pytest.raises(UserError, match=r"sonic-queue\.yang cannot be loaded: .*not found"):
+        Models(tmp_path)
+
+
+def test_a_missing_library_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "oopt_gnpy_libyang", None)
+    with pytest.raises(UserError, match=r"pip install '\.\[yang\]'"):
+        Models(SHARED / "sonic-yang/202605")
