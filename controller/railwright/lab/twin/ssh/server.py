@@ -1,0 +1,178 @@
+"""An SSH server for each twin, on a loopback port of its own."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import asyncssh
+
+from railwright.lab.twin.gnmi.server import LOOPBACK, TwinServer
+from railwright.lab.twin.ssh.machine import Machine, Process
+from railwright.lab.twin.ssh.sftp import MemorySftp
+from railwright.lab.twin.ssh.shell import Shell
+
+
+@dataclass(frozen=True)
+class Login:
+    """The one account. Either of its password and its key is enough."""
+
+    username: str = "admin"
+    password: str | None = field(default=None, repr=False)
+    public_key: bytes | None = None
+
+
+class SshServer:
+    """Serves the switches of a `TwinServer`, with its faults, while entered with `async with`."""
+
+    def __init__(
+        self,
+        twins: TwinServer,
+        login: Login,
+        *,
+        yang_models: Path | None = None,
+        first_port: int | None = None,
+    ) -> None:
+        files = yang_models.iterdir() if yang_models else ()
+        models = {path.name: path.read_bytes() for path in files if path.is_file()}
+        self.machines = {n: Machine(s, twins.faults, models) for n, s in twins.switches.items()}
+        self.ports: dict[str, int] = {}
+        self._keys = {name: asyncssh.generate_private_key("ssh-ed25519") for name in self.machines}
+        self._login = login
+        self._first_port = first_port
+        self._listeners: list[asyncssh.SSHAcceptor] = []
+        self._connections: set[asyncssh.SSHServerConnection] = set()
+
+    @property
+    def known_hosts(self) -> bytes:
+        return b"".join(
+            f"[{LOOPBACK}]:{port} ".encode() + self._keys[name].export_public_key()
+            for name, port in self.ports.items()
+        )
+
+    async def __aenter__(self) -> Self:
+        try:
+            for offset, name in enumerate(self.machines):
+                await self._listen(name, self._first_port + offset if self._first_port else 0)
+        except BaseException:
+            await self.__aexit__()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for listener in self._listeners:
+            listener.close()
+        self.hang_up()
+        tasks = [task for machine in self.machines.values() for task in machine.tasks]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        if crashes := [crash for machine in self.machines.values() for crash in machine.crashes]:
+            raise crashes[0]
+
+    def hang_up(self) -> None:
+        """Cuts every connection. What runs in a terminal ends with it."""
+        for connection in list(self._connections):
+            connection.abort()
+
+    async def settle(self) -> None:
+        """Waits for every command to end. A patch that is held must be released."""
+        while tasks := [task for machine in self.machines.values() for task in machine.tasks]:
+            await asyncio.wait(tasks)
+
+    async def _listen(self, name: str, port: int) -> None:
+        machine = self.machines[name]
+        try:
+            listener = await asyncssh.listen(
+                LOOPBACK,
+                port,
+                config=None,
+                gss_host=None,
+                x509_trusted_certs=None,
+                agent_forwarding=False,
+                kbdint_auth=False,
+                server_host_keys=[self._keys[name]],
+                server_factory=partial(_Doorman, machine, self._login, self._connections),
+                process_factory=partial(_converse, machine),
+                sftp_factory=partial(MemorySftp, machine=machine),
+            )
+        except (OSError, OverflowError) as error:
+            raise OSError(f"{name} cannot listen on {LOOPBACK}:{port}") from error
+        self._listeners.append(listener)
+        self.ports[name] = listener.get_port()
+
+
+class _Doorman(asyncssh.SSHServer):
+    def __init__(
+        self, machine: Machine, login: Login, connections: set[asyncssh.SSHServerConnection]
+    ) -> None:
+        self._machine, self._login, self._connections = machine, login, connections
+
+    def connection_made(self, conn: asyncssh.SSHServerConnection) -> None:
+        self._connection = conn
+        self._connections.add(conn)
+        if self._machine.faults.unreachable:
+            conn.abort()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._connections.discard(self._connection)
+
+    def password_auth_supported(self) -> bool:
+        return True
+
+    def public_key_auth_supported(self) -> bool:
+        return True
+
+    def validate_password(self, username: str, password: str) -> bool:
+        self._machine.logins.append("password")
+        return (username, password) == (self._login.username, self._login.password)
+
+    def validate_public_key(self, username: str, key: asyncssh.SSHKey) -> bool:
+        self._machine.logins.append("publickey")
+        known = self._login.public_key and asyncssh.import_public_key(self._login.public_key)
+        return (username, key) == (self._login.username, known)
+
+
+async def _converse(machine: Machine, terminal: asyncssh.SSHServerProcess[str]) -> None:
+    shell = Shell(machine)
+    process = Process(_writer(terminal.stdout), _writer(terminal.stderr))
+    hung_up = asyncio.ensure_future(terminal.channel.wait_closed())
+
+    async def run(line: str) -> None:
+        if not machine.faults.unreachable:
+            work = machine.spawn(shell.run(line, process))
+            await asyncio.wait([work, hung_up], return_when=asyncio.FIRST_COMPLETED)
+            work.cancel()
+        if machine.faults.unreachable:
+            terminal.channel.get_connection().abort()
+
+    if terminal.command:
+        await run(terminal.command)
+    else:
+        # A terminal has one stream.
+        process = Process(process.out, process.out)
+        prompt = f"{terminal.get_extra_info('username')}@{machine.switch.name}:~$ "
+        while not shell.exited:
+            process.out(prompt)
+            try:
+                line = await terminal.stdin.readline()
+            except (asyncssh.BreakReceived, asyncssh.SignalReceived, asyncssh.TerminalSizeChanged):
+                continue
+            except (asyncssh.Error, OSError):
+                break
+            if not line:
+                break
+            await run(line)
+    terminal.exit(shell.status)
+    await hung_up
+
+
+def _writer(stream: asyncssh.SSHWriter[str]) -> Callable[[str], None]:
+    def write(text: str) -> None:
+        with suppress(BrokenPipeError):
+            stream.write(text)
+
+    return write
