@@ -3,17 +3,22 @@
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+
+import asyncssh
 
 from railwright.api.base import Resource
 from railwright.api.fabric import Fabric
 from railwright.api.platform import PlatformSpec
 from railwright.api.switch import Switch
 from railwright.app.inputs import Inputs
+from railwright.compiler.dialects import hash_fields_of, tables_of
 from railwright.compiler.render import render
 from railwright.configdb.config import Config
 from railwright.lab.twin import HeadroomRows, Security, TwinServer, TwinSwitch
 from railwright.lab.twin.pki import Authority
+from railwright.lab.twin.ssh import Login, SshServer
 
 SECRET = {"namespace": "railwright-system", "name": "twin-credentials"}
 _CLIENT = "railwright"
@@ -24,6 +29,7 @@ class Twins:
     server: TwinServer
     manifests: list[dict[str, Any]]
     """The input's resources with the twins' addresses, and a Secret that logs in to them."""
+    ssh: SshServer
 
 
 @asynccontextmanager
@@ -33,31 +39,54 @@ async def running_twins(
     *,
     delays: bool = False,
     first_port: int | None = None,
+    yang_models: Path | None = None,
 ) -> AsyncIterator[Twins]:
-    """Each boots from its current configuration if given, or else from its rendered base."""
+    """Each boots from its current configuration if given, or else from its rendered base.
+
+    From `first_port` come all the gNMI ports, and then all the SSH ports.
+    """
     switches = []
     for topology in inputs.topologies.values():
         configs = current or dict(render(topology, {}))
         for name, _ in topology.targets:
             spec = topology.switches[name].spec
-            rows = _lookup_rows(topology.platforms[spec.hwsku])
-            switches.append(TwinSwitch(name, configs[name], spec.sonic_version, headroom_rows=rows))
+            platform = topology.platforms[spec.hwsku]
+            switch = TwinSwitch(
+                name,
+                configs[name],
+                spec.sonic_version,
+                headroom_rows=_lookup_rows(platform),
+                extra_tables=tables_of(platform),
+                extra_hash_fields=hash_fields_of(platform),
+            )
+            switches.append(switch)
     authority = Authority()
     client = authority.issue(_CLIENT)
     roles = {_CLIENT: "gnmi_config_db_readwrite"}
     security = Security(authority.issue("twin"), authority.certificate, roles)
-    pems = {"ca.crt": authority.certificate, "tls.crt": client.certificate, "tls.key": client.key}
-    secret = {
-        "apiVersion": "v1",
-        "kind": "Secret",
-        "metadata": dict(SECRET),
-        "stringData": {name: pem.decode() for name, pem in pems.items()},
-    }
-    async with TwinServer(
-        switches, security=security, delays=delays, first_port=first_port
-    ) as server:
+    ssh_key = asyncssh.generate_private_key("ssh-ed25519")
+    login = Login(public_key=ssh_key.export_public_key())
+    first_ssh_port = first_port and first_port + len(switches)
+    async with (
+        TwinServer(switches, security=security, delays=delays, first_port=first_port) as server,
+        SshServer(server, login, yang_models=yang_models, first_port=first_ssh_port) as ssh,
+    ):
+        values = {
+            "ca.crt": authority.certificate,
+            "tls.crt": client.certificate,
+            "tls.key": client.key,
+            "username": login.username.encode(),
+            "ssh-privatekey": ssh_key.export_private_key(),
+            "known_hosts": ssh.known_hosts,
+        }
+        secret = {
+            "apiVersion": "v1",
+            "kind": "Secret",
+            "metadata": dict(SECRET),
+            "stringData": {name: value.decode() for name, value in values.items()},
+        }
         resources = inputs.resources.items.values()
-        yield Twins(server, [secret, *(_redirected(r, server.ports) for r in resources)])
+        yield Twins(server, [secret, *(_redirected(r, server, ssh) for r in resources)], ssh)
 
 
 def _lookup_rows(platform: PlatformSpec) -> HeadroomRows:
@@ -73,15 +102,18 @@ def _lookup_rows(platform: PlatformSpec) -> HeadroomRows:
     }
 
 
-def _redirected(resource: Resource, ports: Mapping[str, int]) -> dict[str, Any]:
+def _redirected(resource: Resource, server: TwinServer, ssh: SshServer) -> dict[str, Any]:
     data = resource.model_dump(by_alias=True, exclude_unset=True, exclude={"status"})
     data["metadata"] = {k: v for k, v in data["metadata"].items() if k in ("name", "namespace")}
     if isinstance(resource, Fabric):
         data["spec"]["credentials"] = {"secretRef": dict(SECRET)}
     elif isinstance(resource, Switch):
-        # A switch with no twin gets a name that cannot resolve, never its real address.
-        port = ports.get(resource.name)
-        data["spec"]["management"] = (
-            {"address": "127.0.0.1", "port": port} if port else {"address": "no-twin.invalid"}
-        )
+        name, declared = resource.name, data["spec"]["management"]
+        kept = {key: declared[key] for key in ("protocol", "directLoad") if key in declared}
+        if name in server.ports:
+            place = {"address": "127.0.0.1", "port": server.ports[name], "sshPort": ssh.ports[name]}
+        else:
+            # A switch with no twin gets a name that cannot resolve, never its real address.
+            place = {"address": "no-twin.invalid"}
+        data["spec"]["management"] = place | kept
     return data

@@ -32,16 +32,18 @@ async def serve(
             path.write_text(_HEADER + yaml.safe_dump_all(twins.manifests, sort_keys=False))
             switches = twins.server.switches
             for name, switch in switches.items():
-                say(f"{name}  {twins.server.address(name)}  as {switch.version}")
+                gnmi, ssh = twins.server.address(name), twins.ssh.ports[name]
+                say(f"{name}  {gnmi}  SSH on {ssh}  as {switch.version}")
             say(
-                f"Serving with mutual TLS. Use `-f {out}` in place of the input; Ctrl-C stops.",
+                f"Serving gNMI and SSH. Use `-f {out}` in place of the input; Ctrl-C stops.",
                 "green",
             )
             try:
                 await asyncio.Event().wait()
             finally:
                 for name, s in switches.items():
-                    counts = ((s.sets, "Set"), (s.moves, "move"), (len(s.flaps), "port flap"))
+                    sets = s.sets + twins.ssh.machines[name].patches
+                    counts = ((sets, "Set"), (s.moves, "move"), (len(s.flaps), "port flap"))
                     say(f"{name}: {', '.join(counted(*count) for count in counts)}")
     except OSError as error:
         raise UserError(f"{error}; check --out and --first-port") from error

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from cryptography import x509
-from cryptography.hazmat.primitives.serialization import load_pem_private_key
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.serialization import load_pem_private_key, load_ssh_private_key
 
 from railwright.api.faults import UserError
 
@@ -17,6 +18,8 @@ ENVIRONMENT = {
     "ca.crt": "RAILWRIGHT_CA_FILE",
     "tls.crt": "RAILWRIGHT_CERT_FILE",
     "tls.key": "RAILWRIGHT_KEY_FILE",
+    "ssh-privatekey": "RAILWRIGHT_SSH_KEY_FILE",
+    "known_hosts": "RAILWRIGHT_KNOWN_HOSTS_FILE",
 }
 """Each key of the Secret, and the variable that stands for it."""
 
@@ -28,6 +31,8 @@ class Credentials:
     ca: bytes | None = field(default=None, repr=False)
     certificate: bytes | None = field(default=None, repr=False)
     key: bytes | None = field(default=None, repr=False)
+    ssh_key: bytes | None = field(default=None, repr=False)
+    known_hosts: bytes | None = field(default=None, repr=False)
 
     @classmethod
     def from_secret(cls, secret: Mapping[str, Any]) -> "Credentials":
@@ -52,13 +57,14 @@ class Credentials:
                     values[key] = Path(value).read_bytes() if is_file else value.encode()
                 except OSError as error:
                     problem = f"{variable} does not name a readable file ({error.strerror})"
-                    raise UserError(f"{problem}; set it to a PEM file's path") from None
+                    raise UserError(f"{problem}; set it to the file's path") from None
         return cls._checked(values, ENVIRONMENT)
 
     @classmethod
     def _checked(cls, values: Mapping[str, bytes], names: Mapping[str, str]) -> "Credentials":
         """gRPC reports a bad value only as a failed connection, so each is judged here."""
-        for one, other in (("username", "password"), ("tls.crt", "tls.key")):
+        proof = "ssh-privatekey" if "ssh-privatekey" in values else "password"
+        for one, other in (("username", proof), ("tls.crt", "tls.key")):
             if (one in values) != (other in values):
                 raise UserError(f"{names[one]} and {names[other]} go together; give both")
         login = {}
@@ -67,13 +73,15 @@ class Credentials:
             login[key] = values.get(key, b"").decode(errors="replace").rstrip("\r\n")
             if not (login[key].isascii() and login[key].isprintable()):
                 raise UserError(f"{names[key]} must be printable ASCII, which is all gRPC carries")
-        for key in values.keys() & {"ca.crt", "tls.crt", "tls.key"}:
+        for key in values.keys() & {"ca.crt", "tls.crt", "tls.key", "ssh-privatekey"}:
             try:
-                if key == "tls.key":
+                if key == "ssh-privatekey" and b"BEGIN OPENSSH" in values[key]:
+                    load_ssh_private_key(values[key], password=None)
+                elif key in ("tls.key", "ssh-privatekey"):
                     load_pem_private_key(values[key], password=None)
                 else:
                     x509.load_pem_x509_certificates(values[key])
-            except (TypeError, ValueError):
+            except (TypeError, ValueError, UnsupportedAlgorithm):
                 raise UserError(f"{names[key]} is not usable; give unencrypted PEM") from None
-        pems = (values.get(key) for key in ("ca.crt", "tls.crt", "tls.key"))
-        return cls(login["username"], login["password"], *pems)
+        files = ("ca.crt", "tls.crt", "tls.key", "ssh-privatekey", "known_hosts")
+        return cls(login["username"], login["password"], *map(values.get, files))

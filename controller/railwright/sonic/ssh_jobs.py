@@ -1,0 +1,87 @@
+"""A write over SSH, as files: its data, and the scripts that apply it under the switch's lock."""
+
+import json
+import re
+import secrets
+from collections.abc import Sequence
+from enum import IntEnum
+from shlex import join
+from typing import Any
+
+from railwright.configdb.config import Config, Key
+from railwright.configdb.patch import Op
+from railwright.sonic.ssh_load import DropFields, steps_of
+
+LOCK = "/run/railwright.lock"
+"""SONiC's updater has no lock, and the fence holds only if writes run one at a time."""
+
+_ENDED = re.compile(r"^railwright-ended (\d+)$", re.MULTILINE)
+
+
+class Ending(IntEnum):
+    DONE = 0
+    REFUSED = 70
+    HALF_LOADED = 71
+    UNSAVED = 72
+    STALE = 73
+    BUSY = 75
+
+
+class Job:
+    def __init__(self) -> None:
+        self.folder = f"/tmp/railwright-{secrets.token_hex(16)}"
+        self._data: dict[str, str] = {}
+        self._lines: list[str] = []
+
+    def attach(self, data: Any) -> str:
+        name = f"{len(self._data)}.json"
+        self._data[name] = json.dumps(data)
+        return f"{self.folder}/{name}"
+
+    def add(self, *pipeline: Sequence[str], otherwise: Ending) -> None:
+        self._lines.append(f"{' | '.join(map(join, pipeline))} || exit {otherwise:d}\n")
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        """In a session of its own, or a lost connection would kill it between two moves."""
+        return ("sudo", "-n", "setsid", "-f", "-w", "sh", f"{self.folder}/run")
+
+    def files(self, lock_seconds: float) -> dict[str, str]:
+        # The output goes to a file, because writing to a lost terminal would end the updater too.
+        folder = self.folder
+        run = (
+            f"flock -w {lock_seconds:g} -E {Ending.BUSY:d} {LOCK} sh {folder}/steps"
+            f" < /dev/null > {folder}/log 2>&1\n"
+            "echo railwright-ended $?\n"
+            f"cat {folder}/log\n"
+            f"rm -rf {folder}\n"
+        )
+        return self._data | {"steps": "".join(self._lines), "run": run}
+
+
+def ending_of(output: str) -> int | None:
+    """None if the script did not get as far as saying."""
+    found = _ENDED.search(output)
+    return int(found[1]) if found else None
+
+
+def patch_job(ops: Sequence[Op]) -> Job:
+    job = Job()
+    patch = job.attach([op.as_json() for op in ops])
+    job.add(["config", "apply-patch", patch], otherwise=Ending.REFUSED)
+    job.add(["config", "save", "-y"], otherwise=Ending.UNSAVED)
+    return job
+
+
+def load_job(config: Config, ops: Sequence[Op]) -> Job:
+    job, redis = Job(), ("sonic-db-cli", "--", "CONFIG_DB")
+    for token in (Key(*op.path) for op in ops if op.op == "replace" and len(op.path) == 2):
+        job.add([*redis, "EXISTS", str(token)], ["grep", "-qxF", "1"], otherwise=Ending.STALE)
+    for step in steps_of(config, ops):
+        if isinstance(step, DropFields):
+            command = [*redis, "HDEL", str(step.key), *step.fields]
+        else:
+            command = ["sonic-cfggen", "-j", job.attach(step), "--write-to-db"]
+        job.add(command, otherwise=Ending.HALF_LOADED)
+    job.add(["config", "save", "-y"], otherwise=Ending.UNSAVED)
+    return job

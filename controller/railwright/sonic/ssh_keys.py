@@ -1,0 +1,60 @@
+"""Which host keys a switch may present, and the key that we log in with."""
+
+from functools import lru_cache
+from io import StringIO
+
+import asyncssh
+import paramiko
+
+from railwright.api.faults import UserError
+from railwright.api.switch import Management
+from railwright.sonic.credentials import ENVIRONMENT, Credentials
+from railwright.sonic.switch import SwitchError
+
+_KEY_CLASSES: dict[str, type[paramiko.PKey]] = {
+    "ecdsa": paramiko.ECDSAKey,
+    "ssh-ed25519": paramiko.Ed25519Key,
+    "ssh-rsa": paramiko.RSAKey,
+}
+
+
+def host_name(management: Management) -> str:
+    """The switch as `known_hosts` names it."""
+    address, port = management.address, management.ssh_port
+    return address if port == 22 else f"[{address}]:{port}"
+
+
+def how_to_trust(management: Management) -> str:
+    return (
+        f"run `ssh-keyscan -p {management.ssh_port} {management.address}`, compare the key with "
+        "the switch's own, and put it in the Secret's known_hosts or the file that "
+        f"{ENVIRONMENT['known_hosts']} names"
+    )
+
+
+def host_keys(management: Management, credentials: Credentials) -> list[asyncssh.SSHKey]:
+    """Empty if none is known. Unlike paramiko, asyncssh reads wildcards and `@revoked`."""
+    port = None if management.ssh_port == 22 else management.ssh_port
+    known = _parsed(credentials.known_hosts or b"")
+    if known is None:
+        raise SwitchError(f"known_hosts is not in OpenSSH's format; {how_to_trust(management)}")
+    listed, _, revoked, *_ = known.match(management.address.lower(), "", port)
+    return [key for key in listed if key not in revoked]
+
+
+@lru_cache(maxsize=4)
+def _parsed(known_hosts: bytes) -> asyncssh.SSHKnownHosts | None:
+    try:
+        return asyncssh.import_known_hosts(known_hosts.decode())
+    except ValueError:  # It quotes the line, and the wrong file may be a secret one.
+        return None
+
+
+@lru_cache(maxsize=4)
+def login_key(pem: bytes) -> paramiko.PKey:
+    """paramiko reads PKCS #8 only from a file, so the key is rewritten in OpenSSH's format."""
+    key = asyncssh.import_private_key(pem)
+    for prefix, kind in _KEY_CLASSES.items():
+        if key.get_algorithm().startswith(prefix):
+            return kind.from_private_key(StringIO(key.export_private_key().decode()))
+    raise UserError(f"ssh-privatekey is {key.get_algorithm()}; give an Ed25519, ECDSA or RSA key")
