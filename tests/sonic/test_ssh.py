@@ -106,6 +106,7 @@ async def test_it_reads_what_gnmi_reads(leaf):
             await read_facts(client, config),
             await read_health(client),
             await client.read_entry("COUNTERS_DB", "ACL_COUNTER_RULE_MAP"),
+            await client.read_table("ASIC_DB", "ASIC_STATE"),
             await client.read_table("STATE_DB", "ABSENT"),
             await client.read_entry("STATE_DB", "ABSENT", "key"),
         )
@@ -193,6 +194,13 @@ async def test_a_hang_up_is_noticed_and_the_next_call_logs_in_again(leaf):
     hold.release()
     await leaf.server.settle()
     assert (await client.read_config())["PORT"]["Ethernet0"]["mtu"] == "9100"
+
+
+async def test_calls_that_wait_behind_a_failure_do_not_each_log_in_again(leaf):
+    client = leaf.client(password="wrong")
+    errors = await asyncio.gather(*(failure(client.read_config()) for _ in range(3)))
+    assert "refused the SSH login" in str(errors[0])
+    assert leaf.machine.logins == ["password"]
 
 
 async def test_a_write_that_never_reached_the_switch_cannot_land(leaf):

@@ -41,6 +41,7 @@ class SshClient:
         self._set_seconds = set_seconds
         self._session: Session | None = None
         self._turn = asyncio.Lock()
+        self._closings = 0
 
     async def read_config(self) -> Config:
         text = await self._read("sonic-cfggen", "-d", "--print-data")
@@ -96,6 +97,7 @@ class SshClient:
         await self._carry_out(load_job(await self.read_config(), ops), ops)
 
     async def close(self) -> None:
+        self._closings += 1
         if self._session:
             self._session.close()
 
@@ -152,10 +154,15 @@ class SshClient:
     async def _call(
         self, work: Callable[[Session], _T], seconds: float, *, writes: bool = False
     ) -> _T:
+        closings = self._closings
         async with self._turn:
+            # Or each waiting call would log in again, to time out in turn or to be left open.
+            if closings != self._closings:
+                raise SwitchError(f"the SSH connection to {self._where} was closed")
             session = self._session
             if not (session and session.is_open):
-                await self.close()
+                if session:
+                    session.close()
                 session = self._session = Session(self.management, self.credentials)
                 limit = self._read_seconds
                 await self._within(session, lambda new: new.open(limit), limit, writes=False)
@@ -169,7 +176,7 @@ class SshClient:
             async with asyncio.timeout(seconds):
                 return await asyncio.wrap_future(session.thread.submit(work, session))
         except BaseException as error:
-            session.close()
+            await self.close()
             if isinstance(error, TimeoutError):
                 problem = f"{self._where} did not answer in time over SSH"
             elif isinstance(error, FAILURES):

@@ -9,7 +9,13 @@ from railwright.lab.twin.errors import Cause, SetError
 from railwright.lab.twin.gnmi.reads import as_stored
 from railwright.lab.twin.ssh.machine import Machine, Process
 
-_SEPARATORS = {"APPL_DB": ":", "CONFIG_DB": "|", "COUNTERS_DB": ":", "STATE_DB": "|"}
+_SEPARATORS = {
+    "APPL_DB": ":",
+    "ASIC_DB": ":",
+    "CONFIG_DB": "|",
+    "COUNTERS_DB": ":",
+    "STATE_DB": "|",
+}
 
 
 async def config(machine: Machine, arguments: list[str], process: Process) -> int:
