@@ -46,7 +46,7 @@ T:
     nodes: {{ ports | map(attribute="peer.node") | select | list }}
     total: {{ ports[0].speedGbps * (ports | length) }}
     literal: [010, true, 1e3]
-    flag: {{ "rack" in labels }}
+    flag: {{ "rack" in labels and 3 is odd }}
 {% for key, value in labels | items %}
     label{{ loop.index }}: {{ key }}={{ value }}
 {% endfor %}
@@ -159,6 +159,10 @@ def test_faulty_output_is_refused(template, expected):
     assert expected in message
 
 
+def test_a_fault_does_not_quote_a_long_value_whole():
+    assert len(refusal("{{ labels[range(4000) | join] }}")) < 600
+
+
 DOUBLING = "{% set a = 'xxxxxxxx' %}" + "{% set a = a ~ a %}" * 60
 NESTING = "{% set a = [1] %}" + "{% set a = [a, a] %}" * 60 + "{{ a == a }}"
 SQUARING = "{% set a = 99 %}" + "{% set a = a * a %}" * 60
@@ -181,6 +185,9 @@ LONG = "{% set a = range(4000) | join %}"
         ("{{ 'x' * 1000000000 }}", "* is only for numbers"),
         ("{{ 1000000000 * [1] }}", "* is only for numbers"),
         ("{{ '%999999999d' % 1 }}", "% is only for numbers"),
+        ("{{ '%999999999d' is odd }}", "unsupported operand"),
+        ("{{ ['%999999999d'] | select('divisibleby', 1) | list }}", "unsupported operand"),
+        (LONG + "{{ [a] | replace('', a) }}", "too much work"),
         (DOUBLING, "too much work"),
         (NESTING, "too much work"),
         (SQUARING, "too large"),

@@ -20,6 +20,7 @@ _BUDGET = 5_000_000
 _ITEM_COST = 10  # A character costs 1.
 _MOST_OUTPUT = 2**20
 _LONGEST_RANGE = 4096
+_LONGEST_PROBLEM = 400  # It may quote a value, and it ends up in a status.
 _RUN = "#run"  # Not an identifier, so no template can name it.
 
 _FILTERS = """abs count default dictsort first int items join last length list lower map max min
@@ -37,7 +38,7 @@ STAND_IN = "\ue000{}\ue001"
 
 class TemplateFault(Exception):
     def __init__(self, line: int, problem: str, remedy: str) -> None:
-        self.problem, self.remedy = f"line {line}: {problem}", remedy
+        self.problem, self.remedy = f"line {line}: {problem[:_LONGEST_PROBLEM]}", remedy
         super().__init__(f"{self.problem}; {remedy}")
 
 
@@ -120,6 +121,8 @@ class _Environment(SandboxedEnvironment):
         )
         self.globals = {"range": _range}
         self.filters["split"] = str.split
+        for name in ("divisibleby", "even", "odd"):
+            self.tests[name] = _of_numbers(self.tests[name])
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         return isinstance(obj, LoopContext) and not attr.startswith("_") and not callable(value)
@@ -128,6 +131,11 @@ class _Environment(SandboxedEnvironment):
         if any(isinstance(side, str | list | tuple) for side in (left, right)):
             raise context[_RUN].fault(f"{operator} is only for numbers", "join text with ~")
         return super().call_binop(context, operator, left, right)
+
+
+def _of_numbers(test: Callable[..., bool]) -> Callable[..., bool]:
+    """These use `%`, which on text would format it to any width."""
+    return lambda value, *args: test(0 + value, *args)
 
 
 def _range(*bounds: int) -> list[int]:
@@ -141,6 +149,8 @@ def _prepaid(name: str) -> Callable[..., Any]:
 
     @jinja2.pass_context
     def call(context: Context, value: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if name in ("replace", "trim"):
+            value = str(value)  # They would do so themselves, after the wrong length was paid for.
         if isinstance(value, Sized) and not isinstance(value, jinja2.Undefined):
             each = context[_RUN].weigh(args, *kwargs.values())
             context[_RUN].charge(len(value) * each)

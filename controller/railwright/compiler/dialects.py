@@ -211,7 +211,8 @@ def _over(device: Device, key: Key, fields: Entry) -> Entry:
 
 def _left_over(device: Device, used: Spoken) -> Edits:
     """Bindings go in a Set before what they refer to: a Set's order is not ours to choose."""
-    ours = [key for key, _ in entries(device.found) if key.name.startswith(PREFIX)]
+    tables = device.found.items()
+    ours = [Key(table, name) for table, rows in tables for name in rows if name.startswith(PREFIX)]
     if not ours:
         return {}
     wanted = used.standing.keys() | used.following_jobs
