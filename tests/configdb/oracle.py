@@ -1,6 +1,5 @@
 """The reference checker's verdicts, and configurations to ask it about."""
 
-import copy
 import json
 import subprocess
 import sys
@@ -50,7 +49,7 @@ def verdicts(configs, release, folder):
 
 def changed(config, table, key, field=None, value=None):
     """A copy with one field set or removed, or with no field, one entry."""
-    config = copy.deepcopy(config)
+    config = json.loads(json.dumps(config))  # Rendered ports share entries, and these must not.
     holder = config.setdefault(table, {})
     holder, name = (holder, key) if field is None else (holder.setdefault(key, {}), field)
     if value is None:

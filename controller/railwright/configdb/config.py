@@ -96,6 +96,7 @@ def loads(content: bytes) -> Config:
     config: Config = json.loads(content, object_pairs_hook=_unique)
     if not isinstance(config, dict):
         raise ValueError("expected an object of tables")
+    config.pop("bgpraw", None)  # FRR's own text, which `show runningconfiguration all` adds.
     for table, rows in config.items():
         if not isinstance(rows, dict):
             raise ValueError(f"{table} is not a table")

@@ -1,0 +1,202 @@
+"""What one switch's configuration says of each port, before it is compared with any other."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from ipaddress import ip_interface
+
+from railwright.api.scalars import PORT_PATTERN
+from railwright.api.switch import Management
+from railwright.compiler import isolation
+from railwright.configdb.config import Config, Entry, Table, entries, items_of, natural
+from railwright.fabric.addresses import AddressSet, Span, subnet
+from railwright.fabric.identity import memberships
+
+_ADDRESSED = (
+    "INTERFACE",
+    "LOOPBACK_INTERFACE",
+    "MGMT_INTERFACE",
+    "PORTCHANNEL_INTERFACE",
+    "VLAN_INTERFACE",
+    "VLAN_SUB_INTERFACE",
+)
+_SESSIONS = (
+    "BGP_GLOBALS_LISTEN_PREFIX",
+    "BGP_INTERNAL_NEIGHBOR",
+    "BGP_NEIGHBOR",
+    "BGP_VOQ_CHASSIS_NEIGHBOR",
+)
+_LINK_LOCAL = subnet("fe80::/10")
+
+
+def whole(value: object, low: int, high: int) -> int | None:
+    """A field's number, if it has one in this range."""
+    is_number = re.fullmatch("[0-9]{1,12}", str(value))
+    return int(str(value)) if is_number and low <= int(str(value)) <= high else None
+
+
+def is_label(text: object, longest: int) -> bool:
+    return isinstance(text, str) and re.fullmatch(f"[ -~]{{1,{longest}}}", text) is not None
+
+
+def as_name(text: str) -> str:
+    """The nearest thing to it that Kubernetes takes as a name. It may be empty."""
+    labels = (re.sub("[^a-z0-9]+", "-", part).strip("-") for part in text.lower()[:200].split("."))
+    return ".".join(filter(None, labels))
+
+
+def spans_in(texts: Iterable[str]) -> Iterator[Span]:
+    for text in texts:
+        with suppress(ValueError):
+            yield subnet(text)
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    name: str = ""
+    port: str = ""
+    type: str = ""
+
+
+@dataclass
+class Survey:
+    name: str
+    config: Config = field(repr=False)
+    management: Management | None = None
+    """How it was reached, if it was."""
+    branch: str = ""
+    """The release that it said it runs."""
+
+    @property
+    def metadata(self) -> Entry:
+        return self.config.get("DEVICE_METADATA", {}).get("localhost", {})
+
+    @property
+    def hostname(self) -> str:
+        return str(self.metadata.get("hostname", "")).lower()
+
+    @property
+    def hwsku(self) -> str:
+        return str(self.metadata.get("hwsku", ""))
+
+    @cached_property
+    def ports(self) -> Table:
+        """The front panel. A chassis has inner ports too."""
+        found = self.config.get("PORT", {})
+        names = (name for name in found if re.fullmatch(PORT_PATTERN, name) and len(name) <= 15)
+        return {
+            name: found[name]
+            for name in sorted(names, key=natural)
+            if found[name].get("role", "Ext") == "Ext"
+        }
+
+    @cached_property
+    def _by_alias(self) -> dict[str, str]:
+        return {str(entry.get("alias")): name for name, entry in self.ports.items()}
+
+    def ports_called(self, name: str) -> list[str]:
+        """One port's alias may be another's name."""
+        return [port for port in (name, self._by_alias.get(name, "")) if port in self.ports]
+
+    def speed(self, port: str) -> int | None:
+        megabits = whole(self.ports[port].get("speed"), 1000, 1_600_000)
+        return megabits // 1000 if megabits and not megabits % 1000 else None
+
+    @cached_property
+    def addresses(self) -> dict[str, dict[Span, str]]:
+        """One for each subnet of each interface."""
+        found: dict[str, dict[Span, str]] = {}
+        for key, _ in entries(self.config, *_ADDRESSED):
+            text = key.name.partition("|")[2]
+            for span in spans_in([text] if re.fullmatch("[0-9a-fA-F:.]+/[0-9]+", text) else []):
+                if not span.overlaps(_LINK_LOCAL):
+                    found.setdefault(key.head, {}).setdefault(span, str(ip_interface(text)))
+        return found
+
+    @cached_property
+    def groups(self) -> dict[str, str]:
+        return memberships(self.config)
+
+    @cached_property
+    def subinterfaces(self) -> dict[str, str]:
+        """One for each port that has any. `Eth4.10` is short for `Ethernet4.10`."""
+        names = (key.head for key, _ in entries(self.config, "VLAN_SUB_INTERFACE"))
+        return {re.sub(r"^Eth(?=\d)", "Ethernet", name.partition(".")[0]): name for name in names}
+
+    def routed_by(self, port: str) -> str:
+        """The interface that holds its addresses: its port channel, or else itself."""
+        group = self.groups.get(port, "")
+        return group if group.startswith("PortChannel") else port
+
+    @cached_property
+    def _routers(self) -> dict[str, str]:
+        """The interfaces with a BGP peer or a default route's next hop, and its name if given."""
+        peers = {
+            key.name.rpartition("|")[2]: str(entry.get("name", ""))
+            for key, entry in entries(self.config, *_SESSIONS)
+        }
+        for _, entry in entries(self.config, "BGP_PEER_RANGE"):
+            peers = dict.fromkeys(items_of(entry.get("ip_range")), "") | peers
+        for key, entry in entries(self.config, "STATIC_ROUTE"):
+            if key.name.endswith("/0"):
+                peers = dict.fromkeys(items_of(entry.get("nexthop")), "") | peers
+        named = {span: name for peer, name in peers.items() for span in spans_in([peer])}
+        reached = AddressSet.of(named)
+        for interface, addresses in self.addresses.items():
+            for peer in (peer for span in addresses for peer in reached.within(span)):
+                peers[interface] = peers.get(interface) or named.get(peer, "")
+        return peers
+
+    def faces_router(self, port: str) -> bool:
+        return self.routed_by(port) in self._routers
+
+    @cached_property
+    def _listed_neighbours(self) -> Table:
+        rows = self.config.get("DEVICE_NEIGHBOR", {}).items()
+        return {
+            port: entry
+            for key, entry in rows
+            for port in self.ports_called(str(entry.get("local_port", key)))[:1]
+        }
+
+    def neighbour(self, port: str) -> Neighbour:
+        """By DEVICE_NEIGHBOR, or a description of the form `name:port`, or a BGP session."""
+        listed = self._listed_neighbours.get(port, {})
+        name, far_port = str(listed.get("name", "")), str(listed.get("port", ""))
+        description = str(self.ports[port].get("description", ""))
+        if not name and (found := re.fullmatch(r"([-\w.]+):([-\w./]+)", description)):
+            name, far_port = found.groups()
+        name = name or self._routers.get(self.routed_by(port), "")
+        known = self.config.get("DEVICE_NEIGHBOR_METADATA", {}).get(name, {})
+        return Neighbour(name, far_port, str(known.get("type") or listed.get("type", "")))
+
+    @cached_property
+    def isolated(self) -> set[str]:
+        """The ports that Railwright's own tables are bound to."""
+        tables = (self.config.get("ACL_TABLE", {}).get(name, {}) for name in isolation.TABLES)
+        return {port for table in tables for port in items_of(table.get("ports"))}
+
+    @cached_property
+    def protected(self) -> AddressSet:
+        """What Railwright's own rules protect."""
+        return AddressSet.of(
+            span
+            for key, rule in entries(self.config, "ACL_RULE")
+            if key.head in isolation.TABLES and isolation.owner_in(key.name) in isolation.NO_TENANT
+            for span in spans_in(str(rule.get(f.match)) for f in isolation.FAMILIES.values())
+        )
+
+    @cached_property
+    def queues(self) -> dict[str, dict[int, Entry]]:
+        """Each port's unicast queues, with ranges spelt out. A chassis lists other cards' too."""
+        own = f"{self.hostname}|{self.metadata.get('asic_name', 'asic0')}|".lower()
+        found: dict[str, dict[int, Entry]] = defaultdict(dict)
+        for key, entry in entries(self.config, "QUEUE"):
+            run = re.search(r"\|([0-7])(?:-([0-9]{1,2}))?$", key.name)
+            if run and (key.name.count("|") == 1 or key.name.lower().startswith(own)):
+                numbers = range(int(run[1]), int(run[2] or run[1]) + 1)
+                found[key.port] |= dict.fromkeys(numbers, entry)
+        return found

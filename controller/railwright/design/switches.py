@@ -1,0 +1,174 @@
+"""Makes a Fabric, its Switches and their Platforms from the switches' own configurations."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from railwright.api.faults import InvalidInput, UserError, listed
+from railwright.api.loading import Loaded
+from railwright.api.scalars import RELEASES
+from railwright.configdb.invalid import foreign_faults
+from railwright.design.classes import learn_classes
+from railwright.design.cover import cover
+from railwright.design.draft import Draft
+from railwright.design.port_table import platform_for
+from railwright.design.survey import Survey, is_label, whole
+from railwright.design.switch_ports import PortLister
+from railwright.design.wiring import LOOPBACK, Wiring
+from railwright.fabric.addresses import AddressSet, Span, host_part, subnet
+from railwright.fabric.inventory import Inventory
+from railwright.fabric.topology import PortId
+
+_MOST_PREFIXES = 32
+_UNROUTED = ("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "100::/64")
+_PROTECTED = ("isolation", "protectedPrefixes")
+
+
+def import_switches(surveys: Sequence[Survey], fabric: str) -> list[Draft]:
+    """Resources that are valid as they stand. Raises UserError where there can be none."""
+    if problems := [*_problems(surveys)]:
+        raise UserError("\n".join(problems))
+    wiring = Wiring({survey.name: survey for survey in surveys})
+    lister, managements = PortLister(wiring), Counter(map(_management_address, surveys))
+    switches = [_switch(survey, fabric, wiring, lister, managements) for survey in surveys]
+    drafts = [_fabric(fabric, wiring), *switches, *_platforms(surveys)]
+    loaded = Loaded()
+    for draft in drafts:
+        loaded.add(draft.resource)
+    if faults := loaded.faults or Inventory(loaded.resources).faults:
+        raise InvalidInput(faults)
+    return drafts
+
+
+def _problems(surveys: Sequence[Survey]) -> Iterator[str]:
+    names = Counter(survey.name for survey in surveys)
+    yield from (f"{name} is given twice; leave one out" for name in names if names[name] > 1)
+    for survey in surveys:
+        if not survey.ports:
+            yield f"{survey.name}: PORT has no front-panel port; give the whole configuration"
+        elif not is_label(survey.hwsku, 128):
+            yield f"{survey.name}: DEVICE_METADATA|localhost has no usable hwsku; add it"
+        elif survey.hostname != survey.name and survey.hostname in names:
+            problem = f"it calls itself {survey.hostname}, as another switch is named"
+            yield f"{survey.name}: {problem}; rename one of the files, or leave one out"
+
+
+def _fabric(name: str, wiring: Wiring) -> Draft:
+    draft = Draft("Fabric", name)
+    draft.todo("add a Tenant for each team, with its namespaces; no switch knows of them")
+    # Jobs tune only leaves, so the other tiers are likelier to hold the defaults.
+    surveys = sorted(wiring.surveys.values(), key=lambda s: wiring.role(s.name) == "Leaf")
+    draft.spec = {
+        "mode": "Observe",
+        "qos": "Adopt",
+        "underlay": "External",
+        "classes": learn_classes(draft, surveys),
+        "isolation": {"protectedPrefixes": [*map(str, _protected(draft, wiring))]},
+    }
+    return draft
+
+
+def _protected(draft: Draft, wiring: Wiring) -> list[Span]:
+    hosts = wiring.subnets("host")
+    others = AddressSet.of(span for span, _ in wiring.subnets_of_others())
+    in_force = AddressSet.of(
+        s for survey in wiring.surveys.values() for s in survey.protected.spans
+    )
+    fits = not hosts - in_force and not in_force & wiring.subnets("external")
+    if fits and 0 < len(in_force.prefixes()) <= _MOST_PREFIXES:
+        draft.todo("confirm these, which Railwright's rules on the switches protect", *_PROTECTED)
+        return in_force.prefixes()
+    if not hosts:
+        draft.todo("a placeholder, since no host port was found; give the hosts'", *_PROTECTED)
+        return [min(map(subnet, _UNROUTED), key=lambda span: any(others.within(span)))]
+    draft.todo("confirm that every host lies in these, and no shared service", *_PROTECTED)
+    refused = (wire for wire in wiring.wires.values() if wire.refusal)
+    others = (others | AddressSet.of(span for wire in refused for span in wire.addresses)) - hosts
+    if len(prefixes := cover(hosts, others)) <= _MOST_PREFIXES:
+        return prefixes
+    links = wiring.subnets("link") | wiring.subnets("loopback")
+    if len(prefixes := cover(hosts, others - links)) <= _MOST_PREFIXES:
+        words = "hosts lie between links or loopbacks, so these take some in: hosts will lose them"
+        draft.todo(words, *_PROTECTED)
+        return prefixes
+    raise UserError(
+        f"The host subnets lie between others, so it takes {len(prefixes)} prefixes to protect "
+        f"them ({listed(prefixes)}), and a Fabric may have {_MOST_PREFIXES}; "
+        "number the hosts from ranges of their own"
+    )
+
+
+def _switch(
+    survey: Survey, fabric: str, wiring: Wiring, lister: PortLister, managements: Counter[str]
+) -> Draft:
+    draft = Draft("Switch", survey.name)
+    role, release = wiring.role(survey.name), _release(draft, survey)
+    if role != wiring.declared_role(survey.name):
+        draft.todo("confirm this, which is guessed from the cabling", "role")
+    twins = [s.name for s in wiring.surveys.values() if s.hostname == survey.hostname != ""]
+    if len(twins) > 1:
+        draft.todo(f"{listed(twins)} have one hostname; confirm that they are different switches")
+    loopback = wiring.wires[PortId(survey.name, LOOPBACK)]
+    for note in loopback.notes:
+        draft.todo(note, "loopbacks")
+    router = survey.config.get("BGP_GLOBALS", {}).get("default", {})
+    fields = {
+        "fabric": fabric,
+        "role": role,
+        "hwsku": survey.hwsku,
+        "sonicVersion": release,
+        "management": _management(draft, survey, managements),
+        "asn": whole(router.get("local_asn", survey.metadata.get("bgp_asn")), 1, 2**32 - 1),
+        "loopbacks": [*loopback.addresses.values()],
+        "ports": lister.ports_of(draft, survey),
+    }
+    draft.spec = {field: value for field, value in fields.items() if value is not None}
+    for fault in foreign_faults(survey.config, release):
+        draft.remark("Invalid", fault)
+    return draft
+
+
+def _release(draft: Draft, survey: Survey) -> str:
+    """When in doubt the older, whose updater accepts the least."""
+    if survey.branch in RELEASES:
+        return survey.branch
+    schema = str(survey.config.get("VERSIONS", {}).get("DATABASE", {}).get("VERSION"))
+    hint = re.fullmatch("version_(20[0-9]{4})_[0-9]+", schema)
+    branch = survey.branch or (hint[1] if hint else "")
+    if survey.branch:
+        words = f"it runs {branch}, and Railwright knows only {listed(RELEASES)}"
+    else:
+        words = "confirm this with `show version`; it is " + (
+            "its database's" if hint else "a guess"
+        )
+    draft.todo(words, "sonicVersion")
+    return max((release for release in RELEASES if release <= branch), default=RELEASES[0])
+
+
+def _management_address(survey: Survey) -> str:
+    addresses = survey.addresses.get("eth0", {})
+    return host_part(addresses[min(addresses)]) if addresses else ""
+
+
+def _management(draft: Draft, survey: Survey, addresses: Counter[str]) -> dict[str, Any]:
+    if survey.management:
+        return survey.management.model_dump(by_alias=True, exclude_defaults=True)
+    address = _management_address(survey)
+    if address and addresses[address] == 1:
+        draft.todo("confirm this address, which is eth0's, and the gNMI port", "management")
+        return {"address": address}
+    clash = f"; eth0's {address} is another switch's too" if address else ""
+    draft.todo(f"give the switch's address{clash}", "management")
+    return {"address": f"{survey.name[:245].rstrip('.-')}.invalid"}
+
+
+def _platforms(surveys: Sequence[Survey]) -> Iterator[Draft]:
+    by_hwsku = defaultdict(list)
+    for survey in surveys:
+        by_hwsku[survey.hwsku].append(survey)
+    seen = Counter[str]()
+    for draft in filter(None, map(platform_for, by_hwsku.values())):
+        seen[draft.name] += 1
+        draft.name += f"-{seen[draft.name]}" if seen[draft.name] > 1 else ""
+        yield draft

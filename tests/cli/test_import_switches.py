@@ -1,0 +1,79 @@
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from railwright.api.faults import UserError
+from railwright.api.switch import Management
+from railwright.app.inputs import from_files
+from railwright.cli import imports
+from railwright.lab.twin import TwinServer, TwinSwitch
+from tests.configdb.oracle import REAL, changed, real
+from tests.fabrics import clos, rendered, spec_of
+from tests.shared import needs_shared
+
+
+def save(configs):
+    Path("saved").mkdir()
+    for name, config in configs.items():
+        Path("saved", f"{name}.json").write_text(json.dumps(config))
+
+
+def test_a_saved_fabric_imports_validates_and_plans(cli):
+    cli("render -f fabric --out saved")
+    Path("imported.yaml").write_text(cli("import switches saved --fabric mine"))
+    cli("validate -f imported.yaml")
+    assert cli("plan -f imported.yaml --current saved -o json")["stages"] == []
+    result = cli("import switches saved --fabric mine -o json")
+    assert result["resources"] == [*yaml.safe_load_all(Path("imported.yaml").read_text())]
+    assert "Switch rail-0: spec.management: give the switch's address" in result["unknown"]
+    assert (result["ok"], result["refused"], result["invalid"]) == (True, [], [])
+
+
+@needs_shared
+def test_real_switches_import_from_their_running_configuration(cli):
+    save(
+        {
+            name: real(name) | {"bgpraw": "router bgp 1\n neighbor x password hunter2"}
+            for name in REAL
+        }
+    )
+    text = cli("import switches saved")
+    assert "hunter2" not in text
+    assert "# Left out, and so not isolated" in text
+    Path("imported.yaml").write_text(text)
+    assert len(from_files([Path("imported.yaml")]).resources.items) == 1 + 6 + 4
+
+
+def test_every_unusable_file_is_named_with_its_remedy(cli):
+    save({"Leaf_1": {}, "leaf-2": []})
+    refusal = cli("import switches saved", status=1)
+    assert "rename it leaf-1.json" in refusal
+    assert "leaf-2.json: expected an object of tables" in refusal
+    assert "holds no .json file" in cli("import switches fabric", status=1)
+    assert "is not a folder" in cli("import switches saved/leaf-2.json", status=1)
+
+
+def test_a_file_that_current_would_take_for_another_switch_is_refused(cli):
+    leaf = rendered(clos())["leaf-0-0"]
+    save({"leaf-0-0": leaf, "old": leaf})
+    assert "old: it calls itself leaf-0-0" in cli("import switches saved", status=1)
+
+
+async def test_live_switches_give_their_name_release_and_address(capsys):
+    configs = rendered(clos(nodes=2, rails=2))
+    for name in ("leaf-0-0", "leaf-0-1"):
+        configs[name] = changed(configs[name], "DEVICE_METADATA", "localhost", "hostname", "sonic")
+    async with TwinServer([TwinSwitch(n, c, "202511") for n, c in configs.items()]) as server:
+        places = {
+            name: {"address": "127.0.0.1", "port": port, "transport": "InsecurePlaintext"}
+            for name, port in server.ports.items()
+        }
+        hosts = [Management.model_validate(place) for place in places.values()]
+        assert await imports.switches(None, hosts, "f", as_json=True)
+    spine = spec_of(json.loads(capsys.readouterr().out)["resources"], "spine-0")
+    assert (spine["sonicVersion"], spine["management"]) == ("202511", places["spine-0"])
+    assert spine["ports"][0]["peer"]["switch"] == f"sonic-127.0.0.1-{places['leaf-0-0']['port']}"
+    with pytest.raises(UserError, match=rf"127\.0\.0\.1:{hosts[0].port}: "):
+        await imports.switches(None, hosts[:1], "f", as_json=True)
