@@ -26,6 +26,7 @@ from railwright.sonic.credentials import Credentials
 from railwright.sonic.gnmi import GnmiClient
 from railwright.sonic.readings import read_facts, read_health
 from railwright.sonic.ssh import SshClient
+from railwright.sonic.ssh_keys import login_key
 from railwright.sonic.switch import SwitchError
 
 INERT = {"type": "DWRR", "weight": "1"}
@@ -269,6 +270,13 @@ async def test_it_logs_in_with_a_key_from_the_environment(leaf, tmp_path, algori
         )
         assert await client.read_config() == CONFIG
         await client.close()
+
+
+@pytest.mark.parametrize("algorithm", ["ssh-ed25519", "ecdsa-sha2-nistp256"])
+def test_a_key_is_read_whatever_its_padding(algorithm):
+    for length in range(64):
+        key = asyncssh.generate_private_key(algorithm, comment="x" * (length % 8) or None)
+        assert login_key(key.export_private_key()).asbytes() == key.public_data
 
 
 def test_a_key_that_cannot_be_used_is_named():

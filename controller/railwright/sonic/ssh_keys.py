@@ -11,10 +11,12 @@ from railwright.api.switch import Management
 from railwright.sonic.credentials import ENVIRONMENT, Credentials
 from railwright.sonic.switch import SwitchError
 
-_KEY_CLASSES: dict[str, type[paramiko.PKey]] = {
-    "ecdsa": paramiko.ECDSAKey,
-    "ssh-ed25519": paramiko.Ed25519Key,
-    "ssh-rsa": paramiko.RSAKey,
+# The format that paramiko reads reliably, for each type. It fails on about one P-256 key in twenty
+# in OpenSSH's format.
+_KEY_READERS: dict[str, tuple[type[paramiko.PKey], str]] = {
+    "ecdsa": (paramiko.ECDSAKey, "pkcs1-pem"),
+    "ssh-ed25519": (paramiko.Ed25519Key, "openssh"),
+    "ssh-rsa": (paramiko.RSAKey, "pkcs1-pem"),
 }
 
 
@@ -52,9 +54,8 @@ def _parsed(known_hosts: bytes) -> asyncssh.SSHKnownHosts | None:
 
 @lru_cache(maxsize=4)
 def login_key(pem: bytes) -> paramiko.PKey:
-    """paramiko reads PKCS #8 only from a file, so the key is rewritten in OpenSSH's format."""
     key = asyncssh.import_private_key(pem)
-    for prefix, kind in _KEY_CLASSES.items():
+    for prefix, (kind, form) in _KEY_READERS.items():
         if key.get_algorithm().startswith(prefix):
-            return kind.from_private_key(StringIO(key.export_private_key().decode()))
+            return kind.from_private_key(StringIO(key.export_private_key(form).decode()))
     raise UserError(f"ssh-privatekey is {key.get_algorithm()}; give an Ed25519, ECDSA or RSA key")
