@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 import jinja2
-from jinja2 import nodes
+from jinja2 import nodes, tests
 from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import SandboxedEnvironment
 from jinja2.visitor import NodeTransformer
@@ -121,8 +121,9 @@ class _Environment(SandboxedEnvironment):
         )
         self.globals = {"range": _range}
         self.filters["split"] = str.split
-        for name in ("divisibleby", "even", "odd"):
-            self.tests[name] = _of_numbers(self.tests[name])
+        self.tests["divisibleby"] = _of_numbers(tests.test_divisibleby)
+        self.tests["even"] = _of_numbers(tests.test_even)
+        self.tests["odd"] = _of_numbers(tests.test_odd)
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         return isinstance(obj, LoopContext) and not attr.startswith("_") and not callable(value)
