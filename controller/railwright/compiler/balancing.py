@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 
-from railwright.api.profile import LoadBalancing, TrafficProfileSpec
+from railwright.api.profile import LoadBalancing
 from railwright.compiler import dialects, hashing
 from railwright.compiler.device import Device
 from railwright.compiler.trimming import compile_trimming
 from railwright.configdb.config import Edits, Key, lookup, merged
-
-SUPPORTED: tuple[LoadBalancing, ...] = ("Hash",)
 
 _BGP_STATE = Key("BGP_DEVICE_GLOBAL", "STATE")
 _WEIGHTED = "wcmp_enabled"
@@ -64,11 +62,3 @@ def _unweighted(device: Device) -> Edits:
         return {}
     entry = {name: value for name, value in now.items() if name != _WEIGHTED} | before
     return {_BGP_STATE: entry if entry or was is not None else None}
-
-
-def compile_hashing(device: Device) -> Edits:
-    return hashing.compile_hashing(device)[0]
-
-
-def chosen_mode(profile: TrafficProfileSpec) -> LoadBalancing | None:
-    return next((mode for mode in profile.load_balancing if mode in SUPPORTED), None)
