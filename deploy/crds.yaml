@@ -359,9 +359,105 @@ spec:
                   undo: ''
                 description: How a change to the base goes across the fabric.
               balancing:
-                properties: {}
+                properties:
+                  hashFields:
+                    items:
+                      enum:
+                      - IN_PORT
+                      - SRC_MAC
+                      - DST_MAC
+                      - ETHERTYPE
+                      - VLAN_ID
+                      - IP_PROTOCOL
+                      - SRC_IP
+                      - DST_IP
+                      - L4_SRC_PORT
+                      - L4_DST_PORT
+                      - IPV6_FLOW_LABEL
+                      - INNER_SRC_MAC
+                      - INNER_DST_MAC
+                      - INNER_ETHERTYPE
+                      - INNER_IP_PROTOCOL
+                      - INNER_SRC_IP
+                      - INNER_DST_IP
+                      - INNER_L4_SRC_PORT
+                      - INNER_L4_DST_PORT
+                      type: string
+                    maxItems: 19
+                    minItems: 1
+                    type: array
+                    description: 'What ECMP hashes. Absent, with `qos: Managed`, the five-tuple and the
+                      ingress port.'
+                    x-kubernetes-list-type: set
+                  hashAlgorithm:
+                    enum:
+                    - CRC
+                    - XOR
+                    - RANDOM
+                    - CRC_32LO
+                    - CRC_32HI
+                    - CRC_CCITT
+                    - CRC_XOR
+                    type: string
+                    description: How ECMP hashes. Absent, as the switch does.
+                  weightedEcmp:
+                    default: false
+                    description: 'Advertises each route''s count of paths as link bandwidth. Needs `underlay:
+                      External`.'
+                    type: boolean
+                  trimming:
+                    properties:
+                      sizeBytes:
+                        default: 256
+                        description: What is left of a trimmed packet.
+                        maximum: 9216
+                        minimum: 64
+                        type: integer
+                        format: int64
+                      dscp:
+                        description: The DSCP that it is given, by which the receiving NIC knows it.
+                        maximum: 63
+                        minimum: 0
+                        type: integer
+                        format: int64
+                      queue:
+                        maximum: 255
+                        minimum: 0
+                        type: integer
+                        description: The queue that it leaves by. Absent, the one that its new DSCP maps
+                          to.
+                        format: int64
+                    required:
+                    - dscp
+                    type: object
+                    description: Makes a full lossy queue send on a packet's headers instead of dropping
+                      it.
+                  dialects:
+                    default: []
+                    description: What to use beyond upstream SONiC, on switches whose Platform declares
+                      it.
+                    items:
+                      enum:
+                      - Flowlet
+                      - Packet
+                      - QueuePair
+                      type: string
+                    maxItems: 3
+                    type: array
+                    x-kubernetes-list-type: set
+                  flowletIdleMicroseconds:
+                    default: 256
+                    description: The gap after which the `Flowlet` dialect may move a flow to another
+                      path.
+                    maximum: 2047
+                    minimum: 2
+                    type: integer
+                    format: int64
                 type: object
-                default: {}
+                default:
+                  weightedEcmp: false
+                  dialects: []
+                  flowletIdleMicroseconds: 256
                 description: How traffic is spread over equal paths.
               overlays:
                 default: []
@@ -373,8 +469,26 @@ spec:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                    roles:
+                      default: []
+                      description: The tiers that get it. Absent, all do.
+                      items:
+                        enum:
+                        - Leaf
+                        - Spine
+                        - SuperSpine
+                        type: string
+                      maxItems: 3
+                      type: array
+                    template:
+                      description: 'Sandboxed Jinja2 that yields YAML: tables, their entries, and the
+                        fields to set.'
+                      maxLength: 32768
+                      minLength: 1
+                      type: string
                   required:
                   - name
+                  - template
                   type: object
                 maxItems: 32
                 type: array
@@ -485,7 +599,11 @@ spec:
       priority: 0
     - name: State
       type: string
-      jsonPath: .status.state
+      jsonPath: .spec.state
+      priority: 0
+    - name: Phase
+      type: string
+      jsonPath: .status.phase
       priority: 0
     - name: Rules
       type: string
@@ -775,7 +893,7 @@ spec:
               rules:
                 description: 'Isolation rules on the switch, of its budget: `12/1000`.'
                 type: string
-              state:
+              phase:
                 description: 'How far it has got: `Joining` and `Draining` lead to `Active` and `Maintenance`.'
                 type: string
               version:
@@ -883,6 +1001,35 @@ spec:
                 description: Whether ports need a map from PFC priority to priority group, as NVIDIA's
                   do.
                 type: boolean
+              trimming:
+                default: false
+                description: Whether the ASIC can trim packets. The switch's own word wins.
+                type: boolean
+              dialects:
+                default: []
+                description: The load balancing that its image adds. A Fabric opts in to each.
+                items:
+                  properties:
+                    name:
+                      description: What the switch's image can do beyond upstream SONiC.
+                      enum:
+                      - Flowlet
+                      - Packet
+                      - QueuePair
+                      type: string
+                    template:
+                      maxLength: 32768
+                      minLength: 1
+                      type: string
+                      description: Its entries, as Jinja2. Absent, those of the unmerged upstream proposal.
+                  required:
+                  - name
+                  type: object
+                maxItems: 3
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               buffers:
                 properties:
                   pools:
@@ -1768,6 +1915,6 @@ spec:
                 description: The TrafficProfile that it asks for, by name or by default.
                 type: string
               loadBalancing:
-                description: The first of the profile's preferences that the switches support.
+                description: How its leaves spread traffic.
                 type: string
             type: object

@@ -79,6 +79,7 @@ def clos(
             link += 2
     spec = {
         **MANAGED,
+        "rollout": {"soakSeconds": 0},
         "classes": [
             {"name": "rdma", "dscp": 26, "pfcPriority": 3, "lossless": True, "weight": 80},
             {"name": "cnp", "dscp": 48, "pfcPriority": 6, "strict": True},

@@ -36,6 +36,7 @@ def test_apply_writes_each_leaf_twice_and_a_second_apply_writes_nothing(cli, lab
 def test_revoking_an_absent_owner_and_disruption_each_need_their_flag(cli, lab):
     cli(f"apply {ALL}")
     edit("lab/twins.yaml", "pfcPriority: 6", "pfcPriority: 5")
+    edit("lab/twins.yaml", "  mode: Enforce", "  mode: Enforce\n  rollout: {soakSeconds: 0}")
     refusal = cli("apply -f lab", status=1)
     assert "give --prune" in refusal
     assert "give --allow-disruption" in refusal

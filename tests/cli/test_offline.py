@@ -94,7 +94,7 @@ def test_a_plan_says_what_needs_consent(cli):
     edit("fabric/fabric.yaml", "pfcPriority: 6", "pfcPriority: 5")
     output = cli("plan -f fabric --current now")
     assert "This revokes speech, vision, absent from the input; apply needs --prune." in output
-    assert "qos (disruptive)" in output
+    assert "qos, batch 1 (disruptive)" in output
     assert "interrupts Ethernet0, Ethernet4" in output
 
 

@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 
 from railwright.configdb.config import loads
+from railwright.configdb.invalid import foreign_faults, lane_faults
 from tests.shared import SHARED
 
 RELEASES = ("202505", "202605")
@@ -30,6 +31,12 @@ def place(fault):
 
 def entry_of(fault):
     return place(fault).partition(" ")[0]
+
+
+def model_faults(config, release):
+    """Shared lanes are the updater's own check, which no model makes."""
+    lanes = {*lane_faults(config)}
+    return [fault for fault in foreign_faults(config, release) if fault not in lanes]
 
 
 def verdicts(configs, release, folder):

@@ -8,6 +8,7 @@ from tests.configdb.oracle import (
     RELEASES,
     changed,
     entry_of,
+    model_faults,
     mutations,
     place,
     real,
@@ -29,7 +30,7 @@ def without(config, faults):
 @pytest.mark.parametrize("release", RELEASES)
 def test_every_fault_of_the_real_configurations_is_named(release, tmp_path):
     configs = [real(name) for name in REAL]
-    ours = [foreign_faults(config, release) for config in configs]
+    ours = [model_faults(config, release) for config in configs]
     mended = [without(*pair) for pair in zip(configs, ours, strict=True)]
     assert verdicts(mended, release, tmp_path) == [[]] * len(REAL)
     # The line card has more faults than the checker lists, and they are all of one kind.
@@ -39,6 +40,13 @@ def test_every_fault_of_the_real_configurations_is_named(release, tmp_path):
     )
     for found, expected in zip(ours, verdicts(configs, release, tmp_path), strict=True):
         assert sorted(map(place, found)) == sorted(map(place, expected))
+
+
+def test_shared_lanes_are_named():
+    lanes = small()["PORT"]["Ethernet0"]["lanes"]
+    assert foreign_faults(changed(small(), "PORT", "Ethernet4", "lanes", lanes), "202605") == [
+        "PORT|Ethernet4 lanes: Ethernet0 has some of them too; correct the breakout"
+    ]
 
 
 @needs_shared

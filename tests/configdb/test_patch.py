@@ -37,7 +37,7 @@ def test_an_edit_names_only_its_field_so_that_it_overwrites_no_other():
         (b"[]", "expected an object of tables"),
         (b'{"PORT": {"a": {}, "a": {}}}', "duplicate key a"),
         (b'{"PORT": {"a": {"mtu": 9100}}}', r"PORT\|a: mtu is not a string"),
-        (b'{"bgpraw": "router bgp"}', "bgpraw is not a table"),
+        (b'{"note": "text"}', "note is not a table"),
     ],
 )
 def test_a_malformed_configuration_is_named(content, said):

@@ -13,6 +13,7 @@ from tests.configdb.oracle import (
     RELEASES,
     changed,
     entry_of,
+    model_faults,
     mutations,
     place,
     real,
@@ -38,7 +39,7 @@ def test_it_agrees_on_real_and_rendered_configurations(release, tmp_path):
     for config, expected in zip(configs, verdicts(configs, release, tmp_path), strict=True):
         found = {*map(place, models(release).faults(config))}
         assert found >= {*map(place, expected)}
-        assert found == {*map(place, foreign_faults(config, release))}
+        assert found == {*map(place, model_faults(config, release))}
 
 
 @each_release

@@ -3,8 +3,10 @@
 from collections import defaultdict
 
 from railwright.api.profile import TrafficProfile
+from railwright.configdb.facts import Facts
 from railwright.lab.twin import SetError, TwinSwitch
-from railwright.plan.model import Observed
+from railwright.plan.batching import Batches
+from railwright.plan.model import Memory, Observed
 from railwright.plan.planner import Planner
 from tests.fabrics import claim, load, rendered
 from tests.plan.simulation import acl_status, set_ops
@@ -20,9 +22,12 @@ class Rig:
             for name, config in (configs or rendered(documents)).items()
         }
         self.planner = Planner(self.topology, **planner)
+        self.batches = Batches(self.planner)
+        self.opened = []
+        self.facts = defaultdict(Facts)
         self.unreachable = set()
         self.sent = []
-        self.ledgers = defaultdict(dict)
+        self.kept = defaultdict(lambda: ({}, Memory()))
 
     def use(self, documents):
         inputs = load(documents)
@@ -33,6 +38,13 @@ class Rig:
         self.use(documents)
         self.planner.rewire(self.topology, dict(self.planner.grants.claims))
 
+    def restart(self, **planner):
+        """A new Planner with the same claims, which knows only what was kept."""
+        claims = dict(self.planner.grants.claims)
+        self.planner = Planner(self.topology, first_token=1000 * (len(self.sent) + 1), **planner)
+        self.batches = Batches(self.planner)
+        self.planner.claim_all(claims)
+
     def claim(self, key, owner, nodes, profile=None):
         since = f"{len(self.planner.grants.claims):03}"
         return self.planner.claim(
@@ -41,10 +53,13 @@ class Rig:
 
     def read(self, target, **outcome):
         twin = self.twins[target.switch]
+        ledger, memory = self.kept[target]
+        known = {"ledger": ledger, "memory": memory, "facts": self.facts[target.switch]}
         self.planner.observe(
-            target,
-            Observed(twin.read_config(), acl_status(twin), ledger=self.ledgers[target], **outcome),
+            target, Observed(twin.read_config(), acl_status(twin), **known, **outcome)
         )
+        if self.topology.is_writable(target.switch):
+            self.kept[target] = self.planner.to_keep(target)
 
     def read_all(self, **outcome):
         for target in self.topology.targets:
@@ -55,9 +70,18 @@ class Rig:
         """Returns the (switch, stage) of each Set that it took."""
         start = len(self.sent)
         self.read_all()
-        while self._round():
+        while self._round() or self._next_batch():
             assert len(self.sent) - start < 500, "it does not converge"
         return [(change.target.switch, change.stage) for change in self.sent[start:]]
+
+    def _next_batch(self):
+        """Ends the open batch, as if healthy, and opens the next."""
+        was_open = bool(self.planner.staging.batch)
+        self.batches.close()
+        if batch := self.batches.choose():
+            self.opened.append(batch)
+            self.batches.open(batch)
+        return was_open or bool(batch)
 
     def _round(self):
         planner, before = self.planner, len(self.sent)
@@ -67,7 +91,7 @@ class Rig:
         for target in self.topology.targets:
             if change := planner.begin(target):
                 self.sent.append(change)
-                self.ledgers[target] = change.originals | self.ledgers[target]
+                self.kept[target] = planner.to_keep(target)
                 try:
                     self.twins[target.switch].set(set_ops(change))
                 except SetError as error:

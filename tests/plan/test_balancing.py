@@ -3,6 +3,7 @@ import pytest
 from railwright.compiler import dialects
 from railwright.compiler.hashing import DEFAULT_FIELDS
 from railwright.configdb.config import edited
+from railwright.fabric.topology import Target
 from tests.compiler.test_balancing import ADAPTIVE, ADOPT, LEAF, STATE, TRIM, VENDOR, platform
 from tests.fabrics import HWSKU, clos, rendered, resource, spec_of, topology_of
 from tests.plan.rig import Rig
@@ -147,6 +148,9 @@ def test_withdrawn_dialects_leave_nothing_behind():
     assert table(rig, "ARS_INTERFACE")
     rig.planner.claim("red/a", None)
     stages(rig, speaking(*ADAPTIVE, "QueuePair", use=[]))
+    assert rig.planner.switch_status(Target(LEAF)).reason == "NeedsConsent"
+    rig.planner.staging.approves_all = True
+    rig.converge()
     assert rig.twins[LEAF].read_config() == before
 
 

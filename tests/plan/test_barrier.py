@@ -279,10 +279,10 @@ def test_a_fabric_that_allows_no_writes_gets_none(policy, reason, operator):
     assert (rig.converge(), rig.reason("a")) == ([], reason)
 
 
-def test_a_switch_in_maintenance_is_left_alone_and_still_holds_its_ports():
+def test_a_switch_that_is_only_observed_is_left_alone_and_still_holds_its_ports():
     rig = running()
     documents = one_rail()
-    spec_of(documents, "leaf-1-0")["state"] = "Maintenance"
+    spec_of(documents, "leaf-1-0")["mode"] = "Observe"
     rig.rewire(documents)
     rig.planner.claim("a", None)
     rig.claim("b", "blue", [0])

@@ -54,6 +54,7 @@ def test_a_port_that_a_failed_set_left_down_is_brought_up():
     spec_of(documents, "f")["classes"][1]["pfcPriority"] = 5
     rig.rewire(documents)
     rig.read_all()
+    rig.batches.open(rig.batches.choose())
     twin = rig.twins["leaf-0-0"]
     twin.set(set_ops(rig.planner.begin(LEAF)))
     rig.read(LEAF)

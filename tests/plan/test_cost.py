@@ -77,7 +77,9 @@ def plan_one_job(gpus):
     job = claim(topology, "red", range(32), inputs.resources.get(TrafficProfile, "bulk"))
 
     visited, sets = set(), Counter()
-    planner.views = planner.grants._budget._views = Watched(planner.views, visited)
+    planner.views = planner.grants.views = planner.grants.budget._views = Watched(
+        planner.views, visited
+    )
     topology.switches = Watched(topology.switches, visited)
     topology.ports = Watched(topology.ports, visited, lambda port: port.switch)
     topology.hosts = Watched(topology.hosts, visited, lambda port: port.switch)

@@ -82,7 +82,7 @@ def test_a_load_balancing_mode_that_the_switches_lack_is_named():
     rig = Rig(documents)
     rig.claim("a", "red", [0], "bulk")
     rig.converge()
-    assert tuned(rig, "a")[1].endswith("but they hash: they lack Packet or Flowlet")
+    assert tuned(rig, "a")[1].endswith("but leaf-0-0 lacks Packet or Flowlet, and uses Hash")
 
 
 def test_failed_tuning_holds_neither_its_job_nor_the_next():

@@ -15,8 +15,11 @@ from railwright.app.live import connections_to
 from railwright.app.state import StateFolder
 from railwright.app.twins import running_twins
 from railwright.configdb.config import Key
+from railwright.fabric.addresses import subnet
+from railwright.plan.model import Memory
 from railwright.plan.planner import Planner
 from railwright.rollout.events import Sent
+from railwright.rollout.ledger import Ledgers
 from railwright.rollout.rollout import Rollout
 from railwright.rollout.writer import Timing
 from railwright.sonic.gnmi import GnmiClient
@@ -144,16 +147,25 @@ async def test_the_ledger_is_on_disk_before_the_set_and_keeps_the_first_value(tm
         hold = f.faults["leaf-0-0"].hold_next()
         converging = asyncio.create_task(f.rollout.converge())
         await hold.reached.wait()
-        expected = {"format": 1, "originals": {"SWITCH_HASH|GLOBAL": {"ecmp_hash": ["DST_IP"]}}}
-        assert json.loads((tmp_path / "leaf-0-0.ledger.json").read_text()) == expected
+        expected = {"SWITCH_HASH|GLOBAL": {"ecmp_hash": ["DST_IP"]}}
+        assert json.loads((tmp_path / "leaf-0-0.ledger.json").read_text())["originals"] == expected
         hold.release()
         await converging
-    key, ledgers = Key("SWITCH_HASH", "GLOBAL"), StateFolder(tmp_path)
-    await ledgers.extend("leaf-0-0", {key: None, Key("PORT", "a|b"): None})
-    assert await StateFolder(tmp_path).load("leaf-0-0") == {
-        key: {"ecmp_hash": ["DST_IP"]},
-        Key("PORT", "a|b"): None,
-    }
+        twin.load("SWITCH_HASH", "GLOBAL", {"ecmp_hash": ["SRC_IP"]})
+        await f.rollout.read_all()
+        await f.rollout.converge()
+        assert [stage for _, stage, _ in f.sent()] == ["hashing", "hashing"]
+    ledger, _ = await Ledgers(StateFolder(tmp_path)).load("leaf-0-0")
+    assert ledger == {Key("SWITCH_HASH", "GLOBAL"): {"ecmp_hash": ["DST_IP"]}}
+
+
+async def test_a_ledger_reads_back_as_it_was_kept(tmp_path):
+    ledger = {Key("SWITCH_HASH", "GLOBAL"): {"ecmp_hash": ["DST_IP"]}, Key("PORT", "a|b"): None}
+    memory = Memory("02:00", True, frozenset([subnet("fd00::/32")]), frozenset("ab"), {"qos": "1"})
+    await Ledgers(StateFolder(tmp_path)).keep("s", ledger, memory)
+    assert await Ledgers(StateFolder(tmp_path)).load("s") == (ledger, memory)
+    (tmp_path / "t.ledger.json").write_text('{"format": 1, "originals": {"PORT|a|b": null}}')
+    assert await Ledgers(StateFolder(tmp_path)).load("t") == ({Key("PORT", "a|b"): None}, Memory())
 
 
 async def test_with_no_ledger_nothing_foreign_is_changed(tmp_path):
@@ -171,7 +183,7 @@ async def test_with_no_ledger_nothing_foreign_is_changed(tmp_path):
 async def test_a_ledger_that_cannot_be_read_is_never_overwritten(tmp_path, content, said):
     (tmp_path / "s.ledger.json").write_text(content)
     with pytest.raises(UserError, match=said):
-        await StateFolder(tmp_path).extend("s", {Key("A", "b"): None})
+        await Ledgers(StateFolder(tmp_path)).keep("s", {Key("A", "b"): None}, Memory())
     assert (tmp_path / "s.ledger.json").read_text() == content
 
 

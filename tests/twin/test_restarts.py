@@ -38,7 +38,7 @@ def test_a_restart_loses_sets_and_unsaved_changes():
     switch.restart()
     assert seen == [saved]
     assert [pending.error.cause for pending in (running, queued)] == [Cause.RESTARTED] * 2
-    assert (switch.step(), switch.has_checkpoint) == (False, False)
+    assert (switch.step(), switch.has_checkpoint) == (False, True)
     assert list(switch.read_state()["ACL_RULE_TABLE"]) == ["T|DROP", "T|P1"]
 
 

@@ -70,8 +70,11 @@ class IsolationProof:
         for name in ours:
             for rule, destinations in passages[name]:
                 if rule and (reached := destinations & leaked):
-                    message = f"over-wide permit {rule.name}: {self._example(port, reached)}"
-                    yield Finding("OverWidePermit", port.switch, (port.name,), message, rule.name)
+                    kind, what = "OverWidePermit", f"over-wide permit {rule.name}:"
+                    if "|RW_AUDIT_" in rule.name and self._topology.mode_of(port.switch) == "Audit":
+                        kind, what = "Auditing", "its mode is Audit, so"
+                    message = f"{what} {self._example(port, reached)}"
+                    yield Finding(kind, port.switch, (port.name,), message, rule.name)
                     leaked -= reached
         if leaked and (ours or unbound):
             message = f"the default drop is missing, so {self._example(port, leaked)}"

@@ -47,6 +47,8 @@ def _structural(schema: Schema, root: Schema) -> Schema:
         schema.pop(keyword, None)
     if schema.get("default", "") is None:
         del schema["default"]
+    elif "default" in schema:
+        schema["default"] = _without_nulls(schema["default"])
     if "exclusiveMinimum" in schema:
         schema |= {"minimum": schema["exclusiveMinimum"], "exclusiveMinimum": True}
     if schema.get("type") == "integer":
@@ -56,6 +58,12 @@ def _structural(schema: Schema, root: Schema) -> Schema:
     if "properties" in schema:
         schema["properties"] = {n: _structural(s, root) for n, s in schema["properties"].items()}
     return schema
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_nulls(part) for name, part in value.items() if part is not None}
+    return value
 
 
 def _without_defaults(schema: Schema) -> Schema:

@@ -58,6 +58,12 @@ def listed(names: Iterable[object], most: int = 4) -> str:
     return ", ".join(texts[:most]) + rest
 
 
+def numbered(sentences: list[str], most: int = 8) -> str:
+    """For items that hold commas of their own."""
+    rest = f" and {len(sentences) - most} more" if len(sentences) > most else ""
+    return " ".join(f"({n}) {text}" for n, text in enumerate(sentences[:most], 1)) + rest
+
+
 def counted(count: int, noun: str) -> str:
     plural = "es" if noun.endswith("ch") else "s"
     return f"{count:,} {noun}{'' if count == 1 else plural}"

@@ -84,7 +84,7 @@ class FabricIntentStatus(Status):
     profile: str = ""
     """The TrafficProfile that it asks for, by name or by default."""
     load_balancing: str = ""
-    """The first of the profile's preferences that the switches support."""
+    """How its leaves spread traffic."""
 
 
 class FabricIntent(Resource):

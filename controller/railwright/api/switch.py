@@ -123,7 +123,7 @@ class SwitchSpec(Model):
 class SwitchStatus(Status):
     rules: str = ""
     """Isolation rules on the switch, of its budget: `12/1000`."""
-    state: str = ""
+    phase: str = ""
     """How far it has got: `Joining` and `Draining` lead to `Active` and `Maintenance`."""
     version: str = ""
     """The build that it says it runs."""
@@ -139,7 +139,8 @@ class Switch(Resource):
     columns = (
         Column("Fabric", ".spec.fabric"),
         Column("Role", ".spec.role"),
-        Column("State", ".status.state"),
+        Column("State", ".spec.state"),
+        Column("Phase", ".status.phase"),
         Column("Rules", ".status.rules"),
         Column("Hwsku", ".spec.hwsku", wide=True),
         Column("Version", ".status.version", wide=True),

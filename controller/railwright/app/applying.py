@@ -1,6 +1,8 @@
 """Carries out a plan from the command line."""
 
-from collections.abc import Callable
+import getpass
+import socket
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from railwright.api.faults import UserError, listed
@@ -8,6 +10,7 @@ from railwright.app.inputs import Inputs
 from railwright.app.live import connections_to
 from railwright.app.planning import FabricPlan
 from railwright.app.state import StateFolder
+from railwright.compiler.isolation import NO_TENANT
 from railwright.configdb.config import natural
 from railwright.plan.planner import Planner
 from railwright.rollout.events import Event, Sending
@@ -26,32 +29,39 @@ class Consent:
 
 def check_consent(plans: list[FabricPlan], consent: Consent) -> None:
     """Raises with all that stands in the way, before any fabric is written to."""
-    refusals = []
-    for plan in plans:
-        fabric = plan.topology.fabric
-        if fabric.spec.mode != "Enforce":
-            refusals.append(f"Fabric {fabric.name} only observes; set spec.mode to Enforce")
-        elif fabric.spec.suspend:
-            refusals.append(f"Fabric {fabric.name} is suspended; remove spec.suspend")
-        if plan.operated and not consent.take_over:
-            remedy = "change the cluster's resources instead, or stop it and give --take-over"
-            refusals.append(f"An operator manages {listed(plan.operated)}; {remedy}")
-        if plan.pruned and not consent.prune:
-            remedy = "add the missing intents, or give --prune"
-            refusals.append(
-                f"This would revoke {listed(plan.pruned)}, absent from the input; {remedy}"
-            )
-        interrupted = {
-            f"{change.target} {what}"
-            for stage in plan.stages
-            for change in stage.changes
-            for what in change.interrupts
-        }
-        if interrupted and not consent.disruption:
-            what, remedy = listed(sorted(interrupted, key=natural)), "give --allow-disruption"
-            refusals.append(f"This would interrupt {what}; drain them, then {remedy}")
-    if refusals:
+    if refusals := [refusal for plan in plans for refusal in _refusals(plan, consent)]:
         raise UserError("\n".join([*refusals, "Nothing was written."]))
+
+
+def _refusals(plan: FabricPlan, consent: Consent) -> Iterator[str]:
+    fabric = plan.topology.fabric
+    if fabric.spec.mode == "Observe":
+        yield f"Fabric {fabric.name} only observes; set spec.mode to Audit or Enforce"
+    elif fabric.spec.suspend:
+        yield f"Fabric {fabric.name} is suspended; remove spec.suspend"
+    if plan.operated and not consent.take_over:
+        remedy = "change the cluster's resources instead, or stop it and give --take-over"
+        if plan.goal.hand_back:
+            remedy = "set their mode to Observe there, and give --from-cluster"
+        yield f"An operator manages {listed(plan.operated)}; {remedy}"
+    if plan.pruned and not consent.prune:
+        remedy = "add the missing intents, or give --prune"
+        yield f"This would revoke {listed(plan.pruned)}, absent from the input; {remedy}"
+    if (disruption := describe_disruption(plan)) and not consent.disruption:
+        yield f"{disruption}; drain them, then give --allow-disruption"
+    yield from map(str, plan.refusals)
+
+
+def describe_disruption(plan: FabricPlan) -> str:
+    changes = [change for stage in plan.stages for change in stage.changes]
+    interrupted = {f"{change.target} {what}" for change in changes for what in change.interrupts}
+    direct = sorted({change.target.switch for change in changes if change.direct}, key=natural)
+    effects = [
+        *([f"interrupt {listed(sorted(interrupted, key=natural))}"] if interrupted else ()),
+        *([f"bypass the updater on {listed(direct)}"] if direct else ()),
+    ]
+    jobs = listed(sorted(plan.rehearsal.interrupted_jobs))
+    return f"This would {' and '.join(effects)}{jobs and f', under {jobs}'}" if effects else ""
 
 
 async def apply_plan(
@@ -63,7 +73,12 @@ async def apply_plan(
 ) -> Planner:
     """Returns the Planner, to ask how things ended. Each step is planned afresh from a read."""
     topology = plan.topology
-    planner = Planner(topology, allow_disruption=consent.disruption, first_token=token_from_clock())
+    planner = Planner(
+        topology,
+        allow_disruption=consent.disruption,
+        first_token=token_from_clock(),
+        goal=plan.goal,
+    )
     connections = connections_to(topology, inputs)
 
     def emit(event: Event) -> None:
@@ -72,7 +87,10 @@ async def apply_plan(
         on_event(event)
 
     inherited = {t for t in topology.targets if state.was_interrupted(t.switch)} | {*plan.operated}
-    rollout = Rollout(planner, connections, state, emit, inherited=inherited, timing=TIMING)
+    by = f"{getpass.getuser()}@{socket.gethostname()}"
+    rollout = Rollout(
+        planner, connections, plan.shelf, emit, inherited=inherited, timing=TIMING, by=by
+    )
     try:
         await rollout.read_all()
         _check_unchanged(planner, plan, consent)
@@ -87,10 +105,10 @@ async def apply_plan(
 
 def _check_unchanged(planner: Planner, plan: FabricPlan, consent: Consent) -> None:
     """Consent was given on the plan's reads, which a switch may since have outrun."""
-    if errors := [
-        f"{name}: {view.read_error}" for name, view in planner.views.items() if view.read_error
-    ]:
+    views = {n: view for n, view in planner.views.items() if not plan.goal.passes_over(n)}
+    if errors := [f"{name}: {view.read_error}" for name, view in views.items() if view.read_error]:
         raise UserError("\n".join([*errors, "Nothing was written."]))
-    owners = {r.owner for view in planner.views.values() for r in view.rules.values() if r.forwards}
-    if (new := owners - {claim.owner for claim in plan.claims.values()}) and not consent.prune:
+    owners = {r.owner for view in views.values() for r in view.rules.values() if r.forwards}
+    new = owners - {claim.owner for claim in plan.claims.values()} - set(NO_TENANT)
+    if new and not consent.prune and not plan.goal.hand_back:
         raise UserError(f"Rules of {listed(sorted(new))} are not in the input; plan again")

@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 from railwright.api.faults import UserError, listed
 from railwright.api.scalars import RELEASES
 from railwright.api.switch import Management
-from railwright.app.fleet import credentials_of, on_each_switch
+from railwright.app.fleet import on_each_switch
 from railwright.app.inputs import Inputs
+from railwright.app.live import credentials_of
 from railwright.compiler import markers, underlay
 from railwright.compiler.device import Device
 from railwright.compiler.hashing import compile_hashing

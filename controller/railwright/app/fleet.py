@@ -2,7 +2,6 @@
 
 import asyncio
 import atexit
-import os
 import tempfile
 from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
@@ -25,7 +24,7 @@ from nornir.plugins.runners import ThreadedRunner
 from railwright.api.faults import UserError, suggest
 from railwright.app.config_folder import write_folder
 from railwright.app.inputs import Inputs, from_files
-from railwright.app.live import connections_to
+from railwright.app.live import connections_to, credentials_of
 from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Target, Topology
 from railwright.sonic.credentials import Credentials
@@ -66,12 +65,6 @@ class FabricInventory:
         from railwright.app.from_cluster import from_cluster
 
         return asyncio.run(from_cluster(self._kubeconfig))
-
-
-def credentials_of(topology: Topology, inputs: Inputs) -> Credentials:
-    named = topology.fabric.spec.credentials
-    secret = inputs.others.get(named.secret_ref.ref) if named else None
-    return Credentials.from_secret(secret) if secret else Credentials.from_environment(os.environ)
 
 
 def _inventory(topologies: Iterable[Topology]) -> Inventory:

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from railwright.api.faults import UserError
 from railwright.app.inputs import Inputs
@@ -10,15 +10,20 @@ from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Target, Topology
 from railwright.plan.model import Observed
 from railwright.rollout.connections import Connections
+from railwright.rollout.reading import read_switch
 from railwright.rollout.rollout import CONCURRENT_READS
 from railwright.sonic.credentials import Credentials
 
 
-def connections_to(topology: Topology, inputs: Inputs) -> Connections:
-    """Logs in with the Fabric's Secret if the input has it, and else by the environment."""
+def credentials_of(topology: Topology, inputs: Inputs) -> Credentials:
+    """The Fabric's Secret if the input has it, and else the environment."""
     named = topology.fabric.spec.credentials
     secret = inputs.others.get(named.secret_ref.ref) if named else None
-    login = Credentials.from_secret(secret) if secret else Credentials.from_environment(os.environ)
+    return Credentials.from_secret(secret) if secret else Credentials.from_environment(os.environ)
+
+
+def connections_to(topology: Topology, inputs: Inputs) -> Connections:
+    login = credentials_of(topology, inputs)
 
     async def credentials() -> Credentials:
         return login
@@ -27,9 +32,15 @@ def connections_to(topology: Topology, inputs: Inputs) -> Connections:
 
 
 async def read_switches(
-    topology: Topology, inputs: Inputs, on_read: Callable[[], None] = lambda: None
+    topology: Topology,
+    inputs: Inputs,
+    on_read: Callable[[], None] = lambda: None,
+    needed: Collection[str] = (),
 ) -> dict[Target, Observed]:
-    """All or nothing: with no record of what an unread switch holds, nothing can be proved."""
+    """All or nothing: with no record of what an unread switch holds, nothing can be proved.
+
+    Given `needed`, only those must answer.
+    """
     connections = connections_to(topology, inputs)
     found, problems = {}, {}
     limit = asyncio.Semaphore(CONCURRENT_READS)
@@ -40,10 +51,12 @@ async def read_switches(
                 client = await connections.to(
                     target, topology.switches[target.switch].spec.management
                 )
-                found[target] = Observed(await client.read_config(), await client.read_acl_status())
-                check_identity(topology, target.switch, found[target].config)
+                seen = await read_switch(client)
+                check_identity(topology, target.switch, seen.config)
+                found[target] = seen
             except UserError as error:
-                problems[target] = f"{target}: {error}"
+                if not needed or target.switch in needed:
+                    problems[target] = f"{target}: {error}"
             finally:
                 await connections.drop(target)
         on_read()
@@ -52,4 +65,4 @@ async def read_switches(
     if problems:
         remedy = "Every switch must be read. Set `state: Fenced` on one that does not forward."
         raise UserError("\n".join([*(problems[target] for target in sorted(problems)), remedy]))
-    return {target: found[target] for target in topology.targets}
+    return {target: found[target] for target in topology.targets if target in found}

@@ -1,17 +1,25 @@
 """A fabric's plan, with what it would need consent for and what it cannot do."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from railwright.app.state import StateFolder
 from railwright.compiler import markers
-from railwright.compiler.isolation import DROP_OWNER, owner_in
+from railwright.compiler.isolation import NO_TENANT, owner_in
 from railwright.configdb.config import lookup
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import Target, Topology
-from railwright.plan.model import Observed, Ready, Refused
+from railwright.plan import health
+from railwright.plan.batching import Batches
+from railwright.plan.compiled import Goal
+from railwright.plan.model import Observed, Ready, Refused, Verdict
 from railwright.plan.planner import Planner
-from railwright.plan.rehearsal import Stage, rehearse
+from railwright.plan.rehearsal import Rehearsal, Stage
+from railwright.rollout.ledger import Ledgers
+from railwright.rollout.shelf import Shelf
+
+_AS_ASKED = (health.AUDITING, "Draining", "Observing")
+"""States short of Ready that the resources themselves call for."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,10 @@ class Problem:
     subject: str
     reason: str
     message: str
+
+    @classmethod
+    def of(cls, subject: str, verdict: Verdict) -> "Problem":
+        return cls(subject, verdict.reason, verdict.message)
 
     def __str__(self) -> str:
         return f"{self.subject}: {self.reason}: {self.message}"
@@ -28,15 +40,65 @@ class Problem:
 class FabricPlan:
     topology: Topology
     claims: Mapping[str, Claim]
-    stages: list[Stage]
-    problems: list[Problem]
-    """What would still be wrong afterwards."""
-    notes: list[Problem]
-    """What jobs would not get of their profiles."""
-    pruned: list[str]
-    """Owners with rules on the switches and no intent in the input."""
-    operated: list[Target]
-    """Switches that an operator manages."""
+    found: Mapping[Target, Observed]
+    shelf: Shelf
+    rehearsal: Rehearsal
+    refusals: list[Problem]
+    """What would have a switch refuse its Sets, or leave a way back half taken."""
+
+    @property
+    def stages(self) -> list[Stage]:
+        return self.rehearsal.stages
+
+    @property
+    def goal(self) -> Goal:
+        return self.rehearsal.outcome.goal
+
+    @property
+    def pruned(self) -> list[str]:
+        """Owners with rules on the switches and no intent in the input."""
+        removed = {
+            owner_in(key.name)
+            for stage in ([] if self.goal.hand_back else self.stages)
+            for change in stage.changes
+            for key, entry in change.edits.items()
+            if key.table == "ACL_RULE" and entry is None
+        }
+        return sorted(removed - {claim.owner for claim in self.claims.values()} - set(NO_TENANT))
+
+    @property
+    def operated(self) -> list[Target]:
+        """Switches that an operator manages."""
+        return [
+            target
+            for target, seen in self.found.items()
+            if lookup(seen.config, markers.OPERATOR) and not self.goal.passes_over(target.switch)
+        ]
+
+    @property
+    def rules(self) -> dict[str, tuple[int, int]]:
+        """For each leaf, the rules that it will hold and its budget."""
+        budget, topology = self.rehearsal.outcome.grants.budget, self.topology
+        leaves = (name for name, _ in self.found if topology.host_ports(name))
+        return {} if self.goal.hand_back else {n: (budget.needed(n), budget.of(n)) for n in leaves}
+
+    @property
+    def cautions(self) -> list[Problem]:
+        """What no later Set could take back."""
+        is_back = self.goal != Goal()
+        reason, lead = ("StaysInAsic", "") if is_back else ("NoUndo", "no Set could undo this, as ")
+        lasting = self.rehearsal.lasting.items()
+        return [Problem(f"Switch {target}", reason, lead + why) for target, why in lasting]
+
+    def approval(self) -> str:
+        """The hash that an operator would offer for these switches as they are, if it would."""
+        status = self.topology.fabric.status.rollout
+        planner = Planner(self.topology, operator=True, goal=self.goal)
+        planner.staging.paused = status.paused
+        for target, seen in self.found.items():
+            planner.observe(target, seen)
+        proposal = Batches(planner).proposal(status.spent)
+        return proposal.hash if proposal else ""
 
 
 async def plan_fabric(
@@ -44,54 +106,64 @@ async def plan_fabric(
     claims: Mapping[str, Claim],
     found: Mapping[Target, Observed],
     state: StateFolder,
+    shelf: Shelf,
+    goal: Goal,
 ) -> FabricPlan:
-    operated = [target for target, seen in found.items() if lookup(seen.config, markers.OPERATOR)]
-    found = {
-        target: replace(
-            seen,
-            ledger=await state.load(target.switch),
-            in_flight=state.was_interrupted(target.switch),
-        )
-        for target, seen in found.items()
-    }
-    rehearsal = rehearse(topology, claims, found)
-    removed = (
-        owner_in(key.name)
-        for stage in rehearsal.stages
-        for change in stage.changes
-        for key, entry in change.edits.items()
-        if key.table == "ACL_RULE" and entry is None
-    )
-    pruned = set(removed) - {claim.owner for claim in claims.values()} - {DROP_OWNER}
-    outcome = rehearsal.outcome
-    return FabricPlan(
-        topology,
-        claims,
-        rehearsal.stages,
-        problems(outcome),
-        notes(outcome),
-        sorted(pruned),
-        operated,
-    )
+    ledgers, known = Ledgers(shelf), {}
+    for target, seen in found.items():
+        ledger, memory = await ledgers.load(target.switch)
+        in_flight = state.was_interrupted(target.switch)
+        known[target] = replace(seen, ledger=ledger, memory=memory, in_flight=in_flight)
+    rehearsal = Rehearsal(topology, claims, known, goal)
+    return FabricPlan(topology, claims, known, shelf, rehearsal, [*_refusals(rehearsal)])
+
+
+def _refusals(rehearsal: Rehearsal) -> Iterator[Problem]:
+    planner = rehearsal.outcome
+    for target in sorted({change.target for stage in rehearsal.stages for change in stage.changes}):
+        if verdict := health.invalid_entries(planner.outlook(target)):
+            yield Problem.of(f"Switch {target}", verdict)
+    if planner.goal != Goal():
+        yield from (p for p in problems(planner) if p.reason in ("BaseHeld", "NeedsReload"))
+
+
+def _verdicts(planner: Planner) -> Iterator[tuple[str, Verdict]]:
+    for target in planner.topology.targets:
+        if not planner.goal.passes_over(target.switch):
+            verdict = planner.switch_status(target)
+            if verdict.reason != "Maintenance":
+                yield f"Switch {target}", verdict
+    for key in () if planner.goal.hand_back else planner.grants.claims:
+        yield f"FabricIntent {key}", planner.status(key)
 
 
 def problems(planner: Planner) -> list[Problem]:
-    switches = planner.topology.switches
-    verdicts = {
-        f"Switch {target}": planner.switch_status(target)
-        for target in planner.topology.targets
-        if switches[target.switch].spec.state == "Active" or planner.outlook(target).rules.stale
-    }
-    verdicts |= {f"FabricIntent {key}": planner.status(key) for key in planner.grants.claims}
-    return [
-        Problem(s, v.reason, v.message) for s, v in verdicts.items() if not isinstance(v, Ready)
+    """What is still wrong."""
+    found = [
+        Problem.of(subject, verdict)
+        for subject, verdict in _verdicts(planner)
+        if not isinstance(verdict, Ready) and verdict.reason not in _AS_ASKED
     ]
+    if paused := planner.staging.paused:
+        rollout = planner.staging.rollout
+        undo = f", or take it back with `apply --undo {rollout}`" if rollout else ""
+        message = f"{paused}; mend that and apply again{undo}"
+        found = [problem for problem in found if problem.reason != "RolloutPaused"]
+        found.append(Problem(f"Fabric {planner.topology.fabric.name}", "RolloutPaused", message))
+    return found
 
 
 def notes(planner: Planner) -> list[Problem]:
-    verdicts = {key: planner.tuning_status(key) for key in planner.grants.claims}
-    return [
-        Problem(f"FabricIntent {key}", verdict.reason, verdict.message)
-        for key, verdict in verdicts.items()
-        if isinstance(verdict, Refused) and verdict.reason not in ("NoProfile", "TuningDisabled")
-    ]
+    """What is worth knowing, such as what jobs do not get of their profiles."""
+    found = [Problem.of(subject, v) for subject, v in _verdicts(planner) if v.reason in _AS_ASKED]
+    for name, view in planner.views.items():
+        declared = planner.topology.switches[name].spec.sonic_version
+        if view.facts.branch not in ("", declared) and not view.facts.is_too_old:
+            release = view.facts.release(declared)
+            message = f"it runs {view.facts.version}, so the limits of {release} apply"
+            found.append(Problem(f"Switch {name}", "OtherVersion", message))
+    for key in () if planner.goal.hand_back else planner.grants.claims:
+        verdict = planner.tuning_status(key)
+        if isinstance(verdict, Refused) and verdict.reason not in ("NoProfile", "TuningDisabled"):
+            found.append(Problem.of(f"FabricIntent {key}", verdict))
+    return found

@@ -1,4 +1,4 @@
-"""The command line's state folder: each switch's ledger, and whether a Set may still land."""
+"""The command line's state folder: each switch's documents, and whether a Set may still land."""
 
 import fcntl
 import os
@@ -7,12 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from railwright.api.faults import UserError
-from railwright.rollout.ledger import Ledgers
+from railwright.rollout.shelf import Document
 
 
-class StateFolder(Ledgers):
+class StateFolder:
     def __init__(self, folder: Path) -> None:
-        super().__init__()
         self._folder = folder
 
     @contextmanager
@@ -39,16 +38,16 @@ class StateFolder(Ledgers):
     def _flag(self, switch: str) -> Path:
         return self._folder / f"{switch}.writing"
 
-    def _place(self, switch: str) -> str:
-        return str(self._folder / f"{switch}.ledger.json")
+    def place(self, switch: str, document: Document) -> str:
+        return str(self._folder / f"{switch}.{document}.json")
 
-    async def _read(self, switch: str) -> bytes | None:
-        path = Path(self._place(switch))
+    async def read(self, switch: str, document: Document) -> bytes | None:
+        path = Path(self.place(switch, document))
         with self._explained():
             return path.read_bytes() if path.exists() else None
 
-    async def _write(self, switch: str, content: bytes) -> None:
-        self._store(Path(self._place(switch)), content)
+    async def write(self, switch: str, document: Document, content: bytes) -> None:
+        self._store(Path(self.place(switch, document)), content)
 
     def _store(self, path: Path, content: bytes) -> None:
         draft = path.with_name(f"{path.name}.new")

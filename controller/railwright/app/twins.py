@@ -22,6 +22,7 @@ from railwright.lab.twin.ssh import Login, SshServer
 
 SECRET = {"namespace": "railwright-system", "name": "twin-credentials"}
 _CLIENT = "railwright"
+_OWN_METADATA = ("name", "namespace", "labels")
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def _lookup_rows(platform: PlatformSpec) -> HeadroomRows:
 
 def _redirected(resource: Resource, server: TwinServer, ssh: SshServer) -> dict[str, Any]:
     data = resource.model_dump(by_alias=True, exclude_unset=True, exclude={"status"})
-    data["metadata"] = {k: v for k, v in data["metadata"].items() if k in ("name", "namespace")}
+    data["metadata"] = {k: v for k, v in data["metadata"].items() if k in _OWN_METADATA}
     if isinstance(resource, Fabric):
         data["spec"]["credentials"] = {"secretRef": dict(SECRET)}
     elif isinstance(resource, Switch):

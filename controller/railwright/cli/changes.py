@@ -1,121 +1,157 @@
-"""`plan` and `apply`."""
+"""`plan`, `apply` and `unmanage`."""
 
-from dataclasses import asdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from railwright.api.faults import counted, listed
-from railwright.app import planning
+from railwright.api.faults import UserError, counted, listed
+from railwright.app import planning, unmanaging
 from railwright.app.applying import Consent, apply_plan, check_consent
 from railwright.app.inputs import Inputs
 from railwright.app.planning import FabricPlan, Problem
 from railwright.app.state import StateFolder
-from railwright.cli.diffs import change_json, change_lines, sent_lines
+from railwright.cli.diffs import change_json, sent_lines
 from railwright.cli.output import out, print_json, progress, say, warn
+from railwright.cli.plans import outcome_json, report, show_plans
 from railwright.cli.reading import observe
 from railwright.cli.running import Source
-from railwright.rollout.events import Event, Sent
+from railwright.fabric.topology import Topology
+from railwright.plan.compiled import Goal
+from railwright.rollout.events import BatchEnded, BatchStarted, Event, Sent
+from railwright.rollout.history import undo_of
 
 
-async def _plans(inputs: Inputs, current: Path | None, state: StateFolder) -> list[FabricPlan]:
-    plans = []
-    for name, topology in inputs.topologies.items():
-        found = await observe(topology, inputs, current)
-        with progress(f"Planning {name}"):
-            plans.append(await planning.plan_fabric(topology, inputs.claims[name], found, state))
-    return plans
+@dataclass(frozen=True)
+class Request:
+    """What the three commands have in common."""
+
+    source: Source
+    state: Path
+    as_json: bool
+    current: Path | None = None
+    yang: Path | None = None
+    undo: str | None = None
 
 
-async def plan(source: Source, current: Path | None, state: Path, as_json: bool) -> bool:
-    plans = await _plans(await source.load_fabrics(), current, StateFolder(state))
-    stages = [stage for plan in plans for stage in plan.stages]
-    problems = [problem for plan in plans for problem in plan.problems]
-    notes = [note for plan in plans for note in plan.notes]
-    if as_json:
-        listing = [
-            {"name": s.name, "disruptive": s.disruptive, "changes": [*map(change_json, s.changes)]}
-            for s in stages
-        ]
-        print_json({"stages": listing, **_outcome_json(problems, notes)})
-    else:
-        for number, stage in enumerate(stages, 1):
-            say(f"Stage {number}: {stage.name}{' (disruptive)' * stage.disruptive}", "bold cyan")
-            for change in stage.changes:
-                out.print(*change_lines(change, str(change.target)), sep="\n")
-        sets = counted(sum(len(stage.changes) for stage in stages), "Set")
-        say(
-            f"{sets} in {counted(len(stages), 'stage')}." if stages else "Nothing to write.", "bold"
-        )
-    for plan in plans:
-        _warn_of_consent(plan)
-    return _report(problems, notes)
+@asynccontextmanager
+async def _planned(
+    request: Request, inputs: Inputs, hand_back: dict[str, set[str]] | None = None
+) -> AsyncIterator[list[FabricPlan]]:
+    state, plans = StateFolder(request.state), []
+    async with request.source.shelves(state) as shelf_of:
+        for name, topology in inputs.topologies.items():
+            if hand_back is not None and name not in hand_back:
+                continue
+            shelf, goal = shelf_of(topology.fabric), Goal(hand_back=(hand_back or {}).get(name, ()))
+            if hand_back:
+                topology = unmanaging.writable(topology)
+            elif rollout := request.undo or topology.fabric.spec.rollout.undo:
+                goal = Goal(await undo_of(rollout, shelf, topology.switches))
+            found = await observe(topology, inputs, request.current, goal.hand_back)
+            with progress(f"Planning {name}"):
+                claims = inputs.claims[name]
+                plan = await planning.plan_fabric(topology, claims, found, state, shelf, goal)
+                if request.yang:
+                    from railwright.app.validating import validated
+
+                    plan = await validated(
+                        plan, inputs, request.yang, may_fetch=not request.current
+                    )
+            plans.append(plan)
+        yield _undoing(plans) if request.undo else plans
 
 
-def _warn_of_consent(plan: FabricPlan) -> None:
-    if not plan.topology.fabric.spec.writable:
-        warn(
-            f"Fabric {plan.topology.fabric.name} allows no writes; this is what enforcing would do."
-        )
-    if plan.operated:
-        warn(f"An operator manages {listed(plan.operated)}, so apply would refuse.")
-    if plan.pruned:
-        warn(f"This revokes {listed(plan.pruned)}, absent from the input; apply needs --prune.")
-    if any(stage.disruptive for stage in plan.stages):
-        warn("This interrupts traffic; apply needs --allow-disruption.")
+def _undoing(plans: list[FabricPlan]) -> list[FabricPlan]:
+    """A rollout belongs to one fabric, and the others are left as they are."""
+    undos = [(plan, plan.goal.undo) for plan in plans if plan.goal.undo]
+    if known := [plan for plan, undo in undos if not undo.problem]:
+        return known
+    raise UserError(undos[0][1].problem.capitalize())
 
 
-async def apply(source: Source, consent: Consent, folder: Path, as_json: bool) -> bool:
-    inputs, state = await source.load_fabrics(), StateFolder(folder)
+async def plan(request: Request) -> bool:
+    async with _planned(request, await request.source.load_fabrics()) as plans:
+        return show_plans(plans, as_json=request.as_json, from_cluster=request.source.is_cluster)
+
+
+async def apply(request: Request, consent: Consent) -> bool:
+    inputs = await request.source.load_fabrics()
+    with StateFolder(request.state).locked():
+        async with _planned(request, inputs) as plans:
+            succeeded = await _carry_out(plans, request, inputs, consent)
+    if succeeded and request.undo:
+        warn("The resources still ask for it. Put them back, or the next apply does it again.")
+    return succeeded
+
+
+async def unmanage(request: Request, names: list[str], consent: Consent, *, dry_run: bool) -> bool:
+    inputs = await request.source.load_fabrics()
+    switches = unmanaging.chosen(inputs, names)
+    if request.source.is_cluster and all(
+        inputs.topologies[fabric].mode_of(name) == "Observe"
+        for fabric, chosen in switches.items()
+        for name in chosen
+    ):
+        consent = replace(consent, take_over=True)  # The operator has let go of them.
+    with StateFolder(request.state).locked():
+        async with _planned(request, inputs, switches) as plans:
+            if dry_run:
+                return show_plans(plans, as_json=request.as_json, from_cluster=False)
+            succeeded = await _carry_out(plans, request, inputs, consent)
+    for fabric, chosen in switches.items():
+        if succeeded and (leaves := _leaves(inputs.topologies[fabric], chosen)):
+            warn(f"Hosts on {listed(leaves)} can now reach every host of {fabric}.")
+    return succeeded
+
+
+def _leaves(topology: Topology, names: set[str]) -> list[str]:
+    return sorted(name for name in names if topology.host_ports(name))
+
+
+async def _carry_out(
+    plans: list[FabricPlan], request: Request, inputs: Inputs, consent: Consent
+) -> bool:
+    check_consent(plans, consent)
     sent: list[Sent] = []
+    rollouts: dict[str, None] = {}
     problems: list[Problem] = []
     notes: list[Problem] = []
-    with state.locked():
-        plans = await _plans(inputs, None, state)
-        check_consent(plans, consent)
-        for plan in plans:
-            expected = sum(len(stage.changes) for stage in plan.stages)
-            with progress(f"Writing {plan.topology.fabric.name}", expected) as step:
+    for plan in plans:
+        expected = sum(len(stage.changes) for stage in plan.stages)
+        with progress(f"Writing {plan.topology.fabric.name}", expected) as step:
 
-                def on_event(event: Event) -> None:
-                    if isinstance(event, Sent):
-                        sent.append(event)
-                        step()
-                        if not as_json:
-                            out.print(*sent_lines(event), sep="\n")
+            def on_event(event: Event) -> None:
+                if isinstance(event, Sent):
+                    sent.append(event)
+                    step()
+                elif isinstance(event, BatchStarted):
+                    rollouts[event.rollout] = None
+                if not request.as_json:
+                    _narrate(event)
 
-                planner = await apply_plan(plan, inputs, state, consent, on_event)
-            problems += planning.problems(planner)
-            notes += planning.notes(planner)
-    if as_json:
+            planner = await apply_plan(plan, inputs, StateFolder(request.state), consent, on_event)
+        problems += planning.problems(planner)
+        notes += [*plan.cautions, *planning.notes(planner)]
+    if request.as_json:
         sets = [
-            {
-                **change_json(s.change),
-                "stage": s.change.stage,
-                "seconds": s.seconds,
-                "error": s.error,
-            }
+            change_json(s.change)
+            | {"stage": s.change.stage, "seconds": s.seconds, "error": s.error}
             for s in sent
         ]
-        print_json({"sets": sets, **_outcome_json(problems, notes)})
+        print_json({"sets": sets, "rollouts": [*rollouts], **outcome_json(problems, notes)})
     elif not problems:
         say(
             f"Sent {counted(len(sent), 'Set')} and read back." if sent else "Nothing to write.",
             "green",
         )
-    return _report(problems, notes)
+    return report(problems, notes)
 
 
-def _outcome_json(problems: list[Problem], notes: list[Problem]) -> dict[str, Any]:
-    return {
-        "ok": not problems,
-        "problems": [*map(asdict, problems)],
-        "notes": [*map(asdict, notes)],
-    }
-
-
-def _report(problems: list[Problem], notes: list[Problem]) -> bool:
-    for note in notes:
-        warn(note)
-    for problem in problems:
-        warn(problem, "red")
-    return not problems
+def _narrate(event: Event) -> None:
+    if isinstance(event, Sent):
+        out.print(*sent_lines(event), sep="\n")
+    elif isinstance(event, BatchStarted):
+        say(f"Rollout {event.rollout}: a batch of {listed(event.batch)}", "bold cyan")
+    elif isinstance(event, BatchEnded) and not event.trouble:
+        say("  Its links and BGP sessions are up.", "green")

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rich.text import Text
@@ -11,9 +11,11 @@ from railwright.api.faults import listed
 from railwright.cli.output import text
 from railwright.configdb.config import Entry, Key, items_of, lookup, natural
 from railwright.plan.model import Change
+from railwright.plan.reversal import Step
 from railwright.rollout.events import Sent
 
-_SECRET = re.compile(r"password|passkey|secret|_cak$")
+_SECRET = re.compile(r"passw|passkey|secret|_cak$|(^|_)(key|token)$|^value$", re.IGNORECASE)
+_HIDDEN = "(hidden)"
 
 
 def change_lines(change: Change, heading: str) -> Iterator[Text]:
@@ -22,8 +24,14 @@ def change_lines(change: Change, heading: str) -> Iterator[Text]:
         yield text(
             f"    interrupts {listed(sorted(change.interrupts, key=natural), 8)}", "bold red"
         )
-    for key in sorted(change.edits, key=lambda k: (change.edits[k] is not None, natural(str(k)))):
-        yield from _entry_lines(key, lookup(change.before, key), change.edits[key])
+    if change.direct:
+        yield text("    goes straight into CONFIG_DB, past the updater", "bold red")
+    yield from step_lines({k: (lookup(change.before, k), e) for k, e in change.edits.items()})
+
+
+def step_lines(steps: Mapping[Key, Step]) -> Iterator[Text]:
+    for key in sorted(steps, key=lambda key: (steps[key][1] is not None, natural(str(key)))):
+        yield from _entry_lines(key, *steps[key])
 
 
 def sent_lines(sent: Sent) -> Iterator[Text]:
@@ -49,7 +57,7 @@ def _entry_lines(key: Key, old: Entry | None, new: Entry | None) -> Iterator[Tex
 def _shown(field: str, entry: Entry) -> str:
     if field not in entry:
         return "(none)"
-    return "(hidden)" if _SECRET.search(field) else ",".join(items_of(entry[field]))
+    return _HIDDEN if _SECRET.search(field) else ",".join(items_of(entry[field]))
 
 
 def _summary(entry: Entry) -> str:
@@ -75,4 +83,19 @@ def _edits(old: Entry, new: Entry) -> dict[str, tuple[str, str]]:
 
 
 def change_json(change: Change) -> dict[str, Any]:
-    return {"switch": change.target.switch, "patch": [op.as_json() for op in change.patch]}
+    ops = (op._replace(value=_masked(op.value, op.path)) for op in change.patch)
+    direct = {"direct": True} if change.direct else {}
+    return {"switch": change.target.switch, "patch": [op.as_json() for op in ops], **direct}
+
+
+def steps_json(steps: Mapping[Key, Step]) -> dict[str, Any]:
+    return {
+        str(key): {"before": _masked(before, key), "after": _masked(after, key)}
+        for key, (before, after) in steps.items()
+    }
+
+
+def _masked(value: Any, path: tuple[str, ...]) -> Any:
+    if isinstance(value, dict):
+        return {name: _masked(inner, (*path, name)) for name, inner in value.items()}
+    return _HIDDEN if len(path) == 3 and _SECRET.search(path[2]) else value

@@ -1,13 +1,31 @@
 """The commands and their options. Each imports its work when it runs, so that help is quick."""
 
 import os
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlsplit
 
 import typer
 
+from railwright.cli.options import (
+    DEFAULT_STATE,
+    AllowDisruption,
+    Current,
+    Delays,
+    Files,
+    Format,
+    FromCluster,
+    Output,
+    State,
+    Switches,
+    TakeOver,
+    Transport,
+    Undo,
+    Yang,
+)
+
 if TYPE_CHECKING:
+    from railwright.api.switch import Management
     from railwright.cli.running import Source
 
 # gRPC's core logs each failed handshake, which the command goes on to explain.
@@ -23,36 +41,30 @@ importing = typer.Typer(help="Make resources from what you have.", no_args_is_he
 lab = typer.Typer(help="Stand-in switches on this machine.", no_args_is_help=True)
 
 
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-
-
-Files = Annotated[
-    list[Path] | None,
-    typer.Option("-f", "--file", help="A file, or a folder to read recursively. Repeatable."),
-]
-FromCluster = Annotated[
-    bool, typer.Option("--from-cluster", help="Read the resources from Kubernetes instead.")
-]
-Output = Annotated[Format, typer.Option("-o", "--output", help="json prints one document.")]
-Current = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="A folder of SWITCH.json files that stands for the switches."),
-]
-State = Annotated[Path, typer.Option(metavar="DIR", help="Where each switch's ledger is kept.")]
-Delays = Annotated[
-    bool, typer.Option("--delays", help="Make each Set take as long as SONiC's updater would.")
-]
-DEFAULT_STATE = Path(".railwright")
-
-
 def _source(files: list[Path] | None, from_cluster: bool) -> "Source":
     from railwright.cli.running import Source
 
     if bool(files) == from_cluster:
         raise typer.BadParameter("give either -f FILE or --from-cluster")
     return Source(files or [])
+
+
+def _management(host: str, *, ssh: bool, transport: str) -> "Management":
+    from railwright.api.switch import Management
+
+    try:
+        url = urlsplit(f"//[{host}]" if host.count(":") > 1 and "[" not in host else f"//{host}")
+        if url.path or url.query or url.fragment or "@" in host:
+            raise ValueError(host)
+        port = {} if url.port is None else {"sshPort" if ssh else "port": url.port}
+        fields = (
+            {"protocol": "Ssh"} if ssh else {} if transport == "TLS" else {"transport": transport}
+        )
+        return Management.model_validate({"address": url.hostname, **port, **fields})
+    except ValueError:
+        raise typer.BadParameter(
+            "write --host like leaf-1, 10.0.0.1:8080 or [fd00::1]:8080"
+        ) from None
 
 
 def _show_version(wanted: bool) -> None:
@@ -103,6 +115,8 @@ def plan(
     files: Files = None,
     from_cluster: FromCluster = False,
     current: Current = None,
+    yang: Yang = None,
+    undo: Undo = None,
     state: State = DEFAULT_STATE,
     output: Output = Format.text,
 ) -> None:
@@ -110,7 +124,8 @@ def plan(
     from railwright.cli import changes, running
 
     source, as_json = _source(files, from_cluster), output is Format.json
-    running.run(changes.plan(source, current, state, as_json), as_json=as_json)
+    request = changes.Request(source, state, as_json, current, yang, undo)
+    running.run(changes.plan(request), as_json=as_json)
 
 
 @app.command()
@@ -120,22 +135,89 @@ def apply(
     prune: Annotated[
         bool, typer.Option("--prune", help="Revoke owners that have no intent in the input.")
     ] = False,
-    allow_disruption: Annotated[
-        bool, typer.Option("--allow-disruption", help="Allow changes that take ports down.")
-    ] = False,
-    take_over: Annotated[
-        bool, typer.Option("--take-over", help="Take the switches from a stopped operator.")
-    ] = False,
+    allow_disruption: AllowDisruption = False,
+    take_over: TakeOver = False,
+    yang: Yang = None,
+    undo: Undo = None,
     state: State = DEFAULT_STATE,
     output: Output = Format.text,
 ) -> None:
-    """Carry out the plan over gNMI, and read it back."""
+    """Carry out the plan, and read it back."""
     from railwright.app.applying import Consent
     from railwright.cli import changes, running
 
     source, as_json = _source(files, from_cluster), output is Format.json
-    consent = Consent(prune, allow_disruption, take_over)
-    running.run(changes.apply(source, consent, state, as_json), as_json=as_json)
+    request = changes.Request(source, state, as_json, yang=yang, undo=undo)
+    running.run(
+        changes.apply(request, Consent(prune, allow_disruption, take_over)), as_json=as_json
+    )
+
+
+@app.command()
+def unmanage(
+    switches: Switches = None,
+    every: Annotated[bool, typer.Option("--all", help="Every switch of the input.")] = False,
+    files: Files = None,
+    from_cluster: FromCluster = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the plan.")] = False,
+    allow_disruption: AllowDisruption = False,
+    take_over: TakeOver = False,
+    state: State = DEFAULT_STATE,
+    output: Output = Format.text,
+) -> None:
+    """Hand switches back as they were found. Their hosts are then isolated no more."""
+    from railwright.app.applying import Consent
+    from railwright.cli import changes, running
+
+    if bool(switches) == every:
+        raise typer.BadParameter("name the switches, or give --all")
+    request = changes.Request(_source(files, from_cluster), state, output is Format.json)
+    consent = Consent(disruption=allow_disruption, take_over=take_over)
+    command = changes.unmanage(request, switches or [], consent, dry_run=dry_run)
+    running.run(command, as_json=request.as_json)
+
+
+@app.command()
+def history(
+    switches: Switches = None,
+    files: Files = None,
+    from_cluster: FromCluster = False,
+    diff: Annotated[bool, typer.Option("--diff", help="Show each Set's edits.")] = False,
+    last: Annotated[int, typer.Option(min=1, help="How many Sets to show.")] = 50,
+    state: State = DEFAULT_STATE,
+    output: Output = Format.text,
+) -> None:
+    """Show what was written to the switches, when, by whom and why."""
+    from railwright.cli import history, running
+
+    source, as_json = _source(files, from_cluster), output is Format.json
+    command = history.history(source, state, switches or [], diff=diff, last=last, as_json=as_json)
+    running.run(command, as_json=as_json)
+
+
+@app.command()
+def backup(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write each SWITCH.json.")],
+    files: Files = None,
+    from_cluster: FromCluster = False,
+    output: Output = Format.text,
+) -> None:
+    """Save each switch's configuration, in a folder that --current can use."""
+    from railwright.cli import fleet, running
+
+    as_json = output is Format.json
+    running.run(fleet.backup(_source(files, from_cluster), out, as_json), as_json=as_json)
+
+
+@app.command()
+def doctor(
+    files: Files = None, from_cluster: FromCluster = False, output: Output = Format.text
+) -> None:
+    """Say of each switch what is reachable, writable and supported, and what to change."""
+    from railwright.cli import fleet, running
+
+    as_json = output is Format.json
+    running.run(fleet.doctor(_source(files, from_cluster), as_json), as_json=as_json)
 
 
 @app.command()
@@ -202,6 +284,28 @@ def platform(
 
     as_json = output is Format.json
     running.run(imports.platform(folder, as_json), as_json=as_json)
+
+
+@importing.command()
+def switches(
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None,
+    hosts: Annotated[
+        list[str] | None,
+        typer.Option("--host", metavar="ADDRESS[:PORT]", help="A live switch to read. Repeatable."),
+    ] = None,
+    ssh: Annotated[bool, typer.Option("--ssh", help="Read the hosts over SSH, not gNMI.")] = False,
+    transport: Annotated[Transport, typer.Option(help="How gNMI is secured.")] = Transport.TLS,
+    fabric: Annotated[str, typer.Option(help="The Fabric's name.")] = "backend",
+    output: Output = Format.text,
+) -> None:
+    """Print a Fabric and its Switches, from a folder of SWITCH.json files or live switches."""
+    from railwright.cli import imports, running
+
+    if not folder and not hosts:
+        raise typer.BadParameter("give a folder, or --host")
+    as_json = output is Format.json
+    live = [_management(host, ssh=ssh, transport=transport.value) for host in hosts or ()]
+    running.run(imports.switches(folder, live, fabric, as_json), as_json=as_json)
 
 
 app.add_typer(lab, name="lab")

@@ -1,5 +1,6 @@
 """The switches' present state, from the switches or from a folder that stands for them."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from railwright.app.config_folder import read_folder
@@ -10,7 +11,7 @@ from railwright.plan.model import Observed
 
 
 async def observe(
-    topology: Topology, inputs: Inputs, current: Path | None
+    topology: Topology, inputs: Inputs, current: Path | None, needed: Collection[str] = ()
 ) -> dict[Target, Observed]:
     if current:
         configs = read_folder(current, topology)
@@ -18,4 +19,4 @@ async def observe(
     from railwright.app.live import read_switches
 
     with progress(f"Reading {topology.fabric.name}", len(topology.targets)) as step:
-        return await read_switches(topology, inputs, step)
+        return await read_switches(topology, inputs, step, needed)

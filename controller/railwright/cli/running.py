@@ -4,8 +4,8 @@ import asyncio
 import logging
 import signal
 import sys
-from collections.abc import Coroutine
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from io import TextIOWrapper
 from pathlib import Path
@@ -13,9 +13,11 @@ from typing import Any, cast
 
 import typer
 
+from railwright.api.fabric import Fabric
 from railwright.api.faults import InvalidInput, UserError, counted
 from railwright.app.inputs import Inputs, from_files
 from railwright.cli.output import print_json, progress, warn
+from railwright.rollout.shelf import Shelf
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,28 @@ class Source:
     """Files, or with none the cluster."""
 
     files: list[Path]
+
+    @property
+    def is_cluster(self) -> bool:
+        return not self.files
+
+    @asynccontextmanager
+    async def shelves(self, state: Shelf) -> AsyncIterator[Callable[[Fabric], Shelf]]:
+        """Where each fabric's ledgers and histories are: with its operator, if it has one."""
+        if not self.is_cluster:
+            yield lambda _: state
+            return
+        from railwright.kube.client import KubeClient
+        from railwright.kube.secrets import ClusterShelf
+
+        async with KubeClient.connect(None) as client:
+            yield (
+                lambda fabric: (
+                    ClusterShelf(client, namespace)
+                    if (namespace := fabric.status.operator_namespace)
+                    else state
+                )
+            )
 
     async def load(self) -> Inputs:
         with progress("Loading resources"):

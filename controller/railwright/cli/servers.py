@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from railwright.analysis.verify import Proof
-from railwright.api.faults import counted
+from railwright.api.faults import counted, listed
 from railwright.app.operator import Operator
 from railwright.cli.diffs import sent_lines
 from railwright.cli.output import out, say
@@ -14,7 +14,7 @@ from railwright.cli.proofs import show_proof
 from railwright.cli.running import log_to_stderr
 from railwright.kube.client import KubeClient
 from railwright.kube.controller import Settings
-from railwright.rollout.events import Event, Sent
+from railwright.rollout.events import BatchStarted, Event, Sent
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +26,8 @@ async def operator(kubeconfig: Path | None, namespace: str) -> bool:
 
 
 def _log_set(event: Event) -> None:
+    if isinstance(event, BatchStarted):
+        log.info("Rollout %s: a batch of %s", event.rollout, listed(event.batch))
     if isinstance(event, Sent):
         change = event.change
         what = f"{change.target}: {change.stage} Set of {counted(len(change.edits), 'edit')}"

@@ -1,13 +1,19 @@
 """The base layer: everything bound to a port, which changes only when the fabric does."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from railwright.api.faults import UserError
+from railwright.api.profile import LoadBalancing, TrafficProfileSpec
 from railwright.compiler import balancing, buffers, isolation, monitoring, qos, slots, underlay
+from railwright.compiler.adopted import adopted_slots
 from railwright.compiler.budget import over_budget
 from railwright.compiler.device import Device
 from railwright.compiler.markers import is_marker
+from railwright.compiler.overlays import compile_overlays
 from railwright.compiler.slots import Slots
 from railwright.configdb.config import OURS, Config, Edits, Entry, Key, Ledger, entries, items_of
+from railwright.configdb.facts import Facts
 from railwright.configdb.limits import PORT_BOUND, Updater
 from railwright.fabric.topology import Target, Topology
 
@@ -33,21 +39,35 @@ class Base:
     updater: Updater | None = None
     problem: str = ""
     """Why the other concerns were not compiled."""
+    leaders: Mapping[str, str] = field(default_factory=dict)
+    """For classes that share a slot, the one under whose name they are tuned."""
+    balancing: Mapping[LoadBalancing, Edits] = field(default_factory=dict)
+    """The entries that put the switch in each mode that it supports."""
+    unsupported: list[str] = field(default_factory=list)
+    """What the Fabric asks for and the switch cannot do."""
+
+    def tuned_as(self, profile: TrafficProfileSpec) -> str:
+        return self.leaders.get(profile.class_name, profile.class_name)
 
 
 def compile_base(
-    topology: Topology, target: Target, found: Config, ledger: Ledger | None = None
+    topology: Topology,
+    target: Target,
+    found: Config,
+    ledger: Ledger | None = None,
+    facts: Facts | None = None,
 ) -> Base:
     """What the switch should hold, given what it does. The rest of `found` stays as it is."""
     tables = isolation.compile_tables(topology, target.switch, found)
     if target.switch in topology.stalled:
         return Base(tables, problem=topology.stalled[target.switch])
-    device = Device(topology, target.switch, found)
+    device = Device(topology, target.switch, found, ledger or {}, facts or Facts())
     if problem := _obstacle(device):
-        return Base(tables, problem=problem)
+        return Base(tables, updater=device.updater, problem=problem)
     sections: dict[str, Edits] = {}
     modes: dict[str, dict[str, str]] = {}
-    tunable: Slots = {}
+    tunable: Slots
+    leaders: Mapping[str, str] = {}
     if device.fabric.qos == "Managed":
         tunable = slots.slots_of(device)
         lossless = (
@@ -56,16 +76,35 @@ def compile_base(
             | buffers.compile_buffers(device)
             | monitoring.compile_watchdog(device)
         )
-        sections["qos"] = _unused(device, ledger or {}, lossless) | lossless
-        sections["hashing"] = balancing.compile_hashing(device)
+        sections["qos"] = _unused(device, lossless) | lossless
         sections["counters"] = monitoring.compile_counters(device)
+    else:
+        tunable, leaders = adopted_slots(device)
+    balanced = balancing.compile_balancing(device)
+    sections |= balanced.sections
     # After QoS, so that a new port is bound while it is still down and nothing flaps.
     if device.fabric.underlay == "Managed":
         routed = underlay.compile_underlay(device)
         tables_of_links = ("BGP_NEIGHBOR", "BGP_NEIGHBOR_AF", "INTERFACE")
-        sections["underlay"] = _handed_back(ledger or {}, tables_of_links) | routed
+        sections["underlay"] = _handed_back(device.ledger, tables_of_links) | routed
         modes["underlay"] = {f: v for f, v in underlay.MODE.items() if device.metadata.get(f) != v}
-    return Base(tables, sections, modes, tunable, device.updater)
+    unsupported = [*balanced.unsupported]
+    try:
+        taken = {key: entry for edits in sections.values() for key, entry in edits.items()}
+        if overlaid := compile_overlays(device, taken):
+            sections["overlays"] = overlaid
+    except UserError as error:
+        unsupported.append(str(error))
+    return Base(
+        tables,
+        sections,
+        modes,
+        tunable,
+        device.updater,
+        leaders=leaders,
+        balancing=balancing.modes(device),
+        unsupported=unsupported,
+    )
 
 
 def _obstacle(device: Device) -> str:
@@ -123,9 +162,9 @@ def _handed_back(ledger: Ledger, tables: tuple[str, ...]) -> Edits:
     return {key: None for key, was in ledger.items() if was is None and key.table in tables}
 
 
-def _unused(device: Device, ledger: Ledger, wanted: Edits) -> Edits:
+def _unused(device: Device, wanted: Edits) -> Edits:
     """Hands back the ports that are no longer declared, and drops profiles that nothing uses."""
-    found = device.found
+    found, ledger = device.found, device.ledger
     bindings = dict(entries(found, *PORT_BOUND))
     gone = {k.port for k, entry in bindings.items() if _references(entry)} - device.ports.keys()
     gone &= found.get("PORT", {}).keys()

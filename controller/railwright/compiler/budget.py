@@ -9,8 +9,17 @@ def over_budget(device: Device) -> str:
     if not groups or not device.ports:
         return ""
     problem = (_shared if device.shares_headroom else _reserved)(device, groups)
+    problem = problem or _per_port(device, groups)
     remedy = "shorten cables, make fewer classes lossless, or resize the pools and reload"
     return problem and f"{problem}; {remedy}"
+
+
+def _per_port(device: Device, groups: int) -> str:
+    for port in device.ports:
+        needed, most = groups * device.headroom(port).size, device.facts.most_headroom.get(port)
+        if most and needed > most:
+            return f"{port} reserves {needed:,} bytes of headroom, and says it may have {most:,}"
+    return ""
 
 
 def _shared(device: Device, groups: int) -> str:

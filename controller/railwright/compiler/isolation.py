@@ -2,18 +2,21 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 from railwright.configdb.config import Config, Edits, Entry, Key, items_of, lookup, natural
 from railwright.fabric.addresses import Span
+from railwright.fabric.identity import memberships
 from railwright.fabric.topology import PortId, Topology
 
 PERMIT_PRIORITY = "1000"
 DROP_PRIORITY = "100"
-DROP_OWNER = "DROP"  # No tenant's name has capitals.
+AUDIT_PRIORITY = "50"
+DROP_OWNER, AUDIT_OWNER = "DROP", "AUDIT"  # No tenant's name has capitals.
+NO_TENANT = (DROP_OWNER, AUDIT_OWNER)
 FEWER_RULES = (
     "place jobs on nodes with adjacent addresses, set isolation.rails to Same, "
     "or raise isolation.ruleBudget if the ASIC has room"
@@ -52,14 +55,17 @@ class Permit(NamedTuple):
 
 class Drop(NamedTuple):
     prefix: Span
+    audit: bool = False
+    """Whether it only counts. It then lies below the real drop, which can come and go over it."""
 
     @property
     def owner(self) -> str:
-        return DROP_OWNER
+        return AUDIT_OWNER if self.audit else DROP_OWNER
 
     def entry(self) -> Entry:
+        priority, action = (AUDIT_PRIORITY, "FORWARD") if self.audit else (DROP_PRIORITY, "DROP")
         match = FAMILIES[self.prefix.version].match
-        return {"PRIORITY": DROP_PRIORITY, "PACKET_ACTION": "DROP", match: str(self.prefix)}
+        return {"PRIORITY": priority, "PACKET_ACTION": action, match: str(self.prefix)}
 
 
 def as_edits(rules: Iterable[Permit | Drop], taken: Container[str] = ()) -> Edits:
@@ -70,12 +76,20 @@ def as_edits(rules: Iterable[Permit | Drop], taken: Container[str] = ()) -> Edit
     """
     edits: Edits = {}
     for rule in rules:
-        entry, table = rule.entry(), FAMILIES[rule.prefix.version].table
-        content = " ".join(map(str, entry.values()))
-        digests = (hashlib.sha256(f"{n} {content}".encode()).hexdigest()[:12] for n in count())
-        names = (f"{table}|RW_{rule.owner}_{digest}" for digest in digests)
-        edits[Key("ACL_RULE", next(name for name in names if name not in taken))] = entry
+        entry = rule.entry()
+        edits[Key("ACL_RULE", next(n for n in _names(rule, entry) if n not in taken))] = entry
     return edits
+
+
+def _names(rule: Permit | Drop, entry: Entry) -> Iterator[str]:
+    table, content = FAMILIES[rule.prefix.version].table, " ".join(map(str, entry.values()))
+    digests = (hashlib.sha256(f"{n} {content}".encode()).hexdigest()[:12] for n in count())
+    return (f"{table}|RW_{rule.owner}_{digest}" for digest in digests)
+
+
+def is_named_for(name: str, rule: Permit | Drop) -> bool:
+    """Whether it still has the content that it was named after."""
+    return name in islice(_names(rule, rule.entry()), 16)
 
 
 def owner_in(rule_key: str) -> str:
@@ -85,8 +99,9 @@ def owner_in(rule_key: str) -> str:
     return owner if owner and name.startswith("RW_") else rule_key
 
 
-def drops(topology: Topology) -> set[Drop]:
-    return {Drop(prefix) for prefix in topology.protected.prefixes()}
+def drops(topology: Topology, switch: str) -> set[Drop]:
+    audit = topology.mode_of(switch) == "Audit"
+    return {Drop(prefix, audit) for prefix in topology.protected.prefixes()}
 
 
 def compile_tables(topology: Topology, switch: str, found: Config) -> Edits:
@@ -97,7 +112,7 @@ def compile_tables(topology: Topology, switch: str, found: Config) -> Edits:
         port.name
         for port in declared
         if port.peer.node and not any(PortId(switch, port.name) in ports for ports in in_doubt)
-    }
+    } - memberships(found).keys()
     # Unbinding opens a port to every host, so it takes a Switch without a fault.
     others = {p.name for p in declared if not p.peer.node and switch not in topology.stalled}
     edits: Edits = {}

@@ -3,33 +3,44 @@
 from collections.abc import Iterable, Mapping
 
 from railwright.api.fabric import FabricSpec
-from railwright.api.profile import TrafficProfileSpec
+from railwright.api.profile import LoadBalancing, TrafficProfileSpec
 from railwright.compiler.base import Base
 from railwright.configdb.config import Config, Edits, lookup
 from railwright.fabric.claims import Claim
 
 
-def winners(fabric: FabricSpec, jobs: Mapping[str, Claim]) -> dict[str, str]:
+def winners(fabric: FabricSpec, base: Base, jobs: Mapping[str, Claim]) -> dict[str, str]:
     """For each class, which of a leaf's jobs sets its slots."""
     if fabric.tuning == "Disabled":
         return {}
     ranked = sorted(
-        (-claim.profile.spec.precedence, claim.since, key, claim.profile.spec.class_name)
+        (-claim.profile.spec.precedence, claim.since, key, base.tuned_as(claim.profile.spec))
         for key, claim in jobs.items()
         if claim.profile
     )
     chosen: dict[str, str] = {}
     for *_, key, name in ranked:
-        if fabric.tuning == "Always" or not any(rivals(jobs, key, name)):
+        if fabric.tuning == "Always" or not any(rivals(base, jobs, key, name)):
             chosen.setdefault(name, key)
     return chosen
 
 
-def rivals(jobs: Mapping[str, Claim], key: str, class_name: str) -> Iterable[str]:
+def rivals(base: Base, jobs: Mapping[str, Claim], key: str, class_name: str) -> Iterable[str]:
     """The other jobs that use a class. One without a profile may be using any."""
     for other, claim in jobs.items():
-        if other != key and (not claim.profile or claim.profile.spec.class_name == class_name):
+        if other != key and (not claim.profile or base.tuned_as(claim.profile.spec) == class_name):
             yield other
+
+
+def preferred_mode(base: Base, jobs: Mapping[str, Claim]) -> LoadBalancing:
+    """The first supported preference of the foremost of these jobs."""
+    ranked = sorted(
+        (-claim.profile.spec.precedence, claim.since, key, claim.profile.spec.load_balancing)
+        for key, claim in jobs.items()
+        if claim.profile
+    )
+    preferences = ranked[0][-1] if ranked else []
+    return next((mode for mode in preferences if mode in base.balancing), "Hash")
 
 
 def compile_tuning(base: Base, found: Config, profiles: Mapping[str, TrafficProfileSpec]) -> Edits:
@@ -42,7 +53,7 @@ def compile_tuning(base: Base, found: Config, profiles: Mapping[str, TrafficProf
 
 
 def winning_profiles(
-    fabric: FabricSpec, jobs: Mapping[str, Claim]
+    fabric: FabricSpec, base: Base, jobs: Mapping[str, Claim]
 ) -> dict[str, TrafficProfileSpec]:
-    chosen = ((name, jobs[key].profile) for name, key in winners(fabric, jobs).items())
+    chosen = ((name, jobs[key].profile) for name, key in winners(fabric, base, jobs).items())
     return {name: profile.spec for name, profile in chosen if profile}

@@ -5,6 +5,8 @@ from railwright.configdb.config import Config, Entry, Key
 FENCE_PREFIX = "RW_FENCE_"
 OPERATOR = Key("SCHEDULER", "RW_OPERATOR")
 """Present while an operator manages the switch."""
+DRAINED = Key("SCHEDULER", "RW_DRAINED")
+"""Present while a drain is Railwright's to undo."""
 INERT: Entry = {"type": "DWRR", "weight": "1"}
 
 
@@ -19,4 +21,5 @@ def tokens(config: Config) -> set[int]:
 
 
 def is_marker(key: Key) -> bool:
-    return key == OPERATOR or (key.table == "SCHEDULER" and key.name.startswith(FENCE_PREFIX))
+    is_token = key.table == "SCHEDULER" and key.name.startswith(FENCE_PREFIX)
+    return is_token or key in (OPERATOR, DRAINED)

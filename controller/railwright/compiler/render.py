@@ -61,8 +61,8 @@ def _whole(
     jobs: Mapping[str, Claim],
 ) -> Config:
     base = compile_base(topology, Target(switch), found)
-    if base.problem:
-        raise UserError(f"{switch}: {base.problem}")
+    if problem := base.problem or "; ".join(base.unsupported):
+        raise UserError(f"{switch}: {problem}")
     config = edited(found, base.isolation)
     for edits in base.sections.values():
         config = edited(config, edits)
@@ -70,13 +70,15 @@ def _whole(
     config = edited(config, merged(config, METADATA, modes) if modes else {})
     rules: Edits = {k: None for k, _ in entries(config, "ACL_RULE") if k.head in isolation.TABLES}
     if base.isolation:
-        wanted = permits | isolation.drops(topology)
+        wanted = permits | isolation.drops(topology, switch)
         if len(wanted) > topology.rule_budget(switch):
             raise UserError(
                 f"{switch} needs {len(wanted)} isolation rules, and its budget is "
                 f"{topology.rule_budget(switch)}; {isolation.FEWER_RULES}"
             )
         rules |= isolation.as_edits(wanted)
-    profiles = live.winning_profiles(topology.fabric.spec, jobs)
+    # A file has no ledger, so a switch's own thresholds would be lost under a job's.
+    is_ours = topology.fabric.spec.qos == "Managed"
+    profiles = live.winning_profiles(topology.fabric.spec, base, jobs if is_ours else {})
     token: Edits = {} if markers.tokens(config) else {markers.token_key(1): markers.INERT}
     return edited(config, rules | live.compile_tuning(base, config, profiles) | token)

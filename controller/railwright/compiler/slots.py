@@ -65,8 +65,12 @@ class BufferSlot:
 Slots = Mapping[Key, WredSlot | BufferSlot]
 
 
+def editable_colours(device: Device) -> tuple[str, ...]:
+    return _COLOURS if device.updater.edits_all_colours else _COLOURS[:1]
+
+
 def slots_of(device: Device) -> Slots:
-    colours = _COLOURS if device.updater.edits_all_colours else _COLOURS[:1]
+    colours = editable_colours(device)
     slots: dict[Key, WredSlot | BufferSlot] = {}
     for c in device.fabric.lossless_classes:
         for port in device.ports:

@@ -135,6 +135,11 @@ _MODELS = {
     "VLAN_INTERFACE": _Model((_VLAN,), _VRF),
     "VLAN_MEMBER": _Model((_VLAN, _in("PORT", "PORTCHANNEL")), required=("tagging_mode",)),
 }
+_SHARE_LANES = (
+    "x86_64-arista_7050cx3_32c",
+    "x86_64-arista_7050cx3_32s",
+    "x86_64-dellemc_s5232f_c3538-r0",
+)
 _LISTS = {"ports", "profile_list"}
 _NEED_OWN_ENTRY = ("INTERFACE", "LOOPBACK_INTERFACE", "VLAN_INTERFACE")
 _VOQ_KEY_BARS = 3  # `host|asic|port|queue` names a system port, which the models do not look up.
@@ -160,7 +165,7 @@ def foreign_faults(config: Config, release: str) -> list[str]:
                 found = [*_field_faults(table, entry, allowed, release)]
                 faults += [f"{table}|{name} {fault}" for fault in found]
                 sound = sound if found else [entry, *sound[:5]]
-    return [*faults, *_cable_faults(config), *_address_faults(config)]
+    return [*faults, *_cable_faults(config), *_address_faults(config), *lane_faults(config)]
 
 
 def _key_faults(
@@ -225,6 +230,17 @@ def _cable_faults(config: Config) -> Iterator[str]:
                 yield f"CABLE_LENGTH|{name} {port}: {_dangling(port, _PORT)}; remove the field"
             elif not _matches("[0-9]+m", str(length)) and port != "NULL":
                 yield f"CABLE_LENGTH|{name} {port}: must be whole metres, like 5m; correct it"
+
+
+def lane_faults(config: Config) -> Iterator[str]:
+    """The updater checks this itself: no model says it."""
+    platform = config.get("DEVICE_METADATA", {}).get("localhost", {}).get("platform")
+    users: dict[str, str] = {}
+    for name, port in () if platform in _SHARE_LANES else config.get("PORT", {}).items():
+        if others := {users.setdefault(lane, name) for lane in items_of(port.get("lanes"))} - {
+            name
+        }:
+            yield f"PORT|{name} lanes: {min(others)} has some of them too; correct the breakout"
 
 
 def _address_faults(config: Config) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from railwright.configdb.config import Config, Edits, Entry, Key, lookup
+from railwright.configdb.config import Config, Edits, Entry, Key, edited, lookup
 
 PROFILE_LISTS = ("BUFFER_PORT_EGRESS_PROFILE_LIST", "BUFFER_PORT_INGRESS_PROFILE_LIST")
 PORT_BOUND = ("BUFFER_PG", "BUFFER_QUEUE", "PORT_QOS_MAP", "QUEUE", *PROFILE_LISTS)
@@ -11,6 +11,11 @@ PORT_BOUND = ("BUFFER_PG", "BUFFER_QUEUE", "PORT_QOS_MAP", "QUEUE", *PROFILE_LIS
 
 GREEN_FIELDS = {"green_min_threshold", "green_max_threshold", "green_drop_probability"}
 _LIVE_BUFFER_FIELDS = {"dynamic_th", "xoff"}
+_TRIMS = "packet_discard_action"
+_CREATE_ONLY_BUFFER_FIELDS = {"pool", "static_th"}
+_STICKY = ("SWITCH_HASH", "SWITCH_TRIMMING")
+"""The ASIC keeps these tables' fields when they leave CONFIG_DB."""
+_LOOPBACK = Key("LOOPBACK_INTERFACE", "Loopback0")
 _ROUTING = {"BGP_GLOBALS", "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF", "INTERFACE", "LOOPBACK_INTERFACE"}
 
 
@@ -29,6 +34,17 @@ class Updater:
     def removes_profiles(self) -> bool:
         return self.release >= "202511"
 
+    @property
+    def batches_moves(self) -> bool:
+        """Before 202605 each entry is a move of its own, which costs over a second."""
+        return self.release >= "202605"
+
+    def irreversible(self, config: Config, edits: Edits) -> Iterator[str]:
+        """Why no Set could undo these edits."""
+        after, inverse = edited(config, edits), {key: lookup(config, key) for key in edits}
+        yield from self.needs_reload(after, inverse)
+        yield from stays_in_asic(after, inverse)
+
     def needs_reload(self, config: Config, edits: Edits) -> Iterator[str]:
         """Why these edits take a reload: the updater would refuse them."""
         for key, new in edits.items():
@@ -40,6 +56,8 @@ class Updater:
         in_place = old is not None and new is not None and old.keys() == new.keys()
         unlisted = "cannot be edited on a hwsku that the updater does not list"
         match key.table:
+            case "LOOPBACK_INTERFACE" if key == _LOOPBACK and new is None:
+                return "cannot be removed by a Set"
             case "BUFFER_POOL":
                 return "cannot be added or changed by a Set"
             case "BUFFER_PROFILE" | "PFC_WD" if key.table not in config:
@@ -48,6 +66,10 @@ class Updater:
                 return "cannot be added or removed by a Set"
             case "BUFFER_PROFILE" if old is None or new is None:
                 return "" if self.removes_profiles else f"cannot come or go on {self.release}"
+            case "BUFFER_PROFILE" if (
+                self.removes_profiles and changed == {_TRIMS} and _TRIMS in (new or ())
+            ):
+                return "" if self.knows_asic else unlisted
             case "BUFFER_PROFILE" if not in_place or changed - _LIVE_BUFFER_FIELDS:
                 return "can have only its dynamic_th and xoff edited"
             case "WRED_PROFILE" if self.edits_all_colours:
@@ -57,6 +79,24 @@ class Updater:
             case "BUFFER_PROFILE" | "PFC_WD" | "WRED_PROFILE" if not self.knows_asic:
                 return unlisted
         return ""
+
+
+def can_be_loaded(config: Config, edits: Edits) -> bool:
+    """Whether these take effect if written straight to CONFIG_DB. SONiC skips the others."""
+    for key, new in edits.items():
+        old = lookup(config, key)
+        is_profile_edit = key.table == "BUFFER_PROFILE" and old and new
+        if key.table == "BUFFER_POOL" or (
+            is_profile_edit and changed_fields(old, new) & _CREATE_ONLY_BUFFER_FIELDS
+        ):
+            return False
+    return True
+
+
+def stays_in_asic(config: Config, edits: Edits) -> Iterator[str]:
+    for key, new in edits.items():
+        if key.table in _STICKY and (lookup(config, key) or {}).keys() - (new or {}).keys():
+            yield f"{key} stays in the ASIC until a reload"
 
 
 def changed_fields(old: Entry | None, new: Entry | None) -> set[str]:

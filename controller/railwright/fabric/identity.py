@@ -19,6 +19,12 @@ def routed_subnets(config: Config) -> dict[str, set[Span]]:
     return routed
 
 
+def memberships(config: Config) -> dict[str, str]:
+    """The VLAN or port channel of each port that is in one, and so has no subnet of its own."""
+    keys = (*config.get("VLAN_MEMBER", {}), *config.get("PORTCHANNEL_MEMBER", {}))
+    return {port: group for group, _, port in (key.partition("|") for key in keys)}
+
+
 def check_identity(topology: Topology, switch: str, config: Config) -> None:
     """Two swapped management addresses would have each leaf's rules removed as stale."""
     hostname = str(config.get("DEVICE_METADATA", {}).get("localhost", {}).get("hostname")).lower()

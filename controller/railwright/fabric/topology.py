@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from railwright.api.fabric import Fabric, FabricSpec
 from railwright.api.platform import HeadroomRow, PlatformPort, PlatformSpec
+from railwright.api.scalars import Mode
 from railwright.api.switch import Port, Switch
 from railwright.configdb.config import natural
 from railwright.fabric.addresses import AddressSet, Span, subnet
 from railwright.fabric.headroom import headroom
+from railwright.fabric.redundancy import Redundancy
 
 
 class Target(NamedTuple):
@@ -141,9 +143,13 @@ class Topology(Cabling):
         """The ports that some switch says it is linked to, whatever they say themselves."""
         return {_named_by(port) for port in self.ports.values() if port.peer.switch}
 
+    @cached_property
+    def redundancy(self) -> Redundancy:
+        return Redundancy(self.switches)
+
     def is_same_as(self, other: "Topology") -> bool:
         def inputs(t: Topology) -> tuple[object, ...]:
-            specs = {name: switch.spec for name, switch in t.switches.items()}
+            specs = {name: (s.spec, s.metadata.labels) for name, s in t.switches.items()}
             return t.fabric.spec, specs, t.platforms, t.stalled, t.unsound, t.unaddressable
 
         return inputs(self) == inputs(other)
@@ -170,6 +176,17 @@ class Topology(Cabling):
         for port in ports:
             groups[self.hosts[port].group].extend(self.hosts[port].subnets)
         return {group: AddressSet.of(spans) for group, spans in groups.items()}
+
+    def mode_of(self, switch: str) -> Mode:
+        fabric = self.fabric.spec.mode
+        return fabric if fabric == "Observe" else self.switches[switch].spec.mode or fabric
+
+    def is_writable(self, switch: str) -> bool:
+        return self.fabric.spec.writable and self.mode_of(switch) != "Observe"
+
+    def host_ports(self, switch: str) -> list[PortId]:
+        ports = (PortId(switch, port.name) for port in self.switches[switch].spec.ports)
+        return [port for port in ports if port in self.hosts]
 
     def rule_budget(self, switch: str) -> int:
         platform = self.platform(switch)

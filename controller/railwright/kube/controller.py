@@ -7,17 +7,22 @@ from dataclasses import dataclass, field
 from typing import NoReturn, TypeVar
 
 from railwright.api.base import Ref
+from railwright.api.faults import UserError
 from railwright.fabric.inventory import Inventory
-from railwright.fabric.topology import Target
+from railwright.fabric.topology import Target, Topology
+from railwright.kube.consent import Consent
 from railwright.kube.derive import Deriver
 from railwright.kube.intents import Intents
-from railwright.kube.secrets import ClusterLedgers, CredentialSource
+from railwright.kube.secrets import ClusterShelf, CredentialSource
 from railwright.kube.store import INTENT, Store, Stored
 from railwright.kube.switches import Switches
 from railwright.kube.workloads import Workloads
+from railwright.plan.compiled import Goal
 from railwright.plan.planner import Planner
+from railwright.plan.reversal import Undo
 from railwright.rollout.connections import Connections
-from railwright.rollout.events import Event, Read
+from railwright.rollout.events import BatchEnded, Event, Read, Sending
+from railwright.rollout.history import undo_of
 from railwright.rollout.rollout import Rollout, token_from_clock
 from railwright.rollout.writer import Timing
 
@@ -46,18 +51,21 @@ class FabricController:
         self._inventory = store.inventory
         topology = self._inventory.topologies[fabric]
         self._planner = planner = Planner(topology, operator=True, first_token=token_from_clock())
+        self._shelf = ClusterShelf(store.client, settings.namespace)
         source = CredentialSource(store.client)
         self.rollout = Rollout(
             planner,
             Connections(lambda: source.get(planner.topology.fabric.spec)),
-            ClusterLedgers(store.client, settings.namespace),
+            self._shelf,
             self._on_event,
             inherited=() if clean else set(topology.targets),
             timing=settings.timing,
         )
         self._deriver = Deriver(fabric, store, workloads)
         self._intents = Intents(fabric, store, self._inventory, planner, self._wake)
-        self._switches = Switches(fabric, store, planner)
+        stored = store.objects.get(topology.fabric.ref)
+        consent = Consent(self.rollout.batches, stored.status if stored else {}, self._wake)
+        self._switches = Switches(fabric, store, planner, consent)
 
     async def run(self) -> NoReturn:
         with (
@@ -90,15 +98,27 @@ class FabricController:
     async def _rewire(self, inventory: Inventory) -> None:
         await self._deriver.settle(inventory)
         planner, topology = self._planner, inventory.topologies[self._fabric]
-        if topology.is_same_as(planner.topology):
+        goal = await self._goal(topology)
+        if topology.is_same_as(planner.topology) and goal == planner.goal:
             ended = dict.fromkeys(planner.grants.claims)
             self._wake(planner.claim_all(ended | self._intents.claims(inventory)))
         else:
             # Compiling a large fabric takes longer than the Lease can wait for its renewal.
-            prepared = await asyncio.to_thread(planner.prepare, topology)
-            planner.rewire(topology, self._intents.claims(inventory), prepared)
+            prepared = await asyncio.to_thread(planner.prepare, topology, goal)
+            planner.rewire(topology, self._intents.claims(inventory), prepared, goal)
             self.rollout.rewired()
         self._switches.rewired(inventory)
+
+    async def _goal(self, topology: Topology) -> Goal:
+        rollout, known = topology.fabric.spec.rollout.undo, self._planner.goal.undo
+        if not rollout:
+            return Goal()
+        if known and known.rollout == rollout and not known.problem:
+            return Goal(known)
+        try:
+            return Goal(await undo_of(rollout, self._shelf, topology.switches))
+        except UserError as error:
+            return Goal(Undo(rollout, problem=f"{error}; then set rollout.undo again"))
 
     def _on_change(self, stored: Stored | None) -> None:
         if stored is None:
@@ -114,6 +134,11 @@ class FabricController:
     def _on_event(self, event: Event) -> None:
         if isinstance(event, Read) and event.changed:
             self._touched({event.target})
+        elif isinstance(event, Sending):
+            self._switches.on_sending(event.change)
+        elif isinstance(event, BatchEnded):
+            # A pause, or a partner that is back, changes what each of the others waits for.
+            self._touched(set(map(Target, self._planner.behind | event.batch.keys())))
         self._settings.on_event(event)
 
     def _touched(self, targets: set[Target]) -> None:

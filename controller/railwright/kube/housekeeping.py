@@ -67,7 +67,7 @@ class Housekeeper:
             return
         if stored.deleting and not intent.status.holdings:
             await self._store.set_finalizer(stored, FINALIZER, present=False)
-        elif intent.spec.workload and not intent.status.holdings:
+        elif intent.is_derived and not intent.status.holdings:
             await self._store.delete(stored)
         elif fault := refused_for(self._store.inventory.resolve(intent).faults):
             await publish(self._store, stored, fault)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from railwright.api.base import Ref
 from railwright.api.faults import counted, listed
 from railwright.api.intent import FabricIntent
-from railwright.compiler.balancing import chosen_mode
 from railwright.fabric.claims import Claim, Resolution, held_ports
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.topology import Target, in_order
@@ -161,5 +160,5 @@ class Intents:
             "holdings": [{"switch": s, "ports": ports} for s, ports in holdings.items()] or None,
             "ports": len(claim.ports) if claim else 0,
             "profile": profile.name if profile else None,
-            "loadBalancing": chosen_mode(profile.spec) if profile else None,
+            "loadBalancing": (claim and self._planner.mode_of(key)) or None,
         }

@@ -1,4 +1,4 @@
-"""What the operator keeps in Secrets: the switches' credentials, and their ledgers."""
+"""What the operator keeps in Secrets: the switches' credentials, ledgers and histories."""
 
 import asyncio
 import base64
@@ -9,7 +9,7 @@ from time import monotonic
 from railwright.api.fabric import FabricSpec, SecretRef
 from railwright.api.faults import UserError
 from railwright.kube.client import SECRET, KubeClient, NotFound
-from railwright.rollout.ledger import Ledgers
+from railwright.rollout.shelf import Document
 from railwright.sonic.credentials import Credentials
 
 _FRESH_SECONDS = 5.0
@@ -51,34 +51,34 @@ class CredentialSource:
         return self._answer
 
 
-class ClusterLedgers(Ledgers):
-    """A Secret for each switch, since an original entry may hold a BGP password.
+class ClusterShelf:
+    """A Secret for each document, since an original entry may hold a BGP password.
 
     It has no owner, so that it outlives its Switch.
     """
 
     def __init__(self, client: KubeClient, namespace: str) -> None:
-        super().__init__()
         self._client = client
         self._namespace = namespace
 
-    def _name(self, switch: str) -> str:
-        return f"railwright-ledger-{switch}"
+    def place(self, switch: str, document: Document) -> str:
+        return f"Secret {self._namespace}/{_name(switch, document)}"
 
-    def _place(self, switch: str) -> str:
-        return f"Secret {self._namespace}/{self._name(switch)}"
-
-    async def _read(self, switch: str) -> bytes | None:
+    async def read(self, switch: str, document: Document) -> bytes | None:
         try:
-            secret = await self._client.get(SECRET, self._name(switch), self._namespace)
+            secret = await self._client.get(SECRET, _name(switch, document), self._namespace)
         except NotFound:
             return None
-        return base64.b64decode(secret.get("data", {}).get("ledger.json", ""))
+        return base64.b64decode(secret.get("data", {}).get(f"{document}.json", ""))
 
-    async def _write(self, switch: str, content: bytes) -> None:
+    async def write(self, switch: str, document: Document, content: bytes) -> None:
         secret = {
-            "metadata": {"name": self._name(switch), "namespace": self._namespace},
-            "type": "railwright.dev/ledger",
-            "data": {"ledger.json": base64.b64encode(content).decode()},
+            "metadata": {"name": _name(switch, document), "namespace": self._namespace},
+            "type": f"railwright.dev/{document}",
+            "data": {f"{document}.json": base64.b64encode(content).decode()},
         }
         await self._client.apply(SECRET, secret)
+
+
+def _name(switch: str, document: Document) -> str:
+    return f"railwright-{document}-{switch}"

@@ -16,7 +16,20 @@ FINALIZER = "railwright.dev/in-use"
 
 _PASSING = {"Progressing", "Programming", "Recording"}
 """Reasons that every change goes through, which are not worth an Event."""
-_ROUTINE = {"Handover", "Revoking", "Observing", "NoProfile", "TuningDisabled", "Planned", "Fenced"}
+_ROUTINE = {
+    "Auditing",
+    "Draining",
+    "Maintenance",
+    "BaseRollout",
+    "JobsRunning",
+    "Handover",
+    "Revoking",
+    "Observing",
+    "NoProfile",
+    "TuningDisabled",
+    "Planned",
+    "Fenced",
+}
 _LONGEST_MESSAGE = 1000
 
 

@@ -165,5 +165,6 @@ class Store:
                     await waiter.wait()
 
 
-def _spec_version(item: Stored | Resource | None) -> tuple[str, int] | None:
-    return (item.metadata.uid, item.metadata.generation) if item else None
+def _spec_version(item: Stored | Resource | None) -> tuple[object, ...] | None:
+    """Overlays read labels, which change no generation."""
+    return (item.metadata.uid, item.metadata.generation, item.metadata.labels) if item else None

@@ -3,12 +3,16 @@
 from railwright.api.base import Ref
 from railwright.api.faults import counted, listed
 from railwright.fabric.inventory import Inventory
+from railwright.fabric.qos import lossless_priorities
 from railwright.fabric.topology import Target
-from railwright.kube.status import publish, refused_for
-from railwright.kube.store import Store
+from railwright.kube.client import Json
+from railwright.kube.consent import Consent
+from railwright.kube.status import publish, record_event, refused_for
+from railwright.kube.store import Store, Stored
 from railwright.kube.taints import Taints
 from railwright.kube.worklist import Worklist
-from railwright.plan.model import Ready, Refused, Verdict, Waiting
+from railwright.plan.health import AUDITING, ISOLATION_BROKEN, phase
+from railwright.plan.model import Change, Ready, Refused, Verdict, Waiting
 from railwright.plan.planner import Planner
 
 # Most changes are over sooner, and never show in a Switch's status.
@@ -16,12 +20,15 @@ _PAUSE_SECONDS = 0.3
 
 
 class Switches:
-    def __init__(self, fabric: str, store: Store, planner: Planner) -> None:
+    def __init__(self, fabric: str, store: Store, planner: Planner, consent: Consent) -> None:
         self.work: Worklist[Ref] = Worklist(self._reconcile, pause=_PAUSE_SECONDS)
         self._fabric = Ref("Fabric", fabric)
         self._store = store
         self._planner = planner
-        self._taints = Taints(store.client, fabric)
+        self._consent = consent
+        self._held = Taints(store.client, "ports-held", fabric)
+        self._draining = Taints(store.client, "maintenance", fabric)
+        self._repairs: dict[str, Verdict] = {}
         self._inventory = store.inventory
         self._verdicts: dict[str, Verdict] = {}
 
@@ -31,26 +38,68 @@ class Switches:
         self._verdicts = {n: v for n, v in self._verdicts.items() if n in switches}
         self.work.add([self._fabric, *(switch.ref for switch in switches.values())])
 
+    def on_sending(self, change: Change) -> None:
+        """A repair is over before a condition could show it, so it gets an Event of its own."""
+        if change.why.reason in (ISOLATION_BROKEN, "Drifted"):
+            self._repairs[change.target.switch] = change.why
+            self.work.add([Ref("Switch", change.target.switch)])
+
     async def _reconcile(self, ref: Ref) -> None:
         stored, known = self._store.objects.get(ref), self._inventory.resources.items.get(ref)
         if not stored or not known or known.metadata.generation != stored.metadata.generation:
             return  # The next inventory brings it back.
         if ref == self._fabric:
-            verdict, count = self._sum()
-            await publish(self._store, stored, verdict, {"switches": count})
-            await self._taints.keep_on(self._stranded_nodes())
-        elif switch := self._planner.topology.switches.get(ref.name):
-            state, view = switch.spec.state, self._planner.views.get(ref.name)
-            verdict = refused_for(self._inventory.faults_of(ref)) or (
-                self._planner.switch_status(Target(ref.name))
-                if view
-                else Waiting(state, f"it is {state}, so it is neither read nor written")
-            )
-            self._verdicts[ref.name] = verdict
-            self.work.add([self._fabric])
-            budget = self._planner.topology.rule_budget(ref.name)
-            rules = f"{len(view.rules)}/{budget}" if view and view.was_read else None
-            await publish(self._store, stored, verdict, {"rules": rules})
+            await self._report_fabric(stored)
+        elif ref.name in self._planner.topology.switches:
+            await self._report_switch(stored)
+
+    async def _report_fabric(self, stored: Stored) -> None:
+        topology = self._planner.topology
+        verdict, count = self._sum()
+        decision = self._consent.decide(topology.fabric.spec.rollout, stored.status)
+        if (paused := decision.status["paused"]) and verdict.reason != ISOLATION_BROKEN:
+            verdict = Refused("RolloutPaused", paused)
+        await publish(self._store, stored, verdict, {"switches": count, "rollout": decision.status})
+        self._consent.act_on(decision)
+        await self._held.keep_on(self._stranded_nodes())
+        await self._draining.keep_on(
+            {
+                topology.hosts[port].node
+                for name, switch in topology.switches.items()
+                if switch.spec.state == "Maintenance" and topology.mode_of(name) != "Observe"
+                for port in topology.host_ports(name)
+            }
+        )
+
+    async def _report_switch(self, stored: Stored) -> None:
+        planner, name = self._planner, stored.ref.name
+        spec, view = planner.topology.switches[name].spec, planner.views.get(name)
+        found = (
+            planner.switch_status(Target(name))
+            if view
+            else Waiting(spec.state, f"it is {spec.state}, so it is neither read nor written")
+        )
+        fault = refused_for(self._inventory.faults_of(stored.ref))
+        verdict = self._verdicts[name] = (
+            found if found.reason == ISOLATION_BROKEN else fault or found
+        )
+        self.work.add([self._fabric])
+        fields: Json = {"phase": spec.state, "rules": None, "version": None, "lossless": None}
+        if view:
+            fields["phase"] = phase(planner.outlook(Target(name)), found)
+        if view and view.was_read:
+            lossless = lossless_priorities(view.config, (port.name for port in spec.ports))
+            fields |= {
+                "rules": f"{len(view.rules)}/{planner.grants.budget.of(name)}",
+                "version": view.facts.version or None,
+                "lossless": "; ".join(
+                    f"{p} (DSCP {listed(d) or 'none'})" for p, d in lossless.items()
+                )
+                or None,
+            }
+        if repair := self._repairs.pop(name, None):
+            await record_event(self._store, stored, repair)
+        await publish(self._store, stored, verdict, fields)
 
     def _sum(self) -> tuple[Verdict, str]:
         switches = self._planner.topology.switches
@@ -58,10 +107,14 @@ class Switches:
         verdicts = {n: self._verdicts.get(n, Waiting("Progressing", "")) for n in active}
         behind = {n: v for n, v in verdicts.items() if not isinstance(v, Ready)}
         count = f"{len(active) - len(behind)}/{len(active)}"
+        if broken := [name for name, v in behind.items() if v.reason == ISOLATION_BROKEN]:
+            return Refused(ISOLATION_BROKEN, f"URGENT: see {listed(broken)}"), count
         if fault := refused_for(self._inventory.faults_of(self._fabric)):
             return fault, count
         if not active:
             return Waiting("NoSwitches", "no Active Switch names this Fabric"), count
+        if not behind and (audits := [n for n, v in verdicts.items() if v.reason == AUDITING]):
+            return Ready(AUDITING, f"nothing is dropped on {listed(audits)}"), count
         if not behind:
             return Ready("Converged", f"{counted(len(active), 'switch')} converged"), count
         message = listed(f"{name} ({verdict.reason})" for name, verdict in behind.items())

@@ -1,4 +1,4 @@
-"""Keeps new pods off nodes whose ports cannot be taken from their last owner."""
+"""Keeps new pods off nodes whose ports they could not be given."""
 
 from contextlib import suppress
 
@@ -8,9 +8,9 @@ from railwright.kube.client import NODE, KubeClient, NotFound
 class Taints:
     """Each taint comes with a label of the same key, by which a later operator finds it."""
 
-    def __init__(self, client: KubeClient, fabric: str) -> None:
+    def __init__(self, client: KubeClient, cause: str, fabric: str) -> None:
         self._client = client
-        self._key = f"ports-held.railwright.dev/{fabric[:63].rstrip('-.')}"
+        self._key = f"{cause}.railwright.dev/{fabric[:63].rstrip('-.')}"
         self._tainted: set[str] | None = None
 
     async def keep_on(self, nodes: set[str]) -> None:

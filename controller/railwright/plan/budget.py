@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from railwright.compiler.isolation import FEWER_RULES, Reach, drops
+from railwright.compiler.isolation import FEWER_RULES, Reach
 from railwright.fabric.topology import Topology
+from railwright.plan.model import Refused, Verdict
 from railwright.plan.view import SwitchView
 
 
@@ -12,10 +13,19 @@ class Budget:
     def __init__(self, topology: Topology, views: Mapping[str, SwitchView]) -> None:
         self._topology = topology
         self._views = views
-        self._drops = len(drops(topology))
+        self._drops = len(topology.protected.prefixes())
         self._load: dict[str, dict[str, int]] = defaultdict(dict)
         """The rules that each owner will have on each leaf once it has converged."""
         self._leaves: dict[str, list[str]] = {}
+
+    def of(self, leaf: str) -> int:
+        """As declared, or less where the switch's own counters say so."""
+        declared = self._topology.rule_budget(leaf)
+        return min(declared, self._views[leaf].facts.rule_capacity or declared)
+
+    def needed(self, leaf: str) -> int:
+        """The rules that the leaf will have once the admitted claims are served."""
+        return self._drops + sum(self._load[leaf].values())
 
     def reserve(self, owner: str, reach: Reach) -> None:
         for leaf in self._leaves.pop(owner, ()):
@@ -24,7 +34,7 @@ class Budget:
             self._load[leaf][owner] = len(reach.permits(leaf))
             self._leaves.setdefault(owner, []).append(leaf)
 
-    def objection(self, owner: str, old: Reach, new: Reach) -> str:
+    def objection(self, owner: str, old: Reach, new: Reach) -> Verdict | None:
         """Why the owner cannot go from one reach to the other, if it cannot.
 
         Old rules leave only after the new ones are Active, so the two count together.
@@ -34,11 +44,12 @@ class Budget:
             present = (rule for rule in self._views[leaf].rules.values() if rule.owner == owner)
             own = new.permits(leaf) | old.permits(leaf) | {rule.exact for rule in present}
             others = sum(count for other, count in self._load[leaf].items() if other != owner)
-            needed, budget = self._drops + others + len(own), self._topology.rule_budget(leaf)
+            needed, budget = self._drops + others + len(own), self.of(leaf)
             allowed = budget - budget * reserve // 100
             if needed > allowed:
-                return (
+                return Refused(
+                    "RuleBudgetExceeded",
                     f"{leaf} would need {needed} rules, and jobs may use {allowed} of its "
-                    f"{budget}; wait for a job to end, {FEWER_RULES}"
+                    f"{budget}; wait for a job to end, {FEWER_RULES}",
                 )
-        return ""
+        return None

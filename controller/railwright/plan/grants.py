@@ -1,17 +1,19 @@
 """The barrier: which claimed ports each owner's rules may mention.
 
-A port takes three steps. It is *assigned* to one of its claimants, *admitted* when the rules
-fit the budget, and *granted* once no rule that may be on any switch mentions it under another
-owner. Assignment and grant follow from the present state alone, so a restart recovers them.
+A port takes three steps. It is *assigned* to one of its claimants, *admitted* when its switch is
+open to jobs and the rules fit, and *granted* once no rule that may be on any switch mentions it
+under another owner. Assignment and grant follow from the present state, so a restart recovers them.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 
+from railwright.api.faults import listed
 from railwright.compiler.isolation import Reach
 from railwright.fabric.claims import Claim
-from railwright.fabric.topology import PortId, Topology
+from railwright.fabric.topology import PortId, Topology, in_order
 from railwright.plan.budget import Budget
 from railwright.plan.mentions import Mentions, Tally
+from railwright.plan.model import Verdict, Waiting
 from railwright.plan.view import SwitchView
 
 
@@ -70,21 +72,27 @@ class Grants:
         """The claims with a port on each switch."""
         self.assigned = Ownership(topology)
         self.granted = Ownership(topology)
-        self.over_budget: dict[str, str] = {}
+        self.held: dict[str, Verdict] = {}
+        """Claims that are not admitted, and why."""
+        self.reserved: Set[PortId] = set()
+        """Ports that a base change is about to interrupt."""
+        self.released: dict[str, tuple[str, frozenset[PortId]]] = {}
+        """Claims that were found Ready, as they were then."""
         self.misfits: dict[PortId, str] = {}
         """Host ports that the switch does not have as the Switch describes them."""
         self.blind_to: set[str] = set()
         """Switches that may mention any port, since they are not known and nothing is recorded."""
         self.topology = topology
+        self.views = views
         self.mentions = mentions
         self._needs_records = needs_records
         self._admitted = Ownership(topology)
-        self._budget = Budget(topology, views)
+        self.budget = Budget(topology, views)
 
     def set_claim(self, key: str, claim: Claim | None) -> set[PortId]:
         """Returns the ports to refresh."""
         old = self.claims.pop(key, None)
-        self.over_budget.pop(key, None)
+        self.held.pop(key, None)
         if claim:
             self.claims[key] = claim
         touched: set[PortId] = set()
@@ -156,7 +164,7 @@ class Grants:
     def _admit(self, ports: set[PortId]) -> set[PortId]:
         """Admits whole claims, oldest first. Returns the ports that it admitted."""
         resized: set[str] = set()
-        candidates = set(self.over_budget)
+        candidates = set(self.held)
         for port in ports:
             owner = self.assigned.owner_of.get(port) if self.is_usable(port) else None
             if owner and (self._admitted.owner_of.get(port) == owner or self.holds(owner, port)):
@@ -165,11 +173,11 @@ class Grants:
                 resized.update(self._admitted.put(port, None))
                 candidates |= self.claimants[port]
         for owner in resized:
-            self._budget.reserve(owner, self._admitted.reach(owner))
+            self.budget.reserve(owner, self._admitted.reach(owner))
         admitted: set[PortId] = set()
         written: dict[str, Reach] = {}  # Claims admitted together are written together.
         for key in sorted(candidates, key=lambda key: (self.claims[key].since, key)):
-            self.over_budget.pop(key, None)
+            self.held.pop(key, None)
             owner = self.claims[key].owner
             wanted = {
                 port
@@ -182,14 +190,27 @@ class Grants:
                 continue
             old = written.setdefault(owner, self._admitted.reach(owner))
             new = Reach(self.topology, owner, wanted.union(self._admitted.ports(owner)))
-            if objection := self._budget.objection(owner, old, new):
-                self.over_budget[key] = objection
+            if objection := self._closure(wanted) or self.budget.objection(owner, old, new):
+                self.held[key] = objection
                 continue
             for port in wanted:
                 self._admitted.put(port, owner)
-            self._budget.reserve(owner, new)
+            self.budget.reserve(owner, new)
             admitted |= wanted
         return admitted
+
+    def _closure(self, ports: set[PortId]) -> Verdict | None:
+        switches = self.topology.switches
+        leaves = {port.switch for port in ports}
+        if closed := sorted(leaf for leaf in leaves if switches[leaf].spec.state == "Maintenance"):
+            return Waiting("Maintenance", f"{listed(closed)}: in Maintenance, and takes no new job")
+        if reserved := in_order(ports & self.reserved):
+            return Waiting("BaseRollout", f"{listed(reserved, 2)}: a base change is under way")
+        return None
+
+    def may_be_running(self, key: str) -> bool:
+        """The command line is not told which jobs have started."""
+        return key in self.released or not self._needs_records
 
     def members(self, owner: str) -> Reach:
         """The ports between which the owner's rules must go on permitting."""

@@ -3,16 +3,25 @@
 from collections.abc import Iterator
 
 from railwright.api.fabric import FabricSpec
-from railwright.api.faults import listed
+from railwright.api.faults import counted, listed, numbered
+from railwright.api.scalars import RELEASES
+from railwright.compiler import drain, markers
 from railwright.compiler.isolation import FAMILIES, FEWER_RULES, drops
-from railwright.configdb.config import natural
+from railwright.configdb.config import OURS, natural
+from railwright.configdb.invalid import foreign_faults
+from railwright.fabric.identity import memberships
+from railwright.fabric.topology import in_order
+from railwright.plan import drift, stages
 from railwright.plan.model import ACTIVE, INACTIVE, Ready, Refused, Verdict, Waiting, worst
-from railwright.plan.steps import TUNE, Outlook
+from railwright.plan.sections import Section
+from railwright.plan.steps import Outlook
+
+AUDITING, ISOLATION_BROKEN = "Auditing", "IsolationBroken"
 
 
-def enforces(outlook: Outlook) -> bool:
-    """Whether the tables are bound and the drops Active, so that only permits let anything by."""
-    view, wanted = outlook.view, drops(outlook.topology)
+def is_guarded(outlook: Outlook) -> bool:
+    """Whether the tables are bound and the drops Active, or under Audit their stand-ins."""
+    view, wanted = outlook.view, drops(outlook.topology, outlook.target.switch)
     tables = {FAMILIES[drop.prefix.version].table for drop in wanted}
     return (
         not outlook.compiled.binding
@@ -23,21 +32,32 @@ def enforces(outlook: Outlook) -> bool:
 
 def hands_off(outlook: Outlook) -> Verdict | None:
     """Why this switch is not to be written to, whatever the Fabric allows."""
-    name = outlook.target.switch
-    if outlook.topology.switches[name].spec.state == "Maintenance":
-        return Waiting("Maintenance", "it is in Maintenance, so it is only read")
-    if name in outlook.topology.unaddressable:
+    facts = outlook.view.facts
+    if outlook.target.switch in outlook.topology.unaddressable:
         return Refused("SameEndpoint", "another Switch has its address and port; correct one")
+    if facts.is_too_old:
+        problem = f"it runs {facts.version}, whose updater can drop a removal and report success"
+        return Refused("UnsupportedVersion", f"{problem}; upgrade it to {RELEASES[0]} or later")
     if outlook.is_someone_elses:
         return Refused("ManagedByOperator", "an operator manages it; change the cluster instead")
     return None
 
 
-def why_unwritten(outlook: Outlook) -> Verdict | None:
+def _unread(outlook: Outlook) -> Verdict | None:
     view = outlook.view
-    if view.read_error or not view.was_read:
-        return Waiting("SwitchUnread", view.read_error or "it has not been read yet")
-    return write_policy(outlook.topology.fabric.spec) or hands_off(outlook)
+    is_unread = view.read_error or not view.was_read
+    return (
+        Waiting("SwitchUnread", view.read_error or "it has not been read yet")
+        if is_unread
+        else None
+    )
+
+
+def why_unwritten(outlook: Outlook) -> Verdict | None:
+    policy = write_policy(outlook.topology.fabric.spec)
+    if not policy and outlook.mode == "Observe":
+        policy = Waiting("Observing", "its mode is Observe, so nothing is written")
+    return _unread(outlook) or policy or hands_off(outlook)
 
 
 def write_policy(fabric: FabricSpec) -> Verdict | None:
@@ -54,8 +74,21 @@ def stuck_owners(outlook: Outlook) -> list[str]:
     return [] if rules.permits or view.flight or view.is_programming else rules.cramped
 
 
+def invalid_entries(outlook: Outlook) -> Verdict | None:
+    view, spec = outlook.view, outlook.topology.switches[outlook.target.switch].spec
+    faults = foreign_faults(view.config, view.facts.release(spec.sonic_version))
+    if foreign := [fault for fault in faults if f"|{OURS}" not in fault.partition(":")[0]]:
+        problem = "its updater refuses every patch until these are mended by hand"
+        return Refused("InvalidEntries", f"{problem}: {numbered(foreign)}")
+    return None
+
+
 def isolation_obstacles(outlook: Outlook, owner: str | None = None) -> Iterator[Verdict]:
     view = outlook.view
+    if breaches := listed(drift.breaches(outlook), 2):
+        failure = next(iter(view.failures.values()), "")
+        repair = f"; the last Set failed: {failure}" if failure else ""
+        yield Refused(ISOLATION_BROKEN, f"URGENT, owners may reach each other: {breaches}{repair}")
     for name, status in view.status.items():
         rule = view.rules.get(name)
         if status == INACTIVE and not (owner and rule and rule.forwards and rule.owner != owner):
@@ -65,8 +98,10 @@ def isolation_obstacles(outlook: Outlook, owner: str | None = None) -> Iterator[
         problem = f"the new rules of {listed(stuck)} do not fit beside the old"
         yield Refused("RuleBudgetExceeded", f"{problem}; {FEWER_RULES}")
     for stage, error in view.failures.items():
-        if stage in outlook.pending_stages and (stage != TUNE or not owner):
-            yield Waiting("SetFailed", f"the {stage} Set failed, and will be tried again: {error}")
+        concerns_owner = not owner or stage not in (stages.TUNE, stages.BALANCE)
+        if stage in outlook.pending_stages and stage not in stages.STAGED and concerns_owner:
+            again = f"the {stage} Set failed, and will be tried again: {error}"
+            yield invalid_entries(outlook) or Waiting("SetFailed", again)
     if full := [name for name, status in view.status.items() if status == "Pending creation"]:
         yield Waiting("Programming", f"{listed(full, 1)} is Pending creation; the ASIC may be full")
     claims = outlook.grants.claims
@@ -74,32 +109,96 @@ def isolation_obstacles(outlook: Outlook, owner: str | None = None) -> Iterator[
         yield Waiting("NotEnforcing", f"its drops are not written while {listed(held)} waits")
 
 
-def of_switch(outlook: Outlook, allow_disruption: bool) -> Verdict:
-    view = outlook.view
+def of_switch(outlook: Outlook) -> Verdict:
+    if verdict := _unread(outlook) or hands_off(outlook):
+        return verdict
+    if outlook.handing_back:
+        return worst(_base_obstacles(outlook), _progress(outlook) or _handed_back(outlook))
+    if outlook.in_maintenance:
+        verdict = _of_drain(outlook)
+    else:
+        verdict = worst(_switch_obstacles(outlook), _at_rest(outlook))
     unwritable = why_unwritten(outlook)
-    if unwritable and (view.read_error or not view.was_read or hands_off(outlook)):
-        return unwritable
-    converged = Ready("Converged", "it reads back as it should be")
-    verdict = worst(_switch_obstacles(outlook, allow_disruption), converged)
-    return unwritable if unwritable and isinstance(verdict, Waiting) else verdict
+    if unwritable and isinstance(verdict, Waiting) and verdict.reason != "Maintenance":
+        return invalid_entries(outlook) or Waiting(
+            unwritable.reason, unwritable.message + _fit(outlook)
+        )
+    return verdict
 
 
-def _switch_obstacles(outlook: Outlook, allow_disruption: bool) -> Iterator[Verdict]:
-    view, base = outlook.view, outlook.compiled.base
+def phase(outlook: Outlook, verdict: Verdict) -> str:
+    """How far a switch has got towards its state."""
+    view = outlook.view
+    if outlook.in_maintenance:
+        routes = outlook.is_drained_by_routing and not drain.is_drained(view.config)
+        return "Draining" if view.may_permit or (routes and view.was_read) else "Maintenance"
+    return "Active" if view.memory.joined or isinstance(verdict, Ready) else "Joining"
+
+
+def _fit(outlook: Outlook) -> str:
+    name, budget = outlook.target.switch, outlook.grants.budget
+    if not outlook.compiled.base.isolation:
+        return ""
+    return f"; it would hold {counted(budget.needed(name), 'rule')}, of {budget.of(name):,} allowed"
+
+
+def _at_rest(outlook: Outlook) -> Verdict:
+    if outlook.mode != "Audit" or not outlook.compiled.base.isolation:
+        return Ready("Converged", "it reads back as it should be")
+    packets = outlook.view.would_drop
+    if packets is None:
+        return Ready(AUDITING, "it drops nothing, and counts nothing: run `counterpoll acl enable`")
+    return Ready(
+        AUDITING, f"it drops nothing; enforcing would have dropped {counted(packets, 'packet')}"
+    )
+
+
+def _handed_back(outlook: Outlook) -> Verdict:
+    if outlook.view.status:
+        return Waiting("Programming", "STATE_DB still lists its rules")
+    return Ready("Unmanaged", "it is as it was found")
+
+
+def _of_drain(outlook: Outlook) -> Verdict:
+    view = outlook.view
+    if view.may_permit:
+        owners = listed(sorted({rule.owner for _, rule in view.possible if rule.forwards}))
+        draining = Waiting("Draining", f"it takes no new job, and still has rules of {owners}")
+        return worst(isolation_obstacles(outlook), draining)
+    if outlook.is_drained_by_routing and not drain.is_drained(view.config):
+        if outlook.cut_off_by_drain:
+            problem = f"it is not drained, since {outlook.cut_off_by_drain} would have no other way"
+            return Refused("LastPath", f"{problem}; set another switch of its tier to Active")
+        if not drain.lever_of(view.config) or outlook.mode == "Audit":
+            why = (
+                "its mode is Audit"
+                if outlook.mode == "Audit"
+                else "CONFIG_DB does not steer its BGP"
+            )
+            return Refused("CannotDrain", f"it is not drained, since {why}; drain it by hand")
+        return worst(isolation_obstacles(outlook), Waiting("Draining", "the drain is under way"))
+    return Waiting("Maintenance", "it is drained, and is only read")
+
+
+def _progress(outlook: Outlook) -> Verdict | None:
+    change = outlook.view.flight or next(outlook.changes(), None)
+    if change and (error := outlook.view.failures.get(change.stage)):
+        return Waiting("SetFailed", f"the {change.stage} Set failed: {error}")
+    return Waiting("Progressing", f"the {change.stage} stage is under way") if change else None
+
+
+def _switch_obstacles(outlook: Outlook) -> Iterator[Verdict]:
+    view, compiled = outlook.view, outlook.compiled
     yield from isolation_obstacles(outlook)
-    if base.problem:
-        yield Refused("BaseHeld", f"its base is left as it is: {base.problem}")
-    for section in outlook.compiled.sections:
-        if section.needs_reload:
-            remedy = "load the output of `railwright render --current` with `config reload`"
-            problem = f"{section.name} needs reload: {section.needs_reload}"
-            yield Refused("NeedsReload", f"{problem}; {remedy}")
-        elif section.interrupts and not allow_disruption:
-            what = listed(sorted(section.interrupts, key=natural))
-            problem = f"the {section.name} change would interrupt {what}"
-            yield Refused("NeedsConsent", f"{problem}; see `railwright apply --allow-disruption`")
-    if change := view.flight or next(outlook.changes(allow_disruption), None):
-        yield Waiting("Progressing", f"the {change.stage} stage is under way")
+    grouped = memberships(view.config)
+    for port in in_order(port for port in compiled.misfits if port.name in grouped)[:1]:
+        others = [p.name for p in in_order(compiled.misfits) if p.name in grouped and p != port]
+        also = f"; nor can {listed(others)}" if others else ""
+        remedy = "route it, or remove it from the Switch"
+        yield Refused("PortUnusable", f"{port.name}: {compiled.misfits[port]}{also}; {remedy}")
+    yield from _base_obstacles(outlook)
+    if progress := _progress(outlook):
+        yield progress
     if view.is_programming:
         yield Waiting("Programming", "STATE_DB has yet to confirm its rules")
     if frozen := [owner for owner in outlook.rules.stale if outlook.grants.is_frozen(owner)]:
@@ -107,5 +206,54 @@ def _switch_obstacles(outlook: Outlook, allow_disruption: bool) -> Iterator[Verd
         yield Refused("PortUnusable", f"{problem}; correct the Switch or end that job")
     if outlook.rules.stale:
         yield Waiting("Progressing", f"old rules of {listed(outlook.rules.stale)} remain")
-    if base.isolation and not enforces(outlook):
+    if compiled.base.isolation and not is_guarded(outlook):
         yield Waiting("NotEnforcing", "its drops are not in force")
+
+
+def _base_obstacles(outlook: Outlook) -> Iterator[Verdict]:
+    base = outlook.compiled.base
+    verdicts = [_of_section(outlook, section) for section in outlook.compiled.sections]
+    if base.problem:
+        verdicts.insert(0, Refused("BaseHeld", f"its base is left as it is: {base.problem}"))
+    drained = "; it stays drained until then" if outlook.view.has(markers.DRAINED) else ""
+    yield from (type(verdict)(verdict.reason, verdict.message + drained) for verdict in verdicts)
+    if base.unsupported:
+        yield Refused("Unsupported", "; ".join(base.unsupported))
+
+
+def _of_section(outlook: Outlook, section: Section) -> Verdict:
+    name, switch = section.name, outlook.target.switch
+    if not section.is_possible:
+        remedy = "load the output of `railwright render --current` with `config reload`"
+        if name in (stages.UNDO, stages.HAND_BACK):
+            remedy = "reload the configuration that it had before"
+        direct = ", or set management.directLoad" if section.loadable else ""
+        return Refused("NeedsReload", f"{name} needs reload: {section.refusal}; {remedy}{direct}")
+    if outlook.lacks_consent(section):
+        return _without_consent(outlook, section)
+    if outlook.waits_for_jobs(section):
+        jobs = listed(sorted(outlook.jobs_under(section)))
+        remedy = "or approve it with rollout.interruptJobs"
+        return Waiting("JobsRunning", f"the {name} change waits for {jobs} to end; {remedy}")
+    if switch in outlook.staging.batch:
+        return Waiting("Progressing", f"the {name} stage is under way")
+    if section.disruptive and (why := outlook.partner_down()):
+        return Waiting("PartnerUnavailable", f"the {name} change waits: {why}")
+    return Waiting("Progressing", f"the {name} change waits for its batch")
+
+
+def _without_consent(outlook: Outlook, section: Section) -> Verdict:
+    remedy = (
+        "read `railwright plan --from-cluster`, and put its hash in the Fabric's rollout.approve"
+        if outlook.operator
+        else "see `railwright plan`, and then `railwright apply --allow-disruption`"
+    )
+    if outlook.staging.paused:
+        return Refused("RolloutPaused", f"the rollout paused at {outlook.staging.paused}; {remedy}")
+    if outlook.has_drifted(section.name):
+        return Refused(
+            "Drifted", f"someone changed {listed(section.edits, 2)}; to repair it, {remedy}"
+        )
+    what = listed(sorted(section.interrupts, key=natural))
+    effect = f"interrupt {what}" if what else "bypass the updater"
+    return Refused("NeedsConsent", f"the {section.name} change would {effect}; {remedy}")

@@ -17,7 +17,9 @@ class LeafStep:
     permits: Edits = field(default_factory=dict)
     drops: Edits = field(default_factory=dict)
     repair: Edits = field(default_factory=dict)
-    """Drops that were once in force. Putting them back comes before everything else."""
+    """Drops that were once in force. Putting them back comes before everything else..."""
+    repair_would_cut: bool = False
+    """...but the permits of running jobs, where those were lost too."""
     cramped: list[str] = field(default_factory=list)
     """Owners whose new rules do not fit beside their old ones."""
     unserved: list[str] = field(default_factory=list)
@@ -30,9 +32,9 @@ def next_rules(topology: Topology, grants: Grants, view: SwitchView, leaf: str) 
     step = LeafStep()
     tables = view.config.get("ACL_TABLE", {})
     present = {rule.exact for rule in view.rules.values()}
-    wanted_drops = {d for d in drops(topology) if FAMILIES[d.prefix.version].table in tables}
+    wanted_drops = {d for d in drops(topology, leaf) if FAMILIES[d.prefix.version].table in tables}
     absent_drops = wanted_drops - present
-    room = topology.rule_budget(leaf) - len(view.names) - len(absent_drops)
+    room = grants.budget.of(leaf) - len(view.names) - len(absent_drops)
     jobs = grants.jobs_on(leaf)
     wanted = {c.owner: grants.granted.reach(c.owner).permits(leaf) for c in jobs.values()}
     found: dict[str, dict[str, Rule]] = defaultdict(dict)
@@ -54,6 +56,7 @@ def next_rules(topology: Topology, grants: Grants, view: SwitchView, leaf: str) 
             step.stale.append(owner)
             step.permits |= _removals(grants, view, leaf, owner, stale)
 
+    auditing = topology.mode_of(leaf) == "Audit"
     in_force: set[Permit | Drop] = set(view.in_force().values())
     if not absent_drops:
         if wanted_drops <= in_force:
@@ -63,14 +66,17 @@ def next_rules(topology: Topology, grants: Grants, view: SwitchView, leaf: str) 
                 if not rule.forwards
                 and rule.exact not in wanted_drops
                 # A mistyped protected prefix must not uncover the hosts that it used to cover.
-                and not (rule.exact and any(topology.exposed.within(rule.prefix)))
+                and (auditing or not (rule.exact and any(topology.exposed.within(rule.prefix))))
             }
     elif room >= 0:
         step.repair = as_edits(absent_drops & view.enforced, view.names)
+        running = (claim for key, claim in jobs.items() if grants.may_be_running(key))
+        step.repair_would_cut = any(wanted[claim.owner] - present for claim in running)
+        # An audit cuts no one off, and is there to count the jobs that enforcing would.
         step.unserved = sorted(
             key
             for key, claim in jobs.items()
-            if not grants.is_served(claim) or not wanted[claim.owner] <= in_force
+            if not (auditing or grants.is_served(claim)) or not wanted[claim.owner] <= in_force
         )
         if not step.unserved:
             step.drops = as_edits(absent_drops, view.names)

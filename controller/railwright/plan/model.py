@@ -6,10 +6,28 @@ from typing import NamedTuple
 
 from railwright.compiler import markers
 from railwright.configdb.config import Config, Edits, Ledger, lookup
+from railwright.configdb.facts import Facts
 from railwright.configdb.patch import Op, patch
+from railwright.fabric.addresses import Span
 from railwright.fabric.topology import PortId, Target
 
 ACTIVE, INACTIVE = "Active", "Inactive"
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What no read of a switch can tell, and so is kept beside its ledger."""
+
+    chassis: str = ""
+    """Its MAC address. The rest holds only for that piece of hardware."""
+    joined: bool = False
+    """Whether it has read back whole since it was new, replaced or in Maintenance."""
+    enforced: frozenset[Span] = frozenset()
+    """The prefixes whose drops have been in force."""
+    flapped: frozenset[str] = frozenset()
+    """Ports that a Set takes down, from before it is sent until they are seen up."""
+    converged: Mapping[str, str] = field(default_factory=dict)
+    """For each concern, the digest of the resources under which it last read back right."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +42,10 @@ class Observed:
     error: str = ""
     """Why our Set failed, if it did."""
     ledger: Ledger = field(default_factory=dict)
+    memory: Memory = Memory()
+    facts: Facts = Facts()
+    would_drop: int | None = None
+    """The packets that its audit rules have counted."""
 
     @classmethod
     def at_rest(cls, config: Config, ledger: Ledger | None = None) -> "Observed":
@@ -47,6 +69,12 @@ class Record(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Verdict:
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True)
 class Change:
     """One Set."""
 
@@ -58,6 +86,10 @@ class Change:
     interrupts: frozenset[str] = frozenset()
     disruptive: bool = False
     """Whether it needs consent: it interrupts something, or belongs with a change that does."""
+    direct: bool = False
+    """Whether it goes straight into CONFIG_DB, because the updater would refuse it."""
+    why: Verdict = Verdict("", "")
+    """Given once it is begun."""
 
     @property
     def patch(self) -> list[Op]:
@@ -72,12 +104,6 @@ class Change:
     def originals(self) -> Ledger:
         """What must be in the ledger before this is sent."""
         return {key: lookup(self.before, key) for key in self.edits if not key.ours}
-
-
-@dataclass(frozen=True)
-class Verdict:
-    reason: str
-    message: str
 
 
 class Ready(Verdict):

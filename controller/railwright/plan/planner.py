@@ -6,15 +6,20 @@ their cost follows the owners concerned, not the size of the fabric.
 """
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
+from railwright.compiler.isolation import drops
+from railwright.configdb.config import Ledger
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import PortId, Target, Topology
-from railwright.plan import health, readiness, tuned
+from railwright.plan import causes, drift, health, readiness, stages, tuned
+from railwright.plan.compiled import Compiled, Goal, compiled
 from railwright.plan.grants import Grants
 from railwright.plan.mentions import Mentions
-from railwright.plan.model import Change, Observed, Ready, Record, Unknown, Verdict
+from railwright.plan.model import Change, Memory, Observed, Ready, Record, Unknown, Verdict
 from railwright.plan.rules import Rule
-from railwright.plan.steps import Compiled, Outlook, compiled
+from railwright.plan.staging import Staging
+from railwright.plan.steps import Outlook
 from railwright.plan.view import SwitchView
 
 
@@ -26,6 +31,7 @@ class Planner:
         operator: bool = False,
         allow_disruption: bool = False,
         first_token: int = 1,
+        goal: Goal = Goal(),
     ) -> None:
         """`first_token` must be above any that an earlier writer may have offered.
 
@@ -33,10 +39,10 @@ class Planner:
         unread switch delays only the recorded ports, where otherwise it delays every grant.
         """
         self.operator = operator
-        self.allow_disruption = allow_disruption
+        self.staging = Staging(approves_all=allow_disruption, interrupts_jobs=allow_disruption)
+        self.goal = goal
         self.views: dict[str, SwitchView] = {}
         self._first_token = first_token
-        self._released: dict[str, tuple[str, frozenset[PortId]]] = {}
         self._index(topology, {}, {}, {})
 
     def _index(
@@ -53,6 +59,10 @@ class Planner:
         }
         self.mentions = Mentions(topology, has_records=self.operator)
         self.grants = Grants(topology, self.views, self.mentions, needs_records=self.operator)
+        self.grants.reserved = self.staging.reserved
+        self.staging.batch = {n: may for n, may in self.staging.batch.items() if n in self.views}
+        self.behind: set[str] = set()
+        """The switches with a change to their base that a Set can make."""
         self._compiled = dict(prepared)
         for base in prepared.values():
             self.grants.misfits |= base.misfits
@@ -66,20 +76,22 @@ class Planner:
             self._absorb(name, set())
         self.claim_all(claims)
 
-    def prepare(self, topology: Topology) -> dict[str, Compiled]:
+    def prepare(self, topology: Topology, goal: Goal = Goal()) -> dict[str, Compiled]:
         """The slow part of `rewire`. It changes nothing, so another thread may run it."""
-        views = ((target, self.views.get(target.switch)) for target in topology.targets)
-        return {t.switch: compiled(topology, t, v.config, v.ledger) for t, v in views if v}
+        views = ((name, self.views.get(name)) for name, _ in topology.targets)
+        return {name: compiled(topology, name, view, goal) for name, view in views if view}
 
     def rewire(
         self,
         topology: Topology,
         claims: Mapping[str, Claim],
         prepared: Mapping[str, Compiled] | None = None,
+        goal: Goal = Goal(),
     ) -> set[Target]:
         """Takes a changed fabric, with all its claims, and keeps what is known of the switches."""
+        self.goal, released = goal, self.grants.released
         self._index(topology, claims, self.mentions.records, prepared or {})
-        self._released = {key: was for key, was in self._released.items() if key in claims}
+        self.grants.released = {key: was for key, was in released.items() if key in claims}
         return set(topology.targets)
 
     def claim(self, key: str, claim: Claim | None) -> set[Target]:
@@ -90,8 +102,8 @@ class Planner:
         for key, claim in claims.items():
             if self.grants.claims.get(key) != claim:
                 ports |= self.grants.set_claim(key, claim)
-                if not claim or self._released.get(key) != (claim.owner, claim.ports):
-                    self._released.pop(key, None)
+                if not claim or self.grants.released.get(key) != (claim.owner, claim.ports):
+                    self.grants.released.pop(key, None)
         return self._refresh(ports) | self._targets(port.switch for port in ports)
 
     def record(self, key: str, record: Record | None) -> set[Target]:
@@ -104,29 +116,58 @@ class Planner:
         view = self.views[target.switch]
         if isinstance(observed, Unknown):
             view.read_error = observed.error
+            self._mind_the_batch(target.switch)
             return set()
         before, was_blind = view.possible, bool(self.grants.blind_to)
         view.observe(observed)
         ports = self._absorb(target.switch, before)
+        self._mind_the_batch(target.switch)
         if was_blind and not self.grants.blind_to:
             ports.update(self.grants.assigned.owner_of)
         return self._refresh(ports) | {target}
 
+    def _mind_the_batch(self, switch: str) -> None:
+        view, staging = self.views[switch], self.staging
+        if switch not in staging.batch:
+            return
+        watched = (stages.FENCE, stages.RESTORE, *stages.STAGED)
+        failed = (f"the {s} Set failed: {view.failures[s]}" for s in watched if s in view.paused)
+        if trouble := view.read_error or next(failed, ""):
+            if switch in staging.touched:
+                staging.pause(f"{switch}: {trouble}")
+            else:
+                del staging.batch[switch]  # That was not the rollout's doing.
+
+    def reserve(self, ports: set[PortId]) -> set[Target]:
+        """Keeps new jobs off these ports, in place of those reserved before."""
+        self.grants.reserved = self.staging.reserved = ports
+        return self._refresh(set())
+
     def peek(self, target: Target) -> Change | None:
         """The next Set for a switch, whether or not the Fabric lets anything be written."""
         view = self.views[target.switch]
-        if not view.was_read or view.read_error or view.flight:
+        if (
+            not view.was_read
+            or view.read_error
+            or view.flight
+            or self.goal.passes_over(target.switch)
+        ):
             return None
         outlook = self.outlook(target)
         if health.hands_off(outlook):
             return None
-        changes = outlook.changes(self.allow_disruption)
-        return next((change for change in changes if change.stage not in view.paused), None)
+        return next(
+            (change for change in outlook.changes() if change.stage not in view.paused), None
+        )
 
     def begin(self, target: Target) -> Change | None:
         """The next Set, recorded as in flight until the switch is next observed."""
-        change = self.peek(target) if self.topology.fabric.spec.writable else None
+        change = self.peek(target) if self.topology.is_writable(target.switch) else None
         if change:
+            change = replace(change, why=causes.cause(self.outlook(target), change, self.goal))
+            if change.stage in stages.STAGED:
+                earlier = self.staging.touched.get(target.switch, frozenset())
+                self.staging.touched[target.switch] = earlier | change.interrupts
             view = self.views[target.switch]
             before = view.possible
             view.begin(change)
@@ -145,20 +186,32 @@ class Planner:
     def status(self, key: str) -> Verdict:
         """Whether a claim's pods may be released, and if not, why."""
         claim = self.grants.claims[key]
-        verdict = readiness.of_claim(key, self.grants, self.outlook, released=key in self._released)
+        verdict = readiness.of_claim(
+            key, self.grants, self.outlook, released=key in self.grants.released
+        )
         if isinstance(verdict, Ready):
             self.assume_released(key, claim)
         return verdict
 
     def assume_released(self, key: str, claim: Claim) -> None:
         """Says that this claim was found Ready, here or by an earlier writer, and so is running."""
-        self._released[key] = (claim.owner, claim.ports)
+        self.grants.released[key] = (claim.owner, claim.ports)
 
     def tuning_status(self, key: str) -> Verdict:
         return tuned.of_tuning(key, self.grants, self.outlook)
 
     def switch_status(self, target: Target) -> Verdict:
-        return health.of_switch(self.outlook(target), self.allow_disruption)
+        return health.of_switch(self.outlook(target))
+
+    def mode_of(self, key: str) -> str:
+        return tuned.mode_of(key, self.grants, self.outlook)
+
+    def to_keep(self, target: Target) -> tuple[Ledger, Memory]:
+        """What must be durable after each read, and before the Set in flight is sent."""
+        outlook = self.outlook(target)
+        is_converged = outlook.view.memory.joined or isinstance(health.of_switch(outlook), Ready)
+        memory = drift.to_remember(outlook, is_converged=is_converged)
+        return drift.originals_to_keep(outlook), memory
 
     def to_record(self, key: str) -> Record | None:
         """What an intent's status should hold: its ports, and those not yet seen revoked."""
@@ -191,9 +244,17 @@ class Planner:
         return {port for r in records for port in r.ports if assigned.get(port) != r.owner}
 
     def outlook(self, target: Target) -> Outlook:
-        view = self.views[target.switch]
-        base = self._compiled[target.switch]
-        return Outlook(self.topology, self.grants, target, view, base, self.operator)
+        name = target.switch
+        return Outlook(
+            self.topology,
+            self.grants,
+            self.staging,
+            target,
+            self.views[name],
+            self._compiled[name],
+            self.operator,
+            handing_back=name in self.goal.hand_back,
+        )
 
     def _absorb(self, switch: str, before: set[tuple[str, Rule]]) -> set[PortId]:
         """Brings the indexes up to date with a view. Returns the ports to refresh."""
@@ -204,9 +265,13 @@ class Planner:
             self.grants.blind_to.discard(switch)
             ports |= mentions.set_known(switch)
         last = self._compiled.get(switch)
-        now = self._compiled[switch] = compiled(
-            self.topology, Target(switch), view.config, view.ledger, last
-        )
+        now = self._compiled[switch] = compiled(self.topology, switch, view, self.goal, last)
+        is_enforcing = self.topology.mode_of(switch) == "Enforce"
+        view.enforced &= drops(self.topology, switch) if is_enforcing else set()
+        self.staging.spend(switch, now.sections)
+        self.behind.discard(switch)
+        if any(section.is_possible for section in now.sections):
+            self.behind.add(switch)
         if now is not last:
             for port in last.misfits if last else ():
                 del self.grants.misfits[port]

@@ -8,7 +8,13 @@ from railwright.configdb.config import natural
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import PortId, Target, in_order
 from railwright.plan.grants import Grants
-from railwright.plan.health import enforces, isolation_obstacles, why_unwritten, write_policy
+from railwright.plan.health import (
+    AUDITING,
+    is_guarded,
+    isolation_obstacles,
+    why_unwritten,
+    write_policy,
+)
 from railwright.plan.model import Ready, Refused, Verdict, Waiting, worst
 from railwright.plan.rules import covers
 from railwright.plan.steps import Outlook, Outlooks
@@ -34,7 +40,11 @@ def of_claim(key: str, grants: Grants, outlooks: Outlooks, *, released: bool) ->
         if (obstacle := _leaf_obstacle(outlooks(Target(leaf)), claim.owner, own, peers, released))
     )
     ports, switches = counted(len(claim.ports), "port"), counted(len(own.sources), "switch")
-    return worst(obstacles, Ready("Isolated", f"{ports} on {switches}, read back as Active"))
+    served: Verdict = Ready("Isolated", f"{ports} on {switches}, read back as Active")
+    if auditing := [leaf for leaf in own.sources if grants.topology.mode_of(leaf) == "Audit"]:
+        where = listed(sorted(auditing, key=natural))
+        served = Waiting(AUDITING, f"its permits are in place, but nothing is dropped on {where}")
+    return worst(obstacles, served)
 
 
 def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]:
@@ -56,8 +66,8 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
     if ports := among(lambda port: not grants.is_usable(port)):
         why = grants.misfits.get(ports[0], "its Switch has a fault, or no longer lists it")
         yield Refused("PortUnusable", f"{names(ports)}: {why}; correct the Switch or the port")
-    if objection := grants.over_budget.get(key):
-        yield Refused("RuleBudgetExceeded", objection)
+    if objection := grants.held.get(key):
+        yield objection
     if ports := among(lambda port: grants.blockers(owner, port)):
         other = min(grants.blockers(owner, ports[0]))
         if unread := grants.mentions.unknown_leaves(other):
@@ -67,7 +77,7 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
         yield Waiting("Handover", f"{names(ports)}: still in the rules of {other} on {where}")
     if grants.blind_to or not grants.is_served(claim):
         if policy := write_policy(topology.fabric.spec):
-            yield policy
+            yield Waiting(policy.reason, f"{policy.message}; its rules would fit")
         if grants.blind_to:
             why = "unread, or with a Set that may yet land; reach it as Active, or mark it Fenced"
             yield Waiting(
@@ -85,7 +95,7 @@ def _leaf_obstacle(
     inward = ((g, ports) for g, ports in peers.sources.get(leaf, {}).items() if g in own.addresses)
     if (
         (released or (view.token is not None and not view.read_error))
-        and (leaf not in own.sources or enforces(outlook))
+        and (leaf not in own.sources or is_guarded(outlook))
         and all(covers(permits, ports, peers.addresses[g].spans) for g, ports in outward)
         and all(covers(permits, ports, own.addresses[g].spans) for g, ports in inward)
     ):

@@ -7,9 +7,11 @@ from railwright.compiler import markers
 from railwright.configdb.config import edited
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import Target, Topology
+from railwright.plan.batching import Batches
+from railwright.plan.compiled import Goal
 from railwright.plan.model import INACTIVE, Change, Observed
 from railwright.plan.planner import Planner
-from railwright.plan.steps import STAGES
+from railwright.plan.stages import STAGED, STAGES
 
 
 @dataclass(frozen=True)
@@ -19,51 +21,79 @@ class Stage:
     name: str
     disruptive: bool
     changes: list[Change]
+    batch: int | None = None
+    """The base rollout's batch, counted from 1. A health check follows each."""
 
 
-@dataclass(frozen=True)
 class Rehearsal:
-    stages: list[Stage]
-    outcome: Planner
-    """The Planner at the end, to ask what could not be done."""
-
-
-def rehearse(
-    topology: Topology, claims: Mapping[str, Claim], found: Mapping[Target, Observed]
-) -> Rehearsal:
-    """Shows what enforcing would do, with consent to disruption, whatever the Fabric's mode.
+    """Shows what writing would do, with consent to disruption. Observe is taken as Enforce.
 
     Who manages a switch makes no difference to that, so an operator's marker is overlooked.
     """
-    enforcing = topology.fabric.spec.model_copy(update={"mode": "Enforce", "suspend": False})
-    planner = Planner(topology.with_spec(enforcing), allow_disruption=True)
-    switches = {
-        target: replace(seen, config=edited(seen.config, {markers.OPERATOR: None}))
-        for target, seen in found.items()
-    }
-    for target, seen in switches.items():
-        planner.observe(target, replace(_programmed(seen), in_flight=seen.in_flight))
-    planner.claim_all(claims)
-    stages: list[Stage] = []
-    pending: dict[Target, Change] = {}
-    dirty = set(switches)
-    while True:
-        for target in dirty:
-            pending.pop(target, None)
-            if change := planner.peek(target):
-                pending[target] = change
-        if not pending:
-            return Rehearsal(stages, planner)
-        first = min(map(_rank, pending.values()))
-        due = sorted(target for target, change in pending.items() if _rank(change) == first)
-        changes = [change for target in due if (change := planner.begin(target))]
-        stages.append(Stage(changes[0].stage, changes[0].disruptive, changes))
-        dirty = set()
-        for change in changes:
-            before = switches[change.target]
-            after = replace(before, config=edited(change.before, change.edits))
-            switches[change.target] = _programmed(after)
-            dirty |= planner.observe(change.target, switches[change.target])
+
+    def __init__(
+        self,
+        topology: Topology,
+        claims: Mapping[str, Claim],
+        found: Mapping[Target, Observed],
+        goal: Goal,
+    ) -> None:
+        spec = topology.fabric.spec
+        mode = "Enforce" if spec.mode == "Observe" else spec.mode
+        writing = topology.with_spec(spec.model_copy(update={"mode": mode, "suspend": False}))
+        self.outcome = planner = Planner(writing, allow_disruption=True, goal=goal)
+        """The Planner at the end, to ask what could not be done."""
+        self.stages: list[Stage] = []
+        self.interrupted_jobs: set[str] = set()
+        self.lasting: dict[Target, str] = {}
+        """What no Set could undo on each switch, or on the way back, what outlasts this one."""
+        self._switches = {
+            target: replace(seen, config=edited(seen.config, {markers.OPERATOR: None}))
+            for target, seen in found.items()
+        }
+        for target, seen in self._switches.items():
+            planner.observe(target, _programmed(seen))
+        planner.claim_all(claims)
+        self._run(set(found), None)
+        batches, number = Batches(planner), 0
+        while batch := batches.choose():
+            number, dirty = number + 1, batches.open(batch)
+            for name in batch:
+                self._weigh(Target(name))
+            self._run(dirty, number)
+            self._run(batches.close(), None)
+
+    def _weigh(self, target: Target) -> None:
+        outlook = self.outcome.outlook(target)
+        for section in outlook.due_sections:
+            self.interrupted_jobs |= outlook.jobs_under(section)
+            if why := section.lasting:
+                self.lasting[target] = why
+
+    def _run(self, dirty: set[Target], batch: int | None) -> None:
+        planner, pending = self.outcome, dict[Target, Change]()
+        while True:
+            for target in dirty:
+                pending.pop(target, None)
+                if planner.topology.is_writable(target.switch) and (change := planner.peek(target)):
+                    pending[target] = change
+            if not pending:
+                return
+            first = min(map(_rank, pending.values()))
+            due = sorted(target for target, change in pending.items() if _rank(change) == first)
+            changes = [change for target in due if (change := planner.begin(target))]
+            name, disruptive = changes[0].stage, changes[0].disruptive
+            self.stages.append(Stage(name, disruptive, changes, batch if name in STAGED else None))
+            dirty = set()
+            for change in changes:
+                before = self._switches[change.target]
+                config, ledger = (
+                    edited(change.before, change.edits),
+                    {**change.originals, **before.ledger},
+                )
+                after = replace(before, config=config, ledger=ledger, in_flight=False)
+                self._switches[change.target] = _programmed(after)
+                dirty |= planner.observe(change.target, self._switches[change.target])
 
 
 def _rank(change: Change) -> tuple[bool, int]:
@@ -71,6 +101,6 @@ def _rank(change: Change) -> tuple[bool, int]:
 
 
 def _programmed(observed: Observed) -> Observed:
-    at_rest = Observed.at_rest(observed.config, observed.ledger)
-    refused = {name: INACTIVE for name in at_rest.active if observed.active.get(name) == INACTIVE}
-    return replace(at_rest, active={**at_rest.active, **refused})
+    at_rest = Observed.at_rest(observed.config).active
+    refused = {name: INACTIVE for name in at_rest if observed.active.get(name) == INACTIVE}
+    return replace(observed, active={**at_rest, **refused})

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from railwright.compiler.isolation import DROP_OWNER, FAMILIES, Drop, Permit, Reach, owner_in
+from railwright.compiler.isolation import FAMILIES, NO_TENANT, Drop, Permit, Reach, owner_in
 from railwright.configdb.config import Entry, items_of
 from railwright.fabric.addresses import IPV4_SPACE, IPV6_SPACE, AddressSet, Span, subnet
 
@@ -16,6 +16,7 @@ class Rule(NamedTuple):
 
     owner: str
     forwards: bool
+    """Whether it can let through what the drops would stop."""
     ports: frozenset[str]
     """Empty where it matches every port."""
     prefix: Span
@@ -35,6 +36,12 @@ def read_rule(key: str, entry: Entry) -> Rule:
         prefix = subnet(str(entry.get(family.match)))
     except ValueError:
         return Rule(owner, forwards, ports, EVERYWHERE, malformed=family.match in entry)
+    if (
+        forwards
+        and entry == (audit := Drop(prefix, audit=True)).entry()
+        and FAMILIES[prefix.version] == family
+    ):
+        return Rule(owner, False, ports, prefix, audit)
     meant = Permit(owner, ports, prefix) if forwards else Drop(prefix)
     is_exact = meant.entry() == entry and FAMILIES[prefix.version] == family
     return Rule(owner, forwards, ports, prefix, meant if is_exact else None)
@@ -43,7 +50,7 @@ def read_rule(key: str, entry: Entry) -> Rule:
 def unread_rule(key: str) -> Rule:
     """A rule that only STATE_DB still has, which gives its name alone: it may permit anything."""
     owner = owner_in(key)
-    return Rule(owner, owner != DROP_OWNER, frozenset(), EVERYWHERE, unread=True)
+    return Rule(owner, owner not in NO_TENANT, frozenset(), EVERYWHERE, unread=True)
 
 
 def covers(permits: Iterable[Permit], sources: Collection[str], wanted: Iterable[Span]) -> bool:

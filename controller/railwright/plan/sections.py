@@ -1,15 +1,32 @@
 """Splits a base change into Sets that are each valid alone and end well inside the time limit."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from railwright.api.faults import listed
-from railwright.compiler.base import PROFILES, Base
+from railwright.compiler.base import PROFILES
 from railwright.configdb.config import Config, Edits, Entry, Key, missing, natural
-from railwright.configdb.limits import PORT_BOUND, interrupted
+from railwright.configdb.limits import (
+    PORT_BOUND,
+    Updater,
+    can_be_loaded,
+    interrupted,
+    stays_in_asic,
+)
+from railwright.plan.stages import HAND_BACK, UNDO
 
-# The updater's sort is quadratic in live ports: 8 take about a minute, and 32 outlast the 600 s
-# that the gNMI server waits.
+# The updater's sort grows with live ports times their entries: 8 ports with 16 entries take about
+# a minute, and 32 with 64 outlast the 600 s that the gNMI server waits.
 PORTS_PER_SET = 8
+BINDINGS_PER_SET = 64
+MOVES_PER_SET = 100
+"""For a release that makes a move of each entry."""
+
+_ROUTING_ORDER = (
+    *("LOOPBACK_INTERFACE", "INTERFACE", "ROUTE_MAP_SET", "ROUTE_MAP", "BGP_GLOBALS"),
+    *("BGP_GLOBALS_AF", "ROUTE_REDISTRIBUTE", "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF"),
+)
+"""Each after those that it refers to."""
 
 
 @dataclass(frozen=True)
@@ -18,40 +35,99 @@ class Section:
 
     name: str
     edits: Edits
-    needs_reload: str
-    interrupts: frozenset[str]
+    config: Config = field(repr=False)
+    updater: Updater
+    interrupts: frozenset[str] = frozenset()
+    refusal: str = ""
+    """Why the updater would not take it."""
+    loadable: bool = False
+    """Whether it would nevertheless take effect if written straight to CONFIG_DB."""
+    direct: bool = False
+    """Whether it will be."""
+
+    @property
+    def is_possible(self) -> bool:
+        return not self.refusal or self.direct
+
+    @property
+    def disruptive(self) -> bool:
+        return bool(self.interrupts) or self.direct
+
+    @property
+    def goes_back(self) -> bool:
+        return self.name in (UNDO, HAND_BACK)
+
+    @property
+    def lasting(self) -> str:
+        check = stays_in_asic if self.goes_back else self.updater.irreversible
+        return listed(check(self.config, self.edits), 1)
 
     def first_set(self) -> Edits:
-        phase = min(_phase(key, entry) for key, entry in self.edits.items())
-        edits = {key: entry for key, entry in self.edits.items() if _phase(key, entry) == phase}
-        if phase != _BINDINGS:
-            return edits
-        ports = sorted({key.port for key in edits}, key=natural)[:PORTS_PER_SET]
-        return {key: entry for key, entry in edits.items() if key.port in ports}
+        phases = {key: _phase(key, e, wakes_daemon=self.goes_back) for key, e in self.edits.items()}
+        phase = min(phases.values())
+        edits = {key: entry for key, entry in self.edits.items() if phases[key] == phase}
+        if phase in (_PORTS, _BINDINGS):
+            return _first_ports(edits)
+        is_routing = all(key.table in _ROUTING_ORDER for key in edits)
+        return _first_routes(edits) if is_routing and not self.updater.batches_moves else edits
+
+
+def unfinished(
+    name: str,
+    wanted: Edits,
+    config: Config,
+    updater: Updater,
+    *,
+    modes: Iterable[str] = (),
+    may_load: bool,
+) -> Section | None:
+    """`modes` are the fields of DEVICE_METADATA that it lacks."""
+    edits = missing(config, wanted)
+    at_start_up = [f"DEVICE_METADATA {field} is read only at start-up" for field in modes]
+    if not edits and not at_start_up:
+        return None
+    refusal = listed([*at_start_up, *updater.needs_reload(config, edits)], 2)
+    loadable = bool(refusal) and not at_start_up and can_be_loaded(config, edits)
+    interrupts = frozenset(interrupted(config, edits))
+    if name == "dialects" and None in edits.values():
+        interrupts |= {"load balancing"}  # The mode never changes under a running job.
+    return Section(
+        name, edits, config, updater, interrupts, refusal, loadable, loadable and may_load
+    )
 
 
 _PORTS, _DEFINITIONS, _BINDINGS, _LEFTOVERS = range(4)
 
 
-def _phase(key: Key, entry: Entry | None) -> int:
+def _phase(key: Key, entry: Entry | None, *, wakes_daemon: bool) -> int:
     if key.table == "PORT":
         return _PORTS  # Alone, since the buffer daemon reacts to it by writing CONFIG_DB.
     if key.table in PORT_BOUND or (key.table == "PFC_WD" and key.name != "GLOBAL"):
         return _BINDINGS
+    if key.table == "CABLE_LENGTH" and wakes_daemon:
+        return _LEFTOVERS  # Or it would lay its ranges over single groups that have yet to go.
     return _LEFTOVERS if entry is None and key.table in PROFILES else _DEFINITIONS
 
 
-def unfinished(base: Base, config: Config) -> list[Section]:
-    sections = []
-    for name, wanted in base.sections.items():
-        edits = missing(config, wanted)
-        reasons = [
-            f"DEVICE_METADATA {field} is read only at start-up"
-            for field in base.modes.get(name, ())
-        ]
-        if base.updater:
-            reasons += base.updater.needs_reload(config, edits)
-        if edits or reasons:
-            interrupts = frozenset(interrupted(config, edits))
-            sections.append(Section(name, edits, listed(reasons, 2), interrupts))
-    return sections
+def _first_ports(edits: Edits) -> Edits:
+    by_port: dict[str, Edits] = {}
+    for key in sorted(edits, key=lambda key: natural(key.port)):
+        by_port.setdefault(key.port, {})[key] = edits[key]
+    # One watchdog entry going as its like comes is a `move` to the updater, which refuses it.
+    leaving = [of for port, of in by_port.items() if of.get(Key("PFC_WD", port), {}) is None]
+    first, *rest = (leaving or [*by_port.values()])[:PORTS_PER_SET]
+    for of_port in rest:
+        if len(first) + len(of_port) > BINDINGS_PER_SET:
+            break
+        first |= of_port
+    return first
+
+
+def _first_routes(edits: Edits) -> Edits:
+    """Removals from the top down and then additions from the bottom up, so any start is valid."""
+
+    def rank(key: Key) -> tuple[int, int, int]:
+        sign = -1 if edits[key] is None else 1
+        return sign, sign * _ROUTING_ORDER.index(key.table), sign * key.name.count("|")
+
+    return {key: edits[key] for key in sorted(edits, key=rank)[:MOVES_PER_SET]}

@@ -6,13 +6,14 @@ at a time: once a new token is read back, every older Set has finished or will b
 """
 
 from railwright.compiler import markers
+from railwright.compiler.device import METADATA
 from railwright.compiler.isolation import TABLES, Drop, Permit
 from railwright.configdb.config import Config, Edits, Key, Ledger, lookup, missing
+from railwright.configdb.facts import Facts
 from railwright.configdb.limits import PORT_BOUND, is_up
-from railwright.plan.model import ACTIVE, INACTIVE, Change, Observed
+from railwright.plan.model import ACTIVE, INACTIVE, Change, Memory, Observed
 from railwright.plan.rules import Rule, read_rule, unread_rule
-
-FENCE = "fence"
+from railwright.plan.stages import FENCE, RELEASE
 
 
 def _is_isolation(name: str) -> bool:
@@ -23,6 +24,9 @@ class SwitchView:
     def __init__(self, first_token: int) -> None:
         self.config: Config = {}
         self.ledger: Ledger = {}
+        self.memory = Memory()
+        self.facts = Facts()
+        self.would_drop: int | None = None
         self.status: dict[str, str] = {}
         self.was_read = False
         self.read_error = ""
@@ -59,6 +63,18 @@ class SwitchView:
         return not all(settled) or bool(self.status.keys() - names)
 
     @property
+    def is_full(self) -> bool:
+        return "Pending creation" in self.status.values()
+
+    @property
+    def may_permit(self) -> bool:
+        return any(rule.forwards for _, rule in self.possible)
+
+    @property
+    def chassis(self) -> str:
+        return _chassis(self.config)
+
+    @property
     def names(self) -> set[str]:
         return {name for name, _ in self.possible}
 
@@ -80,6 +96,10 @@ class SwitchView:
         fresh = max(self._next_token, max(found, default=0) + 1)
         return edits | {markers.token_key(fresh): markers.INERT}
 
+    def forgive(self, stage: str) -> None:
+        self.paused.discard(stage)
+        self.failures.pop(stage, None)
+
     def begin(self, change: Change) -> None:
         self.flight = change
         for key, entry in change.edits.items():
@@ -87,7 +107,7 @@ class SwitchView:
                 self.leaving.add(key.name)
             elif key.table == "ACL_RULE" and entry is not None:
                 self.possible = self.possible | {(key.name, read_rule(key.name, entry))}
-            elif key.table in PORT_BOUND and is_up(self.config, key.port):
+            elif key.table in PORT_BOUND and is_up(self.config, key.port) and not change.direct:
                 self.flapped.add(key.port)
         if change.stage == FENCE:
             self.token = None
@@ -95,6 +115,7 @@ class SwitchView:
             self._next_token = self._offered + 1
 
     def observe(self, observed: Observed) -> None:
+        self._recall(observed)
         self._judge_token(observed)
         if self.flight:
             self._end_flight(self.flight, observed)
@@ -104,11 +125,26 @@ class SwitchView:
             for name, entry in observed.config.get("ACL_RULE", {}).items()
             if _is_isolation(name)
         }
-        self.config, self.ledger = observed.config, observed.ledger
+        self.config, self.facts, self.would_drop = (
+            observed.config,
+            observed.facts,
+            observed.would_drop,
+        )
         self.status = {name: s for name, s in observed.active.items() if _is_isolation(name)}
         self.was_read, self.read_error = True, ""
         self._update_possible()
-        self.enforced |= {rule for rule in self.in_force().values() if isinstance(rule, Drop)}
+        in_force = self.in_force().values()
+        self.enforced |= {rule for rule in in_force if isinstance(rule, Drop) and not rule.audit}
+
+    def _recall(self, observed: Observed) -> None:
+        self.ledger, self.memory = observed.ledger, observed.memory
+        if self.memory.chassis not in ("", _chassis(observed.config)):
+            self.memory, self.enforced, self.flapped = Memory(), set(), set()
+            # A replacement has the old one's originals only if it was given its configuration.
+            self.ledger = observed.ledger if markers.tokens(observed.config) else {}
+        elif not self.was_read:
+            self.enforced = set(map(Drop, self.memory.enforced))
+            self.flapped = set(self.memory.flapped)
 
     def _judge_token(self, observed: Observed) -> None:
         found = markers.tokens(observed.config)
@@ -124,7 +160,7 @@ class SwitchView:
     def _end_flight(self, change: Change, observed: Observed) -> None:
         self.flight = None
         outstanding = missing(observed.config, change.edits)
-        if change.stage != FENCE:
+        if change.stage not in (FENCE, RELEASE):
             # A read that lacks a successful Set is stale. A failed Set that wrote something was
             # not saved, and a restart would undo it. One more Set ends either state.
             stale = outstanding and not observed.error
@@ -145,12 +181,17 @@ class SwitchView:
         else:
             remembered = {(name, rule) for name, rule in self.possible if name in gone_from_config}
             self.leaving = set()
-            self.flapped = {port for port in self.flapped if not is_up(self.config, port)}
+            ports = self.flapped & self.config.get("PORT", {}).keys()
+            self.flapped = {port for port in ports if not is_up(self.config, port)}
         unread = gone_from_config - {name for name, _ in remembered}
         self.possible = {*remembered, *self.rules.items(), *((n, unread_rule(n)) for n in unread)}
 
     def has(self, key: Key) -> bool:
         return lookup(self.config, key) is not None
+
+
+def _chassis(config: Config) -> str:
+    return str((lookup(config, METADATA) or {}).get("mac", "")).lower()
 
 
 def _added(edits: Edits) -> Config:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from railwright.fabric.topology import Target
 from railwright.plan.model import Change
+from railwright.plan.staging import Batch
 
 
 @dataclass(frozen=True)
@@ -27,4 +28,18 @@ class Sent:
     error: str = ""
 
 
-Event = Read | Sending | Sent
+@dataclass(frozen=True)
+class BatchStarted:
+    rollout: str
+    batch: Batch
+
+
+@dataclass(frozen=True)
+class BatchEnded:
+    rollout: str
+    batch: Batch
+    trouble: str
+    """Why the rollout is paused, if it is."""
+
+
+Event = Read | Sending | Sent | BatchStarted | BatchEnded

@@ -1,50 +1,56 @@
 """Each switch's record of what Railwright changed that is not named `RW_…`, and what was there."""
 
-import json
-from abc import ABC, abstractmethod
-
 from railwright.api.faults import UserError
 from railwright.configdb.config import Key, Ledger
+from railwright.fabric.addresses import subnet
+from railwright.plan.model import Memory
+from railwright.rollout.shelf import Shelf, decoded, encoded
 
-FORMAT = 1
 
+class Ledgers:
+    """Raises UserError. A ledger that cannot be read is never overwritten."""
 
-class Ledgers(ABC):
-    """Both methods raise UserError. A subclass says where the bytes are kept."""
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._loaded: dict[str, tuple[Ledger, Memory]] = {}
 
-    def __init__(self) -> None:
-        self._loaded: dict[str, Ledger] = {}
-
-    async def load(self, switch: str) -> Ledger:
+    async def load(self, switch: str) -> tuple[Ledger, Memory]:
         if switch not in self._loaded:
-            content = await self._read(switch)
-            self._loaded[switch] = {} if content is None else self._decode(switch, content)
+            content = await self._shelf.read(switch, "ledger")
+            self._loaded[switch] = (
+                ({}, Memory()) if content is None else self._decode(switch, content)
+            )
         return self._loaded[switch]
 
-    async def extend(self, switch: str, originals: Ledger) -> None:
-        """Returns once the originals are durable. The first value seen of a key is kept."""
-        ledger = await self.load(switch)
-        if originals.keys() - ledger.keys():
-            ledger = {**originals, **ledger}
-            entries = {str(key): ledger[key] for key in sorted(ledger)}
-            await self._write(switch, json.dumps({"format": FORMAT, "originals": entries}).encode())
-            self._loaded[switch] = ledger
+    def evict(self, switch: str) -> None:
+        """For when another writer may have had the switch."""
+        self._loaded.pop(switch, None)
 
-    def _decode(self, switch: str, content: bytes) -> Ledger:
+    async def keep(self, switch: str, ledger: Ledger, memory: Memory) -> None:
+        if await self.load(switch) != (ledger, memory):
+            fields = {
+                "originals": {str(key): ledger[key] for key in sorted(ledger)},
+                "chassis": memory.chassis,
+                "joined": memory.joined,
+                "enforced": sorted(map(str, memory.enforced)),
+                "flapped": sorted(memory.flapped),
+                "converged": memory.converged,
+            }
+            await self._shelf.write(switch, "ledger", encoded(fields))
+            self._loaded[switch] = ledger, memory
+
+    def _decode(self, switch: str, content: bytes) -> tuple[Ledger, Memory]:
+        place = self._shelf.place(switch, "ledger")
         try:
-            data = json.loads(content)
-            if data["format"] != FORMAT:
-                raise UserError(f"{self._place(switch)} is from a newer Railwright; upgrade")
-            return {Key(*key.split("|", 1)): was for key, was in data["originals"].items()}
+            fields = decoded(content, place)
+            ledger = {Key(*key.split("|", 1)): was for key, was in fields["originals"].items()}
+            return ledger, Memory(
+                fields.get("chassis", ""),
+                fields.get("joined", False),
+                frozenset(map(subnet, fields.get("enforced", ()))),
+                frozenset(fields.get("flapped", ())),
+                dict(fields.get("converged", ())),
+            )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             remedy = "restore it, or delete it and lose the record of the original values"
-            raise UserError(f"{self._place(switch)} is not a ledger; {remedy}") from error
-
-    @abstractmethod
-    def _place(self, switch: str) -> str: ...
-
-    @abstractmethod
-    async def _read(self, switch: str) -> bytes | None: ...
-
-    @abstractmethod
-    async def _write(self, switch: str, content: bytes) -> None: ...
+            raise UserError(f"{place} is not a ledger; {remedy}") from error

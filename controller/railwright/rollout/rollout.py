@@ -8,9 +8,11 @@ from typing import NoReturn
 
 from railwright.fabric.topology import Target
 from railwright.plan.planner import Planner
+from railwright.rollout.batches import BatchRunner
 from railwright.rollout.connections import Connections
 from railwright.rollout.events import Event
 from railwright.rollout.ledger import Ledgers
+from railwright.rollout.shelf import Shelf
 from railwright.rollout.writer import Shared, Timing, Writer
 
 CONCURRENT_READS = 256
@@ -26,13 +28,17 @@ class Rollout:
         self,
         planner: Planner,
         connections: Connections,
-        ledgers: Ledgers,
+        shelf: Shelf,
         emit: Callable[[Event], None],
         *,
         inherited: Collection[Target] = (),
         timing: Timing | None = None,
+        by: str = "operator",
     ) -> None:
-        """`inherited` names the switches on which an earlier writer's Set may still land."""
+        """`inherited` names the switches on which an earlier writer's Set may still land.
+
+        `by` is whom the history names.
+        """
         self.started = asyncio.Event()
         """Set once every switch has been tried, or waited for long enough."""
         self._rested = asyncio.Event()
@@ -40,20 +46,23 @@ class Rollout:
         self._shared = Shared(
             planner,
             connections,
-            ledgers,
+            shelf,
+            Ledgers(shelf),
             timing or Timing(),
             emit,
             self.wake,
             rested=self._rested.set,
             reads=asyncio.Semaphore(CONCURRENT_READS),
             turn=asyncio.Lock(),
-            disruption=asyncio.Lock(),
+            by=by,
             started=self.started,
         )
         self._writers = {
             target: Writer(target, self._shared, inherited=target in inherited)
             for target in planner.topology.targets
         }
+        self._runner = BatchRunner(self._shared, self._writers)
+        self.batches = self._runner.batches
         self._tasks: dict[Writer, asyncio.Task[None]] = {}
         self._abandoned_a_set = False
 
@@ -68,6 +77,7 @@ class Rollout:
         return not self._abandoned_a_set and not self.unsettled
 
     def wake(self, targets: Iterable[Target]) -> None:
+        self._runner.wake()
         for target in targets:
             if writer := self._writers.get(target):
                 writer.wake()
@@ -90,8 +100,10 @@ class Rollout:
         await asyncio.gather(*(writer.read() for writer in self._writers.values()))
 
     async def run(self) -> NoReturn:
+        self._tasks.clear()
         async with asyncio.TaskGroup() as group:
             group.create_task(self._allow_writes())
+            group.create_task(self._runner.run())
             while True:
                 self._rewired.clear()
                 for writer in self._writers.values() - self._tasks.keys():
@@ -115,9 +127,10 @@ class Rollout:
     async def converge(self) -> None:
         """Runs until no writer has anything left that it can do."""
         async with asyncio.TaskGroup() as group:
+            self.wake(self._writers)
             running = group.create_task(self.run())
-            writers = self._writers.values()
-            while writers and not (self.started.is_set() and all(w.resting for w in writers)):
+            workers: list[Writer | BatchRunner] = [*self._writers.values(), self._runner]
+            while not (self.started.is_set() and all(worker.resting for worker in workers)):
                 self._rested.clear()
                 await self._rested.wait()
             running.cancel()

@@ -5,23 +5,33 @@ whatever waited goes out together.
 """
 
 import asyncio
+import logging
 import math
 from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from time import monotonic
 from typing import NoReturn
 
 from railwright.api.faults import UserError
+from railwright.api.switch import Management
+from railwright.configdb.facts import Health
 from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Target
-from railwright.plan.model import Change, Observed, Unknown
+from railwright.plan.health import hands_off
+from railwright.plan.model import Change, Unknown
 from railwright.plan.planner import Planner
-from railwright.plan.steps import PERMITS, TUNE
+from railwright.plan.stages import FENCE, PERMITS, STAGED, TUNE
 from railwright.rollout.connections import Connections
 from railwright.rollout.events import Event, Read, Sending, Sent
+from railwright.rollout.history import History, Record
 from railwright.rollout.ledger import Ledgers
+from railwright.rollout.reading import read_switch
+from railwright.rollout.shelf import Shelf
+from railwright.sonic.readings import read_health
 from railwright.sonic.switch import SwitchClient, SwitchError
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,6 +60,7 @@ class Shared:
 
     planner: Planner
     connections: Connections
+    shelf: Shelf
     ledgers: Ledgers
     timing: Timing
     emit: Callable[[Event], None]
@@ -57,7 +68,7 @@ class Shared:
     rested: Callable[[], None]
     reads: asyncio.Semaphore
     turn: asyncio.Lock
-    disruption: asyncio.Lock
+    by: str
     started: asyncio.Event
 
 
@@ -70,10 +81,15 @@ class Writer:
         self._shared = shared
         self._view = shared.planner.views[target.switch]
         self._woken = asyncio.Event()
+        self._line = asyncio.Lock()
+        """Held for each exchange with the switch, since the health check shares the connection."""
+        self._history = History(shared.shelf, target.switch)
         # How the last Set ended, kept until a read succeeds and the Planner can be told.
         self._may_land, self._error = inherited, ""
         self._has_sent = inherited
         self._read_at, self._retry_at, self._tune_at = 0.0, math.inf, math.inf
+        self._facts_at = 0.0
+        self._is_unkept = False
         self._failed_reads = self._failed_sets = 0
         self._programming_since: float | None = None
 
@@ -103,7 +119,7 @@ class Writer:
 
     def _due(self) -> Change | None:
         shared, planner = self._shared, self._shared.planner
-        writable = shared.started.is_set() and planner.topology.fabric.spec.writable
+        writable = shared.started.is_set() and planner.topology.is_writable(self.target.switch)
         change = planner.peek(self.target) if writable else None
         if change and change.stage == TUNE and planner.outlook(self.target).expects_permits:
             self._tune_at = min(self._tune_at, monotonic() + shared.timing.tuning_yields)
@@ -112,6 +128,9 @@ class Writer:
         return change
 
     async def _rest(self) -> None:
+        await self._write_down()
+        if self._woken.is_set():
+            return
         timing, since = self._shared.timing, self._programming_since
         rereading = 0 < self._failed_reads < timing.attempts
         polling = since is not None and monotonic() - since < timing.programming
@@ -123,43 +142,83 @@ class Writer:
             async with asyncio.timeout(min(self._read_at, next_write) - monotonic()):
                 await self._woken.wait()
 
+    async def _write_down(self) -> None:
+        """Done at rest, so that no job waits for it. A failure is tried again at the next."""
+        planner, view = self._shared.planner, self._view
+        name = self.target.switch
+        may_write = planner.topology.is_writable(name) and not planner.goal.passes_over(name)
+        try:
+            if (
+                self._is_unkept
+                and may_write
+                and view.was_read
+                and not hands_off(planner.outlook(self.target))
+            ):
+                await self._shared.ledgers.keep(name, *planner.to_keep(self.target))
+                self._is_unkept = False
+            await self._history.flush()
+        except UserError as error:
+            log.warning("%s: its records are not up to date: %s", name, error)
+
+    @property
+    def _management(self) -> Management:
+        return self._shared.planner.topology.switches[self.target.switch].spec.management
+
     async def _client(self) -> SwitchClient:
-        switch = self._shared.planner.topology.switches[self.target.switch]
-        return await self._shared.connections.to(self.target, switch.spec.management)
+        return await self._shared.connections.to(self.target, self._management)
+
+    async def read_health(self) -> Health:
+        async with self._line:
+            return await read_health(await self._client())
+
+    async def is_readable(self) -> bool:
+        """Has the switch read at the writer's next turn, and waits for that."""
+        self._read_at = 0.0
+        self.tried.clear()
+        self.wake()
+        await self.tried.wait()
+        return not self._view.read_error
 
     async def read(self) -> None:
         view = self._view
 
         def known() -> tuple[object, ...]:
-            return view.config, view.status, view.token, view.flight, view.read_error
+            told = view.facts, view.would_drop
+            return view.config, view.status, view.token, view.flight, view.read_error, told
 
         before = known()
-        await self._read()
+        async with self._line:
+            await self._read()
         self.tried.set()
         self._shared.emit(Read(self.target, view.read_error, changed=known() != before))
 
     async def _read(self) -> None:
         shared, timing = self._shared, self._shared.timing
+        ask_facts = monotonic() >= self._facts_at
         try:
             async with shared.reads:
-                ledger = await shared.ledgers.load(self.target.switch)
-                client = await self._client()
-                # In this order, a rule that is in neither answer has left the ASIC too.
-                config = await client.read_config()
-                status = await client.read_acl_status()
+                ledger, memory = await shared.ledgers.load(self.target.switch)
+                seen = await read_switch(
+                    await self._client(), self._view.facts, ask_facts=ask_facts
+                )
             # Many answers can arrive at once. One per turn of the loop leaves room for a Lease.
             async with shared.turn:
                 await asyncio.sleep(0)
-            check_identity(shared.planner.topology, self.target.switch, config)
+            check_identity(shared.planner.topology, self.target.switch, seen.config)
         except UserError as error:
-            shared.planner.observe(self.target, Unknown(str(error)))
-            self._read_at = monotonic() + self._backoff(self._failed_reads)
+            shared.wake(shared.planner.observe(self.target, Unknown(str(error))))
+            # It may come back as another image, or as another switch.
+            self._read_at, self._facts_at = monotonic() + self._backoff(self._failed_reads), 0.0
             self._failed_reads += 1
             await shared.connections.drop(self.target)
             return
-        observed = Observed(config, status, self._may_land, self._error, ledger)
-        self._may_land, self._error, self._failed_reads = False, "", 0
-        shared.wake(shared.planner.observe(self.target, observed))
+        if ask_facts:
+            self._facts_at = monotonic() + timing.reread
+        seen = replace(
+            seen, in_flight=self._may_land, error=self._error, ledger=ledger, memory=memory
+        )
+        self._may_land, self._error, self._failed_reads, self._is_unkept = False, "", 0, True
+        shared.wake(shared.planner.observe(self.target, seen))
         now, view = monotonic(), self._view
         if not view.failures:
             self._failed_sets = 0
@@ -180,43 +239,48 @@ class Writer:
 
     async def _write(self, expected: Change) -> None:
         shared = self._shared
-        async with AsyncExitStack() as stack:
-            if expected.disruptive:
-                await stack.enter_async_context(shared.disruption)
-            if not _is_narrow(expected):
-                await self.read()
+        if expected.stage == FENCE:
+            shared.ledgers.evict(self.target.switch)
+        if not _is_narrow(expected):
+            await self.read()
+        async with self._line:
             # The world may have moved while we waited: start again if the change did.
             change = shared.planner.peek(self.target)
-            if not change or (change.stage, change.disruptive) != (
-                expected.stage,
-                expected.disruptive,
-            ):
+            is_same = change and change.stage == expected.stage
+            if not (is_same and (change := shared.planner.begin(self.target))):
                 return
-            if change := shared.planner.begin(self.target):
-                await self._send(change)
-                await self.read()
-                if change.disruptive and (
-                    self._view.read_error or change.stage in self._view.failures
-                ):
-                    # What hurt one switch must not be tried on the next.
-                    shared.planner.allow_disruption = False
+            await self._send(change)
+        await self.read()
 
     async def _send(self, change: Change) -> None:
-        shared = self._shared
+        shared, is_staged = self._shared, change.stage in STAGED
+        record = Record.of(change, shared.by, shared.planner.staging.rollout if is_staged else "")
         shared.emit(Sending(change))
         began = monotonic()
         try:
-            await shared.ledgers.extend(self.target.switch, change.originals)
-            client = await self._client()
+            if change.originals:
+                await shared.ledgers.keep(self.target.switch, *shared.planner.to_keep(self.target))
+            if is_staged:
+                self._history.note(record)
+                await self._history.flush()  # Whatever becomes of us, it can be undone.
+            if change.direct:
+                send = (await shared.connections.over_ssh(self.target, self._management)).load
+            else:
+                send = (await self._client()).write
             self._has_sent = True
-            await client.write(change.patch)
+            await send(change.patch)
         except UserError as error:
             self._error = str(error)
             self._may_land = isinstance(error, SwitchError) and error.may_land
         self._programming_since = None
+        self._history.note(replace(record, error=self._error))
         shared.emit(Sent(change, monotonic() - began, self._error))
 
 
 def _is_narrow(change: Change) -> bool:
     """Whether it touches only our own entries, so that an old read can overwrite no one's work."""
-    return change.stage in (PERMITS, TUNE) and all(len(op.path) > 1 for op in change.patch)
+    return (
+        change.stage in (PERMITS, TUNE)
+        and not change.originals
+        and all(len(op.path) > 1 for op in change.patch)
+    )

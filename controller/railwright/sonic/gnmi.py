@@ -18,8 +18,7 @@ from railwright.configdb.config import Config, Entry, Table, loads
 from railwright.configdb.patch import Op
 from railwright.sonic.channel import endpoint, open_channel
 from railwright.sonic.credentials import Credentials
-from railwright.sonic.readings import Denied
-from railwright.sonic.switch import SwitchError
+from railwright.sonic.switch import Denied, SwitchError
 
 READ_SECONDS = 30.0
 SET_SECONDS = 800.0
@@ -133,7 +132,7 @@ class GnmiClient:
         login = self.credentials
         metadata = (("username", login.username), ("password", login.password))
         call = getattr(self._stub, method)
-        return await call(request, timeout=seconds, metadata=metadata if login.username else None)
+        return await call(request, timeout=seconds, metadata=metadata if login.password else None)
 
     def _explained(self, error: grpc.aio.AioRpcError) -> SwitchError:
         """Raise it from None, or a traceback would print what it leaves out."""

@@ -7,13 +7,9 @@ from typing import TypeVar
 from railwright.compiler.isolation import TABLES
 from railwright.configdb.config import Config, Entry, Table, entries
 from railwright.configdb.facts import Facts, Health
-from railwright.sonic.switch import SwitchClient, SwitchError
+from railwright.sonic.switch import Denied, SwitchClient
 
 _T = TypeVar("_T")
-
-
-class Denied(SwitchError):
-    """The switch answered, but does not serve that database, or not to this login."""
 
 
 async def read_facts(client: SwitchClient, config: Config) -> Facts:

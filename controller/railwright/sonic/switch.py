@@ -15,6 +15,10 @@ class SwitchError(UserError):
         """Whether the Set may be running still, or may yet start."""
 
 
+class Denied(SwitchError):
+    """The switch answered, but does not serve that database, or not to this login."""
+
+
 class SwitchClient(Protocol):
     """Each call has a deadline, and fails with a SwitchError."""
 

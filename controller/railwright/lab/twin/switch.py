@@ -159,12 +159,14 @@ class TwinSwitch:
 
     def restart(self) -> None:
         """Boots from the saved configuration. Whoever waits for a Set loses the connection."""
+        checkpoint = self._checkpoint  # A file, which only the end of a Set deletes.
         while self._queue:
             pending, _ = self._queue[0]
             self._finish(SetError(Cause.RESTARTED, "Socket closed", f"{self.name} restarted"))
             if pending.on_lost:
                 pending.on_lost()
         self._boot()
+        self._checkpoint = checkpoint
         if self._record:
             self.history.append(self.config)
         if self.on_move:

@@ -1,0 +1,46 @@
+"""`history`."""
+
+from pathlib import Path
+
+from railwright.api.faults import UserError, counted, suggest
+from railwright.app.state import StateFolder
+from railwright.cli.diffs import step_lines, steps_json
+from railwright.cli.output import out, print_json, say
+from railwright.cli.running import Source
+from railwright.rollout.history import History, Record
+
+
+async def history(
+    source: Source, state: Path, names: list[str], *, diff: bool, last: int, as_json: bool
+) -> bool:
+    inputs = await source.load_fabrics()
+    fabrics = {name: t.fabric for t in inputs.topologies.values() for name in t.switches}
+    if unknown := [name for name in names if name not in fabrics]:
+        raise UserError(
+            f"There is no Switch {unknown[0]}; {suggest(unknown[0], fabrics, 'check the input')}"
+        )
+    found: list[tuple[str, Record]] = []
+    async with source.shelves(StateFolder(state)) as shelf_of:
+        for name in dict.fromkeys(names or fabrics):
+            records = await History(shelf_of(fabrics[name]), name).records("history", "jobs")
+            found += [(name, record) for record in records]
+    found.sort(key=lambda pair: pair[1].time)
+    shown = found[-last:]
+    if as_json:
+        sets = [vars(r) | {"switch": name, "edits": steps_json(r.steps)} for name, r in shown]
+        print_json({"ok": True, "sets": sets, "older": len(found) - len(shown)})
+        return True
+    if not found:
+        say("Nothing is recorded. Is this the --state, or the cluster, that wrote to them?")
+    if older := len(found) - len(shown):
+        say(f"({counted(older, 'older Set')}; see --last)", "dim")
+    for name, record in shown:
+        rollout = f", rollout {record.rollout}" if record.rollout else ""
+        what = f"{record.stage}, {counted(len(record.edits), 'edit')}{rollout}"
+        say(f"{record.time}  {name}: {what}, by {record.by}", "bold")
+        say(f"    {record.reason}: {record.why}")
+        if record.error:
+            say(f"    failed: {record.error}", "red")
+        if diff:
+            out.print(*step_lines(record.steps), sep="\n")
+    return True

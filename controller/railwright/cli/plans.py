@@ -1,0 +1,83 @@
+"""A plan, and how a run ended, as text and as JSON."""
+
+from dataclasses import asdict
+from typing import Any
+
+from railwright.api.faults import counted, listed
+from railwright.app import planning
+from railwright.app.applying import describe_disruption
+from railwright.app.planning import FabricPlan, Problem
+from railwright.cli.diffs import change_json, change_lines
+from railwright.cli.output import out, print_json, say, warn
+from railwright.plan.rehearsal import Stage
+
+
+def show_plans(plans: list[FabricPlan], *, as_json: bool, from_cluster: bool) -> bool:
+    stages = [stage for plan in plans for stage in plan.stages]
+    problems: list[Problem] = []
+    notes: list[Problem] = []
+    for plan in plans:
+        problems += dict.fromkeys([*plan.refusals, *planning.problems(plan.rehearsal.outcome)])
+        notes += [*plan.cautions, *planning.notes(plan.rehearsal.outcome)]
+    rules = {leaf: figures for plan in plans for leaf, figures in plan.rules.items()}
+    hashes = {p.topology.fabric.name: h for p in plans if from_cluster and (h := p.approval())}
+    if as_json:
+        budgets = [{"switch": s, "needed": n, "budget": b} for s, (n, b) in rules.items()]
+        document = {"stages": [*map(_stage_json, stages)], "rules": budgets, "approve": hashes}
+        print_json(document | outcome_json(problems, notes))
+    else:
+        _show_stages(stages)
+        if stages and rules:
+            leaf, (needed, budget) = max(
+                rules.items(), key=lambda item: item[1][0] / max(item[1][1], 1)
+            )
+            say(f"The fullest leaf, {leaf}, would hold {counted(needed, 'rule')} of {budget:,}.")
+        for fabric, digest in hashes.items():
+            say(f"To consent, set spec.rollout.approve of Fabric {fabric} to {digest}", "bold")
+    for plan in plans:
+        _warn_of_consent(plan, is_operators=from_cluster and bool(plan.operated))
+    return report(problems, notes)
+
+
+def _stage_json(stage: Stage) -> dict[str, Any]:
+    batch = {"batch": stage.batch} if stage.batch else {}
+    changes = [*map(change_json, stage.changes)]
+    return {"name": stage.name, "disruptive": stage.disruptive, **batch, "changes": changes}
+
+
+def _show_stages(stages: list[Stage]) -> None:
+    for number, stage in enumerate(stages, 1):
+        batch = f", batch {stage.batch}" if stage.batch else ""
+        say(f"Stage {number}: {stage.name}{batch}{' (disruptive)' * stage.disruptive}", "bold cyan")
+        for change in stage.changes:
+            out.print(*change_lines(change, str(change.target)), sep="\n")
+    sets = counted(sum(len(stage.changes) for stage in stages), "Set")
+    say(f"{sets} in {counted(len(stages), 'stage')}." if stages else "Nothing to write.", "bold")
+
+
+def _warn_of_consent(plan: FabricPlan, *, is_operators: bool) -> None:
+    fabric = plan.topology.fabric
+    if not fabric.spec.writable:
+        warn(f"Fabric {fabric.name} allows no writes; this is what enforcing would do.")
+    if plan.operated and not is_operators:
+        warn(f"An operator manages {listed(plan.operated)}, so apply would refuse.")
+    if plan.pruned:
+        warn(f"This revokes {listed(plan.pruned)}, absent from the input; apply needs --prune.")
+    if disruption := describe_disruption(plan):
+        warn(f"{disruption}." if is_operators else f"{disruption}; that needs --allow-disruption.")
+
+
+def outcome_json(problems: list[Problem], notes: list[Problem]) -> dict[str, Any]:
+    return {
+        "ok": not problems,
+        "problems": [*map(asdict, problems)],
+        "notes": [*map(asdict, notes)],
+    }
+
+
+def report(problems: list[Problem], notes: list[Problem]) -> bool:
+    for note in notes:
+        warn(note)
+    for problem in problems:
+        warn(problem, "red")
+    return not problems

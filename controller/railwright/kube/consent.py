@@ -1,0 +1,48 @@
+"""The base rollout in the Fabric: the hash that it offers, and the approval that spends it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from railwright.api.faults import listed
+from railwright.api.rollout import RolloutPolicy
+from railwright.fabric.topology import Target
+from railwright.kube.client import Json
+from railwright.plan.batching import Batches, Proposal
+
+
+@dataclass(frozen=True)
+class Decision:
+    status: Json
+    accepted: Proposal | None
+
+
+class Consent:
+    """A hash is recorded as spent before it is acted on, so a restart cannot use it again."""
+
+    def __init__(self, batches: Batches, status: Json, wake: Callable[[set[Target]], None]) -> None:
+        self._batches = batches
+        self._wake = wake
+        batches.staging.paused = status.get("rollout", {}).get("paused", "")
+
+    def decide(self, policy: RolloutPolicy, status: Json) -> Decision:
+        staging, spent = self._batches.staging, status.get("rollout", {}).get("spent", "")
+        if policy.approve != spent:
+            staging.approved.clear()  # Taking the approval away stops what it allowed.
+        self._batches.lift_empty_pause()
+        proposal = self._batches.proposal(spent)
+        if proposal and policy.approve == proposal.hash and not staging.batch:
+            fields = {"plan": "", "message": f"approved: {proposal}", "paused": ""}
+            return Decision(fields | {"spent": proposal.hash}, proposal)
+        message = f"{proposal} waits for consent" if proposal else ""
+        if proposal and policy.approve not in ("", spent):
+            message += f"; {policy.approve} is not the hash of this plan"
+        if staging.batch:
+            message = f"rollout {staging.rollout} is on {listed(staging.batch)}"
+        fields = {"plan": proposal.hash if proposal else "", "message": message}
+        return Decision(fields | {"paused": staging.paused[:1000], "spent": spent}, None)
+
+    def act_on(self, decision: Decision) -> None:
+        """Once its status is written."""
+        if decision.accepted:
+            self._batches.approve(decision.accepted)
+            self._wake({Target(switch) for switch, _ in decision.accepted.sections})

@@ -1,0 +1,56 @@
+"""Why a Set is sent, for the history and for Events."""
+
+from railwright.api.faults import listed
+from railwright.compiler import live
+from railwright.compiler.isolation import owner_in
+from railwright.plan import drift, stages
+from railwright.plan.compiled import Goal
+from railwright.plan.model import Change, Verdict
+from railwright.plan.steps import Outlook
+
+_FIXED = {
+    stages.FENCE: Verdict("Fence", "so that no earlier Set can land later"),
+    stages.RESTORE: Verdict("PortsLeftDown", "a Set that failed left these ports down"),
+    stages.BIND: Verdict("Isolation", "its host ports changed"),
+    stages.AUDIT: Verdict("Isolation", "its mode is Audit"),
+    stages.ENFORCE: Verdict("Isolation", "its mode is Enforce"),
+    stages.DRAIN: Verdict("Maintenance", "its state is Maintenance"),
+    stages.UNDRAIN: Verdict("Maintenance", "it is Active again, and its base reads back"),
+}
+
+
+def cause(outlook: Outlook, change: Change, goal: Goal) -> Verdict:
+    stage, fabric = change.stage, outlook.topology.fabric
+    if outlook.handing_back:
+        return Verdict("Unmanage", "it is being handed back")
+    if stage in (stages.BIND, stages.ENFORCE, stages.PERMITS) and (
+        found := listed(drift.breaches(outlook), 2)
+    ):
+        return Verdict("IsolationBroken", f"URGENT, and being repaired: {found}")
+    if stage in _FIXED:
+        return _FIXED[stage]
+    if stage == stages.UNDO and goal.undo:
+        return Verdict("Undo", f"undoing {goal.undo.rollout}")
+    if stage not in stages.STAGED:
+        return Verdict("Jobs", _jobs(outlook, change))
+    if outlook.has_drifted(stage):
+        return Verdict("Drifted", f"repairing {listed(change.edits, 2)}, which someone changed")
+    consent = f", approved as {fabric.spec.rollout.approve}" if outlook.staging.approved else ""
+    return Verdict("Resources", f"the resources ask for it{consent}")
+
+
+def _jobs(outlook: Outlook, change: Change) -> str:
+    jobs = outlook.grants.running_on(outlook.target.switch)
+    if change.stage == stages.TUNE:
+        winners = live.winners(outlook.topology.fabric.spec, outlook.compiled.base, jobs).values()
+        return f"for {listed(winners)}" if winners else "no job tunes it now"
+    if change.stage == stages.BALANCE:
+        return f"for {listed(sorted(jobs))}" if jobs else "it was between two modes"
+    added = {owner_in(key.name) for key, entry in change.edits.items() if entry}
+    removed = {owner_in(key.name) for key, entry in change.edits.items() if not entry}
+    served = sorted(key for key, claim in jobs.items() if claim.owner in added)
+    parts = (
+        served and f"for {listed(served)}",
+        removed and f"old rules of {listed(sorted(removed))}",
+    )
+    return "; ".join(map(str, filter(None, parts)))

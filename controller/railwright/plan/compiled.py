@@ -1,0 +1,131 @@
+"""A switch's base against one read of it. Rules come and go without changing this."""
+
+import hashlib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+
+from railwright.api.faults import listed
+from railwright.compiler.base import Base, compile_base
+from railwright.compiler.isolation import TABLES
+from railwright.configdb.config import Config, Edits, edited, items_of, missing
+from railwright.configdb.facts import Facts
+from railwright.configdb.invalid import foreign_faults
+from railwright.configdb.limits import Updater
+from railwright.fabric.addresses import subnet
+from railwright.fabric.identity import memberships, routed_subnets
+from railwright.fabric.topology import PortId, Target, Topology
+from railwright.plan.reversal import Undo, as_found
+from railwright.plan.sections import Section, unfinished
+from railwright.plan.stages import HAND_BACK, UNDO
+from railwright.plan.view import SwitchView
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What stands in for the resources' base, if anything does."""
+
+    undo: Undo | None = None
+    hand_back: Collection[str] = ()
+
+    def passes_over(self, switch: str) -> bool:
+        return bool(self.hand_back) and switch not in self.hand_back
+
+
+@dataclass(frozen=True)
+class Compiled:
+    found: Config = field(default_factory=dict)
+    facts: Facts = field(default_factory=Facts)
+    base: Base = field(default_factory=lambda: Base({}))
+    binding: Edits = field(default_factory=dict)
+    sections: list[Section] = field(default_factory=list)
+    misfits: dict[PortId, str] = field(default_factory=dict)
+    inputs: str = ""
+    """A digest of the resources that the base came from."""
+
+
+def compiled(
+    topology: Topology, switch: str, view: SwitchView, goal: Goal, last: Compiled | None = None
+) -> Compiled:
+    if not view.config:
+        return Compiled()
+    found = {name: table for name, table in view.config.items() if name != "ACL_RULE"}
+    if last and last.found == found and last.facts == view.facts:
+        return last
+    spec = topology.switches[switch].spec
+    base = compile_base(topology, Target(switch), found, view.ledger, view.facts)
+    # With no Platform to say, the updater is taken not to know the ASIC.
+    updater = base.updater or Updater(view.facts.release(spec.sonic_version), knows_asic=False)
+    if switch in goal.hand_back:
+        base = _reversed(base, HAND_BACK, as_found(found, view.ledger, base), found, updater)
+    elif goal.hand_back or spec.state == "Maintenance" or topology.mode_of(switch) == "Audit":
+        base = replace(base, sections={}, slots={}, unsupported=[])
+    elif goal.undo:
+        base = _undone(base, goal.undo, switch, found, updater)
+    may_load = spec.management.direct_load
+    sections = (
+        unfinished(name, wanted, found, updater, modes=base.modes.get(name, ()), may_load=may_load)
+        for name, wanted in base.sections.items()
+    )
+    return Compiled(
+        found,
+        view.facts,
+        base,
+        missing(found, base.isolation),
+        [*filter(None, sections)],
+        dict(_misfits(topology, switch, found)),
+        _inputs(topology, switch),
+    )
+
+
+def _undone(base: Base, undo: Undo, switch: str, found: Config, updater: Updater) -> Base:
+    if undo.problem:
+        return replace(base, sections={}, problem=undo.problem)
+    if overtaken := undo.overtaken(switch, found):
+        why = f"{listed(overtaken, 2)} changed again after {undo.rollout}; undo that first"
+        return replace(base, sections={}, problem=why)
+    return _reversed(base, UNDO, undo.inverse(switch, found), found, updater)
+
+
+def _reversed(base: Base, name: str, edits: Edits, found: Config, updater: Updater) -> Base:
+    faults = set(foreign_faults(edited(found, edits), updater.release))
+    if new := sorted(faults.difference(foreign_faults(found, updater.release))):
+        return replace(base, sections={}, problem=f"going back would leave {new[0]}")
+    return replace(base, sections={name: edits}, modes={}, problem="", unsupported=[])
+
+
+def _misfits(topology: Topology, switch: str, config: Config) -> Iterator[tuple[PortId, str]]:
+    """A permit names a subnet, so one that is really on another port would join two owners."""
+    routed, groups = routed_subnets(config), memberships(config)
+    tables = config.get("ACL_TABLE", {})
+    bound = {port for name in TABLES for port in items_of(tables.get(name, {}).get("ports"))}
+    for port in topology.host_ports(switch):
+        addresses = topology.ports[port].addresses
+        if port.name in groups:
+            yield port, f"it is in {groups[port.name]}, and only a routed port can be isolated"
+        elif absent := [a for a in addresses if subnet(a) not in routed[port.name]]:
+            yield port, f"the switch does not route {absent[0]} on it"
+        elif port in topology.link_ends and port.name not in bound:
+            yield port, "another Switch names it as a link"
+
+
+_OF_FABRIC = {"qos", "underlay", "classes", "balancing", "overlays", "isolation"}
+_OF_SWITCH = {"role", "hwsku", "asn", "loopbacks", "ports"}
+
+
+def _inputs(topology: Topology, switch: str) -> str:
+    """Defaults are left out, so that a new field in a later release changes nothing."""
+    spec, platform = topology.switches[switch].spec, topology.platform(switch)
+    labels = topology.switches[switch].metadata.labels
+    far_ends = (topology.far_end(PortId(switch, port.name)) for port in spec.ports)
+    parts = [
+        topology.fabric.spec.model_dump_json(include=_OF_FABRIC, exclude_defaults=True),
+        spec.model_dump_json(include=_OF_SWITCH, exclude_defaults=True),
+        str(sorted(labels.items())) if topology.fabric.spec.overlays else "",
+        platform.model_dump_json(exclude_defaults=True) if platform else "",
+        *(
+            f"{topology.switches[far.switch].spec.asn} {end.addresses} {end.cable_meters}"
+            for far in far_ends
+            if far and (end := topology.ports[far])
+        ),
+    ]
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]

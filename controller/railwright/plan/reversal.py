@@ -1,0 +1,81 @@
+"""Going back: to how a switch was before one rollout, or before Railwright came."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from railwright.compiler import live, markers
+from railwright.compiler.base import Base
+from railwright.compiler.isolation import FAMILIES
+from railwright.configdb.config import (
+    Config,
+    Edits,
+    Entry,
+    Key,
+    Ledger,
+    edited,
+    entries,
+    items_of,
+    lookup,
+)
+from railwright.configdb.limits import changed_fields
+
+Step = tuple[Entry | None, Entry | None]
+"""An entry before and after."""
+
+ISOLATION_TABLES = tuple(
+    key
+    for family in FAMILIES.values()
+    for key in (Key("ACL_TABLE", family.table), Key("ACL_TABLE_TYPE", family.type))
+)
+
+
+@dataclass(frozen=True)
+class Undo:
+    rollout: str
+    steps: Mapping[str, Mapping[Key, Step]] = field(default_factory=dict)
+    """What the rollout changed, or may have, on each switch."""
+    problem: str = ""
+    """Why that is not known."""
+
+    def inverse(self, switch: str, config: Config) -> Edits:
+        """Field by field, so that what others have since added to an entry stays."""
+        edits: Edits = {}
+        for key, (before, after) in self.steps.get(switch, {}).items():
+            now, fields = lookup(config, key), changed_fields(before, after)
+            if before is None or after is None or now is None:
+                edits[key] = before
+            else:
+                kept = {name: value for name, value in now.items() if name not in fields}
+                edits[key] = kept | {name: before[name] for name in before if name in fields}
+        return edits
+
+    def overtaken(self, switch: str, config: Config) -> list[Key]:
+        """The entries that have been changed again since. Jobs edit ours as a matter of course."""
+        return [
+            key
+            for key, step in self.steps.get(switch, {}).items()
+            if not key.ours
+            and (now := lookup(config, key)) is not None
+            and any(
+                all(now.get(name) != (entry or {}).get(name) for entry in step)
+                for name in changed_fields(*step)
+            )
+        ]
+
+
+def as_found(config: Config, ledger: Ledger, base: Base) -> Edits:
+    """The originals, and no definition of ours that they can do without.
+
+    A switch that booted from `render` was found with ours bound to its ports, and keeps those.
+    """
+    originals: Edits = live.compile_tuning(base, config, {}) | dict(ledger)
+    others = (entry for key, entry in entries(edited(config, originals)) if not key.ours)
+    used = {name for entry in others for value in entry.values() for name in items_of(value)}
+    return originals | {
+        key: None
+        for key, _ in entries(config)
+        if key.ours
+        and key.head not in used
+        and not markers.is_marker(key)
+        and key not in ISOLATION_TABLES
+    }

@@ -1,0 +1,43 @@
+"""What the base rollout has consent for, and how far it has got."""
+
+from dataclasses import dataclass, field
+
+from railwright.configdb.config import Edits
+from railwright.fabric.topology import PortId
+from railwright.plan.sections import Section
+
+Batch = dict[str, bool]
+"""Switches, and whether each may interrupt traffic."""
+
+
+@dataclass
+class Staging:
+    approved: dict[tuple[str, str], Edits] = field(default_factory=dict)
+    """The edits that were shown and approved, by switch and section, until they are made."""
+    approves_all: bool = False
+    interrupts_jobs: bool = False
+    paused: str = ""
+    batch: Batch = field(default_factory=dict)
+    touched: dict[str, frozenset[str]] = field(default_factory=dict)
+    """Those of the batch that have been sent a Set of it, and what those Sets interrupted."""
+    rollout: str = ""
+    """What the history calls this run of batches."""
+    reserved: set[PortId] = field(default_factory=set)
+    """Idle host ports that the batch affects, on which no job may start meanwhile."""
+
+    def covers(self, switch: str, section: Section) -> bool:
+        approved = self.approved.get((switch, section.name))
+        return self.approves_all or (
+            approved is not None and section.edits.items() <= approved.items()
+        )
+
+    def spend(self, switch: str, pending: list[Section]) -> None:
+        """Consent is good once: it does not outlast the change that it was for."""
+        names = {section.name for section in pending}
+        for key in [key for key in self.approved if key[0] == switch and key[1] not in names]:
+            del self.approved[key]
+
+    def pause(self, why: str) -> None:
+        """What hurt one switch is not tried on the next, nor again, without new consent."""
+        self.paused, self.approves_all = self.paused or why, False
+        self.approved.clear()

@@ -1,0 +1,99 @@
+"""Runs the base rollout: a batch, a wait, a health check, and only then the next batch."""
+
+import asyncio
+import secrets
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from time import monotonic
+from typing import NoReturn
+
+from railwright.api.faults import UserError, listed
+from railwright.configdb.facts import Health
+from railwright.fabric.topology import Target
+from railwright.plan.batching import Batches
+from railwright.plan.staging import Batch
+from railwright.rollout.events import BatchEnded, BatchStarted
+from railwright.rollout.writer import Shared, Writer
+
+
+class BatchRunner:
+    def __init__(self, shared: Shared, writers: Mapping[Target, Writer]) -> None:
+        self.batches = Batches(shared.planner)
+        self.resting = False
+        """Whether it is waiting for something that only a writer or a person can do."""
+        self._shared = shared
+        self._writers = writers
+        self._woken = asyncio.Event()
+
+    def wake(self) -> None:
+        self.resting = False
+        self._woken.set()
+
+    async def run(self) -> NoReturn:
+        await self._shared.started.wait()
+        while True:
+            self._woken.clear()
+            if batch := self.batches.choose():
+                await self._carry_out(batch)
+            else:
+                await self._rest()
+
+    async def _rest(self) -> None:
+        self.resting = not self._woken.is_set()
+        self._shared.rested()
+        await self._woken.wait()
+        await asyncio.sleep(self._shared.timing.first_poll)  # Reads come in bursts.
+        self._woken.clear()
+
+    async def _carry_out(self, chosen: Batch) -> None:
+        shared, batches, staging = self._shared, self.batches, self.batches.staging
+        before = await self._baselines(chosen)
+        # The world may have moved while we read, and any part of a batch is as safe as the whole.
+        batch = {name: may for name, may in batches.choose().items() if name in before}
+        if not batch:
+            return
+        if batches.is_new_rollout:
+            staging.rollout = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-r{secrets.token_hex(2)}"
+        shared.wake(batches.open(batch))
+        shared.emit(BatchStarted(staging.rollout, batch))
+        while not batches.is_written:
+            await self._rest()
+        trouble = "" if staging.paused else await self._health_check(before)
+        shared.wake(batches.close(trouble))
+        shared.emit(BatchEnded(staging.rollout, batch, staging.paused))
+
+    async def _health(self, switch: str) -> Health | str:
+        writer = self._writers.get(Target(switch))
+        try:
+            return await writer.read_health() if writer else "it has left the fabric"
+        except UserError as error:
+            return f"its health cannot be read: {error}"
+
+    async def _baselines(self, batch: Batch) -> dict[str, Health]:
+        found = dict(zip(batch, await asyncio.gather(*map(self._health, batch)), strict=True))
+        for name, answer in found.items():
+            writer = self._writers.get(Target(name))
+            # One that cannot be read at all is passed over. It holds up no one.
+            if isinstance(answer, str) and writer and await writer.is_readable():
+                self._shared.wake(self.batches.close(f"{name}: {answer}"))
+                self._shared.emit(BatchEnded("", batch, self.batches.staging.paused))
+        return {name: answer for name, answer in found.items() if isinstance(answer, Health)}
+
+    async def _health_check(self, before: dict[str, Health]) -> str:
+        """What has not come back in time, if anything."""
+        staging, timing = self.batches.staging, self._shared.timing
+        policy = self._shared.planner.topology.fabric.spec.rollout
+        if any(staging.batch.get(name) for name in staging.touched):
+            await asyncio.sleep(policy.soak_seconds)
+        deadline, names = monotonic() + policy.health_timeout_seconds, sorted(staging.touched)
+        while True:
+            troubles = [
+                f"{name}: {now if isinstance(now, str) else f'{listed(lost)} did not come back'}"
+                for name, now in zip(
+                    names, await asyncio.gather(*map(self._health, names)), strict=True
+                )
+                if isinstance(now, str) or (lost := self.batches.lost(name, before[name], now))
+            ]
+            if not troubles or monotonic() >= deadline:
+                return listed(troubles, 2)
+            await asyncio.sleep(timing.first_retry)

@@ -1,0 +1,101 @@
+"""What was sent to each switch, when and why. A rollout's records are also what undoes it.
+
+Sets that follow jobs are many and small, so they have a document of their own, and never crowd
+out a rollout.
+"""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+
+from railwright.api.faults import UserError
+from railwright.configdb.config import Key, lookup
+from railwright.plan.model import Change
+from railwright.plan.reversal import Step, Undo
+from railwright.rollout.shelf import Document, Shelf, decoded, encoded
+
+UNFINISHED = "it was sent, and its writer stopped before it heard how it ended"
+_MOST_BYTES: dict[Document, int] = {"history": 900_000, "jobs": 50_000}
+"""A Secret holds 1 MiB."""
+
+
+@dataclass(frozen=True)
+class Record:
+    time: str
+    by: str
+    stage: str
+    reason: str
+    why: str
+    edits: dict[str, Step]
+    rollout: str = ""
+    error: str = UNFINISHED
+
+    @classmethod
+    def of(cls, change: Change, by: str, rollout: str) -> "Record":
+        time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        edits = {str(k): (lookup(change.before, k), after) for k, after in change.edits.items()}
+        return cls(time, by, change.stage, change.why.reason, change.why.message, edits, rollout)
+
+    @property
+    def steps(self) -> dict[Key, Step]:
+        return {Key(*key.split("|", 1)): (was, now) for key, (was, now) in self.edits.items()}
+
+    @property
+    def document(self) -> Document:
+        return "jobs" if self.reason in ("Jobs", "Fence") else "history"
+
+
+class History:
+    """One switch's. Raises UserError."""
+
+    def __init__(self, shelf: Shelf, switch: str) -> None:
+        self._shelf, self._switch = shelf, switch
+        self._unwritten: list[Record] = []
+
+    def note(self, record: Record) -> None:
+        """Adds a record, or says how one ended. It is durable after `flush`."""
+        self._unwritten = [*self._unwritten[-999:], record]
+
+    async def flush(self) -> None:
+        for document in {record.document for record in self._unwritten}:
+            noted = [record for record in self._unwritten if record.document == document]
+            records = (*await self._load(document), *noted)
+            latest = {str(replace(record, error="", edits={})): record for record in records}
+            await self._shelf.write(self._switch, document, _fitted([*latest.values()], document))
+            self._unwritten = [r for r in self._unwritten if r.document != document]
+
+    async def records(self, *documents: Document) -> list[Record]:
+        found = [record for document in documents for record in await self._load(document)]
+        return sorted(found, key=lambda record: record.time)
+
+    async def _load(self, document: Document) -> list[Record]:
+        content, place = (
+            await self._shelf.read(self._switch, document),
+            self._shelf.place(self._switch, document),
+        )
+        try:
+            return [Record(**r) for r in decoded(content, place)["records"]] if content else []
+        except (KeyError, TypeError, ValueError) as error:
+            raise UserError(f"{place} is not a history; restore it, or delete it") from error
+
+
+def _fitted(records: list[Record], document: Document) -> bytes:
+    """The oldest go first, and a rollout goes whole: half of one could not be undone."""
+    while True:
+        content, oldest = encoded({"records": [*map(asdict, records)]}), records[0].rollout
+        rest = [record for record in records[1:] if not oldest or record.rollout != oldest]
+        if len(content) <= _MOST_BYTES[document] or not rest:
+            return content
+        records = rest
+
+
+async def undo_of(rollout: str, shelf: Shelf, switches: Iterable[str]) -> Undo:
+    """A Set that failed counts too, since any part of it may have been applied."""
+    steps: dict[str, dict[Key, Step]] = {}
+    for switch in switches:
+        for record in await History(shelf, switch).records("history"):
+            for key, (before, after) in record.steps.items() if record.rollout == rollout else ():
+                of_switch = steps.setdefault(switch, {})
+                of_switch[key] = of_switch[key][0] if key in of_switch else before, after
+    unknown = f"no switch's history has a rollout {rollout}; see `railwright history`"
+    return Undo(rollout, steps, "" if steps else unknown)

@@ -1,0 +1,28 @@
+"""One whole read of a switch."""
+
+from contextlib import suppress
+
+from railwright.compiler.isolation import AUDIT_OWNER, TABLES, owner_in
+from railwright.configdb.config import entries
+from railwright.configdb.facts import Facts
+from railwright.plan.model import Observed
+from railwright.sonic.readings import read_facts, read_hits
+from railwright.sonic.switch import SwitchClient, SwitchError
+
+
+async def read_switch(
+    client: SwitchClient, facts: Facts = Facts(), *, ask_facts: bool = True
+) -> Observed:
+    """Isolation does not depend on facts or counters, so failing to read those fails nothing."""
+    # In this order, a rule that is in neither answer has left the ASIC too.
+    config = await client.read_config()
+    status = await client.read_acl_status()
+    rules = (key for key, _ in entries(config, "ACL_RULE") if key.head in TABLES)
+    audits, hits = [key.name for key in rules if owner_in(key.name) == AUDIT_OWNER], None
+    with suppress(SwitchError):
+        facts = await read_facts(client, config) if ask_facts else facts
+    with suppress(SwitchError):
+        hits = await read_hits(client, audits) if audits else None
+    return Observed(
+        config, status, facts=facts, would_drop=None if hits is None else sum(hits.values())
+    )
