@@ -7,11 +7,12 @@ import yaml
 from railwright.api.base import API_VERSION
 from railwright.api.loading import Loaded
 from railwright.app.inputs import checked
-from railwright.compiler.render import render
+from railwright.compiler.render import factory_config, render
 from railwright.fabric.claims import Claim
 
 HWSKU = "Arista-7060X6-64PE-B-O128"
 MANAGED = {"mode": "Enforce", "qos": "Managed", "underlay": "Managed", "tuning": "Always"}
+ADOPTED = {"qos": "Adopt", "underlay": "External", "tuning": "Disabled"}
 
 
 def resource(kind, name, spec, **metadata):
@@ -122,6 +123,43 @@ def topology_of(documents):
 def rendered(documents, current=None):
     inputs = load(documents)
     return dict(render(inputs.topologies["f"], inputs.claims["f"], current))
+
+
+def stock(documents):
+    """The switches as a site might have set them up, with priorities 3 and 4 lossless."""
+    configs = {}
+    for name, ours in rendered(documents).items():
+        config = factory_config(topology_of(documents), name)
+        ports = [port for port in ours["INTERFACE"] if "|" not in port]
+        fields = {"min_threshold": "1000000", "max_threshold": "2000000", "drop_probability": "5"}
+        marks = {"ecn": "ecn_all"}
+        for colour in ("green", "yellow", "red"):
+            marks |= {f"{colour}_{field}": value for field, value in fields.items()}
+            marks[f"wred_{colour}_enable"] = "true"
+        same = {str(n): str(n) for n in range(8)}
+        maps = dict.fromkeys(("dscp_to_tc_map", "tc_to_queue_map", "tc_to_pg_map"), "AZURE")
+        queue = {"scheduler": "scheduler.1", "wred_profile": "AZURE_LOSSLESS"}
+        headroom = {"pool": "ingress_lossless_pool", "size": "18796", "dynamic_th": "0"}
+        watchdog = {"action": "drop", "detection_time": "400", "restoration_time": "400"}
+        configs[name] = config | {
+            **{table: ours[table] for table in ("PORT", "INTERFACE", "BUFFER_POOL")},
+            "ACL_TABLE": {"SITE": {"type": "L3", "stage": "ingress", "ports": ports}},
+            "ACL_RULE": {"SITE|NO_TELNET": {"PRIORITY": "9", "PACKET_ACTION": "DROP", "L4_DST_PORT": "23"}},
+            "BGP_NEIGHBOR": {"10.99.0.1": {"asn": "65000", "name": "border"}},
+            "BUFFER_PG": {f"{port}|3-4": {"profile": "pg_lossless_profile"} for port in ports},
+            "BUFFER_PROFILE": {"pg_lossless_profile": headroom | {"xon": "0", "xoff": "445770"}},
+            "DSCP_TO_TC_MAP": {"AZURE": {"26": "3", "32": "4", "48": "6"}},
+            "PFC_WD": {"GLOBAL": {"POLL_INTERVAL": "400"}, **dict.fromkeys(ports, watchdog)},
+            "PORT_QOS_MAP": dict.fromkeys(ports, maps | {"pfc_enable": "3,4"}),
+            "QUEUE": {f"{port}|{n}": queue for port in ports for n in (3, 4)},
+            "SCHEDULER": {"scheduler.1": {"type": "DWRR", "weight": "15"}},
+            "SITE_NOTES": {"rack": {"row": "7"}},
+            "TACPLUS": {"global": {"passkey": "hunter2"}},
+            "TC_TO_PRIORITY_GROUP_MAP": {"AZURE": same},
+            "TC_TO_QUEUE_MAP": {"AZURE": same},
+            "WRED_PROFILE": {"AZURE_LOSSLESS": marks},
+        }  # fmt: skip
+    return configs
 
 
 def claim(topology, owner, nodes, profile=None, since=""):

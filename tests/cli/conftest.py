@@ -1,3 +1,4 @@
+import asyncio
 import json
 import shutil
 import signal
@@ -13,6 +14,15 @@ from railwright.cli.main import app
 from railwright.fabric.platforms import INTENTS
 
 RAILWRIGHT = Path(sys.executable).with_name("railwright")
+
+
+async def command(line, status=0):
+    """Runs it as a process, so that servers in this one can answer."""
+    result = await asyncio.to_thread(
+        subprocess.run, [RAILWRIGHT, *line.split()], capture_output=True, text=True
+    )
+    assert result.returncode == status, result.stdout + result.stderr
+    return json.loads(result.stdout) if "-o json" in line else result.stdout + result.stderr
 
 
 @pytest.fixture

@@ -66,6 +66,13 @@ def changed(config, table, key, field=None, value=None):
     return {table: rows for table, rows in config.items() if rows}
 
 
+def without(config, faults):
+    for fault in {*map(place, faults)}:
+        entry, _, field = fault.partition(" ")
+        config = changed(config, *entry.split("|", 1), field or None)
+    return config
+
+
 def small():
     """A valid switch with one or two entries in most tables that a fabric uses."""
     ports = {

@@ -14,16 +14,10 @@ from tests.configdb.oracle import (
     real,
     small,
     verdicts,
+    without,
 )
 from tests.fabrics import clos, rendered
 from tests.shared import needs_shared
-
-
-def without(config, faults):
-    for fault in {*map(place, faults)}:
-        entry, _, field = fault.partition(" ")
-        config = changed(config, *entry.split("|", 1), field or None)
-    return config
 
 
 @needs_shared

@@ -10,6 +10,7 @@ from railwright.kube import client as k8s
 from railwright.kube.controller import Settings
 from railwright.kube.store import API_KINDS, INTENT
 from railwright.lab.cluster import SimulatedNodes
+from railwright.rollout.events import Read
 from railwright.rollout.writer import Timing
 from tests.fabrics import clos, intent, load
 
@@ -139,6 +140,15 @@ class Site:
             return sum(pod["status"]["phase"] == "Running" for pod in await self.pods(tenant))
 
         await eventually(probe, count)
+
+    async def two_reads_of_each_switch(self):
+        self.sent.clear()
+
+        async def probe():
+            reads = [event.target.switch for event in self.sent if isinstance(event, Read)]
+            return all(reads.count(name) >= 2 for name in self.twins)
+
+        await eventually(probe)
 
     def owners(self, switch):
         names = (

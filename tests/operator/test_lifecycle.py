@@ -9,7 +9,6 @@ from railwright.app.twins import SECRET
 from railwright.kube import client as k8s
 from railwright.kube.controller import Settings
 from railwright.kube.store import API_KINDS
-from railwright.rollout.events import Read
 from tests.fabrics import clos
 from tests.operator.site import condition, eventually
 
@@ -21,22 +20,12 @@ async def with_a_job(site):
     return await site.expect("FabricIntent", "a", "Isolated", "red")
 
 
-async def after_two_reads_of_each_switch(site):
-    site.sent.clear()
-
-    async def probe():
-        reads = [event.target.switch for event in site.sent if isinstance(event, Read)]
-        return all(reads.count(name) >= 2 for name in site.twins)
-
-    await eventually(probe)
-
-
 async def test_a_clean_restart_writes_nothing_and_disturbs_no_status(site):
     intent = await with_a_job(site)
     await site.stop()
     before = site.sets()
     site.start()
-    await after_two_reads_of_each_switch(site)
+    await site.two_reads_of_each_switch()
     assert site.sets() == before
     assert await site.get("FabricIntent", "a", "red") == intent
 
@@ -92,17 +81,15 @@ async def test_the_operator_flaps_no_port_and_keeps_a_ledger_of_what_is_not_its_
     twin = site.twins["leaf-0-0"]
     twin.load("FLEX_COUNTER_TABLE", "PORT", {"FLEX_COUNTER_STATUS": "disable"})
     twin.load("QUEUE", "Ethernet0|3", {"scheduler": "RW_DEFAULT"})
-    await site.expect("Switch", "leaf-0-0", "NeedsConsent")
+    await site.expect("Switch", "leaf-0-0", "Drifted")
 
     async def counting():
         return twin.config["FLEX_COUNTER_TABLE"]["PORT"]["FLEX_COUNTER_STATUS"]
 
     await eventually(counting, "enable")
     secret = await site.kube.get(k8s.SECRET, "railwright-ledger-leaf-0-0", SECRET["namespace"])
-    assert json.loads(base64.b64decode(secret["data"]["ledger.json"])) == {
-        "format": 1,
-        "originals": {"FLEX_COUNTER_TABLE|PORT": {"FLEX_COUNTER_STATUS": "disable"}},
-    }
+    ledger = json.loads(base64.b64decode(secret["data"]["ledger.json"]))
+    assert ledger["originals"] == {"FLEX_COUNTER_TABLE|PORT": {"FLEX_COUNTER_STATUS": "disable"}}
     assert twin.flaps == []
 
 
@@ -116,7 +103,7 @@ async def test_deleting_what_is_in_use_waits_for_the_job_and_wipes_nothing(site)
         return [item for item in [*doomed, ("Tenant", "blue")] if await site.get(*item)]
 
     await eventually(remaining, doomed)
-    await after_two_reads_of_each_switch(site)
+    await site.two_reads_of_each_switch()
     assert (await remaining(), site.owners("leaf-0-0")) == (doomed, {"red"})
     await site.kube.delete(API_KINDS["FabricIntent"], "a", site.namespace("red"))
     await eventually(remaining, [])

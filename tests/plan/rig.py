@@ -6,6 +6,7 @@ from railwright.api.profile import TrafficProfile
 from railwright.configdb.facts import Facts
 from railwright.lab.twin import SetError, TwinSwitch
 from railwright.plan.batching import Batches
+from railwright.plan.compiled import Goal
 from railwright.plan.model import Memory, Observed
 from railwright.plan.planner import Planner
 from tests.fabrics import claim, load, rendered
@@ -45,6 +46,12 @@ class Rig:
         self.batches = Batches(self.planner)
         self.planner.claim_all(claims)
 
+    def unmanage(self, *switches, **planner):
+        """As the command does, with the switches taken from an operator if there was one."""
+        self.restart(goal=Goal(hand_back=switches or {*self.twins}), **planner)
+        self.read_all(in_flight=True)
+        return self.converge()
+
     def claim(self, key, owner, nodes, profile=None):
         since = f"{len(self.planner.grants.claims):03}"
         return self.planner.claim(
@@ -70,7 +77,7 @@ class Rig:
         """Returns the (switch, stage) of each Set that it took."""
         start = len(self.sent)
         self.read_all()
-        while self._round() or self._next_batch():
+        while self.round() or self._next_batch():
             assert len(self.sent) - start < 500, "it does not converge"
         return [(change.target.switch, change.stage) for change in self.sent[start:]]
 
@@ -83,7 +90,7 @@ class Rig:
             self.batches.open(batch)
         return was_open or bool(batch)
 
-    def _round(self):
+    def round(self):
         planner, before = self.planner, len(self.sent)
         if planner.operator:
             for key in planner.grants.claims.keys() | planner.mentions.records.keys():
@@ -109,6 +116,10 @@ class Rig:
         return {
             (rule.get("IN_PORTS"), rule.get("DST_IP") or rule.get("DST_IPV6")) for rule in rules
         }
+
+    @property
+    def configs(self):
+        return {name: twin.config for name, twin in self.twins.items()}
 
     @property
     def flaps(self):

@@ -1,0 +1,116 @@
+"""What someone else changes on a switch."""
+
+import pytest
+
+from railwright.fabric.topology import Target
+from tests.fabrics import clos, spec_of
+from tests.plan.rig import Rig
+
+LEAF = Target("leaf-0-0")
+
+
+def running(**settings):
+    rig = Rig(clos(rails=1, **settings), operator=True)
+    rig.claim("a", "red", [0, 3])
+    rig.converge()
+    return rig, rig.twins["leaf-0-0"]
+
+
+def change_a_weight(twin):
+    twin.load("SCHEDULER", "RW_Q3", {"type": "DWRR", "weight": "7"})
+
+
+def remove_the_drop(twin):
+    rules = twin.config["ACL_RULE"]
+    twin.load("ACL_RULE", next(name for name in rules if "DROP" in name), None)
+
+
+def unbind_a_port(twin):
+    table = twin.config["ACL_TABLE"]["RW_ISOLATE"]
+    twin.load("ACL_TABLE", "RW_ISOLATE", table | {"ports": table["ports"][1:]})
+
+
+def add_a_permit(twin):
+    rule = {"PRIORITY": "2000", "PACKET_ACTION": "FORWARD", "DST_IP": "10.128.0.0/9"}
+    twin.load("ACL_RULE", "RW_ISOLATE|DEBUG", rule)
+
+
+def widen_a_permit(twin):
+    name, rule = next((n, r) for n, r in twin.config["ACL_RULE"].items() if "_red_" in n)
+    twin.load("ACL_RULE", name, rule | {"DST_IP": "10.128.0.0/9"})
+
+
+def test_it_is_repaired_and_the_cause_names_the_entry():
+    rig, twin = running()
+    converged = twin.config
+    change_a_weight(twin)
+    assert (rig.converge(), twin.config) == ([("leaf-0-0", "qos")], converged)
+    assert rig.sent[-1].why.message == "repairing SCHEDULER|RW_Q3, which someone changed"
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_under_report_it_is_left_until_someone_approves(restarted):
+    rig, twin = running(drift="Report")
+    converged = twin.config
+    change_a_weight(twin)
+    if restarted:
+        rig.restart(operator=True)
+    assert rig.converge() == []
+    verdict = rig.planner.switch_status(LEAF)
+    assert verdict.reason == "Drifted"
+    assert verdict.message.startswith("someone changed SCHEDULER|RW_Q3; to repair it")
+    rig.batches.approve(rig.batches.proposal(""))
+    rig.converge()
+    assert twin.config == converged
+
+
+def test_under_report_a_change_to_the_resources_still_goes_ahead():
+    rig, twin = running(drift="Report")
+    documents = clos(rails=1, drift="Report")
+    spec_of(documents, "f")["classes"][0]["weight"] = 60
+    rig.rewire(documents)
+    rig.converge()
+    assert twin.config["SCHEDULER"]["RW_Q3"]["weight"] == "60"
+
+
+def test_a_repair_that_would_take_a_port_down_is_only_reported():
+    rig, twin = running()
+    twin.load("QUEUE", "Ethernet0|3", {"scheduler": "RW_DEFAULT"})
+    assert (rig.converge(), rig.planner.switch_status(LEAF).reason) == ([], "Drifted")
+
+
+@pytest.mark.parametrize("breach", [remove_the_drop, unbind_a_port, add_a_permit, widen_a_permit])
+@pytest.mark.parametrize(("policy", "restarted"), [("Repair", False), ("Report", True)])
+def test_broken_isolation_is_urgent_and_repaired_first_under_any_policy(breach, policy, restarted):
+    rig, twin = running(drift=policy)
+    breach(twin)
+    change_a_weight(twin)
+    if restarted:
+        rig.restart(operator=True)
+    rig.read_all()
+    assert twin.send("Ethernet0", "10.128.0.3")
+    verdict = rig.planner.switch_status(LEAF)
+    assert (verdict.reason, verdict.message[:6]) == ("IsolationBroken", "URGENT")
+    rig.claim("b", "blue", [1, 2])
+    # A permit that a job relies on is replaced before it is removed.
+    for _ in range(2 if breach is widen_a_permit else 1):
+        start = len(rig.sent)
+        rig.round()
+        assert (rig.sent[start].target, rig.sent[start].why.reason) == (LEAF, "IsolationBroken")
+        assert twin.send("Ethernet0", "10.128.0.7")
+    assert not twin.send("Ethernet0", "10.128.0.3")
+    rig.converge()
+    assert (rig.reason("a"), rig.reason("b")) == ("Isolated", "Isolated")
+
+
+def test_a_switch_that_boots_an_old_configuration_gets_its_rules_back():
+    rig, twin = running()
+    old = twin.saved
+    rig.planner.claim("a", None)
+    rig.claim("b", "blue", [0, 3])
+    rig.converge()
+    rules = twin.config["ACL_RULE"]
+    twin.saved = old
+    twin.restart()
+    rig.converge()
+    assert (twin.config["ACL_RULE"], rig.reason("b")) == (rules, "Isolated")

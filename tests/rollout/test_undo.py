@@ -1,0 +1,126 @@
+"""The history of each switch, and taking a rollout back from it."""
+
+import json
+
+import pytest
+
+from railwright.api.faults import UserError
+from railwright.fabric.topology import Target
+from railwright.rollout.history import UNFINISHED, History, Record
+from tests.fabrics import clos, intent, spec_of
+from tests.rollout.lab import MemoryShelf, lab_of
+from tests.witness import without_markers
+
+
+def fabric(*, weight=80, cnp=6, **settings):
+    documents = clos(2, rails=1, per_leaf=1, **settings)
+    rdma, notices = spec_of(documents, "f")["classes"]
+    rdma["weight"], notices["pfcPriority"] = weight, cnp
+    return documents
+
+
+def with_neighbours(name):
+    """An overlay, since the updater lets a Set add to this table and remove from it."""
+    entry = {"DEVICE_NEIGHBOR_METADATA": {name: {"type": "Server"}}}
+    return fabric(overlays=[{"name": "site", "template": json.dumps(entry)}])
+
+
+async def test_the_history_says_what_changed_and_why():
+    async with lab_of(fabric()) as lab:
+        await lab.apply([*fabric(weight=60, tuning="Disabled"), intent("red/a", [0])])
+        records = await History(lab.shelf, "leaf-0-0").records("history", "jobs")
+        assert [(r.stage, r.reason, r.why, r.rollout, r.error) for r in records] == [
+            ("permits", "Jobs", "for red/a", "", ""),
+            ("qos", "Resources", "the resources ask for it", lab.planner.staging.rollout, ""),
+        ]
+        assert records[1].edits["SCHEDULER|RW_Q3"] == [
+            {"type": "DWRR", "weight": "80"},
+            {"type": "DWRR", "weight": "60"},
+        ]
+
+
+async def test_a_set_whose_writer_died_is_on_record_and_can_be_undone():
+    async with lab_of(fabric()) as lab:
+        before, hold = lab.configs, lab.faults["leaf-0-0"].hold_next(after_moves=0)
+        async with lab.applying(fabric(weight=60)):
+            await hold.reached.wait()
+        hold.release()
+        await lab.server.settle()
+        assert lab.configs != before
+        (record,) = await History(lab.shelf, "leaf-0-0").records("history")
+        assert record.error == UNFINISHED
+        await lab.apply(fabric(weight=60), goal=await lab.undoing(record.rollout))
+        assert without_markers(lab.configs["leaf-0-0"]) == without_markers(before["leaf-0-0"])
+
+
+async def test_an_undo_that_takes_ports_down_needs_consent_of_its_own():
+    async with lab_of(fabric()) as lab:
+        before = lab.configs
+        await lab.apply(fabric(cnp=5), allow_disruption=True)
+        goal = await lab.undoing(lab.planner.staging.rollout)
+        await lab.apply(fabric(cnp=5), goal=goal)
+        assert (lab.sent, set(lab.reasons.values())) == ([], {"NeedsConsent"})
+        await lab.apply(fabric(cnp=5), goal=goal, allow_disruption=True)
+        assert (lab.configs, len(lab.batches)) == (before, 3)
+
+
+async def test_undo_keeps_a_field_that_someone_has_since_added():
+    async with lab_of(fabric()) as lab:
+        await lab.apply(fabric(weight=60))
+        twin = lab.twins["leaf-0-0"]
+        twin.load("SCHEDULER", "RW_Q3", {"type": "DWRR", "weight": "60", "priority": "2"})
+        await lab.apply(fabric(weight=60), goal=await lab.undoing(lab.planner.staging.rollout))
+        assert twin.config["SCHEDULER"]["RW_Q3"] == {
+            "type": "DWRR",
+            "weight": "80",
+            "priority": "2",
+        }
+
+
+async def test_an_entry_that_has_been_changed_again_is_not_undone():
+    async with lab_of(fabric()) as lab:
+        await lab.apply(with_neighbours("n0"))
+        lab.twins["leaf-0-0"].load("DEVICE_NEIGHBOR_METADATA", "n0", {"type": "BmcMgmtToRRouter"})
+        await lab.apply(fabric(), goal=await lab.undoing(lab.planner.staging.rollout))
+        verdict = lab.planner.switch_status(Target("leaf-0-0"))
+        assert "DEVICE_NEIGHBOR_METADATA|n0 changed again" in verdict.message
+        assert lab.twins["leaf-0-0"].config["DEVICE_NEIGHBOR_METADATA"]
+
+
+async def test_an_undo_that_would_leave_a_dangling_reference_is_refused_before_any_write():
+    async with lab_of(fabric()) as lab:
+        await lab.apply(fabric(cnp=5), allow_disruption=True)
+        twin = lab.twins["leaf-0-0"]
+        twin.load("QUEUE", "Ethernet8|5", {"scheduler": "RW_Q5"})
+        sets, goal = twin.sets, await lab.undoing(lab.planner.staging.rollout)
+        await lab.apply(fabric(cnp=5), goal=goal, allow_disruption=True)
+        verdict = lab.planner.switch_status(Target("leaf-0-0"))
+        assert "going back would leave QUEUE|Ethernet8|5" in verdict.message
+        assert twin.sets == sets
+
+
+async def test_an_unknown_rollout_changes_nothing():
+    async with lab_of(fabric()) as lab:
+        await lab.apply(fabric(weight=60), goal=await lab.undoing("20260101-000000-r0000"))
+        assert (lab.sent, set(lab.reasons.values())) == ([], {"BaseHeld"})
+
+
+async def test_a_full_history_drops_whole_rollouts_and_jobs_crowd_none_out():
+    history, edits = History(MemoryShelf(), "s"), {"T|k": (None, {"f": "x" * 200_000})}
+    for number, rollout in enumerate("aabbc"):
+        history.note(Record(f"1{number}", "me", "qos", "Resources", "", edits, rollout))
+        await history.flush()
+    for number in range(900):
+        history.note(Record(f"2{number:03}", "me", "permits", "Jobs", "", {}))
+    await history.flush()
+    records = await history.records("history", "jobs")
+    assert [r.rollout for r in records if r.rollout] == ["b", "b", "c"]
+    assert records[-1].time == "2899"
+    assert len(records) < 900
+
+
+async def test_a_history_that_is_not_one_is_named():
+    shelf = MemoryShelf()
+    await shelf.write("s", "history", b'{"format": 1, "records": [{"time": 1}]}')
+    with pytest.raises(UserError, match="s's history is not a history; restore it"):
+        await History(shelf, "s").records("history")
