@@ -170,3 +170,12 @@ def claim(topology, owner, nodes, profile=None, since=""):
 def write(path, documents):
     path.write_text(yaml.safe_dump_all(documents, sort_keys=False))
     return path
+
+
+def two_tiers(*, weight=80, cnp=6, nodes=4, rails=1, spines=2, **policy):
+    """A new weight interrupts nothing. A new priority for CNP takes every port down."""
+    rollout = {"soakSeconds": 0, "healthTimeoutSeconds": 0, **policy}
+    documents = clos(nodes, rails, per_leaf=1, spines=spines, rollout=rollout)
+    rdma, notices = spec_of(documents, "f")["classes"]
+    rdma["weight"], notices["pfcPriority"] = weight, cnp
+    return documents

@@ -69,10 +69,11 @@ async def test_from_audit_to_enforce_and_back_to_how_it_was(site, protocol):
         assert "Nothing to write" in await run("unmanage --all")
 
 
-async def test_unmanage_wants_names_that_it_knows(site):
+async def test_unmanage_wants_names_that_it_knows_and_their_ledgers(site):
     async with site(fabric()) as (run, _, server):
         assert "name the switches, or give --all" in await run("unmanage", status=2)
         assert "did you mean leaf-0-0?" in await run("unmanage leaf-00 spine-0", status=1)
+        assert "use the --state or cluster that wrote" in await run("unmanage spine-0", status=1)
         assert {twin.sets for twin in server.switches.values()} == {0}
 
 
@@ -139,26 +140,21 @@ async def test_no_secret_reaches_a_diff_the_history_or_an_error(site, protocol):
     documents = fabric(**ADOPTED)
     for name in found:
         spec_of(documents, name)["management"]["protocol"] = protocol
-    passkey = json.dumps({"TACPLUS": {"global": {"passkey": "swordfish"}}})
-    spec_of(documents, "f")["overlays"] = [{"name": "aaa", "template": passkey}]
+        found[name]["NTP_KEY"] = {"1": {"type": "md5", "value": "hunter2"}}
+    key = json.dumps({"NTP_KEY": {"1": {"value": "swordfish"}}})
+    spec_of(documents, "f")["overlays"] = [{"name": "ntp", "template": key}]
     async with site(documents, found) as (run, manifests, server):
         shown = [await run("plan"), await run("plan -o json")]
-        assert "passkey: (hidden) -> (hidden)" in shown[0]
+        assert "value: (hidden) -> (hidden)" in shown[0]
 
-        def upset(twin):
-            # The updater then refuses the next patch, and quotes it.
-            if any("DROP" in name for name in twin.config["ACL_RULE"]):
-                twin.load("PORT", "Ethernet0", twin.config["PORT"]["Ethernet0"] | {"fec": "odd"})
-
-        canary = server.switches["leaf-0-0"]
-        canary.on_move = upset
+        overlays = spec_of(manifests[1:], "f")["overlays"]
+        overlays.append({"name": "unmodelled", "template": '{"SITE_NOTES": {"a": {"b": "c"}}}'})
         shown.append(await run("apply", status=1))
-        assert "the overlays Set failed" in shown[-1]
-        canary.on_move = None
-        canary.load("PORT", "Ethernet0", found["leaf-0-0"]["PORT"]["Ethernet0"])
+        assert "the overlays Set failed" in shown[-1], "the updater quotes a patch that it refuses"
+        overlays.pop()
         for line in ("apply -o json", "history --diff", "history -o json", "doctor"):
             shown.append(await run(line))
-        assert canary.config["TACPLUS"]["global"]["passkey"] == "swordfish"
+        assert server.switches["spine-0"].config["NTP_KEY"]["1"]["value"] == "swordfish"
         shown.append(await run("unmanage --all"))
         keys = (manifests[0]["stringData"][name] for name in ("tls.key", "ssh-privatekey"))
         for secret in ("hunter2", "swordfish", *(key.splitlines()[2] for key in keys)):

@@ -99,6 +99,20 @@ async def test_a_pause_outlasts_a_restart_and_the_rollout_can_be_undone(site, ru
     await eventually(configs, before)
 
 
+async def test_a_failed_health_check_on_the_last_batch_stands_until_someone_answers(site, run):
+    await site.running(clos(rails=1, rollout={"healthTimeoutSeconds": 0}))
+    spine = site.twins["spine-0"]
+    spine.on_move = lambda _: spine.dead_links.add("Ethernet0")
+    await set_classes(site, weight=60)
+    await site.expect("Fabric", "f", "RolloutPaused")
+    await site.two_reads_of_each_switch()
+    status = (await site.expect("Fabric", "f", "RolloutPaused"))["status"]["rollout"]
+    assert status["message"] == "ending the pause waits for consent"
+    assert (await run("plan"))["approve"] == {"f": status["plan"]}
+    await approve(site, status["plan"])
+    await site.expect("Fabric", "f", "Converged")
+
+
 async def test_broken_isolation_is_urgent_on_the_switch_and_the_fabric_until_repaired(site):
     await site.running(clos(rails=1, drift="Report"))
     twin, faults = site.twins["leaf-0-0"], site.server.faults["leaf-0-0"]
@@ -148,7 +162,7 @@ async def test_it_adopts_over_either_protocol_and_hands_back_once_it_only_observ
     refusal = await run("unmanage --all", status=1)
     assert "set their mode to Observe there" in refusal["errors"][0]["message"]
     await site.patch("Fabric", "f", {"mode": "Observe"})
-    await site.expect("Fabric", "f", "Observing")
+    await site.expect("Fabric", "f", "Converged")
     await run("unmanage --all")
     await site.two_reads_of_each_switch()
     assert {name: twin.config for name, twin in site.twins.items()} == found

@@ -41,10 +41,12 @@ class Rig:
 
     def restart(self, **planner):
         """A new Planner with the same claims, which knows only what was kept."""
-        claims = dict(self.planner.grants.claims)
+        grants = self.planner.grants
         self.planner = Planner(self.topology, first_token=1000 * (len(self.sent) + 1), **planner)
         self.batches = Batches(self.planner)
-        self.planner.claim_all(claims)
+        self.planner.claim_all(grants.claims)
+        for key in grants.released:
+            self.planner.assume_released(key, grants.claims[key])
 
     def unmanage(self, *switches, **planner):
         """As the command does, with the switches taken from an operator if there was one."""

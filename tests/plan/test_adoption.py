@@ -7,7 +7,7 @@ import pytest
 from railwright.configdb.config import Key, edited
 from railwright.configdb.facts import Facts
 from railwright.fabric.topology import Target
-from tests.fabrics import ADOPTED, clos, resource, spec_of, stock
+from tests.fabrics import ADOPTED, clos, rendered, resource, spec_of, stock
 from tests.plan.rig import Rig
 from tests.witness import pairs, passing
 
@@ -179,3 +179,37 @@ def test_a_managed_base_goes_back_too_but_only_with_consent():
     assert (rig.planner.switch_status(LEAF).reason, rig.flaps) == ("NeedsConsent", flaps)
     rig.unmanage(allow_disruption=True)
     assert rig.configs == originals
+
+
+def test_what_an_engineer_changed_beside_our_fields_is_theirs_for_good():
+    rig = with_jobs(adopting(tuning="Always"))
+    twin = rig.twins["leaf-0-0"]
+    wanted = twin.config["WRED_PROFILE"]["AZURE_LOSSLESS"]
+
+    def engineer_sets(**fields):
+        twin.load(
+            "WRED_PROFILE", "AZURE_LOSSLESS", twin.config["WRED_PROFILE"]["AZURE_LOSSLESS"] | fields
+        )
+        return wanted | fields
+
+    rig.converge()
+    wanted = engineer_sets(ecn="ecn_green_yellow")
+    rig.planner.claim("red/a", None)
+    rig.converge()
+    wanted = engineer_sets(green_max_threshold="3000000")
+    assert rig.converge() == []
+    rig.unmanage()
+    assert twin.config["WRED_PROFILE"]["AZURE_LOSSLESS"] == wanted
+
+
+def test_unmanage_does_not_bring_up_a_port_that_an_engineer_shut():
+    configs = rendered(clos(rails=1))
+    port = configs["leaf-0-0"]["PORT"]["Ethernet0"]
+    port["mtu"] = "1500"
+    rig = Rig(adopting(underlay="Managed"), configs, allow_disruption=True)
+    rig.converge()
+    twin = rig.twins["leaf-0-0"]
+    twin.load("PORT", "Ethernet0", port | {"mtu": "9100", "admin_status": "down"})
+    rig.unmanage("leaf-0-0")
+    assert twin.config["PORT"]["Ethernet0"] == port | {"admin_status": "down"}
+    assert rig.planner.switch_status(LEAF).reason == "ProfilesKept"

@@ -64,6 +64,7 @@ def test_a_port_that_a_failed_set_left_down_is_brought_up():
     assert twin.config["PORT"]["Ethernet0"]["admin_status"] == "down"
     rig.read(LEAF, error="failed halfway")
     assert [stage for _, stage in rig.converge()] == ["restore"]
+    assert Key("PORT", "Ethernet0") not in rig.kept[LEAF][0], "unmanage would shut it again"
     assert twin.config["PORT"]["Ethernet0"]["admin_status"] == "up"
 
 

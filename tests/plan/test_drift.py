@@ -30,6 +30,16 @@ def unbind_a_port(twin):
     twin.load("ACL_TABLE", "RW_ISOLATE", table | {"ports": table["ports"][1:]})
 
 
+def remove_the_table(twin):
+    twin.load("ACL_TABLE", "RW_ISOLATE", None)
+
+
+def move_the_table(twin):
+    twin.load(
+        "ACL_TABLE", "RW_ISOLATE", twin.config["ACL_TABLE"]["RW_ISOLATE"] | {"stage": "egress"}
+    )
+
+
 def add_a_permit(twin):
     rule = {"PRIORITY": "2000", "PACKET_ACTION": "FORWARD", "DST_IP": "10.128.0.0/9"}
     twin.load("ACL_RULE", "RW_ISOLATE|DEBUG", rule)
@@ -114,3 +124,48 @@ def test_a_switch_that_boots_an_old_configuration_gets_its_rules_back():
     twin.restart()
     rig.converge()
     assert (twin.config["ACL_RULE"], rig.reason("b")) == (rules, "Isolated")
+
+
+@pytest.mark.parametrize("breach", [remove_the_table, move_the_table])
+@pytest.mark.parametrize("restarted", [False, True])
+def test_rules_that_went_with_their_table_are_written_again(breach, restarted):
+    rig, twin = running()
+    assert rig.reason("a") == "Isolated"
+    breach(twin)
+    rig.read_all()
+    rig.round()
+    assert (rig.sent[-1].stage, twin.programmed().get("ACL_RULE")) == ("bind", None)
+    if restarted:
+        rig.restart(operator=True)
+        rig.read_all()
+    assert rig.planner.switch_status(LEAF).reason == "IsolationBroken"
+
+    def check(twin):
+        assert twin.send("Ethernet0", "10.128.0.7"), "the running job was cut"
+
+    twin.on_move = check
+    rig.converge()
+    assert twin.programmed()["ACL_RULE"] == twin.config["ACL_RULE"]
+    assert not twin.send("Ethernet0", "10.128.0.3")
+    assert rig.planner.switch_status(LEAF).reason == "Converged"
+
+
+def test_what_was_reported_stays_so_when_the_resources_change():
+    rig, twin = running(drift="Report")
+    change_a_weight(twin)
+    rig.converge()
+    rig.rewire(clos(rails=1, drift="Report", isolation={"ruleBudget": 400}))
+    assert (rig.converge(), rig.planner.switch_status(LEAF).reason) == ([], "Drifted")
+
+
+def test_a_leaf_in_maintenance_is_repaired_while_it_has_jobs_and_then_only_reported():
+    rig, twin = running()
+    documents = clos(rails=1)
+    spec_of(documents, "leaf-0-0")["state"] = "Maintenance"
+    rig.rewire(documents)
+    remove_the_drop(twin)
+    assert rig.converge() == [("leaf-0-0", "enforce")]
+    rig.planner.claim("a", None)
+    rig.converge()
+    remove_the_drop(twin)
+    assert (rig.converge(), rig.planner.switch_status(LEAF).reason) == ([], "IsolationBroken")

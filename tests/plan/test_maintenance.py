@@ -5,7 +5,7 @@ import pytest
 from railwright.configdb.config import Key, edited
 from railwright.fabric.topology import Target
 from railwright.plan.health import phase
-from tests.fabrics import ADOPTED, clos, rendered, spec_of, stock
+from tests.fabrics import ADOPTED, clos, rendered, spec_of, stock, two_tiers
 from tests.plan.rig import Rig
 from tests.witness import pairs, passing
 
@@ -127,3 +127,58 @@ def test_a_replacement_is_active_only_once_it_reads_back(restarted):
     rig.converge()
     assert (state(rig, "leaf-0-0"), rig.reason("a")) == (("Active", "Converged"), "Isolated")
     assert passing(twin, rig.topology) == {("n0", "n3")} < pairs([0, 3])
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        {Key("PORT", "Ethernet0"): {"lanes": "17", "speed": "400000", "admin_status": "down"}},
+        {
+            Key("BGP_NEIGHBOR", "default|10.64.0.2"): None,
+            Key("BGP_NEIGHBOR_AF", "default|10.64.0.2|ipv4_unicast"): None,
+        },
+    ],
+)
+def test_a_partner_that_does_not_reach_a_leaf_is_no_partner(harm):
+    configs = rendered(fabric())
+    configs["spine-1"] = edited(configs["spine-1"], harm)
+    rig = running(configs, **ADOPTED)
+    rig.rewire(fabric("spine-0", **ADOPTED))
+    assert rig.converge() == []
+    verdict = rig.planner.switch_status(Target("spine-0"))
+    assert verdict.message.startswith("it is not drained, since leaf-0-0 would have no other way")
+
+
+def test_a_drain_waits_for_a_batch_that_is_interrupting_its_partner():
+    rig = running()
+    rig.batches.open({"spine-1": True})
+    rig.rewire(fabric("spine-0"))
+    assert not rig.round()
+    rig.batches.close()
+    assert rig.round()
+
+
+def test_drained_spines_do_not_wait_for_each_other():
+    rig = Rig(two_tiers(spines=3), allow_disruption=True)
+    for state_of_two, cnp in (("Maintenance", 6), ("Active", 5)):
+        documents = two_tiers(spines=3, cnp=cnp)
+        for name in ("spine-0", "spine-1"):
+            spec_of(documents, name)["state"] = state_of_two
+        rig.rewire(documents)
+        rig.converge()
+    assert {state(rig, name) for name in rig.twins} == {("Active", "Converged")}
+
+
+def test_unmanage_lifts_our_drain_as_bgpcfgd_needs_and_never_an_engineer_s():
+    found = stock(fabric())
+    rig, shifts = running(found, **ADOPTED), []
+    for name in ("spine-1", "spine-0"):
+        rig.rewire(fabric(name, **ADOPTED))
+        rig.converge()
+    theirs = {"STATE": {"tsa_enabled": "true", "wcmp_enabled": "true"}}
+    rig.twins["spine-1"].load("BGP_DEVICE_GLOBAL", "STATE", theirs["STATE"])
+    rig.twins["spine-0"].on_move = lambda t: shifts.append(t.config.get("BGP_DEVICE_GLOBAL"))
+    rig.use(fabric(**ADOPTED))
+    rig.unmanage()
+    assert {"STATE": {"tsa_enabled": "false"}} in shifts
+    assert rig.configs == found | {"spine-1": found["spine-1"] | {"BGP_DEVICE_GLOBAL": theirs}}

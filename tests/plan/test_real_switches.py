@@ -24,9 +24,10 @@ def imported(config, release, **fabric):
     documents = [draft.resource for draft in import_switches([Survey("leaf", config)], "f")]
     spec_of(documents, "f").update(mode="Enforce", **fabric)
     spec_of(documents, "leaf")["sonicVersion"] = release
-    tuned = max(spec_of(documents, "f")["classes"], key=lambda c: c.get("lossless", False))
+    lossless = [c["name"] for c in spec_of(documents, "f")["classes"] if c.get("lossless")]
     ecn = {"min": 100_000, "max": 300_000, "markPercent": 17}
-    return [*documents, resource("TrafficProfile", "brisk", {"class": tuned["name"], "ecn": ecn})]
+    profiles = (resource("TrafficProfile", "brisk", {"class": c, "ecn": ecn}) for c in lossless[:1])
+    return [*documents, *profiles]
 
 
 def mended(config, release):

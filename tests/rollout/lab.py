@@ -41,7 +41,7 @@ class Lab:
         self.on_event = lambda _: None
         self.planner = self.rollout = None
 
-    def prepare(self, documents, **options):
+    def prepare(self, documents, timing=TIMING, **options):
         """A new process: it knows the shelf, and that an earlier one left a Set on its way."""
         inputs = load(documents)
         topology = inputs.topologies["f"]
@@ -64,7 +64,7 @@ class Lab:
 
         connections = Connections(credentials, connect)
         self.rollout = Rollout(
-            self.planner, connections, self.shelf, emit, inherited=inherited, timing=TIMING
+            self.planner, connections, self.shelf, emit, inherited=inherited, timing=timing
         )
 
     async def apply(self, documents, **options):

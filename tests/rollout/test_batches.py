@@ -1,26 +1,17 @@
 """How a change to the base crosses a fabric: canary, batches, health checks and consent."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
 from railwright.fabric.topology import Target
-from railwright.lab.twin.timing import SET_LIMIT_SECONDS
-from railwright.rollout.events import BatchEnded, BatchStarted
-from tests.fabrics import claim, clos, intent, rendered, spec_of, stock
+from railwright.rollout.events import BatchEnded, BatchStarted, Sent
+from tests.fabrics import claim, intent, rendered, spec_of, topology_of
+from tests.fabrics import two_tiers as fabric
 from tests.operator.site import eventually
-from tests.plan.rig import Rig
-from tests.rollout.lab import lab_of
+from tests.rollout.lab import TIMING, lab_of
 from tests.witness import ports_down
-
-
-def fabric(*, weight=80, cnp=6, nodes=4, rails=1, spines=2, **policy):
-    """A new weight interrupts nothing. A new priority for CNP takes every port down."""
-    rollout = {"soakSeconds": 0, "healthTimeoutSeconds": 0, **policy}
-    documents = clos(nodes, rails, per_leaf=1, spines=spines, rollout=rollout)
-    rdma, notices = spec_of(documents, "f")["classes"]
-    rdma["weight"], notices["pfcPriority"] = weight, cnp
-    return documents
 
 
 def changed(lab):
@@ -150,91 +141,63 @@ async def test_a_slow_batch_delays_no_job_on_another_switch():
             hold.release()
 
 
-def approved(rig):
-    rig.read_all()
-    proposal = rig.batches.proposal("")
-    rig.batches.approve(proposal)
-    return proposal
+async def test_a_partner_whose_links_stayed_down_holds_back_the_next_attempt():
+    async with lab_of(fabric(nodes=2)) as lab:
+        spine = lab.twins["spine-0"]
+        at_first_move(spine, lambda: spine.dead_links.add("Ethernet4"))
+        for _ in range(2):
+            await lab.apply(fabric(nodes=2, cnp=5), allow_disruption=True)
+        verdict = lab.planner.switch_status(Target("spine-1"))
+        assert verdict.message.endswith("spine-0, which also serves leaf-1-0, is unavailable to it")
+        assert lab.twins["spine-1"].flaps == []
 
 
-def test_approval_spares_the_ports_of_running_jobs_until_they_end():
-    rig = Rig(fabric(), operator=True)
-    rig.claim("a", "red", [0])
-    rig.converge()
-    rig.rewire(fabric(cnp=5))
-    approved(rig)
-    rig.converge()
-    assert {name for name, _ in rig.flaps} == {"leaf-1-0", "leaf-2-0", "leaf-3-0"}
-    for name in ("leaf-0-0", "spine-0"):
-        verdict = rig.planner.switch_status(Target(name))
-        assert verdict.message.startswith("the qos change waits for a to end")
-    rig.planner.claim("a", None)
-    rig.converge()
-    assert {name for name, _ in rig.flaps} == set(rig.twins)
+@pytest.mark.parametrize("change", ["base", "drain"])
+async def test_a_partner_is_asked_afresh_before_it_is_relied_on(change):
+    documents = fabric(nodes=1, cnp=5 if change == "base" else 6)
+    spec_of(documents, "spine-0")["state"] = "Maintenance" if change == "drain" else "Active"
+    async with lab_of(fabric(nodes=1)) as lab:
+        lab.prepare(documents, allow_disruption=True)
+        await lab.rollout.read_all()
+        lab.twins["spine-1"].dead_sessions.add("10.64.0.2")
+        await lab.rollout.converge()
+        assert "spine-0" not in changed(lab)
+        assert lab.reasons["spine-0"] == ("LastPath" if change == "drain" else "PartnerUnavailable")
 
 
-def test_interrupt_jobs_is_part_of_what_is_approved():
-    rig = Rig(fabric(), operator=True)
-    rig.claim("a", "red", [0])
-    rig.converge()
-    rig.rewire(fabric(cnp=5))
-    careful = approved(rig)
-    rig.rewire(fabric(cnp=5, interruptJobs=True))
-    rig.converge()
-    assert ("leaf-0-0", "Ethernet0") not in rig.flaps
-    rig.planner.staging.approved.clear()
-    assert approved(rig).hash != careful.hash
-    rig.converge()
-    assert ("leaf-0-0", "Ethernet0") in rig.flaps
+async def test_one_run_moves_maintenance_from_one_spine_to_the_other():
+    async with lab_of(fabric()) as lab:
+        for resting in ("spine-0", "spine-1"):
+            documents = fabric()
+            spec_of(documents, resting)["state"] = "Maintenance"
+            await lab.apply(documents)
+        assert (lab.reasons["spine-0"], lab.reasons["spine-1"]) == ("Converged", "Maintenance")
 
 
-def test_no_job_starts_on_a_port_that_the_open_batch_will_take_down():
-    rig = Rig(fabric(), operator=True)
-    rig.converge()
-    rig.rewire(fabric(cnp=5))
-    approved(rig)
-    rig.batches.open(rig.batches.choose())
-    rig.claim("near", "red", [0])
-    rig.claim("far", "blue", [1])
-    while rig.round():
-        pass
-    assert (rig.reason("near"), rig.reason("far")) == ("BaseRollout", "Isolated")
-    rig.converge()
-    assert rig.reason("near") == "Isolated"
+async def test_a_switch_whose_rules_never_settle_is_passed_over():
+    async with lab_of([*fabric(), intent("red/a", [0])]) as lab:
+        lab.faults["leaf-0-0"].programming_lag = 1000
+        await lab.apply(fabric(weight=60), timing=replace(TIMING, programming=0.01))
+        assert {name for name, why in lab.reasons.items() if why != "Converged"} == {"leaf-0-0"}
 
 
-def test_approval_covers_only_what_was_shown_and_only_once():
-    rig = Rig(fabric(), operator=True)
-    rig.converge()
-    rig.rewire(fabric(cnp=5))
-    approved(rig)
-    rig.rewire(fabric(cnp=4))
-    assert rig.converge() == []
-    first = approved(rig)
-    rig.converge()
-    flaps = rig.flaps
-    rig.rewire(fabric(cnp=5))
-    rig.converge()
-    assert rig.flaps == flaps
-    assert rig.batches.proposal(first.hash).hash != rig.batches.proposal("").hash
+@pytest.mark.parametrize("cause", ["Observe", "its rules never settle"])
+async def test_a_switch_that_cannot_finish_its_batch_pauses_the_rollout_by_name(cause):
+    after = fabric(cnp=5)
+    async with lab_of(fabric()) as lab:
+        twin = lab.twins["leaf-0-0"]
 
+        def get_in_the_way(event):
+            if isinstance(event, Sent) and len(lab.sent) == 1:
+                if cause == "Observe":
+                    spec_of(after, "leaf-0-0")["mode"] = "Observe"
+                    lab.planner.rewire(topology_of(after), {})
+                else:
+                    twin.auto_program = False
+                    twin.load("ACL_RULE", next(iter(twin.config["ACL_RULE"])), None)
 
-@pytest.mark.parametrize("version", ["202511", "202605"])
-def test_every_set_on_a_full_switch_takes_under_half_of_the_server_s_limit(version):
-    documents = clos(64, rails=1, per_leaf=64, spines=0, version=version)
-    found = stock(documents)
-    spec_of(documents, "f")["underlay"] = "External"
-    rig = Rig(documents, found, allow_disruption=True)
-    twin, seconds = rig.twins["leaf-0-0"], []
-
-    def timed(ops):
-        pending = twin.submit(ops)
-        while twin.step():
-            pass
-        assert pending.error is None
-        seconds.append(pending.seconds)
-
-    twin.set = timed
-    rig.converge()
-    assert rig.planner.switch_status(Target("leaf-0-0")).reason == "Converged"
-    assert max(seconds) < SET_LIMIT_SECONDS / 2 < sum(seconds)
+        lab.on_event = get_in_the_way
+        timing = replace(TIMING, stalled_batch=0.5, programming=0.01)
+        await lab.apply(after, allow_disruption=True, timing=timing)
+        assert lab.planner.staging.paused.startswith("leaf-0-0: left halfway: ")
+        assert (changed(lab), lab.planner.staging.reserved) == ({"leaf-0-0"}, set())

@@ -4,6 +4,7 @@ import asyncio
 import functools
 import json
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -162,6 +163,7 @@ async def test_the_ledger_is_on_disk_before_the_set_and_keeps_the_first_value(tm
 async def test_a_ledger_reads_back_as_it_was_kept(tmp_path):
     ledger = {Key("SWITCH_HASH", "GLOBAL"): {"ecmp_hash": ["DST_IP"]}, Key("PORT", "a|b"): None}
     memory = Memory("02:00", True, frozenset([subnet("fd00::/32")]), frozenset("ab"), {"qos": "1"})
+    memory = replace(memory, lost=frozenset("c"), fields={Key("PORT", "a|b"): frozenset("de")})
     await Ledgers(StateFolder(tmp_path)).keep("s", ledger, memory)
     assert await Ledgers(StateFolder(tmp_path)).load("s") == (ledger, memory)
     (tmp_path / "t.ledger.json").write_text('{"format": 1, "originals": {"PORT|a|b": null}}')

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from railwright.api.faults import UserError
+from railwright.app.planning import notes
 from railwright.fabric.topology import Target
 from railwright.rollout.history import UNFINISHED, History, Record
 from tests.fabrics import clos, intent, spec_of
@@ -33,10 +34,10 @@ async def test_the_history_says_what_changed_and_why():
             ("permits", "Jobs", "for red/a", "", ""),
             ("qos", "Resources", "the resources ask for it", lab.planner.staging.rollout, ""),
         ]
-        assert records[1].edits["SCHEDULER|RW_Q3"] == [
+        assert records[1].edits["SCHEDULER|RW_Q3"] == (
             {"type": "DWRR", "weight": "80"},
             {"type": "DWRR", "weight": "60"},
-        ]
+        )
 
 
 async def test_a_set_whose_writer_died_is_on_record_and_can_be_undone():
@@ -99,6 +100,54 @@ async def test_an_undo_that_would_leave_a_dangling_reference_is_refused_before_a
         assert twin.sets == sets
 
 
+async def test_an_older_rollout_is_undone_only_after_the_newer():
+    async with lab_of(fabric()) as lab:
+        before, goals = lab.configs, []
+        for weight in (70, 60):
+            await lab.apply(fabric(weight=weight))
+            goals.append(await lab.undoing(lab.planner.staging.rollout))
+        await lab.apply(fabric(), goal=goals[0])
+        assert (lab.sent, set(lab.reasons.values())) == ([], {"BaseHeld"})
+        for goal in reversed(goals):
+            await lab.apply(fabric(), goal=goal)
+        assert lab.configs == before
+
+
+async def test_undo_does_not_bring_back_what_an_engineer_deleted():
+    documents = fabric()
+    async with lab_of(documents) as lab:
+        spec_of(documents, "spine-0")["asn"] = 64500
+        await lab.apply(documents, allow_disruption=True)
+        twin, goal = lab.twins["leaf-0-0"], await lab.undoing(lab.planner.staging.rollout)
+        twin.load("BGP_NEIGHBOR_AF", "default|10.64.0.1|ipv4_unicast", None)
+        twin.load("BGP_NEIGHBOR", "default|10.64.0.1", None)
+        await lab.apply(documents, goal=goal, allow_disruption=True)
+        assert (lab.reasons["leaf-0-0"], twin.config.get("BGP_NEIGHBOR")) == ("BaseHeld", None)
+
+
+async def test_a_job_can_tune_a_slot_that_an_undo_brought_back():
+    longer = fabric()
+    for port in spec_of(longer, "leaf-0-0")["ports"]:
+        port["cableMeters"] = 300
+    async with lab_of(fabric()) as lab:
+        await lab.apply(longer, allow_disruption=True)
+        goal = await lab.undoing(lab.planner.staging.rollout)
+        await lab.apply(fabric(), goal=goal, allow_disruption=True)
+        await lab.apply([*fabric(), intent("red/a", [0])], goal=goal)
+        assert [change.stage for change in lab.sent] == ["permits", "tune"]
+
+
+async def test_a_switch_in_maintenance_is_named_as_not_undone():
+    async with lab_of(fabric()) as lab:
+        await lab.apply(fabric(weight=60))
+        documents, goal = fabric(), await lab.undoing(lab.planner.staging.rollout)
+        spec_of(documents, "leaf-0-0")["state"] = "Maintenance"
+        await lab.apply(documents, goal=goal)
+        assert [(n.subject, n.reason) for n in notes(lab.planner)] == [
+            ("Switch leaf-0-0", "NotUndone")
+        ]
+
+
 async def test_an_unknown_rollout_changes_nothing():
     async with lab_of(fabric()) as lab:
         await lab.apply(fabric(weight=60), goal=await lab.undoing("20260101-000000-r0000"))
@@ -119,8 +168,9 @@ async def test_a_full_history_drops_whole_rollouts_and_jobs_crowd_none_out():
     assert len(records) < 900
 
 
-async def test_a_history_that_is_not_one_is_named():
-    shelf = MemoryShelf()
-    await shelf.write("s", "history", b'{"format": 1, "records": [{"time": 1}]}')
+@pytest.mark.parametrize("damage", [{"time": 1}, {"edits": {"T|k": 3}}, {"edits": {"T": [{}, {}]}}])
+async def test_a_history_that_is_not_one_is_named(damage):
+    shelf, record = MemoryShelf(), vars(Record("1", "me", "qos", "Resources", "", {})) | damage
+    await shelf.write("s", "history", json.dumps({"format": 1, "records": [record]}).encode())
     with pytest.raises(UserError, match="s's history is not a history; restore it"):
         await History(shelf, "s").records("history")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from railwright.app.state import StateFolder
 from railwright.compiler import markers
 from railwright.compiler.isolation import NO_TENANT, owner_in
-from railwright.configdb.config import lookup
+from railwright.configdb.config import lookup, missing
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import Target, Topology
 from railwright.plan import health
@@ -18,8 +18,8 @@ from railwright.plan.rehearsal import Rehearsal, Stage
 from railwright.rollout.ledger import Ledgers
 from railwright.rollout.shelf import Shelf
 
-_AS_ASKED = (health.AUDITING, "Draining", "Observing")
-"""States short of Ready that the resources themselves call for."""
+_AS_ASKED = (health.AUDITING, health.PROFILES_KEPT, "Draining", "Observing")
+"""States that the resources themselves call for, and that are worth a note."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,14 @@ async def plan_fabric(
         in_flight = state.was_interrupted(target.switch)
         known[target] = replace(seen, ledger=ledger, memory=memory, in_flight=in_flight)
     rehearsal = Rehearsal(topology, claims, known, goal)
-    return FabricPlan(topology, claims, known, shelf, rehearsal, [*_refusals(rehearsal)])
+    refusals = [*_refusals(rehearsal)]
+    for switch in sorted(goal.hand_back):
+        was_written = markers.tokens(found[Target(switch)].config)
+        if was_written and await shelf.read(switch, "ledger") is None:
+            problem = f"there is no {shelf.place(switch, 'ledger')}, so its originals are unknown"
+            remedy = "use the --state or cluster that wrote to it, or run apply to start afresh"
+            refusals.append(Problem(f"Switch {switch}", "NoLedger", f"{problem}; {remedy}"))
+    return FabricPlan(topology, claims, known, shelf, rehearsal, refusals)
 
 
 def _refusals(rehearsal: Rehearsal) -> Iterator[Problem]:
@@ -153,10 +160,19 @@ def problems(planner: Planner) -> list[Problem]:
     return found
 
 
+def _is_not_undone(planner: Planner, switch: str) -> bool:
+    undo, outlook = planner.goal.undo, planner.outlook(Target(switch))
+    config, is_held = outlook.view.config, outlook.in_maintenance or outlook.mode != "Enforce"
+    return bool(undo and is_held and missing(config, undo.inverse(switch, config)))
+
+
 def notes(planner: Planner) -> list[Problem]:
     """What is worth knowing, such as what jobs do not get of their profiles."""
     found = [Problem.of(subject, v) for subject, v in _verdicts(planner) if v.reason in _AS_ASKED]
     for name, view in planner.views.items():
+        if _is_not_undone(planner, name):
+            message = "it keeps what the rollout wrote, since its state or mode allows no change"
+            found.append(Problem(f"Switch {name}", "NotUndone", message))
         declared = planner.topology.switches[name].spec.sonic_version
         if view.facts.branch not in ("", declared) and not view.facts.is_too_old:
             release = view.facts.release(declared)

@@ -104,6 +104,16 @@ def drops(topology: Topology, switch: str) -> set[Drop]:
     return {Drop(prefix, audit) for prefix in topology.protected.prefixes()}
 
 
+def intact_tables(config: Config) -> set[str]:
+    """A table that is removed, or given another type or stage, loses its rules in the ASIC."""
+    tables = config.get("ACL_TABLE", {})
+    return {
+        family.table
+        for family in FAMILIES.values()
+        if {"type": family.type, "stage": "ingress"}.items() <= tables.get(family.table, {}).items()
+    }
+
+
 def compile_tables(topology: Topology, switch: str, found: Config) -> Edits:
     """Binds the tables to every host port, owned or not, so that no job ever edits them."""
     declared = topology.switches[switch].spec.ports

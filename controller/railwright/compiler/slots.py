@@ -16,6 +16,10 @@ from railwright.configdb.config import Edits, Entry, Key, lookup
 _COLOURS = ("green", "yellow", "red")
 
 
+def is_threshold(field: str) -> bool:
+    return field.startswith((*_COLOURS, "dynamic_th"))
+
+
 def wred_slot(priority: int, speed_gbps: int) -> Key:
     return Key("WRED_PROFILE", f"RW_Q{priority}_{speed_gbps}G")
 
@@ -86,7 +90,7 @@ def compile_slots(device: Device, slots: Slots) -> Edits:
     edits: Edits = {}
     for key, slot in slots.items():
         fresh, found = slot.entry(), lookup(device.found, key) or {}
-        thresholds = [field for field in fresh if field.startswith((*_COLOURS, "dynamic_th"))]
+        thresholds = [field for field in fresh if is_threshold(field)]
         # All or none, or a minimum that was kept could end up above a fresh maximum.
         whole = all(field in found for field in thresholds)
         edits[key] = fresh | {field: found[field] for field in thresholds if whole}

@@ -17,6 +17,10 @@ class Key(NamedTuple):
     table: str
     name: str
 
+    @classmethod
+    def parse(cls, text: str) -> "Key":
+        return cls(*text.split("|", 1))
+
     @property
     def ours(self) -> bool:
         return self.name.startswith(OURS)

@@ -119,4 +119,12 @@ def interrupted(config: Config, edits: Edits) -> set[str]:
             found.add(key.name)
         elif key.table in _ROUTING and old is not None and old != new:
             found.add(str(key))
+        elif key.table == "DSCP_TO_TC_MAP" and old and new and _is_in_use(config, key):
+            # Hosts go on marking as before, and their traffic would lose its class.
+            found |= {f"DSCP {n}" for n in changed_fields(old, new) if old.get(n, "0") != "0"}
     return found
+
+
+def _is_in_use(config: Config, dscp_map: Key) -> bool:
+    bindings = config.get("PORT_QOS_MAP", {}).items()
+    return any(is_up(config, p) and e.get("dscp_to_tc_map") == dscp_map.name for p, e in bindings)

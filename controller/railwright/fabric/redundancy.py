@@ -1,7 +1,7 @@
 """Which switches stand in for each other, as the cabling shows it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Mapping, Set
 
 from railwright.api.switch import Switch
 
@@ -9,37 +9,28 @@ TIERS = ("Leaf", "Spine", "SuperSpine")
 
 
 class Redundancy:
+    """A switch serves the hosts, external peers and lower switches that it is cabled to."""
+
     def __init__(self, members: Mapping[str, Switch]) -> None:
         self._neighbours: dict[str, set[str]] = defaultdict(set)
-        providers: dict[str, set[str]] = defaultdict(set)
+        self.served_by: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        """For each switch, what it serves and through which of its ports."""
+        self.providers: dict[str, set[str]] = defaultdict(set)
         switches = {n: s.spec for n, s in members.items() if s.spec.state != "Planned"}
         for name, spec in switches.items():
-            for peer in (port.peer for port in spec.ports):
-                if not peer.switch:
-                    providers[peer.node or str(peer.external)].add(name)
-                elif far := switches.get(peer.switch):
-                    self._neighbours[name].add(peer.switch)
-                    if TIERS.index(far.role) < TIERS.index(spec.role):
-                        providers[peer.switch].add(name)
-        self._groups: dict[str, dict[frozenset[str], str]] = defaultdict(dict)
-        """The sets of switches that serve a host or lower switch, each with one that it serves."""
-        for served, group in providers.items():
-            partners = frozenset(group)
-            for name in partners:
-                self._groups[name].setdefault(partners, served)
+            for port in spec.ports:
+                peer, far = port.peer, switches.get(port.peer.switch or "")
+                served = peer.switch or peer.node or str(peer.external)
+                if far:
+                    self._neighbours[name].add(served)
+                if not peer.switch or (far and TIERS.index(far.role) < TIERS.index(spec.role)):
+                    self.served_by[name][served].append(port.name)
+                    self.providers[served].add(name)
 
     def are_linked(self, switch: str, others: Set[str]) -> bool:
         return not self._neighbours[switch].isdisjoint(others)
 
-    def objection(self, switch: str, is_down: Callable[[str], bool]) -> str:
-        """Why the switch may not join those that are down: half of each group must stay."""
-        for group, served in self._groups[switch].items():
-            others = [*filter(is_down, group - {switch})]
-            if others and len(others) + 1 > len(group) // 2:
-                return f"{min(others)}, which also serves {served}, is unavailable"
-        return ""
-
-    def cut_off_without(self, switch: str, is_down: Callable[[str], bool]) -> str:
-        """Something that would have no other way, if anything."""
-        groups = self._groups[switch].items()
-        return next((served for group, served in groups if all(map(is_down, group - {switch}))), "")
+    def partners(self, switch: str) -> set[str]:
+        return {name for served in self.served_by[switch] for name in self.providers[served]} - {
+            switch
+        }

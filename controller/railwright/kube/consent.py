@@ -28,7 +28,6 @@ class Consent:
         staging, spent = self._batches.staging, status.get("rollout", {}).get("spent", "")
         if policy.approve != spent:
             staging.approved.clear()  # Taking the approval away stops what it allowed.
-        self._batches.lift_empty_pause()
         proposal = self._batches.proposal(spent)
         if proposal and policy.approve == proposal.hash and not staging.batch:
             fields = {"plan": "", "message": f"approved: {proposal}", "paused": ""}

@@ -107,7 +107,7 @@ class Switches:
         verdicts = {n: self._verdicts.get(n, Waiting("Progressing", "")) for n in active}
         behind = {n: v for n, v in verdicts.items() if not isinstance(v, Ready)}
         count = f"{len(active) - len(behind)}/{len(active)}"
-        if broken := [name for name, v in behind.items() if v.reason == ISOLATION_BROKEN]:
+        if broken := [name for name, v in self._verdicts.items() if v.reason == ISOLATION_BROKEN]:
             return Refused(ISOLATION_BROKEN, f"URGENT: see {listed(broken)}"), count
         if fault := refused_for(self._inventory.faults_of(self._fabric)):
             return fault, count

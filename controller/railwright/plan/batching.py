@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from railwright.api.faults import counted, listed
@@ -11,12 +11,12 @@ from railwright.configdb.facts import Health
 from railwright.configdb.limits import is_up
 from railwright.fabric.redundancy import TIERS
 from railwright.fabric.topology import Target
-from railwright.plan import health
+from railwright.plan import clearance, health
+from railwright.plan.outlook import Outlook
 from railwright.plan.planner import Planner
 from railwright.plan.sections import Section
 from railwright.plan.stages import STAGED
 from railwright.plan.staging import Batch
-from railwright.plan.steps import Outlook
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,8 @@ class Proposal:
 
     def __str__(self) -> str:
         names = dict.fromkeys(name for _, name in self.sections)
-        return (
-            f"{listed(names)} on {counted(len({switch for switch, _ in self.sections}), 'switch')}"
-        )
+        switches = counted(len({switch for switch, _ in self.sections}), "switch")
+        return f"{listed(names)} on {switches}" if names else "ending the pause"
 
 
 class Batches:
@@ -40,20 +39,38 @@ class Batches:
         self.staging = planner.staging
         self._proven: set[tuple[str, bool]] = set()
         """The kinds of change that a canary has come through."""
-        self._on_trial: set[tuple[str, bool]] = set()
+        self._on_trial: dict[str, set[tuple[str, bool]]] = {}
+        self._scope: set[tuple[str, str]] = set()
+        """The switches that were behind when this rollout began, and what was asked of each."""
 
     def _behind(self) -> Iterator[Outlook]:
         return (self._planner.outlook(Target(name)) for name in sorted(self._planner.behind))
 
+    def _members(self) -> Iterator[Outlook]:
+        return (self._planner.outlook(Target(name)) for name in self.staging.batch)
+
+    def _able(self) -> list[Outlook]:
+        return [o for o in self._behind() if clearance.cleared(o) and _can_be_written(o)]
+
+    def _asked_of(self, outlooks: Iterable[Outlook]) -> set[tuple[str, str]]:
+        undo = self._planner.goal.undo
+        return {(o.target.switch, undo.rollout if undo else o.compiled.inputs) for o in outlooks}
+
     def proposal(self, spent: str) -> Proposal | None:
-        """Its hash depends on the last one `spent`, so that no approval can be used twice."""
+        """Just what a plan would show. A pause needs consent to end, even with nothing to send.
+
+        Its hash depends on the last one `spent`, so that no approval can be used twice.
+        """
         sections = {
             (outlook.target.switch, section.name): section
             for outlook in self._behind()
+            if not health.why_unwritten(outlook)
             for section in outlook.compiled.sections
-            if section.is_possible and outlook.needs_consent(section)
+            if section.is_possible and clearance.needs_consent(outlook, section)
+            if not (section.disruptive and clearance.partner_down(outlook))
         }
-        if all(self.staging.covers(switch, s) for (switch, _), s in sections.items()):
+        is_approved = all(self.staging.covers(switch, s) for (switch, _), s in sections.items())
+        if is_approved and not self.staging.paused:
             return None
         fabric = self._planner.topology.fabric
         jobs = fabric.spec.rollout.interrupt_jobs
@@ -65,13 +82,6 @@ class Batches:
         self.staging.approved = {key: section.edits for key, section in proposal.sections.items()}
         self.staging.interrupts_jobs, self.staging.paused = proposal.interrupts_jobs, ""
 
-    def lift_empty_pause(self) -> None:
-        """With nothing left to approve, as once the resources are put back, a pause is over."""
-        planner = self._planner
-        all_read = all(view.was_read and not view.read_error for view in planner.views.values())
-        if all_read and not planner.behind and not self.staging.batch and not planner.goal.undo:
-            self.staging.paused = ""
-
     @property
     def is_new_rollout(self) -> bool:
         return not self._proven
@@ -79,19 +89,21 @@ class Batches:
     def choose(self) -> Batch:
         """The next batch. A kind of change that no switch has come through goes to the canary."""
         planner, policy = self._planner, self._planner.topology.fabric.spec.rollout
-        able = [o for o in self._behind() if o.cleared and _can_be_written(o)]
+        able = self._able()
         if not able:
             return {}
+        if not self._asked_of(able) <= self._scope:
+            self._proven, self._scope = set(), self._asked_of(self._behind())
         batch: Batch = {}
         interrupting: set[str] = set()
         canaries, redundancy = 0, planner.topology.redundancy
         for outlook in sorted(able, key=_least_at_stake):
             name = outlook.target.switch
             interrupts = (
-                any(section.disruptive for section in outlook.cleared)
+                any(section.disruptive for section in clearance.cleared(outlook))
                 and len(interrupting) < policy.max_unavailable
                 and not redundancy.are_linked(name, interrupting)
-                and not outlook.partner_down(interrupting)
+                and not clearance.partner_down(outlook, interrupting)
             )
             kinds = _kinds(outlook, interrupts)
             is_canary = not kinds <= self._proven
@@ -105,21 +117,35 @@ class Batches:
         outlooks = {name: self._planner.outlook(Target(name)) for name in batch}
         reserved = set()
         for name, outlook in outlooks.items():
-            self._on_trial |= _kinds(outlook, batch[name])
-            for section in outlook.cleared:
+            self._on_trial[name] = _kinds(outlook, batch[name])
+            for section in clearance.cleared(outlook):
                 if batch[name] and not self.staging.interrupts_jobs:
-                    reserved |= outlook.exposed_by(section)
+                    reserved |= clearance.exposed_by(outlook, section)
         self.staging.batch, self.staging.touched = dict(batch), {}
         return self._planner.reserve(reserved) | set(map(Target, batch))
 
     @property
     def is_written(self) -> bool:
         """Whether the batch has sent all that it will, and read it back."""
-        outlooks = (self._planner.outlook(Target(name)) for name in self.staging.batch)
+        if self.is_sending:
+            return False
         return bool(self.staging.paused) or not any(
-            o.view.flight or o.view.token is None or o.view.flapped or o.due_sections
-            for o in outlooks
+            _is_unfinished(o) and not health.why_unwritten(o)
+            for o in self._members()
+            # One that is busy before it has begun goes in a later batch.
+            if o.target.switch in self.staging.touched or not o.view.is_catching_up
         )
+
+    @property
+    def is_sending(self) -> bool:
+        return any(o.view.flight and not o.view.read_error for o in self._members())
+
+    def left_halfway(self) -> str:
+        """A member that was begun and cannot go on, and why."""
+        planner = self._planner
+        begun = (o.target for o in self._members() if _is_unfinished(o))
+        stuck = [target for target in begun if target.switch in self.staging.touched]
+        return listed((f"{t}: left halfway: {planner.switch_status(t).message}" for t in stuck), 1)
 
     def lost(self, switch: str, before: Health, now: Health) -> list[str]:
         """What worked before the batch, is still configured, and works no more.
@@ -129,7 +155,6 @@ class Batches:
         outlook = self._planner.outlook(Target(switch))
         config, hosts = outlook.view.config, outlook.topology.host_ports(switch)
         untouched = {port.name for port in hosts} - self.staging.touched[switch]
-        peers = {name.rpartition("|")[2].lower() for name in config.get("BGP_NEIGHBOR", {})}
         return [
             *sorted(
                 (p for p in before.links - now.links - untouched if is_up(config, p)), key=natural
@@ -137,31 +162,39 @@ class Batches:
             *(
                 f"BGP to {peer}"
                 for peer in sorted(before.sessions - now.sessions)
-                if peer.lower() in peers
+                if peer.lower() in outlook.view.peers
             ),
         ]
 
     def close(self, trouble: str = "") -> set[Target]:
         if trouble:
             self.staging.pause(trouble)
-        self._proven |= self._on_trial
-        self._on_trial, members, self.staging.batch = set(), self.staging.batch, {}
+        for name in self.staging.touched.keys() & self._on_trial.keys():
+            self._proven |= self._on_trial[name]
+        self._on_trial, members, self.staging.batch = {}, self.staging.batch, {}
         for name in members:
             for stage in STAGED:
                 self._planner.views[name].forgive(stage)  # The pause has the cause.
-        goes_on = self.staging.approved or any(outlook.cleared for outlook in self._behind())
-        if self.staging.paused or not goes_on:
-            self._proven = set()  # The next change is another, and gets a canary of its own.
+        if self.staging.paused or not (self.staging.approved or self._able()):
+            # The next change is another, and gets a canary of its own.
+            self._proven, self._scope = set(), set()
         return self._planner.reserve(set()) | set(map(Target, members))
 
 
 def _can_be_written(outlook: Outlook) -> bool:
     view = outlook.view
-    return not (health.why_unwritten(outlook) or view.token is None or view.flapped)
+    is_busy = view.token is None or view.flapped or view.is_catching_up
+    return not (is_busy or health.why_unwritten(outlook))
+
+
+def _is_unfinished(outlook: Outlook) -> bool:
+    return bool(outlook.view.token is None or outlook.view.flapped or clearance.due(outlook))
 
 
 def _kinds(outlook: Outlook, interrupts: bool) -> set[tuple[str, bool]]:
-    return {(s.name, s.disruptive) for s in outlook.cleared if interrupts or not s.disruptive}
+    return {
+        (s.name, s.disruptive) for s in clearance.cleared(outlook) if interrupts or not s.disruptive
+    }
 
 
 def _least_at_stake(outlook: Outlook) -> tuple[int, int, list[str | int]]:

@@ -6,7 +6,7 @@ from railwright.compiler.isolation import owner_in
 from railwright.plan import drift, stages
 from railwright.plan.compiled import Goal
 from railwright.plan.model import Change, Verdict
-from railwright.plan.steps import Outlook
+from railwright.plan.outlook import Outlook
 
 _FIXED = {
     stages.FENCE: Verdict("Fence", "so that no earlier Set can land later"),

@@ -83,6 +83,7 @@ def _undone(base: Base, undo: Undo, switch: str, found: Config, updater: Updater
     if overtaken := undo.overtaken(switch, found):
         why = f"{listed(overtaken, 2)} changed again after {undo.rollout}; undo that first"
         return replace(base, sections={}, problem=why)
+    base = replace(base, balancing={})  # A mode's entries may be among those that go back.
     return _reversed(base, UNDO, undo.inverse(switch, found), found, updater)
 
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from railwright.api.faults import listed
 from railwright.compiler.isolation import is_named_for
-from railwright.configdb.config import Ledger, lookup
-from railwright.plan import stages
-from railwright.plan.model import Memory
-from railwright.plan.steps import Outlook
+from railwright.configdb.config import Ledger
+from railwright.plan import originals, stages
+from railwright.plan.model import REPORTED, Memory
+from railwright.plan.outlook import Outlook
+from railwright.plan.view import SwitchView
 
 
 def breaches(outlook: Outlook) -> Iterator[str]:
@@ -21,38 +22,43 @@ def breaches(outlook: Outlook) -> Iterator[str]:
     for drop in sorted(view.enforced - set(view.in_force().values())):
         yield f"the drop of {drop.prefix} is not in force"
     for name, rule in view.rules.items():
-        is_stale = rule.forwards and rule.owner in outlook.rules.stale
+        is_stale = rule.forwards and rule.owner in outlook.rules.stale and name not in view.lost
         if is_stale and not (rule.exact and is_named_for(name, rule.exact)):
             yield f"{name} is a permit that Railwright did not write"
 
 
-def originals_to_keep(outlook: Outlook) -> Ledger:
-    """An entry that is back as it was is the site's again, so its next value is the original."""
-    view = outlook.view
+def originals_to_keep(view: SwitchView) -> tuple[Ledger, originals.Fields]:
     if view.flight:
-        return {**view.flight.originals, **view.ledger}
+        return originals.with_change(view.ledger, view.memory.fields, view.flight)
     if view.token is None:
-        return view.ledger
-    return {key: was for key, was in view.ledger.items() if lookup(view.config, key) != was}
+        return view.ledger, view.memory.fields
+    return originals.outstanding(view.ledger, view.memory.fields, view.config)
 
 
-def to_remember(outlook: Outlook, *, is_converged: bool) -> Memory:
-    view, compiled = outlook.view, outlook.compiled
-    memory = Memory(view.chassis, flapped=frozenset(view.flapped))
+def to_keep(outlook: Outlook, *, is_converged: bool) -> tuple[Ledger, Memory]:
+    view = outlook.view
+    ledger, fields = originals_to_keep(view)
+    memory = Memory(view.chassis, flapped=frozenset(view.flapped), fields=fields)
     if outlook.handing_back:
-        return memory
-    pending = {section.name for section in compiled.sections}
-    pending |= {stages.BIND} if compiled.binding else set()
-    # One that was not compiled this time, as under Maintenance, keeps its record.
-    converged = {n: inputs for n, inputs in view.memory.converged.items() if outlook.has_drifted(n)}
-    converged |= {
-        name: compiled.inputs
-        for name in (stages.BIND, *compiled.base.sections)
-        if name not in pending
-    }
-    return replace(
+        return ledger, memory
+    return ledger, replace(
         memory,
-        joined=not outlook.in_maintenance and (view.memory.joined or is_converged),
+        joined=not outlook.in_maintenance and is_converged,
         enforced=frozenset(drop.prefix for drop in view.enforced),
-        converged={} if stages.UNDO in compiled.base.sections else converged,
+        converged=_converged(outlook),
+        lost=frozenset(view.lost),
     )
+
+
+def _converged(outlook: Outlook) -> dict[str, str]:
+    compiled, known = outlook.compiled, outlook.view.memory.converged
+    if stages.UNDO in compiled.base.sections:
+        return {}
+    pending = {section.name for section in compiled.sections}
+    # One that was not compiled this time, as under Maintenance, keeps its record.
+    converged = {name: inputs for name, inputs in known.items() if outlook.has_drifted(name)}
+    if outlook.only_reports_drift:
+        converged |= dict.fromkeys(pending & converged.keys(), REPORTED)
+    pending |= {stages.BIND} if compiled.binding else set()
+    concerns = (stages.BIND, *compiled.base.sections)
+    return converged | {name: compiled.inputs for name in concerns if name not in pending}

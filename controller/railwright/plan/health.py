@@ -7,16 +7,16 @@ from railwright.api.faults import counted, listed, numbered
 from railwright.api.scalars import RELEASES
 from railwright.compiler import drain, markers
 from railwright.compiler.isolation import FAMILIES, FEWER_RULES, drops
-from railwright.configdb.config import OURS, natural
+from railwright.configdb.config import OURS, entries
 from railwright.configdb.invalid import foreign_faults
 from railwright.fabric.identity import memberships
 from railwright.fabric.topology import in_order
-from railwright.plan import drift, stages
+from railwright.plan import clearance, drift, stages, steps
 from railwright.plan.model import ACTIVE, INACTIVE, Ready, Refused, Verdict, Waiting, worst
-from railwright.plan.sections import Section
-from railwright.plan.steps import Outlook
+from railwright.plan.outlook import Outlook
 
-AUDITING, ISOLATION_BROKEN = "Auditing", "IsolationBroken"
+AUDITING, ISOLATION_BROKEN, PROFILES_KEPT = "Auditing", "IsolationBroken", "ProfilesKept"
+_URGENT = "URGENT, owners may reach each other"
 
 
 def is_guarded(outlook: Outlook) -> bool:
@@ -88,7 +88,7 @@ def isolation_obstacles(outlook: Outlook, owner: str | None = None) -> Iterator[
     if breaches := listed(drift.breaches(outlook), 2):
         failure = next(iter(view.failures.values()), "")
         repair = f"; the last Set failed: {failure}" if failure else ""
-        yield Refused(ISOLATION_BROKEN, f"URGENT, owners may reach each other: {breaches}{repair}")
+        yield Refused(ISOLATION_BROKEN, f"{_URGENT}: {breaches}{repair}")
     for name, status in view.status.items():
         rule = view.rules.get(name)
         if status == INACTIVE and not (owner and rule and rule.forwards and rule.owner != owner):
@@ -99,7 +99,7 @@ def isolation_obstacles(outlook: Outlook, owner: str | None = None) -> Iterator[
         yield Refused("RuleBudgetExceeded", f"{problem}; {FEWER_RULES}")
     for stage, error in view.failures.items():
         concerns_owner = not owner or stage not in (stages.TUNE, stages.BALANCE)
-        if stage in outlook.pending_stages and stage not in stages.STAGED and concerns_owner:
+        if concerns_owner and stage not in stages.STAGED and stage in steps.pending_stages(outlook):
             again = f"the {stage} Set failed, and will be tried again: {error}"
             yield invalid_entries(outlook) or Waiting("SetFailed", again)
     if full := [name for name, status in view.status.items() if status == "Pending creation"]:
@@ -156,6 +156,9 @@ def _at_rest(outlook: Outlook) -> Verdict:
 def _handed_back(outlook: Outlook) -> Verdict:
     if outlook.view.status:
         return Waiting("Programming", "STATE_DB still lists its rules")
+    if kept := [key for key, _ in entries(outlook.view.config) if key.ours]:
+        why = "are in use, and its ledger has nothing to put in their place"
+        return Ready(PROFILES_KEPT, f"it is handed back, but {listed(kept, 2)} {why}")
     return Ready("Unmanaged", "it is as it was found")
 
 
@@ -166,9 +169,9 @@ def _of_drain(outlook: Outlook) -> Verdict:
         draining = Waiting("Draining", f"it takes no new job, and still has rules of {owners}")
         return worst(isolation_obstacles(outlook), draining)
     if outlook.is_drained_by_routing and not drain.is_drained(view.config):
-        if outlook.cut_off_by_drain:
-            problem = f"it is not drained, since {outlook.cut_off_by_drain} would have no other way"
-            return Refused("LastPath", f"{problem}; set another switch of its tier to Active")
+        if served := outlook.partners().cut_off():
+            problem = f"it is not drained, since {served} would have no other way"
+            return Refused("LastPath", f"{problem}; give it one, or drain this switch by hand")
         if not drain.lever_of(view.config) or outlook.mode == "Audit":
             why = (
                 "its mode is Audit"
@@ -176,12 +179,14 @@ def _of_drain(outlook: Outlook) -> Verdict:
                 else "CONFIG_DB does not steer its BGP"
             )
             return Refused("CannotDrain", f"it is not drained, since {why}; drain it by hand")
-        return worst(isolation_obstacles(outlook), Waiting("Draining", "the drain is under way"))
+        return worst(isolation_obstacles(outlook), Waiting("Progressing", "it is being drained"))
+    if breaches := listed(drift.breaches(outlook), 2):
+        return Refused(ISOLATION_BROKEN, f"{_URGENT}: {breaches}; set it to Active to repair that")
     return Waiting("Maintenance", "it is drained, and is only read")
 
 
 def _progress(outlook: Outlook) -> Verdict | None:
-    change = outlook.view.flight or next(outlook.changes(), None)
+    change = outlook.view.flight or next(steps.changes(outlook), None)
     if change and (error := outlook.view.failures.get(change.stage)):
         return Waiting("SetFailed", f"the {change.stage} Set failed: {error}")
     return Waiting("Progressing", f"the {change.stage} stage is under way") if change else None
@@ -212,48 +217,10 @@ def _switch_obstacles(outlook: Outlook) -> Iterator[Verdict]:
 
 def _base_obstacles(outlook: Outlook) -> Iterator[Verdict]:
     base = outlook.compiled.base
-    verdicts = [_of_section(outlook, section) for section in outlook.compiled.sections]
+    verdicts = [clearance.obstacle(outlook, section) for section in outlook.compiled.sections]
     if base.problem:
         verdicts.insert(0, Refused("BaseHeld", f"its base is left as it is: {base.problem}"))
     drained = "; it stays drained until then" if outlook.view.has(markers.DRAINED) else ""
     yield from (type(verdict)(verdict.reason, verdict.message + drained) for verdict in verdicts)
     if base.unsupported:
         yield Refused("Unsupported", "; ".join(base.unsupported))
-
-
-def _of_section(outlook: Outlook, section: Section) -> Verdict:
-    name, switch = section.name, outlook.target.switch
-    if not section.is_possible:
-        remedy = "load the output of `railwright render --current` with `config reload`"
-        if name in (stages.UNDO, stages.HAND_BACK):
-            remedy = "reload the configuration that it had before"
-        direct = ", or set management.directLoad" if section.loadable else ""
-        return Refused("NeedsReload", f"{name} needs reload: {section.refusal}; {remedy}{direct}")
-    if outlook.lacks_consent(section):
-        return _without_consent(outlook, section)
-    if outlook.waits_for_jobs(section):
-        jobs = listed(sorted(outlook.jobs_under(section)))
-        remedy = "or approve it with rollout.interruptJobs"
-        return Waiting("JobsRunning", f"the {name} change waits for {jobs} to end; {remedy}")
-    if switch in outlook.staging.batch:
-        return Waiting("Progressing", f"the {name} stage is under way")
-    if section.disruptive and (why := outlook.partner_down()):
-        return Waiting("PartnerUnavailable", f"the {name} change waits: {why}")
-    return Waiting("Progressing", f"the {name} change waits for its batch")
-
-
-def _without_consent(outlook: Outlook, section: Section) -> Verdict:
-    remedy = (
-        "read `railwright plan --from-cluster`, and put its hash in the Fabric's rollout.approve"
-        if outlook.operator
-        else "see `railwright plan`, and then `railwright apply --allow-disruption`"
-    )
-    if outlook.staging.paused:
-        return Refused("RolloutPaused", f"the rollout paused at {outlook.staging.paused}; {remedy}")
-    if outlook.has_drifted(section.name):
-        return Refused(
-            "Drifted", f"someone changed {listed(section.edits, 2)}; to repair it, {remedy}"
-        )
-    what = listed(sorted(section.interrupts, key=natural))
-    effect = f"interrupt {what}" if what else "bypass the updater"
-    return Refused("NeedsConsent", f"the {section.name} change would {effect}; {remedy}")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from railwright.compiler.isolation import FAMILIES, Drop, Permit, as_edits, drops
+from railwright.compiler.isolation import FAMILIES, Drop, Permit, as_edits, drops, intact_tables
 from railwright.configdb.config import Edits, Key
 from railwright.fabric.topology import Topology
 from railwright.plan.grants import Grants
@@ -30,11 +30,11 @@ class LeafStep:
 
 def next_rules(topology: Topology, grants: Grants, view: SwitchView, leaf: str) -> LeafStep:
     step = LeafStep()
-    tables = view.config.get("ACL_TABLE", {})
+    tables = intact_tables(view.config)
     present = {rule.exact for rule in view.rules.values()}
     wanted_drops = {d for d in drops(topology, leaf) if FAMILIES[d.prefix.version].table in tables}
     absent_drops = wanted_drops - present
-    room = grants.budget.of(leaf) - len(view.names) - len(absent_drops)
+    room = grants.budget.of(leaf) - len(view.names - view.lost) - len(absent_drops)
     jobs = grants.jobs_on(leaf)
     wanted = {c.owner: grants.granted.reach(c.owner).permits(leaf) for c in jobs.values()}
     found: dict[str, dict[str, Rule]] = defaultdict(dict)

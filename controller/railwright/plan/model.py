@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from railwright.compiler import markers
-from railwright.configdb.config import Config, Edits, Ledger, lookup
-from railwright.configdb.facts import Facts
+from railwright.configdb.config import Config, Edits, Key, Ledger, lookup
+from railwright.configdb.facts import Facts, Health
 from railwright.configdb.patch import Op, patch
 from railwright.fabric.addresses import Span
 from railwright.fabric.topology import PortId, Target
+from railwright.plan.stages import RESTORE
 
 ACTIVE, INACTIVE = "Active", "Inactive"
+REPORTED = "reported"
+"""In place of a digest: drift that was left alone, and still is when the resources change."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,10 @@ class Memory:
     """Ports that a Set takes down, from before it is sent until they are seen up."""
     converged: Mapping[str, str] = field(default_factory=dict)
     """For each concern, the digest of the resources under which it last read back right."""
+    lost: frozenset[str] = frozenset()
+    """Rules that left the ASIC with their table. STATE_DB goes on calling them Active."""
+    fields: Mapping[Key, frozenset[str]] = field(default_factory=dict)
+    """Which fields Railwright changed in each of the ledger's entries. Unsaid, it is all."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,7 @@ class Observed:
     facts: Facts = Facts()
     would_drop: int | None = None
     """The packets that its audit rules have counted."""
+    health: Health | None = None
 
     @classmethod
     def at_rest(cls, config: Config, ledger: Ledger | None = None) -> "Observed":
@@ -102,8 +110,9 @@ class Change:
 
     @property
     def originals(self) -> Ledger:
-        """What must be in the ledger before this is sent."""
-        return {key: lookup(self.before, key) for key in self.edits if not key.ours}
+        """What must be in the ledger before this is sent. A port that we left down was up."""
+        theirs = [key for key in self.edits if not key.ours and self.stage != RESTORE]
+        return {key: lookup(self.before, key) for key in theirs}
 
 
 class Ready(Verdict):

@@ -12,14 +12,14 @@ from railwright.compiler.isolation import drops
 from railwright.configdb.config import Ledger
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import PortId, Target, Topology
-from railwright.plan import causes, drift, health, readiness, stages, tuned
+from railwright.plan import causes, drift, health, readiness, stages, steps, tuned
 from railwright.plan.compiled import Compiled, Goal, compiled
 from railwright.plan.grants import Grants
 from railwright.plan.mentions import Mentions
 from railwright.plan.model import Change, Memory, Observed, Ready, Record, Unknown, Verdict
+from railwright.plan.outlook import Outlook
 from railwright.plan.rules import Rule
 from railwright.plan.staging import Staging
-from railwright.plan.steps import Outlook
 from railwright.plan.view import SwitchView
 
 
@@ -63,6 +63,11 @@ class Planner:
         self.staging.batch = {n: may for n, may in self.staging.batch.items() if n in self.views}
         self.behind: set[str] = set()
         """The switches with a change to their base that a Set can make."""
+        self._to_drain = {
+            Target(name)
+            for name, switch in topology.switches.items()
+            if switch.spec.state == "Maintenance" and switch.spec.role != "Leaf"
+        }
         self._compiled = dict(prepared)
         for base in prepared.values():
             self.grants.misfits |= base.misfits
@@ -90,6 +95,9 @@ class Planner:
     ) -> set[Target]:
         """Takes a changed fabric, with all its claims, and keeps what is known of the switches."""
         self.goal, released = goal, self.grants.released
+        was, now = (t.fabric.spec.rollout.interrupt_jobs for t in (self.topology, topology))
+        if was != now:
+            self.staging.approved.clear()  # It was part of what was approved.
         self._index(topology, claims, self.mentions.records, prepared or {})
         self.grants.released = {key: was for key, was in released.items() if key in claims}
         return set(topology.targets)
@@ -124,7 +132,9 @@ class Planner:
         self._mind_the_batch(target.switch)
         if was_blind and not self.grants.blind_to:
             ports.update(self.grants.assigned.owner_of)
-        return self._refresh(ports) | {target}
+        # A drain may have been waiting for this partner.
+        is_leaf = self.topology.switches[target.switch].spec.role == "Leaf"
+        return self._refresh(ports) | {target} | (set() if is_leaf else self._to_drain)
 
     def _mind_the_batch(self, switch: str) -> None:
         view, staging = self.views[switch], self.staging
@@ -157,7 +167,7 @@ class Planner:
         if health.hands_off(outlook):
             return None
         return next(
-            (change for change in outlook.changes() if change.stage not in view.paused), None
+            (change for change in steps.changes(outlook) if change.stage not in view.paused), None
         )
 
     def begin(self, target: Target) -> Change | None:
@@ -168,6 +178,7 @@ class Planner:
             if change.stage in stages.STAGED:
                 earlier = self.staging.touched.get(target.switch, frozenset())
                 self.staging.touched[target.switch] = earlier | change.interrupts
+                self.staging.sets += 1
             view = self.views[target.switch]
             before = view.possible
             view.begin(change)
@@ -180,7 +191,7 @@ class Planner:
         view = self.views[target.switch]
         view.paused.clear()
         if view.token is not None and not view.flight:
-            pending = self.outlook(target).pending_stages
+            pending = steps.pending_stages(self.outlook(target))
             view.failures = {stage: e for stage, e in view.failures.items() if stage in pending}
 
     def status(self, key: str) -> Verdict:
@@ -210,8 +221,7 @@ class Planner:
         """What must be durable after each read, and before the Set in flight is sent."""
         outlook = self.outlook(target)
         is_converged = outlook.view.memory.joined or isinstance(health.of_switch(outlook), Ready)
-        memory = drift.to_remember(outlook, is_converged=is_converged)
-        return drift.originals_to_keep(outlook), memory
+        return drift.to_keep(outlook, is_converged=is_converged)
 
     def to_record(self, key: str) -> Record | None:
         """What an intent's status should hold: its ports, and those not yet seen revoked."""

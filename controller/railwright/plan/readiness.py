@@ -16,8 +16,8 @@ from railwright.plan.health import (
     write_policy,
 )
 from railwright.plan.model import Ready, Refused, Verdict, Waiting, worst
+from railwright.plan.outlook import Outlook, Outlooks
 from railwright.plan.rules import covers
-from railwright.plan.steps import Outlook, Outlooks
 
 
 def of_claim(key: str, grants: Grants, outlooks: Outlooks, *, released: bool) -> Verdict:

@@ -7,6 +7,7 @@ from railwright.compiler import markers
 from railwright.configdb.config import edited
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import Target, Topology
+from railwright.plan import clearance, drift
 from railwright.plan.batching import Batches
 from railwright.plan.compiled import Goal
 from railwright.plan.model import INACTIVE, Change, Observed
@@ -65,8 +66,9 @@ class Rehearsal:
 
     def _weigh(self, target: Target) -> None:
         outlook = self.outcome.outlook(target)
-        for section in outlook.due_sections:
-            self.interrupted_jobs |= outlook.jobs_under(section)
+        for section in clearance.due(outlook):
+            for port in clearance.exposed_by(outlook, section):
+                self.interrupted_jobs |= outlook.grants.claimants[port]
             if why := section.lasting:
                 self.lasting[target] = why
 
@@ -87,11 +89,15 @@ class Rehearsal:
             dirty = set()
             for change in changes:
                 before = self._switches[change.target]
-                config, ledger = (
-                    edited(change.before, change.edits),
-                    {**change.originals, **before.ledger},
+                ledger, fields = drift.originals_to_keep(planner.views[change.target.switch])
+                after = replace(
+                    before,
+                    config=edited(change.before, change.edits),
+                    ledger=ledger,
+                    memory=replace(before.memory, fields=fields),
+                    in_flight=False,
+                    health=None,
                 )
-                after = replace(before, config=config, ledger=ledger, in_flight=False)
                 self._switches[change.target] = _programmed(after)
                 dirty |= planner.observe(change.target, self._switches[change.target])
 

@@ -1,11 +1,12 @@
 """Going back: to how a switch was before one rollout, or before Railwright came."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from railwright.compiler import live, markers
+from railwright.compiler import drain, live, markers
 from railwright.compiler.base import Base
 from railwright.compiler.isolation import FAMILIES
+from railwright.compiler.slots import is_threshold
 from railwright.configdb.config import (
     Config,
     Edits,
@@ -36,31 +37,38 @@ class Undo:
     """What the rollout changed, or may have, on each switch."""
     problem: str = ""
     """Why that is not known."""
+    unfinished: Collection[str] = ()
+    """The switches on which a Set of it failed, and so may have left an entry missing."""
 
     def inverse(self, switch: str, config: Config) -> Edits:
         """Field by field, so that what others have since added to an entry stays."""
         edits: Edits = {}
         for key, (before, after) in self.steps.get(switch, {}).items():
             now, fields = lookup(config, key), changed_fields(before, after)
-            if before is None or after is None or now is None:
+            if before is None or now is None:
                 edits[key] = before
+            elif after is None:
+                edits[key] = before | {name: now[name] for name in now if _is_tuned(key, name)}
             else:
                 kept = {name: value for name, value in now.items() if name not in fields}
                 edits[key] = kept | {name: before[name] for name in before if name in fields}
         return edits
 
     def overtaken(self, switch: str, config: Config) -> list[Key]:
-        """The entries that have been changed again since. Jobs edit ours as a matter of course."""
-        return [
-            key
-            for key, step in self.steps.get(switch, {}).items()
-            if not key.ours
-            and (now := lookup(config, key)) is not None
-            and any(
-                all(now.get(name) != (entry or {}).get(name) for entry in step)
-                for name in changed_fields(*step)
-            )
-        ]
+        """The entries that have been changed again since."""
+
+        def is_overtaken(key: Key, step: Step) -> bool:
+            if (now := lookup(config, key)) is None:
+                return None not in step and switch not in self.unfinished
+            fields = (name for name in changed_fields(*step) if not _is_tuned(key, name))
+            return any(all(now.get(name) != (e or {}).get(name) for e in step) for name in fields)
+
+        return [key for key, step in self.steps.get(switch, {}).items() if is_overtaken(key, step)]
+
+
+def _is_tuned(key: Key, name: str) -> bool:
+    """Jobs edit a slot's thresholds as a matter of course."""
+    return key.ours and is_threshold(name)
 
 
 def as_found(config: Config, ledger: Ledger, base: Base) -> Edits:
@@ -69,6 +77,8 @@ def as_found(config: Config, ledger: Ledger, base: Base) -> Edits:
     A switch that booted from `render` was found with ours bound to its ports, and keeps those.
     """
     originals: Edits = live.compile_tuning(base, config, {}) | dict(ledger)
+    if (lever := drain.lever_of(config)) and lever.is_pulled(config):
+        originals.pop(lever.key, None)  # Our drain is lifted last, and an engineer's never.
     others = (entry for key, entry in entries(edited(config, originals)) if not key.ours)
     used = {name for entry in others for value in entry.values() for name in items_of(value)}
     return originals | {

@@ -20,6 +20,8 @@ class Staging:
     batch: Batch = field(default_factory=dict)
     touched: dict[str, frozenset[str]] = field(default_factory=dict)
     """Those of the batch that have been sent a Set of it, and what those Sets interrupted."""
+    sets: int = 0
+    """How many Sets the batches have sent."""
     rollout: str = ""
     """What the history calls this run of batches."""
     reserved: set[PortId] = field(default_factory=set)

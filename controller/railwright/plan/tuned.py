@@ -7,8 +7,8 @@ from railwright.configdb.config import natural
 from railwright.fabric.topology import Target
 from railwright.plan.grants import Grants
 from railwright.plan.model import Ready, Refused, Verdict, Waiting, worst
+from railwright.plan.outlook import Outlook, Outlooks
 from railwright.plan.stages import TUNE
-from railwright.plan.steps import Outlook, Outlooks
 
 
 def of_tuning(key: str, grants: Grants, outlooks: Outlooks) -> Verdict:

@@ -7,10 +7,11 @@ at a time: once a new token is read back, every older Set has finished or will b
 
 from railwright.compiler import markers
 from railwright.compiler.device import METADATA
-from railwright.compiler.isolation import TABLES, Drop, Permit
+from railwright.compiler.isolation import TABLES, Drop, Permit, intact_tables
 from railwright.configdb.config import Config, Edits, Key, Ledger, lookup, missing
-from railwright.configdb.facts import Facts
+from railwright.configdb.facts import Facts, Health
 from railwright.configdb.limits import PORT_BOUND, is_up
+from railwright.plan import originals
 from railwright.plan.model import ACTIVE, INACTIVE, Change, Memory, Observed
 from railwright.plan.rules import Rule, read_rule, unread_rule
 from railwright.plan.stages import FENCE, RELEASE
@@ -35,6 +36,12 @@ class SwitchView:
         self.possible: set[tuple[str, Rule]] = set()
         """Those, and any in flight or still in the ASIC."""
         self.leaving: set[str] = set()
+        self.lost: set[str] = set()
+        """Rules whose table was removed or redefined. They come back only under new names."""
+        self.peers: set[str] = set()
+        """Its BGP neighbours, as FRR names them."""
+        self.dead: set[str] = set()
+        """The ports and peers that were configured and not working, when that was last read."""
         self.enforced: set[Drop] = set()
         """Drops that were ever seen Active."""
         self.flight: Change | None = None
@@ -63,8 +70,9 @@ class SwitchView:
         return not all(settled) or bool(self.status.keys() - names)
 
     @property
-    def is_full(self) -> bool:
-        return "Pending creation" in self.status.values()
+    def is_catching_up(self) -> bool:
+        """As against waiting for room in the ASIC, which may never come."""
+        return self.is_programming and "Pending creation" not in self.status.values()
 
     @property
     def may_permit(self) -> bool:
@@ -125,6 +133,9 @@ class SwitchView:
             for name, entry in observed.config.get("ACL_RULE", {}).items()
             if _is_isolation(name)
         }
+        intact = intact_tables(observed.config)
+        self.lost = {n for n in self.rules if n in self.lost or n.partition("|")[0] not in intact}
+        self.rules |= {name: self.rules[name]._replace(exact=None) for name in self.lost}
         self.config, self.facts, self.would_drop = (
             observed.config,
             observed.facts,
@@ -132,19 +143,28 @@ class SwitchView:
         )
         self.status = {name: s for name, s in observed.active.items() if _is_isolation(name)}
         self.was_read, self.read_error = True, ""
+        self.peers = {n.rpartition("|")[2].lower() for n in self.config.get("BGP_NEIGHBOR", {})}
+        if observed.health:
+            self.observe_health(observed.health)
         self._update_possible()
         in_force = self.in_force().values()
         self.enforced |= {rule for rule in in_force if isinstance(rule, Drop) and not rule.audit}
 
+    def observe_health(self, health: Health) -> None:
+        ports = {port for port in self.config.get("PORT", {}) if is_up(self.config, port)}
+        self.dead = (ports - health.links) | (self.peers - {p.lower() for p in health.sessions})
+
     def _recall(self, observed: Observed) -> None:
         self.ledger, self.memory = observed.ledger, observed.memory
         if self.memory.chassis not in ("", _chassis(observed.config)):
-            self.memory, self.enforced, self.flapped = Memory(), set(), set()
+            self.memory = Memory(fields=self.memory.fields)
+            self.enforced, self.flapped, self.lost = set(), set(), set()
             # A replacement has the old one's originals only if it was given its configuration.
             self.ledger = observed.ledger if markers.tokens(observed.config) else {}
         elif not self.was_read:
             self.enforced = set(map(Drop, self.memory.enforced))
-            self.flapped = set(self.memory.flapped)
+            self.flapped, self.lost = set(self.memory.flapped), set(self.memory.lost)
+        self.ledger = originals.rebased(self.ledger, self.memory.fields, observed.config)
 
     def _judge_token(self, observed: Observed) -> None:
         found = markers.tokens(observed.config)

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from time import monotonic
 from typing import NoReturn
@@ -47,20 +48,35 @@ class BatchRunner:
 
     async def _carry_out(self, chosen: Batch) -> None:
         shared, batches, staging = self._shared, self.batches, self.batches.staging
+        await shared.check_partners(name for name, interrupts in chosen.items() if interrupts)
         before = await self._baselines(chosen)
         # The world may have moved while we read, and any part of a batch is as safe as the whole.
-        batch = {name: may for name, may in batches.choose().items() if name in before}
+        batch = {n: may for n, may in batches.choose().items() if n in before and may <= chosen[n]}
         if not batch:
             return
         if batches.is_new_rollout:
             staging.rollout = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-r{secrets.token_hex(2)}"
         shared.wake(batches.open(batch))
         shared.emit(BatchStarted(staging.rollout, batch))
-        while not batches.is_written:
-            await self._rest()
-        trouble = "" if staging.paused else await self._health_check(before)
+        await self._written()
+        trouble = staging.paused or batches.left_halfway() or await self._health_check(before)
         shared.wake(batches.close(trouble))
         shared.emit(BatchEnded(staging.rollout, batch, staging.paused))
+
+    async def _written(self) -> None:
+        """Or stalled, so that one switch does not hold up the rest for ever."""
+        batches, timing = self.batches, self._shared.timing
+        sets, deadline = -1, 0.0
+        while not batches.is_written:
+            if batches.is_sending or batches.staging.sets != sets:
+                sets, deadline = batches.staging.sets, monotonic() + timing.stalled_batch
+            elif monotonic() >= deadline:
+                return
+            self._woken.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(deadline - monotonic()):
+                    await self._woken.wait()
+            await asyncio.sleep(timing.first_poll)
 
     async def _health(self, switch: str) -> Health | str:
         writer = self._writers.get(Target(switch))

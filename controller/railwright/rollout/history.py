@@ -7,6 +7,9 @@ out a rollout.
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter
 
 from railwright.api.faults import UserError
 from railwright.configdb.config import Key, lookup
@@ -26,7 +29,7 @@ class Record:
     stage: str
     reason: str
     why: str
-    edits: dict[str, Step]
+    edits: dict[Annotated[str, Field(pattern=r"\|")], Step]
     rollout: str = ""
     error: str = UNFINISHED
 
@@ -38,11 +41,14 @@ class Record:
 
     @property
     def steps(self) -> dict[Key, Step]:
-        return {Key(*key.split("|", 1)): (was, now) for key, (was, now) in self.edits.items()}
+        return {Key.parse(key): (was, now) for key, (was, now) in self.edits.items()}
 
     @property
     def document(self) -> Document:
         return "jobs" if self.reason in ("Jobs", "Fence") else "history"
+
+
+_RECORDS = TypeAdapter(list[Record])
 
 
 class History:
@@ -74,7 +80,7 @@ class History:
             self._shelf.place(self._switch, document),
         )
         try:
-            return [Record(**r) for r in decoded(content, place)["records"]] if content else []
+            return _RECORDS.validate_python(decoded(content, place)["records"]) if content else []
         except (KeyError, TypeError, ValueError) as error:
             raise UserError(f"{place} is not a history; restore it, or delete it") from error
 
@@ -92,10 +98,13 @@ def _fitted(records: list[Record], document: Document) -> bytes:
 async def undo_of(rollout: str, shelf: Shelf, switches: Iterable[str]) -> Undo:
     """A Set that failed counts too, since any part of it may have been applied."""
     steps: dict[str, dict[Key, Step]] = {}
+    unfinished: set[str] = set()
     for switch in switches:
-        for record in await History(shelf, switch).records("history"):
-            for key, (before, after) in record.steps.items() if record.rollout == rollout else ():
+        records = await History(shelf, switch).records("history")
+        for record in (record for record in records if record.rollout == rollout):
+            unfinished |= {switch} if record.error else set()
+            for key, (before, after) in record.steps.items():
                 of_switch = steps.setdefault(switch, {})
                 of_switch[key] = of_switch[key][0] if key in of_switch else before, after
     unknown = f"no switch's history has a rollout {rollout}; see `railwright history`"
-    return Undo(rollout, steps, "" if steps else unknown)
+    return Undo(rollout, steps, "" if steps else unknown, unfinished)

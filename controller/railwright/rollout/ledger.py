@@ -35,6 +35,8 @@ class Ledgers:
                 "enforced": sorted(map(str, memory.enforced)),
                 "flapped": sorted(memory.flapped),
                 "converged": memory.converged,
+                "lost": sorted(memory.lost),
+                "fields": {str(key): sorted(names) for key, names in sorted(memory.fields.items())},
             }
             await self._shelf.write(switch, "ledger", encoded(fields))
             self._loaded[switch] = ledger, memory
@@ -43,13 +45,15 @@ class Ledgers:
         place = self._shelf.place(switch, "ledger")
         try:
             fields = decoded(content, place)
-            ledger = {Key(*key.split("|", 1)): was for key, was in fields["originals"].items()}
+            ledger = {Key.parse(key): was for key, was in fields["originals"].items()}
             return ledger, Memory(
                 fields.get("chassis", ""),
                 fields.get("joined", False),
                 frozenset(map(subnet, fields.get("enforced", ()))),
                 frozenset(fields.get("flapped", ())),
                 dict(fields.get("converged", ())),
+                frozenset(fields.get("lost", ())),
+                {Key.parse(k): frozenset(names) for k, names in fields.get("fields", {}).items()},
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             remedy = "restore it, or delete it and lose the record of the original values"

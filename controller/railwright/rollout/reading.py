@@ -6,14 +6,14 @@ from railwright.compiler.isolation import AUDIT_OWNER, TABLES, owner_in
 from railwright.configdb.config import entries
 from railwright.configdb.facts import Facts
 from railwright.plan.model import Observed
-from railwright.sonic.readings import read_facts, read_hits
+from railwright.sonic.readings import read_facts, read_health, read_hits
 from railwright.sonic.switch import SwitchClient, SwitchError
 
 
 async def read_switch(
     client: SwitchClient, facts: Facts = Facts(), *, ask_facts: bool = True
 ) -> Observed:
-    """Isolation does not depend on facts or counters, so failing to read those fails nothing."""
+    """Isolation does not depend on facts, health or counters, so lacking those fails nothing."""
     # In this order, a rule that is in neither answer has left the ASIC too.
     config = await client.read_config()
     status = await client.read_acl_status()
@@ -21,8 +21,10 @@ async def read_switch(
     audits, hits = [key.name for key in rules if owner_in(key.name) == AUDIT_OWNER], None
     with suppress(SwitchError):
         facts = await read_facts(client, config) if ask_facts else facts
+    health = None
+    with suppress(SwitchError):
+        health = await read_health(client) if ask_facts else None
     with suppress(SwitchError):
         hits = await read_hits(client, audits) if audits else None
-    return Observed(
-        config, status, facts=facts, would_drop=None if hits is None else sum(hits.values())
-    )
+    would_drop = None if hits is None else sum(hits.values())
+    return Observed(config, status, facts=facts, would_drop=would_drop, health=health)

@@ -51,6 +51,7 @@ class Rollout:
             timing or Timing(),
             emit,
             self.wake,
+            self._check_partners,
             rested=self._rested.set,
             reads=asyncio.Semaphore(CONCURRENT_READS),
             turn=asyncio.Lock(),
@@ -81,6 +82,12 @@ class Rollout:
         for target in targets:
             if writer := self._writers.get(target):
                 writer.wake()
+
+    async def _check_partners(self, switches: Iterable[str]) -> None:
+        redundancy = self._shared.planner.topology.redundancy
+        names = {name for switch in switches for name in (switch, *redundancy.partners(switch))}
+        writers = (writer for target, writer in self._writers.items() if target.switch in names)
+        await asyncio.gather(*(writer.check_health() for writer in writers))
 
     def rewired(self) -> None:
         """Follows the Planner's new topology. Call it before anything else is awaited."""

@@ -7,7 +7,7 @@ whatever waited goes out together.
 import asyncio
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from time import monotonic
@@ -21,7 +21,7 @@ from railwright.fabric.topology import Target
 from railwright.plan.health import hands_off
 from railwright.plan.model import Change, Unknown
 from railwright.plan.planner import Planner
-from railwright.plan.stages import FENCE, PERMITS, STAGED, TUNE
+from railwright.plan.stages import DRAIN, FENCE, PERMITS, STAGED, TUNE
 from railwright.rollout.connections import Connections
 from railwright.rollout.events import Event, Read, Sending, Sent
 from railwright.rollout.history import History, Record
@@ -48,6 +48,8 @@ class Timing:
     """How long the first write waits for every switch to be tried, in case one holds rules."""
     tuning_yields: float = 30
     """How long tuning stands back for a job's permits, which could not overtake it once sent."""
+    stalled_batch: float = 120
+    """How long a batch may go without sending, before it is ended."""
     attempts: float = math.inf
     """Failures in a row after which a switch is given up."""
     programming: float = math.inf
@@ -65,6 +67,7 @@ class Shared:
     timing: Timing
     emit: Callable[[Event], None]
     wake: Callable[[set[Target]], None]
+    check_partners: Callable[[Iterable[str]], Awaitable[None]]
     rested: Callable[[], None]
     reads: asyncio.Semaphore
     turn: asyncio.Lock
@@ -169,7 +172,17 @@ class Writer:
 
     async def read_health(self) -> Health:
         async with self._line:
-            return await read_health(await self._client())
+            health = await read_health(await self._client())
+        self._view.observe_health(health)
+        return health
+
+    async def check_health(self) -> None:
+        """For a partner that is about to rely on this switch. A Set is not waited for."""
+        if not self._view.flight and not self._view.read_error:
+            try:
+                await self.read_health()
+            except UserError:
+                await self.read()
 
     async def is_readable(self) -> bool:
         """Has the switch read at the writer's next turn, and waits for that."""
@@ -183,7 +196,7 @@ class Writer:
         view = self._view
 
         def known() -> tuple[object, ...]:
-            told = view.facts, view.would_drop
+            told = view.facts, view.would_drop, view.dead
             return view.config, view.status, view.token, view.flight, view.read_error, told
 
         before = known()
@@ -241,6 +254,8 @@ class Writer:
         shared = self._shared
         if expected.stage == FENCE:
             shared.ledgers.evict(self.target.switch)
+        if expected.stage == DRAIN:
+            await shared.check_partners([self.target.switch])
         if not _is_narrow(expected):
             await self.read()
         async with self._line:
@@ -258,7 +273,7 @@ class Writer:
         shared.emit(Sending(change))
         began = monotonic()
         try:
-            if change.originals:
+            if change.originals or self._view.lost:
                 await shared.ledgers.keep(self.target.switch, *shared.planner.to_keep(self.target))
             if is_staged:
                 self._history.note(record)

@@ -1,0 +1,111 @@
+"""What a change to one switch's base must wait for: consent, jobs, partners and its batch."""
+
+from collections.abc import Collection
+
+from railwright.api.faults import listed
+from railwright.configdb.config import natural
+from railwright.fabric.topology import PortId
+from railwright.plan.exposure import exposed_ports
+from railwright.plan.model import Refused, Verdict, Waiting
+from railwright.plan.outlook import Outlook
+from railwright.plan.sections import Section
+
+
+def needs_consent(outlook: Outlook, section: Section) -> bool:
+    is_reported = outlook.only_reports_drift and outlook.has_drifted(section.name)
+    return section.disruptive or bool(outlook.staging.paused) or is_reported
+
+
+def _lacks_consent(outlook: Outlook, section: Section) -> bool:
+    is_approved = outlook.staging.covers(outlook.target.switch, section)
+    return needs_consent(outlook, section) and not is_approved
+
+
+def exposed_by(outlook: Outlook, section: Section) -> set[PortId]:
+    if outlook.carries_nothing:
+        return set()
+    # What bypasses the updater takes no port down, and may upset any.
+    interrupts = section.interrupts | ({"CONFIG_DB"} if section.direct else set())
+    return exposed_ports(outlook.topology, outlook.target.switch, interrupts)
+
+
+def _awaited_jobs(outlook: Outlook, section: Section) -> set[str]:
+    """A section waits whole, or a job would run on half of it. Once begun, jobs wait for it.
+
+    A port that still has a permit counts as busy, since its owner's next job could start at once.
+    """
+    if outlook.staging.interrupts_jobs:
+        return set()
+    grants, ports = outlook.grants, exposed_by(outlook, section) - outlook.staging.reserved
+    return {key for port in ports for key in grants.claimants[port]} or {
+        f"the last job of {owner}" for port in ports for owner in grants.mentions.sources[port]
+    }
+
+
+def partner_down(outlook: Outlook, also_interrupting: Collection[str] = ()) -> str:
+    return "" if outlook.carries_nothing else outlook.partners(also_interrupting).objection()
+
+
+def cleared(outlook: Outlook) -> list[Section]:
+    """The sections that lack only their turn."""
+    return [
+        section
+        for section in outlook.compiled.sections
+        if section.is_possible
+        and not _lacks_consent(outlook, section)
+        and not _awaited_jobs(outlook, section)
+    ]
+
+
+def due(outlook: Outlook) -> list[Section]:
+    """Those that the open batch may send now. Partners are asked again before every Set."""
+    staging = outlook.staging
+    if outlook.target.switch not in staging.batch:
+        return []
+    return [
+        section
+        for section in cleared(outlook)
+        if not section.disruptive
+        or (
+            staging.batch[outlook.target.switch]
+            and (staging.interrupts_jobs or exposed_by(outlook, section) <= staging.reserved)
+            and not partner_down(outlook)
+        )
+    ]
+
+
+def obstacle(outlook: Outlook, section: Section) -> Verdict:
+    name = section.name
+    if not section.is_possible:
+        remedy = "load the output of `railwright render --current` with `config reload`"
+        if section.goes_back:
+            remedy = "reload the configuration that it had before"
+        direct = ", or set management.directLoad" if section.loadable else ""
+        return Refused("NeedsReload", f"{name} needs reload: {section.refusal}; {remedy}{direct}")
+    if section.disruptive and not outlook.staging.paused and (why := partner_down(outlook)):
+        return Waiting("PartnerUnavailable", f"the {name} change waits: {why}")
+    if _lacks_consent(outlook, section):
+        return _without_consent(outlook, section)
+    if jobs := listed(sorted(_awaited_jobs(outlook, section))):
+        remedy = "or approve it with rollout.interruptJobs"
+        return Waiting("JobsRunning", f"the {name} change waits for {jobs} to end; {remedy}")
+    if outlook.target.switch in outlook.staging.batch:
+        return Waiting("Progressing", f"the {name} stage is under way")
+    return Waiting("Progressing", f"the {name} change waits for its batch")
+
+
+def _without_consent(outlook: Outlook, section: Section) -> Verdict:
+    remedy = (
+        "read `railwright plan --from-cluster`, and put its hash in the Fabric's rollout.approve"
+        if outlook.operator
+        else "see `railwright plan`, and then `railwright apply --allow-disruption`"
+    )
+    if outlook.staging.paused:
+        return Refused("RolloutPaused", f"the rollout paused at {outlook.staging.paused}; {remedy}")
+    if outlook.has_drifted(section.name):
+        return Refused(
+            "Drifted", f"someone changed {listed(section.edits, 2)}; to repair it, {remedy}"
+        )
+    what = listed(sorted(section.interrupts, key=natural))
+    effect = f"interrupt {what}" if what else "bypass the updater"
+    return Refused("NeedsConsent", f"the {section.name} change would {effect}; {remedy}")
