@@ -198,3 +198,40 @@ def test_a_change_stops_between_sets_if_the_partner_is_lost():
     assert rig.planner.peek(Target("spine-0")).disruptive
     rig.planner.observe(Target("spine-1"), Unknown("no answer"))
     assert rig.planner.peek(Target("spine-0")) is None
+
+
+def test_a_change_that_stops_halfway_keeps_its_batch_open_and_jobs_off_its_ports():
+    rig = Rig(fabric(rails=2), operator=True)
+    rig.converge()
+    rig.rewire(fabric(rails=2, cnp=5))
+    approved(rig)
+    rig.batches.open(rig.batches.choose())
+    rig.round()
+    rig.planner.observe(Target("leaf-0-1"), Unknown("no answer"))
+    rig.claim("a", "red", [0])
+    assert (rig.batches.is_written, rig.reason("a")) == (False, "BaseRollout")
+    assert rig.batches.left_halfway().startswith("leaf-0-0: left halfway: the qos change waits")
+
+
+def test_an_approval_is_void_if_interrupt_jobs_changed_while_it_was_recorded():
+    rig = Rig(fabric(), operator=True)
+    rig.converge()
+    rig.rewire(fabric(cnp=5, interruptJobs=True))
+    proposal = rig.batches.proposal("")
+    rig.rewire(fabric(cnp=5))
+    rig.batches.approve(proposal)
+    assert rig.converge() == []
+
+
+def test_a_switch_that_was_busy_for_a_while_belongs_to_the_same_rollout():
+    rig = Rig(fabric(nodes=2, spines=0))
+    rig.rewire(fabric(nodes=2, spines=0, weight=60))
+    rig.read_all()
+    rig.batches.open(rig.batches.choose())
+    busy = rig.twins["leaf-1-0"]
+    busy.auto_program = False
+    rig.claim("a", "red", [1])
+    rig.converge()
+    busy.catch_up()
+    rig.read_all()
+    assert (rig.batches.choose(), rig.batches.is_new_rollout) == ({"leaf-1-0": False}, False)

@@ -182,3 +182,15 @@ def test_unmanage_lifts_our_drain_as_bgpcfgd_needs_and_never_an_engineer_s():
     rig.unmanage()
     assert {"STATE": {"tsa_enabled": "false"}} in shifts
     assert rig.configs == found | {"spine-1": found["spine-1"] | {"BGP_DEVICE_GLOBAL": theirs}}
+
+
+def test_unmanage_restores_the_rest_of_an_entry_that_holds_an_engineer_s_drain():
+    configs = rendered(fabric())
+    router = configs["spine-0"]["BGP_GLOBALS"]["default"]
+    router["local_asn"] = "65111"
+    rig = Rig(fabric(), configs, allow_disruption=True)
+    rig.converge()
+    drained = {"graceful_shutdown": "true"}
+    rig.twins["spine-0"].load("BGP_GLOBALS", "default", router | drained | {"local_asn": "64000"})
+    rig.unmanage("spine-0", allow_disruption=True)
+    assert rig.configs["spine-0"]["BGP_GLOBALS"]["default"] == router | drained

@@ -34,6 +34,11 @@ def is_drained(config: Config) -> bool:
     return lever is not None and lever.is_pulled(config)
 
 
+def withdraws_routes(config: Config) -> bool:
+    """A graceful shutdown only makes its routes the last resort."""
+    return lever_of(config) == _TRAFFIC_SHIFT
+
+
 def next_to_drain(config: Config) -> Edits:
     """The marker goes first and alone, so that a drain without one is always an engineer's."""
     lever = lever_of(config)

@@ -43,3 +43,5 @@ class Health:
     """Ports that are operationally up."""
     sessions: frozenset[str] = frozenset()
     """BGP peers that are Established."""
+    told: bool = True
+    """False where the switch would not say."""

@@ -13,6 +13,7 @@ from railwright.fabric.redundancy import TIERS
 from railwright.fabric.topology import Target
 from railwright.plan import clearance, health
 from railwright.plan.outlook import Outlook
+from railwright.plan.paths import peers_of
 from railwright.plan.planner import Planner
 from railwright.plan.sections import Section
 from railwright.plan.stages import STAGED
@@ -41,7 +42,8 @@ class Batches:
         """The kinds of change that a canary has come through."""
         self._on_trial: dict[str, set[tuple[str, bool]]] = {}
         self._scope: set[tuple[str, str]] = set()
-        """The switches that were behind when this rollout began, and what was asked of each."""
+        """The switches that this rollout has yet to finish, and what is asked of each."""
+        self.is_new_rollout = True
 
     def _behind(self) -> Iterator[Outlook]:
         return (self._planner.outlook(Target(name)) for name in sorted(self._planner.behind))
@@ -67,7 +69,7 @@ class Batches:
             if not health.why_unwritten(outlook)
             for section in outlook.compiled.sections
             if section.is_possible and clearance.needs_consent(outlook, section)
-            if not (section.disruptive and clearance.partner_down(outlook))
+            if not clearance.partner_down(outlook, section)
         }
         is_approved = all(self.staging.covers(switch, s) for (switch, _), s in sections.items())
         if is_approved and not self.staging.paused:
@@ -79,12 +81,10 @@ class Batches:
         return Proposal(f"plan-{hashlib.sha256(content.encode()).hexdigest()[:12]}", sections, jobs)
 
     def approve(self, proposal: Proposal) -> None:
+        if proposal.interrupts_jobs != self._planner.topology.fabric.spec.rollout.interrupt_jobs:
+            return  # It changed while the approval was being recorded.
         self.staging.approved = {key: section.edits for key, section in proposal.sections.items()}
         self.staging.interrupts_jobs, self.staging.paused = proposal.interrupts_jobs, ""
-
-    @property
-    def is_new_rollout(self) -> bool:
-        return not self._proven
 
     def choose(self) -> Batch:
         """The next batch. A kind of change that no switch has come through goes to the canary."""
@@ -94,20 +94,24 @@ class Batches:
             return {}
         if not self._asked_of(able) <= self._scope:
             self._proven, self._scope = set(), self._asked_of(self._behind())
+            self.is_new_rollout = True
         batch: Batch = {}
         interrupting: set[str] = set()
         canaries, redundancy = 0, planner.topology.redundancy
         for outlook in sorted(able, key=_least_at_stake):
             name = outlook.target.switch
+            if len(batch) == policy.batch_size:
+                break
+            sections = clearance.cleared(outlook)
             interrupts = (
-                any(section.disruptive for section in clearance.cleared(outlook))
+                any(section.disruptive for section in sections)
                 and len(interrupting) < policy.max_unavailable
                 and not redundancy.are_linked(name, interrupting)
-                and not clearance.partner_down(outlook, interrupting)
+                and not any(clearance.partner_down(outlook, s, interrupting) for s in sections)
             )
-            kinds = _kinds(outlook, interrupts)
+            kinds = _kinds(sections, interrupts)
             is_canary = not kinds <= self._proven
-            if kinds and len(batch) < policy.batch_size and canaries + is_canary <= policy.canary:
+            if kinds and canaries + is_canary <= policy.canary:
                 batch[name], canaries = interrupts, canaries + is_canary
                 interrupting |= {name} if interrupts else set()
         return batch
@@ -117,11 +121,13 @@ class Batches:
         outlooks = {name: self._planner.outlook(Target(name)) for name in batch}
         reserved = set()
         for name, outlook in outlooks.items():
-            self._on_trial[name] = _kinds(outlook, batch[name])
-            for section in clearance.cleared(outlook):
+            sections = clearance.cleared(outlook)
+            self._on_trial[name] = _kinds(sections, batch[name])
+            for section in sections:
                 if batch[name] and not self.staging.interrupts_jobs:
                     reserved |= clearance.exposed_by(outlook, section)
-        self.staging.batch, self.staging.touched = dict(batch), {}
+        self.staging.batch, self.staging.touched, self.staging.begun = dict(batch), {}, {}
+        self.is_new_rollout = False
         return self._planner.reserve(reserved) | set(map(Target, batch))
 
     @property
@@ -162,7 +168,7 @@ class Batches:
             *(
                 f"BGP to {peer}"
                 for peer in sorted(before.sessions - now.sessions)
-                if peer.lower() in outlook.view.peers
+                if peer.lower() in peers_of(config)
             ),
         ]
 
@@ -175,9 +181,8 @@ class Batches:
         for name in members:
             for stage in STAGED:
                 self._planner.views[name].forgive(stage)  # The pause has the cause.
-        if self.staging.paused or not (self.staging.approved or self._able()):
-            # The next change is another, and gets a canary of its own.
-            self._proven, self._scope = set(), set()
+        # Whatever falls outside it is another change, and gets a canary of its own.
+        self._scope &= set() if self.staging.paused else self._asked_of(self._behind())
         return self._planner.reserve(set()) | set(map(Target, members))
 
 
@@ -188,13 +193,15 @@ def _can_be_written(outlook: Outlook) -> bool:
 
 
 def _is_unfinished(outlook: Outlook) -> bool:
-    return bool(outlook.view.token is None or outlook.view.flapped or clearance.due(outlook))
+    """A disruptive section that was begun counts even if it can no longer go on."""
+    view, name, staging = outlook.view, outlook.target.switch, outlook.staging
+    pending = {section.name for section in outlook.compiled.sections}
+    is_halfway = staging.batch[name] and pending & staging.begun.get(name, set())
+    return bool(view.token is None or view.flapped or is_halfway or clearance.due(outlook))
 
 
-def _kinds(outlook: Outlook, interrupts: bool) -> set[tuple[str, bool]]:
-    return {
-        (s.name, s.disruptive) for s in clearance.cleared(outlook) if interrupts or not s.disruptive
-    }
+def _kinds(sections: list[Section], interrupts: bool) -> set[tuple[str, bool]]:
+    return {(s.name, s.disruptive) for s in sections if interrupts or not s.disruptive}
 
 
 def _least_at_stake(outlook: Outlook) -> tuple[int, int, list[str | int]]:

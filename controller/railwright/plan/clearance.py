@@ -42,23 +42,28 @@ def _awaited_jobs(outlook: Outlook, section: Section) -> set[str]:
     }
 
 
-def partner_down(outlook: Outlook, also_interrupting: Collection[str] = ()) -> str:
-    return "" if outlook.carries_nothing else outlook.partners(also_interrupting).objection()
+def partner_down(
+    outlook: Outlook, section: Section, also_interrupting: Collection[str] = ()
+) -> str:
+    if not section.disruptive or outlook.carries_nothing:
+        return ""
+    return outlook.partners(also_interrupting).objection(section)
 
 
 def cleared(outlook: Outlook) -> list[Section]:
-    """The sections that lack only their turn."""
+    """The sections that lack only their turn. Partners are asked again before every Set."""
     return [
         section
         for section in outlook.compiled.sections
         if section.is_possible
         and not _lacks_consent(outlook, section)
         and not _awaited_jobs(outlook, section)
+        and not partner_down(outlook, section)
     ]
 
 
 def due(outlook: Outlook) -> list[Section]:
-    """Those that the open batch may send now. Partners are asked again before every Set."""
+    """Those that the open batch may send now."""
     staging = outlook.staging
     if outlook.target.switch not in staging.batch:
         return []
@@ -69,7 +74,6 @@ def due(outlook: Outlook) -> list[Section]:
         or (
             staging.batch[outlook.target.switch]
             and (staging.interrupts_jobs or exposed_by(outlook, section) <= staging.reserved)
-            and not partner_down(outlook)
         )
     ]
 
@@ -82,7 +86,7 @@ def obstacle(outlook: Outlook, section: Section) -> Verdict:
             remedy = "reload the configuration that it had before"
         direct = ", or set management.directLoad" if section.loadable else ""
         return Refused("NeedsReload", f"{name} needs reload: {section.refusal}; {remedy}{direct}")
-    if section.disruptive and not outlook.staging.paused and (why := partner_down(outlook)):
+    if not outlook.staging.paused and (why := partner_down(outlook, section)):
         return Waiting("PartnerUnavailable", f"the {name} change waits: {why}")
     if _lacks_consent(outlook, section):
         return _without_consent(outlook, section)

@@ -59,8 +59,10 @@ class Outlook:
 
     @property
     def carries_nothing(self) -> bool:
-        has_hosts = self.topology.host_ports(self.target.switch)
-        return drain.is_drained(self.view.config) and not has_hosts
+        config = self.view.config
+        if not drain.is_drained(config) or self.topology.host_ports(self.target.switch):
+            return False
+        return drain.withdraws_routes(config) or not self.partners().cut_off()
 
     def partners(self, also_interrupting: Collection[str] = ()) -> Partners:
         interrupting = {*also_interrupting, *(n for n, may in self.staging.batch.items() if may)}

@@ -1,53 +1,68 @@
 """Whether others can stand in for a switch that is to be interrupted or drained."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from enum import IntEnum
 
 from railwright.compiler import drain
-from railwright.configdb.limits import is_up
-from railwright.fabric.addresses import host_part
-from railwright.fabric.topology import PortId, Topology
+from railwright.fabric.topology import Topology
+from railwright.plan.paths import Path, sessions_by_port
+from railwright.plan.sections import Section
 from railwright.plan.view import SwitchView
-
-
-class _Path(IntEnum):
-    DOWN = 0
-    LINK = 1
-    ROUTED = 2
 
 
 @dataclass(frozen=True)
 class Partners:
+    """A partner is held to what the switch itself has, since not every link runs BGP."""
+
     topology: Topology
     views: Mapping[str, SwitchView]
     switch: str
     interrupting: Collection[str]
     """The switches that a batch is interrupting, or is about to."""
 
-    def objection(self) -> str:
-        """Why the switch may not be interrupted: half of those that serve anything must stay."""
-        for served, total, out in self._groups():
+    def objection(self, section: Section) -> str:
+        """Why it may not be interrupted: half of those that serve anything must stay."""
+        now, after = self.views[self.switch].paths, section.paths_after
+        # No one need stand in for what the change is meant to remove.
+        lasting = {port: min(path, after.get(port, Path.DOWN)) for port, path in now.items()}
+        for served, total, out in self._groups(self._affected(section), lasting):
             if out and len(out) + 1 > total // 2:
                 return f"{min(out)}, which also serves {served}, is unavailable to it"
         return ""
 
     def cut_off(self) -> str:
         """Something that would have no other way without the switch, if anything."""
-        return next((served for served, total, out in self._groups() if len(out) + 1 == total), "")
+        everything = self.topology.redundancy.served_by[self.switch]
+        groups = self._groups(everything, self.views[self.switch].paths)
+        return next((served for served, total, out in groups if len(out) + 1 == total), "")
 
-    def _groups(self) -> Iterator[tuple[str, int, list[str]]]:
-        """Each thing that it serves now, how many could, and which of the others do not.
+    def _affected(self, section: Section) -> Iterable[str]:
+        """What is behind the ports that it interrupts. Anything else, an uplink too, is all."""
+        served_by = self.topology.redundancy.served_by[self.switch]
+        behind = {port.lower(): served for served, ports in served_by.items() for port in ports}
+        for port, peers in sessions_by_port(section.config).items():
+            behind |= dict.fromkeys(peers, behind[port.lower()]) if port.lower() in behind else {}
+        named = [behind.keys() & what.lower().split("|") for what in section.interrupts]
+        if section.direct or not all(named):
+            return served_by
+        return sorted({behind[name] for names in named for name in names})
 
-        A partner is held to what the switch itself has, since not every link runs BGP.
-        """
+    def _groups(
+        self, affected: Iterable[str], paths: Mapping[str, Path]
+    ) -> Iterator[tuple[str, int, list[str]]]:
+        """Each thing that it serves, how many could, and which of the others do not."""
         redundancy = self.topology.redundancy
-        available = {*filter(self._is_available, redundancy.partners(self.switch))}
-        for served in redundancy.served_by[self.switch]:
-            if own := self._path(self.switch, served):
+        partners = filter(self._is_available, redundancy.partners(self.switch))
+        theirs = {name: self.views[name].paths for name in partners}
+        for served in affected:
+            if own := self._best(self.switch, served, paths):
                 others = redundancy.providers[served] - {self.switch}
-                out = [n for n in others if n not in available or self._path(n, served) < own]
+                out = [n for n in others if self._best(n, served, theirs.get(n, {})) < own]
                 yield served, len(others) + 1, out
+
+    def _best(self, switch: str, served: str, paths: Mapping[str, Path]) -> Path:
+        ports = self.topology.redundancy.served_by[switch][served]
+        return max([paths.get(port, Path.DOWN) for port in ports])
 
     def _is_available(self, switch: str) -> bool:
         view = self.views.get(switch)
@@ -56,17 +71,6 @@ class Partners:
             and switch not in self.interrupting
             and view is not None
             and view.was_read
+            and view.tells_health
             and not (view.read_error or view.flapped or drain.is_drained(view.config))
         )
-
-    def _path(self, switch: str, served: str) -> _Path:
-        ports = self.topology.redundancy.served_by[switch][served]
-        return max(self._path_through(PortId(switch, port)) for port in ports)
-
-    def _path_through(self, port: PortId) -> _Path:
-        view, far = self.views[port.switch], self.topology.far_end(port)
-        if not is_up(view.config, port.name) or port.name in view.dead:
-            return _Path.DOWN
-        addresses = self.topology.ports[far].addresses if far else ()
-        peers = {port.name.lower(), *(host_part(address).lower() for address in addresses)}
-        return _Path.ROUTED if peers & view.peers - view.dead else _Path.LINK

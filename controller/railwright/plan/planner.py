@@ -176,9 +176,7 @@ class Planner:
         if change:
             change = replace(change, why=causes.cause(self.outlook(target), change, self.goal))
             if change.stage in stages.STAGED:
-                earlier = self.staging.touched.get(target.switch, frozenset())
-                self.staging.touched[target.switch] = earlier | change.interrupts
-                self.staging.sets += 1
+                self.staging.note(change)
             view = self.views[target.switch]
             before = view.possible
             view.begin(change)

@@ -1,8 +1,10 @@
 """Finds the stages of a change by running the Planner against switches in memory."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from railwright.api.faults import UserError, listed
 from railwright.compiler import markers
 from railwright.configdb.config import edited
 from railwright.fabric.claims import Claim
@@ -13,6 +15,8 @@ from railwright.plan.compiled import Goal
 from railwright.plan.model import INACTIVE, Change, Observed
 from railwright.plan.planner import Planner
 from railwright.plan.stages import STAGED, STAGES
+
+_MOST_REPEATS = 5
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ class Rehearsal:
         self.interrupted_jobs: set[str] = set()
         self.lasting: dict[Target, str] = {}
         """What no Set could undo on each switch, or on the way back, what outlasts this one."""
+        self._sent: Counter[tuple[Target, str]] = Counter()
         self._switches = {
             target: replace(seen, config=edited(seen.config, {markers.OPERATOR: None}))
             for target, seen in found.items()
@@ -63,6 +68,13 @@ class Rehearsal:
                 self._weigh(Target(name))
             self._run(dirty, number)
             self._run(batches.close(), None)
+
+    def _count(self, change: Change) -> None:
+        """Two concerns that undid each other would otherwise be planned for ever."""
+        self._sent[key := (change.target, repr(change.edits))] += 1
+        if self._sent[key] > _MOST_REPEATS:
+            problem = f"its {change.stage} stage writes {listed(change.edits, 1)} again and again"
+            raise UserError(f"The plan for {change.target} does not settle: {problem}")
 
     def _weigh(self, target: Target) -> None:
         outlook = self.outcome.outlook(target)
@@ -88,6 +100,7 @@ class Rehearsal:
             self.stages.append(Stage(name, disruptive, changes, batch if name in STAGED else None))
             dirty = set()
             for change in changes:
+                self._count(change)
                 before = self._switches[change.target]
                 ledger, fields = drift.originals_to_keep(planner.views[change.target.switch])
                 after = replace(

@@ -77,8 +77,10 @@ def as_found(config: Config, ledger: Ledger, base: Base) -> Edits:
     A switch that booted from `render` was found with ours bound to its ports, and keeps those.
     """
     originals: Edits = live.compile_tuning(base, config, {}) | dict(ledger)
-    if (lever := drain.lever_of(config)) and lever.is_pulled(config):
-        originals.pop(lever.key, None)  # Our drain is lifted last, and an engineer's never.
+    lever = drain.lever_of(config)
+    if lever and lever.is_pulled(config) and (was := originals.pop(lever.key, None)):
+        # Our drain is lifted last, and an engineer's never.
+        originals[lever.key] = was | {lever.field: "true"}
     others = (entry for key, entry in entries(edited(config, originals)) if not key.ours)
     used = {name for entry in others for value in entry.values() for name in items_of(value)}
     return originals | {

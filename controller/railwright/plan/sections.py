@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from railwright.api.faults import listed
 from railwright.compiler.base import PROFILES
-from railwright.configdb.config import Config, Edits, Entry, Key, missing, natural
+from railwright.configdb.config import Config, Edits, Entry, Key, edited, missing, natural
 from railwright.configdb.limits import (
     PORT_BOUND,
     Updater,
@@ -13,6 +14,7 @@ from railwright.configdb.limits import (
     interrupted,
     stays_in_asic,
 )
+from railwright.plan.paths import Path, paths_of
 from railwright.plan.stages import HAND_BACK, UNDO
 
 # The updater's sort grows with live ports times their entries: 8 ports with 16 entries take about
@@ -61,6 +63,10 @@ class Section:
     def lasting(self) -> str:
         check = stays_in_asic if self.goes_back else self.updater.irreversible
         return listed(check(self.config, self.edits), 1)
+
+    @cached_property
+    def paths_after(self) -> dict[str, Path]:
+        return paths_of(edited(self.config, self.edits))
 
     def first_set(self) -> Edits:
         phases = {key: _phase(key, e, wakes_daemon=self.goes_back) for key, e in self.edits.items()}

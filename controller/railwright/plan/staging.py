@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from railwright.configdb.config import Edits
 from railwright.fabric.topology import PortId
+from railwright.plan.model import Change
 from railwright.plan.sections import Section
 
 Batch = dict[str, bool]
@@ -20,6 +21,8 @@ class Staging:
     batch: Batch = field(default_factory=dict)
     touched: dict[str, frozenset[str]] = field(default_factory=dict)
     """Those of the batch that have been sent a Set of it, and what those Sets interrupted."""
+    begun: dict[str, set[str]] = field(default_factory=dict)
+    """The sections that those Sets belonged to."""
     sets: int = 0
     """How many Sets the batches have sent."""
     rollout: str = ""
@@ -32,6 +35,12 @@ class Staging:
         return self.approves_all or (
             approved is not None and section.edits.items() <= approved.items()
         )
+
+    def note(self, change: Change) -> None:
+        switch = change.target.switch
+        self.touched[switch] = self.touched.get(switch, frozenset()) | change.interrupts
+        self.begun.setdefault(switch, set()).add(change.stage)
+        self.sets += 1
 
     def spend(self, switch: str, pending: list[Section]) -> None:
         """Consent is good once: it does not outlast the change that it was for."""

@@ -13,6 +13,7 @@ from railwright.configdb.facts import Facts, Health
 from railwright.configdb.limits import PORT_BOUND, is_up
 from railwright.plan import originals
 from railwright.plan.model import ACTIVE, INACTIVE, Change, Memory, Observed
+from railwright.plan.paths import Path, paths_of, peers_of
 from railwright.plan.rules import Rule, read_rule, unread_rule
 from railwright.plan.stages import FENCE, RELEASE
 
@@ -38,8 +39,7 @@ class SwitchView:
         self.leaving: set[str] = set()
         self.lost: set[str] = set()
         """Rules whose table was removed or redefined. They come back only under new names."""
-        self.peers: set[str] = set()
-        """Its BGP neighbours, as FRR names them."""
+        self.tells_health = True
         self.dead: set[str] = set()
         """The ports and peers that were configured and not working, when that was last read."""
         self.enforced: set[Drop] = set()
@@ -56,6 +56,7 @@ class SwitchView:
         """Stages that failed, and that wait for a retry while the others go on."""
         self._next_token = first_token
         self._offered: int | None = None
+        self._paths: dict[str, Path] | None = None
 
     @property
     def is_known(self) -> bool:
@@ -77,6 +78,12 @@ class SwitchView:
     @property
     def may_permit(self) -> bool:
         return any(rule.forwards for _, rule in self.possible)
+
+    @property
+    def paths(self) -> dict[str, Path]:
+        if self._paths is None:
+            self._paths = paths_of(self.config, self.dead)
+        return self._paths
 
     @property
     def chassis(self) -> str:
@@ -143,7 +150,7 @@ class SwitchView:
         )
         self.status = {name: s for name, s in observed.active.items() if _is_isolation(name)}
         self.was_read, self.read_error = True, ""
-        self.peers = {n.rpartition("|")[2].lower() for n in self.config.get("BGP_NEIGHBOR", {})}
+        self._paths = None
         if observed.health:
             self.observe_health(observed.health)
         self._update_possible()
@@ -152,7 +159,13 @@ class SwitchView:
 
     def observe_health(self, health: Health) -> None:
         ports = {port for port in self.config.get("PORT", {}) if is_up(self.config, port)}
-        self.dead = (ports - health.links) | (self.peers - {p.lower() for p in health.sessions})
+        sessions = {peer.lower() for peer in health.sessions}
+        dead = (ports - health.links) | (peers_of(self.config) - sessions)
+        self.tells_health, self.dead, self._paths = (
+            health.told,
+            dead if health.told else set(),
+            None,
+        )
 
     def _recall(self, observed: Observed) -> None:
         self.ledger, self.memory = observed.ledger, observed.memory

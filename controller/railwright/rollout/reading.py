@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from railwright.compiler.isolation import AUDIT_OWNER, TABLES, owner_in
 from railwright.configdb.config import entries
-from railwright.configdb.facts import Facts
+from railwright.configdb.facts import Facts, Health
 from railwright.plan.model import Observed
 from railwright.sonic.readings import read_facts, read_health, read_hits
 from railwright.sonic.switch import SwitchClient, SwitchError
@@ -21,7 +21,7 @@ async def read_switch(
     audits, hits = [key.name for key in rules if owner_in(key.name) == AUDIT_OWNER], None
     with suppress(SwitchError):
         facts = await read_facts(client, config) if ask_facts else facts
-    health = None
+    health = Health(told=False) if ask_facts else None
     with suppress(SwitchError):
         health = await read_health(client) if ask_facts else None
     with suppress(SwitchError):

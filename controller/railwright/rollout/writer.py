@@ -182,7 +182,7 @@ class Writer:
             try:
                 await self.read_health()
             except UserError:
-                await self.read()
+                self._view.observe_health(Health(told=False))
 
     async def is_readable(self) -> bool:
         """Has the switch read at the writer's next turn, and waits for that."""
