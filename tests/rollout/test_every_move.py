@@ -89,9 +89,9 @@ def watch(lab, topology, check):
         twin.on_move = on_move
 
 
-def assert_holds(lab, documents):
+def assert_holds(lab, configs):
     """Running and saved, so that it would outlast a restart."""
-    for name, wanted in rendered(documents).items():
+    for name, wanted in configs.items():
         twin = lab.twins[name]
         assert without_markers(twin.config) == without_markers(wanted)
         assert twin.saved == twin.config
@@ -120,12 +120,12 @@ async def test_a_handover(fault, version):
             await saboteur.finish()
             assert saboteur.has_struck, place
             assert {lab.planner.status(key).reason for key in ("red/a", "blue/b")} == {"Isolated"}
-            assert_holds(lab, after)
+            assert_holds(lab, rendered(after))
             assert not any(twin.flaps for twin in lab.twins.values())
 
 
 def with_cnp_on(priority, version):
-    documents = clos(2, rails=1, per_leaf=1, spines=1, version=version)
+    documents = clos(2, rails=1, per_leaf=2, spines=1, version=version)
     spec_of(documents, "f")["classes"][1]["pfcPriority"] = priority
     return [*documents, intent("red/a", [0]), intent("blue/b", [1])]
 
@@ -135,15 +135,16 @@ def with_cnp_on(priority, version):
 async def test_a_base_rollout(fault, version, ending):
     before, after = with_cnp_on(6, version), with_cnp_on(5, version)
     tried = await places(before, after, fault, allow_disruption=True)
-    assert len({switch for switch, _, _ in tried}) == 3
+    assert len({switch for switch, _, _ in tried}) == 2
+    old, new, topology = rendered(before), rendered(after), topology_of(before)
     for place in tried:
-        async with lab_of(before) as lab:
+        async with lab_of(before, old) as lab:
 
             def check(passes):
                 assert not passes, "two owners reach each other"
                 assert sum(bool(ports_down(twin)) for twin in lab.twins.values()) <= 1
 
-            watch(lab, topology_of(before), check)
+            watch(lab, topology, check)
             saboteur = Saboteur(lab, fault, *place)
             await lab.apply(after, allow_disruption=True)
             assert saboteur.has_struck, place
@@ -156,4 +157,4 @@ async def test_a_base_rollout(fault, version, ending):
             await lab.apply(after, allow_disruption=True, **goal)
             await saboteur.finish()
             assert set(lab.reasons.values()) == {"Converged"}, place
-            assert_holds(lab, before if goal else after)
+            assert_holds(lab, old if goal else new)

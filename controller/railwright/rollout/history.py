@@ -4,8 +4,9 @@ Sets that follow jobs are many and small, so they have a document of their own, 
 out a rollout.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -87,12 +88,21 @@ class History:
 
 def _fitted(records: list[Record], document: Document) -> bytes:
     """The oldest go first, and a rollout goes whole: half of one could not be undone."""
-    while True:
-        content, oldest = encoded({"records": [*map(asdict, records)]}), records[0].rollout
-        rest = [record for record in records[1:] if not oldest or record.rollout != oldest]
-        if len(content) <= _MOST_BYTES[document] or not rest:
-            return content
-        records = rest
+    groups: dict[str | int, list[Record]] = defaultdict(list)
+    for number, record in enumerate(records):
+        groups[record.rollout or number].append(record)
+    kept: list[Record] = []
+    room = _MOST_BYTES[document]
+    for group in reversed(groups.values()):
+        room -= len(_encoded(group))
+        if room < 0 and kept:
+            break
+        kept += group
+    return _encoded(sorted(kept, key=lambda record: record.time))
+
+
+def _encoded(records: list[Record]) -> bytes:
+    return encoded({"records": [*map(vars, records)]})
 
 
 async def undo_of(rollout: str, shelf: Shelf, switches: Iterable[str]) -> Undo:
