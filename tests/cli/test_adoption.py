@@ -48,7 +48,9 @@ async def test_from_audit_to_enforce_and_back_to_how_it_was(site, protocol):
     spec_of(documents, "leaf-0-0")["management"]["protocol"] = protocol
     async with site(documents, found) as (run, manifests, server):
         leaf = server.switches["leaf-0-0"]
-        assert "run `counterpoll acl enable`" in await run("apply")
+        audited = await run("apply")
+        assert "count any -> 10.128.0.0/9" in audited
+        assert "run `counterpoll acl enable`" in audited
         leaf.load("FLEX_COUNTER_TABLE", "ACL", {"FLEX_COUNTER_STATUS": "enable"})
         found["leaf-0-0"]["FLEX_COUNTER_TABLE"] = leaf.config["FLEX_COUNTER_TABLE"]
         assert leaf.send("Ethernet0", NODE_1, 7)

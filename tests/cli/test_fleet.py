@@ -64,9 +64,9 @@ def test_apply_verify_and_backup_work_over_ssh_alone(cli, serve):
         write(path, documents)
     stop = serve()
     documents = list(yaml.safe_load_all(Path("lab/twins.yaml").read_text()))
-    assert spec_of(documents[1:], "rail-0")["management"]["directLoad"]
+    assert spec_of(documents, "rail-0")["management"]["directLoad"]
     for key in ("ca.crt", "tls.crt", "tls.key"):
-        del documents[0]["stringData"][key]
+        del documents[-1]["stringData"][key]
     write(Path("lab/twins.yaml"), documents)
     assert "MembersCut" in cli(f"verify {ALL}", status=1)
     assert {sent["switch"] for sent in cli(f"apply {ALL} -o json")["sets"]} == {"rail-0", "rail-1"}

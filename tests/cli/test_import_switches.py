@@ -10,7 +10,7 @@ from railwright.app.inputs import from_files
 from railwright.cli import imports
 from railwright.lab.twin import TwinServer, TwinSwitch
 from tests.configdb.oracle import REAL, changed, real
-from tests.fabrics import clos, rendered, spec_of
+from tests.fabrics import clos, rendered, spec_of, stock
 from tests.shared import needs_shared
 
 
@@ -77,3 +77,13 @@ async def test_live_switches_give_their_name_release_and_address(capsys):
     assert spine["ports"][0]["peer"]["switch"] == f"sonic-127.0.0.1-{places['leaf-0-0']['port']}"
     with pytest.raises(UserError, match=rf"127\.0\.0\.1:{hosts[0].port}: "):
         await imports.switches(None, hosts[:1], "f", as_json=True)
+
+
+def test_a_host_that_is_still_a_placeholder_is_warned_of_and_then_stops_enforcement(cli):
+    save(stock(clos(rails=1)))
+    imported = cli("import switches saved")
+    Path("imported.yaml").write_text(imported)
+    assert "before enforcing: ethernet0.leaf-0-0.invalid" in cli("validate -f imported.yaml")
+    Path("imported.yaml").write_text(imported.replace("mode: Observe", "mode: Enforce"))
+    assert "is a placeholder, so enforcing would" in cli("validate -f imported.yaml", status=1)
+    assert "give its folder as --current" in cli("validate -f saved", status=1)

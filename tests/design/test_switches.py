@@ -93,6 +93,9 @@ def test_a_rendered_fabric_comes_back(source):
     assert not result.refused + result.invalid
     assert "Platform" not in result.text
     result.fabric.update(mode="Enforce", qos="Managed", underlay="Managed")
+    for peer in (peer for name in configs for peer in result.peers(name).values()):
+        if "node" in peer:
+            peer["node"] = peer["node"].removesuffix(".invalid")
     assert rendered(result.documents, configs) == configs
 
 

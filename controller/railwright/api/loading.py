@@ -89,6 +89,8 @@ class Loaded:
         elif ref.kind not in KINDS:
             problem = f"there is no kind {ref.kind}" if ref.kind else "is missing"
             remedy = suggest(ref.kind, KINDS, f"use one of {', '.join(KINDS)}")
+            if "PORT" in data or "DEVICE_METADATA" in data:
+                remedy = "this is a switch's configuration, so give its folder as --current, not -f"
             self.faults.append(_at(document, Fault(ref, ("kind",), problem, remedy)))
             self.partial = True
         elif ref.name and (first := self._origins.get(ref)):

@@ -24,6 +24,9 @@ Host = Annotated[str, Field(pattern=HOST_PATTERN, max_length=253)]
 
 _PEER_FORMS = "give node and nic, or switch and port, or external"
 
+PLACEHOLDER = ".invalid"
+"""Ends a name that only a person can supply."""
+
 
 class Peer(Model):
     model_config = ConfigDict(

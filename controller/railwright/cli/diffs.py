@@ -9,6 +9,7 @@ from rich.text import Text
 
 from railwright.api.faults import listed
 from railwright.cli.output import text
+from railwright.compiler.isolation import AUDIT_PRIORITY
 from railwright.configdb.config import Entry, Key, items_of, lookup, natural
 from railwright.plan.model import Change
 from railwright.plan.reversal import Step
@@ -64,6 +65,7 @@ def _summary(entry: Entry) -> str:
     destination = entry.get("DST_IP") or entry.get("DST_IPV6")
     action = {"DROP": "drop", "FORWARD": "permit"}.get(str(entry.get("PACKET_ACTION")))
     if action and destination and len(entry) == 3 + ("IN_PORTS" in entry):
+        action = "count" if entry.get("PRIORITY") == AUDIT_PRIORITY else action
         return f"  {action} {entry.get('IN_PORTS', 'any')} -> {destination}"
     return "".join(f"  {field}={_shown(field, entry)}" for field in entry)
 

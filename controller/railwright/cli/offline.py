@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from railwright.analysis.thresholds import early_pauses
-from railwright.api.faults import counted
+from railwright.api.faults import counted, listed
 from railwright.api.profile import TrafficProfile
+from railwright.api.switch import PLACEHOLDER
 from railwright.app.config_folder import read_folder, write_folder
 from railwright.cli.output import print_json, progress, say, warn
 from railwright.cli.running import Source
@@ -21,6 +22,9 @@ async def validate(source: Source, as_json: bool) -> bool:
     warnings = [
         w for topology in inputs.topologies.values() for w in early_pauses(topology, profiles)
     ]
+    nodes = (node for topology in inputs.topologies.values() for node in topology.nodes)
+    if unnamed := [node for node in nodes if node.endswith(PLACEHOLDER)]:
+        warnings.append(f"Name these hosts before enforcing: {listed(unnamed, 2)}")
     for warning in warnings:
         warn(warning)
     if as_json:

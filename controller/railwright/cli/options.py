@@ -20,7 +20,7 @@ class Format(StrEnum):
 
 Files = Annotated[
     list[Path] | None,
-    typer.Option("-f", "--file", help="A file, or a folder to read recursively. Repeatable."),
+    typer.Option("-f", "--file", metavar="PATH", help="A file, or a folder. Repeatable."),
 ]
 FromCluster = Annotated[
     bool, typer.Option("--from-cluster", help="Read the resources from Kubernetes instead.")

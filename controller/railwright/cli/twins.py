@@ -8,7 +8,7 @@ import yaml
 from railwright.api.faults import UserError, counted
 from railwright.app.config_folder import read_folder
 from railwright.app.twins import running_twins
-from railwright.cli.output import say
+from railwright.cli.output import say, warn
 from railwright.cli.running import Source
 
 _HEADER = "# Written by `railwright lab twin`, and good only while it runs.\n"
@@ -22,6 +22,10 @@ async def serve(
     configs = (
         {n: c for t in topologies for n, c in read_folder(current, t).items()} if current else None
     )
+    for fabric in () if current else (topology.fabric for topology in topologies):
+        if fabric.spec.qos == "Adopt" or fabric.spec.underlay == "External":
+            lack = "its twins boot without the configuration that it leaves to the site"
+            warn(f"Fabric {fabric.name}: {lack}; give it with --current")
     path = out / "twins.yaml"
     try:
         if path.exists() and not path.read_bytes().startswith(_HEADER.encode()):
@@ -29,15 +33,15 @@ async def serve(
         async with running_twins(inputs, configs, delays=delays, first_port=first_port) as twins:
             out.mkdir(parents=True, exist_ok=True)
             path.touch(mode=0o600)
-            path.write_text(_HEADER + yaml.safe_dump_all(twins.manifests, sort_keys=False))
+            # The keys go last, below what people edit.
+            manifests = sorted(twins.manifests, key=lambda manifest: manifest["kind"] == "Secret")
+            path.write_text(_HEADER + yaml.safe_dump_all(manifests, sort_keys=False))
             switches = twins.server.switches
             for name, switch in switches.items():
                 gnmi, ssh = twins.server.address(name), twins.ssh.ports[name]
                 say(f"{name}  {gnmi}  SSH on {ssh}  as {switch.version}")
-            say(
-                f"Serving gNMI and SSH. Use `-f {out}` in place of the input; Ctrl-C stops.",
-                "green",
-            )
+            usage = f"Use `-f {out}` as the input, and `--state {out}/.state` to keep ledgers apart"
+            say(f"Serving gNMI and SSH. {usage}. Ctrl-C stops.", "green")
             try:
                 await asyncio.Event().wait()
             finally:

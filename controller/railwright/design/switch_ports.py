@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from railwright.api.faults import listed
+from railwright.api.switch import PLACEHOLDER
 from railwright.configdb.config import entries
 from railwright.design.draft import Draft
 from railwright.design.survey import Survey, as_name, is_label, whole
@@ -75,7 +76,7 @@ class PortLister:
         if wire.is_guess:
             question += ", or make it external: only having no BGP session marks it as a host"
         # No real node goes by this name, so no job is granted the port by mistake.
-        placeholder = f"{port.name.lower()}.{port.switch[:200].rstrip('.-')}.invalid"
+        placeholder = f"{port.name.lower()}.{port.switch[:200].rstrip('.-')}{PLACEHOLDER}"
         return {"node": node or placeholder, "nic": nic}, question
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from railwright.api.faults import InvalidInput, UserError, listed
 from railwright.api.loading import Loaded
 from railwright.api.scalars import RELEASES
+from railwright.api.switch import PLACEHOLDER
 from railwright.configdb.invalid import foreign_faults
 from railwright.design.classes import learn_classes
 from railwright.design.cover import cover
@@ -160,7 +161,7 @@ def _management(draft: Draft, survey: Survey, addresses: Counter[str]) -> dict[s
         return {"address": address}
     clash = f"; eth0's {address} is another switch's too" if address else ""
     draft.todo(f"give the switch's address{clash}", "management")
-    return {"address": f"{survey.name[:245].rstrip('.-')}.invalid"}
+    return {"address": f"{survey.name[:245].rstrip('.-')}{PLACEHOLDER}"}
 
 
 def _platforms(surveys: Sequence[Survey]) -> Iterator[Draft]:

@@ -8,7 +8,7 @@ from railwright.api.kinds import Resources
 from railwright.api.platform import Platform
 from railwright.api.profile import Ecn
 from railwright.api.scalars import is_time
-from railwright.api.switch import Switch
+from railwright.api.switch import PLACEHOLDER, Switch
 from railwright.fabric.addresses import Span, host_part, subnet
 from railwright.fabric.topology import Cabling, PortId
 
@@ -29,6 +29,10 @@ class CablingCheck:
         """Switches whose base would be compiled from a faulty value, their own or a neighbour's."""
         self._cabling = cabling
         self._fabric = cabling.fabric.spec
+        self._enforces = self._fabric.mode != "Observe" and any(
+            (switch.spec.mode or self._fabric.mode) == "Enforce"
+            for switch in cabling.switches.values()
+        )
         self._resources = resources
         self._nics: dict[tuple[str, str | None], PortId] = {}
         self._paths: dict[PortId, FieldPath] = {}
@@ -130,6 +134,10 @@ class CablingCheck:
         if self._cabling.switches[port.switch].spec.role != "Leaf":
             problem, remedy = "only a leaf has hosts", "set the role to Leaf, or correct the peer"
             self._host_fault(port, ("peer", "node"), problem, remedy, "HostOffLeaf")
+        if self._enforces and node.endswith(PLACEHOLDER):
+            problem = f"{node} is a placeholder, so enforcing would cut off its host's jobs"
+            remedy = "give the node's name, or stay in Audit"
+            self._host_fault(port, ("peer", "node"), problem, remedy, "Placeholder")
         other = self._nics.setdefault((node, spec.peer.nic), port)
         if other != port:
             problem = f"{node} {spec.peer.nic} is also cabled to {other}"
