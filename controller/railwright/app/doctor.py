@@ -14,7 +14,7 @@ from railwright.app.fleet import on_each_switch
 from railwright.app.inputs import Inputs
 from railwright.app.live import credentials_of
 from railwright.compiler import markers, underlay
-from railwright.compiler.device import Device
+from railwright.compiler.device import Device, runs_frrcfgd
 from railwright.compiler.hashing import compile_hashing
 from railwright.configdb.config import Config, lookup
 from railwright.configdb.invalid import foreign_faults
@@ -196,7 +196,7 @@ def _updater(device: Device) -> Check:
 
 
 def _routing(device: Device) -> Check:
-    daemon = "frrcfgd" if device.metadata.get("frr_mgmt_framework_config") == "true" else "bgpcfgd"
+    daemon = "frrcfgd" if runs_frrcfgd(device.metadata) else "bgpcfgd"
     wanted = [f"{f}={v}" for f, v in underlay.MODE.items() if device.metadata.get(f) != v]
     if device.fabric.underlay == "Managed" and wanted:
         problem = f"it runs {daemon}, and underlay: Managed needs {' and '.join(wanted)}"

@@ -36,6 +36,8 @@ async def read_switches(
     inputs: Inputs,
     on_read: Callable[[], None] = lambda: None,
     needed: Collection[str] = (),
+    *,
+    ask_facts: bool = True,
 ) -> dict[Target, Observed]:
     """All or nothing: with no record of what an unread switch holds, nothing can be proved.
 
@@ -51,7 +53,7 @@ async def read_switches(
                 client = await connections.to(
                     target, topology.switches[target.switch].spec.management
                 )
-                seen = await read_switch(client)
+                seen = await read_switch(client, ask_facts=ask_facts)
                 check_identity(topology, target.switch, seen.config)
                 found[target] = seen
             except UserError as error:

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +13,8 @@ from railwright.configdb.config import edited
 from railwright.configdb.invalid import lane_faults
 from railwright.configdb.yang import Models
 from railwright.fabric.topology import Target
-from railwright.plan.model import Change
+from railwright.plan.health import blocked_by
+from railwright.plan.model import Change, Refused, Verdict
 
 
 async def validated(
@@ -35,28 +35,28 @@ async def validated(
             if may_fetch and not place.exists():
                 await _fetch(plan, inputs, target, place)
             models[release] = Models(place)
-        for reason, message in _faults(models[release], release, sets):
-            refusals.append(Problem(f"Switch {target}", reason, message))
-            break
+        if verdict := _first_refusal(models[release], release, sets):
+            refusals.append(Problem.of(f"Switch {target}", verdict))
     return replace(plan, refusals=refusals)
 
 
-def _faults(models: Models, release: str, changes: list[Change]) -> Iterator[tuple[str, str]]:
+def _first_refusal(models: Models, release: str, changes: list[Change]) -> Verdict | None:
     lanes = [*lane_faults(changes[0].before)]
     found = {*lanes, *models.faults(changes[0].before, release)}
     for change in changes:
         faults = lanes + models.faults(edited(change.before, change.edits), release)
         unmodelled = sorted({key.table for key in change.edits if not models.has_table(key.table)})
         if foreign := [fault for fault in faults if fault in found]:
-            problem = "its updater refuses every patch until these are mended by hand"
-            yield "InvalidEntries", f"{problem}: {numbered(foreign)}"
-        elif faults:
-            yield "InvalidPlan", f"its models refuse the {change.stage} Set: {numbered(faults)}"
-        elif unmodelled:
+            return blocked_by(foreign)
+        if faults:
+            problem = f"its models refuse the {change.stage} Set"
+            return Refused("InvalidPlan", f"{problem}: {numbered(faults)}")
+        if unmodelled:
             problem = (
                 f"the {change.stage} Set writes {listed(unmodelled)}, for which it has no model"
             )
-            yield "InvalidPlan", f"{problem}; remove the overlay or dialect"
+            return Refused("InvalidPlan", f"{problem}; remove the overlay or dialect")
+    return None
 
 
 async def _fetch(plan: FabricPlan, inputs: Inputs, target: Target, place: Path) -> None:

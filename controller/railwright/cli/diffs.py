@@ -10,9 +10,8 @@ from rich.text import Text
 from railwright.api.faults import listed
 from railwright.cli.output import text
 from railwright.compiler.isolation import AUDIT_PRIORITY
-from railwright.configdb.config import Entry, Key, items_of, lookup, natural
-from railwright.plan.model import Change
-from railwright.plan.reversal import Step
+from railwright.configdb.config import Entry, Key, items_of, natural
+from railwright.plan.model import Change, Step
 from railwright.rollout.events import Sent
 
 _SECRET = re.compile(r"passw|passkey|secret|_cak$|(^|_)(key|token)$|^value$", re.IGNORECASE)
@@ -27,7 +26,7 @@ def change_lines(change: Change, heading: str) -> Iterator[Text]:
         )
     if change.direct:
         yield text("    goes straight into CONFIG_DB, past the updater", "bold red")
-    yield from step_lines({k: (lookup(change.before, k), e) for k, e in change.edits.items()})
+    yield from step_lines(change.steps)
 
 
 def step_lines(steps: Mapping[Key, Step]) -> Iterator[Text]:

@@ -15,7 +15,7 @@ async def verify(source: Source, current: Path | None, as_json: bool) -> bool:
     inputs = await source.load_fabrics()
     proofs = []
     for name, topology in inputs.topologies.items():
-        found = await observe(topology, inputs, current)
+        found = await observe(topology, inputs, current, ask_facts=False)
         configs = {target.switch: seen.config for target, seen in found.items()}
         status = {target.switch: seen.active for target, seen in found.items()}
         with progress(f"Proving {name}"):

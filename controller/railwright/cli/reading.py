@@ -11,7 +11,12 @@ from railwright.plan.model import Observed
 
 
 async def observe(
-    topology: Topology, inputs: Inputs, current: Path | None, needed: Collection[str] = ()
+    topology: Topology,
+    inputs: Inputs,
+    current: Path | None,
+    needed: Collection[str] = (),
+    *,
+    ask_facts: bool = True,
 ) -> dict[Target, Observed]:
     if current:
         configs = read_folder(current, topology)
@@ -19,4 +24,4 @@ async def observe(
     from railwright.app.live import read_switches
 
     with progress(f"Reading {topology.fabric.name}", len(topology.targets)) as step:
-        return await read_switches(topology, inputs, step, needed)
+        return await read_switches(topology, inputs, step, needed, ask_facts=ask_facts)

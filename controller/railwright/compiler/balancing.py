@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from railwright.api.profile import LoadBalancing
 from railwright.compiler import dialects, hashing
-from railwright.compiler.device import Device
+from railwright.compiler.device import Device, keeps_frr_files, runs_frrcfgd
 from railwright.compiler.trimming import compile_trimming
 from railwright.configdb.config import Edits, Key, lookup, merged
 
@@ -45,9 +45,9 @@ def _weighted_ecmp(device: Device) -> tuple[Edits, list[str]]:
         return _unweighted(device), []
     if device.fabric.underlay == "Managed":
         cause = "a Managed underlay uses frrcfgd; set underlay to External, or remove the setting"
-    elif device.metadata.get("frr_mgmt_framework_config") == "true":
+    elif runs_frrcfgd(device.metadata):
         cause = "the switch runs frrcfgd; move it to bgpcfgd, or remove the setting"
-    elif "split" in device.metadata.get("docker_routing_config_mode", ""):
+    elif keeps_frr_files(device.metadata):
         cause = "the switch's routing is in FRR's own files; set link bandwidth there instead"
     else:
         return merged(device.found, _BGP_STATE, {_WEIGHTED: "true"}), []

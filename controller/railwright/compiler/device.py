@@ -16,6 +16,16 @@ METADATA = Key("DEVICE_METADATA", "localhost")
 _MULTICAST = 8
 
 
+def runs_frrcfgd(metadata: Entry) -> bool:
+    """Otherwise its routing daemon is bgpcfgd."""
+    return metadata.get("frr_mgmt_framework_config") == "true"
+
+
+def keeps_frr_files(metadata: Entry) -> bool:
+    """Whether the site writes FRR's configuration itself, so that CONFIG_DB does not steer it."""
+    return "split" in metadata.get("docker_routing_config_mode", "")
+
+
 @dataclass(frozen=True)
 class Device:
     """Only for a switch without faults, which is what lets these look-ups be total."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from railwright.compiler.device import METADATA
+from railwright.compiler.device import METADATA, keeps_frr_files, runs_frrcfgd
 from railwright.compiler.markers import DRAINED, INERT
 from railwright.configdb.config import Config, Edits, Key, Ledger, lookup, merged
 
@@ -22,9 +22,9 @@ _GRACEFUL_SHUTDOWN = Lever(Key("BGP_GLOBALS", "default"), "graceful_shutdown")
 def lever_of(config: Config) -> Lever | None:
     """Only bgpcfgd acts on TSA. Neither acts where the site keeps FRR's own files."""
     metadata = lookup(config, METADATA) or {}
-    if "split" in metadata.get("docker_routing_config_mode", ""):
+    if keeps_frr_files(metadata):
         return None
-    if metadata.get("frr_mgmt_framework_config") == "true":
+    if runs_frrcfgd(metadata):
         return _GRACEFUL_SHUTDOWN if lookup(config, _GRACEFUL_SHUTDOWN.key) else None
     return _TRAFFIC_SHIFT if "BGP_NEIGHBOR" in config else None
 

@@ -9,17 +9,19 @@ from railwright.configdb.config import Config, Edits, lookup
 from railwright.fabric.claims import Claim
 
 
+def _ranked(jobs: Mapping[str, Claim]) -> list[tuple[str, TrafficProfileSpec]]:
+    """Those with a profile: the higher precedence first, and then the older."""
+    profiled = ((key, claim.profile.spec) for key, claim in jobs.items() if claim.profile)
+    return sorted(profiled, key=lambda job: (-job[1].precedence, jobs[job[0]].since, job[0]))
+
+
 def winners(fabric: FabricSpec, base: Base, jobs: Mapping[str, Claim]) -> dict[str, str]:
     """For each class, which of a leaf's jobs sets its slots."""
     if fabric.tuning == "Disabled":
         return {}
-    ranked = sorted(
-        (-claim.profile.spec.precedence, claim.since, key, base.tuned_as(claim.profile.spec))
-        for key, claim in jobs.items()
-        if claim.profile
-    )
     chosen: dict[str, str] = {}
-    for *_, key, name in ranked:
+    for key, profile in _ranked(jobs):
+        name = base.tuned_as(profile)
         if fabric.tuning == "Always" or not any(rivals(base, jobs, key, name)):
             chosen.setdefault(name, key)
     return chosen
@@ -34,12 +36,7 @@ def rivals(base: Base, jobs: Mapping[str, Claim], key: str, class_name: str) -> 
 
 def preferred_mode(base: Base, jobs: Mapping[str, Claim]) -> LoadBalancing:
     """The first supported preference of the foremost of these jobs."""
-    ranked = sorted(
-        (-claim.profile.spec.precedence, claim.since, key, claim.profile.spec.load_balancing)
-        for key, claim in jobs.items()
-        if claim.profile
-    )
-    preferences = ranked[0][-1] if ranked else []
+    preferences = next((profile.load_balancing for _, profile in _ranked(jobs)), [])
     return next((mode for mode in preferences if mode in base.balancing), "Hash")
 
 

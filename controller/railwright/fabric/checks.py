@@ -29,10 +29,7 @@ class CablingCheck:
         """Switches whose base would be compiled from a faulty value, their own or a neighbour's."""
         self._cabling = cabling
         self._fabric = cabling.fabric.spec
-        self._enforces = self._fabric.mode != "Observe" and any(
-            (switch.spec.mode or self._fabric.mode) == "Enforce"
-            for switch in cabling.switches.values()
-        )
+        self._enforces = "Enforce" in map(cabling.mode_of, cabling.switches)
         self._resources = resources
         self._nics: dict[tuple[str, str | None], PortId] = {}
         self._paths: dict[PortId, FieldPath] = {}

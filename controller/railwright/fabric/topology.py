@@ -66,6 +66,10 @@ class Cabling:
     def _platform_ports(self) -> dict[tuple[str, str], PlatformPort]:
         return {(sku, p.name): p for sku, spec in self.platforms.items() for p in spec.ports}
 
+    def mode_of(self, switch: str) -> Mode:
+        fabric = self.fabric.spec.mode
+        return fabric if fabric == "Observe" else self.switches[switch].spec.mode or fabric
+
     def platform(self, switch: str) -> PlatformSpec | None:
         return self.platforms.get(self.switches[switch].spec.hwsku)
 
@@ -176,10 +180,6 @@ class Topology(Cabling):
         for port in ports:
             groups[self.hosts[port].group].extend(self.hosts[port].subnets)
         return {group: AddressSet.of(spans) for group, spans in groups.items()}
-
-    def mode_of(self, switch: str) -> Mode:
-        fabric = self.fabric.spec.mode
-        return fabric if fabric == "Observe" else self.switches[switch].spec.mode or fabric
 
     def is_writable(self, switch: str) -> bool:
         return self.fabric.spec.writable and self.mode_of(switch) != "Observe"

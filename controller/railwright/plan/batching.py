@@ -51,8 +51,11 @@ class Batches:
     def _members(self) -> Iterator[Outlook]:
         return (self._planner.outlook(Target(name)) for name in self.staging.batch)
 
-    def _able(self) -> list[Outlook]:
-        return [o for o in self._behind() if clearance.cleared(o) and _can_be_written(o)]
+    def _able(self) -> list[tuple[Outlook, list[Section]]]:
+        """The switches that could go now, the least at stake first, with what they could send."""
+        writable = filter(_can_be_written, self._behind())
+        able = ((o, sections) for o in writable if (sections := clearance.cleared(o)))
+        return sorted(able, key=lambda pair: _least_at_stake(pair[0]))
 
     def _asked_of(self, outlooks: Iterable[Outlook]) -> set[tuple[str, str]]:
         undo = self._planner.goal.undo
@@ -92,17 +95,16 @@ class Batches:
         able = self._able()
         if not able:
             return {}
-        if not self._asked_of(able) <= self._scope:
+        if not self._asked_of(outlook for outlook, _ in able) <= self._scope:
             self._proven, self._scope = set(), self._asked_of(self._behind())
             self.is_new_rollout = True
         batch: Batch = {}
         interrupting: set[str] = set()
         canaries, redundancy = 0, planner.topology.redundancy
-        for outlook in sorted(able, key=_least_at_stake):
+        for outlook, sections in able:
             name = outlook.target.switch
             if len(batch) == policy.batch_size:
                 break
-            sections = clearance.cleared(outlook)
             interrupts = (
                 any(section.disruptive for section in sections)
                 and len(interrupting) < policy.max_unavailable
@@ -160,6 +162,7 @@ class Batches:
         """
         outlook = self._planner.outlook(Target(switch))
         config, hosts = outlook.view.config, outlook.topology.host_ports(switch)
+        peers = peers_of(config)
         untouched = {port.name for port in hosts} - self.staging.touched[switch]
         return [
             *sorted(
@@ -168,7 +171,7 @@ class Batches:
             *(
                 f"BGP to {peer}"
                 for peer in sorted(before.sessions - now.sessions)
-                if peer.lower() in peers_of(config)
+                if peer.lower() in peers
             ),
         ]
 

@@ -77,10 +77,13 @@ def stuck_owners(outlook: Outlook) -> list[str]:
 def invalid_entries(outlook: Outlook) -> Verdict | None:
     view, spec = outlook.view, outlook.topology.switches[outlook.target.switch].spec
     faults = foreign_faults(view.config, view.facts.release(spec.sonic_version))
-    if foreign := [fault for fault in faults if f"|{OURS}" not in fault.partition(":")[0]]:
-        problem = "its updater refuses every patch until these are mended by hand"
-        return Refused("InvalidEntries", f"{problem}: {numbered(foreign)}")
-    return None
+    foreign = [fault for fault in faults if f"|{OURS}" not in fault.partition(":")[0]]
+    return blocked_by(foreign) if foreign else None
+
+
+def blocked_by(faults: list[str]) -> Verdict:
+    problem = "its updater refuses every patch until these are mended by hand"
+    return Refused("InvalidEntries", f"{problem}: {numbered(faults)}")
 
 
 def isolation_obstacles(outlook: Outlook, owner: str | None = None) -> Iterator[Verdict]:

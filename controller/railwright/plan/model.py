@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from railwright.compiler import markers
-from railwright.configdb.config import Config, Edits, Key, Ledger, lookup
+from railwright.configdb.config import Config, Edits, Entry, Key, Ledger, lookup
 from railwright.configdb.facts import Facts, Health
 from railwright.configdb.patch import Op, patch
 from railwright.fabric.addresses import Span
@@ -15,6 +15,9 @@ from railwright.plan.stages import RESTORE
 ACTIVE, INACTIVE = "Active", "Inactive"
 REPORTED = "reported"
 """In place of a digest: drift that was left alone, and still is when the resources change."""
+
+Step = tuple[Entry | None, Entry | None]
+"""An entry before and after."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,10 @@ class Change:
         # Replacing an entry with itself costs no move, and refuses the Set if the entry is gone.
         token = markers.token_key(self.token)
         return [Op("replace", tuple(token), lookup(self.before, token)), *ops]
+
+    @property
+    def steps(self) -> dict[Key, Step]:
+        return {key: (lookup(self.before, key), after) for key, after in self.edits.items()}
 
     @property
     def originals(self) -> Ledger:

@@ -155,26 +155,21 @@ class Planner:
 
     def peek(self, target: Target) -> Change | None:
         """The next Set for a switch, whether or not the Fabric lets anything be written."""
-        view = self.views[target.switch]
-        if (
-            not view.was_read
-            or view.read_error
-            or view.flight
-            or self.goal.passes_over(target.switch)
-        ):
+        return self._next(self.outlook(target))
+
+    def _next(self, outlook: Outlook) -> Change | None:
+        view = outlook.view
+        is_busy = not view.was_read or view.read_error or view.flight
+        if is_busy or self.goal.passes_over(outlook.target.switch) or health.hands_off(outlook):
             return None
-        outlook = self.outlook(target)
-        if health.hands_off(outlook):
-            return None
-        return next(
-            (change for change in steps.changes(outlook) if change.stage not in view.paused), None
-        )
+        return next((c for c in steps.changes(outlook) if c.stage not in view.paused), None)
 
     def begin(self, target: Target) -> Change | None:
         """The next Set, recorded as in flight until the switch is next observed."""
-        change = self.peek(target) if self.topology.is_writable(target.switch) else None
+        outlook = self.outlook(target)
+        change = self._next(outlook) if self.topology.is_writable(target.switch) else None
         if change:
-            change = replace(change, why=causes.cause(self.outlook(target), change, self.goal))
+            change = replace(change, why=causes.cause(outlook, change, self.goal))
             if change.stage in stages.STAGED:
                 self.staging.note(change)
             view = self.views[target.switch]

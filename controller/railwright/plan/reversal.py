@@ -10,7 +10,6 @@ from railwright.compiler.slots import is_threshold
 from railwright.configdb.config import (
     Config,
     Edits,
-    Entry,
     Key,
     Ledger,
     edited,
@@ -19,9 +18,7 @@ from railwright.configdb.config import (
     lookup,
 )
 from railwright.configdb.limits import changed_fields
-
-Step = tuple[Entry | None, Entry | None]
-"""An entry before and after."""
+from railwright.plan.model import Step
 
 ISOLATION_TABLES = tuple(
     key

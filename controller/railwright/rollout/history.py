@@ -13,9 +13,9 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter
 
 from railwright.api.faults import UserError
-from railwright.configdb.config import Key, lookup
-from railwright.plan.model import Change
-from railwright.plan.reversal import Step, Undo
+from railwright.configdb.config import Key
+from railwright.plan.model import Change, Step
+from railwright.plan.reversal import Undo
 from railwright.rollout.shelf import Document, Shelf, decoded, encoded
 
 UNFINISHED = "it was sent, and its writer stopped before it heard how it ended"
@@ -37,7 +37,7 @@ class Record:
     @classmethod
     def of(cls, change: Change, by: str, rollout: str) -> "Record":
         time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        edits = {str(k): (lookup(change.before, k), after) for k, after in change.edits.items()}
+        edits = {str(key): step for key, step in change.steps.items()}
         return cls(time, by, change.stage, change.why.reason, change.why.message, edits, rollout)
 
     @property
