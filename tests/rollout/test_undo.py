@@ -8,15 +8,14 @@ from railwright.api.faults import UserError
 from railwright.app.planning import notes
 from railwright.fabric.topology import Target
 from railwright.rollout.history import UNFINISHED, History, Record
-from tests.fabrics import clos, intent, spec_of
+from tests.fabrics import intent, spec_of, two_tiers
 from tests.rollout.lab import MemoryShelf, lab_of
 from tests.witness import without_markers
 
 
 def fabric(*, weight=80, cnp=6, **settings):
-    documents = clos(2, rails=1, per_leaf=1, **settings)
-    rdma, notices = spec_of(documents, "f")["classes"]
-    rdma["weight"], notices["pfcPriority"] = weight, cnp
+    documents = two_tiers(weight=weight, cnp=cnp, nodes=2, spines=1)
+    spec_of(documents, "f").update(settings)
     return documents
 
 

@@ -1,95 +1,33 @@
 """The SSH client, against the twin's server with real keys."""
 
 import asyncio
-import base64
-import hmac
 import logging
 import subprocess
 import sys
 import traceback
-from contextlib import AsyncExitStack
 from dataclasses import replace
-from types import SimpleNamespace
 
-import asyncssh
 import pytest
 
-from railwright.api.faults import UserError
-from railwright.api.switch import Management
 from railwright.configdb.config import Key, edited
 from railwright.configdb.patch import Op, patch
 from railwright.fabric.topology import Target
-from railwright.lab.twin import TwinServer, TwinSwitch
-from railwright.lab.twin.ssh import Login, SshServer
 from railwright.rollout.connections import Connections
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.gnmi import GnmiClient
 from railwright.sonic.readings import read_facts, read_health
 from railwright.sonic.ssh import SshClient
-from railwright.sonic.ssh_keys import login_key
-from railwright.sonic.switch import SwitchError
+from tests.sonic.ssh_leaf import BGP_PASSWORD, CONFIG, INERT, KEY, PASSWORD, failure
 
-INERT = {"type": "DWRR", "weight": "1"}
 TOKEN = Op("replace", ("SCHEDULER", "RW_FENCE_1"), INERT)
 ROTATE = [Op("remove", TOKEN.path), Op("add", ("SCHEDULER", "RW_FENCE_2"), INERT)]
 MTU = Op("add", ("PORT", "Ethernet0", "mtu"), "9100")
-PASSWORD, BGP_PASSWORD = "login-hunter2", "bgp-hunter2"
-KEY = asyncssh.generate_private_key("ssh-ed25519")
-CONFIG = {
-    "PORT": {"Ethernet0": {"lanes": "0", "speed": "400000", "admin_status": "up"}},
-    "SCHEDULER": {"RW_FENCE_1": INERT},
-    "ACL_TABLE": {"T": {"type": "L3", "stage": "ingress", "ports": ["Ethernet0"]}},
-    "ACL_RULE": {"T|R": {"PRIORITY": "1", "PACKET_ACTION": "DROP", "DST_IP": "10.0.0.0/8"}},
-    "TACPLUS": {"global": {"passkey": "tacacs-hunter2"}},
-}
 HOSTILE = [
     'it\'s "quoted"',
     "$(echo ran) `echo ran` ${HOME}; echo ran | cat > x &",
     "two\nlines\r\x03\t\x1b[2J",
     "-n \\ !! * [a] ~ # é",
 ]
-
-
-@pytest.fixture
-async def leaf(tmp_path):
-    (tmp_path / "sonic-port.yang").write_bytes("module é {}\r\n".encode() * 9000)
-    (tmp_path / "README").write_text("not a model")
-    switch = TwinSwitch("leaf", CONFIG, capabilities={"ECMP_HASH_CAPABLE": "true"}, acl_capacity=50)
-    async with AsyncExitStack() as stack:
-        twins = await stack.enter_async_context(TwinServer([switch]))
-        account = Login("admin", PASSWORD, KEY.export_public_key())
-        server = await stack.enter_async_context(SshServer(twins, account, yang_models=tmp_path))
-        management = Management.model_validate(
-            {
-                "address": "127.0.0.1",
-                "port": twins.ports["leaf"],
-                "sshPort": server.ports["leaf"],
-                "transport": "InsecurePlaintext",
-            }
-        )
-        login = Credentials("admin", PASSWORD, known_hosts=server.known_hosts)
-
-        def client(set_seconds=30, read_seconds=30, **changes):
-            limits = {"set_seconds": set_seconds, "read_seconds": read_seconds}
-            made = SshClient(management, replace(login, **changes), **limits)
-            stack.push_async_callback(made.close)
-            return made
-
-        yield SimpleNamespace(
-            switch=switch,
-            server=server,
-            machine=server.machines["leaf"],
-            faults=twins.faults["leaf"],
-            management=management,
-            login=login,
-            client=client,
-        )
-
-
-async def failure(call):
-    with pytest.raises(SwitchError) as raised:
-        await call
-    return raised.value
 
 
 def leftovers(leaf):
@@ -221,88 +159,6 @@ async def test_a_server_that_says_nothing_meets_the_deadline(leaf):
         for writer in writers:
             writer.close()
     assert "cannot reach" in str(await failure(client.read_config()))
-
-
-async def test_a_host_key_that_is_wrong_or_unknown_is_refused_before_any_login(leaf):
-    name, _, right = leaf.server.known_hosts.partition(b" ")
-    other_type = asyncssh.generate_private_key("ecdsa-sha2-nistp256").export_public_key()
-    for known_hosts, problem in (
-        (None, "no SSH host key is known"),
-        (b"another-switch " + right, "no SSH host key is known"),
-        (name + b" " + KEY.export_public_key(), "is not the one in known_hosts"),
-        (name + b" " + other_type, "no host key of a type"),
-        (leaf.server.known_hosts + b"@revoked * " + right, "no SSH host key is known"),
-        (KEY.export_private_key(), "not in OpenSSH's format"),
-    ):
-        message = str(await failure(leaf.client(known_hosts=known_hosts).read_config()))
-        assert problem in message
-        assert f"ssh-keyscan -p {leaf.management.ssh_port} 127.0.0.1" in message
-    assert leaf.machine.logins == []
-
-
-async def test_hashed_entries_and_a_second_key_for_the_same_host_are_trusted(leaf):
-    name, _, right = leaf.server.known_hosts.partition(b" ")
-    salt = bytes(range(20))
-    hashed = b"|1|%s|%s " % tuple(map(base64.b64encode, (salt, hmac.digest(salt, name, "sha1"))))
-    old = b"# replaced\n" + name + b" " + KEY.export_public_key()
-    assert await leaf.client(known_hosts=old + hashed + right).read_config() == CONFIG
-
-
-@pytest.mark.parametrize(
-    ("algorithm", "form"),
-    [("ssh-ed25519", "pkcs8-pem"), ("ssh-rsa", "pkcs1-pem"), ("ecdsa-sha2-nistp256", "openssh")],
-)
-async def test_it_logs_in_with_a_key_from_the_environment(leaf, tmp_path, algorithm, form):
-    key = asyncssh.generate_private_key(algorithm)
-    account = Login(public_key=key.export_public_key())
-    async with TwinServer([leaf.switch]) as twins, SshServer(twins, account) as server:
-        key.write_private_key(tmp_path / "key", form)
-        (tmp_path / "hosts").write_bytes(server.known_hosts)
-        login = Credentials.from_environment(
-            {
-                "RAILWRIGHT_USERNAME": "admin",
-                "RAILWRIGHT_SSH_KEY_FILE": str(tmp_path / "key"),
-                "RAILWRIGHT_KNOWN_HOSTS_FILE": str(tmp_path / "hosts"),
-            }
-        )
-        client = SshClient(
-            leaf.management.model_copy(update={"ssh_port": server.ports["leaf"]}), login
-        )
-        assert await client.read_config() == CONFIG
-        await client.close()
-
-
-@pytest.mark.parametrize("algorithm", ["ssh-ed25519", "ecdsa-sha2-nistp256"])
-def test_a_key_is_read_whatever_its_padding(algorithm):
-    for length in range(64):
-        key = asyncssh.generate_private_key(algorithm, comment="x" * (length % 8) or None)
-        assert login_key(key.export_private_key()).asbytes() == key.public_data
-
-
-def test_a_key_that_cannot_be_used_is_named():
-    locked = KEY.export_private_key("pkcs8-pem", "phrase").decode()
-    for data, problem in (
-        ({"ssh-privatekey": KEY.export_private_key().decode()}, "go together"),
-        (
-            {"username": "admin", "ssh-privatekey": locked},
-            "ssh-privatekey in Secret n/s is not usable",
-        ),
-    ):
-        with pytest.raises(UserError, match=problem):
-            Credentials.from_secret(
-                {"metadata": {"namespace": "n", "name": "s"}, "stringData": data}
-            )
-
-
-async def test_the_users_own_keys_and_hosts_are_never_consulted(leaf, tmp_path, monkeypatch):
-    (tmp_path / ".ssh").mkdir()
-    KEY.write_private_key(tmp_path / ".ssh/id_ed25519")
-    (tmp_path / ".ssh/known_hosts").write_bytes(leaf.server.known_hosts)
-    monkeypatch.setenv("HOME", str(tmp_path))
-    assert "no SSH host key" in str(await failure(leaf.client(known_hosts=None).read_config()))
-    assert "no SSH login" in str(await failure(leaf.client(password="").read_config()))
-    assert "refused the SSH login" in str(await failure(leaf.client(password="no").read_config()))
-    assert leaf.machine.logins == ["password"]
 
 
 async def test_hostile_text_arrives_as_data(leaf):
