@@ -268,6 +268,12 @@ spec:
                     minimum: 0
                     type: integer
                     format: int64
+                  idleOwner:
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                    description: A Tenant that owns every port that no one else claims, so that idle nodes
+                      can be tested.
                 required:
                 - protectedPrefixes
                 type: object
@@ -278,19 +284,113 @@ spec:
                     default:
                     - nvidia.com/gpu
                     - amd.com/gpu
-                    description: A pod that requests any of these claims its node's ports on this fabric.
+                    description: GPUs. A pod that requests any of these uses this fabric.
                     items:
                       maxLength: 253
                       minLength: 1
                       type: string
                     maxItems: 32
                     type: array
+                  rdmaResources:
+                    default: []
+                    description: This fabric's NICs, such as `rdma/shared_ib`. A pod that requests any
+                      uses it too.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 32
+                    type: array
+                  deviceClasses:
+                    default:
+                    - gpu.nvidia.com
+                    - gpu.amd.com
+                    description: The same as `resources`, for GPUs that come as DRA claims.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 32
+                    type: array
+                  rdmaDeviceClasses:
+                    default: []
+                    description: The same for NICs. A pod with such a claim claims only those NICs, and
+                      not its node.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 32
+                    type: array
+                  systemNamespaces:
+                    default:
+                    - kube-system
+                    description: Their pods are never held and own no port, even where a Tenant lists
+                      the namespace.
+                    items:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 256
+                    type: array
                 type: object
                 default:
                   resources:
                   - nvidia.com/gpu
                   - amd.com/gpu
+                  rdmaResources: []
+                  deviceClasses:
+                  - gpu.nvidia.com
+                  - gpu.amd.com
+                  rdmaDeviceClasses: []
+                  systemNamespaces:
+                  - kube-system
                 description: Which pods use this fabric.
+              gate:
+                properties:
+                  timeoutSeconds:
+                    default: 900
+                    description: How long a pod waits for its ports before its first init container fails.
+                    maximum: 86400
+                    minimum: 1
+                    type: integer
+                    format: int64
+                  keepApart:
+                    default: false
+                    description: Adds the anti-affinity that keeps a pod off the nodes of other owners'
+                      pods.
+                    type: boolean
+                type: object
+                default:
+                  timeoutSeconds: 900
+                  keepApart: false
+                description: How those pods are held until their ports are isolated.
+              hosts:
+                properties: {}
+                type: object
+                default: {}
+                description: The nodes' NICs, whose settings follow from `classes`.
+              revocation:
+                properties:
+                  maxJobs:
+                    default: 2
+                    description: How many running jobs a change to the resources may take ports from,
+                      without consent.
+                    maximum: 100000
+                    minimum: 0
+                    type: integer
+                    format: int64
+                  approve:
+                    default: ''
+                    description: The hash of the larger revocation that may go ahead.
+                    maxLength: 64
+                    pattern: ^[-0-9a-z]*$
+                    type: string
+                type: object
+                default:
+                  maxJobs: 2
+                  approve: ''
+                description: When a change that would cut running jobs off waits for consent.
               rollout:
                 properties:
                   canary:
@@ -565,6 +665,23 @@ spec:
                     type: string
                 type: object
                 description: The change to the base that is waiting, under way or paused.
+              revocation:
+                properties:
+                  plan:
+                    description: The hash to put in `spec.revocation.approve`, while a revocation waits
+                      for consent.
+                    type: string
+                  intents:
+                    description: The running jobs that it would cut. Meanwhile none of their owners' rules
+                      is removed.
+                    items:
+                      type: string
+                    type: array
+                  rails:
+                    description: '`isolation.rails` as the running jobs have it.'
+                    type: string
+                type: object
+                description: The change that would cut running jobs off, while it waits.
             type: object
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -1662,6 +1779,46 @@ spec:
                 - Tenant
                 - Job
                 type: string
+              fabrics:
+                default: []
+                description: 'What it has of its own on each fabric. This needs `scope: Tenant`.'
+                items:
+                  properties:
+                    name:
+                      description: A Fabric.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    prefixes:
+                      default: []
+                      description: One per IP version. Each granted port gets an address in it, so a leaf
+                        needs one rule.
+                      items:
+                        maxLength: 43
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be like 10.128.0.0/9
+                          rule: isCIDR(self) && cidr(self) == cidr(self).masked()
+                      maxItems: 2
+                      type: array
+                    nodes:
+                      default: []
+                      description: Nodes that are the tenant's even when idle, so that a job on them changes
+                        no rule.
+                      items:
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      maxItems: 32768
+                      type: array
+                  required:
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
             required:
             - namespaces
             type: object
@@ -1815,6 +1972,17 @@ spec:
                         type: string
                       maxItems: 256
                       type: array
+                    quarantine:
+                      properties:
+                        bootId:
+                          default: ''
+                          description: The node's boot ID when its pod was lost. Another one ends the
+                            quarantine.
+                          maxLength: 128
+                          type: string
+                      type: object
+                      description: Set where a pod was lost and may run on, so that its ports pass to
+                        no one else.
                   required:
                   - node
                   type: object
@@ -1841,6 +2009,13 @@ spec:
                 type: object
                 description: The job that the operator derived this from. Leave it out of an intent that
                   you write.
+              standing:
+                enum:
+                - Dedicated
+                - Idle
+                type: string
+                description: Set by the operator on the intent for a tenant's dedicated nodes, or for
+                  the idle ones.
             required:
             - fabric
             - members

@@ -1,6 +1,6 @@
 """Fabric: the classes, isolation and write policy of one network."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import ConfigDict, Field, model_validator
 
@@ -18,10 +18,17 @@ from railwright.api.base import (
     keyed_by,
     require_unique,
 )
+from railwright.api.gate import Gate, RevocationPolicy, RevocationStatus
+from railwright.api.hosts import Hosts
+from railwright.api.isolation import Isolation
 from railwright.api.overlay import Overlay
 from railwright.api.profile import Ecn, Pfc
 from railwright.api.rollout import RolloutPolicy, RolloutStatus
-from railwright.api.scalars import Mode, Prefix
+from railwright.api.scalars import Mode
+from railwright.api.workloads import Workloads
+
+OPEN_LABEL = "railwright.dev/isolation-open"
+"""A label, not a field, so that a GitOps sync does not undo `isolation open`."""
 
 
 class SecretRef(Model):
@@ -71,25 +78,6 @@ class TrafficClass(Model):
         return self
 
 
-class Isolation(Model):
-    protected_prefixes: list[Prefix] = Field(min_length=1, max_length=32)
-    """Every host address lies in these, and shared services such as storage lie outside."""
-    rails: Literal["Any", "Same"] = "Any"
-    """`Same` permits only ports of one rail to reach each other, which needs fewer rules."""
-    rule_budget: int | None = Field(default=None, ge=1, le=100_000)
-    """ACL rules that Railwright may use on a leaf. Absent, the platform's figure applies."""
-    reserve_percent: int = Field(default=10, ge=0, le=90)
-    """The part of the budget that no new job may take, because revoking can need more rules."""
-
-
-ResourceName = Annotated[str, Field(min_length=1, max_length=253)]
-
-
-class Workloads(Model):
-    resources: list[ResourceName] = Field(default=["nvidia.com/gpu", "amd.com/gpu"], max_length=32)
-    """A pod that requests any of these claims its node's ports on this fabric."""
-
-
 class FabricSpec(Model):
     model_config = ConfigDict(
         json_schema_extra=cel(
@@ -127,6 +115,12 @@ class FabricSpec(Model):
     """How owners are kept apart."""
     workloads: Workloads = Workloads()
     """Which pods use this fabric."""
+    gate: Gate = Gate()
+    """How those pods are held until their ports are isolated."""
+    hosts: Hosts = Hosts()
+    """The nodes' NICs, whose settings follow from `classes`."""
+    revocation: RevocationPolicy = RevocationPolicy()
+    """When a change that would cut running jobs off waits for consent."""
     rollout: RolloutPolicy = RolloutPolicy()
     """How a change to the base goes across the fabric."""
     balancing: Balancing = Balancing()
@@ -160,6 +154,8 @@ class FabricStatus(Status):
     """Where its Lease and ledgers are kept. An operator in any other namespace leaves it alone."""
     rollout: RolloutStatus = RolloutStatus()
     """The change to the base that is waiting, under way or paused."""
+    revocation: RevocationStatus = RevocationStatus()
+    """The change that would cut running jobs off, while it waits."""
 
 
 class Fabric(Resource):

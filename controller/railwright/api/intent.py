@@ -1,6 +1,7 @@
 """FabricIntent: one job's claim on one fabric."""
 
 import hashlib
+from typing import Literal
 
 from pydantic import ConfigDict, Field, model_validator
 
@@ -18,6 +19,23 @@ from railwright.api.base import (
 )
 from railwright.api.switch import NicName
 
+Standing = Literal["Dedicated", "Idle"]
+
+# What Argo CD, Flux, Helm and `kubectl apply --prune` mark their objects with.
+_GITOPS_MARKS = {
+    "argocd.argoproj.io/tracking-id",
+    "argocd.argoproj.io/instance",
+    "app.kubernetes.io/instance",
+    "kustomize.toolkit.fluxcd.io/name",
+    "meta.helm.sh/release-name",
+    "applyset.kubernetes.io/part-of",
+}
+
+
+class Quarantine(Model):
+    boot_id: str = Field(default="", max_length=128)
+    """The node's boot ID when its pod was lost. Another one ends the quarantine."""
+
 
 class Member(Model):
     node: Name
@@ -26,6 +44,8 @@ class Member(Model):
     """Absent, the member claims all of its node's."""
     pods: list[str] = Field(default=[], max_length=256)
     """UIDs of the job's pods on this node. The operator fills it in."""
+    quarantine: Quarantine | None = None
+    """Set where a pod was lost and may run on, so that its ports pass to no one else."""
 
 
 class Workload(Model):
@@ -60,6 +80,8 @@ class FabricIntentSpec(Model):
     """The nodes that must reach each other."""
     workload: Workload | None = None
     """The job that the operator derived this from. Leave it out of an intent that you write."""
+    standing: Standing | None = None
+    """Set by the operator on the intent for a tenant's dedicated nodes, or for the idle ones."""
 
     @model_validator(mode="after")
     def _distinct_nodes(self) -> "FabricIntentSpec":
@@ -114,4 +136,11 @@ class FabricIntent(Resource):
     def has_ended(self) -> bool:
         """A derived intent ends with its pods, and not because someone deleted it."""
         deleted = self.metadata.deletion_timestamp is not None
-        return not self.spec.members if self.is_derived else deleted
+        return not self.spec.members if self.is_derived or self.was_pruned else deleted
+
+    @property
+    def was_pruned(self) -> bool:
+        """A GitOps tool deletes what has left its repository, which says nothing of the job."""
+        metadata = self.metadata
+        is_tracked = not _GITOPS_MARKS.isdisjoint(metadata.labels | metadata.annotations)
+        return is_tracked and metadata.deletion_timestamp is not None and not self.is_derived

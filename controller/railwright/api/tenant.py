@@ -2,9 +2,19 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from railwright.api.base import Column, Label, Model, Name, Resource
+from railwright.api.base import Column, Label, Model, Name, Resource, keyed_by, require_unique
+from railwright.api.scalars import Prefix
+
+
+class TenantFabric(Model):
+    name: Name
+    """A Fabric."""
+    prefixes: list[Prefix] = Field(default=[], max_length=2)
+    """One per IP version. Each granted port gets an address in it, so a leaf needs one rule."""
+    nodes: list[Name] = Field(default=[], max_length=32768)
+    """Nodes that are the tenant's even when idle, so that a job on them changes no rule."""
 
 
 class TenantSpec(Model):
@@ -14,6 +24,18 @@ class TenantSpec(Model):
     """The TrafficProfiles that it may use. The first is its default."""
     scope: Literal["Tenant", "Job"] = "Tenant"
     """`Job` keeps even the tenant's own jobs apart. A change applies to new jobs only."""
+    fabrics: list[TenantFabric] = Field(
+        default=[], max_length=64, json_schema_extra=keyed_by("name")
+    )
+    """What it has of its own on each fabric. This needs `scope: Tenant`."""
+
+    def on(self, fabric: str) -> TenantFabric:
+        return next((f for f in self.fabrics if f.name == fabric), TenantFabric(name=fabric))
+
+    @model_validator(mode="after")
+    def _distinct_fabrics(self) -> "TenantSpec":
+        require_unique((f.name for f in self.fabrics), "fabric", lambda i: ("fabrics", i, "name"))
+        return self
 
 
 class Tenant(Resource):

@@ -40,7 +40,8 @@ class Operator:
             group.create_task(housekeeper.work.run())
             while True:
                 changed.clear()
-                fabrics = store.inventory.topologies.keys()
+                fabrics = set(store.inventory.topologies)
+                fabrics &= set(self._settings.fabrics or fabrics)
                 for name in leading.keys() - fabrics:
                     leading.pop(name).cancel()
                 for name in fabrics - leading.keys():

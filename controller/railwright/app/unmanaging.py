@@ -29,6 +29,7 @@ def chosen(inputs: Inputs, names: Collection[str]) -> dict[str, set[str]]:
 def writable(topology: Topology) -> Topology:
     """Observe is how a switch is taken out of an operator's hands, so it cannot stop this."""
     writing = topology.with_spec(topology.fabric.spec.model_copy(update={"mode": "Enforce"}))
+    writing.is_open = False
     writing.switches = {
         name: switch.model_copy(update={"spec": switch.spec.model_copy(update={"mode": None})})
         for name, switch in topology.switches.items()

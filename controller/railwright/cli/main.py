@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 
 import typer
 
+from railwright.cli.commands import cluster, jobs, serving
+from railwright.cli.commands import hosts as host_commands
 from railwright.cli.options import (
     DEFAULT_STATE,
     AllowDisruption,
@@ -22,11 +24,11 @@ from railwright.cli.options import (
     Transport,
     Undo,
     Yang,
+    source_of,
 )
 
 if TYPE_CHECKING:
     from railwright.api.switch import Management
-    from railwright.cli.running import Source
 
 # gRPC's core logs each failed handshake, which the command goes on to explain.
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
@@ -39,14 +41,6 @@ app = typer.Typer(
 )
 importing = typer.Typer(help="Make resources from what you have.", no_args_is_help=True)
 lab = typer.Typer(help="Stand-in switches on this machine.", no_args_is_help=True)
-
-
-def _source(files: list[Path] | None, from_cluster: bool) -> "Source":
-    from railwright.cli.running import Source
-
-    if bool(files) == from_cluster:
-        raise typer.BadParameter("give either -f FILE or --from-cluster")
-    return Source(files or [])
 
 
 def _management(host: str, *, ssh: bool, transport: str) -> "Management":
@@ -92,7 +86,7 @@ def validate(
     from railwright.cli import offline, running
 
     as_json = output is Format.json
-    running.run(offline.validate(_source(files, from_cluster), as_json), as_json=as_json)
+    running.run(offline.validate(source_of(files, from_cluster), as_json), as_json=as_json)
 
 
 @app.command()
@@ -106,7 +100,7 @@ def render(
     """Write each switch's whole configuration, on top of the current one if given."""
     from railwright.cli import offline, running
 
-    source, as_json = _source(files, from_cluster), output is Format.json
+    source, as_json = source_of(files, from_cluster), output is Format.json
     running.run(offline.render(source, out, current, as_json), as_json=as_json)
 
 
@@ -123,7 +117,7 @@ def plan(
     """Show what apply would write, stage by stage. The input is the complete set."""
     from railwright.cli import changes, running
 
-    source, as_json = _source(files, from_cluster), output is Format.json
+    source, as_json = source_of(files, from_cluster), output is Format.json
     request = changes.Request(source, state, as_json, current, yang, undo)
     running.run(changes.plan(request), as_json=as_json)
 
@@ -146,7 +140,7 @@ def apply(
     from railwright.app.applying import Consent
     from railwright.cli import changes, running
 
-    source, as_json = _source(files, from_cluster), output is Format.json
+    source, as_json = source_of(files, from_cluster), output is Format.json
     request = changes.Request(source, state, as_json, yang=yang, undo=undo)
     running.run(
         changes.apply(request, Consent(prune, allow_disruption, take_over)), as_json=as_json
@@ -171,7 +165,7 @@ def unmanage(
 
     if bool(switches) == every:
         raise typer.BadParameter("name the switches, or give --all")
-    request = changes.Request(_source(files, from_cluster), state, output is Format.json)
+    request = changes.Request(source_of(files, from_cluster), state, output is Format.json)
     consent = Consent(disruption=allow_disruption, take_over=take_over)
     command = changes.unmanage(request, switches or [], consent, dry_run=dry_run)
     running.run(command, as_json=request.as_json)
@@ -190,7 +184,7 @@ def history(
     """Show what was written to the switches, when, by whom and why."""
     from railwright.cli import history, running
 
-    source, as_json = _source(files, from_cluster), output is Format.json
+    source, as_json = source_of(files, from_cluster), output is Format.json
     command = history.history(source, state, switches or [], diff=diff, last=last, as_json=as_json)
     running.run(command, as_json=as_json)
 
@@ -206,7 +200,7 @@ def backup(
     from railwright.cli import fleet, running
 
     as_json = output is Format.json
-    running.run(fleet.backup(_source(files, from_cluster), out, as_json), as_json=as_json)
+    running.run(fleet.backup(source_of(files, from_cluster), out, as_json), as_json=as_json)
 
 
 @app.command()
@@ -217,7 +211,7 @@ def doctor(
     from railwright.cli import fleet, running
 
     as_json = output is Format.json
-    running.run(fleet.doctor(_source(files, from_cluster), as_json), as_json=as_json)
+    running.run(fleet.doctor(source_of(files, from_cluster), as_json), as_json=as_json)
 
 
 @app.command()
@@ -230,7 +224,7 @@ def verify(
     """Prove isolation and lossless consistency, or print a counterexample."""
     from railwright.cli import proofs, running
 
-    source, as_json = _source(files, from_cluster), output is Format.json
+    source, as_json = source_of(files, from_cluster), output is Format.json
     running.run(proofs.verify(source, current, as_json), as_json=as_json)
 
 
@@ -242,36 +236,8 @@ def crds() -> None:
     print(crds_yaml(), end="")
 
 
-@app.command()
-def operator(
-    namespace: Annotated[
-        str, typer.Option(help="Where the Leases and ledgers are kept.")
-    ] = "railwright-system",
-    kubeconfig: Annotated[
-        Path | None, typer.Option(help="Default: $KUBECONFIG, ~/.kube/config, the pod's account.")
-    ] = None,
-) -> None:
-    """Watch the cluster's jobs and keep the fabric right for them."""
-    from railwright.cli import running, servers
-
-    if not namespace:
-        raise typer.BadParameter("--namespace is empty")
-    running.run(servers.operator(kubeconfig, namespace), serves=True)
-
-
-@app.command()
-def demo(
-    keep: Annotated[
-        bool, typer.Option("--keep", help="Leave it all running, to try kubectl against.")
-    ] = False,
-    delays: Delays = False,
-) -> None:
-    """Run a control plane, twin switches, the operator and three jobs on this machine."""
-    from railwright.cli import running, servers
-
-    running.run(servers.demo(keep=keep, delays=delays), serves=keep)
-
-
+for group in (jobs, host_commands, cluster, serving):
+    app.add_typer(group.app)
 app.add_typer(importing, name="import")
 
 
@@ -327,5 +293,5 @@ def twin(
     """Serve a twin of each Switch over gNMI, on loopback, until interrupted."""
     from railwright.cli import running, twins
 
-    source = _source(files, from_cluster)
+    source = source_of(files, from_cluster)
     running.run(twins.serve(source, out, current, first_port, delays), serves=True)

@@ -2,9 +2,12 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from railwright.cli.running import Source
 
 
 class Transport(StrEnum):
@@ -51,3 +54,11 @@ Undo = Annotated[
     str | None, typer.Option(metavar="ROLLOUT", help="Take back a rollout that `history` shows.")
 ]
 DEFAULT_STATE = Path(".railwright")
+
+
+def source_of(files: list[Path] | None, from_cluster: bool) -> "Source":
+    from railwright.cli.running import Source
+
+    if bool(files) == from_cluster:
+        raise typer.BadParameter("give either -f FILE or --from-cluster")
+    return Source(files or [])

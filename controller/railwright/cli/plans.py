@@ -57,7 +57,7 @@ def _show_stages(stages: list[Stage]) -> None:
 
 def _warn_of_consent(plan: FabricPlan, *, is_operators: bool) -> None:
     fabric = plan.topology.fabric
-    if not fabric.spec.writable:
+    if not plan.topology.writable:
         warn(f"Fabric {fabric.name} allows no writes; this is what enforcing would do.")
     if plan.operated and not is_operators:
         warn(f"An operator manages {listed(plan.operated)}, so apply would refuse.")

@@ -7,6 +7,8 @@ OPERATOR = Key("SCHEDULER", "RW_OPERATOR")
 """Present while an operator manages the switch."""
 DRAINED = Key("SCHEDULER", "RW_DRAINED")
 """Present while a drain is Railwright's to undo."""
+OPEN = Key("SCHEDULER", "RW_OPEN")
+"""Present from `isolation open` until `close`. No one puts the drops back meanwhile."""
 INERT: Entry = {"type": "DWRR", "weight": "1"}
 
 
@@ -22,4 +24,4 @@ def tokens(config: Config) -> set[int]:
 
 def is_marker(key: Key) -> bool:
     is_token = key.table == "SCHEDULER" and key.name.startswith(FENCE_PREFIX)
-    return is_token or key in (OPERATOR, DRAINED)
+    return is_token or key in (OPERATOR, DRAINED, OPEN)

@@ -48,6 +48,13 @@ def subnet(text: str) -> Span:
     return Span(first, first + network.num_addresses - 1)
 
 
+def in_prefix(address: str, prefix: str) -> str:
+    """An interface address at the same offset inside a tenant's prefix: it keeps its low bits."""
+    interface, network = ipaddress.ip_interface(address), ipaddress.ip_network(prefix)
+    moved = network.network_address + int(interface.ip) % network.num_addresses
+    return f"{moved}/{interface.network.prefixlen}"
+
+
 def host_part(address: str) -> str:
     return address.partition("/")[0]
 

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 
 from railwright.api.faults import Fault, listed, suggest
-from railwright.api.intent import FabricIntent
+from railwright.api.intent import FabricIntent, Standing
 from railwright.api.profile import TrafficProfile
 from railwright.api.tenant import Tenant
 from railwright.fabric.topology import PortId, Topology
@@ -17,6 +17,8 @@ class Claim:
     profile: TrafficProfile | None = None
     since: str = ""
     """When it was made, in any form that sorts."""
+    standing: Standing | None = None
+    """Set where it is no job's. An `Idle` one yields each port to any other claim."""
 
 
 @dataclass

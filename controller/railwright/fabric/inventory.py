@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from railwright.api.base import Ref
 from railwright.api.fabric import Fabric
@@ -14,6 +15,7 @@ from railwright.api.tenant import Tenant
 from railwright.fabric import platforms
 from railwright.fabric.checks import CablingCheck, ecn_faults
 from railwright.fabric.claims import Claim, Resolution, held_ports, member_ports, owner_name
+from railwright.fabric.standing import standing_faults, standing_intents
 from railwright.fabric.topology import Cabling, PortId, Topology
 
 
@@ -33,6 +35,7 @@ class Inventory:
         profile_faults = [*self._profile_faults()]
         self._bad_profiles = {fault.ref for fault in profile_faults}
         self.faults += profile_faults
+        self.faults += standing_faults(resources, self.topologies)
         self._faults_by_ref: dict[Ref | None, list[Fault]] = defaultdict(list)
         for fault in self.faults:
             self._faults_by_ref[fault.ref].append(fault)
@@ -128,7 +131,8 @@ class Inventory:
             problem = "two Tenants list it"
             result.faults.append(Fault(intent.ref, path, problem, remedy, "NamespaceTaken"))
         profile = None
-        if tenant:
+        standing = intent.spec.standing
+        if tenant and not standing:
             profile, result.profile_fault = self._profile(intent, tenant, topology)
         if not topology:
             return result
@@ -137,6 +141,8 @@ class Inventory:
             result.faults += unknown
         result.left_out = [p for p in named if not topology.switches[p.switch].spec.forwards]
         ports = named.keys() - result.left_out
+        if standing:  # Or a leaf in Maintenance would never drain.
+            ports = {p for p in ports if topology.switches[p.switch].spec.state == "Active"}
         # A running job keeps its owner, and its ports, through a mistaken edit elsewhere.
         held = held_ports(intent)
         ports |= {port for port in held if unknown or port not in topology.ports}
@@ -144,8 +150,8 @@ class Inventory:
             ports &= held
         owner = intent.status.owner if held else tenant and owner_name(tenant, intent)
         if owner:
-            since = intent.metadata.creation_timestamp
-            result.claim = Claim(owner, frozenset(ports), profile, since)
+            since = "" if standing else intent.metadata.creation_timestamp
+            result.claim = Claim(owner, frozenset(ports), profile, since, standing)
         return result
 
     def _profile(
@@ -179,16 +185,31 @@ class Inventory:
         claims: dict[str, dict[str, Claim]] = {name: {} for name in self.topologies}
         faults: list[Fault] = []
         first: dict[PortId, tuple[FabricIntent, str]] = {}
-        for intent in intents:
+        for intent in self._with_standing(intents):
             resolution = self.resolve(intent)
             faults += resolution.faults
             # An unusable profile has a fault of its own, which says more.
             if resolution.profile_fault and resolution.profile_fault.reason != "ProfileUnusable":
                 faults.append(resolution.profile_fault)
             if claim := resolution.claim:
+                if claim.standing == "Idle":
+                    busy = (p for p, (_, owner) in first.items() if owner != claim.owner)
+                    claim = replace(claim, ports=claim.ports.difference(busy))
+                else:
+                    faults += self._conflicts(intent, claim, first)
                 claims[intent.spec.fabric][intent.ref.key] = claim
-                faults += self._conflicts(intent, claim, first)
         return claims, faults
+
+    def _with_standing(self, intents: Iterable[FabricIntent]) -> list[FabricIntent]:
+        """Dedicated nodes come first, so that a job is blamed for a conflict, and idle last."""
+        standing = (
+            intent
+            for topology in self.topologies.values()
+            for intent in standing_intents(self.resources, topology)
+        )
+        by_ref = {intent.ref: intent for intent in (*intents, *standing)}
+        order = ("Dedicated", None, "Idle")
+        return sorted(by_ref.values(), key=lambda intent: order.index(intent.spec.standing))
 
     def _conflicts(
         self, intent: FabricIntent, claim: Claim, first: dict[PortId, tuple[FabricIntent, str]]

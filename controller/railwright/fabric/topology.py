@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from railwright.api.fabric import Fabric, FabricSpec
+from railwright.api.fabric import OPEN_LABEL, Fabric, FabricSpec
 from railwright.api.platform import HeadroomRow, PlatformPort, PlatformSpec
 from railwright.api.scalars import Mode
 from railwright.api.switch import Port, Switch
@@ -123,6 +123,8 @@ class Topology(Cabling):
         """Switches whose base is left as it is, and why. Their jobs are still served."""
         self.unaddressable = unaddressable
         """Switches whose management address is also another's, so that nothing may be written."""
+        self.is_open = OPEN_LABEL in self.fabric.metadata.labels
+        """Whether `isolation open` has put the fabric out of the operator's hands."""
         self.nodes: dict[str, list[PortId]] = {}
         self.hosts: dict[PortId, HostPort] = {}
         """The host ports that can be granted: sound, and on a switch that forwards."""
@@ -154,7 +156,8 @@ class Topology(Cabling):
     def is_same_as(self, other: "Topology") -> bool:
         def inputs(t: Topology) -> tuple[object, ...]:
             specs = {name: (s.spec, s.metadata.labels) for name, s in t.switches.items()}
-            return t.fabric.spec, specs, t.platforms, t.stalled, t.unsound, t.unaddressable
+            faults = t.stalled, t.unsound, t.unaddressable
+            return t.fabric.spec, t.is_open, specs, t.platforms, faults
 
         return inputs(self) == inputs(other)
 
@@ -181,8 +184,18 @@ class Topology(Cabling):
             groups[self.hosts[port].group].extend(self.hosts[port].subnets)
         return {group: AddressSet.of(spans) for group, spans in groups.items()}
 
+    @property
+    def writable(self) -> bool:
+        return self.fabric.spec.writable and not self.is_open
+
     def is_writable(self, switch: str) -> bool:
-        return self.fabric.spec.writable and self.mode_of(switch) != "Observe"
+        return self.writable and self.mode_of(switch) != "Observe"
+
+    @cached_property
+    def enforces(self) -> bool:
+        """Whether any leaf is meant to drop, so that pods must wait for their permits."""
+        leaves = {port.switch for port in self.hosts}
+        return not self.is_open and any(self.mode_of(leaf) == "Enforce" for leaf in leaves)
 
     def host_ports(self, switch: str) -> list[PortId]:
         ports = (PortId(switch, port.name) for port in self.switches[switch].spec.ports)

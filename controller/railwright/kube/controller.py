@@ -1,7 +1,7 @@
 """Serves one fabric while this process holds its Lease."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NoReturn, TypeVar
@@ -34,6 +34,8 @@ class Settings:
     namespace: str = "railwright-system"
     """Where the Leases and ledgers are kept."""
     lease_seconds: float = 15
+    fabrics: Collection[str] = ()
+    """The ones to serve. With none named, all."""
     timing: Timing = field(default_factory=Timing)
     on_event: Callable[[Event], None] = lambda _: None
 

@@ -46,10 +46,7 @@ class Deriver:
         self._inventory, self._hurry = inventory, True
         while True:
             self.work.add(self._workloads.pods_of.keys() | self._listed.keys())
-            if (
-                await self.work.drain()
-                or not inventory.topologies[self._fabric].fabric.spec.writable
-            ):
+            if await self.work.drain() or not inventory.topologies[self._fabric].writable:
                 break
             await asyncio.sleep(RETRY_SECONDS)
         self._hurry = False

@@ -21,6 +21,8 @@ _FIXED = {
 
 def cause(outlook: Outlook, change: Change, goal: Goal) -> Verdict:
     stage, fabric = change.stage, outlook.topology.fabric
+    if outlook.opening is not None:
+        return Verdict("IsolationOpen", f"isolation {'open' if outlook.opening else 'close'}")
     if outlook.handing_back:
         return Verdict("Unmanage", "it is being handed back")
     if stage in (stages.BIND, stages.ENFORCE, stages.PERMITS) and (

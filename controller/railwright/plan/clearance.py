@@ -33,12 +33,16 @@ def _awaited_jobs(outlook: Outlook, section: Section) -> set[str]:
     """A section waits whole, or a job would run on half of it. Once begun, jobs wait for it.
 
     A port that still has a permit counts as busy, since its owner's next job could start at once.
+    Under a standing claim the permit never goes, so there the job waits instead.
     """
     if outlook.staging.interrupts_jobs:
         return set()
     grants, ports = outlook.grants, exposed_by(outlook, section) - outlook.staging.reserved
-    return {key for port in ports for key in grants.claimants[port]} or {
-        f"the last job of {owner}" for port in ports for owner in grants.mentions.sources[port]
+    return {key for port in ports for key in grants.jobs_at(port)} or {
+        f"the last job of {owner}"
+        for port in ports
+        for owner in grants.mentions.sources[port]
+        if all(grants.claims[key].owner != owner for key in grants.claimants[port])
     }
 
 

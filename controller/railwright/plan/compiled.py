@@ -26,6 +26,10 @@ class Goal:
 
     undo: Undo | None = None
     hand_back: Collection[str] = ()
+    opening: bool | None = None
+    """True takes the drops away and False lets them come back. Either does nothing else."""
+    spared: frozenset[str] = frozenset()
+    """Owners that lose no rule, because a revocation waits for consent."""
 
     def passes_over(self, switch: str) -> bool:
         return bool(self.hand_back) and switch not in self.hand_back
@@ -57,7 +61,12 @@ def compiled(
     updater = base.updater or Updater(view.facts.release(spec.sonic_version), knows_asic=False)
     if switch in goal.hand_back:
         base = _reversed(base, HAND_BACK, as_found(found, view.ledger, base), found, updater)
-    elif goal.hand_back or spec.state == "Maintenance" or topology.mode_of(switch) == "Audit":
+    elif (
+        goal.hand_back
+        or goal.opening is not None
+        or spec.state == "Maintenance"
+        or topology.mode_of(switch) == "Audit"
+    ):
         base = replace(base, sections={}, slots={}, unsupported=[])
     elif goal.undo:
         base = _undone(base, goal.undo, switch, found, updater)

@@ -76,6 +76,8 @@ class Grants:
         """Claims that are not admitted, and why."""
         self.reserved: Set[PortId] = set()
         """Ports that a base change is about to interrupt."""
+        self.spared: Set[str] = set()
+        """Owners that lose no rule, because a revocation waits for consent."""
         self.released: dict[str, tuple[str, frozenset[PortId]]] = {}
         """Claims that were found Ready, as they were then."""
         self.misfits: dict[PortId, str] = {}
@@ -121,7 +123,7 @@ class Grants:
 
         Its rules can then not be told from stale ones, so none is removed.
         """
-        return any(
+        return owner in self.spared or any(
             self.holds(owner, port)
             or (not self.mentions.is_known(port.switch) and owner in self.mentions.recorders(port))
             for port in self.assigned.ports(owner)
@@ -149,12 +151,13 @@ class Grants:
         )
 
     def _assignee(self, port: PortId) -> str | None:
-        """Whoever has the port keeps it; otherwise the older claim wins."""
+        """Whoever has the port keeps it; otherwise the older claim wins. Idle is last."""
 
-        def rank(key: str) -> tuple[bool, bool, str, str]:
+        def rank(key: str) -> tuple[bool, bool, bool, str, str]:
             claim = self.claims[key]
             mentioned = claim.owner in self.mentions.owners(port)
-            return not self.holds(claim.owner, port), not mentioned, claim.since, key
+            yields = claim.standing == "Idle"
+            return yields, not self.holds(claim.owner, port), not mentioned, claim.since, key
 
         keys = self.claimants[port]
         if len(keys) > 1:
@@ -226,14 +229,23 @@ class Grants:
         return {key: self.claims[key] for key in self.claims_on[switch]}
 
     def running_on(self, switch: str) -> dict[str, Claim]:
-        """The claims that have been granted a port on this switch."""
+        """The jobs that have been granted a port on this switch."""
         ports = (PortId(switch, spec.name) for spec in self.topology.switches[switch].spec.ports)
         return {
             key: self.claims[key]
             for port in ports
             for key in self.claimants[port]
             if self.granted.owner_of.get(port) == self.claims[key].owner
+            and not self.claims[key].standing
         }
 
     def is_served(self, claim: Claim) -> bool:
-        return all(self.granted.owner_of.get(port) == claim.owner for port in claim.ports)
+        return all(self.granted.owner_of.get(port) == claim.owner for port in self.due_to(claim))
+
+    def due_to(self, claim: Claim) -> frozenset[PortId]:
+        if claim.standing != "Idle":
+            return claim.ports
+        return claim.ports.intersection(self.assigned.ports(claim.owner))
+
+    def jobs_at(self, port: PortId) -> set[str]:
+        return {key for key in self.claimants[port] if not self.claims[key].standing}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from railwright.api.fabric import FabricSpec
 from railwright.api.faults import counted, listed, numbered
 from railwright.api.scalars import RELEASES
 from railwright.compiler import drain, markers
@@ -10,12 +9,15 @@ from railwright.compiler.isolation import FAMILIES, FEWER_RULES, drops
 from railwright.configdb.config import OURS, entries
 from railwright.configdb.invalid import foreign_faults
 from railwright.fabric.identity import memberships
-from railwright.fabric.topology import in_order
+from railwright.fabric.topology import Topology, in_order
 from railwright.plan import clearance, drift, stages, steps
 from railwright.plan.model import ACTIVE, INACTIVE, Ready, Refused, Verdict, Waiting, worst
 from railwright.plan.outlook import Outlook
 
 AUDITING, ISOLATION_BROKEN, PROFILES_KEPT = "Auditing", "IsolationBroken", "ProfilesKept"
+ISOLATION_OPEN = Refused(
+    "IsolationOpen", "owners can reach each other until someone runs `railwright isolation close`"
+)
 _URGENT = "URGENT, owners may reach each other"
 
 
@@ -38,8 +40,12 @@ def hands_off(outlook: Outlook) -> Verdict | None:
     if facts.is_too_old:
         problem = f"it runs {facts.version}, whose updater can drop a removal and report success"
         return Refused("UnsupportedVersion", f"{problem}; upgrade it to {RELEASES[0]} or later")
+    if outlook.opening is not None:
+        return None
     if outlook.is_someone_elses:
         return Refused("ManagedByOperator", "an operator manages it; change the cluster instead")
+    if outlook.view.has(markers.OPEN) and not outlook.handing_back:
+        return ISOLATION_OPEN
     return None
 
 
@@ -54,13 +60,16 @@ def _unread(outlook: Outlook) -> Verdict | None:
 
 
 def why_unwritten(outlook: Outlook) -> Verdict | None:
-    policy = write_policy(outlook.topology.fabric.spec)
+    policy = write_policy(outlook.topology)
     if not policy and outlook.mode == "Observe":
         policy = Waiting("Observing", "its mode is Observe, so nothing is written")
     return _unread(outlook) or policy or hands_off(outlook)
 
 
-def write_policy(fabric: FabricSpec) -> Verdict | None:
+def write_policy(topology: Topology) -> Verdict | None:
+    fabric = topology.fabric.spec
+    if topology.is_open:
+        return ISOLATION_OPEN
     if fabric.mode == "Observe":
         return Waiting("Observing", "the Fabric's mode is Observe, so nothing is written")
     if fabric.suspend:
@@ -115,6 +124,8 @@ def isolation_obstacles(outlook: Outlook, owner: str | None = None) -> Iterator[
 def of_switch(outlook: Outlook) -> Verdict:
     if verdict := _unread(outlook) or hands_off(outlook):
         return verdict
+    if outlook.opening is not None:
+        return _progress(outlook) or _opened(outlook)
     if outlook.handing_back:
         return worst(_base_obstacles(outlook), _progress(outlook) or _handed_back(outlook))
     if outlook.in_maintenance:
@@ -154,6 +165,14 @@ def _at_rest(outlook: Outlook) -> Verdict:
     return Ready(
         AUDITING, f"it drops nothing; enforcing would have dropped {counted(packets, 'packet')}"
     )
+
+
+def _opened(outlook: Outlook) -> Verdict:
+    if not outlook.opening:
+        return Ready("Closing", "its drops may come back")
+    if any(not rule.forwards for _, rule in outlook.view.possible):
+        return Waiting("Programming", "STATE_DB still lists its drops")
+    return Ready("Opened", "it drops nothing")
 
 
 def _handed_back(outlook: Outlook) -> Verdict:
@@ -209,6 +228,8 @@ def _switch_obstacles(outlook: Outlook) -> Iterator[Verdict]:
         yield progress
     if view.is_programming:
         yield Waiting("Programming", "STATE_DB has yet to confirm its rules")
+    if spared := [owner for owner in outlook.rules.stale if owner in outlook.grants.spared]:
+        yield Refused("RevocationPaused", f"the old rules of {listed(spared)} stay; see the Fabric")
     if frozen := [owner for owner in outlook.rules.stale if outlook.grants.is_frozen(owner)]:
         problem = f"the old rules of {listed(frozen)} stay while one of its ports is unusable"
         yield Refused("PortUnusable", f"{problem}; correct the Switch or end that job")

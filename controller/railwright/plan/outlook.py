@@ -30,6 +30,7 @@ class Outlook:
     compiled: Compiled
     operator: bool
     handing_back: bool
+    opening: bool | None
 
     @property
     def mode(self) -> Mode:

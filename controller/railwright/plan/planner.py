@@ -8,6 +8,7 @@ their cost follows the owners concerned, not the size of the fabric.
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from railwright.compiler import markers
 from railwright.compiler.isolation import drops
 from railwright.configdb.config import Ledger
 from railwright.fabric.claims import Claim
@@ -59,7 +60,7 @@ class Planner:
         }
         self.mentions = Mentions(topology, has_records=self.operator)
         self.grants = Grants(topology, self.views, self.mentions, needs_records=self.operator)
-        self.grants.reserved = self.staging.reserved
+        self.grants.reserved, self.grants.spared = self.staging.reserved, self.goal.spared
         self.staging.batch = {n: may for n, may in self.staging.batch.items() if n in self.views}
         self.behind: set[str] = set()
         """The switches with a change to their base that a Set can make."""
@@ -197,6 +198,10 @@ class Planner:
             self.assume_released(key, claim)
         return verdict
 
+    def ports_to_start_on(self, key: str) -> frozenset[PortId]:
+        """Of a claim that is not Ready as a whole, the ports whose pods need wait no longer."""
+        return readiness.startable(key, self.grants, self.outlook)
+
     def assume_released(self, key: str, claim: Claim) -> None:
         """Says that this claim was found Ready, here or by an earlier writer, and so is running."""
         self.grants.released[key] = (claim.owner, claim.ports)
@@ -224,9 +229,7 @@ class Planner:
         owner = source.owner
         claimed = claim.ports if claim and claim.owner == owner else frozenset()
         ours = {port for port in claimed if self.grants.assigned.owner_of.get(port) == owner}
-        ports = set(
-            filter(self.grants.is_usable, ours if self.topology.fabric.spec.writable else ())
-        )
+        ports = set(filter(self.grants.is_usable, ours if self.topology.writable else ()))
         for port in record.ports if record else ():
             heirs = self.mentions.recorded[port] & self.grants.claimants[port] - {key}
             inherited = any(self.mentions.records[heir].owner == owner for heir in heirs)
@@ -257,6 +260,7 @@ class Planner:
             self._compiled[name],
             self.operator,
             handing_back=name in self.goal.hand_back,
+            opening=self.goal.opening,
         )
 
     def _absorb(self, switch: str, before: set[tuple[str, Rule]]) -> set[PortId]:
@@ -269,7 +273,7 @@ class Planner:
             ports |= mentions.set_known(switch)
         last = self._compiled.get(switch)
         now = self._compiled[switch] = compiled(self.topology, switch, view, self.goal, last)
-        is_enforcing = self.topology.mode_of(switch) == "Enforce"
+        is_enforcing = self.topology.mode_of(switch) == "Enforce" and not view.has(markers.OPEN)
         view.enforced &= drops(self.topology, switch) if is_enforcing else set()
         self.staging.spend(switch, now.sections)
         self.behind.discard(switch)

@@ -1,6 +1,7 @@
 """Whether a claim's pods may be released, and if not, what stands in the way."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from railwright.api.faults import counted, listed
 from railwright.compiler.isolation import Reach
@@ -23,10 +24,39 @@ from railwright.plan.rules import covers
 def of_claim(key: str, grants: Grants, outlooks: Outlooks, *, released: bool) -> Verdict:
     """Once released, a claim answers only for its own ports: not for its tenant's next job."""
     claim = grants.claims[key]
-    if not claim.ports:
+    claim = replace(claim, ports=grants.due_to(claim))
+    if not claim.ports and not claim.standing:
         return Refused("NoPorts", "it claims no port on a switch that forwards")
     if obstacle := next(_port_obstacles(key, claim, grants), None):
         return obstacle
+    if not released and (reserved := in_order(claim.ports & grants.reserved)):
+        return Waiting("BaseRollout", f"{listed(reserved, 2)}: a base change is under way")
+    leaves, served = _leaf_obstacles(claim, grants, outlooks, released), _served(claim, grants)
+    return worst(leaves, served)
+
+
+def startable(key: str, grants: Grants, outlooks: Outlooks) -> frozenset[PortId]:
+    """One pod's conflict or handover holds no other, and a leaf that only observes holds none."""
+    claim, mode_of = grants.claims[key], grants.topology.mode_of
+    unguarded = frozenset(
+        port
+        for port in claim.ports
+        if port.switch in grants.views and mode_of(port.switch) == "Observe"
+    )
+    granted = frozenset(
+        port
+        for port in claim.ports - unguarded - grants.reserved
+        if grants.granted.owner_of.get(port) == claim.owner
+        and not grants.blockers(claim.owner, port)
+    )
+    obstacles = _leaf_obstacles(replace(claim, ports=granted), grants, outlooks, released=False)
+    is_held = not granted or any(obstacle.reason != "Observing" for obstacle in obstacles)
+    return unguarded if is_held else unguarded | granted
+
+
+def _leaf_obstacles(
+    claim: Claim, grants: Grants, outlooks: Outlooks, released: bool
+) -> Iterator[Verdict]:
     own = Reach(grants.topology, claim.owner, claim.ports)
     peers = own if released else grants.granted.reach(claim.owner)
     leaves = set(peers.sources)
@@ -34,17 +64,20 @@ def of_claim(key: str, grants: Grants, outlooks: Outlooks, *, released: bool) ->
         # A peer may be running on a leaf that is not yet known, though we have not granted it.
         theirs = grants.assigned.reach(claim.owner).sources
         leaves.update(leaf for leaf in theirs if not grants.mentions.is_known(leaf))
-    obstacles = (
+    return (
         obstacle
         for leaf in sorted(leaves, key=natural)
         if (obstacle := _leaf_obstacle(outlooks(Target(leaf)), claim.owner, own, peers, released))
     )
-    ports, switches = counted(len(claim.ports), "port"), counted(len(own.sources), "switch")
-    served: Verdict = Ready("Isolated", f"{ports} on {switches}, read back as Active")
-    if auditing := [leaf for leaf in own.sources if grants.topology.mode_of(leaf) == "Audit"]:
+
+
+def _served(claim: Claim, grants: Grants) -> Verdict:
+    leaves = {port.switch for port in claim.ports}
+    if auditing := [leaf for leaf in leaves if grants.topology.mode_of(leaf) == "Audit"]:
         where = listed(sorted(auditing, key=natural))
-        served = Waiting(AUDITING, f"its permits are in place, but nothing is dropped on {where}")
-    return worst(obstacles, served)
+        return Waiting(AUDITING, f"its permits are in place, but nothing is dropped on {where}")
+    ports, switches = counted(len(claim.ports), "port"), counted(len(leaves), "switch")
+    return Ready("Isolated", f"{ports} on {switches}, read back as Active")
 
 
 def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]:
@@ -57,11 +90,12 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
         return listed(map(topology.describe, ports), 2)
 
     if ports := among(lambda port: grants.assigned.owner_of[port] != owner):
-        rivals = (k for k in grants.claimants[ports[0]] if grants.claims[k].owner != owner)
+        others = {k: grants.claims[k] for k in grants.claimants[ports[0]]}
+        rivals = (k for k, c in others.items() if c.owner != owner and c.standing != "Idle")
         yield Refused(
             "PortConflict",
-            f"{names(ports)}: also claimed by {listed(sorted(rivals))}. A port has one owner; "
-            "give each job whole nodes",
+            f"{names(ports)}: claimed by {key}, and also claimed by {listed(sorted(rivals))}. "
+            "A port has one owner; give each job whole nodes, or set the Fabric's gate.keepApart",
         )
     if ports := among(lambda port: not grants.is_usable(port)):
         why = grants.misfits.get(ports[0], "its Switch has a fault, or no longer lists it")
@@ -76,8 +110,8 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
         where = listed(sorted(grants.mentions.leaves[other], key=natural))
         yield Waiting("Handover", f"{names(ports)}: still in the rules of {other} on {where}")
     if grants.blind_to or not grants.is_served(claim):
-        if policy := write_policy(topology.fabric.spec):
-            yield Waiting(policy.reason, f"{policy.message}; its rules would fit")
+        if policy := write_policy(topology):
+            yield type(policy)(policy.reason, f"{policy.message}; its rules would fit")
         if grants.blind_to:
             why = "unread, or with a Set that may yet land; reach it as Active, or mark it Fenced"
             yield Waiting(

@@ -16,6 +16,9 @@ from railwright.plan.sections import MOVES_PER_SET
 def changes(outlook: Outlook) -> Iterator[Change]:
     """What could be sent next, most urgent first. Only one is: the rest is planned afresh."""
     view = outlook.view
+    if outlook.opening is not None:
+        yield from _opening(outlook)
+        return
     work = (
         _handing_back if outlook.handing_back else _draining if outlook.in_maintenance else _serving
     )
@@ -76,11 +79,27 @@ def _draining(outlook: Outlook) -> Iterator[Change]:
         yield from _change(outlook, stages.DRAIN, edits)
 
 
+def _opening(outlook: Outlook) -> Iterator[Change]:
+    """The marker comes with a new token, so that no other writer can put a drop back after."""
+    view = outlook.view
+    is_bound = outlook.opening and any(map(view.has, ISOLATION_TABLES))
+    marker = missing(view.config, {markers.OPEN: markers.INERT if is_bound else None})
+    drops = _without_drops(outlook) if is_bound else {}
+    if marker or (drops and view.token is None):
+        yield Change(outlook.target, stages.FENCE, view.config, view.rotation() | marker, None)
+    else:
+        yield from _change(outlook, stages.OPEN, drops)
+
+
+def _without_drops(outlook: Outlook) -> Edits:
+    return {Key("ACL_RULE", n): None for n, r in outlook.view.rules.items() if not r.forwards}
+
+
 def _handing_back(outlook: Outlook) -> Iterator[Change]:
     """The drops leave the ASIC before any permit does, so that no job is cut."""
     view = outlook.view
     yield from _restoring(outlook)
-    drops: Edits = {Key("ACL_RULE", n): None for n, r in view.rules.items() if not r.forwards}
+    drops = _without_drops(outlook)
     permits: Edits = {Key("ACL_RULE", name): None for name in view.rules}
     tables = missing(view.config, dict.fromkeys(ISOLATION_TABLES))
     if drops:

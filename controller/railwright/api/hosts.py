@@ -1,0 +1,7 @@
+"""The hosts' side of a fabric."""
+
+from railwright.api.base import Model
+
+
+class Hosts(Model):
+    pass

@@ -1,0 +1,39 @@
+"""Which pods use a fabric."""
+
+from collections.abc import Collection
+from typing import Annotated
+
+from pydantic import Field
+
+from railwright.api.base import Label, Model
+
+ResourceName = Annotated[str, Field(min_length=1, max_length=253)]
+
+
+class Workloads(Model):
+    resources: list[ResourceName] = Field(default=["nvidia.com/gpu", "amd.com/gpu"], max_length=32)
+    """GPUs. A pod that requests any of these uses this fabric."""
+    rdma_resources: list[ResourceName] = Field(default=[], max_length=32)
+    """This fabric's NICs, such as `rdma/shared_ib`. A pod that requests any uses it too."""
+    device_classes: list[ResourceName] = Field(
+        default=["gpu.nvidia.com", "gpu.amd.com"], max_length=32
+    )
+    """The same as `resources`, for GPUs that come as DRA claims."""
+    rdma_device_classes: list[ResourceName] = Field(default=[], max_length=32)
+    """The same for NICs. A pod with such a claim claims only those NICs, and not its node."""
+    system_namespaces: list[Label] = Field(default=["kube-system"], max_length=256)
+    """Their pods are never held and own no port, even where a Tenant lists the namespace."""
+
+    @property
+    def all_resources(self) -> set[str]:
+        return {*self.resources, *self.rdma_resources}
+
+    @property
+    def all_device_classes(self) -> set[str]:
+        return {*self.device_classes, *self.rdma_device_classes}
+
+    def are_used_by(self, resources: Collection[str], device_classes: Collection[str]) -> bool:
+        return not (
+            self.all_resources.isdisjoint(resources)
+            and self.all_device_classes.isdisjoint(device_classes)
+        )

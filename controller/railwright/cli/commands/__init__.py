@@ -1,0 +1,1 @@
+"""Groups of commands and their options. Each imports its work when it runs."""

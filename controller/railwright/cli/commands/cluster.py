@@ -1,0 +1,5 @@
+"""Commands for those who run the operator."""
+
+import typer
+
+app = typer.Typer()

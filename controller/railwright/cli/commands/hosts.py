@@ -1,0 +1,5 @@
+"""Commands about the hosts' NICs."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands about job manifests."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""The hosts' side of a fabric: NIC and NCCL settings, and addresses."""

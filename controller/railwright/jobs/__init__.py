@@ -1,0 +1,1 @@
+"""What each kind of job asks for, read from its manifest."""

@@ -1,0 +1,1 @@
+"""What the operator serves over HTTP: the webhook, health and metrics."""
