@@ -72,6 +72,24 @@ async def test_a_silent_stream_is_replaced(kube, remote, network, namespace, cap
     assert "did not answer in time" in caplog.text
 
 
+async def test_age_grows_only_while_the_server_is_not_heard(
+    kube, remote, network, namespace, monkeypatch, caplog
+):
+    clock = [0]
+    monkeypatch.setattr("railwright.kube.watch.monotonic", lambda: clock[0])
+    async with watching(remote, namespace, stream_seconds=1) as (watch, changes):
+        clock[0] = 100
+        await until(lambda: watch.age == 0)  # Nothing happens, and a stream ends.
+        network.go_down()
+        await until(lambda: "Will retry" in caplog.text)
+        clock[0] = 300
+        await put(kube, namespace, "a", value="1")
+        assert watch.age == 200
+        network.come_up()
+        await until(lambda: changes)
+        assert watch.age == 0
+
+
 async def test_a_big_event_cut_in_mid_line_arrives_whole(kube, remote, network, namespace):
     big = "<" * 1_000_000  # Escaped, it takes 6 MB.
     async with watching(remote, namespace) as (_, changes):

@@ -6,6 +6,7 @@ import random
 from collections.abc import Callable
 from contextlib import aclosing
 from http import HTTPStatus
+from time import monotonic
 from typing import Generic, NoReturn, TypeVar
 
 from railwright.kube.client import Json, Kind, KubeClient, KubeError
@@ -50,6 +51,12 @@ class Watch(Generic[T]):
         self._stream_seconds = stream_seconds
         self._version: str | None = None
         self._events_seen = 0
+        self._heard_at = monotonic()
+
+    @property
+    def age(self) -> float:
+        """Seconds since it was made, or last got a list, an event or the clean end of a stream."""
+        return monotonic() - self._heard_at
 
     async def run(self) -> NoReturn:
         """Follow the cluster until cancelled, through any failure of the API or the network."""
@@ -92,7 +99,7 @@ class Watch(Generic[T]):
             self._store(uid, None)
         for uid, record in listed.items():
             self._store(uid, record)
-        self._version = version
+        self._version, self._heard_at = version, monotonic()
         self.synced.set()
         return version
 
@@ -111,8 +118,9 @@ class Watch(Generic[T]):
                     self._store(metadata["uid"], None)
                 elif event["type"] != "BOOKMARK":
                     self._store(metadata["uid"], self._reduce(event["object"]))
-                self._version = metadata["resourceVersion"]
+                self._version, self._heard_at = metadata["resourceVersion"], monotonic()
                 self._events_seen += 1
+        self._heard_at = monotonic()
 
     def _store(self, uid: str, new: T | None) -> None:
         old = self.items.get(uid)
