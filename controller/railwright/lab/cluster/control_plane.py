@@ -12,7 +12,7 @@ from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
 from typing import Self
 
-from railwright.lab.cluster.credentials import LOOPBACK, Credentials
+from railwright.lab.cluster.credentials import CONTROLLER_MANAGER, LOOPBACK, SCHEDULER, Credentials
 from railwright.lab.cluster.errors import ClusterError
 from railwright.lab.cluster.processes import ProcessGroup
 from railwright.lab.cluster.programs import ensure_programs, programs_directory
@@ -27,6 +27,7 @@ ETCD_PEER_SOCKET = "etcd-peer.sock:0"
 
 # No node lifecycle controller: it would taint simulated nodes for sending no heartbeats.
 CONTROLLERS = (
+    "clusterrole-aggregation-controller",
     "garbage-collector-controller",
     "job-controller",
     "namespace-controller",
@@ -74,6 +75,11 @@ class ControlPlane:
             self.check()
             raise ClusterError(f"kubectl {' '.join(args)} failed: {result.stderr.strip()}")
         return result.stdout
+
+    def write_kubeconfig(self, path: Path, namespace: str, service_account: str) -> None:
+        """Write one that acts as the ServiceAccount, for a day."""
+        token = self.kubectl("create", "token", service_account, "-n", namespace, "--duration=24h")
+        self._credentials.write_kubeconfig(path, token.strip())
 
     def check(self) -> None:
         """Raise, with the end of its log, if one of the programs has died."""
@@ -136,20 +142,20 @@ class ControlPlane:
         self._wait_for("kube-apiserver", lambda: self._serves("/readyz"))
 
     def _start_controllers(self) -> None:
-        flags = {
-            "kubeconfig": self.kubeconfig,
-            "secure-port": 0,
-            "leader-elect": "false",
-            "kube-api-qps": 500,
-            "kube-api-burst": 1000,
-        }
-        self._processes.start("kube-scheduler", flags)
-        self._processes.start(
-            "kube-controller-manager", {**flags, "controllers": ",".join(CONTROLLERS)}
-        )
+        """Each has the identity that it has in a real cluster, for policies to judge."""
+        manager = {"controllers": ",".join(CONTROLLERS), "use-service-account-credentials": "true"}
+        for program, own_flags in ((SCHEDULER, {}), (CONTROLLER_MANAGER, manager)):
+            flags = {
+                "kubeconfig": self._credentials.kubeconfig_of(program),
+                "secure-port": 0,
+                "leader-elect": "false",
+                "kube-api-qps": 500,
+                "kube-api-burst": 1000,
+            }
+            self._processes.start(program, {**flags, **own_flags})
         # Pods are refused until their namespace has this account.
         account = "/api/v1/namespaces/default/serviceaccounts/default"
-        self._wait_for("kube-controller-manager", lambda: self._serves(account))
+        self._wait_for(CONTROLLER_MANAGER, lambda: self._serves(account))
 
     def _wait_for(self, program: str, is_ready: Callable[[], bool]) -> None:
         deadline = time.monotonic() + START_SECONDS

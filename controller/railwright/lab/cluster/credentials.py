@@ -1,4 +1,4 @@
-"""The key, certificate and administrator's token of one control plane."""
+"""The key, certificate and tokens of one control plane."""
 
 import base64
 import secrets
@@ -10,6 +10,8 @@ from railwright.lab.twin.pki import Authority
 
 LOOPBACK = "127.0.0.1"
 CONTEXT = "railwright-lab"
+SCHEDULER = "kube-scheduler"
+CONTROLLER_MANAGER = "kube-controller-manager"
 
 
 class Credentials:
@@ -27,8 +29,20 @@ class Credentials:
         identity = authority.issue("kube-apiserver", hosts=[LOOPBACK])
         _write_private(self.key, identity.key.decode())
         _write_private(self.certificate, (identity.certificate + authority.certificate).decode())
-        _write_private(self.token_file, f"{self.token},admin,admin,system:masters\n")
-        _write_private(self.kubeconfig, _kubeconfig(server, authority.certificate, self.token))
+        self._server, self._authority = server, authority.certificate
+        self.write_kubeconfig(self.kubeconfig, self.token)
+        users = [f"{self.token},admin,admin,system:masters\n"]
+        for program in (SCHEDULER, CONTROLLER_MANAGER):
+            token = secrets.token_urlsafe()
+            self.write_kubeconfig(self.kubeconfig_of(program), token)
+            users.append(f"{token},system:{program},{program}\n")
+        _write_private(self.token_file, "".join(users))
+
+    def kubeconfig_of(self, program: str) -> Path:
+        return self.kubeconfig.with_name(f"{program}.kubeconfig")
+
+    def write_kubeconfig(self, path: Path, token: str) -> None:
+        _write_private(path, _kubeconfig(self._server, self._authority, token))
 
 
 def _kubeconfig(server: str, certificate_pem: bytes, token: str) -> str:
@@ -39,8 +53,8 @@ def _kubeconfig(server: str, certificate_pem: bytes, token: str) -> str:
             "apiVersion": "v1",
             "kind": "Config",
             "clusters": [{"name": CONTEXT, "cluster": cluster}],
-            "users": [{"name": "admin", "user": {"token": token}}],
-            "contexts": [{"name": CONTEXT, "context": {"cluster": CONTEXT, "user": "admin"}}],
+            "users": [{"name": CONTEXT, "user": {"token": token}}],
+            "contexts": [{"name": CONTEXT, "context": {"cluster": CONTEXT, "user": CONTEXT}}],
             "current-context": CONTEXT,
         }
     )

@@ -1,4 +1,4 @@
-"""Fetches the control plane's programs from conda-forge, once per user."""
+"""Fetches the control plane's programs, and Helm, from conda-forge, once per user."""
 
 import asyncio
 import fcntl
@@ -6,7 +6,8 @@ import logging
 import os
 import platform
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from rattler import Client, Gateway, VirtualPackage, install, solve
@@ -19,30 +20,50 @@ log = logging.getLogger(__name__)
 
 KUBERNETES_VERSION = "1.34"
 ETCD_VERSION = "3.4"
-PACKAGES = {
-    "etcd": ETCD_VERSION,
-    "kubernetes-server": KUBERNETES_VERSION,
-    "kubernetes-client": KUBERNETES_VERSION,
-}
+HELM_VERSION = "4"
 PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
 DOWNLOAD_SECONDS = 900
 
 
-def programs_directory() -> Path:
+@dataclass(frozen=True)
+class Bundle:
+    """Programs that are fetched together."""
+
+    title: str
+    folder: str
+    packages: Mapping[str, str]
+    programs: tuple[str, ...]
+
+
+CONTROL_PLANE = Bundle(
+    "the control plane",
+    f"kubernetes-{KUBERNETES_VERSION}-etcd-{ETCD_VERSION}",
+    {
+        "etcd": ETCD_VERSION,
+        "kubernetes-server": KUBERNETES_VERSION,
+        "kubernetes-client": KUBERNETES_VERSION,
+    },
+    PROGRAMS,
+)
+HELM = Bundle("Helm", f"helm-{HELM_VERSION}", {"kubernetes-helm": HELM_VERSION}, ("helm",))
+
+
+def programs_directory(bundle: Bundle = CONTROL_PLANE) -> Path:
     """Where the programs are, or will be once fetched."""
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     cache = Path(os.environ.get("RAILWRIGHT_CACHE_DIR") or user_cache / "railwright")
-    release = f"kubernetes-{KUBERNETES_VERSION}-etcd-{ETCD_VERSION}-{platform.machine()}"
-    return cache.absolute() / release / "bin"
+    return cache.absolute() / f"{bundle.folder}-{platform.machine()}" / "bin"
 
 
-def ensure_programs(progress: Callable[[str], None] = log.info) -> Path:
+def ensure_programs(
+    progress: Callable[[str], None] = log.info, bundle: Bundle = CONTROL_PLANE
+) -> Path:
     """The folder that holds the programs. Only the first call on a machine uses the network.
 
     This blocks and runs its own event loop: from a coroutine, use `asyncio.to_thread`.
     """
-    directory = programs_directory()
-    if _is_complete(directory):
+    directory = programs_directory(bundle)
+    if _is_complete(bundle, directory):
         return directory
     try:
         directory.parent.mkdir(parents=True, exist_ok=True)
@@ -50,54 +71,54 @@ def ensure_programs(progress: Callable[[str], None] = log.info) -> Path:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                progress("Waiting for another process to fetch the control plane")
+                progress(f"Waiting for another process to fetch {bundle.title}")
                 fcntl.flock(lock, fcntl.LOCK_EX)
-            if not _is_complete(directory):
-                _fetch(directory, progress)
+            if not _is_complete(bundle, directory):
+                _fetch(bundle, directory, progress)
     except OSError as error:
         raise ClusterError(
-            f"Cannot store the control plane in {directory}: {error}\n"
+            f"Cannot store {bundle.title} in {directory}: {error}\n"
             "Set RAILWRIGHT_CACHE_DIR to a writable folder with 1 GB free."
         ) from error
     except (GatewayError, InstallerError, SolverError) as error:
         raise ClusterError(
-            f"Cannot fetch the control plane from conda-forge: {error}\n"
+            f"Cannot fetch {bundle.title} from conda-forge: {error}\n"
             "The first run needs the network (HTTPS_PROXY is honoured) and 1 GB of disk."
         ) from error
     return directory
 
 
-def _is_complete(directory: Path) -> bool:
-    return all((directory / program).is_file() for program in PROGRAMS)
+def _is_complete(bundle: Bundle, directory: Path) -> bool:
+    return all((directory / program).is_file() for program in bundle.programs)
 
 
-def _fetch(directory: Path, progress: Callable[[str], None]) -> None:
+def _fetch(bundle: Bundle, directory: Path, progress: Callable[[str], None]) -> None:
     """Each program arrives by a rename, so an interruption never leaves half of one."""
     staging = directory.with_name("staging")
     shutil.rmtree(staging, ignore_errors=True)
     try:
-        installed = asyncio.run(_install(staging, progress))
+        installed = asyncio.run(_install(bundle, staging, progress))
         directory.mkdir(exist_ok=True)
-        for program in PROGRAMS:
+        for program in bundle.programs:
             (installed / program).replace(directory / program)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-async def _install(staging: Path, progress: Callable[[str], None]) -> Path:
-    progress(f"Looking up Kubernetes {KUBERNETES_VERSION} and etcd {ETCD_VERSION} on conda-forge")
+async def _install(bundle: Bundle, staging: Path, progress: Callable[[str], None]) -> Path:
+    progress(f"Looking up {bundle.title} on conda-forge")
     client = Client([RetryMiddleware(max_retries=2)], timeout=DOWNLOAD_SECONDS)
     solution = await solve(
         ["conda-forge"],
-        [f"{package}={version}" for package, version in PACKAGES.items()],
+        [f"{package}={version}" for package, version in bundle.packages.items()],
         gateway=Gateway(cache_dir=staging / "index", client=client),
         virtual_packages=VirtualPackage.detect(),
     )
     # The programs are self-contained Go binaries; their packages' dependencies (the kubelet,
     # for one) would only lengthen the download.
-    wanted = [record for record in solution if record.name.normalized in PACKAGES]
+    wanted = [record for record in solution if record.name.normalized in bundle.packages]
     megabytes = sum(record.size or 0 for record in wanted) / 1e6
-    progress(f"Downloading the control plane ({megabytes:.0f} MB, first run only)")
+    progress(f"Downloading {bundle.title} ({megabytes:.0f} MB, first run only)")
     await install(
         wanted,
         staging / "prefix",

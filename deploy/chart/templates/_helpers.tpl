@@ -1,0 +1,41 @@
+{{/* A cluster has one Railwright, so names are fixed and no selector holds the release's. */}}
+{{- define "railwright.labels" -}}
+app.kubernetes.io/name: railwright
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{- define "railwright.operatorSelector" -}}
+app.kubernetes.io/name: railwright
+app.kubernetes.io/component: operator
+{{- end }}
+
+{{- define "railwright.operatorLabels" -}}
+{{ include "railwright.labels" . }}
+app.kubernetes.io/component: operator
+{{- end }}
+
+{{- define "railwright.image" -}}
+{{- with .Values.image }}
+{{- if .digest }}{{ .repository }}@{{ .digest }}
+{{- else }}{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "railwright.webhookHost" -}}
+railwright-webhook.{{ .Release.Namespace }}.svc
+{{- end }}
+
+{{/* The body of a binding to the operator. It takes the root, and the role's kind and name. */}}
+{{- define "railwright.grant" -}}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ index . 1 }}
+  name: {{ index . 2 | quote }}
+subjects:
+  - kind: ServiceAccount
+    name: railwright
+    namespace: {{ (index . 0).Release.Namespace | quote }}
+{{- end }}

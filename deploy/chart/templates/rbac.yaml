@@ -1,0 +1,125 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: railwright
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "railwright.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: railwright
+  labels: {{- include "railwright.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [railwright.dev]
+    resources: [fabrics, switches, platforms, trafficprofiles, tenants, fabricintents]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [railwright.dev]
+    resources:
+      - fabrics/status
+      - switches/status
+      - platforms/status
+      - trafficprofiles/status
+      - tenants/status
+      - fabricintents/status
+    verbs: [patch]
+  - apiGroups: [railwright.dev]
+    resources: [fabricintents]
+    verbs: [create, delete]
+  # No request has this verb: the admission policies ask for it.
+  - apiGroups: [railwright.dev]
+    resources: [fabrics]
+    verbs: [release]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [railwright]
+    verbs: [get, patch]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims, resourceclaimtemplates]
+    verbs: [get]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceslices]
+    verbs: [list]
+  # The owners of pods, which name and size a job.
+  {{- range concat (.Files.Get "files/owners.yaml" | fromYamlArray) .Values.extraOwners }}
+  - apiGroups: {{ toJson .apiGroups }}
+    resources: {{ toJson .resources }}
+    verbs: [get]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: railwright
+  labels: {{- include "railwright.labels" . | nindent 4 }}
+{{ include "railwright.grant" (list . "ClusterRole" "railwright") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: railwright
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "railwright.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, create, patch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: railwright
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "railwright.labels" . | nindent 4 }}
+{{ include "railwright.grant" (list . "Role" "railwright") }}
+{{- range .Values.credentialSecrets }}
+{{- $name := printf "railwright-reads-%s" .name }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name | quote }}
+  namespace: {{ .namespace | quote }}
+  labels: {{- include "railwright.labels" $ | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ .name | quote }}]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name | quote }}
+  namespace: {{ .namespace | quote }}
+  labels: {{- include "railwright.labels" $ | nindent 4 }}
+{{ include "railwright.grant" (list $ "Role" $name) }}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: railwright-tenant
+  labels:
+    {{- include "railwright.labels" . | nindent 4 }}
+    # Kubernetes passes `view` on to `edit` and `admin`.
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [railwright.dev]
+    resources: [fabricintents]
+    verbs: [get, list, watch]

@@ -1,0 +1,71 @@
+image:
+  # No image is published: build deploy/Dockerfile and push it to your registry. Gated pods pull
+  # it too, in the tenants' namespaces.
+  repository: railwright
+  # The chart's appVersion if empty.
+  tag: ""
+  # Such as sha256:0123…, to be used in place of the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicas: 2
+# text or json.
+logFormat: json
+# How long a crashed replica's fabrics go unserved.
+leaseSeconds: 15
+extraArgs: []
+
+# Secrets outside the release's namespace that a Fabric's credentials name, each as
+# {namespace, name}. The operator can read no other Secret there.
+credentialSecrets: []
+# Job kinds of your own whose objects the operator may read, each as {apiGroups, resources}.
+extraOwners: []
+
+# Memory grows with the switches and the GPU pods, so no limit is set.
+resources:
+  requests:
+    cpu: 250m
+    memory: 256Mi
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""
+podAnnotations: {}
+podLabels: {}
+
+webhook:
+  port: 9443
+  certificates:
+    # Chart: made at installation, valid for ten years and kept by upgrades. Not for
+    #   `helm template` or Argo CD, which would make new ones each time.
+    # CertManager: issued and renewed by cert-manager.
+    # Secret: you supply the Secret, with tls.crt, tls.key and ca.crt.
+    source: Chart
+    secretName: railwright-webhook
+    # IP addresses to certify besides the Service's name.
+    extraAddresses: []
+    # For CertManager: an issuer that fills in ca.crt. If empty, the chart adds a private one.
+    issuerRef: {}
+
+metrics:
+  # Also the port of the probes.
+  port: 8080
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+
+crds:
+  # Turn this off only if you apply deploy/crds.yaml yourself, before each upgrade.
+  install: true
+
+# Applies and checks the NICs' settings on each node.
+hostAgent:
+  enabled: false
+  # The operator's image if empty.
+  image: ""
+  nodeSelector: {}
+  tolerations: []
+  resources: {}
+  intervalSeconds: 60
