@@ -366,9 +366,114 @@ spec:
                   keepApart: false
                 description: How those pods are held until their ports are isolated.
               hosts:
-                properties: {}
+                properties:
+                  vendor:
+                    default: Nvidia
+                    description: Who makes the NICs of nodes in no group. `Other` NICs are neither set
+                      nor checked.
+                    enum:
+                    - Nvidia
+                    - Broadcom
+                    - Other
+                    type: string
+                  groups:
+                    default: []
+                    description: Nodes with another vendor. The first group that matches applies.
+                    items:
+                      properties:
+                        nodes:
+                          description: Node names, or patterns such as `mi300-*`.
+                          items:
+                            maxLength: 253
+                            pattern: ^[-a-z0-9.*?!\[\]]+$
+                            type: string
+                          maxItems: 1024
+                          minItems: 1
+                          type: array
+                        vendor:
+                          description: Who makes their NICs on this fabric.
+                          enum:
+                          - Nvidia
+                          - Broadcom
+                          - Other
+                          type: string
+                      required:
+                      - nodes
+                      - vendor
+                      type: object
+                    maxItems: 64
+                    type: array
+                  defaultClass:
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                    description: The class of RDMA traffic that no profile marks. Absent, the only lossless
+                      class.
+                  notificationClass:
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                    description: The class of congestion notifications (CNPs). Absent, the only strict
+                      lossy class.
+                  attachment:
+                    properties:
+                      plugin:
+                        default: Macvlan
+                        description: The CNI plugin that gives a pod its interface on a NIC.
+                        enum:
+                        - Macvlan
+                        - Sriov
+                        type: string
+                      ipamNamespace:
+                        default: kube-system
+                        description: The namespace in which nv-ipam looks for its pools.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      nics:
+                        default: []
+                        description: What the plugin must know about each NIC.
+                        items:
+                          properties:
+                            name:
+                              description: The NIC, as the Switches name it.
+                              maxLength: 64
+                              minLength: 1
+                              type: string
+                            interface:
+                              maxLength: 15
+                              minLength: 1
+                              type: string
+                              description: Its network interface, where `name` is an RDMA device. `Macvlan`
+                                uses it.
+                            resource:
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                              description: The device plugin's resource that holds its virtual functions.
+                                `Sriov` needs it.
+                          required:
+                          - name
+                          type: object
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                    type: object
+                    default:
+                      plugin: Macvlan
+                      ipamNamespace: kube-system
+                      nics: []
+                    description: How pods get their addresses in a tenant's prefixes.
                 type: object
-                default: {}
+                default:
+                  vendor: Nvidia
+                  groups: []
+                  attachment:
+                    ipamNamespace: kube-system
+                    nics: []
+                    plugin: Macvlan
                 description: The nodes' NICs, whose settings follow from `classes`.
               revocation:
                 properties:
@@ -1643,14 +1748,13 @@ spec:
                 properties:
                   queuePairs:
                     default: 1
-                    description: Queue pairs per connection.
+                    description: Queue pairs per connection, as `NCCL_IB_QPS_PER_CONNECTION`.
                     maximum: 128
                     minimum: 1
                     type: integer
                     format: int64
                 type: object
-                description: 'What the job''s NICs should use. Descriptive: Railwright does not configure
-                  hosts.'
+                description: What the job's pods are told to use, unless they say otherwise.
             required:
             - class
             type: object

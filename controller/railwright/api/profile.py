@@ -38,7 +38,7 @@ class Pfc(Model):
 
 class Nic(Model):
     queue_pairs: int = Field(default=1, ge=1, le=128)
-    """Queue pairs per connection."""
+    """Queue pairs per connection, as `NCCL_IB_QPS_PER_CONNECTION`."""
 
 
 LoadBalancing = Literal["Hash", "Flowlet", "Packet"]
@@ -58,7 +58,7 @@ class TrafficProfileSpec(Model):
     load_balancing: list[LoadBalancing] = Field(default=["Hash"], min_length=1, max_length=3)
     """Preferences in order; the intent's status says which applies."""
     nic: Nic | None = None
-    """What the job's NICs should use. Descriptive: Railwright does not configure hosts."""
+    """What the job's pods are told to use, unless they say otherwise."""
 
 
 class TrafficProfile(Resource):

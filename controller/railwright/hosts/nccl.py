@@ -2,9 +2,17 @@
 
 from railwright.api.fabric import FabricSpec
 from railwright.api.profile import TrafficProfileSpec
+from railwright.hosts.classes import class_named, default_class, tos
 
 
 def nccl_settings(fabric: FabricSpec, profile: TrafficProfileSpec | None) -> dict[str, str]:
-    """Environment variables for a job with this profile, or with none."""
-    wanted = [c for c in fabric.classes if profile and c.name == profile.class_name]
-    return {"NCCL_IB_TC": str(c.dscp << 2 | 2) for c in wanted}
+    """Environment variables for a job with this profile, or with none.
+
+    Left to itself NCCL sends DSCP 0, which is lossy. Its control messages follow NCCL_IB_TC.
+    """
+    settings = {}
+    if traffic := class_named(fabric, profile.class_name) if profile else default_class(fabric):
+        settings["NCCL_IB_TC"] = str(tos(traffic))
+    if profile and profile.nic:
+        settings["NCCL_IB_QPS_PER_CONNECTION"] = str(profile.nic.queue_pairs)
+    return settings
