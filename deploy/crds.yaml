@@ -322,6 +322,17 @@ spec:
                       type: string
                     maxItems: 32
                     type: array
+                  nicNameAttributes:
+                    default:
+                    - dra.net/ifName
+                    description: The device attributes that may hold a NIC's name, as the Switches give
+                      it.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 8
+                    type: array
                   systemNamespaces:
                     default:
                     - kube-system
@@ -343,6 +354,8 @@ spec:
                   - gpu.nvidia.com
                   - gpu.amd.com
                   rdmaDeviceClasses: []
+                  nicNameAttributes:
+                  - dra.net/ifName
                   systemNamespaces:
                   - kube-system
                 description: Which pods use this fabric.

@@ -21,6 +21,8 @@ class Workloads(Model):
     """The same as `resources`, for GPUs that come as DRA claims."""
     rdma_device_classes: list[ResourceName] = Field(default=[], max_length=32)
     """The same for NICs. A pod with such a claim claims only those NICs, and not its node."""
+    nic_name_attributes: list[ResourceName] = Field(default=["dra.net/ifName"], max_length=8)
+    """The device attributes that may hold a NIC's name, as the Switches give it."""
     system_namespaces: list[Label] = Field(default=["kube-system"], max_length=256)
     """Their pods are never held and own no port, even where a Tenant lists the namespace."""
 

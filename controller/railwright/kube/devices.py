@@ -1,21 +1,118 @@
 """What a pod's DRA claims ask for, and which NICs they were given."""
 
+import asyncio
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from railwright.api.workloads import Workloads
-from railwright.kube.client import KubeClient
-from railwright.kube.pods import Pod
+from railwright.jobs.fields import Malformed
+from railwright.jobs.kinds import DRA_GROUP, DRA_PLURALS
+from railwright.jobs.templates import (
+    CLAIM,
+    CLAIM_TEMPLATE,
+    ClaimSource,
+    device_requests,
+    has_attachments,
+)
+from railwright.kube.cited import read_cited, unless_refused
+from railwright.kube.client import POD, Json, Kind, KubeClient
+from railwright.kube.pods import DeviceClaim, Pod
+
+SLICE = Kind(f"{DRA_GROUP}/v1", "ResourceSlice", "resourceslices", namespaced=False)
+
+
+class DeviceId(NamedTuple):
+    driver: str
+    pool: str
+    name: str
+
+
+class Device(NamedTuple):
+    device_class: str
+    attributes: Mapping[str, str]
+    """Those that are text, by qualified name. Empty until it is allocated and published."""
+
+
+Wanted = list[tuple[str, DeviceId | None]]
+"""The class of each device of a claim, and which device it is once that is decided."""
 
 
 @dataclass(frozen=True)
 class Devices:
-    classes: frozenset[str] = frozenset()
+    devices: tuple[Device, ...] = ()
+    is_complete: bool = True
+    """False where a claim, or its template, could not be read. It may ask for anything."""
+    resources: frozenset[str] = frozenset()
+    """The pod's extended resources."""
+    reaches_any_nic: bool = False
+
+    @property
+    def classes(self) -> frozenset[str]:
+        return frozenset(device.device_class for device in self.devices)
 
     def nics(self, fabric: Workloads) -> frozenset[str] | None:
         """The interface names of its NICs on this fabric, or None unless DRA names them all."""
-        return None
+        has_others = self.reaches_any_nic or not self.resources.isdisjoint(fabric.rdma_resources)
+        names = frozenset(
+            next(filter(None, map(device.attributes.get, fabric.nic_name_attributes)), "")
+            for device in self.devices
+            if device.device_class in fabric.rdma_device_classes
+        )
+        return names if names and all(names) and self.is_complete and not has_others else None
 
 
 async def devices_of(client: KubeClient, pod: Pod) -> Devices:
     """Raises KubeError only where asking again may give another answer."""
-    return Devices()
+    claims = await asyncio.gather(*(_of_pod(client, pod, claim) for claim in pod.device_claims))
+    wanted = [device for claim in claims for device in claim or ()]
+    published: dict[DeviceId | None, dict[str, str]] = {}
+    reaches_any_nic = pod.host_network
+    if pod.node and not pod.host_network and any(device for _, device in wanted):
+        with unless_refused():
+            slices = await client.list(SLICE, fields=f"spec.nodeName={pod.node}")
+            published = dict(_published(slices))
+        reaches_any_nic = has_attachments(await read_cited(client, POD, pod.namespace, pod.name))
+    devices = tuple(Device(name, published.get(device, {})) for name, device in wanted)
+    return Devices(devices, None not in claims, pod.resources, reaches_any_nic)
+
+
+async def wanted_by(client: KubeClient, namespace: str, source: ClaimSource) -> Wanted | None:
+    """None if it cannot be read, as in a cluster without DRA."""
+    kind = Kind(SLICE.api_version, source.kind, DRA_PLURALS[source.kind], namespaced=True)
+    claim = await read_cited(client, kind, namespace, source.name)
+    try:
+        classes = {r.name: r.device_class for r in device_requests(source.kind, claim)}
+    except Malformed:
+        return None
+    if results := list(claim["status"]["allocation"]["devices"]["results"]):
+        return [
+            (
+                classes[result["request"].text()],
+                DeviceId(result["driver"].text(), result["pool"].text(), result["device"].text()),
+            )
+            for result in results
+        ]
+    return [(name, None) for name in classes.values()] if claim else None
+
+
+async def _of_pod(client: KubeClient, pod: Pod, claim: DeviceClaim) -> Wanted | None:
+    """A claim made from a template comes after its pod, and goes as soon as the pod ends."""
+    for kind, name in ((CLAIM, claim.name), (CLAIM_TEMPLATE, claim.template)):
+        wanted = await wanted_by(client, pod.namespace, ClaimSource(kind, name)) if name else None
+        if wanted is not None:
+            return wanted
+    return None
+
+
+def _published(slices: list[Json]) -> Iterator[tuple[DeviceId, dict[str, str]]]:
+    """A pool's newest generation comes last, so that it wins."""
+    for spec in sorted((s["spec"] for s in slices), key=lambda s: s["pool"].get("generation", 0)):
+        driver = spec["driver"]
+        for device in spec.get("devices") or ():
+            attributes = {
+                name if "/" in name else f"{driver}/{name}": value["string"]
+                for name, value in device.get("attributes", {}).items()
+                if "string" in value
+            }
+            yield DeviceId(driver, spec["pool"]["name"], device["name"]), attributes

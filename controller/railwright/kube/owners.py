@@ -1,11 +1,31 @@
-"""The job that a pod belongs to, found by following its controllers."""
+"""The job that a pod belongs to, found by following its controllers.
 
+Each is read by name when a pod cites it, so nothing is watched and a CRD may come at any time.
+"""
+
+import asyncio
+import logging
+from collections import OrderedDict
 from dataclasses import dataclass
+from time import monotonic
 from typing import NamedTuple
 
 from railwright.api.workloads import Workloads
-from railwright.kube.client import KubeClient
-from railwright.kube.pods import Pod
+from railwright.jobs.fields import Field, Malformed
+from railwright.jobs.kinds import POD, TRAIN_JOB, JobKind, job_kind
+from railwright.jobs.templates import profile_in
+from railwright.kube.cited import read_cited
+from railwright.kube.client import Kind, KubeClient
+from railwright.kube.devices import wanted_by
+from railwright.kube.pods import Owner, Pod, controller_of
+
+log = logging.getLogger(__name__)
+
+FRESH_SECONDS = 3.0
+"""How long an owner is remembered, and so how late a resize or a new profile may be seen."""
+MOST_REMEMBERED = 4096
+_LONGEST_CHAIN = 8
+_MOST_CLAIMS = 64
 
 
 class WorkloadId(NamedTuple):
@@ -13,6 +33,12 @@ class WorkloadId(NamedTuple):
 
     namespace: str
     uid: str
+
+
+class Demand(NamedTuple):
+    pods: int
+    resources: frozenset[str]
+    device_classes: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -23,20 +49,99 @@ class Workload:
     profile: str | None = None
     is_read: bool = False
     """Whether the object itself was read, as against only cited by its pods."""
+    demands: tuple[Demand, ...] = ()
 
     def pods_using(self, fabric: Workloads) -> int:
         """How many of the pods that it runs at once use this fabric; 0 if that is not known."""
-        return 0
+        return sum(
+            d.pods for d in self.demands if fabric.are_used_by(d.resources, d.device_classes)
+        )
+
+
+class _Record(NamedTuple):
+    kind: JobKind
+    whole: Owner | None
+    """The controller that it is a part of."""
+    profile: str | None
+    demands: tuple[Demand, ...]
+
+
+class _Reading(NamedTuple):
+    began: float
+    task: asyncio.Task[_Record | None]
+
+    @property
+    def is_stale(self) -> bool:
+        if not self.task.done():
+            return False
+        has_failed = self.task.cancelled() or self.task.exception() is not None
+        return has_failed or monotonic() - self.began >= FRESH_SECONDS
 
 
 class Owners:
     def __init__(self, client: KubeClient) -> None:
         self._client = client
+        self._readings: OrderedDict[tuple[str, Owner], _Reading] = OrderedDict()
+        """Oldest first."""
 
     async def workload_of(self, pod: Pod) -> Workload:
         """Raises KubeError only where asking again may give another answer."""
-        owner = pod.owner
-        kind, name, uid = (
-            (owner.kind, owner.name, owner.uid) if owner else ("Pod", pod.name, pod.uid)
+        if not pod.owner:
+            return Workload(WorkloadId(pod.namespace, pod.uid), POD.kind, pod.name)
+        top, chain = pod.owner, dict[Owner, _Record]()
+        while len(chain) < _LONGEST_CHAIN and (record := await self._record(pod.namespace, top)):
+            chain[top] = record
+            if not record.whole or record.whole in chain:
+                break
+            top = record.whole
+        records = list(reversed(chain.values()))
+        profile = next((record.profile for record in records if record.profile), None)
+        # A TrainJob's size is partly in its runtime, and wholly in its JobSet.
+        sizes = (record.demands for record in records if record.kind is not TRAIN_JOB)
+        demands = next(sizes, ()) if top in chain else ()
+        job = WorkloadId(pod.namespace, top.uid)
+        return Workload(job, top.kind, top.name, profile, top in chain, demands)
+
+    async def _record(self, namespace: str, owner: Owner) -> _Record | None:
+        kind = job_kind(owner.api_version, owner.kind)
+        if not kind:
+            return None
+        key, readings = (namespace, owner), self._readings
+        reading = readings.get(key)
+        if not reading or reading.is_stale:
+            readings.pop(key, None)
+            while readings and (
+                len(readings) >= MOST_REMEMBERED or next(iter(readings.values())).is_stale
+            ):
+                readings.popitem(last=False)
+            task = asyncio.create_task(self._read(kind, namespace, owner))
+            reading = readings[key] = _Reading(monotonic(), task)
+        # One caller's deadline must not end the request that others are waiting for.
+        return await asyncio.shield(reading.task)
+
+    async def _read(self, kind: JobKind, namespace: str, owner: Owner) -> _Record | None:
+        served = Kind(owner.api_version, kind.kind, kind.plural, namespaced=True)
+        job = await read_cited(self._client, served, namespace, owner.name)
+        if not job or job["metadata"]["uid"].text() != owner.uid:
+            return None
+        above = controller_of(job["metadata"].value)
+        is_part = above and kind.is_part_of(job_kind(above.api_version, above.kind))
+        demands = await self._demands(kind, namespace, job)
+        return _Record(kind, above if is_part else None, profile_in(job), demands)
+
+    async def _demands(self, kind: JobKind, namespace: str, job: Field) -> tuple[Demand, ...]:
+        try:
+            roles = list(kind.roles(job))
+        except Malformed as error:
+            log.debug("A job's size is not known: %s", error)
+            return ()
+        sources = list(dict.fromkeys(claim for role in roles for claim in role.template.claims))
+        wanted = {s: await wanted_by(self._client, namespace, s) for s in sources[:_MOST_CLAIMS]}
+        return tuple(
+            Demand(
+                role.pods or 0,
+                frozenset(role.template.resources),
+                frozenset(name for s in role.template.claims for name, _ in wanted.get(s) or ()),
+            )
+            for role in roles
         )
-        return Workload(WorkloadId(pod.namespace, uid), kind, name)

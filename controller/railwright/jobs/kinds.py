@@ -1,0 +1,101 @@
+"""The kinds of job: where each is served, what it runs, and what it can be a part of."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from railwright.jobs import roles
+from railwright.jobs.fields import Field
+from railwright.jobs.templates import CLAIM, CLAIM_TEMPLATE, Role
+
+DRA_GROUP = "resource.k8s.io"
+DRA_PLURALS = {CLAIM: "resourceclaims", CLAIM_TEMPLATE: "resourceclaimtemplates"}
+
+
+@dataclass(frozen=True)
+class JobKind:
+    group: str
+    kind: str
+    plural: str
+    roles: Callable[[Field], Iterator[Role]]
+    versions: tuple[str, ...] = ("v1",)
+    """For listing. An owner is read in whatever version its reference gives."""
+    suspend: tuple[str, ...] = ()
+    """The path to its flag, which is only ever read."""
+    part_of: tuple["JobKind", ...] = ()
+    """The controllers that make it as one piece of a job. Any other makes it as a whole job."""
+
+    def is_part_of(self, controller: "JobKind | None") -> bool:
+        return self is POD or controller in self.part_of
+
+
+_SPEC, _RUN_POLICY = ("spec", "suspend"), ("spec", "runPolicy", "suspend")
+
+
+def _kubeflow(kind: str, key: str) -> JobKind:
+    plural = f"{kind.lower()}s"
+    return JobKind("kubeflow.org", kind, plural, roles.kubeflow(key), suspend=_RUN_POLICY)
+
+
+POD = JobKind("", "Pod", "pods", roles.pod)
+TRAIN_JOB = JobKind(
+    "trainer.kubeflow.org", "TrainJob", "trainjobs", roles.train_job_alone, ("v1alpha1",), _SPEC
+)
+JOB_SET = JobKind(
+    "jobset.x-k8s.io", "JobSet", "jobsets", roles.job_set, ("v1alpha2",), _SPEC, (TRAIN_JOB,)
+)
+MPI_JOB = JobKind(
+    "kubeflow.org",
+    "MPIJob",
+    "mpijobs",
+    roles.kubeflow("mpiReplicaSpecs", workers=0),
+    ("v2beta1", "v1"),
+    _RUN_POLICY,
+)
+RAY_JOB = JobKind("ray.io", "RayJob", "rayjobs", roles.ray_job, suspend=_SPEC)
+LEADER_WORKER_SET = JobKind(
+    "leaderworkerset.x-k8s.io", "LeaderWorkerSet", "leaderworkersets", roles.leader_worker_set
+)
+DEPLOYMENT = JobKind("apps", "Deployment", "deployments", roles.replicas)
+CRON_JOB = JobKind("batch", "CronJob", "cronjobs", roles.cron, suspend=_SPEC)
+
+JOB_KINDS = (
+    POD,
+    JobKind("batch", "Job", "jobs", roles.batch, ("v1",), _SPEC, (JOB_SET, MPI_JOB, RAY_JOB)),
+    JOB_SET,
+    TRAIN_JOB,
+    _kubeflow("PyTorchJob", "pytorchReplicaSpecs"),
+    _kubeflow("TFJob", "tfReplicaSpecs"),
+    _kubeflow("JAXJob", "jaxReplicaSpecs"),
+    _kubeflow("XGBoostJob", "xgbReplicaSpecs"),
+    MPI_JOB,
+    JobKind("batch.volcano.sh", "Job", "jobs", roles.volcano, ("v1alpha1",)),
+    RAY_JOB,
+    JobKind("ray.io", "RayCluster", "rayclusters", roles.ray_cluster, ("v1",), _SPEC, (RAY_JOB,)),
+    LEADER_WORKER_SET,
+    JobKind(
+        "apps", "StatefulSet", "statefulsets", roles.replicas, part_of=(LEADER_WORKER_SET, POD)
+    ),
+    DEPLOYMENT,
+    JobKind("apps", "ReplicaSet", "replicasets", roles.replicas, part_of=(DEPLOYMENT,)),
+    JobKind("apps", "DaemonSet", "daemonsets", roles.daemons),
+)
+"""A CronJob is not among them, because each of its runs is a job."""
+
+_BY_NAME = {(kind.group, kind.kind): kind for kind in JOB_KINDS}
+
+
+def group_of(api_version: str) -> str:
+    return api_version.rpartition("/")[0]
+
+
+def job_kind(api_version: str, kind: str) -> JobKind | None:
+    return _BY_NAME.get((group_of(api_version), kind))
+
+
+def resources_read() -> dict[tuple[str, str], str]:
+    """Each (group, plural) that the operator reads about jobs, and the one verb that it uses."""
+    return {
+        **{(kind.group, kind.plural): "get" for kind in JOB_KINDS},
+        **{(DRA_GROUP, plural): "get" for plural in DRA_PLURALS.values()},
+        (DRA_GROUP, "resourceslices"): "list",
+    }

@@ -1,0 +1,109 @@
+"""What a pod template, and a DRA claim, ask for."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from railwright.jobs.fields import Field
+
+PROFILE_ANNOTATION = "railwright.dev/profile"
+NETWORKS_ANNOTATION = "k8s.v1.cni.cncf.io/networks"
+CLAIM, CLAIM_TEMPLATE = "ResourceClaim", "ResourceClaimTemplate"
+
+
+class ClaimSource(NamedTuple):
+    kind: str
+    name: str
+
+
+class DeviceRequest(NamedTuple):
+    name: str
+    """As an allocation's results cite it: `request`, or `request/alternative`."""
+    device_class: str
+    amount: int | None
+    """None for all that the node has."""
+    is_fallback: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Template:
+    resources: Mapping[str, int] = field(default_factory=dict)
+    """Extended resources only."""
+    claims: tuple[ClaimSource, ...] = ()
+    host_network: bool = False
+    has_attachments: bool = False
+    profile: str | None = None
+
+
+class Role(NamedTuple):
+    name: str
+    pods: int | None
+    """How many run at once. None for one on each node."""
+    template: Template
+
+
+def profile_in(owner: Field) -> str | None:
+    return owner["metadata"]["annotations"][PROFILE_ANNOTATION].text() or None
+
+
+def has_attachments(pod: Field) -> bool:
+    """Whether it asks Multus for further networks, which may be on any NIC."""
+    return bool(pod["metadata"]["annotations"][NETWORKS_ANNOTATION].text().strip(" []\n"))
+
+
+def read_template(template: Field, overrides: Mapping[str, Field] = {}) -> Template:
+    """`overrides` has `resources` to merge over those of the containers that it names."""
+    spec = template.need("spec")
+    running, starting = Counter[str](), Counter[str]()
+    for container in spec["initContainers"]:
+        asked = extended_resources(container["resources"])
+        if container["restartPolicy"].text() == "Always":
+            running += asked
+        else:
+            starting |= running + asked
+    for container in spec.need("containers"):
+        override = overrides.get(container["name"].text(), Field(None))
+        running += extended_resources(container["resources"], override)
+    return Template(
+        resources=dict(running | starting),
+        claims=tuple(map(_claim_source, spec["resourceClaims"])),
+        host_network=spec["hostNetwork"].flag(),
+        has_attachments=has_attachments(template),
+        profile=profile_in(template),
+    )
+
+
+def extended_resources(*layers: Field) -> Counter[str]:
+    """A limit stands for a request that is left out."""
+    amounts = {
+        name: amount.devices()
+        for resources in layers
+        for bound in ("limits", "requests")
+        for name, amount in resources[bound].entries().items()
+        if "/" in name and not name.partition("/")[0].endswith("kubernetes.io")
+    }
+    return +Counter(amounts)
+
+
+def _claim_source(claim: Field) -> ClaimSource:
+    if name := claim["resourceClaimName"].text():
+        return ClaimSource(CLAIM, name)
+    return ClaimSource(CLAIM_TEMPLATE, claim.need("resourceClaimTemplateName").text())
+
+
+def device_requests(kind: str, claim: Field) -> Iterator[DeviceRequest]:
+    spec = claim["spec"]["spec"] if kind == CLAIM_TEMPLATE else claim["spec"]
+    for request in spec["devices"]["requests"]:
+        name = request["name"].text()
+        alternatives = list(request["firstAvailable"])
+        for rank, option in enumerate(alternatives):
+            yield _request(f"{name}/{option['name'].text()}", option, is_fallback=rank > 0)
+        if not alternatives:
+            # Before v1beta2, the fields of `exactly` were the request's own.
+            yield _request(name, request if request["deviceClassName"] else request.need("exactly"))
+
+
+def _request(name: str, request: Field, *, is_fallback: bool = False) -> DeviceRequest:
+    amount = None if request["allocationMode"].text() == "All" else request["count"].count(1)
+    return DeviceRequest(name, request.need("deviceClassName").text(), amount, is_fallback)
