@@ -33,6 +33,13 @@ affinity: {}
 priorityClassName: ""
 podAnnotations: {}
 podLabels: {}
+# Where the platform assigns the ids, as OpenShift does, set the three to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
 
 webhook:
   port: 9443

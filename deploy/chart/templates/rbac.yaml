@@ -123,3 +123,17 @@ rules:
   - apiGroups: [railwright.dev]
     resources: [fabricintents]
     verbs: [get, list, watch]
+---
+# Bound to nobody. It is for those who run the fabric, and for a GitOps tool that acts for them.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: railwright-engineer
+  labels: {{- include "railwright.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [railwright.dev]
+    resources: [fabrics, switches, platforms, trafficprofiles, tenants, fabricintents]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [railwright.dev]
+    resources: [fabrics]
+    verbs: [release]

@@ -1,0 +1,102 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: railwright
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "railwright.operatorLabels" . | nindent 4 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels: {{- include "railwright.operatorSelector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- merge (include "railwright.operatorLabels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      annotations: {{ toJson .Values.podAnnotations }}
+    spec:
+      serviceAccountName: railwright
+      enableServiceLinks: false
+      imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
+      nodeSelector: {{ toJson .Values.nodeSelector }}
+      tolerations: {{ toJson .Values.tolerations }}
+      affinity: {{ toJson .Values.affinity }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          # Neither a node that it cannot use nor the last release's pods count.
+          nodeTaintsPolicy: Honor
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: {{- include "railwright.operatorSelector" . | nindent 14 }}
+      securityContext: {{ toJson .Values.podSecurityContext }}
+      containers:
+        - name: operator
+          image: {{ include "railwright.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          command: [railwright]
+          args:
+            - operator
+            - --namespace={{ .Release.Namespace }}
+            - --listen=0.0.0.0
+            - --health-port={{ .Values.metrics.port }}
+            - --webhook-port={{ .Values.webhook.port }}
+            - --webhook-certs=/etc/railwright/webhook
+            - --webhook-service=railwright-webhook
+            - {{ printf "--gate-image=%s" (include "railwright.image" .) | quote }}
+            - --log-format={{ .Values.logFormat }}
+            - --lease-seconds={{ .Values.leaseSeconds }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          ports:
+            - {name: metrics, containerPort: {{ .Values.metrics.port }}}
+            - {name: webhook, containerPort: {{ .Values.webhook.port }}}
+          startupProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: 60
+          # Patient, since compiling a large fabric keeps the process busy.
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 20
+            timeoutSeconds: 10
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          # It answers the webhook until the API servers have heard that it is leaving.
+          lifecycle:
+            preStop:
+              sleep: {seconds: 5}
+          resources: {{ toJson .Values.resources }}
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: webhook, mountPath: /etc/railwright/webhook, readOnly: true}
+      volumes:
+        - name: webhook
+          secret:
+            secretName: {{ .Values.webhook.certificates.secretName | quote }}
+            defaultMode: 0440
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: railwright
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "railwright.operatorLabels" . | nindent 4 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "railwright.operatorSelector" . | nindent 6 }}

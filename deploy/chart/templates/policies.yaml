@@ -1,0 +1,166 @@
+{{- /*
+The API server enforces these by itself. The checks of permissions name no namespace, so nothing
+that a RoleBinding grants can satisfy them.
+*/}}
+{{- $mayRelease := "authorizer.group('railwright.dev').resource('fabrics').check('release').allowed()" }}
+{{- $needsRelease := "needs the verb release on fabrics.railwright.dev, cluster-wide" }}
+{{- $isOurs := "k.matches('^((released|waiting)[.]railwright[.]dev/|railwright[.]dev/fabrics$)')" }}
+{{- range list "railwright-pods" "railwright-bindings" "railwright-exec" "railwright-intents" }}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: {{ . }}
+  labels: {{- include "railwright.labels" $ | nindent 4 }}
+spec:
+  policyName: {{ . }}
+  validationActions: [Deny]
+---
+{{- end }}
+# Creation needs no guard: a release is the pod's UID, which its author cannot know.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: railwright-pods
+  labels: {{- include "railwright.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [pods, pods/status, pods/ephemeralcontainers]
+  matchConditions:
+    - name: gated-or-isolated
+      expression: >-
+        [oldObject, object].exists(p, p.metadata.?labels[?'railwright.dev/gated'].hasValue())
+        || 'railwright.dev/isolation' in oldObject.metadata.?finalizers.orValue([])
+  variables:
+    - name: mayRelease
+      expression: {{ $mayRelease }}
+    - name: before
+      expression: oldObject.metadata.?annotations.orValue({})
+    - name: after
+      expression: object.metadata.?annotations.orValue({})
+    - name: isHeld
+      # A key has the first 63 characters of the fabric's name, and ends in no dot or dash.
+      expression: >-
+        variables.before[?'railwright.dev/fabrics'].orValue('').split(',').exists(f, f != ''
+        && variables.before[?('released.railwright.dev/' + f.find('^.{0,62}[^.-]'))].orValue('')
+        != oldObject.metadata.uid)
+  validations:
+    - expression: >-
+        variables.before == variables.after
+        || [variables.before, variables.after].all(annotations, annotations.all(k,
+        variables.before[?k] == variables.after[?k] || !{{ $isOurs }}))
+        || variables.mayRelease
+      message: Changing the start gate's annotations {{ $needsRelease }}
+      reason: Forbidden
+    - expression: >-
+        object.metadata.?labels[?'railwright.dev/gated']
+        == oldObject.metadata.?labels[?'railwright.dev/gated']
+        || variables.mayRelease
+      message: Changing the label railwright.dev/gated {{ $needsRelease }}
+      reason: Forbidden
+    - expression: >-
+        'railwright.dev/isolation' in object.metadata.?finalizers.orValue([])
+        || !('railwright.dev/isolation' in oldObject.metadata.?finalizers.orValue([]))
+        || variables.mayRelease
+      message: Removing the finalizer railwright.dev/isolation {{ $needsRelease }}
+      reason: Forbidden
+    - expression: >-
+        object.spec.?initContainers.orValue([]).all(c, c.name != 'railwright-gate'
+        || oldObject.spec.initContainers.exists(old, old.name == c.name && old.image == c.image))
+        || variables.mayRelease
+      message: Changing the image of railwright-gate {{ $needsRelease }}
+      reason: Forbidden
+    # An ephemeral container starts without waiting for init containers.
+    - expression: >-
+        request.?subResource.orValue('') != 'ephemeralcontainers'
+        || !variables.isHeld
+        || variables.mayRelease
+      message: Adding a container to a pod that is held at the start gate {{ $needsRelease }}
+      reason: Forbidden
+    # These say whether a pod has stopped, which NICs it has, and since when. Kubelets,
+    # schedulers and controllers may write any pod's status.
+    - expression: >-
+        object.status.?phase == oldObject.status.?phase
+        && object.status.?resourceClaimStatuses == oldObject.status.?resourceClaimStatuses
+        && ['PodScheduled', 'DisruptionTarget'].all(t,
+        object.status.?conditions.orValue([]).filter(c, c.type == t)
+        == oldObject.status.?conditions.orValue([]).filter(c, c.type == t))
+        || 'system:nodes' in request.userInfo.?groups.orValue([])
+        || ['patch', 'update'].exists(verb,
+        authorizer.group('').resource('pods').subresource('status').check(verb).allowed())
+        || variables.mayRelease
+      message: >-
+        Changing the phase, claims, scheduling or disruption in the status of a pod on a fabric
+        needs permission to write pods/status, cluster-wide
+      reason: Forbidden
+---
+# A Binding's annotations are copied to its pod.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: railwright-bindings
+  labels: {{- include "railwright.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE]
+        resources: [bindings, pods/binding]
+  validations:
+    - expression: >-
+        !object.metadata.?annotations.orValue({}).exists(k, {{ $isOurs }})
+        || {{ $mayRelease }}
+      message: Changing the start gate's annotations {{ $needsRelease }}
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: railwright-exec
+  labels: {{- include "railwright.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CONNECT]
+        resources: [pods/exec, pods/attach]
+  validations:
+    - expression: object.?container.orValue('') != 'railwright-gate' || {{ $mayRelease }}
+      message: Entering the container railwright-gate {{ $needsRelease }}
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: railwright-intents
+  labels: {{- include "railwright.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [railwright.dev]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [fabricintents, fabricintents/status]
+  variables:
+    # Collectors delete, and edit owner references and their own finalizers.
+    - name: isCollection
+      expression: >-
+        request.userInfo.username in [
+        'system:serviceaccount:kube-system:generic-garbage-collector',
+        'system:serviceaccount:kube-system:namespace-controller',
+        'system:kube-controller-manager']
+        && (request.operation == 'DELETE'
+        || request.operation == 'UPDATE' && object.spec == oldObject.spec)
+  validations:
+    - expression: variables.isCollection || {{ $mayRelease }}
+      message: Writing a FabricIntent {{ $needsRelease }}
+      reason: Forbidden
