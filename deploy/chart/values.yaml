@@ -19,8 +19,6 @@ extraArgs: []
 # Secrets outside the release's namespace that a Fabric's credentials name, each as
 # {namespace, name}. The operator can read no other Secret there.
 credentialSecrets: []
-# Job kinds of your own whose objects the operator may read, each as {apiGroups, resources}.
-extraOwners: []
 
 # Memory grows with the switches and the GPU pods, so no limit is set.
 resources:

@@ -50,11 +50,30 @@ rules:
     resources: [resourceslices]
     verbs: [list]
   # The owners of pods, which name and size a job.
-  {{- range concat (.Files.Get "files/owners.yaml" | fromYamlArray) .Values.extraOwners }}
-  - apiGroups: {{ toJson .apiGroups }}
-    resources: {{ toJson .resources }}
+  - apiGroups: [apps]
+    resources: [daemonsets, deployments, replicasets, statefulsets]
     verbs: [get]
-  {{- end }}
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get]
+  - apiGroups: [batch.volcano.sh]
+    resources: [jobs]
+    verbs: [get]
+  - apiGroups: [jobset.x-k8s.io]
+    resources: [jobsets]
+    verbs: [get]
+  - apiGroups: [kubeflow.org]
+    resources: [jaxjobs, mpijobs, pytorchjobs, tfjobs, xgboostjobs]
+    verbs: [get]
+  - apiGroups: [leaderworkerset.x-k8s.io]
+    resources: [leaderworkersets]
+    verbs: [get]
+  - apiGroups: [ray.io]
+    resources: [rayclusters, rayjobs]
+    verbs: [get]
+  - apiGroups: [trainer.kubeflow.org]
+    resources: [trainjobs]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

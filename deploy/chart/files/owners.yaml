@@ -1,8 +1,0 @@
-- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets]}
-- {apiGroups: [batch], resources: [jobs]}
-- {apiGroups: [batch.volcano.sh], resources: [jobs]}
-- {apiGroups: [jobset.x-k8s.io], resources: [jobsets]}
-- {apiGroups: [kubeflow.org], resources: [jaxjobs, mpijobs, pytorchjobs, tfjobs, xgboostjobs]}
-- {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets]}
-- {apiGroups: [ray.io], resources: [rayclusters, rayjobs]}
-- {apiGroups: [trainer.kubeflow.org], resources: [trainjobs]}
