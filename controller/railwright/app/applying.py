@@ -64,6 +64,11 @@ def describe_disruption(plan: FabricPlan) -> str:
     return f"This would {' and '.join(effects)}{jobs and f', under {jobs}'}" if effects else ""
 
 
+def whoami() -> str:
+    """Whom the history names."""
+    return f"{getpass.getuser()}@{socket.gethostname()}"
+
+
 async def apply_plan(
     plan: FabricPlan,
     inputs: Inputs,
@@ -87,9 +92,8 @@ async def apply_plan(
         on_event(event)
 
     inherited = {t for t in topology.targets if state.was_interrupted(t.switch)} | {*plan.operated}
-    by = f"{getpass.getuser()}@{socket.gethostname()}"
     rollout = Rollout(
-        planner, connections, plan.shelf, emit, inherited=inherited, timing=TIMING, by=by
+        planner, connections, plan.shelf, emit, inherited=inherited, timing=TIMING, by=whoami()
     )
     try:
         await rollout.read_all()

@@ -7,20 +7,32 @@ from railwright.api.fabric import Fabric
 from railwright.api.loading import Loaded
 from railwright.app.inputs import Inputs, checked
 from railwright.kube.client import SECRET, KubeClient, KubeError
+from railwright.kube.secrets import ClusterShelf
 from railwright.kube.store import API_KINDS, require_crds, without_server_metadata
+from railwright.rollout.shelf import Shelf
 
 
-async def from_cluster(kubeconfig: Path | None = None) -> Inputs:
+async def from_cluster(kubeconfig: Path | None = None, context: str | None = None) -> Inputs:
+    async with KubeClient.connect(kubeconfig, context) as client:
+        return checked(await load_cluster(client))
+
+
+async def load_cluster(client: KubeClient) -> Loaded:
     loaded = Loaded()
-    async with KubeClient.connect(kubeconfig) as client:
-        await require_crds(client)
-        for kind in API_KINDS.values():
-            for item in await client.list(kind):
-                loaded.add(without_server_metadata(item))
-        for fabric in loaded.resources.all(Fabric):
-            if credentials := fabric.spec.credentials:
-                ref = credentials.secret_ref.ref
-                # Someone who may not read it can still give their own in the environment.
-                with suppress(KubeError):
-                    loaded.others[ref] = await client.get(SECRET, ref.name, ref.namespace)
-    return checked(loaded)
+    await require_crds(client)
+    for kind in API_KINDS.values():
+        for item in await client.list(kind):
+            loaded.add(without_server_metadata(item))
+    for fabric in loaded.resources.all(Fabric):
+        if credentials := fabric.spec.credentials:
+            ref = credentials.secret_ref.ref
+            # Someone who may not read it can still give their own in the environment.
+            with suppress(KubeError):
+                loaded.others[ref] = await client.get(SECRET, ref.name, ref.namespace)
+    return loaded
+
+
+def shelf_of(client: KubeClient, fabric: Fabric, otherwise: Shelf) -> Shelf:
+    """Ledgers and histories are with the fabric's operator, if it has one."""
+    namespace = fabric.status.operator_namespace
+    return ClusterShelf(client, namespace) if namespace else otherwise

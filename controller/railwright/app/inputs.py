@@ -52,3 +52,11 @@ def checked(loaded: Loaded) -> Inputs:
     if not loaded.resources.items:
         raise UserError("There is no Railwright resource in the input; check the paths")
     return Inputs(loaded.resources, inventory.topologies, claims, loaded.others)
+
+
+def despite_faults(loaded: Loaded) -> Inputs:
+    """Whatever could be made out, for a command that only takes rules away."""
+    inventory = Inventory(loaded.resources)
+    intents = loaded.resources.all(FabricIntent)
+    claims, _ = inventory.resolve_all(i for i in intents if not i.has_ended)
+    return Inputs(loaded.resources, inventory.topologies, claims, loaded.others)

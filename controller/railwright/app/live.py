@@ -37,11 +37,12 @@ async def read_switches(
     on_read: Callable[[], None] = lambda: None,
     needed: Collection[str] = (),
     *,
+    optional: Collection[str] = (),
     ask_facts: bool = True,
 ) -> dict[Target, Observed]:
     """All or nothing: with no record of what an unread switch holds, nothing can be proved.
 
-    Given `needed`, only those must answer.
+    Given `needed`, only those must answer. The `optional` ones never have to.
     """
     connections = connections_to(topology, inputs)
     found, problems = {}, {}
@@ -57,7 +58,7 @@ async def read_switches(
                 check_identity(topology, target.switch, seen.config)
                 found[target] = seen
             except UserError as error:
-                if not needed or target.switch in needed:
+                if (not needed or target.switch in needed) and target.switch not in optional:
                     problems[target] = f"{target}: {error}"
             finally:
                 await connections.drop(target)

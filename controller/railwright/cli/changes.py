@@ -9,16 +9,16 @@ from railwright.api.faults import UserError, counted, listed
 from railwright.app import planning, unmanaging
 from railwright.app.applying import Consent, apply_plan, check_consent
 from railwright.app.inputs import Inputs
-from railwright.app.planning import FabricPlan, Problem
+from railwright.app.planning import FabricPlan
 from railwright.app.state import StateFolder
-from railwright.cli.diffs import change_json, sent_lines
-from railwright.cli.output import out, print_json, progress, say, warn
-from railwright.cli.plans import outcome_json, report, show_plans
+from railwright.cli.output import progress, warn
+from railwright.cli.plans import show_plans
 from railwright.cli.reading import observe
 from railwright.cli.running import Source
+from railwright.cli.transcript import Transcript
 from railwright.fabric.topology import Topology
 from railwright.plan.compiled import Goal
-from railwright.rollout.events import BatchEnded, BatchStarted, Event, Sent
+from railwright.rollout.events import Event, Sent
 from railwright.rollout.history import undo_of
 
 
@@ -113,45 +113,28 @@ async def _carry_out(
     plans: list[FabricPlan], request: Request, inputs: Inputs, consent: Consent
 ) -> bool:
     check_consent(plans, consent)
-    sent: list[Sent] = []
-    rollouts: dict[str, None] = {}
-    problems: list[Problem] = []
-    notes: list[Problem] = []
+    transcript = Transcript(as_json=request.as_json)
+    await write(plans, inputs, StateFolder(request.state), consent, transcript)
+    sets = counted(len(transcript.sent), "Set")
+    return transcript.end(f"Sent {sets} and read back." if transcript.sent else "Nothing to write.")
+
+
+async def write(
+    plans: list[FabricPlan],
+    inputs: Inputs,
+    state: StateFolder,
+    consent: Consent,
+    transcript: Transcript,
+) -> None:
     for plan in plans:
         expected = sum(len(stage.changes) for stage in plan.stages)
         with progress(f"Writing {plan.topology.fabric.name}", expected) as step:
 
             def on_event(event: Event) -> None:
                 if isinstance(event, Sent):
-                    sent.append(event)
                     step()
-                elif isinstance(event, BatchStarted):
-                    rollouts[event.rollout] = None
-                if not request.as_json:
-                    _narrate(event)
+                transcript.on_event(event)
 
-            planner = await apply_plan(plan, inputs, StateFolder(request.state), consent, on_event)
-        problems += planning.problems(planner)
-        notes += [*plan.cautions, *planning.notes(planner)]
-    if request.as_json:
-        sets = [
-            change_json(s.change)
-            | {"stage": s.change.stage, "seconds": s.seconds, "error": s.error}
-            for s in sent
-        ]
-        print_json({"sets": sets, "rollouts": [*rollouts], **outcome_json(problems, notes)})
-    elif not problems:
-        say(
-            f"Sent {counted(len(sent), 'Set')} and read back." if sent else "Nothing to write.",
-            "green",
-        )
-    return report(problems, notes)
-
-
-def _narrate(event: Event) -> None:
-    if isinstance(event, Sent):
-        out.print(*sent_lines(event), sep="\n")
-    elif isinstance(event, BatchStarted):
-        say(f"Rollout {event.rollout}: a batch of {listed(event.batch)}", "bold cyan")
-    elif isinstance(event, BatchEnded) and not event.trouble:
-        say("  Its links and BGP sessions are up.", "green")
+            planner = await apply_plan(plan, inputs, state, consent, on_event)
+        transcript.problems += planning.problems(planner)
+        transcript.notes += [*plan.cautions, *planning.notes(planner)]

@@ -12,12 +12,15 @@ from railwright.cli.commands import hosts as host_commands
 from railwright.cli.options import (
     DEFAULT_STATE,
     AllowDisruption,
+    Commands,
     Current,
     Delays,
+    DryRun,
     Files,
     Format,
     FromCluster,
     Output,
+    Prune,
     State,
     Switches,
     TakeOver,
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 app = typer.Typer(
+    cls=Commands,
     help="Keeps a SONiC fabric lossless, tuned and isolated for the jobs that run on it.",
     no_args_is_help=True,
     add_completion=False,
@@ -126,9 +130,7 @@ def plan(
 def apply(
     files: Files = None,
     from_cluster: FromCluster = False,
-    prune: Annotated[
-        bool, typer.Option("--prune", help="Revoke owners that have no intent in the input.")
-    ] = False,
+    prune: Prune = False,
     allow_disruption: AllowDisruption = False,
     take_over: TakeOver = False,
     yang: Yang = None,
@@ -153,7 +155,7 @@ def unmanage(
     every: Annotated[bool, typer.Option("--all", help="Every switch of the input.")] = False,
     files: Files = None,
     from_cluster: FromCluster = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the plan.")] = False,
+    dry_run: DryRun = False,
     allow_disruption: AllowDisruption = False,
     take_over: TakeOver = False,
     state: State = DEFAULT_STATE,

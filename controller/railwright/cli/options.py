@@ -1,10 +1,13 @@
 """The options that several commands share."""
 
+from collections.abc import Iterator
+from contextvars import ContextVar
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 if TYPE_CHECKING:
     from railwright.cli.running import Source
@@ -53,12 +56,55 @@ Yang = Annotated[
 Undo = Annotated[
     str | None, typer.Option(metavar="ROLLOUT", help="Take back a rollout that `history` shows.")
 ]
+Prune = Annotated[
+    bool, typer.Option("--prune", help="Revoke owners that have no intent in the input.")
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show the plan.")]
 DEFAULT_STATE = Path(".railwright")
+
+is_plugin = ContextVar("is_plugin", default=False)
+_kubeconfig = ContextVar[str | None]("kubeconfig", default=None)
+_context = ContextVar[str | None]("context", default=None)
+_template = typer.Typer(add_completion=False)
+
+
+def _kept_in(variable: ContextVar[str | None], metavar: str, help: str) -> Any:
+    def keep(value: str | None) -> None:
+        variable.set(value)
+
+    return typer.Option(None, metavar=metavar, help=help, expose_value=False, callback=keep)
+
+
+@_template.command()
+def _cluster_options(
+    kubeconfig: str | None = _kept_in(_kubeconfig, "FILE", "Default: $KUBECONFIG, ~/.kube/config."),
+    context: str | None = _kept_in(_context, "NAME", "Default: the kubeconfig's current context."),
+) -> None:
+    pass
+
+
+class Commands(TyperGroup):
+    """Gives kubectl's options to every command that takes --from-cluster."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        options = typer.main.get_command(_template).params
+        for command in _leaves(self):
+            if "from_cluster" in (names := {parameter.name for parameter in command.params}):
+                command.params += [option for option in options if option.name not in names]
+
+
+def _leaves(group: TyperGroup) -> Iterator[Any]:
+    for command in group.commands.values():
+        yield from _leaves(command) if isinstance(command, TyperGroup) else [command]
 
 
 def source_of(files: list[Path] | None, from_cluster: bool) -> "Source":
     from railwright.cli.running import Source
 
-    if bool(files) == from_cluster:
+    kubeconfig, context = _kubeconfig.get(), _context.get()
+    if (files and from_cluster) or not (files or from_cluster or is_plugin.get()):
         raise typer.BadParameter("give either -f FILE or --from-cluster")
-    return Source(files or [])
+    if files and (kubeconfig or context):
+        raise typer.BadParameter("-f reads no cluster; leave out --kubeconfig and --context")
+    return Source(files or [], Path(kubeconfig) if kubeconfig else None, context or None)

@@ -5,19 +5,22 @@ import logging
 import signal
 import sys
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import typer
 
 from railwright.api.fabric import Fabric
 from railwright.api.faults import InvalidInput, UserError, counted
 from railwright.app.inputs import Inputs, from_files
-from railwright.cli.output import print_json, progress, warn
+from railwright.cli.output import err, print_json, progress, warn
 from railwright.rollout.shelf import Shelf
+
+if TYPE_CHECKING:
+    from railwright.kube.client import KubeClient
 
 
 @dataclass(frozen=True)
@@ -25,28 +28,28 @@ class Source:
     """Files, or with none the cluster."""
 
     files: list[Path]
+    kubeconfig: Path | None = None
+    context: str | None = None
 
     @property
     def is_cluster(self) -> bool:
         return not self.files
 
+    def connect(self) -> AbstractAsyncContextManager["KubeClient"]:
+        from railwright.kube.client import KubeClient
+
+        return KubeClient.connect(self.kubeconfig, self.context)
+
     @asynccontextmanager
     async def shelves(self, state: Shelf) -> AsyncIterator[Callable[[Fabric], Shelf]]:
-        """Where each fabric's ledgers and histories are: with its operator, if it has one."""
+        """Where each fabric's ledgers and histories are."""
         if not self.is_cluster:
             yield lambda _: state
             return
-        from railwright.kube.client import KubeClient
-        from railwright.kube.secrets import ClusterShelf
+        from railwright.app.from_cluster import shelf_of
 
-        async with KubeClient.connect(None) as client:
-            yield (
-                lambda fabric: (
-                    ClusterShelf(client, namespace)
-                    if (namespace := fabric.status.operator_namespace)
-                    else state
-                )
-            )
+        async with self.connect() as client:
+            yield lambda fabric: shelf_of(client, fabric, state)
 
     async def load(self) -> Inputs:
         with progress("Loading resources"):
@@ -54,7 +57,7 @@ class Source:
                 return from_files(self.files)
             from railwright.app.from_cluster import from_cluster
 
-            return await from_cluster()
+            return await from_cluster(self.kubeconfig, self.context)
 
     async def load_fabrics(self) -> Inputs:
         inputs = await self.load()
@@ -83,6 +86,22 @@ def run(command: Coroutine[Any, Any, bool], *, as_json: bool = False, serves: bo
         succeeded = False
         _report(_first(errors), as_json)
     raise typer.Exit(0 if succeeded else 1)
+
+
+def confirm(warning: str, *, yes: bool) -> None:
+    """Returns only if the user agrees, or has said so with --yes."""
+    warn(warning, "bold yellow")
+    if yes:
+        return
+    err.print("Go ahead? [y/N] ", end="", markup=False)
+    # The event loop's handler would put Ctrl-C off until the question had been answered.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        answer = sys.stdin.readline()
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if answer.strip().lower() not in ("y", "yes"):
+        raise UserError("Nothing was changed. Answer y, or give --yes.")
 
 
 def log_to_stderr(level: int) -> None:

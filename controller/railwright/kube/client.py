@@ -9,8 +9,8 @@ import builtins
 import json
 import logging
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
-from contextlib import aclosing, asynccontextmanager, contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
@@ -32,6 +32,7 @@ Query = Mapping[str, str | int | None]
 FIELD_MANAGER = "railwright"
 PAGE_SIZE = 500
 REQUEST_SECONDS = 30.0
+_MOST_CONFLICTS = 20
 
 
 @dataclass(frozen=True)
@@ -97,22 +98,28 @@ class Conflict(KubeError):
 class KubeClient:
     """Requests to one cluster. Each has a deadline, and fails with a `KubeError`."""
 
-    def __init__(self, api: ApiClient, kubeconfig: Path | None) -> None:
+    def __init__(self, api: ApiClient, kubeconfig: Path | None, context: str | None) -> None:
         self._api = api
-        self._kubeconfig = kubeconfig
+        self._kubeconfig, self._context = kubeconfig, context
         self._reauthenticating = asyncio.Lock()
 
     @classmethod
     @asynccontextmanager
-    async def connect(cls, kubeconfig: Path | None = None) -> AsyncIterator[Self]:
+    async def connect(
+        cls, kubeconfig: Path | None = None, context: str | None = None
+    ) -> AsyncIterator[Self]:
         """Use the file given, else $KUBECONFIG or ~/.kube/config, else the pod's account."""
         configuration = Configuration()
-        await _load_credentials(configuration, kubeconfig)
+        await _load_credentials(configuration, kubeconfig, context)
         if urlsplit(configuration.host).hostname in ("127.0.0.1", "::1", "localhost"):
             # Like kubectl, ignore $HTTPS_PROXY here: a proxy cannot reach our loopback.
             configuration.client_session_kwargs = {"trust_env": False}
         async with ApiClient(configuration) as api:
-            yield cls(api, kubeconfig)
+            yield cls(api, kubeconfig, context)
+
+    @property
+    def server(self) -> str:
+        return str(self._api.configuration.host)
 
     async def get(self, kind: Kind, name: str, namespace: str | None = None) -> Json:
         return await self._request("GET", kind.path(namespace, name))
@@ -203,6 +210,26 @@ class KubeClient:
         path = kind.path(namespace, name) + (f"/{subresource}" if subresource else "")
         query = {"fieldManager": FIELD_MANAGER}
         return await self._request("PATCH", path, query, body, "application/merge-patch+json")
+
+    async def amend(self, kind: Kind, item: Json, patch_for: Callable[[Json], Json | None]) -> bool:
+        """Patch the very version that the patch was worked out from, rereading after a conflict.
+
+        Returns False if no patch is needed, or the object is gone.
+        """
+        first, conflicts = item["metadata"], 0
+        name, namespace = first["name"], first.get("namespace")
+        with suppress(NotFound):
+            while item["metadata"]["uid"] == first["uid"] and (patch := patch_for(item)):
+                version = {"resourceVersion": item["metadata"]["resourceVersion"]}
+                metadata = patch.get("metadata", {}) | version
+                try:
+                    await self.patch(kind, name, patch | {"metadata": metadata}, namespace)
+                    return True
+                except Conflict:
+                    if (conflicts := conflicts + 1) == _MOST_CONFLICTS:
+                        raise
+                item = await self.get(kind, name, namespace)
+        return False
 
     async def apply(self, kind: Kind, body: Json) -> Json:
         """Apply server-side, taking over any field that another manager holds."""
@@ -297,7 +324,7 @@ class KubeClient:
         async with self._reauthenticating:
             if await self._token() == rejected:
                 fresh = Configuration()
-                await _load_credentials(fresh, self._kubeconfig)
+                await _load_credentials(fresh, self._kubeconfig, self._context)
                 # A kubeconfig's current context can change; its token is not for this server.
                 if fresh.host == self._api.configuration.host:
                     self._api.configuration.api_key = fresh.api_key
@@ -305,7 +332,7 @@ class KubeClient:
 
     @contextmanager
     def _transport_errors(self, request: str) -> Iterator[None]:
-        server = f"the Kubernetes API at {self._api.configuration.host}"
+        server = f"the Kubernetes API at {self.server}"
         try:
             yield
         except TimeoutError as error:
@@ -316,13 +343,17 @@ class KubeClient:
             raise KubeError(f"{request}: {server} did not answer with JSON") from error
 
 
-async def _load_credentials(configuration: Configuration, kubeconfig: Path | None) -> None:
+async def _load_credentials(
+    configuration: Configuration, kubeconfig: Path | None, context: str | None
+) -> None:
     files = str(kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config")
     found = any(Path(file).expanduser().is_file() for file in files.split(os.pathsep))
     try:
         if found:
-            await load_kube_config(files, client_configuration=configuration, persist_config=False)
-        elif kubeconfig is None and "KUBERNETES_SERVICE_HOST" in os.environ:
+            await load_kube_config(
+                files, context, client_configuration=configuration, persist_config=False
+            )
+        elif not (kubeconfig or context) and "KUBERNETES_SERVICE_HOST" in os.environ:
             load_incluster_config(configuration)
         else:
             raise KubeError(

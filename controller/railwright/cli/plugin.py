@@ -1,0 +1,19 @@
+"""`kubectl railwright`: the same commands, which read the cluster unless given files."""
+
+import sys
+
+from railwright.cli.main import app
+from railwright.cli.options import is_plugin
+
+
+def main() -> None:
+    is_plugin.set(True)
+    app(_command_first(sys.argv[1:]), prog_name="kubectl railwright")
+
+
+def _command_first(words: list[str]) -> list[str]:
+    """kubectl's own options may come before a command as well as after it."""
+    start = 0
+    while start < len(words) and words[start].partition("=")[0] in ("--kubeconfig", "--context"):
+        start += 1 if "=" in words[start] else 2
+    return words[start:] + words[:start]
