@@ -56,6 +56,21 @@ async def test_an_objects_life(kube, namespace):
     assert missing.value.status == 404
 
 
+async def test_an_amendment_is_worked_out_again_after_a_conflict(kube, namespace):
+    def appended(item):
+        return {"data": {"x": item["data"]["x"] + "!"}}
+
+    stale = await kube.create(CONFIG_MAP, config_map(namespace, "a", x="old"))
+    await kube.patch(CONFIG_MAP, "a", {"data": {"x": "new"}}, namespace)
+    assert await kube.amend(CONFIG_MAP, stale, appended)
+    assert (await kube.get(CONFIG_MAP, "a", namespace))["data"] == {"x": "new!"}
+
+    await kube.delete(CONFIG_MAP, "a", namespace)
+    assert not await kube.amend(CONFIG_MAP, stale, appended)
+    await kube.create(CONFIG_MAP, config_map(namespace, "a", x="namesake"))
+    assert not await kube.amend(CONFIG_MAP, stale, appended)
+
+
 async def test_apply_takes_over_its_own_fields_only(control_plane, kube, namespace):
     control_plane.kubectl(
         "create", "configmap", "a", "-n", namespace, "--from-literal=x=1", "--from-literal=y=2"

@@ -100,6 +100,25 @@ async def test_a_big_event_cut_in_mid_line_arrives_whole(kube, remote, network, 
     assert changes == [(None, big)]
 
 
+async def test_a_watch_outlives_its_token(control_plane, kube, namespace, tmp_path, caplog):
+    token = yaml.safe_load(control_plane.kubeconfig.read_text())["users"][0]["user"]["token"]
+    (file := tmp_path / "token").write_text(token)
+    user = {"tokenFile": str(file)}
+    kubeconfig = edited_kubeconfig(control_plane.kubeconfig, tmp_path / "config", user=user)
+    async with (
+        KubeClient.connect(kubeconfig) as rotating,
+        watching(rotating, namespace, stream_seconds=1) as (_, changes),
+    ):
+        # The server issues no token for under ten minutes, so this one is spoilt instead.
+        file.write_text("expired")
+        await rotating._reauthenticate(rejected=f"Bearer {token}")
+        await until(lambda: "Unauthorized" in caplog.text)
+        await put(kube, namespace, "a", value="1")
+        file.write_text(token)
+        await until(lambda: changes)
+    assert changes == [(None, "1")]
+
+
 async def test_half_a_list_reports_nothing(kube, remote, network, namespace, monkeypatch, caplog):
     monkeypatch.setattr(client, "PAGE_SIZE", 1)
     for name in "ab":

@@ -5,7 +5,7 @@ import logging
 import signal
 import sys
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from io import TextIOWrapper
 from pathlib import Path
@@ -39,6 +39,9 @@ class Source:
         from railwright.kube.client import KubeClient
 
         return KubeClient.connect(self.kubeconfig, self.context)
+
+    def client(self) -> AbstractAsyncContextManager["KubeClient | None"]:
+        return self.connect() if self.is_cluster else nullcontext()
 
     @asynccontextmanager
     async def shelves(self, state: Shelf) -> AsyncIterator[Callable[[Fabric], Shelf]]:

@@ -3,22 +3,19 @@
 from dataclasses import dataclass, field
 
 from railwright.api.faults import listed
-from railwright.app.planning import Problem
+from railwright.app.account import Account
 from railwright.cli.diffs import change_json, sent_lines
-from railwright.cli.output import out, print_json, say
+from railwright.cli.output import out, print_json, say, warn
 from railwright.cli.plans import outcome_json, report
 from railwright.rollout.events import BatchEnded, BatchStarted, Event, Sent
 
 
-@dataclass
-class Transcript:
+@dataclass(kw_only=True)
+class Transcript(Account):
     as_json: bool
     sent: list[Sent] = field(default_factory=list)
     rollouts: dict[str, None] = field(default_factory=dict)
     steps: list[str] = field(default_factory=list)
-    """What was done in the cluster."""
-    problems: list[Problem] = field(default_factory=list)
-    notes: list[Problem] = field(default_factory=list)
 
     def on_event(self, event: Event) -> None:
         if isinstance(event, Sent):
@@ -33,7 +30,7 @@ class Transcript:
         if not self.as_json:
             say(step)
 
-    def end(self, success: str) -> bool:
+    def end(self, success: str, failure: str = "") -> bool:
         if self.as_json:
             sets = [
                 change_json(s.change)
@@ -44,7 +41,9 @@ class Transcript:
             print_json(done | outcome_json(self.problems, self.notes))
         elif not self.problems:
             say(success, "green")
-        return report(self.problems, self.notes)
+        if not (succeeded := report(self.problems, self.notes)) and failure:
+            warn(failure, "bold red")
+        return succeeded
 
 
 def _narrate(event: Event) -> None:

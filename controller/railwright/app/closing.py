@@ -1,0 +1,129 @@
+"""`isolation close` in a cluster: an operator puts the drops back, this process if need be."""
+
+import asyncio
+from collections.abc import Collection
+from contextlib import suppress
+
+from railwright.api.faults import UserError
+from railwright.app.account import Account
+from railwright.app.inputs import Inputs
+from railwright.app.live import connections_to
+from railwright.app.opening import leaves_of, mark_leaves, set_label
+from railwright.app.operator import Operator
+from railwright.app.planning import Problem
+from railwright.app.summary import ready_of
+from railwright.compiler.isolation import drops
+from railwright.fabric.identity import check_identity
+from railwright.fabric.topology import Target, Topology
+from railwright.kube.client import KubeClient, KubeError
+from railwright.kube.controller import Settings
+from railwright.kube.secrets import ClusterShelf
+from railwright.kube.store import API_KINDS
+from railwright.plan import health
+from railwright.plan.compiled import Goal
+from railwright.plan.planner import Planner
+from railwright.rollout.events import Event, Sending, Sent
+from railwright.rollout.reading import read_switch
+from railwright.rollout.rollout import CONCURRENT_READS
+
+POLL_SECONDS = 1.0
+
+
+async def close_fabric(
+    client: KubeClient, topology: Topology, inputs: Inputs, account: Account, seconds: float
+) -> None:
+    fabric = topology.fabric
+    shelf = ClusterShelf(client, fabric.status.operator_namespace)
+    leaves = await mark_leaves(topology, leaves_of(topology), inputs, shelf, account, opening=False)
+    if step := await set_label(client, fabric.name, present=False):
+        account.on_step(step)
+    guard = _Guard(topology, inputs, leaves)
+    await guard.read()
+    for name in sorted(guard.unguarded):
+        if why := _why_unwritten(topology, name):
+            guard.unguarded.remove(name)
+            told = account.notes if topology.mode_of(name) == "Observe" else account.problems
+            told.append(Problem(f"Switch {name}", "NotEnforcing", why))
+    if guard.unguarded:
+        account.on_step("Waiting for the leaves to enforce, and standing by as their operator.")
+        await _stand_by(client, guard, account, seconds)
+    for name in sorted(guard.unguarded):
+        why = guard.errors.get(name) or await _what_blocks(client, name)
+        message = f"its drops are not back after {seconds:g} s: {why}"
+        account.problems.append(Problem(f"Switch {name}", "NotEnforcing", message))
+
+
+def _why_unwritten(topology: Topology, leaf: str) -> str:
+    if topology.mode_of(leaf) == "Observe":
+        return "its mode is Observe, so it gets no drops"
+    if topology.fabric.spec.suspend:
+        return "the Fabric is suspended; remove spec.suspend, and close again"
+    if topology.switches[leaf].spec.state == "Maintenance":
+        return "it gets no drops in Maintenance; set it to Active, and close again"
+    return ""
+
+
+async def _what_blocks(client: KubeClient, switch: str) -> str:
+    try:
+        verdict = ready_of(await client.get(API_KINDS["Switch"], switch))
+    except KubeError as error:
+        return str(error)
+    return f"the last operator to report says {verdict.reason}: {verdict.message}"
+
+
+class _Guard:
+    """Asks the leaves themselves, since a dead operator's statuses still say all is well."""
+
+    def __init__(self, topology: Topology, inputs: Inputs, leaves: Collection[str]) -> None:
+        self.topology = topology
+        self.unguarded = {leaf for leaf in leaves if drops(topology, leaf)}
+        self.errors: dict[str, str] = {}
+        self._connections = connections_to(topology, inputs)
+        self._planner = Planner(topology, goal=Goal(opening=False))
+        self._reads = asyncio.Semaphore(CONCURRENT_READS)
+
+    async def read(self) -> None:
+        await asyncio.gather(*(self._read(Target(leaf)) for leaf in self.unguarded))
+
+    async def _read(self, target: Target) -> None:
+        leaf = target.switch
+        try:
+            async with self._reads:
+                management = self.topology.switches[leaf].spec.management
+                client = await self._connections.to(target, management)
+                seen = await read_switch(client, ask_facts=False)
+            check_identity(self.topology, leaf, seen.config)
+        except UserError as error:
+            self.errors[leaf] = str(error)
+            return
+        finally:
+            await self._connections.drop(target)
+        self.errors.pop(leaf, None)
+        self._planner.observe(target, seen)
+        if health.is_guarded(self._planner.outlook(target)):
+            self.unguarded.remove(leaf)
+
+
+async def _stand_by(client: KubeClient, guard: _Guard, account: Account, seconds: float) -> None:
+    """The Lease decides who writes: an operator that is alive, and otherwise this one."""
+    fabric, sending, has_sent = guard.topology.fabric, set[Target](), asyncio.Event()
+
+    def on_event(event: Event) -> None:
+        if isinstance(event, Sending):
+            sending.add(event.change.target)
+        elif isinstance(event, Sent):
+            sending.discard(event.change.target)
+            has_sent.set()
+        account.on_event(event)
+
+    settings = Settings(fabric.status.operator_namespace, fabrics=[fabric.name], on_event=on_event)
+    async with asyncio.TaskGroup() as group:
+        standby = group.create_task(Operator(client, settings).run())
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                # A quiet spell lets it record its last Sets, and hand the Lease on cleanly.
+                while guard.unguarded or sending or has_sent.is_set():
+                    has_sent.clear()
+                    await asyncio.sleep(POLL_SECONDS)
+                    await guard.read()
+        standby.cancel()

@@ -1,0 +1,66 @@
+"""Opens the start gate with no help from the operator."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TypeVar
+
+from railwright.api.faults import counted
+from railwright.kube.client import POD, Json, KubeClient, KubeError
+from railwright.kube.pods import GATED_LABEL, reduce_pod, release_patch
+from railwright.kube.registration import CONFIGURATION, WEBHOOKS, entry_name
+
+T = TypeVar("T")
+
+_CONCURRENT_REQUESTS = 32
+
+
+async def count_done(work: Callable[[T], Awaitable[bool]], items: Iterable[T]) -> int:
+    """How many needed the work. One that fails stops no other, and is raised at the end."""
+    limit, errors = asyncio.Semaphore(_CONCURRENT_REQUESTS), []
+
+    async def attempt(item: T) -> bool:
+        async with limit:
+            try:
+                return await work(item)
+            except KubeError as error:
+                errors.append(error)
+                return False
+
+    done = sum(await asyncio.gather(*map(attempt, items)))
+    if errors:
+        raise KubeError(f"{counted(len(errors), 'request')} failed, such as {errors[0]}")
+    return done
+
+
+async def withdraw_webhook(client: KubeClient, fabric: str | None) -> str:
+    """The entry of one fabric, or with None of every one. Says what it did, if anything."""
+
+    def is_gate(name: str) -> bool:
+        return name == entry_name(fabric) if fabric else name.endswith(entry_name(""))
+
+    def without_gate(configuration: Json) -> Json | None:
+        entries = configuration.get("webhooks", [])
+        others = [entry for entry in entries if not is_gate(entry["name"])]
+        return {"webhooks": others} if others != entries else None
+
+    for configuration in await client.list(WEBHOOKS, fields=f"metadata.name={CONFIGURATION}"):
+        if await client.amend(WEBHOOKS, configuration, without_gate):
+            return "Withdrew the webhook, so new pods are not held."
+    return ""
+
+
+async def release_pods(client: KubeClient, fabric: str | None) -> str:
+    """From one fabric's gate, or with None from every one. Says what it did, if anything."""
+
+    def release(item: Json) -> Json | None:
+        pod = reduce_pod(item)
+        if not pod or pod.life == "Ended":
+            return None
+        patches = (release_patch(pod.uid, name) for name in pod.held_by if fabric in (None, name))
+        annotations = {k: v for p in patches for k, v in p["metadata"]["annotations"].items()}
+        return {"metadata": {"annotations": annotations}} if annotations else None
+
+    pages = client.pages(POD, labels=GATED_LABEL)
+    held = [item async for page in pages for item in page["items"] if release(item)]
+    count = await count_done(lambda item: client.amend(POD, item, release), held)
+    return f"Released {counted(count, 'held pod')}." if count else ""

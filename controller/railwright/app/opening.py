@@ -1,0 +1,158 @@
+"""`isolation open`: every step is tried whatever became of the others, and can be repeated."""
+
+import asyncio
+import logging
+from collections.abc import Collection
+from dataclasses import replace
+
+from railwright.api.fabric import OPEN_LABEL, Fabric
+from railwright.api.faults import UserError, suggest
+from railwright.api.loading import Loaded
+from railwright.app import applying, planning, unmanaging
+from railwright.app.account import Account
+from railwright.app.gate_opening import release_pods, withdraw_webhook
+from railwright.app.inputs import Inputs
+from railwright.app.live import connections_to
+from railwright.app.planning import Problem
+from railwright.fabric.topology import Topology
+from railwright.kube.client import KubeClient
+from railwright.kube.store import API_KINDS
+from railwright.plan.compiled import Goal
+from railwright.plan.planner import Planner
+from railwright.rollout.ledger import Ledgers
+from railwright.rollout.rollout import Rollout, token_from_clock
+from railwright.rollout.shelf import Document, Shelf
+
+log = logging.getLogger(__name__)
+
+FABRIC = API_KINDS["Fabric"]
+
+
+def fabric_named(name: str, inputs: Inputs, loaded: Loaded) -> Topology:
+    if topology := inputs.topologies.get(name):
+        return topology
+    known = suggest(name, inputs.topologies, "check the input")
+    problem = (
+        "cannot be read" if not inputs.resources.lacks(Fabric, name) else f"is absent; {known}"
+    )
+    faults = (str(f) for f in loaded.faults if not f.ref or f.ref.kind == "Fabric")
+    raise UserError("\n".join([f"Fabric {name} {problem}", *faults]))
+
+
+def unreadable_switches(loaded: Loaded) -> list[Problem]:
+    """Any of these may be a leaf that the command never got to."""
+    return [
+        Problem("A Switch may be left out", "Invalid", str(fault))
+        for fault in loaded.faults
+        if not fault.ref or (fault.ref.kind == "Switch" and fault.ref in loaded.resources.broken)
+    ]
+
+
+def leaves_of(topology: Topology) -> list[str]:
+    return [name for name, _ in topology.targets if topology.switches[name].spec.role == "Leaf"]
+
+
+def only(topology: Topology, names: Collection[str]) -> Topology:
+    """The fabric with just these switches to read and write, whatever its mode or suspension."""
+    narrowed = unmanaging.writable(topology)
+    narrowed = narrowed.with_spec(narrowed.fabric.spec.model_copy(update={"suspend": False}))
+    for name in narrowed.switches.keys() - set(names):
+        switch = narrowed.switches[name]
+        spec = switch.spec.model_copy(update={"state": "Planned"})
+        narrowed.switches[name] = switch.model_copy(update={"spec": spec})
+    return narrowed
+
+
+async def set_label(client: KubeClient, fabric: str, *, present: bool) -> str:
+    found = await client.get(FABRIC, fabric)
+    if (OPEN_LABEL in found["metadata"].get("labels", {})) == present:
+        return ""
+    labels = {OPEN_LABEL: "true" if present else None}
+    await client.patch(FABRIC, fabric, {"metadata": {"labels": labels}})
+    if present:
+        return f"Labelled Fabric {fabric}, so that no operator writes to it."
+    return f"Took the label off Fabric {fabric}."
+
+
+async def open_fabric(
+    client: KubeClient,
+    topology: Topology,
+    leaves: Collection[str],
+    inputs: Inputs,
+    shelf: Shelf,
+    account: Account,
+) -> None:
+    name = topology.fabric.name
+
+    async def open_gate(account: Account) -> None:
+        await account.attempt("The webhook", "NotWithdrawn", withdraw_webhook(client, name))
+        await account.attempt("Held pods", "NotReleased", release_pods(client, name))
+
+    await account.attempt(f"Fabric {name}", "NotLabelled", set_label(client, name, present=True))
+    await asyncio.gather(
+        open_gate(replace(account, problems=[])),
+        mark_leaves(topology, leaves, inputs, shelf, account, opening=True),
+    )
+    # An operator that had yet to see the label may have gated more. This pass has the last word.
+    await open_gate(account)
+
+
+async def mark_leaves(
+    topology: Topology,
+    leaves: Collection[str],
+    inputs: Inputs,
+    shelf: Shelf,
+    account: Account,
+    *,
+    opening: bool,
+) -> set[str]:
+    """Marks them open and takes their drops away, or only unmarks them. Returns those done."""
+    topology = only(topology, leaves)
+    planner = Planner(topology, first_token=token_from_clock(), goal=Goal(opening=opening))
+    connections = connections_to(topology, inputs)
+    rollout = Rollout(
+        planner,
+        connections,
+        _ForgivingShelf(shelf),
+        account.on_event,
+        inherited=set(topology.targets),
+        timing=replace(applying.TIMING, first_reads=0),
+        by=applying.whoami(),
+    )
+    try:
+        await rollout.converge()
+    finally:
+        await connections.close()
+    problems = planning.problems(planner)
+    account.problems += problems
+    return set(leaves) - {problem.subject.removeprefix("Switch ") for problem in problems}
+
+
+class _ForgivingShelf:
+    """Opening changes no original, so a ledger that is out of reach must not stop it.
+
+    Nor does it start a ledger: an empty one would tell `unmanage` that nothing was changed.
+    """
+
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._has_ledger: dict[str, bool] = {}
+
+    def place(self, switch: str, document: Document) -> str:
+        return self._shelf.place(switch, document)
+
+    async def read(self, switch: str, document: Document) -> bytes | None:
+        if document != "ledger":
+            return await self._shelf.read(switch, document)
+        try:
+            await Ledgers(self._shelf).load(switch)
+            content = await self._shelf.read(switch, document)
+        except UserError as error:
+            log.warning("%s: going on without its ledger: %s", switch, error)
+            content = None
+        self._has_ledger[switch] = content is not None
+        return content
+
+    async def write(self, switch: str, document: Document, content: bytes) -> None:
+        if document != "ledger" or self._has_ledger.get(switch):
+            await self._shelf.write(switch, document, content)

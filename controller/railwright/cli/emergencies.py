@@ -1,0 +1,122 @@
+"""`isolation open`, `isolation close` and `quarantine release`."""
+
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+
+from railwright.api.faults import UserError, counted, listed
+from railwright.api.loading import Loaded
+from railwright.app import opening, planning, quarantine
+from railwright.app.applying import Consent, check_consent
+from railwright.app.closing import close_fabric
+from railwright.app.from_cluster import load_cluster, shelf_of
+from railwright.app.inputs import checked, despite_faults
+from railwright.app.planning import Problem
+from railwright.app.state import StateFolder
+from railwright.cli import changes
+from railwright.cli.reading import observe
+from railwright.cli.running import Source, confirm
+from railwright.cli.transcript import Transcript
+from railwright.compiler import markers
+from railwright.configdb.config import edited
+from railwright.kube.client import KubeClient
+from railwright.plan.compiled import Goal
+
+_ONLY_SWITCHES = (
+    "-f opens only the switches; pods stay held until you open it with --from-cluster too"
+)
+
+
+async def open_isolation(request: changes.Request, name: str, *, yes: bool) -> bool:
+    async with request.source.client() as client:
+        loaded = await _load(request.source, client)
+        inputs = despite_faults(loaded)
+        topology = opening.fabric_named(name, inputs, loaded)
+        leaves, state = opening.leaves_of(topology), StateFolder(request.state)
+        where = f" at {client.server}" if client else ""
+        confirm(
+            f"This takes the drops off {listed(leaves) or 'no leaf'}: every host of "
+            f"Fabric {name}{where} can then reach every other, whatever its tenant.",
+            yes=yes,
+        )
+        transcript = Transcript(opening.unreadable_switches(loaded), as_json=request.as_json)
+        shelf = shelf_of(client, topology.fabric, state) if client else state
+        with ExitStack() as stack:
+            # Neither an apply that hangs nor a read-only folder may stand in the way.
+            if shelf is state:
+                with suppress(UserError):
+                    stack.enter_context(state.locked())
+            if client:
+                await opening.open_fabric(client, topology, leaves, inputs, shelf, transcript)
+            else:
+                await opening.mark_leaves(topology, leaves, inputs, shelf, transcript, opening=True)
+                transcript.notes.append(Problem(f"Fabric {name}", "GateUntouched", _ONLY_SWITCHES))
+    return transcript.end(
+        f"Fabric {name} is open until you run `railwright isolation close {name}`.",
+        f"Fabric {name} is not wholly open. Mend the above, and run this again.",
+    )
+
+
+async def close_isolation(
+    request: changes.Request, name: str, consent: Consent, seconds: float
+) -> bool:
+    transcript = Transcript(as_json=request.as_json)
+    async with request.source.client() as client:
+        loaded = await _load(request.source, client)
+        inputs = despite_faults(loaded)
+        topology = opening.fabric_named(name, inputs, loaded)
+        if client and topology.fabric.status.operator_namespace:
+            transcript.problems += opening.unreadable_switches(loaded)
+            await close_fabric(client, topology, inputs, transcript, seconds)
+        else:
+            await _close_by_applying(loaded, name, StateFolder(request.state), consent, transcript)
+            if client and not transcript.problems:
+                unlabel = opening.set_label(client, name, present=False)
+                await transcript.attempt(f"Fabric {name}", "StillLabelled", unlabel)
+    return transcript.end(
+        f"Fabric {name} is closed, and its leaves are read back.",
+        f"Fabric {name} is not wholly closed. Mend the above, and run this again.",
+    )
+
+
+async def _load(source: Source, client: KubeClient | None) -> Loaded:
+    return await load_cluster(client) if client else Loaded(source.files)
+
+
+async def _close_by_applying(
+    loaded: Loaded, name: str, state: StateFolder, consent: Consent, transcript: Transcript
+) -> None:
+    """The input stands for every running job, so it is held to all that `apply` asks."""
+    inputs = checked(loaded)
+    topology = inputs.topologies[name]
+    topology.is_open = False
+    with state.locked():
+        unmarked = {
+            target: replace(seen, config=edited(seen.config, {markers.OPEN: None}))
+            for target, seen in (await observe(topology, inputs, None)).items()
+        }
+        claims = inputs.claims[name]
+        plan = await planning.plan_fabric(topology, claims, unmarked, state, state, Goal())
+        check_consent([plan], consent)
+        leaves = opening.leaves_of(topology)
+        await opening.mark_leaves(topology, leaves, inputs, state, transcript, opening=False)
+        if not transcript.problems:
+            await changes.write([plan], inputs, state, consent, transcript)
+
+
+async def release_quarantine(source: Source, node: str, *, yes: bool, as_json: bool) -> bool:
+    transcript = Transcript(as_json=as_json)
+    async with source.connect() as client:
+        intents = await quarantine.intents_holding(client, node)
+        jobs = f"{counted(len(intents), 'job')} ({listed(map(quarantine.key_of, intents))})"
+        confirm(
+            f"Pods of {jobs} were lost on {node}, and may run on. You vouch that they do not: "
+            "the node is off, has been restarted, or you have seen their processes gone. "
+            "If one survives, it can reach the next tenant that gets the node's ports.",
+            yes=yes,
+        )
+        for intent in intents:
+            subject = f"FabricIntent {quarantine.key_of(intent)}"
+            await transcript.attempt(
+                subject, "NotReleased", quarantine.release(client, intent, node)
+            )
+    return transcript.end(f"The operator now revokes the ports of {node}, and lifts its taint.")

@@ -1,0 +1,67 @@
+"""`uninstall`."""
+
+from railwright.api.faults import UserError, counted, listed
+from railwright.app import sweeping, uninstalling
+from railwright.app.applying import Consent, check_consent
+from railwright.app.state import StateFolder
+from railwright.app.uninstalling import Survey
+from railwright.cli import changes
+from railwright.cli.output import progress, warn
+from railwright.cli.plans import report, show_plans
+from railwright.cli.running import confirm
+from railwright.cli.transcript import Transcript
+
+
+async def uninstall(
+    request: changes.Request, *, disruption: bool, keep_base: bool, dry_run: bool, yes: bool
+) -> bool:
+    state, consent = StateFolder(request.state), Consent(disruption=disruption, take_over=True)
+    async with request.source.connect() as client:
+        with progress("Reading the cluster and the switches"):
+            found = await uninstalling.survey(client, state, keep_base=keep_base)
+        report([], found.left_alone)
+        in_the_way = "\n".join(uninstalling.jobs_in_the_way(found.plans))
+        if dry_run:
+            warn("\n".join(filter(None, (_warning(found, client.server), in_the_way))))
+            return show_plans(found.plans, as_json=request.as_json, from_cluster=False)
+        if in_the_way:
+            raise UserError(f"{in_the_way}\nNothing was written.")
+        check_consent(found.plans, consent)
+        confirm(_warning(found, client.server), yes=yes)
+        transcript = Transcript(notes=[*found.left_alone], as_json=request.as_json)
+        with state.locked():
+            try:
+                await uninstalling.stop_and_open(client, found, transcript)
+                if not transcript.problems:
+                    await changes.write(found.plans, found.inputs, state, consent, transcript)
+            finally:
+                # However far it got, no operator will see to them now.
+                await sweeping.free_pods(client, transcript)
+            if not transcript.problems:
+                await sweeping.sweep(client, found, transcript, keep_base=keep_base)
+    return transcript.end(
+        _last_steps(found, keep_base=keep_base),
+        "Railwright is not wholly uninstalled. Mend the above, and run this again.",
+    )
+
+
+def _warning(found: Survey, server: str) -> str:
+    switches = counted(sum(len(plan.goal.hand_back) for plan in found.plans), "switch")
+    resources = counted(len(found.inputs.resources.items), "resource")
+    return (
+        f"Uninstalling from {server} ends all isolation on "
+        f"{listed(found.inputs.topologies) or 'no Fabric'}. It hands back {switches}, releases "
+        f"every pod, removes the finalizers and taints, and deletes {resources}. "
+        "Stop any GitOps sync of them first."
+    )
+
+
+def _last_steps(found: Survey, *, keep_base: bool) -> str:
+    namespaces = (t.fabric.status.operator_namespace for t in found.inputs.topologies.values())
+    namespace = next(filter(None, namespaces), "railwright-system")
+    kept = f"\nKeep namespace {namespace}: it has the ledgers that stay."
+    return (
+        "What is left is the operator itself, and the CRDs:\n"
+        f"  helm uninstall railwright --namespace {namespace}\n"
+        "  railwright crds | kubectl delete --ignore-not-found -f -"
+    ) + kept * bool(keep_base or found.left_alone)
