@@ -1,0 +1,144 @@
+"""What each job would claim, and what each fabric would give it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from railwright.api.base import API_VERSION, NAME_PATTERN
+from railwright.api.intent import FabricIntent
+from railwright.api.profile import TrafficProfile
+from railwright.api.workloads import Workloads
+from railwright.app.manifests import Manifest
+from railwright.fabric.inventory import Inventory
+from railwright.fabric.topology import Topology
+from railwright.jobs.sizing import SizedJob, SizedRole
+
+
+@dataclass(frozen=True)
+class RoleReport:
+    name: str
+    pods: int | None
+    gpus_per_pod: int
+
+
+@dataclass(frozen=True)
+class RoleClaim:
+    role: str
+    nics_per_pod: int | None
+    """None for each pod's whole node."""
+
+
+@dataclass(frozen=True)
+class FabricReport:
+    name: str
+    claims: list[RoleClaim]
+    held: bool
+    refused: bool
+    """Whether the webhook would turn its pods away."""
+    profile: str | None
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class JobReport:
+    kind: str
+    name: str
+    gpu_pods: int | None
+    gpus_per_pod: int
+    """The most that any pod has."""
+    gpus: int | None
+    api_version: str
+    namespace: str
+    roles: list[RoleReport]
+    suspended: bool
+    queue: str | None
+    requested_profile: str | None
+    tenant: str | None
+    fabrics: list[FabricReport]
+    notes: list[str]
+
+
+def report(manifest: Manifest, job: SizedJob, inventory: Inventory) -> JobReport:
+    namespace = manifest.ref.namespace or ""
+    fabrics = {name: t.fabric.spec.workloads for name, t in inventory.topologies.items()}
+    known = [Workloads(), *fabrics.values()]
+    resources = {name for workloads in known for name in workloads.resources}
+    classes = {name for workloads in known for name in workloads.device_classes}
+    roles = [RoleReport(r.name, r.pods, r.devices(resources, classes)) for r in job.roles]
+    with_gpus = [role for role in roles if role.gpus_per_pod and role.pods != 0]
+    is_counted = all(role.pods is not None for role in with_gpus)
+    tenant = inventory.tenants.get(namespace)
+    used = [t for name, t in inventory.topologies.items() if _users(job, [fabrics[name]])]
+    notes = list(job.notes)
+    if fabrics and not used:
+        notes.append("It asks for nothing that a Fabric's workloads list, so it claims nothing.")
+    elif used and not tenant:
+        notes.append(f"No Tenant has namespace {namespace}, so it claims nothing and is not held.")
+    return JobReport(
+        kind=manifest.ref.kind,
+        name=manifest.ref.name,
+        gpu_pods=sum(role.pods or 0 for role in with_gpus) if is_counted else None,
+        gpus_per_pod=max((role.gpus_per_pod for role in with_gpus), default=0),
+        gpus=sum((r.pods or 0) * r.gpus_per_pod for r in with_gpus) if is_counted else None,
+        api_version=manifest.api_version,
+        namespace=namespace,
+        roles=roles,
+        suspended=job.is_suspended,
+        queue=job.queue,
+        requested_profile=_requested(job, known),
+        tenant=tenant.name if tenant else None,
+        fabrics=[_on(topology, job, namespace, inventory) for topology in used if tenant],
+        notes=notes,
+    )
+
+
+def _users(job: SizedJob, fabrics: list[Workloads]) -> list[SizedRole]:
+    return [role for role in job.roles if any(map(role.uses, fabrics))]
+
+
+def _requested(job: SizedJob, fabrics: list[Workloads]) -> str | None:
+    of_pods = (role.template.profile for role in _users(job, fabrics))
+    return job.profile or next(filter(None, of_pods), None)
+
+
+def _on(topology: Topology, job: SizedJob, namespace: str, inventory: Inventory) -> FabricReport:
+    name, workloads = topology.fabric.name, topology.fabric.spec.workloads
+    if namespace in workloads.system_namespaces:
+        return FabricReport(name, [], False, False, None, [f"{namespace} is a system namespace."])
+    claims = [RoleClaim(r.name, r.named_nics(workloads) or None) for r in _users(job, [workloads])]
+    asked = _requested(job, [workloads])
+    spec: dict[str, object] = {
+        "fabric": name,
+        "profile": asked and _as_profile_name(asked),
+        "members": [],
+    }
+    metadata = {"name": "inspected", "namespace": namespace}
+    intent = FabricIntent.model_validate(
+        {"apiVersion": API_VERSION, "kind": "FabricIntent", "metadata": metadata, "spec": spec}
+    )
+    resolution = inventory.resolve(intent)
+    profile = resolution.claim.profile if resolution.claim else None
+    notes, refused = [*_why_not_held(topology)], False
+    if fault := resolution.profile_fault:
+        notes.append(f"{fault.problem}; {fault.remedy}.")
+        exists = inventory.resources.get(TrafficProfile, intent.spec.profile or "") is not None
+        refused = topology.enforces and exists and fault.reason == "ProfileNotAllowed"
+    if profile and topology.fabric.spec.tuning == "Disabled":
+        notes.append("Tuning is Disabled, so the profile sets no switch's thresholds.")
+    held = topology.enforces and not refused
+    return FabricReport(name, claims, held, refused, profile.name if profile else None, notes)
+
+
+def _as_profile_name(annotation: str) -> str:
+    if len(annotation) <= 253 and re.fullmatch(NAME_PATTERN, annotation):
+        return annotation
+    from railwright.kube.pods import as_name  # It brings the Kubernetes client, which is slow.
+
+    return as_name(annotation)
+
+
+def _why_not_held(topology: Topology) -> Iterator[str]:
+    if topology.is_open:
+        yield "Isolation is open."
+    elif not topology.enforces:
+        yield f"No leaf enforces: the Fabric's mode is {topology.fabric.spec.mode}."

@@ -1,0 +1,160 @@
+"""Job manifests and what they refer to, from files or from the cluster."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from railwright.api.base import Ref
+from railwright.api.documents import Document
+from railwright.api.faults import Fault, InvalidInput
+from railwright.api.loading import Loaded
+from railwright.api.parse import ref_of
+from railwright.jobs.fields import Field, Malformed
+from railwright.jobs.kinds import (
+    CRON_JOB,
+    DRA_GROUP,
+    DRA_PLURALS,
+    JOB_KINDS,
+    TRAIN_JOB,
+    JobKind,
+    group_of,
+    job_kind,
+)
+from railwright.jobs.sizing import CLUSTER_RUNTIME, RUNTIME, SizedJob, sized
+
+if TYPE_CHECKING:
+    from railwright.kube.client import KubeClient
+
+_KINDS = (*JOB_KINDS, CRON_JOB)
+_REFERRED_TO = {
+    **{(DRA_GROUP, kind): ("v1", plural) for kind, plural in DRA_PLURALS.items()},
+    **{
+        (TRAIN_JOB.group, k): (*TRAIN_JOB.versions, f"{k.lower()}s")
+        for k in (CLUSTER_RUNTIME, RUNTIME)
+    },
+}
+
+
+class Manifest(NamedTuple):
+    ref: Ref
+    api_version: str
+    kind: JobKind
+    fields: Field
+
+
+class Manifests(Loaded):
+    """Keeps every job, for several may share a `generateName`, or a kind and a name."""
+
+    def __init__(self, paths: Iterable[Path], namespace: str) -> None:
+        self.namespace = namespace
+        self.passed_over = Counter[str]()
+        self._jobs: list[Manifest] = []
+        self._referred_to: dict[Ref, Field] = {}
+        self._documents: dict[int, Document] = {}
+        """By the identity of an object's data."""
+        super().__init__(paths)
+
+    def sized(self) -> list[tuple[Manifest, SizedJob]]:
+        """The whole jobs: a part, such as a pod, is left out where its controller is here too."""
+        uids = {str(job.fields["metadata"]["uid"].value) for job in self._jobs}
+        jobs = []
+        for job in self._jobs:
+            try:
+                if uids.isdisjoint(_wholes(job)):
+                    namespace = job.ref.namespace or self.namespace
+                    jobs.append((job, sized(job.kind, job.fields, namespace, self._referred_to)))
+            except Malformed as error:
+                self._blame(
+                    error.fault, self._referred_to.get(error.fault.ref or job.ref, job.fields)
+                )
+        if self.faults:
+            raise InvalidInput(set(self.faults))
+        return jobs
+
+    async def add_from(self, client: "KubeClient", *, jobs_too: bool) -> None:
+        """Adds the cluster's resources, runtimes and claims, but for those that files gave."""
+        from railwright.app.from_cluster import load_cluster
+        from railwright.kube.client import Kind, NotFound
+
+        self.resources.items = (await load_cluster(client)).resources.items | self.resources.items
+        served = [
+            (group, version, kind, plural)
+            for (group, kind), (version, plural) in _REFERRED_TO.items()
+        ]
+        if jobs_too:
+            served += [(k.group, v, k.kind, k.plural) for k in _KINDS for v in k.versions]
+        namespaces = [None] if jobs_too else {job.ref.namespace for job in self._jobs}
+        for group, version, name, plural in served:
+            kind = Kind(f"{group}/{version}".lstrip("/"), name, plural, name != CLUSTER_RUNTIME)
+            for namespace in namespaces:
+                with suppress(NotFound):
+                    for item in await client.list(kind, namespace):
+                        self._keep(item)
+
+    def _take(self, document: Document) -> None:
+        data = document.data
+        if isinstance(data, dict):
+            self._documents[id(data)] = document
+            try:
+                if self._keep(data):
+                    return
+            except Malformed as error:
+                self._blame(error.fault, Field(data))
+                return
+        super()._take(document)
+        if isinstance(data, dict) and self.others.get(ref_of(data)) is data:
+            self.passed_over[ref_of(data).kind] += 1
+
+    def _keep(self, data: dict[str, Any]) -> bool:
+        """Whether it is a job, or something that a job may refer to."""
+        version, kind_name = str(data.get("apiVersion") or ""), str(data.get("kind"))
+        fields = Field(data, ref_of(data))
+        kind = _kind_of(fields, group_of(version), kind_name)
+        if not kind and (group_of(version), kind_name) not in _REFERRED_TO:
+            return False
+        metadata = fields.need("metadata")
+        name = metadata["name"].text() or metadata["generateName"].text()
+        namespace = metadata["namespace"].text() or self.namespace
+        ref = Ref(
+            kind_name,
+            name or metadata.need("name").text(),
+            None if kind_name == CLUSTER_RUNTIME else namespace,
+        )
+        if kind:
+            self._jobs.append(Manifest(ref, version, kind, Field(data, ref)))
+        else:
+            self._referred_to.setdefault(ref, Field(data, ref))
+        return True
+
+    def _blame(self, fault: Fault, culprit: Field) -> None:
+        if document := self._documents.get(id(culprit.value)):
+            line = document.line_of(fault.path)
+            fault = dataclasses.replace(fault, file=str(document.file.path), line=line)
+        self.faults.append(fault)
+
+
+def _kind_of(job: Field, group: str, name: str) -> JobKind | None:
+    """A mistyped job must not be passed over as some other object."""
+    namesakes = [kind for kind in _KINDS if kind.kind.lower() == name.lower()]
+    for kind in namesakes:
+        if kind.group == group and job["apiVersion"].value:
+            if kind.kind != name:
+                raise job["kind"].malformed(f"there is no kind {name}", f"write {kind.kind}")
+            return kind
+    if namesakes and "." not in group:
+        versions = " or ".join(f"{k.group}/{v}".lstrip("/") for k in namesakes for v in k.versions)
+        problem = f"has no kind {name}" if job["apiVersion"] else "is missing"
+        raise job["apiVersion"].malformed(problem, f"write {versions}")
+    return None
+
+
+def _wholes(job: Manifest) -> list[str]:
+    return [
+        owner["uid"].text()
+        for owner in job.fields["metadata"]["ownerReferences"]
+        if owner["controller"].flag()
+        and job.kind.is_part_of(job_kind(owner["apiVersion"].text(), owner["kind"].text()))
+    ]

@@ -1,0 +1,159 @@
+"""How many GPU pods each kind runs, and how many GPUs each has."""
+
+import copy
+import re
+
+import pytest
+import yaml
+
+from railwright.jobs.fields import Field, Malformed
+from railwright.jobs.kinds import job_kind
+from railwright.jobs.sizing import sized
+from tests.jobs.manifests import (
+    batch,
+    claim_template,
+    claiming,
+    job_set,
+    kubeflow,
+    leader_worker_set,
+    manifest,
+    ray_spec,
+    replicated,
+    request,
+    runtime,
+    template,
+    train_job,
+)
+from tests.shared import SHARED, needs_shared
+
+DATA = SHARED / "data/kubernetes"
+CPU = template(0)
+FOUR = {"limits": {"nvidia.com/gpu": 4}}
+
+
+def asking(amount, **container):
+    return {"name": "c", "resources": {"limits": {"nvidia.com/gpu": amount}}, **container}
+
+
+def pod(*containers, **spec):
+    return manifest("v1", "Pod", {"containers": [*containers], **spec})
+
+
+def ray(*groups, **head):
+    return manifest("ray.io/v1", "RayCluster", ray_spec(*groups, **head))
+
+
+def mpi_runtime(**mpi):
+    jobs = replicated("launcher", 1, CPU, "trainer"), replicated("node", 1, CPU)
+    return runtime({"numNodes": 1, "mpi": mpi}, *jobs)
+
+
+SIZES = {
+    "a Job's defaults": ([manifest("batch/v1", "Job", {"template": template()})], 1, 8, 8),
+    "fewer completions": (
+        [manifest("batch/v1", "Job", {"parallelism": 9, "completions": 2, "template": template()})],
+        2, 8, 16,
+    ),
+    "a Job scaled to nothing": ([batch(0)], 0, 0, 0),
+    "a CronJob's run": ([manifest("batch/v1", "CronJob", {"jobTemplate": batch(3)})], 3, 8, 24),
+    "mixed roles": (
+        [job_set(replicated("a", 2, replicas=3), replicated("b", 1, template(1)), replicated("c", 5, CPU))],
+        7, 8, 49,
+    ),
+    "JAX": ([kubeflow("JAXJob", "jaxReplicaSpecs", Worker=(3, 4))], 3, 4, 12),
+    "XGBoost": ([kubeflow("XGBoostJob", "xgbReplicaSpecs", Master=(None, 1), Worker=(None, 1))], 2, 1, 2),
+    "MPI v1": ([kubeflow("MPIJob", "mpiReplicaSpecs", Launcher=(1, 0), Worker=(4, 8))], 4, 8, 32),
+    "MPI's defaults": (
+        [kubeflow("MPIJob", "mpiReplicaSpecs", "v2beta1", Launcher=(None, 2), Worker=(None, 8))],
+        1, 2, 2,
+    ),
+    "Ray's minimum": ([ray({"minReplicas": 2})], 2, 8, 16),
+    "Ray's maximum and hosts": ([ray({"replicas": 9, "maxReplicas": 3, "numOfHosts": 2})], 6, 8, 48),
+    "a suspended Ray group": ([ray({"replicas": 2, "suspend": True}, head=1)], 1, 1, 1),
+    "a borrowed RayCluster": (
+        [manifest("ray.io/v1", "RayJob", {"clusterSelector": {"ray.io/cluster": "c"}})], 0, 0, 0,
+    ),
+    "a leader like its workers": ([leader_worker_set(2, 3)], 6, 8, 48),
+    "a leader of its own": ([leader_worker_set(None, 3, leaderTemplate=CPU)], 2, 8, 16),
+    "a runtime's size": (
+        [train_job(), runtime({"numNodes": 3}, replicated("data", 1, CPU), replicated("node", 1, step="trainer"))],
+        3, 8, 24,
+    ),
+    "a TrainJob over its runtime": (
+        [train_job(numNodes=2, resourcesPerNode=FOUR), runtime({"numNodes": 3}, replicated("node", 1, step="trainer"))],
+        2, 4, 8,
+    ),
+    "CPUs merged over GPUs": (
+        [train_job(resourcesPerNode={"limits": {"cpu": 1}}), runtime({"numNodes": 3}, replicated("node", 1, step="trainer"))],
+        3, 8, 24,
+    ),
+    "a launcher among the nodes": (
+        [train_job(numNodes=4, resourcesPerNode=FOUR), mpi_runtime(runLauncherAsNode=True)], 4, 4, 16,
+    ),
+    "no runtime": ([train_job(numNodes=5, resourcesPerNode=FOUR)], 5, 4, 20),
+    "containers add up": ([pod(asking(1), asking("2"), asking("3000m"), asking(1.0), asking("0"))], 1, 7, 7),
+    "an init container does not": ([pod(asking(2), initContainers=[asking(4), asking(1)])], 1, 4, 4),
+    "a sidecar does": ([pod(asking(2), initContainers=[asking(1, restartPolicy="Always")])], 1, 3, 3),
+    "requests alone": ([pod({"resources": {"requests": {"amd.com/gpu": "1e1"}}})], 1, 10, 10),
+    "GPUs as claims": (
+        [batch(2, template(0, resourceClaims=claiming("t"))), claim_template("t", request("gpu.nvidia.com", count=4))],
+        2, 4, 8,
+    ),
+    "the first of two choices": (
+        [
+            batch(2, template(0, resourceClaims=claiming("t"))),
+            claim_template("t", {"name": "r", "firstAvailable": [
+                {"name": "a", "deviceClassName": "gpu.nvidia.com"},
+                {"name": "b", "deviceClassName": "gpu.amd.com", "count": 2},
+            ]}),
+        ],
+        2, 1, 2,
+    ),
+    "one on each node": ([manifest("apps/v1", "DaemonSet", {"template": template(1)})], None, 1, None),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("documents", "pods", "each", "total"), SIZES.values(), ids=SIZES)
+def test_size(inspect, documents, pods, each, total):
+    (job,) = inspect(*documents)
+    assert (job["gpuPods"], job["gpusPerPod"], job["gpus"]) == (pods, each, total)
+
+
+@needs_shared
+def test_upstream_jobs_have_their_published_sizes(inspect):
+    row = r"^\| `(jobs/[\w-]+)\.yaml` .*\| (\d+)(?: x (\d+))?[^|]*\|$"
+    rows = re.findall(row, (DATA / "README.md").read_text(), re.MULTILINE)
+    assert len(rows) == len([*DATA.glob("jobs/*.yaml")]) - len([*DATA.glob("jobs/*.support.*")])
+    for name, pods, each in rows:
+        alone = [*yaml.safe_load_all((DATA / f"{name}.yaml").read_text())]
+        support = [
+            d for f in DATA.glob(f"{name}.support.*") for d in yaml.safe_load_all(f.read_text())
+        ]
+        for documents in (alone, alone + support):
+            (job,) = inspect(*documents)
+            assert (name, job["gpuPods"], job["gpusPerPod"]) == (name, int(pods), int(each or 0))
+        assert job["notes"] == []
+
+
+def spoiled(data):
+    """Copies of it, each with one value of a wrong type."""
+    for key in data if isinstance(data, dict) else range(len(data)):
+        inner = spoiled(data[key]) if isinstance(data[key], dict | list) else ()
+        for value in (None, "x", -1, True, [[]], {1: 2}, *inner):
+            changed = copy.copy(data)
+            changed[key] = value
+            yield changed
+
+
+def test_any_wrong_value_is_read_or_named():
+    named = set()
+    for (job, *_), *_ in SIZES.values():
+        kind = job_kind(job["apiVersion"], job["kind"])
+        for data in spoiled(job) if kind else ():
+            try:
+                assert all(
+                    (role.pods or 0) >= 0 for role in sized(kind, Field(data), "n", {}).roles
+                )
+            except Malformed as error:
+                named.add(error.fault.field)
+    assert {"spec.parallelism", "spec.workerGroupSpecs[0].numOfHosts", "spec.runtimeRef"} <= named
