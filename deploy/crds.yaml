@@ -274,6 +274,40 @@ spec:
                     type: string
                     description: A Tenant that owns every port that no one else claims, so that idle nodes
                       can be tested.
+                  allow:
+                    items:
+                      properties:
+                        protocol:
+                          description: ICMP covers ICMPv6.
+                          enum:
+                          - ICMP
+                          - TCP
+                          - UDP
+                          type: string
+                        port:
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                          description: The destination port. UDP needs one. TCP's replies pass too, and
+                            UDP's do not.
+                          format: int64
+                      required:
+                      - protocol
+                      type: object
+                      x-kubernetes-validations:
+                      - message: UDP needs a port other than 4791, or RoCE would pass between tenants
+                        rule: self.protocol != 'UDP' || (has(self.port) && self.port != 4791)
+                      - message: ICMP has no port
+                        rule: self.protocol != 'ICMP' || !has(self.port)
+                    maxItems: 16
+                    type: array
+                    description: What may pass between any two hosts. A leaf that was installed without
+                      it needs a reload.
+                  clearNeighbours:
+                    default: false
+                    description: Log in over SSH to clear a neighbour entry that outlasts its address
+                      in a tenant's prefix.
+                    type: boolean
                 required:
                 - protectedPrefixes
                 type: object
@@ -420,14 +454,14 @@ spec:
                     maxLength: 63
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string
-                    description: The class of RDMA traffic that no profile marks. Absent, the only lossless
-                      class.
+                    description: The class of RDMA traffic that no profile marks. Absent, the heaviest
+                      lossless class.
                   notificationClass:
                     maxLength: 63
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string
-                    description: The class of congestion notifications (CNPs). Absent, the only strict
-                      lossy class.
+                    description: The class of congestion notifications (CNPs). Absent, the highest strict
+                      lossy one.
                   attachment:
                     properties:
                       plugin:
@@ -792,6 +826,12 @@ spec:
                   intents:
                     description: The running jobs that it would cut. Meanwhile none of their owners' rules
                       is removed.
+                    items:
+                      type: string
+                    type: array
+                  holdings:
+                    description: A digest of the ports of each, by which an edit that is taken back is
+                      recognised.
                     items:
                       type: string
                     type: array

@@ -2,21 +2,21 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from railwright.api.crds import crds_yaml
-from railwright.app.twins import SECRET
-from railwright.kube import store
+from railwright.kube import departures, gate, store, workloads
+from tests.operator.chart import install
 from tests.operator.site import Site
 
 
 @pytest.fixture(scope="session")
-def crds(control_plane):
-    control_plane.kubectl("apply", "--server-side", "-f", "-", input=crds_yaml())
-    control_plane.kubectl("wait", "--for=condition=Established", "crd", "--all")
-    control_plane.kubectl("create", "namespace", SECRET["namespace"])
+def release(control_plane, tmp_path_factory):
+    return install(control_plane, tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture
-async def site(crds, kube, monkeypatch):
+async def site(release, kube, monkeypatch):
     monkeypatch.setattr(store, "QUIET_SECONDS", 0.1)
+    monkeypatch.setattr(gate, "EXPLAIN_SECONDS", 0.2)
+    monkeypatch.setattr(departures, "RECHECK_SECONDS", 0.2)
+    monkeypatch.setattr(workloads, "REREAD_SECONDS", 1)
     async with AsyncExitStack() as stack:
-        yield Site(kube, stack)
+        yield Site(kube, release, stack)

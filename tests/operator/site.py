@@ -1,15 +1,22 @@
-"""The operator, the real control plane and twins, with names that no other test shares."""
+"""The operator, the real control plane and twins, with names that no other test shares.
+
+The operator has only what the chart grants its ServiceAccount. `kube` is the administrator.
+"""
 
 import asyncio
 import itertools
+import socket
 from contextlib import suppress
 
-from railwright.app.operator import Operator
+from railwright.app.operator import Endpoints, Operator
 from railwright.app.twins import SECRET, running_twins
 from railwright.kube import client as k8s
 from railwright.kube.controller import Settings
+from railwright.kube.pods import GATED_LABEL
+from railwright.kube.registration import CONFIGURATION, WEBHOOKS, Webhook
 from railwright.kube.store import API_KINDS, INTENT
 from railwright.lab.cluster import SimulatedNodes
+from railwright.lab.cluster.nodes import is_held
 from railwright.rollout.events import Read
 from railwright.rollout.writer import Timing
 from tests.fabrics import clos, intent, load
@@ -36,10 +43,15 @@ async def eventually(probe, expected=True):
     assert found == expected
 
 
+def gpu_pod(gpus=8, **spec):
+    container = {"name": "c", "image": "none", "resources": {"limits": {"nvidia.com/gpu": gpus}}}
+    return {"restartPolicy": "Never", "containers": [container], **spec}
+
+
 class Site:
-    def __init__(self, kube, stack):
-        self.kube, self._stack, self._run = kube, stack, next(_runs)
-        self.sent, self.operator = [], None
+    def __init__(self, kube, release, stack):
+        self.kube, self.release, self._stack, self._run = kube, release, stack, next(_runs)
+        self.sent, self.operator, self._webhook_port = [], None, 0
 
     def namespace(self, tenant):
         return f"{tenant}-{self._run}"
@@ -52,17 +64,28 @@ class Site:
             await self.kube.create(k8s.NAMESPACE, {"metadata": {"name": name}})
         inputs = load(documents)
         enter = self._stack.enter_async_context
+        self.account = await enter(k8s.KubeClient.connect(self.release.kubeconfig))
         self.nodes = await enter(SimulatedNodes(self.kube, inputs.topologies["f"].nodes))
         twins = await enter(running_twins(inputs, current))
         self.server, self.twins = twins.server, twins.server.switches
         self._stack.push_async_callback(self._clear)
+        self._stack.push_async_callback(self.stop)
         for manifest in twins.manifests:
             await self.kube.apply(API_KINDS.get(manifest["kind"], k8s.SECRET), manifest)
         return self
 
-    def start(self, **settings):
+    def start(self, *, gate=True, **settings):
+        """In this process. With `gate` it serves the webhook, on the same port each time."""
+        admission = None
+        if gate:
+            listener = socket.create_server(("127.0.0.1", self._webhook_port))
+            self._webhook_port = listener.getsockname()[1]
+            url = f"https://127.0.0.1:{self._webhook_port}"
+            admission = (listener, Webhook(self.release.certs, "gate.invalid/railwright", url=url))
         settings = Settings(lease_seconds=3, timing=TIMING, on_event=self.sent.append, **settings)
-        self.operator = asyncio.create_task(Operator(self.kube, settings).run())
+        self.operator = asyncio.create_task(
+            Operator(self.account, settings, Endpoints(admission=admission)).run()
+        )
 
     async def stop(self):
         if self.operator:
@@ -71,11 +94,37 @@ class Site:
                 await self.operator
             self.operator = None
 
-    async def running(self, documents=None):
+    async def running(self, documents=None, *, gate=True):
         await self.build(documents)
-        self.start()
+        self.start(gate=gate)
         await self.expect("Fabric", "f", "Converged")
+        if gate:
+            await self.expect_gate()
         return self
+
+    async def admitted(self, tenant, spec=None, **metadata):
+        """The pod as it would be stored."""
+        path = k8s.POD.path(self.namespace(tenant))
+        pod = {"metadata": {"name": "trial", **metadata}, "spec": spec or gpu_pod()}
+        return await self.kube._request("POST", path, {"dryRun": "All"}, k8s.POD.typed(pod))
+
+    async def expect_gate(self, tenant="red", present=True):
+        """The API server takes a moment to follow a change of its webhooks."""
+
+        async def probe():
+            with suppress(k8s.KubeError):
+                return GATED_LABEL in (await self.admitted(tenant))["metadata"].get("labels", {})
+
+        await eventually(probe, present)
+
+    async def expect_held(self, tenant, expected):
+        """Waits for the tenant's bound pods to be {node: whether it is held}."""
+
+        async def probe():
+            bound = (pod for pod in await self.pods(tenant) if "nodeName" in pod["spec"])
+            return {int(pod["spec"]["nodeName"][1:]): is_held(pod) for pod in bound}
+
+        await eventually(probe, expected)
 
     async def get(self, kind, name, tenant=None):
         with suppress(k8s.NotFound):
@@ -99,13 +148,10 @@ class Site:
             "values": [f"n{n}" for n in nodes],
         }
         terms = {"nodeSelectorTerms": [{"matchExpressions": [among]}]}
-        pod = {
-            "restartPolicy": "Never",
-            "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}},
-            "containers": [
-                {"name": "c", "image": "none", "resources": {"limits": {"nvidia.com/gpu": gpus}}}
-            ],
-        }
+        pod = gpu_pod(
+            gpus,
+            affinity={"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}},
+        )
         annotations = {"railwright.dev/profile": profile} if profile else {}
         metadata = {"name": name, "namespace": self.namespace(tenant), "annotations": annotations}
         spec = {"parallelism": len(nodes), "completions": len(nodes), "template": {"spec": pod}}
@@ -160,7 +206,7 @@ class Site:
         return {name: twin.sets for name, twin in self.twins.items()}
 
     async def _clear(self):
-        await self.stop()
+        await self.kube.patch(WEBHOOKS, CONFIGURATION, {"webhooks": None})
         for kind in (k8s.JOB, k8s.POD, *API_KINDS.values()):
             for item in await self.kube.list(kind):
                 name, namespace = item["metadata"]["name"], item["metadata"].get("namespace")

@@ -14,7 +14,7 @@ from tests.shared import SHARED, needs_shared
 
 @needs_shared
 def test_the_reference_example_goes_through_kubectl_and_back_unchanged(
-    crds, control_plane, tmp_path
+    release, control_plane, tmp_path
 ):
     paths = [SHARED / "example", INTENTS / "platforms"]
     flags = ["--recursive", *(f"--filename={path}" for path in paths)]
@@ -69,7 +69,7 @@ def changed(name, text):
         ("spine-0", "sonicVersion: 201911", "Unsupported value"),
     ],
 )
-async def test_the_api_server_refuses_what_it_can_judge_alone(crds, kube, name, change, said):
+async def test_the_api_server_refuses_what_it_can_judge_alone(release, kube, name, change, said):
     document = changed(name, change)
     with pytest.raises(KubeError, match=said):
         await kube.create(API_KINDS[document["kind"]], document)
@@ -87,7 +87,7 @@ async def test_it_accepts_what_the_command_line_does(site, name, change):
     assert kind.model_validate(stored).spec == kind.model_validate(document).spec
 
 
-async def test_a_switch_cannot_move_to_another_fabric(crds, kube):
+async def test_a_switch_cannot_move_to_another_fabric(release, kube):
     await kube.create(API_KINDS["Switch"], resource("Switch", "fixed", spec_of(clos(), "spine-0")))
     with pytest.raises(KubeError, match="cannot be changed"):
         await kube.patch(API_KINDS["Switch"], "fixed", {"spec": {"fabric": "other"}})

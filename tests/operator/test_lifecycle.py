@@ -31,7 +31,7 @@ async def test_a_clean_restart_writes_nothing_and_disturbs_no_status(site):
 
 
 async def test_a_set_from_the_last_operator_cannot_land_after_the_next_has_handed_the_port_on(site):
-    await site.running()
+    await site.running(gate=False)
     hold = site.server.faults["leaf-0-0"].hold_next()
     await site.submit("red", "first", [0])
     await hold.reached.wait()
@@ -179,6 +179,7 @@ async def test_an_operator_in_another_namespace_stays_out(site, caplog):
     await site.running()
     await site.stop()
     site.sent.clear()
+    site.account = site.kube  # The chart's account could not get even that far.
     site.start(namespace="default")
 
     async def has_declined():

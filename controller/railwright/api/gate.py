@@ -25,5 +25,7 @@ class RevocationStatus(StatusModel):
     """The hash to put in `spec.revocation.approve`, while a revocation waits for consent."""
     intents: list[str] = Field(default=[])
     """The running jobs that it would cut. Meanwhile none of their owners' rules is removed."""
+    holdings: list[str] = Field(default=[])
+    """A digest of the ports of each, by which an edit that is taken back is recognised."""
     rails: str = ""
     """`isolation.rails` as the running jobs have it."""

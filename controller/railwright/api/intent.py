@@ -143,4 +143,5 @@ class FabricIntent(Resource):
         """A GitOps tool deletes what has left its repository, which says nothing of the job."""
         metadata = self.metadata
         is_tracked = not _GITOPS_MARKS.isdisjoint(metadata.labels | metadata.annotations)
-        return is_tracked and metadata.deletion_timestamp is not None and not self.is_derived
+        is_deleted = metadata.deletion_timestamp is not None
+        return is_tracked and is_deleted and bool(self.status.holdings) and not self.is_derived

@@ -4,40 +4,73 @@ import asyncio
 import logging
 import os
 import socket
+from dataclasses import dataclass
 from typing import NoReturn
 
 from railwright.api.base import Ref
 from railwright.api.faults import UserError
+from railwright.kube.admission import Admission
 from railwright.kube.client import NAMESPACE, Conflict, KubeClient, KubeError, NotFound
 from railwright.kube.controller import FabricController, Settings
 from railwright.kube.housekeeping import Housekeeper
 from railwright.kube.lease import Leadership, LeadershipLost
+from railwright.kube.metrics import Metrics
+from railwright.kube.pod_keeper import PodKeeper
+from railwright.kube.registration import Registration, Webhook
 from railwright.kube.store import Store, require_crds
 from railwright.kube.workloads import Workloads
+from railwright.web.admission import admission_app
+from railwright.web.health import health_app
+from railwright.web.server import serve
 
 log = logging.getLogger(__name__)
 
 
+STALE_SECONDS = 120.0
+"""Twice what a silent watch takes to be noticed."""
+
+
+@dataclass(frozen=True)
+class Endpoints:
+    health: socket.socket | None = None
+    admission: tuple[socket.socket, Webhook] | None = None
+
+
 class Operator:
-    def __init__(self, client: KubeClient, settings: Settings) -> None:
+    def __init__(
+        self, client: KubeClient, settings: Settings, endpoints: Endpoints | None = None
+    ) -> None:
         self._client = client
         self._settings = settings
         self._store = Store(client)
         self._workloads = Workloads(client)
+        self._endpoints = endpoints or Endpoints()
+        self._metrics = Metrics()
+        self._leases: set[str] = set()
+        self._synced = False
+
+    def is_ready(self) -> bool:
+        return self._synced and max(self._store.age, self._workloads.watch.age) < STALE_SECONDS
 
     async def run(self) -> NoReturn:
         await self._check_cluster()
-        store, changed = self._store, asyncio.Event()
+        store, changed, admission = self._store, asyncio.Event(), self._endpoints.admission
         housekeeper = Housekeeper(store)
+        pod_keeper = PodKeeper(store, self._workloads, adopts=admission is not None)
         store.listeners.append(lambda stored: None if stored else changed.set())
         leading: dict[str, asyncio.Task[None]] = {}
         async with asyncio.TaskGroup() as group:
+            self._serve(group)
             group.create_task(store.run())
             group.create_task(self._workloads.run())
             # Until the caches are whole, every job that they lack would look ended.
             await store.synced.wait()
             await self._workloads.synced()
+            self._synced = True
             group.create_task(housekeeper.work.run())
+            group.create_task(pod_keeper.work.run())
+            if admission:
+                group.create_task(Registration(store, admission[1], self._settings.namespace).run())
             while True:
                 changed.clear()
                 fabrics = set(store.inventory.topologies)
@@ -47,6 +80,16 @@ class Operator:
                 for name in fabrics - leading.keys():
                     leading[name] = group.create_task(self._lead(name))
                 await changed.wait()
+
+    def _serve(self, group: asyncio.TaskGroup) -> None:
+        if health := self._endpoints.health:
+            group.create_task(serve(health_app(self._metrics.registry, self.is_ready), health))
+        if self._endpoints.admission:
+            listener, webhook = self._endpoints.admission
+            app = admission_app(
+                Admission(self._store, self._workloads, webhook.image), self.is_ready
+            )
+            group.create_task(serve(app, listener, webhook.certificates))
 
     async def _check_cluster(self) -> None:
         await require_crds(self._client)
@@ -83,23 +126,36 @@ class Operator:
         identity = f"{socket.gethostname()}-{os.getpid()}"
         name = f"railwright-{fabric}"
         lease = Leadership(
-            self._client, settings.namespace, name, identity, duration=settings.lease_seconds
+            self._client,
+            settings.namespace,
+            name,
+            identity,
+            duration=settings.lease_seconds,
+            held=self._leases,
         )
         await self._settle_namespace(fabric)
         while True:
-            clean = await lease.acquire()
-            if fabric not in self._store.inventory.topologies:
-                await lease.release(clean=clean)
-                return
-            log.info("Fabric %s: serving it%s", fabric, "" if clean else ", after a takeover")
-            controller = FabricController(
-                fabric, self._store, self._workloads, settings, clean=clean
-            )
+            clean, controller = await lease.acquire(), None
             try:
                 async with asyncio.TaskGroup() as group:
-                    group.create_task(lease.hold())
-                    group.create_task(controller.run())
+                    holding = group.create_task(lease.hold())
+                    # An intent that the last holder wrote, and our cache lacks, would be revoked.
+                    await self._store.catch_up()
+                    if fabric not in self._store.inventory.topologies:
+                        holding.cancel()
+                        return
+                    how = "" if clean else ", after a takeover"
+                    log.info("Fabric %s: serving it%s", fabric, how, extra={"fabric": fabric})
+                    controller = FabricController(
+                        fabric,
+                        self._store,
+                        self._workloads,
+                        settings,
+                        clean=clean,
+                        metrics=self._metrics,
+                    )
+                    await controller.run()
             except* LeadershipLost as lost:
-                log.warning("Fabric %s: %s", fabric, lost.exceptions[0])
+                log.warning("Fabric %s: %s", fabric, lost.exceptions[0], extra={"fabric": fabric})
             finally:
-                await lease.release(clean=controller.rollout.is_settled)
+                await lease.release(clean=controller.rollout.is_settled if controller else clean)

@@ -1,40 +1,76 @@
 """`operator` and `demo`."""
 
 import logging
+import socket
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+from pythonjsonlogger.json import JsonFormatter
 
 from railwright.analysis.verify import Proof
 from railwright.api.faults import counted, listed
-from railwright.app.operator import Operator
+from railwright.app.operator import Endpoints, Operator
 from railwright.cli.diffs import sent_lines
 from railwright.cli.output import out, say
 from railwright.cli.proofs import show_proof
 from railwright.cli.running import log_to_stderr
 from railwright.kube.client import KubeClient
 from railwright.kube.controller import Settings
+from railwright.kube.registration import Webhook
 from railwright.rollout.events import BatchStarted, Event, Sent
 
 log = logging.getLogger(__name__)
 
 
-async def operator(kubeconfig: Path | None, namespace: str) -> bool:
+class Ports(NamedTuple):
+    address: str = "127.0.0.1"
+    health: int = 0
+    webhook: int = 0
+
+    def listen(self, port: int) -> socket.socket:
+        family = socket.AF_INET6 if ":" in self.address else socket.AF_INET
+        return socket.create_server((self.address, port), family=family)
+
+
+async def operator(
+    kubeconfig: Path | None,
+    namespace: str,
+    *,
+    context: str | None = None,
+    ports: Ports | None = None,
+    webhook: Webhook | None = None,
+    lease_seconds: float = Settings.lease_seconds,
+    as_json: bool = False,
+) -> bool:
     log_to_stderr(logging.INFO)
-    async with KubeClient.connect(kubeconfig) as client:
-        await Operator(client, Settings(namespace, on_event=_log_set)).run()
+    if as_json:
+        names = {"levelname": "level", "name": "logger"}
+        formatter = JsonFormatter([*names, "message"], rename_fields=names, timestamp="time")
+        logging.root.handlers[0].setFormatter(formatter)
+    ports = ports or Ports()
+    endpoints = Endpoints(
+        ports.listen(ports.health) if ports.health else None,
+        (ports.listen(ports.webhook), webhook) if webhook else None,
+    )
+    settings = Settings(namespace, lease_seconds, on_event=_log_set)
+    async with KubeClient.connect(kubeconfig, context) as client:
+        await Operator(client, settings, endpoints).run()
 
 
 def _log_set(event: Event) -> None:
     if isinstance(event, BatchStarted):
-        log.info("Rollout %s: a batch of %s", event.rollout, listed(event.batch))
+        fields = {"rollout": event.rollout}
+        log.info("Rollout %s: a batch of %s", event.rollout, listed(event.batch), extra=fields)
     if isinstance(event, Sent):
-        change = event.change
+        change, seconds = event.change, round(event.seconds, 3)
         what = f"{change.target}: {change.stage} Set of {counted(len(change.edits), 'edit')}"
+        extra = {"switch": change.target.switch, "stage": change.stage, "seconds": seconds}
         if event.error:
-            log.warning("%s failed after %.2f s: %s", what, event.seconds, event.error)
+            log.warning("%s failed after %.2f s: %s", what, seconds, event.error, extra=extra)
         else:
-            log.info("%s took %.2f s", what, event.seconds)
+            log.info("%s took %.2f s", what, seconds, extra=extra)
 
 
 class _Terminal:

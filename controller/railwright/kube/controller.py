@@ -1,21 +1,28 @@
 """Serves one fabric while this process holds its Lease."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NoReturn, TypeVar
 
 from railwright.api.base import Ref
 from railwright.api.faults import UserError
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.topology import Target, Topology
+from railwright.kube.client import Conflict, KubeError
 from railwright.kube.consent import Consent
 from railwright.kube.derive import Deriver
+from railwright.kube.gate import Gate
 from railwright.kube.intents import Intents
+from railwright.kube.metrics import Metrics, Reading
+from railwright.kube.revocation import spared_owners
 from railwright.kube.secrets import ClusterShelf, CredentialSource
+from railwright.kube.standing import StandingIntents
 from railwright.kube.store import INTENT, Store, Stored
 from railwright.kube.switches import Switches
+from railwright.kube.worklist import RETRY_SECONDS
 from railwright.kube.workloads import Workloads
 from railwright.plan.compiled import Goal
 from railwright.plan.planner import Planner
@@ -26,6 +33,8 @@ from railwright.rollout.history import undo_of
 from railwright.rollout.rollout import Rollout, token_from_clock
 from railwright.rollout.writer import Timing
 
+log = logging.getLogger(__name__)
+
 T = TypeVar("T")
 
 
@@ -34,21 +43,29 @@ class Settings:
     namespace: str = "railwright-system"
     """Where the Leases and ledgers are kept."""
     lease_seconds: float = 15
-    fabrics: Collection[str] = ()
-    """The ones to serve. With none named, all."""
     timing: Timing = field(default_factory=Timing)
     on_event: Callable[[Event], None] = lambda _: None
+    fabrics: Collection[str] = ()
+    """The ones to serve. With none named, all."""
 
 
 class FabricController:
     def __init__(
-        self, fabric: str, store: Store, workloads: Workloads, settings: Settings, *, clean: bool
+        self,
+        fabric: str,
+        store: Store,
+        workloads: Workloads,
+        settings: Settings,
+        *,
+        clean: bool,
+        metrics: Metrics | None = None,
     ) -> None:
         """`clean` says that the last holder of the Lease left no Set in flight."""
         self._fabric = fabric
         self._store = store
         self._workloads = workloads
         self._settings = settings
+        self._metrics = metrics = metrics or Metrics()
         self._outdated = asyncio.Event()
         self._inventory = store.inventory
         topology = self._inventory.topologies[fabric]
@@ -64,7 +81,9 @@ class FabricController:
             timing=settings.timing,
         )
         self._deriver = Deriver(fabric, store, workloads)
-        self._intents = Intents(fabric, store, self._inventory, planner, self._wake)
+        self._standing = StandingIntents(fabric, store)
+        self._gate = Gate(fabric, store, workloads, planner, self._deriver, metrics)
+        self._intents = Intents(fabric, store, self._inventory, planner, self._gate, self._wake)
         stored = store.objects.get(topology.fabric.ref)
         consent = Consent(self.rollout.batches, stored.status if stored else {}, self._wake)
         self._switches = Switches(fabric, store, planner, consent)
@@ -72,23 +91,33 @@ class FabricController:
     async def run(self) -> NoReturn:
         with (
             _listening(self._store.listeners, self._on_change),
-            _listening(self._workloads.listeners, self._deriver.on_workload),
+            _listening(self._workloads.listeners, self._deriver.on_pod),
+            _listening(self._workloads.listeners, self._gate.on_pod),
+            self._metrics.reading(self._fabric, self._readings),
         ):
             for stored in self._store.intents():
-                self._deriver.on_intent(stored)
+                if stored.fabric == self._fabric:
+                    self._deriver.on_intent(stored)
+                    self._switches.on_intent(stored)
             # Nothing is written until every claim is known: to the Planner an absent one is over.
             await self._rewire(self._inventory)
             async with asyncio.TaskGroup() as group:
                 group.create_task(self.rollout.run())
-                group.create_task(self._deriver.work.run())
+                for work in (self._deriver.work, self._standing.work, self._gate.work):
+                    group.create_task(work.run())
                 group.create_task(self._report())
                 while True:
-                    while self._store.inventory is self._inventory:
-                        self._outdated.clear()
+                    if self._store.inventory is self._inventory:
                         await self._outdated.wait()
+                    self._outdated.clear()
                     self._inventory = self._store.inventory
                     if self._fabric in self._inventory.topologies:
                         await self._rewire(self._inventory)
+
+    def _readings(self) -> Iterator[Reading]:
+        yield Reading("leader", 1)
+        yield Reading("pods_held", len(self._gate.held))
+        yield from self._switches.readings()
 
     async def _report(self) -> None:
         # Otherwise each restart would first tell every running job that it is not Ready.
@@ -99,8 +128,10 @@ class FabricController:
 
     async def _rewire(self, inventory: Inventory) -> None:
         await self._deriver.settle(inventory)
+        self._standing.rewired(inventory)
+        await self._standing.work.drain()
         planner, topology = self._planner, inventory.topologies[self._fabric]
-        goal = await self._goal(topology)
+        goal = replace(await self._goal(topology), spared=await self._spared(inventory))
         if topology.is_same_as(planner.topology) and goal == planner.goal:
             ended = dict.fromkeys(planner.grants.claims)
             self._wake(planner.claim_all(ended | self._intents.claims(inventory)))
@@ -110,6 +141,19 @@ class FabricController:
             planner.rewire(topology, self._intents.claims(inventory), prepared, goal)
             self.rollout.rewired()
         self._switches.rewired(inventory)
+        self._gate.rewired(inventory)
+
+    async def _spared(self, inventory: Inventory) -> frozenset[str]:
+        while True:
+            try:
+                return await spared_owners(self._fabric, self._store, inventory)
+            except KubeError as error:
+                log.log(
+                    logging.DEBUG if isinstance(error, Conflict) else logging.WARNING,
+                    "Will retry: %s",
+                    error,
+                )
+                await asyncio.sleep(RETRY_SECONDS / 10)
 
     async def _goal(self, topology: Topology) -> Goal:
         rollout, known = topology.fabric.spec.rollout.undo, self._planner.goal.undo
@@ -127,7 +171,12 @@ class FabricController:
             self._outdated.set()
         elif stored.ref.kind == INTENT.kind and stored.fabric == self._fabric:
             self._deriver.on_intent(stored)
+            self._standing.on_intent(stored)
             self._intents.on_intent(stored)
+            self._switches.on_intent(stored)
+            intent = self._store.intent(stored.ref)
+            if intent and intent.has_ended and intent.status.owner in self._planner.goal.spared:
+                self._outdated.set()  # The revocation may have no one left to cut.
 
     def _wake(self, targets: set[Target]) -> None:
         self.rollout.wake(targets)
@@ -141,6 +190,7 @@ class FabricController:
         elif isinstance(event, BatchEnded):
             # A pause, or a partner that is back, changes what each of the others waits for.
             self._touched(set(map(Target, self._planner.behind | event.batch.keys())))
+        self._metrics.count(self._fabric, event)
         self._settings.on_event(event)
 
     def _touched(self, targets: set[Target]) -> None:

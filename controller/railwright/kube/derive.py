@@ -6,18 +6,22 @@ running. It lists its pods' UIDs instead, so that an orphan stays with the job i
 
 import asyncio
 import logging
-import re
 from collections import defaultdict
 from time import monotonic
 
 from railwright.api.base import API_VERSION, Ref
-from railwright.api.intent import FabricIntent, derived_suffix
+from railwright.api.intent import FabricIntent, Member, Quarantine, derived_suffix
 from railwright.fabric.inventory import Inventory
+from railwright.fabric.topology import Topology
+from railwright.kube import departures
 from railwright.kube.client import Json
+from railwright.kube.departures import Departures, Fate, read_node
+from railwright.kube.owners import Workload, WorkloadId
+from railwright.kube.pods import Pod, as_name
 from railwright.kube.status import FINALIZER
 from railwright.kube.store import INTENT, Store, Stored
 from railwright.kube.worklist import RETRY_SECONDS, Worklist
-from railwright.kube.workloads import Pod, WorkloadId, Workloads
+from railwright.kube.workloads import Workloads
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +38,7 @@ class Deriver:
         self._store = store
         self._workloads = workloads
         self._inventory = store.inventory
+        self._departures = Departures(store.client, workloads)
         self._refs: dict[WorkloadId, Ref] = {}
         self._listed: dict[WorkloadId, set[str]] = {}
         self._listed_by: dict[str, WorkloadId] = {}
@@ -41,27 +46,48 @@ class Deriver:
         """When its first pod came, how many have, and when the last did."""
         self._hurry = False
 
+    @property
+    def _topology(self) -> Topology:
+        return self._inventory.topologies[self._fabric]
+
     async def settle(self, inventory: Inventory) -> None:
         """Returns once every running pod has its intent, so that enforcing cuts none off."""
         self._inventory, self._hurry = inventory, True
         while True:
             self.work.add(self._workloads.pods_of.keys() | self._listed.keys())
-            if await self.work.drain() or not inventory.topologies[self._fabric].writable:
+            if await self.work.drain() or not self._topology.writable:
                 break
             await asyncio.sleep(RETRY_SECONDS)
         self._hurry = False
 
-    def on_workload(self, workload: WorkloadId, pod: str | None) -> None:
-        self.work.add([workload, self._listed_by.get(pod or "", workload)])
+    def intent_of(self, pod: Pod) -> Ref | None:
+        workload = self._listed_by.get(pod.uid)
+        return self._refs[workload] if workload else None
+
+    def is_stranger(self, pod: Pod) -> bool:
+        """Whether it is known to have no use for this fabric's ports."""
+        config, devices = self._topology.fabric.spec.workloads, self._workloads.devices.get(pod.uid)
+        return (
+            pod.node not in self._topology.nodes
+            or pod.namespace in config.system_namespaces
+            or (devices is not None and not config.are_used_by(pod.resources, devices.classes))
+        )
+
+    def on_pod(self, pod: Pod, has_gone: bool) -> None:
+        if has_gone and pod.uid in self._listed_by:
+            self._departures.on_gone(pod)
+        if workload := self._listed_by.get(pod.uid) or self._workloads.job_of.get(pod.uid):
+            self.work.add([workload])
 
     def on_intent(self, stored: Stored) -> None:
         intent = stored.resource
         if not (isinstance(intent, FabricIntent) and intent.is_derived and intent.spec.workload):
             return
         workload = WorkloadId(stored.ref.namespace or "", intent.spec.workload.uid)
-        if self._refs.get(workload, stored.ref) != stored.ref:
+        if intent.spec.standing or self._refs.get(workload, stored.ref) != stored.ref:
             return
-        for uid in self._listed.pop(workload, ()):
+        before = self._listed.pop(workload, set())
+        for uid in before:
             self._listed_by.pop(uid, None)
         if stored.ref in self._store.objects:
             self._listed[workload] = {uid for member in intent.spec.members for uid in member.pods}
@@ -69,60 +95,81 @@ class Deriver:
             self._refs[workload] = stored.ref
         else:
             self._refs.pop(workload, None)
+        self._departures.forget(before - self._listed.get(workload, set()))
         self.work.add([workload])
 
-    def _ref(self, workload: WorkloadId, name: str) -> Ref:
-        name = _as_name(name, 40) + derived_suffix(self._fabric, workload.uid)
-        return Ref(INTENT.kind, name, workload.namespace)
-
-    def _pods(self, workload: WorkloadId) -> list[Pod]:
-        listed = map(self._workloads.pod, self._listed.get(workload, ()))
-        pods = {
-            pod.uid: pod for pod in listed if pod and pod.workload.namespace == workload.namespace
-        }
-        topology = self._inventory.topologies[self._fabric]
-        if workload.namespace in self._inventory.tenants:
-            for uid, pod in self._workloads.pods_of.get(workload, {}).items():
-                uses_fabric = not pod.resources.isdisjoint(topology.fabric.spec.workloads.resources)
-                if uses_fabric and pod.node in topology.nodes and uid not in self._listed_by:
-                    pods[uid] = pod
-        return sorted(pods.values(), key=lambda pod: (pod.node, pod.uid))
-
     async def _derive(self, workload: WorkloadId) -> None:
-        pods, ref = self._pods(workload), self._refs.get(workload)
+        ref = self._refs.get(workload)
+        stored = self._store.objects[ref] if ref else None
         intent = self._store.intent(ref) if ref else None
-        if self._is_gathering(workload, pods):
+        had = {member.node: member for member in intent.spec.members} if intent else {}
+        members = {node: await self._what_stays(workload, m) for node, m in had.items()}
+        new = self._newcomers(workload)
+        if self._is_gathering(workload, sum(map(len, new.values())), grew_only=members == had):
             return
-        nodes = defaultdict(list)
-        for pod in pods:
-            nodes[pod.node].append(pod.uid)
-        members = [{"node": node, "pods": uids} for node, uids in nodes.items()]
-        profile = self._profile(workload, pods, intent)
-        if intent is None:
-            if (
-                pods
-                and (taken := self._ref(workload, pods[0].workload_name)) in self._store.objects
-            ):
-                log.warning("%s is in the way of the intent of a job; delete it", taken)
-                self.work.add_later(workload, 30)
-            elif pods:
-                await self._store.create(self._new_intent(pods[0], members, profile))
-            return
-        stored = self._store.objects[intent.ref]
-        had = [{"node": member.node, "pods": member.pods} for member in intent.spec.members]
-        if (had, intent.spec.profile) != (members, profile):
-            await self._store.patch(stored, {"spec": {"members": members, "profile": profile}})
-        elif not pods and not stored.deleting:
+        for node, uids in new.items():
+            members[node] = self._joined(members.get(node), node, uids)
+        present = [member for _, member in sorted(members.items()) if member]
+        spec = {
+            "members": [member.model_dump(by_alias=True, exclude_none=True) for member in present],
+            "profile": self._profile(workload, present, intent),
+        }
+        if not (intent and stored):
+            if present:
+                await self._create(self._workloads.jobs[workload], spec)
+        elif (intent.spec.members, intent.spec.profile) != (present, spec["profile"]):
+            await self._store.patch(stored, {"spec": spec})
+        elif not present and not stored.deleting:
             await self._store.delete(stored)
 
-    def _is_gathering(self, workload: WorkloadId, pods: list[Pod]) -> bool:
-        job = self._workloads.jobs.get(workload)
-        only_grew = self._listed.get(workload, set()) < {pod.uid for pod in pods}
-        if job and only_grew and len(pods) < job.pods and not self._hurry:
+    async def _what_stays(self, workload: WorkloadId, member: Member) -> Member | None:
+        """A lost pod leaves its node in the intent, so that its ports pass to no one else."""
+        node, quarantine, client = member.node, member.quarantine, self._store.client
+        fates = {u: await self._departures.fate(u, workload.namespace, node) for u in member.pods}
+        if quarantine or Fate.LOST in fates.values():
+            state = await read_node(client, node)
+            if Fate.LOST in fates.values():
+                quarantine = Quarantine.model_validate({"bootId": state.boot_id})
+            if quarantine and (state.ends(quarantine) or not self._topology.enforces):
+                quarantine = None
+        if quarantine or Fate.IN_DOUBT in fates.values():
+            self.work.add_later(workload, departures.RECHECK_SECONDS)
+        pods = [uid for uid, fate in fates.items() if fate in (Fate.STAYS, Fate.IN_DOUBT)]
+        if not pods and not quarantine:
+            return None
+        nics = member.nics
+        if pods != member.pods and not quarantine and self._workloads.devices.keys() >= {*pods}:
+            nics = self._nics(pods)
+        return member.model_copy(update={"pods": pods, "quarantine": quarantine, "nics": nics})
+
+    def _newcomers(self, workload: WorkloadId) -> dict[str, list[str]]:
+        by_node: dict[str, list[str]] = defaultdict(list)
+        if workload.namespace in self._inventory.tenants:
+            for uid in self._workloads.pods_of.get(workload, set()).difference(self._listed_by):
+                if not self.is_stranger(pod := self._workloads.pods[uid]):
+                    by_node[pod.node].append(uid)
+        return by_node
+
+    def _joined(self, member: Member | None, node: str, uids: list[str]) -> Member:
+        nics = self._nics(uids)
+        if not member:
+            return Member(node=node, pods=sorted(uids), nics=nics)
+        nics = sorted({*member.nics, *nics}) if member.nics and nics else None
+        return member.model_copy(update={"pods": sorted({*member.pods, *uids}), "nics": nics})
+
+    def _nics(self, uids: list[str]) -> list[str] | None:
+        config = self._topology.fabric.spec.workloads
+        named = [self._workloads.devices[uid].nics(config) for uid in uids]
+        return sorted({nic for nics in named for nic in nics or ()}) if all(named) else None
+
+    def _is_gathering(self, workload: WorkloadId, new: int, *, grew_only: bool) -> bool:
+        job, count = self._workloads.jobs.get(workload), new + len(self._listed.get(workload, ()))
+        expected = job.pods_using(self._topology.fabric.spec.workloads) if job else 0
+        if new and grew_only and count < expected and not self._hurry:
             now = monotonic()
-            first, count, last = self._gathering.get(workload, (now, 0, now))
-            last = last if count == len(pods) else now
-            self._gathering[workload] = (first, len(pods), last)
+            first, before, last = self._gathering.get(workload, (now, 0, now))
+            last = last if before == count else now
+            self._gathering[workload] = (first, count, last)
             if (left := min(last + GATHER_SECONDS, first + LONGEST_GATHER_SECONDS) - now) > 0:
                 self.work.add_later(workload, left)
                 return True
@@ -130,29 +177,27 @@ class Deriver:
         return False
 
     def _profile(
-        self, workload: WorkloadId, pods: list[Pod], intent: FabricIntent | None
+        self, workload: WorkloadId, members: list[Member], intent: FabricIntent | None
     ) -> str | None:
         job = self._workloads.jobs.get(workload)
-        asked = (job and job.profile) or next((pod.profile for pod in pods if pod.profile), None)
+        pods = (self._workloads.pods.get(uid) for member in members for uid in member.pods)
+        asked = (job and job.profile) or next((p.profile for p in pods if p and p.profile), None)
         if asked:
-            # Any text can be an annotation, and the API server would refuse the intent for it.
-            return _as_name(asked, 253)
-        return intent.spec.profile if intent and not job else None
+            return as_name(asked)
+        return intent.spec.profile if intent and not (job and job.is_read) else None
 
-    def _new_intent(self, pod: Pod, members: list[Json], profile: str | None) -> Json:
-        ref = self._ref(pod.workload, pod.workload_name)
-        workload = {"kind": pod.workload_kind, "name": pod.workload_name, "uid": pod.workload.uid}
-        spec = {"fabric": self._fabric, "workload": workload, "members": members}
-        return {
-            "apiVersion": API_VERSION,
-            "kind": INTENT.kind,
-            "metadata": {"name": ref.name, "namespace": ref.namespace, "finalizers": [FINALIZER]},
-            "spec": spec | ({"profile": profile} if profile else {}),
-        }
-
-
-def _as_name(text: str, most: int) -> str:
-    labels = (
-        re.sub(r"[^a-z0-9-]", "-", part).strip("-") for part in text[:most].lower().split(".")
-    )
-    return ".".join(filter(None, labels))[:most].strip("-.") or "unnamed"
+    async def _create(self, job: Workload, spec: Json) -> None:
+        name = as_name(job.name, 40) + derived_suffix(self._fabric, job.id.uid)
+        if (ref := Ref(INTENT.kind, name, job.id.namespace)) in self._store.objects:
+            log.warning("%s is in the way of the intent of a job; delete it", ref)
+            self.work.add_later(job.id, 30)
+            return
+        workload = {"kind": job.kind, "name": job.name, "uid": job.id.uid}
+        await self._store.create(
+            {
+                "apiVersion": API_VERSION,
+                "kind": INTENT.kind,
+                "metadata": {"name": name, "namespace": ref.namespace, "finalizers": [FINALIZER]},
+                "spec": {"fabric": self._fabric, "workload": workload, **spec},
+            }
+        )

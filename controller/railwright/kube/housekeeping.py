@@ -6,13 +6,15 @@ Every replica may do this: each write is conditional on the version that it was 
 from railwright.api.base import Ref
 from railwright.api.faults import listed
 from railwright.api.intent import FabricIntent
+from railwright.api.platform import Platform
+from railwright.api.switch import Switch
 from railwright.api.tenant import Tenant
 from railwright.kube.status import FINALIZER, publish, record_event, refused_for
 from railwright.kube.store import Store, Stored
 from railwright.kube.worklist import Worklist
 from railwright.plan.model import Ready, Waiting
 
-_GUARDED = ("Fabric", "Switch", "Tenant")
+_GUARDED = ("Fabric", "Switch", "Tenant", "TrafficProfile", "Platform")
 
 
 class Housekeeper:
@@ -54,7 +56,7 @@ class Housekeeper:
 
     async def _let_go(self, stored: Stored) -> None:
         """Deleting a resource never writes to a switch. It only waits for the jobs to end."""
-        users = sorted(i.ref.key for i in self._store.intents() if _uses(i, stored))
+        users = sorted(i.ref.key for i in self._store.intents() if self._uses(i, stored))
         if not users:
             await self._store.set_finalizer(stored, FINALIZER, present=False)
         elif stored.ref not in self._held:
@@ -72,11 +74,18 @@ class Housekeeper:
         elif fault := refused_for(self._store.inventory.resolve(intent).faults):
             await publish(self._store, stored, fault)
 
-
-def _uses(intent: Stored, stored: Stored) -> bool:
-    holdings = intent.status.get("holdings", ())
-    if isinstance(stored.resource, Tenant):
-        return bool(holdings) and intent.ref.namespace in stored.resource.spec.namespaces
-    if stored.ref.kind == "Switch":
-        return any(holding["switch"] == stored.ref.name for holding in holdings)
-    return stored.ref.kind == "Fabric" and bool(holdings) and intent.fabric == stored.ref.name
+    def _uses(self, intent: Stored, stored: Stored) -> bool:
+        leaves = {holding["switch"] for holding in intent.status.get("holdings", ())}
+        if not leaves:
+            return False
+        if isinstance(stored.resource, Tenant):
+            return intent.ref.namespace in stored.resource.spec.namespaces
+        if isinstance(stored.resource, Platform):
+            switches = (self._store.inventory.resources.get(Switch, name) for name in leaves)
+            return any(s and s.spec.hwsku == stored.resource.spec.hwsku for s in switches)
+        used = {
+            "Switch": leaves,
+            "Fabric": {intent.fabric},
+            "TrafficProfile": {intent.status.get("profile")},
+        }
+        return stored.ref.name in used.get(stored.ref.kind, ())

@@ -10,6 +10,7 @@ from railwright.fabric.claims import Claim, Resolution, held_ports
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.topology import Target, in_order
 from railwright.kube.client import Json
+from railwright.kube.gate import Gate
 from railwright.kube.status import FINALIZER, publish, refused_for
 from railwright.kube.store import INTENT, Store, Stored
 from railwright.kube.worklist import Worklist
@@ -24,6 +25,7 @@ class Intents:
         store: Store,
         inventory: Inventory,
         planner: Planner,
+        gate: Gate,
         wake: Callable[[set[Target]], None],
     ) -> None:
         self.work: Worklist[str] = Worklist(self._reconcile)
@@ -31,6 +33,7 @@ class Intents:
         self._store = store
         self._inventory = inventory
         self._planner = planner
+        self._gate = gate
         self._wake = wake
         self._uids: dict[str, str] = {}
         self._resolved: dict[str, Resolution] = {}
@@ -107,9 +110,12 @@ class Intents:
                 "SwitchDeleted", f"{listed(leaving)} is being deleted, and takes no new job"
             )
         claim = planner.grants.claims.get(key)
+        is_sound = bool(claim) and not leaving and not self._resolved[key].faults
+        self._gate.on_verdict(intent, ready, is_sound=is_sound)
         if not isinstance(ready, Ready) or (record and claim and record.ports - claim.ports):
             self._waiting.add(key)
-        await publish(self._store, stored, ready, self._fields(key, record), tuned=self._tuned(key))
+        shown, fields = _as_shown(intent, ready), self._fields(key, record)
+        await publish(self._store, stored, shown, fields, tuned=self._tuned(key))
         if self._uids.get(key) == intent.metadata.uid:
             self._wake(planner.record(key, record))
             if record != known:
@@ -144,7 +150,8 @@ class Intents:
         return verdict
 
     def _tuned(self, key: str) -> Verdict | None:
-        if key not in self._planner.grants.claims:
+        claim = self._planner.grants.claims.get(key)
+        if not claim or claim.standing:
             return None
         fault = self._resolved[key].profile_fault
         return refused_for([fault] if fault else []) or self._planner.tuning_status(key)
@@ -162,3 +169,18 @@ class Intents:
             "profile": profile.name if profile else None,
             "loadBalancing": (claim and self._planner.mode_of(key)) or None,
         }
+
+
+def _as_shown(intent: FabricIntent, verdict: Verdict) -> Verdict:
+    """An intent that is served may still need someone to act."""
+    members = intent.spec.members
+    if not isinstance(verdict, Ready):
+        return verdict
+    if intent.was_pruned:
+        remedy = "once the job has ended, patch spec.members to []"
+        return Ready("DeletionHeld", f"a GitOps tool deleted it, and it keeps its ports; {remedy}")
+    if lost := listed(member.node for member in members if member.quarantine):
+        remedy = "reboot it, or see that nothing runs and use `railwright quarantine release`"
+        kind = Ready if any(member.pods for member in members) else Refused
+        return kind("Quarantined", f"a lost pod may run on, on {lost}; {remedy}")
+    return verdict

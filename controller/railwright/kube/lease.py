@@ -15,6 +15,7 @@ from railwright.kube.client import LEASE, Conflict, Json, KubeClient, KubeError,
 log = logging.getLogger(__name__)
 
 RELEASED_CLEANLY = "railwright.dev/released-cleanly"
+_MOST_TURNS = 3
 
 
 class LeadershipLost(Exception):
@@ -25,8 +26,17 @@ class Leadership:
     """One candidate's claim on a Lease: `acquire` it, `hold` it, then `release` it."""
 
     def __init__(
-        self, client: KubeClient, namespace: str, name: str, identity: str, *, duration: float = 15
+        self,
+        client: KubeClient,
+        namespace: str,
+        name: str,
+        identity: str,
+        *,
+        duration: float = 15,
+        held: set[str] | None = None,
     ) -> None:
+        """`held` is shared by a process's candidates: a busy one lets others go first."""
+        self._held = set() if held is None else held
         self._client = client
         self._namespace = namespace
         self._name = name
@@ -43,14 +53,18 @@ class Leadership:
         it with `clean=True`. Otherwise that holder's writes may still be in flight.
         """
         last_seen: Json | None = None
-        free_at = -math.inf
+        free_at = _now()
         while True:
             try:
                 lease = await self._read()
                 if lease is not None and lease != last_seen:
                     last_seen, free_at = lease, _now() + self._seconds_reserved(lease)
                 # Deleting a Lease does not stop its holder, so that is waited out too.
-                if _now() >= free_at:
+                if (
+                    _now()
+                    >= free_at + min(len(self._held), _MOST_TURNS) * self._retry_seconds * 1.5
+                ):
+                    self._held.add(self._name)
                     await self._take(lease)
                     return last_seen is None or _was_released_cleanly(last_seen)
             except Conflict:
@@ -59,6 +73,7 @@ class Leadership:
                 if not error.transient:
                     raise
                 log.warning("Will retry acquiring the Lease %s: %s", self._name, error)
+            self._held.discard(self._name)
             await asyncio.sleep(self._retry_seconds)
 
     async def hold(self) -> NoReturn:
@@ -83,6 +98,7 @@ class Leadership:
 
         Does nothing if the Lease is not ours, and leaves it to expire if the API is away.
         """
+        self._held.discard(self._name)
         try:
             async with asyncio.timeout(self._duration / 3):
                 while lease := await self._read_if_ours():

@@ -1,5 +1,6 @@
 """A pod, reduced to the few fields that decide its claim and its gate."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -51,12 +52,19 @@ class Pod:
     has_finalizer: bool
     held_by: frozenset[str]
     """The fabrics that have yet to release it."""
-    bound_at: str
 
 
 def key_for(prefix: str, fabric: str) -> str:
     """A label's or an annotation's key, whose name may have 63 characters."""
     return prefix + fabric[:63].rstrip("-.")
+
+
+def as_name(text: str, most: int = 253) -> str:
+    """Any text can be an annotation, and the API server would refuse an intent that named it."""
+    labels = (
+        re.sub(r"[^a-z0-9-]", "-", part).strip("-") for part in text[:most].lower().split(".")
+    )
+    return ".".join(filter(None, labels))[:most].strip("-.") or "unnamed"
 
 
 def release_patch(uid: str, fabric: str) -> Json:
@@ -98,7 +106,6 @@ def reduce_pod(pod: Json) -> Pod | None:
     is_gated = GATED_LABEL in metadata.get("labels", {})
     fabrics = filter(None, annotations.get(FABRICS_ANNOTATION, "").split(",") if is_gated else ())
     held_by = frozenset(f for f in fabrics if annotations.get(key_for(RELEASED_PREFIX, f)) != uid)
-    conditions = {condition["type"]: condition for condition in status.get("conditions", ())}
     return Pod(
         namespace=metadata["namespace"],
         name=metadata.get("name", ""),
@@ -109,19 +116,17 @@ def reduce_pod(pod: Json) -> Pod | None:
         device_claims=claims,
         host_network=spec.get("hostNetwork", False),
         profile=profile_of(metadata),
-        life=_life(pod, conditions, may_have_run=not held_by and "nodeName" in spec),
+        life=_life(metadata, status, may_have_run=not held_by and "nodeName" in spec),
         deleting="deletionTimestamp" in metadata,
         has_finalizer=has_finalizer,
         held_by=held_by,
-        bound_at=conditions.get("PodScheduled", {}).get("lastTransitionTime") or "",
     )
 
 
-def _life(pod: Json, conditions: dict[str, Json], *, may_have_run: bool) -> Life:
+def _life(metadata: Json, status: Json, *, may_have_run: bool) -> Life:
     """Only a kubelet's terminal phase shows that containers stopped. Deletion is a request."""
-    metadata = pod["metadata"]
-    if pod.get("status", {}).get("phase") in ("Succeeded", "Failed"):
-        collected = conditions.get("DisruptionTarget", {}).get("reason") == "DeletionByPodGC"
+    if status.get("phase") in ("Succeeded", "Failed"):
+        collected = any(c.get("reason") == "DeletionByPodGC" for c in status.get("conditions", ()))
         return "Lost" if collected and may_have_run else "Ended"
     if "deletionTimestamp" in metadata and not may_have_run:
         return "Ended"

@@ -95,6 +95,7 @@ async def record_event(store: Store, stored: Stored, verdict: Verdict) -> None:
         ref,
         verdict.reason,
         verdict.message,
+        extra={"kind": ref.kind, "object": ref.key, "reason": verdict.reason},
     )
     event = {
         "metadata": {"generateName": f"{ref.name[:200]}-", "namespace": ref.namespace or "default"},

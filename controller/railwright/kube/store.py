@@ -1,6 +1,7 @@
 """The cluster's Railwright resources, as watched, and writes that wait to see themselves."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,8 +13,10 @@ from railwright.api.intent import FabricIntent
 from railwright.api.kinds import KINDS, Resources
 from railwright.api.parse import parse, ref_of
 from railwright.fabric.inventory import Inventory
-from railwright.kube.client import Json, Kind, KubeClient, NotFound
+from railwright.kube.client import Json, Kind, KubeClient, KubeError, NotFound
 from railwright.kube.watch import Watch
+
+log = logging.getLogger(__name__)
 
 API_KINDS = {
     name: Kind(API_VERSION, name, kind.plural, kind.namespaced) for name, kind in KINDS.items()
@@ -24,6 +27,7 @@ INTENT = API_KINDS["FabricIntent"]
 QUIET_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 15.0
 CATCH_UP_SECONDS = 5.0
+_CATCH_UP_PAUSE = 0.25
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,42 @@ class Store:
         """Told of each object that comes, changes or goes, and with None of a new inventory."""
         self._watches = [Watch(client, k, _reduce, self._on_change) for k in API_KINDS.values()]
         self._outdated = asyncio.Event()
+        self._indexing = True
         self._waiters: dict[Ref, asyncio.Event] = {}
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether the inventory has every edit that was seen."""
+        return not self._indexing
+
+    @property
+    def age(self) -> float:
+        return max(watch.age for watch in self._watches)
+
+    async def catch_up(self) -> None:
+        """Returns once the cache has all that the server has now, which a silent watch may lack."""
+        for kind in API_KINDS.values():
+            while not await self._has_all(kind):
+                await asyncio.sleep(_CATCH_UP_PAUSE)
+
+    async def _has_all(self, kind: Kind) -> bool:
+        versions: dict[Ref, int] = {}
+        try:
+            async for page in self.client.pages(kind):
+                versions |= {
+                    ref_of(i): int(i["metadata"]["resourceVersion"]) for i in page["items"]
+                }
+        except KubeError as error:
+            log.warning("Will retry: %s", error)
+            return False
+
+        def has_all() -> bool:
+            cached = ((self.objects.get(ref), version) for ref, version in versions.items())
+            return all(c and int(c.metadata.resource_version) >= version for c, version in cached)
+
+        if not has_all():  # On a busy cluster the list is always a little ahead.
+            await asyncio.sleep(_CATCH_UP_PAUSE)
+        return has_all()
 
     def intents(self) -> Iterable[Stored]:
         return (stored for stored in self.objects.values() if stored.ref.kind == INTENT.kind)
@@ -110,6 +149,7 @@ class Store:
         resources = Resources.of(stored.resource for stored in settings if stored.resource)
         resources.broken = {stored.ref for stored in settings if not stored.resource}
         self.inventory = await asyncio.to_thread(Inventory, resources)
+        self._indexing = self._outdated.is_set()
         self._tell(None)
 
     def is_indexed(self, stored: Stored) -> bool:
@@ -125,6 +165,7 @@ class Store:
         else:
             self.objects.pop(stored.ref, None)
         if stored.ref.kind != INTENT.kind and _spec_version(old) != _spec_version(new):
+            self._indexing = True
             self._outdated.set()
         if waiter := self._waiters.pop(stored.ref, None):
             waiter.set()

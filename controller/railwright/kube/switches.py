@@ -1,17 +1,23 @@
 """Reports on a fabric's switches, and on the fabric as their sum."""
 
+from collections import Counter
+from collections.abc import Iterator
+
 from railwright.api.base import Ref
 from railwright.api.faults import counted, listed
+from railwright.api.gate import RevocationStatus
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.qos import lossless_priorities
 from railwright.fabric.topology import Target
 from railwright.kube.client import Json
 from railwright.kube.consent import Consent
+from railwright.kube.metrics import Reading
+from railwright.kube.revocation import paused_revocation
 from railwright.kube.status import publish, record_event, refused_for
 from railwright.kube.store import Store, Stored
 from railwright.kube.taints import Taints
 from railwright.kube.worklist import Worklist
-from railwright.plan.health import AUDITING, ISOLATION_BROKEN, phase
+from railwright.plan.health import AUDITING, ISOLATION_BROKEN, ISOLATION_OPEN, phase
 from railwright.plan.model import Change, Ready, Refused, Verdict, Waiting
 from railwright.plan.planner import Planner
 
@@ -28,6 +34,8 @@ class Switches:
         self._consent = consent
         self._held = Taints(store.client, "ports-held", fabric)
         self._draining = Taints(store.client, "maintenance", fabric)
+        self._quarantine = Taints(store.client, "quarantined", fabric)
+        self._lost_nodes: dict[Ref, set[str]] = {}
         self._repairs: dict[str, Verdict] = {}
         self._inventory = store.inventory
         self._verdicts: dict[str, Verdict] = {}
@@ -37,6 +45,24 @@ class Switches:
         switches = self._planner.topology.switches
         self._verdicts = {n: v for n, v in self._verdicts.items() if n in switches}
         self.work.add([self._fabric, *(switch.ref for switch in switches.values())])
+
+    def on_intent(self, stored: Stored) -> None:
+        intent, before = self._store.intent(stored.ref), self._lost_nodes.pop(stored.ref, set())
+        members = intent.spec.members if intent else ()
+        if nodes := {member.node for member in members if member.quarantine}:
+            self._lost_nodes[stored.ref] = nodes
+        if nodes != before:
+            self.work.add([self._fabric])
+
+    def readings(self) -> Iterator[Reading]:
+        planner = self._planner
+        yield Reading("nodes_quarantined", len(self._quarantined_nodes()))
+        for reason, count in Counter(v.reason for v in self._verdicts.values()).items():
+            yield Reading("switches", count, (reason,))
+        for name, view in planner.views.items():
+            if view.was_read and planner.topology.switches[name].spec.role == "Leaf":
+                yield Reading("rules", len(view.rules), (name,))
+                yield Reading("rule_budget", planner.grants.budget.of(name), (name,))
 
     def on_sending(self, change: Change) -> None:
         """A repair is over before a condition could show it, so it gets an Event of its own."""
@@ -57,11 +83,15 @@ class Switches:
         topology = self._planner.topology
         verdict, count = self._sum()
         decision = self._consent.decide(topology.fabric.spec.rollout, stored.status)
-        if (paused := decision.status["paused"]) and verdict.reason != ISOLATION_BROKEN:
-            verdict = Refused("RolloutPaused", paused)
+        if verdict.reason not in (ISOLATION_BROKEN, ISOLATION_OPEN.reason):
+            if paused := decision.status["paused"]:
+                verdict = Refused("RolloutPaused", paused)
+            revocation = RevocationStatus.model_validate(stored.status.get("revocation", {}))
+            verdict = paused_revocation(revocation) or verdict
         await publish(self._store, stored, verdict, {"switches": count, "rollout": decision.status})
         self._consent.act_on(decision)
         await self._held.keep_on(self._stranded_nodes())
+        await self._quarantine.keep_on(self._quarantined_nodes())
         await self._draining.keep_on(
             {
                 topology.hosts[port].node
@@ -107,6 +137,8 @@ class Switches:
         verdicts = {n: self._verdicts.get(n, Waiting("Progressing", "")) for n in active}
         behind = {n: v for n, v in verdicts.items() if not isinstance(v, Ready)}
         count = f"{len(active) - len(behind)}/{len(active)}"
+        if self._planner.topology.is_open or ISOLATION_OPEN in self._verdicts.values():
+            return ISOLATION_OPEN, count
         if broken := [name for name, v in self._verdicts.items() if v.reason == ISOLATION_BROKEN]:
             return Refused(ISOLATION_BROKEN, f"URGENT: see {listed(broken)}"), count
         if fault := refused_for(self._inventory.faults_of(self._fabric)):
@@ -122,6 +154,9 @@ class Switches:
             return Refused("SwitchesStalled", message), count
         reasons = {verdict.reason for verdict in behind.values()}
         return Waiting(reasons.pop() if len(reasons) == 1 else "Progressing", message), count
+
+    def _quarantined_nodes(self) -> set[str]:
+        return set[str]().union(*self._lost_nodes.values())
 
     def _stranded_nodes(self) -> set[str]:
         planner, hosts = self._planner, self._planner.topology.hosts

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from railwright.kube.client import NODE, KubeClient, NotFound
+from railwright.kube.pods import key_for
 
 
 class Taints:
@@ -10,7 +11,7 @@ class Taints:
 
     def __init__(self, client: KubeClient, cause: str, fabric: str) -> None:
         self._client = client
-        self._key = f"{cause}.railwright.dev/{fabric[:63].rstrip('-.')}"
+        self._key = key_for(f"{cause}.railwright.dev/", fabric)
         self._tainted: set[str] | None = None
 
     async def keep_on(self, nodes: set[str]) -> None:

@@ -21,6 +21,7 @@ class Worklist(Generic[T]):
         self._reconcile = reconcile
         self._pause = pause
         self._due: set[T] = set()
+        self._later: dict[T, asyncio.TimerHandle] = {}
         self._woken = asyncio.Event()
         self._passing = asyncio.Lock()
 
@@ -30,7 +31,17 @@ class Worklist(Generic[T]):
             self._woken.set()
 
     def add_later(self, item: T, seconds: float) -> None:
-        asyncio.get_running_loop().call_later(seconds, self.add, [item])
+        """Of two such requests for an item, only the sooner stands."""
+        loop = asyncio.get_running_loop()
+        if pending := self._later.get(item):
+            if pending.when() <= loop.time() + seconds:
+                return
+            pending.cancel()
+        self._later[item] = loop.call_later(seconds, self._wake, item)
+
+    def _wake(self, item: T) -> None:
+        del self._later[item]
+        self.add([item])
 
     async def run(self) -> NoReturn:
         while True:

@@ -1,141 +1,100 @@
-"""Pods and jobs, reduced to the few fields that decide a claim.
+"""The cluster's pods, grouped by job.
 
 Pods alone say which nodes a job has. A job kind only names the job and says how many to expect.
 """
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from time import monotonic
+from typing import NoReturn
 
-from railwright.kube.client import JOB, POD, Json, Kind, KubeClient
+from railwright.kube.client import POD, KubeClient
+from railwright.kube.devices import Devices, devices_of
+from railwright.kube.owners import Owners, Workload, WorkloadId
+from railwright.kube.pods import Pod, reduce_pod
 from railwright.kube.watch import Watch
+from railwright.kube.worklist import RETRY_SECONDS, Worklist
 
-PROFILE_ANNOTATION = "railwright.dev/profile"
-
-
-class WorkloadId(NamedTuple):
-    """Names recur, so a job is its UID. A pod can cite any UID, so its namespace counts too."""
-
-    namespace: str
-    uid: str
-
-
-@dataclass(frozen=True, slots=True)
-class Pod:
-    uid: str
-    node: str
-    resources: frozenset[str]
-    workload: WorkloadId
-    """Its controller, or itself if it has none."""
-    workload_kind: str
-    workload_name: str
-    profile: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class Job:
-    id: WorkloadId
-    pods: int
-    profile: str | None
-
-
-def _profile(metadata: Json) -> str | None:
-    profile: str | None = metadata.get("annotations", {}).get(PROFILE_ANNOTATION)
-    return profile or None
-
-
-def reduce_pod(pod: Json) -> Pod | None:
-    """A pod counts from its binding until its phase ends. Deletion is no end: it may run on."""
-    metadata, spec = pod["metadata"], pod["spec"]
-    resources = frozenset(
-        name
-        for container in (*spec["containers"], *spec.get("initContainers", ()))
-        for name, amount in container.get("resources", {}).get("requests", {}).items()
-        if "/" in name and amount != "0"
-    )
-    if (
-        not resources
-        or not spec.get("nodeName")
-        or pod["status"]["phase"] in ("Succeeded", "Failed")
-    ):
-        return None
-    owners = (owner for owner in metadata.get("ownerReferences", ()) if owner.get("controller"))
-    owner = next(owners, {"kind": "Pod", "name": metadata["name"], "uid": metadata["uid"]})
-    workload = WorkloadId(metadata["namespace"], owner["uid"])
-    return Pod(
-        metadata["uid"],
-        spec["nodeName"],
-        resources,
-        workload,
-        owner["kind"],
-        owner["name"],
-        _profile(metadata),
-    )
-
-
-def _batch_job_pods(spec: Json) -> int:
-    parallelism: int = spec.get("parallelism", 1)
-    return min(parallelism, spec.get("completions") or parallelism)
-
-
-JOB_KINDS: dict[Kind, Callable[[Json], int]] = {JOB: _batch_job_pods}
-"""Each kind, and how many pods its spec runs at once."""
+REREAD_SECONDS = 30.0
+"""Jobs are read and not watched, so this is how long an edited annotation can go unseen."""
 
 
 class Workloads:
     def __init__(self, client: KubeClient) -> None:
-        self.pods_of: dict[WorkloadId, dict[str, Pod]] = {}
-        self.jobs: dict[WorkloadId, Job] = {}
-        self.listeners: list[Callable[[WorkloadId, str | None], None]] = []
-        """Told of each workload that changed, and of the pod if one did."""
-        self._pods = Watch(client, POD, reduce_pod, self._on_pod, fields="spec.nodeName!=")
-        self._jobs = [
-            Watch(client, kind, _job_reducer(size), self._on_job)
-            for kind, size in JOB_KINDS.items()
-        ]
+        self.watch = Watch(client, POD, reduce_pod, self._on_pod)
+        self.jobs: dict[WorkloadId, Workload] = {}
+        self.pods_of: dict[WorkloadId, set[str]] = {}
+        """Those that are bound and alive, once their job and devices have been read."""
+        self.job_of: dict[str, WorkloadId] = {}
+        self.devices: dict[str, Devices] = {}
+        self.bound_since: dict[str, float] = {}
+        self.listeners: list[Callable[[Pod, bool], None]] = []
+        """Told of each pod that changed, and whether it has gone."""
+        self._client = client
+        self._owners = Owners(client)
+        self._unread: Worklist[str] = Worklist(self._read)
 
-    def pod(self, uid: str) -> Pod | None:
-        return self._pods.items.get(uid)
+    @property
+    def pods(self) -> Mapping[str, Pod]:
+        """Every pod that could use a fabric, in any state."""
+        return self.watch.items
 
-    async def run(self) -> None:
+    async def describe(self, pod: Pod) -> tuple[Workload, Devices]:
+        return await self._owners.workload_of(pod), await devices_of(self._client, pod)
+
+    async def run(self) -> NoReturn:
         async with asyncio.TaskGroup() as group:
-            group.create_task(self._pods.run())
-            for watch in self._jobs:
-                group.create_task(watch.run())
+            group.create_task(self.watch.run())
+            group.create_task(self._unread.run())
+            while True:
+                await asyncio.sleep(REREAD_SECONDS)
+                self._unread.add(min(uids) for uids in self.pods_of.values())
 
     async def synced(self) -> None:
-        await asyncio.gather(self._pods.synced.wait(), *(w.synced.wait() for w in self._jobs))
+        await self.watch.synced.wait()
+        while not await self._unread.drain():
+            await asyncio.sleep(RETRY_SECONDS)
 
     def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
-        if old:
-            del self.pods_of[old.workload][old.uid]
-            if not self.pods_of[old.workload]:
-                del self.pods_of[old.workload]
-        if new:
-            self.pods_of.setdefault(new.workload, {})[new.uid] = new
-        for pod in filter(None, (old, new)):
-            self._tell(pod.workload, pod.uid)
+        pod = new or old
+        assert pod
+        if new and _is_placed(new):
+            self.bound_since.setdefault(pod.uid, monotonic())
+            if not old or _placement(old) != _placement(new):
+                self._unread.add([pod.uid])
+        self._tell(pod, has_gone=not new)
+        if not (new and _is_placed(new)):
+            self._ungroup(pod.uid)
+            self.bound_since.pop(pod.uid, None)
+            self.devices.pop(pod.uid, None)
 
-    def _on_job(self, old: Job | None, new: Job | None) -> None:
-        if new:
-            self.jobs[new.id] = new
-            self._tell(new.id, None)
-        elif old:
-            del self.jobs[old.id]
+    async def _read(self, uid: str) -> None:
+        if not (pod := self.pods.get(uid)):
+            return
+        job = await self._owners.workload_of(pod)
+        devices = self.devices.get(uid) or await devices_of(self._client, pod)
+        if not (pod := self.pods.get(uid)) or not _is_placed(pod):
+            return
+        if self.job_of.get(uid) != job.id or self.jobs[job.id] != job:
+            self._ungroup(uid)
+            self.jobs[job.id], self.job_of[uid], self.devices[uid] = job, job.id, devices
+            self.pods_of.setdefault(job.id, set()).add(uid)
+            self._tell(pod, has_gone=False)
 
-    def _tell(self, workload: WorkloadId, pod: str | None) -> None:
+    def _ungroup(self, uid: str) -> None:
+        if job := self.job_of.pop(uid, None):
+            self.pods_of[job].remove(uid)
+            if not self.pods_of[job]:
+                del self.pods_of[job], self.jobs[job]
+
+    def _tell(self, pod: Pod, *, has_gone: bool) -> None:
         for listener in self.listeners:
-            listener(workload, pod)
+            listener(pod, has_gone)
 
 
-def _job_reducer(size: Callable[[Json], int]) -> Callable[[Json], Job]:
-    def reduce(job: Json) -> Job:
-        metadata = job["metadata"]
-        return Job(
-            WorkloadId(metadata["namespace"], metadata["uid"]),
-            size(job["spec"]),
-            _profile(metadata),
-        )
+def _is_placed(pod: Pod) -> bool:
+    return bool(pod.node) and pod.life == "Alive"
 
-    return reduce
+
+def _placement(pod: Pod) -> tuple[object, ...]:
+    return pod.node, pod.owner, pod.device_claims

@@ -1,13 +1,17 @@
 """The commands that keep running."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from railwright.cli.options import Delays
+from railwright.cli.options import Delays, Format
 
 app = typer.Typer()
+
+
+def _port(meaning: str) -> Any:
+    return typer.Option(min=0, max=65535, metavar="PORT", help=meaning, show_default=False)
 
 
 @app.command()
@@ -18,13 +22,56 @@ def operator(
     kubeconfig: Annotated[
         Path | None, typer.Option(help="Default: $KUBECONFIG, ~/.kube/config, the pod's account.")
     ] = None,
+    context: Annotated[
+        str | None, typer.Option(help="Default: the kubeconfig's current context.")
+    ] = None,
+    listen: Annotated[str, typer.Option(metavar="ADDRESS", help="For both ports.")] = "127.0.0.1",
+    health_port: Annotated[int, _port("Serves /healthz, /readyz and /metrics.")] = 0,
+    webhook_port: Annotated[int, _port("Serves the webhook. Without it no pod is held.")] = 0,
+    webhook_certs: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Has tls.crt, tls.key and ca.crt.")
+    ] = None,
+    webhook_service: Annotated[
+        str, typer.Option(metavar="NAME", help="The Service whose port 443 leads to the webhook.")
+    ] = "",
+    webhook_url: Annotated[
+        str, typer.Option(metavar="URL", help="In place of a Service: https://HOST:PORT.")
+    ] = "",
+    gate_image: Annotated[
+        str, typer.Option(metavar="IMAGE", help="The image in which held pods wait.")
+    ] = "",
+    lease_seconds: Annotated[
+        float, typer.Option(min=1, help="How long a replica waits for a dead one.")
+    ] = 15,
+    log_format: Annotated[Format, typer.Option(help="json is one object a line.")] = Format.text,
 ) -> None:
     """Watch the cluster's jobs and keep the fabric right for them."""
     from railwright.cli import running, servers
+    from railwright.kube.registration import Webhook
 
     if not namespace:
         raise typer.BadParameter("--namespace is empty")
-    running.run(servers.operator(kubeconfig, namespace), serves=True)
+    webhook = None
+    if webhook_port or webhook_certs or webhook_service or webhook_url or gate_image:
+        has_one_address = bool(webhook_service) != bool(webhook_url)
+        if not (webhook_port and webhook_certs and gate_image and has_one_address):
+            raise typer.BadParameter(
+                "the webhook needs --webhook-port, --webhook-certs, --gate-image, "
+                "and either --webhook-service or --webhook-url"
+            )
+        if webhook_url and not webhook_url.startswith("https://"):
+            raise typer.BadParameter("write --webhook-url like https://10.0.0.5:9443")
+        webhook = Webhook(webhook_certs, gate_image, webhook_service, webhook_url)
+    command = servers.operator(
+        kubeconfig,
+        namespace,
+        context=context,
+        ports=servers.Ports(listen, health_port, webhook_port),
+        webhook=webhook,
+        lease_seconds=lease_seconds,
+        as_json=log_format is Format.json,
+    )
+    running.run(command, serves=True)
 
 
 @app.command()

@@ -6,8 +6,11 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from typing import Self, TypeVar
+from uuid import uuid4
 
 from railwright.kube.client import NODE, POD, Conflict, Json, KubeClient, KubeError, NotFound
+from railwright.kube.injection import GATE
+from railwright.kube.waiter import RELEASED, UID_FILE
 from railwright.kube.watch import Watch
 
 log = logging.getLogger(__name__)
@@ -33,8 +36,8 @@ class _Chore:
 class SimulatedNodes:
     """Ready nodes for the length of an `async with` block.
 
-    A pod bound to one becomes Running, though nothing runs. A deleted pod fails, as if killed,
-    and is then removed.
+    A pod bound to one becomes Running, though nothing runs; a gated one, once the files of its
+    waiter would let it. A deleted pod fails, as if killed, and is then removed.
     """
 
     def __init__(self, client: KubeClient, names: Iterable[str], *, gpus: int = 8) -> None:
@@ -44,6 +47,8 @@ class SimulatedNodes:
         self._pods = Watch(client, POD, self._chore_for, self._on_change, fields="spec.nodeName!=")
         self._chores: asyncio.Queue[_Chore] = asyncio.Queue()
         self._registered: list[str] = []
+        self.silent: set[str] = set()
+        """Nodes whose kubelet says nothing of its pods."""
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as cleanup:
@@ -57,8 +62,8 @@ class SimulatedNodes:
     async def __aexit__(self, *exception: object) -> None:
         await self._cleanup.aclose()
 
-    async def finish(self, namespace: str, job: str, *, phase: str = "Succeeded") -> None:
-        """End the Job's pods that are on these nodes."""
+    async def finish(self, namespace: str, job: str = "", *, phase: str = "Succeeded") -> None:
+        """End the pods that are on these nodes: those of a Job, or else all."""
 
         async def end(pod: Json) -> None:
             if pod["spec"].get("nodeName") in self._names and pod["status"]["phase"] not in ENDED:
@@ -71,7 +76,7 @@ class SimulatedNodes:
                         subresource="status",
                     )
 
-        labels = f"batch.kubernetes.io/job-name={job}"
+        labels = f"batch.kubernetes.io/job-name={job}" if job else None
         await _for_each(await self._client.list(POD, namespace, labels=labels), end)
 
     async def _register(self, name: str) -> None:
@@ -82,6 +87,7 @@ class SimulatedNodes:
                 "capacity": resources,
                 "allocatable": resources,
                 "conditions": [{"type": "Ready", "status": "True", "reason": "Simulated"}],
+                "nodeInfo": {"bootID": str(uuid4())},
             },
         }
         await self._client.create(NODE, node)
@@ -92,7 +98,7 @@ class SimulatedNodes:
             await self._client.delete(NODE, name)
 
     def _chore_for(self, pod: Json) -> _Chore | None:
-        if pod["spec"]["nodeName"] not in self._names:
+        if pod["spec"]["nodeName"] not in self._names or pod["spec"]["nodeName"] in self.silent:
             return None
         metadata, phase = pod["metadata"], pod["status"]["phase"]
         deleted = "deletionTimestamp" in metadata
@@ -100,7 +106,7 @@ class SimulatedNodes:
             next_phase = "Failed"
         elif deleted and metadata.get("deletionGracePeriodSeconds"):
             next_phase = None
-        elif phase == "Pending":
+        elif phase == "Pending" and not is_held(pod):
             next_phase = "Running"
         else:
             return None
@@ -142,6 +148,25 @@ class SimulatedNodes:
                 "status": _pod_status(chore.phase),
             }
             await self._client.patch(POD, chore.name, patch, chore.namespace, subresource="status")
+
+
+def gate_files(pod: Json) -> dict[str, str]:
+    """What a kubelet would put in the waiter's volume, by path."""
+    metadata = pod["metadata"]
+    annotations = metadata.get("annotations", {}).items()
+    fields = {f"metadata.annotations['{key}']": value for key, value in annotations}
+    fields["metadata.uid"] = metadata["uid"]
+    return {
+        item["path"]: fields.get(item["fieldRef"]["fieldPath"], "")
+        for volume in pod["spec"].get("volumes", ())
+        if volume["name"] == GATE
+        for item in volume["downwardAPI"]["items"]
+    }
+
+
+def is_held(pod: Json) -> bool:
+    files = gate_files(pod)
+    return any(text != files[UID_FILE] for path, text in files.items() if path.endswith(RELEASED))
 
 
 def _pod_status(phase: str) -> Json:

@@ -1,0 +1,84 @@
+"""Decides what becomes of a pod that is being created."""
+
+import hashlib
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+from railwright.api.fabric import FabricSpec
+from railwright.api.faults import listed
+from railwright.api.profile import TrafficProfile
+from railwright.api.tenant import Tenant
+from railwright.hosts.nccl import nccl_settings
+from railwright.kube import injection
+from railwright.kube.client import Json
+from railwright.kube.owners import Workload
+from railwright.kube.pods import PROFILE_ANNOTATION, as_name, reduce_pod
+from railwright.kube.store import Store
+from railwright.kube.workloads import Workloads
+
+
+@dataclass(frozen=True)
+class Decision:
+    patch: list[Json] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    refusal: str = ""
+
+
+class Admission:
+    def __init__(self, store: Store, workloads: Workloads, image: str) -> None:
+        self._store = store
+        self._workloads = workloads
+        self._image = image
+
+    async def review(self, namespace: str, body: Json) -> Decision:
+        """Edits the body. Raises KubeError if what decides cannot be read just now."""
+        body["metadata"]["namespace"] = namespace
+        inventory, pod = self._store.inventory, reduce_pod(body)
+        if not pod or not (tenant := inventory.tenants.get(namespace)):
+            return Decision()
+        job, devices = await self._workloads.describe(pod)
+        fabrics = {
+            name: topology.fabric.spec
+            for name, topology in sorted(inventory.topologies.items())
+            if topology.enforces
+            and namespace not in topology.fabric.spec.workloads.system_namespaces
+            and topology.fabric.spec.workloads.are_used_by(pod.resources, devices.classes)
+        }
+        if not fabrics:
+            return Decision()
+        allowed, asked = tenant.spec.profiles, job.profile or pod.profile
+        name = as_name(asked) if asked else next(iter(allowed), "")
+        profile, warnings = inventory.resources.get(TrafficProfile, name), []
+        if asked and name not in allowed:
+            choice = f"use {listed(allowed)}" if allowed else "remove the annotation"
+            problem = f"{PROFILE_ANNOTATION}: Tenant {tenant.name} may not use {name}; {choice}"
+            # A profile that is withdrawn must not keep a running job from replacing its pods.
+            if profile and job.id not in self._workloads.pods_of:
+                return Decision(refusal=problem)
+            profile, warnings = None, [problem]
+
+        timeout = max(spec.gate.timeout_seconds for spec in fabrics.values())
+        injection.add_gate(body, [*fabrics], self._image, timeout)
+        carrier = _carrier([*fabrics.values()], profile)
+        settings = nccl_settings(carrier, profile.spec if profile else None)
+        resources = {r for spec in fabrics.values() for r in spec.workloads.all_resources}
+        injection.add_nccl(body, settings, resources)
+        if apart := [spec.workloads for spec in fabrics.values() if spec.gate.keep_apart]:
+            has_own_nics = all(devices.classes.intersection(w.rdma_device_classes) for w in apart)
+            takes_whole_node = pod.host_network or not has_own_nics
+            injection.keep_apart(body, _owner(tenant, job), takes_whole_node=takes_whole_node)
+        patch = [{"op": "add", "path": f"/{p}", "value": body[p]} for p in ("metadata", "spec")]
+        return Decision(patch, warnings)
+
+
+def _carrier(fabrics: list[FabricSpec], profile: TrafficProfile | None) -> FabricSpec:
+    """A process has one NCCL traffic class, however many fabrics it is on."""
+    wanted = profile.spec.class_name if profile else None
+    return next((f for f in fabrics if any(c.name == wanted for c in f.classes)), fabrics[0])
+
+
+def _owner(tenant: Tenant, job: Workload) -> str:
+    """As a label's value. A bare pod has no UID yet, and is a job like no other."""
+    unit = "" if tenant.spec.scope == "Tenant" else job.id.uid or uuid4().hex
+    digest = hashlib.sha256(f"{tenant.name} {unit}".encode()).hexdigest()[:16]
+    return f"{as_name(tenant.name, 40)}-{digest}"

@@ -1,0 +1,89 @@
+"""Whether a pod that an intent lists has really stopped, or may run on with its ports."""
+
+from enum import Enum, auto
+from time import monotonic
+from typing import NamedTuple
+
+from railwright.api.intent import Quarantine
+from railwright.kube.client import NODE, POD, KubeClient, NotFound
+from railwright.kube.pods import Pod, reduce_pod
+from railwright.kube.workloads import Workloads
+
+KUBELET_SECONDS = 120.0
+"""How long a Ready node has to report that a force-deleted pod has stopped."""
+RECHECK_SECONDS = 10.0
+"""Nodes are not watched, since their heartbeats would cost more than all the pods."""
+
+_OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
+
+
+class Fate(Enum):
+    STAYS = auto()
+    IN_DOUBT = auto()
+    """It stays for now, and no event will say when that changes."""
+    STOPPED = auto()
+    LOST = auto()
+
+
+class NodeState(NamedTuple):
+    boot_id: str = ""
+    is_ready: bool = False
+    is_off: bool = False
+    """An administrator vouches that it is shut down."""
+
+    def ends(self, quarantine: Quarantine) -> bool:
+        """With no boot ID to compare, a node that comes back may never have been down."""
+        known = self.boot_id and quarantine.boot_id
+        return self.is_off or bool(known and self.boot_id != quarantine.boot_id)
+
+
+async def read_node(client: KubeClient, name: str) -> NodeState:
+    try:
+        node = await client.get(NODE, name)
+    except NotFound:
+        return NodeState()
+    status = node.get("status", {})
+    return NodeState(
+        status.get("nodeInfo", {}).get("bootID", ""),
+        any((c["type"], c["status"]) == ("Ready", "True") for c in status.get("conditions", ())),
+        any(taint["key"] == _OUT_OF_SERVICE for taint in node["spec"].get("taints", ())),
+    )
+
+
+class Departures:
+    def __init__(self, client: KubeClient, workloads: Workloads) -> None:
+        self._client = client
+        self._workloads = workloads
+        self._last_seen: dict[str, Pod] = {}
+        self._forced_since: dict[str, float] = {}
+
+    def on_gone(self, pod: Pod) -> None:
+        self._last_seen[pod.uid] = pod
+
+    def forget(self, uids: set[str]) -> None:
+        for uid in uids:
+            self._last_seen.pop(uid, None)
+            self._forced_since.pop(uid, None)
+
+    async def fate(self, uid: str, namespace: str, node: str) -> Fate:
+        pod, last = self._workloads.pods.get(uid), self._last_seen.get(uid)
+        if not pod and not last and await self._exists(uid, namespace, node):
+            return Fate.IN_DOUBT  # Our cache is behind that of whoever listed it.
+        if pod and pod.life == "Alive":
+            return Fate.STAYS
+        seen = pod or last
+        if seen and seen.life == "Ended":
+            return Fate.STOPPED
+        state = await read_node(self._client, node)
+        if state.is_off:
+            return Fate.STOPPED
+        if pod and pod.life == "Forced" and state.is_ready:
+            waited = monotonic() - self._forced_since.setdefault(uid, monotonic())
+            return Fate.IN_DOUBT if waited < KUBELET_SECONDS else Fate.LOST
+        # One with no finalizer can end properly and go while no one is watching.
+        went_unseen = not seen or (seen.life == "Alive" and not seen.has_finalizer)
+        return Fate.STOPPED if went_unseen and state.is_ready else Fate.LOST
+
+    async def _exists(self, uid: str, namespace: str, node: str) -> bool:
+        found = await self._client.list(POD, namespace, fields=f"spec.nodeName={node}")
+        return any(pod["metadata"]["uid"] == uid and reduce_pod(pod) for pod in found)

@@ -1,0 +1,122 @@
+"""Releases each held pod once its ports on one fabric are isolated, and says why until then."""
+
+from contextlib import suppress
+from time import monotonic
+
+from railwright.api.intent import FabricIntent
+from railwright.fabric.inventory import Inventory
+from railwright.fabric.topology import PortId
+from railwright.kube.client import POD, NotFound
+from railwright.kube.derive import Deriver
+from railwright.kube.metrics import Metrics
+from railwright.kube.pods import WAITING_PREFIX, Pod, key_for, release_patch
+from railwright.kube.store import Store
+from railwright.kube.worklist import Worklist
+from railwright.kube.workloads import Workloads
+from railwright.plan.health import AUDITING
+from railwright.plan.model import Ready, Verdict, Waiting
+from railwright.plan.planner import Planner
+
+EXPLAIN_SECONDS = 2.0
+"""Most waits are over sooner, and then cost each pod one patch."""
+_LONGEST_MESSAGE = 500
+
+
+class Gate:
+    def __init__(
+        self,
+        fabric: str,
+        store: Store,
+        workloads: Workloads,
+        planner: Planner,
+        deriver: Deriver,
+        metrics: Metrics,
+    ) -> None:
+        self.work: Worklist[str] = Worklist(self._reconcile)
+        self.held: set[str] = set()
+        self._fabric = fabric
+        self._store = store
+        self._workloads = workloads
+        self._planner = planner
+        self._deriver = deriver
+        self._metrics = metrics
+        self._inventory = store.inventory
+        self._verdicts: dict[str, Verdict] = {}
+        self._patched: dict[str, Verdict] = {}
+
+    def rewired(self, inventory: Inventory) -> None:
+        self._inventory = inventory
+        for pod in self._workloads.pods.values():
+            self.on_pod(pod, has_gone=False)
+
+    def on_pod(self, pod: Pod, has_gone: bool) -> None:
+        if self._fabric in pod.held_by and pod.node and pod.life == "Alive" and not has_gone:
+            self.held.add(pod.uid)
+            self.work.add([pod.uid])
+        else:
+            self.held.discard(pod.uid)
+            self._verdicts.pop(pod.uid, None)
+            self._patched.pop(pod.uid, None)
+
+    def on_verdict(self, intent: FabricIntent, verdict: Verdict, *, is_sound: bool) -> None:
+        """The verdict is on this very version of the intent, so it covers the pods listed."""
+        members = [m for m in intent.spec.members if not self.held.isdisjoint(m.pods)]
+        if not members:
+            return
+        is_served = isinstance(verdict, Ready) or verdict.reason == AUDITING
+        asks_by_port = is_sound and not is_served
+        startable = self._planner.ports_to_start_on(intent.ref.key) if asks_by_port else ()
+        for member in members:
+            ports = self._ports(member.node, member.nics)
+            passes = is_served or bool(ports and ports.issubset(startable))
+            for uid in self.held.intersection(member.pods):
+                self._verdicts[uid] = Ready("Isolated", "") if passes else verdict
+                self.work.add([uid])
+
+    def _ports(self, node: str, nics: list[str] | None = None) -> set[PortId]:
+        topology = self._planner.topology
+        return {
+            port
+            for port in topology.nodes.get(node, ())
+            if topology.switches[port.switch].spec.forwards
+            and (nics is None or topology.ports[port].peer.nic in nics)
+        }
+
+    def _verdict(self, pod: Pod) -> Verdict:
+        topology, inventory = self._planner.topology, self._inventory
+        leaves = {port.switch for port in topology.nodes.get(pod.node, ())}
+        is_listed = self._deriver.intent_of(pod) is not None
+        has_no_need = (
+            topology.is_open
+            or all(topology.mode_of(leaf) != "Enforce" for leaf in leaves)
+            or (not is_listed and self._deriver.is_stranger(pod))
+        )
+        # The webhook may have seen an edit that has yet to reach the Planner.
+        if has_no_need and self._store.is_at_rest and inventory is self._store.inventory:
+            return Ready("NotEnforcing", "")
+        if not is_listed and pod.namespace not in inventory.tenants:
+            return Waiting("UnknownTenant", f"no Tenant has namespace {pod.namespace}")
+        return self._verdicts.get(pod.uid, Waiting("Gathering", "its job's other pods are awaited"))
+
+    async def _reconcile(self, uid: str) -> None:
+        if uid not in self.held:
+            return
+        pod, waited = self._workloads.pods[uid], monotonic() - self._workloads.bound_since[uid]
+        verdict, patched = self._verdict(pod), self._patched.get(uid)
+        if isinstance(patched, Ready) or patched == verdict:
+            return
+        if isinstance(verdict, Ready):
+            patch = release_patch(uid, self._fabric)
+        elif waited < EXPLAIN_SECONDS:
+            self.work.add_later(uid, EXPLAIN_SECONDS - waited)
+            return
+        else:
+            why = f"{verdict.reason}: {verdict.message}"[:_LONGEST_MESSAGE]
+            annotations = {key_for(WAITING_PREFIX, self._fabric): why}
+            patch = {"metadata": {"uid": uid, "annotations": annotations}}
+        with suppress(NotFound):
+            await self._store.client.patch(POD, pod.name, patch, pod.namespace)
+            if isinstance(verdict, Ready):
+                self._metrics.gate_seconds.labels(self._fabric).observe(waited)
+        if uid in self.held:
+            self._patched[uid] = verdict

@@ -1,0 +1,112 @@
+"""What the webhook adds to a pod. Each edit can be made twice, since it may be called again."""
+
+from collections.abc import Collection, Mapping
+
+from railwright.kube import waiter
+from railwright.kube.client import Json
+from railwright.kube.pods import (
+    FABRICS_ANNOTATION,
+    GATED_LABEL,
+    POD_FINALIZER,
+    RELEASED_PREFIX,
+    WAITING_PREFIX,
+    key_for,
+)
+
+GATE = "railwright-gate"
+"""The init container, its volume and its command."""
+OWNER_LABEL = "railwright.dev/owner"
+NCCL_ANNOTATION = "railwright.dev/nccl.conf"
+_NCCL_FILE = "nccl.conf"
+_MOUNT = {"name": GATE, "mountPath": waiter.FOLDER, "readOnly": True}
+
+
+def add_gate(pod: Json, fabrics: list[str], image: str, timeout_seconds: int) -> None:
+    metadata, spec = pod["metadata"], pod["spec"]
+    metadata.setdefault("labels", {})[GATED_LABEL] = "true"
+    # A pod's manifest may be a copy of one that was released.
+    annotations = metadata.get("annotations", {}).items()
+    kept = {k: v for k, v in annotations if not k.startswith((RELEASED_PREFIX, WAITING_PREFIX))}
+    metadata["annotations"] = kept | {FABRICS_ANNOTATION: ",".join(fabrics)}
+    metadata["finalizers"] = [*dict.fromkeys([*metadata.get("finalizers", ()), POD_FINALIZER])]
+    container = _waiter(fabrics, image, timeout_seconds)
+    spec["initContainers"] = [container, *_without_ours(spec.get("initContainers", ()))]
+    spec["volumes"] = [*_without_ours(spec.get("volumes", ())), _volume(fabrics)]
+
+
+def add_nccl(pod: Json, settings: Mapping[str, str], resources: Collection[str]) -> None:
+    """A variable would override what `envFrom` brings, unseen. NCCL's file overrides nothing."""
+    for container in pod["spec"]["containers"] if settings else ():
+        asked = container.get("resources", {})
+        if not (asked.get("claims") or asked.get("requests", {}).keys() & resources):
+            continue
+        ours = settings
+        if container.get("envFrom"):
+            ours = {"NCCL_CONF_FILE": f"{waiter.FOLDER}/{_NCCL_FILE}"}
+            container["volumeMounts"] = [*_without_ours(container.get("volumeMounts", ())), _MOUNT]
+            lines = (f"{name}={value}\n" for name, value in settings.items())
+            pod["metadata"]["annotations"][NCCL_ANNOTATION] = "".join(lines)
+        env = container.setdefault("env", [])
+        theirs = {variable["name"] for variable in env}
+        env += [{"name": name, "value": v} for name, v in ours.items() if name not in theirs]
+
+
+def keep_apart(pod: Json, owner: str, *, takes_whole_node: bool) -> None:
+    """Anti-affinity works both ways, so a pod with its own NICs needs only the label."""
+    pod["metadata"]["labels"][OWNER_LABEL] = owner
+    if not takes_whole_node:
+        return
+    rules = pod["spec"].setdefault("affinity", {}).setdefault("podAntiAffinity", {})
+    terms = rules.setdefault("requiredDuringSchedulingIgnoredDuringExecution", [])
+    is_owned = {"key": OWNER_LABEL, "operator": "Exists"}
+    by_another = {"key": OWNER_LABEL, "operator": "NotIn", "values": [owner]}
+    terms[:] = [t for t in terms if is_owned not in _expressions(t)]
+    terms.append(
+        {
+            "labelSelector": {"matchExpressions": [is_owned, by_another]},
+            "namespaceSelector": {},
+            "topologyKey": "kubernetes.io/hostname",
+        }
+    )
+
+
+def _expressions(term: Json) -> list[Json]:
+    return [*term.get("labelSelector", {}).get("matchExpressions", ())]
+
+
+def _without_ours(items: Collection[Json]) -> list[Json]:
+    return [item for item in items if item.get("name") != GATE]
+
+
+def _waiter(fabrics: list[str], image: str, timeout_seconds: int) -> Json:
+    # Requests equal to limits keep a Guaranteed pod so, and with that its pinned CPUs.
+    size = {"cpu": "250m", "memory": "64Mi"}
+    return {
+        "name": GATE,
+        "image": image,
+        "imagePullPolicy": "IfNotPresent",
+        "command": [GATE, f"--timeout={timeout_seconds}", *fabrics],
+        "resources": {"requests": size, "limits": size},
+        "volumeMounts": [_MOUNT],
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+        "securityContext": {
+            "runAsNonRoot": True,
+            "runAsUser": 65532,
+            "allowPrivilegeEscalation": False,
+            "readOnlyRootFilesystem": True,
+            "capabilities": {"drop": ["ALL"]},
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+    }
+
+
+def _volume(fabrics: list[str]) -> Json:
+    """A volume, because variables from the downward API never change."""
+    keys = {_NCCL_FILE: NCCL_ANNOTATION}
+    for fabric in fabrics:
+        keys[f"{fabric}/{waiter.RELEASED}"] = key_for(RELEASED_PREFIX, fabric)
+        keys[f"{fabric}/{waiter.WAITING}"] = key_for(WAITING_PREFIX, fabric)
+    fields = {path: f"metadata.annotations['{key}']" for path, key in keys.items()}
+    fields[waiter.UID_FILE] = "metadata.uid"
+    items = [{"path": path, "fieldRef": {"fieldPath": field}} for path, field in fields.items()]
+    return {"name": GATE, "downwardAPI": {"items": items}}

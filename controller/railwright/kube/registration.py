@@ -1,0 +1,120 @@
+"""Tells the API server which pods to send to the webhook, so that an outage blocks no others."""
+
+import asyncio
+import base64
+import json
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from railwright.api.workloads import Workloads
+from railwright.kube.client import Json, Kind, KubeError
+from railwright.kube.store import Store
+
+log = logging.getLogger(__name__)
+
+WEBHOOKS = Kind(
+    "admissionregistration.k8s.io/v1",
+    "MutatingWebhookConfiguration",
+    "mutatingwebhookconfigurations",
+    namespaced=False,
+)
+CONFIGURATION = "railwright"
+"""The chart creates it empty, so that it goes when the chart does."""
+PATH = "/admit"
+RECHECK_SECONDS = 10.0
+
+
+@dataclass(frozen=True)
+class Webhook:
+    certificates: Path
+    """A folder with tls.crt, tls.key and ca.crt."""
+    image: str
+    """The waiter's."""
+    service: str = ""
+    url: str = ""
+    """Where the API server finds it, if not through a Service in the operator's namespace."""
+
+
+def entry_name(fabric: str) -> str:
+    return f"{fabric}.gate.railwright.dev"
+
+
+class Registration:
+    def __init__(self, store: Store, webhook: Webhook, namespace: str) -> None:
+        self._store = store
+        self._webhook = webhook
+        self._namespace = namespace
+        self._outdated = asyncio.Event()
+        store.listeners.append(lambda stored: None if stored else self._outdated.set())
+
+    async def run(self) -> NoReturn:
+        while True:
+            self._outdated.clear()
+            try:
+                await self.register()
+            except (KubeError, OSError) as error:
+                log.warning("Will retry registering the webhook: %s", error)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(RECHECK_SECONDS):
+                    await self._outdated.wait()
+
+    async def register(self) -> None:
+        found = await self._store.client.get(WEBHOOKS, CONFIGURATION)
+        wanted = self._entries()
+        # With an edit on its way, this would put back what `isolation open` just removed.
+        if found.get("webhooks", []) != wanted and self._store.is_at_rest:
+            metadata = {"resourceVersion": found["metadata"]["resourceVersion"]}
+            patch = {"metadata": metadata, "webhooks": wanted}
+            await self._store.client.patch(WEBHOOKS, CONFIGURATION, patch)
+
+    def _entries(self) -> list[Json]:
+        """One for each fabric, so that opening one leaves the others gated."""
+        inventory, entries = self._store.inventory, []
+        for name, topology in sorted(inventory.topologies.items()):
+            config = topology.fabric.spec.workloads
+            namespaces = inventory.tenants.keys() - {*config.system_namespaces, self._namespace}
+            if topology.enforces and namespaces:
+                entries.append(self._entry(name, sorted(namespaces), config))
+        return entries
+
+    def _entry(self, fabric: str, namespaces: list[str], config: Workloads) -> Json:
+        """Every default is spelled out, so that it compares equal to what the server keeps."""
+        webhook = self._webhook
+        authority = base64.b64encode((webhook.certificates / "ca.crt").read_bytes()).decode()
+        service = {"namespace": self._namespace, "name": webhook.service, "path": PATH, "port": 443}
+        place = {"url": webhook.url.rstrip("/") + PATH} if webhook.url else {"service": service}
+        among = {"key": "kubernetes.io/metadata.name", "operator": "In", "values": namespaces}
+        pods = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}
+        return {
+            "name": entry_name(fabric),
+            "clientConfig": {**place, "caBundle": authority},
+            "rules": [{**pods, "operations": ["CREATE"], "scope": "Namespaced"}],
+            "namespaceSelector": {"matchExpressions": [among]},
+            "objectSelector": {},
+            "matchConditions": [{"name": "uses-the-fabric", "expression": _uses(config)}],
+            "matchPolicy": "Equivalent",
+            "failurePolicy": "Fail",
+            "reinvocationPolicy": "IfNeeded",
+            "sideEffects": "None",
+            "timeoutSeconds": 10,
+            "admissionReviewVersions": ["v1"],
+        }
+
+
+def _uses(config: Workloads) -> str:
+    """In CEL. A DRA claim's class is in another object, so any claim matches."""
+    requests = "c.resources.requests"
+    asks = (
+        f"exists(c, has(c.resources) && has({requests}) && {requests}.exists(r, "
+        f"r in {json.dumps(sorted(config.all_resources))} && {requests}[r] != '0'))"
+    )
+    return " || ".join(
+        [
+            f"object.spec.containers.{asks}",
+            f"(has(object.spec.initContainers) && object.spec.initContainers.{asks})",
+            *(["has(object.spec.resourceClaims)"] if config.all_device_classes else ()),
+        ]
+    )

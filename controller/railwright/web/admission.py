@@ -1,0 +1,52 @@
+"""The admission webhook's one route."""
+
+import base64
+import json
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, HTTPException
+from pydantic import BaseModel
+
+from railwright.kube.admission import Admission
+from railwright.kube.client import Json, KubeError
+from railwright.kube.registration import PATH
+
+
+class _Request(BaseModel):
+    uid: str
+    namespace: str
+    object: dict[str, Any]
+
+
+class _Review(BaseModel):
+    request: _Request
+
+
+def admission_app(admission: Admission, is_ready: Callable[[], bool]) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+
+    @app.post(PATH, response_model=None)
+    async def admit(review: _Review) -> Json:
+        request = review.request
+        if not is_ready():  # It would take every pod for a stranger's, and let it through.
+            raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, "the cluster is not yet read")
+        try:
+            decision = await admission.review(request.namespace, request.object)
+        except KubeError as error:
+            raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, str(error)) from error
+        response = {"uid": request.uid, "allowed": True, "warnings": decision.warnings}
+        if decision.refusal:
+            status = {"code": HTTPStatus.FORBIDDEN, "message": decision.refusal}
+            response |= {"allowed": False, "status": status}
+        elif decision.patch:
+            patch = base64.b64encode(json.dumps(decision.patch).encode()).decode()
+            response |= {"patchType": "JSONPatch", "patch": patch}
+        return {
+            "apiVersion": "admission.k8s.io/v1",
+            "kind": "AdmissionReview",
+            "response": response,
+        }
+
+    return app
