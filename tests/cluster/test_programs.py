@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from railwright.lab.cluster import ClusterError, ensure_programs
-from railwright.lab.cluster.programs import PROGRAMS, programs_directory
+from railwright.lab.cluster.programs import HELM, PROGRAMS, programs_directory
 
 
 @pytest.fixture
@@ -45,6 +45,7 @@ def test_the_cache_follows_xdg(tmp_path, monkeypatch):
 def test_a_full_cache_needs_no_network(directory):
     fill(directory)
     assert ensure_offline().stdout == f"{directory}\n"
+    assert not programs_directory(HELM).parent.exists()
 
 
 def test_an_interrupted_fetch_is_redone_and_a_failed_one_explained(directory):

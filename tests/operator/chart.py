@@ -54,9 +54,10 @@ class Release:
 
 def install(control_plane, directory):
     release = Release(control_plane, directory)
-    release.certs.mkdir(parents=True)
+    release.certs.mkdir(parents=True, exist_ok=True)
     release.helm("install", "railwright", CHART, "--create-namespace")
     control_plane.kubectl("wait", "--for=condition=Established", "crd", "--all")
+    release.kubeconfig.unlink(missing_ok=True)
     control_plane.write_kubeconfig(release.kubeconfig, NAMESPACE, "railwright")
     for name, content in release.get("secret", "railwright-webhook")["data"].items():
         (release.certs / name).write_bytes(base64.b64decode(content))

@@ -57,10 +57,10 @@ spec:
       message: Changing the start gate's annotations {{ $needsRelease }}
       reason: Forbidden
     - expression: >-
-        object.metadata.?labels[?'railwright.dev/gated']
-        == oldObject.metadata.?labels[?'railwright.dev/gated']
+        ['railwright.dev/gated', 'railwright.dev/owner'].all(k,
+        object.metadata.?labels[?k] == oldObject.metadata.?labels[?k])
         || variables.mayRelease
-      message: Changing the label railwright.dev/gated {{ $needsRelease }}
+      message: Changing the start gate's labels {{ $needsRelease }}
       reason: Forbidden
     - expression: >-
         'railwright.dev/isolation' in object.metadata.?finalizers.orValue([])
