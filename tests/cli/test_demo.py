@@ -26,6 +26,11 @@ def test_the_demo_tells_its_story_and_with_keep_can_be_used_until_interrupted(cl
             assert story.rindex("- ACL_RULE|RW_ISOLATE|RW_vision") < story.rindex(
                 "+ ACL_RULE|RW_ISOLATE|RW_speech"
             )
+            assert "jobset.jobset.x-k8s.io/finetune created" in story
+            assert "NCCL_IB_TC=106" in story
+            assert story.index("Waiting for fabric training: Programming: rail-1") < story.index(
+                "Released after"
+            )
             assert " 0 port flaps." in story
 
             advice = [

@@ -16,7 +16,7 @@ from railwright.kube.pods import GATED_LABEL
 from railwright.kube.registration import CONFIGURATION, WEBHOOKS, Webhook
 from railwright.kube.store import API_KINDS, INTENT
 from railwright.lab.cluster import SimulatedNodes
-from railwright.lab.cluster.nodes import is_held
+from railwright.lab.cluster.waiters import is_held
 from railwright.rollout.events import Read
 from railwright.rollout.writer import Timing
 from tests.fabrics import clos, intent, load

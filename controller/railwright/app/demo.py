@@ -18,9 +18,11 @@ from railwright.fabric.platforms import INTENTS
 from railwright.kube.client import Json
 from railwright.kube.controller import Settings
 from railwright.lab.cluster import ensure_programs
+from railwright.lab.cluster.waiters import is_held, waiter_log
 from railwright.rollout.events import Event, Sent
 
 EXAMPLE = INTENTS / "example"
+_SLOW_LEAF = "rail-1"
 
 
 class Narrator(Protocol):
@@ -43,7 +45,8 @@ async def run_demo(narrator: Narrator, *, keep: bool, delays: bool) -> None:
     narrator.heading("Starting a Kubernetes control plane, twin switches and the operator")
     async with sandbox(inputs, Settings(on_event=on_event), delays=delays) as box:
         speed = "with the updater's delays modelled" if delays else "without SONiC's delays"
-        narrator.say(f"The twins stand in for SONiC, {speed}. The nodes are simulated.")
+        narrator.say(f"The twins stand in for SONiC, {speed}.")
+        narrator.say("The nodes and JobSet's controller are simulated.")
         await _Story(box, narrator, sent).tell()
         twins = box.twins.server.switches.values()
         flaps, moves = sum(len(t.flaps) for t in twins), sum(t.moves for t in twins)
@@ -69,11 +72,15 @@ class _Story:
         await self._show("get", "rwswitch")
         self._sent.clear()
 
-        for tenant, job in (("vision", "pretrain"), ("speech", "finetune")):
-            narrator.heading(f"Tenant {tenant} submits a Job")
-            began = monotonic()
-            await self._submit(job)
-            await self._served(job, began, "from kubectl")
+        narrator.heading("Tenant vision submits a Job")
+        began = monotonic()
+        await self._submit("pretrain")
+        await self._served("pretrain", began, "from kubectl")
+
+        narrator.heading(f"Tenant speech submits a JobSet, and {_SLOW_LEAF} is slow to answer")
+        began = monotonic()
+        await self._wait_at_the_gate("finetune", "speech")
+        await self._served("finetune", began, "from kubectl, that wait included")
         await self._prove()
 
         narrator.heading("Tenant speech queues another Job; vision's ends, and its nodes pass over")
@@ -87,6 +94,23 @@ class _Story:
         output = await self._box.kubectl("create", "-f", str(EXAMPLE / "jobs" / f"{job}.yaml"))
         self._narrator.command(f"kubectl create -f {job}.yaml", output)
 
+    async def _wait_at_the_gate(self, job: str, namespace: str) -> None:
+        def bound(pods: list[Json]) -> list[Json]:
+            ours = (pod for pod in pods if pod["metadata"]["namespace"] == namespace)
+            return [pod for pod in ours if "nodeName" in pod["spec"]]
+
+        box, narrator = self._box, self._narrator
+        slow_set = box.twins.server.faults[_SLOW_LEAF].hold_next()
+        await self._submit(job)
+        pod, *_ = bound(await box.until("Pod", lambda pods: bool(bound(pods)), "a pod is bound"))
+        settings = (f"{v['name']}={v['value']}" for v in pod["spec"]["containers"][0]["env"])
+        narrator.say(f"The webhook gave each pod {' '.join(settings)}, and a first init container.")
+        narrator.say(f"With no kubelet here, that of {pod['metadata']['name']} runs as a process:")
+        async for line in waiter_log(box.client, pod):
+            narrator.say(f"  {line}")
+            if _SLOW_LEAF in line:
+                slow_set.release()
+
     async def _show(self, *args: str) -> None:
         self._narrator.command(" ".join(["kubectl", *args]), await self._box.kubectl(*args))
 
@@ -99,13 +123,14 @@ class _Story:
 
         box = self._box
         await box.until("FabricIntent", lambda i: any(map(_is_ready, of_job(i))), f"{job} is Ready")
+        await box.until("Pod", lambda pods: not any(map(is_held, pods)), "its pods are released")
         seconds = monotonic() - began
         (intent,) = of_job(await box.until("FabricIntent", at_rest, "the fabric is tuned"))
         nodes = listed(member["node"] for member in intent["spec"]["members"])
         self._narrator.say(f"The scheduler placed it on {nodes}.")
         self._narrator.sets(self._sent)
         self._sent.clear()
-        self._narrator.say(f"Isolated and read back {seconds:.2f} s {since}.")
+        self._narrator.say(f"Isolated, read back and released {seconds:.2f} s {since}.")
 
     async def _prove(self) -> None:
         self._narrator.heading("Proving isolation from the configuration read back over gNMI")
@@ -140,6 +165,7 @@ def _explain_how_to_go_on(box: Sandbox, narrator: Narrator) -> None:
         f"export KUBECONFIG={shlex.quote(str(box.cluster.kubeconfig))}",
         f"export PATH={shlex.quote(programs)}:$PATH",
         "kubectl get railwright -A",
+        "railwright status",
         "railwright verify --from-cluster",
         "kubectl -n speech delete job distill",
         "kubectl get events -A --field-selector source=railwright",

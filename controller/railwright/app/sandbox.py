@@ -1,6 +1,7 @@
 """All of Railwright on one machine: a control plane, simulated nodes, twins and the operator."""
 
 import asyncio
+import socket
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -13,12 +14,16 @@ import yaml
 from railwright.api.crds import crds_yaml
 from railwright.api.faults import UserError
 from railwright.app.inputs import Inputs
-from railwright.app.operator import Operator
+from railwright.app.operator import Endpoints, Operator
 from railwright.app.twins import SECRET, Twins, running_twins
-from railwright.kube.client import Json, KubeClient
+from railwright.kube.client import POD, Json, KubeClient
 from railwright.kube.controller import Settings
+from railwright.kube.registration import CONFIGURATION, WEBHOOKS, Webhook
 from railwright.kube.store import API_KINDS
 from railwright.lab.cluster import ControlPlane, SimulatedNodes
+from railwright.lab.cluster.credentials import LOOPBACK
+from railwright.lab.cluster.jobsets import JOB_SET_CRD, run_job_sets
+from railwright.lab.twin.pki import Authority
 
 PATIENCE_SECONDS = 120
 
@@ -40,7 +45,7 @@ class Sandbox:
         """Waits for the objects of a kind to pass a test, and returns them."""
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
-                while not test(objects := await self.client.list(API_KINDS[kind])):
+                while not test(objects := await self.client.list(API_KINDS.get(kind, POD))):
                     self.cluster.check()
                     await asyncio.sleep(0.025)
         except TimeoutError:
@@ -62,11 +67,24 @@ async def sandbox(inputs: Inputs, settings: Settings, *, delays: bool) -> AsyncI
         twins = await stack.enter_async_context(running_twins(inputs, delays=delays))
         box = Sandbox(cluster, client, nodes, twins)
         await box.kubectl("apply", "--server-side", "-f", "-", input=crds_yaml())
+        await box.apply([JOB_SET_CRD, WEBHOOKS.typed({"metadata": {"name": CONFIGURATION}})])
         await box.kubectl("wait", "--for=condition=Established", "crd", "--all")
         await box.kubectl("create", "namespace", SECRET["namespace"])
         group = await stack.enter_async_context(asyncio.TaskGroup())
-        stack.callback(group.create_task(Operator(client, settings).run()).cancel)
+        operator = Operator(client, settings, Endpoints(admission=_webhook(directory)))
+        for work in (operator.run(), run_job_sets(client)):
+            stack.callback(group.create_task(work).cancel)
         yield box
+
+
+def _webhook(directory: Path) -> tuple[socket.socket, Webhook]:
+    authority, listener = Authority(), socket.create_server((LOOPBACK, 0))
+    identity = authority.issue("webhook")
+    (directory / "ca.crt").write_bytes(authority.certificate)
+    (directory / "tls.crt").write_bytes(identity.certificate)
+    (directory / "tls.key").write_bytes(identity.key)
+    url = f"https://{LOOPBACK}:{listener.getsockname()[1]}"
+    return listener, Webhook(directory, "railwright", url=url)
 
 
 async def _to_the_end(work: Awaitable[object]) -> None:

@@ -11,6 +11,7 @@ from railwright.api.tenant import Tenant
 from railwright.hosts.nccl import nccl_settings
 from railwright.kube import injection
 from railwright.kube.client import Json
+from railwright.kube.devices import Devices
 from railwright.kube.owners import Workload
 from railwright.kube.pods import PROFILE_ANNOTATION, as_name, reduce_pod
 from railwright.kube.store import Store
@@ -42,7 +43,7 @@ class Admission:
             for name, topology in sorted(inventory.topologies.items())
             if topology.enforces
             and namespace not in topology.fabric.spec.workloads.system_namespaces
-            and topology.fabric.spec.workloads.are_used_by(pod.resources, devices.classes)
+            and _may_use(topology.fabric.spec, devices)
         }
         if not fabrics:
             return Decision()
@@ -69,6 +70,12 @@ class Admission:
             injection.keep_apart(body, _owner(tenant, job), takes_whole_node=takes_whole_node)
         patch = [{"op": "add", "path": f"/{p}", "value": body[p]} for p in ("metadata", "spec")]
         return Decision(patch, warnings)
+
+
+def _may_use(fabric: FabricSpec, devices: Devices) -> bool:
+    """A claim yet to be made may ask for anything. If it asks for no GPU, the gate opens."""
+    classes = devices.classes if devices.is_complete else fabric.workloads.all_device_classes
+    return fabric.workloads.are_used_by(devices.resources, classes)
 
 
 def _carrier(fabrics: list[FabricSpec], profile: TrafficProfile | None) -> FabricSpec:

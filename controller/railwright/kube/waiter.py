@@ -54,3 +54,7 @@ def _obstacles(folder: Path, fabrics: list[str]) -> list[str]:
         for fabric in fabrics
         if not uid or read(fabric, RELEASED) != uid
     ]
+
+
+if __name__ == "__main__":
+    main()

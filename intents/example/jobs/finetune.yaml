@@ -1,16 +1,21 @@
-apiVersion: batch/v1
-kind: Job
+apiVersion: jobset.x-k8s.io/v1alpha2
+kind: JobSet
 metadata:
   name: finetune
   namespace: speech
 spec:
-  parallelism: 3
-  completions: 3
-  template:
-    spec:
-      restartPolicy: Never
-      containers:
-        - name: trainer
-          image: example.com/trainer
-          resources:
-            limits: {nvidia.com/gpu: 8}
+  replicatedJobs:
+    - name: workers
+      replicas: 1
+      template:
+        spec:
+          parallelism: 3
+          completions: 3
+          template:
+            spec:
+              restartPolicy: Never
+              containers:
+                - name: trainer
+                  image: example.com/trainer
+                  resources:
+                    limits: {nvidia.com/gpu: 8}

@@ -9,9 +9,8 @@ from typing import Self, TypeVar
 from uuid import uuid4
 
 from railwright.kube.client import NODE, POD, Conflict, Json, KubeClient, KubeError, NotFound
-from railwright.kube.injection import GATE
-from railwright.kube.waiter import RELEASED, UID_FILE
 from railwright.kube.watch import Watch
+from railwright.lab.cluster.waiters import is_held
 
 log = logging.getLogger(__name__)
 
@@ -148,25 +147,6 @@ class SimulatedNodes:
                 "status": _pod_status(chore.phase),
             }
             await self._client.patch(POD, chore.name, patch, chore.namespace, subresource="status")
-
-
-def gate_files(pod: Json) -> dict[str, str]:
-    """What a kubelet would put in the waiter's volume, by path."""
-    metadata = pod["metadata"]
-    annotations = metadata.get("annotations", {}).items()
-    fields = {f"metadata.annotations['{key}']": value for key, value in annotations}
-    fields["metadata.uid"] = metadata["uid"]
-    return {
-        item["path"]: fields.get(item["fieldRef"]["fieldPath"], "")
-        for volume in pod["spec"].get("volumes", ())
-        if volume["name"] == GATE
-        for item in volume["downwardAPI"]["items"]
-    }
-
-
-def is_held(pod: Json) -> bool:
-    files = gate_files(pod)
-    return any(text != files[UID_FILE] for path, text in files.items() if path.endswith(RELEASED))
 
 
 def _pod_status(phase: str) -> Json:

@@ -1,0 +1,57 @@
+"""A stand-in for JobSet's controller: it makes each replicated Job once, and no more."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NoReturn
+
+from railwright.kube.client import JOB, Conflict, Json, Kind, KubeClient
+from railwright.kube.watch import Watch
+
+JOB_SET = Kind("jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets", namespaced=True)
+_ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+JOB_SET_CRD = {
+    "apiVersion": "apiextensions.k8s.io/v1",
+    "kind": "CustomResourceDefinition",
+    "metadata": {"name": "jobsets.jobset.x-k8s.io"},
+    "spec": {
+        "group": "jobset.x-k8s.io",
+        "scope": "Namespaced",
+        "names": {"kind": JOB_SET.kind, "plural": JOB_SET.plural},
+        "versions": [
+            {
+                "name": "v1alpha2",
+                "served": True,
+                "storage": True,
+                "schema": {"openAPIV3Schema": _ANYTHING},
+            }
+        ],
+    },
+}
+
+
+async def run_job_sets(client: KubeClient) -> NoReturn:
+    created: asyncio.Queue[Json] = asyncio.Queue()
+
+    def on_change(old: Json | None, new: Json | None) -> None:
+        if new and not old:
+            created.put_nowait(new)
+
+    async with asyncio.TaskGroup() as group:
+        group.create_task(Watch(client, JOB_SET, lambda found: found, on_change).run())
+        while True:
+            for job in _jobs(await created.get()):
+                with suppress(Conflict):
+                    await client.create(JOB, job)
+
+
+def _jobs(job_set: Json) -> Iterator[Json]:
+    name, namespace, uid = (job_set["metadata"][key] for key in ("name", "namespace", "uid"))
+    owner = JOB_SET.typed({"name": name, "uid": uid, "controller": True})
+    for replicated in job_set["spec"]["replicatedJobs"]:
+        for index in range(replicated.get("replicas", 1)):
+            metadata = {"name": f"{name}-{replicated['name']}-{index}", "namespace": namespace}
+            yield {
+                "metadata": metadata | {"ownerReferences": [owner]},
+                "spec": replicated["template"]["spec"],
+            }
