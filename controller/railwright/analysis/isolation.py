@@ -9,30 +9,45 @@ from functools import reduce
 from operator import and_
 
 from railwright.analysis.acl import AclTable, Passage, acl_tables, may_pass, redirects, roce_drops
+from railwright.analysis.allowed import stops, without_allowed
 from railwright.analysis.findings import Finding
+from railwright.analysis.placement import Placement
+from railwright.api.faults import listed
 from railwright.configdb.config import Config
 from railwright.configdb.limits import is_up
-from railwright.fabric.addresses import AddressSet
+from railwright.fabric.addresses import AddressSet, Span
 from railwright.fabric.identity import routed_subnets
 from railwright.fabric.topology import PortId, Topology
 
 
 class IsolationProof:
-    def __init__(self, topology: Topology, owners: Mapping[PortId, str]) -> None:
+    def __init__(
+        self, topology: Topology, owners: Mapping[PortId, str], placement: Placement
+    ) -> None:
         self._topology = topology
         self._owners = {port: owner for port, owner in owners.items() if port in topology.hosts}
         ports = defaultdict(list)
         for port, owner in self._owners.items():
             ports[owner].append(port)
-        self._peers = {owner: topology.addresses_of(owned) for owner, owned in ports.items()}
-        self._owned = AddressSet.of(
-            s for port in self._owners for s in topology.hosts[port].subnets
-        )
+        self._placement = placement
+        self._allowed = topology.fabric.spec.isolation.allow or ()
+        self._forbidden: dict[tuple[str, int], AddressSet] = {}
+        for owner, owned in ports.items():
+            closed = topology.protected - placement.open_to(owner)
+            for group, subnets in topology.addresses_of(owned).items():
+                self._forbidden[owner, group] = closed - subnets
+        peers: dict[tuple[str, int], list[Span]] = defaultdict(list)
+        for port, owner in self._owners.items():
+            peers[owner, topology.hosts[port].group] += placement.reached_at(port)
+        self._peers = {circle: AddressSet.of(spans) for circle, spans in peers.items()}
+        self._owned = AddressSet.of(span for spans in peers.values() for span in spans)
 
     def check(
         self, switch: str, config: Config, status: Mapping[str, str] | None = None
     ) -> Iterator[Finding]:
         tables = acl_tables(config, status)
+        yield from self._allowed_but_dropped(switch, tables)
+        tables = [without_allowed(table, self._allowed) for table in tables]
         ingress = [table for table in tables if table.is_ingress]
         for spec in self._topology.switches[switch].spec.ports:
             port = PortId(switch, spec.name)
@@ -41,14 +56,24 @@ class IsolationProof:
                 yield from self._cuts_in_transit(port, bound)
             elif host := self._topology.hosts.get(port):
                 owner = self._owners.get(port)
-                peers = self._peers[owner][host.group] if owner else AddressSet()
+                circle = owner or "", host.group
+                peers = self._peers.get(circle, AddressSet())
+                forbidden = self._forbidden.get(circle, self._topology.protected)
                 inward = [table for table in bound if table.is_ingress]
-                yield from self._leaks(port, inward, ingress, self._topology.protected - peers)
+                yield from self._leaks(port, inward, ingress, forbidden)
                 yield from self._cuts(port, bound, peers)
                 if owner and not is_up(config, port.name):
                     yield Finding("MembersCut", switch, (port.name,), "the port is not up", "PORT")
         yield from self._misplaced_addresses(switch, config)
+        yield from self._placement.check(switch)
         yield from self._undeclared_hosts(switch, config, ingress)
+
+    def _allowed_but_dropped(self, switch: str, tables: list[AclTable]) -> Iterator[Finding]:
+        hosts = {port.name for port in self._topology.host_ports(switch)}
+        for table in (table for table in tables if table.is_ingress and table.ports & hosts):
+            if cut := [t for t in self._allowed if stops(table, t, self._topology.protected)]:
+                message = f"{table.name} drops {listed(cut)}, which isolation.allow lists"
+                yield Finding("AllowedDropped", switch, tuple(table.ports & hosts), message)
 
     def _leaks(
         self, port: PortId, bound: list[AclTable], tables: list[AclTable], forbidden: AddressSet
@@ -84,7 +109,7 @@ class IsolationProof:
             yield Finding("UnboundPort", port.switch, (port.name,), message, "ACL_TABLE")
 
     def _cuts(self, port: PortId, bound: list[AclTable], peers: AddressSet) -> Iterator[Finding]:
-        own = AddressSet.of(self._topology.hosts[port].subnets) & peers
+        own = AddressSet.of(self._placement.reached_at(port) if peers else ())
         for table in bound:
             ends = (own, peers) if table.is_ingress else (peers, own)
             for rule, cut in roce_drops(table, port.name, *ends):
@@ -138,6 +163,9 @@ class IsolationProof:
                 iter((addresses & AddressSet.of(self._topology.hosts[victim].subnets)).spans)
             )
             return f"{self._who(port)} {verb} {self._who(victim)} at {place}"
+        for victim, place in self._placement.host_at(addresses):
+            if victim != port:
+                return f"{self._who(port)} {verb} {self._who(victim)} at {place}"
         return f"{self._who(port)} {verb} {addresses.prefixes()[0]}"
 
     def _who(self, port: PortId) -> str:

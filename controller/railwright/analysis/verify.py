@@ -1,12 +1,14 @@
 """Both proofs, over one fabric's configurations."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from railwright.analysis.findings import Finding, grouped
 from railwright.analysis.isolation import IsolationProof
 from railwright.analysis.lossless import check_lossless
+from railwright.analysis.placement import Neighbours, Placement
+from railwright.api.faults import listed
 from railwright.configdb.config import Config
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import Topology
@@ -24,6 +26,8 @@ class Proof:
     """The classes that were checked."""
     left_out: list[str]
     """Switches that are Planned or Fenced."""
+    exceptions: list[str]
+    """What passes beyond each owner's own ports and addresses, or is taken on trust."""
 
 
 def verify(
@@ -31,10 +35,12 @@ def verify(
     claims: Mapping[str, Claim],
     configs: Mapping[str, Config],
     acl_status: Mapping[str, Mapping[str, str]] | None = None,
+    neighbours: Neighbours | None = None,
 ) -> Proof:
     """With `acl_status`, what STATE_DB reports on each switch, a failed drop counts as absent."""
     owners = {p: c.owner for c in claims.values() for p in c.ports if p in topology.hosts}
-    isolation = IsolationProof(topology, owners)
+    placement = Placement(topology, owners, configs, neighbours or {})
+    isolation = IsolationProof(topology, owners, placement)
     findings = [
         finding
         for switch, config in configs.items()
@@ -45,6 +51,26 @@ def verify(
     idle = len(topology.hosts) - len(owners)
     classes = [c.name for c in topology.fabric.spec.lossless_classes]
     left_out = [name for name in topology.switches if name not in configs]
-    return Proof(
-        topology.fabric.name, grouped(findings), sizes, idle, len(configs), classes, left_out
-    )
+    exceptions = [*_exceptions(topology, placement)]
+    name = topology.fabric.name
+    return Proof(name, grouped(findings), sizes, idle, len(configs), classes, left_out, exceptions)
+
+
+def _exceptions(topology: Topology, placement: Placement) -> Iterator[str]:
+    isolation = topology.fabric.spec.isolation
+    if isolation.allow:
+        yield f"isolation.allow lets any host send to any other: {listed(isolation.allow, 16)}"
+    for owner, prefixes in sorted(placement.former.items()):
+        yield f"ports of {owner} keep addresses in {listed(sorted(prefixes))} until they leave it"
+    if topology.prefixes and isolation.rails == "Same":
+        yield f"a tenant's prefix joins all its rails: {listed(sorted(topology.prefixes))}"
+    yield from unchecked_routing(topology)
+
+
+def unchecked_routing(topology: Topology) -> Iterator[str]:
+    if topology.prefixes and topology.fabric.spec.underlay == "External":
+        yield (
+            f"the prefixes of {listed(sorted(topology.prefixes))} need the leaves to advertise "
+            f"connected routes, which is yours to ensure: the underlay of {topology.fabric.name} "
+            "is External"
+        )

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from railwright.api.faults import listed
 from railwright.cli.output import text
+from railwright.compiler.allowed import ALLOW_MATCHES, ALLOW_PRIORITY
 from railwright.compiler.isolation import AUDIT_PRIORITY
 from railwright.configdb.config import Entry, Key, items_of, natural
 from railwright.plan.model import Change, Step
@@ -66,6 +67,10 @@ def _summary(entry: Entry) -> str:
     if action and destination and len(entry) == 3 + ("IN_PORTS" in entry):
         action = "count" if entry.get("PRIORITY") == AUDIT_PRIORITY else action
         return f"  {action} {entry.get('IN_PORTS', 'any')} -> {destination}"
+    if action == "permit" and entry.get("PRIORITY") == ALLOW_PRIORITY:
+        matches = (f"{field}={entry[field]}" for field in ALLOW_MATCHES if field in entry)
+        if entry.keys() <= {"PRIORITY", "PACKET_ACTION", *ALLOW_MATCHES}:
+            return f"  allow any -> any  {'  '.join(matches)}"
     return "".join(f"  {field}={_shown(field, entry)}" for field in entry)
 
 

@@ -2,24 +2,27 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import count, islice
 from typing import NamedTuple
 
+from railwright.compiler.addressing import Addressing
+from railwright.compiler.allowed import ALLOW_MATCHES, ALLOW_OWNER, Allow
 from railwright.configdb.config import Config, Edits, Entry, Key, items_of, lookup, natural
-from railwright.fabric.addresses import Span
+from railwright.fabric.addresses import AddressSet, Span
 from railwright.fabric.identity import memberships
 from railwright.fabric.topology import PortId, Topology
 
 PERMIT_PRIORITY = "1000"
+TENANT_PRIORITY = "900"
 DROP_PRIORITY = "100"
 AUDIT_PRIORITY = "50"
 DROP_OWNER, AUDIT_OWNER = "DROP", "AUDIT"  # No tenant's name has capitals.
-NO_TENANT = (DROP_OWNER, AUDIT_OWNER)
+NO_TENANT = (DROP_OWNER, AUDIT_OWNER, ALLOW_OWNER)
 FEWER_RULES = (
     "place jobs on nodes with adjacent addresses, set isolation.rails to Same, "
-    "or raise isolation.ruleBudget if the ASIC has room"
+    "give the Tenant a prefix, or raise isolation.ruleBudget if the ASIC has room"
 )
 
 
@@ -30,23 +33,32 @@ class Family(NamedTuple):
     type: str
     """Versioned, because SONiC ignores a redefinition."""
     match: str
+    wide_type: str
+    """The type that also has the matches for `isolation.allow`."""
 
 
 FAMILIES = {
-    4: Family("RW_ISOLATE", "RW_V4_1", "DST_IP"),
-    6: Family("RW_ISOLATE6", "RW_V6_1", "DST_IPV6"),
+    4: Family("RW_ISOLATE", "RW_V4_1", "DST_IP", "RW_V4_2"),
+    6: Family("RW_ISOLATE6", "RW_V6_1", "DST_IPV6", "RW_V6_2"),
 }
 TABLES = tuple(family.table for family in FAMILIES.values())
+_WIDE = "w"
 
 
 class Permit(NamedTuple):
     owner: str
     ports: frozenset[str]
     prefix: Span
+    is_tenants: bool = False
+    """Whether the prefix is a tenant's. Its priority says so to whoever reads the switch later."""
+
+    @property
+    def version(self) -> int:
+        return self.prefix.version
 
     def entry(self) -> Entry:
         return {
-            "PRIORITY": PERMIT_PRIORITY,
+            "PRIORITY": TENANT_PRIORITY if self.is_tenants else PERMIT_PRIORITY,
             "PACKET_ACTION": "FORWARD",
             "IN_PORTS": ",".join(sorted(self.ports, key=natural)),
             FAMILIES[self.prefix.version].match: str(self.prefix),
@@ -62,13 +74,20 @@ class Drop(NamedTuple):
     def owner(self) -> str:
         return AUDIT_OWNER if self.audit else DROP_OWNER
 
+    @property
+    def version(self) -> int:
+        return self.prefix.version
+
     def entry(self) -> Entry:
         priority, action = (AUDIT_PRIORITY, "FORWARD") if self.audit else (DROP_PRIORITY, "DROP")
         match = FAMILIES[self.prefix.version].match
         return {"PRIORITY": priority, "PACKET_ACTION": action, match: str(self.prefix)}
 
 
-def as_edits(rules: Iterable[Permit | Drop], taken: Container[str] = ()) -> Edits:
+Exact = Permit | Drop | Allow
+
+
+def as_edits(rules: Iterable[Exact], config: Config, taken: Container[str] = ()) -> Edits:
     """Names each rule after its owner and content.
 
     SONiC edits a rule by deleting it first, so a name is never used again while the switch
@@ -77,19 +96,24 @@ def as_edits(rules: Iterable[Permit | Drop], taken: Container[str] = ()) -> Edit
     edits: Edits = {}
     for rule in rules:
         entry = rule.entry()
-        edits[Key("ACL_RULE", next(n for n in _names(rule, entry) if n not in taken))] = entry
+        names = _names(rule, entry, wide=is_wide(config, rule.version))
+        edits[Key("ACL_RULE", next(name for name in names if name not in taken))] = entry
     return edits
 
 
-def _names(rule: Permit | Drop, entry: Entry) -> Iterator[str]:
-    table, content = FAMILIES[rule.prefix.version].table, " ".join(map(str, entry.values()))
+def _names(rule: Exact, entry: Entry, *, wide: bool) -> Iterator[str]:
+    table, content = FAMILIES[rule.version].table, " ".join(map(str, entry.values()))
     digests = (hashlib.sha256(f"{n} {content}".encode()).hexdigest()[:12] for n in count())
-    return (f"{table}|RW_{rule.owner}_{digest}" for digest in digests)
+    return (f"{table}|RW_{rule.owner}_{_WIDE * wide}{digest}" for digest in digests)
 
 
-def is_named_for(name: str, rule: Permit | Drop) -> bool:
+def is_named_for(name: str, rule: Exact) -> bool:
     """Whether it still has the content that it was named after."""
-    return name in islice(_names(rule, rule.entry()), 16)
+    return name in islice(_names(rule, rule.entry(), wide=_is_named_wide(name)), 16)
+
+
+def _is_named_wide(name: str) -> bool:
+    return name.rpartition("_")[2].startswith(_WIDE)
 
 
 def owner_in(rule_key: str) -> str:
@@ -104,18 +128,37 @@ def drops(topology: Topology, switch: str) -> set[Drop]:
     return {Drop(prefix, audit) for prefix in topology.protected.prefixes()}
 
 
-def intact_tables(config: Config) -> set[str]:
+def _table(config: Config, family: Family) -> Entry:
+    return config.get("ACL_TABLE", {}).get(family.table, {})
+
+
+def is_wide(config: Config, version: int) -> bool:
+    return _table(config, FAMILIES[version]).get("type") == FAMILIES[version].wide_type
+
+
+def intact_versions(config: Config) -> set[int]:
     """A table that is removed, or given another type or stage, loses its rules in the ASIC."""
-    tables = config.get("ACL_TABLE", {})
     return {
-        family.table
-        for family in FAMILIES.values()
-        if {"type": family.type, "stage": "ingress"}.items() <= tables.get(family.table, {}).items()
+        version
+        for version, family in FAMILIES.items()
+        if _table(config, family).get("type") in (family.type, family.wide_type)
+        and _table(config, family).get("stage") == "ingress"
     }
 
 
-def compile_tables(topology: Topology, switch: str, found: Config) -> Edits:
-    """Binds the tables to every host port, owned or not, so that no job ever edits them."""
+def orphaned(config: Config, names: Iterable[str]) -> set[str]:
+    """The rules whose table is not the one that they were written to. A name tells its type."""
+    wide = {FAMILIES[v].table: is_wide(config, v) for v in intact_versions(config)}
+    return {name for name in names if wide.get(name.partition("|")[0]) != _is_named_wide(name)}
+
+
+def compile_tables(
+    topology: Topology, switch: str, found: Config, *, for_reload: bool = False
+) -> Edits:
+    """Binds the tables to every host port, owned or not, so that no job ever edits them.
+
+    A table keeps its type but for a reload, since a new one would leave its ports open.
+    """
     declared = topology.switches[switch].spec.ports
     in_doubt = (topology.unsound, topology.link_ends)  # Binding an uplink would drop all hosts.
     hosts = {
@@ -132,15 +175,22 @@ def compile_tables(topology: Topology, switch: str, found: Config) -> Edits:
         bound = items_of((lookup(found, key) or {}).get("ports"))
         # A port dropped from the Switch may still have its host, so it stays bound.
         ports = (hosts & found.get("PORT", {}).keys()) | (set(bound) - others)
+        may_widen = for_reload or version not in intact_versions(found)
+        wide = is_wide(found, version) or (
+            may_widen and topology.fabric.spec.isolation.allow is not None
+        )
+        kind = family.wide_type if wide else family.type
         if ports:
-            edits[Key("ACL_TABLE_TYPE", family.type)] = {
-                "MATCHES": ["IN_PORTS", family.match],
+            if wide and for_reload:
+                edits[Key("ACL_TABLE_TYPE", family.type)] = None
+            edits[Key("ACL_TABLE_TYPE", kind)] = {
+                "MATCHES": ["IN_PORTS", family.match, *(ALLOW_MATCHES if wide else ())],
                 "ACTIONS": ["PACKET_ACTION", "COUNTER"],
                 "BIND_POINTS": ["PORT"],
             }
             edits[key] = {
                 "policy_desc": "Railwright tenant isolation",
-                "type": family.type,
+                "type": kind,
                 "stage": "ingress",
                 "ports": bound if set(bound) == ports else sorted(ports, key=natural),
             }
@@ -150,11 +200,31 @@ def compile_tables(topology: Topology, switch: str, found: Config) -> Edits:
 class Reach:
     """The permits that let a set of one owner's ports reach each other and nothing else."""
 
-    def __init__(self, topology: Topology, owner: str, ports: Iterable[PortId]) -> None:
+    def __init__(
+        self,
+        topology: Topology,
+        owner: str,
+        ports: Iterable[PortId],
+        addressing: Mapping[PortId, Addressing],
+    ) -> None:
+        """A port that `addressing` lacks is reached at its own subnets."""
         self._topology = topology
         self._owner = owner
         self.ports = frozenset(ports)
-        self.addresses = topology.addresses_of(self.ports)
+        subnets: dict[int, list[Span]] = defaultdict(list)
+        prefixes: dict[int, set[Span]] = defaultdict(set)
+        for port in self.ports:
+            host, numbered = topology.hosts[port], addressing.get(port)
+            subnets[host.group] += (numbered or host).subnets
+            if numbered:
+                prefixes[host.group].update(numbered.prefixes)
+        self._subnets = {group: AddressSet.of(spans) for group, spans in subnets.items()}
+        self._tenant_prefixes = prefixes
+        self._permits: dict[str, frozenset[Permit]] = {}
+        self.addresses = self._subnets | {
+            group: AddressSet.of([*self._subnets[group].spans, *spans])
+            for group, spans in prefixes.items()
+        }
 
     @cached_property
     def sources(self) -> dict[str, dict[int, frozenset[str]]]:
@@ -169,11 +239,19 @@ class Reach:
 
     @cached_property
     def _prefixes(self) -> dict[int, list[Span]]:
-        return {group: addresses.prefixes() for group, addresses in self.addresses.items()}
+        return {group: addresses.prefixes() for group, addresses in self._subnets.items()}
 
-    def permits(self, leaf: str) -> set[Permit]:
-        return {
-            Permit(self._owner, names, prefix)
-            for group, names in self.sources.get(leaf, {}).items()
-            for prefix in self._prefixes[group]
-        }
+    def permits(self, leaf: str) -> frozenset[Permit]:
+        if leaf not in self._permits:
+            self._permits[leaf] = frozenset(self._permits_on(leaf))
+        return self._permits[leaf]
+
+    def _permits_on(self, leaf: str) -> Iterator[Permit]:
+        # A tenant's prefix holds all its rails, so one rule serves them all.
+        senders: dict[Span, frozenset[str]] = defaultdict(frozenset)
+        for group, names in self.sources.get(leaf, {}).items():
+            yield from (Permit(self._owner, names, prefix) for prefix in self._prefixes[group])
+            for prefix in self._tenant_prefixes.get(group, ()):
+                senders[prefix] |= names
+        for prefix, names in senders.items():
+            yield Permit(self._owner, names, prefix, is_tenants=True)

@@ -2,13 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from railwright.api.faults import UserError
 from railwright.compiler import isolation, live, markers
+from railwright.compiler.addressing import (
+    INTERFACE,
+    address_names,
+    declared_addressing,
+    declared_prefixes,
+    without_tenant_addresses,
+)
+from railwright.compiler.allowed import allows
 from railwright.compiler.base import compile_base
 from railwright.compiler.device import METADATA, Device
 from railwright.compiler.underlay import factory_ports
-from railwright.configdb.config import Config, Edits, Entry, edited, entries, merged
+from railwright.configdb.config import Config, Edits, Entry, Key, edited, entries, merged
+from railwright.fabric.addresses import Span, subnet
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import PortId, Target, Topology
 
@@ -31,7 +41,9 @@ def render(
             jobs[port.switch][key] = claim
     permits: dict[str, set[isolation.Permit]] = defaultdict(set)
     for owner, owned in ports.items():
-        reach = isolation.Reach(topology, owner, owned & topology.hosts.keys())
+        hosts = (port for port in owned if port in topology.hosts)
+        addressing = {port: declared_addressing(topology, owner, port) for port in hosts}
+        reach = isolation.Reach(topology, owner, addressing, addressing)
         for leaf in reach.sources:
             permits[leaf] |= reach.permits(leaf)
     for name in topology.switches:
@@ -60,25 +72,45 @@ def _whole(
     permits: set[isolation.Permit],
     jobs: Mapping[str, Claim],
 ) -> Config:
+    found = edited(found, without_tenant_addresses(topology, switch, found, _lent(topology, found)))
     base = compile_base(topology, Target(switch), found)
     if problem := base.problem or "; ".join(base.unsupported):
         raise UserError(f"{switch}: {problem}")
-    config = edited(found, base.isolation)
+    config = edited(found, isolation.compile_tables(topology, switch, found, for_reload=True))
     for edits in base.sections.values():
         config = edited(config, edits)
     modes = {field: value for needs in base.modes.values() for field, value in needs.items()}
     config = edited(config, merged(config, METADATA, modes) if modes else {})
     rules: Edits = {k: None for k, _ in entries(config, "ACL_RULE") if k.head in isolation.TABLES}
     if base.isolation:
-        wanted = permits | isolation.drops(topology, switch)
+        wanted = permits | isolation.drops(topology, switch) | allows(topology)
         if len(wanted) > topology.rule_budget(switch):
             raise UserError(
                 f"{switch} needs {len(wanted)} isolation rules, and its budget is "
                 f"{topology.rule_budget(switch)}; {isolation.FEWER_RULES}"
             )
-        rules |= isolation.as_edits(wanted)
+        rules |= isolation.as_edits(wanted, config) | _tenant_addresses(topology, switch, permits)
     # A file has no ledger, so a switch's own thresholds would be lost under a job's.
     is_ours = topology.fabric.spec.qos == "Managed"
     profiles = live.winning_profiles(topology.fabric.spec, base, jobs if is_ours else {})
     token: Edits = {} if markers.tokens(config) else {markers.token_key(1): markers.INERT}
     return edited(config, rules | live.compile_tuning(base, config, profiles) | token)
+
+
+def _lent(topology: Topology, found: Config) -> set[Span]:
+    """The prefixes in which a switch may have tenants' addresses: today's, and its rules'."""
+    prefixes = {prefix.span for prefix in declared_prefixes(topology)}
+    for key, rule in entries(found, "ACL_RULE"):
+        if key.head in isolation.TABLES and rule.get("PRIORITY") == isolation.TENANT_PRIORITY:
+            with suppress(ValueError):
+                prefixes.add(subnet(str(rule.get("DST_IP") or rule.get("DST_IPV6"))))
+    return prefixes
+
+
+def _tenant_addresses(topology: Topology, switch: str, permits: set[isolation.Permit]) -> Edits:
+    return {
+        Key(INTERFACE, name): {}
+        for permit in permits
+        for port in (permit.ports if permit.is_tenants else ())
+        for name in address_names(topology, PortId(switch, port), permit.prefix)
+    }

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from railwright.api.scalars import RELEASES
+from railwright.configdb.config import Config
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,20 @@ class Facts:
     def release(self, declared: str) -> str:
         """The known release whose limits apply: the last that is no newer than the switch."""
         return max((name for name in RELEASES if name <= self.branch), default=declared)
+
+
+@dataclass(frozen=True)
+class Interfaces:
+    """What the routed ports really have."""
+
+    addresses: frozenset[str] = frozenset()
+    """`port|address`, as STATE_DB lists them."""
+    neighbours: frozenset[tuple[str, str]] = frozenset()
+    """The port and IP address of each entry in APPL_DB. Each is a host route in the ASIC."""
+
+    @classmethod
+    def at_rest(cls, config: Config) -> "Interfaces":
+        return cls(frozenset(key for key in config.get("INTERFACE", ()) if "|" in key))
 
 
 @dataclass(frozen=True)

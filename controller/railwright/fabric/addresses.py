@@ -21,6 +21,25 @@ class Span(NamedTuple):
     def version(self) -> int:
         return 6 if self.first >= _IPV6 else 4
 
+    @property
+    def size(self) -> int:
+        return self.last - self.first + 1
+
+    def holds(self, other: "Span") -> bool:
+        return self.first <= other.first and other.last <= self.last
+
+    def moved_into(self, prefix: "Span") -> "Span":
+        """Where `in_prefix` puts this subnet."""
+        first = prefix.first + self.first % prefix.size
+        return Span(first, first + self.size - 1)
+
+    def supernets(self) -> Iterator["Span"]:
+        """This prefix, and each that holds it."""
+        size, space = self.size, IPV6_SPACE if self.version == 6 else IPV4_SPACE
+        while size <= space.size:
+            yield Span(self.first & -size, self.first | size - 1)
+            size *= 2
+
     def overlaps(self, other: "Span") -> bool:
         return self.first <= other.last and other.first <= self.last
 
@@ -48,6 +67,7 @@ def subnet(text: str) -> Span:
     return Span(first, first + network.num_addresses - 1)
 
 
+@lru_cache(maxsize=1 << 16)
 def in_prefix(address: str, prefix: str) -> str:
     """An interface address at the same offset inside a tenant's prefix: it keeps its low bits."""
     interface, network = ipaddress.ip_interface(address), ipaddress.ip_network(prefix)

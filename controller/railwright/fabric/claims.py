@@ -19,6 +19,8 @@ class Claim:
     """When it was made, in any form that sorts."""
     standing: Standing | None = None
     """Set where it is no job's. An `Idle` one yields each port to any other claim."""
+    keeps_addresses: bool = False
+    """Set where its Tenant is missing or has a faulty prefix, which must renumber no port."""
 
 
 @dataclass
@@ -33,9 +35,13 @@ class Resolution:
     """Its ports on switches that are Planned or Fenced."""
 
 
+def tenant_owner(tenant: Tenant) -> str:
+    return tenant.name if len(tenant.name) <= 63 else f"{tenant.name[:40]}_{_digest(tenant.name)}"
+
+
 def owner_name(tenant: Tenant, intent: FabricIntent) -> str:
     """Kubernetes names have no underscore, so a job's owner name is never a tenant's."""
-    name = tenant.name if len(tenant.name) <= 63 else f"{tenant.name[:40]}_{_digest(tenant.name)}"
+    name = tenant_owner(tenant)
     if tenant.spec.scope == "Tenant":
         return name
     return f"{name}_{intent.name[:40]}_{_digest(intent.ref.key)}"

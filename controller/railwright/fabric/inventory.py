@@ -7,7 +7,7 @@ from dataclasses import replace
 from railwright.api.base import Ref
 from railwright.api.fabric import Fabric
 from railwright.api.faults import Fault, listed, suggest
-from railwright.api.intent import FabricIntent
+from railwright.api.intent import FabricIntent, Standing
 from railwright.api.kinds import Resources
 from railwright.api.profile import TrafficProfile
 from railwright.api.switch import Switch
@@ -15,6 +15,7 @@ from railwright.api.tenant import Tenant
 from railwright.fabric import platforms
 from railwright.fabric.checks import CablingCheck, ecn_faults
 from railwright.fabric.claims import Claim, Resolution, held_ports, member_ports, owner_name
+from railwright.fabric.prefixes import INVALID_PREFIX, PrefixCheck
 from railwright.fabric.standing import standing_faults, standing_intents
 from railwright.fabric.topology import Cabling, PortId, Topology
 
@@ -29,6 +30,8 @@ class Inventory:
         self.tenants: dict[str, Tenant] = {}
         """By namespace."""
         self._contested: set[str] = set()
+        self._unnumbered: dict[str, set[str]] = {}
+        """For each fabric, the tenants whose prefixes there have a fault."""
         self._speeds: set[int] = set()
         self._index_fabrics()
         self._index_tenants()
@@ -76,10 +79,16 @@ class Inventory:
                 cabling.switches if class_faults else (), "its Fabric has a fault"
             )
             stalled |= check.stalled
+            prefixes = PrefixCheck(cabling, check.unsound, self.resources.all(Tenant))
+            self._unnumbered[fabric.name] = prefixes.stalled
             self.topologies[fabric.name] = Topology(
-                cabling, unsound=check.unsound, stalled=stalled, unaddressable=shadowed
+                cabling,
+                unsound=check.unsound,
+                stalled=stalled,
+                unaddressable=shadowed,
+                prefixes=prefixes.sound,
             )
-            self.faults += check.faults + class_faults
+            self.faults += check.faults + class_faults + prefixes.faults
             self._speeds |= speeds
 
     def _unknown_fabric(self, resource: Switch | FabricIntent, name: str) -> Iterator[Fault]:
@@ -145,14 +154,24 @@ class Inventory:
             ports = {p for p in ports if topology.switches[p.switch].spec.state == "Active"}
         # A running job keeps its owner, and its ports, through a mistaken edit elsewhere.
         held = held_ports(intent)
-        ports |= {port for port in held if unknown or port not in topology.ports}
-        if contested or not tenant:
+        if not standing or self._may_be_mistaken(standing, tenant):
+            ports |= {port for port in held if unknown or port not in topology.ports}
+        is_unnumbered = tenant and tenant.name in self._unnumbered[topology.fabric.name]
+        if tenant and is_unnumbered and not (intent.is_ready and ports <= held):
+            problem = f"the prefixes of Tenant {tenant.name} have a fault, so it gets no new port"
+            result.faults.append(Fault(intent.ref, (), problem, "mend that", INVALID_PREFIX))
+        if is_stalled := bool(contested or not tenant or is_unnumbered):
             ports &= held
         owner = intent.status.owner if held else tenant and owner_name(tenant, intent)
         if owner:
             since = "" if standing else intent.metadata.creation_timestamp
-            result.claim = Claim(owner, frozenset(ports), profile, since, standing)
+            result.claim = Claim(owner, frozenset(ports), profile, since, standing, is_stalled)
         return result
+
+    def _may_be_mistaken(self, standing: Standing, tenant: Tenant | None) -> bool:
+        """A standing claim never ends, so it must let go of a port that has left the fabric."""
+        is_in_doubt = not tenant or self.faults_of(tenant.ref) or self.resources.any_broken(Switch)
+        return standing == "Dedicated" and bool(is_in_doubt)
 
     def _profile(
         self, intent: FabricIntent, tenant: Tenant, topology: Topology | None
@@ -187,7 +206,8 @@ class Inventory:
         first: dict[PortId, tuple[FabricIntent, str]] = {}
         for intent in self._with_standing(intents):
             resolution = self.resolve(intent)
-            faults += resolution.faults
+            # The Tenant has a fault of its own, which says more.
+            faults += (fault for fault in resolution.faults if fault.reason != INVALID_PREFIX)
             # An unusable profile has a fault of its own, which says more.
             if resolution.profile_fault and resolution.profile_fault.reason != "ProfileUnusable":
                 faults.append(resolution.profile_fault)

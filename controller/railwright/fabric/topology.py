@@ -116,6 +116,7 @@ class Topology(Cabling):
         unsound: Collection[PortId] = (),
         stalled: Mapping[str, str] | None = None,
         unaddressable: Collection[str] = (),
+        prefixes: Mapping[str, tuple[Span, ...]] | None = None,
     ) -> None:
         super().__init__(cabling.fabric, cabling.switches.values(), cabling.platforms)
         self.unsound = unsound
@@ -123,6 +124,8 @@ class Topology(Cabling):
         """Switches whose base is left as it is, and why. Their jobs are still served."""
         self.unaddressable = unaddressable
         """Switches whose management address is also another's, so that nothing may be written."""
+        self.prefixes = prefixes or {}
+        """The tenant prefixes that have no fault, by owner."""
         self.is_open = OPEN_LABEL in self.fabric.metadata.labels
         """Whether `isolation open` has put the fabric out of the operator's hands."""
         self.nodes: dict[str, list[PortId]] = {}
@@ -157,7 +160,7 @@ class Topology(Cabling):
         def inputs(t: Topology) -> tuple[object, ...]:
             specs = {name: (s.spec, s.metadata.labels) for name, s in t.switches.items()}
             faults = t.stalled, t.unsound, t.unaddressable
-            return t.fabric.spec, t.is_open, specs, t.platforms, faults
+            return t.fabric.spec, t.is_open, specs, t.platforms, t.prefixes, faults
 
         return inputs(self) == inputs(other)
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from railwright.compiler.allowed import allows
 from railwright.compiler.isolation import FEWER_RULES, Reach
 from railwright.fabric.topology import Topology
 from railwright.plan.model import Refused, Verdict
@@ -13,7 +14,7 @@ class Budget:
     def __init__(self, topology: Topology, views: Mapping[str, SwitchView]) -> None:
         self._topology = topology
         self._views = views
-        self._drops = len(topology.protected.prefixes())
+        self._fixed = len(topology.protected.prefixes()) + len(allows(topology))
         self._load: dict[str, dict[str, int]] = defaultdict(dict)
         """The rules that each owner will have on each leaf once it has converged."""
         self._leaves: dict[str, list[str]] = {}
@@ -25,7 +26,7 @@ class Budget:
 
     def needed(self, leaf: str) -> int:
         """The rules that the leaf will have once the admitted claims are served."""
-        return self._drops + sum(self._load[leaf].values())
+        return self._fixed + sum(self._load[leaf].values())
 
     def reserve(self, owner: str, reach: Reach) -> None:
         for leaf in self._leaves.pop(owner, ()):
@@ -44,7 +45,7 @@ class Budget:
             present = (rule for rule in self._views[leaf].rules.values() if rule.owner == owner)
             own = new.permits(leaf) | old.permits(leaf) | {rule.exact for rule in present}
             others = sum(count for other, count in self._load[leaf].items() if other != owner)
-            needed, budget = self._drops + others + len(own), self.of(leaf)
+            needed, budget = self._fixed + others + len(own), self.of(leaf)
             allowed = budget - budget * reserve // 100
             if needed > allowed:
                 return Refused(

@@ -2,7 +2,10 @@
 
 from railwright.api.faults import listed
 from railwright.compiler import live
+from railwright.compiler.addressing import INTERFACE
 from railwright.compiler.isolation import owner_in
+from railwright.configdb.config import Key
+from railwright.fabric.topology import PortId
 from railwright.plan import drift, stages
 from railwright.plan.compiled import Goal
 from railwright.plan.model import Change, Verdict
@@ -12,6 +15,7 @@ _FIXED = {
     stages.FENCE: Verdict("Fence", "so that no earlier Set can land later"),
     stages.RESTORE: Verdict("PortsLeftDown", "a Set that failed left these ports down"),
     stages.BIND: Verdict("Isolation", "its host ports changed"),
+    stages.ALLOW: Verdict("Isolation", "the Fabric's isolation.allow asks for it"),
     stages.AUDIT: Verdict("Isolation", "its mode is Audit"),
     stages.ENFORCE: Verdict("Isolation", "its mode is Enforce"),
     stages.DRAIN: Verdict("Maintenance", "its state is Maintenance"),
@@ -48,11 +52,20 @@ def _jobs(outlook: Outlook, change: Change) -> str:
         return f"for {listed(winners)}" if winners else "no job tunes it now"
     if change.stage == stages.BALANCE:
         return f"for {listed(sorted(jobs))}" if jobs else "it was between two modes"
-    added = {owner_in(key.name) for key, entry in change.edits.items() if entry}
-    removed = {owner_in(key.name) for key, entry in change.edits.items() if not entry}
+    owners = {key: _owner_of(outlook, key) for key in change.edits}
+    added = {owners[key] for key, entry in change.edits.items() if entry is not None}
+    removed = {owners[key] for key, entry in change.edits.items() if entry is None}
     served = sorted(key for key, claim in jobs.items() if claim.owner in added)
     parts = (
         served and f"for {listed(served)}",
         removed and f"old rules of {listed(sorted(removed))}",
     )
     return "; ".join(map(str, filter(None, parts)))
+
+
+def _owner_of(outlook: Outlook, key: Key) -> str:
+    if key.table != INTERFACE:
+        return owner_in(key.name)
+    found = (t.prefix.owner for t in outlook.view.addresses.possible if t.name == key.name)
+    port = PortId(outlook.target.switch, key.port)
+    return next(found, None) or outlook.grants.granted.owner_of[port]

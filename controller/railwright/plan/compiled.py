@@ -1,13 +1,14 @@
-"""A switch's base against one read of it. Rules come and go without changing this."""
+"""A switch's base against one read of it. What follows jobs does not change this."""
 
 import hashlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from railwright.api.faults import listed
+from railwright.compiler.addressing import INTERFACE
 from railwright.compiler.base import Base, compile_base
 from railwright.compiler.isolation import TABLES
-from railwright.configdb.config import Config, Edits, edited, items_of, missing
+from railwright.configdb.config import Config, Edits, Key, edited, items_of, missing
 from railwright.configdb.facts import Facts
 from railwright.configdb.invalid import foreign_faults
 from railwright.configdb.limits import Updater
@@ -53,6 +54,8 @@ def compiled(
     if not view.config:
         return Compiled()
     found = {name: table for name, table in view.config.items() if name != "ACL_RULE"}
+    if (lent := view.addresses.names) and switch not in goal.hand_back:
+        found = edited(found, {Key(INTERFACE, name): None for name in lent})
     if last and last.found == found and last.facts == view.facts:
         return last
     spec = topology.switches[switch].spec

@@ -38,7 +38,8 @@ def originals_to_keep(view: SwitchView) -> tuple[Ledger, originals.Fields]:
 def to_keep(outlook: Outlook, *, is_converged: bool) -> tuple[Ledger, Memory]:
     view = outlook.view
     ledger, fields = originals_to_keep(view)
-    memory = Memory(view.chassis, flapped=frozenset(view.flapped), fields=fields)
+    prefixes = frozenset(view.addresses.prefixes)
+    memory = Memory(view.chassis, flapped=frozenset(view.flapped), fields=fields, prefixes=prefixes)
     if outlook.handing_back:
         return ledger, memory
     return ledger, replace(

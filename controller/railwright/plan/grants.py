@@ -1,8 +1,9 @@
 """The barrier: which claimed ports each owner's rules may mention.
 
 A port takes three steps. It is *assigned* to one of its claimants, *admitted* when its switch is
-open to jobs and the rules fit, and *granted* once no rule that may be on any switch mentions it
-under another owner. Assignment and grant follow from the present state, so a restart recovers them.
+open to jobs and the rules fit, and *granted* once no rule, address or neighbour entry that may be
+on any switch mentions it under another owner. Assignment and grant follow from the present state,
+so a restart recovers them.
 """
 
 from collections.abc import Iterable, Mapping, Set
@@ -14,47 +15,9 @@ from railwright.fabric.topology import PortId, Topology, in_order
 from railwright.plan.budget import Budget
 from railwright.plan.mentions import Mentions, Tally
 from railwright.plan.model import Verdict, Waiting
+from railwright.plan.numbering import Numbering
+from railwright.plan.ownership import Ownership
 from railwright.plan.view import SwitchView
-
-
-class Ownership:
-    """A partition of ports among owners."""
-
-    def __init__(self, topology: Topology) -> None:
-        self._topology = topology
-        self.owner_of: dict[PortId, str] = {}
-        self._ports: dict[str, set[PortId]] = {}
-        self._reaches: dict[str, Reach] = {}
-
-    def put(self, port: PortId, owner: str | None) -> list[str]:
-        """Returns the owners that changed."""
-        old = self.owner_of.get(port)
-        if old == owner:
-            return []
-        if old:
-            del self.owner_of[port]
-            self._ports[old].remove(port)
-            if not self._ports[old]:
-                del self._ports[old]
-        if owner:
-            self.owner_of[port] = owner
-            self._ports.setdefault(owner, set()).add(port)
-        changed = [name for name in (old, owner) if name]
-        for name in changed:
-            self._reaches.pop(name, None)
-        return changed
-
-    def ports(self, owner: str) -> Iterable[PortId]:
-        return self._ports.get(owner, ())
-
-    def reach(self, owner: str) -> Reach:
-        if reach := self._reaches.get(owner):
-            return reach
-        hosts = self._topology.hosts
-        reach = Reach(self._topology, owner, (p for p in self.ports(owner) if p in hosts))
-        if owner in self._ports:
-            self._reaches[owner] = reach
-        return reach
 
 
 class Grants:
@@ -70,8 +33,9 @@ class Grants:
         self.claimants: Tally[PortId, str] = Tally()
         self.claims_on: Tally[str, str] = Tally()
         """The claims with a port on each switch."""
-        self.assigned = Ownership(topology)
-        self.granted = Ownership(topology)
+        self.numbering = Numbering(topology, views, mentions)
+        self.assigned = Ownership(topology, self.numbering.of)
+        self.granted = Ownership(topology, self.numbering.of)
         self.held: dict[str, Verdict] = {}
         """Claims that are not admitted, and why."""
         self.reserved: Set[PortId] = set()
@@ -88,7 +52,7 @@ class Grants:
         self.views = views
         self.mentions = mentions
         self._needs_records = needs_records
-        self._admitted = Ownership(topology)
+        self._admitted = Ownership(topology, self.numbering.of)
         self.budget = Budget(topology, views)
 
     def set_claim(self, key: str, claim: Claim | None) -> set[PortId]:
@@ -110,7 +74,7 @@ class Grants:
 
     def holds(self, owner: str, port: PortId) -> bool:
         """Whether the owner already has a rule from the port, and so passed the barrier once."""
-        return owner in self.mentions.sources[port]
+        return self.mentions.sources.has(port, owner)
 
     def blockers(self, owner: str, port: PortId) -> set[str]:
         return self.mentions.owners(port) - {owner}
@@ -133,21 +97,37 @@ class Grants:
     def refresh(self, ports: set[PortId]) -> set[str]:
         """Takes these ports through the three steps again. Returns the owners that changed."""
         changed: set[str] = set()
+        renumbered: set[str] = set()
+        ports = ports.union(*map(self.assigned.ports, self.numbering.changed_owners()))
         for port in ports:
-            changed.update(self.assigned.put(port, self._assignee(port)))
-            if (owner := self.assigned.owner_of.get(port)) and not self.is_usable(port):
+            changed.update(self.assigned.put(port, owner := self._assignee(port)))
+            if owner and not self.is_usable(port):
                 changed.add(owner)  # It may have been frozen or thawed.
-        for port in ports | self._admit(ports):
+            if self.numbering.put(port, owner, keeps=self._keeps_addresses(port)) and owner:
+                renumbered.add(owner)
+        for name in renumbered:
+            for ownership in (self.assigned, self._admitted, self.granted):
+                ownership.renumbered(name)
+        for port in ports | self._admit(ports, renumbered):
             owner = self._admitted.owner_of.get(port)
             passes = owner and self._passes_barrier(owner, port)
             changed.update(self.granted.put(port, owner if passes else None))
-        return changed
+        return changed | renumbered
+
+    def _keeps_addresses(self, port: PortId) -> bool:
+        claims = (self.claims[key] for key in self.claimants[port])
+        owner = self.assigned.owner_of.get(port)
+        return all(claim.keeps_addresses for claim in claims if claim.owner == owner)
 
     def _passes_barrier(self, owner: str, port: PortId) -> bool:
         if self.holds(owner, port):
             return True
         return (
-            not self.blind_to and self.is_recorded(owner, port) and not self.blockers(owner, port)
+            not self.blind_to
+            and self.is_recorded(owner, port)
+            and not self.blockers(owner, port)
+            and self.numbering.is_clear(owner)
+            and not self.numbering.is_unseen(port.switch)
         )
 
     def _assignee(self, port: PortId) -> str | None:
@@ -155,18 +135,21 @@ class Grants:
 
         def rank(key: str) -> tuple[bool, bool, bool, str, str]:
             claim = self.claims[key]
-            mentioned = claim.owner in self.mentions.owners(port)
+            mentioned = claim.owner in self.mentions.writers(port)
             yields = claim.standing == "Idle"
             return yields, not self.holds(claim.owner, port), not mentioned, claim.since, key
 
         keys = self.claimants[port]
+        if not self.is_usable(port):
+            # It would freeze the idle owner's rules, and so keep every other port from jobs.
+            keys = {key for key in keys if self.claims[key].standing != "Idle"}
         if len(keys) > 1:
             keys = {min(keys, key=rank)}
         return next((self.claims[key].owner for key in keys), None)
 
-    def _admit(self, ports: set[PortId]) -> set[PortId]:
+    def _admit(self, ports: set[PortId], renumbered: set[str]) -> set[PortId]:
         """Admits whole claims, oldest first. Returns the ports that it admitted."""
-        resized: set[str] = set()
+        resized = set(renumbered)
         candidates = set(self.held)
         for port in ports:
             owner = self.assigned.owner_of.get(port) if self.is_usable(port) else None
@@ -192,7 +175,7 @@ class Grants:
             if not wanted:
                 continue
             old = written.setdefault(owner, self._admitted.reach(owner))
-            new = Reach(self.topology, owner, wanted.union(self._admitted.ports(owner)))
+            new = self.reach_of(owner, wanted.union(self._admitted.ports(owner)))
             if objection := self._closure(wanted) or self.budget.objection(owner, old, new):
                 self.held[key] = objection
                 continue
@@ -218,11 +201,15 @@ class Grants:
     def members(self, owner: str) -> Reach:
         """The ports between which the owner's rules must go on permitting."""
         reach = self.assigned.reach(owner)
-        usable = reach.ports.difference(p for p in reach.ports if p in self.misfits)
-        return reach if usable == reach.ports else Reach(self.topology, owner, usable)
+        if reach.ports.isdisjoint(self.misfits):
+            return reach
+        return self.reach_of(owner, reach.ports.difference(self.misfits))
+
+    def reach_of(self, owner: str, ports: Iterable[PortId]) -> Reach:
+        return Reach(self.topology, owner, ports, self.numbering.of)
 
     def leaves(self, owner: str) -> set[str]:
-        """Every switch that has, or is to have, a rule of this owner."""
+        """Every switch that has, or is to have, a rule or an address of this owner."""
         return self.mentions.leaves[owner] | self.assigned.reach(owner).sources.keys()
 
     def jobs_on(self, switch: str) -> dict[str, Claim]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from railwright.api.faults import counted, listed, numbered
 from railwright.api.scalars import RELEASES
 from railwright.compiler import drain, markers
-from railwright.compiler.isolation import FAMILIES, FEWER_RULES, drops
+from railwright.compiler.allowed import allows
+from railwright.compiler.isolation import FAMILIES, FEWER_RULES, drops, is_wide
 from railwright.configdb.config import OURS, entries
 from railwright.configdb.invalid import foreign_faults
 from railwright.fabric.identity import memberships
@@ -103,14 +104,14 @@ def isolation_obstacles(outlook: Outlook, owner: str | None = None) -> Iterator[
         yield Refused(ISOLATION_BROKEN, f"{_URGENT}: {breaches}{repair}")
     for name, status in view.status.items():
         rule = view.rules.get(name)
-        if status == INACTIVE and not (owner and rule and rule.forwards and rule.owner != owner):
+        if status == INACTIVE and not (owner and rule and not rule.guards and rule.owner != owner):
             remedy = "see the switch's log; if the ASIC is full, lower isolation.ruleBudget"
             yield Refused("RuleRejected", f"STATE_DB reports {name} as Inactive; {remedy}")
     if stuck := [other for other in stuck_owners(outlook) if owner in (None, other)]:
         problem = f"the new rules of {listed(stuck)} do not fit beside the old"
         yield Refused("RuleBudgetExceeded", f"{problem}; {FEWER_RULES}")
     for stage, error in view.failures.items():
-        concerns_owner = not owner or stage not in (stages.TUNE, stages.BALANCE)
+        concerns_owner = not owner or stage not in (stages.TUNE, stages.BALANCE, stages.ALLOW)
         if concerns_owner and stage not in stages.STAGED and stage in steps.pending_stages(outlook):
             again = f"the {stage} Set failed, and will be tried again: {error}"
             yield invalid_entries(outlook) or Waiting("SetFailed", again)
@@ -170,7 +171,7 @@ def _at_rest(outlook: Outlook) -> Verdict:
 def _opened(outlook: Outlook) -> Verdict:
     if not outlook.opening:
         return Ready("Closing", "its drops may come back")
-    if any(not rule.forwards for _, rule in outlook.view.possible):
+    if any(rule.guards for _, rule in outlook.view.possible):
         return Waiting("Programming", "STATE_DB still lists its drops")
     return Ready("Opened", "it drops nothing")
 
@@ -187,7 +188,7 @@ def _handed_back(outlook: Outlook) -> Verdict:
 def _of_drain(outlook: Outlook) -> Verdict:
     view = outlook.view
     if view.may_permit:
-        owners = listed(sorted({rule.owner for _, rule in view.possible if rule.forwards}))
+        owners = listed(sorted(view.owners))
         draining = Waiting("Draining", f"it takes no new job, and still has rules of {owners}")
         return worst(isolation_obstacles(outlook), draining)
     if outlook.is_drained_by_routing and not drain.is_drained(view.config):
@@ -237,6 +238,20 @@ def _switch_obstacles(outlook: Outlook) -> Iterator[Verdict]:
         yield Waiting("Progressing", f"old rules of {listed(outlook.rules.stale)} remain")
     if compiled.base.isolation and not is_guarded(outlook):
         yield Waiting("NotEnforcing", "its drops are not in force")
+    if compiled.base.isolation and not compiled.binding and not outlook.rules.allows:
+        yield from _allow_obstacles(outlook)
+
+
+def _allow_obstacles(outlook: Outlook) -> Iterator[Verdict]:
+    view = outlook.view
+    absent = allows(outlook.topology) - {rule.exact for rule in view.rules.values()}
+    if narrow := [FAMILIES[r.version] for r in absent if not is_wide(view.config, r.version)]:
+        table, kind, *_ = min(narrow)
+        problem = f"{table} has type {kind}, which matches no protocol and cannot change live"
+        remedy = "load the output of `railwright render --current` with `config reload`"
+        yield Refused("NeedsReload", f"isolation.allow is not in force: {problem}; {remedy}")
+    elif absent and not view.is_programming:
+        yield Refused("RuleBudgetExceeded", f"isolation.allow does not fit; {FEWER_RULES}")
 
 
 def _base_obstacles(outlook: Outlook) -> Iterator[Verdict]:

@@ -1,11 +1,12 @@
 """Whose rules may mention each port, on any switch. This is what the barrier consults."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Generic, TypeVar
 
+from railwright.compiler.addressing import TenantPrefix, declared_prefixes
 from railwright.fabric.addresses import Span
 from railwright.fabric.topology import PortId, Topology
+from railwright.plan.addresses import TenantAddresses, Trace
 from railwright.plan.model import Record
 from railwright.plan.rules import EVERYWHERE, Rule
 
@@ -17,13 +18,12 @@ class Tally(Generic[K, V]):
     """Counts pairs, and holds nothing for a pair that is back at zero."""
 
     def __init__(self) -> None:
-        self._counts: dict[K, Counter[V]] = {}
+        self._counts: dict[K, dict[V, int]] = {}
 
     def add(self, key: K, value: V, step: int) -> bool:
         """Returns whether the pair came or went."""
-        counts = self._counts.setdefault(key, Counter())
-        counts[value] += step
-        now = counts[value]
+        counts = self._counts.setdefault(key, {})
+        now = counts[value] = counts.get(value, 0) + step
         if not now:
             del counts[value]
             if not counts:
@@ -32,6 +32,12 @@ class Tally(Generic[K, V]):
 
     def __getitem__(self, key: K) -> set[V]:
         return set(self._counts.get(key, ()))
+
+    def has(self, key: K, value: V) -> bool:
+        return value in self._counts.get(key, ())
+
+    def __iter__(self) -> Iterator[K]:
+        return iter(self._counts)
 
 
 class Mentions:
@@ -43,10 +49,23 @@ class Mentions:
         self.sources: Tally[PortId, str] = Tally()
         """The owners with a rule from each port."""
         self.leaves: Tally[str, str] = Tally()
-        """The switches with a rule of each owner."""
+        """The switches with a rule or an address of each owner."""
         self._destinations: Tally[PortId, str] = Tally()
         # Every leaf of an owner has the same prefixes, so each is expanded into ports only once.
         self._prefixes: Tally[str, Span] = Tally()
+        self._aggregates: Tally[str, Span] = Tally()
+        self.tenant_rules: Tally[str, Span] = Tally()
+        """The tenant prefixes that each owner has a rule to."""
+        self.tenant_prefixes: Tally[TenantPrefix, str] = Tally()
+        """The switches that may have anything in each, or a foreign subnet inside one."""
+        self.intruders: Tally[str, str] = Tally()
+        """For each tenant, the others that may have anything inside its declared prefixes."""
+        self.addressed: Tally[PortId, str] = Tally()
+        """The owners with an address on each port."""
+        self.lingering: Tally[PortId, str] = Tally()
+        """The owners with a neighbour entry on each port that has outlasted its address."""
+        self._placed: dict[str, tuple[set[TenantPrefix], set[Trace], set[Trace]]] = {}
+        self._declared = [*declared_prefixes(topology)]
         self.records: dict[str, Record] = {}
         self.recorded: Tally[PortId, str] = Tally()
         """The intents that have recorded each port."""
@@ -68,11 +87,48 @@ class Mentions:
                 if self.sources.add(PortId(switch, name), rule.owner, step):
                     touched.add(PortId(switch, name))
             prefix = rule.prefix if rule.ports else EVERYWHERE
-            if self._prefixes.add(rule.owner, prefix, step):
-                for port in self._topology.hosts_in(prefix):
-                    if self._destinations.add(port, rule.owner, step):
-                        touched.add(port)
+            kind = self.tenant_rules if rule.is_tenants else self._aggregates
+            kind.add(rule.owner, prefix, step)
+            touched.update(self._count_prefix(rule.owner, prefix, step))
         return touched
+
+    def _count_prefix(self, owner: str, prefix: Span, step: int) -> list[PortId]:
+        if not self._prefixes.add(owner, prefix, step):
+            return []
+        for tenant, span in self._declared:
+            if tenant != owner and span.overlaps(prefix):
+                self.intruders.add(tenant, owner, step)
+        ports = self._topology.hosts_in(prefix)
+        for port in ports:
+            self._destinations.add(port, owner, step)
+        return ports
+
+    def place(self, switch: str, found: TenantAddresses) -> set[PortId]:
+        """Takes what a switch has in tenant prefixes, in place of what it had."""
+        had = self._placed.get(switch, (set(), set(), set()))
+        has = found.prefixes | found.foreign, found.possible, found.lingering
+        self._placed[switch] = has
+        touched: set[PortId] = set()
+        for these, others, step in ((has, had, 1), (had, has, -1)) if has != had else ():
+            for prefix in these[0] - others[0]:
+                self.tenant_prefixes.add(prefix, switch, step)
+                touched.update(self._count_prefix(*prefix, step))
+            for tally, traces in (
+                (self.addressed, these[1] - others[1]),
+                (self.lingering, these[2] - others[2]),
+            ):
+                for trace in traces:
+                    touched.add(port := PortId(switch, trace.port))
+                    tally.add(port, trace.prefix.owner, step)
+                    if tally is self.addressed:
+                        self.leaves.add(trace.prefix.owner, switch, step)
+        return touched
+
+    def reaches_at(self, owner: str, port: PortId, subnet: Span) -> bool:
+        """Whether the owner has a rule to one of the port's own subnets."""
+        return self._destinations.has(port, owner) and any(
+            self._aggregates.has(owner, prefix) for prefix in subnet.supernets()
+        )
 
     def record(self, key: str, record: Record | None) -> set[PortId]:
         old = self.records.pop(key, None)
@@ -113,5 +169,9 @@ class Mentions:
         return self._unknown_leaves[owner] - self._known
 
     def owners(self, port: PortId) -> set[str]:
+        return self.writers(port) | self.lingering[port]
+
+    def writers(self, port: PortId) -> set[str]:
+        """Those whose mention a Set can end."""
         suspects = {owner for owner in self.recorders(port) if self._unknown_leaves[owner]}
-        return self.sources[port] | self._destinations[port] | suspects
+        return self.sources[port] | self._destinations[port] | self.addressed[port] | suspects

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from railwright.compiler import markers
+from railwright.compiler.addressing import TenantPrefix
 from railwright.configdb.config import Config, Edits, Entry, Key, Ledger, lookup
-from railwright.configdb.facts import Facts, Health
+from railwright.configdb.facts import Facts, Health, Interfaces
 from railwright.configdb.patch import Op, patch
 from railwright.fabric.addresses import Span
 from railwright.fabric.topology import PortId, Target
@@ -38,6 +39,8 @@ class Memory:
     """Rules that left the ASIC with their table. STATE_DB goes on calling them Active."""
     fields: Mapping[Key, frozenset[str]] = field(default_factory=dict)
     """Which fields Railwright changed in each of the ledger's entries. Unsaid, it is all."""
+    prefixes: frozenset[TenantPrefix] = frozenset()
+    """Those in which it may have a rule, an address or a neighbour, from before the first Set."""
 
 
 @dataclass(frozen=True)
@@ -57,12 +60,15 @@ class Observed:
     would_drop: int | None = None
     """The packets that its audit rules have counted."""
     health: Health | None = None
+    interfaces: Interfaces | None = None
+    """Read only where there are tenant prefixes."""
 
     @classmethod
     def at_rest(cls, config: Config, ledger: Ledger | None = None) -> "Observed":
         """A switch that has programmed everything in this configuration."""
         names = (*config.get("ACL_TABLE", {}), *config.get("ACL_RULE", {}))
-        return cls(config, dict.fromkeys(names, ACTIVE), ledger=ledger or {})
+        status, interfaces = dict.fromkeys(names, ACTIVE), Interfaces.at_rest(config)
+        return cls(config, status, ledger=ledger or {}, interfaces=interfaces)
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,8 @@ class Unknown:
     """A read that failed."""
 
     error: str
+    memory: Memory | None = None
+    """If its ledger, at least, could be read."""
 
 
 class Record(NamedTuple):

@@ -126,16 +126,28 @@ class Planner:
         if isinstance(observed, Unknown):
             view.read_error = observed.error
             self._mind_the_batch(target.switch)
-            return set()
-        before, was_blind = view.possible, bool(self.grants.blind_to)
+            if view.addresses.is_recalled or not observed.memory:
+                return set()
+            view.addresses.recall(observed.memory.prefixes)
+            ports = self._absorb(target.switch, view.possible)
+            return self._refresh(ports.union(self.topology.host_ports(target.switch)))
+        before, was_blind, was_read = view.possible, bool(self.grants.blind_to), view.was_read
+        was_unseen = self.grants.numbering.is_unseen(target.switch)
         view.observe(observed)
         ports = self._absorb(target.switch, before)
         self._mind_the_batch(target.switch)
+        dirty = {target}
+        if not was_read or was_unseen != self.grants.numbering.is_unseen(target.switch):
+            ports.update(self.topology.host_ports(target.switch))
+        if not was_read:
+            # Their rules to a former prefix may have been waiting for this read.
+            owners = {claim.owner for claim in self.grants.jobs_on(target.switch).values()}
+            dirty |= self._leaves_of(filter(self.mentions.tenant_rules.__getitem__, owners))
         if was_blind and not self.grants.blind_to:
             ports.update(self.grants.assigned.owner_of)
         # A drain may have been waiting for this partner.
         is_leaf = self.topology.switches[target.switch].spec.role == "Leaf"
-        return self._refresh(ports) | {target} | (set() if is_leaf else self._to_drain)
+        return self._refresh(ports) | dirty | (set() if is_leaf else self._to_drain)
 
     def _mind_the_batch(self, switch: str) -> None:
         view, staging = self.views[switch], self.staging
@@ -233,7 +245,7 @@ class Planner:
         for port in record.ports if record else ():
             heirs = self.mentions.recorded[port] & self.grants.claimants[port] - {key}
             inherited = any(self.mentions.records[heir].owner == owner for heir in heirs)
-            if port in ours or (owner in self.mentions.owners(port) and not inherited):
+            if port in ours or (owner in self.mentions.writers(port) and not inherited):
                 ports.add(port)
         return Record(owner, frozenset(ports)) if ports else None
 
@@ -268,6 +280,12 @@ class Planner:
         view, mentions = self.views[switch], self.mentions
         ports = mentions.count(switch, (rule for _, rule in view.possible - before), 1)
         ports |= mentions.count(switch, (rule for _, rule in before - view.possible), -1)
+        had = view.addresses.staying
+        view.locate_addresses(self.topology, switch)
+        ports |= mentions.place(switch, view.addresses)
+        ports.update(PortId(switch, trace.port) for trace in had ^ view.addresses.staying)
+        if view.addresses.is_recalled:
+            self.grants.numbering.unrecalled.discard(switch)
         if view.is_known:
             self.grants.blind_to.discard(switch)
             ports |= mentions.set_known(switch)
@@ -287,7 +305,9 @@ class Planner:
         return ports
 
     def _refresh(self, ports: set[PortId]) -> set[Target]:
-        owners = self.grants.refresh(ports)
+        return self._leaves_of(self.grants.refresh(ports))
+
+    def _leaves_of(self, owners: Iterable[str]) -> set[Target]:
         return self._targets(leaf for owner in owners for leaf in self.grants.leaves(owner))
 
     def _targets(self, switches: Iterable[str]) -> set[Target]:

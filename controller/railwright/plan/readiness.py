@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from railwright.api.faults import counted, listed
+from railwright.compiler.addressing import advertises_connected
 from railwright.compiler.isolation import Reach
 from railwright.configdb.config import natural
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import PortId, Target, in_order
+from railwright.plan import lingering
 from railwright.plan.grants import Grants
 from railwright.plan.health import (
     AUDITING,
@@ -20,6 +22,12 @@ from railwright.plan.model import Ready, Refused, Verdict, Waiting, worst
 from railwright.plan.outlook import Outlook, Outlooks
 from railwright.plan.rules import covers
 
+_DENIED = Refused(
+    "ReadDenied",
+    "it will not show its addresses and neighbours, which tenant prefixes need; "
+    "let the login read STATE_DB and APPL_DB",
+)
+
 
 def of_claim(key: str, grants: Grants, outlooks: Outlooks, *, released: bool) -> Verdict:
     """Once released, a claim answers only for its own ports: not for its tenant's next job."""
@@ -27,7 +35,7 @@ def of_claim(key: str, grants: Grants, outlooks: Outlooks, *, released: bool) ->
     claim = replace(claim, ports=grants.due_to(claim))
     if not claim.ports and not claim.standing:
         return Refused("NoPorts", "it claims no port on a switch that forwards")
-    if obstacle := next(_port_obstacles(key, claim, grants), None):
+    if obstacle := next(_port_obstacles(key, claim, grants, released), None):
         return obstacle
     if not released and (reserved := in_order(claim.ports & grants.reserved)):
         return Waiting("BaseRollout", f"{listed(reserved, 2)}: a base change is under way")
@@ -50,14 +58,16 @@ def startable(key: str, grants: Grants, outlooks: Outlooks) -> frozenset[PortId]
         and not grants.blockers(claim.owner, port)
     )
     obstacles = _leaf_obstacles(replace(claim, ports=granted), grants, outlooks, released=False)
-    is_held = not granted or any(obstacle.reason != "Observing" for obstacle in obstacles)
+    is_held = not (granted and grants.numbering.is_clear(claim.owner)) or any(
+        obstacle.reason != "Observing" for obstacle in obstacles
+    )
     return unguarded if is_held else unguarded | granted
 
 
 def _leaf_obstacles(
     claim: Claim, grants: Grants, outlooks: Outlooks, released: bool
 ) -> Iterator[Verdict]:
-    own = Reach(grants.topology, claim.owner, claim.ports)
+    own = grants.reach_of(claim.owner, claim.ports)
     peers = own if released else grants.granted.reach(claim.owner)
     leaves = set(peers.sources)
     if not released:
@@ -77,10 +87,18 @@ def _served(claim: Claim, grants: Grants) -> Verdict:
         where = listed(sorted(auditing, key=natural))
         return Waiting(AUDITING, f"its permits are in place, but nothing is dropped on {where}")
     ports, switches = counted(len(claim.ports), "port"), counted(len(leaves), "switch")
-    return Ready("Isolated", f"{ports} on {switches}, read back as Active")
+    message = f"{ports} on {switches}, read back as Active"
+    if prefixes := grants.numbering.in_use(claim.owner):
+        message += f", with addresses in {listed(prefixes)}"
+    configs = ((leaf, grants.views[leaf].config) for leaf in sorted(leaves, key=natural))
+    if silent := [
+        leaf for leaf, c in configs if not all(advertises_connected(c, p.version) for p in prefixes)
+    ]:
+        message += f"; those need connected routes advertised, which {listed(silent)} may not do"
+    return Ready("Isolated", message)
 
 
-def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]:
+def _port_obstacles(key: str, claim: Claim, grants: Grants, released: bool) -> Iterator[Verdict]:
     topology, owner = grants.topology, claim.owner
 
     def among(test: Callable[[PortId], object]) -> list[PortId]:
@@ -107,8 +125,12 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
         if unread := grants.mentions.unknown_leaves(other):
             why = f"{listed(sorted(unread))} may still hold rules of {other}"
             yield Waiting("SwitchUnread", f"{names(ports)}: {why}; reach it, or mark it Fenced")
+        if other not in grants.mentions.writers(ports[0]):
+            yield lingering.obstacle(topology, grants.views[ports[0].switch], ports)
         where = listed(sorted(grants.mentions.leaves[other], key=natural))
         yield Waiting("Handover", f"{names(ports)}: still in the rules of {other} on {where}")
+    if not released and (in_use := grants.numbering.obstacle(owner)):
+        yield in_use
     if grants.blind_to or not grants.is_served(claim):
         if policy := write_policy(topology):
             yield type(policy)(policy.reason, f"{policy.message}; its rules would fit")
@@ -117,6 +139,10 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
             yield Waiting(
                 "SwitchUnread", f"nothing is granted: {listed(sorted(grants.blind_to))} is {why}"
             )
+        for port in among(lambda port: grants.numbering.is_unseen(port.switch))[:1]:
+            view = grants.views[port.switch]
+            silent = Waiting("SwitchUnread", view.read_error or "it has not been read yet")
+            yield _on(port.switch, _DENIED if view.was_read else silent)
         yield Waiting("Recording", "its ports are being recorded before the first write")
 
 
@@ -127,13 +153,23 @@ def _leaf_obstacle(
     permits = view.permits_of(owner).values()
     outward = own.sources.get(leaf, {}).items()
     inward = ((g, ports) for g, ports in peers.sources.get(leaf, {}).items() if g in own.addresses)
+    numbering, names = outlook.grants.numbering, (name for _, ports in outward for name in ports)
+    wanted = (numbering.wanted(PortId(leaf, name), owner) for name in names if numbering.of)
+    is_addressed = all(view.addresses.confirms(name) for keys in wanted for name in keys)
     if (
-        (released or (view.token is not None and not view.read_error))
+        is_addressed
+        and (released or (view.token is not None and not view.read_error))
         and (leaf not in own.sources or is_guarded(outlook))
         and all(covers(permits, ports, peers.addresses[g].spans) for g, ports in outward)
         and all(covers(permits, ports, own.addresses[g].spans) for g, ports in inward)
     ):
         return None
     obstacle = why_unwritten(outlook) or next(isolation_obstacles(outlook, owner), None)
-    obstacle = obstacle or Waiting("Programming", "its rules are not yet Active")
+    if not obstacle and not is_addressed and view.addresses.configured and not view.addresses.told:
+        obstacle = _DENIED
+    what = "rules" if is_addressed else "rules and addresses"
+    return _on(leaf, obstacle or Waiting("Programming", f"its {what} are not yet Active"))
+
+
+def _on(leaf: str, obstacle: Verdict) -> Verdict:
     return type(obstacle)(obstacle.reason, f"{leaf}: {obstacle.message}")

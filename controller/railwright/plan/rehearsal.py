@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from railwright.api.faults import UserError, listed
 from railwright.compiler import markers
 from railwright.configdb.config import edited
+from railwright.configdb.facts import Interfaces
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import Target, Topology
 from railwright.plan import clearance, drift
@@ -58,7 +59,7 @@ class Rehearsal:
             for target, seen in found.items()
         }
         for target, seen in self._switches.items():
-            planner.observe(target, _programmed(seen))
+            planner.observe(target, self._programmed(seen))
         planner.claim_all(claims)
         self._run(set(found), None)
         batches, number = Batches(planner), 0
@@ -111,15 +112,18 @@ class Rehearsal:
                     in_flight=False,
                     health=None,
                 )
-                self._switches[change.target] = _programmed(after)
+                self._switches[change.target] = self._programmed(after)
                 dirty |= planner.observe(change.target, self._switches[change.target])
+
+    def _programmed(self, observed: Observed) -> Observed:
+        """A neighbour entry does not go with its address, unless it is cleared."""
+        at_rest = Observed.at_rest(observed.config).active
+        refused = {name: INACTIVE for name in at_rest if observed.active.get(name) == INACTIVE}
+        interfaces = Interfaces.at_rest(observed.config)
+        if observed.interfaces and not self.outcome.topology.fabric.spec.isolation.clear_neighbours:
+            interfaces = replace(interfaces, neighbours=observed.interfaces.neighbours)
+        return replace(observed, active={**at_rest, **refused}, interfaces=interfaces)
 
 
 def _rank(change: Change) -> tuple[bool, int]:
     return change.disruptive, STAGES.index(change.stage)
-
-
-def _programmed(observed: Observed) -> Observed:
-    at_rest = Observed.at_rest(observed.config).active
-    refused = {name: INACTIVE for name in at_rest if observed.active.get(name) == INACTIVE}
-    return replace(observed, active={**at_rest, **refused})

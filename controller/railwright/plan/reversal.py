@@ -23,7 +23,10 @@ from railwright.plan.model import Step
 ISOLATION_TABLES = tuple(
     key
     for family in FAMILIES.values()
-    for key in (Key("ACL_TABLE", family.table), Key("ACL_TABLE_TYPE", family.type))
+    for key in (
+        Key("ACL_TABLE", family.table),
+        *(Key("ACL_TABLE_TYPE", name) for name in (family.type, family.wide_type)),
+    )
 )
 
 

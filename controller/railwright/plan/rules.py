@@ -4,7 +4,18 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from railwright.compiler.isolation import FAMILIES, NO_TENANT, Drop, Permit, Reach, owner_in
+from railwright.compiler.allowed import ALLOW_OWNER, read_allow
+from railwright.compiler.isolation import (
+    FAMILIES,
+    NO_TENANT,
+    TENANT_PRIORITY,
+    Drop,
+    Exact,
+    Permit,
+    Reach,
+    is_named_for,
+    owner_in,
+)
 from railwright.configdb.config import Entry, items_of
 from railwright.fabric.addresses import IPV4_SPACE, IPV6_SPACE, AddressSet, Span, subnet
 
@@ -16,22 +27,32 @@ class Rule(NamedTuple):
 
     owner: str
     forwards: bool
-    """Whether it can let through what the drops would stop."""
+    """Whether it can let through RoCE that the drops would stop."""
     ports: frozenset[str]
     """Empty where it matches every port."""
     prefix: Span
-    exact: Permit | Drop | None = None
+    exact: Exact | None = None
     """What the compiler would call it, if it is just as the compiler writes it."""
     malformed: bool = False
     """It serves no one, and the updater refuses any patch that leaves it there."""
     unread: bool = False
+    is_tenants: bool = False
+    """Whether Railwright wrote it for a tenant's prefix."""
+    allows: bool = False
+    """Whether it is one of `isolation.allow`, which is no owner's and mentions no port."""
+
+    @property
+    def guards(self) -> bool:
+        return not (self.forwards or self.allows)
 
 
 def read_rule(key: str, entry: Entry) -> Rule:
     owner = owner_in(key)
     forwards = entry.get("PACKET_ACTION") != "DROP"
     ports = frozenset(items_of(entry.get("IN_PORTS")))
-    family = next(f for f in FAMILIES.values() if key.partition("|")[0] == f.table)
+    version, family = next(f for f in FAMILIES.items() if key.partition("|")[0] == f[1].table)
+    if owner == ALLOW_OWNER and (allow := read_allow(version, entry)):
+        return Rule(owner, False, ports, EVERYWHERE, allow, allows=True)
     try:
         prefix = subnet(str(entry.get(family.match)))
     except ValueError:
@@ -42,15 +63,18 @@ def read_rule(key: str, entry: Entry) -> Rule:
         and FAMILIES[prefix.version] == family
     ):
         return Rule(owner, False, ports, prefix, audit)
-    meant = Permit(owner, ports, prefix) if forwards else Drop(prefix)
+    is_tenants = forwards and entry.get("PRIORITY") == TENANT_PRIORITY
+    meant = Permit(owner, ports, prefix, is_tenants) if forwards else Drop(prefix)
     is_exact = meant.entry() == entry and FAMILIES[prefix.version] == family
-    return Rule(owner, forwards, ports, prefix, meant if is_exact else None)
+    is_tenants = is_tenants and is_exact and is_named_for(key, meant)
+    return Rule(owner, forwards, ports, prefix, meant if is_exact else None, is_tenants=is_tenants)
 
 
 def unread_rule(key: str) -> Rule:
     """A rule that only STATE_DB still has, which gives its name alone: it may permit anything."""
     owner = owner_in(key)
-    return Rule(owner, owner not in NO_TENANT, frozenset(), EVERYWHERE, unread=True)
+    forwards, allows = owner not in NO_TENANT, owner == ALLOW_OWNER
+    return Rule(owner, forwards, frozenset(), EVERYWHERE, unread=True, allows=allows)
 
 
 def covers(permits: Iterable[Permit], sources: Collection[str], wanted: Iterable[Span]) -> bool:

@@ -2,14 +2,14 @@
 
 FENCE, RESTORE, BIND, BALANCE = "fence", "restore", "bind", "balance"
 PERMITS, ENFORCE, AUDIT, TUNE = "permits", "enforce", "audit", "tune"
-DRAIN, UNDRAIN, UNDO = "drain", "undrain", "undo"
+ALLOW, DRAIN, UNDRAIN, UNDO = "allow", "drain", "undrain", "undo"
 OPEN, UNBIND, HAND_BACK, RELEASE = "open", "unbind", "handback", "release"
 
 BASE = ("qos", "counters", "hashing", "ecmp", "trimming", "dialects", "underlay", "overlays")
 STAGED = (*BASE, UNDO, HAND_BACK)
 """These go across the fabric in batches. The others go to each switch as soon as they can."""
 STAGES = (
-    *(FENCE, RESTORE, DRAIN, BIND, BALANCE, PERMITS, AUDIT, ENFORCE, OPEN, UNBIND),
+    *(FENCE, RESTORE, DRAIN, BIND, BALANCE, PERMITS, ALLOW, AUDIT, ENFORCE, OPEN, UNBIND),
     *STAGED,
     *(TUNE, UNDRAIN, RELEASE),
 )

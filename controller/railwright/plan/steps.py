@@ -52,6 +52,8 @@ def _serving(outlook: Outlook) -> Iterator[Change]:
     yield from _restoring(outlook)
     yield from _change(outlook, stages.BALANCE, outlook.balancing)
     yield from _permits(outlook)
+    if not rules.repair:
+        yield from _change(outlook, stages.ALLOW, rules.allows)
     yield from _guarding(outlook, rules.repair or rules.drops)
     if view.is_catching_up:
         return  # A slow Set now would hold up the read that releases a job.
@@ -92,7 +94,7 @@ def _opening(outlook: Outlook) -> Iterator[Change]:
 
 
 def _without_drops(outlook: Outlook) -> Edits:
-    return {Key("ACL_RULE", n): None for n, r in outlook.view.rules.items() if not r.forwards}
+    return {Key("ACL_RULE", n): None for n, r in outlook.view.rules.items() if r.guards}
 
 
 def _handing_back(outlook: Outlook) -> Iterator[Change]:

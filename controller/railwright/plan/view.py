@@ -6,16 +6,19 @@ at a time: once a new token is read back, every older Set has finished or will b
 """
 
 from railwright.compiler import markers
+from railwright.compiler.addressing import INTERFACE
 from railwright.compiler.device import METADATA
-from railwright.compiler.isolation import TABLES, Drop, Permit, intact_tables
+from railwright.compiler.isolation import TABLES, Drop, Exact, Permit, orphaned
 from railwright.configdb.config import Config, Edits, Key, Ledger, lookup, missing
 from railwright.configdb.facts import Facts, Health
 from railwright.configdb.limits import PORT_BOUND, is_up
+from railwright.fabric.topology import Topology
 from railwright.plan import originals
+from railwright.plan.addresses import TenantAddresses
 from railwright.plan.model import ACTIVE, INACTIVE, Change, Memory, Observed
 from railwright.plan.paths import Path, paths_of, peers_of
 from railwright.plan.rules import Rule, read_rule, unread_rule
-from railwright.plan.stages import FENCE, RELEASE
+from railwright.plan.stages import FENCE, PERMITS, RELEASE
 
 
 def _is_isolation(name: str) -> bool:
@@ -37,6 +40,7 @@ class SwitchView:
         self.possible: set[tuple[str, Rule]] = set()
         """Those, and any in flight or still in the ASIC."""
         self.leaving: set[str] = set()
+        self.addresses = TenantAddresses()
         self.lost: set[str] = set()
         """Rules whose table was removed or redefined. They come back only under new names."""
         self.tells_health = True
@@ -68,7 +72,7 @@ class SwitchView:
         """Whether STATE_DB has yet to catch up with CONFIG_DB."""
         names = {*self.rules, *filter(_is_isolation, self.config.get("ACL_TABLE", {}))}
         settled = (self.status.get(name) in (ACTIVE, INACTIVE) for name in names)
-        return not all(settled) or bool(self.status.keys() - names)
+        return not all(settled) or bool(self.status.keys() - names) or self.addresses.is_programming
 
     @property
     def is_catching_up(self) -> bool:
@@ -76,8 +80,14 @@ class SwitchView:
         return self.is_programming and "Pending creation" not in self.status.values()
 
     @property
+    def owners(self) -> set[str]:
+        """Those that may have a rule or an address here."""
+        addressed = {trace.prefix.owner for trace in self.addresses.possible}
+        return addressed | {rule.owner for _, rule in self.possible if rule.forwards}
+
+    @property
     def may_permit(self) -> bool:
-        return any(rule.forwards for _, rule in self.possible)
+        return bool(self.owners)
 
     @property
     def paths(self) -> dict[str, Path]:
@@ -93,7 +103,7 @@ class SwitchView:
     def names(self) -> set[str]:
         return {name for name, _ in self.possible}
 
-    def in_force(self) -> dict[str, Permit | Drop]:
+    def in_force(self) -> dict[str, Exact]:
         return {
             name: rule.exact
             for name, rule in self.rules.items()
@@ -124,6 +134,8 @@ class SwitchView:
                 self.possible = self.possible | {(key.name, read_rule(key.name, entry))}
             elif key.table in PORT_BOUND and is_up(self.config, key.port) and not change.direct:
                 self.flapped.add(key.port)
+        if change.stage == PERMITS:
+            self.addresses.begin(change.edits)
         if change.stage == FENCE:
             self.token = None
             (self._offered,) = markers.tokens(_added(change.edits))
@@ -140,8 +152,7 @@ class SwitchView:
             for name, entry in observed.config.get("ACL_RULE", {}).items()
             if _is_isolation(name)
         }
-        intact = intact_tables(observed.config)
-        self.lost = {n for n in self.rules if n in self.lost or n.partition("|")[0] not in intact}
+        self.lost = (self.lost & self.rules.keys()) | orphaned(observed.config, self.rules)
         self.rules |= {name: self.rules[name]._replace(exact=None) for name in self.lost}
         self.config, self.facts, self.would_drop = (
             observed.config,
@@ -154,8 +165,18 @@ class SwitchView:
         if observed.health:
             self.observe_health(observed.health)
         self._update_possible()
+        self.addresses.observe(observed.interfaces, is_settled=self.token is not None)
         in_force = self.in_force().values()
         self.enforced |= {rule for rule in in_force if isinstance(rule, Drop) and not rule.audit}
+
+    def locate_addresses(self, topology: Topology, switch: str) -> None:
+        rules = [rule for _, rule in self.possible]
+        is_settled = self.token is not None and not self.flight
+        self.addresses.locate(
+            topology, switch, self.config, self.ledger, rules, is_settled=is_settled
+        )
+        # One that came from `render` was no more the site's than one that a Set added.
+        self.ledger = {**self.ledger, **{Key(INTERFACE, n): None for n in self.addresses.names}}
 
     def observe_health(self, health: Health) -> None:
         ports = {port for port in self.config.get("PORT", {}) if is_up(self.config, port)}
@@ -169,6 +190,7 @@ class SwitchView:
 
     def _recall(self, observed: Observed) -> None:
         self.ledger, self.memory = observed.ledger, observed.memory
+        self.addresses.recall(observed.memory.prefixes)
         if self.memory.chassis not in ("", _chassis(observed.config)):
             self.memory = Memory(fields=self.memory.fields)
             self.enforced, self.flapped, self.lost = set(), set(), set()

@@ -1,6 +1,7 @@
 """Each switch's record of what Railwright changed that is not named `RW_…`, and what was there."""
 
 from railwright.api.faults import UserError
+from railwright.compiler.addressing import TenantPrefix
 from railwright.configdb.config import Key, Ledger
 from railwright.fabric.addresses import subnet
 from railwright.plan.model import Memory
@@ -37,6 +38,7 @@ class Ledgers:
                 "converged": memory.converged,
                 "lost": sorted(memory.lost),
                 "fields": {str(key): sorted(names) for key, names in sorted(memory.fields.items())},
+                "prefixes": [[owner, str(span)] for owner, span in sorted(memory.prefixes)],
             }
             await self._shelf.write(switch, "ledger", encoded(fields))
             self._loaded[switch] = ledger, memory
@@ -54,6 +56,7 @@ class Ledgers:
                 dict(fields.get("converged", ())),
                 frozenset(fields.get("lost", ())),
                 {Key.parse(k): frozenset(names) for k, names in fields.get("fields", {}).items()},
+                frozenset(TenantPrefix(str(o), subnet(p)) for o, p in fields.get("prefixes", ())),
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             remedy = "restore it, or delete it and lose the record of the original values"

@@ -2,22 +2,36 @@
 
 from contextlib import suppress
 
-from railwright.compiler.isolation import AUDIT_OWNER, TABLES, owner_in
+from railwright.compiler.isolation import AUDIT_OWNER, TABLES, TENANT_PRIORITY, owner_in
 from railwright.configdb.config import entries
 from railwright.configdb.facts import Facts, Health
 from railwright.plan.model import Observed
-from railwright.sonic.readings import read_facts, read_health, read_hits
+from railwright.sonic.readings import read_facts, read_health, read_hits, read_interfaces
 from railwright.sonic.switch import SwitchClient, SwitchError
 
 
 async def read_switch(
-    client: SwitchClient, facts: Facts = Facts(), *, ask_facts: bool = True
+    client: SwitchClient,
+    facts: Facts = Facts(),
+    *,
+    ask_facts: bool = True,
+    lent: bool | None = None,
 ) -> Observed:
-    """Isolation does not depend on facts, health or counters, so lacking those fails nothing."""
+    """Isolation does not depend on facts, health or counters, so lacking those fails nothing.
+
+    `lent` says that it may have addresses in tenants' prefixes, even if no rule shows it.
+    Those are then part of isolation. Where that is not known, they are read if they can be.
+    """
     # In this order, a rule that is in neither answer has left the ASIC too.
     config = await client.read_config()
     status = await client.read_acl_status()
-    rules = (key for key, _ in entries(config, "ACL_RULE") if key.head in TABLES)
+    rules = {key: rule for key, rule in entries(config, "ACL_RULE") if key.head in TABLES}
+    interfaces = None
+    if lent or any(rule.get("PRIORITY") == TENANT_PRIORITY for rule in rules.values()):
+        interfaces = await read_interfaces(client)
+    elif lent is None:
+        with suppress(SwitchError):
+            interfaces = await read_interfaces(client)
     audits, hits = [key.name for key in rules if owner_in(key.name) == AUDIT_OWNER], None
     with suppress(SwitchError):
         facts = await read_facts(client, config) if ask_facts else facts
@@ -27,4 +41,6 @@ async def read_switch(
     with suppress(SwitchError):
         hits = await read_hits(client, audits) if audits else None
     would_drop = None if hits is None else sum(hits.values())
-    return Observed(config, status, facts=facts, would_drop=would_drop, health=health)
+    return Observed(
+        config, status, facts=facts, would_drop=would_drop, health=health, interfaces=interfaces
+    )

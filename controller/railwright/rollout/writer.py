@@ -18,6 +18,7 @@ from railwright.api.switch import Management
 from railwright.configdb.facts import Health
 from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Target
+from railwright.plan import lingering
 from railwright.plan.health import hands_off
 from railwright.plan.model import Change, Unknown
 from railwright.plan.planner import Planner
@@ -91,7 +92,8 @@ class Writer:
         self._may_land, self._error = inherited, ""
         self._has_sent = inherited
         self._read_at, self._retry_at, self._tune_at = 0.0, math.inf, math.inf
-        self._facts_at = 0.0
+        self._facts_at = self._clear_at = 0.0
+        self._cleared: set[str] = set()
         self._is_unkept = False
         self._failed_reads = self._failed_sets = 0
         self._programming_since: float | None = None
@@ -117,8 +119,32 @@ class Writer:
                 await self._write(change)
             elif monotonic() >= self._read_at:
                 await self.read()
-            else:
+            elif not await self._clear_neighbours():
                 await self._rest()
+
+    async def _clear_neighbours(self) -> bool:
+        """Returns whether it tried. An entry that it has tried waits for the next reread."""
+        shared, addresses = self._shared, self._view.addresses
+        if not addresses.lingering or monotonic() >= self._clear_at:
+            self._cleared = set()
+        if not addresses.lingering or not shared.started.is_set():
+            return False
+        ips = set(lingering.to_clear(shared.planner.outlook(self.target))) - self._cleared
+        if not ips or shared.planner.goal.passes_over(self.target.switch):
+            return False
+        self._cleared, self._clear_at = self._cleared | ips, monotonic() + shared.timing.reread
+        addresses.clearing_error = ""
+        async with self._line:
+            try:
+                client = await shared.connections.over_ssh(self.target, self._management)
+                for ip in sorted(ips):
+                    await client.clear_neighbour(ip)
+            except UserError as error:
+                addresses.clearing_error = str(error)
+        self._programming_since = None
+        await self.read()
+        shared.emit(Read(self.target, self._view.read_error, changed=True))
+        return True
 
     def _due(self) -> Change | None:
         shared, planner = self._shared, self._shared.planner
@@ -134,6 +160,8 @@ class Writer:
         await self._write_down()
         if self._woken.is_set():
             return
+        if self._programming_since is None and self._is_awaited():
+            self._poll()
         timing, since = self._shared.timing, self._programming_since
         rereading = 0 < self._failed_reads < timing.attempts
         polling = since is not None and monotonic() - since < timing.programming
@@ -196,7 +224,7 @@ class Writer:
         view = self._view
 
         def known() -> tuple[object, ...]:
-            told = view.facts, view.would_drop, view.dead
+            told = view.facts, view.would_drop, view.dead, view.addresses.told
             return view.config, view.status, view.token, view.flight, view.read_error, told
 
         before = known()
@@ -207,19 +235,20 @@ class Writer:
 
     async def _read(self) -> None:
         shared, timing = self._shared, self._shared.timing
-        ask_facts = monotonic() >= self._facts_at
+        ask_facts, memory = monotonic() >= self._facts_at, None
         try:
             async with shared.reads:
                 ledger, memory = await shared.ledgers.load(self.target.switch)
+                lent = bool(memory.prefixes or self._view.addresses.prefixes) or self._has_prefixes
                 seen = await read_switch(
-                    await self._client(), self._view.facts, ask_facts=ask_facts
+                    await self._client(), self._view.facts, ask_facts=ask_facts, lent=lent
                 )
             # Many answers can arrive at once. One per turn of the loop leaves room for a Lease.
             async with shared.turn:
                 await asyncio.sleep(0)
             check_identity(shared.planner.topology, self.target.switch, seen.config)
         except UserError as error:
-            shared.wake(shared.planner.observe(self.target, Unknown(str(error))))
+            shared.wake(shared.planner.observe(self.target, Unknown(str(error), memory)))
             # It may come back as another image, or as another switch.
             self._read_at, self._facts_at = monotonic() + self._backoff(self._failed_reads), 0.0
             self._failed_reads += 1
@@ -239,12 +268,26 @@ class Writer:
             self._failed_sets += 1
             if self._failed_sets < timing.attempts:
                 self._retry_at = now + self._backoff(self._failed_sets - 1)
-        if view.is_programming:
-            self._programming_since = self._programming_since or now
-            waited = now - self._programming_since
-            self._read_at = now + min(max(waited / 2, timing.first_poll), timing.longest_poll)
+        if view.is_programming or self._is_awaited():
+            self._poll()
         else:
             self._programming_since, self._read_at = None, now + timing.reread
+
+    @property
+    def _has_prefixes(self) -> bool:
+        topology = self._shared.planner.topology
+        return bool(topology.prefixes and topology.host_ports(self.target.switch))
+
+    def _is_awaited(self) -> bool:
+        """Whether someone waits for a neighbour entry to go, which only a read can show."""
+        view, planner = self._view, self._shared.planner
+        return bool(view.addresses.lingering) and lingering.is_awaited(planner.outlook(self.target))
+
+    def _poll(self) -> None:
+        now, timing = monotonic(), self._shared.timing
+        self._programming_since = self._programming_since or now
+        waited = now - self._programming_since
+        self._read_at = now + min(max(waited / 2, timing.first_poll), timing.longest_poll)
 
     def _backoff(self, failures: int) -> float:
         timing = self._shared.timing
@@ -273,7 +316,8 @@ class Writer:
         shared.emit(Sending(change))
         began = monotonic()
         try:
-            if change.originals or self._view.lost:
+            view = self._view
+            if change.originals or view.lost or view.addresses.prefixes - view.memory.prefixes:
                 await shared.ledgers.keep(self.target.switch, *shared.planner.to_keep(self.target))
             if is_staged:
                 self._history.note(record)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from railwright.compiler.isolation import TABLES
 from railwright.configdb.config import Config, Entry, Table, entries
-from railwright.configdb.facts import Facts, Health
+from railwright.configdb.facts import Facts, Health, Interfaces
 from railwright.sonic.switch import Denied, SwitchClient
 
 _T = TypeVar("_T")
@@ -38,6 +38,18 @@ async def read_health(client: SwitchClient) -> Health:
         client.read_table("STATE_DB", "NEIGH_STATE_TABLE"),
     )
     return Health(_having(ports, "oper_status", "up"), _having(peers, "state", "Established"))
+
+
+async def read_interfaces(client: SwitchClient) -> Interfaces | None:
+    """None if a database is denied."""
+    try:
+        # In this order, an address that is in neither answer can gain no neighbour later.
+        addresses = await client.read_table("STATE_DB", "INTERFACE_TABLE")
+        neighbours = await client.read_table("APPL_DB", "NEIGH_TABLE")
+    except Denied:
+        return None
+    places = (key.partition(":") for key in neighbours)
+    return Interfaces(_having(addresses, "state", "ok"), frozenset((p, ip) for p, _, ip in places))
 
 
 async def read_hits(client: SwitchClient, rules: Iterable[str]) -> dict[str, int] | None:

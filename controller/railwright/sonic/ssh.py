@@ -85,6 +85,12 @@ class SshClient:
         if (await self._run("sudo", "-n", "true")).status:
             raise SwitchError(f"{self._where} refuses sudo without a password; {_NEEDS_SUDO}")
 
+    async def clear_neighbour(self, ip: str) -> None:
+        """No Set can: neighbours are the kernel's, and not in CONFIG_DB."""
+        output = await self._run("sudo", "-n", "sonic-clear", "ndp" if ":" in ip else "arp", ip)
+        if output.status:
+            raise SwitchError(f"sonic-clear failed on {self._where}: {last_words(output.text)}")
+
     async def write(self, ops: Sequence[Op]) -> None:
         """Patch mode: through the updater, then saved."""
         await self._carry_out(patch_job(ops), ops)

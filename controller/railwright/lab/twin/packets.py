@@ -1,14 +1,19 @@
-"""Which ACL rules a packet hits. All that is known of it is its port and its destination."""
+"""Which ACL rules a packet hits. It is known by its port, its destination and any other fields."""
 
-from collections.abc import Iterator
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from ipaddress import ip_address, ip_network
 
 from railwright.lab.twin.config import Config, Entry, items, text
 
+Header = Mapping[str, int]
+"""A packet's fields under the names that rules match them by, such as IP_PROTOCOL."""
 
-def rules_hit(programmed: Config, port: str, destination_ip: str) -> Iterator[str]:
+
+def rules_hit(
+    programmed: Config, port: str, destination_ip: str, header: Header | None = None
+) -> Iterator[str]:
     """The winning rule of each ingress table on the port. Between equals, a drop wins."""
-    destination = ip_address(destination_ip)
     members = (key.partition("|") for key in programmed.get("PORTCHANNEL_MEMBER", ()))
     bind_points = {port, *(channel for channel, _, member in members if member == port)}
     for name, table in programmed.get("ACL_TABLE", {}).items():
@@ -18,7 +23,7 @@ def rules_hit(programmed: Config, port: str, destination_ip: str) -> Iterator[st
         matching = [
             (int(text(rule, "PRIORITY") or 0), drops(rule), key)
             for key, rule in programmed.get("ACL_RULE", {}).items()
-            if key.startswith(f"{name}|") and _matches(rule, port, destination)
+            if key.startswith(f"{name}|") and _matches(rule, port, destination_ip, header or {})
         ]
         if matching:
             yield max(matching)[2]
@@ -28,12 +33,20 @@ def drops(rule: Entry) -> bool:
     return text(rule, "PACKET_ACTION") == "DROP"
 
 
-def _matches(rule: Entry, port: str, destination: IPv4Address | IPv6Address) -> bool:
+@lru_cache(maxsize=65536)
+def is_within(ip: str, prefix: str) -> bool:
+    return ip_address(ip) in ip_network(prefix, strict=False)
+
+
+def _matches(rule: Entry, port: str, destination_ip: str, header: Header) -> bool:
     def holds(field: str) -> bool:
         if field == "IN_PORTS":
             return port in items(rule[field])
         if field in ("DST_IP", "DST_IPV6"):
-            return destination in ip_network(text(rule, field), strict=False)
+            return is_within(destination_ip, text(rule, field))
+        if field in header:
+            value, _, mask = text(rule, field).partition("/")
+            return (header[field] ^ int(value, 0)) & int(mask or "-1", 0) == 0
         return field == "PRIORITY" or field.endswith("_ACTION")
 
     return all(map(holds, rule))

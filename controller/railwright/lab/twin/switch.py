@@ -24,8 +24,9 @@ from railwright.lab.twin.config import (
 )
 from railwright.lab.twin.counters import asic_db, counters_db
 from railwright.lab.twin.errors import Cause, SetError
+from railwright.lab.twin.intfmgr import InterfaceManager
 from railwright.lab.twin.model import Validator
-from railwright.lab.twin.packets import drops, rules_hit
+from railwright.lab.twin.packets import Header, drops, rules_hit
 from railwright.lab.twin.patch import Operation
 from railwright.lab.twin.release import Release
 from railwright.lab.twin.request import SetOps, build_patch, stages_for_reboot
@@ -127,7 +128,8 @@ class TwinSwitch:
         if name == "STATE_DB":
             tables = self._state_db()
         elif name == "APPL_DB":
-            tables = {"PORT_TABLE": links.port_table(self.config, self._live_ports())}
+            ports = links.port_table(self.config, self._live_ports())
+            tables = {"PORT_TABLE": ports, "NEIGH_TABLE": self.interfaces.neighbour_table()}
         elif name == "COUNTERS_DB":
             status = text(lookup(self.config, "FLEX_COUNTER_TABLE", "ACL"), "FLEX_COUNTER_STATUS")
             polled = status == "enable"
@@ -140,18 +142,28 @@ class TwinSwitch:
         """The configuration, with the ACLs, hashing and trimming that the ASIC holds right now."""
         return self._switch_wide.programmed(self._acls.programmed(self.config))
 
-    def send(self, port: str, destination_ip: str, packets: int = 1) -> bool:
+    def send(
+        self, port: str, destination_ip: str, packets: int = 1, header: Header | None = None
+    ) -> bool:
         """Whether the ASIC's ACLs let the packets in. It counts them on the rules that they hit.
 
-        Only IN_PORTS and the destination are matched: a rule that asks for more is passed over.
+        A rule that asks for a field that the header lacks is passed over.
         """
         if port not in self._live_ports():
             return False
         programmed, counters = self.programmed(), self._acls.counters()
-        hit = list(rules_hit(programmed, port, destination_ip))
+        hit = list(rules_hit(programmed, port, destination_ip, header))
         for key in hit:
             counters[key].packets += packets
         return not any(drops(programmed["ACL_RULE"][key]) for key in hit)
+
+    def hear(self, port: str, ip: str) -> bool:
+        """A host asks for its gateway. Whether the switch answers, and so learns a neighbour."""
+        return port in self._live_ports() and self.interfaces.hear(port, ip)
+
+    def forget(self, ip: str) -> None:
+        """As `sonic-clear arp IP` does."""
+        self.interfaces.neighbours -= {n for n in self.interfaces.neighbours if n[1] == ip}
 
     def save(self) -> None:
         """As `config save` does."""
@@ -173,8 +185,11 @@ class TwinSwitch:
             self.on_move(self)
 
     def program(self) -> bool:
-        """Lets orchagent take one step towards CONFIG_DB. False if it has nothing to do."""
-        progressed = self._acls.step(self.config)
+        """Lets a daemon take one step towards CONFIG_DB. False if none has anything to do."""
+        first, second = self._acls.step, self.interfaces.step
+        if self._shuffle and self.interfaces.queue and self._shuffle.getrandbits(1):
+            first, second = second, first
+        progressed = first(self.config) or second(self.config)
         if progressed and self.on_move:
             self.on_move(self)
         return progressed
@@ -235,6 +250,7 @@ class TwinSwitch:
     def _boot(self) -> None:
         self.config = {}
         self._acls = AclOrch(self._acl_capacity, self._shuffle)
+        self.interfaces = InterfaceManager(self._shuffle)
         self._switch_wide = SwitchOrch(self._capabilities)
         self._buffers = None
         # The buffer model picks the daemon at boot, and a later change does not swap it.
@@ -242,6 +258,7 @@ class TwinSwitch:
             self._buffers = BufferManager(self.release, self._headroom_rows)
         self._write(diff({}, self.saved))
         self._acls.catch_up(self.config)
+        self.interfaces.catch_up(self.config)
 
     def _live_ports(self) -> Collection[str]:
         return links.live_ports(self.config, self.dead_links)
@@ -249,6 +266,7 @@ class TwinSwitch:
     def _state_db(self) -> Config:
         sessions = links.neighbour_table(self.config, self._live_ports(), self.dead_sessions)
         tables = self.read_state() | {"NEIGH_STATE_TABLE": sessions}
+        tables["INTERFACE_TABLE"] = self.interfaces.state_table()
         if self._capabilities:
             tables["SWITCH_CAPABILITY"] = {"switch": {**self._capabilities}}
         if self._max_headroom is not None:
@@ -317,5 +335,9 @@ class TwinSwitch:
             self.config = write(self.config, self._buffers.react(before, self.config, changes))
         self._acls.notice(changes)
         self._switch_wide.notice(changes)
+        self.interfaces.notice(changes)
+        if self.interfaces.neighbours:
+            self.interfaces.keep_neighbours_on(links.live_ports(self.config, ()))
         if self.auto_program:
             self._acls.catch_up(self.config)
+            self.interfaces.catch_up(self.config)

@@ -11,6 +11,7 @@ from railwright.lab.twin.ssh.syntax import Command, Unreadable, expand, parse
 _SONIC = {
     "config": utilities.config,
     "sonic-cfggen": utilities.cfggen,
+    "sonic-clear": utilities.clear,
     "sonic-db-cli": utilities.db_cli,
     "sonic-db-dump": utilities.db_dump,
 }

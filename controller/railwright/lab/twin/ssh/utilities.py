@@ -130,6 +130,15 @@ async def db_dump(machine: Machine, arguments: list[str], process: Process) -> i
     return _not_emulated("sonic-db-dump", process)
 
 
+async def clear(machine: Machine, arguments: list[str], process: Process) -> int:
+    match arguments:
+        case ["arp" | "ndp" as table, ip] if process.root:
+            if (":" in ip) == (table == "ndp"):
+                machine.switch.forget(ip)
+            return 0
+    return _not_emulated("sonic-clear", process)
+
+
 def _not_emulated(name: str, process: Process) -> int:
     process.err(f"{name}: the twin does not emulate this use\n")
     return 2

@@ -1,0 +1,116 @@
+"""Where addresses really are, as against where the resources would put them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+
+from railwright.analysis.acl import acl_tables
+from railwright.analysis.findings import Finding
+from railwright.configdb.config import Config
+from railwright.fabric.addresses import AddressSet, Span, subnet
+from railwright.fabric.identity import routed_subnets
+from railwright.fabric.topology import PortId, Topology
+
+Neighbours = Mapping[str, Collection[tuple[str, str]]]
+"""For each switch, the port and IP address of its neighbour entries."""
+
+
+class Placement:
+    def __init__(
+        self,
+        topology: Topology,
+        owners: Mapping[PortId, str],
+        configs: Mapping[str, Config],
+        neighbours: Neighbours,
+    ) -> None:
+        self._topology = topology
+        self._owners = owners
+        self._extra: dict[PortId, set[Span]] = {}
+        """The subnets that a port routes beside its own."""
+        self._heard: dict[PortId, set[Span]] = defaultdict(set)
+        self.former: dict[str, set[Span]] = defaultdict(set)
+        """Prefixes that an owner no longer declares, in which its ports still have addresses."""
+        for switch, config in configs.items():
+            for name, spans in routed_subnets(config).items():
+                port = PortId(switch, name)
+                if extra := spans.difference(self._own(port)):
+                    self._extra[port] = extra
+            for name, ip in neighbours.get(switch, ()):
+                with suppress(ValueError):
+                    self._heard[PortId(switch, name)].add(subnet(ip))
+        for switch in {port.switch for port in self._extra if port in owners}:
+            self._find_former(switch, configs[switch])
+        self._prefixes = {
+            owner: AddressSet.of([*topology.prefixes.get(owner, ()), *self.former.get(owner, ())])
+            for owner in {*topology.prefixes, *self.former}
+        }
+        self._places = [
+            (port, span)
+            for found in (self._extra, self._heard)
+            for port, spans in (found.items() if self._prefixes else ())
+            for span in spans
+        ]
+
+    def _own(self, port: PortId) -> Iterable[Span]:
+        return self._topology.hosts[port].subnets if port in self._topology.hosts else ()
+
+    def _at_offset(self, port: PortId, prefixes: Iterable[Span]) -> set[Span]:
+        own = self._own(port)
+        return {s.moved_into(p) for p in prefixes for s in own if s.version == p.version}
+
+    def _find_former(self, switch: str, config: Config) -> None:
+        topology = self._topology
+        rules = (rule for table in acl_tables(config) for rule in table.rules if not rule.drops)
+        for rule in rules:
+            prefixes = (p for p in rule.destinations.prefixes() if not topology.hosts_in(p))
+            for prefix in (p for p in prefixes if p in topology.protected):
+                for port in (PortId(switch, name) for name in rule.ports or ()):
+                    if owner := self._owners.get(port):
+                        declared = self._at_offset(port, topology.prefixes.get(owner, ()))
+                        if (
+                            self._at_offset(port, [prefix])
+                            & self._extra.get(port, set()) - declared
+                        ):
+                            self.former[owner].add(prefix)
+
+    def reached_at(self, port: PortId) -> set[Span]:
+        """Where the port's peers must reach it."""
+        owner = self._owners[port]
+        prefixes = self._topology.prefixes.get(owner, ())
+        own = {s for s in self._own(port) if all(s.version != p.version for p in prefixes)}
+        kept = self._at_offset(port, self.former.get(owner, ())) & self._extra.get(port, set())
+        return own | self._at_offset(port, prefixes) | kept
+
+    def open_to(self, owner: str) -> AddressSet:
+        """The part of its prefixes that leads to its own ports, or nowhere."""
+        if owner not in self._prefixes:
+            return AddressSet()
+        others = (span for port, span in self._places if self._owners.get(port) != owner)
+        return self._prefixes[owner] - AddressSet.of(others)
+
+    def host_at(self, addresses: AddressSet) -> Iterator[tuple[PortId, Span]]:
+        """The host ports that have one of these beside their own addresses."""
+        for port, span in sorted(self._places):
+            if port in self._topology.hosts and any(addresses.within(span)):
+                yield port, span
+
+    def check(self, switch: str) -> Iterator[Finding]:
+        for port in self._topology.host_ports(switch) if self._prefixes else ():
+            owner = self._owners.get(port, "")
+            routed = self._extra.get(port, set())
+            for span in self._at_offset(port, self._topology.prefixes.get(owner, ())) - routed:
+                message = (
+                    f"INTERFACE does not route {span} here, its place in the prefix of {owner}"
+                )
+                yield Finding("AddressMismatch", switch, (port.name,), message, "INTERFACE")
+            for span in sorted(routed | self._heard.get(port, set())):
+                for other, prefixes in self._prefixes.items():
+                    if other == owner or not any(prefixes.within(span)):
+                        continue
+                    where = f"in the prefix of {other}, which does not own the port"
+                    if span in routed:
+                        message = f"INTERFACE routes {span} here, {where}"
+                        yield Finding("AddressMismatch", switch, (port.name,), message, other)
+                    elif span not in AddressSet.of(routed):
+                        message = f"a neighbour entry still routes {span} here, {where}"
+                        yield Finding("NeighbourLingers", switch, (port.name,), message, other)

@@ -1,0 +1,87 @@
+"""The second address that a granted port has inside its tenant's prefix."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from railwright.compiler.device import METADATA, keeps_frr_files, runs_frrcfgd
+from railwright.configdb.config import Config, Edits, Key, entries, lookup
+from railwright.fabric.addresses import Span, in_prefix, subnet
+from railwright.fabric.topology import PortId, Topology
+
+INTERFACE = "INTERFACE"
+
+
+class TenantPrefix(NamedTuple):
+    owner: str
+    span: Span
+
+
+class Addressing(NamedTuple):
+    """Where a port's peers reach it."""
+
+    subnets: tuple[Span, ...]
+    """Of its own."""
+    prefixes: tuple[Span, ...] = ()
+    """Its tenant's."""
+
+
+def declared_addressing(topology: Topology, owner: str, port: PortId) -> Addressing:
+    """For each IP version that the port has, the tenant's prefix, or else the port's own subnet."""
+    subnets, prefixes = topology.hosts[port].subnets, topology.prefixes.get(owner)
+    if not prefixes:
+        return Addressing(subnets)
+    return Addressing(
+        tuple(s for s in subnets if all(s.version != prefix.version for prefix in prefixes)),
+        tuple(p for p in prefixes if any(p.version == span.version for span in subnets)),
+    )
+
+
+def declared_prefixes(topology: Topology) -> Iterator[TenantPrefix]:
+    return (TenantPrefix(o, span) for o, spans in topology.prefixes.items() for span in spans)
+
+
+def address_names(topology: Topology, port: PortId, prefix: Span) -> set[str]:
+    """The port's keys in INTERFACE for its addresses in a prefix."""
+    return {
+        f"{port.name}|{in_prefix(address, str(prefix))}"
+        for address in topology.ports[port].addresses
+        if subnet(address).version == prefix.version
+    }
+
+
+def is_at_offset(topology: Topology, switch: str, config: Config, name: str, prefix: Span) -> bool:
+    """Whether a key in INTERFACE is a host port's address in the prefix, beside its own.
+
+    A port that lacks its own is being renumbered, and this may be the address that it had.
+    """
+    port = PortId(switch, name.partition("|")[0])
+    if port not in topology.hosts or name not in address_names(topology, port, prefix):
+        return False
+    own = {f"{port.name}|{address}" for address in topology.ports[port].addresses}
+    return name not in own and own <= config.get(INTERFACE, {}).keys()
+
+
+def without_tenant_addresses(
+    topology: Topology, switch: str, config: Config, prefixes: Iterable[Span]
+) -> Edits:
+    return {
+        key: None
+        for prefix in prefixes
+        for key, _ in entries(config, INTERFACE)
+        if is_at_offset(topology, switch, config, key.name, prefix)
+    }
+
+
+def subnet_in(name: str) -> Span | None:
+    """Of a key in INTERFACE. The port's own entry has none."""
+    with suppress(ValueError):
+        return subnet(name.partition("|")[2])
+    return None
+
+
+def advertises_connected(config: Config, version: int) -> bool:
+    """As far as CONFIG_DB shows. A site may have its own templates or FRR files."""
+    metadata = lookup(config, METADATA) or {}
+    entry = lookup(config, Key("ROUTE_REDISTRIBUTE", f"default|connected|bgp|ipv{version}"))
+    return runs_frrcfgd(metadata) and not keeps_frr_files(metadata) and entry is not None

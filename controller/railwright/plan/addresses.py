@@ -1,0 +1,147 @@
+"""What one switch has, or may have, inside tenants' prefixes.
+
+An address does not say whose it is. A prefix does, so a switch's ledger lists those that it has
+used, and they stay known when a Tenant changes, and while the switch cannot be read.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from railwright.compiler.addressing import (
+    INTERFACE,
+    TenantPrefix,
+    declared_prefixes,
+    is_at_offset,
+    subnet_in,
+)
+from railwright.configdb.config import Config, Edits, Key, Ledger
+from railwright.configdb.facts import Interfaces
+from railwright.fabric.addresses import AddressSet, Span, subnet
+from railwright.fabric.topology import PortId, Topology
+from railwright.plan.rules import Rule
+
+
+class Trace(NamedTuple):
+    """An address or a neighbour entry, by which its prefix's owner can reach a port."""
+
+    port: str
+    name: str
+    """An address's key in INTERFACE, or a neighbour's IP address."""
+    prefix: TenantPrefix
+
+
+class TenantAddresses:
+    def __init__(self) -> None:
+        self.is_recalled = False
+        """Whether the ledger has been read."""
+        self.prefixes: set[TenantPrefix] = set()
+        self.told: Interfaces | None = None
+        self.possible: set[Trace] = set()
+        """Our addresses: in CONFIG_DB, in flight, or still in the kernel."""
+        self.configured: dict[str, list[Trace]] = {}
+        """Of those, the ones in CONFIG_DB, by port."""
+        self.lingering: set[Trace] = set()
+        """Neighbours whose address has gone."""
+        self.clearing_error = ""
+        self.foreign: set[TenantPrefix] = set()
+        """Subnets that someone else put inside a prefix, each under its entry's name."""
+        self.staying: set[Trace] = set()
+        """Those in CONFIG_DB that no Set is removing."""
+        self._leaving: set[str] = set()
+        self._arriving: set[str] = set()
+
+    @property
+    def names(self) -> set[str]:
+        return {trace.name for traces in self.configured.values() for trace in traces}
+
+    @property
+    def is_programming(self) -> bool:
+        """Whether the kernel has yet to catch up with CONFIG_DB."""
+        if not (self.possible and self.told):
+            return False
+        return self.names != {trace.name for trace in self.possible} & self.told.addresses
+
+    def staying_on(self, port: str) -> list[Trace]:
+        return [trace for trace in self.configured.get(port, ()) if trace in self.staying]
+
+    def confirms(self, name: str) -> bool:
+        staying = (trace.name for trace in self.staying_on(name.partition("|")[0]))
+        return name in staying and self.is_in_kernel(name)
+
+    def is_in_kernel(self, name: str) -> bool:
+        return self.told is not None and name in self.told.addresses
+
+    def recall(self, prefixes: Collection[TenantPrefix]) -> None:
+        self.is_recalled = True
+        self.prefixes.update(prefixes)
+
+    def begin(self, edits: Edits) -> None:
+        for key, entry in edits.items():
+            if key.table == INTERFACE:
+                (self._leaving if entry is None else self._arriving).add(key.name)
+
+    def observe(self, told: Interfaces | None, *, is_settled: bool) -> None:
+        """`is_settled` says that no Set can land any more."""
+        self.told = told
+        if is_settled:
+            self._leaving, self._arriving = set(), set()
+
+    def locate(
+        self,
+        topology: Topology,
+        switch: str,
+        config: Config,
+        ledger: Ledger,
+        rules: Collection[Rule],
+        *,
+        is_settled: bool,
+    ) -> None:
+        """Works out whose each address is. A prefix is forgotten once nothing is left in it."""
+        in_rules = {TenantPrefix(rule.owner, rule.prefix) for rule in rules if rule.is_tenants}
+        self.prefixes |= in_rules
+        self.possible, self.configured, self.staying = set(), {}, set()
+        self.lingering, self.foreign = set(), set()
+        if not (self.prefixes or topology.prefixes):
+            return
+        # What the switch has used outranks what is declared now, and the narrower the wider.
+        used = sorted(self.prefixes, key=lambda prefix: (prefix.span.size, prefix))
+        homes = [*used, *declared_prefixes(topology)]
+        present = config.get(INTERFACE, {}).keys()
+        names = {*present, *self._arriving, *(self.told.addresses if self.told else ())}
+        routed = defaultdict(list)
+        for name, span, home in _within(homes, names):
+            port = name.partition("|")[0]
+            routed[port].append(span)
+            if span in _own_subnets(topology, PortId(switch, port)):
+                continue
+            was_added = home in used and ledger.get(Key(INTERFACE, name), {}) is None
+            if name not in present:
+                self.possible.add(Trace(port, name, home))
+            elif was_added or is_at_offset(topology, switch, config, name, home.span):
+                self.possible.add(trace := Trace(port, name, home))
+                self.configured.setdefault(port, []).append(trace)
+                self.staying.update([trace] if name not in self._leaving else ())
+            else:
+                self.foreign.add(TenantPrefix(f"{INTERFACE}|{name}", span))
+        neighbours = [f"{port}|{ip}" for port, ip in self.told.neighbours] if self.told else []
+        for name, span, home in _within(homes, neighbours):
+            port, _, ip = name.partition("|")
+            if span not in AddressSet.of(routed[port]):
+                self.lingering.add(Trace(port, ip, home))
+        if is_settled and self.told:
+            unread = {rule.owner for rule in rules if rule.unread}
+            self.prefixes = in_rules | {prefix for prefix in used if prefix.owner in unread}
+        self.prefixes |= {trace.prefix for trace in self.possible | self.lingering}
+
+
+def _within(
+    homes: list[TenantPrefix], names: Collection[str]
+) -> Iterator[tuple[str, Span, TenantPrefix]]:
+    for name in names:
+        if span := subnet_in(name):
+            yield from [(name, span, home) for home in homes if home.span.holds(span)][:1]
+
+
+def _own_subnets(topology: Topology, port: PortId) -> list[Span]:
+    return [*map(subnet, topology.ports[port].addresses)] if port in topology.ports else []
