@@ -2,12 +2,13 @@ import logging
 from contextlib import asynccontextmanager
 
 import pytest
+import yaml
 
 from railwright.kube import client
 from railwright.kube.client import CONFIG_MAP, KubeClient
 from railwright.kube.watch import Watch
 from railwright.lab.cluster import ControlPlane
-from tests.cluster.support import config_map, running, until
+from tests.cluster.support import config_map, edited_kubeconfig, running, until
 
 
 def value_of(item):

@@ -1,0 +1,146 @@
+"""`isolation open` and `close`, `status` and `quarantine release`, in a cluster."""
+
+import asyncio
+import json
+import os
+import subprocess
+
+import pytest
+import yaml
+
+from railwright.api.faults import UserError
+from railwright.app import quarantine
+from railwright.kube.client import POD, KubeClient
+from railwright.kube.secrets import ClusterShelf
+from railwright.kube.store import API_KINDS
+from railwright.lab.cluster.programs import programs_directory
+from railwright.rollout.history import History
+from railwright.rollout.ledger import Ledgers
+from tests.cli.conftest import RAILWRIGHT
+from tests.fabrics import resource
+from tests.operator.commands import everything_passing, problems, quick_commands, watch_moves
+from tests.operator.site import eventually
+from tests.witness import pairs
+
+commands = pytest.fixture(quick_commands, name="commands")
+
+ALL = pairs(range(6))
+
+
+async def test_with_the_operator_dead_a_fabric_opens_and_closes(site, commands):
+    await site.running()
+    await site.submit("red", "old", [0, 3])
+    await site.expect_intents("red", {"old": ([0, 3], "Isolated")})
+    await site.submit("blue", "held", [1, 4])
+    site.server.faults["leaf-1-0"].unreachable = True
+    await site.expect_held("blue", {1: True, 4: True})
+    await site.stop()
+    faulty = resource("Tenant", "faulty", {"namespaces": [site.namespace("green")]})
+    await site.kube.create(API_KINDS["Tenant"], faulty)
+    await site.patch("Fabric", "f", {"suspend": True})
+    before = await commands.status()
+    assert (before["leader"], len(before["held"][0]["names"])) == (None, 2)
+
+    assert problems(await commands.open()) == [("Switch leaf-1-0", "SwitchUnread")]
+    await site.expect_held("blue", {1: False, 4: False})
+    await site.expect_gate(present=False)
+    assert everything_passing(site) >= {(a, b) for a, b in ALL if a < "n3"}
+    site.server.faults["leaf-1-0"].unreachable = False
+    assert {sent["switch"] for sent in (await commands.open())["sets"]} == {"leaf-1-0"}
+    assert everything_passing(site) == ALL
+    shelf = ClusterShelf(site.kube, "railwright-system")
+    assert not (await Ledgers(shelf).load("leaf-1-0"))[1].enforced
+    assert (await History(shelf, "leaf-1-0").records("history"))[-1].why == "isolation open"
+    assert "isolation close f" in (await commands.status())["next"][0]
+
+    await site.submit("red", "new", [2, 5])
+    await site.expect_running_pods("red", 4)
+    kept = pairs([0, 2, 3, 5], [1, 4])
+    cuts = watch_moves(site, kept)
+    suspended = await commands.close()
+    assert problems(suspended) == [(f"Switch leaf-{n}-0", "NotEnforcing") for n in (0, 1)]
+    await site.patch("Fabric", "f", {"suspend": False})
+    assert (await commands.close())["ok"]
+    assert everything_passing(site) == kept
+    assert cuts
+    assert not any(cuts)
+
+
+async def test_a_live_operator_stands_back_and_then_enforces_again(site, commands):
+    await site.running()
+    await site.submit("red", "old", [0, 3])
+    await site.expect_intents("red", {"old": ([0, 3], "Isolated")})
+    assert (await commands.open())["ok"]
+    await site.expect("Fabric", "f", "IsolationOpen")
+    await site.expect_gate(present=False)
+    sets = site.sets()
+    await site.submit("blue", "new", [1, 4])
+    await site.expect_running_pods("blue", 2)
+    await site.author("green", "rival", [1])
+    await site.expect("FabricIntent", "rival", "PortConflict", "green")
+    assert (site.sets(), everything_passing(site)) == (sets, ALL)
+
+    cuts = watch_moves(site, pairs([0, 3], [1, 4]))
+    (blocked,) = (await commands.close(seconds=3))["problems"][:1]
+    assert blocked["subject"] == "Switch leaf-0-0"
+    assert "rival" in blocked["message"]
+    await site.kube.delete(API_KINDS["FabricIntent"], "rival", site.namespace("green"))
+    assert (await commands.close())["sets"] == []
+    assert everything_passing(site) == pairs([0, 3], [1, 4])
+    assert not any(cuts)
+    await site.expect_gate()
+
+
+async def test_a_quarantine_ends_on_a_persons_word(site, commands):
+    await site.running()
+    await site.submit("red", "job", [0, 3])
+    await site.expect_running_pods("red", 2)
+    (lost,) = (pod for pod in await site.pods("red") if pod["spec"]["nodeName"] == "n3")
+    collected = {"type": "DisruptionTarget", "status": "True", "reason": "DeletionByPodGC"}
+    failed = {"status": {"phase": "Failed", "conditions": [collected]}}
+    namespace = site.namespace("red")
+    await site.kube.patch(POD, lost["metadata"]["name"], failed, namespace, subresource="status")
+
+    async def quarantined():
+        return [*(await commands.status())["quarantined"]]
+
+    await eventually(quarantined, ["n3"])
+    with pytest.raises(UserError, match="Node n33 is not in quarantine; did you mean n3"):
+        await commands.release("n33")
+    (shown,) = await quarantine.intents_holding(site.kube, "n3")
+    shown["metadata"]["resourceVersion"] = "1"
+    quarantine.quarantined(shown)[0]["quarantine"]["bootId"] = "an-earlier-loss"
+    with pytest.raises(UserError, match="has changed meanwhile"):
+        await quarantine.release(site.kube, shown, "n3")
+
+    assert (await commands.release("n3"))["steps"]
+    await site.expect_intents("red", {"job": ([0], "Isolated")})
+    assert await quarantined() == []
+
+
+async def test_the_plugin_takes_kubectls_options(site, control_plane, tmp_path):
+    await site.build()
+    config = yaml.safe_load(control_plane.kubeconfig.read_text())
+    context, config["current-context"] = config["current-context"], "elsewhere"
+    (kubeconfig := tmp_path / "config").write_text(yaml.safe_dump(config))
+    environment = os.environ | {"PATH": str(RAILWRIGHT.parent), "KUBECONFIG": "absent"}
+
+    def kubectl(line):
+        program = programs_directory() / "kubectl"
+        command = [program, "railwright", *line.split(), f"--kubeconfig={kubeconfig}"]
+        return asyncio.to_thread(
+            subprocess.run, command, env=environment, input="n\n", capture_output=True, text=True
+        )
+
+    valid, declined = await asyncio.gather(
+        kubectl(f"--context {context} validate -o json"),
+        kubectl(f"isolation open f --context={context}"),
+    )
+    assert json.loads(valid.stdout)["ok"]
+    assert (declined.returncode, declined.stdout) == (1, "")
+    assert "every host of Fabric f at https://127.0.0.1:" in declined.stderr
+    assert "labels" not in (await site.get("Fabric", "f"))["metadata"]
+    assert not any(site.sets().values())
+    with pytest.raises(UserError, match=r"Cannot use the kubeconfig .* mistyped"):
+        async with KubeClient.connect(kubeconfig, "mistyped"):
+            pass
