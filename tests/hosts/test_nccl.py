@@ -14,7 +14,8 @@ TC, PAIRS = "NCCL_IB_TC", "NCCL_IB_QPS_PER_CONNECTION"
     [
         ([RDMA], {}, None, {TC: "106"}),
         ([], {}, None, {}),
-        ([RDMA, STOCK], {}, None, {}),
+        ([STOCK, RDMA], {}, None, {TC: "106"}),
+        ([RDMA, STOCK | {"weight": 50}], {}, None, {TC: "18"}),
         ([RDMA, STOCK], {"defaultClass": "stock"}, None, {TC: "18"}),
         ([RDMA], {"defaultClass": "typo"}, None, {}),
         ([RDMA, STOCK], {"defaultClass": "stock"}, {"class": "rdma"}, {TC: "106"}),

@@ -44,9 +44,9 @@ class Hosts(Model):
     groups: list[NodeGroup] = Field(default=[], max_length=64)
     """Nodes with another vendor. The first group that matches applies."""
     default_class: Label | None = None
-    """The class of RDMA traffic that no profile marks. Absent, the only lossless class."""
+    """The class of RDMA traffic that no profile marks. Absent, the heaviest lossless class."""
     notification_class: Label | None = None
-    """The class of congestion notifications (CNPs). Absent, the only strict lossy class."""
+    """The class of congestion notifications (CNPs). Absent, the highest strict lossy one."""
     attachment: Attachment = Attachment()
     """How pods get their addresses in a tenant's prefixes."""
 

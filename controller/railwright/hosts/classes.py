@@ -1,6 +1,9 @@
 """What a fabric's classes are to a NIC."""
 
-from railwright.api.fabric import FabricSpec, TrafficClass
+from collections.abc import Iterator
+
+from railwright.api.fabric import Fabric, FabricSpec, TrafficClass
+from railwright.api.faults import Fault, suggest
 
 _ECN_CAPABLE = 0b10
 
@@ -15,20 +18,33 @@ def class_named(fabric: FabricSpec, name: str) -> TrafficClass | None:
 
 
 def default_class(fabric: FabricSpec) -> TrafficClass | None:
-    return _chosen(fabric, fabric.hosts.default_class, fabric.lossless_classes)
+    if name := fabric.hosts.default_class:
+        return class_named(fabric, name)
+    return max(fabric.lossless_classes, key=lambda c: c.weight, default=None)
 
 
 def notification_class(fabric: FabricSpec) -> TrafficClass | None:
-    return _chosen(fabric, fabric.hosts.notification_class, notification_candidates(fabric))
-
-
-def notification_candidates(fabric: FabricSpec) -> list[TrafficClass]:
-    return [c for c in fabric.classes if c.strict and not c.lossless]
-
-
-def _chosen(
-    fabric: FabricSpec, name: str | None, candidates: list[TrafficClass]
-) -> TrafficClass | None:
-    if name:
+    if name := fabric.hosts.notification_class:
         return class_named(fabric, name)
-    return candidates[0] if len(candidates) == 1 else None
+    strict = (c for c in fabric.classes if c.strict and not c.lossless)
+    return max(strict, key=lambda c: c.pfc_priority, default=None)
+
+
+def class_faults(fabric: Fabric) -> Iterator[Fault]:
+    """Why no NIC settings follow from the Fabric."""
+    spec, names = fabric.spec, [c.name for c in fabric.spec.classes]
+    chosen = {
+        "defaultClass": spec.hosts.default_class,
+        "notificationClass": spec.hosts.notification_class,
+    }
+    for field, name in chosen.items():
+        if name and name not in names:
+            problem, remedy = f"there is no class {name}", suggest(name, names, "add it")
+            yield Fault(fabric.ref, ("spec", "hosts", field), problem, remedy, "UnknownClass")
+    data, path = default_class(spec), ("spec", "hosts", "defaultClass")
+    if not data and not spec.hosts.default_class:
+        remedy = "name the class that carries RDMA, or add a lossless one to classes"
+        yield Fault(fabric.ref, path, "is missing, and no class is lossless", remedy)
+    if data and data == notification_class(spec):
+        problem = f"class {data.name} also carries congestion notifications"
+        yield Fault(fabric.ref, path, problem, "give notificationClass a class of its own")

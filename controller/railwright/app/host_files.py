@@ -1,0 +1,54 @@
+"""Every node's files, in a folder each."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from railwright.api.fabric import Fabric
+from railwright.api.faults import InvalidInput, UserError, suggest
+from railwright.api.kinds import Resources
+from railwright.api.profile import TrafficProfile
+from railwright.api.switch import Switch
+from railwright.hosts.classes import class_faults, class_named
+from railwright.hosts.files import nccl_conf, nic_script
+from railwright.hosts.nics import cables_by_node, nics_of
+
+
+def host_files(resources: Resources, profile_name: str | None) -> Iterator[tuple[Path, str]]:
+    fabrics = {fabric.name: fabric for fabric in resources.all(Fabric)}
+    profile = _profile(resources, profile_name).spec if profile_name else None
+    for node, cables in cables_by_node(resources.all(Switch)).items():
+        if nics := nics_of(node, cables, fabrics):
+            yield Path(node, "nics.sh"), nic_script(node, nics)
+        own = [fabrics[name] for name in sorted({cable.fabric for cable in cables})]
+        if faults := [fault for fabric in own for fault in class_faults(fabric)]:
+            raise InvalidInput(faults)
+        # A node on no fabric with the profile's class must not fall back to DSCP 0.
+        applies = profile and any(class_named(f.spec, profile.class_name) for f in own)
+        yield Path(node, "nccl.conf"), nccl_conf(node, own, profile if applies else None)
+
+
+def _profile(resources: Resources, name: str) -> TrafficProfile:
+    if profile := resources.get(TrafficProfile, name):
+        return profile
+    remedy = suggest(name, (p.name for p in resources.all(TrafficProfile)), "add its file with -f")
+    raise UserError(f"There is no TrafficProfile {name}; {remedy}")
+
+
+def write_files(folder: Path, files: Iterable[tuple[Path, str]]) -> list[Path]:
+    """Moves the files into place only once all are whole, and all have a place."""
+    try:
+        nearest = next(p for p in (folder.absolute(), *folder.absolute().parents) if p.exists())
+        with tempfile.TemporaryDirectory(prefix=".railwright-", dir=nearest) as scratch:
+            drafts: dict[Path, Path] = {}
+            for name, text in files:
+                if (folder / name).is_dir():
+                    raise UserError(f"{folder / name} is a folder; move it away")
+                drafts[folder / name] = draft = Path(scratch, str(len(drafts)))
+                draft.touch(mode=0o755 if name.suffix == ".sh" else 0o644)
+                draft.write_text(text, encoding="utf-8")
+            for path in drafts:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            return [draft.replace(path) for path, draft in drafts.items()]
+    except OSError as error:
+        raise UserError(f"Cannot write to {folder}: {error}; choose another") from error

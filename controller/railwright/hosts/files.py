@@ -1,0 +1,50 @@
+"""A node's files: the script that checks and sets its NICs, and nccl.conf."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import jinja2
+
+from railwright.api.fabric import Fabric
+from railwright.api.profile import TrafficProfileSpec
+from railwright.hosts.nccl import nccl_settings
+from railwright.hosts.nics import Nic
+from railwright.hosts.settings import PCI_VENDORS, nic_settings
+
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent.parent / "templates" / "hosts"),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+    auto_reload=False,
+)
+_templates.filters["sh"] = shlex.quote
+
+
+def nic_script(node: str, nics: Sequence[Nic]) -> str:
+    fabrics = list(dict.fromkeys(nic.fabric.name for nic in nics))
+    functions, calls = {}, []
+    for nic in nics:
+        function = f"{nic.vendor.lower()}_on_fabric_{fabrics.index(nic.fabric.name) + 1}"
+        if function not in functions:
+            functions[function] = nic_settings(nic.fabric.spec, nic.vendor)
+        calls.append((nic.name, PCI_VENDORS[nic.vendor], function))
+    return _templates.get_template("nics.sh.j2").render(node=node, functions=functions, nics=calls)
+
+
+def nccl_conf(node: str, fabrics: Iterable[Fabric], profile: TrafficProfileSpec | None) -> str:
+    """NCCL has one value for all of a node's NICs, so it gets only what their fabrics agree on."""
+    wanted: dict[str, dict[str, str]] = defaultdict(dict)
+    for fabric in fabrics:
+        for name, value in nccl_settings(fabric.spec, profile).items():
+            wanted[name][fabric.name] = value
+    agreed, disputed = {}, {}
+    for name, by_fabric in wanted.items():
+        if len(values := set(by_fabric.values())) == 1:
+            agreed[name] = values.pop()
+        else:
+            disputed[name] = ", ".join(f"{v} on {fabric}" for fabric, v in by_fabric.items())
+    template = _templates.get_template("nccl.conf.j2")
+    return template.render(node=node, agreed=agreed, disputed=disputed)

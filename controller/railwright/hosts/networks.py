@@ -1,0 +1,198 @@
+"""The Multus attachments and nv-ipam pools that give pods their addresses in a tenant's prefixes.
+
+A CIDRPool allocates by node, which is what a routed port needs: each node has one subnet, fixed
+by its cabling, and the switch's end is its gateway.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from ipaddress import IPv4Interface, IPv6Interface, ip_interface, ip_network
+from typing import Any
+
+from railwright.api.base import FieldPath
+from railwright.api.faults import Fault, InvalidInput, suggest
+from railwright.api.hosts import AttachedNic
+from railwright.api.tenant import Tenant
+from railwright.fabric.addresses import in_prefix
+from railwright.fabric.topology import PortId, Topology
+
+Manifest = dict[str, Any]
+Gateway = IPv4Interface | IPv6Interface
+
+LARGEST_OBJECT = 1_500_000
+"""etcd's default limit, less a margin for metadata."""
+_RDMA_DEVICE = re.compile(r"mlx5_|bnxt_re|roce[a-z]\d")
+_INTERFACE = re.compile(r"[^\s/:]{1,15}")
+_ATTACHMENT: FieldPath = ("spec", "hosts", "attachment", "nics")
+
+
+def tenant_networks(
+    tenants: Iterable[Tenant], topologies: Mapping[str, Topology]
+) -> list[Manifest]:
+    """Raises InvalidInput, with a reason for each network that cannot be described."""
+    manifests: dict[tuple[str, str, str], Manifest] = {}
+    faults: list[Fault] = []
+    for network in _networks(tenants, topologies):
+        try:
+            for manifest in network.manifests():
+                key = (
+                    manifest["kind"],
+                    manifest["metadata"]["namespace"],
+                    manifest["metadata"]["name"],
+                )
+                if manifests.setdefault(key, manifest) is not manifest:
+                    problem = f"two NICs would share the {key[0]} {key[2]}"
+                    raise network.refusal(problem, f"rename {network.nic}")
+        except InvalidInput as error:
+            faults += error.faults
+    if faults:
+        raise InvalidInput(dict.fromkeys(faults))
+    return list(manifests.values())
+
+
+def _networks(
+    tenants: Iterable[Tenant], topologies: Mapping[str, Topology]
+) -> Iterator["_Network"]:
+    for tenant in tenants:
+        for index, own in enumerate(tenant.spec.fabrics):
+            if own.prefixes:
+                topology = topologies[own.name]
+                by_nic: dict[str, dict[str, PortId]] = defaultdict(dict)
+                for node, ports in sorted(topology.nodes.items()):
+                    for port in ports:
+                        by_nic[topology.ports[port].peer.nic or ""][node] = port
+                _require_known_nics(topology, by_nic)
+                for nic in sorted(by_nic):
+                    yield _Network(tenant, index, topology, nic, by_nic[nic])
+
+
+def _require_known_nics(topology: Topology, cabled: Mapping[str, object]) -> None:
+    for index, nic in enumerate(topology.fabric.spec.hosts.attachment.nics):
+        if nic.name not in cabled:
+            problem = f"no Switch is cabled to a NIC {nic.name}"
+            path, remedy = (*_ATTACHMENT, index, "name"), suggest(nic.name, cabled, "remove it")
+            raise InvalidInput([Fault(topology.fabric.ref, path, problem, remedy, "UnknownNic")])
+
+
+@dataclass(frozen=True)
+class _Network:
+    """One tenant's addresses on the NICs of one name."""
+
+    tenant: Tenant
+    index: int
+    topology: Topology
+    nic: str
+    ports: dict[str, PortId]
+    """By node."""
+
+    @property
+    def name(self) -> str:
+        """Multus takes only a DNS label."""
+        return re.sub("[^a-z0-9]+", "-", f"{self.topology.fabric.name}-{self.nic}".lower()).strip(
+            "-"
+        )
+
+    def refusal(self, problem: str, remedy: str) -> InvalidInput:
+        path = ("spec", "fabrics", self.index, "prefixes")
+        return InvalidInput([Fault(self.tenant.ref, path, problem, remedy)])
+
+    def manifests(self) -> Iterator[Manifest]:
+        if len(f"{self.tenant.name}.{self.name}.v4") > 253 or len(self.name) > 63:
+            remedy = "shorten the name of the Fabric, the NIC or the Tenant"
+            raise self.refusal(f"the names that follow from {self.name} are too long", remedy)
+        pools = [self._pool(prefix) for prefix in self.tenant.spec.fabrics[self.index].prefixes]
+        yield from pools
+        plugin, annotations = self._plugin()
+        names = ",".join(pool["metadata"]["name"] for pool in pools)
+        ipam = {"type": "nv-ipam", "poolType": "cidrpool", "poolName": names}
+        # Every NIC has a route to the whole prefix, so `sbr` chooses by source address.
+        plugins = [plugin | {"ipam": ipam}, {"type": "sbr"}]
+        config = {"cniVersion": "0.3.1", "name": self.name, "plugins": plugins}
+        for namespace in dict.fromkeys(self.tenant.spec.namespaces):
+            yield {
+                "apiVersion": "k8s.cni.cncf.io/v1",
+                "kind": "NetworkAttachmentDefinition",
+                "metadata": self._metadata(self.name, namespace) | annotations,
+                "spec": {"config": json.dumps(config)},
+            }
+
+    def _metadata(self, name: str, namespace: str) -> Manifest:
+        labels = {"railwright.dev/tenant-network": "true"}
+        return {"name": name, "namespace": namespace, "labels": labels}
+
+    def _plugin(self) -> tuple[Manifest, Manifest]:
+        """Its configuration, and the metadata that it needs."""
+        fabric = self.topology.fabric
+        attachment = fabric.spec.hosts.attachment
+        nic = next((n for n in attachment.nics if n.name == self.nic), AttachedNic(name=self.nic))
+        if attachment.plugin == "Sriov":
+            if nic.resource:
+                annotations = {"k8s.v1.cni.cncf.io/resourceName": nic.resource}
+                return {"type": "sriov"}, {"annotations": annotations}
+            problem, field = f"Sriov needs a resource for {nic.name}", "resource"
+        else:
+            master = nic.interface or nic.name
+            if _INTERFACE.fullmatch(master) and (nic.interface or not _RDMA_DEVICE.match(master)):
+                return {"type": "macvlan", "master": master, "mode": "bridge"}, {}
+            problem, field = (
+                f"Macvlan needs a network interface, which {master} is not",
+                "interface",
+            )
+        remedy = f"add {{name: {nic.name}, {field}: ...}}"
+        raise InvalidInput([Fault(fabric.ref, _ATTACHMENT, problem, remedy)])
+
+    def _pool(self, prefix: str) -> Manifest:
+        gateways = self._gateways(prefix)
+        first = next(iter(gateways.values()))
+        allocations = [
+            {"nodeName": node, "prefix": str(gateway.network), "gateway": str(gateway.ip)}
+            for node, gateway in gateways.items()
+        ]
+        # Or nv-ipam would make up subnets for other nodes. A term can name only one.
+        terms = [
+            {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
+            for node in gateways
+        ]
+        spec = {
+            "cidr": prefix,
+            "perNodeNetworkPrefix": first.network.prefixlen,
+            # Routes need an index, although each allocation's own gateway overrides it.
+            "gatewayIndex": 1,
+            "routes": [{"dst": prefix}],
+            "staticAllocations": allocations,
+            "nodeSelector": {"nodeSelectorTerms": terms},
+        }
+        # Its status will list the allocations again.
+        if len(json.dumps([spec, allocations], separators=(",", ":"))) > LARGEST_OBJECT:
+            problem = f"a pool for {self.nic} of {len(gateways):,} nodes is more than etcd stores"
+            raise self.refusal(problem, "give each block of nodes its own names for its NICs")
+        namespace = self.topology.fabric.spec.hosts.attachment.ipam_namespace
+        return {
+            "apiVersion": "nv-ipam.nvidia.com/v1alpha1",
+            "kind": "CIDRPool",
+            "metadata": self._metadata(
+                f"{self.tenant.name}.{self.name}.v{first.version}", namespace
+            ),
+            "spec": spec,
+        }
+
+    def _gateways(self, prefix: str) -> dict[str, Gateway]:
+        """The switch's address in the prefix, by node."""
+        gateways = {node: self._gateway(port, prefix) for node, port in self.ports.items()}
+        lengths = {gateway.network.prefixlen: node for node, gateway in gateways.items()}
+        if len(lengths) > 1:
+            sizes = " and ".join(f"/{length} on {node}" for length, node in lengths.items())
+            problem = f"{self.nic} has {sizes}, but an nv-ipam pool has subnets of one size"
+            raise self.refusal(problem, "renumber those ports alike")
+        return gateways
+
+    def _gateway(self, port: PortId, prefix: str) -> Gateway:
+        version, where = ip_network(prefix).version, self.topology.describe(port)
+        own = [a for a in self.topology.ports[port].addresses if ip_interface(a).version == version]
+        if len(own) != 1:
+            problem = f"{where} has {len(own)} IPv{version} addresses, but a pod has one gateway"
+            raise self.refusal(problem, "give the port exactly one")
+        return ip_interface(in_prefix(own[0], prefix))

@@ -1,0 +1,78 @@
+"""A node's NICs, each with the fabric that decides its settings."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from railwright.api.base import Ref
+from railwright.api.fabric import OPEN_LABEL, Fabric
+from railwright.api.faults import Fault, InvalidInput
+from railwright.api.hosts import Vendor
+from railwright.api.switch import Switch
+from railwright.hosts.classes import class_faults
+
+_DEVICE_NAME = re.compile(r"(?!-|\.\.?$)[^\s/]+")
+
+
+class Cable(NamedTuple):
+    """All that a node needs to know of a Switch."""
+
+    nic: str
+    fabric: str
+    switch: str
+    observed: bool
+    """Whether the Switch has `mode: Observe` of its own."""
+
+
+class Nic(NamedTuple):
+    name: str
+    vendor: Vendor
+    fabric: Fabric
+    held: str
+    """Why it may not be written, if it may not."""
+
+
+def cables_by_node(switches: Iterable[Switch]) -> dict[str, list[Cable]]:
+    cables = defaultdict(list)
+    for switch in switches:
+        observed = switch.spec.mode == "Observe"
+        for peer in (port.peer for port in switch.spec.ports):
+            if peer.node and peer.nic:
+                cables[peer.node].append(Cable(peer.nic, switch.spec.fabric, switch.name, observed))
+    return cables
+
+
+def nics_of(node: str, cables: Iterable[Cable], fabrics: Mapping[str, Fabric]) -> list[Nic]:
+    """Those of a vendor that Railwright knows. Raises InvalidInput."""
+    vendors = {name: fabric.spec.hosts.vendor_of(node) for name, fabric in fabrics.items()}
+    ours = [cable for cable in sorted(cables) if vendors[cable.fabric] != "Other"]
+    faults = [*_cable_faults(node, ours)]
+    faults += (f for name in sorted({c.fabric for c in ours}) for f in class_faults(fabrics[name]))
+    if faults:
+        raise InvalidInput(faults)
+    return [
+        Nic(c.nic, vendors[c.fabric], fabrics[c.fabric], _hold(c, fabrics[c.fabric])) for c in ours
+    ]
+
+
+def _cable_faults(node: str, cables: list[Cable]) -> Iterator[Fault]:
+    first: dict[str, Cable] = {}
+    for cable in cables:
+        ref, path = Ref("Switch", cable.switch), ("spec", "ports")
+        if not (_DEVICE_NAME.fullmatch(cable.nic) and cable.nic.isprintable()):
+            remedy = "give its network interface or its RDMA device, such as ens1np0 or mlx5_0"
+            yield Fault(ref, path, f"{node} can have no NIC named {cable.nic!r}", remedy)
+        if (other := first.setdefault(cable.nic, cable)) is not cable:
+            problem = f"{node} {cable.nic} is also cabled to {other.switch}"
+            yield Fault(ref, path, problem, "correct one", "DuplicateNic")
+
+
+def _hold(cable: Cable, fabric: Fabric) -> str:
+    reasons = {
+        f"{fabric.ref} is in Observe mode": fabric.spec.mode == "Observe",
+        f"{fabric.ref} is suspended": fabric.spec.suspend,
+        f"{fabric.ref} has its isolation open": OPEN_LABEL in fabric.metadata.labels,
+        f"Switch {cable.switch} is in Observe mode": cable.observed,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), "")

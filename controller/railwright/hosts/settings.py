@@ -1,0 +1,142 @@
+"""Each vendor's NIC settings: what they should be, how they are read and how they are set.
+
+Commands are shell, run by templates/hosts/nics.sh.j2. It supplies `$netdev`, `$ibdev`, `$sys`,
+`put` and `in_configfs`. No user's text is ever part of one.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from railwright.api.fabric import FabricSpec, TrafficClass
+from railwright.api.hosts import Vendor
+from railwright.hosts.classes import default_class, notification_class, tos
+
+PCI_VENDORS: dict[Vendor, str] = {"Nvidia": "0x15b3", "Broadcom": "0x14e4"}
+_PRIORITIES = range(8)
+_ROCE_PORT = 4791
+
+
+class Setting(NamedTuple):
+    name: str
+    wanted: str
+    read: str
+    pick: str
+    """Filters what `read` prints down to the value. Runs of white space count as one space."""
+    write: str
+
+
+def nic_settings(fabric: FabricSpec, vendor: Vendor) -> list[Setting]:
+    """In the order in which they must be written. The Fabric must have no `class_faults`."""
+    data = default_class(fabric)
+    assert data
+    own = {"Nvidia": _nvidia, "Broadcom": _broadcom}[vendor]
+    return [*_link(fabric), *own(fabric, data, notification_class(fabric)), *_rdma_cm(data)]
+
+
+def _after(label: str) -> str:
+    return f'sed -n "s/^[[:space:]]*{label}//p"'
+
+
+def _file(name: str, wanted: object, path: str, within: str = "") -> Setting:
+    write = f'{within}put "{wanted}" "{path}"'
+    return Setting(name, str(wanted), f'{within}cat "{path}"', "cat", write)
+
+
+def _link(fabric: FabricSpec) -> Iterator[Setting]:
+    if fabric.lossless_classes:  # A port does either PFC or pause, which stops every priority.
+        read, write = 'ethtool -a "$netdev"', 'ethtool -A "$netdev" rx off tx off'
+        yield Setting("link pause", "off off", read, _after("[RT]X:"), write)
+
+
+def _rdma_cm(data: TrafficClass) -> Iterator[Setting]:
+    """Defaults for programs that connect through the connection manager, such as storage."""
+    within = "in_configfs rdma_cm "
+    yield _file("RoCE version", "RoCE v2", "default_roce_mode", within)
+    yield _file("default ToS", tos(data), "default_roce_tos", within)
+
+
+def _nvidia(fabric: FabricSpec, data: TrafficClass, cnp: TrafficClass | None) -> Iterator[Setting]:
+    def qos(name: str, wanted: str, pick: str, options: str) -> Setting:
+        tool = 'mlnx_qos -i "$netdev"'
+        return Setting(name, wanted, tool, pick, f"{tool} {options}")
+
+    yield qos("DCBX", "OS controlled", _after("DCBX mode:"), "--dcbx os")
+    yield qos("trust", "dscp", _after("Priority trust state:"), "--trust dscp")
+    for c in fabric.classes:
+        pick = rf'sed -n "s/.*prio:\(.\) dscp.*[:,]{c.dscp:02},.*/\1/p"'
+        options = f"--dscp2prio set,{c.dscp},{c.pfc_priority}"
+        yield qos(f"priority of DSCP {c.dscp}", str(c.pfc_priority), pick, options)
+    paused = {c.pfc_priority for c in fabric.lossless_classes}
+    bits = [str(int(priority in paused)) for priority in _PRIORITIES]
+    yield qos("PFC", " ".join(bits), _after("enabled "), f"--pfc {','.join(bits)}")
+
+    ecn = "$sys/class/net/$netdev/ecn"
+    for priority in sorted(paused | {data.pfc_priority}):
+        yield _file(f"ECN notification on {priority}", 1, f"{ecn}/roce_np/enable/{priority}")
+        yield _file(f"ECN reaction on {priority}", 1, f"{ecn}/roce_rp/enable/{priority}")
+    if cnp:
+        yield _file("CNP DSCP", cnp.dscp, f"{ecn}/roce_np/cnp_dscp")
+        yield _file("CNP priority", cnp.pfc_priority, f"{ecn}/roce_np/cnp_802p_prio")
+
+    # This overrides what every job asks for, which is harmless only where there is no choice.
+    forced, pick = '"$sys/class/infiniband/$ibdev/tc/1/traffic_class"', _after("Global tclass=")
+    if all(c in (data, cnp) for c in fabric.classes):
+        pick += f" | grep -vx {tos(data)}"
+    yield Setting("forced ToS", "none", f"cat {forced}", pick, f"put -1 {forced}")
+
+
+def _broadcom(
+    fabric: FabricSpec, data: TrafficClass, cnp: TrafficClass | None
+) -> Iterator[Setting]:
+    """The layout of Broadcom's own bnxt_setupcc.sh: queue 1 for RoCE, 2 for CNPs, 0 for others."""
+    roce = [c for c in fabric.classes if c == data or (c.lossless and c != cnp)]
+    queues = {c.pfc_priority: 1 for c in roce} | ({cnp.pfc_priority: 2} if cnp else {})
+    to_queues = " ".join(f"{p}:{queues.get(p, 0)}" for p in _PRIORITIES)
+    share = min(sum(c.weight for c in roce), 99)
+    kinds, shares = "0:ets 1:ets 2:strict", f"0:{100 - share} 1:{share} 2:0"
+    ets = f'dcb ets set dev "$netdev" tc-tsa {kinds} tc-bw all:0 {shares} prio-tc {to_queues}'
+    pfc = 'dcb pfc set dev "$netdev" prio-pfc'
+
+    def shown(name: str, field: str, wanted: str, write: str) -> Setting:
+        pick = f'{_after(field + " ")} | cut -d " " -f 1-{len(wanted.split())}'
+        return Setting(name, wanted, f'dcb ets show dev "$netdev" {field}', pick, write)
+
+    # The driver maps queues wrongly if they change while PFC is on.
+    yield shown("queues", "prio-tc", to_queues, f"{pfc} all:off && {ets}")
+    yield shown("scheduling", "tc-tsa", kinds, ets)
+    yield shown("shares", "tc-bw", shares, ets)
+
+    paused = {c.pfc_priority for c in fabric.lossless_classes}
+    states = " ".join(f"{p}:{'on' if p in paused else 'off'}" for p in _PRIORITIES)
+    read = 'dcb pfc show dev "$netdev" prio-pfc'
+    yield Setting("PFC", states, read, _after("prio-pfc"), f"{pfc} {states}")
+
+    marked = sorted([*roce, *([cnp] if cnp else [])], key=lambda c: c.dscp)
+    yield _app("RoCE priority", "dgram-port-prio", f"{_ROCE_PORT}:{data.pfc_priority}")
+    yield _app("trust", "dscp-prio", " ".join(f"{c.dscp}:{c.pfc_priority}" for c in marked))
+
+    yield _congestion("no priority tag", "disable_prio_vlan_tx", 1)
+    yield _congestion("DCQCN mode", "cc_mode", 1)
+    yield _congestion("ECN marking", "ecn_marking", 1, ("ecn marking", "ECT(1)"))
+    yield _congestion("ECN", "ecn_enable", 1, ("ecn status", "Enabled"))
+    yield _congestion("RoCE DSCP", "roce_dscp", data.dscp, ("roce dscp", str(data.dscp)))
+    if cnp:
+        yield _congestion("CNP DSCP", "cnp_dscp", cnp.dscp, ("cnp dscp", str(cnp.dscp)))
+
+
+def _app(name: str, table: str, entries: str) -> Setting:
+    # Not `replace`, which deletes last: the driver would then unmap the DSCP that it just mapped.
+    write = f'dcb app flush dev "$netdev" {table} && dcb app add dev "$netdev" {table} {entries}'
+    return Setting(name, entries, f'dcb -N app show dev "$netdev" {table}', _after(table), write)
+
+
+def _congestion(name: str, file: str, value: int, shown: tuple[str, str] | None = None) -> Setting:
+    """A file only stages its value. Writing `apply` commits it, and reading that shows the NIC."""
+    within = "in_configfs bnxt_re"
+    write = f"{within} put {value:#x} cc/{file} && {within} put 0x1 cc/apply"
+    if shown:
+        label, wanted = shown
+        return Setting(
+            name, wanted, f"{within} cat cc/apply", _after(f"{label}[[:space:]]*:"), write
+        )
+    return Setting(name, f"{value:#x}", f"{within} cat cc/{file}", "cat", write)
