@@ -54,7 +54,7 @@ class ControlPlane:
         programs = ensure_programs()
         with ExitStack() as cleanup:
             self._claim_directory(cleanup)
-            self._port = _free_port()
+            self._port = free_port()
             self._credentials.write(f"https://{LOOPBACK}:{self._port}")
             self._processes = ProcessGroup(programs, self._directory)
             cleanup.callback(self._processes.close)
@@ -177,6 +177,6 @@ class ControlPlane:
                 return False
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server((LOOPBACK, 0)) as probe:
         return int(probe.getsockname()[1])

@@ -1,7 +1,7 @@
 """Child processes that cannot outlive this one."""
 
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from railwright.lab.cluster.errors import ClusterError
@@ -25,11 +25,14 @@ class ProcessGroup:
             ["/bin/sh", "-c", "read _; kill -s KILL 0"], stdin=subprocess.PIPE, process_group=0
         )
 
-    def start(self, name: str, flags: Mapping[str, object]) -> None:
+    def start(self, name: str, flags: Mapping[str, object], command: Sequence[str] = ()) -> int:
+        """Returns its process id. The command is the program of that name, unless given."""
+        program, *args = command or (name,)
+        args += (f"--{key}={value}" for key, value in flags.items())
         with self._log(name).open("ab") as log:
             try:
                 self._running[name] = subprocess.Popen(
-                    [self._programs / name, *(f"--{key}={value}" for key, value in flags.items())],
+                    [self._programs / program, *args],
                     cwd=self._directory,
                     env={},  # etcd would take settings from ETCD_* variables.
                     stdin=subprocess.DEVNULL,
@@ -39,6 +42,7 @@ class ProcessGroup:
                 )
             except OSError as error:
                 raise ClusterError(f"Cannot run {name}: {error}") from error
+        return self._running[name].pid
 
     def run(self, name: str, *args: str, input: str | None) -> subprocess.CompletedProcess[str]:
         """Run a program to its end, in the caller's working directory."""
