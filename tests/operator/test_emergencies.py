@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import subprocess
+from unittest.mock import AsyncMock
 
 import pytest
 import yaml
@@ -11,6 +12,7 @@ import yaml
 from railwright.api.faults import UserError
 from railwright.app import quarantine
 from railwright.kube.client import POD, KubeClient
+from railwright.kube.lease import Leadership
 from railwright.kube.secrets import ClusterShelf
 from railwright.kube.store import API_KINDS
 from railwright.lab.cluster.programs import programs_directory
@@ -27,19 +29,21 @@ commands = pytest.fixture(quick_commands, name="commands")
 ALL = pairs(range(6))
 
 
-async def test_with_the_operator_dead_a_fabric_opens_and_closes(site, commands):
+async def test_with_the_operator_dead_a_fabric_opens_and_closes(site, commands, monkeypatch):
     await site.running()
     await site.submit("red", "old", [0, 3])
     await site.expect_intents("red", {"old": ([0, 3], "Isolated")})
     await site.submit("blue", "held", [1, 4])
     site.server.faults["leaf-1-0"].unreachable = True
     await site.expect_held("blue", {1: True, 4: True})
-    await site.stop()
+    with monkeypatch.context() as crash:
+        crash.setattr(Leadership, "release", AsyncMock())
+        await site.stop()
     faulty = resource("Tenant", "faulty", {"namespaces": [site.namespace("green")]})
     await site.kube.create(API_KINDS["Tenant"], faulty)
     await site.patch("Fabric", "f", {"suspend": True})
     before = await commands.status()
-    assert (before["leader"], len(before["held"][0]["names"])) == (None, 2)
+    assert sum(len(group["names"]) for group in before["held"]) == 2
 
     assert problems(await commands.open()) == [("Switch leaf-1-0", "SwitchUnread")]
     await site.expect_held("blue", {1: False, 4: False})

@@ -35,6 +35,8 @@ async def close_fabric(
     fabric = topology.fabric
     shelf = ClusterShelf(client, fabric.status.operator_namespace)
     leaves = await mark_leaves(topology, leaves_of(topology), inputs, shelf, account, opening=False)
+    if leaves_of(topology) and not leaves:
+        return  # Taking the label off now would hold every new pod, and isolate no one.
     if step := await set_label(client, fabric.name, present=False):
         account.on_step(step)
     guard = _Guard(topology, inputs, leaves)

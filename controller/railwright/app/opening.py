@@ -109,7 +109,11 @@ async def mark_leaves(
     """Marks them open and takes their drops away, or only unmarks them. Returns those done."""
     topology = only(topology, leaves)
     planner = Planner(topology, first_token=token_from_clock(), goal=Goal(opening=opening))
-    connections = connections_to(topology, inputs)
+    try:
+        connections = connections_to(topology, inputs)
+    except UserError as error:
+        account.problems.append(Problem("Every leaf", "NoCredentials", str(error)))
+        return set()
     rollout = Rollout(
         planner,
         connections,

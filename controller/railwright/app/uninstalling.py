@@ -83,12 +83,15 @@ def jobs_in_the_way(plans: list[FabricPlan]) -> Iterator[str]:
             yield f"Handing the base back would cut {listed(jobs)}; {remedy}"
 
 
-async def stop_and_open(client: KubeClient, found: Survey, account: Account) -> None:
-    """Afterwards each fabric is as `isolation open` leaves it, so `close` still goes back."""
+async def stop_operator(client: KubeClient, found: Survey, account: Account) -> None:
     for name in found.inputs.topologies:
         if step := await opening.set_label(client, name, present=True):
             account.on_step(step)
     await asyncio.gather(*(_operator_stopped(client, name) for name in found.inputs.topologies))
+
+
+async def open_fabrics(client: KubeClient, found: Survey, account: Account) -> None:
+    """Afterwards each is as `isolation open` leaves it, so `close` still goes back."""
     for plan in found.plans:
         leaves = [name for name in opening.leaves_of(plan.topology) if name in plan.goal.hand_back]
         await opening.open_fabric(client, plan.topology, leaves, found.inputs, plan.shelf, account)

@@ -69,7 +69,7 @@ async def close_isolation(
             await close_fabric(client, topology, inputs, transcript, seconds)
         else:
             await _close_by_applying(loaded, name, StateFolder(request.state), consent, transcript)
-            if client and not transcript.problems:
+            if client:
                 unlabel = opening.set_label(client, name, present=False)
                 await transcript.attempt(f"Fabric {name}", "StillLabelled", unlabel)
     return transcript.end(

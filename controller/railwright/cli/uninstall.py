@@ -1,6 +1,6 @@
 """`uninstall`."""
 
-from railwright.api.faults import UserError, counted, listed
+from railwright.api.faults import UserError, counted
 from railwright.app import sweeping, uninstalling
 from railwright.app.applying import Consent, check_consent
 from railwright.app.state import StateFolder
@@ -30,8 +30,9 @@ async def uninstall(
         confirm(_warning(found, client.server), yes=yes)
         transcript = Transcript(notes=[*found.left_alone], as_json=request.as_json)
         with state.locked():
+            await uninstalling.stop_operator(client, found, transcript)
             try:
-                await uninstalling.stop_and_open(client, found, transcript)
+                await uninstalling.open_fabrics(client, found, transcript)
                 if not transcript.problems:
                     await changes.write(found.plans, found.inputs, state, consent, transcript)
             finally:
@@ -49,8 +50,7 @@ def _warning(found: Survey, server: str) -> str:
     switches = counted(sum(len(plan.goal.hand_back) for plan in found.plans), "switch")
     resources = counted(len(found.inputs.resources.items), "resource")
     return (
-        f"Uninstalling from {server} ends all isolation on "
-        f"{listed(found.inputs.topologies) or 'no Fabric'}. It hands back {switches}, releases "
+        f"This ends all isolation in the cluster at {server}. It hands back {switches}, releases "
         f"every pod, removes the finalizers and taints, and deletes {resources}. "
         "Stop any GitOps sync of them first."
     )
