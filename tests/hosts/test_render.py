@@ -85,6 +85,7 @@ def test_a_bad_name_on_the_last_node_leaves_nothing(host, name):
     ("change", "message"),
     [
         ({"classes": [{"name": "rdma", "dscp": 26, "pfcPriority": 3}]}, "defaultClass: is missing"),
+        ({"hosts": {"vendor": "Other", "defaultClass": "x"}}, "there is no class x"),
         ({"hosts": {"notificationClass": "rdma"}}, "also carries congestion notifications"),
         ({"hosts": {"notificationClass": "cnps"}}, "notificationClass: there is no class cnps"),
     ],
@@ -100,3 +101,9 @@ def test_an_obstacle_leaves_the_older_files(host, obstacle):
         path.write_text("older")
     assert "out/n1" in host(RENDER, clos(nodes=2), 1)
     assert {p.read_text() for p in Path("out").rglob("*") if p.is_file()} == {"older"}
+
+
+def test_a_fabric_of_other_nics_needs_no_lossless_class(host):
+    classes = [{"name": "rdma", "dscp": 26, "pfcPriority": 3}]
+    documents = clos(nodes=1, classes=classes, hosts={"vendor": "Other"})
+    assert host(f"{RENDER} -o json", documents)["files"] == ["out/n0/nccl.conf"]

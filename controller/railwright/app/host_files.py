@@ -21,7 +21,8 @@ def host_files(resources: Resources, profile_name: str | None) -> Iterator[tuple
         if nics := nics_of(node, cables, fabrics):
             yield Path(node, "nics.sh"), nic_script(node, nics)
         own = [fabrics[name] for name in sorted({cable.fabric for cable in cables})]
-        if faults := [fault for fabric in own for fault in class_faults(fabric)]:
+        # NCCL can do without a class, as on a fabric of `Other` NICs, but not with a misspelt one.
+        if faults := [f for one in own for f in class_faults(one) if f.reason == "UnknownClass"]:
             raise InvalidInput(faults)
         # A node on no fabric with the profile's class must not fall back to DSCP 0.
         applies = profile and any(class_named(f.spec, profile.class_name) for f in own)
