@@ -86,3 +86,13 @@ async def test_a_deleted_lease_ends_the_term(candidate, kube, namespace):
 async def test_a_missing_namespace_is_not_waited_for(kube):
     with pytest.raises(NotFound, match='namespaces "absent" not found'):
         await Leadership(kube, "absent", "fabric", "me").acquire()
+
+
+async def test_a_replica_that_has_a_lease_lets_an_idle_one_take_the_next(kube, namespace):
+    busy, idle = set(), set()
+    await Leadership(kube, namespace, "first", "busy", duration=600, held=busy).acquire()
+    eager = Leadership(kube, namespace, "second", "busy", duration=600, held=busy)
+    async with running(eager.acquire()):
+        await asyncio.sleep(0.2)
+        await Leadership(kube, namespace, "second", "idle", duration=600, held=idle).acquire()
+    assert (busy, idle) == ({"first"}, {"second"})

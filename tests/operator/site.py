@@ -21,6 +21,7 @@ from railwright.rollout.events import Read
 from railwright.rollout.writer import Timing
 from tests.fabrics import clos, intent, load
 
+SERVICE_ACCOUNT = k8s.Kind("v1", "ServiceAccount", "serviceaccounts", namespaced=True)
 _runs = itertools.count()
 TIMING = Timing(first_retry=0.05, longest_retry=0.2, reread=0.5, first_reads=2)
 
@@ -108,6 +109,14 @@ class Site:
         pod = {"metadata": {"name": "trial", **metadata}, "spec": spec or gpu_pod()}
         return await self.kube._request("POST", path, {"dryRun": "All"}, k8s.POD.typed(pod))
 
+    async def expect_account(self, tenant):
+        """A new namespace refuses pods until it has one."""
+
+        async def probe():
+            return bool(await self.kube.list(SERVICE_ACCOUNT, self.namespace(tenant)))
+
+        await eventually(probe)
+
     async def expect_gate(self, tenant="red", present=True):
         """The API server takes a moment to follow a change of its webhooks."""
 
@@ -187,12 +196,12 @@ class Site:
 
         await eventually(probe, count)
 
-    async def two_reads_of_each_switch(self):
+    async def two_reads_of_each_switch(self, *names):
         self.sent.clear()
 
         async def probe():
             reads = [event.target.switch for event in self.sent if isinstance(event, Read)]
-            return all(reads.count(name) >= 2 for name in self.twins)
+            return all(reads.count(name) >= 2 for name in names or self.twins)
 
         await eventually(probe)
 

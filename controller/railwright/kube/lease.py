@@ -56,7 +56,9 @@ class Leadership:
         free_at = _now()
         while True:
             try:
-                lease = await self._read()
+                # A connection that has gone silent must not put off a takeover for long.
+                async with asyncio.timeout(self._duration / 3):
+                    lease = await self._read()
                 if lease is not None and lease != last_seen:
                     last_seen, free_at = lease, _now() + self._seconds_reserved(lease)
                 # Deleting a Lease does not stop its holder, so that is waited out too.
@@ -67,6 +69,8 @@ class Leadership:
                     self._held.add(self._name)
                     await self._take(lease)
                     return last_seen is None or _was_released_cleanly(last_seen)
+            except TimeoutError:
+                log.warning("Will retry reading the Lease %s: no answer came", self._name)
             except Conflict:
                 log.debug("Another candidate wrote the Lease %s first", self._name)
             except KubeError as error:

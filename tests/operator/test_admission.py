@@ -1,0 +1,139 @@
+"""What the real API server stores for a pod, having asked the webhook."""
+
+import pytest
+
+from railwright.kube import client as k8s
+from railwright.kube.pods import PROFILE_ANNOTATION
+from railwright.lab.cluster.waiters import gate_files
+from tests.fabrics import clos, spec_of
+from tests.operator.site import eventually, gpu_pod
+
+
+def env_of(container):
+    return {variable["name"]: variable["value"] for variable in container.get("env", ())}
+
+
+def is_untouched(pod):
+    return "initContainers" not in pod["spec"] and "finalizers" not in pod["metadata"]
+
+
+async def test_a_pod_gets_the_waiter_first_and_only_the_settings_that_it_lacks(site):
+    documents = clos(rails=1, gate={"timeoutSeconds": 77})
+    spec_of(documents, "bulk")["nic"] = {"queuePairs": 4}
+    await site.running(documents)
+    spec = gpu_pod(initContainers=[{"name": "theirs", "image": "none"}])
+    (trainer,) = spec["containers"]
+    spec["containers"] += [
+        trainer | {"name": "own", "env": [{"name": "NCCL_IB_TC", "value": "7"}]},
+        trainer | {"name": "from-map", "envFrom": [{"configMapRef": {"name": "settings"}}]},
+        {"name": "sidecar", "image": "none"},
+    ]
+    stale = {"released.railwright.dev/f": "copied", "railwright.dev/fabrics": "", "kept": "yes"}
+    pod = await site.admitted("red", spec, annotations=stale, finalizers=["example.com/theirs"])
+    assert [c["name"] for c in pod["spec"]["initContainers"]] == ["railwright-gate", "theirs"]
+    assert pod["spec"]["initContainers"][0]["command"] == ["railwright-gate", "--timeout=77", "f"]
+    assert pod["metadata"]["finalizers"] == ["example.com/theirs", "railwright.dev/isolation"]
+    assert pod["metadata"]["annotations"]["kept"] == "yes"
+    assert [env_of(container) for container in pod["spec"]["containers"]] == [
+        {"NCCL_IB_TC": "106", "NCCL_IB_QPS_PER_CONNECTION": "4"},
+        {"NCCL_IB_TC": "7", "NCCL_IB_QPS_PER_CONNECTION": "4"},
+        {"NCCL_CONF_FILE": "/var/run/railwright/nccl.conf"},
+        {},
+    ]
+    assert gate_files(pod) == {
+        "uid": pod["metadata"]["uid"],
+        "f/released": "",
+        "f/waiting": "",
+        "nccl.conf": "NCCL_IB_TC=106\nNCCL_IB_QPS_PER_CONNECTION=4\n",
+    }
+
+    kept = {key: pod["metadata"][key] for key in ("annotations", "labels", "finalizers")}
+    assert (await site.admitted("red", pod["spec"], **kept))["spec"] == pod["spec"]
+    impostor = gpu_pod(initContainers=[{"name": "railwright-gate", "image": "theirs"}])
+    (waiter,) = (await site.admitted("red", impostor))["spec"]["initContainers"]
+    assert waiter["image"] == "gate.invalid/railwright"
+
+
+async def test_a_restricted_and_guaranteed_pod_stays_so(site):
+    await site.running()
+    labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+    await site.kube.patch(k8s.NAMESPACE, site.namespace("red"), {"metadata": {"labels": labels}})
+    spec = gpu_pod()
+    spec["containers"][0]["resources"]["limits"] |= {"cpu": 4, "memory": "1Gi"}
+    spec["containers"][0]["securityContext"] = {
+        "runAsNonRoot": True,
+        "allowPrivilegeEscalation": False,
+        "capabilities": {"drop": ["ALL"]},
+        "seccompProfile": {"type": "RuntimeDefault"},
+    }
+    pod = await site.admitted("red", spec)
+    assert (len(pod["spec"]["initContainers"]), pod["status"]["qosClass"]) == (1, "Guaranteed")
+
+
+async def test_an_outage_blocks_only_the_tenants_pods_that_use_the_fabric(site):
+    documents = clos(rails=1, workloads={"systemNamespaces": [site.namespace("blue")]})
+    await site.running(documents)
+    await site.kube.create(k8s.NAMESPACE, {"metadata": {"name": site.namespace("nobody")}})
+    await site.expect_account("nobody")
+    await site.stop()
+    with pytest.raises(k8s.KubeError, match=r'failed calling webhook "f\.gate\.railwright\.dev"'):
+        await site.admitted("red")
+    in_init = gpu_pod(0, initContainers=gpu_pod()["containers"])
+    in_init["containers"][0]["name"] = "main"
+    with pytest.raises(k8s.KubeError, match="failed calling webhook"):
+        await site.admitted("red", in_init)
+    plain = {"containers": [{"name": "c", "image": "none"}]}
+    for tenant, spec in (("red", plain), ("red", gpu_pod(0)), ("blue", None), ("nobody", None)):
+        assert is_untouched(await site.admitted(tenant, spec))
+
+
+async def test_another_tenants_profile_is_refused_but_a_running_job_survives_its_withdrawal(site):
+    await site.running()
+    with pytest.raises(k8s.KubeError, match="Tenant blue may not use bulk; use brisk"):
+        await site.admitted("blue", annotations={PROFILE_ANNOTATION: "bulk"})
+
+    await site.submit("red", "train", [0], profile="brisk")
+    await site.expect_running_pods("red", 1)
+    await site.patch("Tenant", "red", {"profiles": ["bulk"]})
+    (intent,) = await site.intents("red")
+    name = intent["metadata"]["name"]
+    await site.expect("FabricIntent", name, "ProfileNotAllowed", "red", of="Tuned")
+    owners = (await site.pods("red"))[0]["metadata"]["ownerReferences"]
+    assert not is_untouched(await site.admitted("red", ownerReferences=owners))
+
+
+async def test_nothing_is_held_or_touched_unless_the_fabric_enforces(site):
+    await site.running()
+    site.server.faults["leaf-0-0"].unreachable = True
+    await site.submit("red", "train", [0])
+    await site.expect_intents("red", {"train": ([0], "SwitchUnread")})
+    await site.expect_held("red", {0: True})
+    await site.patch("Fabric", "f", {"mode": "Observe"})
+    await site.expect_held("red", {0: False})
+    await site.expect_gate(present=False)
+    await site.stop()
+
+    async def passes():
+        try:
+            return is_untouched(await site.admitted("red"))
+        except k8s.KubeError:
+            return False
+
+    await eventually(passes)
+
+
+async def test_keep_apart_stops_the_scheduler_from_mixing_owners_on_a_node(site):
+    await site.running(clos(rails=1, gate={"keepApart": True}))
+    for tenant, job, node in (("red", "a", 0), ("red", "b", 0), ("green", "c", 1)):
+        await site.submit(tenant, job, [node], gpus=2)
+    await site.expect_running_pods("red", 2)
+    await site.expect_running_pods("green", 1)
+    await site.submit("blue", "other-tenant", [0], gpus=2)
+    await site.submit("green", "other-job", [1], gpus=2)
+
+    async def kept_out():
+        pods = [*await site.pods("blue"), *await site.pods("green")]
+        conditions = (c for pod in pods for c in pod["status"].get("conditions", ()))
+        return sum("anti-affinity" in c.get("message", "") for c in conditions)
+
+    await eventually(kept_out, 2)

@@ -1,0 +1,163 @@
+"""Several replicas, and several fabrics."""
+
+import asyncio
+import json
+from contextlib import asynccontextmanager, suppress
+
+import aiohttp
+from prometheus_client.parser import text_string_to_metric_families
+
+from railwright.app.operator import Operator
+from railwright.kube import client as k8s
+from railwright.kube.controller import Settings
+from railwright.lab.cluster.waiters import waiter_log
+from tests.cluster.support import running
+from tests.fabrics import clos
+from tests.operator.chart import NAMESPACE
+from tests.operator.replicas import running_replicas
+from tests.operator.site import TIMING, eventually
+
+
+def two_fabrics():
+    """`g` has the nodes of `f`, on switches of its own."""
+    second = [
+        document for document in clos(nodes=3, rails=1) if document["kind"] in ("Fabric", "Switch")
+    ]
+    text = (
+        json.dumps(second)
+        .replace('"f"', '"g"')
+        .replace("leaf-", "gleaf-")
+        .replace("spine-", "gspine-")
+    )
+    return [*clos(nodes=3, rails=1), *json.loads(text)]
+
+
+async def holders(site):
+    return {
+        lease["spec"].get("holderIdentity") for lease in await site.kube.list(k8s.LEASE, NAMESPACE)
+    }
+
+
+async def samples(replicas):
+    found = {}
+    async with aiohttp.ClientSession() as session:
+        for replica in replicas._by_pid.values():
+            async with session.get(f"http://127.0.0.1:{replica.health_port}/metrics") as response:
+                for family in text_string_to_metric_families(await response.text()):
+                    found |= {(s.name, *sorted(s.labels.values())): s.value for s in family.samples}
+    return found
+
+
+async def test_two_processes_serve_two_fabrics_and_a_pod_waits_for_both(site, tmp_path):
+    await site.build(two_fabrics())
+    async with running_replicas(site, tmp_path) as replicas, running(replicas.probe()):
+        for fabric in "fg":
+            await site.expect("Fabric", fabric, "Converged")
+        await site.expect_gate()
+        slow = site.server.faults["gleaf-0-0"].hold_next()
+        await site.submit("red", "train", [0])
+        await site.expect_held("red", {0: True})
+        (pod,) = await site.pods("red")
+        lines = []
+        async for line in waiter_log(site.kube, pod):
+            lines.append(line)
+            if "Programming" in line:
+                await eventually(lambda: has_release(site, "f"))
+                assert (await samples(replicas))["railwright_pods_held", "g"] == 1
+                assert (site.owners("leaf-0-0"), site.owners("gleaf-0-0")) == ({"red"}, set())
+                slow.release()
+        assert "Waiting for fabric g: Programming: gleaf-0-0: its rules are not yet Active" in lines
+        assert lines[-1].startswith("Released after")
+
+        site.twins["leaf-0-0"].load(
+            "FLEX_COUNTER_TABLE", "PORT", {"FLEX_COUNTER_STATUS": "disable"}
+        )
+        await site.submit("red", "another", [1])
+        expected = {
+            ("railwright_leader", "f"): 1,
+            ("railwright_leader", "g"): 1,
+            ("railwright_gate_seconds_count", "g"): 2,
+            ("railwright_pods_held", "g"): 0,
+            ("railwright_drift_repairs_total", "Drifted", "f"): 1,
+            ("railwright_set_seconds_count", "counters", "f", "ok"): 1,
+            ("railwright_rules", "f", "leaf-0-0"): 2,
+            ("railwright_rule_budget", "f", "leaf-0-0"): 1000,
+            ("railwright_switches", "Converged", "g"): 2,
+        }
+
+        async def measured():
+            found = await samples(replicas)
+            return {key: found.get(key) for key in expected}
+
+        await eventually(measured, expected)
+    logs = [
+        json.loads(line) for log in tmp_path.glob("*.log") for line in log.read_text().splitlines()
+    ]
+    assert all(entry.keys() >= {"time", "level", "logger", "message"} for entry in logs)
+    assert any((e.get("switch"), e.get("stage")) == ("gleaf-0-0", "permits") for e in logs)
+
+
+async def has_release(site, fabric):
+    (pod,) = await site.pods("red")
+    return f"released.railwright.dev/{fabric}" in pod["metadata"]["annotations"]
+
+
+@asynccontextmanager
+async def standby(site, deaf_to):
+    """Yields the event without which its watches of these kinds deliver nothing."""
+    hears = asyncio.Event()
+    async with k8s.KubeClient.connect(site.release.kubeconfig) as client:
+        events = client.events
+
+        async def held_back(kind, *args, **options):
+            async for event in events(kind, *args, **options):
+                if kind.kind in deaf_to:
+                    await hears.wait()
+                yield event
+
+        client.events = held_back
+        operator = Operator(
+            client, Settings(lease_seconds=3, timing=TIMING, on_event=site.sent.append)
+        )
+
+        async def is_ready():
+            return operator.is_ready()
+
+        async with running(operator.run()):
+            await eventually(is_ready)
+            yield hears
+
+
+async def take_over_a_job_unheard_of(site):
+    await site.submit("red", "train", [0, 3])
+    (intent,) = await site.expect_intents("red", {"train": ([0, 3], "Isolated")})
+    await site.expect("FabricIntent", intent["metadata"]["name"], "Tuned", "red", of="Tuned")
+    await site.stop()
+
+    async def is_led():
+        return await holders(site) != {None}
+
+    await eventually(is_led)
+    return site.sets()
+
+
+async def test_a_new_leader_revokes_no_pod_that_its_cache_has_yet_to_hear_of(site):
+    await site.running()
+    async with standby(site, {"Pod"}):
+        before = await take_over_a_job_unheard_of(site)
+        await site.two_reads_of_each_switch()
+        await site.expect_intents("red", {"train": ([0, 3], "Isolated")})
+        assert site.sets() == before
+
+
+async def test_a_new_leader_touches_no_switch_until_it_has_heard_of_every_intent(site):
+    await site.running()
+    async with standby(site, {"Pod", "FabricIntent"}) as hears:
+        before = await take_over_a_job_unheard_of(site)
+        site.sent.clear()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(site.two_reads_of_each_switch(), 1)
+        assert site.sent == []
+        hears.set()
+        await site.two_reads_of_each_switch()
+        assert site.sets() == before

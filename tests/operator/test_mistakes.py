@@ -1,0 +1,98 @@
+"""Edits and deletions that would cut running jobs off."""
+
+from railwright.fabric.platforms import built_in
+from railwright.kube import client as k8s
+from railwright.kube.store import API_KINDS, INTENT
+from tests.fabrics import HWSKU, clos, intent, resource
+from tests.operator.site import condition, eventually
+from tests.witness import without_markers
+
+JOBS = {"red": [0, 3], "blue": [1, 4], "green": [2, 5]}
+
+
+async def with_three_jobs(site, documents):
+    await site.running(documents, gate=False)
+    for tenant, nodes in JOBS.items():
+        await site.author(tenant, "job", nodes)
+    for tenant in JOBS:
+        await site.expect("FabricIntent", "job", "Isolated", tenant)
+    return rules_of(site)
+
+
+def rules_of(site):
+    return {name: set(twin.config.get("ACL_RULE", ())) for name, twin in site.twins.items()}
+
+
+async def test_a_revocation_of_many_jobs_waits_through_restarts_and_other_edits_for_consent(site):
+    before = await with_three_jobs(site, clos(rails=1))
+    await site.stop()
+    await site.patch("Switch", "leaf-1-0", {"state": "Fenced"})
+    site.start(gate=False)
+    fabric = await site.expect("Fabric", "f", "RevocationPaused")
+    plan = fabric["status"]["revocation"]["plan"]
+    assert condition(fabric)["message"].startswith("the resources would cut 3 running jobs")
+    await site.expect("Switch", "leaf-0-0", "RevocationPaused")
+
+    await site.stop()
+    await site.patch("Fabric", "f", {"revocation": {"approve": "wrong"}})
+    site.start(gate=False)
+    fabric = await site.expect("Fabric", "f", "RevocationPaused")
+    assert fabric["status"]["revocation"]["plan"] == plan
+    assert rules_of(site)["leaf-0-0"] >= before["leaf-0-0"]
+
+    await site.patch("Fabric", "f", {"revocation": {"approve": plan}})
+    await site.expect("Fabric", "f", "Converged")
+    assert len(rules_of(site)["leaf-0-0"]) == len(before["leaf-0-0"]) - 3
+
+
+async def test_taking_the_edit_back_ends_the_pause_and_a_small_one_needs_no_consent(site):
+    before = await with_three_jobs(site, clos(rails=2))
+    await site.patch("Fabric", "f", {"isolation": {"rails": "Same"}})
+    await site.expect("Fabric", "f", "RevocationPaused")
+    await site.expect("Switch", "leaf-0-0", "RevocationPaused")
+    assert all(rules_of(site)[name] >= rules for name, rules in before.items())
+    await site.patch("Fabric", "f", {"isolation": {"rails": "Any"}})
+    await site.expect("Fabric", "f", "Converged")
+
+    async def rules():
+        return rules_of(site)
+
+    await eventually(rules, before)
+    await site.patch("Fabric", "f", {"isolation": {"rails": "Same"}, "revocation": {"maxJobs": 3}})
+
+    async def are_replaced():
+        return len(rules_of(site)["leaf-0-0"] & before["leaf-0-0"]) == 1
+
+    await eventually(are_replaced)
+
+
+async def test_a_prune_of_everything_changes_no_switch_under_a_job(site):
+    platform = built_in()[HWSKU].model_dump(by_alias=True, exclude_none=True)
+    await site.running([*clos(rails=1), resource("Platform", "own", platform)])
+    tracked = intent(f"{site.namespace('blue')}/slurm", [1, 4])
+    tracked["metadata"]["labels"] = {"kustomize.toolkit.fluxcd.io/name": "fabric"}
+    await site.kube.create(INTENT, tracked)
+    await site.submit("red", "train", [0, 3])
+    await site.expect_running_pods("red", 2)
+    (derived,) = await site.intents("red")
+    await site.expect("FabricIntent", derived["metadata"]["name"], "Tuned", "red", of="Tuned")
+    await site.expect("FabricIntent", "slurm", "Isolated", "blue")
+    await site.expect("Fabric", "f", "Converged")
+    before = {name: without_markers(twin.config) for name, twin in site.twins.items()}
+
+    async def remaining():
+        lists = [await site.kube.list(kind) for kind in API_KINDS.values()]
+        return [item for items in lists for item in items]
+
+    for item in await remaining():
+        metadata = item["metadata"]
+        await site.kube.delete(API_KINDS[item["kind"]], metadata["name"], metadata.get("namespace"))
+    await site.expect("FabricIntent", "slurm", "DeletionHeld", "blue")
+    await site.expect("Switch", "leaf-0-0", "OneSidedLink")
+    await site.two_reads_of_each_switch("leaf-0-0", "leaf-1-0")
+    assert {name: without_markers(twin.config) for name, twin in site.twins.items()} == before
+
+    await site.kube.patch(INTENT, "slurm", {"spec": {"members": []}}, site.namespace("blue"))
+    await site.kube.delete(k8s.JOB, "train", site.namespace("red"))
+    await eventually(remaining, [])
+    assert (site.owners("leaf-0-0"), await site.pods("red")) == (set(), [])

@@ -1,0 +1,44 @@
+"""Dedicated nodes and the idle owner, under the operator."""
+
+from railwright.kube.store import API_KINDS
+from tests.fabrics import clos, spec_of
+from tests.operator.site import eventually
+
+
+async def test_a_job_on_dedicated_nodes_starts_and_ends_with_no_write(site):
+    documents = clos(rails=1, tuning="Disabled")
+    spec_of(documents, "red")["fabrics"] = [{"name": "f", "nodes": ["n0", "n1", "n3"]}]
+    await site.running(documents)
+    standing = {"red": ([0, 1, 3], "Isolated")}
+    await site.expect_intents("red", standing)
+    before = site.sets()
+    await site.submit("red", "train", [0, 3])
+    await site.submit("blue", "intruder", [1])
+    await site.expect_running_pods("red", 2)
+    await site.nodes.finish(site.namespace("red"))
+    await site.expect_intents("red", standing)
+    await site.expect_intents("blue", {"intruder": ([1], "PortConflict")})
+    await site.expect_held("blue", {1: True})
+    assert site.sets() == before
+
+    await site.kube.delete(API_KINDS["Tenant"], "red")
+    await site.expect_held("blue", {1: False})
+    await eventually(lambda: site.get("Tenant", "red"), None)
+
+
+async def test_the_idle_owner_yields_a_node_to_a_job_and_gets_it_back(site):
+    await site.running(clos(nodes=3, rails=1, isolation={"idleOwner": "blue"}))
+
+    async def idle_ports():
+        intents = await site.expect_intents("blue", {"blue": ([0, 1, 2], "Isolated")})
+        return [port for held in intents[0]["status"]["holdings"] for port in held["ports"]]
+
+    await eventually(idle_ports, ["Ethernet0", "Ethernet4", "Ethernet8"])
+    await site.submit("red", "train", [1])
+    await site.expect_running_pods("red", 1)
+    await eventually(idle_ports, ["Ethernet0", "Ethernet8"])
+    await site.nodes.finish(site.namespace("red"))
+    await eventually(idle_ports, ["Ethernet0", "Ethernet4", "Ethernet8"])
+    await site.patch("Fabric", "f", {"isolation": {"idleOwner": None}})
+    await site.expect_intents("blue", {})
+    assert site.owners("leaf-0-0") == set()
