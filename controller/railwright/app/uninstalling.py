@@ -79,8 +79,10 @@ def jobs_in_the_way(plans: list[FabricPlan]) -> Iterator[str]:
             key for key in plan.rehearsal.interrupted_jobs if not plan.claims[key].standing
         )
         if jobs and not plan.topology.fabric.spec.rollout.interrupt_jobs:
-            remedy = "give --keep-base, wait for them to end, or set spec.rollout.interruptJobs"
-            yield f"Handing the base back would cut {listed(jobs)}; {remedy}"
+            # A tenant's addresses go with its rules, whatever becomes of the base.
+            way_out = "" if plan.topology.prefixes else "give --keep-base, "
+            remedy = f"{way_out}wait for them to end, or set spec.rollout.interruptJobs"
+            yield f"Handing the switches back would cut {listed(jobs)}; {remedy}"
 
 
 async def stop_operator(client: KubeClient, found: Survey, account: Account) -> None:
