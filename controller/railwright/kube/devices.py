@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from railwright.api.workloads import Workloads
-from railwright.jobs.fields import Malformed
+from railwright.jobs.fields import Field, Malformed
 from railwright.jobs.kinds import DRA_GROUP, DRA_PLURALS
 from railwright.jobs.templates import (
     CLAIM,
@@ -83,17 +83,17 @@ async def wanted_by(client: KubeClient, namespace: str, source: ClaimSource) -> 
     claim = await read_cited(client, kind, namespace, source.name)
     try:
         classes = {r.name: r.device_class for r in device_requests(source.kind, claim)}
-    except Malformed:
-        return None
-    if results := list(claim["status"]["allocation"]["devices"]["results"]):
-        return [
-            (
-                classes[result["request"].text()],
-                DeviceId(result["driver"].text(), result["pool"].text(), result["device"].text()),
-            )
-            for result in results
+        allocated: Wanted = [
+            (classes[result["request"].text()], _device_of(result))
+            for result in claim["status"]["allocation"]["devices"]["results"]
         ]
-    return [(name, None) for name in classes.values()] if claim else None
+    except (Malformed, KeyError):
+        return None
+    return (allocated or [(name, None) for name in classes.values()]) if claim else None
+
+
+def _device_of(result: Field) -> DeviceId:
+    return DeviceId(result["driver"].text(), result["pool"].text(), result["device"].text())
 
 
 async def _of_pod(client: KubeClient, pod: Pod, claim: DeviceClaim) -> Wanted | None:
