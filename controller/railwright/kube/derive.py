@@ -130,7 +130,8 @@ class Deriver:
             state = await read_node(client, node)
             if Fate.LOST in fates.values():
                 quarantine = Quarantine.model_validate({"bootId": state.boot_id})
-            if quarantine and (state.ends(quarantine) or not self._topology.enforces):
+            is_guarded = self._topology.enforces or self._topology.is_open
+            if quarantine and (state.ends(quarantine) or not is_guarded):
                 quarantine = None
         if quarantine or Fate.IN_DOUBT in fates.values():
             self.work.add_later(workload, departures.RECHECK_SECONDS)
