@@ -12,6 +12,7 @@ from random import Random
 
 from railwright.kube import client as k8s
 from railwright.kube.store import INTENT
+from railwright.lab.cluster import ClusterError
 from railwright.lab.cluster.nodes import ENDED, is_held
 from tests.fabrics import clos, topology_of
 from tests.operator.chaos_witness import Witness
@@ -22,7 +23,8 @@ from tests.witness import without_markers
 NODES = 9
 TENANTS = ("red", "blue", "green")
 """Green's jobs are each an owner."""
-USERS = 4
+USERS = ({0, 3}, {1, 6}, {4, 7}, {2, 5})
+"""The nodes that each starts with."""
 MOST_TICKS = 300
 DURING_A_SET, SET_IN_TRANSIT = "during a Set", "with a Set on its way"
 AT_A_RELEASE, AT_ANY_TIME = "as a release was being stored", "at any time"
@@ -46,7 +48,7 @@ class Chaos:
         self._jobs = itertools.count()
         self._aim = self._leader = None
         self._to_spare = self._in_transit = 0
-        self._free = set(range(NODES))
+        self._free = set(range(NODES)).difference(*USERS)
         self._has_leader = asyncio.Event()
         witness.on_release = lambda: self._reach(AT_A_RELEASE)
 
@@ -139,10 +141,9 @@ class Chaos:
         phases = [pod["status"]["phase"] for pod in await self.pods_of(tenant, job)]
         return phases.count("Running") == size
 
-    async def use(self):
+    async def use(self, nodes):
         """Each job is queued before the last ends, and takes some of its nodes at once."""
         random, last = self.random, None
-        nodes = {self._free.pop(), self._free.pop()}
         while True:
             choice = sorted(self._free | nodes)
             nodes = set(random.sample(choice, min(len(choice), random.randint(2, 3))))
@@ -199,6 +200,34 @@ class Chaos:
         except AssertionError:
             self.witness.report(f"{violation}: {await probe()}")
 
+    def report(self):
+        return Report(self.witness.seen, self.kills, self.witness.violations)
+
+    async def run(self, kills, on_kill):
+        site = self.site
+        async with asyncio.TaskGroup() as tasks:
+            chores = [tasks.create_task(self.replicas.probe())]
+            await site.expect("Fabric", "f", "Converged")
+            await site.expect_gate()
+            configs = {name: without_markers(twin.config) for name, twin in site.twins.items()}
+            for faults in site.server.faults.values():
+                chores.append(tasks.create_task(self.slow_down(faults, tasks)))
+
+            users = [tasks.create_task(self.use(nodes)) for nodes in USERS]
+            for aim in itertools.islice(itertools.cycle(AIMS), kills):
+                await self.kill_one(aim)
+                on_kill(self.report())
+            for user in users:
+                user.cancel()
+            await asyncio.wait(users)
+
+            await self.await_leader()
+            await self.serve_every_node()
+            await site.server.settle()
+            await self.insist(lambda: self.leftovers(configs), "left behind", [])
+            for chore in chores:
+                chore.cancel()
+
 
 async def run_chaos(site, logs, *, kills, seed, on_kill=lambda report: None):
     """The operators' logs go in the folder `logs`."""
@@ -209,30 +238,10 @@ async def run_chaos(site, logs, *, kills, seed, on_kill=lambda report: None):
     async with (
         witness.reviewing(site.kube, site.release.certs, namespaces),
         running_replicas(site, logs) as replicas,
-        asyncio.TaskGroup() as tasks,
     ):
         chaos = Chaos(site, replicas, witness, seed)
-        probing = tasks.create_task(replicas.probe())
-        await site.expect("Fabric", "f", "Converged")
-        await site.expect_gate()
-        configs = {name: without_markers(twin.config) for name, twin in site.twins.items()}
-
-        def report():
-            return Report(witness.seen, chaos.kills, [*witness.violations])
-
-        brakes = [tasks.create_task(chaos.slow_down(f, tasks)) for f in site.server.faults.values()]
-        users = [tasks.create_task(chaos.use()) for _ in range(USERS)]
-        for aim in itertools.islice(itertools.cycle(AIMS), kills):
-            await chaos.kill_one(aim)
-            on_kill(report())
-        for user in users:
-            user.cancel()
-        await asyncio.wait(users)
-        await chaos.await_leader()
-        await chaos.serve_every_node()
-        await chaos.insist(lambda: chaos.leftovers(configs), "left behind", [])
-        await site.server.settle()
-        await chaos.insist(lambda: chaos.leftovers(configs), "left by a late Set", [])
-        for task in (probing, *brakes):
-            task.cancel()
-    return report()
+        try:
+            await chaos.run(kills, on_kill)
+        except* ClusterError as crashes:
+            witness.report(str(crashes.exceptions[0]))
+    return chaos.report()

@@ -148,6 +148,7 @@ class Witness:
             ],
             "namespaceSelector": {"matchExpressions": [among]},
             "failurePolicy": "Fail",
+            "timeoutSeconds": 30,
             "sideEffects": "NoneOnDryRun",
             "admissionReviewVersions": ["v1"],
         }

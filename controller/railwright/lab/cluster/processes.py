@@ -34,7 +34,7 @@ class ProcessGroup:
                 self._running[name] = subprocess.Popen(
                     [self._programs / program, *args],
                     cwd=self._directory,
-                    env={},  # etcd would take settings from ETCD_* variables.
+                    env={"TMPDIR": self._directory},  # etcd would take settings from ETCD_*.
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
