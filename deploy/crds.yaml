@@ -755,6 +755,10 @@ spec:
               rule: self.classes.all(a, self.classes.exists_one(b, a.dscp == b.dscp))
             - message: two classes have the same pfcPriority; give each its own
               rule: self.classes.all(a, self.classes.exists_one(b, a.pfcPriority == b.pfcPriority))
+            - message: hosts.defaultClass is not one of the classes
+              rule: '!has(self.hosts.defaultClass) || self.classes.exists(c, c.name == self.hosts.defaultClass)'
+            - message: hosts.notificationClass is not one of the classes
+              rule: '!has(self.hosts.notificationClass) || self.classes.exists(c, c.name == self.hosts.notificationClass)'
           status:
             properties:
               observedGeneration:

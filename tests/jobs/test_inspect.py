@@ -76,7 +76,7 @@ def test_what_is_missing_is_named(inspect):
         (batch(pod=template(profile="brisk")), "red", "brisk", ""),
         (batch(pod=template(profile="brisk"), profile="bulk"), "red", "bulk", ""),
         (batch(profile="Brisk"), "red", "brisk", ""),
-        (batch(profile="No [such]"), "red", None, "may not use no--such"),
+        (batch(profile="No [such]"), "red", None, "may not use no-such"),
         (batch(), "green", None, ""),
     ],
 )

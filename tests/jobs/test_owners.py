@@ -214,6 +214,7 @@ async def test_any_doubt_claims_the_node(api, doubt):
     pod = allocated(api, "d0", hostNetwork=doubt == "host", initContainers=init)
     if doubt == "multus":
         api.objects["Pod", "p"]["metadata"]["annotations"] = {"k8s.v1.cni.cncf.io/networks": "n"}
+        pod = reduce_pod(api.objects["Pod", "p"])
     api.failing = {"slices": {"ResourceSlice": 403}, "claim": {"ResourceClaim": 404}}.get(doubt, {})
     devices = await devices_of(api, pod)
     assert ("nic" in devices.classes, devices.nics(FABRIC)) == (True, None)

@@ -83,7 +83,9 @@ class Site:
             self._webhook_port = listener.getsockname()[1]
             url = f"https://127.0.0.1:{self._webhook_port}"
             admission = (listener, Webhook(self.release.certs, "gate.invalid/railwright", url=url))
-        settings = Settings(lease_seconds=3, timing=TIMING, on_event=self.sent.append, **settings)
+        settings = Settings(
+            **{"lease_seconds": 6, "timing": TIMING, **settings}, on_event=self.sent.append
+        )
         self.operator = asyncio.create_task(
             Operator(self.account, settings, Endpoints(admission=admission)).run()
         )
@@ -95,9 +97,9 @@ class Site:
                 await self.operator
             self.operator = None
 
-    async def running(self, documents=None, *, gate=True):
+    async def running(self, documents=None, *, gate=True, **settings):
         await self.build(documents)
-        self.start(gate=gate)
+        self.start(gate=gate, **settings)
         await self.expect("Fabric", "f", "Converged")
         if gate:
             await self.expect_gate()

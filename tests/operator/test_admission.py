@@ -2,8 +2,8 @@
 
 import pytest
 
+from railwright.jobs.templates import PROFILE_ANNOTATION
 from railwright.kube import client as k8s
-from railwright.kube.pods import PROFILE_ANNOTATION
 from railwright.lab.cluster.waiters import gate_files
 from tests.fabrics import clos, spec_of
 from tests.operator.site import eventually, gpu_pod

@@ -10,10 +10,10 @@ import yaml
 
 from railwright.cli.inspection import inspect
 from railwright.cli.running import Source
+from railwright.jobs.templates import PROFILE_ANNOTATION
 from railwright.kube import client as k8s
-from railwright.kube.controller import Settings
 from railwright.kube.devices import SLICE
-from railwright.kube.pods import GATED_LABEL, PROFILE_ANNOTATION
+from railwright.kube.pods import GATED_LABEL
 from railwright.rollout.writer import Timing
 from tests.fabrics import clos, spec_of, write
 from tests.jobs import manifests
@@ -200,9 +200,7 @@ async def test_each_kind_is_one_job(site, monkeypatch):
     await asyncio.gather(*(install(kube, crd) for crd in map(upstream_crd, PLURALS.split())))
     new_mpi_crd = upstream_crd("mpijobs")
     # The API server is slow while it digests CRDs, which a short Lease would take for an outage.
-    patient = {"lease_seconds": 60, "timing": Timing()}
-    monkeypatch.setattr("tests.operator.site.Settings", lambda **s: Settings(**s | patient))
-    await site.running(documents)
+    await site.running(documents, lease_seconds=60, timing=Timing())
     for node in await kube.list(k8s.NODE):
         status = {"status": {"capacity": EXTRAS, "allocatable": EXTRAS}}
         await kube.patch(k8s.NODE, node["metadata"]["name"], status, subresource="status")

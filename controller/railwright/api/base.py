@@ -1,5 +1,6 @@
 """What every resource shares: strictness, naming, metadata and conditions."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
@@ -31,6 +32,14 @@ class Model(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+
+
+def as_name(text: str, most: int = 200) -> str:
+    """The nearest thing to it that Kubernetes takes as a name. It may be empty."""
+    if len(text) <= most and re.fullmatch(NAME_PATTERN, text):
+        return text
+    labels = (re.sub("[^a-z0-9]+", "-", part).strip("-") for part in text.lower()[:most].split("."))
+    return ".".join(filter(None, labels))
 
 
 def invalid(problem: str, remedy: str, *at: str | int) -> PydanticCustomError:

@@ -18,6 +18,7 @@ from railwright.api.base import (
     keyed_by,
     require_unique,
 )
+from railwright.api.faults import suggest
 from railwright.api.gate import Gate, RevocationPolicy, RevocationStatus
 from railwright.api.hosts import Hosts
 from railwright.api.isolation import Isolation
@@ -87,7 +88,15 @@ class FabricSpec(Model):
                     f"two classes have the same {field}; give each its own",
                 )
                 for field in ("dscp", "pfcPriority")
-            )
+            ),
+            *(
+                (
+                    f"!has(self.hosts.{field}) || "
+                    f"self.classes.exists(c, c.name == self.hosts.{field})",
+                    f"hosts.{field} is not one of the classes",
+                )
+                for field in ("defaultClass", "notificationClass")
+            ),
         )
     )
 
@@ -137,13 +146,21 @@ class FabricSpec(Model):
         return sorted((c for c in self.classes if c.lossless), key=lambda c: c.pfc_priority)
 
     @model_validator(mode="after")
-    def _distinct_classes(self) -> "FabricSpec":
+    def _classes_agree(self) -> "FabricSpec":
         classes = self.classes
         require_unique((c.name for c in classes), "class", lambda i: ("classes", i, "name"))
         require_unique((c.dscp for c in classes), "DSCP", lambda i: ("classes", i, "dscp"))
         require_unique(
             (c.pfc_priority for c in classes), "priority", lambda i: ("classes", i, "pfcPriority")
         )
+        names, hosts = [c.name for c in classes], self.hosts
+        for field, name in (
+            ("defaultClass", hosts.default_class),
+            ("notificationClass", hosts.notification_class),
+        ):
+            if name and name not in names:
+                remedy = suggest(name, names, "add it")
+                raise invalid(f"there is no class {name}", remedy, "hosts", field)
         return self
 
 

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from railwright.api.base import NAME_PATTERN
+from railwright.api.base import NAME_PATTERN, as_name
 from railwright.api.faults import UserError
 from railwright.api.switch import Management
 from railwright.configdb.config import loads, natural
 from railwright.configdb.facts import Facts
-from railwright.design.survey import Survey, as_name
+from railwright.design.survey import Survey
 from railwright.fabric.topology import Target
 from railwright.rollout.connections import Connections
 from railwright.rollout.rollout import CONCURRENT_READS

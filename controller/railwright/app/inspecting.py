@@ -1,10 +1,9 @@
 """What each job would claim, and what each fabric would give it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from railwright.api.base import API_VERSION, NAME_PATTERN
+from railwright.api.base import API_VERSION
 from railwright.api.intent import FabricIntent
 from railwright.api.profile import TrafficProfile
 from railwright.api.workloads import Workloads
@@ -12,6 +11,7 @@ from railwright.app.manifests import Manifest
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.topology import Topology
 from railwright.jobs.sizing import SizedJob, SizedRole
+from railwright.jobs.templates import profile_named
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _on(topology: Topology, job: SizedJob, namespace: str, inventory: Inventory)
     asked = _requested(job, [workloads])
     spec: dict[str, object] = {
         "fabric": name,
-        "profile": asked and _as_profile_name(asked),
+        "profile": asked and profile_named(asked),
         "members": [],
     }
     metadata = {"name": "inspected", "namespace": namespace}
@@ -127,14 +127,6 @@ def _on(topology: Topology, job: SizedJob, namespace: str, inventory: Inventory)
         notes.append("Tuning is Disabled, so the profile sets no switch's thresholds.")
     held = topology.enforces and not refused
     return FabricReport(name, claims, held, refused, profile.name if profile else None, notes)
-
-
-def _as_profile_name(annotation: str) -> str:
-    if len(annotation) <= 253 and re.fullmatch(NAME_PATTERN, annotation):
-        return annotation
-    from railwright.kube.pods import as_name  # It brings the Kubernetes client, which is slow.
-
-    return as_name(annotation)
 
 
 def _why_not_held(topology: Topology) -> Iterator[str]:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from railwright.api.base import as_name
 from railwright.api.faults import listed
 from railwright.configdb.config import items_of, natural
 from railwright.design.draft import Draft
-from railwright.design.survey import Survey, as_name, is_label, whole
+from railwright.design.survey import Survey, is_label, whole
 from railwright.fabric.platforms import built_in
 
 _RULE_BUDGET = 1000

@@ -42,12 +42,6 @@ def is_label(text: object, longest: int) -> bool:
     return isinstance(text, str) and re.fullmatch(f"[ -~]{{1,{longest}}}", text) is not None
 
 
-def as_name(text: str) -> str:
-    """The nearest thing to it that Kubernetes takes as a name. It may be empty."""
-    labels = (re.sub("[^a-z0-9]+", "-", part).strip("-") for part in text.lower()[:200].split("."))
-    return ".".join(filter(None, labels))
-
-
 def spans_in(texts: Iterable[str]) -> Iterator[Span]:
     for text in texts:
         with suppress(ValueError):

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from typing import Any
 
+from railwright.api.base import as_name
 from railwright.api.faults import listed
 from railwright.api.switch import PLACEHOLDER
 from railwright.configdb.config import entries
 from railwright.design.draft import Draft
-from railwright.design.survey import Survey, as_name, is_label, whole
+from railwright.design.survey import Survey, is_label, whole
 from railwright.design.wiring import Wire, Wiring
 from railwright.fabric.platforms import built_in
 from railwright.fabric.topology import PortId

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from railwright.api.fabric import Fabric, FabricSpec, TrafficClass
-from railwright.api.faults import Fault, suggest
+from railwright.api.faults import Fault
 
 _ECN_CAPABLE = 0b10
 
@@ -32,17 +32,9 @@ def notification_class(fabric: FabricSpec) -> TrafficClass | None:
 
 def class_faults(fabric: Fabric) -> Iterator[Fault]:
     """Why no NIC settings follow from the Fabric."""
-    spec, names = fabric.spec, [c.name for c in fabric.spec.classes]
-    chosen = {
-        "defaultClass": spec.hosts.default_class,
-        "notificationClass": spec.hosts.notification_class,
-    }
-    for field, name in chosen.items():
-        if name and name not in names:
-            problem, remedy = f"there is no class {name}", suggest(name, names, "add it")
-            yield Fault(fabric.ref, ("spec", "hosts", field), problem, remedy, "UnknownClass")
+    spec = fabric.spec
     data, path = default_class(spec), ("spec", "hosts", "defaultClass")
-    if not data and not spec.hosts.default_class:
+    if not data:
         remedy = "name the class that carries RDMA, or add a lossless one to classes"
         yield Fault(fabric.ref, path, "is missing, and no class is lossless", remedy)
     if data and data == notification_class(spec):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from railwright.api.base import as_name
 from railwright.jobs.fields import Field
 
 PROFILE_ANNOTATION = "railwright.dev/profile"
@@ -45,6 +46,11 @@ class Role(NamedTuple):
 
 def profile_in(owner: Field) -> str | None:
     return owner["metadata"]["annotations"][PROFILE_ANNOTATION].text() or None
+
+
+def profile_named(annotation: str) -> str:
+    """Any text can be an annotation, and the API server would refuse an intent that named it."""
+    return as_name(annotation, 253) or "unnamed"
 
 
 def has_attachments(pod: Field) -> bool:

@@ -4,16 +4,18 @@ import hashlib
 from dataclasses import dataclass, field
 from uuid import uuid4
 
+from railwright.api.base import as_name
 from railwright.api.fabric import FabricSpec
 from railwright.api.faults import listed
 from railwright.api.profile import TrafficProfile
 from railwright.api.tenant import Tenant
 from railwright.hosts.nccl import nccl_settings
+from railwright.jobs.templates import PROFILE_ANNOTATION, profile_named
 from railwright.kube import injection
 from railwright.kube.client import Json
 from railwright.kube.devices import Devices
 from railwright.kube.owners import Workload
-from railwright.kube.pods import PROFILE_ANNOTATION, as_name, reduce_pod
+from railwright.kube.pods import reduce_pod
 from railwright.kube.store import Store
 from railwright.kube.workloads import Workloads
 
@@ -48,7 +50,7 @@ class Admission:
         if not fabrics:
             return Decision()
         allowed, asked = tenant.spec.profiles, job.profile or pod.profile
-        name = as_name(asked) if asked else next(iter(allowed), "")
+        name = profile_named(asked) if asked else next(iter(allowed), "")
         profile, warnings = inventory.resources.get(TrafficProfile, name), []
         if asked and name not in allowed:
             choice = f"use {listed(allowed)}" if allowed else "remove the annotation"
@@ -65,8 +67,7 @@ class Admission:
         resources = {r for spec in fabrics.values() for r in spec.workloads.all_resources}
         injection.add_nccl(body, settings, resources)
         if apart := [spec.workloads for spec in fabrics.values() if spec.gate.keep_apart]:
-            has_own_nics = all(devices.classes.intersection(w.rdma_device_classes) for w in apart)
-            takes_whole_node = pod.host_network or not has_own_nics
+            takes_whole_node = not all(map(devices.has_only_its_own_nics, apart))
             injection.keep_apart(body, _owner(tenant, job), takes_whole_node=takes_whole_node)
         patch = [{"op": "add", "path": f"/{p}", "value": body[p]} for p in ("metadata", "spec")]
         return Decision(patch, warnings)

@@ -9,15 +9,16 @@ import logging
 from collections import defaultdict
 from time import monotonic
 
-from railwright.api.base import API_VERSION, Ref
+from railwright.api.base import API_VERSION, Ref, as_name
 from railwright.api.intent import FabricIntent, Member, Quarantine, derived_suffix
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.topology import Topology
+from railwright.jobs.templates import profile_named
 from railwright.kube import departures
 from railwright.kube.client import Json
 from railwright.kube.departures import Departures, Fate, read_node
 from railwright.kube.owners import Workload, WorkloadId
-from railwright.kube.pods import Pod, as_name
+from railwright.kube.pods import Pod
 from railwright.kube.status import FINALIZER
 from railwright.kube.store import INTENT, Store, Stored
 from railwright.kube.worklist import RETRY_SECONDS, Worklist
@@ -140,7 +141,7 @@ class Deriver:
             return None
         nics = member.nics
         if pods != member.pods and not quarantine and self._workloads.devices.keys() >= {*pods}:
-            nics = self._nics(pods)
+            nics = self._nics(node, pods) or nics
         return member.model_copy(update={"pods": pods, "quarantine": quarantine, "nics": nics})
 
     def _newcomers(self, workload: WorkloadId) -> dict[str, list[str]]:
@@ -152,16 +153,19 @@ class Deriver:
         return by_node
 
     def _joined(self, member: Member | None, node: str, uids: list[str]) -> Member:
-        nics = self._nics(uids)
+        nics = self._nics(node, uids)
         if not member:
             return Member(node=node, pods=sorted(uids), nics=nics)
         nics = sorted({*member.nics, *nics}) if member.nics and nics else None
         return member.model_copy(update={"pods": sorted({*member.pods, *uids}), "nics": nics})
 
-    def _nics(self, uids: list[str]) -> list[str] | None:
-        config = self._topology.fabric.spec.workloads
-        named = [self._workloads.devices[uid].nics(config) for uid in uids]
-        return sorted({nic for nics in named for nic in nics or ()}) if all(named) else None
+    def _nics(self, node: str, uids: list[str]) -> list[str] | None:
+        """A name that the cabling lacks, such as a virtual function's, may be on any port."""
+        topology = self._topology
+        named = [self._workloads.devices[u].nics(topology.fabric.spec.workloads) for u in uids]
+        cabled = {topology.ports[port].peer.nic for port in topology.nodes.get(node, ())}
+        nics = {nic for nics in named for nic in nics or ()}
+        return sorted(nics) if all(named) and nics <= cabled else None
 
     def _is_gathering(self, workload: WorkloadId, new: int, *, grew_only: bool) -> bool:
         job, count = self._workloads.jobs.get(workload), new + len(self._listed.get(workload, ()))
@@ -184,11 +188,11 @@ class Deriver:
         pods = (self._workloads.pods.get(uid) for member in members for uid in member.pods)
         asked = (job and job.profile) or next((p.profile for p in pods if p and p.profile), None)
         if asked:
-            return as_name(asked)
+            return profile_named(asked)
         return intent.spec.profile if intent and not (job and job.is_read) else None
 
     async def _create(self, job: Workload, spec: Json) -> None:
-        name = as_name(job.name, 40) + derived_suffix(self._fabric, job.id.uid)
+        name = (as_name(job.name, 40) or "unnamed") + derived_suffix(self._fabric, job.id.uid)
         if (ref := Ref(INTENT.kind, name, job.id.namespace)) in self._store.objects:
             log.warning("%s is in the way of the intent of a job; delete it", ref)
             self.work.add_later(job.id, 30)

@@ -13,10 +13,9 @@ from railwright.jobs.templates import (
     CLAIM_TEMPLATE,
     ClaimSource,
     device_requests,
-    has_attachments,
 )
 from railwright.kube.cited import read_cited, unless_refused
-from railwright.kube.client import POD, Json, Kind, KubeClient
+from railwright.kube.client import Json, Kind, KubeClient
 from railwright.kube.pods import DeviceClaim, Pod
 
 SLICE = Kind(f"{DRA_GROUP}/v1", "ResourceSlice", "resourceslices", namespaced=False)
@@ -51,15 +50,23 @@ class Devices:
     def classes(self) -> frozenset[str]:
         return frozenset(device.device_class for device in self.devices)
 
+    def has_only_its_own_nics(self, fabric: Workloads) -> bool:
+        """Whether DRA gives it NICs on this fabric, and it has no way to any other."""
+        return (
+            self.is_complete
+            and not self.reaches_any_nic
+            and self.resources.isdisjoint(fabric.rdma_resources)
+            and not self.classes.isdisjoint(fabric.rdma_device_classes)
+        )
+
     def nics(self, fabric: Workloads) -> frozenset[str] | None:
         """The interface names of its NICs on this fabric, or None unless DRA names them all."""
-        has_others = self.reaches_any_nic or not self.resources.isdisjoint(fabric.rdma_resources)
         names = frozenset(
             next(filter(None, map(device.attributes.get, fabric.nic_name_attributes)), "")
             for device in self.devices
             if device.device_class in fabric.rdma_device_classes
         )
-        return names if names and all(names) and self.is_complete and not has_others else None
+        return names if all(names) and self.has_only_its_own_nics(fabric) else None
 
 
 async def devices_of(client: KubeClient, pod: Pod) -> Devices:
@@ -67,12 +74,11 @@ async def devices_of(client: KubeClient, pod: Pod) -> Devices:
     claims = await asyncio.gather(*(_of_pod(client, pod, claim) for claim in pod.device_claims))
     wanted = [device for claim in claims for device in claim or ()]
     published: dict[DeviceId | None, dict[str, str]] = {}
-    reaches_any_nic = pod.host_network
-    if pod.node and not pod.host_network and any(device for _, device in wanted):
+    reaches_any_nic = pod.host_network or pod.has_attachments
+    if pod.node and not reaches_any_nic and any(device for _, device in wanted):
         with unless_refused():
             slices = await client.list(SLICE, fields=f"spec.nodeName={pod.node}")
             published = dict(_published(slices))
-        reaches_any_nic = has_attachments(await read_cited(client, POD, pod.namespace, pod.name))
     devices = tuple(Device(name, published.get(device, {})) for name, device in wanted)
     return Devices(devices, None not in claims, pod.resources, reaches_any_nic)
 

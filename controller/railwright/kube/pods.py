@@ -1,12 +1,12 @@
 """A pod, reduced to the few fields that decide its claim and its gate."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from railwright.jobs.fields import Field
+from railwright.jobs.templates import has_attachments, profile_in
 from railwright.kube.client import Json
 
-PROFILE_ANNOTATION = "railwright.dev/profile"
 GATED_LABEL = "railwright.dev/gated"
 """On each pod that the webhook gave a waiter."""
 POD_FINALIZER = "railwright.dev/isolation"
@@ -47,6 +47,7 @@ class Pod:
     device_claims: tuple[DeviceClaim, ...]
     host_network: bool
     profile: str | None
+    has_attachments: bool
     life: Life
     deleting: bool
     has_finalizer: bool
@@ -59,14 +60,6 @@ def key_for(prefix: str, fabric: str) -> str:
     return prefix + fabric[:63].rstrip("-.")
 
 
-def as_name(text: str, most: int = 253) -> str:
-    """Any text can be an annotation, and the API server would refuse an intent that named it."""
-    labels = (
-        re.sub(r"[^a-z0-9-]", "-", part).strip("-") for part in text[:most].lower().split(".")
-    )
-    return ".".join(filter(None, labels))[:most].strip("-.") or "unnamed"
-
-
 def release_patch(uid: str, fabric: str) -> Json:
     """The UID makes it fail on a namesake."""
     annotations = {key_for(RELEASED_PREFIX, fabric): uid, key_for(WAITING_PREFIX, fabric): None}
@@ -76,10 +69,6 @@ def release_patch(uid: str, fabric: str) -> Json:
 def controller_of(metadata: Json) -> Owner | None:
     owners = (owner for owner in metadata.get("ownerReferences", ()) if owner.get("controller"))
     return next((Owner(o["apiVersion"], o["kind"], o["name"], o["uid"]) for o in owners), None)
-
-
-def profile_of(metadata: Json) -> str | None:
-    return metadata.get("annotations", {}).get(PROFILE_ANNOTATION) or None
 
 
 def reduce_pod(pod: Json) -> Pod | None:
@@ -115,7 +104,8 @@ def reduce_pod(pod: Json) -> Pod | None:
         resources=resources,
         device_claims=claims,
         host_network=spec.get("hostNetwork", False),
-        profile=profile_of(metadata),
+        profile=profile_in(Field(pod)),
+        has_attachments=has_attachments(Field(pod)),
         life=_life(metadata, status, may_have_run=not held_by and "nodeName" in spec),
         deleting="deletionTimestamp" in metadata,
         has_finalizer=has_finalizer,
