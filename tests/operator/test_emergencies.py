@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import subprocess
+from dataclasses import replace
 from unittest.mock import AsyncMock
 
 import pytest
@@ -21,7 +22,7 @@ from railwright.rollout.ledger import Ledgers
 from tests.cli.conftest import RAILWRIGHT
 from tests.fabrics import resource
 from tests.operator.commands import everything_passing, problems, quick_commands, watch_moves
-from tests.operator.site import eventually
+from tests.operator.site import TIMING, eventually
 from tests.witness import pairs
 
 commands = pytest.fixture(quick_commands, name="commands")
@@ -70,7 +71,8 @@ async def test_with_the_operator_dead_a_fabric_opens_and_closes(site, commands, 
     assert not any(cuts)
 
 
-async def test_a_live_operator_stands_back_and_then_enforces_again(site, commands):
+async def test_a_live_operator_stands_back_and_then_enforces_again(site, commands, monkeypatch):
+    monkeypatch.setattr("tests.operator.site.TIMING", replace(TIMING, reread=600))
     await site.running()
     await site.submit("red", "old", [0, 3])
     await site.expect_intents("red", {"old": ([0, 3], "Isolated")})

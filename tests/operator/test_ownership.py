@@ -4,10 +4,11 @@ import asyncio
 
 import pytest
 
+from railwright.api.fabric import OPEN_LABEL
 from railwright.kube import client as k8s
 from railwright.kube import departures
 from railwright.kube.pods import POD_FINALIZER
-from railwright.kube.store import INTENT
+from railwright.kube.store import API_KINDS, INTENT
 from tests.fabrics import clos
 from tests.operator.site import condition, eventually, gpu_pod
 
@@ -113,7 +114,9 @@ async def test_a_force_deleted_pod_keeps_its_ports_until_its_kubelet_reports(sit
     await expect_tainted(site, [])
 
 
-async def test_a_lost_node_is_quarantined_across_a_restart_until_it_reboots(site, lone_pod):
+async def test_a_lost_node_is_quarantined_across_a_restart_and_an_opening_until_it_reboots(
+    site, lone_pod
+):
     await set_node(site, 0, ready=False)
     await site.kube.delete(k8s.POD, "old", site.namespace("red"), gracePeriodSeconds=0)
     await expect_pods(site, "red", [])
@@ -124,6 +127,11 @@ async def test_a_lost_node_is_quarantined_across_a_restart_until_it_reboots(site
     await site.stop()
     await set_node(site, 0, ready=True)
     site.start()
+    for label, reason in (("true", "IsolationOpen"), (None, "Converged")):
+        await site.kube.patch(
+            API_KINDS["Fabric"], "f", {"metadata": {"labels": {OPEN_LABEL: label}}}
+        )
+        await site.expect("Fabric", "f", reason)
     await site.expect_gate()
     await place(site, "blue", "new", 0)
     await site.expect_intents("blue", {"new": ([0], "PortConflict")})

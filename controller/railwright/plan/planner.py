@@ -291,7 +291,8 @@ class Planner:
             ports |= mentions.set_known(switch)
         last = self._compiled.get(switch)
         now = self._compiled[switch] = compiled(self.topology, switch, view, self.goal, last)
-        is_enforcing = self.topology.mode_of(switch) == "Enforce" and not view.has(markers.OPEN)
+        is_open = self.topology.is_open or view.has(markers.OPEN)
+        is_enforcing = self.topology.mode_of(switch) == "Enforce" and not is_open
         view.enforced &= drops(self.topology, switch) if is_enforcing else set()
         self.staging.spend(switch, now.sections)
         self.behind.discard(switch)

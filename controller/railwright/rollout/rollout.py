@@ -66,6 +66,7 @@ class Rollout:
         self.batches = self._runner.batches
         self._tasks: dict[Writer, asyncio.Task[None]] = {}
         self._abandoned_a_set = False
+        self._was_open = planner.topology.is_open
 
     @property
     def unsettled(self) -> set[Target]:
@@ -100,6 +101,10 @@ class Rollout:
         for target in targets - self._writers.keys():
             # It may be back from Fenced or Planned with a Set of ours still on its way.
             self._writers[target] = Writer(target, self._shared, inherited=True)
+        if self._was_open != self._shared.planner.topology.is_open:
+            self._was_open = not self._was_open
+            for writer in self._writers.values():
+                writer.reread()  # `isolation open` and `close` write behind our back.
         self.wake(targets)
         self._rewired.set()
 

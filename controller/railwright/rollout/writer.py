@@ -212,11 +212,14 @@ class Writer:
             except UserError:
                 self._view.observe_health(Health(told=False))
 
+    def reread(self) -> None:
+        self._read_at = 0.0
+        self.wake()
+
     async def is_readable(self) -> bool:
         """Has the switch read at the writer's next turn, and waits for that."""
-        self._read_at = 0.0
         self.tried.clear()
-        self.wake()
+        self.reread()
         await self.tried.wait()
         return not self._view.read_error
 
