@@ -11,6 +11,7 @@ from railwright.app.inputs import checked
 from railwright.compiler.render import render
 from railwright.fabric.platforms import INTENTS
 from tests.fabrics import clos, intent, rendered, spec_of
+from tests.plan.samples import ALLOW, RED, RED6, with_prefixes
 from tests.shared import SHARED, needs_shared
 
 JOBS = [intent("red/a", [0, 1, 3]), intent("green/b", [2])]
@@ -159,6 +160,14 @@ RENDERINGS = {
     "adopt": lambda: rendered([*clos(qos="Adopt", underlay="External"), *JOBS]),
     "no-classes": lambda: rendered(
         [d for d in clos(classes=[]) if d["kind"] in ("Fabric", "Switch")]
+    ),
+    "prefixes-and-allow": lambda: rendered(
+        [
+            *with_prefixes(
+                clos(1, rails=1, spines=0, ipv6=True, isolation={"allow": ALLOW}), red=[RED, RED6]
+            ),
+            intent("red/a", [0]),
+        ]
     ),
     "stock": on_stock_configuration,
 }

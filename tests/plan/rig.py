@@ -10,7 +10,7 @@ from railwright.plan.compiled import Goal
 from railwright.plan.model import Memory, Observed
 from railwright.plan.planner import Planner
 from tests.fabrics import claim, load, rendered
-from tests.plan.simulation import acl_status, set_ops
+from tests.plan.simulation import acl_status, interfaces, set_ops
 
 
 class Rig:
@@ -64,6 +64,7 @@ class Rig:
         twin = self.twins[target.switch]
         ledger, memory = self.kept[target]
         known = {"ledger": ledger, "memory": memory, "facts": self.facts[target.switch]}
+        known["interfaces"] = interfaces(twin)
         self.planner.observe(
             target, Observed(twin.read_config(), acl_status(twin), **known, **outcome)
         )

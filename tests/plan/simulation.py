@@ -1,20 +1,19 @@
-"""The real Planner against twins, with every race chosen by a seeded die instead of a clock.
+"""The real Planner against twins, with every race chosen by a seeded die instead of a clock."""
 
-The checks share no code with the product: they push one address at a time through the rules.
-"""
-
-import functools
 import ipaddress
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from random import Random
 
 from railwright.api.profile import TrafficProfile
-from railwright.compiler.render import render
+from railwright.api.tenant import Tenant
+from railwright.configdb.facts import Interfaces
 from railwright.lab.twin import PendingSet, SetOps, TwinSwitch
-from railwright.plan.model import Observed, Ready, Record, Unknown
+from railwright.plan.model import Memory, Observed, Ready, Record, Unknown
 from railwright.plan.planner import Planner
 from tests.fabrics import claim, load
+from tests.plan.referee import Referee
+from tests.plan.samples import compact
 
 OWNERS = ("red", "red", "blue", "blue", "green_a", "green_b")
 FOREIGN = {
@@ -22,10 +21,6 @@ FOREIGN = {
     ("ACL_RULE", "SITE|NO_TELNET"): {"PRIORITY": "9", "PACKET_ACTION": "DROP", "L4_DST_PORT": "23"},
     ("SCHEDULER", "site"): {"type": "WRR", "weight": "3"},
 }
-
-
-class Broken(AssertionError):
-    """An invariant does not hold."""
 
 
 def set_ops(change):
@@ -43,18 +38,8 @@ def acl_status(twin):
     }
 
 
-def not_ours(config):
-    return {
-        (t, k): e
-        for t, table in config.items()
-        for k, e in table.items()
-        if not k.startswith("RW_")
-    }
-
-
-@functools.cache
-def holds(prefix, address):
-    return ipaddress.ip_interface(address).ip in ipaddress.ip_network(prefix)
+def interfaces(twin):
+    return Interfaces(frozenset(twin.interfaces.addresses), frozenset(twin.interfaces.neighbours))
 
 
 @dataclass
@@ -79,31 +64,31 @@ class Writer:
 
 
 class Simulation:
-    def __init__(self, documents, seed, *, operator=True):
+    def __init__(self, editions, seed, *, operator=True):
+        """`editions` are sets of documents that differ in their tenants' prefixes."""
         self.die = Random(seed)
         self.operator = operator
-        inputs = load(documents)
-        self.topology = inputs.topologies["f"]
-        self.profiles = [None, *inputs.resources.all(TrafficProfile)]
+        self.editions = [*map(load, editions)]
+        self.use(self.editions[0])
+        self.profiles = [None, *self.editions[0].resources.all(TrafficProfile)]
+        self.has_prefixes = any(inputs.topologies["f"].prefixes for inputs in self.editions)
         self.twins = {}
-        for name, config in render(self.topology, {}):
+        for name, config in compact(editions[0]).items():
             version = self.topology.switches[name].spec.sonic_version
             twin = TwinSwitch(name, config, version, auto_program=False, shuffle=self.die)
             for (table, key), entry in FOREIGN.items():
                 twin.load(table, key, entry)
             twin.catch_up()
-            twin.on_move = self.check
             self.twins[name] = twin
-        self.foreign = {name: not_ours(twin.config) for name, twin in self.twins.items()}
+        self.referee = Referee(self.topology, self.twins)
         self.claims, self.records, self.network, self.unreachable = {}, {}, [], set()
-        self.released = {}
-        """The owner of each port on which a pod may be running."""
-        self.promised = set()
-        """Pairs of released ports, both of which have stayed with their owner since."""
-        self.ever = defaultdict(set)
+        self.ledgers = defaultdict(lambda: ({}, Memory()))
         self.counts = Counter()
-        self.flows = {name: self.flows_through(twin) for name, twin in self.twins.items()}
         self.start_planner(inherited=False)
+
+    def use(self, inputs):
+        self.topology = inputs.topologies["f"]
+        self.prefixes = {t.name: t.spec.on("f").prefixes for t in inputs.resources.all(Tenant)}
 
     def start_planner(self, *, inherited):
         self.counts["planners"] += 1
@@ -115,6 +100,18 @@ class Simulation:
         self.planner.claim_all(self.claims)
         # A switch is planned for only when the Planner says it is dirty, as in the rollout.
         self.dirty = set(self.writers)
+        self.told, self.asked = {}, set()
+
+    def tell(self, subject, news):
+        """The Planner is pure, so a question is asked again only once it has heard news."""
+        if self.told.get(subject) != news:
+            self.told[subject] = news
+            self.asked.clear()
+
+    def is_new(self, question):
+        is_new = question not in self.asked
+        self.asked.add(question)
+        return is_new
 
     # What jobs do.
 
@@ -133,10 +130,8 @@ class Simulation:
         self.claims.pop(key, None)
         if new:
             self.claims[key] = new
-            self.ever[new.owner] |= new.ports
-        owners = {port: held.owner for held in self.claims.values() for port in held.ports}
-        self.released = {p: owner for p, owner in self.released.items() if owners.get(p) == owner}
-        self.promised = {pair for pair in self.promised if all(p in self.released for p in pair)}
+        self.referee.on_claims(self.claims.values())
+        self.tell(("claim", key), new)
         self.dirty |= self.planner.claim(key, new)
 
     def start(self, nodes=None):
@@ -167,6 +162,34 @@ class Simulation:
             self.set_claim(key, None)
             self.start(nodes)
 
+    def address_of(self, owner, address):
+        """As the host's IPAM would have it."""
+        ip = ipaddress.ip_interface(address).ip
+        for prefix in map(ipaddress.ip_network, self.prefixes.get(owner, ())):
+            if prefix.version == ip.version:
+                return str(prefix[int(ip) % prefix.num_addresses] + 1)
+        return str(ip + 1)
+
+    def speak(self):
+        for port, ips in self.referee.in_use.items():
+            for ip in ips:
+                self.twins[port.switch].hear(port.name, ip)
+
+    # What engineers do.
+
+    def renumber(self):
+        self.counts["renumberings"] += 1
+        self.use(self.die.choice(self.editions))
+        self.asked.clear()
+        self.dirty |= self.planner.rewire(self.topology, dict(self.claims))
+
+    def clear_neighbours(self):
+        twin = self.twins[self.die.choice(sorted(self.twins))]
+        self.counts["lingering"] += bool(self.planner.views[twin.name].addresses.lingering)
+        for _, ip in [*twin.interfaces.neighbours]:
+            twin.forget(ip)
+        self.referee.check(twin)
+
     # What the operator does.
 
     def record(self):
@@ -176,32 +199,40 @@ class Simulation:
             if record := self.planner.to_record(key):
                 assert isinstance(record, Record)
                 self.records[key] = record
+            if record != self.planner.mentions.records.get(key):
+                self.asked.clear()
             self.dirty |= self.planner.record(key, record)
 
     def release(self):
-        hosts = self.topology.hosts
-        for key, held in self.claims.items():
-            if isinstance(self.planner.status(key), Ready):
-                new = [port for port in held.ports if port not in self.released]
-                self.counts["releases"] += bool(new)
-                self.released |= dict.fromkeys(new, held.owner)
-                peers = [port for port, owner in self.released.items() if owner == held.owner]
-                pairs = [(a, b) for a in new for b in peers if hosts[a].group == hosts[b].group]
-                self.promised |= {*pairs, *(pair[::-1] for pair in pairs)}
-        self.check_reach()
+        for key, held in self.claims.items() if self.is_new("status") else ():
+            is_first = key not in self.planner.grants.released
+            ports = held.ports if isinstance(self.planner.status(key), Ready) else frozenset()
+            if self.has_prefixes and not (is_first and ports):
+                # A later pod takes the addresses of its own day.
+                ports = self.planner.ports_to_start_on(key)
+            cabled = {port: self.topology.ports[port].addresses for port in sorted(ports)}
+            pods = {p: {self.address_of(held.owner, a) for a in own} for p, own in cabled.items()}
+            self.counts["releases"] += self.referee.on_release(held.owner, pods)
+
+    def keep(self, target):
+        if self.has_prefixes and self.planner.views[target.switch].was_read:
+            self.ledgers[target] = self.planner.to_keep(target)
 
     def write(self):
         target = self.die.choice(sorted(self.writers))
         writer, twin = self.writers[target], self.twins[target.switch]
+        view, (ledger, memory) = self.planner.views[target.switch], self.ledgers[target]
         if writer.flight:
             if writer.flight.pending and writer.flight.pending.done:
                 writer.error = str(writer.flight.pending.error or "")
                 writer.flight = None
         elif target.switch in self.unreachable:
             writer.config, writer.must_read = None, True
-            self.planner.observe(target, Unknown("unreachable"))
+            self.tell(target, "unreachable")
+            self.dirty |= self.planner.observe(target, Unknown("unreachable", memory))
         elif writer.config is not None:
-            observed = Observed(writer.config, acl_status(twin), writer.may_land, writer.error)
+            read = writer.config, acl_status(twin), writer.may_land, writer.error, ledger, memory
+            self.tell(target, observed := Observed(*read, interfaces=interfaces(twin)))
             self.dirty |= self.planner.observe(target, observed)
             self.writers[target] = Writer(must_read=False)
         elif not writer.must_read and target in self.dirty:
@@ -209,15 +240,17 @@ class Simulation:
             if change := self.planner.begin(target):
                 writer.flight, writer.must_read = Flight(target.switch, set_ops(change)), True
                 self.network.append(writer.flight)
-        else:
-            view = self.planner.views[target.switch]
-            if view.paused:
-                self.planner.retry(target)
-                self.dirty.add(target)
-            elif writer.must_read or view.is_programming:
-                writer.config = twin.read_config()
-            else:
-                assert self.planner.peek(target) is None, f"{target} has work but was not dirty"
+                self.tell(target, change)
+            if not change or change.originals or view.addresses.prefixes - memory.prefixes:
+                self.keep(target)
+        elif view.paused:
+            self.tell(target, "retry")
+            self.planner.retry(target)
+            self.dirty.add(target)
+        elif writer.must_read or view.is_programming or view.addresses.told != interfaces(twin):
+            writer.config = twin.read_config()
+        elif self.is_new(target):
+            assert self.planner.peek(target) is None, f"{target} has work but was not dirty"
 
     # What the network and the switches do.
 
@@ -261,12 +294,18 @@ class Simulation:
         jobs = {self.start: 1.2, self.end: 0.5, self.resize: 1, self.hand_over: 1}
         trouble = {self.deliver_to_fail: 5, self.time_out: 3, self.deliver_late: 2}
         trouble |= {self.crash: 0.3, self.cut_off: 0.3}
+        if self.has_prefixes:
+            progress |= {self.speak: 10, self.clear_neighbours: 8}
+        if len(self.editions) > 1:
+            jobs |= {self.renumber: 0.5}
         self.act(progress | jobs | trouble, steps)
         self.unreachable = set()
         for _ in range(100):
             self.act(progress | {self.deliver_late: 5}, 200)
             if self.is_converged():
                 return
+            if any(self.planner.status(key).reason == "PrefixInUse" for key in self.claims):
+                self.end()  # A prefix is free only once the jobs that keep it have ended.
         verdicts = [self.planner.switch_status(target) for target in self.writers]
         raise AssertionError(
             f"never converged: {verdicts} {[*map(self.planner.status, self.claims)]}"
@@ -284,69 +323,8 @@ class Simulation:
         records = {key: Record(held.owner, held.ports) for key, held in self.claims.items()}
         return (
             not self.network
+            and not any(view.addresses.lingering for view in self.planner.views.values())
             and not any(twin.has_checkpoint for twin in self.twins.values())
             and all(isinstance(verdict, Ready) for verdict in verdicts)
             and (self.records == records or not self.operator)
         )
-
-    # The invariants.
-
-    def flows_through(self, twin):
-        """Each (source, destination, address) that the ASIC forwards, and under whose rule."""
-        config, ports = twin.programmed(), self.topology.ports
-        rules = [
-            (name.split("|"), rule)
-            for name, rule in sorted(
-                config["ACL_RULE"].items(), key=lambda r: -int(r[1]["PRIORITY"])
-            )
-            if name.startswith("RW_")
-        ]
-        flows = {}
-        for source in (port for port in self.topology.hosts if port.switch == twin.name):
-            applying = [
-                (name, rule)
-                for (table, name), rule in rules
-                if source.name in config["ACL_TABLE"][table]["ports"]
-                and source.name in rule.get("IN_PORTS", source.name).split(",")
-            ]
-            for destination in self.topology.hosts:
-                for address in ports[destination].addresses:
-                    matching = [
-                        (name, rule["PACKET_ACTION"])
-                        for name, rule in applying
-                        if holds(rule.get("DST_IP") or rule["DST_IPV6"], address)
-                    ]
-                    if not matching or matching[0][1] == "FORWARD":
-                        permits = (name for name, action in matching if action == "FORWARD")
-                        flows[source, destination, address] = {
-                            n[3:].rpartition("_")[0] for n in permits
-                        }
-        return flows
-
-    def check(self, twin):
-        self.counts["checks"] += 1
-        self.flows[twin.name] = self.flows_through(twin)
-        self.check_reach()
-        if twin.flaps:
-            raise Broken(f"invariant 3: {twin.name} flapped {twin.flaps}")
-        if not_ours(twin.config) != self.foreign[twin.name]:
-            raise Broken(f"invariant 4: {twin.name} lost or changed an entry that is not ours")
-
-    def check_reach(self):
-        owners = defaultdict(set, {port: {owner} for port, owner in self.released.items()})
-        for flows in self.flows.values():
-            for (source, destination, _), permitted_by in flows.items():
-                ends = {source, destination}
-                if not permitted_by or any(not ends <= self.ever[owner] for owner in permitted_by):
-                    raise Broken(
-                        f"invariant 1: {source} reaches {destination}, which nobody asked for"
-                    )
-                for port in ends:
-                    owners[port] |= permitted_by
-        for port, found in owners.items():
-            if len(found) > 1:
-                raise Broken(f"invariant 1: {port} is joined to {sorted(found)} at once")
-        for source, destination in self.promised:
-            for address in self.topology.ports[destination].addresses:
-                if (source, destination, address) not in self.flows[source.switch]:
-                    raise Broken(f"invariant 2: {source} lost {destination}")

@@ -9,9 +9,13 @@ from railwright.analysis.verify import verify
 from railwright.configdb.patch import patch
 from railwright.plan import leaf
 from railwright.plan.grants import Grants
+from railwright.plan.mentions import Mentions
 from railwright.plan.model import Change
+from railwright.plan.numbering import Numbering
 from tests.fabrics import clos
-from tests.plan.simulation import Broken, Simulation
+from tests.plan.referee import Broken
+from tests.plan.samples import BLUE, RED, RED6, SPARE, with_prefixes
+from tests.plan.simulation import Simulation
 
 SEEDS = range(int(os.environ.get("RAILWRIGHT_SEEDS", "6")))
 STEPS = 15_000
@@ -20,40 +24,92 @@ FABRICS = {
     "202505": {"version": "202505"},
     "same rails, dual stack": {"ipv6": True, "isolation": {"rails": "Same"}},
 }
+MIXED = [{"red": RED}]
+RENUMBERED = [
+    {"red": RED, "blue": BLUE},
+    {"red": "10.200.0.0/23", "blue": SPARE},
+    {"blue": RED},
+    {"red": BLUE},
+]
+PREFIXES = {
+    "one tenant of three": {"prefixes": MIXED},
+    "renumbered": {"prefixes": RENUMBERED, "version": "202505"},
+    "same rails, dual stack": {
+        "prefixes": [{"red": [RED, RED6], "blue": BLUE}, {"red": RED6, "blue": BLUE}],
+        **FABRICS["same rails, dual stack"],
+    },
+}
 
 
-def simulate(seed, *, operator=True, **fabric):
-    simulation = Simulation(clos(spines=0, **fabric), seed, operator=operator)
+def simulate(seed, *, operator=True, prefixes=({},), **fabric):
+    editions = [with_prefixes(clos(spines=0, **fabric), **tenants) for tenants in prefixes]
+    simulation = Simulation(editions, seed, operator=operator)
     simulation.run(STEPS)
     return simulation
 
 
-@pytest.mark.parametrize("writer", ["operator", "command line"])
-@pytest.mark.parametrize("fabric", FABRICS)
-def test_invariants_hold_after_every_move_and_the_fabric_converges(fabric, writer):
+def events_of_proved_runs(name, writer, seeds, fabric):
     seen = Counter()
-    for seed in SEEDS:
-        simulation = simulate(
-            f"{fabric} {writer} {seed}", operator=writer == "operator", **FABRICS[fabric]
-        )
+    for seed in seeds:
+        simulation = simulate(f"{name} {writer} {seed}", operator=writer == "operator", **fabric)
         configs = {name: twin.programmed() for name, twin in simulation.twins.items()}
         assert verify(simulation.topology, simulation.claims, configs).findings == []
         seen += simulation.counts
     # A run in which nothing much happened would prove nothing.
     for event in ("releases", "resizes", "handovers", "late Sets", "partial Sets"):
-        assert seen[event] > 3 * len(SEEDS), event
-    assert seen["planners"] > len(SEEDS)
+        assert seen[event] > 3 * len(seeds), event
+    assert seen["planners"] > len(seeds)
+    return seen
 
 
-def simulate_until_broken():
+@pytest.mark.parametrize("writer", ["operator", "command line"])
+@pytest.mark.parametrize("fabric", FABRICS)
+def test_invariants_hold_after_every_move_and_the_fabric_converges(fabric, writer):
+    events_of_proved_runs(fabric, writer, SEEDS, FABRICS[fabric])
+
+
+@pytest.mark.parametrize("writer", ["operator", "command line"])
+@pytest.mark.parametrize("fabric", PREFIXES)
+def test_they_hold_with_tenant_prefixes(fabric, writer):
+    seeds = SEEDS[::2]
+    seen = events_of_proved_runs(fabric, writer, seeds, PREFIXES[fabric])
+    assert seen["lingering"] > len(seeds)
+    assert seen["renumberings"] > len(seeds) or len(PREFIXES[fabric]["prefixes"]) == 1
+
+
+def simulate_until_broken(**fabric):
     for seed in range(60):
-        simulate(seed)
+        simulate(seed, **fabric)
 
 
 def test_it_fails_without_the_barrier(monkeypatch):
     monkeypatch.setattr(Grants, "blockers", lambda *_: set())
     with pytest.raises(Broken, match="invariant 1"):
         simulate_until_broken()
+
+
+@pytest.mark.parametrize("mention", ["addressed", "lingering"])
+def test_it_fails_if_an_address_or_its_neighbour_does_not_mention_the_port(monkeypatch, mention):
+    def blockers(grants, owner, port):
+        mentions = grants.mentions
+        only_so = getattr(mentions, mention)[port] - mentions.sources[port]
+        return mentions.owners(port) - only_so - {owner}
+
+    monkeypatch.setattr(Grants, "blockers", blockers)
+    with pytest.raises(Broken, match="invariant 1"):
+        simulate_until_broken(prefixes=MIXED)
+
+
+def test_it_fails_if_a_prefix_passes_to_another_tenant_at_once(monkeypatch):
+    monkeypatch.setattr(Numbering, "is_clear", lambda *_: True)
+    with pytest.raises(Broken, match="invariant 1"):
+        simulate_until_broken(prefixes=RENUMBERED)
+
+
+def test_it_fails_if_a_new_prefix_takes_the_place_of_a_running_jobs_addresses(monkeypatch):
+    monkeypatch.setattr(Mentions, "reaches_at", lambda *_: False)
+    with pytest.raises(Broken, match="invariant 2"):
+        simulate_until_broken(prefixes=[{}, *MIXED])
 
 
 def test_it_fails_without_the_token(monkeypatch):

@@ -1,7 +1,9 @@
 """Runs of the real writers and batch runner, over gRPC to twins that outlast them."""
 
 import asyncio
+import functools
 import itertools
+import json
 from contextlib import asynccontextmanager, suppress
 
 from railwright.lab.twin import TwinServer, TwinSwitch
@@ -18,6 +20,11 @@ from tests.fabrics import load, rendered
 
 TIMING = Timing(first_poll=0.001, first_retry=0.001, longest_retry=0.01, attempts=3)
 _tokens = itertools.count(1000, 1000)
+
+
+@functools.cache
+def _loaded(documents):
+    return load(json.loads(documents))
 
 
 class MemoryShelf:
@@ -43,7 +50,7 @@ class Lab:
 
     def prepare(self, documents, timing=TIMING, **options):
         """A new process: it knows the shelf, and that an earlier one left a Set on its way."""
-        inputs = load(documents)
+        inputs = _loaded(json.dumps(documents))
         topology = inputs.topologies["f"]
         inherited = self.rollout.unsettled if self.rollout else ()
         self.events = []
@@ -106,9 +113,8 @@ class Lab:
 
 @asynccontextmanager
 async def lab_of(documents, configs=None, **twin):
-    versions = {
-        n: s.spec.sonic_version for n, s in load(documents).topologies["f"].switches.items()
-    }
+    switches = _loaded(json.dumps(documents)).topologies["f"].switches
+    versions = {name: switch.spec.sonic_version for name, switch in switches.items()}
     twins = (
         TwinSwitch(name, config, versions[name], **twin)
         for name, config in (configs or rendered(documents)).items()

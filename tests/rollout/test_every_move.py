@@ -6,7 +6,8 @@ from collections import Counter
 import pytest
 
 from railwright.rollout.events import Sending, Sent
-from tests.fabrics import clos, intent, rendered, spec_of, topology_of
+from tests.fabrics import clos, intent, spec_of, topology_of
+from tests.plan.samples import compact
 from tests.rollout.lab import lab_of
 from tests.witness import pairs, passing, ports_down, without_markers
 
@@ -63,7 +64,7 @@ class Saboteur:
 async def places(before, after, fault, **options):
     """Each (switch, nth Set, moves) of a run in which nothing fails."""
     found, sets, moves = [], Counter(), Counter()
-    async with lab_of(before) as lab:
+    async with lab_of(before, compact(before)) as lab:
 
         def count(event):
             if isinstance(event, Sent):
@@ -112,15 +113,16 @@ async def test_a_handover(fault, version):
 
     tried = await places(before, after, fault)
     assert len(tried) >= 6
+    first, last, topology = compact(before), compact(after), topology_of(fabric)
     for place in tried:
-        async with lab_of(before) as lab:
-            watch(lab, topology_of(fabric), check)
+        async with lab_of(before, first) as lab:
+            watch(lab, topology, check)
             saboteur = Saboteur(lab, fault, *place)
             await lab.apply(after)
             await saboteur.finish()
             assert saboteur.has_struck, place
             assert {lab.planner.status(key).reason for key in ("red/a", "blue/b")} == {"Isolated"}
-            assert_holds(lab, rendered(after))
+            assert_holds(lab, last)
             assert not any(twin.flaps for twin in lab.twins.values())
 
 
@@ -136,7 +138,7 @@ async def test_a_base_rollout(fault, version, ending):
     before, after = with_cnp_on(6, version), with_cnp_on(5, version)
     tried = await places(before, after, fault, allow_disruption=True)
     assert len({switch for switch, _, _ in tried}) == 2
-    old, new, topology = rendered(before), rendered(after), topology_of(before)
+    old, new, topology = compact(before), compact(after), topology_of(before)
     for place in tried:
         async with lab_of(before, old) as lab:
 

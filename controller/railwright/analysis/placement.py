@@ -103,9 +103,10 @@ class Placement:
                     f"INTERFACE does not route {span} here, its place in the prefix of {owner}"
                 )
                 yield Finding("AddressMismatch", switch, (port.name,), message, "INTERFACE")
-            for span in sorted(routed | self._heard.get(port, set())):
+            own = self._prefixes.get(owner, AddressSet())
+            for span in sorted(s for s in routed | self._heard.get(port, set()) if s not in own):
                 for other, prefixes in self._prefixes.items():
-                    if other == owner or not any(prefixes.within(span)):
+                    if not any(prefixes.within(span)):
                         continue
                     where = f"in the prefix of {other}, which does not own the port"
                     if span in routed:

@@ -147,9 +147,10 @@ def _voq_problem(device: Device) -> str:
     return ""
 
 
-def _references(entry: Entry | None) -> set[str]:
-    names = (name for value in (entry or {}).values() for name in items_of(value))
-    return {name for name in names if name.startswith(OURS)}
+def _references(*found: Entry | None) -> set[str]:
+    # Ports are mostly bound alike, so there are few distinct values to take apart.
+    values = {v if isinstance(v, str) else ",".join(v) for e in found if e for v in e.values()}
+    return {name for value in values for name in items_of(value) if name.startswith(OURS)}
 
 
 def _original(ledger: Ledger, key: Key) -> Entry | None:
@@ -166,12 +167,13 @@ def _unused(device: Device, wanted: Edits) -> Edits:
     """Hands back the ports that are no longer declared, and drops profiles that nothing uses."""
     found, ledger = device.found, device.ledger
     bindings = dict(entries(found, *PORT_BOUND))
-    gone = {k.port for k, entry in bindings.items() if _references(entry)} - device.ports.keys()
+    undeclared = {key: entry for key, entry in bindings.items() if key.port not in device.ports}
+    gone = {key.port for key, entry in undeclared.items() if _references(entry)}
     gone &= found.get("PORT", {}).keys()
     # Our single queues and groups may name stock profiles, and would overlap the stock ranges.
     ours = [
         key
-        for key, entry in bindings.items()
+        for key, entry in undeclared.items()
         if _references(entry) or (key.table.startswith("BUFFER_") and key.name[-2:] in _SINGLE)
     ]
     touched = [key for key in ledger if key.table in PORT_BOUND]
@@ -179,7 +181,7 @@ def _unused(device: Device, wanted: Edits) -> Edits:
     edits: Edits = {
         key: _original(ledger, key) for key in (*ours, *touched, *watchdogs) if key.port in gone
     }
-    used = {name for entry in (bindings | edits | wanted).values() for name in _references(entry)}
+    used = _references(*(bindings | edits | wanted).values())
     for key, _ in entries(found, *PROFILES):
         removable = key.table != "BUFFER_PROFILE" or device.updater.removes_profiles
         if key.ours and key.name not in used and not is_marker(key) and removable:

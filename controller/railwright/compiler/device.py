@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from railwright.api.fabric import FabricSpec
 from railwright.api.platform import HeadroomRow, PlatformSpec
@@ -41,15 +41,15 @@ class Device:
     def fabric(self) -> FabricSpec:
         return self.topology.fabric.spec
 
-    @property
+    @cached_property
     def spec(self) -> SwitchSpec:
         return self.topology.switches[self.name].spec
 
-    @property
+    @cached_property
     def platform(self) -> PlatformSpec:
         return self.topology.platforms[self.spec.hwsku]
 
-    @property
+    @cached_property
     def updater(self) -> Updater:
         release = self.facts.release(self.spec.sonic_version)
         since = self.platform.known_to_updater_since
@@ -128,11 +128,18 @@ class Device:
         """
         edits: Edits = {}
         for key, entry in entries(self.found, *tables):
-            queues = re.fullmatch(r"(.+)\|(\d+)(?:-(\d+))?", key.name)
-            first, last = (int(queues[2]), int(queues[3] or queues[2])) if queues else (0, 0)
-            if key.port in self.ports and first < _MULTICAST:
+            port, head, first, last = _queue_range(key)
+            if port in self.ports and first < _MULTICAST:
                 edits[key] = None
-                if queues and last >= _MULTICAST:
+                if last >= _MULTICAST:
                     rest = f"{_MULTICAST}-{last}" if last > _MULTICAST else last
-                    edits[Key(key.table, f"{queues[1]}|{rest}")] = entry
+                    edits[Key(key.table, f"{head}|{rest}")] = entry
         return edits
+
+
+@lru_cache(maxsize=1 << 14)
+def _queue_range(key: Key) -> tuple[str, str, int, int]:
+    """Its port, its name up to the range, and the range's ends. Switches share most keys."""
+    if queues := re.fullmatch(r"(.+)\|(\d+)(?:-(\d+))?", key.name):
+        return key.port, queues[1], int(queues[2]), int(queues[3] or queues[2])
+    return key.port, key.name, 0, 0

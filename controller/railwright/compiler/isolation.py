@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count, islice
 from typing import NamedTuple
 
@@ -107,6 +107,7 @@ def _names(rule: Exact, entry: Entry, *, wide: bool) -> Iterator[str]:
     return (f"{table}|RW_{rule.owner}_{_WIDE * wide}{digest}" for digest in digests)
 
 
+@lru_cache(maxsize=1 << 14)
 def is_named_for(name: str, rule: Exact) -> bool:
     """Whether it still has the content that it was named after."""
     return name in islice(_names(rule, rule.entry(), wide=_is_named_wide(name)), 16)

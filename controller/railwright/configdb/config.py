@@ -11,6 +11,7 @@ Table = dict[str, Entry]
 Config = dict[str, Table]
 
 OURS = "RW_"
+_NUMBERS = re.compile(r"(\d+)")
 
 
 class Key(NamedTuple):
@@ -84,7 +85,7 @@ def items_of(value: str | list[str] | None) -> list[str]:
 
 def natural(name: str) -> list[str | int]:
     """A sort key that puts Ethernet8 before Ethernet12."""
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name))]
+    return [int(part) if i % 2 else part for i, part in enumerate(_NUMBERS.split(name))]
 
 
 def dumps(config: Config) -> str:
@@ -108,10 +109,13 @@ def loads(content: bytes) -> Config:
             if not isinstance(entry, dict):
                 raise ValueError(f"{table}|{name} is not an object of fields")
             for field, value in entry.items():
-                items = value if isinstance(value, list) else [value]
-                if not all(isinstance(item, str) for item in items):
+                if not isinstance(value, str) and not _is_list_of_text(value):
                     raise ValueError(f"{table}|{name}: {field} is not a string or a list of them")
     return config
+
+
+def _is_list_of_text(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

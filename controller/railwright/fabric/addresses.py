@@ -53,7 +53,7 @@ class Span(NamedTuple):
             first += size
 
     def __str__(self) -> str:
-        return ", ".join(_prefix_text(prefix) for prefix in self.prefixes())
+        return _text(self)
 
 
 IPV4_SPACE, IPV6_SPACE = Span(0, 2**32 - 1), Span(_IPV6, 2 * _IPV6 - 1)
@@ -77,6 +77,11 @@ def in_prefix(address: str, prefix: str) -> str:
 
 def host_part(address: str) -> str:
     return address.partition("/")[0]
+
+
+@lru_cache(maxsize=1 << 16)
+def _text(span: Span) -> str:
+    return ", ".join(map(_prefix_text, span.prefixes()))
 
 
 def _prefix_text(prefix: Span) -> str:
@@ -106,7 +111,7 @@ class AddressSet:
         return [prefix for span in self.spans for prefix in span.prefixes()]
 
     def within(self, window: Span) -> Iterator[Span]:
-        start = max(bisect_right(self.spans, window.first, key=lambda span: span.first) - 1, 0)
+        start = max(bisect_right(self.spans, (window.first, IPV6_SPACE.last)) - 1, 0)
         for index in range(start, len(self.spans)):
             span = self.spans[index]
             if span.first > window.last:
@@ -115,7 +120,8 @@ class AddressSet:
                 yield Span(max(span.first, window.first), min(span.last, window.last))
 
     def __contains__(self, span: Span) -> bool:
-        return next(self.within(span), None) == span
+        place = bisect_right(self.spans, (span.first, IPV6_SPACE.last))
+        return place > 0 and span.last <= self.spans[place - 1].last
 
     def __bool__(self) -> bool:
         return bool(self.spans)

@@ -46,14 +46,12 @@ class TenantAddresses:
         self.clearing_error = ""
         self.foreign: set[TenantPrefix] = set()
         """Subnets that someone else put inside a prefix, each under its entry's name."""
+        self.names: frozenset[str] = frozenset()
+        """Their keys. It is replaced whole, since another thread may be compiling."""
         self.staying: set[Trace] = set()
         """Those in CONFIG_DB that no Set is removing."""
         self._leaving: set[str] = set()
         self._arriving: set[str] = set()
-
-    @property
-    def names(self) -> set[str]:
-        return {trace.name for traces in self.configured.values() for trace in traces}
 
     @property
     def is_programming(self) -> bool:
@@ -103,6 +101,7 @@ class TenantAddresses:
         self.possible, self.configured, self.staying = set(), {}, set()
         self.lingering, self.foreign = set(), set()
         if not (self.prefixes or topology.prefixes):
+            self.names = frozenset()
             return
         # What the switch has used outranks what is declared now, and the narrower the wider.
         used = sorted(self.prefixes, key=lambda prefix: (prefix.span.size, prefix))
@@ -124,6 +123,7 @@ class TenantAddresses:
                 self.staying.update([trace] if name not in self._leaving else ())
             else:
                 self.foreign.add(TenantPrefix(f"{INTERFACE}|{name}", span))
+        self.names = frozenset(trace.name for trace in self.possible if trace.name in present)
         neighbours = [f"{port}|{ip}" for port, ip in self.told.neighbours] if self.told else []
         for name, span, home in _within(homes, neighbours):
             port, _, ip = name.partition("|")

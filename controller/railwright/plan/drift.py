@@ -22,8 +22,8 @@ def breaches(outlook: Outlook) -> Iterator[str]:
     for drop in sorted(view.enforced - set(view.in_force().values())):
         yield f"the drop of {drop.prefix} is not in force"
     for name, rule in view.rules.items():
-        is_stale = rule.forwards and rule.owner in outlook.rules.stale and name not in view.lost
-        if is_stale and not (rule.exact and is_named_for(name, rule.exact)):
+        is_strange = rule.forwards and not (rule.exact and is_named_for(name, rule.exact))
+        if is_strange and name not in view.lost and rule.owner in outlook.rules.stale:
             yield f"{name} is a permit that Railwright did not write"
 
 

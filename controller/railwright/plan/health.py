@@ -8,7 +8,6 @@ from railwright.compiler import drain, markers
 from railwright.compiler.allowed import allows
 from railwright.compiler.isolation import FAMILIES, FEWER_RULES, drops, is_wide
 from railwright.configdb.config import OURS, entries
-from railwright.configdb.invalid import foreign_faults
 from railwright.fabric.identity import memberships
 from railwright.fabric.topology import Topology, in_order
 from railwright.plan import clearance, drift, stages, steps
@@ -86,7 +85,7 @@ def stuck_owners(outlook: Outlook) -> list[str]:
 
 def invalid_entries(outlook: Outlook) -> Verdict | None:
     view, spec = outlook.view, outlook.topology.switches[outlook.target.switch].spec
-    faults = foreign_faults(view.config, view.facts.release(spec.sonic_version))
+    faults = view.faults(view.facts.release(spec.sonic_version))
     foreign = [fault for fault in faults if f"|{OURS}" not in fault.partition(":")[0]]
     return blocked_by(foreign) if foreign else None
 

@@ -5,12 +5,15 @@ So every Set names a token, and is refused if that token is gone. The switch run
 at a time: once a new token is read back, every older Set has finished or will be refused.
 """
 
+from collections.abc import Mapping
+
 from railwright.compiler import markers
 from railwright.compiler.addressing import INTERFACE
 from railwright.compiler.device import METADATA
 from railwright.compiler.isolation import TABLES, Drop, Exact, Permit, orphaned
 from railwright.configdb.config import Config, Edits, Key, Ledger, lookup, missing
 from railwright.configdb.facts import Facts, Health
+from railwright.configdb.invalid import foreign_faults
 from railwright.configdb.limits import PORT_BOUND, is_up
 from railwright.fabric.topology import Topology
 from railwright.plan import originals
@@ -61,6 +64,8 @@ class SwitchView:
         self._next_token = first_token
         self._offered: int | None = None
         self._paths: dict[str, Path] | None = None
+        self._in_force: dict[str, Exact] | None = None
+        self._faults: dict[str, list[str]] = {}
 
     @property
     def is_known(self) -> bool:
@@ -103,12 +108,20 @@ class SwitchView:
     def names(self) -> set[str]:
         return {name for name, _ in self.possible}
 
-    def in_force(self) -> dict[str, Exact]:
-        return {
-            name: rule.exact
-            for name, rule in self.rules.items()
-            if rule.exact and self.status.get(name) == ACTIVE and name not in self.leaving
-        }
+    def faults(self, release: str) -> list[str]:
+        """The entries for which that release's updater would refuse any patch."""
+        if release not in self._faults:
+            self._faults[release] = foreign_faults(self.config, release)
+        return self._faults[release]
+
+    def in_force(self) -> Mapping[str, Exact]:
+        if self._in_force is None:
+            self._in_force = {
+                name: rule.exact
+                for name, rule in self.rules.items()
+                if rule.exact and self.status.get(name) == ACTIVE and name not in self.leaving
+            }
+        return self._in_force
 
     def permits_of(self, owner: str) -> dict[str, Permit]:
         rules = self.in_force().items()
@@ -126,7 +139,7 @@ class SwitchView:
         self.failures.pop(stage, None)
 
     def begin(self, change: Change) -> None:
-        self.flight = change
+        self.flight, self._in_force = change, None
         for key, entry in change.edits.items():
             if key.table == "ACL_RULE" and entry is None:
                 self.leaving.add(key.name)
@@ -154,6 +167,8 @@ class SwitchView:
         }
         self.lost = (self.lost & self.rules.keys()) | orphaned(observed.config, self.rules)
         self.rules |= {name: self.rules[name]._replace(exact=None) for name in self.lost}
+        if observed.config != self.config:
+            self._faults = {}
         self.config, self.facts, self.would_drop = (
             observed.config,
             observed.facts,
@@ -161,7 +176,7 @@ class SwitchView:
         )
         self.status = {name: s for name, s in observed.active.items() if _is_isolation(name)}
         self.was_read, self.read_error = True, ""
-        self._paths = None
+        self._paths = self._in_force = None
         if observed.health:
             self.observe_health(observed.health)
         self._update_possible()
@@ -175,8 +190,9 @@ class SwitchView:
         self.addresses.locate(
             topology, switch, self.config, self.ledger, rules, is_settled=is_settled
         )
-        # One that came from `render` was no more the site's than one that a Set added.
-        self.ledger = {**self.ledger, **{Key(INTERFACE, n): None for n in self.addresses.names}}
+        if ours := {Key(INTERFACE, name): None for name in self.addresses.names}:
+            # One that came from `render` was no more the site's than one that a Set added.
+            self.ledger = {**self.ledger, **ours}
 
     def observe_health(self, health: Health) -> None:
         ports = {port for port in self.config.get("PORT", {}) if is_up(self.config, port)}

@@ -1,0 +1,72 @@
+"""A tenant's prefixes, checked against the fabric and against each other."""
+
+import pytest
+
+from railwright.fabric.addresses import in_prefix, subnet
+from tests.fabric.test_inventory import inventory, resolve
+from tests.fabrics import clos, intent, spec_of
+from tests.plan.samples import BLUE, RED, RED6, with_prefixes
+
+READY = {"type": "Ready", "status": "True", "reason": "Isolated", "lastTransitionTime": ""}
+HOLDINGS = [{"switch": f"leaf-0-{rail}", "ports": ["Ethernet0"]} for rail in (0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("prefixes", "said"),
+    [
+        (["10.1.0.0/24"], "10.1.0.0/24 is outside the protected prefixes"),
+        (["10.128.0.0/16"], "overlaps 10.128.0.0/31 on leaf-0-0 Ethernet0"),
+        (["10.200.0.0/16"], f"overlaps {RED} of Tenant red"),
+        ([BLUE, "10.202.0.0/24"], "prefixes[1]: 10.202.0.0/24 is its second IPv4 prefix"),
+        ([BLUE, RED6], "no host port of Fabric f has an IPv6 address"),
+        (["10.201.0.0/28"], "would both get 10.201.0.0/31; use a /27 or larger"),
+        (["10.201.0.0/32"], "the subnet of leaf-0-0 Ethernet0 is larger; use a /27"),
+    ],
+)
+def test_a_faulty_prefix_is_named_and_stalls_its_tenant_alone(prefixes, said):
+    documents = clos(isolation={"protectedPrefixes": ["10.128.0.0/9", "fd00::/32"]})
+    found = inventory(with_prefixes(documents, red=RED, blue=prefixes))
+    (fault,) = found.faults
+    assert (fault.ref.name, fault.reason) == ("blue", "InvalidPrefix")
+    assert said in fault.message
+    assert found.topologies["f"].prefixes == {"red": (subnet(RED),)}
+
+
+def test_of_two_that_overlap_the_one_that_is_ready_keeps_it():
+    documents = with_prefixes(clos(), red=BLUE, blue=BLUE)
+    next(d for d in documents if d["metadata"]["name"] == "blue")["status"] = {
+        "conditions": [READY]
+    }
+    assert [fault.ref.name for fault in inventory(documents).faults] == ["red"]
+
+
+@pytest.mark.parametrize(("tenant", "prefix"), [("red", "10.1.0.0/24"), ("green", RED)])
+def test_a_stalled_tenants_running_job_keeps_its_ports_and_no_job_gains_one(tenant, prefix):
+    documents = with_prefixes(clos(), **{tenant: prefix})
+    assert [fault.ref.name for fault in inventory(documents).faults] == [tenant]
+    status = {"owner": tenant, "holdings": HOLDINGS, "conditions": [READY]}
+    running = resolve(documents, intent(f"{tenant}/a", [0]), **status)
+    assert (running.faults, len(running.claim.ports), running.claim.keeps_addresses) == (
+        [],
+        2,
+        True,
+    )
+    growing = resolve(documents, intent(f"{tenant}/a", [0, 1]), **status)
+    assert (growing.faults[0].reason, growing.claim) == ("InvalidPrefix", running.claim)
+
+
+@pytest.mark.parametrize(
+    ("address", "prefix"), [("10.128.3.5/30", "10.200.0.0/23"), ("fd00::1:2/127", RED6)]
+)
+def test_the_checks_and_the_switches_agree_on_the_offset(address, prefix):
+    assert subnet(address).moved_into(subnet(prefix)) == subnet(in_prefix(address, prefix))
+
+
+@pytest.mark.parametrize(("nodes", "kept"), [(["n1"], 2), (["n1", "n0"], 4)])
+def test_dedicated_ports_that_left_the_fabric_are_let_go_once_the_tenant_agrees(nodes, kept):
+    documents = clos()
+    for rail in (0, 1):
+        del spec_of(documents, f"leaf-0-{rail}")["ports"][0]
+    spec_of(documents, "red")["fabrics"] = [{"name": "f", "nodes": nodes}]
+    standing = intent("red/dedicated", [1], standing="Dedicated")
+    assert len(resolve(documents, standing, owner="red", holdings=HOLDINGS).claim.ports) == kept

@@ -1,0 +1,147 @@
+"""The invariants, checked after every move and every step of a switch's daemons.
+
+It shares no code with the product: it pushes one address at a time through the rules.
+"""
+
+import functools
+import ipaddress
+from collections import defaultdict
+
+TENANTS_SPACE = ("10.200.0.0/14", "fd00:0:c8::/48")
+
+
+class Broken(AssertionError):
+    """An invariant does not hold."""
+
+
+@functools.cache
+def holds(prefix, ip):
+    return ipaddress.ip_address(ip) in ipaddress.ip_network(prefix)
+
+
+@functools.cache
+def host_at(address):
+    return str(ipaddress.ip_interface(address).ip + 1)
+
+
+def not_ours(name, table):
+    def is_lent(key):
+        address = key.partition("|")[2]
+        return address and any(holds(space, host_at(address)) for space in TENANTS_SPACE)
+
+    return {
+        key: entry
+        for key, entry in table.items()
+        if not key.startswith("RW_") and not (name == "INTERFACE" and is_lent(key))
+    }
+
+
+class Referee:
+    def __init__(self, topology, twins):
+        self.hosts, self.twins = topology.hosts, twins
+        self.ports = {name: [p for p in self.hosts if p.switch == name] for name in twins}
+        self.released = {}
+        """The owner of each port on which a pod may be running."""
+        self.in_use = {}
+        """The addresses that those pods have."""
+        self.promised = set()
+        """Each source, destination and address that was released, and has kept its owner since."""
+        self.ever = defaultdict(set)
+        self.first = {name: twin.config for name, twin in twins.items()}
+        self.last = dict(self.first)
+        self.acls = {name: self.acl_of(twin) for name, twin in twins.items()}
+        self.routes = {name: self.routes_of(twin) for name, twin in twins.items()}
+        self.flows = {name: self.flows_through(name) for name in twins}
+        for twin in twins.values():
+            twin.on_move = self.check
+
+    def on_claims(self, claims):
+        owners = {port: claim.owner for claim in claims for port in claim.ports}
+        for port, owner in owners.items():
+            self.ever[owner].add(port)
+        self.released = {p: owner for p, owner in self.released.items() if owners.get(p) == owner}
+        self.in_use = {port: self.in_use[port] for port in self.released}
+        self.promised = {flow for flow in self.promised if self.released.keys() >= {*flow[:2]}}
+
+    def on_release(self, owner, pods):
+        """`pods` has each port's addresses. Returns whether any is new."""
+        new = [port for port, ips in pods.items() if not ips <= self.in_use.get(port, set())]
+        for port in new:
+            self.released[port] = owner
+            self.in_use[port] = self.in_use.get(port, set()) | pods[port]
+        for port in new:
+            for peer in (p for p, theirs in self.released.items() if theirs == owner):
+                if self.hosts[port].group == self.hosts[peer].group:
+                    self.promised |= {(port, peer, ip) for ip in self.in_use[peer]}
+                    self.promised |= {(peer, port, ip) for ip in self.in_use[port]}
+        if new:
+            self.check_reach()
+        return bool(new)
+
+    def acl_of(self, twin):
+        programmed = twin.programmed()
+        return programmed["ACL_TABLE"], programmed["ACL_RULE"]
+
+    def routes_of(self, twin):
+        """Each port and address to which the switch delivers, by a subnet or by a neighbour."""
+        subnets = (key.split("|") for key in twin.interfaces.addresses)
+        routes = {(name, host_at(address)) for name, address in subnets}
+        ports = {port.name: port for port in self.ports[twin.name]}
+        return {(ports[name], ip) for name, ip in routes | twin.interfaces.neighbours}
+
+    def flows_through(self, switch):
+        """Each (source, destination, address) that the ASIC forwards, and under whose rule."""
+        tables, found = self.acls[switch]
+        ranked = sorted(found.items(), key=lambda rule: -int(rule[1]["PRIORITY"]))
+        rules = [(*name.split("|"), rule) for name, rule in ranked if name.startswith("RW_")]
+        routes, flows = set().union(*self.routes.values()), {}
+        for source in self.ports[switch]:
+            applying = [
+                (
+                    rule.get("DST_IP") or rule["DST_IPV6"],
+                    rule["PACKET_ACTION"] == "FORWARD" and name[3:].rpartition("_")[0],
+                )
+                for table, name, rule in rules
+                if source.name in tables[table]["ports"]
+                and source.name in rule.get("IN_PORTS", source.name).split(",")
+            ]
+            for destination, ip in routes:
+                owners = [owner for prefix, owner in applying if holds(prefix, ip)]
+                if not owners or owners[0]:
+                    flows[source, destination, ip] = set(filter(None, owners))
+        return flows
+
+    def check(self, twin):
+        name, acl, routes = twin.name, self.acl_of(twin), self.routes_of(twin)
+        changed = (
+            [*self.twins] if routes != self.routes[name] else [name] * (acl != self.acls[name])
+        )
+        self.acls[name], self.routes[name] = acl, routes
+        if changed:
+            self.flows |= {switch: self.flows_through(switch) for switch in changed}
+            self.check_reach()
+        if twin.flaps:
+            raise Broken(f"invariant 3: {name} flapped {twin.flaps}")
+        for table in twin.config | self.last[name]:
+            now, first = twin.config.get(table, {}), self.first[name].get(table, {})
+            if now != self.last[name].get(table) and not_ours(table, now) != not_ours(table, first):
+                raise Broken(f"invariant 4: {name} lost or changed an entry that is not ours")
+        self.last[name] = twin.config
+
+    def check_reach(self):
+        owners = defaultdict(set, {port: {owner} for port, owner in self.released.items()})
+        for flows in self.flows.values():
+            for (source, destination, _), permitted_by in flows.items():
+                ends = {source, destination}
+                if not permitted_by or any(not ends <= self.ever[owner] for owner in permitted_by):
+                    raise Broken(
+                        f"invariant 1: {source} reaches {destination}, which nobody asked for"
+                    )
+                for port in ends:
+                    owners[port] |= permitted_by
+        for port, found in owners.items():
+            if len(found) > 1:
+                raise Broken(f"invariant 1: {port} is joined to {sorted(found)} at once")
+        for source, destination, ip in self.promised:
+            if (source, destination, ip) not in self.flows[source.switch]:
+                raise Broken(f"invariant 2: {source} lost {destination} at {ip}")
