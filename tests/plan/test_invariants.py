@@ -77,8 +77,9 @@ def test_they_hold_with_tenant_prefixes(fabric, writer):
     assert seen["renumberings"] > len(seeds) or len(PREFIXES[fabric]["prefixes"]) == 1
 
 
-def simulate_until_broken(**fabric):
-    for seed in range(60):
+def simulate_until_broken(first_seed=0, **fabric):
+    """A first seed that breaks early only saves time."""
+    for seed in range(first_seed, first_seed + 60):
         simulate(seed, **fabric)
 
 
@@ -97,19 +98,19 @@ def test_it_fails_if_an_address_or_its_neighbour_does_not_mention_the_port(monke
 
     monkeypatch.setattr(Grants, "blockers", blockers)
     with pytest.raises(Broken, match="invariant 1"):
-        simulate_until_broken(prefixes=MIXED)
+        simulate_until_broken(9 if mention == "addressed" else 13, prefixes=MIXED)
 
 
 def test_it_fails_if_a_prefix_passes_to_another_tenant_at_once(monkeypatch):
     monkeypatch.setattr(Numbering, "is_clear", lambda *_: True)
     with pytest.raises(Broken, match="invariant 1"):
-        simulate_until_broken(prefixes=RENUMBERED)
+        simulate_until_broken(2, prefixes=RENUMBERED)
 
 
 def test_it_fails_if_a_new_prefix_takes_the_place_of_a_running_jobs_addresses(monkeypatch):
     monkeypatch.setattr(Mentions, "reaches_at", lambda *_: False)
     with pytest.raises(Broken, match="invariant 2"):
-        simulate_until_broken(prefixes=[{}, *MIXED])
+        simulate_until_broken(2, prefixes=[{}, *MIXED])
 
 
 def test_it_fails_without_the_token(monkeypatch):
@@ -117,7 +118,7 @@ def test_it_fails_without_the_token(monkeypatch):
         Change, "patch", property(lambda change: patch(change.before, change.edits))
     )
     with pytest.raises(Broken):
-        simulate_until_broken()
+        simulate_until_broken(7)
 
 
 def test_it_fails_if_a_rule_travels_with_its_replacement(monkeypatch):

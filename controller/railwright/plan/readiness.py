@@ -35,7 +35,7 @@ def of_claim(key: str, grants: Grants, outlooks: Outlooks, *, released: bool) ->
     claim = replace(claim, ports=grants.due_to(claim))
     if not claim.ports and not claim.standing:
         return Refused("NoPorts", "it claims no port on a switch that forwards")
-    if obstacle := next(_port_obstacles(key, claim, grants, released), None):
+    if obstacle := next(_port_obstacles(key, claim, grants), None):
         return obstacle
     if not released and (reserved := in_order(claim.ports & grants.reserved)):
         return Waiting("BaseRollout", f"{listed(reserved, 2)}: a base change is under way")
@@ -98,7 +98,7 @@ def _served(claim: Claim, grants: Grants) -> Verdict:
     return Ready("Isolated", message)
 
 
-def _port_obstacles(key: str, claim: Claim, grants: Grants, released: bool) -> Iterator[Verdict]:
+def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]:
     topology, owner = grants.topology, claim.owner
 
     def among(test: Callable[[PortId], object]) -> list[PortId]:
@@ -129,7 +129,7 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants, released: bool) -> I
             yield lingering.obstacle(topology, grants.views[ports[0].switch], ports)
         where = listed(sorted(grants.mentions.leaves[other], key=natural))
         yield Waiting("Handover", f"{names(ports)}: still in the rules of {other} on {where}")
-    if not released and (in_use := grants.numbering.obstacle(owner)):
+    if in_use := grants.numbering.obstacle(owner):
         yield in_use
     if grants.blind_to or not grants.is_served(claim):
         if policy := write_policy(topology):
