@@ -30,13 +30,23 @@ def show_progress(report):
     )
 
 
+def show_summary(report):
+    for what, count in report.seen.items():
+        print(f"{count:7} {what}")
+    for circumstance, count in report.kills.items():
+        print(f"{count:7} kills {circumstance}")
+    print(f"{len(report.violations):7} violations", *report.violations, sep="\n")
+
+
 async def run(release, logs, options):
     admin = KubeClient.connect(release.control_plane.kubeconfig)
     async with admin as kube, AsyncExitStack() as stack:
         site = Site(kube, release, stack)
-        return await run_chaos(
+        report = await run_chaos(
             site, logs, kills=options.kills, seed=options.seed, on_kill=show_progress
         )
+        show_summary(report)
+        return report
 
 
 def main():
@@ -51,12 +61,7 @@ def main():
     with ControlPlane(logs) as control_plane:
         report = asyncio.run(run(install(control_plane, logs / "release"), logs, options))
 
-    print(f"{time.monotonic() - began:7.0f} seconds")
-    for what, count in report.seen.items():
-        print(f"{count:7} {what}")
-    for circumstance, count in report.kills.items():
-        print(f"{count:7} kills {circumstance}")
-    print(f"{len(report.violations):7} violations", *report.violations, sep="\n")
+    print(f"It took {time.monotonic() - began:.0f} s.")
     if report.violations:
         sys.exit(1)
     shutil.rmtree(logs)

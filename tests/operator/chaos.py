@@ -29,8 +29,8 @@ MOST_TICKS = 300
 DURING_A_SET, SET_IN_TRANSIT = "during a Set", "with a Set on its way"
 AT_A_RELEASE, AT_ANY_TIME = "as a release was being stored", "at any time"
 AIMS = {AT_A_RELEASE: 5, DURING_A_SET: 15, SET_IN_TRANSIT: 6, AT_ANY_TIME: 50}
-"""The moments that kills aim at, and how many of each may pass first. Counting them, where a
-delay would not, gives a slow machine the same run as a fast one."""
+"""The moments that kills aim at, and how many of each may pass first. A count, unlike a delay,
+lets a leader get as far on a slow machine as on a fast one."""
 
 
 @dataclass
@@ -49,11 +49,15 @@ class Chaos:
         self._aim = self._leader = None
         self._to_spare = self._in_transit = 0
         self._free = set(range(NODES)).difference(*USERS)
-        self._has_leader = asyncio.Event()
+        self._has_leader, self._is_churning = asyncio.Event(), True
         witness.on_release = lambda: self._reach(AT_A_RELEASE)
 
     async def pause(self, most):
         await asyncio.sleep(self.random.uniform(0, most))
+
+    async def every(self, kind):
+        namespaces = map(self.site.namespace, TENANTS)
+        return [item for name in namespaces for item in await self.site.kube.list(kind, name)]
 
     async def kill_one(self, aim):
         await self.await_leader()
@@ -68,7 +72,7 @@ class Chaos:
                 self._aim, self._to_spare = AT_ANY_TIME, 0
                 self.kills["after waiting in vain for the moment"] += 1
         self.replicas.start()
-        pods, intents = await self.site.kube.list(k8s.POD), await self.site.kube.list(INTENT)
+        pods, intents = await self.every(k8s.POD), await self.every(INTENT)
         bound = [p for p in pods if "nodeName" in p["spec"] and p["status"]["phase"] not in ENDED]
         self.kills["with pods held"] += any(map(is_held, bound))
         self.kills["with pods running"] += not all(map(is_held, bound))
@@ -117,14 +121,21 @@ class Chaos:
         try:
             self._reach(SET_IN_TRANSIT if in_transit else DURING_A_SET)
             await self.pause(0.3)
-            # A dead leader's Set lands when its successor is at work.
-            if not self._has_leader.is_set() and (in_transit or self.random.random() < 0.5):
-                await self._has_leader.wait()
-                await self.pause(4 if in_transit else 1)
-                self.witness.seen["Sets that outlived their leader"] += 1
-        finally:
             self._in_transit -= in_transit
+            if not self._has_leader.is_set() and (in_transit or self.random.random() < 0.5):
+                await self._outlive_leader(releases=self.random.randint(0, 20) * in_transit)
+        finally:
             hold.release()
+
+    async def _outlive_leader(self, releases):
+        """A Set that waits for releases lands once the nodes in it have changed hands."""
+        seen = self.witness.seen
+        due = seen["releases"] + releases
+        await self._has_leader.wait()
+        while self._is_churning and seen["releases"] < due:
+            await asyncio.sleep(0.1)
+        await self.pause(1)
+        seen["Sets that outlived their leader"] += 1
 
     async def submit(self, tenant, nodes):
         name = f"job{next(self._jobs)}"
@@ -170,7 +181,7 @@ class Chaos:
                 await kube.delete(k8s.POD, pod["metadata"]["name"], namespace, gracePeriodSeconds=0)
 
     async def delete_jobs(self):
-        for job in await self.site.kube.list(k8s.JOB):
+        for job in await self.every(k8s.JOB):
             with suppress(k8s.NotFound):
                 metadata = job["metadata"]
                 await self.site.kube.delete(k8s.JOB, metadata["name"], metadata["namespace"])
@@ -183,10 +194,10 @@ class Chaos:
         await self.delete_jobs()
 
     async def leftovers(self, configs):
-        kube, found = self.site.kube, []
+        found = []
         for kind in (k8s.POD, INTENT):
-            found += [f"{kind.kind} {item['metadata']['name']}" for item in await kube.list(kind)]
-        for node in await kube.list(k8s.NODE):
+            found += [f"{kind.kind} {item['metadata']['name']}" for item in await self.every(kind)]
+        for node in await self.site.kube.list(k8s.NODE):
             found += [f"taint {taint['key']}" for taint in node["spec"].get("taints", ())]
         for name, twin in self.site.twins.items():
             for config in map(without_markers, (twin.config, twin.programmed())):
@@ -223,6 +234,7 @@ class Chaos:
 
             await self.await_leader()
             await self.serve_every_node()
+            self._is_churning = False
             await site.server.settle()
             await self.insist(lambda: self.leftovers(configs), "left behind", [])
             for chore in chores:
