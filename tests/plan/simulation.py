@@ -241,7 +241,7 @@ class Simulation:
                 writer.flight, writer.must_read = Flight(target.switch, set_ops(change)), True
                 self.network.append(writer.flight)
                 self.tell(target, change)
-            if not change or change.originals or view.addresses.prefixes - memory.prefixes:
+            if not change or change.originals or view.addresses.prefixes:
                 self.keep(target)
         elif view.paused:
             self.tell(target, "retry")

@@ -25,9 +25,6 @@ class Span(NamedTuple):
     def size(self) -> int:
         return self.last - self.first + 1
 
-    def holds(self, other: "Span") -> bool:
-        return self.first <= other.first and other.last <= self.last
-
     def moved_into(self, prefix: "Span") -> "Span":
         """Where `in_prefix` puts this subnet."""
         first = prefix.first + self.first % prefix.size

@@ -41,15 +41,15 @@ class TenantAddresses:
         """Our addresses: in CONFIG_DB, in flight, or still in the kernel."""
         self.configured: dict[str, list[Trace]] = {}
         """Of those, the ones in CONFIG_DB, by port."""
+        self.names: frozenset[str] = frozenset()
+        """Their keys. It is replaced whole, since another thread may be compiling."""
+        self.staying: set[Trace] = set()
+        """Of those in turn, the ones that no Set is removing."""
         self.lingering: set[Trace] = set()
         """Neighbours whose address has gone."""
         self.clearing_error = ""
         self.foreign: set[TenantPrefix] = set()
-        """Subnets that someone else put inside a prefix, each under its entry's name."""
-        self.names: frozenset[str] = frozenset()
-        """Their keys. It is replaced whole, since another thread may be compiling."""
-        self.staying: set[Trace] = set()
-        """Those in CONFIG_DB that no Set is removing."""
+        """Subnets that someone else put in a prefix, each with its entry's name for an owner."""
         self._leaving: set[str] = set()
         self._arriving: set[str] = set()
 
@@ -140,7 +140,7 @@ def _within(
 ) -> Iterator[tuple[str, Span, TenantPrefix]]:
     for name in names:
         if span := subnet_in(name):
-            yield from [(name, span, home) for home in homes if home.span.holds(span)][:1]
+            yield from [(name, span, home) for home in homes if home.span.overlaps(span)][:1]
 
 
 def _own_subnets(topology: Topology, port: PortId) -> list[Span]:

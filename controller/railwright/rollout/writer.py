@@ -27,6 +27,7 @@ from railwright.rollout.connections import Connections
 from railwright.rollout.events import Event, Read, Sending, Sent
 from railwright.rollout.history import History, Record
 from railwright.rollout.ledger import Ledgers
+from railwright.rollout.neighbours import NeighbourClearer
 from railwright.rollout.reading import read_switch
 from railwright.rollout.shelf import Shelf
 from railwright.sonic.readings import read_health
@@ -92,8 +93,10 @@ class Writer:
         self._may_land, self._error = inherited, ""
         self._has_sent = inherited
         self._read_at, self._retry_at, self._tune_at = 0.0, math.inf, math.inf
-        self._facts_at = self._clear_at = 0.0
-        self._cleared: set[str] = set()
+        self._facts_at = 0.0
+        self._clearer = NeighbourClearer(
+            self._view.addresses, self._clear_neighbour, shared.timing.reread
+        )
         self._is_unkept = False
         self._failed_reads = self._failed_sets = 0
         self._programming_since: float | None = None
@@ -119,32 +122,23 @@ class Writer:
                 await self._write(change)
             elif monotonic() >= self._read_at:
                 await self.read()
-            elif not await self._clear_neighbours():
+            elif neighbours := self._neighbours_to_clear():
+                if await self._clearer.clear_first(neighbours):
+                    self._programming_since = None
+                    await self.read()
+                    self._shared.emit(Read(self.target, self._view.read_error, changed=True))
+            else:
                 await self._rest()
 
-    async def _clear_neighbours(self) -> bool:
-        """Returns whether it tried. An entry that it has tried waits for the next reread."""
-        shared, addresses = self._shared, self._view.addresses
-        if not addresses.lingering or monotonic() >= self._clear_at:
-            self._cleared = set()
-        if not addresses.lingering or not shared.started.is_set():
-            return False
-        ips = set(lingering.to_clear(shared.planner.outlook(self.target))) - self._cleared
-        if not ips or shared.planner.goal.passes_over(self.target.switch):
-            return False
-        self._cleared, self._clear_at = self._cleared | ips, monotonic() + shared.timing.reread
-        addresses.clearing_error = ""
+    def _neighbours_to_clear(self) -> list[str]:
+        planner = self._shared.planner
+        may = self._shared.started.is_set() and not planner.goal.passes_over(self.target.switch)
+        return self._clearer.due(lingering.to_clear(planner.outlook(self.target)) if may else [])
+
+    async def _clear_neighbour(self, ip: str) -> None:
         async with self._line:
-            try:
-                client = await shared.connections.over_ssh(self.target, self._management)
-                for ip in sorted(ips):
-                    await client.clear_neighbour(ip)
-            except UserError as error:
-                addresses.clearing_error = str(error)
-        self._programming_since = None
-        await self.read()
-        shared.emit(Read(self.target, self._view.read_error, changed=True))
-        return True
+            client = await self._shared.connections.over_ssh(self.target, self._management)
+            await client.clear_neighbour(ip)
 
     def _due(self) -> Change | None:
         shared, planner = self._shared, self._shared.planner
@@ -319,8 +313,7 @@ class Writer:
         shared.emit(Sending(change))
         began = monotonic()
         try:
-            view = self._view
-            if change.originals or view.lost or view.addresses.prefixes - view.memory.prefixes:
+            if change.originals or self._view.lost or self._view.addresses.prefixes:
                 await shared.ledgers.keep(self.target.switch, *shared.planner.to_keep(self.target))
             if is_staged:
                 self._history.note(record)
