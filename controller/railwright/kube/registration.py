@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from railwright.api.workloads import Workloads
-from railwright.kube.client import Json, Kind, KubeError
+from railwright.kube.client import Conflict, Json, Kind, KubeError
 from railwright.kube.store import Store
 
 log = logging.getLogger(__name__)
@@ -55,6 +55,8 @@ class Registration:
             self._outdated.clear()
             try:
                 await self.register()
+            except Conflict:
+                continue  # Another replica has just written it, most likely the same.
             except (KubeError, OSError) as error:
                 log.warning("Will retry registering the webhook: %s", error)
             with suppress(TimeoutError):
