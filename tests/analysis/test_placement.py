@@ -55,3 +55,16 @@ def test_it_states_what_it_takes_on_trust():
     inputs = load([*with_prefixes(clos(rails=1, spines=0, underlay="External"), red=RED), *JOBS])
     (stated,) = verify(inputs.topologies["f"], inputs.claims["f"], CONFIGS).exceptions
     assert stated.startswith("the prefixes of red need the leaves to advertise connected routes")
+
+
+@pytest.mark.parametrize("match", [{"SRC_IP": "10.200.0.4/31"}, {"IN_PORTS": "Ethernet8"}])
+def test_one_ports_proof_does_not_stand_for_another_that_a_rule_singles_out(match):
+    documents = [*with_prefixes(clos(3, rails=1, spines=0), red=RED), intent("red/a", [0, 2])]
+    inputs, ports = load(documents), ["Ethernet0", "Ethernet8"]
+    site = {
+        Key("ACL_TABLE", "SITE"): {"type": "L3V4V6", "stage": "ingress", "ports": ports},
+        Key("ACL_RULE", "SITE|ONE"): {"PRIORITY": "9", "PACKET_ACTION": "DROP", **match},
+    }
+    configs = {name: edited(config, site) for name, config in rendered(documents).items()}
+    (finding,) = verify(inputs.topologies["f"], inputs.claims["f"], configs).findings
+    assert (finding.kind, finding.ports) == ("MembersCut", ("Ethernet8",))

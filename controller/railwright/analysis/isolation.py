@@ -4,7 +4,7 @@ The proof is over address ranges, not samples, and it does not trust a source ad
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import reduce
 from operator import and_
 
@@ -49,6 +49,7 @@ class IsolationProof:
         yield from self._allowed_but_dropped(switch, tables)
         tables = [without_allowed(table, self._allowed) for table in tables]
         ingress = [table for table in tables if table.is_ingress]
+        proved: set[Hashable] = set()
         for spec in self._topology.switches[switch].spec.ports:
             port = PortId(switch, spec.name)
             bound = [table for table in tables if port.name in table.ports]
@@ -60,8 +61,13 @@ class IsolationProof:
                 peers = self._peers.get(circle, AddressSet())
                 forbidden = self._forbidden.get(circle, self._topology.protected)
                 inward = [table for table in bound if table.is_ingress]
-                yield from self._leaks(port, inward, ingress, forbidden)
-                yield from self._cuts(port, bound, peers)
+                if (case := (circle, _as_met_by(port.name, bound))) not in proved:
+                    found = [
+                        *self._leaks(port, inward, ingress, forbidden),
+                        *self._cuts(port, bound, peers),
+                    ]
+                    proved.update(() if found else [case])
+                    yield from found
                 if owner and not is_up(config, port.name):
                     yield Finding("MembersCut", switch, (port.name,), "the port is not up", "PORT")
         yield from self._misplaced_addresses(switch, config)
@@ -171,6 +177,15 @@ class IsolationProof:
     def _who(self, port: PortId) -> str:
         host = self._topology.hosts[port]
         return f"{host.node} {host.nic} ({port}, {self._owners.get(port, 'no owner')})"
+
+
+def _as_met_by(port: str, bound: list[AclTable]) -> Hashable:
+    """Equal for ports that one proof serves: they meet the same rules, none about a source."""
+    rules = [r for table in bound for r in table.rules if r.ports is None or port in r.ports]
+    by_source = any(field.startswith("SRC_IP") for rule in rules for field in rule.conditions)
+    if by_source or not all(table.is_ingress for table in bound):
+        return port
+    return tuple(table.name for table in bound), tuple(rule.name for rule in rules)
 
 
 def _destinations(passages: Iterable[Passage]) -> AddressSet:

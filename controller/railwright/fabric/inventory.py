@@ -65,18 +65,19 @@ class Inventory:
             cabling = Cabling(fabric, members[fabric.name], known)
             check = CablingCheck(cabling, self.resources)
             speeds = {speed for port in cabling.ports if (speed := cabling.speed(port))}
-            class_faults = [
+            fabric_faults = [
                 fault
                 for index, c in enumerate(fabric.spec.classes)
                 for fault in ecn_faults(
                     fabric.ref, ("spec", "classes", index, "ecn"), c.ecn, speeds
                 )
             ]
+            fabric_faults += self.resources.partial.get(fabric.ref, ())
             stalled = {
                 n: "its Platform has a fault" for n in cabling.switches if not cabling.platform(n)
             }
             stalled |= dict.fromkeys(
-                cabling.switches if class_faults else (), "its Fabric has a fault"
+                cabling.switches if fabric_faults else (), "its Fabric has a fault"
             )
             stalled |= check.stalled
             prefixes = PrefixCheck(cabling, check.unsound, self.resources.all(Tenant))
@@ -88,7 +89,7 @@ class Inventory:
                 unaddressable=shadowed,
                 prefixes=prefixes.sound,
             )
-            self.faults += check.faults + class_faults + prefixes.faults
+            self.faults += check.faults + fabric_faults + prefixes.faults
             self._speeds |= speeds
 
     def _unknown_fabric(self, resource: Switch | FabricIntent, name: str) -> Iterator[Fault]:

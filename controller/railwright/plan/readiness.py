@@ -124,6 +124,9 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
         other = min(grants.blockers(owner, ports[0]))
         if unread := grants.mentions.unknown_leaves(other):
             why = f"{listed(sorted(unread))} may still hold rules of {other}"
+            views = map(grants.views.get, unread)
+            if all(view and view.was_read and not view.read_error for view in views):
+                yield Waiting("Handover", f"{names(ports)}: {why}, until its token is replaced")
             yield Waiting("SwitchUnread", f"{names(ports)}: {why}; reach it, or mark it Fenced")
         if other not in grants.mentions.writers(ports[0]):
             yield lingering.obstacle(topology, grants.views[ports[0].switch], ports)

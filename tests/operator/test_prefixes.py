@@ -1,0 +1,28 @@
+from tests.fabrics import clos
+from tests.plan.samples import RED, with_prefixes
+
+
+async def test_a_prefix_through_a_mistake_a_restart_and_a_handover(site):
+    await site.running(with_prefixes(clos(3, rails=1, spines=0), red=RED), gate=False)
+    twin = site.twins["leaf-0-0"]
+    await site.submit("red", "train", [0])
+    await site.expect_intents("red", {"train": ([0], "Isolated")})
+    assert twin.hear("Ethernet0", "10.200.0.1")
+    running = {table: twin.config[table] for table in ("ACL_RULE", "INTERFACE")}
+
+    await site.patch("Tenant", "red", {"fabrics": [{"name": "f", "prefixes": ["10.1.0.0/24"]}]})
+    await site.expect("Tenant", "red", "InvalidPrefix")
+    await site.stop()
+    site.start(gate=False)
+    await site.author("red", "late", [1])
+    await site.expect_intents("red", {"train": ([0], "Isolated"), "late": ([1], "InvalidPrefix")})
+    await site.two_reads_of_each_switch()
+    assert {table: twin.config[table] for table in running} == running
+
+    await site.nodes.finish(site.namespace("red"), "train")
+    await site.submit("blue", "next", [0])
+    await site.expect_intents("red", {"late": ([1], "InvalidPrefix")})
+    await site.expect_intents("blue", {"next": ([0], "NeighbourLingers")})
+    assert site.owners("leaf-0-0") == set()
+    twin.forget("10.200.0.1")
+    await site.expect_intents("blue", {"next": ([0], "Isolated")})
