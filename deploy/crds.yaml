@@ -402,6 +402,16 @@ spec:
                     minimum: 1
                     type: integer
                     format: int64
+                  cpu:
+                    default: 250m
+                    description: What that container requests. Raise it to a namespace's LimitRange minimum.
+                    pattern: ^[1-9][0-9]{0,5}m?$
+                    type: string
+                  memory:
+                    default: 64Mi
+                    description: Likewise.
+                    pattern: ^[1-9][0-9]{0,5}[MG]i?$
+                    type: string
                   keepApart:
                     default: false
                     description: Adds the anti-affinity that keeps a pod off the nodes of other owners'
@@ -410,6 +420,8 @@ spec:
                 type: object
                 default:
                   timeoutSeconds: 900
+                  cpu: 250m
+                  memory: 64Mi
                   keepApart: false
                 description: How those pods are held until their ports are isolated.
               hosts:
@@ -833,9 +845,9 @@ spec:
                     items:
                       type: string
                     type: array
-                  holdings:
-                    description: A digest of the ports of each, by which an edit that is taken back is
-                      recognised.
+                  claims:
+                    description: Each one's `status.claim` from before, by which an edit that is taken
+                      back is recognised.
                     items:
                       type: string
                     type: array
@@ -2247,6 +2259,9 @@ spec:
                 description: How many ports the intent claims.
                 type: integer
                 format: int64
+              claim:
+                description: A digest of them, by which an edit elsewhere that takes some away is recognised.
+                type: string
               profile:
                 description: The TrafficProfile that it asks for, by name or by default.
                 type: string

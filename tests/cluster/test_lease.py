@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from railwright.kube.client import LEASE, NotFound
+from railwright.kube.client import LEASE, KubeError, NotFound
 from railwright.kube.lease import Leadership, LeadershipLost
 from tests.cluster.support import running, until
 
@@ -96,3 +96,15 @@ async def test_a_replica_that_has_a_lease_lets_an_idle_one_take_the_next(kube, n
         await asyncio.sleep(0.2)
         await Leadership(kube, namespace, "second", "idle", duration=600, held=idle).acquire()
     assert (busy, idle) == ({"first"}, {"second"})
+
+
+async def test_an_api_server_that_has_yet_to_read_its_roles_is_waited_for(kube, candidate):
+    get, refusals = kube.get, [KubeError("forbidden", 403)]
+
+    async def starting(*args):
+        if refusals:
+            raise refusals.pop()
+        return await get(*args)
+
+    kube.get = starting
+    assert (await candidate("standby").acquire(), refusals) == (True, [])

@@ -52,7 +52,7 @@ def gpu_pod(gpus=8, **spec):
 class Site:
     def __init__(self, kube, release, stack):
         self.kube, self.release, self._stack, self._run = kube, release, stack, next(_runs)
-        self.sent, self.operator, self._webhook_port = [], None, 0
+        self.sent, self.operator, self.webhook_port = [], None, 0
 
     def namespace(self, tenant):
         return f"{tenant}-{self._run}"
@@ -79,9 +79,9 @@ class Site:
         """In this process. With `gate` it serves the webhook, on the same port each time."""
         admission = None
         if gate:
-            listener = socket.create_server(("127.0.0.1", self._webhook_port))
-            self._webhook_port = listener.getsockname()[1]
-            url = f"https://127.0.0.1:{self._webhook_port}"
+            listener = socket.create_server(("127.0.0.1", self.webhook_port))
+            self.webhook_port = listener.getsockname()[1]
+            url = f"https://127.0.0.1:{self.webhook_port}"
             admission = (listener, Webhook(self.release.certs, "gate.invalid/railwright", url=url))
         settings = Settings(
             **{"lease_seconds": 6, "timing": TIMING, **settings}, on_event=self.sent.append

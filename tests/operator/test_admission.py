@@ -4,6 +4,9 @@ import pytest
 
 from railwright.jobs.templates import PROFILE_ANNOTATION
 from railwright.kube import client as k8s
+from railwright.kube.admission import Admission
+from railwright.kube.store import Store
+from railwright.kube.workloads import Workloads
 from railwright.lab.cluster.waiters import gate_files
 from tests.fabrics import clos, spec_of
 from tests.operator.site import eventually, gpu_pod
@@ -18,7 +21,7 @@ def is_untouched(pod):
 
 
 async def test_a_pod_gets_the_waiter_first_and_only_the_settings_that_it_lacks(site):
-    documents = clos(rails=1, gate={"timeoutSeconds": 77})
+    documents = clos(rails=1, gate={"timeoutSeconds": 77, "memory": "128Mi"})
     spec_of(documents, "bulk")["nic"] = {"queuePairs": 4}
     await site.running(documents)
     spec = gpu_pod(initContainers=[{"name": "theirs", "image": "none"}])
@@ -32,6 +35,7 @@ async def test_a_pod_gets_the_waiter_first_and_only_the_settings_that_it_lacks(s
     pod = await site.admitted("red", spec, annotations=stale, finalizers=["example.com/theirs"])
     assert [c["name"] for c in pod["spec"]["initContainers"]] == ["railwright-gate", "theirs"]
     assert pod["spec"]["initContainers"][0]["command"] == ["railwright-gate", "--timeout=77", "f"]
+    assert pod["spec"]["initContainers"][0]["resources"]["requests"]["memory"] == "128Mi"
     assert pod["metadata"]["finalizers"] == ["example.com/theirs", "railwright.dev/isolation"]
     assert pod["metadata"]["annotations"]["kept"] == "yes"
     assert [env_of(container) for container in pod["spec"]["containers"]] == [
@@ -137,3 +141,11 @@ async def test_keep_apart_stops_the_scheduler_from_mixing_owners_on_a_node(site)
         return sum("anti-affinity" in c.get("message", "") for c in conditions)
 
     await eventually(kept_out, 2)
+
+
+async def test_a_replica_that_has_not_heard_of_the_tenant_or_fabric_gates_the_pod_all_the_same():
+    admission = Admission(Store(None), Workloads(None), "image")
+    pod = {"metadata": {}, "spec": {"containers": [{"resources": {"requests": {"a.io/gpu": "1"}}}]}}
+    decision = await admission.review("new", "red", pod)
+    assert [operation["value"] for operation in decision.patch] == [pod["metadata"], pod["spec"]]
+    assert pod["spec"]["initContainers"][0]["command"][-1] == "new"

@@ -8,6 +8,7 @@ from railwright.app.operator import Operator
 from railwright.app.twins import SECRET
 from railwright.kube import client as k8s
 from railwright.kube.controller import Settings
+from railwright.kube.registration import CONFIGURATION, WEBHOOKS
 from railwright.kube.store import API_KINDS
 from tests.fabrics import clos
 from tests.operator.site import condition, eventually
@@ -179,7 +180,9 @@ async def test_an_operator_in_another_namespace_stays_out(site, caplog):
     await site.running()
     await site.stop()
     site.sent.clear()
+    webhooks = await site.kube.get(WEBHOOKS, CONFIGURATION)
     site.account = site.kube  # The chart's account could not get even that far.
+    site.webhook_port = 0
     site.start(namespace="default")
 
     async def has_declined():
@@ -187,3 +190,4 @@ async def test_an_operator_in_another_namespace_stays_out(site, caplog):
 
     await eventually(has_declined)
     assert (site.sent, await site.kube.list(k8s.LEASE, "default")) == ([], [])
+    assert await site.kube.get(WEBHOOKS, CONFIGURATION) == webhooks

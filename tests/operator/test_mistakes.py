@@ -1,5 +1,7 @@
 """Edits and deletions that would cut running jobs off."""
 
+from railwright.app.from_cluster import load_cluster
+from railwright.app.inputs import despite_faults
 from railwright.fabric.platforms import built_in
 from railwright.kube import client as k8s
 from railwright.kube.store import API_KINDS, INTENT
@@ -7,6 +9,7 @@ from tests.fabrics import HWSKU, clos, intent, resource
 from tests.operator.site import condition, eventually
 from tests.witness import without_markers
 
+UNREADABLE = {"isolation": {"allow": [{"protocol": "ICMP"}] * 2}}
 JOBS = {"red": [0, 3], "blue": [1, 4], "green": [2, 5]}
 
 
@@ -96,3 +99,54 @@ async def test_a_prune_of_everything_changes_no_switch_under_a_job(site):
     await site.kube.delete(k8s.JOB, "train", site.namespace("red"))
     await eventually(remaining, [])
     assert (site.owners("leaf-0-0"), await site.pods("red")) == (set(), [])
+
+
+async def test_a_switch_that_cannot_be_read_holds_the_pods_of_its_nodes(site):
+    await site.running()
+    ports = (await site.get("Switch", "leaf-0-0"))["spec"]["ports"]
+    mistyped = [*ports[:-1], ports[-1] | {"addresses": ["10.64.0.400/31"]}]
+    await site.patch("Switch", "leaf-0-0", {"ports": mistyped})
+    await site.expect("Switch", "leaf-0-0", "Invalid")
+    await site.submit("blue", "train", [0])
+
+    async def told():
+        annotations = (pod["metadata"]["annotations"] for pod in await site.pods("blue"))
+        return [a.get("waiting.railwright.dev/f") for a in annotations]
+
+    await eventually(told, ["SwitchInvalid: Switch leaf-0-0 has a fault; its status says which"])
+    await site.patch("Switch", "leaf-0-0", {"ports": ports})
+    await site.expect_running_pods("blue", 1)
+    assert site.owners("leaf-0-0") == {"blue"}
+
+
+async def test_a_typo_in_an_overlay_holds_only_the_base_and_an_unreadable_fabric_admits_no_pod(
+    site,
+):
+    await site.running()
+    await site.patch("Fabric", "f", {"overlays": [{"name": "ntp", "template": "{% if %}"}]})
+    await site.expect("Fabric", "f", "Invalid")
+    await site.expect("Switch", "leaf-0-0", "BaseHeld")
+    await site.submit("red", "train", [0])
+    await site.expect_intents("red", {"train": ([0], "Isolated")})
+    await site.expect_running_pods("red", 1)
+    assert "f" in despite_faults(await load_cluster(site.kube)).topologies
+
+    await site.patch("Fabric", "f", UNREADABLE)
+
+    async def refusal():
+        try:
+            await site.admitted("red")
+        except k8s.KubeError as error:
+            return "Fabric f has a fault, so no port can be isolated" in str(error)
+
+    await eventually(refusal)
+
+
+async def test_a_job_that_is_only_partly_released_counts_as_running(site):
+    await site.running(clos(rails=1, revocation={"maxJobs": 1}), gate=False)
+    await site.author("red", "job", [0, 3])
+    await site.expect("FabricIntent", "job", "Isolated", "red")
+    await site.author("blue", "job", [0, 1, 4])
+    await site.expect("FabricIntent", "job", "PortConflict", "blue")
+    await site.patch("Switch", "leaf-1-0", {"state": "Fenced"})
+    await site.expect("Fabric", "f", "RevocationPaused")

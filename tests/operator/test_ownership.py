@@ -6,7 +6,7 @@ import pytest
 
 from railwright.api.fabric import OPEN_LABEL
 from railwright.kube import client as k8s
-from railwright.kube import departures
+from railwright.kube import departures, derive, workloads
 from railwright.kube.pods import POD_FINALIZER
 from railwright.kube.store import API_KINDS, INTENT
 from tests.fabrics import clos
@@ -150,6 +150,9 @@ async def test_a_pod_that_the_collector_failed_is_lost_until_its_node_is_out_of_
     await set_status(site, "red", "old", {"phase": "Failed", "conditions": [collected]})
     await site.expect_intents("red", {"old": ([0], "Quarantined")})
     await expect_tainted(site, ["n0"])
+    await site.kube.delete(k8s.NODE, "n0")
+    await site.kube.create(k8s.NODE, {"metadata": {"name": "n0"}})
+    await expect_tainted(site, ["n0"])
     taint = {"key": "node.kubernetes.io/out-of-service", "effect": "NoExecute"}
     await site.kube.patch(k8s.NODE, "n0", {"spec": {"taints": [taint]}})
     await site.expect_intents("red", {})
@@ -206,3 +209,48 @@ async def test_a_pod_from_before_the_webhook_gets_the_finalizer_and_a_system_pod
 
     await eventually(finalizers, [[POD_FINALIZER], None])
     assert await site.intents("blue") == []
+
+
+async def test_a_pod_whose_claim_cannot_be_read_claims_its_node(site):
+    await site.running()
+    await place(site, "red", "first", 0)
+    await site.expect_running_pods("red", 1)
+    spec = gpu_pod(0, nodeName="n0", resourceClaims=[{"name": "gpu", "resourceClaimName": "late"}])
+    metadata = {"name": "second", "namespace": site.namespace("blue")}
+    await site.kube.create(k8s.POD, {"metadata": metadata, "spec": spec})
+    await site.expect_intents("blue", {"second": ([0], "PortConflict")})
+    await site.expect_held("blue", {0: True})
+
+
+async def test_a_running_job_that_cannot_be_read_is_permitted_before_any_write(site, monkeypatch):
+    monkeypatch.setattr(workloads, "PATIENCE_SECONDS", 1.5)
+    await site.build()
+    await site.submit("red", "early", [0, 3])
+    await site.expect_running_pods("red", 2)
+    get = site.account.get
+
+    async def without_jobs(kind, *args):
+        if kind.kind == "Job":
+            raise k8s.KubeError("its conversion webhook is down", 503)
+        return await get(kind, *args)
+
+    site.account.get = without_jobs
+    first_set = site.server.faults["leaf-0-0"].hold_next()
+    site.start()
+    await first_set.reached.wait()
+    assert len(await site.intents("red")) == 1
+    first_set.release()
+    await site.expect_intents("red", {"early": ([0, 3], "Isolated")})
+
+
+async def test_more_pods_on_a_node_than_an_intent_can_list_wait_their_turn(site, monkeypatch):
+    monkeypatch.setattr(derive, "MOST_PODS", 2)
+    await site.running()
+    for name in "abc":
+        await place(site, "red", name, 0, gpus=1, owner="pool")
+    await site.expect_running_pods("red", 2)
+    (intent,) = await site.intents("red")
+    assert len(intent["spec"]["members"][0]["pods"]) == 2
+    running = next(pod for pod in await site.pods("red") if pod["status"]["phase"] == "Running")
+    await set_status(site, "red", running["metadata"]["name"], {"phase": "Succeeded"})
+    await site.expect_running_pods("red", 2)

@@ -19,6 +19,8 @@ from railwright.api.base import (
 )
 from railwright.api.switch import NicName
 
+MOST_PODS = 256
+"""Of one job on one node."""
 Standing = Literal["Dedicated", "Idle"]
 
 # What Argo CD, Flux, Helm and `kubectl apply --prune` mark their objects with.
@@ -42,7 +44,7 @@ class Member(Model):
     """A node that some Switch port names as its peer."""
     nics: list[NicName] | None = Field(default=None, min_length=1, max_length=64)
     """Absent, the member claims all of its node's."""
-    pods: list[str] = Field(default=[], max_length=256)
+    pods: list[str] = Field(default=[], max_length=MOST_PODS)
     """UIDs of the job's pods on this node. The operator fills it in."""
     quarantine: Quarantine | None = None
     """Set where a pod was lost and may run on, so that its ports pass to no one else."""
@@ -103,6 +105,8 @@ class FabricIntentStatus(Status):
     """Ports that a rule may mention: written before the first Set, kept until revoked."""
     ports: int = 0
     """How many ports the intent claims."""
+    claim: str = ""
+    """A digest of them, by which an edit elsewhere that takes some away is recognised."""
     profile: str = ""
     """The TrafficProfile that it asks for, by name or by default."""
     load_balancing: str = ""

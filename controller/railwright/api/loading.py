@@ -10,7 +10,7 @@ from railwright.api.base import API_VERSION, GROUP, Ref
 from railwright.api.documents import Document, YamlFile
 from railwright.api.faults import Fault, suggest
 from railwright.api.kinds import KINDS, Resources
-from railwright.api.parse import parse, ref_of
+from railwright.api.parse import parse, ref_of, without_faulty_overlays
 
 _SUFFIXES = {".yaml", ".yml", ".json"}
 _KUBERNETES_GROUPS = {"v1", "apps", "autoscaling", "batch", "policy"}
@@ -41,6 +41,9 @@ class Loaded:
         self.faults.extend(map(self.locate, faults))
         if resource and not any(map(_loses_a_list, faults)):
             self.resources.items[resource.ref] = resource
+        elif resource := without_faulty_overlays(data, faults):
+            self.resources.items[resource.ref] = resource
+            self.resources.partial[resource.ref] = faults
         else:
             self.resources.broken.add(ref_of(data))
         # Without its name, an object may be the one that any other refers to.

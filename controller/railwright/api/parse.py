@@ -62,6 +62,13 @@ def parse(data: dict[str, Any], *, salvage: bool = False) -> tuple[Resource | No
     return resource, faults + [fault for fault in more if not fault.follows_from(faults)]
 
 
+def without_faulty_overlays(data: dict[str, Any], faults: list[Fault]) -> Resource | None:
+    """No CRD can check a template, and a typo in one must not take a whole Fabric out of use."""
+    if not faults or any(fault.path[:2] != ("spec", "overlays") for fault in faults):
+        return None
+    return parse(data | {"spec": data["spec"] | {"overlays": []}})[0]
+
+
 def _remove(data: Any, path: FieldPath) -> bool:
     """Removes a field, but not a list's item: the later ones would be blamed by a wrong index."""
     try:

@@ -18,6 +18,7 @@ from railwright.kube.metrics import Metrics
 from railwright.kube.pod_keeper import PodKeeper
 from railwright.kube.registration import Registration, Webhook
 from railwright.kube.store import Store, require_crds
+from railwright.kube.worklist import RETRY_SECONDS
 from railwright.kube.workloads import Workloads
 from railwright.web.admission import admission_app
 from railwright.web.health import health_app
@@ -114,8 +115,9 @@ class Operator:
                     await self._store.patch(stored, status, subresource="status")
                     continue
                 except KubeError as error:
-                    if not (error.transient or isinstance(error, Conflict | NotFound)):
-                        raise
+                    if not isinstance(error, Conflict | NotFound):
+                        log.warning("Will retry: %s", error)
+                        await asyncio.sleep(RETRY_SECONDS)
             elif theirs and theirs != reported:
                 log.warning("Fabric %s: not serving it; run with --namespace %s", fabric, theirs)
                 reported = theirs

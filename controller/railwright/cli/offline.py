@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from railwright.analysis.thresholds import early_pauses
+from railwright.analysis.verify import unchecked_routing
 from railwright.api.faults import counted, listed
 from railwright.api.profile import TrafficProfile
 from railwright.api.switch import PLACEHOLDER
@@ -22,6 +23,7 @@ async def validate(source: Source, as_json: bool) -> bool:
     warnings = [
         w for topology in inputs.topologies.values() for w in early_pauses(topology, profiles)
     ]
+    warnings += (w for topology in inputs.topologies.values() for w in unchecked_routing(topology))
     nodes = (node for topology in inputs.topologies.values() for node in topology.nodes)
     if unnamed := [node for node in nodes if node.endswith(PLACEHOLDER)]:
         warnings.append(f"Name these hosts before enforcing: {listed(unnamed, 2)}")

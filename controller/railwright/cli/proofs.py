@@ -18,9 +18,11 @@ async def verify(source: Source, current: Path | None, as_json: bool) -> bool:
         found = await observe(topology, inputs, current, ask_facts=False)
         configs = {target.switch: seen.config for target, seen in found.items()}
         status = {target.switch: seen.active for target, seen in found.items()}
+        heard = {t.switch: s.interfaces.neighbours for t, s in found.items() if s.interfaces}
         with progress(f"Proving {name}"):
+            claims = inputs.claims[name]
             proofs.append(
-                verify_fabric(topology, inputs.claims[name], configs, None if current else status)
+                verify_fabric(topology, claims, configs, None if current else status, heard)
             )
     findings = [finding for proof in proofs for finding in proof.findings]
     if as_json:
@@ -29,6 +31,7 @@ async def verify(source: Source, current: Path | None, as_json: bool) -> bool:
                 "ok": not findings,
                 "findings": [*map(asdict, findings)],
                 "leftOut": [name for proof in proofs for name in proof.left_out],
+                "exceptions": [line for proof in proofs for line in proof.exceptions],
             }
         )
     else:
@@ -61,3 +64,5 @@ def show_proof(proof: Proof, indent: str = "") -> None:
     ]
     for claim in filter(None, claims):
         say(f"{indent}  {claim}", "green")
+    for exception in proof.exceptions:
+        say(f"{indent}  but {exception}", "yellow")

@@ -4,16 +4,16 @@ import hashlib
 from dataclasses import dataclass, field
 from uuid import uuid4
 
-from railwright.api.base import as_name
+from railwright.api.base import Ref, as_name
 from railwright.api.fabric import FabricSpec
 from railwright.api.faults import listed
+from railwright.api.gate import Gate
 from railwright.api.profile import TrafficProfile
 from railwright.api.tenant import Tenant
 from railwright.hosts.nccl import nccl_settings
 from railwright.jobs.templates import PROFILE_ANNOTATION, profile_named
 from railwright.kube import injection
 from railwright.kube.client import Json
-from railwright.kube.devices import Devices
 from railwright.kube.owners import Workload
 from railwright.kube.pods import reduce_pod
 from railwright.kube.store import Store
@@ -33,19 +33,31 @@ class Admission:
         self._workloads = workloads
         self._image = image
 
-    async def review(self, namespace: str, body: Json) -> Decision:
-        """Edits the body. Raises KubeError if what decides cannot be read just now."""
+    async def review(self, asked_for: str, namespace: str, body: Json) -> Decision:
+        """Edits the body. Raises KubeError if what decides cannot be read just now.
+
+        `asked_for` is the fabric whose entry sent the pod. Another replica may have written that
+        entry from a newer view than ours, so it is believed: a pod gated in vain is soon released.
+        """
         body["metadata"]["namespace"] = namespace
         inventory, pod = self._store.inventory, reduce_pod(body)
-        if not pod or not (tenant := inventory.tenants.get(namespace)):
+        if not pod:
             return Decision()
+        if (ref := Ref("Fabric", asked_for)) in inventory.resources.broken:
+            return Decision(refusal=f"{ref} has a fault, so no port can be isolated; mend it")
+        if (
+            not (tenant := inventory.tenants.get(namespace))
+            or asked_for not in inventory.topologies
+        ):
+            injection.add_gate(body, [asked_for], self._image, Gate())
+            return Decision(_patch(body))
         job, devices = await self._workloads.describe(pod)
         fabrics = {
             name: topology.fabric.spec
             for name, topology in sorted(inventory.topologies.items())
-            if topology.enforces
+            if (topology.enforces or name == asked_for)
             and namespace not in topology.fabric.spec.workloads.system_namespaces
-            and _may_use(topology.fabric.spec, devices)
+            and devices.may_use(topology.fabric.spec.workloads)
         }
         if not fabrics:
             return Decision()
@@ -60,8 +72,8 @@ class Admission:
                 return Decision(refusal=problem)
             profile, warnings = None, [problem]
 
-        timeout = max(spec.gate.timeout_seconds for spec in fabrics.values())
-        injection.add_gate(body, [*fabrics], self._image, timeout)
+        gate = max((spec.gate for spec in fabrics.values()), key=lambda g: g.timeout_seconds)
+        injection.add_gate(body, [*fabrics], self._image, gate)
         carrier = _carrier([*fabrics.values()], profile)
         settings = nccl_settings(carrier, profile.spec if profile else None)
         resources = {r for spec in fabrics.values() for r in spec.workloads.all_resources}
@@ -69,14 +81,11 @@ class Admission:
         if apart := [spec.workloads for spec in fabrics.values() if spec.gate.keep_apart]:
             takes_whole_node = not all(map(devices.has_only_its_own_nics, apart))
             injection.keep_apart(body, _owner(tenant, job), takes_whole_node=takes_whole_node)
-        patch = [{"op": "add", "path": f"/{p}", "value": body[p]} for p in ("metadata", "spec")]
-        return Decision(patch, warnings)
+        return Decision(_patch(body), warnings)
 
 
-def _may_use(fabric: FabricSpec, devices: Devices) -> bool:
-    """A claim yet to be made may ask for anything. If it asks for no GPU, the gate opens."""
-    classes = devices.classes if devices.is_complete else fabric.workloads.all_device_classes
-    return fabric.workloads.are_used_by(devices.resources, classes)
+def _patch(pod: Json) -> list[Json]:
+    return [{"op": "add", "path": f"/{part}", "value": pod[part]} for part in ("metadata", "spec")]
 
 
 def _carrier(fabrics: list[FabricSpec], profile: TrafficProfile | None) -> FabricSpec:

@@ -1,12 +1,15 @@
 """Whether a pod that an intent lists has really stopped, or may run on with its ports."""
 
+import asyncio
+from collections.abc import Iterable
 from enum import Enum, auto
 from time import monotonic
 from typing import NamedTuple
 
-from railwright.api.intent import Quarantine
+from railwright.api.intent import Member, Quarantine
 from railwright.kube.client import NODE, POD, KubeClient, NotFound
 from railwright.kube.pods import Pod, reduce_pod
+from railwright.kube.worklist import CONCURRENT_REQUESTS
 from railwright.kube.workloads import Workloads
 
 KUBELET_SECONDS = 120.0
@@ -56,6 +59,24 @@ class Departures:
         self._workloads = workloads
         self._last_seen: dict[str, Pod] = {}
         self._forced_since: dict[str, float] = {}
+        self._nodes: dict[str, tuple[float, NodeState]] = {}
+        self._reads = asyncio.Semaphore(CONCURRENT_REQUESTS)
+
+    async def node(self, name: str, *, fresh: bool = False) -> NodeState:
+        if fresh or monotonic() >= self._nodes.get(name, (0.0,))[0]:
+            async with self._reads:
+                state = await read_node(self._client, name)
+            self._nodes[name] = monotonic() + RECHECK_SECONDS / 2, state
+        return self._nodes[name][1]
+
+    async def read_ahead(self, members: Iterable[Member]) -> None:
+        """A job that is lost whole would otherwise hold up the others for a read of each node."""
+        doubtful = (m for m in members if m.quarantine or any(map(self._is_in_doubt, m.pods)))
+        await asyncio.gather(*(self.node(member.node) for member in doubtful))
+
+    def _is_in_doubt(self, uid: str) -> bool:
+        seen = self._workloads.pods.get(uid) or self._last_seen.get(uid)
+        return not seen or seen.life in ("Forced", "Lost")
 
     def on_gone(self, pod: Pod) -> None:
         self._last_seen[pod.uid] = pod
@@ -74,7 +95,7 @@ class Departures:
         seen = pod or last
         if seen and seen.life == "Ended":
             return Fate.STOPPED
-        state = await read_node(self._client, node)
+        state = await self.node(node)
         if state.is_off:
             return Fate.STOPPED
         if pod and pod.life == "Forced" and state.is_ready:

@@ -10,13 +10,13 @@ from collections import defaultdict
 from time import monotonic
 
 from railwright.api.base import API_VERSION, Ref, as_name
-from railwright.api.intent import FabricIntent, Member, Quarantine, derived_suffix
+from railwright.api.intent import MOST_PODS, FabricIntent, Member, Quarantine, derived_suffix
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.topology import Topology
 from railwright.jobs.templates import profile_named
 from railwright.kube import departures
 from railwright.kube.client import Json
-from railwright.kube.departures import Departures, Fate, read_node
+from railwright.kube.departures import Departures, Fate
 from railwright.kube.owners import Workload, WorkloadId
 from railwright.kube.pods import Pod
 from railwright.kube.status import FINALIZER
@@ -34,7 +34,9 @@ _BURST_SECONDS = 0.05
 
 class Deriver:
     def __init__(self, fabric: str, store: Store, workloads: Workloads) -> None:
-        self.work: Worklist[WorkloadId] = Worklist(self._derive, pause=_BURST_SECONDS)
+        self.work: Worklist[WorkloadId] = Worklist(
+            self._derive, pause=_BURST_SECONDS, contains=True
+        )
         self._fabric = fabric
         self._store = store
         self._workloads = workloads
@@ -53,6 +55,7 @@ class Deriver:
 
     async def settle(self, inventory: Inventory) -> None:
         """Returns once every running pod has its intent, so that enforcing cuts none off."""
+        await self._workloads.grouped()
         self._inventory, self._hurry = inventory, True
         while True:
             self.work.add(self._workloads.pods_of.keys() | self._listed.keys())
@@ -71,7 +74,7 @@ class Deriver:
         return (
             pod.node not in self._topology.nodes
             or pod.namespace in config.system_namespaces
-            or (devices is not None and not config.are_used_by(pod.resources, devices.classes))
+            or (devices is not None and not devices.may_use(config))
         )
 
     def on_pod(self, pod: Pod, has_gone: bool) -> None:
@@ -104,6 +107,7 @@ class Deriver:
         stored = self._store.objects[ref] if ref else None
         intent = self._store.intent(ref) if ref else None
         had = {member.node: member for member in intent.spec.members} if intent else {}
+        await self._departures.read_ahead(had.values())
         members = {node: await self._what_stays(workload, m) for node, m in had.items()}
         new = self._newcomers(workload)
         if self._is_gathering(workload, sum(map(len, new.values())), grew_only=members == had):
@@ -125,10 +129,10 @@ class Deriver:
 
     async def _what_stays(self, workload: WorkloadId, member: Member) -> Member | None:
         """A lost pod leaves its node in the intent, so that its ports pass to no one else."""
-        node, quarantine, client = member.node, member.quarantine, self._store.client
+        node, quarantine = member.node, member.quarantine
         fates = {u: await self._departures.fate(u, workload.namespace, node) for u in member.pods}
         if quarantine or Fate.LOST in fates.values():
-            state = await read_node(client, node)
+            state = await self._departures.node(node, fresh=Fate.LOST in fates.values())
             if Fate.LOST in fates.values():
                 quarantine = Quarantine.model_validate({"bootId": state.boot_id})
             is_guarded = self._topology.enforces or self._topology.is_open
@@ -153,9 +157,13 @@ class Deriver:
         return by_node
 
     def _joined(self, member: Member | None, node: str, uids: list[str]) -> Member:
-        nics = self._nics(node, uids)
+        """Pods beyond what a member can list wait until others have gone."""
+        nics, uids = (
+            self._nics(node, uids),
+            sorted(uids)[: MOST_PODS - len(member.pods if member else ())],
+        )
         if not member:
-            return Member(node=node, pods=sorted(uids), nics=nics)
+            return Member(node=node, pods=uids, nics=nics)
         nics = sorted({*member.nics, *nics}) if member.nics and nics else None
         return member.model_copy(update={"pods": sorted({*member.pods, *uids}), "nics": nics})
 

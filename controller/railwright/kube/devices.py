@@ -50,6 +50,10 @@ class Devices:
     def classes(self) -> frozenset[str]:
         return frozenset(device.device_class for device in self.devices)
 
+    def may_use(self, fabric: Workloads) -> bool:
+        classes = self.classes if self.is_complete else fabric.all_device_classes
+        return fabric.are_used_by(self.resources, classes)
+
     def has_only_its_own_nics(self, fabric: Workloads) -> bool:
         """Whether DRA gives it NICs on this fabric, and it has no way to any other."""
         return (

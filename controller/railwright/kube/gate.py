@@ -3,6 +3,7 @@
 from contextlib import suppress
 from time import monotonic
 
+from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.topology import PortId
@@ -14,7 +15,7 @@ from railwright.kube.store import Store
 from railwright.kube.worklist import Worklist
 from railwright.kube.workloads import Workloads
 from railwright.plan.health import AUDITING
-from railwright.plan.model import Ready, Verdict, Waiting
+from railwright.plan.model import Ready, Refused, Verdict, Waiting
 from railwright.plan.planner import Planner
 
 EXPLAIN_SECONDS = 2.0
@@ -43,9 +44,14 @@ class Gate:
         self._inventory = store.inventory
         self._verdicts: dict[str, Verdict] = {}
         self._patched: dict[str, Verdict] = {}
+        self._beyond_reach: dict[str, Ref] = {}
+        """Nodes on a Switch that did not load. Their ports may have anyone's permits."""
 
     def rewired(self, inventory: Inventory) -> None:
         self._inventory = inventory
+        broken = filter(None, map(self._store.objects.get, inventory.resources.broken))
+        ours = (stored for stored in broken if stored.fabric == self._fabric)
+        self._beyond_reach = {node: stored.ref for stored in ours for node in stored.nodes}
         for pod in self._workloads.pods.values():
             self.on_pod(pod, has_gone=False)
 
@@ -84,6 +90,12 @@ class Gate:
 
     def _verdict(self, pod: Pod) -> Verdict:
         topology, inventory = self._planner.topology, self._inventory
+        if (
+            topology.fabric.spec.mode != "Observe"
+            and not topology.is_open
+            and (switch := self._beyond_reach.get(pod.node))
+        ):
+            return Refused("SwitchInvalid", f"{switch} has a fault; its status says which")
         leaves = {port.switch for port in topology.nodes.get(pod.node, ())}
         is_listed = self._deriver.intent_of(pod) is not None
         has_no_need = (

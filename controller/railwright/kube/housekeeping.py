@@ -42,7 +42,7 @@ class Housekeeper:
         elif isinstance(stored.resource, FabricIntent):
             await self._without_fabric(stored, stored.resource)
         elif self._store.is_indexed(stored) and not self._has_controller(stored):
-            fault = refused_for(stored.faults + self._store.inventory.faults_of(ref))
+            fault = refused_for(stored.faults or self._store.inventory.faults_of(ref))
             verdict = fault or (
                 Waiting("FabricInvalid", f"Fabric {stored.fabric} has a fault")
                 if stored.fabric

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
+from railwright.api.gate import Gate
 from railwright.kube import waiter
 from railwright.kube.client import Json
 from railwright.kube.pods import (
@@ -21,7 +22,7 @@ _NCCL_FILE = "nccl.conf"
 _MOUNT = {"name": GATE, "mountPath": waiter.FOLDER, "readOnly": True}
 
 
-def add_gate(pod: Json, fabrics: list[str], image: str, timeout_seconds: int) -> None:
+def add_gate(pod: Json, fabrics: list[str], image: str, gate: Gate) -> None:
     metadata, spec = pod["metadata"], pod["spec"]
     metadata.setdefault("labels", {})[GATED_LABEL] = "true"
     # A pod's manifest may be a copy of one that was released.
@@ -29,7 +30,7 @@ def add_gate(pod: Json, fabrics: list[str], image: str, timeout_seconds: int) ->
     kept = {k: v for k, v in annotations if not k.startswith((RELEASED_PREFIX, WAITING_PREFIX))}
     metadata["annotations"] = kept | {FABRICS_ANNOTATION: ",".join(fabrics)}
     metadata["finalizers"] = [*dict.fromkeys([*metadata.get("finalizers", ()), POD_FINALIZER])]
-    container = _waiter(fabrics, image, timeout_seconds)
+    container = _waiter(fabrics, image, gate)
     spec["initContainers"] = [container, *_without_ours(spec.get("initContainers", ()))]
     spec["volumes"] = [*_without_ours(spec.get("volumes", ())), _volume(fabrics)]
 
@@ -78,14 +79,14 @@ def _without_ours(items: Collection[Json]) -> list[Json]:
     return [item for item in items if item.get("name") != GATE]
 
 
-def _waiter(fabrics: list[str], image: str, timeout_seconds: int) -> Json:
+def _waiter(fabrics: list[str], image: str, gate: Gate) -> Json:
     # Requests equal to limits keep a Guaranteed pod so, and with that its pinned CPUs.
-    size = {"cpu": "250m", "memory": "64Mi"}
+    size = {"cpu": gate.cpu, "memory": gate.memory}
     return {
         "name": GATE,
         "image": image,
         "imagePullPolicy": "IfNotPresent",
-        "command": [GATE, f"--timeout={timeout_seconds}", *fabrics],
+        "command": [GATE, f"--timeout={gate.timeout_seconds}", *fabrics],
         "resources": {"requests": size, "limits": size},
         "volumeMounts": [_MOUNT],
         "terminationMessagePolicy": "FallbackToLogsOnError",

@@ -11,6 +11,7 @@ from railwright.fabric.inventory import Inventory
 from railwright.fabric.topology import Target, in_order
 from railwright.kube.client import Json
 from railwright.kube.gate import Gate
+from railwright.kube.revocation import digest
 from railwright.kube.status import FINALIZER, publish, refused_for
 from railwright.kube.store import INTENT, Store, Stored
 from railwright.kube.worklist import Worklist
@@ -166,6 +167,7 @@ class Intents:
             "owner": owned.owner if owned else None,
             "holdings": [{"switch": s, "ports": ports} for s, ports in holdings.items()] or None,
             "ports": len(claim.ports) if claim else 0,
+            "claim": digest(claim.ports) if claim else None,
             "profile": profile.name if profile else None,
             "loadBalancing": (claim and self._planner.mode_of(key)) or None,
         }

@@ -74,7 +74,8 @@ class Leadership:
             except Conflict:
                 log.debug("Another candidate wrote the Lease %s first", self._name)
             except KubeError as error:
-                if not error.transient:
+                # An API server that is starting forbids everything, until it has read its roles.
+                if isinstance(error, NotFound):
                     raise
                 log.warning("Will retry acquiring the Lease %s: %s", self._name, error)
             self._held.discard(self._name)

@@ -58,6 +58,12 @@ class Workload:
         )
 
 
+def cited_workload(pod: Pod) -> Workload:
+    """Its controller, unread, or else the pod itself."""
+    _, kind, name, uid = pod.owner or ("", POD.kind, pod.name, pod.uid)
+    return Workload(WorkloadId(pod.namespace, uid), kind, name)
+
+
 class _Record(NamedTuple):
     kind: JobKind
     whole: Owner | None
@@ -87,7 +93,7 @@ class Owners:
     async def workload_of(self, pod: Pod) -> Workload:
         """Raises KubeError only where asking again may give another answer."""
         if not pod.owner:
-            return Workload(WorkloadId(pod.namespace, pod.uid), POD.kind, pod.name)
+            return cited_workload(pod)
         top, chain = pod.owner, dict[Owner, _Record]()
         while len(chain) < _LONGEST_CHAIN and (record := await self._record(pod.namespace, top)):
             chain[top] = record

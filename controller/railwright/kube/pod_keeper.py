@@ -1,6 +1,6 @@
 """The pods' finalizer, which keeps the evidence of how a pod ended until its intent has it.
 
-Every replica does this, so no pod is stuck for want of a Fabric or of its Lease.
+Every replica does this, so a pod that no intent lists never waits for a Fabric's leader.
 """
 
 from contextlib import suppress

@@ -65,29 +65,40 @@ class Registration:
 
     async def register(self) -> None:
         found = await self._store.client.get(WEBHOOKS, CONFIGURATION)
-        wanted = self._entries()
-        # With an edit on its way, this would put back what `isolation open` just removed.
-        if found.get("webhooks", []) != wanted and self._store.is_at_rest:
+        entries = found.get("webhooks", [])
+        if entries == self._entries(entries):
+            return
+        # From an old view, this would put back what `isolation open` has just removed.
+        await self._store.catch_up()
+        if self._store.is_at_rest:
             metadata = {"resourceVersion": found["metadata"]["resourceVersion"]}
-            patch = {"metadata": metadata, "webhooks": wanted}
+            patch = {"metadata": metadata, "webhooks": self._entries(entries)}
             await self._store.client.patch(WEBHOOKS, CONFIGURATION, patch)
 
-    def _entries(self) -> list[Json]:
+    def _entries(self, found: list[Json]) -> list[Json]:
         """One for each fabric, so that opening one leaves the others gated."""
         inventory, entries = self._store.inventory, []
-        for name, topology in sorted(inventory.topologies.items()):
+        resources = inventory.resources
+        for ref in sorted(
+            ref for ref in (*resources.items, *resources.broken) if ref.kind == "Fabric"
+        ):
+            topology, stored = inventory.topologies.get(ref.name), self._store.objects.get(ref)
+            operator = stored.status.get("operatorNamespace") if stored else None
+            if not topology or operator not in (None, "", self._namespace):
+                entries += [entry for entry in found if entry["name"] == entry_name(ref.name)]
+                continue
             config = topology.fabric.spec.workloads
             namespaces = inventory.tenants.keys() - {*config.system_namespaces, self._namespace}
             if topology.enforces and namespaces:
-                entries.append(self._entry(name, sorted(namespaces), config))
+                entries.append(self._entry(ref.name, sorted(namespaces), config))
         return entries
 
     def _entry(self, fabric: str, namespaces: list[str], config: Workloads) -> Json:
         """Every default is spelled out, so that it compares equal to what the server keeps."""
-        webhook = self._webhook
+        webhook, path = self._webhook, f"{PATH}/{fabric}"
         authority = base64.b64encode((webhook.certificates / "ca.crt").read_bytes()).decode()
-        service = {"namespace": self._namespace, "name": webhook.service, "path": PATH, "port": 443}
-        place = {"url": webhook.url.rstrip("/") + PATH} if webhook.url else {"service": service}
+        service = {"namespace": self._namespace, "name": webhook.service, "path": path, "port": 443}
+        place = {"url": webhook.url.rstrip("/") + path} if webhook.url else {"service": service}
         among = {"key": "kubernetes.io/metadata.name", "operator": "In", "values": namespaces}
         pods = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}
         return {

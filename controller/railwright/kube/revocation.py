@@ -46,25 +46,26 @@ def _judge(
 ) -> RevocationStatus:
     rails = spec.isolation.rails
     narrows = (before.rails, rails) == ("Any", "Same")
-    had = dict(zip(before.intents, before.holdings, strict=False))
+    had = dict(zip(before.intents, before.claims, strict=False))
     cut: dict[str, str] = {}
     for key, intent in sorted(jobs.items()):
         claim, held = inventory.resolve(intent).claim, held_ports(intent)
         ports = claim.ports if claim else frozenset()
-        # With its spec as it was when Ready, a loss is not of the job's own making.
-        is_settled = intent.is_ready and intent.status.ports == len(held)
-        if key in had and (narrows or had[key] != _digest(ports)):
+        status, is_changed = intent.status, had.get(key, intent.status.claim) != digest(ports)
+        # With its spec as it was last reported, a change is not of the job's own making.
+        is_theirs = status.observed_generation == intent.metadata.generation and is_changed
+        if key in had and (narrows or is_changed):
             cut[key] = had[key]
-        elif key not in had and is_settled and (narrows or held - ports):
-            cut[key] = _digest(held)
+        elif key not in had and held and (narrows or (is_theirs and held - ports)):
+            cut[key] = status.claim
     is_known = bool(cut) and cut.keys() <= had.keys()
-    plan = before.plan if is_known else _digest(jobs[key].metadata.uid + cut[key] for key in cut)
+    plan = before.plan if is_known else digest(jobs[key].metadata.uid + cut[key] for key in cut)
     is_small = len(cut) <= spec.revocation.max_jobs and cut.keys().isdisjoint(had)
     if is_small or plan == spec.revocation.approve:
         return RevocationStatus(rails=rails)
     rails = "Any" if narrows else rails
-    return RevocationStatus(plan=plan, intents=[*cut], holdings=[*cut.values()], rails=rails)
+    return RevocationStatus(plan=plan, intents=[*cut], claims=[*cut.values()], rails=rails)
 
 
-def _digest(items: Iterable[PortId | str]) -> str:
+def digest(items: Iterable[PortId | str]) -> str:
     return hashlib.sha256("\n".join(sorted(map(str, items))).encode()).hexdigest()[:12]

@@ -11,7 +11,7 @@ from railwright.api.base import API_VERSION, Metadata, Ref, Resource
 from railwright.api.faults import Fault, UserError
 from railwright.api.intent import FabricIntent
 from railwright.api.kinds import KINDS, Resources
-from railwright.api.parse import parse, ref_of
+from railwright.api.parse import parse, ref_of, without_faulty_overlays
 from railwright.fabric.inventory import Inventory
 from railwright.kube.client import Json, Kind, KubeClient, KubeError, NotFound
 from railwright.kube.watch import Watch
@@ -39,6 +39,8 @@ class Stored:
     resource: Resource | None
     """None if it passed the CRD's checks but not ours."""
     faults: list[Fault]
+    nodes: frozenset[str] = frozenset()
+    """Those that a Switch with no `resource` is cabled to."""
 
     @property
     def deleting(self) -> bool:
@@ -54,9 +56,12 @@ def without_server_metadata(data: Json) -> Json:
 def _reduce(data: Json) -> Stored:
     data = without_server_metadata(data)
     resource, faults = parse(data)
+    resource = resource or without_faulty_overlays(data, faults)
     metadata = resource.metadata if resource else Metadata.model_validate(data["metadata"])
-    fabric = data.get("spec", {}).get("fabric")
-    return Stored(ref_of(data), metadata, data.get("status", {}), fabric, resource, faults)
+    spec, status = data.get("spec", {}), data.get("status", {})
+    ports = spec.get("ports", ()) if data["kind"] == "Switch" and not resource else ()
+    nodes = frozenset(filter(None, (port["peer"].get("node") for port in ports)))
+    return Stored(ref_of(data), metadata, status, spec.get("fabric"), resource, faults, nodes)
 
 
 async def require_crds(client: KubeClient) -> None:
@@ -148,6 +153,7 @@ class Store:
         settings.sort(key=lambda stored: (stored.ref.kind, stored.ref.name))
         resources = Resources.of(stored.resource for stored in settings if stored.resource)
         resources.broken = {stored.ref for stored in settings if not stored.resource}
+        resources.partial = {s.ref: s.faults for s in settings if s.resource and s.faults}
         self.inventory = await asyncio.to_thread(Inventory, resources)
         self._indexing = self._outdated.is_set()
         self._tell(None)

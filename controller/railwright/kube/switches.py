@@ -9,6 +9,7 @@ from railwright.api.gate import RevocationStatus
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.qos import lossless_priorities
 from railwright.fabric.topology import Target
+from railwright.kube import taints
 from railwright.kube.client import Json
 from railwright.kube.consent import Consent
 from railwright.kube.metrics import Reading
@@ -90,16 +91,20 @@ class Switches:
             verdict = paused_revocation(revocation) or verdict
         await publish(self._store, stored, verdict, {"switches": count, "rollout": decision.status})
         self._consent.act_on(decision)
-        await self._held.keep_on(self._stranded_nodes())
-        await self._quarantine.keep_on(self._quarantined_nodes())
-        await self._draining.keep_on(
-            {
-                topology.hosts[port].node
-                for name, switch in topology.switches.items()
-                if switch.spec.state == "Maintenance" and topology.mode_of(name) != "Observe"
-                for port in topology.host_ports(name)
-            }
-        )
+        draining = {
+            topology.hosts[port].node
+            for name, switch in topology.switches.items()
+            if switch.spec.state == "Maintenance" and topology.mode_of(name) != "Observe"
+            for port in topology.host_ports(name)
+        }
+        for taint, nodes in (
+            (self._held, self._stranded_nodes()),
+            (self._quarantine, self._quarantined_nodes()),
+            (self._draining, draining),
+        ):
+            await taint.keep_on(nodes)
+            if nodes:
+                self.work.add_later(self._fabric, taints.RELIST_SECONDS)
 
     async def _report_switch(self, stored: Stored) -> None:
         planner, name = self._planner, stored.ref.name

@@ -1,9 +1,13 @@
 """Keeps new pods off nodes whose ports they could not be given."""
 
 from contextlib import suppress
+from time import monotonic
 
 from railwright.kube.client import NODE, KubeClient, NotFound
 from railwright.kube.pods import key_for
+
+RELIST_SECONDS = 10.0
+"""A Node that was deleted comes back without its taints."""
 
 
 class Taints:
@@ -13,9 +17,11 @@ class Taints:
         self._client = client
         self._key = key_for(f"{cause}.railwright.dev/", fabric)
         self._tainted: set[str] | None = None
+        self._listed_at = 0.0
 
     async def keep_on(self, nodes: set[str]) -> None:
-        if self._tainted is None:
+        if self._tainted is None or (nodes and monotonic() - self._listed_at >= RELIST_SECONDS):
+            self._listed_at = monotonic()
             found = await self._client.list(NODE, labels=self._key)
             self._tainted = {node["metadata"]["name"] for node in found}
         for name in nodes ^ self._tainted:

@@ -13,11 +13,23 @@ T = TypeVar("T", bound=Hashable)
 
 CONCURRENT_REQUESTS = 16
 RETRY_SECONDS = 2.0
+_AFTER_A_BUG_SECONDS = 60.0
 
 
 class Worklist(Generic[T]):
-    def __init__(self, reconcile: Callable[[T], Awaitable[None]], *, pause: float = 0.0) -> None:
-        """A `pause` before each pass lets a burst of changes be handled as one."""
+    def __init__(
+        self,
+        reconcile: Callable[[T], Awaitable[None]],
+        *,
+        pause: float = 0.0,
+        contains: bool = False,
+    ) -> None:
+        """A `pause` before each pass lets a burst of changes be handled as one.
+
+        One that `contains` any exception to its item keeps a tenant's odd pod from stopping the
+        operator. That is safe only where no shared state is left half changed.
+        """
+        self._contains = contains
         self._reconcile = reconcile
         self._pause = pause
         self._due: set[T] = set()
@@ -69,6 +81,11 @@ class Worklist(Generic[T]):
                         self.add_later(item, RETRY_SECONDS / 10 if raced else RETRY_SECONDS)
                         if error.transient or isinstance(error, Conflict):
                             unsettled.append(item)
+                    except Exception:
+                        if not self._contains:
+                            raise
+                        log.exception("Passing over %s for now", item)
+                        self.add_later(item, _AFTER_A_BUG_SECONDS)
 
             async with asyncio.TaskGroup() as group:
                 for _ in range(min(len(batch), CONCURRENT_REQUESTS)):

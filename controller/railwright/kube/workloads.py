@@ -4,17 +4,23 @@ Pods alone say which nodes a job has. A job kind only names the job and says how
 """
 
 import asyncio
+import logging
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from time import monotonic
 from typing import NoReturn
 
-from railwright.kube.client import POD, KubeClient
+from railwright.kube.client import POD, KubeClient, KubeError
 from railwright.kube.devices import Devices, devices_of
-from railwright.kube.owners import Owners, Workload, WorkloadId
+from railwright.kube.owners import Owners, Workload, WorkloadId, cited_workload
 from railwright.kube.pods import Pod, reduce_pod
 from railwright.kube.watch import Watch
-from railwright.kube.worklist import RETRY_SECONDS, Worklist
+from railwright.kube.worklist import Worklist
 
+log = logging.getLogger(__name__)
+
+PATIENCE_SECONDS = 20.0
+"""How long a pod waits for a job or a claim that cannot be read."""
 REREAD_SECONDS = 30.0
 """Jobs are read and not watched, so this is how long an edited annotation can go unseen."""
 
@@ -32,7 +38,7 @@ class Workloads:
         """Told of each pod that changed, and whether it has gone."""
         self._client = client
         self._owners = Owners(client)
-        self._unread: Worklist[str] = Worklist(self._read)
+        self._unread: Worklist[str] = Worklist(self._read, contains=True)
 
     @property
     def pods(self) -> Mapping[str, Pod]:
@@ -52,8 +58,15 @@ class Workloads:
 
     async def synced(self) -> None:
         await self.watch.synced.wait()
-        while not await self._unread.drain():
-            await asyncio.sleep(RETRY_SECONDS)
+        await self.grouped()
+
+    async def grouped(self) -> None:
+        """Returns once each pod that is now bound has its job."""
+        awaited = self.bound_since.keys() - self.job_of.keys()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(PATIENCE_SECONDS * 2):
+                while awaited := (awaited & self.bound_since.keys()) - self.job_of.keys():
+                    await asyncio.sleep(0.05)
 
     def _on_pod(self, old: Pod | None, new: Pod | None) -> None:
         pod = new or old
@@ -69,10 +82,18 @@ class Workloads:
             self.devices.pop(pod.uid, None)
 
     async def _read(self, uid: str) -> None:
-        if not (pod := self.pods.get(uid)):
+        if not (pod := self.pods.get(uid)) or not _is_placed(pod):
             return
-        job = await self._owners.workload_of(pod)
-        devices = self.devices.get(uid) or await devices_of(self._client, pod)
+        since = self.bound_since[uid]
+        try:
+            job = await self._owners.workload_of(pod)
+            devices = self.devices.get(uid) or await devices_of(self._client, pod)
+        except KubeError as error:
+            if uid in self.job_of or monotonic() - since < PATIENCE_SECONDS:
+                raise
+            log.warning("Going by what the pod %s/%s cites: %s", pod.namespace, pod.name, error)
+            job = cited_workload(pod)
+            devices = Devices(is_complete=not pod.device_claims, resources=pod.resources)
         if not (pod := self.pods.get(uid)) or not _is_placed(pod):
             return
         if self.job_of.get(uid) != job.id or self.jobs[job.id] != job:

@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import FastAPI, HTTPException
 from pydantic import BaseModel
 
+from railwright.api.base import Name
 from railwright.kube.admission import Admission
 from railwright.kube.client import Json, KubeError
 from railwright.kube.registration import PATH
@@ -27,13 +28,13 @@ class _Review(BaseModel):
 def admission_app(admission: Admission, is_ready: Callable[[], bool]) -> FastAPI:
     app = FastAPI(openapi_url=None)
 
-    @app.post(PATH, response_model=None)
-    async def admit(review: _Review) -> Json:
+    @app.post(PATH + "/{fabric}", response_model=None)
+    async def admit(fabric: Name, review: _Review) -> Json:
         request = review.request
         if not is_ready():  # It would take every pod for a stranger's, and let it through.
             raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, "the cluster is not yet read")
         try:
-            decision = await admission.review(request.namespace, request.object)
+            decision = await admission.review(fabric, request.namespace, request.object)
         except KubeError as error:
             raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, str(error)) from error
         response = {"uid": request.uid, "allowed": True, "warnings": decision.warnings}
