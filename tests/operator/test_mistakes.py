@@ -102,7 +102,7 @@ async def test_a_prune_of_everything_changes_no_switch_under_a_job(site):
 
 
 async def test_a_switch_that_cannot_be_read_holds_the_pods_of_its_nodes(site):
-    await site.running()
+    await site.running(clos(rails=2))
     ports = (await site.get("Switch", "leaf-0-0"))["spec"]["ports"]
     mistyped = [*ports[:-1], ports[-1] | {"addresses": ["10.64.0.400/31"]}]
     await site.patch("Switch", "leaf-0-0", {"ports": mistyped})
@@ -114,7 +114,11 @@ async def test_a_switch_that_cannot_be_read_holds_the_pods_of_its_nodes(site):
         return [a.get("waiting.railwright.dev/f") for a in annotations]
 
     await eventually(told, ["SwitchInvalid: Switch leaf-0-0 has a fault; its status says which"])
+    await site.expect_intents("blue", {"train": ([0], "Isolated")})
+    slow = site.server.faults["leaf-0-0"].hold_next()
     await site.patch("Switch", "leaf-0-0", {"ports": ports})
+    await eventually(told, ["Programming: leaf-0-0: its rules are not yet Active"])
+    slow.release()
     await site.expect_running_pods("blue", 1)
     assert site.owners("leaf-0-0") == {"blue"}
 

@@ -49,6 +49,7 @@ class Gate:
 
     def rewired(self, inventory: Inventory) -> None:
         self._inventory = inventory
+        self._verdicts.clear()  # A node may now have ports that they did not cover.
         broken = filter(None, map(self._store.objects.get, inventory.resources.broken))
         ours = (stored for stored in broken if stored.fabric == self._fabric)
         self._beyond_reach = {node: stored.ref for stored in ours for node in stored.nodes}
