@@ -5,7 +5,7 @@ import pytest
 from railwright.analysis.verify import verify
 from railwright.api.faults import InvalidInput
 from railwright.fabric.topology import PortId
-from tests.fabrics import clos, intent, load, rendered, spec_of
+from tests.fabrics import ADOPTED, clos, intent, load, rendered, spec_of, stock
 from tests.plan.rig import Rig
 
 
@@ -79,3 +79,34 @@ def test_idle_dedicated_nodes_hold_up_no_base_change_and_a_job_on_them_waits_for
     assert rig.reason("job") == "BaseRollout"
     rig.planner.reserve(set())
     assert (rig.converge(), rig.reason("job")) == ([], "Isolated")
+
+
+def test_the_idle_owner_stays_off_a_leaf_that_only_observes():
+    documents = clos(rails=1, isolation={"idleOwner": "blue"})
+    spec_of(documents, "leaf-1-0")["mode"] = "Observe"
+    (claim,) = load(documents).claims["f"].values()
+    assert {port.switch for port in claim.ports} == {"leaf-0-0"}
+
+
+def test_a_job_that_the_idle_owner_crowds_out_is_told_so():
+    isolation = {"idleOwner": "red", "ruleBudget": 6, "reservePercent": 0}
+    rig = standing_rig(clos(16, rails=1, per_leaf=16, isolation=isolation))
+    rig.claim("job", "blue", [1, 9])
+    rig.converge()
+    assert rig.planner.status("job").message.endswith("give red a prefix, or remove idleOwner")
+
+
+def test_a_faulty_dedicated_port_keeps_its_tenants_rules_until_it_is_mended():
+    documents = dedicated(1, 2, documents=clos(rails=1, **ADOPTED))
+    rig = Rig(documents, stock(clos(rails=1)))
+    rig.planner.claim_all(claims := load(documents).claims["f"])
+    rig.claim("first", "red", [3])
+    rig.converge()
+    rig.twins["leaf-0-0"].load("INTERFACE", "Ethernet8|10.128.0.4/31", None)
+    rig.planner.claim("first", None)
+    rig.claim("second", "blue", [3])
+    rig.converge()
+    assert [rig.reason(key) for key in ("second", *claims)] == ["Handover", "PortUnusable"]
+    rig.twins["leaf-0-0"].load("INTERFACE", "Ethernet8|10.128.0.4/31", {})
+    rig.converge()
+    assert rig.reason("second") == "Isolated"

@@ -153,6 +153,8 @@ class Inventory:
         ports = named.keys() - result.left_out
         if standing:  # Or a leaf in Maintenance would never drain.
             ports = {p for p in ports if topology.switches[p.switch].spec.state == "Active"}
+        if standing == "Idle":  # No token is replaced there, so a takeover would never clear them.
+            ports = {p for p in ports if topology.switches[p.switch].spec.mode != "Observe"}
         # A running job keeps its owner, and its ports, through a mistaken edit elsewhere.
         held = held_ports(intent)
         if not standing or self._may_be_mistaken(standing, tenant):

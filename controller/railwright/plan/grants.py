@@ -14,7 +14,7 @@ from railwright.fabric.claims import Claim
 from railwright.fabric.topology import PortId, Topology, in_order
 from railwright.plan.budget import Budget
 from railwright.plan.mentions import Mentions, Tally
-from railwright.plan.model import Verdict, Waiting
+from railwright.plan.model import Refused, Verdict, Waiting
 from railwright.plan.numbering import Numbering
 from railwright.plan.ownership import Ownership
 from railwright.plan.view import SwitchView
@@ -142,6 +142,7 @@ class Grants:
         keys = self.claimants[port]
         if not self.is_usable(port):
             # It would freeze the idle owner's rules, and so keep every other port from jobs.
+            # A dedicated port does freeze them: its host may run work that no intent shows.
             keys = {key for key in keys if self.claims[key].standing != "Idle"}
         if len(keys) > 1:
             keys = {min(keys, key=rank)}
@@ -177,13 +178,20 @@ class Grants:
             old = written.setdefault(owner, self._admitted.reach(owner))
             new = self.reach_of(owner, wanted.union(self._admitted.ports(owner)))
             if objection := self._closure(wanted) or self.budget.objection(owner, old, new):
-                self.held[key] = objection
+                self.held[key] = self._blaming_idle(objection)
                 continue
             for port in wanted:
                 self._admitted.put(port, owner)
             self.budget.reserve(owner, new)
             admitted |= wanted
         return admitted
+
+    def _blaming_idle(self, objection: Verdict) -> Verdict:
+        idle = next((c.owner for c in self.claims.values() if c.standing == "Idle"), None)
+        if not idle or not isinstance(objection, Refused) or idle in self.topology.prefixes:
+            return objection
+        remedy = f"The idle owner's rules count too: give {idle} a prefix, or remove idleOwner"
+        return Refused(objection.reason, f"{objection.message}. {remedy}")
 
     def _closure(self, ports: set[PortId]) -> Verdict | None:
         switches = self.topology.switches
