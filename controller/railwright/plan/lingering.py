@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from railwright.api.faults import listed
 from railwright.fabric.topology import PortId, Topology
+from railwright.plan.addresses import Trace
 from railwright.plan.health import why_unwritten
 from railwright.plan.model import Refused, Verdict, Waiting
 from railwright.plan.outlook import Outlook
@@ -12,10 +13,7 @@ from railwright.plan.view import SwitchView
 NEIGHBOUR_LINGERS = "NeighbourLingers"
 
 
-def obstacle(topology: Topology, view: SwitchView, ports: list[PortId]) -> Verdict:
-    """For the leaf of the first of these ports, whose view this is."""
-    leaf = ports[0].switch
-    traces = sorted(t for t in view.addresses.lingering if PortId(leaf, t.port) in ports)
+def obstacle(topology: Topology, view: SwitchView, leaf: str, traces: list[Trace]) -> Verdict:
     entries = listed((f"{t.name} of {t.prefix.owner} on {t.port}" for t in traces), 2)
     problem = f"{leaf} still has a neighbour entry for {entries}"
     if topology.fabric.spec.isolation.clear_neighbours and not view.addresses.clearing_error:
@@ -35,6 +33,7 @@ def is_awaited(outlook: Outlook) -> bool:
     grants, leaf = outlook.grants, outlook.target.switch
     return any(
         grants.assigned.owner_of.get(PortId(leaf, trace.port)) not in (None, trace.prefix.owner)
+        or grants.mentions.astray.has(trace.prefix.owner, PortId(leaf, trace.port))
         or any(
             grants.mentions.intruders.has(t, trace.prefix.owner) for t in grants.topology.prefixes
         )

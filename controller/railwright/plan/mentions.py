@@ -64,6 +64,9 @@ class Mentions:
         """The owners with an address on each port."""
         self.lingering: Tally[PortId, str] = Tally()
         """The owners with a neighbour entry on each port that has outlasted its address."""
+        self.astray: Tally[str, PortId] = Tally()
+        """Where either leads its owner to another's port, or to one that faces no host."""
+        self._strays: dict[PortId, set[str]] = {}
         self._placed: dict[str, tuple[set[TenantPrefix], set[Trace], set[Trace]]] = {}
         self._declared = [*declared_prefixes(topology)]
         self.records: dict[str, Record] = {}
@@ -90,6 +93,7 @@ class Mentions:
             kind = self.tenant_rules if rule.is_tenants else self._aggregates
             kind.add(rule.owner, prefix, step)
             touched.update(self._count_prefix(rule.owner, prefix, step))
+        self._find_strays(port for port in touched if port.switch == switch)
         return touched
 
     def _count_prefix(self, owner: str, prefix: Span, step: int) -> list[PortId]:
@@ -122,7 +126,19 @@ class Mentions:
                     tally.add(port, trace.prefix.owner, step)
                     if tally is self.addressed:
                         self.leaves.add(trace.prefix.owner, switch, step)
+        self._find_strays(port for port in touched if port.switch == switch)
         return touched
+
+    def _find_strays(self, ports: Iterable[PortId]) -> None:
+        """The barrier leaves none. They date from before the prefix was its tenant's."""
+        for port in ports:
+            was, now = self._strays.pop(port, set()), self.addressed[port] | self.lingering[port]
+            is_host = port in self._topology.hosts or port in self._topology.unsound
+            if now and (self.sources[port] or not is_host):
+                self._strays[port] = now - self.sources[port]
+            for owners, step in ((self._strays.get(port, ()), 1), (was, -1)):
+                for owner in owners:
+                    self.astray.add(owner, port, step)
 
     def reaches_at(self, owner: str, port: PortId, subnet: Span) -> bool:
         """Whether the owner has a rule to one of the port's own subnets."""

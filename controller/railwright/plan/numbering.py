@@ -6,12 +6,10 @@ keeps what it has until it leaves its owner. What it has is read from the switch
 
 from collections.abc import Mapping
 
-from railwright.api.faults import listed
 from railwright.compiler.addressing import Addressing, address_names, declared_addressing
 from railwright.fabric.addresses import Span
 from railwright.fabric.topology import PortId, Topology
 from railwright.plan.mentions import Mentions
-from railwright.plan.model import Refused, Verdict, Waiting
 from railwright.plan.view import SwitchView
 
 
@@ -29,10 +27,11 @@ class Numbering:
         self._states: dict[str, tuple[bool, bool]] = {}
 
     def is_clear(self, owner: str) -> bool:
-        """The barrier for a prefix: no one else may have anything in it."""
+        """The barrier for a prefix: no one else may have anything in it, or be reached by it."""
         if owner not in self._topology.prefixes:
             return True
-        return not self._mentions.intruders[owner] and (self._began(owner) or not self.unrecalled)
+        is_shared = self._mentions.intruders[owner] or self._mentions.astray[owner]
+        return not is_shared and (self._began(owner) or not self.unrecalled)
 
     def _began(self, owner: str) -> bool:
         rules = self._mentions.tenant_rules
@@ -50,22 +49,6 @@ class Numbering:
         before = self._states
         self._states = {o: (self.is_clear(o), self._may_use(o)) for o in self._topology.prefixes}
         return [owner for owner, state in self._states.items() if before.get(owner) != state]
-
-    def obstacle(self, owner: str) -> Verdict | None:
-        if self.is_clear(owner):
-            return None
-        prefixes = self._topology.prefixes[owner]
-        if not (others := self._mentions.intruders[owner]):
-            why = f"{listed(prefixes)} may be another's on {listed(sorted(self.unrecalled))}"
-            return Waiting("SwitchUnread", f"{why}, whose ledger has not been read")
-        other, placed = min(others), self._mentions.tenant_prefixes
-        switches = {name for p in placed if p.owner == other for name in placed[p]}
-        where = listed(sorted(switches or self._mentions.leaves[other]))
-        if "|" in other:
-            problem = f"{other} on {where} lies inside {listed(prefixes)}"
-            return Refused("PrefixInUse", f"{problem}; remove it, or choose another prefix")
-        problem = f"{other} may still have a rule, an address or a neighbour in {listed(prefixes)}"
-        return Waiting("PrefixInUse", f"{problem} on {where}; it is free once those have gone")
 
     def is_unseen(self, switch: str) -> bool:
         """Whether its ports may have neighbour entries that no read has shown."""

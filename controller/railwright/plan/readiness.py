@@ -9,7 +9,7 @@ from railwright.compiler.isolation import Reach
 from railwright.configdb.config import natural
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import PortId, Target, in_order
-from railwright.plan import lingering
+from railwright.plan import lingering, occupancy
 from railwright.plan.grants import Grants
 from railwright.plan.health import (
     AUDITING,
@@ -129,11 +129,12 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
                 yield Waiting("Handover", f"{names(ports)}: {why}, until its token is replaced")
             yield Waiting("SwitchUnread", f"{names(ports)}: {why}; reach it, or mark it Fenced")
         if other not in grants.mentions.writers(ports[0]):
-            yield lingering.obstacle(topology, grants.views[ports[0].switch], ports)
+            leaf, view = ports[0].switch, grants.views[ports[0].switch]
+            traces = sorted(t for t in view.addresses.lingering if PortId(leaf, t.port) in ports)
+            yield lingering.obstacle(topology, view, leaf, traces)
         where = listed(sorted(grants.mentions.leaves[other], key=natural))
         yield Waiting("Handover", f"{names(ports)}: still in the rules of {other} on {where}")
-    if in_use := grants.numbering.obstacle(owner):
-        yield in_use
+    yield from occupancy.of_prefix(grants, owner)
     if grants.blind_to or not grants.is_served(claim):
         if policy := write_policy(topology):
             yield type(policy)(policy.reason, f"{policy.message}; its rules would fit")
