@@ -68,3 +68,16 @@ def test_one_ports_proof_does_not_stand_for_another_that_a_rule_singles_out(matc
     configs = {name: edited(config, site) for name, config in rendered(documents).items()}
     (finding,) = verify(inputs.topologies["f"], inputs.claims["f"], configs).findings
     assert (finding.kind, finding.ports) == ("MembersCut", ("Ethernet8",))
+
+
+@pytest.mark.parametrize(
+    ("edits", "neighbours"),
+    [
+        ({Key("INTERFACE", "Ethernet0|10.200.0.6/31"): {}}, []),
+        ({}, [("Ethernet0", "10.200.0.7")]),
+    ],
+)
+def test_an_address_on_two_ports_of_one_tenant_is_found(edits, neighbours):
+    ((kind, _), message), *others = findings(edits, neighbours).items()
+    assert (kind, others) == ("AddressMismatch", [])
+    assert "Ethernet0 routes 10.200.0.6/31" in message

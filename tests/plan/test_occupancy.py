@@ -4,10 +4,11 @@ import pytest
 
 from railwright.fabric.topology import Target
 from railwright.plan import lingering
-from tests.fabrics import ADOPTED, stock
+from railwright.plan.model import Unknown
+from tests.fabrics import ADOPTED, spec_of, stock
 from tests.plan.rig import Rig
-from tests.plan.samples import RED
-from tests.plan.test_prefixes import DROP, LEAF, OTHER, fabric, lent, rig_of
+from tests.plan.samples import RED, compact
+from tests.plan.test_prefixes import DROP, LEAF, OTHER, fabric, findings, lent, rig_of
 
 
 def adopted():
@@ -66,3 +67,47 @@ def test_its_own_neighbour_on_a_port_that_another_only_waits_for_holds_no_tenant
     rig.claim("red", "red", [3])
     rig.converge()
     assert (rig.reason("red"), rig.reason("blue")) == ("Isolated", "NeighbourLingers")
+
+
+def widened():
+    """A running port has 10.200.1.0/31, which the wider prefix gives to a new leaf's first."""
+    grown = fabric({"red": "10.200.0.0/23"})
+    for index, port in enumerate(spec_of(grown, OTHER)["ports"]):
+        port["addresses"] = [f"10.128.1.{2 * index}/31"]
+    small = fabric({"red": "10.200.1.0/24"}, nodes=3)
+    rig = Rig(grown, compact(grown), operator=True)
+    rig.rewire(small)
+    rig.claim("old", "red", [0])
+    rig.converge()
+    rig.twins[LEAF].hear("Ethernet0", "10.200.1.1")
+    rig.rewire(grown)
+    return rig
+
+
+def test_a_port_waits_for_the_address_that_a_resize_left_on_another():
+    rig = widened()
+    rig.claim("new", "red", [3, 4])
+    rig.converge()
+    assert rig.planner.status("new").message == (
+        "the address of leaf-1-0 Ethernet0 in the prefix of red is not free: "
+        "leaf-0-0 Ethernet0 may still have 10.200.1.0/31, and keeps it until it leaves the tenant"
+    )
+    assert [port.name for port in rig.planner.ports_to_start_on("new")] == ["Ethernet4"]
+    assert (rig.reason("old"), lent(rig, OTHER)) == ("Isolated", {"Ethernet4|10.200.1.2/31"})
+    rig.planner.claim("old", None)
+    rig.converge()
+    assert "run `sonic-clear arp 10.200.1.1` there" in rig.planner.status("new").message
+    assert is_polled(rig, LEAF)
+    rig.twins[LEAF].forget("10.200.1.1")
+    rig.converge()
+    assert (rig.reason("new"), findings(rig)) == ("Isolated", [])
+
+
+def test_an_unread_leaf_may_have_that_address():
+    rig = widened()
+    rig.restart(operator=True)
+    rig.unreachable = {LEAF}
+    rig.planner.observe(Target(LEAF), Unknown("down", rig.kept[Target(LEAF)][1]))
+    rig.claim("new", "red", [3])
+    rig.converge()
+    assert (rig.reason("new"), lent(rig, OTHER)) == ("PrefixInUse", set())

@@ -50,6 +50,21 @@ class Placement:
             for port, spans in (found.items() if self._prefixes else ())
             for span in spans
         ]
+        self._shared: dict[str, list[Finding]] = defaultdict(list)
+        for finding in self._routed_twice():
+            self._shared[finding.switch].append(finding)
+
+    def _routed_twice(self) -> Iterator[Finding]:
+        """Two ports of one owner, whose rules cannot tell them apart."""
+        widest: dict[str, tuple[PortId, Span]] = {}
+        for port, span in sorted(self._places, key=lambda p: (p[1].first, -p[1].last, p[0])):
+            if (owner := self._owners.get(port)) and span in self._prefixes.get(owner, ()):
+                other, wide = widest.get(owner, (port, span))
+                if other != port and wide.overlaps(span):
+                    message = f"it routes {span}, and {other} routes {wide}"
+                    yield Finding("AddressMismatch", port.switch, (port.name,), message)
+                elif owner not in widest or not wide.overlaps(span):
+                    widest[owner] = port, span
 
     def _own(self, port: PortId) -> Iterable[Span]:
         return self._topology.hosts[port].subnets if port in self._topology.hosts else ()
@@ -95,6 +110,7 @@ class Placement:
                 yield port, span
 
     def check(self, switch: str) -> Iterator[Finding]:
+        yield from self._shared[switch]
         for port in self._topology.host_ports(switch) if self._prefixes else ():
             owner = self._owners.get(port, "")
             routed = self._extra.get(port, set())

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from railwright.compiler.addressing import (
     INTERFACE,
     TenantPrefix,
+    address_names,
     declared_prefixes,
     is_at_offset,
     subnet_in,
@@ -30,6 +31,10 @@ class Trace(NamedTuple):
     """An address's key in INTERFACE, or a neighbour's IP address."""
     prefix: TenantPrefix
 
+    @property
+    def span(self) -> Span:
+        return subnet(self.name.rpartition("|")[2])
+
 
 class TenantAddresses:
     def __init__(self) -> None:
@@ -48,6 +53,8 @@ class TenantAddresses:
         self.lingering: set[Trace] = set()
         """Neighbours whose address has gone."""
         self.clearing_error = ""
+        self.displaced: set[Trace] = set()
+        """Either kind, where a prefix that was resized has another port's place."""
         self.foreign: set[TenantPrefix] = set()
         """Subnets that someone else put in a prefix, each with its entry's name for an owner."""
         self._leaving: set[str] = set()
@@ -99,7 +106,7 @@ class TenantAddresses:
         in_rules = {TenantPrefix(rule.owner, rule.prefix) for rule in rules if rule.is_tenants}
         self.prefixes |= in_rules
         self.possible, self.configured, self.staying = set(), {}, set()
-        self.lingering, self.foreign = set(), set()
+        self.lingering, self.foreign, self.displaced = set(), set(), set()
         if not (self.prefixes or topology.prefixes):
             self.names = frozenset()
             return
@@ -133,6 +140,25 @@ class TenantAddresses:
             unread = {rule.owner for rule in rules if rule.unread}
             self.prefixes = in_rules | {prefix for prefix in used if prefix.owner in unread}
         self.prefixes |= {trace.prefix for trace in self.possible | self.lingering}
+        traces = (*self.possible, *self.lingering, *self._unseen(topology, switch))
+        self.displaced = {trace for trace in traces if _is_displaced(topology, switch, trace)}
+
+    def _unseen(self, topology: Topology, switch: str) -> Iterator[Trace]:
+        """Until a switch shows its addresses, each port may have one in each former prefix."""
+        for prefix in () if self.told else self.prefixes.difference(declared_prefixes(topology)):
+            for port in topology.host_ports(switch):
+                for name in address_names(topology, port, prefix.span):
+                    yield Trace(port.name, name, prefix)
+
+
+def _is_displaced(topology: Topology, switch: str, trace: Trace) -> bool:
+    span, own = trace.span, _own_subnets(topology, PortId(switch, trace.port))
+    return any(
+        prefix.overlaps(span)
+        and span
+        not in AddressSet.of(s.moved_into(prefix) for s in own if s.version == span.version)
+        for prefix in topology.prefixes.get(trace.prefix.owner, ())
+    )
 
 
 def _within(

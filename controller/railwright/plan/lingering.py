@@ -34,6 +34,7 @@ def is_awaited(outlook: Outlook) -> bool:
     return any(
         grants.assigned.owner_of.get(PortId(leaf, trace.port)) not in (None, trace.prefix.owner)
         or grants.mentions.astray.has(trace.prefix.owner, PortId(leaf, trace.port))
+        or (leaf, trace) in grants.numbering.clashes.values()
         or any(
             grants.mentions.intruders.has(t, trace.prefix.owner) for t in grants.topology.prefixes
         )

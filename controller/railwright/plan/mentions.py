@@ -67,7 +67,9 @@ class Mentions:
         self.astray: Tally[str, PortId] = Tally()
         """Where either leads its owner to another's port, or to one that faces no host."""
         self._strays: dict[PortId, set[str]] = {}
-        self._placed: dict[str, tuple[set[TenantPrefix], set[Trace], set[Trace]]] = {}
+        self.displaced: Tally[str, tuple[str, Trace]] = Tally()
+        """What each tenant has in another port's place, with the switch that has it."""
+        self._placed: dict[str, tuple[set[TenantPrefix], set[Trace], set[Trace], set[Trace]]] = {}
         self._declared = [*declared_prefixes(topology)]
         self.records: dict[str, Record] = {}
         self.recorded: Tally[PortId, str] = Tally()
@@ -109,14 +111,16 @@ class Mentions:
 
     def place(self, switch: str, found: TenantAddresses) -> set[PortId]:
         """Takes what a switch has in tenant prefixes, in place of what it had."""
-        had = self._placed.get(switch, (set(), set(), set()))
-        has = found.prefixes | found.foreign, found.possible, found.lingering
+        had = self._placed.get(switch, (set(), set(), set(), set()))
+        has = found.prefixes | found.foreign, found.possible, found.lingering, found.displaced
         self._placed[switch] = has
         touched: set[PortId] = set()
         for these, others, step in ((has, had, 1), (had, has, -1)) if has != had else ():
             for prefix in these[0] - others[0]:
                 self.tenant_prefixes.add(prefix, switch, step)
                 touched.update(self._count_prefix(*prefix, step))
+            for trace in these[3] - others[3]:
+                self.displaced.add(trace.prefix.owner, (switch, trace), step)
             for tally, traces in (
                 (self.addressed, these[1] - others[1]),
                 (self.lingering, these[2] - others[2]),

@@ -7,8 +7,9 @@ keeps what it has until it leaves its owner. What it has is read from the switch
 from collections.abc import Mapping
 
 from railwright.compiler.addressing import Addressing, address_names, declared_addressing
-from railwright.fabric.addresses import Span
+from railwright.fabric.addresses import AddressSet, Span
 from railwright.fabric.topology import PortId, Topology
+from railwright.plan.addresses import Trace
 from railwright.plan.mentions import Mentions
 from railwright.plan.view import SwitchView
 
@@ -21,10 +22,13 @@ class Numbering:
         """Only for the ports that are reached otherwise than at their own subnets."""
         self.unrecalled = {name for name in views if topology.host_ports(name)}
         """Leaves that may be using any prefix, since their ledgers have not been read."""
+        self.clashes: dict[PortId, tuple[str, Trace]] = {}
+        """Ports whose place in a prefix another port still has: on which switch, and by what."""
         self._topology = topology
         self._views = views
         self._mentions = mentions
-        self._states: dict[str, tuple[bool, bool]] = {}
+        self._states: dict[str, tuple[bool, bool, set[tuple[str, Trace]]]] = {}
+        self._taken: dict[str, AddressSet] = {}
 
     def is_clear(self, owner: str) -> bool:
         """The barrier for a prefix: no one else may have anything in it, or be reached by it."""
@@ -45,10 +49,15 @@ class Numbering:
         return self._began(owner) or self.is_clear(owner)
 
     def changed_owners(self) -> list[str]:
-        """Those for which the barrier has opened or closed since this was last asked."""
-        before = self._states
-        self._states = {o: (self.is_clear(o), self._may_use(o)) for o in self._topology.prefixes}
-        return [owner for owner, state in self._states.items() if before.get(owner) != state]
+        """Those for which the barrier, or a port's place, has opened or closed since last asked."""
+        before, displaced = self._states, self._mentions.displaced
+        self._states = {
+            owner: (self.is_clear(owner), self._may_use(owner), displaced[owner])
+            for owner in self._topology.prefixes
+        }
+        changed = [owner for owner, state in self._states.items() if before.get(owner) != state]
+        self._taken |= {o: AddressSet.of(trace.span for _, trace in displaced[o]) for o in changed}
+        return changed
 
     def is_unseen(self, switch: str) -> bool:
         """Whether its ports may have neighbour entries that no read has shown."""
@@ -60,9 +69,28 @@ class Numbering:
     def put(self, port: PortId, owner: str | None, *, keeps: bool) -> bool:
         """`keeps` says that the Tenant is in doubt. Returns whether anything changed."""
         old, host = self.of.pop(port, None), self._topology.hosts.get(port)
+        had_clash = self.clashes.pop(port, None) is not None
+        if owner and host and (clash := self._clash(port, owner)):
+            self.clashes[port] = clash
         if owner and host and (new := self._addressing(port, owner, keeps)) != (host.subnets, ()):
             self.of[port] = new
-        return self.of.get(port) != old
+        return self.of.get(port) != old or had_clash != (port in self.clashes)
+
+    def _clash(self, port: PortId, owner: str) -> tuple[str, Trace] | None:
+        if not (taken := self._taken.get(owner)):
+            return None
+        places = AddressSet.of(
+            subnet.moved_into(prefix)
+            for prefix in self._topology.prefixes[owner]
+            for subnet in self._topology.hosts[port].subnets
+            if subnet.version == prefix.version
+        )
+        rivals = (
+            (switch, trace)
+            for switch, trace in (self._mentions.displaced[owner] if taken & places else ())
+            if PortId(switch, trace.port) != port and any(places.within(trace.span))
+        )
+        return min(rivals, default=None)
 
     def _addressing(self, port: PortId, owner: str, keeps: bool) -> Addressing:
         topology, mentions, view = self._topology, self._mentions, self._views[port.switch]
@@ -86,7 +114,7 @@ class Numbering:
         )
 
     def wanted(self, port: PortId, owner: str) -> set[str]:
-        """The port's keys in INTERFACE for its owner's declared prefixes."""
-        ours = self.of[port].prefixes if port in self.of else ()
+        """The port's keys in INTERFACE for its owner's declared prefixes, once they are free."""
+        ours = self.of[port].prefixes if port in self.of and port not in self.clashes else ()
         prefixes = (prefix for prefix in self.in_use(owner) if prefix in ours)
         return {name for p in prefixes for name in address_names(self._topology, port, p)}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from railwright.api.faults import listed
-from railwright.fabric.topology import in_order
+from railwright.fabric.topology import PortId, in_order
 from railwright.plan import lingering
 from railwright.plan.addresses import Trace
 from railwright.plan.grants import Grants
@@ -27,6 +27,16 @@ def of_prefix(grants: Grants, owner: str) -> Iterator[Verdict]:
         yield Waiting("PrefixInUse", f"{problem}, until {trace.name} has gone")
     why = f"{prefixes} may be another's on {listed(sorted(grants.numbering.unrecalled))}"
     yield Waiting("SwitchUnread", f"{why}, whose ledger has not been read")
+
+
+def of_place(grants: Grants, port: PortId) -> Verdict:
+    leaf, trace = grants.numbering.clashes[port]
+    problem = f"the address of {port} in the prefix of {trace.prefix.owner} is not free"
+    if trace in grants.views[leaf].addresses.lingering:
+        return _lingers(grants, problem, leaf, [trace])
+    other = PortId(leaf, trace.port)
+    why = f"{other} may still have {trace.span}, and keeps it until it leaves the tenant"
+    return Waiting("PrefixInUse", f"{problem}: {why}")
 
 
 def _intruder(grants: Grants, owner: str, other: str) -> Verdict:

@@ -56,6 +56,7 @@ def startable(key: str, grants: Grants, outlooks: Outlooks) -> frozenset[PortId]
         for port in claim.ports - unguarded - grants.reserved
         if grants.granted.owner_of.get(port) == claim.owner
         and not grants.blockers(claim.owner, port)
+        and port not in grants.numbering.clashes
     )
     obstacles = _leaf_obstacles(replace(claim, ports=granted), grants, outlooks, released=False)
     is_held = not (granted and grants.numbering.is_clear(claim.owner)) or any(
@@ -135,6 +136,8 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
         where = listed(sorted(grants.mentions.leaves[other], key=natural))
         yield Waiting("Handover", f"{names(ports)}: still in the rules of {other} on {where}")
     yield from occupancy.of_prefix(grants, owner)
+    for port in among(lambda port: port in grants.numbering.clashes)[:1]:
+        yield occupancy.of_place(grants, port)
     if grants.blind_to or not grants.is_served(claim):
         if policy := write_policy(topology):
             yield type(policy)(policy.reason, f"{policy.message}; its rules would fit")
