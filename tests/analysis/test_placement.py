@@ -81,3 +81,9 @@ def test_an_address_on_two_ports_of_one_tenant_is_found(edits, neighbours):
     ((kind, _), message), *others = findings(edits, neighbours).items()
     assert (kind, others) == ("AddressMismatch", [])
     assert "Ethernet0 routes 10.200.0.6/31" in message
+
+
+def test_a_vlans_address_in_the_prefix_is_a_leak():
+    found = findings({Key("VLAN_INTERFACE", "Vlan100|10.200.0.129/25"): {}})
+    assert found["OverWidePermit", "leaf-1-0"].endswith("can reach 10.200.0.128/25")
+    assert found["AddressMismatch", "leaf-0-0"].startswith("it routes 10.200.0.128/25")

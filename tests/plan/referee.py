@@ -87,7 +87,9 @@ class Referee:
         subnets = (key.split("|") for key in twin.interfaces.addresses)
         routes = {(name, host_at(address)) for name, address in subnets}
         ports = {port.name: port for port in self.ports[twin.name]}
-        return {(ports[name], ip) for name, ip in routes | twin.interfaces.neighbours}
+        return {
+            (ports[name], ip) for name, ip in routes | twin.interfaces.neighbours if name in ports
+        }
 
     def flows_through(self, switch):
         """Each (source, destination, address) that the ASIC forwards, and under whose rule."""

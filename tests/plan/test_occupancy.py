@@ -111,3 +111,25 @@ def test_an_unread_leaf_may_have_that_address():
     rig.claim("new", "red", [3])
     rig.converge()
     assert (rig.reason("new"), lent(rig, OTHER)) == ("PrefixInUse", set())
+
+
+@pytest.mark.parametrize(
+    ("table", "name"),
+    [
+        ("VLAN_INTERFACE", "Vlan100|10.200.0.129/25"),
+        ("LOOPBACK_INTERFACE", "Loopback9|10.200.0.200/32"),
+        ("VLAN_INTERFACE", "Vlan100|10.255.0.1/9"),
+    ],
+)
+def test_an_address_on_any_interface_holds_the_tenant_and_no_one_else(table, name):
+    rig = adopted()
+    interface = name.partition("|")[0]
+    rig.twins[OTHER].load("VLAN", "Vlan100", {"vlanid": "100"})
+    rig.twins[OTHER].load(table, interface, {})
+    rig.twins[OTHER].load(table, name, {})
+    rig.claim("red", "red", [0])
+    rig.claim("blue", "blue", [3])
+    rig.converge()
+    assert rig.planner.status("red").message.startswith(f"{table}|{name} on {OTHER} lies inside")
+    assert (rig.reason("blue"), lent(rig)) == ("Isolated", set())
+    assert rig.planner.switch_status(Target(OTHER)).reason == "Converged"

@@ -40,3 +40,9 @@ def test_state_db_lists_an_address_only_once_the_kernel_has_it():
     assert SECOND not in switch.read_database("STATE_DB")["INTERFACE_TABLE"]
     switch.catch_up()
     assert switch.read_database("STATE_DB")["INTERFACE_TABLE"][SECOND] == {"state": "ok"}
+
+
+def test_it_lists_the_addresses_of_other_interfaces_too():
+    switch = TwinSwitch("leaf", leaf())
+    switch.load("VLAN_INTERFACE", "Vlan100|10.9.0.1/24", {})
+    assert "Vlan100|10.9.0.1/24" in switch.read_database("STATE_DB")["INTERFACE_TABLE"]

@@ -8,8 +8,8 @@ from railwright.analysis.acl import acl_tables
 from railwright.analysis.findings import Finding
 from railwright.configdb.config import Config
 from railwright.fabric.addresses import AddressSet, Span, subnet
-from railwright.fabric.identity import routed_subnets
-from railwright.fabric.topology import PortId, Topology
+from railwright.fabric.identity import ADDRESSED, routed_subnets
+from railwright.fabric.topology import PortId, Topology, in_order
 
 Neighbours = Mapping[str, Collection[tuple[str, str]]]
 """For each switch, the port and IP address of its neighbour entries."""
@@ -26,12 +26,12 @@ class Placement:
         self._topology = topology
         self._owners = owners
         self._extra: dict[PortId, set[Span]] = {}
-        """The subnets that a port routes beside its own."""
+        """The subnets that a host port routes beside its own, and all of any other interface."""
         self._heard: dict[PortId, set[Span]] = defaultdict(set)
         self.former: dict[str, set[Span]] = defaultdict(set)
         """Prefixes that an owner no longer declares, in which its ports still have addresses."""
         for switch, config in configs.items():
-            for name, spans in routed_subnets(config).items():
+            for name, spans in routed_subnets(config, ADDRESSED).items():
                 port = PortId(switch, name)
                 if extra := spans.difference(self._own(port)):
                     self._extra[port] = extra
@@ -50,6 +50,9 @@ class Placement:
             for port, spans in (found.items() if self._prefixes else ())
             for span in spans
         ]
+        self._interfaces: dict[str, set[PortId]] = defaultdict(set)
+        for port, _ in self._places:
+            self._interfaces[port.switch].add(port)
         self._shared: dict[str, list[Finding]] = defaultdict(list)
         for finding in self._routed_twice():
             self._shared[finding.switch].append(finding)
@@ -111,7 +114,8 @@ class Placement:
 
     def check(self, switch: str) -> Iterator[Finding]:
         yield from self._shared[switch]
-        for port in self._topology.host_ports(switch) if self._prefixes else ():
+        hosts = self._topology.host_ports(switch) if self._prefixes else ()
+        for port in in_order(self._interfaces[switch].union(hosts)):
             owner = self._owners.get(port, "")
             routed = self._extra.get(port, set())
             for span in self._at_offset(port, self._topology.prefixes.get(owner, ())) - routed:
@@ -126,7 +130,7 @@ class Placement:
                         continue
                     where = f"in the prefix of {other}, which does not own the port"
                     if span in routed:
-                        message = f"INTERFACE routes {span} here, {where}"
+                        message = f"it routes {span}, {where}"
                         yield Finding("AddressMismatch", switch, (port.name,), message, other)
                     elif span not in AddressSet.of(routed):
                         message = f"a neighbour entry still routes {span} here, {where}"

@@ -13,16 +13,8 @@ from railwright.api.switch import Management
 from railwright.compiler import isolation
 from railwright.configdb.config import Config, Entry, Table, entries, items_of, natural
 from railwright.fabric.addresses import AddressSet, Span, subnet
-from railwright.fabric.identity import memberships
+from railwright.fabric.identity import ADDRESSED, memberships
 
-_ADDRESSED = (
-    "INTERFACE",
-    "LOOPBACK_INTERFACE",
-    "MGMT_INTERFACE",
-    "PORTCHANNEL_INTERFACE",
-    "VLAN_INTERFACE",
-    "VLAN_SUB_INTERFACE",
-)
 _SESSIONS = (
     "BGP_GLOBALS_LISTEN_PREFIX",
     "BGP_INTERNAL_NEIGHBOR",
@@ -103,7 +95,7 @@ class Survey:
     def addresses(self) -> dict[str, dict[Span, str]]:
         """One for each subnet of each interface."""
         found: dict[str, dict[Span, str]] = {}
-        for key, _ in entries(self.config, *_ADDRESSED):
+        for key, _ in entries(self.config, *ADDRESSED):
             text = key.name.partition("|")[2]
             for span in spans_in([text] if re.fullmatch("[0-9a-fA-F:.]+/[0-9]+", text) else []):
                 if not span.overlaps(_LINK_LOCAL):

@@ -1,19 +1,30 @@
 """Tells when a configuration that was read as one switch's is plainly another's."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 
 from railwright.api.faults import UserError
-from railwright.configdb.config import Config
+from railwright.configdb.config import Config, entries
 from railwright.fabric.addresses import Span, subnet
 from railwright.fabric.topology import Topology
 
+ADDRESSED = (
+    "INTERFACE",
+    "LOOPBACK_INTERFACE",
+    "MGMT_INTERFACE",
+    "PORTCHANNEL_INTERFACE",
+    "VLAN_INTERFACE",
+    "VLAN_SUB_INTERFACE",
+)
+"""The tables that give an interface an address."""
 
-def routed_subnets(config: Config) -> dict[str, set[Span]]:
-    """The subnets that a switch has on each port."""
+
+def routed_subnets(config: Config, tables: Iterable[str] = ("INTERFACE",)) -> dict[str, set[Span]]:
+    """The subnets that a switch has on each port, or on each interface of these tables."""
     routed = defaultdict(set)
-    for key in config.get("INTERFACE", {}):
-        port, _, address = key.partition("|")
+    for key, _entry in entries(config, *tables):
+        port, _, address = key.name.partition("|")
         with suppress(ValueError):  # The port's own entry, which has no address.
             routed[port].add(subnet(address))
     return routed

@@ -16,9 +16,10 @@ from railwright.compiler.addressing import (
     is_at_offset,
     subnet_in,
 )
-from railwright.configdb.config import Config, Edits, Key, Ledger
+from railwright.configdb.config import Config, Edits, Key, Ledger, entries
 from railwright.configdb.facts import Interfaces
 from railwright.fabric.addresses import AddressSet, Span, subnet
+from railwright.fabric.identity import ADDRESSED
 from railwright.fabric.topology import PortId, Topology
 from railwright.plan.rules import Rule
 
@@ -114,7 +115,8 @@ class TenantAddresses:
         used = sorted(self.prefixes, key=lambda prefix: (prefix.span.size, prefix))
         homes = [*used, *declared_prefixes(topology)]
         present = config.get(INTERFACE, {}).keys()
-        names = {*present, *self._arriving, *(self.told.addresses if self.told else ())}
+        tables = {key.name: key.table for key, _ in entries(config, *ADDRESSED)}
+        names = {*tables, *self._arriving, *(self.told.addresses if self.told else ())}
         routed = defaultdict(list)
         for name, span, home in _within(homes, names):
             port = name.partition("|")[0]
@@ -122,14 +124,18 @@ class TenantAddresses:
             if span in _own_subnets(topology, PortId(switch, port)):
                 continue
             was_added = home in used and ledger.get(Key(INTERFACE, name), {}) is None
-            if name not in present:
+            if name not in tables and (was_added or PortId(switch, port) in topology.hosts):
                 self.possible.add(Trace(port, name, home))
-            elif was_added or is_at_offset(topology, switch, config, name, home.span):
+            elif name in present and (
+                was_added or is_at_offset(topology, switch, config, name, home.span)
+            ):
                 self.possible.add(trace := Trace(port, name, home))
                 self.configured.setdefault(port, []).append(trace)
                 self.staying.update([trace] if name not in self._leaving else ())
             else:
-                self.foreign.add(TenantPrefix(f"{INTERFACE}|{name}", span))
+                entry = f"{tables.get(name, 'INTERFACE_TABLE')}|{name}"
+                parts = AddressSet.of(prefix.span for prefix in homes).within(span)
+                self.foreign.update(TenantPrefix(entry, part) for part in parts)
         self.names = frozenset(trace.name for trace in self.possible if trace.name in present)
         neighbours = [f"{port}|{ip}" for port, ip in self.told.neighbours] if self.told else []
         for name, span, home in _within(homes, neighbours):

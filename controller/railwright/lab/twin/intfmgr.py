@@ -7,10 +7,16 @@ VLAN's. SONiC's kernel collects none while it has under 1,024, so here none ever
 from collections.abc import Collection
 from random import Random
 
-from railwright.lab.twin.config import Changes, Config, Entry, lookup
+from railwright.lab.twin.config import Changes, Config, Entry
 from railwright.lab.twin.packets import is_within
 
-_TABLE = "INTERFACE"
+_TABLES = (
+    "INTERFACE",
+    "LOOPBACK_INTERFACE",
+    "PORTCHANNEL_INTERFACE",
+    "VLAN_INTERFACE",
+    "VLAN_SUB_INTERFACE",
+)
 
 
 class InterfaceManager:
@@ -25,14 +31,15 @@ class InterfaceManager:
 
     def notice(self, changes: Changes) -> None:
         for (table, key), entry in changes.items():
-            if table == _TABLE and "|" in key:
+            if table in _TABLES and "|" in key:
                 self.queue[key] = self.queue.get(key, False) or entry is None
 
     def step(self, config: Config) -> bool:
         if not self.queue:
             return False
         key = self._shuffle.choice(list(self.queue)) if self._shuffle else next(iter(self.queue))
-        deleted, entry = self.queue.pop(key), lookup(config, _TABLE, key)
+        found = (config[table][key] for table in _TABLES if key in config.get(table, ()))
+        deleted, entry = self.queue.pop(key), next(found, None)
         if entry is not None and not deleted:
             self.addresses[key] = entry
             return True
