@@ -2,10 +2,11 @@
 
 import pytest
 
+from railwright.api.faults import UserError
 from railwright.fabric.topology import Target
 from railwright.plan import lingering
 from railwright.plan.model import Unknown
-from tests.fabrics import ADOPTED, spec_of, stock
+from tests.fabrics import ADOPTED, intent, rendered, spec_of, stock
 from tests.plan.rig import Rig
 from tests.plan.samples import RED, compact
 from tests.plan.test_prefixes import DROP, LEAF, OTHER, fabric, findings, lent, rig_of
@@ -133,3 +134,26 @@ def test_an_address_on_any_interface_holds_the_tenant_and_no_one_else(table, nam
     assert rig.planner.status("red").message.startswith(f"{table}|{name} on {OTHER} lies inside")
     assert (rig.reason("blue"), lent(rig)) == ("Isolated", set())
     assert rig.planner.switch_status(Target(OTHER)).reason == "Converged"
+
+
+def test_a_sites_address_at_a_ports_offset_is_not_taken_for_the_tenants():
+    rig, first, second = adopted(), "Ethernet0|10.200.0.6/31", "Ethernet4|10.200.0.8/31"
+    for name in (first, second):
+        rig.twins[OTHER].load("INTERFACE", name, {})
+    rig.twins[OTHER].hear("Ethernet4", "10.200.0.9")
+    rig.claim("red", "red", [0])
+    rig.converge()
+    assert (rig.reason("red"), lent(rig, OTHER)) == ("PrefixInUse", {first, second})
+    rig.twins[OTHER].load("INTERFACE", second, None)  # Its neighbour puts the prefix in the ledger.
+    rig.converge()
+    rig.converge()
+    rig.unmanage(allow_disruption=True)
+    assert lent(rig, OTHER) == {first}
+
+
+def test_render_keeps_it_too_and_gives_no_permit_that_covers_it():
+    found, name = stock(fabric()), "Ethernet0|10.200.0.6/31"
+    found[OTHER]["INTERFACE"][name] = {}
+    assert name in rendered(fabric(**ADOPTED), found)[OTHER]["INTERFACE"]
+    with pytest.raises(UserError, match=f"{OTHER}: INTERFACE.{name} lies inside {RED}"):
+        rendered([*fabric(**ADOPTED), intent("red/a", [0])], found)

@@ -10,7 +10,7 @@ from railwright.compiler.addressing import (
     INTERFACE,
     address_names,
     declared_addressing,
-    declared_prefixes,
+    subnet_in,
     without_tenant_addresses,
 )
 from railwright.compiler.allowed import allows
@@ -20,6 +20,7 @@ from railwright.compiler.underlay import factory_ports
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, entries, merged
 from railwright.fabric.addresses import Span, subnet
 from railwright.fabric.claims import Claim
+from railwright.fabric.identity import ADDRESSED
 from railwright.fabric.topology import PortId, Target, Topology
 
 _DEVICE_TYPES = {
@@ -46,8 +47,11 @@ def render(
         reach = isolation.Reach(topology, owner, addressing, addressing)
         for leaf in reach.sources:
             permits[leaf] |= reach.permits(leaf)
+    in_use = {permit.prefix for rules in permits.values() for permit in rules if permit.is_tenants}
     for name in topology.switches:
         found = (current or {}).get(name) or factory_config(topology, name)
+        found = edited(found, without_tenant_addresses(topology, name, found, _lent(found)))
+        _check_free(name, found, in_use)
         yield name, _whole(topology, name, found, permits[name], jobs[name])
 
 
@@ -72,7 +76,6 @@ def _whole(
     permits: set[isolation.Permit],
     jobs: Mapping[str, Claim],
 ) -> Config:
-    found = edited(found, without_tenant_addresses(topology, switch, found, _lent(topology, found)))
     base = compile_base(topology, Target(switch), found)
     if problem := base.problem or "; ".join(base.unsupported):
         raise UserError(f"{switch}: {problem}")
@@ -97,9 +100,16 @@ def _whole(
     return edited(config, rules | live.compile_tuning(base, config, profiles) | token)
 
 
-def _lent(topology: Topology, found: Config) -> set[Span]:
-    """The prefixes in which a switch may have tenants' addresses: today's, and its rules'."""
-    prefixes = {prefix.span for prefix in declared_prefixes(topology)}
+def _check_free(switch: str, found: Config, prefixes: set[Span]) -> None:
+    for key, _ in entries(found, *ADDRESSED) if prefixes else ():
+        if (span := subnet_in(key.name)) and (homes := [*filter(span.overlaps, prefixes)]):
+            problem = f"{key} lies inside {min(homes)}, whose tenant could reach it"
+            raise UserError(f"{switch}: {problem}; remove it, or choose another prefix")
+
+
+def _lent(found: Config) -> set[Span]:
+    """The prefixes in which a switch may have tenants' addresses: those of its rules."""
+    prefixes = set()
     for key, rule in entries(found, "ACL_RULE"):
         if key.head in isolation.TABLES and rule.get("PRIORITY") == isolation.TENANT_PRIORITY:
             with suppress(ValueError):

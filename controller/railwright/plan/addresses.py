@@ -117,6 +117,11 @@ class TenantAddresses:
         present = config.get(INTERFACE, {}).keys()
         tables = {key.name: key.table for key, _ in entries(config, *ADDRESSED)}
         names = {*tables, *self._arriving, *(self.told.addresses if self.told else ())}
+
+        def is_lent(name: str) -> bool:
+            """Without a rule to the prefix, an address at a port's offset is the site's."""
+            return any(is_at_offset(topology, switch, config, name, p.span) for p in in_rules)
+
         routed = defaultdict(list)
         for name, span, home in _within(homes, names):
             port = name.partition("|")[0]
@@ -126,9 +131,7 @@ class TenantAddresses:
             was_added = home in used and ledger.get(Key(INTERFACE, name), {}) is None
             if name not in tables and (was_added or PortId(switch, port) in topology.hosts):
                 self.possible.add(Trace(port, name, home))
-            elif name in present and (
-                was_added or is_at_offset(topology, switch, config, name, home.span)
-            ):
+            elif name in present and (was_added or is_lent(name)):
                 self.possible.add(trace := Trace(port, name, home))
                 self.configured.setdefault(port, []).append(trace)
                 self.staying.update([trace] if name not in self._leaving else ())
@@ -158,11 +161,12 @@ class TenantAddresses:
 
 
 def _is_displaced(topology: Topology, switch: str, trace: Trace) -> bool:
-    span, own = trace.span, _own_subnets(topology, PortId(switch, trace.port))
+    span = trace.span
+    own = [
+        s for s in _own_subnets(topology, PortId(switch, trace.port)) if s.version == span.version
+    ]
     return any(
-        prefix.overlaps(span)
-        and span
-        not in AddressSet.of(s.moved_into(prefix) for s in own if s.version == span.version)
+        prefix.overlaps(span) and span not in AddressSet.of(s.moved_into(prefix) for s in own)
         for prefix in topology.prefixes.get(trace.prefix.owner, ())
     )
 
