@@ -125,3 +125,14 @@ def test_they_count_in_the_budget():
 def test_a_mistake_is_named(allow, said):
     with pytest.raises(InvalidInput, match=said):
         load(fabric(allow))
+
+
+@pytest.mark.parametrize(
+    ("allow", "name"), [(ALLOW, "DEBUG"), (ALLOW, "RW_my_1"), (None, "a_wide")]
+)
+def test_a_permit_added_by_hand_breaks_isolation_whatever_its_name_and_table(allow, name):
+    rig = serving(fabric(allow))
+    rule = {"PRIORITY": "2000", "PACKET_ACTION": "FORWARD", "DST_IP": "10.128.0.0/9"}
+    rig.twins[LEAF].load("ACL_RULE", f"RW_ISOLATE|{name}", rule)
+    rig.read_all()
+    assert rig.planner.switch_status(Target(LEAF)).reason == "IsolationBroken"

@@ -1,6 +1,7 @@
 """The isolation tables and their rules: drops at the bottom, and only permits above them."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
@@ -43,6 +44,7 @@ FAMILIES = {
 }
 TABLES = tuple(family.table for family in FAMILIES.values())
 _WIDE = "w"
+_NAME = re.compile(f"RW_.+_({_WIDE}?)[0-9a-f]{{12}}")
 
 
 class Permit(NamedTuple):
@@ -110,11 +112,13 @@ def _names(rule: Exact, entry: Entry, *, wide: bool) -> Iterator[str]:
 @lru_cache(maxsize=1 << 14)
 def is_named_for(name: str, rule: Exact) -> bool:
     """Whether it still has the content that it was named after."""
-    return name in islice(_names(rule, rule.entry(), wide=_is_named_wide(name)), 16)
+    return name in islice(_names(rule, rule.entry(), wide=bool(_is_named_wide(name))), 16)
 
 
-def _is_named_wide(name: str) -> bool:
-    return name.rpartition("_")[2].startswith(_WIDE)
+def _is_named_wide(name: str) -> bool | None:
+    """None for a name that Railwright did not give."""
+    found = _NAME.fullmatch(name.partition("|")[2])
+    return bool(found[1]) if found else None
 
 
 def owner_in(rule_key: str) -> str:
@@ -148,9 +152,14 @@ def intact_versions(config: Config) -> set[int]:
 
 
 def orphaned(config: Config, names: Iterable[str]) -> set[str]:
-    """The rules whose table is not the one that they were written to. A name tells its type."""
+    """The rules whose table is not the one that they were written to. Our names tell its type."""
     wide = {FAMILIES[v].table: is_wide(config, v) for v in intact_versions(config)}
-    return {name for name in names if wide.get(name.partition("|")[0]) != _is_named_wide(name)}
+    return {
+        name
+        for name in names
+        if (table := name.partition("|")[0]) not in wide
+        or _is_named_wide(name) not in (None, wide[table])
+    }
 
 
 def compile_tables(
