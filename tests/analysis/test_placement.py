@@ -17,7 +17,7 @@ AT_BLUES = "can reach n1 nic0 (leaf-0-0 Ethernet4, blue) at 10.200.0."
 
 def findings(edits, neighbours=()):
     configs = CONFIGS | {"leaf-0-0": edited(CONFIGS["leaf-0-0"], edits)}
-    heard = {"leaf-0-0": neighbours}
+    heard = {"leaf-0-0": neighbours, "leaf-1-0": ()}
     proof = verify(INPUTS.topologies["f"], INPUTS.claims["f"], configs, neighbours=heard)
     return {(finding.kind, finding.switch): finding.message for finding in proof.findings}
 
@@ -53,8 +53,15 @@ def test_a_missing_or_widened_part_is_found(key, entry, kind):
 
 def test_it_states_what_it_takes_on_trust():
     inputs = load([*with_prefixes(clos(rails=1, spines=0, underlay="External"), red=RED), *JOBS])
-    (stated,) = verify(inputs.topologies["f"], inputs.claims["f"], CONFIGS).exceptions
+    stated, unseen = verify(inputs.topologies["f"], inputs.claims["f"], CONFIGS).exceptions
     assert stated.startswith("the prefixes of red need the leaves to advertise connected routes")
+    assert "no saved configuration shows one" in unseen
+
+
+def test_nothing_is_proved_of_a_leaf_that_hides_its_neighbours():
+    proof = verify(INPUTS.topologies["f"], INPUTS.claims["f"], CONFIGS, None, {"leaf-0-0": ()})
+    assert [(f.kind, f.switch) for f in proof.findings] == [("NeighboursUnread", "leaf-1-0")]
+    assert proof.exceptions == []
 
 
 @pytest.mark.parametrize("match", [{"SRC_IP": "10.200.0.4/31"}, {"IN_PORTS": "Ethernet8"}])

@@ -13,6 +13,15 @@ from railwright.configdb.config import Config
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import Topology
 
+_UNREAD = (
+    "it did not show its neighbour entries, which can route a tenant's prefix to any port; "
+    "let the login read STATE_DB and APPL_DB, and try again"
+)
+_UNSEEN = (
+    "a neighbour entry can route a tenant's prefix to another's port, and no saved configuration "
+    "shows one: verify the switches themselves"
+)
+
 
 @dataclass(frozen=True)
 class Proof:
@@ -37,7 +46,10 @@ def verify(
     acl_status: Mapping[str, Mapping[str, str]] | None = None,
     neighbours: Neighbours | None = None,
 ) -> Proof:
-    """With `acl_status`, what STATE_DB reports on each switch, a failed drop counts as absent."""
+    """With `acl_status`, what STATE_DB reports on each switch, a failed drop counts as absent.
+
+    `neighbours` is None for saved configurations. Otherwise a leaf that it lacks did not show them.
+    """
     owners = {p: c.owner for c in claims.values() for p in c.ports if p in topology.hosts}
     placement = Placement(topology, owners, configs, neighbours or {})
     isolation = IsolationProof(topology, owners, placement)
@@ -46,12 +58,18 @@ def verify(
         for switch, config in configs.items()
         for finding in isolation.check(switch, config, acl_status[switch] if acl_status else None)
     ]
+    has_prefixes = bool(topology.prefixes or placement.former)
+    if has_prefixes and neighbours is not None:
+        unread = (name for name in configs if topology.host_ports(name) and name not in neighbours)
+        findings += (Finding("NeighboursUnread", name, (), _UNREAD) for name in unread)
     findings += check_lossless(topology, configs)
     sizes = dict(sorted(Counter(owners.values()).items()))
     idle = len(topology.hosts) - len(owners)
     classes = [c.name for c in topology.fabric.spec.lossless_classes]
     left_out = [name for name in topology.switches if name not in configs]
     exceptions = [*_exceptions(topology, placement)]
+    if has_prefixes and neighbours is None:
+        exceptions.append(_UNSEEN)
     name = topology.fabric.name
     return Proof(name, grouped(findings), sizes, idle, len(configs), classes, left_out, exceptions)
 

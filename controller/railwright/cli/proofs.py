@@ -21,9 +21,8 @@ async def verify(source: Source, current: Path | None, as_json: bool) -> bool:
         heard = {t.switch: s.interfaces.neighbours for t, s in found.items() if s.interfaces}
         with progress(f"Proving {name}"):
             claims = inputs.claims[name]
-            proofs.append(
-                verify_fabric(topology, claims, configs, None if current else status, heard)
-            )
+            live = (None, None) if current else (status, heard)
+            proofs.append(verify_fabric(topology, claims, configs, *live))
     findings = [finding for proof in proofs for finding in proof.findings]
     if as_json:
         print_json(
