@@ -14,7 +14,8 @@ from railwright.design.switches import import_switches
 from railwright.fabric.addresses import AddressSet, subnet
 from railwright.fabric.platforms import INTENTS
 from tests.configdb.oracle import REAL, changed, mutations, real, small
-from tests.fabrics import HWSKU, clos, load, rendered, spec_of
+from tests.fabrics import HWSKU, clos, intent, load, rendered, spec_of
+from tests.plan.samples import ALLOW, RED, RED6, with_prefixes
 from tests.shared import SHARED, needs_shared
 
 
@@ -287,3 +288,22 @@ def test_whatever_a_field_holds_the_result_is_valid_and_plain_text():
         assert result.text.replace("\n", "").isprintable()
         assert "hunter2" not in result.text + json.dumps(result.documents)
     assert imported > 400
+
+
+def test_a_tenants_addresses_are_left_out_and_its_prefixes_are_named():
+    documents = with_prefixes(clos(1, rails=1, spines=0, ipv6=True), red=[RED, RED6])
+    imported = Imported(rendered([*documents, intent("red/a", [0])]))
+    assert imported.ports("leaf-0-0")["Ethernet0"]["addresses"] == ["10.128.0.0/31", "fd00::/127"]
+    assert all(f"give Tenant red the prefix {p}," in imported.unknown for p in (RED, RED6))
+
+
+@pytest.mark.parametrize("allow", [None, [], ALLOW])
+def test_allowed_traffic_is_read_back(allow):
+    imported = Imported(rendered(clos(1, rails=1, spines=0, ipv6=True, isolation={"allow": allow})))
+    assert imported.fabric["isolation"].get("allow") == allow
+
+
+def test_traffic_that_only_some_leaves_allow_is_to_be_confirmed():
+    some, none = (rendered(clos(1, spines=0, isolation={"allow": a})) for a in (ALLOW[:1], []))
+    imported = Imported(none | {"leaf-0-0": some["leaf-0-0"]})
+    assert "allow[0]: confirm this, which leaf-0-1 did not allow" in imported.unknown

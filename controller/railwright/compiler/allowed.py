@@ -28,6 +28,11 @@ class Allow(NamedTuple):
     def owner(self) -> str:
         return ALLOW_OWNER
 
+    @property
+    def traffic(self) -> tuple[str, int | None]:
+        """The protocol and port, as a Fabric gives them."""
+        return {_TCP: "TCP", _UDP: "UDP"}.get(self.protocol, "ICMP"), self.port
+
     def entry(self) -> Entry:
         entry: Entry = {
             "PRIORITY": ALLOW_PRIORITY,

@@ -11,9 +11,12 @@ from ipaddress import ip_interface
 from railwright.api.scalars import PORT_PATTERN
 from railwright.api.switch import Management
 from railwright.compiler import isolation
+from railwright.compiler.addressing import TenantPrefix
+from railwright.compiler.allowed import Allow
 from railwright.configdb.config import Config, Entry, Table, entries, items_of, natural
 from railwright.fabric.addresses import AddressSet, Span, subnet
 from railwright.fabric.identity import ADDRESSED, memberships
+from railwright.plan.rules import Rule, read_rule
 
 _SESSIONS = (
     "BGP_GLOBALS_LISTEN_PREFIX",
@@ -93,12 +96,13 @@ class Survey:
 
     @cached_property
     def addresses(self) -> dict[str, dict[Span, str]]:
-        """One for each subnet of each interface."""
+        """One for each subnet of each interface, less those that host ports have from tenants."""
         found: dict[str, dict[Span, str]] = {}
+        lent = AddressSet.of(prefix.span for prefix in self.tenant_prefixes)
         for key, _ in entries(self.config, *ADDRESSED):
             text = key.name.partition("|")[2]
             for span in spans_in([text] if re.fullmatch("[0-9a-fA-F:.]+/[0-9]+", text) else []):
-                if not span.overlaps(_LINK_LOCAL):
+                if not (span.overlaps(_LINK_LOCAL) or (span in lent and key.head in self.isolated)):
                     found.setdefault(key.head, {}).setdefault(span, str(ip_interface(text)))
         return found
 
@@ -164,6 +168,22 @@ class Survey:
         """The ports that Railwright's own tables are bound to."""
         tables = (self.config.get("ACL_TABLE", {}).get(name, {}) for name in isolation.TABLES)
         return {port for table in tables for port in items_of(table.get("ports"))}
+
+    @cached_property
+    def _rules(self) -> list[Rule]:
+        rules = entries(self.config, "ACL_RULE")
+        return [read_rule(key.name, rule) for key, rule in rules if key.head in isolation.TABLES]
+
+    @cached_property
+    def tenant_prefixes(self) -> set[TenantPrefix]:
+        return {TenantPrefix(rule.owner, rule.prefix) for rule in self._rules if rule.is_tenants}
+
+    @cached_property
+    def allowed(self) -> set[Allow] | None:
+        """None unless it has a table that was made for `isolation.allow`."""
+        if not any(isolation.is_wide(self.config, version) for version in isolation.FAMILIES):
+            return None
+        return {rule.exact for rule in self._rules if isinstance(rule.exact, Allow)}
 
     @cached_property
     def protected(self) -> AddressSet:

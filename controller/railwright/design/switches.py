@@ -21,7 +21,7 @@ from railwright.fabric.addresses import AddressSet, Span, host_part, subnet
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.topology import PortId
 
-_MOST_PREFIXES = 32
+_MOST_PREFIXES, _MOST_ALLOWED = 32, 16
 _UNROUTED = ("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "100::/64")
 _PROTECTED = ("isolation", "protectedPrefixes")
 
@@ -60,6 +60,11 @@ def _fabric(name: str, wiring: Wiring) -> Draft:
     draft.todo("add a Tenant for each team, with its namespaces; no switch knows of them")
     # Jobs tune only leaves, so the other tiers are likelier to hold the defaults.
     surveys = sorted(wiring.surveys.values(), key=lambda s: wiring.role(s.name) == "Leaf")
+    for owner, prefix in sorted({p for survey in surveys for p in survey.tenant_prefixes}):
+        draft.todo(
+            f"give Tenant {owner} the prefix {prefix}, which its rules name; "
+            "the host ports' addresses in it are left out"
+        )
     draft.spec = {
         "mode": "Observe",
         "qos": "Adopt",
@@ -67,7 +72,29 @@ def _fabric(name: str, wiring: Wiring) -> Draft:
         "classes": learn_classes(draft, surveys),
         "isolation": {"protectedPrefixes": [*map(str, _protected(draft, wiring))]},
     }
+    if any(survey.allowed is not None for survey in surveys):
+        draft.spec["isolation"]["allow"] = _allowed(draft, surveys)
     return draft
+
+
+def _allowed(draft: Draft, surveys: Sequence[Survey]) -> list[dict[str, Any]]:
+    passing: dict[tuple[str, int], set[str]] = defaultdict(set)
+    for survey in surveys:
+        for protocol, port in (rule.traffic for rule in survey.allowed or () if not rule.is_reply):
+            if port is None or (protocol != "ICMP" and whole(port, 1, 65535)):
+                passing[protocol, port or 0].add(survey.name)
+    leaves = {survey.name for survey in surveys if survey.isolated}
+    allow: list[dict[str, Any]] = []
+    for protocol, port in sorted(passing)[:_MOST_ALLOWED]:
+        if others := sorted(leaves - passing[protocol, port]):
+            words = f"confirm this, which {listed(others)} did not allow"
+            draft.todo(words, "isolation", "allow", len(allow))
+        allow.append({"protocol": protocol} | ({"port": port} if port else {}))
+    if len(passing) > _MOST_ALLOWED:
+        draft.todo(
+            f"the switches allow more, and {_MOST_ALLOWED} is the most", "isolation", "allow"
+        )
+    return allow
 
 
 def _protected(draft: Draft, wiring: Wiring) -> list[Span]:
