@@ -157,3 +157,22 @@ def test_render_keeps_it_too_and_gives_no_permit_that_covers_it():
     assert name in rendered(fabric(**ADOPTED), found)[OTHER]["INTERFACE"]
     with pytest.raises(UserError, match=f"{OTHER}: INTERFACE.{name} lies inside {RED}"):
         rendered([*fabric(**ADOPTED), intent("red/a", [0])], found)
+
+
+def test_a_leaf_in_maintenance_frees_a_prefix_after_an_unclean_restart():
+    rig = rig_of(fabric(), ("red", [0]), operator=True)
+    rig.twins[LEAF].hear("Ethernet0", "10.200.0.1")
+    rig.planner.claim("red", None)
+    rig.converge()
+    documents = fabric({"blue": RED})
+    spec_of(documents, LEAF)["state"] = "Maintenance"
+    rig.use(documents)
+    rig.restart(operator=True)
+    rig.read_all(in_flight=True)
+    rig.claim("blue", "blue", [3])
+    rig.converge()
+    assert rig.reason("blue") == "PrefixInUse"
+    assert "run `sonic-clear arp 10.200.0.1` there" in rig.planner.status("blue").message
+    rig.twins[LEAF].forget("10.200.0.1")
+    rig.converge()
+    assert rig.reason("blue") == "Isolated"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from railwright.api.faults import listed
+from railwright.fabric.addresses import AddressSet
 from railwright.fabric.topology import PortId, in_order
 from railwright.plan import lingering
 from railwright.plan.addresses import Trace
@@ -47,6 +48,13 @@ def _intruder(grants: Grants, owner: str, other: str) -> Verdict:
     if "|" in other:
         problem = f"{other} on {where} lies inside {prefixes}"
         return Refused("PrefixInUse", f"{problem}; remove it, or choose another prefix")
+    declared = AddressSet.of(grants.topology.prefixes[owner])
+    for leaf in sorted(switches):
+        found = sorted(grants.views[leaf].addresses.lingering)
+        if traces := [
+            t for t in found if t.prefix.owner == other and any(declared.within(t.prefix.span))
+        ]:
+            return _lingers(grants, f"{prefixes} is not free", leaf, traces)
     problem = f"{other} may still have a rule, an address or a neighbour in {prefixes}"
     return Waiting("PrefixInUse", f"{problem} on {where}; it is free once those have gone")
 

@@ -39,10 +39,10 @@ def _needs_token(outlook: Outlook, work: Callable[[Outlook], Iterator[Change]]) 
     if outlook.handing_back:
         return any(work(outlook)) or bool(outlook.compiled.sections)
     if outlook.in_maintenance:
-        # Others may be waiting to know that no late Set will bring a permit back.
+        # Others may be waiting to know that no late Set will bring a permit or an address back.
         recorded = outlook.grants.mentions.recorded_on[outlook.target.switch]
         is_awaited = view.inherited and bool(recorded or not outlook.operator)
-        return any(work(outlook)) or view.may_permit or is_awaited
+        return any(work(outlook)) or view.may_permit or is_awaited or bool(view.addresses.prefixes)
     return True
 
 
