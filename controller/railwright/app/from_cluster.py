@@ -1,11 +1,9 @@
 """The cluster's resources, as the input of a command."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from railwright.api.fabric import Fabric
-from railwright.api.loading import Loaded
-from railwright.app.inputs import Inputs, checked
+from railwright.app.inputs import ClusterObjects, Inputs, checked
 from railwright.kube.client import SECRET, KubeClient, KubeError
 from railwright.kube.secrets import ClusterShelf
 from railwright.kube.store import API_KINDS, require_crds, without_server_metadata
@@ -17,8 +15,8 @@ async def from_cluster(kubeconfig: Path | None = None, context: str | None = Non
         return checked(await load_cluster(client))
 
 
-async def load_cluster(client: KubeClient) -> Loaded:
-    loaded = Loaded()
+async def load_cluster(client: KubeClient) -> ClusterObjects:
+    loaded = ClusterObjects()
     await require_crds(client)
     for kind in API_KINDS.values():
         for item in await client.list(kind):
@@ -26,9 +24,11 @@ async def load_cluster(client: KubeClient) -> Loaded:
     for fabric in loaded.resources.all(Fabric):
         if credentials := fabric.spec.credentials:
             ref = credentials.secret_ref.ref
-            # Someone who may not read it can still give their own in the environment.
-            with suppress(KubeError):
+            try:
                 loaded.others[ref] = await client.get(SECRET, ref.name, ref.namespace)
+            except KubeError as error:
+                # Someone who may not read it can still give their own in the environment.
+                loaded.unread_secrets[ref] = str(error)
     return loaded
 
 

@@ -1,19 +1,27 @@
 """The resources that a command works on: loaded, checked together, and resolved into claims."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from railwright.api.base import Ref
 from railwright.api.fabric import Fabric
-from railwright.api.faults import InvalidInput, UserError
+from railwright.api.faults import Fault, InvalidInput, UserError
 from railwright.api.intent import FabricIntent
 from railwright.api.kinds import Resources
 from railwright.api.loading import Loaded
 from railwright.fabric.claims import Claim
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.topology import Topology
+
+
+class ClusterObjects(Loaded):
+    """What a cluster has, where intents follow from pods that any tenant may start."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.unread_secrets: dict[Ref, str] = {}
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,10 @@ class Inputs:
     """By fabric, then by intent."""
     others: Mapping[Ref, dict[str, Any]] = field(repr=False)
     """Objects of other API groups that came along, Secrets among them."""
+    unread_secrets: Mapping[Ref, str] = field(default_factory=dict)
+    """Those that the cluster did not give, and why."""
+    tolerated: Sequence[Fault] = ()
+    """The faults of a cluster's derived intents, which no one can edit away."""
 
     def require_fabric(self) -> None:
         if not self.resources.all(Fabric):
@@ -38,7 +50,10 @@ def checked(loaded: Loaded) -> Inputs:
     """Raises InvalidInput with every fault at once."""
     inventory = Inventory(loaded.resources)
     intents = loaded.resources.all(FabricIntent)
-    claims, intent_faults = inventory.resolve_all(i for i in intents if not i.has_ended)
+    is_cluster = isinstance(loaded, ClusterObjects)
+    claims, intent_faults = inventory.resolve_all(
+        (intent for intent in intents if not intent.has_ended), settle=is_cluster
+    )
     faults = [f for f in inventory.faults + intent_faults if not f.follows_from(loaded.faults)]
     if loaded.partial:
         # What seems to be missing may be in the part that could not be read.
@@ -47,11 +62,12 @@ def checked(loaded: Loaded) -> Inputs:
         faults = [
             f for f in faults if f.reason not in ("OneSidedLink", "UnknownNic", "UnknownNode")
         ]
-    if faults := loaded.faults + [loaded.locate(fault) for fault in faults]:
+    faults = loaded.faults + [loaded.locate(fault) for fault in faults]
+    if not all(is_cluster and _is_derived(fault.ref, loaded.resources) for fault in faults):
         raise InvalidInput(faults)
     if not loaded.resources.items:
         raise UserError("There is no Railwright resource in the input; check the paths")
-    return Inputs(loaded.resources, inventory.topologies, claims, loaded.others)
+    return _inputs(loaded, inventory, claims, faults)
 
 
 def despite_faults(loaded: Loaded) -> Inputs:
@@ -59,4 +75,19 @@ def despite_faults(loaded: Loaded) -> Inputs:
     inventory = Inventory(loaded.resources)
     intents = loaded.resources.all(FabricIntent)
     claims, _ = inventory.resolve_all(i for i in intents if not i.has_ended)
-    return Inputs(loaded.resources, inventory.topologies, claims, loaded.others)
+    return _inputs(loaded, inventory, claims, [])
+
+
+def _is_derived(ref: Ref | None, resources: Resources) -> bool:
+    if not ref or ref.kind != "FabricIntent" or ref in resources.broken:
+        return False
+    intent = resources.items.get(ref)
+    # One that is absent is a standing intent that no operator has created yet.
+    return not isinstance(intent, FabricIntent) or intent.is_derived
+
+
+def _inputs(
+    loaded: Loaded, inventory: Inventory, claims: dict[str, dict[str, Claim]], faults: list[Fault]
+) -> Inputs:
+    unread = loaded.unread_secrets if isinstance(loaded, ClusterObjects) else {}
+    return Inputs(loaded.resources, inventory.topologies, claims, loaded.others, unread, faults)

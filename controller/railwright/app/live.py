@@ -14,12 +14,25 @@ from railwright.rollout.reading import read_switch
 from railwright.rollout.rollout import CONCURRENT_READS
 from railwright.sonic.credentials import Credentials
 
+_VARIABLES = (
+    "RAILWRIGHT_CA_FILE with RAILWRIGHT_CERT_FILE and RAILWRIGHT_KEY_FILE, or with "
+    "RAILWRIGHT_USERNAME and RAILWRIGHT_PASSWORD; for SSH, also RAILWRIGHT_KNOWN_HOSTS_FILE"
+)
+
 
 def credentials_of(topology: Topology, inputs: Inputs) -> Credentials:
     """The Fabric's Secret if the input has it, and else the environment."""
     named = topology.fabric.spec.credentials
-    secret = inputs.others.get(named.secret_ref.ref) if named else None
-    return Credentials.from_secret(secret) if secret else Credentials.from_environment(os.environ)
+    ref = named.secret_ref.ref if named else None
+    if ref and (secret := inputs.others.get(ref)):
+        return Credentials.from_secret(secret)
+    login = Credentials.from_environment(os.environ)
+    if ref and ref in inputs.unread_secrets and login == Credentials():
+        raise UserError(
+            f"{ref}, the credentials of Fabric {topology.fabric.name}, cannot be read: "
+            f"{inputs.unread_secrets[ref]}\nMend that, or give your own: set {_VARIABLES}."
+        )
+    return login
 
 
 def connections_to(topology: Topology, inputs: Inputs) -> Connections:
@@ -29,6 +42,33 @@ def connections_to(topology: Topology, inputs: Inputs) -> Connections:
         return login
 
     return Connections(credentials)
+
+
+async def require_one_answer(topology: Topology, inputs: Inputs) -> None:
+    """Returns as soon as any switch has been read, so that a silent one delays nothing."""
+    connections, limit = connections_to(topology, inputs), asyncio.Semaphore(CONCURRENT_READS)
+
+    async def read(target: Target) -> str:
+        try:
+            async with limit:
+                management = topology.switches[target.switch].spec.management
+                await read_switch(await connections.to(target, management), ask_facts=False)
+        except UserError as error:
+            return f"{target}: {error}"
+        return ""
+
+    reads = [asyncio.create_task(read(target)) for target in topology.targets]
+    try:
+        for finished in asyncio.as_completed(reads):
+            if not await finished:
+                return
+    finally:
+        for task in reads:
+            task.cancel()
+        await asyncio.gather(*reads, return_exceptions=True)
+        await connections.close()
+    if reads:
+        raise UserError("\n".join(task.result() for task in reads))
 
 
 async def read_switches(

@@ -22,6 +22,8 @@ from railwright.rollout.shelf import Shelf
 if TYPE_CHECKING:
     from railwright.kube.client import KubeClient
 
+_MOST_WARNINGS = 5
+
 
 @dataclass(frozen=True)
 class Source:
@@ -55,17 +57,28 @@ class Source:
             yield lambda fabric: shelf_of(client, fabric, state)
 
     async def load(self) -> Inputs:
+        """Refuses any fault, even in a derived intent."""
+        inputs = await self._read()
+        if inputs.tolerated:
+            raise InvalidInput(inputs.tolerated)
+        return inputs
+
+    async def load_fabrics(self) -> Inputs:
+        inputs = await self._read()
+        inputs.require_fabric()
+        for fault in inputs.tolerated[:_MOST_WARNINGS]:
+            warn(f"Going on despite {fault}")
+        if len(inputs.tolerated) > _MOST_WARNINGS:
+            warn(f"`railwright validate --from-cluster` lists all {len(inputs.tolerated):,}.")
+        return inputs
+
+    async def _read(self) -> Inputs:
         with progress("Loading resources"):
             if self.files:
                 return from_files(self.files)
             from railwright.app.from_cluster import from_cluster
 
             return await from_cluster(self.kubeconfig, self.context)
-
-    async def load_fabrics(self) -> Inputs:
-        inputs = await self.load()
-        inputs.require_fabric()
-        return inputs
 
 
 def run(command: Coroutine[Any, Any, bool], *, as_json: bool = False, serves: bool = False) -> None:

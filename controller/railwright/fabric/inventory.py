@@ -19,6 +19,9 @@ from railwright.fabric.prefixes import INVALID_PREFIX, PrefixCheck
 from railwright.fabric.standing import standing_faults, standing_intents
 from railwright.fabric.topology import Cabling, PortId, Topology
 
+_Claimants = dict[PortId, tuple[FabricIntent, str]]
+"""For each port, the intent that comes first, and its owner."""
+
 
 class Inventory:
     """Everything but the intents, which change too often to rebuild it for."""
@@ -201,27 +204,43 @@ class Inventory:
         return profile, None
 
     def resolve_all(
-        self, intents: Iterable[FabricIntent]
+        self, intents: Iterable[FabricIntent], *, settle: bool = False
     ) -> tuple[dict[str, dict[str, Claim]], list[Fault]]:
-        """Each fabric's claims by intent, and their faults, for a set that is complete."""
+        """Each fabric's claims by intent, and their faults, for a set that is complete.
+
+        With `settle`, a contested port stays only in the claim that an operator gives it to.
+        """
         claims: dict[str, dict[str, Claim]] = {name: {} for name in self.topologies}
         faults: list[Fault] = []
-        first: dict[PortId, tuple[FabricIntent, str]] = {}
-        for intent in self._with_standing(intents):
-            resolution = self.resolve(intent)
+        resolved = [(intent, self.resolve(intent)) for intent in self._with_standing(intents)]
+        first = self._winners(resolved) if settle else {}
+        for intent, resolution in resolved:
             # The Tenant has a fault of its own, which says more.
             faults += (fault for fault in resolution.faults if fault.reason != INVALID_PREFIX)
             # An unusable profile has a fault of its own, which says more.
             if resolution.profile_fault and resolution.profile_fault.reason != "ProfileUnusable":
                 faults.append(resolution.profile_fault)
             if claim := resolution.claim:
-                if claim.standing == "Idle":
-                    busy = (p for p, (_, owner) in first.items() if owner != claim.owner)
-                    claim = replace(claim, ports=claim.ports.difference(busy))
-                else:
-                    faults += self._conflicts(intent, claim, first)
-                claims[intent.spec.fabric][intent.ref.key] = claim
+                if claim.standing != "Idle":
+                    faults += self._conflicts(intent, claim, first, is_settled=settle)
+                if settle or claim.standing == "Idle":
+                    lost = (p for p in claim.ports if p in first and first[p][1] != claim.owner)
+                    claim = replace(claim, ports=claim.ports.difference(lost))
+                if claim.ports or not (settle and intent.is_derived):
+                    claims[intent.spec.fabric][intent.ref.key] = claim
         return claims, faults
+
+    def _winners(self, resolved: list[tuple[FabricIntent, Resolution]]) -> _Claimants:
+        """Whoever holds a port keeps it; otherwise the older claim wins."""
+        # A standing intent was made afresh, without the status that the cluster has for it.
+        held = {intent.ref: held_ports(intent) for intent in self.resources.all(FabricIntent)}
+        rivals = [(i, r.claim) for i, r in resolved if r.claim and r.claim.standing != "Idle"]
+        rivals.sort(key=lambda rival: (rival[1].since, rival[0].ref.key), reverse=True)
+        winners = {port: (i, claim.owner) for i, claim in rivals for port in claim.ports}
+        for intent, claim in rivals:
+            kept = claim.ports.intersection(held.get(intent.ref, ()))
+            winners |= dict.fromkeys(kept, (intent, claim.owner))
+        return winners
 
     def _with_standing(self, intents: Iterable[FabricIntent]) -> list[FabricIntent]:
         """Dedicated nodes come first, so that a job is blamed for a conflict, and idle last."""
@@ -235,7 +254,7 @@ class Inventory:
         return sorted(by_ref.values(), key=lambda intent: order.index(intent.spec.standing))
 
     def _conflicts(
-        self, intent: FabricIntent, claim: Claim, first: dict[PortId, tuple[FabricIntent, str]]
+        self, intent: FabricIntent, claim: Claim, first: _Claimants, *, is_settled: bool
     ) -> Iterator[Fault]:
         topology = self.topologies[intent.spec.fabric]
         contested = defaultdict(list)
@@ -246,4 +265,7 @@ class Inventory:
         for (index, other_ref), ports in contested.items():
             problem = f"two owners for a port: {other_ref} also claims {listed(ports)}"
             remedy = "remove the node from one of them, or give each its own nics"
+            if is_settled and intent.is_derived:
+                mend = "take the node from its Tenant" if claim.standing else "move its pod"
+                remedy = f"this one waits until the other lets go, unless you {mend}"
             yield Fault(intent.ref, ("spec", "members", index), problem, remedy, "PortConflict")
