@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection
 from contextlib import suppress
 
+from railwright.api.fabric import OPEN_LABEL
 from railwright.api.faults import UserError
 from railwright.app.account import Account
 from railwright.app.inputs import Inputs
@@ -36,7 +37,12 @@ async def close_fabric(
     shelf = ClusterShelf(client, fabric.status.operator_namespace)
     leaves = await mark_leaves(topology, leaves_of(topology), inputs, shelf, account, opening=False)
     if leaves_of(topology) and not leaves:
-        return  # Taking the label off now would hold every new pod, and isolate no one.
+        # If they are marked, taking the label off would hold every new pod and isolate no one.
+        if OPEN_LABEL in fabric.metadata.labels:
+            command = f"kubectl label rwfabric {fabric.name} {OPEN_LABEL}-"
+            message = f"no leaf was unmarked; if none was ever opened, run `{command}`"
+            account.problems.append(Problem(f"Fabric {fabric.name}", "StillLabelled", message))
+        return
     if step := await set_label(client, fabric.name, present=False):
         account.on_step(step)
     guard = _Guard(topology, inputs, leaves)

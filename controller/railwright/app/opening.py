@@ -1,24 +1,25 @@
-"""`isolation open`: every step is tried whatever became of the others, and can be repeated."""
+"""`isolation open`: once one leaf opens, no step that fails stops another. It can be repeated."""
 
 import asyncio
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from railwright.api.fabric import OPEN_LABEL, Fabric
-from railwright.api.faults import UserError, suggest
+from railwright.api.faults import UserError, listed, suggest
 from railwright.api.loading import Loaded
 from railwright.app import applying, planning, unmanaging
 from railwright.app.account import Account
 from railwright.app.gate_opening import release_pods, withdraw_webhook
 from railwright.app.inputs import Inputs
-from railwright.app.live import connections_to
+from railwright.app.live import connections_to, require_one_answer
 from railwright.app.planning import Problem
 from railwright.fabric.topology import Topology
 from railwright.kube.client import KubeClient
 from railwright.kube.store import API_KINDS
 from railwright.plan.compiled import Goal
 from railwright.plan.planner import Planner
+from railwright.rollout.events import Event, Sent
 from railwright.rollout.ledger import Ledgers
 from railwright.rollout.rollout import Rollout, token_from_clock
 from railwright.rollout.shelf import Document, Shelf
@@ -74,6 +75,14 @@ async def set_label(client: KubeClient, fabric: str, *, present: bool) -> str:
     return f"Took the label off Fabric {fabric}."
 
 
+async def require_a_leaf(topology: Topology, inputs: Inputs) -> None:
+    """The label has an operator release every held pod, and that cannot be taken back."""
+    try:
+        await require_one_answer(only(topology, leaves_of(topology)), inputs)
+    except UserError as error:
+        raise UserError(f"{error}\nNo leaf can be opened, so nothing was changed.") from error
+
+
 async def open_fabric(
     client: KubeClient,
     topology: Topology,
@@ -81,20 +90,41 @@ async def open_fabric(
     inputs: Inputs,
     shelf: Shelf,
     account: Account,
-) -> None:
-    name = topology.fabric.name
+) -> bool:
+    """Returns False if no leaf took the marker. The gate and the label are then as they were."""
+    name, has_begun = topology.fabric.name, asyncio.Event()
 
     async def open_gate(account: Account) -> None:
         await account.attempt("The webhook", "NotWithdrawn", withdraw_webhook(client, name))
         await account.attempt("Held pods", "NotReleased", release_pods(client, name))
 
-    await account.attempt(f"Fabric {name}", "NotLabelled", set_label(client, name, present=True))
-    await asyncio.gather(
-        open_gate(replace(account, problems=[])),
-        mark_leaves(topology, leaves, inputs, shelf, account, opening=True),
-    )
+    async def open_gate_early() -> None:
+        await has_begun.wait()
+        await open_gate(replace(account, problems=[]))
+
+    subject = f"Fabric {name}"
+    is_ours = await account.attempt(subject, "NotLabelled", set_label(client, name, present=True))
+    async with asyncio.TaskGroup() as group:
+        early = group.create_task(open_gate_early())
+        opened = await mark_leaves(
+            topology, leaves, inputs, shelf, account, opening=True, on_set=has_begun.set
+        )
+        if not has_begun.is_set():
+            early.cancel()
+    if leaves and not opened and not has_begun.is_set():
+        if is_ours:
+            await take_label_off(client, name, account)
+        return False
     # An operator that had yet to see the label may have gated more. This pass has the last word.
     await open_gate(account)
+    if shut := [leaf for leaf in leaves if leaf not in opened]:
+        message = f"new pods start unheld, and are cut off on {listed(shut)}, whose drops may stay"
+        account.notes.append(Problem(subject, "PartlyOpen", message))
+    return True
+
+
+async def take_label_off(client: KubeClient, name: str, account: Account) -> None:
+    await account.attempt(f"Fabric {name}", "StillLabelled", set_label(client, name, present=False))
 
 
 async def mark_leaves(
@@ -105,8 +135,15 @@ async def mark_leaves(
     account: Account,
     *,
     opening: bool,
+    on_set: Callable[[], None] = lambda: None,
 ) -> set[str]:
     """Marks them open and takes their drops away, or only unmarks them. Returns those done."""
+
+    def on_event(event: Event) -> None:
+        if isinstance(event, Sent) and not event.error:
+            on_set()
+        account.on_event(event)
+
     topology = only(topology, leaves)
     planner = Planner(topology, first_token=token_from_clock(), goal=Goal(opening=opening))
     try:
@@ -118,7 +155,7 @@ async def mark_leaves(
         planner,
         connections,
         _ForgivingShelf(shelf),
-        account.on_event,
+        on_event,
         inherited=set(topology.targets),
         timing=replace(applying.TIMING, first_reads=0),
         by=applying.whoami(),

@@ -32,13 +32,19 @@ class Survey:
     """Switches that were written to and cannot be handed back. Their ledgers stay."""
 
 
+async def ledger_namespaces(client: KubeClient) -> dict[str, str]:
+    """By switch."""
+    ledgers = await client.list(SECRET, fields="type=railwright.dev/ledger")
+    names = (secret["metadata"] for secret in ledgers)
+    return {n["name"].removeprefix("railwright-ledger-"): n["namespace"] for n in names}
+
+
 async def survey(client: KubeClient, state: StateFolder, *, keep_base: bool) -> Survey:
     """Reads and plans. Raises if a switch that could be handed back would be left behind."""
     loaded = await load_cluster(client)
     inputs = despite_faults(loaded)
     faults = (f for f in loaded.faults if f.ref and f.ref.kind in ("Fabric", "Switch"))
-    ledgers = await client.list(SECRET, fields="type=railwright.dev/ledger")
-    written = {s["metadata"]["name"].removeprefix("railwright-ledger-") for s in ledgers}
+    written = set(await ledger_namespaces(client))
     refusals = [*map(str, faults)] or [
         f"Switch {s.name} cannot be handed back without Fabric {s.spec.fabric}; apply that again"
         for s in inputs.resources.all(Switch)
@@ -92,11 +98,24 @@ async def stop_operator(client: KubeClient, found: Survey, account: Account) -> 
     await asyncio.gather(*(_operator_stopped(client, name) for name in found.inputs.topologies))
 
 
-async def open_fabrics(client: KubeClient, found: Survey, account: Account) -> None:
-    """Afterwards each is as `isolation open` leaves it, so `close` still goes back."""
+async def open_fabrics(client: KubeClient, found: Survey, account: Account) -> bool:
+    """Afterwards each is as `isolation open` leaves it, so `close` still goes back.
+
+    Returns False if it got nowhere, and so has left the fabrics to their operator again.
+    """
+    topologies, opened = found.inputs.topologies, []
     for plan in found.plans:
         leaves = [name for name in opening.leaves_of(plan.topology) if name in plan.goal.hand_back]
-        await opening.open_fabric(client, plan.topology, leaves, found.inputs, plan.shelf, account)
+        opened.append(
+            await opening.open_fabric(
+                client, plan.topology, leaves, found.inputs, plan.shelf, account
+            )
+        )
+    if not opened or any(opened) or any(topology.is_open for topology in topologies.values()):
+        return True
+    for name in topologies:
+        await opening.take_label_off(client, name, account)
+    return False
 
 
 async def _operator_stopped(client: KubeClient, name: str) -> None:

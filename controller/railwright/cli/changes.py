@@ -97,7 +97,7 @@ async def unmanage(request: Request, names: list[str], consent: Consent, *, dry_
     with StateFolder(request.state).locked():
         async with _planned(request, inputs, switches) as plans:
             if dry_run:
-                return show_plans(plans, as_json=request.as_json, from_cluster=False)
+                return show_plans(plans, as_json=request.as_json, given=consent)
             succeeded = await _carry_out(plans, request, inputs, consent)
     for fabric, chosen in switches.items():
         if succeeded and (leaves := _leaves(inputs.topologies[fabric], chosen)):

@@ -18,6 +18,7 @@ from railwright.cli.running import Source, confirm
 from railwright.cli.transcript import Transcript
 from railwright.compiler import markers
 from railwright.configdb.config import edited
+from railwright.fabric.topology import Topology
 from railwright.kube.client import KubeClient
 from railwright.plan.compiled import Goal
 
@@ -32,6 +33,8 @@ async def open_isolation(request: changes.Request, name: str, *, yes: bool) -> b
         inputs = despite_faults(loaded)
         topology = opening.fabric_named(name, inputs, loaded)
         leaves, state = opening.leaves_of(topology), StateFolder(request.state)
+        if client:
+            await opening.require_a_leaf(topology, inputs)
         where = f" at {client.server}" if client else ""
         confirm(
             f"This takes the drops off {listed(leaves) or 'no leaf'}: every host of "
@@ -40,20 +43,28 @@ async def open_isolation(request: changes.Request, name: str, *, yes: bool) -> b
         )
         transcript = Transcript(opening.unreadable_switches(loaded), as_json=request.as_json)
         shelf = shelf_of(client, topology.fabric, state) if client else state
+        outcome = f"Fabric {name} is not wholly open."
         with ExitStack() as stack:
             # Neither an apply that hangs nor a read-only folder may stand in the way.
             if shelf is state:
                 with suppress(UserError):
                     stack.enter_context(state.locked())
-            if client:
-                await opening.open_fabric(client, topology, leaves, inputs, shelf, transcript)
-            else:
+            if not client:
                 await opening.mark_leaves(topology, leaves, inputs, shelf, transcript, opening=True)
                 transcript.notes.append(Problem(f"Fabric {name}", "GateUntouched", _ONLY_SWITCHES))
+            elif not await opening.open_fabric(client, topology, leaves, inputs, shelf, transcript):
+                outcome = _nothing_opened(topology)
     return transcript.end(
         f"Fabric {name} is open until you run `railwright isolation close {name}`.",
-        f"Fabric {name} is not wholly open. Mend the above, and run this again.",
+        f"{outcome} Mend the above, and run this again.",
     )
+
+
+def _nothing_opened(topology: Topology) -> str:
+    name = topology.fabric.name
+    if topology.is_open:
+        return f"No leaf was opened now. Fabric {name} keeps its earlier label until you close it."
+    return f"Nothing is open: no leaf of Fabric {name} took the marker."
 
 
 async def close_isolation(
@@ -70,8 +81,7 @@ async def close_isolation(
         else:
             await _close_by_applying(loaded, name, StateFolder(request.state), consent, transcript)
             if client:
-                unlabel = opening.set_label(client, name, present=False)
-                await transcript.attempt(f"Fabric {name}", "StillLabelled", unlabel)
+                await opening.take_label_off(client, name, transcript)
     return transcript.end(
         f"Fabric {name} is closed, and its leaves are read back.",
         f"Fabric {name} is not wholly closed. Mend the above, and run this again.",

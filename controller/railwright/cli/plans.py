@@ -5,14 +5,21 @@ from typing import Any
 
 from railwright.api.faults import counted, listed
 from railwright.app import planning
-from railwright.app.applying import describe_disruption
+from railwright.app.applying import Consent, describe_disruption
 from railwright.app.planning import FabricPlan, Problem
 from railwright.cli.diffs import change_json, change_lines
 from railwright.cli.output import out, print_json, say, warn
 from railwright.plan.rehearsal import Stage
 
 
-def show_plans(plans: list[FabricPlan], *, as_json: bool, from_cluster: bool) -> bool:
+def show_plans(
+    plans: list[FabricPlan],
+    *,
+    as_json: bool,
+    from_cluster: bool = False,
+    given: Consent | None = None,
+) -> bool:
+    """`given` is the consent that the real run would have."""
     stages = [stage for plan in plans for stage in plan.stages]
     problems: list[Problem] = []
     notes: list[Problem] = []
@@ -35,7 +42,9 @@ def show_plans(plans: list[FabricPlan], *, as_json: bool, from_cluster: bool) ->
         for fabric, digest in hashes.items():
             say(f"To consent, set spec.rollout.approve of Fabric {fabric} to {digest}", "bold")
     for plan in plans:
-        _warn_of_consent(plan, is_operators=from_cluster and bool(plan.operated))
+        _warn_of_consent(
+            plan, given or Consent(), is_operators=from_cluster and bool(plan.operated)
+        )
     return report(problems, notes)
 
 
@@ -55,16 +64,18 @@ def _show_stages(stages: list[Stage]) -> None:
     say(f"{sets} in {counted(len(stages), 'stage')}." if stages else "Nothing to write.", "bold")
 
 
-def _warn_of_consent(plan: FabricPlan, *, is_operators: bool) -> None:
+def _warn_of_consent(plan: FabricPlan, given: Consent, *, is_operators: bool) -> None:
     fabric = plan.topology.fabric
     if not plan.topology.writable:
         warn(f"Fabric {fabric.name} allows no writes; this is what enforcing would do.")
-    if plan.operated and not is_operators:
-        warn(f"An operator manages {listed(plan.operated)}, so apply would refuse.")
+    if plan.operated and not (is_operators or given.take_over):
+        command = "unmanage" if plan.goal.hand_back else "apply"
+        warn(f"An operator manages {listed(plan.operated)}, so {command} would refuse.")
     if plan.pruned:
         warn(f"This revokes {listed(plan.pruned)}, absent from the input; apply needs --prune.")
     if disruption := describe_disruption(plan):
-        warn(f"{disruption}." if is_operators else f"{disruption}; that needs --allow-disruption.")
+        needs = "" if is_operators or given.disruption else "; that needs --allow-disruption"
+        warn(f"{disruption}{needs}.")
 
 
 def outcome_json(problems: list[Problem], notes: list[Problem]) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """`uninstall`."""
 
-from railwright.api.faults import UserError, counted
+from collections.abc import Collection
+
+from railwright.api.faults import UserError, counted, listed
 from railwright.app import sweeping, uninstalling
 from railwright.app.applying import Consent, check_consent
 from railwright.app.state import StateFolder
@@ -23,7 +25,7 @@ async def uninstall(
         in_the_way = "\n".join(uninstalling.jobs_in_the_way(found.plans))
         if dry_run:
             warn("\n".join(filter(None, (_warning(found, client.server), in_the_way))))
-            return show_plans(found.plans, as_json=request.as_json, from_cluster=False)
+            return show_plans(found.plans, as_json=request.as_json, given=consent)
         if in_the_way:
             raise UserError(f"{in_the_way}\nNothing was written.")
         check_consent(found.plans, consent)
@@ -31,18 +33,21 @@ async def uninstall(
         transcript = Transcript(notes=[*found.left_alone], as_json=request.as_json)
         with state.locked():
             await uninstalling.stop_operator(client, found, transcript)
+            has_begun = True
             try:
-                await uninstalling.open_fabrics(client, found, transcript)
+                has_begun = await uninstalling.open_fabrics(client, found, transcript)
                 if not transcript.problems:
                     await changes.write(found.plans, found.inputs, state, consent, transcript)
             finally:
                 # However far it got, no operator will see to them now.
-                await sweeping.free_pods(client, transcript)
+                if has_begun:
+                    await sweeping.free_pods(client, transcript)
             if not transcript.problems:
                 await sweeping.sweep(client, found, transcript, keep_base=keep_base)
+        ledgers = {} if transcript.problems else await uninstalling.ledger_namespaces(client)
+    outcome = "Railwright is not wholly uninstalled" if has_begun else "Nothing is open or removed"
     return transcript.end(
-        _last_steps(found, keep_base=keep_base),
-        "Railwright is not wholly uninstalled. Mend the above, and run this again.",
+        _last_steps(found, set(ledgers.values())), f"{outcome}. Mend the above, and run this again."
     )
 
 
@@ -56,12 +61,12 @@ def _warning(found: Survey, server: str) -> str:
     )
 
 
-def _last_steps(found: Survey, *, keep_base: bool) -> str:
+def _last_steps(found: Survey, with_ledgers: Collection[str]) -> str:
     namespaces = (t.fabric.status.operator_namespace for t in found.inputs.topologies.values())
     namespace = next(filter(None, namespaces), "railwright-system")
-    kept = f"\nKeep namespace {namespace}: it has the ledgers that stay."
+    kept = f"\nKeep namespace {listed(sorted(with_ledgers))}: it has the ledgers that stay."
     return (
         "What is left is the operator itself, and the CRDs:\n"
         f"  helm uninstall railwright --namespace {namespace}\n"
         "  railwright crds | kubectl delete --ignore-not-found -f -"
-    ) + kept * bool(keep_base or found.left_alone)
+    ) + kept * bool(with_ledgers)
