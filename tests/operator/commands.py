@@ -1,17 +1,32 @@
 """The commands for those who run the operator, in this process so that the twins can answer."""
 
+import itertools
 import json
+from dataclasses import replace
 
 from railwright.app import applying, closing
 from railwright.app.applying import Consent
-from railwright.cli import emergencies, status, uninstall
+from railwright.cli import changes, emergencies, offline, proofs, status, uninstall
 from railwright.cli.changes import Request
 from railwright.cli.running import Source
+from railwright.kube.client import Kind
 from railwright.rollout.writer import Timing
 from tests.fabrics import clos, topology_of
+from tests.operator.chart import NAMESPACE
+from tests.operator.site import SERVICE_ACCOUNT
 from tests.witness import passing
 
 TOPOLOGY = topology_of(clos(rails=1))
+RBAC = "rbac.authorization.k8s.io/v1"
+BINDINGS = {
+    "ClusterRole": Kind(RBAC, "ClusterRoleBinding", "clusterrolebindings", namespaced=False),
+    "Role": Kind(RBAC, "RoleBinding", "rolebindings", namespaced=True),
+}
+# What docs/install.md says to bind.
+ENGINEER = [("ClusterRole", "railwright-engineer")]
+RESPONDER = [(kind, "railwright") for kind in BINDINGS]
+UNINSTALLER = [*ENGINEER, *RESPONDER, *((kind, "railwright-uninstall") for kind in BINDINGS)]
+_people = itertools.count()
 
 
 class Commands:
@@ -20,10 +35,27 @@ class Commands:
     def __init__(self, kubeconfig, state, capsys):
         self._source, self._capsys = Source([], kubeconfig), capsys
         self._request = Request(self._source, state, as_json=True)
+        self.warnings = ""
+
+    async def bound_to(self, site, roles):
+        """The same commands, run by someone who has only these roles."""
+        name, state = f"person-{next(_people)}", self._request.state
+        account = {"name": name, "namespace": NAMESPACE}
+        await site.kube.create(SERVICE_ACCOUNT, {"metadata": account})
+        for kind, role in roles:
+            binding = {
+                "metadata": account | {"name": f"{name}-{role}"},
+                "roleRef": {"kind": kind, "name": role},
+                "subjects": [{"kind": "ServiceAccount", **account}],
+            }
+            await site.kube.create(BINDINGS[kind], binding)
+        site.release.control_plane.write_kubeconfig(state / name, NAMESPACE, name)
+        return Commands(state / name, state, self._capsys)
 
     async def _run(self, command):
         succeeded = await command
-        document = json.loads(self._capsys.readouterr().out)
+        output, self.warnings = self._capsys.readouterr()
+        document = json.loads(output)
         assert document["ok"] == succeeded
         return document
 
@@ -36,6 +68,15 @@ class Commands:
     async def status(self):
         return (await self._run(status.status(self._source, "f", as_json=True)))["fabrics"][0]
 
+    async def plan(self):
+        return await self._run(changes.plan(self._request))
+
+    async def verify(self):
+        return await self._run(proofs.verify(self._source, None, as_json=True))
+
+    async def validate(self):
+        return await self._run(offline.validate(self._source, as_json=True))
+
     async def release(self, node):
         command = emergencies.release_quarantine(self._source, node, yes=True, as_json=True)
         return await self._run(command)
@@ -43,6 +84,12 @@ class Commands:
     async def uninstall(self, **given):
         flags = dict.fromkeys(("disruption", "keep_base", "dry_run"), False) | given
         return await self._run(uninstall.uninstall(self._request, yes=True, **flags))
+
+    async def uninstall_as_text(self, *, keep_base):
+        request = replace(self._request, as_json=False)
+        flags = {"disruption": False, "keep_base": keep_base, "dry_run": False}
+        assert await uninstall.uninstall(request, yes=True, **flags)
+        return self._capsys.readouterr().out
 
 
 def quick_commands(control_plane, tmp_path, capsys, monkeypatch):

@@ -10,8 +10,12 @@ from unittest.mock import AsyncMock
 import pytest
 import yaml
 
-from railwright.api.faults import UserError
+from railwright.api.fabric import OPEN_LABEL
+from railwright.api.faults import InvalidInput, UserError
+from railwright.api.intent import derived_suffix
+from railwright.api.loading import Loaded
 from railwright.app import quarantine
+from railwright.app.inputs import ClusterObjects, checked
 from railwright.kube.client import POD, KubeClient
 from railwright.kube.lease import Leadership
 from railwright.kube.secrets import ClusterShelf
@@ -20,8 +24,15 @@ from railwright.lab.cluster.programs import programs_directory
 from railwright.rollout.history import History
 from railwright.rollout.ledger import Ledgers
 from tests.cli.conftest import RAILWRIGHT
-from tests.fabrics import resource
-from tests.operator.commands import everything_passing, problems, quick_commands, watch_moves
+from tests.fabrics import clos, intent, resource, spec_of, topology_of
+from tests.operator.commands import (
+    ENGINEER,
+    RESPONDER,
+    everything_passing,
+    problems,
+    quick_commands,
+    watch_moves,
+)
 from tests.operator.site import TIMING, eventually
 from tests.witness import pairs
 
@@ -31,6 +42,7 @@ ALL = pairs(range(6))
 
 
 async def test_with_the_operator_dead_a_fabric_opens_and_closes(site, commands, monkeypatch):
+    commands = await commands.bound_to(site, RESPONDER)
     await site.running()
     await site.submit("red", "old", [0, 3])
     await site.expect_intents("red", {"old": ([0, 3], "Isolated")})
@@ -47,6 +59,7 @@ async def test_with_the_operator_dead_a_fabric_opens_and_closes(site, commands, 
     assert sum(len(group["names"]) for group in before["held"]) == 2
 
     assert problems(await commands.open()) == [("Switch leaf-1-0", "SwitchUnread")]
+    assert "new pods start unheld, and are cut off on leaf-1-0," in commands.warnings
     await site.expect_held("blue", {1: False, 4: False})
     await site.expect_gate(present=False)
     assert everything_passing(site) >= {(a, b) for a, b in ALL if a < "n3"}
@@ -98,6 +111,7 @@ async def test_a_live_operator_stands_back_and_then_enforces_again(site, command
 
 
 async def test_a_quarantine_ends_on_a_persons_word(site, commands):
+    commands = await commands.bound_to(site, ENGINEER)
     await site.running()
     await site.submit("red", "job", [0, 3])
     await site.expect_running_pods("red", 2)
@@ -121,7 +135,91 @@ async def test_a_quarantine_ends_on_a_persons_word(site, commands):
 
     assert (await commands.release("n3"))["steps"]
     await site.expect_intents("red", {"job": ([0], "Isolated")})
-    assert await quarantined() == []
+    summary = await commands.status()
+    assert (summary["quarantined"], summary["unread"]) == ({}, {})
+    assert summary["leader"]
+
+
+async def test_a_held_pod_stops_no_command_and_an_open_that_fails_frees_none(site, commands):
+    engineer = await commands.bound_to(site, ENGINEER)
+    await site.running()
+    await site.author("red", "old", [0, 3])
+    await site.expect_intents("red", {"old": ([0, 3], "Isolated")})
+    await site.submit("blue", "late", [0])
+    await site.expect_intents("blue", {"late": ([0], "PortConflict")})
+    await site.expect_held("blue", {0: True})
+    await site.stop()
+
+    assert (await commands.verify())["findings"] == []
+    assert "Going on despite FabricIntent blue-" in commands.warnings
+    plan = await commands.plan()
+    assert (plan["stages"], plan["problems"]) == ([], [])
+    with pytest.raises(InvalidInput, match=r"^FabricIntent blue-.* unless you move its pod$"):
+        await commands.validate()
+
+    unread = r"(?s)Secret railwright-system/twin-\w+, .* forbidden.* set RAILWRIGHT_CA_FILE"
+    for command in (engineer.verify, engineer.open):
+        with pytest.raises(UserError, match=unread):
+            await command()
+    leaves = [site.server.faults[f"leaf-{n}-0"] for n in (0, 1)]
+    for leaf in leaves:
+        leaf.unreachable = True
+    with pytest.raises(UserError, match=r"(?s)leaf-0-0: .*leaf-1-0: .*nothing was changed"):
+        await commands.open()
+    for leaf in leaves:
+        leaf.unreachable, leaf.read_only = False, True
+    assert not (await commands.open())["ok"]
+    assert "Nothing is open" in commands.warnings
+    assert not (await commands.uninstall(keep_base=True))["ok"]
+    assert "Nothing is open" in commands.warnings
+    summary = await engineer.status()
+    assert not summary["open"]
+    assert len(summary["held"]) == 1
+    assert everything_passing(site) == pairs([0, 3])
+
+    kubectl = site.release.control_plane.kubectl
+    await site.kube.patch(API_KINDS["Fabric"], "f", {"metadata": {"labels": {OPEN_LABEL: "true"}}})
+    assert not (await commands.open())["ok"]
+    assert "keeps its earlier label" in commands.warnings
+    command = (await engineer.close())["problems"][-1]["message"].split("`")[1]
+    kubectl(*command.removeprefix("kubectl ").split())
+    assert not (await engineer.status())["open"]
+
+
+@pytest.mark.parametrize(
+    ("holder", "dedicated", "winner"),
+    [(None, False, "red"), ("blue", False, "blue"), (None, True, "green"), ("blue", True, "blue")],
+)
+def test_a_contested_port_goes_to_its_holder_and_else_to_the_older(holder, dedicated, winner):
+    documents = clos(rails=1)
+    if dedicated:
+        own = {"scope": "Tenant", "fabrics": [{"name": "f", "nodes": ["n0"]}]}
+        spec_of(documents, "green").update(own)
+    port = topology_of(documents).nodes["n0"][0]
+    for day, tenant in enumerate(("red", "blue"), 1):
+        job = {"kind": "Job", "name": "job", "uid": tenant}
+        derived = intent(f"{tenant}/job{derived_suffix('f', tenant)}", [0, day], workload=job)
+        derived["metadata"]["creationTimestamp"] = f"2026-01-0{day}T00:00:00Z"
+        if tenant == holder:
+            holdings = [{"switch": port.switch, "ports": [port.name]}]
+            derived["status"] = {"owner": tenant, "holdings": holdings}
+        documents.append(derived)
+    cluster, files = ClusterObjects(), Loaded()
+    for document in documents:
+        cluster.add(document)
+        files.add(document)
+
+    inputs = checked(cluster)
+    claims = inputs.claims["f"].values()
+    assert [claim.owner for claim in claims if port in claim.ports] == [winner]
+    assert {claim.owner for claim in claims} == {"red", "blue", winner}
+    losers = {"red", "blue", *["green"] * dedicated} - {winner}
+    assert {fault.ref.namespace for fault in inputs.tolerated} == losers
+    with pytest.raises(InvalidInput, match="remove the node from one of them"):
+        checked(files)
+    cluster.add(intent("red/authored", [99]))
+    with pytest.raises(InvalidInput, match="n99"):
+        checked(cluster)
 
 
 async def test_the_plugin_takes_kubectls_options(site, control_plane, tmp_path):

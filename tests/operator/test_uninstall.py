@@ -7,7 +7,13 @@ from railwright.kube.secrets import ClusterShelf
 from railwright.kube.store import API_KINDS
 from railwright.rollout.ledger import Ledgers
 from tests.fabrics import ADOPTED, clos, stock
-from tests.operator.commands import everything_passing, problems, quick_commands, watch_moves
+from tests.operator.commands import (
+    UNINSTALLER,
+    everything_passing,
+    problems,
+    quick_commands,
+    watch_moves,
+)
 from tests.witness import pairs
 
 commands = pytest.fixture(quick_commands, name="commands")
@@ -33,6 +39,7 @@ async def leftovers(site):
 
 
 async def test_it_resumes_after_a_failure_and_leaves_nothing(site, commands):
+    commands = await commands.bound_to(site, UNINSTALLER)
     originals = stock(clos(rails=1))
     await site.build(clos(rails=1, **ADOPTED), originals)
     site.start()
@@ -50,6 +57,7 @@ async def test_it_resumes_after_a_failure_and_leaves_nothing(site, commands):
         await commands.uninstall()
     site.server.faults["spine-0"].unreachable = False
     assert (await commands.uninstall(dry_run=True))["stages"]
+    assert "would refuse" not in commands.warnings
     assert site.sets() == sets
     assert await leftovers(site) >= everything
 
@@ -68,6 +76,7 @@ async def test_it_resumes_after_a_failure_and_leaves_nothing(site, commands):
     await site.expect_gate(present=False)
     await site.expect_running_pods("red", 2)
     assert (await commands.uninstall())["steps"] == []
+    assert "Keep namespace" not in await commands.uninstall_as_text(keep_base=True)
 
 
 async def test_with_no_operator_it_spares_a_running_jobs_base_and_a_fenced_ledger(site, commands):
@@ -109,3 +118,4 @@ async def test_with_no_operator_it_spares_a_running_jobs_base_and_a_fenced_ledge
     assert {table for table in after if after[table] != before[table]} == {"SCHEDULER", *tuned}
     assert not any(twin.flaps for twin in site.twins.values())
     assert {f"railwright-ledger-{name}" for name in site.twins} <= await leftovers(site)
+    assert "Keep namespace railwright-system:" in await commands.uninstall_as_text(keep_base=False)

@@ -42,7 +42,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
     resourceNames: [railwright]
-    verbs: [get, patch]
+    verbs: [get, list, patch]
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims, resourceclaimtemplates]
     verbs: [get]
@@ -156,3 +156,36 @@ rules:
   - apiGroups: [railwright.dev]
     resources: [fabrics]
     verbs: [release]
+  # `status` shows the held pods and the leader.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get]
+---
+# These two are bound to nobody. `uninstall` needs them beside the operator's and the engineer's.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: railwright-uninstall
+  labels: {{- include "railwright.labels" . | nindent 4 }}
+rules:
+  # To find the ledgers of switches whose Fabric is gone.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: railwright-uninstall
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "railwright.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [delete]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [delete]
