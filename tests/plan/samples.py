@@ -7,12 +7,12 @@ ALLOW = [{"protocol": "ICMP"}, {"protocol": "TCP", "port": 9100}, {"protocol": "
 
 
 def compact(documents):
-    """As rendered, less the hundred ports that are down and have no entry elsewhere."""
-    return {
-        name: config
-        | {"PORT": {p: e for p, e in config["PORT"].items() if p in config["INTERFACE"]}}
-        for name, config in rendered(documents).items()
-    }
+    """As rendered, less all but one of the hundred ports that the Switch does not declare."""
+    configs = rendered(documents)
+    for config in configs.values():
+        undeclared = [port for port in config["PORT"] if port not in config["INTERFACE"]]
+        config["PORT"] = {p: e for p, e in config["PORT"].items() if p not in undeclared[:-1]}
+    return configs
 
 
 def with_prefixes(documents, **tenants):
