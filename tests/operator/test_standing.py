@@ -31,7 +31,8 @@ async def test_the_idle_owner_yields_a_node_to_a_job_and_gets_it_back(site):
 
     async def idle_ports():
         intents = await site.expect_intents("blue", {"blue": ([0, 1, 2], "Isolated")})
-        return [port for held in intents[0]["status"]["holdings"] for port in held["ports"]]
+        ports = [port for held in intents[0]["status"]["holdings"] for port in held["ports"]]
+        return len(ports) == intents[0]["status"]["ports"] and ports
 
     await eventually(idle_ports, ["Ethernet0", "Ethernet4", "Ethernet8"])
     await site.submit("red", "train", [1])

@@ -110,3 +110,16 @@ def test_a_faulty_dedicated_port_keeps_its_tenants_rules_until_it_is_mended():
     rig.twins["leaf-0-0"].load("INTERFACE", "Ethernet8|10.128.0.4/31", {})
     rig.converge()
     assert rig.reason("second") == "Isolated"
+
+
+def test_a_dedicated_node_that_another_job_still_has_keeps_no_leaf_from_enforcing():
+    documents = dedicated(0, 1, documents=clos(rails=1, mode="Audit"))
+    rig = Rig(documents)
+    rig.claim("job", "blue", [1, 3])
+    rig.converge()
+    rig.planner.claim_all(claims := load(documents).claims["f"])
+    spec_of(documents, "f")["mode"] = "Enforce"
+    rig.rewire(documents)
+    rig.converge()
+    assert rig.reason("job") == "Isolated"
+    assert rig.planner.status(*claims).message.endswith("or take it out of its Tenant")

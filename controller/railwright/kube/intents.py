@@ -166,7 +166,7 @@ class Intents:
         return {
             "owner": owned.owner if owned else None,
             "holdings": [{"switch": s, "ports": ports} for s, ports in holdings.items()] or None,
-            "ports": len(claim.ports) if claim else 0,
+            "ports": len(self._planner.grants.due_to(claim)) if claim else 0,
             "claim": digest(claim.ports) if claim else None,
             "profile": profile.name if profile else None,
             "loadBalancing": (claim and self._planner.mode_of(key)) or None,

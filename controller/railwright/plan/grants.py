@@ -7,6 +7,7 @@ so a restart recovers them.
 """
 
 from collections.abc import Iterable, Mapping, Set
+from dataclasses import replace
 
 from railwright.api.faults import listed
 from railwright.compiler.isolation import Reach
@@ -236,6 +237,12 @@ class Grants:
 
     def is_served(self, claim: Claim) -> bool:
         return all(self.granted.owner_of.get(port) == claim.owner for port in self.due_to(claim))
+
+    def would_be_cut(self, claim: Claim) -> bool:
+        """Whether first drops must wait for it. A dedicated port in another's hands runs nothing."""
+        if claim.standing == "Dedicated":
+            claim = replace(claim, ports=claim.ports.intersection(self.assigned.ports(claim.owner)))
+        return claim.standing != "Idle" and not self.is_served(claim)
 
     def due_to(self, claim: Claim) -> frozenset[PortId]:
         if claim.standing != "Idle":

@@ -83,8 +83,7 @@ def next_rules(topology: Topology, grants: Grants, view: SwitchView, leaf: str) 
         step.unserved = sorted(
             key
             for key, claim in jobs.items()
-            if not (auditing or claim.standing == "Idle" or grants.is_served(claim))
-            or not wanted[claim.owner] <= in_force
+            if (not auditing and grants.would_be_cut(claim)) or not wanted[claim.owner] <= in_force
         )
         if not step.unserved:
             step.drops = as_edits(absent_drops, config, taken)

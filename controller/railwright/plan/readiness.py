@@ -111,10 +111,13 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
     if ports := among(lambda port: grants.assigned.owner_of[port] != owner):
         others = {k: grants.claims[k] for k in grants.claimants[ports[0]]}
         rivals = (k for k, c in others.items() if c.owner != owner and c.standing != "Idle")
+        remedy = "give each job whole nodes, or set the Fabric's gate.keepApart"
+        if any(other.standing == "Dedicated" for other in others.values()):
+            remedy = "move the job and taint the dedicated node, or take it out of its Tenant"
         yield Refused(
             "PortConflict",
             f"{names(ports)}: claimed by {key}, and also claimed by {listed(sorted(rivals))}. "
-            "A port has one owner; give each job whole nodes, or set the Fabric's gate.keepApart",
+            f"A port has one owner; {remedy}",
         )
     if ports := among(lambda port: not grants.is_usable(port)):
         why = grants.misfits.get(ports[0], "its Switch has a fault, or no longer lists it")
