@@ -239,7 +239,7 @@ class Grants:
         return all(self.granted.owner_of.get(port) == claim.owner for port in self.due_to(claim))
 
     def would_be_cut(self, claim: Claim) -> bool:
-        """Whether first drops must wait for it. A dedicated port in another's hands runs nothing."""
+        """Whether first drops must wait for it. A dedicated port that another has runs nothing."""
         if claim.standing == "Dedicated":
             claim = replace(claim, ports=claim.ports.intersection(self.assigned.ports(claim.owner)))
         return claim.standing != "Idle" and not self.is_served(claim)
