@@ -108,6 +108,13 @@ def test_who_is_not_held(inspect):
     assert "not held\n    Isolation is open." in inspect(*documents, batch(), options="-n red")
 
 
+def test_a_missing_claim_uses_the_fabric_unless_it_ignores_dra(inspect):
+    job = batch(pod=template(0, resourceClaims=claiming("absent")))
+    (fabric,) = on_fabric(inspect, job)["fabrics"]
+    assert (fabric["held"], fabric["claims"]) == (True, [{"role": "pod", "nicsPerPod": None}])
+    assert on_fabric(inspect, job, workloads={"deviceClasses": []})["fabrics"] == []
+
+
 def test_a_fabric_says_what_a_gpu_is(inspect):
     job = batch()
     job["spec"]["template"]["spec"]["containers"][0]["resources"] = {"limits": {"x.io/npu": 4}}
@@ -127,6 +134,12 @@ def test_a_fabric_says_what_a_gpu_is(inspect):
         ),
         (
             lambda pod: pod["spec"]["containers"][0]["resources"]["limits"].update({"rdma/ib": 1}),
+            None,
+        ),
+        (
+            lambda pod: pod["spec"]["containers"][0]["resources"]["limits"].update(
+                {"deviceclass.resource.kubernetes.io/nic": 1}
+            ),
             None,
         ),
     ],

@@ -99,6 +99,16 @@ SIZES = {
         [batch(2, template(0, resourceClaims=claiming("t"))), claim_template("t", request("gpu.nvidia.com", count=4))],
         2, 4, 8,
     ),
+    "GPUs by their class's resource": (
+        [pod({"resources": {"limits": {"deviceclass.resource.kubernetes.io/gpu.amd.com": 2}}})], 1, 2, 2,
+    ),
+    "a claim that all pods share": (
+        [
+            job_set(*(replicated(name, 2, template(1, resourceClaims=[{"name": "c", "resourceClaimName": "j"}])) for name in "ab")),
+            manifest("resource.k8s.io/v1", "ResourceClaim", {"devices": {"requests": [request("gpu.nvidia.com")]}}),
+        ],
+        4, 2, 5,
+    ),
     "the first of two choices": (
         [
             batch(2, template(0, resourceClaims=claiming("t"))),

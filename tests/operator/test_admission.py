@@ -57,6 +57,13 @@ async def test_a_pod_gets_the_waiter_first_and_only_the_settings_that_it_lacks(s
     (waiter,) = (await site.admitted("red", impostor))["spec"]["initContainers"]
     assert waiter["image"] == "gate.invalid/railwright"
 
+    by_class = gpu_pod()
+    limits = {"deviceclass.resource.kubernetes.io/gpu.nvidia.com": 1}
+    by_class["containers"][0]["resources"] = {"limits": limits, "requests": limits}
+    gated = (await site.admitted("red", by_class))["spec"]
+    assert [c["name"] for c in gated["initContainers"]] == ["railwright-gate"]
+    assert env_of(gated["containers"][0])["NCCL_IB_TC"] == "106"
+
 
 async def test_a_restricted_and_guaranteed_pod_stays_so(site):
     await site.running()

@@ -1,6 +1,6 @@
 """Which pods use a fabric."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Annotated
 
 from pydantic import Field
@@ -8,6 +8,13 @@ from pydantic import Field
 from railwright.api.base import Label, Model
 
 ResourceName = Annotated[str, Field(min_length=1, max_length=253)]
+
+CLASS_RESOURCE_PREFIX = "deviceclass.resource.kubernetes.io/"
+"""With a DeviceClass's name, the extended resource that asks for its devices without a claim."""
+
+
+def class_resources(device_classes: Iterable[str]) -> set[str]:
+    return {CLASS_RESOURCE_PREFIX + name for name in device_classes}
 
 
 class Workloads(Model):
@@ -28,7 +35,11 @@ class Workloads(Model):
 
     @property
     def all_resources(self) -> set[str]:
-        return {*self.resources, *self.rdma_resources}
+        return {*self.resources, *class_resources(self.device_classes), *self.all_rdma_resources}
+
+    @property
+    def all_rdma_resources(self) -> set[str]:
+        return {*self.rdma_resources, *class_resources(self.rdma_device_classes)}
 
     @property
     def all_device_classes(self) -> set[str]:

@@ -74,12 +74,14 @@ def report(manifest: Manifest, job: SizedJob, inventory: Inventory) -> JobReport
         notes.append("It asks for nothing that a Fabric's workloads list, so it claims nothing.")
     elif used and not tenant:
         notes.append(f"No Tenant has namespace {namespace}, so it claims nothing and is not held.")
+    elif used and not all(role.is_complete for role in job.roles):
+        notes.append("A claim that cannot be read may ask for anything, so it counts as a use.")
     return JobReport(
         kind=manifest.ref.kind,
         name=manifest.ref.name,
         gpu_pods=sum(role.pods or 0 for role in with_gpus) if is_counted else None,
         gpus_per_pod=max((role.gpus_per_pod for role in with_gpus), default=0),
-        gpus=sum((r.pods or 0) * r.gpus_per_pod for r in with_gpus) if is_counted else None,
+        gpus=job.devices(resources, classes),
         api_version=manifest.api_version,
         namespace=namespace,
         roles=roles,

@@ -1,15 +1,22 @@
 """A job's manifest, with the runtime and the claims that it refers to, as pods and devices."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from railwright.api.base import Ref
-from railwright.api.workloads import Workloads
+from railwright.api.workloads import Workloads, class_resources
 from railwright.jobs import roles
 from railwright.jobs.fields import Field
 from railwright.jobs.kinds import CRON_JOB, POD, RAY_JOB, TRAIN_JOB, JobKind
-from railwright.jobs.templates import DeviceRequest, Role, Template, device_requests, profile_in
+from railwright.jobs.templates import (
+    CLAIM,
+    DeviceRequest,
+    Role,
+    Template,
+    device_requests,
+    profile_in,
+)
 
 CLUSTER_RUNTIME, RUNTIME = "ClusterTrainingRuntime", "TrainingRuntime"
 _QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
@@ -22,22 +29,26 @@ class SizedRole(NamedTuple):
     requests: tuple[DeviceRequest, ...]
     is_complete: bool
     """Whether all its claims were found."""
+    shared: Mapping[str, tuple[DeviceRequest, ...]]
+    """Those of `requests` that are in a named ResourceClaim, which all its pods share."""
 
     def devices(self, resources: Collection[str], classes: Collection[str]) -> int:
-        """Each pod's. A request for all of a node's counts as one, the least that meets it."""
-        firsts = (r for r in self.requests if r.device_class in classes and not r.is_fallback)
-        counted = (n for name, n in self.template.resources.items() if name in resources)
-        return sum(counted) + sum(request.amount or 1 for request in firsts)
+        """Each pod's, with those that it shares."""
+        names = {*resources, *class_resources(classes)}
+        counted = (n for name, n in self.template.resources.items() if name in names)
+        return sum(counted) + _amount(self.requests, classes)
 
     def uses(self, fabric: Workloads) -> bool:
-        classes = {request.device_class for request in self.requests}
+        """As the webhook judges it: a claim that cannot be read may ask for anything."""
+        asked = {request.device_class for request in self.requests}
+        classes = asked if self.is_complete else fabric.all_device_classes
         return self.pods != 0 and fabric.are_used_by(self.template.resources, classes)
 
     def named_nics(self, fabric: Workloads) -> int:
         """How many NICs each pod would claim; 0 for its whole node."""
         template = self.template
         has_others = template.host_network or template.has_attachments or not self.is_complete
-        if has_others or self.devices(fabric.rdma_resources, ()):
+        if has_others or self.devices(fabric.all_rdma_resources, ()):
             return 0
         return self.devices((), fabric.rdma_device_classes)
 
@@ -51,6 +62,23 @@ class SizedJob:
     queue: str | None
     notes: list[str]
 
+    def devices(self, resources: Collection[str], classes: Collection[str]) -> int | None:
+        """In all, or None if that depends on the number of nodes."""
+        own, shared = 0, dict[str, int]()
+        for role in (role for role in self.roles if role.pods != 0):
+            each = role.devices(resources, classes)
+            if each and role.pods is None:
+                return None
+            amounts = {claim: _amount(asked, classes) for claim, asked in role.shared.items()}
+            own += (role.pods or 0) * (each - sum(amounts.values()))
+            shared |= amounts
+        return own + sum(shared.values())
+
+
+def _amount(requests: Iterable[DeviceRequest], classes: Collection[str]) -> int:
+    """A request for all of a node's counts as one, the least that meets it."""
+    return sum(r.amount or 1 for r in requests if r.device_class in classes and not r.is_fallback)
+
 
 def sized(kind: JobKind, job: Field, namespace: str, others: Mapping[Ref, Field]) -> SizedJob:
     """Raises Malformed. What it refers to and `others` lacks is left out, with a note."""
@@ -62,8 +90,17 @@ def sized(kind: JobKind, job: Field, namespace: str, others: Mapping[Ref, Field]
         return others.get(ref)
 
     def size(role: Role) -> SizedRole:
-        claims = [(c.kind, referred(Ref(c.kind, c.name, namespace))) for c in role.template.claims]
-        requests = tuple(r for of, claim in claims if claim for r in device_requests(of, claim))
+        own: list[DeviceRequest] = []
+        shared, is_complete = {}, True
+        for source in role.template.claims:
+            if not (claim := referred(Ref(source.kind, source.name, namespace))):
+                is_complete = False
+            elif source.kind == CLAIM:
+                shared[source.name] = tuple(device_requests(CLAIM, claim))
+                notes.append(f"Its pods share ResourceClaim {source.name}, which is counted once.")
+            else:
+                own += device_requests(source.kind, claim)
+        requests = (*own, *(request for asked in shared.values() for request in asked))
         if role.pods is None:
             notes.append("It runs one pod on each node that it selects.")
         notes.extend(
@@ -71,7 +108,7 @@ def sized(kind: JobKind, job: Field, namespace: str, others: Mapping[Ref, Field]
             for r in requests
             if r.amount is None
         )
-        return SizedRole(*role, requests, all(claim for _, claim in claims))
+        return SizedRole(*role, requests, is_complete, shared)
 
     runtime = referred(_runtime_of(job, namespace)) if kind is TRAIN_JOB else None
     found = [*map(size, roles.train_job(job, runtime) if runtime else kind.roles(job))]

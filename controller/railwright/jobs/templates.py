@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from railwright.api.base import as_name
+from railwright.api.workloads import CLASS_RESOURCE_PREFIX
 from railwright.jobs.fields import Field
 
 PROFILE_ANNOTATION = "railwright.dev/profile"
@@ -87,9 +88,14 @@ def extended_resources(*layers: Field) -> Counter[str]:
         for resources in layers
         for bound in ("limits", "requests")
         for name, amount in resources[bound].entries().items()
-        if "/" in name and not name.partition("/")[0].endswith("kubernetes.io")
+        if _is_extended(name)
     }
     return +Counter(amounts)
+
+
+def _is_extended(resource: str) -> bool:
+    is_native = "/" not in resource or resource.partition("/")[0].endswith("kubernetes.io")
+    return not is_native or resource.startswith(CLASS_RESOURCE_PREFIX)
 
 
 def _claim_source(claim: Field) -> ClaimSource:
