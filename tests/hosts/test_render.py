@@ -107,3 +107,14 @@ def test_a_fabric_of_other_nics_needs_no_lossless_class(host):
     classes = [{"name": "rdma", "dscp": 26, "pfcPriority": 3}]
     documents = clos(nodes=1, classes=classes, hosts={"vendor": "Other"})
     assert host(f"{RENDER} -o json", documents)["files"] == ["out/n0/nccl.conf"]
+
+
+def test_what_no_longer_applies_is_removed_and_nothing_else(host):
+    host(RENDER, clos(nodes=4))
+    Path("out/n2").rename("out/copy")
+    Path("out/n3/nics.sh").write_bytes(b"our own \xff")
+    removed = host(f"{RENDER} -o json", clos(nodes=1, hosts={"vendor": "Other"}))["removed"]
+    assert removed == ["out/n0/nics.sh", "out/n1/nccl.conf", "out/n1/nics.sh", "out/n3/nccl.conf"]
+    left = {str(path.relative_to("out")) for path in Path("out").glob("*/*")}
+    assert left == {"n0/nccl.conf", "n3/nics.sh", "copy/nics.sh", "copy/nccl.conf"}
+    assert not Path("out/n1").exists()

@@ -10,8 +10,10 @@ from railwright.api.kinds import Resources
 from railwright.api.profile import TrafficProfile
 from railwright.api.switch import Switch
 from railwright.hosts.classes import class_faults, class_named
-from railwright.hosts.files import nccl_conf, nic_script
+from railwright.hosts.files import is_rendered_for, nccl_conf, nic_script
 from railwright.hosts.nics import cables_by_node, nics_of
+
+SCRIPT, NCCL_CONF = "nics.sh", "nccl.conf"
 
 
 def host_files(resources: Resources, profile_name: str | None) -> Iterator[tuple[Path, str]]:
@@ -19,14 +21,14 @@ def host_files(resources: Resources, profile_name: str | None) -> Iterator[tuple
     profile = _profile(resources, profile_name).spec if profile_name else None
     for node, cables in cables_by_node(resources.all(Switch)).items():
         if nics := nics_of(node, cables, fabrics):
-            yield Path(node, "nics.sh"), nic_script(node, nics)
+            yield Path(node, SCRIPT), nic_script(node, nics)
         own = [fabrics[name] for name in sorted({cable.fabric for cable in cables})]
         # NCCL can do without a class, as on a fabric of `Other` NICs, but not with a misspelt one.
         if faults := [f for one in own for f in class_faults(one) if f.reason == "UnknownClass"]:
             raise InvalidInput(faults)
         # A node on no fabric with the profile's class must not fall back to DSCP 0.
         applies = profile and any(class_named(f.spec, profile.class_name) for f in own)
-        yield Path(node, "nccl.conf"), nccl_conf(node, own, profile if applies else None)
+        yield Path(node, NCCL_CONF), nccl_conf(node, own, profile if applies else None)
 
 
 def _profile(resources: Resources, name: str) -> TrafficProfile:
@@ -53,3 +55,21 @@ def write_files(folder: Path, files: Iterable[tuple[Path, str]]) -> list[Path]:
             return [draft.replace(path) for path, draft in drafts.items()]
     except OSError as error:
         raise UserError(f"Cannot write to {folder}: {error}; choose another") from error
+
+
+def remove_stale(folder: Path, current: Iterable[Path]) -> list[Path]:
+    """Removes what an earlier render wrote and this one did not, and nothing else."""
+    try:
+        found = {path for name in (SCRIPT, NCCL_CONF) for path in folder.glob(f"*/{name}")}
+        stale = sorted(filter(_is_rendered, found.difference(current)))
+        for path in stale:
+            path.unlink()
+            if not path.parent.is_symlink() and not any(path.parent.iterdir()):
+                path.parent.rmdir()
+    except OSError as error:
+        raise UserError(f"Cannot clear {folder} of older files: {error}; remove them") from error
+    return stale
+
+
+def _is_rendered(path: Path) -> bool:
+    return path.is_file() and is_rendered_for(path.parent.name, path.read_text("utf-8", "replace"))

@@ -6,10 +6,10 @@ from pathlib import Path
 import yaml
 
 from railwright.api.fabric import Fabric
-from railwright.api.faults import UserError, counted, suggest
+from railwright.api.faults import UserError, counted, listed, suggest
 from railwright.api.switch import Switch
 from railwright.api.tenant import Tenant
-from railwright.app.host_files import host_files, write_files
+from railwright.app.host_files import host_files, remove_stale, write_files
 from railwright.app.host_nics import Machine
 from railwright.cli.output import print_json, progress, say
 from railwright.cli.running import Source, log_to_stderr
@@ -23,11 +23,14 @@ async def render(source: Source, out: Path, profile: str | None, as_json: bool) 
         paths = write_files(out, host_files(inputs.resources, profile))
     if not paths:
         raise UserError("No Switch is cabled to a node; add the leaves' files with -f")
+    removed = [str(path) for path in remove_stale(out, paths)]
     if as_json:
-        print_json({"ok": True, "files": [str(path) for path in paths]})
+        print_json({"ok": True, "files": [str(path) for path in paths], "removed": removed})
     else:
         nodes = counted(len({path.parent for path in paths}), "node")
         say(f"Wrote the settings of {nodes} to {out}.", "green")
+        if removed:
+            say(f"Removed what no longer applies: {listed(removed)}.", "yellow")
     return True
 
 
@@ -74,23 +77,21 @@ async def networks(source: Source, as_json: bool) -> bool:
 async def agent(
     node: str,
     root: Path | None,
-    kubeconfig: Path | None,
+    cluster: Source,
     namespace: str,
     interval: int,
     ready: Path | None,
 ) -> bool:
     from railwright.app.host_agent import Agent
-    from railwright.kube.client import KubeClient
 
     log_to_stderr(logging.INFO)
-    async with KubeClient.connect(kubeconfig) as client:
+    async with cluster.connect() as client:
         await Agent(client, Machine(node, root), namespace, ready).run(interval)
 
 
-async def index(kubeconfig: Path | None, namespace: str) -> bool:
+async def index(cluster: Source, namespace: str) -> bool:
     from railwright.app.host_index import Index
-    from railwright.kube.client import KubeClient
 
     log_to_stderr(logging.INFO)
-    async with KubeClient.connect(kubeconfig) as client:
+    async with cluster.connect() as client:
         await Index(client, namespace).run()

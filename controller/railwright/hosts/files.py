@@ -1,5 +1,6 @@
 """A node's files: the script that checks and sets its NICs, and nccl.conf."""
 
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -21,6 +22,12 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.filters["sh"] = shlex.quote
+
+
+def is_rendered_for(node: str, text: str) -> bool:
+    """By the heading of both templates. A copy under another node's name is someone's own."""
+    heading = rf"^# .* (of|for) {re.escape(node)}( .*)?\. Written by `railwright host render`"
+    return bool(re.search(heading, text[:1024], re.MULTILINE))
 
 
 def nic_script(node: str, nics: Sequence[Nic]) -> str:

@@ -31,6 +31,7 @@ Namespace = Annotated[
 Kubeconfig = Annotated[
     Path | None, typer.Option(help="Default: $KUBECONFIG, ~/.kube/config, the pod's account.")
 ]
+Context = Annotated[str | None, typer.Option(help="Default: the kubeconfig's current context.")]
 
 
 @host.command()
@@ -97,20 +98,27 @@ def agent(
     namespace: Namespace = "railwright-system",
     interval: Annotated[int, typer.Option(min=1, help="Seconds between rounds.")] = 60,
     ready_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="It exists while the NICs agree.")
+        Path | None,
+        typer.Option(metavar="FILE", help="It exists while the NICs agree, or none is cabled."),
     ] = None,
     root: Root = None,
     kubeconfig: Kubeconfig = None,
+    context: Context = None,
 ) -> None:
     """Keep this machine's NICs set, and report on its Node. It needs `host index`."""
     from railwright.cli import hosts, running
 
-    running.run(hosts.agent(node, root, kubeconfig, namespace, interval, ready_file), serves=True)
+    cluster = running.Source([], kubeconfig, context)
+    running.run(hosts.agent(node, root, cluster, namespace, interval, ready_file), serves=True)
 
 
 @host.command()
-def index(namespace: Namespace = "railwright-system", kubeconfig: Kubeconfig = None) -> None:
+def index(
+    namespace: Namespace = "railwright-system",
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+) -> None:
     """Keep the index from which each agent learns its NICs."""
     from railwright.cli import hosts, running
 
-    running.run(hosts.index(kubeconfig, namespace), serves=True)
+    running.run(hosts.index(running.Source([], kubeconfig, context), namespace), serves=True)
