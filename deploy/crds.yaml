@@ -856,6 +856,45 @@ spec:
                     type: string
                 type: object
                 description: The change that would cut running jobs off, while it waits.
+              leaves:
+                properties:
+                  observedGeneration:
+                    description: The generation of the Fabric whose classes they were compared with.
+                    type: integer
+                    format: int64
+                  differingCount:
+                    description: Leaves on which a lossless class is lossy, or a lossy one lossless.
+                    type: integer
+                    format: int64
+                  differing:
+                    description: The first of those.
+                    items:
+                      properties:
+                        name:
+                          description: The Switch.
+                          type: string
+                        problem:
+                          description: The first host port and class that differ, and how.
+                          type: string
+                      required:
+                      - name
+                      - problem
+                      type: object
+                    maxItems: 32
+                    type: array
+                  unconfirmedCount:
+                    description: Leaves that have not been read, or not yet compared.
+                    type: integer
+                    format: int64
+                  unconfirmed:
+                    description: The first of those.
+                    items:
+                      type: string
+                    maxItems: 32
+                    type: array
+                type: object
+                description: The leaves that are not known to carry `classes` as declared. Their hosts'
+                  agents wait.
             type: object
 ---
 apiVersion: apiextensions.k8s.io/v1

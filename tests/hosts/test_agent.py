@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pytest
 import typer
 import yaml
+from typer.testing import CliRunner
 
 from railwright.api.crds import crds_yaml
 from railwright.app import host_index
@@ -62,6 +63,9 @@ async def cluster(accounts, kube, monkeypatch):
     fabric, leaf, *_ = clos(nodes=2, rails=1, spines=0)
     await kube.create(FABRIC, fabric)
     await kube.create(SWITCH, leaf)
+    await kube.patch(
+        SWITCH, "leaf-0-0", {"status": {"observedGeneration": 1}}, subresource="status"
+    )
     index = KubeClient.connect(accounts / "index")
     async with index as client, running(Index(client, NAMESPACE).run()):
         yield leaf
@@ -82,6 +86,7 @@ async def test_an_agent_follows_the_fabric_and_reports_on_its_node(
     async def seen_by_the_operator(**rollout):
         generation = (await kube.get(FABRIC, "f"))["metadata"]["generation"]
         status = {"observedGeneration": generation, "rollout": rollout or None}
+        status["leaves"] = {"observedGeneration": generation}
         await kube.patch(FABRIC, "f", {"status": status}, subresource="status")
 
     async def round_says():
@@ -121,18 +126,18 @@ async def test_an_agent_follows_the_fabric_and_reports_on_its_node(
         await kube.patch(SWITCH, "leaf-0-0", {"spec": cluster["spec"]})
 
         async def has_moved():
+            unseen = "the operator has not yet seen the last change to Switch leaf-0-0"
             moved = await cables_of(client, NAMESPACE, "n9") == [
-                Cable("nic0", "f", "leaf-0-0", False)
+                Cable("nic0", "f", "leaf-0-0", False, unseen)
             ]
-            return moved and not await cables_of(client, NAMESPACE, "n0")
+            stayed = await cables_of(client, NAMESPACE, "n1")
+            return moved and stayed[0].held and not await cables_of(client, NAMESPACE, "n0")
 
         await until(has_moved)
         after = await shards()
-        assert {name for name in after if after[name] != before[name]} == {
-            shard_of("n0"),
-            shard_of("n9"),
-        }
-        await agent.round()
+        rewritten = {name for name in after if after[name] != before[name]}
+        assert rewritten == {shard_of(node) for node in ("n0", "n1", "n9")}
+        assert await round_says() == {"NicsUnknown": "No Switch is cabled to n0"}
         assert ready.exists()
 
         for request in (
@@ -210,3 +215,44 @@ async def test_without_the_api_server_nothing_is_written_and_the_verdict_stands(
     fake.reachable = False
     await agent.round()
     assert (fake.writes, ready.exists()) == (1, True)
+
+
+async def test_nothing_is_written_behind_a_leaf_that_has_not_been_read():
+    fake = Forgetful(clos()[0])
+    for unread, writes in (("leaf", 0), ("another", 1)):
+        fake.fabric["status"] = {"leaves": {"unconfirmedCount": 1, "unconfirmed": [unread]}}
+        await Agent(fake, fake, NAMESPACE, None).round()
+        assert fake.writes == writes
+
+
+async def test_nics_that_follow_the_classes_are_wrong_if_their_leaf_does_not(monkeypatch, tmp_path):
+    async def agrees(self, verb, nics):
+        return [Finding("agrees", nic.name, "PFC", "1", "1") for nic in nics]
+
+    monkeypatch.setattr(Machine, "_run", agrees)
+    fake, ready = Forgetful(clos()[0]), tmp_path / "ready"
+    agent = Agent(fake, Machine("n0"), NAMESPACE, ready)
+    await agent.round()
+    assert ready.exists()
+    differing = [{"name": "leaf", "problem": "is lossy"}]
+    fake.fabric["status"] = {"leaves": {"differingCount": 1, "differing": differing}}
+    await agent.round()
+    assert not ready.exists()
+
+
+def test_a_faulty_switch_keeps_its_nics_in_the_index():
+    leaf = clos(nodes=1, rails=1)[1]
+    leaf["spec"]["ports"][0]["addresses"] = ["10.0.0.999/31"]
+    held = Cable("nic0", "f", "leaf-0-0", False, "Switch leaf-0-0 has a fault")
+    assert host_index._cables(leaf) == {"n0": [held]}
+
+
+@pytest.mark.parametrize("command", ["agent --node n0", "index"])
+def test_the_context_is_chosen(command, monkeypatch):
+    def connect(kubeconfig, context):
+        raise KubeError(f"asked for {context} in {kubeconfig}")
+
+    monkeypatch.setattr(KubeClient, "connect", connect)
+    monkeypatch.setattr("railwright.cli.hosts.log_to_stderr", lambda _: None)
+    result = CliRunner().invoke(app, f"host {command} --kubeconfig k --context east")
+    assert "asked for east in k" in result.output

@@ -22,6 +22,7 @@ from railwright.api.faults import suggest
 from railwright.api.gate import Gate, RevocationPolicy, RevocationStatus
 from railwright.api.hosts import Hosts
 from railwright.api.isolation import Isolation
+from railwright.api.leaves import LeavesStatus
 from railwright.api.overlay import Overlay
 from railwright.api.profile import Ecn, Pfc
 from railwright.api.rollout import RolloutPolicy, RolloutStatus
@@ -173,6 +174,8 @@ class FabricStatus(Status):
     """The change to the base that is waiting, under way or paused."""
     revocation: RevocationStatus = RevocationStatus()
     """The change that would cut running jobs off, while it waits."""
+    leaves: LeavesStatus = LeavesStatus()
+    """The leaves that are not known to carry `classes` as declared. Their hosts' agents wait."""
 
 
 class Fabric(Resource):

@@ -5,14 +5,14 @@ import logging
 import random
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from railwright.api.fabric import Fabric
 from railwright.api.faults import InvalidInput, UserError, numbered
 from railwright.api.parse import parse
 from railwright.app.host_index import cables_of
 from railwright.app.host_nics import Machine, Report
-from railwright.hosts.nics import Nic, nics_of
+from railwright.hosts.nics import Cable, Nic, nics_of
 from railwright.kube.client import EVENT, KubeClient, KubeError, NotFound
 from railwright.kube.store import API_KINDS, without_server_metadata
 
@@ -22,6 +22,13 @@ LONGEST_REST = 63
 """The most rounds that pass between attempts at a setting that does not stick."""
 REMIND_SECONDS = 1800
 """An Event is kept for an hour."""
+
+
+class Outcome(NamedTuple):
+    reason: str = ""
+    """Empty if all is well."""
+    message: str = ""
+    is_ready: bool = False
 
 
 class Agent:
@@ -51,28 +58,32 @@ class Agent:
         except KubeError as error:  # It says nothing of the NICs, so the last verdict stands.
             log.warning("Will ask the cluster again: %s", error)
 
-    async def _look(self) -> tuple[str, str]:
-        """A reason and a message, or empty ones if all is well."""
+    async def _look(self) -> Outcome:
+        node = self._machine.node
         try:
-            report = await self._converge(await self._nics())
+            if not (cables := await cables_of(self._client, self._namespace, node)):
+                # A DaemonSet may rightly run here, and pods that are never Ready stall its updates.
+                return Outcome("NicsUnknown", f"No Switch is cabled to {node}", is_ready=True)
+            report = await self._converge(await self._nics(cables))
         except NotFound as error:
-            return "NicsUnknown", f"The cabling index or the Fabric is missing: {error}"
+            return Outcome("NicsUnknown", f"The cabling index or the Fabric is missing: {error}")
         except KubeError:
             raise
         except UserError as error:
-            return "NicsUnknown", str(error)
+            return Outcome("NicsUnknown", str(error))
         if written := [str(finding) for finding in report.having("written")]:
             self._set_ready(not report.wrong)
             await self._event("Normal", "NicsSet", numbered(written))
         if wrong := [str(finding) for finding in report.wrong]:
-            return "NicsDisagree", f"{report.summary} {numbered(wrong)}"
-        return "", ""
+            return Outcome("NicsDisagree", f"{report.summary} {numbered(wrong)}")
+        return Outcome(is_ready=True)
 
-    async def _nics(self) -> list[Nic]:
-        cables = await cables_of(self._client, self._namespace, self._machine.node)
+    async def _nics(self, cables: list[Cable]) -> list[Nic]:
         fabrics = {name: await self._fabric(name) for name in {cable.fabric for cable in cables}}
-        nics = nics_of(self._machine.node, cables, fabrics)
-        return [nic._replace(held=nic.held or _unsettled(nic.fabric)) for nic in nics]
+        cables = [
+            c._replace(held=c.held or _unsettled(fabrics[c.fabric], c.switch)) for c in cables
+        ]
+        return nics_of(self._machine.node, cables, fabrics)
 
     async def _fabric(self, name: str) -> Fabric:
         data = await self._client.get(API_KINDS["Fabric"], name)
@@ -98,8 +109,8 @@ class Agent:
             self._rest = self._next_rest = 0
         return report
 
-    async def _tell(self, reason: str, message: str) -> None:
-        self._set_ready(not reason)
+    async def _tell(self, reason: str, message: str, is_ready: bool) -> None:
+        self._set_ready(is_ready)
         now = datetime.now(UTC)
         is_old = (now - self._complained_at).total_seconds() > REMIND_SECONDS
         if reason and (message != self._complaint or is_old):
@@ -133,11 +144,13 @@ class Agent:
         await self._client.create(EVENT, event)
 
 
-def _unsettled(fabric: Fabric) -> str:
-    """NICs must not run ahead of switches that wait for consent or for their batch."""
+def _unsettled(fabric: Fabric, leaf: str) -> str:
+    """NICs must not run ahead of switches that wait for their turn, or may have stayed behind."""
     status, rollout = fabric.status, fabric.status.rollout
-    if status.observed_generation != fabric.metadata.generation:
+    if status.leaves.observed_generation != fabric.metadata.generation:
         return f"the operator has not yet seen the last change to {fabric.ref}"
     if rollout.plan or rollout.message or rollout.paused:
         return f"{fabric.ref} has a rollout that is not finished"
+    if status.leaves.may_be_unconfirmed(leaf):
+        return f"the operator has not confirmed that Switch {leaf} carries the classes"
     return ""

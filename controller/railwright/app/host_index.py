@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from railwright.api.parse import parse
 from railwright.api.switch import Switch
-from railwright.hosts.nics import Cable, cables_by_node
+from railwright.hosts.nics import Cable
 from railwright.kube.client import CONFIG_MAP, Json, KubeClient, KubeError, NotFound
 from railwright.kube.store import API_KINDS, without_server_metadata
 from railwright.kube.watch import Watch
@@ -79,9 +79,23 @@ class Index:
                     await self._client.create(CONFIG_MAP, body)
 
 
-def _cables(data: Json) -> dict[str, list[Cable]] | None:
+def _cables(data: Json) -> dict[str, list[Cable]]:
+    """From the fields that the CRD checks, so that a faulty Switch's NICs are still known."""
+    spec, name, held = data["spec"], data["metadata"]["name"], _distrust(data)
+    observed = spec.get("mode") == "Observe"
+    cables = defaultdict(list)
+    for peer in (port["peer"] for port in spec.get("ports", ())):
+        if "node" in peer:
+            cables[peer["node"]].append(Cable(peer["nic"], spec["fabric"], name, observed, held))
+    return cables
+
+
+def _distrust(data: Json) -> str:
+    """The Fabric's status says nothing of a Switch that the operator has not taken in."""
     switch, faults = parse(without_server_metadata(data))
-    if isinstance(switch, Switch):
-        return cables_by_node([switch])
-    log.warning("Passing over %s", faults[0])
-    return None
+    if not isinstance(switch, Switch):
+        log.warning("Holding the NICs of %s", faults[0])
+        return f"{faults[0].ref} has a fault"
+    if switch.status.observed_generation != switch.metadata.generation:
+        return f"the operator has not yet seen the last change to {switch.ref}"
+    return ""

@@ -25,7 +25,7 @@ class Finding(NamedTuple):
 
     @property
     def is_wrong(self) -> bool:
-        return self.state in ("differs", "unreadable", "refused")
+        return self.state in ("differs", "unreadable", "refused", "unmatched")
 
     def __str__(self) -> str:
         told = {
@@ -34,6 +34,7 @@ class Finding(NamedTuple):
             "written": f"was {self.found}, set to {self.wanted}",
             "refused": f"could not be set to {self.wanted}: {self.found}",
             "unreadable": f"cannot be read: {self.found}",
+            "unmatched": f"does not match the classes: {self.found}",
             "skipped": f"was not checked: {self.found}",
         }
         return f"{self.nic}: {self.setting} {told[self.state]}"
@@ -69,7 +70,12 @@ class Machine:
     """Where the host's own tools are, if this is a container that lacks them."""
 
     async def check(self, nics: Sequence[Nic]) -> Report:
-        return Report(await self._run("check", nics))
+        unmatched = [
+            Finding("unmatched", nic.name, "its leaf", "", nic.leaf_differs)
+            for nic in nics
+            if nic.leaf_differs
+        ]
+        return Report(unmatched + await self._run("check", nics))
 
     async def apply(self, nics: Sequence[Nic]) -> Report:
         """Writes only what differs, on the NICs that are not held."""

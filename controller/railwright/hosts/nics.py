@@ -23,6 +23,8 @@ class Cable(NamedTuple):
     switch: str
     observed: bool
     """Whether the Switch has `mode: Observe` of its own."""
+    held: str = ""
+    """Why the Switch cannot be relied on, if it cannot."""
 
 
 class Nic(NamedTuple):
@@ -31,6 +33,8 @@ class Nic(NamedTuple):
     fabric: Fabric
     held: str
     """Why it may not be written, if it may not."""
+    leaf_differs: str = ""
+    """How its leaf departs from the classes, where the operator has found that it does."""
 
 
 def cables_by_node(switches: Iterable[Switch]) -> dict[str, list[Cable]]:
@@ -51,9 +55,17 @@ def nics_of(node: str, cables: Iterable[Cable], fabrics: Mapping[str, Fabric]) -
     faults += (f for name in sorted({c.fabric for c in ours}) for f in class_faults(fabrics[name]))
     if faults:
         raise InvalidInput(faults)
-    return [
-        Nic(c.nic, vendors[c.fabric], fabrics[c.fabric], _hold(c, fabrics[c.fabric])) for c in ours
-    ]
+    return [_nic(cable, vendors[cable.fabric], fabrics[cable.fabric]) for cable in ours]
+
+
+def _nic(cable: Cable, vendor: Vendor, fabric: Fabric) -> Nic:
+    leaves = fabric.status.leaves
+    is_current = leaves.observed_generation == fabric.metadata.generation
+    difference = leaves.difference_at(cable.switch) if is_current else ""
+    held = _hold(cable, fabric)
+    if difference and not held:
+        held = f"the leaves do not carry the classes of {fabric.ref}"
+    return Nic(cable.nic, vendor, fabric, held, difference)
 
 
 def _cable_faults(node: str, cables: list[Cable]) -> Iterator[Fault]:
@@ -75,4 +87,4 @@ def _hold(cable: Cable, fabric: Fabric) -> str:
         f"{fabric.ref} has its isolation open": OPEN_LABEL in fabric.metadata.labels,
         f"Switch {cable.switch} is in Observe mode": cable.observed,
     }
-    return next((reason for reason, holds in reasons.items() if holds), "")
+    return next((reason for reason, holds in reasons.items() if holds), cable.held)

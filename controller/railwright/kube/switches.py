@@ -9,6 +9,7 @@ from railwright.api.gate import RevocationStatus
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.qos import lossless_priorities
 from railwright.fabric.topology import Target
+from railwright.hosts.leaves import Leaves
 from railwright.kube import taints
 from railwright.kube.client import Json
 from railwright.kube.consent import Consent
@@ -40,9 +41,11 @@ class Switches:
         self._repairs: dict[str, Verdict] = {}
         self._inventory = store.inventory
         self._verdicts: dict[str, Verdict] = {}
+        self._leaves = Leaves(planner.topology)
 
     def rewired(self, inventory: Inventory) -> None:
         self._inventory = inventory
+        self._leaves.rewired(inventory.topologies[self._fabric.name])
         switches = self._planner.topology.switches
         self._verdicts = {n: v for n, v in self._verdicts.items() if n in switches}
         self.work.add([self._fabric, *(switch.ref for switch in switches.values())])
@@ -89,7 +92,9 @@ class Switches:
                 verdict = Refused("RolloutPaused", paused)
             revocation = RevocationStatus.model_validate(stored.status.get("revocation", {}))
             verdict = paused_revocation(revocation) or verdict
-        await publish(self._store, stored, verdict, {"switches": count, "rollout": decision.status})
+        leaves = self._leaves.status.model_dump(by_alias=True)
+        fields = {"switches": count, "rollout": decision.status, "leaves": leaves}
+        await publish(self._store, stored, verdict, fields)
         self._consent.act_on(decision)
         draining = {
             topology.hosts[port].node
@@ -123,6 +128,7 @@ class Switches:
         if view:
             fields["phase"] = phase(planner.outlook(Target(name)), found)
         if view and view.was_read:
+            self._leaves.compare(name, view.config)
             lossless = lossless_priorities(view.config, (port.name for port in spec.ports))
             fields |= {
                 "rules": f"{len(view.rules)}/{planner.grants.budget.of(name)}",
