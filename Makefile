@@ -11,7 +11,7 @@ demo: .venv/installed
 	@$(BIN)/railwright demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --maxschedchunk 4
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

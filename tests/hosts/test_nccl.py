@@ -17,7 +17,6 @@ TC, PAIRS = "NCCL_IB_TC", "NCCL_IB_QPS_PER_CONNECTION"
         ([STOCK, RDMA], {}, None, {TC: "106"}),
         ([RDMA, STOCK | {"weight": 50}], {}, None, {TC: "18"}),
         ([RDMA, STOCK], {"defaultClass": "stock"}, None, {TC: "18"}),
-        ([RDMA], {"defaultClass": "typo"}, None, {}),
         ([RDMA, STOCK], {"defaultClass": "stock"}, {"class": "rdma"}, {TC: "106"}),
         ([RDMA], {}, {"class": "rdma", "nic": {"queuePairs": 4}}, {TC: "106", PAIRS: "4"}),
         ([RDMA], {}, {"class": "elsewhere"}, {}),

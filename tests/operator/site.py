@@ -225,5 +225,6 @@ class Site:
                     await self.kube.patch(kind, name, {"metadata": {"finalizers": None}}, namespace)
                     await self.kube.delete(kind, name, namespace, gracePeriodSeconds=0)
         for kind in (k8s.LEASE, k8s.SECRET):
-            for item in await self.kube.list(kind, SECRET["namespace"]):
+            not_the_charts = "owner!=helm,!app.kubernetes.io/managed-by"
+            for item in await self.kube.list(kind, SECRET["namespace"], labels=not_the_charts):
                 await self.kube.delete(kind, item["metadata"]["name"], SECRET["namespace"])

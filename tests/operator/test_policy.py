@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+from railwright.api.gate import Gate
 from railwright.kube import client as k8s
 from railwright.kube import pods
 from railwright.kube.injection import GATE, OWNER_LABEL, add_gate
@@ -28,7 +29,7 @@ def pod(name, fabrics=("f",), scheduler="none"):
     spec = {"schedulerName": scheduler, "containers": [{"name": "c", "image": "none"}]}
     body = {"metadata": {"name": name, "namespace": HOME}, "spec": spec}
     if fabrics:
-        add_gate(body, [*fabrics], "gate", 60)
+        add_gate(body, [*fabrics], "gate", Gate())
     return k8s.POD.typed(body)
 
 

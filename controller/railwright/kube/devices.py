@@ -59,7 +59,7 @@ class Devices:
         return (
             self.is_complete
             and not self.reaches_any_nic
-            and self.resources.isdisjoint(fabric.rdma_resources)
+            and self.resources.isdisjoint(fabric.all_rdma_resources)
             and not self.classes.isdisjoint(fabric.rdma_device_classes)
         )
 
