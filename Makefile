@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Most of the Kubernetes client is never imported, and compiling it is half of the wait.
 PIP := $(BIN)/pip install --no-compile --quiet --disable-pip-version-check --constraint constraints.txt
+# So what is imported must be cached then.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test lint generate check-generated constraints
 

@@ -158,10 +158,8 @@ class Deriver:
 
     def _joined(self, member: Member | None, node: str, uids: list[str]) -> Member:
         """Pods beyond what a member can list wait until others have gone."""
-        nics, uids = (
-            self._nics(node, uids),
-            sorted(uids)[: MOST_PODS - len(member.pods if member else ())],
-        )
+        room = MOST_PODS - (len(member.pods) if member else 0)
+        nics, uids = self._nics(node, uids), sorted(uids)[:room]
         if not member:
             return Member(node=node, pods=uids, nics=nics)
         nics = sorted({*member.nics, *nics}) if member.nics and nics else None
