@@ -89,7 +89,8 @@ async def test_one_pods_conflict_holds_only_that_pod_and_names_both_jobs(site):
     await site.running()
     await place(site, "red", "first", 0)
     await site.expect_running_pods("red", 1)
-    await site.submit("blue", "second", [0, 3], gpus=4)
+    for name, node in (("a", 0), ("b", 3)):
+        await place(site, "blue", name, node, owner="second")
     await site.expect_intents("blue", {"second": ([0, 3], "PortConflict")})
     await site.expect_held("blue", {0: True, 3: False})
 
