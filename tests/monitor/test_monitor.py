@@ -15,6 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from railwright.api.switch import Management
 from railwright.kube.metrics import Metrics
 from railwright.lab.twin import TwinServer
+from railwright.lab.twin.gnmi.streams import Stream
 from railwright.lab.twin.load import PauseStorm
 from railwright.monitor import collector
 from railwright.monitor.follower import Follower
@@ -178,3 +179,29 @@ def test_the_alerts_grafana_and_the_manual_name_only_metrics_that_are_exported()
     manual = (ROOT / "docs/telemetry.md").read_text()
     rules = (rule for group in yaml.safe_load(alerts)["groups"] for rule in group["rules"])
     assert {rule["alert"] for rule in rules} == set(re.findall(r"`(Railwright\w+)`", manual))
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+async def test_an_answer_that_stalls_between_tables_is_dated_by_its_counters(
+    watch, monkeypatch, order
+):
+    """Dated by another table, they would seem to have risen faster than a port can send."""
+    poll, send, stalls = Stream._poll, Stream._send, []
+
+    async def in_order(stream):
+        feeds = sorted(stream._feeds, key=lambda feed: feed.subscription.path.elem[0].name)
+        stream._feeds = [*order(feeds)]  # SONiC's server has them in a Go map.
+        return await poll(stream)
+
+    async def stalling(stream, feed, found):
+        await send(stream, feed, found)
+        if stalls and stream._switch.name == LEAF and feed is stream._feeds[0]:
+            watched.traffic.advance(stalls.pop())
+
+    monkeypatch.setattr(Stream, "_poll", in_order)
+    monkeypatch.setattr(Stream, "_send", stalling)
+    async with watch() as watched:
+        stalls.append(60)
+        await until(lambda: not stalls)
+        await watched.run_for(0)
+        assert watched.sent_seconds() == 60

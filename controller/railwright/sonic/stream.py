@@ -39,11 +39,16 @@ class Round(NamedTuple):
 
     @property
     def stamp(self) -> float:
-        """By the switch's clock, in seconds."""
-        return float(max((note.timestamp for note in self.notifications), default=0) / 1e9)
+        """When the switch read its counters, in seconds. Each table has a time of its own."""
+        counters = [*filter(_has_counters, self.notifications)] or self.notifications
+        return float(max((note.timestamp for note in counters), default=0) / 1e9)
 
     def tables(self) -> Tables:
         return hashes_in(self.notifications, DATABASE)
+
+
+def _has_counters(note: Any) -> bool:
+    return any(step.name == COUNTERS for update in note.update for step in update.path.elem)
 
 
 class CounterStream(GnmiClient):
