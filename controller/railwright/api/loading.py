@@ -3,6 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -79,12 +80,22 @@ class Loaded:
         except OSError as error:
             self._unreadable(path, f"cannot be read: {error.strerror}")
             return
-        for document in file.documents():
-            self.faults += _duplicate_keys(document)
-            for item in _items(document):
-                self._take(item)
+        most = len(self.faults) + limits.FAULTS
+        for item in self._objects(file):
+            if len(self.faults) > most:
+                break
+            self._take(item)
+        if len(self.faults) > most:
+            del self.faults[most:]
+            problem = f"has over {limits.FAULTS:,} faults, so the rest was not read"
+            file.faults.append(Fault(None, (), problem, "mend these first", file=str(path)))
         self.faults.extend(file.faults)
         self.partial |= bool(file.faults)
+
+    def _objects(self, file: YamlFile) -> Iterator[Document]:
+        for document in file.documents():
+            self.faults += islice(_duplicate_keys(document), limits.FAULTS + 1)
+            yield from _items(document)
 
     def _take(self, document: Document) -> None:
         data = document.data

@@ -9,6 +9,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from railwright.api import limits
 from railwright.api.base import LABEL_PATTERN, NAME_PATTERN, FieldPath, Ref, Resource
 from railwright.api.faults import Fault, suggest
 from railwright.api.kinds import KINDS
@@ -51,7 +52,9 @@ def parse(data: dict[str, Any], *, salvage: bool = False) -> tuple[Resource | No
         return kind.model_validate(data), []
     except ValidationError as failure:
         errors = failure.errors()
-    faults = [_fault(kind, ref, error) for error in errors]
+    faults = [_fault(kind, ref, error) for error in errors[: limits.FAULTS + 1]]
+    if len(errors) > limits.FAULTS:
+        return None, faults
     trimmed, was_trimmed = copy.deepcopy(data), False
     for error in errors:
         if error["type"] == "extra_forbidden" or (salvage and error["loc"][:1] == ("spec",)):

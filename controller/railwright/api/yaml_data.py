@@ -18,6 +18,7 @@ _TAG = "tag:yaml.org,2002:"
 _TYPED = {_TAG + name for name in ("null", "bool", "int", "float", "binary")}
 _ENDS = {yaml.MappingEndEvent, yaml.SequenceEndEvent, yaml.DocumentEndEvent}
 _MERGE = "<<"
+_NO_MANIFEST = "check that it is a manifest"
 _resolve: Callable[..., str] = yaml.resolver.Resolver().resolve
 
 
@@ -26,11 +27,11 @@ class BadValue(Exception):
 
     def __init__(
         self,
-        event: Any,
+        mark: Any,
         problem: str = "not valid YAML: a value cannot be read",
         remedy: str = "put it in quotes",
     ) -> None:
-        self.line, self.problem, self.remedy = int(event.start_mark.line) + 1, problem, remedy
+        self.line, self.problem, self.remedy = int(mark.line) + 1, problem, remedy
 
 
 class _Anchored(NamedTuple):
@@ -45,45 +46,61 @@ class DataReader:
         """Whether the last document has a key twice in one mapping."""
         self._events: Iterator[Any] = iter(yaml.CSafeLoader(content).get_event, None)
         self._anchors: dict[str, _Anchored | None] = {}
-        self._values = self._aliased = self._deepest = 0
+        self._values = self._aliased = self._deepest = self._most_values = 0
 
     def __iter__(self) -> Iterator[Any]:
         """Each document's data. Raises BadValue, or a YAMLError."""
-        for event in self._events:
-            if type(event) is yaml.DocumentStartEvent:
-                self._anchors, self.repeats_a_key = {}, False
-                yield from self._items(0)
+        try:
+            for event in self._events:
+                if type(event) is yaml.DocumentStartEvent:
+                    self._anchors, self.repeats_a_key = {}, False
+                    self._begin_object()
+                    yield from self._items(0)
+        except yaml.MarkedYAMLError as error:
+            if "nesting depth" in str(error.problem):  # libyaml looks ahead, so it may tell first.
+                raise _too_deep(error.problem_mark) from None
+            raise
 
-    def _items(self, depth: int) -> list[Any]:
+    def _begin_object(self) -> None:
+        self._most_values = self._values + limits.OBJECT_VALUES
+
+    def _items(self, depth: int, *, are_objects: bool = False) -> list[Any]:
         """The values up to the next end. In a mapping they are keys and values in turn."""
         items: list[Any] = []
         for event in self._events:
             kind = type(event)
             if kind in _ENDS:
                 break
+            if are_objects and len(items) < limits.OBJECT_VALUES:
+                self._begin_object()
+            self._values += 1
+            if self._values > self._most_values:
+                problem = f"it has over {limits.OBJECT_VALUES:,} values in one object"
+                raise BadValue(event.start_mark, problem, _NO_MANIFEST)
             if kind is yaml.AliasEvent:
                 items.append(self._alias(event, depth))
             elif event.anchor:
                 items.append(self._anchored(event, depth))
+            elif kind is yaml.ScalarEvent:
+                items.append(_scalar(event))
             else:
-                is_scalar = kind is yaml.ScalarEvent
-                items.append(_scalar(event) if is_scalar else self._collection(event, depth))
-        self._values += len(items)
+                of_objects = depth == 1 and items[-1:] == ["items"]
+                items.append(self._collection(event, depth, of_objects=of_objects))
         return items
 
-    def _collection(self, event: Any, depth: int) -> Any:
+    def _collection(self, event: Any, depth: int, *, of_objects: bool = False) -> Any:
         is_list = type(event) is yaml.SequenceStartEvent
         if event.tag and event.tag != _TAG + ("seq" if is_list else "map"):
-            raise BadValue(event, remedy="remove its tag")
+            raise BadValue(event.start_mark, remedy="remove its tag")
         self._descend(event, depth + 1)
-        items = self._items(depth + 1)
+        items = self._items(depth + 1, are_objects=of_objects)
         if is_list:
             return items
         keys, values = items[::2], items[1::2]
         try:
             mapping = dict(zip(keys, values, strict=True))
         except TypeError:
-            raise BadValue(event, "not valid YAML: a key is a list or mapping") from None
+            raise BadValue(event.start_mark, "not valid YAML: a key is a list or mapping") from None
         if _MERGE in mapping:
             return self._merged(event, keys, values)
         self.repeats_a_key |= len(mapping) < len(keys)
@@ -99,13 +116,17 @@ class DataReader:
                 continue
             for source in reversed(value) if isinstance(value, list) else [value]:
                 if not isinstance(source, dict):
-                    raise BadValue(event, "not valid YAML: << has no mapping", "give it one")
+                    raise BadValue(
+                        event.start_mark, "not valid YAML: << has no mapping", "give it one"
+                    )
                 inherited |= source
         return inherited | own
 
     def _anchored(self, event: Any, depth: int) -> Any:
         if event.anchor in self._anchors:
-            raise BadValue(event, "not valid YAML: found a duplicate anchor", "rename it")
+            raise BadValue(
+                event.start_mark, "not valid YAML: found a duplicate anchor", "rename it"
+            )
         self._anchors[event.anchor] = None
         values, deepest, self._deepest = self._values, self._deepest, depth
         data = _scalar(event) if type(event) is yaml.ScalarEvent else self._collection(event, depth)
@@ -115,23 +136,28 @@ class DataReader:
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
-            raise BadValue(event, "not valid YAML: found undefined alias")
+            raise BadValue(event.start_mark, "not valid YAML: found undefined alias")
         if not (anchored := self._anchors[event.anchor]):
-            raise BadValue(event, "an alias stands inside its own anchor", "write the value out")
+            raise BadValue(
+                event.start_mark, "an alias stands inside its own anchor", "write the value out"
+            )
         self._descend(event, depth + anchored.height)
         self._values += anchored.values
         self._aliased += anchored.values
         if self._aliased > limits.ALIASED_VALUES:
             problem = f"its aliases stand for over {limits.ALIASED_VALUES:,} values"
-            raise BadValue(event, problem, "write them out, or split the file")
+            raise BadValue(event.start_mark, problem, "write them out, or split the file")
         return anchored.data
 
     def _descend(self, event: Any, depth: int) -> None:
         if depth > self._deepest:
             self._deepest = depth
             if depth > limits.NESTING:
-                problem = f"it is nested over {limits.NESTING} deep"
-                raise BadValue(event, problem, "check that it is a manifest")
+                raise _too_deep(event.start_mark)
+
+
+def _too_deep(mark: Any) -> BadValue:
+    return BadValue(mark, f"it is nested over {limits.NESTING} deep", _NO_MANIFEST)
 
 
 def _scalar(event: Any) -> Any:
@@ -140,7 +166,7 @@ def _scalar(event: Any) -> Any:
             return _plain(event.value)
         return _tagged(event.tag, event.value) if event.tag else sys.intern(event.value)
     except (ConstructorError, LookupError, ValueError):  # Such as `!!int many`.
-        raise BadValue(event) from None
+        raise BadValue(event.start_mark) from None
 
 
 # A fabric says the same few words millions of times, so each is resolved and stored once.

@@ -3,8 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from io import TextIOWrapper
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 from railwright.analysis.benchmarks import comparison, single_flow
@@ -14,13 +13,11 @@ from railwright.analysis.benchmarks.setting import Setting
 from railwright.analysis.benchmarks.verdicts import Judgement
 from railwright.analysis.prediction import Assumptions, Predictor, with_declared_scale_up
 from railwright.api.faults import UserError, listed
-from railwright.api.limits import limited
+from railwright.api.limits import read_file, read_stream
 from railwright.app.inputs import Inputs
 from railwright.app.named_job import Job, find_job, jobs_of
 
 STANDARD_INPUT = Path("-")
-_LONGEST_READ = 1 << 24
-"""A longer line counts as several."""
 
 
 def name_of(path: Path) -> str:
@@ -30,11 +27,10 @@ def name_of(path: Path) -> str:
 def log_at(path: Path) -> Log:
     """Other programs write to the same log, and their bytes must not make it unreadable."""
     try:
-        with sys.stdin.buffer if path == STANDARD_INPUT else path.open("rb") as content:
-            text = TextIOWrapper(content, encoding="utf-8-sig", errors="replace")
-            log = read_log(limited(iter(partial(text.readline, _LONGEST_READ), "")))
+        content = read_stream(sys.stdin.buffer) if path == STANDARD_INPUT else read_file(path)
     except OSError as error:
         raise UserError(f"{name_of(path)}: cannot be read: {error.strerror}") from error
+    log = read_log(TextIOWrapper(BytesIO(content), encoding="utf-8-sig", errors="replace"))
     if not log.runs and not log.failures:
         raise UserError(
             f"{name_of(path)}: has no bandwidth table of nccl-tests or perftest; give the tool's "

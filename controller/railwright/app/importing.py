@@ -9,7 +9,7 @@ from pathlib import Path
 
 from railwright.api.base import NAME_PATTERN, as_name
 from railwright.api.faults import UserError
-from railwright.api.limits import read_file
+from railwright.api.limits import SWITCH_BYTES, read_file
 from railwright.api.switch import Management
 from railwright.configdb.config import loads, natural
 from railwright.configdb.facts import Facts
@@ -41,7 +41,7 @@ def survey_folder(folder: Path) -> list[Survey]:
             problems.append(f"{path}: {problem}; rename it {as_name(path.stem) or 'SWITCH'}.json")
             continue
         try:
-            surveys.append(Survey(path.stem, loads(read_file(path))))
+            surveys.append(Survey(path.stem, loads(read_file(path, SWITCH_BYTES))))
         except OSError as error:
             problems.append(f"{path}: {error.strerror}; {_SAVE}")
         except ValueError as error:

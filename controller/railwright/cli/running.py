@@ -101,6 +101,9 @@ def run(command: Coroutine[Any, Any, bool], *, as_json: bool = False, serves: bo
     except* (UserError, OSError) as errors:
         succeeded = False
         _report(_first(errors), as_json)
+    except* MemoryError:
+        succeeded = False
+        _report(UserError("Out of memory; check the input's size, or raise the cap"), as_json)
     raise typer.Exit(0 if succeeded else 1)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from railwright.api.base import API_VERSION
 from railwright.api.faults import Fault, InvalidInput, UserError, listed
-from railwright.api.limits import read_file
+from railwright.api.limits import SWITCH_BYTES, read_file
 from railwright.api.parse import parse
 from railwright.configdb.config import natural
 
@@ -104,7 +104,9 @@ def _lookup_rows(path: Path, faults: list[Fault]) -> list[_Row]:
 def _rows(path: Path, columns: tuple[str, ...], needed: int, faults: list[Fault]) -> Iterator[_Row]:
     """A comment that has the first `needed` columns' names, in any order, names them all."""
     try:
-        lines = read_file(path).decode("utf-8-sig").splitlines()
+        lines = read_file(path, SWITCH_BYTES).decode("utf-8-sig").splitlines()
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}; copy the hwsku folder again") from None
     except UnicodeError:
         raise UserError(f"{path} is not UTF-8; save it as UTF-8") from None
     required, named = set(columns[:needed]), False

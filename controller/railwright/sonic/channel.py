@@ -6,13 +6,14 @@ import ssl
 import grpc
 from cryptography import x509
 
+from railwright.api.limits import SWITCH_BYTES
 from railwright.api.switch import Management
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.switch import SwitchError
 
 # No keepalive: SONiC closes a connection that pings it more often than every few minutes.
 _OPTIONS: list[tuple[str, int | str]] = [
-    ("grpc.max_receive_message_length", 64 << 20),
+    ("grpc.max_receive_message_length", SWITCH_BYTES),
     # A refusal quotes the whole patch, and arrives as metadata.
     ("grpc.max_metadata_size", 8 << 20),
     ("grpc.enable_http_proxy", 0),
