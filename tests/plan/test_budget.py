@@ -1,4 +1,6 @@
-from railwright.fabric.topology import PortId
+from itertools import product
+
+from railwright.fabric.topology import PortId, Target
 from tests.fabrics import clos
 from tests.plan.rig import Rig
 
@@ -21,6 +23,24 @@ def test_a_job_over_the_budget_is_held_with_a_remedy_until_there_is_room():
     rig.planner.claim("first", None)
     rig.converge()
     assert rig.reason("second") == "Isolated"
+
+
+def test_the_short_cut_never_passes_a_leaf_that_has_trouble():
+    seen = set()
+    for budget, unguarded in product(range(2, 10), (False, True)):
+        rig = one_leaf(budget)
+        rig.claim("first", "red", [0, 2, 4])
+        rig.converge()
+        for name in [*rig.twins["leaf-0-0"].config["ACL_RULE"]] if unguarded else ():
+            rig.twins["leaf-0-0"].load("ACL_RULE", name, None)
+        rig.read_all()
+        rig.claim("first", "red", [0, 2])
+        rig.claim("second", "blue", [6, 8])
+        for _ in range(3):
+            outlook = rig.planner.outlook(Target("leaf-0-0"))
+            seen.add((outlook.is_untroubled, bool(outlook.rules.cramped or outlook.rules.unserved)))
+            rig.round()
+    assert seen == {(True, False), (False, False), (False, True)}
 
 
 def test_old_and_new_rules_count_together():

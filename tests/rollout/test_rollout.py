@@ -19,7 +19,7 @@ from railwright.configdb.config import Key
 from railwright.fabric.addresses import subnet
 from railwright.plan.model import Memory
 from railwright.plan.planner import Planner
-from railwright.rollout import rush
+from railwright.rollout import rush, writer
 from railwright.rollout.events import Sent
 from railwright.rollout.history import History
 from railwright.rollout.ledger import Ledgers
@@ -236,3 +236,41 @@ async def test_a_jobs_history_stands_back_for_a_rush_but_not_for_ever(tmp_path, 
 
         await eventually(has_more)
         running.cancel()
+
+
+async def test_switches_that_were_first_read_together_are_not_reread_together(
+    tmp_path, monkeypatch
+):
+    draws = iter([0.0, 1.0])
+    dice = SimpleNamespace(uniform=lambda low, high: low + (high - low) * next(draws))
+    monkeypatch.setattr(writer, "random", dice)
+    monkeypatch.setattr(writer, "monotonic", lambda: 1000.0)
+    async with fabric(tmp_path) as f:
+        due = sorted(each._read_at - 1000 for each in f.rollout._writers.values())
+    assert due == [TIMING.reread / 2, TIMING.reread * 1.5]
+
+
+async def test_the_first_write_waits_for_as_long_as_first_reads_keep_ending(tmp_path, monkeypatch):
+    loop, now = asyncio.get_running_loop(), [0.0]
+
+    async def after(share):
+        now[0] += share * TIMING.first_reads
+        for _ in range(10):
+            await asyncio.sleep(0)
+        return f.rollout.started.is_set()
+
+    async with fabric(tmp_path) as f:
+        quick, slow = f.rollout._writers.values()
+        quick.tried.clear()
+        slow.tried.clear()
+        with monkeypatch.context() as patch:
+            now[0] = loop.time()
+            patch.setattr(loop, "time", lambda: now[0])
+            allowing = asyncio.create_task(f.rollout._allow_writes())
+            assert not await after(0)
+            assert not await after(0.9)
+            quick.tried.set()
+            assert not await after(0)
+            assert not await after(0.9)
+            assert await after(0.2)
+            await allowing

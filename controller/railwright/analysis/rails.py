@@ -65,7 +65,6 @@ class Rails:
 
 def check_domains(network: Network, layout: Layout | None, report: Report) -> None:
     topology = network.topology
-    is_scale_up = layout is not None and layout.purpose == "ScaleUp"
     members: dict[tuple[str, int], dict[Node, list[PortId]]] = defaultdict(
         lambda: defaultdict(list)
     )
@@ -82,7 +81,7 @@ def check_domains(network: Network, layout: Layout | None, report: Report) -> No
                 remedy = "give all the node's ports one peer.domain"
                 finding = Finding("DomainMismatch", port.switch, (port.name,), message, "", remedy)
                 report.add(finding, fails=layout is not None, like=(domain, usual))
-            if is_scale_up:
+            if topology.is_scale_up:
                 node = network.node_of[port.switch]
                 members[usual or host, node.plane][node].append(port)
     for (domain, plane), by_node in members.items():

@@ -213,7 +213,8 @@ def _why_held(pod: Json, fabric: str) -> Verdict:
     reason, _, message = why.partition(": ")
     if reason.isalpha() and message:
         return Waiting(reason, message)
-    return Waiting("Waiting", why or "no operator has said why")
+    untold = "no operator has said why; if one leads, look for a ReleaseRefused Event"
+    return Waiting("Waiting", why or untold)
 
 
 def _pending(status: Json) -> Iterator[Pending]:

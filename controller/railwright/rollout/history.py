@@ -72,6 +72,10 @@ class History:
         self._shelf, self._switch = shelf, switch
         self._unwritten: list[Record] = []
 
+    @property
+    def has_unwritten(self) -> bool:
+        return bool(self._unwritten)
+
     def note(self, record: Record) -> None:
         """Adds a record, or says how one ended. It is durable after `flush`."""
         self._unwritten = [*self._unwritten[-999:], record]

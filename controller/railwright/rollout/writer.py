@@ -195,7 +195,8 @@ class Writer:
             ):
                 await self._shared.ledgers.keep(name, *planner.to_keep(self.target))
                 self._is_unkept = False
-            self._history_at = min(self._history_at, monotonic() + rush.LONGEST_SECONDS)
+            if self._history.has_unwritten:
+                self._history_at = min(self._history_at, monotonic() + rush.LONGEST_SECONDS)
             if monotonic() >= self._history_at or not self._shared.is_rushed():
                 self._history_at = math.inf
                 await self._history.flush()

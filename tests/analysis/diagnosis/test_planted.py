@@ -7,6 +7,7 @@ import os
 
 import pytest
 
+from railwright.cli.explanations import _show_verdict
 from railwright.lab.twin import load
 from tests.analysis.diagnosis.bench import Bench
 from tests.analysis.diagnosis.cases import named
@@ -35,6 +36,15 @@ def test_a_healthy_fabric_has_no_cause(pattern, queue_pairs, seed):
     fabric = bench(queue_pairs=queue_pairs)
     diagnosis = fabric.explain(jobs=fabric.jobs(pattern), seed=seed)
     assert (named(diagnosis), diagnosis.gaps, diagnosis.verdict) == ([], [], "Healthy")
+
+
+@pytest.mark.parametrize(("gbps", "advice"), [(400, "links are full"), (40, "look to the hosts")])
+def test_a_healthy_job_is_told_where_else_to_look(capsys, gbps, advice):
+    fabric = bench(queue_pairs=1)
+    _show_verdict(fabric.explain(jobs=fabric.jobs("AllToAll", gbps)))
+    verdict, closing = capsys.readouterr().out.splitlines()
+    assert verdict.startswith("Healthy")
+    assert advice in closing
 
 
 @pytest.mark.parametrize("seed", SEEDS)
