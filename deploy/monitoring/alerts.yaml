@@ -10,7 +10,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The PFC watchdog has tripped on {{ $labels.switch }}."
-          description: "It drops a queue's traffic while the peer keeps pausing. `railwright explain` on an affected job names the origin."
+          description: "It drops a queue's traffic while the peer keeps pausing. `railwright explain --from-cluster` on an affected job names the origin."
       - alert: RailwrightLosslessDrops
         expr: sum by (fabric, switch) (increase(railwright_switch_lossless_drops_total[10m])) > 0
         labels: {severity: critical}
@@ -26,7 +26,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.intent }} averages over 100 pause frames a second on each port."
-          description: "ECN should slow senders before PFC does. Run `railwright explain {{ $labels.intent }}`."
+          description: "ECN should slow senders before PFC does. Run `railwright explain {{ $labels.intent }} --from-cluster`."
       - alert: RailwrightLinkErrors
         expr: sum by (fabric, switch) (rate(railwright_switch_errors_total[10m])) > 1
         for: 15m
@@ -50,6 +50,13 @@ groups:
         annotations:
           summary: "Someone changed the isolation of {{ $labels.fabric }}, and it is not repaired."
           description: "`railwright status` names the switches, and says why the repair fails."
+      - alert: RailwrightIsolationOpen
+        expr: max by (fabric) (railwright_switches{reason="IsolationOpen"}) > 0
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.fabric }} is open, so its tenants can reach each other."
+          description: "Once the emergency is over, run `railwright isolation close {{ $labels.fabric }}`."
       - alert: RailwrightNoLeader
         expr: max by (fabric) (max_over_time(railwright_leader[1h])) unless max by (fabric) (railwright_leader)
         for: 3m

@@ -173,6 +173,25 @@ async def test_throttled_requests_wait_their_turn(control_plane, kube, namespace
         await until(a_burst_is_throttled)
 
 
+async def test_a_kubeconfig_that_acts_as_another_has_only_the_others_rights(
+    control_plane, tmp_path
+):
+    admin = yaml.safe_load(control_plane.kubeconfig.read_text())["users"][0]["user"]
+    extra = {"example.com/ticket": ["1", "2"]}
+    other = {"as": "on-call", "as-uid": "7", "as-groups": ["a", "b"], "as-user-extra": extra}
+    kubeconfig = edited_kubeconfig(control_plane.kubeconfig, tmp_path / "c", user=admin | other)
+    review = Kind("authentication.k8s.io/v1", "SelfSubjectReview", "selfsubjectreviews", False)
+    async with KubeClient.connect(kubeconfig) as kube:
+        assert (await kube.create(review, {"metadata": {}}))["status"]["userInfo"] == {
+            "username": "on-call",
+            "uid": "7",
+            "groups": ["a", "b", "system:authenticated"],
+            "extra": extra,
+        }
+        with pytest.raises(KubeError, match="HTTP 403"):
+            await kube.list(NAMESPACE)
+
+
 async def test_kubeconfig_comes_from_the_environment_and_loopback_needs_no_proxy(
     control_plane, monkeypatch
 ):

@@ -92,6 +92,7 @@ async def test_a_live_operator_stands_back_and_then_enforces_again(site, command
     assert (await commands.open())["ok"]
     await site.expect("Fabric", "f", "IsolationOpen")
     await site.expect_gate(present=False)
+    await site.expect_intents("red", {"old": ([0, 3], "IsolationOpen")})
     sets = site.sets()
     await site.submit("blue", "new", [1, 4])
     await site.expect_running_pods("blue", 2)

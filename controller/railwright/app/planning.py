@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from railwright.app.state import StateFolder
 from railwright.compiler import markers
 from railwright.compiler.isolation import NO_TENANT, owner_in
-from railwright.configdb.config import lookup, missing
+from railwright.configdb.config import entries, lookup, missing
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import Target, Topology
 from railwright.plan import health
@@ -108,7 +108,10 @@ async def plan_fabric(
     state: StateFolder,
     shelf: Shelf,
     goal: Goal,
+    *,
+    may_be_swept: bool = False,
 ) -> FabricPlan:
+    """`may_be_swept` says that a switch which was handed back may have lost its ledger since."""
     ledgers, known = Ledgers(shelf), {}
     for target, seen in found.items():
         ledger, memory = await ledgers.load(target.switch)
@@ -117,7 +120,9 @@ async def plan_fabric(
     rehearsal = Rehearsal(topology, claims, known, goal)
     refusals = [*_refusals(rehearsal)]
     for switch in sorted(goal.hand_back):
-        was_written = markers.tokens(found[Target(switch)].config)
+        config = found[Target(switch)].config
+        has_our_base = not may_be_swept and any(key.ours for key, _ in entries(config))
+        was_written = has_our_base or markers.tokens(config)
         if was_written and await shelf.read(switch, "ledger") is None:
             problem = f"there is no {shelf.place(switch, 'ledger')}, so its originals are unknown"
             remedy = "use the --state or cluster that wrote to it, or run apply to start afresh"

@@ -47,7 +47,7 @@ class Sandbox:
 
     async def reader_token(self) -> str:
         """Of a new ServiceAccount that may read Railwright's resources, and do nothing else."""
-        namespace, name = SECRET["namespace"], "railwright-reader"
+        namespace, name = SECRET["namespace"], "railwright-demo-reader"
         kinds = ",".join(f"{kind.plural}.{GROUP}" for kind in API_KINDS.values())
         grant = (f"--clusterrole={name}", f"--serviceaccount={namespace}:{name}")
         await self.kubectl("create", "serviceaccount", name, "-n", namespace)

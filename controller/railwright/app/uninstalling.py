@@ -76,7 +76,9 @@ async def _plan(
     claims, goal = inputs.claims[topology.fabric.name], Goal(hand_back=names)
     shelf = _WithoutOriginals(shelf) if keep_base else shelf
     writable = unmanaging.writable(topology)
-    return [await planning.plan_fabric(writable, claims, found, state, shelf, goal)]
+    # A run that was cut short may have deleted the ledgers already.
+    plan = planning.plan_fabric(writable, claims, found, state, shelf, goal, may_be_swept=True)
+    return [await plan]
 
 
 def jobs_in_the_way(plans: list[FabricPlan]) -> Iterator[str]:

@@ -19,6 +19,7 @@ from railwright.kube.runs import Runs
 from railwright.kube.status import FINALIZER, publish, refused_for
 from railwright.kube.store import INTENT, Store, Stored
 from railwright.kube.worklist import Worklist
+from railwright.plan.health import ISOLATION_OPEN
 from railwright.plan.model import Ready, Record, Refused, Verdict, Waiting
 from railwright.plan.planner import Planner
 
@@ -140,7 +141,9 @@ class Intents:
         self._next_turn = monotonic() + (monotonic() - began) * _REST_FACTOR
         if not isinstance(ready, Ready) or (record and claim and record.ports - claim.ports):
             self._waiting.add(key)
-        shown = _as_shown(intent, ready)
+        # The last reads may be from before the drops were taken away.
+        is_outdated = planner.topology.is_open and isinstance(ready, Ready)
+        shown = ISOLATION_OPEN if is_outdated else _as_shown(intent, ready)
         if record == known and (seconds := self._seconds_to_put_off(intent, shown)) > 0:
             self.work.add_later(key, seconds)
             return

@@ -4,23 +4,25 @@ import asyncio
 import json
 import logging
 import os
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from http import HTTPStatus
 from pathlib import Path
 from typing import Self
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 import aiohttp
 import yaml
 from kubernetes.aio.client import ApiClient, Configuration
 from kubernetes.aio.config import ConfigException, load_incluster_config, load_kube_config
+from multidict import CIMultiDict
 
 from railwright.api.faults import UserError
 from railwright.kube.kinds import JSON, Json
 
 log = logging.getLogger(__name__)
 
+Headers = Sequence[tuple[str, str]]
 Query = Mapping[str, str | int | None]
 
 FIELD_MANAGER = "railwright"
@@ -48,8 +50,10 @@ class Conflict(KubeError):
 
 
 class Transport:
-    def __init__(self, api: ApiClient, kubeconfig: Path | None, context: str | None) -> None:
-        self._api = api
+    def __init__(
+        self, api: ApiClient, kubeconfig: Path | None, context: str | None, acting_as: Headers = ()
+    ) -> None:
+        self._api, self._acting_as = api, acting_as
         self._kubeconfig, self._context = kubeconfig, context
         self._reauthenticating = asyncio.Lock()
 
@@ -60,12 +64,12 @@ class Transport:
     ) -> AsyncIterator[Self]:
         """Use the file given, else $KUBECONFIG or ~/.kube/config, else the pod's account."""
         configuration = Configuration()
-        await _load_credentials(configuration, kubeconfig, context)
+        acting_as = await _load_credentials(configuration, kubeconfig, context)
         if urlsplit(configuration.host).hostname in ("127.0.0.1", "::1", "localhost"):
             # Like kubectl, ignore $HTTPS_PROXY here: a proxy cannot reach our loopback.
             configuration.client_session_kwargs = {"trust_env": False}
         async with ApiClient(configuration) as api:
-            yield cls(api, kubeconfig, context)
+            yield cls(api, kubeconfig, context, acting_as)
 
     @property
     def server(self) -> str:
@@ -98,9 +102,8 @@ class Transport:
                     **({"Authorization": token} if token else {}),
                 }
                 timeout = aiohttp.ClientTimeout(total=deadline - now())
-                sent = await self._api.call_api(
-                    method, url, headers, body, _request_timeout=timeout
-                )
+                every = CIMultiDict([*headers.items(), *self._acting_as])
+                sent = await self._api.call_api(method, url, every, body, _request_timeout=timeout)
                 response: aiohttp.ClientResponse = sent.response
                 if response.ok:
                     return response
@@ -145,25 +148,38 @@ class Transport:
 
 async def _load_credentials(
     configuration: Configuration, kubeconfig: Path | None, context: str | None
-) -> None:
+) -> Headers:
+    """Returns those by which the user is to act as another."""
     files = str(kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config")
     found = any(Path(file).expanduser().is_file() for file in files.split(os.pathsep))
     try:
         if found:
-            await load_kube_config(
+            loader = await load_kube_config(
                 files, context, client_configuration=configuration, persist_config=False
             )
-        elif not (kubeconfig or context) and "KUBERNETES_SERVICE_HOST" in os.environ:
+            return [*_impersonation(loader._user.value if loader._user else {})]
+        if not (kubeconfig or context) and "KUBERNETES_SERVICE_HOST" in os.environ:
             load_incluster_config(configuration)
-        else:
-            raise KubeError(
-                f"No Kubernetes cluster is configured: there is no file {files}. "
-                "Set KUBECONFIG to a cluster's kubeconfig, or run inside the cluster."
-            )
+            return []
+        raise KubeError(
+            f"No Kubernetes cluster is configured: there is no file {files}. "
+            "Set KUBECONFIG to a cluster's kubeconfig, or run inside the cluster."
+        )
     # The loader meets a file that is not a mapping, or is empty, with a TypeError.
     except (ConfigException, OSError, TypeError, yaml.YAMLError) as error:
         source = f"the kubeconfig {files}" if found else "this pod's service account"
         raise KubeError(f"Cannot use {source}: {error}") from error
+
+
+def _impersonation(user: Json) -> Iterator[tuple[str, str]]:
+    """The client library ignores these fields, and would act with the login's own rights."""
+    for field, header in (("as", "User"), ("as-uid", "Uid")):
+        if user.get(field):
+            yield f"Impersonate-{header}", str(user[field])
+    for group in user.get("as-groups") or ():
+        yield "Impersonate-Group", str(group)
+    for key, values in (user.get("as-user-extra") or {}).items():
+        yield from ((f"Impersonate-Extra-{quote(key, safe='')}", str(value)) for value in values)
 
 
 def refusal(request: str, status: int, explanation: str) -> KubeError:

@@ -181,8 +181,7 @@ def _handed_back(outlook: Outlook) -> Verdict:
     if outlook.view.status:
         return Waiting("Programming", "STATE_DB still lists its rules")
     if kept := [key for key, _ in entries(outlook.view.config) if key.ours]:
-        why = "are in use, and its ledger has nothing to put in their place"
-        return Ready(PROFILES_KEPT, f"it is handed back, but {listed(kept, 2)} {why}")
+        return Ready(PROFILES_KEPT, f"it is handed back, but keeps {listed(kept, 2)}, in use")
     return Ready("Unmanaged", "it is as it was found")
 
 
