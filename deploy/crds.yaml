@@ -253,8 +253,7 @@ spec:
                     type: array
                   rails:
                     default: Any
-                    description: '`Same` permits only ports of one rail to reach each other, which needs
-                      fewer rules.'
+                    description: '`Same` permits only ports of one rail to reach each other.'
                     enum:
                     - Any
                     - Same

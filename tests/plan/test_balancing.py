@@ -152,6 +152,10 @@ def test_withdrawn_dialects_leave_nothing_behind():
     rig.planner.staging.approves_all = True
     rig.converge()
     assert rig.twins[LEAF].read_config() == before
+    # `apply` asks for consent by what the Sets say that they interrupt.
+    assert {change.interrupts for change in rig.sent if change.disruptive} == {
+        frozenset(["load balancing"])
+    }
 
 
 def test_a_platform_s_own_template_is_a_mode():

@@ -2,10 +2,11 @@
 
 import pytest
 
+from railwright.api.base import API_VERSION
 from railwright.compiler.render import factory_config
 from railwright.configdb.config import Key, edited
 from railwright.fabric.topology import Target
-from tests.fabrics import clos, rendered, spec_of, topology_of
+from tests.fabrics import clos, load, rendered, spec_of, topology_of
 from tests.plan.rig import Rig
 from tests.plan.simulation import set_ops
 
@@ -175,3 +176,15 @@ def test_a_port_that_leaves_its_switch_gets_back_what_it_had_and_stays_isolated(
         "PORT",
     }
     assert "Ethernet12" in after["ACL_TABLE"]["RW_ISOLATE"]["ports"]
+
+
+def test_a_platform_without_shares_takes_the_profiles_that_render_left():
+    documents = clos()
+    built_in = load(documents).topologies["f"].platform("leaf-0-0")
+    spec = built_in.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+    for share in ("ingressLossy", "egressLossy", "egressLossless"):
+        del spec["buffers"][share]
+    platform = {"apiVersion": API_VERSION, "kind": "Platform", "metadata": {"name": "p"}}
+    rig = Rig([*documents, platform | {"spec": spec}], rendered(documents))
+    assert rig.converge() == []
+    assert rig.planner.switch_status(Target("leaf-0-0")).reason == "Converged"

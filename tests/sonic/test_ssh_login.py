@@ -23,7 +23,7 @@ async def test_a_host_key_that_is_wrong_or_unknown_is_refused_before_any_login(l
         (b"another-switch " + right, "no SSH host key is known"),
         (name + b" " + KEY.export_public_key(), "is not the one in known_hosts"),
         (name + b" " + other_type, "no host key of a type"),
-        (leaf.server.known_hosts + b"@revoked * " + right, "no SSH host key is known"),
+        (leaf.server.known_hosts + b"@revoked * " + right, "is revoked in known_hosts"),
         (KEY.export_private_key(), "not in OpenSSH's format"),
     ):
         message = str(await failure(leaf.client(known_hosts=known_hosts).read_config()))

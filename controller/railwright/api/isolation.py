@@ -43,7 +43,7 @@ class Isolation(Model):
     protected_prefixes: list[Prefix] = Field(min_length=1, max_length=32)
     """Every host address lies in these, and shared services such as storage lie outside."""
     rails: Literal["Any", "Same"] = "Any"
-    """`Same` permits only ports of one rail to reach each other, which needs fewer rules."""
+    """`Same` permits only ports of one rail to reach each other."""
     rule_budget: int | None = Field(default=None, ge=1, le=100_000)
     """ACL rules that Railwright may use on a leaf. Absent, the platform's figure applies."""
     reserve_percent: int = Field(default=10, ge=0, le=90)

@@ -45,7 +45,7 @@ def _type(field: Schema) -> str:
     if "items" in field:
         return f"list of {_type(field['items'])}"
     if "enum" in field:
-        return ", ".join(f"`{value}`" for value in field["enum"] if isinstance(value, str))
+        return ", ".join(dict.fromkeys(f"`{value}`" for value in field["enum"]))
     if field.get("type") == "integer" and field.get("maximum", 2**31) < 2**31:
         return f"{field['minimum']} to {field['maximum']}"
     return str(field.get("type", "integer or string"))

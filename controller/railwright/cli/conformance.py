@@ -84,7 +84,7 @@ async def _subjects(
 async def _ask(subject: Subject, spare: Spare) -> None:
     bench, hosts = subject.bench, listed(host.name for host in spare.hosts)
     confirm(
-        f"This writes to {subject.name}, a {subject.hwsku} that runs {subject.version}. It takes "
+        f"This writes to {subject.name} ({subject.hwsku}, {subject.version}). It takes "
         f"{bench.port} down and up, gives {listed(bench.ports)}{hosts and f' and {hosts}'} "
         "addresses in 198.18.0.0/16, which BGP may advertise, and adds ACL tables and profiles. "
         "It may edit profiles that only the named ports use. It undoes all that, but each "

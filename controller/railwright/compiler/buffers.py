@@ -32,10 +32,10 @@ def _shares(device: Device) -> dict[str, BufferShare | None]:
 
 
 def _profile_names(device: Device) -> dict[str, str]:
-    """Ours where the Platform gives the figures, and else the one that the switch came with."""
+    """Ours where the Platform gives the figures, and else one that the switch has."""
     found = device.found.get("BUFFER_PROFILE", {})
     return {
-        name: name if share else next((n for n in _STOCK_PROFILES[name] if n in found), "")
+        name: name if share else next((n for n in (*_STOCK_PROFILES[name], name) if n in found), "")
         for name, share in _shares(device).items()
     }
 

@@ -22,8 +22,8 @@ AUDIT_PRIORITY = "50"
 DROP_OWNER, AUDIT_OWNER = "DROP", "AUDIT"  # No tenant's name has capitals.
 NO_TENANT = (DROP_OWNER, AUDIT_OWNER, ALLOW_OWNER)
 FEWER_RULES = (
-    "place jobs on nodes with adjacent addresses, set isolation.rails to Same, "
-    "give the Tenant a prefix, or raise isolation.ruleBudget if the ASIC has room"
+    "place jobs on nodes with adjacent addresses, give the Tenant a prefix, "
+    "or raise isolation.ruleBudget if the ASIC has room"
 )
 
 

@@ -95,12 +95,16 @@ def unfinished(
         return None
     refusal = listed([*at_start_up, *updater.needs_reload(config, edits)], 2)
     loadable = bool(refusal) and not at_start_up and can_be_loaded(config, edits)
-    interrupts = frozenset(interrupted(config, edits))
-    if name == "dialects" and None in edits.values():
-        interrupts |= {"load balancing"}  # The mode never changes under a running job.
+    interrupts = interrupted_by(name, config, edits)
     return Section(
         name, edits, config, updater, interrupts, refusal, loadable, loadable and may_load
     )
+
+
+def interrupted_by(section: str, config: Config, edits: Edits) -> frozenset[str]:
+    # The mode never changes under a running job.
+    loses_a_mode = section == "dialects" and None in edits.values()
+    return frozenset([*interrupted(config, edits), *["load balancing"] * loses_a_mode])
 
 
 _KEYS, _PORTS, _DEFINITIONS, _BINDINGS, _LEFTOVERS = range(5)

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from railwright.compiler import drain, markers
 from railwright.compiler.isolation import TABLES
 from railwright.configdb.config import Edits, Key, entries, merged, missing
-from railwright.configdb.limits import interrupted, is_up
+from railwright.configdb.limits import is_up
 from railwright.plan import clearance, stages
 from railwright.plan.model import Change
 from railwright.plan.outlook import Outlook
 from railwright.plan.reversal import ISOLATION_TABLES
-from railwright.plan.sections import MOVES_PER_SET
+from railwright.plan.sections import MOVES_PER_SET, interrupted_by
 
 
 def changes(outlook: Outlook) -> Iterator[Change]:
@@ -162,7 +162,7 @@ def _base(outlook: Outlook, *, disruptive: bool) -> Iterator[Change]:
         if section.disruptive == disruptive:
             edits = section.first_set()
             direct = section.direct and any(section.updater.needs_reload(config, edits))
-            interrupts = frozenset(interrupted(config, edits))
+            interrupts = interrupted_by(section.name, config, edits)
             yield Change(
                 outlook.target, section.name, config, edits, token, interrupts, disruptive, direct
             )

@@ -34,14 +34,16 @@ def how_to_trust(management: Management) -> str:
     )
 
 
-def host_keys(management: Management, credentials: Credentials) -> list[asyncssh.SSHKey]:
+def host_keys(
+    management: Management, credentials: Credentials, *, with_revoked: bool = False
+) -> list[asyncssh.SSHKey]:
     """Empty if none is known. Unlike paramiko, asyncssh reads wildcards and `@revoked`."""
     port = None if management.ssh_port == 22 else management.ssh_port
     known = _parsed(credentials.known_hosts or b"")
     if known is None:
         raise SwitchError(f"known_hosts is not in OpenSSH's format; {how_to_trust(management)}")
     listed, _, revoked, *_ = known.match(management.address.lower(), "", port)
-    return [key for key in listed if key not in revoked]
+    return [key for key in listed if with_revoked or key not in revoked]
 
 
 @lru_cache(maxsize=4)

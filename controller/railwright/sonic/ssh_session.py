@@ -85,6 +85,9 @@ class Session:
         management, login = self._management, self._credentials
         where = host_name(management)
         keys = host_keys(management, login)
+        if not keys and host_keys(management, login, with_revoked=True):
+            remedy = f"give the switch a new one, then {how_to_trust(management)}"
+            raise SwitchError(f"the SSH host key of {where} is revoked in known_hosts; {remedy}")
         if not keys:
             raise SwitchError(f"no SSH host key is known for {where}; {how_to_trust(management)}")
         if not (login.username and (login.password or login.ssh_key)):
