@@ -1,14 +1,17 @@
-"""Whatever is done to a good file, each of our parsers reads it or refuses it with a message.
+"""Whatever is done to a good file or answer, each of our parsers reads it or refuses it with a message.
 
 `RAILWRIGHT_FUZZ` is the number of files that each is given.
 """
 
+import asyncio
+import json
 import os
 import random
 import re
 from contextlib import suppress
 
 import pytest
+from pygnmi.spec.v080 import gnmi_pb2
 
 from railwright.api.faults import UserError
 from railwright.api.kinds import Resources
@@ -20,11 +23,18 @@ from railwright.app.twin_scenario import read_scenario
 from railwright.compiler.render import render
 from railwright.compiler.templated import written
 from railwright.configdb.config import dumps
+from railwright.counters.difference import activity_between
+from railwright.counters.sample import sample_of
 from railwright.design.cabling.resources import import_cabling
 from railwright.design.hwsku import import_platform
+from railwright.sonic import readings
+from railwright.sonic.gnmi import hashes_in
+from railwright.sonic.programs import Output
+from railwright.sonic.shell import ShellClient
 from tests.benchmarks.logs import nccl, perftest
 from tests.design.test_hwsku import LOOKUP, PORTS
 from tests.shared import ROOT
+from tests.twin.loaded import HOST, after
 
 ROUNDS = int(os.environ.get("RAILWRIGHT_FUZZ", "200"))
 EXAMPLE = ROOT / "intents/example"
@@ -104,6 +114,69 @@ def template(folder):
     return TEMPLATE, "x.j2", lambda path: written(path.read_text(errors="replace"), data)
 
 
+class Answering(ShellClient):
+    """A switch whose every database is one file."""
+
+    def __init__(self, path):
+        super().__init__("leaf", 1, 1)
+        self._path = path
+
+    async def _run(self, *_):
+        return Output(0, self._path.read_text(errors="replace"))
+
+    _start = None
+
+
+def switch_databases(folder):
+    rule = "RW_ISOLATE|RW_DROP_1"
+    config = {"ACL_RULE": {rule: {"PRIORITY": "100"}}}
+    hashes = {
+        f"ACL_RULE_TABLE|{rule}": {"status": "Active"},
+        "ACL_COUNTER_RULE_MAP": {rule.replace("|", ":"): "oid:0x9"},
+        "ASIC_STATE:SAI_OBJECT_TYPE_ACL_COUNTER:oid:0x9": {
+            "SAI_ACL_COUNTER_ATTR_TABLE_ID": "oid:7"
+        },
+        "CRM:ACL_TABLE_STATS:7": {f"crm_stats_acl_entry_{n}": "5" for n in ("used", "available")},
+        "COUNTERS:oid:0x9": {"SAI_ACL_COUNTER_ATTR_PACKETS": "12"},
+        "FLEX_COUNTER_TABLE|ACL": {"FLEX_COUNTER_STATUS": "enable"},
+        "BUFFER_MAX_PARAM_TABLE|Ethernet0": {"max_headroom_size": "4096"},
+        "PORT_TABLE:Ethernet0": {"oper_status": "up"},
+        "NEIGH_TABLE:Ethernet0:10.0.0.1": {"family": "IPv4"},
+        "LLDP_ENTRY_TABLE:Ethernet0": {"lldp_rem_sys_name": "n0", "lldp_rem_port_id": "eth0"},
+    }
+
+    async def read(switch):
+        reads = (readings.read_health, readings.read_interfaces, readings.read_lldp)
+        await asyncio.gather(switch.read_acl_status(), *(each(switch) for each in reads))
+        facts = await readings.read_facts(switch, config)
+        return facts.rule_capacity and await readings.read_hits(switch, [rule])
+
+    dump = {name: {"type": "hash", "value": value} for name, value in hashes.items()}
+    return json.dumps(dump), "dump", lambda path: asyncio.run(read(Answering(path)))
+
+
+def switch_counters(folder):
+    port, twin = HOST[1], after(20).switches[HOST[0]]
+    tables = twin.read_database("COUNTERS_DB")
+    maps = {
+        n: {k: v for k, v in tables[n][""].items() if k.split(":")[0] == port}
+        for n in tables
+        if n.endswith("NAME_MAP")
+    }
+    ids = [oid for names in maps.values() for oid in [*names.values()][:4]]
+    few = maps | {"COUNTERS": {oid: tables["COUNTERS"][oid] for oid in ids}}
+    before = sample_of(few, [port], 0)
+
+    def read(path):
+        note = gnmi_pb2.Notification()
+        note.update.add(val={"json_ietf_val": path.read_bytes()}).path.elem.add(name="all")
+        found = hashes_in([note], "COUNTERS_DB").get("all", {})
+        tables = {name: table for name, table in found.items() if isinstance(table, dict)}
+        return activity_between(before, sample_of(tables, [port], 10)).ports
+
+    return json.dumps(few), "answer", read
+
+
 @pytest.mark.parametrize(
     "parser",
     [
@@ -116,6 +189,8 @@ def template(folder):
         perftest_log,
         load_scenario,
         template,
+        switch_databases,
+        switch_counters,
     ],
 )
 def test_a_damaged_file_is_read_or_refused(tmp_path, parser):

@@ -1,8 +1,10 @@
 """A seeded trace of jobs, each submitted on time whether or not the last has started."""
 
 import asyncio
+import os
 import random
 from collections import deque
+from pathlib import Path
 from statistics import median, quantiles
 from time import perf_counter
 
@@ -42,6 +44,7 @@ async def _replay(site, count, per_minute):
         free.extend(nodes)
 
     began, due = perf_counter(), 0.0
+    cpu, busy = site.operator.cpu_seconds(), _busy_seconds()
     async with asyncio.TaskGroup() as group:
         for number in range(count):
             [size] = rng.choices([*_NODES], [*_NODES.values()])
@@ -54,7 +57,8 @@ async def _replay(site, count, per_minute):
             group.create_task(run(number, rng.choice(TENANTS), nodes, seconds))
             site.operator.check()
             memory.append(site.operator.megabytes())
-        late = perf_counter() - began - due
+        took = perf_counter() - began
+        cpu, busy = site.operator.cpu_seconds() - cpu, _busy_seconds() - busy
     await site.at_rest()
     before = await site.twins(twins.counts)
     await asyncio.sleep(_QUIET_SECONDS)
@@ -67,7 +71,15 @@ async def _replay(site, count, per_minute):
         Figure(f"Gate time over {count:,} jobs, median", median(times), "s"),
         Figure("The same, 99th percentile", quantiles(times, n=100, method="inclusive")[-1], "s"),
         Figure("Backlog: the last fifth's median against the first's", last / first, "x", 1.5),
-        Figure("The last job's lateness", late, "s", 1),
+        Figure("The last job's lateness", took - due, "s", 1),
+        Figure("Cores in use, by the operator", cpu / took),
+        Figure("Cores in use, with the twins and the control plane", busy / took),
         Figure("Memory: the last fifth's against the second's", growth, "x", 1.05),
         Figure("Sets once converged", sum(after[n][0] - before[n][0] for n in after), at_most=0),
     ]
+
+
+def _busy_seconds():
+    """Of the whole machine."""
+    user, nice, system, _, _, irq, soft_irq = map(int, Path("/proc/stat").read_text().split()[1:8])
+    return (user + nice + system + irq + soft_irq) / os.sysconf("SC_CLK_TCK")

@@ -8,8 +8,9 @@ import pytest
 from railwright.api.limits import REQUEST_BYTES
 from railwright.jobs.templates import PROFILE_ANNOTATION
 from railwright.kube import client as k8s
-from railwright.kube import worklist
+from railwright.kube import gate, worklist
 from railwright.kube.admission import Admission
+from railwright.kube.pods import WAITING_PREFIX
 from railwright.kube.registration import PATH
 from railwright.kube.store import Store
 from railwright.kube.workloads import Workloads
@@ -209,3 +210,22 @@ async def test_a_release_that_is_refused_is_reported_and_rushes_no_one(site, mon
         return await rules() != before
 
     await eventually(has_more_rules)
+
+
+async def test_while_others_are_starting_a_pod_is_told_only_of_a_refusal(site, monkeypatch):
+    async def reasons(tenant):
+        marks = (pod["metadata"]["annotations"] for pod in await site.pods(tenant))
+        return [mark.get(f"{WAITING_PREFIX}f", "").partition(":")[0] for mark in marks]
+
+    await site.running()
+    monkeypatch.setattr(gate.Gate, "is_rushed", True)
+    monkeypatch.setattr(gate, "_RUSHED_EXPLAIN_SECONDS", 3600)
+    hold = site.server.faults["leaf-0-0"].hold_next()
+    await site.submit("red", "job", [0], gpus=4)
+    await hold.reached.wait()
+    await site.submit("blue", "rival", [0], gpus=4)
+    await eventually(lambda: reasons("blue"), ["PortConflict"])
+    assert await reasons("red") == [""]
+    monkeypatch.setattr(gate.Gate, "is_rushed", False)
+    await eventually(lambda: reasons("red"), ["Programming"])
+    hold.release()

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from railwright.analysis.conditions import roce_meets
-from railwright.configdb.config import Config, Entry, items_of
+from railwright.configdb.config import Config, Entry, items_of, whole
 from railwright.fabric.addresses import IPV4_SPACE, IPV6_SPACE, AddressSet, subnet
 
 EVERYTHING = AddressSet.of([IPV4_SPACE, IPV6_SPACE])
@@ -102,8 +102,9 @@ def _rule(name: str, entry: Entry, supported: set[str], state: str | None) -> Ac
             destinations &= AddressSet.of(spans)
         except (KeyError, ValueError):
             conditions[field] = value
-    rank = int(priority) if priority.isdecimal() else _HIGHEST_PRIORITY
-    certain = priority.isdecimal() and (state == "Active" if state else is_sound)
+    given = whole(priority)
+    rank = _HIGHEST_PRIORITY if given is None else given
+    certain = given is not None and (state == "Active" if state else is_sound)
     return AclRule(name, rank, drops, ports, destinations, conditions, redirected, certain)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from railwright.configdb.config import Config, Entry
+from railwright.configdb.config import Config, Entry, whole
 
 # bgpcfgd's limit is in the image, not in CONFIG_DB. This is the current one.
 _BGPCFGD_PATHS = 514
@@ -81,7 +81,3 @@ class Speaker:
 
     def _table(self, name: str) -> list[Entry]:
         return [*self._config.get(name, {}).values()]
-
-
-def whole(value: object) -> int | None:
-    return int(value) if isinstance(value, str) and value.isdecimal() else None

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from railwright.analysis.bgp import Policy, Speaker, whole
+from railwright.analysis.bgp import Policy, Speaker
 from railwright.analysis.treatment import Treatments
 from railwright.api.layout import Role
-from railwright.configdb.config import Config, natural
+from railwright.configdb.config import Config, natural, whole
 from railwright.fabric.addresses import host_part
 from railwright.fabric.redundancy import TIERS
 from railwright.fabric.topology import Group, PortId, Topology

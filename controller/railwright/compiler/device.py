@@ -9,7 +9,17 @@ from functools import cached_property, lru_cache
 from railwright.api.fabric import FabricSpec
 from railwright.api.platform import HeadroomRow, PlatformSpec
 from railwright.api.switch import Port, SwitchSpec
-from railwright.configdb.config import Config, Edits, Entry, Key, Ledger, Table, entries, lookup
+from railwright.configdb.config import (
+    Config,
+    Edits,
+    Entry,
+    Key,
+    Ledger,
+    Table,
+    entries,
+    lookup,
+    whole,
+)
 from railwright.configdb.facts import Facts
 from railwright.configdb.limits import Updater
 from railwright.fabric.chassis import System, asic_of
@@ -93,8 +103,7 @@ class Device:
 
     def pool_bytes(self, pool: str, which: str) -> int:
         """Zero where the dynamic model is left to compute it."""
-        size = str(self.pools.get(pool, {}).get(which, ""))
-        return int(size) if size.isdecimal() else 0
+        return whole(self.pools.get(pool, {}).get(which)) or 0
 
     @cached_property
     def shares_headroom(self) -> bool:

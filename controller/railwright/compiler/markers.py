@@ -1,6 +1,6 @@
 """Inert entries that say who may write to a switch. They are schedulers that no queue uses."""
 
-from railwright.configdb.config import Config, Entry, Key
+from railwright.configdb.config import Config, Entry, Key, whole
 
 FENCE_PREFIX = "RW_FENCE_"
 OPERATOR = Key("SCHEDULER", "RW_OPERATOR")
@@ -19,7 +19,7 @@ def token_key(number: int) -> Key:
 def tokens(config: Config) -> set[int]:
     names = (name for name in config.get("SCHEDULER", {}) if name.startswith(FENCE_PREFIX))
     numbers = (name.removeprefix(FENCE_PREFIX) for name in names)
-    return {int(number) for number in numbers if number.isdecimal() and number[0] != "0"}
+    return {token for number in numbers if (token := whole(number)) and number[0] != "0"}
 
 
 def is_marker(key: Key) -> bool:

@@ -4,7 +4,7 @@ import math
 
 from railwright.compiler.device import Device
 from railwright.compiler.slots import pausing_ports
-from railwright.configdb.config import Edits, Key, lookup, merged
+from railwright.configdb.config import Edits, Key, lookup, merged, whole
 
 _COUNTER_GROUPS = (
     "ACL",
@@ -27,9 +27,8 @@ def compile_watchdog(device: Device) -> Edits:
     # SONiC's own default: polling more ports takes longer.
     timer = min(200 * math.ceil(len(device.platform.ports) / 32), _LONGEST_POLL_MS)
     shared = Key("PFC_WD", "GLOBAL")
-    poll = str((lookup(device.found, shared) or {}).get("POLL_INTERVAL", ""))
-    if poll.isdecimal():
-        timer = max(timer, int(poll))
+    if (poll := whole((lookup(device.found, shared) or {}).get("POLL_INTERVAL"))) is not None:
+        timer = max(timer, poll)
     else:
         edits |= merged(device.found, shared, {"POLL_INTERVAL": str(timer)})
     for port in pausing_ports(device):

@@ -4,7 +4,7 @@ from railwright.api.balancing import Trimming
 from railwright.compiler.buffers import DISCARD_ACTION, lossy_queue_profile
 from railwright.compiler.device import Device
 from railwright.compiler.hashing import irremovable, lacked
-from railwright.configdb.config import Edits, Entry, Key, entries, items_of, lookup, merged
+from railwright.configdb.config import Edits, Entry, Key, entries, items_of, lookup, merged, whole
 from railwright.configdb.limits import PROFILE_LISTS
 
 TRIMMING = Key("SWITCH_TRIMMING", "GLOBAL")
@@ -37,8 +37,8 @@ def _incapable(device: Device, asked: Trimming) -> str:
     mode, remedy = ("DYNAMIC", "set") if asked.queue is None else ("STATIC", "remove")
     if lacked(device, "SWITCH|PACKET_TRIMMING_QUEUE_RESOLUTION_MODE", [mode]):
         return f"the switch has no {mode.lower()} choice of queue; {remedy} trimming.queue"
-    queues = capabilities.get("SWITCH|NUMBER_OF_UNICAST_QUEUES", "")
-    if queues.isdecimal() and asked.queue is not None and asked.queue >= int(queues):
+    queues = whole(capabilities.get("SWITCH|NUMBER_OF_UNICAST_QUEUES"))
+    if queues is not None and asked.queue is not None and asked.queue >= queues:
         return f"the switch has {queues} queues; lower trimming.queue"
     return ""
 
@@ -65,8 +65,8 @@ def _adopted_profiles(device: Device) -> Edits:
     lossless: set[str] = set()
     for key, entry in entries(device.found, "BUFFER_QUEUE"):
         maps = lookup(device.found, Key("PORT_QOS_MAP", device.port_of(key))) or {}
-        ends = [int(n) for n in key.name.rpartition("|")[2].split("-") if n.isdecimal()] or [0]
-        pausing = (int(p) for p in items_of(maps.get("pfc_enable")) if p.isdecimal())
+        ends = _numbers(key.name.rpartition("|")[2].split("-")) or [0]
+        pausing = _numbers(items_of(maps.get("pfc_enable")))
         if any(ends[0] <= priority <= ends[-1] for priority in pausing):
             lossless.update(items_of(entry.get("profile")))
         elif device.port_of(key) in device.ports:
@@ -85,3 +85,7 @@ def _handed_back(device: Device) -> Edits:
     if was := device.ledger.get(TRIMMING) or {}:
         edits |= merged(device.found, TRIMMING, {f: was[f] for f in _FIELDS if f in was})
     return edits
+
+
+def _numbers(texts: list[str]) -> list[int]:
+    return [number for number in map(whole, texts) if number is not None]

@@ -11,7 +11,7 @@ Table = dict[str, Entry]
 Config = dict[str, Table]
 
 OURS = "RW_"
-_NUMBERS = re.compile(r"(\d+)")
+_NUMBERS = re.compile(r"(\d{1,99})")
 
 
 class Key(NamedTuple):
@@ -90,6 +90,12 @@ def items_of(value: str | list[str] | None) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
+def whole(value: object) -> int | None:
+    """The number in a field, if it is one. `int` raises on thousands of digits."""
+    is_number = isinstance(value, str) and len(value) < 100 and value.isdecimal()
+    return int(str(value)) if is_number else None
+
+
 def natural(name: str) -> list[str | int]:
     """A sort key that puts Ethernet8 before Ethernet12."""
     return [int(part) if i % 2 else part for i, part in enumerate(_NUMBERS.split(name))]
@@ -112,14 +118,20 @@ def loads(content: bytes) -> Config:
     return checked(config)
 
 
-def checked(config: Config) -> Config:
-    """Raises ValueError unless this JSON has a configuration's shape."""
+def checked(config: Config, last: Config | None = None) -> Config:
+    """Raises ValueError unless this JSON has a configuration's shape.
+
+    It shares the tables that are as in `last`, so that they are held once and compared at a glance.
+    """
     if not isinstance(config, dict):
         raise ValueError("expected an object of tables")
     config.pop("bgpraw", None)  # FRR's own text, which `show runningconfiguration all` adds.
     for table, rows in config.items():
         if not isinstance(rows, dict):
             raise ValueError(f"{table} is not a table")
+        if last and rows == last.get(table):
+            config[table] = last[table]
+            continue
         for name, entry in rows.items():
             if not isinstance(entry, dict):
                 raise ValueError(f"{table}|{name} is not an object of fields")

@@ -46,8 +46,6 @@ def check_identity(topology: Topology, switch: str, config: Config) -> None:
     metadata = config.get("DEVICE_METADATA", {}).get("localhost", {})
     hostname, spec = str(metadata.get("hostname")).lower(), topology.switches[switch].spec
     own = spec.chassis.card_name.lower() if spec.chassis else switch
-    subnets = (span for spans in routed_subnets(config).values() for span in spans)
-    homes = {port.switch for span in subnets for port in topology.hosts_in(span)}
     remedy = "correct spec.management, or the file's name"
     namespace = namespace_of(spec, topology.platform(switch))
     if namespace and (asic := str(metadata.get("asic_name", "")).lower()) != namespace:
@@ -57,6 +55,8 @@ def check_identity(topology: Topology, switch: str, config: Config) -> None:
         return
     if hostname in topology.switches or hostname in _cards(topology):
         raise UserError(f"it calls itself {hostname}; {remedy}")
+    subnets = (span for spans in routed_subnets(config).values() for span in spans)
+    homes = {port.switch for span in subnets for port in topology.hosts_in(span)}
     if homes and switch not in homes:
         raise UserError(f"it has the host addresses of {min(homes)} and none of its own; {remedy}")
 

@@ -23,6 +23,8 @@ from railwright.plan.planner import Planner
 
 EXPLAIN_SECONDS = 3.0
 """Most waits are over sooner, and then cost each pod one patch."""
+_RUSHED_EXPLAIN_SECONDS = 15.0
+"""While other pods are starting. Or a backlog would grow by the patches that tell of it."""
 _BETWEEN_RELEASES_SECONDS = 0.5
 _LONGEST_MESSAGE = 500
 
@@ -54,6 +56,7 @@ class Gate:
         self._inventory = store.inventory
         self._verdicts: dict[str, Verdict] = {}
         self._patched: dict[str, Verdict] = {}
+        self._patched_at: dict[str, float] = {}
         self._beyond_reach: dict[str, Ref] = {}
         """Nodes on a Switch that did not load. Their ports may have anyone's permits."""
 
@@ -80,6 +83,7 @@ class Gate:
             self.held.pop(pod.uid, None)
             self._verdicts.pop(pod.uid, None)
             self._patched.pop(pod.uid, None)
+            self._patched_at.pop(pod.uid, None)
             self._refused.discard(pod.uid)
 
     def on_verdict(self, intent: FabricIntent, verdict: Verdict, *, is_sound: bool) -> None:
@@ -140,6 +144,9 @@ class Gate:
         elif waited < EXPLAIN_SECONDS:
             self.work.add_later(uid, EXPLAIN_SECONDS - waited)
             return
+        elif self._can_wait(uid, verdict):
+            self.work.add_later(uid, EXPLAIN_SECONDS)
+            return
         else:
             why = f"{verdict.reason}: {verdict.message}"[:_LONGEST_MESSAGE]
             annotations = {key_for(WAITING_PREFIX, self._fabric): why}
@@ -154,7 +161,11 @@ class Gate:
                 if intent:
                     self._on_release(intent, in_all)
         if uid in self.held:
-            self._patched[uid] = verdict
+            self._patched[uid], self._patched_at[uid] = verdict, monotonic()
+
+    def _can_wait(self, uid: str, why: Verdict) -> bool:
+        silent_for = monotonic() - self._patched_at.get(uid, self.held[uid])
+        return isinstance(why, Waiting) and silent_for < _RUSHED_EXPLAIN_SECONDS and self.is_rushed
 
     async def _patch(self, pod: Pod, patch: Json, intent: Ref | None) -> None:
         """A pod that a policy keeps us from changing cannot be told why, so its intent is."""

@@ -14,6 +14,7 @@ from railwright.kube import taints
 from railwright.kube.client import Json
 from railwright.kube.consent import Consent
 from railwright.kube.metrics import Reading
+from railwright.kube.ration import Ration
 from railwright.kube.revocation import paused_revocation
 from railwright.kube.status import publish, record_event, refused_for
 from railwright.kube.store import Store, Stored
@@ -47,6 +48,8 @@ class Switches:
         self._inventory = store.inventory
         self._verdicts: dict[str, Verdict] = {}
         self._leaves = Leaves(planner.topology)
+        # The API server checks all of a Switch's ports at each write, even of its status.
+        self._routine = Ration(per_second=1, burst=16)
 
     def rewired(self, inventory: Inventory) -> None:
         self._inventory = inventory
@@ -149,6 +152,10 @@ class Switches:
         if repair := self._repairs.pop(name, None):
             await record_event(self._store, stored, repair)
         cabled = planner.cabling_status(Target(name)) if view else None
+        is_routine = _is_routine(stored, verdict, fields, cabled)
+        if is_routine and (seconds := self._routine.seconds_until_turn(name)):
+            self.work.add_later(stored.ref, seconds)
+            return
         await publish(self._store, stored, verdict, fields, cabled=cabled)
 
     def _sum(self) -> tuple[Verdict, str]:
@@ -186,3 +193,17 @@ class Switches:
         return {
             hosts[port].node for port in planner.stranded(map(Target, refused)) if port in hosts
         }
+
+
+def _is_routine(stored: Stored, verdict: Verdict, fields: Json, cabled: Verdict | None) -> bool:
+    """Whether the status would change, but only as it does each time that a job comes or goes."""
+    shown = {condition["type"]: condition for condition in stored.status.get("conditions", ())}
+    ready, generation = shown.get("Ready", {}), stored.metadata.generation
+    if (ready.get("status"), ready.get("observedGeneration")) != ("True", generation):
+        return False
+    if cabled and cabled.reason != shown.get("Cabled", {}).get("reason"):
+        return False
+    changed = {name for name, value in fields.items() if stored.status.get(name) != value}
+    if verdict.reason in ("Progressing", "Programming"):
+        return changed <= {"rules"}
+    return verdict.reason == ready["reason"] and changed == {"rules"}

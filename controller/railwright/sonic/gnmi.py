@@ -77,7 +77,7 @@ class GnmiClient:
             content = _value(await self._get(request))
             # Most reads find nothing new, and then all that compares the two is quick as well.
             if (digest := hashlib.sha256(content).digest()) != self._last_read[0]:
-                self._last_read = digest, checked(self._own(from_json(content)))
+                self._last_read = digest, checked(self._own(from_json(content)), self._last_read[1])
             config = self._last_read[1]
         except grpc.aio.AioRpcError as error:
             raise self._explained(error) from None

@@ -6,12 +6,13 @@ from collections.abc import Awaitable, Iterable
 from typing import TypeVar
 
 from railwright.compiler.isolation import TABLES
-from railwright.configdb.config import Config, Entry, Table, entries
+from railwright.configdb.config import Config, Entry, Table, entries, whole
 from railwright.configdb.facts import Facts, Health, Interfaces
 from railwright.fabric.lldp import Heard, Speaker
 from railwright.sonic.switch import Denied, SwitchClient, SwitchError
 
 _T = TypeVar("_T")
+_UNPRINTABLE = re.compile("[^ -~]")
 _ADDRESS_SUBTYPES = ("3", "4")
 """Of an LLDP port id: a MAC address, and a network address."""
 
@@ -26,7 +27,7 @@ async def read_facts(client: SwitchClient, config: Config) -> Facts:
         _unless_denied(client.read_table("STATE_DB", "BUFFER_MAX_PARAM_TABLE"), no_table),
         _unless_denied(_rule_capacity(client, config), None),
     )
-    headroom = {port: _number(entry, "max_headroom_size") for port, entry in limits.items()}
+    headroom = {port: whole(entry.get("max_headroom_size")) for port, entry in limits.items()}
     return Facts(
         version=version,
         capabilities={name: str(value) for name, value in capabilities.items()},
@@ -68,7 +69,7 @@ async def read_lldp(client: SwitchClient) -> Heard:
 
 def _speaker(entry: Entry) -> Speaker:
     def said(field: str) -> str:
-        return re.sub("[^ -~]", "?", str(entry.get(f"lldp_rem_{field}", "")).strip()[:253])
+        return _UNPRINTABLE.sub("?", str(entry.get(f"lldp_rem_{field}", "")).strip()[:253])
 
     # By default lldpd sends a MAC address as the id, and the interface's name as the description.
     is_address = said("port_id_subtype") in _ADDRESS_SUBTYPES
@@ -90,7 +91,7 @@ async def read_hits(client: SwitchClient, rules: Iterable[str]) -> dict[str, int
     counters = await asyncio.gather(
         *(client.read_entry("COUNTERS_DB", "COUNTERS", ids[rule]) for rule in counted)
     )
-    hits = (_number(counter, "SAI_ACL_COUNTER_ATTR_PACKETS") for counter in counters)
+    hits = (whole(counter.get("SAI_ACL_COUNTER_ATTR_PACKETS")) for counter in counters)
     return {rule: n for rule, n in zip(counted, hits, strict=True) if n is not None}
 
 
@@ -101,7 +102,7 @@ async def _rule_capacity(client: SwitchClient, config: Config) -> int | None:
         return None
     ids = await _counter_ids(client)
     # Each table's lowest rule wins: it is a drop, which will not leave between two reads.
-    rules.sort(key=lambda pair: _number(pair[1], "PRIORITY") or 0, reverse=True)
+    rules.sort(key=lambda pair: whole(pair[1].get("PRIORITY")) or 0, reverse=True)
     counters = {key.head: ids[key.name] for key, _ in rules if key.name in ids}
     sizes = await asyncio.gather(*(_table_size(client, oid) for oid in counters.values()))
     return min((size for size in sizes if size is not None), default=None)
@@ -115,7 +116,7 @@ async def _table_size(client: SwitchClient, counter_id: str) -> int | None:
     if not table_id:
         return None
     stats = await client.read_entry("COUNTERS_DB", "CRM", f"ACL_TABLE_STATS:{table_id}")
-    used, available = (_number(stats, f"crm_stats_acl_entry_{n}") for n in ("used", "available"))
+    used, available = (whole(stats.get(f"crm_stats_acl_entry_{n}")) for n in ("used", "available"))
     return None if used is None or available is None else used + available
 
 
@@ -134,8 +135,3 @@ async def _unless_denied(reading: Awaitable[_T], otherwise: _T) -> _T:
 
 def _having(table: Table, field: str, value: str) -> frozenset[str]:
     return frozenset(name for name, entry in table.items() if entry.get(field) == value)
-
-
-def _number(entry: Entry, field: str) -> int | None:
-    text = str(entry.get(field))
-    return int(text) if text.isdecimal() else None

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from functools import cache
 from statistics import median
 
-from railwright.analysis.bgp import whole
 from railwright.analysis.diagnosis.findings import Cause, Finding
 from railwright.analysis.diagnosis.rules_of_thumb import IDLE, STRAY
 from railwright.analysis.diagnosis.scene import Scene
 from railwright.api.fabric import TrafficClass
 from railwright.api.faults import counted
+from railwright.configdb.config import whole
 from railwright.fabric.qos import PortQos
 from railwright.fabric.topology import PortId
 from railwright.hosts.classes import tos

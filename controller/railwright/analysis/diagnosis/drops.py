@@ -5,12 +5,12 @@ RoCE resends everything after a lost packet, so in a lossless class any drop is 
 
 from collections.abc import Iterator
 
-from railwright.analysis.bgp import whole
 from railwright.analysis.diagnosis.findings import Cause, Finding, Note
 from railwright.analysis.diagnosis.rules_of_thumb import ERRORS
 from railwright.analysis.diagnosis.scene import Scene
 from railwright.api.fabric import TrafficClass
 from railwright.api.faults import counted, listed
+from railwright.configdb.config import whole
 from railwright.fabric.topology import PortId
 
 

@@ -7,11 +7,10 @@ from functools import cache
 from typing import NamedTuple
 
 from railwright.analysis.acl import acl_tables
-from railwright.analysis.bgp import whole
 from railwright.analysis.diagnosis.scene import Scene, Subject
 from railwright.api.fabric import TrafficClass
 from railwright.api.profile import Ecn, LoadBalancing
-from railwright.configdb.config import Config
+from railwright.configdb.config import Config, whole
 from railwright.fabric.qos import PortQos
 from railwright.fabric.topology import PortId
 
@@ -118,7 +117,7 @@ def settings_of(qos: PortQos, traffic: TrafficClass) -> Settings:
         priority_group=group,
         is_lossless=not qos.why_lossy(traffic),
         ecn=marking if qos.marks(queue) else None,
-        alpha_log2=int(alpha) if alpha.removeprefix("-").isdecimal() else None,
+        alpha_log2=int(alpha) if whole(alpha.removeprefix("-")) is not None else None,
         weight=whole(scheduler.get("weight")),
         is_strict=scheduler.get("type") == "STRICT",
     )

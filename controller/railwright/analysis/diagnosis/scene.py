@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from railwright.analysis.bgp import whole
 from railwright.analysis.diagnosis.footprint import footprint
 from railwright.analysis.treatment import qos_by_port
 from railwright.api.fabric import TrafficClass
 from railwright.api.faults import listed
 from railwright.api.intent import FabricIntent
-from railwright.configdb.config import Config
+from railwright.configdb.config import Config, whole
 from railwright.configdb.facts import Health
 from railwright.counters.activity import Activity, PortActivity, QueueActivity
 from railwright.fabric.claims import Claim

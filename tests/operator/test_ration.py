@@ -1,0 +1,49 @@
+"""Which writes of a Switch's status may wait, and for how long."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from railwright.kube import ration
+from railwright.kube.switches import _is_routine
+from railwright.plan.model import Ready, Refused, Waiting
+
+CONVERGED, HEARD = Ready("Converged", ""), Ready("NoMiscabling", "")
+
+
+def test_after_a_burst_turns_are_spaced_and_asking_again_keeps_a_place(monkeypatch):
+    now = 100
+    monkeypatch.setattr(ration, "monotonic", lambda: now)
+    ask = ration.Ration(per_second=1, burst=2).seconds_until_turn
+    assert [*map(ask, "abcdc")] == [0, 0, 1, 2, 1]
+    now = 101
+    assert [*map(ask, "dcc")] == [1, 0, 2]
+    now = 200
+    assert [*map(ask, "xyz")] == [0, 0, 1]
+
+
+def shown(reason="Converged", status="True", generation=1):
+    ready = {"type": "Ready", "status": status, "reason": reason, "observedGeneration": 1}
+    conditions = [ready, {"type": "Cabled", "reason": HEARD.reason}]
+    return SimpleNamespace(
+        metadata=SimpleNamespace(generation=generation),
+        status={"rules": "2/1000", "phase": "Active", "conditions": conditions},
+    )
+
+
+@pytest.mark.parametrize(
+    ("stored", "verdict", "fields", "cabled", "may_wait"),
+    [
+        (shown(), CONVERGED, {"rules": "3/1000"}, HEARD, True),
+        (shown(), Waiting("Programming", ""), {}, HEARD, True),
+        (shown(), CONVERGED, {}, HEARD, False),
+        (shown(), Refused("IsolationBroken", ""), {"rules": "1/1000"}, HEARD, False),
+        (shown(), Waiting("SwitchUnread", ""), {}, HEARD, False),
+        (shown(), CONVERGED, {"rules": "3/1000"}, Refused("Miscabled", ""), False),
+        (shown(), CONVERGED, {"rules": "3/1000", "version": "202605.1"}, HEARD, False),
+        (shown(generation=2), Waiting("Progressing", ""), {}, HEARD, False),
+        (shown("Programming", "False"), CONVERGED, {"rules": "3/1000"}, HEARD, False),
+    ],
+)
+def test_only_what_every_job_changes_may_wait(stored, verdict, fields, cabled, may_wait):
+    assert _is_routine(stored, verdict, fields, cabled) is may_wait
