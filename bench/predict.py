@@ -1,7 +1,7 @@
 """Time predictions, advice included, on designed fabrics.
 
-Each figure starts from a Topology that has never been asked, so it includes indexing the cables
-and working out routes. Reading the resources is not timed.
+Each figure starts from a new Predictor, so it includes indexing the cables and
+working out routes. Reading the resources is not timed.
 """
 
 import argparse

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import subprocess
 
 import pytest
@@ -11,12 +10,13 @@ from railwright.api import limits
 from railwright.api.base import API_VERSION
 from railwright.api.faults import UserError
 from railwright.api.loading import Loaded
+from railwright.api.parse import parse
 from railwright.api.yaml_data import BadValue, DataReader
 from railwright.design.blueprint.choice import Refusal
 from tests.api.test_yaml_data import chained
 from tests.cli.conftest import RAILWRIGHT
 from tests.design.blueprints import designed, documents
-from tests.fabrics import load
+from tests.fabrics import intent, load
 
 
 def hollow(path, size):
@@ -35,10 +35,9 @@ def test_a_large_file_and_too_many_are_refused_by_their_sizes(tmp_path):
 def capped(line, folder, most_bytes=1 << 30):
     """What the command says, with no more memory than this."""
     result = subprocess.run(
-        [RAILWRIGHT, *line.split()],
+        ["sh", "-c", f'ulimit -d {most_bytes >> 10} && exec "$@"', "sh", RAILWRIGHT, *line.split()],
         cwd=folder,
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # Or it takes memory for each core.
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes)),
         capture_output=True,
         text=True,
         check=False,
@@ -97,6 +96,14 @@ def test_a_file_that_would_swell_is_refused_under_a_small_cap(tmp_path, said):
 def test_input_within_the_limits_that_does_not_fit_is_no_crash(tmp_path):
     hollow(tmp_path / "x.yaml", 500 << 20)
     assert "Out of memory" in capped("validate -f x.yaml", tmp_path, 400 << 20)
+
+
+def test_an_intent_with_an_unknown_field_on_each_of_many_members_still_loads():
+    data = intent("red/job", range(2 * limits.FAULTS))
+    for member in data["spec"]["members"]:
+        member["fromANewerRelease"] = True
+    resource, faults = parse(data)
+    assert (len(resource.spec.members), len(faults)) == (2 * limits.FAULTS, limits.FAULTS + 1)
 
 
 def test_a_list_counts_as_its_items(monkeypatch):

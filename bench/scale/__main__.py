@@ -35,6 +35,8 @@ def main():
         parser.add_argument(f"--{name}", type=int, default=default, help=f"default: {default}")
     options = parser.parse_args()
     sizes = Sizes(*(getattr(options, name) for name in Sizes._fields))
+    if 0 < sizes.trace < 10:
+        parser.error("--trace is judged by fifths; give 0, or at least 10")
     report = {"machine": _machine(), "sizes": sizes._asdict(), "figures": []}
     print(report["machine"])
     kept = nullcontext(options.scratch) if options.scratch else tempfile.TemporaryDirectory()

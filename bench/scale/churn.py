@@ -43,7 +43,7 @@ async def _replay(site, count, per_minute):
         await site.jobs.end(tenant, job)
         free.extend(nodes)
 
-    began, due = perf_counter(), 0.0
+    began, due, late = perf_counter(), 0.0, 0.0
     cpu, busy = site.operator.cpu_seconds(), _busy_seconds()
     async with asyncio.TaskGroup() as group:
         for number in range(count):
@@ -52,6 +52,7 @@ async def _replay(site, count, per_minute):
             await asyncio.sleep(began + due - perf_counter())
             while len(free) < size:
                 await asyncio.sleep(0.1)
+            late = max(late, perf_counter() - began - due)
             nodes = [free.popleft() for _ in range(size)]
             seconds = rng.uniform(*_RUNNING_SECONDS)
             group.create_task(run(number, rng.choice(TENANTS), nodes, seconds))
@@ -71,9 +72,9 @@ async def _replay(site, count, per_minute):
         Figure(f"Gate time over {count:,} jobs, median", median(times), "s"),
         Figure("The same, 99th percentile", quantiles(times, n=100, method="inclusive")[-1], "s"),
         Figure("Backlog: the last fifth's median against the first's", last / first, "x", 1.5),
-        Figure("The last job's lateness", took - due, "s", 1),
+        Figure("The latest that a job was submitted", late, "s", 1),
         Figure("Cores in use, by the operator", cpu / took),
-        Figure("Cores in use, with the twins and the control plane", busy / took),
+        Figure("Cores in use, by the whole machine", busy / took),
         Figure("Memory: the last fifth's against the second's", growth, "x", 1.05),
         Figure("Sets once converged", sum(after[n][0] - before[n][0] for n in after), at_most=0),
     ]

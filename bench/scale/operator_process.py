@@ -1,6 +1,7 @@
 """`railwright operator` as a process, with its webhook."""
 
 import asyncio
+import os
 import signal
 import subprocess
 from contextlib import suppress
@@ -51,9 +52,9 @@ class OperatorProcess:
             raise RuntimeError(f"The operator ended:\n{self._log.read_text()[-3000:]}")
 
     def cpu_seconds(self):
-        """Of all its threads, by the scheduler's count of nanoseconds."""
-        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
-        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        user, system = map(int, fields[11:13])
+        return (user + system) / os.sysconf("SC_CLK_TCK")
 
     def megabytes(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()

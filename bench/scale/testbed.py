@@ -103,11 +103,13 @@ async def running_site(scratch, gpus):
 
 def _background(nodes):
     """The first tenant has none, so that its job is a new owner's."""
+    others = TENANTS[1:]
     for number, first in enumerate(range(0, len(nodes), _BACKGROUND_NODES)):
+        tenant = others[number % len(others)]
         members = [{"node": node} for node in nodes[first : first + _BACKGROUND_NODES]]
         yield {
             "apiVersion": API_VERSION,
             "kind": INTENT.kind,
-            "metadata": {"name": f"running-{number}", "namespace": TENANTS[1 + number % 15]},
+            "metadata": {"name": f"running-{number}", "namespace": tenant},
             "spec": {"fabric": FABRIC, "members": members},
         }

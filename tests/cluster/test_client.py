@@ -190,6 +190,10 @@ async def test_a_kubeconfig_that_acts_as_another_has_only_the_others_rights(
         }
         with pytest.raises(KubeError, match="HTTP 403"):
             await kube.list(NAMESPACE)
+    edited_kubeconfig(control_plane.kubeconfig, kubeconfig, user=admin | {"as-groups": "ops"})
+    with pytest.raises(KubeError, match="must be a list"):
+        async with KubeClient.connect(kubeconfig):
+            pass
 
 
 async def test_kubeconfig_comes_from_the_environment_and_loopback_needs_no_proxy(

@@ -1,3 +1,10 @@
+"""Reading a configuration's JSON, and its numbers."""
+
+import pytest
+
+from railwright.configdb.config import checked, natural, whole
+
+
 def test_tables_that_did_not_change_are_shared_with_the_last_read_and_the_rest_are_checked():
     last = {"PORT": {"Ethernet0": {"mtu": "9100"}}, "ACL_RULE": {}}
     now = checked({"PORT": {"Ethernet0": {"mtu": "9100"}}, "ACL_RULE": {"T|r": {}}}, last)

@@ -8,7 +8,7 @@ from railwright.kube import ration
 from railwright.kube.switches import _is_routine
 from railwright.plan.model import Ready, Refused, Waiting
 
-CONVERGED, HEARD = Ready("Converged", ""), Ready("NoMiscabling", "")
+CONVERGED, HEARD = Ready("Converged", ""), Ready("NoMiscabling", "4 confirmed")
 
 
 def test_after_a_burst_turns_are_spaced_and_asking_again_keeps_a_place(monkeypatch):
@@ -22,9 +22,20 @@ def test_after_a_burst_turns_are_spaced_and_asking_again_keeps_a_place(monkeypat
     assert [*map(ask, "xyz")] == [0, 0, 1]
 
 
+def test_a_turn_that_was_not_needed_is_no_free_pass(monkeypatch):
+    now = 100
+    monkeypatch.setattr(ration, "monotonic", lambda: now)
+    turns = ration.Ration(per_second=1, burst=1)
+    assert [*map(turns.seconds_until_turn, "abc")] == [0, 1, 2]
+    now = 101
+    turns.pass_up("b")
+    turns.pass_up("c")
+    assert [*map(turns.seconds_until_turn, "bc")] == [2, 1]
+
+
 def shown(reason="Converged", status="True", generation=1):
     ready = {"type": "Ready", "status": status, "reason": reason, "observedGeneration": 1}
-    conditions = [ready, {"type": "Cabled", "reason": HEARD.reason}]
+    conditions = [ready, {"type": "Cabled", "message": HEARD.message}]
     return SimpleNamespace(
         metadata=SimpleNamespace(generation=generation),
         status={"rules": "2/1000", "phase": "Active", "conditions": conditions},

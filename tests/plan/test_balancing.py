@@ -36,9 +36,9 @@ def table(rig, name):
     return rig.twins[LEAF].config.get(name)
 
 
-def speaking(*declared, use=None):
+def speaking(*declared, use=None, **fabric):
     documents = [
-        *clos(balancing={"dialects": list(declared if use is None else use)}),
+        *clos(balancing={"dialects": list(declared if use is None else use)}, **fabric),
         platform(*declared),
         resource("TrafficProfile", "spray", {"class": "rdma", "loadBalancing": ["Packet", "Hash"]}),
         resource("TrafficProfile", "flowlets", {"class": "rdma", "loadBalancing": ["Flowlet"]}),
@@ -156,6 +156,18 @@ def test_withdrawn_dialects_leave_nothing_behind():
     assert {change.interrupts for change in rig.sent if change.disruptive} == {
         frozenset(["load balancing"])
     }
+
+
+def test_handing_back_takes_a_dialect_away_only_with_consent():
+    documents = speaking(*ADAPTIVE, **ADOPT)
+    rig = Rig(documents, rendered(clos()), twin=declaring(documents))
+    rig.claim("red/a", "red", [0, 1], "flowlets")
+    rig.converge()
+    rig.unmanage()
+    assert table(rig, "ARS_INTERFACE")
+    assert "load balancing" in rig.planner.switch_status(Target(LEAF)).message
+    rig.unmanage(allow_disruption=True)
+    assert not table(rig, "ARS_INTERFACE")
 
 
 def test_a_platform_s_own_template_is_a_mode():

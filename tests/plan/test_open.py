@@ -1,5 +1,6 @@
 """`isolation open` and `close`, as the Planner does them."""
 
+from copy import copy
 from random import Random
 
 import pytest
@@ -39,6 +40,19 @@ def test_opening_takes_two_sets_a_leaf_and_a_second_time_none():
     assert permits < rig.rules("leaf-0-0")
     assert rig.planner.switch_status(LEAF).reason == "Opened"
     assert mark(rig, True) == []
+
+
+def test_a_read_from_before_the_fabric_was_closed_releases_no_job():
+    rig = enforcing()
+    claims, key = dict(rig.planner.grants.claims), min(rig.planner.grants.claims)
+    opened = copy(rig.topology)
+    opened.is_open = True
+    rig.planner.rewire(opened, claims)
+    rig.read_all()  # The drops have yet to go.
+    rig.planner.rewire(rig.topology, claims)
+    assert rig.reason(key) == "Programming"
+    rig.read_all()
+    assert rig.reason(key) == "Isolated"
 
 
 @pytest.mark.parametrize("operator", [False, True])

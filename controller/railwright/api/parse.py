@@ -53,7 +53,8 @@ def parse(data: dict[str, Any], *, salvage: bool = False) -> tuple[Resource | No
     except ValidationError as failure:
         errors = failure.errors()
     faults = [_fault(kind, ref, error) for error in errors[: limits.FAULTS + 1]]
-    if len(errors) > limits.FAULTS:
+    # Unknown fields are left out however many they are: a newer CRD may add one to each member.
+    if sum(error["type"] != "extra_forbidden" for error in errors) > limits.FAULTS:
         return None, faults
     trimmed, was_trimmed = copy.deepcopy(data), False
     for error in errors:

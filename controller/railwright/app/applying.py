@@ -15,7 +15,7 @@ from railwright.configdb.config import natural
 from railwright.plan.planner import Planner
 from railwright.rollout.events import Event, Sending
 from railwright.rollout.rollout import Rollout, token_from_clock
-from railwright.rollout.writer import Timing
+from railwright.rollout.shared import Timing
 
 TIMING = Timing(attempts=3, programming=120)
 

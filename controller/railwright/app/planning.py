@@ -125,7 +125,8 @@ async def plan_fabric(
         was_written = has_our_base or markers.tokens(config)
         if was_written and await shelf.read(switch, "ledger") is None:
             problem = f"there is no {shelf.place(switch, 'ledger')}, so its originals are unknown"
-            remedy = "use the --state or cluster that wrote to it, or run apply to start afresh"
+            otherwise = "run apply to start afresh" if markers.tokens(config) else "leave it out"
+            remedy = f"use the --state or cluster that wrote to it, or {otherwise}"
             refusals.append(Problem(f"Switch {switch}", "NoLedger", f"{problem}; {remedy}"))
     return FabricPlan(topology, claims, known, shelf, rehearsal, refusals)
 

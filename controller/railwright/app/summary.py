@@ -213,7 +213,9 @@ def _why_held(pod: Json, fabric: str) -> Verdict:
     reason, _, message = why.partition(": ")
     if reason.isalpha() and message:
         return Waiting(reason, message)
-    untold = "no operator has said why; if one leads, look for a ReleaseRefused Event"
+    untold = (
+        "no operator has said why; if that lasts while one leads, look for a ReleaseRefused Event"
+    )
     return Waiting("Waiting", why or untold)
 
 

@@ -35,7 +35,7 @@ from railwright.rollout.connections import Connections
 from railwright.rollout.events import BatchEnded, Event, Read, Sending
 from railwright.rollout.history import undo_of
 from railwright.rollout.rollout import Rollout, token_from_clock
-from railwright.rollout.writer import Timing
+from railwright.rollout.shared import Timing
 from railwright.sonic.credentials import Credentials
 
 log = logging.getLogger(__name__)

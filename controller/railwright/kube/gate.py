@@ -25,6 +25,7 @@ EXPLAIN_SECONDS = 3.0
 """Most waits are over sooner, and then cost each pod one patch."""
 _RUSHED_EXPLAIN_SECONDS = 15.0
 """While other pods are starting. Or a backlog would grow by the patches that tell of it."""
+_PASSING = ("Gathering", "Recording", "Progressing", "Programming", "Handover")
 _BETWEEN_RELEASES_SECONDS = 0.5
 _LONGEST_MESSAGE = 500
 
@@ -165,7 +166,7 @@ class Gate:
 
     def _can_wait(self, uid: str, why: Verdict) -> bool:
         silent_for = monotonic() - self._patched_at.get(uid, self.held[uid])
-        return isinstance(why, Waiting) and silent_for < _RUSHED_EXPLAIN_SECONDS and self.is_rushed
+        return why.reason in _PASSING and silent_for < _RUSHED_EXPLAIN_SECONDS and self.is_rushed
 
     async def _patch(self, pod: Pod, patch: Json, intent: Ref | None) -> None:
         """A pod that a policy keeps us from changing cannot be told why, so its intent is."""

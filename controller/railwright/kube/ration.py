@@ -20,3 +20,8 @@ class Ration:
         if self._turns[item] <= now:
             del self._turns[item]
         return self._turns.get(item, now) - now
+
+    def pass_up(self, item: Hashable) -> None:
+        """A turn that has yet to come stays its own, so that the queue is never longer than all."""
+        if self._turns.get(item, math.inf) <= monotonic():
+            del self._turns[item]

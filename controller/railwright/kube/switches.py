@@ -152,8 +152,10 @@ class Switches:
         if repair := self._repairs.pop(name, None):
             await record_event(self._store, stored, repair)
         cabled = planner.cabling_status(Target(name)) if view else None
-        is_routine = _is_routine(stored, verdict, fields, cabled)
-        if is_routine and (seconds := self._routine.seconds_until_turn(name)):
+        is_full = view and view.is_programming and not view.is_catching_up
+        if is_full or name in planner.behind or not _is_routine(stored, verdict, fields, cabled):
+            self._routine.pass_up(name)
+        elif seconds := self._routine.seconds_until_turn(name):
             self.work.add_later(stored.ref, seconds)
             return
         await publish(self._store, stored, verdict, fields, cabled=cabled)
@@ -201,7 +203,7 @@ def _is_routine(stored: Stored, verdict: Verdict, fields: Json, cabled: Verdict 
     ready, generation = shown.get("Ready", {}), stored.metadata.generation
     if (ready.get("status"), ready.get("observedGeneration")) != ("True", generation):
         return False
-    if cabled and cabled.reason != shown.get("Cabled", {}).get("reason"):
+    if cabled and cabled.message != shown.get("Cabled", {}).get("message"):
         return False
     changed = {name for name, value in fields.items() if stored.status.get(name) != value}
     if verdict.reason in ("Progressing", "Programming"):

@@ -127,9 +127,10 @@ class Transport:
         async with self._reauthenticating:
             if await self._token() == rejected:
                 fresh = Configuration()
-                await _load_credentials(fresh, self._kubeconfig, self._context)
+                acting_as = await _load_credentials(fresh, self._kubeconfig, self._context)
                 # A kubeconfig's current context can change; its token is not for this server.
                 if fresh.host == self._api.configuration.host:
+                    self._acting_as = acting_as
                     self._api.configuration.api_key = fresh.api_key
                     self._api.configuration.refresh_api_key_hook = fresh.refresh_api_key_hook
 
@@ -176,9 +177,11 @@ def _impersonation(user: Json) -> Iterator[tuple[str, str]]:
     for field, header in (("as", "User"), ("as-uid", "Uid")):
         if user.get(field):
             yield f"Impersonate-{header}", str(user[field])
-    for group in user.get("as-groups") or ():
-        yield "Impersonate-Group", str(group)
-    for key, values in (user.get("as-user-extra") or {}).items():
+    groups, extra = user.get("as-groups") or [], user.get("as-user-extra") or {}
+    if not (isinstance(extra, dict) and all(type(v) is list for v in (groups, *extra.values()))):
+        raise ConfigException("as-groups, and each value of as-user-extra, must be a list")
+    yield from (("Impersonate-Group", str(group)) for group in groups)
+    for key, values in extra.items():
         yield from ((f"Impersonate-Extra-{quote(key, safe='')}", str(value)) for value in values)
 
 

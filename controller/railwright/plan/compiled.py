@@ -63,6 +63,8 @@ def compiled(
     base = compile_base(topology, Target(switch), found, view.ledger, view.facts)
     # With no Platform to say, the updater is taken not to know the ASIC.
     updater = base.updater or Updater(view.facts.release(spec.sonic_version), knows_asic=False)
+    dialects = (base.sections.get("dialects", {}), *base.balancing.values())
+    dialect_tables = {key.table for edits in dialects for key in edits}
     if switch in goal.hand_back:
         base = _reversed(base, HAND_BACK, as_found(found, view.ledger, base), found, updater)
     elif (
@@ -76,7 +78,15 @@ def compiled(
         base = _undone(base, goal.undo, switch, found, updater)
     may_load = spec.management.direct_load
     sections = (
-        unfinished(name, wanted, found, updater, modes=base.modes.get(name, ()), may_load=may_load)
+        unfinished(
+            name,
+            wanted,
+            found,
+            updater,
+            modes=base.modes.get(name, ()),
+            may_load=may_load,
+            dialect_tables=dialect_tables if name in ("dialects", UNDO, HAND_BACK) else (),
+        )
         for name, wanted in base.sections.items()
     )
     return Compiled(

@@ -26,7 +26,7 @@ def is_guarded(outlook: Outlook) -> bool:
     view, wanted = outlook.view, drops(outlook.topology, outlook.target.switch)
     tables = {FAMILIES[drop.prefix.version].table for drop in wanted}
     return (
-        not outlook.compiled.binding
+        not (outlook.compiled.binding or view.is_outdated)
         and all(view.status.get(table) == ACTIVE for table in tables)
         and wanted <= set(view.in_force().values())
     )

@@ -8,7 +8,7 @@ from railwright.configdb.config import Entry, Key, lookup
 from railwright.configdb.limits import is_up
 from railwright.fabric.topology import PortId
 from railwright.plan.outlook import Outlook
-from railwright.plan.sections import Section, interrupted_by
+from railwright.plan.sections import Section
 
 
 def awaited_ends(outlook: Outlook, section: Section) -> dict[Key, PortId]:
@@ -38,7 +38,7 @@ def parts(outlook: Outlook, sections: Iterable[Section], company: Collection[str
         if not held:
             found.append(section)
         elif edits := {k: e for k, e in section.edits.items() if not _waits(k, e, held)}:
-            interrupts = interrupted_by(section.name, section.config, edits)
+            interrupts = section.interrupted_by(edits)
             found.append(replace(section, edits=edits, interrupts=interrupts))
     return found
 

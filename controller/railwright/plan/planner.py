@@ -100,6 +100,9 @@ class Planner:
         was, now = (t.fabric.spec.rollout.interrupt_jobs for t in (self.topology, topology))
         if was != now:
             self.staging.approved.clear()  # It was part of what was approved.
+        if self.topology.is_open and not topology.is_open:
+            for view in self.views.values():
+                view.is_outdated = True  # `isolation open` wrote behind our back.
         self._index(topology, claims, self.mentions.records, prepared or {})
         self.grants.released = {key: was for key, was in released.items() if key in claims}
         self._refresh(set(self.grants.hearings.barred))

@@ -1,7 +1,7 @@
 """Splits a base change into Sets that are each valid alone and end well inside the time limit."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from railwright.api.faults import listed
@@ -47,6 +47,12 @@ class Section:
     """Whether it would nevertheless take effect if written straight to CONFIG_DB."""
     direct: bool = False
     """Whether it will be."""
+    dialect_tables: frozenset[str] = frozenset()
+
+    def interrupted_by(self, edits: Edits) -> frozenset[str]:
+        """The mode never changes under a running job, so losing a dialect's entry counts."""
+        loses_a_mode = any(e is None and k.table in self.dialect_tables for k, e in edits.items())
+        return frozenset([*interrupted(self.config, edits), *["load balancing"] * loses_a_mode])
 
     @property
     def is_possible(self) -> bool:
@@ -87,6 +93,7 @@ def unfinished(
     *,
     modes: Iterable[str] = (),
     may_load: bool,
+    dialect_tables: Iterable[str] = (),
 ) -> Section | None:
     """`modes` are the fields of DEVICE_METADATA that it lacks."""
     edits = missing(config, wanted)
@@ -95,16 +102,9 @@ def unfinished(
         return None
     refusal = listed([*at_start_up, *updater.needs_reload(config, edits)], 2)
     loadable = bool(refusal) and not at_start_up and can_be_loaded(config, edits)
-    interrupts = interrupted_by(name, config, edits)
-    return Section(
-        name, edits, config, updater, interrupts, refusal, loadable, loadable and may_load
-    )
-
-
-def interrupted_by(section: str, config: Config, edits: Edits) -> frozenset[str]:
-    # The mode never changes under a running job.
-    loses_a_mode = section == "dialects" and None in edits.values()
-    return frozenset([*interrupted(config, edits), *["load balancing"] * loses_a_mode])
+    direct, tables = loadable and may_load, frozenset(dialect_tables)
+    section = Section(name, edits, config, updater, frozenset(), refusal, loadable, direct, tables)
+    return replace(section, interrupts=section.interrupted_by(edits))
 
 
 _KEYS, _PORTS, _DEFINITIONS, _BINDINGS, _LEFTOVERS = range(5)

@@ -10,7 +10,7 @@ from railwright.plan import clearance, stages
 from railwright.plan.model import Change
 from railwright.plan.outlook import Outlook
 from railwright.plan.reversal import ISOLATION_TABLES
-from railwright.plan.sections import MOVES_PER_SET, interrupted_by
+from railwright.plan.sections import MOVES_PER_SET
 
 
 def changes(outlook: Outlook) -> Iterator[Change]:
@@ -162,7 +162,7 @@ def _base(outlook: Outlook, *, disruptive: bool) -> Iterator[Change]:
         if section.disruptive == disruptive:
             edits = section.first_set()
             direct = section.direct and any(section.updater.needs_reload(config, edits))
-            interrupts = interrupted_by(section.name, config, edits)
+            interrupts = section.interrupted_by(edits)
             yield Change(
                 outlook.target, section.name, config, edits, token, interrupts, disruptive, direct
             )

@@ -63,6 +63,8 @@ class SwitchView:
         self.failures: dict[str, str] = {}
         self.paused: set[str] = set()
         """Stages that failed, and that wait for a retry while the others go on."""
+        self.is_outdated = False
+        """Whether its drops may have been taken away since the last read."""
         self._heard_last_time = False
         self._next_token = first_token
         self._offered: int | None = None
@@ -178,7 +180,7 @@ class SwitchView:
             observed.would_drop,
         )
         self.status = {name: s for name, s in observed.active.items() if _is_isolation(name)}
-        self.was_read, self.read_error = True, ""
+        self.was_read, self.read_error, self.is_outdated = True, "", False
         self._paths = self._in_force = None
         if observed.health:
             self.observe_health(observed.health)

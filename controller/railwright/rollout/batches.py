@@ -14,7 +14,8 @@ from railwright.fabric.topology import Target
 from railwright.plan.batching import Batches
 from railwright.plan.staging import Batch
 from railwright.rollout.events import BatchEnded, BatchStarted
-from railwright.rollout.writer import Shared, Writer
+from railwright.rollout.shared import Shared
+from railwright.rollout.writer import Writer
 
 
 class BatchRunner:

@@ -13,8 +13,9 @@ from railwright.rollout.batches import BatchRunner
 from railwright.rollout.connections import Connections
 from railwright.rollout.events import Event
 from railwright.rollout.ledger import Ledgers
+from railwright.rollout.shared import Shared, Timing
 from railwright.rollout.shelf import Shelf
-from railwright.rollout.writer import Shared, Timing, Writer
+from railwright.rollout.writer import Writer
 
 CONCURRENT_READS = 256
 

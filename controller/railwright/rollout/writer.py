@@ -8,9 +8,8 @@ import asyncio
 import logging
 import math
 import random
-from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from time import monotonic
 from typing import NoReturn
 
@@ -22,64 +21,21 @@ from railwright.fabric.topology import Target
 from railwright.plan import lingering
 from railwright.plan.health import hands_off
 from railwright.plan.model import Change, Unknown
-from railwright.plan.planner import Planner
 from railwright.plan.stages import DRAIN, FENCE, PERMITS, STAGED, TUNE
 from railwright.rollout import rush
-from railwright.rollout.connections import Connections
-from railwright.rollout.events import Event, Read, Sending, Sent
+from railwright.rollout.events import Read, Sending, Sent
 from railwright.rollout.history import History, Record
-from railwright.rollout.ledger import Ledgers
 from railwright.rollout.neighbours import NeighbourClearer
 from railwright.rollout.reading import read_switch
-from railwright.rollout.shelf import Shelf
+from railwright.rollout.shared import Shared, Timing
 from railwright.sonic.readings import read_health
 from railwright.sonic.switch import SwitchClient, SwitchError
+
+__all__ = ["Shared", "Timing", "Writer"]
 
 log = logging.getLogger(__name__)
 
 _FINISH_SECONDS = 2.0
-
-
-@dataclass(frozen=True)
-class Timing:
-    """In seconds."""
-
-    first_poll: float = 0.02
-    longest_poll: float = 5
-    first_retry: float = 0.5
-    longest_retry: float = 60
-    reread: float = 60
-    """How often a switch at rest is read for drift."""
-    first_reads: float = 10
-    """The first write waits for every switch to be tried, or this long since the last was."""
-    tuning_yields: float = 30
-    """How long tuning stands back for a job's permits, which could not overtake it once sent."""
-    stalled_batch: float = 120
-    """How long a batch may go without sending, before it is ended."""
-    attempts: float = math.inf
-    """Failures in a row after which a switch is given up."""
-    programming: float = math.inf
-    """How long STATE_DB may take before a switch is given up."""
-
-
-@dataclass
-class Shared:
-    """What all the writers of one fabric share."""
-
-    planner: Planner
-    connections: Connections
-    shelf: Shelf
-    ledgers: Ledgers
-    timing: Timing
-    emit: Callable[[Event], None]
-    wake: Callable[[set[Target]], None]
-    check_partners: Callable[[Iterable[str]], Awaitable[None]]
-    rested: Callable[[], None]
-    reads: asyncio.Semaphore
-    turn: asyncio.Lock
-    by: str
-    started: asyncio.Event
-    is_rushed: rush.IsRushed
 
 
 class Writer:
@@ -248,7 +204,8 @@ class Writer:
 
         def known() -> tuple[object, ...]:
             told = view.facts, view.would_drop, view.dead, view.addresses.told, view.heard
-            return view.config, view.status, view.token, view.flight, view.read_error, told
+            trust = view.token, view.flight, view.read_error, view.is_outdated
+            return view.config, view.status, trust, told
 
         before = known()
         async with self._line:

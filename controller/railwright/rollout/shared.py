@@ -1,0 +1,54 @@
+"""What all the writers of one fabric share."""
+
+import asyncio
+import math
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+
+from railwright.fabric.topology import Target
+from railwright.plan.planner import Planner
+from railwright.rollout import rush
+from railwright.rollout.connections import Connections
+from railwright.rollout.events import Event
+from railwright.rollout.ledger import Ledgers
+from railwright.rollout.shelf import Shelf
+
+
+@dataclass(frozen=True)
+class Timing:
+    """In seconds."""
+
+    first_poll: float = 0.02
+    longest_poll: float = 5
+    first_retry: float = 0.5
+    longest_retry: float = 60
+    reread: float = 60
+    """How often a switch at rest is read for drift."""
+    first_reads: float = 10
+    """The first write waits for every switch to be tried, or this long since the last was."""
+    tuning_yields: float = 30
+    """How long tuning stands back for a job's permits, which could not overtake it once sent."""
+    stalled_batch: float = 120
+    """How long a batch may go without sending, before it is ended."""
+    attempts: float = math.inf
+    """Failures in a row after which a switch is given up."""
+    programming: float = math.inf
+    """How long STATE_DB may take before a switch is given up."""
+
+
+@dataclass
+class Shared:
+    planner: Planner
+    connections: Connections
+    shelf: Shelf
+    ledgers: Ledgers
+    timing: Timing
+    emit: Callable[[Event], None]
+    wake: Callable[[set[Target]], None]
+    check_partners: Callable[[Iterable[str]], Awaitable[None]]
+    rested: Callable[[], None]
+    reads: asyncio.Semaphore
+    turn: asyncio.Lock
+    by: str
+    started: asyncio.Event
+    is_rushed: rush.IsRushed
