@@ -27,8 +27,10 @@ from railwright.kube.workloads import Workloads
 
 log = logging.getLogger(__name__)
 
-GATHER_SECONDS = 1.0
-"""How long a job's pods wait for the next, since each growth costs its leaves two Sets."""
+GATHER_SECONDS = 2.0
+"""How long a job's pods wait for the next, since each growth costs its leaves two Sets.
+
+A busy API server can pause for a second amid one job's bindings."""
 LONGEST_GATHER_SECONDS = 10.0
 _BURST_SECONDS = 0.05
 _LONGEST_API_VERSION = 317
