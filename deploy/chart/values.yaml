@@ -21,7 +21,7 @@ extraArgs: []
 credentialSecrets: []
 
 # Memory grows with the switches and the GPU pods, so no limit is set.
-# Enough for a few dozen switches. For 640, give it a whole core and 2Gi: see docs/performance.md.
+# For 640 switches, give it a whole core and 2Gi: see docs/performance.md.
 resources:
   requests:
     cpu: 250m
