@@ -251,6 +251,45 @@ spec:
                     maxItems: 32
                     minItems: 1
                     type: array
+                  services:
+                    default: []
+                    description: What hosts may reach outside their owner, such as storage. All else is
+                      dropped.
+                    items:
+                      properties:
+                        name:
+                          description: What messages call it.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        prefixes:
+                          description: Its addresses, which lie outside the protected prefixes.
+                          items:
+                            maxLength: 43
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be like 10.128.0.0/9
+                              rule: isCIDR(self) && cidr(self) == cidr(self).masked()
+                          maxItems: 16
+                          minItems: 1
+                          type: array
+                        tenants:
+                          items:
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            type: string
+                          maxItems: 256
+                          type: array
+                          description: The Tenants that may reach it. Absent, every tenant may.
+                      required:
+                      - name
+                      - prefixes
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   rails:
                     default: Any
                     description: '`Same` permits only ports of one rail to reach each other.'
@@ -306,8 +345,7 @@ spec:
                         rule: self.protocol != 'ICMP' || !has(self.port)
                     maxItems: 16
                     type: array
-                    description: What may pass between any two hosts. A leaf that was installed without
-                      it needs a reload.
+                    description: What may pass between any two hosts, whoever owns them.
                   clearNeighbours:
                     default: false
                     description: Log in over SSH to clear a neighbour entry that outlasts its address
@@ -1427,6 +1465,11 @@ spec:
                       default: false
                       description: Runs a link between switches with ECN and no PFC, where it is too long
                         for headroom.
+                      type: boolean
+                    bgp:
+                      default: false
+                      description: Lets this port's host speak BGP to the switch. Filtering its routes
+                        is up to you.
                       type: boolean
                     peer:
                       properties:

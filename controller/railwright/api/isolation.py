@@ -1,10 +1,12 @@
 """How a fabric keeps owners apart."""
 
+from ipaddress import ip_network
+from itertools import combinations
 from typing import Literal
 
 from pydantic import ConfigDict, Field, model_validator
 
-from railwright.api.base import Model, Name, cel, invalid, require_unique
+from railwright.api.base import Label, Model, Name, cel, invalid, keyed_by, require_unique
 from railwright.api.scalars import Prefix
 
 ROCE_PORT = 4791
@@ -39,9 +41,24 @@ class Traffic(Model):
         return self
 
 
+class Service(Model):
+    name: Label
+    """What messages call it."""
+    prefixes: list[Prefix] = Field(min_length=1, max_length=16)
+    """Its addresses, which lie outside the protected prefixes."""
+    tenants: list[Name] | None = Field(default=None, max_length=256)
+    """The Tenants that may reach it. Absent, every tenant may."""
+
+    @property
+    def audience(self) -> frozenset[str] | None:
+        return None if self.tenants is None else frozenset(self.tenants)
+
+
 class Isolation(Model):
     protected_prefixes: list[Prefix] = Field(min_length=1, max_length=32)
     """Every host address lies in these, and shared services such as storage lie outside."""
+    services: list[Service] = Field(default=[], max_length=32, json_schema_extra=keyed_by("name"))
+    """What hosts may reach outside their owner, such as storage. All else is dropped."""
     rails: Literal["Any", "Same"] = "Any"
     """`Same` permits only ports of one rail to reach each other."""
     rule_budget: int | None = Field(default=None, ge=1, le=100_000)
@@ -51,11 +68,31 @@ class Isolation(Model):
     idle_owner: Name | None = None
     """A Tenant that owns every port that no one else claims, so that idle nodes can be tested."""
     allow: list[Traffic] | None = Field(default=None, max_length=16)
-    """What may pass between any two hosts. A leaf that was installed without it needs a reload."""
+    """What may pass between any two hosts, whoever owns them."""
     clear_neighbours: bool = False
     """Log in over SSH to clear a neighbour entry that outlasts its address in a tenant's prefix."""
 
     @model_validator(mode="after")
     def _distinct_traffic(self) -> "Isolation":
         require_unique(map(str, self.allow or ()), "traffic", lambda index: ("allow", index))
+        return self
+
+    @model_validator(mode="after")
+    def _distinct_services(self) -> "Isolation":
+        names = (service.name for service in self.services)
+        require_unique(names, "service", lambda index: ("services", index, "name"))
+        places = [
+            (service, ip_network(prefix), ("services", index, "prefixes", position))
+            for index, service in enumerate(self.services)
+            for position, prefix in enumerate(service.prefixes)
+        ]
+        for protected in map(ip_network, self.protected_prefixes):
+            for _, prefix, at in places:
+                if prefix.overlaps(protected):
+                    problem = f"{prefix} overlaps the protected prefix {protected}, where hosts are"
+                    raise invalid(problem, "narrow one of the two", *at)
+        for (other, theirs, _), (service, prefix, at) in combinations(places, 2):
+            if service.audience != other.audience and prefix.overlaps(theirs):
+                problem = f"{prefix} overlaps {theirs} of {other.name}, which has other tenants"
+                raise invalid(problem, "give each address to one service", *at)
         return self

@@ -90,6 +90,8 @@ class Port(_Numerous):
     """Absent, the platform's default for this port."""
     lossy: bool = False
     """Runs a link between switches with ECN and no PFC, where it is too long for headroom."""
+    bgp: bool = False
+    """Lets this port's host speak BGP to the switch. Filtering its routes is up to you."""
     peer: Peer
     """What the cable leads to."""
 
