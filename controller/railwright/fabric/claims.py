@@ -1,13 +1,11 @@
 """What an intent comes to: an owner, some ports and a profile."""
 
-import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from railwright.api.faults import Fault, listed, suggest
 from railwright.api.intent import FabricIntent, Standing
 from railwright.api.profile import TrafficProfile
-from railwright.api.tenant import Tenant
 from railwright.fabric.topology import PortId, Topology
 
 
@@ -38,23 +36,6 @@ class Resolution:
     """Apart from the rest, because failed tuning never holds a job."""
     left_out: list[PortId] = field(default_factory=list)
     """Its ports on switches that are Planned or Fenced."""
-
-
-def tenant_owner(tenant: Tenant) -> str:
-    return tenant.name if len(tenant.name) <= 63 else f"{tenant.name[:40]}_{_digest(tenant.name)}"
-
-
-def owner_name(tenant: Tenant, intent: FabricIntent) -> str:
-    """Kubernetes names have no underscore, so a job's owner name is never a tenant's."""
-    name = tenant_owner(tenant)
-    if tenant.spec.scope == "Tenant":
-        return name
-    return f"{name}_{intent.name[:40]}_{_digest(intent.ref.key)}"
-
-
-def _digest(text: str) -> str:
-    # Tenants choose their jobs' names, so a collision must be out of their reach.
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def member_ports(intent: FabricIntent, topology: Topology) -> tuple[dict[PortId, int], list[Fault]]:

@@ -16,7 +16,8 @@ from railwright.api.tenant import Tenant
 from railwright.fabric import platforms, profiles
 from railwright.fabric.chassis_checks import ChassisCheck, stalled_mates
 from railwright.fabric.checks import CablingCheck, ecn_faults
-from railwright.fabric.claims import Claim, Resolution, held_ports, member_ports, owner_name
+from railwright.fabric.claims import Claim, Resolution, held_ports, member_ports
+from railwright.fabric.owners import owner_name
 from railwright.fabric.prefixes import INVALID_PREFIX, PrefixCheck
 from railwright.fabric.standing import standing_faults, standing_intents
 from railwright.fabric.topology import Cabling, PortId, Topology

@@ -6,7 +6,7 @@ from functools import cached_property
 from railwright.api.faults import Fault, listed
 from railwright.api.tenant import Tenant
 from railwright.fabric.addresses import AddressSet, Span, subnet
-from railwright.fabric.claims import tenant_owner
+from railwright.fabric.owners import tenant_owner
 from railwright.fabric.topology import Cabling, PortId
 
 INVALID_PREFIX = "InvalidPrefix"

@@ -11,6 +11,7 @@ from railwright.api.fabric import OPEN_LABEL, FabricSpec
 from railwright.fabric.addresses import AddressSet, Span, subnet
 from railwright.fabric.cabling import Cabling, PortId, Target, in_order, named_by
 from railwright.fabric.macsec import MacsecKey
+from railwright.fabric.owners import owner_for, tenant_of
 from railwright.fabric.redundancy import Redundancy
 
 __all__ = ["Cabling", "Group", "HostPort", "PortId", "Target", "Topology", "in_order"]
@@ -92,6 +93,20 @@ class Topology(Cabling):
         """Host subnets outside the protected prefixes: a fault, in the Switch or in the Fabric."""
         hosts = (port for port in self.ports.values() if port.peer.node)
         return AddressSet.of(subnet(a) for port in hosts for a in port.addresses) - self.protected
+
+    @cached_property
+    def _services(self) -> dict[str | None, AddressSet]:
+        """By the name of the tenant's owner. Those of every tenant are also under None."""
+        spans: dict[str | None, list[Span]] = defaultdict(list)
+        for service in self.fabric.spec.isolation.services:
+            for owner in [None] if service.tenants is None else map(owner_for, service.tenants):
+                spans[owner] += map(subnet, service.prefixes)
+        shared = spans[None]
+        return {owner: AddressSet.of([*own, *shared]) for owner, own in spans.items()}
+
+    def services_of(self, owner: str) -> AddressSet:
+        """What an owner may reach outside its own ports."""
+        return self._services.get(tenant_of(owner), self._services[None])
 
     @cached_property
     def link_ends(self) -> set[PortId]:

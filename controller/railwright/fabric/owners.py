@@ -1,0 +1,31 @@
+"""The names under which tenants and jobs own ports. Kubernetes names have no underscore."""
+
+import hashlib
+
+from railwright.api.intent import FabricIntent
+from railwright.api.tenant import Tenant
+
+
+def owner_for(tenant: str) -> str:
+    return tenant if len(tenant) <= 63 else f"{tenant[:40]}_{_digest(tenant)}"
+
+
+def tenant_owner(tenant: Tenant) -> str:
+    return owner_for(tenant.name)
+
+
+def owner_name(tenant: Tenant, intent: FabricIntent) -> str:
+    name = tenant_owner(tenant)
+    if tenant.spec.scope == "Tenant":
+        return name
+    return f"{name}_{intent.name[:40]}_{_digest(intent.ref.key)}"
+
+
+def tenant_of(owner: str) -> str:
+    """The name under which the owner's tenant would own ports itself."""
+    return owner.rsplit("_", 2)[0] if owner.count("_") >= 2 else owner
+
+
+def _digest(text: str) -> str:
+    # Tenants choose their jobs' names, so a collision must be out of their reach.
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
