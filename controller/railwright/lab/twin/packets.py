@@ -6,8 +6,11 @@ from ipaddress import ip_address, ip_network
 
 from railwright.lab.twin.config import Config, Entry, items, text
 
-Header = Mapping[str, int]
-"""A packet's fields under the names that rules match them by, such as IP_PROTOCOL."""
+Header = Mapping[str, int | str]
+"""A packet's fields under the names that rules match them by, such as IP_PROTOCOL and SRC_IP."""
+
+ROCE: Header = {"IP_PROTOCOL": 17, "L4_DST_PORT": 4791}
+_IP_TYPES = {4: ("ANY", "IP", "IPV4ANY"), 6: ("ANY", "IP", "IPV6ANY")}
 
 
 def rules_hit(
@@ -23,7 +26,8 @@ def rules_hit(
         matching = [
             (int(text(rule, "PRIORITY") or 0), drops(rule), key)
             for key, rule in programmed.get("ACL_RULE", {}).items()
-            if key.startswith(f"{name}|") and _matches(rule, port, destination_ip, header or {})
+            if key.startswith(f"{name}|")
+            and _matches(programmed, rule, port, destination_ip, header or ROCE)
         ]
         if matching:
             yield max(matching)[2]
@@ -38,15 +42,27 @@ def is_within(ip: str, prefix: str) -> bool:
     return ip_address(ip) in ip_network(prefix, strict=False)
 
 
-def _matches(rule: Entry, port: str, destination_ip: str, header: Header) -> bool:
+def _sources(config: Config, port: str, header: Header) -> list[str]:
+    """An honest host has an address in each of its port's subnets, and picks one that serves."""
+    if source := header.get("SRC_IP") or header.get("SRC_IPV6"):
+        return [str(source)]
+    keys = (key for key in config.get("INTERFACE", ()) if key.startswith(f"{port}|"))
+    return [key.partition("|")[2].partition("/")[0] for key in keys]
+
+
+def _matches(config: Config, rule: Entry, port: str, destination_ip: str, header: Header) -> bool:
     def holds(field: str) -> bool:
         if field == "IN_PORTS":
             return port in items(rule[field])
+        if field == "IP_TYPE":
+            return text(rule, field).upper() in _IP_TYPES[6 if ":" in destination_ip else 4]
         if field in ("DST_IP", "DST_IPV6"):
             return is_within(destination_ip, text(rule, field))
+        if field in ("SRC_IP", "SRC_IPV6"):
+            return any(is_within(ip, text(rule, field)) for ip in _sources(config, port, header))
         if field in header:
             value, _, mask = text(rule, field).partition("/")
-            return (header[field] ^ int(value, 0)) & int(mask or "-1", 0) == 0
+            return (int(header[field]) ^ int(value, 0)) & int(mask or "-1", 0) == 0
         return field == "PRIORITY" or field.endswith("_ACTION")
 
     return all(map(holds, rule))

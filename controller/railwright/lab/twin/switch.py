@@ -11,6 +11,7 @@ from typing import Any
 from railwright.lab.twin import links
 from railwright.lab.twin.aclorch import AclOrch
 from railwright.lab.twin.buffermgr import BufferManager, HeadroomRows
+from railwright.lab.twin.caclmgrd import ControlPlane
 from railwright.lab.twin.clock import Clock
 from railwright.lab.twin.config import Changes, Config, Entry, diff, is_up, lookup, metadata, write
 from railwright.lab.twin.counters import asic_db, counters_db
@@ -149,7 +150,8 @@ class TwinSwitch:
     ) -> bool:
         """Whether the ASIC's ACLs let the packets in. It counts them on the rules that they hit.
 
-        A rule that asks for a field that the header lacks is passed over.
+        With no header they are RoCE, and with no source they come from the port's host. A rule that
+        asks for another field that the header lacks is passed over.
         """
         if port not in self._live_ports():
             return False
@@ -266,6 +268,7 @@ class TwinSwitch:
         self.meters = Meters()
         self._link_changes = Counter[str]()
         self._acls = AclOrch(self._acl_capacity, self._shuffle)
+        self.control_plane = ControlPlane()
         self.interfaces = InterfaceManager(self._shuffle)
         self._switch_wide = SwitchOrch(self._capabilities)
         self._buffers = None
@@ -355,6 +358,7 @@ class TwinSwitch:
             self.config = write(self.config, self._buffers.react(before, self.config, changes))
         self.meters.notice(self.config, changes)
         self._acls.notice(changes)
+        self.control_plane.notice(self.config, changes)
         self._switch_wide.notice(changes)
         self.interfaces.notice(changes)
         if self.interfaces.neighbours:

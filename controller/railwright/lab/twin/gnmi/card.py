@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from grpc import StatusCode
 
-from railwright.lab.twin.config import Config
+from railwright.lab.twin.config import Config, lookup, whole
 from railwright.lab.twin.errors import Cause, SetError
 from railwright.lab.twin.gnmi.counter_reads import CounterReader
 from railwright.lab.twin.gnmi.host import Host
@@ -13,6 +13,7 @@ from railwright.lab.twin.gnmi.status import Rejected
 from railwright.lab.twin.gnmi.virtual import HOST
 from railwright.lab.twin.request import SetOps
 
+_DEFAULT_PORT = 8080
 _CHECKPOINT_GONE = "open /etc/sonic/config.cp.json: no such file or directory"
 
 
@@ -26,6 +27,7 @@ class Card:
         self.overlaps = 0
         """Sets that arrived while one to another namespace had not ended, answered or not."""
         self._calls: dict[asyncio.Event, Host] = {}
+        self._established: set[str] = set()
 
     def at(self, instance: str) -> Host:
         """A switch with one ASIC ignores the instance."""
@@ -39,6 +41,15 @@ class Card:
         for host in self.namespaces.values():
             if host.faults.unreachable:
                 raise Rejected(StatusCode.UNAVAILABLE, f"{host.switch.name} is unreachable")
+
+    def admit(self, peer: str) -> None:
+        """Control-plane ACLs judge a connection only when it is new."""
+        if peer not in self._established:
+            switch = self.host.switch
+            port = whole(lookup(switch.config, "GNMI", "gnmi"), "port", _DEFAULT_PORT)
+            if not switch.control_plane.accepts(self.host.faults.client_address, port):
+                raise Rejected(StatusCode.UNAVAILABLE, "failed to connect to all addresses")
+            self._established.add(peer)
 
     def checkpoints(self, host: Host) -> list[Config | dict[str, Config]]:
         """SONiC forgets to pick the namespace out of a card's, so a Get finds them all."""

@@ -28,6 +28,8 @@ class Faults:
     # These last until they are changed.
     unreachable: bool = False
     read_only: bool = False
+    # Where clients seem to come from, as far as control-plane ACLs go.
+    client_address: str = "192.0.2.1"
     # Subscriptions stay open and send nothing.
     silent: bool = False
     # Seconds from a move until orchagent catches up with all that has been written.

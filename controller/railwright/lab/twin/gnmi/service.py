@@ -66,6 +66,7 @@ class Service:
         """Admits the caller, and reports whatever goes wrong as a gRPC status."""
         try:
             self._card.check_reachable()
+            self._card.admit(context.peer())
             if self._security:
                 config = self._card.host.switch.config
                 self._security.admit(_caller(context), config, database, writing=writing)

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from railwright.lab.twin.load.network import Network
 from railwright.lab.twin.load.scenario import End, SkewedHash
-from railwright.lab.twin.packets import drops, rules_hit
+from railwright.lab.twin.packets import ROCE, drops, rules_hit
 
-_UDP, _ROCE_PORT = 17, 4791
 # A smaller part of a pair's bytes is hashed, not sprayed again, which bounds the number of paths.
 _FINEST_SPRAY = 1 / 32
 
@@ -107,7 +106,7 @@ class Router:
     def _rules_at(self, entry: End, address: str, dscp: int) -> tuple[list[str], bool]:
         """Those that it hits, and whether one drops it."""
         config = self._network.asics[entry[0]].config
-        header = {"IP_PROTOCOL": _UDP, "L4_DST_PORT": _ROCE_PORT, "DSCP": dscp}
+        header = {**ROCE, "DSCP": dscp}
         rules = list(rules_hit(config, entry[1], address, header))
         return rules, any(drops(config["ACL_RULE"][key]) for key in rules)
 

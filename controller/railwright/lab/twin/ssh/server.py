@@ -122,7 +122,8 @@ class _Doorman(asyncssh.SSHServer):
     def connection_made(self, conn: asyncssh.SSHServerConnection) -> None:
         self._connection = conn
         self._connections.add(conn)
-        if self._machine.faults.unreachable:
+        faults, switch = self._machine.faults, self._machine.switch
+        if faults.unreachable or not switch.control_plane.accepts(faults.client_address, 22):
             conn.abort()
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -1,0 +1,94 @@
+"""A switch's control-plane ACLs, as caclmgrd turns them into iptables rules.
+
+Within a table the first match decides. The order of the tables is not defined. Once there is any
+rule at all, a new connection that no rule accepts is dropped, unless it comes from a neighbour
+to a port above 1024.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from railwright.configdb.config import Config, Entry, entries, items_of, whole
+
+CONTROL_PLANE = "CTRLPLANE"
+SSH_PORT = 22
+_ALL_PORTS = range(65536)
+_SERVICES = {
+    "SSH": (("tcp",), range(SSH_PORT, SSH_PORT + 1)),
+    "SNMP": (("tcp", "udp"), range(161, 162)),
+    "NTP": (("udp",), range(123, 124)),
+    "ANY": (("tcp", "udp"), _ALL_PORTS),
+    "EXTERNAL_CLIENT": (("tcp",), range(0)),  # Its rules give the port.
+}
+_ADDRESS_FIELDS = {6: ("SRC_IPV6", "DST_IPV6"), 4: ("SRC_IP", "DST_IP")}
+
+
+class ControlRule(NamedTuple):
+    name: str
+    """`table|rule`."""
+    version: int
+    protocols: tuple[str, ...]
+    ports: range
+    action: str
+    source: str
+    """A prefix as the rule spells it, or nothing for any."""
+    is_narrowed: bool
+    """Whether it also asks for a destination, an interface or TCP flags."""
+
+    @property
+    def table(self) -> str:
+        return self.name.partition("|")[0]
+
+    def applies_to(self, protocol: str, port: int) -> bool:
+        return protocol in self.protocols and port in self.ports
+
+
+def gnmi_ports(config: Config) -> dict[str, int]:
+    """Where the gNMI servers listen, by the table that says so."""
+    given = {name: config.get(name, {}).get("gnmi", {}) for name in ("GNMI", "TELEMETRY")}
+    ports = {name: port for name, entry in given.items() if (port := whole(entry.get("port")))}
+    return {"GNMI": 8080} | ports
+
+
+def control_rules(config: Config) -> Iterator[ControlRule]:
+    """Those that caclmgrd installs, each table's in their order."""
+    for name, table in config.get("ACL_TABLE", {}).items():
+        if table.get("type") == CONTROL_PLANE:
+            rules = {
+                key.name: {field.upper(): value for field, value in rule.items()}
+                for key, rule in entries(config, "ACL_RULE")
+                if key.head == name
+            }
+            for service in items_of(table.get("services")):
+                yield from _of_service(service, rules) if service in _SERVICES else ()
+
+
+def _of_service(service: str, found: dict[str, Entry]) -> Iterator[ControlRule]:
+    protocols, ports = _SERVICES[service]
+    found = {name: found[name] for name in sorted(found) if "PRIORITY" in found[name]}
+    # The first address decides the table's IP version, and the last port is that of every rule.
+    if not (version := next(filter(None, map(_version, found.values())), None)):
+        return
+    if not ports:
+        ports = next(filter(None, map(_ports, reversed(found.values()))), ports)
+    # Priorities sort as text, and a rule replaces another that has the same.
+    ranked = {str(rule["PRIORITY"]): name for name, rule in found.items()}
+    source, destination = _ADDRESS_FIELDS[version]
+    for _, name in sorted(ranked.items(), reverse=True):
+        rule = found[name]
+        if ports and "PACKET_ACTION" in rule and _version(rule) in (None, version):
+            action, prefix = str(rule["PACKET_ACTION"]), str(rule.get(source, ""))
+            is_narrowed = any(map(rule.get, (destination, "IN_PORTS", "TCP_FLAGS")))
+            yield ControlRule(name, version, protocols, ports, action, prefix, is_narrowed)
+
+
+def _version(rule: Entry) -> int | None:
+    return next((v for v, fields in _ADDRESS_FIELDS.items() if any(map(rule.get, fields))), None)
+
+
+def _ports(rule: Entry) -> range:
+    low, _, high = str(rule.get("L4_DST_PORT", rule.get("L4_DST_PORT_RANGE"))).partition("-")
+    first, last = whole(low), whole(high or low)
+    if first is None or last is None:
+        return range(0)
+    return range(first, last + 1) if last else _ALL_PORTS
