@@ -1,0 +1,26 @@
+"""Remakes this folder's data: `python tests/released/make.py [GIT_REF]`. No test runs it.
+
+It exports that commit, and runs record.py with the export first on Python's path.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+HERE = Path(__file__).resolve().parent
+RELEASE = "e4fc3ef"
+
+
+def make(ref):
+    with TemporaryDirectory() as export:
+        archive = subprocess.check_output(["git", "archive", ref], cwd=HERE.parents[1])
+        subprocess.run(["tar", "-x"], input=archive, cwd=export, check=True)
+        path = {"PYTHONPATH": f"{export}/controller{os.pathsep}{export}"}
+        command = [sys.executable, HERE / "record.py", HERE]
+        subprocess.run(command, cwd=export, env=os.environ | path, check=True)
+
+
+if __name__ == "__main__":
+    make(sys.argv[1] if sys.argv[1:] else RELEASE)
