@@ -14,6 +14,7 @@ from railwright.design.blueprint.bill import bill_of
 from railwright.design.blueprint.choice import Refusal, design
 from railwright.design.blueprint.request import Ratio, Request, TooLarge
 from railwright.design.blueprint.shape import most_nodes, shape_of
+from railwright.fabric.addresses import subnet
 from railwright.fabric.redundancy import TIERS
 from tests.design.blueprints import CHASSIS, DEEP, RADIX_128, catalogue, documents
 from tests.fabrics import load
@@ -142,6 +143,13 @@ def assert_shape_is_as_asked(request, solution, switches):
     assert sum(run.links for run in bill.runs) == down.total() + between_sites
 
 
+def assert_storage_is_a_service(topology):
+    storage = [a for port in topology.ports.values() if port.peer.external for a in port.addresses]
+    reached = topology.services_of("any-tenant")
+    assert bool(reached) == bool(storage)
+    assert all(subnet(address) in reached for address in storage)
+
+
 def assert_it_holds_what_it_says(network):
     most = most_nodes(network)
     if network.purpose != "ScaleUp" and most < 10_000:
@@ -162,4 +170,7 @@ def test_a_design_is_whole_and_as_asked(seed):
         own = {name: s for name, s in switches.items() if s["fabric"] == solution.network.name}
         assert_shape_is_as_asked(chosen.request, solution, own)
         assert_it_holds_what_it_says(solution.network)
-    assert len(load(written).topologies) == len(chosen.solutions)
+    topologies = load(written).topologies
+    assert len(topologies) == len(chosen.solutions)
+    for topology in topologies.values():
+        assert_storage_is_a_service(topology)

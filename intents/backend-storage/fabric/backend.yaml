@@ -18,6 +18,8 @@ spec:
     defaultClass: rdma
   isolation:
     protectedPrefixes: [10.128.0.0/10, 10.192.0.0/10]
+    services:
+      - {name: storage, prefixes: [10.16.0.0/14]}
   layout:
     purpose: Backend
     rails: Aligned

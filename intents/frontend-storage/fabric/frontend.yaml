@@ -18,6 +18,8 @@ spec:
     defaultClass: rdma
   isolation:
     protectedPrefixes: [10.28.0.0/14]
+    services:
+      - {name: storage, prefixes: [10.16.0.0/14]}
     allow:
       - {protocol: ICMP}
       - {protocol: TCP}

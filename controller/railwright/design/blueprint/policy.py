@@ -33,6 +33,8 @@ def policy_of(design: Design, solution: Solution) -> Iterator[Draft]:
         "isolation": {"protectedPrefixes": solution.plan.protected},
         "layout": _layout(network),
     }
+    if storage := solution.plan.ranges.get("storage"):
+        spec["isolation"]["services"] = [{"name": "storage", "prefixes": [str(storage.prefix)]}]
     if network.purpose == "Frontend":
         tunnels = ({"protocol": "UDP", "port": port} for port in _OVERLAY_PORTS)
         spec["isolation"]["allow"] = [{"protocol": "ICMP"}, {"protocol": "TCP"}, *tunnels]

@@ -39,7 +39,7 @@ def reasons(design: Design, solution: Solution, others: list[Solution]) -> list[
             _FRONTEND,
             *_radix(solution),
             *_outgrown(design, solution, []),
-            *_storage(network),
+            *_storage(solution),
             *_sites(design, solution),
         ]
     return [
@@ -48,7 +48,7 @@ def reasons(design: Design, solution: Solution, others: list[Solution]) -> list[
         *_depth(design, solution, others),
         *_layout(design, solution),
         *_scheduling(design, network),
-        *_storage(network),
+        *_storage(solution),
         *_sites(design, solution),
         *_growth(design, solution),
     ]
@@ -57,7 +57,8 @@ def reasons(design: Design, solution: Solution, others: list[Solution]) -> list[
 _FRONTEND = (
     "Each node has a port on two leaves, and flows are hashed. RDMA is lossless and isolated by "
     "tenant. TCP has what the classes' weights leave, and like ICMP and the pod network's tunnels "
-    "it passes between any two nodes."
+    "it passes between any two nodes. What else nodes reach this way, such as DNS or the "
+    "Kubernetes API, is dropped until you list it in isolation.services."
 )
 
 
@@ -188,12 +189,14 @@ def _scheduling(design: Design, network: Network) -> Iterator[str]:
     yield words
 
 
-def _storage(network: Network) -> Iterator[str]:
+def _storage(solution: Solution) -> Iterator[str]:
+    network = solution.network
     for storage in (c for c in network.classes if c["name"] == "storage"):
         yield (
-            f"Storage has {counted(network.storage_ports, 'port')}, outside the protected "
-            f"prefixes, and a lossless class (DSCP {storage['dscp']}) that is guaranteed "
-            f"{storage['weight']}% of any congested link."
+            f"Storage has {counted(network.storage_ports, 'port')}, and a lossless class "
+            f"(DSCP {storage['dscp']}) that is guaranteed {storage['weight']}% of any congested "
+            f"link. Its range, {solution.plan.ranges['storage'].prefix}, is the service `storage`, "
+            "which every tenant may reach."
         )
 
 
