@@ -37,6 +37,10 @@ def test_the_reference_example_goes_through_kubectl_and_back_unchanged(
     ]
 
 
+def serving(*services):
+    return f"isolation: {{protectedPrefixes: [10.128.0.0/9], services: [{', '.join(services)}]}}"
+
+
 def changed(name, text):
     documents = clos()
     spec_of(documents, name).update(yaml.safe_load(text))
@@ -60,6 +64,10 @@ def changed(name, text):
             "classes: [{name: a, dscp: 1, pfcPriority: 1, pfc: {alphaLog2: 0}}]",
             "pfc needs lossless",
         ),
+        ("f", serving("{name: a, prefixes: [10.9.0.1/24]}"), "must be like 10.128.0.0/9"),
+        ("f", serving("{name: a, prefixes: []}"), "at least 1"),
+        ("f", serving("{name: A, prefixes: [10.9.0.0/24]}"), "name in body should match"),
+        ("f", serving(*["{name: a, prefixes: [10.9.0.0/24]}"] * 2), "Duplicate value"),
         ("spine-0", "ports: [{name: Ethernet0, peer: {node: a}}]", "give node and nic"),
         (
             "spine-0",
@@ -77,7 +85,18 @@ async def test_the_api_server_refuses_what_it_can_judge_alone(release, kube, nam
 
 @pytest.mark.parametrize(
     ("name", "change"),
-    [("spine-0", "sonicVersion: 202505"), ("bulk", "ecn: {min: 20us, max: 1.5Mi}")],
+    [
+        ("spine-0", "sonicVersion: 202505"),
+        ("bulk", "ecn: {min: 20us, max: 1.5Mi}"),
+        (
+            "f",
+            serving(
+                "{name: a, prefixes: [10.9.0.0/24]}",
+                "{name: b, prefixes: ['fd77::/64'], tenants: []}",
+            ),
+        ),
+        ("leaf-0-0", "ports: [{name: Ethernet0, bgp: true, peer: {node: a, nic: b}}]"),
+    ],
 )
 async def test_it_accepts_what_the_command_line_does(site, name, change):
     document = changed(name, change)

@@ -8,6 +8,7 @@ from railwright.analysis.thresholds import early_pauses
 from railwright.analysis.verify import unchecked_routing
 from railwright.api.faults import counted, listed
 from railwright.api.switch import PLACEHOLDER
+from railwright.api.tenant import Tenant
 from railwright.app.config_folder import read_folder, write_folder
 from railwright.app.profiles import in_use
 from railwright.cli.output import print_json, progress, say, warn
@@ -15,6 +16,7 @@ from railwright.cli.running import Source
 from railwright.compiler.render import render as render_fabric
 from railwright.configdb.config import Config
 from railwright.fabric.chassis_checks import left_to_the_site
+from railwright.fabric.services import service_warnings
 from railwright.fabric.sites import cautions
 from railwright.hosts.distance import advice_for
 
@@ -26,6 +28,7 @@ async def validate(source: Source, as_json: bool) -> bool:
     for name, topology in inputs.topologies.items():
         warnings += early_pauses(topology, in_use(inputs.resources, topology), inputs.claims[name])
         warnings += (*unchecked_routing(topology), *cautions(topology), *left_to_the_site(topology))
+        warnings += service_warnings(topology, [t.name for t in inputs.resources.all(Tenant)])
     nodes = (node for topology in inputs.topologies.values() for node in topology.nodes)
     if unnamed := [node for node in nodes if node.endswith(PLACEHOLDER)]:
         warnings.append(f"Name these hosts before enforcing: {listed(unnamed, 2)}")

@@ -9,7 +9,7 @@ from railwright.api.platform import Platform
 from railwright.api.profile import Ecn
 from railwright.api.scalars import is_time
 from railwright.api.switch import PLACEHOLDER, Switch
-from railwright.fabric.addresses import Span, host_part, subnet
+from railwright.fabric.addresses import AddressSet, Span, host_part, subnet
 from railwright.fabric.breakout import why_not_split
 from railwright.fabric.sites import if_long, verdicts, ways_round
 from railwright.fabric.topology import Cabling, PortId
@@ -34,6 +34,9 @@ class CablingCheck:
         self._enforces = "Enforce" in map(cabling.mode_of, cabling.switches)
         self._needs_headroom = self._fabric.qos == "Managed" and self._fabric.lossless_classes
         self._resources = resources
+        self._services = AddressSet.of(
+            subnet(prefix) for each in self._fabric.isolation.services for prefix in each.prefixes
+        )
         self._nics: dict[tuple[str, str | None], PortId] = {}
         self._unplaced: set[str] = set()
         self._paths: dict[PortId, FieldPath] = {}
@@ -83,6 +86,8 @@ class CablingCheck:
             if not any(subnet(address).version == 4 for address in spec.loopbacks):
                 problem = "has no IPv4 address for the router ID"
                 self._fault(switch.name, ("loopbacks",), problem, remedy, "UnderlayIncomplete")
+        for index, words in self._in_services(spec.loopbacks):
+            self._fault(switch.name, ("loopbacks", index), *words)
         for index, declared in enumerate(spec.ports):
             port = PortId(switch.name, declared.name)
             if port in self._paths:
@@ -95,6 +100,9 @@ class CablingCheck:
             if declared.lossy and not declared.peer.switch:
                 problem = "applies only to a link between switches"
                 self._port_fault(port, ("lossy",), problem, "remove it", "NotALink")
+            if declared.bgp and not declared.peer.node:
+                problem = "applies only to a host's port, since no other is isolated"
+                self._port_fault(port, ("bgp",), problem, "remove it", "NotAHost")
             if declared.peer.node:
                 self._check_host(port, declared.peer.node)
             elif declared.peer.switch:
@@ -193,12 +201,31 @@ class CablingCheck:
     def _check_external(self, port: PortId) -> None:
         for index, address in enumerate(self._cabling.ports[port].addresses):
             if any(self._cabling.protected.within(subnet(address))):
-                problem = f"{address} is inside the protected prefixes, so no host could reach it"
-                remedy = "renumber it, or narrow the Fabric's isolation.protectedPrefixes"
+                problem = f"{address} is inside the protected prefixes, which are for hosts alone"
+                remedy = (
+                    "renumber it, or narrow the Fabric's isolation.protectedPrefixes; "
+                    "hosts reach it once it is in isolation.services"
+                )
                 self._port_fault(port, ("addresses", index), problem, remedy, "Unreachable")
+
+    def _in_services(self, addresses: list[str]) -> Iterator[tuple[int, tuple[str, str, str]]]:
+        """Those of a switch's own addresses that a service would let hosts reach."""
+        for index, address in enumerate(addresses if self._services else ()):
+            if (own := subnet(host_part(address))) in self._services:
+                name, prefix = next(
+                    (service.name, prefix)
+                    for service in self._fabric.isolation.services
+                    for prefix in service.prefixes
+                    if subnet(prefix).overlaps(own)
+                )
+                problem = f"{address} is in {prefix} of service {name}, so hosts could reach it"
+                remedy = "narrow that prefix in the Fabric's isolation.services, or renumber this"
+                yield index, (problem, remedy, "SwitchInService")
 
     def _check_link(self, port: PortId, far: PortId) -> None:
         cabling = self._cabling
+        for index, words in self._in_services(cabling.ports[port].addresses):
+            self._port_fault(port, ("addresses", index), *words)
         if Ref("Switch", far.switch) in self._resources.broken:
             return
         if far.switch not in cabling.switches:
