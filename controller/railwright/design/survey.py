@@ -131,18 +131,39 @@ class Survey:
         group = self.groups.get(port, "")
         return group if group.startswith("PortChannel") else port
 
+    def ports_under(self, interface: str) -> list[str]:
+        """The ports that carry a VLAN, a port channel or a subinterface, or else the port."""
+        parent = re.sub(r"^Eth(?=\d)", "Ethernet", interface.partition(".")[0])
+        names = self._members.get(re.sub(r"^Po(?=\d)", "PortChannel", parent), [parent])
+        ports = (port for name in names for port in self._members.get(name, [name]))
+        return [port for port in ports if port in self.ports]
+
     @cached_property
-    def _routers(self) -> dict[str, str]:
-        """The interfaces with a BGP peer or a default route's next hop, and its name if given."""
+    def _members(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for key, _ in entries(self.config, "VLAN_MEMBER", "PORTCHANNEL_MEMBER"):
+            found[key.head].append(key.name.partition("|")[2])
+        return dict(found)
+
+    @cached_property
+    def _bgp_peers(self) -> dict[str, str]:
+        """The interfaces with a BGP peer, and its name if given."""
         peers = {
             key.name.rpartition("|")[2]: str(entry.get("name", ""))
             for key, entry in entries(self.config, *_SESSIONS)
         }
         for _, entry in entries(self.config, "BGP_PEER_RANGE"):
             peers = dict.fromkeys(items_of(entry.get("ip_range")), "") | peers
-        for key, entry in entries(self.config, "STATIC_ROUTE"):
-            if key.name.endswith("/0"):
-                peers = dict.fromkeys(items_of(entry.get("nexthop")), "") | peers
+        return self._with_interfaces(peers)
+
+    @cached_property
+    def _routers(self) -> dict[str, str]:
+        """The same, and those with a default route's next hop."""
+        routes = (e for key, e in entries(self.config, "STATIC_ROUTE") if key.name.endswith("/0"))
+        hops = {hop: "" for route in routes for hop in items_of(route.get("nexthop"))}
+        return self._with_interfaces(hops) | self._bgp_peers
+
+    def _with_interfaces(self, peers: dict[str, str]) -> dict[str, str]:
         named = {span: name for peer, name in peers.items() for span in spans_in([peer])}
         reached = AddressSet.of(named)
         for interface, addresses in self.addresses.items():
@@ -150,8 +171,11 @@ class Survey:
                 peers[interface] = peers.get(interface) or named.get(peer, "")
         return peers
 
-    def faces_router(self, port: str) -> bool:
-        return self.routed_by(port) in self._routers
+    def faces_router(self, interface: str) -> bool:
+        return self.routed_by(interface) in self._routers
+
+    def speaks_bgp(self, port: str) -> bool:
+        return port in self._bgp_peers
 
     @cached_property
     def _listed_neighbours(self) -> Table:

@@ -14,6 +14,7 @@ from railwright.fabric.platforms import built_in
 from railwright.fabric.topology import PortId
 
 _UNKNOWN = "unknown"
+_BGP = "bgp keeps its host's session up: filter its routes, or it can announce others' addresses"
 
 
 class PortLister:
@@ -37,13 +38,16 @@ class PortLister:
                 )
             else:
                 peer, question = self._peer(survey, port, wire)
-                if notes := [*filter(None, [question, survey.dissent(name), *wire.notes])]:
+                has_bgp = wire.kind == "host" and survey.speaks_bgp(name)
+                asked = [question, survey.dissent(name), *wire.notes, _BGP * has_bgp]
+                if notes := [*filter(None, asked)]:
                     draft.todo("; ".join(notes), "ports", len(ports))
                 fields = {
                     "name": name,
                     "addresses": [*wire.addresses.values()],
                     "speedGbps": survey.speed(name),
                     "cableMeters": lengths.get(name),
+                    "bgp": has_bgp,
                     "peer": peer,
                 }
                 ports.append({field: value for field, value in fields.items() if value})

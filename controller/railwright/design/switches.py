@@ -14,6 +14,7 @@ from railwright.design.classes import learn_classes
 from railwright.design.cover import cover
 from railwright.design.draft import Draft
 from railwright.design.port_table import platform_for
+from railwright.design.reached import propose_services
 from railwright.design.survey import Survey, is_label, whole
 from railwright.design.switch_ports import PortLister
 from railwright.design.wiring import LOOPBACK, Wiring
@@ -77,6 +78,7 @@ def _fabric(name: str, wiring: Wiring) -> Draft:
     }
     if any(survey.allowed is not None for survey in surveys):
         draft.spec["isolation"]["allow"] = _allowed(draft, surveys)
+    propose_services(draft, wiring)
     return draft
 
 

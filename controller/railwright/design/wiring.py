@@ -23,6 +23,7 @@ ROLES: dict[str, Role] = {
 _HOST_TYPES = ("Server", "SmartCable", "Host")
 _SWITCH_PORT = re.compile(r"(Ethernet|Eth|etp|swp)[0-9]")
 _NOT_A_HOST = re.compile("spine|uplink|router|firewall|storage", re.IGNORECASE)
+_A_SWITCH = re.compile("spine|uplink|router", re.IGNORECASE)
 _MOST_ADDRESSES = 4
 
 
@@ -63,7 +64,23 @@ class Wiring:
         return self.declared_role(switch) or "Spine"
 
     def declared_role(self, switch: str) -> Role | None:
-        return ROLES.get(str(self.surveys[switch].metadata.get("type")))
+        """Upper switches of one tier are not linked, so there the type is a template's."""
+        role, *near = (
+            ROLES.get(str(self.surveys[name].metadata.get("type")))
+            for name in (switch, *self._linked[switch])
+        )
+        return None if role != "Leaf" and set(near) == {role} else role
+
+    def faces_switch(self, port: PortId) -> bool:
+        """Whether its neighbour seems to be one, imported or not."""
+        neighbour = self.surveys[port.switch].neighbour(port.name)
+        return bool(
+            port in self.links.doubts
+            or self.links.named_switch(port)
+            or neighbour.type.endswith("Router")
+            or _SWITCH_PORT.match(neighbour.port)
+            or _A_SWITCH.search(neighbour.name)
+        )
 
     def _is_leaf(self, switch: str) -> bool:
         return switch in self._with_hosts or self.declared_role(switch) == "Leaf"

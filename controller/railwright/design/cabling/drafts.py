@@ -16,6 +16,8 @@ from railwright.design.cabling.panels import UNKNOWN_HWSKU, Hardware, Panels
 from railwright.design.cabling.problems import Problems
 from railwright.design.cover import cover
 from railwright.design.draft import Draft
+from railwright.design.services import peer_candidate, propose
+from railwright.design.survey import spans_in
 from railwright.fabric.addresses import AddressSet, subnet
 
 Json = dict[str, Any]
@@ -172,9 +174,9 @@ def _port(link: Link) -> Json:
     return {field: value for field, value in fields.items() if value}
 
 
-def fabric_draft(name: str, links: list[Link]) -> Draft:
+def fabric_draft(name: str, boxes: Sequence[Box]) -> Draft:
     """It gives a placeholder to each host port that has no address."""
-    draft = Draft("Fabric", name)
+    draft, links = Draft("Fabric", name), [link for box in boxes for link in box.links]
     draft.todo("add a Tenant for each team, with its namespaces; the sheet knows of none")
     hosts = [link for link in links if link.far.device.kind == "Host"]
     others = _subnets([link for link in links if link.far.device.kind != "Host"])
@@ -195,6 +197,17 @@ def fabric_draft(name: str, links: list[Link]) -> Draft:
         "classes": _CLASSES,
         "isolation": {"protectedPrefixes": protected},
     }
+    found = (
+        peer_candidate(link.far.device.name, subnet(address), f"{box.name} {link.near.port}")
+        for box in boxes
+        for link in box.links
+        if link.far.device.kind == "External"
+        for address in link.addresses
+    )
+    between = [link for link in links if link.far.device.kind == "Switch"]
+    management = AddressSet.of(spans_in(box.address for box in boxes))
+    barred = {"a link between switches": _subnets(between), "a management network": management}
+    propose(draft, found, barred)
     return draft
 
 

@@ -99,10 +99,10 @@ def _has_ports(cable: Cable) -> bool:
 
 
 def _fabrics(boxes: Iterable[Box]) -> Iterator[Draft]:
-    links: dict[str, list[Link]] = defaultdict(list)
+    members: dict[str, list[Box]] = defaultdict(list)
     for box in boxes:
-        links[box.spec["fabric"]] += box.links
-    return (fabric_draft(name, links[name]) for name in sorted(links))
+        members[box.spec["fabric"]].append(box)
+    return (fabric_draft(name, members[name]) for name in sorted(members))
 
 
 def _validate(
