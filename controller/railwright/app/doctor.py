@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 from railwright.api.faults import UserError, listed
 from railwright.api.scalars import RELEASES
 from railwright.app.doctor_access import Check, Status, reach
+from railwright.app.doctor_login import login_check
 from railwright.app.fleet import on_each_switch
 from railwright.app.inputs import Inputs
 from railwright.app.live import credentials_of
@@ -47,6 +48,8 @@ async def _examine(
     async with AsyncExitStack() as stack:
         access = await reach(spec.management, asic, login, blocks_writes, stack)
         checks = access.checks
+        if spec.management.protocol != "Container":
+            checks = [*checks, await login_check(spec.management, login.ca, access)]
         if not access.client:
             return checks
         try:
