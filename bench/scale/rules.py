@@ -9,7 +9,9 @@ from bench.scale.fabrics import FABRIC, GPUS_PER_NODE, TENANTS, designed
 from bench.scale.figures import Figure
 from railwright.app.inputs import from_files
 from railwright.compiler.addressing import declared_addressing
-from railwright.compiler.isolation import Reach, drops
+from railwright.compiler.allowed import first_hop
+from railwright.compiler.drops import drops
+from railwright.compiler.permits import Reach
 
 SEED = 1
 RUNS = (128, 32, 8, 2, 1)
@@ -53,4 +55,6 @@ def _peak(topology, nodes, length, has_prefixes=False):
         lent = {p: declared_addressing(topology, tenant, p) for p in ports if has_prefixes}
         reach = Reach(topology, tenant, ports, lent)
         rules.update({leaf: len(reach.permits(leaf)) for leaf in reach.sources})
-    return max(count + len(drops(topology, leaf)) for leaf, count in rules.items())
+    return max(
+        n + len(drops(topology, leaf) | first_hop(topology, leaf)) for leaf, n in rules.items()
+    )

@@ -2,6 +2,7 @@
 
 import getpass
 import socket
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -62,6 +63,17 @@ def describe_disruption(plan: FabricPlan) -> str:
     ]
     jobs = listed(sorted(plan.rehearsal.interrupted_jobs))
     return f"This would {' and '.join(effects)}{jobs and f', under {jobs}'}" if effects else ""
+
+
+def describe_cautions(plan: FabricPlan) -> list[str]:
+    """What needs consent although it interrupts nothing. Without that, the rest is written."""
+    switches = defaultdict(set)
+    for change in (change for stage in plan.stages for change in stage.changes if change.caution):
+        switches[change.stage, change.caution].add(change.target.switch)
+    return [
+        f"On {listed(sorted(names, key=natural))}, the {stage} stage would {caution}"
+        for (stage, caution), names in switches.items()
+    ]
 
 
 def whoami() -> str:

@@ -14,8 +14,9 @@ from railwright.compiler import markers
 from railwright.compiler.device import METADATA, Device
 from railwright.compiler.dialects import hash_fields_of, tables_of
 from railwright.compiler.factory import factory_config
-from railwright.compiler.isolation import NO_TENANT, TABLES, owner_in
+from railwright.compiler.isolation import NO_TENANT, owner_in
 from railwright.compiler.render import render
+from railwright.compiler.tables import TABLES
 from railwright.configdb.config import Config, entries, lookup
 from railwright.configdb.facts import Facts
 from railwright.configdb.limits import Updater

@@ -13,7 +13,6 @@ from railwright.app.opening import leaves_of, mark_leaves, set_label
 from railwright.app.operator import Operator
 from railwright.app.planning import Problem
 from railwright.app.summary import ready_of
-from railwright.compiler.isolation import drops
 from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Target, Topology
 from railwright.kube.client import KubeClient, KubeError
@@ -84,7 +83,7 @@ class _Guard:
 
     def __init__(self, topology: Topology, inputs: Inputs, leaves: Collection[str]) -> None:
         self.topology = topology
-        self.unguarded = {leaf for leaf in leaves if drops(topology, leaf)}
+        self.unguarded = set(leaves)
         self.errors: dict[str, str] = {}
         self._connections = connections_to(topology, inputs)
         self._planner = Planner(topology, goal=Goal(opening=False))

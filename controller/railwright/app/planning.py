@@ -18,8 +18,8 @@ from railwright.plan.rehearsal import Rehearsal, Stage
 from railwright.rollout.ledger import Ledgers
 from railwright.rollout.shelf import Shelf
 
-_AS_ASKED = (health.AUDITING, health.PROFILES_KEPT, "Draining", "Observing")
-"""States that the resources themselves call for, and that are worth a note."""
+_AS_ASKED = (health.AUDITING, health.PROFILES_KEPT, *health.LEFT_OPEN, "Draining", "Observing")
+"""States that the resources call for, or that last until consent, and that are worth a note."""
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,14 @@ from rich.text import Text
 
 from railwright.api.faults import listed
 from railwright.cli.output import text
-from railwright.compiler.allowed import ALLOW_MATCHES, ALLOW_PRIORITY
-from railwright.compiler.isolation import AUDIT_PRIORITY
+from railwright.compiler.acl import DESTINATION
+from railwright.compiler.allowed import Allow
+from railwright.compiler.drops import Drop
+from railwright.compiler.tables import TABLES
 from railwright.configdb.config import Entry, Key, natural
 from railwright.configdb.secrecy import HIDDEN, is_secret, shown
 from railwright.plan.model import Change, Step
+from railwright.plan.rules import read_rule
 from railwright.rollout.events import Sent
 
 
@@ -48,26 +51,28 @@ def _entry_lines(key: Key, old: Entry | None, new: Entry | None) -> Iterator[Tex
         for name, (was, now) in _edits(old, new).items():
             yield text(f"        {name}: {was} -> {now}", "yellow")
     elif new is not None:
-        yield text(f"    + {key}{_summary(new)}", "green")
+        yield text(f"    + {key}{_summary(key, new)}", "green")
     elif old is not None:
-        yield text(f"    - {key}{_summary(old)}", "red")
+        yield text(f"    - {key}{_summary(key, old)}", "red")
 
 
 def _shown(field: str, entry: Entry) -> str:
     return shown(field, entry) if field in entry else "(none)"
 
 
-def _summary(entry: Entry) -> str:
-    destination = entry.get("DST_IP") or entry.get("DST_IPV6")
-    action = {"DROP": "drop", "FORWARD": "permit"}.get(str(entry.get("PACKET_ACTION")))
-    if action and destination and len(entry) == 3 + ("IN_PORTS" in entry):
-        action = "count" if entry.get("PRIORITY") == AUDIT_PRIORITY else action
-        return f"  {action} {entry.get('IN_PORTS', 'any')} -> {destination}"
-    if action == "permit" and entry.get("PRIORITY") == ALLOW_PRIORITY:
-        matches = (f"{field}={entry[field]}" for field in ALLOW_MATCHES if field in entry)
-        if entry.keys() <= {"PRIORITY", "PACKET_ACTION", *ALLOW_MATCHES}:
-            return f"  allow any -> any  {'  '.join(matches)}"
-    return "".join(f"  {field}={_shown(field, entry)}" for field in entry)
+def _summary(key: Key, entry: Entry) -> str:
+    is_rule = key.table == "ACL_RULE" and key.head in TABLES
+    rule = read_rule(key.name, entry).exact if is_rule else None
+    if rule is None:
+        return "".join(f"  {field}={_shown(field, entry)}" for field in entry)
+    if isinstance(rule, Drop):
+        action = "count" if rule.audit else "drop"
+    else:
+        action = "allow" if isinstance(rule, Allow) else "permit"
+    destination = entry.get(DESTINATION[rule.version], f"any IPv{rule.version}")
+    said = ("PRIORITY", "PACKET_ACTION", "IP_TYPE", "IN_PORTS", DESTINATION[rule.version])
+    matches = "".join(f"  {field}={entry[field]}" for field in entry if field not in said)
+    return f"  {action} {entry.get('IN_PORTS', 'any')} -> {destination}{matches}"
 
 
 def _edits(old: Entry, new: Entry) -> dict[str, tuple[str, str]]:

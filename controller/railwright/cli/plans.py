@@ -5,7 +5,7 @@ from typing import Any
 
 from railwright.api.faults import counted, listed
 from railwright.app import planning
-from railwright.app.applying import Consent, describe_disruption
+from railwright.app.applying import Consent, describe_cautions, describe_disruption
 from railwright.app.planning import FabricPlan, Problem
 from railwright.cli.diffs import change_json, change_lines
 from railwright.cli.output import out, print_json, say, warn
@@ -51,13 +51,21 @@ def show_plans(
 def _stage_json(stage: Stage) -> dict[str, Any]:
     batch = {"batch": stage.batch} if stage.batch else {}
     changes = [*map(change_json, stage.changes)]
-    return {"name": stage.name, "disruptive": stage.disruptive, **batch, "changes": changes}
+    consent = {"needsConsent": True} if stage.has_caution else {}
+    return {
+        "name": stage.name,
+        "disruptive": stage.disruptive,
+        **consent,
+        **batch,
+        "changes": changes,
+    }
 
 
 def _show_stages(stages: list[Stage]) -> None:
     for number, stage in enumerate(stages, 1):
         batch = f", batch {stage.batch}" if stage.batch else ""
-        say(f"Stage {number}: {stage.name}{batch}{' (disruptive)' * stage.disruptive}", "bold cyan")
+        kind = " (disruptive)" if stage.disruptive else " (needs consent)" * stage.has_caution
+        say(f"Stage {number}: {stage.name}{batch}{kind}", "bold cyan")
         for change in stage.changes:
             out.print(*change_lines(change, str(change.target)), sep="\n")
     sets = counted(sum(len(stage.changes) for stage in stages), "Set")
@@ -73,9 +81,9 @@ def _warn_of_consent(plan: FabricPlan, given: Consent, *, is_operators: bool) ->
         warn(f"An operator manages {listed(plan.operated)}, so {command} would refuse.")
     if plan.pruned:
         warn(f"This revokes {listed(plan.pruned)}, absent from the input; apply needs --prune.")
-    if disruption := describe_disruption(plan):
-        needs = "" if is_operators or given.disruption else "; that needs --allow-disruption"
-        warn(f"{disruption}{needs}.")
+    needs = "" if is_operators or given.disruption else "; that needs --allow-disruption"
+    for effect in filter(None, (describe_disruption(plan), *describe_cautions(plan))):
+        warn(f"{effect}{needs}.")
 
 
 def outcome_json(problems: list[Problem], notes: list[Problem]) -> dict[str, Any]:

@@ -1,28 +1,31 @@
-"""The rules for traffic that may pass between any two hosts, whoever owns them."""
+"""What passes whoever owns a port: what the first hop needs, and `isolation.allow`."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from railwright.api.isolation import ROCE_PORT
-from railwright.configdb.config import Entry
+from railwright.compiler.acl import ICMP, TCP, UDP, rule_entry
+from railwright.configdb.config import Entry, whole
+from railwright.fabric.addresses import Span, host_part, subnet
 from railwright.fabric.topology import Topology
 
 ALLOW_OWNER = "ALLOW"
-ALLOW_PRIORITY = "500"
-ALLOW_MATCHES = ("IP_PROTOCOL", "L4_DST_PORT", "L4_SRC_PORT", "TCP_FLAGS")
+ALLOW_PRIORITY, FIRST_HOP_PRIORITY = 500, 1500
 
-_ICMP = {4: 1, 6: 58}
-_TCP, _UDP = 6, 17
 _ACK = "0x10/0x10"
+_BGP_PORT = 179
 
 
 class Allow(NamedTuple):
-    """It names no address: its table forwards all but the protected prefixes anyway."""
-
     version: int
     protocol: int
     port: int | None = None
     is_reply: bool = False
     """Only for TCP. A sender picks its own source port, so UDP's replies would let RoCE in."""
+    prefix: Span | None = None
+    is_first_hop: bool = False
+    icmp_type: int | None = None
+    in_port: str = ""
 
     @property
     def owner(self) -> str:
@@ -31,37 +34,75 @@ class Allow(NamedTuple):
     @property
     def traffic(self) -> tuple[str, int | None]:
         """The protocol and port, as a Fabric gives them."""
-        return {_TCP: "TCP", _UDP: "UDP"}.get(self.protocol, "ICMP"), self.port
+        return {TCP: "TCP", UDP: "UDP"}.get(self.protocol, "ICMP"), self.port
 
     def entry(self) -> Entry:
-        entry: Entry = {
-            "PRIORITY": ALLOW_PRIORITY,
-            "PACKET_ACTION": "FORWARD",
-            "IP_PROTOCOL": str(self.protocol),
-        }
-        if self.is_reply:
-            return entry | {"L4_SRC_PORT": str(self.port), "TCP_FLAGS": _ACK}
-        return entry | {"L4_DST_PORT": str(self.port)} if self.port else entry
+        return rule_entry(
+            FIRST_HOP_PRIORITY if self.is_first_hop else ALLOW_PRIORITY,
+            "FORWARD",
+            self.version,
+            ports=self.in_port,
+            destination=self.prefix,
+            IP_PROTOCOL=self.protocol,
+            ICMPV6_TYPE=self.icmp_type,
+            L4_DST_PORT=None if self.is_reply else self.port,
+            L4_SRC_PORT=self.port if self.is_reply else None,
+            TCP_FLAGS=_ACK if self.is_reply else None,
+        )
+
+
+# No switch routes these destinations. ARP, LLDP and LACP are not IP, and so match no rule.
+ON_LINK = frozenset(
+    {
+        Allow(4, UDP, 67, prefix=subnet("255.255.255.255/32"), is_first_hop=True),
+        Allow(6, UDP, 547, prefix=subnet("ff02::1:2/128"), is_first_hop=True),
+        *(
+            Allow(6, ICMP[6], prefix=subnet(prefix), is_first_hop=True, icmp_type=discovery)
+            for prefix in ("ff02::/16", "fe80::/10")
+            for discovery in range(133, 137)
+        ),
+    }
+)
+
+
+def first_hop(topology: Topology, switch: str) -> frozenset[Allow]:
+    """DHCP and neighbour discovery, and BGP where a port declares it."""
+    speakers = topology.bgp_hosts.get(switch, ())
+    sessions = (
+        rule
+        for port in speakers
+        for address in topology.ports[port].addresses
+        for rule in _bgp(port.name, subnet(host_part(address)))
+    )
+    return ON_LINK.union(sessions) if speakers else ON_LINK
+
+
+def _bgp(port: str, gateway: Span) -> Iterator[Allow]:
+    for is_reply in (False, True):
+        yield Allow(
+            gateway.version, TCP, _BGP_PORT, is_reply, gateway, is_first_hop=True, in_port=port
+        )
 
 
 def allows(topology: Topology) -> set[Allow]:
     rules = set()
     for traffic in topology.fabric.spec.isolation.allow or ():
-        for version in {span.version for span in topology.protected.spans}:
-            protocol = {"ICMP": _ICMP[version], "TCP": _TCP, "UDP": _UDP}[traffic.protocol]
-            rules.add(Allow(version, protocol, traffic.port))
-            if protocol == _TCP and traffic.port:
-                rules.add(Allow(version, protocol, traffic.port, is_reply=True))
+        for prefix in topology.protected.prefixes():
+            protocol = {"ICMP": ICMP[prefix.version], "TCP": TCP, "UDP": UDP}[traffic.protocol]
+            rules.add(Allow(prefix.version, protocol, traffic.port, prefix=prefix))
+            if protocol == TCP and traffic.port:
+                rules.add(Allow(prefix.version, protocol, traffic.port, True, prefix))
     return rules
 
 
-def read_allow(version: int, entry: Entry) -> Allow | None:
-    """If some Fabric could have asked for just this, so that it passes no RoCE."""
-    try:
-        port = int(str(entry.get("L4_DST_PORT") or entry.get("L4_SRC_PORT") or 0)) or None
-        rule = Allow(version, int(str(entry.get("IP_PROTOCOL"))), port, "L4_SRC_PORT" in entry)
-    except ValueError:
-        return None
-    is_other_udp = rule.protocol == _UDP and not rule.is_reply and port not in (None, ROCE_PORT)
-    is_harmless = rule.protocol in (_ICMP[version], _TCP) or is_other_udp
-    return rule if is_harmless and rule.entry() == entry else None
+def possible_allows(version: int, destination: Span | None, entry: Entry) -> Iterator[Allow]:
+    """Those like the entry that some Fabric could ask for. None of them passes RoCE."""
+    protocol = whole(entry.get("IP_PROTOCOL"))
+    port = whole(entry.get("L4_DST_PORT") or entry.get("L4_SRC_PORT"))
+    yield from (rule for rule in ON_LINK if rule.prefix == destination)
+    if destination and "IN_PORTS" in entry:
+        yield from _bgp(str(entry["IN_PORTS"]), destination)
+    if protocol == TCP and port:
+        yield Allow(version, TCP, port, True, destination)
+    if protocol in (ICMP[version], TCP) or (protocol == UDP and port and port != ROCE_PORT):
+        yield Allow(version, protocol, port, prefix=destination)

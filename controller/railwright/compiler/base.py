@@ -8,7 +8,7 @@ from railwright.api.profile import LoadBalancing, TrafficProfileSpec
 from railwright.compiler import (
     balancing,
     inband,
-    isolation,
+    logins,
     monitoring,
     underlay,
     voq,
@@ -19,6 +19,7 @@ from railwright.compiler.lossless import compile_lossless
 from railwright.compiler.macsec import with_macsec
 from railwright.compiler.overlays import compile_overlays
 from railwright.compiler.slots import Slots
+from railwright.compiler.tables import compile_tables
 from railwright.configdb.config import Config, Edits, Ledger, items_of
 from railwright.configdb.facts import Facts
 from railwright.configdb.limits import Updater
@@ -42,6 +43,8 @@ class Base:
     """The entries that put the switch in each mode that it supports."""
     unsupported: list[str] = field(default_factory=list)
     """What the Fabric asks for and the switch cannot do."""
+    open_logins: str = ""
+    """Why hosts may be able to log in even once it is applied."""
 
     def tuned_as(self, profile: TrafficProfileSpec) -> str:
         return self.leaders.get(profile.class_name, profile.class_name)
@@ -55,7 +58,7 @@ def compile_base(
     facts: Facts | None = None,
 ) -> Base:
     """What the switch should hold, given what it does. The rest of `found` stays as it is."""
-    tables = isolation.compile_tables(topology, target.switch, found)
+    tables = compile_tables(topology, target.switch, found)
     if target.switch in topology.stalled:
         return Base(tables, problem=topology.stalled[target.switch])
     device = Device(topology, target.switch, found, ledger or {}, facts or Facts())
@@ -83,6 +86,7 @@ def compile_base(
         modes["underlay"] = {f: v for f, v in underlay.MODE.items() if device.metadata.get(f) != v}
     sections, unencrypted = with_macsec(device, sections)
     unsupported = [*unencrypted, *still_pausing(device), *balanced.unsupported]
+    sections["logins"] = logins.compile_logins(device)
     try:
         taken: Edits = {}
         for edits in sections.values():
@@ -100,6 +104,7 @@ def compile_base(
         leaders=leaders,
         balancing=balancing.modes(device),
         unsupported=unsupported,
+        open_logins=logins.why_still_open(device),
     )
 
 

@@ -9,6 +9,8 @@ DRAINED = Key("SCHEDULER", "RW_DRAINED")
 """Present while a drain is Railwright's to undo."""
 OPEN = Key("SCHEDULER", "RW_OPEN")
 """Present from `isolation open` until `close`. No one puts the drops back meanwhile."""
+COUNTING = Key("SCHEDULER", "RW_COUNTING")
+"""Present on an upgraded leaf until its final drop has consent. A rule counts in its place."""
 INERT: Entry = {"type": "DWRR", "weight": "1"}
 
 
@@ -24,4 +26,4 @@ def tokens(config: Config) -> set[int]:
 
 def is_marker(key: Key) -> bool:
     is_token = key.table == "SCHEDULER" and key.name.startswith(FENCE_PREFIX)
-    return is_token or key in (OPERATOR, DRAINED, OPEN)
+    return is_token or key in (OPERATOR, DRAINED, OPEN, COUNTING)

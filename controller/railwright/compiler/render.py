@@ -13,11 +13,14 @@ from railwright.compiler.addressing import (
     subnet_in,
     without_tenant_addresses,
 )
-from railwright.compiler.allowed import allows
+from railwright.compiler.allowed import allows, first_hop
 from railwright.compiler.base import compile_base
 from railwright.compiler.device import METADATA, Device
+from railwright.compiler.drops import drops
 from railwright.compiler.factory import factory_config, with_new_cards
-from railwright.configdb.config import Config, Edits, Entry, Key, edited, entries, merged
+from railwright.compiler.permits import TENANT_PRIORITY, Permit, Reach
+from railwright.compiler.tables import TABLES, Tables, compile_tables
+from railwright.configdb.config import Config, Edits, Entry, Key, edited, entries, lookup, merged
 from railwright.fabric.addresses import Span, subnet
 from railwright.fabric.claims import Claim
 from railwright.fabric.identity import ADDRESSED
@@ -36,11 +39,11 @@ def render(
         ports[claim.owner] |= claim.ports
         for port in claim.ports:
             jobs[port.switch][key] = claim
-    permits: dict[str, set[isolation.Permit]] = defaultdict(set)
+    permits: dict[str, set[Permit]] = defaultdict(set)
     for owner, owned in ports.items():
         hosts = (port for port in owned if port in topology.hosts)
         addressing = {port: declared_addressing(topology, owner, port) for port in hosts}
-        reach = isolation.Reach(topology, owner, addressing, addressing)
+        reach = Reach(topology, owner, addressing, addressing)
         for leaf in reach.sources:
             permits[leaf] |= reach.permits(leaf)
     in_use = {permit.prefix for rules in permits.values() for permit in rules if permit.is_tenants}
@@ -56,27 +59,37 @@ def _whole(
     topology: Topology,
     switch: str,
     found: Config,
-    permits: set[isolation.Permit],
+    permits: set[Permit],
     jobs: Mapping[str, Claim],
 ) -> Config:
     found = macsec.encrypted(Device(topology, switch, found))
     base = compile_base(topology, Target(switch), found)
     if problem := base.problem or "; ".join(base.unsupported):
         raise UserError(f"{switch}: {problem}")
-    config = edited(found, isolation.compile_tables(topology, switch, found, for_reload=True))
+    # A reload may replace the tables at once, but the final drop still takes consent.
+    was_enforcing = bool(Tables.of(found).outgoing) and topology.mode_of(switch) == "Enforce"
+    config = edited(found, compile_tables(topology, switch, found, for_reload=True))
+    config = edited(config, {markers.COUNTING: markers.INERT} if was_enforcing else {})
     for edits in base.sections.values():
         config = edited(config, edits)
     modes: Entry = {field: value for needs in base.modes.values() for field, value in needs.items()}
     config = edited(config, merged(config, METADATA, modes) if modes else {})
-    rules: Edits = {k: None for k, _ in entries(config, "ACL_RULE") if k.head in isolation.TABLES}
+    rules: Edits = {k: None for k, _ in entries(config, "ACL_RULE") if k.head in TABLES}
     if base.isolation:
-        wanted = permits | isolation.drops(topology, switch) | allows(topology)
+        dropped = drops(topology, switch, is_counting=lookup(config, markers.COUNTING) is not None)
+        wanted: list[isolation.Exact] = [
+            *permits,
+            *dropped,
+            *first_hop(topology, switch),
+            *allows(topology),
+        ]
         if len(wanted) > topology.rule_budget(switch):
             raise UserError(
                 f"{switch} needs {len(wanted)} isolation rules, and its budget is "
                 f"{topology.rule_budget(switch)}; {isolation.FEWER_RULES}"
             )
-        rules |= isolation.as_edits(wanted, config) | _tenant_addresses(topology, switch, permits)
+        rules |= isolation.as_edits(isolation.placed(wanted, Tables.of(config).current))
+        rules |= _tenant_addresses(topology, switch, permits)
     # A file has no ledger, so a switch's own thresholds would be lost under a job's.
     is_ours = topology.fabric.spec.qos == "Managed"
     profiles = live.winning_profiles(topology.fabric.spec, base, jobs if is_ours else {})
@@ -95,13 +108,13 @@ def _lent(found: Config) -> set[Span]:
     """The prefixes in which a switch may have tenants' addresses: those of its rules."""
     prefixes = set()
     for key, rule in entries(found, "ACL_RULE"):
-        if key.head in isolation.TABLES and rule.get("PRIORITY") == isolation.TENANT_PRIORITY:
+        if key.head in TABLES and rule.get("PRIORITY") == TENANT_PRIORITY:
             with suppress(ValueError):
                 prefixes.add(subnet(str(rule.get("DST_IP") or rule.get("DST_IPV6"))))
     return prefixes
 
 
-def _tenant_addresses(topology: Topology, switch: str, permits: set[isolation.Permit]) -> Edits:
+def _tenant_addresses(topology: Topology, switch: str, permits: set[Permit]) -> Edits:
     return {
         Key(INTERFACE, name): {}
         for permit in permits

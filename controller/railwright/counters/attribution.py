@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from railwright.compiler.allowed import ALLOW_OWNER
-from railwright.compiler.isolation import AUDIT_OWNER, DROP_OWNER, owner_in
+from railwright.compiler.drops import AUDIT_OWNER, DROP_OWNER, GUARD_OWNER
+from railwright.compiler.isolation import owner_in
 from railwright.counters.activity import Activity
 from railwright.counters.congestion import peak_of
 from railwright.counters.counts import NOTHING, Counts, total
@@ -23,7 +24,7 @@ WATERMARK_SECONDS = 180
 """How old a peak can be: SONiC reads them each 60 s, and clears them each 120 s."""
 IDLE_TENANT_SECONDS = 3600
 RULE_KINDS = ("permit", "drop", "audit", "allow")
-_KIND_OF = {DROP_OWNER: "drop", AUDIT_OWNER: "audit", ALLOW_OWNER: "allow"}
+_KIND_OF = {GUARD_OWNER: "drop", DROP_OWNER: "drop", AUDIT_OWNER: "audit", ALLOW_OWNER: "allow"}
 
 
 @dataclass(eq=False, slots=True)

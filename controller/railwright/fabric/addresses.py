@@ -42,6 +42,9 @@ class Span(NamedTuple):
     def overlaps(self, other: "Span") -> bool:
         return self.first <= other.last and other.first <= self.last
 
+    def holds(self, other: "Span") -> bool:
+        return self.first <= other.first and other.last <= self.last
+
     def prefixes(self) -> Iterator["Span"]:
         """The fewest prefixes that are exactly this span."""
         first = self.first

@@ -109,6 +109,21 @@ class Topology(Cabling):
         return self._services.get(tenant_of(owner), self._services[None])
 
     @cached_property
+    def in_use(self) -> AddressSet:
+        """The hosts' subnets and the tenants' prefixes."""
+        hosts = (subnet(a) for p in self.ports.values() if p.peer.node for a in p.addresses)
+        return AddressSet.of([*hosts, *(span for own in self.prefixes.values() for span in own)])
+
+    @cached_property
+    def bgp_hosts(self) -> dict[str, list[PortId]]:
+        """The host ports that declare BGP, by switch."""
+        ports = defaultdict(list)
+        for port in self.hosts:
+            if self.ports[port].bgp:
+                ports[port.switch].append(port)
+        return dict(ports)
+
+    @cached_property
     def link_ends(self) -> set[PortId]:
         """The ports that some switch says it is linked to, whatever they say themselves."""
         links = ((port, spec) for port, spec in self.ports.items() if spec.peer.switch)

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from railwright.compiler.allowed import allows
-from railwright.compiler.isolation import FEWER_RULES, Reach
+from railwright.compiler.allowed import allows, first_hop
+from railwright.compiler.drops import drops
+from railwright.compiler.isolation import FEWER_RULES
+from railwright.compiler.permits import Reach
 from railwright.fabric.topology import Topology
 from railwright.plan.model import Refused, Verdict
 from railwright.plan.view import SwitchView
@@ -14,7 +16,7 @@ class Budget:
     def __init__(self, topology: Topology, views: Mapping[str, SwitchView]) -> None:
         self._topology = topology
         self._views = views
-        self._fixed = len(topology.protected.prefixes()) + len(allows(topology))
+        self._allows = len(allows(topology))
         self._load: dict[str, dict[str, int]] = defaultdict(dict)
         """The rules that each owner will have on each leaf once it has converged."""
 
@@ -25,7 +27,12 @@ class Budget:
 
     def needed(self, leaf: str) -> int:
         """The rules that the leaf will have once the admitted claims are served."""
-        return self._fixed + sum(self._load[leaf].values())
+        return self._fixed(leaf) + sum(self._load[leaf].values())
+
+    def _fixed(self, leaf: str) -> int:
+        return (
+            len(drops(self._topology, leaf)) + len(first_hop(self._topology, leaf)) + self._allows
+        )
 
     def reserve(self, owner: str, old: Reach, new: Reach) -> None:
         for leaf in new.leaves_unlike(old):
@@ -44,7 +51,7 @@ class Budget:
             present = (rule for rule in self._views[leaf].rules.values() if rule.owner == owner)
             own = new.permits(leaf) | old.permits(leaf) | {rule.exact for rule in present}
             others = sum(count for other, count in self._load[leaf].items() if other != owner)
-            needed, budget = self._fixed + others + len(own), self.of(leaf)
+            needed, budget = self._fixed(leaf) + others + len(own), self.of(leaf)
             allowed = budget - budget * reserve // 100
             if needed > allowed:
                 return Refused(

@@ -1,7 +1,7 @@
 """What LLDP says of each switch's cabling, and so which host ports no new owner gets."""
 
 from railwright.api.faults import numbered
-from railwright.compiler.isolation import Drop
+from railwright.compiler.drops import Drop
 from railwright.fabric.addresses import subnet
 from railwright.fabric.identity import routed_subnets
 from railwright.fabric.lldp import Heard, Hearing, Roster
@@ -39,7 +39,7 @@ class Hearings:
         return flipped | (before.keys() ^ now.keys())
 
     def _unfiltered(self, ports: dict[PortId, str], view: SwitchView) -> set[PortId]:
-        rules = (rule.exact for rule in view.rules.values())
+        rules = (rule.exact for rule in view.rules.values() if rule.filters)
         if not ports or view.enforced or any(isinstance(r, Drop) and not r.audit for r in rules):
             return set()
         routed, specs = routed_subnets(view.config), self._topology.ports

@@ -15,11 +15,17 @@ _FIXED = {
     stages.FENCE: Verdict("Fence", "so that no earlier Set can land later"),
     stages.RESTORE: Verdict("PortsLeftDown", "a Set that failed left these ports down"),
     stages.BIND: Verdict("Isolation", "its host ports changed"),
+    stages.GUARDS: Verdict("Isolation", "hosts must send nothing that a switch would unwrap"),
+    stages.UNBIND: Verdict("Isolation", "newer tables have replaced these"),
     stages.ALLOW: Verdict("Isolation", "the Fabric's isolation.allow asks for it"),
     stages.AUDIT: Verdict("Isolation", "its mode is Audit"),
     stages.ENFORCE: Verdict("Isolation", "its mode is Enforce"),
     stages.DRAIN: Verdict("Maintenance", "its state is Maintenance"),
     stages.UNDRAIN: Verdict("Maintenance", "it is Active again, and its base reads back"),
+}
+_CLOSING = {
+    stages.LOGINS: "hosts must not log in to it",
+    stages.DENY: "what no rule permits is to be dropped, and no longer counted",
 }
 
 
@@ -29,19 +35,23 @@ def cause(outlook: Outlook, change: Change, goal: Goal) -> Verdict:
         return Verdict("IsolationOpen", f"isolation {'open' if outlook.opening else 'close'}")
     if outlook.handing_back:
         return Verdict("Unmanage", "it is being handed back")
-    if stage in (stages.BIND, stages.ENFORCE, stages.PERMITS) and (
+    if stage in (stages.BIND, stages.GUARDS, stages.ENFORCE, stages.PERMITS) and (
         found := listed(drift.breaches(outlook), 2)
     ):
         return Verdict("IsolationBroken", f"URGENT, and being repaired: {found}")
+    if stage in (stages.BIND, stages.ENFORCE, stages.AUDIT) and outlook.view.tables.outgoing:
+        return Verdict("Isolation", "newer tables are replacing those of an earlier release")
     if stage in _FIXED:
         return _FIXED[stage]
     if stage == stages.UNDO and goal.undo:
         return Verdict("Undo", f"undoing {goal.undo.rollout}")
     if stage not in stages.STAGED:
         return Verdict("Jobs", _jobs(outlook, change))
+    consent = f", approved as {fabric.spec.rollout.approve}" if outlook.staging.approved else ""
+    if stage in _CLOSING:
+        return Verdict("Isolation", _CLOSING[stage] + consent)
     if outlook.has_drifted(stage):
         return Verdict("Drifted", f"repairing {listed(change.edits, 2)}, which someone changed")
-    consent = f", approved as {fabric.spec.rollout.approve}" if outlook.staging.approved else ""
     return Verdict("Resources", f"the resources ask for it{consent}")
 
 

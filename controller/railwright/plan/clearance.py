@@ -11,11 +11,23 @@ from railwright.plan.exposure import exposed_ports
 from railwright.plan.model import Refused, Verdict, Waiting
 from railwright.plan.outlook import Outlook
 from railwright.plan.sections import Section
+from railwright.plan.stages import LOGINS
 
 
 def needs_consent(outlook: Outlook, section: Section) -> bool:
-    is_reported = outlook.only_reports_drift and outlook.has_drifted(section.name)
-    return section.disruptive or bool(outlook.staging.paused) or is_reported
+    if section.disruptive or outlook.staging.paused:
+        return True
+    has_drifted = outlook.has_drifted(section.name)
+    if section.name == LOGINS:
+        # Like the drops, they are always repaired. The switch has had such rules before.
+        return bool(section.caution) and not has_drifted
+    return bool(section.caution) or (outlook.only_reports_drift and has_drifted)
+
+
+def left_open(outlook: Outlook) -> list[Section]:
+    """The sections without which the switch serves, and that wait only for consent."""
+    sections = () if outlook.staging.paused else outlook.compiled.sections
+    return [s for s in sections if s.caution and _lacks_consent(outlook, s)]
 
 
 def _lacks_consent(outlook: Outlook, section: Section) -> bool:
@@ -112,12 +124,15 @@ def obstacle(outlook: Outlook, section: Section) -> Verdict:
     return Waiting("Progressing", f"the {name} change waits for its batch")
 
 
+def how_to_consent(outlook: Outlook) -> str:
+    if outlook.operator:
+        plan = "read `railwright plan --from-cluster`"
+        return f"{plan}, and put its hash in the Fabric's rollout.approve"
+    return "see `railwright plan`, and then `railwright apply --allow-disruption`"
+
+
 def _without_consent(outlook: Outlook, section: Section) -> Verdict:
-    remedy = (
-        "read `railwright plan --from-cluster`, and put its hash in the Fabric's rollout.approve"
-        if outlook.operator
-        else "see `railwright plan`, and then `railwright apply --allow-disruption`"
-    )
+    remedy = how_to_consent(outlook)
     if outlook.staging.paused:
         return Refused("RolloutPaused", f"the rollout paused at {outlook.staging.paused}; {remedy}")
     if outlook.has_drifted(section.name):

@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from railwright.api.faults import listed
-from railwright.compiler import macsec
+from railwright.compiler import macsec, markers
 from railwright.compiler.addressing import INTERFACE
 from railwright.compiler.base import Base, compile_base
-from railwright.compiler.isolation import TABLES
-from railwright.configdb.config import Config, Edits, Key, edited, items_of, missing
+from railwright.compiler.isolation import table_in
+from railwright.compiler.tables import TABLES, Tables, bound_ports
+from railwright.configdb.config import Config, Edits, Key, edited, lookup, missing
 from railwright.configdb.facts import Facts
 from railwright.configdb.invalid import foreign_faults
 from railwright.configdb.limits import Updater
@@ -18,7 +19,7 @@ from railwright.fabric.identity import memberships, routed_subnets
 from railwright.fabric.topology import PortId, Target, Topology
 from railwright.plan.reversal import Undo, as_found
 from railwright.plan.sections import Section, unfinished
-from railwright.plan.stages import HAND_BACK, UNDO
+from railwright.plan.stages import DENY, HAND_BACK, UNDO
 from railwright.plan.view import SwitchView
 
 
@@ -48,13 +49,20 @@ class Compiled:
     inputs: str = ""
     """A digest of the resources that the base came from."""
 
+    @property
+    def unbound(self) -> Edits:
+        """The binding, but for new tables that outgoing ones still stand in for."""
+        if not self.binding or not Tables.of(self.found).outgoing:
+            return self.binding
+        return {key: entry for key, entry in self.binding.items() if lookup(self.found, key)}
+
 
 def compiled(
     topology: Topology, switch: str, view: SwitchView, goal: Goal, last: Compiled | None = None
 ) -> Compiled:
     if not view.config:
         return Compiled()
-    found = {name: table for name, table in view.config.items() if name != "ACL_RULE"}
+    found = _without_isolation_rules(view.config)
     if (lent := view.addresses.names) and switch not in goal.hand_back:
         found = edited(found, {Key(INTERFACE, name): None for name in lent})
     if last and last.found == found and last.facts == view.facts:
@@ -73,9 +81,11 @@ def compiled(
         or spec.state == "Maintenance"
         or topology.mode_of(switch) == "Audit"
     ):
-        base = replace(base, sections={}, slots={}, unsupported=[])
+        base = replace(base, sections={}, slots={}, unsupported=[], open_logins="")
     elif goal.undo:
         base = _undone(base, goal.undo, switch, found, updater)
+    elif not view.tables.outgoing:
+        base = replace(base, sections=base.sections | {DENY: {markers.COUNTING: None}})
     may_load = spec.management.direct_load
     sections = (
         unfinished(
@@ -100,6 +110,14 @@ def compiled(
     )
 
 
+def _without_isolation_rules(config: Config) -> Config:
+    """One whose table has gone stays, to tell under which name that must come back."""
+    tables = config.get("ACL_TABLE", {}).keys() & TABLES
+    rules = {n: rule for n, rule in config.get("ACL_RULE", {}).items() if table_in(n) not in tables}
+    others = {name: table for name, table in config.items() if name != "ACL_RULE"}
+    return others | {"ACL_RULE": rules} if rules else others
+
+
 def _undone(base: Base, undo: Undo, switch: str, found: Config, updater: Updater) -> Base:
     if undo.problem:
         return replace(base, sections={}, problem=undo.problem)
@@ -119,9 +137,7 @@ def _reversed(base: Base, name: str, edits: Edits, found: Config, updater: Updat
 
 def _misfits(topology: Topology, switch: str, config: Config) -> Iterator[tuple[PortId, str]]:
     """A permit names a subnet, so one that is really on another port would join two owners."""
-    routed, groups = routed_subnets(config), memberships(config)
-    tables = config.get("ACL_TABLE", {})
-    bound = {port for name in TABLES for port in items_of(tables.get(name, {}).get("ports"))}
+    routed, groups, bound = routed_subnets(config), memberships(config), bound_ports(config)
     for port in topology.host_ports(switch):
         addresses = topology.ports[port].addresses
         if port.name in groups:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from railwright.api.faults import listed
+from railwright.compiler.drops import drops
 from railwright.compiler.isolation import is_named_for
 from railwright.configdb.config import Ledger
 from railwright.plan import originals, stages
@@ -17,10 +18,17 @@ def breaches(outlook: Outlook) -> Iterator[str]:
     view = outlook.view
     if not view.enforced or outlook.handing_back:
         return
-    if outlook.compiled.binding and outlook.has_drifted(stages.BIND):
-        yield f"{listed(outlook.compiled.binding, 2)} was changed or removed"
-    for drop in sorted(view.enforced - set(view.in_force().values())):
+    if outlook.compiled.unbound and outlook.has_drifted(stages.BIND):
+        yield f"{listed(outlook.compiled.unbound, 2)} was changed or removed"
+    in_force = set(view.in_force.values())
+    for drop in sorted(view.enforced - in_force, key=lambda drop: (drop.layer == "final", drop)):
         yield f"the drop of {drop.prefix} is not in force"
+    # They came before the drops. VXLAN's comes and goes with `isolation.allow`.
+    guards = (
+        d for d in drops(outlook.topology, outlook.target.switch) if d.is_guard and not d.port
+    )
+    for guard in () if view.is_upgrading else sorted(set(guards) - in_force):
+        yield f"the guard against protocol {guard.protocol} in IPv{guard.version} is not in force"
     for name, rule in view.rules.items():
         is_strange = rule.forwards and not (rule.exact and is_named_for(name, rule.exact))
         if is_strange and name not in view.lost and rule.owner in outlook.rules.stale:
@@ -60,6 +68,6 @@ def _converged(outlook: Outlook) -> dict[str, str]:
     converged = {name: inputs for name, inputs in known.items() if outlook.has_drifted(name)}
     if outlook.only_reports_drift:
         converged |= dict.fromkeys(pending & converged.keys(), REPORTED)
-    pending |= {stages.BIND} if compiled.binding else set()
+    pending |= {stages.BIND} if compiled.unbound else set()
     concerns = (stages.BIND, *compiled.base.sections)
     return converged | {name: compiled.inputs for name in concerns if name not in pending}

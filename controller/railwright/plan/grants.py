@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 
 from railwright.api.faults import listed
-from railwright.compiler.isolation import Reach
+from railwright.compiler.permits import Reach
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import PortId, Topology, in_order
 from railwright.plan.budget import Budget

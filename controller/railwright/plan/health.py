@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from railwright.api.faults import counted, listed, numbered
 from railwright.api.scalars import RELEASES
 from railwright.compiler import drain, markers
-from railwright.compiler.allowed import allows
-from railwright.compiler.isolation import FAMILIES, FEWER_RULES, drops, is_wide
+from railwright.compiler.drops import drops
+from railwright.compiler.isolation import FEWER_RULES
 from railwright.configdb.config import OURS, entries
 from railwright.fabric.identity import memberships
 from railwright.fabric.topology import Topology, in_order
@@ -15,21 +15,33 @@ from railwright.plan.model import ACTIVE, INACTIVE, Ready, Refused, Verdict, Wai
 from railwright.plan.outlook import Outlook
 
 AUDITING, ISOLATION_BROKEN, PROFILES_KEPT = "Auditing", "IsolationBroken", "ProfilesKept"
+LEFT_OPEN = NO_DEFAULT_DENY, LOGINS_OPEN = "NoDefaultDeny", "LoginsOpen"
 ISOLATION_OPEN = Refused(
     "IsolationOpen", "owners can reach each other until someone runs `railwright isolation close`"
 )
 _URGENT = "URGENT, owners may reach each other"
 
 
-def is_guarded(outlook: Outlook) -> bool:
-    """Whether the tables are bound and the drops Active, or under Audit their stand-ins."""
-    view, wanted = outlook.view, drops(outlook.topology, outlook.target.switch)
-    tables = {FAMILIES[drop.prefix.version].table for drop in wanted}
-    return (
-        not (outlook.compiled.binding or view.is_outdated)
-        and all(view.status.get(table) == ACTIVE for table in tables)
-        and wanted <= set(view.in_force().values())
-    )
+def is_guarded(outlook: Outlook, *, released: bool = False) -> bool:
+    """Whether the tables are bound and the drops Active, or under Audit their stand-ins.
+
+    A job that runs does not answer for what an upgrade has yet to add.
+    """
+    view = outlook.view
+    wanted = {
+        drop
+        for drop in drops(outlook.topology, outlook.target.switch, is_counting=view.is_counting)
+        if drop.layer == "protected" or not drop.audit
+        if not released or drop.layer != "final" or drop in view.enforced
+        if not (released and drop.is_guard and view.is_upgrading)
+    }
+    active = {r for table, r in view.placed_in_force if view.status.get(table.name) == ACTIVE}
+    return not (outlook.compiled.unbound or view.is_outdated) and wanted <= active
+
+
+def is_serving(verdict: Verdict) -> bool:
+    """Whether the switch has all that jobs need of it."""
+    return isinstance(verdict, Ready) or verdict.reason in LEFT_OPEN
 
 
 def hands_off(outlook: Outlook) -> Verdict | None:
@@ -104,7 +116,7 @@ def isolation_obstacles(outlook: Outlook, owner: str | None = None) -> Iterator[
         yield Refused(ISOLATION_BROKEN, f"{_URGENT}: {breaches}{repair}")
     for name, status in view.status.items():
         rule = view.rules.get(name)
-        if status == INACTIVE and not (owner and rule and not rule.guards and rule.owner != owner):
+        if status == INACTIVE and not (owner and rule and not rule.drops and rule.owner != owner):
             remedy = "see the switch's log; if the ASIC is full, lower isolation.ruleBudget"
             yield Refused("RuleRejected", f"STATE_DB reports {name} as Inactive; {remedy}")
     if stuck := [other for other in stuck_owners(outlook) if owner in (None, other)]:
@@ -133,7 +145,7 @@ def of_switch(outlook: Outlook) -> Verdict:
     if outlook.in_maintenance:
         verdict = _of_drain(outlook)
     else:
-        verdict = worst(_switch_obstacles(outlook), _at_rest(outlook))
+        verdict = worst(_switch_obstacles(outlook), _left_open(outlook) or _at_rest(outlook))
     unwritable = why_unwritten(outlook)
     if unwritable and isinstance(verdict, Waiting) and verdict.reason != "Maintenance":
         return invalid_entries(outlook) or Waiting(
@@ -148,7 +160,7 @@ def phase(outlook: Outlook, verdict: Verdict) -> str:
     if outlook.in_maintenance:
         routes = outlook.is_drained_by_routing and not drain.is_drained(view.config)
         return "Draining" if view.may_permit or (routes and view.was_read) else "Maintenance"
-    return "Active" if view.memory.joined or isinstance(verdict, Ready) else "Joining"
+    return "Active" if view.memory.joined or is_serving(verdict) else "Joining"
 
 
 def _fit(outlook: Outlook) -> str:
@@ -172,7 +184,7 @@ def _at_rest(outlook: Outlook) -> Verdict:
 def _opened(outlook: Outlook) -> Verdict:
     if not outlook.opening:
         return Ready("Closing", "its drops may come back")
-    if any(rule.guards for _, rule in outlook.view.possible):
+    if any(rule.drops for _, rule in outlook.view.possible):
         return Waiting("Programming", "STATE_DB still lists its drops")
     return Ready("Opened", "it drops nothing")
 
@@ -205,6 +217,9 @@ def _of_drain(outlook: Outlook) -> Verdict:
         return worst(isolation_obstacles(outlook), Waiting("Progressing", "it is being drained"))
     if breaches := listed(drift.breaches(outlook), 2):
         return Refused(ISOLATION_BROKEN, f"{_URGENT}: {breaches}; set it to Active to repair that")
+    if view.tables.outgoing and outlook.mode == "Enforce":
+        problem = "it is drained, and keeps an earlier release's tables, which let tunnels through"
+        return Refused(NO_DEFAULT_DENY, f"{problem}; set it to Active to upgrade them")
     return Waiting("Maintenance", "it is drained, and is only read")
 
 
@@ -236,27 +251,44 @@ def _switch_obstacles(outlook: Outlook) -> Iterator[Verdict]:
         yield Refused("PortUnusable", f"{problem}; correct the Switch or end that job")
     if outlook.rules.stale:
         yield Waiting("Progressing", f"old rules of {listed(outlook.rules.stale)} remain")
+    if compiled.base.isolation and not view.is_programming:
+        yield from (
+            Refused("RuleBudgetExceeded", f"{what}; {FEWER_RULES}") for what in outlook.rules.unfit
+        )
     if compiled.base.isolation and not is_guarded(outlook):
         yield Waiting("NotEnforcing", "its drops are not in force")
-    if compiled.base.isolation and not compiled.binding and not outlook.rules.allows:
-        yield from _allow_obstacles(outlook)
+    if compiled.base.isolation and view.tables.outgoing:
+        yield Waiting("Progressing", "newer tables are replacing those of an earlier release")
 
 
-def _allow_obstacles(outlook: Outlook) -> Iterator[Verdict]:
-    view = outlook.view
-    absent = allows(outlook.topology) - {rule.exact for rule in view.rules.values()}
-    if narrow := [FAMILIES[r.version] for r in absent if not is_wide(view.config, r.version)]:
-        table, kind, *_ = min(narrow)
-        problem = f"{table} has type {kind}, which matches no protocol and cannot change live"
-        remedy = "load the output of `railwright render --current` with `config reload`"
-        yield Refused("NeedsReload", f"isolation.allow is not in force: {problem}; {remedy}")
-    elif absent and not view.is_programming:
-        yield Refused("RuleBudgetExceeded", f"isolation.allow does not fit; {FEWER_RULES}")
+def _left_open(outlook: Outlook) -> Verdict | None:
+    """The ways in which a switch that is otherwise right is still open."""
+    waiting = {section.name: section for section in clearance.left_open(outlook)}
+    remedy, found = clearance.how_to_consent(outlook), []
+    if stages.DENY in waiting:
+        packets = outlook.view.would_drop
+        count = (
+            "run `counterpoll acl enable` to count it"
+            if packets is None
+            else f"{counted(packets, 'packet')} so far"
+        )
+        problem = f"hosts can still reach whatever lies outside the protected prefixes ({count})"
+        found.append((NO_DEFAULT_DENY, f"{problem}; declare isolation.services, {remedy}"))
+    if section := waiting.get(stages.LOGINS):
+        problem = f"hosts may be able to log in to it; to {section.caution}"
+        found.append((LOGINS_OPEN, f"{problem}, {'do the same' if found else remedy}"))
+    if problem := outlook.compiled.base.open_logins:
+        found.append((LOGINS_OPEN, problem))
+    kind = Waiting if why_unwritten(outlook) else Refused
+    return kind(found[0][0], ". Also, ".join(message for _, message in found)) if found else None
 
 
 def _base_obstacles(outlook: Outlook) -> Iterator[Verdict]:
     base = outlook.compiled.base
-    verdicts = [clearance.obstacle(outlook, section) for section in outlook.compiled.sections]
+    waiting = clearance.left_open(outlook)
+    verdicts = [
+        clearance.obstacle(outlook, s) for s in outlook.compiled.sections if s not in waiting
+    ]
     if base.problem:
         verdicts.insert(0, Refused("BaseHeld", f"its base is left as it is: {base.problem}"))
     drained = "; it stays drained until then" if outlook.view.has(markers.DRAINED) else ""

@@ -1,22 +1,29 @@
 """The next step for one leaf's rules. It is safe in any order of moves, and if cut short."""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 
 from railwright.compiler.addressing import INTERFACE
-from railwright.compiler.allowed import allows
-from railwright.compiler.isolation import as_edits, drops, intact_versions, is_wide
+from railwright.compiler.allowed import Allow, allows, first_hop
+from railwright.compiler.drops import Drop, drops
+from railwright.compiler.isolation import Exact, Placed, as_edits, placed, table_in
+from railwright.compiler.tables import VERSION_OF, Table
 from railwright.configdb.config import Edits, Key
 from railwright.fabric.addresses import AddressSet, Span
 from railwright.fabric.topology import PortId, Topology
 from railwright.plan.grants import Grants
 from railwright.plan.model import INACTIVE
+from railwright.plan.replacement import due, roles_of
 from railwright.plan.rules import Rule, removable
 from railwright.plan.view import SwitchView
 
 
 @dataclass
 class LeafStep:
+    guards: Edits = field(default_factory=dict)
+    """With what the first hop needs. They wait for nothing."""
     permits: Edits = field(default_factory=dict)
     """With the addresses in tenants' prefixes."""
     allows: Edits = field(default_factory=dict)
@@ -27,81 +34,211 @@ class LeafStep:
     """...but the permits of running jobs, where those were lost too."""
     cramped: list[str] = field(default_factory=list)
     """Owners whose new rules do not fit beside their old ones."""
+    unfit: list[str] = field(default_factory=list)
+    """What else there is no room for."""
     unserved: list[str] = field(default_factory=list)
     """Claims that new drops would cut off."""
     stale: list[str] = field(default_factory=list)
     """Owners with rules or addresses that are no longer wanted."""
 
 
-def next_rules(topology: Topology, grants: Grants, view: SwitchView, leaf: str) -> LeafStep:
-    step = LeafStep()
-    config, taken, versions = view.config, view.names, intact_versions(view.config)
-    present = {rule.exact for rule in view.rules.values()}
-    wanted_drops = {d for d in drops(topology, leaf) if d.version in versions}
-    absent_drops = wanted_drops - present
-    room = grants.budget.of(leaf) - len(taken - view.lost) - len(absent_drops)
-    jobs = grants.jobs_on(leaf)
-    wanted = {c.owner: grants.granted.reach(c.owner).permits(leaf) for c in jobs.values()}
-    found: dict[str, dict[str, Rule]] = defaultdict(dict)
-    for name, rule in view.rules.items():
-        if rule.forwards:
-            found[rule.owner][name] = rule
-
-    # An owner that already has rules may be revoking, which others wait for, so it goes first.
-    for owner in sorted(wanted, key=lambda owner: (owner not in found, owner)):
-        absent = {p for p in wanted[owner] - present if p.version in versions}
-        if absent and len(absent) > room:
-            step.cramped.append(owner)
-        elif absent:
-            room -= len(absent)
-            step.permits |= as_edits(absent, config, taken)
-    for owner, rules in found.items():
-        stale = {name: r for name, r in rules.items() if r.exact not in wanted.get(owner, ())}
-        if stale:
-            step.stale.append(owner)
-            step.permits |= _removals(grants, view, leaf, owner, stale)
-    _add_addresses(step, grants, view, leaf)
-    step.allows = _next_allows(topology, view, room)
-
-    auditing = topology.mode_of(leaf) == "Audit"
-    in_force = set(view.in_force().values())
-    if not absent_drops:
-        if wanted_drops <= in_force:
-            step.drops = {
-                Key("ACL_RULE", name): None
-                for name, rule in view.rules.items()
-                if rule.guards
-                and rule.exact not in wanted_drops
-                # A mistyped protected prefix must not uncover the hosts that it used to cover.
-                and (auditing or not (rule.exact and _uncovers(grants, rule.prefix)))
-            }
-    elif room >= 0:
-        step.repair = as_edits(absent_drops & view.enforced, config, taken)
-        running = (claim for key, claim in jobs.items() if grants.may_be_running(key))
-        step.repair_would_cut = any(wanted[claim.owner] - present for claim in running)
-        # An audit cuts no one off, and is there to count the jobs that enforcing would.
-        step.unserved = sorted(
-            key
-            for key, claim in jobs.items()
-            if (not auditing and grants.would_be_cut(claim)) or not wanted[claim.owner] <= in_force
-        )
-        if not step.unserved:
-            step.drops = as_edits(absent_drops, config, taken)
-    return step
+def next_rules(
+    topology: Topology, grants: Grants, view: SwitchView, leaf: str, *, is_bound: bool
+) -> LeafStep:
+    """`is_bound` says that every table is on the right ports."""
+    return _Leaf(topology, grants, view, leaf, is_bound).next_step()
 
 
 def is_untroubled(topology: Topology, grants: Grants, view: SwitchView, leaf: str) -> bool:
     """Tells at little cost that `next_rules` would find no one cramped or unserved."""
     owners = {claim.owner for claim in grants.jobs_on(leaf).values()}
     wanted = sum(len(grants.granted.reach(owner).permits(leaf)) for owner in owners)
-    has_drops = drops(topology, leaf) <= {rule.exact for rule in view.rules.values()}
-    return has_drops and len(view.names) + wanted <= grants.budget.of(leaf)
+    dropped = drops(topology, leaf, is_counting=view.is_counting)
+    return (
+        not view.tables.outgoing
+        and dropped | first_hop(topology, leaf) <= {rule.exact for rule in view.rules.values()}
+        and len(view.names) + wanted <= grants.budget.of(leaf)
+    )
 
 
-def _uncovers(grants: Grants, drop: Span) -> bool:
+class _Leaf:
+    def __init__(
+        self, topology: Topology, grants: Grants, view: SwitchView, name: str, is_bound: bool
+    ) -> None:
+        self.topology, self.grants, self.view, self.name = topology, grants, view, name
+        self.is_bound, self.is_auditing = is_bound, topology.mode_of(name) == "Audit"
+        self.step, self.taken, self.jobs = LeafStep(), view.names, grants.jobs_on(name)
+        owners = {claim.owner for claim in self.jobs.values()}
+        permits = {owner: grants.granted.reach(owner).permits(name) for owner in owners}
+        dropped, allowed = drops(topology, name, is_counting=view.is_counting), allows(topology)
+        budget, needed = grants.budget.of(name), first_hop(topology, name)
+        everything: list[Exact] = [*dropped, *allowed, *needed, *chain(*permits.values())]
+        self.roles = roles = roles_of(view, everything, budget)
+        self.first_hop = placed(needed, view.tables.current)
+        self.guards = placed([drop for drop in dropped if drop.is_guard], view.tables.current)
+        self.drops = due(view, [drop for drop in dropped if not drop.is_guard], roles.dropping)
+        self.allows = placed(allowed, roles.permitting)
+        self.permits = {owner: due(view, own, roles.permitting) for owner, own in permits.items()}
+        self.dropped = dropped
+        self.stale_in: set[str] = set()
+        """The tables in use that have a stale permit."""
+        self.room = budget - len(self.taken - view.lost)
+
+    def next_step(self) -> LeafStep:
+        """Room goes to the guards, the drops, the permits and `isolation.allow`, in that order."""
+        if self.roles.lacks_room:
+            self.step.unfit.append("its new tables do not fit beside the old")
+        self._guard()
+        self.room -= len(self.drops - self.view.placed)
+        self._permit()
+        _add_addresses(self.step, self.grants, self.view, self.name)
+        self._allow()
+        if not self.drops <= self.view.placed:
+            self._add_drops()
+        elif self.drops | self.guards <= self.view.placed_in_force:
+            self._remove_drops()
+        return self.step
+
+    def _added(self, wanted: set[Placed]) -> Edits | None:
+        """All that is absent, if there is room for it."""
+        absent = wanted - self.view.placed
+        if absent and len(absent) > self.room:
+            return None
+        self.room -= len(absent)
+        return as_edits(absent, self.taken)
+
+    def _unwanted(self, wanted: Collection[Placed], names: Iterable[str]) -> list[str]:
+        return [name for name in names if self.view.placement(name) not in wanted]
+
+    def _allow_rules(self, *, is_first_hop: bool) -> dict[str, Allow | None]:
+        """One that was lost with its table is not known for either."""
+        found = {
+            n: r.exact if isinstance(r.exact, Allow) else None
+            for n, r in self.view.rules.items()
+            if r.allows
+        }
+        return {n: r for n, r in found.items() if bool(r and r.is_first_hop) == is_first_hop}
+
+    def _guard(self) -> None:
+        stale = self._unwanted(self.first_hop, self._allow_rules(is_first_hop=True))
+        self.step.guards = _removing(stale)
+        for wanted in (self.guards, self.first_hop):
+            if (added := self._added(wanted)) is None:
+                self.step.unfit.append("its guards do not fit")
+                self.room -= len(wanted - self.view.placed)
+            self.step.guards |= added or {}
+
+    def _permit(self) -> None:
+        step, view = self.step, self.view
+        found: dict[tuple[str, str], dict[str, Rule]] = defaultdict(dict)
+        for name, rule in view.rules.items():
+            if rule.forwards:
+                found[rule.owner, table_in(name)][name] = rule
+        present = {owner for owner, _ in found}
+        # An owner that has rules may be revoking, which others wait for, so it goes first.
+        for owner in sorted(self.permits, key=lambda owner: (owner not in present, owner)):
+            if (added := self._added(self.permits[owner])) is None:
+                step.cramped.append(owner)
+            step.permits |= added or {}
+        for (owner, table), rules in found.items():
+            stale = {n: rules[n] for n in self._unwanted(self.permits.get(owner, ()), rules)}
+            if stale and owner not in step.stale:
+                step.stale.append(owner)
+            if stale and self._is_unused(table):
+                step.permits |= _removing(stale)
+            elif stale:
+                self.stale_in.add(table)
+                step.permits |= _removing(self._removals(owner, table, stale))
+
+    def _is_unused(self, name: str) -> bool:
+        """Whether another table does its work."""
+        tables = {t.name for t in self.roles.permitting if t.version == VERSION_OF[name]}
+        return bool(tables) and name not in tables
+
+    def _removals(self, owner: str, table: str, stale: dict[str, Rule]) -> list[str]:
+        grants, view = self.grants, self.view
+        if grants.is_frozen(owner):
+            return []
+        rejected = {n for n, r in stale.items() if r.malformed or view.status.get(n) == INACTIVE}
+        rest = {name: rule for name, rule in stale.items() if name not in rejected}
+        if any(rule.is_tenants for rule in rest.values()) and any(
+            not grants.views[name].was_read for name in grants.assigned.reach(owner).sources
+        ):
+            # A port on that leaf may be at an address in a former prefix.
+            current = grants.numbering.in_use(owner)
+            rest = {n: r for n, r in rest.items() if not r.is_tenants or r.prefix in current}
+        active = view.permits_of(owner, table)
+        return [*rejected, *removable(rest, active, grants.members(owner), self.name)]
+
+    def _allow(self) -> None:
+        found = self._allow_rules(is_first_hop=False)
+        # Traffic that is still allowed keeps its old rules until the new ones are in force.
+        waiting = self.allows - self.view.placed_in_force
+        kept = {(t.name, r.traffic) for t, r in waiting if isinstance(r, Allow)}
+        self.step.allows = _removing(
+            name
+            for name in self._unwanted(self.allows, found)
+            if not (rule := found[name]) or (table_in(name), rule.traffic) not in kept
+        )
+        if (added := self._added(self.allows)) is None:
+            self.step.unfit.append("isolation.allow does not fit")
+        self.step.allows |= added or {}
+
+    def _add_drops(self) -> None:
+        step, grants, view = self.step, self.grants, self.view
+        if self.room < 0:
+            return
+        present = {rule.exact for rule in view.rules.values()}
+        absent = {(t, drop) for t, drop in self.drops - view.placed if isinstance(drop, Drop)}
+        lost = {(table, drop) for table, drop in absent if drop in view.enforced - present}
+        step.repair = as_edits(lost, self.taken)
+        running = (claim for key, claim in self.jobs.items() if grants.may_be_running(key))
+        step.repair_would_cut = any(self.permits[claim.owner] - view.placed for claim in running)
+        # An audit cuts no one off, and is there to count the jobs that enforcing would.
+        is_new = any(drop.layer == "protected" and drop not in present for _, drop in absent)
+        may_cut = not self.is_auditing and (is_new or not view.enforced)
+        step.unserved = sorted(
+            key
+            for key, claim in self.jobs.items()
+            if (may_cut and grants.would_be_cut(claim))
+            or not self.permits[claim.owner] <= view.placed_in_force
+        )
+        if not step.unserved:
+            ready = {(table, drop) for table, drop in absent if self._may_drop(table, drop)}
+            step.drops = as_edits(ready, self.taken)
+
+    def _may_drop(self, table: Table, drop: Drop) -> bool:
+        view = self.view
+        if table not in view.successors:
+            return drop.layer != "final" or self.first_hop <= view.placed_in_force
+        # A stale rule of the old table may be serving someone, and has no copy.
+        is_copied = not any(old.name in self.stale_in for old in view.tables.replaced)
+        return is_copied and self.guards | self.first_hop | self.allows <= view.placed_in_force
+
+    def _remove_drops(self) -> None:
+        view = self.view
+        wanted = self.guards | placed(self.dropped, self.roles.dropping)
+        outgoing = set() if self.is_bound else {table.name for table in view.tables.outgoing}
+        found = (n for n, rule in view.rules.items() if rule.drops and table_in(n) not in outgoing)
+        stale = (name for name in self._unwanted(wanted, found) if not self._uncovers(name))
+        self.step.drops = _removing(stale)
+
+    def _uncovers(self, name: str) -> bool:
+        """A mistyped protected prefix must not uncover the hosts that it used to cover."""
+        drop = self.view.rules[name].exact
+        if self.is_auditing or not isinstance(drop, Drop) or drop.layer != "protected":
+            return False
+        return _has_exposed_hosts(self.grants, drop.prefix)
+
+
+def _removing(names: Iterable[str]) -> Edits:
+    return {Key("ACL_RULE", name): None for name in names}
+
+
+def _has_exposed_hosts(grants: Grants, prefix: Span) -> bool:
     topology = grants.topology
     lent = AddressSet.of(prefix.span for prefix in grants.mentions.tenant_prefixes)
-    return any((topology.exposed | (lent - topology.protected)).within(drop))
+    return any((topology.exposed | (lent - topology.protected)).within(prefix))
 
 
 def _add_addresses(step: LeafStep, grants: Grants, view: SwitchView, leaf: str) -> None:
@@ -121,28 +258,3 @@ def _add_addresses(step: LeafStep, grants: Grants, view: SwitchView, leaf: str) 
             # While the last one is leaving the kernel, STATE_DB would confirm this too soon.
             if name not in present and not addresses.is_in_kernel(name):
                 step.permits[Key(INTERFACE, name)] = {}
-
-
-def _next_allows(topology: Topology, view: SwitchView, room: int) -> Edits:
-    wanted = {rule for rule in allows(topology) if is_wide(view.config, rule.version)}
-    found = {name: rule.exact for name, rule in view.rules.items() if rule.allows}
-    absent = wanted.difference(found.values())
-    stale: Edits = {Key("ACL_RULE", n): None for n, rule in found.items() if rule not in wanted}
-    return stale | as_edits(absent if len(absent) <= room else (), view.config, view.names)
-
-
-def _removals(
-    grants: Grants, view: SwitchView, leaf: str, owner: str, stale: dict[str, Rule]
-) -> Edits:
-    if grants.is_frozen(owner):
-        return {}
-    rejected = {n for n, rule in stale.items() if rule.malformed or view.status.get(n) == INACTIVE}
-    rest = {name: rule for name, rule in stale.items() if name not in rejected}
-    if any(rule.is_tenants for rule in rest.values()) and any(
-        not grants.views[name].was_read for name in grants.assigned.reach(owner).sources
-    ):
-        # A port on that leaf may be at an address in a former prefix.
-        current = grants.numbering.in_use(owner)
-        rest = {n: r for n, r in rest.items() if not r.is_tenants or r.prefix in current}
-    covered = removable(rest, view.permits_of(owner), grants.members(owner), leaf)
-    return {Key("ACL_RULE", name): None for name in (*rejected, *covered)}

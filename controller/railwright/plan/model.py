@@ -110,6 +110,8 @@ class Change:
     """Whether it needs consent: it interrupts something, or belongs with a change that does."""
     direct: bool = False
     """Whether it goes straight into CONFIG_DB, because the updater would refuse it."""
+    caution: str = ""
+    """What it would do that needs consent, although it interrupts nothing."""
     why: Verdict = Verdict("", "")
     """Given once it is begun."""
 

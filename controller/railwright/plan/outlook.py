@@ -7,6 +7,8 @@ from functools import cached_property
 from railwright.api.profile import LoadBalancing
 from railwright.api.scalars import Mode
 from railwright.compiler import drain, live, markers
+from railwright.compiler.isolation import table_in
+from railwright.compiler.tables import unused_definitions
 from railwright.configdb.config import Edits, Key, missing
 from railwright.fabric.topology import Target, Topology
 from railwright.plan.compiled import Compiled
@@ -72,7 +74,25 @@ class Outlook:
 
     @cached_property
     def rules(self) -> LeafStep:
-        return next_rules(self.topology, self.grants, self.view, self.target.switch)
+        switch, is_bound = self.target.switch, not self.binding
+        return next_rules(self.topology, self.grants, self.view, switch, is_bound=is_bound)
+
+    @cached_property
+    def binding(self) -> Edits:
+        """The marker must be there before the last sign of an earlier release has gone."""
+        view, compiled = self.view, self.compiled
+        if not (compiled.base.isolation and self.mode == "Enforce" and view.is_counting):
+            return compiled.binding
+        return compiled.binding | missing(view.config, {markers.COUNTING: markers.INERT})
+
+    @property
+    def unbinding(self) -> Edits:
+        """The tables that others have replaced, once their last rule has left the ASIC."""
+        if self.binding or not self.compiled.base.isolation:
+            return {}
+        return unused_definitions(
+            self.view.config, self.view.tables, set(map(table_in, self.view.names))
+        )
 
     @cached_property
     def is_untroubled(self) -> bool:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from railwright.compiler.addressing import Addressing
-from railwright.compiler.isolation import Reach
+from railwright.compiler.permits import Reach
 from railwright.fabric.topology import PortId, Topology
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from railwright.compiler import markers
-from railwright.compiler.isolation import drops
+from railwright.compiler.drops import drops
 from railwright.configdb.config import Ledger
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import PortId, Target, Topology
@@ -243,7 +243,7 @@ class Planner:
     def to_keep(self, target: Target) -> tuple[Ledger, Memory]:
         """What must be durable after each read, and before the Set in flight is sent."""
         outlook = self.outlook(target)
-        is_converged = outlook.view.memory.joined or isinstance(health.of_switch(outlook), Ready)
+        is_converged = outlook.view.memory.joined or health.is_serving(health.of_switch(outlook))
         return drift.to_keep(outlook, is_converged=is_converged)
 
     def to_record(self, key: str) -> Record | None:
@@ -306,7 +306,8 @@ class Planner:
         now = self._compiled[switch] = compiled(self.topology, switch, view, self.goal, last)
         is_open = self.topology.is_open or view.has(markers.OPEN)
         is_enforcing = self.topology.mode_of(switch) == "Enforce" and not is_open
-        view.enforced &= drops(self.topology, switch) if is_enforcing else set()
+        wanted = drops(self.topology, switch, is_counting=view.has(markers.COUNTING))
+        view.enforced &= wanted if is_enforcing else set()
         ports |= self.grants.hearings.hear(switch, view)
         self.staging.spend(switch, now.sections)
         self.behind.discard(switch)

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from railwright.api.faults import counted, listed
+from railwright.compiler.acl import SPACES
 from railwright.compiler.addressing import advertises_connected
-from railwright.compiler.isolation import Reach
+from railwright.compiler.permits import Permit, Reach
+from railwright.compiler.tables import Table
 from railwright.configdb.config import natural
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import PortId, Target, in_order
@@ -20,7 +22,8 @@ from railwright.plan.health import (
 )
 from railwright.plan.model import Ready, Refused, Verdict, Waiting, worst
 from railwright.plan.outlook import Outlook, Outlooks
-from railwright.plan.rules import covers
+from railwright.plan.rules import covers, serves
+from railwright.plan.view import SwitchView
 
 _DENIED = Refused(
     "ReadDenied",
@@ -174,9 +177,13 @@ def _leaf_obstacle(
     outlook: Outlook, owner: str, own: Reach, peers: Reach, released: bool
 ) -> Verdict | None:
     view, leaf = outlook.view, outlook.target.switch
-    permits = view.permits_of(owner).values()
     outward = own.sources.get(leaf, {}).items()
-    inward = ((g, ports) for g, ports in peers.sources.get(leaf, {}).items() if g in own.addresses)
+    inward = [(g, ports) for g, ports in peers.sources.get(leaf, {}).items() if g in own.addresses]
+    permits = _permits_by_table(view, owner)
+    pairs = [(ports, peers.addresses[g]) for g, ports in outward]
+    pairs += [(ports, own.addresses[g]) for g, ports in inward]
+    # An outgoing table lets anyone reach a service, and a running job waits for no new one.
+    served = () if released else set(view.tables.current) - view.successors
     senders = (PortId(leaf, name) for _, names in outward for name in names)
     is_addressed = all(
         map(view.addresses.confirms, outlook.grants.numbering.wanted(senders, owner))
@@ -184,9 +191,18 @@ def _leaf_obstacle(
     if (
         is_addressed
         and (released or (view.token is not None and not view.read_error))
-        and (leaf not in own.sources or is_guarded(outlook))
-        and all(covers(permits, ports, peers.addresses[g].spans) for g, ports in outward)
-        and all(covers(permits, ports, own.addresses[g].spans) for g, ports in inward)
+        and (leaf not in own.sources or is_guarded(outlook, released=released))
+        and all(
+            covers(found, ports, addresses.within(SPACES[version]))
+            for version, _, found in permits
+            for ports, addresses in pairs
+        )
+        and all(
+            serves(found, ports, own.services.within(SPACES[version]))
+            for version, table, found in permits
+            if table in served
+            for _, ports in outward
+        )
     ):
         return None
     obstacle = why_unwritten(outlook) or next(isolation_obstacles(outlook, owner), None)
@@ -194,6 +210,17 @@ def _leaf_obstacle(
         obstacle = _DENIED
     what = "rules" if is_addressed else "rules and addresses"
     return _on(leaf, obstacle or Waiting("Programming", f"its {what} are not yet Active"))
+
+
+def _permits_by_table(view: SwitchView, owner: str) -> list[tuple[int, Table | None, list[Permit]]]:
+    """A packet needs a permit in each table that drops, or else in the one that is going to."""
+    found: list[tuple[int, Table | None, list[Permit]]] = []
+    for version in SPACES:
+        own = [table for table in view.tables.all if table.version == version]
+        for table in [*view.filtering.intersection(own)] or own[:1] or (None,):
+            permits = view.permits_of(owner, table.name) if table else {}
+            found.append((version, table, [*permits.values()]))
+    return found
 
 
 def _on(leaf: str, obstacle: Verdict) -> Verdict:

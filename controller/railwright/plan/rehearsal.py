@@ -30,6 +30,10 @@ class Stage:
     batch: int | None = None
     """The base rollout's batch, counted from 1. A health check follows each."""
 
+    @property
+    def has_caution(self) -> bool:
+        return any(change.caution for change in self.changes)
+
 
 class Rehearsal:
     """Shows what writing would do, with consent to disruption. Observe is taken as Enforce.

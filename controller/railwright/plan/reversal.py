@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from railwright.compiler import drain, live, markers
 from railwright.compiler.base import Base
-from railwright.compiler.isolation import FAMILIES
 from railwright.compiler.leftovers import references
 from railwright.compiler.slots import is_threshold
+from railwright.compiler.tables import DEFINITIONS
 from railwright.configdb.config import (
     Config,
     Edits,
@@ -20,15 +20,6 @@ from railwright.configdb.config import (
 )
 from railwright.configdb.limits import PORT_BOUND, changed_fields
 from railwright.plan.model import Step
-
-ISOLATION_TABLES = tuple(
-    key
-    for family in FAMILIES.values()
-    for key in (
-        Key("ACL_TABLE", family.table),
-        *(Key("ACL_TABLE_TYPE", name) for name in (family.type, family.wide_type)),
-    )
-)
 
 
 @dataclass(frozen=True)
@@ -102,5 +93,5 @@ def as_found(config: Config, ledger: Ledger, base: Base) -> Edits:
         if key.ours
         and key.head not in used
         and not markers.is_marker(key)
-        and key not in ISOLATION_TABLES
+        and key not in DEFINITIONS
     }

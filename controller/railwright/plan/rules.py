@@ -2,20 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
-from railwright.compiler.allowed import ALLOW_OWNER, read_allow
+from railwright.compiler.acl import DESTINATION, SOURCE
+from railwright.compiler.allowed import ALLOW_OWNER, possible_allows
+from railwright.compiler.drops import Drop, possible_drops
 from railwright.compiler.isolation import (
-    FAMILIES,
     NO_TENANT,
-    TENANT_PRIORITY,
-    Drop,
     Exact,
-    Permit,
-    Reach,
+    entry_of,
+    generation_in,
     is_named_for,
     owner_in,
+    table_in,
 )
+from railwright.compiler.permits import PROTOCOLS, Permit, Reach, Senders, possible_permits
+from railwright.compiler.tables import CURRENT, VERSION_OF
 from railwright.configdb.config import Entry, items_of
 from railwright.fabric.addresses import IPV4_SPACE, IPV6_SPACE, AddressSet, Span, subnet
 
@@ -31,6 +34,7 @@ class Rule(NamedTuple):
     ports: frozenset[str]
     """Empty where it matches every port."""
     prefix: Span
+    """Where it leads, or for a service, where the answers go."""
     exact: Exact | None = None
     """What the compiler would call it, if it is just as the compiler writes it."""
     malformed: bool = False
@@ -39,35 +43,46 @@ class Rule(NamedTuple):
     is_tenants: bool = False
     """Whether Railwright wrote it for a tenant's prefix."""
     allows: bool = False
-    """Whether it is one of `isolation.allow`, which is no owner's and mentions no port."""
+    """Whether it is the first hop's or of `isolation.allow`, which are no owner's."""
 
     @property
-    def guards(self) -> bool:
+    def drops(self) -> bool:
+        """Or counts in a drop's place."""
         return not (self.forwards or self.allows)
+
+    @property
+    def filters(self) -> bool:
+        """Whether it drops what a permit would let pass, or counts that."""
+        return self.drops and not (isinstance(self.exact, Drop) and self.exact.is_guard)
 
 
 def read_rule(key: str, entry: Entry) -> Rule:
-    owner = owner_in(key)
+    owner, version = owner_in(key), VERSION_OF[table_in(key)]
     forwards = entry.get("PACKET_ACTION") != "DROP"
     ports = frozenset(items_of(entry.get("IN_PORTS")))
-    version, family = next(f for f in FAMILIES.items() if key.partition("|")[0] == f[1].table)
-    if owner == ALLOW_OWNER and (allow := read_allow(version, entry)):
-        return Rule(owner, False, ports, EVERYWHERE, allow, allows=True)
     try:
-        prefix = subnet(str(entry.get(family.match)))
+        source, destination = (
+            subnet(str(entry[field])) if field in entry else None
+            for field in (SOURCE[version], DESTINATION[version])
+        )
     except ValueError:
-        return Rule(owner, forwards, ports, EVERYWHERE, malformed=family.match in entry)
-    if (
-        forwards
-        and entry == (audit := Drop(prefix, audit=True)).entry()
-        and FAMILIES[prefix.version] == family
-    ):
-        return Rule(owner, False, ports, prefix, audit)
-    is_tenants = forwards and entry.get("PRIORITY") == TENANT_PRIORITY
-    meant = Permit(owner, ports, prefix, is_tenants) if forwards else Drop(prefix)
-    is_exact = meant.entry() == entry and FAMILIES[prefix.version] == family
-    is_tenants = is_tenants and is_exact and is_named_for(key, meant)
-    return Rule(owner, forwards, ports, prefix, meant if is_exact else None, is_tenants=is_tenants)
+        return Rule(owner, forwards, ports, EVERYWHERE, malformed=True)
+    candidates: Iterator[Exact] = chain(
+        possible_allows(version, destination, entry) if owner == ALLOW_OWNER else (),
+        possible_permits(owner, ports, source, destination, entry) if ports else (),
+        possible_drops(version, destination),
+    )
+    generation = generation_in(key) or CURRENT
+    alike = (r for r in candidates if r.version == version and entry_of(r, generation) == entry)
+    match exact := next(alike, None):
+        case None:
+            return Rule(owner, forwards, ports, destination or EVERYWHERE)
+        case Permit():
+            is_tenants = exact.is_tenants and is_named_for(key, exact)
+            return Rule(owner, True, ports, exact.prefix, exact, is_tenants=is_tenants)
+        case Drop():
+            return Rule(owner, False, ports, exact.prefix, exact)
+    return Rule(owner, False, ports, EVERYWHERE, exact, allows=True)
 
 
 def unread_rule(key: str) -> Rule:
@@ -77,42 +92,90 @@ def unread_rule(key: str) -> Rule:
     return Rule(owner, forwards, frozenset(), EVERYWHERE, unread=True, allows=allows)
 
 
-def covers(permits: Iterable[Permit], sources: Collection[str], wanted: Iterable[Span]) -> bool:
-    """Whether every one of these ports is permitted to all of these addresses."""
-    prefixes = defaultdict(list)
+def covers(permits: Iterable[Permit], senders: Senders, wanted: Iterable[Span]) -> bool:
+    """Whether every one of these ports is permitted to all of these addresses of its owner."""
+    return _passes([permit for permit in permits if not permit.service], senders, wanted)
+
+
+def serves(permits: Iterable[Permit], senders: Senders, services: Iterable[Span]) -> bool:
+    """Likewise to these services, in each IP version in which the port has an address."""
+    served, services = [permit for permit in permits if permit.service], list(services)
+    return all(
+        _passes(
+            served,
+            {port: own for port, own in senders.items() if _of_version(own, version)},
+            _of_version(services, version),
+        )
+        for version in {service.version for service in services}
+    )
+
+
+def _passes(permits: Collection[Permit], senders: Senders, wanted: Iterable[Span]) -> bool:
+    destinations = defaultdict(list)
     for permit in permits:
-        prefixes[permit.ports].append(permit.prefix)
+        destinations[permit.ports, permit.source, permit.protocol].append(permit.destination)
     wanted = list(wanted)
-    # Ports that sit in the same rules have the same answer.
-    for alike in {frozenset(ports for ports in prefixes if port in ports) for port in sources}:
-        reached = AddressSet.of(prefix for ports in alike for prefix in prefixes[ports])
-        if not all(span in reached for span in wanted):
-            return False
+    for version in {span.version for span in wanted}:
+        # Packets that meet the same rules have the same answer.
+        for alike in {
+            frozenset(
+                (ports, checked, named)
+                for ports, checked, named in destinations
+                if port in ports
+                and named in (None, protocol)
+                and (not (checked and source) or checked.holds(source))
+            )
+            for port, own in senders.items()
+            for source in _of_version(own, version) or (None,)
+            for protocol in PROTOCOLS[version]
+        }:
+            reached = AddressSet.of(span for match in alike for span in destinations[match])
+            if not all(span in reached for span in _of_version(wanted, version)):
+                return False
     return True
+
+
+def _of_version(spans: Iterable[Span], version: int) -> list[Span]:
+    return [span for span in spans if span.version == version]
 
 
 def removable(
     stale: Mapping[str, Rule], active: Mapping[str, Permit], members: Reach, leaf: str
 ) -> Iterator[str]:
-    """The stale rules of one owner whose surviving pairs are covered by Active ones that stay.
+    """The stale rules of one owner and table whose surviving pairs Active ones cover, which stay.
 
     A stale rule may cover another, or an owner that never stops changing would never shed any.
     Those that mention a port that has left go first, since someone may be waiting for it.
     """
     staying = dict(active)
     groups = members.sources.get(leaf, {})
-    names = frozenset().union(*groups.values())
+    names = frozenset[str]().union(*groups.values())
 
     def is_harmless(rule: Rule) -> bool:
         return rule.ports <= names and any(rule.prefix in a for a in members.addresses.values())
 
     for key, rule in sorted(stale.items(), key=lambda item: (is_harmless(item[1]), item[0])):
-        others = [p for k, p in staying.items() if k != key and p.prefix.overlaps(rule.prefix)]
-        if all(
-            covers(
-                others, ports & (rule.ports or ports), members.addresses[group].within(rule.prefix)
-            )
-            for group, ports in groups.items()
-        ):
+        exact = rule.exact if isinstance(rule.exact, Permit) else None
+        leads_to = exact.destination if exact else rule.prefix
+        others = [p for k, p in staying.items() if k != key and p.destination.overlaps(leads_to)]
+        services = [*members.services.within(leads_to)] if exact and exact.service else None
+        for group, own in groups.items():
+            senders = _matched(own, rule.ports, exact.source if exact else None)
+            if not (
+                covers(others, senders, members.addresses[group].within(leads_to))
+                if services is None
+                else serves(others, senders, services)
+            ):
+                break
+        else:
             staying.pop(key, None)
             yield key
+
+
+def _matched(senders: Senders, ports: frozenset[str], source: Span | None) -> Senders:
+    """Those that a rule with these matches serves."""
+    named = {port: own for port, own in senders.items() if port in ports or not ports}
+    if not source:
+        return named
+    inside = {port: tuple(filter(source.overlaps, own)) for port, own in named.items()}
+    return {port: own for port, own in inside.items() if own}

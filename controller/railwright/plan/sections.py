@@ -6,6 +6,7 @@ from functools import cached_property
 
 from railwright.api.faults import listed
 from railwright.compiler.leftovers import PROFILES
+from railwright.compiler.logins import adds_first_rule, first_login_edits
 from railwright.compiler.macsec import is_prerequisite
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, missing, natural
 from railwright.configdb.limits import (
@@ -16,7 +17,7 @@ from railwright.configdb.limits import (
     stays_in_asic,
 )
 from railwright.plan.paths import Path, paths_of
-from railwright.plan.stages import HAND_BACK, UNDO
+from railwright.plan.stages import DENY, HAND_BACK, LOGINS, UNDO
 
 # The updater's sort grows with live ports times their entries: 8 ports with 16 entries take about
 # a minute, and 32 with 64 outlast the 600 s that the gNMI server waits.
@@ -63,6 +64,15 @@ class Section:
         return bool(self.interrupts) or self.direct
 
     @property
+    def caution(self) -> str:
+        """Why it needs consent although it takes nothing down. The switch serves without it."""
+        if self.name == DENY:
+            return "drop whatever hosts send outside their owner and isolation.services"
+        if self.name == LOGINS and adds_first_rule(self.edits):
+            return "add the switch's first control-plane ACL, which accepts all but the hosts"
+        return ""
+
+    @property
     def goes_back(self) -> bool:
         return self.name in (UNDO, HAND_BACK)
 
@@ -76,6 +86,8 @@ class Section:
         return paths_of(edited(self.config, self.edits))
 
     def first_set(self) -> Edits:
+        if logins := first_login_edits(self.config, self.edits):
+            return logins
         phases = {key: _phase(key, e, wakes_daemon=self.goes_back) for key, e in self.edits.items()}
         phase = min(phases.values())
         edits = {key: entry for key, entry in self.edits.items() if phases[key] == phase}

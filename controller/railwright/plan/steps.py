@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator
 
 from railwright.compiler import drain, markers
-from railwright.compiler.isolation import TABLES
+from railwright.compiler.tables import DEFINITIONS, TABLES
 from railwright.configdb.config import Edits, Key, entries, merged, missing
 from railwright.configdb.limits import is_up
 from railwright.plan import clearance, stages
 from railwright.plan.model import Change
 from railwright.plan.outlook import Outlook
-from railwright.plan.reversal import ISOLATION_TABLES
 from railwright.plan.sections import MOVES_PER_SET
 
 
@@ -47,20 +46,18 @@ def _needs_token(outlook: Outlook, work: Callable[[Outlook], Iterator[Change]]) 
 
 
 def _serving(outlook: Outlook) -> Iterator[Change]:
-    view, rules, compiled = outlook.view, outlook.rules, outlook.compiled
+    view, compiled = outlook.view, outlook.compiled
     yield from _repairing(outlook)
     yield from _restoring(outlook)
     yield from _change(outlook, stages.BALANCE, outlook.balancing)
     yield from _permits(outlook)
-    if not rules.repair:
-        yield from _change(outlook, stages.ALLOW, rules.allows)
-    yield from _guarding(outlook, rules.repair or rules.drops)
+    yield from _enforcing(outlook)
     if view.is_catching_up:
         return  # A slow Set now would hold up the read that releases a job.
     yield from _base(outlook, disruptive=False)
     yield from _change(outlook, stages.TUNE, outlook.tuning)
     yield from _base(outlook, disruptive=True)
-    if not compiled.sections and not compiled.base.problem:
+    if compiled.sections == clearance.left_open(outlook) and not compiled.base.problem:
         yield from _undraining(outlook)
 
 
@@ -74,7 +71,7 @@ def _draining(outlook: Outlook) -> Iterator[Change]:
     if view.may_permit:
         yield from _permits(outlook)
     if is_guarding:
-        yield from _guarding(outlook, outlook.rules.repair)
+        yield from _enforcing(outlook)
     can_drain = outlook.is_drained_by_routing and outlook.mode != "Audit"
     edits = drain.next_to_drain(view.config) if can_drain else {}
     if edits and not outlook.partners().cut_off():
@@ -84,7 +81,7 @@ def _draining(outlook: Outlook) -> Iterator[Change]:
 def _opening(outlook: Outlook) -> Iterator[Change]:
     """The marker comes with a new token, so that no other writer can put a drop back after."""
     view = outlook.view
-    is_bound = outlook.opening and any(map(view.has, ISOLATION_TABLES))
+    is_bound = outlook.opening and any(map(view.has, DEFINITIONS))
     marker = missing(view.config, {markers.OPEN: markers.INERT if is_bound else None})
     drops = _without_drops(outlook) if is_bound else {}
     if marker or (drops and view.token is None):
@@ -94,7 +91,7 @@ def _opening(outlook: Outlook) -> Iterator[Change]:
 
 
 def _without_drops(outlook: Outlook) -> Edits:
-    return {Key("ACL_RULE", n): None for n, r in outlook.view.rules.items() if r.guards}
+    return {Key("ACL_RULE", n): None for n, r in outlook.view.rules.items() if r.drops}
 
 
 def _handing_back(outlook: Outlook) -> Iterator[Change]:
@@ -103,7 +100,7 @@ def _handing_back(outlook: Outlook) -> Iterator[Change]:
     yield from _restoring(outlook)
     drops = _without_drops(outlook)
     permits: Edits = {Key("ACL_RULE", name): None for name in view.rules}
-    tables = missing(view.config, dict.fromkeys(ISOLATION_TABLES))
+    tables = missing(view.config, dict.fromkeys(DEFINITIONS))
     if drops:
         yield from _change(outlook, stages.OPEN, drops)
     elif view.status.keys() - view.rules.keys() - set(TABLES):
@@ -122,12 +119,21 @@ def _handing_back(outlook: Outlook) -> Iterator[Change]:
 
 
 def _repairing(outlook: Outlook) -> Iterator[Change]:
-    yield from _change(outlook, stages.BIND, outlook.compiled.binding)
+    yield from _change(outlook, stages.BIND, outlook.binding)
+    yield from _change(outlook, stages.GUARDS, outlook.rules.guards)
     if not outlook.rules.repair_would_cut:
-        yield from _guarding(outlook, outlook.rules.repair)
+        yield from _dropping(outlook, outlook.rules.repair)
 
 
-def _guarding(outlook: Outlook, drops: Edits) -> Iterator[Change]:
+def _enforcing(outlook: Outlook) -> Iterator[Change]:
+    rules = outlook.rules
+    if not rules.repair:
+        yield from _change(outlook, stages.ALLOW, rules.allows)
+    yield from _dropping(outlook, rules.repair or rules.drops)
+    yield from _change(outlook, stages.UNBIND, outlook.unbinding)
+
+
+def _dropping(outlook: Outlook, drops: Edits) -> Iterator[Change]:
     return _change(outlook, stages.AUDIT if outlook.mode == "Audit" else stages.ENFORCE, drops)
 
 
@@ -163,8 +169,17 @@ def _base(outlook: Outlook, *, disruptive: bool) -> Iterator[Change]:
             edits = section.first_set()
             direct = section.direct and any(section.updater.needs_reload(config, edits))
             interrupts = section.interrupted_by(edits)
+            caution = section.caution if clearance.needs_consent(outlook, section) else ""
             yield Change(
-                outlook.target, section.name, config, edits, token, interrupts, disruptive, direct
+                outlook.target,
+                section.name,
+                config,
+                edits,
+                token,
+                interrupts,
+                disruptive,
+                direct,
+                caution,
             )
 
 

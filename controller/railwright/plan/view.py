@@ -5,12 +5,16 @@ So every Set names a token, and is refused if that token is gone. The switch run
 at a time: once a new token is read back, every older Set has finished or will be refused.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from railwright.compiler import markers
 from railwright.compiler.addressing import INTERFACE
 from railwright.compiler.device import METADATA
-from railwright.compiler.isolation import TABLES, Drop, Exact, Permit, orphaned
+from railwright.compiler.drops import Drop
+from railwright.compiler.isolation import Exact, Placed, generation_in, orphaned, table_in
+from railwright.compiler.permits import Permit
+from railwright.compiler.tables import CURRENT, VERSION_OF, Table, Tables
 from railwright.configdb.config import Config, Edits, Key, Ledger, lookup, missing
 from railwright.configdb.facts import Facts, Health
 from railwright.configdb.invalid import foreign_faults
@@ -26,7 +30,7 @@ from railwright.plan.stages import FENCE, PERMITS, RELEASE
 
 
 def _is_isolation(name: str) -> bool:
-    return name.partition("|")[0] in TABLES
+    return table_in(name) in VERSION_OF
 
 
 class SwitchView:
@@ -39,6 +43,7 @@ class SwitchView:
         self.status: dict[str, str] = {}
         self.was_read = False
         self.read_error = ""
+        self.tables = Tables()
         self.rules: dict[str, Rule] = {}
         """Those in CONFIG_DB."""
         self.possible: set[tuple[str, Rule]] = set()
@@ -52,7 +57,7 @@ class SwitchView:
         """The ports and peers that were configured and not working, when that was last read."""
         self.heard: Heard = {}
         self.enforced: set[Drop] = set()
-        """Drops that were ever seen Active."""
+        """Drops that were ever seen Active, apart from the guards."""
         self.flight: Change | None = None
         self.token: int | None = None
         """None while a Set may still land."""
@@ -69,7 +74,6 @@ class SwitchView:
         self._next_token = first_token
         self._offered: int | None = None
         self._paths: dict[str, Path] | None = None
-        self._in_force: dict[str, Exact] | None = None
         self._faults: dict[str, list[str]] = {}
 
     @property
@@ -119,18 +123,77 @@ class SwitchView:
             self._faults[release] = foreign_faults(self.config, release)
         return self._faults[release]
 
-    def in_force(self) -> Mapping[str, Exact]:
-        if self._in_force is None:
-            self._in_force = {
-                name: rule.exact
-                for name, rule in self.rules.items()
-                if rule.exact and self.status.get(name) == ACTIVE and name not in self.leaving
-            }
-        return self._in_force
+    @property
+    def is_upgrading(self) -> bool:
+        """Whether it has the tables or rules of a release that had no final drop."""
+        return self._has_earlier_rules or bool(self.tables.outgoing)
 
-    def permits_of(self, owner: str) -> dict[str, Permit]:
-        rules = self.in_force().items()
-        return {name: r for name, r in rules if isinstance(r, Permit) and r.owner == owner}
+    @property
+    def is_counting(self) -> bool:
+        """Whether the final drop waits for consent, since it could cut what is not declared."""
+        if self.has(markers.COUNTING):
+            return True
+        return self.is_upgrading and all(drop.layer != "final" for drop in self.enforced)
+
+    @cached_property
+    def _has_earlier_rules(self) -> bool:
+        return any(generation_in(name) not in (None, CURRENT) for name in self.rules)
+
+    @cached_property
+    def in_force(self) -> Mapping[str, Exact]:
+        return {
+            name: rule.exact
+            for name, rule in self.rules.items()
+            if rule.exact and self.status.get(name) == ACTIVE and name not in self.leaving
+        }
+
+    @cached_property
+    def _placements(self) -> dict[str, Placed]:
+        tables = {table.name: table for table in self.tables.all}
+        return {n: (tables[table_in(n)], r.exact) for n, r in self.rules.items() if r.exact}
+
+    def placement(self, name: str) -> Placed | None:
+        return self._placements.get(name)
+
+    @cached_property
+    def placed(self) -> set[Placed]:
+        return set(self._placements.values())
+
+    @cached_property
+    def placed_in_force(self) -> set[Placed]:
+        return {self._placements[name] for name in self.in_force}
+
+    @cached_property
+    def occupied(self) -> set[Table]:
+        """The tables that may have a rule."""
+        return self._tables_of(self.names)
+
+    @cached_property
+    def filtering(self) -> set[Table]:
+        """The tables in which a packet may need a permit."""
+        return self._tables_of(name for name, rule in self.possible if rule.filters)
+
+    @cached_property
+    def successors(self) -> set[Table]:
+        """The current tables beside which an outgoing one may still have a rule."""
+        versions = {table.version for table in self.tables.outgoing if table in self.occupied}
+        return {table for table in self.tables.current if table.version in versions}
+
+    def _tables_of(self, rules: Iterable[str]) -> set[Table]:
+        names = set(map(table_in, rules))
+        return {table for table in self.tables.all if table.name in names}
+
+    def _clear_cache(self) -> None:
+        for name, member in vars(SwitchView).items():
+            if isinstance(member, cached_property):
+                vars(self).pop(name, None)
+
+    def permits_of(self, owner: str, table: str) -> dict[str, Permit]:
+        return {
+            name: rule
+            for name, rule in self.in_force.items()
+            if isinstance(rule, Permit) and rule.owner == owner and table_in(name) == table
+        }
 
     def rotation(self) -> Edits:
         """Replaces the token with one that no writer, this one included, has offered before."""
@@ -144,11 +207,13 @@ class SwitchView:
         self.failures.pop(stage, None)
 
     def begin(self, change: Change) -> None:
-        self.flight, self._in_force = change, None
+        self.flight = change
+        self._clear_cache()
         for key, entry in change.edits.items():
-            if key.table == "ACL_RULE" and entry is None:
+            is_rule = key.table == "ACL_RULE" and _is_isolation(key.name)
+            if is_rule and entry is None:
                 self.leaving.add(key.name)
-            elif key.table == "ACL_RULE" and entry is not None:
+            elif is_rule and entry is not None:
                 self.possible = self.possible | {(key.name, read_rule(key.name, entry))}
             elif key.table in PORT_BOUND and is_up(self.config, key.head) and not change.direct:
                 self.flapped.add(key.head)
@@ -170,7 +235,8 @@ class SwitchView:
             for name, entry in observed.config.get("ACL_RULE", {}).items()
             if _is_isolation(name)
         }
-        self.lost = (self.lost & self.rules.keys()) | orphaned(observed.config, self.rules)
+        self.tables = Tables.of(observed.config)
+        self.lost = (self.lost & self.rules.keys()) | orphaned(self.tables, self.rules)
         self.rules |= {name: self.rules[name]._replace(exact=None) for name in self.lost}
         if observed.config != self.config:
             self._faults = {}
@@ -181,7 +247,7 @@ class SwitchView:
         )
         self.status = {name: s for name, s in observed.active.items() if _is_isolation(name)}
         self.was_read, self.read_error, self.is_outdated = True, "", False
-        self._paths = self._in_force = None
+        self._paths = None
         if observed.health:
             self.observe_health(observed.health)
         if observed.lldp is not None:
@@ -191,8 +257,9 @@ class SwitchView:
             self._heard_last_time = bool(observed.lldp)
         self._update_possible()
         self.addresses.observe(observed.interfaces, is_settled=self.token is not None)
-        in_force = self.in_force().values()
-        self.enforced |= {rule for rule in in_force if isinstance(rule, Drop) and not rule.audit}
+        self._clear_cache()
+        drops = (rule for rule in self.in_force.values() if isinstance(rule, Drop))
+        self.enforced |= {drop for drop in drops if not (drop.audit or drop.is_guard)}
 
     def locate_addresses(self, topology: Topology, switch: str) -> None:
         rules = [rule for _, rule in self.possible]
@@ -223,7 +290,7 @@ class SwitchView:
             # A replacement has the old one's originals only if it was given its configuration.
             self.ledger = observed.ledger if markers.tokens(observed.config) else {}
         elif not self.was_read:
-            self.enforced = set(map(Drop, self.memory.enforced))
+            self.enforced = set(map(Drop.of, self.memory.enforced))
             self.flapped, self.lost = set(self.memory.flapped), set(self.memory.lost)
         self.ledger = originals.rebased(self.ledger, self.memory.fields, observed.config)
 

@@ -12,6 +12,7 @@ from railwright.api.faults import UserError, listed
 from railwright.configdb.facts import Health
 from railwright.fabric.topology import Target
 from railwright.plan.batching import Batches
+from railwright.plan.stages import LOGINS
 from railwright.plan.staging import Batch
 from railwright.rollout.events import BatchEnded, BatchStarted
 from railwright.rollout.shared import Shared
@@ -82,6 +83,8 @@ class BatchRunner:
     async def _health(self, switch: str) -> Health | str:
         writer = self._writers.get(Target(switch))
         try:
+            if writer and LOGINS in self.batches.staging.begun.get(switch, ()):
+                await writer.prove_access()
             return await writer.read_health() if writer else "it has left the fabric"
         except UserError as error:
             return f"its health cannot be read: {error}"

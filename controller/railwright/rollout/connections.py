@@ -1,8 +1,8 @@
 """One lazy connection per switch, replaced when its address or the credentials change."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -68,6 +68,15 @@ class Connections:
         asic = self._namespace(target)
         connect = partial(ssh_client, asic=asic) if asic else ssh_client
         return await self._reuse(self._ssh, connect, target, management)
+
+    @asynccontextmanager
+    async def afresh(self, target: Target, management: Management) -> AsyncIterator[SwitchClient]:
+        """A new connection, beside the one that is kept."""
+        other = Connections(self._credentials, self._connect, topology=self._topology)
+        try:
+            yield await other.to(target, management)
+        finally:
+            await other.close()
 
     def turn(self, target: Target, management: Management) -> AbstractAsyncContextManager[None]:
         """Keeps the other ASICs of its card from sending."""

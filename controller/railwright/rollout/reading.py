@@ -2,7 +2,10 @@
 
 from contextlib import suppress
 
-from railwright.compiler.isolation import AUDIT_OWNER, TABLES, TENANT_PRIORITY, owner_in
+from railwright.compiler.drops import AUDIT_OWNER
+from railwright.compiler.isolation import owner_in
+from railwright.compiler.permits import TENANT_PRIORITY
+from railwright.compiler.tables import TABLES
 from railwright.configdb.config import entries
 from railwright.configdb.facts import Facts, Health
 from railwright.plan.model import Observed

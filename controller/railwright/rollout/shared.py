@@ -30,6 +30,10 @@ class Timing:
     """How long tuning stands back for a job's permits, which could not overtake it once sent."""
     stalled_batch: float = 120
     """How long a batch may go without sending, before it is ended."""
+    control_plane: float = 2
+    """How long caclmgrd is given to act on a change, before a new login is tried."""
+    login: float = 20
+    """How long that login may take."""
     attempts: float = math.inf
     """Failures in a row after which a switch is given up."""
     programming: float = math.inf

@@ -8,13 +8,14 @@ import asyncio
 import logging
 import math
 import random
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import replace
 from time import monotonic
 from typing import NoReturn
 
 from railwright.api.faults import UserError
 from railwright.api.switch import Management
+from railwright.compiler.logins import is_login_entry
 from railwright.configdb.facts import Health
 from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Target
@@ -22,7 +23,7 @@ from railwright.plan import lingering
 from railwright.plan.health import hands_off
 from railwright.plan.model import Change, Unknown
 from railwright.plan.stages import DRAIN, FENCE, PERMITS, STAGED, TUNE
-from railwright.rollout import rush
+from railwright.rollout import access, rush
 from railwright.rollout.events import Read, Sending, Sent
 from railwright.rollout.history import History, Record
 from railwright.rollout.neighbours import NeighbourClearer
@@ -174,6 +175,12 @@ class Writer:
     async def _client(self) -> SwitchClient:
         return await self._shared.connections.to(self.target, self._management)
 
+    def _dial(self) -> AbstractAsyncContextManager[SwitchClient]:
+        return self._shared.connections.afresh(self.target, self._management)
+
+    async def prove_access(self) -> None:
+        await access.prove_access(self._dial, self._shared.timing)
+
     async def read_health(self) -> Health:
         async with self._line:
             health = await read_health(await self._client())
@@ -316,6 +323,9 @@ class Writer:
                 send = (await self._client()).write
             self._has_sent = True
             await send(change.patch)
+            if any(map(is_login_entry, change.edits)):
+                held = await self._client()
+                await access.confirm_or_take_back(change, held, self._dial, shared.timing)
         except UserError as error:
             self._error = str(error)
             self._may_land = isinstance(error, SwitchError) and error.may_land

@@ -5,7 +5,9 @@ import re
 from collections.abc import Awaitable, Iterable
 from typing import TypeVar
 
-from railwright.compiler.isolation import TABLES
+from railwright.compiler.acl import DESTINATION
+from railwright.compiler.allowed import FIRST_HOP_PRIORITY
+from railwright.compiler.tables import TABLES
 from railwright.configdb.config import Config, Entry, Table, entries, whole
 from railwright.configdb.facts import Facts, Health, Interfaces
 from railwright.fabric.lldp import Heard, Speaker
@@ -96,8 +98,14 @@ async def read_hits(client: SwitchClient, rules: Iterable[str]) -> dict[str, int
 
 
 async def _rule_capacity(client: SwitchClient, config: Config) -> int | None:
-    """The smaller, where IPv4 and IPv6 each have a table."""
-    rules = [(key, rule) for key, rule in entries(config, "ACL_RULE") if key.head in TABLES]
+    """The smaller, where IPv4 and IPv6 each have a table that follows jobs."""
+    found = ((key, rule) for key, rule in entries(config, "ACL_RULE") if key.head in TABLES)
+    # The other version's table has only rules for the first hop, and rules with no destination.
+    rules = [
+        (key, rule)
+        for key, rule in found
+        if rule.keys() & DESTINATION.values() and whole(rule.get("PRIORITY")) != FIRST_HOP_PRIORITY
+    ]
     if not rules:
         return None
     ids = await _counter_ids(client)

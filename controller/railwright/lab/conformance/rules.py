@@ -3,8 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from railwright.api.faults import listed
-from railwright.compiler.allowed import ALLOW_MATCHES, Allow
-from railwright.compiler.isolation import FAMILIES, Drop, Permit, table_type
+from railwright.compiler.acl import SPACES
+from railwright.compiler.allowed import ON_LINK, Allow
+from railwright.compiler.drops import Drop, possible_drops
+from railwright.compiler.permits import Permit
+from railwright.compiler.tables import CURRENT, table_type
 from railwright.configdb.config import Edits, Entry, Key
 from railwright.fabric.addresses import subnet
 from railwright.fabric.identity import memberships
@@ -25,16 +28,16 @@ def drop(prefix: str) -> Entry:
     return Drop(subnet(prefix)).entry()
 
 
-async def make_table(bench: Bench, version: int = 4, more_matches: Sequence[str] = ()) -> None:
-    """Like the isolation table. Each set of matches has a name, since a type is never redefined."""
+async def make_table(bench: Bench, version: int = 4) -> None:
+    """Like the isolation table."""
     groups = memberships(bench.config)
     if port := next((port for port in bench.ports if port in groups), None):
         raise Skip(f"{port} is in {groups[port]}, and host ports are routed; name another port")
-    kind = f"{SCRATCH}V{version}_{len(more_matches)}"
+    kind = f"{SCRATCH}V{version}_{CURRENT}"
     table: Entry = {"type": kind, "stage": "ingress", "ports": list(bench.ports)}
     await bench.write(
         {
-            Key("ACL_TABLE_TYPE", kind): table_type(FAMILIES[version], more_matches),
+            Key("ACL_TABLE_TYPE", kind): table_type(version),
             Key("ACL_TABLE", _TABLE): table,
         }
     )
@@ -48,7 +51,7 @@ async def set_rules(bench: Bench, **rules: Entry | None) -> None:
 
 
 @assumes(
-    "A table of a custom type that matches IN_PORTS and DST_IP becomes Active.",
+    "A table of a custom type with the isolation rules' matches becomes Active.",
     dependents="all isolation",
     needs=set_reads_back,
 )
@@ -76,11 +79,11 @@ async def rule_status(bench: Bench) -> None:
 async def inactive_rule(bench: Bench) -> None:
     prefix = str(bench.network)
     await make_table(bench)
-    await bench.write(_edits({"UNFIT": drop(prefix) | {"SRC_IP": prefix}}))
+    await bench.write(_edits({"UNFIT": drop(prefix) | {"DSCP": "26"}}))
     # Once a later rule is Active, the switch has had its look at this one.
     await set_rules(bench, DROP=drop(prefix))
     if (await bench.client.read_acl_status()).get(_key("UNFIT")) == "Active":
-        raise Untrue("a rule that matches SRC_IP is Active in a table that has no such match")
+        raise Untrue("a rule that matches DSCP is Active in a table that has no such match")
 
 
 @assumes(
@@ -98,8 +101,8 @@ async def rule_counter(bench: Bench) -> None:
 
 
 @assumes(
-    "A table and rules that match IN_PORTS and DST_IPV6 become Active.",
-    dependents="isolation of IPv6 prefixes",
+    "A table and rules that match IPv6 addresses become Active.",
+    dependents="all isolation, since every leaf filters IPv6",
     needs=rule_status,
 )
 async def ipv6_table(bench: Bench) -> None:
@@ -113,10 +116,25 @@ async def ipv6_table(bench: Bench) -> None:
     needs=ipv6_table,
 )
 async def allow_matches(bench: Bench) -> None:
-    for version in FAMILIES:
-        await make_table(bench, version, ALLOW_MATCHES)
+    for version in SPACES:
+        await make_table(bench, version)
         to_port, reply = (Allow(version, 6, 9100, is_reply).entry() for is_reply in (False, True))
         await set_rules(bench, TO_PORT=to_port, REPLY=reply)
+        await bench.tidy()
+
+
+@assumes(
+    "The guards, the first hop's rules and the final drop become Active in either table.",
+    dependents="default deny",
+    needs=ipv6_table,
+)
+async def default_deny_rules(bench: Bench) -> None:
+    for version in SPACES:
+        await make_table(bench, version)
+        drops = (rule.entry() for rule in possible_drops(version, None) if not rule.audit)
+        first_hop = (rule.entry() for rule in ON_LINK if rule.version == version)
+        rules = sorted([*drops, *first_hop], key=str)
+        await set_rules(bench, **{f"RULE{number}": rule for number, rule in enumerate(rules)})
         await bench.tidy()
 
 

@@ -25,6 +25,7 @@ ASSUMPTIONS = (
     rules.rule_counter,
     rules.ipv6_table,
     rules.allow_matches,
+    rules.default_deny_rules,
     counters.port_counters,
     counters.queue_counters,
     counters.watermarks,

@@ -1,0 +1,33 @@
+"""What every isolation rule has in common."""
+
+from railwright.configdb.config import Entry
+from railwright.fabric.addresses import IPV4_SPACE, IPV6_SPACE, Span
+
+SPACES = {4: IPV4_SPACE, 6: IPV6_SPACE}
+SOURCE = {4: "SRC_IP", 6: "SRC_IPV6"}
+DESTINATION = {4: "DST_IP", 6: "DST_IPV6"}
+TCP, UDP, ESP = 6, 17, 50
+ICMP = {4: 1, 6: 58}
+
+
+def rule_entry(
+    priority: int,
+    action: str,
+    version: int,
+    *,
+    ports: str = "",
+    source: Span | None = None,
+    destination: Span | None = None,
+    **matches: int | str | None,
+) -> Entry:
+    """Without IP_TYPE, some ASICs apply a match to ARP and LACP too."""
+    fields = {
+        "PRIORITY": priority,
+        "PACKET_ACTION": action,
+        "IP_TYPE": f"IPV{version}ANY",
+        "IN_PORTS": ports,
+        SOURCE[version]: source,
+        DESTINATION[version]: destination,
+        **matches,
+    }
+    return {field: str(value) for field, value in fields.items() if value}

@@ -1,0 +1,148 @@
+"""The control-plane ACLs by which a switch refuses logins from hosts.
+
+An owner's subnets hold the switch's own addresses, and some ASICs deliver to the CPU despite a
+drop, so the isolation tables cannot do this alone.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from railwright.api.faults import listed
+from railwright.compiler.acl import SOURCE, SPACES
+from railwright.compiler.device import Device
+from railwright.configdb.config import OURS, Config, Edits, Entry, Key, edited, entries
+from railwright.configdb.control_plane import (
+    CONTROL_PLANE,
+    SSH_PORT,
+    ControlRule,
+    control_rules,
+    gnmi_ports,
+)
+from railwright.fabric.addresses import AddressSet, Span, subnet
+
+_SUFFIXES = {4: "", 6: "6"}
+_SSH, _OTHER = "SSH", "OTHER"
+_TABLES = {
+    f"{OURS}{name}{suffix}"
+    for name in (_SSH, "GNMI", "TELEMETRY", _OTHER)
+    for suffix in _SUFFIXES.values()
+}
+_EVERY_SERVICE = ["SSH", "SNMP", "ANY"]
+"""A line card's ASIC forwards SSH and SNMP to its host, where ANY does not apply."""
+_ACCEPT = f"{OURS}ACCEPT"
+# caclmgrd sorts priorities as text, so all have four digits.
+_FIRST_PRIORITY, _ACCEPT_PRIORITY = 9999, "1000"
+_LINK_LOCAL = subnet("fe80::/10")
+
+
+def compile_logins(device: Device) -> Edits:
+    """caclmgrd's first rule shuts out all that no rule accepts, so where the site has none, one
+    more table accepts everyone but the hosts."""
+    if device.topology.mode_of(device.name) == "Audit":
+        return {}
+    hosts = _host_addresses(device).prefixes()
+    edits: Edits = {key: None for key, _ in entries(device.found) if is_login_entry(key)}
+    edits |= _tables(_SSH, ["SSH"], hosts)
+    for name, port in gnmi_ports(device.found).items():
+        edits |= _tables(name, ["EXTERNAL_CLIENT"], hosts, L4_DST_PORT=str(port))
+    if not any(_site_rules(device.found)):
+        edits |= _tables(_OTHER, _EVERY_SERVICE, hosts)
+        for version, suffix in _SUFFIXES.items():
+            key = Key("ACL_RULE", f"{OURS}{_OTHER}{suffix}|{_ACCEPT}")
+            edits[key] = _rule(_ACCEPT_PRIORITY, "ACCEPT", SPACES[version])
+            edits[Key("ACL_TABLE", key.head)] = _table(_EVERY_SERVICE)
+    return edits
+
+
+def _tables(name: str, services: list[str], hosts: list[Span], **matches: str) -> Edits:
+    edits: Edits = {}
+    for version, suffix in _SUFFIXES.items():
+        table = f"{OURS}{name}{suffix}"
+        for number, prefix in enumerate(p for p in hosts if p.version == version):
+            edits[Key("ACL_TABLE", table)] = _table(services)
+            rule = _rule(str(_FIRST_PRIORITY - number), "DROP", prefix)
+            edits[Key("ACL_RULE", f"{table}|{OURS}HOSTS_{number}")] = rule | matches
+    return edits
+
+
+def _table(services: list[str]) -> Entry:
+    described = "Railwright refuses logins from hosts"
+    return {
+        "policy_desc": described,
+        "type": CONTROL_PLANE,
+        "stage": "ingress",
+        "services": services,
+    }
+
+
+def _rule(priority: str, action: str, source: Span) -> Entry:
+    return {"PRIORITY": priority, "PACKET_ACTION": action, SOURCE[source.version]: str(source)}
+
+
+def _host_addresses(device: Device) -> AddressSet:
+    """The protected prefixes. Of one that also holds management, only the parts with hosts."""
+    topology = device.topology
+    networks = [key.partition("|")[2] for key in device.found.get("MGMT_INTERFACE", ())]
+    accepted = (rule.source for rule in _site_rules(device.found) if rule.action == "ACCEPT")
+    spans = _spans([*networks, device.spec.management.address, *accepted])
+    inside = [span for span in spans if any(topology.protected.within(span))]
+    management = AddressSet.of(span for span in inside if not any(topology.in_use.within(span)))
+    whole = topology.protected.prefixes()
+    parts = (topology.protected - management).prefixes()
+    hosts = (part for part in parts if part in whole or any(topology.in_use.within(part)))
+    return AddressSet.of([*hosts, _LINK_LOCAL])
+
+
+def _spans(texts: Iterable[str]) -> Iterator[Span]:
+    for text in texts:
+        with suppress(ValueError):  # It is a host's name, or nothing.
+            yield subnet(text)
+
+
+def _site_rules(config: Config) -> Iterator[ControlRule]:
+    return (rule for rule in control_rules(config) if rule.table not in _TABLES)
+
+
+def why_still_open(device: Device) -> str:
+    """The order of the tables is not defined, so no drop of ours overrules the site's accept."""
+    rules, accepting = [*_site_rules(device.found)], set()
+    for port in (SSH_PORT, *gnmi_ports(device.found).values()) if rules else ():
+        undecided = dict.fromkeys((rule.table for rule in rules), _host_addresses(device))
+        for rule in (rule for rule in rules if rule.applies_to("tcp", port)):
+            source = AddressSet.of(_spans([rule.source]) if rule.source else [SPACES[rule.version]])
+            if rule.action == "ACCEPT" and undecided[rule.table] & source:
+                accepting.add(rule.name)
+            elif not rule.is_narrowed:
+                undecided[rule.table] -= source
+    if not accepting:
+        return ""
+    return f"the site's {listed(sorted(accepting))} accepts logins from hosts' addresses; narrow it"
+
+
+def is_login_entry(key: Key) -> bool:
+    return key.table in ("ACL_TABLE", "ACL_RULE") and key.head in _TABLES
+
+
+def adds_first_rule(edits: Edits) -> bool:
+    """Whether they are for a switch whose site has no control-plane rule."""
+    return any(entry is not None and _is_accept(key) for key, entry in edits.items())
+
+
+def _is_accept(key: Key) -> bool:
+    return key.name.endswith(f"|{_ACCEPT}")
+
+
+def first_login_edits(config: Config, edits: Edits) -> Edits:
+    """The part of them that can go next and lock no one out, in any order of its moves."""
+    own = {key: entry for key, entry in edits.items() if is_login_entry(key)}
+    is_last_rule = bool(own) and not any(control_rules(edited(config, own)))
+
+    def turn(key: Key) -> int:
+        if own[key] is not None:
+            return 0 if key.table == "ACL_TABLE" or _is_accept(key) else 1
+        if key.table == "ACL_TABLE":
+            return 4  # caclmgrd dies if it hears of a rule whose table has gone.
+        return 3 if _is_accept(key) == is_last_rule else 2
+
+    first = min(map(turn, own), default=None)
+    return {key: entry for key, entry in own.items() if turn(key) == first}
