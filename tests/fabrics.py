@@ -166,6 +166,21 @@ def stock(documents):
     return configs
 
 
+FIXED_RULES = 20
+"""On every leaf: eight guards, ten rules for the first hop and two final drops."""
+
+
+def host_rules(config):
+    """A switch's rules, less those that every leaf has and those of its control plane."""
+    tables, fixed = config.get("ACL_TABLE", {}), ("2000", "1900", "1500", "20", "10")
+    return {
+        name: rule
+        for name, rule in config.get("ACL_RULE", {}).items()
+        if tables.get(name.partition("|")[0], {}).get("type") != "CTRLPLANE"
+        and not (name.startswith("RW_ISOLATE") and rule.get("PRIORITY") in fixed)
+    }
+
+
 def claim(topology, owner, nodes, profile=None, since=""):
     ports = frozenset(port for node in nodes for port in topology.nodes[f"n{node}"])
     return Claim(owner, ports, profile, since)

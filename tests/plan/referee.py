@@ -5,9 +5,11 @@ It shares no code with the product: it pushes one address at a time through the 
 
 import functools
 import ipaddress
+import itertools
 from collections import defaultdict
 
 TENANTS_SPACE = ("10.200.0.0/14", "fd00:0:c8::/48")
+ROCE = {"IP_PROTOCOL": "17", "L4_DST_PORT": "4791"}
 
 
 class Broken(AssertionError):
@@ -37,7 +39,9 @@ def not_ours(name, table):
 
 
 class Referee:
-    def __init__(self, topology, twins):
+    def __init__(self, topology, twins, services=()):
+        """`services` has addresses that every released pod must reach."""
+        self.services, self.applying, self.verdicts = services, {}, {}
         self.hosts, self.twins = topology.hosts, twins
         self.ports = {name: [p for p in self.hosts if p.switch == name] for name in twins}
         self.released = {}
@@ -91,27 +95,62 @@ class Referee:
             (ports[name], ip) for name, ip in routes | twin.interfaces.neighbours if name in ports
         }
 
+    def rules_on(self, port):
+        """For each table, the rules that RoCE from the port may meet, from the top."""
+        tables, found = self.acls[port.switch]
+        applying = defaultdict(list)
+        for key, rule in sorted(found.items(), key=lambda rule: -int(rule[1]["PRIORITY"])):
+            table, name = key.split("|")
+            if (
+                name.startswith("RW_")
+                and port.name in tables[table].get("ports", ())
+                and port.name in rule.get("IN_PORTS", port.name).split(",")
+                and all(rule.get(field, value) == value for field, value in ROCE.items())
+            ):
+                everywhere = "::/0" if rule.get("IP_TYPE") == "IPV6ANY" else "0.0.0.0/0"
+                source, destination = (
+                    rule.get(field) or rule.get(f"{field}V6", everywhere) for field in ("SRC_IP", "DST_IP")
+                )
+                owner = rule["PACKET_ACTION"] == "FORWARD" and name[3:].rpartition("_")[0]
+                applying[table].append((source if source != everywhere else None, destination, owner))
+        return [*applying.values()]
+
     def flows_through(self, switch):
-        """Each (source, destination, address) that the ASIC forwards, and under whose rule."""
-        tables, found = self.acls[switch]
-        ranked = sorted(found.items(), key=lambda rule: -int(rule[1]["PRIORITY"]))
-        rules = [(*name.split("|"), rule) for name, rule in ranked if name.startswith("RW_")]
+        """Each (source, destination, address) that the ASIC may forward, and under whose rule.
+
+        A sender forges any source, and between two tables a permit may win. A service's answer
+        goes to the address that asked, so that is a flow too.
+        """
         routes, flows = set().union(*self.routes.values()), {}
         for source in self.ports[switch]:
-            applying = [
-                (
-                    rule.get("DST_IP") or rule["DST_IPV6"],
-                    rule["PACKET_ACTION"] == "FORWARD" and name[3:].rpartition("_")[0],
-                )
-                for table, name, rule in rules
-                if source.name in tables[table]["ports"]
-                and source.name in rule.get("IN_PORTS", source.name).split(",")
-            ]
+            tables = self.applying[source] = self.rules_on(source)
+            self.verdicts[source] = {}
             for destination, ip in routes:
-                owners = [owner for prefix, owner in applying if holds(prefix, ip)]
-                if not owners or owners[0]:
-                    flows[source, destination, ip] = set(filter(None, owners))
+                permits, is_dropped = set(), False
+                for rules in tables:
+                    for checked, prefix, owner in rules:
+                        if holds(prefix, ip) and not owner:
+                            is_dropped = True
+                            break
+                        permits |= {owner} if holds(prefix, ip) else set()
+                    permits |= {owner for checked, _, owner in rules if checked and holds(checked, ip)}
+                if permits or not is_dropped:
+                    flows[source, destination, ip] = permits
         return flows
+
+    def passes(self, port, source, ip):
+        """Whether an honest packet is sure to: between two tables a drop may win."""
+        if (source, ip) not in self.verdicts[port]:
+            winners = (
+                next((o for s, d, o in rules if holds(d, ip) and (not s or holds(s, source))), True)
+                for rules in self.applying[port]
+            )
+            self.verdicts[port][source, ip] = all(winners)
+        return self.verdicts[port][source, ip]
+
+    def reaches(self, port, ip):
+        sources = (own for own in self.in_use[port] if (":" in own) == (":" in ip))
+        return all(self.passes(port, source, ip) for source in sources)
 
     def check(self, twin):
         name, acl, routes = twin.name, self.acl_of(twin), self.routes_of(twin)
@@ -145,5 +184,9 @@ class Referee:
             if len(found) > 1:
                 raise Broken(f"invariant 1: {port} is joined to {sorted(found)} at once")
         for source, destination, ip in self.promised:
-            if (source, destination, ip) not in self.flows[source.switch]:
+            is_routed = (source, destination, ip) in self.flows[source.switch]
+            if not (is_routed and self.reaches(source, ip)):
                 raise Broken(f"invariant 2: {source} lost {destination} at {ip}")
+        for port, ip in itertools.product(self.released, self.services):
+            if not self.reaches(port, ip):
+                raise Broken(f"invariant 2: {port} lost its service at {ip}")

@@ -9,7 +9,7 @@ from railwright.plan.batching import Batches
 from railwright.plan.compiled import Goal
 from railwright.plan.model import Memory, Observed
 from railwright.plan.planner import Planner
-from tests.fabrics import claim, load, rendered
+from tests.fabrics import claim, host_rules, load, rendered
 from tests.plan.simulation import acl_status, interfaces, set_ops
 
 
@@ -115,8 +115,8 @@ class Rig:
         return self.planner.status(key).reason
 
     def rules(self, switch):
-        """Each rule as (ports, prefix), with no ports for a drop."""
-        rules = self.twins[switch].config.get("ACL_RULE", {}).values()
+        """Each rule for the hosts' addresses as (ports, prefix), with no ports for a drop."""
+        rules = host_rules(self.twins[switch].config).values()
         return {
             (rule.get("IN_PORTS"), rule.get("DST_IP") or rule.get("DST_IPV6")) for rule in rules
         }
