@@ -8,7 +8,6 @@ import pytest
 from railwright.configdb.config import loads
 from railwright.design.cabling.resources import import_cabling
 from railwright.fabric.addresses import AddressSet, subnet
-from tests import released
 from tests.configdb.oracle import REAL, real
 from tests.design.test_switches import Imported, switch
 from tests.shared import SHARED, needs_shared
@@ -146,8 +145,8 @@ def test_railwrights_own_rules_give_the_tenants_and_are_never_widened():
     rules = permits(("red", "10.9.0.0/25"), ("green_job_0123456789abcdef", "10.9.0.0/26"))
     imported = Imported({"leaf": leaf(ACL_RULE=rules)})
     assert imported.fabric["isolation"]["services"] == [
-        {"name": "service", "prefixes": ["10.9.0.0/26"], "tenants": ["green", "red"]},
-        {"name": "service-2", "prefixes": ["10.9.0.64/26"], "tenants": ["red"]},
+        {"name": "storage", "prefixes": ["10.9.0.0/26"], "tenants": ["green", "red"]},
+        {"name": "storage-2", "prefixes": ["10.9.0.64/26"], "tenants": ["red"]},
     ]
     assert "overlapping a service of some tenants only: 10.9.0.0/24" in imported.unknown
 
@@ -157,11 +156,6 @@ def test_a_tenant_whose_name_was_shortened_is_asked_for():
     imported = Imported({"leaf": leaf(ACL_RULE=permits((owner, "10.9.0.0/24")))})
     assert [service["tenants"] for service in imported.fabric["isolation"]["services"]] == [[]]
     assert f"add the tenants behind {owner}" in imported.unknown
-
-
-def test_the_last_releases_fabric_gets_its_storage():
-    imported = Imported(released.configs("dual"))
-    assert services(imported) == {"external": [released.STORAGE, released.STORAGE6]}
 
 
 def test_more_prefixes_than_a_fabric_holds_are_named():

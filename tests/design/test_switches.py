@@ -300,7 +300,7 @@ def test_a_tenants_addresses_are_left_out_and_its_prefixes_are_named():
 @pytest.mark.parametrize("allow", [None, [], ALLOW])
 def test_allowed_traffic_is_read_back(allow):
     imported = Imported(rendered(clos(1, rails=1, spines=0, ipv6=True, isolation={"allow": allow})))
-    assert imported.fabric["isolation"].get("allow") == allow
+    assert imported.fabric["isolation"].get("allow") == (allow or None)
 
 
 def test_traffic_that_only_some_leaves_allow_is_to_be_confirmed():

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 from railwright.api.base import NAME_PATTERN
 from railwright.api.faults import listed
-from railwright.compiler import isolation
 from railwright.configdb.config import Entry, entries, items_of
 from railwright.design.draft import Draft
 from railwright.design.services import AT, Candidate, peer_candidate, propose
@@ -15,10 +14,9 @@ from railwright.design.survey import Survey, spans_in
 from railwright.design.wiring import Wiring
 from railwright.fabric.addresses import AddressSet, Span
 from railwright.fabric.identity import ADDRESSED
-from railwright.fabric.owners import tenant_of
 from railwright.fabric.topology import PortId
+from railwright.plan.rules import EVERYWHERE
 
-_SERVICE_PRIORITIES = ("70", "80")
 _MOST_TENANTS = 256
 _MANAGEMENT, _LOOPBACKS = "a management network", "a switch's loopback"
 _LINKS, _HOSTS = "a link between switches", "a host's subnet"
@@ -41,12 +39,15 @@ def propose_services(draft: Draft, wiring: Wiring) -> None:
         routers += (f"{survey.name} {name}" for name, face in faces.items() if face == _UPLINK)
     hosts = wiring.subnets("host")
     permitted = [each for s in wiring.surveys.values() for each in _permitted(s, hosts)]
-    never = (_MANAGEMENT, _LOOPBACKS, _LINKS, _HOSTS, _REFUSED)
-    barred = {what: AddressSet.of(subnets[what]) for what in never}
-    in_force = [*_in_force(draft, wiring)]
-    # A storage server may speak BGP, and Railwright's own rules then show it to be no router.
-    barred[_UPLINK] = AddressSet.of(subnets[_UPLINK]) - AddressSet.of(c.prefix for c in in_force)
-    propose(draft, [*in_force, *attached, *routed, *permitted], barred)
+    barred = {what: AddressSet.of(subnets[what]) for what in (_LOOPBACKS, _LINKS, _HOSTS)}
+    unlikely = {what: AddressSet.of(subnets[what]) for what in (_MANAGEMENT, _REFUSED, _UPLINK)}
+    in_force = [*_in_force(draft, wiring, attached)]
+    leaves = [survey.in_force for survey in wiring.surveys.values() if survey.isolated]
+    # Any one owner's rules show all the services that are for every tenant.
+    if any(leaf.has_owners for leaf in leaves) and all(leaf.denies_by_default for leaf in leaves):
+        passed = AddressSet.of(candidate.prefix for candidate in in_force)
+        unlikely["what Railwright's rules drop now"] = AddressSet.of([EVERYWHERE]) - passed
+    propose(draft, [*in_force, *attached, *routed, *permitted], barred, unlikely)
     if routers:
         words = "BGP and default routes do not show it"
         draft.todo(f"add what hosts must reach beyond {listed(routers)}: {words}", *AT)
@@ -134,14 +135,12 @@ def _matched(rule: Entry, end: str) -> list[Span]:
     return [*spans_in(str(rule.get(f"{end}_{field}")) for field in ("IP", "IPV6"))]
 
 
-def _in_force(draft: Draft, wiring: Wiring) -> Iterator[Candidate]:
+def _in_force(draft: Draft, wiring: Wiring, attached: list[Candidate]) -> Iterator[Candidate]:
     """Railwright's own. It joins an owner's adjacent services, so they are parted by tenant."""
     spans: dict[str, list[Span]] = defaultdict(list)
     for survey in wiring.surveys.values():
-        for key, rule in entries(survey.config, "ACL_RULE"):
-            is_permit = key.head in isolation.TABLES and rule.get("PACKET_ACTION") == "FORWARD"
-            if is_permit and rule.get("PRIORITY") in _SERVICE_PRIORITIES:
-                spans[tenant_of(isolation.owner_in(key.name))] += _matched(rule, "DST")
+        for tenant, services in survey.in_force.services.items():
+            spans[tenant] += services
     reach = {tenant: AddressSet.of(spans[tenant]) for tenant in sorted(spans)}
     named = [name for name in reach if len(name) <= 63 and re.fullmatch(NAME_PATTERN, name)]
     if unnamed := [name for name in reach if name not in named[:_MOST_TENANTS]]:
@@ -151,6 +150,5 @@ def _in_force(draft: Draft, wiring: Wiring) -> Iterator[Candidate]:
         if users := [tenant for tenant, addresses in reach.items() if part in addresses]:
             tenants = tuple(tenant for tenant in named[:_MOST_TENANTS] if tenant in users)
             for prefix in part.prefixes():
-                yield Candidate(
-                    "service", prefix, "what is in force", "Railwright's rules", tenants
-                )
+                name = next((c.name for c in attached if c.prefix.overlaps(prefix)), "service")
+                yield Candidate(name, prefix, "what is in force", "Railwright's rules", tenants)

@@ -18,6 +18,8 @@ _UNROUTED = AddressSet.of(
     map(subnet, ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3", "::/8", "fe00::/7"))
 )
 
+_Named = Mapping[str, AddressSet]
+
 
 class Candidate(NamedTuple):
     name: str
@@ -26,6 +28,7 @@ class Candidate(NamedTuple):
     """What it is, in words that `place` completes."""
     place: str
     tenants: tuple[str, ...] | None = None
+    """Known only of what Railwright's own rules permit, which is therefore no guess."""
 
 
 def peer_candidate(peer: str, prefix: Span, place: str) -> Candidate:
@@ -34,16 +37,15 @@ def peer_candidate(peer: str, prefix: Span, place: str) -> Candidate:
     return Candidate(stem or "external", prefix, "the subnets of external ports", place)
 
 
-def propose(draft: Draft, found: Iterable[Candidate], barred: Mapping[str, AddressSet]) -> None:
-    """Gives a Fabric its services. `barred` names what none may overlap.
+def propose(draft: Draft, found: Iterable[Candidate], barred: _Named, unlikely: _Named) -> None:
+    """Gives a Fabric its services. None overlaps what is `barred`, and no guess the `unlikely`.
 
     Nothing is widened, and of two candidates that overlap the earlier is believed.
     """
     draft.todo("once it enforces, what hosts send to anything not listed here is dropped", *AT)
     isolation = draft.spec["isolation"]
-    protected = AddressSet.of(map(subnet, isolation["protectedPrefixes"]))
     groups: dict[tuple[str, tuple[str, ...] | None], list[Candidate]] = defaultdict(list)
-    for candidate in _admitted(draft, found, protected, barred):
+    for candidate in _admitted(draft, found, barred, unlikely):
         groups[candidate.name, candidate.tenants].append(candidate)
     services = [service for group in groups.values() for service in _services_of(group)]
     names = Counter[str]()
@@ -62,12 +64,11 @@ def propose(draft: Draft, found: Iterable[Candidate], barred: Mapping[str, Addre
 
 
 def _admitted(
-    draft: Draft,
-    found: Iterable[Candidate],
-    protected: AddressSet,
-    barred: Mapping[str, AddressSet],
+    draft: Draft, found: Iterable[Candidate], barred: _Named, unlikely: _Named
 ) -> Iterator[Candidate]:
-    barred = {"the protected prefixes": protected, **barred, "unrouted addresses": _UNROUTED}
+    protected = AddressSet.of(map(subnet, draft.spec["isolation"]["protectedPrefixes"]))
+    barred = {"the protected prefixes": protected, **barred}
+    unlikely = {"unrouted addresses": _UNROUTED, **unlikely}
     first: dict[Span, Candidate] = {}
     restricted = AddressSet()
     left_out: dict[str, dict[Span, None]] = defaultdict(dict)
@@ -76,14 +77,16 @@ def _admitted(
         wider = next((first[span] for span in prefix.supernets() if span in first), None)
         if prefix in protected or (wider and wider[:3] != candidate[:3]):
             continue
-        clashes = barred if wider else {**barred, "a service of some tenants only": restricted}
-        if prefix.size > _SHORTEST[prefix.version]:
+        is_guess = candidate.tenants is None
+        clashes = {**barred, **(unlikely if is_guess else {})}
+        clashes |= {} if wider else {"a service of some tenants only": restricted}
+        if is_guess and prefix.size > _SHORTEST[prefix.version]:
             left_out["being as wide as a default route"][prefix] = None
         elif what := next((what for what, a in clashes.items() if any(a.within(prefix))), ""):
             left_out[f"overlapping {what}"][prefix] = None
         else:
             first.setdefault(prefix, candidate)
-            if candidate.tenants is not None:
+            if not is_guess:
                 restricted |= AddressSet.of([prefix])
             yield candidate
     for why, prefixes in left_out.items():
@@ -104,5 +107,6 @@ def _services_of(group: list[Candidate]) -> Iterator[tuple[dict[str, Any], str]]
         if tenants is None:
             yield service, f"confirm that every tenant may reach {source}"
         else:
-            question = f"confirm {source}, and add the tenants that have no job now"
+            remedy = "add those that have no port now, or remove tenants to let all reach it"
+            question = f"confirm the tenants of {source}; {remedy}"
             yield service | {"tenants": [*tenants]}, question

@@ -10,14 +10,11 @@ from ipaddress import ip_interface
 
 from railwright.api.scalars import PORT_PATTERN
 from railwright.api.switch import Management
-from railwright.compiler import isolation
-from railwright.compiler.addressing import TenantPrefix
-from railwright.compiler.allowed import Allow
 from railwright.configdb.config import Config, Entry, Table, entries, items_of, natural
+from railwright.design.in_force import InForce
 from railwright.fabric.addresses import AddressSet, Span, subnet
 from railwright.fabric.identity import ADDRESSED, memberships
 from railwright.fabric.lldp import STOCK_NAMES, Heard
-from railwright.plan.rules import Rule, read_rule
 
 _SESSIONS = (
     "BGP_GLOBALS_LISTEN_PREFIX",
@@ -108,7 +105,7 @@ class Survey:
     def addresses(self) -> dict[str, dict[Span, str]]:
         """One for each subnet of each interface, less those that host ports have from tenants."""
         found: dict[str, dict[Span, str]] = {}
-        lent = AddressSet.of(prefix.span for prefix in self.tenant_prefixes)
+        lent = AddressSet.of(prefix.span for prefix in self.in_force.tenant_prefixes)
         for key, _ in entries(self.config, *ADDRESSED):
             text = key.name.partition("|")[2]
             for span in spans_in([text] if re.fullmatch("[0-9a-fA-F:.]+/[0-9]+", text) else []):
@@ -175,7 +172,9 @@ class Survey:
         return self.routed_by(interface) in self._routers
 
     def speaks_bgp(self, port: str) -> bool:
-        return port in self._bgp_peers
+        """Under default deny, someone has already decided which hosts may."""
+        has_session = port in self._bgp_peers and not self.in_force.denies_by_default
+        return has_session or port in self.in_force.bgp_ports
 
     @cached_property
     def _listed_neighbours(self) -> Table:
@@ -210,36 +209,12 @@ class Survey:
         return "" if is_same_name(neighbour.name, speaker.system) else f"by LLDP it hears {speaker}"
 
     @cached_property
+    def in_force(self) -> InForce:
+        return InForce(self.config)
+
+    @property
     def isolated(self) -> set[str]:
-        """The ports that Railwright's own tables are bound to."""
-        tables = (self.config.get("ACL_TABLE", {}).get(name, {}) for name in isolation.TABLES)
-        return {port for table in tables for port in items_of(table.get("ports"))}
-
-    @cached_property
-    def _rules(self) -> list[Rule]:
-        rules = entries(self.config, "ACL_RULE")
-        return [read_rule(key.name, rule) for key, rule in rules if key.head in isolation.TABLES]
-
-    @cached_property
-    def tenant_prefixes(self) -> set[TenantPrefix]:
-        return {TenantPrefix(rule.owner, rule.prefix) for rule in self._rules if rule.is_tenants}
-
-    @cached_property
-    def allowed(self) -> set[Allow] | None:
-        """None unless it has a table that was made for `isolation.allow`."""
-        if not any(isolation.is_wide(self.config, version) for version in isolation.FAMILIES):
-            return None
-        return {rule.exact for rule in self._rules if isinstance(rule.exact, Allow)}
-
-    @cached_property
-    def protected(self) -> AddressSet:
-        """What Railwright's own rules protect."""
-        return AddressSet.of(
-            span
-            for key, rule in entries(self.config, "ACL_RULE")
-            if key.head in isolation.TABLES and isolation.owner_in(key.name) in isolation.NO_TENANT
-            for span in spans_in(str(rule.get(f.match)) for f in isolation.FAMILIES.values())
-        )
+        return self.in_force.ports
 
     @cached_property
     def queues(self) -> dict[str, dict[int, Entry]]:

@@ -64,7 +64,7 @@ def _fabric(name: str, wiring: Wiring) -> Draft:
     draft.todo("add a Tenant for each team, with its namespaces; no switch knows of them")
     # Jobs tune only leaves, so the other tiers are likelier to hold the defaults.
     surveys = sorted(wiring.surveys.values(), key=lambda s: wiring.role(s.name) == "Leaf")
-    for owner, prefix in sorted({p for survey in surveys for p in survey.tenant_prefixes}):
+    for owner, prefix in sorted({p for s in surveys for p in s.in_force.tenant_prefixes}):
         draft.todo(
             f"give Tenant {owner} the prefix {prefix}, which its rules name; "
             "the host ports' addresses in it are left out"
@@ -76,8 +76,8 @@ def _fabric(name: str, wiring: Wiring) -> Draft:
         "classes": learn_classes(draft, surveys),
         "isolation": {"protectedPrefixes": [*map(str, _protected(draft, wiring))]},
     }
-    if any(survey.allowed is not None for survey in surveys):
-        draft.spec["isolation"]["allow"] = _allowed(draft, surveys)
+    if allow := _allowed(draft, surveys):
+        draft.spec["isolation"]["allow"] = allow
     propose_services(draft, wiring)
     return draft
 
@@ -85,7 +85,7 @@ def _fabric(name: str, wiring: Wiring) -> Draft:
 def _allowed(draft: Draft, surveys: Sequence[Survey]) -> list[dict[str, Any]]:
     passing: dict[tuple[str, int], set[str]] = defaultdict(set)
     for survey in surveys:
-        for protocol, port in (rule.traffic for rule in survey.allowed or () if not rule.is_reply):
+        for protocol, port in survey.in_force.allowed:
             if port is None or (protocol != "ICMP" and whole(port, 1, 65535)):
                 passing[protocol, port or 0].add(survey.name)
     leaves = {survey.name for survey in surveys if survey.isolated}
@@ -106,7 +106,7 @@ def _protected(draft: Draft, wiring: Wiring) -> list[Span]:
     hosts = wiring.subnets("host")
     others = AddressSet.of(span for span, _ in wiring.subnets_of_others())
     in_force = AddressSet.of(
-        s for survey in wiring.surveys.values() for s in survey.protected.spans
+        s for survey in wiring.surveys.values() for s in survey.in_force.protected.spans
     )
     fits = not hosts - in_force and not in_force & wiring.subnets("external")
     if fits and 0 < len(in_force.prefixes()) <= _MOST_PREFIXES:

@@ -138,14 +138,14 @@ class Wiring:
             return neighbour.type in _HOST_TYPES, False
         if neighbour.is_hearsay:  # A host could otherwise talk its way out of isolation.
             neighbour = Neighbour()
-        own = AddressSet.of(survey.addresses.get(name, {}))
+        own, protected = AddressSet.of(survey.addresses.get(name, {})), survey.in_force.protected
         is_other = (
             survey.faces_router(name)
             or port in self.links.doubts
             or (neighbour.name and self.links.named_switch(port))
             or _SWITCH_PORT.match(neighbour.port)
             or _NOT_A_HOST.search(f"{neighbour.name} {survey.ports[name].get('description', '')}")
-            or (own and survey.protected and not own & survey.protected)
+            or (own and protected and not own & protected)
             or self._is_above_leaves(survey.name)
         )
         return not is_other, not neighbour.name

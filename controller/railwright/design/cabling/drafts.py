@@ -206,8 +206,8 @@ def fabric_draft(name: str, boxes: Sequence[Box]) -> Draft:
     )
     between = [link for link in links if link.far.device.kind == "Switch"]
     management = AddressSet.of(spans_in(box.address for box in boxes))
-    barred = {"a link between switches": _subnets(between), "a management network": management}
-    propose(draft, found, barred)
+    barred = {"a link between switches": _subnets(between)}
+    propose(draft, found, barred, {"a management network": management})
     return draft
 
 
