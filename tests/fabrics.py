@@ -170,15 +170,15 @@ FIXED_RULES = 20
 """On every leaf: eight guards, ten rules for the first hop and two final drops."""
 
 
+def isolation_rules(config):
+    rules = config.get("ACL_RULE", {}).items()
+    return {name: rule for name, rule in rules if name.startswith("RW_ISOLATE")}
+
+
 def host_rules(config):
-    """A switch's rules, less those that every leaf has and those of its control plane."""
-    tables, fixed = config.get("ACL_TABLE", {}), ("2000", "1900", "1500", "20", "10")
-    return {
-        name: rule
-        for name, rule in config.get("ACL_RULE", {}).items()
-        if tables.get(name.partition("|")[0], {}).get("type") != "CTRLPLANE"
-        and not (name.startswith("RW_ISOLATE") and rule.get("PRIORITY") in fixed)
-    }
+    """Those that follow from the hosts' addresses, as against those that every leaf has."""
+    rules, fixed = isolation_rules(config).items(), ("2000", "1900", "1500", "20", "10")
+    return {n: rule for n, rule in rules if "IP_TYPE" not in rule or rule["PRIORITY"] not in fixed}
 
 
 def claim(topology, owner, nodes, profile=None, since=""):

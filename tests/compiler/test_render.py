@@ -9,7 +9,7 @@ from railwright.app.inputs import checked
 from railwright.compiler.render import render
 from railwright.configdb.config import loads
 from railwright.fabric.platforms import INTENTS
-from tests.fabrics import clos, intent, rendered, spec_of
+from tests.fabrics import clos, host_rules, intent, rendered, spec_of
 from tests.plan.samples import ALLOW, RED, RED6, with_prefixes
 from tests.shared import SHARED, needs_shared
 from tests.yang import reference_faults
@@ -71,7 +71,7 @@ def test_a_threshold_in_time_follows_the_ports_speed():
 
 
 def test_permits_are_the_exact_aggregate_of_the_owners_subnets():
-    rules = leaf()["ACL_RULE"].values()
+    rules = host_rules(leaf()).values()
     assert {(r["PACKET_ACTION"], r.get("IN_PORTS"), r["DST_IP"]) for r in rules} == {
         ("DROP", None, "10.128.0.0/9"),
         ("FORWARD", "Ethernet0,Ethernet4", "10.128.0.0/29"),
@@ -127,12 +127,12 @@ def test_on_a_current_configuration_foreign_entries_stay_and_overlapping_ranges_
 
 
 def test_over_the_budget_nothing_is_written(tmp_path):
-    documents = [*clos(isolation={"ruleBudget": 2}), intent("red/a", [3, 5])]
+    documents = [*clos(isolation={"ruleBudget": 22}), intent("red/a", [3, 5])]
     loaded = Loaded()
     for document in documents:
         loaded.add(document)
     inputs = checked(loaded)
-    with pytest.raises(UserError, match="leaf-1-0 needs 3 isolation rules, and its budget is 2"):
+    with pytest.raises(UserError, match="leaf-1-0 needs 23 isolation rules, and its budget is 22"):
         write_folder(tmp_path / "out", render(inputs.topologies["f"], inputs.claims["f"]))
     assert list(tmp_path.iterdir()) == []
 

@@ -109,10 +109,13 @@ class Referee:
             ):
                 everywhere = "::/0" if rule.get("IP_TYPE") == "IPV6ANY" else "0.0.0.0/0"
                 source, destination = (
-                    rule.get(field) or rule.get(f"{field}V6", everywhere) for field in ("SRC_IP", "DST_IP")
+                    rule.get(field) or rule.get(f"{field}V6", everywhere)
+                    for field in ("SRC_IP", "DST_IP")
                 )
                 owner = rule["PACKET_ACTION"] == "FORWARD" and name[3:].rpartition("_")[0]
-                applying[table].append((source if source != everywhere else None, destination, owner))
+                applying[table].append(
+                    (source if source != everywhere else None, destination, owner)
+                )
         return [*applying.values()]
 
     def flows_through(self, switch):
@@ -133,7 +136,9 @@ class Referee:
                             is_dropped = True
                             break
                         permits |= {owner} if holds(prefix, ip) else set()
-                    permits |= {owner for checked, _, owner in rules if checked and holds(checked, ip)}
+                    permits |= {
+                        owner for checked, _, owner in rules if checked and holds(checked, ip)
+                    }
                 if permits or not is_dropped:
                     flows[source, destination, ip] = permits
         return flows

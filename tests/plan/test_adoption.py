@@ -7,7 +7,16 @@ import pytest
 from railwright.configdb.config import Key, edited
 from railwright.configdb.facts import Facts
 from railwright.fabric.topology import Target
-from tests.fabrics import ADOPTED, clos, rendered, resource, spec_of, stock
+from tests.fabrics import (
+    ADOPTED,
+    FIXED_RULES,
+    clos,
+    isolation_rules,
+    rendered,
+    resource,
+    spec_of,
+    stock,
+)
 from tests.plan.rig import Rig
 from tests.witness import pairs, passing
 
@@ -58,9 +67,9 @@ def test_observe_writes_nothing_and_says_whether_the_rules_would_fit():
     estimate = rig.planner.switch_status(LEAF).message
     enforcing = with_jobs(adopting())
     enforcing.converge()
-    held = len(enforcing.twins["leaf-0-0"].config["ACL_RULE"]) - 1  # One is the site's.
+    held = len(isolation_rules(enforcing.twins["leaf-0-0"].config))
     assert estimate.endswith(f"it would hold {held} rules, of 1,000 allowed")
-    rig.rewire(adopting("Observe", isolation={"ruleBudget": 4, "reservePercent": 0}))
+    rig.rewire(adopting("Observe", isolation={"ruleBudget": FIXED_RULES + 4, "reservePercent": 0}))
     assert (rig.reason("red/a"), rig.reason("blue/b")) == ("Observing", "RuleBudgetExceeded")
 
 
@@ -139,7 +148,7 @@ def test_the_release_that_the_switch_reports_overrides_the_declared_one():
     rig.converge()
     marks = rig.twins["leaf-0-0"].config["WRED_PROFILE"]["AZURE_LOSSLESS"]
     assert (marks["green_max_threshold"], marks["red_max_threshold"]) == ("300000", "2000000")
-    assert rig.planner.switch_status(LEAF).reason == "Converged"
+    assert rig.planner.switch_status(LEAF).reason == "LoginsOpen"
 
 
 def test_a_switch_older_than_any_known_release_is_never_written():
@@ -153,11 +162,13 @@ def test_a_switch_older_than_any_known_release_is_never_written():
 
 def test_the_switch_s_own_rule_capacity_lowers_the_budget():
     rig = Rig(clos(rails=1, isolation={"reservePercent": 0}))
-    rig.facts["leaf-0-0"] = Facts(rule_capacity=2)
+    rig.facts["leaf-0-0"] = Facts(rule_capacity=FIXED_RULES + 2)
     rig.converge()
     rig.claim("red/a", "red", RED)
     assert rig.converge() == []
-    assert "leaf-0-0 would need 3 rules, and jobs may use 2" in rig.planner.status("red/a").message
+    assert (
+        "leaf-0-0 would need 23 rules, and jobs may use 22" in rig.planner.status("red/a").message
+    )
 
 
 def test_unmanaging_one_switch_leaves_the_others_enforcing():

@@ -5,7 +5,8 @@ import pytest
 from railwright.analysis.verify import verify
 from railwright.api.faults import InvalidInput
 from railwright.fabric.topology import Target
-from tests.fabrics import ADOPTED, clos, intent, load, rendered, stock
+from tests import released
+from tests.fabrics import ADOPTED, FIXED_RULES, clos, isolation_rules, load, spec_of, stock
 from tests.plan.rig import Rig
 from tests.plan.samples import ALLOW, compact
 
@@ -55,48 +56,53 @@ def test_just_what_is_allowed_passes_between_owners_and_verify_states_it():
     assert rig.configs == found
 
 
-def test_the_list_changes_live_once_a_leaf_was_installed_with_one():
-    rig = serving(fabric([]))
+def test_the_list_changes_live():
+    rig = serving(fabric(None))
     for allow, expected in ((ALLOW, True), (None, False)):
         rig.rewire(fabric(allow))
         assert rig.converge() == [(LEAF, "allow")]
         assert passes(rig, PING) == expected
 
 
-def test_a_table_without_the_matches_is_left_as_it_is_until_a_reload():
-    rig = serving(fabric(None))
-    rig.rewire(fabric())
-    rig.claim("more", "red", [2])
-    assert {stage for _, stage in rig.converge()} == {"permits"}
-    assert (rig.reason("more"), passes(rig, PING)) == ("Isolated", False)
-    verdict = rig.planner.switch_status(Target(LEAF))
-    assert verdict.reason == "NeedsReload"
-    assert "isolation.allow is not in force: RW_ISOLATE has type RW_V4_1" in verdict.message
-    assert [finding.kind for finding in proof(rig).findings] == ["AllowedDropped"]
-
-    twin, jobs = rig.twins[LEAF], [intent("red/a", [0, 2]), intent("blue/b", [1])]
-    twin.saved = rendered([*fabric(), *jobs], rig.configs)[LEAF]
-    twin.restart()
-    assert {stage for _, stage in rig.converge()} <= {"tune"}
-    assert (passes(rig, PING), passes(rig, ROCE), proof(rig).findings) == (True, False, [])
+def test_a_released_table_without_the_matches_is_replaced_with_no_reload():
+    documents = released.documents("ipv4")
+    spec_of(documents, "f")["isolation"]["allow"] = ALLOW
+    rig = Rig(documents, released.configs("ipv4"))
+    rig.planner.claim_all(load(documents).claims["f"])
+    assert not passes(rig, PING, "10.128.0.11")
+    rig.converge()
+    assert (passes(rig, PING, "10.128.0.11"), passes(rig, ROCE, "10.128.0.11")) == (True, False)
+    assert rig.flaps == []
 
 
 def test_a_table_that_someone_retypes_gets_its_rules_again():
     rig = serving(fabric(None))
-    twin, wide = rig.twins[LEAF], compact(fabric())[LEAF]
-    twin.load("ACL_TABLE_TYPE", "RW_V4_2", wide["ACL_TABLE_TYPE"]["RW_V4_2"])
-    twin.load("ACL_TABLE", "RW_ISOLATE", wide["ACL_TABLE"]["RW_ISOLATE"])
+    twin, earlier = rig.twins[LEAF], released.configs("allow")[LEAF]
+    twin.load("ACL_TABLE_TYPE", "RW_V4_2", earlier["ACL_TABLE_TYPE"]["RW_V4_2"])
+    twin.load(
+        "ACL_TABLE", "RW_ISOLATE", twin.config["ACL_TABLE"]["RW_ISOLATE"] | {"type": "RW_V4_2"}
+    )
     assert passes(rig, ROCE)
     rig.restart()
     rig.converge()
     assert (passes(rig, ROCE), passes(rig, ROCE, "10.128.0.1")) == (False, True)
+    assert not passes(rig, ROCE, "192.0.2.1")
+    assert rig.planner.switch_status(Target(LEAF)).reason == "Converged"
+
+
+def test_allowed_traffic_is_not_cut_when_the_protected_prefixes_change():
+    rig = serving(fabric())
+    rig.twins[LEAF].on_move = lambda _: passes(rig, PING) or pytest.fail("it was cut")
+    rig.rewire(fabric(isolation={"protectedPrefixes": ["10.128.0.0/10"]}))
+    assert {stage for _, stage in rig.converge()} >= {"allow", "enforce"}
+    assert not passes(rig, PING, "10.192.0.1")
 
 
 @pytest.mark.parametrize("edit", [{"L4_DST_PORT": "4791"}, {"L4_DST_PORT": None}])
 def test_a_rule_edited_to_pass_roce_is_found_by_verify_and_removed(edit):
     rig = serving(fabric())
     rules = rig.configs[LEAF]["ACL_RULE"]
-    name = next(name for name, rule in rules.items() if rule.get("IP_PROTOCOL") == "17")
+    name = next(name for name, rule in rules.items() if rule.get("L4_DST_PORT") == "862")
     rig.twins[LEAF].load("ACL_RULE", name, {f: v for f, v in (rules[name] | edit).items() if v})
     assert passes(rig, ROCE)
     assert "OverWidePermit" in [finding.kind for finding in proof(rig).findings]
@@ -107,8 +113,9 @@ def test_a_rule_edited_to_pass_roce_is_found_by_verify_and_removed(edit):
 
 
 def test_they_count_in_the_budget():
-    rig = serving(fabric(isolation={"ruleBudget": 7, "reservePercent": 0}))
-    assert len(rig.configs[LEAF]["ACL_RULE"]) == rig.planner.grants.budget.needed(LEAF) == 7
+    rig = serving(fabric(isolation={"ruleBudget": FIXED_RULES + 7, "reservePercent": 0}))
+    held = len(isolation_rules(rig.configs[LEAF]))
+    assert held == rig.planner.grants.budget.needed(LEAF) == FIXED_RULES + 7
     rig.claim("green", "green", [2])
     assert rig.reason("green") == "RuleBudgetExceeded"
 

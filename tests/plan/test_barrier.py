@@ -3,7 +3,7 @@ import pytest
 from railwright.fabric.topology import PortId, Target
 from railwright.plan.model import Record, Unknown
 from railwright.plan.planner import Planner
-from tests.fabrics import clos, spec_of
+from tests.fabrics import FIXED_RULES, clos, spec_of
 from tests.plan.rig import Rig
 from tests.plan.simulation import set_ops
 
@@ -190,17 +190,18 @@ def test_on_first_installation_permits_are_active_before_any_drop():
                 twin.load(table, key, None)
     rig.claim("a", "red", [0, 3])
     stages = [stage for switch, stage in rig.converge() if switch == "leaf-0-0"]
-    assert (stages, rig.reason("a")) == (["bind", "permits", "enforce"], "Isolated")
+    assert (stages, rig.reason("a")) == (["bind", "guards", "permits", "enforce"], "Isolated")
 
 
 def test_first_drops_wait_for_a_job_that_they_would_cut_but_lost_drops_return_at_once():
-    tight = one_rail(isolation={"ruleBudget": 2, "reservePercent": 0})
+    tight = one_rail(isolation={"ruleBudget": FIXED_RULES + 2, "reservePercent": 0})
     for was_enforcing, expected in ((False, set()), (True, {DROP})):
         rig = Rig(tight)
         if was_enforcing:
             rig.read_all()
         twin = rig.twins["leaf-0-0"]
-        twin.load("ACL_RULE", next(iter(twin.config["ACL_RULE"])), None)
+        for name in [name for name in twin.config["ACL_RULE"] if "|RW_DROP_" in name]:
+            twin.load("ACL_RULE", name, None)
         rig.claim("too scattered", "red", [0, 2])
         rig.converge()
         assert rig.rules("leaf-0-0") == expected

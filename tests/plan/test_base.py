@@ -104,7 +104,7 @@ def test_a_blank_switch_needs_reload_and_gets_no_half_of_a_section():
     blank = factory_config(topology_of(fabric()), "leaf-0-0")
     rig = Rig(fabric(), {"leaf-0-0": blank}, allow_disruption=True)
     stages = {stage for _, stage in rig.converge()}
-    assert stages == {"fence", "bind", "enforce", "hashing", "counters"}
+    assert stages == {"fence", "bind", "guards", "enforce", "hashing", "counters", "logins"}
     assert rig.planner.switch_status(LEAF).reason == "NeedsReload"
     assert rig.planner.views["leaf-0-0"].failures == {}
 
@@ -143,8 +143,14 @@ def test_adopt_and_external_write_only_entries_named_rw(version):
     }
     rig = Rig(adopted, {"leaf-0-0": found})
     rig.claim("a", "red", [0, 1])
-    assert [stage for _, stage in rig.converge()] == ["fence", "bind", "permits", "enforce"]
-    assert [change.originals for change in rig.sent] == [{}] * 4
+    assert [stage for _, stage in rig.converge()] == [
+        "fence",
+        "bind",
+        "guards",
+        "permits",
+        "enforce",
+    ]
+    assert [change.originals for change in rig.sent] == [{}] * 5
     assert rig.reason("a") == "Isolated"
 
 

@@ -1,12 +1,12 @@
 from itertools import product
 
 from railwright.fabric.topology import PortId, Target
-from tests.fabrics import clos
+from tests.fabrics import FIXED_RULES, clos, isolation_rules
 from tests.plan.rig import Rig
 
 
-def one_leaf(budget, reserve=0, **options):
-    isolation = {"ruleBudget": budget, "reservePercent": reserve}
+def one_leaf(room, reserve=0, **options):
+    isolation = {"ruleBudget": FIXED_RULES + room, "reservePercent": reserve}
     return Rig(clos(nodes=16, rails=1, per_leaf=16, spines=0, isolation=isolation), **options)
 
 
@@ -18,7 +18,7 @@ def test_a_job_over_the_budget_is_held_with_a_remedy_until_there_is_room():
     verdict = rig.planner.status("second")
     assert (rig.reason("first"), verdict.reason) == ("Isolated", "RuleBudgetExceeded")
     assert verdict.message.startswith(
-        "leaf-0-0 would need 6 rules, and jobs may use 5 of its 5; wait"
+        "leaf-0-0 would need 26 rules, and jobs may use 25 of its 25; wait"
     )
     rig.planner.claim("first", None)
     rig.converge()
@@ -31,7 +31,7 @@ def test_the_short_cut_never_passes_a_leaf_that_has_trouble():
         rig = one_leaf(budget)
         rig.claim("first", "red", [0, 2, 4])
         rig.converge()
-        for name in [*rig.twins["leaf-0-0"].config["ACL_RULE"]] if unguarded else ():
+        for name in isolation_rules(rig.twins["leaf-0-0"].config) if unguarded else ():
             rig.twins["leaf-0-0"].load("ACL_RULE", name, None)
         rig.read_all()
         rig.claim("first", "red", [0, 2])
@@ -51,11 +51,12 @@ def test_old_and_new_rules_count_together():
         rig.claim("second", "red", [6])
         rig.converge()
         assert (rig.reason("first"), rig.reason("second")) == ("Isolated", reason)
-        assert max(len(config["ACL_RULE"]) for config in rig.twins["leaf-0-0"].history) <= budget
+        held = (isolation_rules(config) for config in rig.twins["leaf-0-0"].history)
+        assert max(map(len, held)) <= FIXED_RULES + budget
 
 
 def test_a_revocation_may_use_the_reserve_that_no_job_may():
-    rig = one_leaf(4, reserve=50)
+    rig = one_leaf(4, reserve=9)
     rig.claim("a", "red", [0, 1, 2, 3])
     rig.claim("b", "blue", [8])
     rig.converge()

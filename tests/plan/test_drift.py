@@ -21,8 +21,8 @@ def change_a_weight(twin):
 
 
 def remove_the_drop(twin):
-    rules = twin.config["ACL_RULE"]
-    twin.load("ACL_RULE", next(name for name in rules if "DROP" in name), None)
+    for name in [name for name in twin.config["ACL_RULE"] if name.startswith("RW_ISOLATE|RW_DROP")]:
+        twin.load("ACL_RULE", name, None)
 
 
 def unbind_a_port(twin):
@@ -113,6 +113,23 @@ def test_broken_isolation_is_urgent_and_repaired_first_under_any_policy(breach, 
     assert (rig.reason("a"), rig.reason("b")) == ("Isolated", "Isolated")
 
 
+@pytest.mark.parametrize(
+    ("priority", "stage", "said"),
+    [("2000", "guards", "the guard against protocol 4 in IPv4"), ("20", "enforce", "0.0.0.0/0")],
+)
+def test_a_guard_or_the_final_drop_that_goes_is_a_breach(priority, stage, said):
+    rig, twin = running(drift="Report")
+    whole = twin.config
+    for name, rule in whole["ACL_RULE"].items():
+        if rule["PRIORITY"] == priority:
+            twin.load("ACL_RULE", name, None)
+    rig.restart(operator=True)
+    rig.read_all()
+    verdict = rig.planner.switch_status(LEAF)
+    assert (verdict.reason, said in verdict.message) == ("IsolationBroken", True)
+    assert (rig.converge(), twin.config) == ([("leaf-0-0", stage)], whole)
+
+
 def test_a_switch_that_boots_an_old_configuration_gets_its_rules_back():
     rig, twin = running()
     old = twin.saved
@@ -134,7 +151,8 @@ def test_rules_that_went_with_their_table_are_written_again(breach, restarted):
     breach(twin)
     rig.read_all()
     rig.round()
-    assert (rig.sent[-1].stage, twin.programmed().get("ACL_RULE")) == ("bind", None)
+    assert rig.sent[-1].stage == "bind"
+    assert not any(name.startswith("RW_ISOLATE|") for name in twin.programmed()["ACL_RULE"])
     if restarted:
         rig.restart(operator=True)
         rig.read_all()

@@ -114,7 +114,7 @@ def test_a_replacement_is_active_only_once_it_reads_back(restarted):
     twin, metadata = rig.twins["leaf-0-0"], Key("DEVICE_METADATA", "localhost")
     twin.load(*metadata, twin.config[metadata.table][metadata.name] | {"mac": "02:00:00:00:00:01"})
     rig.converge()
-    assert state(rig, "leaf-0-0") == ("Active", "Converged")
+    assert state(rig, "leaf-0-0") == ("Active", "LoginsOpen")
     spare = stock(fabric())["leaf-0-0"]
     other = spare[metadata.table][metadata.name] | {"mac": "02:00:00:00:00:02"}
     twin.saved = edited(spare, {metadata: other})
@@ -125,7 +125,7 @@ def test_a_replacement_is_active_only_once_it_reads_back(restarted):
     assert state(rig, "leaf-0-0")[0] == "Joining"
     assert rig.reason("a") != "Isolated"
     rig.converge()
-    assert (state(rig, "leaf-0-0"), rig.reason("a")) == (("Active", "Converged"), "Isolated")
+    assert (state(rig, "leaf-0-0"), rig.reason("a")) == (("Active", "LoginsOpen"), "Isolated")
     assert passing(twin, rig.topology) == {("n0", "n3")} < pairs([0, 3])
 
 

@@ -133,7 +133,7 @@ def test_an_address_on_any_interface_holds_the_tenant_and_no_one_else(table, nam
     rig.converge()
     assert rig.planner.status("red").message.startswith(f"{table}|{name} on {OTHER} lies inside")
     assert (rig.reason("blue"), lent(rig)) == ("Isolated", set())
-    assert rig.planner.switch_status(Target(OTHER)).reason == "Converged"
+    assert rig.planner.switch_status(Target(OTHER)).reason == "LoginsOpen"
 
 
 def test_a_sites_address_at_a_ports_offset_is_not_taken_for_the_tenants():

@@ -8,7 +8,7 @@ from railwright.analysis.verify import verify
 from railwright.fabric.topology import Target
 from railwright.plan.compiled import Goal
 from railwright.plan.model import Observed, Unknown
-from tests.fabrics import ADOPTED, claim, clos, intent, rendered, stock
+from tests.fabrics import ADOPTED, FIXED_RULES, claim, clos, intent, rendered, stock
 from tests.plan.rig import Rig
 from tests.plan.samples import BLUE, RED, RED6, compact, with_prefixes
 from tests.plan.simulation import acl_status
@@ -242,7 +242,9 @@ def test_a_job_takes_a_port_from_an_idle_owner_even_if_another_idle_port_is_unus
 
 
 def test_an_idle_owner_that_does_not_fit_keeps_no_leaf_from_enforcing():
-    documents = fabric({}, isolation={"ruleBudget": 2, "reservePercent": 0}, **ADOPTED)
+    documents = fabric(
+        {}, isolation={"ruleBudget": FIXED_RULES + 2, "reservePercent": 0}, **ADOPTED
+    )
     rig = Rig(documents, stock(fabric()))
     rig.claim("blue", "blue", [0])
     rig.planner.claim("idle", replace(claim(rig.topology, "red", range(6)), standing="Idle"))

@@ -91,7 +91,9 @@ def test_an_invalid_switch_is_refused_for_a_true_cause_and_left_as_it_was(name):
 @pytest.mark.parametrize("name", REAL)
 def test_once_mended_it_serves_jobs_cuts_none_and_goes_back_as_it_was(name, release):
     original = with_routed_hosts(mended(real(name), release))
-    rig = Rig(imported(original, release, tuning="Always"), {"leaf": original})
+    rig = Rig(
+        imported(original, release, tuning="Always"), {"leaf": original}, allow_disruption=True
+    )
     twin, running = rig.twins["leaf"], pairs(RED, BLUE)
 
     def check(twin):
@@ -103,6 +105,7 @@ def test_once_mended_it_serves_jobs_cuts_none_and_goes_back_as_it_was(name, rele
     rig.converge()
     assert (rig.reason("red/a"), rig.reason("blue/b")) == ("Isolated", "Isolated")
     assert passing(twin, rig.topology) == running
+    assert not twin.control_plane.accepts("172.30.0.1", "tcp", 22)
     adopted = twin.config
     foreign = {k for k, e in entries(original) if adopted[k.table].get(k.name) != e}
     assert {key.table for key in foreign} <= {"WRED_PROFILE"}

@@ -5,7 +5,7 @@ import pytest
 from railwright.analysis.verify import verify
 from railwright.api.faults import InvalidInput
 from railwright.fabric.topology import PortId
-from tests.fabrics import ADOPTED, clos, intent, load, rendered, spec_of, stock
+from tests.fabrics import ADOPTED, FIXED_RULES, clos, intent, load, rendered, spec_of, stock
 from tests.plan.rig import Rig
 
 
@@ -89,7 +89,7 @@ def test_the_idle_owner_stays_off_a_leaf_that_only_observes():
 
 
 def test_a_job_that_the_idle_owner_crowds_out_is_told_so():
-    isolation = {"idleOwner": "red", "ruleBudget": 6, "reservePercent": 0}
+    isolation = {"idleOwner": "red", "ruleBudget": FIXED_RULES + 6, "reservePercent": 0}
     rig = standing_rig(clos(16, rails=1, per_leaf=16, isolation=isolation))
     rig.claim("job", "blue", [1, 9])
     rig.converge()
