@@ -1,12 +1,15 @@
 """Importing switches that hold Railwright's own rules: today's, the last release's, or both."""
 
+import copy
 import random
 
 import pytest
 
+from railwright.app.twins import running_twins
 from tests import released
+from tests.cli.conftest import command
 from tests.design.test_switches import Imported
-from tests.fabrics import clos, intent, rendered, spec_of, topology_of
+from tests.fabrics import clos, intent, load, rendered, spec_of, topology_of, write
 from tests.plan.samples import ALLOW, BLUE, RED, RED6, with_prefixes
 
 LEAF, OWNERS = "leaf-0-0", ("red", "blue", "green")
@@ -138,4 +141,21 @@ def test_so_is_a_leaf_with_any_part_of_the_new_tables_or_of_the_old(case):
             whole, part = (old["ACL_RULE"], added) if attempt % 2 else (added, old["ACL_RULE"])
             kept = chance.sample([*part], chance.randrange(len(part)) * (attempt > 1))
             old["ACL_RULE"] = whole | {key: part[key] for key in kept}
+        assert_is_the_released_fabric(Imported(configs), case)
+
+
+async def test_so_is_each_state_that_apply_takes_the_leaves_through(tmp_path):
+    case, states = "prefixes", []
+    async with running_twins(load(released.documents(case)), released.configs(case)) as twins:
+        switches = twins.server.switches
+        for switch in switches.values():
+            switch.on_move = lambda _: states.append(
+                {name: copy.deepcopy(each.config) for name, each in switches.items()}
+            )
+        path = write(tmp_path / "twins.yaml", twins.manifests)
+        await command(f"apply -f {path} --state {released.state(case, tmp_path / 'state')}")
+    old, new = "RW_ISOLATE", "RW_ISOLATE_B"
+    seen = {tuple(name for name in (old, new) if name in s[LEAF]["ACL_TABLE"]) for s in states}
+    assert seen >= {(old, new), (new,)}
+    for configs in states:
         assert_is_the_released_fabric(Imported(configs), case)
