@@ -61,7 +61,7 @@ class Witness:
     def _permitted(self, switch, config):
         """Each node that a permit leads from or to, with the owner in the rule's name."""
         for key, rule in config.get("ACL_RULE", {}).items():
-            if drops(rule):
+            if drops(rule) or "|RW_ALLOW_" in key:
                 continue
             sources, destinations = items(rule["IN_PORTS"]), ip_network(rule["DST_IP"])
             for port, host in self._topology.hosts.items():

@@ -84,7 +84,7 @@ class Referee:
 
     def acl_of(self, twin):
         programmed = twin.programmed()
-        return programmed["ACL_TABLE"], programmed["ACL_RULE"]
+        return programmed.get("ACL_TABLE", {}), programmed.get("ACL_RULE", {})
 
     def routes_of(self, twin):
         """Each port and address to which the switch delivers, by a subnet or by a neighbour."""
@@ -131,7 +131,7 @@ class Referee:
             for destination, ip in routes:
                 permits, is_dropped = set(), False
                 for rules in tables:
-                    for checked, prefix, owner in rules:
+                    for _, prefix, owner in rules:
                         if holds(prefix, ip) and not owner:
                             is_dropped = True
                             break

@@ -4,6 +4,8 @@ from tests.fabrics import rendered, spec_of
 
 RED, BLUE, SPARE, RED6 = "10.200.0.0/24", "10.201.0.0/24", "10.202.0.0/24", "fd00:0:c8::/64"
 ALLOW = [{"protocol": "ICMP"}, {"protocol": "TCP", "port": 9100}, {"protocol": "UDP", "port": 862}]
+SERVICES = [{"name": "storage", "prefixes": ["192.0.2.0/24", "2001:db8:5::/64"]}]
+STORAGE = ("192.0.2.9", "2001:db8:5::9")
 
 
 def compact(documents):

@@ -64,7 +64,7 @@ class Writer:
 
 
 class Simulation:
-    def __init__(self, editions, seed, *, operator=True):
+    def __init__(self, editions, seed, *, operator=True, configs=None, services=()):
         """`editions` are sets of documents that differ in their tenants' prefixes."""
         self.die = Random(seed)
         self.operator = operator
@@ -73,14 +73,14 @@ class Simulation:
         self.profiles = [None, *self.editions[0].resources.all(TrafficProfile)]
         self.has_prefixes = any(inputs.topologies["f"].prefixes for inputs in self.editions)
         self.twins = {}
-        for name, config in compact(editions[0]).items():
+        for name, config in (configs or compact(editions[0])).items():
             version = self.topology.switches[name].spec.sonic_version
             twin = TwinSwitch(name, config, version, auto_program=False, shuffle=self.die)
             for (table, key), entry in FOREIGN.items():
                 twin.load(table, key, entry)
             twin.catch_up()
             self.twins[name] = twin
-        self.referee = Referee(self.topology, self.twins)
+        self.referee = Referee(self.topology, self.twins, services)
         self.claims, self.records, self.network, self.unreachable = {}, {}, [], set()
         self.ledgers = defaultdict(lambda: ({}, Memory()))
         self.counts = Counter()
@@ -210,9 +210,13 @@ class Simulation:
             if self.has_prefixes and not (is_first and ports):
                 # A later pod takes the addresses of its own day.
                 ports = self.planner.ports_to_start_on(key)
-            cabled = {port: self.topology.ports[port].addresses for port in sorted(ports)}
-            pods = {p: {self.address_of(held.owner, a) for a in own} for p, own in cabled.items()}
-            self.counts["releases"] += self.referee.on_release(held.owner, pods)
+            self.counts["releases"] += self.referee.on_release(
+                held.owner, self.pods(held.owner, ports)
+            )
+
+    def pods(self, owner, ports):
+        cabled = {port: self.topology.ports[port].addresses for port in sorted(ports)}
+        return {p: {self.address_of(owner, a) for a in own} for p, own in cabled.items()}
 
     def keep(self, target):
         if self.has_prefixes and self.planner.views[target.switch].was_read:
@@ -288,12 +292,13 @@ class Simulation:
     def program(self):
         self.twins[self.die.choice(sorted(self.twins))].program()
 
-    def run(self, steps):
+    def run(self, steps, *, more=(), crashes=0.3):
+        """`more` has further actions that make progress, with their weights."""
         progress = {self.write: 400, self.move: 250, self.program: 200, self.deliver: 60}
-        progress |= {self.record: 40, self.release: 25}
+        progress |= {self.record: 40, self.release: 25, **dict(more)}
         jobs = {self.start: 1.2, self.end: 0.5, self.resize: 1, self.hand_over: 1}
         trouble = {self.deliver_to_fail: 5, self.time_out: 3, self.deliver_late: 2}
-        trouble |= {self.crash: 0.3, self.cut_off: 0.3}
+        trouble |= {self.crash: crashes, self.cut_off: 0.3}
         if self.has_prefixes:
             progress |= {self.speak: 10, self.clear_neighbours: 8}
         if len(self.editions) > 1:
@@ -315,6 +320,9 @@ class Simulation:
         for action in self.die.choices(list(weights), list(weights.values()), k=steps):
             action()
 
+    def is_final(self, verdict):
+        return isinstance(verdict, Ready)
+
     def is_converged(self):
         verdicts = [
             *map(self.planner.switch_status, self.writers),
@@ -325,6 +333,6 @@ class Simulation:
             not self.network
             and not any(view.addresses.lingering for view in self.planner.views.values())
             and not any(twin.has_checkpoint for twin in self.twins.values())
-            and all(isinstance(verdict, Ready) for verdict in verdicts)
+            and all(map(self.is_final, verdicts))
             and (self.records == records or not self.operator)
         )

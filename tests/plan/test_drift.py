@@ -3,7 +3,7 @@
 import pytest
 
 from railwright.fabric.topology import Target
-from tests.fabrics import clos, spec_of
+from tests.fabrics import clos, isolation_rules, spec_of
 from tests.plan.rig import Rig
 
 LEAF = Target("leaf-0-0")
@@ -163,9 +163,24 @@ def test_rules_that_went_with_their_table_are_written_again(breach, restarted):
 
     twin.on_move = check
     rig.converge()
-    assert twin.programmed()["ACL_RULE"] == twin.config["ACL_RULE"]
+    assert twin.programmed()["ACL_RULE"] == isolation_rules(twin.config)
     assert not twin.send("Ethernet0", "10.128.0.3")
     assert rig.planner.switch_status(LEAF).reason == "Converged"
+
+
+def break_an_address(twin):
+    name, rule = next((n, r) for n, r in twin.config["ACL_RULE"].items() if "_red_" in n)
+    twin.load("ACL_RULE", name, rule | {"DST_IP": "x"})
+
+
+@pytest.mark.parametrize("breach", [remove_the_table, break_an_address])
+def test_a_new_writer_can_fence_a_switch_on_which_a_rule_of_ours_is_invalid(breach):
+    rig, twin = running()
+    breach(twin)
+    rig.restart(operator=True)
+    rig.read_all(in_flight=True)
+    rig.converge()
+    assert (rig.planner.switch_status(LEAF).reason, rig.reason("a")) == ("Converged", "Isolated")
 
 
 def test_what_was_reported_stays_so_when_the_resources_change():

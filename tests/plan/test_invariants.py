@@ -7,22 +7,22 @@ import pytest
 
 from railwright.analysis.verify import verify
 from railwright.configdb.patch import patch
-from railwright.plan import leaf
+from railwright.plan import leaf, rules
 from railwright.plan.grants import Grants
 from railwright.plan.mentions import Mentions
 from railwright.plan.model import Change
 from railwright.plan.numbering import Numbering
 from tests.fabrics import clos
 from tests.plan.referee import Broken
-from tests.plan.samples import BLUE, RED, RED6, SPARE, with_prefixes
+from tests.plan.samples import BLUE, RED, RED6, SERVICES, SPARE, STORAGE, with_prefixes
 from tests.plan.simulation import Simulation
 
 SEEDS = range(int(os.environ.get("RAILWRIGHT_SEEDS", "6")))
 STEPS = 15_000
 FABRICS = {
-    "202605": {},
+    "202605": {"isolation": {"services": SERVICES}},
     "202505": {"version": "202505"},
-    "same rails, dual stack": {"ipv6": True, "isolation": {"rails": "Same"}},
+    "same rails, dual stack": {"ipv6": True, "isolation": {"rails": "Same", "services": SERVICES}},
 }
 MIXED = [{"red": RED}]
 RENUMBERED = [
@@ -43,7 +43,8 @@ PREFIXES = {
 
 def simulate(seed, *, operator=True, prefixes=({},), **fabric):
     editions = [with_prefixes(clos(spines=0, **fabric), **tenants) for tenants in prefixes]
-    simulation = Simulation(editions, seed, operator=operator)
+    services = STORAGE if "services" in fabric.get("isolation", ()) else ()
+    simulation = Simulation(editions, seed, operator=operator, services=services)
     simulation.run(STEPS)
     return simulation
 
@@ -119,6 +120,12 @@ def test_it_fails_without_the_token(monkeypatch):
     )
     with pytest.raises(Broken):
         simulate_until_broken(7)
+
+
+def test_it_fails_if_a_service_rule_travels_with_its_replacement(monkeypatch):
+    monkeypatch.setattr(rules, "serves", lambda *_: True)
+    with pytest.raises(Broken, match="lost its service"):
+        simulate_until_broken(**FABRICS["202605"])
 
 
 def test_it_fails_if_a_rule_travels_with_its_replacement(monkeypatch):

@@ -37,7 +37,8 @@ def test_opening_takes_two_sets_a_leaf_and_a_second_time_none():
         (f"leaf-{n}-0", stage) for n in (0, 1) for stage in ("fence", "open")
     ]
     assert everything_passing(rig) == ALL
-    assert permits < rig.rules("leaf-0-0")
+    assert permits == rig.rules("leaf-0-0")
+    assert "SITE|NO_TELNET" in rig.configs["leaf-0-0"]["ACL_RULE"]
     assert rig.planner.switch_status(LEAF).reason == "Opened"
     assert mark(rig, True) == []
 

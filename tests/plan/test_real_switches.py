@@ -105,7 +105,7 @@ def test_once_mended_it_serves_jobs_cuts_none_and_goes_back_as_it_was(name, rele
     rig.converge()
     assert (rig.reason("red/a"), rig.reason("blue/b")) == ("Isolated", "Isolated")
     assert passing(twin, rig.topology) == running
-    assert not twin.control_plane.accepts("172.30.0.1", "tcp", 22)
+    assert not twin.control_plane.accepts("172.30.0.1", 22)
     adopted = twin.config
     foreign = {k for k, e in entries(original) if adopted[k.table].get(k.name) != e}
     assert {key.table for key in foreign} <= {"WRED_PROFILE"}

@@ -18,7 +18,9 @@ from railwright.sonic.credentials import Credentials
 from railwright.sonic.gnmi import GnmiClient
 from tests.fabrics import load, rendered
 
-TIMING = Timing(first_poll=0.001, first_retry=0.001, longest_retry=0.01, attempts=3)
+TIMING = Timing(
+    first_poll=0.001, first_retry=0.001, longest_retry=0.01, attempts=3, control_plane=0
+)
 _tokens = itertools.count(1000, 1000)
 
 

@@ -123,26 +123,35 @@ def is_login_entry(key: Key) -> bool:
     return key.table in ("ACL_TABLE", "ACL_RULE") and key.head in _TABLES
 
 
-def adds_first_rule(edits: Edits) -> bool:
-    """Whether they are for a switch whose site has no control-plane rule."""
-    return any(entry is not None and _is_accept(key) for key, entry in edits.items())
+def adds_first_rule(config: Config, edits: Edits) -> bool:
+    return not any(control_rules(config)) and any(control_rules(edited(config, edits)))
 
 
-def _is_accept(key: Key) -> bool:
-    return key.name.endswith(f"|{_ACCEPT}")
+def managed_over(address: str, config: Config) -> int:
+    """The IP version by which Railwright reaches the switch. For a name, the likelier one."""
+    networks = (key.partition("|")[2] for key in config.get("MGMT_INTERFACE", ()))
+    return min((span.version for span in [*_spans([address])] or _spans(networks)), default=4)
 
 
-def first_login_edits(config: Config, edits: Edits) -> Edits:
-    """The part of them that can go next and lock no one out, in any order of its moves."""
+def first_login_edits(config: Config, edits: Edits, version: int = 4) -> Edits:
+    """The part of them that can go next and keep `version` open, in any order of its moves.
+
+    The first rule in either IP version shuts both, so the other follows in the very next Set.
+    """
     own = {key: entry for key, entry in edits.items() if is_login_entry(key)}
-    is_last_rule = bool(own) and not any(control_rules(edited(config, own)))
+    ends_all_rules = bool(own) and not any(control_rules(edited(config, own)))
 
     def turn(key: Key) -> int:
-        if own[key] is not None:
-            return 0 if key.table == "ACL_TABLE" or _is_accept(key) else 1
+        is_accept = key.name.endswith(f"|{_ACCEPT}")
+        is_ours = key.head == f"{OURS}{_OTHER}{_SUFFIXES[version]}"
         if key.table == "ACL_TABLE":
-            return 4  # caclmgrd dies if it hears of a rule whose table has gone.
-        return 3 if _is_accept(key) == is_last_rule else 2
+            # caclmgrd dies if it hears of a rule whose table has gone.
+            return 7 if own[key] is None else 0
+        if own[key] is not None:
+            return (0 if is_ours else 1) if is_accept else 2
+        if not is_accept:
+            return 4
+        return (6 if is_ours else 5) if ends_all_rules else 3
 
     first = min(map(turn, own), default=None)
     return {key: entry for key, entry in own.items() if turn(key) == first}

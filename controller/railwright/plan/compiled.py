@@ -86,7 +86,6 @@ def compiled(
         base = _undone(base, goal.undo, switch, found, updater)
     elif not view.tables.outgoing:
         base = replace(base, sections=base.sections | {DENY: {markers.COUNTING: None}})
-    may_load = spec.management.direct_load
     sections = (
         unfinished(
             name,
@@ -94,7 +93,7 @@ def compiled(
             found,
             updater,
             modes=base.modes.get(name, ()),
-            may_load=may_load,
+            management=spec.management,
             dialect_tables=dialect_tables if name in ("dialects", UNDO, HAND_BACK) else (),
         )
         for name, wanted in base.sections.items()

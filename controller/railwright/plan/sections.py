@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from railwright.api.faults import listed
+from railwright.api.switch import Management
 from railwright.compiler.leftovers import PROFILES
-from railwright.compiler.logins import adds_first_rule, first_login_edits
+from railwright.compiler.logins import adds_first_rule, first_login_edits, managed_over
 from railwright.compiler.macsec import is_prerequisite
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, missing, natural
 from railwright.configdb.limits import (
@@ -49,6 +50,8 @@ class Section:
     direct: bool = False
     """Whether it will be."""
     dialect_tables: frozenset[str] = frozenset()
+    managed_over: int = 4
+    """The IP version by which Railwright reaches the switch."""
 
     def interrupted_by(self, edits: Edits) -> frozenset[str]:
         """The mode never changes under a running job, so losing a dialect's entry counts."""
@@ -63,12 +66,12 @@ class Section:
     def disruptive(self) -> bool:
         return bool(self.interrupts) or self.direct
 
-    @property
+    @cached_property
     def caution(self) -> str:
         """Why it needs consent although it takes nothing down. The switch serves without it."""
         if self.name == DENY:
             return "drop whatever hosts send outside their owner and isolation.services"
-        if self.name == LOGINS and adds_first_rule(self.edits):
+        if self.name == LOGINS and adds_first_rule(self.config, self.edits):
             return "add the switch's first control-plane ACL, which accepts all but the hosts"
         return ""
 
@@ -86,7 +89,7 @@ class Section:
         return paths_of(edited(self.config, self.edits))
 
     def first_set(self) -> Edits:
-        if logins := first_login_edits(self.config, self.edits):
+        if logins := first_login_edits(self.config, self.edits, self.managed_over):
             return logins
         phases = {key: _phase(key, e, wakes_daemon=self.goes_back) for key, e in self.edits.items()}
         phase = min(phases.values())
@@ -104,7 +107,7 @@ def unfinished(
     updater: Updater,
     *,
     modes: Iterable[str] = (),
-    may_load: bool,
+    management: Management,
     dialect_tables: Iterable[str] = (),
 ) -> Section | None:
     """`modes` are the fields of DEVICE_METADATA that it lacks."""
@@ -114,9 +117,10 @@ def unfinished(
         return None
     refusal = listed([*at_start_up, *updater.needs_reload(config, edits)], 2)
     loadable = bool(refusal) and not at_start_up and can_be_loaded(config, edits)
-    direct, tables = loadable and may_load, frozenset(dialect_tables)
+    direct, tables = loadable and management.direct_load, frozenset(dialect_tables)
     section = Section(name, edits, config, updater, frozenset(), refusal, loadable, direct, tables)
-    return replace(section, interrupts=section.interrupted_by(edits))
+    version = managed_over(management.address, config)
+    return replace(section, interrupts=section.interrupted_by(edits), managed_over=version)
 
 
 _KEYS, _PORTS, _DEFINITIONS, _BINDINGS, _LEFTOVERS = range(5)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from railwright.compiler import drain, markers
+from railwright.compiler.isolation import table_in
 from railwright.compiler.tables import DEFINITIONS, TABLES
 from railwright.configdb.config import Edits, Key, entries, merged, missing
 from railwright.configdb.limits import is_up
@@ -25,7 +26,16 @@ def changes(outlook: Outlook) -> Iterator[Change]:
     if view.token is not None and not marker:
         yield from work(outlook)
     elif _needs_token(outlook, work):
-        yield Change(outlook.target, stages.FENCE, view.config, view.rotation() | marker, None)
+        yield _fence(outlook, marker)
+
+
+def _fence(outlook: Outlook, marker: Edits) -> Change:
+    """The updater refuses any patch that leaves an invalid rule, so ours are mended with it."""
+    view = outlook.view
+    edits: Edits = {Key("ACL_RULE", name): None for name, r in view.rules.items() if r.malformed}
+    if any(not view.has(Key("ACL_TABLE", table_in(name))) for name in view.rules):
+        edits |= {key: entry for key, entry in outlook.binding.items() if not view.has(key)}
+    return Change(outlook.target, stages.FENCE, view.config, edits | view.rotation() | marker, None)
 
 
 def pending_stages(outlook: Outlook) -> set[str]:
@@ -85,7 +95,7 @@ def _opening(outlook: Outlook) -> Iterator[Change]:
     marker = missing(view.config, {markers.OPEN: markers.INERT if is_bound else None})
     drops = _without_drops(outlook) if is_bound else {}
     if marker or (drops and view.token is None):
-        yield Change(outlook.target, stages.FENCE, view.config, view.rotation() | marker, None)
+        yield _fence(outlook, marker)
     else:
         yield from _change(outlook, stages.OPEN, drops)
 
