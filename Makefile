@@ -6,12 +6,16 @@ INSTALL := $(INSTALLER) --quiet --constraint constraints.txt
 # So what is imported must be cached then.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo bench test test-live test-core lint generate check-generated constraints
+.PHONY: install demo bench packet-tools test test-live test-packets test-core lint \
+	generate check-generated constraints
 
 install: .venv/installed
 
 demo: .venv/installed
 	@$(BIN)/railwright demo
+
+packet-tools:
+	@.ci/packet-tools
 
 bench: .venv/installed-dev
 	$(BIN)/python -m bench.scale $(OPTIONS)
@@ -21,10 +25,15 @@ CORE_TESTS := $(addprefix tests/,analysis api compiler configdb counters design 
 
 # Tests with servers often wait, and have deadlines. The core's have neither, so they fill the gaps.
 test: .venv/installed-dev
-	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-live test-core
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-live test-packets test-core
 
 test-live: .venv/installed-dev
-	$(PYTEST) $(addprefix --ignore ,$(CORE_TESTS))
+	$(PYTEST) $(addprefix --ignore ,$(CORE_TESTS) tests/packets)
+
+# In one process, since its tests share their labs. It never asks for a password: it skips.
+test-packets: .venv/installed-dev
+	-@! { [ "$$(id -u)" = 0 ] || sudo -n true 2>/dev/null; } || .ci/packet-tools
+	$(BIN)/pytest -q -rfEs tests/packets
 
 test-core: .venv/installed-dev
 	nice $(PYTEST) $(CORE_TESTS)

@@ -3,7 +3,6 @@
 import asyncio
 import fcntl
 import logging
-import os
 import platform
 import shutil
 from collections.abc import Callable, Mapping
@@ -14,6 +13,7 @@ from rattler import Client, Gateway, VirtualPackage, install, solve
 from rattler.exceptions import GatewayError, InstallerError, SolverError
 from rattler.networking.middleware import RetryMiddleware
 
+from railwright.lab.cache import cache_directory
 from railwright.lab.cluster.errors import ClusterError
 
 log = logging.getLogger(__name__)
@@ -50,9 +50,7 @@ HELM = Bundle("Helm", f"helm-{HELM_VERSION}", {"kubernetes-helm": HELM_VERSION},
 
 def programs_directory(bundle: Bundle = CONTROL_PLANE) -> Path:
     """Where the programs are, or will be once fetched."""
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    cache = Path(os.environ.get("RAILWRIGHT_CACHE_DIR") or user_cache / "railwright")
-    return cache.absolute() / f"{bundle.folder}-{platform.machine()}" / "bin"
+    return cache_directory() / f"{bundle.folder}-{platform.machine()}" / "bin"
 
 
 def ensure_programs(

@@ -1,0 +1,109 @@
+"""The ASIC's ACL tables and mirror sessions, as chains at each port's ingress and egress."""
+
+from collections.abc import Callable, Iterator
+from ipaddress import ip_address
+
+from railwright.lab.packets.derive.interfaces import Devices, erspan_device, listed_ports
+from railwright.lab.packets.derive.matches import FIELDS, matches, on_ports
+from railwright.lab.packets.derive.tables import refuse_other_fields, rows
+from railwright.lab.packets.errors import CannotExpress
+from railwright.lab.packets.nftables import Chain, Ruleset
+from railwright.lab.twin.config import Config, Entry, lookup, text
+
+DROPPED = "meta mark 1"
+"""A frame that an ingress table has dropped, and that the CPU may yet be given."""
+_MIRRORS = ("MIRROR_ACTION", "MIRROR_INGRESS_ACTION", "MIRROR_EGRESS_ACTION")
+_KNOWN = {*FIELDS, *_MIRRORS, "PRIORITY", "PACKET_ACTION", "REDIRECT_ACTION"}
+_PACKET_ACTIONS = ("", "FORWARD", "DROP", "REDIRECT", "DO_NOT_NAT", "DISABLE_TRIM")
+_DIRECTIONS = {"ingress": "RX", "egress": "TX"}
+
+
+def acl_chains(config: Config, devices: Devices, *, drops_reach_cpu: bool) -> Ruleset:
+    """Tables are searched in parallel: any may mirror, and any one's drop beats a redirect."""
+    acls, chains = _Acls(config, devices), Ruleset()
+    for stage in _DIRECTIONS:
+        lingers = drops_reach_cpu and stage == "ingress"
+        chains["netdev", f"{stage}_all"] = Chain(
+            [
+                *acls.port_mirrors(stage),
+                *acls.search(chains, stage, "mirror", acls.mirror),
+                *acls.search(chains, stage, "drop", _drop),
+                f"{DROPPED} {'accept' if lingers else 'drop'}",
+                *acls.search(chains, stage, "redirect", acls.redirect),
+            ]
+        )
+        for port in devices.ports:
+            hook = f'{stage} device "{port}" priority 0'
+            chains["netdev", f"{stage}_{port}"] = Chain([f"jump {stage}_all"], hook)
+    return chains
+
+
+def _drop(rule: Entry) -> str:
+    return "meta mark set 1" if text(rule, "PACKET_ACTION").upper() == "DROP" else ""
+
+
+class _Acls:
+    def __init__(self, config: Config, devices: Devices) -> None:
+        self._config, self._devices = config, devices
+        self._rules: dict[str, list[tuple[str, Entry]]] = {}
+        ranked = sorted(
+            config.get("ACL_RULE", {}).items(),
+            key=lambda pair: (-int(text(pair[1], "PRIORITY") or 0), not _drop(pair[1]), pair[0]),
+        )
+        for key, rule in ranked:
+            name = f"ACL_RULE|{key}"
+            refuse_other_fields(name, rule, _KNOWN)
+            if (action := text(rule, "PACKET_ACTION")).upper().split(":")[0] not in _PACKET_ACTIONS:
+                raise CannotExpress(f"the action {action} of {name}")
+            self._rules.setdefault(key.partition("|")[0], []).append((name, rule))
+
+    def search(
+        self, chains: Ruleset, stage: str, label: str, effect: Callable[[Entry], str]
+    ) -> Iterator[str]:
+        """Adds a chain for each table where some rule has the effect, and gives the jumps."""
+        for number, ((name, *_), table) in enumerate(rows(self._config, "ACL_TABLE")):
+            rules = self._rules.get(name, [])
+            bound = on_ports(stage, listed_ports(table, "ports", self._devices))
+            is_here = bound and (text(table, "stage").lower() or "ingress") == stage
+            if is_here and any(effect(rule) for _, rule in rules):
+                lines = [
+                    f"{match} {_ended(effect(rule))}"
+                    for key, rule in rules
+                    for match in matches(key, rule, stage, self._config, self._devices)
+                ]
+                chains["netdev", f"{label}_{number}"] = Chain(lines)
+                yield f"{bound[0]} jump {label}_{number}"
+
+    def port_mirrors(self, stage: str) -> Iterator[str]:
+        for name, session in self._config.get("MIRROR_SESSION", {}).items():
+            direction = text(session, "direction").upper() or "BOTH"
+            if direction in (_DIRECTIONS[stage], "BOTH") and (copy := self._copy_to(name)):
+                sources = listed_ports(session, "src_port", self._devices)
+                yield from (f"{ports} {copy}" for ports in on_ports(stage, sources))
+
+    def mirror(self, rule: Entry) -> str:
+        return " ".join(self._copy_to(text(rule, f)) for f in _MIRRORS if f in rule).strip()
+
+    def redirect(self, rule: Entry) -> str:
+        target = text(rule, "REDIRECT_ACTION") or text(rule, "PACKET_ACTION").partition(":")[2]
+        if not target:
+            return ""
+        if target in self._config.get("PORT", {}):
+            return f'fwd to "{target}"' if target in self._devices else "drop"
+        address, _, interface = target.partition("@")
+        if interface not in self._devices or "," in target:
+            raise CannotExpress(f"a redirect to {target}", "name a port, or one address@interface")
+        family = "ip6" if ip_address(address).version == 6 else "ip"
+        return f'fwd {family} to {address} device "{interface}"'
+
+    def _copy_to(self, name: str) -> str:
+        session = lookup(self._config, "MIRROR_SESSION", name)
+        device = (
+            text(session, "dst_port") if text(session, "type") == "SPAN" else erspan_device(name)
+        )
+        return f'dup to "{device}"' if device in self._devices else ""
+
+
+def _ended(statement: str) -> str:
+    """Only a table's first hit counts."""
+    return statement if statement.startswith(("fwd", "drop")) else f"{statement} return"

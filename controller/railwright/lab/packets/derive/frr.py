@@ -1,0 +1,172 @@
+"""FRR's configuration, from the tables that frrcfgd reads."""
+
+from collections.abc import Collection, Iterator, Mapping
+from ipaddress import ip_address, ip_network
+from itertools import zip_longest
+from typing import NamedTuple
+
+from railwright.lab.packets.derive.tables import refuse_other_fields, rows
+from railwright.lab.packets.errors import CannotExpress
+from railwright.lab.packets.steps import Step
+from railwright.lab.twin.config import Config, Entry, items, lookup, metadata, text
+
+# Each field's command. One without a value is given where the field is true.
+_GLOBALS = {
+    "router_id": "bgp router-id {}",
+    "load_balance_mp_relax": "bgp bestpath as-path multipath-relax",
+    "graceful_shutdown": "bgp graceful-shutdown",
+    "always_compare_med": "bgp always-compare-med",
+    "external_compare_router_id": "bgp bestpath compare-routerid",
+    "log_nbr_state_changes": "bgp log-neighbor-changes",
+}
+_FAMILY = {"max_ebgp_paths": "maximum-paths {}", "max_ibgp_paths": "maximum-paths ibgp {}"}
+_NEIGHBOUR = {"local_addr": "update-source {}", "passive_mode": "passive"}
+_NEIGHBOUR_FAMILY = {
+    "route_map_in": "route-map {} in",
+    "route_map_out": "route-map {} out",
+    "allow_as_in": "allowas-in",
+    "as_override": "as-override",
+    "nhself": "next-hop-self",
+    "rrclient": "route-reflector-client",
+    "send_default_route": "default-originate",
+    "soft_reconfiguration_in": "soft-reconfiguration inbound",
+}
+_ROUTE_MAP = {
+    "match_interface": "match interface {}",
+    "set_local_pref": "set local-preference {}",
+    "set_med": "set metric {}",
+}
+_FAMILIES = ("ipv4_unicast", "ipv6_unicast")
+_UP = ("up", "true")
+# The lab's own, to converge sooner.
+_HASTE = ("coalesce-time 0", "bgp route-map delay-timer 1")
+_STATIC = ("nexthop", "ifname", "distance", "blackhole", "nexthop-vrf")
+
+
+class Routing(NamedTuple):
+    bgpd: list[Step]
+    staticd: list[Step]
+    asn: str
+    peers: dict[str, str]
+    """The AS number of each neighbour that it will talk to."""
+
+
+def routing(config: Config, dead_sessions: Collection[str]) -> Routing:
+    static = [*_static_routes(config)]
+    if metadata(config, "frr_mgmt_framework_config") != "true":
+        if "BGP_NEIGHBOR" in config:
+            raise CannotExpress("BGP under bgpcfgd", "use `underlay: Managed`, which uses frrcfgd")
+        return Routing([], static, "", {})
+    asn = text(lookup(config, "BGP_GLOBALS", "default"), "local_asn")
+    bgp = _Bgp(config, asn, dead_sessions)
+    steps = [*_route_maps(config), *(bgp.steps() if asn else ())]
+    return Routing(steps, static, asn, bgp.peers)
+
+
+def _step(context: tuple[str, ...], command: str, parent: object = None) -> Step:
+    """A leading `no` is undone by leaving it out."""
+    undo = command.removeprefix("no ") if command.startswith("no ") else f"no {command}"
+    entered = ("configure terminal", *context)
+    return Step((*entered, command, "end"), (*entered, undo, "end"), parent)
+
+
+def _commands(name: str, entry: Entry, known: Mapping[str, str], *others: str) -> Iterator[str]:
+    refuse_other_fields(name, entry, [*known, *others])
+    for field, command in known.items():
+        for value in items(entry.get(field, []))[:1]:
+            if "{}" in command or value == "true":
+                yield command.format(value)
+
+
+def _route_maps(config: Config) -> Iterator[Step]:
+    for (name, number), entry in rows(config, "ROUTE_MAP"):
+        header = f"route-map {name} {text(entry, 'route_operation') or 'permit'} {number}"
+        yield _step((), header)
+        commands = _commands(f"ROUTE_MAP|{name}|{number}", entry, _ROUTE_MAP, "route_operation")
+        yield from (_step((header,), command) for command in commands)
+
+
+class _Bgp:
+    def __init__(self, config: Config, asn: str, dead_sessions: Collection[str]) -> None:
+        self._config, self._dead_sessions = config, dead_sessions
+        self._router = f"router bgp {asn}"
+        self.peers: dict[str, str] = {}
+
+    def steps(self) -> Iterator[Step]:
+        yield _step((), self._router)
+        yield from (_step((self._router,), c)._replace(undo=()) for c in _HASTE)
+        yield _step((self._router,), "no bgp default ipv4-unicast")
+        for name, _, entry in self._rows("BGP_GLOBALS"):
+            commands = _commands(name, entry, _GLOBALS, "local_asn")
+            yield from (_step((self._router,), command) for command in commands)
+        for family, command in self._family_commands():
+            yield _step(self._in_family(family), command)
+        for name, key, entry in self._rows("BGP_NEIGHBOR"):
+            yield from self._neighbour(name, key[0], entry)
+
+    def _rows(self, table: str) -> Iterator[tuple[str, list[str], Entry]]:
+        for key, entry in rows(self._config, table):
+            name = "|".join([table, *key])
+            if key[0] != "default":
+                raise CannotExpress(f"{name}, which is not in the default VRF")
+            yield name, key[1:], entry
+
+    def _in_family(self, family: str) -> tuple[str, str]:
+        if family not in _FAMILIES:
+            raise CannotExpress(f"BGP's address family {family}")
+        return self._router, f"address-family {family.replace('_', ' ')}"
+
+    def _family_commands(self) -> Iterator[tuple[str, str]]:
+        for name, (family,), entry in self._rows("BGP_GLOBALS_AF"):
+            yield from ((family, command) for command in _commands(name, entry, _FAMILY))
+        for name, (source, _, family), entry in self._rows("ROUTE_REDISTRIBUTE"):
+            options = _commands(name, entry, {"metric": "metric {}", "route_map": "route-map {}"})
+            yield f"{family}_unicast", " ".join(["redistribute", source, *options])
+        for name, (family, prefix), entry in self._rows("BGP_GLOBALS_AF_NETWORK"):
+            options = _commands(name, entry, {"policy": "route-map {}"})
+            yield family, " ".join(["network", prefix, *options])
+        for name, (family, prefix), entry in self._rows("BGP_GLOBALS_AF_AGGREGATE_ADDR"):
+            options = _commands(name, entry, {"as_set": "as-set", "summary_only": "summary-only"})
+            yield family, " ".join(["aggregate-address", prefix, *options])
+
+    def _neighbour(self, name: str, written: str, entry: Entry) -> Iterator[Step]:
+        try:
+            peer = str(ip_address(written))
+        except ValueError:
+            raise CannotExpress(f"{name}, which is unnumbered") from None
+        if not (asn := text(entry, "asn") or text(entry, "peer_type")):
+            return
+        own = "asn", "peer_type", "name", "admin_status", "keepalive", "holdtime"
+        commands = ["timers connect 1", *_commands(name, entry, _NEIGHBOUR, *own)]
+        if "keepalive" in entry and "holdtime" in entry:
+            commands.append(f"timers {entry['keepalive']} {entry['holdtime']}")
+        is_shut = (text(entry, "admin_status") or "up") not in _UP or peer in self._dead_sessions
+        yield _step((self._router,), f"neighbor {peer} remote-as {asn}")
+        for command in [*commands, *["shutdown"] * is_shut]:
+            yield _step((self._router,), f"neighbor {peer} {command}", asn)
+        for row, (other, family), fields in self._rows("BGP_NEIGHBOR_AF"):
+            if other == written:
+                commands = [*_commands(row, fields, _NEIGHBOUR_FAMILY, "admin_status")]
+                if text(fields, "admin_status") in _UP:
+                    commands.append("activate")
+                    self.peers |= {} if is_shut else {peer: asn}
+                context = self._in_family(family)
+                yield from (_step(context, f"neighbor {peer} {c}", asn) for c in commands)
+
+
+def _static_routes(config: Config) -> Iterator[Step]:
+    for (*vrf, written), entry in rows(config, "STATIC_ROUTE"):
+        name = "|".join(["STATIC_ROUTE", *vrf, written])
+        refuse_other_fields(name, entry, [*_STATIC, "advertise", "bfd"])
+        prefix = ip_network(written, strict=False)
+        columns = (items(entry.get(field, [])) for field in _STATIC)
+        for address, interface, distance, blackhole, far in zip_longest(*columns, fillvalue=""):
+            if {*vrf, far} - {"", "default"}:
+                raise CannotExpress(f"{name}, which involves a VRF")
+            if address and ip_address(address).version != prefix.version:
+                continue  # frrcfgd skips it too.
+            gateway = "" if not address or ip_address(address).is_unspecified else address
+            hop = "blackhole" if blackhole == "true" else f"{gateway} {interface}".strip()
+            command = f"{'ip' if prefix.version == 4 else 'ipv6'} route {prefix} {hop}"
+            if hop:
+                yield _step((), f"{command} {int(distance or 0) or 1}")

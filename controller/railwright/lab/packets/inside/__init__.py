@@ -1,0 +1,1 @@
+"""What runs inside the lab's namespaces or its guest. It has only the standard library."""

@@ -1,0 +1,140 @@
+"""A Linux kernel to build the lab in: this machine's behind private namespaces, or a guest's."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any, TypeVar
+
+from railwright.lab.packets.errors import LabError
+from railwright.lab.packets.programs import NETWORKING, PATH, require
+
+PATIENCE_SECONDS = 120
+PYTHON = Path(sys.executable).resolve()
+_LOG_TAIL_LINES = 15
+
+T = TypeVar("T")
+
+
+class Kernel:
+    """Calls `inside/`, one call at a time, from any thread."""
+
+    def __init__(self, channel: socket.socket, log: IO[bytes], *, is_guest: bool) -> None:
+        self.is_guest = is_guest
+        """Only the guest is sure to have tunnels and Soft-RoCE."""
+        self.shell = ""
+        """The command that opens a shell in it."""
+        channel.settimeout(PATIENCE_SECONDS)
+        self._channel, self._answers, self._log = channel, channel.makefile("rb"), log
+        self._turn = threading.Lock()
+        self._answer()
+        self.ip("", ["link set lo up"])
+
+    def call(self, name: str, *arguments: object) -> Any:
+        with self._turn:
+            answer = self._answer(json.dumps([name, *arguments]).encode() + b"\n")
+        if "error" in answer:
+            raise LabError(f"The packet lab failed at {answer['error']}")
+        return answer["result"]
+
+    def run(self, namespace: str, *command: str, script: str = "") -> str:
+        status, output = self.call("run", namespace, command, script)
+        if status:
+            failed = re.findall(r"Command failed -:(\d+)", output)
+            lines = [output.strip(), *(script.splitlines()[int(n) - 1] for n in failed)]
+            where = f"{' '.join(command)} failed in {namespace or 'the lab'}:"
+            raise LabError("\n".join([where, *lines]))
+        return str(output)
+
+    def ip(self, namespace: str, commands: Iterable[str], *options: str) -> None:
+        if script := "".join(f"{command}\n" for command in commands):
+            self.run(namespace, "ip", *options, "-batch", "-", script=script)
+
+    def nft(self, namespace: str, script: str) -> None:
+        """One transaction: a packet meets the rules from before it, or those from after."""
+        if script:
+            self.run(namespace, "nft", "--file", "-", script=script)
+
+    def sysctl(self, namespace: str, settings: Mapping[str, object]) -> None:
+        """They are named by their paths under /proc/sys/net."""
+        if settings:
+            self.call("sysctl", namespace, settings)
+
+    def output(self) -> str:
+        return os.pread(self._log.fileno(), 1 << 24, 0).decode(errors="replace")
+
+    def _answer(self, question: bytes = b"") -> Any:
+        try:
+            self._channel.sendall(question)
+            line = self._answers.readline()
+        except OSError:
+            line = b""
+        if not line:
+            tail = self.output().splitlines()[-_LOG_TAIL_LINES:]
+            raise LabError("\n".join(["The packet lab stopped answering. It last said:", *tail]))
+        return json.loads(line)
+
+
+def wait_until(condition: Callable[[], T], what: str, pause: float = 0.05) -> T:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise LabError(f"The packet lab gave up waiting until {what}")
+        time.sleep(pause)
+    return result
+
+
+def server_command(folder: Path) -> list[str]:
+    """Runs the `inside` package that is in the folder."""
+    code = "import sys; sys.path += sys.argv[1:]; from inside.server import serve; serve()"
+    return [str(PYTHON), "-I", "-S", "-B", "-c", code, str(folder)]
+
+
+@contextmanager
+def launched(
+    command: Sequence[str], *, is_guest: bool, files: Sequence[int] = ()
+) -> Iterator[tuple[Kernel, int]]:
+    """The command gets the channel as its input. It is killed when we end, even by SIGKILL."""
+    with ExitStack() as stack:
+        log = stack.enter_context(TemporaryFile())
+        ours, theirs = map(stack.enter_context, socket.socketpair())
+        leader = subprocess.Popen(
+            ["/bin/sh", "-c", "read _; kill -s KILL 0"], stdin=subprocess.PIPE, process_group=0
+        )
+        stack.callback(leader.communicate)
+        process = subprocess.Popen(
+            command,
+            stdin=theirs.fileno(),
+            stdout=(log if is_guest else theirs).fileno(),
+            stderr=log,
+            env={"PATH": PATH},
+            pass_fds=files,
+            process_group=leader.pid,
+        )
+        stack.callback(process.wait)
+        stack.callback(process.kill)
+        theirs.close()
+        yield Kernel(ours, log, is_guest=is_guest), process.pid
+
+
+@contextmanager
+def namespaces() -> Iterator[Kernel]:
+    """Mounts, links and processes are all private, so the kernel removes them with process 1."""
+    require(NETWORKING)
+    if os.geteuid():
+        raise LabError("Network namespaces need root; use sudo, or the guest, which needs none")
+    private = ["--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    command = ["unshare", *private, *server_command(Path(__file__).parent)]
+    with launched(command, is_guest=False) as (kernel, pid):
+        for folder in ("/run", "/var/tmp"):  # Where `ip netns` and FRR keep their files.
+            kernel.run("", "mount", "--no-mtab", "-t", "tmpfs", "tmpfs", folder)
+        kernel.shell = f"nsenter --all --target $(pgrep --parent {pid})"
+        yield kernel

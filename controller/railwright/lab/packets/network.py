@@ -1,0 +1,101 @@
+"""Namespaces and cables for a wiring, and the wait for their routes to converge."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from railwright.api.faults import listed
+from railwright.fabric.cabling import PortId
+from railwright.lab.packets import host, switch
+from railwright.lab.packets.derive.interfaces import MTU
+from railwright.lab.packets.errors import LabError
+from railwright.lab.packets.host import NIC, Nic
+from railwright.lab.packets.kernel import PATIENCE_SECONDS, Kernel
+from railwright.lab.packets.switch import Switch
+from railwright.lab.packets.wiring import Wiring
+
+_EVERYWHERE = {
+    "ipv4/conf/all/rp_filter": 0,
+    "ipv4/conf/default/rp_filter": 0,
+    "ipv6/conf/all/accept_dad": 0,
+    "ipv6/conf/default/accept_dad": 0,
+    # Whether an error is sent must not depend on what was sent before.
+    "ipv4/icmp_ratemask": 0,
+    "ipv6/icmp/ratemask": "",
+}
+_POLL_SECONDS, _QUIET_POLLS = 0.15, 3
+_TIMER_POLLS = 10
+"""Enough to outlast the one-second timers of route maps and of Linux's carrier events."""
+
+
+class Network:
+    def __init__(self, kernel: Kernel, wiring: Wiring, switches: Iterable[str]) -> None:
+        self._kernel, self._wiring = kernel, wiring
+        numbers = count(1)
+        places = {name: _place(name, next(numbers)) for name in switches}
+        ends = {end: _place(end.name, next(numbers)) for end in wiring.hosts}
+        kernel.ip("", (f"netns add {name}" for name, _ in (*places.values(), *ends.values())))
+        for group, settings in ((places.values(), switch.SETTINGS), (ends.values(), host.SETTINGS)):
+            for namespace, _ in group:
+                kernel.sysctl(namespace, {**_EVERYWHERE, **settings})
+
+        def plug(name: str, place: tuple[str, str]) -> str:
+            return f"name {name} netns {place[0]} address {place[1]} mtu {MTU}"
+
+        def socket(port: PortId) -> str:
+            return plug(port.name, places[port.switch])
+
+        cables = [(socket(one), socket(other)) for one, other in wiring.links]
+        cables += [(f"{plug(NIC, place)} up", socket(end.port)) for end, place in ends.items()]
+        kernel.ip("", (f"link add {one} type veth peer {other}" for one, other in cables))
+        self.switches: dict[str, Switch] = {}
+        macs = {end.port: mac for end, (_, mac) in ends.items()}
+        for name, (namespace, mac) in places.items():
+            kernel.ip(namespace, ["link set dev lo up"])
+            cabled = {port: macs.get(PortId(name, port)) for port in wiring.ports_of(name)}
+            self.switches[name] = Switch(kernel, namespace, mac, cabled)
+        self.nics = {end.name: Nic(kernel, end, *place) for end, place in ends.items()}
+
+    def converge(self, *, after_timers: bool) -> None:
+        """Returns once every session that can come up has, and no route moves any more."""
+        deadline, due = time.monotonic() + PATIENCE_SECONDS, {*self._sessions_due()}
+        routers = {name: switch.router for name, switch in self.switches.items()}
+        last: object = None
+        quiet = polls = 0
+        while quiet < _QUIET_POLLS or (after_timers and polls < _TIMER_POLLS):
+            time.sleep(_POLL_SECONDS)
+            sessions = {name: router.sessions() for name, router in routers.items()}
+            down = sorted(f"{name} to {peer}" for name, peer in due if peer not in sessions[name])
+            state = sessions, [] if down else [router.routes() for router in routers.values()]
+            quiet, last, polls = quiet + 1 if state == last and not down else 0, state, polls + 1
+            if time.monotonic() > deadline:
+                trouble = f"BGP stays down from {listed(down)}" if down else "routes keep changing"
+                raise LabError(f"The packet lab did not converge: {trouble}")
+
+    def forget_neighbours(self, *states: str) -> None:
+        flush = " ".join(["neighbour flush to all", *(f"nud {state}" for state in states)])
+        for switch_ in self.switches.values():
+            self._kernel.ip(switch_.namespace, [flush])
+
+    def _sessions_due(self) -> Iterator[tuple[str, str]]:
+        def calls(near: PortId, far: PortId) -> set[str]:
+            """The far end's addresses on the link that the near end has as neighbours."""
+            ours, theirs = self.switches[near.switch], self.switches[far.switch]
+            there = theirs.addresses.get(far.name, []) if far.name in theirs.live else []
+            asns = (theirs.routing.asn, "external", "internal")
+            peers = {peer for peer, asn in ours.routing.peers.items() if asn in asns}
+            return peers & {address.partition("/")[0] for address in there}
+
+        for link in self._wiring.links:
+            for near, far in (link, link[::-1]):
+                answered = {":" in address for address in calls(far, near)}
+                yield from ((near.switch, p) for p in calls(near, far) if (":" in p) in answered)
+
+
+def _place(name: str, number: int) -> tuple[str, str]:
+    """A namespace and a MAC address. As in SONiC, all of a switch's ports share one."""
+    return (
+        f"{number}-{re.sub('[^A-Za-z0-9.-]', '-', name)[:40]}",
+        f"02:52:57:{number.to_bytes(3).hex(':')}",
+    )

@@ -1,0 +1,142 @@
+"""Packets as a host may write them, with any source, and inside any tunnel."""
+
+import struct
+from dataclasses import dataclass, replace
+from ipaddress import ip_address
+from typing import Self
+
+ICMP, IPV4, TCP, UDP, IPV6, GRE, ICMPV6 = 1, 4, 6, 17, 41, 47, 58
+HOP_BY_HOP, FRAGMENT, DESTINATION_OPTIONS = 0, 44, 60
+ROCE_PORT, VXLAN_PORT = 4791, 4789
+_ETHER_TYPES = {4: 0x0800, 6: 0x86DD}
+_TAG, _BRIDGED = 0x8100, 0x6558
+_INNER_MAC = "02:00:00:00:00:01"
+_SYN = 0x02
+
+
+@dataclass(frozen=True)
+class Packet:
+    """UDP unless it says otherwise. A TCP packet is a SYN, and an ICMP one an echo request."""
+
+    source: str
+    destination: str
+    protocol: int = UDP
+    port: int = 9
+    source_port: int = 49152
+    icmp_type: int | None = None
+    ttl: int = 64
+    dscp: int = 0
+    extensions: tuple[int, ...] = ()
+    """IPv6's extension headers, each of eight bytes and with no effect."""
+    payload: bytes = b""
+    inner: "Packet | None" = None
+    segment: int | None = None
+    """The VNI or VSID, where `inner` travels as a frame."""
+    mac: str | None = None
+    """The frame's destination. Absent, the switch that the sender is cabled to."""
+    vlan: int | None = None
+
+    @property
+    def version(self) -> int:
+        return ip_address(self.destination).version
+
+    @property
+    def needs_guest(self) -> bool:
+        """Whether it has a tunnel that only the guest's kernel is sure to unwrap."""
+        return self.protocol in (IPV4, IPV6, GRE) or bool(self.inner and self.inner.needs_guest)
+
+    def in_ip(self, source: str, destination: str) -> "Packet":
+        return Packet(source, destination, IPV4 if self.version == 4 else IPV6, inner=self)
+
+    def in_vxlan(self, source: str, destination: str, vni: int) -> "Packet":
+        """Its own `mac` is that of the inner frame."""
+        return Packet(source, destination, UDP, VXLAN_PORT, inner=self, segment=vni)
+
+    def in_nvgre(self, source: str, destination: str, vsid: int) -> "Packet":
+        return Packet(source, destination, GRE, inner=self, segment=vsid)
+
+    def marked(self, mark: bytes) -> Self:
+        """With the mark at the end of its innermost payload."""
+        if self.inner:
+            return replace(self, inner=self.inner.marked(mark))
+        return replace(self, payload=self.payload + mark)
+
+    def frame(self, source_mac: str, default_mac: str) -> bytes:
+        macs = bytes.fromhex(f"{self.mac or default_mac}{source_mac}".replace(":", ""))
+        tag = b"" if self.vlan is None else struct.pack("!HH", _TAG, self.vlan)
+        return macs + tag + struct.pack("!H", _ETHER_TYPES[self.version]) + bytes(self)
+
+    def __bytes__(self) -> bytes:
+        ends = ip_address(self.source).packed + ip_address(self.destination).packed
+        body, protocol = self._transport(ends), self.protocol
+        if self.version == 4:
+            fields = (0x45, self.dscp << 2, 20 + len(body), 0, self.ttl, protocol, 0)
+            return _summed(struct.pack("!BBHIBBH", *fields) + ends, 10) + body
+        for extension in reversed(self.extensions):
+            body, protocol = bytes([protocol]) + bytes(7) + body, extension
+        first = 6 << 28 | self.dscp << 22
+        return struct.pack("!IHBB", first, len(body), protocol, self.ttl) + ends + body
+
+    def _transport(self, ends: bytes) -> bytes:
+        data = self._contents()
+        ports = struct.pack("!HH", self.source_port, self.port)
+        if self.protocol == UDP:
+            header, place = ports + struct.pack("!HH", 8 + len(data), 0), 6
+        elif self.protocol == TCP:
+            header, place = ports + struct.pack("!IIBBHI", 1, 0, 5 << 4, _SYN, 65535, 0), 16
+        elif self.protocol in (ICMP, ICMPV6):
+            echo = 8 if self.protocol == ICMP else 128
+            header, place = (
+                bytes([echo if self.icmp_type is None else self.icmp_type]) + bytes(7),
+                2,
+            )
+        else:
+            return data
+        pseudo = ends + struct.pack("!HH", self.protocol, len(header + data))
+        return _summed(header + data, place, b"" if self.protocol == ICMP else pseudo)
+
+    def _contents(self) -> bytes:
+        if self.inner is None:
+            return self.payload
+        if self.segment is None:
+            return bytes(self.inner)
+        flags = (0x2000, _BRIDGED) if self.protocol == GRE else (0x0800, 0)
+        header = struct.pack("!HHI", *flags, self.segment << 8)
+        return header + self.inner.frame(_INNER_MAC, "ff:ff:ff:ff:ff:ff")
+
+
+def _summed(data: bytes, place: int, pseudo_header: bytes = b"") -> bytes:
+    """With the Internet checksum put in. It is never zero, which UDP takes for none."""
+    total = int.from_bytes(pseudo_header + data + bytes(len(data) % 2)) % 0xFFFF
+    return data[:place] + struct.pack("!H", 0xFFFF - total) + data[place + 2 :]
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A frame that came in at a host's NIC, whomever it was for."""
+
+    host: str
+    frame: bytes
+
+    @property
+    def packet(self) -> Packet | None:
+        """Its outermost IP header and its ports. None if it is not IP."""
+        ether_type, data = int.from_bytes(self.frame[12:14]), self.frame[14:]
+        if ether_type == _ETHER_TYPES[4]:
+            ends, ttl, protocol = (data[12:16], data[16:20]), data[8], data[9]
+            body = data[(data[0] & 15) * 4 :]
+        elif ether_type == _ETHER_TYPES[6]:
+            ends, ttl, protocol, body = (data[8:24], data[24:40]), data[7], data[6], data[40:]
+        else:
+            return None
+        source, destination = (str(ip_address(end)) for end in ends)
+        ports = body[:4] if protocol in (TCP, UDP) else b""
+        return Packet(
+            source,
+            destination,
+            protocol,
+            port=int.from_bytes(ports[2:]),
+            source_port=int.from_bytes(ports[:2]),
+            icmp_type=body[0] if protocol in (ICMP, ICMPV6) and body else None,
+            ttl=ttl,
+        )

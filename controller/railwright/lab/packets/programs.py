@@ -1,0 +1,103 @@
+"""The Debian programs that the lab runs, and the guest's kernel, which it fetches once."""
+
+import hashlib
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from railwright.api.faults import listed
+from railwright.lab.cache import cache_directory
+from railwright.lab.packets.errors import LabError
+
+PATH = "/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/frr"
+NETWORKING = {"ip": "iproute2", "nft": "nftables", "bgpd": "frr", "unshare": "util-linux"}
+"""Each program, and the Debian package that has it."""
+GUEST = NETWORKING | {
+    "qemu-system-x86_64": "qemu-system-x86",
+    "busybox": "busybox-static",
+    "cpio": "cpio",
+    "depmod": "kmod",
+    "ib_write_bw": "perftest",
+    "/etc/libibverbs.d/rxe.driver": "ibverbs-providers",
+}
+_KERNEL_PACKAGE = "linux-image-amd64"
+_MODULES = """
+    virtio_pci virtio_console 9pnet_virtio 9p veth bridge crc32c_generic crc32_generic
+    8021q nf_tables nft_ct nft_fib_inet nft_meta_bridge nft_dup_netdev nft_fwd_netdev
+    ipip sit ip6_tunnel ip_gre ip6_gre vxlan rdma_rxe ib_uverbs
+"""
+
+
+def find(program: str) -> Path | None:
+    places = (Path(folder, program) for folder in PATH.split(":"))
+    return next((place for place in places if place.is_file() and _will_do(place)), None)
+
+
+def _will_do(program: Path) -> bool:
+    """The guest runs busybox before it has any library."""
+    return program.name != "busybox" or b"/ld-linux" not in program.read_bytes()[:4096]
+
+
+def require(programs: Mapping[str, str]) -> None:
+    if missing := {name: package for name, package in programs.items() if not find(name)}:
+        raise LabError(
+            f"The packet lab needs {listed(missing, len(missing))}. On Debian, run "
+            "`make packet-tools` in a clone, which starts no service, or:\n"
+            f"  sudo apt-get install --no-install-recommends {' '.join(missing.values())}"
+        )
+
+
+def ensure_kernel(progress: Callable[[str], None]) -> Path:
+    """A folder with `vmlinuz`, and `modules/` named in the order that they load."""
+    digest = hashlib.sha256(_MODULES.encode()).hexdigest()[:8]
+    folder = cache_directory() / f"{_KERNEL_PACKAGE}-{digest}"
+    if folder.is_dir():
+        return folder
+    progress("Downloading Debian's kernel for the guest (70 MB, first run only)")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder.parent) as staging:
+            fetched = _fetch(Path(staging))
+            if not folder.is_dir():  # Another process may have been quicker.
+                fetched.rename(folder)
+    except OSError as error:
+        raise LabError(
+            f"Cannot store the guest's kernel in {folder}: {error}\n"
+            "Set RAILWRIGHT_CACHE_DIR to a writable folder with 1 GB free."
+        ) from error
+    return folder
+
+
+def _fetch(staging: Path) -> Path:
+    def run(name: str, *arguments: str | Path) -> str:
+        program = find(name)
+        done = program and subprocess.run(
+            [program, *arguments], cwd=staging, capture_output=True, text=True
+        )
+        if not done or done.returncode:
+            raise LabError(
+                f"Cannot fetch {_KERNEL_PACKAGE}: {done.stderr.strip() if done else f'no {name}'}\n"
+                "It takes Debian on x86-64, the network, and a recent `sudo apt-get update`."
+            )
+        return done.stdout
+
+    depends = run("apt-cache", "depends", _KERNEL_PACKAGE)
+    run(
+        "apt-get", "download", *re.findall(r": (linux-image-\d\S+)", depends)[:1] or ["linux-image"]
+    )
+    run("dpkg-deb", "--extract", next(staging.glob("*.deb")), "root")
+    image = next(staging.glob("root/boot/vmlinuz-*"))
+    release = image.name.removeprefix("vmlinuz-")
+    root = next(staging.glob("root/**/lib/modules")).parent.parent
+    run("depmod", "--basedir", root, release)
+    options = ("--all", "--show-depends", "--config=/dev/null", f"--set-version={release}")
+    order = run("modprobe", *options, f"--dirname={root}", *_MODULES.split())
+    modules = staging / "kept" / "modules"
+    modules.mkdir(parents=True)
+    for number, path in enumerate(dict.fromkeys(re.findall(r"(?m)^insmod (.*\S)", order))):
+        shutil.copy(path, modules / f"{number:03}-{Path(path).name}")
+    shutil.copy(image, modules.with_name("vmlinuz"))
+    return modules.parent

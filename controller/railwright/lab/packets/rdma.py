@@ -1,0 +1,158 @@
+"""`ib_write_bw` over Soft-RoCE.
+
+Soft-RoCE works only in the guest's first namespace. So a NIC's RDMA engine is a device there, with
+the NIC's addresses, and the host passes RoCE frames between that device and its cable unchanged.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from ipaddress import ip_address
+from itertools import count
+from typing import NamedTuple
+
+from railwright.lab.packets.derive.interfaces import MTU
+from railwright.lab.packets.errors import CannotExpress, LabError
+from railwright.lab.packets.host import NIC, Nic
+from railwright.lab.packets.kernel import Kernel, wait_until
+from railwright.lab.packets.nftables import Chain, transaction
+from railwright.lab.packets.packet import ROCE_PORT
+
+MESSAGE_BYTES, MESSAGES = 4096, 16
+_FIRST_PORT, _FIRST_TABLE = 18515, 1000
+_GATEWAYS = {4: "169.254.0.1", 6: "fe80::1"}
+_ACK_TIMEOUT = 15
+"""As a power of two of 4 us, which makes 134 ms."""
+_MOST_RETRIES = 7
+_AT_ONCE = 4
+_LISTENING = "0A"
+
+
+class End(NamedTuple):
+    nic: Nic
+    address: str
+    gateway_mac: str
+
+
+Pair = tuple[End, End]
+
+
+class Rdma:
+    def __init__(self, kernel: Kernel) -> None:
+        self._kernel = kernel
+        self._engines: dict[Nic, int] = {}
+        self._addressed: set[End] = set()
+        self._ports = count(_FIRST_PORT)
+
+    def write(self, pairs: Sequence[Pair]) -> list[bool]:
+        """Whether each first end's writes to the second complete."""
+        if not self._kernel.is_guest:
+            raise CannotExpress("RDMA in plain namespaces", "use the guest")
+        self._prepare({end: None for pair in pairs for end in pair})
+        completed: dict[Pair, bool] = {}
+        while left := [pair for pair in pairs if pair not in completed]:
+            # Retries are counted by NIC, so each has one write under way at most.
+            batch = [*{pair[0].nic: pair for pair in left}.values()][:_AT_ONCE]
+            completed |= self._write_at_once(batch)
+        return [completed[pair] for pair in pairs]
+
+    def _write_at_once(self, pairs: Sequence[Pair]) -> dict[Pair, bool]:
+        kernel = self._kernel
+        with ExitStack() as stack:
+
+            def start(end: End, port: int, *server: str) -> int:
+                process: int = kernel.call("start", "", [*self._command(end, port), *server])
+                stack.callback(kernel.call, "stop", process)
+                return process
+
+            ports = {pair: next(self._ports) for pair in pairs}
+            retries = {pair: self._retries(pair[0]) for pair in pairs}
+            servers = {pair: start(pair[1], ports[pair]) for pair in pairs}
+            for pair in pairs:
+                wait_until(
+                    partial(self._listens, servers[pair], ports[pair]), "ib_write_bw listens", 0.2
+                )
+            # The two exchange their queue pairs' numbers over loopback, as through a front end.
+            clients = {pair: start(pair[0], ports[pair], "127.0.0.1") for pair in pairs}
+            return {pair: self._completes(clients[pair], pair[0], retries[pair]) for pair in pairs}
+
+    def _command(self, end: End, port: int) -> list[str]:
+        device = f"rxe{self._engines[end.nic]}"
+        index = wait_until(
+            lambda: self._kernel.call("gid_index", device, end.address), f"{device} has its address"
+        )
+        return [
+            *("ib_write_bw", f"--ib-dev={device}", f"--gid-index={index}", f"--port={port}"),
+            *(f"--size={MESSAGE_BYTES}", f"--iters={MESSAGES}", f"--qp-timeout={_ACK_TIMEOUT}"),
+            *("--mtu=1024", "--CPU-freq"),
+        ]
+
+    def _listens(self, server: int, port: int) -> bool:
+        status, output = self._kernel.call("poll", server)
+        if status is not None:
+            raise LabError(f"ib_write_bw ended before it had a client:\n{output}")
+        tables = self._kernel.call("read", "", ["/proc/net/tcp", "/proc/net/tcp6"])
+        rows = (line.split() for table in tables for line in table.splitlines())
+        return any(row[1].endswith(f":{port:04X}") and row[3] == _LISTENING for row in rows)
+
+    def _completes(self, client: int, sender: End, earlier_retries: int) -> bool:
+        """Soft-RoCE would retry for ever, so it has failed when a real NIC would have given up."""
+        poll = partial(self._kernel.call, "poll", client)
+
+        def is_over() -> bool:
+            return poll()[0] is not None or self._retries(sender) > earlier_retries + _MOST_RETRIES
+
+        wait_until(is_over, "ib_write_bw ends", 0.2)
+        status, output = poll()
+        if status:
+            raise LabError(f"ib_write_bw failed:\n{output}")
+        return status is not None
+
+    def _retries(self, end: End) -> int:
+        counters = f"/sys/class/infiniband/rxe{self._engines[end.nic]}/ports/1/hw_counters"
+        return int(self._kernel.call("read", "", [f"{counters}/completer_retry_err"])[0])
+
+    def _prepare(self, ends: Iterable[End]) -> None:
+        kernel, commands = self._kernel, {4: list[str](), 6: list[str]()}
+        if not self._engines:
+            kernel.sysctl("", {"ipv4/conf/all/accept_local": 1, "ipv6/conf/default/accept_dad": 0})
+            for lines in commands.values():  # Or one engine would reach another with no cable.
+                lines += ["rule add pref 100 table local", "rule del pref 0"]
+        new = [end for end in ends if end not in self._addressed]
+        self._add_engines([*{end.nic: None for end in new if end.nic not in self._engines}])
+        for end in new:
+            number, version = self._engines[end.nic], ip_address(end.address).version
+            device, table = f"dev rdma{number}", f"table {_FIRST_TABLE + number}"
+            commands[version] += [
+                f"address add {end.address} {device}",
+                f"neighbour replace {_GATEWAYS[version]} {device} lladdr {end.gateway_mac}",
+                f"route replace default via {_GATEWAYS[version]} {device} onlink {table}",
+                f"rule add pref 10 iif lo from {end.address} {table}",
+            ]
+        for family, lines in commands.items():
+            kernel.ip("", lines, f"-{family}")
+        self._addressed.update(new)
+
+    def _add_engines(self, nics: Sequence[Nic]) -> None:
+        if not nics:
+            return
+        kernel, numbered = self._kernel, dict(zip(nics, count(len(self._engines))))
+        kernel.ip(
+            "",
+            (
+                f"link add name rdma{number} address {nic.mac} mtu {MTU} up type veth "
+                f"peer name engine mtu {MTU} netns {nic.namespace}"
+                for nic, number in numbered.items()
+            ),
+        )
+        roce = f"udp dport {ROCE_PORT} fwd to"
+        passing = {
+            ("netdev", f"from_{a}"): Chain([f'{roce} "{b}"'], f'ingress device "{a}" priority 0')
+            for a, b in ((NIC, "engine"), ("engine", NIC))
+        }
+        for nic in nics:
+            kernel.ip(nic.namespace, ["link set dev engine arp off up"])
+            kernel.nft(nic.namespace, transaction({}, passing))
+        links = (f"link add rxe{n} type rxe netdev rdma{n}\n" for n in numbered.values())
+        kernel.run("", "rdma", "-b", "-", script="".join(links))
+        self._engines |= numbered

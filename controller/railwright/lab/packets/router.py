@@ -1,0 +1,79 @@
+"""FRR's daemons in one namespace."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from railwright.lab.packets.errors import LabError
+from railwright.lab.packets.kernel import Kernel, wait_until
+from railwright.lab.packets.steps import Step, transition
+
+_SONIC_ZEBRA = ("ip nht resolve-via-default", "ipv6 nht resolve-via-default")
+
+
+class Router:
+    """zebra starts at once, and the others when they are first given something."""
+
+    def __init__(self, kernel: Kernel, namespace: str) -> None:
+        self._kernel, self._namespace = kernel, namespace
+        self._folder = f"/run/frr/{namespace}"
+        self._processes: dict[str, int] = {}
+        self._steps: dict[str, Sequence[Step]] = {}
+        kernel.call("make_folder", self._folder)
+        self.start("zebra")
+
+    def start(self, daemon: str) -> None:
+        if daemon in self._processes:
+            return
+        if [*self._processes] == ["zebra"]:
+            self.ask("zebra", "configure terminal", *_SONIC_ZEBRA)
+        folder = self._folder
+        command = [
+            *(daemon, "--config_file", "/dev/null", "--vty_port", "0", "--log", "stdout"),
+            *("--vty_socket", folder, "--socket", f"{folder}/zserv"),
+            *("--pid_file", f"{folder}/{daemon}.pid"),
+        ]
+        self._processes[daemon] = self._kernel.call("start", self._namespace, command)
+
+    def configure(self, daemon: str, steps: Sequence[Step]) -> bool:
+        """Whether anything changed."""
+        if commands := transition(self._steps.get(daemon, ()), steps):
+            self.start(daemon)
+            self.ask(daemon, *commands)
+        self._steps[daemon] = steps
+        return bool(commands)
+
+    def ask(self, daemon: str, *commands: str) -> str:
+        """The last command's output."""
+
+        def answers() -> Any:
+            found = self._kernel.call("vty", f"{self._folder}/{daemon}.vty", commands)
+            if found is None:
+                status, log = self._kernel.call("poll", self._processes[daemon])
+                if status is not None:
+                    raise LabError(f"{daemon} of {self._namespace} ended:\n{log}")
+            return found
+
+        found = wait_until(answers, f"{daemon} of {self._namespace} answers")
+        for command, (status, output) in zip(commands, found, strict=True):
+            if status:
+                raise LabError(f"FRR on {self._namespace} refused `{command}`: {output.strip()}")
+        return str(found[-1][1])
+
+    def sessions(self) -> dict[str, tuple[object, ...]]:
+        """For each established one, figures that stand still once it has converged."""
+        if not self._steps.get("bgpd"):
+            return {}
+        families = json.loads(self.ask("bgpd", "show bgp summary json")).values()
+        found: dict[str, tuple[object, ...]] = {}
+        for family in families:
+            for peer, state in family.get("peers", {}).items():
+                if state["state"] == "Established":
+                    counts = (state.get(name) for name in ("pfxRcd", "pfxSnt", "inq", "outq"))
+                    found[peer] = (*found.get(peer, ()), family["tableVersion"], *counts)
+        return found
+
+    def routes(self) -> list[str]:
+        """zebra's, with whether each is in the kernel yet, and without their ages."""
+        shown = (self.ask("zebra", f"show {family} route") for family in ("ip", "ipv6"))
+        return [line.rpartition(",")[0] for text in shown for line in text.splitlines()]

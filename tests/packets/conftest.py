@@ -1,0 +1,59 @@
+"""Labs are slow to build, so each is kept for the whole run and given one test's twins at a time."""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from railwright.lab.packets import LabError, PacketLab, Wiring, guest, namespaces
+from railwright.lab.packets.programs import GUEST, NETWORKING, require
+from tests.fabrics import topology_of
+
+
+def skip_without(programs, *, root=False):
+    """CI has both, so there a lack fails the test instead of hiding it."""
+    if os.environ.get("CI"):
+        return
+    if root and os.geteuid():
+        pytest.skip("needs root, for network namespaces")
+    try:
+        require(programs)
+    except LabError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def _labs():
+    labs = {}
+    yield labs
+    for _, stack in labs.values():
+        stack.close()
+
+
+@pytest.fixture
+def lab_for(_labs):
+    """`lab_for(documents, twins)` is a converged PacketLab. A Wiring may stand for the documents.
+
+    `in_guest=True` adds IP-in-IP, GRE, tagged VLANs, ERSPAN and RDMA, and is ten times slower.
+    Call it again to put other twins on the same cables.
+    """
+
+    def lab_for(documents, twins, *, in_guest=False, drops_reach_cpu=False):
+        skip_without(GUEST if in_guest else NETWORKING, root=not in_guest)
+        wiring = documents if isinstance(documents, Wiring) else Wiring.of(topology_of(documents))
+        key = repr((wiring, in_guest))
+        # One that fails here is in no known state, so it is not kept.
+        lab, stack = _labs.pop(key, (None, ExitStack()))
+        with stack:
+            if lab is None:
+                kernel = stack.enter_context(guest() if in_guest else namespaces())
+                lab = PacketLab(kernel, wiring, twins.values(), drops_reach_cpu=drops_reach_cpu)
+            else:
+                lab.drops_reach_cpu = drops_reach_cpu
+                lab.attach(twins.values())
+            _labs[key] = lab, stack.pop_all()
+        return lab
+
+    yield lab_for
+    for lab, _ in _labs.values():
+        lab.detach()
