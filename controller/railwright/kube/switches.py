@@ -20,13 +20,27 @@ from railwright.kube.status import publish, record_event, refused_for
 from railwright.kube.store import Store, Stored
 from railwright.kube.taints import Taints
 from railwright.kube.worklist import Worklist
-from railwright.plan.health import AUDITING, ISOLATION_BROKEN, ISOLATION_OPEN, phase
+from railwright.plan.clearance import is_left_open
+from railwright.plan.health import (
+    AUDITING,
+    ISOLATION_BROKEN,
+    ISOLATION_OPEN,
+    LEFT_OPEN,
+    LOGINS_OPEN,
+    NO_DEFAULT_DENY,
+    phase,
+)
 from railwright.plan.model import Change, Ready, Refused, Verdict, Waiting
 from railwright.plan.planner import Planner
 from railwright.rollout.rush import IsRushed
 
 # Most changes are over sooner, and never show in a Switch's status.
 _PAUSE_SECONDS = 0.3
+
+_STILL_OPEN = {
+    NO_DEFAULT_DENY: "hosts can still reach more than isolation.services through",
+    LOGINS_OPEN: "hosts may be able to log in to",
+}
 
 
 class Switches:
@@ -153,7 +167,8 @@ class Switches:
             await record_event(self._store, stored, repair)
         cabled = planner.cabling_status(Target(name)) if view else None
         is_full = view and view.is_programming and not view.is_catching_up
-        if is_full or name in planner.behind or not _is_routine(stored, verdict, fields, cabled):
+        is_behind = name in planner.behind and not is_left_open(planner.outlook(Target(name)))
+        if is_full or is_behind or not _is_routine(stored, verdict, fields, cabled):
             self._routine.pass_up(name)
         elif seconds := self._routine.seconds_until_turn(name):
             self.work.add_later(stored.ref, seconds)
@@ -179,8 +194,12 @@ class Switches:
         if not behind:
             return Ready("Converged", f"{counted(len(active), 'switch')} converged"), count
         message = listed(f"{name} ({verdict.reason})" for name, verdict in behind.items())
-        if any(isinstance(verdict, Refused) for verdict in behind.values()):
+        refused = {v.reason: v for v in behind.values() if isinstance(v, Refused)}
+        if refused.keys() - LEFT_OPEN:
             return Refused("SwitchesStalled", message), count
+        if reason := next((reason for reason in LEFT_OPEN if reason in refused), None):
+            names = listed(name for name, verdict in behind.items() if verdict.reason == reason)
+            return Refused(reason, f"{_STILL_OPEN[reason]} {names}; see their status"), count
         reasons = {verdict.reason for verdict in behind.values()}
         return Waiting(reasons.pop() if len(reasons) == 1 else "Progressing", message), count
 
@@ -201,7 +220,8 @@ def _is_routine(stored: Stored, verdict: Verdict, fields: Json, cabled: Verdict 
     """Whether the status would change, but only as it does each time that a job comes or goes."""
     shown = {condition["type"]: condition for condition in stored.status.get("conditions", ())}
     ready, generation = shown.get("Ready", {}), stored.metadata.generation
-    if (ready.get("status"), ready.get("observedGeneration")) != ("True", generation):
+    is_serving = ready.get("status") == "True" or ready.get("reason") in LEFT_OPEN
+    if not is_serving or ready.get("observedGeneration") != generation:
         return False
     if cabled and cabled.message != shown.get("Cabled", {}).get("message"):
         return False

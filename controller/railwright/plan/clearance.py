@@ -30,6 +30,11 @@ def left_open(outlook: Outlook) -> list[Section]:
     return [s for s in sections if s.caution and _lacks_consent(outlook, s)]
 
 
+def is_left_open(outlook: Outlook) -> bool:
+    """Whether its base lacks nothing else."""
+    return outlook.compiled.sections == left_open(outlook)
+
+
 def _lacks_consent(outlook: Outlook, section: Section) -> bool:
     is_approved = outlook.staging.covers(outlook.target.switch, section)
     return needs_consent(outlook, section) and not is_approved

@@ -67,7 +67,7 @@ def _serving(outlook: Outlook) -> Iterator[Change]:
     yield from _base(outlook, disruptive=False)
     yield from _change(outlook, stages.TUNE, outlook.tuning)
     yield from _base(outlook, disruptive=True)
-    if compiled.sections == clearance.left_open(outlook) and not compiled.base.problem:
+    if clearance.is_left_open(outlook) and not compiled.base.problem:
         yield from _undraining(outlook)
 
 
