@@ -1091,6 +1091,10 @@ spec:
                   message:
                     description: What waits, or how far the rollout has got.
                     type: string
+                  isolationOnly:
+                    description: Whether `plan` has only the final drop and control-plane ACLs, for which
+                      no NIC waits.
+                    type: boolean
                   paused:
                     description: Why the rollout stopped. Until a new plan is approved, no base changes.
                     type: string

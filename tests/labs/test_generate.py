@@ -127,7 +127,7 @@ async def test_a_vms_own_management_subnet_is_kept_free(cli):
     assert "Addresses in 10.0.0.0/8 are in 11.0.0.0/8" in said
     config = json.loads(Path("lab/configs/plane-0.json").read_text())
     assert "Ethernet4|11.0.0.2/31" in config["INTERFACE"]
-    assert [rule["DST_IP"] for rule in config["ACL_RULE"].values()] == ["11.0.0.0/16"]
+    assert [rule["DST_IP"] for rule in host_rules(config).values()] == ["11.0.0.0/16"]
     assert list(config["MGMT_INTERFACE"]) == ["eth0|10.0.0.15/24"]
 
 

@@ -19,7 +19,7 @@ from railwright.lab.cluster import SimulatedNodes
 from railwright.lab.cluster.waiters import is_held
 from railwright.rollout.events import Read
 from railwright.rollout.writer import Timing
-from tests.fabrics import clos, intent, load
+from tests.fabrics import clos, host_rules, intent, load
 
 SERVICE_ACCOUNT = k8s.Kind("v1", "ServiceAccount", "serviceaccounts", namespaced=True)
 _runs = itertools.count()
@@ -207,9 +207,7 @@ class Site:
         await eventually(probe)
 
     def owners(self, switch):
-        names = (
-            name.partition("|RW_")[2] for name in self.twins[switch].config.get("ACL_RULE", ())
-        )
+        names = (name.partition("|RW_")[2] for name in host_rules(self.twins[switch].config))
         return {name.rpartition("_")[0] for name in names} - {"DROP"}
 
     def sets(self):

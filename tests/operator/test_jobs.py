@@ -1,7 +1,7 @@
 from railwright.configdb.config import edited, entries
 from railwright.kube import client as k8s
 from railwright.kube.store import INTENT
-from tests.fabrics import clos, rendered
+from tests.fabrics import FIXED_RULES, clos, rendered
 from tests.operator.site import condition, eventually
 
 
@@ -156,7 +156,7 @@ async def test_an_engineers_intent_is_served_and_a_faulty_one_stalls_alone(site)
 
 async def test_a_node_whose_port_cannot_be_revoked_is_tainted_until_it_can(site):
     await site.running(
-        clos(4, rails=1, per_leaf=4, isolation={"ruleBudget": 3, "reservePercent": 0})
+        clos(4, rails=1, per_leaf=4, isolation={"ruleBudget": FIXED_RULES + 3, "reservePercent": 0})
     )
     await site.author("red", "shrinking", [0, 1, 2, 3])
     await site.expect_intents("red", {"shrinking": ([0, 1, 2, 3], "Isolated")})
@@ -173,7 +173,7 @@ async def test_a_node_whose_port_cannot_be_revoked_is_tainted_until_it_can(site)
         ]
 
     await eventually(tainted, ["n2"])
-    await site.patch("Fabric", "f", {"isolation": {"ruleBudget": 4}})
+    await site.patch("Fabric", "f", {"isolation": {"ruleBudget": FIXED_RULES + 4}})
     await eventually(tainted, [])
 
 

@@ -6,9 +6,11 @@ import pytest
 
 from railwright.kube import client as k8s
 from railwright.kube.store import API_KINDS, INTENT
+from tests import released
 from tests.cli.conftest import command
-from tests.fabrics import ADOPTED, clos, spec_of, stock
+from tests.fabrics import ADOPTED, clos, host_rules, spec_of, stock
 from tests.operator.site import condition, eventually
+from tests.plan.samples import SERVICES, STORAGE
 from tests.witness import without_markers
 
 
@@ -117,7 +119,7 @@ async def test_broken_isolation_is_urgent_on_the_switch_and_the_fabric_until_rep
     await site.running(clos(rails=1, drift="Report"))
     twin, faults = site.twins["leaf-0-0"], site.server.faults["leaf-0-0"]
     rules, faults.read_only = twin.config["ACL_RULE"], True
-    twin.load("ACL_RULE", next(iter(rules)), None)
+    twin.load("ACL_RULE", next(iter(host_rules(twin.config))), None)
     fabric = await site.expect("Fabric", "f", "IsolationBroken")
     assert condition(fabric)["message"] == "URGENT: see leaf-0-0"
     faults.read_only = False
@@ -125,6 +127,30 @@ async def test_broken_isolation_is_urgent_on_the_switch_and_the_fabric_until_rep
     assert twin.config["ACL_RULE"] == rules
     events = await site.kube.list(k8s.EVENT)
     assert {e["type"] for e in events if e["reason"] == "IsolationBroken"} == {"Warning"}
+
+
+async def test_an_upgraded_fabric_says_that_it_is_open_until_consent_and_can_go_back(site, run):
+    documents = [d for d in released.documents("ipv4") if d["kind"] != "FabricIntent"]
+    await site.build(documents, released.configs("ipv4"))
+    leaf = site.twins["leaf-0-0"]
+    await site.author("red", "a", [0, 3])
+    site.start()
+    await site.expect("Fabric", "f", "NoDefaultDeny")
+    await site.expect("FabricIntent", "a", "Isolated", "red")
+    await site.patch("Fabric", "f", {"isolation": {"services": SERVICES}})
+    await eventually(lambda: len(host_rules(leaf.config)), 4)
+    assert (leaf.send("Ethernet0", STORAGE[0]), leaf.send("Ethernet0", "192.0.3.9")) == (True, True)
+
+    await approve(site, await offered(site, "4 switches"))
+    await site.expect("Fabric", "f", "Converged")
+    assert (leaf.send("Ethernet0", STORAGE[0]), leaf.send("Ethernet0", "192.0.3.9")) == (
+        True,
+        False,
+    )
+
+    denied = next(s for s in (await run("history --last 99"))["sets"] if s["stage"] == "deny")
+    await site.patch("Fabric", "f", {"rollout": {"undo": denied["rollout"]}})
+    await eventually(lambda: leaf.send("Ethernet0", "192.0.3.9"))
 
 
 async def test_a_leaf_in_maintenance_taints_its_nodes_until_it_is_active_again(site):
@@ -157,7 +183,10 @@ async def test_it_adopts_over_either_protocol_and_hands_back_once_it_only_observ
     site.start()
     await site.author("red", "a", [0, 3])
     await site.expect("FabricIntent", "a", "Tuned", "red", of="Tuned")
+    await site.expect("Fabric", "f", "LoginsOpen")
+    await approve(site, await offered(site))
     switch = await site.expect("Switch", "leaf-1-0", "Converged")
+    await site.expect("Fabric", "f", "Converged")
     assert switch["status"]["lossless"] == "3 (DSCP 26); 4 (DSCP 32)"
     refusal = await run("unmanage --all", status=1)
     assert "set their mode to Observe there" in refusal["errors"][0]["message"]

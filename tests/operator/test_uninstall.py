@@ -43,7 +43,7 @@ async def test_it_resumes_after_a_failure_and_leaves_nothing(site, commands):
     originals = stock(clos(rails=1))
     await site.build(clos(rails=1, **ADOPTED), originals)
     site.start()
-    await site.expect("Fabric", "f", "Converged")
+    await site.expect("Fabric", "f", "LoginsOpen")
     await site.expect_gate()
     await site.submit("red", "job", [0, 3])
     await site.expect_intents("red", {"job": ([0, 3], "Isolated")})

@@ -7,7 +7,7 @@ import pytest
 
 from railwright.fabric.topology import Target
 from railwright.rollout.events import BatchEnded, BatchStarted, Sent
-from tests.fabrics import claim, intent, rendered, spec_of, topology_of
+from tests.fabrics import claim, host_rules, intent, rendered, spec_of, topology_of
 from tests.fabrics import two_tiers as fabric
 from tests.operator.site import eventually
 from tests.rollout.lab import TIMING, lab_of
@@ -194,7 +194,7 @@ async def test_a_switch_that_cannot_finish_its_batch_pauses_the_rollout_by_name(
                     lab.planner.rewire(topology_of(after), {})
                 else:
                     twin.auto_program = False
-                    twin.load("ACL_RULE", next(iter(twin.config["ACL_RULE"])), None)
+                    twin.load("ACL_RULE", next(iter(host_rules(twin.config))), None)
 
         lab.on_event = get_in_the_way
         timing = replace(TIMING, stalled_batch=0.5, programming=0.01)

@@ -33,6 +33,8 @@ class RolloutStatus(StatusModel):
     """The hash to put in `spec.rollout.approve`, while something waits for consent."""
     message: str = ""
     """What waits, or how far the rollout has got."""
+    isolation_only: bool = False
+    """Whether `plan` has only the final drop and control-plane ACLs, for which no NIC waits."""
     paused: str = ""
     """Why the rollout stopped. Until a new plan is approved, no base changes."""
     spent: str = ""

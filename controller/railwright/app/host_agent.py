@@ -149,7 +149,7 @@ def _unsettled(fabric: Fabric, leaf: str) -> str:
     status, rollout = fabric.status, fabric.status.rollout
     if status.leaves.observed_generation != fabric.metadata.generation:
         return f"the operator has not yet seen the last change to {fabric.ref}"
-    if rollout.plan or rollout.message or rollout.paused:
+    if rollout.paused or ((rollout.plan or rollout.message) and not rollout.isolation_only):
         return f"{fabric.ref} has a rollout that is not finished"
     if status.leaves.may_be_unconfirmed(leaf):
         return f"the operator has not confirmed that Switch {leaf} carries the classes"

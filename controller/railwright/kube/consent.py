@@ -30,14 +30,26 @@ class Consent:
             staging.approved.clear()  # Taking the approval away stops what it allowed.
         proposal = self._batches.proposal(spent)
         if proposal and policy.approve == proposal.hash and not staging.batch:
-            fields = {"plan": "", "message": f"approved: {proposal}", "paused": ""}
+            fields = {
+                "plan": "",
+                "message": f"approved: {proposal}",
+                "paused": "",
+                "isolationOnly": False,
+            }
             return Decision(fields | {"spent": proposal.hash}, proposal)
         message = f"{proposal} waits for consent" if proposal else ""
         if proposal and policy.approve not in ("", spent):
             message += f"; {policy.approve} is not the hash of this plan"
         if staging.batch:
             message = f"rollout {staging.rollout} is on {listed(staging.batch)}"
-        fields = {"plan": proposal.hash if proposal else "", "message": message}
+        is_isolation = (
+            proposal and not staging.batch and all(s.caution for s in proposal.sections.values())
+        )
+        fields = {
+            "plan": proposal.hash if proposal else "",
+            "message": message,
+            "isolationOnly": bool(is_isolation),
+        }
         return Decision(fields | {"paused": staging.paused[:1000], "spent": spent}, None)
 
     def act_on(self, decision: Decision) -> None:

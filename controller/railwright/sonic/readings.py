@@ -98,25 +98,26 @@ async def read_hits(client: SwitchClient, rules: Iterable[str]) -> dict[str, int
 
 
 async def _rule_capacity(client: SwitchClient, config: Config) -> int | None:
-    """The smaller, where IPv4 and IPv6 each have a table that follows jobs."""
-    found = ((key, rule) for key, rule in entries(config, "ACL_RULE") if key.head in TABLES)
-    # The other version's table has only rules for the first hop, and rules with no destination.
-    rules = [
-        (key, rule)
-        for key, rule in found
-        if rule.keys() & DESTINATION.values() and whole(rule.get("PRIORITY")) != FIRST_HOP_PRIORITY
-    ]
+    """What its tables hold, and the least that one of those with permits could take besides."""
+    rules = [(key, rule) for key, rule in entries(config, "ACL_RULE") if key.head in TABLES]
     if not rules:
         return None
     ids = await _counter_ids(client)
     # Each table's lowest rule wins: it is a drop, which will not leave between two reads.
     rules.sort(key=lambda pair: whole(pair[1].get("PRIORITY")) or 0, reverse=True)
     counters = {key.head: ids[key.name] for key, _ in rules if key.name in ids}
-    sizes = await asyncio.gather(*(_table_size(client, oid) for oid in counters.values()))
-    return min((size for size in sizes if size is not None), default=None)
+    found = await asyncio.gather(*(_table_usage(client, oid) for oid in counters.values()))
+    usage = {table: counts for table, counts in zip(counters, found, strict=True) if counts}
+    growing = {
+        key.head
+        for key, rule in rules
+        if rule.keys() & DESTINATION.values() and whole(rule.get("PRIORITY")) != FIRST_HOP_PRIORITY
+    }
+    room = min((free for table, (_, free) in usage.items() if table in growing), default=None)
+    return None if room is None else room + sum(used for used, _ in usage.values())
 
 
-async def _table_size(client: SwitchClient, counter_id: str) -> int | None:
+async def _table_usage(client: SwitchClient, counter_id: str) -> tuple[int, int] | None:
     """CRM knows a table only by its id in the ASIC, which a counter of one of its rules gives."""
     key = f"SAI_OBJECT_TYPE_ACL_COUNTER:{counter_id}"
     counter = await client.read_entry("ASIC_DB", "ASIC_STATE", key)
@@ -125,7 +126,7 @@ async def _table_size(client: SwitchClient, counter_id: str) -> int | None:
         return None
     stats = await client.read_entry("COUNTERS_DB", "CRM", f"ACL_TABLE_STATS:{table_id}")
     used, available = (whole(stats.get(f"crm_stats_acl_entry_{n}")) for n in ("used", "available"))
-    return None if used is None or available is None else used + available
+    return None if used is None or available is None else (used, available)
 
 
 async def _counter_ids(client: SwitchClient) -> dict[str, str]:

@@ -5,6 +5,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import NamedTuple
 
 from railwright.api.faults import UserError
+from railwright.compiler.tables import TABLES
+from railwright.configdb.config import Edits, entries, items_of, missing
 from railwright.lab.conformance.assumption import assumes
 from railwright.lab.conformance.bench import Bench, Skip, Untrue
 from railwright.lab.conformance.entries import address_on
@@ -59,6 +61,17 @@ async def neighbour_status(bench: Bench) -> None:
             raise Untrue(f"it routes for {source.ip}, but NEIGH_TABLE lacks {key}")
 
 
+def _unbound(bench: Bench) -> Edits:
+    """Railwright's own tables, less the two ports, on which they would drop every packet."""
+    edits: Edits = {}
+    for key, table in entries(bench.config, "ACL_TABLE"):
+        if key.name in TABLES:
+            ports = [port for port in items_of(table.get("ports")) if port not in bench.ports]
+            others = {field: value for field, value in table.items() if field != "ports"}
+            edits[key] = others | {"ports": ports} if ports else others
+    return missing(bench.config, edits)
+
+
 @asynccontextmanager
 async def _two_hosts(bench: Bench) -> AsyncIterator[_Path]:
     """At addresses that no rule of the switch's own names.
@@ -89,7 +102,9 @@ async def _two_hosts(bench: Bench) -> AsyncIterator[_Path]:
             raise UserError(f"{error}; remove that address from the host") from None
 
     gateways = (address_on(bench, end.port, f"{end.gateway}/29") for end in (source, target))
-    await bench.write({key: entry for edits in gateways for key, entry in edits.items()})
+    await bench.write(
+        {key: entry for edits in gateways for key, entry in edits.items()} | _unbound(bench)
+    )
     try:
         async with AsyncExitStack() as stack:
             for own, peer in ((source, target), (target, source), (control, source)):
