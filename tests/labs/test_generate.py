@@ -8,6 +8,7 @@ import yaml
 from railwright.app.inputs import from_files
 from railwright.fabric.platforms import INTENTS
 from tests.design.blueprints import designed, documents
+from tests.fabrics import host_rules
 from tests.labs.conftest import LABS
 from tests.labs.tools import Host, expanded
 from tests.shared import ROOT, SHARED, needs_shared

@@ -94,7 +94,9 @@ class Commands:
 
 def quick_commands(control_plane, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(closing, "POLL_SECONDS", 0.2)
-    monkeypatch.setattr(applying, "TIMING", Timing(first_retry=0.01, attempts=3, programming=30))
+    monkeypatch.setattr(
+        applying, "TIMING", Timing(first_retry=0.01, attempts=3, programming=30, control_plane=0)
+    )
     return Commands(control_plane.kubeconfig, tmp_path, capsys)
 
 

@@ -23,7 +23,7 @@ from tests.fabrics import clos, host_rules, intent, load
 
 SERVICE_ACCOUNT = k8s.Kind("v1", "ServiceAccount", "serviceaccounts", namespaced=True)
 _runs = itertools.count()
-TIMING = Timing(first_retry=0.05, longest_retry=0.2, reread=0.5, first_reads=2)
+TIMING = Timing(first_retry=0.05, longest_retry=0.2, reread=0.5, first_reads=2, control_plane=0)
 
 
 def condition(resource, name="Ready"):

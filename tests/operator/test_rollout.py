@@ -138,19 +138,20 @@ async def test_an_upgraded_fabric_says_that_it_is_open_until_consent_and_can_go_
     await site.expect("Fabric", "f", "NoDefaultDeny")
     await site.expect("FabricIntent", "a", "Isolated", "red")
     await site.patch("Fabric", "f", {"isolation": {"services": SERVICES}})
-    await eventually(lambda: len(host_rules(leaf.config)), 4)
-    assert (leaf.send("Ethernet0", STORAGE[0]), leaf.send("Ethernet0", "192.0.3.9")) == (True, True)
+    await site.two_reads_of_each_switch()
+
+    async def reached():
+        return {ip for ip in (STORAGE[0], "192.0.3.9") if leaf.send("Ethernet0", ip)}
+
+    assert await reached() == {STORAGE[0], "192.0.3.9"}
 
     await approve(site, await offered(site, "4 switches"))
     await site.expect("Fabric", "f", "Converged")
-    assert (leaf.send("Ethernet0", STORAGE[0]), leaf.send("Ethernet0", "192.0.3.9")) == (
-        True,
-        False,
-    )
+    assert await reached() == {STORAGE[0]}
 
     denied = next(s for s in (await run("history --last 99"))["sets"] if s["stage"] == "deny")
     await site.patch("Fabric", "f", {"rollout": {"undo": denied["rollout"]}})
-    await eventually(lambda: leaf.send("Ethernet0", "192.0.3.9"))
+    await eventually(reached, {STORAGE[0], "192.0.3.9"})
 
 
 async def test_a_leaf_in_maintenance_taints_its_nodes_until_it_is_active_again(site):
