@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-MEASURES = ("startup", "rules", "planning", "whole", "live")
+MEASURES = ("startup", "rules", "planning", "whole", "proofs", "live")
 
 
 class Sizes(NamedTuple):

@@ -127,5 +127,12 @@ def said(findings):
     return [str(finding) for finding in findings]
 
 
+def beyond_the_usual(proof):
+    """Its exceptions, less the one that every fabric with hosts has."""
+    usual, *rest = proof.exceptions
+    assert usual.startswith("an ASIC that hands a packet to its CPU")
+    return rest
+
+
 def kinds(findings):
     return [finding.kind for finding in findings]

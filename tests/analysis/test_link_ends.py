@@ -5,7 +5,7 @@ import pytest
 from railwright.analysis.treatment import Treatments
 from railwright.fabric.qos import PortQos
 from railwright.fabric.topology import PortId
-from tests.analysis.networks import kinds, said, sites, two_tiers
+from tests.analysis.networks import beyond_the_usual, kinds, said, sites, two_tiers
 from tests.fabrics import topology_of
 
 CLOS = two_tiers()
@@ -50,7 +50,8 @@ def test_a_port_channel_sets_the_mtu_of_its_members():
         ("s0", "PORTCHANNEL", "PortChannel1"): {"mtu": "1500"},
         ("s0", "PORTCHANNEL_MEMBER", "PortChannel1|Ethernet0"): {"NULL": "NULL"},
     }
-    assert kinds(CLOS.verify(channel).findings) == ["MtuMismatch"]
+    # The port is still routed on its own too, which is a fault as well.
+    assert kinds(CLOS.verify(channel).findings) == ["NotRouted", "MtuMismatch"]
 
 
 def test_a_class_that_is_lossy_everywhere_is_one_finding():
@@ -61,7 +62,7 @@ def test_a_class_that_is_lossy_everywhere_is_one_finding():
 
 def test_a_lossy_link_is_stated_as_an_exception():
     proof = SITES.verify()
-    assert (proof.findings, proof.exceptions) == (
+    assert (proof.findings, beyond_the_usual(proof)) == (
         [],
         [
             "on 1 lossy link ECN stands in for PFC, and packets may drop: ba Ethernet4 to bb Ethernet4"
@@ -92,10 +93,8 @@ def test_a_voq_switch_is_read_by_its_own_queues_and_not_another_asics():
     treatments = Treatments(classes, {"plain": config, "voq": voq})
     plain = treatments.of(PortId("plain", "Ethernet0"))
     assert treatments.of(PortId("voq", "Ethernet0")) is plain
-    assert [(service.marks, service.is_strict) for service in plain.services] == [
-        (True, False),
-        (False, True),
-    ]
+    assert [service.is_strict for service in plain.services] == [False, True]
+    assert [*map(treatments.qos_of(PortId("voq", "Ethernet0")).marks, "36")] == [True, False]
 
 
 def test_qos_is_read_once_for_each_distinct_binding(monkeypatch):

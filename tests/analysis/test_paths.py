@@ -5,7 +5,15 @@ from dataclasses import replace
 import pytest
 
 from railwright.cli.proofs import show_proof
-from tests.analysis.networks import Net, kinds, said, sites, three_tiers, two_tiers
+from tests.analysis.networks import (
+    Net,
+    beyond_the_usual,
+    kinds,
+    said,
+    sites,
+    three_tiers,
+    two_tiers,
+)
 
 CLOS = two_tiers(layout={})
 UPLINKS = "Ethernet4, Ethernet8, Ethernet12, Ethernet16"
@@ -26,7 +34,9 @@ SESSION = "default|10.64.0.1"
 )
 def test_a_healthy_fabric_has_nothing_to_mend(build):
     proof = build().verify(layout={"rails": "Aligned"})
-    assert proof.findings + proof.warnings + proof.exceptions == []
+    assert proof.findings + proof.warnings == []
+    storage = "external peers are trusted, and can send to any host: storage"
+    assert beyond_the_usual(proof) == [storage] * ("ls" in build().specs)
 
 
 @pytest.mark.parametrize(
@@ -191,8 +201,9 @@ def test_an_external_underlay_is_read_in_bgpcfgds_form_or_taken_on_trust():
         for name, config in two_tiers().render().configs.items()
     }
     unread = net.verify(layout={})
-    assert (unread.findings, len(unread.exceptions)) == ([], 1)
-    assert unread.exceptions[0].startswith("routes are taken to be the shortest")
+    (stated,) = beyond_the_usual(unread)
+    assert unread.findings == []
+    assert stated.startswith("routes are taken to be the shortest")
     stock = {
         (name, "DEVICE_METADATA", "localhost"): {
             "frr_mgmt_framework_config": "false",
@@ -200,7 +211,7 @@ def test_an_external_underlay_is_read_in_bgpcfgds_form_or_taken_on_trust():
         }
         for name, spec in net.specs.items()
     }
-    assert net.verify(stock, layout={}).exceptions == []
+    assert beyond_the_usual(net.verify(stock, layout={})) == []
     shut = {("l0", "BGP_NEIGHBOR", "10.64.0.1"): {"admin_status": "down"}}
     assert kinds(net.verify(stock | shut, layout={}).findings) == ["LinkUnused"]
 
@@ -251,3 +262,12 @@ def test_routes_that_go_down_and_up_again_can_close_a_cycle():
         wider.link(f"l{n}", f"s{n}").link(f"l{n}", f"s{(n + 1) % 4}")
     [found] = wider.verify().findings
     assert (found.kind, found.message.count("->")) == ("BufferCycle", 8)
+
+
+def test_a_managed_link_needs_a_session_for_each_ip_version():
+    net = Net().leaves("l0 l1").link("l0", "l1")
+    for number, spec in enumerate(net.specs.values()):
+        spec["ports"][1]["addresses"].append(f"fd01::{number}/127")
+    assert net.verify().findings == []
+    (found,) = net.verify({("l0", "BGP_NEIGHBOR", "default|fd01::1"): None}).findings
+    assert (found.kind, "has no BGP session with fd01::1" in found.message) == ("Unreachable", True)

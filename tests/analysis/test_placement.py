@@ -4,6 +4,7 @@ import pytest
 
 from railwright.analysis.verify import verify
 from railwright.configdb.config import Key, edited
+from tests.analysis.networks import beyond_the_usual
 from tests.fabrics import clos, intent, load, rendered
 from tests.plan.samples import RED, with_prefixes
 
@@ -53,7 +54,7 @@ def test_a_missing_or_widened_part_is_found(key, entry, kind):
 
 def test_it_states_what_it_takes_on_trust():
     inputs = load([*with_prefixes(clos(rails=1, spines=0, underlay="External"), red=RED), *JOBS])
-    stated, unseen = verify(inputs.topologies["f"], inputs.claims["f"], CONFIGS).exceptions
+    stated, unseen = beyond_the_usual(verify(inputs.topologies["f"], inputs.claims["f"], CONFIGS))
     assert stated.startswith("the prefixes of red need the leaves to advertise connected routes")
     assert "no saved configuration shows one" in unseen
 
@@ -61,7 +62,7 @@ def test_it_states_what_it_takes_on_trust():
 def test_nothing_is_proved_of_a_leaf_that_hides_its_neighbours():
     proof = verify(INPUTS.topologies["f"], INPUTS.claims["f"], CONFIGS, None, {"leaf-0-0": ()})
     assert [(f.kind, f.switch) for f in proof.findings] == [("NeighboursUnread", "leaf-1-0")]
-    assert proof.exceptions == []
+    assert beyond_the_usual(proof) == []
 
 
 @pytest.mark.parametrize("match", [{"SRC_IP": "10.200.0.4/31"}, {"IN_PORTS": "Ethernet8"}])
@@ -85,9 +86,9 @@ def test_one_ports_proof_does_not_stand_for_another_that_a_rule_singles_out(matc
     ],
 )
 def test_an_address_on_two_ports_of_one_tenant_is_found(edits, neighbours):
-    ((kind, _), message), *others = findings(edits, neighbours).items()
-    assert (kind, others) == ("AddressMismatch", [])
-    assert "Ethernet0 routes 10.200.0.6/31" in message
+    found = findings(edits, neighbours)
+    assert {kind for kind, _ in found} == {"AddressMismatch"}
+    assert any("Ethernet0 routes 10.200.0.6/31" in message for message in found.values())
 
 
 def test_a_vlans_address_in_the_prefix_is_a_leak():

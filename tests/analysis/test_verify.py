@@ -8,7 +8,10 @@ DOCUMENTS = [*clos(ipv6=True), intent("red/a", [0, 3]), intent("blue/b", [1])]
 INPUTS = load(DOCUMENTS)
 CONFIGS = rendered(DOCUMENTS)
 LEAF = CONFIGS["leaf-0-0"]
-DROP = next(name for name in LEAF["ACL_RULE"] if name.startswith("RW_ISOLATE|RW_DROP"))
+DROPS = {
+    r["PRIORITY"]: n for n, r in LEAF["ACL_RULE"].items() if n.startswith("RW_ISOLATE|RW_DROP")
+}
+DROP, FINAL_DROP = DROPS["100"], DROPS["20"]
 PERMIT = next(n for n, rule in LEAF["ACL_RULE"].items() if rule.get("DST_IP") == "10.128.0.0/30")
 RED_TO_BLUE = "n0 nic0 (leaf-0-0 Ethernet0, red) can reach n1 nic0 (leaf-0-0 Ethernet4, blue) at 10.128.0.4/31"
 
@@ -51,22 +54,24 @@ def test_any_permit_beyond_an_owners_ports_is_over_wide(rule):
     assert "over-wide permit RW_ISOLATE|X" in found[0]
 
 
-def test_a_permit_below_the_drop_is_harmless():
+def test_a_permit_below_the_final_drop_is_harmless():
     assert (
-        findings({("ACL_RULE", "RW_ISOLATE|X"): {"PRIORITY": "99", "PACKET_ACTION": "FORWARD"}})
+        findings({("ACL_RULE", "RW_ISOLATE|X"): {"PRIORITY": "19", "PACKET_ACTION": "FORWARD"}})
         == []
     )
 
 
 @pytest.mark.parametrize(
     "change",
-    [None, {"DST_IP": "10.192.0.0/10"}, {"PACKET_ACTION": "ACCEPT"}, {"L4_DST_PORT": "4791"}],
+    [None, {"DST_IP": "10.192.0.0/10"}, {"PACKET_ACTION": "ACCEPT"}, {"DSCP": "26"}],
     ids=["removed", "too narrow", "an action that SONiC rejects", "a match that the table lacks"],
 )
 def test_a_missing_default_drop_is_named(change):
-    assert findings({("ACL_RULE", DROP): change}) == [
+    found = findings({("ACL_RULE", DROP): change, ("ACL_RULE", FINAL_DROP): change})
+    assert [finding.split(":")[0] for finding in found] == ["MissingDrop", "NoDefaultDeny"]
+    assert found[0] == (
         f"MissingDrop: leaf-0-0 Ethernet0, Ethernet4, Ethernet8: the default drop is missing, so {RED_TO_BLUE}"
-    ]
+    )
 
 
 def test_a_drop_that_state_db_does_not_confirm_counts_as_missing():
@@ -74,8 +79,8 @@ def test_a_drop_that_state_db_does_not_confirm_counts_as_missing():
         n: dict.fromkeys([*c.get("ACL_TABLE", ()), *c.get("ACL_RULE", ())], "Active")
         for n, c in CONFIGS.items()
     }
-    status["leaf-0-0"][DROP] = "Pending creation"
-    assert [finding.split(":")[0] for finding in findings({}, status)] == ["MissingDrop"]
+    status["leaf-0-0"][FINAL_DROP] = "Pending creation"
+    assert [finding.split(":")[0] for finding in findings({}, status)] == ["NoDefaultDeny"]
 
 
 def test_an_unbound_port_is_named():
@@ -172,12 +177,13 @@ def test_any_drop_that_roce_may_meet_cuts_members(port, stage, matches):
 @pytest.mark.parametrize(
     ("matches", "expected"),
     [
-        ({"L4_DST_PORT_RANGE": "4791-4792"}, []),
+        ({"L4_DST_PORT_RANGE": "1024-65535"}, []),
+        ({"L4_DST_PORT_RANGE": "4791-4792"}, ["MembersCut"]),
         ({"SRC_IP": "10.0.0.0/8"}, []),
         ({"L4_SRC_PORT": "50000"}, ["MembersCut"]),
     ],
 )
-def test_a_permit_above_a_sites_drop_counts_only_if_all_roce_meets_it(matches, expected):
+def test_a_permit_above_a_sites_drop_counts_only_if_roce_and_its_sockets_meet_it(matches, expected):
     assert site_acl("Ethernet0", ("FORWARD", matches), ("DROP", {"IP_TYPE": "IPV4ANY"})) == expected
 
 
@@ -208,6 +214,9 @@ def test_a_members_shut_port_and_an_undeclared_hosts_open_one_are_named():
 def test_computed_headroom_counts_only_under_the_dynamic_model():
     computed = {("BUFFER_PG", "Ethernet0|3"): {"profile": "NULL"}}
     assert "has no headroom" in findings(computed)[0]
-    assert (
-        findings(computed | {("DEVICE_METADATA", "localhost"): {"buffer_model": "dynamic"}}) == []
-    )
+    computed[("DEVICE_METADATA", "localhost")] = {"buffer_model": "dynamic"}
+    assert "a port with no cable length" in findings(computed)[0]
+    lengths = dict.fromkeys(LEAF["CABLE_LENGTH"]["AZURE"], "5m")
+    assert findings(computed | {("CABLE_LENGTH", "AZURE"): lengths}) == []
+    short = {("CABLE_LENGTH", "AZURE"): lengths | {"Ethernet0": "1m"}}
+    assert "computed for 1 m of a 5 m cable" in findings(computed | short)[0]

@@ -49,8 +49,11 @@ def stock(documents, **metadata):
     }
     config = {table: rows for table, rows in config.items() if "_PROFILE_LIST" not in table}
     share = {"pool": "ingress_lossless_pool", "size": "0", "dynamic_th": "0"}
+    egress = share if platform.voq else share | {"pool": "egress_lossless_pool"}
     config["BUFFER_PROFILE"] = {
-        f"{n}_profile": share for n in ("ingress_lossy", "egress_lossy", "egress_lossless")
+        "ingress_lossy_profile": share,
+        "egress_lossy_profile": egress,
+        "egress_lossless_profile": egress if platform.voq else egress | {"dynamic_th": "7"},
     }
     if platform.voq:
         config["DEVICE_METADATA"]["localhost"] |= {"switch_type": "voq", "asic_name": "Asic0"}

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from railwright.api.faults import listed
 from railwright.configdb.config import natural
@@ -22,6 +23,21 @@ class Finding:
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.switch} {listed(self.ports)}".rstrip() + f": {self.message}"
+
+
+class Caveat(NamedTuple):
+    """Something on a switch that is meant, or taken on trust, and is stated beside the proof."""
+
+    switch: str
+    text: str
+
+
+def stated(caveats: Iterable[Caveat]) -> list[str]:
+    """One line for each, with the switches that have it."""
+    switches: dict[str, dict[str, None]] = defaultdict(dict)
+    for caveat in caveats:
+        switches[caveat.text][caveat.switch] = None
+    return [f"on {listed(names)}, {text}" for text, names in switches.items()]
 
 
 def grouped(findings: Iterable[Finding]) -> list[Finding]:

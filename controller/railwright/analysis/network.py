@@ -123,17 +123,18 @@ class Network:
         config, ports = self.configs[port.switch], self.topology.ports
         if config.get("PORT", {}).get(port.name, {}).get("admin_status") != "up":
             return port, "is shut"
+        interfaces, theirs = config.get("INTERFACE", {}), ports[far].addresses
         if self.is_managed:
-            own, interfaces = _peering(ports[port].addresses), config.get("INTERFACE", {})
-            if port.name not in interfaces or f"{port.name}|{own}" not in interfaces:
-                return port, f"lacks the address {own}"
+            for own in ports[port].addresses or [""]:
+                if port.name not in interfaces or f"{port.name}|{own}" not in interfaces:
+                    return port, f"lacks the address {own}"
             if (vrf := interfaces[port.name].get("vrf_name", "default")) != "default":
                 return port, f"is in the VRF {vrf}, away from its BGP session"
-        address = host_part(_peering(ports[far].addresses))
-        why = self.speakers[port.switch].why_no_session(
-            address, self.speakers[far.switch].asn, required=self.is_managed
-        )
-        return (port, why) if why else None
+        speaker, asn = self.speakers[port.switch], self.speakers[far.switch].asn
+        for address in (theirs if self.is_managed else ()) or [_peering(theirs)]:
+            if why := speaker.why_no_session(host_part(address), asn, required=self.is_managed):
+                return port, why
+        return None
 
     def _join(self, treatments: Treatments) -> None:
         @cache
@@ -169,7 +170,7 @@ def _add_asic(chassis: Node, asic: Node, links: int) -> None:
 
 
 def _peering(addresses: list[str]) -> str:
-    """The address whose session is checked: IPv4 if the link has it."""
+    """The address whose session stands for the link: IPv4 if it has it."""
     for address in addresses:
         if ":" not in address:
             return address

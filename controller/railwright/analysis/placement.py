@@ -30,6 +30,8 @@ class Placement:
         self._heard: dict[PortId, set[Span]] = defaultdict(set)
         self.former: dict[str, set[Span]] = defaultdict(set)
         """Prefixes that an owner no longer declares, in which its ports still have addresses."""
+        self.with_former: set[str] = set()
+        """The switches of those ports."""
         for switch, config in configs.items():
             routed = routed_subnets(config, ADDRESSED) if topology.host_ports(switch) else {}
             for port in topology.host_ports(switch):
@@ -50,6 +52,7 @@ class Placement:
                 inside = {span for span in spans if any(lent.within(span))}
                 if inside and (port := PortId(switch, name)) not in topology.hosts:
                     self._extra[port] = inside
+        self._lent = lent
         self._places = [
             (port, span)
             for found in (self._extra, self._heard)
@@ -101,6 +104,7 @@ class Placement:
                             & self._extra.get(port, set()) - declared
                         ):
                             self.former[owner].add(prefix)
+                            self.with_former.add(switch)
 
     def reached_at(self, port: PortId) -> set[Span]:
         """Where the port's peers must reach it."""
@@ -109,6 +113,10 @@ class Placement:
         own = {s for s in self._own(port) if all(s.version != p.version for p in prefixes)}
         kept = self._at_offset(port, self.former.get(owner, ())) & self._extra.get(port, set())
         return own | self._at_offset(port, prefixes) | kept
+
+    def is_lent(self, span: Span) -> bool:
+        """Whether it lies in a prefix that some owner has, or had and still uses."""
+        return span in self._lent
 
     def open_to(self, owner: str) -> AddressSet:
         """The part of its prefixes that leads to its own ports, or nowhere."""

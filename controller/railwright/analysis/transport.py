@@ -1,4 +1,4 @@
-"""Every check of how the fabric carries traffic, as against who may send it."""
+"""Every check that takes more than one switch: of links, routes and the fabric's shape."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -7,16 +7,18 @@ from railwright.analysis.deadlock import Dependencies, check_cycles, note_valley
 from railwright.analysis.equal_paths import EqualPaths
 from railwright.analysis.findings import Finding, Report
 from railwright.analysis.link_ends import check_link_ends
-from railwright.analysis.lossless import check_lossless
 from railwright.analysis.network import Network
 from railwright.analysis.rails import Rails, check_domains
 from railwright.analysis.ratios import TierRatio, check_ratios
 from railwright.analysis.reach import Reach
 from railwright.analysis.routing import Routing
+from railwright.analysis.tables import HARMLESS
 from railwright.analysis.treatment import Treatments
 from railwright.api.faults import counted, listed
 from railwright.configdb.config import Config
 from railwright.fabric.topology import Topology
+
+_OF_JOBS = {"ACL_RULE", "ACL_TABLE", "BUFFER_PROFILE", "WRED_PROFILE", *HARMLESS}
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,12 @@ class Transport:
     shape: Shape
 
 
-def check_transport(topology: Topology, configs: Mapping[str, Config]) -> Transport:
+def check_transport(
+    topology: Topology, configs: Mapping[str, Config], treatments: Treatments
+) -> Transport:
     """A fault always fails. A poor shape fails only in a Fabric that declares its layout."""
     layout, report = topology.fabric.spec.layout, Report()
-    treatments = Treatments(topology.fabric.spec.classes, configs)
     network = Network(topology, configs, treatments)
-    check_lossless(network, treatments, report)
     check_link_ends(network, treatments, report)
 
     routing = Routing(network.nodes)
@@ -67,6 +69,17 @@ def check_transport(topology: Topology, configs: Mapping[str, Config]) -> Transp
     domains = {group.domain for node in network.nodes for group in node.groups} - {""}
     shape = Shape(len(links), len(lossy_links), ratios, *rails.alignment, len(domains))
     return Transport(report.findings, report.warnings, [*_exceptions(network, lossy_links)], shape)
+
+
+def read_by_transport(topology: Topology, switch: str, config: Config) -> Config:
+    """The part of a configuration on which these checks rest. No job changes it."""
+    hosts = {port.name for port in topology.host_ports(switch)}
+    interfaces, schedulers = config.get("INTERFACE", {}), config.get("SCHEDULER", {})
+    used = {str(entry.get("scheduler")) for entry in config.get("QUEUE", {}).values()}
+    return {table: rows for table, rows in config.items() if table not in _OF_JOBS} | {
+        "INTERFACE": {k: e for k, e in interfaces.items() if k.partition("|")[0] not in hosts},
+        "SCHEDULER": {name: entry for name, entry in schedulers.items() if name in used},
+    }
 
 
 def _check_hosts(network: Network, reach: Reach, rails: Rails, report: Report) -> None:

@@ -10,7 +10,7 @@ from railwright.configdb.config import Config
 from railwright.fabric.qos import PortQos
 from railwright.fabric.topology import PortId
 
-_BINDINGS = ("PORT_QOS_MAP", "BUFFER_PG", "QUEUE")
+_BINDINGS = ("PORT_QOS_MAP", "BUFFER_PG", "QUEUE", "BUFFER_QUEUE")
 _PROFILES = (
     "DSCP_TO_TC_MAP",
     "TC_TO_PRIORITY_GROUP_MAP",
@@ -38,7 +38,6 @@ class Service(NamedTuple):
     why_lossy: str
     is_strict: bool
     schedule: str
-    marks: bool
 
 
 @dataclass(frozen=True)
@@ -50,15 +49,18 @@ class Treatment:
     """In the order of the Fabric's classes."""
 
 
+_Ports = dict[str, tuple[PortQos, Treatment]]
+
+
 class Treatments:
     """Equal treatments are one object, so `is` compares two ports."""
 
     def __init__(self, classes: list[TrafficClass], configs: Mapping[str, Config]) -> None:
         self._classes = classes
         self._distinct: dict[Treatment, Treatment] = {}
-        self._by_switch: dict[str, dict[str, Treatment]] = {}
+        self._by_switch: dict[str, _Ports] = {}
         # Most switches have the same QoS tables as some other, and comparing them is cheap.
-        recent: deque[tuple[object, dict[str, Treatment]]] = deque(maxlen=_REMEMBERED)
+        recent: deque[tuple[object, _Ports]] = deque(maxlen=_REMEMBERED)
         for switch, config in configs.items():
             model = config.get("DEVICE_METADATA", {}).get("localhost", {}).get("buffer_model")
             tables = [model, _own_asic(config), *map(config.get, (*_PROFILES, *_BINDINGS))]
@@ -69,13 +71,20 @@ class Treatments:
             self._by_switch[switch] = ports
 
     def of(self, port: PortId) -> Treatment:
+        return self._of(port)[1]
+
+    def qos_of(self, port: PortId) -> PortQos:
+        """It may be that of a port with the same bindings, on a switch with the same tables."""
+        return self._of(port)[0]
+
+    def _of(self, port: PortId) -> tuple[PortQos, Treatment]:
         ports = self._by_switch[port.switch]
         return ports.get(port.name) or ports[""]
 
-    def _of_switch(self, config: Config) -> dict[str, Treatment]:
+    def _of_switch(self, config: Config) -> _Ports:
         ports = qos_by_port(config)
         distinct = {qos: self._of_port(qos) for qos in set(ports.values())}
-        return {port: distinct[qos] for port, qos in ports.items()}
+        return {port: (qos, distinct[qos]) for port, qos in ports.items()}
 
     def _of_port(self, qos: PortQos) -> Treatment:
         places = tuple(_place(qos, dscp) for dscp in range(64))
@@ -124,4 +133,4 @@ def _service(qos: PortQos, wanted: TrafficClass) -> Service:
     is_strict = scheduler.get("type") == "STRICT"
     schedule = "strictly" if is_strict else f"with weight {scheduler.get('weight', 'none')}"
     why_lossy = qos.why_lossy(wanted) if wanted.lossless else ""
-    return Service(why_lossy, is_strict, schedule, qos.marks(queue))
+    return Service(why_lossy, is_strict, schedule)

@@ -1,21 +1,29 @@
 """Every proof, over one fabric's configurations."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from railwright.analysis.findings import Finding, grouped
-from railwright.analysis.isolation import IsolationProof
+from railwright.analysis.findings import Finding, Report, stated
+from railwright.analysis.holdings import Holdings
+from railwright.analysis.lossless import check_lossless
 from railwright.analysis.placement import Neighbours, Placement
+from railwright.analysis.subject import Subject
+from railwright.analysis.switch import prove_switch
 from railwright.analysis.transport import Shape, check_transport
+from railwright.analysis.treatment import Treatments
 from railwright.api.faults import listed
 from railwright.configdb.config import Config
 from railwright.fabric.claims import Claim
-from railwright.fabric.topology import Group, Topology
+from railwright.fabric.topology import Group, PortId, Topology
 
 _UNREAD = (
     "it did not show its neighbour entries, which can route a tenant's prefix to any port; "
     "let the login read STATE_DB and APPL_DB, and try again"
+)
+_TRAPPED = (
+    "an ASIC that hands a packet to its CPU despite a drop lets a host forge its source, and so "
+    "have the switch send another owner an ICMP error or a reply"
 )
 _UNSEEN = (
     "a neighbour entry can route a tenant's prefix to another's port, and no saved configuration "
@@ -40,6 +48,7 @@ class Proof:
     warnings: list[Finding]
     """Imperfections that fail nothing."""
     shape: Shape
+    services: list[str]
     confines: list[str]
     """What an owner's ports must share to reach each other: a plane, a rail or a domain."""
 
@@ -55,39 +64,60 @@ def verify(
 
     `neighbours` is None for saved configurations. Otherwise a leaf that it lacks did not show them.
     """
-    owners = {p: c.owner for c in claims.values() for p in c.ports if p in topology.hosts}
-    placement = Placement(topology, owners, configs, neighbours or {})
-    isolation = IsolationProof(topology, owners, placement)
-    findings = [
-        finding
-        for switch, config in configs.items()
-        for finding in isolation.check(switch, config, acl_status[switch] if acl_status else None)
-    ]
-    has_prefixes = bool(topology.prefixes or placement.former)
-    if has_prefixes and neighbours is not None:
-        unread = (name for name in configs if topology.host_ports(name) and name not in neighbours)
-        findings += (Finding("NeighboursUnread", name, (), _UNREAD) for name in unread)
-    transport = check_transport(topology, configs)
+    ports: dict[str, set[PortId]] = defaultdict(set)
+    for claim in claims.values():
+        ports[claim.owner] |= claim.ports
+    holdings = Holdings(topology, ports, configs, neighbours or {})
+    owners, placement = holdings.owners, holdings.placement
+    treatments = Treatments(topology.fabric.spec.classes, configs)
+    report, lossless, caveats = Report(), Report(), []
+    for name, config in configs.items():
+        status = acl_status[name] if acl_status else None
+        proof = prove_switch(Subject(topology, holdings, name, config, status))
+        for finding in proof.findings:
+            report.add(finding, like=finding if finding.ports else None)
+        caveats += proof.caveats
+        check_lossless(topology, name, config, treatments, lossless)
+    findings = report.findings
+    if neighbours is not None:
+        findings += (found for name in configs for found in _unread(topology, holdings, name))
+    transport = check_transport(topology, configs, treatments)
     sizes = dict(sorted(Counter(owners.values()).items()))
     idle = len(topology.hosts) - len(owners)
     classes = [c.name for c in topology.fabric.spec.lossless_classes]
     left_out = [name for name in topology.switches if name not in configs]
     exceptions = [*_exceptions(topology, placement)]
-    if has_prefixes and neighbours is None:
+    if (topology.prefixes or placement.former) and neighbours is None:
         exceptions.append(_UNSEEN)
     return Proof(
         fabric=topology.fabric.name,
-        findings=grouped(findings) + transport.findings,
+        findings=findings + lossless.findings + transport.findings,
         owners=sizes,
         idle_ports=idle,
         switches=len(configs),
         lossless=classes,
         left_out=left_out,
-        exceptions=exceptions + transport.exceptions,
-        warnings=transport.warnings,
+        exceptions=exceptions + stated(caveats) + transport.exceptions,
+        warnings=lossless.warnings + transport.warnings,
         shape=transport.shape,
+        services=[service.name for service in topology.fabric.spec.isolation.services],
         confines=_confines(topology),
     )
+
+
+def findings_on(subject: Subject) -> list[Finding]:
+    """All that takes only one live switch. transport.py has the rest."""
+    topology, name, lossless = subject.topology, subject.name, Report()
+    treatments = Treatments(topology.fabric.spec.classes, {name: subject.config})
+    check_lossless(topology, name, subject.config, treatments, lossless)
+    unread = _unread(topology, subject.holdings, name)
+    return [*prove_switch(subject).findings, *unread, *lossless.findings]
+
+
+def _unread(topology: Topology, holdings: Holdings, switch: str) -> Iterator[Finding]:
+    has_prefixes = topology.prefixes or holdings.placement.former
+    if has_prefixes and topology.host_ports(switch) and switch not in holdings.neighbours:
+        yield Finding("NeighboursUnread", switch, (), _UNREAD)
 
 
 def _confines(topology: Topology) -> list[str]:
@@ -97,6 +127,10 @@ def _confines(topology: Topology) -> list[str]:
 
 def _exceptions(topology: Topology, placement: Placement) -> Iterator[str]:
     isolation = topology.fabric.spec.isolation
+    if topology.hosts:
+        yield _TRAPPED
+    if outside := {port.peer.external for port in topology.ports.values() if port.peer.external}:
+        yield f"external peers are trusted, and can send to any host: {listed(sorted(outside))}"
     if isolation.allow:
         yield f"isolation.allow lets any host send to any other: {listed(isolation.allow, 16)}"
     for owner, prefixes in sorted(placement.former.items()):

@@ -114,6 +114,12 @@ def _claims(proof: Proof) -> Iterator[str]:
         verb = "may reach" if "Unreachable" in warned else "reach"
         within = f" within a {' and '.join(proof.confines)}," if proof.confines else ""
         yield f"each owner's ports {verb} each other{within} and no other host: {owners}"
+        services = (
+            f"only their services ({listed(proof.services)})" if proof.services else "nothing"
+        )
+        yield f"beyond those they reach {services}, and no tunnel's end"
+    if owners or proof.idle_ports:
+        yield "no host can log in to a switch"
     if proof.idle_ports:
         yield f"unowned ports reach no host: {proof.idle_ports:,}"
     if proof.lossless:

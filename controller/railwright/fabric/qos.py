@@ -15,11 +15,11 @@ class PortQos:
     def __init__(self, config: Config, port: str, system_port: str = "") -> None:
         """A VOQ switch binds queues by `system_port`, which is `host|asic|port`."""
         self._config, self._port, self._queues = config, port, system_port or port
-        self._maps = config.get("PORT_QOS_MAP", {}).get(port, {})
-        self.paused = sorted(set(items_of(self._maps.get("pfc_enable"))))
+        self.maps = config.get("PORT_QOS_MAP", {}).get(port, {})
+        self.paused = sorted(set(items_of(self.maps.get("pfc_enable"))))
 
     def _map(self, field: str, table: str) -> Entry:
-        name = self._maps.get(field) or self._config.get("PORT_QOS_MAP", {}).get("global", {}).get(
+        name = self.maps.get(field) or self._config.get("PORT_QOS_MAP", {}).get("global", {}).get(
             field
         )
         return self._config.get(table, {}).get(str(name), {})
@@ -64,9 +64,14 @@ class PortQos:
 
     def buffer(self, group: str) -> Entry:
         """The buffer profile of a priority group."""
-        bound = self._bound("BUFFER_PG", self._port, int(group)) if group in _PRIORITIES else []
+        bound = self.bound("BUFFER_PG", group)
         name = next((entry["profile"] for entry in bound if "profile" in entry), None)
         return self._config.get("BUFFER_PROFILE", {}).get(str(name), {})
+
+    def bound(self, table: str, index: str) -> list[Entry]:
+        """The entries of QUEUE, BUFFER_QUEUE or BUFFER_PG whose range holds this index."""
+        head = self._port if table == "BUFFER_PG" else self._queues
+        return self._bound(table, head, int(index)) if index in _PRIORITIES else []
 
     def marks(self, queue: str) -> bool:
         """Whether the queue marks ECN on green packets, which all are without a policer."""
@@ -75,7 +80,7 @@ class PortQos:
         return profile.get("wred_green_enable") == "true" and (ecn == "ecn_all" or "green" in ecn)
 
     def _behind(self, queue: str, field: str, table: str) -> Entry:
-        bound = self._bound("QUEUE", self._queues, int(queue)) if queue in _PRIORITIES else []
+        bound = self.bound("QUEUE", queue)
         name = next((entry[field] for entry in bound if field in entry), None)
         return self._config.get(table, {}).get(str(name), {})
 

@@ -1,13 +1,16 @@
 """Isolation in the job's way: it is not yet let in, or its packets meet a drop."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
-from railwright.analysis.acl import AclRule, AclTable, acl_tables, roce_drops
+from railwright.analysis.acl import AclRule, AclTable, acl_tables
 from railwright.analysis.diagnosis.findings import Cause, Finding
 from railwright.analysis.diagnosis.rules_of_thumb import DISCARDS
 from railwright.analysis.diagnosis.scene import Scene
+from railwright.analysis.filtering import drops_of
+from railwright.analysis.packets import IP, sent_from, sent_to
 from railwright.analysis.placement import Placement
+from railwright.analysis.traffic import ROCE
 from railwright.api.faults import counted
 from railwright.fabric.addresses import AddressSet
 from railwright.fabric.topology import Group, PortId
@@ -36,34 +39,24 @@ def check_isolation(scene: Scene) -> Iterator[Finding]:
         if not (reading := scene.readings.get(leaf)):
             continue
         tables = [t for t in acl_tables(reading.config, reading.acl_status) if t.is_ingress]
-        cuts, passed = {}, set[Hashable]()
+        cuts = {}
         for port in ports:
-            case = hosts[port].group, _rules_met(port, tables)
             own = AddressSet.of(placement.reached_at(port))
-            if case not in passed and (cut := _cut(port, tables, own, members(case[0]))):
+            if cut := _cut(port, tables, own, members(hosts[port].group)):
                 cuts[port] = cut
-            else:
-                passed.add(case)
         if cuts:
             yield _members_cut(scene, cuts)
         else:
             yield from _strays(scene, ports, tables)
 
 
-def _rules_met(port: PortId, tables: list[AclTable]) -> Hashable:
-    """Equal for ports whose packets fare alike."""
-    rules = (rule for table in tables if port.name in table.ports for rule in table.rules)
-    met = [rule for rule in rules if rule.ports is None or port.name in rule.ports]
-    by_source = any(field.startswith("SRC_IP") for rule in met for field in rule.conditions)
-    return port if by_source else tuple(rule.name for rule in met)
-
-
 def _cut(
     port: PortId, tables: list[AclTable], own: AddressSet, members: AddressSet
 ) -> tuple[AclRule, AddressSet] | None:
     bound = (table for table in tables if port.name in table.ports)
-    drops = (drop for table in bound for drop in roce_drops(table, port.name, own, members))
-    return next(((rule, lost - own) for rule, lost in drops if lost - own), None)
+    wanted = IP & sent_to(members - own, sent_from(own) & ROCE)
+    drops = (drop for table in bound for drop in drops_of(table, port.name, wanted))
+    return next(((rule, lost.destinations) for rule, lost in drops), None)
 
 
 def _hits(scene: Scene, switch: str, rule: AclRule) -> int:
@@ -94,9 +87,9 @@ def _strays(scene: Scene, ports: list[PortId], tables: list[AclTable]) -> Iterat
         first, *rest = senders
         evidence = (
             f"the port discarded {counted(discards[first], 'packet')} while isolation dropped "
-            f"{hits:,} on this leaf, so it sends to a host that is not its owner's"
+            f"{hits:,} on this leaf, so it sends beyond its owner's hosts and services"
         )
-        remedy = "add that host to the job's intent, or take it out of the job's list of ranks"
+        remedy = "add that host to the job's intent or to isolation.services, or stop sending to it"
         figures = {"droppedPackets": min(hits, discards[first])}
         yield Finding(Cause.ISOLATION_DROPS, first, evidence, remedy, figures, tuple(rest))
 

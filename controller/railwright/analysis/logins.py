@@ -1,0 +1,67 @@
+"""Proves from the control-plane ACLs that no host can log in to a switch.
+
+The data plane is not relied on: an owner's subnets hold the switch's own addresses, and some
+ASICs deliver to the CPU despite a drop. A login needs replies, so a forged source gains nothing.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from railwright.analysis.findings import Finding
+from railwright.analysis.packets import IPV4, IPV6
+from railwright.analysis.subject import Subject, span_in
+from railwright.analysis.traffic import LINK_LOCAL
+from railwright.configdb.config import items_of, whole
+from railwright.configdb.control_plane import SSH_PORT, ControlRule, control_rules, gnmi_ports
+from railwright.fabric.addresses import AddressSet
+
+_BGP_PORT, _LAST_LOW_PORT = 179, 1024
+_REST_PORTS = (8081, 8090)
+_APPLY = "run `railwright apply --allow-disruption`, or set rollout.approve"
+
+
+def check_logins(subject: Subject) -> Iterator[Finding]:
+    rules, hosts = [*control_rules(subject.config)], subject.host_addresses
+    bound = {port for table in subject.tables for port in table.ports}
+    # A port that was dropped from its Switch may still have its host.
+    dropped = [
+        span for port in bound - subject.ports.keys() for span in subject.routed.get(port, ())
+    ]
+    if subject.hosts or dropped:
+        hosts |= AddressSet.of(dropped) & subject.topology.protected | LINK_LOCAL
+    for service, port in _logins(subject):
+        for cause, sources, why, remedy in _ways_in(rules, port, hosts):
+            what = f"a host in {sources.prefixes()[0]} can reach its {service} on port {port}"
+            yield subject.finding("LoginsOpen", cause, f"{what}: {why}", remedy)
+
+
+def _logins(subject: Subject) -> Iterator[tuple[str, int]]:
+    given = subject.table("SSH_SERVER").get("POLICIES", {}).get("ports")
+    for port in sorted({SSH_PORT, *filter(None, map(whole, items_of(given)))}):
+        yield "SSH", port
+    yield from (("gNMI", port) for port in gnmi_ports(subject.config).values())
+    if "enabled" in str(subject.table("FEATURE").get("restapi", {}).get("state")):
+        yield from (("REST API", port) for port in _REST_PORTS)
+
+
+def _ways_in(
+    rules: list[ControlRule], port: int, hosts: AddressSet
+) -> Iterator[tuple[str, AddressSet, str, str]]:
+    """The tables' order is not defined, so no table's drop overrules another's accept."""
+    decided: dict[str, AddressSet] = defaultdict(AddressSet)
+    left = hosts
+    for rule in (rule for rule in rules if rule.applies_to("tcp", port)):
+        given = span_in(rule.source)
+        sources = AddressSet((given,)) if given else IPV4 if rule.version == 4 else IPV6
+        if rule.action != "DROP":
+            if accepted := (hosts & sources) - decided[rule.table]:
+                yield rule.name, accepted, f"{rule.name} accepts it", "narrow that rule"
+                left -= accepted
+        elif not rule.is_narrowed and (given or not rule.source):
+            decided[rule.table] |= sources
+            left -= sources
+    if port == _BGP_PORT and hosts:
+        yield "ACL_TABLE", hosts, "that port is accepted before any rule", "choose another"
+    # A sender picks its TTL, so any switch takes it for a neighbour.
+    elif left and (not rules or port > _LAST_LOW_PORT):
+        yield "ACL_TABLE", left, "no control-plane rule drops it", _APPLY
