@@ -1213,6 +1213,10 @@ spec:
       type: string
       jsonPath: .status.conditions[?(@.type=="Cabled")].reason
       priority: 1
+    - name: Proved
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Proved")].reason
+      priority: 1
     - name: Hwsku
       type: string
       jsonPath: .spec.hwsku

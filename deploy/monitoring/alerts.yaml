@@ -57,6 +57,13 @@ groups:
         annotations:
           summary: "{{ $labels.fabric }} is open, so its tenants can reach each other."
           description: "Once the emergency is over, run `railwright isolation close {{ $labels.fabric }}`."
+      - alert: RailwrightNotProved
+        expr: max by (fabric, reason) (railwright_findings) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.fabric }} is not proved: {{ $labels.reason }}."
+          description: "`railwright verify --from-cluster` names the switches, the entries and the remedy."
       - alert: RailwrightNoLeader
         expr: max by (fabric) (max_over_time(railwright_leader[1h])) unless max by (fabric) (railwright_leader)
         for: 3m

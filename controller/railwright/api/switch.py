@@ -179,6 +179,7 @@ class Switch(Resource):
         Column("Phase", ".status.phase"),
         Column("Rules", ".status.rules"),
         Column("Cabled", '.status.conditions[?(@.type=="Cabled")].reason', wide=True),
+        Column("Proved", '.status.conditions[?(@.type=="Proved")].reason', wide=True),
         Column("Hwsku", ".spec.hwsku", wide=True),
         Column("Version", ".status.version", wide=True),
     )

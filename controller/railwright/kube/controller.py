@@ -7,7 +7,6 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import NoReturn, TypeVar
 
-from railwright.api.base import Ref
 from railwright.api.faults import UserError
 from railwright.api.prediction import PredictionStatus
 from railwright.fabric.inventory import Inventory
@@ -171,6 +170,7 @@ class FabricController:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._intents.work.run())
             group.create_task(self._switches.work.run())
+            group.create_task(self._switches.proofs.work.run())
             group.create_task(self._runs.run())
 
     async def _rewire(self, inventory: Inventory) -> None:
@@ -257,7 +257,7 @@ class FabricController:
     def _touched(self, targets: set[Target]) -> None:
         if targets:
             self._intents.on_switches(targets)
-            self._switches.work.add(Ref("Switch", target.switch) for target in targets)
+            self._switches.touched([target.switch for target in targets])
 
 
 @contextmanager

@@ -48,9 +48,10 @@ async def publish(
     *,
     tuned: Verdict | None = None,
     cabled: Verdict | None = None,
+    proved: Verdict | None = None,
 ) -> None:
     """Writes the status if it differs. A field given as None is removed."""
-    given = {"Ready": ready, "Tuned": tuned, "Cabled": cabled}
+    given = {"Ready": ready, "Tuned": tuned, "Cabled": cabled, "Proved": proved}
     verdicts = {name: verdict for name, verdict in given.items() if verdict}
     states = {name: (isinstance(v, Ready), v) for name, v in verdicts.items()}
     if not isinstance(ready, Ready):
@@ -60,7 +61,8 @@ async def publish(
     conditions = []
     for name, (holds, verdict) in states.items():
         was = old.get(name, {})
-        status_of = "Unknown" if name == "Cabled" and isinstance(verdict, Waiting) else str(holds)
+        is_unknown = name in ("Cabled", "Proved") and isinstance(verdict, Waiting)
+        status_of = "Unknown" if is_unknown else str(holds)
         unchanged = was.get("status") == status_of
         conditions.append(
             {
@@ -77,6 +79,8 @@ async def publish(
         return
     await store.patch(stored, {"status": status}, subresource="status")
     for name, verdict in verdicts.items():
+        if name == "Proved" and (isinstance(verdict, Waiting) or verdict.reason == ready.reason):
+            continue  # Ready tells of it.
         if _is_news(stored, old.get(name, {}).get("reason"), verdict):
             await record_event(store, stored, verdict)
 

@@ -1,7 +1,7 @@
 """Reports on a fabric's switches, and on the fabric as their sum."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from railwright.api.base import Ref
 from railwright.api.faults import counted, listed
@@ -14,6 +14,7 @@ from railwright.kube import taints
 from railwright.kube.client import Json
 from railwright.kube.consent import Consent
 from railwright.kube.metrics import Reading
+from railwright.kube.proofs import Proofs
 from railwright.kube.ration import Ration
 from railwright.kube.revocation import paused_revocation
 from railwright.kube.status import publish, record_event, refused_for
@@ -50,6 +51,7 @@ class Switches:
         self.work: Worklist[Ref] = Worklist(
             self._reconcile, pause=_PAUSE_SECONDS, yields_while=is_rushed
         )
+        self.proofs = Proofs(planner, self._report_again, is_rushed)
         self._fabric = Ref("Fabric", fabric)
         self._store = store
         self._planner = planner
@@ -71,6 +73,14 @@ class Switches:
         switches = self._planner.topology.switches
         self._verdicts = {n: v for n, v in self._verdicts.items() if n in switches}
         self.work.add([self._fabric, *(switch.ref for switch in switches.values())])
+        self.proofs.rewired()
+
+    def touched(self, switches: list[str]) -> None:
+        self._report_again(switches)
+        self.proofs.touched(switches)
+
+    def _report_again(self, switches: Iterable[str]) -> None:
+        self.work.add(Ref("Switch", name) for name in switches)
 
     def on_intent(self, stored: Stored) -> None:
         intent, before = self._store.intent(stored.ref), self._lost_nodes.pop(stored.ref, set())
@@ -83,6 +93,7 @@ class Switches:
     def readings(self) -> Iterator[Reading]:
         planner = self._planner
         yield Reading("nodes_quarantined", len(self._quarantined_nodes()))
+        yield from self.proofs.readings()
         for reason, count in Counter(v.reason for v in self._verdicts.values()).items():
             yield Reading("switches", count, (reason,))
         for name, view in planner.views.items():
@@ -166,14 +177,17 @@ class Switches:
         if repair := self._repairs.pop(name, None):
             await record_event(self._store, stored, repair)
         cabled = planner.cabling_status(Target(name)) if view else None
+        shown = _proved_in(stored)  # It stands after a restart, until the first check.
+        proved = (self.proofs.verdict(name) or shown) if view else None
+        is_routine = _is_routine(stored, verdict, fields, cabled) and proved == shown
         is_full = view and view.is_programming and not view.is_catching_up
         is_behind = name in planner.behind and not is_left_open(planner.outlook(Target(name)))
-        if is_full or is_behind or not _is_routine(stored, verdict, fields, cabled):
+        if is_full or is_behind or not is_routine:
             self._routine.pass_up(name)
         elif seconds := self._routine.seconds_until_turn(name):
             self.work.add_later(stored.ref, seconds)
             return
-        await publish(self._store, stored, verdict, fields, cabled=cabled)
+        await publish(self._store, stored, verdict, fields, cabled=cabled, proved=proved)
 
     def _sum(self) -> tuple[Verdict, str]:
         switches = self._planner.topology.switches
@@ -214,6 +228,16 @@ class Switches:
         return {
             hosts[port].node for port in planner.stranded(map(Target, refused)) if port in hosts
         }
+
+
+def _proved_in(stored: Stored) -> Verdict | None:
+    for shown in stored.status.get("conditions", ()):
+        if shown["type"] == "Proved":
+            words = shown["reason"], shown["message"]
+            if shown["status"] == "Unknown":
+                return Waiting(*words)
+            return Ready(*words) if shown["status"] == "True" else Refused(*words)
+    return None
 
 
 def _is_routine(stored: Stored, verdict: Verdict, fields: Json, cabled: Verdict | None) -> bool:

@@ -1,0 +1,154 @@
+"""The operator reports what `verify` would, at the cost of what changed."""
+
+import pytest
+
+from railwright.analysis.verify import verify
+from railwright.kube import client as k8s
+from railwright.kube import proofs
+from railwright.kube.metrics import Metrics
+from railwright.rollout.rush import never
+from tests import released
+from tests.fabrics import clos
+from tests.operator.site import condition, eventually
+from tests.plan.rig import Rig
+from tests.plan.samples import RED, with_prefixes
+
+LEAF = "leaf-0-0"
+SPAN = {"type": "SPAN", "src_port": "Ethernet0", "dst_port": "Ethernet4"}
+
+
+class Watched:
+    """A planner on twins, and the checks on it, with a note of each that runs."""
+
+    def __init__(self, monkeypatch, documents, configs=None):
+        self.rig = Rig(documents, configs, operator=True)
+        self.checked, self.reported = [], set()
+        self.proofs = proofs.Proofs(self.rig.planner, self.reported.update, never)
+        on_switch, across = proofs.findings_on, proofs.check_transport
+
+        def findings_on(subject):
+            self.checked.append(subject.name)
+            return on_switch(subject)
+
+        def check_transport(*arguments):
+            self.checked.append("links")
+            return across(*arguments)
+
+        monkeypatch.setattr(proofs, "findings_on", findings_on)
+        monkeypatch.setattr(proofs, "check_transport", check_transport)
+        monkeypatch.setattr(proofs, "_REST_FACTOR", 0)
+
+    async def check(self, *switches):
+        self.checked.clear()
+        self.proofs.touched(switches or self.rig.twins)
+        await self.proofs.work.drain()
+        return {name: self.proofs.verdict(name).reason for name in self.rig.twins}
+
+    def plant(self, switch, table, key, entry):
+        twin = self.rig.twins[switch]
+        twin.load(table, key, twin.config.get(table, {}).get(key, {}) | entry)
+        self.rig.read_all()
+
+
+@pytest.fixture
+async def watched(monkeypatch):
+    watched = Watched(monkeypatch, clos(nodes=12, rails=1))
+    watched.rig.claim("a", "red", [0, 3])
+    watched.rig.converge()
+    assert set((await watched.check()).values()) == {"Proved"}
+    return watched
+
+
+async def test_a_job_costs_its_own_leaves_and_no_check_of_the_links(watched):
+    watched.reported.clear()
+    watched.rig.claim("b", "blue", [7], "brisk")
+    written = {switch for switch, _ in watched.rig.converge()}
+    assert set((await watched.check(*written)).values()) == {"Proved"}
+    assert (watched.checked, watched.reported) == (["leaf-2-0"], set())
+
+
+async def test_no_step_of_a_handover_is_taken_for_a_fault(watched):
+    rig = watched.rig
+    rig.planner.claim("a", None)
+    rig.claim("b", "blue", [0, 3])
+    reasons = set((await watched.check()).values())
+    while rig.round():
+        reasons.update((await watched.check()).values())
+    assert (reasons, rig.reason("b")) == ({"Proved"}, "Isolated")
+    assert LEAF in watched.checked
+
+
+async def test_a_switch_that_never_rests_is_unknown_and_still_shows_other_faults(
+    watched, monkeypatch
+):
+    monkeypatch.setattr(proofs, "PATIENCE_SECONDS", 0)
+    watched.rig.planner.claim("a", None)
+    assert (await watched.check())[LEAF] == "Progressing"
+    watched.plant(LEAF, "MIRROR_SESSION", "m", SPAN)
+    assert (await watched.check())[LEAF] == "Mirrored"
+
+
+async def test_a_fault_across_a_link_is_reported_on_its_switch(monkeypatch):
+    configs = Rig(clos(rails=1)).configs
+    watched = Watched(monkeypatch, clos(rails=1, mode="Observe"), configs)
+    watched.rig.read_all()
+    assert set((await watched.check()).values()) == {"Proved"}
+    watched.plant("spine-0", "PORT", "Ethernet0", {"mtu": "1500"})
+    assert (await watched.check("spine-0"))["spine-0"] == "MtuMismatch"
+    assert watched.checked == ["spine-0", "links"]
+
+
+async def test_a_former_prefix_is_known_on_each_of_its_owners_leaves(monkeypatch):
+    watched = Watched(monkeypatch, with_prefixes(clos(rails=1), red=RED))
+    watched.rig.claim("a", "red", [0])
+    watched.rig.converge()
+    watched.rig.rewire(clos(rails=1))
+    watched.rig.claim("b", "red", [3])
+    watched.rig.converge()
+    await watched.check()
+    assert set((await watched.check("leaf-1-0")).values()) == {"Proved"}
+    assert RED in str(watched.rig.twins["leaf-1-0"].config["ACL_RULE"])
+
+
+async def test_it_finds_what_verify_finds_in_what_the_last_release_left(monkeypatch):
+    documents = released.documents("dual")
+    documents[0]["spec"]["mode"] = "Observe"
+    watched = Watched(monkeypatch, documents, released.configs("dual"))
+    rig = watched.rig
+    for owner, nodes in released.intents("dual").items():
+        rig.claim(owner, owner, nodes)
+    rig.read_all()
+    await watched.check()
+    found = verify(rig.topology, rig.planner.grants.claims, rig.configs).findings
+    expected = {(switch, f.kind) for f in found for switch in (f.switch, *f.also)}
+    assert {reading.labels for reading in watched.proofs.readings()} == expected
+    assert {(LEAF, "NoDefaultDeny"), ("spine-0", "LoginsOpen")} <= expected
+
+
+async def test_a_mirror_to_a_host_shows_in_the_condition_the_metric_and_an_event(site, monkeypatch):
+    made, init = [], Metrics.__init__
+    monkeypatch.setattr(Metrics, "__init__", lambda self: (init(self), made.append(self))[0])
+
+    def gauge():
+        labels = {"fabric": "f", "switch": LEAF, "reason": "Mirrored"}
+        return made[-1].registry.get_sample_value("railwright_findings", labels)
+
+    async def has_event():
+        events = await site.kube.list(k8s.EVENT, "default")
+        about = {(e["involvedObject"]["name"], e["reason"], e["type"]) for e in events}
+        return (LEAF, "Mirrored", "Warning") in about
+
+    await site.running()
+    await site.expect("Switch", LEAF, "Proved", of="Proved")
+    site.twins[LEAF].load("MIRROR_SESSION", "m", SPAN)
+    switch = await site.expect("Switch", LEAF, "Mirrored", of="Proved")
+    assert "MIRROR_SESSION|m copies packets to a host" in condition(switch, "Proved")["message"]
+    assert (condition(switch)["reason"], gauge()) == ("Converged", 1)
+    await eventually(has_event)
+
+    await site.submit("red", "job", [0, 3])
+    await site.expect_held("red", {0: False, 3: False})
+
+    site.twins[LEAF].load("MIRROR_SESSION", "m", None)
+    await site.expect("Switch", LEAF, "Proved", of="Proved")
+    assert gauge() is None
