@@ -113,7 +113,10 @@ def _others_addresses(subject: Subject) -> Iterator[Finding]:
     for table in (*_ROUTERS, "LOOPBACK_INTERFACE", "MGMT_INTERFACE", "VOQ_INBAND_INTERFACE"):
         for key in subject.table(table):
             name, _, address = key.partition("|")
-            if not address or name in subject.hosts or not (span := span_in(address)):
+            is_declared = name in subject.links and address in subject.links[name].addresses
+            if not address or is_declared or name in subject.hosts:
+                continue
+            if not (span := span_in(address)):
                 continue
             if table == "MGMT_INTERFACE" and not declared.outranks_a_host(span):
                 span = subnet(host_part(address))  # A wide one may hold the hosts, and loses.

@@ -21,16 +21,18 @@ _APPLY = "run `railwright apply --allow-disruption`, or set rollout.approve"
 
 
 def check_logins(subject: Subject) -> Iterator[Finding]:
-    rules, hosts = [*control_rules(subject.config)], subject.host_addresses
+    rules, protected = [*control_rules(subject.config)], subject.topology.protected
     bound = {port for table in subject.tables for port in table.ports}
     # A port that was dropped from its Switch may still have its host.
-    dropped = [
-        span for port in bound - subject.ports.keys() for span in subject.routed.get(port, ())
-    ]
-    if subject.hosts or dropped:
-        hosts |= AddressSet.of(dropped) & subject.topology.protected | LINK_LOCAL
+    dropped = (s for port in bound - subject.ports.keys() for s in subject.routed.get(port, ()))
+    near = AddressSet.of(dropped) & protected
+    near |= LINK_LOCAL if near or subject.hosts else near
+    here = AddressSet.of(span for name in subject.hosts for span in subject.routed.get(name, ()))
+    at_most = protected | subject.topology.exposed | here | near
     for service, port in _logins(subject):
-        for cause, sources, why, remedy in _ways_in(rules, port, hosts):
+        if not any(_ways_in(rules, port, at_most)):
+            continue  # Those are few prefixes, where the hosts' own may be as many as the ports.
+        for cause, sources, why, remedy in _ways_in(rules, port, subject.host_addresses | near):
             what = f"a host in {sources.prefixes()[0]} can reach its {service} on port {port}"
             yield subject.finding("LoginsOpen", cause, f"{what}: {why}", remedy)
 

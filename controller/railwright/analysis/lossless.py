@@ -42,19 +42,25 @@ def check_lossless(
     is_managed = topology.fabric.spec.qos == "Managed"
     every_class, classes = topology.fabric.spec.classes, topology.fabric.spec.lossless_classes
     lengths = {p: str(m) for row in config.get("CABLE_LENGTH", {}).values() for p, m in row.items()}
+    rows = config.get("PORT", {})
     by_port = [config[table] for table in ("PFC_WD", *PROFILE_LISTS) if table in config]
-    alike: dict[tuple[PortQos, Wire, bool, Hashable], list[str]] = defaultdict(list)
+    alike: dict[Hashable, list[str]] = defaultdict(list)
     for spec in topology.switches[switch].spec.ports:
         port = PortId(switch, spec.name)
-        speed = whole(config.get("PORT", {}).get(spec.name, {}).get("speed")) or 0
-        row = topology.headroom(port, shared=True) if is_managed else None
-        gbps, meters = speed // 1000 or topology.speed(port) or 0, topology.cable_meters(port)
-        wire = Wire(gbps, meters, lengths.get(spec.name, ""), row.xoff if row else 0)
+        hardware = topology.platform_port(port)
+        declared = spec.speed_gbps, hardware and (hardware.speed_gbps, len(hardware.lanes))
+        cable = topology.cable_meters(port), topology.is_long(port), topology.is_lossy(port)
         own = repr([table.get(spec.name) for table in by_port])
-        alike[treatments.qos_of(port), wire, topology.is_lossy(port), own].append(spec.name)
-    for (qos, wire, is_lossy, _), ports in alike.items():
-        check = _Port(config, ports[0], qos, wire)
-        services = zip(every_class, treatments.of(PortId(switch, ports[0])).services, strict=True)
+        given = own, lengths.get(spec.name), str(rows.get(spec.name, {}).get("speed"))
+        alike[treatments.qos_of(port), declared, cable, given].append(spec.name)
+    for ports in alike.values():
+        port = PortId(switch, ports[0])
+        gbps = (whole(rows.get(port.name, {}).get("speed")) or 0) // 1000 or topology.speed(port)
+        row = topology.headroom(port, shared=True) if is_managed else None
+        meters, is_lossy = topology.cable_meters(port), topology.is_lossy(port)
+        wire = Wire(gbps or 0, meters, lengths.get(port.name, ""), row.xoff if row else 0)
+        check = _Port(config, port.name, treatments.qos_of(port), wire)
+        services = zip(every_class, treatments.of(port).services, strict=True)
         unmapped = {wanted.name: service.why_lossy for wanted, service in services}
         faults = check.on_lossy_link(classes) if is_lossy else check.lossless(classes, unmapped)
         for fault in faults:

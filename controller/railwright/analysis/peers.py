@@ -27,9 +27,10 @@ def check_peers(subject: Subject) -> Iterator[Finding | Caveat]:
     inside = fabric_peers(subject)
     for table, cause, peer in _peers(subject):
         if span := span_in(peer):
-            hosts = AddressSet.of(subject.host_addresses.within(span)) - declared
-            is_host = bool(hosts or (silent and any(LINK_LOCAL.within(span))))
-            ports = [p.name for p in subject.topology.hosts_in(span) if p.switch == subject.name]
+            is_host = any(part not in declared for part in subject.host_addresses.within(span))
+            is_host = is_host or (bool(silent) and any(LINK_LOCAL.within(span)))
+            found = subject.topology.hosts_in(span) if is_host else ()
+            ports = [port.name for port in found if port.switch == subject.name]
             is_known = span in inside or span in declared
         else:
             behind = subject.ports_behind(peer)

@@ -40,7 +40,13 @@ class Placement:
             for name, ip in neighbours.get(switch, ()):
                 with suppress(ValueError):
                     self._heard[PortId(switch, name)].add(subnet(ip))
-        for switch in {port.switch for port in self._extra if port in owners}:
+        unexplained = (
+            port
+            for port, extra in self._extra.items()
+            if port in owners
+            and extra - self._at_offset(port, topology.prefixes.get(owners[port], ()))
+        )
+        for switch in {port.switch for port in unexplained}:
             self._find_former(switch, configs[switch])
         self._prefixes = {
             owner: AddressSet.of([*topology.prefixes.get(owner, ()), *self.former.get(owner, ())])
