@@ -1,6 +1,7 @@
 """The lists of what `verify` understands, against SONiC's models and real configurations."""
 
 import json
+import random
 from functools import cache
 
 import pytest
@@ -9,7 +10,7 @@ from railwright.analysis.tables import HARMLESS, MODELLED, UNMODELLED
 from railwright.analysis.verify import verify
 from railwright.configdb.yang_schema import read_module, table_shapes
 from tests import released
-from tests.analysis.example import proof
+from tests.analysis.example import example, proof
 from tests.fabrics import load
 from tests.shared import ROOT, SHARED, needs_shared
 
@@ -89,3 +90,33 @@ def test_what_the_last_release_left_is_not_proved(case):
         ("LoginsOpen", "leaf-0-0"),
         ("LoginsOpen", "spine-1"),
     } <= where
+
+
+ODD = [
+    "",
+    "0",
+    "-1",
+    "x",
+    "::/0",
+    "10.128.0.9",
+    "Ethernet8",
+    "a|b",
+    "1-",
+    "9" * 5000,
+    ["a", "b"],
+    [],
+]
+
+
+@needs_shared
+@pytest.mark.parametrize("seed", range(8))
+def test_no_value_or_key_however_odd_stops_it(seed):
+    rng, config = random.Random(seed), example()[1]["leaf-0"]
+    for _ in range(12):
+        edits = {}
+        for table in rng.sample(sorted(MODELLED), 30):
+            odd = "|".join(str(rng.choice(ODD)) for _ in range(rng.randint(1, 4)))
+            key = rng.choice([*config.get(table, ()), odd])
+            fields = [*(MODELLED[table].understood if MODELLED[table] else ["state"])]
+            edits[f"{table}|{key}"] = {rng.choice(fields): rng.choice(ODD) for _ in range(3)}
+        assert proof(edits).findings

@@ -60,6 +60,12 @@ async def test_from_audit_to_enforce_and_back_to_how_it_was(site, protocol):
 
         spec_of(manifests[1:], "f")["mode"] = "Enforce"
         await run("apply")
+        unproved = (await run("verify -o json", status=1))["findings"]
+        assert {finding["kind"] for finding in unproved} == {"LoginsOpen", "UnknownTable"}
+        await run("apply --allow-disruption")
+        for name, twin in server.switches.items():
+            twin.load("SITE_NOTES", "rack", None)
+            del found[name]["SITE_NOTES"]
         assert "Proved" in await run("verify")
         assert not leaf.send("Ethernet0", NODE_1)
 
