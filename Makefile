@@ -6,13 +6,16 @@ INSTALL := $(INSTALLER) --quiet --constraint constraints.txt
 # So what is imported must be cached then.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo bench packet-tools test test-live test-packets test-core lint \
+.PHONY: install demo packets packet-tools bench test test-live test-packets test-core lint \
 	generate check-generated constraints
 
 install: .venv/installed
 
 demo: .venv/installed
 	@$(BIN)/railwright demo
+
+packets: .venv/installed packet-tools
+	@$(BIN)/railwright lab packets $(OPTIONS)
 
 packet-tools:
 	@.ci/packet-tools

@@ -73,7 +73,7 @@ class _Story:
         narrator.heading("Applying the fabric")
         await box.kubectl("apply", "-f", str(EXAMPLE / "jobs" / "namespaces.yaml"))
         narrator.command("kubectl apply -f fabric.yaml", await box.apply(box.twins.manifests))
-        await box.until("Fabric", lambda found: any(map(_is_ready, found)), "the fabric is Ready")
+        await box.until("Fabric", lambda found: any(map(is_ready, found)), "the fabric is Ready")
         await self._show("get", "rwswitch")
         self._sent.clear()
 
@@ -123,14 +123,11 @@ class _Story:
         def of_job(intents: list[Json]) -> list[Json]:
             return [intent for intent in intents if intent["spec"]["workload"]["name"] == job]
 
-        def at_rest(intents: list[Json]) -> bool:
-            return all(_is_ready(i) and _reason(i, "Tuned") != "Progressing" for i in intents)
-
         box = self._box
-        await box.until("FabricIntent", lambda i: any(map(_is_ready, of_job(i))), f"{job} is Ready")
+        await box.until("FabricIntent", lambda i: any(map(is_ready, of_job(i))), f"{job} is Ready")
         await box.until("Pod", lambda pods: not any(map(is_held, pods)), "its pods are released")
         seconds = monotonic() - began
-        (intent,) = of_job(await box.until("FabricIntent", at_rest, "the fabric is tuned"))
+        (intent,) = of_job(await box.until("FabricIntent", is_at_rest, "the fabric is tuned"))
         nodes = listed(member["node"] for member in intent["spec"]["members"])
         self._narrator.say(f"The scheduler placed it on {nodes}.")
         self._narrator.sets(self._sent)
@@ -159,8 +156,12 @@ def _reason(resource: Json, condition: str) -> str | None:
     return next((c["reason"] for c in current if c["type"] == condition), None)
 
 
-def _is_ready(resource: Json) -> bool:
+def is_ready(resource: Json) -> bool:
     return _reason(resource, "Ready") in ("Isolated", "Converged")
+
+
+def is_at_rest(intents: list[Json]) -> bool:
+    return all(is_ready(i) and _reason(i, "Tuned") != "Progressing" for i in intents)
 
 
 async def _keep_running(box: Sandbox, narrator: Narrator) -> NoReturn:

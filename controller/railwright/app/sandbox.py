@@ -2,12 +2,11 @@
 
 import asyncio
 import socket
-import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import yaml
 
@@ -25,9 +24,12 @@ from railwright.kube.store import API_KINDS
 from railwright.lab.cluster import ControlPlane, SimulatedNodes
 from railwright.lab.cluster.credentials import LOOPBACK
 from railwright.lab.cluster.jobsets import JOB_SET_CRD, run_job_sets
+from railwright.lab.scratch import scratch_folder
 from railwright.lab.twin.pki import Authority
 
 PATIENCE_SECONDS = 120
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -82,9 +84,9 @@ class Sandbox:
 async def sandbox(inputs: Inputs, settings: Settings, *, delays: bool) -> AsyncIterator[Sandbox]:
     """The CRDs and namespaces are there and the operator runs, but nothing is applied yet."""
     async with AsyncExitStack() as stack:
-        directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="railwright-")))
+        directory = stack.enter_context(scratch_folder())
         cluster = ControlPlane(directory)
-        await _to_the_end(asyncio.to_thread(stack.enter_context, cluster))
+        await to_the_end(asyncio.to_thread(stack.enter_context, cluster))
         client = await stack.enter_async_context(KubeClient.connect(cluster.kubeconfig))
         names = {node for topology in inputs.topologies.values() for node in topology.nodes}
         nodes = await stack.enter_async_context(SimulatedNodes(client, names))
@@ -114,11 +116,11 @@ def _webhook(directory: Path) -> tuple[socket.socket, Webhook]:
     return listener, Webhook(directory, "railwright", url=url)
 
 
-async def _to_the_end(work: Awaitable[object]) -> None:
+async def to_the_end(work: Awaitable[T]) -> T:
     """A thread cannot be cancelled, so what it is starting must be waited for, to be stopped."""
     task = asyncio.ensure_future(work)
     try:
-        await asyncio.shield(task)
+        return await asyncio.shield(task)
     except asyncio.CancelledError:
         await task
         raise

@@ -93,7 +93,7 @@ def _log_set(event: Event) -> None:
             log.info("%s took %.2f s", what, seconds, extra=extra)
 
 
-class _Terminal:
+class Terminal:
     def heading(self, text: str) -> None:
         say(f"\n{text}", "bold cyan")
 
@@ -117,5 +117,5 @@ async def demo(*, keep: bool, delays: bool) -> bool:
     from railwright.app.demo import run_demo
 
     log_to_stderr(logging.ERROR)
-    await run_demo(_Terminal(), keep=keep, delays=delays)
+    await run_demo(Terminal(), keep=keep, delays=delays)
     return True

@@ -61,6 +61,17 @@ def twin(
 
 
 @app.command()
+def packets(files: Files = None) -> None:
+    """Run two tenants' jobs on twins that forward, and try their isolation with real packets.
+
+    Without -f, it runs the example fabric.
+    """
+    from railwright.cli import packets, running
+
+    running.run(packets.run(files or []))
+
+
+@app.command()
 def generate(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the lab.")],
     files: Files = None,

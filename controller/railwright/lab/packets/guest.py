@@ -8,11 +8,12 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import IO
 
 from railwright.lab.packets.kernel import Kernel, launched, server_command
 from railwright.lab.packets.programs import GUEST, PATH, ensure_kernel, find, require
+from railwright.lab.scratch import scratch_folder
 
 _MEMORY_MIB = 2048
 _FROM_ETC = ("passwd", "group", "ld.so.cache", "protocols", "iproute2", "libibverbs.d")
@@ -64,8 +65,7 @@ def guest(progress: Callable[[str], None] = lambda _: None) -> Iterator[Kernel]:
 
 
 def _pack(archive: IO[bytes], modules: Path, shares: list[Path]) -> None:
-    with TemporaryDirectory(prefix="railwright-") as folder:
-        root = Path(folder)
+    with scratch_folder() as root:
         root.chmod(0o755)
         for name in ("proc", "sys", "dev", "run", "etc", "var/tmp", "lab"):
             (root / name).mkdir(parents=True)

@@ -126,9 +126,12 @@ class PacketLab:
         self.follow()
         return self._nic(host).address(version)
 
-    def addresses(self, host: str) -> list[str]:
+    def addresses(self, name: str) -> list[str]:
+        """Of a host or a switch."""
         self.follow()
-        return self._nic(host).addresses
+        if switch := self.network.switches.get(name):
+            return [a.partition("/")[0] for own in switch.addresses.values() for a in own]
+        return self._nic(name).addresses
 
     def mac(self, name: str) -> str:
         """Of a host or a switch."""

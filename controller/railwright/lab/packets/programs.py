@@ -6,11 +6,11 @@ import shutil
 import subprocess
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from railwright.api.faults import listed
 from railwright.lab.cache import cache_directory
 from railwright.lab.packets.errors import LabError
+from railwright.lab.scratch import scratch_folder
 
 PATH = "/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/frr"
 NETWORKING = {"ip": "iproute2", "nft": "nftables", "bgpd": "frr", "unshare": "util-linux"}
@@ -59,8 +59,8 @@ def ensure_kernel(progress: Callable[[str], None]) -> Path:
     progress("Downloading Debian's kernel for the guest (70 MB, first run only)")
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder.parent) as staging:
-            fetched = _fetch(Path(staging))
+        with scratch_folder(folder.parent) as staging:
+            fetched = _fetch(staging)
             if not folder.is_dir():  # Another process may have been quicker.
                 fetched.rename(folder)
     except OSError as error:

@@ -1,0 +1,31 @@
+"""`lab packets`."""
+
+import logging
+from pathlib import Path
+
+from railwright.app.demo import EXAMPLE
+from railwright.app.packet_story import run_packets
+from railwright.cli.output import say
+from railwright.cli.running import Source, log_to_stderr
+from railwright.cli.servers import Terminal
+from railwright.lab.packets.trials import Trial
+
+_MOST_FAULTS = 5
+
+
+class _Terminal(Terminal):
+    def trial(self, trial: Trial) -> None:
+        if not trial.faults:
+            say(f"  ok      {trial.told}", "green")
+            return
+        say(f"  FAILED  {trial.told}", "bold red")
+        details = [fault for fault in dict.fromkeys(trial.faults) if fault != trial.told]
+        for fault in details[:_MOST_FAULTS]:
+            say(f"            {fault}", "red")
+        if len(details) > _MOST_FAULTS:
+            say(f"            and {len(details) - _MOST_FAULTS:,} more", "red")
+
+
+async def run(files: list[Path]) -> bool:
+    log_to_stderr(logging.ERROR)
+    return await run_packets(_Terminal(), await Source(files or [EXAMPLE / "fabric"]).load())

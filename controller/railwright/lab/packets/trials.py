@@ -1,0 +1,153 @@
+"""What `lab packets` sends, and what must become of it given who owns which host."""
+
+from collections.abc import Iterator, Sequence
+from ipaddress import ip_address
+from itertools import product
+from typing import NamedTuple
+
+from railwright.api.faults import counted
+from railwright.lab.packets.derive.cpu import login_ports
+from railwright.lab.packets.lab import Login, PacketLab
+from railwright.lab.packets.packet import ROCE_PORT, Packet
+
+
+class Member(NamedTuple):
+    host: str
+    owner: str | None
+    """None for a node that has no job."""
+    job: str | None = None
+    group: object = None
+    """An owner's hosts must reach each other where they share this, such as a plane."""
+
+    def __str__(self) -> str:
+        return f"{self.host} ({self.owner or 'no job'})"
+
+    def is_foreign_to(self, other: "Member") -> bool:
+        return self.owner is None or self.owner != other.owner
+
+    def must_reach(self, other: "Member") -> bool:
+        return self != other and not self.is_foreign_to(other) and self.group == other.group
+
+
+class Trial(NamedTuple):
+    """Things of one kind that were tried."""
+
+    told: str
+    faults: Sequence[str] = ()
+
+
+def trials(lab: PacketLab, members: Sequence[Member]) -> Iterator[Trial]:
+    """In each IP version that all the members have."""
+    versions = [{ip_address(a).version for a in lab.addresses(m.host)} for m in members]
+    for version in sorted(set.intersection(*versions)):
+        yield from _writes(lab, members, version)
+        yield from _datagrams(lab, members, version)
+        yield _tunnels(lab, members, version)
+        yield _logins(lab, members, version)
+
+
+def farthest_pair(lab: PacketLab, pairs: Sequence[tuple[Member, Member]]) -> tuple[Member, Member]:
+    """One that has a route if any does, and that crosses a spine if any does."""
+    hosts = {host.name: host for host in lab.wiring.hosts}
+
+    def distance(pair: tuple[Member, Member]) -> tuple[bool, ...]:
+        one, other = (hosts[member.host] for member in pair)
+        is_routed = pair[0].group == pair[1].group
+        return is_routed, one.node != other.node, one.port.switch != other.port.switch
+
+    return max(pairs, key=distance)
+
+
+def _writes(lab: PacketLab, members: Sequence[Member], version: int) -> Iterator[Trial]:
+    """From each job to each job."""
+    jobs = [[m for m in members if m.job == j] for j in {m.job: None for m in members} if j]
+    pairs = []
+    for senders, receivers in product(jobs, jobs):
+        ends = product(senders, receivers)
+        if telling := [(a, b) for a, b in ends if a.must_reach(b) or a.is_foreign_to(b)]:
+            pairs.append(farthest_pair(lab, telling))
+    writes = lab.rdma_write_all([(a.host, b.host) for a, b in pairs], version)
+    for (sender, receiver), write in zip(pairs, writes, strict=True):
+        unfinished = "arrived unanswered" if write.arrived else "never arrived"
+        outcome = "completed" if write.completed else unfinished
+        told = f"RDMA write over IPv{version}, {sender} to {receiver}: {outcome}"
+        is_right = write.completed if sender.must_reach(receiver) else not any(write)
+        yield Trial(told, [] if is_right else [told])
+
+
+def _datagrams(lab: PacketLab, members: Sequence[Member], version: int) -> Iterator[Trial]:
+    addresses = {member: lab.address(member.host, version) for member in members}
+
+    def arriving(pairs: Sequence[tuple[Member, Member]]) -> list[tuple[Member, Member]]:
+        packets = ((a.host, Packet(addresses[a], addresses[b], port=ROCE_PORT)) for a, b in pairs)
+        deliveries = zip(pairs, lab.send_all(packets), strict=True)
+        return [pair for pair, delivery in deliveries if pair[1].host in delivery.hosts]
+
+    pairs = [(a, b) for a, b in product(members, members) if a != b]
+    within = [(a, b) for a, b in pairs if a.must_reach(b)]
+    arrived = set(arriving(within))
+    yield Trial(
+        f"UDP over IPv{version} within an owner: {len(arrived):,} of {len(within):,} arrived",
+        [f"{a} does not reach {b}" for a, b in within if (a, b) not in arrived],
+    )
+    across = [(a, b) for a, b in pairs if a.is_foreign_to(b)]
+    leaked = arriving(across)
+    yield Trial(
+        f"UDP over IPv{version} to anyone else: {len(leaked):,} of {len(across):,} arrived",
+        [f"{a} reaches {b}" for a, b in leaked],
+    )
+
+
+def _tunnels(lab: PacketLab, members: Sequence[Member], version: int) -> Trial:
+    """To every address of every switch, with the inner source forged as the receiver's own."""
+    chosen = _one_of_each(members)
+    own = {member: lab.address(member.host, version) for member in chosen}
+    tries = [
+        (sender, receiver, switch, end)
+        for sender, receiver in product(chosen, chosen)
+        if sender != receiver and sender.is_foreign_to(receiver)
+        for switch, end in _switch_addresses(lab, version)
+    ]
+    deliveries = lab.send_all(
+        (a.host, Packet(own[b], own[b], port=ROCE_PORT).in_ip(own[a], end))
+        for a, b, _, end in tries
+    )
+    leaks = [
+        f"{a} reaches {b} through {end} of {switch}"
+        for (a, b, switch, end), delivery in zip(tries, deliveries, strict=True)
+        if b.host in delivery.hosts
+    ]
+    told = f"Forged packets in IPv{version} tunnels to the switches"
+    return Trial(f"{told}: {len(leaks):,} of {len(tries):,} arrived", leaks)
+
+
+def _logins(lab: PacketLab, members: Sequence[Member], version: int) -> Trial:
+    """Also with a TTL of 1, which caclmgrd lets through to high ports."""
+    tries = [
+        (member, switch, Login(member.host, address, port, ttl))
+        for member in _one_of_each(members)
+        for switch, address in _switch_addresses(lab, version)
+        for port, ttl in product(sorted(login_ports(lab.twins[switch].config)), (64, 1))
+    ]
+    connected = lab.connect_all(login for _, _, login in tries)
+    opened = [
+        f"{member} connects to port {login.port} at {login.address} of {switch}"
+        for (member, switch, login), is_open in zip(tries, connected, strict=True)
+        if is_open
+    ]
+    told = f"SSH and gNMI over IPv{version} to {counted(len(lab.twins), 'switch')}"
+    return Trial(f"{told}: {len(opened):,} of {len(tries):,} connected", opened)
+
+
+def _one_of_each(members: Sequence[Member]) -> list[Member]:
+    """Of each owner in each group."""
+    return [*{(member.owner, member.group): member for member in members}.values()]
+
+
+def _switch_addresses(lab: PacketLab, version: int) -> list[tuple[str, str]]:
+    return [
+        (switch, address)
+        for switch in lab.twins
+        for address in lab.addresses(switch)
+        if ip_address(address).version == version
+    ]
