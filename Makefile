@@ -36,7 +36,7 @@ test-live: .venv/installed-dev
 # In one process, since its tests share their labs. It never asks for a password: it skips.
 test-packets: .venv/installed-dev
 	-@! { [ "$$(id -u)" = 0 ] || sudo -n true 2>/dev/null; } || .ci/packet-tools
-	$(BIN)/pytest -q -rfEs tests/packets
+	$(PACKETS_PREFIX) $(BIN)/pytest -q -rfEs tests/packets
 
 test-core: .venv/installed-dev
 	nice $(PYTEST) $(CORE_TESTS)

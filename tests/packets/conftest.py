@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from railwright.lab.packets import LabError, PacketLab, Wiring, guest, namespaces
-from railwright.lab.packets.programs import GUEST, NETWORKING, require
+from railwright.lab.packets.programs import GUEST, NETWORKING, ensure_kernel, require
 from tests.fabrics import topology_of
 
 
@@ -18,6 +18,8 @@ def skip_without(programs, *, root=False):
         pytest.skip("needs root, for network namespaces")
     try:
         require(programs)
+        if programs is GUEST:
+            ensure_kernel(print)
     except LabError as error:
         pytest.skip(str(error))
 

@@ -14,8 +14,7 @@ from railwright.lab.packets.trials import Member
 
 MOST_SWITCHES = 32
 """What the guest has memory for."""
-_NODES_PER_JOB = 2
-_FEWEST_NODES = 2 * _NODES_PER_JOB
+_FEWEST_NODES = 4
 
 
 class Job(NamedTuple):
@@ -73,7 +72,10 @@ class Cast:
 
 
 def cast_of(inputs: Inputs) -> Cast:
-    """With six nodes the first tenant also has a job that stays, and a seventh has no job."""
+    """The first tenant also has a job that stays, and a seventh node has no job.
+
+    With under six nodes only one passes over, so that there is still someone to keep out.
+    """
     _refuse_unfit(inputs)
     tenants = [tenant for tenant in inputs.resources.all(Tenant) if tenant.spec.namespaces]
     if len(tenants) < 2:
@@ -90,11 +92,12 @@ def cast_of(inputs: Inputs) -> Cast:
         )
     first, second = tenants[:2]
     staying = [Job("finetune", second, nodes[2:4])]
-    staying += [Job("evaluate", first, nodes[4:6])] if len(nodes) >= 6 else []
+    if is_roomy := len(nodes) >= 6:
+        staying.append(Job("evaluate", first, nodes[4:6]))
     wiring = Wiring.of(*inputs.topologies.values())
     wiring.hosts = [host for host in wiring.hosts if host.node in (None, *nodes)]
-    ending, successor = Job("pretrain", first, nodes[:2]), Job("distill", second, nodes[:2])
-    return Cast(inputs, wiring, ending, successor, staying)
+    successor = Job("distill", second, nodes[: 2 if is_roomy else 1])
+    return Cast(inputs, wiring, Job("pretrain", first, nodes[:2]), successor, staying)
 
 
 def _refuse_unfit(inputs: Inputs) -> None:

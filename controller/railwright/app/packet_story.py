@@ -7,7 +7,7 @@ from itertools import permutations, product
 from time import monotonic
 from typing import Protocol, TypeVar
 
-from railwright.api.faults import counted, listed
+from railwright.api.faults import UserError, counted, listed
 from railwright.app.demo import Narrator, is_at_rest, is_ready
 from railwright.app.inputs import Inputs
 from railwright.app.packet_cast import Cast, Job, cast_of
@@ -17,7 +17,7 @@ from railwright.kube.controller import Settings
 from railwright.lab.cluster import ensure_programs
 from railwright.lab.cluster.waiters import is_held
 from railwright.lab.packets import PacketLab, guest
-from railwright.lab.packets.trials import Member, Trial, farthest_pair, trials
+from railwright.lab.packets.trials import Member, Trial, farthest_pair, trials, versions_of
 from railwright.rollout.events import Event, Sent
 
 T = TypeVar("T")
@@ -80,12 +80,12 @@ class _Story:
         await self._served(before)
         await self._try(before, "before")
 
-        nodes = listed(ending.nodes)
-        reporter.heading(f"{ending.name} ends, and {nodes} pass to {successor.tenant.name}")
+        nodes = listed(successor.nodes)
+        reporter.heading(f"{ending.name} ends, and {successor.tenant.name} takes over {nodes}")
         async with AsyncExitStack() as stack:
             streams = {
                 f"{a} to {b}": await stack.enter_async_context(
-                    _in_thread(self._lab.stream(a.host, b.host, self._version(a.host)))
+                    _in_thread(self._lab.stream(a.host, b.host, self._versions([a, b])[0]))
                 )
                 for a, b in self._staying_pairs()
             }
@@ -118,17 +118,26 @@ class _Story:
     async def _try(self, running: Sequence[Job], when: str) -> None:
         for fabric in self._cast.inputs.topologies:
             self._reporter.heading(f"Real packets on {fabric}, {when} the handover")
-            coming = trials(self._lab, self._cast.members(fabric, running))
-            while trial := await asyncio.to_thread(next, coming, None):
-                self._report(trial)
+            if not (members := self._cast.members(fabric, running)):
+                self._reporter.say("None of the jobs' nodes is on it.")
+                continue
+            for version in self._versions(members):
+                coming = trials(self._lab, members, version)
+                while trial := await asyncio.to_thread(next, coming, None):
+                    self._report(trial)
 
     def _report(self, trial: Trial) -> None:
         self.tried += 1
         self.failed += bool(trial.faults)
         self._reporter.trial(trial)
 
-    def _version(self, host: str) -> int:
-        return 6 if all(":" in address for address in self._lab.addresses(host)) else 4
+    def _versions(self, members: Sequence[Member]) -> list[int]:
+        if not (versions := versions_of(self._lab, members)):
+            raise UserError(
+                f"{listed(member.host for member in members)} share no IP version; "
+                "give each of their ports `addresses` of the same one"
+            )
+        return versions
 
     def _staying_pairs(self) -> list[tuple[Member, Member]]:
         """One for each job that stays, on each fabric."""

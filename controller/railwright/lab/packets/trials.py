@@ -23,10 +23,11 @@ class Member(NamedTuple):
         return f"{self.host} ({self.owner or 'no job'})"
 
     def is_foreign_to(self, other: "Member") -> bool:
-        return self.owner is None or self.owner != other.owner
+        return self.owner != other.owner
 
     def must_reach(self, other: "Member") -> bool:
-        return self != other and not self.is_foreign_to(other) and self.group == other.group
+        is_fellow = self.owner is not None and self.owner == other.owner
+        return is_fellow and self != other and self.group == other.group
 
 
 class Trial(NamedTuple):
@@ -36,14 +37,17 @@ class Trial(NamedTuple):
     faults: Sequence[str] = ()
 
 
-def trials(lab: PacketLab, members: Sequence[Member]) -> Iterator[Trial]:
-    """In each IP version that all the members have."""
+def versions_of(lab: PacketLab, members: Sequence[Member]) -> list[int]:
+    """The IP versions that all of them have."""
     versions = [{ip_address(a).version for a in lab.addresses(m.host)} for m in members]
-    for version in sorted(set.intersection(*versions)):
-        yield from _writes(lab, members, version)
-        yield from _datagrams(lab, members, version)
-        yield _tunnels(lab, members, version)
-        yield _logins(lab, members, version)
+    return [version for version in (4, 6) if all(version in own for own in versions)]
+
+
+def trials(lab: PacketLab, members: Sequence[Member], version: int) -> Iterator[Trial]:
+    yield from _writes(lab, members, version)
+    yield from _datagrams(lab, members, version)
+    yield _tunnels(lab, members, version)
+    yield _logins(lab, members, version)
 
 
 def farthest_pair(lab: PacketLab, pairs: Sequence[tuple[Member, Member]]) -> tuple[Member, Member]:
@@ -59,8 +63,8 @@ def farthest_pair(lab: PacketLab, pairs: Sequence[tuple[Member, Member]]) -> tup
 
 
 def _writes(lab: PacketLab, members: Sequence[Member], version: int) -> Iterator[Trial]:
-    """From each job to each job."""
-    jobs = [[m for m in members if m.job == j] for j in {m.job: None for m in members} if j]
+    """From each job to each job. The nodes that have none count as one more."""
+    jobs = [[m for m in members if m.job == j] for j in {m.job: None for m in members}]
     pairs = []
     for senders, receivers in product(jobs, jobs):
         ends = product(senders, receivers)
@@ -105,7 +109,7 @@ def _tunnels(lab: PacketLab, members: Sequence[Member], version: int) -> Trial:
     tries = [
         (sender, receiver, switch, end)
         for sender, receiver in product(chosen, chosen)
-        if sender != receiver and sender.is_foreign_to(receiver)
+        if sender.is_foreign_to(receiver)
         for switch, end in _switch_addresses(lab, version)
     ]
     deliveries = lab.send_all(
