@@ -129,7 +129,7 @@ class Answering(ShellClient):
 
 def switch_databases(folder):
     rule = "RW_ISOLATE|RW_DROP_1"
-    config = {"ACL_RULE": {rule: {"PRIORITY": "100"}}}
+    config = {"ACL_RULE": {rule: {"PRIORITY": "100", "DST_IP": "10.0.0.0/8"}}}
     hashes = {
         f"ACL_RULE_TABLE|{rule}": {"status": "Active"},
         "ACL_COUNTER_RULE_MAP": {rule.replace("|", ":"): "oid:0x9"},

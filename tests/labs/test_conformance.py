@@ -115,9 +115,9 @@ def reads_in_ports_as(ports):
     def plant(_, monkeypatch):
         matches = packets._matches
 
-        def misread(rule, *packet):
+        def misread(config, rule, *packet):
             listed = {"IN_PORTS": ports(rule["IN_PORTS"])} if "IN_PORTS" in rule else {}
-            return matches(rule | listed, *packet)
+            return matches(config, rule | listed, *packet)
 
         monkeypatch.setattr(packets, "_matches", misread)
 

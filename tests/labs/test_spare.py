@@ -69,9 +69,11 @@ async def test_it_keeps_to_the_named_ports_and_leaves_all_as_it_was(cli, tools, 
         if entry != spare.found.get(table, {}).get(key)
     }
     assert {key.partition("|")[0] for key in changed if "RW_TEST_" not in key} == {
-        "Ethernet4",
-        "Ethernet8",
+        *("Ethernet4", "Ethernet8"),
+        *("RW_ISOLATE", "RW_ISOLATE6"),
     }
+    bound = {tuple(config["ACL_TABLE"]["RW_ISOLATE"]["ports"]) for config in spare.history}
+    assert bound == {("Ethernet0", "Ethernet4", "Ethernet8"), ("Ethernet0",)}
     assert not any(host.addresses or host.routes for host in tools.hosts.values())
     assert backups() == []
 

@@ -33,6 +33,10 @@ AIMS = {AT_A_RELEASE: 5, DURING_A_SET: 15, SET_IN_TRANSIT: 6, AT_ANY_TIME: 50}
 lets a leader get as far on a slow machine as on a fast one."""
 
 
+def states_of(twin):
+    return without_markers(twin.config), without_markers(twin.programmed())
+
+
 @dataclass
 class Report:
     seen: Counter
@@ -200,9 +204,10 @@ class Chaos:
         for node in await self.site.kube.list(k8s.NODE):
             found += [f"taint {taint['key']}" for taint in node["spec"].get("taints", ())]
         for name, twin in self.site.twins.items():
-            for config in map(without_markers, (twin.config, twin.programmed())):
-                tables = config.keys() | configs[name].keys()
-                found += [f"{name} {t}" for t in tables if config.get(t) != configs[name].get(t)]
+            for now, was in zip(states_of(twin), configs[name], strict=True):
+                found += [
+                    f"{name} {t}" for t in now.keys() | was.keys() if now.get(t) != was.get(t)
+                ]
         return found
 
     async def insist(self, probe, violation, expected=True):
@@ -220,7 +225,7 @@ class Chaos:
             chores = [tasks.create_task(self.replicas.probe())]
             await site.expect("Fabric", "f", "Converged")
             await site.expect_gate()
-            configs = {name: without_markers(twin.config) for name, twin in site.twins.items()}
+            configs = {name: states_of(twin) for name, twin in site.twins.items()}
             for faults in site.server.faults.values():
                 chores.append(tasks.create_task(self.slow_down(faults, tasks)))
 

@@ -19,6 +19,7 @@ from railwright.lab.cluster.credentials import LOOPBACK
 from railwright.lab.cluster.nodes import ENDED, is_held
 from railwright.lab.twin.config import items
 from railwright.lab.twin.packets import drops
+from tests.fabrics import host_rules
 from tests.witness import passing
 
 VALIDATORS = Kind(
@@ -60,8 +61,8 @@ class Witness:
 
     def _permitted(self, switch, config):
         """Each node that a permit leads from or to, with the owner in the rule's name."""
-        for key, rule in config.get("ACL_RULE", {}).items():
-            if drops(rule) or "|RW_ALLOW_" in key:
+        for key, rule in host_rules(config).items():
+            if drops(rule):
                 continue
             sources, destinations = items(rule["IN_PORTS"]), ip_network(rule["DST_IP"])
             for port, host in self._topology.hosts.items():

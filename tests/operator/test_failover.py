@@ -13,7 +13,7 @@ from railwright.kube.controller import Settings
 from railwright.kube.lease import Leadership, LeadershipLost
 from railwright.lab.cluster.waiters import waiter_log
 from tests.cluster.support import running
-from tests.fabrics import clos
+from tests.fabrics import FIXED_RULES, clos
 from tests.operator.chart import NAMESPACE
 from tests.operator.replicas import running_replicas
 from tests.operator.site import TIMING, eventually
@@ -81,7 +81,7 @@ async def test_two_processes_serve_two_fabrics_and_a_pod_waits_for_both(site, tm
             ("railwright_pods_held", "g"): 0,
             ("railwright_drift_repairs_total", "Drifted", "f"): 1,
             ("railwright_set_seconds_count", "counters", "f", "ok"): 1,
-            ("railwright_rules", "f", "leaf-0-0"): 2,
+            ("railwright_rules", "f", "leaf-0-0"): FIXED_RULES + 2,
             ("railwright_rule_budget", "f", "leaf-0-0"): 1000,
             ("railwright_switches", "Converged", "g"): 2,
         }

@@ -10,7 +10,7 @@ from railwright.kube import client as k8s
 from railwright.kube.controller import Settings
 from railwright.kube.registration import CONFIGURATION, WEBHOOKS
 from railwright.kube.store import API_KINDS
-from tests.fabrics import clos
+from tests.fabrics import clos, host_rules
 from tests.operator.site import condition, eventually
 
 
@@ -110,7 +110,7 @@ async def test_deleting_what_is_in_use_waits_for_the_job_and_wipes_nothing(site)
     await eventually(remaining, [])
     await site.expect_intents("red", {})
     assert [
-        rule["PACKET_ACTION"] for rule in site.twins["leaf-0-0"].config["ACL_RULE"].values()
+        rule["PACKET_ACTION"] for rule in host_rules(site.twins["leaf-0-0"].config).values()
     ] == ["DROP"]
 
 

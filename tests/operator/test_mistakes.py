@@ -5,7 +5,7 @@ from railwright.app.inputs import despite_faults
 from railwright.fabric.platforms import built_in
 from railwright.kube import client as k8s
 from railwright.kube.store import API_KINDS, INTENT
-from tests.fabrics import HWSKU, clos, intent, resource
+from tests.fabrics import HWSKU, clos, host_rules, intent, resource
 from tests.operator.site import condition, eventually
 from tests.witness import without_markers
 
@@ -23,7 +23,7 @@ async def with_three_jobs(site, documents):
 
 
 def rules_of(site):
-    return {name: set(twin.config.get("ACL_RULE", ())) for name, twin in site.twins.items()}
+    return {name: set(host_rules(twin.config)) for name, twin in site.twins.items()}
 
 
 async def test_a_revocation_of_many_jobs_waits_through_restarts_and_other_edits_for_consent(site):

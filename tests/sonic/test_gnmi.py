@@ -65,7 +65,7 @@ async def test_it_reads_and_writes_keys_with_a_slash(version):
 
 @pytest.mark.parametrize("version", ["202505", "202605"])
 async def test_a_switch_with_no_acl_has_an_empty_status(version):
-    async with connected(switch="spine-0", version=version) as (client, _):
+    async with connected(twin=TwinSwitch("s", {"PORT": {"Ethernet0": {}}}, version)) as (client, _):
         assert await client.read_acl_status() == {}
 
 

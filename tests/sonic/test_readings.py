@@ -53,13 +53,13 @@ async def test_capacity_is_unknown_until_an_isolation_rule_is_in_the_asic():
         assert (await read_facts(client, CONFIG)).rule_capacity is None
 
 
-async def test_the_smaller_isolation_table_sets_the_capacity():
+async def test_the_capacity_counts_the_rules_of_every_isolation_table():
     twin = telling()
     twin.load("ACL_TABLE", "RW_ISOLATE6", {"type": "L3V6", "ports": PORTS})
     rule = {"PRIORITY": "1", "PACKET_ACTION": "DROP", "DST_IPV6": "fc00::/8"}
     twin.load("ACL_RULE", "RW_ISOLATE6|DROP", rule)
     async with connected(twin=twin) as (client, _):
-        assert (await read_facts(client, twin.config)).rule_capacity == 1 + 6
+        assert (await read_facts(client, twin.config)).rule_capacity == FACTS.rule_capacity
 
 
 @pytest.mark.parametrize(

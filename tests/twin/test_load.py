@@ -56,9 +56,10 @@ def sent_gbps(traffic, end):
 
 def hits(traffic, name):
     counters = reader(traffic, name).get("COUNTERS", "ACL_RULE*")
-    totals = dict.fromkeys(("DROP", "red", "blue"), 0)
+    totals = dict.fromkeys(("GUARD", "ALLOW", "DROP", "red", "blue"), 0)
     for rule, counter in counters.items():
         totals[rule.split("_")[2]] += int(counter["SAI_ACL_COUNTER_ATTR_PACKETS"])
+    assert (totals.pop("GUARD"), totals.pop("ALLOW")) == (0, 0)
     return totals
 
 
