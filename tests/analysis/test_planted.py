@@ -115,6 +115,7 @@ ISOLATION = {
     "no permit to a service": Case("ServiceCut", changed(None, PRIORITY="80"), {}),
     "a service's port shut": Case("ServiceCut", {"PORT|Ethernet16": {"admin_status": "down"}}, {"PORT|Ethernet16": {"description": "storage"}}, "spine-0"),
     "a service's answers dropped": Case("ServiceCut", site("Ethernet16", DROP | {"SRC_IP": "192.0.2.0/25"}), site("Ethernet16", DROP | {"SRC_IP": "192.0.3.0/25"}), "spine-0"),
+    "no route to a service's spine": Case("Unreachable", {f"PORT|Ethernet{n}": {"admin_status": "down"} for n in (0, 4)}, {"PORT|Ethernet0": {"admin_status": "down"}}, "spine-0"),
     "a service not advertised": Case("Unreachable", {"ROUTE_REDISTRIBUTE|default|connected|bgp|ipv4": None}, {}, "spine-0"),
     "hosts on an undeclared VLAN": Case("UnboundPort", vlan("Ethernet32", address="10.129.0.1/24"), vlan("Ethernet32")),
     "the same, outside the protected prefixes": Case("UnboundPort", vlan("Ethernet32", address="172.16.0.1/24"), vlan(address="172.16.0.1/24")),

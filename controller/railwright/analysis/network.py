@@ -7,10 +7,11 @@ from functools import cache
 from typing import NamedTuple
 
 from railwright.analysis.bgp import Policy, Speaker
+from railwright.analysis.declared import declared_by
 from railwright.analysis.treatment import Treatments
 from railwright.api.layout import Role
 from railwright.configdb.config import Config, natural, whole
-from railwright.fabric.addresses import host_part
+from railwright.fabric.addresses import host_part, subnet
 from railwright.fabric.redundancy import TIERS
 from railwright.fabric.topology import Group, PortId, Topology
 
@@ -36,7 +37,7 @@ class Node:
     groups: Counter[Group] = field(default_factory=Counter)
     """Its host ports, counted by the group within which they may talk."""
     has_services: bool = False
-    """Whether it is a leaf with external peers, such as storage, which any host may talk to."""
+    """Whether it has a service, or is a leaf with external peers. Any host may talk to those."""
     links: dict["Node", Bundle] = field(default_factory=dict, repr=False)
 
     @property
@@ -91,6 +92,7 @@ class Network:
 
     def _nodes(self) -> list[Node]:
         nodes: dict[tuple[bool, str], Node] = {}
+        attached = declared_by(self.topology).attached
         for name, speaker in self.speakers.items():
             spec = self.topology.switches[name].spec
             key = bool(spec.chassis), spec.chassis.name if spec.chassis else name
@@ -101,7 +103,9 @@ class Network:
             elif spec.state == "Maintenance" and node.policy.transit == "Full":
                 node.policy = node.policy._replace(transit="LastResort")
             node.switches.append(name)
-            node.has_services |= spec.role == "Leaf" and any(p.peer.external for p in spec.ports)
+            external = [port for port in spec.ports if port.peer.external]
+            serves = any(subnet(a) in attached for port in external for a in port.addresses)
+            node.has_services |= serves or (spec.role == "Leaf" and bool(external))
             self.node_of[name] = node
         for port, host in self.topology.hosts.items():
             if port.switch in self.node_of:
