@@ -3,6 +3,7 @@
 import pytest
 
 from railwright.analysis.verify import verify
+from railwright.app.summary import summaries
 from railwright.kube import client as k8s
 from railwright.kube import proofs
 from railwright.kube.metrics import Metrics
@@ -145,6 +146,8 @@ async def test_a_mirror_to_a_host_shows_in_the_condition_the_metric_and_an_event
     assert "MIRROR_SESSION|m copies packets to a host" in condition(switch, "Proved")["message"]
     assert (condition(switch)["reason"], gauge()) == ("Converged", 1)
     await eventually(has_event)
+    (summary,) = await summaries(site.kube, "f")
+    assert [(group.reason, group.names) for group in summary.unproved] == [("Mirrored", [LEAF])]
 
     await site.submit("red", "job", [0, 3])
     await site.expect_held("red", {0: False, 3: False})

@@ -62,6 +62,7 @@ class Summary:
     leader: Leader | None
     switches: list[Group]
     miscabled: list[Group]
+    unproved: list[Group]
     fullest: Budget | None
     jobs: dict[str, list[Group]]
     """By tenant."""
@@ -147,7 +148,8 @@ def summarise(
         ready=_by_reason([fabric])[0],
         leader=_leader(lease) if lease else None,
         switches=_by_reason(switches),
-        miscabled=_grouped(_miscabled(switches)),
+        miscabled=_grouped(_failing(switches, "Cabled")),
+        unproved=_grouped(_failing(switches, "Proved")),
         fullest=max(_budgets(switches), key=lambda b: b.rules / max(b.budget, 1), default=None),
         jobs=_by_tenant(intents, objects["Tenant"]),
         held=_grouped((key_of(p), _why_held(p, name)) for p in pods if name in _gates_of(p)),
@@ -188,10 +190,10 @@ def _leader(lease: Json) -> Leader:
     return Leader(lease["holderIdentity"], age, age > lease.get("leaseDurationSeconds", 0))
 
 
-def _miscabled(switches: list[Json]) -> Iterator[tuple[str, Verdict]]:
+def _failing(switches: list[Json], name: str) -> Iterator[tuple[str, Verdict]]:
     for switch in switches:
         for condition in switch.get("status", {}).get("conditions", ()):
-            if (condition["type"], condition["status"]) == ("Cabled", "False"):
+            if (condition["type"], condition["status"]) == (name, "False"):
                 yield key_of(switch), Refused(condition["reason"], condition.get("message", ""))
 
 

@@ -35,6 +35,8 @@ def show(summary: Summary) -> None:
     _groups("Switches", [("", group) for group in summary.switches])
     if summary.miscabled:
         _groups("Cabling", [("", group) for group in summary.miscabled])
+    if summary.unproved:
+        _groups("Unproved", [("", group) for group in summary.unproved])
     if fullest := summary.fullest:
         rules = f"{fullest.rules:,} of {fullest.budget:,}"
         _row("Rules", f"{rules} on the fullest leaf, {fullest.switch}")
@@ -76,6 +78,8 @@ def advice(summary: Summary) -> Iterator[str]:
     for group in [*filter(_needs_a_person, (g for gs in summary.jobs.values() for g in gs))][:1]:
         namespace, _, intent = group.names[0].partition("/")
         yield f"kubectl describe rwintent -n {namespace} {intent}"
+    if summary.unproved:
+        yield "railwright verify --from-cluster"
     if summary.faults:
         yield "railwright validate --from-cluster"
 
