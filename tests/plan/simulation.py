@@ -5,13 +5,14 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from random import Random
 
+from railwright.analysis.verify import verify
 from railwright.api.profile import TrafficProfile
 from railwright.api.tenant import Tenant
 from railwright.configdb.facts import Interfaces
 from railwright.lab.twin import PendingSet, SetOps, TwinSwitch
 from railwright.plan.model import Memory, Observed, Ready, Record, Unknown
 from railwright.plan.planner import Planner
-from tests.fabrics import claim, load
+from tests.fabrics import claim, isolation_rules, load
 from tests.plan.referee import Referee
 from tests.plan.samples import compact
 
@@ -319,6 +320,12 @@ class Simulation:
     def act(self, weights, steps):
         for action in self.die.choices(list(weights), list(weights.values()), k=steps):
             action()
+
+    def findings(self):
+        for twin in self.twins.values():
+            assert isolation_rules(twin.programmed()) == isolation_rules(twin.config)
+        configs = {name: twin.config for name, twin in self.twins.items()}
+        return verify(self.topology, self.claims, configs).findings
 
     def is_final(self, verdict):
         return isinstance(verdict, Ready)

@@ -5,7 +5,6 @@ from collections import Counter
 
 import pytest
 
-from railwright.analysis.verify import verify
 from railwright.configdb.patch import patch
 from railwright.plan import leaf, rules
 from railwright.plan.grants import Grants
@@ -53,8 +52,7 @@ def events_of_proved_runs(name, writer, seeds, fabric):
     seen = Counter()
     for seed in seeds:
         simulation = simulate(f"{name} {writer} {seed}", operator=writer == "operator", **fabric)
-        configs = {name: twin.programmed() for name, twin in simulation.twins.items()}
-        assert verify(simulation.topology, simulation.claims, configs).findings == []
+        assert simulation.findings() == []
         seen += simulation.counts
     # A run in which nothing much happened would prove nothing.
     for event in ("releases", "resizes", "handovers", "late Sets", "partial Sets"):

@@ -268,6 +268,8 @@ def test_the_invariants_hold_with_jobs_coming_and_going_and_with_crashes(case, h
     for seed in SEEDS[::2]:
         simulation = upgrade(case, seed, has_consent=has_consent)
         seen += simulation.counts
+        kinds = {finding.kind for finding in simulation.findings()}
+        assert kinds == (set() if has_consent else {*health.LEFT_OPEN})
         assert "RW_ISOLATE" not in simulation.twins[LEAF].config["ACL_TABLE"]
     for event in ("jobs meanwhile", "partial Sets", "late Sets", "planners"):
         assert seen[event] > len(SEEDS[::2]), event
