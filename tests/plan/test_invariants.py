@@ -44,7 +44,9 @@ def simulate(seed, *, operator=True, prefixes=({},), **fabric):
     editions = [with_prefixes(clos(spines=0, **fabric), **tenants) for tenants in prefixes]
     services = STORAGE if "services" in fabric.get("isolation", ()) else ()
     simulation = Simulation(editions, seed, operator=operator, services=services)
-    simulation.run(STEPS)
+    # An IPv6 permit is four rules, so the same jobs take more of the ASIC's steps.
+    faster = {simulation.program: 600} if fabric.get("ipv6") else {}
+    simulation.run(STEPS * 3 // 2 if faster else STEPS, more=faster)
     return simulation
 
 
