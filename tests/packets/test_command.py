@@ -35,7 +35,8 @@ def test_jobs_write_within_their_tenant_and_never_across_before_and_after_a_hand
     skip_without(programs.GUEST)
     scratch = tmp_path / "tmp"
     scratch.mkdir()
-    command = [RAILWRIGHT, "lab", "packets", "-f", write(tmp_path / "fabric.yaml", small())]
+    documents = small(isolation={"idleOwner": "red"})
+    command = [RAILWRIGHT, "lab", "packets", "-f", write(tmp_path / "fabric.yaml", documents)]
     environment = os.environ | {"TMPDIR": str(scratch)}
     done = subprocess.run(command, capture_output=True, text=True, env=environment)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -46,7 +47,7 @@ def test_jobs_write_within_their_tenant_and_never_across_before_and_after_a_hand
     assert "n1 (blue) to n2 (red): never arrived" in before
     assert re.search(r"n1 \(blue\) to n3 \(blue\): 0 of [\d,]+ lost", after)
     assert "n0 (blue) to n3 (blue): completed" in after
-    assert "n2 (no job) to n0 (blue): never arrived" in after
+    assert "n2 (red) to n0 (blue): never arrived" in after
     assert list(scratch.iterdir()) == []
 
 

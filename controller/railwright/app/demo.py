@@ -157,7 +157,7 @@ def _reason(resource: Json, condition: str) -> str | None:
 
 
 def is_ready(resource: Json) -> bool:
-    return _reason(resource, "Ready") in ("Isolated", "Converged")
+    return _reason(resource, "Ready") in ("Isolated", "Converged", "Auditing")
 
 
 def is_at_rest(intents: list[Json]) -> bool:

@@ -61,12 +61,13 @@ class Cast:
     staying: Sequence[Job]
 
     def members(self, fabric: str, running: Sequence[Job]) -> list[Member]:
-        ports = self.inputs.topologies[fabric].hosts
+        topology = self.inputs.topologies[fabric]
+        ports, idle_owner = topology.hosts, topology.fabric.spec.isolation.idle_owner
         jobs = {node: job for job in running for node in job.nodes}
         members = []
         for host in (host for host in self.wiring.hosts if host.port in ports):
             job = jobs.get(ports[host.port].node)
-            owner, name = (job.owner, job.name) if job else (None, None)
+            owner, name = (job.owner, job.name) if job else (idle_owner, None)
             members.append(Member(host.name, owner, name, ports[host.port].group))
         return members
 

@@ -143,8 +143,8 @@ class _Story:
         """One for each job that stays, on each fabric."""
         cast, chosen = self._cast, []
         for fabric, job in product(cast.inputs.topologies, cast.staying):
-            members = permutations(cast.members(fabric, [job]), 2)
-            if pairs := [(a, b) for a, b in members if a.must_reach(b)]:
+            members = [member for member in cast.members(fabric, [job]) if member.job]
+            if pairs := [(a, b) for a, b in permutations(members, 2) if a.must_reach(b)]:
                 chosen.append(farthest_pair(self._lab, pairs))
         return chosen
 

@@ -1,6 +1,7 @@
 """`lab packets`."""
 
 import logging
+import tempfile
 from pathlib import Path
 
 from railwright.app.demo import EXAMPLE
@@ -9,6 +10,7 @@ from railwright.cli.output import say
 from railwright.cli.running import Source, log_to_stderr
 from railwright.cli.servers import Terminal
 from railwright.lab.packets.trials import Trial
+from railwright.lab.scratch import scratch_folder
 
 _MOST_FAULTS = 5
 
@@ -28,4 +30,11 @@ class _Terminal(Terminal):
 
 async def run(files: list[Path]) -> bool:
     log_to_stderr(logging.ERROR)
-    return await run_packets(_Terminal(), await Source(files or [EXAMPLE / "fabric"]).load())
+    inputs = await Source(files or [EXAMPLE / "fabric"]).load()
+    with scratch_folder() as folder:
+        # The Kubernetes client keeps a certificate in a temporary file, which SIGKILL would leave.
+        usual, tempfile.tempdir = tempfile.tempdir, str(folder)
+        try:
+            return await run_packets(_Terminal(), inputs)
+        finally:
+            tempfile.tempdir = usual

@@ -32,6 +32,7 @@ while true; do /busybox setsid -c /busybox sh <>/dev/ttyS1 >&0 2>&0 || true; don
 until [ -e /dev/vport*p1 ]; do /busybox sleep 0.05; done
 exec {server} <>"$(echo /dev/vport*p1)" >&0
 """
+_TERMINAL = re.compile(r"/dev/pts/\d+")
 _MOUNT = "/busybox mount -t 9p -o trans=virtio,ro,cache=loose,msize=512000"
 
 
@@ -59,8 +60,7 @@ def guest(progress: Callable[[str], None] = lambda _: None) -> Iterator[Kernel]:
             options = f"mount_tag=share{number},security_model=none,readonly=on,multidevs=remap"
             command += ["-virtfs", f"local,path={str(share).replace(',', ',,')},{options}"]
         with launched(command, is_guest=True, files=[initramfs.fileno()]) as (kernel, _):
-            terminal = re.search(r"/dev/pts/\d+", kernel.output())
-            kernel.shell = f"busybox microcom {terminal[0]}" if terminal else ""
+            kernel.shell = lambda: f"busybox microcom {_TERMINAL.findall(kernel.output())[0]}"
             yield kernel
 
 

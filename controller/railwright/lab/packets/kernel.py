@@ -25,21 +25,23 @@ T = TypeVar("T")
 
 
 class Kernel:
-    """Calls `inside/`, one call at a time, from any thread."""
+    """Calls `inside/`, one call at a time, from any thread. The first waits for it to boot."""
 
     def __init__(self, channel: socket.socket, log: IO[bytes], *, is_guest: bool) -> None:
         self.is_guest = is_guest
         """Only the guest is sure to have tunnels and Soft-RoCE."""
-        self.shell = ""
-        """The command that opens a shell in it."""
+        self.shell: Callable[[], str] = str
+        """Gives the command that opens a shell in it."""
         channel.settimeout(PATIENCE_SECONDS)
         self._channel, self._answers, self._log = channel, channel.makefile("rb"), log
         self._turn = threading.Lock()
-        self._answer()
-        self.ip("", ["link set lo up"])
+        self._has_booted = False
 
     def call(self, name: str, *arguments: object) -> Any:
         with self._turn:
+            if not self._has_booted:
+                self._answer()
+                self._has_booted = True
             answer = self._answer(json.dumps([name, *arguments]).encode() + b"\n")
         if "error" in answer:
             raise LabError(f"The packet lab failed at {answer['error']}")
@@ -136,5 +138,5 @@ def namespaces() -> Iterator[Kernel]:
     with launched(command, is_guest=False) as (kernel, pid):
         for folder in ("/run", "/var/tmp"):  # Where `ip netns` and FRR keep their files.
             kernel.run("", "mount", "--no-mtab", "-t", "tmpfs", "tmpfs", folder)
-        kernel.shell = f"nsenter --all --target $(pgrep --parent {pid})"
+        kernel.shell = lambda: f"nsenter --all --target $(pgrep --parent {pid})"
         yield kernel

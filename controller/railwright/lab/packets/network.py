@@ -32,6 +32,7 @@ _TIMER_POLLS = 10
 class Network:
     def __init__(self, kernel: Kernel, wiring: Wiring, switches: Iterable[str]) -> None:
         self._kernel, self._wiring = kernel, wiring
+        kernel.ip("", ["link set dev lo up"])
         numbers = count(1)
         places = {name: _place(name, next(numbers)) for name in switches}
         ends = {end: _place(end.name, next(numbers)) for end in wiring.hosts}

@@ -14,7 +14,7 @@ from railwright.lab.packets.packet import ROCE_PORT, Packet
 class Member(NamedTuple):
     host: str
     owner: str | None
-    """None for a node that has no job."""
+    """None for a node that is no one's."""
     job: str | None = None
     group: object = None
     """An owner's hosts must reach each other where they share this, such as a plane."""
