@@ -166,8 +166,8 @@ def stock(documents):
     return configs
 
 
-FIXED_RULES = 20
-"""On every leaf: eight guards, ten rules for the first hop and two final drops."""
+FIXED_RULES = 17
+"""On every leaf: ten guards, five rules for the first hop and two final drops."""
 
 
 def isolation_rules(config):
@@ -177,7 +177,10 @@ def isolation_rules(config):
 
 def host_rules(config):
     """Those that follow from the hosts' addresses, as against those that every leaf has."""
-    rules, fixed = isolation_rules(config).items(), ("2000", "1900", "1500", "20", "10")
+    rules, fixed = (
+        isolation_rules(config).items(),
+        ("2000", "1900", "1500", "1400", "1390", "20", "10"),
+    )
     return {n: rule for n, rule in rules if "IP_TYPE" not in rule or rule["PRIORITY"] not in fixed}
 
 

@@ -127,12 +127,12 @@ def test_on_a_current_configuration_foreign_entries_stay_and_overlapping_ranges_
 
 
 def test_over_the_budget_nothing_is_written(tmp_path):
-    documents = [*clos(isolation={"ruleBudget": 22}), intent("red/a", [3, 5])]
+    documents = [*clos(isolation={"ruleBudget": 19}), intent("red/a", [3, 5])]
     loaded = Loaded()
     for document in documents:
         loaded.add(document)
     inputs = checked(loaded)
-    with pytest.raises(UserError, match="leaf-1-0 needs 23 isolation rules, and its budget is 22"):
+    with pytest.raises(UserError, match="leaf-1-0 needs 20 isolation rules, and its budget is 19"):
         write_folder(tmp_path / "out", render(inputs.topologies["f"], inputs.claims["f"]))
     assert list(tmp_path.iterdir()) == []
 

@@ -167,7 +167,7 @@ def test_the_switch_s_own_rule_capacity_lowers_the_budget():
     rig.claim("red/a", "red", RED)
     assert rig.converge() == []
     assert (
-        "leaf-0-0 would need 23 rules, and jobs may use 22" in rig.planner.status("red/a").message
+        "leaf-0-0 would need 20 rules, and jobs may use 19" in rig.planner.status("red/a").message
     )
 
 

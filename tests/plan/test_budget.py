@@ -18,7 +18,7 @@ def test_a_job_over_the_budget_is_held_with_a_remedy_until_there_is_room():
     verdict = rig.planner.status("second")
     assert (rig.reason("first"), verdict.reason) == ("Isolated", "RuleBudgetExceeded")
     assert verdict.message.startswith(
-        "leaf-0-0 would need 26 rules, and jobs may use 25 of its 25; wait"
+        "leaf-0-0 would need 23 rules, and jobs may use 22 of its 22; wait"
     )
     rig.planner.claim("first", None)
     rig.converge()
@@ -56,7 +56,7 @@ def test_old_and_new_rules_count_together():
 
 
 def test_a_revocation_may_use_the_reserve_that_no_job_may():
-    rig = one_leaf(4, reserve=9)
+    rig = one_leaf(4, reserve=10)
     rig.claim("a", "red", [0, 1, 2, 3])
     rig.claim("b", "blue", [8])
     rig.converge()

@@ -57,6 +57,44 @@ def test_the_first_hop_works_on_a_port_with_no_owner():
     assert not send(rig, UNOWNED, "fd00::1", IP_PROTOCOL=58, ICMPV6_TYPE=135)
 
 
+@pytest.mark.parametrize("kind", [133, 135])
+@pytest.mark.parametrize("to", ["ff02::1:ff00:0", "fe80::1", "fd00::"])
+def test_a_port_solicits_only_from_its_own_subnet(kind, to):
+    """A switch would route the source to that port, even after it has passed to another owner."""
+    rig = serving(fabric(allow=[{"protocol": "ICMP"}]))
+    sources = ("fd00::1", "fd00::3", "fd00::7", STORAGE[1])
+    solicitation = {"IP_PROTOCOL": 58, "ICMPV6_TYPE": kind}
+    assert [ip for ip in sources if send(rig, RED_PORT, to, SRC_IPV6=ip, **solicitation)] == [
+        "fd00::1"
+    ]
+
+
+def test_a_tenants_hosts_solicit_from_its_prefix_through_a_change_of_ports():
+    rig = serving(with_prefixes(fabric(), red=RED6))
+
+    def solicits(port, source="fd00:0:c8::1"):
+        return send(rig, port, "ff02::1:ff00:0", IP_PROTOCOL=58, ICMPV6_TYPE=135, SRC_IPV6=source)
+
+    assert (solicits(RED_PORT), solicits(BLUE_PORT), solicits(UNOWNED)) == (True, False, False)
+    rig.twins[LEAF].on_move = lambda _: solicits(RED_PORT) or pytest.fail("it lost its gateway")
+    for nodes in ([0, 2], [0]):
+        rig.claim("red", "red", nodes)
+        rig.converge()
+        assert solicits(UNOWNED, "fd00:0:c8::5") == (2 in nodes)
+
+
+def test_a_mistyped_address_does_not_cut_a_running_host_off_from_its_gateway():
+    documents = fabric()
+    rig = serving(documents)
+    spec_of(documents, LEAF)["ports"][0]["addresses"][1] = "fd00::f0/127"
+    spec_of(documents, "f")["underlay"] = "External"
+    rig.rewire(documents)
+    rig.converge()
+    assert send(
+        rig, RED_PORT, "ff02::1:ff00:0", IP_PROTOCOL=58, ICMPV6_TYPE=135, SRC_IPV6="fd00::1"
+    )
+
+
 def test_bgp_reaches_the_gateway_only_from_a_port_that_declares_it():
     documents, bgp = fabric(), {"IP_PROTOCOL": 6, "L4_DST_PORT": 179}
     rig = serving(documents)

@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from railwright.fabric.topology import Target
+from railwright.lab.twin.caclmgrd import input_chain
 from tests.fabrics import ADOPTED, clos, rendered, spec_of, stock
 from tests.plan.rig import Rig
 
@@ -153,6 +154,15 @@ def test_a_management_network_inside_the_protected_prefixes_is_not_shut_out():
     twin.load("MGMT_INTERFACE", "eth0|10.250.0.11/24", {"gwaddr": "10.250.0.1"})
     rig.converge()
     assert (twin.control_plane.accepts("10.250.0.200", GNMI), logins(twin)) == (True, set())
+
+
+def test_a_loopback_stays_closed_to_everyone_as_on_a_stock_switch():
+    chain = input_chain(rendered(clos())[LEAF])
+    deciding = (r for r in chain if r.version == 4 and r.source == "0.0.0.0/0" and not r.ports)
+    assert [(r.target, r.destination) for r in deciding] == [
+        ("DROP", "10.0.0.1/32"),
+        ("ACCEPT", ""),
+    ]
 
 
 def test_an_audit_refuses_no_one():

@@ -1,13 +1,16 @@
 """What every isolation rule has in common."""
 
 from railwright.configdb.config import Entry
-from railwright.fabric.addresses import IPV4_SPACE, IPV6_SPACE, Span
+from railwright.fabric.addresses import IPV4_SPACE, IPV6_SPACE, Span, subnet
 
 SPACES = {4: IPV4_SPACE, 6: IPV6_SPACE}
 SOURCE = {4: "SRC_IP", 6: "SRC_IPV6"}
 DESTINATION = {4: "DST_IP", 6: "DST_IPV6"}
 TCP, UDP, ESP = 6, 17, 50
 ICMP = {4: 1, 6: 58}
+LINK_LOCAL = subnet("fe80::/10")
+LINK_SCOPES = (LINK_LOCAL, subnet("ff02::/16"))
+"""Where neighbour discovery goes. No switch routes these."""
 
 
 def rule_entry(

@@ -86,7 +86,7 @@ def compile_base(
         modes["underlay"] = {f: v for f, v in underlay.MODE.items() if device.metadata.get(f) != v}
     sections, unencrypted = with_macsec(device, sections)
     unsupported = [*unencrypted, *still_pausing(device), *balanced.unsupported]
-    sections["logins"] = logins.compile_logins(device)
+    sections["logins"] = logins.compile_logins(device, sections.get("underlay", {}))
     try:
         taken: Edits = {}
         for edits in sections.values():

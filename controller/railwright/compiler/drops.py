@@ -1,19 +1,20 @@
-"""What a host port drops: tunnels, other owners' addresses, and at last all other IP traffic."""
+"""What a host port drops: tunnels, forged solicitations, others' addresses and all the rest."""
 
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from railwright.compiler.acl import SPACES, UDP, rule_entry
+from railwright.compiler.acl import ICMP, SPACES, UDP, rule_entry
 from railwright.configdb.config import Entry
 from railwright.fabric.addresses import AddressSet, Span
 from railwright.fabric.topology import Topology
 
 # No tenant's name has capitals.
 GUARD_OWNER, DROP_OWNER, AUDIT_OWNER = "GUARD", "DROP", "AUDIT"
-Layer = Literal["guard", "protected", "final"]
+Layer = Literal["guard", "discovery", "protected", "final"]
 _PRIORITIES: dict[Layer, tuple[int, int]] = {
     "guard": (2000, 1900),
+    "discovery": (1400, 1390),
     "protected": (100, 50),
     "final": (20, 10),
 }
@@ -22,6 +23,8 @@ _PRIORITIES: dict[Layer, tuple[int, int]] = {
 _VXLAN = (UDP, 4789)
 _TUNNELS = ((4, None), (41, None), (47, None), _VXLAN)
 """IPv4 in IP, IPv6 in IP, GRE and VXLAN. What a switch unwraps meets no rule again."""
+_SOLICITATIONS = (133, 135)
+"""Of a router and of a neighbour. One from a forged source would draw that address's traffic."""
 
 
 class Drop(NamedTuple):
@@ -31,6 +34,7 @@ class Drop(NamedTuple):
     layer: Layer = "protected"
     protocol: int | None = None
     port: int | None = None
+    icmp_type: int | None = None
 
     @classmethod
     def of(cls, prefix: Span) -> "Drop":
@@ -49,6 +53,11 @@ class Drop(NamedTuple):
     def is_guard(self) -> bool:
         return self.layer == "guard"
 
+    @property
+    def is_by_address(self) -> bool:
+        """As against by protocol. Only these are kept in a ledger."""
+        return self.protocol is None
+
     def entry(self) -> Entry:
         return rule_entry(
             _PRIORITIES[self.layer][self.audit],
@@ -57,6 +66,7 @@ class Drop(NamedTuple):
             destination=self.prefix if self.layer == "protected" else None,
             IP_PROTOCOL=self.protocol,
             L4_DST_PORT=self.port,
+            ICMPV6_TYPE=self.icmp_type,
         )
 
 
@@ -76,10 +86,15 @@ def _drops(
     return frozenset(
         {
             *(Drop(space, audit, "guard", *t) for space in SPACES.values() for t in tunnels),
+            *_solicitations(audit),
             *(Drop(prefix, audit) for prefix in protected.prefixes()),
             *(Drop(space, audits_final, "final") for space in SPACES.values()),
         }
     )
+
+
+def _solicitations(audit: bool) -> Iterator[Drop]:
+    return (Drop(SPACES[6], audit, "discovery", ICMP[6], icmp_type=n) for n in _SOLICITATIONS)
 
 
 def possible_drops(version: int, destination: Span | None) -> Iterator[Drop]:
@@ -90,3 +105,4 @@ def possible_drops(version: int, destination: Span | None) -> Iterator[Drop]:
         else:
             yield Drop(SPACES[version], audit, "final")
             yield from (Drop(SPACES[version], audit, "guard", *tunnel) for tunnel in _TUNNELS)
+            yield from _solicitations(audit) if version == 6 else ()

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from railwright.api.faults import listed
-from railwright.compiler.acl import SOURCE, SPACES
+from railwright.compiler.acl import DESTINATION, LINK_LOCAL, SOURCE, SPACES
 from railwright.compiler.device import Device
 from railwright.configdb.config import OURS, Config, Edits, Entry, Key, edited, entries
 from railwright.configdb.control_plane import (
@@ -29,13 +29,13 @@ _TABLES = {
 }
 _EVERY_SERVICE = ["SSH", "SNMP", "ANY"]
 """A line card's ASIC forwards SSH and SNMP to its host, where ANY does not apply."""
+_LOOPBACKS = "LOOPBACK_INTERFACE"
 _ACCEPT = f"{OURS}ACCEPT"
 # caclmgrd sorts priorities as text, so all have four digits.
 _FIRST_PRIORITY, _ACCEPT_PRIORITY = 9999, "1000"
-_LINK_LOCAL = subnet("fe80::/10")
 
 
-def compile_logins(device: Device) -> Edits:
+def compile_logins(device: Device, underlay: Edits) -> Edits:
     """caclmgrd's first rule shuts out all that no rule accepts, so where the site has none, one
     more table accepts everyone but the hosts."""
     if device.topology.mode_of(device.name) == "Audit":
@@ -51,6 +51,20 @@ def compile_logins(device: Device) -> Edits:
             key = Key("ACL_RULE", f"{OURS}{_OTHER}{suffix}|{_ACCEPT}")
             edits[key] = _rule(_ACCEPT_PRIORITY, "ACCEPT", SPACES[version])
             edits[Key("ACL_TABLE", key.head)] = _table(_EVERY_SERVICE)
+        edits |= _loopback_drops(
+            edited(device.found, {k: e for k, e in underlay.items() if k.table == _LOOPBACKS})
+        )
+    return edits
+
+
+def _loopback_drops(config: Config) -> Edits:
+    """caclmgrd drops all that is sent to a loopback, but only after the rule that accepts."""
+    addresses = (name.partition("|")[2] for name in config.get(_LOOPBACKS, ()))
+    edits: Edits = {}
+    for number, span in enumerate(sorted(_spans(addresses))):
+        key = Key("ACL_RULE", f"{OURS}{_OTHER}{_SUFFIXES[span.version]}|{OURS}LOOPBACK_{number}")
+        rule = _rule(str(int(_ACCEPT_PRIORITY) + 1 + number), "DROP", SPACES[span.version])
+        edits[key] = rule | {DESTINATION[span.version]: str(Span(span.first, span.first))}
     return edits
 
 
@@ -90,7 +104,7 @@ def _host_addresses(device: Device) -> AddressSet:
     whole = topology.protected.prefixes()
     parts = (topology.protected - management).prefixes()
     hosts = (part for part in parts if part in whole or any(topology.in_use.within(part)))
-    return AddressSet.of([*hosts, _LINK_LOCAL])
+    return AddressSet.of([*hosts, LINK_LOCAL])
 
 
 def _spans(texts: Iterable[str]) -> Iterator[Span]:

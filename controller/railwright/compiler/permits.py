@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from railwright.compiler.acl import ESP, ICMP, TCP, UDP, rule_entry
+from railwright.compiler.acl import ESP, ICMP, LINK_SCOPES, TCP, UDP, rule_entry
 from railwright.compiler.addressing import Addressing
 from railwright.configdb.config import Entry, natural, whole
 from railwright.fabric.addresses import AddressSet, Span
@@ -14,6 +14,8 @@ from railwright.fabric.topology import Group, PortId, Topology
 PERMIT_PRIORITY, TENANT_PRIORITY = "1000", "900"
 SERVICE_PRIORITY, TENANT_SERVICE_PRIORITY = "80", "70"
 """Below the drop of the protected prefixes, so that no service can lead to a host."""
+DISCOVERY_PRIORITY = "1450"
+"""Above the drop of solicitations."""
 
 PROTOCOLS: dict[int, tuple[int | None, ...]] = {4: (None,), 6: (TCP, UDP, ESP, ICMP[6])}
 """What a permit passes. An owner's subnets hold switches' own addresses, and in IPv6 an
@@ -32,6 +34,8 @@ class Permit(NamedTuple):
     service: Span | None = None
     """Where it leads, if not to the prefix."""
     protocol: int | None = None
+    is_discovery: bool = False
+    """Whether it lets hosts find their gateway from a tenant's IPv6 prefix."""
 
     @property
     def version(self) -> int:
@@ -50,8 +54,9 @@ class Permit(NamedTuple):
             (PERMIT_PRIORITY, TENANT_PRIORITY),
             (SERVICE_PRIORITY, TENANT_SERVICE_PRIORITY),
         )
+        priority = (served if self.service else own)[self.is_tenants]
         return rule_entry(
-            int((served if self.service else own)[self.is_tenants]),
+            int(DISCOVERY_PRIORITY if self.is_discovery else priority),
             "FORWARD",
             self.version,
             ports=",".join(sorted(self.ports, key=natural)),
@@ -59,6 +64,11 @@ class Permit(NamedTuple):
             destination=self.destination,
             IP_PROTOCOL=self.protocol,
         )
+
+
+def _discovery(owner: str, ports: frozenset[str], prefix: Span) -> Iterator[Permit]:
+    for destination in (*LINK_SCOPES, prefix) if prefix.version == 6 else ():
+        yield Permit(owner, ports, prefix, True, True, destination, ICMP[6], is_discovery=True)
 
 
 def possible_permits(
@@ -73,6 +83,7 @@ def possible_permits(
         yield Permit(owner, ports, destination, is_tenants, bool(source), None, protocol)
         if source and source.version == destination.version:
             yield Permit(owner, ports, source, is_tenants, True, destination, protocol)
+            yield from _discovery(owner, ports, source)
 
 
 Senders = Mapping[str, tuple[Span, ...]]
@@ -185,6 +196,7 @@ class Reach:
         senders = self.sources.get(leaf, {}).values() if services else ()
         local = AddressSet.of(span for group in senders for own in group.values() for span in own)
         for ports, prefix, is_tenants, is_only in self._prefixes_on(leaf):
+            yield from _discovery(self._owner, ports, prefix) if is_tenants else ()
             served = [s for s in services if s.version == prefix.version]
             is_local = bool(served) and any(local.within(prefix))
             for protocol in PROTOCOLS[prefix.version]:

@@ -19,7 +19,7 @@ from railwright.compiler.device import METADATA, Device
 from railwright.compiler.drops import drops
 from railwright.compiler.factory import factory_config, with_new_cards
 from railwright.compiler.permits import TENANT_PRIORITY, Permit, Reach
-from railwright.compiler.tables import TABLES, Tables, compile_tables
+from railwright.compiler.tables import TABLES, Tables, bound_ports, compile_tables
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, entries, lookup, merged
 from railwright.fabric.addresses import Span, subnet
 from railwright.fabric.claims import Claim
@@ -80,7 +80,7 @@ def _whole(
         wanted: list[isolation.Exact] = [
             *permits,
             *dropped,
-            *first_hop(topology, switch),
+            *first_hop(topology, switch, bound_ports(config)),
             *allows(topology),
         ]
         if len(wanted) > topology.rule_budget(switch):

@@ -57,13 +57,13 @@ class InForce:
 
     @cached_property
     def bgp_ports(self) -> set[str]:
-        return {rule.in_port for rule in self._allows if rule.in_port}
+        return {rule.in_port for rule in self._allows if rule.in_port and not rule.source}
 
     @property
     def services(self) -> dict[str, list[Span]]:
         """By tenant. One with no port here has no rule here."""
         found = defaultdict(list)
         for permit in self._permits:
-            if permit.service:
+            if permit.service and not permit.is_discovery:
                 found[tenant_of(permit.owner)].append(permit.service)
         return found

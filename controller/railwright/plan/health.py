@@ -33,7 +33,7 @@ def is_guarded(outlook: Outlook, *, released: bool = False) -> bool:
         for drop in drops(outlook.topology, outlook.target.switch, is_counting=view.is_counting)
         if drop.layer == "protected" or not drop.audit
         if not released or drop.layer != "final" or drop in view.enforced
-        if not (released and drop.is_guard and view.is_upgrading)
+        if not (released and view.is_upgrading and not drop.is_by_address)
     }
     active = {r for table, r in view.placed_in_force if view.status.get(table.name) == ACTIVE}
     return not (outlook.compiled.unbound or view.is_outdated) and wanted <= active

@@ -9,7 +9,7 @@ from railwright.compiler.addressing import INTERFACE
 from railwright.compiler.allowed import Allow, allows, first_hop
 from railwright.compiler.drops import Drop, drops
 from railwright.compiler.isolation import Exact, Placed, as_edits, placed, table_in
-from railwright.compiler.tables import VERSION_OF, Table
+from railwright.compiler.tables import VERSION_OF, Table, bound_ports
 from railwright.configdb.config import Edits, Key
 from railwright.fabric.addresses import AddressSet, Span
 from railwright.fabric.topology import PortId, Topology
@@ -71,7 +71,7 @@ class _Leaf:
         owners = {claim.owner for claim in self.jobs.values()}
         permits = {owner: grants.granted.reach(owner).permits(name) for owner in owners}
         dropped, allowed = drops(topology, name, is_counting=view.is_counting), allows(topology)
-        budget, needed = grants.budget.of(name), first_hop(topology, name)
+        budget, needed = grants.budget.of(name), first_hop(topology, name, bound_ports(view.config))
         everything: list[Exact] = [*dropped, *allowed, *needed, *chain(*permits.values())]
         self.roles = roles = roles_of(view, everything, budget)
         self.first_hop = placed(needed, view.tables.current)
@@ -120,13 +120,19 @@ class _Leaf:
         return {n: r for n, r in found.items() if bool(r and r.is_first_hop) == is_first_hop}
 
     def _guard(self) -> None:
-        stale = self._unwanted(self.first_hop, self._allow_rules(is_first_hop=True))
-        self.step.guards = _removing(stale)
+        found = self._allow_rules(is_first_hop=True)
+        stale = self._unwanted(self.first_hop, found)
+        self.step.guards = _removing(name for name in stale if not self._may_be_used(found[name]))
         for wanted in (self.guards, self.first_hop):
             if (added := self._added(wanted)) is None:
                 self.step.unfit.append("its guards do not fit")
                 self.room -= len(wanted - self.view.placed)
             self.step.guards |= added or {}
+
+    def _may_be_used(self, rule: Allow | None) -> bool:
+        """Whether its port is still an owner's, though a fault in the Switch hides its address."""
+        port = PortId(self.name, rule.in_port if rule else "")
+        return bool(self.grants.mentions.sources[port]) and not self.grants.is_usable(port)
 
     def _permit(self) -> None:
         step, view = self.step, self.view
@@ -210,7 +216,7 @@ class _Leaf:
     def _may_drop(self, table: Table, drop: Drop) -> bool:
         view = self.view
         if table not in view.successors:
-            return drop.layer != "final" or self.first_hop <= view.placed_in_force
+            return drop.layer == "protected" or self.first_hop <= view.placed_in_force
         # A stale rule of the old table may be serving someone, and has no copy.
         is_copied = not any(old.name in self.stale_in for old in view.tables.replaced)
         return is_copied and self.guards | self.first_hop | self.allows <= view.placed_in_force

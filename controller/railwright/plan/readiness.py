@@ -22,7 +22,7 @@ from railwright.plan.health import (
 )
 from railwright.plan.model import Ready, Refused, Verdict, Waiting, worst
 from railwright.plan.outlook import Outlook, Outlooks
-from railwright.plan.rules import covers, serves
+from railwright.plan.rules import covers, repeats, serves
 from railwright.plan.view import SwitchView
 
 _DENIED = Refused(
@@ -202,6 +202,13 @@ def _leaf_obstacle(
             for version, table, found in permits
             if table in served
             for _, ports in outward
+        )
+        and all(
+            repeats(found, wanted)
+            for wanted in own.permits(leaf)
+            if wanted.is_discovery
+            for version, table, found in permits
+            if version == 6 and table not in view.tables.outgoing
         )
     ):
         return None

@@ -52,7 +52,7 @@ def due(view: SwitchView, rules: Collection[Exact], tables: Collection[Table]) -
 def _lies_below(rule: Exact) -> bool:
     match rule:
         case Permit():
-            return rule.service is not None
+            return rule.service is not None and not rule.is_discovery
         case Allow():
             return False
     return rule.layer == "final"

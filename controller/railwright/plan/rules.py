@@ -21,6 +21,7 @@ from railwright.compiler.permits import PROTOCOLS, Permit, Reach, Senders, possi
 from railwright.compiler.tables import CURRENT, VERSION_OF
 from railwright.configdb.config import Entry, items_of
 from railwright.fabric.addresses import IPV4_SPACE, IPV6_SPACE, AddressSet, Span, subnet
+from railwright.fabric.topology import Group
 
 EVERYWHERE = Span(IPV4_SPACE.first, IPV6_SPACE.last)
 
@@ -68,7 +69,7 @@ def read_rule(key: str, entry: Entry) -> Rule:
     except ValueError:
         return Rule(owner, forwards, ports, EVERYWHERE, malformed=True)
     candidates: Iterator[Exact] = chain(
-        possible_allows(version, destination, entry) if owner == ALLOW_OWNER else (),
+        possible_allows(version, source, destination, entry) if owner == ALLOW_OWNER else (),
         possible_permits(owner, ports, source, destination, entry) if ports else (),
         possible_drops(version, destination),
     )
@@ -99,7 +100,7 @@ def covers(permits: Iterable[Permit], senders: Senders, wanted: Iterable[Span]) 
 
 def serves(permits: Iterable[Permit], senders: Senders, services: Iterable[Span]) -> bool:
     """Likewise to these services, in each IP version in which the port has an address."""
-    served, services = [permit for permit in permits if permit.service], list(services)
+    served, services = [p for p in permits if p.service and not p.is_discovery], list(services)
     return all(
         _passes(
             served,
@@ -108,6 +109,12 @@ def serves(permits: Iterable[Permit], senders: Senders, services: Iterable[Span]
         )
         for version in {service.version for service in services}
     )
+
+
+def repeats(permits: Iterable[Permit], wanted: Permit) -> bool:
+    """Whether each of its ports has a permit that is the same but for the ports."""
+    alike = (p.ports for p in permits if p._replace(ports=wanted.ports) == wanted)
+    return wanted.ports <= frozenset[str]().union(*alike)
 
 
 def _passes(permits: Collection[Permit], senders: Senders, wanted: Iterable[Span]) -> bool:
@@ -155,21 +162,24 @@ def removable(
         return rule.ports <= names and any(rule.prefix in a for a in members.addresses.values())
 
     for key, rule in sorted(stale.items(), key=lambda item: (is_harmless(item[1]), item[0])):
-        exact = rule.exact if isinstance(rule.exact, Permit) else None
-        leads_to = exact.destination if exact else rule.prefix
+        leads_to = rule.exact.destination if isinstance(rule.exact, Permit) else rule.prefix
         others = [p for k, p in staying.items() if k != key and p.destination.overlaps(leads_to)]
-        services = [*members.services.within(leads_to)] if exact and exact.service else None
-        for group, own in groups.items():
-            senders = _matched(own, rule.ports, exact.source if exact else None)
-            if not (
-                covers(others, senders, members.addresses[group].within(leads_to))
-                if services is None
-                else serves(others, senders, services)
-            ):
-                break
-        else:
+        if all(_is_replaced(rule, others, members, group, own) for group, own in groups.items()):
             staying.pop(key, None)
             yield key
+
+
+def _is_replaced(
+    rule: Rule, others: list[Permit], members: Reach, group: Group, own: Senders
+) -> bool:
+    permit = rule.exact if isinstance(rule.exact, Permit) else None
+    senders = _matched(own, rule.ports, permit.source if permit else None)
+    if not permit or not permit.service:
+        return covers(others, senders, members.addresses[group].within(rule.prefix))
+    if permit.is_discovery:
+        still = frozenset(port for port, spans in senders.items() if permit.prefix in spans)
+        return repeats(others, permit._replace(ports=still))
+    return serves(others, senders, members.services.within(permit.service))
 
 
 def _matched(senders: Senders, ports: frozenset[str], source: Span | None) -> Senders:

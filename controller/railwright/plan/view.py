@@ -57,7 +57,7 @@ class SwitchView:
         """The ports and peers that were configured and not working, when that was last read."""
         self.heard: Heard = {}
         self.enforced: set[Drop] = set()
-        """Drops that were ever seen Active, apart from the guards."""
+        """Drops that were ever seen Active, of those that go by address."""
         self.flight: Change | None = None
         self.token: int | None = None
         """None while a Set may still land."""
@@ -259,7 +259,7 @@ class SwitchView:
         self.addresses.observe(observed.interfaces, is_settled=self.token is not None)
         self._clear_cache()
         drops = (rule for rule in self.in_force.values() if isinstance(rule, Drop))
-        self.enforced |= {drop for drop in drops if not (drop.audit or drop.is_guard)}
+        self.enforced |= {drop for drop in drops if drop.is_by_address and not drop.audit}
 
     def locate_addresses(self, topology: Topology, switch: str) -> None:
         rules = [rule for _, rule in self.possible]
