@@ -233,14 +233,16 @@ class PacketLab:
         self, frames: Iterable[tuple[str, Packet | bytes]]
     ) -> tuple[list[Arrival], list[tuple[str, bytes]]]:
         self.settle()
-        sent = []
+        sent: list[tuple[str, str]] = []
         for host, frame in frames:
             nic = self._nic(host)
             if isinstance(frame, Packet):
                 if frame.needs_guest and not self.kernel.is_guest:
                     raise CannotExpress("IP-in-IP or GRE in plain namespaces", "use the guest")
-                frame = frame.frame(nic.mac, self._gateway_mac(host))
-            sent.append((nic.namespace, frame.hex()))
+                parts = frame.frames(nic.mac, self._gateway_mac(host))
+            else:
+                parts = [frame]
+            sent += ((nic.namespace, part.hex()) for part in parts)
         arrived, trapped = self.kernel.call("exchange", sent)
         names = {switch.namespace: name for name, switch in self.network.switches.items()}
         return self._arrivals(arrived), [(names[n], bytes.fromhex(data)) for n, data in trapped]

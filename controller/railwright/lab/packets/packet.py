@@ -1,17 +1,21 @@
 """Packets as a host may write them, with any source, and inside any tunnel."""
 
 import struct
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from ipaddress import ip_address
 from typing import Self
+from zlib import crc32
 
 ICMP, IPV4, TCP, UDP, IPV6, GRE, ICMPV6 = 1, 4, 6, 17, 41, 47, 58
-HOP_BY_HOP, FRAGMENT, DESTINATION_OPTIONS = 0, 44, 60
+HOP_BY_HOP, ROUTING, FRAGMENT, DESTINATION_OPTIONS = 0, 43, 44, 60
 ROCE_PORT, VXLAN_PORT = 4791, 4789
 _ETHER_TYPES = {4: 0x0800, 6: 0x86DD}
 _TAG, _BRIDGED = 0x8100, 0x6558
 _INNER_MAC = "02:00:00:00:00:01"
 _SYN = 0x02
+_DONT_FRAGMENT, _MORE_FRAGMENTS = 0x4000, 0x2000
+_NO_OPERATION, _LOOSE_SOURCE_ROUTE, _SEGMENT_ROUTING = 1, 131, 4
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,10 @@ class Packet:
     dscp: int = 0
     extensions: tuple[int, ...] = ()
     """IPv6's extension headers, each of eight bytes and with no effect."""
+    via: str | None = None
+    """Where it is addressed first, with a loose source route or a segment routing header."""
+    split_at: int | None = None
+    """IPv4 then goes in two fragments, the first with this much data: a multiple of eight."""
     payload: bytes = b""
     inner: "Packet | None" = None
     segment: int | None = None
@@ -66,12 +74,27 @@ class Packet:
         tag = b"" if self.vlan is None else struct.pack("!HH", _TAG, self.vlan)
         return macs + tag + struct.pack("!H", _ETHER_TYPES[self.version]) + bytes(self)
 
+    def frames(self, source_mac: str, default_mac: str) -> list[bytes]:
+        whole = self.frame(source_mac, default_mac)
+        if self.split_at is None:
+            return [whole]
+        link = whole[: 14 if self.vlan is None else 18]
+        return [link + part for part in _fragments(whole[len(link) :], self.split_at)]
+
     def __bytes__(self) -> bytes:
-        ends = ip_address(self.source).packed + ip_address(self.destination).packed
-        body, protocol = self._transport(ends), self.protocol
+        source, last = ip_address(self.source).packed, ip_address(self.destination).packed
+        body, protocol = self._transport(source + last), self.protocol
+        via = ip_address(self.via).packed if self.via else b""
+        ends = source + (via or last)
         if self.version == 4:
-            fields = (0x45, self.dscp << 2, 20 + len(body), 0, self.ttl, protocol, 0)
-            return _summed(struct.pack("!BBHIBBH", *fields) + ends, 10) + body
+            options = bytes([_NO_OPERATION, _LOOSE_SOURCE_ROUTE, 7, 4]) + last if via else b""
+            size = 20 + len(options)
+            header = struct.pack("!BBH", 0x40 | size // 4, self.dscp << 2, size + len(body))
+            header += struct.pack("!IBBH", _DONT_FRAGMENT, self.ttl, protocol, 0)
+            return _summed(header + ends + options, 10) + body
+        if via:
+            segments = bytes([protocol, 4, _SEGMENT_ROUTING, 1, 1, 0, 0, 0]) + last + via
+            body, protocol = segments + body, ROUTING
         for extension in reversed(self.extensions):
             body, protocol = bytes([protocol]) + bytes(7) + body, extension
         first = 6 << 28 | self.dscp << 22
@@ -103,6 +126,14 @@ class Packet:
         flags = (0x2000, _BRIDGED) if self.protocol == GRE else (0x0800, 0)
         header = struct.pack("!HHI", *flags, self.segment << 8)
         return header + self.inner.frame(_INNER_MAC, "ff:ff:ff:ff:ff:ff")
+
+
+def _fragments(packet: bytes, split_at: int) -> Iterator[bytes]:
+    size, identification = (packet[0] & 15) * 4, crc32(packet) & 0xFFFF
+    header, data = packet[:size], packet[size:]
+    for offset, part in ((_MORE_FRAGMENTS, data[:split_at]), (split_at // 8, data[split_at:])):
+        fields = struct.pack("!HHH", size + len(part), identification, offset)
+        yield _summed(header[:2] + fields + header[8:10] + bytes(2) + header[12:], 10) + part
 
 
 def _summed(data: bytes, place: int, pseudo_header: bytes = b"") -> bytes:

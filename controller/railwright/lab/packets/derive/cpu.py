@@ -26,7 +26,7 @@ def login_ports(config: Config) -> set[int]:
 
 
 def cpu_chains(config: Config, ip_in_ip_ends: Sequence[str], iptables: Iterable[Rule]) -> Ruleset:
-    interfaces = one_of(["lo", *DECAPSULATORS, *routed(config)], quoted=True)
+    interfaces = one_of(["lo", "eth0", *DECAPSULATORS, *routed(config)], quoted=True)
     # Tracking would also put fragments together, which an ASIC never does.
     arriving = [f"iifname != {interfaces} drop", "fib daddr type != local notrack"]
     unwrapped = [

@@ -145,7 +145,8 @@ def host_route(interface: str, address: str, mac: str) -> Step:
     place = f"{address} dev {interface}"
     return step(
         f"neighbour replace {place} lladdr {mac} nud permanent\nroute replace {place}",
-        f"route flush {place}\nneighbour flush to {place} nud permanent",
+        # Only with `table all` does it look at IPv6 too.
+        f"route flush table all type unicast {place}\nneighbour flush to {place} nud permanent",
     )
 
 
