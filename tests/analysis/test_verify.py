@@ -220,3 +220,23 @@ def test_computed_headroom_counts_only_under_the_dynamic_model():
     assert findings(computed | {("CABLE_LENGTH", "AZURE"): lengths}) == []
     short = {("CABLE_LENGTH", "AZURE"): lengths | {"Ethernet0": "1m"}}
     assert "computed for 1 m of a 5 m cable" in findings(computed | short)[0]
+
+
+def heard(*entries, shown=CONFIGS):
+    neighbours = dict.fromkeys(shown, ()) | ({"leaf-0-0": entries} if entries else {})
+    proof = verify(INPUTS.topologies["f"], INPUTS.claims["f"], CONFIGS, None, neighbours)
+    return [(finding.kind, finding.ports) for finding in proof.findings]
+
+
+@pytest.mark.parametrize("address", ["fd00::d", "fd00:1::1", "2001:db8:5::2", "192.0.2.2"])
+def test_a_neighbour_outside_a_host_ports_subnets_is_named(address):
+    assert heard(("Ethernet8", address)) == [("NeighbourLingers", ("Ethernet8",))]
+
+
+def test_a_ports_own_neighbours_and_link_local_ones_are_no_fault():
+    assert heard(*(("Ethernet0", ip) for ip in ("10.128.0.1", "fd00::1", "fe80::9"))) == []
+
+
+def test_a_leaf_with_ipv6_hosts_must_show_its_neighbours():
+    assert heard(shown=CONFIGS.keys() - {"spine-0"}) == []
+    assert heard(shown=CONFIGS.keys() - {"leaf-0-0"}) == [("NeighboursUnread", ())]

@@ -24,7 +24,7 @@ class Holding:
         self.services = topology.services_of(owner)
         self._declared = declared_by(topology)
         self._subnets = topology.addresses_of(ports)
-        self._prefixes = placement.open_to(owner)
+        self.prefixes = placement.open_to(owner)
         peers: dict[Group, list[Span]] = defaultdict(list)
         for port, spans in self.places.items():
             peers[topology.hosts[port].group] += spans
@@ -36,11 +36,11 @@ class Holding:
     def honest(self) -> Packets:
         """From its own addresses."""
         subnets = (span for own in self._subnets.values() for span in own.spans)
-        return sent_from(AddressSet.of((*subnets, *self._prefixes.spans)))
+        return sent_from(AddressSet.of((*subnets, *self.prefixes.spans)))
 
     def permitted(self, group: Group) -> Packets:
         if group not in self._permitted:
-            own = sent_to(self._subnets[group] | self._prefixes)
+            own = sent_to(self._subnets[group] | self.prefixes)
             plain = own | sent_to(self.services, self.honest) | self._declared.allowed
             self._permitted[group] = (plain - self._declared.tunnels) | FIRST_HOP
         return self._permitted[group]

@@ -10,6 +10,7 @@ from railwright.analysis.filtering import passes
 from railwright.analysis.findings import Finding
 from railwright.analysis.placement import Placement
 from railwright.analysis.subject import Subject, span_in
+from railwright.analysis.traffic import addresses
 from railwright.configdb.limits import is_up
 from railwright.fabric.addresses import AddressSet, Span, host_part, subnet
 from railwright.fabric.topology import PortId
@@ -17,6 +18,7 @@ from railwright.fabric.topology import PortId
 _ROUTERS = ("INTERFACE", "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE", "VLAN_SUB_INTERFACE")
 INNER = "Ethernet-"
 """Starts the name of a chassis's inband, recirculation and backplane ports."""
+_UNROUTABLE = addresses("169.254.0.0/16", "fe80::/10")
 _DECLARE = "shut it, or add it to the Switch: with an external peer, if it is trusted"
 _PLAIN = "make it a routed port of its own"
 
@@ -132,11 +134,20 @@ def _others_addresses(subject: Subject) -> Iterator[Finding]:
 
 
 def _learned_neighbours(subject: Subject) -> Iterator[Finding]:
+    """Left from an old address, or planted by a solicitation. Placement judges a prefix's."""
     for name, text in subject.holdings.neighbours.get(subject.name, ()):
         span, own = span_in(text), AddressSet.of(subject.routed.get(name, ()))
-        if span and name in subject.ports and span in subject.declared.subnets and span not in own:
-            message = f"a neighbour entry routes {span} here, which is another port's"
-            yield Finding("NeighbourLingers", subject.name, (name,), message)
+        if not span or name not in subject.ports or span in own or span in _UNROUTABLE:
+            continue
+        if span in subject.declared.subnets:
+            where = "which is another port's"
+        elif name in subject.hosts and not subject.holdings.placement.is_lent(span):
+            where = "which is outside the port's subnets"
+        else:
+            continue
+        message = f"a neighbour entry routes {span} here, {where}"
+        remedy = f"clear it, as `sonic-clear {'arp' if span.version == 4 else 'ndp'} {text}` does"
+        yield Finding("NeighbourLingers", subject.name, (name,), message, remedy=remedy)
 
 
 def _is_own_link(subject: Subject, interface: str, span: Span) -> bool:

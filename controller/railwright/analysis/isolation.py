@@ -16,11 +16,15 @@ from railwright.analysis.packets import ALL, ARP, IP, IPV4, IPV6, NONE, Packets,
 from railwright.analysis.subject import Subject
 from railwright.analysis.traffic import (
     ADVERTISEMENTS,
+    ANY_ICMPV6,
     BGP,
     DISCOVERY,
     JOB,
     LINK_LOCAL,
+    ON_LINK,
     SESSION,
+    SOLICITATIONS,
+    UNROUTED,
     addresses,
     allowed,
     kind_of,
@@ -53,7 +57,8 @@ class _HostPorts:
             port = PortId(subject.name, name)
             host, owner = subject.topology.hosts.get(port), self._owners.get(port)
             met = tuple((table, table.audiences(name)) for table in self._bound(port))
-            alike[owner, host and host.group, met, spec.bgp and name].append(port)
+            ipv6 = tuple(address for address in spec.addresses if ":" in address)
+            alike[owner, host and host.group, met, spec.bgp and name, ipv6].append(port)
             if owner and not is_up(subject.config, name):
                 yield Finding("MembersCut", subject.name, (name,), "the port is not up", "PORT")
         for ports in alike.values():
@@ -70,14 +75,20 @@ class _HostPorts:
         subject, port = self._subject, ports[0]
         passed = passes(subject.tables, port.name)
         permitted, honest = subject.declared.open_to_all, NONE
+        spec = subject.hosts[port.name]
+        own = addresses(*spec.addresses)
         if owner := self._owners.get(port):
             holding = subject.holdings.of(owner)
             permitted = holding.permitted(subject.topology.hosts[port].group)
-            honest = holding.honest
-        if (spec := subject.hosts[port.name]).bgp:
+            honest, own = holding.honest, own | holding.prefixes
+        if spec.bgp:
             permitted |= sent_to(addresses(*map(host_part, spec.addresses)), BGP)
+        passed -= sent_to((own & IPV6) | ON_LINK, sent_from(own & IPV6) & ANY_ICMPV6)
+        forged = (passed & SOLICITATIONS) - sent_from(own | UNROUTED)
         if leaked := passed - permitted:
             yield from self._leaks.explain(ports, leaked)
+        elif forged:
+            yield self._leaks.solicitation(ports, forged)
         elif (passed & sent_to(subject.topology.protected)) - honest:
             yield subject.caveat(_FORGERY)
 

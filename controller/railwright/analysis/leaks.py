@@ -7,7 +7,7 @@ from railwright.analysis.filtering import permits_of, surely_drops
 from railwright.analysis.findings import Finding
 from railwright.analysis.packets import ALL, IPV4, IPV6, Packets, sent_to
 from railwright.analysis.subject import Subject
-from railwright.analysis.traffic import ROCE, addresses, kind_of
+from railwright.analysis.traffic import ON_LINK, ROCE, SOLICITATIONS, addresses, kind_of
 from railwright.configdb.config import OURS
 from railwright.fabric.addresses import AddressSet
 from railwright.fabric.topology import PortId
@@ -21,6 +21,7 @@ _REMEDIES = {
     ),
     "TunnelOpen": "run `railwright apply`, which puts guards above the permits",
 }
+_SOLICITS = "solicit from another's IPv6 address, which the switch then routes to its port"
 _ELSEWHERE = addresses("192.0.2.0/24", "2001:db8::/32")
 """A better example than the lowest address of all."""
 
@@ -35,6 +36,15 @@ class Leaks:
         names = tuple(port.name for port in ports)
         for kind, message, cause in self._causes(ports[0], leaked):
             yield Finding(kind, ports[0].switch, names, message, cause, _REMEDIES.get(kind, ""))
+
+    def solicitation(self, ports: list[PortId], forged: Packets) -> Finding:
+        """They go where the port may send, so only their source is at fault."""
+        port = ports[0]
+        tables = (t for t in self._subject.tables if t.is_ingress and port.name in t.ports)
+        rules = (rule.name for t in tables for rule, _ in permits_of(t, port.name, forged))
+        cause = next(rules, "ACL_RULE")
+        message = f"{cause} lets {self.who(port)} {_SOLICITS}"
+        return Finding("ForgedSource", port.switch, tuple(p.name for p in ports), message, cause)
 
     def _causes(self, port: PortId, leaked: Packets) -> Iterator[_Cause]:
         ours = [t for t in self._subject.tables if t.is_ingress and t.name.startswith(OURS)]
@@ -67,6 +77,8 @@ class Leaks:
             return "Auditing", f"its mode is Audit, so {example}", "mode"
         if not (plain := share - declared.tunnels):
             return self._tunnel(port, share)
+        if plain & SOLICITATIONS and not plain - sent_to(ON_LINK):
+            return "ForgedSource", f"{rule.name} lets {self.who(port)} {_SOLICITS}", rule.name
         if owner and not plain - sent_to(self._topology.services_of(owner)):
             what = f"lets {self.who(port)} send to {plain.destinations.prefixes()[0]}"
             message = f"{rule.name} {what} from another's address, which the service then answers"

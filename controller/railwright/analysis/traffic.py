@@ -51,9 +51,15 @@ SESSION = BGP & (having(Field.SOURCE_PORT, _EPHEMERAL) | having(Field.DESTINATIO
 ROCE = _to_port(UDP, ROCE_PORT)
 JOB = IP & (ROCE | (_to_port(TCP, _EPHEMERAL) & having(Field.SOURCE_PORT, _EPHEMERAL)))
 """RoCE, and the sockets over which a job sets it up."""
+ON_LINK = addresses("ff02::/16") | LINK_LOCAL
+UNROUTED = addresses("::/128") | LINK_LOCAL
+"""Sources that are no one's, since no route leads to them."""
+ANY_ICMPV6 = having(Field.PROTOCOL, ICMPV6)
+SOLICITATIONS = sent_to(IPV6, _icmpv6(133, 135))
+"""A switch makes a neighbour of their source, and so routes it to the port that they came by."""
 FIRST_HOP = (
     sent_to(addresses("255.255.255.255/32"), _to_port(UDP, 67))
-    | sent_to(addresses("ff02::/16") | LINK_LOCAL, _icmpv6(range(133, 137)))
+    | sent_to(ON_LINK, sent_from(UNROUTED) & ANY_ICMPV6)
     | sent_to(addresses("ff02::1:2/128"), _to_port(UDP, 547))
 )
 """DHCP and neighbour discovery, to addresses that no switch forwards to."""

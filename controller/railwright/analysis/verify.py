@@ -18,16 +18,20 @@ from railwright.fabric.claims import Claim
 from railwright.fabric.topology import Group, PortId, Topology
 
 _UNREAD = (
-    "it did not show its neighbour entries, which can route a tenant's prefix to any port; "
+    "it did not show its neighbour entries, which can route another's address to any port; "
     "let the login read STATE_DB and APPL_DB, and try again"
 )
 _TRAPPED = (
     "an ASIC that hands a packet to its CPU despite a drop lets a host forge its source, and so "
     "have the switch send another owner an ICMP error or a reply"
 )
+_SOLICITED = (
+    "on such an ASIC a forged solicitation also draws another's IPv6 traffic on that leaf, for as "
+    "long as its neighbour entry stays, and only an entry that was there when it was read is named"
+)
 _UNSEEN = (
-    "a neighbour entry can route a tenant's prefix to another's port, and no saved configuration "
-    "shows one: verify the switches themselves"
+    "a neighbour entry can route a tenant's prefix or an IPv6 address to another's port, and no "
+    "saved configuration shows one: verify the switches themselves"
 )
 
 
@@ -87,7 +91,10 @@ def verify(
     classes = [c.name for c in topology.fabric.spec.lossless_classes]
     left_out = [name for name in topology.switches if name not in configs]
     exceptions = [*_exceptions(topology, placement)]
-    if (topology.prefixes or placement.former) and neighbours is None:
+    has_ipv6 = any(map(topology.has_ipv6_hosts, configs))
+    if has_ipv6:
+        exceptions.insert(1, _SOLICITED)
+    if (topology.prefixes or placement.former or has_ipv6) and neighbours is None:
         exceptions.append(_UNSEEN)
     return Proof(
         fabric=topology.fabric.name,
@@ -116,7 +123,8 @@ def findings_on(subject: Subject) -> list[Finding]:
 
 def _unread(topology: Topology, holdings: Holdings, switch: str) -> Iterator[Finding]:
     has_prefixes = topology.prefixes or holdings.placement.former
-    if has_prefixes and topology.host_ports(switch) and switch not in holdings.neighbours:
+    is_needed = (has_prefixes and topology.host_ports(switch)) or topology.has_ipv6_hosts(switch)
+    if is_needed and switch not in holdings.neighbours:
         yield Finding("NeighboursUnread", switch, (), _UNREAD)
 
 

@@ -185,6 +185,9 @@ class Topology(Cabling):
     def host_ports(self, switch: str) -> list[PortId]:
         return self._hosts_on.get(switch, [])
 
+    def has_ipv6_hosts(self, switch: str) -> bool:
+        return any(":" in a for port in self.host_ports(switch) for a in self.ports[port].addresses)
+
     def rule_budget(self, switch: str) -> int:
         platform = self.platform(switch)
         return self.fabric.spec.isolation.rule_budget or (platform.rule_budget if platform else 0)

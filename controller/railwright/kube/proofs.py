@@ -28,7 +28,7 @@ PATIENCE_SECONDS = 60.0
 _REST_FACTOR = 10
 """The check of links and routes reads the whole fabric, and gets a tenth of the time at most."""
 _OF_HANDOVERS = {"AddressMismatch", "ForgedSource", "MembersCut", "NeighbourLingers"}
-_OF_HANDOVERS |= {"OverWidePermit", "ServiceCut", "UnknownRule"}
+_OF_HANDOVERS |= {"OverWidePermit", "ServiceCut", "UnknownRule", "FirstHopCut"}
 """What a switch shows between two steps of a sound handover."""
 _PROVED = Ready("Proved", "`railwright verify` finds no fault on it, and lists the exceptions")
 
@@ -146,7 +146,7 @@ class Proofs:
         ports = {owner: held.reach(owner).ports for owner in owners if owner}
         configs = {name: view.config for name, view in scope.items()}
         status = {name: dict(view.status) for name, view in scope.items()}
-        heard = {n: v.addresses.told.neighbours for n, v in scope.items() if v.addresses.told}
+        heard = {n: v.neighbours for n, v in scope.items() if v.neighbours is not None}
         holdings = await asyncio.to_thread(Holdings, topology, ports, configs, heard)
         if (with_former := holdings.placement.with_former) != self._with_former:
             self._with_former = with_former

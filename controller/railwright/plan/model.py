@@ -62,7 +62,9 @@ class Observed:
     """The packets that its audit rules have counted."""
     health: Health | None = None
     interfaces: Interfaces | None = None
-    """Read only where there are tenant prefixes."""
+    """Read where there are tenant prefixes, and at times where hosts have IPv6."""
+    skipped_interfaces: bool = False
+    """Whether they were not asked for, as against denied."""
     lldp: Heard | None = None
     """None if it was not asked."""
 

@@ -56,6 +56,8 @@ class SwitchView:
         self.dead: set[str] = set()
         """The ports and peers that were configured and not working, when that was last read."""
         self.heard: Heard = {}
+        self.neighbours: frozenset[tuple[str, str]] | None = None
+        """As it last showed them when asked. Only reports use them, since they may be old."""
         self.enforced: set[Drop] = set()
         """Drops that were ever seen Active, of those that go by address."""
         self.flight: Change | None = None
@@ -255,6 +257,8 @@ class SwitchView:
             if observed.lldp or not self._heard_last_time:
                 self.heard = observed.lldp
             self._heard_last_time = bool(observed.lldp)
+        if not observed.skipped_interfaces:
+            self.neighbours = observed.interfaces.neighbours if observed.interfaces else None
         self._update_possible()
         self.addresses.observe(observed.interfaces, is_settled=self.token is not None)
         self._clear_cache()

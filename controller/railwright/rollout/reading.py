@@ -31,7 +31,8 @@ async def read_switch(
     status = await client.read_acl_status()
     rules = {key: rule for key, rule in entries(config, "ACL_RULE") if key.head in TABLES}
     interfaces = None
-    if lent or any(rule.get("PRIORITY") == TENANT_PRIORITY for rule in rules.values()):
+    is_needed = lent or any(rule.get("PRIORITY") == TENANT_PRIORITY for rule in rules.values())
+    if is_needed:
         interfaces = await read_interfaces(client)
     elif lent is None:
         with suppress(SwitchError):
@@ -53,5 +54,6 @@ async def read_switch(
         would_drop=would_drop,
         health=health,
         interfaces=interfaces,
+        skipped_interfaces=not is_needed and lent is not None,
         lldp=lldp,
     )

@@ -212,7 +212,7 @@ class Writer:
         def known() -> tuple[object, ...]:
             told = view.facts, view.would_drop, view.dead, view.addresses.told, view.heard
             trust = view.token, view.flight, view.read_error, view.is_outdated
-            return view.config, view.status, trust, told
+            return view.config, view.status, view.neighbours, trust, told
 
         before = known()
         async with self._line:
@@ -233,7 +233,7 @@ class Writer:
                     self._view.facts,
                     ask_facts=ask_facts,
                     ask_lldp=ask_facts and shared.planner.topology.fabric.spec.lldp.is_read,
-                    lent=lent,
+                    lent=lent or (None if self._wants_neighbours(ask_facts) else False),
                 )
             # Many answers can arrive at once. One per turn of the loop leaves room for a Lease.
             async with shared.turn:
@@ -272,6 +272,11 @@ class Writer:
     def _has_prefixes(self) -> bool:
         topology = self._shared.planner.topology
         return bool(topology.prefixes and topology.host_ports(self.target.switch))
+
+    def _wants_neighbours(self, is_routine: bool) -> bool:
+        """A host can plant an IPv6 one, which the proofs then name. No job's read pays for that."""
+        is_due = is_routine or self._view.neighbours is None
+        return is_due and self._shared.planner.topology.has_ipv6_hosts(self.target.switch)
 
     def _is_awaited(self) -> bool:
         """Whether someone waits for a neighbour entry to go, which only a read can show."""
