@@ -77,7 +77,7 @@ def test_a_job_is_not_released_on_config_db_alone():
 
 
 def test_a_full_asic_is_named():
-    rig = Rig(one_rail(), twin={"acl_capacity": 2})
+    rig = Rig(one_rail(), twin={"acl_capacity": FIXED_RULES + 2})
     rig.claim("a", "red", [0, 2])
     rig.converge()
     assert "is Pending creation; the ASIC may be full" in rig.planner.status("a").message

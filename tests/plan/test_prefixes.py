@@ -59,7 +59,8 @@ def test_what_render_gives_is_what_the_planner_comes_to():
     documents += [intent("red/a", [0, 4]), intent("blue/b", [1])]
     for name, config in rendered(documents).items():
         assert all(rig.configs[name][t] == config[t] for t in ("ACL_RULE", "INTERFACE"))
-    red = {("Ethernet0", prefix) for prefix in (RED6, "10.128.0.0/31", "10.128.0.16/31")}
+    places = (RED6, "fe80::/10", "ff02::/16", "10.128.0.0/31", "10.128.0.16/31")
+    red = {("Ethernet0", prefix) for prefix in places}
     assert {rule for rule in rig.rules(LEAF) if rule[0] == "Ethernet0"} == red
     assert findings(rig) == []
 
