@@ -8,6 +8,7 @@ import pytest
 
 from railwright.app.twins import running_twins
 from railwright.configdb.config import Key, edited
+from tests import released
 from tests.cli.conftest import command
 from tests.fabrics import ADOPTED, clos, intent, load, spec_of, stock, write
 from tests.shared import SHARED, needs_shared
@@ -75,6 +76,24 @@ async def test_from_audit_to_enforce_and_back_to_how_it_was(site, protocol):
         assert "can now reach every host of f" in await run("unmanage --all")
         assert (configs(server), leaf.saved, leaf.flaps) == (found, found["leaf-0-0"], [])
         assert "Nothing to write" in await run("unmanage --all")
+
+
+async def test_an_upgrade_waits_for_consent_and_the_final_drop_can_be_undone(site):
+    state = f"--state {released.state('ipv4', Path('state'))}"
+    async with site(released.documents("ipv4"), released.configs("ipv4")) as (run, _, server):
+        leaf = server.switches["leaf-0-0"]
+        assert "the deny stage would drop whatever hosts send" in await run(f"plan {state}")
+        assert "Switch leaf-0-0: NoDefaultDeny" in await run(f"apply {state}")
+        assert leaf.send("Ethernet0", "192.0.2.9")
+        assert "NoDefaultDeny" in await run("verify", status=1)
+        (rollout,) = (await run(f"apply {state} --allow-disruption -o json"))["rollouts"]
+        assert (leaf.send("Ethernet0", "192.0.2.9"), "Proved" in await run("verify")) == (
+            False,
+            True,
+        )
+        await run(f"apply {state} --undo {rollout}")
+        assert leaf.send("Ethernet0", "192.0.2.9")
+        assert not leaf.send("Ethernet0", NODE_1)
 
 
 async def test_unmanage_wants_names_that_it_knows_and_their_ledgers(site):

@@ -6,7 +6,7 @@ import pytest
 
 from railwright.fabric.topology import Target
 from railwright.lab.twin.caclmgrd import input_chain
-from tests.fabrics import ADOPTED, clos, rendered, spec_of, stock
+from tests.fabrics import ADOPTED, clos, isolation_rules, rendered, spec_of, stock
 from tests.plan.rig import Rig
 
 LEAF = "leaf-0-0"
@@ -36,11 +36,15 @@ def adopted(site=(), documents=None, seed=0, **planner):
 
         def check(twin, before=before):
             # No move can open both IP versions at once. Railwright's own is never the one to wait.
-            accepts = [name for name in twin.config["ACL_RULE"] if name.endswith("|RW_ACCEPT")]
+            accepts = [t for t in twin.config["ACL_TABLE"].values() if t.get("services") == ["ANY"]]
             is_managed_over_6 = ":" in rig.topology.switches[twin.name].spec.management.address
             for (ip, *_), was, now in zip(OTHERS, before, access(twin), strict=True):
                 assert was == now or (len(accepts) == 1 and (":" in ip) != is_managed_over_6)
             assert not twin.control_plane.has_crashed
+            # The accept also outranks caclmgrd's own drop of the switch's addresses.
+            chain = twin.control_plane.chain
+            if any(rule.source == "0.0.0.0/0" and rule.target == "ACCEPT" for rule in chain):
+                assert ("10.128.0.1", GNMI) not in logins(twin)
 
         twin.on_move = check
     return rig
@@ -93,6 +97,7 @@ def test_once_the_first_rule_is_in_the_rest_needs_no_new_consent():
     rig.batches.approve(rig.batches.proposal(""))
     rig.batches.open({LEAF: False})
     rig.round()
+    rig.round()
     rig.restart(operator=True)
     rig.converge()
     assert (status(rig).reason, all(access(rig.twins[LEAF]))) == ("Converged", True)
@@ -112,14 +117,18 @@ def test_a_sites_rule_that_accepts_hosts_is_named():
     assert status(rig).message.startswith("the site's ALL_SSH|ACCEPT accepts logins from hosts")
 
 
-def test_when_the_site_adds_its_first_rule_ours_stops_accepting_everyone():
+def test_when_the_site_adds_its_first_rule_ours_stops_accepting_everyone_with_consent():
     rig = adopted(allow_disruption=True)
     rig.converge()
+    rig.restart(operator=True)
     twin = rig.twins[LEAF]
     twin.on_move = None
     twin.load("ACL_TABLE", "SSH_ONLY", {"type": "CTRLPLANE", "services": ["SSH"]})
     rule = {"PRIORITY": "9", "PACKET_ACTION": "ACCEPT", "SRC_IP": "192.0.2.0/24"}
     twin.load("ACL_RULE", "SSH_ONLY|ACCEPT", rule)
+    rig.converge()
+    assert (status(rig).reason, all(access(twin))) == ("LoginsOpen", True)
+    rig.batches.approve(rig.batches.proposal(""))
     rig.converge()
     accepts = twin.control_plane.accepts
     assert (accepts("192.0.2.1", SSH), accepts("198.51.100.1", SSH)) == (True, False)
@@ -130,8 +139,10 @@ def test_rules_that_someone_removes_come_back_under_any_policy():
     rig = adopted(documents=fabric(drift="Report"), operator=True, allow_disruption=True)
     rig.converge()
     twin = rig.twins[LEAF]
-    for name in [name for name in twin.config["ACL_RULE"] if "|RW_HOSTS" in name]:
-        twin.load("ACL_RULE", name, None)
+    twin.on_move = None
+    for name in twin.config["ACL_RULE"].keys() - isolation_rules(twin.config) - {"SITE|NO_TELNET"}:
+        if "|RW_DROP" in name:
+            twin.load("ACL_RULE", name, None)
     rig.restart(operator=True)
     assert logins(twin)
     rig.converge()
@@ -143,6 +154,43 @@ def test_gnmi_is_closed_on_the_port_where_it_listens():
     rig.twins[LEAF].load("GNMI", "gnmi", {"port": "50052"})
     rig.converge()
     assert not logins(rig.twins[LEAF], [50052])
+
+
+def test_ssh_and_the_rest_api_are_closed_on_every_port_where_they_listen():
+    rig = adopted(SITE)
+    twin = rig.twins[LEAF]
+    twin.load("SSH_SERVER", "POLICIES", {"ports": "22,2222"})
+    twin.load("FEATURE", "restapi", {"state": "enabled"})
+    assert logins(twin, [2222, 8081])
+    rig.converge()
+    assert not logins(twin, [2222, 8081, 8090])
+
+
+@pytest.mark.parametrize(
+    ("accepted", "source", "reason"),
+    [
+        ("10.0.0.0/8", "10.250.0.5", "LoginsOpen"),
+        ("10.250.0.0/24", "10.250.0.5", "Converged"),
+        ("10.128.0.5/32", "10.128.0.5", "LoginsOpen"),
+    ],
+)
+def test_no_drop_of_ours_shuts_out_whom_the_site_accepts(accepted, source, reason):
+    rig = adopted(SITE | {"SSH_ONLY": (["SSH"], accepted, {})})
+    rig.converge()
+    accepts = rig.twins[LEAF].control_plane.accepts
+    assert (accepts(source, SSH), accepts("10.128.0.1", SSH)) == (True, False)
+    assert (accepts(source, GNMI, ttl=1), status(rig).reason) == (False, reason)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_move_opens_a_login_when_the_protected_prefixes_change(seed):
+    rig = adopted(seed=seed, allow_disruption=True)
+    rig.converge()
+    twin = rig.twins[LEAF]
+    twin.on_move = lambda _: logins(twin) and pytest.fail("a login opened")
+    for prefixes in (["10.100.0.0/16", "10.128.0.0/9"], ["10.128.0.0/10"]):
+        rig.rewire(fabric(isolation={"protectedPrefixes": [*prefixes, "fd00::/32"]}))
+        assert (LEAF, "logins") in rig.converge()
 
 
 def test_a_management_network_inside_the_protected_prefixes_is_not_shut_out():

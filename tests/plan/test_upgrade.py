@@ -10,12 +10,14 @@ from railwright.fabric.topology import Target
 from railwright.plan import health, leaf
 from railwright.plan.batching import Batches
 from railwright.plan.model import Ready, Record
+from railwright.rollout.ledger import Ledgers
 from tests import released
 from tests.fabrics import FIXED_RULES, isolation_rules, load, spec_of
 from tests.plan.referee import Broken, Referee
 from tests.plan.rig import Rig
 from tests.plan.samples import SERVICES, STORAGE
 from tests.plan.simulation import Simulation, set_ops
+from tests.rollout.lab import MemoryShelf
 
 LEAF = "leaf-0-0"
 ENFORCING = [case for case in released.CASES if case != "audit"]
@@ -103,7 +105,7 @@ def test_no_status_alarms_while_it_goes_on(case):
     assert reasons <= {"Progressing", "NotEnforcing", "NoDefaultDeny", "LoginsOpen", "Converged"}
 
 
-def test_an_audit_stays_one_and_then_enforces_with_no_further_consent_to_the_drop():
+def test_an_audit_stays_one_and_enforcing_it_still_takes_consent_to_the_final_drop():
     rig = running("audit")
     twin = rig.twins[LEAF]
     twin.on_move = lambda _: twin.send("Ethernet0", "10.128.0.3") or pytest.fail("it dropped")
@@ -113,7 +115,43 @@ def test_an_audit_stays_one_and_then_enforces_with_no_further_consent_to_the_dro
     spec_of(documents, "f")["mode"] = "Enforce"
     rig.rewire(documents)
     rig.converge()
-    assert not twin.send("Ethernet0", STORAGE[0])
+    assert (twin.send("Ethernet0", "10.128.0.3"), twin.send("Ethernet0", STORAGE[0])) == (
+        False,
+        True,
+    )
+    assert (LEAF, "deny") in rig.batches.proposal("").sections
+
+
+@pytest.mark.parametrize("is_replaced", [False, True])
+@pytest.mark.parametrize("was_upgraded", [False, True])
+async def test_a_leaf_that_loses_all_its_acls_goes_on_counting(was_upgraded, is_replaced):
+    rig, shelf, target = running(), MemoryShelf(), Target(LEAF)
+    shelf.documents, twin = released.stored("ipv4"), rig.twins[LEAF]
+    metadata = twin.config["DEVICE_METADATA"]["localhost"]
+    rig.kept[target] = await Ledgers(shelf).load(LEAF)
+    if was_upgraded:
+        twin.load("DEVICE_METADATA", "localhost", metadata | {"mac": "02:00:00:00:00:01"})
+        rig.converge()
+        await Ledgers(shelf).keep(LEAF, *rig.kept[target])
+        rig.kept[target] = await Ledgers(shelf).load(LEAF)
+    blank = {t: e for t, e in released.configs("ipv4")[LEAF].items() if not t.startswith("ACL_")}
+    mac = {"mac": f"02:00:00:00:00:0{1 + is_replaced}"}
+    twin.saved = blank | {"DEVICE_METADATA": {"localhost": metadata | mac}}
+    twin.restart()
+    rig.restart(operator=True)
+    rig.converge()
+    assert (status(rig).reason, twin.send("Ethernet0", STORAGE[0])) == ("NoDefaultDeny", True)
+
+
+def test_the_final_drop_takes_the_place_of_the_count_where_there_is_no_room_for_both():
+    rig = running()
+    rig.converge()
+    rig.rewire(documents_of(ruleBudget=len(isolation_rules(rig.configs[LEAF])), reservePercent=0))
+    consent(rig)
+    assert (status(rig).reason, rig.twins[LEAF].send("Ethernet0", STORAGE[0])) == (
+        "Converged",
+        False,
+    )
 
 
 @pytest.mark.parametrize("lost", ["its drops", "its table"])
@@ -205,6 +243,7 @@ def test_a_crash_after_any_move_leaves_no_gap_and_cuts_no_job(case):
         rig.batches.open(rig.batches.choose())
         changes = [change for t in rig.topology.targets if (change := planner.begin(t))]
         assert changes
+        assert crashes < 300, "it does not converge"
         for change in changes:
             rig.sent.append(change)
             rig.kept[change.target] = planner.to_keep(change.target)

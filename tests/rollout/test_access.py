@@ -37,8 +37,12 @@ async def test_a_set_that_shuts_it_out_is_taken_back_and_goes_no_further():
 async def test_access_is_proved_again_after_the_batch():
     async with lab_of(fabric(), found()) as lab:
 
+        def tables_in_force(switch):
+            tables = lab.twins[switch].config["ACL_TABLE"].items()
+            return {name for name, table in tables if table.get("services") != ["NONE"]}
+
         def on_event(event):
-            if isinstance(event, Sent) and drops_hosts(lab.twins[event.change.target.switch]):
+            if isinstance(event, Sent) and "RW_SSH" in tables_in_force(event.change.target.switch):
                 lab.faults[event.change.target.switch].client_address = INSIDE
 
         lab.on_event = on_event

@@ -11,12 +11,11 @@ from railwright.analysis.findings import Finding
 from railwright.analysis.packets import IPV4, IPV6
 from railwright.analysis.subject import Subject, span_in
 from railwright.analysis.traffic import LINK_LOCAL
-from railwright.configdb.config import items_of, whole
-from railwright.configdb.control_plane import SSH_PORT, ControlRule, control_rules, gnmi_ports
-from railwright.fabric.addresses import AddressSet
+from railwright.configdb.control_plane import ControlRule, control_rules, forwarded_ssh, login_ports
+from railwright.fabric.addresses import AddressSet, spans_in
+from railwright.fabric.chassis import namespace_of
 
 _BGP_PORT, _LAST_LOW_PORT = 179, 1024
-_REST_PORTS = (8081, 8090)
 _APPLY = "run `railwright apply --allow-disruption`, or set rollout.approve"
 
 
@@ -29,7 +28,8 @@ def check_logins(subject: Subject) -> Iterator[Finding]:
     near |= LINK_LOCAL if near or subject.hosts else near
     here = AddressSet.of(span for name in subject.hosts for span in subject.routed.get(name, ()))
     at_most = protected | subject.topology.exposed | here | near
-    for service, port in _logins(subject):
+    yield from _forwarded(subject)
+    for port, service in login_ports(subject.config).items():
         if not any(_ways_in(rules, port, at_most)):
             continue  # Those are few prefixes, where the hosts' own may be as many as the ports.
         for cause, sources, why, remedy in _ways_in(rules, port, subject.host_addresses | near):
@@ -37,13 +37,17 @@ def check_logins(subject: Subject) -> Iterator[Finding]:
             yield subject.finding("LoginsOpen", cause, f"{what}: {why}", remedy)
 
 
-def _logins(subject: Subject) -> Iterator[tuple[str, int]]:
-    given = subject.table("SSH_SERVER").get("POLICIES", {}).get("ports")
-    for port in sorted({SSH_PORT, *filter(None, map(whole, items_of(given)))}):
-        yield "SSH", port
-    yield from (("gNMI", port) for port in gnmi_ports(subject.config).values())
-    if "enabled" in str(subject.table("FEATURE").get("restapi", {}).get("state")):
-        yield from (("REST API", port) for port in _REST_PORTS)
+def _forwarded(subject: Subject) -> Iterator[Finding]:
+    """A line card's ASIC passes SSH on before its input chain."""
+    spec, platform = (
+        subject.topology.switches[subject.name].spec,
+        subject.topology.platform(subject.name),
+    )
+    sources = forwarded_ssh(subject.config) if namespace_of(spec, platform) else ()
+    if hosts := AddressSet.of(spans_in(sources)) & subject.host_addresses if sources else None:
+        what = f"a host in {hosts.prefixes()[0]} can reach its card's SSH, which it forwards"
+        remedy = "leave it one SSH table, of IPv4, that accepts no host"
+        yield subject.finding("LoginsOpen", "ACL_TABLE", what, remedy)
 
 
 def _ways_in(

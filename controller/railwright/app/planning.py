@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from railwright.app.state import StateFolder
 from railwright.compiler import markers
 from railwright.compiler.isolation import NO_TENANT, owner_in
+from railwright.compiler.tables import TABLES
 from railwright.configdb.config import entries, lookup, missing
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import Target, Topology
@@ -62,7 +63,7 @@ class FabricPlan:
             for stage in ([] if self.goal.hand_back else self.stages)
             for change in stage.changes
             for key, entry in change.edits.items()
-            if key.table == "ACL_RULE" and entry is None
+            if key.table == "ACL_RULE" and key.head in TABLES and entry is None
         }
         return sorted(removed - {claim.owner for claim in self.claims.values()} - set(NO_TENANT))
 

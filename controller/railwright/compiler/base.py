@@ -104,7 +104,7 @@ def compile_base(
         leaders=leaders,
         balancing=balancing.modes(device),
         unsupported=unsupported,
-        open_logins=logins.why_still_open(device),
+        open_logins=logins.why_still_open(device, sections["logins"]),
     )
 
 

@@ -4,168 +4,176 @@ An owner's subnets hold the switch's own addresses, and some ASICs deliver to th
 drop, so the isolation tables cannot do this alone.
 """
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+import hashlib
+import re
+from collections.abc import Iterable
+from itertools import count
 
 from railwright.api.faults import listed
 from railwright.compiler.acl import DESTINATION, LINK_LOCAL, SOURCE, SPACES
 from railwright.compiler.device import Device
-from railwright.configdb.config import OURS, Config, Edits, Entry, Key, edited, entries
+from railwright.configdb.config import OURS, Config, Edits, Entry, Key, edited, entries, lookup
 from railwright.configdb.control_plane import (
     CONTROL_PLANE,
     SSH_PORT,
     ControlRule,
     control_rules,
+    forwarded_ssh,
     gnmi_ports,
+    login_ports,
 )
-from railwright.fabric.addresses import AddressSet, Span, subnet
+from railwright.fabric.addresses import AddressSet, Span, spans_in
+from railwright.fabric.chassis import namespace_of
 
 _SUFFIXES = {4: "", 6: "6"}
-_SSH, _OTHER = "SSH", "OTHER"
-_TABLES = {
-    f"{OURS}{name}{suffix}"
-    for name in (_SSH, "GNMI", "TELEMETRY", _OTHER)
-    for suffix in _SUFFIXES.values()
-}
-_EVERY_SERVICE = ["SSH", "SNMP", "ANY"]
-"""A line card's ASIC forwards SSH and SNMP to its host, where ANY does not apply."""
+OTHER = {version: f"{OURS}OTHER{suffix}" for version, suffix in _SUFFIXES.items()}
+"""The tables that accept everyone but the hosts."""
+_TABLE_NAME = re.compile(rf"{OURS}(SSH|GNMI|TELEMETRY|OTHER|\d+_TCP)6?")
 _LOOPBACKS = "LOOPBACK_INTERFACE"
-_ACCEPT = f"{OURS}ACCEPT"
 # caclmgrd sorts priorities as text, so all have four digits.
-_FIRST_PRIORITY, _ACCEPT_PRIORITY = 9999, "1000"
+_FIRST_PRIORITY, _LAST_PRIORITY = 9999, "1000"
 
 
 def compile_logins(device: Device, underlay: Edits) -> Edits:
-    """caclmgrd's first rule shuts out all that no rule accepts, so where the site has none, one
-    more table accepts everyone but the hosts."""
     if device.topology.mode_of(device.name) == "Audit":
         return {}
-    hosts = _host_addresses(device).prefixes()
-    edits: Edits = {key: None for key, _ in entries(device.found) if is_login_entry(key)}
-    edits |= _tables(_SSH, ["SSH"], hosts)
-    for name, port in gnmi_ports(device.found).items():
-        edits |= _tables(name, ["EXTERNAL_CLIENT"], hosts, L4_DST_PORT=str(port))
-    if not any(_site_rules(device.found)):
-        edits |= _tables(_OTHER, _EVERY_SERVICE, hosts)
-        for version, suffix in _SUFFIXES.items():
-            key = Key("ACL_RULE", f"{OURS}{_OTHER}{suffix}|{_ACCEPT}")
-            edits[key] = _rule(_ACCEPT_PRIORITY, "ACCEPT", SPACES[version])
-            edits[Key("ACL_TABLE", key.head)] = _table(_EVERY_SERVICE)
-        edits |= _loopback_drops(
-            edited(device.found, {k: e for k, e in underlay.items() if k.table == _LOOPBACKS})
-        )
-    return edits
+    found = entries(device.found, "ACL_TABLE", "ACL_RULE")
+    edits: Edits = {key: None for key, _ in found if is_login_entry(key)}
+    servers = {port: name for name, port in reversed(gnmi_ports(device.found).items())}
+    for port in login_ports(device.found):
+        refused = _refused(device, port)
+        if port != SSH_PORT:
+            name = servers.get(port, f"{port}_TCP")
+            edits |= _dropping(device, name, "EXTERNAL_CLIENT", refused, L4_DST_PORT=str(port))
+        elif _is_on_card(device):
+            edits |= _card_ssh(device, refused)
+        else:
+            edits |= _dropping(device, "SSH", "SSH", refused)
+    return edits if any(_site_rules(device.found)) else edits | _accepting(device, underlay)
 
 
-def _loopback_drops(config: Config) -> Edits:
-    """caclmgrd drops all that is sent to a loopback, but only after the rule that accepts."""
-    addresses = (name.partition("|")[2] for name in config.get(_LOOPBACKS, ()))
-    edits: Edits = {}
-    for number, span in enumerate(sorted(_spans(addresses))):
-        key = Key("ACL_RULE", f"{OURS}{_OTHER}{_SUFFIXES[span.version]}|{OURS}LOOPBACK_{number}")
-        rule = _rule(str(int(_ACCEPT_PRIORITY) + 1 + number), "DROP", SPACES[span.version])
-        edits[key] = rule | {DESTINATION[span.version]: str(Span(span.first, span.first))}
-    return edits
-
-
-def _tables(name: str, services: list[str], hosts: list[Span], **matches: str) -> Edits:
+def _dropping(device: Device, name: str, service: str, hosts: AddressSet, **matches: str) -> Edits:
     edits: Edits = {}
     for version, suffix in _SUFFIXES.items():
-        table = f"{OURS}{name}{suffix}"
-        for number, prefix in enumerate(p for p in hosts if p.version == version):
-            edits[Key("ACL_TABLE", table)] = _table(services)
-            rule = _rule(str(_FIRST_PRIORITY - number), "DROP", prefix)
-            edits[Key("ACL_RULE", f"{table}|{OURS}HOSTS_{number}")] = rule | matches
+        rules = [_rule("DROP", prefix) | matches for prefix in _of_version(hosts, version)]
+        edits |= _table(device.found, f"{OURS}{name}{suffix}", service, rules)
     return edits
 
 
-def _table(services: list[str]) -> Entry:
-    described = "Railwright refuses logins from hosts"
+def _accepting(device: Device, underlay: Edits) -> Edits:
+    """caclmgrd's first rule shuts out all that no rule accepts.
+
+    It also drops what is sent to a loopback, but only after the rules, so these do that first.
+    """
+    config = edited(device.found, {k: e for k, e in underlay.items() if k.table == _LOOPBACKS})
+    loopbacks = sorted(spans_in(name.partition("|")[2] for name in config.get(_LOOPBACKS, ())))
+    hosts, edits = _refused(device, SSH_PORT), Edits()
+    for version, name in OTHER.items():
+        anyone = SPACES[version]
+        rules = [_rule("DROP", prefix) for prefix in _of_version(hosts, version)]
+        for first, _ in (span for span in loopbacks if span.version == version):
+            rules.append(_rule("DROP", anyone) | {DESTINATION[version]: str(Span(first, first))})
+        last = {"PRIORITY": _LAST_PRIORITY, **_rule("ACCEPT", anyone)}
+        edits |= {Key("ACL_TABLE", name): table_entry("ANY")}
+        edits |= _table(device.found, name, "ANY", rules)
+        edits |= {Key("ACL_RULE", f"{name}|{OURS}ACCEPT"): last}
+    return edits
+
+
+def _card_ssh(device: Device, hosts: AddressSet) -> Edits:
+    """A card's ASIC forwards SSH past any drop, from the sources that one SSH table accepts.
+
+    Which table is not defined, so there must be no second: not the site's, nor one for IPv6.
+    """
+    if any(rule.service == "SSH" for rule in _site_rules(device.found)):
+        return {}
+    others = (AddressSet.of([SPACES[4]]) - hosts).prefixes()
+    return _table(device.found, f"{OURS}SSH", "SSH", [_rule("ACCEPT", p) for p in others])
+
+
+def _table(found: Config, table: str, service: str, rules: list[Entry]) -> Edits:
+    """A rule is named after its content and keeps its priority, so that none is ever edited."""
+    taken = {rule.get("PRIORITY") for key, rule in entries(found, "ACL_RULE") if key.head == table}
+    free = (text for text in map(str, count(_FIRST_PRIORITY, -1)) if text not in taken)
+    edits: Edits = {Key("ACL_TABLE", table): table_entry(service)} if rules else {}
+    for rule in rules:
+        digest = hashlib.sha256(" ".join(map(str, rule.values())).encode()).hexdigest()[:12]
+        key = Key("ACL_RULE", f"{table}|{OURS}{rule['PACKET_ACTION']}_{digest}")
+        kept = str((lookup(found, key) or {}).get("PRIORITY", ""))
+        is_sound = len(kept) == len(_LAST_PRIORITY) and kept > _LAST_PRIORITY
+        edits[key] = {"PRIORITY": kept if is_sound else next(free), **rule}
+    return edits
+
+
+def table_entry(service: str) -> Entry:
     return {
-        "policy_desc": described,
+        "policy_desc": "Railwright refuses logins from hosts",
         "type": CONTROL_PLANE,
         "stage": "ingress",
-        "services": services,
+        "services": [service],
     }
 
 
-def _rule(priority: str, action: str, source: Span) -> Entry:
-    return {"PRIORITY": priority, "PACKET_ACTION": action, SOURCE[source.version]: str(source)}
+def _rule(action: str, source: Span) -> Entry:
+    return {"PACKET_ACTION": action, SOURCE[source.version]: str(source)}
 
 
-def _host_addresses(device: Device) -> AddressSet:
-    """The protected prefixes. Of one that also holds management, only the parts with hosts."""
-    topology = device.topology
+def _of_version(addresses: AddressSet, version: int) -> list[Span]:
+    return [prefix for prefix in addresses.prefixes() if prefix.version == version]
+
+
+def _is_on_card(device: Device) -> bool:
+    return bool(namespace_of(device.spec, device.topology.platform(device.name)))
+
+
+def _refused(device: Device, port: int) -> AddressSet:
+    """The protected prefixes, less the switch's management and what the site accepts there.
+
+    An accept that is wider than those was not written for the hosts, so they stay refused.
+    """
+    protected, in_use = device.topology.protected, device.topology.in_use
     networks = [key.partition("|")[2] for key in device.found.get("MGMT_INTERFACE", ())]
-    accepted = (rule.source for rule in _site_rules(device.found) if rule.action == "ACCEPT")
-    spans = _spans([*networks, device.spec.management.address, *accepted])
-    inside = [span for span in spans if any(topology.protected.within(span))]
-    management = AddressSet.of(span for span in inside if not any(topology.in_use.within(span)))
-    whole = topology.protected.prefixes()
-    parts = (topology.protected - management).prefixes()
-    hosts = (part for part in parts if part in whole or any(topology.in_use.within(part)))
+    management = spans_in([*networks, device.spec.management.address])
+    spared = AddressSet.of(span for span in management if not any(in_use.within(span)))
+    for _, source, accepted in _accepts(device.found, port):
+        spared |= accepted if source in protected else accepted - in_use
+    whole, parts = protected.prefixes(), (protected - spared).prefixes()
+    hosts = (part for part in parts if part in whole or any(in_use.within(part)))
     return AddressSet.of([*hosts, LINK_LOCAL])
 
 
-def _spans(texts: Iterable[str]) -> Iterator[Span]:
-    for text in texts:
-        with suppress(ValueError):  # It is a host's name, or nothing.
-            yield subnet(text)
+def _site_rules(config: Config) -> Iterable[ControlRule]:
+    return (rule for rule in control_rules(config) if not _TABLE_NAME.fullmatch(rule.table))
 
 
-def _site_rules(config: Config) -> Iterator[ControlRule]:
-    return (rule for rule in control_rules(config) if rule.table not in _TABLES)
-
-
-def why_still_open(device: Device) -> str:
-    """The order of the tables is not defined, so no drop of ours overrules the site's accept."""
-    rules, accepting = [*_site_rules(device.found)], set()
-    for port in (SSH_PORT, *gnmi_ports(device.found).values()) if rules else ():
-        undecided = dict.fromkeys((rule.table for rule in rules), _host_addresses(device))
-        for rule in (rule for rule in rules if rule.applies_to("tcp", port)):
-            source = AddressSet.of(_spans([rule.source]) if rule.source else [SPACES[rule.version]])
-            if rule.action == "ACCEPT" and undecided[rule.table] & source:
-                accepting.add(rule.name)
+def _accepts(config: Config, port: int) -> Iterable[tuple[str, Span, AddressSet]]:
+    """Each of the site's rules that accepts, its source, and what of that no rule above decides."""
+    decided: dict[str, AddressSet] = {}
+    for rule in (rule for rule in _site_rules(config) if rule.applies_to("tcp", port)):
+        for source in spans_in([rule.source]) if rule.source else [SPACES[rule.version]]:
+            sources, above = AddressSet.of([source]), decided.get(rule.table, AddressSet())
+            if rule.action == "ACCEPT":
+                yield rule.name, source, sources - above
             elif not rule.is_narrowed:
-                undecided[rule.table] -= source
-    if not accepting:
+                decided[rule.table] = above | sources
+
+
+def why_still_open(device: Device, edits: Edits) -> str:
+    """The order of the tables is not defined, so no drop of ours overrules the site's accept."""
+    if not any(_site_rules(device.found)) and not _is_on_card(device):
         return ""
-    return f"the site's {listed(sorted(accepting))} accepts logins from hosts' addresses; narrow it"
+    hosts, config = device.topology.in_use, device.found
+    near = hosts | AddressSet.of([LINK_LOCAL] * bool(device.topology.host_ports(device.name)))
+    accepts = (found for port in login_ports(config) for found in _accepts(config, port))
+    if names := listed(sorted({name for name, _, accepted in accepts if accepted & near})):
+        return f"the site's {names} accepts logins from hosts' addresses; narrow it"
+    if _is_on_card(device) and (
+        forwarded := hosts & AddressSet.of(spans_in(forwarded_ssh(edited(config, edits))))
+    ):
+        problem = f"its card takes SSH from hosts in {forwarded.prefixes()[0]}"
+        return f"{problem}; SONiC narrows that only to what a card's one SSH table accepts"
+    return ""
 
 
 def is_login_entry(key: Key) -> bool:
-    return key.table in ("ACL_TABLE", "ACL_RULE") and key.head in _TABLES
-
-
-def adds_first_rule(config: Config, edits: Edits) -> bool:
-    return not any(control_rules(config)) and any(control_rules(edited(config, edits)))
-
-
-def managed_over(address: str, config: Config) -> int:
-    """The IP version by which Railwright reaches the switch. For a name, the likelier one."""
-    networks = (key.partition("|")[2] for key in config.get("MGMT_INTERFACE", ()))
-    return min((span.version for span in [*_spans([address])] or _spans(networks)), default=4)
-
-
-def first_login_edits(config: Config, edits: Edits, version: int = 4) -> Edits:
-    """The part of them that can go next and keep `version` open, in any order of its moves.
-
-    The first rule in either IP version shuts both, so the other follows in the very next Set.
-    """
-    own = {key: entry for key, entry in edits.items() if is_login_entry(key)}
-    ends_all_rules = bool(own) and not any(control_rules(edited(config, own)))
-
-    def turn(key: Key) -> int:
-        is_accept = key.name.endswith(f"|{_ACCEPT}")
-        is_ours = key.head == f"{OURS}{_OTHER}{_SUFFIXES[version]}"
-        if key.table == "ACL_TABLE":
-            # caclmgrd dies if it hears of a rule whose table has gone.
-            return 7 if own[key] is None else 0
-        if own[key] is not None:
-            return (0 if is_ours else 1) if is_accept else 2
-        if not is_accept:
-            return 4
-        return (6 if is_ours else 5) if ends_all_rules else 3
-
-    first = min(map(turn, own), default=None)
-    return {key: entry for key, entry in own.items() if turn(key) == first}
+    return key.table in ("ACL_TABLE", "ACL_RULE") and bool(_TABLE_NAME.fullmatch(key.head))

@@ -12,6 +12,8 @@ from railwright.configdb.config import Config, Entry, entries, items_of, whole
 
 CONTROL_PLANE = "CTRLPLANE"
 SSH_PORT = 22
+_REST_PORTS = (8081, 8090)
+_ANYONE = {4: "0.0.0.0/0", 6: "::/0"}
 _ALL_PORTS = range(65536)
 _SERVICES = {
     "SSH": (("tcp",), range(SSH_PORT, SSH_PORT + 1)),
@@ -26,6 +28,7 @@ _ADDRESS_FIELDS = {6: ("SRC_IPV6", "DST_IPV6"), 4: ("SRC_IP", "DST_IP")}
 class ControlRule(NamedTuple):
     name: str
     """`table|rule`."""
+    service: str
     version: int
     protocols: tuple[str, ...]
     ports: range
@@ -48,6 +51,34 @@ def gnmi_ports(config: Config) -> dict[str, int]:
     given = {name: config.get(name, {}).get("gnmi", {}) for name in ("GNMI", "TELEMETRY")}
     ports = {name: port for name, entry in given.items() if (port := whole(entry.get("port")))}
     return {"GNMI": 8080} | ports
+
+
+def login_ports(config: Config) -> dict[int, str]:
+    """The TCP ports at which someone could take the switch over, and what listens at each."""
+    given = items_of(config.get("SSH_SERVER", {}).get("POLICIES", {}).get("ports"))
+    ports = dict.fromkeys(sorted({SSH_PORT, *filter(None, map(whole, given))}), "SSH")
+    if "enabled" in str(config.get("FEATURE", {}).get("restapi", {}).get("state")):
+        ports |= dict.fromkeys(_REST_PORTS, "REST API")
+    return ports | dict.fromkeys(gnmi_ports(config).values(), "gNMI")
+
+
+def forwarded_ssh(config: Config) -> set[str]:
+    """The sources whose SSH a line card's ASIC may forward to the card, past every drop.
+
+    caclmgrd takes those that its last SSH table accepts, or in each IP version all, if none.
+    """
+    tables: dict[str, list[ControlRule]] = {}
+    for rule in (rule for rule in control_rules(config) if rule.service == "SSH"):
+        tables.setdefault(rule.table, []).append(rule)
+    return {
+        source
+        for rules in tables.values() or [[]]
+        for version, anyone in _ANYONE.items()
+        for source in [
+            r.source for r in rules if (r.version, r.action) == (version, "ACCEPT") and r.source
+        ]
+        or [anyone]
+    }
 
 
 def control_rules(config: Config) -> Iterator[ControlRule]:
@@ -79,7 +110,7 @@ def _of_service(service: str, found: dict[str, Entry]) -> Iterator[ControlRule]:
         if ports and "PACKET_ACTION" in rule and _version(rule) in (None, version):
             action, prefix = str(rule["PACKET_ACTION"]), str(rule.get(source, ""))
             is_narrowed = any(map(rule.get, (destination, "IN_PORTS", "TCP_FLAGS")))
-            yield ControlRule(name, version, protocols, ports, action, prefix, is_narrowed)
+            yield ControlRule(name, service, version, protocols, ports, action, prefix, is_narrowed)
 
 
 def _version(rule: Entry) -> int | None:

@@ -10,9 +10,9 @@ from railwright.api.faults import listed
 from railwright.configdb.config import Entry, entries, items_of
 from railwright.design.draft import Draft
 from railwright.design.services import AT, Candidate, peer_candidate, propose
-from railwright.design.survey import Survey, spans_in
+from railwright.design.survey import Survey
 from railwright.design.wiring import Wiring
-from railwright.fabric.addresses import AddressSet, Span
+from railwright.fabric.addresses import AddressSet, Span, spans_in
 from railwright.fabric.identity import ADDRESSED
 from railwright.fabric.topology import PortId
 from railwright.plan.rules import EVERYWHERE

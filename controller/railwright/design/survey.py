@@ -2,8 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from ipaddress import ip_interface
@@ -12,7 +10,7 @@ from railwright.api.scalars import PORT_PATTERN
 from railwright.api.switch import Management
 from railwright.configdb.config import Config, Entry, Table, entries, items_of, natural
 from railwright.design.in_force import InForce
-from railwright.fabric.addresses import AddressSet, Span, subnet
+from railwright.fabric.addresses import AddressSet, Span, spans_in, subnet
 from railwright.fabric.identity import ADDRESSED, memberships
 from railwright.fabric.lldp import STOCK_NAMES, Heard
 
@@ -39,12 +37,6 @@ def is_same_name(one: str, other: str) -> bool:
     """With or without a domain."""
     shorter, longer = sorted((f"{one.lower()}.", f"{other.lower()}."), key=len)
     return longer.startswith(shorter)
-
-
-def spans_in(texts: Iterable[str]) -> Iterator[Span]:
-    for text in texts:
-        with suppress(ValueError):
-            yield subnet(text)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import ipaddress
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -70,6 +71,13 @@ def subnet(text: str) -> Span:
     network = ipaddress.ip_network(text, strict=False)
     first = int(network.network_address) + (_IPV6 if network.version == 6 else 0)
     return Span(first, first + network.num_addresses - 1)
+
+
+def spans_in(texts: Iterable[str]) -> Iterator[Span]:
+    """The subnets of those that are addresses or prefixes."""
+    for text in texts:
+        with suppress(ValueError):
+            yield subnet(text)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -8,6 +8,7 @@ from railwright.fabric.chassis import namespace_of
 from railwright.fabric.topology import PortId
 from railwright.plan import macsec
 from railwright.plan.exposure import exposed_ports
+from railwright.plan.login_order import stops_accepting
 from railwright.plan.model import Refused, Verdict, Waiting
 from railwright.plan.outlook import Outlook
 from railwright.plan.sections import Section
@@ -18,9 +19,9 @@ def needs_consent(outlook: Outlook, section: Section) -> bool:
     if section.disruptive or outlook.staging.paused:
         return True
     has_drifted = outlook.has_drifted(section.name)
-    if section.name == LOGINS:
-        # Like the drops, they are always repaired. The switch has had such rules before.
-        return bool(section.caution) and not has_drifted
+    if section.name == LOGINS and has_drifted:
+        # Like the drops, they come back under any policy. The switch has had such rules before.
+        return stops_accepting(section.config, section.edits)
     return bool(section.caution) or (outlook.only_reports_drift and has_drifted)
 
 

@@ -56,6 +56,8 @@ def to_keep(outlook: Outlook, *, is_converged: bool) -> tuple[Ledger, Memory]:
         enforced=frozenset(drop.prefix for drop in view.enforced),
         converged=_converged(outlook),
         lost=frozenset(view.lost),
+        # The marker still tells, if the Set that removes it is lost.
+        counting=view.is_counting and not (view.flight and view.flight.stage == stages.DENY),
     )
 
 

@@ -264,7 +264,7 @@ def _switch_obstacles(outlook: Outlook) -> Iterator[Verdict]:
 def _left_open(outlook: Outlook) -> Verdict | None:
     """The ways in which a switch that is otherwise right is still open."""
     waiting = {section.name: section for section in clearance.left_open(outlook)}
-    remedy, found = clearance.how_to_consent(outlook), []
+    found = []
     if stages.DENY in waiting:
         packets = outlook.view.would_drop
         count = (
@@ -273,14 +273,17 @@ def _left_open(outlook: Outlook) -> Verdict | None:
             else f"{counted(packets, 'packet')} so far"
         )
         problem = f"hosts can still reach whatever lies outside the protected prefixes ({count})"
-        found.append((NO_DEFAULT_DENY, f"{problem}; declare isolation.services, {remedy}"))
+        found.append((NO_DEFAULT_DENY, f"{problem}; declare isolation.services, and then consent"))
     if section := waiting.get(stages.LOGINS):
-        problem = f"hosts may be able to log in to it; to {section.caution}"
-        found.append((LOGINS_OPEN, f"{problem}, {'do the same' if found else remedy}"))
+        problem = "its logins are more open than they should be"
+        found.append((LOGINS_OPEN, f"{problem} until you consent to {section.caution}"))
     if problem := outlook.compiled.base.open_logins:
         found.append((LOGINS_OPEN, problem))
-    kind = Waiting if why_unwritten(outlook) else Refused
-    return kind(found[0][0], ". Also, ".join(message for _, message in found)) if found else None
+    if not found:
+        return None
+    message = ". Also, ".join(message for _, message in found)
+    remedy = f". To consent, {clearance.how_to_consent(outlook)}" if waiting else ""
+    return (Waiting if why_unwritten(outlook) else Refused)(found[0][0], message + remedy)
 
 
 def _base_obstacles(outlook: Outlook) -> Iterator[Verdict]:

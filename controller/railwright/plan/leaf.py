@@ -193,6 +193,12 @@ class _Leaf:
     def _add_drops(self) -> None:
         step, grants, view = self.step, self.grants, self.view
         if self.room < 0:
+            # A rule that only counts is not worth the room.
+            counts = (
+                n for n, r in view.rules.items() if isinstance(r.exact, Drop) and r.exact.audit
+            )
+            step.drops = _removing(self._unwanted(self.guards | self.drops, counts))
+            step.unfit += [] if step.drops else ["its drops do not fit"]
             return
         present = {rule.exact for rule in view.rules.values()}
         absent = {(t, drop) for t, drop in self.drops - view.placed if isinstance(drop, Drop)}

@@ -81,7 +81,7 @@ class Outlook:
     def binding(self) -> Edits:
         """The marker must be there before the last sign of an earlier release has gone."""
         view, compiled = self.view, self.compiled
-        if not (compiled.base.isolation and self.mode == "Enforce" and view.is_counting):
+        if not (compiled.base.isolation and view.is_counting):
             return compiled.binding
         return compiled.binding | missing(view.config, {markers.COUNTING: markers.INERT})
 

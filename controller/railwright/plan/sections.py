@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
 from railwright.api.faults import listed
 from railwright.api.switch import Management
 from railwright.compiler.leftovers import PROFILES
-from railwright.compiler.logins import adds_first_rule, first_login_edits, managed_over
 from railwright.compiler.macsec import is_prerequisite
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, missing, natural
 from railwright.configdb.limits import (
@@ -16,6 +16,12 @@ from railwright.configdb.limits import (
     can_be_loaded,
     interrupted,
     stays_in_asic,
+)
+from railwright.plan.login_order import (
+    adds_first_rule,
+    first_login_edits,
+    managed_over,
+    stops_accepting,
 )
 from railwright.plan.paths import Path, paths_of
 from railwright.plan.stages import DENY, HAND_BACK, LOGINS, UNDO
@@ -73,6 +79,8 @@ class Section:
             return "drop whatever hosts send outside their owner and isolation.services"
         if self.name == LOGINS and adds_first_rule(self.config, self.edits):
             return "add the switch's first control-plane ACL, which accepts all but the hosts"
+        if self.name == LOGINS and stops_accepting(self.config, self.edits):
+            return "stop accepting all but the hosts, so that only the site's rules let anyone in"
         return ""
 
     @property
@@ -90,7 +98,7 @@ class Section:
 
     def first_set(self) -> Edits:
         if logins := first_login_edits(self.config, self.edits, self.managed_over):
-            return logins
+            return dict(islice(logins.items(), MOVES_PER_SET))
         phases = {key: _phase(key, e, wakes_daemon=self.goes_back) for key, e in self.edits.items()}
         phase = min(phases.values())
         edits = {key: entry for key, entry in self.edits.items() if phases[key] == phase}

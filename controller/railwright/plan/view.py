@@ -26,7 +26,7 @@ from railwright.plan.addresses import TenantAddresses
 from railwright.plan.model import ACTIVE, INACTIVE, Change, Memory, Observed
 from railwright.plan.paths import Path, paths_of, peers_of
 from railwright.plan.rules import Rule, read_rule, unread_rule
-from railwright.plan.stages import FENCE, PERMITS, RELEASE
+from railwright.plan.stages import DENY, FENCE, PERMITS, RELEASE
 
 
 def _is_isolation(name: str) -> bool:
@@ -60,6 +60,8 @@ class SwitchView:
         """As it last showed them when asked. Only reports use them, since they may be old."""
         self.enforced: set[Drop] = set()
         """Drops that were ever seen Active, of those that go by address."""
+        self.is_counting = False
+        """Whether the final drop waits for consent, since it could cut what is not declared."""
         self.flight: Change | None = None
         self.token: int | None = None
         """None while a Set may still land."""
@@ -129,13 +131,6 @@ class SwitchView:
     def is_upgrading(self) -> bool:
         """Whether it has the tables or rules of a release that had no final drop."""
         return self._has_earlier_rules or bool(self.tables.outgoing)
-
-    @property
-    def is_counting(self) -> bool:
-        """Whether the final drop waits for consent, since it could cut what is not declared."""
-        if self.has(markers.COUNTING):
-            return True
-        return self.is_upgrading and all(drop.layer != "final" for drop in self.enforced)
 
     @cached_property
     def _has_earlier_rules(self) -> bool:
@@ -264,6 +259,9 @@ class SwitchView:
         self._clear_cache()
         drops = (rule for rule in self.in_force.values() if isinstance(rule, Drop))
         self.enforced |= {drop for drop in drops if drop.is_by_address and not drop.audit}
+        has_denied = any(drop.layer == "final" for drop in self.enforced)
+        is_due = (self.is_counting or self.is_upgrading) and not has_denied
+        self.is_counting = is_due or self.has(markers.COUNTING)
 
     def locate_addresses(self, topology: Topology, switch: str) -> None:
         rules = [rule for _, rule in self.possible]
@@ -288,6 +286,7 @@ class SwitchView:
     def _recall(self, observed: Observed) -> None:
         self.ledger, self.memory = observed.ledger, observed.memory
         self.addresses.recall(observed.memory.prefixes)
+        self.is_counting |= self.memory.counting and not self.was_read
         if self.memory.chassis not in ("", _chassis(observed.config)):
             self.memory = Memory(fields=self.memory.fields)
             self.enforced, self.flapped, self.lost = set(), set(), set()
@@ -325,6 +324,7 @@ class SwitchView:
             self.paused.add(change.stage)
         else:
             self.failures.pop(change.stage, None)
+            self.is_counting &= change.stage != DENY
 
     def _update_possible(self) -> None:
         gone_from_config = {name for name in self.status if "|" in name} - self.rules.keys()

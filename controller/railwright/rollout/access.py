@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import replace
 
-from railwright.compiler.logins import first_login_edits
 from railwright.configdb.config import edited, lookup, missing
+from railwright.plan.login_order import first_login_edits
 from railwright.plan.model import Change
 from railwright.rollout.shared import Timing
 from railwright.sonic.switch import SwitchClient, SwitchError
@@ -44,7 +44,7 @@ async def confirm_or_take_back(
         done.set()
         await keeping
         await _take_back(change, held, str(error))
-        remedy = "keep Railwright's own address out of isolation.protectedPrefixes"
+        remedy = "reach the switch from an address outside isolation.protectedPrefixes"
         raise SwitchError(f"{error}; the Set was taken back; {remedy}") from None
     else:
         done.set()

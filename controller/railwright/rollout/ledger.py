@@ -39,6 +39,7 @@ class Ledgers:
                 "lost": sorted(memory.lost),
                 "fields": {str(key): sorted(names) for key, names in sorted(memory.fields.items())},
                 "prefixes": [[owner, str(span)] for owner, span in sorted(memory.prefixes)],
+                "counting": memory.counting,
             }
             await self._shelf.write(switch, "ledger", encoded(fields))
             self._loaded[switch] = ledger, memory
@@ -57,6 +58,8 @@ class Ledgers:
                 frozenset(fields.get("lost", ())),
                 {Key.parse(k): frozenset(names) for k, names in fields.get("fields", {}).items()},
                 frozenset(TenantPrefix(str(o), subnet(p)) for o, p in fields.get("prefixes", ())),
+                # A ledger without it is from a release that had no final drop.
+                bool(fields.get("counting", fields.get("enforced"))),
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             remedy = "restore it, or delete it and lose the record of the original values"

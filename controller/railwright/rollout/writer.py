@@ -15,14 +15,14 @@ from typing import NoReturn
 
 from railwright.api.faults import UserError
 from railwright.api.switch import Management
-from railwright.compiler.logins import is_login_entry
 from railwright.configdb.facts import Health
 from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Target
 from railwright.plan import lingering
 from railwright.plan.health import hands_off
+from railwright.plan.login_order import changes_access
 from railwright.plan.model import Change, Unknown
-from railwright.plan.stages import DRAIN, FENCE, PERMITS, STAGED, TUNE
+from railwright.plan.stages import DENY, DRAIN, FENCE, PERMITS, STAGED, TUNE
 from railwright.rollout import access, rush
 from railwright.rollout.events import Read, Sending, Sent
 from railwright.rollout.history import History, Record
@@ -317,7 +317,8 @@ class Writer:
         shared.emit(Sending(change))
         began = monotonic()
         try:
-            if change.originals or self._view.lost or self._view.addresses.prefixes:
+            view = self._view
+            if change.originals or change.stage == DENY or view.lost or view.addresses.prefixes:
                 await shared.ledgers.keep(self.target.switch, *shared.planner.to_keep(self.target))
             if is_staged:
                 self._history.note(record)
@@ -328,7 +329,7 @@ class Writer:
                 send = (await self._client()).write
             self._has_sent = True
             await send(change.patch)
-            if any(map(is_login_entry, change.edits)):
+            if changes_access(change.before, change.edits):
                 held = await self._client()
                 await access.confirm_or_take_back(change, held, self._dial, shared.timing)
         except UserError as error:

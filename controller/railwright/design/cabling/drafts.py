@@ -17,8 +17,7 @@ from railwright.design.cabling.problems import Problems
 from railwright.design.cover import cover
 from railwright.design.draft import Draft
 from railwright.design.services import peer_candidate, propose
-from railwright.design.survey import spans_in
-from railwright.fabric.addresses import AddressSet, subnet
+from railwright.fabric.addresses import AddressSet, spans_in, subnet
 
 Json = dict[str, Any]
 
