@@ -12,7 +12,7 @@ from railwright.configdb.config import Config, Edits, Key, edited, lookup
 from railwright.configdb.control_plane import control_rules
 from railwright.fabric.addresses import spans_in
 
-_IDLE = table_entry("NONE")
+IDLE_TABLE = table_entry("NONE")
 
 
 class _Turn(IntEnum):
@@ -33,7 +33,7 @@ def first_login_edits(config: Config, edits: Edits, version: int = 4) -> Edits:
     turns: dict[_Turn, Edits] = {}
     for key in filter(is_login_entry, edits):
         table, entry = lookup(config, Key("ACL_TABLE", key.head)), edits[key]
-        is_idle = table in (None, _IDLE)
+        is_idle = table in (None, IDLE_TABLE)
         is_other, is_own = key.head in OTHER.values(), key.head == OTHER[version]
         if key.table == "ACL_RULE":
             turn = _Turn.REMOVE_RULES if entry is None else _Turn.FILL if is_idle else _Turn.ADD
@@ -41,9 +41,9 @@ def first_login_edits(config: Config, edits: Edits, version: int = 4) -> Edits:
             turn = _Turn.REMOVE_TABLES
         elif entry is None:
             stop = _Turn.STOP_OWN_VERSION if is_own else _Turn.STOP_OTHER_VERSION
-            turn, entry = stop if is_other else _Turn.STOP, _IDLE
+            turn, entry = stop if is_other else _Turn.STOP, IDLE_TABLE
         elif table is None:
-            turn, entry = _Turn.FILL, _IDLE
+            turn, entry = _Turn.FILL, IDLE_TABLE
         else:
             accept = _Turn.ACCEPT_OWN_VERSION if is_own else _Turn.ACCEPT_OTHER_VERSION
             turn = accept if is_other else _Turn.ADD
