@@ -1,6 +1,7 @@
 """A line card's ASIC forwards SSH to its card, from the sources that its one SSH table accepts."""
 
 from ipaddress import ip_address, ip_network
+from random import Random
 
 from railwright.analysis.verify import verify
 from railwright.fabric.topology import Target
@@ -37,6 +38,27 @@ def test_its_one_ssh_table_accepts_all_but_the_hosts():
         True,
     ]
     assert verdicts(rig) == ("Converged", set())
+
+
+def test_no_move_leaves_it_with_rules_but_none_for_ssh_or_snmp():
+    """202505's caclmgrd would fail with a KeyError."""
+    configs = rendered(chassis())
+    bare = {
+        name: {t: e for t, e in c.items() if not t.startswith("ACL_")}
+        for name, c in configs.items()
+    }
+    rig, seen = Rig(chassis(), bare, twin={"shuffle": Random(1)}, allow_disruption=True), set()
+
+    def note(twin):
+        with_rules = {name.partition("|")[0] for name in twin.config.get("ACL_RULE", ())}
+        tables = (twin.config["ACL_TABLE"][name] for name in with_rules)
+        seen.add(frozenset(s for table in tables for s in table.get("services", ())) - {"NONE"})
+
+    rig.twins[ASIC].on_move = note
+    rig.converge()
+    rig.unmanage(allow_disruption=True)
+    assert len(seen) > 2
+    assert all(services >= {"SSH", "SNMP"} for services in seen if services)
 
 
 def test_the_sites_ssh_table_gets_no_second_that_could_widen_it():

@@ -28,7 +28,9 @@ from railwright.fabric.chassis import namespace_of
 _SUFFIXES = {4: "", 6: "6"}
 OTHER = {version: f"{OURS}OTHER{suffix}" for version, suffix in _SUFFIXES.items()}
 """The tables that accept everyone but the hosts."""
-_TABLE_NAME = re.compile(rf"{OURS}(SSH|GNMI|TELEMETRY|OTHER|\d+_TCP)6?")
+CARD = f"{OURS}CARD"
+"""The table that says whose SSH a line card's ASIC forwards to the card."""
+_TABLE_NAME = re.compile(rf"{OURS}(CARD|SSH|GNMI|TELEMETRY|OTHER|\d+_TCP)6?")
 _LOOPBACKS = "LOOPBACK_INTERFACE"
 # caclmgrd sorts priorities as text, so all have four digits.
 _FIRST_PRIORITY, _LAST_PRIORITY = 9999, "1000"
@@ -56,7 +58,7 @@ def _dropping(device: Device, name: str, service: str, hosts: AddressSet, **matc
     edits: Edits = {}
     for version, suffix in _SUFFIXES.items():
         rules = [_rule("DROP", prefix) | matches for prefix in _of_version(hosts, version)]
-        edits |= _table(device.found, f"{OURS}{name}{suffix}", service, rules)
+        edits |= _table(device.found, f"{OURS}{name}{suffix}", [service], rules)
     return edits
 
 
@@ -75,7 +77,7 @@ def _accepting(device: Device, underlay: Edits) -> Edits:
             rules.append(_rule("DROP", anyone) | {DESTINATION[version]: str(Span(first, first))})
         last = {"PRIORITY": _LAST_PRIORITY, **_rule("ACCEPT", anyone)}
         edits |= {Key("ACL_TABLE", name): table_entry("ANY")}
-        edits |= _table(device.found, name, "ANY", rules)
+        edits |= _table(device.found, name, ["ANY"], rules)
         edits |= {Key("ACL_RULE", f"{name}|{OURS}ACCEPT"): last}
     return edits
 
@@ -85,17 +87,20 @@ def _card_ssh(device: Device, hosts: AddressSet) -> Edits:
 
     Which table is not defined, so there must be no second: not the site's, nor one for IPv6.
     """
-    if any(rule.service == "SSH" for rule in _site_rules(device.found)):
+    theirs = {rule.service for rule in _site_rules(device.found)}
+    if "SSH" in theirs:
         return {}
+    # On 202505, caclmgrd fails on a card that has rules, but none for either of these.
+    services = [service for service in ("SSH", "SNMP") if service not in theirs]
     others = (AddressSet.of([SPACES[4]]) - hosts).prefixes()
-    return _table(device.found, f"{OURS}SSH", "SSH", [_rule("ACCEPT", p) for p in others])
+    return _table(device.found, CARD, services, [_rule("ACCEPT", p) for p in others])
 
 
-def _table(found: Config, table: str, service: str, rules: list[Entry]) -> Edits:
+def _table(found: Config, table: str, services: list[str], rules: list[Entry]) -> Edits:
     """A rule is named after its content and keeps its priority, so that none is ever edited."""
     taken = {rule.get("PRIORITY") for key, rule in entries(found, "ACL_RULE") if key.head == table}
     free = (text for text in map(str, count(_FIRST_PRIORITY, -1)) if text not in taken)
-    edits: Edits = {Key("ACL_TABLE", table): table_entry(service)} if rules else {}
+    edits: Edits = {Key("ACL_TABLE", table): table_entry(*services)} if rules else {}
     for rule in rules:
         digest = hashlib.sha256(" ".join(map(str, rule.values())).encode()).hexdigest()[:12]
         key = Key("ACL_RULE", f"{table}|{OURS}{rule['PACKET_ACTION']}_{digest}")
@@ -105,12 +110,12 @@ def _table(found: Config, table: str, service: str, rules: list[Entry]) -> Edits
     return edits
 
 
-def table_entry(service: str) -> Entry:
+def table_entry(*services: str) -> Entry:
     return {
         "policy_desc": "Railwright refuses logins from hosts",
         "type": CONTROL_PLANE,
         "stage": "ingress",
-        "services": [service],
+        "services": [*services],
     }
 
 

@@ -86,9 +86,9 @@ class _Leaf:
 
     def next_step(self) -> LeafStep:
         """Room goes to the guards, the drops, the permits and `isolation.allow`, in that order."""
+        self._guard()
         if self.roles.lacks_room:
             self.step.unfit.append("its new tables do not fit beside the old")
-        self._guard()
         self.room -= len(self.drops - self.view.placed)
         self._permit()
         _add_addresses(self.step, self.grants, self.view, self.name)
@@ -123,9 +123,12 @@ class _Leaf:
         found = self._allow_rules(is_first_hop=True)
         stale = self._unwanted(self.first_hop, found)
         self.step.guards = _removing(name for name in stale if not self._may_be_used(found[name]))
-        for wanted in (self.guards, self.first_hop):
+        for wanted, problem in (
+            (self.guards, "its guards do not fit, so tunnels pass"),
+            (self.first_hop, "its rules for the first hop do not fit"),
+        ):
             if (added := self._added(wanted)) is None:
-                self.step.unfit.append("its guards do not fit")
+                self.step.unfit.append(problem)
                 self.room -= len(wanted - self.view.placed)
             self.step.guards |= added or {}
 

@@ -7,7 +7,7 @@ two tables. So the version that Railwright uses is opened first, and the other i
 
 from enum import IntEnum, auto
 
-from railwright.compiler.logins import OTHER, is_login_entry, table_entry
+from railwright.compiler.logins import CARD, OTHER, is_login_entry, table_entry
 from railwright.configdb.config import Config, Edits, Key, edited, lookup
 from railwright.configdb.control_plane import control_rules
 from railwright.fabric.addresses import spans_in
@@ -35,9 +35,11 @@ def first_login_edits(config: Config, edits: Edits, version: int = 4) -> Edits:
         table, entry = lookup(config, Key("ACL_TABLE", key.head)), edits[key]
         is_idle = table in (None, IDLE_TABLE)
         is_other, is_own = key.head in OTHER.values(), key.head == OTHER[version]
-        if key.table == "ACL_RULE":
+        if key.head == CARD and entry is not None:
+            turn = _Turn.FILL  # It comes first and goes last, with both its services at once.
+        elif key.table == "ACL_RULE":
             turn = _Turn.REMOVE_RULES if entry is None else _Turn.FILL if is_idle else _Turn.ADD
-        elif entry is None and is_idle:
+        elif entry is None and (is_idle or key.head == CARD):
             turn = _Turn.REMOVE_TABLES
         elif entry is None:
             stop = _Turn.STOP_OWN_VERSION if is_own else _Turn.STOP_OTHER_VERSION
