@@ -10,6 +10,7 @@ from tests.shared import needs_shared
 pytestmark = needs_shared
 
 UP = {"admin_status": "up"}
+STORAGE_UNROUTED = {"INTERFACE|Ethernet16": None, "INTERFACE|Ethernet16|192.0.2.1/24": None}
 SPARE = {"PORT|Ethernet32": UP}
 BLUE, RED, SPINE, OUTSIDE = "10.128.0.9", "10.128.0.1", "10.1.0.1", "198.51.100.7"
 DROP, FORWARD = {"PACKET_ACTION": "DROP"}, {"PACKET_ACTION": "FORWARD"}
@@ -116,6 +117,11 @@ ISOLATION = {
     "a doubtful drop": Case("MembersCut", site("Ethernet0", DROP | {"DSCP": "26"}), site("Ethernet0", DROP | {"L4_DST_PORT": "23"})),
     "BGP dropped on a link": Case("MembersCut", site("Ethernet256", DROP | {"L4_DST_PORT": "179"}), site("Ethernet256", DROP | {"L4_DST_PORT": "23"})),
     "no neighbour discovery": Case("FirstHopCut", changed(None, PRIORITY="1500", SRC_IPV6="fd00::/127"), changed(None, SRC_IPV6="::/128")),
+    "an IPv6 table's drop that names no version": Case("MembersCut", {"ACL_RULE|RW_ISOLATE6|X": {"PRIORITY": "5", "L4_DST_PORT": "4791", **DROP}}, {"ACL_RULE|RW_ISOLATE6|X": {"PRIORITY": "5", "L4_DST_PORT": "4791", "IP_TYPE": "IPV6ANY", **DROP}}),
+    "the switch's ARP dropped on its way to a host": Case("FirstHopCut", site("Ethernet0", DROP | {"IP_TYPE": "ARP"}, stage="egress"), site("Ethernet0", DROP | {"L4_DST_PORT": "23"}, stage="egress")),
+    "BGP dropped on its way to a link": Case("MembersCut", site("Ethernet256", DROP | {"L4_DST_PORT": "179"}, stage="egress"), site("Ethernet256", DROP | {"L4_DST_PORT": "23"}, stage="egress")),
+    "a service's ARP dropped": Case("ServiceCut", site("Ethernet16", DROP | {"IP_TYPE": "ARP"}), site("Ethernet16", DROP | {"ETHER_TYPE": "0x8847"}), "spine-0"),
+    "a service's port in a VLAN with no address": Case("ServiceCut", vlan("Ethernet16") | STORAGE_UNROUTED, vlan("Ethernet16", address="192.0.2.1/24") | STORAGE_UNROUTED, "spine-0"),
     "no permit to a service": Case("ServiceCut", changed(None, PRIORITY="80"), {}),
     "a service's port shut": Case("ServiceCut", {"PORT|Ethernet16": {"admin_status": "down"}}, {"PORT|Ethernet16": {"description": "storage"}}, "spine-0"),
     "a service's answers dropped": Case("ServiceCut", site("Ethernet16", DROP | {"SRC_IP": "192.0.2.0/25"}), site("Ethernet16", DROP | {"SRC_IP": "192.0.3.0/25"}), "spine-0"),

@@ -128,7 +128,7 @@ class _Reader:
         self._matches, self._is_custom, self._physical = matches, is_custom, physical
         self._audiences: dict[str, tuple[frozenset[str], bool]] = {}
         self._scope = EVERYTHING
-        """A table for one IP version is not relied on to drop the other."""
+        """A table for one IP version is not relied on to drop the other, nor to spare it."""
         if ("DST_IP" in matches) != ("DST_IPV6" in matches):
             self._scope = IPV4 | ARP if "DST_IP" in matches else IPV6
 
@@ -150,8 +150,7 @@ class _Reader:
             yield rule
             return
         yield rule._replace(destinations=match.destinations - beyond)
-        if "IP_TYPE" in fields or "ETHER_TYPE" in fields:
-            yield rule._replace(destinations=beyond, certain=False)
+        yield rule._replace(destinations=beyond, certain=False)
 
     def _ports(self, text: str) -> tuple[frozenset[str] | None, bool]:
         """With whether each is a physical port, as SONiC demands."""

@@ -110,6 +110,13 @@ def _lacked(subject: Subject, name: str) -> Iterator[str]:
                 yield f"INTERFACE does not have the gateway {address}, as the Switch says it does"
 
 
+def _lacked_by(subject: Subject, groups: list[str], name: str) -> Iterator[str]:
+    """A port in a VLAN or a port channel has its addresses there."""
+    for span in map(subnet, subject.ports[name].addresses):
+        if not any(span in subject.routed.get(group, ()) for group in groups):
+            yield f"it is in {groups[-1]}, which does not route {span}"
+
+
 def _others_addresses(subject: Subject) -> Iterator[Finding]:
     declared = subject.declared
     for table in (*_ROUTERS, "LOOPBACK_INTERFACE", "MGMT_INTERFACE", "VOQ_INBAND_INTERFACE"):
@@ -166,10 +173,10 @@ def _serves(subject: Subject, name: str) -> bool:
 
 
 def _services(subject: Subject) -> Iterator[Finding]:
-    grouped = set[str]().union(*subject.members.values())
     for name, port in subject.ports.items():
         if port.peer.external and _serves(subject, name):
-            problems = [] if name in grouped else [*_lacked(subject, name)]
+            groups = [group for group, ports in subject.members.items() if name in ports]
+            problems = [*(_lacked_by(subject, groups, name) if groups else _lacked(subject, name))]
             for problem in problems + ["it is not up"] * (not is_up(subject.config, name)):
                 message = f"it leads to a service, but {problem}"
                 yield Finding("ServiceCut", subject.name, (name,), message)

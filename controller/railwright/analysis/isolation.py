@@ -100,8 +100,9 @@ class _HostPorts:
         for table in self._bound(port):
             if table.is_ingress:
                 wanted = holding.needed(group) & sent_from(own) | _first_hop(own)
-            else:  # The switch's own packets are taken to pass.
+            else:  # On some ASICs the switch's own packets meet an egress table too.
                 wanted = sent_to(own, sent_from(holding.peers[group] | holding.services)) & JOB
+                wanted |= _first_hop(own)
             for rule, lost in drops_of(table, port.name, wanted):
                 kind, what = self._loss(port, table, lost, holding)
                 message = f"{rule.name} applies, so {what}"
@@ -135,6 +136,7 @@ class _HostPorts:
 
 
 def _first_hop(own: AddressSet) -> Packets:
+    """How the two ends of a cable with these subnets find each other."""
     wanted = sent_to(ARP) if own & IPV4 else NONE
     if ipv6 := own & IPV6:
         wanted |= DISCOVERY & sent_from(ipv6 | LINK_LOCAL)
@@ -149,11 +151,13 @@ def _cuts_in_transit(subject: Subject) -> Iterator[Finding]:
         bound = {port for name in table.ports for port in subject.ports_behind(name)}
         for name in sorted(bound & subject.ports.keys() - subject.hosts.keys()):
             if name in subject.links:
-                wanted, kind = declared.in_transit | _session(subject, name, table), "MembersCut"
+                wanted, kind = declared.in_transit | _session(subject, name), "MembersCut"
             else:
                 served = addresses(*subject.ports[name].addresses) & declared.services
                 ends = (declared.hosts, served) if table.is_ingress else (served, declared.hosts)
                 wanted, kind = JOB & sent_to(ends[0], sent_from(ends[1])), "ServiceCut"
+                own = addresses(*subject.ports[name].addresses)
+                wanted |= _first_hop(own) if served else NONE
             for rule, lost in drops_of(table, name, wanted):
                 lost = lost & JOB or lost
                 place = lost.destinations - ARP
@@ -162,7 +166,7 @@ def _cuts_in_transit(subject: Subject) -> Iterator[Finding]:
                 yield Finding(kind, subject.name, (name,), message, rule.name)
 
 
-def _session(subject: Subject, link: str, table: AclTable) -> Packets:
-    """What keeps routes on a link."""
-    ends = addresses(*subject.links[link].addresses) if table.is_ingress else AddressSet()
-    return IP & sent_to(ends, sent_from(ends) & SESSION) | (sent_to(ARP) if ends & IPV4 else NONE)
+def _session(subject: Subject, link: str) -> Packets:
+    """What keeps routes on a link, in either direction."""
+    ends = addresses(*subject.links[link].addresses)
+    return IP & sent_to(ends, sent_from(ends) & SESSION) | _first_hop(ends)
