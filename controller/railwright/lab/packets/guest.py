@@ -28,6 +28,8 @@ export PATH={path}
 # Some are only a faster form of another, for CPUs that can run them.
 for module in /modules/*; do /busybox insmod "$module" || true; done
 {mounts}
+# Alone, so that the shell and the server do not both look up the loader for the first time.
+/bin/sh -c :
 while true; do /busybox setsid -c /bin/sh <>/dev/ttyS1 >&0 2>&0 || true; done &
 until [ -e /dev/vport*p1 ]; do /busybox sleep 0.05; done
 exec {server} <>"$(echo /dev/vport*p1)" >&0

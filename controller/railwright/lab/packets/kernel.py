@@ -80,7 +80,8 @@ class Kernel:
         except OSError:
             line = b""
         if not line:
-            tail = self.output().splitlines()[-_LOG_TAIL_LINES:]
+            # The cause comes before a panic's long trace.
+            tail = self.output().partition("Call Trace:")[0].splitlines()[-_LOG_TAIL_LINES:]
             raise LabError("\n".join(["The packet lab stopped answering. It last said:", *tail]))
         return json.loads(line)
 
