@@ -12,7 +12,7 @@ from railwright.plan.batching import Batches
 from railwright.plan.model import Ready, Record
 from railwright.rollout.ledger import Ledgers
 from tests import released
-from tests.fabrics import FIXED_RULES, isolation_rules, load, spec_of
+from tests.fabrics import FIXED_RULES, isolation_rules, load, rendered, spec_of
 from tests.plan.referee import Broken, Referee
 from tests.plan.rig import Rig
 from tests.plan.samples import SERVICES, STORAGE
@@ -198,6 +198,17 @@ def test_without_room_for_both_the_old_table_goes_on_under_the_guards():
     rig.converge()
     assert status(rig).reason == "NoDefaultDeny"
     assert max(len(isolation_rules(config)) for config in twin.history) <= tight["ruleBudget"]
+
+
+@pytest.mark.parametrize("case", ["ipv4", "allow", "audit"])
+def test_a_reload_replaces_the_tables_at_once_and_still_only_counts(case):
+    documents = documents_of(case)
+    rig = Rig(documents, rendered(documents, released.configs(case)))
+    assert types(rig) == {"RW_V4_3", "RW_V6_3"}
+    assert "RW_COUNTING" in rig.configs[LEAF]["SCHEDULER"]
+    rig.planner.claim_all(load(documents).claims["f"])
+    assert {stage for _, stage in rig.converge()} <= {"tune"}
+    assert rig.twins[LEAF].send("Ethernet0", STORAGE[0])
 
 
 def test_a_drained_leaf_says_that_it_is_not_upgraded():

@@ -67,9 +67,8 @@ def _whole(
     if problem := base.problem or "; ".join(base.unsupported):
         raise UserError(f"{switch}: {problem}")
     # A reload may replace the tables at once, but the final drop still takes consent.
-    was_enforcing = bool(Tables.of(found).outgoing) and topology.mode_of(switch) == "Enforce"
     config = edited(found, compile_tables(topology, switch, found, for_reload=True))
-    config = edited(config, {markers.COUNTING: markers.INERT} if was_enforcing else {})
+    config = edited(config, {markers.COUNTING: markers.INERT} if Tables.of(found).outgoing else {})
     for edits in base.sections.values():
         config = edited(config, edits)
     modes: Entry = {field: value for needs in base.modes.values() for field, value in needs.items()}
