@@ -12,12 +12,14 @@ from railwright.plan.batching import Batches
 from railwright.plan.model import Ready, Record
 from railwright.rollout.ledger import Ledgers
 from tests import released
+from tests.configdb.oracle import RELEASES, verdicts
 from tests.fabrics import FIXED_RULES, isolation_rules, load, rendered, spec_of
 from tests.plan.referee import Broken, Referee
 from tests.plan.rig import Rig
-from tests.plan.samples import SERVICES, STORAGE
+from tests.plan.samples import ALLOW, SERVICES, STORAGE
 from tests.plan.simulation import Simulation, set_ops
 from tests.rollout.lab import MemoryShelf
+from tests.shared import needs_shared
 
 LEAF = "leaf-0-0"
 ENFORCING = [case for case in released.CASES if case != "audit"]
@@ -209,6 +211,20 @@ def test_a_reload_replaces_the_tables_at_once_and_still_only_counts(case):
     rig.planner.claim_all(load(documents).claims["f"])
     assert {stage for _, stage in rig.converge()} <= {"tune"}
     assert rig.twins[LEAF].send("Ethernet0", STORAGE[0])
+
+
+@needs_shared
+@pytest.mark.parametrize("release", RELEASES)
+def test_sonics_models_accept_the_acls_after_every_set(release):
+    rig = running("prefixes", services=SERVICES, allow=ALLOW)
+    rig.converge()
+    consent(rig)
+    rig.unmanage(allow_disruption=True)
+    tables = ("PORT", "ACL_TABLE_TYPE", "ACL_TABLE", "ACL_RULE")
+    states = (change.before for change in rig.sent if change.target.switch == LEAF)
+    acls = [{table: state[table] for table in tables if table in state} for state in states]
+    assert len(acls) > 20
+    assert not any(verdicts(acls, release))
 
 
 def test_a_drained_leaf_says_that_it_is_not_upgraded():
