@@ -6,10 +6,11 @@ from random import Random
 
 import pytest
 
+from railwright.app.dashboard import diffs
 from railwright.fabric.topology import Target
 from railwright.plan import health, leaf
 from railwright.plan.batching import Batches
-from railwright.plan.model import Ready, Record
+from railwright.plan.model import Memory, Ready, Record
 from railwright.rollout.ledger import Ledgers
 from tests import released
 from tests.configdb.oracle import RELEASES, verdicts
@@ -225,6 +226,21 @@ def test_sonics_models_accept_the_acls_after_every_set(release):
     acls = [{table: state[table] for table in tables if table in state} for state in states]
     assert len(acls) > 20
     assert not any(verdicts(acls, release))
+
+
+def test_the_dashboard_says_what_waits_for_consent_and_calls_none_of_it_drift():
+    rig, target = running(), Target(LEAF)
+    rig.read_all()
+    inputs = rig.planner.outlook(target).compiled.inputs
+    rig.kept[target] = {}, Memory(converged={"bind": inputs})
+    rig.read_all()
+    assert not diffs.has_drifted(rig.planner.outlook(target))
+    rig.converge()
+    notes = {
+        diff.stage: diff.note for diff in diffs.diffs(rig.planner, rig.planner.outlook(target))
+    }
+    assert notes["deny"].startswith("the deny change would drop whatever hosts send")
+    assert notes["logins"].startswith("the logins change would add the switch's first")
 
 
 def test_a_drained_leaf_says_that_it_is_not_upgraded():

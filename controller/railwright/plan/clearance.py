@@ -141,6 +141,10 @@ def _without_consent(outlook: Outlook, section: Section) -> Verdict:
     remedy = how_to_consent(outlook)
     if outlook.staging.paused:
         return Refused("RolloutPaused", f"the rollout paused at {outlook.staging.paused}; {remedy}")
+    if section.caution:
+        return Refused(
+            "NeedsConsent", f"the {section.name} change would {section.caution}; {remedy}"
+        )
     if outlook.has_drifted(section.name):
         return Refused(
             "Drifted", f"someone changed {listed(section.edits, 2)}; to repair it, {remedy}"

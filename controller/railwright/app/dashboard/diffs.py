@@ -36,7 +36,13 @@ def pending(outlook: Outlook) -> int:
 
 
 def has_drifted(outlook: Outlook) -> bool:
-    return any(outlook.has_drifted(stage) for stage, _ in _lacking(outlook))
+    return any(_has_drifted(outlook, stage) for stage, _ in _lacking(outlook))
+
+
+def _has_drifted(outlook: Outlook, stage: str) -> bool:
+    """An upgrade's new tables, and its wait for consent, are no one's edit."""
+    is_upgrade = stage == stages.DENY or (stage == stages.BIND and not outlook.compiled.unbound)
+    return outlook.has_drifted(stage) and not is_upgrade
 
 
 def breaches(outlook: Outlook) -> list[str]:
@@ -64,7 +70,7 @@ def diffs(planner: Planner, outlook: Outlook) -> list[Diff]:
             Diff(
                 stage=stage,
                 standing=standing,
-                drifted=stage in lacking and outlook.has_drifted(stage),
+                drifted=stage in lacking and _has_drifted(outlook, stage),
                 note=note,
                 interrupts=sorted(interrupts, key=natural),
                 count=len(edits),
