@@ -168,11 +168,15 @@ async def test_no_secret_reaches_a_diff_the_history_or_an_error(site, protocol):
     for name in found:
         spec_of(documents, name)["management"]["protocol"] = protocol
         found[name]["NTP_KEY"] = {"1": {"type": "md5", "value": "hunter2"}}
-    key = json.dumps({"NTP_KEY": {"1": {"value": "swordfish"}}})
+    found["spine-0"]["SNMP_COMMUNITY"] = {"hunter2": {"TYPE": "RW"}}
+    communities = {name: {"TYPE": "RO"} for name in ("hunter2", "swordfish")}
+    key = json.dumps({"NTP_KEY": {"1": {"value": "swordfish"}}, "SNMP_COMMUNITY": communities})
     spec_of(documents, "f")["overlays"] = [{"name": "ntp", "template": key}]
     async with site(documents, found) as (run, manifests, server):
         shown = [await run("plan"), await run("plan -o json")]
         assert "value: (hidden) -> (hidden)" in shown[0]
+        assert "+ SNMP_COMMUNITY|(hidden)  TYPE=RO" in shown[0]
+        assert "{'(hidden)': {'TYPE': 'RO'}, '(hidden) 2': {'TYPE': 'RO'}}" in str(shown[1])
 
         overlays = spec_of(manifests[1:], "f")["overlays"]
         overlays.append({"name": "unmodelled", "template": '{"SITE_NOTES": {"a": {"b": "c"}}}'})
@@ -182,7 +186,9 @@ async def test_no_secret_reaches_a_diff_the_history_or_an_error(site, protocol):
         for line in ("apply -o json", "history --diff", "history -o json", "doctor"):
             shown.append(await run(line))
         assert server.switches["spine-0"].config["NTP_KEY"]["1"]["value"] == "swordfish"
+        assert server.switches["spine-0"].config["SNMP_COMMUNITY"] == communities
         shown.append(await run("unmanage --all"))
+        assert server.switches["spine-0"].config["SNMP_COMMUNITY"] == {"hunter2": {"TYPE": "RW"}}
         keys = (manifests[0]["stringData"][name] for name in ("tls.key", "ssh-privatekey"))
         for secret in ("hunter2", "swordfish", *(key.splitlines()[2] for key in keys)):
             assert secret not in str(shown)

@@ -14,7 +14,8 @@ from railwright.compiler.allowed import Allow
 from railwright.compiler.drops import Drop
 from railwright.compiler.tables import TABLES
 from railwright.configdb.config import Entry, Key, natural
-from railwright.configdb.secrecy import HIDDEN, is_secret, shown
+from railwright.configdb.patch import Op
+from railwright.configdb.secrecy import shown_node, shown_path, shown_value, told_apart
 from railwright.plan.model import Change, Step
 from railwright.plan.rules import read_rule
 from railwright.rollout.events import Sent
@@ -57,7 +58,7 @@ def _entry_lines(key: Key, old: Entry | None, new: Entry | None) -> Iterator[Tex
 
 
 def _shown(field: str, entry: Entry) -> str:
-    return shown(field, entry) if field in entry else "(none)"
+    return shown_value(field, entry[field]) if field in entry else "(none)"
 
 
 def _summary(key: Key, entry: Entry) -> str:
@@ -90,19 +91,15 @@ def _edits(old: Entry, new: Entry) -> dict[str, tuple[str, str]]:
 
 
 def change_json(change: Change) -> dict[str, Any]:
-    ops = (op._replace(value=_masked(op.value, op.path)) for op in change.patch)
+    ops = (Op(op.op, shown_path(op.path), shown_node(op.value, op.path)) for op in change.patch)
     direct = {"direct": True} if change.direct else {}
     return {"switch": change.target.switch, "patch": [op.as_json() for op in ops], **direct}
 
 
 def steps_json(steps: Mapping[Key, Step]) -> dict[str, Any]:
     return {
-        str(key): {"before": _masked(before, key), "after": _masked(after, key)}
-        for key, (before, after) in steps.items()
+        name: {"before": shown_node(before, key), "after": shown_node(after, key)}
+        for name, (key, (before, after)) in zip(
+            told_apart(map(str, steps)), steps.items(), strict=True
+        )
     }
-
-
-def _masked(value: Any, path: tuple[str, ...]) -> Any:
-    if isinstance(value, dict):
-        return {name: _masked(inner, (*path, name)) for name, inner in value.items()}
-    return HIDDEN if len(path) == 3 and is_secret(path[2]) else value

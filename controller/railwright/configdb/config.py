@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from railwright.configdb.secrecy import shown_name
+
 Entry = dict[str, str | list[str]]
 Table = dict[str, Entry]
 Config = dict[str, Table]
@@ -37,8 +39,13 @@ class Key(NamedTuple):
         parts = self.name.split("|")
         return parts[2] if len(parts) == 4 else parts[0]
 
-    def __str__(self) -> str:
+    @property
+    def stored(self) -> str:
+        """As `parse` reads it. It may hold a secret, so it is for no message."""
         return f"{self.table}|{self.name}"
+
+    def __str__(self) -> str:
+        return f"{self.table}|{shown_name(self.table, self.name)}"
 
 
 Edits = dict[Key, Entry | None]
@@ -134,10 +141,12 @@ def checked(config: Config, last: Config | None = None) -> Config:
             continue
         for name, entry in rows.items():
             if not isinstance(entry, dict):
-                raise ValueError(f"{table}|{name} is not an object of fields")
+                raise ValueError(f"{Key(table, name)} is not an object of fields")
             for field, value in entry.items():
                 if not isinstance(value, str) and not _is_list_of_text(value):
-                    raise ValueError(f"{table}|{name}: {field} is not a string or a list of them")
+                    raise ValueError(
+                        f"{Key(table, name)}: {field} is not a string or a list of them"
+                    )
     return config
 
 

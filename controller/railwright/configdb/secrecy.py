@@ -1,22 +1,52 @@
-"""Which parts of a configuration are never shown."""
+"""Which parts of a configuration are never shown. Every output asks here."""
 
 import re
-
-from railwright.configdb.config import Entry, Key, items_of
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 HIDDEN = "(hidden)"
 
-_SECRET = re.compile(r"passw|passkey|secret|_cak$|(^|_)(key|token)$|^value$", re.IGNORECASE)
-_KEYED_BY_SECRET = ("SNMP_COMMUNITY",)
+_SECRET_FIELD = re.compile(
+    r"passw|passkey|secret|_cak$|(^|_)(key|token)$|^(value|community)$", re.IGNORECASE
+)
+_KEYED_BY_SECRET = "SNMP_COMMUNITY"
+_SECRET_NAME = re.compile(rf"(?<={_KEYED_BY_SECRET}[|/])[^\s:]+")
 
 
 def is_secret(field: str) -> bool:
-    return bool(_SECRET.search(field))
+    return bool(_SECRET_FIELD.search(field))
 
 
-def shown(field: str, entry: Entry) -> str:
-    return HIDDEN if is_secret(field) else ",".join(items_of(entry[field]))
+def shown_name(table: str, name: str) -> str:
+    return HIDDEN if table == _KEYED_BY_SECRET else name
 
 
-def shown_key(key: Key) -> str:
-    return str(Key(key.table, HIDDEN) if key.table in _KEYED_BY_SECRET else key)
+def shown_value(field: str, value: str | list[str]) -> str:
+    return HIDDEN if is_secret(field) else value if isinstance(value, str) else ",".join(value)
+
+
+def shown_path(path: tuple[str, ...]) -> tuple[str, ...]:
+    """From a table down."""
+    return (path[0], shown_name(*path[:2]), *path[2:]) if len(path) > 1 else path
+
+
+def shown_node(node: Any, path: tuple[str, ...]) -> Any:
+    """The table, entry or value at that path."""
+    if not isinstance(node, dict):
+        return HIDDEN if len(path) == 3 and is_secret(path[2]) else node
+    names = told_apart(shown_path((*path, name))[-1] for name in node)
+    inner = (shown_node(value, (*path, name)) for name, value in node.items())
+    return dict(zip(names, inner, strict=True))
+
+
+def told_apart(names: Iterable[str]) -> Iterator[str]:
+    """Hidden names are all alike, and a JSON object would keep only one."""
+    hidden = 0
+    for name in names:
+        hidden += name.endswith(HIDDEN)
+        yield f"{name} {hidden}" if hidden > 1 and name.endswith(HIDDEN) else name
+
+
+def without_secret_names(said: str) -> str:
+    """For what a switch says of an entry or of a patch's path."""
+    return _SECRET_NAME.sub(HIDDEN, said)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from railwright.configdb.config import Config, Entry
+from railwright.configdb.secrecy import shown_name
 from railwright.configdb.yang_schema import Node, TableShape
 
 # The lists that SONiC's converter also takes as one string, and what it splits them at.
@@ -18,7 +19,6 @@ _JOINED = {
 }
 _ESCAPES = {ord(character): f"&#{ord(character)};" for character in "<>&\n\r"}
 _ILLEGAL = re.compile(r"[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
-_KEYED_BY_SECRET = ("SNMP_COMMUNITY",)
 
 
 class Place(NamedTuple):
@@ -27,7 +27,7 @@ class Place(NamedTuple):
     field: str = ""
 
     def __str__(self) -> str:
-        key = "(hidden)" if self.key and self.table in _KEYED_BY_SECRET else self.key
+        key = self.key and shown_name(self.table, self.key)
         return f"{self.table}|{key} {self.field}".rstrip("| ")
 
 

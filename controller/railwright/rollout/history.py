@@ -39,7 +39,7 @@ class Record:
     @classmethod
     def of(cls, change: Change, by: str, rollout: str) -> "Record":
         time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        edits = {str(key): _keyless(key, step) for key, step in change.steps.items()}
+        edits = {key.stored: _keyless(key, step) for key, step in change.steps.items()}
         return cls(time, by, change.stage, change.why.reason, change.why.message, edits, rollout)
 
     @property

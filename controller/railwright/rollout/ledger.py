@@ -30,14 +30,16 @@ class Ledgers:
     async def keep(self, switch: str, ledger: Ledger, memory: Memory) -> None:
         if await self.load(switch) != (ledger, memory):
             fields = {
-                "originals": {str(key): ledger[key] for key in sorted(ledger)},
+                "originals": {key.stored: ledger[key] for key in sorted(ledger)},
                 "chassis": memory.chassis,
                 "joined": memory.joined,
                 "enforced": sorted(map(str, memory.enforced)),
                 "flapped": sorted(memory.flapped),
                 "converged": memory.converged,
                 "lost": sorted(memory.lost),
-                "fields": {str(key): sorted(names) for key, names in sorted(memory.fields.items())},
+                "fields": {
+                    key.stored: sorted(names) for key, names in sorted(memory.fields.items())
+                },
                 "prefixes": [[owner, str(span)] for owner, span in sorted(memory.prefixes)],
                 "counting": memory.counting,
             }

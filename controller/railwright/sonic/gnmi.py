@@ -21,6 +21,7 @@ from pygnmi.spec.v080 import gnmi_pb2, gnmi_pb2_grpc
 from railwright.api.switch import Management
 from railwright.configdb.config import Config, Entry, Table, checked
 from railwright.configdb.patch import Op
+from railwright.configdb.secrecy import without_secret_names
 from railwright.sonic.card import Card
 from railwright.sonic.channel import endpoint, open_channel
 from railwright.sonic.credentials import Credentials
@@ -233,7 +234,7 @@ def _without_quotations(said: str) -> str:
     kept = _QUOTATION.split(said, maxsplit=1)[0].rstrip(" :->")
     if cause := _CAUSE_AFTER_PATCH.search(said):
         kept += f": {cause[1]}"
-    return " ".join(kept.split())[:300]
+    return " ".join(without_secret_names(kept).split())[:300]
 
 
 def _is_denial(error: grpc.aio.AioRpcError) -> bool:

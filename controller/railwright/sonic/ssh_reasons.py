@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from railwright.configdb.patch import Op
+from railwright.configdb.secrecy import HIDDEN, is_secret, without_secret_names
 
-_SECRET = re.compile(r"passw|passkey|secret|community|auth_key|_cak\b", re.IGNORECASE)
+_MAY_QUOTE_SECRET = re.compile(r"passw|passkey|secret|community|auth_key|_cak\b", re.IGNORECASE)
 _QUOTED = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")""")
 _REJECTED_VALUE = re.compile(r'(?:(?<=[Vv]alue )|(?<= - ))"([^"]*)"')
 _DUMP = re.compile(r"(?: in|:)? *\[?\{.*", re.DOTALL)
-_HIDDEN = "(hidden)"
 
 
 def updater_reason(output: str, ops: Sequence[Op]) -> str:
@@ -33,15 +33,15 @@ def last_words(output: str, ops: Sequence[Op] = ()) -> str:
 
 def _safe(reason: str, ops: Sequence[Op]) -> str:
     words = [word for op in ops for word in _words(op.path, op.value)]
-    for secret in sorted((word for word, is_secret in words if is_secret), key=len, reverse=True):
+    for secret in sorted((word for word, hides in words if hides), key=len, reverse=True):
         for form in (repr(secret)[1:-1], secret):
-            reason = reason.replace(form, _HIDDEN)
+            reason = reason.replace(form, HIDDEN)
     reason = _DUMP.sub("", reason)
-    if _SECRET.search(reason):
-        reason = re.sub(r"(?<=SNMP_COMMUNITY\|)[^\s:]+", _HIDDEN, _QUOTED.sub(_HIDDEN, reason))
+    if _MAY_QUOTE_SECRET.search(reason):
+        reason = without_secret_names(_QUOTED.sub(HIDDEN, reason))
     # libyang quotes a value that it rejects without always saying whose it is.
     ours = {word for word, _ in words}
-    reason = _REJECTED_VALUE.sub(lambda found: found[0] if found[1] in ours else _HIDDEN, reason)
+    reason = _REJECTED_VALUE.sub(lambda found: found[0] if found[1] in ours else HIDDEN, reason)
     return " ".join(reason.split())[:400]
 
 
@@ -54,4 +54,4 @@ def _words(path: tuple[str, ...], node: Any) -> Iterator[tuple[str, bool]]:
         for item in node:
             yield from _words(path, item)
     elif isinstance(node, str) and node:
-        yield node, bool(_SECRET.search(path[-1]))
+        yield node, is_secret(path[-1])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from railwright.configdb.config import Config, Edits, Entry, Key, lookup, natural
-from railwright.configdb.secrecy import shown, shown_key
+from railwright.configdb.secrecy import shown_value
 from railwright.fabric.topology import Target
 from railwright.plan import clearance, drift, stages
 from railwright.plan.outlook import Outlook
@@ -90,14 +90,14 @@ def _entry(key: Key, before: Entry | None, after: Entry | None) -> EntryChange:
     fields = [
         FieldChange(
             name=name,
-            before=shown(name, old) if name in old else None,
-            after=shown(name, new) if name in new else None,
+            before=shown_value(name, old[name]) if name in old else None,
+            after=shown_value(name, new[name]) if name in new else None,
         )
         for name in {**old, **new}
         if old.get(name) != new.get(name)
     ]
     return EntryChange(
-        key=shown_key(key),
+        key=str(key),
         action="Add" if before is None else "Remove" if after is None else "Change",
         fields=fields,
     )
