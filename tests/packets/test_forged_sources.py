@@ -1,10 +1,11 @@
 """Exactly what a forged source still achieves. docs/security.md says the same."""
 
+import time
 from dataclasses import replace
 
 import pytest
 
-from railwright.lab.packets import Packet
+from railwright.lab.packets import Arrival, Packet
 from railwright.lab.packets.packet import ICMPV6, TCP
 from tests.packets.fabrics import LEAF, SPINE, loopback
 from tests.packets.guarded import (
@@ -92,6 +93,21 @@ def test_what_a_switch_can_be_made_to_send_to_another_owner(lab_for, addressing,
                 expected |= by_leaf | {"no route": quoted}
                 expected |= {"time exceeded, of a solicitation": quoted} if version == 6 else {}
             assert heard_by_victim(lab, sender, version) == expected, (sender, version)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_answer_to_a_forged_syn_is_not_sent_again_during_a_later_probe(lab_for, version):
+    lab = guarded_lab(lab_for, "ports", drops_reach_cpu=True)
+    syn = replace(baits(lab, UNOWNED, version)["BGP"], source_port=50000)
+
+    def answers(arrivals):
+        packets = (arrival.packet for arrival in arrivals)
+        return sum(p is not None and (p.protocol, p.port) == (TCP, 50000) for p in packets)
+
+    assert answers(lab.exchange([(UNOWNED, syn)])) == 1
+    time.sleep(1.5)  # Linux would repeat it after a second.
+    later, _ = lab.kernel.call("collect")
+    assert answers(Arrival(place, bytes.fromhex(frame)) for place, frame in later) == 0
 
 
 @pytest.mark.parametrize("addressing", ADDRESSING)

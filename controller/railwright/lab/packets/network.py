@@ -23,6 +23,8 @@ _EVERYWHERE = {
     # Whether an error is sent must not depend on what was sent before.
     "ipv4/icmp_ratemask": 0,
     "ipv6/icmp/ratemask": "",
+    # Nor may the answer to one probe come again during another. This one covers IPv6 too.
+    "ipv4/tcp_synack_retries": 0,
 }
 _POLL_SECONDS, _QUIET_POLLS = 0.15, 3
 _TIMER_POLLS = 10
