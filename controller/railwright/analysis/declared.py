@@ -15,7 +15,7 @@ class Declared:
         subnets = [subnet(text) for port in ports if port.peer.node for text in port.addresses]
         self.subnets = AddressSet.of(subnets)
         self.prefixes = AddressSet.of(p for own in topology.prefixes.values() for p in own)
-        self.hosts = self.subnets | self.prefixes
+        self.hosts = topology.in_use
         """Every address at which a host is reached."""
         self._widest = {
             v: max((span.size for span in subnets if span.version == v), default=0) for v in (4, 6)

@@ -153,10 +153,10 @@ def _cuts_in_transit(subject: Subject) -> Iterator[Finding]:
             if name in subject.links:
                 wanted, kind = declared.in_transit | _session(subject, name), "MembersCut"
             else:
-                served = addresses(*subject.ports[name].addresses) & declared.services
+                own = addresses(*subject.ports[name].addresses)
+                served = own & declared.services
                 ends = (declared.hosts, served) if table.is_ingress else (served, declared.hosts)
                 wanted, kind = JOB & sent_to(ends[0], sent_from(ends[1])), "ServiceCut"
-                own = addresses(*subject.ports[name].addresses)
                 wanted |= _first_hop(own) if served else NONE
             for rule, lost in drops_of(table, name, wanted):
                 lost = lost & JOB or lost

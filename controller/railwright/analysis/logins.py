@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from railwright.analysis.findings import Finding
 from railwright.analysis.packets import IPV4, IPV6
 from railwright.analysis.subject import Subject, span_in
-from railwright.analysis.traffic import LINK_LOCAL
+from railwright.analysis.traffic import BGP_PORT, LINK_LOCAL
 from railwright.configdb.control_plane import ControlRule, control_rules, forwarded_ssh, login_ports
 from railwright.fabric.addresses import AddressSet, spans_in
 from railwright.fabric.chassis import namespace_of
 
-_BGP_PORT, _LAST_LOW_PORT = 179, 1024
+_LAST_LOW_PORT = 1024
 _APPLY = "run `railwright apply --allow-disruption`, or set rollout.approve"
 
 
@@ -66,7 +66,7 @@ def _ways_in(
         elif not rule.is_narrowed and (given or not rule.source):
             decided[rule.table] |= sources
             left -= sources
-    if port == _BGP_PORT and hosts:
+    if port == BGP_PORT and hosts:
         yield "ACL_TABLE", hosts, "that port is accepted before any rule", "choose another"
     # A sender picks its TTL, so any switch takes it for a neighbour.
     elif left and (not rules or port > _LAST_LOW_PORT):

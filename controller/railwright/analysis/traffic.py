@@ -18,7 +18,7 @@ from railwright.api.isolation import ROCE_PORT, Traffic
 from railwright.fabric.addresses import AddressSet, subnet
 
 VXLAN_PORT = 4789
-_BGP_PORT = 179
+BGP_PORT = 179
 _TUNNELS = {4: "IP-in-IP", 41: "IPv6-in-IP", 47: "GRE"}
 _EXTENSION_HEADERS = (0, 43, 44, 51, 60, 135, 139, 140, 253, 254)
 _NAMES = {ICMP: "ICMP", TCP: "TCP", UDP: "UDP", ICMPV6: "ICMPv6", **_TUNNELS}
@@ -45,7 +45,7 @@ def _tcp_both_ways(port: int) -> Packets:
 
 
 LINK_LOCAL = addresses("fe80::/10")
-BGP = _tcp_both_ways(_BGP_PORT)
+BGP = _tcp_both_ways(BGP_PORT)
 SESSION = BGP & (having(Field.SOURCE_PORT, _EPHEMERAL) | having(Field.DESTINATION_PORT, _EPHEMERAL))
 """What of BGP a switch really sends."""
 ROCE = _to_port(UDP, ROCE_PORT)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 
 from railwright.api.faults import UserError
 from railwright.compiler import isolation, live, macsec, markers
@@ -21,7 +20,7 @@ from railwright.compiler.factory import factory_config, with_new_cards
 from railwright.compiler.permits import TENANT_PRIORITY, Permit, Reach
 from railwright.compiler.tables import TABLES, Tables, bound_ports, compile_tables
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, entries, lookup, merged
-from railwright.fabric.addresses import Span, subnet
+from railwright.fabric.addresses import Span, spans_in
 from railwright.fabric.claims import Claim
 from railwright.fabric.identity import ADDRESSED
 from railwright.fabric.topology import PortId, Target, Topology
@@ -105,12 +104,12 @@ def _check_free(switch: str, found: Config, prefixes: set[Span]) -> None:
 
 def _lent(found: Config) -> set[Span]:
     """The prefixes in which a switch may have tenants' addresses: those of its rules."""
-    prefixes = set()
-    for key, rule in entries(found, "ACL_RULE"):
-        if key.head in TABLES and rule.get("PRIORITY") == TENANT_PRIORITY:
-            with suppress(ValueError):
-                prefixes.add(subnet(str(rule.get("DST_IP") or rule.get("DST_IPV6"))))
-    return prefixes
+    destinations = (
+        str(rule.get("DST_IP") or rule.get("DST_IPV6"))
+        for key, rule in entries(found, "ACL_RULE")
+        if key.head in TABLES and rule.get("PRIORITY") == TENANT_PRIORITY
+    )
+    return set(spans_in(destinations))
 
 
 def _tenant_addresses(topology: Topology, switch: str, permits: set[Permit]) -> Edits:

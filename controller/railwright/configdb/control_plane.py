@@ -70,15 +70,12 @@ def forwarded_ssh(config: Config) -> set[str]:
     tables: dict[str, list[ControlRule]] = {}
     for rule in (rule for rule in control_rules(config) if rule.service == "SSH"):
         tables.setdefault(rule.table, []).append(rule)
-    return {
-        source
-        for rules in tables.values() or [[]]
-        for version, anyone in _ANYONE.items()
-        for source in [
-            r.source for r in rules if (r.version, r.action) == (version, "ACCEPT") and r.source
-        ]
-        or [anyone]
-    }
+    sources: set[str] = set()
+    for rules in tables.values() or [[]]:
+        accepts = [rule for rule in rules if rule.action == "ACCEPT"]
+        for version, anyone in _ANYONE.items():
+            sources |= {r.source for r in accepts if r.version == version and r.source} or {anyone}
+    return sources
 
 
 def control_rules(config: Config) -> Iterator[ControlRule]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from railwright.api.base import NAME_PATTERN
 from railwright.api.faults import listed
-from railwright.configdb.config import Entry, entries, items_of
+from railwright.configdb.config import OURS, Entry, entries, items_of
 from railwright.design.draft import Draft
 from railwright.design.services import AT, Candidate, peer_candidate, propose
 from railwright.design.survey import Survey
@@ -119,7 +119,7 @@ def _permitted(survey: Survey, hosts: AddressSet) -> Iterator[Candidate]:
     """What the site's own data ACLs let hosts send to."""
     for key, entry in entries(survey.config, "ACL_RULE"):
         table = survey.config.get("ACL_TABLE", {}).get(key.head)
-        if not table or key.head.startswith("RW_"):
+        if not table or key.head.startswith(OURS):
             continue
         is_data = not str(table.get("type")).upper().startswith(("CTRLPLANE", "MIRROR"))
         rule = {field.upper(): value for field, value in entry.items()}

@@ -19,6 +19,7 @@ class Budget:
         self._allows = len(allows(topology))
         self._load: dict[str, dict[str, int]] = defaultdict(dict)
         """The rules that each owner will have on each leaf once it has converged."""
+        self._fixed_counts: dict[str, int] = {}
 
     def of(self, leaf: str) -> int:
         """As declared, or less where the switch's own counters say so."""
@@ -30,9 +31,10 @@ class Budget:
         return self._fixed(leaf) + sum(self._load[leaf].values())
 
     def _fixed(self, leaf: str) -> int:
-        return (
-            len(drops(self._topology, leaf)) + len(first_hop(self._topology, leaf)) + self._allows
-        )
+        if leaf not in self._fixed_counts:
+            own = len(drops(self._topology, leaf)) + len(first_hop(self._topology, leaf))
+            self._fixed_counts[leaf] = own + self._allows
+        return self._fixed_counts[leaf]
 
     def reserve(self, owner: str, old: Reach, new: Reach) -> None:
         for leaf in new.leaves_unlike(old):

@@ -10,6 +10,7 @@ from railwright.plan import drift, stages
 from railwright.plan.compiled import Goal
 from railwright.plan.model import Change, Verdict
 from railwright.plan.outlook import Outlook
+from railwright.plan.replacement import REPLACING
 
 _FIXED = {
     stages.FENCE: Verdict("Fence", "so that no earlier Set can land later"),
@@ -40,7 +41,7 @@ def cause(outlook: Outlook, change: Change, goal: Goal) -> Verdict:
     ):
         return Verdict("IsolationBroken", f"URGENT, and being repaired: {found}")
     if stage in (stages.BIND, stages.ENFORCE, stages.AUDIT) and outlook.view.tables.outgoing:
-        return Verdict("Isolation", "newer tables are replacing those of an earlier release")
+        return Verdict("Isolation", REPLACING)
     if stage in _FIXED:
         return _FIXED[stage]
     if stage == stages.UNDO and goal.undo:

@@ -13,6 +13,7 @@ from railwright.fabric.topology import Topology, in_order
 from railwright.plan import clearance, drift, stages, steps
 from railwright.plan.model import ACTIVE, INACTIVE, Ready, Refused, Verdict, Waiting, worst
 from railwright.plan.outlook import Outlook
+from railwright.plan.replacement import REPLACING
 
 AUDITING, ISOLATION_BROKEN, PROFILES_KEPT = "Auditing", "IsolationBroken", "ProfilesKept"
 LEFT_OPEN = NO_DEFAULT_DENY, LOGINS_OPEN = "NoDefaultDeny", "LoginsOpen"
@@ -258,7 +259,7 @@ def _switch_obstacles(outlook: Outlook) -> Iterator[Verdict]:
     if compiled.base.isolation and not is_guarded(outlook):
         yield Waiting("NotEnforcing", "its drops are not in force")
     if compiled.base.isolation and view.tables.outgoing:
-        yield Waiting("Progressing", "newer tables are replacing those of an earlier release")
+        yield Waiting("Progressing", REPLACING)
 
 
 def _left_open(outlook: Outlook) -> Verdict | None:

@@ -16,7 +16,7 @@ from railwright.fabric.topology import PortId, Topology
 from railwright.plan.grants import Grants
 from railwright.plan.model import INACTIVE
 from railwright.plan.replacement import due, roles_of
-from railwright.plan.rules import Rule, removable
+from railwright.plan.rules import Rule, removable, removing
 from railwright.plan.view import SwitchView
 
 
@@ -122,7 +122,7 @@ class _Leaf:
     def _guard(self) -> None:
         found = self._allow_rules(is_first_hop=True)
         stale = self._unwanted(self.first_hop, found)
-        self.step.guards = _removing(name for name in stale if not self._may_be_used(found[name]))
+        self.step.guards = removing(name for name in stale if not self._may_be_used(found[name]))
         for wanted, problem in (
             (self.guards, "its guards do not fit, so tunnels pass"),
             (self.first_hop, "its rules for the first hop do not fit"),
@@ -154,10 +154,10 @@ class _Leaf:
             if stale and owner not in step.stale:
                 step.stale.append(owner)
             if stale and self._is_unused(table):
-                step.permits |= _removing(stale)
+                step.permits |= removing(stale)
             elif stale:
                 self.stale_in.add(table)
-                step.permits |= _removing(self._removals(owner, table, stale))
+                step.permits |= removing(self._removals(owner, table, stale))
 
     def _is_unused(self, name: str) -> bool:
         """Whether another table does its work."""
@@ -184,7 +184,7 @@ class _Leaf:
         # Traffic that is still allowed keeps its old rules until the new ones are in force.
         waiting = self.allows - self.view.placed_in_force
         kept = {(t.name, r.traffic) for t, r in waiting if isinstance(r, Allow)}
-        self.step.allows = _removing(
+        self.step.allows = removing(
             name
             for name in self._unwanted(self.allows, found)
             if not (rule := found[name]) or (table_in(name), rule.traffic) not in kept
@@ -200,7 +200,7 @@ class _Leaf:
             counts = (
                 n for n, r in view.rules.items() if isinstance(r.exact, Drop) and r.exact.audit
             )
-            step.drops = _removing(self._unwanted(self.guards | self.drops, counts))
+            step.drops = removing(self._unwanted(self.guards | self.drops, counts))
             step.unfit += [] if step.drops else ["its drops do not fit"]
             return
         present = {rule.exact for rule in view.rules.values()}
@@ -236,7 +236,7 @@ class _Leaf:
         outgoing = set() if self.is_bound else {table.name for table in view.tables.outgoing}
         found = (n for n, rule in view.rules.items() if rule.drops and table_in(n) not in outgoing)
         stale = (name for name in self._unwanted(wanted, found) if not self._uncovers(name))
-        self.step.drops = _removing(stale)
+        self.step.drops = removing(stale)
 
     def _uncovers(self, name: str) -> bool:
         """A mistyped protected prefix must not uncover the hosts that it used to cover."""
@@ -244,10 +244,6 @@ class _Leaf:
         if self.is_auditing or not isinstance(drop, Drop) or drop.layer != "protected":
             return False
         return _has_exposed_hosts(self.grants, drop.prefix)
-
-
-def _removing(names: Iterable[str]) -> Edits:
-    return {Key("ACL_RULE", name): None for name in names}
 
 
 def _has_exposed_hosts(grants: Grants, prefix: Span) -> bool:

@@ -15,6 +15,8 @@ from railwright.compiler.permits import Permit
 from railwright.compiler.tables import Table
 from railwright.plan.view import SwitchView
 
+REPLACING = "newer tables are replacing those of an earlier release"
+
 
 class Roles(NamedTuple):
     dropping: set[Table]

@@ -19,7 +19,7 @@ from railwright.compiler.isolation import (
 )
 from railwright.compiler.permits import PROTOCOLS, Permit, Reach, Senders, possible_permits
 from railwright.compiler.tables import CURRENT, VERSION_OF
-from railwright.configdb.config import Entry, items_of
+from railwright.configdb.config import Edits, Entry, Key, items_of
 from railwright.fabric.addresses import IPV4_SPACE, IPV6_SPACE, AddressSet, Span, subnet
 from railwright.fabric.topology import Group
 
@@ -144,6 +144,10 @@ def _passes(permits: Collection[Permit], senders: Senders, wanted: Iterable[Span
 
 def _of_version(spans: Iterable[Span], version: int) -> list[Span]:
     return [span for span in spans if span.version == version]
+
+
+def removing(names: Iterable[str]) -> Edits:
+    return {Key("ACL_RULE", name): None for name in names}
 
 
 def removable(

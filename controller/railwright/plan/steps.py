@@ -10,6 +10,7 @@ from railwright.configdb.limits import is_up
 from railwright.plan import clearance, stages
 from railwright.plan.model import Change
 from railwright.plan.outlook import Outlook
+from railwright.plan.rules import removing
 from railwright.plan.sections import MOVES_PER_SET
 
 
@@ -32,7 +33,7 @@ def changes(outlook: Outlook) -> Iterator[Change]:
 def _fence(outlook: Outlook, marker: Edits) -> Change:
     """The updater refuses any patch that leaves an invalid rule, so ours are mended with it."""
     view = outlook.view
-    edits: Edits = {Key("ACL_RULE", name): None for name, r in view.rules.items() if r.malformed}
+    edits = removing(name for name, rule in view.rules.items() if rule.malformed)
     if any(not view.has(Key("ACL_TABLE", table_in(name))) for name in view.rules):
         edits |= {key: entry for key, entry in outlook.binding.items() if not view.has(key)}
     return Change(outlook.target, stages.FENCE, view.config, edits | view.rotation() | marker, None)
@@ -101,7 +102,7 @@ def _opening(outlook: Outlook) -> Iterator[Change]:
 
 
 def _without_drops(outlook: Outlook) -> Edits:
-    return {Key("ACL_RULE", n): None for n, r in outlook.view.rules.items() if r.drops}
+    return removing(name for name, rule in outlook.view.rules.items() if rule.drops)
 
 
 def _handing_back(outlook: Outlook) -> Iterator[Change]:
@@ -109,7 +110,7 @@ def _handing_back(outlook: Outlook) -> Iterator[Change]:
     view = outlook.view
     yield from _restoring(outlook)
     drops = _without_drops(outlook)
-    permits: Edits = {Key("ACL_RULE", name): None for name in view.rules}
+    permits = removing(view.rules)
     tables = missing(view.config, dict.fromkeys(DEFINITIONS))
     if drops:
         yield from _change(outlook, stages.OPEN, drops)

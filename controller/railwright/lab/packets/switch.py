@@ -15,6 +15,7 @@ from railwright.lab.packets.nftables import Ruleset, transaction
 from railwright.lab.packets.router import Router
 from railwright.lab.packets.steps import Step, transition
 from railwright.lab.twin import TwinSwitch
+from railwright.lab.twin.config import Config
 from railwright.lab.twin.links import live_ports
 
 SETTINGS = {
@@ -59,8 +60,9 @@ class Switch:
 
     def follow(self, twin: TwinSwitch, *, drops_reach_cpu: bool) -> bool:
         """Whether routes may change as a result."""
+        config = twin.programmed()
         state = (
-            twin.programmed(),
+            config,
             {*twin.interfaces.addresses},
             {*twin.interfaces.neighbours},
             twin.control_plane.chain,
@@ -69,7 +71,7 @@ class Switch:
         if state == self._followed:
             return False
         try:
-            rerouted = self._program(twin, drops_reach_cpu)
+            rerouted = self._program(twin, config, drops_reach_cpu)
         except CannotExpress as error:
             raise CannotExpress(f"{error.what} on {twin.name}", error.remedy) from None
         except ValueError as error:
@@ -77,9 +79,8 @@ class Switch:
         self._followed = state
         return rerouted
 
-    def _program(self, twin: TwinSwitch, drops_reach_cpu: bool) -> bool:
+    def _program(self, twin: TwinSwitch, config: Config, drops_reach_cpu: bool) -> bool:
         """All is derived before anything is written, so a refusal leaves the switch as it was."""
-        config = twin.programmed()
         refuse_unknown_tables(config)
         devices = interfaces.Devices(self.mac, self._ports | interfaces.ports_used(config))
         live = live_ports(config, twin.dead_links)

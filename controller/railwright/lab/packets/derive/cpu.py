@@ -6,9 +6,10 @@ from ipaddress import ip_network
 from railwright.lab.packets.derive.acls import DROPPED
 from railwright.lab.packets.derive.interfaces import routed
 from railwright.lab.packets.derive.matches import one_of
-from railwright.lab.packets.derive.tunnels import VXLAN_PORT, overlays
+from railwright.lab.packets.derive.tunnels import overlays
 from railwright.lab.packets.errors import CannotExpress
 from railwright.lab.packets.nftables import Chain, Ruleset
+from railwright.lab.packets.packet import VXLAN_PORT
 from railwright.lab.twin.caclmgrd import Rule
 from railwright.lab.twin.config import Config, lookup, text
 

@@ -6,8 +6,9 @@ from ipaddress import ip_interface
 from zlib import crc32
 
 from railwright.lab.packets.derive.tables import refuse_other_fields, rows
-from railwright.lab.packets.derive.tunnels import VXLAN_PORT, overlays
+from railwright.lab.packets.derive.tunnels import overlays
 from railwright.lab.packets.errors import CannotExpress
+from railwright.lab.packets.packet import VXLAN_PORT
 from railwright.lab.packets.steps import Step, step
 from railwright.lab.twin.config import Config, Entry, items, text
 

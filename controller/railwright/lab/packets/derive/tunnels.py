@@ -7,7 +7,6 @@ from typing import NamedTuple
 from railwright.lab.packets.derive.tables import rows
 from railwright.lab.twin.config import Config, lookup, metadata, text
 
-VXLAN_PORT = 4789
 _LOOPBACKS = ("Loopback0", "Loopback2", "Loopback3")
 _BACK_END = ("BackEndToRRouter", "BackEndLeafRouter", "BackEndSpineRouter")
 _MOST_ENDS = 128
