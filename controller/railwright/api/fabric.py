@@ -17,7 +17,7 @@ from railwright.api.base import (
     require_unique,
 )
 from railwright.api.faults import suggest
-from railwright.api.gate import Gate, RevocationPolicy, RevocationStatus
+from railwright.api.gate import Gate
 from railwright.api.hosts import Hosts
 from railwright.api.isolation import Isolation
 from railwright.api.layout import Layout
@@ -26,6 +26,7 @@ from railwright.api.lldp import Lldp
 from railwright.api.overlay import Overlay
 from railwright.api.placement import Placement
 from railwright.api.profile import Ecn, Pfc
+from railwright.api.revocation import RevocationPolicy, RevocationStatus
 from railwright.api.rollout import RolloutPolicy, RolloutStatus
 from railwright.api.scalars import Mode
 from railwright.api.secrets import SecretRef

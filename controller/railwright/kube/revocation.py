@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from railwright.api.base import Ref
 from railwright.api.fabric import FabricSpec
 from railwright.api.faults import counted, listed
-from railwright.api.gate import RevocationStatus
 from railwright.api.intent import FabricIntent
+from railwright.api.revocation import RevocationStatus
 from railwright.fabric.claims import held_ports
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.topology import PortId
