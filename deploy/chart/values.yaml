@@ -1,6 +1,5 @@
 image:
-  # No image is published: build deploy/Dockerfile and push it to your registry. Gated pods pull
-  # it too, in the tenants' namespaces.
+  # No image is published: build deploy/Dockerfile and push it to your registry.
   repository: railwright
   # The chart's appVersion if empty.
   tag: ""
@@ -8,6 +7,14 @@ image:
   digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
+
+# What gated pods wait in. They pull it with their own namespace's pull secrets.
+gateImage:
+  # Build deploy/gate.Dockerfile and push it. If empty, they pull the operator's far larger image.
+  repository: ""
+  # The chart's appVersion if empty.
+  tag: ""
+  digest: ""
 
 replicas: 2
 # text or json.

@@ -19,6 +19,7 @@ from tests.operator.chart import ACCOUNT, CHART, NAMESPACE, VALUES, HelmError, i
 from tests.operator.site import eventually
 
 REVIEW = Kind("authorization.k8s.io/v1", "SubjectAccessReview", "subjectaccessreviews", False)
+VERSION = yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"]
 DIGEST = "sha256:" + "0" * 64
 EVERYTHING = {
     "image": {"repository": "registry.example:5000/railwright", "digest": DIGEST},
@@ -52,6 +53,16 @@ def rendered(release, values):
     return {
         (d["kind"], d["metadata"]["name"]): d for d in yaml.load_all(text, yaml.CSafeLoader) if d
     }
+
+
+def operator_container(release, values):
+    pod = rendered(release, values)["Deployment", "railwright"]["spec"]["template"]["spec"]
+    return pod["containers"][0]
+
+
+def options_of(container):
+    name, *args = container["args"]
+    return typer.main.get_command(app).commands[name].make_context(name, args).params
 
 
 def as_list(documents):
@@ -89,9 +100,7 @@ def test_values_give_what_the_server_and_the_command_accept(release, values, cer
 
     template = documents["Deployment", "railwright"]["spec"]["template"]
     (container,) = template["spec"]["containers"]
-    name, *args = container["args"]
-    group = typer.main.get_command(app)
-    options = group.commands[name].make_context(name, args).params
+    options = options_of(container)
     ports = {port["name"]: port["containerPort"] for port in container["ports"]}
     assert ports == {
         "metrics": options["health_port"],
@@ -103,7 +112,6 @@ def test_values_give_what_the_server_and_the_command_accept(release, values, cer
     scraped = documents["Service", "railwright-metrics"]["spec"]["ports"][0]["targetPort"]
     assert scraped == ("dashboard" if options["private_metrics"] else "metrics")
     assert str(options["webhook_certs"]) == container["volumeMounts"][0]["mountPath"]
-    assert options["gate_image"] == container["image"]
     for service in (options["webhook_service"], "railwright-metrics", "railwright-dashboard"):
         spec = documents["Service", service]["spec"]
         assert spec["selector"].items() <= template["metadata"]["labels"].items()
@@ -117,6 +125,8 @@ def test_values_give_what_the_server_and_the_command_accept(release, values, cer
         ({"webhook": {"port": 443}}, "/webhook/port"),
         ({"webhook": {"certificates": {"source": "certmanager"}}}, "/webhook/certificates/source"),
         ({"image": {"repository": "registry.example/railwright:1"}}, "/image/repository"),
+        ({"gateImage": {"repository": "registry.example/gate:1"}}, "/gateImage/repository"),
+        ({"gateImage": {"tag": "1"}}, "set gateImage.repository"),
         ({"credentialSecrets": [{"name": "switches"}]}, "/credentialSecrets/0"),
         ({"dashboard": {"enabled": False}, "metrics": {"requireToken": True}}, "dashboard.enabled"),
     ],
@@ -124,6 +134,23 @@ def test_values_give_what_the_server_and_the_command_accept(release, values, cer
 def test_a_wrong_value_is_named(release, values, field):
     with pytest.raises(HelmError, match=field):
         rendered(release, values)
+
+
+@pytest.mark.parametrize(
+    ("gate", "expected"),
+    [
+        ({}, "registry.example/railwright:7"),
+        (None, "registry.example/railwright:7"),
+        ({"repository": "registry.example/gate"}, f"registry.example/gate:{VERSION}"),
+        ({"repository": "gate", "tag": "8"}, "gate:8"),
+        ({"repository": "gate", "tag": "8", "digest": DIGEST}, f"gate@{DIGEST}"),
+    ],
+)
+def test_the_gate_has_its_own_image_or_else_the_operators(release, gate, expected):
+    values = {"image": {"repository": "registry.example/railwright", "tag": "7"}, "gateImage": gate}
+    container = operator_container(release, values)
+    assert options_of(container)["gate_image"] == expected
+    assert container["image"] == "registry.example/railwright:7"
 
 
 def test_the_pod_is_restricted(release):

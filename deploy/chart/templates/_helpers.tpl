@@ -16,11 +16,26 @@ app.kubernetes.io/component: operator
 app.kubernetes.io/component: operator
 {{- end }}
 
-{{- define "railwright.image" -}}
-{{- with .Values.image }}
+{{/* It takes the root, and the image's values. */}}
+{{- define "railwright.imageReference" -}}
+{{- with index . 1 }}
 {{- if .digest }}{{ .repository }}@{{ .digest }}
-{{- else }}{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}
+{{- else }}{{ .repository }}:{{ .tag | default (index $ 0).Chart.AppVersion }}
 {{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "railwright.image" -}}
+{{ include "railwright.imageReference" (list . .Values.image) }}
+{{- end }}
+
+{{/* The operator's image has the gate's command too, and is known to have been pushed. */}}
+{{- define "railwright.gateImage" -}}
+{{- $gate := .Values.gateImage | default dict }}
+{{- if $gate.repository }}{{ include "railwright.imageReference" (list . $gate) }}
+{{- else if or $gate.tag $gate.digest }}
+{{- fail "gateImage has a tag or a digest, but no repository; set gateImage.repository too" }}
+{{- else }}{{ include "railwright.image" . }}
 {{- end }}
 {{- end }}
 

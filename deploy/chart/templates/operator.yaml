@@ -47,7 +47,7 @@ spec:
             - --webhook-port={{ .Values.webhook.port }}
             - --webhook-certs=/etc/railwright/webhook
             - --webhook-service=railwright-webhook
-            - {{ printf "--gate-image=%s" (include "railwright.image" .) | quote }}
+            - {{ printf "--gate-image=%s" (include "railwright.gateImage" .) | quote }}
             - --log-format={{ .Values.logFormat }}
             - --lease-seconds={{ .Values.leaseSeconds }}
             {{- if .Values.dashboard.enabled }}
