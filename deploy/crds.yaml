@@ -2547,6 +2547,10 @@ spec:
       type: string
       jsonPath: .spec.namespaces
       priority: 0
+    - name: Suspend
+      type: boolean
+      jsonPath: .spec.suspend
+      priority: 1
     - name: Ready
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].status
@@ -2603,6 +2607,10 @@ spec:
                 - Tenant
                 - Job
                 type: string
+              suspend:
+                default: false
+                description: Holds its new jobs at the start gate. Those that are running go on.
+                type: boolean
               fabrics:
                 default: []
                 description: 'What it has of its own on each fabric. This needs `scope: Tenant`.'

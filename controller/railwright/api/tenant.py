@@ -24,6 +24,8 @@ class TenantSpec(Model):
     """The TrafficProfiles that it may use. The first is its default."""
     scope: Literal["Tenant", "Job"] = "Tenant"
     """`Job` keeps even the tenant's own jobs apart. A change applies to new jobs only."""
+    suspend: bool = False
+    """Holds its new jobs at the start gate. Those that are running go on."""
     fabrics: list[TenantFabric] = Field(
         default=[], max_length=64, json_schema_extra=keyed_by("name")
     )
@@ -43,6 +45,10 @@ class Tenant(Resource):
 
     plural = "tenants"
     short_name = "rwtenant"
-    columns = (Column("Scope", ".spec.scope"), Column("Namespaces", ".spec.namespaces"))
+    columns = (
+        Column("Scope", ".spec.scope"),
+        Column("Namespaces", ".spec.namespaces"),
+        Column("Suspend", ".spec.suspend", "boolean", wide=True),
+    )
 
     spec: TenantSpec

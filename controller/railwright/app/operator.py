@@ -66,7 +66,7 @@ class Operator:
         self._workloads = Workloads(client)
         self._endpoints = endpoints or Endpoints()
         self._metrics = Metrics()
-        self._node_labels = NodeLabels(self._store)
+        self._node_labels = NodeLabels(self._store, self._workloads.nodes)
         self._leases: set[str] = set()
         self._synced = False
         self.led: dict[str, FabricController] = {}
@@ -196,6 +196,7 @@ class Operator:
                     self._workloads,
                     self._settings,
                     clean=clean,
+                    has_webhook=self._endpoints.admission is not None,
                     metrics=self._metrics,
                     node_labels=self._node_labels,
                 )

@@ -24,7 +24,7 @@ from railwright.kube.client import (
     KubeClient,
     NotFound,
 )
-from railwright.kube.node_labels import NODE_METADATA, reduce_node
+from railwright.kube.nodes import NODE_METADATA, reduce_node
 from railwright.kube.pods import POD_FINALIZER
 from railwright.kube.status import FINALIZER
 from railwright.rollout.shelf import Document

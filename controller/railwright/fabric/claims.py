@@ -44,7 +44,7 @@ def member_ports(intent: FabricIntent, topology: Topology) -> tuple[dict[PortId,
     faults = []
     for index, member in enumerate(intent.spec.members):
         at = ("spec", "members", index)
-        cabled = topology.nodes.get(member.node, [])
+        cabled = topology.ports_of(member.node)
         nics = [topology.ports[port].peer.nic or "" for port in cabled]
         if not cabled:
             problem = f"no Switch of Fabric {topology.fabric.name} is cabled to {member.node}"

@@ -17,11 +17,12 @@ from railwright.fabric import platforms, profiles
 from railwright.fabric.chassis_checks import ChassisCheck, stalled_mates
 from railwright.fabric.checks import CablingCheck, ecn_faults
 from railwright.fabric.claims import Claim, Resolution, held_ports, member_ports
-from railwright.fabric.owners import owner_name
+from railwright.fabric.owners import NO_OWNER, owner_name
 from railwright.fabric.prefixes import INVALID_PREFIX, PrefixCheck
 from railwright.fabric.standing import standing_faults, standing_intents
 from railwright.fabric.topology import Cabling, PortId, Topology
 
+CLOSED = TENANT_DELETED, TENANT_SUSPENDED = "TenantDeleted", "TenantSuspended"
 _Claimants = dict[PortId, tuple[FabricIntent, str]]
 """For each port, the intent that comes first, and its owner."""
 
@@ -168,7 +169,12 @@ class Inventory:
         result = Resolution(faults=[*self._unknown_fabric(intent, intent.spec.fabric)])
         topology = self.topologies.get(intent.spec.fabric)
         tenant = self.tenants.get(intent.metadata.namespace or "")
-        if not tenant and not self.resources.any_broken(Tenant):
+        held = held_ports(intent)
+        # A running job keeps its owner, and its ports, through a mistaken edit elsewhere.
+        owner = intent.status.owner if held and intent.status.owner != NO_OWNER else None
+        has_no_tenant = not tenant and not self.resources.any_broken(Tenant)
+        is_ownerless = has_no_tenant and intent.is_derived and not (owner or intent.spec.standing)
+        if has_no_tenant and not is_ownerless:
             problem = f"no Tenant has namespace {intent.metadata.namespace}"
             path, remedy = ("metadata", "namespace"), "add it to a Tenant's namespaces"
             result.faults.append(Fault(intent.ref, path, problem, remedy, "UnknownTenant"))
@@ -193,18 +199,20 @@ class Inventory:
             ports = {p for p in ports if topology.switches[p.switch].spec.state == "Active"}
         if standing == "Idle":  # No token is replaced there, so a takeover would never clear them.
             ports = {p for p in ports if topology.switches[p.switch].spec.mode != "Observe"}
-        # A running job keeps its owner, and its ports, through a mistaken edit elsewhere.
-        held = held_ports(intent)
         if not standing or self._may_be_mistaken(standing, tenant):
             ports |= {port for port in held if unknown or port not in topology.ports}
         is_unnumbered = tenant and tenant.name in self._unnumbered[topology.fabric.name]
         if tenant and is_unnumbered and not (intent.is_ready and ports <= held):
             problem = f"the prefixes of Tenant {tenant.name} have a fault, so it gets no new port"
             result.faults.append(Fault(intent.ref, (), problem, "mend that", INVALID_PREFIX))
-        if is_stalled := bool(contested or not tenant or is_unnumbered):
+        if tenant and not standing and not ports <= held and (closed := _closed(tenant, intent)):
+            result.faults.append(closed)
             ports &= held
-        owner = intent.status.owner if held else tenant and owner_name(tenant, intent)
-        if owner:
+        if is_stalled := bool(contested or not (tenant or is_ownerless) or is_unnumbered):
+            ports &= held
+        if tenant and not (owner or (held and result.faults)):
+            owner = owner_name(tenant, intent)
+        if owner := owner or (NO_OWNER if is_ownerless or held else None):
             since = "" if standing else intent.metadata.creation_timestamp
             result.claim = Claim(owner, frozenset(ports), profile, since, standing, is_stalled)
         return result
@@ -252,8 +260,9 @@ class Inventory:
         resolved = [(intent, self.resolve(intent)) for intent in self._with_standing(intents)]
         first = self._winners(resolved) if settle else {}
         for intent, resolution in resolved:
-            # The Tenant has a fault of its own, which says more.
-            faults += (fault for fault in resolution.faults if fault.reason != INVALID_PREFIX)
+            # The Tenant has a fault of its own, which says more. In a cluster, a job may wait.
+            unsaid = (INVALID_PREFIX, *CLOSED) if settle else (INVALID_PREFIX,)
+            faults += (fault for fault in resolution.faults if fault.reason not in unsaid)
             # An unusable profile has a fault of its own, which says more.
             if resolution.profile_fault and resolution.profile_fault.reason != "ProfileUnusable":
                 faults.append(resolution.profile_fault)
@@ -263,7 +272,7 @@ class Inventory:
                 if settle or claim.standing == "Idle":
                     lost = (p for p in claim.ports if p in first and first[p][1] != claim.owner)
                     claim = replace(claim, ports=claim.ports.difference(lost))
-                if claim.ports or not (settle and intent.is_derived):
+                if claim.owner != NO_OWNER and (claim.ports or not (settle and intent.is_derived)):
                     claims[intent.spec.fabric][intent.ref.key] = claim
         return claims, faults
 
@@ -306,3 +315,13 @@ class Inventory:
                 mend = "take the node from its Tenant" if claim.standing else "move its pod"
                 remedy = f"this one waits until the other lets go, unless you {mend}"
             yield Fault(intent.ref, ("spec", "members", index), problem, remedy, "PortConflict")
+
+
+def _closed(tenant: Tenant, intent: FabricIntent) -> Fault | None:
+    if tenant.metadata.deletion_timestamp:
+        problem = f"Tenant {tenant.name} is being deleted, and gets no new port"
+        return Fault(intent.ref, (), problem, "apply it again to keep it", TENANT_DELETED)
+    if tenant.spec.suspend:
+        problem = f"Tenant {tenant.name} is suspended, and gets no new port"
+        return Fault(intent.ref, (), problem, "remove its spec.suspend", TENANT_SUSPENDED)
+    return None

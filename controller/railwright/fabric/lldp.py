@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from railwright.api.switch import Peer
 from railwright.configdb.config import natural
+from railwright.fabric.node_names import stems
 from railwright.fabric.topology import PortId, Topology
 
 STOCK_NAMES = {"localhost", "localhost.localdomain", "sonic"}
@@ -134,7 +135,7 @@ class Roster:
         name = system.lower().rstrip(".")
         if name in STOCK_NAMES:
             return set()
-        shorter = next((stem for stem in (name, *_stems(name)) if stem in self._names), None)
+        shorter = next((stem for stem in (name, *stems(name)) if stem in self._names), None)
         return self._longer_names.get(name, set()) | ({shorter} if shorter else set())
 
     @cached_property
@@ -146,12 +147,6 @@ class Roster:
     def _longer_names(self) -> dict[str, set[str]]:
         longer = defaultdict(set)
         for name in self._names:
-            for stem in _stems(name):
+            for stem in stems(name):
                 longer[stem].add(name)
         return longer
-
-
-def _stems(name: str) -> list[str]:
-    """`a.b` and `a`, of `a.b.c`."""
-    labels = name.split(".")
-    return [".".join(labels[:count]) for count in range(len(labels) - 1, 0, -1)]

@@ -5,6 +5,9 @@ import hashlib
 from railwright.api.intent import FabricIntent
 from railwright.api.tenant import Tenant
 
+NO_OWNER = "_none"
+"""What the pods of no Tenant claim ports as. It keeps owners off them, and gets no rule."""
+
 
 def owner_for(tenant: str) -> str:
     return tenant if len(tenant) <= 63 else f"{tenant[:40]}_{_digest(tenant)}"

@@ -11,6 +11,7 @@ from railwright.api.fabric import OPEN_LABEL, FabricSpec
 from railwright.fabric.addresses import AddressSet, Span, subnet
 from railwright.fabric.cabling import Cabling, PortId, Target, in_order, named_by
 from railwright.fabric.macsec import MacsecKey
+from railwright.fabric.node_names import NodeNames
 from railwright.fabric.owners import owner_for, tenant_of
 from railwright.fabric.redundancy import Redundancy
 
@@ -181,6 +182,20 @@ class Topology(Cabling):
         """Whether any leaf is meant to drop, so that pods must wait for their permits."""
         leaves = {port.switch for port in self.hosts}
         return not self.is_open and any(self.mode_of(leaf) == "Enforce" for leaf in leaves)
+
+    @cached_property
+    def gates(self) -> bool:
+        """Under Audit too, since a pod that is queued now may start under Enforce."""
+        leaves = {port.switch for port in self.hosts}
+        return not self.is_open and any(self.mode_of(leaf) != "Observe" for leaf in leaves)
+
+    @cached_property
+    def node_names(self) -> NodeNames:
+        return NodeNames(self.nodes)
+
+    def ports_of(self, node: str) -> list[PortId]:
+        """By the node's name, with or without its domain."""
+        return self.nodes.get(node) or self.nodes.get(self.node_names.find(node) or "", [])
 
     def host_ports(self, switch: str) -> list[PortId]:
         return self._hosts_on.get(switch, [])

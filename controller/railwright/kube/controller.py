@@ -62,6 +62,7 @@ class FabricController:
         settings: Settings,
         *,
         clean: bool,
+        has_webhook: bool = False,
         metrics: Metrics | None = None,
         node_labels: NodeLabels | None = None,
     ) -> None:

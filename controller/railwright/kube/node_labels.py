@@ -8,38 +8,24 @@ import asyncio
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.locality import LABEL_DOMAIN, Locality, label_keys
-from railwright.kube.client import NODE, Json, KubeError, NotFound
+from railwright.kube.client import KubeError, NotFound
+from railwright.kube.nodes import NODE_METADATA, Nodes
 from railwright.kube.store import API_KINDS, Store, Stored
-from railwright.kube.watch import Watch
 from railwright.kube.worklist import RETRY_SECONDS, persisting
 
 log = logging.getLogger(__name__)
 
 PATCHES_PER_SECOND = 50
-NODE_METADATA = replace(NODE, metadata_only=True)
-
-
-class Node(NamedTuple):
-    name: str
-    labels: dict[str, str]
-    """Only ours, so that nothing else that changes on it is news."""
-
-
-def reduce_node(node: Json) -> Node:
-    labels = node["metadata"].get("labels", {})
-    return Node(node["metadata"]["name"], {k: v for k, v in labels.items() if LABEL_DOMAIN in k})
 
 
 class NodeLabels:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, nodes: Nodes) -> None:
         self._store = store
-        self._watch = Watch(store.client, NODE_METADATA, reduce_node, self._on_node)
-        self._labels: dict[str, dict[str, str]] = {}
+        self._nodes = nodes
         self._served: set[str] = set()
         self._wanted: dict[str, Locality | None] = {}
         """By fabric: None takes its labels off, and one that is absent keeps what it has."""
@@ -49,6 +35,7 @@ class NodeLabels:
         self._outdated = asyncio.Event()
         self._woken = asyncio.Event()
         store.listeners.append(self._on_change)
+        nodes.listeners.append(lambda node, _: self._add([node]))
 
     @contextmanager
     def serving(self, fabric: str) -> Iterator[None]:
@@ -64,20 +51,12 @@ class NodeLabels:
         await self._store.synced.wait()
         await self._survey()
         async with asyncio.TaskGroup() as group:
-            group.create_task(persisting("Watching Nodes", self._watch.run))
             group.create_task(persisting("Labelling Nodes", self._write))
             await persisting("Placing Nodes", self._follow)
 
     def _on_change(self, stored: Stored | None) -> None:
         if stored is None:
             self._outdated.set()
-
-    def _on_node(self, old: Node | None, new: Node | None) -> None:
-        if new:
-            self._labels[new.name] = new.labels
-            self._add([new.name])
-        elif old:
-            self._labels.pop(old.name, None)
 
     def _add(self, nodes: Iterable[str]) -> None:
         self._due |= dict.fromkeys(nodes)
@@ -103,7 +82,7 @@ class NodeLabels:
         self._wanted = {fabric: wanted[fabric] for fabric in wanted.keys() & self._served}
         fabrics = (ref.name for ref in self._store.objects if ref.kind == "Fabric")
         self._keys_in_use = {key for fabric in fabrics for key in label_keys(fabric)}
-        self._add(self._labels)
+        self._add(self._nodes.labels)
 
     def _lacks_a_switch(self, inventory: Inventory, fabric: str) -> bool:
         """One that did not load would look like one that was removed."""
@@ -129,17 +108,23 @@ class NodeLabels:
                     last_failure = None if has_written else last_failure
                     await asyncio.sleep(has_written / PATCHES_PER_SECOND)
 
+    def _labels(self, node: str) -> dict[str, str]:
+        return {k: v for k, v in self._nodes.labels.get(node, {}).items() if LABEL_DOMAIN in k}
+
     async def _label(self, node: str) -> bool:
-        if any(key not in self._keys_in_use for key in self._labels.get(node, ())):
+        if self._labels(node).keys() - self._keys_in_use:
             # Another replica may have seen a new Fabric before our cache has.
             fabrics = await self._store.client.list(API_KINDS["Fabric"])
             self._keys_in_use = {key for f in fabrics for key in label_keys(f["metadata"]["name"])}
-        if (has := self._labels.get(node)) is None:
+        if node not in self._nodes.labels:
             return False
+        has = self._labels(node)
         wanted: dict[str, str | None] = dict.fromkeys(has.keys() - self._keys_in_use)
         for fabric, locality in self._wanted.items():
             wanted |= dict.fromkeys(label_keys(fabric))
-            wanted |= locality.labels(node) if locality else {}
+            topology = self._store.inventory.topologies.get(fabric)
+            if locality and topology and (host := self._nodes.host_of(node, topology)):
+                wanted |= locality.labels(host)
         if changes := {key: value for key, value in wanted.items() if has.get(key) != value}:
             with suppress(NotFound):
                 patch = {"metadata": {"labels": changes}}

@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from railwright.kube.client import POD, KubeClient, KubeError
 from railwright.kube.devices import Devices, devices_of
+from railwright.kube.nodes import Nodes
 from railwright.kube.owners import Owners, Workload, WorkloadId, cited_workload
 from railwright.kube.pods import Pod, reduce_pod
 from railwright.kube.watch import Watch
@@ -29,6 +30,7 @@ REREAD_SECONDS = 30.0
 class Workloads:
     def __init__(self, client: KubeClient) -> None:
         self.watch = Watch(client, POD, reduce_pod, self._on_pod)
+        self.nodes = Nodes(client)
         self.jobs: dict[WorkloadId, Workload] = {}
         self.pods_of: dict[WorkloadId, set[str]] = {}
         """Those that are bound and alive, once their job and devices have been read."""
@@ -54,6 +56,7 @@ class Workloads:
     async def run(self) -> NoReturn:
         async with asyncio.TaskGroup() as group:
             group.create_task(self.watch.run())
+            group.create_task(self.nodes.watch.run())
             group.create_task(self._unread.run())
             while True:
                 await asyncio.sleep(REREAD_SECONDS)
@@ -61,6 +64,7 @@ class Workloads:
 
     async def synced(self) -> None:
         await self.watch.synced.wait()
+        await self.nodes.watch.synced.wait()
         await self.grouped()
 
     async def grouped(self) -> None:

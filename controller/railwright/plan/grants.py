@@ -12,6 +12,7 @@ from dataclasses import replace
 from railwright.api.faults import listed
 from railwright.compiler.permits import Reach
 from railwright.fabric.claims import Claim
+from railwright.fabric.owners import NO_OWNER
 from railwright.fabric.topology import PortId, Topology, in_order
 from railwright.plan.budget import Budget
 from railwright.plan.cabling import Hearings
@@ -168,11 +169,18 @@ class Grants:
     def _assignee(self, port: PortId) -> str | None:
         """Whoever has the port keeps it; otherwise the older claim wins. Idle is last."""
 
-        def rank(key: str) -> tuple[bool, bool, bool, str, str]:
+        def rank(key: str) -> tuple[bool | str, ...]:
             claim = self.claims[key]
-            mentioned = claim.owner in self.mentions.writers(port)
-            yields = claim.standing == "Idle"
-            return yields, not self.holds(claim.owner, port), not mentioned, claim.since, key
+            return (
+                claim.standing == "Idle",
+                # Before the rules, which a leaf that boots with older ones would bring back.
+                port not in self.released.get(key, ("", ()))[1],
+                not self.holds(claim.owner, port),
+                claim.owner not in self.mentions.writers(port),
+                not self.mentions.recorded.has(port, key),
+                claim.since,
+                key,
+            )
 
         keys = self.claimants[port]
         if not self.is_usable(port):
@@ -206,7 +214,7 @@ class Grants:
                 and self.is_usable(port)
                 and port not in self._admitted.owner_of
             }
-            if not wanted:
+            if not wanted or owner == NO_OWNER:
                 continue
             old = written.setdefault(owner, self._admitted.reach(owner))
             new = self._admitted.reach_with(owner, wanted)
@@ -275,7 +283,7 @@ class Grants:
 
     def is_served(self, claim: Claim) -> bool:
         """As far as it will be. Waiting for a withheld port would let one host stall a leaf."""
-        return all(
+        return claim.owner == NO_OWNER or all(
             self.granted.owner_of.get(port) == claim.owner or self.is_withheld(claim.owner, port)
             for port in self.due_to(claim)
         )
