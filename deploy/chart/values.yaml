@@ -69,10 +69,13 @@ dashboard:
   secretName: ""
 
 metrics:
-  # Also the port of the probes.
+  # The probes, over plain HTTP.
   port: 8080
-  # Moves /metrics to the dashboard's port, for those bound to the ClusterRole railwright-metrics.
-  requireToken: false
+  # /metrics, with the webhook's certificate, for a token that may get that URL, as with the
+  # ClusterRole railwright-metrics.
+  tlsPort: 8444
+  # If false, /metrics is on the probes' port instead, where any pod can read every tenant's jobs.
+  requireToken: true
   serviceMonitor:
     enabled: false
     interval: 30s

@@ -6,6 +6,10 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import typer
+import yaml
+
+from railwright.cli.main import app
 from railwright.lab.cluster import ControlPlane
 from railwright.lab.cluster.programs import HELM, ensure_programs
 
@@ -62,3 +66,22 @@ def install(control_plane, directory):
     for name, content in release.get("secret", "railwright-webhook")["data"].items():
         (release.certs / name).write_bytes(base64.b64decode(content))
     return release
+
+
+def rendered(release, values):
+    text = release.helm(
+        "template", "railwright", CHART, values={"crds": {"install": False}} | values
+    )
+    return {
+        (d["kind"], d["metadata"]["name"]): d for d in yaml.load_all(text, yaml.CSafeLoader) if d
+    }
+
+
+def operator_container(release, values):
+    pod = rendered(release, values)["Deployment", "railwright"]["spec"]["template"]["spec"]
+    return pod["containers"][0]
+
+
+def options_of(container):
+    name, *args = container["args"]
+    return typer.main.get_command(app).commands[name].make_context(name, args).params

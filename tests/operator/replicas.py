@@ -16,6 +16,7 @@ from railwright.lab.cluster.processes import ProcessGroup
 from tests.operator.chart import NAMESPACE
 
 LEASE_SECONDS = 2
+COMMAND = ["railwright", "operator", "--public-metrics"]
 
 
 class Replica(NamedTuple):
@@ -45,9 +46,7 @@ class Replicas:
             "lease-seconds": LEASE_SECONDS,
             "log-format": "json",
         }
-        self._by_pid[self._processes.start(replica.name, flags, ["railwright", "operator"])] = (
-            replica
-        )
+        self._by_pid[self._processes.start(replica.name, flags, COMMAND)] = replica
 
     def kill(self, pid):
         """With SIGKILL."""

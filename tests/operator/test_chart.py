@@ -4,18 +4,26 @@ import json
 import tomllib
 
 import pytest
-import typer
 import yaml
 from cryptography import x509
 
 from railwright.api.kinds import KINDS
-from railwright.cli.main import app
 from railwright.jobs.kinds import resources_read
 from railwright.kube.client import Kind
 from railwright.kube.registration import CONFIGURATION, WEBHOOKS
 from railwright.lab.cluster import ClusterError
 from tests.fabrics import resource
-from tests.operator.chart import ACCOUNT, CHART, NAMESPACE, VALUES, HelmError, install
+from tests.operator.chart import (
+    ACCOUNT,
+    CHART,
+    NAMESPACE,
+    VALUES,
+    HelmError,
+    install,
+    operator_container,
+    options_of,
+    rendered,
+)
 from tests.operator.site import eventually
 
 REVIEW = Kind("authorization.k8s.io/v1", "SubjectAccessReview", "subjectaccessreviews", False)
@@ -37,32 +45,13 @@ EVERYTHING = {
     "dashboard": {"port": 9444, "secretName": "site-certificate"},
     "metrics": {
         "port": 9090,
-        "requireToken": True,
+        "tlsPort": 9091,
         "serviceMonitor": {"enabled": True, "labels": {"release": "p"}},
     },
     "hostAgent": {"enabled": True},
 }
 OWN_ISSUER = {"source": "CertManager", "issuerRef": {"name": "site", "kind": "ClusterIssuer"}}
 ADD_ONS = ("cert-manager.io/v1", "monitoring.coreos.com/v1")
-
-
-def rendered(release, values):
-    text = release.helm(
-        "template", "railwright", CHART, values={"crds": {"install": False}} | values
-    )
-    return {
-        (d["kind"], d["metadata"]["name"]): d for d in yaml.load_all(text, yaml.CSafeLoader) if d
-    }
-
-
-def operator_container(release, values):
-    pod = rendered(release, values)["Deployment", "railwright"]["spec"]["template"]["spec"]
-    return pod["containers"][0]
-
-
-def options_of(container):
-    name, *args = container["args"]
-    return typer.main.get_command(app).commands[name].make_context(name, args).params
 
 
 def as_list(documents):
@@ -106,11 +95,10 @@ def test_values_give_what_the_server_and_the_command_accept(release, values, cer
         "metrics": options["health_port"],
         "webhook": options["webhook_port"],
         "dashboard": options["dashboard_port"],
+        "metrics-tls": options["metrics_port"],
     }
     assert str(options["dashboard_certs"]) == container["volumeMounts"][-1]["mountPath"]
     assert options["dashboard_advertise"] == f"$({container['env'][0]['name']})"
-    scraped = documents["Service", "railwright-metrics"]["spec"]["ports"][0]["targetPort"]
-    assert scraped == ("dashboard" if options["private_metrics"] else "metrics")
     assert str(options["webhook_certs"]) == container["volumeMounts"][0]["mountPath"]
     for service in (options["webhook_service"], "railwright-metrics", "railwright-dashboard"):
         spec = documents["Service", service]["spec"]
@@ -128,7 +116,7 @@ def test_values_give_what_the_server_and_the_command_accept(release, values, cer
         ({"gateImage": {"repository": "registry.example/gate:1"}}, "/gateImage/repository"),
         ({"gateImage": {"tag": "1"}}, "set gateImage.repository"),
         ({"credentialSecrets": [{"name": "switches"}]}, "/credentialSecrets/0"),
-        ({"dashboard": {"enabled": False}, "metrics": {"requireToken": True}}, "dashboard.enabled"),
+        ({"metrics": {"requireToken": None}}, "requireToken"),
     ],
 )
 def test_a_wrong_value_is_named(release, values, field):

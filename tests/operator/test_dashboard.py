@@ -81,7 +81,7 @@ async def test_each_token_sees_what_it_may_from_either_replica(site, tmp_path, c
     await site.build()
     site.start(
         gate=False,
-        endpoints={"health": health, "dashboard": Dashboard(first, certs, leading, True)},
+        endpoints={"health": health, "dashboard": Dashboard(first, certs, leading)},
     )
     await site.expect("Fabric", "f", "Converged")
     await site.author("red", "ours", [0, 1])

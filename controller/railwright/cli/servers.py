@@ -33,23 +33,37 @@ class Ports(NamedTuple):
         family = socket.AF_INET6 if ":" in self.address else socket.AF_INET
         return socket.create_server((self.address, port), family=family)
 
+    def listen_for_tokens(self, what: str, port: int, certificates: Path | None) -> socket.socket:
+        if certificates:
+            log.info("Serving %s on port %d, with TLS", what, port)
+            return self.listen(port)
+        # Whatever --listen says, since tokens would cross the network in the clear.
+        log.info("Serving %s on loopback only: http://127.0.0.1:%d/", what, port)
+        return Ports().listen(port)
+
 
 class DashboardOptions(NamedTuple):
     port: int
     certificates: Path | None = None
     advertised: str = ""
-    has_the_metrics: bool = False
 
     def listen(self, ports: Ports) -> Dashboard:
-        if not self.certificates:
-            # Whatever --listen says, since tokens would cross the network in the clear.
-            log.info("The dashboard is on loopback only: http://127.0.0.1:%d/", self.port)
-            return Dashboard(Ports().listen(self.port), has_the_metrics=self.has_the_metrics)
+        listener = ports.listen_for_tokens("the dashboard", self.port, self.certificates)
         host = self.advertised or ports.address
+        if not self.certificates or host in ("", "0.0.0.0", "::"):
+            return Dashboard(listener, self.certificates)
         authority = f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
-        url = "" if host in ("", "0.0.0.0", "::") else f"https://{authority}"
-        log.info("The dashboard is on port %d, with TLS", self.port)
-        return Dashboard(ports.listen(self.port), self.certificates, url, self.has_the_metrics)
+        return Dashboard(listener, self.certificates, f"https://{authority}")
+
+
+class MetricsOptions(NamedTuple):
+    port: int = 0
+    certificates: Path | None = None
+    are_public: bool = False
+
+    def listen(self, ports: Ports) -> tuple[socket.socket, Path | None]:
+        listener = ports.listen_for_tokens("the metrics", self.port, self.certificates)
+        return listener, self.certificates
 
 
 async def operator(
@@ -60,6 +74,7 @@ async def operator(
     ports: Ports | None = None,
     webhook: Webhook | None = None,
     dashboard: DashboardOptions | None = None,
+    metrics: MetricsOptions | None = None,
     lease_seconds: float = Settings.lease_seconds,
     as_json: bool = False,
 ) -> bool:
@@ -68,11 +83,13 @@ async def operator(
         names = {"levelname": "level", "name": "logger"}
         formatter = JsonFormatter([*names, "message"], rename_fields=names, timestamp="time")
         logging.root.handlers[0].setFormatter(formatter)
-    ports = ports or Ports()
+    ports, metrics = ports or Ports(), metrics or MetricsOptions()
     endpoints = Endpoints(
         ports.listen(ports.health) if ports.health else None,
         (ports.listen(ports.webhook), webhook) if webhook else None,
         dashboard.listen(ports) if dashboard else None,
+        metrics=metrics.listen(ports) if metrics.port else None,
+        public_metrics=metrics.are_public,
     )
     settings = Settings(namespace, lease_seconds, on_event=_log_set)
     async with KubeClient.connect(kubeconfig, context) as client:

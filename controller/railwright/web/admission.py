@@ -2,6 +2,7 @@
 
 import base64
 import json
+import logging
 from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any
@@ -15,6 +16,8 @@ from railwright.api.limits import REQUEST_BYTES
 from railwright.kube.admission import Admission
 from railwright.kube.client import Json, KubeError
 from railwright.kube.registration import PATH
+
+log = logging.getLogger(__name__)
 
 
 class _Request(BaseModel):
@@ -39,7 +42,10 @@ def admission_app(admission: Admission, is_ready: Callable[[], bool]) -> FastAPI
         try:
             decision = await admission.review(fabric, request.namespace, request.object)
         except KubeError as error:
-            raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, str(error)) from error
+            # The caller may be anyone, and the cause names jobs and our account.
+            log.warning("Cannot review a pod in %r: %s", request.namespace, error)
+            detail = "the pod's job cannot be read now; the operator's log says why"
+            raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, detail) from error
         response = {"uid": request.uid, "allowed": True, "warnings": decision.warnings}
         if decision.refusal:
             status = {"code": HTTPStatus.FORBIDDEN, "message": decision.refusal}

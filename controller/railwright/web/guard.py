@@ -4,13 +4,24 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
+from typing import Annotated
 
-from fastapi import HTTPException
+from fastapi import Depends, HTTPException
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from railwright.kube.access import Access, Right, User
 from railwright.kube.client import KubeError
 
 log = logging.getLogger(__name__)
+
+_BEARER = HTTPBearer(auto_error=False, description="A token that Kubernetes accepts.")
+
+
+async def _token(sent: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> str:
+    return sent.credentials if sent else ""
+
+
+Token = Annotated[str, Depends(_token)]
 
 
 class Forbidden(HTTPException):

@@ -43,20 +43,9 @@ app.kubernetes.io/component: operator
 railwright-webhook.{{ .Release.Namespace }}.svc
 {{- end }}
 
-{{/* What a ServiceMonitor's endpoint needs under metrics.requireToken. */}}
-{{- define "railwright.scrapeWithToken" -}}
-scheme: https
-bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
-tlsConfig:
-  {{- if .Values.dashboard.secretName }}
-  serverName: railwright-dashboard.{{ .Release.Namespace }}.svc
-  {{- else }}
-  serverName: {{ include "railwright.webhookHost" . }}
-  {{- end }}
-  ca:
-    secret:
-      name: {{ .Values.dashboard.secretName | default .Values.webhook.certificates.secretName | quote }}
-      key: ca.crt
+{{/* `helm upgrade --reuse-values` brings no new value's default. */}}
+{{- define "railwright.metricsTlsPort" -}}
+{{ .Values.metrics.tlsPort | default 8444 }}
 {{- end }}
 
 {{/* The body of a binding to the operator. It takes the root, and the role's kind and name. */}}

@@ -9,7 +9,11 @@ spec:
   clusterIP: None
   selector: {{- include "railwright.operatorSelector" . | nindent 4 }}
   ports:
-    - {name: metrics, port: {{ .Values.metrics.port }}, targetPort: {{ ternary "dashboard" "metrics" .Values.metrics.requireToken }}}
+    {{- if .Values.metrics.requireToken }}
+    - {name: metrics, port: {{ include "railwright.metricsTlsPort" . }}, targetPort: metrics-tls, appProtocol: https}
+    {{- else }}
+    - {name: metrics, port: {{ .Values.metrics.port }}, targetPort: metrics}
+    {{- end }}
 {{- with .Values.metrics.serviceMonitor }}
 {{- if .enabled }}
 ---
@@ -27,7 +31,12 @@ spec:
       path: /metrics
       interval: {{ .interval }}
       {{- if $.Values.metrics.requireToken }}
-      {{- include "railwright.scrapeWithToken" $ | nindent 6 }}
+      scheme: https
+      bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+      tlsConfig:
+        serverName: {{ include "railwright.webhookHost" $ }}
+        ca:
+          secret: {name: {{ quote $.Values.webhook.certificates.secretName }}, key: ca.crt}
       {{- end }}
 {{- end }}
 {{- end }}

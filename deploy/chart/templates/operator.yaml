@@ -56,7 +56,10 @@ spec:
             - --dashboard-advertise=$(POD_IP)
             {{- end }}
             {{- if .Values.metrics.requireToken }}
-            - --private-metrics
+            - --metrics-port={{ include "railwright.metricsTlsPort" . }}
+            - --metrics-certs=/etc/railwright/webhook
+            {{- else }}
+            - --public-metrics
             {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
@@ -68,6 +71,9 @@ spec:
             - {name: webhook, containerPort: {{ .Values.webhook.port }}}
             {{- if .Values.dashboard.enabled }}
             - {name: dashboard, containerPort: {{ .Values.dashboard.port }}}
+            {{- end }}
+            {{- if .Values.metrics.requireToken }}
+            - {name: metrics-tls, containerPort: {{ include "railwright.metricsTlsPort" . }}}
             {{- end }}
           startupProbe:
             httpGet: {path: /healthz, port: metrics}

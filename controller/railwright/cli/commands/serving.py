@@ -27,7 +27,7 @@ def operator(
         str | None, typer.Option(help="Default: the kubeconfig's current context.")
     ] = None,
     listen: Annotated[str, typer.Option(metavar="ADDRESS", help="For all ports.")] = "127.0.0.1",
-    health_port: Annotated[int, _port("Serves /healthz, /readyz and /metrics.")] = 0,
+    health_port: Annotated[int, _port("Serves /healthz and /readyz.")] = 0,
     webhook_port: Annotated[int, _port("Serves the webhook. Without it no pod is held.")] = 0,
     webhook_certs: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Has tls.crt, tls.key and ca.crt.")
@@ -49,10 +49,18 @@ def operator(
     dashboard_advertise: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Where other replicas reach its dashboard.")
     ] = "",
+    metrics_port: Annotated[int, _port("Serves /metrics, to a token that may get it.")] = 0,
+    metrics_certs: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Has tls.crt and tls.key. Without it: loopback only."),
+    ] = None,
     private_metrics: Annotated[
         bool,
-        typer.Option("--private-metrics", help="Serve /metrics only on the dashboard's port."),
-    ] = False,
+        typer.Option(
+            "--private-metrics/--public-metrics",
+            help="Public: the health port shows anyone /metrics, with every tenant's jobs.",
+        ),
+    ] = True,
     lease_seconds: Annotated[
         float, typer.Option(min=1, help="How long a replica waits for a dead one.")
     ] = 15,
@@ -76,13 +84,15 @@ def operator(
         if webhook_url and not webhook_url.startswith("https://"):
             raise typer.BadParameter("write --webhook-url like https://10.0.0.5:9443")
         webhook = Webhook(webhook_certs, gate_image, webhook_service, webhook_url)
-    dashboard = servers.DashboardOptions(
-        dashboard_port, dashboard_certs, dashboard_advertise, private_metrics
-    )
+    dashboard = servers.DashboardOptions(dashboard_port, dashboard_certs, dashboard_advertise)
     if any(dashboard) and not dashboard_port:
         raise typer.BadParameter(
-            "--dashboard-certs, --dashboard-advertise and --private-metrics need --dashboard-port"
+            "--dashboard-certs and --dashboard-advertise need --dashboard-port"
         )
+    if metrics_certs and not metrics_port:
+        raise typer.BadParameter("--metrics-certs needs --metrics-port")
+    if not (private_metrics or health_port):
+        raise typer.BadParameter("--public-metrics needs --health-port")
     if dashboard_advertise and not dashboard_certs:
         raise typer.BadParameter("--dashboard-advertise needs --dashboard-certs")
     if dashboard_advertise and not re.fullmatch(HOST_PATTERN, dashboard_advertise):
@@ -94,6 +104,7 @@ def operator(
         ports=servers.Ports(listen, health_port, webhook_port),
         webhook=webhook,
         dashboard=dashboard if dashboard_port else None,
+        metrics=servers.MetricsOptions(metrics_port, metrics_certs, not private_metrics),
         lease_seconds=lease_seconds,
         as_json=log_format is Format.json,
     )

@@ -4,8 +4,7 @@ from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 from typing import Annotated, Any, Protocol, TypeVar
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from railwright.api.base import LABEL_PATTERN, Label, Name
 from railwright.kube.access import Listing, User
@@ -19,7 +18,7 @@ from railwright.web.dashboard.models import (
     Problem,
     SwitchDetail,
 )
-from railwright.web.guard import Guard
+from railwright.web.guard import Guard, Token
 
 PREFIX = "/api/v1"
 EVERYTHING = tuple(map(Listing, ("fabrics", "switches", "tenants", "fabricintents")))
@@ -27,7 +26,6 @@ EVERYTHING = tuple(map(Listing, ("fabrics", "switches", "tenants", "fabricintent
 
 A = TypeVar("A", bound=Answer)
 
-_BEARER = HTTPBearer(auto_error=False, description="A token that Kubernetes accepts.")
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     401: {"model": Problem, "description": "There is no token, or Kubernetes does not accept it."},
     403: {"model": Problem, "description": "The token lacks the right that is named."},
@@ -36,12 +34,6 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
     503: {"model": Problem, "description": "The cluster is not yet read, or does not answer."},
 }
 
-
-async def _token(sent: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> str:
-    return sent.credentials if sent else ""
-
-
-Token = Annotated[str, Depends(_token)]
 Namespace = Annotated[
     str | None,
     Query(

@@ -12,11 +12,10 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CollectorRegistry
 
-from railwright.kube.access import Getting
 from railwright.web.dashboard.leader import Leaders
-from railwright.web.dashboard.routes import PREFIX, Token, Views, api_router
-from railwright.web.guard import Forbidden, Guard
-from railwright.web.health import exposition
+from railwright.web.dashboard.routes import PREFIX, Views, api_router
+from railwright.web.guard import Forbidden, Guard, Token
+from railwright.web.metrics import metrics_router
 
 PAGE = Path(__file__).parents[2] / "templates" / "dashboard"
 
@@ -41,17 +40,13 @@ def dashboard_app(
 ) -> FastAPI:
     app = FastAPI(title="Railwright dashboard", version="1", openapi_url=None)
     app.include_router(api_router(views, guard, leaders))
+    app.include_router(metrics_router(registry, guard))
     app.add_middleware(GZipMiddleware, compresslevel=1)
 
     @app.get(f"{PREFIX}/openapi.json", include_in_schema=False)
     async def description(token: Token) -> dict[str, Any]:
         await guard.require(token)
         return app.openapi()
-
-    @app.get("/metrics", include_in_schema=False)
-    async def metrics(token: Token) -> Response:
-        await guard.require(token, Getting("/metrics"))
-        return await exposition(registry)
 
     @app.exception_handler(Forbidden)
     async def forbidden(_: Request, error: Forbidden) -> Response:
