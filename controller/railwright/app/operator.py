@@ -29,6 +29,7 @@ from railwright.web.dashboard.leader import Leaders
 from railwright.web.dashboard.site import dashboard_app
 from railwright.web.guard import Guard
 from railwright.web.health import health_app
+from railwright.web.metrics import metrics_app
 from railwright.web.server import serve
 
 log = logging.getLogger(__name__)
@@ -45,8 +46,6 @@ class Dashboard:
     """Without them, the listener must be on loopback."""
     url: str = ""
     """Where the other replicas reach it."""
-    has_the_metrics: bool = False
-    """Whether they are served only here, behind a token."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,10 @@ class Endpoints:
     health: socket.socket | None = None
     admission: tuple[socket.socket, Webhook] | None = None
     dashboard: Dashboard | None = None
+    metrics: tuple[socket.socket, Path | None] | None = None
+    """With its certificates. Without them, the listener must be on loopback."""
+    public_metrics: bool = False
+    """Whether the health port serves them too, to anyone."""
 
 
 class Operator:
@@ -108,9 +111,11 @@ class Operator:
     def _serve(self, group: asyncio.TaskGroup) -> None:
         registry, dashboard = self._metrics.registry, self._endpoints.dashboard
         if health := self._endpoints.health:
-            private = bool(dashboard and dashboard.has_the_metrics)
-            app = health_app(registry, self.is_ready, private_metrics=private)
+            app = health_app(registry, self.is_ready, public_metrics=self._endpoints.public_metrics)
             group.create_task(serve(app, health))
+        if metrics := self._endpoints.metrics:
+            # Its own queue of reviews, so that a crowd at the dashboard costs no scrape.
+            group.create_task(serve(metrics_app(registry, Guard(Access(self._client))), *metrics))
         if dashboard:
             app = dashboard_app(
                 ClusterViews(self._store, self.led, self.is_ready),
