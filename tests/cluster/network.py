@@ -7,6 +7,7 @@ from contextlib import suppress
 class Network:
     def __init__(self, server_port: int) -> None:
         self.cuts = 0
+        self.on_connection = lambda: None
         self._server_port = server_port
         self._down = False
         self._bytes_until_cut: int | None = None
@@ -14,6 +15,7 @@ class Network:
         self._silent: set[asyncio.StreamWriter] = set()
 
     async def relay(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self.on_connection()
         from_server, to_server = await asyncio.open_connection("127.0.0.1", self._server_port)
         self._open |= {writer, to_server}
         if self._down:

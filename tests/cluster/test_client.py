@@ -1,9 +1,13 @@
 import asyncio
 import logging
 import socket
+import time
+from contextlib import nullcontext
 
 import pytest
 import yaml
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from railwright.kube import client
 from railwright.kube.client import (
@@ -223,3 +227,40 @@ async def test_a_broken_kubeconfig_is_named(tmp_path, text):
     with pytest.raises(KubeError, match=r"Cannot use the kubeconfig .*broken"):
         async with KubeClient.connect(tmp_path / "broken"):
             pass
+
+
+@pytest.mark.parametrize(
+    ("status", "retry_after", "requests"),
+    [(503, "1", 2), (504, "0", 2), (429, None, 2), (503, None, 1), (503, "60", 1), (403, "1", 1)],
+)
+async def test_a_request_is_repeated_when_the_server_asks_and_there_is_time(
+    control_plane, tmp_path, status, retry_after, requests
+):
+    seen = []
+
+    async def answer(request):
+        seen.append(await request.json())
+        headers = {"Retry-After": retry_after} if retry_after else {}
+        return web.json_response({}, status=200 if seen[1:] else status, headers=headers)
+
+    async with RawTestServer(answer, host="127.0.0.1") as server:
+        url = f"http://127.0.0.1:{server.port}"
+        kubeconfig = edited_kubeconfig(control_plane.kubeconfig, tmp_path / "c", server=url)
+        async with KubeClient.connect(kubeconfig) as kube:
+            with pytest.raises(KubeError, match=str(status)) if requests == 1 else nullcontext():
+                await kube.patch(NODE, "n", {"spec": {}})
+    assert seen == [{"spec": {}}] * requests
+
+
+async def test_a_cancellation_that_meets_the_deadline_is_not_swallowed(
+    remote, network, monkeypatch
+):
+    await remote.list(NAMESPACE)
+    network.fall_silent()
+    monkeypatch.setattr(client, "REQUEST_SECONDS", 0.2)
+    request = asyncio.create_task(remote.list(NAMESPACE))
+    await asyncio.sleep(0.05)
+    asyncio.get_running_loop().call_later(0.2, request.cancel)
+    time.sleep(0.3)  # As in a pause, both come due in one turn.
+    await asyncio.wait([request])
+    assert request.cancelled()

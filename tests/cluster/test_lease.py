@@ -1,10 +1,15 @@
 import asyncio
+import signal
+import sys
+import time
+from pathlib import Path
 
 import pytest
 
-from railwright.kube.client import LEASE, KubeError, NotFound
+from railwright import term
+from railwright.kube.client import CONFIG_MAP, LEASE, KubeError, NotFound
 from railwright.kube.lease import Leadership, LeadershipLost
-from tests.cluster.support import running, until
+from tests.cluster.support import config_map, running, until
 
 
 @pytest.fixture
@@ -108,3 +113,103 @@ async def test_an_api_server_that_has_yet_to_read_its_roles_is_waited_for(kube, 
 
     kube.get = starting
     assert (await candidate("standby").acquire(), refusals) == (True, [])
+
+
+@pytest.fixture
+def clocks(monkeypatch):
+    """Seconds to add to each clock. The event loop's timers take no notice."""
+    ahead = {"monotonic": 0, "time": 0}
+    for name in ahead:
+        monkeypatch.setattr(term, name, lambda name=name: getattr(time, name)() + ahead[name])
+    return ahead
+
+
+@pytest.mark.parametrize(
+    "jump",
+    [{"monotonic": 500, "time": 500}, {"time": 500}, {"monotonic": 500, "time": -500}],
+    ids=["paused", "suspended", "paused and set back"],
+)
+async def test_nothing_is_written_after_the_term(candidate, kube, namespace, clocks, jump):
+    leader = candidate("leader", duration=600)
+    await leader.acquire()
+    with leader.term.governing():
+        await kube.create(CONFIG_MAP, config_map(namespace, "a", value="in time"))
+        clocks.update(jump)
+        for write in (
+            kube.create(CONFIG_MAP, config_map(namespace, "b")),
+            kube.apply(CONFIG_MAP, config_map(namespace, "a", value="late")),
+            kube.delete(CONFIG_MAP, "a", namespace),
+        ):
+            with pytest.raises(KubeError, match="not sent"):
+                await asyncio.create_task(write)
+        clocks.update(monotonic=0, time=0)
+        with pytest.raises(LeadershipLost, match="in time"):
+            await leader.hold()
+    await kube.create(CONFIG_MAP, config_map(namespace, "c", value="no leader's"))
+    stored = await kube.list(CONFIG_MAP, namespace)
+    assert [item["data"]["value"] for item in stored] == ["in time", "no leader's"]
+
+
+async def test_a_write_that_was_still_connecting_is_not_sent(
+    candidate, kube, remote, network, namespace, clocks
+):
+    leader = candidate("leader", duration=600)
+    await leader.acquire()
+    network.on_connection = lambda: clocks.update(monotonic=500, time=500)
+    with leader.term.governing(), pytest.raises(KubeError, match="not sent"):
+        await remote.create(CONFIG_MAP, config_map(namespace, "a"))
+    assert await kube.list(CONFIG_MAP, namespace) == []
+
+
+async def test_a_lease_that_is_taken_away_stops_writes_at_once(candidate, kube, namespace):
+    leader = candidate("leader", duration=6)
+    await leader.acquire()
+    await kube.delete(LEASE, "fabric", namespace)
+    with pytest.raises(LeadershipLost):
+        await leader.hold()
+    with leader.term.governing(), pytest.raises(KubeError, match="not sent"):
+        await kube.create(CONFIG_MAP, config_map(namespace, "a"))
+
+
+PAUSED_LEADER = """
+import asyncio, os, pathlib, signal, sys
+from railwright.kube import client, lease
+
+async def main(kubeconfig, namespace):
+    async with client.KubeClient.connect(pathlib.Path(kubeconfig)) as kube:
+        leader = lease.Leadership(kube, namespace, "fabric", "paused", duration=2)
+        await leader.acquire()
+        client.REQUEST_SECONDS, get = 1, kube.get
+
+        async def pause_in_mid_renewal(*args):
+            kube.get = get
+            asyncio.get_running_loop().call_soon(os.kill, os.getpid(), signal.SIGSTOP)
+            return await get(*args)
+
+        kube.get = pause_in_mid_renewal
+        try:
+            await leader.hold()
+        except lease.LeadershipLost as lost:
+            print(lost)
+
+asyncio.run(main(*sys.argv[1:]))
+"""
+
+
+async def test_a_process_paused_in_mid_renewal_gives_up(
+    candidate, remote, network, namespace, tmp_path
+):
+    """Its renewals then keep failing, so only its own clock can tell it."""
+    command = (sys.executable, "-c", PAUSED_LEADER, tmp_path / "far", namespace)
+    process = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
+    try:
+        await until(lambda: "(stopped)" in Path(f"/proc/{process.pid}/status").read_text())
+        assert await candidate("rival").acquire() is False
+        network.go_down()
+        process.send_signal(signal.SIGCONT)
+        said, _ = await asyncio.wait_for(process.communicate(), 30)
+        assert said == b"Could not renew the Lease fabric in time\n"
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()

@@ -186,26 +186,27 @@ class Operator:
         """Returns when the Lease is lost, with whether the Fabric is still there."""
         clean, controller = await lease.acquire(), None
         try:
-            async with asyncio.TaskGroup() as group:
-                holding = group.create_task(lease.hold())
-                # An intent that the last holder wrote, and our cache lacks, would be revoked.
-                await self._store.catch_up()
-                if fabric not in self._store.inventory.topologies:
-                    holding.cancel()
-                    return False
-                how = "" if clean else ", after a takeover"
-                log.info("Fabric %s: serving it%s", fabric, how, extra={"fabric": fabric})
-                controller = self.led[fabric] = FabricController(
-                    fabric,
-                    self._store,
-                    self._workloads,
-                    self._settings,
-                    clean=clean,
-                    has_webhook=self._endpoints.admission is not None,
-                    metrics=self._metrics,
-                    node_labels=self._node_labels,
-                )
-                await controller.run()
+            with lease.term.governing():
+                async with asyncio.TaskGroup() as group:
+                    holding = group.create_task(lease.hold())
+                    # An intent that the last holder wrote, and our cache lacks, would be revoked.
+                    await self._store.catch_up()
+                    if fabric not in self._store.inventory.topologies:
+                        holding.cancel()
+                        return False
+                    how = "" if clean else ", after a takeover"
+                    log.info("Fabric %s: serving it%s", fabric, how, extra={"fabric": fabric})
+                    controller = self.led[fabric] = FabricController(
+                        fabric,
+                        self._store,
+                        self._workloads,
+                        self._settings,
+                        clean=clean,
+                        has_webhook=self._endpoints.admission is not None,
+                        metrics=self._metrics,
+                        node_labels=self._node_labels,
+                    )
+                    await controller.run()
         except* LeadershipLost as lost:
             log.warning("Fabric %s: %s", fabric, lost.exceptions[0], extra={"fabric": fabric})
         finally:

@@ -4,7 +4,9 @@ The official package supplies authentication and transport. Its typed models are
 they take several times the CPU and memory, and callers keep only a few fields of each object.
 """
 
+import asyncio
 import builtins
+import dataclasses
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, suppress
@@ -93,6 +95,12 @@ class KubeClient(Transport):
                 return
             query = {**query, "continue": token}
 
+    async def version(self, kind: Kind) -> int:
+        """The resource version that the server has reached."""
+        accept = dataclasses.replace(kind, metadata_only=True).media_type(is_list=True)
+        page = await self._request("GET", kind.path(), {"limit": 1}, accept=accept)
+        return int(page["metadata"]["resourceVersion"])
+
     async def events(
         self,
         kind: Kind,
@@ -114,13 +122,13 @@ class KubeClient(Transport):
             "labelSelector": labels,
             "fieldSelector": fields,
         }
-        request = f"WATCH {kind.path()}"
+        request, deadline = f"WATCH {kind.path()}", _in(seconds * 1.25)
         with self._transport_errors(request):
             async with (
                 await self._send(
-                    "GET", kind.path(), query, accept=kind.media_type(), seconds=seconds * 1.25
+                    "GET", kind.path(), query, accept=kind.media_type(), deadline=deadline
                 ) as response,
-                aclosing(_whole_lines(response.content)) as lines,
+                aclosing(_whole_lines(response.content, deadline)) as lines,
             ):
                 async for line in lines:
                     event = json.loads(line)
@@ -210,28 +218,35 @@ class KubeClient(Transport):
         *,
         accept: str = JSON,
     ) -> Json:
+        deadline = _in(REQUEST_SECONDS)
         with self._transport_errors(f"{method} {path}"):
-            async with await self._send(
-                method,
-                path,
-                query or {},
-                body,
-                content_type,
-                accept=accept,
-                seconds=REQUEST_SECONDS,
-            ) as response:
+            async with (
+                await self._send(
+                    method, path, query or {}, body, content_type, accept=accept, deadline=deadline
+                ) as response,
+                asyncio.timeout_at(deadline),
+            ):
                 answer: Json = json.loads(await response.read())
                 return answer
+
+
+def _in(seconds: float) -> float:
+    return asyncio.get_running_loop().time() + seconds
 
 
 def _path_of(kind: Kind, body: Json) -> str:
     return kind.path(body["metadata"].get("namespace"), body["metadata"]["name"])
 
 
-async def _whole_lines(stream: aiohttp.StreamReader) -> AsyncGenerator[bytes, None]:
+async def _whole_lines(
+    stream: aiohttp.StreamReader, deadline: float
+) -> AsyncGenerator[bytes, None]:
     """Unlike aiohttp's own lines, these have no size limit, and a cut-off one is dropped."""
     unfinished = b""
-    async for chunk in stream.iter_any():
+    while True:
+        async with asyncio.timeout_at(deadline):
+            if not (chunk := await stream.readany()):
+                return
         *lines, unfinished = (unfinished + chunk).split(b"\n")
         for line in lines:
             yield line

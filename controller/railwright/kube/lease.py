@@ -2,6 +2,7 @@
 
 No two machines' clocks are compared. A candidate waits a whole duration after it last saw the
 Lease change, and a leader gives up two thirds of a duration after it sent its last renewal.
+That is the end of its `term`, after which it can send no write.
 """
 
 import asyncio
@@ -11,6 +12,7 @@ from datetime import UTC, datetime
 from typing import NoReturn
 
 from railwright.kube.client import LEASE, Conflict, Json, KubeClient, KubeError, NotFound
+from railwright.term import Deadline, Term
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +50,8 @@ class Leadership:
         self._duration = duration
         self._retry_seconds = duration / 10
         self._acquire_time: str | None = None
-        self._safe_until = -math.inf
+        self.term = Term()
+        """The one that `acquire` last began."""
 
     async def acquire(self) -> bool:
         """Wait until the Lease is ours.
@@ -87,26 +90,22 @@ class Leadership:
 
     async def hold(self) -> NoReturn:
         """Renew until cancelled. Raises `LeadershipLost` before anyone else could take over."""
-        try:
-            async with asyncio.timeout_at(self._safe_until) as deadline:
-                while True:
-                    await asyncio.sleep(self._retry_seconds)
-                    try:
-                        # One request that hangs must leave time for another.
-                        async with asyncio.timeout(self._duration / 3):
-                            await self._renew()
-                    except (KubeError, TimeoutError) as error:
-                        log.warning("Will retry renewing the Lease %s: %r", self._name, error)
-                    else:
-                        deadline.reschedule(self._safe_until)
-        except TimeoutError:
-            raise LeadershipLost(f"Could not renew the Lease {self._name} in time") from None
+        while left := self.term.seconds_left:
+            await asyncio.sleep(min(self._retry_seconds, left))
+            try:
+                # One request that hangs must leave time for another.
+                async with asyncio.timeout(min(self._duration / 3, self.term.seconds_left)):
+                    await self._renew()
+            except (KubeError, TimeoutError) as error:
+                log.warning("Could not renew the Lease %s: %r", self._name, error)
+        raise LeadershipLost(f"Could not renew the Lease {self._name} in time")
 
     async def release(self, *, clean: bool) -> None:
         """Let the next candidate in at once. `clean` promises it that no write is in flight.
 
         Does nothing if the Lease is not ours, and leaves it to expire if the API is away.
         """
+        self.term.end()
         self._held.discard(self._name)
         try:
             async with asyncio.timeout(self._duration / 3):
@@ -136,20 +135,21 @@ class Leadership:
             "leaseDurationSeconds": math.ceil(self._duration),
             "leaseTransitions": found["spec"].get("leaseTransitions", 0) + 1 if found else 0,
         }
-        await self._write({**lease["metadata"], "annotations": annotations}, spec)
+        self.term = Term(await self._write({**lease["metadata"], "annotations": annotations}, spec))
 
     async def _renew(self) -> None:
         lease = await self._read_if_ours()
         if lease is None:
+            self.term.end()
             raise LeadershipLost(f"The Lease {self._name} was taken over or deleted")
-        await self._write(lease["metadata"], lease["spec"])
+        self.term.extend(await self._write(lease["metadata"], lease["spec"]))
 
-    async def _write(self, metadata: Json, spec: Json) -> None:
-        """Write the Lease unless it changed since it was read, and extend our term."""
+    async def _write(self, metadata: Json, spec: Json) -> Deadline:
+        """Write the Lease unless it changed since it was read. Returns how long that protects."""
         write = self._client.replace if "resourceVersion" in metadata else self._client.create
-        sent = _now()
+        safe_until = Deadline.after(self._duration * 2 / 3)
         await write(LEASE, {"metadata": metadata, "spec": {**spec, "renewTime": _timestamp()}})
-        self._safe_until = sent + self._duration * 2 / 3
+        return safe_until
 
     async def _read(self) -> Json | None:
         try:

@@ -17,6 +17,7 @@ from kubernetes.aio.client import ApiClient, Configuration
 from kubernetes.aio.config import ConfigException, load_incluster_config, load_kube_config
 from multidict import CIMultiDict
 
+from railwright import term
 from railwright.api.faults import UserError
 from railwright.kube.kinds import JSON, Json
 
@@ -26,6 +27,8 @@ Headers = Sequence[tuple[str, str]]
 Query = Mapping[str, str | int | None]
 
 FIELD_MANAGER = "railwright"
+_NO_TIMER = aiohttp.ClientTimeout()
+"""When aiohttp's own timer fires, it can swallow a cancellation that comes in the same turn."""
 
 
 class KubeError(UserError):
@@ -49,6 +52,18 @@ class Conflict(KubeError):
     """The object already exists, or is no longer the one that was read."""
 
 
+class _Late(Exception):
+    """A write was stopped because its leader's term is over."""
+
+
+async def _stop_late_write(
+    _session: object, _context: object, sending: aiohttp.TraceRequestChunkSentParams
+) -> None:
+    """aiohttp calls this just before it writes a body, after any wait for a connection."""
+    if sending.method != "GET" and term.is_over():
+        raise _Late
+
+
 class Transport:
     def __init__(
         self, api: ApiClient, kubeconfig: Path | None, context: str | None, acting_as: Headers = ()
@@ -68,6 +83,9 @@ class Transport:
         if urlsplit(configuration.host).hostname in ("127.0.0.1", "::1", "localhost"):
             # Like kubectl, ignore $HTTPS_PROXY here: a proxy cannot reach our loopback.
             configuration.client_session_kwargs = {"trust_env": False}
+        tracing = aiohttp.TraceConfig()
+        tracing.on_request_chunk_sent.append(_stop_late_write)
+        configuration.trace_configs = [tracing]
         async with ApiClient(configuration) as api:
             yield cls(api, kubeconfig, context, acting_as)
 
@@ -84,13 +102,12 @@ class Transport:
         content_type: str = JSON,
         *,
         accept: str = JSON,
-        seconds: float,
+        deadline: float,
     ) -> aiohttp.ClientResponse:
-        """A successful response, still unread. `seconds` covers retries and reading it."""
+        """A successful response, still unread. `deadline` is by the event loop's clock."""
         parameters = urlencode({key: value for key, value in query.items() if value is not None})
         url = f"{self._api.configuration.host}{path}?{parameters}"
         now = asyncio.get_running_loop().time
-        deadline = now() + seconds
         reauthenticated = False
         async with asyncio.timeout_at(deadline):
             while True:
@@ -101,9 +118,10 @@ class Transport:
                     "User-Agent": FIELD_MANAGER,
                     **({"Authorization": token} if token else {}),
                 }
-                timeout = aiohttp.ClientTimeout(total=deadline - now())
                 every = CIMultiDict([*headers.items(), *self._acting_as])
-                sent = await self._api.call_api(method, url, every, body, _request_timeout=timeout)
+                sent = await self._api.call_api(
+                    method, url, every, body, _request_timeout=_NO_TIMER
+                )
                 response: aiohttp.ClientResponse = sent.response
                 if response.ok:
                     return response
@@ -112,7 +130,7 @@ class Transport:
                 if error.status == HTTPStatus.UNAUTHORIZED and not reauthenticated:
                     await self._reauthenticate(rejected=token)
                     reauthenticated = True
-                elif error.status == HTTPStatus.TOO_MANY_REQUESTS and now() + pause < deadline:
+                elif pause and now() + pause < deadline:
                     log.debug("Throttled for %d s: %s", pause, error)
                     await asyncio.sleep(pause)
                 else:
@@ -142,6 +160,8 @@ class Transport:
         except TimeoutError as error:
             raise KubeError(f"{request}: {server} did not answer in time") from error
         except (aiohttp.ClientError, OSError) as error:
+            if isinstance(error.__cause__, _Late):
+                raise KubeError(f"{request}: {term.NOT_SENT}") from None
             raise KubeError(f"{request}: cannot reach {server}: {error}") from error
         except json.JSONDecodeError as error:
             raise KubeError(f"{request}: {server} did not answer with JSON") from error
@@ -200,5 +220,9 @@ async def _explanation(response: aiohttp.ClientResponse) -> str:
 
 
 def _retry_after(response: aiohttp.ClientResponse) -> int:
+    """Seconds until the server wants the request again, or 0 if it has not asked for that."""
     seconds = response.headers.get("Retry-After", "")
-    return max(int(seconds), 1) if seconds.isdecimal() else 1
+    is_throttled = response.status == HTTPStatus.TOO_MANY_REQUESTS
+    if seconds.isdecimal() and (is_throttled or response.status >= 500):
+        return max(int(seconds), 1)
+    return int(is_throttled)
