@@ -161,3 +161,37 @@ async def test_a_restarted_server_is_listed_again(tmp_path, caplog):
     assert "Listing configmaps again" in caplog.text
     assert changes == [("replaced", None), (None, "namesake")]
     assert sorted(watch.items.values()) == ["kept", "namesake"]
+
+
+async def test_an_event_that_never_came_is_made_up_for(kube, namespace, monkeypatch):
+    monkeypatch.setattr("railwright.kube.watch.COMPARE_SECONDS", 0)
+    monkeypatch.setattr("railwright.kube.watch.LAG_SECONDS", 0.1)
+    events = kube.events
+
+    async def without_deletions(*args, **options):
+        async for event in events(*args, **options):
+            if event["type"] != "DELETED":
+                yield event
+
+    kube.events = without_deletions
+    await put(kube, namespace, "a", value="1")
+    async with watching(kube, namespace, stream_seconds=1) as (_, changes):
+        await kube.delete(CONFIG_MAP, "a", namespace)
+        await put(kube, namespace, "b", value="2")
+        await until(lambda: ("1", None) in changes)
+
+
+async def test_a_busy_cache_that_is_right_is_not_listed_again(kube, namespace, caplog):
+    caplog.set_level(logging.INFO)
+
+    async def churn():
+        while True:
+            await put(kube, namespace, "a", value="1")
+            await put(kube, namespace, "a", value="2")
+            await kube.delete(CONFIG_MAP, "a", namespace)
+
+    await put(kube, namespace, "of-no-interest")
+    async with watching(kube, namespace) as (watch, changes), running(churn()):
+        while len(changes) < 60:
+            await watch.catch_up()
+    assert "Listing" not in caplog.text

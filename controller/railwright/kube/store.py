@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NoReturn
 
 from railwright.api.base import API_VERSION, Metadata, Ref, Resource
@@ -13,7 +13,7 @@ from railwright.api.intent import FabricIntent
 from railwright.api.kinds import KINDS, Resources
 from railwright.api.parse import parse, ref_of, without_faulty_overlays
 from railwright.fabric.inventory import Inventory
-from railwright.kube.client import Conflict, Json, Kind, KubeClient, KubeError, NotFound
+from railwright.kube.client import Conflict, Json, Kind, KubeClient, NotFound
 from railwright.kube.watch import Watch
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ INTENT = API_KINDS["FabricIntent"]
 QUIET_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 15.0
 CATCH_UP_SECONDS = 5.0
-_CATCH_UP_PAUSE = 0.25
+_CATCH_UP_PAUSE = 0.05
 
 REMARKS = frozenset({"gateSeconds", "prediction"})
 """The fields of an intent's status on which no decision depends."""
@@ -101,46 +101,32 @@ class Store:
         """Told of each object that comes, changes or goes, and with None of a new inventory.
 
         A remark is no change."""
-        self._watches = [
-            Watch(client, k, self._reduce, self._on_change) for k in API_KINDS.values()
-        ]
+        self._watches = {
+            name: Watch(client, kind, self._reduce, self._on_change)
+            for name, kind in API_KINDS.items()
+        }
         self._outdated = asyncio.Event()
-        self._indexing = True
+        self._edits, self._edits_indexed = 0, -1
         self._waiters: dict[Ref, asyncio.Event] = {}
         self._remarks: dict[Ref, _Remark] = {}
 
     @property
     def is_at_rest(self) -> bool:
         """Whether the inventory has every edit that was seen."""
-        return not self._indexing
+        return self._edits_indexed == self._edits
 
     @property
     def age(self) -> float:
-        return max(watch.age for watch in self._watches)
+        return max(watch.age for watch in self._watches.values())
 
     async def catch_up(self) -> None:
-        """Returns once the cache has all that the server has now, which a silent watch may lack."""
-        for kind in API_KINDS.values():
-            while not await self._has_all(kind):
-                await asyncio.sleep(_CATCH_UP_PAUSE)
-
-    async def _has_all(self, kind: Kind) -> bool:
-        versions: dict[Ref, int] = {}
-        try:
-            for item in await self.client.list(replace(kind, metadata_only=True)):
-                ref = ref_of(item | {"kind": kind.kind})
-                versions[ref] = int(item["metadata"]["resourceVersion"])
-        except KubeError as error:
-            log.warning("Will retry: %s", error)
-            return False
-
-        def has_all() -> bool:
-            cached = ((self.objects.get(ref), version) for ref, version in versions.items())
-            return all(c and int(c.metadata.resource_version) >= version for c, version in cached)
-
-        if not has_all():  # On a busy cluster the list is always a little ahead.
+        """Returns once the cache and the inventory are no older than the server is now."""
+        async with asyncio.TaskGroup() as group:
+            for watch in self._watches.values():
+                group.create_task(watch.catch_up())
+        edits = self._edits
+        while self._edits_indexed < edits:
             await asyncio.sleep(_CATCH_UP_PAUSE)
-        return has_all()
 
     def intents(self) -> Iterable[Stored]:
         return (stored for stored in self.objects.values() if stored.ref.kind == INTENT.kind)
@@ -151,9 +137,9 @@ class Store:
 
     async def run(self) -> NoReturn:
         async with asyncio.TaskGroup() as group:
-            for watch in self._watches:
+            for watch in self._watches.values():
                 group.create_task(watch.run())
-            for watch in self._watches:
+            for watch in self._watches.values():
                 await watch.synced.wait()
             while True:
                 self._outdated.clear()
@@ -175,8 +161,9 @@ class Store:
         resources = Resources.of(stored.resource for stored in settings if stored.resource)
         resources.broken = {stored.ref for stored in settings if not stored.resource}
         resources.partial = {s.ref: s.faults for s in settings if s.resource and s.faults}
+        edits = self._edits
         self.inventory = await asyncio.to_thread(Inventory, resources)
-        self._indexing = self._outdated.is_set()
+        self._edits_indexed = edits
         self._tell(None)
 
     def is_indexed(self, stored: Stored) -> bool:
@@ -185,7 +172,9 @@ class Store:
         return stored.resource is None or _spec_version(known) == _spec_version(stored)
 
     def _reduce(self, data: Json) -> Stored:
-        return _reduced(data, self.objects.get(ref_of(data)))
+        # After a restore of etcd, a generation's number can come again with another spec.
+        is_listing = self._watches[data["kind"]].is_listing
+        return _reduced(data, None if is_listing else self.objects.get(ref_of(data)))
 
     def _on_change(self, old: Stored | None, new: Stored | None) -> None:
         stored = new or old
@@ -197,8 +186,8 @@ class Store:
             self._remarks.pop(stored.ref, None)
         if old and new and _is_only_remarked(old, new):
             return
-        if stored.ref.kind != INTENT.kind and _spec_version(old) != _spec_version(new):
-            self._indexing = True
+        if stored.ref.kind != INTENT.kind and _is_edited(old, new):
+            self._edits += 1
             self._outdated.set()
         if waiter := self._waiters.pop(stored.ref, None):
             waiter.set()
@@ -219,7 +208,8 @@ class Store:
         except Conflict:
             if remark := self._remarks.get(ref):
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(remark.answered.wait(), _REMARK_SECONDS)
+                    async with asyncio.timeout(_REMARK_SECONDS):
+                        await remark.answered.wait()
             if (after := self._version_of(stored)) == version:
                 raise
             await self._write(ref, self._patch(ref, after, body, subresource), after)
@@ -273,6 +263,12 @@ def _is_only_remarked(old: Stored, new: Stored) -> bool:
         changed <= REMARKS and old.metadata.model_copy(update=version) == new.metadata
     )
     return bool(changed) and is_same_otherwise
+
+
+def _is_edited(old: Stored | None, new: Stored | None) -> bool:
+    specs = [vars(s.resource)["spec"] if s and s.resource else None for s in (old, new)]
+    is_same_spec = specs[0] is specs[1] or specs[0] == specs[1]
+    return _spec_version(old) != _spec_version(new) or not is_same_spec
 
 
 def _spec_version(item: Stored | Resource | None) -> tuple[object, ...] | None:
