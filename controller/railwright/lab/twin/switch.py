@@ -183,16 +183,20 @@ class TwinSwitch:
         """As `config save` does."""
         self.saved = self.config
 
-    def restart(self) -> None:
-        """Boots from the saved configuration. Whoever waits for a Set loses the connection."""
+    def halt(self) -> None:
+        """Ends its Sets where they are. Whoever waits for one loses the connection."""
         checkpoint = self._checkpoint  # A file, which only the end of a Set deletes.
         while self._queue:
             pending, _ = self._queue[0]
             self._finish(SetError(Cause.RESTARTED, "Socket closed", f"{self.name} restarted"))
             if pending.on_lost:
                 pending.on_lost()
-        self._boot()
         self._checkpoint = checkpoint
+
+    def restart(self, *, programmed: bool = True) -> None:
+        """Boots from the saved configuration, of which the daemons may have seen nothing yet."""
+        self.halt()
+        self._boot(programmed=programmed)
         self.clock.wake()
         if self._record:
             self.history.append(self.config)
@@ -204,7 +208,7 @@ class TwinSwitch:
         first, second = self._acls.step, self.interfaces.step
         if self._shuffle and self.interfaces.queue and self._shuffle.getrandbits(1):
             first, second = second, first
-        progressed = first(self.config) or second(self.config)
+        progressed, self._is_starting = first(self.config) or second(self.config), False
         if progressed and self.on_move:
             self.on_move(self)
         return progressed
@@ -262,7 +266,7 @@ class TwinSwitch:
         """Writes straight to CONFIG_DB, unvalidated, as someone on the switch's shell could."""
         self._write({(table, key): deepcopy(entry)})
 
-    def _boot(self) -> None:
+    def _boot(self, *, programmed: bool = True) -> None:
         self.config = {}
         self.boots += 1
         self.meters = Meters()
@@ -275,14 +279,16 @@ class TwinSwitch:
         # The buffer model picks the daemon at boot, and a later change does not swap it.
         if self._headroom_rows is not None and metadata(self.saved, "buffer_model") != "dynamic":
             self._buffers = BufferManager(self.release, self._headroom_rows)
+        auto_program, self.auto_program = self.auto_program, programmed
         self._write(diff({}, self.saved))
-        self._acls.catch_up(self.config)
-        self.interfaces.catch_up(self.config)
+        self.auto_program, self._is_starting = auto_program, not programmed
 
     def _live_ports(self) -> Collection[str]:
         return links.live_ports(self.config, self.dead_links)
 
     def _state_db(self) -> Config:
+        if self._is_starting and not self.read_state()["ACL_TABLE_TABLE"]:
+            return {}
         sessions = links.neighbour_table(self.config, self._live_ports(), self.dead_sessions)
         tables = self.read_state() | {"NEIGH_STATE_TABLE": sessions}
         tables["INTERFACE_TABLE"] = self.interfaces.state_table()

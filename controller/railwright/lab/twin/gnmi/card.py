@@ -9,6 +9,7 @@ from railwright.lab.twin.config import Config, lookup, whole
 from railwright.lab.twin.errors import Cause, SetError
 from railwright.lab.twin.gnmi.counter_reads import CounterReader
 from railwright.lab.twin.gnmi.host import Host
+from railwright.lab.twin.gnmi.power import Power
 from railwright.lab.twin.gnmi.status import Rejected
 from railwright.lab.twin.gnmi.virtual import HOST
 from railwright.lab.twin.request import SetOps
@@ -24,6 +25,7 @@ class Card:
         self.namespaces = namespaces
         self.host = namespaces[HOST]
         self.counters = CounterReader({name: host.switch for name, host in namespaces.items()})
+        self.power = Power()
         self.overlaps = 0
         """Sets that arrived while one to another namespace had not ended, answered or not."""
         self._calls: dict[asyncio.Event, Host] = {}

@@ -129,6 +129,15 @@ class Host:
             self.switch.step()
         finally:
             self.switch.auto_program = True
+        self._program_later()
+
+    def boot(self) -> None:
+        is_late = bool(self.faults.programming_lag)
+        self.switch.restart(programmed=not is_late)
+        if is_late:
+            self._program_later()
+
+    def _program_later(self) -> None:
         loop = asyncio.get_running_loop()
         due = loop.time() + self.faults.programming_lag
         if self._lag:

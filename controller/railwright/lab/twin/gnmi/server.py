@@ -1,6 +1,7 @@
 """Many twins in one process, each on a loopback port of its own."""
 
 import asyncio
+import socket
 from collections.abc import Iterable, Mapping
 from typing import Self
 
@@ -64,7 +65,8 @@ class TwinServer:
         self.ports: dict[str, int] = {}
         self._security = security
         self._first_port = first_port
-        self._servers: list[aio.Server] = []
+        self._servers: dict[Card, aio.Server] = {}
+        self._kept_ports: dict[Card, socket.socket] = {}
 
     def _card(self, namespaces: Mapping[str, TwinSwitch]) -> Card:
         self.faults |= {switch.name: Faults() for switch in namespaces.values()}
@@ -84,9 +86,11 @@ class TwinServer:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await asyncio.gather(*(server.stop(grace=None) for server in self._servers))
+        await asyncio.gather(*(server.stop(grace=None) for server in self._servers.values()))
         await asyncio.gather(*(host.stop() for host in self._hosts))
         self._servers.clear()
+        for kept in self._kept_ports.values():
+            kept.close()
         if crashes := [crash for host in self._hosts for crash in host.crashes]:
             raise crashes[0]
 
@@ -99,6 +103,43 @@ class TwinServer:
     def break_streams(self, name: str) -> None:
         """Ends its subscriptions as a lost connection does. The counters carry on."""
         self.subscriptions(name).break_all()
+
+    async def shut_down(self, name: str, *, power_cut: bool = False) -> None:
+        """Closes its connections and refuses new ones. After a power cut it is only silent."""
+        card = self.cards[name]
+        card.power.is_off = True
+        card.power.cuts += power_cut
+        for host in card.namespaces.values():
+            host.switch.halt()
+        if power_cut:
+            return
+        for hang_up in card.power.on_shutdown:
+            hang_up()
+        await self._servers.pop(card).stop(grace=None)
+        # Or the system could give the port to someone else meanwhile.
+        kept = self._kept_ports[card] = socket.socket()
+        kept.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        kept.bind((LOOPBACK, self.ports[name]))
+
+    async def boot(self, name: str, config: Config | None = None) -> None:
+        """Starts a switch that was shut down, from `config` or else from what it last saved."""
+        card = self.cards[name]
+        if config is not None:
+            self.switches[name].saved = config
+        for host in card.namespaces.values():
+            host.boot()
+        card.power.is_off = False
+        if kept := self._kept_ports.pop(card, None):
+            kept.close()
+            await self._listen(card, self.ports[name])
+
+    async def reboot(
+        self, name: str, config: Config | None = None, *, away: float = 0, power_cut: bool = False
+    ) -> None:
+        """Shuts it down, and boots it `away` seconds later."""
+        await self.shut_down(name, power_cut=power_cut)
+        await asyncio.sleep(away)
+        await self.boot(name, config)
 
     async def settle(self) -> None:
         """Waits for every Set to end, answered or not. One that is held must be released."""
@@ -119,7 +160,7 @@ class TwinServer:
         except RuntimeError as error:
             raise OSError(f"{host.switch.name} cannot listen on {address}") from error
         await server.start()
-        self._servers.append(server)
+        self._servers[card] = server
         return port
 
     def _options(self, switch: TwinSwitch) -> list[tuple[str, int]]:

@@ -64,7 +64,10 @@ class Service:
         self, context: _Context, database: str, *, writing: bool = False
     ) -> AsyncIterator[None]:
         """Admits the caller, and reports whatever goes wrong as a gRPC status."""
+        power = self._card.power
+        cuts = power.cuts
         try:
+            await power.receive(context.peer())
             self._card.check_reachable()
             self._card.admit(context.peer())
             if self._security:
@@ -74,6 +77,7 @@ class Service:
         except Rejected as rejection:
             await context.abort(rejection.code, rejection.message)
         except SetError as error:
+            await power.send(cuts)
             await context.abort(StatusCode[error.code], error.message)
 
 

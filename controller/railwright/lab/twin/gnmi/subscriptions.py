@@ -42,20 +42,32 @@ class Subscriptions:
         _check_form(request)
         if len(self) >= self.limit:
             raise Rejected(StatusCode.UNAVAILABLE, "Server connections are at capacity.")
-        stream = Stream(self._card, request, write)
+        power = self._card.power
+        boots, cuts = self._card.counters.boots, power.cuts
+
+        async def send(response: gnmi.SubscribeResponse) -> None:
+            await power.send(cuts)
+            await write(response)
+
+        stream = Stream(self._card, request, send)
         ending: _Ending = asyncio.get_running_loop().create_future()
-        boots = self._card.counters.boots
 
         def notice_restart() -> None:
-            if self._card.counters.boots != boots:
+            if self._card.counters.boots != boots and power.cuts == cuts:
                 self._end(ending, _LOST)
+
+        async def received() -> AsyncIterator[gnmi.SubscribeRequest]:
+            async for each in requests:
+                await power.receive(peer)
+                await power.send(cuts)
+                yield each
 
         self._open[ending] = peer
         self.accepted += 1
         clocks = [host.switch.clock for host in self._card.namespaces.values()]
         for clock in clocks:
             clock.listeners.add(notice_restart)
-        work = asyncio.create_task(stream.run(requests))
+        work = asyncio.create_task(stream.run(received()))
         try:
             either: list[asyncio.Future[Any]] = [work, ending]
             await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)

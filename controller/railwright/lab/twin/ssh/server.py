@@ -10,6 +10,7 @@ from typing import Self
 
 import asyncssh
 
+from railwright.lab.twin.gnmi.power import Power
 from railwright.lab.twin.gnmi.server import LOOPBACK, TwinServer
 from railwright.lab.twin.ssh.machine import Machine, Process
 from railwright.lab.twin.ssh.sftp import MemorySftp
@@ -42,6 +43,8 @@ class SshServer:
         machines = {card: Machine(card.host.switch, twins.faults, models) for card in cards}
         for card, machine in machines.items():
             machine.asics = {n: h.switch for n, h in card.namespaces.items() if h is not card.host}
+            card.power.on_shutdown.append(partial(self._hang_up_on, machine))
+        self._power = {machine: card.power for card, machine in machines.items()}
         self.machines = {name: machines[card] for name, card in twins.cards.items()}
         """A shell on a line card is its host's, which has none of the ASICs' tables."""
         self.ports: dict[str, int] = {}
@@ -49,7 +52,7 @@ class SshServer:
         self._login = login
         self._first_port = first_port
         self._listeners: list[asyncssh.SSHAcceptor] = []
-        self._connections: set[asyncssh.SSHServerConnection] = set()
+        self._connections: dict[asyncssh.SSHServerConnection, _Doorman] = {}
 
     @property
     def known_hosts(self) -> bytes:
@@ -87,12 +90,18 @@ class SshServer:
         for connection in list(self._connections):
             connection.abort()
 
+    def _hang_up_on(self, machine: Machine) -> None:
+        for connection, doorman in list(self._connections.items()):
+            if doorman.machine is machine:
+                connection.abort()
+
     async def settle(self) -> None:
         """Waits for every command to end. A patch that is held must be released."""
         while tasks := [task for machine in self.machines.values() for task in machine.tasks]:
             await asyncio.wait(tasks)
 
     async def _listen(self, machine: Machine, port: int) -> int:
+        power = self._power[machine]
         try:
             listener = await asyncssh.listen(
                 LOOPBACK,
@@ -103,8 +112,8 @@ class SshServer:
                 agent_forwarding=False,
                 kbdint_auth=False,
                 server_host_keys=[self._keys[machine]],
-                server_factory=partial(_Doorman, machine, self._login, self._connections),
-                process_factory=partial(_converse, machine),
+                server_factory=partial(_Doorman, machine, power, self._login, self._connections),
+                process_factory=partial(_converse, machine, power),
                 sftp_factory=partial(MemorySftp, machine=machine),
             )
         except (OSError, OverflowError) as error:
@@ -115,19 +124,25 @@ class SshServer:
 
 class _Doorman(asyncssh.SSHServer):
     def __init__(
-        self, machine: Machine, login: Login, connections: set[asyncssh.SSHServerConnection]
+        self,
+        machine: Machine,
+        power: Power,
+        login: Login,
+        connections: dict[asyncssh.SSHServerConnection, "_Doorman"],
     ) -> None:
-        self._machine, self._login, self._connections = machine, login, connections
+        self.machine, self._power = machine, power
+        self._login, self._connections = login, connections
 
     def connection_made(self, conn: asyncssh.SSHServerConnection) -> None:
         self._connection = conn
-        self._connections.add(conn)
-        faults, switch = self._machine.faults, self._machine.switch
-        if faults.unreachable or not switch.control_plane.accepts(faults.client_address, 22):
+        self._connections[conn] = self
+        faults, switch = self.machine.faults, self.machine.switch
+        is_away = faults.unreachable or self._power.is_off
+        if is_away or not switch.control_plane.accepts(faults.client_address, 22):
             conn.abort()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._connections.discard(self._connection)
+        self._connections.pop(self._connection, None)
 
     def password_auth_supported(self) -> bool:
         return True
@@ -136,22 +151,32 @@ class _Doorman(asyncssh.SSHServer):
         return True
 
     def validate_password(self, username: str, password: str) -> bool:
-        self._machine.logins.append("password")
+        self.machine.logins.append("password")
         return (username, password) == (self._login.username, self._login.password)
 
     def validate_public_key(self, username: str, key: asyncssh.SSHKey) -> bool:
-        self._machine.logins.append("publickey")
+        self.machine.logins.append("publickey")
         known = self._login.public_key and asyncssh.import_public_key(self._login.public_key)
         return (username, key) == (self._login.username, known)
 
 
-async def _converse(machine: Machine, terminal: asyncssh.SSHServerProcess[str]) -> None:
-    shell = Shell(machine)
-    process = Process(_writer(terminal.stdout), _writer(terminal.stderr))
+async def _converse(
+    machine: Machine, power: Power, terminal: asyncssh.SSHServerProcess[str]
+) -> None:
+    shell, cuts = Shell(machine), power.cuts
+
+    def is_cut_off() -> bool:
+        return power.cuts != cuts
+
+    process = Process(_writer(terminal.stdout, is_cut_off), _writer(terminal.stderr, is_cut_off))
     hung_up = asyncio.ensure_future(terminal.channel.wait_closed())
 
     async def run(line: str) -> None:
-        if not machine.faults.unreachable:
+        if power.is_off:
+            await asyncio.wait([hung_up])
+        elif is_cut_off():
+            terminal.channel.get_connection().abort()
+        elif not machine.faults.unreachable:
             work = machine.spawn(shell.run(line, process))
             await asyncio.wait([work, hung_up], return_when=asyncio.FIRST_COMPLETED)
             work.cancel()
@@ -179,9 +204,10 @@ async def _converse(machine: Machine, terminal: asyncssh.SSHServerProcess[str]) 
     await hung_up
 
 
-def _writer(stream: asyncssh.SSHWriter[str]) -> Callable[[str], None]:
+def _writer(stream: asyncssh.SSHWriter[str], is_lost: Callable[[], bool]) -> Callable[[str], None]:
     def write(text: str) -> None:
         with suppress(BrokenPipeError):
-            stream.write(text)
+            if not is_lost():
+                stream.write(text)
 
     return write
