@@ -166,11 +166,12 @@ def _permits(outlook: Outlook) -> Iterator[Change]:
 
 
 def _bounded(outlook: Outlook, rules: Edits) -> Edits:
-    """Any part of a step is as safe as the whole."""
+    """Any part of a step is as safe as the whole. Removals go first, since they may end a leak."""
     updater = outlook.compiled.base.updater
     if len(rules) <= MOVES_PER_SET or (updater and updater.batches_moves):
         return rules
-    return {key: rules[key] for key in sorted(rules)[:MOVES_PER_SET]}
+    first = sorted(rules, key=lambda key: (rules[key] is not None, key))[:MOVES_PER_SET]
+    return {key: rules[key] for key in first}
 
 
 def _base(outlook: Outlook, *, disruptive: bool) -> Iterator[Change]:

@@ -13,12 +13,13 @@ from railwright.sonic.card import Card
 from railwright.sonic.container import ContainerClient
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.gnmi import SET_SECONDS, GnmiClient
+from railwright.sonic.pulse import GnmiPulse, Pulse
 from railwright.sonic.switch import SwitchClient, SwitchError
 
 if TYPE_CHECKING:
     from railwright.sonic.ssh import SshClient
 
-Connect = Callable[..., SwitchClient]
+Connect = Callable[..., GnmiClient]
 """Takes what GnmiClient does."""
 _Client = TypeVar("_Client", bound=SwitchClient)
 _Open = dict[Target, tuple[tuple[Management, Credentials, str], _Client]]
@@ -77,6 +78,18 @@ class Connections:
             yield await other.to(target, management)
         finally:
             await other.close()
+
+    async def pulse(self, target: Target, management: Management) -> Pulse:
+        """On a new connection, which the caller closes."""
+        if management.protocol == "Container":
+            raise SwitchError("a container keeps no connection")
+        credentials, asic = await self._credentials(), self._namespace(target)
+        if management.protocol == "Ssh":
+            from railwright.sonic.ssh_pulse import SshPulse  # netmiko is slow to import.
+
+            return SshPulse(ssh_client(management, credentials))
+        connect = partial(self._connect, asic=asic) if asic else self._connect
+        return GnmiPulse(connect(management, credentials))
 
     def turn(self, target: Target, management: Management) -> AbstractAsyncContextManager[None]:
         """Keeps the other ASICs of its card from sending."""

@@ -12,6 +12,7 @@ from railwright.rollout import rush
 from railwright.rollout.batches import BatchRunner
 from railwright.rollout.connections import Connections
 from railwright.rollout.events import Event
+from railwright.rollout.heartbeat import Heartbeat
 from railwright.rollout.ledger import Ledgers
 from railwright.rollout.shared import Shared, Timing
 from railwright.rollout.shelf import Shelf
@@ -115,7 +116,7 @@ class Rollout:
     async def read_all(self) -> None:
         await asyncio.gather(*(writer.read() for writer in self._writers.values()))
 
-    async def run(self) -> NoReturn:
+    async def run(self, *, heartbeats: bool = True) -> NoReturn:
         self._tasks.clear()
         async with asyncio.TaskGroup() as group:
             group.create_task(self._allow_writes())
@@ -123,7 +124,7 @@ class Rollout:
             while True:
                 self._rewired.clear()
                 for writer in self._writers.values() - self._tasks.keys():
-                    self._tasks[writer] = group.create_task(self._run(writer))
+                    self._tasks[writer] = group.create_task(self._run(writer, heartbeats))
                 await self._rewired.wait()
 
     async def _allow_writes(self) -> None:
@@ -141,9 +142,13 @@ class Rollout:
         self.started.set()
         self.wake(self._writers)
 
-    async def _run(self, writer: Writer) -> None:
+    async def _run(self, writer: Writer, has_heartbeat: bool) -> None:
         try:
-            await writer.run()
+            async with asyncio.TaskGroup() as group:
+                if has_heartbeat:
+                    heartbeat = Heartbeat(writer.target, self._shared, writer.lose, writer.regain)
+                    group.create_task(heartbeat.run())
+                await writer.run()
         finally:
             await writer.finish()
             await self._shared.connections.drop(writer.target)
@@ -152,7 +157,7 @@ class Rollout:
         """Runs until no writer has anything left that it can do."""
         async with asyncio.TaskGroup() as group:
             self.wake(self._writers)
-            running = group.create_task(self.run())
+            running = group.create_task(self.run(heartbeats=False))
             workers: list[Writer | BatchRunner] = [*self._writers.values(), self._runner]
             while not (self.started.is_set() and all(worker.resting for worker in workers)):
                 self._rested.clear()

@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from railwright.fabric.topology import Target
 from railwright.plan.planner import Planner
@@ -24,6 +24,14 @@ class Timing:
     longest_retry: float = 60
     reread: float = 60
     """How often a switch at rest is read for drift."""
+    beat: float = 3
+    """How often a switch is asked whether it is there. SONiC closes a connection idle for 5."""
+    silence: float = 5
+    """How long it may take to say so."""
+    probe: float = 0.25
+    """How often a switch that is away is dialled."""
+    dial: float = 1.5
+    """How long each of those tries may take."""
     first_reads: float = 10
     """The first write waits for every switch to be tried, or this long since the last was."""
     tuning_yields: float = 30
@@ -38,6 +46,9 @@ class Timing:
     """Failures in a row after which a switch is given up."""
     programming: float = math.inf
     """How long STATE_DB may take before a switch is given up."""
+
+    def backoff(self, failures: int) -> float:
+        return min(self.first_retry * 2.0 ** min(failures, 30), self.longest_retry)
 
 
 @dataclass
@@ -56,3 +67,5 @@ class Shared:
     by: str
     started: asyncio.Event
     is_rushed: rush.IsRushed
+    away: set[Target] = field(default_factory=set)
+    """The switches that are being dialled."""

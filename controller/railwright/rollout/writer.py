@@ -26,6 +26,7 @@ from railwright.plan.stages import DENY, DRAIN, FENCE, PERMITS, STAGED, TUNE
 from railwright.rollout import access, rush
 from railwright.rollout.events import Read, Sending, Sent
 from railwright.rollout.history import History, Record
+from railwright.rollout.line import Line
 from railwright.rollout.neighbours import NeighbourClearer
 from railwright.rollout.reading import read_switch
 from railwright.rollout.shared import Shared, Timing
@@ -48,8 +49,7 @@ class Writer:
         self._shared = shared
         self._view = shared.planner.views[target.switch]
         self._woken = asyncio.Event()
-        self._line = asyncio.Lock()
-        """Held for each exchange with the switch, since the health check shares the connection."""
+        self._line = Line(lambda: shared.connections.drop(target))
         self._history = History(shared.shelf, target.switch)
         # How the last Set ended, kept until a read succeeds and the Planner can be told.
         self._may_land, self._error = inherited, ""
@@ -59,7 +59,7 @@ class Writer:
         self._clearer = NeighbourClearer(
             self._view.addresses, self._clear_neighbour, shared.timing.reread
         )
-        self._is_unkept = self._has_just_read = False
+        self._is_unkept = self._has_just_read = self._must_read = self._may_be_starting = False
         self._failed_reads = self._failed_sets = 0
         self._programming_since: float | None = None
 
@@ -80,7 +80,9 @@ class Writer:
             if monotonic() >= self._retry_at:
                 self._retry_at = math.inf
                 planner.retry(self.target)
-            if change := self._due():
+            if self._must_read:
+                await self.read()
+            elif change := self._due():
                 await self._write(change)
             elif monotonic() >= self._read_at and self._may_put_off_read():
                 self._read_at = monotonic() + random.uniform(1, 3)
@@ -105,7 +107,7 @@ class Writer:
         return self._clearer.due(lingering.to_clear(planner.outlook(self.target)) if may else [])
 
     async def _clear_neighbour(self, ip: str) -> None:
-        async with self._line:
+        async with self._line, self._line.exchange():
             client = await self._shared.connections.over_ssh(self.target, self._management)
             await client.clear_neighbour(ip)
 
@@ -182,7 +184,7 @@ class Writer:
         await access.prove_access(self._dial, self._shared.timing)
 
     async def read_health(self) -> Health:
-        async with self._line:
+        async with self._line, self._line.exchange():
             health = await read_health(await self._client())
         self._view.observe_health(health)
         return health
@@ -196,8 +198,30 @@ class Writer:
                 self._view.observe_health(Health(told=False))
 
     def reread(self) -> None:
-        self._read_at = 0.0
+        """Has it read before anything else, by a read that has not begun yet."""
+        self._must_read = True
         self.wake()
+
+    def lose(self, why: str) -> None:
+        """It may be restarting, into any rules that it once saved."""
+        problem = f"{why}, so it may have restarted; it is read as soon as it answers"
+        self._line.cut(problem)
+        self._forget(Unknown(problem))
+        self._read_at = monotonic() + self._shared.timing.first_retry
+        self._shared.emit(Read(self.target, problem, changed=True))
+        self.wake()
+
+    def regain(self) -> None:
+        if self._view.read_error:
+            self._line.cut(self._view.read_error)  # A read may be waiting on a dead connection.
+        self._failed_reads = self._failed_sets = 0
+        self._retry_at = min(self._retry_at, monotonic())
+        self.reread()
+
+    def _forget(self, unknown: Unknown) -> None:
+        self._shared.wake(self._shared.planner.observe(self.target, unknown))
+        # It may come back as another image, or as another switch.
+        self._facts_at, self._may_be_starting, self._programming_since = 0.0, True, None
 
     async def is_readable(self) -> bool:
         """Has the switch read at the writer's next turn, and waits for that."""
@@ -223,26 +247,28 @@ class Writer:
 
     async def _read(self) -> None:
         shared, timing = self._shared, self._shared.timing
-        ask_facts, memory = monotonic() >= self._facts_at, None
+        ask_facts, memory, self._must_read = monotonic() >= self._facts_at, None, False
         try:
-            async with shared.reads:
-                ledger, memory = await shared.ledgers.load(self.target.switch)
-                lent = bool(memory.prefixes or self._view.addresses.prefixes) or self._has_prefixes
-                seen = await read_switch(
-                    await self._client(),
-                    self._view.facts,
-                    ask_facts=ask_facts,
-                    ask_lldp=ask_facts and shared.planner.topology.fabric.spec.lldp.is_read,
-                    lent=lent or (None if self._wants_neighbours(ask_facts) else False),
-                )
-            # Many answers can arrive at once. One per turn of the loop leaves room for a Lease.
-            async with shared.turn:
-                await asyncio.sleep(0)
+            async with self._line.exchange():
+                async with shared.reads:
+                    ledger, memory = await shared.ledgers.load(self.target.switch)
+                    lent = (
+                        bool(memory.prefixes or self._view.addresses.prefixes) or self._has_prefixes
+                    )
+                    seen = await read_switch(
+                        await self._client(),
+                        self._view.facts,
+                        ask_facts=ask_facts or self._may_be_starting,
+                        ask_lldp=ask_facts and shared.planner.topology.fabric.spec.lldp.is_read,
+                        lent=lent or (None if self._wants_neighbours(ask_facts) else False),
+                    )
+                # Many answers can come at once. One per turn of the loop leaves room for a Lease.
+                async with shared.turn:
+                    await asyncio.sleep(0)
             check_identity(shared.planner.topology, self.target.switch, seen.config)
         except UserError as error:
-            shared.wake(shared.planner.observe(self.target, Unknown(str(error), memory)))
-            # It may come back as another image, or as another switch.
-            self._read_at, self._facts_at = monotonic() + self._backoff(self._failed_reads), 0.0
+            self._forget(Unknown(str(error), memory))
+            self._read_at = monotonic() + timing.backoff(self._failed_reads)
             self._failed_reads += 1
             await shared.connections.drop(self.target)
             return
@@ -256,12 +282,13 @@ class Writer:
         self._may_land, self._error, self._failed_reads, self._is_unkept = False, "", 0, True
         shared.wake(shared.planner.observe(self.target, seen))
         now, view = monotonic(), self._view
+        self._may_be_starting &= view.is_catching_up  # Until then STATE_DB may lack facts too.
         if not view.failures:
             self._failed_sets = 0
         elif view.paused and self._retry_at == math.inf and self._failed_sets < timing.attempts:
             self._failed_sets += 1
             if self._failed_sets < timing.attempts:
-                self._retry_at = now + self._backoff(self._failed_sets - 1)
+                self._retry_at = now + timing.backoff(self._failed_sets - 1)
         if view.is_programming or self._is_awaited():
             self._poll()
         else:
@@ -289,10 +316,6 @@ class Writer:
         waited = now - self._programming_since
         self._read_at = now + min(max(waited / 2, timing.first_poll), timing.longest_poll)
 
-    def _backoff(self, failures: int) -> float:
-        timing = self._shared.timing
-        return min(timing.first_retry * 2.0 ** min(failures, 30), timing.longest_retry)
-
     async def _write(self, expected: Change) -> None:
         shared = self._shared
         if expected.stage == FENCE:
@@ -317,18 +340,22 @@ class Writer:
         shared.emit(Sending(change))
         began = monotonic()
         try:
-            view = self._view
-            if change.originals or change.stage == DENY or view.lost or view.addresses.prefixes:
-                await shared.ledgers.keep(self.target.switch, *shared.planner.to_keep(self.target))
-            if is_staged:
-                self._history.note(record)
-                await self._history.flush()  # Whatever becomes of us, it can be undone.
-            if change.direct:
-                send = (await shared.connections.over_ssh(self.target, self._management)).load
-            else:
-                send = (await self._client()).write
-            self._has_sent = True
-            await send(change.patch)
+            async with self._line.exchange():
+                view = self._view
+                if change.originals or change.stage == DENY or view.lost or view.addresses.prefixes:
+                    await shared.ledgers.keep(
+                        self.target.switch, *shared.planner.to_keep(self.target)
+                    )
+                if is_staged:
+                    self._history.note(record)
+                    await self._history.flush()  # Whatever becomes of us, it can be undone.
+                if change.direct:
+                    send = (await shared.connections.over_ssh(self.target, self._management)).load
+                else:
+                    send = (await self._client()).write
+                self._has_sent = True
+                await send(change.patch)
+            # This is never cut short, since its connection may be the last way in.
             if changes_access(change.before, change.edits):
                 held = await self._client()
                 await access.confirm_or_take_back(change, held, self._dial, shared.timing)

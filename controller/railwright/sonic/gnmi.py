@@ -10,7 +10,7 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -25,7 +25,7 @@ from railwright.configdb.secrecy import without_secret_names
 from railwright.sonic.card import Card
 from railwright.sonic.channel import endpoint, open_channel
 from railwright.sonic.credentials import Credentials
-from railwright.sonic.switch import Denied, SwitchError, TooLarge
+from railwright.sonic.switch import Denied, SwitchError, TooLarge, Unreachable
 
 READ_SECONDS = 30.0
 SET_SECONDS = 800.0
@@ -35,6 +35,7 @@ _KEYS_PER_GET = 256
 _MOST_SPLITS = 24
 """In search of absent keys: enough for three, and a bound on the cost where none exists."""
 
+_POLL = gnmi_pb2.SubscribeRequest(poll=gnmi_pb2.Poll())
 _Code = grpc.StatusCode
 _TURNED_AWAY = {
     _Code.INVALID_ARGUMENT,
@@ -183,6 +184,22 @@ class GnmiClient:
             except grpc.aio.AioRpcError as error:
                 raise self._explained(error) from None
 
+    async def subscribe(self, database: str, paths: Iterable[Iterable[str]]) -> Any:
+        """A POLL subscription's call. A connection can have only one."""
+        request = gnmi_pb2.SubscriptionList(
+            prefix=gnmi_pb2.Path(target=database + self._instance),
+            mode=gnmi_pb2.SubscriptionList.POLL,
+            encoding=gnmi_pb2.JSON_IETF,
+            subscription=[gnmi_pb2.Subscription(path=_path(names)) for names in paths],
+        )
+        call = (await self._method("Subscribe"))()
+        await _send(call, gnmi_pb2.SubscribeRequest(subscribe=request))
+        return call
+
+    async def until_disconnected(self) -> None:
+        if self._channel:
+            await self._channel.wait_for_state_change(grpc.ChannelConnectivity.READY)
+
     async def close(self) -> None:
         channel, self._channel = self._channel, None
         if channel:
@@ -226,7 +243,18 @@ class GnmiClient:
             and detail.startswith(("Error", "Invalid"))
             and "Timeout" not in detail
         )
-        return SwitchError(message, may_land=not ended)
+        kind = Unreachable if code == _Code.UNAVAILABLE else SwitchError
+        return kind(message, may_land=not ended)
+
+
+async def send_poll(subscription: Any) -> None:
+    await _send(subscription, _POLL)
+
+
+async def _send(subscription: Any, request: Any) -> None:
+    # A call that has ended refuses the write. A read then says why it ended.
+    with suppress(asyncio.InvalidStateError, grpc.aio.AioRpcError):
+        await subscription.write(request)
 
 
 def _without_quotations(said: str) -> str:

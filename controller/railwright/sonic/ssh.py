@@ -18,6 +18,7 @@ from railwright.sonic.switch import SwitchError
 MODELS = "/usr/local/yang-models"
 
 _T = TypeVar("_T")
+_GLANCE_SECONDS = 0.5
 _MODEL_NAME = re.compile(r"\w[\w.@-]*\.yang", re.ASCII)
 _NEEDS_SUDO = "add the account to the switch's sudo group"
 
@@ -60,6 +61,16 @@ class SshClient(ShellClient):
         output = await self._run("sudo", "-n", "sonic-clear", "ndp" if ":" in ip else "arp", ip)
         if output.status:
             raise SwitchError(f"sonic-clear failed on {self._where}: {last_words(output.text)}")
+
+    async def echo(self) -> None:
+        """The least that a shell can be asked."""
+        await self._run("true")
+
+    async def until_disconnected(self) -> None:
+        """Also if a later call has logged in again."""
+        session = self._session
+        while session and session.is_open:
+            await asyncio.sleep(_GLANCE_SECONDS)
 
     async def close(self) -> None:
         self._closings += 1

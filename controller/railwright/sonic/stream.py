@@ -8,12 +8,10 @@ which follow new rules, so the subscription never needs changing.
 
 import asyncio
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from time import monotonic
 from typing import Any, NamedTuple
 
 import grpc
-from pygnmi.spec.v080 import gnmi_pb2
 
 from railwright.counters.sample import (
     COUNTERS,
@@ -25,10 +23,8 @@ from railwright.counters.sample import (
 )
 from railwright.sonic.channel import endpoint
 from railwright.sonic.counters import DATABASE
-from railwright.sonic.gnmi import GnmiClient, hashes_in
+from railwright.sonic.gnmi import GnmiClient, hashes_in, send_poll
 from railwright.sonic.switch import SwitchError, TooLarge
-
-_POLL = gnmi_pb2.SubscribeRequest(poll=gnmi_pb2.Poll())
 
 
 class Round(NamedTuple):
@@ -93,12 +89,11 @@ class CounterStream(GnmiClient):
         await super().close()
 
     async def _next_round(self) -> Round:
-        request = _POLL
         if self._subscription is None:
-            self._subscription, request = (await self._method("Subscribe"))(), self._request()
-        # A call that has ended refuses the write. The read then says why it ended.
-        with suppress(asyncio.InvalidStateError, grpc.aio.AioRpcError):
-            await self._subscription.write(request)
+            tables = (COUNTERS, *NAME_MAPS) if self._is_whole else NAME_MAPS
+            self._subscription = await self.subscribe(DATABASE, [[table] for table in tables])
+        else:
+            await send_poll(self._subscription)
         answer = Round(monotonic(), [])
         while (response := await self._subscription.read()) is not grpc.aio.EOF:
             if response.sync_response:
@@ -107,13 +102,3 @@ class CounterStream(GnmiClient):
                 raise SwitchError(f"{endpoint(self.management)} sent more than it was asked for")
             answer.notifications.append(response.update)
         raise SwitchError(f"{endpoint(self.management)} ended the subscription")
-
-    def _request(self) -> Any:
-        paths = gnmi_pb2.SubscriptionList(
-            prefix=gnmi_pb2.Path(target=DATABASE + self._instance),
-            mode=gnmi_pb2.SubscriptionList.POLL,
-            encoding=gnmi_pb2.JSON_IETF,
-        )
-        for table in (COUNTERS, *NAME_MAPS) if self._is_whole else NAME_MAPS:
-            paths.subscription.add().path.elem.add(name=table)
-        return gnmi_pb2.SubscribeRequest(subscribe=paths)

@@ -15,6 +15,10 @@ class SwitchError(UserError):
         """Whether the Set may be running still, or may yet start."""
 
 
+class Unreachable(SwitchError):
+    """Nothing answered, or the connection broke."""
+
+
 class Denied(SwitchError):
     """The switch answered, but does not serve that database, or not to this login."""
 
