@@ -1,30 +1,64 @@
-"""Stops an edit that would take ports from many running jobs, until someone consents.
+"""Stops an edit that would cut a running job, until someone consents.
 
 What waits is written to the Fabric's status before the Planner hears of the edit, because the
 intents' statuses, from which it was found, do not stay as they were.
 """
 
-import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterator, Set
+from typing import NamedTuple
 
 from railwright.api.base import Ref
-from railwright.api.fabric import FabricSpec
+from railwright.api.fabric import Fabric
 from railwright.api.faults import counted, listed
 from railwright.api.intent import FabricIntent
-from railwright.api.revocation import RevocationStatus
+from railwright.api.revocation import RevocationStatus, ServiceInUse
+from railwright.compiler.allowed import ALLOW_OWNER
+from railwright.fabric.addresses import AddressSet, subnet
 from railwright.fabric.claims import held_ports
+from railwright.fabric.footprint import Footprint
+from railwright.fabric.footprint import digest as digest
 from railwright.fabric.inventory import Inventory
-from railwright.fabric.topology import PortId
+from railwright.fabric.owners import owner_for, tenant_of
+from railwright.fabric.topology import PortId, Topology, in_order
 from railwright.kube.store import Store
+from railwright.plan.grants import Grants
 from railwright.plan.model import Refused, Verdict
 
+RECABLED, SWITCHED_OFF = "ports that are recabled", "ports on a switch that still answers"
+ADDRESSES, PEERS = "addresses or BGP sessions", "their reach between rails, planes or domains"
+SERVICES, ALLOWED = "services", "traffic of isolation.allow"
 
-def paused_revocation(status: RevocationStatus) -> Verdict | None:
+_EARLIER_MAX_JOBS = 2
+
+
+class _Cut(NamedTuple):
+    losses: set[str]
+    footprint: str
+    """From before the edit. Empty if the job loses only what the Fabric's own fields gave it."""
+
+
+def paused_revocation(status: RevocationStatus, grants: Grants | None = None) -> Verdict | None:
     if not status.plan:
         return None
     jobs = f"{counted(len(status.intents), 'running job')} ({listed(status.intents)})"
-    remedy = f"take the edit back, or set revocation.approve to {status.plan}"
-    return Refused("RevocationPaused", f"the resources would cut {jobs}; {remedy}")
+    problem = f"the resources would cut {jobs} off {listed(status.losses, 6) or 'their ports'}"
+    consent = f"set revocation.approve to {status.plan}"
+    if grants and (heard := listed(_contradictions(status, grants), 2)):
+        remedy = f"take the edit back. Only if LLDP is wrong, {consent}"
+        return Refused("RevocationPaused", f"{problem}, and by LLDP {heard}; {remedy}")
+    return Refused("RevocationPaused", f"{problem}; take the edit back, or {consent}")
+
+
+def _contradictions(status: RevocationStatus, grants: Grants) -> Iterator[str]:
+    """What LLDP says against the ports that these jobs would lose or get."""
+    ports = set[PortId]()
+    for key in status.intents if RECABLED in status.losses else ():
+        claim, record = grants.claims.get(key), grants.mentions.records.get(key)
+        ports.update(claim.ports if claim else (), record.ports if record else ())
+    for port in in_order(ports):
+        hearing = grants.hearings.of.get(port.switch)
+        if hearing and port.name in hearing.miscabled:
+            yield f"{port} {hearing.miscabled[port.name]}"
 
 
 async def spared_owners(fabric: str, store: Store, inventory: Inventory) -> frozenset[str]:
@@ -34,38 +68,137 @@ async def spared_owners(fabric: str, store: Store, inventory: Inventory) -> froz
     before = RevocationStatus.model_validate(stored.status.get("revocation", {}))
     intents = (store.intent(found.ref) for found in store.intents() if found.fabric == fabric)
     jobs = {i.ref.key: i for i in intents if i and not i.has_ended and not i.spec.standing}
-    after = _judge(inventory.topologies[fabric].fabric.spec, before, jobs, inventory)
-    if after != before:
-        status = {"revocation": after.model_dump(by_alias=True)}
+    topology = inventory.topologies[fabric]
+    after = _Edit(inventory, topology, before, _dead_switches(store, topology)).judged(jobs)
+    if after.model_dump() != before.model_dump():
+        status = {"revocation": after.model_dump(by_alias=True, exclude_none=True)}
         await store.patch(stored, {"status": status}, subresource="status")
-    return frozenset(jobs[key].status.owner for key in after.intents)
+    owners = frozenset(jobs[key].status.owner for key in after.intents)
+    return owners | {ALLOW_OWNER} if ALLOWED in after.losses else owners
 
 
-def _judge(
-    spec: FabricSpec, before: RevocationStatus, jobs: dict[str, FabricIntent], inventory: Inventory
-) -> RevocationStatus:
-    rails = spec.isolation.rails
-    narrows = (before.rails, rails) == ("Any", "Same")
-    had = dict(zip(before.intents, before.claims, strict=False))
-    cut: dict[str, str] = {}
-    for key, intent in sorted(jobs.items()):
-        claim, held = inventory.resolve(intent).claim, held_ports(intent)
-        ports = claim.ports if claim else frozenset()
-        status, is_changed = intent.status, had.get(key, intent.status.claim) != digest(ports)
+def _dead_switches(store: Store, topology: Topology) -> set[str]:
+    """Those said not to forward that did not answer either, or that have been judged already."""
+    refs = (switch.ref for switch in topology.switches.values() if not switch.spec.forwards)
+    return {
+        stored.ref.name
+        for stored in filter(None, map(store.objects.get, refs))
+        for condition in stored.status.get("conditions", ())
+        if condition["type"] == "Ready"
+        and condition["reason"] in ("SwitchUnread", "Fenced", "Planned")
+    }
+
+
+class _Edit:
+    """The resources as they are, against what the running jobs were given."""
+
+    def __init__(
+        self, inventory: Inventory, topology: Topology, before: RevocationStatus, dead: Set[str]
+    ) -> None:
+        self._inventory, self._topology, self._dead = inventory, topology, dead
+        self._before, self._after = before, _accepted(topology.fabric, before)
+        if before.services is None:  # An earlier release recorded only the rails.
+            kept = {name: vars(self._after)[name] for name in ("services", "allow", "since")}
+            self._before = before.model_copy(update=kept)
+        self._had = dict(zip(before.intents, before.claims, strict=False))
+        self._loses_services: dict[str, bool] = {}
+
+    def judged(self, jobs: dict[str, FabricIntent]) -> RevocationStatus:
+        before, after, policy = self._before, self._after, self._topology.fabric.spec.revocation
+        cuts = {key: cut for key, job in sorted(jobs.items()) if (cut := self._cut(job)).losses}
+        losses = set[str]().union(*(cut.losses for cut in cuts.values()))
+        plan = self._plan(cuts, jobs)
+        limit = 0 if after.ignores_max_jobs or RECABLED in losses else policy.max_jobs
+        is_small = len(cuts) <= limit and cuts.keys().isdisjoint(self._had)
+        if is_small or plan == policy.approve:
+            return after
+        waiting = {
+            "plan": plan,
+            "intents": [*cuts],
+            "losses": sorted(losses),
+            "claims": [cut.footprint for cut in cuts.values()],
+            "ignores_max_jobs": after.ignores_max_jobs,
+        }
+        return before.model_copy(update=waiting)
+
+    def _plan(self, cuts: dict[str, _Cut], jobs: dict[str, FabricIntent]) -> str:
+        """It changes with what the edit takes, and not as jobs start, grow and end."""
+        terms = self._after.model_dump_json(include={"rails", "services", "allow"})
+        edit = digest([self._topology.fabric.metadata.uid, str(self._before.since), terms])[:8]
+        own = {key: cut for key, cut in cuts.items() if cut.footprint}
+        is_known = all(
+            self._had.get(key) and cut.losses <= {*self._before.losses} for key, cut in own.items()
+        )
+        if is_known and self._before.plan.startswith(edit):
+            return self._before.plan
+        losses = (
+            f"{jobs[k].metadata.uid} {c.footprint} {sorted(c.losses)}" for k, c in own.items()
+        )
+        return edit + digest(losses)[:8]
+
+    def _cut(self, job: FabricIntent) -> _Cut:
+        held, status, topology = held_ports(job), job.status, self._topology
+        had, leaves = self._had.get(job.ref.key), {port.switch for port in held}
+        if not had and all(
+            n in topology.switches and topology.mode_of(n) == "Audit" for n in leaves
+        ):
+            return _Cut(set(), "")  # It has no permit, or needs none.
         # With its spec as it was last reported, a change is not of the job's own making.
-        is_theirs = status.observed_generation == intent.metadata.generation and is_changed
-        if key in had and (narrows or is_changed):
-            cut[key] = had[key]
-        elif key not in had and held and (narrows or (is_theirs and held - ports)):
-            cut[key] = status.claim
-    is_known = bool(cut) and cut.keys() <= had.keys()
-    plan = before.plan if is_known else digest(jobs[key].metadata.uid + cut[key] for key in cut)
-    is_small = len(cut) <= spec.revocation.max_jobs and cut.keys().isdisjoint(had)
-    if is_small or plan == spec.revocation.approve:
-        return RevocationStatus(rails=rails)
-    rails = "Any" if narrows else rails
-    return RevocationStatus(plan=plan, intents=[*cut], claims=[*cut.values()], rails=rails)
+        is_current = status.observed_generation == job.metadata.generation
+        earlier = had or (status.claim if is_current else "")
+        own = set(self._of_cabling(job, held, Footprint.parse(earlier))) if earlier else set()
+        return _Cut(own.union(self._of_fabric(status.owner)), earlier if own else "")
+
+    def _of_cabling(
+        self, job: FabricIntent, held: frozenset[PortId], earlier: Footprint
+    ) -> Iterator[str]:
+        claim, switches = self._inventory.resolve(job).claim, self._topology.switches
+        ports = claim.ports if claim else frozenset()
+        now = Footprint.of(self._topology, ports)
+        if now.ports == earlier.ports:
+            yield from [ADDRESSES] * now.lacks_addresses_of(earlier)
+            yield from [PEERS] * now.parts_ports_of(earlier)
+            return
+        lost = {port.switch for port in held - ports} - self._dead
+        for name in lost:
+            is_off = name in switches and not switches[name].spec.forwards
+            yield SWITCHED_OFF if is_off else RECABLED
+        if not lost and self._had.get(job.ref.key):  # Its holdings let go of a Fenced leaf's ports.
+            yield from {*self._before.losses} - {SERVICES, ALLOWED} or [RECABLED]
+
+    def _of_fabric(self, owner: str) -> Iterator[str]:
+        before, after, tenant = self._before, self._after, tenant_of(owner)
+        if (before.rails, after.rails) == ("Any", "Same"):
+            yield PEERS
+        # `TCP` covers `TCP port 80`.
+        if any({traffic, traffic.split()[0]}.isdisjoint(after.allow) for traffic in before.allow):
+            yield ALLOWED
+        if tenant not in self._loses_services:
+            self._loses_services[tenant] = bool(_served(before, tenant) - _served(after, tenant))
+        if self._loses_services[tenant]:
+            yield SERVICES
 
 
-def digest(items: Iterable[PortId | str]) -> str:
-    return hashlib.sha256("\n".join(sorted(map(str, items))).encode()).hexdigest()[:12]
+def _served(status: RevocationStatus, tenant: str) -> AddressSet:
+    return AddressSet.of(
+        subnet(prefix)
+        for service in status.services or ()
+        if service.tenants is None or tenant in map(owner_for, service.tenants)
+        for prefix in service.prefixes
+    )
+
+
+def _accepted(fabric: Fabric, before: RevocationStatus) -> RevocationStatus:
+    """The status once the Fabric, as it is now, is in force."""
+    isolation = fabric.spec.isolation
+    services = [ServiceInUse(prefixes=s.prefixes, tenants=s.tenants) for s in isolation.services]
+    allow = [*map(str, isolation.allow or ())]
+    is_same = (before.rails, before.services, before.allow) == (isolation.rails, services, allow)
+    is_inherited = before.ignores_max_jobs or (bool(before.rails) and before.services is None)
+    return RevocationStatus.model_construct(
+        rails=isolation.rails,
+        services=services,
+        allow=allow,
+        since=before.since if is_same else fabric.metadata.generation,
+        ignores_max_jobs=is_inherited and fabric.spec.revocation.max_jobs == _EARLIER_MAX_JOBS,
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from railwright.compiler.addressing import INTERFACE
-from railwright.compiler.allowed import Allow, allows, first_hop
+from railwright.compiler.allowed import ALLOW_OWNER, Allow, allows, first_hop
 from railwright.compiler.drops import Drop, drops
 from railwright.compiler.isolation import Exact, Placed, as_edits, placed, table_in
 from railwright.compiler.tables import VERSION_OF, Table, bound_ports
@@ -133,9 +133,10 @@ class _Leaf:
             self.step.guards |= added or {}
 
     def _may_be_used(self, rule: Allow | None) -> bool:
-        """Whether its port is still an owner's, though a fault in the Switch hides its address."""
+        """Whether its port is still an owner's, though a fault or a paused edit hides that."""
         port = PortId(self.name, rule.in_port if rule else "")
-        return bool(self.grants.mentions.sources[port]) and not self.grants.is_usable(port)
+        owners, spared = self.grants.mentions.sources[port], self.grants.spared
+        return any(owner in spared or not self.grants.is_usable(port) for owner in owners)
 
     def _permit(self) -> None:
         step, view = self.step, self.view
@@ -184,10 +185,12 @@ class _Leaf:
         # Traffic that is still allowed keeps its old rules until the new ones are in force.
         waiting = self.allows - self.view.placed_in_force
         kept = {(t.name, r.traffic) for t, r in waiting if isinstance(r, Allow)}
+        is_spared = ALLOW_OWNER in self.grants.spared
         self.step.allows = removing(
             name
             for name in self._unwanted(self.allows, found)
-            if not (rule := found[name]) or (table_in(name), rule.traffic) not in kept
+            if not (rule := found[name])
+            or not (is_spared or (table_in(name), rule.traffic) in kept)
         )
         if (added := self._added(self.allows)) is None:
             self.step.unfit.append("isolation.allow does not fit")
