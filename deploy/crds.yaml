@@ -60,7 +60,6 @@ spec:
           spec:
             properties:
               mode:
-                default: Observe
                 description: '`Observe` never writes. `Audit` installs the rules, and only counts what
                   they would drop.'
                 enum:
@@ -100,7 +99,6 @@ spec:
                 - Report
                 type: string
               suspend:
-                default: false
                 description: Stops all writes.
                 type: boolean
               credentials:
@@ -285,13 +283,16 @@ spec:
                       - name
                       - prefixes
                       type: object
+                      x-kubernetes-validations:
+                      - rule: has(self.tenants) || !has(oldSelf.tenants)
+                        message: leaving tenants out would open the service to every tenant; put it back,
+                          or if that is meant, give the entry a new name
                     maxItems: 32
                     type: array
                     x-kubernetes-list-map-keys:
                     - name
                     x-kubernetes-list-type: map
                   rails:
-                    default: Any
                     description: '`Same` permits only ports of one rail to reach each other.'
                     enum:
                     - Any
@@ -355,6 +356,10 @@ spec:
                 - protectedPrefixes
                 type: object
                 description: How owners are kept apart.
+                x-kubernetes-validations:
+                - rule: has(self.rails) || !has(oldSelf.rails) || oldSelf.rails == "Any"
+                  message: 'leaving rails out would let the rails reach each other; put it back, or if
+                    that is meant, write rails: "Any"'
               layout:
                 properties:
                   purpose:
@@ -484,9 +489,6 @@ spec:
               workloads:
                 properties:
                   resources:
-                    default:
-                    - nvidia.com/gpu
-                    - amd.com/gpu
                     description: GPUs. A pod that requests any of these uses this fabric.
                     items:
                       maxLength: 253
@@ -495,7 +497,6 @@ spec:
                     maxItems: 32
                     type: array
                   rdmaResources:
-                    default: []
                     description: This fabric's NICs, such as `rdma/shared_ib`. A pod that requests any
                       uses it too.
                     items:
@@ -505,9 +506,6 @@ spec:
                     maxItems: 32
                     type: array
                   deviceClasses:
-                    default:
-                    - gpu.nvidia.com
-                    - gpu.amd.com
                     description: The same as `resources`, for GPUs that come as DRA claims.
                     items:
                       maxLength: 253
@@ -516,7 +514,6 @@ spec:
                     maxItems: 32
                     type: array
                   rdmaDeviceClasses:
-                    default: []
                     description: The same for NICs. A pod with such a claim claims only those NICs, and
                       not its node.
                     items:
@@ -549,19 +546,28 @@ spec:
                     type: array
                 type: object
                 default:
-                  resources:
-                  - nvidia.com/gpu
-                  - amd.com/gpu
-                  rdmaResources: []
-                  deviceClasses:
-                  - gpu.nvidia.com
-                  - gpu.amd.com
-                  rdmaDeviceClasses: []
                   nicNameAttributes:
                   - dra.net/ifName
                   systemNamespaces:
                   - kube-system
                 description: Which pods use this fabric.
+                x-kubernetes-validations:
+                - rule: has(self.resources) || !has(oldSelf.resources) || oldSelf.resources == ["nvidia.com/gpu",
+                    "amd.com/gpu"]
+                  message: 'leaving resources out would let pods that request those start ungated; put
+                    it back, or if that is meant, write resources: ["nvidia.com/gpu", "amd.com/gpu"]'
+                - rule: has(self.rdmaResources) || !has(oldSelf.rdmaResources) || oldSelf.rdmaResources
+                    == []
+                  message: 'leaving rdmaResources out would let pods that request those start ungated;
+                    put it back, or if that is meant, write rdmaResources: []'
+                - rule: has(self.deviceClasses) || !has(oldSelf.deviceClasses) || oldSelf.deviceClasses
+                    == ["gpu.nvidia.com", "gpu.amd.com"]
+                  message: 'leaving deviceClasses out would let pods that claim those start ungated; put
+                    it back, or if that is meant, write deviceClasses: ["gpu.nvidia.com", "gpu.amd.com"]'
+                - rule: has(self.rdmaDeviceClasses) || !has(oldSelf.rdmaDeviceClasses) || oldSelf.rdmaDeviceClasses
+                    == []
+                  message: 'leaving rdmaDeviceClasses out would let pods that claim those start ungated;
+                    put it back, or if that is meant, write rdmaDeviceClasses: []'
               gate:
                 properties:
                   timeoutSeconds:
@@ -761,22 +767,22 @@ spec:
               revocation:
                 properties:
                   maxJobs:
-                    default: 2
-                    description: How many running jobs a change to the resources may take ports from,
-                      without consent.
+                    default: 0
+                    description: How many running jobs an edit may cut without consent. Recabling always
+                      needs it.
                     maximum: 100000
                     minimum: 0
                     type: integer
                     format: int64
                   approve:
                     default: ''
-                    description: The hash of the larger revocation that may go ahead.
+                    description: The hash of the revocation that may go ahead.
                     maxLength: 64
                     pattern: ^[-0-9a-z]*$
                     type: string
                 type: object
                 default:
-                  maxJobs: 2
+                  maxJobs: 0
                   approve: ''
                 description: When a change that would cut running jobs off waits for consent.
               rollout:
@@ -1037,6 +1043,12 @@ spec:
               rule: '!has(self.hosts.defaultClass) || self.classes.exists(c, c.name == self.hosts.defaultClass)'
             - message: hosts.notificationClass is not one of the classes
               rule: '!has(self.hosts.notificationClass) || self.classes.exists(c, c.name == self.hosts.notificationClass)'
+            - rule: has(self.mode) || !has(oldSelf.mode) || oldSelf.mode == "Observe"
+              message: 'leaving mode out would stop all writes, and leave ended jobs'' permits in force;
+                put it back, or if that is meant, write mode: "Observe"'
+            - rule: has(self.suspend) || !has(oldSelf.suspend) || oldSelf.suspend == false
+              message: 'leaving suspend out would let the writes begin again; put it back, or if that
+                is meant, write suspend: false'
           status:
             properties:
               observedGeneration:
@@ -1115,6 +1127,11 @@ spec:
                     items:
                       type: string
                     type: array
+                  losses:
+                    description: What they would lose.
+                    items:
+                      type: string
+                    type: array
                   claims:
                     description: Each one's `status.claim` from before, by which an edit that is taken
                       back is recognised.
@@ -1124,6 +1141,38 @@ spec:
                   rails:
                     description: '`isolation.rails` as the running jobs have it.'
                     type: string
+                  services:
+                    items:
+                      properties:
+                        prefixes:
+                          description: Its addresses.
+                          items:
+                            type: string
+                          type: array
+                        tenants:
+                          items:
+                            type: string
+                          type: array
+                          description: Absent, every tenant reaches it.
+                      required:
+                      - prefixes
+                      type: object
+                    type: array
+                    description: '`isolation.services`, likewise.'
+                  allow:
+                    description: '`isolation.allow`, likewise.'
+                    items:
+                      type: string
+                    type: array
+                  since:
+                    description: The Fabric's generation that brought those three, so that no approval
+                      serves twice.
+                    type: integer
+                    format: int64
+                  ignoresMaxJobs:
+                    description: Set while `maxJobs` is still the 2 that an earlier release filled in,
+                      which no one chose.
+                    type: boolean
                 type: object
                 description: The change that would cut running jobs off, while it waits.
               leaves:
@@ -1362,12 +1411,13 @@ spec:
                 - Fenced
                 type: string
               mode:
+                description: Takes the place of the Fabric's mode on this switch, unless that is `Observe`.
                 enum:
+                - Inherit
                 - Observe
                 - Audit
                 - Enforce
                 type: string
-                description: Takes the place of the Fabric's mode on this switch, unless that is `Observe`.
               management:
                 properties:
                   address:
@@ -1542,6 +1592,10 @@ spec:
             - sonicVersion
             - management
             type: object
+            x-kubernetes-validations:
+            - rule: has(self.mode) || !has(oldSelf.mode) || oldSelf.mode == "Inherit"
+              message: 'leaving mode out would put the switch in its Fabric''s mode; put it back, or if
+                that is meant, write mode: "Inherit"'
           status:
             properties:
               observedGeneration:
@@ -2600,7 +2654,6 @@ spec:
                 maxItems: 64
                 type: array
               scope:
-                default: Tenant
                 description: '`Job` keeps even the tenant''s own jobs apart. A change applies to new jobs
                   only.'
                 enum:
@@ -2608,7 +2661,6 @@ spec:
                 - Job
                 type: string
               suspend:
-                default: false
                 description: Holds its new jobs at the start gate. Those that are running go on.
                 type: boolean
               fabrics:
@@ -2654,6 +2706,13 @@ spec:
             required:
             - namespaces
             type: object
+            x-kubernetes-validations:
+            - rule: has(self.scope) || !has(oldSelf.scope) || oldSelf.scope == "Tenant"
+              message: 'leaving scope out would let the tenant''s jobs reach each other; put it back,
+                or if that is meant, write scope: "Tenant"'
+            - rule: has(self.suspend) || !has(oldSelf.suspend) || oldSelf.suspend == false
+              message: 'leaving suspend out would let the tenant''s jobs start again; put it back, or
+                if that is meant, write suspend: false'
           status:
             properties:
               observedGeneration:

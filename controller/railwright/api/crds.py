@@ -6,6 +6,7 @@ import yaml
 
 from railwright.api.base import GROUP, VERSION, Column, Resource
 from railwright.api.kinds import KINDS
+from railwright.api.omissions import refuse_omissions
 
 Schema = dict[str, Any]
 
@@ -77,6 +78,8 @@ def _without_defaults(schema: Schema) -> Schema:
 
 
 def crd(kind: type[Resource]) -> dict[str, Any]:
+    schema = schema_of(kind)
+    refuse_omissions(kind.__name__, schema["properties"]["spec"])
     columns = [
         {"name": c.name, "type": c.type, "jsonPath": c.path, "priority": int(c.wide)}
         for c in (*kind.columns, *_COMMON_COLUMNS)
@@ -102,7 +105,7 @@ def crd(kind: type[Resource]) -> dict[str, Any]:
                     "storage": True,
                     "subresources": {"status": {}},
                     "additionalPrinterColumns": columns,
-                    "schema": {"openAPIV3Schema": schema_of(kind)},
+                    "schema": {"openAPIV3Schema": schema},
                 }
             ],
         },

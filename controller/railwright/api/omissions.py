@@ -1,0 +1,46 @@
+"""Fields that a later manifest may not leave out, since their defaults would undo a safeguard.
+
+The API server fills a default in before it checks anything. So these have none in the CRDs, and
+get theirs when they are read.
+"""
+
+import json
+from typing import Any
+
+from railwright.api.base import cel
+
+_GUARDED = {
+    "Fabric": {
+        "mode": "stop all writes, and leave ended jobs' permits in force",
+        "suspend": "let the writes begin again",
+        "isolation.rails": "let the rails reach each other",
+        "isolation.services.tenants": "open the service to every tenant",
+        "workloads.resources": "let pods that request those start ungated",
+        "workloads.rdmaResources": "let pods that request those start ungated",
+        "workloads.deviceClasses": "let pods that claim those start ungated",
+        "workloads.rdmaDeviceClasses": "let pods that claim those start ungated",
+    },
+    "Switch": {"mode": "put the switch in its Fabric's mode"},
+    "Tenant": {
+        "scope": "let the tenant's jobs reach each other",
+        "suspend": "let the tenant's jobs start again",
+    },
+}
+
+
+def refuse_omissions(kind: str, spec: dict[str, Any]) -> None:
+    """Adds the rules to the schema of a kind's spec."""
+    for path, effect in _GUARDED.get(kind, {}).items():
+        *parents, name = path.split(".")
+        parent = spec
+        for step in parents:
+            parent = parent["properties"][step]
+            parent = parent.get("items", parent)
+        parent.get("default", {}).pop(name, None)
+        rule, remedy = f"has(self.{name}) || !has(oldSelf.{name})", "give the entry a new name"
+        if "default" in parent["properties"][name]:
+            default = json.dumps(parent["properties"][name].pop("default"))
+            rule, remedy = f"{rule} || oldSelf.{name} == {default}", f"write {name}: {default}"
+        message = f"leaving {name} out would {effect}; put it back, or if that is meant, {remedy}"
+        for keyword, rules in cel((rule, message)).items():
+            parent[keyword] = [*parent.get(keyword, ()), *rules]
