@@ -38,6 +38,9 @@ class Consent:
             }
             return Decision(fields | {"spent": proposal.hash}, proposal)
         message = f"{proposal} waits for consent" if proposal else ""
+        # These interrupt nothing, and so are easily missed beside a change that does.
+        for caution in sorted({s.caution for s in proposal.sections.values()} if proposal else ()):
+            message += f"; it would {caution}" if caution else ""
         if proposal and policy.approve not in ("", spent):
             message += f"; {policy.approve} is not the hash of this plan"
         if staging.batch:
