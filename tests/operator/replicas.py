@@ -1,41 +1,55 @@
 """Operators as real processes under the chart's ServiceAccount, behind a stand-in for its Service."""
 
 import asyncio
+import base64
 import itertools
-import sysconfig
+import json
+import os
+import signal
+import sys
 from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import aiohttp
 
+import railwright
 from railwright.kube import client as k8s
 from railwright.lab.cluster.control_plane import free_port
 from railwright.lab.cluster.credentials import LOOPBACK
 from railwright.lab.cluster.processes import ProcessGroup
+from tests.cluster.support import edited_kubeconfig
 from tests.operator.chart import NAMESPACE
+from tests.operator.site import SERVICE_ACCOUNT
 
 LEASE_SECONDS = 2
-COMMAND = ["railwright", "operator", "--public-metrics"]
+_SOCKET = "fork-server.sock"
 
 
 class Replica(NamedTuple):
     name: str
     health_port: int
     webhook_port: int
+    token_id: str
+    """The API server tells webhooks this, with each of its requests."""
 
 
 class Replicas:
-    def __init__(self, site, processes):
-        self._site, self._processes = site, processes
+    def __init__(self, site, processes, folder, flags):
+        self._site, self._processes, self._folder, self._flags = site, processes, folder, flags
         self._names = (f"operator-{number}" for number in itertools.count())
-        self._by_pid, self._ready = {}, set()
+        self._ready = set()
+        self.by_pid = {}
         self.url = None
 
-    def start(self):
-        replica, release = Replica(next(self._names), free_port(), free_port()), self._site.release
+    async def start(self):
+        release, name, token = self._site.release, next(self._names), await self._token()
+        kubeconfig = self._folder / f"{name}.kubeconfig"
+        edited_kubeconfig(release.kubeconfig, kubeconfig, user={"token": token})
+        claims = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
+        replica = Replica(name, free_port(), free_port(), claims["jti"])
         flags = {
-            "kubeconfig": release.kubeconfig,
+            "kubeconfig": kubeconfig,
             "namespace": NAMESPACE,
             "listen": LOOPBACK,
             "health-port": replica.health_port,
@@ -46,32 +60,56 @@ class Replicas:
             "lease-seconds": LEASE_SECONDS,
             "log-format": "json",
         }
-        self._by_pid[self._processes.start(replica.name, flags, COMMAND)] = replica
+        words = ["operator", *(f"--{key}={value}" for key, value in flags.items()), *self._flags]
+        self.by_pid[await self._fork([f"{name}.log", *words])] = replica
+
+    async def _token(self):
+        path = f"{SERVICE_ACCOUNT.path(NAMESPACE, 'railwright')}/token"
+        request = {"spec": {"expirationSeconds": 86400}}
+        return (await self._site.kube._request("POST", path, body=request))["status"]["token"]
+
+    async def _fork(self, request):
+        # A socket's path has room for about 100 characters, which a test's folder can exceed.
+        folder = os.open(self._folder, os.O_PATH)
+        try:
+            while not (self._folder / _SOCKET).exists():
+                self._processes.check()
+                await asyncio.sleep(0.05)
+            reader, writer = await asyncio.open_unix_connection(f"/proc/self/fd/{folder}/{_SOCKET}")
+        finally:
+            os.close(folder)
+        with closing(writer):
+            writer.write(json.dumps(request).encode() + b"\n")
+            return int(await reader.readline())
 
     def kill(self, pid):
-        """With SIGKILL."""
-        replica = self._by_pid.pop(pid)
-        self._ready.discard(replica)
-        self._processes.kill(replica.name)
+        self._ready.discard(self.by_pid.pop(pid))
+        os.kill(pid, signal.SIGKILL)
+
+    async def lease(self):
+        with suppress(k8s.NotFound):
+            return (await self._site.kube.get(k8s.LEASE, "railwright-f", NAMESPACE))["spec"]
+        return {}
 
     async def leader(self):
         """The process id of the Lease's holder, if it is alive."""
-        with suppress(k8s.NotFound):
-            lease = await self._site.kube.get(k8s.LEASE, "railwright-f", NAMESPACE)
-            holder = lease["spec"].get("holderIdentity") or ""
-            return next((pid for pid in self._by_pid if holder.endswith(f"-{pid}")), None)
+        holder = (await self.lease()).get("holderIdentity") or ""
+        return next((pid for pid in self.by_pid if holder.endswith(f"-{pid}")), None)
 
     async def probe(self):
         """As a kubelet does. Raises if a replica has died by itself."""
         async with aiohttp.ClientSession() as session:
             while True:
                 self._processes.check()
-                for replica in {*self._by_pid.values()} - self._ready:
+                for pid, replica in self.by_pid.items():
+                    if not Path(f"/proc/{pid}").exists():
+                        raise self._processes.failure(replica.name, "has exited")
+                for replica in {*self.by_pid.values()} - self._ready:
                     with suppress(aiohttp.ClientError):
                         url = f"http://{LOOPBACK}:{replica.health_port}/readyz"
                         async with session.get(url, raise_for_status=True):
-                            self._ready |= {replica} & {*self._by_pid.values()}
-                await asyncio.sleep(0.1)
+                            self._ready |= {replica} & {*self.by_pid.values()}
+                await asyncio.sleep(0.2)
 
     async def forward(self, reader, writer):
         """Joins a connection to a ready replica. With none, or once that dies, it is closed."""
@@ -89,12 +127,15 @@ async def _pipe(reader, writer):
 
 
 @asynccontextmanager
-async def running_replicas(site, logs):
+async def running_replicas(site, logs, *flags):
     """Two, as the chart has. The caller runs `probe`."""
-    with closing(ProcessGroup(Path(sysconfig.get_path("scripts")), logs)) as processes:
-        replicas = Replicas(site, processes)
+    source = f"PYTHONPATH={Path(railwright.__file__).parents[1]}"
+    server = [sys.executable, "-P", str(Path(__file__).with_name("fork_server.py")), _SOCKET]
+    with closing(ProcessGroup(Path("/usr/bin"), logs)) as processes:
+        processes.start("fork-server", {}, ["env", source, *server])
+        replicas = Replicas(site, processes, logs, flags)
         with closing(await asyncio.start_server(replicas.forward, LOOPBACK)) as service:
             replicas.url = f"https://{LOOPBACK}:{service.sockets[0].getsockname()[1]}"
-            replicas.start()
-            replicas.start()
+            await replicas.start()
+            await replicas.start()
             yield replicas

@@ -42,7 +42,7 @@ async def holders(site):
 async def samples(replicas):
     found = {}
     async with aiohttp.ClientSession() as session:
-        for replica in replicas._by_pid.values():
+        for replica in replicas.by_pid.values():
             async with session.get(f"http://127.0.0.1:{replica.health_port}/metrics") as response:
                 for family in text_string_to_metric_families(await response.text()):
                     found |= {(s.name, *sorted(s.labels.values())): s.value for s in family.samples}
@@ -51,7 +51,10 @@ async def samples(replicas):
 
 async def test_two_processes_serve_two_fabrics_and_a_pod_waits_for_both(site, tmp_path):
     await site.build(two_fabrics())
-    async with running_replicas(site, tmp_path) as replicas, running(replicas.probe()):
+    async with (
+        running_replicas(site, tmp_path, "--public-metrics") as replicas,
+        running(replicas.probe()),
+    ):
         for fabric in "fg":
             await site.expect("Fabric", fabric, "Converged")
         await site.expect_gate()
