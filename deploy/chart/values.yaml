@@ -27,12 +27,12 @@ extraArgs: []
 # {namespace, name}. The operator can read no other Secret there.
 credentialSecrets: []
 
-# Memory grows with the switches and the GPU pods, so no limit is set.
-# For 640 switches, give it a whole core and 2Gi: see docs/performance.md.
-resources:
-  requests:
-    cpu: 250m
-    memory: 256Mi
+# How many switches all the Fabrics have together, or will have. 640 serve 16,384 GPUs.
+# Each replica requests 256Mi and 3Mi for each, and from 250m of CPU up to a core at 640.
+expectedSwitches: 640
+# A request or a limit given here replaces that request. Memory also grows with the GPU pods, so no
+# limit is set.
+resources: {}
 nodeSelector: {}
 tolerations: []
 affinity: {}

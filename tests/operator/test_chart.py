@@ -9,8 +9,10 @@ from cryptography import x509
 
 from railwright.api.kinds import KINDS
 from railwright.jobs.kinds import resources_read
-from railwright.kube.client import Kind
+from railwright.kube.access import TOKEN_REVIEW
+from railwright.kube.client import LEASE, POD, Kind, KubeClient
 from railwright.kube.registration import CONFIGURATION, WEBHOOKS
+from railwright.kube.store import API_KINDS
 from railwright.lab.cluster import ClusterError
 from tests.fabrics import resource
 from tests.operator.chart import (
@@ -110,6 +112,7 @@ def test_values_give_what_the_server_and_the_command_accept(release, values, cer
     ("values", "field"),
     [
         ({"replica": 3}, "replica"),
+        ({"expectedSwitches": 0}, "/expectedSwitches"),
         ({"webhook": {"port": 443}}, "/webhook/port"),
         ({"webhook": {"certificates": {"source": "certmanager"}}}, "/webhook/certificates/source"),
         ({"image": {"repository": "registry.example/railwright:1"}}, "/image/repository"),
@@ -139,6 +142,60 @@ def test_the_gate_has_its_own_image_or_else_the_operators(release, gate, expecte
     container = operator_container(release, values)
     assert options_of(container)["gate_image"] == expected
     assert container["image"] == "registry.example/railwright:7"
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ({}, {"requests": {"cpu": "1000m", "memory": "2176Mi"}}),
+        ({"expectedSwitches": 24}, {"requests": {"cpu": "250m", "memory": "328Mi"}}),
+        ({"expectedSwitches": 5120}, {"requests": {"cpu": "1000m", "memory": "15616Mi"}}),
+        (
+            {"resources": {"requests": {"cpu": 0, "memory": "1Gi"}}},
+            {"requests": {"cpu": 0, "memory": "1Gi"}},
+        ),
+        (
+            {"resources": {"limits": {"memory": "1Gi"}}},
+            {"requests": {"cpu": "1000m"}, "limits": {"memory": "1Gi"}},
+        ),
+    ],
+)
+def test_requests_follow_the_fabrics_size_unless_they_are_given(release, values, expected):
+    assert operator_container(release, values)["resources"] == expected
+
+
+async def test_the_operators_requests_queue_apart_from_the_tenants(release):
+    kubectl = release.control_plane.kubectl
+    kinds = "flowschemas,prioritylevelconfigurations"
+    items = json.loads(kubectl("get", kinds, "-ojson"))["items"]
+    names = {item["metadata"]["uid"]: item["metadata"]["name"] for item in items}
+    leases, ours = ("railwright-leases", "leader-election"), ("railwright", "railwright")
+    lease = LEASE.typed({"metadata": {"name": "trial"}})
+    review = TOKEN_REVIEW.typed({"spec": {"token": "none"}})
+    requests = {
+        ("POST", LEASE.path(NAMESPACE)): (lease, leases),
+        ("GET", LEASE.path(NAMESPACE, "trial")): (None, leases),
+        ("PUT", LEASE.path(NAMESPACE, "trial")): (lease, leases),
+        ("GET", POD.path()): (None, ours),
+        ("GET", POD.path("default")): (None, ours),
+        ("GET", API_KINDS["Switch"].path()): (None, ours),
+        ("POST", TOKEN_REVIEW.path()): (review, ours),
+        ("GET", "/version"): (None, ours),
+    }
+    async with KubeClient.connect(release.kubeconfig) as account:
+
+        async def queued_in():
+            found = {}
+            for request, (body, _) in requests.items():
+                if request[0] == "PUT":
+                    body = await account.get(LEASE, "trial", NAMESPACE)
+                async with await account._send(*request, {}, body, seconds=30) as answer:
+                    headers = (f"X-Kubernetes-PF-{h}-UID" for h in ("FlowSchema", "PriorityLevel"))
+                    found[request] = tuple(names[answer.headers[header]] for header in headers)
+            kubectl("delete", "lease", "trial", "-n", NAMESPACE)
+            return found
+
+        await eventually(queued_in, {request: queue for request, (_, queue) in requests.items()})
 
 
 def test_the_pod_is_restricted(release):
@@ -258,6 +315,7 @@ def test_uninstalling_leaves_only_the_crds_and_their_objects(release):
     kubectl = release.control_plane.kubectl
     kubectl("create", "-f-", input=json.dumps(resource("Tenant", "kept", {"namespaces": ["kept"]})))
     kinds = "crd,deployment,mutatingwebhookconfiguration,validatingadmissionpolicy,clusterrole"
+    kinds += ",flowschema,prioritylevelconfiguration"
     try:
         release.helm("uninstall", "railwright", values=None)
         left = kubectl("get", kinds, "-A", "-l=app.kubernetes.io/name=railwright", "-o=json")

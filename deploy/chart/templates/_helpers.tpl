@@ -48,6 +48,20 @@ railwright-webhook.{{ .Release.Namespace }}.svc
 {{ .Values.metrics.tlsPort | default 8444 }}
 {{- end }}
 
+{{/* From docs/performance.md, with a fifth to spare. The operator can use only one core. */}}
+{{- define "railwright.resources" -}}
+{{- $switches := .Values.expectedSwitches | default 640 | int }}
+{{- $sized := dict
+  "memory" (printf "%dMi" (add 256 (mul 3 $switches)))
+  "cpu" (printf "%dm" (div (mul 1000 $switches) 640 | max 250 | min 1000))
+}}
+{{- $given := .Values.resources | default dict | deepCopy }}
+{{- /* Kubernetes refuses a request above its limit, and takes a lone limit for the request. */}}
+{{- range keys ($given.limits | default dict) }}{{ $_ := unset $sized . }}{{ end }}
+{{- range $name, $amount := $given.requests }}{{ $_ := set $sized $name $amount }}{{ end }}
+{{- set $given "requests" $sized | toJson }}
+{{- end }}
+
 {{/* The body of a binding to the operator. It takes the root, and the role's kind and name. */}}
 {{- define "railwright.grant" -}}
 roleRef:

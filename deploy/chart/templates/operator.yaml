@@ -94,7 +94,7 @@ spec:
           lifecycle:
             preStop:
               sleep: {seconds: 5}
-          resources: {{ toJson .Values.resources }}
+          resources: {{ include "railwright.resources" . }}
           terminationMessagePolicy: FallbackToLogsOnError
           securityContext:
             allowPrivilegeEscalation: false
