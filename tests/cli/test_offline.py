@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import jsonpatch
@@ -93,7 +94,7 @@ def test_a_plan_says_what_needs_consent(cli):
     cli("render -f fabric -f intents --out now")
     edit("fabric/fabric.yaml", "pfcPriority: 6", "pfcPriority: 5")
     output = cli("plan -f fabric --current now")
-    assert "This revokes speech, vision, absent from the input; apply needs --prune." in output
+    assert re.search("This takes from speech rail-0 .*; from vision .* needs --prune.", output)
     assert "qos, batch 1 (disruptive)" in output
     assert "interrupts Ethernet0, Ethernet4" in output
 

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from railwright.api.faults import UserError, listed
+from railwright.app import pruning
 from railwright.app.inputs import Inputs
 from railwright.app.live import connections_to
 from railwright.app.planning import FabricPlan
 from railwright.app.state import StateFolder
-from railwright.compiler.isolation import NO_TENANT
-from railwright.configdb.config import natural
+from railwright.configdb.config import Key, lookup, natural
+from railwright.fabric.topology import Target
 from railwright.plan.planner import Planner
 from railwright.rollout.events import Event, Sending
 from railwright.rollout.rollout import Rollout, token_from_clock
@@ -45,9 +46,9 @@ def _refusals(plan: FabricPlan, consent: Consent) -> Iterator[str]:
         if plan.goal.hand_back:
             remedy = "set their mode to Observe there, and give --from-cluster"
         yield f"An operator manages {listed(plan.operated)}; {remedy}"
-    if plan.pruned and not consent.prune:
-        remedy = "add the missing intents, or give --prune"
-        yield f"This would revoke {listed(plan.pruned)}, absent from the input; {remedy}"
+    if plan.losses and not consent.prune:
+        remedy = "add what is missing, such as an intent or dedicated nodes, or give --prune"
+        yield f"This would take {pruning.describe(plan.losses)}, absent from the input; {remedy}"
     if (disruption := describe_disruption(plan)) and not consent.disruption:
         yield f"{disruption}; drain them, then give --allow-disruption"
     yield from map(str, plan.refusals)
@@ -124,7 +125,14 @@ def _check_unchanged(planner: Planner, plan: FabricPlan, consent: Consent) -> No
     views = {n: view for n, view in planner.views.items() if not plan.goal.passes_over(n)}
     if errors := [f"{name}: {view.read_error}" for name, view in views.items() if view.read_error]:
         raise UserError("\n".join([*errors, "Nothing was written."]))
-    owners = {r.owner for view in views.values() for r in view.rules.values() if r.forwards}
-    new = owners - {claim.owner for claim in plan.claims.values()} - set(NO_TENANT)
-    if new and not consent.prune and not plan.goal.hand_back:
-        raise UserError(f"Rules of {listed(sorted(new))} are not in the input; plan again")
+    if consent.prune or plan.goal.hand_back:
+        return
+    gainers = {
+        rule.owner
+        for switch, view in views.items()
+        for name, rule in view.rules.items()
+        if rule.forwards and not lookup(plan.found[Target(switch)].config, Key("ACL_RULE", name))
+    }
+    if gainers:
+        owners = listed(sorted(gainers))
+        raise UserError(f"Rules of {owners} have come since the plan was made; plan again")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from railwright.api.kinds import Resources
+from railwright.app import pruning
 from railwright.app.state import StateFolder
 from railwright.compiler import markers
-from railwright.compiler.isolation import NO_TENANT, owner_in
-from railwright.compiler.tables import TABLES
 from railwright.configdb.config import entries, lookup, missing
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import Target, Topology
@@ -46,6 +46,7 @@ class FabricPlan:
     rehearsal: Rehearsal
     refusals: list[Problem]
     """What would have a switch refuse its Sets, or leave a way back half taken."""
+    losses: list[pruning.Loss]
 
     @property
     def stages(self) -> list[Stage]:
@@ -54,18 +55,6 @@ class FabricPlan:
     @property
     def goal(self) -> Goal:
         return self.rehearsal.outcome.goal
-
-    @property
-    def pruned(self) -> list[str]:
-        """Owners with rules on the switches and no intent in the input."""
-        removed = {
-            owner_in(key.name)
-            for stage in ([] if self.goal.hand_back else self.stages)
-            for change in stage.changes
-            for key, entry in change.edits.items()
-            if key.table == "ACL_RULE" and key.head in TABLES and entry is None
-        }
-        return sorted(removed - {claim.owner for claim in self.claims.values()} - set(NO_TENANT))
 
     @property
     def operated(self) -> list[Target]:
@@ -110,9 +99,13 @@ async def plan_fabric(
     shelf: Shelf,
     goal: Goal,
     *,
+    resources: Resources | None = None,
     may_be_swept: bool = False,
 ) -> FabricPlan:
-    """`may_be_swept` says that a switch which was handed back may have lost its ledger since."""
+    """`resources` are those that the claims came from.
+
+    `may_be_swept` says that a switch which was handed back may have lost its ledger since.
+    """
     ledgers, known = Ledgers(shelf), {}
     for target, seen in found.items():
         ledger, memory = await ledgers.load(target.switch)
@@ -129,7 +122,8 @@ async def plan_fabric(
             otherwise = "run apply to start afresh" if markers.tokens(config) else "leave it out"
             remedy = f"use the --state or cluster that wrote to it, or {otherwise}"
             refusals.append(Problem(f"Switch {switch}", "NoLedger", f"{problem}; {remedy}"))
-    return FabricPlan(topology, claims, known, shelf, rehearsal, refusals)
+    losses = pruning.losses(resources or Resources(), known, rehearsal)
+    return FabricPlan(topology, claims, known, shelf, rehearsal, refusals, losses)
 
 
 def _refusals(rehearsal: Rehearsal) -> Iterator[Problem]:

@@ -51,7 +51,9 @@ async def _planned(
             found = await observe(topology, inputs, request.current, goal.hand_back)
             with progress(f"Planning {name}"):
                 claims = inputs.claims[name]
-                plan = await planning.plan_fabric(topology, claims, found, state, shelf, goal)
+                plan = await planning.plan_fabric(
+                    topology, claims, found, state, shelf, goal, resources=inputs.resources
+                )
                 if request.yang:
                     from railwright.app.validating import validated
 

@@ -105,7 +105,9 @@ async def _close_by_applying(
             for target, seen in (await observe(topology, inputs, None)).items()
         }
         claims = inputs.claims[name]
-        plan = await planning.plan_fabric(topology, claims, unmarked, state, state, Goal())
+        plan = await planning.plan_fabric(
+            topology, claims, unmarked, state, state, Goal(), resources=inputs.resources
+        )
         check_consent([plan], consent)
         leaves = opening.leaves_of(topology)
         await opening.mark_leaves(topology, leaves, inputs, state, transcript, opening=False)

@@ -64,7 +64,7 @@ Undo = Annotated[
     str | None, typer.Option(metavar="ROLLOUT", help="Take back a rollout that `history` shows.")
 ]
 Prune = Annotated[
-    bool, typer.Option("--prune", help="Revoke owners that have no intent in the input.")
+    bool, typer.Option("--prune", help="Revoke the ports and services that the input leaves out.")
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show the plan.")]
 DEFAULT_STATE = Path(".railwright")

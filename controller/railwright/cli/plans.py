@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from railwright.api.faults import counted, listed
-from railwright.app import planning
+from railwright.app import planning, pruning
 from railwright.app.applying import Consent, describe_cautions, describe_disruption
 from railwright.app.planning import FabricPlan, Problem
 from railwright.cli.diffs import change_json, change_lines
@@ -31,7 +31,10 @@ def show_plans(
     if as_json:
         budgets = [{"switch": s, "needed": n, "budget": b} for s, (n, b) in rules.items()]
         document = {"stages": [*map(_stage_json, stages)], "rules": budgets, "approve": hashes}
-        print_json(document | outcome_json(problems, notes))
+        losses = [
+            {"fabric": p.topology.fabric.name, **asdict(loss)} for p in plans for loss in p.losses
+        ]
+        print_json(document | {"needsPrune": losses} | outcome_json(problems, notes))
     else:
         _show_stages(stages)
         if stages and rules:
@@ -79,8 +82,9 @@ def _warn_of_consent(plan: FabricPlan, given: Consent, *, is_operators: bool) ->
     if plan.operated and not (is_operators or given.take_over):
         command = "unmanage" if plan.goal.hand_back else "apply"
         warn(f"An operator manages {listed(plan.operated)}, so {command} would refuse.")
-    if plan.pruned:
-        warn(f"This revokes {listed(plan.pruned)}, absent from the input; apply needs --prune.")
+    if plan.losses and not is_operators:
+        taken = pruning.describe(plan.losses)
+        warn(f"This takes {taken}, absent from the input; apply needs --prune.")
     needs = "" if is_operators or given.disruption else "; that needs --allow-disruption"
     for effect in filter(None, (describe_disruption(plan), *describe_cautions(plan))):
         warn(f"{effect}{needs}.")
