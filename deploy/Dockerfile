@@ -1,18 +1,32 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t REGISTRY/railwright:0.1.0 .
 ARG BASE=python:3.11-slim-bookworm
 
-FROM ${BASE} AS build
+# Apart from the source, so that a change to it does not fetch them again.
+FROM ${BASE} AS dependencies
 WORKDIR /source
-COPY pyproject.toml constraints.txt README.md ./
+COPY pyproject.toml constraints.txt ./
+RUN python -m venv /opt/installer \
+ && python -m venv --without-pip /opt/railwright \
+ && python -c "import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
+print(*project['dependencies'], *project['optional-dependencies']['yang'], sep='\n')" > needed.txt \
+ && /opt/installer/bin/pip --python /opt/railwright install --no-cache-dir --no-compile \
+    --constraint constraints.txt --requirement needed.txt \
+ && find /opt/railwright -type d -name tests -prune -exec rm -r {} + \
+ && python -m compileall -q -j 0 /opt/railwright/lib
+
+FROM dependencies AS build
+COPY README.md ./
 COPY controller controller
 COPY intents intents
 COPY templates templates
-RUN python -m venv /opt/railwright \
- && /opt/railwright/bin/pip install --no-cache-dir --constraint constraints.txt '.[yang]'
+RUN /opt/installer/bin/pip --python /opt/railwright install --no-cache-dir --no-deps .
 
 FROM ${BASE}
-RUN groupadd --gid 65532 railwright \
- && useradd --uid 65532 --gid 65532 --no-create-home --shell /usr/sbin/nologin railwright
+# The base has no bytecode, and on a read-only root each start would compile what it imports.
+RUN echo railwright:x:65532:65532::/nonexistent:/usr/sbin/nologin >> /etc/passwd \
+ && echo railwright:x:65532: >> /etc/group \
+ && python -m compileall -q -j 0 -x '/(test|tests|site-packages|idlelib|lib2to3|tkinter)/' \
+    "$(python -c "import sysconfig; print(sysconfig.get_path('stdlib'))")"
 COPY --from=build /opt/railwright /opt/railwright
 ENV PATH=/opt/railwright/bin:$PATH PYTHONUNBUFFERED=1
 # A number, so that a kubelet can tell that it is not root.

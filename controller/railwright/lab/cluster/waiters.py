@@ -1,7 +1,7 @@
 """The part of a kubelet that serves the start gate: the waiter's volume, and its process."""
 
 import asyncio
-import sys
+import shutil
 import tempfile
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
@@ -10,6 +10,8 @@ from railwright.kube import waiter
 from railwright.kube.client import POD, Json, KubeClient
 from railwright.kube.injection import GATE
 from railwright.lab.cluster.errors import ClusterError
+
+_POLL_SECONDS = 0.05
 
 
 def gate_files(pod: Json) -> dict[str, str]:
@@ -33,10 +35,16 @@ def is_held(pod: Json) -> bool:
 
 
 def project(files: Mapping[str, str], folder: Path) -> None:
+    """As a kubelet does: all in a new folder, which takes the last one's place in one step."""
+    version, link = Path(tempfile.mkdtemp(prefix="..", dir=folder)), folder / "..data"
     for path, text in files.items():
-        (folder / path).parent.mkdir(exist_ok=True)
-        (folder / "draft").write_text(text, encoding="utf-8")
-        (folder / "draft").replace(folder / path)
+        (version / path).parent.mkdir(exist_ok=True)
+        (version / path).write_text(text, encoding="utf-8")
+    last = link.resolve() if link.exists() else None
+    (folder / "..data_tmp").symlink_to(version.name)
+    (folder / "..data_tmp").replace(link)
+    if last:
+        shutil.rmtree(last)
 
 
 async def waiter_log(client: KubeClient, pod: Json) -> AsyncIterator[str]:
@@ -46,14 +54,14 @@ async def waiter_log(client: KubeClient, pod: Json) -> AsyncIterator[str]:
     with tempfile.TemporaryDirectory(prefix="railwright-") as folder:
         project(gate_files(pod), Path(folder))
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", waiter.__name__, f"--folder={folder}", *arguments),
+            *("/bin/sh", str(waiter.SCRIPT), f"--folder={folder}", *arguments),
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
         )
 
         async def follow() -> None:
             while True:
-                await asyncio.sleep(waiter.POLL_SECONDS)
+                await asyncio.sleep(_POLL_SECONDS)
                 project(gate_files(await client.get(POD, name, namespace)), Path(folder))
 
         following = asyncio.create_task(follow())

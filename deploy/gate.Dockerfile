@@ -1,0 +1,16 @@
+# From the repository's root:
+#   docker build -f deploy/gate.Dockerfile -t REGISTRY/railwright-gate:0.1.0 .
+# Any image whose /bin/busybox is linked statically.
+ARG BASE=busybox:1.37-musl
+
+FROM ${BASE} AS build
+COPY controller/railwright/kube/waiter.sh /gate/bin/railwright-gate
+RUN cd /gate/bin && cp /bin/busybox . && ln -s busybox sh && ln -s busybox sleep \
+ && chmod 755 . busybox railwright-gate
+
+FROM scratch
+COPY --from=build /gate /
+ENV PATH=/bin
+# A number, so that a kubelet can tell that it is not root.
+USER 65532:65532
+ENTRYPOINT ["railwright-gate"]
