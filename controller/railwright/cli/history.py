@@ -1,5 +1,6 @@
 """`history`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from railwright.api.faults import UserError, counted, suggest
@@ -7,6 +8,7 @@ from railwright.app.state import StateFolder
 from railwright.cli.diffs import step_lines, steps_json
 from railwright.cli.output import out, print_json, say
 from railwright.cli.running import Source
+from railwright.configdb.secrecy import without_secrets
 from railwright.rollout.history import History, Record
 
 
@@ -23,7 +25,7 @@ async def history(
     async with source.shelves(StateFolder(state)) as shelf_of:
         for name in dict.fromkeys(names or fabrics):
             records = await History(shelf_of(fabrics[name]), name).records("history", "jobs")
-            found += [(name, record) for record in records]
+            found += [(name, _redacted(record)) for record in records]
     found.sort(key=lambda pair: pair[1].time)
     shown = found[-last:]
     if as_json:
@@ -44,3 +46,10 @@ async def history(
         if diff:
             out.print(*step_lines(record.steps), sep="\n")
     return True
+
+
+def _redacted(record: Record) -> Record:
+    """Its words are as an earlier release may have written them."""
+    nodes = [(key, entry) for key, step in record.steps.items() for entry in step]
+    why, error = without_secrets(record.why), without_secrets(record.error, nodes)
+    return replace(record, why=why, error=error)

@@ -11,6 +11,7 @@ from railwright.api import sandbox
 from railwright.api.sandbox import STAND_IN, Run, TemplateFault
 from railwright.compiler.device import Device
 from railwright.configdb.config import Entry, Key
+from railwright.configdb.secrecy import shown_name
 
 _MOST_ENTRIES = 1024
 _STAND_IN = re.compile(STAND_IN.format(r"(\d{1,9})"))
@@ -104,7 +105,9 @@ class _Reader:
         while not isinstance(event := self._next(), yaml.MappingEndEvent):
             name = self._text(event, f"a name in {what}")
             if not name or not name.isprintable():
-                raise self.fault(f"{name!r} cannot be a name in {what}", "use printable text")
+                raise self.fault(
+                    f"{shown_name(what, name)!r} cannot be a name in {what}", "use printable text"
+                )
             yield name
 
     def _value(self, what: str) -> str | list[str]:

@@ -47,6 +47,9 @@ class Key(NamedTuple):
     def __str__(self) -> str:
         return f"{self.table}|{shown_name(self.table, self.name)}"
 
+    def __repr__(self) -> str:
+        return f"Key({self.table!r}, {shown_name(self.table, self.name)!r})"
+
 
 Edits = dict[Key, Entry | None]
 """Entries to have, whole; None for one that must be absent."""
@@ -118,10 +121,22 @@ def dumps(config: Config) -> str:
 
 def loads(content: bytes) -> Config:
     """Parses a `config_db.json`. Raises ValueError, naming the place."""
+    duplicates: list[tuple[object, str]] = []
+
+    def noting_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(node := dict(pairs)) < len(pairs):
+            duplicates.append((node, Counter(name for name, _ in pairs).most_common(1)[0][0]))
+        return node
+
     try:
-        config: Config = json.loads(content, object_pairs_hook=_unique)
+        config: Config = json.loads(content, object_pairs_hook=noting_duplicates)
     except RecursionError:
         raise ValueError("it is nested too deeply to be a configuration") from None
+    if duplicates and isinstance(config, dict):
+        # Only now is it known in which table. The last is in no part that a duplicate replaced.
+        node, name = duplicates[-1]
+        table = next((table for table, rows in config.items() if rows is node), "")
+        raise ValueError(f"duplicate key {shown_name(table, name)}")
     return checked(config)
 
 
@@ -152,11 +167,3 @@ def checked(config: Config, last: Config | None = None) -> Config:
 
 def _is_list_of_text(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    result = dict(pairs)
-    if len(result) < len(pairs):
-        ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
-        raise ValueError(f"duplicate key {name}")
-    return result

@@ -7,10 +7,14 @@ from typing import Any
 HIDDEN = "(hidden)"
 
 _SECRET_FIELD = re.compile(
-    r"passw|passkey|secret|_cak$|(^|_)(key|token)$|^(value|community)$", re.IGNORECASE
+    r"passw|passphrase|secret|(^|[-_])(cak|psk)$|(key|token)$|^(value|community)$", re.IGNORECASE
 )
 _KEYED_BY_SECRET = "SNMP_COMMUNITY"
-_SECRET_NAME = re.compile(rf"(?<={_KEYED_BY_SECRET}[|/])[^\s:]+")
+# A community may hold a colon, but neither a space nor a comma.
+_SECRET_NAME = re.compile(rf"(?<={_KEYED_BY_SECRET}[|/])[^\s,]*[^\s,:]")
+
+Node = tuple[tuple[str, ...], Any]
+"""A path from a table down, and the table, entry or value there."""
 
 
 def is_secret(field: str) -> bool:
@@ -47,6 +51,23 @@ def told_apart(names: Iterable[str]) -> Iterator[str]:
         yield f"{name} {hidden}" if hidden > 1 and name.endswith(HIDDEN) else name
 
 
-def without_secret_names(said: str) -> str:
-    """For what a switch says of an entry or of a patch's path."""
+def without_secrets(said: str, about: Iterable[Node] = ()) -> str:
+    """For words that are not our own, such as a switch's refusal of a Set of these nodes."""
+    secrets = {secret for path, node in about for secret in _secrets_in(path, node) if secret}
+    for secret in sorted(secrets, key=len, reverse=True):
+        for form in (repr(secret)[1:-1], secret):
+            said = said.replace(form, HIDDEN)
     return _SECRET_NAME.sub(HIDDEN, said)
+
+
+def _secrets_in(path: tuple[str, ...], node: Any) -> Iterator[str]:
+    if len(path) > 1 and path[0] == _KEYED_BY_SECRET:
+        yield path[1]
+    if isinstance(node, dict):
+        for name, child in node.items():
+            yield from _secrets_in((*path, name), child)
+    elif len(path) == 3 and is_secret(path[2]) and node:
+        yield from node if isinstance(node, list) else [str(node)]
+
+
+without_secret_names = without_secrets

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from railwright.configdb.patch import Op
-from railwright.configdb.secrecy import HIDDEN, is_secret, without_secret_names
+from railwright.configdb.secrecy import HIDDEN, without_secrets
 
 _MAY_QUOTE_SECRET = re.compile(r"passw|passkey|secret|community|auth_key|_cak\b", re.IGNORECASE)
 _QUOTED = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")""")
@@ -32,26 +32,19 @@ def last_words(output: str, ops: Sequence[Op] = ()) -> str:
 
 
 def _safe(reason: str, ops: Sequence[Op]) -> str:
-    words = [word for op in ops for word in _words(op.path, op.value)]
-    for secret in sorted((word for word, hides in words if hides), key=len, reverse=True):
-        for form in (repr(secret)[1:-1], secret):
-            reason = reason.replace(form, HIDDEN)
+    reason = without_secrets(reason, ((op.path, op.value) for op in ops))
     reason = _DUMP.sub("", reason)
     if _MAY_QUOTE_SECRET.search(reason):
-        reason = without_secret_names(_QUOTED.sub(HIDDEN, reason))
+        reason = _QUOTED.sub(HIDDEN, reason)
     # libyang quotes a value that it rejects without always saying whose it is.
-    ours = {word for word, _ in words}
+    ours = {word for op in ops for word in _values(op.value)}
     reason = _REJECTED_VALUE.sub(lambda found: found[0] if found[1] in ours else HIDDEN, reason)
     return " ".join(reason.split())[:400]
 
 
-def _words(path: tuple[str, ...], node: Any) -> Iterator[tuple[str, bool]]:
-    """Each value, and whether it is a secret."""
-    if isinstance(node, dict):
-        for name, child in node.items():
-            yield from _words((*path, name), child)
-    elif isinstance(node, list):
-        for item in node:
-            yield from _words(path, item)
-    elif isinstance(node, str) and node:
-        yield node, is_secret(path[-1])
+def _values(node: Any) -> Iterator[str]:
+    if isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _values(child)
+    elif isinstance(node, str):
+        yield node
