@@ -2972,7 +2972,7 @@ spec:
                       description: A leaf.
                       type: string
                     ports:
-                      description: Its ports.
+                      description: Its ports. Above 16,384 in all, they are ranges with a step, as `Ethernet[0-28:4,64]`.
                       items:
                         type: string
                       type: array
@@ -3000,7 +3000,8 @@ spec:
                 type: string
               gateSeconds:
                 type: number
-                description: The longest that one of its pods waited, from its binding to its release.
+                description: The longest that one of its pods waited, from its binding to the end of its
+                  gate.
               prediction:
                 properties:
                   share:

@@ -117,7 +117,7 @@ def test_with_records_an_unread_switch_holds_only_the_recorded_ports():
     rig.planner.claim("a", None)
     rig.unreachable = {"leaf-1-0"}
     restart(rig)
-    rig.planner.observe(OTHER, Unknown("no route"))
+    rig.planner.observe(OTHER, Unknown("no route", rig.kept[OTHER][1]))
     rig.claim("heir", "blue", [0])
     rig.claim("bystander", "green", [1])
     rig.converge()

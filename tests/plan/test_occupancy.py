@@ -124,6 +124,7 @@ def test_an_unread_leaf_may_have_that_address():
 )
 def test_an_address_on_any_interface_holds_the_tenant_and_no_one_else(table, name):
     rig = adopted()
+    rig.converge()
     interface = name.partition("|")[0]
     rig.twins[OTHER].load("VLAN", "Vlan100", {"vlanid": "100"})
     rig.twins[OTHER].load(table, interface, {})

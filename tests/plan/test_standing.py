@@ -122,4 +122,6 @@ def test_a_dedicated_node_that_another_job_still_has_keeps_no_leaf_from_enforcin
     rig.rewire(documents)
     rig.converge()
     assert rig.reason("job") == "Isolated"
-    assert rig.planner.status(*claims).message.endswith("or take it out of its Tenant")
+    assert rig.planner.status(*claims).message.endswith(
+        "or take the dedicated node out of its Tenant"
+    )

@@ -96,7 +96,7 @@ class Holding(StatusModel):
     switch: str
     """A leaf."""
     ports: list[str]
-    """Its ports."""
+    """Its ports. Above 16,384 in all, they are ranges with a step, as `Ethernet[0-28:4,64]`."""
 
 
 class FabricIntentStatus(Status):
@@ -115,7 +115,7 @@ class FabricIntentStatus(Status):
     sites: str = ""
     """Where its nodes are in several sites, the way between them and what parallelism bears it."""
     gate_seconds: float | None = None
-    """The longest that one of its pods waited, from its binding to its release."""
+    """The longest that one of its pods waited, from its binding to the end of its gate."""
     prediction: PredictionStatus = PredictionStatus()
     """How fast it should run beside the other jobs. It follows the release, and holds nothing."""
 

@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from railwright.api.parse import parse
 from railwright.api.switch import Switch
+from railwright.fabric.node_names import NodeNames
 from railwright.hosts.nics import Cable
 from railwright.kube.client import CONFIG_MAP, Json, KubeClient, KubeError, NotFound
 from railwright.kube.store import API_KINDS, without_server_metadata
@@ -26,13 +27,15 @@ _PREFIX = "railwright-cabling-"
 
 
 def shard_of(node: str) -> str:
-    return f"{_PREFIX}{zlib.crc32(node.encode()) % SHARDS}"
+    """The same with or without its domain."""
+    return f"{_PREFIX}{zlib.crc32(node.partition('.')[0].encode()) % SHARDS}"
 
 
 async def cables_of(client: KubeClient, namespace: str, node: str) -> list[Cable]:
     """Raises NotFound until the index has been written."""
-    shard = await client.get(CONFIG_MAP, shard_of(node), namespace)
-    return [Cable(*row) for row in json.loads(shard.get("data", {}).get(node, "[]"))]
+    hosts = (await client.get(CONFIG_MAP, shard_of(node), namespace)).get("data", {})
+    host = NodeNames(hosts).find(node)
+    return [Cable(*row) for row in json.loads(hosts[host])] if host else []
 
 
 class Index:

@@ -1,12 +1,18 @@
 """What an intent comes to: an owner, some ports and a profile."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from railwright.api.faults import Fault, listed, suggest
 from railwright.api.intent import FabricIntent, Standing
+from railwright.api.port_ranges import as_ranges, expanded
 from railwright.api.profile import TrafficProfile
-from railwright.fabric.topology import PortId, Topology
+from railwright.fabric.topology import PortId, Topology, in_order
+
+MOST_PORTS_BY_NAME = 16_384
+"""Beyond that, their names would take too much of the 1.5 MiB that etcd allows an object."""
 
 
 @dataclass(frozen=True)
@@ -63,4 +69,14 @@ def member_ports(intent: FabricIntent, topology: Topology) -> tuple[dict[PortId,
 
 def held_ports(intent: FabricIntent) -> frozenset[PortId]:
     holdings = intent.status.holdings
-    return frozenset(PortId(held.switch, port) for held in holdings for port in held.ports)
+    return frozenset(
+        PortId(held.switch, port) for held in holdings for port in expanded(held.ports)
+    )
+
+
+def as_holdings(ports: Collection[PortId]) -> list[dict[str, object]]:
+    names = defaultdict(list)
+    for port in in_order(ports):
+        names[port.switch].append(port.name)
+    written = as_ranges if len(ports) > MOST_PORTS_BY_NAME else list
+    return [{"switch": switch, "ports": written(own)} for switch, own in names.items()]

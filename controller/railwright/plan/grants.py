@@ -236,7 +236,7 @@ class Grants:
         if not idle or not isinstance(objection, Refused) or idle in self.topology.prefixes:
             return objection
         remedy = f"The idle owner's rules count too: give {idle} a prefix, or remove idleOwner"
-        return Refused(objection.reason, f"{objection.message}. {remedy}")
+        return Refused(objection.reason, f"{objection.message}. {remedy}", objection.message)
 
     def _closure(self, ports: set[PortId]) -> Verdict | None:
         switches = self.topology.switches

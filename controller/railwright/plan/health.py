@@ -20,6 +20,8 @@ LEFT_OPEN = NO_DEFAULT_DENY, LOGINS_OPEN = "NoDefaultDeny", "LoginsOpen"
 ISOLATION_OPEN = Refused(
     "IsolationOpen", "owners can reach each other until someone runs `railwright isolation close`"
 )
+SEE_THE_SWITCH = "that Switch's status has the details"
+"""For a tenant. A switch's own words, and its rules' names, may be about any owner."""
 _URGENT = "URGENT, owners may reach each other"
 
 

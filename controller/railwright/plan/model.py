@@ -98,6 +98,16 @@ class Record(NamedTuple):
 class Verdict:
     reason: str
     message: str
+    for_tenant: str = field(default="", compare=False)
+    """What a tenant is told instead, where the message may name another."""
+
+    def reworded(self, before: str = "", after: str = "") -> "Verdict":
+        for_tenant = self.for_tenant and before + self.for_tenant + after
+        return type(self)(self.reason, before + self.message + after, for_tenant)
+
+    @property
+    def as_told_to_tenant(self) -> "Verdict":
+        return type(self)(self.reason, self.for_tenant or self.message)
 
 
 @dataclass(frozen=True)

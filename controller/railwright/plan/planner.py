@@ -5,7 +5,7 @@ is to supply those again. Mutators return the targets whose next change may now 
 their cost follows the owners concerned, not the size of the fabric.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from railwright.compiler import markers
@@ -18,6 +18,7 @@ from railwright.plan.compiled import Compiled, Goal, compiled
 from railwright.plan.grants import Grants
 from railwright.plan.mentions import Mentions
 from railwright.plan.model import Change, Memory, Observed, Ready, Record, Unknown, Verdict
+from railwright.plan.open_leaves import OpenLeaves
 from railwright.plan.outlook import Outlook
 from railwright.plan.rules import Rule
 from railwright.plan.staging import Staging
@@ -44,7 +45,10 @@ class Planner:
         self.goal = goal
         self.views: dict[str, SwitchView] = {}
         self._first_token = first_token
-        self._index(topology, {}, {}, {})
+        self._have_enforced: set[str] = set()
+        """Of the leaves that were never read, by their ledgers."""
+        self.open_leaves = OpenLeaves(topology)
+        self._index(topology, {}, {}, {}, {})
 
     def _index(
         self,
@@ -52,6 +56,7 @@ class Planner:
         claims: Mapping[str, Claim],
         records: Mapping[str, Record],
         prepared: Mapping[str, Compiled],
+        released: Mapping[str, tuple[str, frozenset[PortId]]],
     ) -> None:
         self.topology = topology
         self.views = {
@@ -62,6 +67,7 @@ class Planner:
         self.grants = Grants(topology, self.views, self.mentions, needs_records=self.operator)
         self.grants.reserved, self.grants.spared = self.staging.reserved, self.goal.spared
         self.staging.batch = {n: may for n, may in self.staging.batch.items() if n in self.views}
+        self.open_leaves = OpenLeaves(topology, self.open_leaves.version + 1)
         self.behind: set[str] = set()
         """The switches with a change to their base that a Set can make."""
         self._to_drain = {
@@ -81,7 +87,9 @@ class Planner:
                 self.mentions.set_known(name)
         for name in self.views:
             self._absorb(name, set())
-        self.claim_all(claims)
+            self._judge_leaf(name)
+        self.grants.released = {key: was for key, was in released.items() if key in claims}
+        self._refresh(set[PortId]().union(*map(self.grants.set_claim, claims, claims.values())))
 
     def prepare(self, topology: Topology, goal: Goal = Goal()) -> dict[str, Compiled]:
         """The slow part of `rewire`. It changes nothing, so another thread may run it."""
@@ -103,9 +111,7 @@ class Planner:
         if self.topology.is_open and not topology.is_open:
             for view in self.views.values():
                 view.is_outdated = True  # `isolation open` wrote behind our back.
-        self._index(topology, claims, self.mentions.records, prepared or {})
-        self.grants.released = {key: was for key, was in released.items() if key in claims}
-        self._refresh(set(self.grants.hearings.barred))
+        self._index(topology, claims, self.mentions.records, prepared or {}, released)
         return set(topology.targets)
 
     def claim(self, key: str, claim: Claim | None) -> set[Target]:
@@ -131,6 +137,9 @@ class Planner:
         if isinstance(observed, Unknown):
             view.read_error = observed.error
             self._mind_the_batch(target.switch)
+            if observed.memory and observed.memory.enforced:
+                self._have_enforced.add(target.switch)
+            self._judge_leaf(target.switch)
             if view.addresses.is_recalled or not observed.memory:
                 return set()
             view.addresses.recall(observed.memory.prefixes)
@@ -142,6 +151,9 @@ class Planner:
         view.observe(observed)
         ports = self._absorb(target.switch, before)
         self._mind_the_batch(target.switch)
+        self._judge_leaf(target.switch)
+        if was_read and any(rule.forwards for _, rule in view.possible - before):
+            self.open_leaves.version += 1  # Not ours, so it may lead to any job's ports.
         dirty = {target}
         if keys != view.config.get("MACSEC_PROFILE"):
             dirty.update(map(Target, self.staging.interrupting))  # Far ends wait for its key.
@@ -156,6 +168,10 @@ class Planner:
         # A drain may have been waiting for this partner.
         is_partner = self._to_drain and self.outlook(target).is_drained_by_routing
         return self._refresh(ports) | dirty | (self._to_drain if is_partner else set())
+
+    def _judge_leaf(self, switch: str) -> None:
+        has_enforced = switch in self._have_enforced
+        self.open_leaves.update(self.outlook(Target(switch)), has_enforced=has_enforced)
 
     def _mind_the_batch(self, switch: str) -> None:
         view, staging = self.views[switch], self.staging
@@ -212,7 +228,7 @@ class Planner:
         """Whether a claim's pods may be released, and if not, why."""
         claim = self.grants.claims[key]
         verdict = readiness.of_claim(
-            key, self.grants, self.outlook, released=key in self.grants.released
+            key, self.grants, self.outlook, self.open_leaves, released=key in self.grants.released
         )
         if isinstance(verdict, Ready):
             self.assume_released(key, claim)
@@ -221,6 +237,10 @@ class Planner:
     def ports_to_start_on(self, key: str) -> frozenset[PortId]:
         """Of a claim that is not Ready as a whole, the ports whose pods need wait no longer."""
         return readiness.startable(key, self.grants, self.outlook)
+
+    def exposure(self, key: str, ports: Collection[PortId]) -> Verdict | None:
+        """Why a claim's code may not start on these of its ports now, whatever was found before."""
+        return readiness.exposure(key, ports, self.grants, self.open_leaves)
 
     def assume_released(self, key: str, claim: Claim) -> None:
         """Says that this claim was found Ready, here or by an earlier writer, and so is running."""

@@ -1,6 +1,6 @@
 """Whether a claim's pods may be released, and if not, what stands in the way."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from railwright.api.faults import counted, listed
@@ -10,21 +10,25 @@ from railwright.compiler.permits import Permit, Reach
 from railwright.compiler.tables import Table
 from railwright.configdb.config import natural
 from railwright.fabric.claims import Claim
+from railwright.fabric.owners import NO_OWNER, tenant_of
 from railwright.fabric.topology import PortId, Target, in_order
 from railwright.plan import cabling, lingering, occupancy
 from railwright.plan.grants import Grants
 from railwright.plan.health import (
     AUDITING,
+    SEE_THE_SWITCH,
     is_guarded,
     isolation_obstacles,
     why_unwritten,
     write_policy,
 )
 from railwright.plan.model import Ready, Refused, Verdict, Waiting, worst
+from railwright.plan.open_leaves import OpenLeaves
 from railwright.plan.outlook import Outlook, Outlooks
 from railwright.plan.rules import covers, repeats, serves
 from railwright.plan.view import SwitchView
 
+NO_TENANT, PARTLY_ISOLATED = "NoTenant", "PartlyIsolated"
 _DENIED = Refused(
     "ReadDenied",
     "it will not show its addresses and neighbours, which tenant prefixes need; "
@@ -32,7 +36,9 @@ _DENIED = Refused(
 )
 
 
-def of_claim(key: str, grants: Grants, outlooks: Outlooks, *, released: bool) -> Verdict:
+def of_claim(
+    key: str, grants: Grants, outlooks: Outlooks, open_leaves: OpenLeaves, *, released: bool
+) -> Verdict:
     """Once released, a claim answers only for its own ports: not for its tenant's next job."""
     claim = grants.claims[key]
     claim = replace(claim, ports=grants.due_to(claim))
@@ -42,8 +48,26 @@ def of_claim(key: str, grants: Grants, outlooks: Outlooks, *, released: bool) ->
         return obstacle
     if not released and (reserved := in_order(claim.ports & grants.reserved)):
         return Waiting("BaseRollout", f"{listed(reserved, 2)}: a base change is under way")
-    leaves, served = _leaf_obstacles(claim, grants, outlooks, released), _served(claim, grants)
-    return worst(leaves, served)
+    served = _served(claim, grants, open_leaves)
+    if isinstance(served, Ready):
+        served = open_leaves.obstacle(claim.leaves, is_running=released) or served
+    return worst(_leaf_obstacles(claim, grants, outlooks, released), served)
+
+
+def exposure(
+    key: str, ports: Collection[PortId], grants: Grants, open_leaves: OpenLeaves
+) -> Verdict | None:
+    """Only what could let a packet pass between owners, so that a job's growth is none."""
+    topology, claim = grants.topology, grants.claims.get(key)
+    ports = [port for port in ports if topology.mode_of(port.switch) == "Enforce"]
+    for port in ports:
+        if port.switch in open_leaves.unread:
+            return Waiting("SwitchUnread", f"{port.switch} cannot be read")
+        if not claim or grants.assigned.owner_of.get(port) != claim.owner:
+            return Waiting("NotGranted", f"{topology.describe(port)} is not its job's")
+        if grants.blockers(claim.owner, port):
+            return Waiting("Handover", f"{topology.describe(port)} is in another owner's rules")
+    return open_leaves.obstacle({port.switch for port in ports})
 
 
 def startable(key: str, grants: Grants, outlooks: Outlooks) -> frozenset[PortId]:
@@ -57,7 +81,7 @@ def startable(key: str, grants: Grants, outlooks: Outlooks) -> frozenset[PortId]
     granted = frozenset(
         port
         for port in claim.ports - unguarded - grants.reserved
-        if grants.granted.owner_of.get(port) == claim.owner
+        if _has(key, port, grants)
         and not _is_miscabled(key, port, grants)
         and not grants.blockers(claim.owner, port)
         and port not in grants.numbering.clashes
@@ -67,6 +91,15 @@ def startable(key: str, grants: Grants, outlooks: Outlooks) -> frozenset[PortId]
         obstacle.reason != "Observing" for obstacle in obstacles
     )
     return unguarded if is_held else unguarded | granted
+
+
+def _has(key: str, port: PortId, grants: Grants) -> bool:
+    owner = grants.claims[key].owner
+    if owner != NO_OWNER:
+        return grants.granted.owner_of.get(port) == owner
+    # No rule will show that its pods run there, so the record must.
+    is_ours = grants.assigned.owner_of.get(port) == owner and grants.is_usable(port)
+    return is_ours and grants.is_recorded(owner, port) and not grants.blind_to
 
 
 def _is_miscabled(key: str, port: PortId, grants: Grants) -> bool:
@@ -79,6 +112,8 @@ def _is_miscabled(key: str, port: PortId, grants: Grants) -> bool:
 def _leaf_obstacles(
     claim: Claim, grants: Grants, outlooks: Outlooks, released: bool
 ) -> Iterator[Verdict]:
+    if claim.owner == NO_OWNER:
+        return iter(())  # It needs only the drops, and `OpenLeaves` answers for those.
     own = grants.reach_of(claim.owner, claim.ports)
     peers = own if released else grants.granted.reach(claim.owner)
     leaves = set(peers.sources)
@@ -93,13 +128,16 @@ def _leaf_obstacles(
     )
 
 
-def _served(claim: Claim, grants: Grants) -> Verdict:
+def _served(claim: Claim, grants: Grants, open_leaves: OpenLeaves) -> Verdict:
     leaves = {port.switch for port in claim.ports}
     if auditing := [leaf for leaf in leaves if grants.topology.mode_of(leaf) == "Audit"]:
         where = listed(sorted(auditing, key=natural))
         return Waiting(AUDITING, f"its permits are in place, but nothing is dropped on {where}")
     ports, switches = counted(len(claim.ports), "port"), counted(len(leaves), "switch")
-    message = f"{ports} on {switches}, read back as Active"
+    reason, message = "Isolated", f"{ports} on {switches}, read back as Active"
+    if claim.owner == NO_OWNER:
+        reason = NO_TENANT
+        message = f"no Tenant has its namespace, so its {ports} on {switches} reach nothing"
     if prefixes := grants.numbering.in_use(claim.owner):
         message += f", with addresses in {listed(prefixes)}"
     configs = ((leaf, grants.views[leaf].config) for leaf in sorted(leaves, key=natural))
@@ -109,7 +147,12 @@ def _served(claim: Claim, grants: Grants) -> Verdict:
         message += f"; those need connected routes advertised, which {listed(silent)} may not do"
     if kept := in_order(filter(grants.hearings.barred.__contains__, claim.ports)):
         message += f"; it keeps {listed(kept, 2)}, which LLDP shows miscabled"
-    return Ready("Isolated", message)
+    if unknown := open_leaves.unknown(leaves):
+        message += f"; {listed(unknown)} cannot be read now"
+    if unadopted := open_leaves.unadopted(leaves):
+        problem = f"any host on {listed(unadopted)} can reach it until that leaf enforces"
+        return Ready(PARTLY_ISOLATED, f"{message}, but {problem}")
+    return Ready(reason, message)
 
 
 def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]:
@@ -123,14 +166,18 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
 
     if ports := among(lambda port: grants.assigned.owner_of[port] != owner):
         others = {k: grants.claims[k] for k in grants.claimants[ports[0]]}
-        rivals = (k for k, c in others.items() if c.owner != owner and c.standing != "Idle")
+        rivals = sorted(k for k, c in others.items() if c.owner != owner and c.standing != "Idle")
+        own = [k for k in rivals if tenant_of(others[k].owner) == tenant_of(owner)]
         remedy = "give each job whole nodes, or set the Fabric's gate.keepApart"
         if any(other.standing == "Dedicated" for other in others.values()):
-            remedy = "move the job and taint the dedicated node, or take it out of its Tenant"
+            remedy = "move the job, or take the dedicated node out of its Tenant"
         yield Refused(
             "PortConflict",
-            f"{names(ports)}: claimed by {key}, and also claimed by {listed(sorted(rivals))}. "
-            f"A port has one owner; {remedy}",
+            *(
+                f"{names(ports)}: claimed by {key}, and also claimed by {who}. "
+                f"A port has one owner; {remedy}"
+                for who in (listed(rivals), listed(own) or "another owner")
+            ),
         )
     if ports := among(lambda port: not grants.is_usable(port)):
         why = grants.misfits.get(ports[0], "its Switch has a fault, or no longer lists it")
@@ -143,22 +190,13 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
         yield objection
     if ports := among(lambda port: grants.blockers(owner, port)):
         other = min(grants.blockers(owner, ports[0]))
-        if unread := grants.mentions.unknown_leaves(other):
-            why = f"{listed(sorted(unread))} may still hold rules of {other}"
-            views = map(grants.views.get, unread)
-            if all(view and view.was_read and not view.read_error for view in views):
-                yield Waiting("Handover", f"{names(ports)}: {why}, until its token is replaced")
-            yield Waiting("SwitchUnread", f"{names(ports)}: {why}; reach it, or mark it Fenced")
-        if other not in grants.mentions.writers(ports[0]):
-            leaf, view = ports[0].switch, grants.views[ports[0].switch]
-            traces = sorted(t for t in view.addresses.lingering if PortId(leaf, t.port) in ports)
-            yield lingering.obstacle(topology, view, leaf, traces)
-        where = listed(sorted(grants.mentions.leaves[other], key=natural))
-        yield Waiting("Handover", f"{names(ports)}: still in the rules of {other} on {where}")
-    yield from occupancy.of_prefix(grants, owner)
+        yield _handover(grants, ports, other).reworded(f"{names(ports)}: ")
+    for verdict in occupancy.of_prefix(grants, owner):
+        yield replace(verdict, for_tenant="its Tenant's prefix is not yet free of others")
     for port in among(lambda port: port in grants.numbering.clashes)[:1]:
         yield occupancy.of_place(grants, port)
-    if grants.blind_to or not grants.is_served(claim):
+    is_unrecorded = owner == NO_OWNER and not all(_has(key, port, grants) for port in claim.ports)
+    if grants.blind_to or is_unrecorded or not grants.is_served(claim):
         if policy := write_policy(topology):
             yield type(policy)(policy.reason, f"{policy.message}; its rules would fit")
         if grants.blind_to:
@@ -171,6 +209,25 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
             silent = Waiting("SwitchUnread", view.read_error or "it has not been read yet")
             yield _on(port.switch, _DENIED if view.was_read else silent)
         yield Waiting("Recording", "its ports are being recorded before the first write")
+
+
+def _handover(grants: Grants, ports: list[PortId], other: str) -> Verdict:
+    """Where another owner's job ran is its own business, so a tenant is told no leaf either."""
+    if unread := grants.mentions.unknown_leaves(other):
+        why = f"{listed(sorted(unread))} may still hold rules of {other}"
+        vaguely = "a switch may still hold another owner's rules"
+        views = map(grants.views.get, unread)
+        if all(view and view.was_read and not view.read_error for view in views):
+            return Waiting("Handover", why, vaguely).reworded(after=", until its token is replaced")
+        return Waiting("SwitchUnread", why, vaguely).reworded(after="; reach it, or mark it Fenced")
+    if other not in grants.mentions.writers(ports[0]):
+        leaf, view = ports[0].switch, grants.views[ports[0].switch]
+        traces = sorted(t for t in view.addresses.lingering if PortId(leaf, t.port) in ports)
+        verdict = lingering.obstacle(grants.topology, view, leaf, traces)
+        return replace(verdict, for_tenant=f"{leaf} still has another owner's neighbour entry")
+    where = listed(sorted(grants.mentions.leaves[other], key=natural))
+    why = "still in the rules of"
+    return Waiting("Handover", f"{why} {other} on {where}", f"{why} another owner")
 
 
 def _leaf_obstacle(
@@ -212,7 +269,9 @@ def _leaf_obstacle(
         )
     ):
         return None
-    obstacle = why_unwritten(outlook) or next(isolation_obstacles(outlook, owner), None)
+    obstacle = why_unwritten(outlook)
+    if not obstacle and (found := next(isolation_obstacles(outlook, owner), None)):
+        obstacle = replace(found, for_tenant=SEE_THE_SWITCH)
     if not obstacle and not is_addressed and view.addresses.configured and not view.addresses.told:
         obstacle = _DENIED
     what = "rules" if is_addressed else "rules and addresses"
@@ -231,4 +290,6 @@ def _permits_by_table(view: SwitchView, owner: str) -> list[tuple[int, Table | N
 
 
 def _on(leaf: str, obstacle: Verdict) -> Verdict:
-    return type(obstacle)(obstacle.reason, f"{leaf}: {obstacle.message}")
+    is_unread = obstacle.reason == "SwitchUnread"
+    told = replace(obstacle, for_tenant=f"it cannot be read; {SEE_THE_SWITCH}")
+    return (told if is_unread else obstacle).reworded(f"{leaf}: ")

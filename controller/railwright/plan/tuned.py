@@ -6,6 +6,7 @@ from railwright.compiler import live
 from railwright.configdb.config import natural
 from railwright.fabric.topology import Target
 from railwright.plan.grants import Grants
+from railwright.plan.health import SEE_THE_SWITCH
 from railwright.plan.model import Ready, Refused, Verdict, Waiting, worst
 from railwright.plan.outlook import Outlook, Outlooks
 from railwright.plan.stages import TUNE
@@ -18,6 +19,8 @@ def of_tuning(key: str, grants: Grants, outlooks: Outlooks) -> Verdict:
     name, profile = claim.profile.name, claim.profile.spec
     if fabric.tuning == "Disabled":
         return Refused("TuningDisabled", "the Fabric's tuning is Disabled")
+    if fabric.mode == "Observe":
+        return Refused("TuningDisabled", "the Fabric's mode is Observe")
     if all(c.name != profile.class_name for c in fabric.lossless_classes):
         return Refused("NoSlots", f"class {profile.class_name} is lossy, so it has no slots")
     leaves = _leaves(key, grants, outlooks)
@@ -60,16 +63,18 @@ def _tuning_obstacle(key: str, wanted: TrafficProfileSpec, outlook: Outlook) -> 
     leaf, view, base = outlook.target.switch, outlook.view, outlook.compiled.base
     slots, class_name = base.slots, base.tuned_as(wanted)
     jobs = outlook.grants.running_on(leaf)
+    if outlook.mode != "Enforce" or outlook.in_maintenance:
+        return Refused("NoSlots", f"{leaf} is tuned only under Enforce, and not in Maintenance")
     if key not in jobs or not view.was_read:
         return Waiting("Progressing", f"{leaf} is tuned after its permits")
-    if outlook.mode == "Audit" or outlook.in_maintenance:
-        return Refused("NoSlots", f"{leaf} is not tuned under Audit or in Maintenance")
     winner = live.winners(outlook.topology.fabric.spec, base, jobs).get(class_name)
     if winner is None:
         rivals = listed(sorted(live.rivals(base, jobs, key, class_name)))
-        return Refused("Shared", f"{leaf} keeps the class's defaults while {rivals} shares it")
+        why = f"{leaf} keeps the class's defaults while"
+        return Refused("Shared", f"{why} {rivals} shares it", f"{why} another job shares it")
     if (profile := jobs[winner].profile) and profile != jobs[key].profile:
-        return Refused("Outranked", f"{leaf} follows {profile.name}, the profile of {winner}")
+        why = f"{leaf} follows {profile.name}, the profile of {winner}"
+        return Refused("Outranked", why, f"{leaf} follows the profile of another job")
     ours = [name for name, slot in slots.items() if slot.traffic_class.name == class_name]
     if not ours or not all(map(view.has, ours)):
         adopts = outlook.topology.fabric.spec.qos == "Adopt"
@@ -82,5 +87,5 @@ def _tuning_obstacle(key: str, wanted: TrafficProfileSpec, outlook: Outlook) -> 
     if refused := [why for name, why in outlook.tuning_refusals.items() if name in ours]:
         return Refused("Unsupported", f"{leaf}: {refused[0]}")
     if outlook.tuning and TUNE in view.failures:
-        return Refused("SetFailed", f"{leaf}: {view.failures[TUNE]}")
+        return Refused("SetFailed", f"{leaf}: {view.failures[TUNE]}", f"{leaf}: {SEE_THE_SWITCH}")
     return Waiting("Progressing", f"{leaf} is being tuned") if outlook.tuning else None
