@@ -572,14 +572,23 @@ spec:
                 properties:
                   timeoutSeconds:
                     default: 900
-                    description: How long a pod waits for its ports before its first init container fails.
+                    description: How long a pod waits for its ports before it gets the Warning `GateTimeout`.
                     maximum: 86400
                     minimum: 1
                     type: integer
                     format: int64
+                  onTimeout:
+                    default: Wait
+                    description: '`Fail` also fails its first init container, which counts against a Job''s
+                      `backoffLimit`.'
+                    enum:
+                    - Wait
+                    - Fail
+                    type: string
                   cpu:
                     default: 250m
-                    description: What that container requests. Raise it to a namespace's LimitRange minimum.
+                    description: What that container requests in a pod that requests none. Otherwise it
+                      follows the pod.
                     pattern: ^[1-9][0-9]{0,5}m?$
                     type: string
                   memory:
@@ -592,12 +601,19 @@ spec:
                     description: Adds the anti-affinity that keeps a pod off the nodes of other owners'
                       pods.
                     type: boolean
+                  taintDedicatedNodes:
+                    default: true
+                    description: Keeps other pods off a Tenant's `nodes` by a taint, which its own gated
+                      pods tolerate.
+                    type: boolean
                 type: object
                 default:
                   timeoutSeconds: 900
+                  onTimeout: Wait
                   cpu: 250m
                   memory: 64Mi
                   keepApart: false
+                  taintDedicatedNodes: true
                 description: How those pods are held until their ports are isolated.
               hosts:
                 properties:

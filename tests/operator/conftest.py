@@ -2,7 +2,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from railwright.kube import departures, gate, store, taints, workloads
+from railwright.kube import departures, gate, store, workloads
 from tests.operator.chart import install
 from tests.operator.site import Site
 
@@ -18,6 +18,6 @@ async def site(release, kube, monkeypatch):
     monkeypatch.setattr(gate, "EXPLAIN_SECONDS", 0.2)
     monkeypatch.setattr(departures, "RECHECK_SECONDS", 0.2)
     monkeypatch.setattr(workloads, "REREAD_SECONDS", 1)
-    monkeypatch.setattr(taints, "RELIST_SECONDS", 0.5)
+    monkeypatch.setattr(gate, "RECALL_SECONDS", 0.5)
     async with AsyncExitStack() as stack:
         yield Site(kube, release, stack)

@@ -64,9 +64,10 @@ class Site:
             tenant["spec"]["namespaces"] = [name]
             await self.kube.create(k8s.NAMESPACE, {"metadata": {"name": name}})
         inputs = load(documents)
+        self.topology = inputs.topologies["f"]
         enter = self._stack.enter_async_context
         self.account = await enter(k8s.KubeClient.connect(self.release.kubeconfig))
-        self.nodes = await enter(SimulatedNodes(self.kube, inputs.topologies["f"].nodes))
+        self.nodes = await enter(SimulatedNodes(self.kube, self.topology.nodes))
         twins = await enter(running_twins(inputs, current))
         self.server, self.twins = twins.server, twins.server.switches
         self._stack.push_async_callback(self._clear)
@@ -196,6 +197,18 @@ class Site:
             return sum(pod["status"]["phase"] == "Running" for pod in await self.pods(tenant))
 
         await eventually(probe, count)
+
+    async def expect_events(self, tenant, reason):
+        async def found():
+            return await self.kube.list(
+                k8s.EVENT, self.namespace(tenant), fields=f"reason={reason}"
+            )
+
+        async def probe():
+            return bool(await found())
+
+        await eventually(probe)
+        return await found()
 
     async def two_reads_of_each_switch(self, *names):
         self.sent.clear()

@@ -29,7 +29,7 @@ def is_untouched(pod):
 
 
 async def test_a_pod_gets_the_waiter_first_and_only_the_settings_that_it_lacks(site):
-    documents = clos(rails=1, gate={"timeoutSeconds": 77, "memory": "128Mi"})
+    documents = clos(rails=1, gate={"timeoutSeconds": 77, "onTimeout": "Fail", "memory": "128Mi"})
     spec_of(documents, "bulk")["nic"] = {"queuePairs": 4}
     await site.running(documents)
     spec = gpu_pod(initContainers=[{"name": "theirs", "image": "none"}])
@@ -89,20 +89,21 @@ async def test_a_restricted_and_guaranteed_pod_stays_so(site):
     assert (len(pod["spec"]["initContainers"]), pod["status"]["qosClass"]) == (1, "Guaranteed")
 
 
-async def test_an_outage_blocks_only_the_tenants_pods_that_use_the_fabric(site):
+async def test_an_outage_blocks_only_the_pods_that_use_the_fabric(site):
     documents = clos(rails=1, workloads={"systemNamespaces": [site.namespace("blue")]})
     await site.running(documents)
     await site.kube.create(k8s.NAMESPACE, {"metadata": {"name": site.namespace("nobody")}})
     await site.expect_account("nobody")
     await site.stop()
-    with pytest.raises(k8s.KubeError, match=r'failed calling webhook "f\.gate\.railwright\.dev"'):
-        await site.admitted("red")
+    for tenant in ("red", "nobody"):
+        with pytest.raises(k8s.KubeError, match=r'calling webhook "f\.gate\.railwright\.dev"'):
+            await site.admitted(tenant)
     in_init = gpu_pod(0, initContainers=gpu_pod()["containers"])
     in_init["containers"][0]["name"] = "main"
     with pytest.raises(k8s.KubeError, match="failed calling webhook"):
         await site.admitted("red", in_init)
     plain = {"containers": [{"name": "c", "image": "none"}]}
-    for tenant, spec in (("red", plain), ("red", gpu_pod(0)), ("blue", None), ("nobody", None)):
+    for tenant, spec in (("red", plain), ("red", gpu_pod(0)), ("blue", None), ("nobody", plain)):
         assert is_untouched(await site.admitted(tenant, spec))
 
 
@@ -129,7 +130,7 @@ async def test_another_tenants_profile_is_refused_but_a_running_job_survives_its
     assert not is_untouched(await site.admitted("red", ownerReferences=owners))
 
 
-async def test_nothing_is_held_or_touched_unless_the_fabric_enforces(site):
+async def test_nothing_is_held_or_touched_while_the_fabric_observes(site):
     await site.running()
     site.server.faults["leaf-0-0"].unreachable = True
     await site.submit("red", "train", [0])

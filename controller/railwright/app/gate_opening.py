@@ -6,8 +6,10 @@ from typing import TypeVar
 
 from railwright.api.faults import counted
 from railwright.kube.client import POD, Json, KubeClient, KubeError
+from railwright.kube.nodes import NODE_METADATA
 from railwright.kube.pods import GATED_LABEL, reduce_pod, release_patch
 from railwright.kube.registration import CONFIGURATION, WEBHOOKS, entry_name
+from railwright.kube.taints import DEDICATED, set_taints, taint_key
 
 T = TypeVar("T")
 
@@ -64,3 +66,11 @@ async def release_pods(client: KubeClient, fabric: str | None) -> str:
     held = [item async for page in pages for item in page["items"] if release(item)]
     count = await count_done(lambda item: client.amend(POD, item, release), held)
     return f"Released {counted(count, 'held pod')}." if count else ""
+
+
+async def untaint_dedicated_nodes(client: KubeClient, fabric: str) -> str:
+    """With the webhook withdrawn, not even their Tenant's new pods would tolerate the taint."""
+    key = taint_key(DEDICATED, fabric)
+    names = [node["metadata"]["name"] for node in await client.list(NODE_METADATA, labels=key)]
+    count = await count_done(lambda name: set_taints(client, name, {key: None}), names)
+    return f"Took the taint off {counted(count, 'dedicated node')}." if count else ""

@@ -10,7 +10,7 @@ from railwright.api.faults import UserError, listed, suggest
 from railwright.api.loading import Loaded
 from railwright.app import applying, planning, unmanaging
 from railwright.app.account import Account
-from railwright.app.gate_opening import release_pods, withdraw_webhook
+from railwright.app.gate_opening import release_pods, untaint_dedicated_nodes, withdraw_webhook
 from railwright.app.inputs import Inputs
 from railwright.app.live import connections_to, require_one_answer
 from railwright.app.planning import Problem
@@ -97,6 +97,7 @@ async def open_fabric(
     async def open_gate(account: Account) -> None:
         await account.attempt("The webhook", "NotWithdrawn", withdraw_webhook(client, name))
         await account.attempt("Held pods", "NotReleased", release_pods(client, name))
+        await account.attempt("Nodes", "TaintLeft", untaint_dedicated_nodes(client, name))
 
     async def open_gate_early() -> None:
         await has_begun.wait()

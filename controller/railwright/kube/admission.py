@@ -11,10 +11,11 @@ from railwright.api.gate import Gate
 from railwright.api.profile import TrafficProfile
 from railwright.api.tenant import Tenant
 from railwright.fabric import profiles
+from railwright.fabric.owners import NO_OWNER
 from railwright.hosts.distance import farthest
 from railwright.hosts.nccl import nccl_settings
 from railwright.jobs.templates import PROFILE_ANNOTATION, profile_named
-from railwright.kube import injection
+from railwright.kube import injection, taints
 from railwright.kube.client import Json
 from railwright.kube.owners import Workload
 from railwright.kube.pods import reduce_pod
@@ -47,32 +48,31 @@ class Admission:
             return Decision()
         if (ref := Ref("Fabric", asked_for)) in inventory.resources.broken:
             return Decision(refusal=f"{ref} has a fault, so no port can be isolated; mend it")
-        if (
-            not (tenant := inventory.tenants.get(namespace))
-            or asked_for not in inventory.topologies
-        ):
+        if asked_for not in inventory.topologies:
             injection.add_gate(body, [asked_for], self._image, Gate())
             return Decision(_patch(body))
         job, devices = await self._workloads.describe(pod)
         fabrics = {
             name: topology.fabric.spec
             for name, topology in sorted(inventory.topologies.items())
-            if (topology.enforces or name == asked_for)
+            if (topology.gates or name == asked_for)
             and namespace not in topology.fabric.spec.workloads.system_namespaces
             and devices.may_use(topology.fabric.spec.workloads)
         }
         if not fabrics:
             return Decision()
-        allowed, asked = tenant.spec.profiles, job.profile or pod.profile
+        tenant = self._tenant_of(namespace)
+        allowed, asked = (tenant.spec.profiles, job.profile or pod.profile) if tenant else ([], "")
         name = profile_named(asked) if asked else next(iter(allowed), "")
         profile, warnings = profiles.named(inventory.resources, name, fabrics.values()), []
-        if asked and name not in allowed:
+        if tenant and asked and name not in allowed:
             choice = f"use {listed(allowed)}" if allowed else "remove the annotation"
             problem = f"{PROFILE_ANNOTATION}: Tenant {tenant.name} may not use {name}; {choice}"
             # A profile that is withdrawn must not keep a running job from replacing its pods.
             # A built-in one is no other tenant's, so to name it is a mistake and no trespass.
             is_anothers = inventory.resources.get(TrafficProfile, name)
-            if is_anothers and job.id not in self._workloads.pods_of:
+            is_enforced = any(inventory.topologies[fabric].enforces for fabric in fabrics)
+            if is_anothers and is_enforced and job.id not in self._workloads.pods_of:
                 return Decision(refusal=problem)
             profile, warnings = None, [problem]
 
@@ -84,11 +84,22 @@ class Admission:
         wishes = profile.spec if profile else None
         settings = nccl_settings(carrier, wishes, farthest(used), in_planes=in_planes)
         resources = {r for spec in fabrics.values() for r in spec.workloads.all_resources}
-        injection.add_nccl(body, settings, resources)
+        if any(topology.enforces for topology in used):  # An audit must not change how jobs run.
+            injection.add_nccl(body, settings, resources)
+        injection.tolerate(body, taints.tolerations(tenant, used) if tenant else ())
         if apart := [spec.workloads for spec in fabrics.values() if spec.gate.keep_apart]:
             takes_whole_node = not all(map(devices.has_only_its_own_nics, apart))
             injection.keep_apart(body, _owner(tenant, job), takes_whole_node=takes_whole_node)
+        if not tenant:
+            warnings.append(f"no Tenant has namespace {namespace}, so its NICs will reach nothing")
         return Decision(_patch(body), warnings)
+
+    def _tenant_of(self, namespace: str) -> Tenant | None:
+        """The inventory is rebuilt only once edits pause, and a pod's settings cannot wait."""
+        store = self._store
+        resources = () if store.is_at_rest else (s.resource for s in store.objects.values())
+        newer = (r for r in resources if isinstance(r, Tenant) and namespace in r.spec.namespaces)
+        return next(newer, None) or store.inventory.tenants.get(namespace)
 
 
 def _patch(pod: Json) -> list[Json]:
@@ -101,8 +112,10 @@ def _carrier(fabrics: list[FabricSpec], profile: TrafficProfile | None) -> Fabri
     return next((f for f in fabrics if any(c.name == wanted for c in f.classes)), fabrics[0])
 
 
-def _owner(tenant: Tenant, job: Workload) -> str:
+def _owner(tenant: Tenant | None, job: Workload) -> str:
     """As a label's value. A bare pod has no UID yet, and is a job like no other."""
+    if not tenant:
+        return NO_OWNER.lstrip("_")
     unit = "" if tenant.spec.scope == "Tenant" else job.id.uid or uuid4().hex
     digest = hashlib.sha256(f"{tenant.name} {unit}".encode()).hexdigest()[:16]
     return f"{as_name(tenant.name, 40)}-{digest}"

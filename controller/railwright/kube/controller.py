@@ -15,6 +15,7 @@ from railwright.kube.client import Conflict, KubeError
 from railwright.kube.consent import Consent
 from railwright.kube.derive import Deriver
 from railwright.kube.gate import Gate
+from railwright.kube.gate_verdicts import Verdicts
 from railwright.kube.intents import Intents
 from railwright.kube.metrics import Metrics, Reading
 from railwright.kube.node_labels import NodeLabels
@@ -107,15 +108,25 @@ class FabricController:
             is_busy=is_rushed,
             on_summed_up=lambda key: self._intents.work.add([key]),
         )
+        self._verdicts = Verdicts(fabric, store, workloads.nodes, planner, self._deriver)
         self._gate: Gate = Gate(
-            fabric, store, workloads, planner, self._deriver, metrics, self._runs.on_release
+            self._verdicts,
+            store,
+            workloads,
+            metrics,
+            on_passed=self._runs.on_passed,
+            ask=lambda ref: self._intents.work.add([ref.key]),
         )
+        self._deriver.on_failure = self._gate.reconsider
+        self._open_leaves = planner.open_leaves.version
         self._intents: Intents = Intents(
             fabric, store, self._inventory, planner, self._gate, self._runs, self._wake
         )
         stored = store.objects.get(topology.fabric.ref)
         consent = Consent(self.rollout.batches, stored.status if stored else {}, self._wake)
-        self._switches = Switches(fabric, store, planner, consent, is_rushed)
+        self._switches = Switches(
+            fabric, store, workloads, planner, consent, is_rushed, has_webhook=has_webhook
+        )
 
     @property
     def planner(self) -> Planner:
@@ -135,6 +146,8 @@ class FabricController:
             _listening(self._store.listeners, self._on_change),
             _listening(self._workloads.listeners, self._deriver.on_pod),
             _listening(self._workloads.listeners, self._gate.on_pod),
+            _listening(self._workloads.listeners, self._switches.coverage.on_pod),
+            _listening(self._workloads.nodes.listeners, self._on_node),
             self._metrics.reading(self._fabric, self._readings),
             self._metrics.telemetry.reading(self._fabric, self.monitor),
             self._node_labels.serving(self._fabric) if self._node_labels else nullcontext(),
@@ -170,7 +183,10 @@ class FabricController:
         await self.rollout.started.wait()
         async with asyncio.TaskGroup() as group:
             group.create_task(self._intents.work.run())
+            group.create_task(self._gate.recalls.run())
             group.create_task(self._switches.work.run())
+            group.create_task(self._switches.taints.work.run())
+            group.create_task(self._switches.coverage.work.run())
             group.create_task(self._switches.proofs.work.run())
             group.create_task(self._runs.run())
 
@@ -189,7 +205,8 @@ class FabricController:
             planner.rewire(topology, self._intents.claims(inventory), prepared, goal)
             self.rollout.rewired()
         self._switches.rewired(inventory)
-        self._gate.rewired(inventory)
+        self._verdicts.rewired(inventory)
+        self._gate.rewired()
         self._runs.rewired()
 
     async def _keyed(self, topology: Topology) -> Topology:
@@ -240,6 +257,12 @@ class FabricController:
             if intent and intent.has_ended and intent.status.owner in self._planner.goal.spared:
                 self._outdated.set()  # The revocation may have no one left to cut.
 
+    def _on_node(self, name: str, is_rematched: bool) -> None:
+        self._deriver.on_node(name, is_rematched)
+        self._switches.on_node(name, is_rematched)
+        if is_rematched:
+            self._gate.reconsider()
+
     def _wake(self, targets: set[Target]) -> None:
         self.rollout.wake(targets)
         self._touched(targets)
@@ -252,6 +275,10 @@ class FabricController:
         elif isinstance(event, BatchEnded):
             # A pause, or a partner that is back, changes what each of the others waits for.
             self._touched(set(map(Target, self._planner.behind | event.batch.keys())))
+        if self._open_leaves != self._planner.open_leaves.version:
+            self._open_leaves = self._planner.open_leaves.version
+            self._gate.reconsider()
+            self._intents.reconsider()
         self._metrics.count(self._fabric, event)
         self._settings.on_event(event)
 

@@ -7,6 +7,7 @@ running. It lists its pods' UIDs instead, so that an orphan stays with the job i
 import asyncio
 import logging
 from collections import defaultdict
+from collections.abc import Callable
 from time import monotonic
 
 from railwright.api.base import API_VERSION, Ref, as_name
@@ -15,7 +16,7 @@ from railwright.fabric.inventory import Inventory
 from railwright.fabric.topology import Topology
 from railwright.jobs.templates import profile_named
 from railwright.kube import departures
-from railwright.kube.client import Json
+from railwright.kube.client import Conflict, Json, KubeError, NotFound
 from railwright.kube.departures import Departures, Fate
 from railwright.kube.owners import Workload, WorkloadId
 from railwright.kube.pods import Pod
@@ -24,6 +25,7 @@ from railwright.kube.store import INTENT, Store, Stored
 from railwright.kube.summaries import API_VERSION_ANNOTATION
 from railwright.kube.worklist import RETRY_SECONDS, Worklist
 from railwright.kube.workloads import Workloads
+from railwright.plan.model import Verdict, Waiting
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +42,7 @@ _LONGEST_API_VERSION = 317
 class Deriver:
     def __init__(self, fabric: str, store: Store, workloads: Workloads) -> None:
         self.work: Worklist[WorkloadId] = Worklist(
-            self._derive, pause=_BURST_SECONDS, contains=True
+            self._reconcile, pause=_BURST_SECONDS, contains=True
         )
         self._fabric = fabric
         self._store = store
@@ -53,6 +55,8 @@ class Deriver:
         self._gathering: dict[WorkloadId, tuple[float, int, float]] = {}
         """When its first pod came, how many have, and when the last did."""
         self._hurry = False
+        self._failures: dict[WorkloadId, Verdict] = {}
+        self.on_failure: Callable[[], None] = lambda: None
 
     @property
     def _topology(self) -> Topology:
@@ -77,10 +81,19 @@ class Deriver:
         """Whether it is known to have no use for this fabric's ports."""
         config, devices = self._topology.fabric.spec.workloads, self._workloads.devices.get(pod.uid)
         return (
-            pod.node not in self._topology.nodes
+            not self._workloads.nodes.host_of(pod.node, self._topology)
             or pod.namespace in config.system_namespaces
             or (devices is not None and not devices.may_use(config))
         )
+
+    def failure_of(self, pod: Pod) -> Verdict | None:
+        workload = self._workloads.job_of.get(pod.uid)
+        return self._failures.get(workload) if workload else None
+
+    def on_node(self, name: str, is_rematched: bool) -> None:
+        """Which host it is may have been in doubt."""
+        if is_rematched and self._topology.node_names.find(name) not in (None, name):
+            self.work.add(self._workloads.pods_of)
 
     def on_pod(self, pod: Pod, has_gone: bool) -> None:
         if has_gone and pod.uid in self._listed_by:
@@ -106,6 +119,17 @@ class Deriver:
             self._refs.pop(workload, None)
         self._departures.forget(before - self._listed.get(workload, set()))
         self.work.add([workload])
+
+    async def _reconcile(self, workload: WorkloadId) -> None:
+        try:
+            await self._derive(workload)
+        except KubeError as error:
+            if not isinstance(error, Conflict | NotFound):
+                why = f"its job's FabricIntent cannot be written: {error}"
+                self._failures[workload] = Waiting("IntentRefused", why)
+                self.on_failure()
+            raise
+        self._failures.pop(workload, None)
 
     async def _derive(self, workload: WorkloadId) -> None:
         ref = self._refs.get(workload)
@@ -155,10 +179,9 @@ class Deriver:
 
     def _newcomers(self, workload: WorkloadId) -> dict[str, list[str]]:
         by_node: dict[str, list[str]] = defaultdict(list)
-        if workload.namespace in self._inventory.tenants:
-            for uid in self._workloads.pods_of.get(workload, set()).difference(self._listed_by):
-                if not self.is_stranger(pod := self._workloads.pods[uid]):
-                    by_node[pod.node].append(uid)
+        for uid in self._workloads.pods_of.get(workload, set()).difference(self._listed_by):
+            if not self.is_stranger(pod := self._workloads.pods[uid]):
+                by_node[pod.node].append(uid)
         return by_node
 
     def _joined(self, member: Member | None, node: str, uids: list[str]) -> Member:
@@ -167,16 +190,21 @@ class Deriver:
         nics, uids = self._nics(node, uids), sorted(uids)[:room]
         if not member:
             return Member(node=node, pods=uids, nics=nics)
-        nics = sorted({*member.nics, *nics}) if member.nics and nics else None
+        nics = self._some_of(node, {*member.nics, *nics}) if member.nics and nics else None
         return member.model_copy(update={"pods": sorted({*member.pods, *uids}), "nics": nics})
 
     def _nics(self, node: str, uids: list[str]) -> list[str] | None:
         """A name that the cabling lacks, such as a virtual function's, may be on any port."""
         topology = self._topology
         named = [self._workloads.devices[u].nics(topology.fabric.spec.workloads) for u in uids]
-        cabled = {topology.ports[port].peer.nic for port in topology.nodes.get(node, ())}
         nics = {nic for nics in named for nic in nics or ()}
-        return sorted(nics) if all(named) and nics <= cabled else None
+        return self._some_of(node, nics) if all(named) else None
+
+    def _some_of(self, node: str, nics: set[str]) -> list[str] | None:
+        """All of them go unlisted, or a large job's intent would outgrow etcd."""
+        topology = self._topology
+        cabled = {topology.ports[port].peer.nic for port in topology.ports_of(node)}
+        return sorted(nics) if nics < cabled else None
 
     def _is_gathering(self, workload: WorkloadId, new: int, *, grew_only: bool) -> bool:
         job, count = self._workloads.jobs.get(workload), new + len(self._listed.get(workload, ()))

@@ -1,28 +1,35 @@
-"""Releases each held pod once its ports on one fabric are isolated, and says why until then."""
+"""Releases each pod once its ports on one fabric are isolated, and says why until then.
+
+A pod is followed until its gate container has ended, since its kubelet may miss the release, and
+isolation may be lost meanwhile.
+"""
 
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from time import monotonic
+from dataclasses import dataclass
+from datetime import datetime
+from time import monotonic, time
 
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
-from railwright.fabric.inventory import Inventory
-from railwright.fabric.topology import PortId
 from railwright.kube.client import POD, Conflict, Json, KubeError, NotFound
-from railwright.kube.derive import Deriver
+from railwright.kube.gate_verdicts import Verdicts
 from railwright.kube.metrics import Metrics
-from railwright.kube.pods import WAITING_PREFIX, Pod, key_for, release_patch
-from railwright.kube.status import record_event
+from railwright.kube.pods import GATE, Pod, prod_patch, release_patch, waiting_patch
+from railwright.kube.status import record_event, warn_pod
 from railwright.kube.store import Store
 from railwright.kube.worklist import Worklist
 from railwright.kube.workloads import Workloads
-from railwright.plan.health import AUDITING
-from railwright.plan.model import Ready, Refused, Verdict, Waiting
-from railwright.plan.planner import Planner
+from railwright.plan.model import Ready, Refused, Verdict
 
 EXPLAIN_SECONDS = 3.0
 """Most waits are over sooner, and then cost each pod one patch."""
+PROD_SECONDS = 2.5
+"""A kubelet that has acted on a release has mostly said so by then."""
+RECALL_SECONDS = 30.0
+"""How long a running pod keeps a release that is in doubt. Only a restart would use it again."""
+_LONGEST_PROD_SECONDS = 30.0
 _RUSHED_EXPLAIN_SECONDS = 15.0
 """While other pods are starting. Or a backlog would grow by the patches that tell of it."""
 _PASSING = ("Gathering", "Recording", "Progressing", "Programming", "Handover")
@@ -30,36 +37,47 @@ _BETWEEN_RELEASES_SECONDS = 0.5
 _LONGEST_MESSAGE = 500
 
 
+@dataclass
+class _Wait:
+    since: float
+    """When the pod was bound."""
+    is_released: bool
+    """As our last patch left it, or as the cache has shown since."""
+    is_shown_released: bool
+    told: Verdict | None = None
+    patched_at: float = -math.inf
+    released_at: float | None = None
+    prod_after: float = 0.0
+    has_run: bool = False
+    was_refused: bool = False
+    has_timed_out: bool = False
+
+
 class Gate:
     def __init__(
         self,
-        fabric: str,
+        verdicts: Verdicts,
         store: Store,
         workloads: Workloads,
-        planner: Planner,
-        deriver: Deriver,
         metrics: Metrics,
-        on_release: Callable[[Ref, float], None],
+        *,
+        on_passed: Callable[[Ref, float], None],
+        ask: Callable[[Ref], None],
     ) -> None:
-        """`on_release` is told a pod's intent, and how long the pod waited."""
+        """`on_passed` is told a pod's intent and its wait. `ask` has an intent judged again."""
         self.work: Worklist[str] = Worklist(self._reconcile)
+        self.recalls: Worklist[Ref] = Worklist(self._recall)
         self.held: dict[str, float] = {}
-        """Since when each pod has been bound."""
+        """Since when each pod that has yet to start, and has no release, has been bound."""
+        self._waits: dict[str, _Wait] = {}
         self._releasing_until = -math.inf
-        self._refused: set[str] = set()
-        self._fabric = fabric
+        self._fabric = verdicts.fabric
+        self._verdicts = verdicts
         self._store = store
         self._workloads = workloads
-        self._planner = planner
-        self._deriver = deriver
         self._metrics = metrics
-        self._on_release = on_release
-        self._inventory = store.inventory
-        self._verdicts: dict[str, Verdict] = {}
-        self._patched: dict[str, Verdict] = {}
-        self._patched_at: dict[str, float] = {}
-        self._beyond_reach: dict[str, Ref] = {}
-        """Nodes on a Switch that did not load. Their ports may have anyone's permits."""
+        self._on_passed = on_passed
+        self._ask = ask
 
     @property
     def is_rushed(self) -> bool:
@@ -67,116 +85,137 @@ class Gate:
         expected_until = max(self.held.values(), default=-math.inf) + EXPLAIN_SECONDS
         return bool(self.held) and monotonic() < max(expected_until, self._releasing_until)
 
-    def rewired(self, inventory: Inventory) -> None:
-        self._inventory = inventory
-        self._verdicts.clear()  # A node may now have ports that they did not cover.
-        broken = filter(None, map(self._store.objects.get, inventory.resources.broken))
-        ours = (stored for stored in broken if stored.fabric == self._fabric)
-        self._beyond_reach = {node: stored.ref for stored in ours for node in stored.nodes}
+    def rewired(self) -> None:
         for pod in self._workloads.pods.values():
             self.on_pod(pod, has_gone=False)
 
+    def reconsider(self) -> None:
+        self.work.add(self._waits)
+
     def on_pod(self, pod: Pod, has_gone: bool) -> None:
-        if self._fabric in pod.held_by and pod.node and pod.life == "Alive" and not has_gone:
-            self.held[pod.uid] = self._workloads.bound_since[pod.uid]
-            self.work.add([pod.uid])
-        else:
-            self.held.pop(pod.uid, None)
-            self._verdicts.pop(pod.uid, None)
-            self._patched.pop(pod.uid, None)
-            self._patched_at.pop(pod.uid, None)
-            self._refused.discard(pod.uid)
+        uid, is_released = pod.uid, self._fabric not in pod.held_by
+        is_gated = self._fabric in pod.gated_by and pod.node and pod.life == "Alive"
+        wait = self._waits.get(uid)
+        self.held.pop(uid, None)
+        if has_gone or not is_gated or (pod.has_passed and is_released):
+            if wait and pod.has_passed and not wait.has_run:
+                self._record_time(pod, wait)
+            self._waits.pop(uid, None)
+            self._verdicts.forget(uid)
+            return
+        if not wait:
+            since = self._workloads.bound_since[uid]
+            wait = self._waits[uid] = _Wait(since, is_released, is_released, has_run=pod.has_passed)
+            if intent := self._verdicts.intent_of(pod):
+                self._ask(intent)
+        if wait.is_shown_released != is_released:
+            wait.is_released = wait.is_shown_released = is_released
+        if not (is_released or pod.has_passed):
+            self.held[uid] = wait.since
+        self.work.add([uid])
 
     def on_verdict(self, intent: FabricIntent, verdict: Verdict, *, is_sound: bool) -> None:
         """The verdict is on this very version of the intent, so it covers the pods listed."""
-        members = [m for m in intent.spec.members if not self.held.keys().isdisjoint(m.pods)]
-        if not members:
-            return
-        is_served = isinstance(verdict, Ready) or verdict.reason == AUDITING
-        asks_by_port = is_sound and not is_served
-        startable = self._planner.ports_to_start_on(intent.ref.key) if asks_by_port else ()
-        for member in members:
-            ports = self._ports(member.node, member.nics)
-            passes = is_served or bool(ports and ports.issubset(startable))
-            for uid in self.held.keys() & member.pods:
-                self._verdicts[uid] = Ready("Isolated", "") if passes else verdict
-                self.work.add([uid])
+        self.work.add(self._verdicts.take(intent, verdict, self._waits.keys(), is_sound=is_sound))
+        if intent.is_derived and self._verdicts.may_be_exposed(verdict):
+            self.recalls.add_later(intent.ref, RECALL_SECONDS)
 
-    def _ports(self, node: str, nics: list[str] | None = None) -> set[PortId]:
-        topology = self._planner.topology
-        return {
-            port
-            for port in topology.nodes.get(node, ())
-            if topology.switches[port.switch].spec.forwards
-            and (nics is None or topology.ports[port].peer.nic in nics)
-        }
-
-    def _verdict(self, pod: Pod) -> Verdict:
-        topology, inventory = self._planner.topology, self._inventory
-        if (
-            topology.fabric.spec.mode != "Observe"
-            and not topology.is_open
-            and (switch := self._beyond_reach.get(pod.node))
-        ):
-            return Refused("SwitchInvalid", f"{switch} has a fault; its status says which")
-        leaves = {port.switch for port in topology.nodes.get(pod.node, ())}
-        is_listed = self._deriver.intent_of(pod) is not None
-        has_no_need = (
-            topology.is_open
-            or all(topology.mode_of(leaf) != "Enforce" for leaf in leaves)
-            or (not is_listed and self._deriver.is_stranger(pod))
-        )
-        # The webhook may have seen an edit that has yet to reach the Planner.
-        if has_no_need and self._store.is_at_rest and inventory is self._store.inventory:
-            return Ready("NotEnforcing", "")
-        if not is_listed and pod.namespace not in inventory.tenants:
-            return Waiting("UnknownTenant", f"no Tenant has namespace {pod.namespace}")
-        return self._verdicts.get(pod.uid, Waiting("Gathering", "its job's other pods are awaited"))
+    def _record_time(self, pod: Pod, wait: _Wait) -> None:
+        """The kubelet's clock has whole seconds and may be wrong, so ours bounds it."""
+        now = ended = monotonic()
+        if pod.passed_at:
+            ago = time() - datetime.fromisoformat(pod.passed_at).timestamp() - 0.5
+            ended = min(max(now - ago, wait.released_at or wait.since), now)
+        waited = ended - wait.since + self._workloads.waited_before.get(pod.uid, 0)
+        self._metrics.gate_seconds.labels(self._fabric).observe(waited)
+        if intent := self._verdicts.intent_of(pod):
+            self._on_passed(intent, waited)
 
     async def _reconcile(self, uid: str) -> None:
-        if uid not in self.held:
+        if not (wait := self._waits.get(uid)):
             return
-        pod, waited = self._workloads.pods[uid], monotonic() - self.held[uid]
-        verdict, patched = self._verdict(pod), self._patched.get(uid)
-        if isinstance(patched, Ready) or patched == verdict:
-            return
-        if isinstance(verdict, Ready):
-            patch = release_patch(uid, self._fabric)
-        elif waited < EXPLAIN_SECONDS:
-            self.work.add_later(uid, EXPLAIN_SECONDS - waited)
-            return
-        elif self._can_wait(uid, verdict):
-            self.work.add_later(uid, EXPLAIN_SECONDS)
-            return
-        else:
-            why = f"{verdict.reason}: {verdict.message}"[:_LONGEST_MESSAGE]
-            annotations = {key_for(WAITING_PREFIX, self._fabric): why}
-            patch = {"metadata": {"uid": uid, "annotations": annotations}}
-        in_all = waited + self._workloads.waited_before.get(uid, 0)
-        intent = self._deriver.intent_of(pod)
+        pod = self._workloads.pods[uid]
         with suppress(NotFound):
-            await self._patch(pod, patch, intent)
-            if isinstance(verdict, Ready):
-                self._releasing_until = monotonic() + _BETWEEN_RELEASES_SECONDS
-                self._metrics.gate_seconds.labels(self._fabric).observe(in_all)
-                if intent:
-                    self._on_release(intent, in_all)
-        if uid in self.held:
-            self._patched[uid], self._patched_at[uid] = verdict, monotonic()
+            if not wait.is_released:
+                await self._decide(pod, wait)
+            elif doubt := self._verdicts.against_release(pod):
+                await self._tell(pod, wait, doubt)
+            elif not (pod.held_by or pod.has_passed):
+                await self._prod(pod, wait)
+            await self._mind_the_timeout(pod, wait)
 
-    def _can_wait(self, uid: str, why: Verdict) -> bool:
-        silent_for = monotonic() - self._patched_at.get(uid, self.held[uid])
+    async def _decide(self, pod: Pod, wait: _Wait) -> None:
+        verdict, waited = self._verdicts.of(pod), monotonic() - wait.since
+        if isinstance(verdict, Ready):
+            await self._patch(pod, wait, release_patch(pod.uid, self._fabric))
+            wait.is_released, wait.told = True, None
+            wait.released_at, wait.prod_after = monotonic(), PROD_SECONDS
+            self._releasing_until = monotonic() + _BETWEEN_RELEASES_SECONDS
+            self.work.add([pod.uid])  # The fabric may have changed during the patch.
+        elif verdict == wait.told:
+            return
+        elif waited < EXPLAIN_SECONDS:
+            self.work.add_later(pod.uid, EXPLAIN_SECONDS - waited)
+        elif self._can_wait(wait, verdict):
+            self.work.add_later(pod.uid, EXPLAIN_SECONDS)
+        else:
+            await self._tell(pod, wait, verdict)
+
+    def _can_wait(self, wait: _Wait, why: Verdict) -> bool:
+        silent_for = monotonic() - max(wait.patched_at, wait.since)
         return why.reason in _PASSING and silent_for < _RUSHED_EXPLAIN_SECONDS and self.is_rushed
 
-    async def _patch(self, pod: Pod, patch: Json, intent: Ref | None) -> None:
+    async def _tell(self, pod: Pod, wait: _Wait, verdict: Verdict) -> None:
+        why = f"{verdict.reason}: {verdict.message}"[:_LONGEST_MESSAGE]
+        patch = waiting_patch(pod.uid, self._fabric, why, withdraws=wait.is_released)
+        await self._patch(pod, wait, patch)
+        wait.is_released, wait.told = False, verdict
+
+    async def _prod(self, pod: Pod, wait: _Wait) -> None:
+        """A kubelet can drop an update, and then takes a minute. Any other update delivers it."""
+        if (left := wait.patched_at + wait.prod_after - monotonic()) <= 0:
+            await self._patch(pod, wait, prod_patch(pod.uid, str(time())))
+            # Soon again at first, and seldom for one that waits for its image or its volumes.
+            waited = monotonic() - (wait.released_at or wait.since)
+            left = wait.prod_after = min(max(waited, PROD_SECONDS) / 2, _LONGEST_PROD_SECONDS)
+        self.work.add_later(pod.uid, left)
+
+    async def _mind_the_timeout(self, pod: Pod, wait: _Wait) -> None:
+        if wait.has_timed_out or pod.has_passed or (wait.is_released and pod.held_by):
+            return
+        seconds = self._verdicts.topology.fabric.spec.gate.timeout_seconds
+        waited = monotonic() - wait.since + self._workloads.waited_before.get(pod.uid, 0)
+        if waited < seconds:
+            self.work.add_later(pod.uid, seconds - waited)
+            return
+        why = f"it is released, but its container {GATE} has not ended"
+        if not wait.is_released:
+            verdict = self._verdicts.of(pod)
+            why = f"{verdict.reason}: {verdict.message}"
+        message = f"It has waited over {seconds:,} s at the gate of Fabric {self._fabric}: {why}"
+        await warn_pod(self._store.client, pod, self._fabric, Refused("GateTimeout", message))
+        wait.has_timed_out = True
+
+    async def _recall(self, ref: Ref) -> None:
+        """A pod's init containers run again when its node restarts, and would find the release."""
+        intent = self._store.intent(ref)
+        for uid, doubt in self._verdicts.exposures(intent).items() if intent else ():
+            pod = self._workloads.pods.get(uid)
+            if pod and pod.life == "Alive" and self._fabric in pod.gated_by - pod.held_by:
+                with suppress(NotFound):
+                    await self._tell(pod, self._waits.get(uid) or _Wait(0, True, True), doubt)
+
+    async def _patch(self, pod: Pod, wait: _Wait, patch: Json) -> None:
         """A pod that a policy keeps us from changing cannot be told why, so its intent is."""
         try:
             await self._store.client.patch(POD, pod.name, patch, pod.namespace)
         except KubeError as error:
+            intent = self._verdicts.intent_of(pod)
             stored = self._store.objects.get(intent) if intent else None
             is_refusal = not (error.transient or isinstance(error, Conflict | NotFound))
-            if stored and is_refusal and pod.uid in self.held and pod.uid not in self._refused:
-                self._refused.add(pod.uid)
+            if stored and is_refusal and not wait.was_refused:
+                wait.was_refused = True
                 why = f"{error}; let the operator annotate pod {pod.name}"
                 await record_event(self._store, stored, Refused("ReleaseRefused", why))
             raise
+        wait.patched_at = monotonic()

@@ -1,12 +1,13 @@
 """What the webhook adds to a pod. Each edit can be made twice, since it may be called again."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from railwright.api.gate import Gate
 from railwright.kube import waiter
 from railwright.kube.client import Json
 from railwright.kube.pods import (
     FABRICS_ANNOTATION,
+    GATE,
     GATED_LABEL,
     POD_FINALIZER,
     RELEASED_PREFIX,
@@ -14,8 +15,6 @@ from railwright.kube.pods import (
     key_for,
 )
 
-GATE = "railwright-gate"
-"""The init container, its volume and its command."""
 OWNER_LABEL = "railwright.dev/owner"
 NCCL_ANNOTATION = "railwright.dev/nccl.conf"
 _NCCL_FILE = "nccl.conf"
@@ -30,7 +29,7 @@ def add_gate(pod: Json, fabrics: list[str], image: str, gate: Gate) -> None:
     kept = {k: v for k, v in annotations if not k.startswith((RELEASED_PREFIX, WAITING_PREFIX))}
     metadata["annotations"] = kept | {FABRICS_ANNOTATION: ",".join(fabrics)}
     metadata["finalizers"] = [*dict.fromkeys([*metadata.get("finalizers", ()), POD_FINALIZER])]
-    container = _waiter(fabrics, image, gate)
+    container = _waiter(fabrics, image, gate) | {"resources": _size(spec, gate)}
     spec["initContainers"] = [container, *_without_ours(spec.get("initContainers", ()))]
     spec["volumes"] = [*_without_ours(spec.get("volumes", ())), _volume(fabrics)]
 
@@ -50,6 +49,12 @@ def add_nccl(pod: Json, settings: Mapping[str, str], resources: Collection[str])
         env = container.setdefault("env", [])
         theirs = {variable["name"] for variable in env}
         env += [{"name": name, "value": v} for name, v in ours.items() if name not in theirs]
+
+
+def tolerate(pod: Json, tolerations: Iterable[Json]) -> None:
+    for toleration in tolerations:
+        if toleration not in pod["spec"].setdefault("tolerations", []):
+            pod["spec"]["tolerations"].append(toleration)
 
 
 def keep_apart(pod: Json, owner: str, *, takes_whole_node: bool) -> None:
@@ -79,15 +84,32 @@ def _without_ours(items: Collection[Json]) -> list[Json]:
     return [item for item in items if item.get("name") != GATE]
 
 
+def _size(spec: Json, gate: Gate) -> Json:
+    """A pod is charged for its largest init container or all its others, whichever is more.
+
+    So a copy of one container's size costs no quota, passes the LimitRange that that one passes,
+    and keeps a Guaranteed pod so, with its pinned CPUs.
+    """
+    size: Json = {"requests": {}, "limits": {}}
+    own = [c.get("resources", {}) for c in spec["containers"]]
+    whole = spec.get("resources", {})
+    for name, otherwise in (("cpu", gate.cpu), ("memory", gate.memory)):
+        model = next((asked for asked in own if name in asked.get("requests", {})), None)
+        for part in size:
+            if model and name in model.get(part, {}):
+                size[part][name] = model[part][name]
+            elif not model and not any(name in whole.get(either, {}) for either in size):
+                size[part][name] = otherwise
+    return size
+
+
 def _waiter(fabrics: list[str], image: str, gate: Gate) -> Json:
-    # Requests equal to limits keep a Guaranteed pod so, and with that its pinned CPUs.
-    size = {"cpu": gate.cpu, "memory": gate.memory}
+    timeout = [f"--timeout={gate.timeout_seconds}"] if gate.on_timeout == "Fail" else []
     return {
         "name": GATE,
         "image": image,
         "imagePullPolicy": "IfNotPresent",
-        "command": [GATE, f"--timeout={gate.timeout_seconds}", *fabrics],
-        "resources": {"requests": size, "limits": size},
+        "command": [GATE, *timeout, *fabrics],
         "volumeMounts": [_MOUNT],
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "securityContext": {

@@ -1,16 +1,16 @@
 """Turns a fabric's intents into claims, keeps their records durable, and reports on them."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from time import monotonic
 
 from railwright.api.base import Ref
 from railwright.api.faults import counted, listed
 from railwright.api.intent import FabricIntent
-from railwright.fabric.claims import Claim, Resolution, held_ports
+from railwright.fabric.claims import Claim, Resolution, as_holdings, held_ports
 from railwright.fabric.inventory import Inventory
-from railwright.fabric.topology import Target, in_order
+from railwright.fabric.owners import NO_OWNER
+from railwright.fabric.topology import Target
 from railwright.hosts.distance import advice_for
 from railwright.kube.client import Json
 from railwright.kube.gate import Gate
@@ -74,6 +74,9 @@ class Intents:
         else:
             self.work.add(keys)
         self.work.add(self._waiting)
+
+    def reconsider(self) -> None:
+        self.work.add(self._uids)
 
     def _intent(self, key: str) -> FabricIntent | None:
         namespace, _, name = key.partition("/")
@@ -187,25 +190,24 @@ class Intents:
         verdict = planner.status(key)
         if resolution.left_out:
             skipped = f"left out, on Planned or Fenced switches: {listed(resolution.left_out)}"
-            return type(verdict)(verdict.reason, f"{verdict.message}; {skipped}")
+            return verdict.reworded(after=f"; {skipped}")
         return verdict
 
     def _tuned(self, key: str) -> Verdict | None:
         claim = self._planner.grants.claims.get(key)
-        if not claim or claim.standing:
+        if not claim or claim.standing or claim.owner == NO_OWNER:
             return None
         fault = self._resolved[key].profile_fault
+        if fault and self._planner.topology.fabric.spec.tuning == "Disabled":
+            return Refused("TuningDisabled", f"the Fabric's tuning is Disabled; {fault.message}")
         return refused_for([fault] if fault else []) or self._planner.tuning_status(key)
 
     def _fields(self, key: str, record: Record | None) -> Json:
         claim = self._planner.grants.claims.get(key)
-        holdings = defaultdict(list)
-        for port in in_order(record.ports if record else ()):
-            holdings[port.switch].append(port.name)
         profile, owned = claim and claim.profile, record or claim
         return {
             "owner": owned.owner if owned else None,
-            "holdings": [{"switch": s, "ports": ports} for s, ports in holdings.items()] or None,
+            "holdings": as_holdings(record.ports) if record else None,
             "ports": len(self._planner.grants.due_to(claim)) if claim else 0,
             "claim": digest(claim.ports) if claim else None,
             "profile": profile.name if profile else None,

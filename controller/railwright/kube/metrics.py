@@ -16,6 +16,7 @@ _SECONDS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120, 300, 600)
 _GAUGES = {
     "leader": ("1 where this replica serves the fabric.", ()),
     "pods_held": ("Bound pods that wait at the gate.", ()),
+    "pods_ungated": ("Pods that use the fabric and have no gate.", ()),
     "nodes_quarantined": ("Nodes whose ports stay with a lost pod's owner.", ()),
     "switches": ("Switches by the reason of their Ready condition.", ("reason",)),
     "ports_miscabled": ("Ports that hear another neighbour than is declared.", ("switch",)),
@@ -37,7 +38,7 @@ class Metrics(Collector):
         self._sources: dict[str, Callable[[], Iterable[Reading]]] = {}
         self.gate_seconds = Histogram(
             "railwright_gate_seconds",
-            "From a pod's binding to its release.",
+            "From a pod's binding to the end of its gate container.",
             ["fabric"],
             buckets=_SECONDS,
             registry=registry,

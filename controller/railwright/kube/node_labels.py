@@ -1,7 +1,7 @@
 """Keeps on each Node the labels that tell a scheduler where it is.
 
 One watch and one patch serve every fabric. A fabric's labels are its leader's to write, and
-any replica clears those of a Fabric that is gone.
+any replica clears those of a Fabric that is gone, with its taints.
 """
 
 import asyncio
@@ -15,6 +15,7 @@ from railwright.fabric.locality import LABEL_DOMAIN, Locality, label_keys
 from railwright.kube.client import KubeError, NotFound
 from railwright.kube.nodes import NODE_METADATA, Nodes
 from railwright.kube.store import API_KINDS, Store, Stored
+from railwright.kube.taints import CAUSES, is_taint_key, set_taints, taint_key
 from railwright.kube.worklist import RETRY_SECONDS, persisting
 
 log = logging.getLogger(__name__)
@@ -81,7 +82,7 @@ class NodeLabels:
                 wanted[fabric] = await asyncio.to_thread(Locality, topology)
         self._wanted = {fabric: wanted[fabric] for fabric in wanted.keys() & self._served}
         fabrics = (ref.name for ref in self._store.objects if ref.kind == "Fabric")
-        self._keys_in_use = {key for fabric in fabrics for key in label_keys(fabric)}
+        self._keys_in_use = _keys_of(fabrics)
         self._add(self._nodes.labels)
 
     def _lacks_a_switch(self, inventory: Inventory, fabric: str) -> bool:
@@ -108,18 +109,21 @@ class NodeLabels:
                     last_failure = None if has_written else last_failure
                     await asyncio.sleep(has_written / PATCHES_PER_SECOND)
 
-    def _labels(self, node: str) -> dict[str, str]:
-        return {k: v for k, v in self._nodes.labels.get(node, {}).items() if LABEL_DOMAIN in k}
+    def _ours(self, node: str) -> dict[str, str]:
+        labels = self._nodes.labels.get(node, {}).items()
+        return {key: value for key, value in labels if LABEL_DOMAIN in key or is_taint_key(key)}
 
     async def _label(self, node: str) -> bool:
-        if self._labels(node).keys() - self._keys_in_use:
+        if self._ours(node).keys() - self._keys_in_use:
             # Another replica may have seen a new Fabric before our cache has.
             fabrics = await self._store.client.list(API_KINDS["Fabric"])
-            self._keys_in_use = {key for f in fabrics for key in label_keys(f["metadata"]["name"])}
+            self._keys_in_use = _keys_of(fabric["metadata"]["name"] for fabric in fabrics)
         if node not in self._nodes.labels:
             return False
-        has = self._labels(node)
+        has = self._ours(node)
         wanted: dict[str, str | None] = dict.fromkeys(has.keys() - self._keys_in_use)
+        if left := {key: wanted.pop(key) for key in [*wanted] if is_taint_key(key)}:
+            await set_taints(self._store.client, node, left)
         for fabric, locality in self._wanted.items():
             wanted |= dict.fromkeys(label_keys(fabric))
             topology = self._store.inventory.topologies.get(fabric)
@@ -130,3 +134,7 @@ class NodeLabels:
                 patch = {"metadata": {"labels": changes}}
                 await self._store.client.patch(NODE_METADATA, node, patch)
         return bool(changes)
+
+
+def _keys_of(fabrics: Iterable[str]) -> set[str]:
+    return {k for f in fabrics for k in (*label_keys(f), *(taint_key(c, f) for c in CAUSES))}

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -11,6 +12,7 @@ from railwright.fabric.node_names import NodeNames
 from railwright.fabric.topology import Topology
 from railwright.kube.client import NODE, Json, KubeClient
 from railwright.kube.watch import Watch
+from railwright.plan.mentions import Tally
 
 NODE_METADATA = replace(NODE, metadata_only=True)
 
@@ -32,7 +34,8 @@ class Nodes:
         self.labels: dict[str, dict[str, str]] = {}
         """By name."""
         self.listeners: list[Callable[[str, bool], None]] = []
-        """Told of each Node that changed, and whether it came or went."""
+        """Told of each Node that changed, and whether it or one of a like name came or went."""
+        self._namesakes: Tally[str, str] = Tally()
         self._by_host: WeakKeyDictionary[NodeNames, dict[str, list[str]]] = WeakKeyDictionary()
 
     def by_host(self, topology: Topology) -> dict[str, list[str]]:
@@ -69,7 +72,10 @@ class Nodes:
             self.labels[node.name] = new.labels
         else:
             self.labels.pop(node.name, None)
-        if came_or_went := not (old and new):
+        names = {node.name}
+        if is_rematched := not (old and new):
             self._by_host.clear()
-        for listener in self.listeners:
-            listener(node.name, came_or_went)
+            self._namesakes.add(short := node.name.partition(".")[0], node.name, 1 if new else -1)
+            names |= self._namesakes[short]
+        for listener, name in product(self.listeners, names):
+            listener(name, is_rematched)

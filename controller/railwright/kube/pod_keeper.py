@@ -9,6 +9,7 @@ from railwright.api.base import Ref
 from railwright.kube.client import POD, Json, NotFound
 from railwright.kube.pods import POD_FINALIZER, Pod, release_patch
 from railwright.kube.store import API_KINDS, INTENT, Store, Stored
+from railwright.kube.taints import dedication, tolerations
 from railwright.kube.worklist import Worklist
 from railwright.kube.workloads import Workloads
 from railwright.plan.mentions import Tally
@@ -48,11 +49,30 @@ class PodKeeper:
             return
         if self._adopts and not (pod.has_finalizer or pod.deleting) and self._is_enforced(intents):
             await self._set_finalizer(pod, present=True)
+        if self._adopts and not pod.node:
+            await self._tolerate(pod)
         for fabric in pod.held_by:
             if await self._is_gone(fabric):
                 await self._store.client.patch(
                     POD, pod.name, release_patch(uid, fabric), pod.namespace
                 )
+
+    async def _tolerate(self, pod: Pod) -> None:
+        """It may have been queued before its Tenant's nodes were tainted."""
+        inventory, client = self._store.inventory, self._store.client
+        tenant = inventory.tenants.get(pod.namespace)
+        if not tenant or dedication(tenant) in pod.tolerated:
+            return
+        wanted = [*tolerations(tenant, (t for t in inventory.topologies.values() if t.enforces))]
+
+        def patch_for(found: Json) -> Json | None:
+            has = found["spec"].get("tolerations", [])
+            lacks = [toleration for toleration in wanted if toleration not in has]
+            return {"spec": {"tolerations": has + lacks}} if lacks else None
+
+        if wanted:
+            with suppress(NotFound):
+                await client.amend(POD, await client.get(POD, pod.name, pod.namespace), patch_for)
 
     def _is_enforced(self, intents: set[Ref]) -> bool:
         fabrics = (self._store.objects[ref].fabric or "" for ref in intents)

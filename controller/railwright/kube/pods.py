@@ -15,6 +15,11 @@ FABRICS_ANNOTATION = "railwright.dev/fabrics"
 RELEASED_PREFIX = "released.railwright.dev/"
 """With a fabric's name, the annotation that opens the gate. Its value must be the pod's UID."""
 WAITING_PREFIX = "waiting.railwright.dev/"
+PRODDED_ANNOTATION = "railwright.dev/prodded-at"
+GATE = "railwright-gate"
+"""The init container, its volume and its command."""
+_WITHDRAWN = "withdrawn"
+"""In place of the UID. Unlike a pod that was never released, this one may have run."""
 
 Life = Literal["Alive", "Forced", "Lost", "Ended"]
 """A `Forced` pod was deleted without waiting for its kubelet, and a `Lost` one was declared
@@ -51,10 +56,17 @@ class Pod:
     life: Life
     deleting: bool
     has_finalizer: bool
+    gated_by: frozenset[str]
     held_by: frozenset[str]
-    """The fabrics that have yet to release it."""
+    """The fabrics that have yet to release it, or have withdrawn that."""
+    has_passed: bool = False
+    """Whether its kubelet says that its gate has let it start."""
     scheduled_at: str = ""
-    """While it is held: when it was bound, to the second."""
+    """Until then: when it was bound, to the second."""
+    passed_at: str = ""
+    """By its node's clock, to the second."""
+    tolerated: frozenset[str] = frozenset()
+    """Until it is bound: the values of its tolerations."""
 
 
 def key_for(prefix: str, fabric: str) -> str:
@@ -66,6 +78,17 @@ def release_patch(uid: str, fabric: str) -> Json:
     """The UID makes it fail on a namesake."""
     annotations = {key_for(RELEASED_PREFIX, fabric): uid, key_for(WAITING_PREFIX, fabric): None}
     return {"metadata": {"uid": uid, "annotations": annotations}}
+
+
+def waiting_patch(uid: str, fabric: str, why: str, *, withdraws: bool) -> Json:
+    annotations = {key_for(WAITING_PREFIX, fabric): why}
+    if withdraws:
+        annotations[key_for(RELEASED_PREFIX, fabric)] = _WITHDRAWN
+    return {"metadata": {"uid": uid, "annotations": annotations}}
+
+
+def prod_patch(uid: str, now: str) -> Json:
+    return {"metadata": {"uid": uid, "annotations": {PRODDED_ANNOTATION: now}}}
 
 
 def controller_of(metadata: Json) -> Owner | None:
@@ -96,7 +119,10 @@ def reduce_pod(pod: Json) -> Pod | None:
     uid, annotations = metadata.get("uid", ""), metadata.get("annotations", {})
     is_gated = GATED_LABEL in metadata.get("labels", {})
     fabrics = filter(None, annotations.get(FABRICS_ANNOTATION, "").split(",") if is_gated else ())
-    held_by = frozenset(f for f in fabrics if annotations.get(key_for(RELEASED_PREFIX, f)) != uid)
+    releases = {fabric: annotations.get(key_for(RELEASED_PREFIX, fabric)) for fabric in fabrics}
+    was_released = all(release in (uid, _WITHDRAWN) for release in releases.values())
+    has_passed, passed_at = _passage(status)
+    tolerations = () if "nodeName" in spec else spec.get("tolerations", ())
     return Pod(
         namespace=metadata["namespace"],
         name=metadata.get("name", ""),
@@ -108,12 +134,25 @@ def reduce_pod(pod: Json) -> Pod | None:
         host_network=spec.get("hostNetwork", False),
         profile=profile_in(Field(pod)),
         has_attachments=has_attachments(Field(pod)),
-        life=_life(metadata, status, may_have_run=not held_by and "nodeName" in spec),
+        life=_life(metadata, status, may_have_run=was_released and "nodeName" in spec),
         deleting="deletionTimestamp" in metadata,
         has_finalizer=has_finalizer,
-        held_by=held_by,
-        scheduled_at=_scheduled_at(status) if held_by else "",
+        gated_by=frozenset(releases),
+        held_by=frozenset(fabric for fabric, release in releases.items() if release != uid),
+        has_passed=was_released and has_passed,
+        scheduled_at=_scheduled_at(status) if releases and not has_passed else "",
+        passed_at=passed_at,
+        tolerated=frozenset(toleration.get("value", "") for toleration in tolerations),
     )
+
+
+def _passage(status: Json) -> tuple[bool, str]:
+    """After its node restarts, a Running pod's gate runs again."""
+    for container in status.get("initContainerStatuses", ()):
+        if container["name"] == GATE:
+            ended = container.get("state", {}).get("terminated", {})
+            return ended.get("exitCode") == 0, ended.get("finishedAt") or ""
+    return status.get("phase") in ("Running", "Succeeded"), ""
 
 
 def _scheduled_at(status: Json) -> str:

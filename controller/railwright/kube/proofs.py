@@ -15,6 +15,7 @@ from railwright.analysis.transport import check_transport, read_by_transport
 from railwright.analysis.treatment import Treatments
 from railwright.analysis.verify import findings_on
 from railwright.configdb.config import Config
+from railwright.fabric.owners import NO_OWNER
 from railwright.fabric.topology import Target, Topology
 from railwright.kube.metrics import Reading
 from railwright.kube.worklist import Worklist
@@ -143,7 +144,7 @@ class Proofs:
         scope |= {name: planner.views[name] for name in names}
         held = planner.grants.granted if topology.writable else planner.grants.assigned
         owners = {held.owner_of.get(port) for name in scope for port in topology.host_ports(name)}
-        ports = {owner: held.reach(owner).ports for owner in owners if owner}
+        ports = {owner: held.reach(owner).ports for owner in owners - {NO_OWNER} if owner}
         configs = {name: view.config for name, view in scope.items()}
         status = {name: dict(view.status) for name, view in scope.items()}
         heard = {n: v.neighbours for n, v in scope.items() if v.neighbours is not None}

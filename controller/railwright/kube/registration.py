@@ -88,18 +88,18 @@ class Registration:
                 entries += [entry for entry in found if entry["name"] == entry_name(ref.name)]
                 continue
             config = topology.fabric.spec.workloads
-            namespaces = inventory.tenants.keys() - {*config.system_namespaces, self._namespace}
-            if topology.enforces and namespaces:
-                entries.append(self._entry(ref.name, sorted(namespaces), config))
+            if topology.gates:
+                entries.append(self._entry(ref.name, config))
         return entries
 
-    def _entry(self, fabric: str, namespaces: list[str], config: Workloads) -> Json:
+    def _entry(self, fabric: str, config: Workloads) -> Json:
         """Every default is spelled out, so that it compares equal to what the server keeps."""
         webhook, path = self._webhook, f"{PATH}/{fabric}"
         authority = base64.b64encode((webhook.certificates / "ca.crt").read_bytes()).decode()
         service = {"namespace": self._namespace, "name": webhook.service, "path": path, "port": 443}
         place = {"url": webhook.url.rstrip("/") + path} if webhook.url else {"service": service}
-        among = {"key": "kubernetes.io/metadata.name", "operator": "In", "values": namespaces}
+        exempt = sorted({*config.system_namespaces, self._namespace})
+        among = {"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": exempt}
         pods = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}
         return {
             "name": entry_name(fabric),

@@ -16,6 +16,7 @@ from railwright.api.intent import FabricIntent
 from railwright.api.prediction import PredictionStatus
 from railwright.counters.totals import JobTotals
 from railwright.fabric.claims import Claim
+from railwright.fabric.owners import NO_OWNER
 from railwright.kube.client import KubeError
 from railwright.kube.predictions import Predictions
 from railwright.kube.remarks import Remarks
@@ -90,7 +91,7 @@ class Runs:
         self._predictions.rewired(self._planner.topology)
         self.work.add(s.ref for s in self._store.intents() if s.fabric == self._fabric)
 
-    def on_release(self, ref: Ref, waited: float) -> None:
+    def on_passed(self, ref: Ref, waited: float) -> None:
         run, seconds = self.by_key.get(ref.key), round(waited, 2)
         if run and (run.gate_seconds is None or seconds > run.gate_seconds):
             run.gate_seconds = seconds
@@ -152,7 +153,9 @@ class Runs:
     def _follow(self, intent: FabricIntent, run: Run) -> None:
         key = intent.ref.key
         claim = None if run.ended_at else self._planner.grants.claims.get(key)
-        if claim and not _runs(intent):
+        if claim and claim.owner == NO_OWNER:
+            claim = None
+        elif claim and not _runs(intent):
             claim = run.claim and replace(claim, ports=claim.ports & run.claim.ports)
         run.claim = claim
         self._predictions.follow(key, claim)

@@ -1,12 +1,14 @@
 """Conditions and Events, after Flux: `Ready`, with `Reconciling` or `Stalled` while it is false."""
 
+import hashlib
 import logging
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from railwright.api.base import API_VERSION, Ref
 from railwright.api.faults import Fault
-from railwright.kube.client import EVENT, Json, KubeError
+from railwright.kube.client import EVENT, POD, Json, KubeClient, KubeError
+from railwright.kube.pods import Pod
 from railwright.kube.store import Store, Stored
 from railwright.plan.model import Ready, Refused, Verdict, Waiting
 
@@ -16,6 +18,8 @@ FINALIZER = "railwright.dev/in-use"
 
 _PASSING = {"Progressing", "Programming", "Recording", "NothingHeard"}
 """Reasons that every change goes through, which are not worth an Event."""
+_UNTUNED = {"NoProfile", "TuningDisabled"}
+"""No one asked for tuning, so its absence is no news."""
 _ROUTINE = {
     "Auditing",
     "Draining",
@@ -25,8 +29,11 @@ _ROUTINE = {
     "Handover",
     "Revoking",
     "Observing",
-    "NoProfile",
-    "TuningDisabled",
+    "NoSlots",
+    "Shared",
+    "Outranked",
+    "ModeKept",
+    "TenantSuspended",
     "Planned",
     "Fenced",
 }
@@ -49,9 +56,10 @@ async def publish(
     tuned: Verdict | None = None,
     cabled: Verdict | None = None,
     proved: Verdict | None = None,
+    gated: Verdict | None = None,
 ) -> None:
     """Writes the status if it differs. A field given as None is removed."""
-    given = {"Ready": ready, "Tuned": tuned, "Cabled": cabled, "Proved": proved}
+    given = {"Ready": ready, "Tuned": tuned, "Cabled": cabled, "Proved": proved, "Gated": gated}
     verdicts = {name: verdict for name, verdict in given.items() if verdict}
     states = {name: (isinstance(v, Ready), v) for name, v in verdicts.items()}
     if not isinstance(ready, Ready):
@@ -69,7 +77,7 @@ async def publish(
                 "type": name,
                 "status": status_of,
                 "reason": verdict.reason,
-                "message": verdict.message[:_LONGEST_MESSAGE],
+                "message": _as_shown(stored.ref, verdict)[:_LONGEST_MESSAGE],
                 "observedGeneration": generation,
                 "lastTransitionTime": was["lastTransitionTime"] if unchanged else _now(),
             }
@@ -86,7 +94,7 @@ async def publish(
 
 
 def _is_news(stored: Stored, was: str | None, verdict: Verdict) -> bool:
-    if verdict.reason in (was, *_PASSING):
+    if verdict.reason in (was, *_PASSING, *_UNTUNED):
         return False
     # A job becoming Ready is news. Anything else is Ready as a matter of course.
     routine = isinstance(verdict, Ready) and (was is None or was in _PASSING)
@@ -105,13 +113,42 @@ async def record_event(store: Store, stored: Stored, verdict: Verdict) -> None:
         extra={"kind": ref.kind, "object": ref.key, "reason": verdict.reason},
     )
     event = event_about(
-        reference(ref, stored.metadata.uid), verdict.reason, verdict.message, is_normal=is_normal
+        reference(ref, stored.metadata.uid),
+        verdict.reason,
+        _as_shown(ref, verdict),
+        is_normal=is_normal,
     )
     metadata = {"generateName": f"{ref.name[:200]}-", "namespace": ref.namespace or "default"}
+    if not ref.namespace and "default" in store.inventory.tenants:
+        # It may name any tenant's jobs. Only the newer form of an Event may be kept elsewhere.
+        metadata["namespace"] = "kube-system"
+        event |= dict.fromkeys(("reportingComponent", "reportingInstance"), "railwright")
+        event |= {"eventTime": _now().replace("Z", ".000000Z"), "action": "Report"}
     try:
         await store.client.create(EVENT, event | {"metadata": metadata})
     except KubeError as error:  # The condition has it too, so nothing is lost.
         log.debug("Dropped an Event: %s", error)
+
+
+def _as_shown(ref: Ref, verdict: Verdict) -> str:
+    """What has a namespace is read by its tenant. The log has the whole message."""
+    return (verdict.as_told_to_tenant if ref.namespace else verdict).message
+
+
+async def warn_pod(client: KubeClient, pod: Pod, fabric: str, verdict: Verdict) -> None:
+    """Once for each reason, whichever leader does it."""
+    subject = POD.typed({"namespace": pod.namespace, "name": pod.name, "uid": pod.uid})
+    event = event_about(subject, verdict.reason, verdict.message, is_normal=False)
+    digest = hashlib.sha256(f"{pod.uid} {fabric} {verdict.reason}".encode()).hexdigest()[:12]
+    metadata = {"name": f"{pod.name[:200].rstrip('-.')}.{digest}", "namespace": pod.namespace}
+    try:
+        await client.create(EVENT, event | {"metadata": metadata})
+    except KubeError as error:
+        if error.transient:
+            raise
+        log.debug("Dropped an Event: %s", error)
+    else:
+        log.warning("Pod %s/%s: %s: %s", pod.namespace, pod.name, verdict.reason, verdict.message)
 
 
 def reference(ref: Ref, uid: str) -> Json:

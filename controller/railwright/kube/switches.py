@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from railwright.api.base import Ref
 from railwright.api.faults import counted, listed
-from railwright.api.gate import RevocationStatus
+from railwright.api.revocation import RevocationStatus
+from railwright.api.tenant import Tenant
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.qos import lossless_priorities
 from railwright.fabric.topology import Target
@@ -13,6 +14,7 @@ from railwright.hosts.leaves import Leaves
 from railwright.kube import taints
 from railwright.kube.client import Json
 from railwright.kube.consent import Consent
+from railwright.kube.gate_coverage import Coverage
 from railwright.kube.metrics import Reading
 from railwright.kube.proofs import Proofs
 from railwright.kube.ration import Ration
@@ -21,6 +23,7 @@ from railwright.kube.status import publish, record_event, refused_for
 from railwright.kube.store import Store, Stored
 from railwright.kube.taints import Taints
 from railwright.kube.worklist import Worklist
+from railwright.kube.workloads import Workloads
 from railwright.plan.clearance import is_left_open
 from railwright.plan.health import (
     AUDITING,
@@ -46,20 +49,32 @@ _STILL_OPEN = {
 
 class Switches:
     def __init__(
-        self, fabric: str, store: Store, planner: Planner, consent: Consent, is_rushed: IsRushed
+        self,
+        fabric: str,
+        store: Store,
+        workloads: Workloads,
+        planner: Planner,
+        consent: Consent,
+        is_rushed: IsRushed,
+        *,
+        has_webhook: bool,
     ) -> None:
+        """Only the webhook lets a Tenant's pods onto its tainted nodes."""
         self.work: Worklist[Ref] = Worklist(
             self._reconcile, pause=_PAUSE_SECONDS, yields_while=is_rushed
         )
         self.proofs = Proofs(planner, self._report_again, is_rushed)
+        self.taints = Taints(fabric, store.client, workloads.nodes)
+        self.coverage = Coverage(
+            fabric, store, workloads, lambda: self.work.add([self._fabric]), is_rushed
+        )
         self._fabric = Ref("Fabric", fabric)
         self._store = store
         self._planner = planner
         self._consent = consent
-        self._held = Taints(store.client, "ports-held", fabric)
-        self._draining = Taints(store.client, "maintenance", fabric)
-        self._quarantine = Taints(store.client, "quarantined", fabric)
+        self._nodes, self._has_webhook = workloads.nodes, has_webhook
         self._lost_nodes: dict[Ref, set[str]] = {}
+        self._dedicated: dict[str, str] = {}
         self._repairs: dict[str, Verdict] = {}
         self._inventory = store.inventory
         self._verdicts: dict[str, Verdict] = {}
@@ -69,11 +84,18 @@ class Switches:
 
     def rewired(self, inventory: Inventory) -> None:
         self._inventory = inventory
+        self._dedicated = dict(reversed([*self._dedications(inventory)]))  # The first Tenant wins.
         self._leaves.rewired(inventory.topologies[self._fabric.name])
         switches = self._planner.topology.switches
         self._verdicts = {n: v for n, v in self._verdicts.items() if n in switches}
         self.work.add([self._fabric, *(switch.ref for switch in switches.values())])
         self.proofs.rewired()
+        self.coverage.rewired(inventory)
+
+    def on_node(self, name: str, is_rematched: bool) -> None:
+        self.taints.on_node(name)
+        if is_rematched:
+            self.work.add([self._fabric])
 
     def touched(self, switches: list[str]) -> None:
         self._report_again(switches)
@@ -93,6 +115,7 @@ class Switches:
     def readings(self) -> Iterator[Reading]:
         planner = self._planner
         yield Reading("nodes_quarantined", len(self._quarantined_nodes()))
+        yield Reading("pods_ungated", len(self.coverage.ungated))
         yield from self.proofs.readings()
         for reason, count in Counter(v.reason for v in self._verdicts.values()).items():
             yield Reading("switches", count, (reason,))
@@ -130,22 +153,26 @@ class Switches:
             verdict = paused_revocation(revocation) or verdict
         leaves = self._leaves.status.model_dump(by_alias=True)
         fields = {"switches": count, "rollout": decision.status, "leaves": leaves}
-        await publish(self._store, stored, verdict, fields)
+        self._taint()
+        await publish(self._store, stored, verdict, fields, gated=self.coverage.verdict)
         self._consent.act_on(decision)
+
+    def _taint(self) -> None:
+        topology = self._planner.topology
         draining = {
             topology.hosts[port].node
             for name, switch in topology.switches.items()
             if switch.spec.state == "Maintenance" and topology.mode_of(name) != "Observe"
             for port in topology.host_ports(name)
         }
-        for taint, nodes in (
-            (self._held, self._stranded_nodes()),
-            (self._quarantine, self._quarantined_nodes()),
-            (self._draining, draining),
+        nodes_of = self._nodes.by_host(topology)
+        for cause, hosts in (
+            (taints.PORTS_HELD, dict.fromkeys(self._stranded_nodes(), "")),
+            (taints.MAINTENANCE, dict.fromkeys(draining, "")),
+            (taints.DEDICATED, self._dedicated),
         ):
-            await taint.keep_on(nodes)
-            if nodes:
-                self.work.add_later(self._fabric, taints.RELIST_SECONDS)
+            self.taints.keep(cause, {n: hosts[h] for h in hosts for n in nodes_of.get(h, ())})
+        self.taints.keep(taints.QUARANTINED, dict.fromkeys(self._quarantined_nodes(), ""))
 
     async def _report_switch(self, stored: Stored) -> None:
         planner, name = self._planner, stored.ref.name
@@ -216,6 +243,14 @@ class Switches:
             return Refused(reason, f"{_STILL_OPEN[reason]} {names}; see their status"), count
         reasons = {verdict.reason for verdict in behind.values()}
         return Waiting(reasons.pop() if len(reasons) == 1 else "Progressing", message), count
+
+    def _dedications(self, inventory: Inventory) -> Iterator[tuple[str, str]]:
+        topology = inventory.topologies[self._fabric.name]
+        is_on = self._has_webhook and topology.fabric.spec.gate.taint_dedicated_nodes
+        for tenant in inventory.resources.all(Tenant) if is_on and topology.enforces else ():
+            if not tenant.metadata.deletion_timestamp and tenant.spec.scope == "Tenant":
+                for node in tenant.spec.on(self._fabric.name).nodes:
+                    yield node, taints.dedication(tenant)
 
     def _quarantined_nodes(self) -> set[str]:
         return set[str]().union(*self._lost_nodes.values())

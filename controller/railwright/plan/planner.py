@@ -12,6 +12,7 @@ from railwright.compiler import markers
 from railwright.compiler.drops import drops
 from railwright.configdb.config import Ledger
 from railwright.fabric.claims import Claim
+from railwright.fabric.owners import NO_OWNER
 from railwright.fabric.topology import PortId, Target, Topology
 from railwright.plan import causes, drift, health, readiness, stages, steps, tuned
 from railwright.plan.compiled import Compiled, Goal, compiled
@@ -88,7 +89,11 @@ class Planner:
         for name in self.views:
             self._absorb(name, set())
             self._judge_leaf(name)
-        self.grants.released = {key: was for key, was in released.items() if key in claims}
+        self.grants.released = {
+            key: was
+            for key, was in released.items()
+            if key in claims and claims[key].owner == was[0]
+        }
         self._refresh(set[PortId]().union(*map(self.grants.set_claim, claims, claims.values())))
 
     def prepare(self, topology: Topology, goal: Goal = Goal()) -> dict[str, Compiled]:
@@ -269,7 +274,9 @@ class Planner:
     def to_record(self, key: str) -> Record | None:
         """What an intent's status should hold: its ports, and those not yet seen revoked."""
         claim, record = self.grants.claims.get(key), self.mentions.records.get(key)
-        if not (source := record or claim):
+        # Pods of no Tenant left no rule behind, so they can pass to one that is made for them.
+        source = claim if claim and record and record.owner == NO_OWNER else record or claim
+        if not source:
             return None
         owner = source.owner
         claimed = claim.ports if claim and claim.owner == owner else frozenset()

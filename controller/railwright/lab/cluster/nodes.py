@@ -5,12 +5,14 @@ import logging
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Self, TypeVar
 from uuid import uuid4
 
 from railwright.kube.client import NODE, POD, Conflict, Json, KubeClient, KubeError, NotFound
+from railwright.kube.pods import GATE
 from railwright.kube.watch import Watch
-from railwright.lab.cluster.waiters import is_held
+from railwright.lab.cluster.waiters import gate_files, is_held
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +32,8 @@ class _Chore:
     uid: str
     version: str
     phase: str | None
+    passes: bool
+    """Whether its gate container ends with that."""
 
 
 class SimulatedNodes:
@@ -115,6 +119,7 @@ class SimulatedNodes:
             uid=metadata["uid"],
             version=metadata["resourceVersion"],
             phase=next_phase,
+            passes=next_phase == "Running" and bool(gate_files(pod)),
         )
 
     def _on_change(self, old: _Chore | None, new: _Chore | None) -> None:
@@ -144,7 +149,7 @@ class SimulatedNodes:
             # The version keeps a late "Running" from reviving a pod that has just finished.
             patch = {
                 "metadata": {"resourceVersion": chore.version},
-                "status": _pod_status(chore.phase),
+                "status": _pod_status(chore.phase) | (_gate_ended() if chore.passes else {}),
             }
             await self._client.patch(POD, chore.name, patch, chore.namespace, subresource="status")
 
@@ -152,6 +157,12 @@ class SimulatedNodes:
 def _pod_status(phase: str) -> Json:
     ready = {"type": "Ready", "status": str(phase == "Running")}
     return {"phase": phase, "conditions": [{"type": "PodScheduled", "status": "True"}, ready]}
+
+
+def _gate_ended() -> Json:
+    ended = {"exitCode": 0, "finishedAt": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
+    gate = {"name": GATE, "image": "", "imageID": "", "ready": True, "restartCount": 0}
+    return {"initContainerStatuses": [gate | {"state": {"terminated": ended}}]}
 
 
 async def _for_each(items: Iterable[T], action: Callable[[T], Awaitable[None]]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from railwright.kube import waiter
 from railwright.kube.client import POD, Json, KubeClient
-from railwright.kube.injection import GATE
+from railwright.kube.pods import GATE
 from railwright.lab.cluster.errors import ClusterError
 
 _POLL_SECONDS = 0.05

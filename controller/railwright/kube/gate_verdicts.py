@@ -1,0 +1,140 @@
+"""Whether one pod may start on one fabric. Each verdict is in words fit for its tenant."""
+
+from collections.abc import Set
+from typing import NamedTuple
+
+from railwright.api.base import Ref
+from railwright.api.intent import FabricIntent, Member
+from railwright.fabric.inventory import Inventory
+from railwright.fabric.node_names import NodeNames
+from railwright.fabric.owners import NO_OWNER
+from railwright.fabric.topology import PortId, Topology
+from railwright.kube.derive import Deriver
+from railwright.kube.nodes import Nodes
+from railwright.kube.pods import Pod
+from railwright.kube.store import Store
+from railwright.plan.health import AUDITING
+from railwright.plan.model import Ready, Refused, Verdict, Waiting
+from railwright.plan.planner import Planner
+
+_MAY_START = Ready("MayStart", "")
+_GATHERING = Waiting("Gathering", "its job's other pods are awaited")
+_EDITED = Waiting("Progressing", "an edit of the resources is being read")
+
+
+class _Judged(NamedTuple):
+    verdict: Verdict
+    ports: set[PortId]
+
+
+class Verdicts:
+    def __init__(
+        self, fabric: str, store: Store, nodes: Nodes, planner: Planner, deriver: Deriver
+    ) -> None:
+        self.fabric = fabric
+        self.intent_of = deriver.intent_of
+        self._store = store
+        self._nodes = nodes
+        self._planner = planner
+        self._deriver = deriver
+        self._inventory = store.inventory
+        self._judged: dict[str, _Judged] = {}
+        self._beyond_reach: dict[str, Ref] = {}
+        """Nodes on a Switch that did not load. Their ports may have anyone's permits."""
+
+    @property
+    def topology(self) -> Topology:
+        return self._planner.topology
+
+    def rewired(self, inventory: Inventory) -> None:
+        self._inventory = inventory
+        self._judged.clear()  # A node may now have ports that they did not cover.
+        broken = filter(None, map(self._store.objects.get, inventory.resources.broken))
+        ours = (stored for stored in broken if stored.fabric == self.fabric)
+        self._beyond_reach = {node: stored.ref for stored in ours for node in stored.nodes}
+
+    def forget(self, uid: str) -> None:
+        self._judged.pop(uid, None)
+
+    def take(
+        self, intent: FabricIntent, verdict: Verdict, waiting: Set[str], *, is_sound: bool
+    ) -> list[str]:
+        """Returns those of the waiting pods that the intent lists."""
+        members = [member for member in intent.spec.members if not waiting.isdisjoint(member.pods)]
+        is_served = isinstance(verdict, Ready) or verdict.reason == AUDITING
+        asks_by_port = members and is_sound and not is_served
+        startable = self._planner.ports_to_start_on(intent.ref.key) if asks_by_port else ()
+        taken: dict[str, _Judged] = {}
+        for member in members:
+            ports = self._ports(member)
+            passes = is_served or bool(ports and ports.issubset(startable))
+            judged = _Judged(_MAY_START if passes else verdict.as_told_to_tenant, ports)
+            taken |= dict.fromkeys(waiting & {*member.pods}, judged)
+        self._judged |= taken
+        return [*taken]
+
+    def of(self, pod: Pod) -> Verdict:
+        if objection := self._about_its_node(pod):
+            return objection
+        # The webhook may have seen an edit that has yet to reach the Planner.
+        is_current = self._store.is_at_rest and self._inventory is self._store.inventory
+        if not self._needs_isolation(pod):
+            return _MAY_START if is_current else _EDITED
+        ref, judged = self.intent_of(pod), self._judged.get(pod.uid)
+        if not (ref and judged):
+            return self._deriver.failure_of(pod) or _GATHERING
+        if not isinstance(judged.verdict, Ready):
+            return judged.verdict
+        claim = self._planner.grants.claims.get(ref.key)
+        if claim and claim.owner == NO_OWNER and not is_current:
+            return _EDITED  # It may be the making of its Tenant.
+        return self._planner.exposure(ref.key, judged.ports) or _MAY_START
+
+    def against_release(self, pod: Pod) -> Verdict | None:
+        """Of a pod that has one and has yet to start. A new leader first reads the switches."""
+        if not self._needs_isolation(pod):
+            return None
+        ref, judged = self.intent_of(pod), self._judged.get(pod.uid)
+        if not ref:
+            return _GATHERING
+        return self._planner.exposure(ref.key, judged.ports) if judged else None
+
+    def may_be_exposed(self, verdict: Verdict) -> bool:
+        """Tells at no cost that no running pod of an intent with this verdict is."""
+        is_sure = isinstance(verdict, Ready) and not self._planner.open_leaves.unread
+        return self.topology.enforces and not is_sure
+
+    def exposures(self, intent: FabricIntent) -> dict[str, Verdict]:
+        """By pod."""
+        members = intent.spec.members if self.topology.enforces else ()
+        found = ((m, self._planner.exposure(intent.ref.key, self._ports(m))) for m in members)
+        return {uid: verdict for member, verdict in found if verdict for uid in member.pods}
+
+    def _about_its_node(self, pod: Pod) -> Verdict | None:
+        topology = self.topology
+        if topology.fabric.spec.mode == "Observe" or topology.is_open:
+            return None
+        if hosts := NodeNames(self._beyond_reach).candidates(pod.node):
+            switch = self._beyond_reach[hosts[0]]
+            return Refused("SwitchInvalid", f"{switch} has a fault; its status says which")
+        if topology.enforces and (doubt := self._nodes.doubt_about(pod.node, topology)):
+            return Refused("AmbiguousNode", f"{doubt}; give the Switches the Node's whole name")
+        return None
+
+    def _needs_isolation(self, pod: Pod) -> bool:
+        topology = self.topology
+        leaves = {port.switch for port in topology.ports_of(pod.node)}
+        return (
+            not topology.is_open
+            and any(topology.mode_of(leaf) == "Enforce" for leaf in leaves)
+            and (self.intent_of(pod) is not None or not self._deriver.is_stranger(pod))
+        )
+
+    def _ports(self, member: Member) -> set[PortId]:
+        topology = self.topology
+        return {
+            port
+            for port in topology.ports_of(member.node)
+            if topology.switches[port.switch].spec.forwards
+            and (member.nics is None or topology.ports[port].peer.nic in member.nics)
+        }
