@@ -1,5 +1,7 @@
 """Edits and deletions that would cut running jobs off."""
 
+import pytest
+
 from railwright.app.from_cluster import load_cluster
 from railwright.app.inputs import despite_faults
 from railwright.fabric.platforms import built_in
@@ -154,3 +156,25 @@ async def test_a_job_that_is_only_partly_released_counts_as_running(site):
     await site.expect("FabricIntent", "job", "PortConflict", "blue")
     await site.patch("Switch", "leaf-1-0", {"state": "Fenced"})
     await site.expect("Fabric", "f", "RevocationPaused")
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "stop", "go"),
+    [
+        ("Fabric", "f", {"mode": "Observe"}, {"mode": "Enforce"}),
+        ("Fabric", "f", {"suspend": True}, {"suspend": False}),
+        ("Switch", "leaf-0-0", {"mode": "Observe"}, {"mode": "Inherit"}),
+    ],
+)
+async def test_a_fabric_says_so_while_it_may_not_revoke_an_ended_job(site, kind, name, stop, go):
+    await site.running(gate=False)
+    await site.author("red", "job", [0, 1])
+    await site.expect("FabricIntent", "job", "Isolated", "red")
+    await site.patch(kind, name, stop)
+    await site.two_reads_of_each_switch()
+    await site.kube.delete(INTENT, "job", site.namespace("red"))
+    fabric = await site.expect("Fabric", "f", "PermitsNotRevoked", of="Stalled")
+    assert "still have permits on 2 ports of leaf-0-0" in condition(fabric)["message"]
+    await site.patch(kind, name, go)
+    await site.expect("Fabric", "f", "Converged")
+    await eventually(lambda: site.intents("red"), [])

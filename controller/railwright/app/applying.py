@@ -40,7 +40,7 @@ def _refusals(plan: FabricPlan, consent: Consent) -> Iterator[str]:
     if fabric.spec.mode == "Observe":
         yield f"Fabric {fabric.name} only observes; set spec.mode to Audit or Enforce"
     elif fabric.spec.suspend:
-        yield f"Fabric {fabric.name} is suspended; remove spec.suspend"
+        yield f"Fabric {fabric.name} is suspended; set spec.suspend to false"
     if plan.operated and not consent.take_over:
         remedy = "change the cluster's resources instead, or stop it and give --take-over"
         if plan.goal.hand_back:

@@ -64,7 +64,7 @@ def _why_unwritten(topology: Topology, leaf: str) -> str:
     if topology.mode_of(leaf) == "Observe":
         return "its mode is Observe, so it gets no drops"
     if topology.fabric.spec.suspend:
-        return "the Fabric is suspended; remove spec.suspend, and close again"
+        return "the Fabric is suspended; set spec.suspend to false, and close again"
     if topology.switches[leaf].spec.state == "Maintenance":
         return "it gets no drops in Maintenance; set it to Active, and close again"
     return ""

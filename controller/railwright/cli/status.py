@@ -66,7 +66,7 @@ def advice(summary: Summary) -> Iterator[str]:
     if "leader" not in summary.unread and (not leader or leader.expired):
         yield "No operator serves it, so the above may be out of date. Check the operator's pods."
     if summary.suspended:
-        yield "Nothing is written until spec.suspend is removed."
+        yield "Nothing is written until spec.suspend is false."
     for change in summary.consent:
         patch = json.dumps({"spec": {change.field: {"approve": change.hash}}})
         command = f"kubectl patch rwfabric {name} --type merge -p '{patch}'"

@@ -8,13 +8,13 @@ from railwright.api.base import Ref
 from railwright.api.faults import counted, listed
 from railwright.api.intent import FabricIntent
 from railwright.fabric.claims import Claim, Resolution, as_holdings, held_ports
+from railwright.fabric.footprint import Footprint
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.owners import NO_OWNER
 from railwright.fabric.topology import Target
 from railwright.hosts.distance import advice_for
 from railwright.kube.client import Json
 from railwright.kube.gate import Gate
-from railwright.kube.revocation import digest
 from railwright.kube.runs import Runs
 from railwright.kube.status import FINALIZER, publish, refused_for
 from railwright.kube.store import INTENT, Store, Stored
@@ -209,7 +209,7 @@ class Intents:
             "owner": owned.owner if owned else None,
             "holdings": as_holdings(record.ports) if record else None,
             "ports": len(self._planner.grants.due_to(claim)) if claim else 0,
-            "claim": digest(claim.ports) if claim else None,
+            "claim": str(Footprint.of(self._planner.topology, claim.ports)) if claim else None,
             "profile": profile.name if profile else None,
             "loadBalancing": (claim and self._planner.mode_of(key)) or None,
             "sites": (claim and advice_for(self._planner.topology, claim)) or None,

@@ -15,8 +15,7 @@ from railwright.api.revocation import RevocationStatus, ServiceInUse
 from railwright.compiler.allowed import ALLOW_OWNER
 from railwright.fabric.addresses import AddressSet, subnet
 from railwright.fabric.claims import held_ports
-from railwright.fabric.footprint import Footprint
-from railwright.fabric.footprint import digest as digest
+from railwright.fabric.footprint import Footprint, digest
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.owners import owner_for, tenant_of
 from railwright.fabric.topology import PortId, Topology, in_order

@@ -4,8 +4,8 @@ from contextlib import suppress
 from datetime import timedelta
 
 from railwright.api.intent import FabricIntent
+from railwright.fabric.footprint import digest
 from railwright.kube.client import EVENT, Conflict, Json, KubeClient
-from railwright.kube.revocation import digest
 from railwright.kube.status import event_about, reference
 
 REASON = "FabricSummary"

@@ -36,6 +36,7 @@ from railwright.plan.health import (
 )
 from railwright.plan.model import Change, Ready, Refused, Verdict, Waiting
 from railwright.plan.planner import Planner
+from railwright.plan.unrevoked import unrevoked_permits
 from railwright.rollout.rush import IsRushed
 
 # Most changes are over sooner, and never show in a Switch's status.
@@ -147,10 +148,11 @@ class Switches:
         verdict, count = self._sum()
         decision = self._consent.decide(topology.fabric.spec.rollout, stored.status)
         if verdict.reason not in (ISOLATION_BROKEN, ISOLATION_OPEN.reason):
+            verdict = unrevoked_permits(self._planner.grants) or verdict
             if paused := decision.status["paused"]:
                 verdict = Refused("RolloutPaused", paused)
             revocation = RevocationStatus.model_validate(stored.status.get("revocation", {}))
-            verdict = paused_revocation(revocation) or verdict
+            verdict = paused_revocation(revocation, self._planner.grants) or verdict
         leaves = self._leaves.status.model_dump(by_alias=True)
         fields = {"switches": count, "rollout": decision.status, "leaves": leaves}
         self._taint()
