@@ -27,7 +27,10 @@ async def test_a_node_with_a_domain_is_the_host_that_the_switch_names_without(si
 
         async def marks():
             labels = (await site.kube.get(k8s.NODE, "n2.example.net"))["metadata"]["labels"]
-            return {"dedicated.railwright.dev/f", "leaf.topology.railwright.dev/f"} - labels.keys()
+            return {
+                "dedicated.railwright.dev/f",
+                "leaves.topology.railwright.dev/f",
+            } - labels.keys()
 
         await eventually(marks, set())
 

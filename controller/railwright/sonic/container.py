@@ -10,7 +10,7 @@ from railwright.sonic.programs import Output, run_program
 from railwright.sonic.shell import READ_SECONDS, SET_SECONDS, ShellClient
 from railwright.sonic.ssh_jobs import Job
 from railwright.sonic.ssh_reasons import last_words
-from railwright.sonic.switch import SwitchError
+from railwright.sonic.switch import SwitchError, require_term
 
 _DOCKERS_OWN = re.compile(r"\AError response from daemon|connect to the docker", re.IGNORECASE)
 
@@ -43,6 +43,7 @@ class ContainerClient(ShellClient):
         if copied.status:
             problem = f"cannot copy the change into {self._where} ({last_words(copied.text)})"
             raise SwitchError(f"{problem}; check that its lab is up")
+        require_term()
         command = ("docker", "exec", self._where, "sh", job.script)
         return await run_program(command, self._set_seconds, writes=True)
 

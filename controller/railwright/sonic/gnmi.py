@@ -25,7 +25,7 @@ from railwright.configdb.secrecy import without_secret_names
 from railwright.sonic.card import Card
 from railwright.sonic.channel import endpoint, open_channel
 from railwright.sonic.credentials import Credentials
-from railwright.sonic.switch import Denied, SwitchError, TooLarge, Unreachable
+from railwright.sonic.switch import Denied, SwitchError, TooLarge, Unreachable, require_term
 
 READ_SECONDS = 30.0
 SET_SECONDS = 800.0
@@ -207,6 +207,8 @@ class GnmiClient:
 
     async def _call(self, method: str, request: Any, seconds: float) -> Any:
         call = await self._method(method)
+        if method == "Set":
+            require_term()
         return await call(request, timeout=seconds)
 
     async def _method(self, name: str) -> Any:

@@ -13,7 +13,7 @@ from railwright.sonic.ssh_jobs import Job, ending_of
 from railwright.sonic.ssh_keys import host_name
 from railwright.sonic.ssh_reasons import last_words
 from railwright.sonic.ssh_session import FAILURES, Session
-from railwright.sonic.switch import SwitchError
+from railwright.sonic.switch import SwitchError, require_term
 
 MODELS = "/usr/local/yang-models"
 
@@ -58,7 +58,8 @@ class SshClient(ShellClient):
 
     async def clear_neighbour(self, ip: str) -> None:
         """No Set can: neighbours are the kernel's, and not in CONFIG_DB."""
-        output = await self._run("sudo", "-n", "sonic-clear", "ndp" if ":" in ip else "arp", ip)
+        command = ("sudo", "-n", "sonic-clear", "ndp" if ":" in ip else "arp", ip)
+        output = await self._call(lambda ssh: ssh.run(*command), self._read_seconds, writes=True)
         if output.status:
             raise SwitchError(f"sonic-clear failed on {self._where}: {last_words(output.text)}")
 
@@ -106,6 +107,8 @@ class SshClient(ShellClient):
                 session = self._session = Session(self.management, self.credentials)
                 limit = self._read_seconds
                 await self._within(session, lambda new: new.open(limit), limit, writes=False)
+            if writes:
+                require_term()
             return await self._within(session, work, seconds, writes=writes)
 
     async def _within(

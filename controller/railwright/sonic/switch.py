@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from railwright import term
 from railwright.api.faults import UserError
 from railwright.configdb.config import Config, Entry, Table
 from railwright.configdb.patch import Op
@@ -25,6 +26,12 @@ class Denied(SwitchError):
 
 class TooLarge(SwitchError):
     """From 202605, the gNMI server sends no reply above 4 MiB."""
+
+
+def require_term() -> None:
+    """The last thing before a write leaves, after any wait for a connection or a turn."""
+    if term.is_over():
+        raise SwitchError(term.NOT_SENT)
 
 
 class SwitchClient(Protocol):

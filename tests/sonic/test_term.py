@@ -1,0 +1,38 @@
+"""A leader whose term is over reads, and writes nothing, by any protocol."""
+
+import pytest
+
+from railwright.configdb.patch import Op
+from railwright.sonic.gnmi import GnmiClient
+from railwright.sonic.switch import SwitchError
+from railwright.term import Deadline, Term
+
+MTU = [Op("add", ("PORT", "Ethernet0", "mtu"), "9000")]
+
+
+@pytest.mark.parametrize("way", ["gNMI", "patch", "load", "clear"])
+async def test_nothing_is_written_after_the_term(leaf, way):
+    gnmi, ssh, term = (
+        GnmiClient(leaf.management, leaf.login),
+        leaf.client(),
+        Term(Deadline.after(600)),
+    )
+    client = gnmi if way == "gNMI" else ssh
+    write = {
+        "gNMI": lambda: gnmi.write(MTU),
+        "patch": lambda: ssh.write(MTU),
+        "load": lambda: ssh.load(MTU),
+        "clear": lambda: ssh.clear_neighbour("10.0.0.1"),
+    }[way]
+    before = leaf.switch.config
+    with term.governing():
+        term.end()
+        assert await client.read_config() == before
+        with pytest.raises(SwitchError, match="not sent") as refusal:
+            await write()
+    assert not refusal.value.may_land
+    assert leaf.switch.config == before
+    with Term(Deadline.after(600)).governing():
+        await write()
+    assert (leaf.switch.config == before) == (way == "clear")
+    await gnmi.close()
