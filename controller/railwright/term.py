@@ -61,7 +61,11 @@ _current: ContextVar[Term | None] = ContextVar("term", default=None)
 NOT_SENT = "not sent, since this replica's hold on the Lease has run out"
 
 
+def current() -> Term | None:
+    return _current.get()
+
+
 def is_over() -> bool:
     """Whether the caller works for a leader that may no longer write."""
-    term = _current.get()
+    term = current()
     return term is not None and not term.seconds_left

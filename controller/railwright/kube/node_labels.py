@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
+from railwright import term
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.locality import LABEL_DOMAIN, Locality, label_keys
 from railwright.kube.client import KubeError, NotFound
@@ -27,7 +28,7 @@ class NodeLabels:
     def __init__(self, store: Store, nodes: Nodes) -> None:
         self._store = store
         self._nodes = nodes
-        self._served: set[str] = set()
+        self._served: dict[str, term.Term | None] = {}
         self._wanted: dict[str, Locality | None] = {}
         """By fabric: None takes its labels off, and one that is absent keeps what it has."""
         self._keys_in_use: set[str] = set()
@@ -40,12 +41,12 @@ class NodeLabels:
 
     @contextmanager
     def serving(self, fabric: str) -> Iterator[None]:
-        self._served.add(fabric)
+        self._served[fabric] = term.current()
         self._outdated.set()
         try:
             yield
         finally:
-            self._served.discard(fabric)
+            self._served.pop(fabric, None)
             self._wanted.pop(fabric, None)
 
     async def run(self) -> NoReturn:
@@ -71,7 +72,7 @@ class NodeLabels:
 
     async def _survey(self) -> None:
         inventory, wanted = self._store.inventory, dict[str, Locality | None]()
-        for fabric in self._served & inventory.topologies.keys():
+        for fabric in self._served.keys() & inventory.topologies.keys():
             topology = inventory.topologies[fabric]
             spec = topology.fabric.spec
             if spec.suspend:
@@ -80,7 +81,7 @@ class NodeLabels:
                 wanted[fabric] = None
             elif not self._lacks_a_switch(inventory, fabric):
                 wanted[fabric] = await asyncio.to_thread(Locality, topology)
-        self._wanted = {fabric: wanted[fabric] for fabric in wanted.keys() & self._served}
+        self._wanted = {fabric: wanted[fabric] for fabric in wanted.keys() & self._served.keys()}
         fabrics = (ref.name for ref in self._store.objects if ref.kind == "Fabric")
         self._keys_in_use = _keys_of(fabrics)
         self._add(self._nodes.labels)
@@ -125,6 +126,8 @@ class NodeLabels:
         if left := {key: wanted.pop(key) for key in [*wanted] if is_taint_key(key)}:
             await set_taints(self._store.client, node, left)
         for fabric, locality in self._wanted.items():
+            if (ours := self._served[fabric]) and not ours.seconds_left:
+                continue  # This task serves every fabric, so no one term governs it.
             wanted |= dict.fromkeys(label_keys(fabric))
             topology = self._store.inventory.topologies.get(fabric)
             if locality and topology and (host := self._nodes.host_of(node, topology)):
