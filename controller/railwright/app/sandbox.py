@@ -33,19 +33,35 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Sandbox:
+class LocalCluster:
     cluster: ControlPlane
     client: KubeClient
-    nodes: SimulatedNodes
-    twins: Twins
-    operator: Operator
-    dashboard_url: str
 
     async def kubectl(self, *args: str, input: str | None = None) -> str:
         return await asyncio.to_thread(self.cluster.kubectl, *args, input=input)
 
     async def apply(self, manifests: list[dict[str, Any]]) -> str:
         return await self.kubectl("apply", "-f", "-", input=yaml.safe_dump_all(manifests))
+
+    async def until(self, kind: str, test: Callable[[list[Json]], bool], what: str) -> list[Json]:
+        """Waits for the objects of a kind to pass a test, and returns them."""
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                while not test(objects := await self.client.list(API_KINDS.get(kind, POD))):
+                    self.cluster.check()
+                    await asyncio.sleep(0.025)
+        except TimeoutError:
+            state = await self.kubectl("get", "railwright", "-A", "-o", "wide")
+            raise UserError(f"Gave up waiting until {what}. The cluster shows:\n{state}") from None
+        return objects
+
+
+@dataclass(frozen=True)
+class Sandbox(LocalCluster):
+    nodes: SimulatedNodes
+    twins: Twins
+    operator: Operator
+    dashboard_url: str
 
     async def reader_token(self) -> str:
         """Of a new ServiceAccount that may read Railwright's resources, and do nothing else."""
@@ -66,18 +82,6 @@ class Sandbox:
                 yield topology, {k: c for k, c in grants.claims.items() if k in grants.released}
 
         await follow_claims(self.twins.traffic, released, pattern)
-
-    async def until(self, kind: str, test: Callable[[list[Json]], bool], what: str) -> list[Json]:
-        """Waits for the objects of a kind to pass a test, and returns them."""
-        try:
-            async with asyncio.timeout(PATIENCE_SECONDS):
-                while not test(objects := await self.client.list(API_KINDS.get(kind, POD))):
-                    self.cluster.check()
-                    await asyncio.sleep(0.025)
-        except TimeoutError:
-            state = await self.kubectl("get", "railwright", "-A", "-o", "wide")
-            raise UserError(f"Gave up waiting until {what}. The cluster shows:\n{state}") from None
-        return objects
 
 
 @asynccontextmanager

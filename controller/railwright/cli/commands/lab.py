@@ -72,6 +72,21 @@ def packets(files: Files = None) -> None:
 
 
 @app.command()
+def kubelets(
+    clone: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="A clone of Railwright, to build from.")
+    ] = Path(),
+) -> None:
+    """Build the images, install the chart, and gate two tenants' containers on real kubelets.
+
+    It needs root.
+    """
+    from railwright.cli import kubelets, running
+
+    running.run(kubelets.run(clone))
+
+
+@app.command()
 def generate(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the lab.")],
     files: Files = None,

@@ -15,7 +15,7 @@ from typing import Self
 from railwright.lab.cluster.credentials import CONTROLLER_MANAGER, LOOPBACK, SCHEDULER, Credentials
 from railwright.lab.cluster.errors import ClusterError
 from railwright.lab.cluster.processes import ProcessGroup
-from railwright.lab.cluster.programs import ensure_programs, programs_directory
+from railwright.lab.cluster.programs import HELM, ensure_programs, programs_directory
 
 START_SECONDS = 90
 POLL_SECONDS = 0.05
@@ -36,15 +36,34 @@ CONTROLLERS = (
     "serviceaccount-controller",
     "statefulset-controller",
 )
+KUBELET_CONTROLLERS = (
+    "deployment-controller",
+    "endpointslice-controller",
+    "replicaset-controller",
+    "resourcequota-controller",
+    "root-ca-certificate-publisher-controller",
+)
+SERVICE_ADDRESS, SERVICE_PORT = "10.96.0.1", 443
+"""Where pods look for the API server."""
+# There is no kube-proxy and no DNS, so it dials webhooks' pods and kubelets by their addresses.
+_KUBELET_FLAGS = {
+    "authorization-mode": "Node,RBAC",
+    "enable-admission-plugins": "NodeRestriction",
+    "enable-aggregator-routing": "true",
+    "kubelet-preferred-address-types": "InternalIP",
+}
 
 
 class ControlPlane:
     """A fresh, empty cluster for the length of a `with` block, which any thread may enter.
 
     Its files and logs go in `directory/control-plane`, which only this user can read.
+    One `for_kubelets` must be in their private network, where it has its Service's address.
     """
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, *, for_kubelets: bool = False) -> None:
+        self._for_kubelets = for_kubelets
+        self._address = SERVICE_ADDRESS if for_kubelets else LOOPBACK
         self._directory = directory.absolute() / "control-plane"
         self._credentials = Credentials(self._directory)
         self.kubeconfig = self._credentials.kubeconfig
@@ -54,8 +73,8 @@ class ControlPlane:
         programs = ensure_programs()
         with ExitStack() as cleanup:
             self._claim_directory(cleanup)
-            self._port = free_port()
-            self._credentials.write(f"https://{LOOPBACK}:{self._port}")
+            self._port = SERVICE_PORT if self._for_kubelets else free_port()
+            self._credentials.write(self._address, self._port)
             self._processes = ProcessGroup(programs, self._directory)
             cleanup.callback(self._processes.close)
             self._start_etcd()
@@ -84,6 +103,18 @@ class ControlPlane:
     def write_kubeconfig(self, path: Path, namespace: str, service_account: str) -> None:
         """Write one that acts as the ServiceAccount."""
         self._credentials.write_kubeconfig(path, self.token_of(namespace, service_account))
+
+    def write_node_kubeconfig(self, path: Path, node: str) -> None:
+        self._credentials.write_node_kubeconfig(path, node)
+
+    def helm(self, *args: str, input: str | None = None) -> str:
+        """Run Helm as the administrator, with none of the user's own settings."""
+        settings = (f"HOME={self._directory}", f"KUBECONFIG={self.kubeconfig}")
+        helm = str(ensure_programs(bundle=HELM) / "helm")
+        result = self._processes.run("/usr/bin/env", "-i", *settings, helm, *args, input=input)
+        if result.returncode != 0:
+            raise ClusterError(f"helm {' '.join(args)} failed: {result.stderr.strip()}")
+        return result.stdout
 
     def check(self) -> None:
         """Raise, with the end of its log, if one of the programs has died."""
@@ -123,8 +154,8 @@ class ControlPlane:
     def _start_api_server(self) -> None:
         flags = {
             "etcd-servers": f"unix://{ETCD_SOCKET}",
-            "bind-address": LOOPBACK,
-            "advertise-address": LOOPBACK,
+            "bind-address": self._address,
+            "advertise-address": self._address,
             "secure-port": self._port,
             "tls-cert-file": self._credentials.certificate,
             "tls-private-key-file": self._credentials.key,
@@ -141,13 +172,15 @@ class ControlPlane:
             "disable-admission-plugins": "TaintNodesByCondition",
             # Streamed lists need progress notifications, which this etcd lacks.
             "feature-gates": "WatchList=false",
+            **(_KUBELET_FLAGS if self._for_kubelets else {}),
         }
         self._processes.start("kube-apiserver", flags)
         self._wait_for("kube-apiserver", lambda: self._serves("/readyz"))
 
     def _start_controllers(self) -> None:
         """Each has the identity that it has in a real cluster, for policies to judge."""
-        manager = {"controllers": ",".join(CONTROLLERS), "use-service-account-credentials": "true"}
+        controllers = CONTROLLERS + (KUBELET_CONTROLLERS if self._for_kubelets else ())
+        manager = {"controllers": ",".join(controllers), "use-service-account-credentials": "true"}
         for program, own_flags in ((SCHEDULER, {}), (CONTROLLER_MANAGER, manager)):
             flags = {
                 "kubeconfig": self._credentials.kubeconfig_of(program),
@@ -173,7 +206,8 @@ class ControlPlane:
     def _serves(self, path: str) -> bool:
         context = ssl.create_default_context(cafile=self._credentials.certificate)
         headers = {"Authorization": f"Bearer {self._credentials.token}"}
-        with closing(HTTPSConnection(LOOPBACK, self._port, timeout=5, context=context)) as server:
+        server = HTTPSConnection(self._address, self._port, timeout=5, context=context)
+        with closing(server):
             try:
                 server.request("GET", path, headers=headers)
                 return server.getresponse().status == HTTPStatus.OK

@@ -2,6 +2,7 @@
 
 import base64
 import secrets
+from collections.abc import Mapping
 from pathlib import Path
 
 import yaml
@@ -24,12 +25,12 @@ class Credentials:
         self.token_file = directory / "tokens.csv"
         self.kubeconfig = directory / "kubeconfig"
 
-    def write(self, server: str) -> None:
+    def write(self, address: str, port: int) -> None:
         authority = Authority(CONTEXT, days=365)
-        identity = authority.issue("kube-apiserver", hosts=[LOOPBACK])
+        identity = authority.issue("kube-apiserver", hosts=[address])
         _write_private(self.key, identity.key.decode())
         _write_private(self.certificate, (identity.certificate + authority.certificate).decode())
-        self._server, self._authority = server, authority.certificate
+        self._server, self._authority = f"https://{address}:{port}", authority.certificate
         self.write_kubeconfig(self.kubeconfig, self.token)
         users = [f"{self.token},admin,admin,system:masters\n"]
         for program in (SCHEDULER, CONTROLLER_MANAGER):
@@ -42,10 +43,15 @@ class Credentials:
         return self.kubeconfig.with_name(f"{program}.kubeconfig")
 
     def write_kubeconfig(self, path: Path, token: str) -> None:
-        _write_private(path, _kubeconfig(self._server, self._authority, token))
+        _write_private(path, _kubeconfig(self._server, self._authority, {"token": token}))
+
+    def write_node_kubeconfig(self, path: Path, node: str) -> None:
+        """The administrator acting as the node, which leaves it a node's name and rights."""
+        user = {"token": self.token, "as": f"system:node:{node}", "as-groups": ["system:nodes"]}
+        _write_private(path, _kubeconfig(self._server, self._authority, user))
 
 
-def _kubeconfig(server: str, certificate_pem: bytes, token: str) -> str:
+def _kubeconfig(server: str, certificate_pem: bytes, user: Mapping[str, object]) -> str:
     authority = base64.b64encode(certificate_pem).decode()
     cluster = {"server": server, "certificate-authority-data": authority}
     return yaml.safe_dump(
@@ -53,7 +59,7 @@ def _kubeconfig(server: str, certificate_pem: bytes, token: str) -> str:
             "apiVersion": "v1",
             "kind": "Config",
             "clusters": [{"name": CONTEXT, "cluster": cluster}],
-            "users": [{"name": CONTEXT, "user": {"token": token}}],
+            "users": [{"name": CONTEXT, "user": user}],
             "contexts": [{"name": CONTEXT, "context": {"cluster": CONTEXT, "user": CONTEXT}}],
             "current-context": CONTEXT,
         }

@@ -3,16 +3,16 @@
 import hashlib
 import re
 import shutil
-import subprocess
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from railwright.api.faults import listed
+from railwright.lab import debian
 from railwright.lab.cache import cache_directory
 from railwright.lab.packets.errors import LabError
-from railwright.lab.scratch import scratch_folder
 
-PATH = "/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/frr"
+PATH = f"{debian.PATH}:/usr/lib/frr"
 NETWORKING = {"ip": "iproute2", "nft": "nftables", "bgpd": "frr", "unshare": "util-linux"}
 """Each program, and the Debian package that has it."""
 GUEST = NETWORKING | {
@@ -53,37 +53,20 @@ def require(programs: Mapping[str, str]) -> None:
 def ensure_kernel(progress: Callable[[str], None]) -> Path:
     """A folder with `vmlinuz`, and `modules/` named in the order that they load."""
     digest = hashlib.sha256(_MODULES.encode()).hexdigest()[:8]
+
+    def fetch(staging: Path) -> Path:
+        progress("Downloading Debian's kernel for the guest (70 MB, first run only)")
+        return _fetch(staging)
+
     folder = cache_directory() / f"{_KERNEL_PACKAGE}-{digest}"
-    if folder.is_dir():
-        return folder
-    progress("Downloading Debian's kernel for the guest (70 MB, first run only)")
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with scratch_folder(folder.parent) as staging:
-            fetched = _fetch(staging)
-            if not folder.is_dir():  # Another process may have been quicker.
-                fetched.rename(folder)
-    except OSError as error:
-        raise LabError(
-            f"Cannot store the guest's kernel in {folder}: {error}\n"
-            "Set RAILWRIGHT_CACHE_DIR to a writable folder with 1 GB free."
-        ) from error
-    return folder
+        return debian.cached(folder, "the guest's kernel", fetch)
+    except debian.PackageError as error:
+        raise LabError(str(error)) from error
 
 
 def _fetch(staging: Path) -> Path:
-    def run(name: str, *arguments: str | Path) -> str:
-        program = find(name)
-        done = program and subprocess.run(
-            [program, *arguments], cwd=staging, capture_output=True, text=True
-        )
-        if not done or done.returncode:
-            raise LabError(
-                f"Cannot fetch {_KERNEL_PACKAGE}: {done.stderr.strip() if done else f'no {name}'}\n"
-                "It takes Debian on x86-64, the network, and a recent `sudo apt-get update`."
-            )
-        return done.stdout
-
+    run = partial(debian.run, staging)
     depends = run("apt-cache", "depends", _KERNEL_PACKAGE)
     run(
         "apt-get", "download", *re.findall(r": (linux-image-\d\S+)", depends)[:1] or ["linux-image"]
