@@ -267,7 +267,7 @@ async def test_no_tenant_is_told_anothers_name_or_jobs(site):
     documents = clos(rails=1, tuning="WhenAlone")
     spec_of(documents, "red")["fabrics"] = [{"name": "f", "nodes": ["n5"]}]
     await site.running(documents)
-    await site.submit("red", "secret", [0, 3], gpus=4)
+    await site.submit("red", "moonshot", [0, 3], gpus=4)
     await site.expect_running_pods("red", 2)
     await site.submit("blue", "sharing", [1])
     await site.submit("blue", "rival", [0], gpus=4)
@@ -283,7 +283,7 @@ async def test_no_tenant_is_told_anothers_name_or_jobs(site):
     hold.release()
     seen += await site.kube.list(k8s.EVENT, site.namespace("blue"))
     assert "another owner" in str(seen)
-    assert re.findall(r".{30}(?:secret|bulk|\bred\b|RW_red|leaf-1-0)", str(seen)) == []
+    assert re.findall(r"moonshot|bulk|\bred\b|RW_red|leaf-1-0", str(seen)) == []
 
 
 async def test_the_fabrics_own_events_stay_out_of_a_tenants_default_namespace(site):
