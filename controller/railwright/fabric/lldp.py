@@ -93,6 +93,12 @@ class Roster:
                 hearing.miscabled[port] = f"hears {wrong}, not {expected}"
         return hearing
 
+    def ports_of(self, speaker: Speaker) -> list[PortId]:
+        """Where a node's NIC is declared to be, or all its NICs if it names none of them."""
+        topology = self._topology
+        ports = [p for n in sorted(self._called(speaker.system)) for p in topology.nodes.get(n, ())]
+        return [port for port in ports if topology.ports[port].peer.nic == speaker.port] or ports
+
     def _instead_of(self, peer: Peer, names: set[str], port: str) -> str:
         """Whom it hears, if that is not its peer. A port that the peer lacks proves nothing."""
         if peer.node in names:
