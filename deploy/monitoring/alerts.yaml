@@ -80,6 +80,13 @@ groups:
         annotations:
           summary: "Pods wait for {{ $labels.fabric }}, and none is being released."
           description: "`kubectl get fabricintents -A` says what each waits for."
+      - alert: RailwrightUngatedPods
+        expr: max by (fabric) (railwright_pods_ungated) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} pods use {{ $labels.fabric }} and have no start gate."
+          description: "They may start before their isolation. The Fabric's Gated condition names them."
       - alert: RailwrightGateSlow
         expr: histogram_quantile(0.9, sum by (fabric, le) (rate(railwright_gate_seconds_bucket[30m]))) > 60
         for: 15m

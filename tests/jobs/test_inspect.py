@@ -99,7 +99,7 @@ def test_who_is_not_held(inspect):
     (system,) = on_fabric(inspect, batch(), namespace="green", workloads=NICS)["fabrics"]
     assert (system["held"], system["claims"]) == (False, [])
     stranger = on_fabric(inspect, batch(), namespace="grey")
-    assert not stranger["fabrics"]
+    assert [(fabric["held"], fabric["profile"]) for fabric in stranger["fabrics"]] == [(True, None)]
     assert "No Tenant has namespace grey" in stranger["notes"][0]
     elsewhere = on_fabric(inspect, batch(), workloads={"resources": ["amd.com/gpu"]})
     assert (elsewhere["fabrics"], elsewhere["gpuPods"]) == ([], 2)

@@ -103,6 +103,8 @@ def condition(name):
 
 NO_FINALIZERS = {"metadata": {"finalizers": None}}
 SUCCEEDED = {"status": {"phase": "Succeeded"}}
+ENDED = {"name": GATE, "state": {"terminated": {"exitCode": 0}}}
+PASSED = {"status": {"initContainerStatuses": [ENDED]}}
 DEBUGGER = {"spec": {"ephemeralContainers": [{"name": "debug", "image": "none"}]}}
 MARKS = [
     ("held", annotate(RELEASED, "its-uid"), "annotations"),
@@ -135,6 +137,7 @@ def test_only_release_changes_a_pods_marks(cluster, name, patch, subject):
         ("half", DEBUGGER, "ephemeralcontainers", "held at the start gate"),
         ("released", SUCCEEDED, "status", "pods/status, cluster-wide"),
         ("adopted", SUCCEEDED, "status", "pods/status, cluster-wide"),
+        ("released", PASSED, "status", "pods/status, cluster-wide"),
         ("held", condition("PodScheduled"), "status", "pods/status, cluster-wide"),
         ("held", condition("DisruptionTarget"), "status", "pods/status, cluster-wide"),
     ],

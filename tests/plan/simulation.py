@@ -1,6 +1,7 @@
 """The real Planner against twins, with every race chosen by a seeded die instead of a clock."""
 
 import ipaddress
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from random import Random
@@ -207,13 +208,22 @@ class Simulation:
     def release(self):
         for key, held in self.claims.items() if self.is_new("status") else ():
             is_first = key not in self.planner.grants.released
-            ports = held.ports if isinstance(self.planner.status(key), Ready) else frozenset()
+            verdict = self.planner.status(key)
+            self.check_discretion(key, verdict, self.planner.tuning_status(key))
+            ports = held.ports if isinstance(verdict, Ready) else frozenset()
             if self.has_prefixes and not (is_first and ports):
                 # A later pod takes the addresses of its own day.
                 ports = self.planner.ports_to_start_on(key)
             self.counts["releases"] += self.referee.on_release(
                 held.owner, self.pods(held.owner, ports)
             )
+
+    def check_discretion(self, key, *verdicts):
+        owner = self.claims[key].owner
+        secrets = {*OWNERS} - {owner}
+        secrets |= {other for other, held in self.claims.items() if held.owner != owner}
+        for told in (verdict.as_told_to_tenant.message for verdict in verdicts):
+            assert secrets.isdisjoint(re.findall(r"job-\d+|green_.|[a-z]+", told)), told
 
     def pods(self, owner, ports):
         cabled = {port: self.topology.ports[port].addresses for port in sorted(ports)}

@@ -73,7 +73,7 @@ def report(manifest: Manifest, job: SizedJob, inventory: Inventory) -> JobReport
     if fabrics and not used:
         notes.append("It asks for nothing that a Fabric's workloads list, so it claims nothing.")
     elif used and not tenant:
-        notes.append(f"No Tenant has namespace {namespace}, so it claims nothing and is not held.")
+        notes.append(f"No Tenant has namespace {namespace}, so its NICs will reach nothing.")
     elif used and not all(role.is_complete for role in job.roles):
         notes.append("A claim that cannot be read may ask for anything, so it counts as a use.")
     return JobReport(
@@ -89,7 +89,7 @@ def report(manifest: Manifest, job: SizedJob, inventory: Inventory) -> JobReport
         queue=job.queue,
         requested_profile=_requested(job, known),
         tenant=tenant.name if tenant else None,
-        fabrics=[_on(topology, job, namespace, inventory) for topology in used if tenant],
+        fabrics=[_on(topology, job, namespace, inventory) for topology in used],
         notes=notes,
     )
 

@@ -10,7 +10,7 @@ from railwright.app.inputs import from_files
 from railwright.app.kubelet_site import TRAINER, KubeletSite, kubelet_site
 from railwright.app.twins import SECRET
 from railwright.kube.client import Json
-from railwright.kube.injection import GATE
+from railwright.kube.pods import GATE
 
 _SLOW_LEAF = "rail-1"
 

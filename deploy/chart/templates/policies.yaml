@@ -81,10 +81,11 @@ spec:
         || variables.mayRelease
       message: Adding a container to a pod that is held at the start gate {{ $needsRelease }}
       reason: Forbidden
-    # These say whether a pod has stopped, which NICs it has, and since when. Kubelets,
+    # These say whether a pod has started or stopped, which NICs it has, and since when. Kubelets,
     # schedulers and controllers may write any pod's status.
     - expression: >-
         object.status.?phase == oldObject.status.?phase
+        && object.status.?initContainerStatuses == oldObject.status.?initContainerStatuses
         && object.status.?resourceClaimStatuses == oldObject.status.?resourceClaimStatuses
         && ['PodScheduled', 'DisruptionTarget'].all(t,
         object.status.?conditions.orValue([]).filter(c, c.type == t)
@@ -94,8 +95,8 @@ spec:
         authorizer.group('').resource('pods').subresource('status').check(verb).allowed())
         || variables.mayRelease
       message: >-
-        Changing the phase, claims, scheduling or disruption in the status of a pod on a fabric
-        needs permission to write pods/status, cluster-wide
+        Changing the phase, init containers, claims, scheduling or disruption in the status of a
+        pod on a fabric needs permission to write pods/status, cluster-wide
       reason: Forbidden
 ---
 # A Binding's annotations are copied to its pod.
