@@ -15,6 +15,7 @@ from railwright.kube.access import Access
 from railwright.kube.admission import Admission
 from railwright.kube.client import NAMESPACE, Conflict, KubeClient, KubeError, NotFound
 from railwright.kube.controller import FabricController, Settings
+from railwright.kube.deletions import Deletions
 from railwright.kube.housekeeping import Housekeeper
 from railwright.kube.lease import Leadership, LeadershipLost
 from railwright.kube.metrics import Metrics
@@ -81,7 +82,7 @@ class Operator:
     async def run(self) -> NoReturn:
         await self._check_cluster()
         store, changed, admission = self._store, asyncio.Event(), self._endpoints.admission
-        housekeeper = Housekeeper(store)
+        housekeeper, deletions = Housekeeper(store), Deletions(store, self._settings.namespace)
         pod_keeper = PodKeeper(store, self._workloads, adopts=admission is not None)
         store.listeners.append(lambda stored: None if stored else changed.set())
         leading: dict[str, asyncio.Task[None]] = {}
@@ -91,9 +92,11 @@ class Operator:
             group.create_task(self._workloads.run())
             # Until the caches are whole, every job that they lack would look ended.
             await store.synced.wait()
+            await deletions.recover()
             await self._workloads.synced()
             self._synced = True
             group.create_task(housekeeper.work.run())
+            group.create_task(deletions.run())
             group.create_task(pod_keeper.work.run())
             group.create_task(self._node_labels.run())
             if admission:

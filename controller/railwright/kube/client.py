@@ -137,9 +137,10 @@ class KubeClient(Transport):
                         raise refusal(request, status.get("code", 500), status.get("message", ""))
                     yield event
 
-    async def create(self, kind: Kind, body: Json) -> Json:
+    async def create(self, kind: Kind, body: Json, *, dry_run: bool = False) -> Json:
         path = kind.path(body["metadata"].get("namespace"))
-        return await self._request("POST", path, {"fieldManager": FIELD_MANAGER}, kind.typed(body))
+        query: Query = {"fieldManager": FIELD_MANAGER, "dryRun": "All" if dry_run else None}
+        return await self._request("POST", path, query, kind.typed(body))
 
     async def replace(self, kind: Kind, body: Json) -> Json:
         """Overwrite an object. Raises `Conflict` if the body's resource version is stale."""

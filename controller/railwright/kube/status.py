@@ -15,6 +15,8 @@ from railwright.plan.model import Ready, Refused, Verdict, Waiting
 log = logging.getLogger(__name__)
 
 FINALIZER = "railwright.dev/in-use"
+DELETING = "Deleting"
+"""The condition of a resource whose deletion waits, which `publish` leaves as it is."""
 
 _PASSING = {"Progressing", "Programming", "Recording", "NothingHeard"}
 """Reasons that every change goes through, which are not worth an Event."""
@@ -82,6 +84,7 @@ async def publish(
                 "lastTransitionTime": was["lastTransitionTime"] if unchanged else _now(),
             }
         )
+    conditions += [old[DELETING]] if DELETING in old else []
     status = {**(fields or {}), "observedGeneration": generation, "conditions": conditions}
     if all(stored.status.get(name) == value for name, value in status.items()):
         return

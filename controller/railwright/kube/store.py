@@ -14,6 +14,7 @@ from railwright.api.kinds import KINDS, Resources
 from railwright.api.parse import parse, ref_of, without_faulty_overlays
 from railwright.fabric.inventory import Inventory
 from railwright.kube.client import Conflict, Json, Kind, KubeClient, NotFound
+from railwright.kube.deletion_marks import Deletion, deletion_of
 from railwright.kube.watch import Watch
 
 log = logging.getLogger(__name__)
@@ -45,6 +46,7 @@ class Stored:
     faults: list[Fault]
     nodes: frozenset[str] = frozenset()
     """Those that a Switch with no `resource` is cabled to."""
+    deletion: Deletion | None = None
 
     @property
     def deleting(self) -> bool:
@@ -68,7 +70,7 @@ def without_server_metadata(data: Json) -> Json:
 
 def _reduced(data: Json, last: Stored | None) -> Stored:
     """Most events change only a status. Those share the `last` spec, which may be large."""
-    data = without_server_metadata(data)
+    deletion, data = deletion_of(data["metadata"]), without_server_metadata(data)
     version = data["metadata"].get("uid"), data["metadata"].get("generation")
     sound = last.resource if last and not last.faults else None
     is_same = sound and version == (sound.metadata.uid, sound.metadata.generation)
@@ -78,7 +80,9 @@ def _reduced(data: Json, last: Stored | None) -> Stored:
     spec, status = data.get("spec", {}), data.get("status", {})
     ports = spec.get("ports", ()) if data["kind"] == "Switch" and not resource else ()
     nodes = frozenset(filter(None, (port["peer"].get("node") for port in ports)))
-    return Stored(ref_of(data), metadata, status, spec.get("fabric"), resource, faults, nodes)
+    return Stored(
+        ref_of(data), metadata, status, spec.get("fabric"), resource, faults, nodes, deletion
+    )
 
 
 async def require_crds(client: KubeClient) -> None:
@@ -94,6 +98,8 @@ class Store:
     def __init__(self, client: KubeClient) -> None:
         self.client = client
         self.objects: dict[Ref, Stored] = {}
+        self.awaited: dict[Ref, Stored | None] = {}
+        """Those of them that are being created again, with what the server has meanwhile."""
         self.inventory = Inventory(Resources())
         """Rebuilt when anything but an intent or a status changes."""
         self.synced = asyncio.Event()
@@ -179,6 +185,21 @@ class Store:
     def _on_change(self, old: Stored | None, new: Stored | None) -> None:
         stored = new or old
         assert stored
+        shown = self.objects.get(stored.ref)
+        if shown and _is_yet_to_come_back(shown, new):
+            self.awaited[stored.ref] = new
+            self._tell(shown)
+        else:
+            self._show(shown, new)
+
+    def stop_awaiting(self, ref: Ref) -> None:
+        if ref in self.awaited:
+            self._show(self.objects[ref], self.awaited[ref])
+
+    def _show(self, old: Stored | None, new: Stored | None) -> None:
+        if not (stored := new or old):
+            return
+        self.awaited.pop(stored.ref, None)
         if new:
             self.objects[new.ref] = new
         else:
@@ -241,6 +262,8 @@ class Store:
         await self._write(ref, request)
 
     async def set_finalizer(self, stored: Stored, name: str, *, present: bool) -> None:
+        if stored.deletion is Deletion.TAKEN_BACK:
+            return  # It may go only once it has been copied.
         others = [finalizer for finalizer in stored.metadata.finalizers if finalizer != name]
         if (name in stored.metadata.finalizers) != present and not (present and stored.deleting):
             await self.patch(stored, {"metadata": {"finalizers": others + [name] * present}})
@@ -253,6 +276,12 @@ class Store:
             with suppress(TimeoutError):
                 async with asyncio.timeout(CATCH_UP_SECONDS):
                     await waiter.wait()
+
+
+def _is_yet_to_come_back(shown: Stored, new: Stored | None) -> bool:
+    """One whose deletion is taken back goes, is created again, and then gets its status."""
+    is_missing = not new or (new.metadata.uid != shown.metadata.uid and not new.status)
+    return shown.deletion is Deletion.TAKEN_BACK and is_missing
 
 
 def _is_only_remarked(old: Stored, new: Stored) -> bool:

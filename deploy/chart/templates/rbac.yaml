@@ -13,7 +13,8 @@ metadata:
 rules:
   - apiGroups: [railwright.dev]
     resources: [fabrics, switches, platforms, trafficprofiles, tenants, fabricintents]
-    verbs: [get, list, watch, patch]
+    # It creates a resource again when its deletion is taken back.
+    verbs: [get, list, watch, create, patch]
   - apiGroups: [railwright.dev]
     resources:
       - fabrics/status
@@ -25,7 +26,7 @@ rules:
     verbs: [patch]
   - apiGroups: [railwright.dev]
     resources: [fabricintents]
-    verbs: [create, delete]
+    verbs: [delete]
   # No request has this verb: the admission policies ask for it.
   - apiGroups: [railwright.dev]
     resources: [fabrics]
@@ -95,6 +96,10 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, create, patch]
+  # The copy of such a resource, meanwhile.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, create, update, delete]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, create, update]
