@@ -51,6 +51,9 @@ def _refusals(plan: FabricPlan, consent: Consent) -> Iterator[str]:
         yield f"This would take {pruning.describe(plan.losses)}, absent from the input; {remedy}"
     if (disruption := describe_disruption(plan)) and not consent.disruption:
         yield f"{disruption}; drain them, then give --allow-disruption"
+        yield from (
+            f"{caution}; that option allows this too" for caution in describe_cautions(plan)
+        )
     yield from map(str, plan.refusals)
 
 

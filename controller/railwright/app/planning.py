@@ -15,6 +15,7 @@ from railwright.plan.batching import Batches
 from railwright.plan.compiled import Goal
 from railwright.plan.model import Observed, Ready, Refused, Verdict
 from railwright.plan.planner import Planner
+from railwright.plan.recabling import contradicted
 from railwright.plan.rehearsal import Rehearsal, Stage
 from railwright.rollout.ledger import Ledgers
 from railwright.rollout.shelf import Shelf
@@ -113,6 +114,8 @@ async def plan_fabric(
         known[target] = replace(seen, ledger=ledger, memory=memory, in_flight=in_flight)
     rehearsal = Rehearsal(topology, claims, known, goal)
     refusals = [*_refusals(rehearsal)]
+    for switch, verdict in () if goal.hand_back else contradicted(known, rehearsal.outcome.grants):
+        refusals.append(Problem.of(f"Switch {switch}", verdict))
     for switch in sorted(goal.hand_back):
         config = found[Target(switch)].config
         has_our_base = not may_be_swept and any(key.ours for key, _ in entries(config))

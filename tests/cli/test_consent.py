@@ -1,0 +1,68 @@
+"""What `apply` refuses whatever it is allowed, and what it shows before it is allowed more."""
+
+import copy
+
+import pytest
+
+from railwright.api.faults import UserError
+from railwright.app.applying import Consent, check_consent
+from railwright.app.planning import plan_fabric
+from railwright.app.state import StateFolder
+from railwright.app.twins import running_twins
+from railwright.cli import changes
+from railwright.cli.running import Source
+from railwright.compiler import markers
+from railwright.configdb.config import edited
+from railwright.fabric.topology import Target
+from railwright.lab.twin import lldp
+from railwright.plan.compiled import Goal
+from railwright.plan.model import Observed
+from tests.fabrics import clos, intent, load, rendered, spec_of, topology_of, two_tiers, write
+
+LEAF = "leaf-0-0"
+ANYTHING = Consent(prune=True, disruption=True)
+
+
+async def apply(folder, manifests):
+    source = Source([write(folder / "twins.yaml", manifests)])
+    return await changes.apply(changes.Request(source, folder / "state", as_json=True), ANYTHING)
+
+
+def two_jobs():
+    return [*clos(rails=1), intent("red/job", [0, 3]), intent("blue/other", [1, 4])]
+
+
+async def test_apply_refuses_a_recabling_of_running_jobs_that_lldp_contradicts(tmp_path):
+    async with running_twins(load(two_jobs())) as twins:
+        assert await apply(tmp_path, twins.manifests)
+        before = {name: twin.sets for name, twin in twins.server.switches.items()}
+        manifests = copy.deepcopy(twins.manifests)
+        first, second, *_ = spec_of(manifests, LEAF)["ports"]
+        first["peer"], second["peer"] = second["peer"], first["peer"]
+        with pytest.raises(
+            UserError, match="red would lose Ethernet0, which hears n0 nic0, not n1"
+        ):
+            await apply(tmp_path, manifests)
+        assert {name: twin.sets for name, twin in twins.server.switches.items()} == before
+
+
+async def test_a_host_cannot_keep_its_port_by_naming_another_of_its_tenants(tmp_path):
+    async with running_twins(load(two_jobs())) as twins:
+        assert await apply(tmp_path, twins.manifests)
+        leaf = twins.server.switches[LEAF]
+        leaf.lldp["Ethernet0"] = lldp.from_host("n3", "nic0")
+        spec_of(twins.manifests, "job")["members"] = [{"node": "n3"}]
+        assert await apply(tmp_path, twins.manifests)
+        assert "Ethernet0" not in {r.get("IN_PORTS") for r in leaf.config["ACL_RULE"].values()}
+
+
+async def test_the_refusal_of_a_disruption_also_names_the_final_drop_that_consent_brings(tmp_path):
+    found = {}
+    for name, config in rendered(two_tiers()).items():
+        if name == LEAF:
+            config = edited(config, {markers.COUNTING: markers.INERT})
+        found[Target(name)] = Observed.at_rest(config)
+    state = StateFolder(tmp_path)
+    plan = await plan_fabric(topology_of(two_tiers(cnp=5)), {}, found, state, state, Goal())
+    with pytest.raises(UserError, match=r"would interrupt.*\n.*the deny stage would drop whatever"):
+        check_consent([plan], Consent())
