@@ -288,3 +288,12 @@ async def test_only_a_read_that_crosses_an_idle_close_is_sent_again(said, calls,
         with pytest.raises(SwitchError, match="cannot reach"):
             await call
     assert sent == ["Get"] * calls + ["Set"]
+
+
+async def test_a_refusal_names_no_community():
+    communities = {"SNMP_COMMUNITY": {"public": {"TYPE": "RO"}}}
+    twin = TwinSwitch("s", CONFIGS["leaf-0-0"] | communities, "202505")
+    async with connected(twin=twin) as (client, _):
+        error = await failure_of(client, [Op("add", ("SNMP_COMMUNITY", "hunter2", "TYPE"), "RO")])
+    assert str(error).endswith("'(hidden)' does not exist")
+    assert "hunter2" not in printed(error)

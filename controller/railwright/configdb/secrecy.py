@@ -68,6 +68,3 @@ def _secrets_in(path: tuple[str, ...], node: Any) -> Iterator[str]:
             yield from _secrets_in((*path, name), child)
     elif len(path) == 3 and is_secret(path[2]) and node:
         yield from node if isinstance(node, list) else [str(node)]
-
-
-without_secret_names = without_secrets

@@ -21,7 +21,7 @@ from pygnmi.spec.v080 import gnmi_pb2, gnmi_pb2_grpc
 from railwright.api.switch import Management
 from railwright.configdb.config import Config, Entry, Table, checked
 from railwright.configdb.patch import Op
-from railwright.configdb.secrecy import without_secret_names
+from railwright.configdb.secrecy import without_secrets
 from railwright.sonic.card import Card
 from railwright.sonic.channel import endpoint, open_channel
 from railwright.sonic.credentials import Credentials
@@ -46,7 +46,7 @@ _TURNED_AWAY = {
     _Code.UNIMPLEMENTED,
 }
 _QUOTATION = re.compile(r"""map\[|[\[{"]|(?<![a-z])'""")
-_CAUSE_AFTER_PATCH = re.compile(r"\] failed due to:([\w '/|.:~-]*)")
+_CAUSE_AFTER_PATCH = re.compile(r"\] failed due to:([\w '/|.:~()-]*)")
 
 
 class GnmiClient:
@@ -182,7 +182,7 @@ class GnmiClient:
             try:
                 await self._call("Set", request, self._set_seconds)
             except grpc.aio.AioRpcError as error:
-                raise self._explained(error) from None
+                raise self._explained(error, ops) from None
 
     async def subscribe(self, database: str, paths: Iterable[Iterable[str]]) -> Any:
         """A POLL subscription's call. A connection can have only one."""
@@ -220,7 +220,7 @@ class GnmiClient:
         metadata = (("username", login.username), ("password", login.password))
         return partial(getattr(self._stub, name), metadata=metadata if login.password else None)
 
-    def _explained(self, error: grpc.aio.AioRpcError) -> SwitchError:
+    def _explained(self, error: grpc.aio.AioRpcError, ops: Sequence[Op] = ()) -> SwitchError:
         """Raise it from None, or a traceback would print what it leaves out."""
         code, where = error.code(), endpoint(self.management)
         said = error.details() or code.name
@@ -238,7 +238,7 @@ class GnmiClient:
         else:
             if password := self.credentials.password:
                 said = said.replace(password, "***")
-            message = f"{where} answered {code.name}: {_without_quotations(said)}"
+            message = f"{where} answered {code.name}: {_without_quotations(said, ops)}"
         # SONiC's own errors are UNKNOWN. Of those, only its timeout leaves the work running.
         ended = code in _TURNED_AWAY or (
             code == _Code.UNKNOWN
@@ -259,12 +259,13 @@ async def _send(subscription: Any, request: Any) -> None:
         await subscription.write(request)
 
 
-def _without_quotations(said: str) -> str:
+def _without_quotations(said: str, ops: Sequence[Op] = ()) -> str:
     """SONiC's refusals quote the patch, a value or the configuration, secrets and all."""
+    said = without_secrets(said, ((op.path, op.value) for op in ops))
     kept = _QUOTATION.split(said, maxsplit=1)[0].rstrip(" :->")
     if cause := _CAUSE_AFTER_PATCH.search(said):
         kept += f": {cause[1]}"
-    return " ".join(without_secret_names(kept).split())[:300]
+    return " ".join(kept.split())[:300]
 
 
 def _is_denial(error: grpc.aio.AioRpcError) -> bool:
