@@ -323,5 +323,5 @@ def _closed(tenant: Tenant, intent: FabricIntent) -> Fault | None:
         return Fault(intent.ref, (), problem, "apply it again to keep it", TENANT_DELETED)
     if tenant.spec.suspend:
         problem = f"Tenant {tenant.name} is suspended, and gets no new port"
-        return Fault(intent.ref, (), problem, "remove its spec.suspend", TENANT_SUSPENDED)
+        return Fault(intent.ref, (), problem, "set its spec.suspend to false", TENANT_SUSPENDED)
     return None
