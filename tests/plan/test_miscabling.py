@@ -170,3 +170,38 @@ def test_one_failed_read_of_lldp_frees_nothing_and_a_second_does():
         rig.read(Target(LEAF))
         assert (N0 in rig.planner.grants.granted.owner_of) == is_granted
     assert rig.planner.cabling_status(Target(LEAF)).reason == "NothingHeard"
+
+
+SWAPPED = {"Ethernet0": RIGHT["Ethernet4"], "Ethernet4": RIGHT["Ethernet0"]}
+
+
+def adopting(heard, first, operator, **jobs):
+    rig = hearing(heard, fabric(**ADOPTED, mode=first), configs=stock(fabric()), operator=operator)
+    for owner, nodes in jobs.items():
+        rig.claim(owner, owner, nodes)
+    rig.converge()
+    rig.rewire(fabric(**ADOPTED))
+    rig.converge()
+    return rig
+
+
+@pytest.mark.parametrize("operator", [False, True])
+@pytest.mark.parametrize("first", ["Observe", "Audit"])
+def test_first_drops_wait_where_two_owners_hosts_are_heard_on_each_others_ports(operator, first):
+    rig = adopting(SWAPPED, first, operator, red=[0, 3], blue=[1, 4])
+    assert (rig.reason("red"), mentioned(rig)) == ("Miscabled", {"n3", "n4"})
+    assert rig.planner.switch_status(Target(LEAF)).reason == "NotEnforcing"
+    assert not rig.planner.views[LEAF].enforced
+
+    rig.heard[LEAF] = RIGHT
+    rig.converge()
+    assert [rig.reason(job) for job in ("red", "blue")] == ["Isolated", "Isolated"]
+
+
+def test_first_drops_stop_waiting_for_a_swap_once_one_owner_has_both_hosts():
+    rig = adopting(SWAPPED, "Audit", True, red=[0, 3])
+    assert not rig.planner.views[LEAF].enforced
+    rig.claim("second", "red", [1])
+    rig.converge()
+    assert rig.planner.views[LEAF].enforced
+    assert mentioned(rig) == {"n0", "n1", "n3"}

@@ -25,9 +25,9 @@ class Hearings:
         self._heard: dict[str, Heard] = {}
 
     def hear(self, switch: str, view: SwitchView) -> set[PortId]:
-        """Returns the ports that joined or left either kind."""
+        """Returns the ports that may have become withheld, or ceased to be."""
         before = self._to_bar(switch)
-        if self._heard.get(switch) != view.heard:
+        if is_news := self._heard.get(switch) != view.heard:
             self._heard[switch] = view.heard
             self.of[switch] = self._roster.judge(switch, view.heard)
         now = self._to_bar(switch)
@@ -36,7 +36,14 @@ class Hearings:
         self.barred |= now
         flipped = self.unfiltered.intersection(before) ^ self._unfiltered(now, view)
         self.unfiltered ^= flipped
-        return flipped | (before.keys() ^ now.keys())
+        changed = before.keys() ^ now.keys()
+        return flipped | changed | (self.unfiltered if changed or is_news else set())
+
+    def swapped_with(self, port: PortId) -> list[PortId]:
+        """The declared ports of the host that it hears, where those are miscabled too."""
+        speaker = self._heard[port.switch].get(port.name)
+        declared = self._roster.ports_of(speaker) if speaker else []
+        return [other for other in declared if other in self.barred]
 
     def _unfiltered(self, ports: dict[PortId, str], view: SwitchView) -> set[PortId]:
         rules = (rule.exact for rule in view.rules.values() if rule.filters)

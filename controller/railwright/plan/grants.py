@@ -73,7 +73,8 @@ class Grants:
                 self.claimants.add(port, key, step)
                 self.claims_on.add(port.switch, key, step)
                 touched.add(port)
-        return touched
+        is_miscabled = not touched.isdisjoint(self.hearings.barred)
+        return touched | self.hearings.unfiltered if is_miscabled else touched
 
     def is_usable(self, port: PortId) -> bool:
         return port in self.topology.hosts and port not in self.misfits
@@ -86,11 +87,18 @@ class Grants:
         """Whether it is miscabled, and new to the owner. No frame takes a port from a job."""
         if port not in self.hearings.barred or self.holds(owner, port):
             return False
-        keys = [key for key in self.claimants[port] if self.claims[key].standing != "Idle"]
         if port in self.hearings.unfiltered:
-            return all(self.claims[key].owner != owner for key in keys)
-        running = filter(None, map(self.released.get, keys))
+            # A job may be running on it, unless two ports agree that the host is someone else's.
+            ports = (port, *self.hearings.swapped_with(port))
+            return not all(self._is_claimed_by(owner, p) for p in ports)
+        running = filter(None, map(self.released.get, self._users(port)))
         return not any(theirs == owner and port in ports for theirs, ports in running)
+
+    def _users(self, port: PortId) -> list[str]:
+        return [key for key in self.claimants[port] if self.claims[key].standing != "Idle"]
+
+    def _is_claimed_by(self, owner: str, port: PortId) -> bool:
+        return any(self.claims[key].owner == owner for key in self._users(port))
 
     def blockers(self, owner: str, port: PortId) -> set[str]:
         return self.mentions.owners(port) - {owner}
@@ -282,9 +290,13 @@ class Grants:
         }
 
     def is_served(self, claim: Claim) -> bool:
-        """As far as it will be. Waiting for a withheld port would let one host stall a leaf."""
+        """As far as it will be. Waiting for a withheld port would let one host stall a leaf.
+
+        Before the first drops it takes two, and the job may be running on that port.
+        """
         return claim.owner == NO_OWNER or all(
-            self.granted.owner_of.get(port) == claim.owner or self.is_withheld(claim.owner, port)
+            self.granted.owner_of.get(port) == claim.owner
+            or (self.is_withheld(claim.owner, port) and port not in self.hearings.unfiltered)
             for port in self.due_to(claim)
         )
 
