@@ -17,7 +17,7 @@ from railwright.plan.health import AUDITING
 from railwright.plan.model import Ready, Refused, Verdict, Waiting
 from railwright.plan.planner import Planner
 
-_MAY_START = Ready("MayStart", "")
+_MAY_START = Ready("", "")
 _GATHERING = Waiting("Gathering", "its job's other pods are awaited")
 _EDITED = Waiting("Progressing", "an edit of the resources is being read")
 
