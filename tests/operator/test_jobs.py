@@ -127,16 +127,18 @@ async def test_isolation_outlives_the_job_object_and_a_deleted_intent(site):
     assert site.owners("leaf-0-0") == set()
 
 
-async def test_two_tenants_on_one_node_is_a_conflict_that_the_first_wins(site):
+async def test_two_tenants_on_one_node_is_a_conflict_that_the_first_wins(site, caplog):
+    async def logs_both():
+        return f"also claimed by {site.namespace('red')}/first-" in caplog.text
+
     await site.running()
     await site.submit("red", "first", [0], gpus=4)
     await site.submit("red", "no-gpus", [1], gpus=0)
     await site.expect_intents("red", {"first": ([0], "Isolated")})
     await site.submit("blue", "second", [0], gpus=4)
     (intent,) = await site.expect_intents("blue", {"second": ([0], "PortConflict")})
-    assert (
-        f"also claimed by {site.namespace('red')}/first-" in condition(intent, "Stalled")["message"]
-    )
+    assert "also claimed by another owner" in condition(intent, "Stalled")["message"]
+    await eventually(logs_both)
     assert site.owners("leaf-0-0") == {"red"}
     await site.nodes.finish(site.namespace("red"), "first")
     await site.expect_intents("blue", {"second": ([0], "Isolated")})

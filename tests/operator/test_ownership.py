@@ -85,7 +85,7 @@ async def test_a_job_grows_shrinks_and_replaces_pods_with_one_intent_and_no_gap(
     assert last["metadata"]["uid"] == first["metadata"]["uid"]
 
 
-async def test_one_pods_conflict_holds_only_that_pod_and_names_both_jobs(site):
+async def test_one_pods_conflict_holds_only_that_pod_and_tells_it_why(site):
     await site.running()
     await place(site, "red", "first", 0)
     await site.expect_running_pods("red", 1)
@@ -97,7 +97,7 @@ async def test_one_pods_conflict_holds_only_that_pod_and_names_both_jobs(site):
     async def told():
         annotations = (pod["metadata"]["annotations"] for pod in await site.pods("blue"))
         why = "".join(a.get("waiting.railwright.dev/f", "") for a in annotations)
-        return all(part in why for part in ("PortConflict", "/first-", "/second-", "keepApart"))
+        return all(part in why for part in ("PortConflict", "another owner", "/second-", "keepApart"))
 
     await eventually(told)
     await site.nodes.finish(site.namespace("red"))
