@@ -4,7 +4,7 @@ const HATCHED = "repeating-linear-gradient(135deg, var(--wire) 0 1.5px, var(--in
 const TENANT_COLOURS = 7;
 
 // The parentheses keep these apart from any tenant's name.
-export const FREE = "(unclaimed)";
+export const FREE = "(free)";
 export const TRANSIT = "(no hosts)";
 const UNCOUNTED = "No counters";
 

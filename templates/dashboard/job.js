@@ -3,7 +3,7 @@
 import { el } from "./dom.js";
 import { counted, duration, naturally, percent, scaled, whole } from "./format.js";
 import { gate } from "./jobs.js";
-import { conditions, facts, heading, names, note, section, switchLink, tenant } from "./parts.js";
+import { conditions, facts, heading, jobLink, names, note, section, switchLink, tenant } from "./parts.js";
 
 export function jobPanel(detail, { hasMap }) {
   const { job } = detail;
@@ -12,6 +12,8 @@ export function jobPanel(detail, { hasMap }) {
   return [
     heading(job.title, `${job.kind} in ${job.namespace}`),
     conditions(detail.conditions),
+    (detail.inTheWay || detail.obstacle) &&
+      section("In its way", detail.inTheWay && names(detail.inTheWay, (key) => jobLink(key)), note(detail.obstacle)),
     facts([
       ["Tenant", tenant(job.tenant)],
       ["Gate time", gate(job) ?? "no pod has been released"],

@@ -32,7 +32,7 @@ const COLUMNS = [
   {
     id: "gate",
     title: "Gate time",
-    meaning: "The longest that one of its pods was held, from binding to release",
+    meaning: "The longest that one of its pods was held, from binding to the end of its gate",
     by: (job) => job.gateSeconds,
     show: gate,
     number: true,

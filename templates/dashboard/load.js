@@ -21,7 +21,8 @@ export async function loadFabric({ fabric, namespace }) {
     namespace ? null : get(["fabrics", fabric]),
   ]);
   const { live, stale } = overview ?? list;
-  return { user, fabrics, fabric, namespace, missing, overview, jobs: list.jobs, live, stale };
+  const { jobs, elsewhere } = list;
+  return { user, fabrics, fabric, namespace, missing, overview, jobs, elsewhere, live, stale };
 }
 
 export const selectionOf = (view) => (view.switch ? `switch ${view.switch}` : view.job && `job ${view.job}`);

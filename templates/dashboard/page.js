@@ -3,6 +3,7 @@
 import { attention } from "./attention.js";
 import { colourTenants, colouring, totals } from "./colours.js";
 import { byId, el, redraw } from "./dom.js";
+import { counted } from "./format.js";
 import { jobPanel } from "./job.js";
 import { drawJobs } from "./jobs.js";
 import { drawLegend } from "./legend.js";
@@ -36,7 +37,7 @@ export function drawPage({ data, loadedAt, problem, selection }, view) {
   const current = selection?.key === selectionOf(view) ? selection : null;
   drawSummary(data);
   drawJobs(data, view);
-  drawPanel(data, view, current);
+  drawPanel(data, view, current, problem);
   byId("topology").hidden = !overview;
   if (overview) {
     drawLegend(overview, view);
@@ -52,30 +53,32 @@ export function clearPage() {
 }
 
 function notices(data, problem, time) {
-  const { live, stale, namespace } = data ?? {};
+  const { live, stale, namespace, elsewhere = [] } = data ?? {};
+  const stalled = elsewhere.reduce((sum, { state, count }) => sum + (state === "Stalled" ? count : 0), 0);
   const none = namespace ? `The namespace ${namespace} has no job on any fabric.` : "There is no Fabric; apply one.";
   return [
     problem && `${problem.message}. ${data ? `This is how things were at ${time}.` : "Trying again."}`,
     data && !data.fabric && none,
     data?.fabric && data.missing && `There is no Fabric ${data.missing} to show, so this is ${data.fabric}.`,
     stale && "The operator has lost touch with the cluster, so this may be out of date.",
+    stalled > 0 && `Besides what is drawn here, ${counted(stalled, "fault")} must be mended; see Needs attention.`,
     live === false &&
       "The fabric's leader did not answer. This is the status that was last written, without diffs or counters.",
   ];
 }
 
-function drawPanel(data, view, selection) {
+function drawPanel(data, view, selection, problem) {
   const panel = byId("panel");
   const key = selectionOf(view);
   panel.classList.toggle("selection", Boolean(key));
-  redraw(panel, panelOf(data, view, selection).flat());
+  redraw(panel, panelOf(data, view, selection, problem).flat());
   if (key !== selected) panel.scrollTop = 0;
   selected = key;
 }
 
-function panelOf(data, view, selection) {
+function panelOf(data, view, selection, problem) {
   if (selection?.switch) return switchPanel(selection.switch, data.jobs);
   if (selection?.job) return jobPanel(selection.job, { hasMap: Boolean(data.overview) });
   if (selectionOf(view)) return [heading(view.switch ?? view.job), note(selection?.problem.message ?? "Loading…")];
-  return view.q ? results(data, view.q) : attention(data);
+  return view.q ? results(data, view.q) : attention(data, problem);
 }

@@ -56,7 +56,7 @@ function ports(detail) {
     detail.ports.map((port) => [
       port.name,
       [port.leadsTo === "Switch" ? switchLink(port.peer) : port.peer, el("span.quiet", ` ${port.peerPort ?? ""}`)],
-      tenant(port.tenant),
+      [tenant(port.tenant), port.wantedBy && note(`wanted by ${port.wantedBy.join(", ")}`)],
       port.gbps ?? "–",
     ]),
   );

@@ -82,6 +82,7 @@ def test_a_large_fabric_in_trouble_fits_on_a_screen(capsys):
         "Once no lost pod can be running there: railwright quarantine release n0",
         "kubectl describe rwswitch leaf-1990",
         "kubectl describe rwintent -n team-0 a",
+        "kubectl describe rwswitch leaf-7",
         "railwright validate --from-cluster",
     ]
 

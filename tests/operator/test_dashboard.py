@@ -206,7 +206,10 @@ async def test_the_page_shows_a_job_its_congestion_and_a_hand_edit_but_no_secret
             "leaf-0-0 · Drifted · Pausing · drifted · 1 entry pending · red 2 ports"
         )
         await expect(page.locator("#map line")).to_have_count(2)
-        await expect(page.locator("#notices")).to_be_empty()
+        await expect(panel).to_contain_text("ProvedUnknownField")
+        await expect(page.locator("#notices")).to_have_text(
+            "Besides what is drawn here, 1 fault must be mended; see Needs attention."
+        )
         await expect(rows).to_have_count(2)
         assert PASSWORD not in await page.content()
 

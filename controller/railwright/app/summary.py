@@ -1,20 +1,27 @@
 """A fabric at a glance, from the cluster's objects as they are: any of them may have a fault."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from railwright.api.fabric import OPEN_LABEL
 from railwright.api.faults import UserError, suggest
+from railwright.api.intent import FabricIntent
+from railwright.api.kinds import Resources
+from railwright.api.parse import parse
+from railwright.app.holders import in_the_way, wants_of
 from railwright.app.quarantine import key_of, quarantined
 from railwright.configdb.config import natural
+from railwright.fabric.inventory import Inventory
 from railwright.kube.client import LEASE, POD, Json, KubeClient, KubeError, NotFound
 from railwright.kube.pods import GATED_LABEL, WAITING_PREFIX, key_for, reduce_pod
-from railwright.kube.store import API_KINDS, require_crds
+from railwright.kube.store import API_KINDS, require_crds, without_server_metadata
 from railwright.plan.model import Ready, Refused, Verdict, Waiting
 
 _UNREPORTED = Waiting("Unreported", "no operator has reported on its present spec")
+_DELETING = Waiting("Deleting", "it has been deleted, and a finalizer keeps it")
+_OWN_ROWS = ("Cabled", "Proved")
 
 
 @dataclass(frozen=True)
@@ -71,10 +78,22 @@ class Summary:
     """The intents that keep each node."""
     rollout: str
     consent: list[Pending]
+    in_the_way: Mapping[str, list[str]]
+    """For an intent that waits, the other owners' intents that have its ports."""
     faults: list[Group]
-    """Of the resources that fabrics share."""
+    """Whatever else is stalled, in any resource that no other summary shows."""
+    unsettled: list[Group]
+    """Likewise, whatever is under way or not known."""
     unread: dict[str, str]
     """Why `leader` or `held` is not known."""
+
+    @property
+    def is_all_clear(self) -> bool:
+        groups = [self.ready, *self.switches, *(g for own in self.jobs.values() for g in own)]
+        troubles = self.miscabled, self.unproved, self.faults, self.unsettled, self.unread
+        waits = self.held, self.quarantined, self.consent, self.suspended, self.open
+        is_led = self.leader is not None and not self.leader.expired
+        return is_led and all(g.state == "Ready" for g in groups) and not any(troubles + waits)
 
 
 def ready_of(item: Json) -> Verdict:
@@ -84,6 +103,20 @@ def ready_of(item: Json) -> Verdict:
         return _UNREPORTED
     kind = Ready if ready["status"] == "True" else Refused if "Stalled" in conditions else Waiting
     return kind(ready["reason"], ready.get("message", ""))
+
+
+def troubles_of(item: Json) -> Iterator[tuple[str, Verdict]]:
+    """Each condition that does not hold, by its type. One that is Unknown is `Waiting`."""
+    if not isinstance(ready := ready_of(item), Ready):
+        yield "Ready", ready
+    elif item["metadata"].get("deletionTimestamp") and not item["metadata"].get("namespace"):
+        yield "Deleted", _DELETING
+    for condition in item.get("status", {}).get("conditions", ()):
+        # Two only repeat Ready, and an untuned job runs.
+        is_own = condition["type"] not in ("Ready", "Reconciling", "Stalled", "Tuned")
+        if is_own and condition["status"] != "True":
+            kind = Refused if condition["status"] == "False" else Waiting
+            yield condition["type"], kind(condition["reason"], condition.get("message", ""))
 
 
 async def read_lease(client: KubeClient, fabric: Json) -> Json | None:
@@ -114,12 +147,13 @@ async def summaries(client: KubeClient, only: str | None) -> list[Summary]:
     except KubeError as error:
         unread["held"] = str(error)
     found = []
-    for name in [only] if only else fabrics:
+    names = [only] if only else [*fabrics]
+    for name in names:
         try:
             lease, failure = await read_lease(client, fabrics[name]), {}
         except KubeError as error:
             lease, failure = None, {"leader": str(error)}
-        found.append(summarise(fabrics[name], objects, held, lease, unread | failure))
+        found.append(summarise(fabrics[name], objects, held, lease, unread | failure, names))
     return found
 
 
@@ -129,7 +163,9 @@ def summarise(
     pods: list[Json],
     lease: Json | None,
     unread: dict[str, str],
+    shown: Collection[str] = (),
 ) -> Summary:
+    """`shown` are the fabrics that are being summarised."""
     name, status = fabric["metadata"]["name"], fabric.get("status", {})
     switches, intents = (
         [item for item in objects[kind] if item["spec"]["fabric"] == name]
@@ -140,6 +176,7 @@ def summarise(
         for member in quarantined(intent):
             nodes[member["node"]].append(key_of(intent))
     rollout = status.get("rollout", {})
+    rest = grouped(_not_shown_above(objects, name, set(shown) - {name}))
     return Summary(
         name=name,
         mode=fabric["spec"].get("mode", "Observe"),
@@ -148,20 +185,22 @@ def summarise(
         ready=_by_reason([fabric])[0],
         leader=_leader(lease) if lease else None,
         switches=_by_reason(switches),
-        miscabled=_grouped(_failing(switches, "Cabled")),
-        unproved=_grouped(_failing(switches, "Proved")),
+        miscabled=grouped(_failing(switches, "Cabled")),
+        unproved=grouped(_failing(switches, "Proved")),
         fullest=max(_budgets(switches), key=lambda b: b.rules / max(b.budget, 1), default=None),
         jobs=_by_tenant(intents, objects["Tenant"]),
-        held=_grouped((key_of(p), _why_held(p, name)) for p in pods if name in _gates_of(p)),
+        held=grouped((key_of(p), _why_held(p, name)) for p in pods if name in _gates_of(p)),
         quarantined={node: nodes[node] for node in sorted(nodes, key=natural)},
         rollout=rollout.get("paused") or rollout.get("message", ""),
         consent=[*_pending(status)],
-        faults=_grouped(_faults(objects)),
+        in_the_way=_in_the_way(objects, name),
+        faults=[group for group in rest if group.state == "Stalled"],
+        unsettled=[group for group in rest if group.state != "Stalled"],
         unread=unread,
     )
 
 
-def _grouped(verdicts: Iterable[tuple[str, Verdict]]) -> list[Group]:
+def grouped(verdicts: Iterable[tuple[str, Verdict]]) -> list[Group]:
     """What needs a person comes first."""
     states = {Refused: "Stalled", Waiting: "Reconciling", Ready: "Ready"}
     groups: dict[tuple[type, str], Group] = {}
@@ -173,7 +212,7 @@ def _grouped(verdicts: Iterable[tuple[str, Verdict]]) -> list[Group]:
 
 
 def _by_reason(items: list[Json]) -> list[Group]:
-    return _grouped((key_of(item), ready_of(item)) for item in items)
+    return grouped((key_of(item), ready_of(item)) for item in items)
 
 
 def _by_tenant(intents: list[Json], tenants: list[Json]) -> dict[str, list[Group]]:
@@ -192,9 +231,9 @@ def _leader(lease: Json) -> Leader:
 
 def _failing(switches: list[Json], name: str) -> Iterator[tuple[str, Verdict]]:
     for switch in switches:
-        for condition in switch.get("status", {}).get("conditions", ()):
-            if (condition["type"], condition["status"]) == (name, "False"):
-                yield key_of(switch), Refused(condition["reason"], condition.get("message", ""))
+        for kind, verdict in troubles_of(switch):
+            if kind == name and isinstance(verdict, Refused):
+                yield key_of(switch), verdict
 
 
 def _budgets(switches: list[Json]) -> Iterator[Budget]:
@@ -229,11 +268,27 @@ def _pending(status: Json) -> Iterator[Pending]:
         yield Pending("revocation", plan, revocation.get("intents", []))
 
 
-def _faults(objects: Mapping[str, list[Json]]) -> Iterator[tuple[str, Verdict]]:
-    fabrics = {key_of(fabric) for fabric in objects["Fabric"]}
+def _not_shown_above(
+    objects: Mapping[str, list[Json]], fabric: str, others: Collection[str]
+) -> Iterator[tuple[str, Verdict]]:
+    """`others` are the fabrics that have a summary of their own."""
     for kind, items in objects.items():
-        for item in items if kind != "Fabric" else ():
-            if item["spec"].get("fabric") not in fabrics and isinstance(
-                v := ready_of(item), Refused
-            ):
-                yield f"{kind} {key_of(item)}", v
+        for item in items:
+            home = key_of(item) if kind == "Fabric" else item["spec"].get("fabric")
+            for name, verdict in () if home in others else troubles_of(item):
+                has_row = name == "Ready" or (name in _OWN_ROWS and isinstance(verdict, Refused))
+                if home != fabric or not has_row:
+                    yield f"{kind} {key_of(item)}", verdict
+
+
+def _in_the_way(objects: Mapping[str, list[Json]], fabric: str) -> Mapping[str, list[str]]:
+    """An intent's own status is its tenant's to read, and so names no other."""
+    intents = [item for item in objects["FabricIntent"] if item["spec"]["fabric"] == fabric]
+    if all(isinstance(ready_of(item), Ready) for item in intents):
+        return {}
+    cabling = (item for kind in ("Fabric", "Switch", "Platform") for item in objects.get(kind, ()))
+    parsed = [parse(without_server_metadata(item))[0] for item in (*cabling, *intents)]
+    resources = Resources.of(filter(None, parsed))
+    if not (topology := Inventory(resources).topologies.get(fabric)):
+        return {}
+    return in_the_way(wants_of(resources.all(FabricIntent), topology), topology)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from railwright.api.faults import counted, listed
+from railwright.api.kinds import KINDS
 from railwright.app.summary import Group, Summary, summaries
 from railwright.cli.output import print_json, say
 from railwright.cli.running import Source
@@ -18,7 +19,8 @@ async def status(source: Source, fabric: str | None, *, as_json: bool) -> bool:
     async with source.connect() as client:
         found = await summaries(client, fabric)
     if as_json:
-        print_json({"ok": True, "fabrics": [asdict(s) | {"next": [*advice(s)]} for s in found]})
+        fabrics = [asdict(summary) | {"next": [*advice(summary)]} for summary in found]
+        print_json({"ok": True, "allClear": all(s.is_all_clear for s in found), "fabrics": fabrics})
         return True
     for number, summary in enumerate(found):
         if number:
@@ -42,6 +44,10 @@ def show(summary: Summary) -> None:
         _row("Rules", f"{rules} on the fullest leaf, {fullest.switch}")
     jobs = [(f"{tenant}: ", group) for tenant, groups in summary.jobs.items() for group in groups]
     _groups("Jobs", sorted(jobs, key=lambda job: -[*_STYLES].index(job[1].state)))
+    for number, (key, others) in enumerate([*summary.in_the_way.items()][:_MOST_LINES]):
+        _row("" if number else "In the way", f"{key} wants ports of {listed(others)}", "yellow")
+    if rest := max(len(summary.in_the_way) - _MOST_LINES, 0):
+        _row("", f"and {rest:,} more; -o json has them all")
     if why := summary.unread.get("held"):
         _row("Held pods", f"unknown: {why}")
     else:
@@ -55,6 +61,8 @@ def show(summary: Summary) -> None:
         _row("Revocation", f"it waits for consent, and would cut {cut}", "red")
     if summary.faults:
         _groups("Faults", [("", group) for group in summary.faults])
+    if summary.unsettled:
+        _groups("Unsettled", [("", group) for group in summary.unsettled])
     for number, step in enumerate(advice(summary)):
         _row("" if number else "Next", step, "bold")
 
@@ -80,7 +88,11 @@ def advice(summary: Summary) -> Iterator[str]:
         yield f"kubectl describe rwintent -n {namespace} {intent}"
     if summary.unproved:
         yield "railwright verify --from-cluster"
-    if summary.faults:
+    for group in summary.faults[:1]:
+        kind, _, key = group.names[0].partition(" ")
+        namespace, _, own = key.rpartition("/")
+        where = f"-n {namespace} " if namespace else ""
+        yield f"kubectl describe {KINDS[kind].short_name} {where}{own}"
         yield "railwright validate --from-cluster"
 
 

@@ -46,6 +46,13 @@ class Guard:
                     raise Forbidden(user, right)
         return user
 
+    async def allows(self, user: User, *rights: Right) -> bool:
+        with _failing_closed():
+            for right in rights:
+                if not await self._access.may(user, right):
+                    return False
+        return True
+
 
 def _unknown(detail: str) -> HTTPException:
     return HTTPException(HTTPStatus.UNAUTHORIZED, detail, {"WWW-Authenticate": "Bearer"})

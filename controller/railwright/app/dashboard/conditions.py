@@ -1,17 +1,29 @@
 """An object's conditions, as the cluster has them."""
 
-from railwright.app.summary import ready_of
+from collections.abc import Callable, Iterable
+
+from railwright.app.summary import grouped, ready_of, troubles_of
+from railwright.kube.client import Json
 from railwright.kube.store import Stored
 from railwright.plan.model import Ready, Refused
-from railwright.web.dashboard.models import Condition, State
+from railwright.web.dashboard.models import Condition, State, Trouble
 
+MOST_NAMES = 12
 _STATES: dict[type, State] = {Ready: "Ready", Refused: "Stalled"}
 _OF_STATUS: dict[str, State] = {"True": "Ready", "False": "Stalled"}
 
 
+def _as_item(stored: Stored) -> Json:
+    metadata = {
+        "generation": stored.metadata.generation,
+        "namespace": stored.ref.namespace,
+        "deletionTimestamp": stored.metadata.deletion_timestamp,
+    }
+    return {"metadata": metadata, "status": stored.status}
+
+
 def ready(stored: Stored) -> Condition:
-    generation = {"generation": stored.metadata.generation}
-    verdict = ready_of({"metadata": generation, "status": stored.status})
+    verdict = ready_of(_as_item(stored))
     state = _STATES.get(type(verdict), "Reconciling")
     return Condition(state=state, reason=verdict.reason, message=verdict.message or None)
 
@@ -29,3 +41,23 @@ def conditions(stored: Stored) -> dict[str, Condition]:
                 message=condition.get("message") or None,
             )
     return found
+
+
+def troubles(objects: Iterable[Stored], has_row: Callable[[Stored], bool]) -> list[Trouble]:
+    """An object's row shows its Ready condition, and no other."""
+    found = (
+        (f"{stored.ref.kind} {stored.ref.key}", verdict)
+        for stored in objects
+        for name, verdict in troubles_of(_as_item(stored))
+        if name != "Ready" or not has_row(stored)
+    )
+    return [
+        Trouble(
+            state="Stalled" if group.state == "Stalled" else "Reconciling",
+            reason=group.reason,
+            message=group.message or None,
+            count=len(group.names),
+            names=group.names[:MOST_NAMES],
+        )
+        for group in grouped(found)
+    ]

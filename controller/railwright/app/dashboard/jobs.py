@@ -1,12 +1,15 @@
-"""Jobs. A tenant is shown these, so each says only what concerns its own intent."""
+"""Jobs. A tenant is shown these, so only `with_obstacles` names anyone else."""
 
 import asyncio
 
 from railwright.api.intent import FabricIntent
-from railwright.app.dashboard.conditions import conditions, ready
+from railwright.app.dashboard.conditions import conditions, ready, troubles
 from railwright.app.dashboard.scene import Scene
 from railwright.app.dashboard.wiring import Wiring
+from railwright.app.holders import in_the_way
 from railwright.kube.store import INTENT, Stored
+from railwright.plan import readiness
+from railwright.plan.model import Ready
 from railwright.web.dashboard.models import JobDetail, JobRow, Jobs, Traffic
 
 MOST_NODES = 512
@@ -18,17 +21,28 @@ def _intent(stored: Stored) -> FabricIntent | None:
     return stored.resource if isinstance(stored.resource, FabricIntent) else None
 
 
-async def jobs(scene: Scene, namespace: str | None) -> Jobs:
+def _is_job(stored: Stored) -> bool:
+    intent = _intent(stored)
+    return stored.ref.kind == INTENT.kind and not (intent and intent.spec.standing)
+
+
+async def jobs(scene: Scene, everything: list[Stored], namespace: str | None) -> Jobs:
     rows = []
     for ref, stored in scene.objects.items():
-        intent = _intent(stored)
-        is_job = ref.kind == INTENT.kind and not (intent and intent.spec.standing)
-        if is_job and namespace in (None, ref.namespace):
+        if _is_job(stored) and namespace in (None, ref.namespace):
             rows.append(_row(scene, stored))
             if len(rows) % _ROWS_PER_TURN == 0:
                 await asyncio.sleep(0)
     rows.sort(key=lambda row: (row.namespace, row.name))
-    return Jobs(live=scene.live, stale=scene.stale, jobs=rows)
+
+    def has_row(stored: Stored) -> bool:
+        if stored.ref not in scene.objects:
+            return stored is scene.fabric
+        return _is_job(stored) or (stored.ref.kind == "Switch" and scene.fabric is not None)
+
+    visible = (stored for stored in everything if namespace in (None, stored.ref.namespace))
+    elsewhere = await asyncio.to_thread(troubles, visible, has_row)
+    return Jobs(live=scene.live, stale=scene.stale, jobs=rows, elsewhere=elsewhere)
 
 
 def _row(scene: Scene, stored: Stored) -> JobRow:
@@ -67,6 +81,21 @@ async def job_detail(scene: Scene, wiring: Wiring | None, stored: Stored) -> Job
         node_names=[member.node for member in intent.spec.members[:MOST_NODES]] if intent else [],
         traffic=_traffic(scene, stored.ref.key),
     )
+
+
+async def with_obstacles(detail: JobDetail, scene: Scene, wiring: Wiring, key: str) -> JobDetail:
+    topology = wiring.topology
+    rivals = await asyncio.to_thread(lambda: in_the_way(scene.wants(topology), topology))
+    obstacle = None
+    if scene.led and key in (grants := (planner := scene.led.planner).grants).claims:
+        # Not `planner.status`, which takes a claim that it finds Ready for released.
+        verdict = readiness.of_claim(
+            key, grants, planner.outlook, planner.open_leaves, released=key in grants.released
+        )
+        obstacle = (
+            verdict.message if verdict.for_tenant and not isinstance(verdict, Ready) else None
+        )
+    return detail.model_copy(update={"in_the_way": rivals.get(key), "obstacle": obstacle})
 
 
 def _traffic(scene: Scene, key: str) -> Traffic | None:

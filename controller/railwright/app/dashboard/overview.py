@@ -1,17 +1,17 @@
 """The whole fabric, in a row for each switch."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
 
 from railwright.api.base import Ref
 from railwright.api.fabric import Fabric
 from railwright.app.dashboard import diffs
 from railwright.app.dashboard.conditions import ready
-from railwright.app.dashboard.scene import Claimant, Scene
+from railwright.app.dashboard.ports import PortHolders
+from railwright.app.dashboard.scene import Scene
 from railwright.app.dashboard.wiring import Wiring
 from railwright.counters.congestion import LEVELS, Level
 from railwright.fabric.topology import PortId
+from railwright.kube.store import Stored
 from railwright.plan.health import ISOLATION_BROKEN
 from railwright.web.dashboard.models import Bundle, Overview, SwitchRow
 
@@ -19,24 +19,24 @@ _ROWS_PER_TURN = 100
 """Then the Lease and the webhook have the loop again."""
 
 
-async def overview(scene: Scene, wiring: Wiring | None) -> Overview:
+async def overview(scene: Scene, stored: Stored, wiring: Wiring | None) -> Overview:
     """There is no wiring where the Fabric itself did not load."""
     rows = await _rows(scene, wiring) if wiring else []
-    fabric = scene.fabric.resource
+    fabric = stored.resource
     spec = fabric.spec if isinstance(fabric, Fabric) else None
     unloaded = (s for s in scene.objects.values() if s.ref.kind == "Switch" and not s.resource)
     monitor = scene.led.monitor if scene.led else None
     return Overview(
         live=scene.live,
         stale=scene.stale,
-        name=scene.fabric.ref.name,
+        name=stored.ref.name,
         mode=spec.mode if spec else "Unknown",
         suspended=bool(spec and spec.suspend),
-        condition=ready(scene.fabric),
+        condition=ready(stored),
         nodes=len(wiring.topology.nodes) if wiring else 0,
         groups=wiring.groups if wiring else [],
         switches=rows,
-        unloaded={stored.ref.name: ready(stored) for stored in unloaded},
+        unloaded={switch.ref.name: ready(switch) for switch in unloaded},
         bundles=wiring.bundles if wiring else [],
         links=_links(scene, wiring) if wiring else None,
         sample_seconds=monitor.interval if monitor and monitor.switches else None,
@@ -44,12 +44,13 @@ async def overview(scene: Scene, wiring: Wiring | None) -> Overview:
 
 
 async def _rows(scene: Scene, wiring: Wiring) -> list[SwitchRow]:
-    claimed = await asyncio.to_thread(_by_leaf, await scene.claimants(wiring))
+    holders = PortHolders(scene, wiring.topology)
     rows = []
     for name, number in wiring.index.items():
         if number % _ROWS_PER_TURN == 0:
             await asyncio.sleep(0)
-        rows.append(_row(scene, wiring, name, claimed.get(name)))
+        tenants = {tenant: len(ports) for tenant, ports in sorted((await holders.on(name)).items())}
+        rows.append(_row(scene, wiring, name, tenants or None))
     return rows
 
 
@@ -70,15 +71,6 @@ def _row(scene: Scene, wiring: Wiring, name: str, tenants: dict[str, int] | None
         pending=(outlook and diffs.pending(outlook)) or None,
         drifted=is_broken or (outlook and diffs.has_drifted(outlook)) or None,
     )
-
-
-def _by_leaf(claimants: Iterable[Claimant]) -> Mapping[str, dict[str, int]]:
-    """A port that two of a tenant's jobs share counts once."""
-    ports: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for _, tenant, footprint in claimants:
-        for leaf, names in footprint.items():
-            ports[leaf][tenant].update(names)
-    return {leaf: {t: len(of[t]) for t in sorted(of)} for leaf, of in ports.items()}
 
 
 def _links(scene: Scene, wiring: Wiring) -> list[Bundle] | None:

@@ -7,8 +7,10 @@ from typing import NamedTuple, Protocol
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
 from railwright.app.dashboard.wiring import Footprint, Wiring
+from railwright.app.holders import Want, wants_of
 from railwright.counters.congestion import Congestion
 from railwright.fabric.inventory import Inventory
+from railwright.fabric.topology import Topology
 from railwright.kube.store import Stored
 from railwright.monitor.monitor import Monitor
 from railwright.plan.planner import Planner
@@ -31,7 +33,8 @@ class Claimant(NamedTuple):
 
 @dataclass(frozen=True)
 class Scene:
-    fabric: Stored
+    fabric: Stored | None
+    """None where intents name a Fabric that does not exist."""
     objects: Mapping[Ref, Stored]
     """Its Switches and FabricIntents."""
     inventory: Inventory
@@ -49,6 +52,11 @@ class Scene:
     def congestion(self, switch: str) -> Congestion | None:
         telemetry = self.led.monitor.switches.get(switch) if self.led else None
         return telemetry.congestion if telemetry and telemetry.state == "Streaming" else None
+
+    def wants(self, topology: Topology) -> list[Want]:
+        """Slow, and safe in another thread."""
+        resources = (stored.resource for stored in self.objects.values())
+        return wants_of((r for r in resources if isinstance(r, FabricIntent)), topology)
 
     async def claimants(self, wiring: Wiring) -> list[Claimant]:
         """Jobs and dedicated nodes. Idle nodes are no tenant's."""

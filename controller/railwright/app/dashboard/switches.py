@@ -1,10 +1,12 @@
 """One switch in full."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from railwright.api.switch import Port, Switch
 from railwright.app.dashboard import diffs
 from railwright.app.dashboard.conditions import conditions
+from railwright.app.dashboard.ports import PortHolders
 from railwright.app.dashboard.scene import Scene
 from railwright.app.dashboard.wiring import Wiring, group_of
 from railwright.configdb.config import natural
@@ -13,6 +15,9 @@ from railwright.fabric.topology import PortId
 from railwright.kube.store import Stored
 from railwright.web.dashboard.models import Counters, HotPort, PortRow, SwitchDetail
 
+_Tenants = Mapping[str, set[str]]
+"""By port."""
+
 
 async def switch_detail(scene: Scene, wiring: Wiring, stored: Stored) -> SwitchDetail | None:
     name, switch = stored.ref.name, wiring.topology.switches.get(stored.ref.name)
@@ -20,7 +25,13 @@ async def switch_detail(scene: Scene, wiring: Wiring, stored: Stored) -> SwitchD
         return None
     spec, status = switch.spec, stored.resource.status
     here = [claimant for claimant in await scene.claimants(wiring) if name in claimant.footprint]
-    tenants = {port: claimant.tenant for claimant in here for port in claimant.footprint[name]}
+    claimed, held = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+    for claimant in here:
+        for port in claimant.footprint[name]:
+            claimed[port].add(claimant.tenant)
+    for tenant, ports in (await PortHolders(scene, wiring.topology).on(name)).items():
+        for port in ports:
+            held[port].add(tenant)
     counters = _counters(scene, name)
     levels = {hot.port: hot.level for hot in counters.worst} if counters else {}
     planner = scene.led.planner if scene.led else None
@@ -39,7 +50,7 @@ async def switch_detail(scene: Scene, wiring: Wiring, stored: Stored) -> SwitchD
         conditions=conditions(stored),
         jobs=sorted(c.intent.ref.key for c in here if not c.intent.spec.standing),
         ports=[
-            _port(port, wiring.topology.speed(PortId(name, port.name)), tenants, levels)
+            _port(port, wiring.topology.speed(PortId(name, port.name)), held, claimed, levels)
             for port in sorted(spec.ports, key=lambda port: natural(port.name))
         ],
         counters=counters,
@@ -49,16 +60,17 @@ async def switch_detail(scene: Scene, wiring: Wiring, stored: Stored) -> SwitchD
 
 
 def _port(
-    port: Port, gbps: int | None, tenants: Mapping[str, str], levels: Mapping[str, Level]
+    port: Port, gbps: int | None, held: _Tenants, claimed: _Tenants, levels: Mapping[str, Level]
 ) -> PortRow:
-    peer = port.peer
+    peer, holders = port.peer, held.get(port.name, set())
     return PortRow(
         name=port.name,
         gbps=gbps,
         peer=peer.node or peer.switch or peer.external or "",
         peer_port=peer.nic or peer.port,
         leads_to="Node" if peer.node else "Switch" if peer.switch else "External",
-        tenant=tenants.get(port.name),
+        tenant=" and ".join(sorted(holders)) or None,  # Two only where isolation is broken.
+        wanted_by=sorted(claimed.get(port.name, set()) - holders) or None,
         congestion=levels.get(port.name),
     )
 

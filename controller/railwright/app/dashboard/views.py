@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 
 from railwright.api.base import Ref
-from railwright.app.dashboard.jobs import job_detail, jobs
+from railwright.app.dashboard.jobs import job_detail, jobs, with_obstacles
 from railwright.app.dashboard.overview import overview
 from railwright.app.dashboard.scene import Led, Scene
 from railwright.app.dashboard.switches import switch_detail
@@ -46,32 +46,38 @@ class ClusterViews:
     async def overview(self, fabric: str) -> Overview | None:
         async def build() -> Overview | None:
             wiring = await self._wiring(fabric)
-            return await overview(scene, wiring) if (scene := self._scene(fabric)) else None
+            scene = self._scene(fabric)
+            return await overview(scene, scene.fabric, wiring) if scene.fabric else None
 
         return await self._overviews.get(fabric, build)
 
     async def jobs(self, fabric: str, namespace: str | None) -> Jobs | None:
         async def build() -> Jobs | None:
-            return await jobs(scene, namespace) if (scene := self._scene(fabric)) else None
+            scene = self._scene(fabric)
+            found = await jobs(scene, [*self._store.objects.values()], namespace)
+            return found if scene.fabric or fabric in self.fabrics(namespace) else None
 
         return await self._jobs.get((fabric, namespace), build)
 
     async def switch(self, fabric: str, name: str) -> SwitchDetail | None:
         wiring, scene = await self._wiring(fabric), self._scene(fabric)
-        if scene and wiring and (stored := scene.objects.get(Ref("Switch", name))):
+        if wiring and (stored := scene.objects.get(Ref("Switch", name))):
             return await switch_detail(scene, wiring, stored)
         return None
 
-    async def job(self, fabric: str, namespace: str, name: str) -> JobDetail | None:
+    async def job(
+        self, fabric: str, namespace: str, name: str, *, names_others: bool
+    ) -> JobDetail | None:
         wiring, scene = await self._wiring(fabric), self._scene(fabric)
-        if scene and (stored := scene.objects.get(Ref(INTENT.kind, name, namespace))):
-            return await job_detail(scene, wiring, stored)
-        return None
-
-    def _scene(self, fabric: str) -> Scene | None:
-        store = self._store
-        if not (stored := store.objects.get(Ref("Fabric", fabric))):
+        if not (stored := scene.objects.get(Ref(INTENT.kind, name, namespace))):
             return None
+        detail = await job_detail(scene, wiring, stored)
+        if names_others and wiring and detail.job.state != "Ready":
+            return await with_obstacles(detail, scene, wiring, stored.ref.key)
+        return detail
+
+    def _scene(self, fabric: str) -> Scene:
+        store, stored = self._store, self._store.objects.get(Ref("Fabric", fabric))
         objects = {ref: item for ref, item in store.objects.items() if item.fabric == fabric}
         return Scene(
             stored, objects, store.inventory, self._led.get(fabric), not self._is_current()

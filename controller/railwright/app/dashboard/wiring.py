@@ -9,6 +9,7 @@ from railwright.api.intent import FabricIntent
 from railwright.api.layout import Role
 from railwright.api.switch import SwitchSpec
 from railwright.configdb.config import natural
+from railwright.fabric.claims import member_ports
 from railwright.fabric.topology import Topology
 from railwright.web.dashboard.models import Bundle, Group
 
@@ -75,9 +76,7 @@ class Wiring:
 
     def footprint(self, intent: FabricIntent) -> Footprint:
         """From its members, since a Fabric that only observes records no holdings."""
-        topology, ports = self.topology, defaultdict(list)
-        for member in () if intent.has_ended else intent.spec.members:
-            for port in topology.nodes.get(member.node, ()):
-                if not member.nics or topology.ports[port].peer.nic in member.nics:
-                    ports[port.switch].append(port.name)
+        ports = defaultdict(list)
+        for port in () if intent.has_ended else member_ports(intent, self.topology)[0]:
+            ports[port.switch].append(port.name)
         return dict(ports)

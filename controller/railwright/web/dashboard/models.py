@@ -53,7 +53,7 @@ class SwitchRow(Shown):
     reason: str
     host_ports: int | None = None
     tenants: dict[str, int] | None = None
-    """How many of them each tenant claims."""
+    """How many of them each tenant has."""
     congestion: Level | None = None
     """Absent where no counters are coming."""
     pending: int | None = None
@@ -128,8 +128,20 @@ class JobRow(Shown):
     bus_bandwidth: str | None = None
 
 
+class Trouble(Condition):
+    """Objects that share a reason, with the message of the first."""
+
+    count: int
+    names: list[str]
+    """The first of them, each as its kind and name."""
+
+
 class Jobs(Answer):
     jobs: list[JobRow]
+    elsewhere: list[Trouble]
+    """What is stalled, under way or unknown, but for this fabric's own rows, in any resource.
+
+    With a namespace, only in its intents."""
 
 
 class JobDetail(Answer):
@@ -143,6 +155,10 @@ class JobDetail(Answer):
     """How many ports it claims on each."""
     node_names: list[str]
     traffic: Traffic | None = None
+    in_the_way: list[str] | None = None
+    """Other owners' intents that have ports which it wants. Only for a reader of everything."""
+    obstacle: str | None = None
+    """Why it waits, with the names that its tenant is not told. Likewise, from the leader."""
 
 
 class FieldChange(Shown):
@@ -176,6 +192,9 @@ class PortRow(Shown):
     peer_port: str | None = None
     leads_to: Literal["Node", "Switch", "External"]
     tenant: str | None = None
+    """The one that has it."""
+    wanted_by: list[str] | None = None
+    """Other tenants that claim it."""
     congestion: Level | None = None
 
 

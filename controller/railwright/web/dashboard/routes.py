@@ -1,6 +1,7 @@
 """The API's routes, each with the rights that it takes."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from http import HTTPStatus
 from typing import Annotated, Any, Protocol, TypeVar
 
@@ -54,7 +55,9 @@ class Views(Protocol):
     async def overview(self, fabric: str) -> Overview | None: ...
     async def switch(self, fabric: str, name: str) -> SwitchDetail | None: ...
     async def jobs(self, fabric: str, namespace: str | None) -> Jobs | None: ...
-    async def job(self, fabric: str, namespace: str, name: str) -> JobDetail | None: ...
+    async def job(
+        self, fabric: str, namespace: str, name: str, *, names_others: bool
+    ) -> JobDetail | None: ...
 
 
 def api_router(views: Views, guard: Guard, leaders: Leaders) -> APIRouter:
@@ -115,8 +118,9 @@ def api_router(views: Views, guard: Guard, leaders: Leaders) -> APIRouter:
         request: Request, token: Token, fabric: Name, namespace: Label, name: Name
     ) -> JobDetail | Response:
         """One job, by its FabricIntent. It takes the right to list those of its namespace."""
-        await admit(token, namespace)
+        sees_all = await guard.allows(await admit(token, namespace), *EVERYTHING)
+        view = partial(views.job, fabric, namespace, name, names_others=sees_all)
         what = f"FabricIntent {namespace}/{name} on Fabric {fabric}"
-        return await answer(request, fabric, lambda: views.job(fabric, namespace, name), what)
+        return await answer(request, fabric, view, what)
 
     return router
