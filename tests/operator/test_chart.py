@@ -112,6 +112,7 @@ def test_values_give_what_the_server_and_the_command_accept(release, values, cer
     ("values", "field"),
     [
         ({"replica": 3}, "replica"),
+        ({"metrics": {"tlsPort": None}}, "give --reset-then-reuse-values"),
         ({"expectedSwitches": 0}, "/expectedSwitches"),
         ({"webhook": {"port": 443}}, "/webhook/port"),
         ({"webhook": {"certificates": {"source": "certmanager"}}}, "/webhook/certificates/source"),

@@ -43,14 +43,9 @@ app.kubernetes.io/component: operator
 railwright-webhook.{{ .Release.Namespace }}.svc
 {{- end }}
 
-{{/* `helm upgrade --reuse-values` brings no new value's default. */}}
-{{- define "railwright.metricsTlsPort" -}}
-{{ .Values.metrics.tlsPort | default 8444 }}
-{{- end }}
-
 {{/* From docs/performance.md, with a fifth to spare. The operator can use only one core. */}}
 {{- define "railwright.resources" -}}
-{{- $switches := .Values.expectedSwitches | default 640 | int }}
+{{- $switches := int .Values.expectedSwitches }}
 {{- $sized := dict
   "memory" (printf "%dMi" (add 256 (mul 3 $switches)))
   "cpu" (printf "%dm" (div (mul 1000 $switches) 640 | max 250 | min 1000))

@@ -10,7 +10,7 @@ spec:
   selector: {{- include "railwright.operatorSelector" . | nindent 4 }}
   ports:
     {{- if .Values.metrics.requireToken }}
-    - {name: metrics, port: {{ include "railwright.metricsTlsPort" . }}, targetPort: metrics-tls, appProtocol: https}
+    - {name: metrics, port: {{ .Values.metrics.tlsPort }}, targetPort: metrics-tls, appProtocol: https}
     {{- else }}
     - {name: metrics, port: {{ .Values.metrics.port }}, targetPort: metrics}
     {{- end }}

@@ -1,3 +1,7 @@
+{{- /* Older defaults would leave /metrics public, and the operator short of memory. */}}
+{{- if not (and .Values.metrics.tlsPort .Values.expectedSwitches) }}
+{{- fail "metrics.tlsPort or expectedSwitches has no value, as when --reuse-values keeps an older chart's defaults; give --reset-then-reuse-values instead" }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -56,7 +60,7 @@ spec:
             - --dashboard-advertise=$(POD_IP)
             {{- end }}
             {{- if .Values.metrics.requireToken }}
-            - --metrics-port={{ include "railwright.metricsTlsPort" . }}
+            - --metrics-port={{ .Values.metrics.tlsPort }}
             - --metrics-certs=/etc/railwright/webhook
             {{- else }}
             - --public-metrics
@@ -73,7 +77,7 @@ spec:
             - {name: dashboard, containerPort: {{ .Values.dashboard.port }}}
             {{- end }}
             {{- if .Values.metrics.requireToken }}
-            - {name: metrics-tls, containerPort: {{ include "railwright.metricsTlsPort" . }}}
+            - {name: metrics-tls, containerPort: {{ .Values.metrics.tlsPort }}}
             {{- end }}
           startupProbe:
             httpGet: {path: /healthz, port: metrics}
