@@ -98,4 +98,4 @@ async def test_the_webhook_applies_a_listed_one_and_refuses_no_pod_for_an_unlist
     assert decision.warnings == []
     settings, decision = await admitted("recommendation")
     assert settings == {"NCCL_IB_TC": "130"}
-    assert "Tenant red may not use recommendation" in decision.warnings[0]
+    assert "this namespace may not use recommendation" in decision.warnings[0]

@@ -117,7 +117,7 @@ async def test_a_built_in_profile_reaches_the_pod_of_a_tenant_that_lists_it(site
 
 async def test_another_tenants_profile_is_refused_but_a_running_job_survives_its_withdrawal(site):
     await site.running()
-    with pytest.raises(k8s.KubeError, match="Tenant blue may not use bulk; use brisk"):
+    with pytest.raises(k8s.KubeError, match="this namespace may not use bulk; use brisk"):
         await site.admitted("blue", annotations={PROFILE_ANNOTATION: "bulk"})
 
     await site.submit("red", "train", [0], profile="brisk")

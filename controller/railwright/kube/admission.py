@@ -67,7 +67,8 @@ class Admission:
         profile, warnings = profiles.named(inventory.resources, name, fabrics.values()), []
         if tenant and asked and name not in allowed:
             choice = f"use {listed(allowed)}" if allowed else "remove the annotation"
-            problem = f"{PROFILE_ANNOTATION}: Tenant {tenant.name} may not use {name}; {choice}"
+            # The webhook's caller may be anyone, so the Tenant is not named.
+            problem = f"{PROFILE_ANNOTATION}: this namespace may not use {name}; {choice}"
             # A profile that is withdrawn must not keep a running job from replacing its pods.
             # A built-in one is no other tenant's, so to name it is a mistake and no trespass.
             is_anothers = inventory.resources.get(TrafficProfile, name)
