@@ -1,16 +1,20 @@
-"""Kill the leading operator during job churn, and check isolation after every move of a switch.
+"""Kill and pause the leading operator, reboot leaves, and add and delete Tenants, during job churn.
 
-It runs a control plane, the chart, twins and two operators on this machine. Exit status 1 means a
-violation; the logs are then kept.
+A witness checks isolation after every move of a switch. Each site is a control plane, the chart,
+twins and two operators on this machine. Exit status 1 means a violation; the logs are then kept.
 """
 
 import argparse
 import asyncio
+import multiprocessing
 import secrets
 import shutil
+import statistics
 import sys
 import tempfile
 import time
+import traceback
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -18,49 +22,73 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from railwright.kube.client import KubeClient
 from railwright.lab.cluster import ControlPlane
-from tests.operator.chaos import run_chaos
+from tests.operator.chaos import Report, run_chaos
 from tests.operator.chart import install
 from tests.operator.site import Site
 
 
-def show_progress(report):
-    kills, releases = report.kills["in all"], report.seen["releases"]
-    print(
-        f"kill {kills}: {releases} releases, {len(report.violations)} violations", file=sys.stderr
-    )
-
-
 def show_summary(report):
-    for what, count in report.seen.items():
+    for what, count in sorted(report.seen.items()):
         print(f"{count:7} {what}")
     for circumstance, count in report.kills.items():
         print(f"{count:7} kills {circumstance}")
+    for manner, seconds in report.exposures.items():
+        median, most = statistics.median(seconds), max(seconds)
+        print(f"{len(seconds):7} exposed by {manner}: median {median:.1f} s, most {most:.1f} s")
     print(f"{len(report.violations):7} violations", *report.violations, sep="\n")
 
 
-async def run(release, logs, options):
-    admin = KubeClient.connect(release.control_plane.kubeconfig)
-    async with admin as kube, AsyncExitStack() as stack:
-        site = Site(kube, release, stack)
-        report = await run_chaos(
-            site, logs, kills=options.kills, seed=options.seed, on_kill=show_progress
+def run_site(folder, kills, seed):
+    """A site that breaks down reports what it had seen, and that as a violation."""
+    latest, shown = Report(), 0
+
+    def show_progress(report):
+        nonlocal latest, shown
+        count, releases = report.kills["in all"], report.seen["releases"]
+        news = report.violations[shown:]
+        print(
+            f"{folder.name}, kill {count}: {releases} releases", *news, sep="\n  ", file=sys.stderr
         )
-        show_summary(report)
-        return report
+        latest, shown = report, len(report.violations)
+
+    async def run(release):
+        admin = KubeClient.connect(release.control_plane.kubeconfig)
+        async with admin as kube, AsyncExitStack() as stack:
+            site = Site(kube, release, stack)
+            return await run_chaos(site, folder, kills=kills, seed=seed, on_kill=show_progress)
+
+    try:
+        with ControlPlane(folder) as control_plane:
+            latest = asyncio.run(run(install(control_plane, folder / "release")))
+    except Exception:
+        latest.violations.append(f"it broke down: {traceback.format_exc()}")
+    latest.violations = [f"{folder.name}: {violation}" for violation in latest.violations]
+    return latest
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=200, help="default: 200")
+    parser.add_argument("--kills", type=int, default=1000, help="over all sites; default: 1000")
+    parser.add_argument("--jobs", type=int, default=4, help="sites side by side; default: 4")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: any")
     options = parser.parse_args()
-    if options.kills < 1:
-        parser.error("--kills must be at least 1")
+    if not 1 <= options.jobs <= options.kills:
+        parser.error("--jobs must be at least 1, and no more than --kills")
     logs, began = Path(tempfile.mkdtemp(prefix="railwright-chaos-")), time.monotonic()
     print(f"Seed {options.seed}, logs in {logs}", flush=True)
-    with ControlPlane(logs) as control_plane:
-        report = asyncio.run(run(install(control_plane, logs / "release"), logs, options))
+    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
+        sites = [
+            pool.submit(
+                run_site,
+                logs / f"site-{number}",
+                len(range(number, options.kills, options.jobs)),
+                f"{options.seed} {number}",
+            )
+            for number in range(options.jobs)
+        ]
+        report = sum((site.result() for site in sites), Report())
 
+    show_summary(report)
     print(f"It took {time.monotonic() - began:.0f} s.")
     if report.violations:
         sys.exit(1)

@@ -1,8 +1,11 @@
 """What the twins' ASICs would do with packets. It imports nothing that plans or compiles."""
 
-from ipaddress import ip_interface
+import json
+from functools import lru_cache
+from ipaddress import ip_address, ip_interface, ip_network
 
-from railwright.lab.twin.packets import drops, rules_hit
+from railwright.lab.twin.config import items
+from railwright.lab.twin.packets import ROCE, drops, rules_hit
 
 
 def passing(twin, topology):
@@ -22,6 +25,42 @@ def passing(twin, topology):
         and not any(
             drops(programmed["ACL_RULE"][rule])
             for rule in rules_hit(programmed, port.name, address)
+        )
+    }
+
+
+def host_address(subnet, prefix=None):
+    """Of the host on a leaf's /31, or on that subnet's counterpart in a tenant's prefix."""
+    address = int(ip_interface(subnet).ip) ^ 1
+    if prefix:
+        span = ip_network(prefix)
+        address = int(span.network_address) | address & int(span.hostmask)
+    return str(ip_address(address))
+
+
+def let_in(programmed, port, sources, destinations):
+    """The (source, destination) addresses of the RoCE packets that a port's ACLs let in."""
+    rules = {
+        key: rule
+        for key, rule in programmed.get("ACL_RULE", {}).items()
+        if port in items(rule.get("IN_PORTS", port)) and rule.get("IP_PROTOCOL", "17") == "17"
+    }
+    for key, rule in rules.items():  # So that a change to other ports finds the last answer.
+        rules[key] = {field: value for field, value in rule.items() if field != "IN_PORTS"}
+    acls = {"ACL_TABLE": programmed.get("ACL_TABLE", {}), "ACL_RULE": rules}
+    return _let_in(json.dumps(acls, sort_keys=True), port, sources, destinations)
+
+
+@lru_cache(maxsize=1024)
+def _let_in(acls, port, sources, destinations):
+    acls = json.loads(acls)
+    return {
+        (source, destination)
+        for source in sources
+        for destination in destinations
+        if not any(
+            drops(acls["ACL_RULE"][rule])
+            for rule in rules_hit(acls, port, destination, {**ROCE, "SRC_IP": source})
         )
     }
 

@@ -1,13 +1,15 @@
-"""Kills the leading operator again and again while jobs come and go, under a witness.
+"""Kills and pauses the leading operator, and reboots leaves, while jobs and Tenants come and go.
 
 The seed fixes the choices. What they meet depends on timing, so a run does not repeat exactly.
 """
 
 import asyncio
+import inspect
 import itertools
+import os
+import signal
 from collections import Counter
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 from railwright.kube import client as k8s
@@ -15,22 +17,26 @@ from railwright.kube.store import INTENT
 from railwright.lab.cluster import ClusterError
 from railwright.lab.cluster.nodes import ENDED, is_held
 from tests.fabrics import clos, topology_of
+from tests.operator import chaos_jobs
+from tests.operator.chaos_jobs import GUEST_PREFIX, NODES, RED_PREFIX, Jobs
+from tests.operator.chaos_pauses import LateWrites
+from tests.operator.chaos_reboots import MOST_RENEWALS, Reboots
+from tests.operator.chaos_taps import Tap, reviewing, rule
 from tests.operator.chaos_witness import Witness
-from tests.operator.replicas import running_replicas
+from tests.operator.replicas import LEASE_SECONDS, running_replicas
 from tests.operator.site import eventually
+from tests.plan.samples import compact, with_prefixes
 from tests.witness import without_markers
 
-NODES = 9
-TENANTS = ("red", "blue", "green")
-"""Green's jobs are each an owner."""
-USERS = ({0, 3}, {1, 6}, {4, 7}, {2, 5})
-"""The nodes that each starts with."""
-MOST_TICKS = 300
+RAILS = 2
 DURING_A_SET, SET_IN_TRANSIT = "during a Set", "with a Set on its way"
 AT_A_RELEASE, AT_ANY_TIME = "as a release was being stored", "at any time"
-AIMS = {AT_A_RELEASE: 5, DURING_A_SET: 15, SET_IN_TRANSIT: 6, AT_ANY_TIME: 50}
-"""The moments that kills aim at, and how many of each may pass first. A count, unlike a delay,
-lets a leader get as far on a slow machine as on a fast one."""
+AIMS = {AT_A_RELEASE: 4, DURING_A_SET: 20, SET_IN_TRANSIT: 8, AT_ANY_TIME: 20}
+"""The moments that faults aim at, and how many of each may pass first. A count, unlike a delay,
+lets a leader get as far on a slow machine as on a fast one. Any time is a renewal of the Lease."""
+SHORT_PAUSES, LONG_PAUSES = "pauses within the Lease", "pauses beyond the Lease"
+KILLS_PER_REBOOT, KILLS_PER_PAUSE = 3, 9
+"""The second is for one pause of each length."""
 
 
 def states_of(twin):
@@ -39,74 +45,129 @@ def states_of(twin):
 
 @dataclass
 class Report:
-    seen: Counter
-    kills: Counter
+    seen: Counter = field(default_factory=Counter)
+    kills: Counter = field(default_factory=Counter)
     """How many met each circumstance. One kill can meet several."""
-    violations: list[str]
+    exposures: dict[str, list[float]] = field(default_factory=dict)
+    violations: list[str] = field(default_factory=list)
+
+    def __add__(self, other):
+        exposures = {
+            manner: self.exposures.get(manner, []) + other.exposures.get(manner, [])
+            for manner in self.exposures | other.exposures
+        }
+        seen, kills = self.seen + other.seen, self.kills + other.kills
+        return Report(seen, kills, exposures, self.violations + other.violations)
 
 
 class Chaos:
     def __init__(self, site, replicas, witness, seed):
         self.site, self.replicas, self.witness = site, replicas, witness
         self.random, self.kills = Random(seed), Counter()
-        self._jobs = itertools.count()
-        self._aim = self._leader = None
-        self._to_spare = self._in_transit = 0
-        self._free = set(range(NODES)).difference(*USERS)
-        self._has_leader, self._is_churning = asyncio.Event(), True
+        self.taps = {name: Tap(card) for name, card in site.server.cards.items()}
+        self.in_transit = Counter()
+        self.takeovers = self._renewals = 0
+        self.has_struck_all = False
+        self._jobs, self._reboots = Jobs(site, witness, self.random), Reboots(self)
+        self._aim = self._leader = self._strike = None
+        self._to_spare, self._is_churning = 0, True
         witness.on_release = lambda: self._reach(AT_A_RELEASE)
 
     async def pause(self, most):
         await asyncio.sleep(self.random.uniform(0, most))
 
-    async def every(self, kind):
-        namespaces = map(self.site.namespace, TENANTS)
-        return [item for name in namespaces for item in await self.site.kube.list(kind, name)]
-
-    async def kill_one(self, aim):
-        await self.await_leader()
-        self._aim, self._to_spare = aim, self.random.randint(0, AIMS[aim])
-        for tick in itertools.count():
+    async def until(self, is_met=lambda: False, *, renewals):
+        """Whether it is met before the Lease has been renewed that often."""
+        last = self._renewals + renewals
+        while not (await met if inspect.iscoroutine(met := is_met()) else met):
+            if self._renewals >= last:
+                return False
             await asyncio.sleep(0.1)
-            self._leader = await self.replicas.leader()
+        return True
+
+    async def _follow_lease(self):
+        def on_change(old, new):
+            self._leader = self.replicas.holder_of(new or {})
+            self.takeovers += (old or {}).get("acquireTime") != (new or {}).get("acquireTime")
+            self._renewals += 1
             self._reach(AT_ANY_TIME)
-            if not self._aim:
-                break
-            if tick == MOST_TICKS:
-                self._aim, self._to_spare = AT_ANY_TIME, 0
-                self.kills["after waiting in vain for the moment"] += 1
-        self.replicas.start()
-        pods, intents = await self.every(k8s.POD), await self.every(INTENT)
+
+        await self.replicas.watch_lease(on_change)
+
+    async def _await_leader(self, other_than=None):
+        async def probe():
+            return self._leader in self.replicas.by_pid.keys() - {other_than}
+
+        await eventually(probe)
+
+    async def _strike_at(self, aim, strike):
+        """Returns the process id that `strike` was given."""
+        struck = []
+        await self._await_leader()
+        self._strike = lambda pid: (strike(pid), struck.append(pid))
+        self._aim, self._to_spare = aim, self.random.randint(0, AIMS[aim])
+        while not await self.until(lambda: struck, renewals=MOST_RENEWALS):
+            self._aim, self._to_spare = AT_ANY_TIME, 0
+            self.witness.seen["moments waited for in vain"] += 1
+        return struck[0]
+
+    def _reach(self, moment):
+        """It strikes without yielding, so that nothing happens between the moment and the signal."""
+        if moment != self._aim or self._leader not in self.replicas.by_pid:
+            return
+        if self._to_spare:
+            self._to_spare -= 1
+            return
+        self._strike(self._leader)
+        self._aim = None
+
+    def _kill(self, pid):
+        self.replicas.kill(pid)
+        self.kills["in all"] += 1
+        self.kills[DURING_A_SET] += any(twin.has_checkpoint for twin in self.site.twins.values())
+        self.kills[SET_IN_TRANSIT] += self.in_transit.total() > 0
+        self.kills[AT_A_RELEASE] += self._aim == AT_A_RELEASE
+        self.kills["with a leaf rebooting or unrepaired"] += bool(self.witness.reboots)
+
+    async def _kill_one(self, aim):
+        await self._strike_at(aim, self._kill)
+        await self.replicas.start()
+        pods, intents = await self.site.kube.list(k8s.POD), await self.site.kube.list(INTENT)
         bound = [p for p in pods if "nodeName" in p["spec"] and p["status"]["phase"] not in ENDED]
         self.kills["with pods held"] += any(map(is_held, bound))
         self.kills["with pods running"] += not all(map(is_held, bound))
         self.kills["with a revocation due"] += any(not i["spec"]["members"] for i in intents)
 
-    async def await_leader(self):
-        async def probe():
-            self._leader = await self.replicas.leader()
-            return self._leader is not None
+    async def _stop_leader(self):
+        aim = self.random.choice([*AIMS])
+        return await self._strike_at(aim, lambda pid: os.kill(pid, signal.SIGSTOP))
 
-        await eventually(probe)
-        self._has_leader.set()
+    async def _pause_briefly(self):
+        """Some end within its term, and some between that and the end of its Lease."""
+        pid = await self._stop_leader()
+        await self.pause(LEASE_SECONDS * 0.8)
+        os.kill(pid, signal.SIGCONT)
+        self.witness.seen[SHORT_PAUSES] += 1
 
-    def _reach(self, moment):
-        """It kills without yielding, so that nothing happens between the moment and the kill."""
-        if moment != self._aim or not self._leader:
-            return
-        if self._to_spare:
-            self._to_spare -= 1
-            return
-        self.replicas.kill(self._leader)
-        self._aim = None
-        self._has_leader.clear()
-        self.kills["in all"] += 1
-        self.kills[DURING_A_SET] += any(twin.has_checkpoint for twin in self.site.twins.values())
-        self.kills[SET_IN_TRANSIT] += self._in_transit > 0
-        self.kills[AT_A_RELEASE] += moment == AT_A_RELEASE
+    async def _pause_until_deposed(self):
+        pid = await self._stop_leader()
+        late = LateWrites(pid)
+        async with late.watching(self):
+            await self._await_leader(other_than=pid)
+            await self.pause(1)
+            late.is_counting, takeovers = True, self.takeovers
+            os.kill(pid, signal.SIGCONT)
+            await self.until(renewals=5)
+        # On a busy machine the successor can lose the Lease, and the woken replica win it back.
+        if self.takeovers == takeovers and await self.replicas.leader() != pid:
+            self.witness.seen["writes already on their way at a pause"] += late.counts.total()
+            for fault in late.faults():
+                self.witness.report(f"{self.replicas.by_pid[pid].name} woke deposed: {fault}")
+        self.witness.seen[LONG_PAUSES] += 1
 
-    async def slow_down(self, faults, tasks):
+    async def _slow_down(self, switch, tasks):
         """Stops each of a switch's Sets for a while: on its way, or before or after a move."""
+        faults = self.site.server.faults[switch]
         faults.programming_lag = 0.1
         while True:
             hold = faults.hold_next(self.random.choice([None, 0, 1]))
@@ -117,90 +178,46 @@ class Chaos:
                 for stage in stages:
                     stage.cancel()
             if hold.reached.is_set():
-                tasks.create_task(self._delay(hold))
+                tasks.create_task(self._delay(switch, hold))
 
-    async def _delay(self, hold):
-        in_transit = hold.after_moves is None
-        self._in_transit += in_transit
+    async def _delay(self, switch, hold):
+        in_transit, sender = hold.after_moves is None, self._leader
+        self.in_transit[switch] += in_transit
         try:
             self._reach(SET_IN_TRANSIT if in_transit else DURING_A_SET)
-            await self.pause(0.3)
-            self._in_transit -= in_transit
-            if not self._has_leader.is_set() and (in_transit or self.random.random() < 0.5):
+            await self.pause(0.2)
+            is_orphan = sender and sender not in self.replicas.by_pid
+            if is_orphan and (in_transit or self.random.random() < 0.5):
                 await self._outlive_leader(releases=self.random.randint(0, 20) * in_transit)
         finally:
+            self.in_transit[switch] -= in_transit
             hold.release()
 
     async def _outlive_leader(self, releases):
         """A Set that waits for releases lands once the nodes in it have changed hands."""
         seen = self.witness.seen
         due = seen["releases"] + releases
-        await self._has_leader.wait()
-        while self._is_churning and seen["releases"] < due:
-            await asyncio.sleep(0.1)
+        await self._await_leader()
+        await self.until(lambda: not self._is_churning or seen["releases"] >= due, renewals=100)
         await self.pause(1)
         seen["Sets that outlived their leader"] += 1
 
-    async def submit(self, tenant, nodes):
-        name = f"job{next(self._jobs)}"
-        self.witness.owners[name] = f"green's {name}" if tenant == "green" else tenant
-        self.witness.seen["jobs"] += 1
-        await self.site.submit(tenant, name, nodes)
-        return name
-
-    async def pods_of(self, tenant, job):
-        labels = f"batch.kubernetes.io/job-name={job}"
-        return await self.site.kube.list(k8s.POD, self.site.namespace(tenant), labels=labels)
-
-    async def has_started(self, tenant, job, size):
-        phases = [pod["status"]["phase"] for pod in await self.pods_of(tenant, job)]
-        return phases.count("Running") == size
-
-    async def use(self, nodes):
-        """Each job is queued before the last ends, and takes some of its nodes at once."""
-        random, last = self.random, None
-        while True:
-            choice = sorted(self._free | nodes)
-            nodes = set(random.sample(choice, min(len(choice), random.randint(2, 3))))
-            self._free = set(choice) - nodes
-            tenant = random.choice(TENANTS)
-            job = await self.submit(tenant, sorted(nodes))
-            if last:
-                await self.pause(0.5)
-                await self.end(*last)
-            last, is_patient = (tenant, job), random.random() < 0.8
-            while is_patient and not await self.has_started(tenant, job, len(nodes)):
-                await asyncio.sleep(0.2)
-            await self.pause(2)
-
-    async def end(self, tenant, job):
-        kube, namespace = self.site.kube, self.site.namespace(tenant)
-        ending = self.random.choice(["Succeeded", "Failed", "deleted", "forced"])
-        if ending in ENDED:
-            await self.site.nodes.finish(namespace, job, phase=ending)
-            await self.pause(0.5)
-        await kube.delete(k8s.JOB, job, namespace)
-        for pod in await self.pods_of(tenant, job) if ending == "forced" else ():
-            with suppress(k8s.NotFound):
-                await kube.delete(k8s.POD, pod["metadata"]["name"], namespace, gracePeriodSeconds=0)
-
-    async def delete_jobs(self):
-        for job in await self.every(k8s.JOB):
-            with suppress(k8s.NotFound):
-                metadata = job["metadata"]
-                await self.site.kube.delete(k8s.JOB, metadata["name"], metadata["namespace"])
-
-    async def serve_every_node(self):
+    async def _serve_every_node(self):
         """Holding every pod for ever would break no other rule."""
-        await self.delete_jobs()
-        job = await self.submit("red", range(NODES))
-        await self.insist(lambda: self.has_started("red", job, NODES), "the last job never started")
-        await self.delete_jobs()
+        jobs = self._jobs
+        await jobs.delete_all()
+        job = await jobs.submit("red", range(NODES))
+        await self._insist(
+            lambda: jobs.has_started("red", job, NODES), "the last job never started"
+        )
+        await jobs.delete_all()
 
-    async def leftovers(self, configs):
+    async def _leftovers(self, configs):
         found = []
         for kind in (k8s.POD, INTENT):
-            found += [f"{kind.kind} {item['metadata']['name']}" for item in await self.every(kind)]
+            found += [
+                f"{kind.kind} {i['metadata']['name']}" for i in await self.site.kube.list(kind)
+            ]
         for node in await self.site.kube.list(k8s.NODE):
             found += [f"taint {taint['key']}" for taint in node["spec"].get("taints", ())]
         for name, twin in self.site.twins.items():
@@ -210,50 +227,83 @@ class Chaos:
                 ]
         return found
 
-    async def insist(self, probe, violation, expected=True):
+    async def _insist(self, probe, violation, expected=True):
         try:
             await eventually(probe, expected)
         except AssertionError:
             self.witness.report(f"{violation}: {await probe()}")
 
     def report(self):
-        return Report(self.witness.seen, self.kills, self.witness.violations)
+        exposures = dict(self._reboots.exposures)
+        return Report(self.witness.seen, self.kills, exposures, self.witness.violations)
+
+    async def _strike_all(self, kills, on_kill):
+        for count, aim in zip(range(kills), itertools.cycle(AIMS)):
+            await self._kill_one(aim)
+            on_kill(self.report())
+            if count % KILLS_PER_REBOOT == 0:
+                self._reboots.is_due.set()
+            if count % KILLS_PER_PAUSE == 0:
+                await self._pause_briefly()
+                await self._pause_until_deposed()
+        self.has_struck_all = True
+        self._reboots.is_due.set()
 
     async def run(self, kills, on_kill):
-        site = self.site
+        site, seen = self.site, self.witness.seen
         async with asyncio.TaskGroup() as tasks:
-            chores = [tasks.create_task(self.replicas.probe())]
+            chores = [*map(tasks.create_task, (self.replicas.probe(), self._follow_lease()))]
             await site.expect("Fabric", "f", "Converged")
             await site.expect_gate()
+            for namespace in chaos_jobs.NAMESPACES:
+                await site.expect_account(namespace)
             configs = {name: states_of(twin) for name, twin in site.twins.items()}
-            for faults in site.server.faults.values():
-                chores.append(tasks.create_task(self.slow_down(faults, tasks)))
+            slowing = (self._slow_down(switch, tasks) for switch in site.twins)
+            others = self._jobs.clear_neighbours(), self._reboots.keep_copies()
+            chores += map(tasks.create_task, (*slowing, *others))
 
-            users = [tasks.create_task(self.use(nodes)) for nodes in USERS]
-            for aim in itertools.islice(itertools.cycle(AIMS), kills):
-                await self.kill_one(aim)
-                on_kill(self.report())
+            users = [*map(tasks.create_task, self._jobs.users())]
+            rebooting = tasks.create_task(self._reboots.run())
+            await self._strike_all(kills, on_kill)
+            await rebooting
+            for what in ("Tenants deleted", "releases of no Tenant's pods"):
+                if not await self.until(lambda what=what: seen[what], renewals=MOST_RENEWALS):
+                    self.witness.report(f"there were no {what}")
             for user in users:
                 user.cancel()
             await asyncio.wait(users)
 
-            await self.await_leader()
-            await self.serve_every_node()
+            await self._await_leader()
+            await self._serve_every_node()
             self._is_churning = False
             await site.server.settle()
-            await self.insist(lambda: self.leftovers(configs), "left behind", [])
+            await self._insist(lambda: self._leftovers(configs), "left behind", [])
             for chore in chores:
                 chore.cancel()
 
 
 async def run_chaos(site, logs, *, kills, seed, on_kill=lambda report: None):
     """The operators' logs go in the folder `logs`."""
-    documents = clos(nodes=NODES, rails=1)
-    await site.build(documents)
-    witness = Witness(topology_of(documents), site.twins)
-    namespaces = [site.namespace(tenant) for tenant in TENANTS]
+    documents = with_prefixes(clos(nodes=NODES, rails=RAILS), red=RED_PREFIX)
+    await site.build(documents, compact(documents))
+    for name in (chaos_jobs.GUEST, chaos_jobs.NO_TENANT):
+        await site.kube.create(k8s.NAMESPACE, {"metadata": {"name": site.namespace(name)}})
+    witness = Witness(topology_of(documents), site.twins, (RED_PREFIX, GUEST_PREFIX))
+    namespaces = [*map(site.namespace, chaos_jobs.NAMESPACES)]
+    among = {"key": "kubernetes.io/metadata.name", "operator": "In", "values": namespaces}
+    rules = [
+        rule("", ["UPDATE", "DELETE"], ["pods", "pods/status"]),
+        rule("", ["CREATE"], ["pods/binding"]),
+    ]
     async with (
-        witness.reviewing(site.kube, site.release.certs, namespaces),
+        reviewing(
+            site,
+            "witness",
+            witness.on_pod_request,
+            witness.report,
+            rules=rules,
+            namespaceSelector={"matchExpressions": [among]},
+        ),
         running_replicas(site, logs) as replicas,
     ):
         chaos = Chaos(site, replicas, witness, seed)

@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from contextlib import asynccontextmanager, closing, suppress
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ import aiohttp
 
 import railwright
 from railwright.kube import client as k8s
+from railwright.kube.watch import Watch
 from railwright.lab.cluster.control_plane import free_port
 from railwright.lab.cluster.credentials import LOOPBACK
 from railwright.lab.cluster.processes import ProcessGroup
@@ -23,6 +25,7 @@ from tests.operator.chart import NAMESPACE
 from tests.operator.site import SERVICE_ACCOUNT
 
 LEASE_SECONDS = 2
+_LEASE = "railwright-f"
 _SOCKET = "fork-server.sock"
 
 
@@ -86,15 +89,18 @@ class Replicas:
         self._ready.discard(self.by_pid.pop(pid))
         os.kill(pid, signal.SIGKILL)
 
-    async def lease(self):
-        with suppress(k8s.NotFound):
-            return (await self._site.kube.get(k8s.LEASE, "railwright-f", NAMESPACE))["spec"]
-        return {}
+    def holder_of(self, lease):
+        """The process id of the holder in a Lease's spec, if it is alive."""
+        holder = lease.get("holderIdentity") or ""
+        return next((pid for pid in self.by_pid if holder.endswith(f"-{pid}")), None)
 
     async def leader(self):
-        """The process id of the Lease's holder, if it is alive."""
-        holder = (await self.lease()).get("holderIdentity") or ""
-        return next((pid for pid in self.by_pid if holder.endswith(f"-{pid}")), None)
+        return self.holder_of((await self._site.kube.get(k8s.LEASE, _LEASE, NAMESPACE))["spec"])
+
+    async def watch_lease(self, on_change):
+        """Tells of its spec before and after each write."""
+        named = f"metadata.name={_LEASE}"
+        await Watch(self._site.kube, k8s.LEASE, itemgetter("spec"), on_change, fields=named).run()
 
     async def probe(self):
         """As a kubelet does. Raises if a replica has died by itself."""

@@ -1,0 +1,131 @@
+"""Chaos's users: jobs that come and go on shared nodes, and Tenants that do."""
+
+import asyncio
+import itertools
+from contextlib import suppress
+
+from railwright.kube import client as k8s
+from railwright.kube.store import API_KINDS
+from railwright.lab.cluster.nodes import ENDED
+from tests.operator.chaos_witness import Owner
+
+NODES = 9
+RED_PREFIX, GUEST_PREFIX = "10.200.0.0/24", "10.201.0.0/24"
+GUEST, NO_TENANT = "guest", "nobody"
+"""Namespaces. One Tenant after another has the first, with the same prefix."""
+NAMESPACES = ("red", "blue", "green", GUEST, NO_TENANT)
+_USERS, _GUESTS_NODES = ({0, 3}, {1, 6}, {4, 7}), {2, 5}
+"""The nodes that each starts with."""
+_TENANT = API_KINDS["Tenant"]
+
+
+class Jobs:
+    def __init__(self, site, witness, random):
+        self.site, self.witness, self.random = site, witness, random
+        self._numbers = itertools.count()
+        self._free = set(range(NODES)).difference(*_USERS, _GUESTS_NODES)
+
+    def users(self):
+        return [
+            *map(self._use, _USERS, (NO_TENANT, "red", "green")),
+            self._host_guests(_GUESTS_NODES),
+        ]
+
+    async def _pause(self, most):
+        await asyncio.sleep(self.random.uniform(0, most))
+
+    async def submit(self, namespace, nodes, owner=None):
+        name = f"job{next(self._numbers)}"
+        lasting = {
+            "red": Owner("red", RED_PREFIX),
+            "blue": Owner("blue"),
+            "green": Owner(f"green's {name}"),
+        }
+        self.witness.owners[name] = lasting.get(namespace, owner)
+        self.witness.seen["jobs"] += 1
+        await self.site.submit(namespace, name, sorted(nodes))
+        return name
+
+    async def _pods_of(self, namespace, job=None):
+        labels = job and f"batch.kubernetes.io/job-name={job}"
+        return await self.site.kube.list(k8s.POD, self.site.namespace(namespace), labels=labels)
+
+    async def has_started(self, namespace, job, size):
+        phases = [pod["status"]["phase"] for pod in await self._pods_of(namespace, job)]
+        return phases.count("Running") == size
+
+    def _swap(self, nodes):
+        choice = sorted(self._free | nodes)
+        nodes = set(self.random.sample(choice, min(len(choice), self.random.randint(2, 3))))
+        self._free = set(choice) - nodes
+        return nodes
+
+    async def _let_run(self, namespace, job, nodes, patience):
+        is_patient = self.random.random() < patience
+        while is_patient and not await self.has_started(namespace, job, len(nodes)):
+            await asyncio.sleep(0.3)
+        await self._pause(2)
+
+    async def _use(self, nodes, namespace):
+        """Each job is queued before the last ends, and takes some of its nodes at once."""
+        last = None
+        while True:
+            nodes = self._swap(nodes)
+            job = await self.submit(namespace, nodes)
+            if last:
+                await self._pause(0.5)
+                await self._end(*last)
+            await self._let_run(namespace, job, nodes, patience=0.8 if last else 1)
+            last = namespace, job
+            namespace = self.random.choice([*("red", "blue", "green") * 2, NO_TENANT])
+
+    async def _host_guests(self, nodes):
+        """A job follows its Tenant's creation with no wait, and another its deletion."""
+        kube, seen = self.site.kube, self.witness.seen
+        spec = {
+            "namespaces": [self.site.namespace(GUEST)],
+            "fabrics": [{"name": "f", "prefixes": [GUEST_PREFIX]}],
+        }
+        for number in itertools.count():
+            nodes, owner = self._swap(nodes), Owner(f"guest{number}", GUEST_PREFIX)
+            await kube.create(_TENANT, {"metadata": {"name": owner.name}, "spec": spec})
+            first = await self.submit(GUEST, nodes, owner)
+            seen["Tenants added"] += 1
+            await self._let_run(GUEST, first, nodes, patience=0.8 if number else 1)
+
+            self.witness.deleted.add(owner)
+            await kube.delete(_TENANT, owner.name)
+            late = await self.submit(GUEST, nodes, owner)
+            await self._pause(2)
+            await self._end(GUEST, first)
+            await self._let_run(GUEST, late, nodes, patience=0.5)
+            await self._end(GUEST, late)
+            while await self.site.get("Tenant", owner.name) or await self._pods_of(GUEST):
+                await asyncio.sleep(0.3)
+            seen["Tenants deleted"] += 1
+
+    async def _end(self, namespace, job):
+        kube, name = self.site.kube, self.site.namespace(namespace)
+        ending = self.random.choice(["Succeeded", "Failed", "deleted", "forced"])
+        if ending in ENDED:
+            await self.site.nodes.finish(name, job, phase=ending)
+            await self._pause(0.5)
+        await kube.delete(k8s.JOB, job, name)
+        for pod in await self._pods_of(namespace, job) if ending == "forced" else ():
+            with suppress(k8s.NotFound):
+                await kube.delete(k8s.POD, pod["metadata"]["name"], name, gracePeriodSeconds=0)
+
+    async def delete_all(self):
+        for job in await self.site.kube.list(k8s.JOB):
+            with suppress(k8s.NotFound):
+                metadata = job["metadata"]
+                await self.site.kube.delete(k8s.JOB, metadata["name"], metadata["namespace"])
+
+    async def clear_neighbours(self):
+        """As an administrator would, a while after an address has gone."""
+        while True:
+            await self._pause(1)
+            for twin in self.site.twins.values():
+                for port, ip in [*twin.interfaces.neighbours]:
+                    twin.forget(ip)
+                    twin.hear(port, ip)  # It is answered only if the port still has the subnet.
