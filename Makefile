@@ -6,8 +6,8 @@ INSTALL := $(INSTALLER) --quiet --constraint constraints.txt
 # So what is imported must be cached then.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo packets packet-tools bench test test-live test-packets test-core lint \
-	generate check-generated constraints
+.PHONY: install demo packets packet-tools kubelets kubelet-tools bench test test-live test-packets \
+	test-kubelet test-core lab-tools lint generate check-generated constraints
 
 install: .venv/installed
 
@@ -18,7 +18,13 @@ packets: .venv/installed packet-tools
 	@$(BIN)/railwright lab packets $(OPTIONS)
 
 packet-tools:
-	@.ci/packet-tools
+	@.ci/debian-packages packets
+
+kubelets: .venv/installed kubelet-tools
+	@$(BIN)/railwright lab kubelets
+
+kubelet-tools:
+	@.ci/debian-packages kubelets
 
 bench: .venv/installed-dev
 	$(BIN)/python -m bench.scale $(OPTIONS)
@@ -28,15 +34,19 @@ CORE_TESTS := $(addprefix tests/,analysis api compiler configdb counters design 
 
 # Tests with servers often wait, and have deadlines. The core's have neither, so they fill the gaps.
 test: .venv/installed-dev
-	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-live test-packets test-core
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-live test-packets test-kubelet \
+		test-core
 
 test-live: .venv/installed-dev
-	$(PYTEST) $(addprefix --ignore ,$(CORE_TESTS) tests/packets)
+	$(PYTEST) $(addprefix --ignore ,$(CORE_TESTS) tests/packets tests/kubelet)
 
-# In one process, since its tests share their labs. It never asks for a password: it skips.
-test-packets: .venv/installed-dev
-	-@! { [ "$$(id -u)" = 0 ] || sudo -n true 2>/dev/null; } || .ci/packet-tools
-	$(PACKETS_PREFIX) $(BIN)/pytest -q -rfEs tests/packets
+# Each in one process, since its tests share their labs.
+test-packets test-kubelet: test-%: .venv/installed-dev lab-tools
+	$(AS_ROOT) $(BIN)/pytest -q -rfEs tests/$*
+
+# It never asks for a password: the labs' tests skip.
+lab-tools:
+	-@! { [ "$$(id -u)" = 0 ] || sudo -n true 2>/dev/null; } || .ci/debian-packages packets kubelets
 
 test-core: .venv/installed-dev
 	nice $(PYTEST) $(CORE_TESTS)

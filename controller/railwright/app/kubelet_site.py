@@ -41,12 +41,16 @@ class KubeletSite(LocalCluster):
     async def submit(self, namespace: str, name: str, nodes: Sequence[str]) -> list[Json]:
         """Creates a Job with a pod on each of the nodes, and returns the pods once bound."""
         await self.client.create(JOB, job(namespace, name, nodes))
+        return await self.bound_pods(namespace, name, len(nodes))
+
+    async def bound_pods(self, namespace: str, name: str, count: int) -> list[Json]:
+        """Waits until that many of a Job's pods are."""
 
         def bound(pods: list[Json]) -> list[Json]:
             return [pod for pod in pods_of(pods, namespace, name) if "nodeName" in pod["spec"]]
 
         what = f"the pods of {name} are bound"
-        return bound(await self.until("Pod", lambda pods: len(bound(pods)) == len(nodes), what))
+        return bound(await self.until("Pod", lambda pods: len(bound(pods)) == count, what))
 
     async def line_from(self, pod: Json, container: str, text: str = "") -> LogLine:
         """Waits for the first line of a container's log that has the text."""

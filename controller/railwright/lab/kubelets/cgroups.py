@@ -9,6 +9,7 @@ from secrets import token_hex
 from railwright.lab.cluster.errors import ClusterError
 
 ROOT = Path("/sys/fs/cgroup")
+OWN = Path("/proc/self/cgroup")
 PREFIX = "railwright-"
 _NEEDED = {"cpu", "memory", "pids"}
 
@@ -27,7 +28,7 @@ done 2>/dev/null
 
 def parents() -> dict[str, Path]:
     """Where new cgroups go, by each hierarchy's controllers. Version 2's has the empty name."""
-    lines = Path("/proc/self/cgroup").read_text().splitlines()
+    lines = OWN.read_text().splitlines()
     own = {names: path[1:] for _, names, path in (line.split(":", 2) for line in lines)}
     if not (ROOT / "cgroup.controllers").exists():
         return {n: ROOT / n.removeprefix("name=") / path for n, path in own.items() if n}
