@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import tempfile
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
@@ -22,7 +21,7 @@ from railwright.lab.cluster.programs import CONTROL_PLANE, HELM
 from railwright.lab.kubelets import ImageBuilder, Images, Kubelets, LogLine, images
 from railwright.lab.kubelets.network import TO_LOOPBACK, private_network
 from railwright.lab.kubelets.programs import KUBELET, ensure_runtime, require_machine
-from railwright.lab.scratch import scratch_folder
+from railwright.lab.scratch import scratch_for_everything
 
 SYSTEM_NODE = "system"
 """It has no GPUs, and alone has the operator's image."""
@@ -110,7 +109,7 @@ async def kubelet_site(
         raise UserError(f"{clone.absolute()} has no {missing[0]}; name a clone of Railwright")
     require_machine()
     async with AsyncExitStack() as stack:
-        directory = stack.enter_context(_temporary_folder())
+        directory = stack.enter_context(scratch_for_everything())
         for bundle in (CONTROL_PLANE, HELM, KUBELET):
             await asyncio.to_thread(ensure_programs, progress, bundle)
         await asyncio.to_thread(ensure_runtime, progress)
@@ -136,17 +135,6 @@ async def kubelet_site(
         await _install(site, clone / "deploy" / "chart")
         await _apply_fabric(site)
         yield site
-
-
-@contextmanager
-def _temporary_folder() -> Iterator[Path]:
-    """The Kubernetes client keeps a certificate in a temporary file, which SIGKILL would leave."""
-    with scratch_folder() as folder:
-        usual, tempfile.tempdir = tempfile.tempdir, str(folder)
-        try:
-            yield folder
-        finally:
-            tempfile.tempdir = usual
 
 
 @contextmanager

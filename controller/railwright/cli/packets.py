@@ -1,7 +1,6 @@
 """`lab packets`."""
 
 import logging
-import tempfile
 from pathlib import Path
 
 from railwright.app.demo import EXAMPLE
@@ -10,7 +9,7 @@ from railwright.cli.output import say
 from railwright.cli.running import Source, log_to_stderr
 from railwright.cli.servers import Terminal
 from railwright.lab.packets.trials import Trial
-from railwright.lab.scratch import scratch_folder
+from railwright.lab.scratch import scratch_for_everything
 
 _MOST_FAULTS = 5
 
@@ -31,10 +30,5 @@ class _Terminal(Terminal):
 async def run(files: list[Path]) -> bool:
     log_to_stderr(logging.ERROR)
     inputs = await Source(files or [EXAMPLE / "fabric"]).load()
-    with scratch_folder() as folder:
-        # The Kubernetes client keeps a certificate in a temporary file, which SIGKILL would leave.
-        usual, tempfile.tempdir = tempfile.tempdir, str(folder)
-        try:
-            return await run_packets(_Terminal(), inputs)
-        finally:
-            tempfile.tempdir = usual
+    with scratch_for_everything():
+        return await run_packets(_Terminal(), inputs)
