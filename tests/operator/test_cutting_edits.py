@@ -193,3 +193,32 @@ async def test_the_limit_that_an_earlier_release_filled_in_is_no_consent(site):
     await eventually(is_upgraded)
     await site.patch("Fabric", "f", {"isolation": {"services": []}})
     await expect_pause(site, before)
+
+
+async def test_a_recabling_is_paused_although_the_job_grew_while_no_operator_watched(site):
+    before = await with_jobs(site, clos(rails=1), red=[0, 3])
+    await site.stop()
+    first, second, *rest = await ports_of(site)
+    swapped = [first | {"peer": second["peer"]}, second | {"peer": first["peer"]}, *rest]
+    await site.patch("Switch", LEAF, {"ports": swapped})
+    await resize(site, [0, 3, 4])
+    site.start(gate=False)
+    await expect_pause(site, before)
+
+
+async def test_a_job_that_moved_while_no_operator_watched_is_not_paused(site):
+    await with_jobs(site, clos(rails=1), red=[0, 3])
+    await site.stop()
+    await resize(site, [3, 4])
+    site.start(gate=False)
+    await site.expect("FabricIntent", "job", "Isolated", "red")
+
+    async def owners():
+        return site.owners(LEAF)
+
+    await eventually(owners, set())
+
+
+async def resize(site, nodes):
+    spec = {"members": [{"node": f"n{node}"} for node in nodes]}
+    await site.kube.patch(API_KINDS["FabricIntent"], "job", {"spec": spec}, site.namespace("red"))

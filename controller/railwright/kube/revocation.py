@@ -4,7 +4,7 @@ What waits is written to the Fabric's status before the Planner hears of the edi
 intents' statuses, from which it was found, do not stay as they were.
 """
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from railwright.api.base import Ref
@@ -19,6 +19,7 @@ from railwright.fabric.footprint import Footprint, digest
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.owners import owner_for, tenant_of
 from railwright.fabric.topology import PortId, Topology, in_order
+from railwright.kube.client import Json
 from railwright.kube.store import Store
 from railwright.plan.grants import Grants
 from railwright.plan.model import Refused, Verdict
@@ -28,6 +29,7 @@ ADDRESSES, PEERS = "addresses or BGP sessions", "their reach between rails, plan
 SERVICES, ALLOWED = "services", "traffic of isolation.allow"
 
 _EARLIER_MAX_JOBS = 2
+_NOT_HEARD_FROM = ("SwitchUnread", "Fenced", "Planned")
 
 
 class _Cut(NamedTuple):
@@ -68,7 +70,7 @@ async def spared_owners(fabric: str, store: Store, inventory: Inventory) -> froz
     intents = (store.intent(found.ref) for found in store.intents() if found.fabric == fabric)
     jobs = {i.ref.key: i for i in intents if i and not i.has_ended and not i.spec.standing}
     topology = inventory.topologies[fabric]
-    after = _Edit(inventory, topology, before, _dead_switches(store, topology)).judged(jobs)
+    after = _Edit(inventory, topology, before, store).judged(jobs)
     if after.model_dump() != before.model_dump():
         status = {"revocation": after.model_dump(by_alias=True, exclude_none=True)}
         await store.patch(stored, {"status": status}, subresource="status")
@@ -76,25 +78,13 @@ async def spared_owners(fabric: str, store: Store, inventory: Inventory) -> froz
     return owners | {ALLOW_OWNER} if ALLOWED in after.losses else owners
 
 
-def _dead_switches(store: Store, topology: Topology) -> set[str]:
-    """Those said not to forward that did not answer either, or that have been judged already."""
-    refs = (switch.ref for switch in topology.switches.values() if not switch.spec.forwards)
-    return {
-        stored.ref.name
-        for stored in filter(None, map(store.objects.get, refs))
-        for condition in stored.status.get("conditions", ())
-        if condition["type"] == "Ready"
-        and condition["reason"] in ("SwitchUnread", "Fenced", "Planned")
-    }
-
-
 class _Edit:
     """The resources as they are, against what the running jobs were given."""
 
     def __init__(
-        self, inventory: Inventory, topology: Topology, before: RevocationStatus, dead: Set[str]
+        self, inventory: Inventory, topology: Topology, before: RevocationStatus, store: Store
     ) -> None:
-        self._inventory, self._topology, self._dead = inventory, topology, dead
+        self._inventory, self._topology, self._store = inventory, topology, store
         self._before, self._after = before, _accepted(topology.fabric, before)
         if before.services is None:  # An earlier release recorded only the rails.
             kept = {name: vars(self._after)[name] for name in ("services", "allow", "since")}
@@ -138,13 +128,10 @@ class _Edit:
     def _cut(self, job: FabricIntent) -> _Cut:
         held, status, topology = held_ports(job), job.status, self._topology
         had, leaves = self._had.get(job.ref.key), {port.switch for port in held}
-        if not had and all(
-            n in topology.switches and topology.mode_of(n) == "Audit" for n in leaves
-        ):
+        modes = {topology.mode_of(leaf) if leaf in topology.switches else "" for leaf in leaves}
+        if not had and modes <= {"Audit"}:
             return _Cut(set(), "")  # It has no permit, or needs none.
-        # With its spec as it was last reported, a change is not of the job's own making.
-        is_current = status.observed_generation == job.metadata.generation
-        earlier = had or (status.claim if is_current else "")
+        earlier = had or status.claim
         own = set(self._of_cabling(job, held, Footprint.parse(earlier))) if earlier else set()
         return _Cut(own.union(self._of_fabric(status.owner)), earlier if own else "")
 
@@ -158,12 +145,29 @@ class _Edit:
             yield from [ADDRESSES] * now.lacks_addresses_of(earlier)
             yield from [PEERS] * now.parts_ports_of(earlier)
             return
-        lost = {port.switch for port in held - ports} - self._dead
+        had = self._had.get(job.ref.key)
+        lost = {name for name in {port.switch for port in held - ports} if not self._is_dead(name)}
+        if not had and job.status.observed_generation != job.metadata.generation:
+            lost = set(filter(self._is_edited, lost))  # Elsewhere the job itself has moved.
         for name in lost:
             is_off = name in switches and not switches[name].spec.forwards
             yield SWITCHED_OFF if is_off else RECABLED
-        if not lost and self._had.get(job.ref.key):  # Its holdings let go of a Fenced leaf's ports.
+        if had and not lost:  # Its holdings let go of a Fenced leaf's ports.
             yield from {*self._before.losses} - {SERVICES, ALLOWED} or [RECABLED]
+
+    def _reported(self, switch: str) -> Json:
+        stored = self._store.objects.get(Ref("Switch", switch))
+        return stored.status if stored else {}
+
+    def _is_edited(self, name: str) -> bool:
+        switch, seen = self._topology.switches.get(name), self._reported(name)
+        return bool(switch and switch.metadata.generation != seen.get("observedGeneration"))
+
+    def _is_dead(self, name: str) -> bool:
+        """Whether it is said not to forward, and did not answer or has been judged already."""
+        switch, seen = self._topology.switches.get(name), self._reported(name)
+        reason = next((c["reason"] for c in seen.get("conditions", ()) if c["type"] == "Ready"), "")
+        return bool(switch and not switch.spec.forwards) and reason in _NOT_HEARD_FROM
 
     def _of_fabric(self, owner: str) -> Iterator[str]:
         before, after, tenant = self._before, self._after, tenant_of(owner)
