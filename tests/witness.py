@@ -1,7 +1,7 @@
 """What the twins' ASICs would do with packets. It imports nothing that plans or compiles."""
 
 import json
-from functools import lru_cache
+from functools import cache, lru_cache
 from ipaddress import ip_address, ip_interface, ip_network
 
 from railwright.lab.twin.config import items
@@ -29,6 +29,7 @@ def passing(twin, topology):
     }
 
 
+@cache
 def host_address(subnet, prefix=None):
     """Of the host on a leaf's /31, or on that subnet's counterpart in a tenant's prefix."""
     address = int(ip_interface(subnet).ip) ^ 1

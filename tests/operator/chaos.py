@@ -15,7 +15,7 @@ from random import Random
 from railwright.kube import client as k8s
 from railwright.kube.store import INTENT
 from railwright.lab.cluster import ClusterError
-from railwright.lab.cluster.nodes import ENDED, is_held
+from railwright.lab.cluster.nodes import ENDED
 from tests.fabrics import clos, topology_of
 from tests.operator import chaos_jobs
 from tests.operator.chaos_jobs import GUEST_PREFIX, NODES, RED_PREFIX, Jobs
@@ -68,7 +68,7 @@ class Chaos:
         self.in_transit = Counter()
         self.takeovers = self._renewals = 0
         self.has_struck_all = False
-        self._jobs, self._reboots = Jobs(site, witness, self.random), Reboots(self)
+        self.jobs, self._reboots = Jobs(site, witness, self.random), Reboots(self)
         self._aim = self._leader = self._strike = None
         self._to_spare, self._is_churning = 0, True
         witness.on_release = lambda: self._reach(AT_A_RELEASE)
@@ -132,10 +132,10 @@ class Chaos:
     async def _kill_one(self, aim):
         await self._strike_at(aim, self._kill)
         await self.replicas.start()
-        pods, intents = await self.site.kube.list(k8s.POD), await self.site.kube.list(INTENT)
-        bound = [p for p in pods if "nodeName" in p["spec"] and p["status"]["phase"] not in ENDED]
-        self.kills["with pods held"] += any(map(is_held, bound))
-        self.kills["with pods running"] += not all(map(is_held, bound))
+        bound = [p for p in self.jobs.pods.items.values() if p.is_bound and p.phase not in ENDED]
+        intents = await self.site.kube.list(INTENT)
+        self.kills["with pods held"] += any(pod.is_held for pod in bound)
+        self.kills["with pods running"] += not all(pod.is_held for pod in bound)
         self.kills["with a revocation due"] += any(not i["spec"]["members"] for i in intents)
 
     async def _stop_leader(self):
@@ -204,12 +204,13 @@ class Chaos:
 
     async def _serve_every_node(self):
         """Holding every pod for ever would break no other rule."""
-        jobs = self._jobs
+        jobs = self.jobs
         await jobs.delete_all()
         job = await jobs.submit("red", range(NODES))
-        await self._insist(
-            lambda: jobs.has_started("red", job, NODES), "the last job never started"
-        )
+        if not await self.until(
+            lambda: jobs.has_started("red", job, NODES), renewals=3 * MOST_RENEWALS
+        ):
+            self.witness.report("the last job never started")
         await jobs.delete_all()
 
     async def _leftovers(self, configs):
@@ -226,12 +227,6 @@ class Chaos:
                     f"{name} {t}" for t in now.keys() | was.keys() if now.get(t) != was.get(t)
                 ]
         return found
-
-    async def _insist(self, probe, violation, expected=True):
-        try:
-            await eventually(probe, expected)
-        except AssertionError:
-            self.witness.report(f"{violation}: {await probe()}")
 
     def report(self):
         exposures = dict(self._reboots.exposures)
@@ -259,10 +254,10 @@ class Chaos:
                 await site.expect_account(namespace)
             configs = {name: states_of(twin) for name, twin in site.twins.items()}
             slowing = (self._slow_down(switch, tasks) for switch in site.twins)
-            others = self._jobs.clear_neighbours(), self._reboots.keep_copies()
+            others = self.jobs.pods.run(), self.jobs.clear_neighbours(), self._reboots.keep_copies()
             chores += map(tasks.create_task, (*slowing, *others))
 
-            users = [*map(tasks.create_task, self._jobs.users())]
+            users = [*map(tasks.create_task, self.jobs.users())]
             rebooting = tasks.create_task(self._reboots.run())
             await self._strike_all(kills, on_kill)
             await rebooting
@@ -277,7 +272,10 @@ class Chaos:
             await self._serve_every_node()
             self._is_churning = False
             await site.server.settle()
-            await self._insist(lambda: self._leftovers(configs), "left behind", [])
+            try:
+                await eventually(lambda: self._leftovers(configs), [])
+            except AssertionError:
+                self.witness.report(f"left behind: {await self._leftovers(configs)}")
             for chore in chores:
                 chore.cancel()
 

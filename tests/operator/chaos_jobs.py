@@ -3,10 +3,12 @@
 import asyncio
 import itertools
 from contextlib import suppress
+from typing import NamedTuple
 
 from railwright.kube import client as k8s
 from railwright.kube.store import API_KINDS
-from railwright.lab.cluster.nodes import ENDED
+from railwright.kube.watch import Watch
+from railwright.lab.cluster.nodes import ENDED, is_held
 from tests.operator.chaos_witness import Owner
 
 NODES = 9
@@ -19,9 +21,27 @@ _USERS, _GUESTS_NODES = ({0, 3}, {1, 6}, {4, 7}), {2, 5}
 _TENANT = API_KINDS["Tenant"]
 
 
+class Pod(NamedTuple):
+    namespace: str
+    name: str
+    job: str
+    phase: str
+    is_bound: bool
+    is_held: bool
+
+
+def _reduced(pod):
+    metadata, is_bound = pod["metadata"], "nodeName" in pod["spec"]
+    names = metadata["namespace"], metadata["name"], metadata["name"].rpartition("-")[0]
+    return Pod(*names, pod["status"]["phase"], is_bound, is_held(pod))
+
+
 class Jobs:
     def __init__(self, site, witness, random):
         self.site, self.witness, self.random = site, witness, random
+        self.ending = asyncio.Lock()
+        """Whoever holds it keeps every job from being ended."""
+        self.pods = Watch(site.kube, k8s.POD, _reduced, lambda old, new: None)
         self._numbers = itertools.count()
         self._free = set(range(NODES)).difference(*_USERS, _GUESTS_NODES)
 
@@ -46,13 +66,14 @@ class Jobs:
         await self.site.submit(namespace, name, sorted(nodes))
         return name
 
-    async def _pods_of(self, namespace, job=None):
-        labels = job and f"batch.kubernetes.io/job-name={job}"
-        return await self.site.kube.list(k8s.POD, self.site.namespace(namespace), labels=labels)
+    def _pods_of(self, namespace, job=None):
+        pods = (
+            p for p in self.pods.items.values() if p.namespace == self.site.namespace(namespace)
+        )
+        return [pod for pod in pods if job in (None, pod.job)]
 
-    async def has_started(self, namespace, job, size):
-        phases = [pod["status"]["phase"] for pod in await self._pods_of(namespace, job)]
-        return phases.count("Running") == size
+    def has_started(self, namespace, job, size):
+        return [pod.phase for pod in self._pods_of(namespace, job)].count("Running") == size
 
     def _swap(self, nodes):
         choice = sorted(self._free | nodes)
@@ -62,8 +83,8 @@ class Jobs:
 
     async def _let_run(self, namespace, job, nodes, patience):
         is_patient = self.random.random() < patience
-        while is_patient and not await self.has_started(namespace, job, len(nodes)):
-            await asyncio.sleep(0.3)
+        while is_patient and not self.has_started(namespace, job, len(nodes)):
+            await asyncio.sleep(0.1)
         await self._pause(2)
 
     async def _use(self, nodes, namespace):
@@ -100,20 +121,21 @@ class Jobs:
             await self._end(GUEST, first)
             await self._let_run(GUEST, late, nodes, patience=0.5)
             await self._end(GUEST, late)
-            while await self.site.get("Tenant", owner.name) or await self._pods_of(GUEST):
+            while self._pods_of(GUEST) or await self.site.get("Tenant", owner.name):
                 await asyncio.sleep(0.3)
             seen["Tenants deleted"] += 1
 
     async def _end(self, namespace, job):
         kube, name = self.site.kube, self.site.namespace(namespace)
-        ending = self.random.choice(["Succeeded", "Failed", "deleted", "forced"])
+        async with self.ending:
+            ending = self.random.choice(["Succeeded", "Failed", "deleted", "forced"])
         if ending in ENDED:
             await self.site.nodes.finish(name, job, phase=ending)
             await self._pause(0.5)
         await kube.delete(k8s.JOB, job, name)
-        for pod in await self._pods_of(namespace, job) if ending == "forced" else ():
+        for pod in self._pods_of(namespace, job) if ending == "forced" else ():
             with suppress(k8s.NotFound):
-                await kube.delete(k8s.POD, pod["metadata"]["name"], name, gracePeriodSeconds=0)
+                await kube.delete(k8s.POD, pod.name, name, gracePeriodSeconds=0)
 
     async def delete_all(self):
         for job in await self.site.kube.list(k8s.JOB):

@@ -13,6 +13,7 @@ MOST_RENEWALS = 100
 """Of the Lease, within which each step must end. They count only the time that a leader has."""
 MOST_SETS = 6
 """To a leaf while it is exposed, from each leader."""
+JUDGED = "statuses judged while exposed"
 
 
 class Manner(NamedTuple):
@@ -57,7 +58,8 @@ class Reboots:
                 if self._chaos.has_struck_all:
                     return
             await self._reboot(manner)
-            self._witness.seen[manner.name] += 1
+            while manner.stalls_repair and not self._witness.seen[JUDGED]:
+                await self._reboot(manner)
 
     async def _choose(self, manner):
         """A leaf to which no Set is on its way, since a real one would lose that."""
@@ -104,6 +106,7 @@ class Reboots:
             may_repair.set()
             tap.on_set.remove(on_set)
             del witness.reboots[leaf]
+        witness.seen[manner.name] += 1
         if manner.is_older and not manner.stalls_repair and reboot.exposed_until > booted_at:
             self.exposures[manner.name].append(reboot.exposed_until - booted_at)
 
@@ -116,8 +119,9 @@ class Reboots:
         async def is_false():
             return not await is_truthful()
 
-        self._witness.seen["statuses judged while exposed"] += reboot.is_exposed
-        is_told = await self._chaos.until(is_truthful, renewals=MOST_RENEWALS // 4)
+        async with self._chaos.jobs.ending:  # Or the exposure would end by itself.
+            is_told = await self._chaos.until(is_truthful, renewals=MOST_RENEWALS)
+        self._witness.seen[JUDGED] += reboot.is_exposed
         if not is_told or await self._chaos.until(
             is_false, renewals=self._chaos.random.randint(3, 10)
         ):

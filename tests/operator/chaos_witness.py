@@ -6,14 +6,13 @@ end before the operator can. A watch would be late, and an early release would l
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from ipaddress import ip_address, ip_network
 from itertools import combinations, permutations, product
 from time import monotonic, strftime
 from typing import NamedTuple
 
 from railwright.lab.cluster.nodes import ENDED, is_held
 from railwright.lab.twin.config import items
-from railwright.lab.twin.packets import drops
+from railwright.lab.twin.packets import drops, is_within
 from tests.fabrics import host_rules
 from tests.witness import host_address, let_in
 
@@ -130,10 +129,10 @@ class Witness:
     def _ports_in(self, switch, rule):
         """Each that a permit leads from, or to by the port's own subnet."""
         if not drops(rule):
-            sources, destinations = items(rule["IN_PORTS"]), ip_network(rule["DST_IP"])
+            sources, destinations = items(rule["IN_PORTS"]), rule["DST_IP"]
             for port, addresses in self._addresses.items():
                 is_source = port.switch == switch and port.name in sources
-                if is_source or ip_address(addresses[None]) in destinations:
+                if is_source or is_within(addresses[None], destinations):
                     yield port
 
     def _faults(self):
@@ -217,9 +216,7 @@ class Witness:
         faults = set(self._faults()) - before
         for port in self._topology.nodes[node] if is_served else ():
             if port not in {port for port, _ in self._named[port.switch]}:
-                faults.add(
-                    Fault(f"no permit has {port}", frozenset({port.switch}))
-                )
+                faults.add(Fault(f"no permit has {port}", frozenset({port.switch})))
             if owner.prefix:
                 self._twins[port.switch].hear(port.name, self._addresses[port][owner.prefix])
         unknown = {leaf for leaf, reboot in self.reboots.items() if not reboot.is_known}

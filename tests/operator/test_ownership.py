@@ -97,7 +97,9 @@ async def test_one_pods_conflict_holds_only_that_pod_and_tells_it_why(site):
     async def told():
         annotations = (pod["metadata"]["annotations"] for pod in await site.pods("blue"))
         why = "".join(a.get("waiting.railwright.dev/f", "") for a in annotations)
-        return all(part in why for part in ("PortConflict", "another owner", "/second-", "keepApart"))
+        return all(
+            part in why for part in ("PortConflict", "another owner", "/second-", "keepApart")
+        )
 
     await eventually(told)
     await site.nodes.finish(site.namespace("red"))
