@@ -16,7 +16,7 @@ import traceback
 
 from railwright.cli.main import app
 
-PRELOADED = ("railwright.cli.servers", "railwright.app.operator")
+PRELOADED = ("railwright.cli.servers", "numpy.ma", "pydantic.v1", "uvicorn.protocols.http.auto")
 
 
 def serve(listener):
