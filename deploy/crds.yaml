@@ -99,6 +99,7 @@ spec:
                 - Report
                 type: string
               suspend:
+                default: false
                 description: Stops all writes.
                 type: boolean
               credentials:
@@ -533,6 +534,11 @@ spec:
                       type: string
                     maxItems: 8
                     type: array
+                  hostNetwork:
+                    default: true
+                    description: Whether a Tenant's pod with `hostNetwork` uses this fabric, though it
+                      requests nothing.
+                    type: boolean
                   systemNamespaces:
                     default:
                     - kube-system
@@ -548,6 +554,7 @@ spec:
                 default:
                   nicNameAttributes:
                   - dra.net/ifName
+                  hostNetwork: true
                   systemNamespaces:
                   - kube-system
                 description: Which pods use this fabric.
@@ -1062,9 +1069,6 @@ spec:
             - rule: has(self.mode) || !has(oldSelf.mode) || oldSelf.mode == "Observe"
               message: 'leaving mode out would stop all writes, and leave ended jobs'' permits in force;
                 put it back, or if that is meant, write mode: "Observe"'
-            - rule: has(self.suspend) || !has(oldSelf.suspend) || oldSelf.suspend == false
-              message: 'leaving suspend out would let the writes begin again; put it back, or if that
-                is meant, write suspend: false'
           status:
             properties:
               observedGeneration:
@@ -1427,13 +1431,12 @@ spec:
                 - Fenced
                 type: string
               mode:
-                description: Takes the place of the Fabric's mode on this switch, unless that is `Observe`.
                 enum:
-                - Inherit
                 - Observe
                 - Audit
                 - Enforce
                 type: string
+                description: Takes the place of the Fabric's mode on this switch, unless that is `Observe`.
               management:
                 properties:
                   address:
@@ -1608,10 +1611,6 @@ spec:
             - sonicVersion
             - management
             type: object
-            x-kubernetes-validations:
-            - rule: has(self.mode) || !has(oldSelf.mode) || oldSelf.mode == "Inherit"
-              message: 'leaving mode out would put the switch in its Fabric''s mode; put it back, or if
-                that is meant, write mode: "Inherit"'
           status:
             properties:
               observedGeneration:
@@ -2677,6 +2676,7 @@ spec:
                 - Job
                 type: string
               suspend:
+                default: false
                 description: Holds its new jobs at the start gate. Those that are running go on.
                 type: boolean
               fabrics:
@@ -2726,9 +2726,6 @@ spec:
             - rule: has(self.scope) || !has(oldSelf.scope) || oldSelf.scope == "Tenant"
               message: 'leaving scope out would let the tenant''s jobs reach each other; put it back,
                 or if that is meant, write scope: "Tenant"'
-            - rule: has(self.suspend) || !has(oldSelf.suspend) || oldSelf.suspend == false
-              message: 'leaving suspend out would let the tenant''s jobs start again; put it back, or
-                if that is meant, write suspend: false'
           status:
             properties:
               observedGeneration:

@@ -12,6 +12,7 @@ from railwright.kube.store import API_KINDS
 from railwright.lab.cluster.waiters import is_held
 from tests.fabrics import clos, isolation_rules, resource, spec_of
 from tests.operator.site import condition, eventually, gpu_pod
+from tests.witness import passing
 
 NEAR, FAR = "leaf-0-0", "leaf-1-0"
 QUOTA = k8s.Kind("v1", "ResourceQuota", "resourcequotas", namespaced=True)
@@ -218,6 +219,59 @@ async def test_a_pod_queued_under_audit_waits_under_enforce(site):
     await site.expect_running_pods("red", 1)
 
 
+async def test_a_tenants_pod_on_the_hosts_network_claims_its_node_with_no_gpu(site):
+    await site.running()
+    await new_namespace(site, "agents")
+    await site.submit("red", "train", [0])
+    await site.expect_running_pods("red", 1)
+    spec = gpu_pod(0, hostNetwork=True, nodeName="n0")
+    for tenant in ("blue", "agents"):
+        metadata = {"name": "sniffer", "namespace": site.namespace(tenant)}
+        await site.kube.create(k8s.POD, {"metadata": metadata, "spec": spec})
+    await site.expect_running_pods("agents", 1)
+    await expect_told(site, "blue", "PortConflict")
+    await site.nodes.finish(site.namespace("red"))
+    await site.expect_running_pods("blue", 1)
+    assert site.owners(NEAR) == {"blue"}
+
+
+async def test_a_job_that_cannot_start_does_not_keep_its_leaf_from_enforcing(site):
+    documents = clos(rails=1, mode="Audit")
+    await site.build(documents)
+    site.start()
+    await site.expect_gate()
+    await site.submit("red", "first", [0], gpus=4)
+    await site.expect_running_pods("red", 1)
+    await site.stop()
+    await site.patch("Fabric", "f", {"mode": "Enforce"})
+    hold = site.server.faults[NEAR].hold_next()
+    site.start()
+    await site.expect_gate()
+    await site.submit("blue", "rival", [0], gpus=4)
+    await expect_told(site, "blue", "PortConflict")
+    hold.release()
+    await site.submit("green", "elsewhere", [3])
+    await site.expect_running_pods("green", 1)
+    assert passing(site.twins[NEAR], site.topology) == set()
+
+
+async def test_a_mirror_to_a_host_shows_in_every_jobs_status(site):
+    await site.running()
+    await site.author("red", "train", [0, 3])
+    await site.expect("FabricIntent", "train", "Isolated", "red")
+    session = {
+        "type": "SPAN",
+        "src_port": "Ethernet0",
+        "dst_port": "Ethernet4",
+        "direction": "BOTH",
+    }
+    site.twins[FAR].load("MIRROR_SESSION", "debug", session)
+    intent = await site.expect("FabricIntent", "train", "PartlyIsolated", "red")
+    assert condition(intent)["message"].endswith(f"`verify` finds Mirrored on {FAR}")
+    site.twins[FAR].load("MIRROR_SESSION", "debug", None)
+    await site.expect("FabricIntent", "train", "Isolated", "red")
+
+
 async def test_a_pod_without_the_gate_is_named(site):
     await site.build()
     await site.submit("red", "early", [0])
@@ -267,10 +321,10 @@ async def test_no_tenant_is_told_anothers_name_or_jobs(site):
     documents = clos(rails=1, tuning="WhenAlone")
     spec_of(documents, "red")["fabrics"] = [{"name": "f", "nodes": ["n5"]}]
     await site.running(documents)
-    await site.submit("red", "moonshot", [0, 3], gpus=4)
+    await site.submit("red", "moonshot", [0, 3], gpus=5)
     await site.expect_running_pods("red", 2)
     await site.submit("blue", "sharing", [1])
-    await site.submit("blue", "rival", [0], gpus=4)
+    await site.submit("blue", "rival", [0], gpus=3)
     await site.submit("blue", "trespasser", [5])
     await site.expect_events("blue", "Shared")
     await site.expect_events("blue", "PortConflict")

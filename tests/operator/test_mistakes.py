@@ -162,8 +162,8 @@ async def test_a_job_that_is_only_partly_released_counts_as_running(site):
     ("kind", "name", "stop", "go"),
     [
         ("Fabric", "f", {"mode": "Observe"}, {"mode": "Enforce"}),
-        ("Fabric", "f", {"suspend": True}, {"suspend": False}),
-        ("Switch", "leaf-0-0", {"mode": "Observe"}, {"mode": "Inherit"}),
+        ("Fabric", "f", {"suspend": True}, {"suspend": None}),
+        ("Switch", "leaf-0-0", {"mode": "Observe"}, {"mode": None}),
     ],
 )
 async def test_a_fabric_says_so_while_it_may_not_revoke_an_ended_job(site, kind, name, stop, go):

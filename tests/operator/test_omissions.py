@@ -58,7 +58,6 @@ def isolating(**fields):
 @pytest.mark.parametrize(
     ("name", "spec", "path", "neutral"),
     [
-        ("f", {"suspend": True}, ["suspend"], {"suspend": False}),
         ("f", isolating(rails="Same"), ["isolation", "rails"], isolating(rails="Any")),
         (
             "f",
@@ -72,9 +71,7 @@ def isolating(**fields):
             ["workloads"],
             {"workloads": {"rdmaResources": []}},
         ),
-        ("spine-0", {"mode": "Enforce"}, ["mode"], {"mode": "Inherit"}),
         ("red", {"scope": "Job"}, ["scope"], {"scope": "Tenant"}),
-        ("red", {"suspend": True}, ["suspend"], {"suspend": False}),
     ],
 )
 def test_no_safeguard_goes_by_omission_and_each_can_be_ended_on_purpose(

@@ -12,7 +12,6 @@ from railwright.api.base import cel
 _GUARDED = {
     "Fabric": {
         "mode": "stop all writes, and leave ended jobs' permits in force",
-        "suspend": "let the writes begin again",
         "isolation.rails": "let the rails reach each other",
         "isolation.services.tenants": "open the service to every tenant",
         "workloads.resources": "let pods that request those start ungated",
@@ -20,11 +19,7 @@ _GUARDED = {
         "workloads.deviceClasses": "let pods that claim those start ungated",
         "workloads.rdmaDeviceClasses": "let pods that claim those start ungated",
     },
-    "Switch": {"mode": "put the switch in its Fabric's mode"},
-    "Tenant": {
-        "scope": "let the tenant's jobs reach each other",
-        "suspend": "let the tenant's jobs start again",
-    },
+    "Tenant": {"scope": "let the tenant's jobs reach each other"},
 }
 
 

@@ -1,8 +1,8 @@
 """Switch: one device, and what each of its ports is cabled to."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from railwright.api.base import (
     IMMUTABLE,
@@ -117,13 +117,6 @@ class Management(Model):
         return self.address, self.ssh_port if self.protocol == "Ssh" else self.port
 
 
-_OwnMode = Annotated[
-    Mode | None,
-    BeforeValidator(lambda mode: None if mode == "Inherit" else mode),
-    WithJsonSchema({"type": "string", "enum": ["Inherit", *get_args(Mode)]}),
-]
-
-
 class SwitchSpec(Model):
     fabric: Name = Field(json_schema_extra=IMMUTABLE)
     """The Fabric that the switch belongs to."""
@@ -143,7 +136,7 @@ class SwitchSpec(Model):
     """The release that it runs, which decides what its updater accepts. Its own word wins."""
     state: Literal["Active", "Planned", "Maintenance", "Fenced"] = "Active"
     """`Maintenance` drains it and leaves it alone. `Planned` and `Fenced` do not forward."""
-    mode: _OwnMode = Field(default=None, json_schema_extra={"default": "Inherit"})
+    mode: Mode | None = None
     """Takes the place of the Fabric's mode on this switch, unless that is `Observe`."""
     management: Management
     """How to reach it."""

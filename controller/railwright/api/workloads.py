@@ -30,6 +30,8 @@ class Workloads(Model):
     """The same for NICs. A pod with such a claim claims only those NICs, and not its node."""
     nic_name_attributes: list[ResourceName] = Field(default=["dra.net/ifName"], max_length=8)
     """The device attributes that may hold a NIC's name, as the Switches give it."""
+    host_network: bool = True
+    """Whether a Tenant's pod with `hostNetwork` uses this fabric, though it requests nothing."""
     system_namespaces: list[Label] = Field(default=["kube-system"], max_length=256)
     """Their pods are never held and own no port, even where a Tenant lists the namespace."""
 

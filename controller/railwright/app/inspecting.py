@@ -68,7 +68,11 @@ def report(manifest: Manifest, job: SizedJob, inventory: Inventory) -> JobReport
     with_gpus = [role for role in roles if role.gpus_per_pod and role.pods != 0]
     is_counted = all(role.pods is not None for role in with_gpus)
     tenant = inventory.tenants.get(namespace)
-    used = [t for name, t in inventory.topologies.items() if _users(job, [fabrics[name]])]
+    used = [
+        t
+        for name, t in inventory.topologies.items()
+        if _users(job, [fabrics[name]], is_tenants=bool(tenant))
+    ]
     notes = list(job.notes)
     if fabrics and not used:
         notes.append("It asks for nothing that a Fabric's workloads list, so it claims nothing.")
@@ -94,8 +98,8 @@ def report(manifest: Manifest, job: SizedJob, inventory: Inventory) -> JobReport
     )
 
 
-def _users(job: SizedJob, fabrics: list[Workloads]) -> list[SizedRole]:
-    return [role for role in job.roles if any(map(role.uses, fabrics))]
+def _users(job: SizedJob, fabrics: list[Workloads], *, is_tenants: bool = False) -> list[SizedRole]:
+    return [role for role in job.roles if any(role.uses(f, is_tenants=is_tenants) for f in fabrics)]
 
 
 def _requested(job: SizedJob, fabrics: list[Workloads]) -> str | None:
@@ -107,7 +111,8 @@ def _on(topology: Topology, job: SizedJob, namespace: str, inventory: Inventory)
     name, workloads = topology.fabric.name, topology.fabric.spec.workloads
     if namespace in workloads.system_namespaces:
         return FabricReport(name, [], False, False, None, [f"{namespace} is a system namespace."])
-    claims = [RoleClaim(r.name, r.named_nics(workloads) or None) for r in _users(job, [workloads])]
+    users = _users(job, [workloads], is_tenants=namespace in inventory.tenants)
+    claims = [RoleClaim(role.name, role.named_nics(workloads) or None) for role in users]
     asked = _requested(job, [workloads])
     spec: dict[str, object] = {
         "fabric": name,

@@ -246,7 +246,11 @@ def _budgets(switches: list[Json]) -> Iterator[Budget]:
 def _gates_of(item: Json) -> frozenset[str]:
     """A pod with no node yet waits for the scheduler, and not for us."""
     pod = reduce_pod(item)
-    return pod.held_by if pod and pod.node and pod.life == "Alive" else frozenset()
+    return (
+        pod.held_by
+        if pod and pod.node and pod.life == "Alive" and not pod.has_passed
+        else frozenset()
+    )
 
 
 def _why_held(pod: Json, fabric: str) -> Verdict:

@@ -38,11 +38,12 @@ class SizedRole(NamedTuple):
         counted = (n for name, n in self.template.resources.items() if name in names)
         return sum(counted) + _amount(self.requests, classes)
 
-    def uses(self, fabric: Workloads) -> bool:
+    def uses(self, fabric: Workloads, *, is_tenants: bool = False) -> bool:
         """As the webhook judges it: a claim that cannot be read may ask for anything."""
         asked = {request.device_class for request in self.requests}
         classes = asked if self.is_complete else fabric.all_device_classes
-        return self.pods != 0 and fabric.are_used_by(self.template.resources, classes)
+        is_on_it = is_tenants and self.template.host_network and fabric.host_network
+        return self.pods != 0 and (is_on_it or fabric.are_used_by(self.template.resources, classes))
 
     def named_nics(self, fabric: Workloads) -> int:
         """How many NICs each pod would claim; 0 for its whole node."""

@@ -43,25 +43,24 @@ class Admission:
         entry from a newer view than ours, so it is believed: a pod gated in vain is soon released.
         """
         body["metadata"]["namespace"] = namespace
-        inventory, pod = self._store.inventory, reduce_pod(body)
-        if not pod:
-            return Decision()
+        inventory, pod = self._store.inventory, reduce_pod(body, is_being_admitted=True)
+        assert pod
         if (ref := Ref("Fabric", asked_for)) in inventory.resources.broken:
             return Decision(refusal=f"{ref} has a fault, so no port can be isolated; mend it")
         if asked_for not in inventory.topologies:
             injection.add_gate(body, [asked_for], self._image, Gate())
             return Decision(_patch(body))
         job, devices = await self._workloads.describe(pod)
+        tenant = self._tenant_of(namespace)
         fabrics = {
             name: topology.fabric.spec
             for name, topology in sorted(inventory.topologies.items())
             if (topology.gates or name == asked_for)
             and namespace not in topology.fabric.spec.workloads.system_namespaces
-            and devices.may_use(topology.fabric.spec.workloads)
+            and devices.may_use(topology.fabric.spec.workloads, is_tenants=tenant is not None)
         }
         if not fabrics:
             return Decision()
-        tenant = self._tenant_of(namespace)
         allowed, asked = (tenant.spec.profiles, job.profile or pod.profile) if tenant else ([], "")
         name = profile_named(asked) if asked else next(iter(allowed), "")
         profile, warnings = profiles.named(inventory.resources, name, fabrics.values()), []

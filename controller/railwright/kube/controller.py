@@ -120,13 +120,21 @@ class FabricController:
         self._deriver.on_failure = self._gate.reconsider
         self._open_leaves = planner.open_leaves.version
         self._intents: Intents = Intents(
-            fabric, store, self._inventory, planner, self._gate, self._runs, self._wake
+            fabric,
+            store,
+            self._inventory,
+            planner,
+            self._gate,
+            self._runs,
+            self._wake,
+            lambda: self._switches.proofs.detours,
         )
         stored = store.objects.get(topology.fabric.ref)
         consent = Consent(self.rollout.batches, stored.status if stored else {}, self._wake)
-        self._switches = Switches(
+        self._switches: Switches = Switches(
             fabric, store, workloads, planner, consent, is_rushed, has_webhook=has_webhook
         )
+        self._switches.proofs.on_detours = self._intents.reconsider
 
     @property
     def planner(self) -> Planner:

@@ -80,10 +80,11 @@ class Deriver:
     def is_stranger(self, pod: Pod) -> bool:
         """Whether it is known to have no use for this fabric's ports."""
         config, devices = self._topology.fabric.spec.workloads, self._workloads.devices.get(pod.uid)
+        is_gated = self._fabric in pod.gated_by  # The webhook found it to be a Tenant's.
         return (
             not self._workloads.nodes.host_of(pod.node, self._topology)
             or pod.namespace in config.system_namespaces
-            or (devices is not None and not devices.may_use(config))
+            or (devices is not None and not devices.may_use(config, is_tenants=is_gated))
         )
 
     def failure_of(self, pod: Pod) -> Verdict | None:

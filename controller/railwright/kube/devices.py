@@ -45,12 +45,16 @@ class Devices:
     resources: frozenset[str] = frozenset()
     """The pod's extended resources."""
     reaches_any_nic: bool = False
+    host_network: bool = False
 
     @property
     def classes(self) -> frozenset[str]:
         return frozenset(device.device_class for device in self.devices)
 
-    def may_use(self, fabric: Workloads) -> bool:
+    def may_use(self, fabric: Workloads, *, is_tenants: bool = False) -> bool:
+        """Others' pods on the host's network are the cluster's own agents, on every node."""
+        if is_tenants and self.host_network and fabric.host_network:
+            return True
         classes = self.classes if self.is_complete else fabric.all_device_classes
         return fabric.are_used_by(self.resources, classes)
 
@@ -84,7 +88,7 @@ async def devices_of(client: KubeClient, pod: Pod) -> Devices:
             slices = await client.list(SLICE, fields=f"spec.nodeName={pod.node}")
             published = dict(_published(slices))
     devices = tuple(Device(name, published.get(device, {})) for name, device in wanted)
-    return Devices(devices, None not in claims, pod.resources, reaches_any_nic)
+    return Devices(devices, None not in claims, pod.resources, reaches_any_nic, pod.host_network)
 
 
 async def wanted_by(client: KubeClient, namespace: str, source: ClaimSource) -> Wanted | None:

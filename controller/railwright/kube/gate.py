@@ -85,6 +85,15 @@ class Gate:
         expected_until = max(self.held.values(), default=-math.inf) + EXPLAIN_SECONDS
         return bool(self.held) and monotonic() < max(expected_until, self._releasing_until)
 
+    def holds_whole(self, intent: FabricIntent) -> bool:
+        pods, members = self._workloads.pods, intent.spec.members
+        return intent.is_derived and all(
+            member.pods
+            and not member.quarantine
+            and all(uid in self.held and not pods[uid].may_have_run for uid in member.pods)
+            for member in members
+        )
+
     def rewired(self) -> None:
         for pod in self._workloads.pods.values():
             self.on_pod(pod, has_gone=False)

@@ -22,6 +22,7 @@ from railwright.kube.worklist import Worklist
 from railwright.plan.health import ISOLATION_OPEN
 from railwright.plan.model import Ready, Record, Refused, Verdict, Waiting
 from railwright.plan.planner import Planner
+from railwright.plan.readiness import ISOLATED, PARTLY_ISOLATED
 
 _RUSHED_REPORT_SECONDS = 5.0
 _REST_FACTOR = 2
@@ -38,7 +39,9 @@ class Intents:
         gate: Gate,
         runs: Runs,
         wake: Callable[[set[Target]], None],
+        detours: Callable[[], str],
     ) -> None:
+        """`detours` says where a site's own configuration leads packets round the rules."""
         self.work: Worklist[str] = Worklist(self._reconcile)
         self._fabric = fabric
         self._store = store
@@ -47,6 +50,7 @@ class Intents:
         self._gate = gate
         self._runs = runs
         self._wake = wake
+        self._detours = detours
         self._uids: dict[str, str] = {}
         self._resolved: dict[str, Resolution] = {}
         self._waiting: set[str] = set()
@@ -63,6 +67,7 @@ class Intents:
     def on_intent(self, stored: Stored) -> None:
         key = stored.ref.key
         self._wake(self._planner.claim(key, self._take(key)))
+        self._note_if_unstarted(key)
         self.work.add([key, *self._waiting])
 
     def on_switches(self, targets: Iterable[Target]) -> None:
@@ -77,6 +82,12 @@ class Intents:
 
     def reconsider(self) -> None:
         self.work.add(self._uids)
+
+    def _note_if_unstarted(self, key: str) -> None:
+        intent = self._intent(key)
+        self._wake(
+            self._planner.set_unstarted(key, bool(intent and self._gate.holds_whole(intent)))
+        )
 
     def _intent(self, key: str) -> FabricIntent | None:
         namespace, _, name = key.partition("/")
@@ -112,6 +123,7 @@ class Intents:
         intent, planner = self._intent(key), self._planner
         if intent is None:
             return
+        self._note_if_unstarted(key)
         stored = self._store.objects[intent.ref]
         if FINALIZER not in intent.metadata.finalizers and not stored.deleting:
             await self._store.set_finalizer(stored, FINALIZER, present=True)
@@ -188,6 +200,8 @@ class Intents:
         if key not in planner.grants.claims:
             return Waiting("Revoking", "it claims nothing")
         verdict = planner.status(key)
+        if verdict.reason in (ISOLATED, PARTLY_ISOLATED) and (detours := self._detours()):
+            verdict = Ready(PARTLY_ISOLATED, f"{verdict.message}; `verify` finds {detours}")
         if resolution.left_out:
             skipped = f"left out, on Planned or Fenced switches: {listed(resolution.left_out)}"
             return verdict.reworded(after=f"; {skipped}")

@@ -59,6 +59,7 @@ class Pod:
     gated_by: frozenset[str]
     held_by: frozenset[str]
     """The fabrics that have yet to release it, or have withdrawn that."""
+    may_have_run: bool = True
     has_passed: bool = False
     """Whether its kubelet says that its gate has let it start."""
     scheduled_at: str = ""
@@ -96,7 +97,7 @@ def controller_of(metadata: Json) -> Owner | None:
     return next((Owner(o["apiVersion"], o["kind"], o["name"], o["uid"]) for o in owners), None)
 
 
-def reduce_pod(pod: Json) -> Pod | None:
+def reduce_pod(pod: Json, *, is_being_admitted: bool = False) -> Pod | None:
     """None for one that can use no fabric. At admission it may lack a name, a UID and a node."""
     metadata, spec, status = pod["metadata"], pod["spec"], pod.get("status", {})
     resources = frozenset(
@@ -114,13 +115,14 @@ def reduce_pod(pod: Json) -> Pod | None:
         for claim in spec.get("resourceClaims", ())
     )
     has_finalizer = POD_FINALIZER in metadata.get("finalizers", ())
-    if not (resources or claims or has_finalizer):
+    if not (resources or claims or has_finalizer or is_being_admitted):
         return None
     uid, annotations = metadata.get("uid", ""), metadata.get("annotations", {})
     is_gated = GATED_LABEL in metadata.get("labels", {})
     fabrics = filter(None, annotations.get(FABRICS_ANNOTATION, "").split(",") if is_gated else ())
     releases = {fabric: annotations.get(key_for(RELEASED_PREFIX, fabric)) for fabric in fabrics}
     was_released = all(release in (uid, _WITHDRAWN) for release in releases.values())
+    may_have_run = was_released and "nodeName" in spec
     has_passed, passed_at = _passage(status)
     tolerations = () if "nodeName" in spec else spec.get("tolerations", ())
     return Pod(
@@ -134,11 +136,12 @@ def reduce_pod(pod: Json) -> Pod | None:
         host_network=spec.get("hostNetwork", False),
         profile=profile_in(Field(pod)),
         has_attachments=has_attachments(Field(pod)),
-        life=_life(metadata, status, may_have_run=was_released and "nodeName" in spec),
+        life=_life(metadata, status, may_have_run=may_have_run),
         deleting="deletionTimestamp" in metadata,
         has_finalizer=has_finalizer,
         gated_by=frozenset(releases),
         held_by=frozenset(fabric for fabric, release in releases.items() if release != uid),
+        may_have_run=may_have_run,
         has_passed=was_released and has_passed,
         scheduled_at=_scheduled_at(status) if releases and not has_passed else "",
         passed_at=passed_at,

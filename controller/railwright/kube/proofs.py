@@ -14,6 +14,7 @@ from railwright.analysis.subject import Subject
 from railwright.analysis.transport import check_transport, read_by_transport
 from railwright.analysis.treatment import Treatments
 from railwright.analysis.verify import findings_on
+from railwright.api.faults import listed
 from railwright.configdb.config import Config
 from railwright.fabric.owners import NO_OWNER
 from railwright.fabric.topology import Target, Topology
@@ -31,6 +32,8 @@ _REST_FACTOR = 10
 _OF_HANDOVERS = {"AddressMismatch", "ForgedSource", "MembersCut", "NeighbourLingers"}
 _OF_HANDOVERS |= {"OverWidePermit", "ServiceCut", "UnknownRule", "FirstHopCut"}
 """What a switch shows between two steps of a sound handover."""
+_DETOURS = {"Mirrored", "Redirect", "StaticNeighbour", "StaticRoute"}
+"""They copy or lead packets to where no permit does, and only the site can take them away."""
 _PROVED = Ready("Proved", "`railwright verify` finds no fault on it, and lists the exceptions")
 
 
@@ -42,6 +45,8 @@ class Proofs:
             self._check, pause=PAUSE_SECONDS, contains=True, yields_while=is_rushed
         )
         self._planner, self._on_change, self._is_rushed = planner, on_change, is_rushed
+        self.detours = ""
+        self.on_detours: Callable[[], None] = lambda: None
         self._due: set[str] = set()
         self._changing_since: dict[str, float] = {}
         self._unsettled: set[str] = set()
@@ -102,6 +107,10 @@ class Proofs:
             raise
         finally:
             self._on_change([name for name in due if self.verdict(name) != before[name]])
+        found = (f for own in self._found.values() for f in own if f.kind in _DETOURS)
+        if (detours := listed(sorted({f"{f.kind} on {f.switch}" for f in found}))) != self.detours:
+            self.detours = detours
+            self.on_detours()
 
     async def _check_switches(self, due: list[str]) -> None:
         changing = {name for name in due if self._is_changing(name)}

@@ -100,6 +100,7 @@ class Registration:
         place = {"url": webhook.url.rstrip("/") + path} if webhook.url else {"service": service}
         exempt = sorted({*config.system_namespaces, self._namespace})
         among = {"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": exempt}
+        tenants = sorted(self._store.inventory.tenants)
         pods = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}
         return {
             "name": entry_name(fabric),
@@ -107,7 +108,7 @@ class Registration:
             "rules": [{**pods, "operations": ["CREATE"], "scope": "Namespaced"}],
             "namespaceSelector": {"matchExpressions": [among]},
             "objectSelector": {},
-            "matchConditions": [{"name": "uses-the-fabric", "expression": _uses(config)}],
+            "matchConditions": [{"name": "uses-the-fabric", "expression": _uses(config, tenants)}],
             "matchPolicy": "Equivalent",
             "failurePolicy": "Fail",
             "reinvocationPolicy": "IfNeeded",
@@ -117,17 +118,21 @@ class Registration:
         }
 
 
-def _uses(config: Workloads) -> str:
+def _uses(config: Workloads, tenants: list[str]) -> str:
     """In CEL. A DRA claim's class is in another object, so any claim matches."""
     requests = "c.resources.requests"
     asks = (
         f"exists(c, has(c.resources) && has({requests}) && {requests}.exists(r, "
         f"r in {json.dumps(sorted(config.all_resources))} && {requests}[r] != '0'))"
     )
+    on_the_host = (
+        f"object.spec.?hostNetwork.orValue(false) && request.namespace in {json.dumps(tenants)}"
+    )
     return " || ".join(
         [
             f"object.spec.containers.{asks}",
             f"(has(object.spec.initContainers) && object.spec.initContainers.{asks})",
             *(["has(object.spec.resourceClaims)"] if config.all_device_classes else ()),
+            *([f"({on_the_host})"] if config.host_network and tenants else ()),
         ]
     )

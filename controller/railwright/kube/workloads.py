@@ -104,7 +104,11 @@ class Workloads:
                 raise
             log.warning("Going by what the pod %s/%s cites: %s", pod.namespace, pod.name, error)
             job = cited_workload(pod)
-            devices = Devices(is_complete=not pod.device_claims, resources=pod.resources)
+            devices = Devices(
+                is_complete=not pod.device_claims,
+                resources=pod.resources,
+                host_network=pod.host_network,
+            )
         if not (pod := self.pods.get(uid)) or not _is_placed(pod):
             return
         if self.job_of.get(uid) != job.id or self.jobs[job.id] != job:

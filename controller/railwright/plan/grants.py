@@ -41,6 +41,8 @@ class Grants:
         self.granted = Ownership(topology, self.numbering.of)
         self.held: dict[str, Verdict] = {}
         """Claims that are not admitted, and why."""
+        self.unstarted: Set[str] = set()
+        """Claims whose pods all wait at the gate, so that no drop could cut them."""
         self.reserved: Set[PortId] = set()
         """Ports that a base change is about to interrupt."""
         self.spared: Set[str] = set()

@@ -46,6 +46,7 @@ class Planner:
         self.goal = goal
         self.views: dict[str, SwitchView] = {}
         self._first_token = first_token
+        self._unstarted: set[str] = set()
         self._have_enforced: set[str] = set()
         """Of the leaves that were never read, by their ledgers."""
         self.open_leaves = OpenLeaves(topology)
@@ -67,6 +68,7 @@ class Planner:
         self.mentions = Mentions(topology, has_records=self.operator)
         self.grants = Grants(topology, self.views, self.mentions, needs_records=self.operator)
         self.grants.reserved, self.grants.spared = self.staging.reserved, self.goal.spared
+        self.grants.unstarted = self._unstarted
         self.staging.batch = {n: may for n, may in self.staging.batch.items() if n in self.views}
         self.open_leaves = OpenLeaves(topology, self.open_leaves.version + 1)
         self.behind: set[str] = set()
@@ -130,6 +132,15 @@ class Planner:
                 if not claim or self.grants.released.get(key) != (claim.owner, claim.ports):
                     self.grants.released.pop(key, None)
         return self._refresh(ports) | self._targets(port.switch for port in ports)
+
+    def set_unstarted(self, key: str, is_unstarted: bool) -> set[Target]:
+        """Or a job that cannot start would keep its leaves open, and so hold every other."""
+        if is_unstarted == (key in self._unstarted):
+            return set()
+        self._unstarted ^= {key}
+        claim = self.grants.claims.get(key) if is_unstarted else None
+        leaves = self._targets(claim.leaves if claim else ())
+        return {leaf for leaf in leaves if not self.views[leaf.switch].enforced}
 
     def record(self, key: str, record: Record | None) -> set[Target]:
         """Says what an intent's status holds: after it grew, but before it shrinks."""

@@ -28,7 +28,7 @@ from railwright.plan.outlook import Outlook, Outlooks
 from railwright.plan.rules import covers, repeats, serves
 from railwright.plan.view import SwitchView
 
-NO_TENANT, PARTLY_ISOLATED = "NoTenant", "PartlyIsolated"
+ISOLATED, NO_TENANT, PARTLY_ISOLATED = "Isolated", "NoTenant", "PartlyIsolated"
 _DENIED = Refused(
     "ReadDenied",
     "it will not show its addresses and neighbours, which tenant prefixes need; "
@@ -134,7 +134,7 @@ def _served(claim: Claim, grants: Grants, open_leaves: OpenLeaves) -> Verdict:
         where = listed(sorted(auditing, key=natural))
         return Waiting(AUDITING, f"its permits are in place, but nothing is dropped on {where}")
     ports, switches = counted(len(claim.ports), "port"), counted(len(leaves), "switch")
-    reason, message = "Isolated", f"{ports} on {switches}, read back as Active"
+    reason, message = ISOLATED, f"{ports} on {switches}, read back as Active"
     if claim.owner == NO_OWNER:
         reason = NO_TENANT
         message = f"no Tenant has its namespace, so its {ports} on {switches} reach nothing"

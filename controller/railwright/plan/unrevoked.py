@@ -23,7 +23,7 @@ def unrevoked_permits(grants: Grants) -> Verdict | None:
     elif spec.suspend:
         why, remedy = "the Fabric is suspended", "set suspend to false"
     else:
-        why, remedy = "the mode there is Observe", "set it to Inherit"
+        why, remedy = "the mode there is Observe", "take it off those Switches"
     return Refused(
         "PermitsNotRevoked",
         f"jobs that have ended still have permits on {counted(len(ports), 'port')} of "
