@@ -106,6 +106,29 @@ def test_an_overlay_comes_and_goes():
     assert rig.twins[LEAF].read_config() == before
 
 
+def test_a_field_that_an_overlay_drops_goes_back_and_the_sites_edits_stay():
+    def overlay(fields):
+        return clos(overlays=[{"name": "site", "template": f"NTP: {{global: {{{fields}}}}}"}])
+
+    def site_sets(**fields):
+        rig.twins[LEAF].load("NTP", "global", table(rig, "NTP")["global"] | fields)
+        rig.read_all()
+
+    configs = rendered(clos())
+    configs[LEAF]["NTP"] = {"global": {"vrf": "default", "dhcp": "enabled"}}
+    rig = running(configs)
+    stages(rig, overlay("vrf: mgmt, src_intf: eth0, authentication: enabled"))
+    site_sets(dhcp="disabled")
+    assert stages(rig, overlay("authentication: enabled")) == ["overlays"]
+    expected = {"vrf": "default", "dhcp": "disabled", "authentication": "enabled"}
+    assert table(rig, "NTP") == {"global": expected}
+
+    site_sets(vrf="mgmt")
+    assert rig.converge() == [], "a field that has gone back is the site's again"
+    stages(rig, clos())
+    assert table(rig, "NTP") == {"global": {"vrf": "mgmt", "dhcp": "disabled"}}
+
+
 def test_a_faulty_overlay_holds_no_job():
     rig = running()
     rig.rewire(clos(overlays=[{"name": "site", "template": "{{ nothing }}"}]))

@@ -18,9 +18,9 @@ def compile_overlays(device: Device, taken: Edits) -> Edits:
         if not (key.table in RESERVED or key.ours or key in taken or key in balanced)
     }
     for key, fields in _wanted(device, taken, balanced).items():
-        # An entry that an overlay made is wholly its own, so a field that it drops goes.
-        has = lookup(device.found, key) if device.original(key) is not None else None
-        edits[key] = (taken.get(key) or has or {}) | fields
+        # The original has the site's later edits in it, so only a dropped field goes back.
+        original = device.original(key) if lookup(device.found, key) is not None else None
+        edits[key] = (taken.get(key) or original or {}) | fields
     return edits
 
 
