@@ -69,7 +69,7 @@ jobs:
 
       - name: Start the lab
         run: |
-          .venv/bin/railwright lab generate -f "$LAB/intents" --out "$LAB" --kind "$KIND"
+          .venv/bin/railwright lab generate -f "$LAB/intents" --out "$LAB" --kind "$KIND" --force
           sudo .venv/bin/railwright lab up "$LAB"
       - name: Test the assumptions about SONiC
         run: .venv/bin/railwright lab test "$LAB" --skip in-ports-drop

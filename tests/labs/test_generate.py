@@ -184,3 +184,28 @@ async def test_files_that_are_not_a_labs_are_not_overwritten(cli):
     assert [path.read_text() for path in Path("mine").iterdir()] == ["mine"]
     assert "would be read as input" in await cli("lab generate -f rails --out rails/lab", 1)
     assert "--name takes" in await cli("lab generate -f rails --out lab --name a/b", 2)
+
+
+def contents(folder):
+    return {str(p.relative_to(folder)): p.read_text() for p in Path(folder).rglob("*.*")}
+
+
+@pytest.mark.parametrize("name", ["lab.clab.yml", "resources.yaml", "configs/rail-0.json"])
+async def test_generating_again_loses_no_edit_unless_forced(cli, name):
+    await cli("lab generate -f rails/intents --out lab")
+    await cli("lab generate -f rails/intents --out lab --kind sonic-vs")
+    with Path("lab", name).open("a") as file:
+        file.write("\n")
+    before, again = contents("lab"), "lab generate -f planes/intents --out lab"
+    assert f"{name}. Nothing was changed" in await cli(again, 1)
+    assert contents("lab") == before
+    await cli(f"{again} --force")
+    await cli("lab generate -f planes/intents --out fresh")
+    assert contents("lab") == contents("fresh")
+
+
+async def test_a_lab_and_a_design_in_one_folder_leave_each_other_alone(cli):
+    await cli("design --gpus 16 --hwsku Force10-S6000 --out both")
+    design = contents("both")
+    await cli("lab generate -f rails/intents --out both")
+    assert contents("both").items() > design.items()

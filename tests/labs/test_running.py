@@ -1,6 +1,7 @@
 """`lab up`, `lab test DIR` and `lab down`, against stand-ins for containerlab and Docker."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -125,3 +126,28 @@ async def test_files_that_disagree_or_are_not_a_lab_are_refused(cli, tools):
     for text in ("", "[", "name: a", "name: a\ntopology: {nodes: {a: b}}"):
         Path("planes/lab.clab.yml").write_text(text)
         assert "is not a lab's topology" in await cli(UP, 1)
+
+
+async def test_up_under_sudo_leaves_the_files_to_the_folders_owner(cli, tools, monkeypatch):
+    given = {}
+    monkeypatch.setenv("SUDO_UID", "1000")
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    monkeypatch.setattr(os, "chown", lambda path, owner, _: given.update({path.name: owner}))
+    await cli(UP)
+    names = ("plane-0.json", "plane-1.json", "lab.sha256")
+    assert given == dict.fromkeys(names, Path("planes").stat().st_uid)
+
+
+async def test_up_follows_edited_resources_and_loses_no_edited_configuration(cli, tools):
+    await cli("lab generate -f planes/intents --out planes --kind sonic-vs")
+    resources, config = Path("planes/resources.yaml"), Path("planes/configs/plane-0.json")
+    resources.write_text(resources.read_text().replace("qos: Managed", "qos: Adopt"))
+    generated = config.read_text()
+    config.write_text("{}")
+    assert "configs/plane-0.json. Nothing was changed" in await cli(UP, 1)
+    assert (config.read_text(), tools.containers) == ("{}", {})
+    config.unlink()
+    await cli(UP)
+    assert config.read_text() != generated
+    again = await cli("lab generate -f planes/intents --out planes", 1)
+    assert "as they are: resources.yaml. Nothing" in again

@@ -1,6 +1,5 @@
 """A lab's folder: its topology, its own resources, and its switches' start-up configurations."""
 
-import tempfile
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ from railwright.api.faults import UserError
 from railwright.api.limits import read_file
 from railwright.api.loading import Loaded
 from railwright.api.yaml_data import BadValue, DataReader
+from railwright.app.generated_folder import GeneratedFolder
 from railwright.app.inputs import Inputs, checked, from_files
 from railwright.configdb.config import Config
 from railwright.fabric.topology import Topology
@@ -22,6 +22,7 @@ from railwright.lab.containers.standins import StandIns
 from railwright.lab.containers.wiring import Wiring
 
 TOPOLOGY, RESOURCES, CONFIGS = "lab.clab.yml", "resources.yaml", "configs"
+CHECKSUMS = "lab.sha256"
 _AGAIN = "run `railwright lab generate` again"
 
 
@@ -73,12 +74,24 @@ class Lab:
 
     def write_configs(self) -> dict[str, Config]:
         configs = files.startup_configs(self.topologies, self.kind)
-        _write(self.folder, _in_configs(configs))
+        _generated(self.folder).write(
+            _in_configs(configs).items(),
+            force=not (self.folder / CHECKSUMS).exists(),
+            under=f"{CONFIGS}/",
+            remedy=f"Make your edits in {RESOURCES}, as an overlay if need be, and delete them",
+        )
         return configs
 
 
 def generate(
-    inputs: Inputs, out: Path, name: str, kind: Kind, image: str | None, memory_gib: float
+    inputs: Inputs,
+    out: Path,
+    name: str,
+    kind: Kind,
+    image: str | None,
+    memory_gib: float,
+    *,
+    force: bool,
 ) -> StandIns:
     """Writes nothing unless the lab's own resources are sound and render."""
     require_fit(inputs.topologies.values(), kind, memory_gib)
@@ -101,7 +114,7 @@ def generate(
         TOPOLOGY: files.topology_file(name, topologies, kind, image, stand_ins.omissions),
         RESOURCES: files.resources_file(stand_ins.manifests),
     }
-    _write(out, texts | _in_configs(configs))
+    _generated(out).write((texts | _in_configs(configs)).items(), force=force)
     return stand_ins
 
 
@@ -109,16 +122,6 @@ def _in_configs(configs: Mapping[str, Config]) -> dict[str, str]:
     return {f"{CONFIGS}/{name}": text for name, text in files.startup_files(configs).items()}
 
 
-def _write(folder: Path, texts: Mapping[str, str]) -> None:
-    """Moves the files into place only once all are whole. Only their owner can read them."""
-    try:
-        (folder / CONFIGS).mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".railwright-", dir=folder) as scratch:
-            drafts = {name: Path(scratch, str(n)) for n, name in enumerate(texts)}
-            for name, draft in drafts.items():
-                draft.touch(mode=0o600)  # Overlays may hold secrets.
-                draft.write_text(texts[name], encoding="utf-8")
-            for name, draft in drafts.items():
-                draft.replace(folder / name)
-    except OSError as error:
-        raise UserError(f"Cannot write to {folder}: {error.strerror}; choose another") from error
+def _generated(folder: Path) -> GeneratedFolder:
+    """Only their owner can read the files, since overlays may hold secrets."""
+    return GeneratedFolder(folder, "lab generate", CHECKSUMS, CONFIGS, mode=0o600)

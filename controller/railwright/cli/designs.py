@@ -6,7 +6,7 @@ from pathlib import Path
 from railwright.api.faults import InvalidInput
 from railwright.api.loading import Loaded
 from railwright.api.platform import Platform
-from railwright.app.design_folder import write_design
+from railwright.app.generated_folder import GeneratedFolder
 from railwright.cli.output import print_json, progress, say
 from railwright.design.blueprint import choice
 from railwright.design.blueprint.boxes import Catalogue
@@ -27,7 +27,8 @@ async def design(request: Request, out: Path | None, *, force: bool, as_json: bo
         report = report_of(chosen, catalogue)
         written = files_of(chosen, platforms, loaded.resources.all(Platform))
         written = chain(written, [("design.txt", as_text(report))])
-        paths = write_design(out, written, force=force) if out else []
+        folder = GeneratedFolder(out, "design", "SHA256SUMS", "fabric") if out else None
+        paths = folder.write(written, force=force) if folder else []
     if as_json:
         print_json({"ok": True, **report, "files": [str(path) for path in paths]})
         return True

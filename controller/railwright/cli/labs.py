@@ -18,6 +18,8 @@ async def generate(
     kind: str,
     image: str | None,
     memory_gib: float,
+    *,
+    force: bool,
     as_json: bool,
 ) -> bool:
     if inside := [path for path in source.files if out.resolve().is_relative_to(path.resolve())]:
@@ -27,7 +29,7 @@ async def generate(
         raise UserError(f"{out / RESOURCES} would overwrite itself; give the fabric's own files")
     inputs = await source.load_fabrics()
     name = name or min(inputs.topologies)
-    stand_ins = lab_folder.generate(inputs, out, name, KINDS[kind], image, memory_gib)
+    stand_ins = lab_folder.generate(inputs, out, name, KINDS[kind], image, memory_gib, force=force)
     if as_json:
         ports = [
             {"switch": port.switch, "port": port.name, "labPort": virtual}

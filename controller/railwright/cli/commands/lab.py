@@ -99,6 +99,7 @@ def generate(
     memory: Annotated[
         float, typer.Option(metavar="GIB", min=1, help="The most that the lab may need.")
     ] = 64,
+    force: Annotated[bool, typer.Option("--force", help="Replace edited files there.")] = False,
     output: Output = Format.text,
 ) -> None:
     """Write a containerlab topology of virtual switches and Linux hosts, with its own resources."""
@@ -109,7 +110,9 @@ def generate(
     if image is not None and not re.fullmatch(r"\w[\w.:/@-]*", image, re.ASCII):
         raise typer.BadParameter("write --image like registry.example.com/sonic-vs:202605")
     source, as_json = source_of(files, from_cluster), output is Format.json
-    command = labs.generate(source, out, name, kind.value, image, memory, as_json)
+    command = labs.generate(
+        source, out, name, kind.value, image, memory, force=force, as_json=as_json
+    )
     running.run(command, as_json=as_json)
 
 
