@@ -1,15 +1,18 @@
 """The waiter as a process, against files that change under it."""
 
+import hashlib
 import os
 import re
 import shutil
 import signal
 import subprocess
+import threading
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from railwright.kube.waiter import SCRIPT
+from railwright.kube.waiter import SCRIPT, TOKEN_HASH, TOKEN_URL
 from railwright.lab.cluster.waiters import project
 
 HELD = {"uid": "u-1", "a/released": "", "a/waiting": "", "b/released": "", "b/waiting": ""}
@@ -118,3 +121,58 @@ def test_being_stopped_is_a_failure_so_that_the_pod_does_not_start(waiting):
         waiter.send_signal(signal.SIGTERM)
         assert waiter.wait() == 1
         assert waiter.stderr.read() == "The pod was stopped before its release.\n"
+
+
+@pytest.fixture
+def operator(tmp_path_factory, monkeypatch):
+    """A server whose `answer` gives the body. The waiter has the gate image's programs."""
+    if not shutil.which("busybox") and not os.environ.get("CI"):
+        pytest.skip("needs busybox")
+    programs = tmp_path_factory.mktemp("bin")
+    for name in ("timeout", "wget", "sha256sum"):
+        (programs / name).symlink_to(shutil.which("busybox"))
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + server.answer())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        monkeypatch.setenv("PATH", f"{programs}:{os.environ['PATH']}")
+        monkeypatch.setenv(TOKEN_URL, f"http://127.0.0.1:{server.server_port}/release/1")
+        monkeypatch.setenv(TOKEN_HASH, hashlib.sha256(b"token").hexdigest())
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize(("answer", "status"), [(b"token", 0), (b"another", 1), (b"", 1)])
+def test_only_its_own_token_stands_for_a_release(waiting, operator, answer, status):
+    operator.answer = lambda: answer
+    with waiting(HELD, "--timeout=1", "a", "b") as waiter:
+        assert waiter.wait() == status
+
+
+def test_a_withdrawal_outweighs_a_token(waiting, operator, tmp_path):
+    def withdraw_and_answer():
+        project(HELD | {"b/released": "withdrawn"}, tmp_path)
+        return b"token"
+
+    operator.answer = withdraw_and_answer
+    with waiting(HELD, "--timeout=1", "a", "b") as waiter:
+        assert waiter.wait() == 1
+
+
+def test_a_silent_operator_leaves_it_to_the_volume(waiting, operator, tmp_path):
+    ended = threading.Event()
+
+    def release_and_hang():
+        project(HELD | {"a/released": "u-1"}, tmp_path)
+        ended.wait()
+        return b""
+
+    operator.answer = release_and_hang
+    try:
+        with waiting(HELD, "a") as waiter:
+            assert waiter.wait(60) == 0
+    finally:
+        ended.set()

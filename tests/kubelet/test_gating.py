@@ -215,3 +215,23 @@ async def test_a_pod_that_just_fits_its_quota_starts(site):
         await site.line_from(pod, GATE, "Released")
     finally:
         await site.client.delete(QUOTA, "tight", "speech")
+
+
+async def test_the_operators_token_opens_a_gate_whose_volume_shows_no_release(site):
+    async def start_copy(name):
+        """Of the pod's gate container, as a pod that nothing will annotate."""
+        gate = pod["spec"]["initContainers"][0]
+        (volume,) = (volume for volume in pod["spec"]["volumes"] if volume["name"] == GATE)
+        mounts = [mount for mount in gate["volumeMounts"] if mount["name"] == GATE]
+        command = [GATE, "--timeout=1", "training"]
+        container = gate | {"command": command, "volumeMounts": mounts}
+        spec = {"containers": [container], "volumes": [volume], "restartPolicy": "Never"}
+        metadata = {"name": name, "namespace": "default"}
+        body = {"metadata": metadata, "spec": spec | {"nodeName": "node-5"}}
+        return await site.client.create(k8s.POD, body)
+
+    async with slow_leaf(site):
+        (pod,) = await site.submit("vision", "asking", ["node-0"])
+        await site.line_from(await start_copy("early"), GATE, "Gave up")
+    await site.line_from(pod, TRAINER)
+    await site.line_from(await start_copy("late"), GATE, "Released")

@@ -19,13 +19,14 @@ print("Modules:", len(files), "without bytecode:", [f for f in files if not os.p
 """
 
 
-async def test_the_gates_image_has_only_the_script_and_a_shell(site):
+async def test_the_gates_image_has_only_the_script_and_busybox(site):
     with tarfile.open(site.images.gate) as archive:
         (manifest,) = json.load(archive.extractfile("manifest.json"))
         (layer,) = manifest["Layers"]
         with tarfile.open(fileobj=archive.extractfile(layer)) as files:
             names = {file.name for file in files if not file.isdir()}
-    assert names == {"bin/busybox", "bin/sh", "bin/sleep", "bin/railwright-gate"}
+    programs = ("railwright-gate", "busybox", "sh", "sha256sum", "sleep", "timeout", "wget")
+    assert names == {f"bin/{name}" for name in programs}
 
 
 async def test_the_operators_image_has_bytecode_and_can_be_the_gate(site):

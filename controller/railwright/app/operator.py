@@ -22,6 +22,7 @@ from railwright.kube.metrics import Metrics
 from railwright.kube.node_labels import NodeLabels
 from railwright.kube.pod_keeper import PodKeeper
 from railwright.kube.registration import Registration, Webhook
+from railwright.kube.release_tokens import ReleaseTokens
 from railwright.kube.store import Store, require_crds
 from railwright.kube.worklist import RETRY_SECONDS
 from railwright.kube.workloads import Workloads
@@ -113,8 +114,11 @@ class Operator:
 
     def _serve(self, group: asyncio.TaskGroup) -> None:
         registry, dashboard = self._metrics.registry, self._endpoints.dashboard
+        url = self._endpoints.admission[1].health_url if self._endpoints.admission else ""
+        tokens = ReleaseTokens(self._workloads, url) if url else None
         if health := self._endpoints.health:
-            app = health_app(registry, self.is_ready, public_metrics=self._endpoints.public_metrics)
+            are_public = self._endpoints.public_metrics
+            app = health_app(registry, self.is_ready, public_metrics=are_public, tokens=tokens)
             group.create_task(serve(app, health))
         if metrics := self._endpoints.metrics:
             # Its own queue of reviews, so that a crowd at the dashboard costs no scrape.
@@ -130,7 +134,7 @@ class Operator:
         if self._endpoints.admission:
             listener, webhook = self._endpoints.admission
             app = admission_app(
-                Admission(self._store, self._workloads, webhook.image), self.is_ready
+                Admission(self._store, self._workloads, webhook.image, tokens), self.is_ready
             )
             group.create_task(serve(app, listener, webhook.certificates))
 

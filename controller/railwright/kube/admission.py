@@ -19,6 +19,7 @@ from railwright.kube import injection, taints
 from railwright.kube.client import Json
 from railwright.kube.owners import Workload
 from railwright.kube.pods import reduce_pod
+from railwright.kube.release_tokens import ReleaseTokens
 from railwright.kube.store import Store
 from railwright.kube.workloads import Workloads
 
@@ -31,7 +32,10 @@ class Decision:
 
 
 class Admission:
-    def __init__(self, store: Store, workloads: Workloads, image: str) -> None:
+    def __init__(
+        self, store: Store, workloads: Workloads, image: str, tokens: ReleaseTokens | None = None
+    ) -> None:
+        self._tokens = tokens
         self._store = store
         self._workloads = workloads
         self._image = image
@@ -77,7 +81,8 @@ class Admission:
             profile, warnings = None, [problem]
 
         gate = max((spec.gate for spec in fabrics.values()), key=lambda g: g.timeout_seconds)
-        injection.add_gate(body, [*fabrics], self._image, gate)
+        env = self._tokens.variables() if self._tokens else ()
+        injection.add_gate(body, [*fabrics], self._image, gate, env)
         carrier = _carrier([*fabrics.values()], profile)
         used = [inventory.topologies[name] for name in fabrics]
         in_planes = any(topology.has_planes for topology in used)

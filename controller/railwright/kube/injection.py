@@ -1,6 +1,6 @@
 """What the webhook adds to a pod. Each edit can be made twice, since it may be called again."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from railwright.api.gate import Gate
 from railwright.kube import waiter
@@ -21,7 +21,9 @@ _NCCL_FILE = "nccl.conf"
 _MOUNT = {"name": GATE, "mountPath": waiter.FOLDER, "readOnly": True}
 
 
-def add_gate(pod: Json, fabrics: list[str], image: str, gate: Gate) -> None:
+def add_gate(
+    pod: Json, fabrics: list[str], image: str, gate: Gate, env: Sequence[Json] = ()
+) -> None:
     metadata, spec = pod["metadata"], pod["spec"]
     metadata.setdefault("labels", {})[GATED_LABEL] = "true"
     # A pod's manifest may be a copy of one that was released.
@@ -30,6 +32,7 @@ def add_gate(pod: Json, fabrics: list[str], image: str, gate: Gate) -> None:
     metadata["annotations"] = kept | {FABRICS_ANNOTATION: ",".join(fabrics)}
     metadata["finalizers"] = [*dict.fromkeys([*metadata.get("finalizers", ()), POD_FINALIZER])]
     container = _waiter(fabrics, image, gate) | {"resources": _size(spec, gate)}
+    container |= {"env": [*env]} if env else {}
     spec["initContainers"] = [container, *_without_ours(spec.get("initContainers", ()))]
     spec["volumes"] = [*_without_ours(spec.get("volumes", ())), _volume(fabrics)]
 

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from railwright.jobs.fields import Field
 from railwright.jobs.templates import has_attachments, profile_in
+from railwright.kube import waiter
 from railwright.kube.client import Json
 
 GATED_LABEL = "railwright.dev/gated"
@@ -68,6 +69,8 @@ class Pod:
     """By its node's clock, to the second."""
     tolerated: frozenset[str] = frozenset()
     """Until it is bound: the values of its tolerations."""
+    nonce: str = ""
+    """By which its gate asks for its release token."""
 
 
 def key_for(prefix: str, fabric: str) -> str:
@@ -146,7 +149,14 @@ def reduce_pod(pod: Json, *, is_being_admitted: bool = False) -> Pod | None:
         scheduled_at=_scheduled_at(status) if releases and not has_passed else "",
         passed_at=passed_at,
         tolerated=frozenset(toleration.get("value", "") for toleration in tolerations),
+        nonce=_nonce(spec),
     )
+
+
+def _nonce(spec: Json) -> str:
+    gates = (c for c in spec.get("initContainers", ()) if c["name"] == GATE)
+    variables = (v for gate in gates for v in gate.get("env", ()) if v["name"] == waiter.TOKEN_URL)
+    return next((v.get("value", "").rpartition("/")[2] for v in variables), "")
 
 
 def _passage(status: Json) -> tuple[bool, str]:

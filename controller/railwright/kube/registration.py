@@ -36,6 +36,8 @@ class Webhook:
     service: str = ""
     url: str = ""
     """Where the API server finds it, if not through a Service in the operator's namespace."""
+    health_url: str = ""
+    """Where gate containers reach this replica's health port, if they can."""
 
 
 def entry_name(fabric: str) -> str:

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Waits until this pod's ports are isolated. It has no credentials: the kubelet writes its files.
-# The gate's image has only a shell and `sleep`.
+# The gate's image has only the programs that deploy/gate.Dockerfile names.
 set -u
 
 usage="Usage: railwright-gate [--timeout=SECONDS] [--folder=FOLDER] FABRIC..."
@@ -41,9 +41,17 @@ read_obstacles() {
   for fabric; do
     read_file "$fabric/released" || return
     [ -n "$uid" ] && [ "$text" = "$uid" ] && continue
+    # A token counts only until the volume has news of a release, or of its withdrawal.
+    [ -n "$has_token" ] && [ -z "$text" ] && continue
     read_file "$fabric/waiting" || return
     obstacles="${obstacles}fabric $fabric: ${text:-its ports are being isolated}$newline"
   done
+}
+
+# The operator answers, once every fabric has released the pod, with a token that has this hash.
+fetch_token() {
+  digest=$({ timeout 1 wget -q -Y off -O - "$url" | sha256sum; } 2>/dev/null)
+  [ -n "$digest" ] && [ "${digest%% *}" = "${RAILWRIGHT_TOKEN_SHA256:-}" ]
 }
 
 while :; do
@@ -62,7 +70,7 @@ done
 trap 'fail "The pod was stopped before its release."' TERM INT
 
 read_clock
-began=$now said=
+began=$now said= has_token= url=${RAILWRIGHT_TOKEN_URL:-}
 while :; do
   until read_obstacles "$@"; do
     # The kubelet removes the folder that it has replaced.
@@ -84,6 +92,12 @@ while :; do
   if [ -n "$timeout" ] && [ $((now - began)) -ge $((timeout * 100)) ]; then
     fail "Gave up after $timeout s on $all. See \`kubectl get rwintent -o wide\` in this namespace."
   fi
-  sleep 0.05
+  if [ -n "$url" ] && fetch_token; then
+    has_token=yes
+  else
+    has_token=
+    sleep 0.05
+  fi
+  url=
 done
 printf 'Released after %d.%d s.\n' $(((now - began) / 100)) $(((now - began) / 10 % 10))

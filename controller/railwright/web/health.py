@@ -1,4 +1,4 @@
-"""The probes, over plain HTTP and with no login."""
+"""The probes and the gates' release tokens, over plain HTTP and with no login."""
 
 from collections.abc import Callable
 from http import HTTPStatus
@@ -6,13 +6,18 @@ from http import HTTPStatus
 from fastapi import FastAPI, Response
 from prometheus_client import CollectorRegistry
 
+from railwright.kube.release_tokens import PATH, ReleaseTokens
 from railwright.web.metrics import exposition
 
 _ELSEWHERE = "the metrics need a token, at --metrics-port (in the chart, metrics.tlsPort)\n"
 
 
 def health_app(
-    registry: CollectorRegistry, is_ready: Callable[[], bool], *, public_metrics: bool = False
+    registry: CollectorRegistry,
+    is_ready: Callable[[], bool],
+    *,
+    public_metrics: bool = False,
+    tokens: ReleaseTokens | None = None,
 ) -> FastAPI:
     """The routes are async so that they run on the operator's loop, and stall if it does."""
     app = FastAPI(openapi_url=None)
@@ -32,5 +37,10 @@ def health_app(
         if not public_metrics:  # This port has no TLS, so it must not ask for a token.
             return Response(_ELSEWHERE, HTTPStatus.NOT_FOUND)
         return await exposition(registry)
+
+    @app.get(PATH + "/{nonce}")
+    async def release_token(nonce: str) -> Response:
+        token = await tokens.once_released(nonce) if tokens and is_ready() else None
+        return Response(token, HTTPStatus.OK if token else HTTPStatus.NOT_FOUND)
 
     return app

@@ -52,6 +52,7 @@ spec:
             - --webhook-certs=/etc/railwright/webhook
             - --webhook-service=railwright-webhook
             - {{ printf "--gate-image=%s" (include "railwright.gateImage" .) | quote }}
+            - --gate-advertise=$(POD_IP)
             - --log-format={{ .Values.logFormat }}
             - --lease-seconds={{ .Values.leaseSeconds }}
             {{- if .Values.dashboard.enabled }}

@@ -41,6 +41,9 @@ def operator(
     gate_image: Annotated[
         str, typer.Option(metavar="IMAGE", help="The image in which held pods wait.")
     ] = "",
+    gate_advertise: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where held pods reach its health port.")
+    ] = "",
     dashboard_port: Annotated[int, _port("Serves the dashboard and its API.")] = 0,
     dashboard_certs: Annotated[
         Path | None,
@@ -73,7 +76,14 @@ def operator(
 
     if not namespace:
         raise typer.BadParameter("--namespace is empty")
-    webhook = None
+    webhook, health_url = None, ""
+    if gate_advertise:
+        if not (health_port and webhook_port):
+            raise typer.BadParameter("--gate-advertise needs --health-port and --webhook-port")
+        if not re.fullmatch(HOST_PATTERN, gate_advertise):
+            raise typer.BadParameter("write --gate-advertise like 10.0.0.5, with no port")
+        host = f"[{gate_advertise}]" if ":" in gate_advertise else gate_advertise
+        health_url = f"http://{host}:{health_port}"
     if webhook_port or webhook_certs or webhook_service or webhook_url or gate_image:
         has_one_address = bool(webhook_service) != bool(webhook_url)
         if not (webhook_port and webhook_certs and gate_image and has_one_address):
@@ -83,7 +93,7 @@ def operator(
             )
         if webhook_url and not webhook_url.startswith("https://"):
             raise typer.BadParameter("write --webhook-url like https://10.0.0.5:9443")
-        webhook = Webhook(webhook_certs, gate_image, webhook_service, webhook_url)
+        webhook = Webhook(webhook_certs, gate_image, webhook_service, webhook_url, health_url)
     dashboard = servers.DashboardOptions(dashboard_port, dashboard_certs, dashboard_advertise)
     if any(dashboard) and not dashboard_port:
         raise typer.BadParameter(
