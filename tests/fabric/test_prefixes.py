@@ -32,6 +32,37 @@ def test_a_faulty_prefix_is_named_and_stalls_its_tenant_alone(prefixes, said):
     assert found.topologies["f"].prefixes == {"red": (subnet(RED),)}
 
 
+SAME = {"isolation": {"rails": "Same"}}
+
+
+def on_one_leaf(documents, **second):
+    """Its second host differs from the others."""
+    spec_of(documents, "leaf-0-0")["ports"][1]["peer"].update(second)
+    return documents
+
+
+@pytest.mark.parametrize(
+    ("documents", "said"),
+    [
+        (clos(**SAME), "join rail 0 (leaf-0-0 Ethernet0) to rail 1 (leaf-0-1 Ethernet0), although"),
+        (on_one_leaf(clos(rails=1, spines=0, **SAME), rail=1), "or set isolation.rails to Any"),
+        (
+            on_one_leaf(clos(rails=1, spines=0, layout={"purpose": "ScaleUp"}), domain="rack"),
+            "join the scale-up domains of leaf-0-0 Ethernet0 and leaf-0-0 Ethernet4",
+        ),
+    ],
+)
+def test_a_prefix_may_not_join_what_the_fabric_keeps_apart(documents, said):
+    (fault,) = inventory(with_prefixes(documents, red=RED)).faults
+    assert (fault.ref.name, fault.reason) == ("red", "InvalidPrefix")
+    assert said in fault.message
+
+
+@pytest.mark.parametrize("documents", [clos(spines=0, **SAME), clos(rails=1, **SAME), clos()])
+def test_a_prefix_is_sound_where_rails_may_meet_or_no_cable_joins_them(documents):
+    assert inventory(with_prefixes(documents, red=RED)).faults == []
+
+
 def test_of_two_that_overlap_the_one_that_is_ready_keeps_it():
     documents = with_prefixes(clos(), red=BLUE, blue=BLUE)
     next(d for d in documents if d["metadata"]["name"] == "blue")["status"] = {

@@ -26,3 +26,23 @@ async def test_a_prefix_through_a_mistake_a_restart_and_a_handover(site):
     assert site.owners("leaf-0-0") == set()
     twin.forget("10.200.0.1")
     await site.expect_intents("blue", {"next": ([0], "Isolated")})
+
+
+async def test_a_prefix_that_joins_rails_is_refused_and_cuts_no_running_job(site):
+    await site.running(with_prefixes(clos(3), red=RED), gate=False)
+    await site.submit("red", "train", [0, 1])
+    await site.expect_intents("red", {"train": ([0, 1], "Isolated")})
+
+    def in_force():
+        return [(t.config.get("ACL_RULE"), t.config["INTERFACE"]) for t in site.twins.values()]
+
+    running = in_force()
+    await site.stop()
+    await site.patch("Fabric", "f", {"isolation": {"rails": "Same"}})
+    site.start(gate=False)
+    await site.expect("Tenant", "red", "InvalidPrefix")
+    await site.author("red", "late", [2])
+    expected = {"train": ([0, 1], "Isolated"), "late": ([2], "InvalidPrefix")}
+    await site.expect_intents("red", expected)
+    await site.two_reads_of_each_switch()
+    assert in_force() == running

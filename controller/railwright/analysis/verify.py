@@ -143,8 +143,6 @@ def _exceptions(topology: Topology, placement: Placement) -> Iterator[str]:
         yield f"isolation.allow lets any host send to any other: {listed(isolation.allow, 16)}"
     for owner, prefixes in sorted(placement.former.items()):
         yield f"ports of {owner} keep addresses in {listed(sorted(prefixes))} until they leave it"
-    if topology.prefixes and isolation.rails == "Same":
-        yield f"a tenant's prefix joins all its rails: {listed(sorted(topology.prefixes))}"
     yield from unchecked_routing(topology)
 
 

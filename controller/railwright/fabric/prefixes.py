@@ -1,5 +1,6 @@
 """Which tenants' prefixes a fabric can use, and what is wrong with the others."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
@@ -7,7 +8,7 @@ from railwright.api.faults import Fault, listed
 from railwright.api.tenant import Tenant
 from railwright.fabric.addresses import AddressSet, Span, subnet
 from railwright.fabric.owners import tenant_owner
-from railwright.fabric.topology import Cabling, PortId
+from railwright.fabric.topology import Cabling, PortId, group_of
 
 INVALID_PREFIX = "InvalidPrefix"
 
@@ -71,7 +72,39 @@ class PrefixCheck:
             length = str(enough).partition("/")[2]
             return f"{prefix} is too small: {clash}", f"use a /{length} or larger"
         self._fitting.add((version, prefix.size))
-        return None
+        return self._joining(prefix)
+
+    def _joining(self, prefix: Span) -> tuple[str, str] | None:
+        """One rule serves a whole prefix, so only the cabling can keep its groups apart."""
+        spec = self._cabling.fabric.spec
+        if spec.isolation.rails == "Any" and not (spec.layout and spec.layout.purpose == "ScaleUp"):
+            return None
+        if not (ports := self._cabled_across_groups[prefix.version]):
+            return None
+        one, other = ports
+        rail, other_rail = (group_of(self._cabling, port).rail for port in ports)
+        if rail == other_rail:
+            return f"{prefix} would join the scale-up domains of {one} and {other}", "remove it"
+        return (
+            f"{prefix} would join rail {rail} ({one}) to rail {other_rail} ({other}), "
+            f"although Fabric {self._cabling.fabric.name} has rails: Same",
+            "remove it, or set isolation.rails to Any",
+        )
+
+    @cached_property
+    def _cabled_across_groups(self) -> dict[int, tuple[PortId, PortId] | None]:
+        """By IP version, two host ports of different rails or domains that switches connect."""
+        cabling, island_of = self._cabling, _islands(self._cabling)
+        found: dict[int, tuple[PortId, PortId] | None] = dict.fromkeys(self._hosts)
+        for version, hosts in self._hosts.items():
+            first: dict[str, PortId] = {}
+            for _, port in hosts:
+                other = first.setdefault(island_of[port.switch], port)
+                one, two = group_of(cabling, other), group_of(cabling, port)
+                if (one.rail, one.domain) != (two.rail, two.domain):
+                    found[version] = other, port
+                    break
+        return found
 
     @cached_property
     def _uses(self) -> list[tuple[Span, PortId]]:
@@ -95,6 +128,26 @@ class PrefixCheck:
             if port in ports and ports[port].peer.node and port not in self._unsound
         ]
         return {version: [use for use in hosts if use[0].version == version] for version in (4, 6)}
+
+
+def _islands(cabling: Cabling) -> dict[str, str]:
+    """For each switch, the first that cables or a chassis join it to."""
+    joined = defaultdict(set)
+    for port in cabling.ports:
+        if far := cabling.far_end(port):
+            joined[port.switch].add(far.switch)
+    for system in cabling.systems.values():
+        for name in system.declared:
+            joined[name].update(system.declared)
+    first: dict[str, str] = {}
+    for start in cabling.switches:
+        frontier = [] if start in first else [start]
+        first.setdefault(start, start)
+        for name in frontier:
+            fresh = [far for far in joined[name] if far not in first]
+            first |= dict.fromkeys(fresh, start)
+            frontier += fresh
+    return first
 
 
 def _clash(hosts: list[tuple[Span, PortId]], prefix: Span) -> str:

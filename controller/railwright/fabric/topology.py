@@ -28,6 +28,13 @@ class Group(NamedTuple):
     """Only in a scale-up fabric."""
 
 
+def group_of(cabling: Cabling, port: PortId) -> Group:
+    fabric, peer = cabling.fabric.spec, cabling.ports[port].peer
+    rail = peer.rail if fabric.isolation.rails == "Same" else None
+    domain = peer.domain if fabric.layout and fabric.layout.purpose == "ScaleUp" else None
+    return Group(cabling.switches[port.switch].spec.plane, rail or 0, domain or "")
+
+
 class HostPort(NamedTuple):
     node: str
     nic: str
@@ -67,17 +74,11 @@ class Topology(Cabling):
             if spec.peer.node and spec.peer.nic:
                 self.nodes.setdefault(spec.peer.node, []).append(port)
                 if port not in unsound and self.switches[port.switch].spec.forwards:
-                    group = self._group(port)
+                    group = group_of(self, port)
                     subnets = tuple(map(subnet, spec.addresses))
                     self.hosts[port] = HostPort(spec.peer.node, spec.peer.nic, group, subnets)
                     self._hosts_on.setdefault(port.switch, []).append(port)
         self._by_address = sorted((s, p) for p, host in self.hosts.items() for s in host.subnets)
-
-    def _group(self, port: PortId) -> Group:
-        fabric, peer = self.fabric.spec, self.ports[port].peer
-        rail = peer.rail if fabric.isolation.rails == "Same" else None
-        domain = peer.domain if fabric.layout and fabric.layout.purpose == "ScaleUp" else None
-        return Group(self.switches[port.switch].spec.plane, rail or 0, domain or "")
 
     @property
     def is_scale_up(self) -> bool:
