@@ -77,6 +77,6 @@ def ports_down(twin):
 
 
 def without_markers(config):
-    inert = ("RW_FENCE_", "RW_OPERATOR")
+    inert = ("RW_FENCE_", "RW_OPERATOR", "RW_SWITCH_")
     schedulers = {k: e for k, e in config["SCHEDULER"].items() if not k.startswith(inert)}
     return config | {"SCHEDULER": schedulers}

@@ -10,7 +10,7 @@ from railwright.api.faults import UserError, listed
 from railwright.app import pruning
 from railwright.app.inputs import Inputs
 from railwright.app.live import connections_to
-from railwright.app.planning import FabricPlan
+from railwright.app.planning import MANAGED_ELSEWHERE, FabricPlan
 from railwright.app.state import StateFolder
 from railwright.configdb.config import Key, lookup, natural
 from railwright.fabric.topology import Target
@@ -54,7 +54,9 @@ def _refusals(plan: FabricPlan, consent: Consent) -> Iterator[str]:
         yield from (
             f"{caution}; that option allows this too" for caution in describe_cautions(plan)
         )
-    yield from map(str, plan.refusals)
+    for refusal in plan.refusals:
+        if not (consent.take_over and refusal.reason == MANAGED_ELSEWHERE):
+            yield str(refusal)
 
 
 def describe_disruption(plan: FabricPlan) -> str:
@@ -109,7 +111,14 @@ async def apply_plan(
 
     inherited = {t for t in topology.targets if state.was_interrupted(t.switch)} | {*plan.operated}
     rollout = Rollout(
-        planner, connections, plan.shelf, emit, inherited=inherited, timing=TIMING, by=whoami()
+        planner,
+        connections,
+        plan.shelf,
+        emit,
+        inherited=inherited,
+        timing=TIMING,
+        by=whoami(),
+        take_over=consent.take_over,
     )
     try:
         await rollout.read_all()

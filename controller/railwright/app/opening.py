@@ -195,6 +195,6 @@ class _ForgivingShelf:
         self._has_ledger[switch] = content is not None
         return content
 
-    async def write(self, switch: str, document: Document, content: bytes) -> None:
+    async def write(self, switch: str, document: Document, content: bytes | None) -> None:
         if document != "ledger" or self._has_ledger.get(switch):
             await self._shelf.write(switch, document, content)

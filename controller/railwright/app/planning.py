@@ -9,6 +9,7 @@ from railwright.app.state import StateFolder
 from railwright.compiler import markers
 from railwright.configdb.config import entries, lookup, missing
 from railwright.fabric.claims import Claim
+from railwright.fabric.renaming import SAME_SWITCH
 from railwright.fabric.topology import Target, Topology
 from railwright.plan import health
 from railwright.plan.batching import Batches
@@ -17,9 +18,12 @@ from railwright.plan.model import Observed, Ready, Refused, Verdict
 from railwright.plan.planner import Planner
 from railwright.plan.recabling import contradicted
 from railwright.plan.rehearsal import Rehearsal, Stage
+from railwright.rollout.incumbency import SameSwitch, former_name
 from railwright.rollout.ledger import Ledgers
 from railwright.rollout.shelf import Shelf
 
+MANAGED_ELSEWHERE = "ManagedElsewhere"
+"""The one refusal that --take-over lifts."""
 _AS_ASKED = (health.AUDITING, health.PROFILES_KEPT, *health.LEFT_OPEN, "Draining", "Observing")
 """States that the resources call for, or that last until consent, and that are worth a note."""
 
@@ -107,20 +111,29 @@ async def plan_fabric(
 
     `may_be_swept` says that a switch which was handed back may have lost its ledger since.
     """
-    ledgers, known = Ledgers(shelf), {}
+    ledgers, known, formers, refusals = Ledgers(shelf), {}, {}, []
     for target, seen in found.items():
-        ledger, memory = await ledgers.load(target.switch)
+        name = target.switch
+        try:
+            formers[name] = await former_name(topology, name, seen.config, ledgers, operator=False)
+        except SameSwitch as error:
+            formers[name] = error.former
+            reason = MANAGED_ELSEWHERE if error.former and not goal.hand_back else SAME_SWITCH
+            if not goal.passes_over(name):
+                refusals.append(Problem(f"Switch {name}", reason, str(error)))
+        ledger, memory = await ledgers.load(name, formers[name])
         in_flight = state.was_interrupted(target.switch)
         known[target] = replace(seen, ledger=ledger, memory=memory, in_flight=in_flight)
     rehearsal = Rehearsal(topology, claims, known, goal)
-    refusals = [*_refusals(rehearsal)]
+    refusals += _refusals(rehearsal)
     for switch, verdict in () if goal.hand_back else contradicted(known, rehearsal.outcome.grants):
         refusals.append(Problem.of(f"Switch {switch}", verdict))
     for switch in sorted(goal.hand_back):
         config = found[Target(switch)].config
         has_our_base = not may_be_swept and any(key.ours for key, _ in entries(config))
         was_written = has_our_base or markers.tokens(config)
-        if was_written and await shelf.read(switch, "ledger") is None:
+        names = filter(None, (switch, formers[switch]))
+        if was_written and not any([await ledgers.has(name) for name in names]):
             problem = f"there is no {shelf.place(switch, 'ledger')}, so its originals are unknown"
             otherwise = "run apply to start afresh" if markers.tokens(config) else "leave it out"
             remedy = f"use the --state or cluster that wrote to it, or {otherwise}"

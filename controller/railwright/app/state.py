@@ -46,8 +46,13 @@ class StateFolder:
         with self._explained():
             return path.read_bytes() if path.exists() else None
 
-    async def write(self, switch: str, document: Document, content: bytes) -> None:
-        self._store(Path(self.place(switch, document)), content)
+    async def write(self, switch: str, document: Document, content: bytes | None) -> None:
+        path = Path(self.place(switch, document))
+        if content is None:
+            with self._explained():
+                path.unlink(missing_ok=True)
+        else:
+            self._store(path, content)
 
     def _store(self, path: Path, content: bytes) -> None:
         draft = path.with_name(f"{path.name}.new")

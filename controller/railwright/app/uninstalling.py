@@ -153,6 +153,6 @@ class _WithoutOriginals:
             return encoded({"originals": {}})
         return await self._shelf.read(switch, document)
 
-    async def write(self, switch: str, document: Document, content: bytes) -> None:
+    async def write(self, switch: str, document: Document, content: bytes | None) -> None:
         if document != "ledger":
             await self._shelf.write(switch, document, content)

@@ -54,7 +54,10 @@ AllowDisruption = Annotated[
     bool, typer.Option("--allow-disruption", help="Allow changes that take ports down.")
 ]
 TakeOver = Annotated[
-    bool, typer.Option("--take-over", help="Take the switches from a stopped operator.")
+    bool,
+    typer.Option(
+        "--take-over", help="Take the switches from a stopped operator, or another Fabric."
+    ),
 ]
 Yang = Annotated[
     Path | None,

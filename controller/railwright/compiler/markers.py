@@ -1,8 +1,15 @@
 """Inert entries that say who may write to a switch. They are schedulers that no queue uses."""
 
-from railwright.configdb.config import Config, Entry, Key, whole
+import re
+from typing import NamedTuple
+
+from railwright.compiler.isolation import NO_TENANT, owner_in
+from railwright.compiler.tables import TABLES
+from railwright.configdb.config import Config, Edits, Entry, Key, entries, lookup, missing, whole
 
 FENCE_PREFIX = "RW_FENCE_"
+_NAME_PREFIX = "RW_SWITCH_"
+_NAME = re.compile(_NAME_PREFIX + r"(?P<fabric>[a-z0-9.-]+)_(?P<switch>[a-z0-9.-]+)")
 OPERATOR = Key("SCHEDULER", "RW_OPERATOR")
 """Present while an operator manages the switch."""
 DRAINED = Key("SCHEDULER", "RW_DRAINED")
@@ -14,16 +21,48 @@ COUNTING = Key("SCHEDULER", "RW_COUNTING")
 INERT: Entry = {"type": "DWRR", "weight": "1"}
 
 
+class SwitchName(NamedTuple):
+    """The Switch that manages it, so that no other does by another address."""
+
+    fabric: str
+    switch: str
+
+    @property
+    def key(self) -> Key:
+        return Key("SCHEDULER", f"{_NAME_PREFIX}{self.fabric}_{self.switch}")
+
+    def __str__(self) -> str:
+        return f"Switch {self.switch} of Fabric {self.fabric}"
+
+
+def names(config: Config) -> set[SwitchName]:
+    found = (_NAME.fullmatch(name) for name in config.get("SCHEDULER", {}))
+    return {SwitchName(match["fabric"], match["switch"]) for match in found if match}
+
+
+def naming(config: Config, name: SwitchName) -> Edits:
+    """Leaves that name, and no other."""
+    others: Edits = {other.key: None for other in names(config)}
+    return missing(config, others | {name.key: INERT})
+
+
 def token_key(number: int) -> Key:
     return Key("SCHEDULER", f"{FENCE_PREFIX}{number}")
 
 
 def tokens(config: Config) -> set[int]:
-    names = (name for name in config.get("SCHEDULER", {}) if name.startswith(FENCE_PREFIX))
-    numbers = (name.removeprefix(FENCE_PREFIX) for name in names)
+    found = (name for name in config.get("SCHEDULER", {}) if name.startswith(FENCE_PREFIX))
+    numbers = (name.removeprefix(FENCE_PREFIX) for name in found)
     return {token for number in numbers if (token := whole(number)) and number[0] != "0"}
 
 
+def is_unused(config: Config) -> bool:
+    """Whether it is as `render` made it for no job, so that no one loses by its changing hands."""
+    rules = (key.name for key, _ in entries(config, "ACL_RULE") if key.head in TABLES)
+    is_rendered = tokens(config) <= {1} and lookup(config, OPERATOR) is None
+    return is_rendered and all(owner_in(name) in NO_TENANT for name in rules)
+
+
 def is_marker(key: Key) -> bool:
-    is_token = key.table == "SCHEDULER" and key.name.startswith(FENCE_PREFIX)
-    return is_token or key in (OPERATOR, DRAINED, OPEN, COUNTING)
+    varies = key.table == "SCHEDULER" and key.name.startswith((FENCE_PREFIX, _NAME_PREFIX))
+    return varies or key in (OPERATOR, DRAINED, OPEN, COUNTING)

@@ -92,7 +92,15 @@ def _whole(
     is_ours = topology.fabric.spec.qos == "Managed"
     profiles = live.winning_profiles(topology.fabric.spec, base, jobs if is_ours else {})
     token: Edits = {} if markers.tokens(config) else {markers.token_key(1): markers.INERT}
-    return edited(config, rules | live.compile_tuning(base, config, profiles) | token)
+    name = _name(topology, switch, config)
+    return edited(config, rules | live.compile_tuning(base, config, profiles) | token | name)
+
+
+def _name(topology: Topology, switch: str, config: Config) -> Edits:
+    """A former name stays, since the next write finds the switch's records by it."""
+    if any(name.switch not in topology.switches for name in markers.names(config)):
+        return {}
+    return markers.naming(config, markers.SwitchName(topology.fabric.name, switch))
 
 
 def _check_free(switch: str, found: Config, prefixes: set[Span]) -> None:

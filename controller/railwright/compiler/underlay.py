@@ -6,7 +6,7 @@ SONiC's default routing daemon, bgpcfgd, cannot advertise routed host ports.
 from contextlib import suppress
 
 from railwright.compiler.device import Device
-from railwright.configdb.config import Edits, Entry, Key, entries, merged
+from railwright.configdb.config import Edits, Entry, Key, entries, lookup, merged
 from railwright.fabric.addresses import AddressSet, host_part, subnet
 from railwright.fabric.headroom import PORT_MTU
 from railwright.fabric.identity import routed_subnets
@@ -96,8 +96,12 @@ def session(device: Device, local: str, switch: str, remote: str, extra: Entry) 
         "admin_status": "up",
         "asn": str(device.topology.switches[switch].spec.asn),
         "local_addr": host_part(local),
-        "name": switch,
     }
+    # A new name takes a new session, so one that is otherwise right keeps its peer's former name.
+    found = lookup(device.found, Key("BGP_NEIGHBOR", key)) or {}
+    is_same = all(found.get(field) == neighbour[field] for field in ("asn", "local_addr"))
+    if not (is_same and str(found.get("name", switch)) not in device.topology.switches):
+        neighbour["name"] = switch
     family = Key("BGP_NEIGHBOR_AF", f"{key}|ipv{subnet(local).version}_unicast")
     edits = merged(device.found, Key("BGP_NEIGHBOR", key), neighbour)
     return edits | merged(device.found, family, _FAMILY | extra if extra else _FAMILY)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from railwright.api.faults import UserError
-from railwright.configdb.config import Config
+from railwright.configdb.config import Config, Entry
 from railwright.fabric.addresses import Span, subnet
 from railwright.fabric.chassis import namespace_of
 from railwright.fabric.topology import Topology
@@ -41,14 +41,25 @@ def memberships(config: Config) -> dict[str, str]:
     return {port: group for group, _, port in (key.partition("|") for key in keys)}
 
 
+def _metadata(config: Config) -> Entry:
+    return config.get("DEVICE_METADATA", {}).get("localhost", {})
+
+
+def hostname_of(config: Config) -> str:
+    return str(_metadata(config).get("hostname", "")).lower()
+
+
+def mac_of(config: Config) -> str:
+    return str(_metadata(config).get("mac", "")).lower()
+
+
 def check_identity(topology: Topology, switch: str, config: Config) -> None:
     """Two swapped management addresses would have each leaf's rules removed as stale."""
-    metadata = config.get("DEVICE_METADATA", {}).get("localhost", {})
-    hostname, spec = str(metadata.get("hostname")).lower(), topology.switches[switch].spec
+    hostname, spec = hostname_of(config), topology.switches[switch].spec
     own = spec.chassis.card_name.lower() if spec.chassis else switch
     remedy = "correct spec.management, or the file's name"
     namespace = namespace_of(spec, topology.platform(switch))
-    if namespace and (asic := str(metadata.get("asic_name", "")).lower()) != namespace:
+    if namespace and (asic := str(_metadata(config).get("asic_name", "")).lower()) != namespace:
         what = asic or "a CONFIG_DB with no asic_name"
         raise UserError(f"it is {what}, not {namespace}; correct spec.chassis, or the file's name")
     if hostname in (own, switch):

@@ -1,7 +1,7 @@
 """All the resources together: each fabric's topology, the tenants, and what is inconsistent."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from railwright.api import limits
@@ -19,6 +19,13 @@ from railwright.fabric.checks import CablingCheck, ecn_faults
 from railwright.fabric.claims import Claim, Resolution, held_ports, member_ports
 from railwright.fabric.owners import NO_OWNER, owner_name
 from railwright.fabric.prefixes import INVALID_PREFIX, PrefixCheck
+from railwright.fabric.renaming import (
+    by_seniority,
+    duplicate_faults,
+    moved_from,
+    new_names,
+    superseded,
+)
 from railwright.fabric.standing import standing_faults, standing_intents
 from railwright.fabric.topology import Cabling, PortId, Topology
 
@@ -36,6 +43,8 @@ class Inventory:
         self.topologies: dict[str, Topology] = {}
         self.tenants: dict[str, Tenant] = {}
         """By namespace."""
+        self.superseded = superseded(resources.all(Switch))
+        """For each Switch that is left out, the one that describes the same switch."""
         self._contested: set[str] = set()
         self._unnumbered: dict[str, set[str]] = {}
         """For each fabric, the tenants whose prefixes there have a fault."""
@@ -57,6 +66,9 @@ class Inventory:
         members = defaultdict(list)
         # One that forwards is the incumbent, however new.
         switches = sorted(self.resources.all(Switch), key=lambda s: not s.spec.forwards)
+        self.faults += duplicate_faults(switches, self.superseded)
+        set_aside = [switch for switch in switches if switch.name in self.superseded]
+        switches = [switch for switch in switches if switch.name not in self.superseded]
         for switch in switches:
             members[switch.spec.fabric].append(switch)
             self.faults += self._unknown_fabric(switch, switch.spec.fabric)
@@ -64,7 +76,9 @@ class Inventory:
         chassis = ChassisCheck(switches, known)
         shadowed = self._shadowed(switches) | chassis.unaddressable
         self.faults += chassis.faults
+        roster = self._roster(members)
         for fabric in self.resources.all(Fabric):
+            former = [switch for switch in set_aside if switch.spec.fabric == fabric.name]
             cabling = Cabling(fabric, members[fabric.name], known)
             check = CablingCheck(cabling, self.resources)
             check.unsound |= {port for port in chassis.unsound if port in cabling.ports}
@@ -101,27 +115,39 @@ class Inventory:
                 stalled=stalled,
                 unaddressable=shadowed,
                 prefixes=prefixes.sound,
+                roster=roster,
+                renamed=new_names(former, self.superseded),
+                moved_from=moved_from(former, self.superseded),
             )
             self.faults += check.faults + fabric_faults + prefixes.faults
             self._speeds |= speeds
+
+    def _roster(self, members: Mapping[str, list[Switch]]) -> dict[str, set[str]]:
+        """A Switch that cannot be read may be in any Fabric."""
+        unread = {ref.name for ref in self.resources.broken if ref.kind == "Switch"}
+        return {
+            name: unread | {s.name for s in members.get(name, ()) if s.spec.forwards}
+            for name in {*members, *(fabric.name for fabric in self.resources.all(Fabric))}
+        }
 
     def _shadowed(self, switches: list[Switch]) -> set[str]:
         """Only the ASICs of one card may share an address."""
         first: dict[tuple[str, int], Switch] = {}
         shadowed: set[str] = set()
-        for switch in (switch for switch in switches if switch.spec.forwards):
+        for switch in by_seniority(switch for switch in switches if switch.spec.forwards):
             other = first.setdefault(switch.spec.management.endpoint, switch)
             ours, theirs = switch.spec.chassis, other.spec.chassis
             if other is not switch and not (ours and theirs and ours.card == theirs.card):
                 problem = f"Switch {other.name} has the same address and port"
                 path = ("spec", "management")
                 self.faults.append(Fault(switch.ref, path, problem, "correct one", "SameEndpoint"))
-                shadowed |= {switch.name, other.name}  # Either may be the wrong one.
-        # A card's other ASICs are at that address too.
-        doubted = {s.spec.management.endpoint for s in switches if s.name in shadowed}
-        return {
-            s.name for s in switches if s.spec.forwards and s.spec.management.endpoint in doubted
+                shadowed.add(switch.name)
+        # In one Fabric either may be the wrong one, and a card's other ASICs are there too.
+        places = {
+            s.name: (s.spec.fabric, s.spec.management.endpoint) for s in switches if s.spec.forwards
         }
+        doubted = {places[name] for name in shadowed}
+        return {name for name, place in places.items() if place in doubted}
 
     def _unknown_fabric(self, resource: Switch | FabricIntent, name: str) -> Iterator[Fault]:
         if self.resources.lacks(Fabric, name):
@@ -165,11 +191,16 @@ class Inventory:
             if profile.spec.ecn:
                 yield from ecn_faults(profile.ref, ("spec", "ecn"), profile.spec.ecn, self._speeds)
 
+    def held_ports(self, intent: FabricIntent) -> frozenset[PortId]:
+        """By the names that their switches have now."""
+        held, topology = held_ports(intent), self.topologies.get(intent.spec.fabric)
+        return topology.as_renamed(held) if topology else held
+
     def resolve(self, intent: FabricIntent) -> Resolution:
         result = Resolution(faults=[*self._unknown_fabric(intent, intent.spec.fabric)])
         topology = self.topologies.get(intent.spec.fabric)
         tenant = self.tenants.get(intent.metadata.namespace or "")
-        held = held_ports(intent)
+        held = self.held_ports(intent)
         # A running job keeps its owner, and its ports, through a mistaken edit elsewhere.
         owner = intent.status.owner if held and intent.status.owner != NO_OWNER else None
         has_no_tenant = not tenant and not self.resources.any_broken(Tenant)
@@ -279,7 +310,7 @@ class Inventory:
     def _winners(self, resolved: list[tuple[FabricIntent, Resolution]]) -> _Claimants:
         """Whoever holds a port keeps it; otherwise the older claim wins."""
         # A standing intent was made afresh, without the status that the cluster has for it.
-        held = {intent.ref: held_ports(intent) for intent in self.resources.all(FabricIntent)}
+        held = {i.ref: self.held_ports(i) for i in self.resources.all(FabricIntent)}
         rivals = [(i, r.claim) for i, r in resolved if r.claim and r.claim.standing != "Idle"]
         rivals.sort(key=lambda rival: (rival[1].since, rival[0].ref.key), reverse=True)
         winners = {port: (i, claim.owner) for i, claim in rivals for port in claim.ports}

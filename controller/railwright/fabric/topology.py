@@ -53,6 +53,9 @@ class Topology(Cabling):
         stalled: Mapping[str, str] | None = None,
         unaddressable: Collection[str] = (),
         prefixes: Mapping[str, tuple[Span, ...]] | None = None,
+        roster: Mapping[str, Collection[str]] | None = None,
+        renamed: Mapping[str, str] | None = None,
+        moved_from: Mapping[str, Collection[str]] | None = None,
     ) -> None:
         vars(self).update(vars(cabling))  # With the indexes that it has made.
         self.unsound = unsound
@@ -62,6 +65,12 @@ class Topology(Cabling):
         """Switches whose management address is also another's, so that nothing may be written."""
         self.prefixes = prefixes or {}
         """The tenant prefixes that have no fault, by owner."""
+        self.roster = roster or {self.fabric.name: {target.switch for target in self.targets}}
+        """The Switches that may be managing a switch, for every Fabric among the resources."""
+        self.renamed = renamed or {}
+        """For each deleted Switch that another describes too, the name of that one."""
+        self.moved_from = moved_from or {}
+        """For a Switch, the deleted ones at other addresses that it has yet to prove it was."""
         self.macsec_key: MacsecKey | str = "its Secret has not been read"
         """Or why there is none."""
         self.is_open = OPEN_LABEL in self.fabric.metadata.labels
@@ -138,7 +147,7 @@ class Topology(Cabling):
     def is_same_as(self, other: "Topology") -> bool:
         def inputs(t: Topology) -> tuple[object, ...]:
             specs = {name: (s.spec, s.metadata.labels) for name, s in t.switches.items()}
-            faults = t.stalled, t.unsound, t.unaddressable
+            faults = t.stalled, t.unsound, t.unaddressable, t.roster, t.renamed, t.moved_from
             return t.fabric.spec, t.is_open, specs, t.platforms, t.prefixes, faults, t.macsec_key
 
         return inputs(self) == inputs(other)
@@ -158,6 +167,12 @@ class Topology(Cabling):
     def targets(self) -> list[Target]:
         """Every switch that is there to be read."""
         return [Target(name) for name, switch in self.switches.items() if switch.spec.forwards]
+
+    def as_renamed(self, ports: frozenset[PortId]) -> frozenset[PortId]:
+        """The same ports, by the names that their switches have now."""
+        if not self.renamed:
+            return ports
+        return frozenset(PortId(self.renamed.get(switch, switch), name) for switch, name in ports)
 
     def hosts_in(self, window: Span) -> list[PortId]:
         start = bisect_left(self._by_address, window.first, key=lambda row: row[0].last)

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import math
 import os
+from contextlib import suppress
 from time import monotonic
 
 from railwright.api.fabric import FabricSpec
@@ -94,7 +95,11 @@ class ClusterShelf:
             return None
         return base64.b64decode(secret.get("data", {}).get(f"{document}.json", ""))
 
-    async def write(self, switch: str, document: Document, content: bytes) -> None:
+    async def write(self, switch: str, document: Document, content: bytes | None) -> None:
+        if content is None:
+            with suppress(NotFound):
+                await self._client.delete(SECRET, _name(switch, document), self._namespace)
+            return
         secret = {
             "metadata": {"name": _name(switch, document), "namespace": self._namespace},
             "type": f"railwright.dev/{document}",

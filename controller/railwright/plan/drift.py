@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from railwright.api.faults import listed
+from railwright.compiler import markers
 from railwright.compiler.drops import drops
 from railwright.compiler.isolation import is_named_for
 from railwright.configdb.config import Ledger
@@ -56,6 +57,7 @@ def to_keep(outlook: Outlook, *, is_converged: bool) -> tuple[Ledger, Memory]:
         enforced=frozenset(drop.prefix for drop in view.enforced),
         converged=_converged(outlook),
         lost=frozenset(view.lost),
+        names=view.memory.names | {name.key.name for name in markers.names(view.config)},
         # The marker still tells, if the Set that removes it is lost.
         counting=view.is_counting and not (view.flight and view.flight.stage == stages.DENY),
     )

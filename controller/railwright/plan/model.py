@@ -44,6 +44,8 @@ class Memory:
     """Those in which it may have a rule, an address or a neighbour, from before the first Set."""
     counting: bool = False
     """Whether its final drop waits for consent. That outlasts a wipe or a replacement."""
+    names: frozenset[str] = frozenset()
+    """The markers that have named its Switch while this ledger was kept."""
 
 
 @dataclass(frozen=True)

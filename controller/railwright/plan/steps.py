@@ -24,10 +24,22 @@ def changes(outlook: Outlook) -> Iterator[Change]:
         _handing_back if outlook.handing_back else _draining if outlook.in_maintenance else _serving
     )
     marker = missing(view.config, {markers.OPERATOR: markers.INERT if outlook.operator else None})
+    marker |= _naming(outlook, work)
     if view.token is not None and not marker:
         yield from work(outlook)
     elif _needs_token(outlook, work):
         yield _fence(outlook, marker)
+
+
+def _naming(outlook: Outlook, work: Callable[[Outlook], Iterator[Change]]) -> Edits:
+    config, switch = outlook.view.config, outlook.target.switch
+    edits = markers.naming(config, markers.SwitchName(outlook.topology.fabric.name, switch))
+    if not edits or outlook.handing_back:
+        return {}
+    # A switch that was only rendered, and needs nothing else, is not written to for its Fabric.
+    is_same = all(name.switch == switch for name in markers.names(config))
+    can_wait = is_same and not outlook.operator and markers.is_unused(config)
+    return {} if can_wait and not any(work(outlook)) else edits
 
 
 def _fence(outlook: Outlook, marker: Edits) -> Change:

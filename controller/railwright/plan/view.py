@@ -10,7 +10,6 @@ from functools import cached_property
 
 from railwright.compiler import markers
 from railwright.compiler.addressing import INTERFACE
-from railwright.compiler.device import METADATA
 from railwright.compiler.drops import Drop
 from railwright.compiler.isolation import Exact, Placed, generation_in, orphaned, table_in
 from railwright.compiler.permits import Permit
@@ -19,6 +18,7 @@ from railwright.configdb.config import Config, Edits, Key, Ledger, lookup, missi
 from railwright.configdb.facts import Facts, Health
 from railwright.configdb.invalid import foreign_faults
 from railwright.configdb.limits import PORT_BOUND, is_up
+from railwright.fabric.identity import mac_of
 from railwright.fabric.lldp import Heard
 from railwright.fabric.topology import Topology
 from railwright.plan import originals
@@ -43,6 +43,8 @@ class SwitchView:
         self.status: dict[str, str] = {}
         self.was_read = False
         self.read_error = ""
+        self.is_anothers = False
+        """Whether the read failed because another Switch manages it."""
         self.tables = Tables()
         self.rules: dict[str, Rule] = {}
         """Those in CONFIG_DB."""
@@ -115,7 +117,7 @@ class SwitchView:
 
     @property
     def chassis(self) -> str:
-        return _chassis(self.config)
+        return mac_of(self.config)
 
     @property
     def names(self) -> set[str]:
@@ -244,7 +246,7 @@ class SwitchView:
         )
         self.status = {name: s for name, s in observed.active.items() if _is_isolation(name)}
         self.was_read, self.read_error, self.is_outdated = True, "", False
-        self._paths = None
+        self._paths, self.is_anothers = None, False
         if observed.health:
             self.observe_health(observed.health)
         if observed.lldp is not None:
@@ -287,7 +289,7 @@ class SwitchView:
         self.ledger, self.memory = observed.ledger, observed.memory
         self.addresses.recall(observed.memory.prefixes)
         self.is_counting |= self.memory.counting and not self.was_read
-        if self.memory.chassis not in ("", _chassis(observed.config)):
+        if self.memory.chassis not in ("", mac_of(observed.config)):
             self.memory = Memory(fields=self.memory.fields)
             self.enforced, self.flapped, self.lost = set(), set(), set()
             # A replacement has the old one's originals only if it was given its configuration.
@@ -340,10 +342,6 @@ class SwitchView:
 
     def has(self, key: Key) -> bool:
         return lookup(self.config, key) is not None
-
-
-def _chassis(config: Config) -> str:
-    return str((lookup(config, METADATA) or {}).get("mac", "")).lower()
 
 
 def _added(edits: Edits) -> Config:

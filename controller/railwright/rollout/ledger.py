@@ -5,7 +5,7 @@ from railwright.compiler.addressing import TenantPrefix
 from railwright.configdb.config import Key, Ledger
 from railwright.fabric.addresses import subnet
 from railwright.plan.model import Memory
-from railwright.rollout.shelf import Shelf, decoded, encoded
+from railwright.rollout.shelf import Document, Shelf, decoded, encoded
 
 
 class Ledgers:
@@ -15,13 +15,31 @@ class Ledgers:
         self._shelf = shelf
         self._loaded: dict[str, tuple[Ledger, Memory]] = {}
 
-    async def load(self, switch: str) -> tuple[Ledger, Memory]:
+    async def load(self, switch: str, former: str = "") -> tuple[Ledger, Memory]:
+        """That of its `former` name stands in for its own, until `rename`."""
+        if former and await self.has(former):
+            return await self.peek(former)
         if switch not in self._loaded:
-            content = await self._shelf.read(switch, "ledger")
-            self._loaded[switch] = (
-                ({}, Memory()) if content is None else self._decode(switch, content)
-            )
+            self._loaded[switch] = await self.peek(switch)
         return self._loaded[switch]
+
+    async def peek(self, switch: str) -> tuple[Ledger, Memory]:
+        """Afresh, as for a switch that is another writer's."""
+        content = await self._shelf.read(switch, "ledger")
+        return ({}, Memory()) if content is None else self._decode(switch, content)
+
+    async def has(self, switch: str) -> bool:
+        return await self._shelf.read(switch, "ledger") is not None
+
+    async def rename(self, former: str, switch: str) -> None:
+        """With the history. The ledger goes last, so that this can be cut short and repeated."""
+        documents: tuple[Document, ...] = ("history", "jobs", "ledger")
+        for document in documents:
+            if (content := await self._shelf.read(former, document)) is not None:
+                await self._shelf.write(switch, document, content)
+                self.evict(switch)
+                await self._shelf.write(former, document, None)
+        self.evict(former)
 
     def evict(self, switch: str) -> None:
         """For when another writer may have had the switch."""
@@ -42,6 +60,7 @@ class Ledgers:
                 },
                 "prefixes": [[owner, str(span)] for owner, span in sorted(memory.prefixes)],
                 "counting": memory.counting,
+                "names": sorted(memory.names),
             }
             await self._shelf.write(switch, "ledger", encoded(fields))
             self._loaded[switch] = ledger, memory
@@ -62,6 +81,7 @@ class Ledgers:
                 frozenset(TenantPrefix(str(o), subnet(p)) for o, p in fields.get("prefixes", ())),
                 # A ledger without it is from a release that had no final drop.
                 bool(fields.get("counting", fields.get("enforced"))),
+                frozenset(fields.get("names", ())),
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             remedy = "restore it, or delete it and lose the record of the original values"

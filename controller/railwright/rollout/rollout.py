@@ -38,6 +38,7 @@ class Rollout:
         timing: Timing | None = None,
         by: str = "operator",
         is_rushed: rush.IsRushed = rush.never,
+        take_over: bool = False,
     ) -> None:
         """`inherited` names the switches on which an earlier writer's Set may still land.
 
@@ -62,6 +63,7 @@ class Rollout:
             by=by,
             started=self.started,
             is_rushed=is_rushed,
+            take_over=take_over,
         )
         self._writers = {
             target: Writer(target, self._shared, inherited=target in inherited)
@@ -70,6 +72,7 @@ class Rollout:
         self._runner = BatchRunner(self._shared, self._writers)
         self.batches = self._runner.batches
         self._tasks: dict[Writer, asyncio.Task[None]] = {}
+        self._stopping: set[asyncio.Task[None]] = set()
         self._abandoned_a_set = False
         self._was_open = planner.topology.is_open
 
@@ -103,6 +106,8 @@ class Rollout:
             self._abandoned_a_set |= not writer.is_settled
             if task := self._tasks.pop(writer, None):
                 task.cancel()
+                self._stopping.add(task)
+                task.add_done_callback(self._stopping.discard)
         for target in targets - self._writers.keys():
             # It may be back from Fenced or Planned with a Set of ours still on its way.
             self._writers[target] = Writer(target, self._shared, inherited=True)
@@ -110,6 +115,9 @@ class Rollout:
             self._was_open = not self._was_open
             for writer in self._writers.values():
                 writer.reread()  # `isolation open` and `close` write behind our back.
+        for target, writer in self._writers.items():
+            if self._shared.planner.views[target.switch].is_anothers:
+                writer.reread()  # The other may have gone.
         self.wake(targets)
         self._rewired.set()
 
@@ -143,6 +151,8 @@ class Rollout:
         self.wake(self._writers)
 
     async def _run(self, writer: Writer, has_heartbeat: bool) -> None:
+        if self._stopping:
+            await asyncio.wait(self._stopping)  # One may have had this switch under another name.
         try:
             async with asyncio.TaskGroup() as group:
                 if has_heartbeat:

@@ -67,5 +67,7 @@ class Shared:
     by: str
     started: asyncio.Event
     is_rushed: rush.IsRushed
+    take_over: bool
+    """Whether a switch may be taken from a Fabric that is not among the resources."""
     away: set[Target] = field(default_factory=set)
     """The switches that are being dialled."""

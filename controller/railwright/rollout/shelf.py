@@ -16,7 +16,8 @@ class Shelf(Protocol):
 
     async def read(self, switch: str, document: Document) -> bytes | None: ...
 
-    async def write(self, switch: str, document: Document, content: bytes) -> None: ...
+    async def write(self, switch: str, document: Document, content: bytes | None) -> None:
+        """None removes the document."""
 
 
 def encoded(fields: dict[str, Any]) -> bytes:

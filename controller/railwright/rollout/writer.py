@@ -15,6 +15,7 @@ from typing import NoReturn
 
 from railwright.api.faults import UserError
 from railwright.api.switch import Management
+from railwright.configdb.config import Config
 from railwright.configdb.facts import Health
 from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Target
@@ -26,6 +27,7 @@ from railwright.plan.stages import DENY, DRAIN, FENCE, PERMITS, STAGED, TUNE
 from railwright.rollout import access, rush
 from railwright.rollout.events import Read, Sending, Sent
 from railwright.rollout.history import History, Record
+from railwright.rollout.incumbency import SameSwitch, former_name
 from railwright.rollout.line import Line
 from railwright.rollout.neighbours import NeighbourClearer
 from railwright.rollout.reading import read_switch
@@ -54,6 +56,8 @@ class Writer:
         # How the last Set ended, kept until a read succeeds and the Planner can be told.
         self._may_land, self._error = inherited, ""
         self._has_sent = inherited
+        self._former = ""
+        """The name under which its records still are."""
         self._read_at, self._retry_at, self._tune_at = 0.0, math.inf, math.inf
         self._facts_at, self._history_at = 0.0, math.inf
         self._clearer = NeighbourClearer(
@@ -150,6 +154,7 @@ class Writer:
                 self._is_unkept
                 and may_write
                 and view.was_read
+                and not (self._former or view.is_anothers)
                 and not hands_off(planner.outlook(self.target))
             ):
                 await self._shared.ledgers.keep(name, *planner.to_keep(self.target))
@@ -251,7 +256,7 @@ class Writer:
         try:
             async with self._line.exchange():
                 async with shared.reads:
-                    ledger, memory = await shared.ledgers.load(self.target.switch)
+                    ledger, memory = await shared.ledgers.load(self.target.switch, self._former)
                     lent = (
                         bool(memory.prefixes or self._view.addresses.prefixes) or self._has_prefixes
                     )
@@ -265,8 +270,14 @@ class Writer:
                 # Many answers can come at once. One per turn of the loop leaves room for a Lease.
                 async with shared.turn:
                     await asyncio.sleep(0)
-            check_identity(shared.planner.topology, self.target.switch, seen.config)
+                check_identity(shared.planner.topology, self.target.switch, seen.config)
+                if (former := await self._former_name(seen.config)) != self._former:
+                    ledger, memory = await shared.ledgers.load(self.target.switch, former)
+                    self._former = former
+                    # Its last writer may have left a Set on its way.
+                    self._may_land |= bool(former) and not self._view.was_read
         except UserError as error:
+            self._view.is_anothers = isinstance(error, SameSwitch)
             self._forget(Unknown(str(error), memory))
             self._read_at = monotonic() + timing.backoff(self._failed_reads)
             self._failed_reads += 1
@@ -294,6 +305,18 @@ class Writer:
         else:
             # On time, whatever was read since, so that no job's read finds the facts due.
             self._programming_since, self._read_at = None, self._facts_at
+
+    async def _former_name(self, config: Config) -> str:
+        shared, planner = self._shared, self._shared.planner
+        topology, name = planner.topology, self.target.switch
+        try:
+            return await former_name(
+                topology, name, config, shared.ledgers, operator=planner.operator
+            )
+        except SameSwitch as error:
+            if not (shared.take_over and error.former):
+                raise
+            return "" if error.former == name else error.former
 
     @property
     def _has_prefixes(self) -> bool:
@@ -342,6 +365,9 @@ class Writer:
         try:
             async with self._line.exchange():
                 view = self._view
+                if self._former and shared.planner.goal.opening is None:
+                    await shared.ledgers.rename(self._former, self.target.switch)
+                    self._former = ""
                 if change.originals or change.stage == DENY or view.lost or view.addresses.prefixes:
                     await shared.ledgers.keep(
                         self.target.switch, *shared.planner.to_keep(self.target)
