@@ -149,6 +149,12 @@ class Deletions:
             waits = f"its deletion waits for {counted(len(users), 'job')}"
             await record_event(self._store, stored, Waiting("InUse", waits))
 
+    def _unread_successor(self, stored: Stored) -> str | None:
+        """Under its new name, a switch has yet to show that it is the same one."""
+        new = self._store.inventory.superseded.get(stored.ref.name)
+        found = new and self._store.objects.get(new.ref)
+        return found.ref.name if found and not found.status.get("rules") else None
+
     def _uses(self, intent: Stored, stored: Stored) -> bool:
         leaves = {holding["switch"] for holding in intent.status.get("holdings", ())}
         if not leaves:
@@ -158,6 +164,8 @@ class Deletions:
         if isinstance(stored.resource, Platform):
             switches = (self._store.inventory.resources.get(Switch, name) for name in leaves)
             return any(s and s.spec.hwsku == stored.resource.spec.hwsku for s in switches)
+        if isinstance(stored.resource, Switch) and self._unread_successor(stored) in leaves:
+            return True
         used = {
             "Switch": leaves,
             "Fabric": {intent.fabric},

@@ -44,6 +44,8 @@ class Housekeeper:
             await publish(self._store, stored, verdict)
 
     def _has_controller(self, stored: Stored) -> bool:
+        if stored.ref.kind == "Switch" and stored.ref.name in self._store.inventory.superseded:
+            return False
         fabric = stored.ref.name if stored.ref.kind == "Fabric" else stored.fabric
         return stored.resource is not None and fabric in self._store.inventory.topologies
 

@@ -7,7 +7,7 @@ from time import monotonic
 from railwright.api.base import Ref
 from railwright.api.faults import counted, listed
 from railwright.api.intent import FabricIntent
-from railwright.fabric.claims import Claim, Resolution, as_holdings, held_ports
+from railwright.fabric.claims import Claim, Resolution, as_holdings
 from railwright.fabric.footprint import Footprint
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.owners import NO_OWNER
@@ -99,7 +99,7 @@ class Intents:
         intent = self._intent(key)
         is_new = self._uids.get(key) != (intent and intent.metadata.uid)
         if is_new:
-            held = held_ports(intent) if intent else None
+            held = self._inventory.held_ports(intent) if intent else None
             record = Record(intent.status.owner, held) if intent and held else None
             self._wake(self._planner.record(key, record))
         if intent is None:
@@ -110,7 +110,12 @@ class Intents:
         self._uids[key] = intent.metadata.uid
         self._resolved[key] = self._inventory.resolve(intent)
         claim = None if intent.has_ended else self._resolved[key].claim
-        if is_new and claim and intent.is_ready and claim.ports <= held_ports(intent):
+        if (
+            is_new
+            and claim
+            and intent.is_ready
+            and claim.ports <= self._inventory.held_ports(intent)
+        ):
             self._planner.assume_released(key, claim)
         return claim
 

@@ -14,7 +14,6 @@ from railwright.api.intent import FabricIntent
 from railwright.api.revocation import RevocationStatus, ServiceInUse
 from railwright.compiler.allowed import ALLOW_OWNER
 from railwright.fabric.addresses import AddressSet, subnet
-from railwright.fabric.claims import held_ports
 from railwright.fabric.footprint import Footprint, digest
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.owners import owner_for, tenant_of
@@ -126,7 +125,7 @@ class _Edit:
         return edit + digest(losses)[:8]
 
     def _cut(self, job: FabricIntent) -> _Cut:
-        held, status, topology = held_ports(job), job.status, self._topology
+        held, status, topology = self._inventory.held_ports(job), job.status, self._topology
         had, leaves = self._had.get(job.ref.key), {port.switch for port in held}
         modes = {topology.mode_of(leaf) if leaf in topology.switches else "" for leaf in leaves}
         if not had and modes <= {"Audit"}:

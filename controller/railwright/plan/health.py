@@ -9,6 +9,7 @@ from railwright.compiler.drops import drops
 from railwright.compiler.isolation import FEWER_RULES
 from railwright.configdb.config import OURS, entries
 from railwright.fabric.identity import memberships
+from railwright.fabric.renaming import SAME_SWITCH
 from railwright.fabric.topology import Topology, in_order
 from railwright.plan import clearance, drift, stages, steps
 from railwright.plan.model import ACTIVE, INACTIVE, Ready, Refused, Verdict, Waiting, worst
@@ -66,6 +67,8 @@ def hands_off(outlook: Outlook) -> Verdict | None:
 
 def _unread(outlook: Outlook) -> Verdict | None:
     view = outlook.view
+    if view.is_anothers:
+        return Refused(SAME_SWITCH, view.read_error)
     is_unread = view.read_error or not view.was_read
     return (
         Waiting("SwitchUnread", view.read_error or "it has not been read yet")

@@ -118,7 +118,10 @@ class Planner:
         if self.topology.is_open and not topology.is_open:
             for view in self.views.values():
                 view.is_outdated = True  # `isolation open` wrote behind our back.
-        self._index(topology, claims, self.mentions.records, prepared or {}, released)
+        renamed = topology.as_renamed
+        records = {k: Record(r.owner, renamed(r.ports)) for k, r in self.mentions.records.items()}
+        released = {key: (owner, renamed(ports)) for key, (owner, ports) in released.items()}
+        self._index(topology, claims, records, prepared or {}, released)
         return set(topology.targets)
 
     def claim(self, key: str, claim: Claim | None) -> set[Target]:

@@ -95,7 +95,8 @@ rules:
     verbs: [get]
   - apiGroups: [""]
     resources: [secrets]
-    verbs: [get, create, patch]
+    # A renamed switch's ledger and history move to its new name.
+    verbs: [get, create, patch, delete]
   # The copy of such a resource, meanwhile.
   - apiGroups: [""]
     resources: [configmaps]
