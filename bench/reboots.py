@@ -1,0 +1,119 @@
+"""Measure what the heartbeats cost, and how long a leaf's older rules last once it answers.
+
+The real writers, with their default times, follow twins in another process over loopback.
+"""
+
+import argparse
+import asyncio
+import multiprocessing
+import random
+import resource
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from railwright.app.inputs import from_files
+from railwright.app.live import connections_to
+from railwright.app.twins import running_twins
+from railwright.plan.planner import Planner
+from railwright.rollout.rollout import Rollout
+from railwright.rollout.shared import Timing
+from tests.fabrics import clos, intent, load, rendered, write
+from tests.rollout.lab import MemoryShelf
+from tests.witness import pairs, passing
+
+LEAF = "leaf-0-0"
+JOBS = [intent("red/a", [0, 1]), intent("blue/b", [2, 3])]
+WATCH_SECONDS = 20
+
+
+def fabric(switches, protocol):
+    documents = clos(4 * switches, rails=1, per_leaf=4, spines=0)
+    for document in documents:
+        if document["kind"] == "Switch":
+            document["spec"]["management"]["protocol"] = protocol
+    return documents
+
+
+async def reboot(server, topology, older, power_cut):
+    """Seconds from the boot until the ASIC lets only the running jobs through."""
+    await server.reboot(LEAF, older, away=random.uniform(9, 11), power_cut=power_cut)
+    began = time.monotonic()
+    while passing(server.switches[LEAF], topology) != pairs([0, 1], [2, 3]):
+        await asyncio.sleep(0.01)
+    return time.monotonic() - began
+
+
+def serve(pipe, switches, protocol):
+    async def until_told():
+        inputs = load(fabric(switches, protocol))
+        older = rendered([*fabric(1, protocol), intent("red/a", [0, 1, 2])])[LEAF]
+        async with running_twins(inputs) as twins:
+            pipe.send(twins.manifests)
+            while (power_cut := await asyncio.to_thread(pipe.recv)) is not None:
+                pipe.send(await reboot(twins.server, inputs.topologies["f"], older, power_cut))
+
+    asyncio.run(until_told())
+
+
+async def share_of_a_core():
+    cpu = time.process_time()
+    await asyncio.sleep(WATCH_SECONDS)
+    return (time.process_time() - cpu) / WATCH_SECONDS
+
+
+def resident_mib():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
+
+
+async def measure(inputs, pipe, server, reboots):
+    topology = inputs.topologies["f"]
+    planner = Planner(topology)
+    planner.claim_all(inputs.claims["f"])
+    # With no routine reads, the heartbeats are all that is measured.
+    timing, connections = Timing(reread=9999), connections_to(topology, inputs)
+    rollout = Rollout(planner, connections, MemoryShelf(), lambda _: None, timing=timing)
+    await rollout.converge()
+    memory, running = resident_mib(), asyncio.create_task(rollout.run())
+    await asyncio.sleep(WATCH_SECONDS)
+    print(f"At rest: {await share_of_a_core():.1%} of a core, {resident_mib() - memory:.0f} MiB")
+    print(f"Unknown: {sum(bool(view.read_error) for view in planner.views.values())}")
+    for what, power_cut in (("reboot", False), ("power cut", True)):
+        seconds = []
+        for _ in range(reboots):
+            pipe.send(power_cut)
+            seconds.append(await asyncio.to_thread(pipe.recv))
+            await asyncio.sleep(1)
+        print(f"After a {what}: {statistics.median(seconds):.2f} s, {max(seconds):.2f} at most")
+    pipe.send(None)
+    await asyncio.to_thread(server.join)
+    await asyncio.sleep(WATCH_SECONDS)
+    print(f"With every switch away: {await share_of_a_core():.1%} of a core")
+    running.cancel()
+    await asyncio.wait([running])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--switches", type=int, default=640)
+    parser.add_argument("--protocol", choices=("Gnmi", "Ssh"), default="Gnmi")
+    parser.add_argument("--reboots", type=int, default=5, help="Of each kind")
+    given = parser.parse_args()
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    ours, theirs = multiprocessing.Pipe()
+    server = multiprocessing.get_context("spawn").Process(
+        target=serve, args=(theirs, given.switches, given.protocol), daemon=True
+    )
+    server.start()
+    with tempfile.TemporaryDirectory() as folder:
+        inputs = from_files([write(Path(folder, "twins.yaml"), [*ours.recv(), *JOBS])])
+    asyncio.run(measure(inputs, ours, server, given.reboots))
+
+
+if __name__ == "__main__":
+    main()
