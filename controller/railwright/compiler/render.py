@@ -97,8 +97,9 @@ def _whole(
 
 
 def _name(topology: Topology, switch: str, config: Config) -> Edits:
-    """A former name stays, since the next write finds the switch's records by it."""
-    if any(name.switch not in topology.switches for name in markers.names(config)):
+    """One that it has stays, to say whose it is and where its records are, unless it is a copy."""
+    found = markers.names(config)
+    if any(name.switch == switch or name.switch not in topology.switches for name in found):
         return {}
     return markers.naming(config, markers.SwitchName(topology.fabric.name, switch))
 
