@@ -16,7 +16,7 @@ from railwright.api.intent import derived_suffix
 from railwright.api.loading import Loaded
 from railwright.app import quarantine
 from railwright.app.inputs import ClusterObjects, checked
-from railwright.kube.client import POD, KubeClient
+from railwright.kube.client import POD, KubeClient, KubeError
 from railwright.kube.lease import Leadership
 from railwright.kube.secrets import ClusterShelf
 from railwright.kube.store import API_KINDS
@@ -108,6 +108,32 @@ async def test_a_live_operator_stands_back_and_then_enforces_again(site, command
     assert (await commands.close())["sets"] == []
     assert everything_passing(site) == pairs([0, 3], [1, 4])
     assert not any(cuts)
+    await site.expect_gate()
+
+
+@pytest.mark.parametrize("dies", ["before the opening", "while it is open"])
+async def test_closed_with_no_operator_it_admits_no_pod_until_one_is_back(site, commands, dies):
+    commands = await commands.bound_to(site, RESPONDER)
+    await site.running()
+    if dies == "before the opening":
+        await site.stop()
+    assert (await commands.open())["ok"]
+    if dies == "while it is open":
+        await site.expect("Fabric", "f", "IsolationOpen")
+        await site.stop()
+    await site.expect_gate(present=False)
+    assert (await commands.close())["ok"]
+
+    async def is_refused():
+        try:
+            await site.admitted("red")
+        except KubeError as error:
+            return "failed calling webhook" in str(error)
+        return False
+
+    await eventually(is_refused)
+    assert await site.admitted("red", {"containers": [{"name": "web", "image": "web"}]})
+    site.start()
     await site.expect_gate()
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from railwright.api.fabric import OPEN_LABEL
 from railwright.api.faults import UserError
 from railwright.app.account import Account
+from railwright.app.gate_opening import restore_webhook
 from railwright.app.inputs import Inputs
 from railwright.app.live import connections_to
 from railwright.app.opening import leaves_of, mark_leaves, set_label
@@ -44,6 +45,8 @@ async def close_fabric(
         return
     if step := await set_label(client, fabric.name, present=False):
         account.on_step(step)
+    if any(topology.mode_of(leaf) != "Observe" for leaf in leaves_of(topology)):
+        await account.attempt("The webhook", "NotRestored", restore_webhook(client, fabric.name))
     guard = _Guard(topology, inputs, leaves)
     await guard.read()
     for name in sorted(guard.unguarded):

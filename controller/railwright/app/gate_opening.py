@@ -1,4 +1,4 @@
-"""Opens the start gate with no help from the operator."""
+"""Opens the start gate, and closes it again, with no help from the operator."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -8,7 +8,7 @@ from railwright.api.faults import counted
 from railwright.kube.client import POD, Json, KubeClient, KubeError
 from railwright.kube.nodes import NODE_METADATA
 from railwright.kube.pods import GATED_LABEL, reduce_pod, release_patch
-from railwright.kube.registration import CONFIGURATION, WEBHOOKS, entry_name
+from railwright.kube.registration import CONFIGURATION, WEBHOOKS, entry_name, turned
 from railwright.kube.taints import DEDICATED, set_taints, taint_key
 
 T = TypeVar("T")
@@ -36,19 +36,28 @@ async def count_done(work: Callable[[T], Awaitable[bool]], items: Iterable[T]) -
 
 async def withdraw_webhook(client: KubeClient, fabric: str | None) -> str:
     """The entry of one fabric, or with None of every one. Says what it did, if anything."""
+    done = await _turn_webhook(client, fabric, on=False)
+    return "Withdrew the webhook, so new pods are not held." if done else ""
 
+
+async def restore_webhook(client: KubeClient, fabric: str) -> str:
+    """Says what it did, if anything."""
+    done = await _turn_webhook(client, fabric, on=True)
+    refusal = "While no operator answers, pods that use the fabric cannot be created."
+    return f"Put the webhook back. {refusal}" if done else ""
+
+
+async def _turn_webhook(client: KubeClient, fabric: str | None, *, on: bool) -> bool:
     def is_gate(name: str) -> bool:
         return name == entry_name(fabric) if fabric else name.endswith(entry_name(""))
 
-    def without_gate(configuration: Json) -> Json | None:
-        entries = configuration.get("webhooks", [])
-        others = [entry for entry in entries if not is_gate(entry["name"])]
-        return {"webhooks": others} if others != entries else None
+    def turn(configuration: Json) -> Json | None:
+        found = configuration.get("webhooks", [])
+        entries = [turned(entry, on=on) if is_gate(entry["name"]) else entry for entry in found]
+        return {"webhooks": entries} if entries != found else None
 
-    for configuration in await client.list(WEBHOOKS, fields=f"metadata.name={CONFIGURATION}"):
-        if await client.amend(WEBHOOKS, configuration, without_gate):
-            return "Withdrew the webhook, so new pods are not held."
-    return ""
+    found = await client.list(WEBHOOKS, fields=f"metadata.name={CONFIGURATION}")
+    return any([await client.amend(WEBHOOKS, configuration, turn) for configuration in found])
 
 
 async def release_pods(client: KubeClient, fabric: str | None) -> str:

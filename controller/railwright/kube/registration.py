@@ -25,6 +25,8 @@ CONFIGURATION = "railwright"
 """The chart creates it empty, so that it goes when the chart does."""
 PATH = "/admit"
 RECHECK_SECONDS = 10.0
+WHILE_OPEN = {"name": "the-fabric-is-open", "expression": "false"}
+"""Turns an entry off. It stays, so that `isolation close` can turn it on with no operator."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,11 @@ class Webhook:
 
 def entry_name(fabric: str) -> str:
     return f"{fabric}.gate.railwright.dev"
+
+
+def turned(entry: Json, *, on: bool) -> Json:
+    others = [c for c in entry.get("matchConditions", []) if c != WHILE_OPEN]
+    return entry | {"matchConditions": others if on else [*others, WHILE_OPEN]}
 
 
 class Registration:
@@ -70,7 +77,7 @@ class Registration:
         entries = found.get("webhooks", [])
         if entries == self._entries(entries):
             return
-        # From an old view, this would put back what `isolation open` has just removed.
+        # From an old view, this would turn on what `isolation open` has just turned off.
         await self._store.catch_up()
         if self._store.is_at_rest:
             metadata = {"resourceVersion": found["metadata"]["resourceVersion"]}
@@ -90,8 +97,8 @@ class Registration:
                 entries += [entry for entry in found if entry["name"] == entry_name(ref.name)]
                 continue
             config = topology.fabric.spec.workloads
-            if topology.gates:
-                entries.append(self._entry(ref.name, config))
+            if topology.gates or topology.is_open:
+                entries.append(turned(self._entry(ref.name, config), on=not topology.is_open))
         return entries
 
     def _entry(self, fabric: str, config: Workloads) -> Json:
