@@ -29,6 +29,7 @@ from railwright.plan.rules import covers, repeats, serves
 from railwright.plan.view import SwitchView
 
 ISOLATED, NO_TENANT, PARTLY_ISOLATED = "Isolated", "NoTenant", "PartlyIsolated"
+_SEE_THE_LOG = "the operator's log has the details"
 _DENIED = Refused(
     "ReadDenied",
     "it will not show its addresses and neighbours, which tenant prefixes need; "
@@ -190,9 +191,9 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
         yield objection
     if ports := among(lambda port: grants.blockers(owner, port)):
         other = min(grants.blockers(owner, ports[0]))
-        yield _handover(grants, ports, other).reworded(f"{names(ports)}: ")
+        yield _handover(grants, ports, names(ports), other)
     for verdict in occupancy.of_prefix(grants, owner):
-        yield replace(verdict, for_tenant="its Tenant's prefix is not yet free of others")
+        yield replace(verdict, for_tenant=f"its Tenant's prefix is not yet free; {_SEE_THE_LOG}")
     for port in among(lambda port: port in grants.numbering.clashes)[:1]:
         yield occupancy.of_place(grants, port)
     is_unrecorded = owner == NO_OWNER and not all(_has(key, port, grants) for port in claim.ports)
@@ -211,11 +212,11 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
         yield Waiting("Recording", "its ports are being recorded before the first write")
 
 
-def _handover(grants: Grants, ports: list[PortId], other: str) -> Verdict:
+def _handover(grants: Grants, ports: list[PortId], names: str, other: str) -> Verdict:
     """Where another owner's job ran is its own business, so a tenant is told no leaf either."""
     if unread := grants.mentions.unknown_leaves(other):
-        why = f"{listed(sorted(unread))} may still hold rules of {other}"
-        vaguely = "a switch may still hold another owner's rules"
+        why = f"{names}: {listed(sorted(unread))} may still hold rules of {other}"
+        vaguely = f"{names}: a switch may still hold another owner's rules"
         views = map(grants.views.get, unread)
         if all(view and view.was_read and not view.read_error for view in views):
             return Waiting("Handover", why, vaguely).reworded(after=", until its token is replaced")
@@ -224,9 +225,11 @@ def _handover(grants: Grants, ports: list[PortId], other: str) -> Verdict:
         leaf, view = ports[0].switch, grants.views[ports[0].switch]
         traces = sorted(t for t in view.addresses.lingering if PortId(leaf, t.port) in ports)
         verdict = lingering.obstacle(grants.topology, view, leaf, traces)
-        return replace(verdict, for_tenant=f"{leaf} still has another owner's neighbour entry")
+        return replace(
+            verdict, for_tenant=f"{leaf} still has another owner's neighbour entry; {_SEE_THE_LOG}"
+        )
     where = listed(sorted(grants.mentions.leaves[other], key=natural))
-    why = "still in the rules of"
+    why = f"{names}: still in the rules of"
     return Waiting("Handover", f"{why} {other} on {where}", f"{why} another owner")
 
 
