@@ -24,9 +24,9 @@ from railwright.rollout.rollout import Rollout
 from railwright.rollout.shared import Timing
 from tests.fabrics import clos, intent, load, rendered, write
 from tests.rollout.lab import MemoryShelf
-from tests.witness import pairs, passing
 
 LEAF = "leaf-0-0"
+NODE_2 = "10.128.0.5"
 JOBS = [intent("red/a", [0, 1]), intent("blue/b", [2, 3])]
 WATCH_SECONDS = 20
 
@@ -39,11 +39,12 @@ def fabric(switches, protocol):
     return documents
 
 
-async def reboot(server, topology, older, power_cut):
-    """Seconds from the boot until the ASIC lets only the running jobs through."""
+async def reboot(server, older, power_cut):
+    """Seconds from the boot until the ASIC lets node 3 reach node 2, and no longer node 0."""
     await server.reboot(LEAF, older, away=random.uniform(9, 11), power_cut=power_cut)
     began = time.monotonic()
-    while passing(server.switches[LEAF], topology) != pairs([0, 1], [2, 3]):
+    send = server.switches[LEAF].send
+    while send("Ethernet0", NODE_2) or not send("Ethernet12", NODE_2):
         await asyncio.sleep(0.01)
     return time.monotonic() - began
 
@@ -55,7 +56,7 @@ def serve(pipe, switches, protocol):
         async with running_twins(inputs) as twins:
             pipe.send(twins.manifests)
             while (power_cut := await asyncio.to_thread(pipe.recv)) is not None:
-                pipe.send(await reboot(twins.server, inputs.topologies["f"], older, power_cut))
+                pipe.send(await reboot(twins.server, older, power_cut))
 
     asyncio.run(until_told())
 

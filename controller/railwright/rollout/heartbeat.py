@@ -14,6 +14,8 @@ from railwright.rollout.shared import Shared
 from railwright.sonic.pulse import Pulse
 from railwright.sonic.switch import SwitchError, Unreachable
 
+_BEATS_PER_SECOND = 80
+"""For a whole fabric, so that they cost no more in a larger one. Only silence waits for a beat."""
 _PROBES_PER_SECOND = 100
 """For a whole fabric, so that losing the management network does not take the core."""
 _STREAM_AGAIN_SECONDS = 3600.0
@@ -84,7 +86,8 @@ class Heartbeat:
 
     async def _beat(self, pulse: Pulse, management: Management) -> None:
         while management == self._management:
-            await asyncio.sleep(self._shared.timing.beat * random.uniform(0.8, 1))
+            spread = 0 if pulse.may_go_idle else len(self._shared.planner.views) / _BEATS_PER_SECOND
+            await asyncio.sleep(max(self._shared.timing.beat, spread) * random.uniform(0.8, 1))
             await self._in_time(pulse.beat())
 
     async def _in_time(self, work: Coroutine[Any, Any, None]) -> None:

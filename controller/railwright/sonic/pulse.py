@@ -19,6 +19,8 @@ class Pulse(Protocol):
     """Each call fails with a SwitchError. The caller keeps the deadlines, and closes it."""
 
     is_streaming: bool
+    may_go_idle: bool
+    """Whether the switch closes the connection if the beats are far apart."""
 
     async def open(self, seconds: float) -> None:
         """Raises Unreachable unless something answers within that time."""
@@ -40,7 +42,7 @@ class GnmiPulse:
     """
 
     def __init__(self, client: GnmiClient) -> None:
-        self.is_streaming = False
+        self.is_streaming, self.may_go_idle = False, True
         self._client = client
         self._subscription: Any = None
         self._answered = asyncio.Event()
@@ -56,7 +58,7 @@ class GnmiPulse:
         call = await self._client.subscribe("CONFIG_DB", [_PATH])
         try:
             await _until_answered(call)
-            self._subscription, self.is_streaming = call, True
+            self._subscription, self.is_streaming, self.may_go_idle = call, True, False
         finally:
             if not self.is_streaming:
                 call.cancel()

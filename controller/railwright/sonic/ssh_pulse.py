@@ -9,7 +9,7 @@ from railwright.sonic.switch import Unreachable
 
 
 class SshPulse:
-    is_streaming = False
+    is_streaming = may_go_idle = False
 
     def __init__(self, client: SshClient) -> None:
         self._client = client
