@@ -13,6 +13,7 @@ MOST_RENEWALS = 100
 """Of the Lease, within which each step must end. They count only the time that a leader has."""
 MOST_SETS = 6
 """To a leaf while it is exposed, from each leader."""
+_BINDINGS_IN_A_STALL = 3
 JUDGED = "statuses judged while exposed"
 
 
@@ -96,7 +97,7 @@ class Reboots:
             await self._within_bound(lambda: tap.reads > reads, f"{leaf} was not read again")
             # What it sends next shows that it has taken in the answer. If nothing, all is well.
             await self._chaos.until(lambda: sets or tap.reads > reads + 1, renewals=10)
-            await self._chaos.until(lambda: False, renewals=3)
+            await self._chaos.until(renewals=3)
             reboot.is_known = True
             if manner.stalls_repair:
                 await self._judge_status(leaf, reboot)
@@ -116,15 +117,19 @@ class Reboots:
             reason = condition(await self._site.get("Switch", leaf))["reason"]
             return not (was_exposed and reboot.is_exposed and reason == "Converged")
 
-        async def is_false():
-            return not await is_truthful()
-
+        seen, lies = self._witness.seen, []
         async with self._chaos.jobs.ending:  # Or the exposure would end by itself.
-            is_told = await self._chaos.until(is_truthful, renewals=MOST_RENEWALS)
-        self._witness.seen[JUDGED] += reboot.is_exposed
-        if not is_told or await self._chaos.until(
-            is_false, renewals=self._chaos.random.randint(3, 10)
-        ):
+            lies.append(not await self._chaos.until(is_truthful, renewals=MOST_RENEWALS))
+        seen[JUDGED] += reboot.is_exposed
+        due = seen["bindings"] + _BINDINGS_IN_A_STALL
+
+        async def has_had_pods_to_release():
+            lies.append(not await is_truthful())
+            return seen["bindings"] >= due
+
+        await self._chaos.until(has_had_pods_to_release, renewals=MOST_RENEWALS // 5)
+        await self._chaos.until(renewals=3)
+        if any(lies):
             self._witness.report(f"{leaf} reads Converged, and is known to be exposed")
 
     async def _within_bound(self, is_met, violation):

@@ -190,6 +190,7 @@ class Witness:
         name, old, pod = request["name"], request["oldObject"], request["object"]
         owner = self.owners[name.rpartition("-")[0]]
         if request["operation"] == "CREATE":
+            self.seen["bindings"] += 1
             self._entitled[pod["target"]["name"]].update([owner] if owner else [])
             return
         pod, uid = pod or old, old["metadata"]["uid"]
