@@ -11,6 +11,7 @@ import signal
 from collections import Counter
 from dataclasses import dataclass, field
 from random import Random
+from time import monotonic
 
 from railwright.kube import client as k8s
 from railwright.kube.store import INTENT
@@ -18,7 +19,7 @@ from railwright.lab.cluster import ClusterError
 from railwright.lab.cluster.nodes import ENDED
 from tests.fabrics import clos, topology_of
 from tests.operator import chaos_jobs
-from tests.operator.chaos_jobs import GUEST_PREFIX, NODES, RED_PREFIX, Jobs
+from tests.operator.chaos_jobs import GUEST_PREFIX, NODES, PATIENCE, RED_PREFIX, Jobs
 from tests.operator.chaos_pauses import LateWrites
 from tests.operator.chaos_reboots import MOST_RENEWALS, Reboots
 from tests.operator.chaos_taps import Tap, reviewing, rule
@@ -37,6 +38,7 @@ lets a leader get as far on a slow machine as on a fast one. Any time is a renew
 SHORT_PAUSES, LONG_PAUSES = "pauses within the Lease", "pauses beyond the Lease"
 KILLS_PER_REBOOT, KILLS_PER_PAUSE = 3, 9
 """The second is for one pause of each length."""
+_LONGEST_VACANCY_SECONDS = 120
 
 
 def states_of(twin):
@@ -67,8 +69,8 @@ class Chaos:
         self.taps = {name: Tap(card) for name, card in site.server.cards.items()}
         self.in_transit = Counter()
         self.takeovers = self._renewals = 0
-        self.has_struck_all = False
-        self.jobs, self._reboots = Jobs(site, witness, self.random), Reboots(self)
+        self.has_struck_all, self._renewed_at = False, monotonic()
+        self.jobs, self._reboots = Jobs(self), Reboots(self)
         self._aim = self._leader = self._strike = None
         self._to_spare, self._is_churning = 0, True
         witness.on_release = lambda: self._reach(AT_A_RELEASE)
@@ -82,14 +84,20 @@ class Chaos:
         while not (await met if inspect.iscoroutine(met := is_met()) else met):
             if self._renewals >= last:
                 return False
+            if monotonic() > self._renewed_at + _LONGEST_VACANCY_SECONDS:
+                raise ClusterError("No replica renews the Lease")
             await asyncio.sleep(0.1)
         return True
+
+    async def insist(self, is_met, violation, *, renewals=MOST_RENEWALS):
+        if not await self.until(is_met, renewals=renewals):
+            self.witness.report(f"{violation} in {renewals} renewals of the Lease")
 
     async def _follow_lease(self):
         def on_change(old, new):
             self._leader = self.replicas.holder_of(new or {})
             self.takeovers += (old or {}).get("acquireTime") != (new or {}).get("acquireTime")
-            self._renewals += 1
+            self._renewals, self._renewed_at = self._renewals + 1, monotonic()
             self._reach(AT_ANY_TIME)
 
         await self.replicas.watch_lease(on_change)
@@ -203,14 +211,10 @@ class Chaos:
         seen["Sets that outlived their leader"] += 1
 
     async def _serve_every_node(self):
-        """Holding every pod for ever would break no other rule."""
         jobs = self.jobs
         await jobs.delete_all()
         job = await jobs.submit("red", range(NODES))
-        if not await self.until(
-            lambda: jobs.has_started("red", job, NODES), renewals=3 * MOST_RENEWALS
-        ):
-            self.witness.report("the last job never started")
+        await jobs.await_start("red", job, range(NODES))
         await jobs.delete_all()
 
     async def _leftovers(self, configs):
@@ -262,8 +266,7 @@ class Chaos:
             await self._strike_all(kills, on_kill)
             await rebooting
             for what in ("Tenants deleted", "releases of no Tenant's pods"):
-                if not await self.until(lambda what=what: seen[what], renewals=MOST_RENEWALS):
-                    self.witness.report(f"there were no {what}")
+                await self.insist(lambda what=what: seen[what], f"no {what}", renewals=PATIENCE)
             for user in users:
                 user.cancel()
             await asyncio.wait(users)

@@ -18,6 +18,8 @@ GUEST, NO_TENANT = "guest", "nobody"
 NAMESPACES = ("red", "blue", "green", GUEST, NO_TENANT)
 _USERS, _GUESTS_NODES = ({0, 3}, {1, 6}, {4, 7}), {2, 5}
 """The nodes that each starts with."""
+PATIENCE = 500
+"""In renewals of the Lease. A job whose pods met a dead webhook backs off for up to a minute."""
 _TENANT = API_KINDS["Tenant"]
 
 
@@ -37,11 +39,12 @@ def _reduced(pod):
 
 
 class Jobs:
-    def __init__(self, site, witness, random):
-        self.site, self.witness, self.random = site, witness, random
+    def __init__(self, chaos):
+        self.site, self.witness, self.random = chaos.site, chaos.witness, chaos.random
+        self._chaos, self._pause = chaos, chaos.pause
         self.ending = asyncio.Lock()
         """Whoever holds it keeps every job from being ended."""
-        self.pods = Watch(site.kube, k8s.POD, _reduced, lambda old, new: None)
+        self.pods = Watch(self.site.kube, k8s.POD, _reduced, lambda old, new: None)
         self._numbers = itertools.count()
         self._free = set(range(NODES)).difference(*_USERS, _GUESTS_NODES)
 
@@ -50,9 +53,6 @@ class Jobs:
             *map(self._use, _USERS, (NO_TENANT, "red", "green")),
             self._host_guests(_GUESTS_NODES),
         ]
-
-    async def _pause(self, most):
-        await asyncio.sleep(self.random.uniform(0, most))
 
     async def submit(self, namespace, nodes, owner=None):
         name = f"job{next(self._numbers)}"
@@ -72,8 +72,14 @@ class Jobs:
         )
         return [pod for pod in pods if job in (None, pod.job)]
 
-    def has_started(self, namespace, job, size):
-        return [pod.phase for pod in self._pods_of(namespace, job)].count("Running") == size
+    async def await_start(self, namespace, job, nodes):
+        """Holding every pod for ever would break no other rule."""
+
+        def has_started():
+            phases = [pod.phase for pod in self._pods_of(namespace, job)]
+            return phases.count("Running") == len(nodes)
+
+        await self._chaos.insist(has_started, f"{job} did not start", renewals=PATIENCE)
 
     def _swap(self, nodes):
         choice = sorted(self._free | nodes)
@@ -82,9 +88,8 @@ class Jobs:
         return nodes
 
     async def _let_run(self, namespace, job, nodes, patience):
-        is_patient = self.random.random() < patience
-        while is_patient and not self.has_started(namespace, job, len(nodes)):
-            await asyncio.sleep(0.1)
+        if self.random.random() < patience:
+            await self.await_start(namespace, job, nodes)
         await self._pause(2)
 
     async def _use(self, nodes, namespace):
@@ -121,8 +126,11 @@ class Jobs:
             await self._end(GUEST, first)
             await self._let_run(GUEST, late, nodes, patience=0.5)
             await self._end(GUEST, late)
-            while self._pods_of(GUEST) or await self.site.get("Tenant", owner.name):
-                await asyncio.sleep(0.3)
+
+            async def is_gone(tenant=owner.name):
+                return not (self._pods_of(GUEST) or await self.site.get("Tenant", tenant))
+
+            await self._chaos.insist(is_gone, f"{owner.name} did not go", renewals=PATIENCE)
             seen["Tenants deleted"] += 1
 
     async def _end(self, namespace, job):

@@ -94,7 +94,7 @@ class Reboots:
         tap.on_set.append(on_set)
         try:
             await server.boot(leaf, config)
-            await self._within_bound(lambda: tap.reads > reads, f"{leaf} was not read again")
+            await self._chaos.insist(lambda: tap.reads > reads, f"{leaf} was not read again")
             # What it sends next shows that it has taken in the answer. If nothing, all is well.
             await self._chaos.until(lambda: sets or tap.reads > reads + 1, renewals=10)
             await self._chaos.until(renewals=3)
@@ -102,7 +102,7 @@ class Reboots:
             if manner.stalls_repair:
                 await self._judge_status(leaf, reboot)
             may_repair.set()
-            await self._within_bound(lambda: witness.is_repaired(leaf), f"{leaf} was not repaired")
+            await self._chaos.insist(lambda: witness.is_repaired(leaf), f"{leaf} was not repaired")
         finally:
             may_repair.set()
             tap.on_set.remove(on_set)
@@ -131,7 +131,3 @@ class Reboots:
         await self._chaos.until(renewals=3)
         if any(lies):
             self._witness.report(f"{leaf} reads Converged, and is known to be exposed")
-
-    async def _within_bound(self, is_met, violation):
-        if not await self._chaos.until(is_met, renewals=MOST_RENEWALS):
-            self._witness.report(f"{violation} in {MOST_RENEWALS} renewals of the Lease")

@@ -6,7 +6,9 @@ import itertools
 import json
 import os
 import signal
+import socket
 import sys
+from collections import deque
 from contextlib import asynccontextmanager, closing, suppress
 from operator import itemgetter
 from pathlib import Path
@@ -17,7 +19,6 @@ import aiohttp
 import railwright
 from railwright.kube import client as k8s
 from railwright.kube.watch import Watch
-from railwright.lab.cluster.control_plane import free_port
 from railwright.lab.cluster.credentials import LOOPBACK
 from railwright.lab.cluster.processes import ProcessGroup
 from tests.cluster.support import edited_kubeconfig
@@ -25,6 +26,7 @@ from tests.operator.chart import NAMESPACE
 from tests.operator.site import SERVICE_ACCOUNT
 
 LEASE_SECONDS = 2
+_RESERVED_PORTS = 8
 _LEASE = "railwright-f"
 _SOCKET = "fork-server.sock"
 
@@ -41,7 +43,7 @@ class Replicas:
     def __init__(self, site, processes, folder, flags):
         self._site, self._processes, self._folder, self._flags = site, processes, folder, flags
         self._names = (f"operator-{number}" for number in itertools.count())
-        self._ready = set()
+        self._ready, self._reserved = set(), deque()
         self.by_pid = {}
         self.url = None
 
@@ -50,7 +52,7 @@ class Replicas:
         kubeconfig = self._folder / f"{name}.kubeconfig"
         edited_kubeconfig(release.kubeconfig, kubeconfig, user={"token": token})
         claims = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
-        replica = Replica(name, free_port(), free_port(), claims["jti"])
+        replica = Replica(name, self._reserve_port(), self._reserve_port(), claims["jti"])
         flags = {
             "kubeconfig": kubeconfig,
             "namespace": NAMESPACE,
@@ -65,6 +67,19 @@ class Replicas:
         }
         words = ["operator", *(f"--{key}={value}" for key, value in flags.items()), *self._flags]
         self.by_pid[await self._fork([f"{name}.log", *words])] = replica
+
+    def _reserve_port(self):
+        """Or one start in some thousands would find it taken. Only a listener is exclusive."""
+        self._reserved.append(reserved := socket.socket())
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reserved.bind((LOOPBACK, 0))
+        if len(self._reserved) > _RESERVED_PORTS:
+            self._reserved.popleft().close()
+        return reserved.getsockname()[1]
+
+    def close(self):
+        for reserved in self._reserved:
+            reserved.close()
 
     async def _token(self):
         path = f"{SERVICE_ACCOUNT.path(NAMESPACE, 'railwright')}/token"
@@ -140,7 +155,8 @@ async def running_replicas(site, logs, *flags):
     with closing(ProcessGroup(Path("/usr/bin"), logs)) as processes:
         processes.start("fork-server", {}, ["env", source, *server])
         replicas = Replicas(site, processes, logs, flags)
-        with closing(await asyncio.start_server(replicas.forward, LOOPBACK)) as service:
+        service = await asyncio.start_server(replicas.forward, LOOPBACK)
+        with closing(replicas), closing(service):
             replicas.url = f"https://{LOOPBACK}:{service.sockets[0].getsockname()[1]}"
             await replicas.start()
             await replicas.start()
