@@ -69,7 +69,7 @@ def run_site(folder, kills, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=1000, help="over all sites; default: 1000")
-    parser.add_argument("--jobs", type=int, default=4, help="sites side by side; default: 4")
+    parser.add_argument("--jobs", type=int, default=3, help="sites side by side; default: 3")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: any")
     options = parser.parse_args()
     if not 1 <= options.jobs <= options.kills:

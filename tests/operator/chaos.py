@@ -39,6 +39,8 @@ SHORT_PAUSES, LONG_PAUSES = "pauses within the Lease", "pauses beyond the Lease"
 KILLS_PER_REBOOT, KILLS_PER_PAUSE = 3, 9
 """The second is for one pause of each length."""
 _LONGEST_VACANCY_SECONDS = 120
+_MOST_TERMS = 5
+"""On a busy machine, a leader in peace can still lose its Lease."""
 
 
 def states_of(twin):
@@ -72,7 +74,7 @@ class Chaos:
         self.has_struck_all, self._renewed_at = False, monotonic()
         self.jobs, self._reboots = Jobs(self), Reboots(self)
         self._aim = self._leader = self._strike = None
-        self._to_spare, self._is_churning = 0, True
+        self._to_spare, self._is_churning, self._peace = 0, True, asyncio.Lock()
         witness.on_release = lambda: self._reach(AT_A_RELEASE)
 
     async def pause(self, most):
@@ -90,8 +92,18 @@ class Chaos:
         return True
 
     async def insist(self, is_met, violation, *, renewals=MOST_RENEWALS):
-        if not await self.until(is_met, renewals=renewals):
-            self.witness.report(f"{violation} in {renewals} renewals of the Lease")
+        """Leaders that are each cut short may get nothing done, so one is then left in peace."""
+        if await self.until(is_met, renewals=renewals):
+            return
+        async with self._peace:
+            self.witness.seen["times that the faults waited for the operator"] += 1
+            for _ in range(_MOST_TERMS):
+                takeovers = self.takeovers
+                if await self.until(is_met, renewals=MOST_RENEWALS):
+                    return
+                if self.takeovers == takeovers:
+                    break
+        self.witness.report(f"{violation}, though a leader had {MOST_RENEWALS} renewals in peace")
 
     async def _follow_lease(self):
         def on_change(old, new):
@@ -111,7 +123,8 @@ class Chaos:
     async def _strike_at(self, aim, strike):
         """Returns the process id that `strike` was given."""
         struck = []
-        await self._await_leader()
+        async with self._peace:
+            await self._await_leader()
         self._strike = lambda pid: (strike(pid), struck.append(pid))
         self._aim, self._to_spare = aim, self.random.randint(0, AIMS[aim])
         while not await self.until(lambda: struck, renewals=MOST_RENEWALS):

@@ -79,10 +79,10 @@ class Witness:
             twin.on_move = self._on_move
             self._on_move(twin)
 
-    def report(self, violation):
+    def report(self, violation, when=""):
         if violation not in self._reported:
             self._reported.add(violation)
-            self.violations.append(f"{strftime('%X')} {violation}")
+            self.violations.append(f"{strftime('%X')} {when}{violation}")
 
     def _on_move(self, twin):
         self.seen["switch states"] += 1
@@ -102,7 +102,7 @@ class Witness:
         faults = set(self._faults())
         for fault in faults:
             if fault.leaves.isdisjoint(self.reboots):
-                self.report(f"{when}: {fault.what}")
+                self.report(fault.what, f"{when}: ")
         for leaf, reboot in self.reboots.items():
             if reboot.is_exposed:
                 reboot.exposed_until = monotonic()
