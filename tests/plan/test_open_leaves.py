@@ -2,6 +2,9 @@
 
 import pytest
 
+from railwright.api.kinds import Resources
+from railwright.api.parse import parse
+from railwright.fabric.inventory import Inventory
 from railwright.fabric.owners import NO_OWNER
 from railwright.fabric.topology import Target
 from railwright.plan.model import Ready, Unknown
@@ -72,6 +75,29 @@ def test_part_way_through_adoption_a_job_starts_and_is_told_who_can_reach_it(mod
     status = rig.planner.status("job")
     assert (type(status), status.reason, exposure(rig)) == (Ready, "PartlyIsolated", None)
     assert f"any host on {FAR} can reach it" in status.message
+
+
+def test_a_leaf_that_is_away_is_not_opened_by_a_new_protected_prefix():
+    documents = clos(rails=1)
+    rig = with_a_job(documents)
+    rig.unreachable = {FAR}
+    rig.planner.observe(Target(FAR), Unknown("no route"))
+    spec_of(documents, "f")["isolation"]["protectedPrefixes"].append("172.20.0.0/16")
+    rig.rewire(documents)
+    rig.converge()
+    assert (rig.reason("job"), exposure(rig)) == ("Isolated", None)
+
+
+def test_a_leaf_whose_ports_all_have_a_fault_is_open_all_the_same():
+    documents = clos(rails=1)
+    spec_of(documents, FAR)["mode"] = "Observe"
+    rig = with_a_job(documents)
+    for port in spec_of(documents, FAR)["ports"]:
+        port["addresses"] = [a.replace("10.128.", "172.20.") for a in port["addresses"]]
+    topology = Inventory(Resources.of(parse(d)[0] for d in documents)).topologies["f"]
+    assert not topology.host_ports(FAR)
+    rig.planner.rewire(topology, dict(rig.planner.grants.claims))
+    assert rig.reason("job") == "PartlyIsolated"
 
 
 def test_a_leaf_of_another_plane_is_no_concern():

@@ -236,9 +236,10 @@ class Inventory:
         if tenant and is_unnumbered and not (intent.is_ready and ports <= held):
             problem = f"the prefixes of Tenant {tenant.name} have a fault, so it gets no new port"
             result.faults.append(Fault(intent.ref, (), problem, "mend that", INVALID_PREFIX))
-        if tenant and not standing and not ports <= held and (closed := _closed(tenant, intent)):
+        is_new = not (standing or held or intent.status.ports)
+        if tenant and is_new and (closed := _closed(tenant, intent)):
             result.faults.append(closed)
-            ports &= held
+            ports = set()
         if is_stalled := bool(contested or not (tenant or is_ownerless) or is_unnumbered):
             ports &= held
         if tenant and not (owner or (held and result.faults)):
@@ -348,11 +349,15 @@ class Inventory:
             yield Fault(intent.ref, ("spec", "members", index), problem, remedy, "PortConflict")
 
 
+def is_closed(tenant: Tenant | None) -> bool:
+    return bool(tenant and (tenant.metadata.deletion_timestamp or tenant.spec.suspend))
+
+
 def _closed(tenant: Tenant, intent: FabricIntent) -> Fault | None:
     if tenant.metadata.deletion_timestamp:
-        problem = f"Tenant {tenant.name} is being deleted, and gets no new port"
+        problem = f"Tenant {tenant.name} is being deleted, and gets no new job"
         return Fault(intent.ref, (), problem, "apply it again to keep it", TENANT_DELETED)
     if tenant.spec.suspend:
-        problem = f"Tenant {tenant.name} is suspended, and gets no new port"
+        problem = f"Tenant {tenant.name} is suspended, and gets no new job"
         return Fault(intent.ref, (), problem, "set its spec.suspend to false", TENANT_SUSPENDED)
     return None

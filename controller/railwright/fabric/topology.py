@@ -194,16 +194,20 @@ class Topology(Cabling):
         return self.writable and self.mode_of(switch) != "Observe"
 
     @cached_property
+    def host_leaves(self) -> frozenset[str]:
+        """Those that forward for a host. A fault in its port does not stop it from sending."""
+        cabled = {port.switch for ports in self.nodes.values() for port in ports}
+        return frozenset(name for name in cabled if self.switches[name].spec.forwards)
+
+    @cached_property
     def enforces(self) -> bool:
         """Whether any leaf is meant to drop, so that pods must wait for their permits."""
-        leaves = {port.switch for port in self.hosts}
-        return not self.is_open and any(self.mode_of(leaf) == "Enforce" for leaf in leaves)
+        return not self.is_open and "Enforce" in map(self.mode_of, self.host_leaves)
 
     @cached_property
     def gates(self) -> bool:
         """Under Audit too, since a pod that is queued now may start under Enforce."""
-        leaves = {port.switch for port in self.hosts}
-        return not self.is_open and any(self.mode_of(leaf) != "Observe" for leaf in leaves)
+        return not self.is_open and any(self.mode_of(n) != "Observe" for n in self.host_leaves)
 
     @cached_property
     def node_names(self) -> NodeNames:

@@ -1,10 +1,11 @@
 """Decides what becomes of a pod that is being created."""
 
 import hashlib
+import re
 from dataclasses import dataclass, field
 from uuid import uuid4
 
-from railwright.api.base import Ref, as_name
+from railwright.api.base import NAME_PATTERN, Ref, as_name
 from railwright.api.fabric import FabricSpec
 from railwright.api.faults import listed
 from railwright.api.gate import Gate
@@ -47,13 +48,13 @@ class Admission:
         entry from a newer view than ours, so it is believed: a pod gated in vain is soon released.
         """
         body["metadata"]["namespace"] = namespace
-        inventory, pod = self._store.inventory, reduce_pod(body, is_being_admitted=True)
-        assert pod
+        inventory, pod = self._store.inventory, reduce_pod(body)
+        if not pod:
+            return Decision()
         if (ref := Ref("Fabric", asked_for)) in inventory.resources.broken:
             return Decision(refusal=f"{ref} has a fault, so no port can be isolated; mend it")
-        if asked_for not in inventory.topologies:
-            injection.add_gate(body, [asked_for], self._image, Gate())
-            return Decision(_patch(body))
+        # Each fabric's entry calls in turn, and none may take away what another added.
+        others = {asked_for} - inventory.topologies.keys() | {*filter(_is_name, pod.gated_by)}
         job, devices = await self._workloads.describe(pod)
         tenant = self._tenant_of(namespace)
         fabrics = {
@@ -64,7 +65,9 @@ class Admission:
             and devices.may_use(topology.fabric.spec.workloads, is_tenants=tenant is not None)
         }
         if not fabrics:
-            return Decision()
+            if others:
+                injection.add_gate(body, sorted(others), self._image, Gate())
+            return Decision(_patch(body) if others else [])
         allowed, asked = (tenant.spec.profiles, job.profile or pod.profile) if tenant else ([], "")
         name = profile_named(asked) if asked else next(iter(allowed), "")
         profile, warnings = profiles.named(inventory.resources, name, fabrics.values()), []
@@ -82,7 +85,7 @@ class Admission:
 
         gate = max((spec.gate for spec in fabrics.values()), key=lambda g: g.timeout_seconds)
         env = self._tokens.variables() if self._tokens else ()
-        injection.add_gate(body, [*fabrics], self._image, gate, env)
+        injection.add_gate(body, sorted({*fabrics, *others}), self._image, gate, env)
         carrier = _carrier([*fabrics.values()], profile)
         used = [inventory.topologies[name] for name in fabrics]
         in_planes = any(topology.has_planes for topology in used)
@@ -105,6 +108,11 @@ class Admission:
         resources = () if store.is_at_rest else (s.resource for s in store.objects.values())
         newer = (r for r in resources if isinstance(r, Tenant) and namespace in r.spec.namespaces)
         return next(newer, None) or store.inventory.tenants.get(namespace)
+
+
+def _is_name(text: str) -> bool:
+    """A pod's author can write the annotation too."""
+    return len(text) <= 253 and bool(re.fullmatch(NAME_PATTERN, text))
 
 
 def _patch(pod: Json) -> list[Json]:

@@ -40,10 +40,12 @@ _LONGEST_MESSAGE = 500
 @dataclass
 class _Wait:
     since: float
-    """When the pod was bound."""
+    """When the pod was bound, or its gate began again."""
     is_released: bool
     """As our last patch left it, or as the cache has shown since."""
     is_shown_released: bool
+    before: float = 0.0
+    """How long it had waited when this process began."""
     told: Verdict | None = None
     patched_at: float = -math.inf
     released_at: float | None = None
@@ -68,8 +70,9 @@ class Gate:
         self.work: Worklist[str] = Worklist(self._reconcile)
         self.recalls: Worklist[Ref] = Worklist(self._recall)
         self.held: dict[str, float] = {}
-        """Since when each pod that has yet to start, and has no release, has been bound."""
+        """Since when each pod that has yet to start, and has no release, has waited."""
         self._waits: dict[str, _Wait] = {}
+        self._passed: set[str] = set()
         self._releasing_until = -math.inf
         self._fabric = verdicts.fabric
         self._verdicts = verdicts
@@ -111,10 +114,13 @@ class Gate:
                 self._record_time(pod, wait)
             self._waits.pop(uid, None)
             self._verdicts.forget(uid)
+            (self._passed.add if is_gated and not has_gone else self._passed.discard)(uid)
             return
         if not wait:
-            since = self._workloads.bound_since[uid]
-            wait = self._waits[uid] = _Wait(since, is_released, is_released, has_run=pod.has_passed)
+            has_run = pod.has_passed or uid in self._passed
+            since = monotonic() if has_run else self._workloads.bound_since[uid]
+            wait = self._waits[uid] = _Wait(since, is_released, is_released, has_run=has_run)
+            wait.before = 0 if has_run else self._workloads.waited_before.get(uid, 0)
             if intent := self._verdicts.intent_of(pod):
                 self._ask(intent)
         if wait.is_shown_released != is_released:
@@ -135,7 +141,7 @@ class Gate:
         if pod.passed_at:
             ago = time() - datetime.fromisoformat(pod.passed_at).timestamp() - 0.5
             ended = min(max(now - ago, wait.released_at or wait.since), now)
-        waited = ended - wait.since + self._workloads.waited_before.get(pod.uid, 0)
+        waited = ended - wait.since + wait.before
         self._metrics.gate_seconds.labels(self._fabric).observe(waited)
         if intent := self._verdicts.intent_of(pod):
             self._on_passed(intent, waited)
@@ -193,7 +199,7 @@ class Gate:
         if wait.has_timed_out or pod.has_passed or (wait.is_released and pod.held_by):
             return
         seconds = self._verdicts.topology.fabric.spec.gate.timeout_seconds
-        waited = monotonic() - wait.since + self._workloads.waited_before.get(pod.uid, 0)
+        waited = monotonic() - wait.since + wait.before
         if waited < seconds:
             self.work.add_later(pod.uid, seconds - waited)
             return

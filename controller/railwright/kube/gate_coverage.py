@@ -60,7 +60,7 @@ class Coverage:
         if has_gone:
             self._warned.discard(pod.uid)
         is_counted = not has_gone and self._topology.gates and self._uses_the_fabric(pod)
-        is_cabled = bool(self._topology.node_names.candidates(pod.node))
+        is_cabled = is_counted and bool(self._topology.node_names.candidates(pod.node))
         is_ungated = is_counted and self._fabric not in pod.gated_by and (is_cabled or not pod.node)
         if is_ungated != (pod.uid in self.ungated):
             if not self.ungated.pop(pod.uid, None):
@@ -72,6 +72,9 @@ class Coverage:
     def _uses_the_fabric(self, pod: Pod) -> bool:
         config, devices = self._topology.fabric.spec.workloads, self._workloads.devices.get(pod.uid)
         uses = devices.may_use(config) if devices else config.are_used_by(pod.resources, ())
+        uses |= (
+            pod.host_network and config.host_network and pod.namespace in self._inventory.tenants
+        )
         return uses and pod.life == "Alive" and pod.namespace not in config.system_namespaces
 
     async def _reconcile(self, uid: str) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent, Member
-from railwright.fabric.inventory import Inventory
+from railwright.fabric.inventory import CLOSED, Inventory, is_closed
 from railwright.fabric.node_names import NodeNames
 from railwright.fabric.owners import NO_OWNER
 from railwright.fabric.topology import PortId, Topology
@@ -78,9 +78,13 @@ class Verdicts:
             return objection
         # The webhook may have seen an edit that has yet to reach the Planner.
         is_current = self._store.is_at_rest and self._inventory is self._store.inventory
-        if not self._needs_isolation(pod):
-            return _MAY_START if is_current else _EDITED
         ref, judged = self.intent_of(pod), self._judged.get(pod.uid)
+        if not self._needs_isolation(pod):
+            is_counted = self.topology.gates and not self._deriver.is_stranger(pod)
+            may_be_new = not judged or judged.verdict.reason in CLOSED
+            if is_counted and may_be_new and is_closed(self._inventory.tenants.get(pod.namespace)):
+                return judged.verdict if judged else _GATHERING
+            return _MAY_START if is_current else _EDITED
         if not (ref and judged):
             return self._deriver.failure_of(pod) or _GATHERING
         if not isinstance(judged.verdict, Ready):

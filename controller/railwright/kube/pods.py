@@ -100,7 +100,7 @@ def controller_of(metadata: Json) -> Owner | None:
     return next((Owner(o["apiVersion"], o["kind"], o["name"], o["uid"]) for o in owners), None)
 
 
-def reduce_pod(pod: Json, *, is_being_admitted: bool = False) -> Pod | None:
+def reduce_pod(pod: Json) -> Pod | None:
     """None for one that can use no fabric. At admission it may lack a name, a UID and a node."""
     metadata, spec, status = pod["metadata"], pod["spec"], pod.get("status", {})
     resources = frozenset(
@@ -118,7 +118,7 @@ def reduce_pod(pod: Json, *, is_being_admitted: bool = False) -> Pod | None:
         for claim in spec.get("resourceClaims", ())
     )
     has_finalizer = POD_FINALIZER in metadata.get("finalizers", ())
-    if not (resources or claims or has_finalizer or is_being_admitted):
+    if not (resources or claims or has_finalizer or spec.get("hostNetwork")):
         return None
     uid, annotations = metadata.get("uid", ""), metadata.get("annotations", {})
     is_gated = GATED_LABEL in metadata.get("labels", {})

@@ -16,7 +16,7 @@ from railwright.compiler.allowed import ALLOW_OWNER
 from railwright.fabric.addresses import AddressSet, subnet
 from railwright.fabric.footprint import Footprint, digest
 from railwright.fabric.inventory import Inventory
-from railwright.fabric.owners import owner_for, tenant_of
+from railwright.fabric.owners import NO_OWNER, owner_for, tenant_of
 from railwright.fabric.topology import PortId, Topology, in_order
 from railwright.kube.client import Json
 from railwright.kube.store import Store
@@ -132,6 +132,8 @@ class _Edit:
             return _Cut(set(), "")  # It has no permit, or needs none.
         earlier = had or status.claim
         own = set(self._of_cabling(job, held, Footprint.parse(earlier))) if earlier else set()
+        if status.owner == NO_OWNER:
+            return _Cut(set(), "")  # It reaches nothing.
         return _Cut(own.union(self._of_fabric(status.owner)), earlier if own else "")
 
     def _of_cabling(

@@ -129,7 +129,9 @@ class Workloads:
 
 
 def _is_placed(pod: Pod) -> bool:
-    return bool(pod.node) and pod.life == "Alive"
+    """An ungated pod that only has the host's network is kept to be named, and claims nothing."""
+    asks = pod.resources or pod.device_claims or pod.has_finalizer or pod.gated_by
+    return bool(pod.node and asks) and pod.life == "Alive"
 
 
 def _placement(pod: Pod) -> tuple[object, ...]:

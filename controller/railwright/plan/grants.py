@@ -198,6 +198,12 @@ class Grants:
             # A dedicated port does freeze them: its host may run work that no intent shows.
             keys = {key for key in keys if self.claims[key].standing != "Idle"}
         if len(keys) > 1:
+            records = self.mentions.records
+            unowned = (
+                k for k in keys & self.mentions.recorded[port] if records[k].owner == NO_OWNER
+            )
+            if len({self.claims[key].owner for key in unowned}) > 1:
+                return NO_OWNER  # Pods that shared it with no owner have been given different ones.
             keys = {min(keys, key=rank)}
         return next((self.claims[key].owner for key in keys), None)
 

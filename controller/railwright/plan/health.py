@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from railwright.api.faults import counted, listed, numbered
 from railwright.api.scalars import RELEASES
 from railwright.compiler import drain, markers
-from railwright.compiler.drops import drops
+from railwright.compiler.drops import Drop, drops
 from railwright.compiler.isolation import FEWER_RULES
 from railwright.configdb.config import OURS, entries
 from railwright.fabric.identity import memberships
@@ -39,6 +39,19 @@ def is_guarded(outlook: Outlook, *, released: bool = False) -> bool:
         if not released or drop.layer != "final" or drop in view.enforced
         if not (released and view.is_upgrading and not drop.is_by_address)
     }
+    return _are_in_force(outlook, wanted)
+
+
+def is_closed(outlook: Outlook) -> bool:
+    """Whether its hosts need a permit to reach others. The final drop covers any new prefix."""
+    every = drops(outlook.topology, outlook.target.switch)
+    return _are_in_force(outlook, {d for d in every if d.layer != "protected"}) or is_guarded(
+        outlook, released=True
+    )
+
+
+def _are_in_force(outlook: Outlook, wanted: set[Drop]) -> bool:
+    view = outlook.view
     active = {r for table, r in view.placed_in_force if view.status.get(table.name) == ACTIVE}
     return not (outlook.compiled.unbound or view.is_outdated) and wanted <= active
 

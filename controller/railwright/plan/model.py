@@ -42,6 +42,8 @@ class Memory:
     """Which fields Railwright changed in each of the ledger's entries. Unsaid, it is all."""
     prefixes: frozenset[TenantPrefix] = frozenset()
     """Those in which it may have a rule, an address or a neighbour, from before the first Set."""
+    was_open: bool = False
+    """Whether it was last read without drops that it once had."""
     counting: bool = False
     """Whether its final drop waits for consent. That outlasts a wipe or a replacement."""
     names: frozenset[str] = frozenset()

@@ -6,11 +6,11 @@ from railwright.api.faults import listed
 from railwright.configdb.config import natural
 from railwright.fabric.topology import Topology
 from railwright.plan import drift
-from railwright.plan.health import ISOLATION_BROKEN, is_guarded
+from railwright.plan.health import ISOLATION_BROKEN, is_closed
 from railwright.plan.model import Refused, Verdict, Waiting
 from railwright.plan.outlook import Outlook
 
-_NEVER_SEEN = "SwitchUnread"
+_NOT_KNOWN = "SwitchUnread"
 
 
 class OpenLeaves:
@@ -22,33 +22,39 @@ class OpenLeaves:
         self._topology = topology
         self._open: dict[str, str] = {}
         """With the reason."""
-        self._unadopted = [
-            name
-            for name in topology.switches
-            if topology.host_ports(name) and topology.mode_of(name) != "Enforce"
-        ]
+        self._unadopted = {n for n in topology.host_leaves if topology.mode_of(n) != "Enforce"}
 
     def update(self, outlook: Outlook, *, has_enforced: bool) -> None:
         """`has_enforced` is what the ledger says, and counts until the leaf has been read."""
         leaf, view = outlook.target.switch, outlook.view
-        if outlook.mode != "Enforce" or not self._topology.host_ports(leaf):
+        if outlook.mode != "Enforce" or leaf not in self._topology.host_leaves:
             return
-        before = self._open.pop(leaf, None), leaf in self.unread
+        before = self._state(leaf)
+        self._open.pop(leaf, None)
         self.unread.discard(leaf)
         if not (view.was_read or has_enforced):
-            self._open[leaf] = _NEVER_SEEN
-        elif view.was_read and not is_guarded(outlook, released=True):
+            self._open[leaf] = _NOT_KNOWN
+        elif view.was_read and not is_closed(outlook):
             self._open[leaf] = ISOLATION_BROKEN if any(drift.breaches(outlook)) else "NotEnforcing"
         elif view.read_error or not view.was_read:
             self.unread.add(leaf)
-        self.version += before != (self._open.get(leaf), leaf in self.unread)
+        # One that is drained keeps an earlier release's tables, which let tunnels through.
+        self._unadopted -= {leaf}
+        self._unadopted |= {leaf} if outlook.in_maintenance and view.is_upgrading else set()
+        self.version += before != self._state(leaf)
+
+    def _state(self, leaf: str) -> tuple[object, ...]:
+        return self._open.get(leaf), leaf in self.unread, leaf in self._unadopted
+
+    def is_open(self, leaf: str) -> bool:
+        return leaf in self._open
 
     def obstacle(self, leaves: Iterable[str], *, is_running: bool = False) -> Verdict | None:
         """To a job on these leaves. What is not known holds a start, and alarms no one running."""
         found = [
             leaf
             for leaf in self._beside(leaves, self._open)
-            if not (is_running and self._open[leaf] == _NEVER_SEEN)
+            if not (is_running and self._open[leaf] == _NOT_KNOWN)
         ]
         if broken := [leaf for leaf in found if self._open[leaf] == ISOLATION_BROKEN]:
             problem = f"URGENT, any host on {listed(broken)} may reach its ports"
@@ -57,9 +63,9 @@ class OpenLeaves:
             return None
         reason = self._open[found[0]]
         names = listed(leaf for leaf in found if self._open[leaf] == reason)
-        if reason == _NEVER_SEEN:
+        if reason == _NOT_KNOWN:
             remedy = "reach it, or mark it Planned or Fenced"
-            return Waiting(reason, f"{names} has never been seen to enforce; {remedy}")
+            return Waiting(reason, f"{names} is not known to enforce; {remedy}")
         return Waiting(reason, f"hosts on {names} can reach its ports until that Switch enforces")
 
     def unadopted(self, leaves: Iterable[str]) -> list[str]:
@@ -67,8 +73,8 @@ class OpenLeaves:
         return self._beside(leaves, self._unadopted)
 
     def unknown(self, leaves: Iterable[str]) -> list[str]:
-        never = (leaf for leaf, reason in self._open.items() if reason == _NEVER_SEEN)
-        return self._beside(leaves, [*self.unread, *never])
+        others = (leaf for leaf, reason in self._open.items() if reason == _NOT_KNOWN)
+        return self._beside(leaves, [*self.unread, *others])
 
     def _beside(self, leaves: Iterable[str], others: Iterable[str]) -> list[str]:
         """No link joins two planes."""

@@ -156,7 +156,7 @@ class Planner:
         if isinstance(observed, Unknown):
             view.read_error = observed.error
             self._mind_the_batch(target.switch)
-            if observed.memory and observed.memory.enforced:
+            if observed.memory and observed.memory.enforced and not observed.memory.was_open:
                 self._have_enforced.add(target.switch)
             self._judge_leaf(target.switch)
             if view.addresses.is_recalled or not observed.memory:
@@ -283,14 +283,20 @@ class Planner:
         """What must be durable after each read, and before the Set in flight is sent."""
         outlook = self.outlook(target)
         is_converged = outlook.view.memory.joined or health.is_serving(health.of_switch(outlook))
-        return drift.to_keep(outlook, is_converged=is_converged)
+        ledger, memory = drift.to_keep(outlook, is_converged=is_converged)
+        was_open = bool(memory.enforced) and self.open_leaves.is_open(target.switch)
+        return ledger, replace(memory, was_open=was_open)
 
     def to_record(self, key: str) -> Record | None:
         """What an intent's status should hold: its ports, and those not yet seen revoked."""
         claim, record = self.grants.claims.get(key), self.mentions.records.get(key)
-        # Pods of no Tenant left no rule behind, so they can pass to one that is made for them.
-        source = claim if claim and record and record.owner == NO_OWNER else record or claim
-        if not source:
+        if claim and record and record.owner == NO_OWNER != claim.owner:
+            # Its pods left no rule behind, so they pass to their new Tenant once they are alone.
+            kept = record.ports & claim.ports
+            if NO_OWNER in map(self.grants.assigned.owner_of.get, kept):
+                return Record(NO_OWNER, kept)
+            record = Record(claim.owner, frozenset())
+        if not (source := record or claim):
             return None
         owner = source.owner
         claimed = claim.ports if claim and claim.owner == owner else frozenset()

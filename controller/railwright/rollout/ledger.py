@@ -60,6 +60,7 @@ class Ledgers:
                 },
                 "prefixes": [[owner, str(span)] for owner, span in sorted(memory.prefixes)],
                 "counting": memory.counting,
+                "open": memory.was_open,
                 "names": sorted(memory.names),
             }
             await self._shelf.write(switch, "ledger", encoded(fields))
@@ -80,8 +81,9 @@ class Ledgers:
                 {Key.parse(k): frozenset(names) for k, names in fields.get("fields", {}).items()},
                 frozenset(TenantPrefix(str(o), subnet(p)) for o, p in fields.get("prefixes", ())),
                 # A ledger without it is from a release that had no final drop.
-                bool(fields.get("counting", fields.get("enforced"))),
-                frozenset(fields.get("names", ())),
+                counting=bool(fields.get("counting", fields.get("enforced"))),
+                was_open=bool(fields.get("open")),
+                names=frozenset(fields.get("names", ())),
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             remedy = "restore it, or delete it and lose the record of the original values"

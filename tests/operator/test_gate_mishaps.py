@@ -1,0 +1,147 @@
+"""The gate, where an edit, a restart or a slow replica comes at the wrong moment."""
+
+from railwright.kube import client as k8s
+from railwright.kube import registration
+from railwright.kube.pods import FABRICS_ANNOTATION, GATE
+from railwright.kube.store import API_KINDS
+from tests.fabrics import ADOPTED, clos, isolation_rules, resource, stock
+from tests.operator.site import condition, eventually, gpu_pod
+from tests.operator.test_gate import FAR, NEAR, expect_told, new_namespace
+from tests.witness import passing
+
+
+async def make_tenant(site, name):
+    spec = {"namespaces": [site.namespace(name)]}
+    await site.kube.create(API_KINDS["Tenant"], resource("Tenant", name, spec))
+
+
+async def test_a_mistyped_protected_prefix_leaves_the_gate_in_place(site):
+    await site.running()
+    await site.submit("blue", "owner", [0], gpus=4)
+    await site.expect_running_pods("blue", 1)
+    await site.patch("Fabric", "f", {"isolation": {"protectedPrefixes": ["172.128.0.0/9"]}})
+    await site.expect_intents("blue", {"owner": ([0], "PortUnusable")})
+    await site.expect("Fabric", "f", "AllGated", of="Gated")
+    await site.submit("red", "rival", [0], gpus=4)
+    await expect_told(site, "red", "PortConflict")
+
+
+async def test_a_restart_remembers_a_leaf_that_was_open_when_it_went_silent(site):
+    await site.running()
+    await site.patch("Switch", FAR, {"state": "Maintenance"})
+    await site.expect("Switch", FAR, "Maintenance")
+    for name in isolation_rules(site.twins[FAR].config):
+        site.twins[FAR].load("ACL_RULE", name, None)
+    await site.expect("Switch", FAR, "IsolationBroken")
+    await site.two_reads_of_each_switch()
+    await site.stop()
+    site.server.faults[FAR].unreachable = True
+    site.start()
+    await site.expect_gate()
+    await site.submit("red", "new", [0])
+    await expect_told(site, "red", "SwitchUnread")
+
+
+async def test_the_entry_of_a_fabric_that_is_not_known_takes_no_gate_away(site, monkeypatch):
+    async def paused(_):
+        pass
+
+    await site.running()
+    monkeypatch.setattr(registration.Registration, "register", paused)
+    (entry,) = (await site.kube.get(registration.WEBHOOKS, "railwright"))["webhooks"]
+    place = entry["clientConfig"] | {"url": entry["clientConfig"]["url"][:-1] + "g"}
+    other = entry | {"name": registration.entry_name("g"), "clientConfig": place}
+
+    async def fabrics():
+        marks = {"labels": {"railwright.dev/gated": ""}, "annotations": {FABRICS_ANNOTATION: "--x"}}
+        return (await site.admitted("red", **marks))["metadata"]["annotations"][FABRICS_ANNOTATION]
+
+    for entries, expected in (([entry, other], "f,g"), ([entry], "f"), ([other, entry], "f,g")):
+        await site.kube.patch(registration.WEBHOOKS, "railwright", {"webhooks": entries})
+        await eventually(fabrics, expected)
+
+
+async def test_pods_that_share_a_node_get_no_reach_from_being_given_two_tenants(site):
+    await site.running()
+    for name in ("teal", "ochre"):
+        await new_namespace(site, name)
+        await site.submit(name, "job", [0], gpus=2)
+        await site.expect_running_pods(name, 1)
+    for name in ("teal", "ochre"):
+        await make_tenant(site, name)
+    for name in ("teal", "ochre"):
+        await site.expect("Tenant", name, "Valid")
+        await site.expect_intents(name, {"job": ([0], "PortConflict")})
+    await site.two_reads_of_each_switch()
+    assert site.owners(NEAR) == set()
+    await site.nodes.finish(site.namespace("teal"))
+    await site.expect_intents("ochre", {"job": ([0], "Isolated")})
+
+
+async def test_a_pod_on_the_hosts_network_that_came_before_its_tenant_is_named(site):
+    await site.running()
+    await new_namespace(site, "teal")
+    metadata = {"name": "early", "namespace": site.namespace("teal")}
+    spec = gpu_pod(0, hostNetwork=True, nodeName="n0")
+    await site.kube.create(k8s.POD, {"metadata": metadata, "spec": spec})
+    await make_tenant(site, "teal")
+    fabric = await site.expect("Fabric", "f", "UngatedPods", of="Gated")
+    assert f"{metadata['namespace']}/early" in condition(fabric, "Gated")["message"]
+
+
+async def test_a_suspended_tenants_running_job_survives_the_first_drops(site):
+    await site.build(clos(rails=1, mode="Observe", **ADOPTED), stock(clos(rails=1)))
+    site.start()
+    await site.submit("red", "old", [0, 3])
+    await site.expect_intents("red", {"old": ([0, 3], "Observing")})
+    await site.patch("Tenant", "red", {"suspend": True})
+    await site.patch("Fabric", "f", {"mode": "Enforce"})
+    await site.expect_intents("red", {"old": ([0, 3], "Isolated")})
+    assert passing(site.twins[NEAR], site.topology) == {("n0", "n3")}
+
+
+async def test_a_suspended_tenant_starts_nothing_under_audit(site):
+    await site.build(clos(rails=1, mode="Audit"))
+    await site.patch("Tenant", "red", {"suspend": True})
+    site.start()
+    await site.expect_gate()
+    await site.submit("red", "new", [0])
+    await expect_told(site, "red", "TenantSuspended")
+    await site.patch("Tenant", "red", {"suspend": False})
+    await site.expect_running_pods("red", 1)
+
+
+async def test_a_gate_that_runs_again_is_not_timed_from_the_pods_binding(site):
+    async def gate_seconds():
+        return [i.get("status", {}).get("gateSeconds") for i in await site.intents("red")]
+
+    async def is_timed():
+        return await gate_seconds() not in ([], [None])
+
+    await site.running()
+    metadata = {"name": "server", "namespace": site.namespace("red")}
+    await site.kube.create(k8s.POD, {"metadata": metadata, "spec": gpu_pod(restartPolicy="Always")})
+    await eventually(is_timed)
+    first, ((passed,),) = (
+        await gate_seconds(),
+        [p["status"]["initContainerStatuses"] for p in await site.pods("red")],
+    )
+    assert passed["name"] == GATE
+    for state in ({"running": {}}, {"terminated": {"exitCode": 0}}):
+        status = {"status": {"initContainerStatuses": [passed | {"state": state}]}}
+        await site.kube.patch(
+            k8s.POD, "server", status, metadata["namespace"], subresource="status"
+        )
+        for _ in range(2):
+            await site.two_reads_of_each_switch()
+    assert await gate_seconds() == first
+
+
+async def test_a_pod_of_no_tenant_pauses_no_edit(site):
+    services = [{"name": "storage", "prefixes": ["192.0.2.0/24"]}]
+    await site.running(clos(rails=1, isolation={"services": services}))
+    await new_namespace(site, "nobody")
+    await site.submit("nobody", "stray", [0])
+    await site.expect_intents("nobody", {"stray": ([0], "NoTenant")})
+    await site.patch("Fabric", "f", {"isolation": {"services": []}})
+    await site.expect("Fabric", "f", "Converged")
