@@ -32,11 +32,11 @@ from tests.witness import without_markers
 RAILS = 2
 DURING_A_SET, SET_IN_TRANSIT = "during a Set", "with a Set on its way"
 AT_A_RELEASE, AT_ANY_TIME = "as a release was being stored", "at any time"
-AIMS = {AT_A_RELEASE: 4, DURING_A_SET: 20, SET_IN_TRANSIT: 8, AT_ANY_TIME: 20}
+AIMS = {AT_A_RELEASE: 4, DURING_A_SET: 14, SET_IN_TRANSIT: 6, AT_ANY_TIME: 14}
 """The moments that faults aim at, and how many of each may pass first. A count, unlike a delay,
 lets a leader get as far on a slow machine as on a fast one. Any time is a renewal of the Lease."""
 SHORT_PAUSES, LONG_PAUSES = "pauses within the Lease", "pauses beyond the Lease"
-KILLS_PER_REBOOT, KILLS_PER_PAUSE = 3, 9
+KILLS_PER_REBOOT, KILLS_PER_PAUSE = 5, 15
 """The second is for one pause of each length."""
 _LONGEST_VACANCY_SECONDS = 120
 _MOST_TERMS = 5
@@ -298,7 +298,7 @@ class Chaos:
 
 async def run_chaos(site, logs, *, kills, seed, on_kill=lambda report: None):
     """The operators' logs go in the folder `logs`."""
-    documents = with_prefixes(clos(nodes=NODES, rails=RAILS), red=RED_PREFIX)
+    documents = with_prefixes(clos(nodes=NODES, rails=RAILS, per_leaf=5), red=RED_PREFIX)
     await site.build(documents, compact(documents))
     for name in (chaos_jobs.GUEST, chaos_jobs.NO_TENANT):
         await site.kube.create(k8s.NAMESPACE, {"metadata": {"name": site.namespace(name)}})
