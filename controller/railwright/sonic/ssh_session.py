@@ -29,6 +29,7 @@ _HOST_KEY_ALGORITHMS = {
     "ssh-rsa": ["rsa-sha2-512", "rsa-sha2-256"],
     **{name: [name] for name in (f"ecdsa-sha2-nistp{bits}" for bits in (256, 384, 521))},
 }
+_IDLE_WAKE_SECONDS = 10.0
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\r")
 
 # paramiko logs a traceback for each failure that it also raises, and that we go on to explain.
@@ -137,6 +138,9 @@ class Session:
             cause = str(error).strip().rpartition("\n")[2][:200] or "it hung up"
             remedy = "check sshPort, and that the account's shell is bash"
             raise SwitchError(f"{where} gave no shell over SSH ({cause}); {remedy}") from None
+        # Or paramiko's thread wakes ten times a second, to see what `close` tells it anyway.
+        with suppress(OSError):
+            self._socket.settimeout(_IDLE_WAKE_SECONDS)
 
     def run(self, *arguments: str) -> Output:
         """Types a command. A terminal acts on control characters even between quotes."""
