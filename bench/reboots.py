@@ -67,10 +67,6 @@ async def share_of_a_core():
     return (time.process_time() - cpu) / WATCH_SECONDS
 
 
-def resident_mib():
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
-
-
 async def measure(inputs, pipe, server, reboots):
     topology = inputs.topologies["f"]
     planner = Planner(topology)
@@ -79,9 +75,9 @@ async def measure(inputs, pipe, server, reboots):
     timing, connections = Timing(reread=9999), connections_to(topology, inputs)
     rollout = Rollout(planner, connections, MemoryShelf(), lambda _: None, timing=timing)
     await rollout.converge()
-    memory, running = resident_mib(), asyncio.create_task(rollout.run())
+    running = asyncio.create_task(rollout.run())
     await asyncio.sleep(WATCH_SECONDS)
-    print(f"At rest: {await share_of_a_core():.1%} of a core, {resident_mib() - memory:.0f} MiB")
+    print(f"At rest: {await share_of_a_core():.1%} of a core")
     print(f"Unknown: {sum(bool(view.read_error) for view in planner.views.values())}")
     for what, power_cut in (("reboot", False), ("power cut", True)):
         seconds = []
