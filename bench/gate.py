@@ -29,6 +29,7 @@ from tests.fabrics import clos, load
 LATEST_RELEASE_SECONDS = 5.0
 MOST_ADDED_SECONDS = 1.0
 PODS_PER_JOB, GPUS_PER_POD = 2, 4
+TURNS_PER_UNGATED_JOB = 2
 OTHER_RESOURCE = "example.com/gpu"
 """Ungated pods ask for this instead, and differ in nothing else."""
 UNGATED, NEW_OWNER, SAME_OWNER = "ungated", "new owner", "same owner"
@@ -73,14 +74,17 @@ class Bench:
                 await self._changed.wait()
 
     async def pass_round(self, nodes, tenants):
-        """The nodes pass from tenant to tenant. Each runs three Jobs, one after another."""
+        """The nodes pass from tenant to tenant. Each runs its Jobs one after another."""
         for node in nodes:
             await asyncio.to_thread(self.site.kubelets.offer, node, OTHER_RESOURCE, GPUS_PER_POD)
-        for tenant in itertools.cycle(tenants):
+        for turn, tenant in enumerate(itertools.cycle(tenants)):
             if self._to_come <= 0:
                 return
             self._to_come -= 2 * len(nodes)
-            names = [await self._start(c, tenant, nodes) for c in (UNGATED, NEW_OWNER, SAME_OWNER)]
+            cases = [NEW_OWNER, SAME_OWNER]
+            if turn % TURNS_PER_UNGATED_JOB == 0:
+                cases.insert(random.randint(0, len(cases)), UNGATED)
+            names = [await self._start(case, tenant, nodes) for case in cases]
             for name in names:
                 await self.site.client.delete(JOB, name, tenant)
             for name in names:
@@ -120,6 +124,12 @@ class Bench:
             for line in self.site.kubelets.log_of(pod, "operator")
             if line.text.startswith("{") and "stage" in (entry := json.loads(line.text))
         ]
+
+
+def cpu_ticks():
+    """The whole machine's: idle, and in all."""
+    ticks = [int(count) for count in Path("/proc/stat").read_text().split()[1:9]]
+    return ticks[3] + ticks[4], sum(ticks)
 
 
 def quantile(values, share):
@@ -167,20 +177,23 @@ async def run(options):
     clone = Path(__file__).parents[1]
     async with kubelet_site(clone, inputs, print, delays=options.delays) as site:
         bench, began = Bench(site, options.releases), time.monotonic()
+        before = cpu_ticks()
         watching = asyncio.create_task(bench.pods.run())
         async with asyncio.TaskGroup() as group:
             for first in range(0, len(nodes), PODS_PER_JOB):
                 tenants = random.sample(["red", "blue"], 2)
                 group.create_task(bench.pass_round(nodes[first : first + PODS_PER_JOB], tenants))
         watching.cancel()
-        print(f"\nIt took {time.monotonic() - began:.0f} s on {len(nodes)} nodes.")
+        idle, in_all = (now - then for now, then in zip(cpu_ticks(), before, strict=True))
+        took = f"{time.monotonic() - began:.0f} s on {len(nodes)} nodes"
+        print(f"\nIt took {took}, with the machine's CPUs {1 - idle / in_all:.0%} busy.")
         return report(bench.starts, bench.set_seconds())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--releases", type=int, default=1000, help="default: 1000")
-    parser.add_argument("--nodes", type=int, default=8, help="default: 8")
+    parser.add_argument("--nodes", type=int, default=6, help="default: 6")
     parser.add_argument("--delays", action="store_true", help="Sets take as long as SONiC's")
     options = parser.parse_args()
     if options.releases < 1 or options.nodes not in range(2, 33, PODS_PER_JOB):
