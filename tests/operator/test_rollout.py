@@ -174,6 +174,51 @@ async def test_a_leaf_in_maintenance_taints_its_nodes_until_it_is_active_again(s
     await eventually(tainted, set())
 
 
+async def applied_and_taken_over(site):
+    """`apply` changes one field and adds an entry, and then the operator changes another field."""
+
+    def overlays(fields):
+        template = f"NTP: {{global: {{{fields}}}}}\nSYSLOG_SERVER: {{10.0.0.9: {{port: 514}}}}"
+        return [{"name": "site", "template": template}]
+
+    found = stock(clos(3, rails=1, spines=0))
+    found["leaf-0-0"]["NTP"] = {"global": {"vrf": "default", "dhcp": "enabled"}}
+    await site.build(clos(3, rails=1, spines=0, **ADOPTED, overlays=overlays("vrf: mgmt")), found)
+    await command("apply --from-cluster --allow-disruption")
+    site.start(gate=False)
+    await site.expect("Fabric", "f", "Converged")
+    await site.patch("Fabric", "f", {"overlays": overlays("vrf: mgmt, dhcp: disabled")})
+
+    async def dhcp():
+        return {twin.config["NTP"]["global"]["dhcp"] for twin in site.twins.values()}
+
+    await eventually(dhcp, {"disabled"})
+    await site.patch("Fabric", "f", {"mode": "Observe"})
+    await site.expect("Fabric", "f", "Converged")
+    await site.stop()
+    return found
+
+
+@pytest.mark.parametrize("line", ["unmanage --all", "uninstall --yes"])
+async def test_what_apply_changed_before_the_operator_came_goes_back_too(site, run, line):
+    found = await applied_and_taken_over(site)
+    sets = site.sets()
+    refusal = (await run(f"{line} --state elsewhere", status=1))["errors"][0]["message"]
+    assert "leaf-0-0: PartialLedger" in refusal
+    assert "elsewhere/leaf-0-0.ledger.json" in refusal
+    assert site.sets() == sets
+    await run(line)
+    assert {name: twin.config for name, twin in site.twins.items()} == found
+
+
+async def test_with_applys_ledgers_lost_only_the_operators_changes_go_back(site, run):
+    await applied_and_taken_over(site)
+    await run("unmanage --all --state elsewhere --ledgers-lost")
+    config = site.twins["leaf-0-0"].config
+    assert config["NTP"] == {"global": {"vrf": "mgmt", "dhcp": "enabled"}}
+    assert not host_rules(config)
+
+
 async def test_it_adopts_over_either_protocol_and_hands_back_once_it_only_observes(
     site, run, caplog
 ):

@@ -10,7 +10,7 @@ from railwright.api.faults import UserError, listed
 from railwright.app import pruning
 from railwright.app.inputs import Inputs
 from railwright.app.live import connections_to
-from railwright.app.planning import MANAGED_ELSEWHERE, FabricPlan
+from railwright.app.planning import MANAGED_ELSEWHERE, PARTIAL_LEDGER, FabricPlan, Problem
 from railwright.app.state import StateFolder
 from railwright.configdb.config import Key, lookup, natural
 from railwright.fabric.topology import Target
@@ -27,6 +27,11 @@ class Consent:
     prune: bool = False
     disruption: bool = False
     take_over: bool = False
+    ledgers_lost: bool = False
+
+    def lifts(self, refusal: Problem) -> bool:
+        lifted = {MANAGED_ELSEWHERE: self.take_over, PARTIAL_LEDGER: self.ledgers_lost}
+        return lifted.get(refusal.reason, False)
 
 
 def check_consent(plans: list[FabricPlan], consent: Consent) -> None:
@@ -54,9 +59,7 @@ def _refusals(plan: FabricPlan, consent: Consent) -> Iterator[str]:
         yield from (
             f"{caution}; that option allows this too" for caution in describe_cautions(plan)
         )
-    for refusal in plan.refusals:
-        if not (consent.take_over and refusal.reason == MANAGED_ELSEWHERE):
-            yield str(refusal)
+    yield from (str(refusal) for refusal in plan.refusals if not consent.lifts(refusal))
 
 
 def describe_disruption(plan: FabricPlan) -> str:

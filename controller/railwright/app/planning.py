@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from railwright.api.kinds import Resources
 from railwright.app import pruning
+from railwright.app.earlier_ledgers import WithEarlierLedgers
 from railwright.app.state import StateFolder
 from railwright.compiler import markers
 from railwright.configdb.config import entries, lookup, missing
@@ -24,6 +25,8 @@ from railwright.rollout.shelf import Shelf
 
 MANAGED_ELSEWHERE = "ManagedElsewhere"
 """The one refusal that --take-over lifts."""
+PARTIAL_LEDGER = "PartialLedger"
+"""The one that --ledgers-lost lifts."""
 _AS_ASKED = (health.AUDITING, health.PROFILES_KEPT, *health.LEFT_OPEN, "Draining", "Observing")
 """States that the resources call for, or that last until consent, and that are worth a note."""
 
@@ -111,6 +114,7 @@ async def plan_fabric(
 
     `may_be_swept` says that a switch which was handed back may have lost its ledger since.
     """
+    shelf = WithEarlierLedgers(shelf, state) if goal.hand_back else shelf
     ledgers, known, formers, refusals = Ledgers(shelf), {}, {}, []
     for target, seen in found.items():
         name = target.switch
@@ -138,6 +142,11 @@ async def plan_fabric(
             otherwise = "run apply to start afresh" if markers.tokens(config) else "leave it out"
             remedy = f"use the --state or cluster that wrote to it, or {otherwise}"
             refusals.append(Problem(f"Switch {switch}", "NoLedger", f"{problem}; {remedy}"))
+        elif markers.tokens(config) and known[Target(switch)].memory.partial:
+            place = state.place(switch, "ledger")
+            problem = f"an operator took it over from apply, whose ledger is not at {place}"
+            remedy = "give the --state that apply had, or --ledgers-lost to leave what it changed"
+            refusals.append(Problem(f"Switch {switch}", PARTIAL_LEDGER, f"{problem}; {remedy}"))
     losses = pruning.losses(resources or Resources(), known, rehearsal)
     return FabricPlan(topology, claims, known, shelf, rehearsal, refusals, losses)
 

@@ -27,6 +27,7 @@ from railwright.cli.options import (
     Files,
     Format,
     FromCluster,
+    LedgersLost,
     Output,
     Prune,
     State,
@@ -142,6 +143,7 @@ def unmanage(
     dry_run: DryRun = False,
     allow_disruption: AllowDisruption = False,
     take_over: TakeOver = False,
+    ledgers_lost: LedgersLost = False,
     state: State = DEFAULT_STATE,
     output: Output = Format.text,
 ) -> None:
@@ -152,7 +154,7 @@ def unmanage(
     if bool(switches) == every:
         raise typer.BadParameter("name the switches, or give --all")
     request = changes.Request(source_of(files, from_cluster), state, output is Format.json)
-    consent = Consent(disruption=allow_disruption, take_over=take_over)
+    consent = Consent(disruption=allow_disruption, take_over=take_over, ledgers_lost=ledgers_lost)
     command = changes.unmanage(request, switches or [], consent, dry_run=dry_run)
     running.run(command, as_json=request.as_json)
 

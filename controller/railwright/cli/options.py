@@ -53,6 +53,12 @@ OnFabric = Annotated[
 AllowDisruption = Annotated[
     bool, typer.Option("--allow-disruption", help="Allow changes that take ports down.")
 ]
+LedgersLost = Annotated[
+    bool,
+    typer.Option(
+        "--ledgers-lost", help="Leave what apply changed before an operator took over as it is."
+    ),
+]
 TakeOver = Annotated[
     bool,
     typer.Option(

@@ -24,7 +24,8 @@ def show_plans(
     problems: list[Problem] = []
     notes: list[Problem] = []
     for plan in plans:
-        problems += dict.fromkeys([*plan.refusals, *planning.problems(plan.rehearsal.outcome)])
+        refusals = (r for r in plan.refusals if not (given and given.lifts(r)))
+        problems += dict.fromkeys([*refusals, *planning.problems(plan.rehearsal.outcome)])
         notes += [*plan.cautions, *planning.notes(plan.rehearsal.outcome)]
     rules = {leaf: figures for plan in plans for leaf, figures in plan.rules.items()}
     hashes = {p.topology.fabric.name: h for p in plans if from_cluster and (h := p.approval())}

@@ -15,9 +15,16 @@ from railwright.cli.transcript import Transcript
 
 
 async def uninstall(
-    request: changes.Request, *, disruption: bool, keep_base: bool, dry_run: bool, yes: bool
+    request: changes.Request,
+    *,
+    disruption: bool,
+    keep_base: bool,
+    dry_run: bool,
+    yes: bool,
+    ledgers_lost: bool = False,
 ) -> bool:
-    state, consent = StateFolder(request.state), Consent(disruption=disruption, take_over=True)
+    state = StateFolder(request.state)
+    consent = Consent(disruption=disruption, take_over=True, ledgers_lost=ledgers_lost)
     async with request.source.connect() as client:
         with progress("Reading the cluster and the switches"):
             found = await uninstalling.survey(client, state, keep_base=keep_base)

@@ -56,6 +56,11 @@ def tokens(config: Config) -> set[int]:
     return {token for number in numbers if (token := whole(number)) and number[0] != "0"}
 
 
+def was_applied(config: Config) -> bool:
+    """Whether a command last wrote to it. The token from `render` is 1."""
+    return not tokens(config) <= {1} and lookup(config, OPERATOR) is None
+
+
 def is_unused(config: Config) -> bool:
     """Whether it is as `render` made it for no job, so that no one loses by its changing hands."""
     rules = (key.name for key, _ in entries(config, "ACL_RULE") if key.head in TABLES)

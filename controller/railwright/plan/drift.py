@@ -44,11 +44,20 @@ def originals_to_keep(view: SwitchView) -> tuple[Ledger, originals.Fields]:
     return originals.outstanding(view.ledger, view.memory.fields, view.config)
 
 
+def is_partial(outlook: Outlook) -> bool:
+    """Until the switch is handed back or wiped, and so has no token."""
+    view = outlook.view
+    if view.has_ledger:
+        return view.memory.partial and bool(markers.tokens(view.config))
+    return outlook.operator and markers.was_applied(view.config)
+
+
 def to_keep(outlook: Outlook, *, is_converged: bool) -> tuple[Ledger, Memory]:
     view = outlook.view
     ledger, fields = originals_to_keep(view)
     prefixes = frozenset(view.addresses.prefixes)
     memory = Memory(view.chassis, flapped=frozenset(view.flapped), fields=fields, prefixes=prefixes)
+    memory = replace(memory, partial=is_partial(outlook))
     if outlook.handing_back:
         return ledger, memory
     return ledger, replace(

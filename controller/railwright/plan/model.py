@@ -48,6 +48,8 @@ class Memory:
     """Whether its final drop waits for consent. That outlasts a wipe or a replacement."""
     names: frozenset[str] = frozenset()
     """The markers that have named its Switch while this ledger was kept."""
+    partial: bool = False
+    """Whether an operator began this ledger after `apply`, which has the earlier originals."""
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,20 @@ def _rebased(
     return entry if entry or was is not None else None
 
 
+def joined(
+    first: Ledger, its_fields: Fields, later: Ledger, fields: Fields
+) -> tuple[Ledger, Fields]:
+    """One ledger from two. The later one's originals have the first writer's changes in them."""
+    ledger = dict(later) | {
+        key: _rebased(key, was, its_fields.get(key), later.get(key)) for key, was in first.items()
+    }
+    unsaid = (first.keys() - its_fields.keys()) | (later.keys() - fields.keys())
+    none = frozenset[str]()
+    return ledger, {
+        k: its_fields.get(k, none) | fields.get(k, none) for k in ledger.keys() - unsaid
+    }
+
+
 def with_change(ledger: Ledger, fields: Fields, change: Change) -> tuple[Ledger, Fields]:
     touched = {
         key: fields.get(key, frozenset()) | changed_fields(was, change.edits[key])

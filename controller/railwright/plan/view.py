@@ -37,6 +37,7 @@ class SwitchView:
     def __init__(self, first_token: int) -> None:
         self.config: Config = {}
         self.ledger: Ledger = {}
+        self.has_ledger = False
         self.memory = Memory()
         self.facts = Facts()
         self.would_drop: int | None = None
@@ -287,10 +288,11 @@ class SwitchView:
 
     def _recall(self, observed: Observed) -> None:
         self.ledger, self.memory = observed.ledger, observed.memory
+        self.has_ledger = bool(self.ledger) or self.memory != Memory()
         self.addresses.recall(observed.memory.prefixes)
         self.is_counting |= self.memory.counting and not self.was_read
         if self.memory.chassis not in ("", mac_of(observed.config)):
-            self.memory = Memory(fields=self.memory.fields)
+            self.memory = Memory(fields=self.memory.fields, partial=self.memory.partial)
             self.enforced, self.flapped, self.lost = set(), set(), set()
             # A replacement has the old one's originals only if it was given its configuration.
             self.ledger = observed.ledger if markers.tokens(observed.config) else {}

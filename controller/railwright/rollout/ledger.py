@@ -26,7 +26,8 @@ class Ledgers:
     async def peek(self, switch: str) -> tuple[Ledger, Memory]:
         """Afresh, as for a switch that is another writer's."""
         content = await self._shelf.read(switch, "ledger")
-        return ({}, Memory()) if content is None else self._decode(switch, content)
+        place = self._shelf.place(switch, "ledger")
+        return ({}, Memory()) if content is None else decode_ledger(content, place)
 
     async def has(self, switch: str) -> bool:
         return await self._shelf.read(switch, "ledger") is not None
@@ -47,44 +48,48 @@ class Ledgers:
 
     async def keep(self, switch: str, ledger: Ledger, memory: Memory) -> None:
         if await self.load(switch) != (ledger, memory):
-            fields = {
-                "originals": {key.stored: ledger[key] for key in sorted(ledger)},
-                "chassis": memory.chassis,
-                "joined": memory.joined,
-                "enforced": sorted(map(str, memory.enforced)),
-                "flapped": sorted(memory.flapped),
-                "converged": memory.converged,
-                "lost": sorted(memory.lost),
-                "fields": {
-                    key.stored: sorted(names) for key, names in sorted(memory.fields.items())
-                },
-                "prefixes": [[owner, str(span)] for owner, span in sorted(memory.prefixes)],
-                "counting": memory.counting,
-                "open": memory.was_open,
-                "names": sorted(memory.names),
-            }
-            await self._shelf.write(switch, "ledger", encoded(fields))
+            await self._shelf.write(switch, "ledger", encode_ledger(ledger, memory))
             self._loaded[switch] = ledger, memory
 
-    def _decode(self, switch: str, content: bytes) -> tuple[Ledger, Memory]:
-        place = self._shelf.place(switch, "ledger")
-        try:
-            fields = decoded(content, place)
-            ledger = {Key.parse(key): was for key, was in fields["originals"].items()}
-            return ledger, Memory(
-                fields.get("chassis", ""),
-                fields.get("joined", False),
-                frozenset(map(subnet, fields.get("enforced", ()))),
-                frozenset(fields.get("flapped", ())),
-                dict(fields.get("converged", ())),
-                frozenset(fields.get("lost", ())),
-                {Key.parse(k): frozenset(names) for k, names in fields.get("fields", {}).items()},
-                frozenset(TenantPrefix(str(o), subnet(p)) for o, p in fields.get("prefixes", ())),
-                # A ledger without it is from a release that had no final drop.
-                counting=bool(fields.get("counting", fields.get("enforced"))),
-                was_open=bool(fields.get("open")),
-                names=frozenset(fields.get("names", ())),
-            )
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
-            remedy = "restore it, or delete it and lose the record of the original values"
-            raise UserError(f"{place} is not a ledger; {remedy}") from error
+
+def encode_ledger(ledger: Ledger, memory: Memory) -> bytes:
+    fields = {
+        "originals": {key.stored: ledger[key] for key in sorted(ledger)},
+        "chassis": memory.chassis,
+        "joined": memory.joined,
+        "enforced": sorted(map(str, memory.enforced)),
+        "flapped": sorted(memory.flapped),
+        "converged": memory.converged,
+        "lost": sorted(memory.lost),
+        "fields": {key.stored: sorted(names) for key, names in sorted(memory.fields.items())},
+        "prefixes": [[owner, str(span)] for owner, span in sorted(memory.prefixes)],
+        "counting": memory.counting,
+        "open": memory.was_open,
+        "names": sorted(memory.names),
+        "partial": memory.partial,
+    }
+    return encoded(fields)
+
+
+def decode_ledger(content: bytes, place: str) -> tuple[Ledger, Memory]:
+    try:
+        fields = decoded(content, place)
+        ledger = {Key.parse(key): was for key, was in fields["originals"].items()}
+        return ledger, Memory(
+            fields.get("chassis", ""),
+            fields.get("joined", False),
+            frozenset(map(subnet, fields.get("enforced", ()))),
+            frozenset(fields.get("flapped", ())),
+            dict(fields.get("converged", ())),
+            frozenset(fields.get("lost", ())),
+            {Key.parse(k): frozenset(names) for k, names in fields.get("fields", {}).items()},
+            frozenset(TenantPrefix(str(o), subnet(p)) for o, p in fields.get("prefixes", ())),
+            # A ledger without it is from a release that had no final drop.
+            counting=bool(fields.get("counting", fields.get("enforced"))),
+            was_open=bool(fields.get("open")),
+            names=frozenset(fields.get("names", ())),
+            partial=bool(fields.get("partial")),
+        )
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        remedy = "restore it, or delete it and lose the record of the original values"
+        raise UserError(f"{place} is not a ledger; {remedy}") from error

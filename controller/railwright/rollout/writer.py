@@ -20,6 +20,7 @@ from railwright.configdb.facts import Health
 from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Target
 from railwright.plan import lingering
+from railwright.plan.drift import is_partial
 from railwright.plan.health import hands_off
 from railwright.plan.login_order import changes_access
 from railwright.plan.model import Change, Unknown
@@ -357,6 +358,15 @@ class Writer:
                 await self._send(change)
         await self.read()
 
+    def _needs_ledger_first(self, change: Change) -> bool:
+        """Whether the Set may take away what no later read could tell."""
+        view = self._view
+        if change.stage == FENCE and is_partial(self._shared.planner.outlook(self.target)):
+            return True
+        return bool(
+            change.originals or change.stage == DENY or view.lost or view.addresses.prefixes
+        )
+
     async def _send(self, change: Change) -> None:
         shared, is_staged = self._shared, change.stage in STAGED
         record = Record.of(change, shared.by, shared.planner.staging.rollout if is_staged else "")
@@ -364,11 +374,10 @@ class Writer:
         began = monotonic()
         try:
             async with self._line.exchange():
-                view = self._view
                 if self._former and shared.planner.goal.opening is None:
                     await shared.ledgers.rename(self._former, self.target.switch)
                     self._former = ""
-                if change.originals or change.stage == DENY or view.lost or view.addresses.prefixes:
+                if self._needs_ledger_first(change):
                     await shared.ledgers.keep(
                         self.target.switch, *shared.planner.to_keep(self.target)
                     )

@@ -11,6 +11,7 @@ from railwright.cli.options import (
     DryRun,
     Files,
     Format,
+    LedgersLost,
     Output,
     Prune,
     State,
@@ -136,6 +137,7 @@ def uninstall(
         bool, typer.Option("--keep-base", help="Leave QoS and routing as Railwright set them.")
     ] = False,
     allow_disruption: AllowDisruption = False,
+    ledgers_lost: LedgersLost = False,
     state: State = DEFAULT_STATE,
     output: Output = Format.text,
 ) -> None:
@@ -144,6 +146,11 @@ def uninstall(
 
     request = changes.Request(source_of(None, True), state, output is Format.json)
     command = uninstall.uninstall(
-        request, disruption=allow_disruption, keep_base=keep_base, dry_run=dry_run, yes=yes
+        request,
+        disruption=allow_disruption,
+        keep_base=keep_base,
+        dry_run=dry_run,
+        yes=yes,
+        ledgers_lost=ledgers_lost,
     )
     running.run(command, as_json=request.as_json)
