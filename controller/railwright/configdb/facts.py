@@ -18,6 +18,8 @@ class Facts:
     """How many rules the isolation table holds, by CRM's counters, once that table has a rule."""
     most_headroom: Mapping[str, int] = field(default_factory=dict)
     """The bytes of headroom that each port may have."""
+    counted: frozenset[str] | None = field(default=None, compare=False)
+    """The isolation rules that have a counter, which goes when its rule leaves the ASIC."""
 
     @property
     def branch(self) -> str:

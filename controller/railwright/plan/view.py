@@ -237,6 +237,7 @@ class SwitchView:
         }
         self.tables = Tables.of(observed.config)
         self.lost = (self.lost & self.rules.keys()) | orphaned(self.tables, self.rules)
+        self.lost |= self._no_longer_counted(observed)
         self.rules |= {name: self.rules[name]._replace(exact=None) for name in self.lost}
         if observed.config != self.config:
             self._faults = {}
@@ -265,6 +266,12 @@ class SwitchView:
         has_denied = any(drop.layer == "final" for drop in self.enforced)
         is_due = (self.is_counting or self.is_upgrading) and not has_denied
         self.is_counting = is_due or self.has(markers.COUNTING)
+
+    def _no_longer_counted(self, observed: Observed) -> set[str]:
+        """A table that was removed and put back between two reads shows in nothing else."""
+        before, now = self.facts.counted, observed.facts.counted
+        gone = before - now if before and now is not None else ()
+        return {name for name in gone if name in self.rules and observed.active.get(name) == ACTIVE}
 
     def locate_addresses(self, topology: Topology, switch: str) -> None:
         rules = [rule for _, rule in self.possible]

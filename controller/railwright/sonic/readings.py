@@ -8,7 +8,7 @@ from typing import TypeVar
 from railwright.compiler.acl import DESTINATION
 from railwright.compiler.allowed import FIRST_HOP_PRIORITY
 from railwright.compiler.tables import TABLES
-from railwright.configdb.config import Config, Entry, Table, entries, whole
+from railwright.configdb.config import Config, Entry, Key, Table, entries, whole
 from railwright.configdb.facts import Facts, Health, Interfaces
 from railwright.fabric.lldp import Heard, Speaker
 from railwright.sonic.switch import Denied, SwitchClient, SwitchError
@@ -23,11 +23,11 @@ async def read_facts(client: SwitchClient, config: Config) -> Facts:
     """A denied database leaves its fact unsaid. Any other failure is raised."""
     no_entry: Entry = {}
     no_table: Table = {}
-    version, capabilities, limits, capacity = await asyncio.gather(
+    version, capabilities, limits, (counted, capacity) = await asyncio.gather(
         client.read_version(),
         _unless_denied(client.read_entry("STATE_DB", "SWITCH_CAPABILITY", "switch"), no_entry),
         _unless_denied(client.read_table("STATE_DB", "BUFFER_MAX_PARAM_TABLE"), no_table),
-        _unless_denied(_rule_capacity(client, config), None),
+        _rules_in_asic(client, config),
     )
     headroom = {port: whole(entry.get("max_headroom_size")) for port, entry in limits.items()}
     return Facts(
@@ -35,6 +35,7 @@ async def read_facts(client: SwitchClient, config: Config) -> Facts:
         capabilities={name: str(value) for name, value in capabilities.items()},
         rule_capacity=capacity,
         most_headroom={port: size for port, size in headroom.items() if size},
+        counted=counted,
     )
 
 
@@ -97,12 +98,22 @@ async def read_hits(client: SwitchClient, rules: Iterable[str]) -> dict[str, int
     return {rule: n for rule, n in zip(counted, hits, strict=True) if n is not None}
 
 
-async def _rule_capacity(client: SwitchClient, config: Config) -> int | None:
-    """What its tables hold, and the least that one of those with permits could take besides."""
+async def _rules_in_asic(
+    client: SwitchClient, config: Config
+) -> tuple[frozenset[str] | None, int | None]:
+    """The isolation rules that have a counter, and how many their tables could hold."""
     rules = [(key, rule) for key, rule in entries(config, "ACL_RULE") if key.head in TABLES]
-    if not rules:
-        return None
-    ids = await _counter_ids(client)
+    ids = await _unless_denied(_counter_ids(client), None) if rules else None
+    if ids is None:
+        return None, None
+    counted = frozenset(key.name for key, _ in rules if key.name in ids)
+    return counted, await _unless_denied(_rule_capacity(client, rules, ids), None)
+
+
+async def _rule_capacity(
+    client: SwitchClient, rules: list[tuple[Key, Entry]], ids: dict[str, str]
+) -> int | None:
+    """What its tables hold, and the least that one of those with permits could take besides."""
     # Each table's lowest rule wins: it is a drop, which will not leave between two reads.
     rules.sort(key=lambda pair: whole(pair[1].get("PRIORITY")) or 0, reverse=True)
     counters = {key.head: ids[key.name] for key, _ in rules if key.name in ids}
