@@ -105,6 +105,31 @@ async def test_the_health_check_waits_for_a_session_that_is_slow_to_return():
         assert set(lab.reasons.values()) == {"Converged"}
 
 
+@pytest.mark.parametrize("comes_back", [False, True])
+async def test_a_health_check_that_a_restart_cut_short_is_made_by_the_next_run(comes_back):
+    async with lab_of(fabric()) as lab:
+        dead = lab.twins["leaf-0-0"].dead_sessions
+        at_first_move(lab.twins["leaf-0-0"], lambda: dead.add("10.64.0.1"))
+
+        async def is_checking():
+            return changed(lab) == {"leaf-0-0"} and lab.rollout.batches.is_written
+
+        async with lab.applying(fabric(weight=60, healthTimeoutSeconds=600)):
+            await eventually(is_checking)
+        lab.twins["leaf-0-0"].on_move = lambda _: None
+        if not comes_back:
+            await lab.apply(fabric(weight=60))
+            paused = "leaf-0-0: BGP to 10.64.0.1 did not come back"
+            assert (lab.planner.staging.paused, lab.batches) == (paused, [])
+        else:
+            dead.clear()
+        await lab.apply(fabric(weight=60))
+        assert set(lab.reasons.values()) == {"Converged"}
+        lab.twins["spine-1"].dead_links.add("Ethernet0")
+        await lab.apply(fabric(weight=60))
+        assert not lab.planner.staging.paused, "a check that was made is not made again"
+
+
 async def test_what_was_already_down_and_a_host_that_reboots_pause_nothing():
     async with lab_of(fabric()) as lab:
         canary = lab.twins["leaf-0-0"]

@@ -12,6 +12,7 @@ from railwright.configdb.limits import is_up
 from railwright.fabric.redundancy import TIERS
 from railwright.fabric.topology import Target
 from railwright.plan import clearance, health, macsec
+from railwright.plan.compiled import Goal
 from railwright.plan.outlook import Outlook
 from railwright.plan.paths import peers_of
 from railwright.plan.planner import Planner
@@ -168,19 +169,27 @@ class Batches:
         stuck = [target for target in begun if target.switch in self.staging.touched]
         return listed((f"{t}: left halfway: {planner.switch_status(t).message}" for t in stuck), 1)
 
-    def lost(self, switch: str, before: Health, now: Health) -> list[str]:
-        """What worked before the batch, is still configured, and works no more.
+    def unchecked(self) -> list[str]:
+        """Those whose health check an earlier writer left undone, and that need no more Sets."""
+        planner = self._planner
+        if planner.goal != Goal() or planner.topology.is_open:
+            return []
+        return sorted(
+            name
+            for name, view in planner.views.items()
+            if view.unchecked
+            and planner.topology.is_writable(name)
+            and planner.topology.switches[name].spec.state == "Active"
+            and not clearance.cleared(planner.outlook(Target(name)))
+        )
 
-        Hosts reboot at any time, so a host port counts only if the batch took it down.
-        """
-        outlook = self._planner.outlook(Target(switch))
-        config, hosts = outlook.view.config, outlook.topology.host_ports(switch)
+    def lost(self, switch: str, now: Health) -> list[str]:
+        """What worked before the batch, is still configured, and works no more."""
+        view = self._planner.views[switch]
+        config, before = view.config, view.unchecked or Health()
         peers = peers_of(config)
-        untouched = {port.name for port in hosts} - self.staging.touched[switch]
         return [
-            *sorted(
-                (p for p in before.links - now.links - untouched if is_up(config, p)), key=natural
-            ),
+            *sorted((p for p in before.links - now.links if is_up(config, p)), key=natural),
             *(
                 f"BGP to {peer}"
                 for peer in sorted(before.sessions - now.sessions)
@@ -200,6 +209,18 @@ class Batches:
         # Whatever falls outside it is another change, and gets a canary of its own.
         self._scope &= set() if self.staging.paused else self._asked_of(self._behind())
         return self._planner.reserve(set()) | set(map(Target, members))
+
+
+def at_stake(outlook: Outlook) -> Health:
+    """What must work once the batch's Sets so far have landed, and any before that went unchecked.
+
+    Hosts reboot at any time, so a host port counts only if the batch took it down.
+    """
+    name, staging = outlook.target.switch, outlook.staging
+    before, earlier = staging.before.get(name, Health()), outlook.view.unchecked or Health()
+    hosts = {port.name for port in outlook.topology.host_ports(name)}
+    links = before.links - (hosts - staging.touched.get(name, frozenset()))
+    return Health(links | earlier.links, before.sessions | earlier.sessions)
 
 
 def _can_be_written(outlook: Outlook) -> bool:

@@ -66,6 +66,7 @@ def to_keep(outlook: Outlook, *, is_converged: bool) -> tuple[Ledger, Memory]:
         enforced=frozenset(drop.prefix for drop in view.enforced),
         converged=_converged(outlook),
         lost=frozenset(view.lost),
+        unchecked=view.unchecked,
         names=view.memory.names | {name.key.name for name in markers.names(view.config)},
         # The marker still tells, if the Set that removes it is lost.
         counting=view.is_counting and not (view.flight and view.flight.stage == stages.DENY),

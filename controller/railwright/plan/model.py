@@ -50,6 +50,8 @@ class Memory:
     """The markers that have named its Switch while this ledger was kept."""
     partial: bool = False
     """Whether an operator began this ledger after `apply`, which has the earlier originals."""
+    unchecked: Health | None = None
+    """What must still work, from before a batch's first Set until its health check."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from railwright.configdb.config import Edits
+from railwright.configdb.facts import Health
 from railwright.fabric.topology import PortId
 from railwright.plan.model import Change
 from railwright.plan.sections import Section
@@ -21,6 +22,8 @@ class Staging:
     batch: Batch = field(default_factory=dict)
     touched: dict[str, frozenset[str]] = field(default_factory=dict)
     """Those of the batch that have been sent a Set of it, and what those Sets interrupted."""
+    before: dict[str, Health] = field(default_factory=dict)
+    """What worked on each before the batch."""
     begun: dict[str, set[str]] = field(default_factory=dict)
     """The sections that those Sets belonged to."""
     sets: int = 0

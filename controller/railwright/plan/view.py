@@ -38,6 +38,8 @@ class SwitchView:
         self.config: Config = {}
         self.ledger: Ledger = {}
         self.has_ledger = False
+        self.unchecked: Health | None = None
+        """What a health check has yet to find working."""
         self.memory = Memory()
         self.facts = Facts()
         self.would_drop: int | None = None

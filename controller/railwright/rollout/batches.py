@@ -36,7 +36,9 @@ class BatchRunner:
         await self._shared.started.wait()
         while True:
             self._woken.clear()
-            if batch := self.batches.choose():
+            if names := self.batches.unchecked():
+                await self._resume(names)
+            elif batch := self.batches.choose():
                 await self._carry_out(batch)
             else:
                 await self._rest()
@@ -58,12 +60,27 @@ class BatchRunner:
             return
         if batches.is_new_rollout:
             staging.rollout = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-r{secrets.token_hex(2)}"
+        staging.before = before
         shared.wake(batches.open(batch))
         shared.emit(BatchStarted(staging.rollout, batch))
         await self._written()
-        trouble = staging.paused or batches.left_halfway() or await self._health_check(before)
-        shared.wake(batches.close(trouble))
+        names, soaks = sorted(staging.touched), any(batch.get(name) for name in staging.touched)
+        trouble = staging.paused or batches.left_halfway() or await self._health_check(names, soaks)
+        self._close(names, trouble)
         shared.emit(BatchEnded(staging.rollout, batch, staging.paused))
+
+    async def _resume(self, names: list[str]) -> None:
+        staging = self.batches.staging
+        trouble = "" if staging.paused else await self._health_check(names, soaks=True)
+        self._close(names, trouble)
+        if trouble:
+            self._shared.emit(BatchEnded("", dict.fromkeys(names, False), staging.paused))
+
+    def _close(self, checked: list[str], trouble: str) -> None:
+        self._shared.wake(self.batches.close(trouble))
+        for name in checked:
+            if writer := self._writers.get(Target(name)):
+                writer.mark_checked()
 
     async def _written(self) -> None:
         """Or stalled, so that one switch does not hold up the rest for ever."""
@@ -99,20 +116,20 @@ class BatchRunner:
                 self._shared.emit(BatchEnded("", batch, self.batches.staging.paused))
         return {name: answer for name, answer in found.items() if isinstance(answer, Health)}
 
-    async def _health_check(self, before: dict[str, Health]) -> str:
+    async def _health_check(self, names: list[str], soaks: bool) -> str:
         """What has not come back in time, if anything."""
-        staging, timing = self.batches.staging, self._shared.timing
+        timing = self._shared.timing
         policy = self._shared.planner.topology.fabric.spec.rollout
-        if any(staging.batch.get(name) for name in staging.touched):
+        if soaks:
             await asyncio.sleep(policy.soak_seconds)
-        deadline, names = monotonic() + policy.health_timeout_seconds, sorted(staging.touched)
+        deadline = monotonic() + policy.health_timeout_seconds
         while True:
             troubles = [
                 f"{name}: {now if isinstance(now, str) else f'{listed(lost)} did not come back'}"
                 for name, now in zip(
                     names, await asyncio.gather(*map(self._health, names)), strict=True
                 )
-                if isinstance(now, str) or (lost := self.batches.lost(name, before[name], now))
+                if isinstance(now, str) or (lost := self.batches.lost(name, now))
             ]
             if not troubles or monotonic() >= deadline:
                 return listed(troubles, 2)

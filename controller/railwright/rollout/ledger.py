@@ -3,6 +3,7 @@
 from railwright.api.faults import UserError
 from railwright.compiler.addressing import TenantPrefix
 from railwright.configdb.config import Key, Ledger
+from railwright.configdb.facts import Health
 from railwright.fabric.addresses import subnet
 from railwright.plan.model import Memory
 from railwright.rollout.shelf import Document, Shelf, decoded, encoded
@@ -68,6 +69,8 @@ def encode_ledger(ledger: Ledger, memory: Memory) -> bytes:
         "names": sorted(memory.names),
         "partial": memory.partial,
     }
+    if due := memory.unchecked:
+        fields["unchecked"] = {"links": sorted(due.links), "sessions": sorted(due.sessions)}
     return encoded(fields)
 
 
@@ -75,6 +78,7 @@ def decode_ledger(content: bytes, place: str) -> tuple[Ledger, Memory]:
     try:
         fields = decoded(content, place)
         ledger = {Key.parse(key): was for key, was in fields["originals"].items()}
+        due = fields.get("unchecked")
         return ledger, Memory(
             fields.get("chassis", ""),
             fields.get("joined", False),
@@ -89,6 +93,7 @@ def decode_ledger(content: bytes, place: str) -> tuple[Ledger, Memory]:
             was_open=bool(fields.get("open")),
             names=frozenset(fields.get("names", ())),
             partial=bool(fields.get("partial")),
+            unchecked=due and Health(frozenset(due["links"]), frozenset(due["sessions"])),
         )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         remedy = "restore it, or delete it and lose the record of the original values"

@@ -20,11 +20,12 @@ from railwright.configdb.facts import Health
 from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Target
 from railwright.plan import lingering
+from railwright.plan.batching import at_stake
 from railwright.plan.drift import is_partial
 from railwright.plan.health import hands_off
 from railwright.plan.login_order import changes_access
 from railwright.plan.model import Change, Unknown
-from railwright.plan.stages import DENY, DRAIN, FENCE, PERMITS, STAGED, TUNE
+from railwright.plan.stages import DRAIN, FENCE, PERMITS, STAGED, TUNE
 from railwright.rollout import access, rush
 from railwright.rollout.events import Read, Sending, Sent
 from railwright.rollout.history import History, Record
@@ -65,6 +66,7 @@ class Writer:
             self._view.addresses, self._clear_neighbour, shared.timing.reread
         )
         self._is_unkept = self._has_just_read = self._must_read = self._may_be_starting = False
+        self._has_recalled = False
         self._failed_reads = self._failed_sets = 0
         self._programming_since: float | None = None
 
@@ -158,8 +160,9 @@ class Writer:
                 and not (self._former or view.is_anothers)
                 and not hands_off(planner.outlook(self.target))
             ):
-                await self._shared.ledgers.keep(name, *planner.to_keep(self.target))
-                self._is_unkept = False
+                ledger, memory = planner.to_keep(self.target)
+                await self._shared.ledgers.keep(name, ledger, memory)
+                self._is_unkept = bool(memory.unchecked) and not view.unchecked
             if self._history.has_unwritten:
                 self._history_at = min(self._history_at, monotonic() + rush.LONGEST_SECONDS)
             if monotonic() >= self._history_at or not self._shared.is_rushed():
@@ -202,6 +205,10 @@ class Writer:
                 await self.read_health()
             except UserError:
                 self._view.observe_health(Health(told=False))
+
+    def mark_checked(self) -> None:
+        self._view.unchecked, self._is_unkept = None, True
+        self.wake()
 
     def reread(self) -> None:
         """Has it read before anything else, by a read that has not begun yet."""
@@ -258,6 +265,8 @@ class Writer:
             async with self._line.exchange():
                 async with shared.reads:
                     ledger, memory = await shared.ledgers.load(self.target.switch, self._former)
+                    if not self._has_recalled:  # Before the read, which that batch may have broken.
+                        self._view.unchecked, self._has_recalled = memory.unchecked, True
                     lent = (
                         bool(memory.prefixes or self._view.addresses.prefixes) or self._has_prefixes
                     )
@@ -364,12 +373,14 @@ class Writer:
         if change.stage == FENCE and is_partial(self._shared.planner.outlook(self.target)):
             return True
         return bool(
-            change.originals or change.stage == DENY or view.lost or view.addresses.prefixes
+            change.originals or change.stage in STAGED or view.lost or view.addresses.prefixes
         )
 
     async def _send(self, change: Change) -> None:
         shared, is_staged = self._shared, change.stage in STAGED
         record = Record.of(change, shared.by, shared.planner.staging.rollout if is_staged else "")
+        if is_staged:
+            self._view.unchecked = at_stake(shared.planner.outlook(self.target))
         shared.emit(Sending(change))
         began = monotonic()
         try:
