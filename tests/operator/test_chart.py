@@ -1,5 +1,6 @@
 """The Helm chart: what it renders, what it permits, and what outlasts an upgrade or uninstall."""
 
+import asyncio
 import json
 import tomllib
 
@@ -190,7 +191,8 @@ async def test_the_operators_requests_queue_apart_from_the_tenants(release):
             for request, (body, _) in requests.items():
                 if request[0] == "PUT":
                     body = await account.get(LEASE, "trial", NAMESPACE)
-                async with await account._send(*request, {}, body, seconds=30) as answer:
+                deadline = asyncio.get_running_loop().time() + 30
+                async with await account._send(*request, {}, body, deadline=deadline) as answer:
                     headers = (f"X-Kubernetes-PF-{h}-UID" for h in ("FlowSchema", "PriorityLevel"))
                     found[request] = tuple(names[answer.headers[header]] for header in headers)
             kubectl("delete", "lease", "trial", "-n", NAMESPACE)
@@ -245,6 +247,7 @@ async def test_the_operator_has_what_it_needs_and_no_more(release, kube):
         *(f"patch {kind.plural}.railwright.dev/status" for kind in KINDS.values()),
         *(f"watch {kind.plural}.railwright.dev" for kind in KINDS.values()),
         "release fabrics.railwright.dev",
+        "create tenants.railwright.dev",  # To take a deletion back.
         f"patch {webhooks} - {CONFIGURATION}",
         f"get secrets {NAMESPACE}",
         f"get namespaces {NAMESPACE} {NAMESPACE}",
@@ -263,7 +266,7 @@ async def test_the_operator_has_what_it_needs_and_no_more(release, kube):
         "patch jobs.batch default",
         "delete nodes",
         "delete fabrics.railwright.dev",
-        "create tenants.railwright.dev",
+        "delete tenants.railwright.dev",
     ]
     assert [r for r in needed + withheld if await may(kube, ACCOUNT, r)] == needed
 

@@ -1,9 +1,12 @@
 """The gate, where an edit, a restart or a slow replica comes at the wrong moment."""
 
+import asyncio
+
 from railwright.kube import client as k8s
 from railwright.kube import registration
 from railwright.kube.pods import FABRICS_ANNOTATION, GATE
 from railwright.kube.store import API_KINDS
+from railwright.sonic.gnmi import GnmiClient
 from tests.fabrics import ADOPTED, clos, isolation_rules, resource, stock
 from tests.operator.site import condition, eventually, gpu_pod
 from tests.operator.test_gate import FAR, NEAR, expect_told, new_namespace
@@ -40,6 +43,27 @@ async def test_a_restart_remembers_a_leaf_that_was_open_when_it_went_silent(site
     await site.expect_gate()
     await site.submit("red", "new", [0])
     await expect_told(site, "red", "SwitchUnread")
+
+
+async def test_a_leaf_that_hangs_a_new_leaders_first_read_holds_no_job_elsewhere(site, monkeypatch):
+    await site.running()
+    await site.two_reads_of_each_switch()
+    await site.stop()
+    port, read_config = (
+        (await site.get("Switch", FAR))["spec"]["management"]["port"],
+        GnmiClient.read_config,
+    )
+
+    async def hanging(client):
+        if client.management.port == port:
+            await asyncio.Event().wait()
+        return await read_config(client)
+
+    monkeypatch.setattr(GnmiClient, "read_config", hanging)
+    site.start()
+    await site.expect_gate()
+    await site.submit("red", "new", [0])
+    await site.expect_running_pods("red", 1)
 
 
 async def test_the_entry_of_a_fabric_that_is_not_known_takes_no_gate_away(site, monkeypatch):

@@ -13,7 +13,7 @@ from railwright.analysis.ratios import TierRatio, check_ratios
 from railwright.analysis.reach import Reach
 from railwright.analysis.routing import Routing
 from railwright.analysis.tables import HARMLESS
-from railwright.analysis.treatment import Treatments
+from railwright.analysis.treatment import Treatments, schedulers_in_use
 from railwright.api.faults import counted, listed
 from railwright.configdb.config import Config
 from railwright.fabric.topology import Topology
@@ -74,11 +74,10 @@ def check_transport(
 def read_by_transport(topology: Topology, switch: str, config: Config) -> Config:
     """The part of a configuration on which these checks rest. No job changes it."""
     hosts = {port.name for port in topology.host_ports(switch)}
-    interfaces, schedulers = config.get("INTERFACE", {}), config.get("SCHEDULER", {})
-    used = {str(entry.get("scheduler")) for entry in config.get("QUEUE", {}).values()}
+    interfaces = config.get("INTERFACE", {})
     return {table: rows for table, rows in config.items() if table not in _OF_JOBS} | {
         "INTERFACE": {k: e for k, e in interfaces.items() if k.partition("|")[0] not in hosts},
-        "SCHEDULER": {name: entry for name, entry in schedulers.items() if name in used},
+        "SCHEDULER": schedulers_in_use(config),
     }
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from railwright.api.fabric import TrafficClass
-from railwright.configdb.config import Config
+from railwright.configdb.config import Config, Table
 from railwright.fabric.qos import PortQos
 from railwright.fabric.topology import PortId
 
@@ -17,7 +17,6 @@ _PROFILES = (
     "TC_TO_QUEUE_MAP",
     "MAP_PFC_PRIORITY_TO_QUEUE",
     "BUFFER_PROFILE",
-    "SCHEDULER",
     "WRED_PROFILE",
 )
 _REMEMBERED = 16
@@ -52,6 +51,12 @@ class Treatment:
 _Ports = dict[str, tuple[PortQos, Treatment]]
 
 
+def schedulers_in_use(config: Config) -> Table:
+    """The others include markers, which differ on every switch."""
+    used = {str(entry.get("scheduler")) for entry in config.get("QUEUE", {}).values()}
+    return {name: entry for name, entry in config.get("SCHEDULER", {}).items() if name in used}
+
+
 class Treatments:
     """Equal treatments are one object, so `is` compares two ports."""
 
@@ -64,6 +69,7 @@ class Treatments:
         for switch, config in configs.items():
             model = config.get("DEVICE_METADATA", {}).get("localhost", {}).get("buffer_model")
             tables = [model, _own_asic(config), *map(config.get, (*_PROFILES, *_BINDINGS))]
+            tables.append(schedulers_in_use(config))
             ports = next((ports for seen, ports in recent if seen == tables), None)
             if ports is None:
                 ports = self._of_switch(config)

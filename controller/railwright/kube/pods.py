@@ -154,7 +154,7 @@ def reduce_pod(pod: Json) -> Pod | None:
 
 
 def _nonce(spec: Json) -> str:
-    gates = (c for c in spec.get("initContainers", ()) if c["name"] == GATE)
+    gates = (c for c in spec.get("initContainers", ()) if c.get("name") == GATE)
     variables = (v for gate in gates for v in gate.get("env", ()) if v["name"] == waiter.TOKEN_URL)
     return next((v.get("value", "").rpartition("/")[2] for v in variables), "")
 

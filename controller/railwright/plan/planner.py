@@ -156,9 +156,7 @@ class Planner:
         if isinstance(observed, Unknown):
             view.read_error = observed.error
             self._mind_the_batch(target.switch)
-            if observed.memory and observed.memory.enforced and not observed.memory.was_open:
-                self._have_enforced.add(target.switch)
-            self._judge_leaf(target.switch)
+            self.recall(target, observed.memory or Memory())
             if view.addresses.is_recalled or not observed.memory:
                 return set()
             view.addresses.recall(observed.memory.prefixes)
@@ -187,6 +185,12 @@ class Planner:
         # A drain may have been waiting for this partner.
         is_partner = self._to_drain and self.outlook(target).is_drained_by_routing
         return self._refresh(ports) | dirty | (self._to_drain if is_partner else set())
+
+    def recall(self, target: Target, memory: Memory) -> None:
+        """What its ledger says of its drops, which stands until the switch has been read."""
+        if memory.enforced and not memory.was_open:
+            self._have_enforced.add(target.switch)
+        self._judge_leaf(target.switch)
 
     def _judge_leaf(self, switch: str) -> None:
         has_enforced = switch in self._have_enforced

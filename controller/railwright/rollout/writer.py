@@ -267,6 +267,7 @@ class Writer:
                     ledger, memory = await shared.ledgers.load(self.target.switch, self._former)
                     if not self._has_recalled:  # Before the read, which that batch may have broken.
                         self._view.unchecked, self._has_recalled = memory.unchecked, True
+                        shared.planner.recall(self.target, memory)  # The read may hang for long.
                     lent = (
                         bool(memory.prefixes or self._view.addresses.prefixes) or self._has_prefixes
                     )
