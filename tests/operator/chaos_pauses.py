@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from railwright.kube.store import API_KINDS
 from railwright.lab.cluster.nodes import is_held
 from tests.operator.chaos_taps import reviewing, rule
 
@@ -23,13 +24,15 @@ class LateWrites:
     def __init__(self, pid):
         self.is_counting = False
         self.counts = Counter()
-        self._pid = pid
+        self._pid, self._ports = pid, {}
 
     def faults(self):
         return [f"{count} writes to {place}" for place, count in self.counts.items() if count > 1]
 
     @asynccontextmanager
     async def watching(self, chaos):
+        switches = await chaos.site.kube.list(API_KINDS["Switch"])
+        self._ports = {s["metadata"]["name"]: s["spec"]["management"]["port"] for s in switches}
         token = chaos.replicas.by_pid[self._pid].token_id
         extra, key = "request.userInfo.extra", "'authentication.kubernetes.io/credential-id'"
         is_its = f"has({extra}) && {key} in {extra} && 'JTI={token}' in {extra}[{key}]"
@@ -58,14 +61,18 @@ class LateWrites:
             self.counts[_API] += self.is_counting
 
     async def _on_set(self, switch, port):
-        self.counts[switch] += self.is_counting and port in _local_ports(self._pid)
+        self.counts[switch] += self.is_counting and (port, self._ports[switch]) in _connections(
+            self._pid
+        )
 
 
-def _local_ports(pid):
+def _connections(pid):
+    """By both ports, since connections to different servers can share a local one."""
     files = set()
     for descriptor in Path(f"/proc/{pid}/fd").iterdir():
         with suppress(FileNotFoundError):
             files.add(str(descriptor.readlink()))
     tables = (Path("/proc/net", name) for name in ("tcp", "tcp6"))
     rows = (row.split() for t in tables if t.exists() for row in t.read_text().splitlines()[1:])
-    return {int(row[1].partition(":")[2], 16) for row in rows if f"socket:[{row[9]}]" in files}
+    ends = (row[1:3] for row in rows if f"socket:[{row[9]}]" in files)
+    return {tuple(int(end.partition(":")[2], 16) for end in pair) for pair in ends}

@@ -71,7 +71,7 @@ class Witness:
             for prefix, ip in ips.items()
         }
         self._running, self._released, self._reported = {}, set(), set()
-        self._last_owner = {}
+        self._last_owner, self._ended = {}, set()
         self._entitled = defaultdict(set)
         """For each node, the owner last released on it, and those bound to it since."""
         self._let_in, self._named = {}, {}
@@ -198,7 +198,10 @@ class Witness:
         # A release may die with its leader, or be withdrawn before the pod has started. A kubelet
         # starts nothing in a pod that is being deleted.
         is_stopped = is_held(pod) or (is_release and "deletionTimestamp" in old["metadata"])
-        if phase in ENDED or (is_stopped and phase == "Pending"):
+        if phase in ENDED:
+            self._ended.add(uid)
+        # The API server shows a request that loses a race with the pod as it was before.
+        if uid in self._ended or (is_stopped and phase == "Pending"):
             self.seen["withdrawals"] += is_held(pod) and not is_held(old)
             self._running.pop(uid, None)
         elif phase == "Running" and uid not in self._released:

@@ -66,6 +66,33 @@ async def test_a_leaf_that_hangs_a_new_leaders_first_read_holds_no_job_elsewhere
     await site.expect_running_pods("red", 1)
 
 
+async def test_no_pod_starts_while_its_owners_old_permit_leads_to_anothers_running_pod(site):
+    await site.running()
+    await site.submit("red", "before", [0, 3])
+    await site.expect_running_pods("red", 2)
+    older = isolation_rules(site.twins[FAR].config)
+    await site.nodes.finish(site.namespace("red"))
+    await site.expect_intents("red", {})
+    await site.submit("blue", "victim", [0])
+    await site.submit("red", "running", [1])
+    await site.expect_running_pods("blue", 1)
+    await site.expect_running_pods("red", 1)
+    await site.two_reads_of_each_switch()
+    hold = site.server.faults[FAR].hold_next()
+    for name, rule in older.items():
+        site.twins[FAR].load("ACL_RULE", name, rule)
+    await hold.reached.wait()
+    await site.submit("red", "next", [2])
+
+    async def told():
+        marks = [p["metadata"]["annotations"] for p in await site.pods("red")]
+        return any("leads to a port that is in use" in str(mark) for mark in marks)
+
+    await eventually(told)
+    hold.release()
+    await site.expect_running_pods("red", 2)
+
+
 async def test_the_entry_of_a_fabric_that_is_not_known_takes_no_gate_away(site, monkeypatch):
     async def paused(_):
         pass

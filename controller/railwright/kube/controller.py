@@ -108,7 +108,7 @@ class FabricController:
             is_busy=is_rushed,
             on_summed_up=lambda key: self._intents.work.add([key]),
         )
-        self._verdicts = Verdicts(fabric, store, workloads.nodes, planner, self._deriver)
+        self._verdicts = Verdicts(fabric, store, workloads, planner, self._deriver)
         self._gate: Gate = Gate(
             self._verdicts,
             store,
@@ -287,6 +287,8 @@ class FabricController:
             self._open_leaves = self._planner.open_leaves.version
             self._gate.reconsider()
             self._intents.reconsider()
+        if self._verdicts.intrusions.may_have_ended:
+            self._gate.reconsider()
         self._metrics.count(self._fabric, event)
         self._settings.on_event(event)
 

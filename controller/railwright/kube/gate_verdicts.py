@@ -10,9 +10,10 @@ from railwright.fabric.node_names import NodeNames
 from railwright.fabric.owners import NO_OWNER
 from railwright.fabric.topology import PortId, Topology
 from railwright.kube.derive import Deriver
-from railwright.kube.nodes import Nodes
+from railwright.kube.intrusions import Intrusions
 from railwright.kube.pods import Pod
 from railwright.kube.store import Store
+from railwright.kube.workloads import Workloads
 from railwright.plan.health import AUDITING
 from railwright.plan.model import Ready, Refused, Verdict, Waiting
 from railwright.plan.planner import Planner
@@ -29,12 +30,13 @@ class _Judged(NamedTuple):
 
 class Verdicts:
     def __init__(
-        self, fabric: str, store: Store, nodes: Nodes, planner: Planner, deriver: Deriver
+        self, fabric: str, store: Store, workloads: Workloads, planner: Planner, deriver: Deriver
     ) -> None:
         self.fabric = fabric
         self.intent_of = deriver.intent_of
         self._store = store
-        self._nodes = nodes
+        self.intrusions = Intrusions(store, workloads, planner)
+        self._nodes = workloads.nodes
         self._planner = planner
         self._deriver = deriver
         self._inventory = store.inventory
@@ -92,7 +94,7 @@ class Verdicts:
         claim = self._planner.grants.claims.get(ref.key)
         if claim and claim.owner == NO_OWNER and not is_current:
             return _EDITED  # It may be the making of its Tenant.
-        return self._planner.exposure(ref.key, judged.ports) or _MAY_START
+        return self._exposure(ref.key, judged.ports) or _MAY_START
 
     def against_release(self, pod: Pod) -> Verdict | None:
         """Of a pod that has one and has yet to start. A new leader first reads the switches."""
@@ -101,7 +103,7 @@ class Verdicts:
         ref, judged = self.intent_of(pod), self._judged.get(pod.uid)
         if not ref:
             return _GATHERING
-        return self._planner.exposure(ref.key, judged.ports) if judged else None
+        return self._exposure(ref.key, judged.ports) if judged else None
 
     def may_be_exposed(self, verdict: Verdict) -> bool:
         """Tells at no cost that no running pod of an intent with this verdict is."""
@@ -113,6 +115,12 @@ class Verdicts:
         members = intent.spec.members if self.topology.enforces else ()
         found = ((m, self._planner.exposure(intent.ref.key, self._ports(m))) for m in members)
         return {uid: verdict for member, verdict in found if verdict for uid in member.pods}
+
+    def _exposure(self, key: str, ports: set[PortId]) -> Verdict | None:
+        claim, verdict = self._planner.grants.claims.get(key), self._planner.exposure(key, ports)
+        if not verdict and claim and claim.owner != NO_OWNER and self.intrusions.by(claim.owner):
+            return Waiting("Handover", "an old rule of its owner leads to a port that is in use")
+        return verdict
 
     def _about_its_node(self, pod: Pod) -> Verdict | None:
         topology = self.topology

@@ -16,6 +16,7 @@ from railwright.fabric.owners import NO_OWNER
 from railwright.fabric.topology import PortId, Topology, in_order
 from railwright.plan.budget import Budget
 from railwright.plan.cabling import Hearings
+from railwright.plan.handovers import Handovers
 from railwright.plan.mentions import Mentions, Tally
 from railwright.plan.model import Refused, Verdict, Waiting
 from railwright.plan.numbering import Numbering
@@ -51,6 +52,7 @@ class Grants:
         """Claims that were found Ready, as they were then."""
         self.misfits: dict[PortId, str] = {}
         """Host ports that the switch does not have as the Switch describes them."""
+        self.handovers = Handovers()
         self.hearings = Hearings(topology)
         self.blind_to: set[str] = set()
         """Switches that may mention any port, since they are not known and nothing is recorded."""
@@ -129,6 +131,8 @@ class Grants:
         ports = ports.union(*map(self.assigned.ports, whole))
         for port in ports:
             whole.update(self._assign(port))
+            heir = self.assigned.owner_of.get(port)
+            self.handovers.put(port, self.blockers(heir, port) if heir else set())
         for port in ports | self._admit(ports):
             owner = self._admitted.owner_of.get(port)
             self.granted.put(port, owner if owner and self._passes_barrier(owner, port) else None)
