@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from railwright.kube import client as k8s
 from railwright.kube import registration
 from railwright.kube.pods import FABRICS_ANNOTATION, GATE
@@ -66,7 +68,8 @@ async def test_a_leaf_that_hangs_a_new_leaders_first_read_holds_no_job_elsewhere
     await site.expect_running_pods("red", 1)
 
 
-async def test_no_pod_starts_while_its_owners_old_permit_leads_to_anothers_running_pod(site):
+@pytest.mark.parametrize("has_ended", [False, True])
+async def test_no_pod_starts_while_its_owners_old_permit_leads_to_anothers_node(site, has_ended):
     await site.running()
     await site.submit("red", "before", [0, 3])
     await site.expect_running_pods("red", 2)
@@ -77,6 +80,9 @@ async def test_no_pod_starts_while_its_owners_old_permit_leads_to_anothers_runni
     await site.submit("red", "running", [1])
     await site.expect_running_pods("blue", 1)
     await site.expect_running_pods("red", 1)
+    if has_ended:
+        await site.nodes.finish(site.namespace("blue"))
+        await site.expect_intents("blue", {})
     await site.two_reads_of_each_switch()
     hold = site.server.faults[FAR].hold_next()
     for name, rule in older.items():
@@ -86,7 +92,7 @@ async def test_no_pod_starts_while_its_owners_old_permit_leads_to_anothers_runni
 
     async def told():
         marks = [p["metadata"]["annotations"] for p in await site.pods("red")]
-        return any("leads to a port that is in use" in str(mark) for mark in marks)
+        return any("leads to a port that it has given up" in str(mark) for mark in marks)
 
     await eventually(told)
     hold.release()

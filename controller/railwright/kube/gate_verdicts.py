@@ -119,7 +119,9 @@ class Verdicts:
     def _exposure(self, key: str, ports: set[PortId]) -> Verdict | None:
         claim, verdict = self._planner.grants.claims.get(key), self._planner.exposure(key, ports)
         if not verdict and claim and claim.owner != NO_OWNER and self.intrusions.by(claim.owner):
-            return Waiting("Handover", "an old rule of its owner leads to a port that is in use")
+            return Waiting(
+                "Handover", "an old rule of its owner leads to a port that it has given up"
+            )
         return verdict
 
     def _about_its_node(self, pod: Pod) -> Verdict | None:

@@ -1,6 +1,7 @@
-"""Owners whose old rules lead to a port on which another's pod runs, as after a leaf's reboot.
+"""Owners with an old rule to a port that they had given up, as a leaf may have after a reboot.
 
-The barrier keeps a pod off such a port, but cannot stop one that was there first.
+A port leaves its owner's records once it is revoked. That write can die with its leader, so a port
+on which another's pod runs counts too.
 """
 
 from railwright.api.base import Ref
@@ -32,10 +33,12 @@ class Intrusions:
             self._found, self._found_in = {}, self._state
         if owner not in self._found:
             grants = self._planner.grants
-            ports = grants.handovers.by_owner[owner]
+            ports = grants.handovers.awaited[owner]
             keys = {key for port in ports for key in grants.claimants[port]}
             others = (key for key in keys if grants.claims[key].owner != owner)
-            self._found[owner] = any(not ports.isdisjoint(self._in_use(key)) for key in others)
+            self._found[owner] = bool(grants.handovers.unrecorded[owner]) or any(
+                not ports.isdisjoint(self._in_use(key)) for key in others
+            )
         return self._found[owner]
 
     def _in_use(self, key: str) -> set[PortId]:

@@ -131,8 +131,8 @@ class Grants:
         ports = ports.union(*map(self.assigned.ports, whole))
         for port in ports:
             whole.update(self._assign(port))
-            heir = self.assigned.owner_of.get(port)
-            self.handovers.put(port, self.blockers(heir, port) if heir else set())
+            if self._needs_records:
+                self._note_handover(port)
         for port in ports | self._admit(ports):
             owner = self._admitted.owner_of.get(port)
             self.granted.put(port, owner if owner and self._passes_barrier(owner, port) else None)
@@ -145,6 +145,12 @@ class Grants:
                 if not (is_read and ownership.reach(owner).leads_as(was)):
                     whole.add(owner)
         return leaves.union(*map(self.leaves, whole))
+
+    def _note_handover(self, port: PortId) -> None:
+        heir, writers = self.assigned.owner_of.get(port), self.mentions.writers(port)
+        others = writers - {heir}
+        unrecorded = others - self.mentions.recorders(port) if others else others
+        self.handovers.put(port, others if heir else set(), unrecorded)
 
     def _leaves_of_jobs(self, owner: str, on: set[str]) -> set[str]:
         """A leaf's first drops, and its tuning, wait for its jobs' ports on other leaves too."""
