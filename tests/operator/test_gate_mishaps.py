@@ -92,11 +92,35 @@ async def test_no_pod_starts_while_its_owners_old_permit_leads_to_anothers_node(
 
     async def told():
         marks = [p["metadata"]["annotations"] for p in await site.pods("red")]
-        return any("leads to a port that it has given up" in str(mark) for mark in marks)
+        return any("an old rule has come back" in str(mark) for mark in marks)
 
     await eventually(told)
     hold.release()
     await site.expect_running_pods("red", 2)
+
+
+async def test_no_pod_starts_while_an_old_rule_cuts_off_one_that_its_owner_runs(site):
+    await site.running()
+    await site.submit("red", "before", [3])
+    await site.expect_running_pods("red", 1)
+    older = isolation_rules(site.twins[FAR].config)
+    await site.nodes.finish(site.namespace("red"))
+    await site.submit("blue", "running", [3])
+    await site.expect_running_pods("blue", 1)
+    await site.two_reads_of_each_switch()
+    hold = site.server.faults[FAR].hold_next()
+    for name in isolation_rules(site.twins[FAR].config).keys() | older.keys():
+        site.twins[FAR].load("ACL_RULE", name, older.get(name))
+    await hold.reached.wait()
+    await site.submit("blue", "next", [0])
+
+    async def told():
+        marks = [p["metadata"]["annotations"] for p in await site.pods("blue")]
+        return any("an old rule has come back" in str(mark) for mark in marks)
+
+    await eventually(told)
+    hold.release()
+    await site.expect_running_pods("blue", 2)
 
 
 async def test_the_entry_of_a_fabric_that_is_not_known_takes_no_gate_away(site, monkeypatch):

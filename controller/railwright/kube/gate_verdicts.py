@@ -120,7 +120,7 @@ class Verdicts:
         claim, verdict = self._planner.grants.claims.get(key), self._planner.exposure(key, ports)
         if not verdict and claim and claim.owner != NO_OWNER and self.intrusions.by(claim.owner):
             return Waiting(
-                "Handover", "an old rule of its owner leads to a port that it has given up"
+                "Handover", "an old rule has come back to a port that its owner has or had"
             )
         return verdict
 

@@ -1,7 +1,7 @@
-"""Owners with an old rule to a port that they had given up, as a leaf may have after a reboot.
+"""Owners whose new pods must wait for a repair, as after a leaf has booted with older rules.
 
-A port leaves its owner's records once it is revoked. That write can die with its leader, so a port
-on which another's pod runs counts too.
+Either a revoked rule of theirs is back, or a port is changing hands under a pod that is running.
+The second also covers a port whose revocation a dying leader did not get to record.
 """
 
 from railwright.api.base import Ref
@@ -33,11 +33,12 @@ class Intrusions:
             self._found, self._found_in = {}, self._state
         if owner not in self._found:
             grants = self._planner.grants
-            ports = grants.handovers.awaited[owner]
+            ports = grants.handovers.contested[owner]
             keys = {key for port in ports for key in grants.claimants[port]}
-            others = (key for key in keys if grants.claims[key].owner != owner)
             self._found[owner] = bool(grants.handovers.unrecorded[owner]) or any(
-                not ports.isdisjoint(self._in_use(key)) for key in others
+                grants.assigned.owner_of.get(port) == grants.claims[key].owner
+                for key in keys
+                for port in ports & self._in_use(key)
             )
         return self._found[owner]
 

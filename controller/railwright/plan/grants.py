@@ -150,7 +150,7 @@ class Grants:
         heir, writers = self.assigned.owner_of.get(port), self.mentions.writers(port)
         others = writers - {heir}
         unrecorded = others - self.mentions.recorders(port) if others else others
-        self.handovers.put(port, others if heir else set(), unrecorded)
+        self.handovers.put(port, others | {heir} if heir and others else set(), unrecorded)
 
     def _leaves_of_jobs(self, owner: str, on: set[str]) -> set[str]:
         """A leaf's first drops, and its tuning, wait for its jobs' ports on other leaves too."""

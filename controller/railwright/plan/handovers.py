@@ -1,25 +1,27 @@
 """The ports that an owner's rules or addresses lead to, although they are not its own."""
 
+from collections.abc import Set
+
 from railwright.fabric.topology import PortId
 from railwright.plan.mentions import Tally
 
+_NO_ONE: frozenset[str] = frozenset()
+
 
 class Handovers:
-    """Each tally is by the owner that has yet to let go."""
-
     def __init__(self) -> None:
-        self.awaited: Tally[str, PortId] = Tally()
-        """Ports that are assigned to another."""
+        self.contested: Tally[str, PortId] = Tally()
+        """The ports that are assigned to one owner and mentioned by another, under both."""
         self.unrecorded: Tally[str, PortId] = Tally()
-        """Ports that are in none of its records. No Set of ours leaves such a rule."""
+        """The ports that an owner mentions and has no record of. No Set of ours leaves those."""
         self.version = 0
-        self._owners: dict[PortId, tuple[set[str], set[str]]] = {}
+        self._owners: dict[PortId, tuple[Set[str], Set[str]]] = {}
 
-    def put(self, port: PortId, awaited: set[str], unrecorded: set[str]) -> None:
-        before = self._owners.pop(port, (set(), set()))
-        if awaited or unrecorded:
-            self._owners[port] = awaited, unrecorded
-        changes = (self.awaited, before[0], awaited), (self.unrecorded, before[1], unrecorded)
+    def put(self, port: PortId, contested: Set[str], unrecorded: Set[str]) -> None:
+        before = self._owners.pop(port, (_NO_ONE, _NO_ONE))
+        if contested or unrecorded:
+            self._owners[port] = contested, unrecorded
+        changes = (self.contested, before[0], contested), (self.unrecorded, before[1], unrecorded)
         for tally, was, now in changes:
             for owner in was ^ now:
                 tally.add(owner, port, 1 if owner in now else -1)
