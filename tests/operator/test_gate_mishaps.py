@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from railwright.kube import client as k8s
-from railwright.kube import registration
+from railwright.kube import gate, registration
 from railwright.kube.pods import FABRICS_ANNOTATION, GATE
 from railwright.kube.store import API_KINDS
 from railwright.sonic.gnmi import GnmiClient
@@ -99,7 +99,8 @@ async def test_no_pod_starts_while_its_owners_old_permit_leads_to_anothers_node(
     await site.expect_running_pods("red", 2)
 
 
-async def test_no_pod_starts_while_an_old_rule_cuts_off_one_that_its_owner_runs(site):
+async def test_no_pod_starts_while_an_old_rule_cuts_off_one_that_its_owner_runs(site, monkeypatch):
+    monkeypatch.setattr(gate, "RECALL_SECONDS", 3600)
     await site.running()
     await site.submit("red", "before", [3])
     await site.expect_running_pods("red", 1)
@@ -119,7 +120,15 @@ async def test_no_pod_starts_while_an_old_rule_cuts_off_one_that_its_owner_runs(
         return any("an old rule has come back" in str(mark) for mark in marks)
 
     await eventually(told)
+    permits = site.server.faults[FAR].hold_next()  # The first Set only removes the old rule.
     hold.release()
+    await permits.reached.wait()
+    await site.two_reads_of_each_switch(NEAR)
+    assert {p["spec"]["nodeName"]: p["status"]["phase"] for p in await site.pods("blue")} == {
+        "n0": "Pending",
+        "n3": "Running",
+    }
+    permits.release()
     await site.expect_running_pods("blue", 2)
 
 

@@ -262,6 +262,8 @@ class FabricController:
             self._switches.on_intent(stored)
             self._runs.on_intent(stored.ref)
             intent = self._store.intent(stored.ref)
+            if not intent:
+                self._verdicts.voided.discard(stored.ref.key)
             if intent and intent.has_ended and intent.status.owner in self._planner.goal.spared:
                 self._outdated.set()  # The revocation may have no one left to cut.
 
@@ -287,8 +289,7 @@ class FabricController:
             self._open_leaves = self._planner.open_leaves.version
             self._gate.reconsider()
             self._intents.reconsider()
-        if self._verdicts.intrusions.may_have_ended:
-            self._gate.reconsider()
+        self._intents.work.add(self._verdicts.voided)
         self._metrics.count(self._fabric, event)
         self._settings.on_event(event)
 

@@ -20,6 +20,7 @@ from railwright.plan.planner import Planner
 
 _MAY_START = Ready("", "")
 _GATHERING = Waiting("Gathering", "its job's other pods are awaited")
+_REPAIRING = Waiting("Programming", "a switch's rules are being repaired")
 _EDITED = Waiting("Progressing", "an edit of the resources is being read")
 
 
@@ -35,7 +36,9 @@ class Verdicts:
         self.fabric = fabric
         self.intent_of = deriver.intent_of
         self._store = store
-        self.intrusions = Intrusions(store, workloads, planner)
+        self.voided: set[str] = set()
+        """The intents to judge again whenever a switch has news."""
+        self._intrusions = Intrusions(store, workloads, planner)
         self._nodes = workloads.nodes
         self._planner = planner
         self._deriver = deriver
@@ -62,14 +65,19 @@ class Verdicts:
         self, intent: FabricIntent, verdict: Verdict, waiting: Set[str], *, is_sound: bool
     ) -> list[str]:
         """Returns those of the waiting pods that the intent lists."""
+        key = intent.ref.key
+        if (was_voided := key in self.voided) and isinstance(verdict, Ready):
+            verdict = _REPAIRING  # Once Ready, a claim no longer answers for its peers' permits.
+        self.voided.discard(key)
         members = [member for member in intent.spec.members if not waiting.isdisjoint(member.pods)]
         is_served = isinstance(verdict, Ready) or verdict.reason == AUDITING
         asks_by_port = members and is_sound and not is_served
-        startable = self._planner.ports_to_start_on(intent.ref.key) if asks_by_port else ()
+        startable = self._planner.ports_to_start_on(key) if asks_by_port else ()
         taken: dict[str, _Judged] = {}
         for member in members:
             ports = self._ports(member)
             passes = is_served or bool(ports and ports.issubset(startable))
+            self.voided |= {key} if was_voided and not passes else set()
             judged = _Judged(_MAY_START if passes else verdict.as_told_to_tenant, ports)
             taken |= dict.fromkeys(waiting & {*member.pods}, judged)
         self._judged |= taken
@@ -94,7 +102,7 @@ class Verdicts:
         claim = self._planner.grants.claims.get(ref.key)
         if claim and claim.owner == NO_OWNER and not is_current:
             return _EDITED  # It may be the making of its Tenant.
-        return self._exposure(ref.key, judged.ports) or _MAY_START
+        return self._exposure(pod, ref.key, judged.ports) or _MAY_START
 
     def against_release(self, pod: Pod) -> Verdict | None:
         """Of a pod that has one and has yet to start. A new leader first reads the switches."""
@@ -103,7 +111,7 @@ class Verdicts:
         ref, judged = self.intent_of(pod), self._judged.get(pod.uid)
         if not ref:
             return _GATHERING
-        return self._exposure(ref.key, judged.ports) if judged else None
+        return self._exposure(pod, ref.key, judged.ports) if judged else None
 
     def may_be_exposed(self, verdict: Verdict) -> bool:
         """Tells at no cost that no running pod of an intent with this verdict is."""
@@ -116,12 +124,16 @@ class Verdicts:
         found = ((m, self._planner.exposure(intent.ref.key, self._ports(m))) for m in members)
         return {uid: verdict for member, verdict in found if verdict for uid in member.pods}
 
-    def _exposure(self, key: str, ports: set[PortId]) -> Verdict | None:
+    def _exposure(self, pod: Pod, key: str, ports: set[PortId]) -> Verdict | None:
+        """One that is found voids the pod's verdict, since the repair may leave permits due."""
         claim, verdict = self._planner.grants.claims.get(key), self._planner.exposure(key, ports)
-        if not verdict and claim and claim.owner != NO_OWNER and self.intrusions.by(claim.owner):
-            return Waiting(
+        if not verdict and claim and claim.owner != NO_OWNER and self._intrusions.by(claim.owner):
+            verdict = Waiting(
                 "Handover", "an old rule has come back to a port that its owner has or had"
             )
+        if verdict:
+            self._judged[pod.uid] = _Judged(verdict, ports)
+            self.voided.add(key)
         return verdict
 
     def _about_its_node(self, pod: Pod) -> Verdict | None:

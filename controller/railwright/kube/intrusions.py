@@ -20,10 +20,6 @@ class Intrusions:
         self._found_in: tuple[object, int] | None = None
 
     @property
-    def may_have_ended(self) -> bool:
-        return self._found_in != self._state and any(self._found.values())
-
-    @property
     def _state(self) -> tuple[object, int]:
         handovers = self._planner.grants.handovers
         return handovers, handovers.version
