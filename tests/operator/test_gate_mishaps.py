@@ -20,6 +20,14 @@ async def make_tenant(site, name):
     await site.kube.create(API_KINDS["Tenant"], resource("Tenant", name, spec))
 
 
+async def expect_told_of_an_old_rule(site, tenant):
+    async def told():
+        marks = [pod["metadata"]["annotations"] for pod in await site.pods(tenant)]
+        return any("an old rule has come back" in str(mark) for mark in marks)
+
+    await eventually(told)
+
+
 async def test_a_mistyped_protected_prefix_leaves_the_gate_in_place(site):
     await site.running()
     await site.submit("blue", "owner", [0], gpus=4)
@@ -89,12 +97,7 @@ async def test_no_pod_starts_while_its_owners_old_permit_leads_to_anothers_node(
         site.twins[FAR].load("ACL_RULE", name, rule)
     await hold.reached.wait()
     await site.submit("red", "next", [2])
-
-    async def told():
-        marks = [p["metadata"]["annotations"] for p in await site.pods("red")]
-        return any("an old rule has come back" in str(mark) for mark in marks)
-
-    await eventually(told)
+    await expect_told_of_an_old_rule(site, "red")
     hold.release()
     await site.expect_running_pods("red", 2)
 
@@ -114,12 +117,7 @@ async def test_no_pod_starts_while_an_old_rule_cuts_off_one_that_its_owner_runs(
         site.twins[FAR].load("ACL_RULE", name, older.get(name))
     await hold.reached.wait()
     await site.submit("blue", "next", [0])
-
-    async def told():
-        marks = [p["metadata"]["annotations"] for p in await site.pods("blue")]
-        return any("an old rule has come back" in str(mark) for mark in marks)
-
-    await eventually(told)
+    await expect_told_of_an_old_rule(site, "blue")
     permits = site.server.faults[FAR].hold_next()  # The first Set only removes the old rule.
     hold.release()
     await permits.reached.wait()

@@ -46,6 +46,7 @@ class Verdicts:
         self._judged: dict[str, _Judged] = {}
         self._beyond_reach: dict[str, Ref] = {}
         """Nodes on a Switch that did not load. Their ports may have anyone's permits."""
+        self._names_beyond_reach = NodeNames(())
 
     @property
     def topology(self) -> Topology:
@@ -57,6 +58,7 @@ class Verdicts:
         broken = filter(None, map(self._store.objects.get, inventory.resources.broken))
         ours = (stored for stored in broken if stored.fabric == self.fabric)
         self._beyond_reach = {node: stored.ref for stored in ours for node in stored.nodes}
+        self._names_beyond_reach = NodeNames(self._beyond_reach)
 
     def forget(self, uid: str) -> None:
         self._judged.pop(uid, None)
@@ -77,7 +79,8 @@ class Verdicts:
         for member in members:
             ports = self._ports(member)
             passes = is_served or bool(ports and ports.issubset(startable))
-            self.voided |= {key} if was_voided and not passes else set()
+            if was_voided and not passes:
+                self.voided.add(key)
             judged = _Judged(_MAY_START if passes else verdict.as_told_to_tenant, ports)
             taken |= dict.fromkeys(waiting & {*member.pods}, judged)
         self._judged |= taken
@@ -140,7 +143,7 @@ class Verdicts:
         topology = self.topology
         if topology.fabric.spec.mode == "Observe" or topology.is_open:
             return None
-        if hosts := NodeNames(self._beyond_reach).candidates(pod.node):
+        if hosts := self._names_beyond_reach.candidates(pod.node):
             switch = self._beyond_reach[hosts[0]]
             return Refused("SwitchInvalid", f"{switch} has a fault; its status says which")
         if topology.enforces and (doubt := self._nodes.doubt_about(pod.node, topology)):

@@ -39,16 +39,13 @@ class Intrusions:
         return self._found[owner]
 
     def _in_use(self, key: str) -> set[PortId]:
+        grants, topology = self._planner.grants, self._planner.topology
+        if (claim := grants.claims[key]).standing == "Idle":
+            return set()
         namespace, _, name = key.partition("/")
         intent, pods = self._store.intent(Ref(INTENT.kind, name, namespace)), self._workloads.pods
-        grants = self._planner.grants
         ports = set(grants.released[key][1] if key in grants.released else ())
         for member in intent.spec.members if intent else ():
             if any(uid in pods and pods[uid].may_have_run for uid in member.pods):
-                ports.update(
-                    grants.claims[key].ports.intersection(
-                        self._planner.topology.ports_of(member.node)
-                    )
-                )
-        # An idle port is in use by no one.
-        return set() if grants.claims[key].standing == "Idle" else ports
+                ports.update(claim.ports.intersection(topology.ports_of(member.node)))
+        return ports
