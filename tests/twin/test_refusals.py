@@ -131,3 +131,11 @@ def test_a_restricted_table_cannot_be_created(table):
         del config["BUFFER_PROFILE"]
     ops = change(update={table: leaf()[table]})
     assert refusal(TwinSwitch("leaf", config), ops).cause == Cause.RESTRICTED
+
+
+@pytest.mark.parametrize("route_map", ["M", ["M"]])
+def test_202505_takes_no_route_map_on_a_neighbour(route_map):
+    switch = TwinSwitch("leaf", leaf() | {"ROUTE_MAP_SET": {"M": {}}}, "202505")
+    path = "BGP_NEIGHBOR_AF/default|10.0.0.1|ipv4_unicast/route_map_in"
+    error = refusal(switch, change(update={path: route_map}))
+    assert "route_map_in is not a known field" in error.reason

@@ -35,7 +35,19 @@ _PEER_FIELDS = {
 def tables(release: Release) -> Tables:
     confederation = Shape([one_of("CONFED")], {"asn": _ASN, "peers": TEXT})
     newer = [confederation] if release.version >= "202605" else []
-    return {**_TABLES, "BGP_DEVICE_GLOBAL": [_DEVICE_STATE, *newer]}
+    # 202505 loses the lists of a YANG grouping as it loads the models, and these are in one.
+    route_maps = each("route_map_in route_map_out", _ROUTE_MAPS)
+    family = Shape(
+        [_BGP, TEXT, TEXT],
+        {
+            "admin_status": UP_OR_DOWN,
+            **named_fields.BGP_NEIGHBOR_AF,
+            **each("filter_list_in filter_list_out", ref("AS_PATH_SET")),
+            **(route_maps if release.version >= "202511" else {}),
+        },
+        parent="BGP_NEIGHBOR",
+    )
+    return {**_TABLES, "BGP_DEVICE_GLOBAL": [_DEVICE_STATE, *newer], "BGP_NEIGHBOR_AF": [family]}
 
 
 def _ip_or_vlan(text: str) -> object:
@@ -86,16 +98,8 @@ _TABLES: Tables = {
             },
         ),
     ],
-    "BGP_NEIGHBOR_AF": [
-        Shape(
-            [_BGP, TEXT, TEXT],
-            {
-                "admin_status": UP_OR_DOWN,
-                **each("route_map_in route_map_out", _ROUTE_MAPS),
-                **named_fields.BGP_NEIGHBOR_AF,
-            },
-            parent="BGP_NEIGHBOR",
-        )
+    "AS_PATH_SET": [
+        Shape([TEXT], {"action": one_of("permit deny"), "as_path_set_member": list_of(TEXT)})
     ],
     "ROUTE_REDISTRIBUTE": [
         Shape([_VRF, TEXT, TEXT, TEXT], {"route_map": _ROUTE_MAPS, "metric": UINT32})
