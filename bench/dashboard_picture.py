@@ -16,7 +16,7 @@ from railwright.app.sandbox import Sandbox, sandbox
 from railwright.kube.client import JOB, NAMESPACE
 from railwright.kube.controller import Settings
 from railwright.lab.twin.load import Scenario, SlowNic
-from railwright.rollout.writer import Timing
+from railwright.rollout.shared import Timing
 from tests.fabrics import clos, load, resource, spec_of
 from tests.operator.site import condition, gpu_pod
 from tests.web.browser import launch, sign_in

@@ -10,7 +10,7 @@ from railwright.cli import changes, emergencies, offline, proofs, status, uninst
 from railwright.cli.changes import Request
 from railwright.cli.running import Source
 from railwright.kube.client import Kind
-from railwright.rollout.writer import Timing
+from railwright.rollout.shared import Timing
 from tests.fabrics import clos, topology_of
 from tests.operator.chart import NAMESPACE
 from tests.operator.site import SERVICE_ACCOUNT

@@ -18,7 +18,7 @@ from railwright.kube.store import API_KINDS, INTENT
 from railwright.lab.cluster import SimulatedNodes
 from railwright.lab.cluster.waiters import is_held
 from railwright.rollout.events import Read
-from railwright.rollout.writer import Timing
+from railwright.rollout.shared import Timing
 from tests.fabrics import clos, host_rules, intent, load
 
 SERVICE_ACCOUNT = k8s.Kind("v1", "ServiceAccount", "serviceaccounts", namespaced=True)

@@ -14,7 +14,7 @@ from railwright.jobs.templates import PROFILE_ANNOTATION
 from railwright.kube import client as k8s
 from railwright.kube.devices import SLICE
 from railwright.kube.pods import GATED_LABEL
-from railwright.rollout.writer import Timing
+from railwright.rollout.shared import Timing
 from tests.fabrics import clos, spec_of, write
 from tests.jobs import manifests
 from tests.operator.makers import Maker, kind_of

@@ -13,7 +13,7 @@ from railwright.rollout.connections import Connections
 from railwright.rollout.events import BatchStarted, Sending
 from railwright.rollout.history import undo_of
 from railwright.rollout.rollout import Rollout
-from railwright.rollout.writer import Timing
+from railwright.rollout.shared import Timing
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.gnmi import GnmiClient
 from tests.fabrics import load, rendered

@@ -24,7 +24,7 @@ from railwright.rollout.events import Sent
 from railwright.rollout.history import History
 from railwright.rollout.ledger import Ledgers
 from railwright.rollout.rollout import Rollout
-from railwright.rollout.writer import Timing
+from railwright.rollout.shared import Timing
 from railwright.sonic.gnmi import GnmiClient
 from tests.fabrics import claim, clos, load, spec_of, write
 from tests.operator.site import eventually

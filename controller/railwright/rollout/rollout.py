@@ -160,7 +160,7 @@ class Rollout:
                     group.create_task(heartbeat.run())
                 await writer.run()
         finally:
-            await writer.finish()
+            await writer.records.finish()
             await self._shared.connections.drop(writer.target)
 
     async def converge(self) -> None:

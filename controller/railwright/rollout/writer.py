@@ -5,7 +5,6 @@ whatever waited goes out together.
 """
 
 import asyncio
-import logging
 import math
 import random
 from contextlib import AbstractAsyncContextManager, suppress
@@ -15,33 +14,25 @@ from typing import NoReturn
 
 from railwright.api.faults import UserError
 from railwright.api.switch import Management
-from railwright.configdb.config import Config
 from railwright.configdb.facts import Health
 from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Target
 from railwright.plan import lingering
 from railwright.plan.batching import at_stake
-from railwright.plan.drift import is_partial
-from railwright.plan.health import hands_off
 from railwright.plan.login_order import changes_access
 from railwright.plan.model import Change, Unknown
 from railwright.plan.stages import DRAIN, FENCE, PERMITS, STAGED, TUNE
 from railwright.rollout import access, rush
 from railwright.rollout.events import Read, Sending, Sent
-from railwright.rollout.history import History, Record
-from railwright.rollout.incumbency import SameSwitch, former_name
+from railwright.rollout.history import Record
+from railwright.rollout.incumbency import SameSwitch
 from railwright.rollout.line import Line
 from railwright.rollout.neighbours import NeighbourClearer
 from railwright.rollout.reading import read_switch
-from railwright.rollout.shared import Shared, Timing
+from railwright.rollout.records import Records
+from railwright.rollout.shared import Shared
 from railwright.sonic.readings import read_health
 from railwright.sonic.switch import SwitchClient, SwitchError
-
-__all__ = ["Shared", "Timing", "Writer"]
-
-log = logging.getLogger(__name__)
-
-_FINISH_SECONDS = 2.0
 
 
 class Writer:
@@ -50,23 +41,20 @@ class Writer:
         self.resting = False
         """Whether it has nothing to do, or has given up."""
         self.tried = asyncio.Event()
+        self.records = Records(target, shared)
         self._shared = shared
         self._view = shared.planner.views[target.switch]
         self._woken = asyncio.Event()
         self._line = Line(lambda: shared.connections.drop(target))
-        self._history = History(shared.shelf, target.switch)
         # How the last Set ended, kept until a read succeeds and the Planner can be told.
         self._may_land, self._error = inherited, ""
         self._has_sent = inherited
-        self._former = ""
-        """The name under which its records still are."""
         self._read_at, self._retry_at, self._tune_at = 0.0, math.inf, math.inf
-        self._facts_at, self._history_at = 0.0, math.inf
+        self._facts_at = 0.0
         self._clearer = NeighbourClearer(
             self._view.addresses, self._clear_neighbour, shared.timing.reread
         )
-        self._is_unkept = self._has_just_read = self._must_read = self._may_be_starting = False
-        self._has_recalled = False
+        self._has_just_read = self._must_read = self._may_be_starting = False
         self._failed_reads = self._failed_sets = 0
         self._programming_since: float | None = None
 
@@ -130,7 +118,7 @@ class Writer:
 
     async def _rest(self) -> None:
         self._has_just_read = False
-        await self._write_down()
+        await self.records.catch_up()
         if self._woken.is_set():
             return
         if self._programming_since is None and self._is_awaited():
@@ -143,41 +131,9 @@ class Writer:
         self.resting = not reading and next_write == math.inf
         self._shared.rested()
         with suppress(TimeoutError):
-            wake_at = min(self._read_at, next_write, self._history_at)
+            wake_at = min(self._read_at, next_write, self.records.history_due)
             async with asyncio.timeout(wake_at - monotonic()):
                 await self._woken.wait()
-
-    async def _write_down(self) -> None:
-        """Done at rest, so that no job waits for it. A failure is tried again at the next."""
-        planner, view = self._shared.planner, self._view
-        name = self.target.switch
-        may_write = planner.topology.is_writable(name) and not planner.goal.passes_over(name)
-        try:
-            if (
-                self._is_unkept
-                and may_write
-                and view.was_read
-                and not (self._former or view.is_anothers)
-                and not hands_off(planner.outlook(self.target))
-            ):
-                ledger, memory = planner.to_keep(self.target)
-                await self._shared.ledgers.keep(name, ledger, memory)
-                self._is_unkept = bool(memory.unchecked) and not view.unchecked
-            if self._history.has_unwritten:
-                self._history_at = min(self._history_at, monotonic() + rush.LONGEST_SECONDS)
-            if monotonic() >= self._history_at or not self._shared.is_rushed():
-                self._history_at = math.inf
-                await self._history.flush()
-        except UserError as error:
-            self._history_at = math.inf
-            log.warning("%s: its records are not up to date: %s", name, error)
-
-    async def finish(self) -> None:
-        """Once it has stopped, it writes the history that it had put off."""
-        if self._history_at < math.inf:
-            with suppress(UserError, TimeoutError):
-                await asyncio.wait_for(self._history.flush(), _FINISH_SECONDS)
-            self._history_at = math.inf
 
     @property
     def _management(self) -> Management:
@@ -207,7 +163,7 @@ class Writer:
                 self._view.observe_health(Health(told=False))
 
     def mark_checked(self) -> None:
-        self._view.unchecked, self._is_unkept = None, True
+        self._view.unchecked, self.records.is_ledger_behind = None, True
         self.wake()
 
     def reread(self) -> None:
@@ -264,10 +220,7 @@ class Writer:
         try:
             async with self._line.exchange():
                 async with shared.reads:
-                    ledger, memory = await shared.ledgers.load(self.target.switch, self._former)
-                    if not self._has_recalled:  # Before the read, which that batch may have broken.
-                        self._view.unchecked, self._has_recalled = memory.unchecked, True
-                        shared.planner.recall(self.target, memory)  # The read may hang for long.
+                    ledger, memory = await self.records.load()
                     lent = (
                         bool(memory.prefixes or self._view.addresses.prefixes) or self._has_prefixes
                     )
@@ -282,11 +235,10 @@ class Writer:
                 async with shared.turn:
                     await asyncio.sleep(0)
                 check_identity(shared.planner.topology, self.target.switch, seen.config)
-                if (former := await self._former_name(seen.config)) != self._former:
-                    ledger, memory = await shared.ledgers.load(self.target.switch, former)
-                    self._former = former
+                if loaded := await self.records.follow_rename(seen.config):
+                    ledger, memory = loaded
                     # Its last writer may have left a Set on its way.
-                    self._may_land |= bool(former) and not self._view.was_read
+                    self._may_land |= bool(self.records.former) and not self._view.was_read
         except UserError as error:
             self._view.is_anothers = isinstance(error, SameSwitch)
             self._forget(Unknown(str(error), memory))
@@ -301,7 +253,8 @@ class Writer:
         seen = replace(
             seen, in_flight=self._may_land, error=self._error, ledger=ledger, memory=memory
         )
-        self._may_land, self._error, self._failed_reads, self._is_unkept = False, "", 0, True
+        self._may_land, self._error, self._failed_reads = False, "", 0
+        self.records.is_ledger_behind = True
         shared.wake(shared.planner.observe(self.target, seen))
         now, view = monotonic(), self._view
         self._may_be_starting &= view.is_catching_up  # Until then STATE_DB may lack facts too.
@@ -316,18 +269,6 @@ class Writer:
         else:
             # On time, whatever was read since, so that no job's read finds the facts due.
             self._programming_since, self._read_at = None, self._facts_at
-
-    async def _former_name(self, config: Config) -> str:
-        shared, planner = self._shared, self._shared.planner
-        topology, name = planner.topology, self.target.switch
-        try:
-            return await former_name(
-                topology, name, config, shared.ledgers, operator=planner.operator
-            )
-        except SameSwitch as error:
-            if not (shared.take_over and error.former):
-                raise
-            return "" if error.former == name else error.former
 
     @property
     def _has_prefixes(self) -> bool:
@@ -368,15 +309,6 @@ class Writer:
                 await self._send(change)
         await self.read()
 
-    def _needs_ledger_first(self, change: Change) -> bool:
-        """Whether the Set may take away what no later read could tell."""
-        view = self._view
-        if change.stage == FENCE and is_partial(self._shared.planner.outlook(self.target)):
-            return True
-        return bool(
-            change.originals or change.stage in STAGED or view.lost or view.addresses.prefixes
-        )
-
     async def _send(self, change: Change) -> None:
         shared, is_staged = self._shared, change.stage in STAGED
         record = Record.of(change, shared.by, shared.planner.staging.rollout if is_staged else "")
@@ -386,16 +318,7 @@ class Writer:
         began = monotonic()
         try:
             async with self._line.exchange():
-                if self._former and shared.planner.goal.opening is None:
-                    await shared.ledgers.rename(self._former, self.target.switch)
-                    self._former = ""
-                if self._needs_ledger_first(change):
-                    await shared.ledgers.keep(
-                        self.target.switch, *shared.planner.to_keep(self.target)
-                    )
-                if is_staged:
-                    self._history.note(record)
-                    await self._history.flush()  # Whatever becomes of us, it can be undone.
+                await self.records.keep_before(change, record)
                 if change.direct:
                     send = (await shared.connections.over_ssh(self.target, self._management)).load
                 else:
@@ -410,7 +333,7 @@ class Writer:
             self._error = str(error)
             self._may_land = isinstance(error, SwitchError) and error.may_land
         self._programming_since = None
-        self._history.note(replace(record, error=self._error))
+        self.records.history.note(replace(record, error=self._error))
         shared.emit(Sent(change, monotonic() - began, self._error))
 
 
