@@ -98,8 +98,10 @@ async def test_no_pod_starts_while_its_owners_old_permit_leads_to_anothers_node(
     await hold.reached.wait()
     await site.submit("red", "next", [2])
     await expect_told_of_an_old_rule(site, "red")
+    await site.expect_intents("red", {"running": ([1], "Isolated"), "next": ([2], "Handover")})
     hold.release()
     await site.expect_running_pods("red", 2)
+    await site.expect_intents("red", {"running": ([1], "Isolated"), "next": ([2], "Isolated")})
 
 
 async def test_no_pod_starts_while_an_old_rule_cuts_off_one_that_its_owner_runs(site, monkeypatch):

@@ -129,6 +129,11 @@ class Ref(NamedTuple):
     def key(self) -> str:
         return f"{self.namespace}/{self.name}" if self.namespace else self.name
 
+    @classmethod
+    def from_key(cls, kind: str, key: str) -> "Ref":
+        namespace, _, name = key.rpartition("/")
+        return cls(kind, name, namespace or None)
+
     def __str__(self) -> str:
         return f"{self.kind} {self.key}".strip()
 

@@ -349,7 +349,7 @@ class Inventory:
             yield Fault(intent.ref, ("spec", "members", index), problem, remedy, "PortConflict")
 
 
-def is_closed(tenant: Tenant | None) -> bool:
+def takes_no_new_job(tenant: Tenant | None) -> bool:
     return bool(tenant and (tenant.metadata.deletion_timestamp or tenant.spec.suspend))
 
 

@@ -97,6 +97,11 @@ class Gate:
             for member in members
         )
 
+    def reason_to_hold(self, intent: FabricIntent) -> Verdict | None:
+        """Why none of its pods may start, although its own ports are isolated."""
+        intrusion = self._verdicts.intrusion(intent.ref.key)
+        return intrusion if intrusion and self.holds_whole(intent) else None
+
     def rewired(self) -> None:
         for pod in self._workloads.pods.values():
             self.on_pod(pod, has_gone=False)

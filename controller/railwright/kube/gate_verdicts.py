@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent, Member
-from railwright.fabric.inventory import CLOSED, Inventory, is_closed
+from railwright.fabric.inventory import CLOSED, Inventory, takes_no_new_job
 from railwright.fabric.node_names import NodeNames
 from railwright.fabric.owners import NO_OWNER
 from railwright.fabric.topology import PortId, Topology
@@ -21,6 +21,7 @@ from railwright.plan.planner import Planner
 _MAY_START = Ready("", "")
 _GATHERING = Waiting("Gathering", "its job's other pods are awaited")
 _REPAIRING = Waiting("Programming", "a switch's rules are being repaired")
+_OLD_RULE = Waiting("Handover", "an old rule has come back to a port that its owner has or had")
 _EDITED = Waiting("Progressing", "an edit of the resources is being read")
 
 
@@ -95,7 +96,11 @@ class Verdicts:
         if not self._needs_isolation(pod):
             is_counted = self.topology.gates and not self._deriver.is_stranger(pod)
             may_be_new = not judged or judged.verdict.reason in CLOSED
-            if is_counted and may_be_new and is_closed(self._inventory.tenants.get(pod.namespace)):
+            if (
+                is_counted
+                and may_be_new
+                and takes_no_new_job(self._inventory.tenants.get(pod.namespace))
+            ):
                 return judged.verdict if judged else _GATHERING
             return _MAY_START if is_current else _EDITED
         if not (ref and judged):
@@ -127,14 +132,14 @@ class Verdicts:
         found = ((m, self._planner.exposure(intent.ref.key, self._ports(m))) for m in members)
         return {uid: verdict for member, verdict in found if verdict for uid in member.pods}
 
+    def intrusion(self, key: str) -> Verdict | None:
+        claim = self._planner.grants.claims.get(key)
+        is_found = claim and claim.owner != NO_OWNER and self._intrusions.by(claim.owner)
+        return _OLD_RULE if is_found else None
+
     def _exposure(self, pod: Pod, key: str, ports: set[PortId]) -> Verdict | None:
         """One that is found voids the pod's verdict, since the repair may leave permits due."""
-        claim, verdict = self._planner.grants.claims.get(key), self._planner.exposure(key, ports)
-        if not verdict and claim and claim.owner != NO_OWNER and self._intrusions.by(claim.owner):
-            verdict = Waiting(
-                "Handover", "an old rule has come back to a port that its owner has or had"
-            )
-        if verdict:
+        if verdict := self._planner.exposure(key, ports) or self.intrusion(key):
             self._judged[pod.uid] = _Judged(verdict, ports)
             self.voided.add(key)
         return verdict

@@ -90,8 +90,7 @@ class Intents:
         )
 
     def _intent(self, key: str) -> FabricIntent | None:
-        namespace, _, name = key.partition("/")
-        intent = self._store.intent(Ref(INTENT.kind, name, namespace))
+        intent = self._store.intent(Ref.from_key(INTENT.kind, key))
         return intent if intent and intent.spec.fabric == self._fabric else None
 
     def _take(self, key: str) -> Claim | None:
@@ -158,6 +157,8 @@ class Intents:
         claim = planner.grants.claims.get(key)
         is_sound = bool(claim) and not leaving and not self._resolved[key].faults
         self._gate.on_verdict(intent, ready, is_sound=is_sound)
+        if isinstance(ready, Ready):
+            ready = self._gate.reason_to_hold(intent) or ready
         self._next_turn = monotonic() + (monotonic() - began) * _REST_FACTOR
         if not isinstance(ready, Ready) or (record and claim and record.ports - claim.ports):
             self._waiting.add(key)

@@ -42,8 +42,7 @@ class Intrusions:
         grants, topology = self._planner.grants, self._planner.topology
         if (claim := grants.claims[key]).standing == "Idle":
             return set()
-        namespace, _, name = key.partition("/")
-        intent, pods = self._store.intent(Ref(INTENT.kind, name, namespace)), self._workloads.pods
+        intent, pods = self._store.intent(Ref.from_key(INTENT.kind, key)), self._workloads.pods
         ports = set(grants.released[key][1] if key in grants.released else ())
         for member in intent.spec.members if intent else ():
             if any(uid in pods and pods[uid].may_have_run for uid in member.pods):

@@ -175,9 +175,8 @@ class Runs:
     def _on_prediction(self, key: str, status: PredictionStatus | None) -> None:
         if (run := self.by_key.get(key)) and key not in self._gone:
             run.prediction = status
-            namespace, _, name = key.partition("/")
             fields = status and status.model_dump(by_alias=True)
-            self._remarks.put(Ref(INTENT.kind, name, namespace), "prediction", fields)
+            self._remarks.put(Ref.from_key(INTENT.kind, key), "prediction", fields)
 
     async def _sum_up(self, intent: FabricIntent, run: Run) -> None:
         metadata, totals = intent.metadata, run.totals
