@@ -162,3 +162,41 @@ def test_a_line_cards_odd_asic_is_named(tmp_path):
         import_platform(card)
     with pytest.raises(UserError, match=r"Card/1 has no port_config.ini"):
         import_platform(line_card(tmp_path / "gap", asics=(0, 2)))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"ports": PORTS.replace("1,2", "1,2,")},
+        {"ports": PORTS.replace("1,2", ",1,,2")},
+        {"ports": PORTS.replace(" 1 200000", " 1,1 200000,")},
+        *({"ports": PORTS.replace("speed", "speed fec").replace("000\n", f"000 {fec}\n")} for fec in ("0", "1", "auto", "N/A")),
+        *({"lookup": f"{LOOKUP}{speed} 5m 1 2 3 0\n"} for speed in (10, 100, 2500)),
+        {"lookup": LOOKUP.replace("200000", "200000 5m 9 9 9 0\n200000")},
+    ],
+)  # fmt: skip
+def test_a_vendors_slips_change_no_port_and_no_row(tmp_path, files):
+    spec = import_platform(folder(tmp_path, **files)).platform["spec"]
+    assert {field: spec[field] for field in EXPECTED} == EXPECTED
+
+
+def test_what_a_platform_cannot_hold_is_named(tmp_path):
+    ports = "# name lanes speed fec autoneg\nEthernet0 1 100 1 on\n"
+    lookup = LOOKUP.replace("-1", "36736 2496") + "100 5m 1 2 3 0\n"
+    imported = import_platform(folder(tmp_path, ports, lookup))
+    assert imported.platform["spec"]["buffers"]["headroom"] == [
+        {"speedGbps": 200, "cableMeters": 5, "size": 1, "xon": 2, "xoff": 3000, "xonOffset": 2496}
+    ]
+    for words in ("'1' is left out", "holds no autoneg", "100 Mb/s are left out", "are static"):
+        assert any(words in fact for fact in imported.unknown)
+
+
+def test_a_space_among_the_lanes_never_shortens_them(tmp_path):
+    with pytest.raises(UserError, match="with no space inside"):
+        import_platform(folder(tmp_path, "Ethernet0 1, 2, 3, 4 etp1\n"))
+
+
+def test_a_link_to_another_hwskus_folder_keeps_its_own_name(tmp_path):
+    link = folder(tmp_path).with_name("Acme_2")
+    link.symlink_to("Acme_1")
+    assert import_platform(link).platform["spec"]["hwsku"] == "Acme_2"

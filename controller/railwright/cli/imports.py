@@ -25,7 +25,7 @@ async def platform(folder: Path, as_json: bool) -> bool:
     if as_json:
         print_json({"ok": True, "resources": [imported.platform], "unknown": imported.unknown})
     else:
-        print("# The folder does not give these:", *imported.unknown, sep="\n# - ")
+        print("# To fill in or check:", *imported.unknown, sep="\n# - ")
         print(yaml.safe_dump(imported.platform, sort_keys=False, default_flow_style=None), end="")
     return True
 

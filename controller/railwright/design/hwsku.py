@@ -1,62 +1,60 @@
 """Makes a Platform from one of SONiC's hwsku folders."""
 
+import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from railwright.api.base import API_VERSION
 from railwright.api.faults import Fault, InvalidInput, UserError, listed
-from railwright.api.limits import SWITCH_BYTES, read_file
 from railwright.api.parse import parse
-from railwright.configdb.config import natural
+from railwright.configdb.config import items_of, natural
+from railwright.design.breakout_modes import HWSKU, breakout_rows
+from railwright.design.hwsku_rows import LOOKUP, PORTS, Row, lookup_rows, port_rows
 
-_PORTS, _LOOKUP = "port_config.ini", "pg_profile_lookup.ini"
-# What SONiC takes the columns to be in a file that does not name them.
-_PORT_COLUMNS = ("name", "lanes", "alias", "index")
-_LOOKUP_COLUMNS = ("speed", "cable", "size", "xon", "xoff", "threshold", "xon_offset")
+FEC_MODES = ("rs", "fc", "none")
+_NOT_HELD = ("autoneg", "subport", "mtu")
+_LEAST_STATIC_THRESHOLD = 1024
+"""Under a static pool the column is in bytes, and not a power of two."""
 
 
 @dataclass(frozen=True)
 class Imported:
     platform: dict[str, Any]
     unknown: list[str]
-    """The facts that the folder does not give, each with what stands in for it."""
-
-
-@dataclass(frozen=True)
-class _Row:
-    path: Path
-    line: int
-    cells: dict[str, str]
-
-    def fault(self, column: str, problem: str, remedy: str) -> Fault:
-        return Fault(None, (column,), problem, remedy, file=str(self.path), line=self.line)
+    """What the folder does not give, or a Platform cannot hold, each with what stands in for it."""
 
 
 def import_platform(folder: Path) -> Imported:
     """Raises InvalidInput with every unreadable row."""
+    # Many hwskus are links to another's folder, and go by the link's name.
+    folder = Path(os.path.abspath(folder))  # noqa: PTH100
     folders = _asic_folders(folder)
     faults: list[Fault] = []
-    asic_of = {each / _PORTS: asic for asic, each in enumerate(folders)}
-    all_rows = [row for path in asic_of for row in _rows(path, _PORT_COLUMNS, 2, faults)]
+    from_json = breakout_rows(folder, faults) if folders == [folder] else None
+    by_asic = [port_rows(each, faults) for each in folders] if from_json is None else [from_json]
+    if len(folders) > 1 and not faults and [] in by_asic:
+        empty = folders[by_asic.index([])] / PORTS
+        raise UserError(f"{empty} has no ports; copy the whole hwsku folder")
+    asic_of = {row.path: asic for asic, rows in enumerate(by_asic) for row in rows}
+    all_rows = [row for rows in by_asic for row in rows]
     is_voq = any("num_voq" in row.cells for row in all_rows)
-    port_rows = [row for row in all_rows if row.cells.get("role", "Ext") == "Ext"]
+    front_rows = [row for row in all_rows if row.cells.get("role", "Ext") == "Ext"]
     inner_rows = [row for row in all_rows if is_voq and row.cells.get("role") in ("Inb", "Rec")]
-    if len(folders) > 1 and not faults and (empty := asic_of.keys() - {r.path for r in all_rows}):
-        raise UserError(f"{min(empty)} has no ports; copy the whole hwsku folder")
-    lookups = [_lookup_rows(each / _LOOKUP, faults) for each in folders]
-    lookup_rows = lookups[0]
-    named = folder.resolve().parent if folder.resolve().name.isdecimal() else folder.resolve()
-    ports = [_port(row, asic_of[row.path], faults) for row in port_rows]
+    lookups = [lookup_rows(each, faults) for each in folders]
+    headroom_rows = [row for row in lookups[0] if _speed(row, faults)]
+    named = folder.parent if folder.name.isdecimal() else folder
+    ports = [_port(row, asic_of[row.path], faults) for row in front_rows]
     inner = [_port(row, asic_of[row.path], faults) for row in inner_rows]
+    headroom = [_headroom(row, faults) for row in headroom_rows]
     spec = {
         "hwsku": named.name,
         **({"platform": named.parent.name} if re.match("(x86_64|arm)", named.parent.name) else {}),
         **({"voq": True} if is_voq else {}),
         "ruleBudget": 1000,
-        "buffers": {"headroom": [_headroom(row, faults) for row in lookup_rows]},
+        "buffers": {"headroom": headroom},
         "ports": ports,
         **({"innerPorts": inner} if inner else {}),
     }
@@ -67,109 +65,94 @@ def import_platform(folder: Path) -> Imported:
         "metadata": {"name": name},
         "spec": spec,
     }
+    whole_file = Row(folders[0] / (PORTS if from_json is None else HWSKU), 0, {})
+    if not ports and not faults:
+        faults.append(whole_file.fault("ports", "none is on the front panel", "add a row for each"))
     for fault in [] if faults else parse(platform)[1]:
-        lists = {"headroom": lookup_rows, "innerPorts": inner_rows}
-        rows = next((lists[step] for step in fault.path if step in lists), port_rows)
-        row = next((rows[step] for step in fault.path if isinstance(step, int)), None)
-        file, line = (row.path, row.line) if row else (folders[0] / _PORTS, 0)
-        faults.append(replace(fault, ref=None, path=fault.path[-1:], file=str(file), line=line))
+        lists = {"headroom": headroom_rows, "innerPorts": inner_rows}
+        rows = next((lists[step] for step in fault.path if step in lists), front_rows)
+        row = next((rows[step] for step in fault.path if isinstance(step, int)), whole_file)
+        faults.append(row.fault(str(fault.path[-1]), fault.problem, fault.remedy))
     if faults:
         raise InvalidInput(faults)
-    unknown = [*_unknown(spec, ports, bool(lookup_rows))]
-    if any([row.cells for row in rows] != [row.cells for row in lookup_rows] for rows in lookups):
-        unknown.append(f"buffers.headroom: the ASICs' {_LOOKUP} files differ; these are ASIC 0's")
+    unknown = [*_unknown(spec, ports, bool(headroom)), *_left_out(front_rows, lookups[0])]
+    if from_json and (folder / PORTS).is_file():
+        unknown.append(f"ports: these are from {HWSKU}, which SONiC prefers to {PORTS}")
+    if any([row.cells for row in rows] != [row.cells for row in lookups[0]] for rows in lookups):
+        unknown.append(f"buffers.headroom: the ASICs' {LOOKUP} files differ; these are ASIC 0's")
     return Imported(platform, unknown)
 
 
 def _asic_folders(folder: Path) -> list[Path]:
     """A multi-ASIC hwsku has a numbered folder for each ASIC."""
-    inner = sorted((path.parent.name for path in folder.glob(f"*/{_PORTS}")), key=natural)
+    found = {path.parent.name for name in (PORTS, HWSKU) for path in folder.glob(f"*/{name}")}
+    inner = sorted(found, key=natural)
     if numbered := [name for name in inner if name.isdecimal()]:
         if absent := [n for n in range(len(numbered)) if str(n) not in numbered]:
             raise UserError(
-                f"{folder / str(absent[0])} has no {_PORTS}; copy the whole hwsku folder"
+                f"{folder / str(absent[0])} has no {PORTS}; copy the whole hwsku folder"
             )
         return [folder / name for name in numbered]
-    if not (folder / _PORTS).is_file():
+    if not (folder / PORTS).is_file() and not (folder / HWSKU).is_file():
         remedy = f"give one of its folders: {listed(inner)}" if inner else "give an hwsku folder"
-        raise UserError(f"{folder} has no {_PORTS}; {remedy}")
+        raise UserError(f"{folder} has no {PORTS} or {HWSKU}; {remedy}")
     return [folder]
 
 
-def _lookup_rows(path: Path, faults: list[Fault]) -> list[_Row]:
-    rows = _rows(path, _LOOKUP_COLUMNS, 5, faults) if path.exists() else ()
-    return [row for row in rows if row.cells["cable"] != "0m"]  # Not lossless.
+def _speed(row: Row, faults: list[Fault]) -> dict[str, int]:
+    """A management port's 100M or 2.5G is no speed for a fabric, and is left unknown."""
+    gbps, rest = divmod(row.number("speed", faults), 1000)
+    return {"speedGbps": gbps} if gbps and not rest else {}
 
 
-def _rows(path: Path, columns: tuple[str, ...], needed: int, faults: list[Fault]) -> Iterator[_Row]:
-    """A comment that has the first `needed` columns' names, in any order, names them all."""
-    try:
-        lines = read_file(path, SWITCH_BYTES).decode("utf-8-sig").splitlines()
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}; copy the hwsku folder again") from None
-    except UnicodeError:
-        raise UserError(f"{path} is not UTF-8; save it as UTF-8") from None
-    required, named = set(columns[:needed]), False
-    for number, line in enumerate(lines, 1):
-        content, _, comment = line.partition("#")
-        cells = content.split()
-        if required <= set(header := tuple(map(str.lower, cells or comment.lstrip("#").split()))):
-            columns, named = header, True
-        elif cells:
-            row = _Row(path, number, dict(zip(columns, cells, strict=False)))
-            if required <= row.cells.keys() and (len(cells) <= len(columns) or not named):
-                yield row
-            else:
-                problem = f"has {len(cells)} values for the columns {' '.join(columns)}"
-                faults.append(row.fault("row", problem, "give one for each, with no space inside"))
-
-
-def _number(row: _Row, column: str, faults: list[Fault], text: str | None = None) -> int:
-    text = row.cells[column] if text is None else text
-    if re.fullmatch("-?[0-9]{1,18}", text):
-        return int(text)
-    faults.append(row.fault(column, f"{row.cells[column]!r} is not a whole number", "correct it"))
-    return 0
-
-
-def _speed(row: _Row, faults: list[Fault]) -> dict[str, int]:
-    """A management port's 2.5G is no speed for a fabric, and is left unknown."""
-    gbps, rest = divmod(_number(row, "speed", faults), 1000)
-    return {} if rest else {"speedGbps": gbps}
-
-
-def _port(row: _Row, asic: int, faults: list[Fault]) -> dict[str, Any]:
+def _port(row: Row, asic: int, faults: list[Fault]) -> dict[str, Any]:
     cells = row.cells
     port: dict[str, Any] = {
         "name": cells["name"],
-        "lanes": [_number(row, "lanes", faults, lane) for lane in cells["lanes"].split(",")],
+        "lanes": [row.number("lanes", faults, lane) for lane in items_of(cells["lanes"])],
     }
     port |= {"alias": cells["alias"]} if "alias" in cells else {}
-    port |= {"index": _number(row, "index", faults)} if "index" in cells else {}
+    if "index" in cells:  # Some files repeat it for each lane.
+        port["index"] = row.number("index", faults, cells["index"].partition(",")[0])
     port |= _speed(row, faults) if "speed" in cells else {}
-    port |= {"fec": cells["fec"].lower()} if "fec" in cells else {}
+    port |= {"fec": fec} if (fec := cells.get("fec", "").lower()) in FEC_MODES else {}
     port |= {"asic": asic} if asic else {}
     cores = {"core_id": "core", "core_port_id": "corePort"}
-    return port | {field: _number(row, c, faults) for c, field in cores.items() if c in cells}
+    return port | {field: row.number(c, faults) for c, field in cores.items() if c in cells}
 
 
-def _headroom(row: _Row, faults: list[Fault]) -> dict[str, int]:
-    meters = _number(row, "cable", faults, row.cells["cable"].lower().removesuffix("m"))
-    fields = {"size": "size", "xon": "xon", "xoff": "xoff"}
-    fields |= {"xon_offset": "xonOffset", "threshold": "alphaLog2"}
-    sizes = {
-        field: _number(row, column, faults)
-        for column, field in fields.items()
-        if column in row.cells
-    }
+def _headroom(row: Row, faults: list[Fault]) -> dict[str, int]:
+    meters = row.number("cable", faults, row.cells["cable"].lower().removesuffix("m"))
+    fields = {"size": "size", "xon": "xon", "xoff": "xoff", "xon_offset": "xonOffset"}
+    fields |= {} if _is_static(row) else {"threshold": "alphaLog2"}
+    sizes = {field: row.number(c, faults) for c, field in fields.items() if c in row.cells}
     return {**_speed(row, faults), "cableMeters": meters, **sizes}
+
+
+def _is_static(row: Row) -> bool:
+    return "threshold" in row.cells and row.number("threshold", []) >= _LEAST_STATIC_THRESHOLD
+
+
+def _left_out(ports: list[Row], lookup: list[Row]) -> Iterator[str]:
+    modes = {row.cells["fec"].lower() for row in ports if "fec" in row.cells}
+    if odd := sorted(modes - {*FEC_MODES}):
+        shown = listed(map(ascii, odd))
+        yield f"ports[].fec: {shown} is left out, as it is none of {', '.join(FEC_MODES)}"
+    if others := [column for column in _NOT_HELD if any(column in row.cells for row in ports)]:
+        problem = f"a Platform holds no {listed(others)}"
+        yield f"ports: {problem}, so only a render with --current keeps the switch's"
+    if slow := dict.fromkeys(row.cells["speed"] for row in lookup if not _speed(row, [])):
+        yield f"buffers.headroom: the rows for {listed(slow)} Mb/s are left out, as no whole Gb/s"
+    if any(map(_is_static, lookup)):
+        problem = "the vendor's thresholds are static, and qos: Managed writes dynamic ones"
+        yield f"buffers.headroom[].alphaLog2: {problem}; use qos: Adopt"
 
 
 def _unknown(spec: dict[str, Any], ports: list[dict[str, Any]], has_rows: bool) -> Iterator[str]:
     if any("speedGbps" not in port for port in ports):
         yield "ports[].speedGbps: give it here, or on each port of a Switch"
     if not has_rows:
-        yield f"buffers.headroom: without {_LOOKUP}, lossless classes need qos: Adopt"
+        yield f"buffers.headroom: without {LOOKUP}, lossless classes need qos: Adopt"
     if "platform" not in spec:
         yield "platform: it is only copied into a configuration rendered from nothing"
     if any(port["name"].startswith("Ethernet-IB") for port in spec.get("innerPorts", ())):

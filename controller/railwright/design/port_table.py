@@ -7,6 +7,7 @@ from railwright.api.base import as_name
 from railwright.api.faults import listed
 from railwright.configdb.config import items_of, natural
 from railwright.design.draft import Draft
+from railwright.design.hwsku import FEC_MODES
 from railwright.design.survey import Survey, is_label, whole
 from railwright.fabric.platforms import built_in
 
@@ -74,6 +75,6 @@ def _port(survey: Survey, name: str) -> dict[str, Any]:
         "alias": entry["alias"] if is_label(entry.get("alias"), 128) else None,
         "index": whole(entry.get("index"), 0, 65535),
         "speedGbps": survey.speed(name),
-        "fec": entry["fec"] if entry.get("fec") in ("rs", "fc", "none") else None,
+        "fec": entry["fec"] if entry.get("fec") in FEC_MODES else None,
     }
     return {field: value for field, value in fields.items() if value is not None}
