@@ -10,6 +10,23 @@ def read(text):
     return read_log(text.splitlines())
 
 
+def prefixed(text, prefix):
+    return "\n".join(prefix.format(n % 60) + line for n, line in enumerate(text.splitlines()))
+
+
+def only(text):
+    log = read(text)
+    assert log.failures == ()
+    (run,) = log.runs
+    return run
+
+
+def cause(text):
+    log = read(text)
+    assert log.runs == ()
+    return log.failures[0].cause
+
+
 def nccl(
     busbw=40.0,
     hosts=("n0", "n1"),
@@ -43,11 +60,10 @@ def nccl(
     for size in sizes:
         bus = busbw(size) if callable(busbw) else busbw
         row = f"{size:12}  {size // 4 // parts:12}     float  {'sum' if reduces else 'none':>6}      -1"
+        algbw, bus = (bus / factor, bus) if factor else (bus, 0)
         for in_place in (False, True):
             wrong = "0" if checked and not (in_place and test == "alltoall") else "N/A"
-            row += (
-                f"  {size * factor / bus / 1e3:7.1f}  {bus / factor:6.2f}  {bus:6.2f}  {wrong:>6}"
-            )
+            row += f"  {size / algbw / 1e3:7.1f}  {algbw:6.2f}  {bus:6.2f}  {wrong:>6}"
             row += "   999.10   999.20   999.30     1.40" * timed
         lines.append(row + "  2025-03-04 10:11:12" * timed)
     lines += ["# Out of bounds values : 0 OK", "# Avg bus bandwidth    : 1.5 ", "#"]

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.benchmarks.logs import RULE, nccl, perftest, read
+from tests.benchmarks.logs import RULE, cause, nccl, only, perftest, prefixed, read
 from tests.shared import SHARED, needs_shared
 
 SAMPLES = SHARED / "data" / "benchmark-logs"
@@ -22,23 +22,6 @@ PREFIXES = [
     "\x1b[36m(Worker pid=12)\x1b[0m ",
     "I0304 run.py:{} ",
 ]
-
-
-def prefixed(text, prefix):
-    return "\n".join(prefix.format(n % 60) + line for n, line in enumerate(text.splitlines()))
-
-
-def only(text):
-    log = read(text)
-    assert log.failures == ()
-    (run,) = log.runs
-    return run
-
-
-def cause(text):
-    log = read(text)
-    assert log.runs == ()
-    return log.failures[0].cause
 
 
 @needs_shared

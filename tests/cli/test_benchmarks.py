@@ -40,3 +40,19 @@ def test_with_a_job_it_names_the_likelier_cause(cli):
     assert document["comparison"] == document["runs"][0]["comparison"]
     assert (document["job"], document["comparison"]["measuredGBps"]) == ("vision/slurm-4127", 20)
     cli("check-benchmark log --job slurm-4127", status=2)
+
+
+def test_one_rank_gives_no_figure_and_blames_nothing(cli):
+    Path("log").write_text("".join(nccl(hosts=(node,), per_host=1) for node in NODES))
+    assert "no bus bandwidth" in cli("check-benchmark log")
+    document = cli("check-benchmark log -f fabric -f intents --job slurm-4127 -o json")
+    assert (document["ok"], document["peakGBps"]) == (True, None)
+    assert document["comparison"]["verdict"] == "NotComparable"
+    assert "MPI=1" in document["comparison"]["nextSteps"][0]
+
+
+def test_runs_whose_rows_cannot_be_told_apart_are_not_judged(cli):
+    lines = zip(nccl(20.0, NODES).splitlines(), nccl(45.0, NODES).splitlines(), strict=True)
+    Path("log").write_text("".join(f"{one}\n{other}\n" for one, other in lines))
+    document = cli("check-benchmark log -f fabric -f intents --job slurm-4127 -o json")
+    assert (document["peakGBps"], document["comparison"]["verdict"]) == (45, "NotComparable")

@@ -49,20 +49,20 @@ async def check(request: Request, as_json: bool) -> bool:
         with progress("Predicting"):
             key, judgements = job.key, [*judged(log, inputs, job)]
     warnings = [f"{log.clues[c]}" for c in ("Sockets", "NoGpuDirect", "Warning") if c in log.clues]
-    peak = max(run.peak.best for run in log.runs)
+    peak = max((run.figure for run in log.runs if run.figure is not None), default=None)
     if as_json:
         runs = [*map(_run_json, log.runs)]
         for run, judgement in zip(runs, judgements, strict=False):
             run["comparison"] = _judgement_json(judgement)
         overall = {"job": key, "comparison": _judgement_json(gravest(judgements))} if key else {}
-        found = {"ok": True, "peakGBps": round(peak, 4), **overall}
+        found = {"ok": True, "peakGBps": peak and round(peak, 4), **overall}
         print_json(found | {"runs": runs, "warnings": warnings})
         return True
     for index, each in enumerate(log.runs):
         _print_run(each, several=len(log.runs) > 1)
         if judgements:
             _print_judgement(judgements[index], key)
-    if len(log.runs) > 1:
+    if len(log.runs) > 1 and peak is not None:
         say(f"The best of {len(log.runs):,} runs is {peak:.2f} GB/s.", "bold")
     for warning in warnings:
         warn(f"NCCL says, on {warning}")
@@ -91,6 +91,8 @@ def _print_run(run: Run, *, several: bool) -> None:
         title = f"nccl-tests {run.test or '(collective unknown)'}, "
         title += f"{groups}{ranks_text(run.ranks)}{hosts}"
         peak = f"Peak bus bandwidth {best:.2f} GB/s, at {size}."
+        if run.figure is None:
+            peak = "One rank sends nothing, so it has no bus bandwidth. Several need MPI=1, or -g."
     else:
         assert isinstance(run, PerftestRun)
         device = f"on {run.settings['Device']}" if "Device" in run.settings else ""
@@ -99,6 +101,8 @@ def _print_run(run: Run, *, several: bool) -> None:
         peak = f"Peak bandwidth {best:.2f} GB/s ({8 * best:.1f} Gb/s){both}, at {size}."
     say(f"{title} (line {run.line})" if several else title, "bold")
     say(f"  {peak}")
+    if isinstance(run, NcclRun) and run.is_mixed:
+        say("  Other runs wrote between its lines, so a row may be another's.", "yellow")
     if run.is_excerpt:
         say("  The log lacks the run's last lines, so a later failure would not show.", "yellow")
 
@@ -123,6 +127,7 @@ def _run_json(run: Run) -> dict[str, Any]:
     if isinstance(run, NcclRun):
         ranks = run.ranks[0] if len(run.ranks) == 1 else None
         own = {"tool": "nccl-tests", "ranks": ranks, "groups": run.groups, "hosts": run.hosts}
+        own["mixed"] = run.is_mixed
     else:
         assert isinstance(run, PerftestRun)
         device = run.settings.get("Device")
@@ -131,8 +136,8 @@ def _run_json(run: Run) -> dict[str, Any]:
         "test": run.test or None,
         "line": run.line,
         "excerpt": run.is_excerpt,
-        "peakGBps": round(run.peak.best, 4),
-        "peakSizeBytes": run.peak.size_bytes,
+        "peakGBps": run.figure and round(run.figure, 4),
+        "peakSizeBytes": None if run.figure is None else run.peak.size_bytes,
         "rows": [{"sizeBytes": r.size_bytes, "bandwidthGBps": round(r.best, 6)} for r in run.rows],
     }
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from railwright.api.faults import counted
 
 ANY_RANKS = range(1, 2**20 + 1)
+ONE_RANK = range(1, 2)
 _ROUNDING = 0.005
 
 _PROGRAMS = {
@@ -35,6 +36,7 @@ class Cells(NamedTuple):
     redop: str | None
     """None where the table has no such column."""
     is_rooted: bool
+    times: tuple[float, ...]
     algbw: tuple[float, ...]
     busbw: tuple[float, ...]
     wrong: tuple[str, ...]
@@ -45,6 +47,12 @@ class Cells(NamedTuple):
         bits = re.search(r"\d+", self.type)
         width = int(bits[0]) // 8 if bits else _TYPE_BYTES[self.type.removeprefix("b")]
         return round(self.size / (self.elements * width)) if self.elements * width else 1
+
+    @property
+    def has_stalled(self) -> bool:
+        """A half that took no time was not measured."""
+        halves = zip(self.times, self.algbw, strict=False)
+        return not any(self.algbw) or any(time and not rate for time, rate in halves)
 
     @property
     def ratios(self) -> tuple[float, float]:
@@ -67,6 +75,8 @@ def ranks_of(rows: list[Cells]) -> range:
     if row.parts > 1:
         return range(row.parts, row.parts + 1)
     least, most = row.ratios
+    if most < 1 / 2:  # The least that (n-1)/n is, unless it is 0.
+        return ONE_RANK
     if not 1 < least < 2:
         return ANY_RANKS
     fewest = math.ceil(2 / (2 - least))
@@ -83,6 +93,8 @@ def ranks_text(ranks: range) -> str:
 
 
 def collective_of(rows: list[Cells], ranks: range) -> str:
+    if ranks == ONE_RANK:  # Each is then a copy within the GPU.
+        return ""
     row = _clearest(rows)
     reduces = row.redop not in (None, "", "none")
     if row.is_rooted:

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import cast, get_args
 
-from railwright.analysis.benchmarks.collectives import ANY_RANKS, ranks_text
+from railwright.analysis.benchmarks.collectives import ANY_RANKS, ONE_RANK, ranks_text
 from railwright.analysis.benchmarks.runs import Clue, NcclRun, Quote, Row
 from railwright.analysis.benchmarks.setting import Setting
 from railwright.analysis.benchmarks.verdicts import (
@@ -33,6 +33,7 @@ from railwright.fabric.topology import Topology
 _LARGE_SECONDS = 0.002
 """A message is large once sending it takes this long, and four times the model's latency."""
 _RERUN = "Run it again on all of the job's nodes, with a rank for each GPU."
+_RERUN_WITH_MPI = f"{_RERUN} Unless it is built with MPI=1, each process runs a test of its own."
 _TRY_PERFTEST = (
     "Run `ib_write_bw --report_gbits --use_cuda=GPU` between two nodes of one leaf, on each NIC: "
     "a slow one there is the host's fault."
@@ -98,12 +99,18 @@ def _nodes_named(run: NcclRun, topology: Topology) -> tuple[str, ...]:
 
 def _obstacle(run: NcclRun, setting: Setting) -> Judgement | None:
     layout = setting.topology.fabric.spec.layout
+    if run.ranks == ONE_RANK:
+        return not_comparable("It had one rank, so it sent nothing.", _RERUN_WITH_MPI)
     if not (layout and layout.purpose == "ScaleUp"):
         if len(run.hosts) == 1:
-            return not_comparable("It ran on one host, so it never crossed the fabric.", _RERUN)
+            reason = "It ran on one host, so it never crossed the fabric."
+            return not_comparable(reason, _RERUN_WITH_MPI)
         if len(setting.nodes) < 2:
             reason = f"{setting.key} has {counted(len(setting.nodes), 'node')}."
             return not_comparable(reason, "Name a job whose traffic crosses the fabric.")
+    if run.is_mixed:
+        reason = "Several runs wrote at once, and nothing says which row is whose."
+        return not_comparable(reason, "Give each run a log of its own, or use `srun --label`.")
     if run.groups > 1:
         reason = f"It ran as {run.groups} separate groups, and the model knows one collective."
         return not_comparable(reason, "Run it again without NCCL_TESTS_SPLIT.")

@@ -9,7 +9,6 @@ from railwright.analysis.benchmarks.nccl import NcclReader
 from railwright.analysis.benchmarks.perftest import PerftestReader
 from railwright.analysis.benchmarks.runs import Clue, Failure, Log, Quote, Run
 
-_LONGEST_LINE = 2000
 _LONGEST_QUOTE = 300
 
 
@@ -17,14 +16,13 @@ def read_log(lines: Iterable[str]) -> Log:
     nccl, perftest = NcclReader(), PerftestReader()
     said: list[Failure] = []
     clues: dict[Clue, Quote] = {}
-    for number, raw in enumerate(lines, 1):
-        line = cleaned(number, raw[:_LONGEST_LINE])
+    for line in (line for number, raw in enumerate(lines, 1) for line in cleaned(number, raw)):
         if "NCCL INFO" not in line.text and FAILURE.search(line.text):
-            said.append(Failure(number, explained(_quoted(f"{line.source} {line.text}"))))
+            said.append(Failure(line.number, explained(_quoted(f"{line.source} {line.text}"))))
         elif "NCCL " in line.text:
             for clue, pattern in CLUES.items():
                 if found := pattern.search(line.text):
-                    clues.setdefault(clue, quote := Quote(number, _quoted(found[0])))
+                    clues.setdefault(clue, quote := Quote(line.number, _quoted(found[0])))
                     nccl.note(line, clue, quote)
         if (line := _without_message(line, nccl.hosts)).text:
             nccl.read(line)
@@ -51,4 +49,4 @@ def _without_message(line: Line, hosts: set[str]) -> Line:
         return line._replace(text="")
     start = next((i for i in range(len(last)) if last[i:] in hosts), None)
     cell = re.sub(r"^(N/A|[-\d.]*(?:e[-+]\d\d)?).*", r"\1", last) if start is None else last[:start]
-    return line._replace(text=f"{cells} {cell}")
+    return line._replace(text=" ".join(f"{cells} {cell}".split()))

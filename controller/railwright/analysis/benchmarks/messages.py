@@ -27,7 +27,7 @@ FAILURE = re.compile(
             # launchers and shells
             r"(?:mpirun|mpiexec|prterun) (?:noticed that|detected that|has exited due to)",
             r"Primary job +terminated normally|MPI_ABORT was invoked|BAD TERMINATION",
-            r"srun: error: .*tasks? [\d,-]+: |\*\*\* (?:STEP|JOB) .* CANCELLED",
+            r"srun: error: .*tasks? [\d,-]+: |\b(?:STEP|JOB) \S+ (?:ON \S+ )?CANCELLED",
             r"ChildFailedError|(?:ssh exited|command terminated) with exit code [1-9]",
             r"exited with code [1-9]|[OP]RTE has lost communication",
             r"Segmentation fault|\(core dumped\)|^(?:Killed|Terminated)$",

@@ -15,10 +15,12 @@ _TITLE = re.compile(
 )
 _SETTING = re.compile(r"\b(Device|Number of qps|Mtu|Link type)\s*: (\S+)")
 _GID = re.compile(r"GID: ((?:(?:25[0-5]|2[0-4]\d|1?\d?\d):){15}(?:25[0-5]|2[0-4]\d|1?\d?\d))\b")
-_COLUMN = re.compile(r"#\w+|\w[\w ]*\[[^\]]+\]")
+_HEADER = re.compile(r"#?bytes (?:#?sl )?#?iterations .*")
+_COLUMN = re.compile(r"bytes|sl|iterations|\w[\w ]*\[[^\]]+\]")
 _AVERAGE = re.compile(r"BW average\[(MB|MiB|Gb)/sec\]")
 _SIZE = re.compile(r"[1-9]\d*")
-_RULE = "-" * 20
+_RULE = re.compile(r"-{20}|^[-\u2013\u2014]{3,}$")
+_NOT_A_NUMBER = re.compile(r"(?<!\S)-?nan(?!\S)")
 _GIGABYTES = {"MB": 2**20 / 1e9, "MiB": 2**20 / 1e9, "Gb": 1 / 8}
 """What older versions call MB is 2^20 bytes too."""
 _SWEEP = (2, 2**23)
@@ -37,6 +39,9 @@ class _Draft:
     """The column. The peak beside it is of the best moment, and often zero."""
     gigabytes: float = 0
     rows: list[Row] = field(default_factory=list)
+    least_moved: int | None = None
+    """The smallest size at which data has moved."""
+    stalled_at: int = 0
     rules_after_rows: int = 0
     is_in_a_row: bool = False
     is_reliable: bool = False
@@ -48,15 +53,15 @@ class PerftestReader:
         self._streams = Streams(_Draft)
 
     def read(self, line: Line) -> None:
-        text, draft = " ".join(line.text.split()), self._streams.current(line)
+        text, draft = line.text, self._streams.current(line)
         if "BW " in text and (title := _TITLE.search(text)):
             draft = self._for_title(line)
             draft.verb, draft.is_bidirectional = title[1], bool(title[2])
-        elif "#bytes" in text:
-            self._read_header(line, text[text.index("#bytes") :])
+        elif header := _HEADER.search(text):
+            self._read_header(line, header[0])
         elif not draft:
             return
-        elif _RULE in text:
+        elif _RULE.search(text):
             draft.rules_after_rows += bool(draft.rows)
         elif not draft.rows and (gid := _GID.search(text)):
             address = IPv6Address(bytes(map(int, gid[1].split(":"))))
@@ -83,13 +88,16 @@ class PerftestReader:
             return
         draft = self._streams.own(line)
         if not draft or draft.rows:
-            draft = self._streams.for_header(line)
+            draft = self._streams.current(line)
+            draft = draft if draft and not draft.columns else self._streams.begin(line)
         draft.columns, draft.last_line = columns, line.number
         draft.average, draft.gigabytes = averages[0][0], _GIGABYTES[averages[0][1][1]]
 
     def failures(self) -> Iterator[Failure]:
         for draft in self._streams.drafts:
-            if cause := _failure(draft):
+            if draft.stalled_at:
+                yield Failure(draft.stalled_at, "stalled: perftest's traffic fell to zero")
+            elif cause := _failure(draft):
                 yield Failure(draft.last_line or draft.line, cause)
 
     def runs(self) -> Iterator[PerftestRun]:
@@ -106,10 +114,15 @@ class PerftestReader:
 
 
 def _read_row(draft: _Draft, line: Line) -> None:
-    words = line.text.split()
+    words = _NOT_A_NUMBER.sub("0.0", line.text).split()  # Nothing moved, in no time.
     cells = [*takewhile(is_number, reversed(words))][::-1][-len(draft.columns) :]
     if len(cells) == len(draft.columns) and _SIZE.fullmatch(cells[0]) and "." in cells[-1]:
-        draft.rows.append(Row(int(cells[0]), (float(cells[draft.average]) * draft.gigabytes,)))
+        size, rate = int(cells[0]), float(cells[draft.average]) * draft.gigabytes
+        draft.rows.append(Row(size, (rate,)))
+        if rate:
+            draft.least_moved = min(size, draft.least_moved or size)
+        elif draft.least_moved and size >= draft.least_moved:
+            draft.stalled_at = draft.stalled_at or line.number
         draft.is_in_a_row, draft.last_line = False, line.number
     elif words and words[0].isdigit() and cells == words and not draft.rules_after_rows:
         draft.is_in_a_row, draft.last_line = True, line.number

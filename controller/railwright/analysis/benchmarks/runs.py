@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from railwright.analysis.benchmarks.collectives import ONE_RANK
+
 
 class Failure(NamedTuple):
     line: int
@@ -44,6 +46,11 @@ class Run:
     def peak(self) -> Row:
         return max(self.rows, key=lambda row: row.best)
 
+    @property
+    def figure(self) -> float | None:
+        """Its best bandwidth, unless it had nothing to send."""
+        return self.peak.best
+
 
 @dataclass(frozen=True)
 class NcclRun(Run):
@@ -54,6 +61,12 @@ class NcclRun(Run):
     groups: int = 1
     clues: dict[Clue, Quote] = field(default_factory=dict)
     """Its own, since a script may change NCCL's settings from one run to the next."""
+    is_mixed: bool = False
+    """Whether other runs wrote between its lines with no prefix, so that a row may be theirs."""
+
+    @property
+    def figure(self) -> float | None:
+        return None if self.ranks == ONE_RANK else self.peak.best
 
 
 @dataclass(frozen=True)

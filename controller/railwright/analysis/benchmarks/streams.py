@@ -1,16 +1,11 @@
 """Keeps apart the runs of several hosts that write to one log at once."""
 
 from collections.abc import Callable
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 from railwright.analysis.benchmarks.lines import Line
 
-
-class Draft(Protocol):
-    columns: list[str]
-
-
-D = TypeVar("D", bound=Draft)
+D = TypeVar("D")
 
 
 class Streams(Generic[D]):
@@ -30,8 +25,3 @@ class Streams(Generic[D]):
     def current(self, line: Line) -> D | None:
         """A prefix that changes with each line, such as a clock's, names no source."""
         return self.own(line) or (self.drafts[-1] if self.drafts else None)
-
-    def for_header(self, line: Line) -> D:
-        """The run that a table's header belongs to, unless that has a table already."""
-        draft = self.current(line)
-        return draft if draft and not draft.columns else self.begin(line)
