@@ -1,9 +1,12 @@
+from functools import partial
+
 import pytest
 
+from railwright.fabric.addresses import subnet
 from railwright.fabric.topology import PortId, Target
 from railwright.plan.model import Record, Unknown
 from railwright.plan.planner import Planner
-from tests.fabrics import FIXED_RULES, clos, spec_of
+from tests.fabrics import FIXED_RULES, claim, clos, isolation_rules, spec_of
 from tests.plan.rig import Rig
 from tests.plan.simulation import set_ops
 
@@ -127,6 +130,54 @@ def test_with_records_an_unread_switch_holds_only_the_recorded_ports():
     rig.unreachable = set()
     rig.converge()
     assert (rig.reason("heir"), rig.planner.to_record("a")) == ("Isolated", None)
+
+
+def revive(rig, leaf, older):
+    """As when the leaf boots into a configuration that it once saved."""
+    for name in isolation_rules(rig.twins[leaf].config).keys() | older.keys():
+        rig.twins[leaf].load("ACL_RULE", name, older.get(name))
+    rig.read_all()
+
+
+def submit(rig, key, owner, nodes):
+    """A job whose pods all wait at the gate."""
+    rig.planner.set_unstarted(key, claim(rig.topology, owner, nodes).ports)
+    rig.claim(key, owner, nodes)
+
+
+@pytest.mark.parametrize("has_started", [False, True])
+def test_a_revived_rule_passes_the_barrier_only_for_a_pod_that_may_be_running(has_started):
+    rig = running(operator=True)
+    older = isolation_rules(rig.twins["leaf-1-0"].config)
+    rig.planner.claim("a", None)
+    rig.claim("b", "blue", [1, 3])
+    rig.converge()
+    rig.planner.claim("b", None)
+    revive(rig, "leaf-1-0", older)
+    (rig.claim if has_started else partial(submit, rig))("c", "red", [2, 3])
+    rig.planner.record("c", rig.planner.to_record("c"))
+    added = [entry["DST_IP"] for entry in rig.planner.peek(LEAF).edits.values() if entry]
+    n3 = rig.topology.hosts[PortId("leaf-1-0", "Ethernet0")].subnets[0]
+    assert any(subnet(prefix).overlaps(n3) for prefix in added) == has_started
+    rig.converge()
+    assert rig.reason("c") == "Isolated"
+
+
+def test_two_owners_whose_revived_rules_block_each_other_are_both_served():
+    rig = Rig(one_rail(), operator=True)
+    older = {}
+    for leaf, owner in (("leaf-0-0", "red"), ("leaf-1-0", "blue")):
+        rig.claim("earlier", owner, [0, 1, 3, 4])
+        rig.converge()
+        older[leaf] = isolation_rules(rig.twins[leaf].config)
+        rig.planner.claim("earlier", None)
+        rig.converge()
+    for leaf, rules in older.items():
+        revive(rig, leaf, rules)
+    submit(rig, "a", "red", [0, 3])
+    submit(rig, "b", "blue", [1, 4])
+    rig.converge()
+    assert (rig.reason("a"), rig.reason("b")) == ("Isolated", "Isolated")
 
 
 def test_nothing_is_written_for_a_port_until_it_is_recorded():

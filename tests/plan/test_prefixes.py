@@ -192,7 +192,7 @@ def test_a_sites_own_address_in_the_prefix_is_left_alone_and_holds_the_tenant():
     rig = Rig(documents, stock(fabric()))
     rig.twins[OTHER].load("INTERFACE", "Ethernet0|10.200.0.129/25", {})
     rig.claim("red", "red", [0])
-    rig.planner.set_unstarted("red", True)
+    rig.planner.set_unstarted("red", rig.planner.grants.claims["red"].ports)
     rig.claim("blue", "blue", [4])
     rig.converge()
     assert rig.planner.status("red").message == (

@@ -13,6 +13,7 @@ from time import monotonic, time
 
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
+from railwright.fabric.topology import PortId
 from railwright.kube.client import POD, Conflict, Json, KubeError, NotFound
 from railwright.kube.gate_verdicts import Verdicts
 from railwright.kube.metrics import Metrics
@@ -88,19 +89,20 @@ class Gate:
         expected_until = max(self.held.values(), default=-math.inf) + EXPLAIN_SECONDS
         return bool(self.held) and monotonic() < max(expected_until, self._releasing_until)
 
-    def holds_whole(self, intent: FabricIntent) -> bool:
-        pods, members = self._workloads.pods, intent.spec.members
-        return intent.is_derived and all(
-            member.pods
+    def unstarted_ports(self, intent: FabricIntent) -> frozenset[PortId]:
+        """Of the nodes on which it holds all the intent's pods, and never released one."""
+        pods, members = self._workloads.pods, intent.spec.members if intent.is_derived else ()
+        return frozenset(
+            port
+            for member in members
+            if member.pods
             and not member.quarantine
             and all(uid in self.held and not pods[uid].may_have_run for uid in member.pods)
-            for member in members
+            for port in self._verdicts.topology.ports_of(member.node)
         )
 
-    def reason_to_hold(self, intent: FabricIntent) -> Verdict | None:
-        """Why none of its pods may start, although its own ports are isolated."""
-        intrusion = self._verdicts.intrusion(intent.ref.key)
-        return intrusion if intrusion and self.holds_whole(intent) else None
+    def intrusion(self, key: str) -> Verdict | None:
+        return self._verdicts.intrusion(key)
 
     def rewired(self) -> None:
         for pod in self._workloads.pods.values():

@@ -66,8 +66,8 @@ class Intents:
 
     def on_intent(self, stored: Stored) -> None:
         key = stored.ref.key
+        self._note_unstarted(key)  # First, since a port that has been granted stays so.
         self._wake(self._planner.claim(key, self._take(key)))
-        self._note_if_unstarted(key)
         self.work.add([key, *self._waiting])
 
     def on_switches(self, targets: Iterable[Target]) -> None:
@@ -83,11 +83,14 @@ class Intents:
     def reconsider(self) -> None:
         self.work.add(self._uids)
 
-    def _note_if_unstarted(self, key: str) -> None:
+    def rewired(self) -> None:
+        for key in self._uids:
+            self._note_unstarted(key)
+
+    def _note_unstarted(self, key: str) -> None:
         intent = self._intent(key)
-        self._wake(
-            self._planner.set_unstarted(key, bool(intent and self._gate.holds_whole(intent)))
-        )
+        ports = self._gate.unstarted_ports(intent) if intent else frozenset()
+        self._wake(self._planner.set_unstarted(key, ports))
 
     def _intent(self, key: str) -> FabricIntent | None:
         intent = self._store.intent(Ref.from_key(INTENT.kind, key))
@@ -127,7 +130,7 @@ class Intents:
         intent, planner = self._intent(key), self._planner
         if intent is None:
             return
-        self._note_if_unstarted(key)
+        self._note_unstarted(key)
         stored = self._store.objects[intent.ref]
         if FINALIZER not in intent.metadata.finalizers and not stored.deleting:
             await self._store.set_finalizer(stored, FINALIZER, present=True)
@@ -157,8 +160,8 @@ class Intents:
         claim = planner.grants.claims.get(key)
         is_sound = bool(claim) and not leaving and not self._resolved[key].faults
         self._gate.on_verdict(intent, ready, is_sound=is_sound)
-        if isinstance(ready, Ready):
-            ready = self._gate.reason_to_hold(intent) or ready
+        if isinstance(ready, Ready) and planner.grants.is_unstarted(key):
+            ready = self._gate.intrusion(key) or ready
         self._next_turn = monotonic() + (monotonic() - began) * _REST_FACTOR
         if not isinstance(ready, Ready) or (record and claim and record.ports - claim.ports):
             self._waiting.add(key)

@@ -42,8 +42,8 @@ class Grants:
         self.granted = Ownership(topology, self.numbering.of)
         self.held: dict[str, Verdict] = {}
         """Claims that are not admitted, and why."""
-        self.unstarted: Set[str] = set()
-        """Claims whose pods all wait at the gate, so that no drop could cut them."""
+        self.unstarted: Mapping[str, frozenset[PortId]] = {}
+        """By claim, the ports whose pods all wait at the gate, so that nothing could cut them."""
         self.reserved: Set[PortId] = set()
         """Ports that a base change is about to interrupt."""
         self.spared: Set[str] = set()
@@ -63,6 +63,8 @@ class Grants:
         self._admitted = Ownership(topology, self.numbering.of)
         self._unusable: set[PortId] = set()
         """Of the assigned ports."""
+        self._revived: set[PortId] = set()
+        """Those that are not granted, although a rule of their owner mentions them."""
         self.budget = Budget(topology, views)
 
     def set_claim(self, key: str, claim: Claim | None) -> set[PortId]:
@@ -86,6 +88,20 @@ class Grants:
     def holds(self, owner: str, port: PortId) -> bool:
         """Whether the owner already has a rule from the port, and so passed the barrier once."""
         return self.mentions.sources.has(port, owner)
+
+    def is_unstarted(self, key: str) -> bool:
+        return key in self.unstarted and self.claims[key].ports <= self.unstarted[key]
+
+    def _is_revived(self, owner: str, port: PortId) -> bool:
+        """Whether its rule may be from an earlier job, and back because a leaf has rebooted.
+
+        That gives it no right to a port that another's rules mention, unless it would be cut.
+        """
+        owners = self.mentions.owners(port)
+        if len(owners) < 2 or owner not in owners or self.granted.owner_of.get(port) == owner:
+            return False
+        own = (key for key in self.claimants[port] if self.claims[key].owner == owner)
+        return all(port in self.unstarted.get(key, ()) for key in own)
 
     def is_withheld(self, owner: str, port: PortId) -> bool:
         """Whether it is miscabled, and new to the owner. No frame takes a port from a job."""
@@ -134,7 +150,10 @@ class Grants:
             if self._needs_records:
                 self._note_handover(port)
         for port in ports | self._admit(ports):
-            owner = self._admitted.owner_of.get(port)
+            owner, heir = self._admitted.owner_of.get(port), self.assigned.owner_of.get(port)
+            if (port in self._revived) != bool(heir and self._is_revived(heir, port)):
+                self._revived ^= {port}
+                whole.update(filter(None, [heir]))
             self.granted.put(port, owner if owner and self._passes_barrier(owner, port) else None)
         leaves: set[str] = set()
         for ownership in (self.assigned, self.granted):
@@ -176,7 +195,7 @@ class Grants:
 
     def _passes_barrier(self, owner: str, port: PortId) -> bool:
         if self.holds(owner, port):
-            return True
+            return port not in self._revived
         return (
             not self.blind_to
             and not self.is_withheld(owner, port)
@@ -283,6 +302,7 @@ class Grants:
         # A rule that stayed for a withheld port would keep its other ports from their next owners.
         barred = (p for p in self.hearings.barred if self.assigned.owner_of.get(p) == owner)
         withheld = {port for port in barred if self.is_withheld(owner, port)}
+        withheld.update(p for p in self._revived if self.assigned.owner_of[p] == owner)
         if not withheld and not any(self.assigned.owner_of.get(p) == owner for p in self.misfits):
             return reach
         return self.reach_of(owner, reach.ports.difference(self.misfits, withheld))

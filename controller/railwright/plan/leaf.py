@@ -218,7 +218,7 @@ class _Leaf:
         step.unserved = sorted(
             key
             for key, claim in self.jobs.items()
-            if (may_cut and key not in grants.unstarted and grants.would_be_cut(claim))
+            if (may_cut and not grants.is_unstarted(key) and grants.would_be_cut(claim))
             or not self.permits[claim.owner] <= view.placed_in_force
         )
         if not step.unserved:

@@ -46,7 +46,7 @@ class Planner:
         self.goal = goal
         self.views: dict[str, SwitchView] = {}
         self._first_token = first_token
-        self._unstarted: set[str] = set()
+        self._unstarted: dict[str, frozenset[PortId]] = {}
         self._have_enforced: set[str] = set()
         """Of the leaves that were never read, by their ledgers."""
         self.open_leaves = OpenLeaves(topology)
@@ -136,14 +136,16 @@ class Planner:
                     self.grants.released.pop(key, None)
         return self._refresh(ports) | self._targets(port.switch for port in ports)
 
-    def set_unstarted(self, key: str, is_unstarted: bool) -> set[Target]:
+    def set_unstarted(self, key: str, ports: frozenset[PortId]) -> set[Target]:
         """Or a job that cannot start would keep its leaves open, and so hold every other."""
-        if is_unstarted == (key in self._unstarted):
-            return set()
-        self._unstarted ^= {key}
-        claim = self.grants.claims.get(key) if is_unstarted else None
-        leaves = self._targets(claim.leaves if claim else ())
-        return {leaf for leaf in leaves if not self.views[leaf.switch].enforced}
+        changed = self._unstarted.pop(key, frozenset()) ^ ports
+        if ports:
+            self._unstarted[key] = ports
+        claim = self.grants.claims.get(key)
+        leaves = self._targets(claim.leaves if claim and changed and ports else ())
+        contested = {port for port in changed if len(self.mentions.owners(port)) > 1}
+        dirty = self._refresh(contested) if contested else set()
+        return dirty | {leaf for leaf in leaves if not self.views[leaf.switch].enforced}
 
     def record(self, key: str, record: Record | None) -> set[Target]:
         """Says what an intent's status holds: after it grew, but before it shrinks."""
