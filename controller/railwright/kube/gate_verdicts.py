@@ -76,13 +76,16 @@ class Verdicts:
         is_served = isinstance(verdict, Ready) or verdict.reason == AUDITING
         asks_by_port = members and is_sound and not is_served
         startable = self._planner.ports_to_start_on(key) if asks_by_port else ()
+        # It may be gone by the time that the gate looks, with the repair still due.
+        intrusion = self.intrusion(key)
         taken: dict[str, _Judged] = {}
         for member in members:
             ports = self._ports(member)
             passes = is_served or bool(ports and ports.issubset(startable))
-            if was_voided and not passes:
+            if intrusion or (was_voided and not passes):
                 self.voided.add(key)
-            judged = _Judged(_MAY_START if passes else verdict.as_told_to_tenant, ports)
+            told = (intrusion or _MAY_START) if passes else verdict.as_told_to_tenant
+            judged = _Judged(told, ports)
             taken |= dict.fromkeys(waiting & {*member.pods}, judged)
         self._judged |= taken
         return [*taken]
