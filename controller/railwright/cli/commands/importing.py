@@ -82,7 +82,7 @@ def cabling(
     ] = None,
     output: Output = Format.text,
 ) -> None:
-    """Print a Fabric and its Switches, from a CSV file with a row for each cable."""
+    """Print a Fabric and its Switches, from a CSV file of cables or PTM's topology.dot."""
     from railwright.cli import imports, running
 
     as_json = output is Format.json

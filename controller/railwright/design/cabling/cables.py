@@ -8,13 +8,14 @@ from typing import TypeVar
 
 from railwright.design.cabling import values
 from railwright.design.cabling.columns import EndColumns
+from railwright.design.cabling.lengths import LengthReader
 from railwright.design.cabling.problems import Cell, Column, Problems, Unreadable, quoted
+from railwright.design.cabling.ptm import EdgeTable
 from railwright.design.cabling.table import Table
 from railwright.design.cells import unguarded
 
 _T = TypeVar("_T")
-_NOTHING = {"", "-", "--", "\u2013", "\u2014", "?", "n/a", "na", "none", "null", "tbd"}
-_NO_DEVICE = _NOTHING | {"spare", "unused", "empty", "free", "reserved"}
+_NO_DEVICE = values.NOTHING | {"spare", "unused", "empty", "free", "reserved"}
 _FACTS = ("role", "type", "hwsku", "breakout", "site", "chassis", "management")
 _NOT_DATA = re.compile("power|console", re.IGNORECASE)
 _PATCH_PANEL = re.compile("(front|rear) ?port", re.IGNORECASE)
@@ -59,11 +60,12 @@ class Cable:
 
 
 class CableReader:
-    def __init__(self, table: Table, problems: Problems) -> None:
+    def __init__(self, table: Table | EdgeTable, problems: Problems) -> None:
         self.devices: dict[str, Device] = {}
         self.table = table
         self._header = table.header
         self._problems = problems
+        self._lengths = LengthReader(table.header.lengths, table.dot_is_decimal, problems)
 
     def cables(self) -> Iterator[Cable]:
         for row, cells in self.table.rows():
@@ -74,6 +76,8 @@ class CableReader:
                 one.speed = other.speed = speed if isinstance(speed, int) else None
                 loose = {f: _cell(row, cells, c) for f, c in self._header.of_switch.items()}
                 yield Cable(row, (one, other), facts, {f: c for f, c in loose.items() if c.text})
+        if self._lengths.partial:
+            self.table.passed_over["lengths that lack a segment"] = self._lengths.partial
 
     def _two_ends(self, row: int, cells: list[str]) -> list[EndColumns]:
         def text(end: EndColumns, what: str) -> str:
@@ -106,13 +110,11 @@ class CableReader:
 
     def _take_units(self, cells: list[str]) -> bool:
         """From a row of units under the header, if this is one."""
-        units: dict[str, str] = {}
-        for fact, known in (("length", values.LENGTH_UNITS), ("speed", values.SPEED_UNITS)):
-            column = self._header.of_cable.get(fact)
-            unit = cells[column.place].lower().strip("()[]").removesuffix("/s") if column else ""
-            units |= {fact: unit} if unit in known else {}
-        self._header.units |= units
-        return bool(units)
+        column = self._header.of_cable.get("speed")
+        unit = cells[column.place].lower().strip("()[]").removesuffix("/s") if column else ""
+        if unit in values.SPEED_UNITS:
+            self._header.speed_unit = unit
+        return self._header.lengths.take_units(cells) or unit in values.SPEED_UNITS
 
     def _end(self, row: int, cells: list[str], end: EndColumns) -> End:
         columns = end.columns
@@ -144,19 +146,17 @@ class CableReader:
         return found
 
     def _facts(self, row: int, cells: list[str]) -> dict[str, object]:
-        columns, units = self._header.of_cable, self._header.units
-        unit = _cell(row, cells, columns.get("unit")).text or units.get("length", "")
+        columns = self._header.of_cable
         readers: dict[str, Callable[[str], object]] = {
-            # Where the comma is the decimal mark, spreadsheets part cells with something else.
-            "length": lambda text: values.meters(text, unit, self.table.delimiter == ","),
-            "speed": lambda text: values.gbps(text, units["speed"]),
+            "speed": lambda text: values.gbps(text, self._header.speed_unit),
             "rail": lambda text: values.ordinal(text, 1023),
             "plane": lambda text: values.ordinal(text, 63),
             "lossy": values.is_yes,
             "domain": values.name,
             "fabric": values.name,
         }
-        facts = {
+        facts: dict[str, object] = {"length": self._lengths.meters(row, cells)}
+        facts |= {
             fact: parsed(cell, reader, self._problems)
             for fact, reader in readers.items()
             if fact in columns and (cell := _cell(row, cells, columns[fact])).text
@@ -179,11 +179,11 @@ def only(device: Device, fact: str, problems: Problems) -> Cell | None:
     first, *others = device.said[fact].values()
     for other in others:
         problem = f"{quoted(device.cell.text)} has the {fact} {quoted(other.text)} here"
-        there = f"{quoted(first.text)} in row {first.row}"
+        there = f"{quoted(first.text)} in {problems.where(first.row)}"
         problems.add(other, f"{problem}, and {there}", "correct one")
     return first
 
 
 def _cell(row: int, cells: list[str], column: Column | None) -> Cell:
     text = cells[column.place] if column else ""
-    return Cell("" if text.lower() in _NOTHING else unguarded(text), row, column)
+    return Cell("" if text.lower() in values.NOTHING else unguarded(text), row, column)

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from railwright.design.cabling import lengths
+from railwright.design.cabling.lengths import Lengths
 from railwright.design.cabling.problems import Column
-from railwright.design.cabling.values import LENGTH_UNITS, SPEED_UNITS
+from railwright.design.cabling.values import SPEED_UNITS
 
 
 def _vocabulary(**meanings: str) -> dict[str, str]:
@@ -38,8 +40,6 @@ _OF_END = _vocabulary(
     chassis="chassis",
 )
 _OF_CABLE = _vocabulary(
-    length="length len distance",
-    unit="unit units",
     speed="speed bandwidth rate",
     fabric="fabric",
     plane="plane",
@@ -49,14 +49,13 @@ _OF_CABLE = _vocabulary(
     medium="medium media",
 )
 _FILLERS = {"side", "end", "cable", "link", "name", "number", "no", "of", "in", "s", "hw", "id"}
-_KNOWN = [*_SIDES, *_KINDS, *_OF_END, *_OF_CABLE, *_FILLERS, *LENGTH_UNITS, *SPEED_UNITS]
+_KNOWN = [*_SIDES, *_KINDS, *_OF_END, *_OF_CABLE, *_FILLERS, *SPEED_UNITS]
 _WORD = re.compile("|".join(sorted(filter(str.isalnum, _KNOWN), key=len, reverse=True)))
 _PHRASES = {
     frozenset({"port", "alias"}): "alias",
     frozenset({"port", "speed"}): "speed",
     frozenset({"device", "role"}): "role",
     frozenset({"device", "type"}): "type",
-    frozenset({"length", "unit"}): "unit",
     frozenset({"management", "addresses"}): "management",
 }
 
@@ -86,7 +85,8 @@ class Header:
     of_cable: dict[str, Column] = field(default_factory=dict)
     of_switch: dict[str, Column] = field(default_factory=dict)
     """Those that name no end, and so speak of the row's first switch."""
-    units: dict[str, str] = field(default_factory=dict)
+    lengths: Lengths = field(default_factory=Lengths)
+    speed_unit: str = ""
     unread: list[Column] = field(default_factory=list)
     clashes: list[tuple[Column, Column]] = field(default_factory=list)
 
@@ -100,12 +100,16 @@ class Header:
 
 
 def read_header(cells: Sequence[str]) -> Header:
-    header, titles = Header(), []
+    header, titles, of_length = Header(), [], []
     for column in (Column(place, " ".join(c.split())) for place, c in enumerate(cells) if c):
-        if title := _title(column):
+        if length := lengths.title_of(column):
+            of_length.append(length)
+        elif (title := _title(column)) and not _is_a_panels_port(title, cells):
             titles.append(title)
         else:
             header.unread.append(column)
+    header.lengths = lengths.lengths_in(of_length, header.unread)
+    header.unread += header.lengths.unread
     titles = [*_with_names_settled(titles)]
     header.ends = [
         EndColumns(t.side, t.kind, {"device": t.column}) for t in titles if t.says == "device"
@@ -114,7 +118,7 @@ def read_header(cells: Sequence[str]) -> Header:
     for title in titles:
         if title.says in _OF_CABLE.values():
             header.put(header.of_cable, title.says, title.column)
-            header.units[title.says] = title.unit
+            header.speed_unit = title.unit or header.speed_unit
         elif title.says not in ("device", "port"):
             _attach(header, title, titles)
     kinds = {end.kind for end in header.ends}
@@ -123,6 +127,11 @@ def read_header(cells: Sequence[str]) -> Header:
         if len(kinds) == 1 or (end.kind == "Host" and kinds <= {"Host", ""}):
             end.kind = ""
     return header
+
+
+def _is_a_panels_port(title: _Title, cells: Sequence[str]) -> bool:
+    place, is_bare = title.column.place, title.says == "port" and not (title.side or title.kind)
+    return is_bare and place > 0 and lengths.is_panel(cells[place - 1])
 
 
 def _title(column: Column) -> _Title | None:
@@ -136,18 +145,17 @@ def _title(column: Column) -> _Title | None:
     meanings = frozenset(_OF_END.get(w) or _OF_CABLE[w] for w in words if w in _OF_END | _OF_CABLE)
     sides = {_SIDES[w] for w in words if w in _SIDES} or ({"B"} if "end" in words else set())
     kind = next((_KINDS[w] for w in words if w in _KINDS), "")
-    # The last, since `Length in m` is not in inches.
-    unit = next((w for w in reversed(words) if w in LENGTH_UNITS | SPEED_UNITS), "")
+    unit = next((w for w in words if w in SPEED_UNITS), "")
     if meanings:
         says = min(meanings) if len(meanings) == 1 else _PHRASES.get(meanings, "")
     elif unit:
-        says = "length" if unit in LENGTH_UNITS else "speed"
+        says = "speed"
     elif {"nic", "hca"} & {*words}:
         says = "port"
     else:
         says = "device" if kind else ("name" if "name" in words else "device") if sides else ""
     is_devices_id = says in ("device", "name") and {"id", "number", "no"} & {*words}
-    if not says or len(sides) > 1 or is_devices_id or (unit and says not in ("length", "speed")):
+    if not says or len(sides) > 1 or is_devices_id or (unit and says != "speed"):
         return None
     return _Title(column, says, min(sides, default=""), kind, unit)
 

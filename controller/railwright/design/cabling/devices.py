@@ -30,7 +30,7 @@ _NUMBER = re.compile(r"(port|p)? ?[0-9/.:]*", re.IGNORECASE)
 _PLAIN_HOST = re.compile(f"({_ROLES['Host'].pattern}[-_ ]?)+[0-9]+", re.IGNORECASE)
 MANAGEMENT_PORTS = {"eth0", "mgmt", "mgmt0", "management", "management1", "console"}
 _SPELL = "spell them alike if they are one device, or else rename one"
-_ADD_ROLE = "say which in the columns A role and B role: Leaf, Spine, Host or External"
+_OUT_OF_BAND = _words("oob|mgmt|management")
 
 
 def identify(devices: Iterable[Device], problems: Problems) -> None:
@@ -42,18 +42,19 @@ def identify(devices: Iterable[Device], problems: Problems) -> None:
         if len(kinds) > 1:
             could_be = " or ".join(words for kind, words in _KINDS.items() if kind in kinds)
             problem = f"{quoted(device.cell.text)} could be {could_be}"
-            problems.add(device.cell, problem, _ADD_ROLE)
+            problems.add(device.cell, problem, problems.terms.give_role)
         elif kind == "External":
             device.kind, device.name = kind, device.cell.text
         elif name := parsed(device.cell, values.name, problems):
             device.kind, device.name = kind, name
             if (other := names.setdefault(name, device)) is not device:
-                both = f"it and row {other.cell.row}'s {quoted(other.cell.text)}"
+                both = f"it and {problems.where(other.cell.row)}'s {quoted(other.cell.text)}"
                 problems.add(device.cell, f"{both} would both be named {name}", _SPELL)
     for name, device in names.items():
         short = names.get(name.partition(".")[0], device)
         if short is not device and not _role_cells(device):
-            problem = f"it could be row {short.cell.row}'s {quoted(short.cell.text)} with a domain"
+            there = problems.where(short.cell.row)
+            problem = f"it could be {there}'s {quoted(short.cell.text)} with a domain"
             problems.add(device.cell, problem, _SPELL)
 
 
@@ -67,8 +68,8 @@ def _stated_role(device: Device, problems: Problems) -> str:
         roles.pop("Switch", None)
     first = next(iter(roles), "")
     for role in [*roles][1:]:
-        problem = f"{quoted(device.cell.text)} is a {role} here, and a {first} in row"
-        problems.add(roles[role], f"{problem} {roles[first].row}", "correct one")
+        problem = f"{quoted(device.cell.text)} is a {role} here, and a {first} in"
+        problems.add(roles[role], f"{problem} {problems.where(roles[first].row)}", "correct one")
     return first
 
 
@@ -111,11 +112,17 @@ def _kinds(device: Device, role: str) -> set[str]:
     return by_name & by_port or by_name | by_port
 
 
+def is_management_switch(device: Device) -> bool:
+    """By its role, or by its name where it has none."""
+    names = _role_cells(device) or [device.cell]
+    return device.kind == "Switch" and any(_OUT_OF_BAND.search(cell.text) for cell in names)
+
+
 def check_has_switch(cable: Cable, problems: Problems) -> bool:
     kinds = {end.device.kind for end in cable.ends}
     if kinds.isdisjoint({"Switch", ""}):
         names = " nor ".join(quoted(end.device.cell.text) for end in cable.ends)
-        remedy = f"remove the row, or correct the port, or {_ADD_ROLE}"
+        remedy = f"remove the cable, or correct the port, or {problems.terms.give_role}"
         problems.of_row(cable.row, f"neither {names} seems to be a switch", remedy)
     return "Switch" in kinds and "" not in kinds
 

@@ -58,7 +58,8 @@ def distinct(cables: Iterable[Cable], problems: Problems) -> Iterator[Cable]:
             _merge(taken[0][1], cable, problems)
         else:
             for end, other in taken:
-                problem = f"{end.device.name} {end.port} has another cable in row {other.row}"
+                there = problems.where(other.row)
+                problem = f"{end.device.name} {end.port} has another cable in {there}"
                 problems.add(end.label, problem, "correct one")
 
 
@@ -68,8 +69,8 @@ def _place(end: End) -> tuple[object, str]:
 
 def _merge(first: Cable, second: Cable, problems: Problems) -> None:
     def disagree(fact: str, here: object, there: object) -> None:
-        problem = f"it gives the {fact} {here} to the cable that has {there} in row {first.row}"
-        problems.of_row(second.row, problem, "correct one")
+        problem = f"it gives the {fact} {here} to the cable that has {there}"
+        problems.of_row(second.row, f"{problem} in {problems.where(first.row)}", "correct one")
 
     for fact, value in second.facts.items():
         if first.facts.setdefault(fact, value) != value:

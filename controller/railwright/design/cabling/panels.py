@@ -15,7 +15,7 @@ from railwright.fabric.breakout import broken_out, why_not_split
 
 UNKNOWN_HWSKU = "unknown"
 _SONIC_NAME = re.compile("ethernet([0-9]{1,7})")
-_GIVE_HWSKU = "give --hwsku or a hwsku column, and -f for a Platform that is not built in"
+_CAGE = re.compile("[0-9]+|swp[0-9]+(s[0-9])?")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,9 @@ class Panels:
     def __init__(self, platforms: Mapping[str, PlatformSpec], problems: Problems) -> None:
         self._platforms = platforms
         self._problems = problems
+        self._give_hwsku = (
+            f"{problems.terms.give_hwsku}, and -f for a Platform that is not built in"
+        )
         self._panel = cache(self._read_panel)
 
     def hwsku_called(self, text: str) -> str:
@@ -75,6 +78,12 @@ class Panels:
         for port in ports:
             cages[str(port.index)].append(port)
         panel = {cage: inside[0] for cage, inside in cages.items() if len(inside) == 1}
+        if "0" not in cages:  # Cumulus Linux's names, which count cages from 1.
+            panel |= {f"swp{cage}": port for cage, port in panel.items()}
+            split = ((cage, inside) for cage, inside in cages.items() if len(inside) > 1)
+            for cage, inside in split:
+                inside.sort(key=lambda port: port.lanes)
+                panel |= {f"swp{cage}s{n}": port for n, port in enumerate(inside)}
         panel |= {_key(port.alias): port for port in ports if port.alias}
         return panel | {_key(port.name): port for port in ports}
 
@@ -120,14 +129,14 @@ class Panels:
     def _undisputed(self, switch: Device, options: list[Hardware]) -> Hardware | None:
         """None where the choice among them would decide which port is meant."""
         for label in (end.label for end in switch.ends if end.label.text):
-            if _key(label.text).isdigit():
+            if _CAGE.fullmatch(_key(label.text)):
                 problem = f"{quoted(label.text)} is a cage, and its port depends on the hwsku"
-                self._problems.add(label, problem, _GIVE_HWSKU)
+                self._problems.add(label, problem, self._give_hwsku)
                 return None
             ports = {p.name: h.hwsku for h in options if (p := self.port(h, label.text))}
             if len(ports) > 1:
                 meanings = " and ".join(f"{port} on {hwsku}" for port, hwsku in ports.items())
-                self._problems.add(label, f"{quoted(label.text)} is {meanings}", _GIVE_HWSKU)
+                self._problems.add(label, f"{quoted(label.text)} is {meanings}", self._give_hwsku)
                 return None
         if not options:
             return Hardware(UNKNOWN_HWSKU, 1, ("hwsku",))
@@ -144,7 +153,7 @@ class Panels:
                 end.port = f"Ethernet{int(number[1])}"
             else:
                 problem = f"no known hwsku has {quoted(label.text)} and its switch's other ports"
-                self._problems.add(label, problem, f"correct it, or {_GIVE_HWSKU}")
+                self._problems.add(label, problem, f"correct it, or {self._give_hwsku}")
         elif not port:
             ports = broken_out(self._platforms[hwsku], hardware.breakout).ports
             some = (f"{p.name} or {p.alias}" if p.alias else p.name for p in ports)

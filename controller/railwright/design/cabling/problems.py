@@ -25,32 +25,48 @@ class Unreadable(Exception):
     """Takes the problem with a cell's text, and the remedy."""
 
 
+class Terms(NamedTuple):
+    """What differs in a message between a sheet and a file of another form."""
+
+    row: str = "row"
+    has_columns: bool = True
+    give_role: str = "say which in the columns A role and B role: Leaf, Spine, Host or External"
+    give_hwsku: str = "give --hwsku or a hwsku column"
+
+
+SHEET = Terms()
+
+
 class Problems:
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: str, terms: Terms = SHEET) -> None:
+        self.terms = terms
         self._file = file
         self._rows: dict[tuple[Column | None, str, str], list[int]] = defaultdict(list)
 
     def add(self, cell: Cell, problem: str, remedy: str) -> None:
-        self._rows[cell.column, problem, remedy].append(cell.row)
+        column = cell.column if self.terms.has_columns else None
+        self._rows[column, problem, remedy].append(cell.row)
 
     def of_row(self, row: int, problem: str, remedy: str) -> None:
         self.add(Cell("", row, None), problem, remedy)
 
+    def where(self, *rows: int) -> str:
+        distinct = sorted(set(rows))
+        return f"{self.terms.row}{'s' * (len(distinct) > 1)} {listed(distinct, 8)}"
+
     def raise_any(self) -> None:
+        if self._rows:
+            raise self.error()
+
+    def error(self) -> InvalidInput:
         """One problem in many rows is said once."""
         faults = []
         for (column, problem, remedy), rows in sorted(
             self._rows.items(), key=lambda item: min(item[1])
         ):
-            place = ", ".join(map(str, filter(None, [rows_named(rows), column])))
+            place = ", ".join(map(str, filter(None, [self.where(*rows), column])))
             faults.append(Fault(None, (place,), problem, remedy, file=self._file))
-        if faults:
-            raise InvalidInput(faults)
-
-
-def rows_named(rows: list[int]) -> str:
-    distinct = sorted(set(rows))
-    return f"row{'s' * (len(distinct) > 1)} {listed(distinct, 8)}"
+        return InvalidInput(faults)
 
 
 def quoted(text: str) -> str:

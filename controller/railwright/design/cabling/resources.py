@@ -1,4 +1,4 @@
-"""Makes a Fabric and its Switches from a cabling sheet."""
+"""Makes a Fabric and its Switches from a cabling sheet, or from a topology.dot."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,13 +10,14 @@ from railwright.api.kinds import Resources
 from railwright.api.loading import Loaded
 from railwright.api.platform import Platform
 from railwright.configdb.config import natural
-from railwright.design.cabling import devices
+from railwright.design.cabling import devices, ptm
 from railwright.design.cabling.cables import Cable, CableReader, Device
+from railwright.design.cabling.dot import is_dot
 from railwright.design.cabling.drafts import Box, SwitchWriter, fabric_draft, unknown_platform
 from railwright.design.cabling.links import Link, distinct, links_of, name_nics
 from railwright.design.cabling.panels import UNKNOWN_HWSKU, Panels
-from railwright.design.cabling.problems import Cell, Problems, Unreadable, rows_named
-from railwright.design.cabling.table import Table
+from railwright.design.cabling.problems import SHEET, Cell, Problems, Unreadable
+from railwright.design.cabling.table import Table, text_of
 from railwright.design.draft import Draft
 from railwright.fabric.inventory import Inventory
 from railwright.fabric.platforms import by_hwsku
@@ -28,14 +29,16 @@ def import_cabling(
     path: Path, fabric: str = "backend", hwsku: str = "", given: Resources | None = None
 ) -> list[Draft]:
     """Resources that are valid beside the Platforms `given`. Raises with every problem at once."""
-    given, problems = given or Loaded().resources, Problems(str(path))
+    given, text = given or Loaded().resources, text_of(path)
+    is_graph = path.suffix.lower() in (".dot", ".gv") or is_dot(text)
+    problems = Problems(str(path), ptm.TERMS if is_graph else SHEET)
     platforms = by_hwsku(given)
     panels = Panels(platforms, problems)
     try:
         hwsku = hwsku and panels.hwsku_called(hwsku)
     except Unreadable as error:
         raise UserError("--hwsku: {}; {}".format(*error.args)) from None
-    table = Table(path, problems)
+    table = ptm.EdgeTable(text, problems) if is_graph else Table(path, text, problems)
     reader = CableReader(table, problems)
     cables = _of_fabric([*reader.cables()], reader, problems)
     roles = devices.tiers(cables, problems)
@@ -51,12 +54,13 @@ def import_cabling(
     ]
     problems.raise_any()
     if not boxes:
-        raise UserError(f"{path} has a header and no cable; add a row for each")
+        has, each = ("graph", "an edge") if is_graph else ("header", "a row")
+        raise UserError(f"{path} has a {has} and no cable; add {each} for each")
     fabrics = [*_fabrics(boxes)]
-    if unread := sorted(table.header.unread):
-        fabrics[0].todo(f"not read: {listed(unread, 32)}")
+    if table.unread:
+        fabrics[0].todo(f"not read: {listed(table.unread, 32)}")
     for why, rows in table.passed_over.items():
-        fabrics[0].todo(f"passed over, as {why}: {rows_named(rows)}")
+        fabrics[0].todo(f"passed over, as {why}: {problems.where(*rows)}")
     switches = [*writer.drafts(boxes)]
     drafts = [*fabrics, *(draft for draft, _ in switches)]
     if unknown := [box for box in boxes if box.hardware.hwsku == UNKNOWN_HWSKU]:
@@ -70,10 +74,15 @@ def _of_fabric(cables: list[Cable], reader: CableReader, problems: Problems) -> 
     devices.identify(reader.devices.values(), problems)
     for device in reader.devices.values():
         device.ends.clear()
+    managing = set(filter(devices.is_management_switch, reader.devices.values()))
     kept = []
     for cable in cables:
         switches = [end for end in cable.ends if end.device.kind == "Switch"]
-        if any(e.label.text.lower() in _OUT_OF_BAND.get(e.device.kind, ()) for e in cable.ends):
+        if any(
+            end.device in managing
+            or end.label.text.lower() in _OUT_OF_BAND.get(end.device.kind, ())
+            for end in cable.ends
+        ):
             reader.table.passed_over["management cables"].append(cable.row)
         elif devices.check_has_switch(cable, problems):
             kept.append(cable)

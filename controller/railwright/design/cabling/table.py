@@ -19,16 +19,23 @@ _MOST_ABOVE_HEADER = 50
 
 
 class Table:
-    def __init__(self, path: Path, problems: Problems) -> None:
+    def __init__(self, path: Path, text: str, problems: Problems) -> None:
         self.passed_over: dict[str, list[int]] = defaultdict(list)
         """Rows, by why."""
         self._problems = problems
-        self._text = StringIO(_text_of(path), newline="")
+        self._text = StringIO(text, newline="")
         self.delimiter, self._header_row, self._titles, self.header = self._find_header(path)
         for first, second in self.header.clashes:
             cell = Cell("", self._header_row, second)
             problems.add(cell, f"it says the same as {first}", "remove or rename one")
+        for first, second in self.header.lengths.clashes:
+            remedy = "remove one, or title the segments of a path Length 1, Length 2 and so on"
+            cell = Cell("", self._header_row, second)
+            problems.add(cell, f"it says the same as {first}, or is another segment", remedy)
         problems.raise_any()
+        self.unread = [*map(str, sorted(self.header.unread))]
+        # Where the comma is the decimal mark, spreadsheets part cells with something else.
+        self.dot_is_decimal = self.delimiter == ","
 
     def _find_header(self, path: Path) -> tuple[str, int, list[str], Header]:
         """The delimiter is the one under which some row names two devices."""
@@ -71,7 +78,7 @@ class Table:
         """Each is as wide as the header, at least."""
         width, titles = len(self._titles), [*filter(None, self._titles)]
         named = max(place for place, title in enumerate(self._titles) if title) + 1
-        length, usual = self.header.of_cable.get("length"), 0
+        lengths, usual = self.header.lengths.columns, 0
         for number, cells in self._records(self.delimiter, self._header_row + 1, strict=True):
             if [*filter(None, cells)] in ([], titles):
                 continue
@@ -83,8 +90,9 @@ class Table:
                 self._problems.of_row(number, problem, "give all the rows the same columns")
                 return
             if len(cells) > width:
-                after = cells[length.place + 1] if length else ""
-                is_split = len(cells) > usual > 0 and re.fullmatch("[0-9]{1,2} ?m?", after)
+                after = (cells[length.place + 1] for length in lengths)
+                has_decimals = any(re.fullmatch("[0-9]{1,2} ?m?", cell) for cell in after)
+                is_split = len(cells) > usual > 0 and has_decimals
                 if is_split or any(cells[named:]):
                     remedy = f"put a cell that holds {self.delimiter!r} in quotes, or add a title"
                     self._problems.of_row(number, "it has more cells than the header", remedy)
@@ -101,11 +109,11 @@ def _likeness(header: Header) -> int:
     return 2 if len(header.ends) > 1 and not re.search("[0-9]", titles) else 0
 
 
-def _text_of(path: Path) -> str:
+def text_of(path: Path) -> str:
     try:
         content = read_file(path)
     except OSError as error:
-        raise UserError(f"{path}: {error.strerror}; give a CSV file") from None
+        raise UserError(f"{path}: {error.strerror}; give a CSV or DOT file") from None
     if content.startswith(_WORKBOOKS):
         raise UserError(f"{path} is a workbook, such as an .xlsx, and not text; {_SAVE}")
     if b"\0" in content:

@@ -25,6 +25,8 @@ LENGTH_UNITS = _units(
 SPEED_UNITS = _units(
     ("1", "g gb gbe ge gbps gbit gig"), ("1000", "t tb tbe tbps"), ("0.001", "mb mbps mbit")
 )
+NOT_YET_KNOWN = {"?", "tbd"}
+NOTHING = {"", "-", "--", "\u2013", "\u2014", "n/a", "na", "none", "null", *NOT_YET_KNOWN}
 _QUANTITY = re.compile(r"([0-9.,]+(?:[ ']?[0-9]{3})*(?:[.,][0-9]+)?(?:e[-+]?[0-9]{1,2})?) ?(.*)")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}([., '])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?")
 
@@ -45,16 +47,25 @@ def _number(text: str, whole: str, *, dot_is_decimal: bool) -> Decimal:
     return Decimal(text.replace(",", "."))
 
 
+def is_given(text: str) -> bool:
+    return text.lower() not in NOTHING
+
+
 @lru_cache(maxsize=4096)
 def meters(text: str, unit: str, dot_is_decimal: bool) -> float:
-    """`unit` is the column's, which a cell's own overrides."""
-    found = _QUANTITY.fullmatch(" ".join(text.lower().split())[:60])
-    scale = found and LENGTH_UNITS.get(found[2].rstrip(".") or unit.lower() or "m")
-    if not found or not scale:
-        shown = quoted(f"{text} {unit}" if found and not found[2] else text)
-        raise Unreadable(f"{shown} is not a length", "write it like 3 m, 2 km or 10 ft")
-    length = _number(found[1], text, dot_is_decimal=dot_is_decimal) * scale
-    if not 0 < length <= 1_000_000:
+    """`unit` is the column's, which a cell's own overrides. A cell may add up segments."""
+    terms = re.split(r"(?<![0-9]e) ?\+ ?", " ".join(text.lower().split())[:200])
+    usual, parts, scales = LENGTH_UNITS.get(unit.lower() or "m"), [], set()
+    for found in (_QUANTITY.fullmatch(term[:60]) for term in terms):
+        scale = found and (LENGTH_UNITS.get(found[2].rstrip(".")) if found[2] else usual)
+        if not found or not scale:
+            shown = quoted(f"{text} {unit}" if found and not found[2] else text)
+            raise Unreadable(f"{shown} is not a length", "write it like 3 m, 2 km or 10 ft")
+        parts.append(_number(found[1], text, dot_is_decimal=dot_is_decimal) * scale)
+        scales.add(scale)
+    if len(scales) > 1 and any(term[-1].isdigit() for term in terms):
+        raise Unreadable(f"{quoted(text)} has a part with no unit", "give each part its unit")
+    if not 0 < (length := sum(parts)) <= 1_000_000:
         raise Unreadable(f"{quoted(text)} is not between 0 and 1,000 km", "correct it")
     return int(length) if length == int(length) else float(length)
 
