@@ -33,11 +33,11 @@ def test_a_change_that_flaps_ports_waits_whole_for_consent_while_jobs_are_served
     assert "would interrupt Ethernet0, Ethernet4, Ethernet8" in verdict.message
 
 
-def test_with_consent_it_goes_eight_ports_to_a_set_and_ends_as_render_would():
+def test_with_consent_it_goes_one_port_to_a_set_and_ends_as_render_would():
     rig = Rig(fabric(10), allow_disruption=True)
     rig.rewire(with_storage(fabric(10)))
     rig.converge()
-    assert [len(change.interrupts) for change in rig.sent] == [0, 8, 2]
+    assert [len(change.interrupts) for change in rig.sent] == [0, *[0, 1, 0] * 10]
     assert {port for _, port in rig.flaps} == {f"Ethernet{4 * n}" for n in range(10)}
     assert rig.twins["leaf-0-0"].config == rendered(with_storage(fabric(10)))["leaf-0-0"]
 

@@ -225,7 +225,7 @@ def at_stake(outlook: Outlook) -> Health:
 
 def _can_be_written(outlook: Outlook) -> bool:
     view = outlook.view
-    is_busy = view.token is None or view.flapped or view.is_catching_up
+    is_busy = view.token is None or view.flapped or view.unwatched or view.is_catching_up
     return not (is_busy or health.why_unwritten(outlook))
 
 

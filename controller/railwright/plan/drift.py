@@ -36,7 +36,7 @@ def breaches(outlook: Outlook) -> Iterator[str]:
             yield f"{name} is a permit that Railwright did not write"
 
 
-def originals_to_keep(view: SwitchView) -> tuple[Ledger, originals.Fields]:
+def _originals_to_keep(view: SwitchView) -> tuple[Ledger, originals.Fields]:
     if view.flight:
         return originals.with_change(view.ledger, view.memory.fields, view.flight)
     if view.token is None:
@@ -54,10 +54,10 @@ def is_partial(outlook: Outlook) -> bool:
 
 def to_keep(outlook: Outlook, *, is_converged: bool) -> tuple[Ledger, Memory]:
     view = outlook.view
-    ledger, fields = originals_to_keep(view)
+    ledger, fields = _originals_to_keep(view)
     prefixes = frozenset(view.addresses.prefixes)
     memory = Memory(view.chassis, flapped=frozenset(view.flapped), fields=fields, prefixes=prefixes)
-    memory = replace(memory, partial=is_partial(outlook))
+    memory = replace(memory, partial=is_partial(outlook), unwatched=dict(view.unwatched))
     if outlook.handing_back:
         return ledger, memory
     return ledger, replace(

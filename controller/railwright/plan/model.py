@@ -52,6 +52,8 @@ class Memory:
     """Whether an operator began this ledger after `apply`, which has the earlier originals."""
     unchecked: Health | None = None
     """What must still work, from before a batch's first Set until its health check."""
+    unwatched: Mapping[str, Entry] = field(default_factory=dict)
+    """Each port's watchdog entry, from before a Set removes it until one is seen there again."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +138,8 @@ class Change:
     """What it would do that needs consent, although it interrupts nothing."""
     why: Verdict = Verdict("", "")
     """Given once it is begun."""
+    unwatches: Mapping[str, Entry] = field(default_factory=dict)
+    """The watchdog entries, by port, that it removes for a later Set to put back."""
 
     @property
     def patch(self) -> list[Op]:
@@ -153,7 +157,8 @@ class Change:
     @property
     def originals(self) -> Ledger:
         """What must be in the ledger before this is sent. A port that we left down was up."""
-        theirs = [key for key in self.edits if not key.ours and self.stage != RESTORE]
+        raised = "PORT" if self.stage == RESTORE else ""
+        theirs = [key for key in self.edits if not key.ours and key.table != raised]
         return {key: lookup(self.before, key) for key in theirs}
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from railwright.api.faults import UserError, listed
 from railwright.compiler import markers
@@ -10,7 +11,7 @@ from railwright.configdb.config import edited
 from railwright.configdb.facts import Interfaces
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import Target, Topology
-from railwright.plan import clearance, drift
+from railwright.plan import clearance, originals, steps
 from railwright.plan.batching import Batches
 from railwright.plan.compiled import Goal
 from railwright.plan.model import INACTIVE, Change, Observed
@@ -102,22 +103,32 @@ class Rehearsal:
             due = sorted(target for target, change in pending.items() if _rank(change) == first)
             changes = [change for target in due if (change := planner.begin(target))]
             name, disruptive = changes[0].stage, changes[0].disruptive
-            self.stages.append(Stage(name, disruptive, changes, batch if name in STAGED else None))
+            runs = [[c, *steps.later_bindings(planner.outlook(c.target), c)] for c in changes]
+            for together in zip_longest(*runs):
+                sets = [*filter(None, together)]
+                self.stages.append(Stage(name, disruptive, sets, batch if name in STAGED else None))
             dirty = set()
-            for change in changes:
-                self._count(change)
-                before = self._switches[change.target]
-                ledger, fields = drift.originals_to_keep(planner.views[change.target.switch])
-                after = replace(
-                    before,
-                    config=edited(change.before, change.edits),
-                    ledger=ledger,
-                    memory=replace(before.memory, fields=fields),
-                    in_flight=False,
-                    health=None,
-                )
-                self._switches[change.target] = self._programmed(after)
-                dirty |= planner.observe(change.target, self._switches[change.target])
+            for first_change, *later in runs:
+                self._count(first_change)
+                dirty |= self._land([first_change])
+                dirty |= self._land(later) if later else set()
+
+    def _land(self, changes: list[Change]) -> set[Target]:
+        last = changes[-1]
+        view, before = self.outcome.views[last.target.switch], self._switches[last.target]
+        ledger, fields = view.ledger, view.memory.fields
+        for change in changes:
+            ledger, fields = originals.with_change(ledger, fields, change)
+        after = replace(
+            before,
+            config=edited(last.before, last.edits),
+            ledger=ledger,
+            memory=replace(before.memory, fields=fields),
+            in_flight=False,
+            health=None,
+        )
+        self._switches[last.target] = self._programmed(after)
+        return self.outcome.observe(last.target, self._switches[last.target])
 
     def _programmed(self, observed: Observed) -> Observed:
         """A neighbour entry does not go with its address, unless it is cleared."""

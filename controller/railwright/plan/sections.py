@@ -11,12 +11,12 @@ from railwright.compiler.leftovers import PROFILES
 from railwright.compiler.macsec import is_prerequisite
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, missing, natural
 from railwright.configdb.limits import (
-    PORT_BOUND,
     Updater,
     can_be_loaded,
     interrupted,
     stays_in_asic,
 )
+from railwright.plan.bindings import binding_sets, is_binding, with_watchdogs
 from railwright.plan.login_order import (
     adds_first_rule,
     first_login_edits,
@@ -26,10 +26,7 @@ from railwright.plan.login_order import (
 from railwright.plan.paths import Path, paths_of
 from railwright.plan.stages import DENY, HAND_BACK, LOGINS, UNDO
 
-# The updater's sort grows with live ports times their entries: 8 ports with 16 entries take about
-# a minute, and 32 with 64 outlast the 600 s that the gNMI server waits.
 PORTS_PER_SET = 8
-BINDINGS_PER_SET = 64
 MOVES_PER_SET = 100
 """For a release that makes a move of each entry."""
 
@@ -102,8 +99,11 @@ class Section:
         phases = {key: _phase(key, e, wakes_daemon=self.goes_back) for key, e in self.edits.items()}
         phase = min(phases.values())
         edits = {key: entry for key, entry in self.edits.items() if phases[key] == phase}
-        if phase in (_PORTS, _BINDINGS):
-            return _first_ports(edits)
+        if phase == _BINDINGS:
+            return next(binding_sets(self.config, edits))
+        if phase == _PORTS:
+            first = sorted(edits, key=lambda key: natural(key.name))[:PORTS_PER_SET]
+            return {key: edits[key] for key in first}
         is_routing = all(key.table in _ROUTING_ORDER for key in edits)
         return _first_routes(edits) if is_routing and not self.updater.batches_moves else edits
 
@@ -119,7 +119,7 @@ def unfinished(
     dialect_tables: Iterable[str] = (),
 ) -> Section | None:
     """`modes` are the fields of DEVICE_METADATA that it lacks."""
-    edits = missing(config, wanted)
+    edits = with_watchdogs(config, missing(config, wanted))
     at_start_up = [f"DEVICE_METADATA {field} is read only at start-up" for field in modes]
     if not edits and not at_start_up:
         return None
@@ -139,25 +139,11 @@ def _phase(key: Key, entry: Entry | None, *, wakes_daemon: bool) -> int:
         return _KEYS
     if key.table == "PORT":
         return _PORTS  # Alone, since the buffer daemon reacts to it by writing CONFIG_DB.
-    if key.table in PORT_BOUND or (key.table == "PFC_WD" and key.name != "GLOBAL"):
+    if is_binding(key):
         return _BINDINGS
     if key.table == "CABLE_LENGTH" and wakes_daemon:
         return _LEFTOVERS  # Or it would lay its ranges over single groups that have yet to go.
     return _LEFTOVERS if entry is None and key.table in PROFILES else _DEFINITIONS
-
-
-def _first_ports(edits: Edits) -> Edits:
-    by_port: dict[str, Edits] = {}
-    for key in sorted(edits, key=lambda key: natural(key.port)):
-        by_port.setdefault(key.port, {})[key] = edits[key]
-    # One watchdog entry going as its like comes is a `move` to the updater, which refuses it.
-    leaving = [of for port, of in by_port.items() if of.get(Key("PFC_WD", port), {}) is None]
-    first, *rest = (leaving or [*by_port.values()])[:PORTS_PER_SET]
-    for of_port in rest:
-        if len(first) + len(of_port) > BINDINGS_PER_SET:
-            break
-        first |= of_port
-    return first
 
 
 def _first_routes(edits: Edits) -> Edits:

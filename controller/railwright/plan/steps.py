@@ -1,17 +1,20 @@
 """What one switch needs next, in the order that keeps jobs safe and starts them soonest."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
 
 from railwright.compiler import drain, markers
 from railwright.compiler.isolation import table_in
 from railwright.compiler.tables import DEFINITIONS, TABLES
-from railwright.configdb.config import Edits, Key, entries, merged, missing
+from railwright.configdb.config import Config, Edits, Key, edited, entries, merged, missing
 from railwright.configdb.limits import is_up
 from railwright.plan import clearance, stages
+from railwright.plan.bindings import WATCHDOG, binding_sets, is_binding, unwatched_by
 from railwright.plan.model import Change
 from railwright.plan.outlook import Outlook
 from railwright.plan.rules import removing
-from railwright.plan.sections import MOVES_PER_SET
+from railwright.plan.sections import MOVES_PER_SET, Section
 
 
 def changes(outlook: Outlook) -> Iterator[Change]:
@@ -170,7 +173,23 @@ def _restoring(outlook: Outlook) -> Iterator[Change]:
     for port in outlook.view.flapped:
         if not is_up(config, port):
             edits |= merged(config, Key("PORT", port), {"admin_status": "up"})
-    return _change(outlook, stages.RESTORE, edits)
+    yield from _change(outlook, stages.RESTORE, edits)
+    yield from _rewatching(outlook)
+
+
+def _rewatching(outlook: Outlook) -> Iterator[Change]:
+    """A port must not wait for new consent to get back the watchdog that a rollout took."""
+    view, updater = outlook.view, outlook.compiled.base.updater
+    edits: Edits = {
+        key: entry
+        for port, entry in view.unwatched.items()
+        if not view.has(key := Key(WATCHDOG, port))
+        and all(key not in section.edits for section in clearance.due(outlook))
+    }
+    management = outlook.topology.switches[outlook.target.switch].spec.management
+    for change in _change(outlook, stages.RESTORE, edits):
+        is_refused = not updater or any(updater.needs_reload(view.config, edits))
+        yield replace(change, direct=management.direct_load and is_refused)
 
 
 def _permits(outlook: Outlook) -> Iterator[Change]:
@@ -187,24 +206,36 @@ def _bounded(outlook: Outlook, rules: Edits) -> Edits:
 
 
 def _base(outlook: Outlook, *, disruptive: bool) -> Iterator[Change]:
-    config, token = outlook.view.config, outlook.view.token
     for section in clearance.due(outlook):
         if section.disruptive == disruptive:
-            edits = section.first_set()
-            direct = section.direct and any(section.updater.needs_reload(config, edits))
-            interrupts = section.interrupted_by(edits)
-            caution = section.caution if clearance.needs_consent(outlook, section) else ""
-            yield Change(
-                outlook.target,
-                section.name,
-                config,
-                edits,
-                token,
-                interrupts,
-                disruptive,
-                direct,
-                caution,
-            )
+            yield _part_of(outlook, section, outlook.view.config, section.first_set())
+
+
+def later_bindings(outlook: Outlook, first: Change) -> Iterator[Change]:
+    """The Sets that would follow a port's, found without compiling the base after each."""
+    is_of_port = all(map(is_binding, first.edits))
+    for section in clearance.due(outlook) if is_of_port else ():
+        if section.name == first.stage:
+            bindings = {key: entry for key, entry in section.edits.items() if is_binding(key)}
+            change = first
+            for edits in islice(binding_sets(section.config, bindings), 1, None):
+                change = _part_of(outlook, section, edited(change.before, change.edits), edits)
+                yield change
+
+
+def _part_of(outlook: Outlook, section: Section, config: Config, edits: Edits) -> Change:
+    return Change(
+        outlook.target,
+        section.name,
+        config,
+        edits,
+        outlook.view.token,
+        section.interrupted_by(edits),
+        section.disruptive,
+        section.direct and any(section.updater.needs_reload(config, edits)),
+        section.caution if clearance.needs_consent(outlook, section) else "",
+        unwatches=unwatched_by(edits, section.edits),
+    )
 
 
 def _change(outlook: Outlook, stage: str, edits: Edits) -> Iterator[Change]:

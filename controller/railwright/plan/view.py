@@ -14,7 +14,7 @@ from railwright.compiler.drops import Drop
 from railwright.compiler.isolation import Exact, Placed, generation_in, orphaned, table_in
 from railwright.compiler.permits import Permit
 from railwright.compiler.tables import CURRENT, VERSION_OF, Table, Tables
-from railwright.configdb.config import Config, Edits, Key, Ledger, lookup, missing
+from railwright.configdb.config import Config, Edits, Entry, Key, Ledger, lookup, missing
 from railwright.configdb.facts import Facts, Health
 from railwright.configdb.invalid import foreign_faults
 from railwright.configdb.limits import PORT_BOUND, is_up
@@ -74,6 +74,8 @@ class SwitchView:
         """Whether such a Set may be an earlier writer's, whose content we cannot know."""
         self.flapped: set[str] = set()
         """Ports that a Set of ours took down, until they are seen up again."""
+        self.unwatched: dict[str, Entry] = {}
+        """The watchdog entries that a Set of ours removed, until their ports have one again."""
         self.failures: dict[str, str] = {}
         self.paused: set[str] = set()
         """Stages that failed, and that wait for a retry while the others go on."""
@@ -219,6 +221,7 @@ class SwitchView:
                 self.possible = self.possible | {(key.name, read_rule(key.name, entry))}
             elif key.table in PORT_BOUND and is_up(self.config, key.head) and not change.direct:
                 self.flapped.add(key.head)
+        self.unwatched |= change.unwatches
         if change.stage == PERMITS:
             self.addresses.begin(change.edits)
         if change.stage == FENCE:
@@ -303,11 +306,13 @@ class SwitchView:
         if self.memory.chassis not in ("", mac_of(observed.config)):
             self.memory = Memory(fields=self.memory.fields, partial=self.memory.partial)
             self.enforced, self.flapped, self.lost = set(), set(), set()
+            self.unwatched = {}
             # A replacement has the old one's originals only if it was given its configuration.
             self.ledger = observed.ledger if markers.tokens(observed.config) else {}
         elif not self.was_read:
             self.enforced = set(map(Drop.of, self.memory.enforced))
             self.flapped, self.lost = set(self.memory.flapped), set(self.memory.lost)
+            self.unwatched = dict(self.memory.unwatched)
         self.ledger = originals.rebased(self.ledger, self.memory.fields, observed.config)
 
     def _judge_token(self, observed: Observed) -> None:
@@ -348,6 +353,8 @@ class SwitchView:
             self.leaving = set()
             ports = self.flapped & self.config.get("PORT", {}).keys()
             self.flapped = {port for port in ports if not is_up(self.config, port)}
+            bare = self.config.get("PORT", {}).keys() - self.config.get("PFC_WD", {}).keys()
+            self.unwatched = {port: e for port, e in self.unwatched.items() if port in bare}
         unread = gone_from_config - {name for name, _ in remembered}
         self.possible = {*remembered, *self.rules.items(), *((n, unread_rule(n)) for n in unread)}
 

@@ -73,7 +73,7 @@ class Meters:
         if all(table not in _READ for table, _ in changes):
             return
         self._tables = None
-        self.watchdog.notice(config)
+        self.watchdog.notice(config, changes)
         for group in _POLLS:
             if is_polled(config, group):
                 self._polled.setdefault(group, {})

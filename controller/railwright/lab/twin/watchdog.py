@@ -1,8 +1,9 @@
 """The PFC watchdog: which queues it watches, and when it calls one stormed or restored."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from railwright.lab.twin.config import Config, Entry, lookup, numbers, text, whole
+from railwright.lab.twin.config import Changes, Config, Entry, lookup, numbers, text, whole
 
 
 @dataclass
@@ -40,24 +41,29 @@ class Watch:
 
 
 class Watchdog:
+    """It reads `pfcwd_sw_enable` when a port's PFC_WD entry is written, and at no other time."""
+
     def __init__(self) -> None:
-        self._config: Config | None = None
-        self._queues: dict[tuple[str, int], Watch] = {}
+        self.queues: dict[tuple[str, int], Watch] = {}
+        # Entries of ports with no priority to watch, which orchagent keeps trying.
+        self._retried: dict[str, Entry] = {}
 
-    def notice(self, config: Config) -> None:
-        self._config = config
+    def notice(self, config: Config, changes: Changes) -> None:
+        for (table, port), timers in changes.items():
+            if table == "PFC_WD" and timers is None:
+                self._retried.pop(port, None)
+                self.queues = {q: watch for q, watch in self.queues.items() if q[0] != port}
+            elif table == "PFC_WD" and timers is not None and port != "GLOBAL":
+                self._retried[port] = timers
+        for port in [*self._retried]:
+            if indices := numbers(lookup(config, "PORT_QOS_MAP", port), "pfcwd_sw_enable"):
+                self._register(port, indices, self._retried.pop(port))
 
-    @property
-    def queues(self) -> dict[tuple[str, int], Watch]:
-        """It covers `pfcwd_sw_enable`, whatever `pfc_enable` says."""
-        if (config := self._config) is not None:
-            before, self._queues, self._config = self._queues, {}, None
-            for port, timers in config.get("PFC_WD", {}).items():
-                for index in numbers(lookup(config, "PORT_QOS_MAP", port), "pfcwd_sw_enable"):
-                    watch = self._queues[port, index] = before.get((port, index)) or Watch()
-                    watch.action = text(timers, "action") or "drop"
-                    watch.detection_seconds = whole(timers, "detection_time", 200) / 1000
-                    # With no restoration time, a queue stays stormed.
-                    restoration = whole(timers, "restoration_time", 0) or float("inf")
-                    watch.restoration_seconds = restoration / 1000
-        return self._queues
+    def _register(self, port: str, indices: Iterable[int], timers: Entry) -> None:
+        """A queue that is watched already stays so, and keeps its action."""
+        for index in indices:
+            watch = self.queues.setdefault((port, index), Watch(text(timers, "action") or "drop"))
+            watch.detection_seconds = whole(timers, "detection_time", 200) / 1000
+            # With no restoration time, a queue stays stormed.
+            restoration = whole(timers, "restoration_time", 0) or float("inf")
+            watch.restoration_seconds = restoration / 1000
