@@ -163,6 +163,18 @@ def test_a_revived_rule_passes_the_barrier_only_for_a_pod_that_may_be_running(ha
     assert rig.reason("c") == "Isolated"
 
 
+def test_a_revived_rule_takes_no_port_from_a_pod_that_started_before_its_job_was_ready():
+    rig = running(operator=True)
+    older = isolation_rules(rig.twins["leaf-1-0"].config)
+    rig.planner.claim("a", None)
+    rig.claim("b", "blue", [1, 3])
+    rig.converge()
+    submit(rig, "rival", "red", [3])
+    revive(rig, "leaf-1-0", older)
+    rig.converge()
+    assert (rig.reason("b"), rig.reason("rival")) == ("Isolated", "PortConflict")
+
+
 def test_two_owners_whose_revived_rules_block_each_other_are_both_served():
     rig = Rig(one_rail(), operator=True)
     older = {}

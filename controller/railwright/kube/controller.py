@@ -215,7 +215,6 @@ class FabricController:
         self._switches.rewired(inventory)
         self._verdicts.rewired(inventory)
         self._gate.rewired()
-        self._intents.rewired()
         self._runs.rewired()
 
     async def _keyed(self, topology: Topology) -> Topology:

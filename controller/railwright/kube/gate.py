@@ -90,14 +90,17 @@ class Gate:
         return bool(self.held) and monotonic() < max(expected_until, self._releasing_until)
 
     def unstarted_ports(self, intent: FabricIntent) -> frozenset[PortId]:
-        """Of the nodes on which it holds all the intent's pods, and never released one."""
-        pods, members = self._workloads.pods, intent.spec.members if intent.is_derived else ()
+        """Of the nodes where each of the intent's pods has ended, or was never released."""
+
+        def is_idle(uid: str) -> bool:
+            if not (pod := self._workloads.pods.get(uid)):
+                return False
+            return pod.life == "Ended" or (self._fabric in pod.held_by and not pod.may_have_run)
+
         return frozenset(
             port
-            for member in members
-            if member.pods
-            and not member.quarantine
-            and all(uid in self.held and not pods[uid].may_have_run for uid in member.pods)
+            for member in (intent.spec.members if intent.is_derived else ())
+            if member.pods and not member.quarantine and all(map(is_idle, member.pods))
             for port in self._verdicts.topology.ports_of(member.node)
         )
 

@@ -62,6 +62,8 @@ class Intents:
         self._inventory = inventory
         keys = [stored.ref.key for stored in self._store.intents() if stored.fabric == self._fabric]
         self.work.add(keys)
+        for key in keys:
+            self._note_unstarted(key)
         return {key: claim for key in keys if (claim := self._take(key))}
 
     def on_intent(self, stored: Stored) -> None:
@@ -82,10 +84,6 @@ class Intents:
 
     def reconsider(self) -> None:
         self.work.add(self._uids)
-
-    def rewired(self) -> None:
-        for key in self._uids:
-            self._note_unstarted(key)
 
     def _note_unstarted(self, key: str) -> None:
         intent = self._intent(key)

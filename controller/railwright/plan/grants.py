@@ -209,14 +209,15 @@ class Grants:
         """Whoever has the port keeps it; otherwise the older claim wins. Idle is last."""
 
         def rank(key: str) -> tuple[bool | str, ...]:
-            claim = self.claims[key]
+            claim, is_recorded = self.claims[key], self.mentions.recorded.has(port, key)
             return (
                 claim.standing == "Idle",
-                # Before the rules, which a leaf that boots with older ones would bring back.
+                # These two before the rules, which a leaf can bring back by booting with older ones.
                 port not in self.released.get(key, ("", ()))[1],
+                not is_recorded or port in self.unstarted.get(key, ()),
                 not self.holds(claim.owner, port),
                 claim.owner not in self.mentions.writers(port),
-                not self.mentions.recorded.has(port, key),
+                not is_recorded,
                 claim.since,
                 key,
             )

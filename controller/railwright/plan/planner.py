@@ -143,7 +143,8 @@ class Planner:
             self._unstarted[key] = ports
         claim = self.grants.claims.get(key)
         leaves = self._targets(claim.leaves if claim and changed and ports else ())
-        contested = {port for port in changed if len(self.mentions.owners(port)) > 1}
+        owners, claimants = self.mentions.owners, self.grants.claimants
+        contested = {port for port in changed if len(owners(port)) > 1 or len(claimants[port]) > 1}
         dirty = self._refresh(contested) if contested else set()
         return dirty | {leaf for leaf in leaves if not self.views[leaf.switch].enforced}
 
