@@ -87,7 +87,11 @@ def without_login_rules(*tables):
 
 
 def route_map(**fields):
-    return {"ROUTE_MAP|RW_PERMIT_ALL|5": {"route_operation": "permit", **fields}}
+    return {
+        "ROUTE_MAP|SITE|5": {"route_operation": "permit", **fields},
+        "ROUTE_MAP|SITE|10": {"route_operation": "permit"},
+        "ROUTE_REDISTRIBUTE|default|connected|bgp|ipv4": {"route_map": ["SITE"]},
+    }
 
 
 GUARD = {"PRIORITY": "2000"}

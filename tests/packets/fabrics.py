@@ -10,7 +10,7 @@ from tests import released
 from tests.fabrics import rendered
 
 LEAF, FAR_LEAF, SPINE = "leaf-0-0", "leaf-1-0", "spine-0"
-_ROUTING = ("INTERFACE", "LOOPBACK_INTERFACE", "BGP_", "ROUTE_")
+_ROUTING = ("INTERFACE", "LOOPBACK_INTERFACE", "AS_PATH_", "BGP_", "ROUTE_")
 
 
 def twins_of(configs, **options):

@@ -58,7 +58,7 @@ def test_routes_come_from_config_db_and_not_from_the_resources(lab):
     assert lab.reaches("n0", "n3", 6)
 
 
-def test_a_neighbour_with_no_route_map_exchanges_nothing(lab):
+def test_a_neighbour_with_no_policy_exchanges_nothing(lab):
     for key in lab.twins[LEAF].config["BGP_NEIGHBOR_AF"]:
         lab.twins[LEAF].load("BGP_NEIGHBOR_AF", key, {"admin_status": "up"})
     assert not lab.reaches("n0", "n3")

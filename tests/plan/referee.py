@@ -31,8 +31,11 @@ def not_ours(name, table):
         address = key.partition("|")[2]
         return address and any(holds(space, host_at(address)) for space in TENANTS_SPACE)
 
+    def without_our_policy(family):
+        return {f: v for f, v in family.items() if v not in ("RW_PERMIT_ALL", ["RW_PERMIT_ALL"])}
+
     return {
-        key: entry
+        key: without_our_policy(entry) if name == "BGP_NEIGHBOR_AF" else entry
         for key, entry in table.items()
         if not key.startswith("RW_") and not (name == "INTERFACE" and is_lent(key))
     }

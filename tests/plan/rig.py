@@ -9,6 +9,7 @@ from railwright.plan.batching import Batches
 from railwright.plan.compiled import Goal
 from railwright.plan.model import Memory, Observed
 from railwright.plan.planner import Planner
+from railwright.plan.stages import REPAIR
 from tests.fabrics import claim, host_rules, load, rendered
 from tests.plan.simulation import acl_status, interfaces, set_ops
 
@@ -104,12 +105,20 @@ class Rig:
                 self.sent.append(change)
                 self.kept[target] = planner.to_keep(target)
                 try:
-                    self.twins[target.switch].set(set_ops(change))
+                    self._send(change)
                 except SetError as error:
                     self.read(target, error=str(error))
                 else:
                     self.read(target)
         return len(self.sent) > before
+
+    def _send(self, change):
+        twin = self.twins[change.target.switch]
+        if change.stage != REPAIR:
+            twin.set(set_ops(change))
+            return
+        for key, entry in change.edits.items():
+            twin.load(*key, entry)
 
     def reason(self, key):
         return self.planner.status(key).reason

@@ -7,6 +7,8 @@ from random import Random
 import pytest
 
 from railwright.app.dashboard import diffs
+from railwright.compiler import route_maps
+from railwright.configdb.config import edited
 from railwright.fabric.topology import Target
 from railwright.plan import health, leaf
 from railwright.plan.batching import Batches
@@ -34,9 +36,17 @@ def documents_of(case="ipv4", **isolation):
     return documents
 
 
+def patchable(case):
+    """202505 takes no Set until its route maps are repaired, which test_route_maps.py covers."""
+    configs, topology = released.configs(case), load(documents_of(case)).topologies["f"]
+    for name, config in configs.items() if "202505" in case else ():
+        configs[name] = edited(config, route_maps.unbound(topology, name, config))
+    return configs
+
+
 def running(case="ipv4", *, twin=(), **isolation):
     documents = documents_of(case, **isolation)
-    rig = Rig(documents, released.configs(case), twin=twin, operator=True)
+    rig = Rig(documents, patchable(case), twin=twin, operator=True)
     rig.planner.claim_all(claims := load(documents).claims["f"])
     for key, claim in claims.items():
         rig.planner.assume_released(key, claim)
@@ -307,7 +317,7 @@ class Upgrade(Simulation):
     def __init__(self, case, seed, *, has_consent):
         self.has_consent = has_consent
         documents = documents_of(case, services=SERVICES * has_consent)
-        super().__init__([documents], seed, configs=released.configs(case), services=STORAGE)
+        super().__init__([documents], seed, configs=patchable(case), services=STORAGE)
         for key, claim in load(documents).claims["f"].items():
             self.records[key] = Record(claim.owner, claim.ports)
             self.set_claim(key, claim)

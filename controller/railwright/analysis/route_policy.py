@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from railwright.analysis.findings import Caveat, Finding
 from railwright.analysis.peers import fabric_peers
 from railwright.analysis.subject import Subject, span_in
+from railwright.configdb.bgp_policy import FILTER_LISTS, passes_any_path
 from railwright.configdb.config import items_of, whole
 from railwright.fabric.addresses import Span, subnet
 
 _ROUTE_MAPS = ("route_map_in", "route_map_out", "route_map", "route_download_filter")
-_LISTS = ("prefix_list_in", "prefix_list_out", "filter_list_in", "filter_list_out")
-_FILTERS = (*_LISTS, "max_prefix_limit")
+_FILTERS = ("prefix_list_in", "prefix_list_out", "max_prefix_limit")
 _ORIGINS = ("BGP_GLOBALS_AF_NETWORK", "BGP_GLOBALS_AF_AGGREGATE_ADDR", "BGP_AGGREGATE_ADDRESS")
 _UNSEEN = "FRR's own files hold its routing, and are trusted to lead no address astray"
 
@@ -71,6 +71,7 @@ def _unadvertised(subject: Subject) -> Iterator[Finding | Caveat]:
 def _filters(subject: Subject) -> Iterator[tuple[str, str]]:
     """Each entry on the way of a host's route that may not pass it, and by which field."""
     inside, passing = fabric_peers(subject), _passing_maps(subject)
+    any_path = {n for n in subject.table("AS_PATH_SET") if passes_any_path(subject.config, n)}
 
     def is_inside(peer: str) -> bool:
         span = span_in(peer)
@@ -89,6 +90,7 @@ def _filters(subject: Subject) -> Iterator[tuple[str, str]]:
     ):
         for key, entry in subject.table(table).items():
             fields = [f for f in _ROUTE_MAPS if f in entry and not {*items_of(entry[f])} <= passing]
+            fields += (f for f in FILTER_LISTS if f in entry and str(entry[f]) not in any_path)
             fields += filter(entry.__contains__, _FILTERS)
             if fields and applies(key.partition("|")[2].partition("|")[0]):
                 yield f"{table}|{key}", fields[0]

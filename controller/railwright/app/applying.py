@@ -65,7 +65,10 @@ def _refusals(plan: FabricPlan, consent: Consent) -> Iterator[str]:
 def describe_disruption(plan: FabricPlan) -> str:
     changes = [change for stage in plan.stages for change in stage.changes]
     interrupted = {f"{change.target} {what}" for change in changes for what in change.interrupts}
-    direct = sorted({change.target.switch for change in changes if change.direct}, key=natural)
+    direct = sorted(
+        {change.target.switch for change in changes if change.direct and change.disruptive},
+        key=natural,
+    )
     effects = [
         *([f"interrupt {listed(sorted(interrupted, key=natural))}"] if interrupted else ()),
         *([f"bypass the updater on {listed(direct)}"] if direct else ()),

@@ -39,6 +39,14 @@ def keeps_frr_files(metadata: Entry) -> bool:
     return "split" in metadata.get("docker_routing_config_mode", "")
 
 
+def updater_of(topology: Topology, switch: str, facts: Facts) -> Updater:
+    """With no Platform to say, it is taken not to know the ASIC."""
+    release = facts.release(topology.switches[switch].spec.sonic_version)
+    platform = topology.platform(switch)
+    since = platform.known_to_updater_since if platform else None
+    return Updater(release, since is not None and since <= release)
+
+
 @dataclass(frozen=True)
 class Device:
     """Only for a switch without faults, which is what lets these look-ups be total."""
@@ -73,9 +81,7 @@ class Device:
 
     @cached_property
     def updater(self) -> Updater:
-        release = self.facts.release(self.spec.sonic_version)
-        since = self.platform.known_to_updater_since
-        return Updater(release, since is not None and since <= release)
+        return updater_of(self.topology, self.name, self.facts)
 
     def original(self, key: Key) -> Entry | None:
         """The entry as it was before Railwright first changed it."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from railwright.api.faults import UserError
-from railwright.compiler import isolation, live, macsec, markers
+from railwright.compiler import isolation, live, macsec, markers, route_maps
 from railwright.compiler.addressing import (
     INTERFACE,
     address_names,
@@ -20,6 +20,7 @@ from railwright.compiler.factory import factory_config, with_new_cards
 from railwright.compiler.permits import TENANT_PRIORITY, Permit, Reach
 from railwright.compiler.tables import TABLES, Tables, bound_ports, compile_tables
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, entries, lookup, merged
+from railwright.configdb.invalid import takes_route_maps
 from railwright.fabric.addresses import Span, spans_in
 from railwright.fabric.claims import Claim
 from railwright.fabric.identity import ADDRESSED
@@ -61,6 +62,7 @@ def _whole(
     permits: set[Permit],
     jobs: Mapping[str, Claim],
 ) -> Config:
+    found = edited(found, _without_route_maps(topology, switch, found))
     found = macsec.encrypted(Device(topology, switch, found))
     base = compile_base(topology, Target(switch), found)
     if problem := base.problem or "; ".join(base.unsupported):
@@ -94,6 +96,12 @@ def _whole(
     token: Edits = {} if markers.tokens(config) else {markers.token_key(1): markers.INERT}
     name = _name(topology, switch, config)
     return edited(config, rules | live.compile_tuning(base, config, profiles) | token | name)
+
+
+def _without_route_maps(topology: Topology, switch: str, found: Config) -> Edits:
+    is_refused = not takes_route_maps(topology.switches[switch].spec.sonic_version)
+    edits = route_maps.unbound(topology, switch, found) if is_refused else {}
+    return edits | route_maps.retired(topology, switch, edited(found, edits))
 
 
 def _name(topology: Topology, switch: str, config: Config) -> Edits:

@@ -6,21 +6,22 @@ SONiC's default routing daemon, bgpcfgd, cannot advertise routed host ports.
 from contextlib import suppress
 
 from railwright.compiler.device import Device
+from railwright.configdb.bgp_policy import FILTER_LISTS, LINK_LOCAL, ROUTE_MAPS
 from railwright.configdb.config import Edits, Entry, Key, entries, lookup, merged
 from railwright.fabric.addresses import AddressSet, host_part, subnet
 from railwright.fabric.headroom import PORT_MTU
 from railwright.fabric.identity import routed_subnets
-from railwright.fabric.topology import PortId
+from railwright.fabric.topology import PortId, Topology
 
 MODE = {"frr_mgmt_framework_config": "true", "docker_routing_config_mode": "unified"}
 MTU = str(PORT_MTU)
 # FRR can be set to pass no eBGP route without a policy, and CONFIG_DB cannot switch that off.
-_PERMIT_ALL = "RW_PERMIT_ALL"
-_FAMILY: Entry = {
-    "admin_status": "up",
-    "route_map_in": [_PERMIT_ALL],
-    "route_map_out": [_PERMIT_ALL],
+# It is an AS-path filter, since 202505's updater refuses a neighbour's route maps.
+PERMIT_ALL = "RW_PERMIT_ALL"
+ANY_PATH: Edits = {
+    Key("AS_PATH_SET", PERMIT_ALL): {"action": "permit", "as_path_set_member": [".*"]}
 }
+FILTERS: Entry = dict.fromkeys(FILTER_LISTS, PERMIT_ALL)
 _NO_FIELDS: Entry = {}
 MOST_PATHS = 256
 
@@ -54,7 +55,25 @@ def _addresses(device: Device) -> Edits:
         if addresses:
             for key in (name, *(f"{name}|{address}" for address in addresses)):
                 edits |= merged(device.found, Key(table, key), _NO_FIELDS)
+    for name in sorted(link_local_ports(device.topology, device.name)):
+        edits |= merged(device.found, Key("INTERFACE", name), {LINK_LOCAL: "enable"})
     return edits
+
+
+def link_local_ports(topology: Topology, switch: str) -> set[str]:
+    """The links with an IPv6 session, whose routes FRR installs by the peer's link-local address.
+
+    Only a route map could make it prefer the global one. Host ports need no such neighbours.
+    """
+    ports = (
+        topology.switches[switch].spec.ports if topology.fabric.spec.underlay == "Managed" else ()
+    )
+    return {
+        port.name
+        for port in ports
+        if any(":" in address for address in port.addresses)
+        and topology.far_end(PortId(switch, port.name))
+    }
 
 
 def _router(device: Device) -> Edits:
@@ -65,11 +84,7 @@ def _router(device: Device) -> Edits:
         "router_id": router_id,
         "load_balance_mp_relax": "true",
     }
-    edits: Edits = {
-        **merged(found, Key("BGP_GLOBALS", "default"), router),
-        Key("ROUTE_MAP_SET", _PERMIT_ALL): {},
-        Key("ROUTE_MAP", f"{_PERMIT_ALL}|10"): {"route_operation": "permit"},
-    }
+    edits = merged(found, Key("BGP_GLOBALS", "default"), router) | ANY_PATH
     addresses = [*spec.loopbacks, *(a for port in spec.ports for a in port.addresses)]
     for version in sorted({subnet(address).version for address in addresses}):
         family = Key("BGP_GLOBALS_AF", f"default|ipv{version}_unicast")
@@ -104,7 +119,9 @@ def session(device: Device, local: str, switch: str, remote: str, extra: Entry) 
         neighbour["name"] = switch
     family = Key("BGP_NEIGHBOR_AF", f"{key}|ipv{subnet(local).version}_unicast")
     edits = merged(device.found, Key("BGP_NEIGHBOR", key), neighbour)
-    return edits | merged(device.found, family, _FAMILY | extra if extra else _FAMILY)
+    # A site's own filter stays: replacing it could advertise what it holds back.
+    kept = {f: v for f, v in (lookup(device.found, family) or {}).items() if f not in ROUTE_MAPS}
+    return edits | {family: {**FILTERS, **kept, "admin_status": "up", **extra}}
 
 
 def _stale_neighbours(device: Device) -> Edits:

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping, Set
 from functools import cache
 from typing import NamedTuple
 
-from railwright.configdb.config import Config, Entry, items_of
+from railwright.configdb.bgp_policy import FAMILIES, ROUTE_MAPS
+from railwright.configdb.config import OURS, Config, Entry, entries, items_of
 
 
 class _Among(NamedTuple):
@@ -142,7 +143,35 @@ _SHARE_LANES = (
 )
 _LISTS = {"ports", "profile_list"}
 _NEED_OWN_ENTRY = ("INTERFACE", "LOOPBACK_INTERFACE", "VLAN_INTERFACE")
+_REDIS, _AND_SAVE = "sonic-db-cli CONFIG_DB", " and then `config save`"
 _VOQ_KEY_BARS = 3  # `host|asic|port|queue` names a system port, which the models do not look up.
+
+
+def takes_route_maps(release: str) -> bool:
+    """202505's updater loses the leaf-lists of a YANG grouping, and a session's maps are those."""
+    return release >= "202511"
+
+
+def blocking_faults(config: Config, release: str) -> list[str]:
+    """Those that no build of the release forgives, so that no Set is worth trying.
+
+    A vendor's models may allow the others. No patch mends these: it is sorted from what is there.
+    """
+    faults = []
+    if config.get("DEVICE_METADATA", {}).get("localhost", {}).get("switch_type") == "switch":
+        remedy = f"run `{_REDIS} HSET 'DEVICE_METADATA|localhost' switch_type npu`{_AND_SAVE}"
+        faults.append(f"DEVICE_METADATA|localhost switch_type: no model allows switch; {remedy}")
+    families = () if takes_route_maps(release) else entries(config, FAMILIES, "BGP_PEER_GROUP_AF")
+    for key, family in families:
+        for field in filter(family.__contains__, ROUTE_MAPS):
+            remedy = (
+                f"upgrade SONiC, or give it {field.replace('route_map', 'filter_list')} instead "
+                f"with `{_REDIS}`{_AND_SAVE}"
+            )
+            if items_of(family[field]) == [f"{OURS}PERMIT_ALL"]:
+                remedy = "consent to the repair that `railwright plan` shows"
+            faults.append(f"{key} {field}: {release} refuses a session's route maps; {remedy}")
+    return faults
 
 
 def foreign_faults(config: Config, release: str) -> list[str]:
@@ -152,7 +181,7 @@ def foreign_faults(config: Config, release: str) -> list[str]:
     def names(among: _Among) -> Set[str]:
         return set(among.words).union(*(config.get(table, ()) for table in among.tables))
 
-    faults = []
+    faults = blocking_faults(config, release)
     for table, model in _MODELS.items():
         rows = config.get(table, {})
         for index, among in enumerate(model.key):

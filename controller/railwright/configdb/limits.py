@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
+from railwright.configdb.bgp_policy import keeps_routes
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, lookup
 
 PROFILE_LISTS = ("BUFFER_PORT_EGRESS_PROFILE_LIST", "BUFFER_PORT_INGRESS_PROFILE_LIST")
@@ -113,7 +115,7 @@ def is_up(config: Config, port: str) -> bool:
 
 def interrupted(config: Config, edits: Edits) -> set[str]:
     """The ports, sessions and addresses whose traffic these edits would interrupt."""
-    found = set()
+    found, after = set(), cache(lambda: edited(config, edits))
     for key, new in edits.items():
         old = lookup(config, key)
         if key.table in PORT_BOUND and is_up(config, key.head):
@@ -121,7 +123,7 @@ def interrupted(config: Config, edits: Edits) -> set[str]:
         elif key.table == "PORT" and is_up(config, key.name):
             found.add(key.name)
         elif key.table in _ROUTING and old is not None and old != new:
-            found.add(str(key))
+            found |= set() if keeps_routes(config, after(), key) else {str(key)}
         elif key.table == "DSCP_TO_TC_MAP" and old and new and _is_in_use(config, key):
             # Hosts go on marking as before, and their traffic would lose its class.
             found |= {f"DSCP {n}" for n in changed_fields(old, new) if old.get(n, "0") != "0"}

@@ -223,19 +223,26 @@ def at_stake(outlook: Outlook) -> Health:
     return Health(links | earlier.links, before.sessions | earlier.sessions)
 
 
+def _awaits_updater(outlook: Outlook) -> bool:
+    """For a new token or to restore its ports, unless it could do neither."""
+    view = outlook.view
+    return (view.token is None or bool(view.flapped)) and not outlook.compiled.is_unpatchable
+
+
 def _can_be_written(outlook: Outlook) -> bool:
     view = outlook.view
-    is_busy = view.token is None or view.flapped or view.unwatched or view.is_catching_up
+    is_unwatched = view.unwatched and not outlook.compiled.is_unpatchable
+    is_busy = _awaits_updater(outlook) or is_unwatched or view.is_catching_up
     return not (is_busy or health.why_unwritten(outlook))
 
 
 def _is_unfinished(outlook: Outlook) -> bool:
     """A disruptive section that was begun counts even if it can no longer go on."""
-    view, name, staging = outlook.view, outlook.target.switch, outlook.staging
+    name, staging = outlook.target.switch, outlook.staging
     sections = macsec.parts(outlook, outlook.compiled.sections, staging.interrupting)
     pending = {section.name for section in sections}
     is_halfway = staging.batch[name] and pending & staging.begun.get(name, set())
-    return bool(view.token is None or view.flapped or is_halfway or clearance.due(outlook))
+    return bool(_awaits_updater(outlook) or is_halfway or clearance.due(outlook))
 
 
 def _kinds(sections: list[Section], interrupts: bool) -> set[tuple[str, bool]]:

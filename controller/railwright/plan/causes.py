@@ -23,6 +23,8 @@ _FIXED = {
     stages.ENFORCE: Verdict("Isolation", "its mode is Enforce"),
     stages.DRAIN: Verdict("Maintenance", "its state is Maintenance"),
     stages.UNDRAIN: Verdict("Maintenance", "it is Active again, and its base reads back"),
+    stages.REPAIR: Verdict("Repair", "its updater refuses every patch for these entries"),
+    stages.POLICY: Verdict("Upgrade", "BGP's policy takes the form that every release accepts"),
 }
 _CLOSING = {
     stages.LOGINS: "hosts must not log in to it",

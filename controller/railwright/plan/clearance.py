@@ -12,7 +12,7 @@ from railwright.plan.login_order import stops_accepting
 from railwright.plan.model import Refused, Verdict, Waiting
 from railwright.plan.outlook import Outlook
 from railwright.plan.sections import Section
-from railwright.plan.stages import LOGINS
+from railwright.plan.stages import LOGINS, PREREQUISITES, REPAIR
 
 
 def needs_consent(outlook: Outlook, section: Section) -> bool:
@@ -28,7 +28,7 @@ def needs_consent(outlook: Outlook, section: Section) -> bool:
 def left_open(outlook: Outlook) -> list[Section]:
     """The sections without which the switch serves, and that wait only for consent."""
     sections = () if outlook.staging.paused else outlook.compiled.sections
-    return [s for s in sections if s.caution and _lacks_consent(outlook, s)]
+    return [s for s in sections if s.caution and s.name != REPAIR and _lacks_consent(outlook, s)]
 
 
 def is_left_open(outlook: Outlook) -> bool:
@@ -74,11 +74,18 @@ def partner_down(
     return outlook.partners(also_interrupting).objection(section)
 
 
+def _next_sections(outlook: Outlook) -> list[Section]:
+    sections = outlook.compiled.sections
+    if outlook.compiled.is_unpatchable:
+        return [section for section in sections if section.name == REPAIR]
+    return [section for section in sections if section.name in PREREQUISITES] or sections
+
+
 def cleared(outlook: Outlook) -> list[Section]:
     """The sections that lack only their turn. Partners are asked again before every Set."""
     return [
         section
-        for section in outlook.compiled.sections
+        for section in _next_sections(outlook)
         if section.is_possible
         and not _lacks_consent(outlook, section)
         and not _awaited_jobs(outlook, section)

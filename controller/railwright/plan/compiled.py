@@ -8,15 +8,17 @@ from railwright.api.faults import listed
 from railwright.compiler import macsec, markers
 from railwright.compiler.addressing import INTERFACE
 from railwright.compiler.base import Base, compile_base
+from railwright.compiler.device import updater_of
 from railwright.compiler.isolation import table_in
 from railwright.compiler.tables import TABLES, Tables, bound_ports
 from railwright.configdb.config import Config, Edits, Key, edited, lookup, missing
 from railwright.configdb.facts import Facts
-from railwright.configdb.invalid import foreign_faults
+from railwright.configdb.invalid import blocking_faults, foreign_faults
 from railwright.configdb.limits import Updater
 from railwright.fabric.addresses import subnet
 from railwright.fabric.identity import memberships, routed_subnets
 from railwright.fabric.topology import PortId, Target, Topology
+from railwright.plan.prerequisites import going_back, prerequisites
 from railwright.plan.reversal import Undo, as_found
 from railwright.plan.sections import Section, unfinished
 from railwright.plan.stages import DENY, HAND_BACK, UNDO
@@ -48,6 +50,8 @@ class Compiled:
     misfits: dict[PortId, str] = field(default_factory=dict)
     inputs: str = ""
     """A digest of the resources that the base came from."""
+    is_unpatchable: bool = False
+    """Whether its updater is sure to refuse every Set."""
 
     @property
     def unbound(self) -> Edits:
@@ -68,22 +72,26 @@ def compiled(
     if last and last.found == found and last.facts == view.facts:
         return last
     spec = topology.switches[switch].spec
-    base = compile_base(topology, Target(switch), found, view.ledger, view.facts)
-    # With no Platform to say, the updater is taken not to know the ASIC.
-    updater = base.updater or Updater(view.facts.release(spec.sonic_version), knows_asic=False)
-    dialects = (base.sections.get("dialects", {}), *base.balancing.values())
-    dialect_tables = {key.table for edits in dialects for key in edits}
-    if switch in goal.hand_back:
-        base = _reversed(base, HAND_BACK, as_found(found, view.ledger, base), found, updater)
-    elif (
-        goal.hand_back
+    updater = updater_of(topology, switch, view.facts)
+    keeps_base = (
+        bool(goal.hand_back)
         or goal.opening is not None
         or spec.state == "Maintenance"
         or topology.mode_of(switch) == "Audit"
-    ):
+    )
+    may_change_base = not (keeps_base or goal.undo or switch in topology.stalled)
+    as_read = found
+    first, found = prerequisites(topology, switch, found, updater, may_change_base=may_change_base)
+    base = compile_base(topology, Target(switch), found, view.ledger, view.facts)
+    dialects = (base.sections.get("dialects", {}), *base.balancing.values())
+    dialect_tables = {key.table for edits in dialects for key in edits}
+    if switch in goal.hand_back:
+        back = going_back(topology, switch, found, as_found(found, view.ledger, base), updater)
+        base = _reversed(base, HAND_BACK, back, found, updater)
+    elif keeps_base:
         base = replace(base, sections={}, slots={}, unsupported=[], open_logins="")
     elif goal.undo:
-        base = _undone(base, goal.undo, switch, found, updater)
+        base = _undone(base, goal.undo, topology, switch, found, updater)
     elif not view.tables.outgoing:
         base = replace(base, sections=base.sections | {DENY: {markers.COUNTING: None}})
     sections = (
@@ -99,13 +107,14 @@ def compiled(
         for name, wanted in base.sections.items()
     )
     return Compiled(
-        found,
+        as_read,
         view.facts,
         base,
         missing(found, base.isolation),
-        [*filter(None, sections)],
+        [*first, *filter(None, sections)],
         dict(_misfits(topology, switch, found)),
         _inputs(topology, switch),
+        bool(blocking_faults(as_read, updater.release)),
     )
 
 
@@ -117,14 +126,17 @@ def _without_isolation_rules(config: Config) -> Config:
     return others | {"ACL_RULE": rules} if rules else others
 
 
-def _undone(base: Base, undo: Undo, switch: str, found: Config, updater: Updater) -> Base:
+def _undone(
+    base: Base, undo: Undo, topology: Topology, switch: str, found: Config, updater: Updater
+) -> Base:
     if undo.problem:
         return replace(base, sections={}, problem=undo.problem)
     if overtaken := undo.overtaken(switch, found):
         why = f"{listed(overtaken, 2)} changed again after {undo.rollout}; undo that first"
         return replace(base, sections={}, problem=why)
     base = replace(base, balancing={})  # A mode's entries may be among those that go back.
-    return _reversed(base, UNDO, undo.inverse(switch, found), found, updater)
+    back = going_back(topology, switch, found, undo.inverse(switch, found), updater)
+    return _reversed(base, UNDO, back, found, updater)
 
 
 def _reversed(base: Base, name: str, edits: Edits, found: Config, updater: Updater) -> Base:

@@ -7,7 +7,8 @@ from railwright.api.scalars import RELEASES
 from railwright.compiler import drain, markers
 from railwright.compiler.drops import Drop, drops
 from railwright.compiler.isolation import FEWER_RULES
-from railwright.configdb.config import OURS, entries
+from railwright.configdb.config import OURS, edited, entries
+from railwright.configdb.invalid import blocking_faults
 from railwright.fabric.identity import memberships
 from railwright.fabric.renaming import SAME_SWITCH
 from railwright.fabric.topology import Topology, in_order
@@ -17,6 +18,7 @@ from railwright.plan.outlook import Outlook
 from railwright.plan.replacement import REPLACING
 
 AUDITING, ISOLATION_BROKEN, PROFILES_KEPT = "Auditing", "IsolationBroken", "ProfilesKept"
+NEEDS_REPAIR = "NeedsRepair"
 LEFT_OPEN = NO_DEFAULT_DENY, LOGINS_OPEN = "NoDefaultDeny", "LoginsOpen"
 ISOLATION_OPEN = Refused(
     "IsolationOpen", "owners can reach each other until someone runs `railwright isolation close`"
@@ -117,9 +119,29 @@ def stuck_owners(outlook: Outlook) -> list[str]:
 
 def invalid_entries(outlook: Outlook) -> Verdict | None:
     view, spec = outlook.view, outlook.topology.switches[outlook.target.switch].spec
+    if outlook.compiled.is_unpatchable:
+        return next(unpatchable(outlook))
     faults = view.faults(view.facts.release(spec.sonic_version))
     foreign = [fault for fault in faults if f"|{OURS}" not in fault.partition(":")[0]]
     return blocked_by(foreign) if foreign else None
+
+
+def unpatchable(outlook: Outlook) -> Iterator[Verdict]:
+    """Why it is sent no Set. What only the site can mend is named first."""
+    compiled, view = outlook.compiled, outlook.view
+    if not compiled.is_unpatchable:
+        return
+    release = view.facts.release(
+        outlook.topology.switches[outlook.target.switch].spec.sonic_version
+    )
+    repair = next((s for s in compiled.sections if s.name == stages.REPAIR), None)
+    if faults := blocking_faults(edited(view.config, repair.edits if repair else {}), release):
+        yield blocked_by(faults)
+    if repair:
+        problem = f"{release}'s updater refuses every patch for an earlier release's route maps"
+        verdict = clearance.obstacle(outlook, repair)
+        reason = NEEDS_REPAIR if verdict.reason == "NeedsConsent" else verdict.reason
+        yield type(verdict)(reason, f"{problem}, so no rule can come or go; {verdict.message}")
 
 
 def blocked_by(faults: list[str]) -> Verdict:
@@ -133,6 +155,7 @@ def isolation_obstacles(outlook: Outlook, owner: str | None = None) -> Iterator[
         failure = next(iter(view.failures.values()), "")
         repair = f"; the last Set failed: {failure}" if failure else ""
         yield Refused(ISOLATION_BROKEN, f"{_URGENT}: {breaches}{repair}")
+    yield from unpatchable(outlook)
     for name, status in view.status.items():
         rule = view.rules.get(name)
         if status == INACTIVE and not (owner and rule and not rule.drops and rule.owner != owner):
@@ -157,6 +180,9 @@ def isolation_obstacles(outlook: Outlook, owner: str | None = None) -> Iterator[
 def of_switch(outlook: Outlook) -> Verdict:
     if verdict := _unread(outlook) or hands_off(outlook):
         return verdict
+    if outlook.opening is not None or outlook.handing_back:
+        for verdict in unpatchable(outlook):
+            return verdict
     if outlook.opening is not None:
         return _progress(outlook) or _opened(outlook)
     if outlook.handing_back:
@@ -236,6 +262,8 @@ def _of_drain(outlook: Outlook) -> Verdict:
         return worst(isolation_obstacles(outlook), Waiting("Progressing", "it is being drained"))
     if breaches := listed(drift.breaches(outlook), 2):
         return Refused(ISOLATION_BROKEN, f"{_URGENT}: {breaches}; set it to Active to repair that")
+    if blocked := next(unpatchable(outlook), None):
+        return blocked
     if view.tables.outgoing and outlook.mode == "Enforce":
         problem = "it is drained, and keeps an earlier release's tables, which let tunnels through"
         return Refused(NO_DEFAULT_DENY, f"{problem}; set it to Active to upgrade them")

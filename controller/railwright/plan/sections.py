@@ -9,6 +9,7 @@ from railwright.api.faults import listed
 from railwright.api.switch import Management
 from railwright.compiler.leftovers import PROFILES
 from railwright.compiler.macsec import is_prerequisite
+from railwright.configdb.bgp_policy import first_policy_edits
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, missing, natural
 from railwright.configdb.limits import (
     Updater,
@@ -29,9 +30,12 @@ from railwright.plan.stages import DENY, HAND_BACK, LOGINS, UNDO
 PORTS_PER_SET = 8
 MOVES_PER_SET = 100
 """For a release that makes a move of each entry."""
+POLICIES_PER_SET = 25
+"""Every release makes a move or two of each field that a session gains or loses."""
 
 _ROUTING_ORDER = (
     *("LOOPBACK_INTERFACE", "INTERFACE", "VOQ_INBAND_INTERFACE", "ROUTE_MAP_SET", "ROUTE_MAP"),
+    "AS_PATH_SET",
     *("BGP_GLOBALS", "BGP_GLOBALS_AF", "ROUTE_REDISTRIBUTE", "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF"),
 )
 """Each after those that it refers to."""
@@ -96,6 +100,8 @@ class Section:
     def first_set(self) -> Edits:
         if logins := first_login_edits(self.config, self.edits, self.managed_over):
             return dict(islice(logins.items(), MOVES_PER_SET))
+        if policy := first_policy_edits(self.config, self.edits):
+            return dict(islice(policy.items(), POLICIES_PER_SET))
         phases = {key: _phase(key, e, wakes_daemon=self.goes_back) for key, e in self.edits.items()}
         phase = min(phases.values())
         edits = {key: entry for key, entry in self.edits.items() if phases[key] == phase}

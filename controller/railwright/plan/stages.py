@@ -5,12 +5,14 @@ PERMITS, ENFORCE, AUDIT, TUNE = "permits", "enforce", "audit", "tune"
 GUARDS, LOGINS, DENY = "guards", "logins", "deny"
 ALLOW, DRAIN, UNDRAIN, UNDO = "allow", "drain", "undrain", "undo"
 OPEN, UNBIND, HAND_BACK, RELEASE = "open", "unbind", "handback", "release"
+REPAIR, POLICY = PREREQUISITES = "repair", "policy"
+"""The rest of a base waits for these."""
 
 BASE = (
     *("qos", "counters", "hashing", "ecmp", "trimming", "dialects"),
     *("macsec", "underlay", "overlays", LOGINS, DENY),
 )
-STAGED = (*BASE, UNDO, HAND_BACK)
+STAGED = (*PREREQUISITES, *BASE, UNDO, HAND_BACK)
 """These go across the fabric in batches. The others go to each switch as soon as they can."""
 STAGES = (
     *(FENCE, RESTORE, DRAIN, BIND, GUARDS, BALANCE, PERMITS, ALLOW, AUDIT, ENFORCE, OPEN, UNBIND),

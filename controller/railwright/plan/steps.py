@@ -20,6 +20,9 @@ from railwright.plan.sections import MOVES_PER_SET, Section
 def changes(outlook: Outlook) -> Iterator[Change]:
     """What could be sent next, most urgent first. Only one is: the rest is planned afresh."""
     view = outlook.view
+    if outlook.compiled.is_unpatchable:
+        yield from _base(outlook, disruptive=False)  # Only its repair can be due.
+        return
     if outlook.opening is not None:
         yield from _opening(outlook)
         return
@@ -232,7 +235,8 @@ def _part_of(outlook: Outlook, section: Section, config: Config, edits: Edits) -
         outlook.view.token,
         section.interrupted_by(edits),
         section.disruptive,
-        section.direct and any(section.updater.needs_reload(config, edits)),
+        section.name == stages.REPAIR
+        or (section.direct and any(section.updater.needs_reload(config, edits))),
         section.caution if clearance.needs_consent(outlook, section) else "",
         unwatches=unwatched_by(edits, section.edits),
     )

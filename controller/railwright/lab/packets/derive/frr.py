@@ -22,9 +22,11 @@ _GLOBALS = {
 _FAMILY = {"max_ebgp_paths": "maximum-paths {}", "max_ibgp_paths": "maximum-paths ibgp {}"}
 _NEIGHBOUR = {"local_addr": "update-source {}", "passive_mode": "passive"}
 _NEIGHBOUR_FAMILY = {
+    "allow_as_in": "allowas-in",
     "route_map_in": "route-map {} in",
     "route_map_out": "route-map {} out",
-    "allow_as_in": "allowas-in",
+    "filter_list_in": "filter-list {} in",
+    "filter_list_out": "filter-list {} out",
     "as_override": "as-override",
     "nhself": "next-hop-self",
     "rrclient": "route-reflector-client",
@@ -59,7 +61,7 @@ def routing(config: Config, dead_sessions: Collection[str]) -> Routing:
         return Routing([], static, "", {})
     asn = text(lookup(config, "BGP_GLOBALS", "default"), "local_asn")
     bgp = _Bgp(config, asn, dead_sessions)
-    steps = [*_route_maps(config), *(bgp.steps() if asn else ())]
+    steps = [*_path_sets(config), *_route_maps(config), *(bgp.steps() if asn else ())]
     return Routing(steps, static, asn, bgp.peers)
 
 
@@ -76,6 +78,17 @@ def _commands(name: str, entry: Entry, known: Mapping[str, str], *others: str) -
         for value in items(entry.get(field, []))[:1]:
             if "{}" in command or value == "true":
                 yield command.format(value)
+
+
+def _path_sets(config: Config) -> Iterator[Step]:
+    """frrcfgd permits every member whatever the action, and rewrites a set that changes."""
+    for (name,), entry in rows(config, "AS_PATH_SET"):
+        refuse_other_fields(f"AS_PATH_SET|{name}", entry, ["action", "as_path_set_member"])
+        access_list = f"bgp as-path access-list {name}"
+        if members := sorted(items(entry.get("as_path_set_member", []))):
+            permits = (f"{access_list} permit {member}" for member in members)
+            undo = _step((), access_list).undo
+            yield Step(("configure terminal", *permits, "end"), undo)
 
 
 def _route_maps(config: Config) -> Iterator[Step]:

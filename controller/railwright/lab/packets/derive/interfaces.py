@@ -14,8 +14,18 @@ from railwright.lab.twin.config import Config, Entry, items, text
 
 MTU = 9100
 _ROUTED = ("INTERFACE", "VLAN_INTERFACE", "VLAN_SUB_INTERFACE", "LOOPBACK_INTERFACE")
+_LINK_LOCAL = "ipv6_use_link_local_only"
 # A zone does nothing without the NAT tables, which are refused.
-_FIELDS = ("admin_status", "family", "grat_arp", "nat_zone", "proxy_arp", "scope", "vlan")
+_FIELDS = (
+    "admin_status",
+    "family",
+    "grat_arp",
+    "nat_zone",
+    "proxy_arp",
+    "scope",
+    "vlan",
+    _LINK_LOCAL,
+)
 
 
 @dataclass
