@@ -212,7 +212,7 @@ class Grants:
             claim, is_recorded = self.claims[key], self.mentions.recorded.has(port, key)
             return (
                 claim.standing == "Idle",
-                # These two before the rules, which a leaf can bring back by booting with older ones.
+                # These two before the rules, since a leaf can boot with older ones.
                 port not in self.released.get(key, ("", ()))[1],
                 not is_recorded or port in self.unstarted.get(key, ()),
                 not self.holds(claim.owner, port),
