@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from railwright.api.gate import Gate
+from railwright.api.shared_gpus import FRACTION_ANNOTATIONS
 from railwright.kube import client as k8s
 from railwright.kube import pods
 from railwright.kube.injection import GATE, OWNER_LABEL, add_gate
@@ -179,6 +180,30 @@ def test_a_binding_carries_no_release(cluster, path):
     metadata = {"name": "held", "annotations": {RELEASED: "its-uid"}}
     binding = {"apiVersion": "v1", "kind": "Binding", "metadata": metadata, "target": {"name": "n"}}
     assert "start gate's annotations" in cluster.post(TENANT, f"{path}?dryRun=All", binding)
+
+
+def test_a_scheduler_may_repeat_a_pods_annotations_in_its_binding(cluster):
+    """Volcano's does."""
+    annotations = pod("held")["metadata"]["annotations"] | {"gpu-fraction": "0.5"}
+    metadata = {"name": "held", "annotations": annotations}
+    binding = {"apiVersion": "v1", "kind": "Binding", "metadata": metadata, "target": {"name": "n"}}
+    scheduler = ("--as=system:kube-scheduler",)
+    assert cluster.post(scheduler, "pods/held/binding?dryRun=All", binding) == ""
+
+
+@pytest.mark.parametrize("key", FRACTION_ANNOTATIONS)
+def test_no_pod_gains_or_loses_a_gpu_fraction(cluster, key):
+    sharing = pod(key, ())
+    sharing["metadata"]["annotations"] = {key: "1"}
+    cluster.kubectl("create", "-f-", input=json.dumps(sharing))
+    for who, subresource in ((TENANT, "status"), (OPERATOR, "")):
+        for name, value in (("plain", "1"), (key, None)):
+            refusal = cluster.try_patch(who, name, annotate(key, value), subresource)
+            assert "make the pod anew" in refusal
+    assert cluster.try_patch(TENANT, key, annotate(key, "2")) == ""
+    metadata = {"name": "plain", "annotations": {key: "1"}}
+    binding = {"apiVersion": "v1", "kind": "Binding", "metadata": metadata, "target": {"name": "n"}}
+    assert "a GPU fraction's" in cluster.post(TENANT, "pods/plain/binding?dryRun=All", binding)
 
 
 @pytest.mark.parametrize("way", ["exec", "attach"])

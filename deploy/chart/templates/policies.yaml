@@ -5,7 +5,8 @@ that a RoleBinding grants can satisfy them.
 {{- $mayRelease := "authorizer.group('railwright.dev').resource('fabrics').check('release').allowed()" }}
 {{- $needsRelease := "needs the verb release on fabrics.railwright.dev, cluster-wide" }}
 {{- $isOurs := "k.matches('^((released|waiting)[.]railwright[.]dev/|railwright[.]dev/fabrics$)')" }}
-{{- range list "railwright-pods" "railwright-bindings" "railwright-exec" "railwright-intents" "railwright-nodes" }}
+{{- $fractions := "['gpu-fraction', 'gpu-memory']" }}
+{{- range list "railwright-pods" "railwright-gpu-fractions" "railwright-bindings" "railwright-exec" "railwright-intents" "railwright-nodes" }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
@@ -99,7 +100,31 @@ spec:
         pod on a fabric needs permission to write pods/status, cluster-wide
       reason: Forbidden
 ---
-# A Binding's annotations are copied to its pod.
+# These annotations ask for a GPU. Like its resources, they are fixed once a pod is admitted, for
+# everyone, since no gate can be added later.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: railwright-gpu-fractions
+  labels: {{- include "railwright.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [pods, pods/status]
+  validations:
+    - expression: >-
+        {{ $fractions }}.exists(k, object.metadata.?annotations[?k].hasValue())
+        == {{ $fractions }}.exists(k, oldObject.metadata.?annotations[?k].hasValue())
+      message: >-
+        A pod cannot gain or lose the annotation gpu-fraction or gpu-memory, which decides whether
+        it waits at the start gate; make the pod anew
+      reason: Forbidden
+---
+# A Binding's annotations are copied to its pod. Volcano's scheduler sends all that the pod has.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -115,9 +140,12 @@ spec:
         resources: [bindings, pods/binding]
   validations:
     - expression: >-
-        !object.metadata.?annotations.orValue({}).exists(k, {{ $isOurs }})
+        !object.metadata.?annotations.orValue({}).exists(k, {{ $isOurs }} || k in {{ $fractions }})
+        || authorizer.group('').resource('pods').subresource('binding').check('create').allowed()
         || {{ $mayRelease }}
-      message: Changing the start gate's annotations {{ $needsRelease }}
+      message: >-
+        A Binding with the start gate's annotations, or a GPU fraction's, needs permission to create
+        pods/binding, cluster-wide
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

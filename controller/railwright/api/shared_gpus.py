@@ -1,0 +1,60 @@
+"""The ways to ask for a part of a GPU. Each counts wherever the whole GPU's resource does."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+NVIDIA_GPU, AMD_GPU = "nvidia.com/gpu", "amd.com/gpu"
+
+FRACTION_ANNOTATIONS = ("gpu-fraction", "gpu-memory")
+"""KAI's and Run:ai's, kept among a pod's resources. The chart's policies name them too."""
+RESERVATION_NAMESPACES = ("kai-resource-reservation", "runai-reservation")
+"""Where those schedulers run a pod of their own that requests each GPU that they share out."""
+SLICE_CLASSES = {"gpu.nvidia.com": "mig.nvidia.com"}
+"""By the DeviceClass of whole GPUs."""
+
+
+class Share(NamedTuple):
+    gpu: str
+    pattern: str
+    """Of a whole name, in what Python's and CEL's regular expressions have in common."""
+    per_device: int | None
+    """The amount that makes one device, or None for memory or cores on each."""
+
+
+SHARES = (
+    # The device plugins: MIG, time slices and MPS, and AMD's partitions.
+    Share(NVIDIA_GPU, "nvidia[.]com/(mig-.+|gpu[.]shared)", 1),
+    Share(AMD_GPU, "amd[.]com/[a-z]px_nps[0-9]+", 1),
+    Share(NVIDIA_GPU, "|".join(FRACTION_ANNOTATIONS), 1),
+    # HAMi counts devices with the whole GPU's resource.
+    Share(NVIDIA_GPU, "nvidia[.]com/(gpumem|gpumem-percentage|gpucores)", None),
+    Share(AMD_GPU, "amd[.]com/(gpumem|gpucores)", None),
+    Share(NVIDIA_GPU, "volcano[.]sh/v?gpu-number", 1),
+    Share(NVIDIA_GPU, "volcano[.]sh/v?gpu-(memory|memory-percentage|cores)", None),
+    Share(NVIDIA_GPU, "koordinator[.]sh/gpu[.]shared", 1),
+    Share(NVIDIA_GPU, "koordinator[.]sh/gpu(-core|-memory-ratio)?", 100),
+    Share(NVIDIA_GPU, "koordinator[.]sh/gpu-memory", None),
+    Share(NVIDIA_GPU, "aliyun[.]com/gpu-count", 1),
+    Share(NVIDIA_GPU, "aliyun[.]com/gpu-mem", None),
+    Share(NVIDIA_GPU, "tencent[.]com/vcuda-core", 100),
+    Share(NVIDIA_GPU, "tencent[.]com/vcuda-memory", None),
+)
+
+
+@lru_cache(1024)
+def share_named(resource: str) -> Share | None:
+    return next((share for share in SHARES if re.fullmatch(share.pattern, resource)), None)
+
+
+def device_count(gpus: Mapping[str, int]) -> int:
+    """Of requests for GPUs and their parts. Some count devices, and others describe those."""
+    counted = implied = 0
+    for resource, amount in gpus.items():
+        share = share_named(resource)
+        if not share or share.per_device == 1:
+            counted += amount
+        else:
+            implied = max(implied, amount // share.per_device if share.per_device else 0, 1)
+    return counted or implied
