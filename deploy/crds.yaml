@@ -534,6 +534,11 @@ spec:
                       type: string
                     maxItems: 8
                     type: array
+                  sharedGpus:
+                    default: true
+                    description: Whether a pod with a slice or a fraction of one of those GPUs uses this
+                      fabric too.
+                    type: boolean
                   hostNetwork:
                     default: true
                     description: Whether a Tenant's pod with `hostNetwork` uses this fabric, though it
@@ -554,6 +559,7 @@ spec:
                 default:
                   nicNameAttributes:
                   - dra.net/ifName
+                  sharedGpus: true
                   hostNetwork: true
                   systemNamespaces:
                   - kube-system

@@ -5,14 +5,19 @@ import pytest
 from railwright.api.fabric import OPEN_LABEL
 from tests.fabrics import clos
 from tests.jobs.manifests import (
+    app_wrapper,
     batch,
     claim_template,
     claiming,
+    clique,
+    clique_set,
     job_set,
     manifest,
     replicated,
     request,
     runtime,
+    scaling_group,
+    sharing,
     template,
     train_job,
 )
@@ -75,6 +80,14 @@ def test_what_is_missing_is_named(inspect):
         (batch(profile="brisk"), "red", "brisk", ""),
         (batch(pod=template(profile="brisk")), "red", "brisk", ""),
         (batch(pod=template(profile="brisk"), profile="bulk"), "red", "bulk", ""),
+        (app_wrapper(batch(), batch(profile="brisk")), "red", "brisk", ""),
+        (app_wrapper(batch(profile="brisk"), profile="bulk"), "red", "bulk", ""),
+        (
+            clique_set(1, [clique("a", 1, annotations={"railwright.dev/profile": "brisk"})]),
+            "red",
+            "brisk",
+            "",
+        ),
         (batch(profile="Brisk"), "red", "brisk", ""),
         (batch(profile="No [such]"), "red", None, "may not use no-such"),
         (batch(), "green", None, ""),
@@ -133,6 +146,12 @@ def test_a_fabric_says_what_a_gpu_is(inspect):
             None,
         ),
         (
+            lambda pod: pod["metadata"].update(
+                annotations={"v1.multus-cni.io/default-network": "a"}
+            ),
+            None,
+        ),
+        (
             lambda pod: pod["spec"]["containers"][0]["resources"]["limits"].update({"rdma/ib": 1}),
             None,
         ),
@@ -168,6 +187,16 @@ def test_named_nics_or_whole_nodes(inspect, edit, nics):
         ),
         (batch() | {"metadata": {"namespace": "a"}}, "metadata.name: is missing"),
         (batch() | {"apiVersion": "v1"}, "apiVersion: has no kind Job; write batch/v1 or"),
+        (batch(pod=sharing({"gpu-fraction": 0.5})), "gpu-fraction: 0.5 is not text; put it in"),
+        (app_wrapper(batch("2")), "spec.components[0].template.spec.parallelism: '2' is not"),
+        (app_wrapper(app_wrapper(batch())), "template.kind: cannot be nested"),
+        (app_wrapper(({"kind": "X"}, [{"path": "spec.pod"}])), "podSets[0].path: is no path"),
+        (app_wrapper(({"kind": "X"}, [{"path": "template.a[1]"}])), "path: leads to nothing"),
+        (clique_set(1, [clique("a", 1)], scaling_group("g", "b")), "there is no clique b; use a"),
+        (
+            clique_set(1, [clique("a", 1)], scaling_group("g", "a", "a")),
+            "in a scaling group already",
+        ),
         (batch() | {"apiVersion": None}, "apiVersion: is missing"),
         (manifest("kubeflow.org/v1", "PytorchJob", {}), "no kind PytorchJob; write PyTorchJob"),
     ],

@@ -7,12 +7,17 @@ import pytest
 import yaml
 
 from railwright.jobs.fields import Field, Malformed
-from railwright.jobs.kinds import job_kind
+from railwright.jobs.kinds import kind_in
 from railwright.jobs.sizing import sized
 from tests.jobs.manifests import (
+    NOT_GPUS,
+    SHARES,
+    app_wrapper,
     batch,
     claim_template,
     claiming,
+    clique,
+    clique_set,
     job_set,
     kubeflow,
     leader_worker_set,
@@ -21,8 +26,11 @@ from tests.jobs.manifests import (
     replicated,
     request,
     runtime,
+    scaling_group,
+    sharing,
     template,
     train_job,
+    volcano_cron_job,
 )
 from tests.shared import SHARED, needs_shared
 
@@ -48,7 +56,90 @@ def mpi_runtime(**mpi):
     return runtime({"numNodes": 1, "mpi": mpi}, *jobs)
 
 
+def shared_gpus(name, scope, **fields):
+    return [{"name": name, "scope": scope, **fields}]
+
+
+def patched(**spec):
+    job = train_job(numNodes=3)
+    job["spec"] |= spec
+    return job
+
+
+HALF = {"metadata": {"annotations": {"gpu-fraction": "0.5"}}}
+TWO_GPUS = claim_template("t", request("gpu.nvidia.com", count=2))
+UNKNOWN = manifest("example.com/v1", "Flock", {"groups": [{"pod": CPU}, {"pod": template(2)}]})
+
 SIZES = {
+    "Paddle": ([kubeflow("PaddleJob", "paddleReplicaSpecs", Worker=(3, 4))], 3, 4, 12),
+    "a Volcano CronJob's run": ([volcano_cron_job(1, 4)], 5, 8, 40),
+    "several components": (
+        [app_wrapper(manifest("v1", "Service", {}), batch(2), pod(asking(1)), leader_worker_set(2, 2))],
+        7, 8, 49,
+    ),
+    "podSets beside a known kind": (
+        [app_wrapper((batch(3), [{"path": "template.spec.template", "replicas": 3}]))], 3, 8, 24,
+    ),
+    "podSets of an unknown kind": (
+        [app_wrapper((UNKNOWN, [
+            {"path": "template.spec.groups[0].pod"}, {"path": "template.spec.groups[1].pod", "replicas": 5},
+        ]))],
+        5, 2, 10,
+    ),
+    "a wrapped TrainJob": (
+        [app_wrapper(train_job()), runtime({"numNodes": 3}, replicated("node", 1, step="trainer"))], 3, 8, 24,
+    ),
+    "a wrapped claim template": (
+        [app_wrapper(TWO_GPUS, batch(2, template(0, resourceClaims=claiming("t"))))], 2, 2, 4,
+    ),
+    "cliques in groups and alone": (
+        [clique_set(
+            2, [clique("a", 3, 1), clique("b", 1), clique("c", 2), clique("d", 1, 4), clique("e", 9, 0)],
+            scaling_group("g", "b", "c", replicas=3), scaling_group("h", "d"),
+        )],
+        26, 8, 158,
+    ),
+    "a PodGangSet's defaults": ([clique_set(1, [clique("a", None), clique("b", 0)], kind="PodGangSet")], 2, 8, 16),
+    "a set with no replicas": ([clique_set(None, [clique("a", 2)])], 0, 0, 0),
+    "a clique's fraction": ([clique_set(2, [clique("a", 2, 0, **HALF["metadata"])])], 4, 1, 4),
+    "a PodClique": ([manifest("grove.io/v1alpha1", "PodClique", clique("a", 3)["spec"])], 3, 8, 24),
+    "a claim for each replica of a group": (
+        [
+            clique_set(2, [clique("a", 1, 0), clique("b", 3, 0), clique("c", 1, 0)],
+                       scaling_group("g", "a", "b", replicas=3, resourceSharing=shared_gpus("t", "PerReplica"))),
+            TWO_GPUS,
+        ],
+        24, 2, 12,
+    ),
+    "a set's own claim, for some cliques": (
+        [clique_set(
+            2, [clique("a", 2, 0), clique("b", 3, 0)],
+            resourceClaimTemplates=[{"name": "t", "templateSpec": TWO_GPUS["spec"]}],
+            resourceSharing=shared_gpus("t", "AllReplicas", filter={"childCliqueNames": ["b"]}),
+        )],
+        6, 2, 2,
+    ),
+    "a claim as Kubernetes 1.30 has it": (
+        [batch(2, template(0, resourceClaims=[{"name": "c", "source": {"resourceClaimTemplateName": "t"}}])), TWO_GPUS],
+        2, 2, 4,
+    ),
+    "MIG slices as claims": (
+        [batch(2, template(0, resourceClaims=claiming("t"))), claim_template("t", request("mig.nvidia.com"))],
+        2, 1, 2,
+    ),
+    "HAMi's memory on each GPU": ([batch(2, sharing({"nvidia.com/gpu": 2, "nvidia.com/gpumem": 3000}))], 2, 2, 4),
+    "a TrainJob's fraction": (
+        [patched(podTemplateOverrides=[{"targetJobs": [{"name": "node"}], **HALF}])], 3, 1, 3,
+    ),
+    "a fraction patched into a runtime": (
+        [
+            patched(runtimePatches=[{"trainingRuntimeSpec": {"template": {"spec": {"replicatedJobs": [
+                {"name": "node", "template": {"spec": {"template": HALF}}},
+            ]}}}}]),
+            runtime({}, replicated("data", 1, CPU), replicated("node", 1, CPU, "trainer")),
+        ],
+        3, 1, 3,
+    ),
     "a Job's defaults": ([manifest("batch/v1", "Job", {"template": template()})], 1, 8, 8),
     "fewer completions": (
         [manifest("batch/v1", "Job", {"parallelism": 9, "completions": 2, "template": template()})],
@@ -129,6 +220,14 @@ def test_size(inspect, documents, pods, each, total):
     assert (job["gpuPods"], job["gpusPerPod"], job["gpus"]) == (pods, each, total)
 
 
+def test_a_part_of_a_gpu_counts_as_one(inspect):
+    cases = SHARES + [(asked, 0) for asked in NOT_GPUS]
+    jobs = inspect(*(batch(3, sharing(asked)) for asked, _ in cases))
+    for (asked, each), job in zip(cases, jobs, strict=True):
+        sizes = job["gpuPods"], job["gpusPerPod"], job["gpus"]
+        assert sizes == (3 * bool(each), each, 3 * each), asked
+
+
 @needs_shared
 def test_upstream_jobs_have_their_published_sizes(inspect):
     row = r"^\| `(jobs/[\w-]+)\.yaml` .*\| (\d+)(?: x (\d+))?[^|]*\|$"
@@ -158,8 +257,8 @@ def spoiled(data):
 def test_any_wrong_value_is_read_or_named():
     named = set()
     for (job, *_), *_ in SIZES.values():
-        kind = job_kind(job["apiVersion"], job["kind"])
-        for data in spoiled(job) if kind else ():
+        kind = kind_in(Field(job))
+        for data in spoiled(job):
             try:
                 assert all(
                     (role.pods or 0) >= 0 for role in sized(kind, Field(data), "n", {}).roles

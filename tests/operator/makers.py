@@ -15,6 +15,12 @@ def kind_of(item):
     return Kind(item["apiVersion"], name, f"{name.lower()}s", not name.startswith("Cluster"))
 
 
+def _owned_by(owner):
+    name, uid = owner["metadata"]["name"], owner["metadata"]["uid"]
+    cited = {"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": name, "uid": uid}
+    return {"ownerReferences": [cited | {"controller": True, "blockOwnerDeletion": True}]}
+
+
 class Maker:
     """Runs one job, on the nodes given."""
 
@@ -30,6 +36,11 @@ class Maker:
             job |= self._placed(job, {})
         job = await self._create(job)
         group = job["apiVersion"].rpartition("/")[0]
+        if job["kind"] == "CronJob":
+            run = job["spec"]["jobTemplate"]
+            job = await self._part(
+                job, job["apiVersion"], "Job", "-29000000", run["spec"], run["metadata"]
+            )
         if make := _MAKERS.get(job["kind"]) or _MAKERS.get(group):
             await make(self, job)
         return job
@@ -46,12 +57,10 @@ class Maker:
         return self.made[-1]
 
     async def _part(self, owner, api_version, kind, suffix, spec, metadata=()):
-        name, uid = owner["metadata"]["name"], owner["metadata"]["uid"]
-        cited = {"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": name, "uid": uid}
         metadata = {
             **dict(metadata),
-            "name": name + suffix,
-            "ownerReferences": [cited | {"controller": True, "blockOwnerDeletion": True}],
+            "name": owner["metadata"]["name"] + suffix,
+            **_owned_by(owner),
         }
         part = {"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec}
         return await self._create(part)
@@ -173,6 +182,38 @@ class Maker:
             size = {"replicas": group["size"] - 1, "ordinals": {"start": 1}}
             await stateful_set(leader, group["workerTemplate"], {"group-index": index}, **size)
 
+    async def app_wrapper(self, job):
+        label = {"workload.codeflare.dev/appwrapper": job["metadata"]["name"]}
+        for part in (component["template"] for component in job["spec"]["components"]):
+            await self.run(
+                part | {"metadata": part["metadata"] | _owned_by(job) | {"labels": label}}
+            )
+
+    async def clique_set(self, job):
+        template, version = job["spec"]["template"], job["apiVersion"]
+        cliques = {clique["name"]: clique for clique in template["cliques"]}
+        groups = template["podCliqueScalingGroups"]
+
+        async def make_cliques(owner, replica, names):
+            for name in names:
+                spec = cliques[name]["spec"]
+                clique = await self._part(owner, version, "PodClique", f"-{replica}-{name}", spec)
+                labels = {"podclique": clique["metadata"]["name"]}
+                for index in range(spec["replicas"]):
+                    await self._pod(
+                        clique, f"-{index}", {"spec": spec["podSpec"]}, labels, "grove.io/"
+                    )
+
+        for replica in range(job["spec"]["replicas"]):
+            grouped = {name for group in groups for name in group["cliqueNames"]}
+            await make_cliques(job, replica, cliques.keys() - grouped)
+            for group in groups:
+                spec = {key: group[key] for key in ("replicas", "cliqueNames")}
+                suffix = f"-{replica}-{group['name']}"
+                made = await self._part(job, version, "PodCliqueScalingGroup", suffix, spec)
+                for index in range(group["replicas"]):
+                    await make_cliques(made, index, group["cliqueNames"])
+
     async def deployment(self, job):
         spec = {key: job["spec"][key] for key in ("replicas", "selector", "template")}
         await self.any_other(await self._part(job, "apps/v1", "ReplicaSet", "-1", spec))
@@ -190,6 +231,9 @@ _MAKERS = {
     "RayCluster": Maker.ray_cluster,
     "RayJob": Maker.ray_job,
     "LeaderWorkerSet": Maker.leader_worker_set,
+    "AppWrapper": Maker.app_wrapper,
+    "PodCliqueSet": Maker.clique_set,
+    "PodGangSet": Maker.clique_set,
     "Deployment": Maker.deployment,
     "ReplicationController": Maker.any_other,
 }

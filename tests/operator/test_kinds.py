@@ -28,27 +28,30 @@ CRD = k8s.Kind(
 DEVICE_CLASS = k8s.Kind(SLICE.api_version, "DeviceClass", "deviceclasses", namespaced=False)
 PLURALS = "jobs jobsets trainjobs pytorchjobs tfjobs jaxjobs xgboostjobs rayjobs rayclusters leaderworkersets"
 EXTRAS = {"amd.com/gpu": 8, "amd.com/nic": 8, "vpc.amazonaws.com/efa": 32, "hugepages-2Mi": "1Ti", "ephemeral-storage": "9Ti"}  # fmt: skip
-OLD_MPI_CRD = {
-    "metadata": {"name": "mpijobs.kubeflow.org"},
-    "spec": {
-        "group": "kubeflow.org",
+
+
+def stand_in_crd(api_version, kind):
+    (group, version), plural = api_version.split("/"), f"{kind.lower()}s"
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    spec = {
+        "group": group,
         "scope": "Namespaced",
-        "names": {"kind": "MPIJob", "plural": "mpijobs"},
-        "versions": [
-            {
-                "name": "v1",
-                "served": True,
-                "storage": True,
-                "schema": {
-                    "openAPIV3Schema": {
-                        "type": "object",
-                        "x-kubernetes-preserve-unknown-fields": True,
-                    }
-                },
-            }
-        ],
-    },
-}
+        "names": {"kind": kind, "plural": plural},
+        "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
+    }
+    return {"metadata": {"name": f"{plural}.{group}"}, "spec": spec}
+
+
+OLD_MPI_CRD = stand_in_crd("kubeflow.org/v1", "MPIJob")
+STAND_INS = [
+    ("kubeflow.org/v1", "PaddleJob"),
+    ("batch.volcano.sh/v1alpha1", "CronJob"),
+    ("workload.codeflare.dev/v1beta2", "AppWrapper"),
+    *(
+        ("grove.io/v1alpha1", f"Pod{kind}")
+        for kind in ("CliqueSet", "GangSet", "CliqueScalingGroup", "Clique")
+    ),
+]
 
 
 def upstream(name):
@@ -106,7 +109,21 @@ def all_kinds():
     template, kubeflow = manifests.template, manifests.kubeflow
     labelled = template() | {"metadata": {"labels": {"app": "other"}}}
     ray = manifests.ray_spec({"replicas": 2, "minReplicas": 0, "maxReplicas": 2})
+    wrapped = (
+        named("torch", kubeflow("PyTorchJob", "pytorchReplicaSpecs", Master=(1, 8))),
+        manifests.batch(1, template(restartPolicy="Never"), name="eval"),
+        manifests.manifest("v1", "Pod", template()["spec"], "serve"),
+    )
+    cliques = [manifests.clique("alone", 1), manifests.clique("grouped", 1)]
+    group = manifests.scaling_group("g", "grouped", replicas=2)
+    nightly = manifests.volcano_cron_job(2, name="nightly")
+    nightly["spec"]["jobTemplate"]["metadata"] = {"annotations": {PROFILE_ANNOTATION: "brisk"}}
     return [
+        (manifests.app_wrapper(*wrapped, name="wrapper"), 3),
+        (named("cliques", manifests.clique_set(1, cliques, group)), 3),
+        (named("gangs", manifests.clique_set(2, cliques[:1], kind="PodGangSet")), 2),
+        (nightly, 2),
+        (named("paddle", kubeflow("PaddleJob", "paddleReplicaSpecs", Worker=(1, 8))), 1),
         (upstream("job-gke-tcpxo"), 2),
         (upstream("jobset-gke-nccl"), 4),
         (upstream("trainjob-lammps"), 2),
@@ -197,7 +214,8 @@ async def test_each_kind_is_one_job(site, monkeypatch):
     jobs, kube = all_kinds(), site.kube
     documents = clos(sum(pods for _, pods in jobs), rails=1, per_leaf=20)
     spec_of(documents, "green")["profiles"] = ["bulk", "brisk"]
-    await asyncio.gather(*(install(kube, crd) for crd in map(upstream_crd, PLURALS.split())))
+    crds = (*map(upstream_crd, PLURALS.split()), *itertools.starmap(stand_in_crd, STAND_INS))
+    await asyncio.gather(*(install(kube, crd) for crd in crds))
     new_mpi_crd = upstream_crd("mpijobs")
     # The API server is slow while it digests CRDs, which a short Lease would take for an outage.
     await site.running(documents, lease_seconds=60, timing=Timing())

@@ -6,6 +6,15 @@ from typing import Annotated
 from pydantic import Field
 
 from railwright.api.base import Label, Model
+from railwright.api.shared_gpus import (
+    AMD_GPU,
+    NVIDIA_GPU,
+    RESERVATION_NAMESPACES,
+    SHARES,
+    SLICE_CLASSES,
+    Share,
+    share_named,
+)
 
 ResourceName = Annotated[str, Field(min_length=1, max_length=253)]
 
@@ -18,7 +27,7 @@ def class_resources(device_classes: Iterable[str]) -> set[str]:
 
 
 class Workloads(Model):
-    resources: list[ResourceName] = Field(default=["nvidia.com/gpu", "amd.com/gpu"], max_length=32)
+    resources: list[ResourceName] = Field(default=[NVIDIA_GPU, AMD_GPU], max_length=32)
     """GPUs. A pod that requests any of these uses this fabric."""
     rdma_resources: list[ResourceName] = Field(default=[], max_length=32)
     """This fabric's NICs, such as `rdma/shared_ib`. A pod that requests any uses it too."""
@@ -30,14 +39,31 @@ class Workloads(Model):
     """The same for NICs. A pod with such a claim claims only those NICs, and not its node."""
     nic_name_attributes: list[ResourceName] = Field(default=["dra.net/ifName"], max_length=8)
     """The device attributes that may hold a NIC's name, as the Switches give it."""
+    shared_gpus: bool = True
+    """Whether a pod with a slice or a fraction of one of those GPUs uses this fabric too."""
     host_network: bool = True
     """Whether a Tenant's pod with `hostNetwork` uses this fabric, though it requests nothing."""
     system_namespaces: list[Label] = Field(default=["kube-system"], max_length=256)
     """Their pods are never held and own no port, even where a Tenant lists the namespace."""
 
     @property
+    def exempt_namespaces(self) -> set[str]:
+        """A reservation belongs to no Tenant, so it would keep out the pod that it is made for."""
+        return {*self.system_namespaces, *RESERVATION_NAMESPACES}
+
+    @property
+    def shares(self) -> list[Share]:
+        return [share for share in SHARES if self._has(share)]
+
+    @property
+    def gpu_classes(self) -> set[str]:
+        slices = (SLICE_CLASSES.get(name) for name in self.device_classes if self.shared_gpus)
+        return {*self.device_classes, *filter(None, slices)}
+
+    @property
     def all_resources(self) -> set[str]:
-        return {*self.resources, *class_resources(self.device_classes), *self.all_rdma_resources}
+        """But for `shares`, whose names are patterns."""
+        return {*self.resources, *class_resources(self.gpu_classes), *self.all_rdma_resources}
 
     @property
     def all_rdma_resources(self) -> set[str]:
@@ -45,10 +71,22 @@ class Workloads(Model):
 
     @property
     def all_device_classes(self) -> set[str]:
-        return {*self.device_classes, *self.rdma_device_classes}
+        return {*self.gpu_classes, *self.rdma_device_classes}
+
+    def is_gpu(self, resource: str) -> bool:
+        """Or a part of one."""
+        return (
+            resource in self.resources
+            or self._has(share_named(resource))
+            or resource in class_resources(self.gpu_classes)
+        )
 
     def are_used_by(self, resources: Collection[str], device_classes: Collection[str]) -> bool:
-        return not (
-            self.all_resources.isdisjoint(resources)
-            and self.all_device_classes.isdisjoint(device_classes)
+        return (
+            any(map(self.is_gpu, resources))
+            or not self.all_rdma_resources.isdisjoint(resources)
+            or not self.all_device_classes.isdisjoint(device_classes)
         )
+
+    def _has(self, share: Share | None) -> bool:
+        return share is not None and self.shared_gpus and share.gpu in self.resources

@@ -62,9 +62,7 @@ def report(manifest: Manifest, job: SizedJob, inventory: Inventory) -> JobReport
     namespace = manifest.ref.namespace or ""
     fabrics = {name: t.fabric.spec.workloads for name, t in inventory.topologies.items()}
     known = [Workloads(), *fabrics.values()]
-    resources = {name for workloads in known for name in workloads.resources}
-    classes = {name for workloads in known for name in workloads.device_classes}
-    roles = [RoleReport(r.name, r.pods, r.devices(resources, classes)) for r in job.roles]
+    roles = [RoleReport(r.name, r.pods, r.gpus(known)) for r in job.roles]
     with_gpus = [role for role in roles if role.gpus_per_pod and role.pods != 0]
     is_counted = all(role.pods is not None for role in with_gpus)
     tenant = inventory.tenants.get(namespace)
@@ -85,7 +83,7 @@ def report(manifest: Manifest, job: SizedJob, inventory: Inventory) -> JobReport
         name=manifest.ref.name,
         gpu_pods=sum(role.pods or 0 for role in with_gpus) if is_counted else None,
         gpus_per_pod=max((role.gpus_per_pod for role in with_gpus), default=0),
-        gpus=job.devices(resources, classes),
+        gpus=job.gpus(known),
         api_version=manifest.api_version,
         namespace=namespace,
         roles=roles,
@@ -109,7 +107,7 @@ def _requested(job: SizedJob, fabrics: list[Workloads]) -> str | None:
 
 def _on(topology: Topology, job: SizedJob, namespace: str, inventory: Inventory) -> FabricReport:
     name, workloads = topology.fabric.name, topology.fabric.spec.workloads
-    if namespace in workloads.system_namespaces:
+    if namespace in workloads.exempt_namespaces:
         return FabricReport(name, [], False, False, None, [f"{namespace} is a system namespace."])
     users = _users(job, [workloads], is_tenants=namespace in inventory.tenants)
     claims = [RoleClaim(role.name, role.named_nics(workloads) or None) for role in users]

@@ -1,7 +1,7 @@
 """Job manifests and what they refer to, from files or from the cluster."""
 
 import dataclasses
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -14,21 +14,24 @@ from railwright.api.loading import Loaded
 from railwright.api.parse import ref_of
 from railwright.jobs.fields import Field, Malformed
 from railwright.jobs.kinds import (
-    CRON_JOB,
+    APP_WRAPPER,
+    CRON_JOBS,
     DRA_GROUP,
     DRA_PLURALS,
     JOB_KINDS,
     TRAIN_JOB,
     JobKind,
+    components,
     group_of,
     job_kind,
+    kind_in,
 )
 from railwright.jobs.sizing import CLUSTER_RUNTIME, RUNTIME, SizedJob, sized
 
 if TYPE_CHECKING:
     from railwright.kube.client import KubeClient
 
-_KINDS = (*JOB_KINDS, CRON_JOB)
+_KINDS = (*JOB_KINDS, *CRON_JOBS)
 _REFERRED_TO = {
     **{(DRA_GROUP, kind): ("v1", plural) for kind, plural in DRA_PLURALS.items()},
     **{
@@ -65,7 +68,8 @@ class Manifests(Loaded):
             try:
                 if uids.isdisjoint(_wholes(job)):
                     namespace = job.ref.namespace or self.namespace
-                    jobs.append((job, sized(job.kind, job.fields, namespace, self._referred_to)))
+                    others = ChainMap(_wrapped_in(job, namespace), self._referred_to)
+                    jobs.append((job, sized(job.kind, job.fields, namespace, others)))
             except Malformed as error:
                 self._blame(
                     error.fault, self._referred_to.get(error.fault.ref or job.ref, job.fields)
@@ -112,7 +116,7 @@ class Manifests(Loaded):
         """Whether it is a job, or something that a job may refer to."""
         version, kind_name = str(data.get("apiVersion") or ""), str(data.get("kind"))
         fields = Field(data, ref_of(data))
-        kind = _kind_of(fields, group_of(version), kind_name)
+        kind = kind_in(fields)
         if not kind and (group_of(version), kind_name) not in _REFERRED_TO:
             return False
         metadata = fields.need("metadata")
@@ -136,19 +140,11 @@ class Manifests(Loaded):
         self.faults.append(fault)
 
 
-def _kind_of(job: Field, group: str, name: str) -> JobKind | None:
-    """A mistyped job must not be passed over as some other object."""
-    namesakes = [kind for kind in _KINDS if kind.kind.lower() == name.lower()]
-    for kind in namesakes:
-        if kind.group == group and job["apiVersion"].value:
-            if kind.kind != name:
-                raise job["kind"].malformed(f"there is no kind {name}", f"write {kind.kind}")
-            return kind
-    if namesakes and "." not in group:
-        versions = " or ".join(f"{k.group}/{v}".lstrip("/") for k in namesakes for v in k.versions)
-        problem = f"has no kind {name}" if job["apiVersion"] else "is missing"
-        raise job["apiVersion"].malformed(problem, f"write {versions}")
-    return None
+def _wrapped_in(job: Manifest, namespace: str) -> dict[Ref, Field]:
+    """An AppWrapper may bring the claim templates and the runtime that its jobs refer to."""
+    parts = components(job.fields) if job.kind is APP_WRAPPER else ()
+    objects = (component["template"] for kind, component in parts if not kind)
+    return {Ref(o["kind"].text(), o["metadata"]["name"].text(), namespace): o for o in objects}
 
 
 def _wholes(job: Manifest) -> list[str]:

@@ -12,10 +12,14 @@ from railwright.api.faults import Fault, suggest
 T = TypeVar("T")
 
 _QUANTITY = re.compile(
-    r"\+?([0-9]{1,20}\.?[0-9]{0,20}|\.[0-9]{1,20})([eE][-+]?[0-9]{1,2}|[KM]i|[mkM]|)"
+    r"\+?([0-9]{1,20}\.?[0-9]{0,20}|\.[0-9]{1,20})([eE][-+]?[0-9]{1,2}|[KMGTPE]i|[mkMGTPE]|)"
 )
-_UNITS: dict[str, Fraction | int]
-_UNITS = {"": 1, "m": Fraction(1, 1000), "k": 10**3, "M": 10**6, "Ki": 2**10, "Mi": 2**20}
+_UNITS: dict[str, Fraction | int] = {
+    "": 1,
+    "m": Fraction(1, 1000),
+    **{prefix: 1000**power for power, prefix in enumerate("kMGTPE", 1)},
+    **{f"{prefix}i": 1024**power for power, prefix in enumerate("KMGTPE", 1)},
+}
 
 
 class Malformed(Exception):

@@ -1,10 +1,11 @@
 """The kinds of job: where each is served, what it runs, and what it can be a part of."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from railwright.jobs import roles
+from railwright.jobs import grove, roles
 from railwright.jobs.fields import Field
+from railwright.jobs.pod_sets import declared_roles
 from railwright.jobs.templates import CLAIM, CLAIM_TEMPLATE, Role
 
 DRA_GROUP = "resource.k8s.io"
@@ -22,10 +23,11 @@ class JobKind:
     suspend: tuple[str, ...] = ()
     """The path to its flag, which is only ever read."""
     part_of: tuple["JobKind", ...] = ()
-    """The controllers that make it as one piece of a job. Any other makes it as a whole job."""
+    """The controllers that make it as one piece of a job. Any other makes it as a whole job,
+    but for an AppWrapper, which takes any kind."""
 
     def is_part_of(self, controller: "JobKind | None") -> bool:
-        return self is POD or controller in self.part_of
+        return self is POD or controller is APP_WRAPPER or controller in self.part_of
 
 
 _SPEC, _RUN_POLICY = ("spec", "suspend"), ("spec", "runPolicy", "suspend")
@@ -34,6 +36,31 @@ _SPEC, _RUN_POLICY = ("spec", "suspend"), ("spec", "runPolicy", "suspend")
 def _kubeflow(kind: str, key: str) -> JobKind:
     plural = f"{kind.lower()}s"
     return JobKind("kubeflow.org", kind, plural, roles.kubeflow(key), suspend=_RUN_POLICY)
+
+
+def _grove(kind: str, roles: Callable[[Field], Iterator[Role]], *part_of: JobKind) -> JobKind:
+    return JobKind("grove.io", kind, f"{kind.lower()}s", roles, ("v1alpha1",), part_of=part_of)
+
+
+def components(wrapper: Field) -> Iterator[tuple[JobKind | None, Field]]:
+    """An AppWrapper's, each with the kind of its `template` if that is a job."""
+    for component in wrapper.need("spec").need("components"):
+        template = component.need("template")
+        if (kind := kind_in(template)) is APP_WRAPPER:
+            raise template["kind"].malformed("cannot be nested", "move its components up")
+        yield kind, component
+
+
+def wrapped_roles(
+    wrapper: Field,
+    roles_of: Callable[[JobKind, Field], Iterable[Role]] = lambda kind, job: kind.roles(job),
+) -> Iterator[Role]:
+    """`podSets` only repeat what a known kind says itself."""
+    for kind, component in components(wrapper):
+        metadata = component["template"]["metadata"]
+        name = metadata["name"].text() or metadata["generateName"].text()
+        for role in roles_of(kind, component["template"]) if kind else declared_roles(component):
+            yield role._replace(name=f"{name}/{role.name}".strip("/"))
 
 
 POD = JobKind("", "Pod", "pods", roles.pod)
@@ -56,7 +83,17 @@ LEADER_WORKER_SET = JobKind(
     "leaderworkerset.x-k8s.io", "LeaderWorkerSet", "leaderworkersets", roles.leader_worker_set
 )
 DEPLOYMENT = JobKind("apps", "Deployment", "deployments", roles.replicas)
-CRON_JOB = JobKind("batch", "CronJob", "cronjobs", roles.cron, suspend=_SPEC)
+APP_WRAPPER = JobKind(
+    "workload.codeflare.dev", "AppWrapper", "appwrappers", wrapped_roles, ("v1beta2",), _SPEC
+)
+CLIQUE_SETS = (_grove("PodCliqueSet", grove.clique_set), _grove("PodGangSet", grove.clique_set))
+_SCALING_GROUP = _grove("PodCliqueScalingGroup", grove.scaling_group, *CLIQUE_SETS)
+CRON_JOBS = (
+    JobKind("batch", "CronJob", "cronjobs", roles.cron(roles.batch), suspend=_SPEC),
+    JobKind(
+        "batch.volcano.sh", "CronJob", "cronjobs", roles.cron(roles.volcano), ("v1alpha1",), _SPEC
+    ),
+)
 
 JOB_KINDS = (
     POD,
@@ -67,6 +104,7 @@ JOB_KINDS = (
     _kubeflow("TFJob", "tfReplicaSpecs"),
     _kubeflow("JAXJob", "jaxReplicaSpecs"),
     _kubeflow("XGBoostJob", "xgbReplicaSpecs"),
+    _kubeflow("PaddleJob", "paddleReplicaSpecs"),
     MPI_JOB,
     JobKind("batch.volcano.sh", "Job", "jobs", roles.volcano, ("v1alpha1",)),
     RAY_JOB,
@@ -78,6 +116,10 @@ JOB_KINDS = (
     DEPLOYMENT,
     JobKind("apps", "ReplicaSet", "replicasets", roles.replicas, part_of=(DEPLOYMENT,)),
     JobKind("apps", "DaemonSet", "daemonsets", roles.daemons),
+    APP_WRAPPER,
+    *CLIQUE_SETS,
+    _SCALING_GROUP,
+    _grove("PodClique", grove.clique, _SCALING_GROUP, *CLIQUE_SETS),
 )
 """A CronJob is not among them, because each of its runs is a job."""
 
@@ -90,6 +132,22 @@ def group_of(api_version: str) -> str:
 
 def job_kind(api_version: str, kind: str) -> JobKind | None:
     return _BY_NAME.get((group_of(api_version), kind))
+
+
+def kind_in(job: Field) -> JobKind | None:
+    """Of a manifest, a CronJob's too. A mistyped job must not be passed over as something else."""
+    group, name = group_of(str(job["apiVersion"].value or "")), str(job["kind"].value)
+    namesakes = [kind for kind in (*JOB_KINDS, *CRON_JOBS) if kind.kind.lower() == name.lower()]
+    for kind in namesakes:
+        if kind.group == group and job["apiVersion"].value:
+            if kind.kind != name:
+                raise job["kind"].malformed(f"there is no kind {name}", f"write {kind.kind}")
+            return kind
+    if namesakes and "." not in group:
+        versions = " or ".join(f"{k.group}/{v}".lstrip("/") for k in namesakes for v in k.versions)
+        problem = f"has no kind {name}" if job["apiVersion"] else "is missing"
+        raise job["apiVersion"].malformed(problem, f"write {versions}")
+    return None
 
 
 def resources_read() -> dict[tuple[str, str], str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from railwright.jobs.fields import Field
-from railwright.jobs.templates import Role, Template, extended_resources, read_template
+from railwright.jobs.templates import Role, Template, extended_resources, fraction, read_template
 
 _TRAINER_STEP = "trainer.kubeflow.org/trainjob-ancestor-step"
 
@@ -26,8 +26,8 @@ def batch(job: Field) -> Iterator[Role]:
     yield Role("pod", _parallel(spec), read_template(spec.need("template")))
 
 
-def cron(job: Field) -> Iterator[Role]:
-    return batch(job.need("spec").need("jobTemplate"))
+def cron(run: Callable[[Field], Iterator[Role]]) -> Callable[[Field], Iterator[Role]]:
+    return lambda job: run(job.need("spec").need("jobTemplate"))
 
 
 def job_set(job: Field) -> Iterator[Role]:
@@ -47,9 +47,9 @@ def kubeflow(key: str, *, workers: int = 1) -> Callable[[Field], Iterator[Role]]
 
 
 def volcano(job: Field) -> Iterator[Role]:
-    for task in job.need("spec").need("tasks"):
+    for index, task in enumerate(job.need("spec").need("tasks")):
         template = read_template(task.need("template"))
-        yield Role(task["name"].text(), task["replicas"].count(0), template)
+        yield Role(task["name"].text() or f"default{index}", task["replicas"].count(0), template)
 
 
 def ray_cluster(job: Field) -> Iterator[Role]:
@@ -75,7 +75,9 @@ def leader_worker_set(job: Field) -> Iterator[Role]:
 def train_job_alone(job: Field) -> Iterator[Role]:
     """What a TrainJob says for itself, without its runtime."""
     trainer = job.need("spec")["trainer"]
-    template = Template(dict(extended_resources(trainer["resourcesPerNode"])))
+    resources = dict(extended_resources(trainer["resourcesPerNode"]))
+    annotations = (patch["metadata"]["annotations"] for patch in _pod_patches(job, "node"))
+    template = Template(resources | fraction(*annotations))
     yield Role("node", trainer["numNodes"].count(1), template)
 
 
@@ -92,7 +94,19 @@ def train_job(job: Field, runtime: Field) -> Iterator[Role]:
                 pods = max(pods - 1, 1)
         is_node = trains or (launcher_is_node and name == "node")
         overrides = {"node": trainer["resourcesPerNode"]} if is_node else {}
-        yield Role(name, pods, read_template(spec.need("template"), overrides))
+        template = read_template(spec.need("template"), overrides, _pod_patches(job, name))
+        yield Role(name, pods, template)
+
+
+def _pod_patches(job: Field, name: str) -> Iterator[Field]:
+    """What a TrainJob lays over the pods of one replicated job, in 2.1's form and in the later."""
+    for override in job["spec"]["podTemplateOverrides"]:
+        if any(target["name"].text() == name for target in override["targetJobs"]):
+            yield override
+    for patch in job["spec"]["runtimePatches"]:
+        for replicated in patch["trainingRuntimeSpec"]["template"]["spec"]["replicatedJobs"]:
+            if replicated["name"].text() == name:
+                yield replicated["template"]["spec"]["template"]
 
 
 def _parallel(spec: Field) -> int:

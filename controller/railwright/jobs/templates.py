@@ -1,22 +1,37 @@
 """What a pod template, and a DRA claim, ask for."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from railwright.api.base import as_name
+from railwright.api.base import FieldPath, as_name
+from railwright.api.shared_gpus import FRACTION_ANNOTATIONS
 from railwright.api.workloads import CLASS_RESOURCE_PREFIX
 from railwright.jobs.fields import Field
 
 PROFILE_ANNOTATION = "railwright.dev/profile"
 NETWORKS_ANNOTATION = "k8s.v1.cni.cncf.io/networks"
+_NETWORK_ANNOTATIONS = (NETWORKS_ANNOTATION, "v1.multus-cni.io/default-network")
+_FRACTION_DEVICES = "gpu-fraction-num-devices"
 CLAIM, CLAIM_TEMPLATE = "ResourceClaim", "ResourceClaimTemplate"
 
 
 class ClaimSource(NamedTuple):
     kind: str
     name: str
+
+
+class SharedClaim(NamedTuple):
+    """Claims that a job's operator makes from a template, each for several pods."""
+
+    path: FieldPath
+    """Where the job asks for them, which tells them from others of the same template."""
+    copies: int
+    template: str
+    namespace: str
+    spec: Field
+    """The claim's, if the job has the template within it."""
 
 
 class DeviceRequest(NamedTuple):
@@ -31,11 +46,12 @@ class DeviceRequest(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Template:
     resources: Mapping[str, int] = field(default_factory=dict)
-    """Extended resources only."""
+    """Extended resources only, with any annotation that asks for a fraction of a GPU."""
     claims: tuple[ClaimSource, ...] = ()
     host_network: bool = False
     has_attachments: bool = False
     profile: str | None = None
+    shared_claims: tuple[SharedClaim, ...] = ()
 
 
 class Role(NamedTuple):
@@ -54,14 +70,26 @@ def profile_named(annotation: str) -> str:
     return as_name(annotation, 253) or "unnamed"
 
 
-def has_attachments(pod: Field) -> bool:
-    """Whether it asks Multus for further networks, which may be on any NIC."""
-    return bool(pod["metadata"]["annotations"][NETWORKS_ANNOTATION].text().strip(" []\n"))
+def has_attachments(annotations: Field) -> bool:
+    """Whether a pod asks Multus for further networks, which may be on any NIC."""
+    return any(annotations[key].text().strip(" []\n") for key in _NETWORK_ANNOTATIONS)
 
 
-def read_template(template: Field, overrides: Mapping[str, Field] = {}) -> Template:
-    """`overrides` has `resources` to merge over those of the containers that it names."""
-    spec = template.need("spec")
+def read_template(
+    template: Field, overrides: Mapping[str, Field] = {}, patches: Iterable[Field] = ()
+) -> Template:
+    """`overrides` has `resources` to merge over those of the containers that it names, and
+    `patches` have annotations to merge over its own."""
+    metadata = [layer["metadata"] for layer in (template, *patches)]
+    return read_pod(template.need("spec"), metadata, overrides)
+
+
+def read_pod(
+    spec: Field, metadata: Sequence[Field], overrides: Mapping[str, Field] = {}
+) -> Template:
+    """Of the `metadata`, the later win."""
+    layers = [layer["annotations"] for layer in metadata]
+    profiles = (annotations[PROFILE_ANNOTATION].text() for annotations in reversed(layers))
     running, starting = Counter[str](), Counter[str]()
     for container in spec["initContainers"]:
         asked = extended_resources(container["resources"])
@@ -73,12 +101,23 @@ def read_template(template: Field, overrides: Mapping[str, Field] = {}) -> Templ
         override = overrides.get(container["name"].text(), Field(None))
         running += extended_resources(container["resources"], override)
     return Template(
-        resources=dict(running | starting),
+        resources=dict(running | starting) | fraction(*layers),
         claims=tuple(map(_claim_source, spec["resourceClaims"])),
         host_network=spec["hostNetwork"].flag(),
-        has_attachments=has_attachments(template),
-        profile=profile_in(template),
+        has_attachments=any(map(has_attachments, layers)),
+        profile=next(filter(None, profiles), None),
     )
+
+
+def fraction(*layers: Field) -> dict[str, int]:
+    """The annotation that asks for a fraction of a GPU, if any, and on how many devices."""
+    annotations = {key: value for layer in layers for key, value in layer.entries().items()}
+    for name in FRACTION_ANNOTATIONS:
+        if name in annotations:
+            annotations[name].text()
+            devices = annotations.get(_FRACTION_DEVICES, Field(None))
+            return {name: max(devices.devices(), 1)}
+    return {}
 
 
 def extended_resources(*layers: Field) -> Counter[str]:
@@ -99,13 +138,17 @@ def _is_extended(resource: str) -> bool:
 
 
 def _claim_source(claim: Field) -> ClaimSource:
+    claim = claim["source"] or claim  # Before Kubernetes 1.31.
     if name := claim["resourceClaimName"].text():
         return ClaimSource(CLAIM, name)
     return ClaimSource(CLAIM_TEMPLATE, claim.need("resourceClaimTemplateName").text())
 
 
 def device_requests(kind: str, claim: Field) -> Iterator[DeviceRequest]:
-    spec = claim["spec"]["spec"] if kind == CLAIM_TEMPLATE else claim["spec"]
+    return requests_in(claim["spec"]["spec"] if kind == CLAIM_TEMPLATE else claim["spec"])
+
+
+def requests_in(spec: Field) -> Iterator[DeviceRequest]:
     for request in spec["devices"]["requests"]:
         name = request["name"].text()
         alternatives = list(request["firstAvailable"])

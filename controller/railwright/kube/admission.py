@@ -61,7 +61,7 @@ class Admission:
             name: topology.fabric.spec
             for name, topology in sorted(inventory.topologies.items())
             if (topology.gates or name == asked_for)
-            and namespace not in topology.fabric.spec.workloads.system_namespaces
+            and namespace not in topology.fabric.spec.workloads.exempt_namespaces
             and devices.may_use(topology.fabric.spec.workloads, is_tenants=tenant is not None)
         }
         if not fabrics:
@@ -91,9 +91,8 @@ class Admission:
         in_planes = any(topology.has_planes for topology in used)
         wishes = profile.spec if profile else None
         settings = nccl_settings(carrier, wishes, farthest(used), in_planes=in_planes)
-        resources = {r for spec in fabrics.values() for r in spec.workloads.all_resources}
         if any(topology.enforces for topology in used):  # An audit must not change how jobs run.
-            injection.add_nccl(body, settings, resources)
+            injection.add_nccl(body, settings, [spec.workloads for spec in fabrics.values()])
         injection.tolerate(body, taints.tolerations(tenant, used) if tenant else ())
         if apart := [spec.workloads for spec in fabrics.values() if spec.gate.keep_apart]:
             takes_whole_node = not all(map(devices.has_only_its_own_nics, apart))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from railwright.api.intent import Member, Quarantine
 from railwright.kube.client import NODE, POD, KubeClient, NotFound
-from railwright.kube.pods import Pod, reduce_pod
+from railwright.kube.pods import ENDED_PHASES, Pod, reduce_pod
 from railwright.kube.worklist import CONCURRENT_REQUESTS
 from railwright.kube.workloads import Workloads
 
@@ -88,8 +88,10 @@ class Departures:
 
     async def fate(self, uid: str, namespace: str, node: str) -> Fate:
         pod, last = self._workloads.pods.get(uid), self._last_seen.get(uid)
-        if not pod and not last and await self._exists(uid, namespace, node):
-            return Fate.IN_DOUBT  # Our cache is behind that of whoever listed it.
+        may_exist = not pod and (not last or last.life == "Alive")
+        if may_exist and await self._exists(uid, namespace, node):
+            # Our cache is behind that of whoever listed it, or it has dropped its GPU's annotation.
+            return Fate.IN_DOUBT
         if pod and pod.life == "Alive":
             return Fate.STAYS
         seen = pod or last
@@ -107,4 +109,8 @@ class Departures:
 
     async def _exists(self, uid: str, namespace: str, node: str) -> bool:
         found = await self._client.list(POD, namespace, fields=f"spec.nodeName={node}")
-        return any(pod["metadata"]["uid"] == uid and reduce_pod(pod) for pod in found)
+        return any(
+            reduce_pod(pod) or pod["status"]["phase"] not in ENDED_PHASES
+            for pod in found
+            if pod["metadata"]["uid"] == uid
+        )

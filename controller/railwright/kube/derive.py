@@ -83,7 +83,7 @@ class Deriver:
         is_gated = self._fabric in pod.gated_by  # The webhook found it to be a Tenant's.
         return (
             not self._workloads.nodes.host_of(pod.node, self._topology)
-            or pod.namespace in config.system_namespaces
+            or pod.namespace in config.exempt_namespaces
             or (devices is not None and not devices.may_use(config, is_tenants=is_gated))
         )
 

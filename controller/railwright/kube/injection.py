@@ -1,8 +1,13 @@
 """What the webhook adds to a pod. Each edit can be made twice, since it may be called again."""
 
+import json
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from railwright.api.base import NAME_PATTERN
 from railwright.api.gate import Gate
+from railwright.api.shared_gpus import FRACTION_ANNOTATIONS
+from railwright.api.workloads import Workloads
 from railwright.kube import waiter
 from railwright.kube.client import Json
 from railwright.kube.pods import (
@@ -18,6 +23,8 @@ from railwright.kube.pods import (
 OWNER_LABEL = "railwright.dev/owner"
 NCCL_ANNOTATION = "railwright.dev/nccl.conf"
 _NCCL_FILE = "nccl.conf"
+_FRACTION_CONTAINER = "gpu-fraction-container-name"
+_FRACTION_CONFIG_MAPS = "runai/shared-gpu-configmap"
 _MOUNT = {"name": GATE, "mountPath": waiter.FOLDER, "readOnly": True}
 
 
@@ -33,15 +40,34 @@ def add_gate(
     metadata["finalizers"] = [*dict.fromkeys([*metadata.get("finalizers", ()), POD_FINALIZER])]
     container = _waiter(fabrics, image, gate) | {"resources": _size(spec, gate)}
     container |= {"env": [*env]} if env else {}
+    had = [theirs.get("name") for theirs in spec.get("initContainers", ())]
     spec["initContainers"] = [container, *_without_ours(spec.get("initContainers", ()))]
     spec["volumes"] = [*_without_ours(spec.get("volumes", ())), _volume(fabrics)]
+    _renumber_fraction(pod, had)
 
 
-def add_nccl(pod: Json, settings: Mapping[str, str], resources: Collection[str]) -> None:
+def _renumber_fraction(pod: Json, had: list[str]) -> None:
+    """KAI's binder names a fraction's ConfigMaps by its container's index, which the gate moves.
+
+    The names that KAI's webhook has already put in the pod would then never exist.
+    """
+    annotations, spec = pod["metadata"]["annotations"], pod["spec"]
+    name, prefix = annotations.get(_FRACTION_CONTAINER), annotations.get(_FRACTION_CONFIG_MAPS)
+    has = [container.get("name") for container in spec["initContainers"]]
+    if prefix and name and name in had and re.fullmatch(NAME_PATTERN, prefix):
+        old, new = (f'"{prefix}-i{names.index(name)}' for names in (had, has))
+        for part in ("initContainers", "volumes"):
+            spec[part] = json.loads(
+                re.sub(f'{re.escape(old)}(?=["-])', new, json.dumps(spec[part]))
+            )
+
+
+def add_nccl(pod: Json, settings: Mapping[str, str], fabrics: Collection[Workloads]) -> None:
     """A variable would override what `envFrom` brings, unseen. NCCL's file overrides nothing."""
     for container in pod["spec"]["containers"] if settings else ():
         asked = container.get("resources", {})
-        if not (asked.get("claims") or asked.get("requests", {}).keys() & resources):
+        resources = [*asked.get("requests", ()), *_fractions_of(container, pod)]
+        if not (asked.get("claims") or any(f.are_used_by(resources, ()) for f in fabrics)):
             continue
         ours = settings
         if container.get("envFrom"):
@@ -52,6 +78,12 @@ def add_nccl(pod: Json, settings: Mapping[str, str], resources: Collection[str])
         env = container.setdefault("env", [])
         theirs = {variable["name"] for variable in env}
         env += [{"name": name, "value": v} for name, v in ours.items() if name not in theirs]
+
+
+def _fractions_of(container: Json, pod: Json) -> list[str]:
+    annotations = pod["metadata"]["annotations"]
+    has_it = annotations.get(_FRACTION_CONTAINER, pod["spec"]["containers"][0].get("name"))
+    return [a for a in FRACTION_ANNOTATIONS if a in annotations and container.get("name") == has_it]
 
 
 def tolerate(pod: Json, tolerations: Iterable[Json]) -> None:

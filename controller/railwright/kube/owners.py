@@ -11,9 +11,10 @@ from time import monotonic
 from typing import NamedTuple
 
 from railwright.api.workloads import Workloads
-from railwright.jobs.fields import Field, Malformed
+from railwright.jobs.fields import Malformed
 from railwright.jobs.kinds import POD, TRAIN_JOB, JobKind, job_kind
-from railwright.jobs.templates import profile_in
+from railwright.jobs.sizing import profile_of
+from railwright.jobs.templates import Role, profile_in
 from railwright.kube.cited import read_cited
 from railwright.kube.client import Kind, KubeClient
 from railwright.kube.devices import wanted_by
@@ -133,15 +134,15 @@ class Owners:
             return None
         above = controller_of(job["metadata"].value)
         is_part = above and kind.is_part_of(job_kind(above.api_version, above.kind))
-        demands = await self._demands(kind, namespace, job)
-        return _Record(kind, above if is_part else None, profile_in(job), demands)
-
-    async def _demands(self, kind: JobKind, namespace: str, job: Field) -> tuple[Demand, ...]:
         try:
-            roles = list(kind.roles(job))
+            roles, profile = list(kind.roles(job)), profile_of(kind, job)
         except Malformed as error:
             log.debug("A job's size is not known: %s", error)
-            return ()
+            roles, profile = [], profile_in(job)
+        demands = await self._demands(namespace, roles)
+        return _Record(kind, above if is_part else None, profile, demands)
+
+    async def _demands(self, namespace: str, roles: list[Role]) -> tuple[Demand, ...]:
         sources = list(dict.fromkeys(claim for role in roles for claim in role.template.claims))
         wanted = {s: await wanted_by(self._client, namespace, s) for s in sources[:_MOST_CLAIMS]}
         return tuple(

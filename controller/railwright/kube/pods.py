@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from railwright.api.shared_gpus import FRACTION_ANNOTATIONS
 from railwright.jobs.fields import Field
 from railwright.jobs.templates import has_attachments, profile_in
 from railwright.kube import waiter
@@ -19,6 +20,7 @@ WAITING_PREFIX = "waiting.railwright.dev/"
 PRODDED_ANNOTATION = "railwright.dev/prodded-at"
 GATE = "railwright-gate"
 """The init container, its volume and its command."""
+ENDED_PHASES = ("Succeeded", "Failed")
 _WITHDRAWN = "withdrawn"
 """In place of the UID. Unlike a pod that was never released, this one may have run."""
 
@@ -50,6 +52,7 @@ class Pod:
     owner: Owner | None
     """Its controller."""
     resources: frozenset[str]
+    """Extended ones, with any annotation that asks for a fraction of a GPU."""
     device_claims: tuple[DeviceClaim, ...]
     host_network: bool
     profile: str | None
@@ -103,12 +106,13 @@ def controller_of(metadata: Json) -> Owner | None:
 def reduce_pod(pod: Json) -> Pod | None:
     """None for one that can use no fabric. At admission it may lack a name, a UID and a node."""
     metadata, spec, status = pod["metadata"], pod["spec"], pod.get("status", {})
+    uid, annotations = metadata.get("uid", ""), metadata.get("annotations", {})
     resources = frozenset(
         name
         for container in (*spec["containers"], *spec.get("initContainers", ()))
         for name, amount in container.get("resources", {}).get("requests", {}).items()
         if "/" in name and amount != "0"
-    )
+    ).union(name for name in FRACTION_ANNOTATIONS if name in annotations)
     made = {c["name"]: c.get("resourceClaimName") for c in status.get("resourceClaimStatuses", ())}
     claims = tuple(
         DeviceClaim(
@@ -120,7 +124,6 @@ def reduce_pod(pod: Json) -> Pod | None:
     has_finalizer = POD_FINALIZER in metadata.get("finalizers", ())
     if not (resources or claims or has_finalizer or spec.get("hostNetwork")):
         return None
-    uid, annotations = metadata.get("uid", ""), metadata.get("annotations", {})
     is_gated = GATED_LABEL in metadata.get("labels", {})
     fabrics = filter(None, annotations.get(FABRICS_ANNOTATION, "").split(",") if is_gated else ())
     releases = {fabric: annotations.get(key_for(RELEASED_PREFIX, fabric)) for fabric in fabrics}
@@ -138,7 +141,7 @@ def reduce_pod(pod: Json) -> Pod | None:
         device_claims=claims,
         host_network=spec.get("hostNetwork", False),
         profile=profile_in(Field(pod)),
-        has_attachments=has_attachments(Field(pod)),
+        has_attachments=has_attachments(Field(annotations)),
         life=_life(metadata, status, may_have_run=may_have_run),
         deleting="deletionTimestamp" in metadata,
         has_finalizer=has_finalizer,
@@ -175,7 +178,7 @@ def _scheduled_at(status: Json) -> str:
 
 def _life(metadata: Json, status: Json, *, may_have_run: bool) -> Life:
     """Only a kubelet's terminal phase shows that containers stopped. Deletion is a request."""
-    if status.get("phase") in ("Succeeded", "Failed"):
+    if status.get("phase") in ENDED_PHASES:
         collected = any(c.get("reason") == "DeletionByPodGC" for c in status.get("conditions", ()))
         return "Lost" if collected and may_have_run else "Ended"
     if "deletionTimestamp" in metadata and not may_have_run:

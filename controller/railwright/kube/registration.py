@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
+from railwright.api.shared_gpus import FRACTION_ANNOTATIONS
 from railwright.api.workloads import Workloads
 from railwright.kube.client import Conflict, Json, Kind, KubeError
 from railwright.kube.store import Store
@@ -107,7 +108,7 @@ class Registration:
         authority = base64.b64encode((webhook.certificates / "ca.crt").read_bytes()).decode()
         service = {"namespace": self._namespace, "name": webhook.service, "path": path, "port": 443}
         place = {"url": webhook.url.rstrip("/") + path} if webhook.url else {"service": service}
-        exempt = sorted({*config.system_namespaces, self._namespace})
+        exempt = sorted({*config.exempt_namespaces, self._namespace})
         among = {"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": exempt}
         tenants = sorted(self._store.inventory.tenants)
         pods = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}
@@ -130,10 +131,14 @@ class Registration:
 def _uses(config: Workloads, tenants: list[str]) -> str:
     """In CEL. A DRA claim's class is in another object, so any claim matches."""
     requests = "c.resources.requests"
+    is_listed = f"r in {json.dumps(sorted(config.all_resources))}"
+    if shares := "|".join(share.pattern for share in config.shares):
+        is_listed = f"({is_listed} || r.matches('^({shares})$'))"
     asks = (
         f"exists(c, has(c.resources) && has({requests}) && {requests}.exists(r, "
-        f"r in {json.dumps(sorted(config.all_resources))} && {requests}[r] != '0'))"
+        f"r.contains('/') && {is_listed} && {requests}[r] != '0'))"
     )
+    fractions = filter(config.is_gpu, FRACTION_ANNOTATIONS)
     on_the_host = (
         f"object.spec.?hostNetwork.orValue(false) && request.namespace in {json.dumps(tenants)}"
     )
@@ -141,6 +146,7 @@ def _uses(config: Workloads, tenants: list[str]) -> str:
         [
             f"object.spec.containers.{asks}",
             f"(has(object.spec.initContainers) && object.spec.initContainers.{asks})",
+            *(f"object.metadata.?annotations[?'{name}'].hasValue()" for name in fractions),
             *(["has(object.spec.resourceClaims)"] if config.all_device_classes else ()),
             *([f"({on_the_host})"] if config.host_network and tenants else ()),
         ]
