@@ -75,7 +75,7 @@ class Coverage:
         uses |= (
             pod.host_network and config.host_network and pod.namespace in self._inventory.tenants
         )
-        return uses and pod.life == "Alive" and pod.namespace not in config.system_namespaces
+        return uses and pod.life == "Alive" and pod.namespace not in config.exempt_namespaces
 
     async def _reconcile(self, uid: str) -> None:
         pod = self._workloads.pods.get(uid)
