@@ -10,6 +10,7 @@ from railwright.api.faults import counted, listed
 from railwright.api.switch import PLACEHOLDER
 from railwright.api.tenant import Tenant
 from railwright.app.config_folder import read_folder, write_folder
+from railwright.app.feasibility import check_feasible
 from railwright.app.profiles import in_use
 from railwright.cli.output import print_json, progress, say, warn
 from railwright.cli.running import Source
@@ -24,7 +25,8 @@ from railwright.hosts.distance import advice_for
 async def validate(source: Source, as_json: bool) -> bool:
     inputs = await source.load()
     kinds = Counter(ref.kind for ref in inputs.resources.items)
-    warnings: list[str] = []
+    with progress("Compiling"):
+        warnings = check_feasible(inputs)
     for name, topology in inputs.topologies.items():
         warnings += early_pauses(topology, in_use(inputs.resources, topology), inputs.claims[name])
         warnings += (*unchecked_routing(topology), *cautions(topology), *left_to_the_site(topology))

@@ -18,7 +18,7 @@ from railwright.compiler.device import Device
 from railwright.compiler.lossless import compile_lossless
 from railwright.compiler.macsec import with_macsec
 from railwright.compiler.overlays import compile_overlays
-from railwright.compiler.slots import Slots
+from railwright.compiler.slots import Slots, why_ecn_is_fixed
 from railwright.compiler.tables import compile_tables
 from railwright.configdb.config import Config, Edits, Ledger, items_of
 from railwright.configdb.facts import Facts
@@ -45,6 +45,8 @@ class Base:
     """What the Fabric asks for and the switch cannot do."""
     open_logins: str = ""
     """Why hosts may be able to log in even once it is applied."""
+    fixed_ecn: str = ""
+    """Why no job can tune its ECN thresholds."""
 
     def tuned_as(self, profile: TrafficProfileSpec) -> str:
         return self.leaders.get(profile.class_name, profile.class_name)
@@ -105,6 +107,7 @@ def compile_base(
         balancing=balancing.modes(device),
         unsupported=unsupported,
         open_logins=logins.why_still_open(device, sections["logins"]),
+        fixed_ecn=why_ecn_is_fixed(device),
     )
 
 

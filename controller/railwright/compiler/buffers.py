@@ -4,6 +4,7 @@ import math
 
 from railwright.api.platform import BufferShare
 from railwright.compiler.device import Device
+from railwright.compiler.problems import Provisional
 from railwright.compiler.qos import PRIORITIES
 from railwright.compiler.slots import buffer_slot, is_lossy
 from railwright.configdb.config import Edits, Entry, Key, entries, items_of, lookup, merged
@@ -48,7 +49,7 @@ def lacking(device: Device) -> str:
     if device.platform.buffers.lossless_pool not in device.pools:
         absent.insert(0, device.platform.buffers.lossless_pool)
     remedy = "start from the switch's stock configuration (--current), or add it to a Platform"
-    return f"neither it nor its Platform has {absent[0]}; {remedy}" if absent else ""
+    return Provisional(f"neither it nor its Platform has {absent[0]}; {remedy}") if absent else ""
 
 
 def compile_buffers(device: Device) -> Edits:

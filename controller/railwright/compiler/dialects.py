@@ -17,6 +17,7 @@ from railwright.api.switch import Peer
 from railwright.compiler import hashing
 from railwright.compiler.device import Device
 from railwright.compiler.hashing import HASH
+from railwright.compiler.problems import of_setting
 from railwright.compiler.reserved import RESERVED
 from railwright.configdb.config import Edits, Entry, Key, entries, items_of, lookup
 
@@ -49,7 +50,7 @@ def spoken(device: Device) -> Spoken:
             try:
                 _add(result, device, name)
             except UserError as error:
-                result.unsupported.append(f"balancing.dialects: {name}: {error}")
+                result.unsupported.append(of_setting(f"balancing.dialects: {name}", *error.args))
     return result
 
 

@@ -4,6 +4,7 @@ from collections.abc import Container
 
 from railwright.api.faults import listed
 from railwright.compiler.device import Device
+from railwright.compiler.problems import Provisional, of_setting
 from railwright.configdb.config import Edits, Entry, Key, items_of, lookup, merged
 
 HASH = Key("SWITCH_HASH", "GLOBAL")
@@ -34,7 +35,7 @@ def compile_hashing(device: Device, dialects: Container[str] = ()) -> tuple[Edit
         if name in dialects:
             continue
         if value and (problem := _obstacle(device, name, value)):
-            unsupported.append(f"balancing.{_SETTINGS[name][0]}: {problem}")
+            unsupported.append(of_setting(f"balancing.{_SETTINGS[name][0]}", problem))
         elif value := value or _unasked(device, name):
             fields[name] = value
     return merged(device.found, HASH, fields) if fields else {}, unsupported
@@ -59,7 +60,7 @@ def irremovable(device: Device, key: Key, fields: list[str]) -> str:
     if device.fabric.qos == "Managed" or (found is not None and not absent):
         return ""
     what = f"{key} {', '.join(absent)}".strip()
-    return (
+    return Provisional(
         f"qos: Adopt adds nothing that SONiC cannot remove, such as {what}; "
         "set that once on the switch yourself, or set qos to Managed"
     )

@@ -6,6 +6,7 @@ Next hops are left as they are, so that a packet is queued straight for its egre
 
 from railwright.api.faults import listed
 from railwright.compiler.device import Device
+from railwright.compiler.problems import Provisional
 from railwright.compiler.underlay import MOST_PATHS, session
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, entries, lookup, merged
 from railwright.fabric.addresses import host_part
@@ -21,7 +22,7 @@ def _inband_port(found: Config) -> str:
 def why_not_routed(device: Device) -> str:
     if device.remote_ports and not _inband_port(device.found):
         remedy = "start from its stock configuration (--current), or give its Platform innerPorts"
-        return f"it has no inband port; {remedy}"
+        return Provisional(f"it has no inband port; {remedy}")
     strangers = device.asic_ports.keys() - {*device.prefixes.values()}
     if strangers and "BGP_VOQ_CHASSIS_NEIGHBOR" in device.found:
         return (

@@ -42,6 +42,8 @@ def preferred_mode(base: Base, jobs: Mapping[str, Claim]) -> LoadBalancing:
 
 def compile_tuning(base: Base, found: Config, profiles: Mapping[str, TrafficProfileSpec]) -> Edits:
     """Sets each slot from its class's profile, or returns it to the class's default."""
+    if base.fixed_ecn:
+        profiles = {name: p.model_copy(update={"ecn": None}) for name, p in profiles.items()}
     return {
         key: entry | slot.tuned(profiles.get(slot.traffic_class.name))
         for key, slot in base.slots.items()

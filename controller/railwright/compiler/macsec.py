@@ -9,6 +9,7 @@ from itertools import cycle
 
 from railwright.api.sites import Macsec
 from railwright.compiler.device import Device
+from railwright.compiler.problems import Provisional, of_setting
 from railwright.configdb.config import (
     OURS,
     Config,
@@ -46,7 +47,7 @@ def with_macsec(device: Device, sections: dict[str, Edits]) -> tuple[dict[str, E
     edits, problem = _compile(device)
     if _would_start_in_clear(device):
         sections = {name: wanted for name, wanted in sections.items() if name != "underlay"}
-    problems = [f"longHaul.macsec: {problem}"] if problem else []
+    problems = [of_setting("longHaul.macsec", problem)] if problem else []
     return sections | ({SECTION: edits} if edits else {}), problems
 
 
@@ -85,7 +86,7 @@ def _compile(device: Device) -> tuple[Edits, str]:
     ports, name, edits = _protected(device), "", Edits()
     if macsec and ports:
         if isinstance(key, str):
-            return {}, key
+            return {}, Provisional(key)
         if problem := _incapable(device):
             return {}, problem
         name, profile = _profile(macsec, key)

@@ -1,7 +1,8 @@
 """A switch's whole configuration, as it stands once everything has converged."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 from railwright.api.faults import UserError
 from railwright.compiler import isolation, live, macsec, markers, route_maps
@@ -26,13 +27,26 @@ from railwright.fabric.claims import Claim
 from railwright.fabric.identity import ADDRESSED
 from railwright.fabric.topology import PortId, Target, Topology
 
-__all__ = ["factory_config", "render"]
+__all__ = ["Unrenderable", "factory_config", "render", "renderers"]
+
+
+class Unrenderable(UserError):
+    def __init__(self, switch: str, *problems: str) -> None:
+        super().__init__(f"{switch}: {'; '.join(problems)}")
+        self.problems = problems
 
 
 def render(
     topology: Topology, claims: Mapping[str, Claim], current: Mapping[str, Config] | None = None
 ) -> Iterator[tuple[str, Config]]:
     """Each switch's configuration: on top of its current one, or else from nothing."""
+    return ((name, make()) for name, make in renderers(topology, claims, current or {}))
+
+
+def renderers(
+    topology: Topology, claims: Mapping[str, Claim], current: Mapping[str, Config]
+) -> Iterator[tuple[str, Callable[[], Config]]]:
+    """For a caller that goes on past a switch that is Unrenderable."""
     ports: dict[str, set[PortId]] = defaultdict(set)
     jobs: dict[str, dict[str, Claim]] = defaultdict(dict)
     for key, claim in claims.items():
@@ -47,12 +61,15 @@ def render(
         for leaf in reach.sources:
             permits[leaf] |= reach.permits(leaf)
     in_use = {permit.prefix for rules in permits.values() for permit in rules if permit.is_tenants}
-    for name in topology.switches:
-        found = (current or {}).get(name)
+
+    def rendered(name: str) -> Config:
+        found = current.get(name)
         found = with_new_cards(topology, name, found) if found else factory_config(topology, name)
         found = edited(found, without_tenant_addresses(topology, name, found, _lent(found)))
         _check_free(name, found, in_use)
-        yield name, _whole(topology, name, found, permits[name], jobs[name])
+        return _whole(topology, name, found, permits[name], jobs[name])
+
+    return ((name, partial(rendered, name)) for name in topology.switches)
 
 
 def _whole(
@@ -65,8 +82,8 @@ def _whole(
     found = edited(found, _without_route_maps(topology, switch, found))
     found = macsec.encrypted(Device(topology, switch, found))
     base = compile_base(topology, Target(switch), found)
-    if problem := base.problem or "; ".join(base.unsupported):
-        raise UserError(f"{switch}: {problem}")
+    if problems := [base.problem] if base.problem else base.unsupported:
+        raise Unrenderable(switch, *problems)
     # A reload may replace the tables at once, but the final drop still takes consent.
     config = edited(found, compile_tables(topology, switch, found, for_reload=True))
     config = edited(config, {markers.COUNTING: markers.INERT} if Tables.of(found).outgoing else {})
@@ -84,9 +101,10 @@ def _whole(
             *allows(topology),
         ]
         if len(wanted) > topology.rule_budget(switch):
-            raise UserError(
-                f"{switch} needs {len(wanted)} isolation rules, and its budget is "
-                f"{topology.rule_budget(switch)}; {isolation.FEWER_RULES}"
+            raise Unrenderable(
+                switch,
+                f"it needs {len(wanted)} isolation rules, and its budget is "
+                f"{topology.rule_budget(switch)}; {isolation.FEWER_RULES}",
             )
         rules |= isolation.as_edits(isolation.placed(wanted, Tables.of(config).current))
         rules |= _tenant_addresses(topology, switch, permits)
@@ -116,7 +134,7 @@ def _check_free(switch: str, found: Config, prefixes: set[Span]) -> None:
     for key, _ in entries(found, *ADDRESSED) if prefixes else ():
         if (span := subnet_in(key.name)) and (homes := [*filter(span.overlaps, prefixes)]):
             problem = f"{key} lies inside {min(homes)}, whose tenant could reach it"
-            raise UserError(f"{switch}: {problem}; remove it, or choose another prefix")
+            raise Unrenderable(switch, f"{problem}; remove it, or choose another prefix")
 
 
 def _lent(found: Config) -> set[Span]:

@@ -112,6 +112,23 @@ def editable_colours(device: Device) -> tuple[str, ...]:
     return _COLOURS if device.updater.edits_all_colours else _COLOURS[:1]
 
 
+def _marks_by_fixed_colour(device: Device) -> bool:
+    """The VOQ platforms are Broadcom's DNX, which marks by the red thresholds alone."""
+    return device.platform.voq and not device.updater.edits_all_colours
+
+
+def why_ecn_is_fixed(device: Device) -> str:
+    """Why no Set changes when this switch marks."""
+    updater = device.updater
+    if _marks_by_fixed_colour(device):
+        cause = "edits only the green thresholds, and DNX (Jericho, Qumran) marks by the red"
+    elif not (updater.edits_all_colours or updater.knows_asic):
+        cause = f"does not list {device.spec.hwsku}"
+    else:
+        return ""
+    return f"ECN cannot be tuned, since the updater of {updater.release} {cause}"
+
+
 def slots_of(device: Device) -> Slots:
     colours = editable_colours(device)
     slots: dict[Key, WredSlot | BufferSlot] = {}
@@ -155,5 +172,7 @@ def compile_slots(device: Device, slots: Slots) -> Edits:
         thresholds = [field for field in fresh if is_threshold(field)]
         # All or none, or a minimum that was kept could end up above a fresh maximum.
         whole = all(field in found for field in thresholds)
+        if _marks_by_fixed_colour(device):  # Then the live layer cannot follow the class.
+            whole &= all(found.get(f) == fresh[f] for f in thresholds if f.startswith("red"))
         edits[key] = fresh | {field: found[field] for field in thresholds if whole}
     return edits

@@ -4,6 +4,7 @@ from railwright.api.balancing import Trimming
 from railwright.compiler.buffers import DISCARD_ACTION, lossy_queue_profile
 from railwright.compiler.device import Device
 from railwright.compiler.hashing import irremovable, lacked
+from railwright.compiler.problems import Provisional, of_setting
 from railwright.configdb.config import Edits, Entry, Key, entries, items_of, lookup, merged, whole
 from railwright.configdb.limits import PROFILE_LISTS
 
@@ -18,11 +19,27 @@ def compile_trimming(device: Device) -> tuple[Edits, list[str]]:
         return _handed_back(device), []
     is_managed = device.fabric.qos == "Managed"
     profiles = lossy_queue_profile(device) if is_managed else _adopted_profiles(device)
-    if problem := _incapable(device, asked) or _obstacle(device, profiles):
-        return {}, [f"balancing.trimming: {problem}"]
+    if (
+        problem := _pauses(device, asked)
+        or _incapable(device, asked)
+        or _obstacle(device, profiles)
+    ):
+        return {}, [of_setting("balancing.trimming", problem)]
     values = (asked.size_bytes, asked.dscp, "dynamic" if asked.queue is None else asked.queue)
     edits = merged(device.found, TRIMMING, dict(zip(_FIELDS, map(str, values), strict=True)))
     return edits | {k: (e or {}) | {DISCARD_ACTION: "trim"} for k, e in profiles.items()}, []
+
+
+def _pauses(device: Device, asked: Trimming) -> str:
+    """The next switch classifies a trimmed packet by its DSCP, whichever queue it left by."""
+    for c in device.fabric.lossless_classes:
+        if asked.dscp == c.dscp or asked.queue == c.pfc_priority:
+            what = f"DSCP {c.dscp}" if asked.dscp == c.dscp else f"queue {asked.queue}"
+            return (
+                f"{what} is that of lossless class {c.name}, so a lossy queue's overflow "
+                "would pause that class; use a lossy class's"
+            )
+    return ""
 
 
 def _incapable(device: Device, asked: Trimming) -> str:
@@ -31,7 +48,8 @@ def _incapable(device: Device, asked: Trimming) -> str:
     if says == "false":
         return "the switch says that it cannot trim; remove the setting"
     if says != "true" and not device.platform.trimming:
-        return f"{device.spec.hwsku} is not known to trim; if it can, set trimming in its Platform"
+        remedy = "if it can, set trimming in its Platform"
+        return Provisional(f"{device.spec.hwsku} is not known to trim; {remedy}")
     if lacked(device, "SWITCH|PACKET_TRIMMING_DSCP_RESOLUTION_MODE", ["DSCP_VALUE"]):
         return "the switch cannot give trimmed packets one DSCP; remove the setting"
     mode, remedy = ("DYNAMIC", "set") if asked.queue is None else ("STATIC", "remove")
@@ -45,13 +63,13 @@ def _incapable(device: Device, asked: Trimming) -> str:
 
 def _obstacle(device: Device, profiles: Edits) -> str:
     if not profiles:
-        return (
+        return Provisional(
             "no lossy queue has a buffer profile of its own; give them one, or set qos to Managed"
         )
     for key, entry in entries(device.found, "BUFFER_PG", *PROFILE_LISTS):
         for name in items_of(entry.get("profile") or entry.get("profile_list")):
             if Key("BUFFER_PROFILE", name) in profiles:
-                return (
+                return Provisional(
                     f"SONiC trims only by a profile that is for queues alone, and {key} uses "
                     f"{name}; give the lossy queues a profile of their own"
                 )

@@ -14,6 +14,7 @@ from railwright.api.platform import PlatformSpec
 from railwright.api.switch import Port
 from railwright.compiler import buffers, qos, slots
 from railwright.compiler.device import Device
+from railwright.compiler.problems import Provisional
 from railwright.compiler.slots import BufferSlot, Slots, WredSlot
 from railwright.configdb.config import OURS, Config, Edits, Key
 from railwright.fabric.topology import Topology
@@ -49,7 +50,8 @@ def why_not_voq(device: Device) -> str:
     if not device.platform.voq:
         return "it is a VOQ switch; set voq in its Platform" if is_voq else ""
     if not is_voq or device.ports.keys() - device.system_ports.keys():
-        return "its ports are not in SYSTEM_PORT; start from its stock configuration (--current)"
+        remedy = "start from its stock configuration (--current)"
+        return Provisional(f"its ports are not in SYSTEM_PORT; {remedy}")
     if not device.spec.chassis and len(device.asic_ports) > 1:
         return (
             "it is one ASIC of several; give each a Switch with spec.chassis, or set qos to Adopt"

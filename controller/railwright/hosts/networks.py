@@ -56,6 +56,8 @@ def tenant_networks(
 def _networks(
     tenants: Iterable[Tenant], topologies: Mapping[str, Topology]
 ) -> Iterator["_Network"]:
+    for topology in topologies.values():
+        _require_known_nics(topology)
     for tenant in tenants:
         for index, own in enumerate(tenant.spec.fabrics):
             if own.prefixes:
@@ -64,16 +66,19 @@ def _networks(
                 for node, ports in sorted(topology.nodes.items()):
                     for port in ports:
                         by_nic[topology.ports[port].peer.nic or ""][node] = port
-                _require_known_nics(topology, by_nic)
                 for nic in sorted(by_nic):
                     yield _Network(tenant, index, topology, nic, by_nic[nic])
 
 
-def _require_known_nics(topology: Topology, cabled: Mapping[str, object]) -> None:
+def _require_known_nics(topology: Topology) -> None:
+    cabled = {port.peer.nic for port in topology.ports.values() if port.peer.nic}
     for index, nic in enumerate(topology.fabric.spec.hosts.attachment.nics):
         if nic.name not in cabled:
             problem = f"no Switch is cabled to a NIC {nic.name}"
-            path, remedy = (*_ATTACHMENT, index, "name"), suggest(nic.name, cabled, "remove it")
+            path, remedy = (
+                (*_ATTACHMENT, index, "name"),
+                suggest(nic.name, sorted(cabled), "remove it"),
+            )
             raise InvalidInput([Fault(topology.fabric.ref, path, problem, remedy, "UnknownNic")])
 
 

@@ -65,6 +65,8 @@ def _tuning_obstacle(key: str, wanted: TrafficProfileSpec, outlook: Outlook) -> 
     jobs = outlook.grants.running_on(leaf)
     if outlook.mode != "Enforce" or outlook.in_maintenance:
         return Refused("NoSlots", f"{leaf} is tuned only under Enforce, and not in Maintenance")
+    if wanted.ecn and base.fixed_ecn:
+        return Refused("Unsupported", f"{leaf}: {base.fixed_ecn}; upgrade it")
     if key not in jobs or not view.was_read:
         return Waiting("Progressing", f"{leaf} is tuned after its permits")
     winner = live.winners(outlook.topology.fabric.spec, base, jobs).get(class_name)
