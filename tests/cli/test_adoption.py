@@ -75,6 +75,7 @@ async def test_from_audit_to_enforce_and_back_to_how_it_was(site, protocol):
         assert configs(server) == enforcing
         assert "can now reach every host of f" in await run("unmanage --all")
         assert (configs(server), leaf.saved, leaf.flaps) == (found, found["leaf-0-0"], [])
+        assert not [*Path().rglob("*.writing")]
         assert "Nothing to write" in await run("unmanage --all")
 
 

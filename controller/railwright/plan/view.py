@@ -81,6 +81,7 @@ class SwitchView:
         """Stages that failed, and that wait for a retry while the others go on."""
         self.is_outdated = False
         """Whether its drops may have been taken away since the last read."""
+        self._is_released = False
         self._heard_last_time = False
         self._next_token = first_token
         self._offered: int | None = None
@@ -91,6 +92,11 @@ class SwitchView:
     def is_known(self) -> bool:
         """Whether `possible` is all that the switch may hold."""
         return self.was_read and not self.inherited
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether no Set can land any more. Each names a token, so none lands after a hand-back."""
+        return not self.flight and (self.token is not None or self._is_released)
 
     @property
     def is_programming(self) -> bool:
@@ -329,6 +335,7 @@ class SwitchView:
     def _end_flight(self, change: Change, observed: Observed) -> None:
         self.flight = None
         outstanding = missing(observed.config, change.edits)
+        self._is_released = change.stage == RELEASE and not outstanding
         if change.stage not in (FENCE, RELEASE):
             # A read that lacks a successful Set is stale. A failed Set that wrote something was
             # not saved, and a restart would undo it. One more Set ends either state.

@@ -61,8 +61,7 @@ class Writer:
     @property
     def is_settled(self) -> bool:
         """Whether no Set, of ours or inherited, can land on this switch any more."""
-        view = self._view
-        return not self._has_sent or (view.token is not None and not view.flight)
+        return not self._has_sent or self._view.is_settled
 
     def wake(self) -> None:
         self.resting = False
