@@ -96,7 +96,7 @@ def test_a_plan_says_what_needs_consent(cli):
     output = cli("plan -f fabric --current now")
     assert re.search("This takes from speech rail-0 .*; from vision .* needs --prune.", output)
     assert "qos, batch 1 (disruptive)" in output
-    assert "interrupts Ethernet0, Ethernet4" in output
+    assert re.findall("interrupts (Ethernet.*)", output)[:2] == ["Ethernet0", "Ethernet4"]
 
 
 def test_a_plan_that_cannot_be_carried_out_exits_with_1(cli):

@@ -33,6 +33,11 @@ def with_platform(documents, edit):
     return [*documents, head | {"spec": spec}]
 
 
+def without_pools(platform):
+    for field in ("pools", "ingressLossy", "egressLossy", "egressLossless"):
+        del platform["buffers"][field]
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
@@ -41,7 +46,7 @@ def with_platform(documents, edit):
         ({"balancing": {"trimming": {"dscp": 26}}}, "DSCP 26 is that of lossless class rdma"),
         ({"balancing": {"trimming": {"dscp": 48, "queue": 3}}}, "queue 3 is that of lossless"),
         ({"overlays": [RESERVED]}, "could lock Railwright out"),
-        ({"isolation": {"ruleBudget": 19}}, "and its budget is 19"),
+        ({"isolation": {"ruleBudget": 18}}, "and its budget is 18"),
     ],
 )
 async def test_what_render_refuses_is_refused_once_for_all_its_switches(settings, words):
@@ -67,7 +72,7 @@ async def test_what_a_switch_may_have_already_is_left_to_plan(settings):
 
 async def test_buffers_that_only_the_switch_knows_hide_no_other_refusal():
     def imported(**settings):
-        return with_platform(clos(**settings), lambda spec: spec["buffers"].pop("pools"))
+        return with_platform(clos(**settings), without_pools)
 
     assert "neither it nor its Platform has" in await run("render --out out", imported(), 1)
     await run("validate", imported())

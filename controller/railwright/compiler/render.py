@@ -31,8 +31,8 @@ __all__ = ["Unrenderable", "factory_config", "render", "renderers"]
 
 
 class Unrenderable(UserError):
-    def __init__(self, switch: str, *problems: str) -> None:
-        super().__init__(f"{switch}: {'; '.join(problems)}")
+    def __init__(self, subject: str, *problems: str) -> None:
+        super().__init__(f"{subject} {'; '.join(problems)}")
         self.problems = problems
 
 
@@ -83,7 +83,7 @@ def _whole(
     found = macsec.encrypted(Device(topology, switch, found))
     base = compile_base(topology, Target(switch), found)
     if problems := [base.problem] if base.problem else base.unsupported:
-        raise Unrenderable(switch, *problems)
+        raise Unrenderable(f"{switch}:", *problems)
     # A reload may replace the tables at once, but the final drop still takes consent.
     config = edited(found, compile_tables(topology, switch, found, for_reload=True))
     config = edited(config, {markers.COUNTING: markers.INERT} if Tables.of(found).outgoing else {})
@@ -103,7 +103,7 @@ def _whole(
         if len(wanted) > topology.rule_budget(switch):
             raise Unrenderable(
                 switch,
-                f"it needs {len(wanted)} isolation rules, and its budget is "
+                f"needs {len(wanted)} isolation rules, and its budget is "
                 f"{topology.rule_budget(switch)}; {isolation.FEWER_RULES}",
             )
         rules |= isolation.as_edits(isolation.placed(wanted, Tables.of(config).current))
@@ -134,7 +134,7 @@ def _check_free(switch: str, found: Config, prefixes: set[Span]) -> None:
     for key, _ in entries(found, *ADDRESSED) if prefixes else ():
         if (span := subnet_in(key.name)) and (homes := [*filter(span.overlaps, prefixes)]):
             problem = f"{key} lies inside {min(homes)}, whose tenant could reach it"
-            raise Unrenderable(switch, f"{problem}; remove it, or choose another prefix")
+            raise Unrenderable(f"{switch}:", f"{problem}; remove it, or choose another prefix")
 
 
 def _lent(found: Config) -> set[Span]:
