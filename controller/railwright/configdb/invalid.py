@@ -194,7 +194,8 @@ def foreign_faults(config: Config, release: str) -> list[str]:
                 found = [*_field_faults(table, entry, allowed, release)]
                 faults += [f"{table}|{name} {fault}" for fault in found]
                 sound = sound if found else [entry, *sound[:5]]
-    return [*faults, *_cable_faults(config), *_address_faults(config), *lane_faults(config)]
+    faults += [*_cable_faults(config), *_address_faults(config), *_space_faults(config)]
+    return [*faults, *lane_faults(config)]
 
 
 def _key_faults(
@@ -279,3 +280,11 @@ def _address_faults(config: Config) -> Iterator[str]:
         for name in rows:
             if (interface := name.partition("|")[0]) not in rows:
                 yield f"{table}|{name}: there is no {table}|{interface}; add it, with no fields"
+
+
+def _space_faults(config: Config) -> Iterator[str]:
+    """SONiC loads such a key from a file, and its models refuse it."""
+    for table in (*_NEED_OWN_ENTRY, "PORTCHANNEL_INTERFACE", "VLAN_SUB_INTERFACE"):
+        for name in config.get(table, {}):
+            if " " in name.partition("|")[2]:
+                yield f"{table}|{name}: has a space beside its address; write the key without it"
