@@ -36,8 +36,9 @@ def test_an_edit_names_only_its_field_so_that_it_overwrites_no_other():
     [
         (b"[]", "expected an object of tables"),
         (b'{"PORT": {"a": {}, "a": {}}}', "duplicate key a"),
-        (b'{"PORT": {"a": {"mtu": 9100}}}', r"PORT\|a: mtu is not a string"),
-        (b'{"note": "text"}', "note is not a table"),
+        (b'{"PORT": {"a": {"mtu": {}}}}', r"PORT\|a: mtu is not a string"),
+        (b'{"PORT": ["a"]}', "PORT is not a table"),
+        (b'{"localhost": {}, "asic0": {}}', "a configuration for each namespace"),
         pytest.param(b"[" * 100_000, "nested too deeply", id="deep"),
     ],
 )

@@ -7,6 +7,7 @@ from pathlib import Path
 from railwright.api.faults import UserError
 from railwright.api.limits import SWITCH_BYTES, read_file
 from railwright.configdb.config import Config, dumps, loads
+from railwright.configdb.spaces import trimmed
 from railwright.fabric.identity import check_identity
 from railwright.fabric.topology import Topology
 
@@ -24,7 +25,7 @@ def read_folder(
             continue
         remedy = f"save {name}'s configuration there with `sonic-cfggen -d --print-data`"
         try:
-            configs[name] = loads(read_file(path, SWITCH_BYTES))
+            configs[name] = trimmed(loads(read_file(path, SWITCH_BYTES)))
             check_identity(topology, name, configs[name])
         except UserError as error:
             problems.append(f"{path}: {error}")

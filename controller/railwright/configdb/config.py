@@ -120,7 +120,7 @@ def dumps(config: Config) -> str:
 
 
 def loads(content: bytes) -> Config:
-    """Parses a `config_db.json`. Raises ValueError, naming the place."""
+    """Parses a `config_db.json`, with every value as text. Raises ValueError, naming the place."""
     duplicates: list[tuple[object, str]] = []
 
     def noting_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -129,7 +129,9 @@ def loads(content: bytes) -> Config:
         return node
 
     try:
-        config: Config = json.loads(content, object_pairs_hook=noting_duplicates)
+        config = json.loads(
+            content, object_pairs_hook=noting_duplicates, parse_int=str, parse_float=str
+        )
     except RecursionError:
         raise ValueError("it is nested too deeply to be a configuration") from None
     if duplicates and isinstance(config, dict):
@@ -137,7 +139,27 @@ def loads(content: bytes) -> Config:
         node, name = duplicates[-1]
         table = next((table for table, rows in config.items() if rows is node), "")
         raise ValueError(f"duplicate key {shown_name(table, name)}")
-    return checked(config)
+    if not isinstance(config, dict):
+        return checked(config)
+    if "localhost" in config and "PORT" not in config:
+        raise ValueError("it holds a configuration for each namespace, and a file may hold one")
+    # SONiC loads only the names that start with a capital. People keep notes in the others.
+    tables = {
+        name: rows
+        for name, rows in config.items()
+        if name[:1].isupper() and rows != [] and isinstance(rows, dict | list)
+    }
+    try:
+        return checked(tables)
+    except ValueError:
+        return checked({name: _as_text(rows, depth=2) for name, rows in tables.items()})
+
+
+def _as_text(node: Any, depth: int) -> Any:
+    """A null is no entry or field at all, and a boolean is as SONiC's models spell it."""
+    if isinstance(node, dict) and depth:
+        return {name: _as_text(each, depth - 1) for name, each in node.items() if each is not None}
+    return str(node).lower() if isinstance(node, bool) else node
 
 
 def checked(config: Config, last: Config | None = None) -> Config:
@@ -147,7 +169,6 @@ def checked(config: Config, last: Config | None = None) -> Config:
     """
     if not isinstance(config, dict):
         raise ValueError("expected an object of tables")
-    config.pop("bgpraw", None)  # FRR's own text, which `show runningconfiguration all` adds.
     for table, rows in config.items():
         if not isinstance(rows, dict):
             raise ValueError(f"{table} is not a table")

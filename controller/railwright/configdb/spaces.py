@@ -1,0 +1,34 @@
+"""Takes the stray spaces out of the tables that say what is cabled to what."""
+
+import re
+
+from railwright.configdb.config import Config, Entry, Table
+
+# Elsewhere a space may be part of a secret or a banner.
+_TABLES = re.compile(
+    "PORT|PORTCHANNEL|VLAN|CABLE_LENGTH|STATIC_ROUTE|(DEVICE|BGP)_.*|.*(INTERFACE|_MEMBER)"
+)
+
+
+def trimmed(config: Config) -> Config:
+    """For files and for reading only: a patch must name a live key as the switch spells it."""
+    return {
+        name: _table(rows) if _TABLES.fullmatch(name) else rows for name, rows in config.items()
+    }
+
+
+def _table(rows: Table) -> Table:
+    table: Table = {}
+    for key, entry in rows.items():
+        name = "|".join(map(str.strip, key.split("|")))
+        table[name] = table.get(name, {}) | _entry(entry)
+    return table
+
+
+def _entry(entry: Entry) -> Entry:
+    return {
+        field.strip(): value.strip()
+        if isinstance(value, str) and "password" not in field
+        else value
+        for field, value in entry.items()
+    }
