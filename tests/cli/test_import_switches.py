@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -87,3 +88,22 @@ def test_a_host_that_is_still_a_placeholder_is_warned_of_and_then_stops_enforcem
     Path("imported.yaml").write_text(imported.replace("mode: Observe", "mode: Enforce"))
     assert "is a placeholder, so enforcing would" in cli("validate -f imported.yaml", status=1)
     assert "give its folder as --current" in cli("validate -f saved", status=1)
+
+
+def test_files_edited_by_hand_plan_as_clean_ones_do(cli):
+    cli("render -f fabric --out saved")
+    clean = cli("plan -f fabric --current saved -o json")
+    for path in Path("saved").iterdir():
+        text = re.sub(r': "([1-9][0-9]*)"', r": \1", path.read_text())
+        text = re.sub(r'("Ethernet[0-9]+\|[0-9.]+/31)"', r'\1 "', text)
+        text = text.replace('"hostname"', '"region": null, "hostname"')
+        path.write_text(text.replace("{", '{"_comment": "edited",', 1))
+    assert cli("plan -f fabric --current saved -o json") == clean
+
+
+def test_the_remedy_that_a_refusal_gives_makes_the_port_external(cli):
+    save({"leaf-0-0": rendered(clos())["leaf-0-0"]})
+    [refusal] = cli("import switches saved -o json")["refused"]
+    result = cli(f"import switches saved -o json {refusal[refusal.index('--external') :]}")
+    assert result["refused"] == []
+    assert spec_of(result["resources"], "leaf-0-0")["ports"][-1]["peer"] == {"external": "spine-0"}

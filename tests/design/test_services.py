@@ -45,7 +45,7 @@ def test_storage_is_proposed_and_a_link_to_a_router_is_not():
 @pytest.mark.parametrize(
     ("described", "proposed", "said"),
     [
-        ("storage-7:eth0", True, "a subnet with no host (leaf {})"),
+        ("storage-7:eth0", True, "a subnet whose devices may be hosts (leaf {})"),
         ("", True, "a subnet whose devices may be hosts (leaf {})"),
         ("gpu-7:eth0", False, "hosts that cannot be isolated: 10.7.0.0/24"),
     ],

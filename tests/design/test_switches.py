@@ -22,8 +22,9 @@ from tests.shared import SHARED, needs_shared
 class Imported:
     """The result as a user gets it: printed, read again and validated."""
 
-    def __init__(self, configs):
-        drafts = import_switches([Survey(name, config) for name, config in configs.items()], "f")
+    def __init__(self, configs, *external):
+        surveys = [Survey(name, config) for name, config in configs.items()]
+        drafts = import_switches(surveys, "f", external)
         self.text = "\n---\n".join(draft.as_yaml() for draft in drafts)
         self.documents = [*yaml.load_all(self.text, yaml.CSafeLoader)]
         assert self.documents == [draft.resource for draft in drafts]
@@ -104,7 +105,9 @@ def test_a_leaf_alone_keeps_its_uplinks_and_storage_out_of_the_hosts():
     documents = clos()
     storage = {"name": "Ethernet40", "addresses": ["10.9.0.0/31"], "peer": {"external": "nas"}}
     spec_of(documents, "leaf-0-0")["ports"].append(storage)
-    result = Imported({"leaf-0-0": rendered(documents)["leaf-0-0"]})
+    alone = {"leaf-0-0": rendered(documents)["leaf-0-0"]}
+    assert [*Imported(alone).ports("leaf-0-0")] == ["Ethernet0", "Ethernet4", "Ethernet8"]
+    result = Imported(alone, "spine-*", "leaf-0-0:Ethernet40")
     peers = result.peers("leaf-0-0")
     assert peers["Ethernet0"] == {"node": "ethernet0.leaf-0-0.invalid", "nic": "unknown"}
     assert (peers["Ethernet12"], peers["Ethernet40"]) == (
@@ -132,10 +135,10 @@ def test_hosts_are_told_from_routers():
         {"node": "gpu-1", "nic": "mlx5_0"},
         {"node": "gpu-2", "nic": "mlx5_0"},
         {"node": "ethernet8.leaf.invalid", "nic": "unknown"},
-        {"external": "edge"},
-        {"external": "unknown"},
         {"external": "core"},
     ]
+    assert "Ethernet12 (edge): it may face a host, though its names suggest" in result.refused
+    assert "Ethernet16: it may face a host, though a default route" in result.refused
     assert result.fabric["isolation"]["protectedPrefixes"] == ["10.1.0.0/30", "10.1.0.4/31"]
     spec = spec_of(result.documents, "leaf")
     assert (spec["role"], spec["sonicVersion"], spec["management"]) == (
@@ -159,10 +162,9 @@ def test_links_pair_by_subnet_and_by_neighbour():
     result = Imported({"leaf": leaf, "spine": spine})
     assert result.peers("spine") == {
         "Ethernet0": {"switch": "leaf", "port": "Ethernet0"},
-        "Ethernet4": {"external": "unknown"},
         "Ethernet12": {"switch": "leaf", "port": "Ethernet4"},
     }
-    assert "it seems linked to leaf Ethernet8, which has another speed" in result.unknown
+    assert "it seems linked to leaf Ethernet8, which has another speed" in result.refused
     assert "fd00::1/127 is left out: leaf Ethernet0 does not match it" in result.unknown
     assert spec_of(result.documents, "spine")["role"] == "Spine"
 

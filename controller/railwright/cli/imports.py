@@ -36,6 +36,7 @@ async def switches(
     fabric: str,
     as_json: bool,
     sheet: Path | None = None,
+    external: Sequence[str] = (),
 ) -> bool:
     # It brings in gRPC, which `import platform` need not wait for.
     from railwright.app.importing import survey_folder, survey_hosts
@@ -46,7 +47,7 @@ async def switches(
     with progress("Reading switches"):
         surveys = survey_folder(folder) if folder else []
         surveys += await survey_hosts(hosts) if hosts else []
-        drafts = import_switches(surveys, fabric)
+        drafts = import_switches(surveys, fabric, external)
     if sheet:
         loaded = Loaded()
         for draft in (draft for draft in drafts if draft.kind == "Platform"):

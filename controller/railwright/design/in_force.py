@@ -11,7 +11,7 @@ from railwright.compiler.allowed import Allow
 from railwright.compiler.drops import AUDIT_OWNER, DROP_OWNER, Drop
 from railwright.compiler.permits import Permit
 from railwright.compiler.tables import TABLES, bound_ports
-from railwright.configdb.config import Config, entries
+from railwright.configdb.config import OURS, Config, entries
 from railwright.fabric.addresses import AddressSet, Span
 from railwright.fabric.owners import tenant_of
 from railwright.plan.rules import EVERYWHERE, read_rule
@@ -21,6 +21,7 @@ class InForce:
     def __init__(self, config: Config) -> None:
         self.ports = bound_ports(config)
         """Those that its tables are bound to."""
+        self.is_written_to = any(name.startswith(OURS) for rows in config.values() for name in rows)
         found = entries(config, "ACL_RULE")
         self._rules = [read_rule(key.name, rule) for key, rule in found if key.head in TABLES]
         exact = [rule.exact for rule in self._rules]

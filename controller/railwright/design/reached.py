@@ -22,6 +22,7 @@ _MANAGEMENT, _LOOPBACKS = "a management network", "a switch's loopback"
 _LINKS, _HOSTS = "a link between switches", "a host's subnet"
 _UPLINK, _EXTERNAL, _UNUSED = "a link to a router", "external", "unused"
 _REFUSED, _UNNAMED = "the subnet of hosts that cannot be isolated", "unnamed"
+_UNDECIDED, _MAYBE_HOSTS = "undecided", "a subnet whose devices may be hosts"
 
 
 def propose_services(draft: Draft, wiring: Wiring) -> None:
@@ -73,26 +74,34 @@ def _faces(survey: Survey, wiring: Wiring) -> dict[str, str]:
         elif kinds == {"link"} if is_vlan else "link" in kinds:
             faces[interface] = _LINKS
         elif "host" in kinds:
-            is_guess = all(wire.is_guess for wire in wires if wire.kind == "host")
-            faces[interface] = _UNNAMED if is_guess else _REFUSED
+            is_nameless = all(_is_nameless(survey, port, wiring) for port in ports)
+            faces[interface] = _UNNAMED if is_nameless else _REFUSED
         elif all(wiring.faces_switch(port) for port in ports) or (
             survey.faces_router(interface) and (len(ports) == 1 or not is_vlan)
         ):
             faces[interface] = _UPLINK
         else:
-            faces[interface] = _EXTERNAL
+            faces[interface] = _UNDECIDED if "undecided" in kinds else _EXTERNAL
     return faces
+
+
+def _is_nameless(survey: Survey, port: PortId, wiring: Wiring) -> bool:
+    wire = wiring.wires.get(port)
+    if wire is None or wire.kind != "host":
+        return True
+    return wire.is_guess and not survey.neighbour(port.name).name and not survey.session(port.name)
 
 
 def _attached(survey: Survey, interface: str, face: str) -> Iterator[Candidate]:
     place = f"{survey.name} {interface}"
     for prefix in survey.addresses[interface]:
         if face in (_UNNAMED, _REFUSED):  # The second is barred, and so is named as left out.
-            yield Candidate(interface, prefix, "a subnet whose devices may be hosts", place)
-        elif face == _EXTERNAL and interface in survey.ports:
-            yield peer_candidate(survey.neighbour(interface).name, prefix, place)
-        elif face == _EXTERNAL:
-            yield Candidate(interface, prefix, "a subnet with no host", place)
+            yield Candidate(interface, prefix, _MAYBE_HOSTS, place)
+        elif face in (_EXTERNAL, _UNDECIDED):
+            found = Candidate(interface, prefix, "a subnet with no host", place)
+            if interface in survey.ports:
+                found = peer_candidate(survey.neighbour(interface).name, prefix, place)
+            yield found._replace(kind=_MAYBE_HOSTS) if face == _UNDECIDED else found
 
 
 def _management(survey: Survey) -> Iterator[Span]:
@@ -104,7 +113,8 @@ def _management(survey: Survey) -> Iterator[Span]:
 
 def _routed(survey: Survey, faces: dict[str, str]) -> Iterator[Candidate]:
     """Static routes that leave the fabric."""
-    exits = {name for name, face in faces.items() if face in (_EXTERNAL, _UPLINK, _UNNAMED)}
+    outward = _EXTERNAL, _UNDECIDED, _UPLINK, _UNNAMED
+    exits = {name for name, face in faces.items() if face in outward}
     near = AddressSet.of(span for name in exits for span in survey.addresses[name])
     for key, route in entries(survey.config, "STATIC_ROUTE"):
         vrf, _, prefix = key.name.rpartition("|")

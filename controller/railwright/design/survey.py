@@ -2,24 +2,22 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from ipaddress import ip_interface
 
 from railwright.api.scalars import PORT_PATTERN
 from railwright.api.switch import Management
 from railwright.configdb.config import Config, Entry, Table, entries, items_of, natural
+from railwright.configdb.spaces import trimmed
 from railwright.design.in_force import InForce
+from railwright.design.sessions import Session, by_interface, sessions_of
 from railwright.fabric.addresses import AddressSet, Span, spans_in, subnet
 from railwright.fabric.identity import ADDRESSED, memberships
 from railwright.fabric.lldp import STOCK_NAMES, Heard
+from railwright.fabric.platforms import built_in
 
-_SESSIONS = (
-    "BGP_GLOBALS_LISTEN_PREFIX",
-    "BGP_INTERNAL_NEIGHBOR",
-    "BGP_NEIGHBOR",
-    "BGP_VOQ_CHASSIS_NEIGHBOR",
-)
+_NAME_AND_PORT = re.compile(r"([-\w.]+) ?: ?([-\w./]+)")
 _LINK_LOCAL = subnet("fe80::/10")
 
 
@@ -51,12 +49,17 @@ class Neighbour:
 @dataclass
 class Survey:
     name: str
-    config: Config = field(repr=False)
+    stored: Config = field(repr=False)
+    """As the switch has it, stray spaces and all."""
     management: Management | None = None
     """How it was reached, if it was."""
     branch: str = ""
     """The release that it said it runs."""
     heard: Heard = field(default_factory=dict)
+
+    @cached_property
+    def config(self) -> Config:
+        return trimmed(self.stored)
 
     @property
     def metadata(self) -> Entry:
@@ -69,6 +72,11 @@ class Survey:
     @property
     def hwsku(self) -> str:
         return str(self.metadata.get("hwsku", ""))
+
+    @property
+    def asn(self) -> int | None:
+        router = self.config.get("BGP_GLOBALS", {}).get("default", {})
+        return whole(router.get("local_asn", self.metadata.get("bgp_asn")), 1, 2**32 - 1)
 
     @cached_property
     def ports(self) -> Table:
@@ -90,8 +98,15 @@ class Survey:
         return [port for port in (name, self._by_alias.get(name, "")) if port in self.ports]
 
     def speed(self, port: str) -> int | None:
+        if "speed" not in self.ports[port]:
+            return self._default_speeds.get(port)
         megabits = whole(self.ports[port].get("speed"), 1000, 1_600_000)
         return megabits // 1000 if megabits and not megabits % 1000 else None
+
+    @cached_property
+    def _default_speeds(self) -> dict[str, int | None]:
+        platform = built_in().get(self.hwsku)
+        return {port.name: port.speed_gbps for port in platform.ports} if platform else {}
 
     @cached_property
     def addresses(self) -> dict[str, dict[Span, str]]:
@@ -104,6 +119,17 @@ class Survey:
                 if not (span.overlaps(_LINK_LOCAL) or (span in lent and key.head in self.isolated)):
                     found.setdefault(key.head, {}).setdefault(span, str(ip_interface(text)))
         return found
+
+    @cached_property
+    def link_local(self) -> set[str]:
+        """The ports that route with IPv6 link-local addresses alone."""
+        return {
+            port
+            for key, entry in entries(self.config, "INTERFACE", "PORTCHANNEL_INTERFACE")
+            if entry.get("ipv6_use_link_local_only") == "enable" or "|fe80:" in key.name.lower()
+            if key.head not in self.addresses
+            for port in self.ports_under(key.head)
+        }
 
     @cached_property
     def groups(self) -> dict[str, str]:
@@ -125,7 +151,7 @@ class Survey:
         parent = re.sub(r"^Eth(?=\d)", "Ethernet", interface.partition(".")[0])
         names = self._members.get(re.sub(r"^Po(?=\d)", "PortChannel", parent), [parent])
         ports = (port for name in names for port in self._members.get(name, [name]))
-        return [port for port in ports if port in self.ports]
+        return sorted({port for port in ports if port in self.ports}, key=natural)
 
     @cached_property
     def _members(self) -> dict[str, list[str]]:
@@ -135,37 +161,41 @@ class Survey:
         return dict(found)
 
     @cached_property
-    def _bgp_peers(self) -> dict[str, str]:
-        """The interfaces with a BGP peer, and its name if given."""
-        peers = {
-            key.name.rpartition("|")[2]: str(entry.get("name", ""))
-            for key, entry in entries(self.config, *_SESSIONS)
-        }
-        for _, entry in entries(self.config, "BGP_PEER_RANGE"):
-            peers = dict.fromkeys(items_of(entry.get("ip_range")), "") | peers
-        return self._with_interfaces(peers)
+    def _sessions(self) -> dict[str, Session]:
+        return sessions_of(self.config, self.addresses)
 
     @cached_property
-    def _routers(self) -> dict[str, str]:
-        """The same, and those with a default route's next hop."""
-        routes = (e for key, e in entries(self.config, "STATIC_ROUTE") if key.name.endswith("/0"))
-        hops = {hop: "" for route in routes for hop in items_of(route.get("nexthop"))}
-        return self._with_interfaces(hops) | self._bgp_peers
+    def _default_routed(self) -> set[str]:
+        """The interfaces that a static default route leaves by."""
+        routes = [e for key, e in entries(self.config, "STATIC_ROUTE") if key.name.endswith("/0")]
+        hops = [hop for r in routes for f in ("nexthop", "ifname") for hop in items_of(r.get(f))]
+        return {name for name, _ in by_interface([(h, Session()) for h in hops], self.addresses)}
 
-    def _with_interfaces(self, peers: dict[str, str]) -> dict[str, str]:
-        named = {span: name for peer, name in peers.items() for span in spans_in([peer])}
-        reached = AddressSet.of(named)
-        for interface, addresses in self.addresses.items():
-            for peer in (peer for span in addresses for peer in reached.within(span)):
-                peers[interface] = peers.get(interface) or named.get(peer, "")
-        return peers
+    @cached_property
+    def _carried(self) -> dict[str, list[str]]:
+        """Each port's interfaces that lead to a router. A VLAN of several cables tells of none."""
+        found = defaultdict(list)
+        for interface in (*self._sessions, *sorted(self._default_routed)):
+            ports = self.ports_under(interface) or self.ports_called(interface)
+            for port in ports if len({*map(self.routed_by, ports)}) == 1 else ():
+                found[port].append(interface)
+        return dict(found)
+
+    def session(self, port: str) -> Session | None:
+        """Over the port, or its port channel, subinterface or VLAN."""
+        names = self._carried.get(port, ())
+        return next((self._sessions[name] for name in names if name in self._sessions), None)
+
+    def has_default_route(self, port: str) -> bool:
+        return not self._default_routed.isdisjoint(self._carried.get(port, ()))
 
     def faces_router(self, interface: str) -> bool:
-        return self.routed_by(interface) in self._routers
+        name = self.routed_by(interface)
+        return name in self._sessions or name in self._default_routed
 
     def speaks_bgp(self, port: str) -> bool:
         """Under default deny, someone has already decided which hosts may."""
-        has_session = port in self._bgp_peers and not self.in_force.denies_by_default
+        has_session = self.session(port) is not None and not self.in_force.denies_by_default
         return has_session or port in self.in_force.bgp_ports
 
     @cached_property
@@ -177,21 +207,38 @@ class Survey:
             for port in self.ports_called(str(entry.get("local_port", key)))[:1]
         }
 
+    def description(self, port: str) -> str:
+        """Its own, or else its port channel's."""
+        channel = self.config.get("PORTCHANNEL", {}).get(self.routed_by(port), {})
+        return str(self.ports[port].get("description") or channel.get("description", ""))[:255]
+
+    def configured_neighbour(self, port: str) -> Neighbour:
+        """By DEVICE_NEIGHBOR, or a description of the form `name:port`, or BGP."""
+        return self._configured[port]
+
+    @cached_property
+    def _configured(self) -> dict[str, Neighbour]:
+        rows = self.config.get("DEVICE_NEIGHBOR_METADATA", {})
+        types = {name.lower(): entry.get("type") for name, entry in rows.items()}
+        found = {}
+        for port in self.ports:
+            listed, session = self._listed_neighbours.get(port, {}), self.session(port)
+            name, far_port = str(listed.get("name", "")), str(listed.get("port", ""))
+            if not name and (pair := _NAME_AND_PORT.fullmatch(self.description(port))):
+                name, far_port = pair.groups()
+            name = name or (session.name if session else "")
+            kind = types.get(name.lower()) or listed.get("type", "")
+            found[port] = Neighbour(name, far_port, str(kind))
+        return found
+
     def neighbour(self, port: str) -> Neighbour:
-        """By DEVICE_NEIGHBOR, or a description of the form `name:port`, or LLDP, or BGP."""
-        listed = self._listed_neighbours.get(port, {})
-        name, far_port = str(listed.get("name", "")), str(listed.get("port", ""))
-        description = str(self.ports[port].get("description", ""))
-        if not name and (found := re.fullmatch(r"([-\w.]+):([-\w./]+)", description)):
-            name, far_port = found.groups()
-        system, heard_port = self.heard.get(port, ("", ""))
-        if not name and system and system.lower() not in STOCK_NAMES:
+        """The same, with what LLDP adds."""
+        known, (system, heard_port) = self._configured[port], self.heard.get(port, ("", ""))
+        if not known.name and system and system.lower() not in STOCK_NAMES:
             return Neighbour(system, heard_port, is_hearsay=True)
-        name = name or self._routers.get(self.routed_by(port), "")
-        if not far_port and is_same_name(name, system):
-            far_port = heard_port
-        known = self.config.get("DEVICE_NEIGHBOR_METADATA", {}).get(name, {})
-        return Neighbour(name, far_port, str(known.get("type") or listed.get("type", "")))
+        if not known.port and is_same_name(known.name, system):
+            return replace(known, port=heard_port)
+        return known
 
     def dissent(self, port: str) -> str:
         """What LLDP says against the configuration, if anything."""

@@ -32,7 +32,7 @@ class PortLister:
             if wire is None:
                 idle += [name] if entry.get("admin_status") == "up" else []
             elif wire.refusal:
-                far = survey.neighbour(name).name
+                far = survey.neighbour(name).name or survey.description(name)
                 draft.remark(
                     "Refused", f"{name}{f' ({far})' if far else ''}: {wire.refusal}", "ports"
                 )
@@ -85,8 +85,11 @@ class PortLister:
                 )
         if node and (other := self._nics.setdefault((node, nic), port)) != port:
             question, node = f"give the node and NIC: {other} names {node} {nic} too", ""
+        if wire.is_guess and survey.session(port.name):
+            node = ""  # Enforcing would cut an uplink, and a placeholder stops that.
+            question = f"give the node and NIC of its BGP peer {neighbour.name}".rstrip()
         if wire.is_guess:
-            question += ", or make it external: only having no BGP session marks it as a host"
+            question += ", or make it external, since nothing says that it faces a host"
         # No real node goes by this name, so no job is granted the port by mistake.
         placeholder = f"{port.name.lower()}.{port.switch[:200].rstrip('.-')}{PLACEHOLDER}"
         return {"node": node or placeholder, "nic": nic}, question

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from typing import Any
 
 from railwright.api.faults import InvalidInput, UserError, listed
@@ -15,6 +16,7 @@ from railwright.design.cover import cover
 from railwright.design.draft import Draft
 from railwright.design.port_table import platform_for
 from railwright.design.reached import propose_services
+from railwright.design.roles import declared_role
 from railwright.design.survey import Survey, is_label, whole
 from railwright.design.switch_ports import PortLister
 from railwright.design.wiring import LOOPBACK, Wiring
@@ -27,11 +29,13 @@ _UNROUTED = ("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "100::/64")
 _PROTECTED = ("isolation", "protectedPrefixes")
 
 
-def import_switches(surveys: Sequence[Survey], fabric: str) -> list[Draft]:
+def import_switches(
+    surveys: Sequence[Survey], fabric: str, external: Sequence[str] = ()
+) -> list[Draft]:
     """Resources that are valid as they stand. Raises UserError where there can be none."""
     if problems := [*_problems(surveys)]:
         raise UserError("\n".join(problems))
-    wiring = Wiring({survey.name: survey for survey in surveys})
+    wiring = Wiring({survey.name: survey for survey in surveys}, _trusted(surveys, external))
     lister, managements = PortLister(wiring), Counter(map(_management_address, surveys))
     switches = [_switch(survey, fabric, wiring, lister, managements) for survey in surveys]
     drafts = [_fabric(fabric, wiring), *switches, *_platforms(surveys)]
@@ -59,11 +63,33 @@ def _problems(surveys: Sequence[Survey]) -> Iterator[str]:
             yield f"{survey.name}: {problem}; rename one of the files, or leave one out"
 
 
+def _trusted(surveys: Sequence[Survey], patterns: Sequence[str]) -> set[PortId]:
+    """By `SWITCH:PORT`, or by the neighbour's name in the configuration: never by LLDP's."""
+    trusted: set[PortId] = set()
+    for pattern in patterns:
+        matching = {
+            PortId(survey.name, port)
+            for survey in surveys
+            for port in survey.ports
+            for name in [
+                f"{survey.name}:{port}"
+                if ":" in pattern
+                else survey.configured_neighbour(port).name
+            ]
+            if name and fnmatchcase(name.lower(), pattern.lower())
+        }
+        if not matching:
+            remedy = "give SWITCH:PORT, or a neighbour's name from a `Refused:` comment"
+            raise UserError(f"--external {pattern} matches no port; {remedy}")
+        trusted |= matching
+    return trusted
+
+
 def _fabric(name: str, wiring: Wiring) -> Draft:
     draft = Draft("Fabric", name)
     draft.todo("add a Tenant for each team, with its namespaces; no switch knows of them")
     # Jobs tune only leaves, so the other tiers are likelier to hold the defaults.
-    surveys = sorted(wiring.surveys.values(), key=lambda s: wiring.role(s.name) == "Leaf")
+    surveys = sorted(wiring.surveys.values(), key=lambda s: wiring.roles.of(s.name) == "Leaf")
     for owner, prefix in sorted({p for s in surveys for p in s.in_force.tenant_prefixes}):
         draft.todo(
             f"give Tenant {owner} the prefix {prefix}, which its rules name; "
@@ -105,9 +131,7 @@ def _allowed(draft: Draft, surveys: Sequence[Survey]) -> list[dict[str, Any]]:
 def _protected(draft: Draft, wiring: Wiring) -> list[Span]:
     hosts = wiring.subnets("host")
     others = AddressSet.of(span for span, _ in wiring.subnets_of_others())
-    in_force = AddressSet.of(
-        s for survey in wiring.surveys.values() for s in survey.in_force.protected.spans
-    )
+    in_force = wiring.protected
     fits = not hosts - in_force and not in_force & wiring.subnets("external")
     if fits and 0 < len(in_force.prefixes()) <= _MOST_PREFIXES:
         draft.todo("confirm these, which Railwright's rules on the switches protect", *_PROTECTED)
@@ -136,8 +160,8 @@ def _switch(
     survey: Survey, fabric: str, wiring: Wiring, lister: PortLister, managements: Counter[str]
 ) -> Draft:
     draft = Draft("Switch", survey.name)
-    role, release = wiring.role(survey.name), _release(draft, survey)
-    if role != wiring.declared_role(survey.name):
+    role, release = wiring.roles.of(survey.name), _release(draft, survey)
+    if role != declared_role(survey):
         draft.todo("confirm this, which is guessed from the cabling", "role")
     twins = [s.name for s in wiring.surveys.values() if s.hostname == survey.hostname != ""]
     if len(twins) > 1:
@@ -145,19 +169,18 @@ def _switch(
     loopback = wiring.wires[PortId(survey.name, LOOPBACK)]
     for note in loopback.notes:
         draft.todo(note, "loopbacks")
-    router = survey.config.get("BGP_GLOBALS", {}).get("default", {})
     fields = {
         "fabric": fabric,
         "role": role,
         "hwsku": survey.hwsku,
         "sonicVersion": release,
         "management": _management(draft, survey, managements),
-        "asn": whole(router.get("local_asn", survey.metadata.get("bgp_asn")), 1, 2**32 - 1),
+        "asn": survey.asn,
         "loopbacks": [*loopback.addresses.values()],
         "ports": lister.ports_of(draft, survey),
     }
     draft.spec = {field: value for field, value in fields.items() if value is not None}
-    for fault in foreign_faults(survey.config, release):
+    for fault in foreign_faults(survey.stored, release):
         draft.remark("Invalid", fault)
     return draft
 

@@ -1,29 +1,18 @@
 """Decides what each port leads to, and which addresses can be written down without a clash."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Literal
 
+from railwright.design import signs
 from railwright.design.links import Links
-from railwright.design.survey import Neighbour, Survey
+from railwright.design.roles import Roles, Seems
+from railwright.design.survey import Survey
 from railwright.fabric.addresses import AddressSet, Span, host_part, subnet
 from railwright.fabric.topology import PortId
 
 LOOPBACK = "Loopback0"
-Role = Literal["Leaf", "Spine", "SuperSpine"]
-ROLES: dict[str, Role] = {
-    "ToRRouter": "Leaf",
-    "BackEndToRRouter": "Leaf",
-    "BackEndLeafRouter": "Spine",
-    "SpineRouter": "SuperSpine",
-}
-"""By DEVICE_METADATA's type. `LeafRouter` tells nothing, being what a stock image says."""
-
-_HOST_TYPES = ("Server", "SmartCable", "Host")
-_SWITCH_PORT = re.compile(r"(Ethernet|Eth|etp|swp)[0-9]")
-_NOT_A_HOST = re.compile("spine|uplink|router|firewall|storage", re.IGNORECASE)
-_A_SWITCH = re.compile("spine|uplink|router", re.IGNORECASE)
 _MOST_ADDRESSES = 4
 
 
@@ -31,7 +20,7 @@ _MOST_ADDRESSES = 4
 class Wire:
     """One port in use, or a switch's loopback."""
 
-    kind: Literal["host", "link", "external", "loopback"]
+    kind: Literal["host", "link", "external", "undecided", "loopback"]
     addresses: dict[Span, str]
     is_guess: bool = False
     refusal: str = ""
@@ -40,50 +29,38 @@ class Wire:
 
 
 class Wiring:
-    def __init__(self, surveys: Mapping[str, Survey]) -> None:
+    def __init__(self, surveys: Mapping[str, Survey], trusted: Set[PortId] = frozenset()) -> None:
+        """`trusted` are the ports that the user calls external."""
         self.surveys = surveys
         self.links = Links(surveys)
+        self._trusted = trusted
+        self._services = AddressSet.of(
+            span for s in surveys.values() for own in s.in_force.services.values() for span in own
+        )
+        self.protected = AddressSet.of(
+            span for s in surveys.values() for span in s.in_force.protected.spans
+        )
+        """By Railwright's rules on any of the switches."""
+        self._seems = {
+            port: self._first_sight(port)
+            for name, survey in surveys.items()
+            for port in (PortId(name, each) for each in survey.ports)
+            if self._is_in_use(port)
+        }
+        counts = {name: Counter[Seems]() for name in surveys}
+        for port, seems in self._seems.items():
+            counts[port.switch][seems] += 1
+        self.roles = Roles(surveys, self.links.linked, counts)
         self.wires: dict[PortId, Wire] = {}
-        self._linked: dict[str, set[str]] = {name: set() for name in surveys}
-        for port, far in self.links.far_ends.items():
-            self._linked[port.switch].add(far.switch)
         for survey in surveys.values():
             self.wires |= self._wires_of(survey)
-        self._with_hosts = {port.switch for port, w in self.wires.items() if w.kind == "host"}
         self._drop_clashing_addresses()
         self._refuse_clashing_hosts()
 
-    def role(self, switch: str) -> Role:
-        near = self._linked[switch]
-        if self._is_leaf(switch):
-            return "Leaf"
-        if any(map(self._is_leaf, near)):
-            return "Spine"
-        if any(self._is_leaf(far) for other in near for far in self._linked[other]):
-            return "SuperSpine"
-        return self.declared_role(switch) or "Spine"
-
-    def declared_role(self, switch: str) -> Role | None:
-        """Upper switches of one tier are not linked, so there the type is a template's."""
-        role, *near = (
-            ROLES.get(str(self.surveys[name].metadata.get("type")))
-            for name in (switch, *self._linked[switch])
-        )
-        return None if role != "Leaf" and set(near) == {role} else role
-
     def faces_switch(self, port: PortId) -> bool:
         """Whether its neighbour seems to be one, imported or not."""
-        neighbour = self.surveys[port.switch].neighbour(port.name)
-        return bool(
-            port in self.links.doubts
-            or self.links.named_switch(port)
-            or neighbour.type.endswith("Router")
-            or _SWITCH_PORT.match(neighbour.port)
-            or _A_SWITCH.search(neighbour.name)
-        )
-
-    def _is_leaf(self, switch: str) -> bool:
-        return switch in self._with_hosts or self.declared_role(switch) == "Leaf"
+        survey = self.surveys[port.switch]
+        return port in self.links.doubts or signs.seems_a_router(survey, port.name)
 
     def subnets(self, kind: str) -> AddressSet:
         wires = (wire for wire in self.wires.values() if wire.kind == kind and not wire.refusal)
@@ -103,57 +80,92 @@ class Wiring:
         yield PortId(survey.name, LOOPBACK), Wire("loopback", dict(sorted(first.values())))
         for name in survey.ports:
             port = PortId(survey.name, name)
-            if wire := self._wire(survey, port):
+            if port in self._seems:
+                wire = self._wire(survey, port)
                 if survey.speed(name) is None:
                     wire.refusal = "its speed is not a whole number of Gb/s; correct its PORT entry"
                 yield port, wire
 
-    def _wire(self, survey: Survey, port: PortId) -> Wire | None:
-        name = port.name
+    def _is_in_use(self, port: PortId) -> bool:
+        survey, name = self.surveys[port.switch], port.name
+        listings = survey.addresses, survey.link_local, survey.groups, survey.subinterfaces
+        return bool(
+            any(name in listing for listing in (*listings, survey.isolated))
+            or survey.neighbour(name).name
+            or survey.session(name)
+            or survey.has_default_route(name)
+            or port in self.links.far_ends
+            or port in self.links.doubts
+            or port in self._trusted
+        )
+
+    def _is_external(self, port: PortId) -> bool:
+        """Only on someone's word: the user's, the configuration's, or that of a Fabric's rules."""
+        survey, name = self.surveys[port.switch], port.name
+        if name in survey.isolated:
+            return False
+        if port in self._trusted or signs.is_surely_a_router(survey, name):
+            return True
+        own = AddressSet.of(survey.addresses.get(name, {}))
+        if not own or own & self.protected or signs.is_called_a_host(survey, name):
+            return False
+        if survey.isolated:
+            return not own - self._services
+        # A Fabric that isolates hosts wrote to this switch, and knew of no host on it.
+        return bool(self.protected and survey.in_force.is_written_to)
+
+    def _sign_against_host(self, port: PortId) -> str:
+        if self.links.has_a_switchs_asn(port):
+            return "its BGP peer has an imported switch's AS"
+        return signs.sign_against_host(self.surveys[port.switch], port.name)
+
+    def _first_sight(self, port: PortId) -> Seems:
+        survey, name = self.surveys[port.switch], port.name
+        if name in survey.isolated:
+            return "host"
+        if port in self.links.far_ends or port in self.links.doubts or self._is_external(port):
+            return "other"
+        if signs.is_called_a_host(survey, name) or signs.names_a_nic(survey, name):
+            return "host"
+        if self._sign_against_host(port):
+            return "other"
+        # FRR's own files may hold the session of an unnumbered port.
+        return "BGP peer" if survey.session(name) or name in survey.link_local else "likely host"
+
+    def _wire(self, survey: Survey, port: PortId) -> Wire:
+        name, seems = port.name, self._seems[port]
         own = survey.addresses.get(name, {})
         if far := self.links.far_ends.get(port):
-            theirs = self.surveys[far.switch].addresses.get(far.name, {})
-            shared = [span for span in sorted(own) if span in theirs][:_MOST_ADDRESSES]
-            notes = [
-                f"{a} is left out: {far} does not match it"
-                for s, a in own.items()
-                if s not in shared
-            ]
-            return Wire("link", {span: own[span] for span in shared}, notes=notes)
-        is_joined = name in survey.groups or name in survey.subinterfaces or name in survey.isolated
-        if not (own or is_joined or survey.neighbour(name).name or survey.faces_router(name)):
-            return None
-        is_host, is_guess = self._is_host(survey, port)
-        if is_host:
-            return Wire("host", dict(own), is_guess, _why_not_isolated(survey, name))
-        notes = [self.links.doubts[port]] if port in self.links.doubts else []
-        return Wire("external", dict(sorted(own.items())[:_MOST_ADDRESSES]), notes=notes)
-
-    def _is_host(self, survey: Survey, port: PortId) -> tuple[bool, bool]:
-        """The verdict, and whether it rests only on there being no sign of anything else."""
-        name, neighbour = port.name, survey.neighbour(port.name)
-        if name in survey.isolated:
-            return True, False
-        if neighbour.type:
-            return neighbour.type in _HOST_TYPES, False
-        if neighbour.is_hearsay:  # A host could otherwise talk its way out of isolation.
-            neighbour = Neighbour()
-        own, protected = AddressSet.of(survey.addresses.get(name, {})), survey.in_force.protected
-        is_other = (
-            survey.faces_router(name)
-            or port in self.links.doubts
-            or (neighbour.name and self.links.named_switch(port))
-            or _SWITCH_PORT.match(neighbour.port)
-            or _NOT_A_HOST.search(f"{neighbour.name} {survey.ports[name].get('description', '')}")
-            or (own and protected and not own & protected)
-            or self._is_above_leaves(survey.name)
+            return self._link(survey, port, far)
+        if self._is_external(port):
+            notes = [*_not_written_down(survey, name), self.links.doubts.get(port, "")]
+            return Wire("external", dict(sorted(own.items())[:_MOST_ADDRESSES]), notes=notes)
+        is_leaf = self.roles.of(port.switch) == "Leaf"
+        # Until a leaf's uplinks are found, any of its BGP peers may be one.
+        is_explained = seems != "BGP peer" or self.links.linked[port.switch]
+        if is_leaf and seems != "other" and is_explained:
+            refusal, notes = _why_not_isolated(survey, name), [*_not_written_down(survey, name)]
+            return Wire("host", dict(own), seems != "host", refusal, notes)
+        sign = self._sign_against_host(port) or (
+            "it may be an uplink" if is_leaf else "its switch seems to be no leaf"
         )
-        return not is_other, not neighbour.name
+        refusal = self.links.doubts.get(port) or (
+            f"it may face a host, though {sign}; describe it as NODE:NIC or SWITCH:PORT, "
+            f"import the switch beyond it too, or trust it with --external {port.switch}:{name}"
+        )
+        return Wire("undecided", dict(own), refusal=refusal)
 
-    def _is_above_leaves(self, switch: str) -> bool:
-        if role := self.declared_role(switch):
-            return role != "Leaf"
-        return any(self.declared_role(other) == "Leaf" for other in self._linked[switch])
+    def _link(self, survey: Survey, port: PortId, far: PortId) -> Wire:
+        own = survey.addresses.get(port.name, {})
+        theirs = self.surveys[far.switch].addresses.get(far.name, {})
+        shared = [span for span in sorted(own) if span in theirs][:_MOST_ADDRESSES]
+        notes = [
+            f"{a} is left out: {far} does not match it" for s, a in own.items() if s not in shared
+        ]
+        if port in self.links.guesses:
+            notes.append("confirm the far end: several ports could be, and were paired in order")
+        notes += _not_written_down(survey, port.name)
+        return Wire("link", {span: own[span] for span in shared}, notes=notes)
 
     def _drop_clashing_addresses(self) -> None:
         """Under an External underlay only a host's addresses matter, so the rest can give way."""
@@ -161,7 +173,7 @@ class Wiring:
         uses = [
             (span, port)
             for port, wire in self.wires.items()
-            if wire.kind != "host" and port <= far_ends.get(port, port)
+            if wire.kind not in ("host", "undecided") and port <= far_ends.get(port, port)
             for span in wire.addresses
         ]
         for span, port, cause in _clashes(uses):
@@ -191,6 +203,21 @@ def _clashes(uses: Iterable[tuple[Span, PortId]]) -> Iterator[tuple[Span, PortId
             yield span, port, f"overlaps {kept[0]} on {kept[1]}"
         else:
             kept = span, port
+
+
+def _not_written_down(survey: Survey, port: str) -> Iterator[str]:
+    """What a Switch cannot say of a port."""
+    if port in survey.groups:
+        fact = f"it is a member of {survey.groups[port]}"
+    elif port in survey.subinterfaces:
+        fact = f"it carries the subinterface {survey.subinterfaces[port]}"
+    elif vrf := survey.config.get("INTERFACE", {}).get(port, {}).get("vrf_name"):
+        fact = f"it is in the VRF {vrf}"
+    elif port not in survey.addresses and (port in survey.link_local or survey.session(port)):
+        fact = "it is unnumbered"
+    else:
+        return
+    yield f"{fact}, which a Switch cannot say: keep underlay: External"
 
 
 def _why_not_isolated(survey: Survey, port: str) -> str:

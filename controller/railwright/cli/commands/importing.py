@@ -57,6 +57,13 @@ def switches(
     sheet: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the cabling there, as CSV.")
     ] = None,
+    external: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PATTERN",
+            help="Trust these ports, by SWITCH:PORT or a neighbour's name, with *. Repeatable.",
+        ),
+    ] = None,
     output: Output = Format.text,
 ) -> None:
     """Print a Fabric and its Switches, from a folder of SWITCH.json files or live switches."""
@@ -66,7 +73,9 @@ def switches(
         raise typer.BadParameter("give a folder, or --host")
     as_json = output is Format.json
     live = [management_of(host, ssh=ssh, transport=transport.value) for host in hosts or ()]
-    running.run(imports.switches(folder, live, fabric, as_json, sheet), as_json=as_json)
+    running.run(
+        imports.switches(folder, live, fabric, as_json, sheet, external or ()), as_json=as_json
+    )
 
 
 @app.command()
