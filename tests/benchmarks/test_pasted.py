@@ -33,6 +33,7 @@ PASTES = {
     "a table": each_line(lambda line: "| " + re.sub(r"\s\s+", " | ", line.strip("# ")) + " |"),
     "double spaced": lambda text: text.replace("\n", "\n\n"),
     "one paragraph": lambda text: " ".join(re.sub("(?m)^#", "", text).split()),
+    "one paragraph, with its hashes": lambda text: " ".join(text.split()),
     "short rules": lambda text: re.sub("-{20,}", "---", text),
 }  # fmt: skip
 

@@ -113,8 +113,8 @@ class NcclReader:
             # A run with no row yet has another's footer before it.
             if stream.drafts[stream.copies["footer"]].rows:
                 stream.in_turn("footer", len(stream.drafts)).has_footer = True
-        elif "#" not in text:
-            self._read_row(stream, line)
+        else:
+            self._read_row(stream, line._replace(text=text.partition("#")[0]))
 
     def _running(self, line: Line, what: Hashable) -> _Stream:
         """For a line above the table. Under a new prefix, a second copy is another host's."""
