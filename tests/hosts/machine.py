@@ -12,9 +12,17 @@ RMDIR = r"""cd -P "$1/ports/1" && rm "$1" || exit
 [ -e cc/apply ] && read -r word <cc/apply && [ "$word" = 0x1 ] || exit 0
 cd cc
 for name in ecn_enable ecn_marking roce_dscp cnp_dscp; do read -r hex <$name; eval "$name=$((0x${hex#0x}))"; done
+status=$([ $ecn_enable = 1 ] && echo Enabled || echo Disabled)
+marking=$([ $ecn_marking = 1 ] && echo 'ECT(1)' || echo Not-ECT)
+# Later drivers put each file's name first, and leave the DSCPs to their own files.
+[ -e ../later ] && {
+  printf 'ecn_enable=%#x\t\t\t# ecn status\t\t\t\t: %s\n' $ecn_enable $status
+  printf 'ecn_marking=%#x\t\t\t# ecn marking\t\t\t\t: %s\n' $ecn_marking "$marking"
+  printf 'cnp_ecn=0x1\t\t\t# cnp header ecn status\t\t\t: ECT(1)\n'
+} >apply && exit
 {
-  printf 'ecn status\t\t\t\t: %s\n' "$([ $ecn_enable = 1 ] && echo Enabled || echo Disabled)"
-  printf 'ecn marking\t\t\t\t: %s\n' "$([ $ecn_marking = 1 ] && echo 'ECT(1)' || echo Not-ECT)"
+  printf 'ecn status\t\t\t\t: %s\n' $status
+  printf 'ecn marking\t\t\t\t: %s\n' "$marking"
   printf 'cnp header ecn status\t\t\t: ECT(1)\nroce prio\t\t\t\t: 3\nroce dscp\t\t\t\t: %d\n' $roce_dscp
   [ $ecn_enable = 0 ] || printf 'cnp prio\t\t\t\t: 7\ncnp dscp\t\t\t\t: %d\n' $cnp_dscp
 } >apply"""
@@ -55,7 +63,7 @@ class StandIn:
         put(ecn / "roce_np/cnp_802p_prio", "7")
         put(self.sys / "class/infiniband" / ibdev / "tc/1/traffic_class", "")
 
-    def add_broadcom(self, netdev, ibdev):
+    def add_broadcom(self, netdev, ibdev, later_driver=False):
         """As its driver leaves it: RoCE on priority 3, with PFC, and CNPs on 7."""
         self._add(netdev, ibdev, "0x14e4")
         self.change(netdev, "prio-pfc", ["on" if p == 3 else "off" for p in range(8)])
@@ -64,7 +72,15 @@ class StandIn:
         for name in CONGESTION:
             put(self.driver("bnxt_re", ibdev, f"cc/{name}"), "0")
         shown = "ecn status\t\t\t\t: Disabled\necn marking\t\t\t\t: Not-ECT\nroce dscp\t\t\t\t: 0"
+        if later_driver:
+            put(self.driver("bnxt_re", ibdev, "later"), "")
+            shown = (
+                "ecn_enable=0\t# ecn status\t: Disabled\necn_marking=0\t# ecn marking\t: Not-ECT"
+            )
         put(self.driver("bnxt_re", ibdev, "cc/apply"), shown)
+
+    def add_representor(self, ibdev, netdev, port_name):
+        put(self.sys / "devices" / ibdev / "net" / netdev / "phys_port_name", port_name)
 
     def _add(self, netdev, ibdev, vendor):
         device = self.sys / "devices" / ibdev

@@ -74,6 +74,23 @@ def test_a_broadcom_nic_loses_its_drivers_defaults(machine, host):
     assert "tc-bw all:0 0:20 1:80" in write
 
 
+def test_a_later_broadcom_driver_shows_its_settings_another_way(machine, host):
+    machine.add_broadcom("nic0", "bnxt_re0", later_driver=True)
+    machine.change("nic0", "dgram-port-prio", [(319, 7), (4791, 3)])
+    findings = host(f"{APPLY} -o json", one_node(classes=CLASSES, hosts={"vendor": "Broadcom"}))
+    found = {f["setting"]: f["found"] for f in findings["findings"] if f["state"] == "agrees"}
+    assert (found["ECN"], found["RoCE DSCP"], found["CNP DSCP"]) == ("Enabled", "26", "46")
+    assert machine.state("nic0")["dgram-port-prio"] == [(319, 7), (4791, 4)]
+
+
+def test_in_switchdev_mode_the_uplink_is_the_interface(machine, host):
+    machine.add_nvidia("ens1", "mlx5_0")
+    for netdev, port_name in (("ens1", "p0"), ("eth0", "pf0vf0"), ("a", "c1pf0sf8")):
+        machine.add_representor("mlx5_0", netdev, port_name)
+    host(APPLY, one_node("mlx5_0"))
+    assert machine.paused("ens1") == [3]
+
+
 def test_pfc_comes_back_after_a_refused_change_of_queues(machine, host):
     machine.add_broadcom("nic0", "bnxt_re0")
     machine.change("nic0", "refuses", "prio-tc")

@@ -61,8 +61,13 @@ def dcb(nic, args):
         if nic[field]:
             print(field, pairs((names.get(key, key), value) for key, value in sorted(nic[field])))
     elif kind == "app":
+        if verb == "flush" and field not in ("ethtype-prio", "default-prio", "dscp-prio"):
+            sys.exit(f'What is "{field}"?')
         added = [tuple(map(int, word.split(":"))) for word in words]
-        nic[field] = {"flush": [], "add": nic[field] + added}[verb]
+        if verb == "add" and {*added} & {*nic[field]}:
+            sys.exit("Attribute write: File exists")
+        kept = [entry for entry in nic[field] if verb == "add" or entry[0] not in dict(added)]
+        nic[field] = [] if verb == "flush" else kept + added
     elif verb == "show":
         print(field, pairs(enumerate(nic[field])))
     else:
@@ -75,6 +80,9 @@ def dcb(nic, args):
                 nic[field][index] = value
         if (total := sum(map(int, nic["tc-bw"]))) != 100:
             sys.exit(f"Bandwidth percentages in tc-bw sum to {total}%, expected 100%")
+        is_starving = ("ets", "0") in zip(nic["tc-tsa"], nic["tc-bw"], strict=True)
+        if kind == "ets" and is_starving:
+            sys.exit("Attribute write: Invalid argument")
         nic["remapped under PFC"] |= queues != nic["prio-tc"] and "on" in nic["prio-pfc"]
 
 

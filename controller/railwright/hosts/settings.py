@@ -1,7 +1,7 @@
 """Each vendor's NIC settings: what they should be, how they are read and how they are set.
 
 Commands are shell, run by templates/hosts/nics.sh.j2. It supplies `$netdev`, `$ibdev`, `$sys`,
-`$device`, `put` and `in_configfs`. No user's text is ever part of one.
+`$device`, `put`, `in_configfs` and `bnxt_dscp`. No user's text is ever part of one.
 """
 
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from railwright.hosts.classes import default_class, notification_class, tos
 PCI_VENDORS: dict[Vendor, str] = {"Nvidia": "0x15b3", "Broadcom": "0x14e4"}
 _PRIORITIES = range(8)
 _ROCE_PORT = 4791
+_BNXT = "in_configfs bnxt_re"
 
 
 class Setting(NamedTuple):
@@ -114,7 +115,9 @@ def _broadcom(
     to_queues = " ".join(f"{p}:{queues.get(p, 0)}" for p in _PRIORITIES)
     share = min(sum(c.weight for c in roce), 99)
     kinds, shares = "0:ets 1:ets 2:strict", f"0:{100 - share} 1:{share} 2:0"
-    ets = f'dcb ets set dev "$netdev" tc-tsa {kinds} tc-bw all:0 {shares} prio-tc {to_queues}'
+    tool, rest = 'dcb ets set dev "$netdev" tc-tsa', f"tc-bw all:0 {shares} prio-tc {to_queues}"
+    # The driver refuses to leave an unused queue as ETS with no share.
+    ets = f"{{ {tool} {kinds} {rest} 2>/dev/null || {tool} all:strict {kinds} {rest}; }}"
     pfc = 'dcb pfc set dev "$netdev" prio-pfc'
 
     def shown(name: str, field: str, wanted: str, write: str) -> Setting:
@@ -132,31 +135,45 @@ def _broadcom(
     yield Setting("PFC", states, read, _after("prio-pfc"), f"{pfc} {states}")
 
     marked = sorted([*roce, *([cnp] if cnp else [])], key=lambda c: c.dscp)
-    yield _app("RoCE priority", "dgram-port-prio", f"{_ROCE_PORT}:{data.pfc_priority}")
-    yield _app("trust", "dscp-prio", " ".join(f"{c.dscp}:{c.pfc_priority}" for c in marked))
+    yield _roce_priority(data.pfc_priority)
+    yield _trust(" ".join(f"{c.dscp}:{c.pfc_priority}" for c in marked))
 
     yield _congestion("no priority tag", "disable_prio_vlan_tx", 1)
     yield _congestion("DCQCN mode", "cc_mode", 1)
-    yield _congestion("ECN marking", "ecn_marking", 1, ("ecn marking", "ECT(1)"))
-    yield _congestion("ECN", "ecn_enable", 1, ("ecn status", "Enabled"))
-    yield _congestion("RoCE DSCP", "roce_dscp", data.dscp, ("roce dscp", str(data.dscp)))
+    yield _ecn("ECN marking", "ecn_marking", "ecn marking", "ECT(1)")
+    yield _ecn("ECN", "ecn_enable", "ecn status", "Enabled")
+    yield _dscp("RoCE DSCP", "roce", data.dscp)
     if cnp:
-        yield _congestion("CNP DSCP", "cnp_dscp", cnp.dscp, ("cnp dscp", str(cnp.dscp)))
+        yield _dscp("CNP DSCP", "cnp", cnp.dscp)
 
 
-def _app(name: str, table: str, entries: str) -> Setting:
+def _roce_priority(priority: int) -> Setting:
+    """`dcb app flush` does not know this table, whose other ports are not ours anyway."""
+    entry, read = f"{_ROCE_PORT}:{priority}", 'dcb -N app show dev "$netdev" dgram-port-prio'
+    write = f'dcb app replace dev "$netdev" dgram-port-prio {entry}'
+    return Setting("RoCE priority", entry, read, f'grep -ow "{_ROCE_PORT}:[0-7]"', write)
+
+
+def _trust(entries: str) -> Setting:
     # Not `replace`, which deletes last: the driver would then unmap the DSCP that it just mapped.
-    write = f'dcb app flush dev "$netdev" {table} && dcb app add dev "$netdev" {table} {entries}'
-    return Setting(name, entries, f'dcb -N app show dev "$netdev" {table}', _after(table), write)
+    table = 'dev "$netdev" dscp-prio'
+    write = f"dcb app flush {table} && dcb app add {table} {entries}"
+    return Setting("trust", entries, f"dcb -N app show {table}", _after("dscp-prio"), write)
 
 
-def _congestion(name: str, file: str, value: int, shown: tuple[str, str] | None = None) -> Setting:
-    """A file only stages its value. Writing `apply` commits it, and reading that shows the NIC."""
-    within = "in_configfs bnxt_re"
-    write = f"{within} put {value:#x} cc/{file} && {within} put 0x1 cc/apply"
-    if shown:
-        label, wanted = shown
-        return Setting(
-            name, wanted, f"{within} cat cc/apply", _after(f"{label}[[:space:]]*:"), write
-        )
-    return Setting(name, f"{value:#x}", f"{within} cat cc/{file}", "cat", write)
+def _congestion(name: str, file: str, value: int) -> Setting:
+    """A file may only stage its value. Writing `apply` commits it."""
+    write = f"{_BNXT} put {value:#x} cc/{file} && {_BNXT} put 0x1 cc/apply"
+    return Setting(name, f"{value:#x}", f"{_BNXT} cat cc/{file}", "cat", write)
+
+
+def _ecn(name: str, file: str, label: str, wanted: str) -> Setting:
+    """Reading `apply` shows the NIC. Later drivers put `file=value #` before each label."""
+    pick = _after(rf"\({file}=.*# \)\{{0,1\}}{label}[[:space:]]*:")
+    read = f"{_BNXT} cat cc/apply"
+    return _congestion(name, file, 1)._replace(wanted=wanted, read=read, pick=pick)
+
+
+def _dscp(name: str, traffic: str, dscp: int) -> Setting:
+    read = f"{_BNXT} bnxt_dscp {traffic}"
+    return _congestion(name, f"{traffic}_dscp", dscp)._replace(wanted=str(dscp), read=read)
