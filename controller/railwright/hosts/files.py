@@ -11,7 +11,7 @@ import jinja2
 from railwright.api.fabric import Fabric
 from railwright.api.profile import TrafficProfileSpec
 from railwright.hosts.distance import Distance
-from railwright.hosts.nccl import nccl_settings
+from railwright.hosts.nccl import ADDRESS_FAMILY, nccl_settings
 from railwright.hosts.nics import Nic
 from railwright.hosts.settings import PCI_VENDORS, nic_settings, recovery_settings
 
@@ -65,8 +65,11 @@ def nccl_conf(
     wanted: dict[str, dict[str, str]] = defaultdict(dict)
     for fabric in fabrics:
         settings = nccl_settings(fabric.spec, profile, distance, in_planes=in_planes)
+        settings.setdefault(ADDRESS_FAMILY, "AF_INET")
         for name, value in settings.items():
             wanted[name][fabric.name] = value
+    if "AF_INET6" not in wanted[ADDRESS_FAMILY].values():  # Then NCCL's default serves.
+        del wanted[ADDRESS_FAMILY]
     agreed, disputed = {}, {}
     for name, by_fabric in wanted.items():
         if len(values := set(by_fabric.values())) == 1:

@@ -5,6 +5,8 @@ from railwright.api.profile import TrafficProfileSpec
 from railwright.hosts.classes import class_named, default_class, tos
 from railwright.hosts.distance import Distance
 
+ADDRESS_FAMILY = "NCCL_IB_ADDR_FAMILY"
+
 
 def nccl_settings(
     fabric: FabricSpec,
@@ -26,4 +28,7 @@ def nccl_settings(
         settings["NCCL_IB_QPS_PER_CONNECTION"] = str(profile.nic.queue_pairs)
     if in_planes:  # Or a ring may join two NICs that have no path between them.
         settings["NCCL_CROSS_NIC"] = "0"
+    # NCCL looks for an IPv4 GID, and failing that takes the first, which is link-local.
+    if all(":" in prefix for prefix in fabric.isolation.protected_prefixes):
+        settings[ADDRESS_FAMILY] = "AF_INET6"
     return settings
