@@ -18,7 +18,7 @@ from railwright.hosts.nics import Cable
 from railwright.kube.client import CONFIG_MAP, EVENT, NODE, KubeClient, KubeError
 from railwright.kube.store import API_KINDS
 from tests.cluster.support import running, until
-from tests.fabrics import clos
+from tests.fabrics import clos, spec_of
 from tests.operator.chart import CHART, Release
 
 NAMESPACE = "host-agents"
@@ -149,6 +149,34 @@ async def test_an_agent_follows_the_fabric_and_reports_on_its_node(
         ):
             with pytest.raises(KubeError, match="HTTP 403"):
                 await request
+
+
+async def test_the_index_does_not_wait_for_a_repair_to_retry_a_write(accounts, kube, monkeypatch):
+    monkeypatch.setattr(host_index, "REPAIR_SECONDS", 3600)
+    monkeypatch.setattr(host_index, "QUIET_SECONDS", 0)
+    attempts = []
+
+    async def publish():
+        attempts.append(None)
+        raise KubeError("HTTP 429")
+
+    index = Index(kube, NAMESPACE)
+    monkeypatch.setattr(index, "_publish", publish)
+    async with running(index.run()):
+        await until(lambda: len(attempts) == 2)
+
+
+def test_pools_from_the_cluster_have_its_nodes_names(accounts, control_plane):
+    documents = [d for d in clos(nodes=1, rails=1, spines=0) if d["metadata"]["name"] != "blue"]
+    spec_of(documents, "red")["fabrics"] = [{"name": "f", "prefixes": ["10.200.0.0/16"]}]
+    node = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n0.example.com"}}
+    items = json.dumps({"apiVersion": "v1", "kind": "List", "items": [*documents, node]})
+    control_plane.kubectl("create", "-f-", input=items)
+    try:
+        line = f"host networks --from-cluster --kubeconfig {control_plane.kubeconfig}"
+        assert "nodeName: n0.example.com" in CliRunner().invoke(app, line).output
+    finally:
+        control_plane.kubectl("delete", "--wait=false", "-f-", input=items)
 
 
 @pytest.mark.parametrize(("image", "root"), [("", "/host"), ("example.com/with-tools:1", None)])

@@ -61,6 +61,14 @@ def test_each_node_gets_its_ports_subnet_however_it_is_numbered(host):
     ]
 
 
+def test_a_pool_names_a_node_as_kubernetes_does(host):
+    node = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n0.example.com"}}
+    spec = host("networks -o json", [*prefixed(rails=1), node])["items"][0]["spec"]
+    assert [each["nodeName"] for each in spec["staticAllocations"]] == ["n0.example.com", "n1"]
+    (field,) = spec["nodeSelector"]["nodeSelectorTerms"][0]["matchFields"]
+    assert field["values"] == ["n0.example.com"]
+
+
 def test_the_fabric_says_how_a_pod_gets_at_a_nic(host):
     nics = [{"name": "mlx5_0", "interface": "ens1", "resource": "example.com/rail0"}]
     documents = prefixed(rails=1, attachment={"nics": nics, "ipamNamespace": "ipam"})

@@ -22,6 +22,7 @@ SHARDS = 128
 """125 nodes each at 16,000 nodes: small to fetch, and few to write."""
 QUIET_SECONDS = 1.0
 REPAIR_SECONDS = 60.0
+_FIRST_RETRY_SECONDS = 0.5
 _LABEL = "railwright.dev/cabling"
 _PREFIX = "railwright-cabling-"
 
@@ -51,14 +52,17 @@ class Index:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._switches.run())
             await self._switches.synced.wait()
+            retry = _FIRST_RETRY_SECONDS
             while True:
                 self._changed.clear()
                 try:
                     await self._publish()
+                    pause, retry = REPAIR_SECONDS, _FIRST_RETRY_SECONDS
                 except KubeError as error:
                     log.warning("Will retry writing the cabling: %s", error)
+                    pause, retry = retry, min(2 * retry, REPAIR_SECONDS)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._changed.wait(), REPAIR_SECONDS)
+                    await asyncio.wait_for(self._changed.wait(), pause)
                 await asyncio.sleep(QUIET_SECONDS)
 
     async def _publish(self) -> None:

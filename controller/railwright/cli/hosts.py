@@ -66,7 +66,13 @@ async def converge(
 
 async def networks(source: Source, as_json: bool) -> bool:
     inputs = await source.load_fabrics()
-    manifests = tenant_networks(inputs.resources.all(Tenant), inputs.topologies)
+    nodes = [ref.name for ref in inputs.others if ref.kind == "Node"]
+    async with source.client() as client:
+        if client:
+            from railwright.kube.client import NODE
+
+            nodes = [node["metadata"]["name"] for node in await client.list(NODE)]
+    manifests = tenant_networks(inputs.resources.all(Tenant), inputs.topologies, nodes)
     if not manifests:
         raise UserError(
             "No Tenant has prefixes on a fabric with hosts; set spec.fabrics[].prefixes"

@@ -7,7 +7,7 @@ by its cabling, and the switch's end is its gateway.
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from ipaddress import IPv4Interface, IPv6Interface, ip_interface, ip_network
 from typing import Any
@@ -17,6 +17,7 @@ from railwright.api.faults import Fault, InvalidInput, suggest
 from railwright.api.hosts import AttachedNic
 from railwright.api.tenant import Tenant
 from railwright.fabric.addresses import in_prefix
+from railwright.fabric.node_names import NodeNames
 from railwright.fabric.topology import PortId, Topology
 
 Manifest = dict[str, Any]
@@ -30,12 +31,15 @@ _ATTACHMENT: FieldPath = ("spec", "hosts", "attachment", "nics")
 
 
 def tenant_networks(
-    tenants: Iterable[Tenant], topologies: Mapping[str, Topology]
+    tenants: Iterable[Tenant], topologies: Mapping[str, Topology], nodes: Collection[str] = ()
 ) -> list[Manifest]:
-    """Raises InvalidInput, with a reason for each network that cannot be described."""
+    """Raises InvalidInput, with a reason for each network that cannot be described.
+
+    `nodes` are Kubernetes' names. nv-ipam needs them exactly, and the cabling may lack a domain.
+    """
     manifests: dict[tuple[str, str, str], Manifest] = {}
     faults: list[Fault] = []
-    for network in _networks(tenants, topologies):
+    for network in _networks(tenants, topologies, nodes):
         try:
             for manifest in network.manifests():
                 key = (
@@ -54,7 +58,7 @@ def tenant_networks(
 
 
 def _networks(
-    tenants: Iterable[Tenant], topologies: Mapping[str, Topology]
+    tenants: Iterable[Tenant], topologies: Mapping[str, Topology], nodes: Collection[str]
 ) -> Iterator["_Network"]:
     for topology in topologies.values():
         _require_known_nics(topology)
@@ -62,10 +66,11 @@ def _networks(
         for index, own in enumerate(tenant.spec.fabrics):
             if own.prefixes:
                 topology = topologies[own.name]
+                names = _by_cabled_name(nodes, topology)
                 by_nic: dict[str, dict[str, PortId]] = defaultdict(dict)
                 for node, ports in sorted(topology.nodes.items()):
                     for port in ports:
-                        by_nic[topology.ports[port].peer.nic or ""][node] = port
+                        by_nic[topology.ports[port].peer.nic or ""][names.get(node, node)] = port
                 for nic in sorted(by_nic):
                     yield _Network(tenant, index, topology, nic, by_nic[nic])
 
@@ -80,6 +85,13 @@ def _require_known_nics(topology: Topology) -> None:
                 suggest(nic.name, sorted(cabled), "remove it"),
             )
             raise InvalidInput([Fault(topology.fabric.ref, path, problem, remedy, "UnknownNic")])
+
+
+def _by_cabled_name(nodes: Collection[str], topology: Topology) -> dict[str, str]:
+    """A name that is the cabling's own comes last, and so wins."""
+    cabled = NodeNames(topology.nodes)
+    in_order = sorted(nodes, key=lambda node: (node in topology.nodes, node))
+    return {found: node for node in in_order if (found := cabled.find(node))}
 
 
 @dataclass(frozen=True)
