@@ -102,3 +102,18 @@ def test_a_missing_library_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "oopt_gnpy_libyang", None)
     with pytest.raises(UserError, match=r"pip install '\.\[yang\]'"):
         Models(SHARED / "sonic-yang/202605")
+
+
+@each_release
+@pytest.mark.parametrize(
+    ("table", "key"),
+    [
+        ("INTERFACE", "Ethernet0|10.0.0.1"),
+        ("BUFFER_PG", "Ethernet0|9"),
+        ("PORTCHANNEL_MEMBER", "bond0|Ethernet0"),
+    ],
+)
+def test_a_bad_part_of_a_key_is_named_with_the_other_faults(table, key, release):
+    config = {table: {key: {}}, "QUEUE": {"CPU|0": {"scheduler": "absent"}}}
+    found = models(release).faults(config)
+    assert [*map(place, found)] == [f"{table}|{key}", "QUEUE|CPU|0 scheduler"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from railwright.api.faults import UserError
-from railwright.configdb.config import Config
+from railwright.configdb.config import Config, Key, edited
 from railwright.configdb.yang_schema import read_module, table_shapes
 from railwright.configdb.yang_xml import Instance, Place
 
@@ -69,8 +69,15 @@ class Models:
         """
         is_old = release <= "202505" if release else not self._is_after_202505
         instance = Instance(config, self._shapes, refuses_empty_lists=is_old)
+        faults = [*instance.faults]
+        if first := [*self._validate(instance, config, first_only=True)]:
+            # Validating past an entry whose key it has refused crashes libyang, so those go first.
+            faults += self._validate(instance, config, values_only=True)
+            unkeyed = {Key(place.table, place.key): None for place, _ in faults if not place.field}
+            rest = Instance(edited(config, {**unkeyed}), self._shapes, refuses_empty_lists=is_old)
+            faults += (*self._validate(rest, config), *first)
         found: dict[Place, str] = {}
-        for place, problem in (*instance.faults, *self._validate(instance, config)):
+        for place, problem in faults:
             found.setdefault(place, problem)  # A value that was left out is then missed too.
         return [f"{place}: {problem}" for place, problem in found.items()]
 
@@ -80,15 +87,24 @@ class Models:
         lists = self._shapes["PFC_WD"].node.of_kind("list") if self.has_table("PFC_WD") else []
         return any("pfc_stat_history" in node.members for node in lists)
 
-    def _validate(self, instance: Instance, config: Config) -> Iterator[tuple[Place, str]]:
-        yang, checks = self._yang, self._yang.ValidationOptions
+    def _validate(
+        self,
+        instance: Instance,
+        config: Config,
+        *,
+        first_only: bool = False,
+        values_only: bool = False,
+    ) -> Iterator[tuple[Place, str]]:
+        yang = self._yang
+        parsing = yang.ParseOptions.Strict | yang.ParseOptions.NoState
+        checks = yang.ValidationOptions.NoState | yang.ValidationOptions.Present
         self._context.clean_all_errors()
         try:
             self._context.parse_data(
                 str(instance),
                 yang.DataFormat.XML,
-                yang.ParseOptions.Strict | yang.ParseOptions.NoState,
-                checks.MultiError | checks.NoState | checks.Present,
+                parsing | yang.ParseOptions.ParseOnly if values_only else parsing,
+                checks if first_only else checks | yang.ValidationOptions.MultiError,
             )
         except yang.Error:
             for error in self._errors():
