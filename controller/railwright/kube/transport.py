@@ -4,31 +4,42 @@ import asyncio
 import json
 import logging
 import os
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+import ssl
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from http import HTTPStatus
 from pathlib import Path
 from typing import Self
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import aiohttp
 import yaml
 from kubernetes.aio.client import ApiClient, Configuration
-from kubernetes.aio.config import ConfigException, load_incluster_config, load_kube_config
+from kubernetes.aio.config import ConfigException, load_incluster_config
 from multidict import CIMultiDict
 
 from railwright import term
 from railwright.api.faults import UserError
 from railwright.kube.kinds import JSON, Json
+from railwright.kube.kubeconfig import Headers, load
 
 log = logging.getLogger(__name__)
 
-Headers = Sequence[tuple[str, str]]
 Query = Mapping[str, str | int | None]
 
 FIELD_MANAGER = "railwright"
 _NO_TIMER = aiohttp.ClientTimeout()
 """When aiohttp's own timer fires, it can swallow a cancellation that comes in the same turn."""
+_UNUSABLE = (
+    ConfigException,
+    OSError,
+    yaml.YAMLError,
+    AttributeError,
+    KeyError,
+    TypeError,
+    ValueError,
+)
+"""The loader checks no types, and meets a file of the wrong shape with any of these."""
 
 
 class KubeError(UserError):
@@ -86,7 +97,14 @@ class Transport:
         tracing = aiohttp.TraceConfig()
         tracing.on_request_chunk_sent.append(_stop_late_write)
         configuration.trace_configs = [tracing]
-        async with ApiClient(configuration) as api:
+        # From Python 3.13 the default refuses older clusters' authorities, which kubectl takes.
+        configuration.disable_strict_ssl_verification = True
+        try:
+            api = ApiClient(configuration)
+        except ssl.SSLError as error:
+            problem = f"Cannot use the certificates for {configuration.host}: {error}"
+            raise KubeError(f"{problem}; correct them in the kubeconfig") from error
+        async with api:
             yield cls(api, kubeconfig, context, acting_as)
 
     @property
@@ -172,13 +190,11 @@ async def _load_credentials(
 ) -> Headers:
     """Returns those by which the user is to act as another."""
     files = str(kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config")
-    found = any(Path(file).expanduser().is_file() for file in files.split(os.pathsep))
+    paths = (Path(file).expanduser() for file in files.split(os.pathsep))
+    found = [path for path in paths if path.is_file()]
     try:
         if found:
-            loader = await load_kube_config(
-                files, context, client_configuration=configuration, persist_config=False
-            )
-            return [*_impersonation(loader._user.value if loader._user else {})]
+            return await load(configuration, found, context)
         if not (kubeconfig or context) and "KUBERNETES_SERVICE_HOST" in os.environ:
             load_incluster_config(configuration)
             return []
@@ -186,23 +202,9 @@ async def _load_credentials(
             f"No Kubernetes cluster is configured: there is no file {files}. "
             "Set KUBECONFIG to a cluster's kubeconfig, or run inside the cluster."
         )
-    # The loader meets a file that is not a mapping, or is empty, with a TypeError.
-    except (ConfigException, OSError, TypeError, yaml.YAMLError) as error:
+    except _UNUSABLE as error:
         source = f"the kubeconfig {files}" if found else "this pod's service account"
         raise KubeError(f"Cannot use {source}: {error}") from error
-
-
-def _impersonation(user: Json) -> Iterator[tuple[str, str]]:
-    """The client library ignores these fields, and would act with the login's own rights."""
-    for field, header in (("as", "User"), ("as-uid", "Uid")):
-        if user.get(field):
-            yield f"Impersonate-{header}", str(user[field])
-    groups, extra = user.get("as-groups") or [], user.get("as-user-extra") or {}
-    if not (isinstance(extra, dict) and all(type(v) is list for v in (groups, *extra.values()))):
-        raise ConfigException("as-groups, and each value of as-user-extra, must be a list")
-    yield from (("Impersonate-Group", str(group)) for group in groups)
-    for key, values in extra.items():
-        yield from ((f"Impersonate-Extra-{quote(key, safe='')}", str(value)) for value in values)
 
 
 def refusal(request: str, status: int, explanation: str) -> KubeError:
