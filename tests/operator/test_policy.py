@@ -182,6 +182,21 @@ def test_a_binding_carries_no_release(cluster, path):
     assert "start gate's annotations" in cluster.post(TENANT, f"{path}?dryRun=All", binding)
 
 
+@pytest.mark.parametrize("key", [pods.GATED_LABEL, OWNER_LABEL])
+def test_a_binding_carries_none_of_the_gates_labels(cluster, key):
+    """With PodTopologyLabelsAdmission, they overwrite the pod's."""
+    metadata = {"name": "held", "labels": {key: "another"}}
+    binding = {"apiVersion": "v1", "kind": "Binding", "metadata": metadata, "target": {"name": "n"}}
+    assert "start gate's" in cluster.post(TENANT, "pods/held/binding?dryRun=All", binding)
+
+
+def test_a_resize_carries_no_release(cluster):
+    patch = json.dumps({"metadata": {"annotations": None, "labels": None}})
+    flags = ("--subresource=resize", "--dry-run=server", "-ojson", f"-p={patch}")
+    resized = json.loads(cluster.kubectl(*TENANT, "patch", "pod", "held", *flags))
+    assert pods.reduce_pod(resized).held_by == {"f"}
+
+
 def test_a_scheduler_may_repeat_a_pods_annotations_in_its_binding(cluster):
     """Volcano's does."""
     annotations = pod("held")["metadata"]["annotations"] | {"gpu-fraction": "0.5"}

@@ -5,6 +5,7 @@ that a RoleBinding grants can satisfy them.
 {{- $mayRelease := "authorizer.group('railwright.dev').resource('fabrics').check('release').allowed()" }}
 {{- $needsRelease := "needs the verb release on fabrics.railwright.dev, cluster-wide" }}
 {{- $isOurs := "k.matches('^((released|waiting)[.]railwright[.]dev/|railwright[.]dev/fabrics$)')" }}
+{{- $labels := "['railwright.dev/gated', 'railwright.dev/owner']" }}
 {{- $fractions := "['gpu-fraction', 'gpu-memory']" }}
 {{- range list "railwright-pods" "railwright-gpu-fractions" "railwright-bindings" "railwright-exec" "railwright-intents" "railwright-nodes" }}
 apiVersion: admissionregistration.k8s.io/v1
@@ -58,7 +59,7 @@ spec:
       message: Changing the start gate's annotations {{ $needsRelease }}
       reason: Forbidden
     - expression: >-
-        ['railwright.dev/gated', 'railwright.dev/owner'].all(k,
+        {{ $labels }}.all(k,
         object.metadata.?labels[?k] == oldObject.metadata.?labels[?k])
         || variables.mayRelease
       message: Changing the start gate's labels {{ $needsRelease }}
@@ -124,7 +125,8 @@ spec:
         it waits at the start gate; make the pod anew
       reason: Forbidden
 ---
-# A Binding's annotations are copied to its pod. Volcano's scheduler sends all that the pod has.
+# A Binding's annotations are copied to its pod, and with PodTopologyLabelsAdmission its labels.
+# Volcano's scheduler sends all the annotations that the pod has.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -141,11 +143,12 @@ spec:
   validations:
     - expression: >-
         !object.metadata.?annotations.orValue({}).exists(k, {{ $isOurs }} || k in {{ $fractions }})
+        && !{{ $labels }}.exists(k, object.metadata.?labels[?k].hasValue())
         || authorizer.group('').resource('pods').subresource('binding').check('create').allowed()
         || {{ $mayRelease }}
       message: >-
-        A Binding with the start gate's annotations, or a GPU fraction's, needs permission to create
-        pods/binding, cluster-wide
+        A Binding with the start gate's annotations or labels, or a GPU fraction's, needs permission
+        to create pods/binding, cluster-wide
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
