@@ -197,6 +197,8 @@ def test_named_nics_or_whole_nodes(inspect, edit, nics):
             clique_set(1, [clique("a", 1)], scaling_group("g", "a", "a")),
             "in a scaling group already",
         ),
+        (batch() | {"kind": "Job."}, "no kind Job.; write Job"),
+        (batch() | {"kind": "\uff2aob"}, "; write Job"),
         (batch() | {"apiVersion": None}, "apiVersion: is missing"),
         (manifest("kubeflow.org/v1", "PytorchJob", {}), "no kind PytorchJob; write PyTorchJob"),
     ],

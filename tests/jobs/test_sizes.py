@@ -181,6 +181,10 @@ SIZES = {
     "a launcher among the nodes": (
         [train_job(numNodes=4, resourcesPerNode=FOUR), mpi_runtime(runLauncherAsNode=True)], 4, 4, 16,
     ),
+    "a runtime's other jobs": (
+        [train_job(), runtime({}, replicated("node", 1, step="trainer", replicas=5), replicated("judge", 2, replicas=3))],
+        7, 8, 56,
+    ),
     "no runtime": ([train_job(numNodes=5, resourcesPerNode=FOUR)], 5, 4, 20),
     "containers add up": ([pod(asking(1), asking("2"), asking("3000m"), asking(1.0), asking("0"))], 1, 7, 7),
     "an init container does not": ([pod(asking(2), initContainers=[asking(4), asking(1)])], 1, 4, 4),

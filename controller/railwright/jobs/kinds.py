@@ -1,5 +1,7 @@
 """The kinds of job: where each is served, what it runs, and what it can be a part of."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -137,7 +139,8 @@ def job_kind(api_version: str, kind: str) -> JobKind | None:
 def kind_in(job: Field) -> JobKind | None:
     """Of a manifest, a CronJob's too. A mistyped job must not be passed over as something else."""
     group, name = group_of(str(job["apiVersion"].value or "")), str(job["kind"].value)
-    namesakes = [kind for kind in (*JOB_KINDS, *CRON_JOBS) if kind.kind.lower() == name.lower()]
+    letters = re.sub("[^a-z]", "", unicodedata.normalize("NFKC", name).lower())
+    namesakes = [kind for kind in (*JOB_KINDS, *CRON_JOBS) if kind.kind.lower() == letters]
     for kind in namesakes:
         if kind.group == group and job["apiVersion"].value:
             if kind.kind != name:

@@ -86,12 +86,14 @@ def train_job(job: Field, runtime: Field) -> Iterator[Role]:
     launcher_is_node = policy["mpi"]["runLauncherAsNode"].flag()
     for replicated in runtime["spec"].need("template").need("spec").need("replicatedJobs"):
         name, spec = replicated["name"].text(), replicated.need("template").need("spec")
-        trains = replicated["template"]["metadata"]["labels"][_TRAINER_STEP].text() == "trainer"
+        step = replicated["template"]["metadata"]["labels"][_TRAINER_STEP].text()
+        trains = step == "trainer"
         pods = policy["numNodes"].count(1) if trains and policy else _parallel(spec)
         if name == "node" if policy["mpi"] else trains:
             pods = trainer["numNodes"].count(pods)
             if launcher_is_node and trainer["numNodes"]:
                 pods = max(pods - 1, 1)
+        pods *= 1 if step else replicated["replicas"].count(1)
         is_node = trains or (launcher_is_node and name == "node")
         overrides = {"node": trainer["resourcesPerNode"]} if is_node else {}
         template = read_template(spec.need("template"), overrides, _pod_patches(job, name))
