@@ -5,14 +5,15 @@ from io import BytesIO
 import aiohttp
 import pytest
 
+from railwright.api.fabric import OPEN_LABEL
 from railwright.api.limits import REQUEST_BYTES
 from railwright.jobs.templates import PROFILE_ANNOTATION
 from railwright.kube import client as k8s
 from railwright.kube import gate, worklist
 from railwright.kube.admission import Admission
 from railwright.kube.pods import WAITING_PREFIX
-from railwright.kube.registration import PATH
-from railwright.kube.store import Store
+from railwright.kube.registration import CONFIGURATION, PATH, WEBHOOKS
+from railwright.kube.store import API_KINDS, Store
 from railwright.kube.workloads import Workloads
 from railwright.lab.cluster.waiters import gate_files
 from railwright.rollout import rush
@@ -71,6 +72,23 @@ async def test_a_pod_gets_the_waiter_first_and_only_the_settings_that_it_lacks(s
     gated = (await site.admitted("red", by_class))["spec"]
     assert [c["name"] for c in gated["initContainers"]] == ["railwright-gate"]
     assert env_of(gated["containers"][0])["NCCL_IB_TC"] == "106"
+
+
+async def test_a_sidecar_with_a_gpu_starts_after_the_gate_and_gets_the_settings(site):
+    await site.running()
+    (trainer,) = gpu_pod()["containers"]
+    starting = [
+        trainer | {"name": "server", "restartPolicy": "Always"},
+        trainer | {"name": "check"},
+    ]
+    whole = {
+        "requests": {"cpu": "100m", "memory": "32Mi"},
+        "limits": {"cpu": "100m", "memory": "32Mi"},
+    }
+    pod = await site.admitted("red", gpu_pod(0, initContainers=starting, resources=whole))
+    settings = {c["name"]: env_of(c).get("NCCL_IB_TC") for c in pod["spec"]["initContainers"]}
+    assert [*settings.items()] == [("railwright-gate", None), ("server", "106"), ("check", "106")]
+    assert pod["status"]["qosClass"] == "Guaranteed"
 
 
 async def test_a_restricted_and_guaranteed_pod_stays_so(site):
@@ -173,6 +191,17 @@ async def test_a_replica_that_has_not_heard_of_the_tenant_or_fabric_gates_the_po
     decision = await admission.review("new", "red", pod)
     assert [operation["value"] for operation in decision.patch] == [pod["metadata"], pod["spec"]]
     assert pod["spec"]["initContainers"][0]["command"][-1] == "new"
+
+
+async def test_a_fabric_with_the_longest_name_keeps_no_other_from_its_gate(site):
+    await site.running()
+    spec, metadata = spec_of(clos(), "f"), {"name": "g" * 253, "labels": {OPEN_LABEL: "true"}}
+    await site.kube.create(API_KINDS["Fabric"], {"metadata": metadata, "spec": spec})
+
+    async def entries():
+        return len((await site.kube.get(WEBHOOKS, CONFIGURATION))["webhooks"])
+
+    await eventually(entries, 2)
 
 
 async def test_a_request_past_the_limit_is_refused_unread(site):

@@ -64,7 +64,8 @@ def _renumber_fraction(pod: Json, had: list[str]) -> None:
 
 def add_nccl(pod: Json, settings: Mapping[str, str], fabrics: Collection[Workloads]) -> None:
     """A variable would override what `envFrom` brings, unseen. NCCL's file overrides nothing."""
-    for container in pod["spec"]["containers"] if settings else ():
+    containers = (*pod["spec"]["initContainers"], *pod["spec"]["containers"])
+    for container in containers if settings else ():
         asked = container.get("resources", {})
         resources = [*asked.get("requests", ()), *_fractions_of(container, pod)]
         if not (asked.get("claims") or any(f.are_used_by(resources, ()) for f in fabrics)):

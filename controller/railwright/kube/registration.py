@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
+from railwright.api.base import as_name
 from railwright.api.shared_gpus import FRACTION_ANNOTATIONS
 from railwright.api.workloads import Workloads
+from railwright.fabric.footprint import digest
 from railwright.kube.client import Conflict, Json, Kind, KubeError
 from railwright.kube.store import Store
 
@@ -25,6 +27,7 @@ WEBHOOKS = Kind(
 CONFIGURATION = "railwright"
 """The chart creates it empty, so that it goes when the chart does."""
 PATH = "/admit"
+_ENTRY_DOMAIN = ".gate.railwright.dev"
 RECHECK_SECONDS = 10.0
 WHILE_OPEN = {"name": "the-fabric-is-open", "expression": "false"}
 """Turns an entry off. It stays, so that `isolation close` can turn it on with no operator."""
@@ -44,7 +47,10 @@ class Webhook:
 
 
 def entry_name(fabric: str) -> str:
-    return f"{fabric}.gate.railwright.dev"
+    """One name that is too long would have every fabric's entry refused."""
+    if len(fabric + _ENTRY_DOMAIN) > 253:
+        fabric = f"{as_name(fabric, 200)}-{digest([fabric])}"
+    return fabric + _ENTRY_DOMAIN
 
 
 def turned(entry: Json, *, on: bool) -> Json:
