@@ -132,6 +132,8 @@ def loads(content: bytes) -> Config:
         config = json.loads(
             content, object_pairs_hook=noting_duplicates, parse_int=str, parse_float=str
         )
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not JSON: {error}") from None
     except RecursionError:
         raise ValueError("it is nested too deeply to be a configuration") from None
     if duplicates and isinstance(config, dict):
@@ -144,7 +146,7 @@ def loads(content: bytes) -> Config:
     if "localhost" in config and "PORT" not in config:
         raise ValueError("it holds a configuration for each namespace, and a file may hold one")
     # SONiC loads only the names that start with a capital. People keep notes in the others.
-    tables = {
+    tables: dict[str, Any] = {
         name: rows
         for name, rows in config.items()
         if name[:1].isupper() and rows != [] and isinstance(rows, dict | list)
