@@ -9,6 +9,7 @@ import os
 import random
 import re
 from contextlib import suppress
+from functools import partial
 
 import pytest
 from pygnmi.spec.v080 import gnmi_pb2
@@ -146,7 +147,11 @@ def switch_databases(folder):
     }
 
     async def read(switch):
-        reads = (readings.read_health, readings.read_interfaces, readings.read_lldp)
+        reads = (
+            partial(readings.read_health, config=config),
+            readings.read_interfaces,
+            readings.read_lldp,
+        )
         await asyncio.gather(switch.read_acl_status(), *(each(switch) for each in reads))
         facts = await readings.read_facts(switch, config)
         return facts.rule_capacity and await readings.read_hits(switch, [rule])

@@ -13,14 +13,20 @@ from tests.plan.rig import Rig
 from tests.rollout.lab import lab_of
 
 
-async def test_a_dead_session_to_a_shared_external_peer_stops_a_drain():
-    documents, spines = fabric(), {"spine-0": 0, "spine-1": 2}
+def with_borders(documents):
+    """Each spine has a session with the same router outside the fabric."""
+    spines = {"spine-0": 0, "spine-1": 2}
     for name, host in spines.items():
         port = {"name": "Ethernet64", "addresses": [f"10.70.0.{host}/31"]}
         spec_of(documents, name)["ports"].append(port | {"peer": {"external": "border"}})
     configs = rendered(documents)
     for name, host in spines.items():
         configs[name]["BGP_NEIGHBOR"][f"default|10.70.0.{host + 1}"] = {"asn": "65000"}
+    return documents, configs
+
+
+async def test_a_dead_session_to_a_shared_external_peer_stops_a_drain():
+    documents, configs = with_borders(fabric())
     spec_of(documents, "spine-0")["state"] = "Maintenance"
     async with lab_of(documents, configs) as lab:
         for dead, reason in (({"10.70.0.3"}, "LastPath"), (set(), "Maintenance")):
@@ -30,7 +36,7 @@ async def test_a_dead_session_to_a_shared_external_peer_stops_a_drain():
 
 
 async def test_a_partner_that_does_not_tell_its_health_is_not_relied_on(monkeypatch):
-    async def denied(_):
+    async def denied(*_):
         raise Denied("APPL_DB may not be read")
 
     for module in (reading, writer):

@@ -86,17 +86,17 @@ async def test_an_unreachable_switch_is_not_taken_for_a_silent_one():
 async def test_health_is_the_links_and_sessions_that_work():
     twin = telling()
     async with connected(twin=twin) as (client, _):
-        health = await read_health(client)
+        health = await read_health(client, CONFIG)
         assert (health.links, health.sessions) == (set(PORTS), {"10.0.0.1"})
         twin.dead_links.add("Ethernet0")
-        health = await read_health(client)
+        health = await read_health(client, CONFIG)
         assert (health.links, health.sessions) == (set(PORTS[1:]), set())
 
 
 async def test_health_that_may_not_be_read_is_an_error():
     async with denied("appl_db") as (client, _):
         with pytest.raises(Denied, match="gnmi_appl_db"):
-            await read_health(client)
+            await read_health(client, CONFIG)
 
 
 @every_release

@@ -44,7 +44,7 @@ async def test_it_reads_what_gnmi_reads(leaf):
             config,
             await client.read_acl_status(),
             await read_facts(client, config),
-            await read_health(client),
+            await read_health(client, config),
             await client.read_entry("COUNTERS_DB", "ACL_COUNTER_RULE_MAP"),
             await client.read_table("ASIC_DB", "ASIC_STATE"),
             await client.read_table("STATE_DB", "ABSENT"),

@@ -69,7 +69,9 @@ def test_limits_are_absent_unless_given():
     assert list(silent.read_database("COUNTERS_DB")) == [
         "COUNTERS_PORT_NAME_MAP",
         "ACL_COUNTER_RULE_MAP",
+        "CRM",
     ]
+    assert list(silent.read_table("COUNTERS_DB", "CRM")) == ["STATS"]
 
 
 def test_the_highest_rule_in_the_asic_decides_and_counts():

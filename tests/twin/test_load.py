@@ -221,7 +221,7 @@ def test_traffic_leaves_a_lost_uplink_at_both_ends_until_it_is_back(kind, status
     for name, end in (UPLINK, DOWNLINK):
         switch = traffic.switches[name]
         assert switch.read_database("APPL_DB")["PORT_TABLE"][end]["oper_status"] == status
-        sessions = switch.read_database("STATE_DB")["NEIGH_STATE_TABLE"].values()
+        sessions = switch.sessions().values()
         assert [session["state"] for session in sessions].count("Active") == 1
     traffic.scenario = replace(traffic.scenario, faults=[])
     traffic.advance(1)

@@ -77,6 +77,17 @@ async def test_the_legacy_reader_shows_what_redis_holds():
         assert ports == "Ethernet0,Ethernet8,Ethernet16"
 
         await client.set(change(delete=["ACL_RULE"]))
+        assert await client.get("ACL_RULE_TABLE", target="STATE_DB") == {}
+
+
+@pytest.mark.parametrize(
+    ("version", "said"), [("202505", "redis: nil"), ("202605", "No valid entry found on STATE_DB")]
+)
+async def test_the_legacy_reader_says_not_found_of_an_absent_key_and_of_a_failure(version, said):
+    async with serving(version=version) as (server, client):
+        code, details = await failure(client.get("ACL_RULE_TABLE", "X", target="STATE_DB"))
+        assert (code, details[: len(said)]) == ("NOT_FOUND", said)
+        server.faults["leaf"].failing_databases.add("STATE_DB")
         assert (await failure(client.get("ACL_RULE_TABLE", target="STATE_DB")))[0] == "NOT_FOUND"
 
 

@@ -102,7 +102,7 @@ async def spare(
     try:
         subject = await _subject(management.address, client, ports, release, None)
         _require_no_owners(subject.name, subject.bench.found)
-        await _require_no_peers(subject.name, client)
+        await _require_no_peers(subject.name, client, subject.bench.found)
         if hosts:
             subject.bench.hosts = LinuxHosts(dict(zip(ports[:2], hosts, strict=True)))
         yield [subject]
@@ -180,12 +180,16 @@ def _require_no_owners(name: str, config: Config) -> None:
         raise UserError(f"{name} carries the rules of {listed(owners)}, so is no spare; {remedy}")
 
 
-async def _require_no_peers(name: str, client: SwitchClient) -> None:
+async def _require_no_peers(name: str, client: SwitchClient, config: Config) -> None:
     """A spine carries every job's traffic and no one's rules."""
-    if peers := (await read_health(client)).sessions:
-        problem = f"{name} has BGP sessions with {listed(sorted(peers))}, so it may carry traffic"
-        remedy = "use another, or once it is drained run `sudo config bgp shutdown all` on it"
+    health = await read_health(client, config)
+    remedy = "use another, or once it is drained set `admin_status: down` on each BGP_NEIGHBOR"
+    if peers := sorted(health.sessions):
+        problem = f"{name} has BGP sessions with {listed(peers)}, so it may carry traffic"
         raise UserError(f"{problem}; {remedy}")
+    if peers := sorted(health.unseen):
+        problem = f"{name} may have BGP sessions with {listed(peers)}, which gNMI does not show"
+        raise UserError(f"{problem}; give --ssh, {remedy}")
 
 
 def _leaves(topologies: Iterable[Topology]) -> Collection[tuple[Topology, str]]:

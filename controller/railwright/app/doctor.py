@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack
 
-from railwright.api.faults import UserError, listed
+from railwright.api.faults import UserError, counted, listed
 from railwright.api.scalars import RELEASES
 from railwright.app.doctor_access import Check, Status, reach
 from railwright.app.doctor_login import login_check
@@ -13,14 +13,17 @@ from railwright.app.live import credentials_of
 from railwright.compiler import underlay
 from railwright.compiler.device import Device, runs_frrcfgd
 from railwright.compiler.hashing import compile_hashing
+from railwright.configdb.config import Config
 from railwright.configdb.invalid import foreign_faults
 from railwright.fabric.chassis import namespace_of
 from railwright.fabric.identity import check_identity
 from railwright.fabric.lldp import Hearing, Roster
+from railwright.fabric.neighbours import neighbours_of
 from railwright.fabric.topology import Topology
 from railwright.plan import cabling
 from railwright.sonic.credentials import Credentials
-from railwright.sonic.readings import read_facts, read_lldp
+from railwright.sonic.readings import read_facts, read_health, read_lldp
+from railwright.sonic.switch import SwitchClient, SwitchError
 
 _MOST_FAULTS = 10
 
@@ -57,6 +60,7 @@ async def _examine(
             facts = await read_facts(access.client, access.config)
         except UserError as error:
             return [*checks, Check("read", "failed", str(error))]
+        sessions = await _sessions(access.client, access.config, topology, name)
         heard = await read_lldp(access.client) if topology.fabric.spec.lldp.is_read else None
     device = Device(topology, name, access.config, facts=facts)
     return [
@@ -66,6 +70,7 @@ async def _examine(
         _updater(device),
         Check("buffer-model", "ok", "dynamic" if device.is_dynamic else "traditional"),
         _routing(device),
+        sessions,
         *_validity(device, blocks_writes),
         *_capabilities(device),
         *([_rule_capacity(device)] if device.spec.role == "Leaf" else []),
@@ -122,6 +127,19 @@ def _routing(device: Device) -> Check:
         remedy = "reload a rendered configuration, or set the Fabric's underlay to External"
         return Check("routing", "failed", f"{problem} in DEVICE_METADATA; {remedy}")
     return Check("routing", "ok", daemon)
+
+
+async def _sessions(client: SwitchClient, config: Config, topology: Topology, name: str) -> Check:
+    """What a rollout's health check would see."""
+    try:
+        health = await read_health(client, config, neighbours_of(topology, name))
+    except SwitchError as error:
+        return Check("bgp", "warning", f"a rollout would pause here, unable to check it: {error}")
+    if peers := listed(sorted(health.unseen)):
+        problem = f"gNMI shows neither a session with {peers} nor a route from there"
+        remedy = "see `show bgp summary`; a rollout can watch those only with protocol Ssh"
+        return Check("bgp", "warning", f"{problem}; {remedy}")
+    return Check("bgp", "ok", f"{counted(len(health.sessions), 'session')} up")
 
 
 def _validity(device: Device, blocks_writes: Status) -> Iterator[Check]:

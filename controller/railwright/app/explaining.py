@@ -15,6 +15,7 @@ from railwright.app.named_job import find_job
 from railwright.counters.difference import activity_between
 from railwright.counters.sample import PRIORITIES, UNKNOWN, Sample
 from railwright.fabric.identity import check_identity
+from railwright.fabric.neighbours import neighbours_of
 from railwright.fabric.topology import Target
 from railwright.rollout.connections import Connections
 from railwright.rollout.rollout import CONCURRENT_READS
@@ -94,7 +95,8 @@ class Examination:
                 status = await client.read_acl_status() if switch in self._job.leaves else None
                 self._evidence.readings[switch] = reading = Reading(config, status)
                 with suppress(SwitchError):
-                    health = await read_health(client)
+                    neighbours = neighbours_of(self._job.topology, switch)
+                    health = await read_health(client, config, neighbours)
                     self._evidence.readings[switch] = replace(reading, health=health)
         except UserError as error:
             self._evidence.failures[switch] = str(error)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from railwright.api.faults import UserError
 from railwright.app.inputs import Inputs
 from railwright.fabric.identity import check_identity
+from railwright.fabric.neighbours import neighbours_of
 from railwright.fabric.topology import Target, Topology
 from railwright.plan.model import Observed
 from railwright.rollout.connections import Connections
@@ -95,7 +96,10 @@ async def read_switches(
                     target, topology.switches[target.switch].spec.management
                 )
                 ask_lldp = topology.fabric.spec.lldp.is_read
-                seen = await read_switch(client, ask_facts=ask_facts, ask_lldp=ask_lldp)
+                neighbours = neighbours_of(topology, target.switch) if ask_facts else ()
+                seen = await read_switch(
+                    client, ask_facts=ask_facts, ask_lldp=ask_lldp, neighbours=neighbours
+                )
                 check_identity(topology, target.switch, seen.config)
                 found[target] = seen
             except UserError as error:

@@ -62,3 +62,5 @@ class Health:
     """BGP peers that are Established."""
     told: bool = True
     """False where the switch would not say."""
+    unseen: frozenset[str] = frozenset()
+    """BGP peers that may be Established or not."""

@@ -283,6 +283,8 @@ class FabricController:
         elif isinstance(event, Sending):
             self._switches.on_sending(event.change)
         elif isinstance(event, BatchEnded):
+            if event.unseen:
+                log.warning("the health check did not see BGP from %s", ", ".join(event.unseen))
             # A pause, or a partner that is back, changes what each of the others waits for.
             self._touched(set(map(Target, self._planner.behind | event.batch.keys())))
         if self._open_leaves != self._planner.open_leaves.version:

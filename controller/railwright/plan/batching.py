@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from railwright.api.faults import counted, listed
-from railwright.configdb.config import natural
+from railwright.compiler.device import METADATA, keeps_frr_files
+from railwright.configdb.config import lookup, natural
 from railwright.configdb.facts import Health
 from railwright.configdb.limits import is_up
 from railwright.fabric.redundancy import TIERS
@@ -188,13 +189,22 @@ class Batches:
         view = self._planner.views[switch]
         config, before = view.config, view.unchecked or Health()
         peers = peers_of(config)
+        # Then CONFIG_DB need not list a peer, and no Set can have removed one.
+        is_in_files = keeps_frr_files(lookup(config, METADATA) or {})
         return [
             *sorted((p for p in before.links - now.links if is_up(config, p)), key=natural),
             *(
                 f"BGP to {peer}"
                 for peer in sorted(before.sessions - now.sessions)
-                if peer.lower() in peers
+                if is_in_files or peer.lower() in peers
             ),
+        ]
+
+    def unseen(self, switches: Iterable[str]) -> list[str]:
+        """The sessions that a health check could not judge."""
+        views = self._planner.views
+        return [
+            f"{s} to {peer}" for s in switches if s in views for peer in sorted(views[s].unseen)
         ]
 
     def close(self, trouble: str = "") -> set[Target]:

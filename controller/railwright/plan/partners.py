@@ -12,7 +12,10 @@ from railwright.plan.view import SwitchView
 
 @dataclass(frozen=True)
 class Partners:
-    """A partner is held to what the switch itself has, since not every link runs BGP."""
+    """A partner is held to what the switch itself has, since not every link runs BGP.
+
+    A session that cannot be seen counts as up on the switch, and as down on a partner.
+    """
 
     topology: Topology
     views: Mapping[str, SwitchView]
@@ -58,7 +61,7 @@ class Partners:
         """Each thing that it serves, how many could, and which of the others do not."""
         redundancy = self.topology.redundancy
         partners = filter(self._is_available, redundancy.partners(self.switch))
-        theirs = {name: self.views[name].paths for name in partners}
+        theirs = {name: self.views[name].sure_paths for name in partners}
         for served in affected:
             if own := self._best(self.switch, served, paths):
                 others = redundancy.providers[served] - {self.switch}

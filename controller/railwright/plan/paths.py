@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from contextlib import suppress
 from enum import IntEnum
 
@@ -24,9 +24,10 @@ def peers_of(config: Config) -> set[str]:
     return {name.rpartition("|")[2].lower() for name in config.get("BGP_NEIGHBOR", {})}
 
 
-def sessions_by_port(config: Config) -> dict[str, set[str]]:
+def sessions_by_port(config: Config, tables: Iterable[str] = ("INTERFACE",)) -> dict[str, set[str]]:
     ports = {port.lower(): port for port in config.get("PORT", {})}
-    routed = sorted((s, port) for port, spans in routed_subnets(config).items() for s in spans)
+    subnets = routed_subnets(config, tables)
+    routed = sorted((span, port) for port, spans in subnets.items() for span in spans)
     sessions = defaultdict(set)
     for peer in peers_of(config):
         if peer in ports:  # Unnumbered.

@@ -60,6 +60,8 @@ class SwitchView:
         self.tells_health = True
         self.dead: set[str] = set()
         """The ports and peers that were configured and not working, when that was last read."""
+        self.unseen: set[str] = set()
+        """The peers of which that could not be told."""
         self.heard: Heard = {}
         self.neighbours: frozenset[tuple[str, str]] | None = None
         """As it last showed them when asked. Only reports use them, since they may be old."""
@@ -125,6 +127,11 @@ class SwitchView:
         if self._paths is None:
             self._paths = paths_of(self.config, self.dead)
         return self._paths
+
+    @property
+    def sure_paths(self) -> dict[str, Path]:
+        """Without the sessions that are unseen, which `paths` takes to be up."""
+        return paths_of(self.config, self.dead | self.unseen) if self.unseen else self.paths
 
     @property
     def chassis(self) -> str:
@@ -297,7 +304,8 @@ class SwitchView:
     def observe_health(self, health: Health) -> None:
         ports = {port for port in self.config.get("PORT", {}) if is_up(self.config, port)}
         sessions = {peer.lower() for peer in health.sessions}
-        dead = (ports - health.links) | (peers_of(self.config) - sessions)
+        self.unseen = {peer.lower() for peer in health.unseen}
+        dead = (ports - health.links) | (peers_of(self.config) - sessions - self.unseen)
         self.tells_health, self.dead, self._paths = (
             health.told,
             dead if health.told else set(),

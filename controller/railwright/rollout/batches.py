@@ -67,7 +67,8 @@ class BatchRunner:
         names, soaks = sorted(staging.touched), any(batch.get(name) for name in staging.touched)
         trouble = staging.paused or batches.left_halfway() or await self._health_check(names, soaks)
         self._close(names, trouble)
-        shared.emit(BatchEnded(staging.rollout, batch, staging.paused))
+        unseen = tuple(batches.unseen(names))
+        shared.emit(BatchEnded(staging.rollout, batch, staging.paused, unseen))
 
     async def _resume(self, names: list[str]) -> None:
         staging = self.batches.staging

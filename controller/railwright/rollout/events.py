@@ -40,6 +40,8 @@ class BatchEnded:
     batch: Batch
     trouble: str
     """Why the rollout is paused, if it is."""
+    unseen: tuple[str, ...] = ()
+    """The BGP sessions that its health check could not judge."""
 
 
 Event = Read | Sending | Sent | BatchStarted | BatchEnded

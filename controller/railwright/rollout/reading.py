@@ -1,5 +1,6 @@
 """One whole read of a switch."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from railwright.compiler.drops import AUDIT_OWNER
@@ -8,6 +9,7 @@ from railwright.compiler.permits import TENANT_PRIORITY
 from railwright.compiler.tables import TABLES
 from railwright.configdb.config import entries
 from railwright.configdb.facts import Facts, Health
+from railwright.fabric.neighbours import Neighbour
 from railwright.plan.model import Observed
 from railwright.sonic.readings import read_facts, read_health, read_hits, read_interfaces, read_lldp
 from railwright.sonic.switch import SwitchClient, SwitchError
@@ -20,6 +22,7 @@ async def read_switch(
     ask_facts: bool = True,
     ask_lldp: bool = False,
     lent: bool | None = None,
+    neighbours: Sequence[Neighbour] = (),
 ) -> Observed:
     """Isolation does not depend on facts, health or counters, so lacking those fails nothing.
 
@@ -42,7 +45,7 @@ async def read_switch(
         facts = await read_facts(client, config) if ask_facts else facts
     health = Health(told=False) if ask_facts else None
     with suppress(SwitchError):
-        health = await read_health(client) if ask_facts else None
+        health = await read_health(client, config, neighbours) if ask_facts else None
     with suppress(SwitchError):
         hits = await read_hits(client, audits) if audits else None
     would_drop = None if hits is None else sum(hits.values())

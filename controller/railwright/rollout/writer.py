@@ -16,6 +16,7 @@ from railwright.api.faults import UserError
 from railwright.api.switch import Management
 from railwright.configdb.facts import Health
 from railwright.fabric.identity import check_identity
+from railwright.fabric.neighbours import Neighbour, neighbours_of
 from railwright.fabric.topology import Target
 from railwright.plan import lingering
 from railwright.plan.batching import at_stake
@@ -138,6 +139,10 @@ class Writer:
     def _management(self) -> Management:
         return self._shared.planner.topology.switches[self.target.switch].spec.management
 
+    @property
+    def _neighbours(self) -> list[Neighbour]:
+        return neighbours_of(self._shared.planner.topology, self.target.switch)
+
     async def _client(self) -> SwitchClient:
         return await self._shared.connections.to(self.target, self._management)
 
@@ -149,7 +154,7 @@ class Writer:
 
     async def read_health(self) -> Health:
         async with self._line, self._line.exchange():
-            health = await read_health(await self._client())
+            health = await read_health(await self._client(), self._view.config, self._neighbours)
         self._view.observe_health(health)
         return health
 
@@ -202,9 +207,9 @@ class Writer:
         view = self._view
 
         def known() -> tuple[object, ...]:
-            told = view.facts, view.would_drop, view.dead, view.addresses.told, view.heard
+            told = view.facts, view.would_drop, view.addresses.told, view.heard
             trust = view.token, view.flight, view.read_error, view.is_outdated
-            return view.config, view.status, view.neighbours, trust, told
+            return view.config, view.status, view.neighbours, trust, told, view.dead, view.unseen
 
         before = known()
         async with self._line:
@@ -223,10 +228,12 @@ class Writer:
                     lent = (
                         bool(memory.prefixes or self._view.addresses.prefixes) or self._has_prefixes
                     )
+                    wants_facts = ask_facts or self._may_be_starting
                     seen = await read_switch(
                         await self._client(),
                         self._view.facts,
-                        ask_facts=ask_facts or self._may_be_starting,
+                        ask_facts=wants_facts,
+                        neighbours=self._neighbours if wants_facts else (),
                         ask_lldp=ask_facts and shared.planner.topology.fabric.spec.lldp.is_read,
                         lent=lent or (None if self._wants_neighbours(ask_facts) else False),
                     )

@@ -22,17 +22,25 @@ from railwright.api.switch import Management
 from railwright.configdb.config import Config, Entry, Table, checked
 from railwright.configdb.patch import Op
 from railwright.configdb.secrecy import without_secrets
+from railwright.sonic.bgp_summary import sessions_in
 from railwright.sonic.card import Card
 from railwright.sonic.channel import endpoint, open_channel
 from railwright.sonic.credentials import Credentials
-from railwright.sonic.switch import Denied, SwitchError, TooLarge, Unreachable, require_term
+from railwright.sonic.switch import (
+    SURE_KEYS,
+    Denied,
+    SwitchError,
+    TooLarge,
+    Unreachable,
+    require_term,
+)
 
 READ_SECONDS = 30.0
 SET_SECONDS = 800.0
 """Past the server's own worst case: checkpoint 60 s, patch 600 s, save 60 s, clean-up 60 s."""
 
 _KEYS_PER_GET = 256
-_MOST_SPLITS = 24
+_MOST_SPLITS = SURE_KEYS - 1
 """In search of absent keys: enough for three, and a bound on the cost where none exists."""
 
 _POLL = gnmi_pb2.SubscribeRequest(poll=gnmi_pb2.Poll())
@@ -45,11 +53,16 @@ _TURNED_AWAY = {
     _Code.UNAUTHENTICATED,
     _Code.UNIMPLEMENTED,
 }
+_NO_SUCH_KEY = re.compile(r"redis: nil$|No valid entry found")
+"""The server says NOT_FOUND of every failure to read, Redis's own included."""
+_NO_SUCH_PATH = re.compile(r".* not found in clientTrie tree")
 _QUOTATION = re.compile(r"""map\[|[\[{"]|(?<![a-z])'""")
 _CAUSE_AFTER_PATCH = re.compile(r"\] failed due to:([\w '/|.:~()-]*)")
 
 
 class GnmiClient:
+    asks_frr = False
+
     def __init__(
         self,
         management: Management,
@@ -107,7 +120,8 @@ class GnmiClient:
         return _parsed(database, b'{"table": %s}' % content)["table"]
 
     async def read_entry(self, database: str, *path: str) -> Entry:
-        content = await self._read_legacy(database + self._instance, path)
+        absent = _NO_SUCH_KEY if path[1:] else None
+        content = await self._read_legacy(database + self._instance, path, absent)
         return _parsed(database, b'{"table": {"key": %s}}' % content)["table"]["key"]
 
     async def read_keys(self, database: str, table: str, kinds: Sequence[Sequence[str]]) -> Table:
@@ -124,16 +138,27 @@ class GnmiClient:
                     names = request.path.add().elem
                     names.add(name=table)
                     names.add(name=key)
-                if response := await self._get_if_found(request):
+                if response := await self._get_if_found(request, _NO_SUCH_KEY):
                     found |= hashes_in(response.notification, database)
                 elif len(batch) > 1 and splits < _MOST_SPLITS:
                     splits += 1
                     batches += batch[: len(batch) // 2], batch[len(batch) // 2 :]
-        return found
+        return {key: entry for key, entry in found.items() if entry}
+
+    async def read_bgp_summary(self, *, all_vrfs: bool = False) -> dict[str, bool]:
+        """Only IPv6 in the default VRF, from 202511, and not on a card with several ASICs."""
+        if self._instance:
+            return {}
+        try:
+            return sessions_in(await self._read_legacy("SHOW", ["ipv6", "bgp", "summary"]))
+        except Unreachable:
+            raise
+        except SwitchError:
+            return {}
 
     async def read_version(self) -> str:
         try:
-            content = await self._read_legacy("OTHERS", ["osversion", "build"])
+            content = await self._read_legacy("OTHERS", ["osversion", "build"], _NO_SUCH_PATH)
         except Denied:
             return ""
         reply = _parsed("version", b'{"table": {"key": %s}}' % content)["table"]["key"]
@@ -141,15 +166,19 @@ class GnmiClient:
         version = str(reply.get("build_version", ""))
         return "" if version == "sonic.NA" else version.removeprefix("SONiC.")
 
-    async def _read_legacy(self, target: str, names: Iterable[str]) -> bytes:
-        response = await self._get_if_found(_get(gnmi_pb2.Path(target=target), _path(names)))
-        return _value(response) if response else b"{}"  # An empty table does not exist.
+    async def _read_legacy(
+        self, target: str, names: Iterable[str], absent: re.Pattern[str] | None = None
+    ) -> bytes:
+        """An absent table is no error: it comes as an empty object."""
+        request = _get(gnmi_pb2.Path(target=target), _path(names))
+        response = await self._get_if_found(request, absent)
+        return _value(response) if response else b"{}"
 
-    async def _get_if_found(self, request: Any) -> Any:
+    async def _get_if_found(self, request: Any, absent: re.Pattern[str] | None) -> Any:
         try:
             return await self._get(request)
         except grpc.aio.AioRpcError as error:
-            if error.code() == _Code.NOT_FOUND:
+            if error.code() == _Code.NOT_FOUND and absent and absent.match(error.details() or ""):
                 return None
             raise self._failed_read(error) from None
 

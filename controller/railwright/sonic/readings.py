@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Iterable, Sequence
 from typing import TypeVar
 
 from railwright.compiler.acl import DESTINATION
@@ -11,6 +11,8 @@ from railwright.compiler.tables import TABLES
 from railwright.configdb.config import Config, Entry, Key, Table, entries, whole
 from railwright.configdb.facts import Facts, Health, Interfaces
 from railwright.fabric.lldp import Heard, Speaker
+from railwright.fabric.neighbours import Neighbour
+from railwright.sonic.sessions import read_sessions
 from railwright.sonic.switch import Denied, SwitchClient, SwitchError
 
 _T = TypeVar("_T")
@@ -39,13 +41,13 @@ async def read_facts(client: SwitchClient, config: Config) -> Facts:
     )
 
 
-async def read_health(client: SwitchClient) -> Health:
+async def read_health(
+    client: SwitchClient, config: Config, neighbours: Sequence[Neighbour] = ()
+) -> Health:
     """A denial is raised, because a switch on which nothing works would pass every check."""
-    ports, peers = await asyncio.gather(
-        client.read_table("APPL_DB", "PORT_TABLE"),
-        client.read_table("STATE_DB", "NEIGH_STATE_TABLE"),
-    )
-    return Health(_having(ports, "oper_status", "up"), _having(peers, "state", "Established"))
+    links = _having(await client.read_table("APPL_DB", "PORT_TABLE"), "oper_status", "up")
+    sessions = await read_sessions(client, config, links, neighbours)
+    return Health(links, sessions.up, unseen=sessions.unseen)
 
 
 async def read_interfaces(client: SwitchClient) -> Interfaces | None:

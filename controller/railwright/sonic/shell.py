@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from railwright.configdb.config import Config, Entry, Table, loads
 from railwright.configdb.patch import Op
+from railwright.sonic.bgp_summary import sessions_in
 from railwright.sonic.programs import Output
 from railwright.sonic.ssh_jobs import LOCK, Ending, Job, ending_of, load_job, patch_job
 from railwright.sonic.ssh_reasons import last_words, updater_reason
@@ -15,8 +16,14 @@ from railwright.sonic.switch import SwitchError
 READ_SECONDS = 30.0
 SET_SECONDS = 800.0
 
+_NO_BGPD = re.compile(r"^(bgpd|Error response from daemon: .*) is not running", re.MULTILINE)
+"""From vtysh, or from Docker about the container that FRR runs in."""
+
 
 class ShellClient(ABC):
+    asks_frr = True
+    _vtysh: tuple[str, ...] = ("vtysh",)
+
     def __init__(self, where: str, read_seconds: float, set_seconds: float) -> None:
         self._where = where
         self._read_seconds = read_seconds
@@ -52,6 +59,13 @@ class ShellClient(ABC):
     async def read_keys(self, database: str, table: str, kinds: Sequence[Sequence[str]]) -> Table:
         rows = await self.read_table(database, table)
         return {key: rows[key] for keys in kinds for key in keys if key in rows}
+
+    async def read_bgp_summary(self, *, all_vrfs: bool = False) -> dict[str, bool]:
+        scope = "vrf all " if all_vrfs else ""
+        output = await self._run(*self._vtysh, "-c", f"show bgp {scope}summary json")
+        if _NO_BGPD.search(output.text):
+            return {}
+        return sessions_in(_json_in(self._text_of("vtysh", output)))
 
     async def read_version(self) -> str:
         output = await self._run("cat", "/etc/sonic/sonic_version.yml")
@@ -103,9 +117,11 @@ class ShellClient(ABC):
             raise SwitchError(f"its {database} is not readable as JSON") from None
 
     async def _read(self, *command: str) -> str:
-        output = await self._run(*command)
+        return self._text_of(command[0], await self._run(*command))
+
+    def _text_of(self, program: str, output: Output) -> str:
         if output.status:
-            problem = f"{command[0]} failed on {self._where} with status {output.status}"
+            problem = f"{program} failed on {self._where} with status {output.status}"
             remedy = "check that it is a SONiC switch and has finished starting"
             raise SwitchError(f"{problem} ({last_words(output.text)}); {remedy}")
         return output.text

@@ -24,6 +24,9 @@ _NEEDS_SUDO = "add the account to the switch's sudo group"
 
 
 class SshClient(ShellClient):
+    # Plain vtysh needs the group docker. sudoers allows this read-only form to every account.
+    _vtysh = ("sudo", "-n", "rvtysh")
+
     def __init__(
         self,
         management: Management,

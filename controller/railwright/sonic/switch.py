@@ -8,6 +8,9 @@ from railwright.api.faults import UserError
 from railwright.configdb.config import Config, Entry, Table
 from railwright.configdb.patch import Op
 
+SURE_KEYS = 25
+"""`read_keys` finds all that exist of a kind this small. Of a larger, it may give up on some."""
+
 
 class SwitchError(UserError):
     def __init__(self, message: str, *, may_land: bool = False) -> None:
@@ -37,6 +40,9 @@ def require_term() -> None:
 class SwitchClient(Protocol):
     """Each call has a deadline, and fails with a SwitchError."""
 
+    asks_frr: bool
+    """Whether `read_bgp_summary` has every session."""
+
     async def read_config(self) -> Config: ...
 
     async def read_acl_status(self) -> dict[str, str]:
@@ -50,6 +56,9 @@ class SwitchClient(Protocol):
 
     async def read_keys(self, database: str, table: str, kinds: Sequence[Sequence[str]]) -> Table:
         """Those of many keys that exist. They come in kinds, of which a switch may lack any."""
+
+    async def read_bgp_summary(self, *, all_vrfs: bool = False) -> dict[str, bool]:
+        """Whether each session is Established, by peer, as far as FRR can be asked."""
 
     async def read_version(self) -> str:
         """The image's `build_version`, or nothing where the switch does not tell."""

@@ -11,6 +11,7 @@ from railwright.app.explaining import Examination
 from railwright.app.twin_load import jobs_of, traffic_on
 from railwright.lab.twin import TwinSwitch
 from railwright.lab.twin.load import Scenario
+from railwright.lab.twin.routes import Neighbourhood
 from railwright.sonic.switch import SwitchError
 from tests.analysis.diagnosis.cases import built, subject_of
 
@@ -32,6 +33,8 @@ def on_the_time_of(traffic):
 class Client:
     """It cannot write."""
 
+    asks_frr = False
+
     def __init__(self, twin):
         self._twin, self._databases = twin, {}
 
@@ -43,6 +46,8 @@ class Client:
         return {name: entry["status"] for table in tables for name, entry in table.items()}
 
     async def read_table(self, database, table):
+        if table == "ROUTE_TABLE":
+            return self._twin.read_table(database, table)
         if database not in self._databases:
             self._databases[database] = self._twin.read_database(database)
         return self._databases[database].get(table, {})
@@ -50,7 +55,12 @@ class Client:
     async def read_entry(self, database, table, key=""):
         return (await self.read_table(database, table)).get(key, {})
 
-    async def read_keys(self, database, table, _keys):
+    async def read_bgp_summary(self, **_):
+        return {}
+
+    async def read_keys(self, database, table, kinds):
+        if table == "ROUTE_TABLE":
+            return self._twin.routes.table([key for keys in kinds for key in keys])
         return await self.read_table(database, table)
 
 
@@ -62,6 +72,7 @@ class Bench:
         ((name, self.topology),) = self.inputs.topologies.items()
         self.claims = self.inputs.claims[name]
         self.twins = {name: TwinSwitch(name, config) for name, config in configs.items()}
+        Neighbourhood(self.twins.values())
         self.traffic = traffic_on([self.topology], self.twins.values())
         self.asked, self.silent = set(), set()
 

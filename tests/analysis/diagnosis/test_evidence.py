@@ -81,9 +81,10 @@ def test_missing_evidence_is_said_and_is_neither_health_nor_fault(case, spoil, s
     assert case.diagnosis.verdict == "Inconclusive"
 
 
-def test_a_switch_that_lists_no_session_has_not_lost_them(case):
+def test_sessions_that_are_unseen_are_not_lost(case):
     for name, reading in case.evidence.readings.items():
-        case.read(name, health=replace(reading.health, sessions=frozenset()))
+        unseen = reading.health.sessions
+        case.read(name, health=replace(reading.health, sessions=frozenset(), unseen=unseen))
     assert case.diagnosis.verdict == "Healthy"
     case.carry("leaf-0-0 Ethernet8", 0)
     assert case.named == []

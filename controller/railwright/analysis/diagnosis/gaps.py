@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from railwright.analysis.diagnosis.rules_of_thumb import IDLE
 from railwright.analysis.diagnosis.scene import Scene
 from railwright.api.faults import listed
+from railwright.fabric.addresses import host_part
+from railwright.fabric.topology import PortId
 
 _GROUPS = {
     "PORT": ("traffic, pauses and errors", "counterpoll port enable"),
@@ -65,19 +67,30 @@ def _untold(scene: Scene) -> Iterator[str]:
     read = {name: scene.readings[name] for name in job.switches if name in scene.readings}
     if silent := [name for name, reading in read.items() if not reading.health]:
         yield f"Links and BGP are unseen on {listed(silent)}; allow reads of APPL_DB and STATE_DB."
-    telling = {name for name, r in read.items() if r.health and r.health.sessions}
     unknown = [
         port
         for uplinks in job.uplinks.values()
         for port in uplinks
-        if telling.isdisjoint((port.switch, job.links[port].switch))
-        and port.switch in read.keys() - silent
+        if port.switch in read.keys() - silent
+        and not (_tells(scene, port) or _tells(scene, job.links[port]))
         and scene.load(port) < IDLE
     ]
     if unknown:
-        yield f"Neither traffic nor STATE_DB shows a BGP session on {listed(unknown)}."
+        yield f"Neither traffic nor the switches show a BGP session on {listed(unknown)}."
     if not job.traffic:
         yield "The Fabric has no class for the job, so its pauses, drops and marks were not judged."
+
+
+def _tells(scene: Scene, port: PortId) -> bool:
+    """Whether its switch shows the state of BGP on that link."""
+    reading = scene.readings.get(port.switch)
+    if not (reading and reading.health):
+        return False
+    far = scene.topology.far_end(port)
+    addresses = scene.topology.ports[far].addresses if far else ()
+    peers = {port.name, *(host_part(address).lower() for address in addresses)}
+    is_listed = bool(reading.health.sessions) or "BGP_NEIGHBOR" in reading.config
+    return is_listed and peers.isdisjoint(reading.health.unseen)
 
 
 def _unmoved(scene: Scene) -> Iterator[str]:

@@ -61,15 +61,18 @@ def _why_down(scene: Scene, port: PortId) -> str:
 
 
 def _lacks_session(scene: Scene, port: PortId, far: PortId) -> bool:
-    """STATE_DB lags by up to 15 s and may list no session at all, so traffic has the last word."""
+    """What a switch shows of a session can lag by 15 s, so traffic has the last word."""
     reading = scene.readings.get(port.switch)
-    if not (reading and reading.health and reading.health.sessions) or scene.load(port) >= IDLE:
+    if not (reading and reading.health) or scene.load(port) >= IDLE:
         return False
     # An unnumbered session goes by its port.
     names = (port.name, *map(host_part, scene.topology.ports[far].addresses))
     sessions = reading.config.get("BGP_NEIGHBOR", {})
     configured = {name for name in names if name in sessions or f"default|{name}" in sessions}
-    return bool(configured) and configured.isdisjoint(reading.health.sessions)
+    possible = reading.health.sessions | reading.health.unseen
+    return bool(configured) and {name.lower() for name in configured}.isdisjoint(
+        map(str.lower, possible)
+    )
 
 
 def _by_switch(scene: Scene, missing: dict[PortId, Finding]) -> Iterator[Finding]:

@@ -5,9 +5,13 @@ from collections.abc import Collection
 from functools import lru_cache
 from ipaddress import ip_network
 
-from railwright.lab.twin.config import Config, Entry, is_up, text
+from railwright.lab.twin.config import Config, Entry, is_up, metadata, text
 
 ADDRESSED = ("INTERFACE", "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE")
+
+
+def runs_frrcfgd(config: Config) -> bool:
+    return metadata(config, "frr_mgmt_framework_config") == "true"
 
 
 def live_ports(config: Config, dead_links: Collection[str]) -> set[str]:
@@ -30,8 +34,8 @@ def port_table(config: Config, live: Collection[str]) -> dict[str, Entry]:
 def neighbour_table(
     config: Config, live: Collection[str], dead_sessions: Collection[str]
 ) -> dict[str, Entry]:
-    """STATE_DB's NEIGH_STATE_TABLE, which names a peer as FRR does: with no VRF, in lower case."""
-    down = _interfaces_down(config, live)
+    """Each session's state. A peer is named as FRR names it: with no VRF, in lower case."""
+    down = interfaces_down(config, live)
     dark = _subnets_of(config, down)
     states: dict[str, Entry] = {}
     for key, neighbour in config.get("BGP_NEIGHBOR", {}).items():
@@ -46,7 +50,7 @@ def neighbour_table(
     return states
 
 
-def _interfaces_down(config: Config, live: Collection[str]) -> set[str]:
+def interfaces_down(config: Config, live: Collection[str]) -> set[str]:
     """A port channel or a VLAN is up while any member is."""
     up = set(live)
     for table in ("PORTCHANNEL", "VLAN"):

@@ -23,6 +23,7 @@ from railwright.lab.twin.packets import Header, drops, rules_hit
 from railwright.lab.twin.patch import Operation
 from railwright.lab.twin.release import Release
 from railwright.lab.twin.request import SetOps, build_patch, stages_for_reboot
+from railwright.lab.twin.routes import Routes
 from railwright.lab.twin.switchorch import SwitchOrch
 from railwright.lab.twin.timing import MOVE_SECONDS, sort_seconds
 from railwright.lab.twin.updater import Updater
@@ -85,6 +86,7 @@ class TwinSwitch:
         self.saved: Config = json.loads(json.dumps(config))
         self.dead_links: set[str] = set()
         self.dead_sessions: set[str] = set()
+        self.routes = Routes(self)
         self.lldp: dict[str, Entry] = {}
         """What each port's neighbour sends. A port that is down hears none of it."""
         self.clock = Clock()
@@ -120,7 +122,7 @@ class TwinSwitch:
         return self._acls.state()
 
     def read_database(self, name: str) -> Config:
-        """A database other than CONFIG_DB. A table that is one keyless hash has the key ""."""
+        """A database other than CONFIG_DB, less its routes. A keyless hash has the key ""."""
         tables: Config = {}
         if name == "STATE_DB":
             tables = self._state_db()
@@ -137,9 +139,26 @@ class TwinSwitch:
             polled, metered = is_polled(self.config, "ACL"), self.meters.tables(self.config)
             rules = counters_db(self._acls.counters(), self._acl_capacity, polled=polled)
             tables = metered | rules | {"COUNTERS": metered["COUNTERS"] | rules["COUNTERS"]}
+            if "BGP_NEIGHBOR" in self.config:
+                tables["CRM"] |= {"STATS": self.routes.usage()}
         elif name == "ASIC_DB":
             tables = asic_db(self._acls.counters())
         return {table: entries for table, entries in tables.items() if entries}
+
+    def read_table(self, database: str, table: str, key: str = "") -> dict[str, Entry]:
+        """Of any database, routes included. Given a key, it may leave out the others."""
+        match database, table:
+            case "CONFIG_DB", _:
+                return self.config.get(table, {})
+            case "APPL_DB", "ROUTE_TABLE":
+                return self.routes.table([key] if key else None)
+            case "APPL_DB", "NEXTHOP_GROUP_TABLE":
+                return self.routes.groups
+        return self.read_database(database).get(table, {})
+
+    def sessions(self) -> dict[str, Entry]:
+        """Each BGP session's true state, by its peer."""
+        return links.neighbour_table(self.config, self._live_ports(), self.dead_sessions)
 
     def programmed(self) -> Config:
         """The configuration, with the ACLs, hashing and trimming that the ASIC holds right now."""
@@ -269,6 +288,7 @@ class TwinSwitch:
     def _boot(self, *, programmed: bool = True) -> None:
         self.config = {}
         self.boots += 1
+        self._left_by_bgpmon: dict[str, Entry] = {}
         self.meters = Meters()
         self._link_changes = Counter[str]()
         self._acls = AclOrch(self._acl_capacity, self._shuffle)
@@ -289,7 +309,8 @@ class TwinSwitch:
     def _state_db(self) -> Config:
         if self._is_starting and not self.read_state()["ACL_TABLE_TABLE"]:
             return {}
-        sessions = links.neighbour_table(self.config, self._live_ports(), self.dead_sessions)
+        # Only bgpmon writes the table, and it does not run beside frrcfgd.
+        sessions = self._left_by_bgpmon if links.runs_frrcfgd(self.config) else self.sessions()
         tables = self.read_state() | {"NEIGH_STATE_TABLE": sessions}
         tables["INTERFACE_TABLE"] = self.interfaces.state_table()
         if self._capabilities:
@@ -355,7 +376,10 @@ class TwinSwitch:
             self.history.append(self.config)
 
     def _write(self, changes: Changes) -> None:
+        if ("DEVICE_METADATA", "localhost") in changes and not links.runs_frrcfgd(self.config):
+            self._left_by_bgpmon = self.sessions()
         before, self.config = self.config, write(self.config, changes)
+        self.routes.notice(table for table, _ in changes)
         for (table, port), entry in changes.items():
             is_live_port = table == "PORT" and port not in self.dead_links
             if is_live_port and is_up(lookup(before, table, port)) != is_up(entry):

@@ -39,6 +39,17 @@ class Card:
             raise Rejected(StatusCode.UNIMPLEMENTED, f"Invalid target: ns {instance}, container ")
         return self.namespaces[instance]
 
+    def behind(self, target: str) -> Host:
+        """For the legacy reader, whose every failure is NOT_FOUND."""
+        database, _, instance = target.partition("/")
+        if instance and len(self.namespaces) > 1 and instance not in self.namespaces:
+            raise Rejected(StatusCode.NOT_FOUND, f"Invalid target dbNameSpace {instance}")
+        host = self.at(instance)
+        if database in host.faults.failing_databases:
+            message = f"redis Keys op failed for {target}, got err connect: connection refused"
+            raise Rejected(StatusCode.NOT_FOUND, message)
+        return host
+
     def check_reachable(self) -> None:
         for host in self.namespaces.values():
             if host.faults.unreachable:

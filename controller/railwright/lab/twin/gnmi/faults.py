@@ -28,6 +28,8 @@ class Faults:
     # These last until they are changed.
     unreachable: bool = False
     read_only: bool = False
+    # Databases, such as "STATE_DB", on which Redis fails the legacy reader and the shell.
+    failing_databases: set[str] = field(default_factory=set)
     # Where clients seem to come from, as far as control-plane ACLs go.
     client_address: str = "192.0.2.1"
     # Subscriptions stay open and send nothing.

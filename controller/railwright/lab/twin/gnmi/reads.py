@@ -6,13 +6,15 @@ from typing import Any
 from grpc import StatusCode
 
 from railwright.lab.twin.config import Config, Entry
+from railwright.lab.twin.frr import bgp_summary
 from railwright.lab.twin.gnmi.status import Rejected
 from railwright.lab.twin.patch import Path, resolve
 from railwright.lab.twin.release import Release
+from railwright.lab.twin.switch import TwinSwitch
 
 
 def read(release: Release, database: str, sources: Sequence[Config], path: Path) -> Any:
-    """The node in the first source that has it. The last source is Redis itself.
+    """A native Get: the node in the first source that has it. The last source is Redis itself.
 
     None means that the reply leaves the path out.
     """
@@ -39,26 +41,53 @@ def read(release: Release, database: str, sources: Sequence[Config], path: Path)
     raise Rejected(StatusCode.NOT_FOUND, message)
 
 
+def read_legacy(switch: TwinSwitch, database: str, path: Path) -> Any:
+    """A Get with a target, other than COUNTERS_DB. An absent table is empty, and no error."""
+    if not 1 <= len(path) <= 3:
+        raise Rejected(StatusCode.NOT_FOUND, "Invalid db table Path")
+    table, key, field = (*path, "", "")[:3]
+    rows = switch.read_table(database, table, key)
+    if not key:
+        return {name: as_hash(entry) for name, entry in rows.items()}
+    if key in rows and (found := resolve(as_hash(rows[key]), path[2:])) is not None:
+        return found
+    if switch.release.reports_absent_keys:
+        name = ("|" if database in ("CONFIG_DB", "STATE_DB") else ":").join(path)
+        raise Rejected(StatusCode.NOT_FOUND, f"No valid entry found on {database} with key {name}")
+    if database == "APPL_DB" and not field:
+        return {}
+    # The key is taken for a field of the table.
+    raise Rejected(StatusCode.NOT_FOUND, "redis: nil")
+
+
+def show(switch: TwinSwitch, path: Path, *, is_card: bool) -> Any:
+    """The one path of the target SHOW that the twin serves. There is none for IPv4."""
+    if switch.version < "202511":
+        raise Rejected(StatusCode.NOT_FOUND, "Node not found")  # It is passed to translib.
+    if path != ("ipv6", "bgp", "summary"):
+        raise _unknown_path("SHOW", path)
+    if is_card:  # The server runs vtysh with no namespace.
+        raise Rejected(StatusCode.NOT_FOUND, "exit status 1")
+    return {"ipv6Unicast": bgp_summary(switch).get("ipv6Unicast", {"peers": None})}
+
+
+def _unknown_path(target: str, path: Path) -> Rejected:
+    message = f"[{' '.join((target, *path))}] not found in clientTrie tree"
+    return Rejected(StatusCode.NOT_FOUND, message)
+
+
 def build_version(version: str | None, path: Path) -> dict[str, str]:
     """The one path of the target OTHERS that the twin serves."""
     if path != ("osversion", "build"):
-        message = f"[{' '.join(('OTHERS', *path))}] not found in clientTrie tree"
-        raise Rejected(StatusCode.NOT_FOUND, message)
+        raise _unknown_path("OTHERS", path)
     if version is None:
         error = "open /etc/sonic/sonic_version.yml: no such file or directory"
         return {"build_version": "sonic.NA", "error": error}
     return {"build_version": f"SONiC.{version}", "error": ""}
 
 
-def as_stored(config: Config) -> Config:
-    """CONFIG_DB as Redis holds it, which is what the legacy reader returns."""
-    return {
-        name: {key: as_hash(entry) for key, entry in table.items()}
-        for name, table in config.items()
-    }
-
-
 def as_hash(entry: Entry) -> Entry:
+    """As Redis holds it."""
     fields: Entry = {}
     for field, value in entry.items():
         if isinstance(value, list):

@@ -36,7 +36,7 @@ class Stream:
         write: Callable[[gnmi.SubscribeResponse], Awaitable[None]],
     ) -> None:
         self._card, self._request, self._write = card, request, write
-        self._switch = card.at(request.prefix.target.partition("/")[2]).switch
+        self._switch = card.behind(request.prefix.target).switch
         self._feeds = [
             _Feed(each, wire.follow(card, request.prefix, each.path))
             for each in request.subscription
@@ -56,11 +56,15 @@ class Stream:
 
     async def _poll(self) -> bool:
         """Whether it will answer the next poll."""
+        try:
+            self._card.behind(self._request.prefix.target)
+        except Rejected:
+            return False  # The server's routine ends, and tells no one.
         skips = self._switch.release.polls_past_absences or self._request.prefix.target == "APPL_DB"
         for feed in self._feeds:
             found = feed.read()
             if found is None and not skips:
-                return False  # The server's routine ends, and tells no one.
+                return False
             if found or not skips:
                 await self._send(feed, found)
             elif feed.last:

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from pygnmi.spec.v080 import gnmi_pb2 as gnmi
 
 from railwright.lab.twin.gnmi.card import Card
-from railwright.lab.twin.gnmi.reads import as_stored, build_version, read
+from railwright.lab.twin.gnmi.reads import build_version, read, read_legacy, show
 from railwright.lab.twin.gnmi.status import Rejected
 from railwright.lab.twin.patch import Path
 from railwright.lab.twin.request import SetOps
@@ -36,11 +36,9 @@ def database_of(request: gnmi.GetRequest) -> str:
 
 
 def instance_of(request: gnmi.GetRequest | gnmi.SetRequest) -> str:
-    """The `asic0` of CONFIG_DB/asic0, whether that is a target or the start of each path."""
+    """The `asic0` of CONFIG_DB/asic0, at the start of each native path."""
     if isinstance(request, gnmi.SetRequest):
         paths = [*request.delete, *(each.path for each in (*request.replace, *request.update))]
-    elif request.prefix.target:
-        return str(request.prefix.target.partition("/")[2])
     else:
         paths = request.path
     instances = {name for path in paths for name in _names(request.prefix, path)[1:2]}
@@ -50,7 +48,8 @@ def instance_of(request: gnmi.GetRequest | gnmi.SetRequest) -> str:
 
 
 def answer_get(card: Card, request: gnmi.GetRequest) -> gnmi.GetResponse:
-    host = card.at(instance_of(request))
+    target = request.prefix.target
+    host = card.behind(target) if target else card.at(instance_of(request))
     if request.type != gnmi.GetRequest.ALL:
         kind = gnmi.GetRequest.DataType.Name(request.type)
         raise Rejected(StatusCode.UNIMPLEMENTED, f"unsupported request type: {kind}")
@@ -60,7 +59,7 @@ def answer_get(card: Card, request: gnmi.GetRequest) -> gnmi.GetResponse:
 
     def reader(path: gnmi.Path) -> gnmi.TypedValue | None:
         # A target selects the legacy reader, whatever the origin.
-        if request.prefix.target:
+        if target:
             return encode_legacy(_get_legacy(card, request.prefix, path))
         return _get_native(host.switch, request, path, card.checkpoints(host))
 
@@ -152,16 +151,16 @@ def _get_native(
 
 def _get_legacy(card: Card, prefix: gnmi.Path, path: gnmi.Path) -> Any:
     database, _, instance = prefix.target.partition("/")
-    switch, below = card.at(instance).switch, _names(prefix, path)
+    switch, below = card.behind(prefix.target).switch, _names(prefix, path)
     if database == "OTHERS":
         return build_version(switch.build_version, below)
+    if database == "SHOW":
+        return show(switch, below, is_card=len(card.namespaces) > 1)
     if not below:
         raise Rejected(StatusCode.NOT_FOUND, "Invalid db table Path")
     if database == "COUNTERS_DB":
         return card.counters.get(*below, namespace=instance)
-    is_config = database == "CONFIG_DB"
-    content = as_stored(switch.config) if is_config else switch.read_database(database)
-    return read(switch.release, database, [content], below)
+    return read_legacy(switch, database, below)
 
 
 def _native_path(prefix: gnmi.Path, path: gnmi.Path) -> tuple[str, Path]:

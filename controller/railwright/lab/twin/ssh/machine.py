@@ -32,6 +32,7 @@ class Machine:
         self.asics: dict[str, TwinSwitch] = {}
         """On a line card, by namespace."""
         self.may_sudo = True
+        self.runs_bgpd = True
         self.commands: list[list[str]] = []
         """The arguments of every command that it ran."""
         self.logins: list[str] = []

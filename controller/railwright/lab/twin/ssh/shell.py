@@ -15,6 +15,7 @@ _SONIC = {
     "sonic-clear": utilities.clear,
     "sonic-db-cli": utilities.db_cli,
     "sonic-db-dump": utilities.db_dump,
+    "vtysh": utilities.vtysh,
 }
 
 
@@ -84,6 +85,8 @@ class Shell:
                 return int(status[0]) if status else self.status
             case ["sh", path]:
                 return await Shell(machine).run(machine.read(path).decode(), process)
+            case ["sudo", "-n", "rvtysh", *rest]:  # sudoers allows it to every account.
+                return await utilities.vtysh(machine, rest, process)
             case ["sudo", "-n", _, *_] if not machine.may_sudo:
                 process.err("sudo: a password is required\n")
                 return 1

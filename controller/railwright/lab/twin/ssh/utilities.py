@@ -6,6 +6,7 @@ from typing import Any
 
 from railwright.lab.twin.config import lookup
 from railwright.lab.twin.errors import Cause, SetError
+from railwright.lab.twin.frr import bgp_summaries, bgp_summary
 from railwright.lab.twin.gnmi.reads import as_hash
 from railwright.lab.twin.ssh.machine import Machine, Process
 
@@ -116,9 +117,15 @@ async def db_cli(machine: Machine, arguments: list[str], process: Process) -> in
 
 async def db_dump(machine: Machine, arguments: list[str], process: Process) -> int:
     match arguments:
+        case ["-n", database, *_] if database in machine.faults.failing_databases:
+            process.err("redis.exceptions.ConnectionError: Error 111. Connection refused.\n")
+            return 1
         case ["-n", database, "-y", "-k", pattern] if database in _SEPARATORS:
             switch, separator = machine.switch, _SEPARATORS[database]
             content = switch.config if database == "CONFIG_DB" else switch.read_database(database)
+            table = pattern.partition(separator)[0]
+            if table in ("ROUTE_TABLE", "NEXTHOP_GROUP_TABLE"):
+                content = {table: switch.read_table(database, table)}
             hashes = {
                 name: {"type": "hash", "value": as_hash(fields)}
                 for table, entries in content.items()
@@ -128,6 +135,21 @@ async def db_dump(machine: Machine, arguments: list[str], process: Process) -> i
             process.out(json.dumps(hashes, indent=2, sort_keys=True))  # With no last line break.
             return 0
     return _not_emulated("sonic-db-dump", process)
+
+
+async def vtysh(machine: Machine, arguments: list[str], process: Process) -> int:
+    match arguments:
+        case ["-c", "show bgp summary json"] if not machine.asics:
+            shown = bgp_summary(machine.switch)
+        case ["-c", "show bgp vrf all summary json"] if not machine.asics:
+            shown = bgp_summaries(machine.switch)
+        case _:
+            return _not_emulated("vtysh", process)
+    if not machine.runs_bgpd:
+        process.err("bgpd is not running\n")
+        return 1
+    process.out(json.dumps(shown, indent=2) + "\n")
+    return 0
 
 
 async def clear(machine: Machine, arguments: list[str], process: Process) -> int:

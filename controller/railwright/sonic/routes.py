@@ -1,0 +1,55 @@
+"""The next hops of a switch's BGP routes, from APPL_DB as fpmsyncd writes it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from railwright.configdb.config import Table, whole
+from railwright.fabric.addresses import Span, host_part, spans_in
+from railwright.sonic.switch import SURE_KEYS, Denied, SwitchClient, TooLarge
+
+MOST_ROUTES = 2000
+"""A larger table is never read whole: it would hold up the switch's Redis."""
+
+_BGP = ("bgp", "0xba")
+"""The second is where fpmsyncd did not find the names of protocols."""
+
+
+class NextHop(NamedTuple):
+    address: Span
+    interface: str
+
+
+async def next_hops_to(client: SwitchClient, prefixes: Iterable[Span]) -> set[NextHop]:
+    keys = {host_part(str(span)) if span.size == 1 else str(span) for span in prefixes}
+    return await _next_hops(client, await _read(client, "ROUTE_TABLE", keys))
+
+
+async def all_next_hops(client: SwitchClient) -> set[NextHop] | None:
+    """None unless the switch shows that its table is small."""
+    try:
+        usage = await client.read_entry("COUNTERS_DB", "CRM", "STATS")
+        four, six = (whole(usage.get(f"crm_stats_ipv{n}_route_used")) for n in (4, 6))
+        if four is None or six is None or four + six > MOST_ROUTES:
+            return None
+        return await _next_hops(client, await client.read_table("APPL_DB", "ROUTE_TABLE"))
+    except (Denied, TooLarge):
+        return None
+
+
+async def _next_hops(client: SwitchClient, routes: Table) -> set[NextHop]:
+    learnt = [route for route in routes.values() if route.get("protocol") in _BGP]
+    ids = {str(group) for route in learnt if (group := route.get("nexthop_group"))}
+    groups = await _read(client, "NEXTHOP_GROUP_TABLE", ids)
+    lists = {(str(e.get("nexthop")), str(e.get("ifname"))) for e in (*learnt, *groups.values())}
+    return {
+        NextHop(span, interface)
+        for addresses, interfaces in lists
+        for address, interface in zip(addresses.split(","), interfaces.split(","), strict=False)
+        for span in spans_in([address])
+    }
+
+
+async def _read(client: SwitchClient, table: str, keys: Iterable[str]) -> Table:
+    names = sorted(keys)
+    kinds = [names[n : n + SURE_KEYS] for n in range(0, len(names), SURE_KEYS)]
+    return await client.read_keys("APPL_DB", table, kinds) if names else {}
