@@ -34,7 +34,7 @@ def test_an_edit_names_only_its_field_so_that_it_overwrites_no_other():
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        (b'{"PORT": {},}', "it is not JSON: .* line 1"),
+        (b'{"PORT": {},}', "line 1 .* it is not JSON"),
         (b"[]", "expected an object of tables"),
         (b'{"PORT": {"a": {}, "a": {}}}', "duplicate key a"),
         (b'{"PORT": {"a": {"mtu": {}}}}', r"PORT\|a: mtu is not a string"),

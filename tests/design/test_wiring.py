@@ -65,6 +65,7 @@ class Site:
                 "name": {"name": far},
                 "domain": {"name": f"{far.upper()}.example.com"},
                 "asn": {"asn": self.asn(far)},
+                "nickname": {"name": "peer", "asn": self.asn(far)},
                 "group": {"peer_group_name": f"g{self.asn(far)}"},
             }
             vrf = key.rpartition("|")[0] or "default"
@@ -137,7 +138,7 @@ def test_a_spines_nameless_port_makes_it_no_leaf():
     assert imported.refused.startswith("Switch c: Ethernet2: it may face a host")
 
 
-@pytest.mark.parametrize("by", ["name", "domain", "asn", "group", "description"])
+@pytest.mark.parametrize("by", ["name", "domain", "asn", "nickname", "group", "description"])
 @pytest.mark.parametrize(
     ("form", "key"),
     [("routed", "default|{}"), ("routed", "{}"), ("channel", "{}"), ("vlan", "Vrf1|{}"), ("sub", "{}")],

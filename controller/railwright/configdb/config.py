@@ -133,7 +133,7 @@ def loads(content: bytes) -> Config:
             content, object_pairs_hook=noting_duplicates, parse_int=str, parse_float=str
         )
     except json.JSONDecodeError as error:
-        raise ValueError(f"it is not JSON: {error}") from None
+        raise ValueError(f"{error}, so it is not JSON") from None
     except RecursionError:
         raise ValueError("it is nested too deeply to be a configuration") from None
     if duplicates and isinstance(config, dict):

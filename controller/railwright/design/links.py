@@ -36,7 +36,10 @@ class Links:
             self._pair(*ends)
         for one, other in bundles:
             self._pair_in_order(one, other)
-        self._pair_by_switch()
+        # A session's name may be a switch's that was not given, so it is passed over only last.
+        self._pair_by_switch(past_names=False)
+        self._pair_by_switch(past_names=True)
+        self._doubt_the_rest()
 
     def named_switch(self, port: PortId) -> str:
         """The imported switch that a port calls its neighbour, if just one goes by that name."""
@@ -126,32 +129,35 @@ class Links:
         named = {*map(self._switch_called, words)} - {"", port.switch}
         return min(named) if len(named) == 1 else ""
 
-    def _candidates(self, port: PortId) -> frozenset[str]:
+    def _candidates(self, port: PortId, *, past_names: bool) -> frozenset[str]:
         """The switches that it may lead to. An unnumbered session may give only their AS."""
         survey = self._surveys[port.switch]
         if switch := self._described_switch(port):
             return frozenset([switch])
         session = survey.session(port.name)
-        is_nameless = not survey.configured_neighbour(port.name).name
-        if not (session and session.asn and is_nameless) or self._addresses(port):
+        if not (session and session.asn) or self._addresses(port) or self._seems_a_hosts(port):
             return frozenset()
-        others = self._by_asn.get(session.asn, set()) - {port.switch}
-        return frozenset(() if self._seems_a_hosts(port) else others)
+        if survey.configured_neighbour(port.name).name and not past_names:
+            return frozenset()
+        return frozenset(self._by_asn.get(session.asn, set()) - {port.switch})
 
-    def _pair_by_switch(self) -> None:
+    def _pair_by_switch(self, *, past_names: bool) -> None:
         """Where so many ports lead to some switches as lead back from them."""
         leading: dict[tuple[str, frozenset[str]], list[PortId]] = defaultdict(list)
         for port in filter(self._is_free, self._all_ports()):
-            if candidates := self._candidates(port):
+            if candidates := self._candidates(port, past_names=past_names):
                 leading[port.switch, candidates].append(port)
         for (switch, candidates), ports in sorted(leading.items(), key=lambda g: len(g[0][1])):
             here = frozenset([switch])
             back = [p for other in sorted(candidates) for p in leading.get((other, here), ())]
             self._pair_in_order(ports, back)
-        for (switch, candidates), ports in leading.items():
-            for port in filter(self._is_free, ports if len(candidates) == 1 else ()):
-                self._join(switch, min(candidates))
-                self._doubt_far_port(port, min(candidates))
+
+    def _doubt_the_rest(self) -> None:
+        remedy = "give this port the description SWITCH:PORT in its file, and import again"
+        for port in filter(self._is_free, self._all_ports()):
+            if len(candidates := self._candidates(port, past_names=False)) == 1:
+                self._join(port.switch, far := min(candidates))
+                self.doubts[port] = f"it seems linked to {far}, but not to which port; {remedy}"
 
     def _pair_in_order(self, ours: list[PortId], theirs: list[PortId]) -> None:
         ours, theirs = [*filter(self._is_free, ours)], [*filter(self._is_free, theirs)]
@@ -159,10 +165,6 @@ class Links:
             for one, other in zip(ours, theirs, strict=True):
                 self._pair(one, other)
             self.guesses.update([*ours, *theirs] if len(ours) > 1 else ())
-
-    def _doubt_far_port(self, port: PortId, switch: str) -> None:
-        remedy = "give this port the description SWITCH:PORT in its file, and import again"
-        self.doubts[port] = f"it seems linked to {switch}, but not to which port; {remedy}"
 
     def _join(self, one: str, other: str) -> None:
         self.linked[one].add(other)
