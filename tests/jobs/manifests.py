@@ -72,8 +72,8 @@ def claiming(*templates):
 
 
 def sharing(asked):
-    """A pod's template. A name with a domain is a resource, and any other is an annotation."""
-    limits = {name: amount for name, amount in asked.items() if "/" in name}
+    """A pod's template. Each name is a resource's or an annotation's."""
+    limits = {k: amount for k, amount in asked.items() if "/" in k and "/container." not in k}
     container = {"name": "node", "image": "none", "resources": {"limits": limits}}
     annotations = {name: value for name, value in asked.items() if name not in limits}
     return {"metadata": {"annotations": annotations}, "spec": {"containers": [container]}}
@@ -98,6 +98,8 @@ SHARES = [
     ({"tencent.com/vcuda-core": 50, "tencent.com/vcuda-memory": 30}, 1),
     ({"gpu-fraction": "0.25"}, 1),
     ({"gpu-memory": "2000"}, 1),
+    ({"nvidia.com/container.node.gpu-memory.request": "40G", "gpu-fraction-num-devices": "4"}, 4),
+    ({"gpu-memory": "4000", "nvidia.com/container.node.gpu-memory.limit": "80G"}, 1),
     ({"gpu-fraction": "0.5", "gpu-fraction-num-devices": "2"}, 2),
     ({"deviceclass.resource.kubernetes.io/mig.nvidia.com": 1}, 1),
 ]

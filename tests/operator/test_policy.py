@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from railwright.api.gate import Gate
-from railwright.api.shared_gpus import FRACTION_ANNOTATIONS
+from railwright.api.shared_gpus import FRACTION_ANNOTATION
 from railwright.kube import client as k8s
 from railwright.kube import pods
 from railwright.kube.injection import GATE, OWNER_LABEL, add_gate
@@ -206,16 +206,22 @@ def test_a_scheduler_may_repeat_a_pods_annotations_in_its_binding(cluster):
     assert cluster.post(scheduler, "pods/held/binding?dryRun=All", binding) == ""
 
 
-@pytest.mark.parametrize("key", FRACTION_ANNOTATIONS)
+def test_the_policies_and_the_operator_know_the_same_fractions(cluster):
+    for name in ("railwright-gpu-fractions", "railwright-bindings"):
+        policy = cluster.kubectl("get", "validatingadmissionpolicy", name, "-o=jsonpath={.spec}")
+        assert f"'^({FRACTION_ANNOTATION.pattern})$'" in policy
+
+
+@pytest.mark.parametrize("key", ["gpu-fraction", "nvidia.com/container.c.gpu-memory.request"])
 def test_no_pod_gains_or_loses_a_gpu_fraction(cluster, key):
-    sharing = pod(key, ())
+    sharing = pod(shared := key.rpartition("/")[2], ())
     sharing["metadata"]["annotations"] = {key: "1"}
     cluster.kubectl("create", "-f-", input=json.dumps(sharing))
     for who, subresource in ((TENANT, "status"), (OPERATOR, "")):
-        for name, value in (("plain", "1"), (key, None)):
+        for name, value in (("plain", "1"), (shared, None)):
             refusal = cluster.try_patch(who, name, annotate(key, value), subresource)
             assert "make the pod anew" in refusal
-    assert cluster.try_patch(TENANT, key, annotate(key, "2")) == ""
+    assert cluster.try_patch(TENANT, shared, annotate(key, "2")) == ""
     metadata = {"name": "plain", "annotations": {key: "1"}}
     binding = {"apiVersion": "v1", "kind": "Binding", "metadata": metadata, "target": {"name": "n"}}
     assert "a GPU fraction's" in cluster.post(TENANT, "pods/plain/binding?dryRun=All", binding)

@@ -7,6 +7,7 @@ from railwright.jobs.fields import Field
 from railwright.jobs.kinds import POD
 from railwright.jobs.sizing import sized
 from railwright.kube import client as k8s
+from railwright.kube import waiter
 from railwright.kube.pods import GATE, GATED_LABEL, reduce_pod
 from tests.fabrics import clos
 from tests.jobs.manifests import NOT_GPUS, SHARES, sharing
@@ -88,10 +89,11 @@ async def test_a_fraction_is_held_and_isolated_beside_its_reservation(site):
     await site.expect_running_pods("red", 1)
     await site.expect("Fabric", "f", "AllGated", of="Gated")
 
-    named = sharing(HALF | {"gpu-fraction-container-name": "second"})
-    named["spec"]["containers"].append({"name": "second", "image": "none"})
-    pod = await site.admitted("red", named["spec"], **named["metadata"])
-    assert [bool(env_of(container)) for container in pod["spec"]["containers"]] == [False, True]
+    by_key = {"nvidia.com/container.second.gpu-memory.request": "4G"}
+    for named in map(sharing, (HALF | {"gpu-fraction-container-name": "second"}, by_key)):
+        named["spec"]["containers"].append({"name": "second", "image": "none"})
+        pod = await site.admitted("red", named["spec"], **named["metadata"])
+        assert [bool(env_of(c)) for c in pod["spec"]["containers"]] == [False, True]
 
 
 async def test_an_init_containers_fraction_keeps_its_config_maps(site):
@@ -117,6 +119,7 @@ async def test_an_init_containers_fraction_keeps_its_config_maps(site):
     for _ in ("at first", "when it is called again"):
         spec = (await site.admitted("red", spec, **pod["metadata"]))["spec"]
         (gate, found), (container, volume) = spec["initContainers"], mutated_by_kai(1)
+        container["env"].append({"name": "NCCL_CONF_FILE", "value": f"{waiter.FOLDER}/nccl.conf"})
         assert (gate["name"], found | container, spec["volumes"][0]) == (GATE, found, volume)
 
 

@@ -1,14 +1,16 @@
 """The ways to ask for a part of a GPU. Each counts wherever the whole GPU's resource does."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 NVIDIA_GPU, AMD_GPU = "nvidia.com/gpu", "amd.com/gpu"
 
-FRACTION_ANNOTATIONS = ("gpu-fraction", "gpu-memory")
-"""KAI's and Run:ai's, kept among a pod's resources. The chart's policies name them too."""
+FRACTION_ANNOTATION = re.compile(
+    "gpu-fraction|gpu-memory|nvidia[.]com/container[.]([^.]+)[.]gpu-memory[.](?:request|limit)"
+)
+"""KAI's and Run:ai's, kept among a pod's resources. The chart's policies repeat the pattern."""
 RESERVATION_NAMESPACES = ("kai-resource-reservation", "runai-reservation")
 """Where those schedulers run a pod of their own that requests each GPU that they share out."""
 SLICE_CLASSES = {"gpu.nvidia.com": "mig.nvidia.com"}
@@ -27,7 +29,7 @@ SHARES = (
     # The device plugins: MIG, time slices and MPS, and AMD's partitions.
     Share(NVIDIA_GPU, "nvidia[.]com/(mig-.+|gpu[.]shared)", 1),
     Share(AMD_GPU, "amd[.]com/[a-z]px_nps[0-9]+", 1),
-    Share(NVIDIA_GPU, "|".join(FRACTION_ANNOTATIONS), 1),
+    Share(NVIDIA_GPU, FRACTION_ANNOTATION.pattern, 1),
     # HAMi counts devices with the whole GPU's resource.
     Share(NVIDIA_GPU, "nvidia[.]com/(gpumem|gpumem-percentage|gpucores)", None),
     Share(AMD_GPU, "amd[.]com/(gpumem|gpucores)", None),
@@ -41,6 +43,10 @@ SHARES = (
     Share(NVIDIA_GPU, "tencent[.]com/vcuda-core", 100),
     Share(NVIDIA_GPU, "tencent[.]com/vcuda-memory", None),
 )
+
+
+def fractions_among(annotations: Iterable[str]) -> list[str]:
+    return [*filter(FRACTION_ANNOTATION.fullmatch, annotations)]
 
 
 @lru_cache(1024)

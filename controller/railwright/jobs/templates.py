@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from railwright.api.base import FieldPath, as_name
-from railwright.api.shared_gpus import FRACTION_ANNOTATIONS
+from railwright.api.shared_gpus import fractions_among
 from railwright.api.workloads import CLASS_RESOURCE_PREFIX
 from railwright.jobs.fields import Field
 
@@ -112,12 +112,11 @@ def read_pod(
 def fraction(*layers: Field) -> dict[str, int]:
     """The annotation that asks for a fraction of a GPU, if any, and on how many devices."""
     annotations = {key: value for layer in layers for key, value in layer.entries().items()}
-    for name in FRACTION_ANNOTATIONS:
-        if name in annotations:
-            annotations[name].text()
-            devices = annotations.get(_FRACTION_DEVICES, Field(None))
-            return {name: max(devices.devices(), 1)}
-    return {}
+    # The amounts are the scheduler's to judge, but the API server takes only text.
+    amounts = {name: annotations[name].text() for name in fractions_among(annotations)}
+    if not amounts:
+        return {}
+    return {min(amounts): max(annotations.get(_FRACTION_DEVICES, Field(None)).devices(), 1)}
 
 
 def extended_resources(*layers: Field) -> Counter[str]:

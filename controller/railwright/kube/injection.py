@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from railwright.api.base import NAME_PATTERN
 from railwright.api.gate import Gate
-from railwright.api.shared_gpus import FRACTION_ANNOTATIONS
+from railwright.api.shared_gpus import FRACTION_ANNOTATION, fractions_among
 from railwright.api.workloads import Workloads
 from railwright.kube import waiter
 from railwright.kube.client import Json
@@ -52,7 +52,7 @@ def _renumber_fraction(pod: Json, had: list[str]) -> None:
     The names that KAI's webhook has already put in the pod would then never exist.
     """
     annotations, spec = pod["metadata"]["annotations"], pod["spec"]
-    name, prefix = annotations.get(_FRACTION_CONTAINER), annotations.get(_FRACTION_CONFIG_MAPS)
+    name, prefix = _fraction_container(pod), annotations.get(_FRACTION_CONFIG_MAPS)
     has = [container.get("name") for container in spec["initContainers"]]
     if prefix and name and name in had and re.fullmatch(NAME_PATTERN, prefix):
         old, new = (f'"{prefix}-i{names.index(name)}' for names in (had, has))
@@ -65,9 +65,10 @@ def _renumber_fraction(pod: Json, had: list[str]) -> None:
 def add_nccl(pod: Json, settings: Mapping[str, str], fabrics: Collection[Workloads]) -> None:
     """A variable would override what `envFrom` brings, unseen. NCCL's file overrides nothing."""
     containers = (*pod["spec"]["initContainers"], *pod["spec"]["containers"])
+    fractions = {_fraction_container(pod): fractions_among(pod["metadata"]["annotations"])}
     for container in containers if settings else ():
         asked = container.get("resources", {})
-        resources = [*asked.get("requests", ()), *_fractions_of(container, pod)]
+        resources = [*asked.get("requests", ()), *fractions.get(container.get("name"), ())]
         if not (asked.get("claims") or any(f.are_used_by(resources, ()) for f in fabrics)):
             continue
         ours = settings
@@ -81,10 +82,13 @@ def add_nccl(pod: Json, settings: Mapping[str, str], fabrics: Collection[Workloa
         env += [{"name": name, "value": v} for name, v in ours.items() if name not in theirs]
 
 
-def _fractions_of(container: Json, pod: Json) -> list[str]:
+def _fraction_container(pod: Json) -> str | None:
+    """The name of the one that gets the pod's fraction of a GPU, if there is one."""
     annotations = pod["metadata"]["annotations"]
-    has_it = annotations.get(_FRACTION_CONTAINER, pod["spec"]["containers"][0].get("name"))
-    return [a for a in FRACTION_ANNOTATIONS if a in annotations and container.get("name") == has_it]
+    if not (matches := [*filter(None, map(FRACTION_ANNOTATION.fullmatch, annotations))]):
+        return None
+    named = annotations.get(_FRACTION_CONTAINER, pod["spec"]["containers"][0].get("name"))
+    return next((match[1] for match in matches if match[1]), str(named))
 
 
 def tolerate(pod: Json, tolerations: Iterable[Json]) -> None:

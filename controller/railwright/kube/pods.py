@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from railwright.api.shared_gpus import FRACTION_ANNOTATIONS
+from railwright.api.shared_gpus import fractions_among
 from railwright.jobs.fields import Field
 from railwright.jobs.templates import has_attachments, profile_in
 from railwright.kube import waiter
@@ -112,7 +112,7 @@ def reduce_pod(pod: Json) -> Pod | None:
         for container in (*spec["containers"], *spec.get("initContainers", ()))
         for name, amount in container.get("resources", {}).get("requests", {}).items()
         if "/" in name and amount != "0"
-    ).union(name for name in FRACTION_ANNOTATIONS if name in annotations)
+    ).union(fractions_among(annotations))
     made = {c["name"]: c.get("resourceClaimName") for c in status.get("resourceClaimStatuses", ())}
     claims = tuple(
         DeviceClaim(

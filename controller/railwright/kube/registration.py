@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from railwright.api.base import as_name
-from railwright.api.shared_gpus import FRACTION_ANNOTATIONS
+from railwright.api.shared_gpus import FRACTION_ANNOTATION
 from railwright.api.workloads import Workloads
 from railwright.fabric.footprint import digest
 from railwright.kube.client import Conflict, Json, Kind, KubeError
@@ -144,7 +144,8 @@ def _uses(config: Workloads, tenants: list[str]) -> str:
         f"exists(c, has(c.resources) && has({requests}) && {requests}.exists(r, "
         f"r.contains('/') && {is_listed} && {requests}[r] != '0'))"
     )
-    fractions = filter(config.is_gpu, FRACTION_ANNOTATIONS)
+    fraction = FRACTION_ANNOTATION.pattern
+    annotated = f"object.metadata.?annotations.orValue({{}}).exists(k, k.matches('^({fraction})$'))"
     on_the_host = (
         f"object.spec.?hostNetwork.orValue(false) && request.namespace in {json.dumps(tenants)}"
     )
@@ -152,7 +153,7 @@ def _uses(config: Workloads, tenants: list[str]) -> str:
         [
             f"object.spec.containers.{asks}",
             f"(has(object.spec.initContainers) && object.spec.initContainers.{asks})",
-            *(f"object.metadata.?annotations[?'{name}'].hasValue()" for name in fractions),
+            *(annotated for share in config.shares if share.pattern == fraction),
             *(["has(object.spec.resourceClaims)"] if config.all_device_classes else ()),
             *([f"({on_the_host})"] if config.host_network and tenants else ()),
         ]

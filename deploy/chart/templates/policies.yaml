@@ -6,7 +6,7 @@ that a RoleBinding grants can satisfy them.
 {{- $needsRelease := "needs the verb release on fabrics.railwright.dev, cluster-wide" }}
 {{- $isOurs := "k.matches('^((released|waiting)[.]railwright[.]dev/|railwright[.]dev/fabrics$)')" }}
 {{- $labels := "['railwright.dev/gated', 'railwright.dev/owner']" }}
-{{- $fractions := "['gpu-fraction', 'gpu-memory']" }}
+{{- $isFraction := "k.matches('^(gpu-fraction|gpu-memory|nvidia[.]com/container[.]([^.]+)[.]gpu-memory[.](?:request|limit))$')" }}
 {{- range list "railwright-pods" "railwright-gpu-fractions" "railwright-bindings" "railwright-exec" "railwright-intents" "railwright-nodes" }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -118,11 +118,12 @@ spec:
         resources: [pods, pods/status]
   validations:
     - expression: >-
-        {{ $fractions }}.exists(k, object.metadata.?annotations[?k].hasValue())
-        == {{ $fractions }}.exists(k, oldObject.metadata.?annotations[?k].hasValue())
+        object.metadata.?annotations == oldObject.metadata.?annotations
+        || object.metadata.?annotations.orValue({}).exists(k, {{ $isFraction }})
+        == oldObject.metadata.?annotations.orValue({}).exists(k, {{ $isFraction }})
       message: >-
-        A pod cannot gain or lose the annotation gpu-fraction or gpu-memory, which decides whether
-        it waits at the start gate; make the pod anew
+        A pod cannot gain or lose an annotation that asks for a GPU, such as gpu-fraction, since
+        that decides whether it waits at the start gate; make the pod anew
       reason: Forbidden
 ---
 # A Binding's annotations are copied to its pod, and with PodTopologyLabelsAdmission its labels.
@@ -142,7 +143,7 @@ spec:
         resources: [bindings, pods/binding]
   validations:
     - expression: >-
-        !object.metadata.?annotations.orValue({}).exists(k, {{ $isOurs }} || k in {{ $fractions }})
+        !object.metadata.?annotations.orValue({}).exists(k, {{ $isOurs }} || {{ $isFraction }})
         && !{{ $labels }}.exists(k, object.metadata.?labels[?k].hasValue())
         || authorizer.group('').resource('pods').subresource('binding').check('create').allowed()
         || {{ $mayRelease }}
