@@ -1,6 +1,5 @@
 """Where chaos listens in: on what reaches the API server, and on what reaches a twin."""
 
-import asyncio
 import base64
 import socket
 import ssl
@@ -79,15 +78,6 @@ class Tap:
         """Each is awaited, with the caller's port, before the twin sees the Set."""
         admit, checkpoints, serve, peer = card.admit, card.checkpoints, card.serve, ""
 
-        receive, connected = card.power.receive, set()
-
-        async def retry_connecting(caller):
-            """The twin accepts a connection even without power. TCP would go on sending its SYN."""
-            while card.power.is_off and caller not in connected:
-                await asyncio.sleep(1)
-            connected.add(caller)
-            await receive(caller)
-
         def note_caller(caller):
             nonlocal peer
             peer = caller
@@ -105,4 +95,3 @@ class Tap:
             await serve(host, ops)
 
         card.admit, card.checkpoints, card.serve = note_caller, count_read, announce_set
-        card.power.receive = retry_connecting

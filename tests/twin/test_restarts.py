@@ -73,3 +73,12 @@ async def test_a_set_that_timed_out_lands_but_is_not_saved():
         await server.settle()
         switch = server.switches["leaf"]
         assert ("T|P1" in switch.config["ACL_RULE"], switch.saved) == (True, leaf())
+
+
+async def test_a_connection_made_during_a_power_cut_is_answered_only_after_the_boot():
+    async with serving() as (server, client):
+        await server.shut_down("leaf", power_cut=True)
+        reading = asyncio.create_task(client.get())
+        assert not (await asyncio.wait([reading], timeout=0.3))[0]
+        await server.boot("leaf")
+        assert await reading == leaf()

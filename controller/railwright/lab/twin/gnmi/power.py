@@ -7,6 +7,8 @@ from grpc import StatusCode
 
 from railwright.lab.twin.gnmi.status import Rejected
 
+_SYN_SECONDS = 1.0
+
 
 class Power:
     """A power cut tells no one. What is sent meanwhile is lost, and is never answered."""
@@ -20,6 +22,9 @@ class Power:
 
     async def receive(self, peer: str) -> None:
         """A connection from before a cut is reset when it next speaks. Its client then redials."""
+        # gRPC accepts a connection even without power, where TCP would go on sending its SYN.
+        while self.is_off and peer not in self._cuts_seen:
+            await asyncio.sleep(_SYN_SECONDS)
         if self.is_off:
             await asyncio.Future()
         seen, self._cuts_seen[peer] = self._cuts_seen.get(peer, self.cuts), self.cuts
