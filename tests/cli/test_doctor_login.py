@@ -36,13 +36,14 @@ LOGIN = {
 
 
 @asynccontextmanager
-async def switch(security, transport="TLS", **metadata):
+async def switch(security, transport="TLS", gnmi=None, **metadata):
     """An operator manages it, so `doctor` sends it no Set to CONFIG_DB."""
     name = {"namespace": "railwright-system", "name": "login"}
     documents = clos(1, rails=1, spines=0, credentials={"secretRef": name})
     config = rendered(documents)[LEAF]
     config["SCHEDULER"]["RW_OPERATOR"] = INERT
     config["DEVICE_METADATA"]["localhost"] |= metadata
+    config |= {"GNMI": gnmi} if gnmi else {}
     async with TwinServer([TwinSwitch(LEAF, config, "202605")], security=SECURITIES[security]) as s:
         place = {"address": "127.0.0.1", "port": s.ports[LEAF], "transport": transport}
         spec_of(documents, LEAF)["management"] = place
@@ -119,3 +120,35 @@ async def test_a_set_in_flight_is_left_alone():
         await writing
         await writer.close()
         assert (twin.config["SCHEDULER"]["theirs"], twin.sets) == (INERT, 1)
+
+
+CERTS = {"server_crt": "/a.cer", "server_key": "/a.key", "ca_crt": "/ca.cer"}
+AS_DOCUMENTED = {"port": "8080", "user_auth": "password", "client_auth": "false"}
+
+
+@pytest.mark.parametrize(
+    ("security", "transport", "gnmi", "expected"),
+    [
+        ("password", "TLS", {"certs": CERTS, "gnmi": AS_DOCUMENTED}, None),
+        ("password", "InsecurePlaintext", {"gnmi": AS_DOCUMENTED}, ("note", "not sent")),
+        ("password", "InsecureSkipVerify", None, ("warning", "whoever answers")),
+        ("certificate", "TLS", {"certs": CERTS, "gnmi": {"port": "1"}}, ("warning", "is unset")),
+    ],
+)
+async def test_it_tells_what_becomes_of_the_password(security, transport, gnmi, expected):
+    async with switch(security, transport, gnmi) as (_, inputs):
+        checks = {check.name: check for check in (await examine(inputs, lambda: None))[LEAF]}
+    assert checks["gnmi"].status == "ok"
+    assert ("password" in checks) == bool(expected)
+    if expected:
+        assert checks["password"].status == expected[0]
+        assert expected[1] in checks["password"].message
+
+
+async def test_it_names_settings_with_which_the_server_would_not_start_again():
+    async with switch("stock", "InsecurePlaintext") as (server, inputs):
+        server.switches[LEAF].load(
+            "GNMI", "certs", {"server_crt": "/a.cer", "server_key": "/a.key"}
+        )
+        checks = {check.name: check for check in (await examine(inputs, lambda: None))[LEAF]}
+    assert "GNMI|certs has no ca_crt" in checks["gnmi-settings"].message

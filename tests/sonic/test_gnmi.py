@@ -9,7 +9,9 @@ from railwright.api.faults import UserError
 from railwright.api.switch import Management
 from railwright.configdb.patch import Op
 from railwright.lab.twin import Security, TwinServer, TwinSwitch
+from railwright.lab.twin.gnmi import service
 from railwright.lab.twin.pki import Authority
+from railwright.sonic import channel
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.gnmi import GnmiClient
 from railwright.sonic.switch import SwitchError
@@ -297,3 +299,34 @@ async def test_a_refusal_names_no_community():
         error = await failure_of(client, [Op("add", ("SNMP_COMMUNITY", "hunter2", "TYPE"), "RO")])
     assert str(error).endswith("'(hidden)' does not exist")
     assert "hunter2" not in printed(error)
+
+
+@pytest.mark.parametrize(
+    ("transport", "is_sent", "is_warned"),
+    [("TLS", True, False), ("InsecureSkipVerify", True, True), ("InsecurePlaintext", False, False)],
+)
+async def test_where_the_password_goes(transport, is_sent, is_warned, monkeypatch, caplog):
+    heard, receive = [], service.Service._call
+
+    def listen(self, context, *arguments, **options):
+        heard.extend(value for _, value in context.invocation_metadata())
+        return receive(self, context, *arguments, **options)
+
+    monkeypatch.setattr(service.Service, "_call", listen)
+    channel._warn_once_of_exposure.cache_clear()
+    login, security = Credentials("admin", "hunter2", CA.certificate), LOGIN if is_sent else None
+    async with connected(security, login, management={"transport": transport}) as (client, _):
+        await client.read_config()
+        await client.write([ADD])
+    assert ("hunter2" in heard) == is_sent
+    assert caplog.text.count("the password goes to whoever answers") == is_warned
+
+
+@pytest.mark.parametrize("role", ["gnmi_config_db_readonly", "gnmi_state_db_readonly"])
+async def test_a_set_that_its_role_forbids_cannot_land_later(role):
+    security = Security(SERVER, CA.certificate, {"writer": role})
+    login = Credentials(ca=CA.certificate, certificate=CLIENT.certificate, key=CLIENT.key)
+    async with connected(security, login) as (client, _):
+        with pytest.raises(SwitchError, match="does not have") as raised:
+            await client.write([ADD])
+    assert not raised.value.may_land

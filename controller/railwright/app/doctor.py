@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from railwright.api.faults import UserError, counted, listed
 from railwright.api.scalars import RELEASES
 from railwright.app.doctor_access import Check, Status, reach
-from railwright.app.doctor_login import login_check
+from railwright.app.doctor_login import login_check, password_checks, settings_checks
 from railwright.app.fleet import on_each_switch
 from railwright.app.inputs import Inputs
 from railwright.app.live import credentials_of
@@ -53,6 +53,8 @@ async def _examine(
         checks = access.checks
         if spec.management.protocol != "Container":
             checks = [*checks, await login_check(spec.management, login.ca, access)]
+            checks += password_checks(spec.management, login, access.config)
+            checks += settings_checks(access.config)
         if not access.client:
             return checks
         try:

@@ -1,16 +1,19 @@
-"""Whether a switch's gNMI takes writes with no login."""
+"""Whether a switch's gNMI takes writes with no login, and what becomes of the password."""
 
 import asyncio
+from collections.abc import Iterator
 
 from railwright.api.switch import Management
 from railwright.app.doctor_access import Access, Check
+from railwright.configdb.config import Config
 from railwright.sonic.anonymous import answer_to_stranger
+from railwright.sonic.credentials import Credentials
 
 _NAME = "gnmi-login"
 _REMEDY = (
-    "set server_crt, server_key and ca_crt in GNMI|certs, and client_auth=true and user_auth=cert "
-    "in GNMI|gnmi; give Railwright's certificate the role gnmi_config_db_readwrite in "
-    "GNMI_CLIENT_CERT; then restart the gnmi service"
+    "set server_crt, server_key and ca_crt in GNMI|certs, and port, client_auth=true and "
+    "user_auth=cert in GNMI|gnmi; give Railwright's certificate the role "
+    "gnmi_config_db_readwrite in GNMI_CLIENT_CERT; then restart the gnmi service"
 )
 _WRITE_BEFORE_LOGIN = ("Cisco-8101", "Cisco-8102", "Cisco-8223")
 """For these hwskus, 202605's server has a path for some tables that comes before its login."""
@@ -42,3 +45,29 @@ async def login_check(management: Management, ca: bytes | None, access: Access) 
     if is_reached and management.transport != "InsecurePlaintext":
         return Check(_NAME, "ok", "it refuses a connection with no client certificate")
     return Check(_NAME, "note", f"{port} takes no connection from here without a login")
+
+
+def password_checks(management: Management, login: Credentials, config: Config) -> Iterator[Check]:
+    """Only where it is withheld, exposed or sent for nothing."""
+    if not login.password or management.protocol != "Gnmi":
+        return
+    user_auth = config.get("GNMI", {}).get("gnmi", {}).get("user_auth", "unset")
+    if management.transport == "InsecurePlaintext":
+        yield Check("password", "note", "not sent over gNMI: a plaintext server checks no login")
+    elif management.transport == "InsecureSkipVerify":
+        remedy = "give ca.crt, and set management.transport to TLS"
+        yield Check("password", "warning", f"it goes to whoever answers at this address; {remedy}")
+    elif "GNMI" in config and "password" not in user_auth:
+        problem = f"it is sent over gNMI and not checked, since user_auth is {user_auth}"
+        remedy = "set user_auth: password in GNMI|gnmi, or leave the password out"
+        yield Check("password", "warning", f"{problem}; {remedy}")
+
+
+def settings_checks(config: Config) -> Iterator[Check]:
+    """SONiC's start-up script passes an absent field on as the word null."""
+    table = config.get("GNMI", {})
+    needed = {"certs": ("server_crt", "server_key", "ca_crt"), "gnmi": ("port",)}
+    for key in sorted(table.keys() & needed.keys()):
+        if absent := [field for field in needed[key] if field not in table[key]]:
+            problem = f"GNMI|{key} has no {' or '.join(absent)}, so the gNMI server cannot start"
+            yield Check("gnmi-settings", "warning", f"{problem}; set it, and restart the service")

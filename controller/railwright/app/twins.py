@@ -76,7 +76,7 @@ async def running_twins(
     authority = Authority()
     client = authority.issue(_CLIENT)
     roles = {_CLIENT: "gnmi_config_db_readwrite"}
-    security = Security(authority.issue("twin"), authority.certificate, roles)
+    security = Security(authority.issue("twin"), authority.certificate, roles, ignores_table=True)
     ssh_key = asyncssh.generate_private_key("ssh-ed25519")
     login = Login(public_key=ssh_key.export_public_key())
     first_ssh_port = first_port and first_port + len(switches)

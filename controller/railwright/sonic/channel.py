@@ -1,7 +1,9 @@
 """A gRPC channel to one switch, secured as its Switch says."""
 
 import asyncio
+import logging
 import ssl
+from functools import cache
 
 import grpc
 from cryptography import x509
@@ -10,6 +12,8 @@ from railwright.api.limits import SWITCH_BYTES
 from railwright.api.switch import Management
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.switch import SwitchError
+
+log = logging.getLogger(__name__)
 
 # No keepalive: SONiC closes a connection that pings it more often than every few minutes.
 _OPTIONS: list[tuple[str, int | str]] = [
@@ -27,6 +31,23 @@ _OPTIONS: list[tuple[str, int | str]] = [
 def endpoint(management: Management) -> str:
     host = management.address
     return f"[{host}]:{management.port}" if ":" in host else f"{host}:{management.port}"
+
+
+def login_for(management: Management, credentials: Credentials) -> tuple[tuple[str, str], ...]:
+    """A call's metadata. A plaintext server checks no login, so a password would only leak."""
+    if not credentials.password or management.transport == "InsecurePlaintext":
+        return ()
+    if management.transport == "InsecureSkipVerify":
+        _warn_once_of_exposure()
+    return ("username", credentials.username), ("password", credentials.password)
+
+
+@cache
+def _warn_once_of_exposure() -> None:
+    log.warning(
+        "With management.transport InsecureSkipVerify, the password goes to whoever answers at a "
+        "switch's address; give ca.crt, and set the transport to TLS"
+    )
 
 
 async def open_channel(

@@ -24,7 +24,7 @@ from railwright.configdb.patch import Op
 from railwright.configdb.secrecy import without_secrets
 from railwright.sonic.bgp_summary import sessions_in
 from railwright.sonic.card import Card
-from railwright.sonic.channel import endpoint, open_channel
+from railwright.sonic.channel import endpoint, login_for, open_channel
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.switch import (
     SURE_KEYS,
@@ -56,6 +56,7 @@ _TURNED_AWAY = {
 _NO_SUCH_KEY = re.compile(r"redis: nil$|No valid entry found")
 """The server says NOT_FOUND of every failure to read, Redis's own included."""
 _NO_SUCH_PATH = re.compile(r".* not found in clientTrie tree")
+_NO_ROLE = re.compile(r"[^\[{]* does not have (write )?access, target ")
 _QUOTATION = re.compile(r"""map\[|[\[{"]|(?<![a-z])'""")
 _CAUSE_AFTER_PATCH = re.compile(r"\] failed due to:([\w '/|.:~()-]*)")
 
@@ -245,9 +246,9 @@ class GnmiClient:
             if self._channel is None:
                 channel = await open_channel(self.management, self.credentials, self._read_seconds)
                 self._channel, self._stub = channel, gnmi_pb2_grpc.gNMIStub(channel)
-        login = self.credentials
-        metadata = (("username", login.username), ("password", login.password))
-        return partial(getattr(self._stub, name), metadata=metadata if login.password else None)
+        return partial(
+            getattr(self._stub, name), metadata=login_for(self.management, self.credentials)
+        )
 
     def _explained(self, error: grpc.aio.AioRpcError, ops: Sequence[Op] = ()) -> SwitchError:
         """Raise it from None, or a traceback would print what it leaves out."""
@@ -259,20 +260,30 @@ class GnmiClient:
             remedy = "check spec.management, and that the credentials' CA signed its certificate"
             if not self.credentials.certificate:
                 remedy += "; if it wants a client certificate, give tls.crt and tls.key"
+                remedy += ", or set client_auth: false in GNMI|gnmi" * bool(
+                    self.credentials.password
+                )
             message = f"cannot reach {where} ({cause}); {remedy}"
         elif code == _Code.DEADLINE_EXCEEDED:
             message = f"{where} did not answer in time"
         elif code == _Code.UNAUTHENTICATED:
-            message = f"{where} refused the login; check the password or the client certificate"
+            remedy = "check the password or the client certificate, and user_auth in GNMI|gnmi"
+            if self.management.transport == "InsecurePlaintext":
+                remedy = "no password is sent in plaintext, so set management.transport to TLS"
+            message = f"{where} refused the login; {remedy}"
         else:
             if password := self.credentials.password:
                 said = said.replace(password, "***")
             message = f"{where} answered {code.name}: {_without_quotations(said, ops)}"
         # SONiC's own errors are UNKNOWN. Of those, only its timeout leaves the work running.
-        ended = code in _TURNED_AWAY or (
-            code == _Code.UNKNOWN
-            and detail.startswith(("Error", "Invalid"))
-            and "Timeout" not in detail
+        ended = (
+            code in _TURNED_AWAY
+            or _is_denial(error)
+            or (
+                code == _Code.UNKNOWN
+                and detail.startswith(("Error", "Invalid"))
+                and "Timeout" not in detail
+            )
         )
         kind = Unreachable if code == _Code.UNAVAILABLE else SwitchError
         return kind(message, may_land=not ended)
@@ -299,7 +310,7 @@ def _without_quotations(said: str, ops: Sequence[Op] = ()) -> str:
 
 def _is_denial(error: grpc.aio.AioRpcError) -> bool:
     """A role that forbids a database is UNKNOWN, like SONiC's other errors."""
-    forbidden = error.code() == _Code.UNKNOWN and "does not have access" in (error.details() or "")
+    forbidden = error.code() == _Code.UNKNOWN and bool(_NO_ROLE.match(error.details() or ""))
     return forbidden or error.code() in (_Code.PERMISSION_DENIED, _Code.UNIMPLEMENTED)
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import grpc
 
-from railwright.lab.twin.config import Config, items, lookup
+from railwright.lab.twin.config import Config, items, lookup, text
 from railwright.lab.twin.gnmi.status import Rejected
 from railwright.lab.twin.pki import Identity
+from railwright.lab.twin.switch import TwinSwitch
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,11 @@ class Caller:
 
 @dataclass(frozen=True)
 class Security:
-    """TLS, and the ways to log in. Where both ways are set up, either one is enough.
+    """A switch's certificates and its one account. Its GNMI table says which of them count.
 
-    With `client_ca`, a client needs a certificate from it and a role for the common name, such as
-    "gnmi_config_db_readwrite". Roles come from the switch's GNMI_CLIENT_CERT table, or `roles`.
+    A switch with no such table is taken to be set up for them: for a client certificate with
+    `client_ca`, and for a password with `username`. A certificate's role, such as
+    "gnmi_config_db_readwrite", comes from the switch's GNMI_CLIENT_CERT table, or `roles`.
     """
 
     identity: Identity
@@ -32,30 +34,65 @@ class Security:
     roles: Mapping[str, str] = field(default_factory=dict)
     username: str | None = None
     password: str | None = field(default=None, repr=False)
+    ignores_table: bool = False
+    """For twins of real switches, whose own certificates are not at hand."""
 
     def __post_init__(self) -> None:
         if (self.username is None) != (self.password is None):
             raise ValueError("give both a username and a password, or neither")
 
+    def at_start(self, switch: TwinSwitch) -> "TlsSettings | None":
+        """None is plaintext, where no login is checked whatever `user_auth` says."""
+        if self.ignores_table or "GNMI" not in switch.config:
+            login = "password" if self.username else "cert" if self.client_ca else "none"
+            return TlsSettings(self, login, self.client_ca is not None)
+        certs, server = (lookup(switch.config, "GNMI", key) for key in ("certs", "gnmi"))
+        if certs is None:
+            return None
+        # The start-up script passes an absent field on as the word null. For a file, the server
+        # then waits for ever.
+        starts = certs.keys() >= {"ca_crt", "server_crt", "server_key"}
+        if server is None:
+            return TlsSettings(self, "none", verifies_clients=False, starts=starts)
+        login = text(server, "user_auth") or ("cert" if switch.version >= "202511" else "none")
+        verifies_clients = text(server, "client_auth") != "false"
+        return TlsSettings(self, login, verifies_clients, starts and "port" in server)
+
+
+@dataclass(frozen=True)
+class TlsSettings:
+    """What a server read when it started. A change to CONFIG_DB waits for a restart."""
+
+    security: Security
+    user_auth: str
+    verifies_clients: bool
+    starts: bool = True
+
     def credentials(self) -> grpc.ServerCredentials:
+        identity, authority = self.security.identity, self.security.client_ca
         return grpc.ssl_server_credentials(
-            [(self.identity.key, self.identity.certificate)],
-            root_certificates=self.client_ca,
-            require_client_auth=self.client_ca is not None,
+            [(identity.key, identity.certificate)],
+            # With no CA of clients, one that signed none of them.
+            (authority or identity.certificate) if self.verifies_clients else None,
+            require_client_auth=self.verifies_clients,
         )
 
     def admit(self, caller: Caller, config: Config, database: str, *, writing: bool) -> None:
-        if self.username is None and self.client_ca is None:
+        security, name = self.security, caller.common_name
+        if not self.starts:
+            raise Rejected(grpc.StatusCode.UNAVAILABLE, "failed to connect to all addresses")
+        is_known = (caller.username, caller.password) == (security.username, security.password)
+        if self.user_auth == "none" or (self.user_auth == "password" and is_known):
             return
-        if self.username and (caller.username, caller.password) == (self.username, self.password):
-            return
-        name = caller.common_name
-        roles = (lookup(config, "GNMI_CLIENT_CERT", name) or {}).get("role", self.roles.get(name))
-        if self.client_ca is None or not roles:
+        entry = lookup(config, "GNMI_CLIENT_CERT", name) or {}
+        roles = entry.get("role", security.roles.get(name))
+        if self.user_auth != "cert" or not self.verifies_clients or not roles:
             raise Rejected(grpc.StatusCode.UNAUTHENTICATED, "Unauthenticated")
         target = "gnmi_other" if database == "OTHERS" else f"gnmi_{database.lower()}"
-        if f"{target}_noaccess" in items(roles):
-            raise Rejected(grpc.StatusCode.UNKNOWN, f"{name} does not have access, target {target}")
+        for role in (f"{target}_noaccess", *[f"{target}_readonly"] * writing):
+            if role in items(roles):
+                message = f"{name} does not have access, target {target}, role {role}"
+                raise Rejected(grpc.StatusCode.UNKNOWN, message)
         if writing and f"{target}_readwrite" not in items(roles):
             message = f"{name} does not have write access, target {target}"
             raise Rejected(grpc.StatusCode.UNKNOWN, message)

@@ -149,14 +149,15 @@ class TwinServer:
 
     async def _listen(self, card: Card, port: int) -> int:
         host = card.host
-        server = aio.server(options=self._options(host.switch))
-        add_gNMIServicer_to_server(Service(card, self._subscriptions[card], self._security), server)
+        tls = self._security.at_start(host.switch) if self._security else None
+        server = aio.server(options=self._options(host.switch, has_tls=tls is not None))
+        add_gNMIServicer_to_server(Service(card, self._subscriptions[card], tls), server)
         address = f"{LOOPBACK}:{port}"
         if port > 65535:  # gRPC would wrap around to the privileged ports.
             raise OSError(f"{host.switch.name} cannot listen on {address}")
         try:
-            if self._security:
-                port = server.add_secure_port(address, self._security.credentials())
+            if tls:
+                port = server.add_secure_port(address, tls.credentials())
             else:
                 port = server.add_insecure_port(address)
         except RuntimeError as error:
@@ -165,7 +166,7 @@ class TwinServer:
         self._servers[card] = server
         return port
 
-    def _options(self, switch: TwinSwitch) -> list[tuple[str, int]]:
+    def _options(self, switch: TwinSwitch, *, has_tls: bool) -> list[tuple[str, int]]:
         options = {
             # gRPC would otherwise share a port with another server, and split the calls.
             "grpc.so_reuseport": 0,
@@ -173,6 +174,6 @@ class TwinServer:
         }
         if switch.release.limits_responses:
             options["grpc.max_send_message_length"] = MESSAGE_LIMIT
-        if self._security:
+        if has_tls:
             options["grpc.max_connection_idle_ms"] = _TLS_IDLE_MILLISECONDS
         return list(options.items())

@@ -10,7 +10,7 @@ from pygnmi.spec.v080 import gnmi_pb2 as gnmi
 from railwright.lab.twin.errors import SetError
 from railwright.lab.twin.gnmi import wire
 from railwright.lab.twin.gnmi.card import Card
-from railwright.lab.twin.gnmi.security import Caller, Security
+from railwright.lab.twin.gnmi.security import Caller, TlsSettings
 from railwright.lab.twin.gnmi.status import Rejected
 from railwright.lab.twin.gnmi.subscriptions import Subscriptions
 
@@ -20,10 +20,10 @@ _Context = aio.ServicerContext[Any, Any]
 class Service:
     """gRPC chooses the methods' names."""
 
-    def __init__(self, card: Card, subscriptions: Subscriptions, security: Security | None) -> None:
+    def __init__(self, card: Card, subscriptions: Subscriptions, tls: TlsSettings | None) -> None:
         self._subscriptions = subscriptions
         self._card = card
-        self._security = security
+        self._tls = tls
 
     async def Capabilities(  # noqa: N802
         self, _: gnmi.CapabilityRequest, context: _Context
@@ -70,9 +70,9 @@ class Service:
             await power.receive(context.peer())
             self._card.check_reachable()
             self._card.admit(context.peer())
-            if self._security:
+            if self._tls:
                 config = self._card.host.switch.config
-                self._security.admit(_caller(context), config, database, writing=writing)
+                self._tls.admit(_caller(context), config, database, writing=writing)
             yield
         except Rejected as rejection:
             await context.abort(rejection.code, rejection.message)
