@@ -192,6 +192,16 @@ def takes_no_subscription(_, monkeypatch):
     )
 
 
+def checks_no_login(_, monkeypatch):
+    monkeypatch.setattr(
+        "railwright.lab.twin.gnmi.security.TlsSettings.admit", lambda *_, **__: None
+    )
+
+
+def learns_no_route(twin, _):
+    twin.routes.advertised = dict.fromkeys(twin.routes.advertised, ())
+
+
 DEVIATIONS = [
     (
         "set-reads-back",
@@ -205,6 +215,8 @@ DEVIATIONS = [
     ("stale-token", rewrites_sets(replace_creates), "it accepted a Set that replaced"),
     ("invalid-refuses-all", rewrites_sets(skips_the_invalid), "it accepted a Set that gave"),
     ("restricted-tables", is_older_than_it_says, "a Set of WRED_PROFILE|RW_TEST_1 failed"),
+    ("login-required", checks_no_login, "it admitted a Set"),
+    ("bgp-sessions", learns_no_route, "it shows no session with"),
     ("in-ports-table", inactive("ACL_TABLE", lambda _: True), "RW_TEST_TABLE is Inactive"),
     ("rule-status", never_forgets("ACL_RULE_TABLE"), "was removed but is still Active"),
     ("inactive-rule", reports("STATE_DB", "ACL_RULE_TABLE", all_active), "matches DSCP"),

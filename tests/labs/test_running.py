@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from railwright.configdb.invalid import foreign_faults
 from railwright.lab.twin import TwinServer, TwinSwitch
 from tests.labs.conftest import verdicts
 from tests.labs.tools import FACTORY, Failure
@@ -43,6 +44,7 @@ async def test_a_lab_of_containers_is_started_tested_applied_to_and_removed(cli,
     leaf = tools.twins["plane-0"]
     base = leaf.config
     assert base == json.loads(Path("planes/configs/plane-0.json").read_text())
+    assert foreign_faults(base, "202605") == [], "or the updater would refuse every patch"
 
     await cli("apply -f planes/resources.yaml")
     assert "docker exec reads CONFIG_DB" in await cli("doctor -f planes/resources.yaml")

@@ -56,6 +56,8 @@ async def test_it_keeps_to_the_named_ports_and_leaves_all_as_it_was(cli, tools, 
     why = "Ethernet4 has no such profile that only the named ports use"
     assert verdicts(found) == {
         "buffer-edit": ("skipped", why),
+        "login-required": ("skipped", "a plaintext server checks no login"),
+        "bgp-sessions": ("skipped", "it needs gNMI, and a known neighbour with a Managed underlay"),
         "lldp-names": ("skipped", "it needs a known link to another switch"),
     }
     assert spare.config == spare.saved == spare.found
@@ -104,6 +106,13 @@ async def test_a_switch_that_is_no_spare_is_refused(cli, spare, table, key, entr
 async def test_a_switch_that_routes_for_a_fabric_is_refused_though_it_has_no_rules(cli, spare):
     spare.dead_links.clear()
     assert "has BGP sessions with" in await cli(spare.test, 1)
+    assert spare.sets == 0
+
+
+async def test_a_switch_whose_sessions_cannot_be_seen_is_no_spare(cli, spare):
+    spare.dead_links.clear()
+    spare.routes.advertised = dict.fromkeys(spare.sessions(), ())
+    assert "which gNMI does not show" in await cli(spare.test, 1)
     assert spare.sets == 0
 
 

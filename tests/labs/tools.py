@@ -60,6 +60,7 @@ def containerlab_parser():
         command.add_argument("-t", "--topo")
         command.add_argument("--name")
     deploy.add_argument("-c", "--reconfigure", action="store_true")
+    deploy.add_argument("--skip-post-deploy", action="store_true")
     deploy.add_argument("-f", "--format", choices=["table", "json"], default="table")
     inspect.add_argument("-f", "--format", choices=["table", "json", "csv"], default="table")
     destroy.add_argument("-c", "--cleanup", action="store_true")
@@ -159,6 +160,11 @@ class Tools:
         names = {node: f"clab-{lab['name']}-{node}" for node in lab["topology"]["nodes"]}
         if options.command == "deploy":
             self._deploy(path, lab, names)
+            # That step starts a container's daemons, and gives a VM five minutes to take SSH keys.
+            is_vm = "sonic-vm" in lab["topology"]["kinds"]
+            assert is_vm or not options.skip_post_deploy, "nothing would start supervisord"
+            if is_vm and self.looks_until_booted and not options.skip_post_deploy:
+                raise Failure("ERROR post-deploy: timed out waiting for node to become healthy")
         elif options.command == "destroy":
             for name in names.values():
                 for kept in (self.containers, self.machines, self.hosts):
@@ -231,6 +237,10 @@ class Tools:
             raise Failure(f"ERROR failed to verify bind path: stat {source}: no such file")
         is_copied = copy in settings["stages"]["configure"]["exec"]
         config = json.loads((folder / source).read_text()) if is_copied else FACTORY
+        # start.sh merges the file over these.
+        defaults = {"switch_type": "switch", "buffer_model": "traditional"}
+        metadata = defaults | config.get("DEVICE_METADATA", {}).get("localhost", {})
+        config = config | {"DEVICE_METADATA": {"localhost": metadata}}
         assert set(config["PORT"]) <= set(ports), "orchagent has no lanes for an uncabled port"
         self.twins[node] = TwinSwitch(node, config, settings["image"].rpartition(":")[2])
         self.machines[name] = Machine(self.twins[node], {node: Faults()}, {})

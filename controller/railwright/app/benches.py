@@ -1,5 +1,6 @@
 """The switches that `lab test` can run on: twins, a lab's, or a spare."""
 
+import secrets
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import NamedTuple
@@ -21,16 +22,19 @@ from railwright.configdb.config import Config, entries, lookup
 from railwright.configdb.facts import Facts
 from railwright.configdb.limits import Updater
 from railwright.fabric.lldp import Speaker
+from railwright.fabric.neighbours import neighbours_of
 from railwright.fabric.platforms import built_in
 from railwright.fabric.topology import PortId, Topology
 from railwright.lab.conformance.bench import SCRATCH, Bench
 from railwright.lab.conformance.hosts import LinuxHost, LinuxHosts, TwinHosts
 from railwright.lab.containers.kinds import container_name
-from railwright.lab.twin import TwinServer, TwinSwitch, lldp
+from railwright.lab.twin import Security, TwinServer, TwinSwitch, lldp
+from railwright.lab.twin.pki import Authority
 from railwright.rollout.connections import ssh_client
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.gnmi import GnmiClient
 from railwright.sonic.readings import read_health
+from railwright.sonic.routes import route_key
 from railwright.sonic.switch import SwitchClient
 
 PATIENCE = 60.0
@@ -50,15 +54,18 @@ async def twins(
 ) -> AsyncIterator[list[Subject]]:
     """A leaf of each hwsku and release, on the given releases or else on its own."""
     async with AsyncExitStack() as stack:
-        subjects = []
+        subjects, authority = [], Authority()
+        login = Credentials("admin", secrets.token_hex(16), authority.certificate)
+        security = Security(
+            authority.issue("twin"), username="admin", password=login.password, ignores_table=True
+        )
         for topology, name in _leaves(topologies):
             config = next(config for switch, config in render(topology, {}) if switch == name)
             for release in releases or [topology.switches[name].spec.sonic_version]:
                 twin = _twin(topology, name, config, release)
-                server = await stack.enter_async_context(TwinServer([twin]))
+                server = await stack.enter_async_context(TwinServer([twin], security=security))
                 place = {"address": "127.0.0.1", "port": server.ports[name]}
-                management = Management.model_validate(place | {"transport": "InsecurePlaintext"})
-                client = GnmiClient(management, Credentials())
+                client = GnmiClient(Management.model_validate(place), login)
                 stack.push_async_callback(client.close)
                 subject = await _leaf(topology, name, client)
                 subject.bench.patience = 0
@@ -116,6 +123,9 @@ def _twin(topology: Topology, name: str, config: Config, release: str) -> TwinSw
     twin = TwinSwitch(name, config, release, extra_tables=tables, extra_hash_fields=fields)
     for port, far in _links(topology, name).items():
         twin.lldp[port] = lldp.from_switch(factory_config(topology, far.switch), far.name)
+    for far_end in neighbours_of(topology, name):
+        own = [route_key(span) for span in far_end.loopbacks + far_end.subnets]
+        twin.routes.advertised |= dict.fromkeys(far_end.peers, own)
     return twin
 
 
@@ -124,6 +134,7 @@ async def _leaf(topology: Topology, name: str, client: SwitchClient) -> Subject:
     ports, release = _two_ports(topology, name), topology.switches[name].spec.sonic_version
     subject = await _subject(name, client, ports, release, topology.platform(name))
     subject.bench.expendable = subject.bench.found["PORT"].keys()
+    subject.bench.peers = neighbours_of(topology, name)
     subject.bench.neighbours = {
         port: Speaker(far.switch, hardware.alias or far.name)
         for port, far in _links(topology, name).items()

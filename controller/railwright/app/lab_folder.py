@@ -103,8 +103,7 @@ def generate(
     stand_ins = StandIns(inputs.resources, inputs.topologies.values(), name, kind)
     loaded = Loaded()
     for manifest in stand_ins.manifests:
-        if manifest["kind"] != "Secret":
-            loaded.add(manifest)
+        loaded.add(manifest)
     try:
         topologies = checked(loaded).topologies.values()
         configs = files.startup_configs(topologies, kind)

@@ -11,7 +11,7 @@ from railwright.fabric.topology import Topology
 from railwright.lab.containers import containerlab
 from railwright.lab.containers.containerlab import Container
 from railwright.lab.containers.fit import require_fit
-from railwright.lab.containers.kinds import LOGIN, VM, container_name
+from railwright.lab.containers.kinds import VM, container_name
 from railwright.sonic.container import ContainerClient
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.gnmi import GnmiClient
@@ -43,7 +43,7 @@ def client_of(
         return ContainerClient(name)
     management = topology.switches[switch].spec.management
     there = management.model_copy(update={"address": containers[name].address})
-    return GnmiClient(there, Credentials(LOGIN, LOGIN))
+    return GnmiClient(there, Credentials())
 
 
 async def up(lab: Lab, memory_gib: float, seconds: float, say: Say) -> dict[str, Container]:
@@ -54,7 +54,7 @@ async def up(lab: Lab, memory_gib: float, seconds: float, say: Say) -> dict[str,
     await _require_images(lab)
     configs = lab.write_configs()
     say(f"Starting {len(configs)} switches and {hosts} hosts")
-    await containerlab.deploy(lab.topology_path, say)
+    await containerlab.deploy(lab.topology_path, say, has_vms=lab.kind is VM)
     deadline = time.monotonic() + seconds
     if lab.kind is VM:
         say("Waiting for the VMs to boot")

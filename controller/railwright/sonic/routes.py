@@ -19,8 +19,13 @@ class NextHop(NamedTuple):
     interface: str
 
 
+def route_key(prefix: Span) -> str:
+    """A single address has no length."""
+    return host_part(str(prefix)) if prefix.size == 1 else str(prefix)
+
+
 async def next_hops_to(client: SwitchClient, prefixes: Iterable[Span]) -> set[NextHop]:
-    keys = {host_part(str(span)) if span.size == 1 else str(span) for span in prefixes}
+    keys = set(map(route_key, prefixes))
     return await _next_hops(client, await _read(client, "ROUTE_TABLE", keys))
 
 

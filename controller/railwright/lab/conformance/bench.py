@@ -17,6 +17,7 @@ from railwright.configdb.patch import Op, patch
 from railwright.fabric.addresses import AddressSet, subnet
 from railwright.fabric.identity import ADDRESSED, routed_subnets
 from railwright.fabric.lldp import Speaker
+from railwright.fabric.neighbours import Neighbour
 from railwright.lab.conformance.hosts import Hosts
 from railwright.sonic.switch import SwitchClient, SwitchError
 
@@ -52,6 +53,8 @@ class Bench:
     hosts: Hosts | None = None
     neighbours: Mapping[str, Speaker] = field(default_factory=dict)
     """By port, the switch that it is known to lead to, and the alias of the port there."""
+    peers: Sequence[Neighbour] = ()
+    """The switches with which it should have BGP sessions."""
     patience: float = 60.0
     """How many seconds the switch's daemons get to follow CONFIG_DB."""
     stopping: bool = False

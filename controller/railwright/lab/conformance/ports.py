@@ -13,7 +13,8 @@ from railwright.lab.conformance.bench import SCRATCH, Bench, Skip, Untrue
 from railwright.lab.conformance.entries import WRED, address_on
 from railwright.lab.conformance.rules import drop, make_table, permit, rule_status, set_rules
 from railwright.lab.conformance.sets import path_escaping, set_reads_back
-from railwright.sonic.readings import read_lldp
+from railwright.plan.paths import peers_of
+from railwright.sonic.readings import read_health, read_lldp
 
 
 @assumes(
@@ -60,6 +61,22 @@ async def lldp_names(bench: Bench) -> None:
     for port, speaker in (await heard()).items():
         if speaker != bench.neighbours[port]:
             raise Untrue(f"{port} hears {speaker}, and leads to {bench.neighbours[port]}")
+
+
+@assumes(
+    "Each BGP session with a neighbour shows over gNMI, if only as a route to its loopback.",
+    dependents="a rollout's health check, partners, and `explain`",
+)
+async def bgp_sessions(bench: Bench) -> None:
+    if bench.client.asks_frr or not any(peer.is_managed for peer in bench.peers):
+        raise Skip("it needs gNMI, and a known neighbour with a Managed underlay")
+
+    async def unshown() -> list[str]:
+        health = await read_health(bench.client, bench.found, bench.peers)
+        return sorted(peers_of(bench.found) - {peer.lower() for peer in health.sessions})
+
+    if peers := await bench.until_none(unshown):
+        raise Untrue(f"it shows no session with {listed(peers)}; compare `show bgp summary`")
 
 
 @assumes(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
 from railwright.api.faults import UserError, listed, suggest
-from railwright.lab.conformance import counters, packets, ports, rules, sets
+from railwright.lab.conformance import access, counters, packets, ports, rules, sets
 from railwright.lab.conformance.assumption import Assumption, Result
 from railwright.lab.conformance.bench import Bench, Skip, Stopped, Untrue
 from railwright.sonic.switch import Denied
@@ -19,6 +19,7 @@ ASSUMPTIONS = (
     sets.stale_token,
     sets.invalid_refuses_all,
     sets.restricted_tables,
+    access.login_required,
     rules.in_ports_table,
     rules.rule_status,
     rules.inactive_rule,
@@ -35,6 +36,7 @@ ASSUMPTIONS = (
     packets.neighbour_status,
     ports.address_status,
     ports.lldp_names,
+    ports.bgp_sessions,
     ports.rules_flap_nothing,
     ports.wred_edit,
     ports.buffer_edit,

@@ -74,9 +74,11 @@ async def inspect(lab: str) -> dict[str, Container]:
         raise UserError(f"`containerlab inspect` printed something unexpected; {remedy}") from None
 
 
-async def deploy(topology: Path, on_line: Callable[[str], None]) -> None:
+async def deploy(topology: Path, on_line: Callable[[str], None], *, has_vms: bool) -> None:
     """Without --reconfigure, a VM would boot from the configuration of an earlier run."""
-    await _containerlab("deploy", "--topo", str(topology), "--reconfigure", on_line=on_line)
+    # That step only copies the user's SSH keys to a VM, and fails if it takes 5 minutes to boot.
+    options = ["--reconfigure", *["--skip-post-deploy"] * has_vms]
+    await _containerlab("deploy", "--topo", str(topology), *options, on_line=on_line)
 
 
 async def destroy(topology: Path, on_line: Callable[[str], None]) -> None:

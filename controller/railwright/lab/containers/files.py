@@ -18,7 +18,7 @@ import yaml
 from railwright.api.faults import UserError
 from railwright.compiler.device import METADATA
 from railwright.compiler.render import render
-from railwright.configdb.config import Config, Edits, Key, dumps, edited, entries, merged
+from railwright.configdb.config import Config, Edits, Entry, Key, dumps, edited, entries, merged
 from railwright.fabric.addresses import AddressSet, subnet
 from railwright.fabric.headroom import PORT_MTU
 from railwright.fabric.topology import PortId, Topology
@@ -137,7 +137,11 @@ def startup_files(configs: Mapping[str, Config]) -> dict[str, str]:
 
 
 def _virtual(topology: Topology, name: str, config: Config, kind: kinds.Kind) -> Edits:
-    edits = merged(config, METADATA, {"platform": "x86_64-kvm_x86_64-r0"})
+    metadata: Entry = {"platform": "x86_64-kvm_x86_64-r0"}
+    if kind is kinds.CONTAINER:
+        # Its default is `switch`, which no model allows, so the updater would refuse every patch.
+        metadata["switch_type"] = "npu"
+    edits = merged(config, METADATA, metadata)
     ports = {port.name: port for port in topology.switches[name].spec.ports}
     # Hosts need their gateways even where the underlay is left to the site.
     for port in ports.values():

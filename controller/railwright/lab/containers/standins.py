@@ -16,11 +16,10 @@ from railwright.configdb.config import natural
 from railwright.fabric.addresses import subnet
 from railwright.fabric.platforms import built_in
 from railwright.fabric.topology import PortId, Topology
-from railwright.lab.containers.kinds import HWSKU, LOGIN, VM, VM_ADDRESS, Kind, container_name
+from railwright.lab.containers.kinds import HWSKU, VM, VM_ADDRESS, Kind, container_name
 
 Manifest = dict[str, Any]
 
-_SECRET = {"namespace": "railwright-system", "name": "lab-login"}
 _SWAPPED = {10: 11, 11: 10}
 
 
@@ -51,10 +50,6 @@ class StandIns:
         self.manifests += map(_manifest, resources.all(TrafficProfile))
         self.manifests += map(self._tenant, resources.all(Tenant))
         self.manifests += (_intent(i) for i in resources.all(FabricIntent) if not i.has_ended)
-        if kind is VM:
-            login = {"username": LOGIN, "password": LOGIN}
-            head = {"apiVersion": "v1", "kind": "Secret", "metadata": dict(_SECRET)}
-            self.manifests.append(head | {"stringData": login})
 
     @property
     def omissions(self) -> list[str]:
@@ -71,8 +66,6 @@ class StandIns:
         fabric, data = topology.fabric, _manifest(topology.fabric)
         spec, where = data["spec"], f"Fabric {fabric.name}"
         spec.pop("credentials", None)
-        if self._kind is VM:
-            spec["credentials"] = {"secretRef": dict(_SECRET)}
         if spec.pop("longHaul", {}).get("macsec"):
             self._omit("MACsec", where)
         if spec.get("balancing", {}).pop("trimming", None):
@@ -139,7 +132,9 @@ class StandIns:
 def _limits_of(kind: Kind) -> Iterator[str]:
     yield "The ASIC: the kernel forwards, so ACLs, buffers, PFC and ECN are set but do not act"
     yield "RDMA, NICs' settings and Kubernetes: hosts are plain Linux containers"
-    if kind is not VM:
+    if kind is VM:
+        yield "TLS and logins: gNMI is in plaintext, where SONiC checks no login"
+    else:
         yield f"gNMI, and routes between switches: {kind.name} runs no daemon that sets up BGP"
 
 
