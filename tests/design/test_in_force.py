@@ -114,14 +114,18 @@ def test_an_edited_drop_still_tells_what_is_protected():
 def assert_is_the_released_fabric(imported, case):
     assert policy(imported.topology) == policy(topology_of(released.documents(case)))
     assert imported.unknown.count("give Tenant") == 3 * (case == "prefixes")
-    assert not imported.refused + imported.invalid
+    assert not imported.refused
+    # A file that gives no release is taken for 202505, which refuses the last release's route maps.
+    assert all("a session's route maps" in line for line in imported.invalid.splitlines())
     storage = [released.STORAGE, *[released.STORAGE6] * (not case.startswith("ipv4"))]
     assert imported.fabric["isolation"]["services"] == [{"name": "external", "prefixes": storage}]
 
 
 @pytest.mark.parametrize("case", released.CASES)
 def test_the_last_releases_rules_are_read(case):
-    assert_is_the_released_fabric(Imported(released.configs(case)), case)
+    imported = Imported(released.configs(case))
+    assert_is_the_released_fabric(imported, case)
+    assert "202505 refuses a session's route maps" in imported.invalid
 
 
 @pytest.mark.parametrize("case", released.CASES)

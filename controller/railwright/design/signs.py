@@ -34,14 +34,11 @@ def _is_typed_as_router(survey: Survey, port: str) -> bool:
 
 def is_surely_a_router(survey: Survey, port: str) -> bool:
     """By its type, unless a name says otherwise: a port that is cabled anew keeps its old type."""
-    name, (described, colon, _) = (
-        survey.configured_neighbour(port).name,
-        survey.description(port).partition(":"),
-    )
-    is_disputed = any(
-        _HOST.search(text) and not _SWITCH.search(text) for text in _texts(survey, port)
-    ) or (colon and not is_same_name(name, described.strip()))
-    return _is_typed_as_router(survey, port) and not is_disputed
+    described, colon, _ = survey.description(port).partition(":")
+    if colon and not is_same_name(survey.configured_neighbour(port).name, described.strip()):
+        return False
+    is_host = any(_HOST.search(text) and not _SWITCH.search(text) for text in _texts(survey, port))
+    return _is_typed_as_router(survey, port) and not is_host
 
 
 def is_called_a_host(survey: Survey, port: str) -> bool:
