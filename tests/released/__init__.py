@@ -10,6 +10,7 @@ import json
 from pathlib import Path
 
 CASES = ("ipv4", "dual", "allow", "prefixes", "audit", "ipv4-202505")
+CASES += ("ipv6-links", "ipv6-links-202505")
 STORAGE, STORAGE6 = "192.0.2.0/24", "2001:db8:5::/64"
 
 

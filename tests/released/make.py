@@ -1,4 +1,4 @@
-"""Remakes this folder's data: `python tests/released/make.py [GIT_REF]`. No test runs it.
+"""Remakes this folder's data: `python tests/released/make.py [GIT_REF [CASE...]]`. No test runs it.
 
 It exports that commit, and runs record.py with the export first on Python's path.
 """
@@ -13,14 +13,14 @@ HERE = Path(__file__).resolve().parent
 RELEASE = "e4fc3ef"
 
 
-def make(ref):
+def make(ref=RELEASE, *cases):
     with TemporaryDirectory() as export:
         archive = subprocess.check_output(["git", "archive", ref], cwd=HERE.parents[1])
         subprocess.run(["tar", "-x"], input=archive, cwd=export, check=True)
         path = {"PYTHONPATH": f"{export}/controller{os.pathsep}{export}"}
-        command = [sys.executable, HERE / "record.py", HERE]
+        command = [sys.executable, HERE / "record.py", HERE, *cases]
         subprocess.run(command, cwd=export, env=os.environ | path, check=True)
 
 
 if __name__ == "__main__":
-    make(sys.argv[1] if sys.argv[1:] else RELEASE)
+    make(*sys.argv[1:])

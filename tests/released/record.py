@@ -5,6 +5,7 @@ import gzip
 import json
 import subprocess
 import sys
+from ipaddress import ip_interface
 from pathlib import Path
 
 import railwright
@@ -20,6 +21,8 @@ CASES = {
     "prefixes": {"ipv6": True},
     "audit": {"ipv6": True, "mode": "Audit"},
     "ipv4-202505": {"version": "202505"},
+    "ipv6-links": {"ipv6": True},
+    "ipv6-links-202505": {"ipv6": True, "version": "202505"},
 }
 # The history names the user and the host.
 COMMAND = """
@@ -30,11 +33,24 @@ app()
 """
 
 
+def with_ipv6_links(documents):
+    """On the links between switches, and the loopbacks."""
+    for spec in (document["spec"] for document in documents if document["kind"] == "Switch"):
+        links = (port["addresses"] for port in spec["ports"] if "switch" in port["peer"])
+        for addresses in (spec["loopbacks"], *links):
+            four = ip_interface(addresses[0])
+            _, block, _, last = four.ip.packed
+            addresses.append(f"fd01:{block + 1:x}::{last + 2:x}/{96 + four.network.prefixlen}")
+    return documents
+
+
 def fabric(case):
     documents = clos(nodes=6, rails=1, per_leaf=3, spines=2, **CASES[case])
     addresses = ["192.0.2.1/24", *["2001:db8:5::1/64"] * CASES[case].get("ipv6", False)]
     storage = {"name": "Ethernet8", "addresses": addresses, "peer": {"external": "storage"}}
     spec_of(documents, "spine-0")["ports"].append(storage)
+    if case.startswith("ipv6-links"):
+        with_ipv6_links(documents)
     if case == "prefixes":
         with_prefixes(documents, red=[RED, RED6], blue=BLUE)
     jobs = {"red/train": [0, 3], "blue/serve": [1, 4]}
@@ -94,6 +110,6 @@ async def record(case):
 
 if __name__ == "__main__":
     assert Path(railwright.__file__).is_relative_to(Path.cwd()), "run make.py instead"
-    for name in CASES:
+    for name in sys.argv[2:] or CASES:
         text = json.dumps(asyncio.run(record(name)), separators=(",", ":"))
         Path(sys.argv[1], f"{name}.json.gz").write_bytes(gzip.compress(text.encode(), mtime=0))

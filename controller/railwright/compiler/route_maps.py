@@ -30,7 +30,9 @@ def unbound(
         ours = {
             route_map: filter_list
             for route_map, filter_list in zip(ROUTE_MAPS, FILTER_LISTS, strict=True)
-            if items_of(family.get(route_map)) == [PERMIT_ALL]
+            if route_map in family
+            # The updater empties a list before it removes it, and FRR then still has the map.
+            if (items_of(family[route_map]) or [family.get(filter_list)]) == [PERMIT_ALL]
         }
         if ours and (only is None or key.name.rpartition("|")[0] in only):
             kept = {field: value for field, value in family.items() if field not in ours}

@@ -57,13 +57,18 @@ def _addresses(device: Device) -> Edits:
                 edits |= merged(device.found, Key(table, key), _NO_FIELDS)
     for name in sorted(link_local_ports(device.topology, device.name)):
         edits |= merged(device.found, Key("INTERFACE", name), {LINK_LOCAL: "enable"})
+    for port in device.ports.values():
+        # A host could fill the ASIC with such neighbours. intfmgrd drops them only when told.
+        own = Key("INTERFACE", port.name)
+        if port.peer.node and not port.bgp and (edits.get(own) or {}).get(LINK_LOCAL) == "enable":
+            edits |= merged(device.found, own, {LINK_LOCAL: "disable"})
     return edits
 
 
 def link_local_ports(topology: Topology, switch: str) -> set[str]:
     """The links with an IPv6 session, whose routes FRR installs by the peer's link-local address.
 
-    Only a route map could make it prefer the global one. Host ports need no such neighbours.
+    Only a route map could make it prefer the global one.
     """
     ports = (
         topology.switches[switch].spec.ports if topology.fabric.spec.underlay == "Managed" else ()

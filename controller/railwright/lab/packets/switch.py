@@ -6,7 +6,7 @@ from ipaddress import ip_interface
 from railwright.lab.packets.derive import interfaces
 from railwright.lab.packets.derive.acls import acl_chains
 from railwright.lab.packets.derive.cpu import DECAPSULATORS, cpu_chains, login_ports
-from railwright.lab.packets.derive.frr import Routing, routing
+from railwright.lab.packets.derive.frr import Routing, as_applied, routing
 from railwright.lab.packets.derive.tables import refuse_unknown_tables
 from railwright.lab.packets.derive.tunnels import ip_in_ip_ends, overlays
 from railwright.lab.packets.errors import CannotExpress, LabError
@@ -52,6 +52,7 @@ class Switch:
         self._proxies: set[str] = set()
         self._listening: set[int] = set()
         self._followed: object = None
+        self._applied: Config = {}
         kernel.call("tap_cpu", namespace)
         kernel.call("keep_bridges_from_ip_chains", namespace)
         if kernel.is_guest:
@@ -97,7 +98,8 @@ class Switch:
         steps += (interfaces.host_route(*n) for n in (*heard, *interfaces.neighbours(config, up)))
         chains = acl_chains(config, devices, drops_reach_cpu=drops_reach_cpu)
         chains |= cpu_chains(config, ends, twin.control_plane.chain)
-        wanted = routing(config, twin.dead_sessions)
+        applied = as_applied(config, self._applied)
+        wanted = routing(applied, twin.dead_sessions)
         for name, added in () if self._kernel.is_guest else devices.added.items():
             if any(kind in added.do[0] for kind in _GUEST_ONLY):
                 raise CannotExpress(f"{name} in plain namespaces", "use the guest")
@@ -116,7 +118,7 @@ class Switch:
         self.addresses = {}
         for name, address in sorted(key.split("|") for key in twin.interfaces.addresses):
             self.addresses.setdefault(name, []).append(str(ip_interface(address)))
-        self.routing = wanted
+        self.routing, self._applied = wanted, applied
         static = self.router.configure("staticd", wanted.staticd)
         return self.router.configure("bgpd", wanted.bgpd) or static or bool(commands)
 

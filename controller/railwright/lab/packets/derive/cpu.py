@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ipaddress import ip_network
 
 from railwright.lab.packets.derive.acls import DROPPED
-from railwright.lab.packets.derive.interfaces import routed
+from railwright.lab.packets.derive.interfaces import routed, with_link_local_neighbours
 from railwright.lab.packets.derive.matches import one_of
 from railwright.lab.packets.derive.tunnels import overlays
 from railwright.lab.packets.errors import CannotExpress
@@ -37,10 +37,13 @@ def cpu_chains(config: Config, ip_in_ip_ends: Sequence[str], iptables: Iterable[
         *(f"{match} drop" for match in _OVERLAYS.values()),
     ]
     local = [*unwrapped, *(" ".join(_words(rule)) for rule in iptables)]
+    # Linux resolves any link-local next hop. A route by one that the ASIC lacks is not in it.
+    resolved = one_of(["lo", *with_link_local_neighbours(config)], quoted=True)
+    routing = [f"{DROPPED} drop", f"rt ip6 nexthop fe80::/10 oifname != {resolved} drop"]
     return {
         ("inet", "arriving"): Chain(arriving, "prerouting priority -450"),
         ("inet", "to_cpu"): Chain(local, "input priority 0"),
-        ("inet", "routing"): Chain([f"{DROPPED} drop"], "forward priority 0"),
+        ("inet", "routing"): Chain(routing, "forward priority 0"),
         ("bridge", "bridging"): Chain([f"{DROPPED} drop"], "forward priority 0"),
     }
 

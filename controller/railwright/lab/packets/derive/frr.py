@@ -21,20 +21,23 @@ _GLOBALS = {
 }
 _FAMILY = {"max_ebgp_paths": "maximum-paths {}", "max_ibgp_paths": "maximum-paths ibgp {}"}
 _NEIGHBOUR = {"local_addr": "update-source {}", "passive_mode": "passive"}
+# In frrcfgd's order, which activates a family before it has a policy.
 _NEIGHBOUR_FAMILY = {
     "allow_as_in": "allowas-in",
+    "admin_status": "activate",
+    "send_default_route": "default-originate",
     "route_map_in": "route-map {} in",
     "route_map_out": "route-map {} out",
+    "soft_reconfiguration_in": "soft-reconfiguration inbound",
+    "rrclient": "route-reflector-client",
+    "as_override": "as-override",
     "filter_list_in": "filter-list {} in",
     "filter_list_out": "filter-list {} out",
-    "as_override": "as-override",
     "nhself": "next-hop-self",
-    "rrclient": "route-reflector-client",
-    "send_default_route": "default-originate",
-    "soft_reconfiguration_in": "soft-reconfiguration inbound",
 }
 _ROUTE_MAP = {
     "match_interface": "match interface {}",
+    "set_ipv6_next_hop_prefer_global": "set ipv6 next-hop prefer-global",
     "set_local_pref": "set local-preference {}",
     "set_med": "set metric {}",
 }
@@ -51,6 +54,17 @@ class Routing(NamedTuple):
     asn: str
     peers: dict[str, str]
     """The AS number of each neighbour that it will talk to."""
+
+
+def as_applied(config: Config, before: Config) -> Config:
+    """FRR refuses frrcfgd's command for an emptied list of route maps, and keeps the map it had."""
+    families = {}
+    for key, entry in config.get("BGP_NEIGHBOR_AF", {}).items():
+        emptied = {f for f in ("route_map_in", "route_map_out") if entry.get(f) in ([], [""])}
+        kept = (lookup(before, "BGP_NEIGHBOR_AF", key) or {}).items()
+        families[key] = {f: v for f, v in entry.items() if f not in emptied}
+        families[key] |= {f: v for f, v in kept if f in emptied}
+    return config | {"BGP_NEIGHBOR_AF": families}
 
 
 def routing(config: Config, dead_sessions: Collection[str]) -> Routing:
@@ -76,7 +90,7 @@ def _commands(name: str, entry: Entry, known: Mapping[str, str], *others: str) -
     refuse_other_fields(name, entry, [*known, *others])
     for field, command in known.items():
         for value in items(entry.get(field, []))[:1]:
-            if "{}" in command or value == "true":
+            if "{}" in command or value in _UP:
                 yield command.format(value)
 
 
@@ -93,7 +107,9 @@ def _path_sets(config: Config) -> Iterator[Step]:
 
 def _route_maps(config: Config) -> Iterator[Step]:
     for (name, number), entry in rows(config, "ROUTE_MAP"):
-        header = f"route-map {name} {text(entry, 'route_operation') or 'permit'} {number}"
+        if not (operation := text(entry, "route_operation")):
+            continue  # frrcfgd skips it too.
+        header = f"route-map {name} {operation} {number}"
         yield _step((), header)
         commands = _commands(f"ROUTE_MAP|{name}|{number}", entry, _ROUTE_MAP, "route_operation")
         yield from (_step((header,), command) for command in commands)
@@ -159,10 +175,9 @@ class _Bgp:
             yield _step((self._router,), f"neighbor {peer} {command}", asn)
         for row, (other, family), fields in self._rows("BGP_NEIGHBOR_AF"):
             if other == written:
-                commands = [*_commands(row, fields, _NEIGHBOUR_FAMILY, "admin_status")]
-                if text(fields, "admin_status") in _UP:
-                    commands.append("activate")
-                    self.peers |= {} if is_shut else {peer: asn}
+                commands = [*_commands(row, fields, _NEIGHBOUR_FAMILY)]
+                if "activate" in commands and not is_shut:
+                    self.peers[peer] = asn
                 context = self._in_family(family)
                 yield from (_step(context, f"neighbor {peer} {c}", asn) for c in commands)
 

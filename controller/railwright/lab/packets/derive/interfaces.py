@@ -50,6 +50,13 @@ def routed(config: Config) -> list[str]:
     return sorted({key[0] for table in _ROUTED for key, _ in rows(config, table)})
 
 
+def with_link_local_neighbours(config: Config) -> list[str]:
+    """neighsyncd gives the ASIC a link-local neighbour only on these."""
+    tables = ("INTERFACE", "VLAN_INTERFACE")
+    found = ((key, entry) for table in tables for key, entry in rows(config, table))
+    return [key[0] for key, entry in found if not key[1:] and text(entry, _LINK_LOCAL) == "enable"]
+
+
 def proxies(config: Config) -> set[str]:
     found = rows(config, "VLAN_INTERFACE")
     return {key[0] for key, entry in found if text(entry, "proxy_arp") == "enabled"}
