@@ -133,8 +133,10 @@ async def test_ssh_clears_a_neighbour_in_the_asics_namespace_and_writes_nothing(
         assert twin.hear("Ethernet144", "10.128.0.3")
         await shell.clear_neighbour("10.128.0.3")
         assert twin.interfaces.neighbours == set()
-        with pytest.raises(SwitchError, match="only gNMI writes to asic1"):
-            await shell.load(ADD)
+        await shell.load(ADD)
+        assert [n for n, t in server.switches.items() if "RW_X" in t.saved["SCHEDULER"]] == [
+            "c-1-1"
+        ]
         await connections.close()
 
 

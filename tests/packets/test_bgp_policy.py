@@ -6,7 +6,6 @@ from random import Random
 import pytest
 
 from railwright.app.twins import running_twins
-from railwright.plan.compiled import Goal
 from tests import released
 from tests.cli.conftest import command
 from tests.fabrics import load, rendered, write
@@ -36,7 +35,7 @@ def paths(lab):
 
 
 def resets_and_withdrawals(lab):
-    """bgpd logs no count of withdrawals, but a table's version rises with each change of a route."""
+    """Each session's resets, and each table's version, which rises when a route changes."""
     return {
         name: (
             {p: s["connectionsDropped"] for family in found for p, s in family["peers"].items()},
@@ -88,7 +87,7 @@ async def test_202605_moves_over_and_back_with_no_packet_lost_and_no_session_res
             assert not any("ROUTE_MAP" in config for config in run.configs.values())
             assert versions_that_pass(lab) == {4, 6}
             assert (paths(lab), resets_and_withdrawals(lab)) == before
-            goal: Goal = await run.undoing(run.planner.staging.rollout)
+            goal = await run.undoing(run.planner.staging.rollout)
             await run.apply(documents, goal=goal, allow_disruption=True)
             lab.settle()
         assert run.configs[SPINE]["BGP_NEIGHBOR_AF"] == configs[SPINE]["BGP_NEIGHBOR_AF"]
@@ -120,9 +119,7 @@ async def test_202505_is_repaired_over_ssh_with_no_packet_lost_and_no_session_re
         lab = lab_for(documents, twins.server.switches)
         before, site = (paths(lab), resets_and_withdrawals(lab)), tmp_path / "site.yaml"
         with lab.stream("n0", "n3") as there, lab.stream("n3", "n0") as back:
-            await command(
-                f"apply -f {write(site, twins.manifests)} --state {state} --allow-disruption"
-            )
+            await command(f"apply -f {write(site, twins.manifests)} --state {state} --allow-repair")
             assert versions_that_pass(lab) == {4, 6}
         assert (paths(lab), resets_and_withdrawals(lab)) == before
     assert (there.lost, back.lost) == ([], [])

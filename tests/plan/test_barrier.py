@@ -285,11 +285,15 @@ def test_a_tampered_rule_is_replaced_under_a_new_name_and_never_edited(tampering
     name, rule = next((n, r) for n, r in twin.config["ACL_RULE"].items() if "IN_PORTS" in r)
     twin.load("ACL_RULE", name, rule | tampering)
     if tampering == {"DST_IP": "x"}:
-        # An invalid entry makes the updater refuse any patch that leaves it there.
-        assert rig.converge() == [("leaf-0-0", "permits")]
+        # The updater refuses every patch then, even one that removes it.
+        assert (rig.converge(), rig.reason("a")) == ([], "IsolationBroken")
+        assert "--allow-repair" in rig.planner.status("a").message
+        rig.planner.staging.approves_repairs = True
+        assert rig.converge() == [("leaf-0-0", "repair"), ("leaf-0-0", "permits")]
+        assert name not in rig.sent[-1].before["ACL_RULE"]
     else:
         assert rig.converge() == [("leaf-0-0", "permits")] * 2
-    assert name not in twin.config["ACL_RULE"]
+        assert name not in twin.config["ACL_RULE"]
     assert (rig.rules("leaf-0-0"), rig.reason("a")) == (wanted, "Isolated")
 
 

@@ -178,6 +178,7 @@ def test_a_new_writer_can_fence_a_switch_on_which_a_rule_of_ours_is_invalid(brea
     rig, twin = running()
     breach(twin)
     rig.restart(operator=True)
+    rig.planner.staging.approves_repairs = breach is break_an_address
     rig.read_all(in_flight=True)
     rig.converge()
     assert (rig.planner.switch_status(LEAF).reason, rig.reason("a")) == ("Converged", "Isolated")

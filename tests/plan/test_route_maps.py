@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from railwright.configdb.config import Key, edited, items_of
+from railwright.configdb.facts import Facts
 from railwright.fabric.topology import Target
 from railwright.plan.compiled import Goal
 from railwright.plan.model import Memory, Ready
@@ -126,6 +127,17 @@ def test_a_map_that_the_site_has_added_to_goes_only_with_consent():
     assert (status(rig, SPINE).reason, sets_of(rig, "policy", SPINE)) == ("NeedsConsent", [])
 
 
+def test_a_set_that_stopped_at_an_emptied_list_is_finished_before_the_map_goes():
+    configs = released.configs("ipv4")
+    families = configs[SPINE]["BGP_NEIGHBOR_AF"]
+    families |= dict.fromkeys(families, FILTERED | {"route_map_out": [""]})
+    configs[SPINE]["AS_PATH_SET"] = rendered(released.documents("ipv4"))[SPINE]["AS_PATH_SET"]
+    rig = running(configs=configs)
+    rig.read_all()
+    first = rig.planner.outlook(Target(SPINE)).compiled.sections[0].first_set()
+    assert [*first.values()] == [FILTERED, FILTERED]
+
+
 def test_the_move_can_be_undone_with_no_route_lost():
     rig = running()
     rig.converge()
@@ -210,7 +222,7 @@ def test_202505_is_sent_nothing_and_says_why_until_its_repair_has_consent():
 
 def test_the_release_that_a_switch_reports_decides_and_not_the_declared_one():
     rig = running("ipv4")
-    rig.facts[LEAF] = type(rig.facts[LEAF])(version="20250510.12")
+    rig.facts[LEAF] = Facts(version="20250510.12")
     rig.converge()
     assert (status(rig).reason, rig.twins[LEAF].sets) == ("NeedsRepair", 0)
 

@@ -6,6 +6,14 @@ from railwright.configdb.config import Config, Entry, whole
 
 # bgpcfgd's limit is in the image, not in CONFIG_DB. This is the current one.
 _BGPCFGD_PATHS = 514
+_POLICIES = ("route_map", "filter_list", "prefix_list")
+
+
+def family_of(config: Config, peer: str, family: str) -> Entry:
+    """A session's address family in frrcfgd's tables, with what its peer group gives it."""
+    group = config.get("BGP_NEIGHBOR", {}).get(f"default|{peer}", {}).get("peer_group_name")
+    inherited = config.get("BGP_PEER_GROUP_AF", {}).get(f"default|{group}|{family}", {})
+    return inherited | config.get("BGP_NEIGHBOR_AF", {}).get(f"default|{peer}|{family}", {})
 
 
 class Policy(NamedTuple):
@@ -77,6 +85,10 @@ class Speaker:
             family = "ipv6_unicast" if ":" in address else "ipv4_unicast"
             if self._families.get(f"{key}|{family}", {}).get("admin_status") not in ("up", "true"):
                 return f"has not activated {family} with {address}"
+            fields = family_of(self._config, address, family).keys()
+            for way in ("in", "out") if peer_asn != self.asn else ():
+                if fields.isdisjoint(f"{kind}_{way}" for kind in _POLICIES):
+                    return f"has no {way}bound policy for {address}, so FRR passes no route"
         return ""
 
     def _table(self, name: str) -> list[Entry]:

@@ -9,6 +9,7 @@ from railwright.analysis.findings import Caveat, Finding, grouped
 from railwright.analysis.interfaces import check_interfaces
 from railwright.analysis.isolation import check_isolation
 from railwright.analysis.logins import check_logins
+from railwright.analysis.next_hops import check_next_hops
 from railwright.analysis.peers import check_peers
 from railwright.analysis.route_policy import check_route_policy
 from railwright.analysis.static_routes import check_static_routes
@@ -21,6 +22,7 @@ _CHECKS = (
     check_static_routes,
     check_peers,
     check_route_policy,
+    check_next_hops,
     check_logins,
     check_coverage,
 )

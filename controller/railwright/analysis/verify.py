@@ -14,6 +14,8 @@ from railwright.analysis.transport import Shape, check_transport
 from railwright.analysis.treatment import Treatments
 from railwright.api.faults import listed
 from railwright.configdb.config import Config
+from railwright.configdb.facts import Facts
+from railwright.configdb.invalid import blocking_faults
 from railwright.fabric.claims import Claim
 from railwright.fabric.topology import Group, PortId, Topology
 
@@ -63,6 +65,7 @@ def verify(
     configs: Mapping[str, Config],
     acl_status: Mapping[str, Mapping[str, str]] | None = None,
     neighbours: Neighbours | None = None,
+    facts: Mapping[str, Facts] | None = None,
 ) -> Proof:
     """With `acl_status`, what STATE_DB reports on each switch, a failed drop counts as absent.
 
@@ -81,6 +84,13 @@ def verify(
         for finding in proof.findings:
             report.add(finding, like=finding if finding.ports else None)
         caveats += proof.caveats
+        release = (
+            (facts or {}).get(name, Facts()).release(topology.switches[name].spec.sonic_version)
+        )
+        for fault in blocking_faults(config, release)[:1]:
+            message = f"it takes no Set, so no rule can come or go, because of {fault}"
+            warning = Finding("Unpatchable", name, (), message)
+            report.add(warning, fails=False, like=fault.partition(" ")[2])
         check_lossless(topology, name, config, treatments, lossless)
     findings = report.findings
     if neighbours is not None:
@@ -105,7 +115,7 @@ def verify(
         lossless=classes,
         left_out=left_out,
         exceptions=exceptions + stated(caveats) + transport.exceptions,
-        warnings=lossless.warnings + transport.warnings,
+        warnings=report.warnings + lossless.warnings + transport.warnings,
         shape=transport.shape,
         services=[service.name for service in topology.fabric.spec.isolation.services],
         confines=_confines(topology),

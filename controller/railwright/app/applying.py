@@ -3,7 +3,7 @@
 import getpass
 import socket
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 
 from railwright.api.faults import UserError, listed
@@ -15,6 +15,7 @@ from railwright.app.state import StateFolder
 from railwright.configdb.config import Key, lookup, natural
 from railwright.fabric.topology import Target
 from railwright.plan.planner import Planner
+from railwright.plan.stages import STAGES
 from railwright.rollout.events import Event, Sending
 from railwright.rollout.rollout import Rollout, token_from_clock
 from railwright.rollout.shared import Timing
@@ -28,6 +29,8 @@ class Consent:
     disruption: bool = False
     take_over: bool = False
     ledgers_lost: bool = False
+    repair: bool = False
+    """Part of `disruption`, for one who is not ready to consent to the rest."""
 
     def lifts(self, refusal: Problem) -> bool:
         lifted = {MANAGED_ELSEWHERE: self.take_over, PARTIAL_LEDGER: self.ledgers_lost}
@@ -77,7 +80,7 @@ def describe_disruption(plan: FabricPlan) -> str:
     return f"This would {' and '.join(effects)}{jobs and f', under {jobs}'}" if effects else ""
 
 
-def describe_cautions(plan: FabricPlan) -> list[str]:
+def describe_cautions(plan: FabricPlan, stages: Container[str] = STAGES) -> list[str]:
     """What needs consent although it interrupts nothing. Without that, the rest is written."""
     switches = defaultdict(set)
     for change in (change for stage in plan.stages for change in stage.changes if change.caution):
@@ -85,6 +88,7 @@ def describe_cautions(plan: FabricPlan) -> list[str]:
     return [
         f"On {listed(sorted(names, key=natural))}, the {stage} stage would {caution}"
         for (stage, caution), names in switches.items()
+        if stage in stages
     ]
 
 
@@ -108,6 +112,7 @@ async def apply_plan(
         first_token=token_from_clock(),
         goal=plan.goal,
     )
+    planner.staging.approves_repairs = consent.repair
     connections = connections_to(topology, inputs)
 
     def emit(event: Event) -> None:

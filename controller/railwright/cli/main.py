@@ -21,6 +21,7 @@ from railwright.cli.commands import hosts as host_commands
 from railwright.cli.options import (
     DEFAULT_STATE,
     AllowDisruption,
+    AllowRepair,
     Commands,
     Current,
     DryRun,
@@ -117,6 +118,7 @@ def apply(
     from_cluster: FromCluster = False,
     prune: Prune = False,
     allow_disruption: AllowDisruption = False,
+    allow_repair: AllowRepair = False,
     take_over: TakeOver = False,
     yang: Yang = None,
     undo: Undo = None,
@@ -129,9 +131,8 @@ def apply(
 
     source, as_json = source_of(files, from_cluster), output is Format.json
     request = changes.Request(source, state, as_json, yang=yang, undo=undo)
-    running.run(
-        changes.apply(request, Consent(prune, allow_disruption, take_over)), as_json=as_json
-    )
+    consent = Consent(prune, allow_disruption, take_over, repair=allow_repair)
+    running.run(changes.apply(request, consent), as_json=as_json)
 
 
 @app.command()

@@ -53,6 +53,9 @@ OnFabric = Annotated[
 AllowDisruption = Annotated[
     bool, typer.Option("--allow-disruption", help="Allow changes that take ports down.")
 ]
+AllowRepair = Annotated[
+    bool, typer.Option("--allow-repair", help="Mend over SSH a switch that refuses every patch.")
+]
 LedgersLost = Annotated[
     bool,
     typer.Option(

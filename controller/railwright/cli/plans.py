@@ -10,6 +10,7 @@ from railwright.app.planning import FabricPlan, Problem
 from railwright.cli.diffs import change_json, change_lines
 from railwright.cli.output import out, print_json, say, warn
 from railwright.plan.rehearsal import Stage
+from railwright.plan.stages import REPAIR, STAGES
 
 
 def show_plans(
@@ -87,7 +88,11 @@ def _warn_of_consent(plan: FabricPlan, given: Consent, *, is_operators: bool) ->
         taken = pruning.describe(plan.losses)
         warn(f"This takes {taken}, absent from the input; apply needs --prune.")
     needs = "" if is_operators or given.disruption else "; that needs --allow-disruption"
-    for effect in filter(None, (describe_disruption(plan), *describe_cautions(plan))):
+    for effect in describe_cautions(plan, [REPAIR]):
+        warn(f"{effect}{needs and '; that needs --allow-repair'}.")
+    for effect in filter(
+        None, (describe_disruption(plan), *describe_cautions(plan, {*STAGES} - {REPAIR}))
+    ):
         warn(f"{effect}{needs}.")
 
 

@@ -8,10 +8,12 @@ from railwright.analysis.findings import Finding
 from railwright.analysis.verify import Proof
 from railwright.analysis.verify import verify as verify_fabric
 from railwright.api.faults import counted, listed
+from railwright.api.scalars import RELEASES
 from railwright.app.miscabling import miscablings
 from railwright.cli.output import print_json, progress, say
 from railwright.cli.reading import observe
 from railwright.cli.running import Source
+from railwright.configdb.invalid import blocking_faults
 
 
 async def verify(source: Source, current: Path | None, as_json: bool) -> bool:
@@ -19,13 +21,16 @@ async def verify(source: Source, current: Path | None, as_json: bool) -> bool:
     proofs = []
     for name, topology in inputs.topologies.items():
         found = await observe(topology, inputs, current, ask_facts=False)
+        if any(blocking_faults(seen.config, RELEASES[0]) for seen in found.values()):
+            found = await observe(topology, inputs, current)  # Ask for their releases.
+        facts = {target.switch: seen.facts for target, seen in found.items()}
         configs = {target.switch: seen.config for target, seen in found.items()}
         status = {target.switch: seen.active for target, seen in found.items()}
         heard = {t.switch: s.interfaces.neighbours for t, s in found.items() if s.interfaces}
         with progress(f"Proving {name}"):
             claims = inputs.claims[name]
-            live = (None, None) if current else (status, heard)
-            proofs.append(verify_fabric(topology, claims, configs, *live))
+            told, near = (None, None) if current else (status, heard)
+            proofs.append(verify_fabric(topology, claims, configs, told, near, facts))
         proofs[-1].findings.extend(miscablings(topology, found))
     findings = [finding for proof in proofs for finding in proof.findings]
     if as_json:

@@ -32,7 +32,7 @@ def unbound(
             for route_map, filter_list in zip(ROUTE_MAPS, FILTER_LISTS, strict=True)
             if route_map in family
             # The updater empties a list before it removes it, and FRR then still has the map.
-            if (items_of(family[route_map]) or [family.get(filter_list)]) == [PERMIT_ALL]
+            if (items_of(family[route_map]) or items_of(family.get(filter_list))) == [PERMIT_ALL]
         }
         if ours and (only is None or key.name.rpartition("|")[0] in only):
             kept = {field: value for field, value in family.items() if field not in ours}

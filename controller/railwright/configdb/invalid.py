@@ -169,7 +169,7 @@ def blocking_faults(config: Config, release: str) -> list[str]:
                 f"with `{_REDIS}`{_AND_SAVE}"
             )
             if items_of(family[field]) == [f"{OURS}PERMIT_ALL"]:
-                remedy = "consent to the repair that `railwright plan` shows"
+                remedy = "run `railwright apply --allow-repair`, or approve the operator's plan"
             faults.append(f"{key} {field}: {release} refuses a session's route maps; {remedy}")
     return faults
 

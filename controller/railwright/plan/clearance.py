@@ -137,11 +137,11 @@ def obstacle(outlook: Outlook, section: Section) -> Verdict:
     return Waiting("Progressing", f"the {name} change waits for its batch")
 
 
-def how_to_consent(outlook: Outlook) -> str:
+def how_to_consent(outlook: Outlook, option: str = "--allow-disruption") -> str:
     if outlook.operator:
         plan = "read `railwright plan --from-cluster`"
         return f"{plan}, and put its hash in the Fabric's rollout.approve"
-    return "see `railwright plan`, and then `railwright apply --allow-disruption`"
+    return f"see `railwright plan`, and then `railwright apply {option}`"
 
 
 def _without_consent(outlook: Outlook, section: Section) -> Verdict:

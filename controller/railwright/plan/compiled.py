@@ -66,7 +66,8 @@ def compiled(
 ) -> Compiled:
     if not view.config:
         return Compiled()
-    found = _without_isolation_rules(view.config)
+    malformed = [name for name, rule in view.rules.items() if rule.malformed]
+    found = _without_isolation_rules(view.config, malformed)
     if (lent := view.addresses.names) and switch not in goal.hand_back:
         found = edited(found, {Key(INTERFACE, name): None for name in lent})
     if last and last.found == found and last.facts == view.facts:
@@ -81,7 +82,9 @@ def compiled(
     )
     may_change_base = not (keeps_base or goal.undo or switch in topology.stalled)
     as_read = found
-    first, found = prerequisites(topology, switch, found, updater, may_change_base=may_change_base)
+    first, found = prerequisites(
+        topology, switch, found, updater, malformed, may_change_base=may_change_base
+    )
     base = compile_base(topology, Target(switch), found, view.ledger, view.facts)
     dialects = (base.sections.get("dialects", {}), *base.balancing.values())
     dialect_tables = {key.table for edits in dialects for key in edits}
@@ -114,14 +117,18 @@ def compiled(
         [*first, *filter(None, sections)],
         dict(_misfits(topology, switch, found)),
         _inputs(topology, switch),
-        bool(blocking_faults(as_read, updater.release)),
+        bool(malformed or blocking_faults(as_read, updater.release)),
     )
 
 
-def _without_isolation_rules(config: Config) -> Config:
-    """One whose table has gone stays, to tell under which name that must come back."""
+def _without_isolation_rules(config: Config, malformed: Collection[str]) -> Config:
+    """One whose table has gone stays, to tell under which name that must come back.
+
+    So does a malformed one, which is in the way of the base.
+    """
     tables = config.get("ACL_TABLE", {}).keys() & TABLES
     rules = {n: rule for n, rule in config.get("ACL_RULE", {}).items() if table_in(n) not in tables}
+    rules |= {name: config["ACL_RULE"][name] for name in malformed}
     others = {name: table for name, table in config.items() if name != "ACL_RULE"}
     return others | {"ACL_RULE": rules} if rules else others
 

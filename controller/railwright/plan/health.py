@@ -15,6 +15,7 @@ from railwright.fabric.topology import Topology, in_order
 from railwright.plan import clearance, drift, stages, steps
 from railwright.plan.model import ACTIVE, INACTIVE, Ready, Refused, Verdict, Waiting, worst
 from railwright.plan.outlook import Outlook
+from railwright.plan.prerequisites import Repair
 from railwright.plan.replacement import REPLACING
 
 AUDITING, ISOLATION_BROKEN, PROFILES_KEPT = "Auditing", "IsolationBroken", "ProfilesKept"
@@ -134,14 +135,15 @@ def unpatchable(outlook: Outlook) -> Iterator[Verdict]:
     release = view.facts.release(
         outlook.topology.switches[outlook.target.switch].spec.sonic_version
     )
-    repair = next((s for s in compiled.sections if s.name == stages.REPAIR), None)
+    repair = next((s for s in compiled.sections if isinstance(s, Repair)), None)
     if faults := blocking_faults(edited(view.config, repair.edits if repair else {}), release):
         yield blocked_by(faults)
     if repair:
-        problem = f"{release}'s updater refuses every patch for an earlier release's route maps"
         verdict = clearance.obstacle(outlook, repair)
-        reason = NEEDS_REPAIR if verdict.reason == "NeedsConsent" else verdict.reason
-        yield type(verdict)(reason, f"{problem}, so no rule can come or go; {verdict.message}")
+        if verdict.reason == "NeedsConsent":
+            consent = clearance.how_to_consent(outlook, "--allow-repair")
+            verdict = Refused(NEEDS_REPAIR, f"to have it repaired over SSH, {consent}")
+        yield verdict.reworded(f"{repair.cause}, so no rule can come or go; ")
 
 
 def blocked_by(faults: list[str]) -> Verdict:
@@ -154,6 +156,7 @@ def isolation_obstacles(outlook: Outlook, owner: str | None = None) -> Iterator[
     if breaches := listed(drift.breaches(outlook), 2):
         failure = next(iter(view.failures.values()), "")
         repair = f"; the last Set failed: {failure}" if failure else ""
+        repair += "".join(f"; {verdict.message}" for verdict in unpatchable(outlook))
         yield Refused(ISOLATION_BROKEN, f"{_URGENT}: {breaches}{repair}")
     yield from unpatchable(outlook)
     for name, status in view.status.items():

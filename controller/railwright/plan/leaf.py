@@ -169,7 +169,7 @@ class _Leaf:
         grants, view = self.grants, self.view
         if grants.is_frozen(owner):
             return []
-        rejected = {n for n, r in stale.items() if r.malformed or view.status.get(n) == INACTIVE}
+        rejected = {name for name in stale if view.status.get(name) == INACTIVE}
         rest = {name: rule for name, rule in stale.items() if name not in rejected}
         if any(rule.is_tenants for rule in rest.values()) and any(
             not grants.views[name].was_read for name in grants.assigned.reach(owner).sources

@@ -1,13 +1,16 @@
 """The sections that come before the rest of a base, which is compiled as if they were made."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from railwright.api.faults import listed
 from railwright.compiler import route_maps
 from railwright.configdb.config import Config, Edits, edited, lookup
 from railwright.configdb.invalid import takes_route_maps
 from railwright.configdb.limits import Updater
 from railwright.fabric.topology import Topology
+from railwright.plan.rules import removing
 from railwright.plan.sections import Section
 from railwright.plan.stages import POLICY, REPAIR
 
@@ -19,19 +22,31 @@ class Repair(Section):
     It interrupts nothing, and waits for no job: none could even be revoked before it.
     """
 
+    @property
+    def cause(self) -> str:
+        rules = [key for key, entry in self.edits.items() if entry is None]
+        causes = [f"the malformed {listed(rules, 1)}"] if rules else []
+        causes += ["an earlier Railwright's route maps"] * (len(rules) < len(self.edits))
+        return f"{self.updater.release}'s updater refuses every patch for {' and '.join(causes)}"
+
     @cached_property
     def caution(self) -> str:
-        return "mend Railwright's entries over SSH, outside the updater, withdrawing no route"
+        return f"write over SSH, withdrawing no route, since {self.cause}"
 
 
 def prerequisites(
-    topology: Topology, switch: str, found: Config, updater: Updater, *, may_change_base: bool
+    topology: Topology,
+    switch: str,
+    found: Config,
+    updater: Updater,
+    malformed: Iterable[str],
+    *,
+    may_change_base: bool,
 ) -> tuple[list[Section], Config]:
-    """Also the configuration after them."""
+    """Also the configuration after them. `malformed` names isolation rules."""
     sections: list[Section] = []
-    if not takes_route_maps(updater.release) and (
-        edits := route_maps.unbound(topology, switch, found)
-    ):
+    maps = {} if takes_route_maps(updater.release) else route_maps.unbound(topology, switch, found)
+    if edits := removing(malformed) | maps:
         sections.append(Repair(REPAIR, edits, found, updater))
         found = edited(found, edits)
     if may_change_base and (edits := route_maps.retired(topology, switch, found)):

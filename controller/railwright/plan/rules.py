@@ -39,7 +39,7 @@ class Rule(NamedTuple):
     exact: Exact | None = None
     """What the compiler would call it, if it is just as the compiler writes it."""
     malformed: bool = False
-    """It serves no one, and the updater refuses any patch that leaves it there."""
+    """It serves no one, and the updater refuses every patch, even one that removes it."""
     unread: bool = False
     is_tenants: bool = False
     """Whether Railwright wrote it for a tenant's prefix."""

@@ -7,6 +7,7 @@ from railwright.configdb.facts import Health
 from railwright.fabric.topology import PortId
 from railwright.plan.model import Change
 from railwright.plan.sections import Section
+from railwright.plan.stages import REPAIR
 
 Batch = dict[str, bool]
 """Switches, and whether each may interrupt traffic."""
@@ -17,6 +18,7 @@ class Staging:
     approved: dict[tuple[str, str], Edits] = field(default_factory=dict)
     """The edits that were shown and approved, by switch and section, until they are made."""
     approves_all: bool = False
+    approves_repairs: bool = False
     interrupts_jobs: bool = False
     paused: str = ""
     batch: Batch = field(default_factory=dict)
@@ -39,8 +41,11 @@ class Staging:
 
     def covers(self, switch: str, section: Section) -> bool:
         approved = self.approved.get((switch, section.name))
-        return self.approves_all or (
-            approved is not None and section.edits.items() <= approved.items()
+        is_repair = section.name == REPAIR and self.approves_repairs and not self.paused
+        return (
+            self.approves_all
+            or is_repair
+            or (approved is not None and section.edits.items() <= approved.items())
         )
 
     def note(self, change: Change) -> None:

@@ -49,9 +49,9 @@ def _naming(outlook: Outlook, work: Callable[[Outlook], Iterator[Change]]) -> Ed
 
 
 def _fence(outlook: Outlook, marker: Edits) -> Change:
-    """The updater refuses any patch that leaves an invalid rule, so ours are mended with it."""
+    """The updater refuses any patch that leaves a rule without its table, so that comes with it."""
     view = outlook.view
-    edits = removing(name for name, rule in view.rules.items() if rule.malformed)
+    edits = Edits()
     if any(not view.has(Key("ACL_TABLE", table_in(name))) for name in view.rules):
         edits |= {key: entry for key, entry in outlook.binding.items() if not view.has(key)}
     return Change(outlook.target, stages.FENCE, view.config, edits | view.rotation() | marker, None)

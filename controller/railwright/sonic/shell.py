@@ -23,6 +23,8 @@ _NO_BGPD = re.compile(r"^(bgpd|Error response from daemon: .*) is not running", 
 class ShellClient(ABC):
     asks_frr = True
     _vtysh: tuple[str, ...] = ("vtysh",)
+    _namespace = ""
+    """Of an ASIC on a line card, whose CONFIG_DB is then the one that is read and loaded."""
 
     def __init__(self, where: str, read_seconds: float, set_seconds: float) -> None:
         self._where = where
@@ -37,7 +39,8 @@ class ShellClient(ABC):
         """Puts the files in the job's folder, and runs it as root."""
 
     async def read_config(self) -> Config:
-        text = await self._read("sonic-cfggen", "-d", "--print-data")
+        asic = ("-n", self._namespace) if self._namespace else ()
+        text = await self._read("sonic-cfggen", *asic, "-d", "--print-data")
         try:
             return loads(_json_in(text).encode())
         except ValueError as error:
@@ -81,7 +84,7 @@ class ShellClient(ABC):
 
         An entry that is replaced whole, as the token is, must exist once the lock is held.
         """
-        await self._carry_out(load_job(await self.read_config(), ops), ops)
+        await self._carry_out(load_job(await self.read_config(), ops, self._namespace), ops)
 
     async def _carry_out(self, job: Job, ops: Sequence[Op]) -> None:
         # Half the time at most goes on waiting for the lock, so that a busy switch can say so.

@@ -1,9 +1,6 @@
 """What SSH can do for one ASIC of a line card. The shell is the card's host's."""
 
-from collections.abc import Sequence
-
 from railwright.api.switch import Management
-from railwright.configdb.patch import Op
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.ssh import SshClient
 from railwright.sonic.ssh_reasons import last_words
@@ -22,6 +19,3 @@ class AsicShell(SshClient):
         )
         if output.status:
             raise SwitchError(f"ip neigh failed on {self._where}: {last_words(output.text)}")
-
-    async def load(self, ops: Sequence[Op]) -> None:
-        raise SwitchError(f"only gNMI writes to {self._namespace}; remove management.directLoad")

@@ -77,15 +77,16 @@ def patch_job(ops: Sequence[Op]) -> Job:
     return job
 
 
-def load_job(config: Config, ops: Sequence[Op]) -> Job:
-    job, redis = Job(), ("sonic-db-cli", "--", "CONFIG_DB")
+def load_job(config: Config, ops: Sequence[Op], namespace: str = "") -> Job:
+    asic = ("-n", namespace) if namespace else ()
+    job, redis = Job(), ("sonic-db-cli", *asic, "--", "CONFIG_DB")
     for token in (Key(*op.path) for op in ops if op.op == "replace" and len(op.path) == 2):
         job.add([*redis, "EXISTS", str(token)], ["grep", "-qxF", "1"], otherwise=Ending.STALE)
     for step in steps_of(config, ops):
         if isinstance(step, DropFields):
             command = [*redis, "HDEL", str(step.key), *step.fields]
         else:
-            command = ["sonic-cfggen", "-j", job.attach(step), "--write-to-db"]
+            command = ["sonic-cfggen", *asic, "-j", job.attach(step), "--write-to-db"]
         job.add(command, otherwise=Ending.HALF_LOADED)
     job.add(["config", "save", "-y"], otherwise=Ending.UNSAVED)
     return job

@@ -9,6 +9,7 @@ from railwright.lab.twin.errors import Cause, SetError
 from railwright.lab.twin.frr import bgp_summaries, bgp_summary
 from railwright.lab.twin.gnmi.reads import as_hash
 from railwright.lab.twin.ssh.machine import Machine, Process
+from railwright.lab.twin.switch import TwinSwitch
 
 _SEPARATORS = {
     "APPL_DB": ":",
@@ -29,7 +30,8 @@ async def config(machine: Machine, arguments: list[str], process: Process) -> in
         case ["save", "-y"]:
             command = "/usr/local/bin/sonic-cfggen -d --print-data > /etc/sonic/config_db.json"
             process.out(f"Running command: {command}\n")
-            machine.switch.save()
+            for switch in (machine.switch, *machine.asics.values()):
+                switch.save()
             return 0
     return _not_emulated("config", process)
 
@@ -72,8 +74,15 @@ def _as_reported(error: SetError, patch: Any) -> str:
     return f"Failed to apply patch on the following scopes:\n- localhost: {error.reason}"
 
 
+def _in_namespace(machine: Machine, arguments: list[str]) -> tuple[TwinSwitch, list[str]]:
+    match arguments:
+        case ["-n", asic, *rest] if asic in machine.asics:
+            return machine.asics[asic], rest
+    return machine.switch, arguments
+
+
 async def cfggen(machine: Machine, arguments: list[str], process: Process) -> int:
-    switch = machine.switch
+    switch, arguments = _in_namespace(machine, arguments)
     match arguments:
         case ["-d", "--print-data"]:
             process.out(json.dumps(switch.config, indent=4) + "\n")
@@ -93,7 +102,7 @@ async def cfggen(machine: Machine, arguments: list[str], process: Process) -> in
 
 
 async def db_cli(machine: Machine, arguments: list[str], process: Process) -> int:
-    switch = machine.switch
+    switch, arguments = _in_namespace(machine, arguments)
     if arguments[:1] == ["--"]:
         arguments = arguments[1:]
     elif any(argument.startswith("-") for argument in arguments):
