@@ -17,6 +17,26 @@ CASES = {"202505": "ipv6-links-202505", "202605": "ipv6-links"}
 PAIRS = [("n0", "n3"), ("n3", "n0")]
 
 
+def with_released_routing(case):
+    """Today's rules, so that an upgrade has nothing to do but to move the policy."""
+    configs, tables = rendered(released.documents(case)), ("BGP_", "ROUTE_", "INTERFACE")
+    for name, config in released.configs(case).items():
+        del configs[name]["AS_PATH_SET"]
+        configs[name] |= {table: rows for table, rows in config.items() if table.startswith(tables)}
+    return configs
+
+
+def following_each_load(lab, twin):
+    """By itself the lab follows a direct load only at the next move, and so several at once."""
+    load_entry = twin.load
+
+    def followed(*arguments):
+        load_entry(*arguments)
+        lab.follow()
+
+    twin.load = followed
+
+
 def versions_that_pass(lab):
     return {v for v in (4, 6) if all(lab.reaches(*pair, v) for pair in PAIRS)}
 
@@ -77,9 +97,8 @@ def test_a_filter_passes_only_the_paths_of_its_set(lab_for):
 
 
 async def test_202605_moves_over_and_back_with_no_packet_lost_and_no_session_reset(lab_for):
-    documents, configs = released.documents("ipv6-links"), released.configs("ipv6-links")
+    documents, configs = released.documents("ipv6-links"), with_released_routing("ipv6-links")
     async with lab_of(documents, configs, shuffle=Random(0)) as run:
-        run.shelf.documents = released.stored("ipv6-links")
         lab = lab_for(documents, run.twins)
         before = paths(lab), resets_and_withdrawals(lab)
         with lab.stream("n0", "n3") as there, lab.stream("n3", "n0") as back:
@@ -114,9 +133,11 @@ async def test_202505_is_repaired_over_ssh_with_no_packet_lost_and_no_session_re
     lab_for, tmp_path
 ):
     case = CASES["202505"]
-    documents, state = released.documents(case), released.state(case, tmp_path / "state")
-    async with running_twins(load(documents), released.configs(case)) as twins:
+    documents, state = released.documents(case), tmp_path / "state"
+    async with running_twins(load(documents), with_released_routing(case)) as twins:
         lab = lab_for(documents, twins.server.switches)
+        for twin in lab.twins.values():
+            following_each_load(lab, twin)
         before, site = (paths(lab), resets_and_withdrawals(lab)), tmp_path / "site.yaml"
         with lab.stream("n0", "n3") as there, lab.stream("n3", "n0") as back:
             await command(f"apply -f {write(site, twins.manifests)} --state {state} --allow-repair")
