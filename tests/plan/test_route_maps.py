@@ -11,6 +11,7 @@ from railwright.plan.compiled import Goal
 from railwright.plan.model import Memory, Ready
 from railwright.plan.reversal import Undo
 from railwright.plan.sections import POLICIES_PER_SET
+from railwright.rollout.history import History, Record, undo_of
 from railwright.rollout.ledger import Ledgers
 from tests import released
 from tests.fabrics import claim, clos, load, rendered, spec_of
@@ -233,6 +234,20 @@ def test_undoing_a_repair_never_makes_the_switch_unpatchable_again():
     rig.restart(goal=undoing(rig, "repair", "policy", "logins"), allow_disruption=True)
     assert (LEAF, "undo") in rig.converge()
     assert [*rig.configs[LEAF]["BGP_NEIGHBOR_AF"].values()] == [FILTERED] * 2
+
+
+async def test_an_undo_does_not_bring_back_a_malformed_rule():
+    documents, shelf = released.documents("ipv4"), MemoryShelf()
+    rig = running(configs=rendered(documents), allow_disruption=True)
+    twin = rig.twins[LEAF]
+    name, rule = next((n, r) for n, r in twin.config["ACL_RULE"].items() if "_red_" in n)
+    twin.load("ACL_RULE", name, rule | {"DST_IP": "x"})
+    rig.converge()
+    (repair,), history = sets_of(rig, "repair"), History(shelf, LEAF)
+    history.note(Record.of(repair, "admin", "r"))
+    await history.flush()
+    undo = await undo_of("r", shelf, [LEAF])
+    assert (undo.steps, undo.problem[:24]) == ({}, "r only repaired switches")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ FRR passes nothing in a direction that has no policy, or whose policy is not def
 new one without a reset, by asking for the routes again and sending its own.
 """
 
-from railwright.configdb.config import Config, Edits, Entry, Key, items_of, lookup, missing
+from railwright.configdb.config import Config, Edits, Entry, Key, entries, items_of, lookup, missing
 
 FAMILIES = "BGP_NEIGHBOR_AF"
 ROUTE_MAPS = ("route_map_in", "route_map_out")
@@ -22,7 +22,7 @@ def passes_any_path(config: Config, name: str) -> bool:
 
 
 def _is_bare_permit(config: Config, name: str) -> bool:
-    clauses = (e for key, e in config.get("ROUTE_MAP", {}).items() if Key("", key).head == name)
+    clauses = (clause for key, clause in entries(config, "ROUTE_MAP") if key.head == name)
     return [*clauses] == [{"route_operation": "permit"}]
 
 

@@ -17,6 +17,7 @@ from railwright.compiler import macsec
 from railwright.configdb.config import Key
 from railwright.plan.model import Change, Step
 from railwright.plan.reversal import Undo
+from railwright.plan.stages import REPAIR
 from railwright.rollout.shelf import Document, Shelf, decoded, encoded
 
 UNFINISHED = "it was sent, and its writer stopped before it heard how it ended"
@@ -132,6 +133,9 @@ async def undo_of(rollout: str, shelf: Shelf, switches: Iterable[str]) -> Undo:
         for record in (record for record in records if record.rollout == rollout):
             if record.stage == macsec.SECTION:
                 problem = f"{rollout} changed MACsec, whose keys no history has; {_RESTORE_KEY}"
+                continue
+            if record.stage == REPAIR:
+                problem = f"{rollout} only repaired switches, which would again take no Set"
                 continue
             unfinished |= {switch} if record.error else set()
             for key, (before, after) in record.steps.items():
