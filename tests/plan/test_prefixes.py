@@ -187,6 +187,18 @@ def test_an_address_that_drifts_away_comes_back_and_a_stray_one_goes():
     assert lent(rig) == {"Ethernet0|10.200.0.0/31"}
 
 
+@pytest.mark.parametrize("tenants", [{}, {"red": RED}, {"blue": RED}])
+def test_an_address_that_comes_back_without_its_rule_goes_again(tenants):
+    rig = rig_of(fabric(), ("red", [0]))
+    rig.planner.claim("red", None)
+    rig.converge()
+    rig.use(fabric(tenants))
+    rig.restart()
+    rig.twins[LEAF].load("INTERFACE", "Ethernet0|10.200.0.0/31", {})
+    assert rig.converge() == [(LEAF, "permits")]
+    assert (lent(rig), rig.planner.switch_status(Target(LEAF)).reason) == (set(), "Converged")
+
+
 def test_a_sites_own_address_in_the_prefix_is_left_alone_and_holds_the_tenant():
     documents = fabric(**ADOPTED)
     rig = Rig(documents, stock(fabric()))

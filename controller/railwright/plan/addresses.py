@@ -100,12 +100,21 @@ class TenantAddresses:
         config: Config,
         ledger: Ledger,
         rules: Collection[Rule],
+        ever_used: Collection[TenantPrefix],
         *,
         is_settled: bool,
     ) -> None:
         """Works out whose each address is. A prefix is forgotten once nothing is left in it."""
         in_rules = {TenantPrefix(rule.owner, rule.prefix) for rule in rules if rule.is_tenants}
-        self.prefixes |= in_rules
+        present = config.get(INTERFACE, {}).keys()
+        unknown = [name for name in present if ever_used and Key(INTERFACE, name) not in ledger]
+        lent = in_rules | {
+            home
+            for name, span, home in _within(sorted(ever_used), unknown)
+            if is_at_offset(topology, switch, config, name, home.span)
+            and not any(span.overlaps(prefix.span) for prefix in in_rules)
+        }
+        self.prefixes |= lent
         self.possible, self.configured, self.staying = set(), {}, set()
         self.lingering, self.foreign, self.displaced = set(), set(), set()
         if not (self.prefixes or topology.prefixes):
@@ -114,13 +123,12 @@ class TenantAddresses:
         # What the switch has used outranks what is declared now, and the narrower the wider.
         used = sorted(self.prefixes, key=lambda prefix: (prefix.span.size, prefix))
         homes = [*used, *declared_prefixes(topology)]
-        present = config.get(INTERFACE, {}).keys()
         tables = {name: table for table in ADDRESSED for name in config.get(table, ())}
         names = {*tables, *self._arriving, *(self.told.addresses if self.told else ())}
 
         def is_lent(name: str) -> bool:
-            """Without a rule to the prefix, an address at a port's offset is the site's."""
-            return any(is_at_offset(topology, switch, config, name, p.span) for p in in_rules)
+            """In a prefix that the switch never used, an address at an offset is the site's."""
+            return any(is_at_offset(topology, switch, config, name, p.span) for p in lent)
 
         routed = defaultdict(list)
         for name, span, home in _within(homes, names):

@@ -60,12 +60,14 @@ def to_keep(outlook: Outlook, *, is_converged: bool) -> tuple[Ledger, Memory]:
     memory = replace(memory, partial=is_partial(outlook), unwatched=dict(view.unwatched))
     if outlook.handing_back:
         return ledger, memory
+    spans = {prefix.span for prefix in prefixes}
     return ledger, replace(
         memory,
         joined=not outlook.in_maintenance and is_converged,
         enforced=frozenset(drop.prefix for drop in view.enforced),
         converged=_converged(outlook),
         lost=frozenset(view.lost),
+        ever_used=prefixes.union(p for p in view.memory.ever_used if p.span not in spans),
         unchecked=view.unchecked,
         names=view.memory.names | {name.key.name for name in markers.names(view.config)},
         # The marker still tells, if the Set that removes it is lost.

@@ -42,6 +42,8 @@ class Memory:
     """Which fields Railwright changed in each of the ledger's entries. Unsaid, it is all."""
     prefixes: frozenset[TenantPrefix] = frozenset()
     """Those in which it may have a rule, an address or a neighbour, from before the first Set."""
+    ever_used: frozenset[TenantPrefix] = frozenset()
+    """Each such prefix so far, with its last owner. A reboot can bring its addresses back."""
     was_open: bool = False
     """Whether it was last read without drops that it once had."""
     counting: bool = False

@@ -294,8 +294,9 @@ class SwitchView:
     def locate_addresses(self, topology: Topology, switch: str) -> None:
         rules = [rule for _, rule in self.possible]
         is_settled = self.token is not None and not self.flight
+        ever_used = self.memory.ever_used
         self.addresses.locate(
-            topology, switch, self.config, self.ledger, rules, is_settled=is_settled
+            topology, switch, self.config, self.ledger, rules, ever_used, is_settled=is_settled
         )
         if ours := {Key(INTERFACE, name): None for name in self.addresses.names}:
             # One that came from `render` was no more the site's than one that a Set added.

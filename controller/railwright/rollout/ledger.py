@@ -1,5 +1,7 @@
 """Each switch's record of what Railwright changed that is not named `RW_…`, and what was there."""
 
+from collections.abc import Iterable
+
 from railwright.api.faults import UserError
 from railwright.compiler.addressing import TenantPrefix
 from railwright.configdb.config import Key, Ledger
@@ -64,6 +66,7 @@ def encode_ledger(ledger: Ledger, memory: Memory) -> bytes:
         "lost": sorted(memory.lost),
         "fields": {key.stored: sorted(names) for key, names in sorted(memory.fields.items())},
         "prefixes": [[owner, str(span)] for owner, span in sorted(memory.prefixes)],
+        "everUsed": [[owner, str(span)] for owner, span in sorted(memory.ever_used)],
         "counting": memory.counting,
         "open": memory.was_open,
         "names": sorted(memory.names),
@@ -74,6 +77,10 @@ def encode_ledger(ledger: Ledger, memory: Memory) -> bytes:
     if due := memory.unchecked:
         fields["unchecked"] = {"links": sorted(due.links), "sessions": sorted(due.sessions)}
     return encoded(fields)
+
+
+def _prefixes(pairs: Iterable[tuple[object, str]]) -> frozenset[TenantPrefix]:
+    return frozenset(TenantPrefix(str(owner), subnet(prefix)) for owner, prefix in pairs)
 
 
 def decode_ledger(content: bytes, place: str) -> tuple[Ledger, Memory]:
@@ -89,7 +96,8 @@ def decode_ledger(content: bytes, place: str) -> tuple[Ledger, Memory]:
             dict(fields.get("converged", ())),
             frozenset(fields.get("lost", ())),
             {Key.parse(k): frozenset(names) for k, names in fields.get("fields", {}).items()},
-            frozenset(TenantPrefix(str(o), subnet(p)) for o, p in fields.get("prefixes", ())),
+            _prefixes(fields.get("prefixes", ())),
+            _prefixes(fields.get("everUsed", ())),
             # A ledger without it is from a release that had no final drop.
             counting=bool(fields.get("counting", fields.get("enforced"))),
             was_open=bool(fields.get("open")),
