@@ -199,6 +199,18 @@ def test_an_address_that_comes_back_without_its_rule_goes_again(tenants):
     assert (lent(rig), rig.planner.switch_status(Target(LEAF)).reason) == (set(), "Converged")
 
 
+def test_no_job_starts_on_a_port_that_a_sites_address_opens_to_a_running_tenant():
+    rig = rig_of(fabric(), ("red", [0]))
+    rig.twins[OTHER].load("INTERFACE", "Ethernet0|10.200.0.129/25", {})
+    rig.claim("blue", "blue", [3])
+    rig.claim("bystander", "blue", [4])
+    rig.converge()
+    assert (rig.reason("blue"), rig.reason("bystander")) == ("PrefixInUse", "Isolated")
+    exposure = rig.planner.exposure("blue", rig.planner.grants.claims["blue"].ports)
+    assert "10.200.0.129/25" in exposure.message
+    assert "10.200" not in exposure.as_told_to_tenant.message
+
+
 def test_a_sites_own_address_in_the_prefix_is_left_alone_and_holds_the_tenant():
     documents = fabric(**ADOPTED)
     rig = Rig(documents, stock(fabric()))

@@ -1,6 +1,6 @@
 """What else lies in a tenant's prefix, and how to get it out."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from railwright.api.faults import listed
 from railwright.fabric.addresses import AddressSet
@@ -38,6 +38,19 @@ def of_place(grants: Grants, port: PortId) -> Verdict:
     other = PortId(leaf, trace.port)
     why = f"{other} may still have {trace.span}, and keeps it until it leaves the tenant"
     return Waiting("PrefixInUse", f"{problem}: {why}")
+
+
+def of_foreign_addresses(grants: Grants, owner: str, ports: Collection[PortId]) -> Verdict | None:
+    """An address that someone else gave a port, to which another owner's rules lead."""
+    rules = grants.mentions.tenant_rules
+    for leaf in sorted({port.switch for port in ports} & grants.views.keys()):
+        for entry, span in sorted(grants.views[leaf].addresses.foreign):
+            others = (o for o in rules if o != owner and any(map(span.overlaps, rules[o])))
+            if (port := PortId(leaf, entry.split("|")[1])) in ports and (who := listed(others)):
+                problem = f"{entry} on {leaf} lets {who} reach {port}; remove it"
+                vaguely = f"{port} has an address that others can reach; see that Switch"
+                return Refused("PrefixInUse", problem, vaguely)
+    return None
 
 
 def _intruder(grants: Grants, owner: str, other: str) -> Verdict:

@@ -68,7 +68,8 @@ def exposure(
             return Waiting("NotGranted", f"{topology.describe(port)} is not its job's")
         if grants.blockers(claim.owner, port):
             return Waiting("Handover", f"{topology.describe(port)} is in another owner's rules")
-    return open_leaves.obstacle({port.switch for port in ports})
+    foreign = claim and occupancy.of_foreign_addresses(grants, claim.owner, {*ports})
+    return foreign or open_leaves.obstacle({port.switch for port in ports})
 
 
 def startable(key: str, grants: Grants, outlooks: Outlooks) -> frozenset[PortId]:
@@ -194,6 +195,8 @@ def _port_obstacles(key: str, claim: Claim, grants: Grants) -> Iterator[Verdict]
         yield _handover(grants, ports, names(ports), other)
     for verdict in occupancy.of_prefix(grants, owner):
         yield replace(verdict, for_tenant=f"its Tenant's prefix is not yet free; {_SEE_THE_LOG}")
+    if foreign := occupancy.of_foreign_addresses(grants, owner, claim.ports):
+        yield foreign
     for port in among(lambda port: port in grants.numbering.clashes)[:1]:
         yield occupancy.of_place(grants, port)
     is_unrecorded = owner == NO_OWNER and not all(_has(key, port, grants) for port in claim.ports)
