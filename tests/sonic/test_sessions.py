@@ -15,6 +15,8 @@ from railwright.sonic.gnmi import GnmiClient
 from railwright.sonic.readings import read_health
 from railwright.sonic.routes import MOST_ROUTES
 from railwright.sonic.switch import SwitchError
+from tests.chassis.systems import chassis
+from tests.chassis.test_writing import clients
 from tests.fabrics import clos, rendered, spec_of, topology_of
 
 LEAF = "leaf-0-0"
@@ -165,3 +167,14 @@ async def test_ssh_asks_frr_with_any_account_and_in_every_vrf(leaf):
     assert (health.sessions, health.unseen) == ({"fd09::1", "192.0.2.3"}, set())
     leaf.machine.runs_bgpd = False
     assert not (await read_health(client, twin.config)).sessions
+
+
+async def test_a_card_shows_each_session_behind_its_one_inband_port():
+    neighbours = neighbours_of(topology_of(chassis(1)), "c-1-0")
+    async with clients() as (server, zero, _):
+        twin = server.switches["c-1-0"]
+        (peer,) = twin.sessions()
+        assert (await read_health(zero, twin.config, neighbours)).sessions == {peer}
+        twin.dead_sessions = {peer}
+        health = await read_health(zero, twin.config, neighbours)
+        assert not (health.sessions or health.unseen)

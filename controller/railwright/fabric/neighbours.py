@@ -1,6 +1,7 @@
 """What the switches next to one should advertise to it over BGP."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from railwright.fabric.addresses import Span, host_part, subnet
@@ -25,8 +26,8 @@ def neighbours_of(topology: Topology, switch: str) -> list[Neighbour]:
     for name, peers in _peerings(topology, switch):
         spec = topology.switches[name].spec
         # Links between switches come first, because hosts reboot.
-        ports = sorted(spec.ports, key=lambda port: not port.peer.switch)
-        others = [port for port in ports if port.peer.switch != switch][:_MOST_PORTS]
+        links = (port for port in spec.ports if port.peer.switch not in (None, switch))
+        others = islice(chain(links, (p for p in spec.ports if not p.peer.switch)), _MOST_PORTS)
         subnets = tuple(subnet(address) for port in others for address in port.addresses)
         is_managed = topology.fabric.spec.underlay == "Managed" and topology.is_writable(name)
         loopbacks = tuple(map(subnet, spec.loopbacks))
