@@ -177,4 +177,4 @@ async def test_a_card_shows_each_session_behind_its_one_inband_port():
         assert (await read_health(zero, twin.config, neighbours)).sessions == {peer}
         twin.dead_sessions = {peer}
         health = await read_health(zero, twin.config, neighbours)
-        assert not (health.sessions or health.unseen)
+        assert (health.sessions, health.unseen) == (set(), set())

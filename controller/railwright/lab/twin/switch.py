@@ -145,13 +145,15 @@ class TwinSwitch:
             tables = asic_db(self._acls.counters())
         return {table: entries for table, entries in tables.items() if entries}
 
-    def read_table(self, database: str, table: str, key: str = "") -> dict[str, Entry]:
-        """Of any database, routes included. Given a key, it may leave out the others."""
+    def read_table(
+        self, database: str, table: str, keys: Collection[str] | None = None
+    ) -> dict[str, Entry]:
+        """Of any database, routes included. Given keys, it may leave out the others."""
         match database, table:
             case "CONFIG_DB", _:
                 return self.config.get(table, {})
             case "APPL_DB", "ROUTE_TABLE":
-                return self.routes.table([key] if key else None)
+                return self.routes.table(keys)
             case "APPL_DB", "NEXTHOP_GROUP_TABLE":
                 return self.routes.groups
         return self.read_database(database).get(table, {})

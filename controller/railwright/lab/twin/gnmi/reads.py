@@ -41,17 +41,24 @@ def read(release: Release, database: str, sources: Sequence[Config], path: Path)
     raise Rejected(StatusCode.NOT_FOUND, message)
 
 
-def read_legacy(switch: TwinSwitch, database: str, path: Path) -> Any:
+def read_legacy(switch: TwinSwitch, database: str, paths: Sequence[Path]) -> list[Any]:
     """A Get with a target, other than COUNTERS_DB. An absent table is empty, and no error."""
+    keys = [path[1] for path in paths] if all(path[1:] for path in paths) else None
+    names = {name for path in paths for name in path[:1]}
+    tables = {name: switch.read_table(database, name, keys) for name in names}
+    return [_find(switch.release, database, tables, path) for path in paths]
+
+
+def _find(release: Release, database: str, tables: Config, path: Path) -> Any:
     if not 1 <= len(path) <= 3:
         raise Rejected(StatusCode.NOT_FOUND, "Invalid db table Path")
     table, key, field = (*path, "", "")[:3]
-    rows = switch.read_table(database, table, key)
+    rows = tables[table]
     if not key:
         return {name: as_hash(entry) for name, entry in rows.items()}
     if key in rows and (found := resolve(as_hash(rows[key]), path[2:])) is not None:
         return found
-    if switch.release.reports_absent_keys:
+    if release.reports_absent_keys:
         name = ("|" if database in ("CONFIG_DB", "STATE_DB") else ":").join(path)
         raise Rejected(StatusCode.NOT_FOUND, f"No valid entry found on {database} with key {name}")
     if database == "APPL_DB" and not field:

@@ -57,12 +57,13 @@ def answer_get(card: Card, request: gnmi.GetRequest) -> gnmi.GetResponse:
         encoding = gnmi.Encoding.Name(request.encoding)
         raise Rejected(StatusCode.UNIMPLEMENTED, f"unsupported encoding: {encoding}")
 
-    def reader(path: gnmi.Path) -> gnmi.TypedValue | None:
-        # A target selects the legacy reader, whatever the origin.
-        if target:
-            return encode_legacy(_get_legacy(card, request.prefix, path))
-        return _get_native(host.switch, request, path, card.checkpoints(host))
-
+    # A target selects the legacy reader, whatever the origin.
+    if target:
+        values = [*map(encode_legacy, _get_legacy(card, request.prefix, request.path))]
+    else:
+        values = [
+            _get_native(host.switch, request, path, card.checkpoints(host)) for path in request.path
+        ]
     return gnmi.GetResponse(
         notification=[
             gnmi.Notification(
@@ -70,8 +71,8 @@ def answer_get(card: Card, request: gnmi.GetRequest) -> gnmi.GetResponse:
                 prefix=request.prefix,
                 update=[gnmi.Update(path=path, val=value)],
             )
-            for path in request.path
-            if (value := reader(path)) is not None
+            for path, value in zip(request.path, values, strict=True)
+            if value is not None
         ]
     )
 
@@ -84,7 +85,7 @@ def follow(card: Card, prefix: gnmi.Path, path: gnmi.Path) -> Callable[[], Any]:
 
     def read_now() -> Any:
         try:
-            return _get_legacy(card, prefix, path) or {}
+            return _get_legacy(card, prefix, [path])[0] or {}
         except Rejected:
             return {} if len(_names(prefix, path)) < 3 else None
 
@@ -149,18 +150,16 @@ def _get_native(
     return _encode(node)
 
 
-def _get_legacy(card: Card, prefix: gnmi.Path, path: gnmi.Path) -> Any:
+def _get_legacy(card: Card, prefix: gnmi.Path, paths: Sequence[gnmi.Path]) -> list[Any]:
     database, _, instance = prefix.target.partition("/")
-    switch, below = card.behind(prefix.target).switch, _names(prefix, path)
+    switch, named = card.behind(prefix.target).switch, [_names(prefix, path) for path in paths]
     if database == "OTHERS":
-        return build_version(switch.build_version, below)
+        return [build_version(switch.build_version, path) for path in named]
     if database == "SHOW":
-        return show(switch, below, is_card=len(card.namespaces) > 1)
-    if not below:
-        raise Rejected(StatusCode.NOT_FOUND, "Invalid db table Path")
+        return [show(switch, path, is_card=len(card.namespaces) > 1) for path in named]
     if database == "COUNTERS_DB":
-        return card.counters.get(*below, namespace=instance)
-    return read_legacy(switch, database, below)
+        return [card.counters.get(*path, namespace=instance) for path in named]
+    return read_legacy(switch, database, named)
 
 
 def _native_path(prefix: gnmi.Path, path: gnmi.Path) -> tuple[str, Path]:
