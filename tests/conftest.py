@@ -1,4 +1,4 @@
-"""Fixtures for tests that need Kubernetes. Imports wait, so that the other tests start fast."""
+"""Fixtures for the whole suite. Imports wait, so that a test starts with no more than it needs."""
 
 from __future__ import annotations
 
@@ -10,6 +10,22 @@ import pytest
 if TYPE_CHECKING:
     from railwright.kube.client import KubeClient
     from railwright.lab.cluster import ControlPlane
+    from tests.yang_audit import Audit
+
+
+@pytest.fixture(scope="session")
+def yang_audit() -> Iterator[Audit]:
+    from tests.yang_audit import Audit
+
+    with pytest.MonkeyPatch.context() as patch:
+        yield Audit(patch)
+
+
+@pytest.fixture(autouse=True)
+def _valid_yang(yang_audit: Audit) -> Iterator[None]:
+    """Whatever a test has the product render or plan must pass SONiC's own models."""
+    yield
+    assert yang_audit.faults() == []
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from railwright.api.faults import UserError
+from railwright.configdb.config import loads
 from railwright.configdb.invalid import foreign_faults
 from railwright.configdb.yang import Models
 from tests.configdb.oracle import (
@@ -54,6 +55,13 @@ def test_it_confirms_whatever_is_named_without_it(release):
     for config in mutations(small()):
         named = {*map(entry_of, foreign_faults(config, release))}
         assert named <= {*map(entry_of, models(release).faults(config))}
+
+
+def test_202505_loses_the_leaf_lists_of_a_grouping_as_its_updater_does():
+    config = loads((SHARED / "data/gcu-tenancy/rendered.json").read_bytes())
+    faults = models("202505").faults(config)
+    assert {fault.split()[1] for fault in faults} == {"route_map_in:", "route_map_out:"}
+    assert models("202605").faults(config) == []
 
 
 def test_several_faults_are_named_at_once():

@@ -65,16 +65,16 @@ class Models:
     def faults(self, config: Config, release: str = "") -> list[str]:
         """Each as `TABLE|key field: what is wrong`. A table with no model is passed over.
 
-        The release decides only whether an empty list is refused. Absent, the models tell it.
+        The release decides only the faults of SONiC's converter. Absent, the models tell it.
         """
         is_old = release <= "202505" if release else not self._is_after_202505
-        instance = Instance(config, self._shapes, refuses_empty_lists=is_old)
+        instance = Instance(config, self._shapes, is_202505=is_old)
         faults = [*instance.faults]
         if first := [*self._validate(instance, config, first_only=True)]:
             # Validating past an entry whose key it has refused crashes libyang, so those go first.
             faults += self._validate(instance, config, values_only=True)
             unkeyed = {Key(place.table, place.key): None for place, _ in faults if not place.field}
-            rest = Instance(edited(config, {**unkeyed}), self._shapes, refuses_empty_lists=is_old)
+            rest = Instance(edited(config, {**unkeyed}), self._shapes, is_202505=is_old)
             faults += (*self._validate(rest, config), *first)
         found: dict[Place, str] = {}
         for place, problem in faults:

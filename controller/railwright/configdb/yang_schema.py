@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 _TOKENS = re.compile(
     r"""//[^\n]* | /\*.*?\*/
@@ -44,6 +44,8 @@ class Node:
     has_default: bool
     members: dict[str, "Node"]
     """Without the keys."""
+    is_lost_by_202505: bool = False
+    """Its converter takes from a grouping only the leaves that stand directly in it."""
 
     def of_kind(self, kind: str) -> list["Node"]:
         return [node for node in self.members.values() if node.kind == kind]
@@ -94,7 +96,9 @@ def _nodes(parent: Clause, module: Clause, modules: Mapping[str, Clause]) -> Ite
             home = modules.get(imported.get(prefix, ""), module)
             for grouping in home.everywhere("grouping"):
                 if grouping.argument == name:
-                    yield from _nodes(grouping, home, modules)
+                    leaves = {leaf.argument for leaf in grouping.all("leaf")}
+                    for node in _nodes(grouping, home, modules):
+                        yield replace(node, is_lost_by_202505=node.name not in leaves)
         elif clause.keyword in _DATA:
             keys = tuple(clause.get("key").split())
             members = {n.name: n for n in _nodes(clause, module, modules) if n.name not in keys}

@@ -35,12 +35,12 @@ class Instance:
     """Each field is on a line of its own, so that libyang's line numbers lead back to it."""
 
     def __init__(
-        self, config: Config, shapes: Mapping[str, TableShape], *, refuses_empty_lists: bool
+        self, config: Config, shapes: Mapping[str, TableShape], *, is_202505: bool
     ) -> None:
         self.faults: list[tuple[Place, str]] = []
         """What could not be written as XML, and is left out."""
         self.lines: list[tuple[Place, str]] = []
-        self._refuses_empty_lists = refuses_empty_lists
+        self._is_202505 = is_202505
         modules: dict[tuple[str, str], list[Node]] = {}
         for shape in (shapes[table] for table in config if table in shapes):
             modules.setdefault((shape.module, shape.namespace), []).append(shape.node)
@@ -69,6 +69,8 @@ class Instance:
                 self._map_row(at, rows[0], value)
             elif field not in node.members:
                 self.faults.append((at, "the models have no such field; remove it"))
+            elif self._is_202505 and node.members[field].is_lost_by_202505:
+                self.faults.append((at, "202505 cannot load this field of its models; remove it"))
             else:
                 values = self._values(at, node.members[field], value)
                 self.lines += [(at, _leaf(field, v)) for v in values if self._is_text(at, v)]
@@ -106,7 +108,7 @@ class Instance:
             problem = (
                 "must be a list" if isinstance(value, str) else "must be one value, not a list"
             )
-        elif not self._refuses_empty_lists and not node.has_default:
+        elif not self._is_202505 and not node.has_default:
             return [*filter(None, value)]  # Redis holds an empty list as one empty item.
         elif value:
             return value
