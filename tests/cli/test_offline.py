@@ -97,6 +97,10 @@ def test_a_plan_says_what_needs_consent(cli):
     assert re.search("This takes from speech rail-0 .*; from vision .* needs --prune.", output)
     assert "qos, batch 1 (disruptive)" in output
     assert re.findall("interrupts (Ethernet.*)", output)[:2] == ["Ethernet0", "Ethernet4"]
+    assert re.search(r"should take about \d+ min, with 2 min of soaks. By switch: rail-0 ", output)
+    duration = cli("plan -f fabric --current now -o json")["duration"]
+    assert (duration["soakSeconds"], len(duration["switches"])) == (120, 4)
+    assert 120 + max(duration["switches"].values()) < duration["seconds"]
 
 
 def test_a_plan_that_cannot_be_carried_out_exits_with_1(cli):

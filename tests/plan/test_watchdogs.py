@@ -135,7 +135,7 @@ def test_after_a_crash_each_port_is_watched_even_without_new_consent(sets, moves
     rig.converge()
     assert watched(rig) == [[3, 4], [3, 4]]
     assert rig.planner.switch_status(LEAF).reason == "Converged"
-    assert not rig.kept[LEAF][1].unwatched
+    assert not rig.kept[LEAF][1].to_put_back
 
 
 def test_where_the_updater_refuses_watchdog_edits_no_class_is_added_unwatched():

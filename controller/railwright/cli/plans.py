@@ -9,6 +9,7 @@ from railwright.app.applying import Consent, describe_cautions, describe_disrupt
 from railwright.app.planning import FabricPlan, Problem
 from railwright.cli.diffs import change_json, change_lines
 from railwright.cli.output import out, print_json, say, warn
+from railwright.plan.duration import Duration, duration_of
 from railwright.plan.rehearsal import Stage
 from railwright.plan.stages import REPAIR, STAGES
 
@@ -30,15 +31,24 @@ def show_plans(
         notes += [*plan.cautions, *planning.notes(plan.rehearsal.outcome)]
     rules = {leaf: figures for plan in plans for leaf, figures in plan.rules.items()}
     hashes = {p.topology.fabric.name: h for p in plans if from_cluster and (h := p.approval())}
+    durations = [duration_of(plan.rehearsal) for plan in plans]
+    duration = Duration(
+        sum(each.total for each in durations),
+        sum(each.soaks for each in durations),
+        {name: seconds for each in durations for name, seconds in each.switches.items()},
+    )
     if as_json:
         budgets = [{"switch": s, "needed": n, "budget": b} for s, (n, b) in rules.items()]
         document = {"stages": [*map(_stage_json, stages)], "rules": budgets, "approve": hashes}
         losses = [
             {"fabric": p.topology.fabric.name, **asdict(loss)} for p in plans for loss in p.losses
         ]
-        print_json(document | {"needsPrune": losses} | outcome_json(problems, notes))
+        more = {"needsPrune": losses, "duration": _duration_json(duration)}
+        print_json(document | more | outcome_json(problems, notes))
     else:
         _show_stages(stages)
+        if stages:
+            _show_duration(duration)
         if stages and rules:
             leaf, (needed, budget) = max(
                 rules.items(), key=lambda item: item[1][0] / max(item[1][1], 1)
@@ -75,6 +85,28 @@ def _show_stages(stages: list[Stage]) -> None:
             out.print(*change_lines(change, str(change.target)), sep="\n")
     sets = counted(sum(len(stage.changes) for stage in stages), "Set")
     say(f"{sets} in {counted(len(stages), 'stage')}." if stages else "Nothing to write.", "bold")
+
+
+def _duration_json(duration: Duration) -> dict[str, Any]:
+    return {
+        "seconds": round(duration.total),
+        "soakSeconds": round(duration.soaks),
+        "switches": {name: round(seconds) for name, seconds in duration.switches.items()},
+    }
+
+
+def _show_duration(duration: Duration) -> None:
+    soaks = f", with {_span(duration.soaks)} of soaks" if duration.soaks else ""
+    slowest = sorted(duration.switches.items(), key=lambda item: -item[1])
+    each = listed((f"{name} {_span(seconds)}" for name, seconds in slowest), 6)
+    say(f"That should take about {_span(duration.total)}{soaks}. By switch: {each}.")
+
+
+def _span(seconds: float) -> str:
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if hours:
+        return f"{hours:,} h {minutes} min"
+    return f"{minutes} min" if seconds >= 100 else f"{round(seconds)} s"
 
 
 def _warn_of_consent(plan: FabricPlan, given: Consent, *, is_operators: bool) -> None:

@@ -18,7 +18,7 @@ from railwright.plan.outlook import Outlook
 from railwright.plan.paths import peers_of
 from railwright.plan.planner import Planner
 from railwright.plan.sections import Section
-from railwright.plan.stages import STAGED
+from railwright.plan.stages import RESTORE, STAGED
 from railwright.plan.staging import Batch
 
 
@@ -241,8 +241,10 @@ def _awaits_updater(outlook: Outlook) -> bool:
 
 def _can_be_written(outlook: Outlook) -> bool:
     view = outlook.view
-    is_unwatched = view.unwatched and not outlook.compiled.is_unpatchable
-    is_busy = _awaits_updater(outlook) or is_unwatched or view.is_catching_up
+    is_restoring = view.to_put_back and not (
+        outlook.compiled.is_unpatchable or RESTORE in view.failures
+    )
+    is_busy = _awaits_updater(outlook) or is_restoring or view.is_catching_up
     return not (is_busy or health.why_unwritten(outlook))
 
 

@@ -7,21 +7,23 @@ skips a rewrite. So the entry goes before that field changes and comes back afte
 of its own. In that order the configuration alone shows, after any crash, what is left to do.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-from railwright.configdb.config import Config, Edits, Entry, Key, items_of, lookup, natural
-from railwright.configdb.limits import PORT_BOUND
+from railwright.configdb.config import Config, Edits, Key, items_of, lookup, natural
+from railwright.configdb.limits import PORT_BOUND, Updater
+from railwright.plan.portions import portion
 
 WATCHDOG = "PFC_WD"
 _MAPS = "PORT_QOS_MAP"
 
 
-def is_watchdog(key: Key) -> bool:
+def _is_watchdog(key: Key) -> bool:
     return key.table == WATCHDOG and key.name != "GLOBAL"
 
 
 def is_binding(key: Key) -> bool:
-    return key.table in PORT_BOUND or is_watchdog(key)
+    return key.table in PORT_BOUND or _is_watchdog(key)
 
 
 def with_watchdogs(config: Config, edits: Edits) -> Edits:
@@ -31,25 +33,24 @@ def with_watchdogs(config: Config, edits: Edits) -> Edits:
     return {key: entry for key in keys if (entry := lookup(config, key))} | edits
 
 
-def binding_sets(config: Config, edits: Edits) -> Iterator[Edits]:
-    by_port: dict[str, Edits] = {}
+def binding_sets(updater: Updater, config: Config, edits: Edits) -> Iterator[Edits]:
+    """A VOQ takes no port down. Those of all the ASICs' ports of one name go before its own."""
+    by_port: dict[str, Edits] = defaultdict(dict)
+    voqs: dict[str, Edits] = defaultdict(dict)
     for key, entry in edits.items():
-        by_port.setdefault(key.port, {})[key] = entry
-    for port in sorted(by_port, key=natural):
-        own, watchdog = by_port[port], Key(WATCHDOG, port)
+        (by_port if key.head == key.port else voqs)[key.port][key] = entry
+    for port in sorted({*by_port, *voqs}, key=natural):
+        own, queues, watchdog = by_port[port], voqs[port], Key(WATCHDOG, port)
+        while queues:
+            yield (part := portion(updater, config, queues))
+            queues = {key: entry for key, entry in queues.items() if key not in part}
         if own.get(watchdog) is None or not _outdates_watchdog(config, own, port):
-            yield own
+            yield from [own] if own else ()
             continue
         if lookup(config, watchdog) is not None:
             yield {watchdog: None}
         yield {key: entry for key, entry in own.items() if key != watchdog}
         yield {watchdog: own[watchdog]}
-
-
-def unwatched_by(part: Edits, whole: Edits) -> dict[str, Entry]:
-    """The watchdogs that one Set of a change removes only for a while, as they are to come back."""
-    removed = (key for key in part if is_watchdog(key) and part[key] is None)
-    return {key.name: entry for key in removed if (entry := whole.get(key))}
 
 
 def _outdates_watchdog(config: Config, edits: Edits, port: str) -> bool:

@@ -14,7 +14,7 @@ from railwright.plan.replacement import REPLACING
 
 _FIXED = {
     stages.FENCE: Verdict("Fence", "so that no earlier Set can land later"),
-    stages.RESTORE: Verdict("PortsLeftDown", "a change stopped with ports down or unwatched"),
+    stages.RESTORE: Verdict("PortsLeftDown", "a change stopped with ports down or entries missing"),
     stages.BIND: Verdict("Isolation", "its host ports changed"),
     stages.GUARDS: Verdict("Isolation", "hosts must send nothing that a switch would unwrap"),
     stages.UNBIND: Verdict("Isolation", "newer tables have replaced these"),

@@ -85,16 +85,17 @@ def compiled(
     first, found = prerequisites(
         topology, switch, found, updater, malformed, may_change_base=may_change_base
     )
-    base = compile_base(topology, Target(switch), found, view.ledger, view.facts)
+    whole = edited(found, {**view.absent})  # Or the site's own fields in those would be lost.
+    base = compile_base(topology, Target(switch), whole, view.ledger, view.facts)
     dialects = (base.sections.get("dialects", {}), *base.balancing.values())
     dialect_tables = {key.table for edits in dialects for key in edits}
     if switch in goal.hand_back:
-        back = going_back(topology, switch, found, as_found(found, view.ledger, base), updater)
-        base = _reversed(base, HAND_BACK, back, found, updater)
+        back = going_back(topology, switch, whole, as_found(whole, view.ledger, base), updater)
+        base = _reversed(base, HAND_BACK, back, whole, updater)
     elif keeps_base:
         base = replace(base, sections={}, slots={}, unsupported=[], open_logins="")
     elif goal.undo:
-        base = _undone(base, goal.undo, topology, switch, found, updater)
+        base = _undone(base, goal.undo, topology, switch, whole, updater)
     elif not view.tables.outgoing:
         base = replace(base, sections=base.sections | {DENY: {markers.COUNTING: None}})
     sections = (

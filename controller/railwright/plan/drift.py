@@ -57,7 +57,7 @@ def to_keep(outlook: Outlook, *, is_converged: bool) -> tuple[Ledger, Memory]:
     ledger, fields = _originals_to_keep(view)
     prefixes = frozenset(view.addresses.prefixes)
     memory = Memory(view.chassis, flapped=frozenset(view.flapped), fields=fields, prefixes=prefixes)
-    memory = replace(memory, partial=is_partial(outlook), unwatched=dict(view.unwatched))
+    memory = replace(memory, partial=is_partial(outlook), to_put_back=dict(view.to_put_back))
     if outlook.handing_back:
         return ledger, memory
     spans = {prefix.span for prefix in prefixes}

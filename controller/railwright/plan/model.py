@@ -54,8 +54,8 @@ class Memory:
     """Whether an operator began this ledger after `apply`, which has the earlier originals."""
     unchecked: Health | None = None
     """What must still work, from before a batch's first Set until its health check."""
-    unwatched: Mapping[str, Entry] = field(default_factory=dict)
-    """Each port's watchdog entry, from before a Set removes it until one is seen there again."""
+    to_put_back: Mapping[Key, Entry] = field(default_factory=dict)
+    """Entries that a Set removes for a later one to add, from before it until they are seen."""
 
 
 @dataclass(frozen=True)
@@ -140,8 +140,8 @@ class Change:
     """What it would do that needs consent, although it interrupts nothing."""
     why: Verdict = Verdict("", "")
     """Given once it is begun."""
-    unwatches: Mapping[str, Entry] = field(default_factory=dict)
-    """The watchdog entries, by port, that it removes for a later Set to put back."""
+    to_put_back: Mapping[Key, Entry] = field(default_factory=dict)
+    """The entries that it removes for a later Set to add."""
 
     @property
     def patch(self) -> list[Op]:

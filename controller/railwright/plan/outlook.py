@@ -10,6 +10,7 @@ from railwright.compiler import drain, live, markers
 from railwright.compiler.isolation import table_in
 from railwright.compiler.tables import unused_definitions
 from railwright.configdb.config import Edits, Key, missing
+from railwright.configdb.limits import Updater
 from railwright.fabric.topology import Target, Topology
 from railwright.plan.compiled import Compiled
 from railwright.plan.grants import Grants
@@ -37,6 +38,13 @@ class Outlook:
     @property
     def mode(self) -> Mode:
         return self.topology.mode_of(self.target.switch)
+
+    @property
+    def updater(self) -> Updater:
+        """With no Platform to say, it is taken not to know the ASIC."""
+        declared = self.topology.switches[self.target.switch].spec.sonic_version
+        release = self.view.facts.release(declared)
+        return self.compiled.base.updater or Updater(release, knows_asic=False)
 
     @property
     def in_maintenance(self) -> bool:

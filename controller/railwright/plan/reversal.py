@@ -19,7 +19,6 @@ from railwright.configdb.config import (
     lookup,
 )
 from railwright.configdb.limits import PORT_BOUND, changed_fields
-from railwright.plan.bindings import is_watchdog
 from railwright.plan.login_order import IDLE_TABLE
 from railwright.plan.model import Step
 
@@ -53,8 +52,7 @@ class Undo:
 
         def is_overtaken(key: Key, step: Step) -> bool:
             if (now := lookup(config, key)) is None:
-                # The undo itself takes a watchdog away while it rebinds the port.
-                return None not in step and switch not in self.unfinished and not is_watchdog(key)
+                return None not in step and switch not in self.unfinished
             if now == IDLE_TABLE:
                 return False  # It is on its way in or out.
             fields = (name for name in changed_fields(*step) if not _is_tuned(key, name))

@@ -25,20 +25,13 @@ from railwright.plan.login_order import (
     stops_accepting,
 )
 from railwright.plan.paths import Path, paths_of
+from railwright.plan.portions import portion
+from railwright.plan.sessions import replaced_sessions
 from railwright.plan.stages import DENY, HAND_BACK, LOGINS, UNDO
 
 PORTS_PER_SET = 8
-MOVES_PER_SET = 100
-"""For a release that makes a move of each entry."""
 POLICIES_PER_SET = 25
 """Every release makes a move or two of each field that a session gains or loses."""
-
-_ROUTING_ORDER = (
-    *("LOOPBACK_INTERFACE", "INTERFACE", "VOQ_INBAND_INTERFACE", "ROUTE_MAP_SET", "ROUTE_MAP"),
-    "AS_PATH_SET",
-    *("BGP_GLOBALS", "BGP_GLOBALS_AF", "ROUTE_REDISTRIBUTE", "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF"),
-)
-"""Each after those that it refers to."""
 
 
 @dataclass(frozen=True)
@@ -97,21 +90,28 @@ class Section:
     def paths_after(self) -> dict[str, Path]:
         return paths_of(edited(self.config, self.edits))
 
+    def to_put_back(self, part: Edits) -> dict[Key, Entry]:
+        """What one of its Sets removes only for a while, as it is to come back."""
+        return {key: entry for key in part if part[key] is None and (entry := self.edits.get(key))}
+
     def first_set(self) -> Edits:
         if logins := first_login_edits(self.config, self.edits, self.managed_over):
-            return dict(islice(logins.items(), MOVES_PER_SET))
+            return portion(self.updater, self.config, logins)
         if policy := first_policy_edits(self.config, self.edits):
-            return dict(islice(policy.items(), POLICIES_PER_SET))
+            return portion(
+                self.updater, self.config, dict(islice(policy.items(), POLICIES_PER_SET))
+            )
         phases = {key: _phase(key, e, wakes_daemon=self.goes_back) for key, e in self.edits.items()}
         phase = min(phases.values())
         edits = {key: entry for key, entry in self.edits.items() if phases[key] == phase}
+        if phase == _DEFINITIONS and (sessions := replaced_sessions(self.config, edits)):
+            return portion(self.updater, self.config, dict.fromkeys(sessions))
         if phase == _BINDINGS:
-            return next(binding_sets(self.config, edits))
+            return next(binding_sets(self.updater, self.config, edits))
         if phase == _PORTS:
             first = sorted(edits, key=lambda key: natural(key.name))[:PORTS_PER_SET]
             return {key: edits[key] for key in first}
-        is_routing = all(key.table in _ROUTING_ORDER for key in edits)
-        return _first_routes(edits) if is_routing and not self.updater.batches_moves else edits
+        return portion(self.updater, self.config, edits)
 
 
 def unfinished(
@@ -126,6 +126,7 @@ def unfinished(
 ) -> Section | None:
     """`modes` are the fields of DEVICE_METADATA that it lacks."""
     edits = with_watchdogs(config, missing(config, wanted))
+    edits = replaced_sessions(config, edits) | edits
     at_start_up = [f"DEVICE_METADATA {field} is read only at start-up" for field in modes]
     if not edits and not at_start_up:
         return None
@@ -150,13 +151,3 @@ def _phase(key: Key, entry: Entry | None, *, wakes_daemon: bool) -> int:
     if key.table == "CABLE_LENGTH" and wakes_daemon:
         return _LEFTOVERS  # Or it would lay its ranges over single groups that have yet to go.
     return _LEFTOVERS if entry is None and key.table in PROFILES else _DEFINITIONS
-
-
-def _first_routes(edits: Edits) -> Edits:
-    """Removals from the top down and then additions from the bottom up, so any start is valid."""
-
-    def rank(key: Key) -> tuple[int, int, int]:
-        sign = -1 if edits[key] is None else 1
-        return sign, sign * _ROUTING_ORDER.index(key.table), sign * key.name.count("|")
-
-    return {key: edits[key] for key in sorted(edits, key=rank)[:MOVES_PER_SET]}

@@ -10,11 +10,12 @@ from railwright.compiler.tables import DEFINITIONS, TABLES
 from railwright.configdb.config import Config, Edits, Key, edited, entries, merged, missing
 from railwright.configdb.limits import is_up
 from railwright.plan import clearance, stages
-from railwright.plan.bindings import WATCHDOG, binding_sets, is_binding, unwatched_by
+from railwright.plan.bindings import binding_sets, is_binding
 from railwright.plan.model import Change
 from railwright.plan.outlook import Outlook
+from railwright.plan.portions import portion
 from railwright.plan.rules import removing
-from railwright.plan.sections import MOVES_PER_SET, Section
+from railwright.plan.sections import Section
 
 
 def changes(outlook: Outlook) -> Iterator[Change]:
@@ -135,7 +136,7 @@ def _handing_back(outlook: Outlook) -> Iterator[Change]:
     elif view.status.keys() - view.rules.keys() - set(TABLES):
         return
     elif permits or tables:
-        yield from _change(outlook, stages.UNBIND, _bounded(outlook, permits) or tables)
+        yield from _change(outlook, stages.UNBIND, permits or tables)
     elif outlook.compiled.sections or outlook.compiled.base.problem:
         yield from _base(outlook, disruptive=False)
         yield from _base(outlook, disruptive=True)
@@ -177,35 +178,23 @@ def _restoring(outlook: Outlook) -> Iterator[Change]:
         if not is_up(config, port):
             edits |= merged(config, Key("PORT", port), {"admin_status": "up"})
     yield from _change(outlook, stages.RESTORE, edits)
-    yield from _rewatching(outlook)
+    yield from _putting_back(outlook)
 
 
-def _rewatching(outlook: Outlook) -> Iterator[Change]:
-    """A port must not wait for new consent to get back the watchdog that a rollout took."""
-    view, updater = outlook.view, outlook.compiled.base.updater
-    edits: Edits = {
-        key: entry
-        for port, entry in view.unwatched.items()
-        if not view.has(key := Key(WATCHDOG, port))
-        and all(key not in section.edits for section in clearance.due(outlook))
-    }
+def _putting_back(outlook: Outlook) -> Iterator[Change]:
+    """A watchdog or a session that a rollout took away must not wait for new consent."""
+    view = outlook.view
+    edits: Edits = {**view.absent}
+    if edits and any(edits.keys() & section.edits.keys() for section in clearance.due(outlook)):
+        return
     management = outlook.topology.switches[outlook.target.switch].spec.management
     for change in _change(outlook, stages.RESTORE, edits):
-        is_refused = not updater or any(updater.needs_reload(view.config, edits))
+        is_refused = any(outlook.updater.needs_reload(view.config, edits))
         yield replace(change, direct=management.direct_load and is_refused)
 
 
 def _permits(outlook: Outlook) -> Iterator[Change]:
-    return _change(outlook, stages.PERMITS, _bounded(outlook, outlook.rules.permits))
-
-
-def _bounded(outlook: Outlook, rules: Edits) -> Edits:
-    """Any part of a step is as safe as the whole. Removals go first, since they may end a leak."""
-    updater = outlook.compiled.base.updater
-    if len(rules) <= MOVES_PER_SET or (updater and updater.batches_moves):
-        return rules
-    first = sorted(rules, key=lambda key: (rules[key] is not None, key))[:MOVES_PER_SET]
-    return {key: rules[key] for key in first}
+    return _change(outlook, stages.PERMITS, outlook.rules.permits)
 
 
 def _base(outlook: Outlook, *, disruptive: bool) -> Iterator[Change]:
@@ -221,7 +210,7 @@ def later_bindings(outlook: Outlook, first: Change) -> Iterator[Change]:
         if section.name == first.stage:
             bindings = {key: entry for key, entry in section.edits.items() if is_binding(key)}
             change = first
-            for edits in islice(binding_sets(section.config, bindings), 1, None):
+            for edits in islice(binding_sets(section.updater, section.config, bindings), 1, None):
                 change = _part_of(outlook, section, edited(change.before, change.edits), edits)
                 yield change
 
@@ -238,10 +227,11 @@ def _part_of(outlook: Outlook, section: Section, config: Config, edits: Edits) -
         section.name == stages.REPAIR
         or (section.direct and any(section.updater.needs_reload(config, edits))),
         section.caution if clearance.needs_consent(outlook, section) else "",
-        unwatches=unwatched_by(edits, section.edits),
+        to_put_back=section.to_put_back(edits),
     )
 
 
 def _change(outlook: Outlook, stage: str, edits: Edits) -> Iterator[Change]:
     if edits:
-        yield Change(outlook.target, stage, outlook.view.config, edits, outlook.view.token)
+        config, token = outlook.view.config, outlook.view.token
+        yield Change(outlook.target, stage, config, portion(outlook.updater, config, edits), token)

@@ -76,8 +76,8 @@ class SwitchView:
         """Whether such a Set may be an earlier writer's, whose content we cannot know."""
         self.flapped: set[str] = set()
         """Ports that a Set of ours took down, until they are seen up again."""
-        self.unwatched: dict[str, Entry] = {}
-        """The watchdog entries that a Set of ours removed, until their ports have one again."""
+        self.to_put_back: dict[Key, Entry] = {}
+        """Entries that a Set of ours removed for a while, until they are seen again."""
         self.failures: dict[str, str] = {}
         self.paused: set[str] = set()
         """Stages that failed, and that wait for a retry while the others go on."""
@@ -99,6 +99,15 @@ class SwitchView:
     def is_settled(self) -> bool:
         """Whether no Set can land any more. Each names a token, so none lands after a hand-back."""
         return not self.flight and (self.token is not None or self._is_released)
+
+    @property
+    def absent(self) -> dict[Key, Entry]:
+        """The entries to put back that are not there, but for the watchdog of a port that went."""
+        return {
+            key: entry
+            for key, entry in self.to_put_back.items()
+            if not self.has(key) and (key.table != "PFC_WD" or self.has(Key("PORT", key.name)))
+        }
 
     @property
     def is_programming(self) -> bool:
@@ -234,7 +243,7 @@ class SwitchView:
                 self.possible = self.possible | {(key.name, read_rule(key.name, entry))}
             elif key.table in PORT_BOUND and is_up(self.config, key.head) and not change.direct:
                 self.flapped.add(key.head)
-        self.unwatched |= change.unwatches
+        self.to_put_back |= change.to_put_back
         if change.stage == PERMITS:
             self.addresses.begin(change.edits)
         if change.stage == FENCE:
@@ -321,13 +330,13 @@ class SwitchView:
         if self.memory.chassis not in ("", mac_of(observed.config)):
             self.memory = Memory(fields=self.memory.fields, partial=self.memory.partial)
             self.enforced, self.flapped, self.lost = set(), set(), set()
-            self.unwatched = {}
+            self.to_put_back = {}
             # A replacement has the old one's originals only if it was given its configuration.
             self.ledger = observed.ledger if markers.tokens(observed.config) else {}
         elif not self.was_read:
             self.enforced = set(map(Drop.of, self.memory.enforced))
             self.flapped, self.lost = set(self.memory.flapped), set(self.memory.lost)
-            self.unwatched = dict(self.memory.unwatched)
+            self.to_put_back = dict(self.memory.to_put_back)
         self.ledger = originals.rebased(self.ledger, self.memory.fields, observed.config)
 
     def _judge_token(self, observed: Observed) -> None:
@@ -369,8 +378,7 @@ class SwitchView:
             self.leaving = set()
             ports = self.flapped & self.config.get("PORT", {}).keys()
             self.flapped = {port for port in ports if not is_up(self.config, port)}
-            bare = self.config.get("PORT", {}).keys() - self.config.get("PFC_WD", {}).keys()
-            self.unwatched = {port: e for port, e in self.unwatched.items() if port in bare}
+            self.to_put_back = self.absent
         unread = gone_from_config - {name for name, _ in remembered}
         self.possible = {*remembered, *self.rules.items(), *((n, unread_rule(n)) for n in unread)}
 

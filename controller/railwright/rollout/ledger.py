@@ -72,8 +72,8 @@ def encode_ledger(ledger: Ledger, memory: Memory) -> bytes:
         "names": sorted(memory.names),
         "partial": memory.partial,
     }
-    if memory.unwatched:
-        fields["unwatched"] = memory.unwatched
+    if memory.to_put_back:
+        fields["putBack"] = {key.stored: entry for key, entry in memory.to_put_back.items()}
     if due := memory.unchecked:
         fields["unchecked"] = {"links": sorted(due.links), "sessions": sorted(due.sessions)}
     return encoded(fields)
@@ -104,7 +104,7 @@ def decode_ledger(content: bytes, place: str) -> tuple[Ledger, Memory]:
             names=frozenset(fields.get("names", ())),
             partial=bool(fields.get("partial")),
             unchecked=due and Health(frozenset(due["links"]), frozenset(due["sessions"])),
-            unwatched={port: dict(entry) for port, entry in fields.get("unwatched", {}).items()},
+            to_put_back={Key.parse(k): dict(e) for k, e in fields.get("putBack", {}).items()},
         )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         remedy = "restore it, or delete it and lose the record of the original values"
