@@ -5,11 +5,11 @@ from random import Random
 
 import pytest
 
-from railwright.lab.twin import VERSIONS, TwinSwitch
+from railwright.lab.twin import VERSIONS, Cause, TwinSwitch
 from railwright.lab.twin.config import diff, is_up, lookup
+from railwright.lab.twin.live_ports import PORT_BOUND
 from railwright.lab.twin.model import Validator
-from railwright.lab.twin.sorter import PORT_BOUND
-from tests.twin.leaf import PORTS, change, grant, leaf, permit
+from tests.twin.leaf import PORTS, change, grant, leaf, permit, refusal
 
 
 def steps(start, ops, version="202605", **options):
@@ -36,14 +36,17 @@ def test_a_new_port_comes_up_after_its_queues():
     assert switch.flaps == []
 
 
-def test_a_profile_outlives_the_queues_that_use_it():
+def test_a_profile_outlives_the_queues_that_use_it_but_loses_its_fields_first():
     rebinding = {f"QUEUE/{port}|3/wred_profile": "B" for port in PORTS}
     switch, order = steps(leaf(), change(delete=["WRED_PROFILE/A"], update=rebinding))
-    assert (switch.flaps, order[-1], len(order)) == (PORTS, "WRED_PROFILE|A", 10)
+    assert (switch.flaps, len(order)) == (PORTS, 12)
+    assert switch.history[1]["WRED_PROFILE"]["A"] == {}
+    assert order[-3:] == ["QUEUE|Ethernet16|3", "WRED_PROFILE|A", "PORT|Ethernet16"]
 
 
 def test_a_create_only_field_takes_its_entrys_dependants_with_it():
-    _, order = steps(leaf(), change(update={"BGP_NEIGHBOR/default|10.0.0.1/asn": "65002"}))
+    ops = change(update={"BGP_NEIGHBOR/default|10.0.0.1/asn": "65002"})
+    _, order = steps(leaf(), ops, "202505")
     neighbour, family = "BGP_NEIGHBOR|default|10.0.0.1", "BGP_NEIGHBOR_AF|default|10.0.0.1"
     assert order == [f"{family}|ipv4_unicast", neighbour, neighbour, f"{family}|ipv4_unicast"]
 
@@ -59,6 +62,21 @@ def test_a_list_is_added_in_two_moves_and_removed_a_member_at_a_time():
     switch.set(change(update={"ACL_TABLE/T/ports": PORTS}))
     sizes = [len(config["ACL_TABLE"]["T"].get("ports", ())) for config in switch.history]
     assert sizes == [2, 1, 0, 1, 3]
+
+
+@pytest.mark.parametrize(
+    ("version", "states"), [("202505", [["SSH", "NONE"], ["SSH"]]), ("202605", [["SSH"]])]
+)
+def test_before_202605_a_lists_only_member_is_replaced_by_adding_the_new_one_first(version, states):
+    start = leaf()
+    start["ACL_TABLE"]["S"] = {"type": "CTRLPLANE", "services": ["NONE"]}
+    switch, _ = steps(start, change(update={"ACL_TABLE/S/services": ["SSH"]}), version)
+    assert [config["ACL_TABLE"]["S"]["services"] for config in switch.history] == states
+
+
+def test_202605_finds_no_way_to_re_create_a_switchs_only_neighbour():
+    ops = change(update={"BGP_NEIGHBOR/default|10.0.0.1/asn": "65002"})
+    assert refusal(TwinSwitch("leaf", leaf()), ops).cause == Cause.UNFINISHED
 
 
 @pytest.mark.parametrize(("version", "moves"), [("202505", 3), ("202511", 3), ("202605", 1)])

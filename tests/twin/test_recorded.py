@@ -8,21 +8,28 @@ from random import Random
 import pytest
 
 from railwright.lab.twin import SetError, SetOps, TwinSwitch
-from railwright.lab.twin.config import diff
+from railwright.lab.twin.config import diff, write
+from railwright.lab.twin.timing import SET_LIMIT_SECONDS
 from tests.shared import SHARED, needs_shared
+from tests.twin.leaf import run
 
 pytestmark = needs_shared
 
-RECORDS = SHARED / "data" / "gcu"
-LINES = (RECORDS / "cases.jsonl").read_text().splitlines() if RECORDS.is_dir() else []
-CASES = [json.loads(line) for line in LINES]
+FOLDERS = [SHARED / "data" / name for name in ("gcu", "gcu-tenancy")]
+CASES = [
+    json.loads(line)
+    for folder in FOLDERS
+    if folder.is_dir()
+    for line in (folder / "cases.jsonl").read_text().splitlines()
+]
 every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 both_releases = pytest.mark.parametrize("version", ["202505", "202605"])
 
 
 @cache
 def recorded_config(name):
-    return json.loads((RECORDS / f"{name}.json").read_text())
+    (file,) = (file for folder in FOLDERS for file in folder.glob(f"{name}.json"))
+    return json.loads(file.read_text())
 
 
 def as_set(patch):
@@ -42,7 +49,7 @@ def error_of(action, argument):
 
 
 def test_the_records_are_there():
-    assert len(CASES) >= 49
+    assert len(CASES) >= 49 + 33
 
 
 @both_releases
@@ -85,6 +92,48 @@ def test_rebinding_queues_costs_what_was_measured(version, ports, moves, measure
 
     assert (switch.moves, sorted(switch.flaps)) == (moves, sorted(names))
     assert pending.seconds == pytest.approx(measured_sort + moves, rel=0.05)
+
+
+def rebinding(version, ports, *, adds):
+    """The finished Set that adds or removes the whole QoS binding of some ports of a leaf."""
+    start = recorded_config("filtered")
+    # One more port keeps the tables from coming and going.
+    spare = {"PORT_QOS_MAP": "Ethernet100", "BUFFER_PG": "Ethernet100|0"}
+    spare |= {"QUEUE": "Ethernet100|0", "BUFFER_QUEUE": "Ethernet100|0"}
+    names = [*start["PORT_QOS_MAP"]][:ports]
+    binding = {(t, k): e for t in spare for k, e in start[t].items() if k.split("|")[0] in names}
+    start = write(start, {(t, key): start[t][key.replace("100", "0")] for t, key in spare.items()})
+    switch = TwinSwitch("leaf", write(start, dict.fromkeys(binding)) if adds else start, version)
+
+    pending = switch.submit(SetOps(updates=[*binding.items()]) if adds else SetOps([*binding]))
+    run(switch)
+
+    assert (pending.error, sorted(switch.flaps)) == (None, sorted(names))
+    return pending
+
+
+@pytest.mark.parametrize(
+    ("version", "ports", "moves", "to_add", "to_remove"),
+    [
+        ("202605", 1, 6, 3.6, 6.6),
+        ("202605", 2, 27, 24, 34),
+        ("202505", 1, 21, 5.6, 8.5),
+        ("202505", 2, 42, 32, 36),
+    ],
+)
+@pytest.mark.parametrize("adds", [True, False])
+def test_a_binding_costs_between_what_adding_and_removing_one_did(
+    version, ports, moves, to_add, to_remove, adds
+):
+    pending = rebinding(version, ports, adds=adds)
+    assert pending.moves == moves
+    assert to_add < pending.seconds - moves < to_remove
+
+
+@both_releases
+@pytest.mark.parametrize("adds", [True, False])
+def test_binding_eight_ports_in_one_set_outlasts_the_servers_wait(version, adds):
+    assert rebinding(version, 8, adds=adds).seconds > SET_LIMIT_SECONDS
 
 
 @pytest.mark.parametrize("name", ["7060x6-t0-qos", "sn4600c-t1-dynamic"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from railwright.lab.twin import Cause, TwinSwitch
+from railwright.lab.twin import VERSIONS, Cause, TwinSwitch
 from tests.twin.leaf import DROP, LOSSLESS, TIMERS, change, grant, leaf, refusal
 
 
@@ -62,15 +62,37 @@ def test_what_is_referred_to_cannot_be_removed(path):
     assert refusal(switch, change(delete=[path])).message.startswith("Error: Failed validating")
 
 
-def test_a_fault_anywhere_blocks_every_set_until_one_mends_it():
+def test_a_fault_anywhere_blocks_every_set_and_even_the_one_that_would_mend_it():
     switch = TwinSwitch("leaf", leaf())
     switch.set(grant(1))
     switch.load("SCHEDULER", "strict", {"type": "STRICT", "a": "1", "b": "2"})
     assert refusal(switch, grant(2)).reason == "SCHEDULER|strict: a is not a known field"
 
-    switch.set(change(update={"SCHEDULER/strict": {"type": "STRICT"}}))
+    for ops in (
+        change(update={"SCHEDULER/strict": {"type": "STRICT"}}),
+        change(delete=["SCHEDULER/strict/a", "SCHEDULER/strict/b"]),
+    ):
+        assert refusal(switch, ops).cause == Cause.UNLOADABLE
+
+    switch.load("SCHEDULER", "strict", {"type": "STRICT"})
     switch.set(grant(2))
     assert "T|P2" in switch.config["ACL_RULE"]
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_one_addition_can_mend_a_configuration(version):
+    switch = TwinSwitch("leaf", leaf(), version)
+    switch.load("SCHEDULER", "strict", None)
+    switch.set(change(update={"SCHEDULER/strict": {"type": "STRICT"}}))
+    assert switch.config == leaf()
+
+
+def test_a_lane_that_two_ports_share_can_be_mended_since_the_models_allow_it():
+    switch = TwinSwitch("leaf", leaf())
+    switch.load("PORT", "Ethernet24", {"lanes": "0", "speed": "400000"})
+    assert refusal(switch, grant(1)).cause == Cause.INVALID
+    switch.set(change(delete=["PORT/Ethernet24"]))
+    assert switch.config == leaf()
 
 
 def test_a_table_without_a_model_is_ignored_while_nobody_touches_it():

@@ -10,6 +10,7 @@ class Cause(StrEnum):
     BAD_REQUEST = "BadRequest"
     INAPPLICABLE = "JsonPatchPathNotFound"
     INVALID = "ValueError"
+    UNLOADABLE = "SonicYangException"
     RESTRICTED = "IllegalPatchOperationError"
     EMPTY_TABLE = "EmptyTableError"
     UNFINISHED = "GenericConfigUpdaterError"

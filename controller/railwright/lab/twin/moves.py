@@ -1,104 +1,136 @@
-"""The moves that the updater's sorter tries, in the order that it tries them."""
+"""The moves that lead straight towards the target, in the order that the updater tries them."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from enum import IntEnum
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from railwright.lab.twin.config import Changes, Config, Entry, Slot, Value, lookup
+from railwright.lab.twin.backlog import Backlog
+from railwright.lab.twin.config import Changes, Config, Slot, Value, diff, lookup
+from railwright.lab.twin.patch import Operation, Path
+
+Move = Sequence[Operation]
+"""Operations of one kind, which are written together."""
+
+_KINDS = ("remove", "replace", "add")
 
 
-class _Edit(IntEnum):
-    REMOVE = 0
-    REPLACE = 1
-    ADD = 2
+def effect(config: Config, move: Move) -> Changes:
+    """Unlike a patch, a move creates the parents that it lacks."""
+    changes: Changes = {}
+    for operation in move:
+        op, path, value = operation
+        if len(path) < 2:
+            changes |= diff(config, operation.apply(config))
+            continue
+        slot, below = (path[0], path[1]), path[2:]
+        if below:
+            entry = changes.get(slot, lookup(config, *slot)) or {}
+            if len(below) > 1 and below[0] not in entry:
+                entry = entry | {below[0]: []}
+            value = Operation(op, below, value).apply(entry)
+        changes[slot] = value
+    return changes
 
 
-class Backlog:
-    """The changes that are still to be made, and the moves that would bring them closer."""
-
-    def __init__(self, config: Config, changes: Changes) -> None:
-        """The changes come with those that others refer to first."""
-        self.removals = {slot: None for slot, entry in changes.items() if entry is None}
-        self.additions: dict[Slot, Entry] = {}
-        self.edits: dict[Slot, Entry] = {}
-        for slot, entry in changes.items():
-            if entry is not None:
-                exists = lookup(config, *slot) is not None
-                (self.edits if exists else self.additions)[slot] = entry
-
-    def strike(self, move: Changes) -> None:
-        for slot, entry in move.items():
-            if entry is None:
-                del self.removals[slot]
-            elif self.additions.pop(slot, None) is None and self.edits[slot] == entry:
-                del self.edits[slot]
-
-    def candidates(self, config: Config, *, batched: bool) -> Iterator[Changes]:
-        """Keys come before fields, and removals before additions."""
-        if batched:
-            yield from self._whole_lists(config)
-            yield from _siblings(self.removals.items())
-            yield from _siblings(item for item in self.additions.items() if item[0][0] in config)
-        yield from _singly(self.removals.items())
-        yield from _singly(self.additions.items())
-        if batched:
-            yield from self._like_edits(config)
-        yield from self._single_fields(config)
-        yield from _singly(self.edits.items())
-
-    def _differences(self, config: Config) -> Iterator[tuple[Slot, Entry, str, Value | None]]:
-        for (table, key), goal in self.edits.items():
-            entry = config[table][key]
-            for field in entry | goal:
-                if entry.get(field) != goal.get(field):
-                    yield (table, key), entry, field, goal.get(field)
-
-    def _whole_lists(self, config: Config) -> Iterator[Changes]:
-        for slot, entry, field, value in self._differences(config):
-            if isinstance(value, list) and field in entry:
-                yield {slot: _with(entry, field, value)}
-
-    def _like_edits(self, config: Config) -> Iterator[Changes]:
-        """Several scalar edits of one kind, to keys that differ only in their last part."""
-        groups = defaultdict(list)
-        for slot, entry, field, value in self._differences(config):
-            if any(isinstance(v, list) for v in (*entry.values(), *self.edits[slot].values())):
-                continue
-            edit = _Edit.REMOVE if value is None else _Edit.REPLACE if field in entry else _Edit.ADD
-            flips_port = (slot[0], field) == ("PORT", "admin_status")
-            groups[edit, flips_port, slot[0], slot[1].rpartition("|")[0]].append(
-                (slot, entry, field, value)
-            )
-        for group in sorted(groups, key=lambda group: group[:2]):
-            if len(groups[group]) > 1:
-                move: dict[Slot, Entry] = {}
-                for slot, entry, field, value in groups[group]:
-                    move[slot] = _with(move.get(slot, entry), field, value)
-                yield {**move}
-
-    def _single_fields(self, config: Config) -> Iterator[Changes]:
-        for slot, entry, field, value in self._differences(config):
-            present = entry.get(field)
-            # A list appears with its first member, and disappears a member at a time.
-            if isinstance(value, list) and present is None:
-                value = value[:1]
-            elif isinstance(present, list) and value is None:
-                value = present[1:] or None
-            yield {slot: _with(entry, field, value)}
+def whole_moves(backlog: Backlog, *, batched: bool) -> Iterator[Move]:
+    """Those that come before any of a single field. Removals come before additions."""
+    config, rank = backlog.config, int(batched)
+    if batched:
+        yield from _whole_lists(backlog)
+        yield from _sibling_keys(backlog)
+    for table, key in backlog.removals(rank):
+        yield [Operation("remove", (table,) if len(config[table]) == 1 else (table, key))]
+    for slot in backlog.additions(-rank):
+        yield [Operation("add", slot, lookup(backlog.target, *slot))]
+    if batched:
+        yield from _like_edits(backlog)
 
 
-def _singly(changes: Iterable[tuple[Slot, Entry | None]]) -> Iterator[Changes]:
-    return ({slot: entry} for slot, entry in changes)
+def field_moves(backlog: Backlog) -> Iterator[Operation]:
+    """One field, or one member of a list, even of an entry that is to be added or removed."""
+    for slot in backlog.table_by_table():
+        old, new = lookup(backlog.config, *slot), lookup(backlog.target, *slot)
+        if not old and not new:
+            yield Operation("remove" if new is None else "add", slot, new)
+        old, new = old or {}, new or {}
+        for field in old | new:
+            if old.get(field) != new.get(field):
+                yield from _value_moves((*slot, field), old.get(field), new.get(field))
 
 
-def _siblings(changes: Iterable[tuple[Slot, Entry | None]]) -> Iterator[Changes]:
-    """Runs of keys in one table that have as many parts as each other."""
-    for _, run in groupby(changes, key=lambda change: (change[0][0], change[0][1].count("|"))):
-        yield dict(run)
+def _value_moves(path: Path, old: Value | None, new: Value | None) -> Iterator[Operation]:
+    is_scalar = isinstance(old, str) or isinstance(new, str)
+    had, wanted = set(old or ()), set(new or ())
+    if is_scalar or had == wanted:
+        yield Operation(_kind(old, new), path, new)
+        return
+    surplus = [str(index) for index, item in enumerate(old or ()) if item not in wanted]
+    lacking = [(index, item) for index, item in enumerate(new or ()) if item not in had]
+    for position in surplus:
+        yield Operation("remove", (*path, position))
+    for index, item in lacking:
+        yield Operation("add", (*path, str(min(index, len(had)))), item)
+    for position in surplus:
+        yield from (Operation("replace", (*path, position), item) for _, item in lacking)
 
 
-def _with(entry: Entry, field: str, value: Value | None) -> Entry:
-    if value is None:
-        return {name: kept for name, kept in entry.items() if name != field}
-    return entry | {field: value}
+def _kind(old: Value | None, new: Value | None) -> str:
+    return "remove" if new is None else "add" if old is None else "replace"
+
+
+def _whole_lists(backlog: Backlog) -> Iterator[Move]:
+    for table, key in backlog.edits():
+        for field, old in backlog.config[table][key].items():
+            new = backlog.target[table][key].get(field)
+            if isinstance(old, list) and isinstance(new, list) and old != new:
+                yield [Operation("replace", (table, key, field), new)]
+
+
+def _sibling_keys(backlog: Backlog) -> Iterator[Move]:
+    """Only the last run of removals takes its table with it, and no run creates a table."""
+    runs = _runs(backlog.removals(1))
+    for run in runs:
+        table = run[0][0]
+        takes_table = run is runs[-1] and len(run) == len(backlog.config[table])
+        yield [Operation("remove", path) for path in ([(table,)] if takes_table else run)]
+    for run in _runs(slot for slot in backlog.additions(-1) if slot[0] in backlog.config):
+        yield [Operation("add", slot, lookup(backlog.target, *slot)) for slot in run]
+
+
+def _runs(slots: Iterable[Slot]) -> list[list[Slot]]:
+    """Keys of one table that have as many parts as each other."""
+    return [[*run] for _, run in groupby(slots, key=lambda slot: (slot[0], slot[1].count("|")))]
+
+
+def _like_edits(backlog: Backlog) -> Iterator[Move]:
+    """Edits of one kind, to neighbouring keys that differ only in their last part, then to one."""
+    edits = {kind: [*_scalar_edits(backlog, kind)] for kind in _KINDS}
+    groups = [
+        [*group]
+        for kind in _KINDS
+        for flips_port in (False, True)
+        for _, group in groupby(
+            (edit for edit in edits[kind] if _flips_port(edit) == flips_port),
+            key=lambda edit: (edit.path[0], edit.path[1].rpartition("|")[0]),
+        )
+    ]
+    groups += [
+        [edit for edit in group if not _flips_port(edit)]
+        for kind in _KINDS
+        for _, group in groupby(edits[kind], key=lambda edit: edit.path[:2])
+    ]
+    return (group for group in groups if len(group) > 1)
+
+
+def _scalar_edits(backlog: Backlog, kind: str) -> Iterator[Operation]:
+    """An entry that has a list is passed over."""
+    for table, key in backlog.edits(1 if kind == "remove" else -1):
+        old, new = backlog.config[table][key], backlog.target[table][key]
+        if not any(isinstance(value, list) for value in (*old.values(), *new.values())):
+            for field in old | new:
+                before, after = old.get(field), new.get(field)
+                if before != after and _kind(before, after) == kind:
+                    yield Operation(kind, (table, key, field), after)
+
+
+def _flips_port(edit: Operation) -> bool:
+    return edit.path[::2] == ("PORT", "admin_status")

@@ -27,6 +27,16 @@ class Release:
         return self.version >= "202605"
 
     @property
+    def takes_empty_lists(self) -> bool:
+        """Validation passes an empty list, unless its model has a default."""
+        return self.version >= "202605"
+
+    @property
+    def loads_shared_lists(self) -> bool:
+        """Validation knows the lists of a YANG grouping, such as a neighbour's route maps."""
+        return self.version >= "202511"
+
+    @property
     def reports_absent_keys(self) -> bool:
         """A Get of an absent key is NOT_FOUND, not an empty object."""
         return self.version >= "202605"

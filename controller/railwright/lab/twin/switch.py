@@ -25,7 +25,7 @@ from railwright.lab.twin.release import Release
 from railwright.lab.twin.request import SetOps, build_patch, stages_for_reboot
 from railwright.lab.twin.routes import Routes
 from railwright.lab.twin.switchorch import SwitchOrch
-from railwright.lab.twin.timing import MOVE_SECONDS, sort_seconds
+from railwright.lab.twin.timing import MOVE_SECONDS
 from railwright.lab.twin.updater import Updater
 
 
@@ -353,9 +353,9 @@ class TwinSwitch:
     def _apply(
         self, pending: PendingSet, patch: Sequence[Operation], fail_after: int | None
     ) -> Iterator[None]:
-        target, moves = self._updater.plan(self.config, patch)
+        target, moves, sort_seconds = self._updater.plan(self.config, patch)
         pending.planned_moves = len(moves)
-        pending.seconds += sort_seconds(self.release, self.config, target, moves)
+        pending.seconds += sort_seconds
         yield
         for move in moves:
             if pending.moves == fail_after:

@@ -1,14 +1,14 @@
 """How long SONiC's updater would take.
 
-The constants are fitted to runs of that updater against an in-memory database, on a 2.6 GHz
-server core, for a 64-port leaf. A switch's own processor is likely to be slower.
+It validates the whole configuration for every move that it tries, and again for every value that
+the move replaces. The constants are fitted to runs of that updater against an in-memory database,
+on a 2.6 GHz server core. A switch's own processor is likely to be slower.
 """
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
-from railwright.lab.twin.config import Changes, Config, diff, is_up, lookup
+from railwright.lab.twin.config import Config
 from railwright.lab.twin.release import Release
-from railwright.lab.twin.sorter import PORT_BOUND
 
 MOVE_SECONDS = 1.0
 """202605 sleeps this long after a move. Earlier releases dump the database twice instead."""
@@ -16,19 +16,24 @@ MOVE_SECONDS = 1.0
 SET_LIMIT_SECONDS = 600
 """The gNMI server waits this long for the updater."""
 
+_START_SECONDS = 0.3
 
-def sort_seconds(
-    release: Release, config: Config, target: Config, moves: Sequence[Changes]
-) -> float:
-    live_ports = set()
-    edited_fields = 0
-    for (table, key), new in diff(config, target).items():
-        port = key.partition("|")[0]
-        if table in PORT_BOUND and is_up(lookup(config, "PORT", port)):
-            live_ports.add(port)
-        elif new is not None and (old := lookup(config, table, key)) is not None:
-            edited_fields += sum(old.get(field) != new.get(field) for field in old | new)
-    # Every port's changes are tried, and rejected, before each port goes down.
-    flaps = 0.45 * len(live_ports) ** 2 + 1.5 * len(live_ports)
-    per_move = 0.2 if release.batches_moves else 0.35
-    return max(flaps, per_move * len(moves)) + 0.1 * edited_fields
+
+@dataclass
+class Effort:
+    """What a sort tried, the moves that it rejected included."""
+
+    moves: int = 0
+    replacements: int = 0
+
+
+def sort_seconds(release: Release, config: Config, target: Config, effort: Effort) -> float:
+    per_move, per_replacement = (0.0355, 0.024) if release.batches_moves else (0.045, 0.055)
+    scale = 1 + max(map(_count_fields, (config, target))) / 1000
+    return _START_SECONDS + scale * (
+        per_move * effort.moves + per_replacement * effort.replacements
+    )
+
+
+def _count_fields(config: Config) -> int:
+    return sum(sum(map(len, table.values())) for table in config.values())

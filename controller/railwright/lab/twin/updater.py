@@ -10,6 +10,7 @@ from railwright.lab.twin.patch import NoSuchPath, Operation
 from railwright.lab.twin.release import Release
 from railwright.lab.twin.restrictions import violations
 from railwright.lab.twin.sorter import Sorter
+from railwright.lab.twin.timing import sort_seconds
 
 # Daemons write these as well, so the final comparison leaves them out.
 _BACKEND_TABLES = ("BUFFER_PG", "BUFFER_PROFILE", "FLEX_COUNTER_TABLE")
@@ -21,8 +22,10 @@ class Updater:
         self._shuffle = shuffle
         self._validator = validator
 
-    def plan(self, config: Config, patch: Sequence[Operation]) -> tuple[Config, list[Changes]]:
-        """The target and the moves that lead there, unless the patch is refused."""
+    def plan(
+        self, config: Config, patch: Sequence[Operation]
+    ) -> tuple[Config, list[Changes], float]:
+        """The target, the moves that lead there and the seconds to find them, unless refused."""
         target = self._simulate(config, patch)
         self.validate(target, patch)
         if reason := next(violations(self._release, config, target), None):
@@ -34,8 +37,9 @@ class Updater:
             if not self._validator.has_model(table):
                 raise SetError.from_updater(Cause.INVALID, f"{table} has no YANG model")
         batched = self._release.batches_moves
-        sorter = Sorter(self._validator, config, batched=batched, shuffle=self._shuffle)
-        return target, sorter.sort(target)
+        sorter = Sorter(self._validator, config, target, batched=batched, shuffle=self._shuffle)
+        moves = sorter.sort()
+        return target, moves, sort_seconds(self._release, config, target, sorter.effort)
 
     def validate(self, target: Config, patch: Sequence[Operation]) -> None:
         if fault := self._validator.fault(target):

@@ -5,59 +5,95 @@ from collections.abc import Iterator
 from railwright.lab.twin.config import Config, Entry, lookup, text
 from railwright.lab.twin.model.shapes import (
     BOOLEAN,
+    MAC,
+    MAC_PATTERN,
     TEXT,
     UINT8,
     UINT16,
+    VNI,
+    Leaf,
     Shape,
     Tables,
     address,
     each,
+    either,
     list_of,
     number,
     one_of,
     pattern,
     ref,
+    sized,
 )
 from railwright.lab.twin.release import Release
 
 _BUILT_IN_TYPES = one_of("L2 L3 L3V6 L3V4V6 MIRROR MIRRORV6 MIRROR_DSCP CTRLPLANE")
 _BYTE = "0[xX][0-9a-fA-F]{1,2}"
-_IPV4_MATCHES = frozenset(("SRC_IP", "DST_IP", "INNER_SRC_IP"))
-_IPV6_MATCHES = frozenset(("SRC_IPV6", "DST_IPV6"))
-_IPV4_TYPES = ("", "ANY", "IP", "IPV4", "IPv4ANY", "IPV4ANY", "ARP")
-_IPV6_TYPES = ("", "ANY", "IP", "IPV6", "IPv6ANY", "IPV6ANY")
+_MACS = frozenset(("SRC_MAC", "DST_MAC"))
+_IPV4_ADDRESSES = frozenset(("SRC_IP", "DST_IP", "INNER_SRC_IP"))
+_IPV6_ADDRESSES = frozenset(("SRC_IPV6", "DST_IPV6"))
+_ICMP = frozenset(("ICMP_TYPE", "ICMP_CODE"))
+_ICMPV6 = frozenset(("ICMPV6_TYPE", "ICMPV6_CODE"))
+_LAYER_2 = _MACS | {"PCP", "DEI"}
+# A rule matches on at most one of each.
+_CHOICES = {
+    "both IPv4 and IPv6 addresses": (_IPV4_ADDRESSES, _IPV6_ADDRESSES),
+    "both MAC and IP addresses": (_MACS, _IPV4_ADDRESSES | _IPV6_ADDRESSES),
+    "both ICMP and ICMPv6": (_ICMP, _ICMPV6),
+    "both a source port and a range": ({"L4_SRC_PORT"}, {"L4_SRC_PORT_RANGE"}),
+    "both a destination port and a range": ({"L4_DST_PORT"}, {"L4_DST_PORT_RANGE"}),
+}
+_IP_TYPES = (
+    (_IPV4_ADDRESSES | _ICMP, ("ANY", "IP", "IPV4", "IPv4ANY", "IPV4ANY", "ARP")),
+    (_IPV6_ADDRESSES | _ICMPV6, ("ANY", "IP", "IPV6", "IPv6ANY", "IPV6ANY")),
+)
+
+
+def _is_within(text: str, lowest: int) -> bool:
+    """A 16-bit number, without leading zeros."""
+    return bool(UINT16.accepts(text)) and str(int(text)) == text and int(text) >= lowest
+
+
+def _is_port_range(text: str) -> bool:
+    return all(_is_within(end, 1) for end in text.partition("-")[::2])
+
 
 _RULE_FIELDS = {
     "PRIORITY": number(0, 999999),
     "PACKET_ACTION": one_of("DROP ACCEPT FORWARD REDIRECT DO_NOT_NAT DISABLE_TRIM"),
     "IP_TYPE": pattern("ANY|ARP|IP|IPV[46]|IP[vV][46]ANY|NON_IP|NON_IP4|NON_IPv6"),
-    "ETHER_TYPE": pattern("0x[0-9a-fA-F]{4}|[0-9]{4,5}"),
+    "ETHER_TYPE": either(
+        pattern("0x(?!0[0-5])[0-9a-fA-F]{4}"), Leaf(lambda text: _is_within(text, 0x600))
+    ),
+    "INNER_ETHER_TYPE": one_of("0x88CC 0x8100 0x8915 0x0806 0x0800 0x86DD 0x8847"),
+    "INNER_SRC_MAC_REWRITE_ACTION": MAC,
     "TCP_FLAGS": pattern(f"{_BYTE}(/{_BYTE})?"),
     "VLAN_ID": number(1, 4094),
-    "TUNNEL_VNI": number(1, 2**24 - 1),
+    "PCP": pattern("[0-7](/[0-7])?"),
+    "DEI": number(0, 1),
+    "TUNNEL_VNI": VNI,
     "TUNNEL_TERM": BOOLEAN,
     **each("MIRROR_INGRESS_ACTION MIRROR_EGRESS_ACTION", ref("MIRROR_SESSION")),
-    **dict.fromkeys(_IPV4_MATCHES, address(4, prefix=True)),
-    **dict.fromkeys(_IPV6_MATCHES, address(6, prefix=True)),
+    **dict.fromkeys(_MACS, pattern(f"{MAC_PATTERN}(/{MAC_PATTERN})?")),
+    **dict.fromkeys(_IPV4_ADDRESSES, address(4, prefix=True)),
+    **dict.fromkeys(_IPV6_ADDRESSES, address(6, prefix=True)),
+    **dict.fromkeys(("DSCP", "TC", *_ICMP, *_ICMPV6), UINT8),
     **each("IP_PROTOCOL INNER_IP_PROTOCOL", number(1, 143)),
     **each("L4_SRC_PORT L4_DST_PORT INNER_L4_SRC_PORT INNER_L4_DST_PORT", UINT16),
-    **each("L4_SRC_PORT_RANGE L4_DST_PORT_RANGE", pattern("[0-9]{1,5}-[0-9]{1,5}")),
-    **each("DSCP TC ICMP_TYPE ICMP_CODE ICMPV6_TYPE ICMPV6_CODE", UINT8),
+    **each("L4_SRC_PORT_RANGE L4_DST_PORT_RANGE", Leaf(_is_port_range)),
     **each("BTH_OPCODE AETH_SYNDROME", pattern(f"{_BYTE}/{_BYTE}")),
-    **each("IN_PORTS OUT_PORTS SRC_MAC DST_MAC PCP DEI", TEXT),
-    **each("INNER_ETHER_TYPE INNER_SRC_MAC_REWRITE_ACTION", TEXT),
+    **each("IN_PORTS OUT_PORTS", TEXT),
 }
 
 
 def tables(release: Release) -> Tables:
-    rule_musts = [_one_address_family, _control_plane_rule_acts]
+    rule_musts = [_matches_agree, _suits_table_type]
     if release.version >= "202605":
         rule_musts.append(_tcp_flags_declared)
     table_type = Shape(
         [TEXT],
         {
-            **each("MATCHES ACTIONS", list_of(TEXT)),
-            "BIND_POINTS": list_of(one_of("PORT PORTCHANNEL")),
+            **each("MATCHES ACTIONS", list_of(TEXT, is_never_empty=True)),
+            "BIND_POINTS": list_of(one_of("PORT PORTCHANNEL"), is_never_empty=True),
         },
         mandatory=["MATCHES", "BIND_POINTS"],
     )
@@ -66,15 +102,19 @@ def tables(release: Release) -> Tables:
         {
             "type": ref("ACL_TABLE_TYPE", unless=_BUILT_IN_TYPES),
             "stage": one_of("ingress egress INGRESS EGRESS"),
-            "policy_desc": pattern(".{1,255}"),
+            "policy_desc": sized(1, 255),
             "services": list_of(TEXT),
-            "ports": list_of(ref("PORT", "PORTCHANNEL", unless=pattern(""))),
+            "ports": list_of(ref("PORT", "PORTCHANNEL", unless=pattern("")), is_never_empty=True),
         },
         mandatory=["type"],
         musts=[_control_plane_has_services],
     )
     rule = Shape(
-        [ref("ACL_TABLE"), pattern(".{1,255}")], _RULE_FIELDS, ["PRIORITY"], musts=rule_musts
+        [ref("ACL_TABLE"), sized(1, 255)],
+        _RULE_FIELDS,
+        ["PRIORITY"],
+        musts=rule_musts,
+        reads=["ACL_TABLE", "ACL_TABLE_TYPE"],
     )
     return {"ACL_TABLE_TYPE": [table_type], "ACL_TABLE": [table], "ACL_RULE": [rule]}
 
@@ -83,18 +123,20 @@ def _table_type(config: Config, rule_key: str) -> str:
     return text(lookup(config, "ACL_TABLE", rule_key.partition("|")[0]), "type")
 
 
-def _one_address_family(_: Config, __: str, rule: Entry) -> Iterator[str]:
-    ipv4, ipv6 = not _IPV4_MATCHES.isdisjoint(rule), not _IPV6_MATCHES.isdisjoint(rule)
-    ip_type = text(rule, "IP_TYPE")
-    if ipv4 and ipv6:
-        yield "a rule cannot match both IPv4 and IPv6 addresses"
-    if (ipv4 and ip_type not in _IPV4_TYPES) or (ipv6 and ip_type not in _IPV6_TYPES):
-        yield f"IP_TYPE {ip_type} contradicts the rule's addresses"
+def _matches_agree(_: Config, __: str, rule: Entry) -> Iterator[str]:
+    for clash, (one, other) in _CHOICES.items():
+        if not one.isdisjoint(rule) and not other.isdisjoint(rule):
+            yield f"a rule cannot match {clash}"
+    for matches, types in _IP_TYPES if "IP_TYPE" in rule else ():
+        if rule["IP_TYPE"] not in types and not matches.isdisjoint(rule):
+            yield f"IP_TYPE {rule['IP_TYPE']} contradicts the rule's other matches"
 
 
-def _control_plane_rule_acts(config: Config, key: str, rule: Entry) -> Iterator[str]:
+def _suits_table_type(config: Config, key: str, rule: Entry) -> Iterator[str]:
     if "PACKET_ACTION" not in rule and _table_type(config, key) == "CTRLPLANE":
         yield "a control-plane rule needs a PACKET_ACTION"
+    if not _LAYER_2.isdisjoint(rule) and _table_type(config, key) != "L2":
+        yield "MAC addresses, PCP and DEI need a table of type L2"
 
 
 def _tcp_flags_declared(config: Config, key: str, rule: Entry) -> Iterator[str]:
@@ -105,5 +147,5 @@ def _tcp_flags_declared(config: Config, key: str, rule: Entry) -> Iterator[str]:
 
 
 def _control_plane_has_services(_: Config, __: str, table: Entry) -> Iterator[str]:
-    if table["type"] == "CTRLPLANE" and "services" not in table:
+    if table["type"] == "CTRLPLANE" and not any(table.get("services", ())):
         yield "a control-plane table needs services"

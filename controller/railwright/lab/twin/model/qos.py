@@ -1,13 +1,18 @@
 """The QoS, buffer and watchdog tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from railwright.lab.twin.config import Config, Entry, lookup, metadata, text
 from railwright.lab.twin.model.shapes import (
+    ASIC_NAME,
     BOOLEAN,
+    ENABLE_OR_DISABLE,
+    HOSTNAME,
+    NAME,
     PORT,
     TEXT,
     UINT8,
+    UINT16,
     UINT32,
     UINT64,
     Leaf,
@@ -19,11 +24,12 @@ from railwright.lab.twin.model.shapes import (
     one_of,
     pattern,
     ref,
+    sized,
 )
 from railwright.lab.twin.release import Release
 
 _COLOURS = ("green", "yellow", "red")
-_NAME = pattern("[a-zA-Z0-9][-a-zA-Z0-9_]{0,31}")
+_DSCP = pattern("6[0-3]|[1-5]?[0-9]|")
 _CLASS = number(0, 15)
 _PRIORITY = pattern("[0-7]?")
 _TIMERS = ("detection_time", "restoration_time")
@@ -31,14 +37,18 @@ _TIMERS = ("detection_time", "restoration_time")
 
 def tables(release: Release) -> Tables:
     profile = ref("BUFFER_PROFILE")
+    # 202505 checks a default as it does a value, and a profile's is a name that none has.
+    needs_profile = [] if release.version >= "202605" else ["profile"]
     profile_list = Shape([PORT], {"profile_list": list_of(profile, may_be_joined=True)})
     return {
-        "DSCP_TO_TC_MAP": [Shape([_NAME], pairs=(number(0, 63), _CLASS))],
-        "TC_TO_QUEUE_MAP": [Shape([_NAME], pairs=(_CLASS, pattern("[0-9]?")))],
-        "TC_TO_PRIORITY_GROUP_MAP": [Shape([_NAME], pairs=(_CLASS, _PRIORITY))],
-        "MAP_PFC_PRIORITY_TO_QUEUE": [Shape([_NAME], pairs=(_PRIORITY, _PRIORITY))],
-        "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP": [Shape([_NAME], pairs=(_PRIORITY, _PRIORITY))],
-        "CABLE_LENGTH": [Shape([_NAME], pairs=(PORT, pattern("[0-9]+m")))],
+        "DSCP_TO_TC_MAP": [Shape([NAME], pairs=(_DSCP, _CLASS))],
+        "DOT1P_TO_TC_MAP": [Shape([NAME], pairs=(_PRIORITY, _CLASS))],
+        "TC_TO_DSCP_MAP": [Shape([NAME], pairs=(_CLASS, _DSCP))],
+        "TC_TO_QUEUE_MAP": [Shape([NAME], pairs=(_CLASS, pattern("[0-9]?")))],
+        "TC_TO_PRIORITY_GROUP_MAP": [Shape([NAME], pairs=(_CLASS, _PRIORITY))],
+        "MAP_PFC_PRIORITY_TO_QUEUE": [Shape([NAME], pairs=(_PRIORITY, _PRIORITY))],
+        "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP": [Shape([NAME], pairs=(_PRIORITY, _PRIORITY))],
+        "CABLE_LENGTH": [Shape([NAME], pairs=(PORT, pattern("[0-9]+m")))],
         "PORT_QOS_MAP": [_PORT_QOS_MAP],
         "SCHEDULER": [_SCHEDULER],
         "WRED_PROFILE": [_WRED_PROFILE],
@@ -53,20 +63,46 @@ def tables(release: Release) -> Tables:
             Shape(
                 [PORT, pattern("[0-7](-[0-7])?")],
                 {"profile": ref("BUFFER_PROFILE", unless=one_of("NULL"))},
+                needs_profile,
             )
         ],
         "BUFFER_QUEUE": _queues(
-            PORT, pattern("(1[0-5]|[0-9])(-(1[0-5]|[0-9]))?"), {"profile": profile}
+            PORT, pattern("(1[0-5]|[0-9])(-(1[0-5]|[0-9]))?"), {"profile": profile}, needs_profile
         ),
         "BUFFER_PORT_INGRESS_PROFILE_LIST": [profile_list],
         "BUFFER_PORT_EGRESS_PROFILE_LIST": [profile_list],
+        "DEFAULT_LOSSLESS_BUFFER_PARAMETER": [
+            Shape(
+                [NAME],
+                {"default_dynamic_th": number(-8, 7), "over_subscribe_ratio": UINT16},
+                mandatory=["default_dynamic_th"],
+            )
+        ],
+        "LOSSLESS_TRAFFIC_PATTERN": [
+            Shape(
+                [NAME],
+                {"mtu": number(1, 9216), "small_packet_percentage": number(0, 100)},
+                mandatory=["mtu", "small_packet_percentage"],
+            )
+        ],
+        "PORT_STORM_CONTROL": [
+            Shape(
+                [PORT, one_of("broadcast unknown-unicast unknown-multicast")],
+                {"kbps": number(0, 10**8)},
+            )
+        ],
         "PFC_WD": [_watchdog(release)],
     }
 
 
-def _queues(port: Leaf, index: Leaf, fields: dict[str, Leaf]) -> list[Shape]:
-    keys = ([port, index], [TEXT, TEXT, TEXT, index])
-    return [Shape(key, fields, musts=[_key_suits_switch_type]) for key in keys]
+def _queues(
+    port: Leaf, index: Leaf, fields: dict[str, Leaf], mandatory: Sequence[str] = ()
+) -> list[Shape]:
+    keys = ([port, index], [HOSTNAME, ASIC_NAME, sized(1, 128), index])
+    return [
+        Shape(key, fields, mandatory, musts=[_key_suits_switch_type], reads=["DEVICE_METADATA"])
+        for key in keys
+    ]
 
 
 def _watchdog(release: Release) -> Shape:
@@ -77,7 +113,7 @@ def _watchdog(release: Release) -> Shape:
         "POLL_INTERVAL": number(100, 3000 if release.version == "202505" else 1000),
     }
     if release.version >= "202511":
-        fields["pfc_stat_history"] = one_of("enable disable")
+        fields["pfc_stat_history"] = ENABLE_OR_DISABLE
     return Shape([ref("PORT", unless=one_of("GLOBAL"))], fields, musts=[_polled_often_enough])
 
 
@@ -153,7 +189,7 @@ _SCHEDULER = Shape(
     musts=[_rates_ordered],
 )
 _WRED_PROFILE = Shape(
-    [_NAME],
+    [NAME],
     {
         "ecn": pattern("ecn_(none|all|green|yellow|red|green_yellow|green_red|yellow_red)"),
         **{f"wred_{colour}_enable": BOOLEAN for colour in _COLOURS},
@@ -172,6 +208,7 @@ _BUFFER_POOL = Shape(
     },
     mandatory=["type", "mode"],
     musts=[_percentage_is_dynamic],
+    reads=["DEVICE_METADATA"],
 )
 _BUFFER_PROFILE = Shape(
     [TEXT],

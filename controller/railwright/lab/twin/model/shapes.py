@@ -4,9 +4,11 @@ import ipaddress
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from math import inf
 
-from railwright.lab.twin.config import Config, Entry, Value, items
+from railwright.lab.twin.config import Config, Entry, Value
+from railwright.lab.twin.patch import Path
 
 
 @dataclass(frozen=True)
@@ -17,9 +19,17 @@ class Leaf:
     tables: tuple[str, ...] = ()
     is_list: bool = False
     may_be_joined: bool = False
+    is_never_empty: bool = False
+    most: float = inf
+
+    def allows(self, config: Config, word: str) -> bool:
+        return bool(self.accepts(word)) or any(word in config.get(t, ()) for t in self.tables)
 
     def members(self, value: Value) -> list[str]:
-        return items(value) if self.is_list or isinstance(value, list) else [value]
+        """Where SONiC expects a list and finds text, it takes each character for a member."""
+        if isinstance(value, list) or not self.is_list:
+            return value if isinstance(value, list) else [value]
+        return [item.strip() for item in value.split(",")] if self.may_be_joined else [*value]
 
 
 Must = Callable[[Config, str, Entry], Iterator[str]]
@@ -38,18 +48,23 @@ class Shape:
     # The table that must hold this key without its last part.
     parent: str | None = None
     musts: Sequence[Must] = ()
+    # The other tables that the musts look at.
+    reads: Sequence[str] = ()
 
-    def leaves(self, key: str, entry: Entry) -> Iterator[tuple[Leaf, str]]:
-        """Every piece of text in an entry that the shape describes, with its leaf."""
-        yield from zip(self.key, key.split("|"), strict=True)
+    def leaves(self, key: str, entry: Entry) -> Iterator[tuple[Leaf, str, Path]]:
+        """Every piece of text that the shape describes, with its leaf and its place."""
+        for part, word in zip(self.key, key.split("|"), strict=True):
+            yield part, word, ()
         if self.parent:
-            yield ref(self.parent), key.rpartition("|")[0]
+            yield ref(self.parent), key.rpartition("|")[0], ()
         for name, value in entry.items():
             leaf = self.leaf_of(name)
             if self.pairs:
-                yield self.pairs[0], name
-            if leaf:
-                yield from ((leaf, member) for member in leaf.members(value))
+                yield self.pairs[0], name, (name,)
+            if leaf and isinstance(value, list):
+                yield from ((leaf, word, (name, str(at))) for at, word in enumerate(value))
+            elif leaf:
+                yield from ((leaf, word, (name,)) for word in leaf.members(value))
 
     def leaf_of(self, name: str) -> Leaf | None:
         return self.pairs[1] if self.pairs else self.fields.get(name)
@@ -58,6 +73,9 @@ class Shape:
         leaves = [*self.key, *self.fields.values(), *(self.pairs or ())]
         tables = {table for leaf in leaves for table in leaf.tables}
         return tables | {self.parent} if self.parent else tables
+
+    def read_tables(self) -> Sequence[str]:
+        return self.reads
 
 
 Tables = Mapping[str, Sequence[Shape]]
@@ -76,6 +94,7 @@ def number(low: int = 0, high: int = 2**64 - 1) -> Leaf:
     return Leaf(lambda text: digits.fullmatch(text) and low <= int(text) <= high)
 
 
+@cache
 def ref(*tables: str, unless: Leaf | None = None) -> Leaf:
     return Leaf(unless.accepts if unless else lambda _: False, tables)
 
@@ -84,8 +103,29 @@ def either(*leaves: Leaf) -> Leaf:
     return Leaf(lambda text: any(leaf.accepts(text) for leaf in leaves))
 
 
-def list_of(leaf: Leaf, *, may_be_joined: bool = False) -> Leaf:
-    return replace(leaf, is_list=True, may_be_joined=may_be_joined)
+def sized(shortest: int, longest: int) -> Leaf:
+    return Leaf(lambda text: shortest <= len(text) <= longest)
+
+
+def list_of(
+    leaf: Leaf, *, may_be_joined: bool = False, is_never_empty: bool = False, most: float = inf
+) -> Leaf:
+    return replace(
+        leaf, is_list=True, may_be_joined=may_be_joined, is_never_empty=is_never_empty, most=most
+    )
+
+
+def joined(expression: str) -> Leaf:
+    """One value for each of a route's next hops, with commas between them."""
+    return pattern(f"({expression})(,({expression}))*")
+
+
+def at_most(count: int, table: str) -> Must:
+    def must(config: Config, _: str, __: Entry) -> Iterator[str]:
+        if len(config[table]) > count:
+            yield f"the table holds at most {count}"
+
+    return must
 
 
 def address(*versions: int, prefix: bool = False) -> Leaf:
@@ -103,7 +143,8 @@ def _ip_version(text: str) -> int | None:
         parsed = ipaddress.ip_address(host)
     except ValueError:
         return None
-    fits = not slash or (length.isdecimal() and int(length) <= parsed.max_prefixlen)
+    lengths = map(str, range(parsed.max_prefixlen + 1))
+    fits = "%" not in host and (not slash or length in lengths)
     return parsed.version if fits else None
 
 
@@ -115,4 +156,18 @@ UINT8 = number(0, 2**8 - 1)
 UINT16 = number(0, 2**16 - 1)
 UINT32 = number(0, 2**32 - 1)
 UINT64 = number()
+ENABLE_OR_DISABLE = one_of("enable disable")
+ENABLED_OR_DISABLED = one_of("enabled disabled")
+IP = address(4, 6)
+PREFIX = address(4, 6, prefix=True)
+MAC_PATTERN = "[0-9a-fA-F]{2}(:[0-9a-fA-F]{2}){5}"
+MAC = pattern(MAC_PATTERN)
+NAME = pattern("[a-zA-Z0-9][-a-zA-Z0-9_]{0,31}")
+HOSTNAME = sized(1, 63)
+ASIC_NAME = pattern("(?i:asic)[0-9]{1,2}")
+VNI = number(1, 2**24 - 1)
+# The models name a VLAN by this pattern where a reference to it would make a cycle of imports.
+VLAN_NAME = pattern("Vlan([0-9]{1,3}|[1-3][0-9]{3}|40[0-8][0-9]|409[0-4])")
 PORT = ref("PORT")
+VRF = ref("VRF")
+VRF_OR_DEFAULT = ref("VRF", unless=one_of("default"))

@@ -1,12 +1,15 @@
-"""The tables that describe the switch itself: identity, ports, services, hashing and so on."""
+"""The tables that describe the switch itself: identity, services, counters, hashing and so on."""
 
 from collections.abc import Collection, Iterator
 
 from railwright.lab.twin.config import Config, Entry
-from railwright.lab.twin.model import named_fields
 from railwright.lab.twin.model.shapes import (
     BOOLEAN,
     BOOLEAN_IN_EITHER_CASE,
+    ENABLE_OR_DISABLE,
+    ENABLED_OR_DISABLED,
+    HOSTNAME,
+    MAC,
     TEXT,
     UINT8,
     UINT16,
@@ -22,18 +25,64 @@ from railwright.lab.twin.model.shapes import (
     number,
     one_of,
     pattern,
-    ref,
+    sized,
 )
 from railwright.lab.twin.release import Release
 
-_METADATA_FIELDS = {
-    "bgp_asn": UINT32,
+_SWITCH_TYPES = "chassis-packet fabric npu voq dpu"
+_SUBTYPES = "DualToR SmartSwitch Supervisor UpstreamLC DownstreamLC"
+_ROLES = """
+    ASIC BackEndLeafRouter BackEndToRRouter BmcMgmtToRRouter ChassisBackendRouter EPMS
+    FabricSpineRouter LeafRouter LowerMgmtAggregator MgmtAccessRouter MgmtLeafRouter MgmtSpineRouter
+    MgmtToRRouter MgmtTsToR SmartSwitchDPU SonicHost SpineChassisFrontendRouter SpineRouter
+    ToRRouter UpperMgmtAggregator UpperSpineRouter not-provisioned
+"""
+_ROLES_SINCE_202605 = """
+    BackEndSpineRouter ConsoleServer CoreTs FabricRegionalHub FilterLeaf LeafTs LowerRegionalHub
+    LowerSpineRouter MiniTs MseeRouter NetworkBmc SpineTs TerminalServer UpperRegionalHub
+"""
+_METADATA = {
+    "mac": MAC,
+    "asic_id": sized(1, 16),
+    "switch_id": UINT16,
+    "max_cores": UINT8,
+    "rack_mgmt_map": sized(0, 128),
+    "bgp_router_id": address(4),
+    "default_bgp_status": UP_OR_DOWN,
+    "t2_group_asns": list_of(UINT32),
     "buffer_model": one_of("dynamic traditional"),
     "docker_routing_config_mode": one_of("separated unified split split-unified"),
-    "frr_mgmt_framework_config": BOOLEAN,
-    **each("anchor_route_source supporting_bulk_counter_groups t2_group_asns", list_of(TEXT)),
-    **named_fields.METADATA,
+    **each("bgp_asn deployment_id", UINT32),
+    **each("hwsku platform timezone", sized(1, 255)),
+    **each("hostname peer_switch chassis_hostname", HOSTNAME),
+    **each("anchor_route_source supporting_bulk_counter_groups", list_of(TEXT)),
+    **each("default_pfcwd_status synchronous_mode yang_config_validation", ENABLE_OR_DISABLE),
+    **each("dhcp_server nexthop_group suppress-fib-pending", ENABLED_OR_DISABLED),
+    **each("asic_name cloudtype cluster downstream_subrole location_type mgmt_type", TEXT),
+    **each("region resource_type slice_type sub_role", TEXT),
+    **each("bgp_adv_lo_prefix_as_128 create_only_config_db_buffers storage_device", BOOLEAN),
+    **each("frr_mgmt_framework_config ring_thread_enabled syslog_with_osversion", BOOLEAN),
 }
+_METADATA_BEFORE_202605 = {
+    "type": one_of(_ROLES),
+    "subtype": one_of(f"{_SUBTYPES} LowerSpineRouter"),
+    "switch_type": one_of(_SWITCH_TYPES),
+    **each("orch_dash_zmq_enabled orch_route_zmq_enabled", BOOLEAN),
+}
+_METADATA_SINCE_202605 = {
+    "type": one_of(_ROLES + _ROLES_SINCE_202605),
+    "subtype": one_of(_SUBTYPES),
+    "switch_type": one_of(f"{_SWITCH_TYPES} dummy-sup"),
+    "has_sonic_dhcpv4_relay": BOOLEAN_IN_EITHER_CASE,
+    "dpu_auto_recovery": ENABLE_OR_DISABLE,
+    **each("async_swss_rec route_state_async_publish zebra_nexthop", ENABLED_OR_DISABLED),
+    **each("orch_northbond_dash_zmq_enabled orch_northbond_route_zmq_enabled", BOOLEAN),
+    **each("orch_southbound_zmq_enabled syslog_counter use_template_render_for_restore", BOOLEAN),
+}
+_BMC = Shape(
+    [one_of("bmc")],
+    {"bmc_if_name": sized(1, 64), **each("bmc_if_addr bmc_addr bmc_net_mask", address(4))},
+)
 _HASH_FIELD = pattern(
     "IN_PORT|VLAN_ID|IPV6_FLOW_LABEL"
     "|(INNER_)?((SRC|DST)_(MAC|IP)|L4_(SRC|DST)_PORT|ETHERTYPE|IP_PROTOCOL)"
@@ -49,7 +98,7 @@ _TRIMMING = Shape(
     },
 )
 _FEATURE = Shape(
-    [pattern(".{1,32}")],
+    [sized(1, 32)],
     {
         "set_owner": one_of("kube local"),
         **each("state auto_restart delayed high_mem_alert", TEXT),
@@ -57,42 +106,20 @@ _FEATURE = Shape(
         **each("check_up_status support_syslog_rate_limit", BOOLEAN_IN_EITHER_CASE),
     },
 )
-_NEIGHBOUR_FIELDS = {
-    "hwsku": pattern(".{1,255}"),
-    "deployment_id": UINT32,
-    **each("cluster type slice_type", TEXT),
-    **each("lo_addr mgmt_addr", either(address(4), address(4, prefix=True))),
-    **each("lo_addr_v6 mgmt_addr_v6", either(address(6), address(6, prefix=True))),
+_COUNTED = {
+    "FLEX_COUNTER_STATUS": ENABLE_OR_DISABLE,
+    "FLEX_COUNTER_DELAY_STATUS": BOOLEAN_IN_EITHER_CASE,
 }
-_COUNTER_GROUPS = """
-    ACL BUFFER_POOL_WATERMARK DEBUG_COUNTER ENI FLOW_CNT_ROUTE FLOW_CNT_TRAP PFCWD PG_DROP
-    PG_WATERMARK PORT PORT_BUFFER_DROP PORT_PHY_ATTR PORT_RATES QUEUE QUEUE_WATERMARK RIF RIF_RATES
-    SRV6 TUNNEL WRED_ECN_PORT WRED_ECN_QUEUE
+_POLLED = {**_COUNTED, "POLL_INTERVAL": number(100, 2**32 - 1)}
+_CHUNKED = {**_POLLED, "BULK_CHUNK_SIZE": number(1, 2**32 - 1), "BULK_CHUNK_SIZE_PER_PREFIX": TEXT}
+_POLLED_GROUPS = """
+    ACL BUFFER_POOL_WATERMARK ENI FLOW_CNT_ROUTE FLOW_CNT_TRAP PORT_PHY_ATTR RIF SRV6 TUNNEL
+    WRED_ECN_PORT WRED_ECN_QUEUE
 """
-
-
-def _macsec_conditions(_: Config, key: str, profile: Entry) -> Iterator[str]:
-    if len(profile.get("fallback_cak", "")) not in (0, len(profile.get("primary_cak", ""))):
-        yield "the fallback key must be as long as the primary"
-    if "fallback_ckn" in profile and profile["fallback_ckn"] == profile.get("primary_ckn"):
-        yield "the fallback key needs a name of its own"
-    if "replay_window" in profile and profile.get("enable_replay_protect") not in ("true", "True"):
-        yield "a replay window needs replay protection"
-
-
-_MACSEC_PROFILE = Shape(
-    [pattern(".{1,128}")],
-    {
-        "priority": UINT8,
-        "cipher_suite": pattern("GCM-AES-(XPN-)?(128|256)"),
-        "policy": one_of("integrity_only security"),
-        **each("primary_cak fallback_cak", pattern("[0-9a-fA-F]{66}|[0-9a-fA-F]{130}")),
-        **each("primary_ckn fallback_ckn", pattern("[0-9a-fA-F]{32}|[0-9a-fA-F]{64}")),
-        **each("enable_replay_protect send_sci", BOOLEAN_IN_EITHER_CASE),
-        **each("replay_window rekey_period", UINT32),
-    },
-    mandatory=["primary_cak", "primary_ckn"],
-    musts=[_macsec_conditions],
+_FILE = "(/[-a-zA-Z0-9_]+)+."
+_CERTIFICATES = Shape(
+    [one_of("certs")],
+    {**each("ca_crt server_crt", pattern(f"{_FILE}cer")), "server_key": pattern(f"{_FILE}key")},
 )
 
 
@@ -109,51 +136,43 @@ def switch_hash(extras: Collection[str] = ()) -> Shape:
 
 def tables(release: Release) -> Tables:
     newest = release.version >= "202605"
-    this_release = (
-        named_fields.METADATA_SINCE_202605 if newest else named_fields.METADATA_BEFORE_202605
+    metadata = Shape(
+        [one_of("localhost")],
+        _METADATA | (_METADATA_SINCE_202605 if newest else _METADATA_BEFORE_202605),
+        musts=[_suppression_is_synchronous],
     )
-    metadata = Shape([one_of("localhost")], _METADATA_FIELDS | this_release)
-    counters = Shape(
-        [one_of(_COUNTER_GROUPS + ("DASH_METER HA_SET SWITCH" if newest else ""))],
+    server = Shape(
+        [one_of("gnmi")],
         {
-            "FLEX_COUNTER_STATUS": one_of("enable disable"),
-            "POLL_INTERVAL": number(100, 2**32 - 1),
-            **named_fields.FLEX_COUNTER,
+            "port": UINT16,
+            "log_level": number(0, 100),
+            "crl_expire_duration": UINT32,
+            "user_auth": one_of("password jwt cert" + " none" * newest),
+            **each("client_auth save_on_set enable_crl", BOOLEAN),
         },
-    )
-    port = Shape(
-        [pattern(".{1,128}")],
-        {
-            "admin_status": UP_OR_DOWN,
-            "speed": number(1, 1_600_000 if newest else 800_000),
-            "lanes": pattern(r" *[0-9]+ *(, *[0-9]+ *)*"),
-            "mtu": number(68, 9216),
-            "fec": one_of("rs fc none auto"),
-            "index": UINT16,
-            "subport": number(0, 12 if release.version == "202505" else 8),
-            "alias": pattern(".{1,128}"),
-            "description": pattern(".{0,255}"),
-            "role": one_of("Ext Int Inb Rec Dpc"),
-            "macsec": ref("MACSEC_PROFILE"),
-            "mux_cable": BOOLEAN,
-            **each("autoneg link_training pfc_asym", one_of("on off")),
-            **each("adv_speeds adv_interface_types", list_of(TEXT, may_be_joined=True)),
-            **each("asic_port_name core_id core_port_id num_voq mode interface_type tpid", TEXT),
-            **each("dhcp_rate_limit dom_polling laser_freq tx_power", TEXT),
-            **({"fast_linkup": BOOLEAN} if newest else {}),
-        },
-        mandatory=["lanes", "speed"],
-    )
-    neighbour = Shape(
-        [pattern(".{1,255}")], _NEIGHBOUR_FIELDS | ({"resource_type": TEXT} if newest else {})
     )
     return {
-        "DEVICE_METADATA": [metadata],
-        "DEVICE_NEIGHBOR_METADATA": [neighbour],
+        "DEVICE_METADATA": [metadata, *[_BMC] * newest],
         "FEATURE": [_FEATURE],
-        "MACSEC_PROFILE": [_MACSEC_PROFILE],
+        "SYSTEM_DEFAULTS": [Shape([sized(1, 32)], {"status": ENABLED_OR_DISABLED})],
+        "GNMI": [_CERTIFICATES, server],
+        "TELEMETRY": [_CERTIFICATES, server],
+        "GNMI_CLIENT_CERT": [
+            Shape([TEXT], {"role": list_of(TEXT, is_never_empty=True)}, mandatory=["role"])
+        ],
         "SWITCH_TRIMMING": [_TRIMMING],
-        "PORT": [port],
-        "FLEX_COUNTER_TABLE": [counters],
         "SWITCH_HASH": [switch_hash()],
+        "FLEX_COUNTER_TABLE": [
+            Shape([one_of("DEBUG_COUNTER PFCWD PORT_RATES RIF_RATES")], _COUNTED),
+            Shape([one_of(_POLLED_GROUPS + "DASH_METER HA_SET SWITCH" * newest)], _POLLED),
+            Shape(
+                [one_of("PG_DROP PG_WATERMARK PORT PORT_BUFFER_DROP QUEUE QUEUE_WATERMARK")],
+                _CHUNKED,
+            ),
+        ],
     }
+
+
+def _suppression_is_synchronous(_: Config, __: str, entry: Entry) -> Iterator[str]:
+    if (entry.get("suppress-fib-pending"), entry.get("synchronous_mode")) == ("enabled", "disable"):
+        yield "suppress-fib-pending needs synchronous_mode"

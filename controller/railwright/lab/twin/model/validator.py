@@ -1,24 +1,24 @@
-"""Checks whole configurations, single entries and the references between them."""
+"""Checks whole configurations, changes to valid ones, and the references between entries."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
+from itertools import chain
 
-from railwright.lab.twin.config import Config, Entry, Slot, diff, metadata, text
+from railwright.lab.twin.config import Changes, Config, Entry, Slot, diff, metadata, text
 from railwright.lab.twin.model.catalogue import modelled_tables
-from railwright.lab.twin.model.shapes import Shape
+from railwright.lab.twin.model.shapes import Leaf, Shape
 from railwright.lab.twin.model.system import switch_hash
+from railwright.lab.twin.patch import Path
 from railwright.lab.twin.release import Release
 
-# Conditions elsewhere read these tables' values, so a change to one voids earlier results.
-_CONTEXT = ("DEVICE_METADATA", "ACL_TABLE", "ACL_TABLE_TYPE")
 _PLATFORMS_THAT_SHARE_LANES = (
     "x86_64-arista_7050cx3_32c",
     "x86_64-arista_7050cx3_32s",
     "x86_64-dellemc_s5232f_c3538-r0",
 )
 
-_Referrers = dict[Slot, list[Slot]]
+_Mentions = dict[Slot, set[Path]]
 
 
 class Validator:
@@ -34,62 +34,62 @@ class Validator:
         extra_tables: Collection[str] = (),
         extra_hash_fields: Collection[str] = (),
     ) -> None:
+        self._release = release
         self._tables = {
             **dict.fromkeys(extra_tables, ()),
             **modelled_tables(release),
             "SWITCH_HASH": [switch_hash(extra_hash_fields)],
         }
-        self._referring = _referring_tables(release)
+        self._referring = _dependants(release, Shape.referred_tables)
+        self._reading = _dependants(release, Shape.read_tables)
         self._valid: Config = {}
-        self._indexes: dict[str, tuple[dict[str, Entry], _Referrers]] = {}
+        self._indexes: dict[str, tuple[dict[str, Entry], _Mentions]] = {}
 
     def has_model(self, table: str) -> bool:
         return table in self._tables
 
-    def depth(self, table: str) -> int:
-        """The length of the longest chain of tables that refer to this one."""
-        referring = (other for other in self._referring.get(table, ()) if other != table)
-        return max((1 + self.depth(other) for other in referring), default=0)
-
     def fault(self, config: Config) -> str | None:
         """The first thing wrong with a configuration, which may be any JSON at all."""
-        fault = next(self._faults(config), None)
+        return self.model_fault(config) or next(_own_faults(config, config), None)
+
+    def model_fault(self, config: Config) -> str | None:
+        """As `fault`, without the checks that the updater adds to the models'."""
+        if not self._is_nested(config):
+            return "a configuration is made of tables, keys and fields"
+        fault = next(self._change_faults(config, diff(self._valid, config)), None)
         if fault is None:
             self._valid = config
         return fault
+
+    def change_fault(self, config: Config, changes: Changes) -> str | None:
+        """The first thing wrong with a configuration that was valid before the changes."""
+        own = _own_faults(config, {table for table, _ in changes})
+        return next(chain(self._change_faults(config, changes), own), None)
 
     def entry_fault(self, config: Config, slot: Slot, entry: Entry) -> str | None:
         """The first thing that would be wrong with the entry if the configuration held it."""
         fault = next(self._entry_faults(config, *slot, entry), None)
         return fault and f"{'|'.join(slot)}: {fault}"
 
-    def referrers(self, config: Config, slot: Slot) -> list[Slot]:
-        """The entries that need this one to exist."""
+    def references(self, config: Config, slot: Slot) -> list[Path]:
+        """The keys, fields and members of lists that need this entry to exist."""
         tables = (table for table in self._referring.get(slot[0], ()) if table in config)
-        return [found for table in tables for found in self._index(config, table).get(slot, ())]
+        return [path for table in tables for path in self._index(config, table).get(slot, ())]
 
-    def _faults(self, config: Config) -> Iterator[str]:
-        if not self._is_nested(config):
-            yield "a configuration is made of tables, keys and fields"
-            return
-        same_context = all(config.get(table) == self._valid.get(table) for table in _CONTEXT)
-        changes = diff(self._valid if same_context else {}, config)
-        written = [slot for slot, entry in changes.items() if entry is not None]
-        for table, key in written:
-            if not all(map(_is_value, config[table][key].values())) and self.has_model(table):
-                yield f"{table}|{key}: a value is a string, or a list of distinct strings"
-                return
-        orphans = [
-            referrer
-            for slot, entry in changes.items()
-            if entry is None
-            for referrer in self.referrers(config, slot)
-        ]
-        for table, key in written + orphans:
-            if fault := self.entry_fault(config, (table, key), config[table][key]):
+    def _change_faults(self, config: Config, changes: Changes) -> Iterator[str]:
+        for slot, entry in changes.items():
+            if entry is not None and (fault := self.entry_fault(config, slot, entry)):
                 yield fault
-        if any(table == "PORT" for table, _ in written):
-            yield from _shared_lanes(config)
+        for slot in (slot for slot, entry in changes.items() if entry is None):
+            for table, key, *_ in sorted(self.references(config, slot)):
+                if fault := self.entry_fault(config, (table, key), config[table][key]):
+                    yield fault
+        tables = {table for table, _ in changes}
+        for table in sorted({name for read in tables for name in self._reading.get(read, ())}):
+            for key, entry in config.get(table, {}).items():
+                shape = self._shape(table, key)
+                for must in shape.musts if shape and (table, key) not in changes else ():
+                    yield from (f"{table}|{key}: {fault}" for fault in must(config, key, entry))
 
     def _is_nested(self, config: object) -> bool:
         return isinstance(config, dict) and all(
@@ -99,6 +99,8 @@ class Validator:
         )
 
     def _entry_faults(self, config: Config, table: str, key: str, entry: Entry) -> Iterator[str]:
+        if self.has_model(table) and not all(map(_is_value, entry.values())):
+            yield "a value is a string, or a list of distinct strings"
         if not self._tables.get(table):
             return
         shape = self._shape(table, key)
@@ -106,61 +108,98 @@ class Validator:
             yield "the key has the wrong number of parts"
             return
         yield from (f"{name} is mandatory" for name in shape.mandatory if name not in entry)
+        if shape.pairs and not entry and not self._release.takes_empty_lists:
+            yield "a map cannot be empty"
         for name, value in entry.items():
-            leaf = shape.leaf_of(name)
-            if leaf is None:
+            if (leaf := shape.leaf_of(name)) is None:
                 yield f"{name} is not a known field"
-            elif leaf.is_list != isinstance(value, list) and not leaf.may_be_joined:
-                yield f"{name} must be a {'list' if leaf.is_list else 'string'}"
-        for leaf, word in shape.leaves(key, entry):
-            if not leaf.accepts(word) and not any(word in config.get(t, ()) for t in leaf.tables):
+            elif leaf.is_list:
+                yield from (f"{name} {fault}" for fault in self._list_faults(config, leaf, value))
+            elif isinstance(value, list):
+                yield f"{name} must be a string"
+        for leaf, word, _ in shape.leaves(key, entry):
+            if not leaf.allows(config, word):
                 yield f"{word!r} is not {' or '.join(f'in {t}' for t in leaf.tables) or 'allowed'}"
         for must in shape.musts:
             yield from must(config, key, entry)
 
+    def _list_faults(self, config: Config, leaf: Leaf, value: str | list[str]) -> Iterator[str]:
+        members = leaf.members(value)
+        is_sound = len(set(members)) == len(members) <= leaf.most
+        if isinstance(value, str) and not leaf.may_be_joined:
+            if not is_sound or not all(leaf.allows(config, member) for member in members):
+                yield "must be a list"
+        elif not is_sound:
+            yield "has too many members"
+        if not members and (leaf.is_never_empty or not self._release.takes_empty_lists):
+            yield "must be a list of distinct strings, and not empty"
+
     def _shape(self, table: str, key: str) -> Shape | None:
         """By the number of parts in the key, and then by its first."""
-        parts = key.split("|")
-        fitting = [shape for shape in self._tables[table] if len(shape.key) == len(parts)]
-        named = (shape for shape in fitting[1:] if shape.key[0].accepts(parts[0]))
-        return next(named, fitting[0]) if fitting else None
+        shapes, parts = self._tables[table], key.split("|")
+        fitting = [shape for shape in shapes if len(shape.key) == len(parts)]
+        if len(fitting) > 1:
+            return next((shape for shape in fitting if shape.key[0].accepts(parts[0])), fitting[0])
+        return fitting[0] if fitting else None
 
-    def _index(self, config: Config, table: str) -> _Referrers:
-        """What a table refers to. Tables are never edited, so an index holds while it is used."""
-        indexed, index = self._indexes.get(table, (None, {}))
-        if indexed is not config[table]:
-            index = defaultdict(list)
-            for key, entry in config[table].items():
-                shape = self._shape(table, key)
-                for leaf, word in shape.leaves(key, entry) if shape else ():
-                    if leaf.tables and not leaf.accepts(word):
-                        for referred in leaf.tables:
-                            index[referred, word].append((table, key))
-            self._indexes[table] = config[table], index
+    def _index(self, config: Config, table: str) -> _Mentions:
+        """What a table refers to. Entries are never edited, so only new ones need to be read."""
+        old, index = self._indexes.get(table) or ({}, defaultdict(set))
+        new = config[table]
+        if old is not new:
+            for entries, others, note in ((old, new, set.discard), (new, old, set.add)):
+                for key in [key for key, entry in entries.items() if others.get(key) is not entry]:
+                    for slot, path in self._mentions(table, key, entries[key]):
+                        note(index[slot], path)
+            self._indexes[table] = new, index
         return index
+
+    def _mentions(self, table: str, key: str, entry: Entry) -> Iterator[tuple[Slot, Path]]:
+        shape = self._shape(table, key)
+        for leaf, word, place in shape.leaves(key, entry) if shape else ():
+            if leaf.tables and not leaf.accepts(word):
+                yield from (((referred, word), (table, key, *place)) for referred in leaf.tables)
 
 
 @cache
-def _referring_tables(release: Release) -> dict[str, list[str]]:
-    referring = defaultdict(list)
+def _dependants(release: Release, needs: Callable[[Shape], Iterable[str]]) -> dict[str, list[str]]:
+    dependants = defaultdict(list)
     for table, shapes in modelled_tables(release).items():
-        for referred in {name for shape in shapes for name in shape.referred_tables()}:
-            referring[referred].append(table)
-    return dict(referring)
+        for needed in {name for shape in shapes for name in needs(shape)}:
+            dependants[needed].append(table)
+    return dict(dependants)
 
 
 def _is_value(value: object) -> bool:
     if isinstance(value, list):
-        return all(isinstance(item, str) for item in value) and len(set(value)) == len(value) > 0
+        return all(isinstance(item, str) for item in value) and len(set(value)) == len(value)
     return isinstance(value, str)
 
 
-def _shared_lanes(config: Config) -> Iterator[str]:
-    if metadata(config, "platform") in _PLATFORMS_THAT_SHARE_LANES:
-        return
-    users: dict[int, str] = {}
-    for name, port in config["PORT"].items():
-        for lane in map(int, text(port, "lanes").split(",")):
-            if lane in users:
+def _own_faults(config: Config, tables: Collection[str]) -> Iterator[str]:
+    if "PORT" in tables or "DEVICE_METADATA" in tables:
+        yield from _lane_faults(config)
+    if "BGP_PEER_RANGE" in tables:
+        yield from _shared_ranges(config)
+
+
+def _lane_faults(config: Config) -> Iterator[str]:
+    may_share = metadata(config, "platform") in _PLATFORMS_THAT_SHARE_LANES
+    users: dict[str, str] = {}
+    for name, port in config.get("PORT", {}).items():
+        for lane in map(str.strip, text(port, "lanes").split(",")) if "lanes" in port else ():
+            if not lane.isdigit():
+                yield f"PORT|{name}: lane {lane!r} is not a number"
+            if lane in users and not may_share:
                 yield f"PORT|{name}: lane {lane} is also used by {users[lane]}"
             users[lane] = name
+
+
+def _shared_ranges(config: Config) -> Iterator[str]:
+    taken = set()
+    for key, peers in config.get("BGP_PEER_RANGE", {}).items():
+        vrf = key.rpartition("|")[0] or "default"
+        for prefix in peers.get("ip_range", ()):
+            if (vrf, prefix) in taken:
+                yield f"BGP_PEER_RANGE|{key}: {prefix} is in another range"
+            taken.add((vrf, prefix))

@@ -1,0 +1,95 @@
+"""What the sorter still has to change, in the order in which the updater meets it."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from railwright.lab.twin.config import Changes, Config, Slot, diff, lookup
+from railwright.lab.twin.model import key_rank, table_rank
+
+_Keys = dict[str, dict[str, None]]
+
+
+class Backlog:
+    """The keys in which a configuration differs from its target, kept up as moves are made."""
+
+    def __init__(self, config: Config, target: Config) -> None:
+        self.config = config
+        self.target = target
+        # Keys to remove or edit are in the configuration's order, and keys to add in the target's.
+        self.present: _Keys = {}
+        self.absent: _Keys = {}
+        for table in {table for table, _ in diff(config, target)}:
+            self._list(table)
+
+    def __bool__(self) -> bool:
+        return bool(self.present or self.absent)
+
+    def advance(self, config: Config, changes: Changes) -> None:
+        """Takes the configuration that the changes have led to."""
+        self.config = config
+        disordered = set()
+        for (table, key), entry in changes.items():
+            if entry == lookup(self.target, table, key):
+                _strike(self.present, table, key)
+                _strike(self.absent, table, key)
+            elif entry is None or key not in self.present.get(table, ()):
+                disordered.add(table)
+        for table in disordered:
+            self._list(table)
+
+    def only(self, slot: Slot) -> "Backlog":
+        table, key = slot
+        alone = Backlog({}, {})
+        alone.config, alone.target = self.config, self.target
+        (alone.absent if lookup(self.config, *slot) is None else alone.present)[table] = {key: None}
+        return alone
+
+    def slots(self, tables: Collection[str] | None = None) -> list[Slot]:
+        return [
+            (table, key)
+            for keys in (self.present, self.absent)
+            for table in sorted(keys)
+            if tables is None or table in tables
+            for key in keys[table]
+        ]
+
+    def removals(self, rank: int = 0) -> Iterator[Slot]:
+        """A rank of 1 puts last what most may refer to, and -1 puts it first."""
+        slots = _ordered(self.config, self.present, rank)
+        return (slot for slot in slots if lookup(self.target, *slot) is None)
+
+    def edits(self, rank: int = 0) -> Iterator[Slot]:
+        slots = _ordered(self.config, self.present, rank)
+        return (slot for slot in slots if lookup(self.target, *slot) is not None)
+
+    def additions(self, rank: int = 0) -> Iterator[Slot]:
+        return _ordered(self.target, self.absent, rank)
+
+    def table_by_table(self) -> Iterator[Slot]:
+        for table in self.config | self.target:
+            for keys in (self.present, self.absent):
+                yield from ((table, key) for key in keys.get(table, ()))
+
+    def _list(self, table: str) -> None:
+        now, wanted = self.config.get(table, {}), self.target.get(table, {})
+        present = [key for key, entry in now.items() if entry != wanted.get(key)]
+        absent = [key for key in wanted if key not in now]
+        for keys, found in ((self.present, present), (self.absent, absent)):
+            keys[table] = dict.fromkeys(found)
+            if not found:
+                del keys[table]
+
+
+def _strike(keys: _Keys, table: str, key: str) -> None:
+    if key in keys.get(table, ()):
+        del keys[table][key]
+        if not keys[table]:
+            del keys[table]
+
+
+def _ordered(config: Config, keys: _Keys, rank: int) -> Iterator[Slot]:
+    tables = [table for table in config if table in keys] if len(keys) > 1 else [*keys]
+    if rank:
+        tables.sort(key=table_rank, reverse=rank < 0)
+    for table in tables:
+        slots: Iterable[Slot] = ((table, key) for key in keys[table])
+        yield from sorted(slots, key=key_rank, reverse=rank < 0) if rank else slots

@@ -1,0 +1,114 @@
+"""The fields that the updater changes only by removing their entry and adding it again."""
+
+from collections.abc import Callable, Iterator
+
+from railwright.lab.twin.backlog import Backlog
+from railwright.lab.twin.config import Changes, Config, Entry, Slot, lookup, text
+from railwright.lab.twin.model import Validator
+from railwright.lab.twin.patch import Operation, Path, resolve
+
+_PEER_FIELDS = ("holdtime", "keepalive", "name", "asn", "local_addr", "nhopself", "rrclient")
+# In the order that the updater looks at them. None stands for every field.
+_FIELDS = {
+    "PORT": ("lanes",),
+    "LOOPBACK_INTERFACE": ("vrf_name",),
+    "BGP_NEIGHBOR": _PEER_FIELDS,
+    "BGP_PEER_RANGE": None,
+    "BGP_SENTINELS": None,
+    "BGP_MONITORS": _PEER_FIELDS,
+    "MIRROR_SESSION": None,
+}
+
+References = Callable[[Path], list[Path]]
+
+
+def is_kept(backlog: Backlog, changes: Changes) -> bool:
+    """An entry keeps these fields, and a new one has those that the target gives it."""
+    for (table, key), new in changes.items():
+        if new is None or table not in _FIELDS:
+            continue
+        if (old := lookup(backlog.config, table, key)) is not None:
+            if _fixed(table, old) != _fixed(table, new):
+                return False
+        elif _fixed(table, new).keys() != _fixed(table, backlog.target[table][key]).keys():
+            return False
+    return True
+
+
+def is_pending(backlog: Backlog) -> bool:
+    return any(_fixed(slot[0], old) != _fixed(slot[0], new) for slot, old, new in _edits(backlog))
+
+
+def watched(backlog: Backlog) -> list[Slot]:
+    """The entries that the updater knows it will re-create.
+
+    In each table it looks at one field only: the first of these that any entry has.
+    """
+    found = []
+    for slot, old, new in _edits(backlog):
+        if _fixed(slot[0], old) != _fixed(slot[0], new):
+            entries = backlog.config[slot[0]].values()
+            names = _FIELDS[slot[0]] or (name for entry in entries for name in entry)
+            first = next((name for name in names if any(name in entry for entry in entries)), "")
+            found += [slot] * (old.get(first) != new.get(first))
+    return found
+
+
+def hinders(
+    validator: Validator, config: Config, after: Config, slot: Slot, *, reloads: bool
+) -> bool:
+    """Until a watched entry has gone, nothing new may refer to it, and a port stays down.
+
+    Where the updater does not reload its data, it seeks the old references in the new
+    configuration instead, and rejects the move if one's table or place in a list has gone.
+    """
+    if (entry := lookup(after, *slot)) is None:
+        return False
+    status = text(lookup(config, *slot), "admin_status")
+    if slot[0] == "PORT" and status not in ("up", text(entry, "admin_status")):
+        return True
+    if reloads or slot == ("PORT", next(iter(config.get("PORT", ())), "")):
+        return any(resolve(config, path) is None for path in validator.references(after, slot))
+    for table, key, *place in validator.references(config, slot):
+        referrer = lookup(after, table, key)
+        if table not in after or (
+            place[1:] and referrer and slot[1] not in referrer.get(place[0], ())
+        ):
+            return True
+    return False
+
+
+def clearing(backlog: Backlog, references: References) -> Iterator[Operation]:
+    """202605's removals for changed values: what mentions the first entry, then each entry."""
+
+    def mentions(path: Path) -> Iterator[Path]:
+        for reference in references(path):
+            yield from mentions(reference)
+            yield reference
+
+    changed = [
+        ([*_FIELDS].index(slot[0]), position if _FIELDS[slot[0]] else 0, slot)
+        for slot, old, new in _edits(backlog)
+        for position, name in enumerate(_FIELDS[slot[0]] or old)
+        if name in old and name in new and old[name] != new[name]
+    ]
+    slots = [slot for *_, slot in sorted(changed, key=lambda change: change[:2])]
+    for path in (*mentions(slots[0]), *slots) if slots else ():
+        yield Operation("remove", _with_emptied_parents(backlog.config, path))
+
+
+def _with_emptied_parents(config: Config, path: Path) -> Path:
+    while len(path) > 1 and len(resolve(config, path[:-1])) == 1:
+        path = path[:-1]
+    return path
+
+
+def _edits(backlog: Backlog) -> Iterator[tuple[Slot, Entry, Entry]]:
+    for table in _FIELDS:
+        for key in backlog.present.get(table, ()):
+            if (new := lookup(backlog.target, table, key)) is not None:
+                yield (table, key), backlog.config[table][key], new
+
+
+def _fixed(table: str, entry: Entry) -> Entry:
+    return {name: entry[name] for name in _FIELDS[table] or entry if name in entry}

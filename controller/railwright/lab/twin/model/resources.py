@@ -1,0 +1,40 @@
+"""The table of thresholds at which SONiC warns that one of the ASIC's resources runs out."""
+
+from collections.abc import Iterator
+
+from railwright.lab.twin.config import Config, Entry, text, whole
+from railwright.lab.twin.model.shapes import UINT16, Shape, Tables, one_of
+
+# A DPU has more, which the twin refuses.
+_RESOURCES = """
+    acl_counter acl_entry acl_group acl_table dnat_entry fdb_entry ipmc_entry ipv4_neighbor
+    ipv4_nexthop ipv4_route ipv6_neighbor ipv6_nexthop ipv6_route mpls_inseg mpls_nexthop
+    nexthop_group nexthop_group_member snat_entry srv6_my_sid_entry srv6_nexthop
+"""
+_SETTINGS = {
+    "threshold_type": one_of("percentage used free PERCENTAGE USED FREE"),
+    "high_threshold": UINT16,
+    "low_threshold": UINT16,
+}
+
+
+def _thresholds_ordered(_: Config, __: str, entry: Entry) -> Iterator[str]:
+    for resource in _RESOURCES.split():
+        low, high = (whole(entry, f"{resource}_{end}_threshold", -1) for end in ("low", "high"))
+        if high >= 0 and not 0 <= low < high:
+            yield f"{resource} needs a low threshold under its high one"
+        if (
+            text(entry, f"{resource}_threshold_type").lower() == "percentage"
+            and not 0 <= high < 100
+        ):
+            yield f"{resource} needs thresholds under 100"
+
+
+_FIELDS = {f"{r}_{name}": leaf for r in _RESOURCES.split() for name, leaf in _SETTINGS.items()}
+TABLES: Tables = {
+    "CRM": [
+        Shape(
+            [one_of("Config")], {"polling_interval": UINT16, **_FIELDS}, musts=[_thresholds_ordered]
+        )
+    ]
+}
