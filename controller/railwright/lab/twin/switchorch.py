@@ -25,7 +25,8 @@ class SwitchOrch:
 
     def notice(self, changes: Changes) -> None:
         for (table, key), entry in changes.items():
-            if table not in _FIELDS or entry is None:
+            # It cannot parse an entry with an empty list, which 202605 writes as it removes one.
+            if table not in _FIELDS or entry is None or [] in entry.values():
                 continue
             if held := self._applied(table, self._held[table].get(key, {}), entry):
                 self._held[table] = self._held[table] | {key: held}
