@@ -1,19 +1,29 @@
 """A kubeconfig means to us what it means to kubectl, which each test asks as well."""
 
+import asyncio
 import json
 import os
+import ssl
 import subprocess
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 import yaml
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from railwright.kube.client import Kind, KubeClient, KubeError
+from railwright.kube.client import NODE, Kind, KubeClient, KubeError
 from railwright.lab.cluster.programs import ensure_programs
 from tests.cluster.support import edited_kubeconfig
 
 REVIEW = Kind("authentication.k8s.io/v1", "SelfSubjectReview", "selfsubjectreviews", False)
 VERSION = "client.authentication.k8s.io/v1"
+PEM = Encoding.PEM
 
 
 @pytest.fixture
@@ -126,3 +136,45 @@ async def test_a_plugin_may_answer_with_a_certificate(control_plane, with_plugin
     script = answering(clientCertificateData=certificate.read_text(), clientKeyData=key.read_text())
     async with KubeClient.connect(with_plugin(script)) as kube:
         assert Path(kube._api.configuration.cert_file).read_text() == certificate.read_text()
+
+
+def self_signed(name):
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    subject = x509.Name.from_rfc4514_string(f"CN={name}")
+    validity = now - timedelta(hours=1), now + timedelta(hours=1)
+    certificate = x509.CertificateBuilder(subject, subject, key.public_key(), 1, *validity)
+    return {
+        "clientCertificateData": certificate.sign(key, SHA256()).public_bytes(PEM).decode(),
+        "clientKeyData": key.private_bytes(PEM, PrivateFormat.PKCS8, NoEncryption()).decode(),
+    }
+
+
+async def test_a_plugins_certificate_is_renewed_once_it_is_refused(
+    control_plane, with_plugin, tmp_path
+):
+    """The API server judges a certificate at each request, and answers 401 for an expired one."""
+    issued, valid = {name: self_signed(name) for name in ("first", "second")}, "first"
+    authorities = "".join(status["clientCertificateData"] for status in issued.values())
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cadata=authorities)
+    tls.load_cert_chain(
+        *(control_plane.kubeconfig.with_name(f"server.{e}") for e in ("crt", "key"))
+    )
+    tls.verify_mode = ssl.CERT_OPTIONAL
+
+    async def answer(request):
+        (((_, name),),) = request.get_extra_info("peercert")["subject"]
+        return web.json_response({"name": name}, status=200 if name == valid else 401)
+
+    def logging_in(server):
+        kubeconfig = with_plugin(f"echo >>{tmp_path}/runs\n{answering(**issued[valid])}")
+        return edited_kubeconfig(kubeconfig, kubeconfig, server=f"https://127.0.0.1:{server.port}")
+
+    server = RawTestServer(answer, host="127.0.0.1")
+    await server.start_server(ssl=tls)
+    async with server, KubeClient.connect(logging_in(server)) as kube:
+        assert await kube.get(NODE, "n") == {"name": "first"}
+        valid = "second"
+        logging_in(server)
+        answers = await asyncio.gather(*(kube.get(NODE, "n") for _ in range(3)))
+    assert answers == [{"name": "second"}] * 3
+    assert (tmp_path / "runs").read_text() == "\n\n"

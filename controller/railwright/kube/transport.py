@@ -6,7 +6,7 @@ import logging
 import os
 import ssl
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from http import HTTPStatus
 from pathlib import Path
 from typing import Self
@@ -82,6 +82,9 @@ class Transport:
         self._api, self._acting_as = api, acting_as
         self._kubeconfig, self._context = kubeconfig, context
         self._reauthenticating = asyncio.Lock()
+        self._certificate = _certificate_in(api.configuration)
+        self._renewed = AsyncExitStack()
+        """A client for each later certificate. The earlier may still be carrying requests."""
 
     @classmethod
     @asynccontextmanager
@@ -91,21 +94,10 @@ class Transport:
         """Use the file given, else $KUBECONFIG or ~/.kube/config, else the pod's account."""
         configuration = Configuration()
         acting_as = await _load_credentials(configuration, kubeconfig, context)
-        if urlsplit(configuration.host).hostname in ("127.0.0.1", "::1", "localhost"):
-            # Like kubectl, ignore $HTTPS_PROXY here: a proxy cannot reach our loopback.
-            configuration.client_session_kwargs = {"trust_env": False}
-        tracing = aiohttp.TraceConfig()
-        tracing.on_request_chunk_sent.append(_stop_late_write)
-        configuration.trace_configs = [tracing]
-        # From Python 3.13 the default refuses older clusters' authorities, which kubectl takes.
-        configuration.disable_strict_ssl_verification = True
-        try:
-            api = ApiClient(configuration)
-        except ssl.SSLError as error:
-            problem = f"Cannot use the certificates for {configuration.host}: {error}"
-            raise KubeError(f"{problem}; correct them in the kubeconfig") from error
-        async with api:
-            yield cls(api, kubeconfig, context, acting_as)
+        async with _api_client(configuration) as api:
+            transport = cls(api, kubeconfig, context, acting_as)
+            async with transport._renewed:
+                yield transport
 
     @property
     def server(self) -> str:
@@ -129,7 +121,7 @@ class Transport:
         reauthenticated = False
         async with asyncio.timeout_at(deadline):
             while True:
-                token = await self._token()
+                token, api = await self._token(), self._api
                 headers = {
                     "Accept": accept,
                     "Content-Type": content_type,
@@ -137,16 +129,14 @@ class Transport:
                     **({"Authorization": token} if token else {}),
                 }
                 every = CIMultiDict([*headers.items(), *self._acting_as])
-                sent = await self._api.call_api(
-                    method, url, every, body, _request_timeout=_NO_TIMER
-                )
+                sent = await api.call_api(method, url, every, body, _request_timeout=_NO_TIMER)
                 response: aiohttp.ClientResponse = sent.response
                 if response.ok:
                     return response
                 error = refusal(f"{method} {path}", response.status, await _explanation(response))
                 pause = _retry_after(response)
                 if error.status == HTTPStatus.UNAUTHORIZED and not reauthenticated:
-                    await self._reauthenticate(rejected=token)
+                    await self._reauthenticate(rejected=(token, api))
                     reauthenticated = True
                 elif pause and now() + pause < deadline:
                     log.debug("Throttled for %d s: %s", pause, error)
@@ -158,15 +148,19 @@ class Transport:
         token = await self._api.configuration.get_api_key_with_prefix("BearerToken")
         return (token or "").strip()
 
-    async def _reauthenticate(self, rejected: str) -> None:
-        """Reread the token file or rerun the credential plugin, once for all who were refused."""
+    async def _reauthenticate(self, rejected: tuple[str, ApiClient]) -> None:
+        """Reread the files or rerun the credential plugin, once for all who were refused."""
         async with self._reauthenticating:
-            if await self._token() == rejected:
+            if (await self._token(), self._api) == rejected:
                 fresh = Configuration()
                 acting_as = await _load_credentials(fresh, self._kubeconfig, self._context)
                 # A kubeconfig's current context can change; its token is not for this server.
                 if fresh.host == self._api.configuration.host:
                     self._acting_as = acting_as
+                    # A connection keeps the certificate that it was opened with.
+                    if (certificate := _certificate_in(fresh)) != self._certificate:
+                        self._api = await self._renewed.enter_async_context(_api_client(fresh))
+                        self._certificate = certificate
                     self._api.configuration.api_key = fresh.api_key
                     self._api.configuration.refresh_api_key_hook = fresh.refresh_api_key_hook
 
@@ -183,6 +177,26 @@ class Transport:
             raise KubeError(f"{request}: cannot reach {server}: {error}") from error
         except json.JSONDecodeError as error:
             raise KubeError(f"{request}: {server} did not answer with JSON") from error
+
+
+def _api_client(configuration: Configuration) -> ApiClient:
+    if urlsplit(configuration.host).hostname in ("127.0.0.1", "::1", "localhost"):
+        # Like kubectl, ignore $HTTPS_PROXY here: a proxy cannot reach our loopback.
+        configuration.client_session_kwargs = {"trust_env": False}
+    tracing = aiohttp.TraceConfig()
+    tracing.on_request_chunk_sent.append(_stop_late_write)
+    configuration.trace_configs = [tracing]
+    # From Python 3.13 the default refuses older clusters' authorities, which kubectl takes.
+    configuration.disable_strict_ssl_verification = True
+    try:
+        return ApiClient(configuration)
+    except ssl.SSLError as error:
+        problem = f"Cannot use the certificates for {configuration.host}: {error}"
+        raise KubeError(f"{problem}; correct them in the kubeconfig") from error
+
+
+def _certificate_in(configuration: Configuration) -> bytes:
+    return Path(configuration.cert_file).read_bytes() if configuration.cert_file else b""
 
 
 async def _load_credentials(
@@ -209,6 +223,9 @@ async def _load_credentials(
 
 def refusal(request: str, status: int, explanation: str) -> KubeError:
     error = {404: NotFound, 409: Conflict}.get(status, KubeError)
+    # A patch that names a UID and meets a namesake is taken for an edit of that field.
+    if status == HTTPStatus.UNPROCESSABLE_ENTITY and "metadata.uid: Invalid value" in explanation:
+        error = Conflict
     return error(f"{request}: {explanation} (HTTP {status})", status)
 
 
