@@ -15,10 +15,10 @@ from railwright.api.parse import ref_of
 from railwright.jobs.fields import Field, Malformed
 from railwright.jobs.kinds import (
     APP_WRAPPER,
-    CRON_JOBS,
     DRA_GROUP,
     DRA_PLURALS,
     JOB_KINDS,
+    LAUNCHERS,
     TRAIN_JOB,
     JobKind,
     components,
@@ -31,7 +31,7 @@ from railwright.jobs.sizing import CLUSTER_RUNTIME, RUNTIME, SizedJob, sized
 if TYPE_CHECKING:
     from railwright.kube.client import KubeClient
 
-_KINDS = (*JOB_KINDS, *CRON_JOBS)
+_KINDS = (*JOB_KINDS, *LAUNCHERS)
 _REFERRED_TO = {
     **{(DRA_GROUP, kind): ("v1", plural) for kind, plural in DRA_PLURALS.items()},
     **{

@@ -88,6 +88,8 @@ DEPLOYMENT = JobKind("apps", "Deployment", "deployments", roles.replicas)
 APP_WRAPPER = JobKind(
     "workload.codeflare.dev", "AppWrapper", "appwrappers", wrapped_roles, ("v1beta2",), _SPEC
 )
+APP_WRAPPER_LABEL = "workload.codeflare.dev/appwrapper"
+"""Its name, which it puts in each pod template of its components."""
 CLIQUE_SETS = (_grove("PodCliqueSet", grove.clique_set), _grove("PodGangSet", grove.clique_set))
 _SCALING_GROUP = _grove("PodCliqueScalingGroup", grove.scaling_group, *CLIQUE_SETS)
 CRON_JOBS = (
@@ -96,6 +98,9 @@ CRON_JOBS = (
         "batch.volcano.sh", "CronJob", "cronjobs", roles.cron(roles.volcano), ("v1alpha1",), _SPEC
     ),
 )
+RAY_SERVICE = JobKind("ray.io", "RayService", "rayservices", roles.ray_service, suspend=_SPEC)
+LAUNCHERS = (*CRON_JOBS, RAY_SERVICE)
+"""Each run or cluster that these make is a job, so the operator never reads them."""
 
 JOB_KINDS = (
     POD,
@@ -123,7 +128,6 @@ JOB_KINDS = (
     _SCALING_GROUP,
     _grove("PodClique", grove.clique, _SCALING_GROUP, *CLIQUE_SETS),
 )
-"""A CronJob is not among them, because each of its runs is a job."""
 
 _BY_NAME = {(kind.group, kind.kind): kind for kind in JOB_KINDS}
 
@@ -137,10 +141,10 @@ def job_kind(api_version: str, kind: str) -> JobKind | None:
 
 
 def kind_in(job: Field) -> JobKind | None:
-    """Of a manifest, a CronJob's too. A mistyped job must not be passed over as something else."""
+    """Of a manifest, a launcher's too. A mistyped job must not be passed over as something else."""
     group, name = group_of(str(job["apiVersion"].value or "")), str(job["kind"].value)
     letters = re.sub("[^a-z]", "", unicodedata.normalize("NFKC", name).lower())
-    namesakes = [kind for kind in (*JOB_KINDS, *CRON_JOBS) if kind.kind.lower() == letters]
+    namesakes = [kind for kind in (*JOB_KINDS, *LAUNCHERS) if kind.kind.lower() == letters]
     for kind in namesakes:
         if kind.group == group and job["apiVersion"].value:
             if kind.kind != name:

@@ -56,6 +56,10 @@ def ray_cluster(job: Field) -> Iterator[Role]:
     return _ray(job.need("spec"))
 
 
+def ray_service(service: Field) -> Iterator[Role]:
+    return _ray(service.need("spec").need("rayClusterConfig"))
+
+
 def ray_job(job: Field) -> Iterator[Role]:
     spec = job.need("spec")
     if not spec["clusterSelector"].entries():

@@ -15,6 +15,7 @@ from railwright.jobs.kinds import (
     CRON_JOBS,
     POD,
     RAY_JOB,
+    RAY_SERVICE,
     TRAIN_JOB,
     JobKind,
     components,
@@ -136,6 +137,8 @@ class _Reader:
             self.notes.append("It borrows a RayCluster, whose pods are that cluster's job.")
         if kind in CRON_JOBS:
             self.notes.append("Each of its runs is a job of this size.")
+        if kind is RAY_SERVICE:
+            self.notes.append("Each of its RayClusters is a job of this size. An upgrade runs two.")
         if kind in CLIQUE_SETS and not job["spec"]["replicas"]:
             self.notes.append("It has no spec.replicas, which Grove takes for 0.")
         return kind.roles(job)
