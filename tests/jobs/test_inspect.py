@@ -13,6 +13,7 @@ from tests.jobs.manifests import (
     clique_set,
     job_set,
     manifest,
+    ray_spec,
     replicated,
     request,
     runtime,
@@ -54,6 +55,19 @@ def test_a_part_is_not_counted_beside_its_whole(inspect):
     part = batch(ownerReferences=[owner])
     assert [job["kind"] for job in inspect(part, whole)] == ["JobSet"]
     assert [job["kind"] for job in inspect(part)] == ["Job"]
+
+
+def test_a_ray_service_has_the_size_of_its_cluster(inspect):
+    spec = {"rayClusterConfig": ray_spec(head=4), "suspend": True}
+    (job,) = inspect(manifest("ray.io/v1", "RayService", spec, profile="p"))
+    assert (job["gpus"], job["suspended"], job["requestedProfile"]) == (4, True, "p")
+
+
+@pytest.mark.parametrize("is_on_the_host", [False, True])
+def test_a_reservation_is_held_only_if_it_can_reach_a_nic(inspect, is_on_the_host):
+    job = batch(1, template(1, hostNetwork=is_on_the_host))
+    (fabric,) = on_fabric(inspect, job, namespace="runai-reservation")["fabrics"]
+    assert fabric["held"] == is_on_the_host
 
 
 def test_a_queued_job_keeps_its_size(inspect):

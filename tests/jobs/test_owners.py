@@ -13,6 +13,7 @@ from railwright.kube.owners import Owners
 from railwright.kube.pods import reduce_pod
 from tests.jobs.manifests import (
     PROFILE,
+    app_wrapper,
     batch,
     claim_template,
     claiming,
@@ -44,8 +45,9 @@ class Api:
         self.objects[item["kind"], metadata["name"]] = item
         return item
 
-    def pod(self, owner=None, status=(), gpus=8, **spec):
+    def pod(self, owner=None, status=(), gpus=8, labels=(), **spec):
         pod = manifest("v1", "Pod", template(gpus, **spec)["spec"], "p") | {"status": dict(status)}
+        pod["metadata"]["labels"] = dict(labels)
         resources = pod["spec"]["containers"][0]["resources"]
         resources["requests"] = resources["limits"]
         return reduce_pod(self.add(pod, owner))
@@ -125,6 +127,18 @@ async def test_any_other_owner_or_none(api):
     assert not api.reads
 
 
+async def test_an_app_wrapper_is_one_job_whatever_it_wraps(api):
+    flock = manifest("x.io/v1", "Flock", {"pod": template()})
+    pod_sets = [{"path": "template.spec.pod", "replicas": 3}]
+    wrapper = api.add(app_wrapper((flock, pod_sets), batch(2), name="w"))
+    api.add(flock, wrapper)
+    owners, label = Owners(api), "workload.codeflare.dev/appwrapper"
+    parents = flock, api.add(batch(name="of-the-flock"), flock), api.add(batch(2), wrapper)
+    (job,) = {await owners.workload_of(api.pod(p, labels={label: "w"})) for p in parents}
+    assert (job.kind, job.id.uid, job.pods_using(FABRIC)) == ("AppWrapper", "AppWrapper-w", 5)
+    assert (await owners.workload_of(api.pod(flock, labels={label: "gone"}))).kind == "Flock"
+
+
 @pytest.mark.parametrize("fate", ["gone", "forbidden", "replaced"])
 async def test_a_job_keeps_its_identity_without_its_object(api, fate):
     top, pod = trained(api)
@@ -199,6 +213,12 @@ async def test_dra_names_a_pods_nics(api):
     devices = await devices_of(api, allocated(api, "d0", "d1"))
     assert (devices.classes, devices.nics(FABRIC)) == ({"gpu.nvidia.com", "nic"}, {"eth0", "eth1"})
     assert devices.nics(Workloads()) is None
+
+
+async def test_only_a_pools_newest_generation_names_a_nic(api):
+    pod = allocated(api, "d0")
+    del api.slices[0]["spec"]["devices"][0]
+    assert (await devices_of(api, pod)).nics(FABRIC) is None
 
 
 async def test_a_fabric_says_which_attribute_is_the_name(api):

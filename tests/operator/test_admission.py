@@ -9,7 +9,7 @@ from railwright.api.fabric import OPEN_LABEL
 from railwright.api.limits import REQUEST_BYTES
 from railwright.jobs.templates import PROFILE_ANNOTATION
 from railwright.kube import client as k8s
-from railwright.kube import gate, worklist
+from railwright.kube import gate, taints, worklist
 from railwright.kube.admission import Admission
 from railwright.kube.pods import WAITING_PREFIX
 from railwright.kube.registration import CONFIGURATION, PATH, WEBHOOKS
@@ -202,6 +202,38 @@ async def test_a_fabric_with_the_longest_name_keeps_no_other_from_its_gate(site)
         return len((await site.kube.get(WEBHOOKS, CONFIGURATION))["webhooks"])
 
     await eventually(entries, 2)
+
+
+async def test_a_fabric_named_like_another_leaves_its_taints_alone(site, monkeypatch):
+    documents, alike, written = clos(1, rails=1), "f" + "-" * 62 + "x", []
+    spec_of(documents, "red")["fabrics"] = [{"name": "f", "nodes": ["n0"]}]
+    await site.running(documents)
+
+    async def is_tainted():
+        labels = (await site.kube.get(k8s.NODE, "n0"))["metadata"]["labels"]
+        return taints.taint_key(taints.DEDICATED, "f") in labels
+
+    async def record(_client, _node, values):
+        written.extend(values.values())
+
+    await eventually(is_tainted)
+    monkeypatch.setattr(taints, "set_taints", record)
+    fabric = {"metadata": {"name": alike}, "spec": spec_of(documents, "f")}
+    await site.kube.create(API_KINDS["Fabric"], fabric)
+    await site.expect("Fabric", alike, "NameTaken")
+    await site.two_reads_of_each_switch()
+    assert None not in written
+
+
+async def test_a_static_pod_is_reported_as_ungated(site):
+    await site.running()
+    namespace, mirror = site.namespace("red"), "kubernetes.io/config.mirror"
+    metadata = {"name": "static", "namespace": namespace, "annotations": {mirror: "hash"}}
+    await site.kube.create(k8s.POD, {"metadata": metadata, "spec": gpu_pod(nodeName="n0")})
+    await site.expect("Fabric", "f", "UngatedPods", of="Gated")
+    # No kubelet runs a pod with that annotation, so it must not be one that can be taken off.
+    with pytest.raises(k8s.KubeError, match="mirror pod annotation"):
+        await site.kube.patch(k8s.POD, "static", {"metadata": {"annotations": None}}, namespace)
 
 
 async def test_a_request_past_the_limit_is_refused_unread(site):

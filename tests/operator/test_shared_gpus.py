@@ -79,6 +79,11 @@ async def test_a_fraction_is_held_and_isolated_beside_its_reservation(site):
     )
     reserved = await place(site, reservations, "r", 0, {"metadata": {}, "spec": gpu_pod(1)})
     assert "initContainers" not in reserved["spec"]
+    on_the_host = {"name": "h", "namespace": reservations}
+    trial = {"metadata": on_the_host, "spec": gpu_pod(1, hostNetwork=True)}
+    assert (
+        GATED_LABEL in (await site.kube.create(k8s.POD, trial, dry_run=True))["metadata"]["labels"]
+    )
 
     hold = site.server.faults["leaf-0-0"].hold_next()
     await place(site, site.namespace("red"), "half", 0, sharing(HALF))

@@ -46,10 +46,13 @@ class Workloads(Model):
     system_namespaces: list[Label] = Field(default=["kube-system"], max_length=256)
     """Their pods are never held and own no port, even where a Tenant lists the namespace."""
 
-    @property
-    def exempt_namespaces(self) -> set[str]:
-        """A reservation belongs to no Tenant, so it would keep out the pod that it is made for."""
-        return {*self.system_namespaces, *RESERVATION_NAMESPACES}
+    def exempts(self, namespace: str, *, is_tenants: bool, has_only_gpus: bool) -> bool:
+        """A reservation belongs to no Tenant, so it would keep out the pod that it is made for.
+
+        Anyone may have made its namespace, so it must ask for nothing that leads to a NIC.
+        """
+        is_reservation = namespace in RESERVATION_NAMESPACES and has_only_gpus and not is_tenants
+        return is_reservation or namespace in self.system_namespaces
 
     @property
     def shares(self) -> list[Share]:

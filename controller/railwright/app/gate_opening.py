@@ -71,8 +71,7 @@ async def release_pods(client: KubeClient, fabric: str | None) -> str:
         annotations = {k: v for p in patches for k, v in p["metadata"]["annotations"].items()}
         return {"metadata": {"annotations": annotations}} if annotations else None
 
-    pages = client.pages(POD, labels=GATED_LABEL)
-    held = [item async for page in pages for item in page["items"] if release(item)]
+    held = await client.list(POD, labels=GATED_LABEL, keep=release)
     count = await count_done(lambda item: client.amend(POD, item, release), held)
     return f"Released {counted(count, 'held pod')}." if count else ""
 

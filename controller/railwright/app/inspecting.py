@@ -107,9 +107,11 @@ def _requested(job: SizedJob, fabrics: list[Workloads]) -> str | None:
 
 def _on(topology: Topology, job: SizedJob, namespace: str, inventory: Inventory) -> FabricReport:
     name, workloads = topology.fabric.name, topology.fabric.spec.workloads
-    if namespace in workloads.exempt_namespaces:
+    is_tenants = namespace in inventory.tenants
+    users = _users(job, [workloads], is_tenants=is_tenants)
+    has_only_gpus = all(role.template.has_only_gpus for role in users)
+    if workloads.exempts(namespace, is_tenants=is_tenants, has_only_gpus=has_only_gpus):
         return FabricReport(name, [], False, False, None, [f"{namespace} is a system namespace."])
-    users = _users(job, [workloads], is_tenants=namespace in inventory.tenants)
     claims = [RoleClaim(role.name, role.named_nics(workloads) or None) for role in users]
     asked = _requested(job, [workloads])
     spec: dict[str, object] = {

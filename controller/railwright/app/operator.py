@@ -19,6 +19,7 @@ from railwright.kube.deletions import Deletions
 from railwright.kube.housekeeping import Housekeeper
 from railwright.kube.lease import Leadership, LeadershipLost
 from railwright.kube.metrics import Metrics
+from railwright.kube.names import lease_name
 from railwright.kube.node_labels import NodeLabels
 from railwright.kube.pod_keeper import PodKeeper
 from railwright.kube.registration import Registration, Webhook
@@ -172,11 +173,10 @@ class Operator:
     async def _lead(self, fabric: str) -> None:
         settings, dashboard = self._settings, self._endpoints.dashboard
         identity = f"{socket.gethostname()}-{os.getpid()}"
-        name = f"railwright-{fabric}"
         lease = Leadership(
             self._client,
             settings.namespace,
-            name,
+            lease_name(fabric),
             identity,
             duration=settings.lease_seconds,
             held=self._leases,

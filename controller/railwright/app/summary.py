@@ -15,6 +15,7 @@ from railwright.app.quarantine import key_of, quarantined
 from railwright.configdb.config import natural
 from railwright.fabric.inventory import Inventory
 from railwright.kube.client import LEASE, POD, Json, KubeClient, KubeError, NotFound
+from railwright.kube.names import lease_name
 from railwright.kube.pods import GATED_LABEL, WAITING_PREFIX, key_for, reduce_pod
 from railwright.kube.store import API_KINDS, require_crds, without_server_metadata
 from railwright.plan.model import Ready, Refused, Verdict, Waiting
@@ -123,9 +124,7 @@ async def read_lease(client: KubeClient, fabric: Json) -> Json | None:
     """The spec of the fabric's Lease, if someone holds it."""
     name, namespace = fabric["metadata"]["name"], fabric.get("status", {}).get("operatorNamespace")
     try:
-        spec = (
-            (await client.get(LEASE, f"railwright-{name}", namespace))["spec"] if namespace else {}
-        )
+        spec = (await client.get(LEASE, lease_name(name), namespace))["spec"] if namespace else {}
     except NotFound:
         return None
     return spec if spec.get("holderIdentity") else None
@@ -142,8 +141,7 @@ async def summaries(client: KubeClient, only: str | None) -> list[Summary]:
     held: list[Json] = []
     unread = {}
     try:
-        async for page in client.pages(POD, labels=GATED_LABEL):
-            held += filter(_gates_of, page["items"])
+        held = await client.list(POD, labels=GATED_LABEL, keep=_gates_of)
     except KubeError as error:
         unread["held"] = str(error)
     found = []

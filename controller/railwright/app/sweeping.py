@@ -24,6 +24,7 @@ from railwright.kube.client import (
     KubeClient,
     NotFound,
 )
+from railwright.kube.names import lease_name, secret_name
 from railwright.kube.nodes import NODE_METADATA, reduce_node
 from railwright.kube.pods import POD_FINALIZER
 from railwright.kube.status import FINALIZER
@@ -96,7 +97,7 @@ async def _strip_pods(client: KubeClient) -> str:
     def strip(pod: Json) -> Json | None:
         return _without(POD_FINALIZER, pod)
 
-    pods = [pod async for page in client.pages(POD) for pod in page["items"] if strip(pod)]
+    pods = await client.list(POD, keep=strip)
     count = await count_done(lambda pod: client.amend(POD, pod, strip), pods)
     return f"Took the finalizer off {counted(count, 'pod')}." if count else ""
 
@@ -153,7 +154,7 @@ async def _delete_named(client: KubeClient, kind: Kind, names: list[tuple[str, s
 
 async def _delete_records(client: KubeClient, found: Survey) -> str:
     names = [
-        (f"railwright-{document}-{switch}", namespace)
+        (secret_name(switch, document), namespace)
         for plan in found.plans
         if (namespace := plan.topology.fabric.status.operator_namespace)
         for switch in plan.goal.hand_back
@@ -165,7 +166,7 @@ async def _delete_records(client: KubeClient, found: Survey) -> str:
 
 async def _delete_leases(client: KubeClient, found: Survey) -> str:
     names = [
-        (f"railwright-{name}", namespace)
+        (lease_name(name), namespace)
         for name, topology in found.inputs.topologies.items()
         if (namespace := topology.fabric.status.operator_namespace)
     ]

@@ -15,7 +15,8 @@ from railwright.app.planning import FabricPlan, Problem
 from railwright.app.state import StateFolder
 from railwright.app.summary import read_lease, ready_of
 from railwright.fabric.topology import Topology
-from railwright.kube.client import SECRET, KubeClient
+from railwright.kube.client import SECRET, Json, KubeClient
+from railwright.kube.secrets import SWITCH_ANNOTATION
 from railwright.plan.compiled import Goal
 from railwright.plan.health import ISOLATION_OPEN
 from railwright.rollout.shelf import Document, Shelf, encoded
@@ -36,7 +37,12 @@ async def ledger_namespaces(client: KubeClient) -> dict[str, str]:
     """By switch."""
     ledgers = await client.list(SECRET, fields="type=railwright.dev/ledger")
     names = (secret["metadata"] for secret in ledgers)
-    return {n["name"].removeprefix("railwright-ledger-"): n["namespace"] for n in names}
+    return {_switch_of(metadata): metadata["namespace"] for metadata in names}
+
+
+def _switch_of(ledger: Json) -> str:
+    named = ledger.get("annotations", {}).get(SWITCH_ANNOTATION)
+    return str(named or ledger["name"].removeprefix("railwright-ledger-"))
 
 
 async def survey(client: KubeClient, state: StateFolder, *, keep_base: bool) -> Survey:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from railwright.api import limits
 from railwright.api.base import Ref
 from railwright.api.fabric import Fabric
+from railwright.api.fabric_names import name_faults
 from railwright.api.faults import Fault, listed, suggest
 from railwright.api.intent import FabricIntent, Standing
 from railwright.api.kinds import Resources
@@ -90,6 +91,7 @@ class Inventory:
                     fabric.ref, ("spec", "classes", index, "ecn"), c.ecn, speeds
                 )
             ]
+            fabric_faults += name_faults(fabric, self.resources.all(Fabric))
             fabric_faults += self.resources.partial.get(fabric.ref, ())
             if len(cabling.ports) > limits.PORTS:
                 problem = (

@@ -1,5 +1,7 @@
 """The NCCL settings that put a job's traffic in its class."""
 
+from collections.abc import Sequence
+
 from railwright.api.fabric import FabricSpec
 from railwright.api.profile import TrafficProfileSpec
 from railwright.hosts.classes import class_named, default_class, tos
@@ -14,10 +16,12 @@ def nccl_settings(
     distance: Distance | None = None,
     *,
     in_planes: bool = False,
+    prefixes: Sequence[str] = (),
 ) -> dict[str, str]:
     """Environment variables for a job with this profile, or with none.
 
     Left to itself NCCL sends DSCP 0, which is lossy. Its control messages follow NCCL_IB_TC.
+    `prefixes` are its tenant's, if it has its addresses from those alone.
     """
     settings = {}
     if traffic := class_named(fabric, profile.class_name) if profile else default_class(fabric):
@@ -29,6 +33,6 @@ def nccl_settings(
     if in_planes:  # Or a ring may join two NICs that have no path between them.
         settings["NCCL_CROSS_NIC"] = "0"
     # NCCL looks for an IPv4 GID, and failing that takes the first, which is link-local.
-    if all(":" in prefix for prefix in fabric.isolation.protected_prefixes):
+    if all(":" in prefix for prefix in prefixes or fabric.isolation.protected_prefixes):
         settings[ADDRESS_FAMILY] = "AF_INET6"
     return settings

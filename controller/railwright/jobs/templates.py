@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from railwright.api.base import FieldPath, as_name
-from railwright.api.shared_gpus import fractions_among
+from railwright.api.shared_gpus import NVIDIA_GPU, fractions_among
 from railwright.api.workloads import CLASS_RESOURCE_PREFIX
 from railwright.jobs.fields import Field
 
@@ -52,6 +52,11 @@ class Template:
     has_attachments: bool = False
     profile: str | None = None
     shared_claims: tuple[SharedClaim, ...] = ()
+
+    @property
+    def has_only_gpus(self) -> bool:
+        has_more = self.host_network or self.has_attachments or self.claims or self.shared_claims
+        return self.resources.keys() == {NVIDIA_GPU} and not has_more
 
 
 class Role(NamedTuple):

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from railwright.api.base import NAME_PATTERN, Ref, as_name
 from railwright.api.fabric import FabricSpec
+from railwright.api.fabric_names import alike_in_keys
 from railwright.api.faults import listed
 from railwright.api.gate import Gate
 from railwright.api.profile import TrafficProfile
@@ -19,7 +20,7 @@ from railwright.jobs.templates import PROFILE_ANNOTATION, profile_named
 from railwright.kube import injection, taints
 from railwright.kube.client import Json
 from railwright.kube.owners import Workload
-from railwright.kube.pods import reduce_pod
+from railwright.kube.pods import FABRICS_ANNOTATION, reduce_pod
 from railwright.kube.release_tokens import ReleaseTokens
 from railwright.kube.store import Store
 from railwright.kube.workloads import Workloads
@@ -49,7 +50,7 @@ class Admission:
         """
         body["metadata"]["namespace"] = namespace
         inventory, pod = self._store.inventory, reduce_pod(body)
-        if not pod:
+        if not pod or pod.is_static:
             return Decision()
         if (ref := Ref("Fabric", asked_for)) in inventory.resources.broken:
             return Decision(refusal=f"{ref} has a fault, so no port can be isolated; mend it")
@@ -61,9 +62,15 @@ class Admission:
             name: topology.fabric.spec
             for name, topology in sorted(inventory.topologies.items())
             if (topology.gates or name == asked_for)
-            and namespace not in topology.fabric.spec.workloads.exempt_namespaces
+            and not topology.fabric.spec.workloads.exempts(
+                namespace, is_tenants=tenant is not None, has_only_gpus=pod.has_only_gpus
+            )
             and devices.may_use(topology.fabric.spec.workloads, is_tenants=tenant is not None)
         }
+        if alike := alike_in_keys(sorted({*fabrics, *others})):
+            pair = " and ".join(alike.popitem())
+            problem = f"the Fabrics {pair} begin alike, so either would release this pod from both"
+            return Decision(refusal=f"{problem}; rename one, or remove {FABRICS_ANNOTATION}")
         if not fabrics:
             if others:
                 injection.add_gate(body, sorted(others), self._image, Gate())
@@ -86,11 +93,16 @@ class Admission:
         gate = max((spec.gate for spec in fabrics.values()), key=lambda g: g.timeout_seconds)
         env = self._tokens.variables() if self._tokens else ()
         injection.add_gate(body, sorted({*fabrics, *others}), self._image, gate, env)
-        carrier = _carrier([*fabrics.values()], profile)
+        carrier = _carrier(fabrics, profile)
         used = [inventory.topologies[name] for name in fabrics]
         in_planes = any(topology.has_planes for topology in used)
         wishes = profile.spec if profile else None
-        settings = nccl_settings(carrier, wishes, farthest(used), in_planes=in_planes)
+        # Only attachments give it addresses in the prefixes. Otherwise it has its node's.
+        is_attached = pod.has_attachments and not pod.host_network
+        prefixes = tenant.spec.on(carrier).prefixes if tenant and is_attached else []
+        settings = nccl_settings(
+            fabrics[carrier], wishes, farthest(used), in_planes=in_planes, prefixes=prefixes
+        )
         if any(topology.enforces for topology in used):  # An audit must not change how jobs run.
             injection.add_nccl(body, settings, [spec.workloads for spec in fabrics.values()])
         injection.tolerate(body, taints.tolerations(tenant, used) if tenant else ())
@@ -118,10 +130,11 @@ def _patch(pod: Json) -> list[Json]:
     return [{"op": "add", "path": f"/{part}", "value": pod[part]} for part in ("metadata", "spec")]
 
 
-def _carrier(fabrics: list[FabricSpec], profile: TrafficProfile | None) -> FabricSpec:
+def _carrier(fabrics: dict[str, FabricSpec], profile: TrafficProfile | None) -> str:
     """A process has one NCCL traffic class, however many fabrics it is on."""
     wanted = profile.spec.class_name if profile else None
-    return next((f for f in fabrics if any(c.name == wanted for c in f.classes)), fabrics[0])
+    carriers = (name for name, f in fabrics.items() if any(c.name == wanted for c in f.classes))
+    return next(carriers, next(iter(fabrics)))
 
 
 def _owner(tenant: Tenant | None, job: Workload) -> str:

@@ -10,6 +10,7 @@ import dataclasses
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, suppress
+from http import HTTPStatus
 
 import aiohttp
 
@@ -71,10 +72,21 @@ class KubeClient(Transport):
         *,
         labels: str | None = None,
         fields: str | None = None,
+        keep: Callable[[Json], object] = lambda _: True,
     ) -> builtins.list[Json]:
-        """Every match of the selectors, in one namespace or in all."""
-        pages = self.pages(kind, namespace, labels=labels, fields=fields)
-        return [item async for page in pages for item in page["items"]]
+        """Every match of the selectors and of `keep`, in one namespace or in all."""
+
+        async def read(*, is_whole: bool) -> builtins.list[Json]:
+            pages = self.pages(kind, namespace, labels=labels, fields=fields, is_whole=is_whole)
+            return [item async for page in pages for item in page["items"] if keep(item)]
+
+        try:
+            return await read(is_whole=False)
+        except KubeError as error:
+            if error.status != HTTPStatus.GONE:
+                raise
+        # The first page's version has been compacted, as it might be again.
+        return await read(is_whole=True)
 
     async def pages(
         self,
@@ -83,9 +95,11 @@ class KubeClient(Transport):
         *,
         labels: str | None = None,
         fields: str | None = None,
+        is_whole: bool = False,
     ) -> AsyncIterator[Json]:
         """One consistent list, a page at a time, so that it need not fit in memory."""
-        query: Query = {"labelSelector": labels, "fieldSelector": fields, "limit": PAGE_SIZE}
+        limit = None if is_whole else PAGE_SIZE
+        query: Query = {"labelSelector": labels, "fieldSelector": fields, "limit": limit}
         accept = kind.media_type(is_list=True)
         while True:
             page = await self._request("GET", kind.path(namespace), query, accept=accept)

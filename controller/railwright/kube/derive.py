@@ -81,9 +81,10 @@ class Deriver:
         """Whether it is known to have no use for this fabric's ports."""
         config, devices = self._topology.fabric.spec.workloads, self._workloads.devices.get(pod.uid)
         is_gated = self._fabric in pod.gated_by  # The webhook found it to be a Tenant's.
+        is_listed = pod.namespace in self._inventory.tenants
         return (
             not self._workloads.nodes.host_of(pod.node, self._topology)
-            or pod.namespace in config.exempt_namespaces
+            or config.exempts(pod.namespace, is_tenants=is_listed, has_only_gpus=pod.has_only_gpus)
             or (devices is not None and not devices.may_use(config, is_tenants=is_gated))
         )
 

@@ -120,9 +120,12 @@ async def _of_pod(client: KubeClient, pod: Pod, claim: DeviceClaim) -> Wanted | 
 
 
 def _published(slices: list[Json]) -> Iterator[tuple[DeviceId, dict[str, str]]]:
-    """A pool's newest generation comes last, so that it wins."""
-    for spec in sorted((s["spec"] for s in slices), key=lambda s: s["pool"].get("generation", 0)):
-        driver = spec["driver"]
+    """Only a pool's newest generation counts, even for a device that it does not list."""
+    newest: dict[tuple[str, str], int] = {}
+    for spec in sorted((s["spec"] for s in slices), key=lambda s: -s["pool"].get("generation", 0)):
+        driver, generation = spec["driver"], spec["pool"].get("generation", 0)
+        if newest.setdefault((driver, spec["pool"]["name"]), generation) != generation:
+            continue
         for device in spec.get("devices") or ():
             attributes = {
                 name if "/" in name else f"{driver}/{name}": value["string"]

@@ -72,10 +72,12 @@ class Coverage:
     def _uses_the_fabric(self, pod: Pod) -> bool:
         config, devices = self._topology.fabric.spec.workloads, self._workloads.devices.get(pod.uid)
         uses = devices.may_use(config) if devices else config.are_used_by(pod.resources, ())
-        uses |= (
-            pod.host_network and config.host_network and pod.namespace in self._inventory.tenants
+        is_tenants = pod.namespace in self._inventory.tenants
+        uses |= pod.host_network and config.host_network and is_tenants
+        is_exempt = config.exempts(
+            pod.namespace, is_tenants=is_tenants, has_only_gpus=pod.has_only_gpus
         )
-        return uses and pod.life == "Alive" and pod.namespace not in config.exempt_namespaces
+        return uses and pod.life == "Alive" and not is_exempt
 
     async def _reconcile(self, uid: str) -> None:
         pod = self._workloads.pods.get(uid)

@@ -149,7 +149,7 @@ def _waiter(fabrics: list[str], image: str, gate: Gate) -> Json:
         "name": GATE,
         "image": image,
         "imagePullPolicy": "IfNotPresent",
-        "command": [GATE, *timeout, *fabrics],
+        "command": [GATE, *timeout, *map(_folder, fabrics)],
         "volumeMounts": [_MOUNT],
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "securityContext": {
@@ -163,12 +163,17 @@ def _waiter(fabrics: list[str], image: str, gate: Gate) -> Json:
     }
 
 
+def _folder(fabric: str) -> str:
+    """It must not be one of the volume's files. No Fabric's name has an underscore."""
+    return f"{fabric}_" if fabric in (waiter.UID_FILE, _NCCL_FILE) else fabric
+
+
 def _volume(fabrics: list[str]) -> Json:
     """A volume, because variables from the downward API never change."""
     keys = {_NCCL_FILE: NCCL_ANNOTATION}
     for fabric in fabrics:
-        keys[f"{fabric}/{waiter.RELEASED}"] = key_for(RELEASED_PREFIX, fabric)
-        keys[f"{fabric}/{waiter.WAITING}"] = key_for(WAITING_PREFIX, fabric)
+        keys[f"{_folder(fabric)}/{waiter.RELEASED}"] = key_for(RELEASED_PREFIX, fabric)
+        keys[f"{_folder(fabric)}/{waiter.WAITING}"] = key_for(WAITING_PREFIX, fabric)
     fields = {path: f"metadata.annotations['{key}']" for path, key in keys.items()}
     fields[waiter.UID_FILE] = "metadata.uid"
     items = [{"path": path, "fieldRef": {"fieldPath": field}} for path, field in fields.items()]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from railwright.api.workloads import Workloads
 from railwright.jobs.fields import Malformed
-from railwright.jobs.kinds import POD, TRAIN_JOB, JobKind, job_kind
+from railwright.jobs.kinds import APP_WRAPPER, POD, TRAIN_JOB, JobKind, job_kind
 from railwright.jobs.sizing import profile_of
 from railwright.jobs.templates import Role, profile_in
 from railwright.kube.cited import read_cited
@@ -27,6 +27,9 @@ FRESH_SECONDS = 3.0
 MOST_REMEMBERED = 4096
 _LONGEST_CHAIN = 8
 _MOST_CLAIMS = 64
+_APP_WRAPPER_VERSION = f"{APP_WRAPPER.group}/{APP_WRAPPER.versions[0]}"
+_ANY_UID = ""
+"""A label cites by name alone. The API server takes no owner reference without a UID."""
 
 
 class WorkloadId(NamedTuple):
@@ -68,6 +71,7 @@ def cited_workload(pod: Pod) -> Workload:
 
 class _Record(NamedTuple):
     kind: JobKind
+    uid: str
     whole: Owner | None
     """The controller that it is a part of."""
     profile: str | None
@@ -102,6 +106,12 @@ class Owners:
             if not record.whole or record.whole in chain:
                 break
             top = record.whole
+        # A kind that we may not read hides its own controller.
+        if pod.app_wrapper and job_kind(top.api_version, top.kind) is not APP_WRAPPER:
+            named = Owner(_APP_WRAPPER_VERSION, APP_WRAPPER.kind, pod.app_wrapper, _ANY_UID)
+            if record := await self._record(pod.namespace, named):
+                top = named._replace(uid=record.uid)
+                chain[top] = record
         records = list(reversed(chain.values()))
         profile = next((record.profile for record in records if record.profile), None)
         # A TrainJob's size is partly in its runtime, and wholly in its JobSet.
@@ -130,7 +140,8 @@ class Owners:
     async def _read(self, kind: JobKind, namespace: str, owner: Owner) -> _Record | None:
         served = Kind(owner.api_version, kind.kind, kind.plural, namespaced=True)
         job = await read_cited(self._client, served, namespace, owner.name)
-        if not job or job["metadata"]["uid"].text() != owner.uid:
+        uid = job["metadata"]["uid"].text()
+        if not job or owner.uid not in (uid, _ANY_UID):
             return None
         above = controller_of(job["metadata"].value)
         is_part = above and kind.is_part_of(job_kind(above.api_version, above.kind))
@@ -140,7 +151,7 @@ class Owners:
             log.debug("A job's size is not known: %s", error)
             roles, profile = [], profile_in(job)
         demands = await self._demands(namespace, roles)
-        return _Record(kind, above if is_part else None, profile, demands)
+        return _Record(kind, uid, above if is_part else None, profile, demands)
 
     async def _demands(self, namespace: str, roles: list[Role]) -> tuple[Demand, ...]:
         sources = list(dict.fromkeys(claim for role in roles for claim in role.template.claims))

@@ -6,6 +6,7 @@ Every replica does this, so a pod that no intent lists never waits for a Fabric'
 from contextlib import suppress
 
 from railwright.api.base import Ref
+from railwright.api.fabric_names import in_keys
 from railwright.kube.client import POD, Json, NotFound
 from railwright.kube.pods import POD_FINALIZER, Pod, release_patch
 from railwright.kube.store import API_KINDS, INTENT, Store, Stored
@@ -52,7 +53,9 @@ class PodKeeper:
         if self._adopts and not pod.node:
             await self._tolerate(pod)
         for fabric in pod.held_by:
-            if await self._is_gone(fabric):
+            # The release is also that of any other whose key is the same.
+            alike = (other for other in pod.held_by if in_keys(other) == in_keys(fabric))
+            if all([await self._is_gone(other) for other in alike]):
                 await self._store.client.patch(
                     POD, pod.name, release_patch(uid, fabric), pod.namespace
                 )

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from railwright.api.shared_gpus import fractions_among
+from railwright.api.fabric_names import in_keys
+from railwright.api.shared_gpus import NVIDIA_GPU, fractions_among
 from railwright.jobs.fields import Field
+from railwright.jobs.kinds import APP_WRAPPER_LABEL
 from railwright.jobs.templates import has_attachments, profile_in
 from railwright.kube import waiter
 from railwright.kube.client import Json
@@ -21,6 +23,7 @@ PRODDED_ANNOTATION = "railwright.dev/prodded-at"
 GATE = "railwright-gate"
 """The init container, its volume and its command."""
 ENDED_PHASES = ("Succeeded", "Failed")
+_MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
 _WITHDRAWN = "withdrawn"
 """In place of the UID. Unlike a pod that was never released, this one may have run."""
 
@@ -74,11 +77,21 @@ class Pod:
     """Until it is bound: the values of its tolerations."""
     nonce: str = ""
     """By which its gate asks for its release token."""
+    app_wrapper: str = ""
+    """The name of the one that its label cites."""
+    is_static: bool = False
+    """Its kubelet runs it from a file. The API server has only a mirror, which nothing runs."""
+
+    @property
+    def has_only_gpus(self) -> bool:
+        """An annotation can be taken off, so one that was given the gate is never thought so."""
+        has_more = self.host_network or self.has_attachments or self.device_claims or self.gated_by
+        return self.resources == {NVIDIA_GPU} and not has_more
 
 
 def key_for(prefix: str, fabric: str) -> str:
-    """A label's or an annotation's key, whose name may have 63 characters."""
-    return prefix + fabric[:63].rstrip("-.")
+    """A label's or an annotation's key."""
+    return prefix + in_keys(fabric)
 
 
 def release_patch(uid: str, fabric: str) -> Json:
@@ -124,7 +137,8 @@ def reduce_pod(pod: Json) -> Pod | None:
     has_finalizer = POD_FINALIZER in metadata.get("finalizers", ())
     if not (resources or claims or has_finalizer or spec.get("hostNetwork")):
         return None
-    is_gated = GATED_LABEL in metadata.get("labels", {})
+    is_static = _MIRROR_ANNOTATION in annotations
+    is_gated = GATED_LABEL in metadata.get("labels", {}) and not is_static
     fabrics = filter(None, annotations.get(FABRICS_ANNOTATION, "").split(",") if is_gated else ())
     releases = {fabric: annotations.get(key_for(RELEASED_PREFIX, fabric)) for fabric in fabrics}
     was_released = all(release in (uid, _WITHDRAWN) for release in releases.values())
@@ -153,6 +167,8 @@ def reduce_pod(pod: Json) -> Pod | None:
         passed_at=passed_at,
         tolerated=frozenset(toleration.get("value", "") for toleration in tolerations),
         nonce=_nonce(spec),
+        app_wrapper=metadata.get("labels", {}).get(APP_WRAPPER_LABEL, ""),
+        is_static=is_static,
     )
 
 

@@ -114,7 +114,7 @@ class Registration:
         authority = base64.b64encode((webhook.certificates / "ca.crt").read_bytes()).decode()
         service = {"namespace": self._namespace, "name": webhook.service, "path": path, "port": 443}
         place = {"url": webhook.url.rstrip("/") + path} if webhook.url else {"service": service}
-        exempt = sorted({*config.exempt_namespaces, self._namespace})
+        exempt = sorted({*config.system_namespaces, self._namespace})
         among = {"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": exempt}
         tenants = sorted(self._store.inventory.tenants)
         pods = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}

@@ -13,9 +13,12 @@ from railwright.api.secrets import SecretRef
 from railwright.api.sites import Macsec
 from railwright.fabric.macsec import MacsecKey, key_from
 from railwright.kube.client import SECRET, KubeClient, KubeError, NotFound
+from railwright.kube.names import secret_name
 from railwright.rollout.shelf import Document
 from railwright.sonic.credentials import Credentials
 
+SWITCH_ANNOTATION = "railwright.dev/switch"
+"""Whose document a Secret is, since its own name may be shortened."""
 _FRESH_SECONDS = 5.0
 
 
@@ -86,11 +89,11 @@ class ClusterShelf:
         self._namespace = namespace
 
     def place(self, switch: str, document: Document) -> str:
-        return f"Secret {self._namespace}/{_name(switch, document)}"
+        return f"Secret {self._namespace}/{secret_name(switch, document)}"
 
     async def read(self, switch: str, document: Document) -> bytes | None:
         try:
-            secret = await self._client.get(SECRET, _name(switch, document), self._namespace)
+            secret = await self._client.get(SECRET, secret_name(switch, document), self._namespace)
         except NotFound:
             return None
         return base64.b64decode(secret.get("data", {}).get(f"{document}.json", ""))
@@ -98,15 +101,15 @@ class ClusterShelf:
     async def write(self, switch: str, document: Document, content: bytes | None) -> None:
         if content is None:
             with suppress(NotFound):
-                await self._client.delete(SECRET, _name(switch, document), self._namespace)
+                await self._client.delete(SECRET, secret_name(switch, document), self._namespace)
             return
         secret = {
-            "metadata": {"name": _name(switch, document), "namespace": self._namespace},
+            "metadata": {
+                "name": secret_name(switch, document),
+                "namespace": self._namespace,
+                "annotations": {SWITCH_ANNOTATION: switch},
+            },
             "type": f"railwright.dev/{document}",
             "data": {f"{document}.json": base64.b64encode(content).decode()},
         }
         await self._client.apply(SECRET, secret)
-
-
-def _name(switch: str, document: Document) -> str:
-    return f"railwright-{document}-{switch}"

@@ -164,7 +164,8 @@ def event_about(subject: Json, reason: str, message: str, *, is_normal: bool) ->
         "involvedObject": subject,
         "type": "Normal" if is_normal else "Warning",
         "reason": reason,
-        "message": message[:_LONGEST_MESSAGE],
+        # The API server's limit is in bytes.
+        "message": message.encode()[:_LONGEST_MESSAGE].decode(errors="ignore"),
         "source": {"component": "railwright"},
         "firstTimestamp": _now(),
         "lastTimestamp": _now(),

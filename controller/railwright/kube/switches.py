@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from railwright.api.base import Ref
+from railwright.api.fabric_names import NAME_TAKEN
 from railwright.api.faults import counted, listed
 from railwright.api.revocation import RevocationStatus
 from railwright.api.tenant import Tenant
@@ -160,6 +161,8 @@ class Switches:
         self._consent.act_on(decision)
 
     def _taint(self) -> None:
+        if any(fault.reason == NAME_TAKEN for fault in self._inventory.faults_of(self._fabric)):
+            return  # Its keys are another Fabric's, and each would undo the other's taints.
         topology = self._planner.topology
         draining = {
             topology.hosts[port].node

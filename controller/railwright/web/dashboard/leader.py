@@ -13,6 +13,7 @@ from yarl import URL
 
 from railwright.kube.client import LEASE, KubeClient, KubeError
 from railwright.kube.lease import DASHBOARD_URL
+from railwright.kube.names import lease_name
 from railwright.kube.recent import Recent
 
 log = logging.getLogger(__name__)
@@ -47,7 +48,7 @@ class Leaders:
         return answer
 
     async def _url_of(self, fabric: str) -> str:
-        lease = await self._client.get(LEASE, f"railwright-{fabric}", self._namespace)
+        lease = await self._client.get(LEASE, lease_name(fabric), self._namespace)
         url: str = lease["metadata"].get("annotations", {}).get(DASHBOARD_URL, "")
         return url if lease["spec"].get("holderIdentity") else ""
 

@@ -1,0 +1,28 @@
+"""A Fabric's name in the keys of pods' annotations and Nodes' taints, which have 63 characters."""
+
+from collections.abc import Iterable, Iterator
+
+from railwright.api.fabric import Fabric
+from railwright.api.faults import Fault
+
+NAME_TAKEN = "NameTaken"
+
+
+def in_keys(fabric: str) -> str:
+    return fabric[:63].rstrip("-.")
+
+
+def alike_in_keys(fabrics: Iterable[str]) -> dict[str, str]:
+    """For each name whose keys are an earlier one's, that one."""
+    first: dict[str, str] = {}
+    earlier = {name: first.setdefault(in_keys(name), name) for name in fabrics}
+    return {name: other for name, other in earlier.items() if name != other}
+
+
+def name_faults(fabric: Fabric, fabrics: Iterable[Fabric]) -> Iterator[Fault]:
+    """Of two that are alike, the newer has the fault."""
+    oldest_first = sorted(fabrics, key=lambda f: (f.metadata.creation_timestamp, f.name))
+    if other := alike_in_keys(f.name for f in oldest_first).get(fabric.name):
+        problem = f"it begins as Fabric {other} does, so they would share releases and taints"
+        remedy = "give it a name that differs in its first 63 characters, less any final - or ."
+        yield Fault(fabric.ref, ("metadata", "name"), problem, remedy, NAME_TAKEN)
