@@ -161,3 +161,34 @@ def test_202505_takes_no_route_map_on_a_neighbour(route_map):
     path = "BGP_NEIGHBOR_AF/default|10.0.0.1|ipv4_unicast/route_map_in"
     error = refusal(switch, change(update={path: route_map}))
     assert "route_map_in is not a known field" in error.reason
+
+
+MEMBER = {"tagging_mode": "untagged"}
+COLLECTOR = {"collector_ip": "192.0.2.1"}
+
+
+@pytest.mark.parametrize(
+    ("update", "reason"),
+    [
+        ({"INTERFACE/Ethernet8": {}}, "Ethernet8 is a routed interface"),
+        ({"PORTCHANNEL_MEMBER/PortChannel1|Ethernet8": {}}, "Ethernet8 is in a port channel"),
+        ({"VLAN_MEMBER/Vlan3|Ethernet8": MEMBER}, "untagged in another VLAN"),
+        ({"SFLOW_COLLECTOR/c": COLLECTOR}, "at most 2"),
+        ({"ACL_TABLE/M/type": "L3"}, "need a table of type L2"),
+        ({"ACL_RULE/M|R/DST_IP": "10.0.0.0/8"}, "both MAC and IP"),
+        ({"ACL_RULE/T|DROP/IP_TYPE": "IPV6ANY"}, "contradicts"),
+        ({"DEVICE_METADATA/localhost/switch_type": "voq"}, "need an asic_name"),
+    ],
+)
+def test_a_sound_value_is_refused_where_it_breaks_a_condition_elsewhere(update, reason):
+    config = leaf() | {
+        "VLAN": {"Vlan2": {}, "Vlan3": {}},
+        "VLAN_MEMBER": {"Vlan2|Ethernet8": MEMBER},
+        "PORTCHANNEL": {"PortChannel1": {"admin_status": "up"}},
+        "SFLOW_COLLECTOR": {"a": COLLECTOR, "b": COLLECTOR},
+    }
+    config["ACL_TABLE"]["M"] = {"type": "L2"}
+    config["ACL_RULE"]["M|R"] = {"PRIORITY": "1", "SRC_MAC": "02:00:00:00:00:01"}
+    switch = TwinSwitch("leaf", config)
+    switch.set(grant(1))
+    assert reason in refusal(switch, change(update=update)).reason

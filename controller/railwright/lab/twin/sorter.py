@@ -144,7 +144,7 @@ class Sorter:
         reloads = not self._batched or move[0].op == "add"
         is_rejected = (
             (len(path) > 1 and path[0] not in after)  # It would leave its table empty.
-            or (not is_repair and self._validator.change_fault(after, changes))
+            or (not is_repair and self._validator.change_fault(config, after, changes))
             or (len(path) < 2 and self._is_tangled(after, changes))
             or any(
                 create_only.hinders(self._validator, config, after, slot, reloads=reloads)

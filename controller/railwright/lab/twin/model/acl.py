@@ -114,7 +114,7 @@ def tables(release: Release) -> Tables:
         _RULE_FIELDS,
         ["PRIORITY"],
         musts=rule_musts,
-        reads=["ACL_TABLE", "ACL_TABLE_TYPE"],
+        reads=["ACL_TABLE/type", "ACL_TABLE_TYPE"],
     )
     return {"ACL_TABLE_TYPE": [table_type], "ACL_TABLE": [table], "ACL_RULE": [rule]}
 

@@ -48,7 +48,7 @@ class Shape:
     # The table that must hold this key without its last part.
     parent: str | None = None
     musts: Sequence[Must] = ()
-    # The other tables that the musts look at.
+    # What the musts look at in other tables: TABLE, or TABLE/field if that is all.
     reads: Sequence[str] = ()
 
     def leaves(self, key: str, entry: Entry) -> Iterator[tuple[Leaf, str, Path]]:

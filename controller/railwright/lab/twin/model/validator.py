@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from itertools import chain
 
-from railwright.lab.twin.config import Changes, Config, Entry, Slot, diff, metadata, text
+from railwright.lab.twin.config import Changes, Config, Entry, Slot, diff, lookup, metadata, text
 from railwright.lab.twin.model.catalogue import modelled_tables
 from railwright.lab.twin.model.shapes import Leaf, Shape
 from railwright.lab.twin.model.system import switch_hash
@@ -56,15 +56,15 @@ class Validator:
         """As `fault`, without the checks that the updater adds to the models'."""
         if not self._is_nested(config):
             return "a configuration is made of tables, keys and fields"
-        fault = next(self._change_faults(config, diff(self._valid, config)), None)
+        fault = next(self._change_faults(self._valid, config, diff(self._valid, config)), None)
         if fault is None:
             self._valid = config
         return fault
 
-    def change_fault(self, config: Config, changes: Changes) -> str | None:
+    def change_fault(self, before: Config, config: Config, changes: Changes) -> str | None:
         """The first thing wrong with a configuration that was valid before the changes."""
         own = _own_faults(config, {table for table, _ in changes})
-        return next(chain(self._change_faults(config, changes), own), None)
+        return next(chain(self._change_faults(before, config, changes), own), None)
 
     def entry_fault(self, config: Config, slot: Slot, entry: Entry) -> str | None:
         """The first thing that would be wrong with the entry if the configuration held it."""
@@ -76,7 +76,7 @@ class Validator:
         tables = (table for table in self._referring.get(slot[0], ()) if table in config)
         return [path for table in tables for path in self._index(config, table).get(slot, ())]
 
-    def _change_faults(self, config: Config, changes: Changes) -> Iterator[str]:
+    def _change_faults(self, before: Config, config: Config, changes: Changes) -> Iterator[str]:
         for slot, entry in changes.items():
             if entry is not None and (fault := self.entry_fault(config, slot, entry)):
                 yield fault
@@ -84,12 +84,24 @@ class Validator:
             for table, key, *_ in sorted(self.references(config, slot)):
                 if fault := self.entry_fault(config, (table, key), config[table][key]):
                     yield fault
-        tables = {table for table, _ in changes}
-        for table in sorted({name for read in tables for name in self._reading.get(read, ())}):
+        for table in self._readers(before, changes):
             for key, entry in config.get(table, {}).items():
                 shape = self._shape(table, key)
                 for must in shape.musts if shape and (table, key) not in changes else ():
                     yield from (f"{table}|{key}: {fault}" for fault in must(config, key, entry))
+
+    def _readers(self, before: Config, changes: Changes) -> list[str]:
+        """The tables whose musts may have come to fail."""
+        changed, readers = {table for table, _ in changes}, set()
+        for read, tables in self._reading.items():
+            table, _, field = read.partition("/")
+            if table in changed and any(
+                not field or text(lookup(before, *slot), field) != text(entry, field)
+                for slot, entry in changes.items()
+                if slot[0] == table
+            ):
+                readers.update(tables)
+        return sorted(readers)
 
     def _is_nested(self, config: object) -> bool:
         return isinstance(config, dict) and all(
