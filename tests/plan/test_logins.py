@@ -36,7 +36,8 @@ def adopted(site=(), documents=None, seed=0, **planner):
 
         def check(twin, before=before):
             # No move can open both IP versions at once. Railwright's own is never the one to wait.
-            accepts = [t for t in twin.config["ACL_TABLE"].values() if t.get("services") == ["ANY"]]
+            tables = twin.config["ACL_TABLE"].values()
+            accepts = [table for table in tables if "ANY" in table.get("services", ())]
             is_managed_over_6 = ":" in rig.topology.switches[twin.name].spec.management.address
             for (ip, *_), was, now in zip(OTHERS, before, access(twin), strict=True):
                 assert was == now or (len(accepts) == 1 and (":" in ip) != is_managed_over_6)
@@ -67,9 +68,11 @@ def status(rig):
 
 
 @pytest.mark.parametrize("address", ["leaf.invalid", "192.0.2.11", "2001:db8::11"])
-@pytest.mark.parametrize("seed", range(3))
-def test_a_switch_with_no_rules_gets_them_with_consent_and_is_handed_back_as_it_was(seed, address):
-    documents = fabric()
+@pytest.mark.parametrize(("seed", "version"), [*enumerate(["202605"] * 3), (0, "202505")])
+def test_a_switch_with_no_rules_gets_them_with_consent_and_is_handed_back_as_it_was(
+    seed, version, address
+):
+    documents = fabric(version=version)
     spec_of(documents, LEAF)["management"]["address"] = address
     rig = adopted(documents=documents, seed=seed, operator=True)
     found = rig.configs

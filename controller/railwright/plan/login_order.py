@@ -1,8 +1,11 @@
 """The order in which control-plane ACLs change, so that no move opens a login or shuts one out.
 
 A table is filled and emptied while it names no service that caclmgrd knows, so all its rules
-take effect in one move. The first rule in either IP version shuts both, and no move can open
-two tables. So the version that Railwright uses is opened first, and the other in the next Set.
+take effect in one move. Before 202605 the updater swaps a service in two, adding the new name
+first, and caclmgrd passes over the unknown name beside it.
+
+The first rule in either IP version shuts both, and no move can open two tables. So the version
+that Railwright uses is opened first, and the other in the next Set.
 """
 
 from enum import IntEnum, auto
