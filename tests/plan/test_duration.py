@@ -83,7 +83,7 @@ def many_allows(version):
 
 
 @pytest.mark.parametrize("version", RELEASES)
-@pytest.mark.parametrize("scene", [adoption, new_priority, new_job])
+@pytest.mark.parametrize("scene", [adoption, new_priority, new_job, new_asn])
 def test_each_switchs_estimate_is_near_the_twins_time(scene, version):
     documents, configs = scene(version)
     rehearsal = rehearsed(documents, configs)

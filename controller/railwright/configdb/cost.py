@@ -31,7 +31,7 @@ def seconds(updater: Updater, config: Config, edits: Edits) -> float:
 
 
 def _work(config: Config, edits: Edits, *, batched: bool) -> _Work:
-    work, alike, flapped = _Work(), Counter[object](), set()
+    work, alike, flapped, opened = _Work(), Counter[object](), set(), set()
     for key, new in edits.items():
         old = lookup(config, key)
         fields = changed_fields(old, new)
@@ -42,7 +42,9 @@ def _work(config: Config, edits: Edits, *, batched: bool) -> _Work:
             work.rejected += 1 + len(fields)
             work.replacements += 2 * replaced
         if old is None or new is None:
-            alike[key.table, key.name.count("|"), new is None] += 1
+            opens_table = key.table not in config and key.table not in opened  # Never in bulk.
+            opened.add(key.table)
+            alike[key.table, key.name.count("|"), new is None, opens_table] += 1
         else:
             work.replacements += replaced
             _count_edit(work, alike, key, old, new, batched=batched)
