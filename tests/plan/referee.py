@@ -32,7 +32,9 @@ def not_ours(name, table):
         return address and any(holds(space, host_at(address)) for space in TENANTS_SPACE)
 
     def without_our_policy(family):
-        return {f: v for f, v in family.items() if v not in ("RW_PERMIT_ALL", ["RW_PERMIT_ALL"])}
+        """The updater empties a list before it removes it."""
+        ours = ("RW_PERMIT_ALL", ["RW_PERMIT_ALL"], [], [""])
+        return {field: value for field, value in family.items() if value not in ours}
 
     return {
         key: without_our_policy(entry) if name == "BGP_NEIGHBOR_AF" else entry
