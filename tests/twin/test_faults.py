@@ -87,11 +87,11 @@ async def test_a_set_waits_behind_one_that_timed_out():
 async def test_with_delays_a_long_set_times_out_by_itself():
     async with serving(version="202505", delays=True, time_scale=1e-6) as (server, client):
         await client.set(grant(0))
-        rules = {f"ACL_RULE/T|R{number}": permit(1) for number in range(450)}
+        rules = {f"ACL_RULE/T|R{number}": permit(1) for number in range(550)}
         assert await failure(client.set(change(update=rules))) == ("UNKNOWN", "Timeout 600")
 
         await server.settle()
-        assert server.switches["leaf"].moves == 451
+        assert server.switches["leaf"].moves == 551
 
 
 async def test_an_unreachable_switch_loses_the_answer_to_work_it_has_done():
