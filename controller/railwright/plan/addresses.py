@@ -42,6 +42,8 @@ class TenantAddresses:
         self.is_recalled = False
         """Whether the ledger has been read."""
         self.prefixes: set[TenantPrefix] = set()
+        self.in_rules: set[TenantPrefix] = set()
+        """Of those, the ones that a rule leads to. A stray neighbour can bring the others."""
         self.told: Interfaces | None = None
         self.possible: set[Trace] = set()
         """Our addresses: in CONFIG_DB, in flight, or still in the kernel."""
@@ -106,6 +108,7 @@ class TenantAddresses:
     ) -> None:
         """Works out whose each address is. A prefix is forgotten once nothing is left in it."""
         in_rules = {TenantPrefix(rule.owner, rule.prefix) for rule in rules if rule.is_tenants}
+        self.in_rules = in_rules
         present = config.get(INTERFACE, {}).keys()
         unknown = [name for name in present if ever_used and Key(INTERFACE, name) not in ledger]
         lent = in_rules | {

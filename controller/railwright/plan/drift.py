@@ -60,14 +60,15 @@ def to_keep(outlook: Outlook, *, is_converged: bool) -> tuple[Ledger, Memory]:
     memory = replace(memory, partial=is_partial(outlook), to_put_back=dict(view.to_put_back))
     if outlook.handing_back:
         return ledger, memory
-    spans = {prefix.span for prefix in prefixes}
+    spans = {prefix.span for prefix in view.addresses.in_rules}
+    earlier = frozenset(prefix for prefix in view.memory.ever_used if prefix.span not in spans)
     return ledger, replace(
         memory,
         joined=not outlook.in_maintenance and is_converged,
         enforced=frozenset(drop.prefix for drop in view.enforced),
         converged=_converged(outlook),
         lost=frozenset(view.lost),
-        ever_used=prefixes.union(p for p in view.memory.ever_used if p.span not in spans),
+        ever_used=earlier | view.addresses.in_rules,
         unchecked=view.unchecked,
         names=view.memory.names | {name.key.name for name in markers.names(view.config)},
         # The marker still tells, if the Set that removes it is lost.

@@ -43,7 +43,7 @@ class Memory:
     prefixes: frozenset[TenantPrefix] = frozenset()
     """Those in which it may have a rule, an address or a neighbour, from before the first Set."""
     ever_used: frozenset[TenantPrefix] = frozenset()
-    """Each such prefix so far, with its last owner. A reboot can bring its addresses back."""
+    """Each that it has had a rule to, with its last owner. A reboot can bring addresses back."""
     was_open: bool = False
     """Whether it was last read without drops that it once had."""
     counting: bool = False
