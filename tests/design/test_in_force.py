@@ -2,6 +2,7 @@
 
 import copy
 import random
+import re
 
 import pytest
 
@@ -116,7 +117,11 @@ def assert_is_the_released_fabric(imported, case):
     assert imported.unknown.count("give Tenant") == 3 * (case == "prefixes")
     assert not imported.refused
     # A file that gives no release is taken for 202505, which refuses the last release's route maps.
-    assert all("a session's route maps" in line for line in imported.invalid.splitlines())
+    assert [
+        line
+        for line in imported.invalid.splitlines()
+        if not re.search(": \\S+ route_map_(in|out): 202505 refuses", line)
+    ] == []
     storage = [released.STORAGE, *[released.STORAGE6] * (not case.startswith("ipv4"))]
     assert imported.fabric["isolation"]["services"] == [{"name": "external", "prefixes": storage}]
 

@@ -143,6 +143,34 @@ def test_a_switch_that_boots_an_old_configuration_gets_its_rules_back():
     assert (twin.config["ACL_RULE"], rig.reason("b")) == (rules, "Isolated")
 
 
+@pytest.mark.parametrize("version", ["202505", "202605"])
+@pytest.mark.parametrize(
+    "gone",
+    [
+        [("ACL_TABLE", "RW_ISOLATE"), ("ACL_TABLE", "RW_ISOLATE6")],
+        [("ACL_TABLE", "RW_ISOLATE"), ("ACL_TABLE_TYPE", "RW_V4_3")],
+    ],
+)
+def test_rules_whose_tables_no_one_move_puts_back_are_repaired_with_consent(version, gone):
+    rig, twin = running(version=version)
+    whole = twin.config
+    for table, name in gone:
+        twin.load(table, name, None)
+    takes_one_move = version == "202605" and gone[1][0] == "ACL_TABLE"
+    assert bool(rig.converge()) == takes_one_move
+    verdict = rig.planner.switch_status(LEAF)
+    assert verdict.reason == ("Converged" if takes_one_move else "IsolationBroken")
+    assert takes_one_move or "repaired over SSH" in verdict.message
+    rig.planner.staging.approves_repairs = True
+    rig.converge()
+    assert rig.planner.switch_status(LEAF).reason == "Converged"
+    assert twin.config["ACL_TABLE"] == whole["ACL_TABLE"]
+    assert (twin.send("Ethernet0", "10.128.0.7"), twin.send("Ethernet0", "10.128.0.3")) == (
+        True,
+        False,
+    )
+
+
 @pytest.mark.parametrize("breach", [remove_the_table, move_the_table])
 @pytest.mark.parametrize("restarted", [False, True])
 def test_rules_that_went_with_their_table_are_written_again(breach, restarted):

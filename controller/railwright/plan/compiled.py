@@ -18,7 +18,7 @@ from railwright.configdb.limits import Updater
 from railwright.fabric.addresses import subnet
 from railwright.fabric.identity import memberships, routed_subnets
 from railwright.fabric.topology import PortId, Target, Topology
-from railwright.plan.prerequisites import going_back, prerequisites
+from railwright.plan.prerequisites import going_back, prerequisites, tables_to_put_back
 from railwright.plan.reversal import Undo, as_found
 from railwright.plan.sections import Section, unfinished
 from railwright.plan.stages import DENY, HAND_BACK, UNDO
@@ -52,6 +52,8 @@ class Compiled:
     """A digest of the resources that the base came from."""
     is_unpatchable: bool = False
     """Whether its updater is sure to refuse every Set."""
+    missing_tables: Edits = field(default_factory=dict)
+    """Its updater refuses every Set that does not put these back."""
 
     @property
     def unbound(self) -> Edits:
@@ -74,6 +76,9 @@ def compiled(
         return last
     spec = topology.switches[switch].spec
     updater = updater_of(topology, switch, view.facts)
+    missing_tables = tables_to_put_back(topology, switch, found, updater)
+    present = {*found.get("ACL_TABLE", ()), *(key.name for key in missing_tables)}
+    invalid = [*malformed, *(name for name in view.rules if table_in(name) not in present)]
     keeps_base = (
         bool(goal.hand_back)
         or goal.opening is not None
@@ -83,7 +88,7 @@ def compiled(
     may_change_base = not (keeps_base or goal.undo or switch in topology.stalled)
     as_read = found
     first, found = prerequisites(
-        topology, switch, found, updater, malformed, may_change_base=may_change_base
+        topology, switch, found, updater, invalid, may_change_base=may_change_base
     )
     whole = edited(found, {**view.absent})  # Or the site's own fields in those would be lost.
     base = compile_base(topology, Target(switch), whole, view.ledger, view.facts)
@@ -118,7 +123,8 @@ def compiled(
         [*first, *filter(None, sections)],
         dict(_misfits(topology, switch, found)),
         _inputs(topology, switch),
-        bool(malformed or blocking_faults(as_read, updater.release)),
+        bool(invalid or blocking_faults(as_read, updater.release)),
+        missing_tables,
     )
 
 

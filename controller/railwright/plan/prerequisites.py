@@ -6,7 +6,8 @@ from functools import cached_property
 
 from railwright.api.faults import listed
 from railwright.compiler import route_maps
-from railwright.configdb.config import Config, Edits, edited, lookup
+from railwright.compiler.tables import GENERATIONS, TABLES, Table, compile_tables, type_name
+from railwright.configdb.config import Config, Edits, edited, entries, lookup
 from railwright.configdb.invalid import takes_route_maps
 from railwright.configdb.limits import Updater
 from railwright.fabric.topology import Topology
@@ -25,7 +26,7 @@ class Repair(Section):
     @property
     def cause(self) -> str:
         rules = [key for key, entry in self.edits.items() if entry is None]
-        causes = [f"the malformed {listed(rules, 1)}"] if rules else []
+        causes = [f"the invalid {listed(rules, 1)}"] if rules else []
         causes += ["an earlier Railwright's route maps"] * (len(rules) < len(self.edits))
         return f"{self.updater.release}'s updater refuses every patch for {' and '.join(causes)}"
 
@@ -34,19 +35,38 @@ class Repair(Section):
         return f"write over SSH, withdrawing no route, since {self.cause}"
 
 
+def tables_to_put_back(topology: Topology, switch: str, found: Config, updater: Updater) -> Edits:
+    """The isolation tables that were removed from under their rules, if a Set can bring them back.
+
+    Its first move must leave the configuration valid. So a table gets a type that is there, and
+    several can only come in one move.
+    """
+    tables, types = found.get("ACL_TABLE", {}), found.get("ACL_TABLE_TYPE", {})
+    names = {key.head for key, _ in entries(found, "ACL_RULE")}.intersection(TABLES) - {*tables}
+    if not names or (len(names) > 1 and tables and not updater.batches_moves):
+        return {}
+    wanted, edits = compile_tables(topology, switch, found), Edits()
+    for table in map(Table, sorted(names)):
+        usable = [t for g in GENERATIONS if (t := type_name(table.version, g)) in types]
+        if not (usable and (entry := wanted.get(table.key))):
+            return {}
+        edits[table.key] = entry | {"type": usable[-1]}
+    return edits
+
+
 def prerequisites(
     topology: Topology,
     switch: str,
     found: Config,
     updater: Updater,
-    malformed: Iterable[str],
+    invalid: Iterable[str],
     *,
     may_change_base: bool,
 ) -> tuple[list[Section], Config]:
-    """Also the configuration after them. `malformed` names isolation rules."""
+    """Also the configuration after them. `invalid` names isolation rules."""
     sections: list[Section] = []
     maps = {} if takes_route_maps(updater.release) else route_maps.unbound(topology, switch, found)
-    if edits := removing(malformed) | maps:
+    if edits := removing(invalid) | maps:
         sections.append(Repair(REPAIR, edits, found, updater))
         found = edited(found, edits)
     if may_change_base and (edits := route_maps.retired(topology, switch, found)):

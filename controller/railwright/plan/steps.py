@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import islice
 
 from railwright.compiler import drain, markers
-from railwright.compiler.isolation import table_in
 from railwright.compiler.tables import DEFINITIONS, TABLES
 from railwright.configdb.config import Config, Edits, Key, edited, entries, merged, missing
 from railwright.configdb.limits import is_up
@@ -24,6 +23,8 @@ def changes(outlook: Outlook) -> Iterator[Change]:
     if outlook.compiled.is_unpatchable:
         yield from _base(outlook, disruptive=False)  # Only its repair can be due.
         return
+    if view.token is not None:
+        yield from _change(outlook, stages.BIND, outlook.compiled.missing_tables)
     if outlook.opening is not None:
         yield from _opening(outlook)
         return
@@ -50,12 +51,9 @@ def _naming(outlook: Outlook, work: Callable[[Outlook], Iterator[Change]]) -> Ed
 
 
 def _fence(outlook: Outlook, marker: Edits) -> Change:
-    """The updater refuses any patch that leaves a rule without its table, so that comes with it."""
     view = outlook.view
-    edits = Edits()
-    if any(not view.has(Key("ACL_TABLE", table_in(name))) for name in view.rules):
-        edits |= {key: entry for key, entry in outlook.binding.items() if not view.has(key)}
-    return Change(outlook.target, stages.FENCE, view.config, edits | view.rotation() | marker, None)
+    edits = outlook.compiled.missing_tables | view.rotation() | marker
+    return Change(outlook.target, stages.FENCE, view.config, edits, None)
 
 
 def pending_stages(outlook: Outlook) -> set[str]:
