@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar
 
 from railwright.compiler.acl import DESTINATION
@@ -27,8 +27,10 @@ async def read_facts(client: SwitchClient, config: Config) -> Facts:
     no_table: Table = {}
     version, capabilities, limits, (counted, capacity) = await asyncio.gather(
         client.read_version(),
-        _unless_denied(client.read_entry("STATE_DB", "SWITCH_CAPABILITY", "switch"), no_entry),
-        _unless_denied(client.read_table("STATE_DB", "BUFFER_MAX_PARAM_TABLE"), no_table),
+        _unless_denied(
+            lambda: client.read_entry("STATE_DB", "SWITCH_CAPABILITY", "switch"), no_entry
+        ),
+        _unless_denied(lambda: client.read_table("STATE_DB", "BUFFER_MAX_PARAM_TABLE"), no_table),
         _rules_in_asic(client, config),
     )
     headroom = {port: whole(entry.get("max_headroom_size")) for port, entry in limits.items()}
@@ -105,11 +107,11 @@ async def _rules_in_asic(
 ) -> tuple[frozenset[str] | None, int | None]:
     """The isolation rules that have a counter, and how many their tables could hold."""
     rules = [(key, rule) for key, rule in entries(config, "ACL_RULE") if key.head in TABLES]
-    ids = await _unless_denied(_counter_ids(client), None) if rules else None
+    ids = await _unless_denied(lambda: _counter_ids(client), None) if rules else None
     if ids is None:
         return None, None
     counted = frozenset(key.name for key, _ in rules if key.name in ids)
-    return counted, await _unless_denied(_rule_capacity(client, rules, ids), None)
+    return counted, await _unless_denied(lambda: _rule_capacity(client, rules, ids), None)
 
 
 async def _rule_capacity(
@@ -148,9 +150,9 @@ async def _counter_ids(client: SwitchClient) -> dict[str, str]:
     return {rule.replace(":", "|", 1): str(oid) for rule, oid in ids.items()}
 
 
-async def _unless_denied(reading: Awaitable[_T], otherwise: _T) -> _T:
+async def _unless_denied(read: Callable[[], Awaitable[_T]], otherwise: _T) -> _T:
     try:
-        return await reading
+        return await read()
     except Denied:
         return otherwise
 
