@@ -112,7 +112,7 @@ async def test_a_watch_outlives_its_token(control_plane, kube, namespace, tmp_pa
     ):
         # The server issues no token for under ten minutes, so this one is spoilt instead.
         file.write_text("expired")
-        await rotating._reauthenticate(rejected=f"Bearer {token}")
+        await rotating._reauthenticate(rejected=(f"Bearer {token}", rotating._api))
         await until(lambda: "Unauthorized" in caplog.text)
         await put(kube, namespace, "a", value="1")
         file.write_text(token)

@@ -311,7 +311,7 @@ class Simulation:
         trouble = {self.deliver_to_fail: 5, self.time_out: 3, self.deliver_late: 2}
         trouble |= {self.crash: crashes, self.cut_off: 0.3}
         if self.has_prefixes:
-            progress |= {self.speak: 10, self.clear_neighbours: 8}
+            progress |= {self.speak: 40, self.clear_neighbours: 8}
         if len(self.editions) > 1:
             jobs |= {self.renumber: 0.5}
         self.act(progress | jobs | trouble, steps)
