@@ -7,7 +7,7 @@ INSTALL := $(INSTALLER) --quiet --constraint constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo packets packet-tools kubelets kubelet-tools bench test test-live test-packets \
-	test-kubelet test-core lab-tools lint generate check-generated constraints
+	test-kubelet test-core lab-tools lint docs generate check-generated constraints
 
 install: .venv/installed
 
@@ -57,18 +57,24 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-REFERENCE := $(BIN)/python -m railwright.api.reference
+# It fails on a broken link or anchor, and on a page that mkdocs.yml leaves out.
+docs: .venv/installed-dev
+	$(BIN)/mkdocs build
+
+REFERENCE := $(BIN)/python docs/tools/generate.py
+GENERATED_PAGES := chart-values commands metrics resources
 
 generate: .venv/installed
 	$(BIN)/railwright crds > deploy/crds.yaml
-	$(REFERENCE) > docs/resources.md
+	for page in $(GENERATED_PAGES); do $(REFERENCE) $$page > docs/reference/$$page.md || exit 1; done
 	for report in intents/*/design.txt; do \
 		$(BIN)/$$(head -n 1 $$report) --force --out $$(dirname $$report) > /dev/null || exit 1; done
 
 # A difference here means that `make generate` is due.
 check-generated: .venv/installed
 	$(BIN)/railwright crds | diff -u deploy/crds.yaml -
-	$(REFERENCE) | diff -u docs/resources.md -
+	for page in $(GENERATED_PAGES); do \
+		$(REFERENCE) $$page | diff -u docs/reference/$$page.md - || exit 1; done
 
 constraints: .venv/installed-dev
 	$(BIN)/uv pip compile --quiet --upgrade --extra dev --no-header --no-annotate \

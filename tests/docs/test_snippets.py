@@ -1,15 +1,16 @@
 """The manual's YAML can be pasted into intents/example."""
 
-import re
-
 import pytest
 import yaml
 
+from railwright.api.crds import schema_of
 from railwright.api.fabric import FabricSpec
+from railwright.api.kinds import KINDS
 from railwright.api.platform import PlatformSpec
 from railwright.api.profile import TrafficProfileSpec
 from railwright.api.switch import SwitchSpec
 from railwright.app.feasibility import check_feasible
+from tests.docs.pages import PAGES, blocks, name_of
 from tests.fabrics import load, resource
 from tests.shared import ROOT
 
@@ -18,11 +19,6 @@ SPECS = {
     "Switch": SwitchSpec,
     "Platform": PlatformSpec,
     "TrafficProfile": TrafficProfileSpec,
-}
-OF_ANOTHER_FABRIC = {
-    ("adoption.md", "FabricIntent"),
-    ("chassis.md", "Switch"),
-    ("sites.md", "Switch"),
 }
 
 
@@ -45,13 +41,14 @@ def as_resource(snippet):
     return None
 
 
-def snippets():
-    for page in sorted((ROOT / "docs").glob("*.md")):
-        blocks = re.findall(r"^```yaml\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-        for number, block in enumerate(blocks, 1):
-            ours = [*filter(None, map(as_resource, yaml.safe_load_all(block)))]
-            if ours and not any((page.name, each["kind"]) in OF_ANOTHER_FABRIC for each in ours):
-                yield pytest.param(ours, id=f"{page.name}-{number}")
+def snippets(of_other_fabric):
+    """A block with a title is a file, which the page's own commands read."""
+    for page in PAGES:
+        for number, block in enumerate(blocks(page, "yaml"), 1):
+            if block.title or (block.directive == "other fabric") != of_other_fabric:
+                continue
+            if ours := [*filter(None, map(as_resource, yaml.safe_load_all(block.code)))]:
+                yield pytest.param(ours, id=f"{name_of(page)}-{number}")
 
 
 def overlaid(old, new):
@@ -60,7 +57,7 @@ def overlaid(old, new):
     return new
 
 
-@pytest.mark.parametrize("parts", [*snippets()])
+@pytest.mark.parametrize("parts", [*snippets(of_other_fabric=False)])
 def test_a_snippet_fits_the_example(parts):
     documents = example()
     for part in parts:
@@ -73,5 +70,20 @@ def test_a_snippet_fits_the_example(parts):
     assert check_feasible(load(documents)) == []
 
 
+def unknown_fields(value, schema):
+    if isinstance(value, list):
+        return [name for item in value for name in unknown_fields(item, schema["items"])]
+    if not isinstance(value, dict) or not (fields := schema.get("properties")):
+        return []
+    below = (unknown_fields(value[name], fields[name]) for name in value.keys() & fields)
+    return [*(value.keys() - fields), *(name for names in below for name in names)]
+
+
+@pytest.mark.parametrize("parts", [*snippets(of_other_fabric=True)])
+def test_a_snippet_of_another_fabric_has_only_known_fields(parts):
+    for part in parts:
+        assert unknown_fields({"spec": part["spec"]}, schema_of(KINDS[part["kind"]])) == []
+
+
 def test_the_snippets_are_found():
-    assert {"hosts.md-2", "prefixes.md-1", "rollout.md-1"} <= {each.id for each in snippets()}
+    assert len([*snippets(of_other_fabric=False)]) >= 10
