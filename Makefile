@@ -7,7 +7,7 @@ INSTALL := $(INSTALLER) --quiet --constraint constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo packets packet-tools kubelets kubelet-tools bench test test-live test-packets \
-	test-kubelet test-core lab-tools lint docs generate check-generated constraints
+	test-kubelet test-core lab-tools lint docs generate check-generated golden constraints
 
 install: .venv/installed
 
@@ -30,7 +30,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m bench.scale $(OPTIONS)
 
 PYTEST := $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --maxschedchunk 4
-CORE_TESTS := $(addprefix tests/,analysis api compiler configdb counters design fabric jobs plan)
+CORE_TESTS := $(addprefix tests/,analysis api compiler configdb counters design fabric golden jobs plan)
 
 # Tests with servers often wait, and have deadlines. The core's have neither, so they fill the gaps.
 test: .venv/installed-dev
@@ -75,6 +75,11 @@ check-generated: .venv/installed
 	$(BIN)/railwright crds | diff -u deploy/crds.yaml -
 	for page in $(GENERATED_PAGES); do \
 		$(REFERENCE) $$page | diff -u docs/reference/$$page.md - || exit 1; done
+
+# Renews the pinned output of the commands. Review the difference before committing it.
+golden: .venv/installed-dev
+	rm -rf tests/golden/expected
+	RAILWRIGHT_GOLDEN=renew $(PYTEST) tests/golden
 
 constraints: .venv/installed-dev
 	$(BIN)/uv pip compile --quiet --upgrade --extra dev --no-header --no-annotate \
