@@ -1,6 +1,6 @@
 """Remakes this folder's data: `python tests/released/make.py [GIT_REF [CASE...]]`. No test runs it.
 
-It exports that commit, and runs record.py with the export first on Python's path.
+It exports that commit, and runs surface.py and record.py with the export first on Python's path.
 """
 
 import os
@@ -18,8 +18,9 @@ def make(ref=RELEASE, *cases):
         archive = subprocess.check_output(["git", "archive", ref], cwd=HERE.parents[1])
         subprocess.run(["tar", "-x"], input=archive, cwd=export, check=True)
         path = {"PYTHONPATH": f"{export}/controller{os.pathsep}{export}"}
-        command = [sys.executable, HERE / "record.py", HERE, *cases]
-        subprocess.run(command, cwd=export, env=os.environ | path, check=True)
+        for script in ("surface.py", "record.py"):
+            command = [sys.executable, HERE / script, HERE, *cases]
+            subprocess.run(command, cwd=export, env=os.environ | path, check=True)
 
 
 if __name__ == "__main__":
