@@ -62,7 +62,7 @@ docs: .venv/installed-dev
 	$(BIN)/mkdocs build
 
 REFERENCE := $(BIN)/python docs/tools/generate.py
-GENERATED_PAGES := chart-values commands metrics resources
+GENERATED_PAGES := assumptions chart-values commands metrics resources
 
 generate: .venv/installed
 	$(BIN)/railwright crds > deploy/crds.yaml

@@ -109,6 +109,7 @@ nav:
       - reference/chassis.md
       - reference/simulated-switch.md
       - reference/packet-lab.md
+      - reference/assumptions.md
       - support.md
       - performance.md
       - glossary.md

@@ -15,6 +15,7 @@ from railwright.api.kinds import KINDS
 from railwright.cli.main import app
 from railwright.counters.attribution import RULE_KINDS
 from railwright.kube.metrics import Metrics
+from railwright.lab.conformance.suite import ASSUMPTIONS
 from railwright.monitor.collector import MOST_JOBS, MOST_PORTS
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy"
@@ -100,6 +101,13 @@ def link_to(heading):
     return f"[`{heading.partition(' ')[2]}`](#{heading.replace(' ', '-')})"
 
 
+def assumptions():
+    yield "# Assumptions about SONiC"
+    yield "[`railwright lab test`](../how-to/test-a-switch.md) checks each of these on a switch."
+    rows = ([f"`{each.name}`", each.claim, each.dependents] for each in ASSUMPTIONS)
+    yield table(["Assumption", "Claim", "What depends on it"], rows)
+
+
 def chart_values():
     yield "# Chart values"
     yield "These are the Helm chart's values, with their defaults. Helm rejects an unknown value."
@@ -150,6 +158,7 @@ def alert_row(rule):
 
 
 PAGES = {
+    "assumptions": assumptions,
     "chart-values": chart_values,
     "commands": commands,
     "metrics": metrics,

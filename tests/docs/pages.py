@@ -73,6 +73,12 @@ def name_of(page):
     return str(page.relative_to(ROOT)).removeprefix("docs/")
 
 
+def overlaid(old, new):
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {name: overlaid(old.get(name), value) for name, value in new.items()}
+    return new
+
+
 def matches(shown, actual):
     """Compares output, ignoring white space and line wrapping. `...` stands for any text."""
     first, *rest = ("".join(piece.split()) for piece in shown.split("..."))

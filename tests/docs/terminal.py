@@ -8,10 +8,13 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, suppress
+from itertools import pairwise
 from pathlib import Path
 
+import yaml
+
 from railwright.lab.cluster.programs import CONTROL_PLANE, HELM, ensure_programs
-from tests.docs.pages import Block, Command, Directive, matches
+from tests.docs.pages import Block, Command, Directive, matches, overlaid
 from tests.shared import ROOT
 
 PATIENCE_SECONDS = 120
@@ -36,7 +39,7 @@ class Terminal(ExitStack):
         }
 
     def follow(self, parts):
-        for part in parts:
+        for part, following in pairwise([*parts, None]):
             match part:
                 case Directive("run", line):
                     self._run(Command(line))
@@ -46,6 +49,8 @@ class Terminal(ExitStack):
                 case Directive("demo"):
                     output = self._start(Command("railwright demo --keep", "... Ctrl-C"))
                     self._run(Command(re.search(r"export KUBECONFIG=.*", output)[0]))
+                case Directive("edit", name):
+                    _edit(self._folder / name, following.code)
                 case Directive(name):
                     assert name in ("retry", "other fabric"), f"Unknown directive: {name}"
                 case Block(title=str(title)):
@@ -101,6 +106,17 @@ class Terminal(ExitStack):
             )
         stack.callback(_stop, process)
         return process
+
+
+def _edit(file, snippet):
+    """Merges each partial resource of the snippet into the one resource that it describes."""
+    resources = [*yaml.safe_load_all(file.read_text())]
+    for part in yaml.safe_load_all(snippet):
+        name = part.get("metadata", {}).get("name")
+        alike = (each for each in resources if each["kind"] == part["kind"])
+        (found,) = (each for each in alike if name in (None, each["metadata"]["name"]))
+        found["spec"] = overlaid(found["spec"], part["spec"])
+    file.write_text(yaml.safe_dump_all(resources))
 
 
 def _stop(process):

@@ -10,7 +10,7 @@ from railwright.api.platform import PlatformSpec
 from railwright.api.profile import TrafficProfileSpec
 from railwright.api.switch import SwitchSpec
 from railwright.app.feasibility import check_feasible
-from tests.docs.pages import PAGES, blocks, name_of
+from tests.docs.pages import PAGES, blocks, name_of, overlaid
 from tests.fabrics import load, resource
 from tests.shared import ROOT
 
@@ -49,12 +49,6 @@ def snippets(of_other_fabric):
                 continue
             if ours := [*filter(None, map(as_resource, yaml.safe_load_all(block.code)))]:
                 yield pytest.param(ours, id=f"{name_of(page)}-{number}")
-
-
-def overlaid(old, new):
-    if isinstance(old, dict) and isinstance(new, dict):
-        return old | {name: overlaid(old.get(name), value) for name, value in new.items()}
-    return new
 
 
 @pytest.mark.parametrize("parts", [*snippets(of_other_fabric=False)])

@@ -13,7 +13,7 @@ from railwright.lab.conformance.suite import ASSUMPTIONS, chosen, run_suite
 from railwright.lab.twin import TwinSwitch, packets
 from railwright.sonic.switch import SwitchError
 from tests.labs.conftest import LABS, verdicts
-from tests.shared import ROOT, needs_shared
+from tests.shared import needs_shared
 from tests.yang import models
 
 
@@ -294,10 +294,8 @@ async def test_half_of_a_claim_is_not_called_held():
     assert "no buffer profile" in result.detail
 
 
-def test_every_assumption_has_a_deviation_and_a_row_in_the_docs():
-    page = (ROOT / "docs" / "labs.md").read_text()
+def test_every_assumption_has_a_deviation():
     assert {name for name, _, _ in DEVIATIONS} == {a.name for a in ASSUMPTIONS}
-    assert [a.name for a in ASSUMPTIONS if f"| `{a.name}` | {a.claim} |" not in page] == []
 
 
 @pytest.mark.parametrize(
