@@ -2,15 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Iterator
+import os
+import signal
+from collections.abc import AsyncIterator, Generator, Iterator
 from typing import TYPE_CHECKING
 
 import pytest
 
 if TYPE_CHECKING:
+    from pytest_timeout import Settings
+
     from railwright.kube.client import KubeClient
     from railwright.lab.cluster import ControlPlane
     from tests.yang_audit import Audit
+
+LONG_FORMS = ("RAILWRIGHT_SEEDS", "RAILWRIGHT_FUZZ")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: pytest.Config) -> None:
+    # A shell starts background jobs with SIGINT ignored. Commands that the tests start would
+    # inherit that, and never react to Ctrl-C.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    # A long form runs for as long as it is asked to, unless --timeout is given.
+    if config.option.timeout is None and any(name in os.environ for name in LONG_FORMS):
+        config.option.timeout = 0
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_timeout_set_timer(settings: Settings) -> Generator[None, bool, bool]:
+    """Repeats the alarm, since clean-up such as `Popen.__exit__` can hang on the same process."""
+    is_set = yield
+    if signal.getitimer(signal.ITIMER_REAL)[0]:
+        signal.setitimer(signal.ITIMER_REAL, settings.timeout, min(settings.timeout, 60))
+    return is_set
 
 
 @pytest.fixture(scope="session")

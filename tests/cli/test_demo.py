@@ -12,8 +12,6 @@ from tests.cli.conftest import RAILWRIGHT
 
 
 def test_the_demo_tells_its_story_and_with_keep_can_be_used_until_interrupted(cli, monkeypatch):
-    # Tests started in the background of a script would otherwise pass on an ignored SIGINT.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(
         [RAILWRIGHT, "demo", "--keep"], stdout=subprocess.PIPE, text=True
     ) as demo:

@@ -162,8 +162,6 @@ def is_running(pid):
 def test_nothing_is_left_behind(kernel, program, ending):
     is_guest = kernel == "guest"
     skip_without(programs.GUEST if is_guest else programs.NETWORKING, root=not is_guest)
-    # Tests started in the background of a script would otherwise pass on an ignored SIGINT.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     command = [sys.executable, "-c", HOLDER, kernel]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         folder = Path(holder.stdout.readline().decode().strip())
