@@ -7,7 +7,7 @@ INSTALL := $(INSTALLER) --quiet --constraint constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo packets packet-tools kubelets kubelet-tools bench test test-live test-packets \
-	test-kubelet test-core lab-tools lint docs generate check-generated golden constraints
+	test-kubelets test-core lab-tools lint docs generate check-generated golden constraints
 
 install: .venv/installed
 
@@ -30,19 +30,20 @@ bench: .venv/installed-dev
 	$(BIN)/python -m bench.scale $(OPTIONS)
 
 PYTEST := $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --maxschedchunk 4
-CORE_TESTS := $(addprefix tests/,analysis api compiler configdb counters design fabric golden jobs plan)
+CORE_TESTS := $(addprefix tests/,compiler configdb counters design diagnose golden importers \
+	isolation manifests planner predict topology verify workloads)
 
 # Tests with servers often wait, and have deadlines. The core's have neither, so they fill the gaps.
 test: .venv/installed-dev
-	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-live test-packets test-kubelet \
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-live test-packets test-kubelets \
 		test-core
 
 test-live: .venv/installed-dev
-	$(PYTEST) $(addprefix --ignore ,$(CORE_TESTS) tests/packets tests/kubelet)
+	$(PYTEST) $(addprefix --ignore ,$(CORE_TESTS) tests/lab/packets tests/lab/kubelets)
 
 # Each in one process, since its tests share their labs.
-test-packets test-kubelet: test-%: .venv/installed-dev lab-tools
-	$(AS_ROOT) $(BIN)/pytest -q -rfEs tests/$*
+test-packets test-kubelets: test-%: .venv/installed-dev lab-tools
+	$(AS_ROOT) $(BIN)/pytest -q -rfEs tests/lab/$*
 
 # It never asks for a password: the labs' tests skip.
 lab-tools:

@@ -20,9 +20,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from railwright.kube.client import KubeClient
+from railwright.k8s.client import KubeClient
 from railwright.lab.cluster import ControlPlane
-from tests.operator.chaos import Report, run_chaos
+from tests.operator.chaos.run import Report, run_chaos
 from tests.operator.chart import install
 from tests.operator.site import Site
 

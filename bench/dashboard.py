@@ -17,11 +17,11 @@ import aiohttp
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from railwright.app.dashboard import views
-from railwright.plan.planner import Planner
+from railwright.operator.dashboard import views
+from railwright.planner.planner import Planner
 from tests.design.blueprints import designed, documents
 from tests.fabrics import resource
-from tests.web.fabric import TOKEN, Reviews, reported, serving, store_of
+from tests.operator.dashboard.fabric import TOKEN, Reviews, reported, serving, store_of
 
 TENANTS = 24
 

@@ -12,14 +12,14 @@ from playwright.async_api import async_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from railwright.app.sandbox import Sandbox, sandbox
-from railwright.kube.client import JOB, NAMESPACE
-from railwright.kube.controller import Settings
+from railwright.executor.shared import Timing
+from railwright.k8s.kinds import JOB, NAMESPACE
+from railwright.lab.sandbox import Sandbox, sandbox
 from railwright.lab.twin.load import Scenario, SlowNic
-from railwright.rollout.shared import Timing
+from railwright.operator.controller import Settings
 from tests.fabrics import clos, load, resource, spec_of
+from tests.operator.dashboard.browser import launch, sign_in
 from tests.operator.site import condition, gpu_pod
-from tests.web.browser import launch, sign_in
 
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "dashboard.png"
 JOBS = {

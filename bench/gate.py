@@ -17,13 +17,13 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from railwright.api.faults import UserError
-from railwright.app.kubelet_site import GPU, TRAINER, job, kubelet_site, pods_of
-from railwright.app.twins import SECRET
-from railwright.kube.client import JOB, POD
-from railwright.kube.pods import GATE
-from railwright.kube.watch import Watch
+from railwright.common.errors import UserError
+from railwright.k8s.kinds import JOB, POD
+from railwright.k8s.watch import Watch
 from railwright.lab.cluster.waiters import gate_files, is_held
+from railwright.lab.kubelet_site import GPU, TRAINER, job, kubelet_site, pods_of
+from railwright.lab.twin_fabric.boot import SECRET
+from railwright.operator.sources.pods import GATE
 from tests.fabrics import clos, load
 
 LATEST_RELEASE_SECONDS = 5.0

@@ -14,9 +14,9 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from numpy.random import default_rng
 
-from railwright.analysis.prediction import Predictor, Trial
 from railwright.api.profile import TrafficProfile
-from railwright.fabric.claims import Claim
+from railwright.predict import Predictor, Trial
+from railwright.topology.claims import Claim
 from tests.design.blueprints import designed, documents
 from tests.fabrics import load
 

@@ -16,14 +16,14 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from railwright.app.inputs import from_files
-from railwright.app.live import connections_to
-from railwright.app.twins import running_twins
-from railwright.plan.planner import Planner
-from railwright.rollout.rollout import Rollout
-from railwright.rollout.shared import Timing
+from railwright.executor.executor import Executor
+from railwright.executor.fabric_reads import connections_to
+from railwright.executor.shared import Timing
+from railwright.lab.twin_fabric.boot import running_twins
+from railwright.planner.planner import Planner
+from railwright.topology.inputs import from_files
+from tests.executor.lab import MemoryStateStore
 from tests.fabrics import clos, intent, load, rendered, write
-from tests.rollout.lab import MemoryShelf
 
 LEAF = "leaf-0-0"
 NODE_2 = "10.128.0.5"
@@ -73,7 +73,7 @@ async def measure(inputs, pipe, server, reboots):
     planner.claim_all(inputs.claims["f"])
     # With no routine reads, the heartbeats are all that is measured.
     timing, connections = Timing(reread=9999), connections_to(topology, inputs)
-    rollout = Rollout(planner, connections, MemoryShelf(), lambda _: None, timing=timing)
+    rollout = Executor(planner, connections, MemoryStateStore(), lambda _: None, timing=timing)
     await rollout.converge()
     running = asyncio.create_task(rollout.run())
     await asyncio.sleep(WATCH_SECONDS)

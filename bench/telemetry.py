@@ -24,10 +24,10 @@ from pygnmi.spec.v080 import gnmi_pb2, gnmi_pb2_grpc
 
 from railwright.api.switch import Management
 from railwright.lab.twin.pki import Authority
-from railwright.monitor.collector import TelemetryCollector
-from railwright.monitor.monitor import Monitor
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.stream import CounterStream
+from railwright.telemetry.collector import TelemetryCollector
+from railwright.telemetry.monitor import Monitor
 from tests.counters.tables import tables_of
 from tests.design.blueprints import designed, documents
 from tests.fabrics import load
@@ -134,7 +134,7 @@ async def measure(topology, port, ca):
     def connect(_, login, asic):
         return CounterStream(Management(address="127.0.0.1", port=port), login, asic=asic)
 
-    count, memory = len(topology.targets), resident_mib()
+    count, memory = len(topology.forwarding_switches), resident_mib()
     monitor = Monitor(lambda: topology, credentials, connect=connect)
     hold_jobs(monitor, topology)
     running = asyncio.create_task(monitor.run())
@@ -174,7 +174,7 @@ def main():
     topology = load(documents(designed(gpus))).topologies["backend"]
     gc.collect()
     port, ca, size = ours.recv()
-    print(f"{len(topology.targets):,} switches, {size / 1e6:.2f} MB a sample")
+    print(f"{len(topology.forwarding_switches):,} switches, {size / 1e6:.2f} MB a sample")
     asyncio.run(measure(topology, port, ca))
     ours.send(None)
     server.join()

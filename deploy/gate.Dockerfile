@@ -4,7 +4,7 @@
 ARG BASE=busybox:1.37-musl
 
 FROM ${BASE} AS build
-COPY controller/railwright/kube/waiter.sh /gate/bin/railwright-gate
+COPY controller/railwright/agents/gate.sh /gate/bin/railwright-gate
 RUN cd /gate/bin && cp /bin/busybox . && chmod 755 . busybox railwright-gate \
  && for name in sh sha256sum sleep timeout wget; do ln -s busybox $name; done
 

@@ -12,7 +12,7 @@ import pytest
 if TYPE_CHECKING:
     from pytest_timeout import Settings
 
-    from railwright.kube.client import KubeClient
+    from railwright.k8s.client import KubeClient
     from railwright.lab.cluster import ControlPlane
     from tests.yang_audit import Audit
 
@@ -66,7 +66,7 @@ def control_plane(tmp_path_factory: pytest.TempPathFactory) -> Iterator[ControlP
 @pytest.fixture
 async def kube(control_plane: ControlPlane) -> AsyncIterator[KubeClient]:
     """The administrator's client."""
-    from railwright.kube.client import KubeClient
+    from railwright.k8s.client import KubeClient
 
     control_plane.check()
     async with KubeClient.connect(control_plane.kubeconfig) as client:

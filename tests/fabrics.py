@@ -5,11 +5,12 @@ from ipaddress import IPv4Address
 import yaml
 
 from railwright.api.base import API_VERSION
-from railwright.api.loading import Loaded
-from railwright.api.parse import ref_of
-from railwright.app.inputs import checked
-from railwright.compiler.render import factory_config, render
-from railwright.fabric.claims import Claim
+from railwright.compiler.factory import factory_config
+from railwright.manifests.loading import Loaded
+from railwright.manifests.parse import ref_of
+from railwright.planner.render import render
+from railwright.topology.claims import Claim
+from railwright.topology.inputs import checked
 
 HWSKU = "Arista-7060X6-64PE-B-O128"
 MANAGED = {"mode": "Enforce", "qos": "Managed", "underlay": "Managed", "tuning": "Always"}

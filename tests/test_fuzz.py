@@ -14,28 +14,28 @@ from functools import partial
 import pytest
 from pygnmi.spec.v080 import gnmi_pb2
 
-from railwright.api.faults import UserError
 from railwright.api.kinds import Resources
-from railwright.api.sandbox import TemplateFault
-from railwright.app.benchmarking import log_at
-from railwright.app.config_folder import read_folder
-from railwright.app.inputs import from_files
-from railwright.app.twin_scenario import read_scenario
-from railwright.compiler.render import render
+from railwright.api.template_sandbox import TemplateError
+from railwright.cli.check_benchmark.work import log_at
+from railwright.cli.shared.config_folder import read_folder
+from railwright.common.errors import UserError
 from railwright.compiler.templated import written
 from railwright.configdb.config import dumps
 from railwright.counters.difference import activity_between
 from railwright.counters.sample import sample_of
-from railwright.design.cabling.resources import import_cabling
-from railwright.design.hwsku import import_platform
+from railwright.importers.cabling.resources import import_cabling
+from railwright.importers.platform.hwsku import import_platform
+from railwright.lab.twin_fabric.scenario_file import read_scenario
+from railwright.planner.render import render
 from railwright.sonic import readings
 from railwright.sonic.gnmi import hashes_in
 from railwright.sonic.programs import Output
 from railwright.sonic.shell import ShellClient
-from tests.benchmarks.logs import nccl, perftest
-from tests.design.test_hwsku import LOOKUP, PORTS
+from railwright.topology.inputs import from_files
+from tests.diagnose.benchmarks.logs import nccl, perftest
+from tests.importers.test_hwsku import LOOKUP, PORTS
+from tests.lab.twin.loaded import HOST, after
 from tests.shared import ROOT
-from tests.twin.loaded import HOST, after
 
 ROUNDS = int(os.environ.get("RAILWRIGHT_FUZZ", "200"))
 EXAMPLE = ROOT / "intents/example"
@@ -205,7 +205,7 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, parser):
     assert read(path)
     for _ in range(ROUNDS):
         path.write_bytes(damaged(good.encode(), rng))  # After a crash it is there to be looked at.
-        with suppress(UserError, TemplateFault):
+        with suppress(UserError, TemplateError):
             read(path)
             accepted += 1
     assert 0 < accepted < ROUNDS

@@ -8,15 +8,15 @@ import pytest
 
 from railwright.api import limits
 from railwright.api.base import API_VERSION
-from railwright.api.faults import UserError
-from railwright.api.loading import Loaded
-from railwright.api.parse import parse
-from railwright.api.yaml_data import BadValue, DataReader
-from railwright.design.blueprint.choice import Refusal
-from tests.api.test_yaml_data import chained
+from railwright.common.errors import UserError
+from railwright.design.choice import Refusal
+from railwright.manifests.loading import Loaded
+from railwright.manifests.parse import parse
+from railwright.manifests.yaml_data import BadValue, DataReader
 from tests.cli.conftest import RAILWRIGHT
 from tests.design.blueprints import designed, documents
 from tests.fabrics import intent, load
+from tests.manifests.test_yaml_data import chained
 
 
 def hollow(path, size):
@@ -26,10 +26,10 @@ def hollow(path, size):
 
 def test_a_large_file_and_too_many_are_refused_by_their_sizes(tmp_path):
     hollow(tmp_path / "a.yaml", limits.FILE_BYTES + 1)
-    assert "a.yaml: cannot be read: it is over 512 MiB" in str(*Loaded([tmp_path]).faults)
+    assert "a.yaml: cannot be read: it is over 512 MiB" in str(*Loaded([tmp_path]).errors)
     for name in "bcd":
         hollow(tmp_path / f"{name}.yaml", limits.FILE_BYTES)
-    assert "with the other files it is over 2,048 MiB" in str(*Loaded([tmp_path]).faults)
+    assert "with the other files it is over 2,048 MiB" in str(*Loaded([tmp_path]).errors)
 
 
 def capped(line, folder, most_bytes=1 << 30):
@@ -99,11 +99,11 @@ def test_input_within_the_limits_that_does_not_fit_is_no_crash(tmp_path):
 
 
 def test_an_intent_with_an_unknown_field_on_each_of_many_members_still_loads():
-    data = intent("red/job", range(2 * limits.FAULTS))
+    data = intent("red/job", range(2 * limits.ERRORS))
     for member in data["spec"]["members"]:
         member["fromANewerRelease"] = True
-    resource, faults = parse(data)
-    assert (len(resource.spec.members), len(faults)) == (2 * limits.FAULTS, limits.FAULTS + 1)
+    resource, errors = parse(data)
+    assert (len(resource.spec.members), len(errors)) == (2 * limits.ERRORS, limits.FAULTS + 1)
 
 
 def test_a_list_counts_as_its_items(monkeypatch):

@@ -18,11 +18,11 @@ def models(release):
 
 def reference_faults(config, release, allowed_tables=()):
     """The reference checker's, which runs yanglint once for each fault and gives up after 20."""
-    return [*_faults(json.dumps(config), release, tuple(allowed_tables))]
+    return [*_errors(json.dumps(config), release, tuple(allowed_tables))]
 
 
 @cache
-def _faults(text, release, allowed_tables):
+def _errors(text, release, allowed_tables):
     check_file, reference_models = _checker(release)
     with TemporaryDirectory() as folder:
         path = Path(folder, "config_db.json")

@@ -7,9 +7,9 @@ or another mix of tables in one Set. Templates are the site's own, and tests wri
 import re
 from functools import cache
 
-from railwright.compiler import render
 from railwright.configdb.config import edited, entries
-from railwright.plan.planner import Planner
+from railwright.planner import render
+from railwright.planner.planner import Planner
 from tests.shared import SHARED
 from tests.yang import models
 
@@ -23,8 +23,8 @@ def new_faults(before, edits, release):
     judge = models("202505" if release == "202505" else "202605")
     written = sorted({key.table for key, entry in edits.items() if entry is not None})
     unmodelled = [f"{t}: no model" for t in written if not judge.has_table(t) and t not in before]
-    faults = judge.faults(edited(before, edits), release)
-    return unmodelled + sorted({*faults} - {*judge.faults(before, release)} if faults else ())
+    faults = judge.errors(edited(before, edits), release)
+    return unmodelled + sorted({*faults} - {*judge.errors(before, release)} if faults else ())
 
 
 class Audit:
@@ -37,8 +37,8 @@ class Audit:
         def noting_begin(planner, target):
             change = begin(planner, target)
             if change and change.stage not in _FROM_TEMPLATES and len(self._sets) < MOST_SETS:
-                declared = planner.topology.switches[target.switch].spec.sonic_version
-                self._sets.append((change, planner.views[target.switch].facts.release(declared)))
+                declared = planner.topology.switches[target].spec.sonic_version
+                self._sets.append((change, planner.views[target].facts.release(declared)))
             return change
 
         def noting_whole(topology, switch, found, *rest):

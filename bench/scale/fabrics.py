@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 
 from railwright.api.base import API_VERSION
-from railwright.fabric.claims import Claim
+from railwright.topology.claims import Claim
 
 PROGRAMS = Path(sysconfig.get_path("scripts"))
 HWSKU = "Arista-7060X6-64PE-B-O128"

@@ -13,9 +13,9 @@ from bench.scale.fabrics import FABRIC, PREFIXES, TENANTS, UNPREFIXED
 from bench.scale.figures import Figure
 from bench.scale.floor import replaying
 from bench.scale.testbed import NO_TENANTS
-from railwright.kube.client import POD
-from railwright.kube.pods import release_patch
-from railwright.kube.worklist import CONCURRENT_REQUESTS
+from railwright.k8s.kinds import POD
+from railwright.k8s.work_queue import CONCURRENT_REQUESTS
+from railwright.operator.sources.pods import release_patch
 
 RUNS = 5
 _TENANT = TENANTS[0]

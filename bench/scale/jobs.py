@@ -5,8 +5,8 @@ from collections import defaultdict
 from time import perf_counter
 from typing import NamedTuple
 
-from railwright.kube.client import JOB, POD, Kind
-from railwright.kube.watch import Watch
+from railwright.k8s.kinds import JOB, POD, Kind
+from railwright.k8s.watch import Watch
 from railwright.lab.cluster.waiters import is_held
 
 _JOB_LABEL = "batch.kubernetes.io/job-name"

@@ -6,12 +6,11 @@ from time import process_time
 from bench.scale.apart import apart
 from bench.scale.fabrics import FABRIC, GPUS_PER_NODE, TENANTS, claim_of, designed, filled
 from bench.scale.figures import Figure
-from railwright.app.inputs import from_files
-from railwright.compiler.render import render
 from railwright.configdb.config import edited
-from railwright.fabric.topology import Target
-from railwright.plan.model import Observed, Ready
-from railwright.plan.planner import Planner
+from railwright.planner.model import Observed, Ready
+from railwright.planner.planner import Planner
+from railwright.planner.render import render
+from railwright.topology.inputs import from_files
 
 RUNS = 9
 
@@ -32,7 +31,7 @@ def run(folder, size):
     nodes = sorted(topology.nodes)
     running, planner = filled(topology, nodes[size:]), Planner(topology)
     for name, config in render(topology, running):
-        planner.observe(Target(name), Observed.at_rest(config))
+        planner.observe(name, Observed.at_rest(config))
     planner.claim_all(running)
     job, times = claim_of(topology, TENANTS[0], nodes[:size]), []
     for _ in range(RUNS):
@@ -48,4 +47,4 @@ def _converge(planner, dirty):
     while dirty:
         if change := planner.begin(dirty.pop()):
             config = edited(change.before, change.edits)
-            dirty |= planner.observe(change.target, Observed.at_rest(config))
+            dirty |= planner.observe(change.switch, Observed.at_rest(config))

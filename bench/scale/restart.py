@@ -6,8 +6,8 @@ from time import perf_counter
 from bench.scale import twins
 from bench.scale.figures import Figure
 from bench.scale.floor import replaying
-from railwright.kube.client import NODE, SECRET
-from railwright.kube.store import API_KINDS
+from railwright.k8s.kinds import NODE, SECRET
+from railwright.k8s.store import API_KINDS
 
 
 async def measure(site):

@@ -7,11 +7,11 @@ from collections import Counter
 from bench.scale.apart import apart
 from bench.scale.fabrics import FABRIC, GPUS_PER_NODE, TENANTS, designed
 from bench.scale.figures import Figure
-from railwright.app.inputs import from_files
-from railwright.compiler.addressing import declared_addressing
-from railwright.compiler.allowed import first_hop
-from railwright.compiler.drops import drops
-from railwright.compiler.permits import Reach
+from railwright.isolation.acl.allow_rules import first_hop
+from railwright.isolation.acl.deny_rules import drops
+from railwright.isolation.acl.permit_rules import Reach
+from railwright.isolation.acl.prefix_addresses import declared_addressing
+from railwright.topology.inputs import from_files
 
 SEED = 1
 RUNS = (128, 32, 8, 2, 1)
@@ -52,8 +52,10 @@ def _peak(topology, nodes, length, has_prefixes=False):
     for turn, tenant in enumerate(TENANTS):
         own = (node for run in runs[turn :: len(TENANTS)] for node in run)
         ports = [port for node in own for port in topology.nodes[node]]
-        lent = {p: declared_addressing(topology, tenant, p) for p in ports if has_prefixes}
-        reach = Reach(topology, tenant, ports, lent)
+        prefix_addresses = {
+            p: declared_addressing(topology, tenant, p) for p in ports if has_prefixes
+        }
+        reach = Reach(topology, tenant, ports, prefix_addresses)
         rules.update({leaf: len(reach.permits(leaf)) for leaf in reach.sources})
     return max(
         n + len(drops(topology, leaf) | first_hop(topology, leaf)) for leaf, n in rules.items()

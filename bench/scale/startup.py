@@ -6,7 +6,7 @@ from time import perf_counter
 
 from bench.scale.fabrics import PROGRAMS
 from bench.scale.figures import Figure
-from railwright.fabric.platforms import INTENTS
+from railwright.topology.platforms import INTENTS
 
 RUNS = 11
 

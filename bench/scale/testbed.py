@@ -16,10 +16,11 @@ from bench.scale.jobs import Jobs
 from bench.scale.operator_process import OperatorProcess
 from railwright.api.base import API_VERSION
 from railwright.api.crds import crds_yaml
-from railwright.kube.client import NAMESPACE, SECRET, KubeClient
-from railwright.kube.registration import CONFIGURATION, WEBHOOKS
-from railwright.kube.store import API_KINDS, INTENT
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import NAMESPACE, SECRET
+from railwright.k8s.store import API_KINDS, INTENT
 from railwright.lab.cluster import ControlPlane, SimulatedNodes
+from railwright.operator.webhook.registration import CONFIGURATION, WEBHOOKS
 from railwright.sonic.credentials import Credentials
 
 NO_TENANTS = "ungated"

@@ -8,11 +8,11 @@ from types import SimpleNamespace
 
 from bench.scale.apart import new_process
 from bench.scale.fabrics import FABRIC
-from railwright.app.inputs import from_files
-from railwright.app.twins import running_twins
-from railwright.compiler.render import render
 from railwright.lab.twin.config import diff
 from railwright.lab.twin.gnmi.service import Service
+from railwright.lab.twin_fabric.boot import running_twins
+from railwright.planner.render import render
+from railwright.topology.inputs import from_files
 
 _here = SimpleNamespace(loop=None, stack=AsyncExitStack(), server=None, calls=None, saved={})
 

@@ -5,9 +5,9 @@ from time import process_time
 from bench.scale.apart import apart, peak_gigabytes
 from bench.scale.fabrics import FABRIC, designed, filled
 from bench.scale.figures import Figure
-from railwright.analysis.verify import verify
-from railwright.app.inputs import from_files
-from railwright.compiler.render import render
+from railwright.planner.render import render
+from railwright.topology.inputs import from_files
+from railwright.verify.verify import verify
 
 
 def measure(scratch, sizes):

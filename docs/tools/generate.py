@@ -14,9 +14,9 @@ from railwright.api.crds import schema_of
 from railwright.api.kinds import KINDS
 from railwright.cli.main import app
 from railwright.counters.attribution import RULE_KINDS
-from railwright.kube.metrics import Metrics
 from railwright.lab.conformance.suite import ASSUMPTIONS
-from railwright.monitor.collector import MOST_JOBS, MOST_PORTS
+from railwright.operator.metrics import Metrics
+from railwright.telemetry.collector import MOST_JOBS, MOST_PORTS
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy"
 

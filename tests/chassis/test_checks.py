@@ -1,15 +1,15 @@
 import pytest
 
-from railwright.api.faults import UserError
-from railwright.api.loading import Loaded
-from railwright.fabric.chassis_checks import left_to_the_site
-from railwright.fabric.identity import check_identity
-from railwright.fabric.inventory import Inventory
-from railwright.fabric.topology import PortId
-from railwright.plan.exposure import exposed_ports
+from railwright.common.errors import UserError
+from railwright.manifests.loading import Loaded
+from railwright.planner.rollout.exposure import exposed_ports
+from railwright.topology.cabling import PortId
+from railwright.topology.chassis_checks import left_to_the_site
+from railwright.topology.identity import check_identity
+from railwright.topology.inventory import Inventory
 from tests.chassis.systems import chassis
-from tests.fabric.test_inventory import inventory
 from tests.fabrics import HWSKU, rendered, spec_of, topology_of
+from tests.topology.test_inventory import inventory
 
 ASICS = ["c-1-0", "c-1-1", "c-2-0", "c-2-1"]
 
@@ -22,7 +22,7 @@ def edited(name="c-2-1", place=(), **spec):
 
 
 def test_a_chassis_shares_its_as_and_each_card_its_address():
-    assert inventory(chassis(uplinks=ASICS)).faults == []
+    assert inventory(chassis(uplinks=ASICS)).errors == []
 
 
 @pytest.mark.parametrize(
@@ -58,13 +58,13 @@ def test_a_chassis_shares_its_as_and_each_card_its_address():
 )
 def test_an_asic_that_does_not_fit_is_named_and_holds_the_base_of_its_chassis(changes, field, said):
     checked = edited(**changes)
-    [fault] = checked.faults
-    assert (fault.ref.name, fault.field, fault.reason) == (
+    [error] = checked.errors
+    assert (error.ref.name, error.field, error.reason) == (
         "c-2-1",
         f"spec.{field}",
         "InvalidChassis",
     )
-    assert said in fault.problem
+    assert said in error.problem
     assert sorted(checked.topologies["f"].stalled) == ASICS
 
 
@@ -78,7 +78,7 @@ def test_an_asic_that_cannot_be_read_is_not_taken_to_have_left():
 
 def test_a_chassis_is_in_one_fabric():
     assert "spec.fabric" in [
-        f.field for f in edited(fabric="g").faults if f.reason == "InvalidChassis"
+        f.field for f in edited(fabric="g").errors if f.reason == "InvalidChassis"
     ]
 
 
@@ -86,7 +86,7 @@ def test_a_port_of_the_other_asic_is_never_granted():
     documents = chassis()
     spec_of(documents, "c-2-1")["ports"][0]["name"] = "Ethernet8"
     checked = inventory(documents)
-    assert [fault.problem for fault in checked.faults] == [
+    assert [error.problem for error in checked.errors] == [
         "Ethernet8 is on ASIC 0, and this Switch is ASIC 1"
     ]
     assert len(checked.topologies["f"].hosts) == 3

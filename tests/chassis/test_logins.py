@@ -3,11 +3,10 @@
 from ipaddress import ip_address, ip_network
 from random import Random
 
-from railwright.analysis.verify import verify
-from railwright.fabric.topology import Target
+from railwright.verify.verify import verify
 from tests.chassis.systems import chassis
 from tests.fabrics import rendered
-from tests.plan.rig import Rig
+from tests.planner.rig import Rig
 
 ASIC = "c-1-0"
 
@@ -21,7 +20,7 @@ def ssh_tables(config):
 def verdicts(rig):
     rig.converge()
     findings = verify(rig.topology, {}, rig.configs).findings
-    return rig.planner.switch_status(Target(ASIC)).reason, {finding.kind for finding in findings}
+    return rig.planner.switch_status(ASIC).reason, {finding.kind for finding in findings}
 
 
 def test_its_one_ssh_table_accepts_all_but_the_hosts():

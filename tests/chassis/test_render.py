@@ -2,13 +2,12 @@ import json
 
 import pytest
 
-from railwright.analysis.verify import verify
-from railwright.api.faults import UserError
+from railwright.common.errors import UserError
 from railwright.compiler.drain import is_drained
-from railwright.fabric.topology import Target
+from railwright.verify.verify import verify
 from tests.chassis.systems import CARD, chassis
 from tests.fabrics import intent, load, rendered, spec_of
-from tests.plan.rig import Rig
+from tests.planner.rig import Rig
 from tests.shared import SHARED, needs_shared
 from tests.yang import reference_faults
 
@@ -122,10 +121,10 @@ def test_another_asics_port_comes_and_goes_with_no_consent_and_no_flap():
     rig.converge()
     port = "c-lc2|asic0|Ethernet8"
     for documents, queues in ((more, 3), (fewer, 0)):
-        rig.rewire(documents)
+        rig.update_topology(documents)
         rig.converge()
         twin = rig.twins["c-1-0"]
-        assert rig.planner.switch_status(Target("c-1-0")).reason == "Converged"
+        assert rig.planner.switch_status("c-1-0").reason == "Converged"
         assert (len(of_port(twin.config, "BUFFER_QUEUE", port)), twin.flaps) == (queues, [])
     for table in ("QUEUE", "BUFFER_QUEUE"):
         assert twin.config[table] == before["c-1-0"][table]
@@ -138,9 +137,9 @@ def test_a_card_that_the_others_have_not_booted_with_holds_their_bases_once_it_i
     rig = Rig(documents, rendered(chassis()))
     rig.read_all()
     rig.converge()
-    assert rig.planner.switch_status(Target("c-1-0")).reason == "Converged"
-    rig.rewire(chassis(3))
-    said = rig.planner.switch_status(Target("c-1-0")).message
+    assert rig.planner.switch_status("c-1-0").reason == "Converged"
+    rig.update_topology(chassis(3))
+    said = rig.planner.switch_status("c-1-0").message
     assert "lacks Ethernet0 of c-3-0 (c-lc3|asic0)" in said
 
 
@@ -204,10 +203,10 @@ def test_an_asic_with_uplinks_is_drained_by_routing_unless_its_chassis_has_no_ot
     documents = chassis(uplinks=uplinks)
     rig = Rig(documents)
     spec_of(documents, "c-1-0")["state"] = "Maintenance"
-    rig.rewire(documents)
+    rig.update_topology(documents)
     rig.read_all()
     rig.converge()
-    assert rig.planner.switch_status(Target("c-1-0")).reason == reason
+    assert rig.planner.switch_status("c-1-0").reason == reason
     assert is_drained(rig.twins["c-1-0"].config) == (reason == "Maintenance")
 
 

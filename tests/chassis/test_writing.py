@@ -6,13 +6,12 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import pytest
 
 from railwright.api.switch import Management
-from railwright.app.twins import running_twins
 from railwright.compiler.markers import INERT
 from railwright.configdb.patch import Op
-from railwright.fabric.topology import Target
+from railwright.executor.connections import Connections
 from railwright.lab.twin import TwinServer, TwinSwitch
 from railwright.lab.twin.ssh import Login, SshServer
-from railwright.rollout.connections import Connections
+from railwright.lab.twin_fabric.boot import running_twins
 from railwright.sonic.card import Card
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.gnmi import GnmiClient
@@ -86,9 +85,9 @@ async def test_a_set_that_may_still_land_keeps_the_card_until_its_token_is_rotat
     rotation_times_out,
 ):
     async with clients(Card(800, patience=0)) as (server, zero, one):
-        faults = server.faults["c-1-0"]
+        errors = server.faults["c-1-0"]
         await zero.read_config()
-        faults.time_out_next, hold = True, faults.hold_next(after_moves=0)
+        errors.time_out_next, hold = True, errors.hold_next(after_moves=0)
         with pytest.raises(SwitchError, match="Timeout"):
             await zero.write(ADD)
         await zero.read_config()
@@ -96,7 +95,7 @@ async def test_a_set_that_may_still_land_keeps_the_card_until_its_token_is_rotat
             await one.write(ADD)
         assert not raised.value.may_land
         hold.release()
-        faults.time_out_next = rotation_times_out
+        errors.time_out_next = rotation_times_out
         await asyncio.gather(zero.write(ROTATE), return_exceptions=True)
         await server.settle()
         await zero.read_config()
@@ -119,7 +118,7 @@ async def test_a_cancelled_set_keeps_the_card_for_as_long_as_one_can_run(longest
 
 
 async def test_ssh_clears_a_neighbour_in_the_asics_namespace_and_writes_nothing():
-    target, topology = Target("c-1-1"), topology_of(chassis(1))
+    target, topology = "c-1-1", topology_of(chassis(1))
     async with clients(asics=()) as (server,), SshServer(server, Login(password="pw")) as ssh:
 
         async def credentials():

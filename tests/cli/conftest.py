@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from railwright.cli.main import app
-from railwright.fabric.platforms import INTENTS
+from railwright.topology.platforms import INTENTS
 from tests.cli import forked
 
 RAILWRIGHT = Path(sys.executable).with_name("railwright")

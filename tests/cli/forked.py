@@ -14,11 +14,11 @@ _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(
     [
         "railwright.cli.main",
-        "railwright.analysis.verify",
-        "railwright.app.applying",
-        "railwright.app.fleet",
-        "railwright.app.from_cluster",
-        "railwright.app.unmanaging",
+        "railwright.verify.verify",
+        "railwright.executor.applying",
+        "railwright.cli.shared.fleet",
+        "railwright.k8s.from_cluster",
+        "railwright.cli.shared.unmanaging",
         "railwright.sonic.ssh",
         "rich.progress",
         "pytest",

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from railwright.app.twins import running_twins
 from railwright.configdb.config import Key, edited
+from railwright.lab.twin_fabric.boot import running_twins
 from tests import released
 from tests.cli.conftest import command
 from tests.fabrics import ADOPTED, clos, intent, load, spec_of, stock, write

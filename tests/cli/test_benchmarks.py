@@ -4,7 +4,7 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from railwright.cli.main import app
-from tests.benchmarks.logs import nccl
+from tests.diagnose.benchmarks.logs import nccl
 
 NODES = ("node-0", "node-1")
 

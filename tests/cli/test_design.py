@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from railwright.fabric.platforms import INTENTS
+from railwright.topology.platforms import INTENTS
 
 DESIGN = "design --hwsku Arista-7060X6-64PE-B-O128 --out d"
 

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 from grpc import StatusCode
 
-from railwright.app.doctor import examine
+from railwright.cli.doctor.checks import examine
 from railwright.compiler.markers import INERT
 from railwright.configdb.patch import Op
 from railwright.lab.twin import Security, TwinServer, TwinSwitch

@@ -1,6 +1,6 @@
 """`explain` over gNMI, on the twins of `lab twin`."""
 
-from railwright.fabric.platforms import INTENTS
+from railwright.topology.platforms import INTENTS
 
 LOADS = INTENTS / "loads"
 

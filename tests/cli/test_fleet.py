@@ -11,14 +11,14 @@ import yaml
 from netmiko import ConnectHandler, NetmikoTimeoutException
 from nornir import InitNornir
 
-from railwright.api.faults import UserError
-from railwright.app import twins as booting
-from railwright.app.config_folder import read_folder
-from railwright.app.fleet import FabricInventory
-from railwright.app.twins import running_twins
-from railwright.cli.fleet import backup, doctor
-from railwright.cli.running import Source
+from railwright.cli.doctor.work import backup, doctor
+from railwright.cli.shared.config_folder import read_folder
+from railwright.cli.shared.fleet import FabricInventory
+from railwright.cli.shared.running import Source
+from railwright.common.errors import UserError
 from railwright.compiler.markers import INERT
+from railwright.lab.twin_fabric import boot as booting
+from railwright.lab.twin_fabric.boot import running_twins
 from tests.fabrics import clos, load, spec_of, write
 
 ALL = "-f lab -f intents"

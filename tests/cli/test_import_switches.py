@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from railwright.api.faults import UserError
 from railwright.api.switch import Management
-from railwright.app.inputs import from_files
-from railwright.cli import imports
+from railwright.cli.imports import work
+from railwright.common.errors import UserError
 from railwright.lab.twin import TwinServer, TwinSwitch
+from railwright.topology.inputs import from_files
 from tests.configdb.oracle import REAL, changed, real
 from tests.fabrics import clos, rendered, spec_of, stock
 from tests.shared import needs_shared
@@ -72,12 +72,12 @@ async def test_live_switches_give_their_name_release_and_address(capsys):
             for name, port in server.ports.items()
         }
         hosts = [Management.model_validate(place) for place in places.values()]
-        assert await imports.switches(None, hosts, "f", as_json=True)
+        assert await work.switches(None, hosts, "f", as_json=True)
     spine = spec_of(json.loads(capsys.readouterr().out)["resources"], "spine-0")
     assert (spine["sonicVersion"], spine["management"]) == ("202511", places["spine-0"])
     assert spine["ports"][0]["peer"]["switch"] == f"sonic-127.0.0.1-{places['leaf-0-0']['port']}"
     with pytest.raises(UserError, match=rf"127\.0\.0\.1:{hosts[0].port}: "):
-        await imports.switches(None, hosts[:1], "f", as_json=True)
+        await work.switches(None, hosts[:1], "f", as_json=True)
 
 
 def test_a_host_that_is_still_a_placeholder_is_warned_of_and_then_stops_enforcement(cli):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from railwright.app.state import StateFolder
+from railwright.executor.state_folder import StateFolder
 from tests.cli.test_live import ALL, stages
 from tests.cli.test_offline import edit
 

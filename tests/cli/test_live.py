@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from railwright.app.state import StateFolder
+from railwright.executor.state_folder import StateFolder
 from tests.cli.test_offline import edit
 
 ALL = "-f lab -f intents"

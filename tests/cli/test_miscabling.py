@@ -7,16 +7,19 @@ from pathlib import Path
 import pytest
 
 from railwright.api.switch import Management
-from railwright.app.applying import Consent
-from railwright.app.twin_cables import plug_in, swap_cables
-from railwright.app.twins import running_twins
-from railwright.cli import changes, fleet, imports, proofs
-from railwright.cli.running import Source
-from railwright.fabric.lldp import Speaker
-from railwright.fabric.topology import PortId
+from railwright.cli.apply import work as apply_work
+from railwright.cli.doctor import work as doctor_work
+from railwright.cli.imports import work as imports_work
+from railwright.cli.shared.running import Source
+from railwright.cli.verify import work as verify_work
+from railwright.executor.applying import Consent
 from railwright.lab.twin import TwinServer, TwinSwitch, lldp
+from railwright.lab.twin_fabric.boot import running_twins
+from railwright.lab.twin_fabric.cables import plug_in, swap_cables
 from railwright.sonic.readings import read_lldp
 from railwright.sonic.switch import Denied, SwitchError
+from railwright.topology.cabling import PortId
+from railwright.topology.lldp import Speaker
 from tests.fabrics import clos, intent, load, rendered, spec_of, topology_of, write
 
 
@@ -43,8 +46,8 @@ async def test_each_command_reports_swapped_cables_and_apply_grants_neither(tmp_
         swap_cables(topology, switches, *topology.nodes["n0"], *topology.nodes["n1"])
         swap_cables(topology, switches, *(PortId("spine-0", f"Ethernet{n}") for n in (0, 4)))
         source = Source([write(tmp_path / "twins.yaml", twins.manifests)])
-        request = changes.Request(source, tmp_path / "state", as_json=True)
-        for command in (changes.plan(request), changes.apply(request, Consent())):
+        request = apply_work.Request(source, tmp_path / "state", as_json=True)
+        for command in (apply_work.plan(request), apply_work.apply(request, Consent())):
             ok, found = await report(command)
             assert not ok
             assert [(p["subject"], p["reason"]) for p in found["problems"]] == [
@@ -55,7 +58,7 @@ async def test_each_command_reports_swapped_cables_and_apply_grants_neither(tmp_
         rules = switches["leaf-0-0"].config["ACL_RULE"].values()
         assert {rule.get("IN_PORTS") for rule in rules} == {None, "Ethernet8"}
 
-        ok, found = await report(proofs.verify(source, None, as_json=True))
+        ok, found = await report(verify_work.verify(source, None, as_json=True))
         assert not ok
         assert {
             (f["switch"], *f["ports"]) for f in found["findings"] if f["kind"] == "Miscabled"
@@ -64,7 +67,7 @@ async def test_each_command_reports_swapped_cables_and_apply_grants_neither(tmp_
             *(("spine-0", f"Ethernet{n}") for n in (0, 4)),
             ("leaf-1-0", "Ethernet4"),
         }
-        ok, found = await report(fleet.doctor(source, as_json=True))
+        ok, found = await report(doctor_work.doctor(source, as_json=True))
         checks = {s["name"]: s["checks"] for s in found["switches"]}["leaf-1-0"]
         [failure] = (check["message"] for check in checks if check["status"] == "failed")
         assert not ok
@@ -99,7 +102,7 @@ async def test_a_live_import_takes_peers_from_lldp_but_no_hosts_word_for_being_t
     async with TwinServer([leaf, spine]) as server:
         place = {"address": "127.0.0.1", "transport": "InsecurePlaintext"}
         hosts = [Management(**place, port=port) for port in server.ports.values()]
-        assert await imports.switches(None, hosts, "f", True, tmp_path / "cables.csv")
+        assert await imports_work.switches(None, hosts, "f", True, tmp_path / "cables.csv")
     ports = spec_of(json.loads(capsys.readouterr().out)["resources"], "leaf-0-0")["ports"]
     assert [port["peer"] for port in ports] == [
         {"node": "n0", "nic": "nic0"},

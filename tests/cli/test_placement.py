@@ -1,6 +1,6 @@
 import yaml
 
-from railwright.fabric.platforms import INTENTS
+from railwright.topology.platforms import INTENTS
 from tests.fabrics import clos, spec_of, write
 
 SCALE_UP = INTENTS / "scale-up" / "fabric"

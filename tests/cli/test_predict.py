@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.analysis.prediction.asking import NIC
 from tests.cli.conftest import INTENTS
+from tests.predict.asking import NIC
 
 PREDICT = "predict -f fabric -f intents"
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from railwright.fabric import profiles
+from railwright.topology import profiles
 
 
 def test_a_printed_profile_can_be_saved_as_ones_own(cli):

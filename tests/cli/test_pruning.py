@@ -6,12 +6,12 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from railwright.api.faults import UserError
-from railwright.app.applying import Consent
-from railwright.app.twins import running_twins
-from railwright.cli import changes
-from railwright.cli.running import Source
-from railwright.compiler.render import render
+from railwright.cli.apply import work
+from railwright.cli.shared.running import Source
+from railwright.common.errors import UserError
+from railwright.executor.applying import Consent
+from railwright.lab.twin_fabric.boot import running_twins
+from railwright.planner.render import render
 from tests import released
 from tests.fabrics import clos, host_rules, intent, load, spec_of, write
 
@@ -46,10 +46,10 @@ class Lab:
     @property
     def request(self):
         source = Source([write(self._folder / "all.yaml", self.documents)])
-        return changes.Request(source, self._folder / "state", as_json=True)
+        return work.Request(source, self._folder / "state", as_json=True)
 
     async def apply(self, **consent):
-        assert await changes.apply(self.request, Consent(**consent))
+        assert await work.apply(self.request, Consent(**consent))
 
     def sets(self):
         return sum(twin.sets for twin in self.switches.values())
@@ -104,7 +104,7 @@ async def test_an_omission_is_shown_and_refused_until_it_is_pruned(
         sets, rules = lab.sets(), lab.rules()
         omit(lab.documents)
         capsys.readouterr()
-        await changes.plan(lab.request)
+        await work.plan(lab.request)
         shown = capsys.readouterr()
         (loss,) = json.loads(shown.out)["needsPrune"]
         assert loss["owner"] == "red"
@@ -115,7 +115,7 @@ async def test_an_omission_is_shown_and_refused_until_it_is_pruned(
         assert lost in str(refusal.value)
         assert lab.sets() == sets
 
-        await changes.apply(lab.request, Consent(prune=True, disruption=True))
+        await work.apply(lab.request, Consent(prune=True, disruption=True))
         assert lab.rules() != rules
 
 
@@ -159,7 +159,7 @@ async def test_a_rule_that_was_widened_by_hand_is_repaired_without_it(tmp_path):
 
 async def test_ports_that_a_tenant_gains_after_the_plan_are_not_taken(tmp_path, monkeypatch):
     async with applied(fabric(A), tmp_path) as lab:
-        inputs, write_plans = load(fabric(A, B)), changes.write
+        inputs, write_plans = load(fabric(A, B)), work.write
         grown = dict(render(inputs.topologies["f"], inputs.claims["f"], None))
 
         async def after_another_writer(*args):
@@ -167,7 +167,7 @@ async def test_ports_that_a_tenant_gains_after_the_plan_are_not_taken(tmp_path, 
                 lab.switches["leaf-1-0"].load("ACL_RULE", name, rule)
             await write_plans(*args)
 
-        monkeypatch.setattr(changes, "write", after_another_writer)
+        monkeypatch.setattr(work, "write", after_another_writer)
         sets = lab.sets()
         with pytest.raises(UserError, match="plan again"):
             await lab.apply()
@@ -183,7 +183,7 @@ async def test_an_upgrade_needs_it_only_for_what_is_left_out(tmp_path, capsys, c
 
     async def losers():
         source = Source([write(tmp_path / "all.yaml", documents)])
-        await changes.plan(changes.Request(source, state, as_json=True, current=current))
+        await work.plan(work.Request(source, state, as_json=True, current=current))
         return [loss["owner"] for loss in json.loads(capsys.readouterr().out)["needsPrune"]]
 
     assert await losers() == []

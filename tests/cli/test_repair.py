@@ -1,6 +1,6 @@
 """The commands, against 202505 switches that the last release left with its route maps."""
 
-from railwright.app.twins import running_twins
+from railwright.lab.twin_fabric.boot import running_twins
 from tests import released
 from tests.chassis.systems import chassis
 from tests.cli.conftest import command

@@ -8,7 +8,7 @@ import pytest
 from railwright.configdb.config import Key
 from railwright.configdb.patch import Op
 from railwright.configdb.secrecy import shown_value, without_secrets
-from railwright.sonic.ssh_reasons import updater_reason
+from railwright.sonic.ssh_reasons import gcu_reason
 from tests import released
 from tests.cli.test_adoption import fabric, site  # noqa: F401
 from tests.cli.test_offline import edit
@@ -85,7 +85,7 @@ def test_a_history_that_the_last_release_wrote_shows_none(cli, tmp_path):
 )
 def test_the_updater_may_name_a_community_without_its_table(op):
     output = f"Failed to apply patch due to: member '{COMMUNITY}' not found"
-    assert updater_reason(output, [op]) == "member '(hidden)' not found"
+    assert gcu_reason(output, [op]) == "member '(hidden)' not found"
 
 
 def test_a_community_is_hidden_to_its_end():

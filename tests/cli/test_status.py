@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from datetime import UTC, datetime
 
-from railwright.app.summary import summarise
-from railwright.cli.status import advice, show
+from railwright.cli.status.output import advice, show
+from railwright.operator.summary import summarise
 from tests.fabrics import intent, resource
 
 LEASE = {"holderIdentity": "pod-a", "leaseDurationSeconds": 3600}

@@ -1,14 +1,14 @@
 import pytest
 
-from railwright.api.faults import InvalidInput
-from railwright.compiler import dialects
-from railwright.compiler.balancing import compile_balancing, modes
+from railwright.api.errors import InvalidInput
 from railwright.compiler.device import Device
-from railwright.compiler.hashing import DEFAULT_FIELDS, HASH
-from railwright.compiler.trimming import TRIMMING
+from railwright.compiler.features import vendor_extensions
+from railwright.compiler.features.balancing import compile_balancing, modes
+from railwright.compiler.features.hashing import DEFAULT_FIELDS, HASH
+from railwright.compiler.features.trimming import TRIMMING
 from railwright.configdb.config import Key, edited, lookup, missing
 from railwright.configdb.facts import Facts
-from railwright.fabric.platforms import built_in
+from railwright.topology.platforms import built_in
 from tests.fabrics import HWSKU, clos, load, rendered, resource, topology_of
 from tests.shared import needs_shared
 from tests.yang import reference_faults
@@ -35,29 +35,29 @@ def platform(*declared, **spec):
     return resource("Platform", "ours", stock | {"dialects": declared} | spec)
 
 
-def device(balancing, found=(), *, says=(), ledger=(), on=(), switch=LEAF, **fabric):
+def device(balancing, found=(), *, says=(), originals=(), on=(), switch=LEAF, **fabric):
     topology = topology_of([*clos(balancing=balancing, **fabric), *filter(None, [on])])
     return Device(
-        topology, switch, edited({}, dict(found)), dict(ledger), Facts(capabilities=dict(says))
+        topology, switch, edited({}, dict(found)), dict(originals), Facts(capabilities=dict(says))
     )
 
 
-def sections(*args, **kwargs):
+def features(*args, **kwargs):
     balanced = compile_balancing(device(*args, **kwargs))
     assert balanced.unsupported == []
-    return balanced.sections
+    return balanced.features
 
 
-def refusal(section, *args, **kwargs):
+def refusal(feature, *args, **kwargs):
     balanced = compile_balancing(device(*args, **kwargs))
-    assert section not in balanced.sections
+    assert feature not in balanced.features
     (problem,) = balanced.unsupported
     return problem
 
 
 def test_nothing_asked_changes_only_a_managed_hash():
-    assert sections({}) == {"hashing": {HASH: {"ecmp_hash": DEFAULT_FIELDS}}}
-    assert sections({}, {HASH: {"ecmp_hash": ["DST_IP"]}}, **ADOPT) == {}
+    assert features({}) == {"hashing": {HASH: {"ecmp_hash": DEFAULT_FIELDS}}}
+    assert features({}, {HASH: {"ecmp_hash": ["DST_IP"]}}, **ADOPT) == {}
     assert modes(device({}, on=platform(*ADAPTIVE))) == {"Hash": {}}
 
 
@@ -68,7 +68,7 @@ def test_no_built_in_platform_declares_a_dialect():
 def test_hash_settings_join_those_of_the_switch():
     asked = {"hashFields": ["SRC_IP", "DST_IP"], "hashAlgorithm": "XOR"}
     says = {"HASH|NATIVE_HASH_FIELD_LIST": "N/A", "ECMP_HASH_ALGORITHM": "CRC,XOR"}
-    assert sections(asked, {HASH: {"lag_hash": ["SRC_MAC"]}}, says=says)["hashing"][HASH] == {
+    assert features(asked, {HASH: {"lag_hash": ["SRC_MAC"]}}, says=says)["hashing"][HASH] == {
         "lag_hash": ["SRC_MAC"],
         "ecmp_hash": ["SRC_IP", "DST_IP"],
         "ecmp_hash_algorithm": "XOR",
@@ -77,8 +77,8 @@ def test_hash_settings_join_those_of_the_switch():
 
 def test_the_default_fields_narrow_to_what_the_switch_has():
     says = {"HASH|NATIVE_HASH_FIELD_LIST": "DST_IP,SRC_IP,VLAN_ID"}
-    assert sections({}, says=says) == {"hashing": {HASH: {"ecmp_hash": ["SRC_IP", "DST_IP"]}}}
-    assert sections({}, says={"ECMP_HASH_CAPABLE": "false"}) == {}
+    assert features({}, says=says) == {"hashing": {HASH: {"ecmp_hash": ["SRC_IP", "DST_IP"]}}}
+    assert features({}, says={"ECMP_HASH_CAPABLE": "false"}) == {}
 
 
 def test_a_repeated_field_is_a_fault():
@@ -87,7 +87,7 @@ def test_a_repeated_field_is_a_fault():
 
 
 @pytest.mark.parametrize(
-    ("section", "asked", "switch", "expected"),
+    ("feature", "asked", "switch", "expected"),
     [
         ("hashing", {"hashFields": ["IN_PORT"]}, {"says": {"HASH|NATIVE_HASH_FIELD_LIST": "SRC_IP,DST_IP"}}, "does not have IN_PORT; choose from SRC_IP, DST_IP"),
         ("hashing", {"hashFields": ["IN_PORT"]}, {"says": {"ECMP_HASH_CAPABLE": "false"}}, "ECMP_HASH_CAPABLE is false"),
@@ -106,36 +106,38 @@ def test_a_repeated_field_is_a_fault():
         ("dialects", {"dialects": ["Flowlet"]}, {}, "does not declare it"),
     ],
 )  # fmt: skip
-def test_what_a_switch_cannot_do_is_named(section, asked, switch, expected):
-    problem = refusal(section, asked, **switch)
+def test_what_a_switch_cannot_do_is_named(feature, asked, switch, expected):
+    problem = refusal(feature, asked, **switch)
     assert problem.startswith(f"balancing.{next(iter(asked))}: ")
     assert expected in problem
 
 
 def test_a_hash_goes_back_where_it_had_a_value():
     now = {HASH: {"ecmp_hash": ["SRC_IP"], "ecmp_hash_algorithm": "XOR"}}
-    assert sections({}, now, ledger={HASH: {"ecmp_hash": ["DST_IP"]}}, **ADOPT) == {
+    assert features({}, now, originals={HASH: {"ecmp_hash": ["DST_IP"]}}, **ADOPT) == {
         "hashing": {HASH: {"ecmp_hash": ["DST_IP"], "ecmp_hash_algorithm": "XOR"}}
     }
-    assert sections({}, now, ledger={HASH: None}, **ADOPT) == {}
+    assert features({}, now, originals={HASH: None}, **ADOPT) == {}
 
 
 def test_going_from_managed_to_adopt_does_not_rehash():
     now = {HASH: {"ecmp_hash": DEFAULT_FIELDS}}
-    assert sections({}, now, ledger={HASH: {"ecmp_hash": ["DST_IP"]}}, **ADOPT) == {}
+    assert features({}, now, originals={HASH: {"ecmp_hash": ["DST_IP"]}}, **ADOPT) == {}
 
 
 def test_weighted_ecmp_leaves_draining_alone():
     drained, both = {"tsa_enabled": "true"}, {"tsa_enabled": "true", "wcmp_enabled": "true"}
-    assert sections({"weightedEcmp": True}, {STATE: drained}, **ADOPT) == {"ecmp": {STATE: both}}
-    assert sections({}, {STATE: both}, ledger={STATE: None}, **ADOPT) == {"ecmp": {STATE: drained}}
-    assert sections({}, {STATE: both}, **ADOPT) == {}
+    assert features({"weightedEcmp": True}, {STATE: drained}, **ADOPT) == {"ecmp": {STATE: both}}
+    assert features({}, {STATE: both}, originals={STATE: None}, **ADOPT) == {
+        "ecmp": {STATE: drained}
+    }
+    assert features({}, {STATE: both}, **ADOPT) == {}
 
 
 def test_the_switch_can_vouch_for_trimming():
     unknown = platform(trimming=False)
     assert "set trimming in its Platform" in refusal("trimming", TRIM, on=unknown)
-    edits = sections(TRIM, on=unknown, says={"SWITCH_TRIMMING_CAPABLE": "true"})["trimming"]
+    edits = features(TRIM, on=unknown, says={"SWITCH_TRIMMING_CAPABLE": "true"})["trimming"]
     assert edits[TRIMMING] == {"size": "256", "dscp_value": "48", "queue_index": "6"}
     assert edits[LOSSY]["packet_discard_action"] == "trim"
 
@@ -154,16 +156,16 @@ def test_adopt_trims_only_lossy_queues_and_only_by_fields_that_exist():
     found[TRIMMING] = {"size": "128", "dscp_value": "1", "queue_index": "dynamic"}
     assert "BUFFER_PROFILE|lossy packet_discard" in refusal("trimming", TRIM, found, **ADOPT)
     found[lossy] = {"size": "0", "packet_discard_action": "drop"}
-    edits = sections(TRIM, found, **ADOPT)["trimming"]
+    edits = features(TRIM, found, **ADOPT)["trimming"]
     assert edits.keys() == {TRIMMING, lossy}
-    ledger = {key: found[key] for key in edits}
-    assert sections({}, found | edits, ledger=ledger, **ADOPT) == {"trimming": ledger}
-    assert sections({}, found | edits, **ADOPT) == {}
+    originals = {key: found[key] for key in edits}
+    assert features({}, found | edits, originals=originals, **ADOPT) == {"trimming": originals}
+    assert features({}, found | edits, **ADOPT) == {}
 
 
 def test_exactly_one_mode_is_in_force_after_any_switch():
     asked, on = {"dialects": ADAPTIVE, "flowletIdleMicroseconds": 64}, platform(*ADAPTIVE)
-    found = sections(asked, on=on)["dialects"]
+    found = features(asked, on=on)["dialects"]
     assert found[Key("ARS_OBJECT", "RW_LB_FLOWLET")]["flowlet_idle_time"] == "64"
     for mode in ("Flowlet", "Packet", "Hash", "Packet", "Flowlet", "Hash"):
         edits = modes(device(asked, found, on=on))[mode]
@@ -171,7 +173,7 @@ def test_exactly_one_mode_is_in_force_after_any_switch():
         found |= edits
         now = device(asked, found, on=on)
         assert [name for name, e in modes(now).items() if not missing(now.found, e)] == [mode]
-        assert not missing(now.found, compile_balancing(now).sections["dialects"])
+        assert not missing(now.found, compile_balancing(now).features["dialects"])
 
 
 def test_a_mode_brings_what_it_refers_to():
@@ -182,25 +184,25 @@ def test_a_mode_brings_what_it_refers_to():
 def test_only_leaves_have_modes():
     spine = device({"dialects": ADAPTIVE}, on=platform(*ADAPTIVE), switch="spine-0")
     assert modes(spine) == {"Hash": {}}
-    assert compile_balancing(spine).sections.keys() == {"hashing"}
+    assert compile_balancing(spine).features.keys() == {"hashing"}
 
 
 def test_bindings_go_before_what_they_refer_to():
     on = platform(*ADAPTIVE)
     found = modes(device({"dialects": ADAPTIVE}, on=on))["Flowlet"]
     fewer = {"dialects": ["Packet"]}
-    assert missing(edited({}, found), sections(fewer, found, on=on)["dialects"]) == {UPLINK: None}
-    assert sections({}, found)["dialects"] == {UPLINK: None}
+    assert missing(edited({}, found), features(fewer, found, on=on)["dialects"]) == {UPLINK: None}
+    assert features({}, found)["dialects"] == {UPLINK: None}
     del found[UPLINK]
-    assert sections({}, found)["dialects"] == dict.fromkeys(found)
+    assert features({}, found)["dialects"] == dict.fromkeys(found)
 
 
 def test_queue_pair_hashing_builds_on_the_hash_and_comes_off_again():
     on, asked = platform("QueuePair"), {"dialects": ["QueuePair"], "hashFields": ["DST_IP"]}
     lists = {f"ecmp_hash_ipv{version}_rdma": ["DST_IP", "RDMA_BTH_DEST_QP"] for version in (4, 6)}
-    found = sections(asked, on=on)["dialects"]
+    found = features(asked, on=on)["dialects"]
     assert found == {HASH: {"ecmp_hash": ["DST_IP"], **lists}}
-    without = sections({"hashFields": ["DST_IP"]}, found, on=on, ledger={HASH: None})
+    without = features({"hashFields": ["DST_IP"]}, found, on=on, originals={HASH: None})
     assert without["dialects"] == {HASH: {"ecmp_hash": ["DST_IP"]}}
     says = {"HASH|NATIVE_HASH_FIELD_LIST": "DST_IP"}
     assert "cannot hash on RDMA_BTH_DEST_QP" in refusal("dialects", asked, on=on, says=says)
@@ -210,7 +212,7 @@ def test_queue_pair_hashing_builds_on_the_hash_and_comes_off_again():
 def test_a_dialect_may_take_over_the_main_hash():
     template = "SWITCH_HASH: {GLOBAL: {ecmp_hash: [DST_IP, QPN]}}"
     on = platform({"name": "QueuePair", "template": template})
-    assert sections({"dialects": ["QueuePair"]}, on=on) == {
+    assert features({"dialects": ["QueuePair"]}, on=on) == {
         "dialects": {HASH: {"ecmp_hash": ["DST_IP", "QPN"]}}
     }
 
@@ -219,8 +221,8 @@ def test_a_platform_may_bring_its_own_template():
     on = platform({"name": "Packet", "template": VENDOR}, "QueuePair")
     leaf, group = device({"dialects": ["Packet"]}, on=on), Key("DLB_GROUP", "RW_LB_SPRAY")
     assert modes(leaf) == {"Hash": {group: None}, "Packet": {group: {"ports": ["Ethernet12"]}}}
-    assert dialects.tables_of(leaf.platform) == {"DLB_GROUP"}
-    assert dialects.hash_fields_of(leaf.platform) == {
+    assert vendor_extensions.tables_of(leaf.platform) == {"DLB_GROUP"}
+    assert vendor_extensions.hash_fields_of(leaf.platform) == {
         "RDMA_BTH_DEST_QP",
         "ecmp_hash_ipv4_rdma",
         "ecmp_hash_ipv6_rdma",
@@ -269,4 +271,6 @@ def test_the_output_is_valid_yang(release):
     assert lookup(configs["weighted"], STATE) == {"wcmp_enabled": "true"}
     assert {"ARS_PROFILE", "ARS_INTERFACE", "SYSLOG_SERVER"} <= configs["adaptive"].keys()
     for name, config in configs.items():
-        assert reference_faults(config, release, dialects.tables_of(leaf.platform)) == [], name
+        assert (
+            reference_faults(config, release, vendor_extensions.tables_of(leaf.platform)) == []
+        ), name

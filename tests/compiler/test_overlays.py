@@ -3,9 +3,10 @@ import sys
 
 import pytest
 
-from railwright.api.faults import InvalidInput, UserError
+from railwright.api.errors import InvalidInput
+from railwright.common.errors import UserError
 from railwright.compiler.device import Device
-from railwright.compiler.overlays import compile_overlays
+from railwright.compiler.features.templates import compile_overlays
 from railwright.compiler.templated import written
 from railwright.configdb.config import Key
 from tests.fabrics import clos, load, spec_of, topology_of
@@ -26,8 +27,8 @@ def with_overlays(*templates):
     return clos(overlays=[{"name": f"o{i}", "template": t} for i, t in enumerate(templates)])
 
 
-def compiled(documents, found=(), ledger=(), taken=(), switch="leaf-0-0"):
-    device = Device(topology_of(documents), switch, dict(found), dict(ledger))
+def compiled(documents, found=(), originals=(), taken=(), switch="leaf-0-0"):
+    device = Device(topology_of(documents), switch, dict(found), dict(originals))
     return compile_overlays(device, dict(taken))
 
 
@@ -109,9 +110,9 @@ def test_an_entry_that_an_overlay_made_loses_a_dropped_field():
 
 def test_only_what_overlays_changed_is_handed_back():
     theirs = "WRED_PROFILE|AZURE BGP_DEVICE_GLOBAL|STATE BGP_GLOBALS|default QUEUE|Ethernet0|3 PORT|Ethernet0 OTHER|x"
-    ledger = {Key(*key.split("|", 1)): None for key in theirs.split()}
+    originals = {Key(*key.split("|", 1)): None for key in theirs.split()}
     ours = {SYSLOG: None, NTP: {"vrf": "default"}}
-    assert compiled(clos(), ledger=ledger | ours, taken={Key("OTHER", "x"): {}}) == ours
+    assert compiled(clos(), originals=originals | ours, taken={Key("OTHER", "x"): {}}) == ours
 
 
 def test_conflicts_name_both_sides():
@@ -223,11 +224,11 @@ def test_the_sandbox_bounds_access_and_work(template, expected):
 def test_validation_finds_what_needs_no_switch(template, expected):
     with pytest.raises(InvalidInput) as caught:
         load(with_overlays(template))
-    fault = caught.value.faults[0]
-    assert fault.field == "spec.overlays[0].template"
-    assert expected in fault.message
+    error = caught.value.errors[0]
+    assert error.field == "spec.overlays[0].template"
+    assert expected in error.message
 
 
 def test_jinja2_is_not_imported_until_a_template_needs_it():
-    script = "import sys, railwright.compiler.overlays, railwright.compiler.balancing; sys.exit('jinja2' in sys.modules)"
+    script = "import sys, railwright.compiler.features.templates, railwright.compiler.features.balancing; sys.exit('jinja2' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

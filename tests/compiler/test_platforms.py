@@ -4,19 +4,18 @@ import json
 
 import pytest
 
-from railwright.analysis.thresholds import early_pauses
-from railwright.analysis.verify import verify
-from railwright.api.faults import UserError
 from railwright.api.platform import SpectrumFormula
 from railwright.api.profile import TrafficProfile
-from railwright.compiler.render import factory_config
-from railwright.fabric.headroom import bytes_in_flight, headroom, spectrum
-from railwright.fabric.platforms import built_in
-from railwright.fabric.topology import Target
+from railwright.common.errors import UserError
+from railwright.compiler.factory import factory_config
 from railwright.lab.twin.asics import recognise
 from railwright.lab.twin.release import Release
+from railwright.topology.headroom import bytes_in_flight, headroom, spectrum
+from railwright.topology.platforms import built_in
+from railwright.verify.thresholds import early_pauses
+from railwright.verify.verify import verify
 from tests.fabrics import clos, intent, load, rendered, spec_of, topology_of
-from tests.plan.rig import Rig
+from tests.planner.rig import Rig
 from tests.shared import SHARED, needs_shared
 from tests.yang import reference_faults
 
@@ -84,11 +83,11 @@ def test_a_job_is_served_with_no_flap_and_no_refused_set(hwsku, version):
     rig.claim("a", "red", [0, 1], "bulk")
     rig.converge()
     assert (rig.reason("a"), rig.flaps, rig.planner.views[LEAF].failures) == ("Isolated", [], {})
-    assert rig.planner.switch_status(Target(LEAF)).reason == "Converged"
+    assert rig.planner.switch_status(LEAF).reason == "Converged"
     is_listed = recognise(hwsku, Release(version)) is not None
     assert rig.planner.tuning_status("a").reason == ("Tuned" if is_listed else "Unsupported")
     assert (
-        verify(rig.topology, rig.planner.grants.claims, {LEAF: rig.twins[LEAF].config}).findings
+        verify(rig.topology, rig.planner.allocator.claims, {LEAF: rig.twins[LEAF].config}).findings
         == []
     )
 
@@ -101,8 +100,8 @@ def test_each_platforms_configuration_is_valid_yang(release):
         f"new-{sku}": rendered([*fabric(sku), intent("red/a", [0])])[LEAF] for sku in HWSKUS
     }
     configs["dynamic"] = on_stock(fabric("ACS-SN5600"), buffer_model="dynamic")[LEAF]
-    faults = {name: reference_faults(config, release) for name, config in configs.items()}
-    assert faults == {name: [] for name in configs}
+    errors = {name: reference_faults(config, release) for name, config in configs.items()}
+    assert errors == {name: [] for name in configs}
 
 
 @needs_shared

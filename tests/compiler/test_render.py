@@ -2,15 +2,15 @@ import json
 
 import pytest
 
-from railwright.api.faults import UserError
-from railwright.api.loading import Loaded
-from railwright.app.config_folder import write_folder
-from railwright.app.inputs import checked
-from railwright.compiler.render import render
+from railwright.cli.shared.config_folder import write_folder
+from railwright.common.errors import UserError
 from railwright.configdb.config import loads
-from railwright.fabric.platforms import INTENTS
+from railwright.manifests.loading import Loaded
+from railwright.planner.render import render
+from railwright.topology.inputs import checked
+from railwright.topology.platforms import INTENTS
 from tests.fabrics import clos, host_rules, intent, rendered, spec_of
-from tests.plan.samples import ALLOW, RED, RED6, with_prefixes
+from tests.planner.samples import ALLOW, RED, RED6, with_prefixes
 from tests.shared import SHARED, needs_shared
 from tests.yang import reference_faults
 

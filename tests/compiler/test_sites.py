@@ -4,11 +4,11 @@ import base64
 
 import pytest
 
-from railwright.analysis.verify import verify
-from railwright.api.faults import InvalidInput, UserError
-from railwright.compiler.base import compile_base
-from railwright.fabric.sites import cautions
-from railwright.fabric.topology import Target
+from railwright.api.errors import InvalidInput
+from railwright.common.errors import UserError
+from railwright.compiler.static import compile_static
+from railwright.topology.sites import cautions
+from railwright.verify.verify import verify
 from tests.fabrics import ADOPTED, HWSKU, intent, load, rendered, spec_of, topology_of
 from tests.shared import needs_shared
 from tests.sites import CAK, CKN, DEEP, MACSEC, NEXT_CAK, encrypted, secret, sites
@@ -30,10 +30,10 @@ def marks(config, port):
     return int(profile["red_min_threshold"]), int(profile["red_max_threshold"])
 
 
-def faults(documents):
+def errors(documents):
     with pytest.raises(InvalidInput) as raised:
         load(documents)
-    return raised.value.faults
+    return raised.value.errors
 
 
 @pytest.mark.parametrize(
@@ -53,24 +53,24 @@ def test_a_link_that_fits_gets_its_headroom_at_both_ends(hwsku, km, megabytes):
 
 
 def test_a_link_that_needs_deep_buffers_is_refused_with_both_ways_round():
-    found = faults(sites(80, links=4))
+    found = errors(sites(80, links=4))
     assert [(f.ref.name, f.reason) for f in found] == [(n, "NeedsDeepBuffer") for n in ("a0", "b0")]
     assert "80 km at 400G needs 120 MB of headroom a port" in found[0].problem
-    assert DEEP in found[0].remedy
-    assert "lossy: true" in found[0].remedy
+    assert DEEP in found[0].hint
+    assert "lossy: true" in found[0].hint
     assert rendered(sites(80, DEEP, links=4))
     assert rendered(sites(80, links=4, lossy=True))
 
 
 def test_long_links_are_not_oversubscribed_as_short_ones_are():
     assert rendered(sites(2, links=6))
-    assert "enough for 6, not 7" in faults(sites(2, links=7))[0].problem
+    assert "enough for 6, not 7" in errors(sites(2, links=7))[0].problem
 
 
 def test_links_of_different_lengths_share_the_room():
     documents = sites(2, links=3)
     spec_of(documents, "a0")["ports"][1]["cableMeters"] = 10_000
-    assert {fault.reason for fault in faults(documents)} == {"NeedsDeepBuffer"}
+    assert {error.reason for error in errors(documents)} == {"NeedsDeepBuffer"}
 
 
 def test_a_switch_with_a_smaller_pool_than_its_platform_is_refused():
@@ -122,7 +122,7 @@ def test_an_adopted_profile_is_not_tuned_if_a_long_link_shares_it():
     for ports, is_tuned in (([SHORT], True), ([SHORT, LONG], False)):
         queues = {f"{port}|3": {"wred_profile": "SITE"} for port in ports}
         found = idle | {"QUEUE": queues, "WRED_PROFILE": {"SITE": bound(idle, "QUEUE", SHORT, 3)}}
-        assert bool(compile_base(topology, Target("leaf-0-0"), found).slots) == is_tuned
+        assert bool(compile_static(topology, "leaf-0-0", found).shared_profiles) == is_tuned
 
 
 def test_a_job_does_not_tune_a_leaf_s_link_to_another_site():
@@ -150,17 +150,17 @@ def test_a_long_cable_within_a_site_is_refused_with_the_way_round(km, figure, wa
     documents = sites(km)
     for name in ("b0", "leaf-1-0"):
         spec_of(documents, name)["site"] = "a"
-    found = faults(documents)
-    assert {fault.reason for fault in found} == {"NoHeadroom"}
+    found = errors(documents)
+    assert {error.reason for error in found} == {"NoHeadroom"}
     assert figure in found[0].problem
-    assert way in found[0].remedy
+    assert way in found[0].hint
 
 
 def test_lossy_on_a_host_port_and_a_missing_site_are_faults():
     documents = sites(2)
     spec_of(documents, "leaf-0-0")["ports"][0]["lossy"] = True
     del spec_of(documents, "b0")["site"]
-    found = {(f.ref.name, f.field, f.reason) for f in faults(documents)}
+    found = {(f.ref.name, f.field, f.reason) for f in errors(documents)}
     assert found >= {("leaf-0-0", "spec.ports[0].lossy", "NotALink"), ("b0", "spec.site", "NoSite")}
 
 
@@ -246,4 +246,4 @@ def test_a_bad_secret_is_refused_without_quoting_it(values, words):
 def test_it_is_valid_yang(release, hwsku, km):
     config = rendered([*sites(km, hwsku, version=release, longHaul=MACSEC), secret()])["a0"]
     assert "MACSEC_PROFILE" in config
-    assert models(release).faults(config, release) == []
+    assert models(release).errors(config, release) == []

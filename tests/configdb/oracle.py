@@ -3,7 +3,7 @@
 import json
 
 from railwright.configdb.config import loads
-from railwright.configdb.invalid import foreign_faults, lane_faults
+from railwright.configdb.invalid import foreign_errors, lane_errors
 from tests.shared import SHARED
 from tests.yang import reference_faults
 
@@ -33,8 +33,8 @@ def entry_of(fault):
 
 def model_faults(config, release):
     """Shared lanes are the updater's own check, which no model makes."""
-    lanes = {*lane_faults(config)}
-    return [fault for fault in foreign_faults(config, release) if fault not in lanes]
+    lanes = {*lane_errors(config)}
+    return [fault for fault in foreign_errors(config, release) if fault not in lanes]
 
 
 def verdicts(configs, release):

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from railwright.configdb.invalid import foreign_faults
+from railwright.configdb.invalid import foreign_errors
 from tests.configdb.oracle import (
     REAL,
     RELEASES,
@@ -38,7 +38,7 @@ def test_every_fault_of_the_real_configurations_is_named(release):
 
 def test_shared_lanes_are_named():
     lanes = small()["PORT"]["Ethernet0"]["lanes"]
-    assert foreign_faults(changed(small(), "PORT", "Ethernet4", "lanes", lanes), "202605") == [
+    assert foreign_errors(changed(small(), "PORT", "Ethernet4", "lanes", lanes), "202605") == [
         "PORT|Ethernet4 lanes: Ethernet0 has some of them too; correct the breakout"
     ]
 
@@ -46,18 +46,18 @@ def test_shared_lanes_are_named():
 @needs_shared
 @pytest.mark.parametrize("release", RELEASES)
 def test_no_mutation_is_accused_wrongly(release):
-    accused = [config for config in mutations(small()) if foreign_faults(config, release)]
+    accused = [config for config in mutations(small()) if foreign_errors(config, release)]
     assert len(accused) > 80
     sample = random.Random(release).sample(accused, 15)
     for config, expected in zip(sample, verdicts(sample, release), strict=True):
-        found = foreign_faults(config, release)
+        found = foreign_errors(config, release)
         assert {*map(entry_of, found)} <= {*map(entry_of, expected)}, found
 
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_valid_configurations_have_no_fault(release):
     for config in (small(), *rendered(clos(version=release, ipv6=True)).values()):
-        assert foreign_faults(config, release) == []
+        assert foreign_errors(config, release) == []
 
 
 @pytest.mark.parametrize(
@@ -74,14 +74,14 @@ def test_valid_configurations_have_no_fault(release):
     ],
 )  # fmt: skip
 def test_a_fault_names_its_place_and_remedy(change, fault):
-    assert foreign_faults(changed(small(), *change), "202605") == [fault]
+    assert foreign_errors(changed(small(), *change), "202605") == [fault]
 
 
 def test_an_empty_list_is_a_fault_only_on_202505():
     config = changed(small(), "ACL_TABLE", "DATA", "ports", [])
-    assert [*map(place, foreign_faults(config, "202505"))] == ["ACL_TABLE|DATA ports"]
-    assert foreign_faults(config, "202511") == []
+    assert [*map(place, foreign_errors(config, "202505"))] == ["ACL_TABLE|DATA ports"]
+    assert foreign_errors(config, "202511") == []
 
 
 def test_a_table_with_no_model_is_no_fault():
-    assert foreign_faults(changed(small(), "SITE", "Ethernet99", "ports", []), "202505") == []
+    assert foreign_errors(changed(small(), "SITE", "Ethernet99", "ports", []), "202505") == []

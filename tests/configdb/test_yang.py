@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from railwright.api.faults import UserError
+from railwright.common.errors import UserError
 from railwright.configdb.config import loads
-from railwright.configdb.invalid import foreign_faults
+from railwright.configdb.invalid import foreign_errors
 from railwright.configdb.yang import Models
 from tests.configdb.oracle import (
     REAL,
@@ -33,7 +33,7 @@ def test_it_agrees_on_real_and_rendered_configurations(release):
     fabric = rendered([*clos(version=release, ipv6=True), intent("red/job", [0, 4])])
     configs = [*map(real, REAL), fabric["leaf-0-0"], fabric["spine-0"]]
     for config, expected in zip(configs, verdicts(configs, release), strict=True):
-        found = {*map(place, models(release).faults(config))}
+        found = {*map(place, models(release).errors(config))}
         assert found >= {*map(place, expected)}
         assert found == {*map(place, model_faults(config, release))}
 
@@ -43,25 +43,25 @@ def test_it_agrees_on_mutations(release):
     sample = random.Random(release).sample([*mutations(small())], 40)
     sample.append(changed(small(), "ACL_TABLE", "DATA", "ports", []))
     for config, expected in zip(sample, verdicts(sample, release), strict=True):
-        found = models(release).faults(config)
+        found = models(release).errors(config)
         assert bool(found) == bool(expected), (found, expected)
         # The checker takes out what is at fault, and then reports what referred to that.
         for first in expected[:1]:
-            assert any(fault.startswith(entry_of(first)) for fault in found)
+            assert any(error.startswith(entry_of(first)) for error in found)
 
 
 @each_release
 def test_it_confirms_whatever_is_named_without_it(release):
     for config in mutations(small()):
-        named = {*map(entry_of, foreign_faults(config, release))}
-        assert named <= {*map(entry_of, models(release).faults(config))}
+        named = {*map(entry_of, foreign_errors(config, release))}
+        assert named <= {*map(entry_of, models(release).errors(config))}
 
 
 def test_202505_loses_the_leaf_lists_of_a_grouping_as_its_updater_does():
     config = loads((SHARED / "data/gcu-tenancy/rendered.json").read_bytes())
-    faults = models("202505").faults(config)
-    assert {fault.split()[1] for fault in faults} == {"route_map_in:", "route_map_out:"}
-    assert models("202605").faults(config) == []
+    errors = models("202505").errors(config)
+    assert {error.split()[1] for error in errors} == {"route_map_in:", "route_map_out:"}
+    assert models("202605").errors(config) == []
 
 
 def test_several_faults_are_named_at_once():
@@ -71,7 +71,7 @@ def test_several_faults_are_named_at_once():
     config = changed(config, "DSCP_TO_TC_MAP", "AZURE", "3", "high")
     config = changed(config, "VLAN_MEMBER", "Vlan10", value={})
     config = changed(config, "SITE", "anything", "goes", "here")
-    assert sorted(models("202605").faults(config)) == [
+    assert sorted(models("202605").errors(config)) == [
         "DSCP_TO_TC_MAP|AZURE 3: is not a value that the models allow",
         "PORT|Ethernet4 mtu: is out of range",
         "PORT|Ethernet8 lanes: is required",
@@ -93,9 +93,9 @@ def test_several_faults_are_named_at_once():
     ],
 )
 def test_no_secret_is_shown(change):
-    faults = models("202605").faults(changed(small(), *change))
-    assert [fault.partition("|")[0] for fault in faults] == [change[0]]
-    assert "hunter2" not in faults[0]
+    errors = models("202605").errors(changed(small(), *change))
+    assert [error.partition("|")[0] for error in errors] == [change[0]]
+    assert "hunter2" not in errors[0]
 
 
 def test_a_folder_without_usable_models_is_refused(tmp_path):
@@ -123,5 +123,5 @@ def test_a_missing_library_says_how_to_install_it(monkeypatch):
 )
 def test_a_bad_part_of_a_key_is_named_with_the_other_faults(table, key, release):
     config = {table: {key: {}}, "QUEUE": {"CPU|0": {"scheduler": "absent"}}}
-    found = models(release).faults(config)
+    found = models(release).errors(config)
     assert [*map(place, found)] == [f"{table}|{key}", "QUEUE|CPU|0 scheduler"]

@@ -5,7 +5,7 @@ import pytest
 from railwright.counters.activity import Activity, PortActivity
 from railwright.counters.attribution import IDLE_TENANT_SECONDS, Attribution, hits_by_kind
 from railwright.counters.counts import Counts
-from railwright.fabric.topology import PortId
+from railwright.topology.cabling import PortId
 
 PORTS = "Ethernet0", "Ethernet4", "Ethernet8"
 

@@ -2,13 +2,13 @@
 
 from functools import cache
 
-from railwright.design.blueprint.assembly import switches_of
-from railwright.design.blueprint.boxes import Catalogue
-from railwright.design.blueprint.choice import design
-from railwright.design.blueprint.policy import policy_of
-from railwright.design.blueprint.report import report_of
-from railwright.design.blueprint.request import Request
-from railwright.fabric.platforms import built_in
+from railwright.design.assembly import switches_of
+from railwright.design.boxes import Catalogue
+from railwright.design.choice import design
+from railwright.design.policy import policy_of
+from railwright.design.report import report_of
+from railwright.design.request import Request
+from railwright.topology.platforms import built_in
 
 RADIX_128 = "Arista-7060X6-64PE-B-O128"
 CHASSIS = "Arista-7800R3A-36D2-D36"

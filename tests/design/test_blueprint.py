@@ -1,10 +1,10 @@
 import pytest
 
-from railwright.design.blueprint.choice import Refusal
-from railwright.design.blueprint.request import Ratio
+from railwright.design.choice import Refusal
 from railwright.design.media import medium_for
-from railwright.fabric.addresses import AddressSet, subnet
-from railwright.fabric.platforms import built_in
+from railwright.design.request import Ratio
+from railwright.topology.addresses import AddressSet, subnet
+from railwright.topology.platforms import built_in
 from tests.design.blueprints import (
     CHASSIS,
     DEEP,

@@ -10,12 +10,12 @@ from ipaddress import IPv4Interface, IPv4Network
 
 import pytest
 
-from railwright.design.blueprint.bill import bill_of
-from railwright.design.blueprint.choice import Refusal, design
-from railwright.design.blueprint.request import Ratio, Request, TooLarge
-from railwright.design.blueprint.shape import most_nodes, shape_of
-from railwright.fabric.addresses import subnet
-from railwright.fabric.redundancy import TIERS
+from railwright.design.bill import bill_of
+from railwright.design.choice import Refusal, design
+from railwright.design.request import Ratio, Request, TooLarge
+from railwright.design.shape import most_nodes, shape_of
+from railwright.topology.addresses import subnet
+from railwright.topology.redundancy import TIERS
 from tests.design.blueprints import CHASSIS, DEEP, RADIX_128, catalogue, documents
 from tests.fabrics import load
 

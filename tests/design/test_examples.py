@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from railwright.cli.main import app
 from railwright.configdb.config import loads
-from railwright.fabric.platforms import INTENTS
+from railwright.topology.platforms import INTENTS
 from tests.shared import needs_shared
 from tests.yang import models
 
@@ -56,7 +56,7 @@ def test_it_validates_and_verifies_and_needs_no_further_change(example, configs)
 def test_its_configurations_are_valid_yang(configs, release):
     for path in sorted(configs.glob("*.json")):
         config = loads(path.read_bytes())
-        assert models(release).faults(config, release) == [], path.name
+        assert models(release).errors(config, release) == [], path.name
         assert all(map(models(release).has_table, config)), path.name
 
 

@@ -6,8 +6,8 @@ from tests.shared import ROOT
 def test_the_runbook_has_every_reason_that_the_operator_gives():
     sources = (
         file.read_text()
-        for package in ("plan", "kube")
-        for file in (ROOT / "controller" / "railwright" / package).glob("*.py")
+        for package in ("planner", "operator")
+        for file in (ROOT / "controller" / "railwright" / package).rglob("*.py")
     )
     reasons = {r for s in sources for r in re.findall(r'(?:Ready|Waiting|Refused)\(\s*"(\w+)"', s)}
     only_of_commands = {"Opened", "Closing", "Unmanaged", "ManagedByOperator"}

@@ -9,7 +9,7 @@ from railwright.api.kinds import KINDS
 from railwright.api.platform import PlatformSpec
 from railwright.api.profile import TrafficProfileSpec
 from railwright.api.switch import SwitchSpec
-from railwright.app.feasibility import check_feasible
+from railwright.cli.validate.feasibility import check_feasible
 from tests.docs.pages import PAGES, blocks, name_of, overlaid
 from tests.fabrics import load, resource
 from tests.shared import ROOT

@@ -8,17 +8,19 @@ import typer
 import yaml
 from typer.testing import CliRunner
 
+from railwright.agents import host_index
+from railwright.agents.host_agent import Agent
+from railwright.agents.host_index import SHARDS, Index, cables_of, shard_of
+from railwright.agents.host_nics import Finding, Machine, Report
 from railwright.api.crds import crds_yaml
-from railwright.app import host_index
-from railwright.app.host_agent import Agent
-from railwright.app.host_index import SHARDS, Index, cables_of, shard_of
-from railwright.app.host_nics import Finding, Machine, Report
 from railwright.cli.main import app
 from railwright.hosts.nics import Cable
-from railwright.kube.client import CONFIG_MAP, EVENT, NODE, KubeClient, KubeError
-from railwright.kube.store import API_KINDS
-from tests.cluster.support import running, until
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import CONFIG_MAP, EVENT, NODE
+from railwright.k8s.store import API_KINDS
+from railwright.k8s.transport import KubeError
 from tests.fabrics import clos, spec_of
+from tests.k8s.support import running, until
 from tests.operator.chart import CHART, Release
 
 NAMESPACE = "host-agents"
@@ -281,6 +283,6 @@ def test_the_context_is_chosen(command, monkeypatch):
         raise KubeError(f"asked for {context} in {kubeconfig}")
 
     monkeypatch.setattr(KubeClient, "connect", connect)
-    monkeypatch.setattr("railwright.cli.hosts.log_to_stderr", lambda _: None)
+    monkeypatch.setattr("railwright.cli.host.work.log_to_stderr", lambda _: None)
     result = CliRunner().invoke(app, f"host {command} --kubeconfig k --context east")
     assert "asked for east in k" in result.output

@@ -58,9 +58,9 @@ def test_a_finding_lapses_with_its_switch_or_the_classes(found):
     for name in ("leaf-0-0", "leaf-0-1"):
         leaves.compare(name, found)
     spec_of(documents, "leaf-0-1")["ports"][0]["cableMeters"] = 9
-    leaves.rewired(topology_of(documents))
+    leaves.topology_changed(topology_of(documents))
     assert leaves.status.unconfirmed == ["leaf-0-1"]
-    leaves.rewired(topology_of(adopted(pfcPriority=4)))
+    leaves.topology_changed(topology_of(adopted(pfcPriority=4)))
     assert leaves.status.unconfirmed == ["leaf-0-0", "leaf-0-1"]
 
 

@@ -1,10 +1,10 @@
 import pytest
 
 from railwright.api.fabric import FabricSpec
-from railwright.api.parse import parse
 from railwright.api.profile import TrafficProfileSpec
 from railwright.hosts.files import nccl_conf
 from railwright.hosts.nccl import nccl_settings
+from railwright.manifests.parse import parse
 from tests.fabrics import clos
 
 RDMA = {"name": "rdma", "dscp": 26, "pfcPriority": 3, "lossless": True}

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from railwright.app import host_nics
+from railwright.agents import host_nics
 from tests.fabrics import clos, spec_of
 from tests.hosts.machine import put
 

@@ -4,13 +4,19 @@ import itertools
 import json
 from dataclasses import replace
 
-from railwright.app import applying, closing
-from railwright.app.applying import Consent
-from railwright.cli import changes, emergencies, offline, proofs, status, uninstall
-from railwright.cli.changes import Request
-from railwright.cli.running import Source
-from railwright.kube.client import Kind
-from railwright.rollout.shared import Timing
+from railwright.cli.apply import work as apply_work
+from railwright.cli.apply.work import Request
+from railwright.cli.isolation import closing
+from railwright.cli.isolation import work as isolation_work
+from railwright.cli.shared.running import Source
+from railwright.cli.status import output as status_output
+from railwright.cli.uninstall import work as uninstall_work
+from railwright.cli.validate import work as validate_work
+from railwright.cli.verify import work as verify_work
+from railwright.executor import applying
+from railwright.executor.applying import Consent
+from railwright.executor.shared import Timing
+from railwright.k8s.kinds import Kind
 from tests.fabrics import clos, topology_of
 from tests.operator.chart import NAMESPACE
 from tests.operator.site import SERVICE_ACCOUNT
@@ -60,35 +66,39 @@ class Commands:
         return document
 
     async def open(self):
-        return await self._run(emergencies.open_isolation(self._request, "f", yes=True))
+        return await self._run(isolation_work.open_isolation(self._request, "f", yes=True))
 
     async def close(self, seconds=45):
-        return await self._run(emergencies.close_isolation(self._request, "f", Consent(), seconds))
+        return await self._run(
+            isolation_work.close_isolation(self._request, "f", Consent(), seconds)
+        )
 
     async def status(self):
-        return (await self._run(status.status(self._source, "f", as_json=True)))["fabrics"][0]
+        return (await self._run(status_output.status(self._source, "f", as_json=True)))["fabrics"][
+            0
+        ]
 
     async def plan(self):
-        return await self._run(changes.plan(self._request))
+        return await self._run(apply_work.plan(self._request))
 
     async def verify(self):
-        return await self._run(proofs.verify(self._source, None, as_json=True))
+        return await self._run(verify_work.verify(self._source, None, as_json=True))
 
     async def validate(self):
-        return await self._run(offline.validate(self._source, as_json=True))
+        return await self._run(validate_work.validate(self._source, as_json=True))
 
     async def release(self, node):
-        command = emergencies.release_quarantine(self._source, node, yes=True, as_json=True)
+        command = isolation_work.release_quarantine(self._source, node, yes=True, as_json=True)
         return await self._run(command)
 
     async def uninstall(self, **given):
         flags = dict.fromkeys(("disruption", "keep_base", "dry_run"), False) | given
-        return await self._run(uninstall.uninstall(self._request, yes=True, **flags))
+        return await self._run(uninstall_work.uninstall(self._request, yes=True, **flags))
 
     async def uninstall_as_text(self, *, keep_base):
         request = replace(self._request, as_json=False)
         flags = {"disruption": False, "keep_base": keep_base, "dry_run": False}
-        assert await uninstall.uninstall(request, yes=True, **flags)
+        assert await uninstall_work.uninstall(request, yes=True, **flags)
         return self._capsys.readouterr().out
 
 

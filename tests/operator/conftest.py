@@ -2,7 +2,9 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from railwright.kube import departures, gate, store, workloads
+from railwright.k8s import store
+from railwright.operator.reconcilers import gate
+from railwright.operator.sources import departures, workloads
 from tests.operator.chart import install
 from tests.operator.site import Site
 

@@ -16,7 +16,12 @@ import traceback
 
 from railwright.cli.main import app
 
-PRELOADED = ("railwright.cli.servers", "numpy.ma", "pydantic.v1", "uvicorn.protocols.http.auto")
+PRELOADED = (
+    "railwright.cli.operator.work",
+    "numpy.ma",
+    "pydantic.v1",
+    "uvicorn.protocols.http.auto",
+)
 
 
 def serve(listener):

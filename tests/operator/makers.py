@@ -6,7 +6,8 @@ Jobs and StatefulSets get their pods from Kubernetes' own controllers.
 import copy
 from contextlib import suppress
 
-from railwright.kube.client import POD, Kind, NotFound
+from railwright.k8s.kinds import POD, Kind
+from railwright.k8s.transport import NotFound
 from tests.operator.site import eventually
 
 

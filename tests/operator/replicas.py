@@ -17,11 +17,11 @@ from typing import NamedTuple
 import aiohttp
 
 import railwright
-from railwright.kube import client as k8s
-from railwright.kube.watch import Watch
+from railwright.k8s import kinds
+from railwright.k8s.watch import Watch
 from railwright.lab.cluster.credentials import LOOPBACK
 from railwright.lab.cluster.processes import ProcessGroup
-from tests.cluster.support import edited_kubeconfig
+from tests.k8s.support import edited_kubeconfig
 from tests.operator.chart import NAMESPACE
 from tests.operator.site import SERVICE_ACCOUNT
 
@@ -110,12 +110,12 @@ class Replicas:
         return next((pid for pid in self.by_pid if holder.endswith(f"-{pid}")), None)
 
     async def leader(self):
-        return self.holder_of((await self._site.kube.get(k8s.LEASE, _LEASE, NAMESPACE))["spec"])
+        return self.holder_of((await self._site.kube.get(kinds.LEASE, _LEASE, NAMESPACE))["spec"])
 
     async def watch_lease(self, on_change):
         """Tells of its spec before and after each write."""
         named = f"metadata.name={_LEASE}"
-        await Watch(self._site.kube, k8s.LEASE, itemgetter("spec"), on_change, fields=named).run()
+        await Watch(self._site.kube, kinds.LEASE, itemgetter("spec"), on_change, fields=named).run()
 
     async def probe(self):
         """As a kubelet does. Raises if a replica has died by itself."""

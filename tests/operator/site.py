@@ -8,20 +8,22 @@ import itertools
 import socket
 from contextlib import suppress
 
-from railwright.app.operator import Endpoints, Operator
-from railwright.app.twins import SECRET, running_twins
-from railwright.kube import client as k8s
-from railwright.kube.controller import Settings
-from railwright.kube.pods import GATED_LABEL
-from railwright.kube.registration import CONFIGURATION, WEBHOOKS, Webhook
-from railwright.kube.store import API_KINDS, INTENT
+from railwright.executor.events import Read
+from railwright.executor.shared import Timing
+from railwright.k8s import kinds
+from railwright.k8s.client import KubeClient
+from railwright.k8s.store import API_KINDS, INTENT
+from railwright.k8s.transport import KubeError, NotFound
 from railwright.lab.cluster import SimulatedNodes
 from railwright.lab.cluster.waiters import is_held
-from railwright.rollout.events import Read
-from railwright.rollout.shared import Timing
+from railwright.lab.twin_fabric.boot import SECRET, running_twins
+from railwright.operator.controller import Settings
+from railwright.operator.manager import Endpoints, Operator
+from railwright.operator.sources.pods import GATED_LABEL
+from railwright.operator.webhook.registration import CONFIGURATION, WEBHOOKS, Webhook
 from tests.fabrics import clos, host_rules, intent, load
 
-SERVICE_ACCOUNT = k8s.Kind("v1", "ServiceAccount", "serviceaccounts", namespaced=True)
+SERVICE_ACCOUNT = kinds.Kind("v1", "ServiceAccount", "serviceaccounts", namespaced=True)
 _runs = itertools.count()
 TIMING = Timing(first_retry=0.05, longest_retry=0.2, reread=0.5, first_reads=2, control_plane=0)
 
@@ -62,18 +64,18 @@ class Site:
         for tenant in (document for document in documents if document["kind"] == "Tenant"):
             name = self.namespace(tenant["metadata"]["name"])
             tenant["spec"]["namespaces"] = [name]
-            await self.kube.create(k8s.NAMESPACE, {"metadata": {"name": name}})
+            await self.kube.create(kinds.NAMESPACE, {"metadata": {"name": name}})
         inputs = load(documents)
         self.topology = inputs.topologies["f"]
         enter = self._stack.enter_async_context
-        self.account = await enter(k8s.KubeClient.connect(self.release.kubeconfig))
+        self.account = await enter(KubeClient.connect(self.release.kubeconfig))
         self.nodes = await enter(SimulatedNodes(self.kube, self.topology.nodes))
         twins = await enter(running_twins(inputs, current))
         self.server, self.twins = twins.server, twins.server.switches
         self._stack.push_async_callback(self._clear)
         self._stack.push_async_callback(self.stop)
         for manifest in twins.manifests:
-            await self.kube.apply(API_KINDS.get(manifest["kind"], k8s.SECRET), manifest)
+            await self.kube.apply(API_KINDS.get(manifest["kind"], kinds.SECRET), manifest)
         return self
 
     def start(self, *, gate=True, endpoints=None, **settings):
@@ -107,9 +109,9 @@ class Site:
 
     async def admitted(self, tenant, spec=None, **metadata):
         """The pod as it would be stored."""
-        path = k8s.POD.path(self.namespace(tenant))
+        path = kinds.POD.path(self.namespace(tenant))
         pod = {"metadata": {"name": "trial", **metadata}, "spec": spec or gpu_pod()}
-        return await self.kube._request("POST", path, {"dryRun": "All"}, k8s.POD.typed(pod))
+        return await self.kube._request("POST", path, {"dryRun": "All"}, kinds.POD.typed(pod))
 
     async def expect_account(self, tenant):
         """A new namespace refuses pods until it has one."""
@@ -123,7 +125,7 @@ class Site:
         """The API server takes a moment to follow a change of its webhooks."""
 
         async def probe():
-            with suppress(k8s.KubeError):
+            with suppress(KubeError):
                 return GATED_LABEL in (await self.admitted(tenant))["metadata"].get("labels", {})
 
         await eventually(probe, present)
@@ -138,7 +140,7 @@ class Site:
         await eventually(probe, expected)
 
     async def get(self, kind, name, tenant=None):
-        with suppress(k8s.NotFound):
+        with suppress(NotFound):
             return await self.kube.get(API_KINDS[kind], name, tenant and self.namespace(tenant))
 
     async def patch(self, kind, name, spec):
@@ -166,7 +168,7 @@ class Site:
         annotations = {"railwright.dev/profile": profile} if profile else {}
         metadata = {"name": name, "namespace": self.namespace(tenant), "annotations": annotations}
         spec = {"parallelism": len(nodes), "completions": len(nodes), "template": {"spec": pod}}
-        return await self.kube.create(k8s.JOB, {"metadata": metadata, "spec": spec})
+        return await self.kube.create(kinds.JOB, {"metadata": metadata, "spec": spec})
 
     async def author(self, tenant, name, nodes, **spec):
         await self.kube.create(INTENT, intent(f"{self.namespace(tenant)}/{name}", nodes, **spec))
@@ -190,7 +192,7 @@ class Site:
         return await self.intents(tenant)
 
     async def pods(self, tenant):
-        return await self.kube.list(k8s.POD, self.namespace(tenant))
+        return await self.kube.list(kinds.POD, self.namespace(tenant))
 
     async def expect_running_pods(self, tenant, count):
         async def probe():
@@ -201,7 +203,7 @@ class Site:
     async def expect_events(self, tenant, reason):
         async def found():
             return await self.kube.list(
-                k8s.EVENT, self.namespace(tenant), fields=f"reason={reason}"
+                kinds.EVENT, self.namespace(tenant), fields=f"reason={reason}"
             )
 
         async def probe():
@@ -214,7 +216,7 @@ class Site:
         self.sent.clear()
 
         async def probe():
-            reads = [event.target.switch for event in self.sent if isinstance(event, Read)]
+            reads = [event.switch for event in self.sent if isinstance(event, Read)]
             return all(reads.count(name) >= 2 for name in names or self.twins)
 
         await eventually(probe)
@@ -228,13 +230,13 @@ class Site:
 
     async def _clear(self):
         await self.kube.patch(WEBHOOKS, CONFIGURATION, {"webhooks": None})
-        for kind in (k8s.JOB, k8s.POD, *API_KINDS.values()):
+        for kind in (kinds.JOB, kinds.POD, *API_KINDS.values()):
             for item in await self.kube.list(kind):
                 name, namespace = item["metadata"]["name"], item["metadata"].get("namespace")
-                with suppress(k8s.NotFound):
+                with suppress(NotFound):
                     await self.kube.patch(kind, name, {"metadata": {"finalizers": None}}, namespace)
                     await self.kube.delete(kind, name, namespace, gracePeriodSeconds=0)
-        for kind in (k8s.LEASE, k8s.SECRET):
+        for kind in (kinds.LEASE, kinds.SECRET):
             not_the_charts = "owner!=helm,!app.kubernetes.io/managed-by"
             for item in await self.kube.list(kind, SECRET["namespace"], labels=not_the_charts):
                 await self.kube.delete(kind, item["metadata"]["name"], SECRET["namespace"])

@@ -9,12 +9,13 @@ import yaml
 from cryptography import x509
 
 from railwright.api.kinds import KINDS
-from railwright.jobs.kinds import resources_read
-from railwright.kube.access import TOKEN_REVIEW
-from railwright.kube.client import LEASE, POD, Kind, KubeClient
-from railwright.kube.registration import CONFIGURATION, WEBHOOKS
-from railwright.kube.store import API_KINDS
+from railwright.k8s.access import TOKEN_REVIEW
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import LEASE, POD, Kind
+from railwright.k8s.store import API_KINDS
 from railwright.lab.cluster import ClusterError
+from railwright.operator.webhook.registration import CONFIGURATION, WEBHOOKS
+from railwright.workloads.kinds import resources_read
 from tests.fabrics import resource
 from tests.operator.chart import (
     ACCOUNT,

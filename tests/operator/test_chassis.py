@@ -1,6 +1,6 @@
 """Two line cards, each with two ASICs behind one gNMI port."""
 
-from railwright.kube.store import INTENT
+from railwright.k8s.store import INTENT
 from tests.chassis.systems import chassis
 
 

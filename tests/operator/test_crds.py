@@ -4,10 +4,10 @@ import pytest
 import yaml
 
 from railwright.api.kinds import KINDS
-from railwright.app.inputs import from_files
-from railwright.fabric.platforms import INTENTS
-from railwright.kube.client import KubeError
-from railwright.kube.store import API_KINDS
+from railwright.k8s.store import API_KINDS
+from railwright.k8s.transport import KubeError
+from railwright.topology.inputs import from_files
+from railwright.topology.platforms import INTENTS
 from tests.fabrics import clos, resource, spec_of
 from tests.shared import SHARED, needs_shared
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from railwright.kube.store import API_KINDS
+from railwright.k8s.store import API_KINDS
 from railwright.lab.twin.packets import ROCE, rules_hit
 from tests.fabrics import ADOPTED, clos, isolation_rules, rendered, spec_of, topology_of
 from tests.operator.site import condition, eventually

@@ -6,12 +6,12 @@ import json
 import pytest
 
 from railwright.api.kinds import KINDS
-from railwright.app.operator import Operator
-from railwright.kube import client as k8s
-from railwright.kube import deletions
-from railwright.kube.controller import Settings
-from railwright.kube.recreation import COPY_LABEL, Recreation
-from railwright.kube.store import API_KINDS, INTENT
+from railwright.k8s import kinds
+from railwright.k8s.store import API_KINDS, INTENT
+from railwright.operator.controller import Settings
+from railwright.operator.manager import Operator
+from railwright.operator.reconcilers import deletions
+from railwright.operator.reconcilers.recreation import COPY_LABEL, Recreation
 from tests.fabrics import clos, intent, resource
 from tests.operator.chart import NAMESPACE
 from tests.operator.site import TIMING, condition, eventually
@@ -57,7 +57,7 @@ async def delete(site, *manifests):
 async def expect_back(site, *manifests, tenant=None):
     async def are_back():
         found = [await site.get(m["kind"], m["metadata"]["name"], tenant) for m in manifests]
-        copies = await site.kube.list(k8s.CONFIG_MAP, NAMESPACE, labels=COPY_LABEL)
+        copies = await site.kube.list(kinds.CONFIG_MAP, NAMESPACE, labels=COPY_LABEL)
         return not copies and all(f and "deletionTimestamp" not in f["metadata"] for f in found)
 
     await eventually(are_back)

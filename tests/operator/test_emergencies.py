@@ -10,19 +10,22 @@ from unittest.mock import AsyncMock
 import pytest
 import yaml
 
+from railwright.api.errors import InvalidInput
 from railwright.api.fabric import OPEN_LABEL
-from railwright.api.faults import InvalidInput, UserError
 from railwright.api.intent import derived_suffix
-from railwright.api.loading import Loaded
-from railwright.app import quarantine
-from railwright.app.inputs import ClusterObjects, checked
-from railwright.kube.client import POD, KubeClient, KubeError
-from railwright.kube.lease import Leadership
-from railwright.kube.secrets import ClusterShelf
-from railwright.kube.store import API_KINDS
+from railwright.common.errors import UserError
+from railwright.executor.history import History
+from railwright.executor.ledger import Ledgers
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import POD
+from railwright.k8s.lease import Leadership
+from railwright.k8s.secrets import SecretStateStore
+from railwright.k8s.store import API_KINDS
+from railwright.k8s.transport import KubeError
 from railwright.lab.cluster.programs import programs_directory
-from railwright.rollout.history import History
-from railwright.rollout.ledger import Ledgers
+from railwright.manifests.loading import Loaded
+from railwright.operator import quarantine
+from railwright.topology.inputs import ClusterObjects, checked
 from tests.cli.conftest import RAILWRIGHT
 from tests.fabrics import clos, intent, resource, spec_of, topology_of
 from tests.operator.commands import (
@@ -66,9 +69,9 @@ async def test_with_the_operator_dead_a_fabric_opens_and_closes(site, commands, 
     site.server.faults["leaf-1-0"].unreachable = False
     assert {sent["switch"] for sent in (await commands.open())["sets"]} == {"leaf-1-0"}
     assert everything_passing(site) == ALL
-    shelf = ClusterShelf(site.kube, "railwright-system")
-    assert not (await Ledgers(shelf).load("leaf-1-0"))[1].enforced
-    assert (await History(shelf, "leaf-1-0").records("history"))[-1].why == "isolation open"
+    state_store = SecretStateStore(site.kube, "railwright-system")
+    assert not (await Ledgers(state_store).load("leaf-1-0"))[1].enforced
+    assert (await History(state_store, "leaf-1-0").records("history"))[-1].why == "isolation open"
     assert "isolation close f" in (await commands.status())["next"][0]
 
     await site.submit("red", "new", [2, 5])

@@ -7,13 +7,14 @@ from contextlib import asynccontextmanager, suppress
 import aiohttp
 from prometheus_client.parser import text_string_to_metric_families
 
-from railwright.app.operator import Operator
-from railwright.kube import client as k8s
-from railwright.kube.controller import Settings
-from railwright.kube.lease import Leadership, LeadershipLost
+from railwright.k8s import kinds
+from railwright.k8s.client import KubeClient
+from railwright.k8s.lease import Leadership, LeadershipLost
 from railwright.lab.cluster.waiters import waiter_log
-from tests.cluster.support import running
+from railwright.operator.controller import Settings
+from railwright.operator.manager import Operator
 from tests.fabrics import FIXED_RULES, clos
+from tests.k8s.support import running
 from tests.operator.chart import NAMESPACE
 from tests.operator.replicas import running_replicas
 from tests.operator.site import TIMING, eventually
@@ -35,7 +36,8 @@ def two_fabrics():
 
 async def holders(site):
     return {
-        lease["spec"].get("holderIdentity") for lease in await site.kube.list(k8s.LEASE, NAMESPACE)
+        lease["spec"].get("holderIdentity")
+        for lease in await site.kube.list(kinds.LEASE, NAMESPACE)
     }
 
 
@@ -110,7 +112,7 @@ async def has_release(site, fabric):
 async def standby(site, deaf_to):
     """Yields the event without which its watches of these kinds deliver nothing."""
     hears = asyncio.Event()
-    async with k8s.KubeClient.connect(site.release.kubeconfig) as client:
+    async with KubeClient.connect(site.release.kubeconfig) as client:
         events = client.events
 
         async def held_back(kind, *args, **options):

@@ -5,22 +5,23 @@ import re
 
 import pytest
 
-from railwright.kube import client as k8s
-from railwright.kube import gate, store
-from railwright.kube.pods import GATED_LABEL, PRODDED_ANNOTATION, WAITING_PREFIX
-from railwright.kube.store import API_KINDS
+from railwright.k8s import kinds, store
+from railwright.k8s.store import API_KINDS
+from railwright.k8s.transport import KubeError
 from railwright.lab.cluster.waiters import is_held
+from railwright.operator.reconcilers import gate
+from railwright.operator.sources.pods import GATED_LABEL, PRODDED_ANNOTATION, WAITING_PREFIX
 from tests.fabrics import clos, isolation_rules, resource, spec_of
 from tests.operator.site import condition, eventually, gpu_pod
 from tests.witness import passing
 
 NEAR, FAR = "leaf-0-0", "leaf-1-0"
-QUOTA = k8s.Kind("v1", "ResourceQuota", "resourcequotas", namespaced=True)
-LIMIT_RANGE = k8s.Kind("v1", "LimitRange", "limitranges", namespaced=True)
+QUOTA = kinds.Kind("v1", "ResourceQuota", "resourcequotas", namespaced=True)
+LIMIT_RANGE = kinds.Kind("v1", "LimitRange", "limitranges", namespaced=True)
 
 
 async def new_namespace(site, name):
-    await site.kube.create(k8s.NAMESPACE, {"metadata": {"name": site.namespace(name)}})
+    await site.kube.create(kinds.NAMESPACE, {"metadata": {"name": site.namespace(name)}})
     await site.expect_account(name)
 
 
@@ -70,7 +71,7 @@ async def test_a_release_is_withdrawn_from_a_pod_that_has_yet_to_start(site, mon
 
     hold = break_isolation(site, FAR)
     await site.expect_held("red", {0: True})
-    await site.kube.delete(k8s.JOB, "slow", site.namespace("red"))
+    await site.kube.delete(kinds.JOB, "slow", site.namespace("red"))
 
     async def is_deleted():
         return "deletionTimestamp" in (await site.pods("red"))[0]["metadata"]
@@ -141,7 +142,7 @@ async def test_the_gate_costs_no_quota_and_passes_the_namespaces_limits(site):
     async def refusal():
         try:
             await site.admitted("red", asking("101m"))
-        except k8s.KubeError as error:
+        except KubeError as error:
             return "exceeded quota: tight, requested: requests.cpu=101m" in str(error)
 
     await eventually(refusal)
@@ -227,7 +228,7 @@ async def test_a_tenants_pod_on_the_hosts_network_claims_its_node_with_no_gpu(si
     spec = gpu_pod(0, hostNetwork=True, nodeName="n0")
     for tenant in ("blue", "agents"):
         metadata = {"name": "sniffer", "namespace": site.namespace(tenant)}
-        await site.kube.create(k8s.POD, {"metadata": metadata, "spec": spec})
+        await site.kube.create(kinds.POD, {"metadata": metadata, "spec": spec})
     await site.expect_running_pods("agents", 1)
     await expect_told(site, "blue", "PortConflict")
     await site.nodes.finish(site.namespace("red"))
@@ -289,7 +290,7 @@ async def test_a_pod_without_the_gate_is_named(site):
 
 async def test_a_pod_says_why_its_intent_cannot_be_written(site, monkeypatch):
     async def refuse(*_):
-        raise k8s.KubeError("etcdserver: request is too large", 500)
+        raise KubeError("etcdserver: request is too large", 500)
 
     await site.running()
     monkeypatch.setattr(store.Store, "create", refuse)
@@ -335,7 +336,7 @@ async def test_no_tenant_is_told_anothers_name_or_jobs(site):
     await expect_told(site, "blue", "Handover", "", "")
     seen += [await site.pods("blue"), await site.intents("blue")]
     hold.release()
-    seen += await site.kube.list(k8s.EVENT, site.namespace("blue"))
+    seen += await site.kube.list(kinds.EVENT, site.namespace("blue"))
     assert "another owner" in str(seen)
     assert re.findall(r"moonshot|bulk|\bred\b|RW_red|leaf-1-0", str(seen)) == []
 
@@ -349,7 +350,7 @@ async def test_the_fabrics_own_events_stay_out_of_a_tenants_default_namespace(si
     uid = (await site.get("Switch", NEAR))["metadata"]["uid"]
 
     async def places():
-        events = await site.kube.list(k8s.EVENT, fields=f"involvedObject.uid={uid}")
+        events = await site.kube.list(kinds.EVENT, fields=f"involvedObject.uid={uid}")
         return {e["metadata"]["namespace"] for e in events if e["reason"] == "SwitchUnread"}
 
     await eventually(places, {"kube-system"})
@@ -366,5 +367,5 @@ async def test_tuning_that_is_off_raises_no_warning(site, fabric):
     await site.expect("FabricIntent", "plain", "NoProfile", "green", of="Tuned")
     await site.two_reads_of_each_switch()
     for tenant in ("red", "green"):
-        events = await site.kube.list(k8s.EVENT, site.namespace(tenant))
+        events = await site.kube.list(kinds.EVENT, site.namespace(tenant))
         assert [event["message"] for event in events if event["type"] == "Warning"] == []

@@ -4,10 +4,11 @@ import asyncio
 
 import pytest
 
-from railwright.kube import client as k8s
-from railwright.kube import gate, registration
-from railwright.kube.pods import FABRICS_ANNOTATION, GATE
-from railwright.kube.store import API_KINDS
+from railwright.k8s import kinds
+from railwright.k8s.store import API_KINDS
+from railwright.operator.reconcilers import gate
+from railwright.operator.sources.pods import FABRICS_ANNOTATION, GATE
+from railwright.operator.webhook import registration
 from railwright.sonic.gnmi import GnmiClient
 from tests.fabrics import ADOPTED, clos, isolation_rules, resource, stock
 from tests.operator.site import condition, eventually, gpu_pod
@@ -173,7 +174,7 @@ async def test_a_pod_on_the_hosts_network_that_came_before_its_tenant_is_named(s
     await new_namespace(site, "teal")
     metadata = {"name": "early", "namespace": site.namespace("teal")}
     spec = gpu_pod(0, hostNetwork=True, nodeName="n0")
-    await site.kube.create(k8s.POD, {"metadata": metadata, "spec": spec})
+    await site.kube.create(kinds.POD, {"metadata": metadata, "spec": spec})
     await make_tenant(site, "teal")
     fabric = await site.expect("Fabric", "f", "UngatedPods", of="Gated")
     assert f"{metadata['namespace']}/early" in condition(fabric, "Gated")["message"]
@@ -210,7 +211,9 @@ async def test_a_gate_that_runs_again_is_not_timed_from_the_pods_binding(site):
 
     await site.running()
     metadata = {"name": "server", "namespace": site.namespace("red")}
-    await site.kube.create(k8s.POD, {"metadata": metadata, "spec": gpu_pod(restartPolicy="Always")})
+    await site.kube.create(
+        kinds.POD, {"metadata": metadata, "spec": gpu_pod(restartPolicy="Always")}
+    )
     await eventually(is_timed)
     first, ((passed,),) = (
         await gate_seconds(),
@@ -220,7 +223,7 @@ async def test_a_gate_that_runs_again_is_not_timed_from_the_pods_binding(site):
     for state in ({"running": {}}, {"terminated": {"exitCode": 0}}):
         status = {"status": {"initContainerStatuses": [passed | {"state": state}]}}
         await site.kube.patch(
-            k8s.POD, "server", status, metadata["namespace"], subresource="status"
+            kinds.POD, "server", status, metadata["namespace"], subresource="status"
         )
         for _ in range(2):
             await site.two_reads_of_each_switch()

@@ -1,14 +1,14 @@
 """A node's agent, going by what the real operator reports."""
 
-from railwright.app import host_index
-from railwright.app.host_agent import Agent
-from railwright.app.host_index import Index, cables_of
-from railwright.app.host_nics import Machine
+from railwright.agents import host_index
+from railwright.agents.host_agent import Agent
+from railwright.agents.host_index import Index, cables_of
+from railwright.agents.host_nics import Machine
 from railwright.hosts.nics import Cable
-from railwright.kube.client import CONFIG_MAP
-from tests.cluster.support import running
+from railwright.k8s.kinds import CONFIG_MAP
 from tests.fabrics import ADOPTED, clos, stock
 from tests.hosts.conftest import machine  # noqa: F401
+from tests.k8s.support import running
 from tests.operator.site import eventually
 
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import pytest
 
 from railwright.compiler.markers import SwitchName, names
-from railwright.kube import client as k8s
-from railwright.kube.store import API_KINDS, INTENT
+from railwright.k8s import kinds
+from railwright.k8s.store import API_KINDS, INTENT
 from tests.fabrics import ADOPTED, clos, load, stock
 from tests.operator.chart import NAMESPACE
 from tests.operator.site import condition, eventually
@@ -58,7 +58,7 @@ def never_cut(site):
 
 
 async def documents_of(site, switch):
-    secrets = await site.kube.list(k8s.SECRET, NAMESPACE)
+    secrets = await site.kube.list(kinds.SECRET, NAMESPACE)
     return {
         name.removesuffix(".json"): json.loads(base64.b64decode(content))
         for secret in secrets

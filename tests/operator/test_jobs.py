@@ -1,6 +1,6 @@
 from railwright.configdb.config import edited, entries
-from railwright.kube import client as k8s
-from railwright.kube.store import INTENT
+from railwright.k8s import kinds
+from railwright.k8s.store import INTENT
 from tests.fabrics import FIXED_RULES, clos, rendered
 from tests.operator.site import condition, eventually
 
@@ -35,7 +35,7 @@ async def test_a_job_costs_two_sets_a_leaf_and_leaves_nothing_behind(site):
     assert spent == {"leaf-0-0": 2, "leaf-1-0": 2, "leaf-2-0": 0, "spine-0": 0}
 
     async def events():
-        found = await site.kube.list(k8s.EVENT, site.namespace("red"))
+        found = await site.kube.list(kinds.EVENT, site.namespace("red"))
         return {
             (e["type"], e["reason"]) for e in found if e["involvedObject"]["kind"] == "FabricIntent"
         }
@@ -110,7 +110,7 @@ async def test_isolation_outlives_the_job_object_and_a_deleted_intent(site):
     (intent,) = await site.expect_intents("green", {"orphaned": ([0, 1], "Isolated")})
     assert condition(intent, "Tuned")["reason"] == "ProfileNotAllowed"
     namespace, before = site.namespace("green"), site.sets()
-    await site.kube.delete(k8s.JOB, "orphaned", namespace, propagationPolicy="Orphan")
+    await site.kube.delete(kinds.JOB, "orphaned", namespace, propagationPolicy="Orphan")
 
     async def are_orphans():
         return not any(pod["metadata"].get("ownerReferences") for pod in await site.pods("green"))
@@ -120,9 +120,9 @@ async def test_isolation_outlives_the_job_object_and_a_deleted_intent(site):
     await site.expect_intents("green", {"orphaned": ([0, 1], "Isolated")})
     assert site.sets() == before
     first, second = sorted(await site.pods("green"), key=lambda pod: pod["spec"]["nodeName"])
-    await site.kube.delete(k8s.POD, first["metadata"]["name"], namespace)
+    await site.kube.delete(kinds.POD, first["metadata"]["name"], namespace)
     await site.expect_intents("green", {"orphaned": ([1], "Isolated")})
-    await site.kube.delete(k8s.POD, second["metadata"]["name"], namespace)
+    await site.kube.delete(kinds.POD, second["metadata"]["name"], namespace)
     await site.expect_intents("green", {})
     assert site.owners("leaf-0-0") == set()
 
@@ -170,7 +170,7 @@ async def test_a_node_whose_port_cannot_be_revoked_is_tainted_until_it_can(site)
     async def tainted():
         return [
             node["metadata"]["name"]
-            for node in await site.kube.list(k8s.NODE)
+            for node in await site.kube.list(kinds.NODE)
             if node["spec"].get("taints")
         ]
 

@@ -8,24 +8,25 @@ from contextlib import suppress
 
 import yaml
 
-from railwright.cli.inspection import inspect
-from railwright.cli.running import Source
-from railwright.jobs.templates import PROFILE_ANNOTATION
-from railwright.kube import client as k8s
-from railwright.kube.devices import SLICE
-from railwright.kube.pods import GATED_LABEL
-from railwright.rollout.shared import Timing
+from railwright.cli.inspect.output import inspect
+from railwright.cli.shared.running import Source
+from railwright.executor.shared import Timing
+from railwright.k8s import kinds
+from railwright.k8s.transport import NotFound
+from railwright.operator.sources.devices import SLICE
+from railwright.operator.sources.pods import GATED_LABEL
+from railwright.workloads.templates import PROFILE_ANNOTATION
 from tests.fabrics import clos, spec_of, write
-from tests.jobs import manifests
 from tests.operator.makers import Maker, kind_of
 from tests.operator.site import condition, eventually
 from tests.shared import SHARED, needs_shared
+from tests.workloads import manifests
 
 DATA = SHARED / "data/kubernetes"
-CRD = k8s.Kind(
+CRD = kinds.Kind(
     "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False
 )
-DEVICE_CLASS = k8s.Kind(SLICE.api_version, "DeviceClass", "deviceclasses", namespaced=False)
+DEVICE_CLASS = kinds.Kind(SLICE.api_version, "DeviceClass", "deviceclasses", namespaced=False)
 PLURALS = "jobs jobsets trainjobs pytorchjobs tfjobs jaxjobs xgboostjobs rayjobs rayclusters leaderworkersets"
 EXTRAS = {"amd.com/gpu": 8, "amd.com/nic": 8, "vpc.amazonaws.com/efa": 32, "hugepages-2Mi": "1Ti", "ephemeral-storage": "9Ti"}  # fmt: skip
 
@@ -90,10 +91,10 @@ async def in_the_end(probe, expected):
 async def install(kube, crd):
     spec = crd["spec"]
     names, version = spec["names"], spec["versions"][0]["name"]
-    kind = k8s.Kind(f"{spec['group']}/{version}", names["kind"], names["plural"], namespaced=True)
+    kind = kinds.Kind(f"{spec['group']}/{version}", names["kind"], names["plural"], namespaced=True)
 
     async def served():
-        with suppress(k8s.NotFound):
+        with suppress(NotFound):
             return await kube.list(kind)
 
     await kube.apply(CRD, crd)
@@ -219,9 +220,9 @@ async def test_each_kind_is_one_job(site, monkeypatch):
     new_mpi_crd = upstream_crd("mpijobs")
     # The API server is slow while it digests CRDs, which a short Lease would take for an outage.
     await site.running(documents, lease_seconds=60, timing=Timing())
-    for node in await kube.list(k8s.NODE):
+    for node in await kube.list(kinds.NODE):
         status = {"status": {"capacity": EXTRAS, "allocatable": EXTRAS}}
-        await kube.patch(k8s.NODE, node["metadata"]["name"], status, subresource="status")
+        await kube.patch(kinds.NODE, node["metadata"]["name"], status, subresource="status")
 
     # MPIJob's two CRDs have the same name, so each comes in turn, under the running operator.
     await install(kube, OLD_MPI_CRD)
@@ -230,7 +231,7 @@ async def test_each_kind_is_one_job(site, monkeypatch):
     await kube.delete(CRD, OLD_MPI_CRD["metadata"]["name"])
 
     async def old_crd():
-        with suppress(k8s.NotFound):
+        with suppress(NotFound):
             return await kube.get(CRD, OLD_MPI_CRD["metadata"]["name"])
 
     await eventually(old_crd, None)
@@ -247,12 +248,12 @@ async def test_a_queued_job_claims_only_while_kueue_lets_it_run(site):
     await site.two_reads_of_each_switch()
     assert await site.intents("red") == []
 
-    await site.kube.patch(k8s.JOB, "j", {"spec": {"suspend": False}}, namespace)
+    await site.kube.patch(kinds.JOB, "j", {"spec": {"suspend": False}}, namespace)
     await site.expect_intents("red", {"j": ([0, 1], "Isolated")})
     await expect_released(site, "red", 2)
-    await site.kube.patch(k8s.JOB, "j", {"spec": {"suspend": True}}, namespace)
+    await site.kube.patch(kinds.JOB, "j", {"spec": {"suspend": True}}, namespace)
     await expect_nothing_left(site, "red")
-    job = await site.kube.get(k8s.JOB, "j", namespace)
+    job = await site.kube.get(kinds.JOB, "j", namespace)
     assert (job["spec"]["suspend"], job["metadata"]["generation"]) == (True, 3)
 
 

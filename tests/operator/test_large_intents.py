@@ -5,12 +5,12 @@ from uuid import uuid4
 
 import pytest
 
-from railwright.api.parse import parse
 from railwright.api.port_ranges import as_ranges, expanded
-from railwright.fabric import claims
-from railwright.fabric.topology import PortId
-from railwright.kube.client import KubeError
-from railwright.kube.store import INTENT, without_server_metadata
+from railwright.k8s.store import INTENT, without_server_metadata
+from railwright.k8s.transport import KubeError
+from railwright.manifests.parse import parse
+from railwright.topology import claims
+from railwright.topology.cabling import PortId
 from tests.fabrics import resource
 
 NODES, NICS, PLANES, PER_LEAF = 2048, 8, 8, 64

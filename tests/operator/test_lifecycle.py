@@ -3,13 +3,14 @@ import json
 
 import pytest
 
-from railwright.api.faults import UserError
-from railwright.app.operator import Operator
-from railwright.app.twins import SECRET
-from railwright.kube import client as k8s
-from railwright.kube.controller import Settings
-from railwright.kube.registration import CONFIGURATION, WEBHOOKS
-from railwright.kube.store import API_KINDS
+from railwright.common.errors import UserError
+from railwright.k8s import kinds
+from railwright.k8s.store import API_KINDS
+from railwright.k8s.transport import KubeError
+from railwright.lab.twin_fabric.boot import SECRET
+from railwright.operator.controller import Settings
+from railwright.operator.manager import Operator
+from railwright.operator.webhook.registration import CONFIGURATION, WEBHOOKS
 from tests.fabrics import clos, host_rules
 from tests.operator.site import condition, eventually
 
@@ -88,9 +89,9 @@ async def test_the_operator_flaps_no_port_and_keeps_a_ledger_of_what_is_not_its_
         return twin.config["FLEX_COUNTER_TABLE"]["PORT"]["FLEX_COUNTER_STATUS"]
 
     await eventually(counting, "enable")
-    secret = await site.kube.get(k8s.SECRET, "railwright-ledger-leaf-0-0", SECRET["namespace"])
-    ledger = json.loads(base64.b64decode(secret["data"]["ledger.json"]))
-    assert ledger["originals"] == {"FLEX_COUNTER_TABLE|PORT": {"FLEX_COUNTER_STATUS": "disable"}}
+    secret = await site.kube.get(kinds.SECRET, "railwright-ledger-leaf-0-0", SECRET["namespace"])
+    originals = json.loads(base64.b64decode(secret["data"]["ledger.json"]))
+    assert originals["originals"] == {"FLEX_COUNTER_TABLE|PORT": {"FLEX_COUNTER_STATUS": "disable"}}
     assert twin.flaps == []
 
 
@@ -116,7 +117,7 @@ async def test_deleting_what_is_in_use_waits_for_the_job_and_wipes_nothing(site)
 
 async def test_a_missing_secret_is_named_on_each_switch(site):
     await site.build()
-    await site.kube.delete(k8s.SECRET, SECRET["name"], SECRET["namespace"])
+    await site.kube.delete(kinds.SECRET, SECRET["name"], SECRET["namespace"])
     site.start()
     switch = await site.expect("Switch", "spine-0", "SwitchUnread")
     assert condition(switch)["message"].startswith(
@@ -133,7 +134,7 @@ async def test_a_running_job_stays_ready_through_a_takeover(site):
     intent = await with_a_job(site)
     await site.stop()
     lease = {"metadata": {"annotations": {"railwright.dev/released-cleanly": None}}}
-    await site.kube.patch(k8s.LEASE, "railwright-f", lease, SECRET["namespace"])
+    await site.kube.patch(kinds.LEASE, "railwright-f", lease, SECRET["namespace"])
     hold = site.server.faults["leaf-0-0"].hold_next()
     site.start()
     await hold.reached.wait()
@@ -158,7 +159,7 @@ async def test_a_copy_of_a_derived_intent_is_an_engineers_and_can_be_deleted(sit
     await site.running()
     await site.author("red", "copy", [0], workload={"kind": "Job", "name": "x", "uid": "1"})
     await site.expect("FabricIntent", "copy", "Isolated", "red")
-    with pytest.raises(k8s.KubeError, match="workload cannot be changed"):
+    with pytest.raises(KubeError, match="workload cannot be changed"):
         await site.kube.patch(
             API_KINDS["FabricIntent"], "copy", {"spec": {"workload": None}}, site.namespace("red")
         )
@@ -189,5 +190,5 @@ async def test_an_operator_in_another_namespace_stays_out(site, caplog):
         return "not serving it; run with --namespace railwright-system" in caplog.text
 
     await eventually(has_declined)
-    assert (site.sent, await site.kube.list(k8s.LEASE, "default")) == ([], [])
+    assert (site.sent, await site.kube.list(kinds.LEASE, "default")) == ([], [])
     assert await site.kube.get(WEBHOOKS, CONFIGURATION) == webhooks

@@ -11,8 +11,8 @@ import pytest
 
 from railwright.lab.cluster.control_plane import free_port
 from tests.operator.chart import operator_container, options_of, rendered
+from tests.operator.dashboard.test_dashboard import BINDING, account
 from tests.operator.site import eventually
-from tests.operator.test_dashboard import BINDING, account
 
 
 @contextmanager

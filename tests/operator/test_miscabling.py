@@ -1,7 +1,7 @@
-from railwright.app.twin_cables import swap_cables
-from railwright.fabric.topology import PortId
-from railwright.kube import client as k8s
-from railwright.kube.metrics import Metrics
+from railwright.k8s import kinds
+from railwright.lab.twin_fabric.cables import swap_cables
+from railwright.operator.metrics import Metrics
+from railwright.topology.cabling import PortId
 from tests.fabrics import clos, topology_of
 from tests.operator.site import condition, eventually
 
@@ -21,7 +21,7 @@ async def test_a_pod_on_a_swapped_cable_is_held_until_the_cable_is_moved_back(si
         return made[-1].registry.get_sample_value("railwright_ports_miscabled", labels)
 
     async def has_event():
-        events = await site.kube.list(k8s.EVENT, "default")
+        events = await site.kube.list(kinds.EVENT, "default")
         about = {(e["involvedObject"]["name"], e["reason"], e["type"]) for e in events}
         return (LEAF, "Miscabled", "Warning") in about
 

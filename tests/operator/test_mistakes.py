@@ -2,11 +2,12 @@
 
 import pytest
 
-from railwright.app.from_cluster import load_cluster
-from railwright.app.inputs import despite_faults
-from railwright.fabric.platforms import built_in
-from railwright.kube import client as k8s
-from railwright.kube.store import API_KINDS, INTENT
+from railwright.k8s import kinds
+from railwright.k8s.from_cluster import load_cluster
+from railwright.k8s.store import API_KINDS, INTENT
+from railwright.k8s.transport import KubeError
+from railwright.topology.inputs import despite_errors
+from railwright.topology.platforms import built_in
 from tests.fabrics import HWSKU, clos, host_rules, intent, resource
 from tests.operator.site import condition, eventually
 from tests.witness import without_markers
@@ -98,7 +99,7 @@ async def test_a_prune_of_everything_changes_no_switch_under_a_job(site):
     assert {name: without_markers(twin.config) for name, twin in site.twins.items()} == before
 
     await site.kube.patch(INTENT, "slurm", {"spec": {"members": []}}, site.namespace("blue"))
-    await site.kube.delete(k8s.JOB, "train", site.namespace("red"))
+    await site.kube.delete(kinds.JOB, "train", site.namespace("red"))
     await eventually(remaining, [])
     assert (site.owners("leaf-0-0"), await site.pods("red")) == (set(), [])
 
@@ -135,14 +136,14 @@ async def test_a_typo_in_an_overlay_holds_only_the_base_and_an_unreadable_fabric
     await site.submit("red", "train", [0])
     await site.expect_intents("red", {"train": ([0], "Isolated")})
     await site.expect_running_pods("red", 1)
-    assert "f" in despite_faults(await load_cluster(site.kube)).topologies
+    assert "f" in despite_errors(await load_cluster(site.kube)).topologies
 
     await site.patch("Fabric", "f", UNREADABLE)
 
     async def refusal():
         try:
             await site.admitted("red")
-        except k8s.KubeError as error:
+        except KubeError as error:
             return "Fabric f has a fault, so no port can be isolated" in str(error)
 
     await eventually(refusal)

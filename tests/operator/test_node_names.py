@@ -1,6 +1,6 @@
 """Nodes whose names differ from the Switches' by a domain."""
 
-from railwright.kube import client as k8s
+from railwright.k8s import kinds
 from railwright.lab.cluster import SimulatedNodes
 from tests.fabrics import clos, spec_of
 from tests.operator.site import eventually, gpu_pod
@@ -10,7 +10,7 @@ from tests.witness import pairs, passing
 
 async def pod_on(site, tenant, node):
     metadata = {"name": f"on-{node}", "namespace": site.namespace(tenant)}
-    await site.kube.create(k8s.POD, {"metadata": metadata, "spec": gpu_pod(nodeName=node)})
+    await site.kube.create(kinds.POD, {"metadata": metadata, "spec": gpu_pod(nodeName=node)})
 
 
 async def test_a_node_with_a_domain_is_the_host_that_the_switch_names_without(site):
@@ -18,7 +18,7 @@ async def test_a_node_with_a_domain_is_the_host_that_the_switch_names_without(si
     spec_of(documents, "red")["fabrics"] = [{"name": "f", "nodes": ["n2"]}]
     await site.running(documents)
     for name in ("n1", "n2"):
-        await site.kube.delete(k8s.NODE, name)
+        await site.kube.delete(kinds.NODE, name)
     async with SimulatedNodes(site.kube, ["n1.example.net", "n2.example.net"]):
         await pod_on(site, "blue", "n0")
         await pod_on(site, "blue", "n1.example.net")
@@ -26,7 +26,7 @@ async def test_a_node_with_a_domain_is_the_host_that_the_switch_names_without(si
         assert passing(site.twins["leaf-0-0"], site.topology) == pairs([0, 1])
 
         async def marks():
-            labels = (await site.kube.get(k8s.NODE, "n2.example.net"))["metadata"]["labels"]
+            labels = (await site.kube.get(kinds.NODE, "n2.example.net"))["metadata"]["labels"]
             return {
                 "dedicated.railwright.dev/f",
                 "leaves.topology.railwright.dev/f",
@@ -37,7 +37,7 @@ async def test_a_node_with_a_domain_is_the_host_that_the_switch_names_without(si
 
 async def test_a_name_that_two_nodes_could_mean_is_not_guessed(site):
     await site.running()
-    await site.kube.delete(k8s.NODE, "n1")
+    await site.kube.delete(kinds.NODE, "n1")
     async with SimulatedNodes(site.kube, ["n1.east.example"]):
         async with SimulatedNodes(site.kube, ["n1.west.example"]):
             await site.two_reads_of_each_switch()
@@ -50,7 +50,7 @@ async def test_a_name_that_two_nodes_could_mean_is_not_guessed(site):
 
 async def test_a_node_that_no_switch_names_gets_no_port_and_its_pod_is_told(site):
     await site.running()
-    await site.kube.delete(k8s.NODE, "n4")
+    await site.kube.delete(kinds.NODE, "n4")
     async with SimulatedNodes(site.kube, ["n1.elsewhere.example", "ip-10-0-0-4"]):
         await site.two_reads_of_each_switch()
         await pod_on(site, "red", "n1.elsewhere.example")  # Not n1, which has a Node of its own.

@@ -5,10 +5,12 @@ import asyncio
 import pytest
 
 from railwright.api.fabric import OPEN_LABEL
-from railwright.kube import client as k8s
-from railwright.kube import departures, derive, workloads
-from railwright.kube.pods import POD_FINALIZER
-from railwright.kube.store import API_KINDS, INTENT
+from railwright.k8s import kinds
+from railwright.k8s.store import API_KINDS, INTENT
+from railwright.k8s.transport import KubeError
+from railwright.operator.reconcilers import job_intents
+from railwright.operator.sources import departures, workloads
+from railwright.operator.sources.pods import POD_FINALIZER
 from tests.fabrics import clos
 from tests.operator.site import condition, eventually, gpu_pod
 
@@ -21,23 +23,23 @@ async def place(site, tenant, name, node, gpus=4, owner=None):
         cited = {"apiVersion": "example.com/v1", "kind": "Pool", "name": owner, "uid": owner}
         metadata["ownerReferences"] = [cited | {"controller": True}]
     spec = gpu_pod(gpus, nodeName=f"n{node}")
-    return await site.kube.create(k8s.POD, {"metadata": metadata, "spec": spec})
+    return await site.kube.create(kinds.POD, {"metadata": metadata, "spec": spec})
 
 
 async def set_node(site, node, *, ready=True, boot_id=None):
     status = {"conditions": [{"type": "Ready", "status": "True" if ready else "Unknown"}]}
     status |= {"nodeInfo": {"bootID": boot_id}} if boot_id else {}
-    await site.kube.patch(k8s.NODE, f"n{node}", {"status": status}, subresource="status")
+    await site.kube.patch(kinds.NODE, f"n{node}", {"status": status}, subresource="status")
 
 
 async def set_status(site, tenant, pod, status):
     namespace = site.namespace(tenant)
-    await site.kube.patch(k8s.POD, pod, {"status": status}, namespace, subresource="status")
+    await site.kube.patch(kinds.POD, pod, {"status": status}, namespace, subresource="status")
 
 
 async def expect_tainted(site, nodes):
     async def probe():
-        return [node["metadata"]["name"] for node in await site.kube.list(k8s.NODE, labels=TAINT)]
+        return [node["metadata"]["name"] for node in await site.kube.list(kinds.NODE, labels=TAINT)]
 
     await eventually(probe, nodes)
 
@@ -68,7 +70,7 @@ async def test_a_job_grows_shrinks_and_replaces_pods_with_one_intent_and_no_gap(
     before = site.sets()
 
     site.nodes.silent.add("n1")
-    await site.kube.delete(k8s.POD, "b", site.namespace("green"))
+    await site.kube.delete(kinds.POD, "b", site.namespace("green"))
     replacement = await place(site, "green", "b2", 1, owner="pool")
     await site.expect_held("green", {0: False, 1: False})
     await set_status(site, "green", "b", {"phase": "Failed"})
@@ -80,7 +82,7 @@ async def test_a_job_grows_shrinks_and_replaces_pods_with_one_intent_and_no_gap(
     assert site.sets() == before
 
     await place(site, "green", "c", 3, owner="pool")
-    await site.kube.delete(k8s.POD, "a", site.namespace("green"))
+    await site.kube.delete(kinds.POD, "a", site.namespace("green"))
     (last,) = await site.expect_intents("green", {"pool": ([1, 3], "Isolated")})
     assert last["metadata"]["uid"] == first["metadata"]["uid"]
 
@@ -107,7 +109,7 @@ async def test_one_pods_conflict_holds_only_that_pod_and_tells_it_why(site):
 
 
 async def test_a_force_deleted_pod_keeps_its_ports_until_its_kubelet_reports(site, lone_pod):
-    await site.kube.delete(k8s.POD, "old", site.namespace("red"), gracePeriodSeconds=0)
+    await site.kube.delete(kinds.POD, "old", site.namespace("red"), gracePeriodSeconds=0)
     await place(site, "blue", "new", 0)
     await site.expect_intents("blue", {"new": ([0], "PortConflict")})
     assert site.owners("leaf-0-0") == {"red"}
@@ -121,7 +123,7 @@ async def test_a_lost_node_is_quarantined_across_a_restart_and_an_opening_until_
     site, lone_pod
 ):
     await set_node(site, 0, ready=False)
-    await site.kube.delete(k8s.POD, "old", site.namespace("red"), gracePeriodSeconds=0)
+    await site.kube.delete(kinds.POD, "old", site.namespace("red"), gracePeriodSeconds=0)
     await expect_pods(site, "red", [])
     (intent,) = await site.expect_intents("red", {"old": ([0], "Quarantined")})
     assert "quarantine release" in condition(intent, "Stalled")["message"]
@@ -153,11 +155,11 @@ async def test_a_pod_that_the_collector_failed_is_lost_until_its_node_is_out_of_
     await set_status(site, "red", "old", {"phase": "Failed", "conditions": [collected]})
     await site.expect_intents("red", {"old": ([0], "Quarantined")})
     await expect_tainted(site, ["n0"])
-    await site.kube.delete(k8s.NODE, "n0")
-    await site.kube.create(k8s.NODE, {"metadata": {"name": "n0"}})
+    await site.kube.delete(kinds.NODE, "n0")
+    await site.kube.create(kinds.NODE, {"metadata": {"name": "n0"}})
     await expect_tainted(site, ["n0"])
     taint = {"key": "node.kubernetes.io/out-of-service", "effect": "NoExecute"}
-    await site.kube.patch(k8s.NODE, "n0", {"spec": {"taints": [taint]}})
+    await site.kube.patch(kinds.NODE, "n0", {"spec": {"taints": [taint]}})
     await site.expect_intents("red", {})
     assert site.owners("leaf-0-0") == set()
 
@@ -166,7 +168,7 @@ async def test_a_kubelet_that_never_reports_ends_in_quarantine_which_an_engineer
     site, lone_pod, monkeypatch
 ):
     monkeypatch.setattr(departures, "KUBELET_SECONDS", 0.2)
-    await site.kube.delete(k8s.POD, "old", site.namespace("red"), gracePeriodSeconds=0)
+    await site.kube.delete(kinds.POD, "old", site.namespace("red"), gracePeriodSeconds=0)
     (intent,) = await site.expect_intents("red", {"old": ([0], "Quarantined")})
     lifted = {"spec": {"members": [{"node": "n0"}]}}
     await site.kube.patch(INTENT, intent["metadata"]["name"], lifted, site.namespace("red"))
@@ -185,8 +187,8 @@ async def test_pods_deleted_while_the_operator_is_down_are_let_go_when_it_is_bac
 
     await eventually(count, 2)
     await site.stop()
-    await site.kube.delete(k8s.JOB, "unschedulable", site.namespace("red"))
-    await site.kube.delete(k8s.POD, "bound", site.namespace("red"))
+    await site.kube.delete(kinds.JOB, "unschedulable", site.namespace("red"))
+    await site.kube.delete(kinds.POD, "bound", site.namespace("red"))
 
     async def are_stuck():
         pods = [pod["metadata"] for pod in await site.pods("red")]
@@ -220,7 +222,7 @@ async def test_a_pod_whose_claim_cannot_be_read_claims_its_node(site):
     await site.expect_running_pods("red", 1)
     spec = gpu_pod(0, nodeName="n0", resourceClaims=[{"name": "gpu", "resourceClaimName": "late"}])
     metadata = {"name": "second", "namespace": site.namespace("blue")}
-    await site.kube.create(k8s.POD, {"metadata": metadata, "spec": spec})
+    await site.kube.create(kinds.POD, {"metadata": metadata, "spec": spec})
     await site.expect_intents("blue", {"second": ([0], "PortConflict")})
     await site.expect_held("blue", {0: True})
 
@@ -234,7 +236,7 @@ async def test_a_running_job_that_cannot_be_read_is_permitted_before_any_write(s
 
     async def without_jobs(kind, *args):
         if kind.kind == "Job":
-            raise k8s.KubeError("its conversion webhook is down", 503)
+            raise KubeError("its conversion webhook is down", 503)
         return await get(kind, *args)
 
     site.account.get = without_jobs
@@ -247,7 +249,7 @@ async def test_a_running_job_that_cannot_be_read_is_permitted_before_any_write(s
 
 
 async def test_more_pods_on_a_node_than_an_intent_can_list_wait_their_turn(site, monkeypatch):
-    monkeypatch.setattr(derive, "MOST_PODS", 2)
+    monkeypatch.setattr(job_intents, "MOST_PODS", 2)
     await site.running()
     for name in "abc":
         await place(site, "red", name, 0, gpus=1, owner="pool")

@@ -6,12 +6,14 @@ from itertools import pairwise
 
 import pytest
 
-from railwright.fabric.locality import LABEL_DOMAIN, Locality
-from railwright.fabric.schedulers import hyper_nodes, kueue_topology
-from railwright.kube import client as k8s
-from railwright.kube import node_labels
-from railwright.kube.store import API_KINDS
+from railwright.k8s import kinds
+from railwright.k8s.client import KubeClient
+from railwright.k8s.store import API_KINDS
+from railwright.k8s.transport import KubeError, NotFound
 from railwright.lab.cluster import SimulatedNodes
+from railwright.operator.reconcilers import node_labels
+from railwright.topology.locality import LABEL_DOMAIN, Locality
+from railwright.topology.schedulers import hyper_nodes, kueue_topology
 from tests.fabrics import clos, spec_of, topology_of
 from tests.operator.site import eventually
 from tests.operator.test_kinds import CRD, upstream_crd
@@ -21,12 +23,12 @@ LEAVES = "leaves.topology.railwright.dev/f"
 
 
 async def labels_of(site, node):
-    return (await site.kube.get(k8s.NODE, node))["metadata"]["labels"]
+    return (await site.kube.get(kinds.NODE, node))["metadata"]["labels"]
 
 
 async def expect_leaves(site, expected):
     async def probe():
-        nodes = (node["metadata"] for node in await site.kube.list(k8s.NODE))
+        nodes = (node["metadata"] for node in await site.kube.list(kinds.NODE))
         labelled = (node for node in nodes if LABEL_DOMAIN in str(node.get("labels")))
         return {node["name"]: node["labels"].get(LEAVES) for node in labelled}
 
@@ -49,8 +51,8 @@ async def test_labels_follow_the_setting_the_nodes_and_the_cabling(site, monkeyp
     documents = clos(nodes=3, rails=1, per_leaf=2, mode="Observe")
     await site.build(documents)
     patches = record_node_patches(site, monkeypatch)
-    await site.kube.patch(k8s.NODE, "n0", {"metadata": {"labels": {"rack": "7"}}})
-    await site.kube.delete(k8s.NODE, "n1")
+    await site.kube.patch(kinds.NODE, "n0", {"metadata": {"labels": {"rack": "7"}}})
+    await site.kube.delete(kinds.NODE, "n1")
     site.start(gate=False)
     await site.expect("Fabric", "f", "Observing")
     assert patches == []
@@ -60,8 +62,8 @@ async def test_labels_follow_the_setting_the_nodes_and_the_cabling(site, monkeyp
     theirs = {"kubernetes.io/hostname": "n0", "rack": "7"}
     assert await labels_of(site, "n0") == theirs | Locality(topology_of(documents)).labels("n0")
     everywhere = {"n0": "leaf-0-0", "n1": "leaf-0-0", "n2": "leaf-1-0"}
-    await site.kube.create(k8s.NODE, {"metadata": {"name": "n1"}})
-    await site.kube.patch(k8s.NODE, "n2", {"metadata": {"labels": {LEAVES: "elsewhere"}}})
+    await site.kube.create(kinds.NODE, {"metadata": {"name": "n1"}})
+    await site.kube.patch(kinds.NODE, "n2", {"metadata": {"labels": {LEAVES: "elsewhere"}}})
     await expect_leaves(site, everywhere)
     assert len(patches) == 4
     assert min(b - a for a, b in pairwise(patches)) >= 1 / node_labels.PATCHES_PER_SECOND
@@ -87,14 +89,14 @@ async def test_the_operator_may_change_only_its_own_part_of_a_node(release, kube
         return {"spec": {"taints": [{"key": key, "effect": "NoSchedule"}]}}
 
     async with (
-        k8s.KubeClient.connect(release.kubeconfig) as account,
+        KubeClient.connect(release.kubeconfig) as account,
         SimulatedNodes(kube, ["policed"]),
     ):
 
         async def is_allowed(patch):
             try:
-                await account.patch(k8s.NODE, "policed", patch)
-            except k8s.KubeError as error:
+                await account.patch(kinds.NODE, "policed", patch)
+            except KubeError as error:
                 if "nothing of a Node but its own labels and taints" in str(error):
                     return False
                 raise
@@ -124,18 +126,18 @@ async def test_the_schedulers_own_definitions_accept_what_is_printed_for_them(ku
 
     async def try_them(plural):
         crd, first = upstream_crd(plural), manifests[plural][0]
-        kind = k8s.Kind(first["apiVersion"], first["kind"], plural, namespaced=False)
+        kind = kinds.Kind(first["apiVersion"], first["kind"], plural, namespaced=False)
         query = {"dryRun": "All", "fieldValidation": "Strict"}
 
         async def stored():
-            with suppress(k8s.NotFound):
+            with suppress(NotFound):
                 posts = (kube._request("POST", kind.path(), query, m) for m in manifests[plural])
                 return [answer["spec"] for answer in await asyncio.gather(*posts)]
 
         await kube.apply(CRD, crd)
         try:
             await eventually(stored, [manifest["spec"] for manifest in manifests[plural]])
-            with pytest.raises(k8s.KubeError, match="is invalid"):
+            with pytest.raises(KubeError, match="is invalid"):
                 await kube._request("POST", kind.path(), query, first | {"spec": {}})
         finally:
             await kube.delete(CRD, crd["metadata"]["name"])

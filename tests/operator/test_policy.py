@@ -7,11 +7,11 @@ import pytest
 
 from railwright.api.gate import Gate
 from railwright.api.shared_gpus import FRACTION_ANNOTATION
-from railwright.kube import client as k8s
-from railwright.kube import pods
-from railwright.kube.injection import GATE, OWNER_LABEL, add_gate
-from railwright.kube.store import INTENT
+from railwright.k8s import kinds
+from railwright.k8s.store import INTENT
 from railwright.lab.cluster import ClusterError, SimulatedNodes
+from railwright.operator.sources import pods
+from railwright.operator.webhook.injection import GATE, OWNER_LABEL, add_gate
 from tests.fabrics import intent
 from tests.operator.chart import ACCOUNT
 from tests.operator.site import eventually
@@ -31,7 +31,7 @@ def pod(name, fabrics=("f",), scheduler="none"):
     body = {"metadata": {"name": name, "namespace": HOME}, "spec": spec}
     if fabrics:
         add_gate(body, [*fabrics], "gate", Gate())
-    return k8s.POD.typed(body)
+    return kinds.POD.typed(body)
 
 
 class Cluster:
@@ -277,7 +277,7 @@ async def test_the_scheduler_and_the_controllers_see_a_gated_pod_through(cluster
     job = {"metadata": {"name": "j", "namespace": HOME}, "spec": {"template": template}}
 
     async def state():
-        for found in await kube.list(k8s.POD, HOME, labels="job-name=j"):
+        for found in await kube.list(kinds.POD, HOME, labels="job-name=j"):
             metadata = found["metadata"]
             conditions = {c["type"]: c["status"] for c in found["status"].get("conditions", ())}
             return {
@@ -287,9 +287,9 @@ async def test_the_scheduler_and_the_controllers_see_a_gated_pod_through(cluster
             }
         return None
 
-    await kube.create(k8s.JOB, job)
+    await kube.create(kinds.JOB, job)
     await eventually(state, {"scheduled": "False", "deleted": False, "finalizers": 2})
     async with SimulatedNodes(kube, ["guarded"]):
         await eventually(state, {"scheduled": "True", "deleted": False, "finalizers": 2})
-        await kube.delete(k8s.JOB, "j", HOME)
+        await kube.delete(kinds.JOB, "j", HOME)
         await eventually(state, {"scheduled": "True", "deleted": True, "finalizers": 1})

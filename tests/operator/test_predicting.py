@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from railwright.api.faults import UserError
-from railwright.kube import predictions
+from railwright.common.errors import UserError
+from railwright.operator.reconcilers import predictions
 from tests.fabrics import claim, clos, topology_of
 from tests.operator.site import eventually
 
@@ -74,7 +74,7 @@ async def test_only_what_a_change_bears_on_is_predicted_again(bench):
     bench.predictions.follow("b", None)
     assert await bench.expect(a="100%", b="50%", far="100%") == ["far"]
     bench.shares.clear()
-    bench.predictions.rewired(topology_of(clos(nodes=9, rails=1, spines=2)))
+    bench.predictions.topology_changed(topology_of(clos(nodes=9, rails=1, spines=2)))
     assert await bench.expect(a="100%", far="100%") == ["a", "far"]
 
 

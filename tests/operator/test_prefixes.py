@@ -1,5 +1,5 @@
 from tests.fabrics import clos
-from tests.plan.samples import RED, with_prefixes
+from tests.planner.samples import RED, with_prefixes
 
 
 async def test_a_prefix_through_a_mistake_a_restart_and_a_handover(site):

@@ -2,17 +2,17 @@
 
 import pytest
 
-from railwright.analysis.verify import verify
-from railwright.app.summary import summaries
-from railwright.kube import client as k8s
-from railwright.kube import proofs
-from railwright.kube.metrics import Metrics
-from railwright.rollout.rush import never
+from railwright.executor.priority import never
+from railwright.k8s import kinds
+from railwright.operator.metrics import Metrics
+from railwright.operator.reconcilers import proofs
+from railwright.operator.summary import summaries
+from railwright.verify.verify import verify
 from tests import released
 from tests.fabrics import clos
 from tests.operator.site import condition, eventually
-from tests.plan.rig import Rig
-from tests.plan.samples import RED, with_prefixes
+from tests.planner.rig import Rig
+from tests.planner.samples import RED, with_prefixes
 
 LEAF = "leaf-0-0"
 SPAN = {"type": "SPAN", "src_port": "Ethernet0", "dst_port": "Ethernet4"}
@@ -43,7 +43,7 @@ class Watched:
         self.checked.clear()
         self.proofs.touched(switches or self.rig.twins)
         await self.proofs.work.drain()
-        return {name: self.proofs.verdict(name).reason for name in self.rig.twins}
+        return {name: self.proofs.condition(name).reason for name in self.rig.twins}
 
     def plant(self, switch, table, key, entry):
         twin = self.rig.twins[switch]
@@ -103,7 +103,7 @@ async def test_a_former_prefix_is_known_on_each_of_its_owners_leaves(monkeypatch
     watched = Watched(monkeypatch, with_prefixes(clos(rails=1), red=RED))
     watched.rig.claim("a", "red", [0])
     watched.rig.converge()
-    watched.rig.rewire(clos(rails=1))
+    watched.rig.update_topology(clos(rails=1))
     watched.rig.claim("b", "red", [3])
     watched.rig.converge()
     await watched.check()
@@ -120,7 +120,7 @@ async def test_it_finds_what_verify_finds_in_what_the_last_release_left(monkeypa
         rig.claim(owner, owner, nodes)
     rig.read_all()
     await watched.check()
-    found = verify(rig.topology, rig.planner.grants.claims, rig.configs).findings
+    found = verify(rig.topology, rig.planner.allocator.claims, rig.configs).findings
     expected = {(switch, f.kind) for f in found for switch in (f.switch, *f.also)}
     assert {reading.labels for reading in watched.proofs.readings()} == expected
     assert {(LEAF, "NoDefaultDeny"), ("spine-0", "LoginsOpen")} <= expected
@@ -135,7 +135,7 @@ async def test_a_mirror_to_a_host_shows_in_the_condition_the_metric_and_an_event
         return made[-1].registry.get_sample_value("railwright_findings", labels)
 
     async def has_event():
-        events = await site.kube.list(k8s.EVENT, "default")
+        events = await site.kube.list(kinds.EVENT, "default")
         about = {(e["involvedObject"]["name"], e["reason"], e["type"]) for e in events}
         return (LEAF, "Mirrored", "Warning") in about
 

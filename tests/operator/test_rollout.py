@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from railwright.kube import client as k8s
-from railwright.kube.store import API_KINDS, INTENT
+from railwright.k8s import kinds
+from railwright.k8s.store import API_KINDS, INTENT
 from tests import released
 from tests.cli.conftest import command
 from tests.fabrics import ADOPTED, clos, host_rules, spec_of, stock
 from tests.operator.site import condition, eventually
-from tests.plan.samples import SERVICES, STORAGE
+from tests.planner.samples import SERVICES, STORAGE
 from tests.witness import without_markers
 
 
@@ -125,7 +125,7 @@ async def test_broken_isolation_is_urgent_on_the_switch_and_the_fabric_until_rep
     faults.read_only = False
     await site.expect("Fabric", "f", "Converged")
     assert twin.config["ACL_RULE"] == rules
-    events = await site.kube.list(k8s.EVENT)
+    events = await site.kube.list(kinds.EVENT)
     assert {e["type"] for e in events if e["reason"] == "IsolationBroken"} == {"Warning"}
 
 
@@ -158,7 +158,7 @@ async def test_a_leaf_in_maintenance_taints_its_nodes_until_it_is_active_again(s
     async def tainted():
         return {
             node["metadata"]["name"]
-            for node in await site.kube.list(k8s.NODE)
+            for node in await site.kube.list(kinds.NODE)
             for taint in node["spec"].get("taints", ())
             if taint["key"] == "maintenance.railwright.dev/f"
         }
@@ -241,5 +241,5 @@ async def test_it_adopts_over_either_protocol_and_hands_back_once_it_only_observ
     await run("unmanage --all")
     await site.two_reads_of_each_switch()
     assert {name: twin.config for name, twin in site.twins.items()} == found
-    told = [await site.kube.list(kind) for kind in (k8s.EVENT, *API_KINDS.values())]
+    told = [await site.kube.list(kind) for kind in (kinds.EVENT, *API_KINDS.values())]
     assert "hunter2" not in json.dumps(told) + caplog.text

@@ -6,11 +6,13 @@ import threading
 
 import pytest
 
-from railwright.analysis.prediction import Predictor
-from railwright.kube import client as k8s
-from railwright.kube import controller, predictions, remarks, runs
-from railwright.kube.store import INTENT, Store
-from railwright.monitor.monitor import Monitor
+from railwright.k8s import kinds
+from railwright.k8s.store import INTENT, Store
+from railwright.k8s.transport import Conflict, KubeError
+from railwright.operator import controller
+from railwright.operator.reconcilers import informational_status, predictions, runs
+from railwright.predict import Predictor
+from railwright.telemetry.monitor import Monitor
 from tests.fabrics import clos, intent
 from tests.operator.site import eventually
 
@@ -19,7 +21,7 @@ from tests.operator.site import eventually
 def _promptly(monkeypatch):
     monkeypatch.setattr(predictions, "SETTLE_SECONDS", 0)
     monkeypatch.setattr(predictions, "CPU_SHARE", 1)
-    monkeypatch.setattr(remarks, "PAUSE_SECONDS", 0.05)
+    monkeypatch.setattr(informational_status, "PAUSE_SECONDS", 0.05)
 
 
 async def status_with(site, tenant, field):
@@ -31,7 +33,7 @@ async def status_with(site, tenant, field):
 
 
 async def summaries(site, tenant):
-    return await site.kube.list(k8s.EVENT, site.namespace(tenant), fields="reason=FabricSummary")
+    return await site.kube.list(kinds.EVENT, site.namespace(tenant), fields="reason=FabricSummary")
 
 
 async def test_a_model_that_hangs_or_raises_and_an_event_that_fails_hold_nothing(
@@ -80,7 +82,7 @@ async def test_a_model_that_hangs_or_raises_and_an_event_that_fails_hold_nothing
     assert expected["collective"] == "AllReduce"
 
     async def unavailable(*args, **options):
-        raise k8s.KubeError("etcd is away", 503)
+        raise KubeError("etcd is away", 503)
 
     monkeypatch.setattr(runs, "post_summary", unavailable)
     monkeypatch.setattr(runs, "PATIENCE_SECONDS", 0.1)
@@ -152,7 +154,7 @@ async def test_a_remark_never_makes_a_decision_conflict(release, kube, monkeypat
         async def slow_to_answer(kind, name, body, *args, **options):
             try:
                 answer = await patch(kind, name, body, *args, **options)
-            except k8s.Conflict:
+            except Conflict:
                 refused.set()
                 raise
             if "gateSeconds" in body["status"]:
@@ -168,7 +170,7 @@ async def test_a_remark_never_makes_a_decision_conflict(release, kube, monkeypat
         await remarking
         assert current().status == {"gateSeconds": 2, "ports": 2}
 
-        with pytest.raises(k8s.Conflict):
+        with pytest.raises(Conflict):
             await record(decided_on, 3)
     finally:
         running.cancel()

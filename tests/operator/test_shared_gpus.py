@@ -2,17 +2,18 @@
 
 import pytest
 
+from railwright.agents.gate import FOLDER
 from railwright.api.workloads import Workloads
-from railwright.jobs.fields import Field
-from railwright.jobs.kinds import POD
-from railwright.jobs.sizing import sized
-from railwright.kube import client as k8s
-from railwright.kube import waiter
-from railwright.kube.pods import GATE, GATED_LABEL, reduce_pod
+from railwright.k8s import kinds
+from railwright.k8s.transport import KubeError
+from railwright.operator.sources.pods import GATE, GATED_LABEL, reduce_pod
+from railwright.workloads.fields import Field
+from railwright.workloads.kinds import POD
+from railwright.workloads.sizing import sized
 from tests.fabrics import clos
-from tests.jobs.manifests import NOT_GPUS, SHARES, sharing
 from tests.operator.site import eventually, gpu_pod
-from tests.operator.test_admission import env_of
+from tests.operator.webhook.test_admission import env_of
+from tests.workloads.manifests import NOT_GPUS, SHARES, sharing
 
 HALF = {"gpu-fraction": "0.5"}
 
@@ -26,7 +27,7 @@ async def is_sent_to_the_webhook(site, asked):
     """Only while the operator is stopped."""
     try:
         await admitted(site, asked)
-    except k8s.KubeError as error:
+    except KubeError as error:
         return "failed calling webhook" in str(error)
     return False
 
@@ -35,7 +36,7 @@ async def place(site, namespace, name, node, pod):
     """With its node, as the scheduler that shares GPUs would leave it."""
     pod["metadata"] |= {"name": name, "namespace": namespace}
     pod["spec"]["nodeName"] = f"n{node}"
-    return await site.kube.create(k8s.POD, pod)
+    return await site.kube.create(kinds.POD, pod)
 
 
 @pytest.mark.parametrize(
@@ -72,9 +73,9 @@ async def test_a_fraction_is_held_and_isolated_beside_its_reservation(site):
     stored = {"resources": ["nvidia.com/gpu", "amd.com/gpu"], "systemNamespaces": ["kube-system"]}
     await site.running(clos(2, rails=1, workloads=stored))
     reservations = "kai-resource-reservation"
-    await site.kube.create(k8s.NAMESPACE, {"metadata": {"name": reservations}})
+    await site.kube.create(kinds.NAMESPACE, {"metadata": {"name": reservations}})
     await site.kube.apply(
-        k8s.Kind("v1", "ServiceAccount", "serviceaccounts", namespaced=True),
+        kinds.Kind("v1", "ServiceAccount", "serviceaccounts", namespaced=True),
         {"metadata": {"name": "default", "namespace": reservations}},
     )
     reserved = await place(site, reservations, "r", 0, {"metadata": {}, "spec": gpu_pod(1)})
@@ -82,7 +83,8 @@ async def test_a_fraction_is_held_and_isolated_beside_its_reservation(site):
     on_the_host = {"name": "h", "namespace": reservations}
     trial = {"metadata": on_the_host, "spec": gpu_pod(1, hostNetwork=True)}
     assert (
-        GATED_LABEL in (await site.kube.create(k8s.POD, trial, dry_run=True))["metadata"]["labels"]
+        GATED_LABEL
+        in (await site.kube.create(kinds.POD, trial, dry_run=True))["metadata"]["labels"]
     )
 
     hold = site.server.faults["leaf-0-0"].hold_next()
@@ -124,7 +126,7 @@ async def test_an_init_containers_fraction_keeps_its_config_maps(site):
     for _ in ("at first", "when it is called again"):
         spec = (await site.admitted("red", spec, **pod["metadata"]))["spec"]
         (gate, found), (container, volume) = spec["initContainers"], mutated_by_kai(1)
-        container["env"].append({"name": "NCCL_CONF_FILE", "value": f"{waiter.FOLDER}/nccl.conf"})
+        container["env"].append({"name": "NCCL_CONF_FILE", "value": f"{FOLDER}/nccl.conf"})
         assert (gate["name"], found | container, spec["volumes"][0]) == (GATE, found, volume)
 
 
@@ -139,8 +141,8 @@ async def test_without_the_policies_a_pod_that_drops_its_fraction_keeps_its_port
 
     async def is_dropped():
         try:
-            await site.kube.patch(k8s.POD, "half", {"metadata": {"annotations": None}}, namespace)
-        except k8s.KubeError:
+            await site.kube.patch(kinds.POD, "half", {"metadata": {"annotations": None}}, namespace)
+        except KubeError:
             return False
         return True
 

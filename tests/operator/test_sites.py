@@ -1,8 +1,8 @@
 import base64
 import json
 
-from railwright.kube import client as k8s
-from railwright.kube.store import API_KINDS
+from railwright.k8s import kinds
+from railwright.k8s.store import API_KINDS
 from tests.fabrics import rendered, spec_of
 from tests.operator.site import condition, eventually
 from tests.sites import CAK, DEEP, NEXT_CAK, encrypted, secret
@@ -35,7 +35,7 @@ async def test_the_operator_follows_the_secret_and_tells_a_job_of_the_distance(s
     assert f"there is no Secret {HOME}/link-key" in condition(switch)["message"]
     assert profiles() == [old, old]
 
-    await site.kube.apply(k8s.SECRET, secret(NEXT_CAK) | {"metadata": after[-1]["metadata"]})
+    await site.kube.apply(kinds.SECRET, secret(NEXT_CAK) | {"metadata": after[-1]["metadata"]})
     await eventually(waits_for_both)
     assert profiles() == [old, old]
     await site.patch("Fabric", "f", {"rollout": {"approve": (await rollout())["plan"]}})
@@ -49,11 +49,11 @@ async def test_the_operator_follows_the_secret_and_tells_a_job_of_the_distance(s
     job = await site.expect("FabricIntent", "wide", "Isolated", "red")
     assert job["status"]["sites"].startswith("it spans a, b, 2 km (campus, lossless")
 
-    kept = [s for s in await site.kube.list(k8s.SECRET, HOME) if "railwright.dev" in s["type"]]
+    kept = [s for s in await site.kube.list(kinds.SECRET, HOME) if "railwright.dev" in s["type"]]
     records = [base64.b64decode(value).decode() for s in kept for value in s["data"].values()]
-    objects = [await site.kube.list(kind) for kind in (*API_KINDS.values(), k8s.EVENT)]
+    objects = [await site.kube.list(kind) for kind in (*API_KINDS.values(), kinds.EVENT)]
     written = json.dumps([records, objects]) + caplog.text
     assert "RW_MACSEC_" in written
     encoded = (profile["primary_cak"] for profile in (*old.values(), *new.values()))
     assert not [key for key in (CAK, NEXT_CAK, *encoded) if key in written]
-    await site.kube.delete(k8s.SECRET, "link-key", HOME)
+    await site.kube.delete(kinds.SECRET, "link-key", HOME)

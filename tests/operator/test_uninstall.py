@@ -1,11 +1,11 @@
 import pytest
 
-from railwright.api.faults import UserError
+from railwright.common.errors import UserError
 from railwright.configdb.config import Key
-from railwright.kube import client as k8s
-from railwright.kube.secrets import ClusterShelf
-from railwright.kube.store import API_KINDS
-from railwright.rollout.ledger import Ledgers
+from railwright.executor.ledger import Ledgers
+from railwright.k8s.kinds import LEASE, NODE, POD, SECRET
+from railwright.k8s.secrets import SecretStateStore
+from railwright.k8s.store import API_KINDS
 from tests.fabrics import ADOPTED, clos, stock
 from tests.operator.commands import (
     UNINSTALLER,
@@ -20,20 +20,20 @@ commands = pytest.fixture(quick_commands, name="commands")
 
 
 async def leftovers(site):
-    kinds = (*API_KINDS.values(), k8s.LEASE)
+    kinds = (*API_KINDS.values(), LEASE)
     items = [i for kind in kinds for i in await site.kube.list(kind, "railwright-system")]
     items += await site.intents("red") + await site.intents("blue")
     items += [
         p
-        for p in await site.kube.list(k8s.POD)
+        for p in await site.kube.list(POD)
         if "railwright.dev/isolation" in p["metadata"].get("finalizers", ())
     ]
     items += [
         n
-        for n in await site.kube.list(k8s.NODE)
+        for n in await site.kube.list(NODE)
         if "railwright.dev" in str(n["spec"]) + str(n["metadata"]["labels"])
     ]
-    secrets = await site.kube.list(k8s.SECRET, "railwright-system")
+    secrets = await site.kube.list(SECRET, "railwright-system")
     items += [secret for secret in secrets if secret["type"].startswith("railwright.dev/")]
     return {item["metadata"]["name"] for item in items}
 
@@ -49,7 +49,7 @@ async def test_it_resumes_after_a_failure_and_leaves_nothing(site, commands):
     await site.expect_intents("red", {"job": ([0, 3], "Isolated")})
     taint = {"key": "ports-held.railwright.dev/gone", "effect": "NoSchedule"}
     tainted = {"metadata": {"labels": {taint["key"]: "true"}}, "spec": {"taints": [taint]}}
-    await site.kube.patch(k8s.NODE, "n5", tainted)
+    await site.kube.patch(NODE, "n5", tainted)
     cuts, sets, everything = watch_moves(site, pairs([0, 3])), site.sets(), await leftovers(site)
 
     site.server.faults["spine-0"].unreachable = True
@@ -96,7 +96,7 @@ async def test_with_no_operator_it_spares_a_running_jobs_base_and_a_fenced_ledge
     await site.patch("Switch", "spine-1", {"state": "Fenced"})
     # As if the operator had found this port's priorities otherwise.
     ledgers, key = (
-        Ledgers(ClusterShelf(site.kube, "railwright-system")),
+        Ledgers(SecretStateStore(site.kube, "railwright-system")),
         Key("QUEUE", "Ethernet0|3"),
     )
     await ledgers.keep("leaf-0-0", {key: None}, (await ledgers.load("leaf-0-0"))[1])

@@ -9,10 +9,10 @@ from ipaddress import ip_interface
 from pathlib import Path
 
 import railwright
-from railwright.app.twins import running_twins
-from railwright.kube.secrets import ClusterShelf
+from railwright.k8s.secrets import SecretStateStore
+from railwright.lab.twin_fabric.boot import running_twins
 from tests.fabrics import clos, intent, load, spec_of, write
-from tests.plan.samples import ALLOW, BLUE, RED, RED6, compact, with_prefixes
+from tests.planner.samples import ALLOW, BLUE, RED, RED6, compact, with_prefixes
 
 CASES = {
     "ipv4": {},
@@ -91,7 +91,9 @@ async def secrets_of(state):
     secrets = _Cluster()
     for name, content in state.items():
         switch, document, _ = name.split(".")
-        await ClusterShelf(secrets, "railwright-system").write(switch, document, content.encode())
+        await SecretStateStore(secrets, "railwright-system").write(
+            switch, document, content.encode()
+        )
     return secrets
 
 

@@ -4,15 +4,15 @@ import json
 
 import pytest
 
-from railwright.app.state import StateFolder
-from railwright.kube.client import NAMESPACE, SECRET
-from railwright.kube.secrets import ClusterShelf
-from railwright.rollout.history import History, undo_of
-from railwright.rollout.ledger import Ledgers
+from railwright.executor.history import History, undo_of
+from railwright.executor.ledger import Ledgers
+from railwright.executor.state_folder import StateFolder
+from railwright.k8s.kinds import NAMESPACE, SECRET
+from railwright.k8s.secrets import SecretStateStore
 from tests import released
 from tests.cli.conftest import command
+from tests.executor.lab import MemoryStateStore
 from tests.fabrics import write
-from tests.rollout.lab import MemoryShelf
 
 
 def records_of(case, switch):
@@ -22,17 +22,17 @@ def records_of(case, switch):
     return sorted(records, key=lambda record: record["time"])
 
 
-async def assert_opens_whole(case, shelf):
+async def assert_opens_whole(case, state_store):
     """Writing back what was read loses nothing."""
     for switch in released.configs(case):
-        was, copy = json.loads(released.stored(case)[switch, "ledger"]), MemoryShelf()
-        await Ledgers(copy).keep(switch, *await Ledgers(shelf).load(switch))
+        was, copy = json.loads(released.stored(case)[switch, "ledger"]), MemoryStateStore()
+        await Ledgers(copy).keep(switch, *await Ledgers(state_store).load(switch))
         now = json.loads(copy.documents[switch, "ledger"])
         assert was.pop("format") == 1
         assert bool(was["originals"]) == (case != "audit")
         assert {field: now[field] for field in was} == was
 
-        records = await History(shelf, switch).records("history", "jobs")
+        records = await History(state_store, switch).records("history", "jobs")
         assert records
         for record, old in zip(records, records_of(case, switch), strict=True):
             assert json.loads(json.dumps({field: getattr(record, field) for field in old})) == old
@@ -49,7 +49,7 @@ async def test_an_operators_secrets_open_whole(kube):
     for secret in released.secrets():
         secret["metadata"]["namespace"] = namespace
         await kube.apply(SECRET, secret)
-    await assert_opens_whole("ipv4", ClusterShelf(kube, namespace))
+    await assert_opens_whole("ipv4", SecretStateStore(kube, namespace))
     await kube.delete(NAMESPACE, namespace)
 
 
@@ -67,8 +67,8 @@ async def test_history_shows_every_set(tmp_path):
 
 
 async def test_the_last_rollout_can_be_taken_back(tmp_path):
-    shelf, switches = StateFolder(released.state("ipv4", tmp_path)), released.configs("ipv4")
-    undo = await undo_of(records_of("ipv4", "spine-1")[-1]["rollout"], shelf, switches)
+    state_store, switches = StateFolder(released.state("ipv4", tmp_path)), released.configs("ipv4")
+    undo = await undo_of(records_of("ipv4", "spine-1")[-1]["rollout"], state_store, switches)
     assert set(undo.steps) == set(switches)
     was, now = undo.steps["spine-1"]["SCHEDULER", "RW_Q3"]
     assert (was["weight"], now["weight"]) == ("70", "80")

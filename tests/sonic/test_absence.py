@@ -3,15 +3,15 @@
 import pytest
 
 from railwright.api.switch import Management
+from railwright.executor.reading import read_switch
 from railwright.lab.twin import VERSIONS, TwinServer, TwinSwitch
-from railwright.rollout.reading import read_switch
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.gnmi import GnmiClient
-from railwright.sonic.pulse import GnmiPulse
+from railwright.sonic.keepalive import GnmiKeepalive
 from railwright.sonic.stream import CounterStream
 from railwright.sonic.switch import SwitchError
+from tests.lab.twin.leaf import leaf as leaf_config
 from tests.sonic.test_gnmi import connected
-from tests.twin.leaf import leaf as leaf_config
 
 DATABASES = {"APPL_DB", "COUNTERS_DB", "STATE_DB"}
 
@@ -58,7 +58,7 @@ async def test_over_a_subscription(has_begun):
             with pytest.raises(SwitchError, match="in time" if has_begun else "redis"):
                 await stream.poll()
             with pytest.raises(SwitchError):
-                await GnmiPulse(client).subscribe()
+                await GnmiKeepalive(client).subscribe()
         finally:
             await stream.close()
 

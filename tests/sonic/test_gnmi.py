@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 import grpc
 import pytest
 
-from railwright.api.faults import UserError
 from railwright.api.switch import Management
+from railwright.common.errors import UserError
 from railwright.configdb.patch import Op
 from railwright.lab.twin import Security, TwinServer, TwinSwitch
 from railwright.lab.twin.gnmi import service

@@ -7,8 +7,8 @@ from railwright.lab.twin import Security, TwinSwitch
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.readings import Denied, read_facts, read_health, read_hits
 from railwright.sonic.switch import SwitchError
+from tests.lab.twin.leaf import DROP, PORTS, leaf, permit
 from tests.sonic.test_gnmi import CA, CLIENT, SERVER, connected
-from tests.twin.leaf import DROP, PORTS, leaf, permit
 
 every_release = pytest.mark.parametrize("version", ["202505", "202511", "202605"])
 CAPABILITIES = {"ECMP_HASH_CAPABLE": "true", "HASH|NATIVE_HASH_FIELD_LIST": "SRC_IP,DST_IP"}

@@ -8,13 +8,13 @@ from types import SimpleNamespace
 import pytest
 
 from railwright.api.switch import Management
-from railwright.fabric.neighbours import neighbours_of
 from railwright.lab.twin import VERSIONS, TwinServer, TwinSwitch
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.gnmi import GnmiClient
 from railwright.sonic.readings import read_health
 from railwright.sonic.routes import MOST_ROUTES
 from railwright.sonic.switch import SwitchError
+from railwright.topology.neighbours import neighbours_of
 from tests.chassis.systems import chassis
 from tests.chassis.test_writing import clients
 from tests.fabrics import clos, rendered, spec_of, topology_of

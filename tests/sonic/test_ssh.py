@@ -11,8 +11,7 @@ import pytest
 
 from railwright.configdb.config import Key, edited
 from railwright.configdb.patch import Op, patch
-from railwright.fabric.topology import Target
-from railwright.rollout.connections import Connections
+from railwright.executor.connections import Connections
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.gnmi import GnmiClient
 from railwright.sonic.readings import read_facts, read_health
@@ -247,7 +246,7 @@ async def test_connections_choose_by_protocol_and_share_the_ssh_client(leaf):
     async def credentials():
         return leaf.login
 
-    connections, target = Connections(credentials), Target("leaf")
+    connections, target = Connections(credentials), "leaf"
     assert isinstance(await connections.to(target, leaf.management), GnmiClient)
     beside = await connections.over_ssh(target, leaf.management)
     assert await beside.read_config() == CONFIG
@@ -262,5 +261,5 @@ async def test_connections_choose_by_protocol_and_share_the_ssh_client(leaf):
 
 
 def test_netmiko_is_imported_only_when_ssh_is_used():
-    script = "import sys, railwright.rollout.connections; sys.exit('paramiko' in sys.modules)"
+    script = "import sys, railwright.executor.connections; sys.exit('paramiko' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -13,7 +13,7 @@ import pytest
 from railwright.configdb.patch import Op
 from railwright.sonic import ssh_jobs
 from railwright.sonic.ssh_jobs import Ending, ending_of, load_job, patch_job
-from railwright.sonic.ssh_reasons import updater_reason
+from railwright.sonic.ssh_reasons import gcu_reason
 from tests.sonic.test_ssh import HOSTILE, MTU, TOKEN
 
 RECORDER = f"""#!{sys.executable} -IS
@@ -121,4 +121,4 @@ def test_the_reason_is_kept_and_what_it_quotes_is_not(report, reason):
         f"Usage: config apply-patch [OPTIONS] PATCH_FILE_PATH\n\nError: {report}"
     )
     ops = [MTU, Op("add", ("BGP_NEIGHBOR", "a"), {"auth_password": "hunter2"})]
-    assert updater_reason(output, ops) == reason
+    assert gcu_reason(output, ops) == reason

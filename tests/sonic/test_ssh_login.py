@@ -6,7 +6,7 @@ import hmac
 import asyncssh
 import pytest
 
-from railwright.api.faults import UserError
+from railwright.common.errors import UserError
 from railwright.lab.twin import TwinServer
 from railwright.lab.twin.ssh import Login, SshServer
 from railwright.sonic.credentials import Credentials

@@ -4,8 +4,8 @@ import pytest
 
 from railwright.configdb.patch import Op
 from railwright.sonic.gnmi import GnmiClient
+from railwright.sonic.leader_term import Deadline, Term
 from railwright.sonic.switch import SwitchError
-from railwright.term import Deadline, Term
 
 MTU = [Op("add", ("PORT", "Ethernet0", "mtu"), "9000")]
 

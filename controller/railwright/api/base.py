@@ -42,9 +42,9 @@ def as_name(text: str, most: int = 200) -> str:
     return ".".join(filter(None, labels))
 
 
-def invalid(problem: str, remedy: str, *at: str | int) -> PydanticCustomError:
+def invalid(problem: str, hint: str, *at: str | int) -> PydanticCustomError:
     """The error for a validator to raise; `at` leads from its model to the guilty field."""
-    context = {"problem": problem, "remedy": remedy, "at": at}
+    context = {"problem": problem, "remedy": hint, "at": at}
     return PydanticCustomError("railwright", "{problem}", context)
 
 
@@ -176,6 +176,6 @@ class Resource(Model):
     @model_validator(mode="after")
     def _has_namespace(self) -> "Resource":
         if self.namespaced and not self.metadata.namespace:
-            remedy = "add it: the namespace decides the tenant"
-            raise invalid("is missing", remedy, "metadata", "namespace")
+            hint = "add it: the namespace decides the tenant"
+            raise invalid("is missing", hint, "metadata", "namespace")
         return self

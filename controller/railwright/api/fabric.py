@@ -16,7 +16,6 @@ from railwright.api.base import (
     keyed_by,
     require_unique,
 )
-from railwright.api.faults import suggest
 from railwright.api.gate import Gate
 from railwright.api.hosts import Hosts
 from railwright.api.isolation import Isolation
@@ -33,6 +32,7 @@ from railwright.api.secrets import SecretRef
 from railwright.api.sites import LongHaul
 from railwright.api.telemetry import Telemetry
 from railwright.api.workloads import Workloads
+from railwright.common.text import suggest
 
 OPEN_LABEL = "railwright.dev/isolation-open"
 """A label, not a field, so that a GitOps sync does not undo `isolation open`."""
@@ -166,8 +166,8 @@ class FabricSpec(Model):
             ("notificationClass", hosts.notification_class),
         ):
             if name and name not in names:
-                remedy = suggest(name, names, "add it")
-                raise invalid(f"there is no class {name}", remedy, "hosts", field)
+                hint = suggest(name, names, "add it")
+                raise invalid(f"there is no class {name}", hint, "hosts", field)
         return self
 
 

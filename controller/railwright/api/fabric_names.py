@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from railwright.api.errors import FieldError
 from railwright.api.fabric import Fabric
-from railwright.api.faults import Fault
 
 NAME_TAKEN = "NameTaken"
 
@@ -19,10 +19,10 @@ def alike_in_keys(fabrics: Iterable[str]) -> dict[str, str]:
     return {name: other for name, other in earlier.items() if name != other}
 
 
-def name_faults(fabric: Fabric, fabrics: Iterable[Fabric]) -> Iterator[Fault]:
+def name_errors(fabric: Fabric, fabrics: Iterable[Fabric]) -> Iterator[FieldError]:
     """Of two that are alike, the newer has the fault."""
     oldest_first = sorted(fabrics, key=lambda f: (f.metadata.creation_timestamp, f.name))
     if other := alike_in_keys(f.name for f in oldest_first).get(fabric.name):
         problem = f"it begins as Fabric {other} does, so they would share releases and taints"
-        remedy = "give it a name that differs in its first 63 characters, less any final - or ."
-        yield Fault(fabric.ref, ("metadata", "name"), problem, remedy, NAME_TAKEN)
+        hint = "give it a name that differs in its first 63 characters, less any final - or ."
+        yield FieldError(fabric.ref, ("metadata", "name"), problem, hint, NAME_TAKEN)

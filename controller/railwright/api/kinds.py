@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from railwright.api.base import Ref, Resource
+from railwright.api.errors import FieldError
 from railwright.api.fabric import Fabric
-from railwright.api.faults import Fault
 from railwright.api.intent import FabricIntent
 from railwright.api.platform import Platform
 from railwright.api.profile import TrafficProfile
@@ -25,7 +25,7 @@ class Resources:
     items: dict[Ref, Resource] = field(default_factory=dict)
     broken: set[Ref] = field(default_factory=set)
     """Objects that exist but did not load. A reference to one is not a second fault."""
-    partial: dict[Ref, list[Fault]] = field(default_factory=dict)
+    partial: dict[Ref, list[FieldError]] = field(default_factory=dict)
     """Fabrics that loaded only without their overlays, and why."""
 
     @classmethod

@@ -15,7 +15,7 @@ OBJECT_VALUES = 1_000_000
 """The API server would store no such object. Each item of a List is an object."""
 ALIASED_VALUES = 1_000_000
 """What one file's aliases may stand for, in all."""
-FAULTS = 1_000
+ERRORS = 1_000
 """In one file, before the rest of it goes unread."""
 REQUEST_BYTES = 8 << 20
 """The API server takes 3 MiB, and a review may hold an object twice."""

@@ -32,10 +32,10 @@ def refuse_omissions(kind: str, spec: dict[str, Any]) -> None:
             parent = parent["properties"][step]
             parent = parent.get("items", parent)
         parent.get("default", {}).pop(name, None)
-        rule, remedy = f"has(self.{name}) || !has(oldSelf.{name})", "give the entry a new name"
+        rule, hint = f"has(self.{name}) || !has(oldSelf.{name})", "give the entry a new name"
         if "default" in parent["properties"][name]:
             default = json.dumps(parent["properties"][name].pop("default"))
-            rule, remedy = f"{rule} || oldSelf.{name} == {default}", f"write {name}: {default}"
-        message = f"leaving {name} out would {effect}; put it back, or if that is meant, {remedy}"
+            rule, hint = f"{rule} || oldSelf.{name} == {default}", f"write {name}: {default}"
+        message = f"leaving {name} out would {effect}; put it back, or if that is meant, {hint}"
         for keyword, rules in cel((rule, message)).items():
             parent[keyword] = [*parent.get(keyword, ()), *rules]

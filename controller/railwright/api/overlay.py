@@ -9,12 +9,12 @@ from railwright.api.layout import Role
 
 
 def _compiles(source: str) -> str:
-    from railwright.api import sandbox  # Jinja2 is slow to import, and few resources need it.
+    from railwright.api import template_sandbox
 
     try:
-        sandbox.compiled(source)
-    except sandbox.TemplateFault as fault:
-        raise invalid(fault.problem, fault.remedy) from None
+        template_sandbox.compiled(source)
+    except template_sandbox.TemplateError as error:
+        raise invalid(error.problem, error.hint) from None
     return source
 
 

@@ -79,8 +79,8 @@ _THRESHOLD = rf"^([0-9]{{1,10}}(?:\.[0-9]+)?)({'|'.join(filter(None, _BYTES | _N
 
 def _threshold(value: Any) -> str:
     if not re.fullmatch(_THRESHOLD, str(value)):
-        remedy = "give queueing time (20us) or bytes (800000, 800k, 1Mi)"
-        raise invalid(f"{value!r} is not a threshold", remedy)
+        hint = "give queueing time (20us) or bytes (800000, 800k, 1Mi)"
+        raise invalid(f"{value!r} is not a threshold", hint)
     return str(value)
 
 

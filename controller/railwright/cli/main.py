@@ -6,19 +6,16 @@ from typing import Annotated
 
 import typer
 
-from railwright.cli.commands import (
-    benchmarks,
-    cluster,
-    design,
-    explaining,
-    importing,
-    jobs,
-    lab,
-    predicting,
-    serving,
-)
-from railwright.cli.commands import hosts as host_commands
-from railwright.cli.options import (
+from railwright.cli.check_benchmark import command as check_benchmark_command
+from railwright.cli.design import command as design_command
+from railwright.cli.explain import command as explain_command
+from railwright.cli.host import command as host_command
+from railwright.cli.imports import command as imports_command
+from railwright.cli.inspect import command as inspect_command
+from railwright.cli.lab import command as lab_command
+from railwright.cli.operator import command as operator_command
+from railwright.cli.predict import command as predict_command
+from railwright.cli.shared.options import (
     DEFAULT_STATE,
     AllowDisruption,
     AllowRepair,
@@ -38,6 +35,7 @@ from railwright.cli.options import (
     Yang,
     source_of,
 )
+from railwright.cli.status import command as status_command
 
 # gRPC's core logs each failed handshake, which the command goes on to explain.
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
@@ -73,10 +71,11 @@ def validate(
     files: Files = None, from_cluster: FromCluster = False, output: Output = Format.text
 ) -> None:
     """Check the resources together."""
-    from railwright.cli import offline, running
+    from railwright.cli.shared import running
+    from railwright.cli.validate import work
 
     as_json = output is Format.json
-    running.run(offline.validate(source_of(files, from_cluster), as_json), as_json=as_json)
+    running.run(work.validate(source_of(files, from_cluster), as_json), as_json=as_json)
 
 
 @app.command()
@@ -88,10 +87,11 @@ def render(
     output: Output = Format.text,
 ) -> None:
     """Write each switch's whole configuration, on top of the current one if given."""
-    from railwright.cli import offline, running
+    from railwright.cli.shared import running
+    from railwright.cli.validate import work
 
     source, as_json = source_of(files, from_cluster), output is Format.json
-    running.run(offline.render(source, out, current, as_json), as_json=as_json)
+    running.run(work.render(source, out, current, as_json), as_json=as_json)
 
 
 @app.command()
@@ -105,11 +105,12 @@ def plan(
     output: Output = Format.text,
 ) -> None:
     """Show what apply would write, stage by stage. The input is the complete set."""
-    from railwright.cli import changes, running
+    from railwright.cli.apply import work
+    from railwright.cli.shared import running
 
     source, as_json = source_of(files, from_cluster), output is Format.json
-    request = changes.Request(source, state, as_json, current, yang, undo)
-    running.run(changes.plan(request), as_json=as_json)
+    request = work.Request(source, state, as_json, current, yang, undo)
+    running.run(work.plan(request), as_json=as_json)
 
 
 @app.command()
@@ -126,13 +127,14 @@ def apply(
     output: Output = Format.text,
 ) -> None:
     """Carry out the plan, and read it back."""
-    from railwright.app.applying import Consent
-    from railwright.cli import changes, running
+    from railwright.cli.apply import work
+    from railwright.cli.shared import running
+    from railwright.executor.applying import Consent
 
     source, as_json = source_of(files, from_cluster), output is Format.json
-    request = changes.Request(source, state, as_json, yang=yang, undo=undo)
+    request = work.Request(source, state, as_json, yang=yang, undo=undo)
     consent = Consent(prune, allow_disruption, take_over, repair=allow_repair)
-    running.run(changes.apply(request, consent), as_json=as_json)
+    running.run(work.apply(request, consent), as_json=as_json)
 
 
 @app.command()
@@ -149,14 +151,15 @@ def unmanage(
     output: Output = Format.text,
 ) -> None:
     """Hand switches back as they were found. Their hosts are then isolated no more."""
-    from railwright.app.applying import Consent
-    from railwright.cli import changes, running
+    from railwright.cli.apply import work
+    from railwright.cli.shared import running
+    from railwright.executor.applying import Consent
 
     if bool(switches) == every:
         raise typer.BadParameter("name the switches, or give --all")
-    request = changes.Request(source_of(files, from_cluster), state, output is Format.json)
+    request = work.Request(source_of(files, from_cluster), state, output is Format.json)
     consent = Consent(disruption=allow_disruption, take_over=take_over, ledgers_lost=ledgers_lost)
-    command = changes.unmanage(request, switches or [], consent, dry_run=dry_run)
+    command = work.unmanage(request, switches or [], consent, dry_run=dry_run)
     running.run(command, as_json=request.as_json)
 
 
@@ -171,10 +174,11 @@ def history(
     output: Output = Format.text,
 ) -> None:
     """Show what was written to the switches, when, by whom and why."""
-    from railwright.cli import history, running
+    from railwright.cli.history import work
+    from railwright.cli.shared import running
 
     source, as_json = source_of(files, from_cluster), output is Format.json
-    command = history.history(source, state, switches or [], diff=diff, last=last, as_json=as_json)
+    command = work.history(source, state, switches or [], diff=diff, last=last, as_json=as_json)
     running.run(command, as_json=as_json)
 
 
@@ -186,10 +190,11 @@ def backup(
     output: Output = Format.text,
 ) -> None:
     """Save each switch's configuration, in a folder that --current can use."""
-    from railwright.cli import fleet, running
+    from railwright.cli.doctor import work
+    from railwright.cli.shared import running
 
     as_json = output is Format.json
-    running.run(fleet.backup(source_of(files, from_cluster), out, as_json), as_json=as_json)
+    running.run(work.backup(source_of(files, from_cluster), out, as_json), as_json=as_json)
 
 
 @app.command()
@@ -197,10 +202,11 @@ def doctor(
     files: Files = None, from_cluster: FromCluster = False, output: Output = Format.text
 ) -> None:
     """Say of each switch what is reachable, writable and supported, and what to change."""
-    from railwright.cli import fleet, running
+    from railwright.cli.doctor import work
+    from railwright.cli.shared import running
 
     as_json = output is Format.json
-    running.run(fleet.doctor(source_of(files, from_cluster), as_json), as_json=as_json)
+    running.run(work.doctor(source_of(files, from_cluster), as_json), as_json=as_json)
 
 
 @app.command()
@@ -211,10 +217,11 @@ def verify(
     output: Output = Format.text,
 ) -> None:
     """Prove isolation and lossless consistency, or print a counterexample."""
-    from railwright.cli import proofs, running
+    from railwright.cli.shared import running
+    from railwright.cli.verify import work
 
     source, as_json = source_of(files, from_cluster), output is Format.json
-    running.run(proofs.verify(source, current, as_json), as_json=as_json)
+    running.run(work.verify(source, current, as_json), as_json=as_json)
 
 
 @app.command()
@@ -225,8 +232,17 @@ def crds() -> None:
     print(crds_yaml(), end="")
 
 
-for group in (design, jobs, predicting, explaining, benchmarks, host_commands, cluster, serving):
+for group in (
+    design_command,
+    inspect_command,
+    predict_command,
+    explain_command,
+    check_benchmark_command,
+    host_command,
+    status_command,
+    operator_command,
+):
     app.add_typer(group.app)
-app.add_typer(importing.app, name="import")
-app.add_typer(importing.export, name="export")
-app.add_typer(lab.app, name="lab")
+app.add_typer(imports_command.app, name="import")
+app.add_typer(imports_command.export, name="export")
+app.add_typer(lab_command.app, name="lab")

@@ -1,7 +1,7 @@
 """What every isolation rule has in common."""
 
 from railwright.configdb.config import Entry
-from railwright.fabric.addresses import IPV4_SPACE, IPV6_SPACE, Span, subnet
+from railwright.topology.addresses import IPV4_SPACE, IPV6_SPACE, Span, subnet
 
 SPACES = {4: IPV4_SPACE, 6: IPV6_SPACE}
 SOURCE = {4: "SRC_IP", 6: "SRC_IPV6"}

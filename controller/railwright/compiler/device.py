@@ -14,16 +14,17 @@ from railwright.configdb.config import (
     Edits,
     Entry,
     Key,
-    Ledger,
+    Originals,
     Table,
     entries,
     lookup,
     whole,
 )
 from railwright.configdb.facts import Facts
-from railwright.configdb.limits import Updater
-from railwright.fabric.chassis import System, asic_of
-from railwright.fabric.topology import PortId, Topology
+from railwright.configdb.limits import Gcu
+from railwright.topology.cabling import PortId
+from railwright.topology.chassis import System, asic_of
+from railwright.topology.topology import Topology
 
 METADATA = Key("DEVICE_METADATA", "localhost")
 _MULTICAST = 8
@@ -39,12 +40,12 @@ def keeps_frr_files(metadata: Entry) -> bool:
     return "split" in metadata.get("docker_routing_config_mode", "")
 
 
-def updater_of(topology: Topology, switch: str, facts: Facts) -> Updater:
+def gcu_of(topology: Topology, switch: str, facts: Facts) -> Gcu:
     """With no Platform to say, it is taken not to know the ASIC."""
     release = facts.release(topology.switches[switch].spec.sonic_version)
     platform = topology.platform(switch)
     since = platform.known_to_updater_since if platform else None
-    return Updater(release, since is not None and since <= release)
+    return Gcu(release, since is not None and since <= release)
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Device:
     topology: Topology
     name: str
     found: Config
-    ledger: Ledger = field(default_factory=dict)
+    originals: Originals = field(default_factory=dict)
     facts: Facts = field(default_factory=Facts)
     _headroom: dict[str, HeadroomRow] = field(default_factory=dict)
 
@@ -80,12 +81,12 @@ class Device:
         return System([topology.switches[self.name]], topology.platforms)
 
     @cached_property
-    def updater(self) -> Updater:
-        return updater_of(self.topology, self.name, self.facts)
+    def gcu(self) -> Gcu:
+        return gcu_of(self.topology, self.name, self.facts)
 
     def original(self, key: Key) -> Entry | None:
         """The entry as it was before Railwright first changed it."""
-        return self.ledger.get(key, lookup(self.found, key))
+        return self.originals.get(key, lookup(self.found, key))
 
     @property
     def metadata(self) -> Entry:

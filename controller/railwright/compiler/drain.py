@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from railwright.compiler.device import METADATA, keeps_frr_files, runs_frrcfgd
 from railwright.compiler.markers import DRAINED, INERT
-from railwright.configdb.config import Config, Edits, Key, Ledger, lookup, merged
+from railwright.configdb.config import Config, Edits, Key, Originals, lookup, merged
 
 
 class Lever(NamedTuple):
@@ -49,14 +49,14 @@ def next_to_drain(config: Config) -> Edits:
     return merged(config, lever.key, {lever.field: "true"})
 
 
-def next_to_undrain(config: Config, ledger: Ledger) -> Edits:
+def next_to_undrain(config: Config, originals: Originals) -> Edits:
     lever = lever_of(config)
     if lookup(config, DRAINED) is None:
         return {}
     if lever is None or not lever.is_pulled(config):
         return {DRAINED: None}
     entry = {f: v for f, v in (lookup(config, lever.key) or {}).items() if f != lever.field}
-    if lever == _GRACEFUL_SHUTDOWN and lever.field not in (ledger.get(lever.key) or {}):
+    if lever == _GRACEFUL_SHUTDOWN and lever.field not in (originals.get(lever.key) or {}):
         return {lever.key: entry}
     # bgpcfgd acts on the values that it is given, and not on a field that has gone.
     return {lever.key: entry | {lever.field: "false"}}

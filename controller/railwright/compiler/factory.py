@@ -4,10 +4,10 @@ from functools import lru_cache
 
 from railwright.api.platform import InnerPort, PlatformPort
 from railwright.compiler.device import METADATA, Device
-from railwright.compiler.underlay import MTU
+from railwright.compiler.features.underlay import MTU
 from railwright.configdb.config import Config, Edits, Entry, Key, Table, edited
-from railwright.fabric.chassis import Asic, System
-from railwright.fabric.topology import Topology
+from railwright.topology.chassis import Asic, System
+from railwright.topology.topology import Topology
 
 _DEVICE_TYPES = {
     "Leaf": "BackEndToRRouter",

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from railwright.compiler.isolation import NO_TENANT, owner_in
-from railwright.compiler.tables import TABLES
 from railwright.configdb.config import Config, Edits, Entry, Key, entries, lookup, missing, whole
+from railwright.isolation.acl.entries import NO_TENANT, owner_in
+from railwright.isolation.acl.tables import TABLES
 
 FENCE_PREFIX = "RW_FENCE_"
 _NAME_PREFIX = "RW_SWITCH_"

@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from railwright.api import sandbox
-from railwright.api.sandbox import STAND_IN, Run, TemplateFault
+from railwright.api import template_sandbox
+from railwright.api.template_sandbox import STAND_IN, Run, TemplateError
 from railwright.compiler.device import Device
 from railwright.configdb.config import Entry, Key
 from railwright.configdb.secrecy import shown_name
@@ -25,8 +25,8 @@ class Written:
     lines: dict[Key, int] = field(default_factory=dict)
     """The template's line for each entry."""
 
-    def fault(self, key: Key, problem: str, remedy: str) -> TemplateFault:
-        return TemplateFault(self.lines[key], f"{key} {problem}", remedy)
+    def error(self, key: Key, problem: str, hint: str) -> TemplateError:
+        return TemplateError(self.lines[key], f"{key} {problem}", hint)
 
 
 def variables(device: Device) -> dict[str, Any]:
@@ -45,14 +45,14 @@ def variables(device: Device) -> dict[str, Any]:
 
 def written(source: str, data: Mapping[str, Any]) -> Written:
     """Raises TemplateFault."""
-    reader = _Reader(sandbox.run(source, data))
+    reader = _Reader(template_sandbox.run(source, data))
     try:
         return reader.read()
     except yaml.YAMLError as error:
         if mark := getattr(error, "problem_mark", None):
             reader.row = mark.line
         problem = getattr(error, "problem", None) or "it has a control character"
-        raise reader.fault(f"the output is not YAML: {problem}", _SHAPE) from None
+        raise reader.error(f"the output is not YAML: {problem}", _SHAPE) from None
 
 
 class _Reader:
@@ -67,15 +67,15 @@ class _Reader:
     def line(self) -> int:
         return self.run.origins[min(self.row, len(self.run.origins) - 1)]
 
-    def fault(self, problem: str, remedy: str) -> TemplateFault:
-        return TemplateFault(self.line, problem, remedy)
+    def error(self, problem: str, hint: str) -> TemplateError:
+        return TemplateError(self.line, problem, hint)
 
     def read(self) -> Written:
         for event in self.events:
             if isinstance(event, yaml.DocumentStartEvent):
                 for table in self._names("the output"):
                     if not re.fullmatch(r"\w+", table, re.ASCII):
-                        raise self.fault(f"{table!r} is not a table's name", _SHAPE)
+                        raise self.error(f"{table!r} is not a table's name", _SHAPE)
                     for name in self._names(table):
                         self._entry(Key(table, name))
         return self.result
@@ -84,11 +84,11 @@ class _Reader:
         entry = self.result.entries.setdefault(key, {})
         self.result.lines.setdefault(key, self.line)
         if len(self.result.entries) > _MOST_ENTRIES:
-            raise self.fault(f"it has more than {_MOST_ENTRIES} entries", "write fewer")
+            raise self.error(f"it has more than {_MOST_ENTRIES} entries", "write fewer")
         for name in self._names(str(key)):
             value = self._value(f"{key} {name}")
             if entry.setdefault(name, value) != value:
-                raise self.fault(f"{key} {name} is given two values", "remove one")
+                raise self.error(f"{key} {name} is given two values", "remove one")
 
     def _next(self) -> yaml.Event:
         event: yaml.Event = next(self.events)
@@ -101,11 +101,11 @@ class _Reader:
         if isinstance(event, yaml.ScalarEvent) and not event.value:
             return  # A loop that yielded nothing.
         if not isinstance(event, yaml.MappingStartEvent):
-            raise self.fault(f"{what} is not a mapping", _SHAPE)
+            raise self.error(f"{what} is not a mapping", _SHAPE)
         while not isinstance(event := self._next(), yaml.MappingEndEvent):
             name = self._text(event, f"a name in {what}")
             if not name or not name.isprintable():
-                raise self.fault(
+                raise self.error(
                     f"{shown_name(what, name)!r} cannot be a name in {what}", "use printable text"
                 )
             yield name
@@ -122,21 +122,21 @@ class _Reader:
         else:
             value = self._text(event, what)
         if value == []:
-            raise self.fault(f"{what} is an empty list, which SONiC refuses", "leave the field out")
+            raise self.error(f"{what} is an empty list, which SONiC refuses", "leave the field out")
         return value
 
     def _text(self, event: yaml.Event, what: str) -> str:
         def filled(stand_in: re.Match[str]) -> str:
             if isinstance(value := self._printed(stand_in), list):
-                raise self.fault(f"{what} has a list inside it", "use the join filter")
+                raise self.error(f"{what} has a list inside it", "use the join filter")
             return value
 
         if not isinstance(event, yaml.ScalarEvent):
-            raise self.fault(f"{what} is not text", _SHAPE)
+            raise self.error(f"{what} is not text", _SHAPE)
         return _STAND_IN.sub(filled, event.value)
 
     def _printed(self, stand_in: re.Match[str]) -> str | list[str]:
         """Each is used once, or a template could multiply a value by spelling its stand-in."""
         if (value := self.run.values.pop(int(stand_in[1]), None)) is None:
-            raise self.fault("it has the reserved character U+E000", "remove it")
+            raise self.error("it has the reserved character U+E000", "remove it")
         return value

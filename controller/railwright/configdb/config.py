@@ -53,7 +53,7 @@ class Key(NamedTuple):
 
 Edits = dict[Key, Entry | None]
 """Entries to have, whole; None for one that must be absent."""
-Ledger = Mapping[Key, Entry | None]
+Originals = Mapping[Key, Entry | None]
 """What each entry not named `RW_…` held before Railwright first changed it."""
 
 

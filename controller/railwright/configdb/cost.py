@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from railwright.configdb.config import Config, Edits, Entry, Key, lookup
-from railwright.configdb.limits import PORT_BOUND, Updater, changed_fields, is_up
+from railwright.configdb.limits import PORT_BOUND, Gcu, changed_fields, is_up
 
 LIMIT_SECONDS = 600
 """How long the gNMI server waits for it."""
@@ -22,10 +22,10 @@ class _Work:
     replacements: float = 0
 
 
-def seconds(updater: Updater, config: Config, edits: Edits) -> float:
-    work = _work(config, edits, batched=updater.batches_moves)
+def seconds(gcu: Gcu, config: Config, edits: Edits) -> float:
+    work = _work(config, edits, batched=gcu.batches_moves)
     fields = sum(sum(map(len, table.values())) for table in config.values())
-    per_try, per_replacement = (0.035, 0.025) if updater.batches_moves else (0.045, 0.055)
+    per_try, per_replacement = (0.035, 0.025) if gcu.batches_moves else (0.045, 0.055)
     sorting = per_try * (work.moves + work.rejected) + per_replacement * work.replacements
     return START_SECONDS + MOVE_SECONDS * work.moves + (1 + fields / 1000) * sorting
 

@@ -152,53 +152,53 @@ def takes_route_maps(release: str) -> bool:
     return release >= "202511"
 
 
-def blocking_faults(config: Config, release: str) -> list[str]:
+def blocking_errors(config: Config, release: str) -> list[str]:
     """Those that no build of the release forgives, so that no Set is worth trying.
 
     A vendor's models may allow the others. No patch mends these: it is sorted from what is there.
     """
-    faults = []
+    errors = []
     if config.get("DEVICE_METADATA", {}).get("localhost", {}).get("switch_type") == "switch":
-        remedy = f"run `{_REDIS} HSET 'DEVICE_METADATA|localhost' switch_type npu`{_AND_SAVE}"
-        faults.append(f"DEVICE_METADATA|localhost switch_type: no model allows switch; {remedy}")
+        hint = f"run `{_REDIS} HSET 'DEVICE_METADATA|localhost' switch_type npu`{_AND_SAVE}"
+        errors.append(f"DEVICE_METADATA|localhost switch_type: no model allows switch; {hint}")
     families = () if takes_route_maps(release) else entries(config, FAMILIES, "BGP_PEER_GROUP_AF")
     for key, family in families:
         for field in filter(family.__contains__, ROUTE_MAPS):
-            remedy = (
+            hint = (
                 f"upgrade SONiC, or give it {field.replace('route_map', 'filter_list')} instead "
                 f"with `{_REDIS}`{_AND_SAVE}"
             )
             if items_of(family[field]) == [f"{OURS}PERMIT_ALL"]:
-                remedy = "run `railwright apply --allow-repair`, or approve the operator's plan"
-            faults.append(f"{key} {field}: {release} refuses a session's route maps; {remedy}")
-    return faults
+                hint = "run `railwright apply --allow-repair`, or approve the operator's plan"
+            errors.append(f"{key} {field}: {release} refuses a session's route maps; {hint}")
+    return errors
 
 
-def foreign_faults(config: Config, release: str) -> list[str]:
+def foreign_errors(config: Config, release: str) -> list[str]:
     """Each as `TABLE|key field: what is wrong; what to do`. The only values shown are names."""
 
     @cache
     def names(among: _Among) -> Set[str]:
         return set(among.words).union(*(config.get(table, ()) for table in among.tables))
 
-    faults = blocking_faults(config, release)
+    errors = blocking_errors(config, release)
     for table, model in _MODELS.items():
         rows = config.get(table, {})
         for index, among in enumerate(model.key):
-            faults += _key_faults(table, rows, index, among, names(among))
+            errors += _key_errors(table, rows, index, among, names(among))
         allowed = {field: names(among) for field, among in model.references.items()}
         # Ports and queues are mostly alike, and a recent sound entry vouches for its equals.
         sound: list[Entry] = []
         for name, entry in rows.items():
             if entry not in sound:
-                found = [*_field_faults(table, entry, allowed, release)]
-                faults += [f"{table}|{name} {fault}" for fault in found]
+                found = [*_field_errors(table, entry, allowed, release)]
+                errors += [f"{table}|{name} {error}" for error in found]
                 sound = sound if found else [entry, *sound[:5]]
-    faults += [*_cable_faults(config), *_address_faults(config), *_space_faults(config)]
-    return [*faults, *lane_faults(config)]
+    errors += [*_cable_errors(config), *_address_errors(config), *_space_errors(config)]
+    return [*errors, *lane_errors(config)]
 
 
-def _key_faults(
+def _key_errors(
     table: str, rows: Mapping[str, Entry], index: int, among: _Among, known: Set[str]
 ) -> list[str]:
     return [
@@ -223,7 +223,7 @@ def _fields(table: str) -> Set[str] | None:
     return {*model.others.split(), *model.references, *model.required, *model.values, "NULL"}
 
 
-def _field_faults(
+def _field_errors(
     table: str, entry: Entry, allowed: Mapping[str, Set[str]], release: str
 ) -> Iterator[str]:
     model, known = _MODELS[table], _fields(table)
@@ -253,7 +253,7 @@ def _bad_reference(name: str, among: _Among) -> str:
     return f"{_dangling(name, among)}; add that entry, or remove the reference"
 
 
-def _cable_faults(config: Config) -> Iterator[str]:
+def _cable_errors(config: Config) -> Iterator[str]:
     for name, lengths in config.get("CABLE_LENGTH", {}).items():
         for port, length in lengths.items():
             if port not in config.get("PORT", {}) and port != "NULL":
@@ -262,7 +262,7 @@ def _cable_faults(config: Config) -> Iterator[str]:
                 yield f"CABLE_LENGTH|{name} {port}: must be whole metres, like 5m; correct it"
 
 
-def lane_faults(config: Config) -> Iterator[str]:
+def lane_errors(config: Config) -> Iterator[str]:
     """The updater checks this itself: no model says it."""
     platform = config.get("DEVICE_METADATA", {}).get("localhost", {}).get("platform")
     users: dict[str, str] = {}
@@ -273,7 +273,7 @@ def lane_faults(config: Config) -> Iterator[str]:
             yield f"PORT|{name} lanes: {min(others)} has some of them too; correct the breakout"
 
 
-def _address_faults(config: Config) -> Iterator[str]:
+def _address_errors(config: Config) -> Iterator[str]:
     """Old images kept an interface's addresses without an entry for the interface."""
     for table in _NEED_OWN_ENTRY:
         rows = config.get(table, {})
@@ -282,7 +282,7 @@ def _address_faults(config: Config) -> Iterator[str]:
                 yield f"{table}|{name}: there is no {table}|{interface}; add it, with no fields"
 
 
-def _space_faults(config: Config) -> Iterator[str]:
+def _space_errors(config: Config) -> Iterator[str]:
     """SONiC loads such a key from a file, and its models refuse it."""
     for table in (*_NEED_OWN_ENTRY, "PORTCHANNEL_INTERFACE", "VLAN_SUB_INTERFACE"):
         for name in config.get(table, {}):

@@ -25,7 +25,7 @@ _ROUTING = {
 
 
 @dataclass(frozen=True)
-class Updater:
+class Gcu:
     """One switch's updater."""
 
     release: str

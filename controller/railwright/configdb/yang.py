@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from railwright.api.faults import UserError
+from railwright.common.errors import UserError
 from railwright.configdb.config import Config, Key, edited
 from railwright.configdb.yang_schema import read_module, table_shapes
 from railwright.configdb.yang_xml import Instance, Place
@@ -62,22 +62,22 @@ class Models:
     def has_table(self, name: str) -> bool:
         return name in self._shapes
 
-    def faults(self, config: Config, release: str = "") -> list[str]:
+    def errors(self, config: Config, release: str = "") -> list[str]:
         """Each as `TABLE|key field: what is wrong`. A table with no model is passed over.
 
         The release decides only the faults of SONiC's converter. Absent, the models tell it.
         """
         is_old = release <= "202505" if release else not self._is_after_202505
         instance = Instance(config, self._shapes, is_202505=is_old)
-        faults = [*instance.faults]
+        errors = [*instance.errors]
         if first := [*self._validate(instance, config, first_only=True)]:
             # Validating past an entry whose key it has refused crashes libyang, so those go first.
-            faults += self._validate(instance, config, values_only=True)
-            unkeyed = {Key(place.table, place.key): None for place, _ in faults if not place.field}
+            errors += self._validate(instance, config, values_only=True)
+            unkeyed = {Key(place.table, place.key): None for place, _ in errors if not place.field}
             rest = Instance(edited(config, {**unkeyed}), self._shapes, is_202505=is_old)
-            faults += (*self._validate(rest, config), *first)
+            errors += (*self._validate(rest, config), *first)
         found: dict[Place, str] = {}
-        for place, problem in faults:
+        for place, problem in errors:
             found.setdefault(place, problem)  # A value that was left out is then missed too.
         return [f"{place}: {problem}" for place, problem in found.items()]
 
@@ -134,8 +134,8 @@ def _library() -> Any:
     try:
         return importlib.import_module("oopt_gnpy_libyang")
     except ImportError:
-        remedy = "run `pip install '.[yang]'` in a clone of Railwright"
-        raise UserError(f"Checking against YANG models needs libyang; {remedy}") from None
+        hint = "run `pip install '.[yang]'` in a clone of Railwright"
+        raise UserError(f"Checking against YANG models needs libyang; {hint}") from None
 
 
 def _place_at(path: str, config: Config) -> Place:

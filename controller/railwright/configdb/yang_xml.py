@@ -37,7 +37,7 @@ class Instance:
     def __init__(
         self, config: Config, shapes: Mapping[str, TableShape], *, is_202505: bool
     ) -> None:
-        self.faults: list[tuple[Place, str]] = []
+        self.errors: list[tuple[Place, str]] = []
         """What could not be written as XML, and is left out."""
         self.lines: list[tuple[Place, str]] = []
         self._is_202505 = is_202505
@@ -68,9 +68,9 @@ class Instance:
             if rows:
                 self._map_row(at, rows[0], value)
             elif field not in node.members:
-                self.faults.append((at, "the models have no such field; remove it"))
+                self.errors.append((at, "the models have no such field; remove it"))
             elif self._is_202505 and node.members[field].is_lost_by_202505:
-                self.faults.append((at, "202505 cannot load this field of its models; remove it"))
+                self.errors.append((at, "202505 cannot load this field of its models; remove it"))
             else:
                 values = self._values(at, node.members[field], value)
                 self.lines += [(at, _leaf(field, v)) for v in values if self._is_text(at, v)]
@@ -82,18 +82,18 @@ class Instance:
         if container := next((node for node in named if node.name == place.key), None):
             return container
         if len(lists) == 1 and lists[0].name != f"{table.name}_LIST":
-            self.faults.append((place, "SONiC cannot load this table's model; remove the entry"))
+            self.errors.append((place, "SONiC cannot load this table's model; remove the entry"))
             return None
         if fitting := [node for node in lists if len(node.keys) == place.key.count("|") + 1]:
             return max(fitting, key=lambda node: len(entry.keys() & node.members.keys()))
         forms = [node.name for node in named] + ["|".join(node.keys).upper() for node in lists]
-        self.faults.append((place, f"the key must be {' or '.join(forms)}; correct or remove it"))
+        self.errors.append((place, f"the key must be {' or '.join(forms)}; correct or remove it"))
         return None
 
     def _map_row(self, at: Place, row: Node, value: str | list[str]) -> None:
         """In a map, such as DSCP to traffic class, each field is an item of an inner list."""
         if isinstance(value, list):
-            self.faults.append((at, "must be one value, not a list"))
+            self.errors.append((at, "must be one value, not a list"))
         elif self._is_text(at, at.field + value):
             pair = _leaf(row.keys[0], at.field) + _leaf([*row.members][-1], value)
             self.lines.append((at, f"<{row.name}>{pair}</{row.name}>"))
@@ -114,12 +114,12 @@ class Instance:
             return value
         else:
             problem = "an empty list is refused; remove the field"
-        self.faults.append((at, problem))
+        self.errors.append((at, problem))
         return []
 
     def _is_text(self, at: Place, text: str) -> bool:
         if illegal := _ILLEGAL.search(text):
-            self.faults.append((at, "holds a control character; remove it"))
+            self.errors.append((at, "holds a control character; remove it"))
         return not illegal
 
 

@@ -10,15 +10,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from railwright.compiler.allowed import ALLOW_OWNER
-from railwright.compiler.drops import AUDIT_OWNER, DROP_OWNER, GUARD_OWNER
-from railwright.compiler.isolation import owner_in
 from railwright.counters.activity import Activity
 from railwright.counters.congestion import peak_of
 from railwright.counters.counts import NOTHING, Counts, total
 from railwright.counters.sample import REFRESH_SECONDS
 from railwright.counters.totals import JobTotals, TenantTotals
-from railwright.fabric.topology import PortId
+from railwright.isolation.acl.allow_rules import ALLOW_OWNER
+from railwright.isolation.acl.deny_rules import AUDIT_OWNER, DROP_OWNER, GUARD_OWNER
+from railwright.isolation.acl.entries import owner_in
+from railwright.topology.cabling import PortId
 
 WATERMARK_SECONDS = 180
 """How old a peak can be: SONiC reads them each 60 s, and clears them each 120 s."""

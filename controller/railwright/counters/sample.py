@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from railwright.compiler.tables import TABLES
+from railwright.isolation.acl.tables import TABLES
 
 REFRESH_SECONDS = 10
 """How old a queue's, group's or rule's counters can be. A port's are a second old at most."""

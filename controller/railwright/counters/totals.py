@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from railwright.api.faults import counted
+from railwright.common.text import counted
 from railwright.counters.counts import NOTHING, Counts
 
 

@@ -9,9 +9,9 @@ from railwright.api.layout import Role
 from railwright.api.platform import PlatformPort, PlatformSpec
 from railwright.api.switch import PLACEHOLDER, Port
 from railwright.configdb.config import natural
-from railwright.design.cells import guarded
 from railwright.design.media import medium_for
-from railwright.fabric.breakout import broken_out
+from railwright.importers.cells import guarded
+from railwright.topology.breakout import broken_out
 
 Json = dict[str, Any]
 

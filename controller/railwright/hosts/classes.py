@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
+from railwright.api.errors import FieldError
 from railwright.api.fabric import Fabric, FabricSpec, TrafficClass
-from railwright.api.faults import Fault
-from railwright.fabric.classes import class_named as class_named
-from railwright.fabric.classes import default_class as default_class
+from railwright.topology.classes import class_named, default_class
 
 _ECN_CAPABLE = 0b10
 
@@ -22,13 +21,13 @@ def notification_class(fabric: FabricSpec) -> TrafficClass | None:
     return max(strict, key=lambda c: c.pfc_priority, default=None)
 
 
-def class_faults(fabric: Fabric) -> Iterator[Fault]:
+def class_errors(fabric: Fabric) -> Iterator[FieldError]:
     """Why no NIC settings follow from the Fabric."""
     spec = fabric.spec
     data, path = default_class(spec), ("spec", "hosts", "defaultClass")
     if not data:
-        remedy = "name the class that carries RDMA, or add a lossless one to classes"
-        yield Fault(fabric.ref, path, "is missing, and no class is lossless", remedy)
+        hint = "name the class that carries RDMA, or add a lossless one to classes"
+        yield FieldError(fabric.ref, path, "is missing, and no class is lossless", hint)
     if data and data == notification_class(spec):
         problem = f"class {data.name} also carries congestion notifications"
-        yield Fault(fabric.ref, path, problem, "give notificationClass a class of its own")
+        yield FieldError(fabric.ref, path, problem, "give notificationClass a class of its own")

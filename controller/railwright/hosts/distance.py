@@ -8,10 +8,10 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from railwright.fabric.claims import Claim
-from railwright.fabric.headroom import bytes_in_flight
-from railwright.fabric.longhaul import megabytes
-from railwright.fabric.topology import Cabling
+from railwright.topology.cabling import Cabling
+from railwright.topology.claims import Claim
+from railwright.topology.headroom import bytes_in_flight
+from railwright.topology.longhaul import megabytes
 
 _MIB = 1 << 20
 _DEFAULT_BUFFER, _LARGEST_BUFFER = 4 * _MIB, 32 * _MIB

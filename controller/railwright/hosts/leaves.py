@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from railwright.api.fabric import TrafficClass
 from railwright.api.leaves import NAMED_LEAVES, DifferingLeaf, LeavesStatus
 from railwright.configdb.config import Config
-from railwright.fabric.qos import PortQos
-from railwright.fabric.topology import Topology
+from railwright.topology.qos import PortQos
+from railwright.topology.topology import Topology
 
 
 class Leaves:
@@ -18,7 +18,7 @@ class Leaves:
         self._unconfirmed = _forwarding_leaves(topology)
         self._differing: dict[str, str] = {}
 
-    def rewired(self, topology: Topology) -> None:
+    def topology_changed(self, topology: Topology) -> None:
         """What was found stands only for the same classes and the same Switch."""
         before, self._topology = self._topology, topology
         leaves = _forwarding_leaves(topology)

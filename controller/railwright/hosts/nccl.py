@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from railwright.api.fabric import FabricSpec
 from railwright.api.profile import TrafficProfileSpec
-from railwright.hosts.classes import class_named, default_class, tos
+from railwright.hosts.classes import tos
 from railwright.hosts.distance import Distance
+from railwright.topology.classes import class_named, default_class
 
 ADDRESS_FAMILY = "NCCL_IB_ADDR_FAMILY"
 

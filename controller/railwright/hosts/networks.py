@@ -13,12 +13,14 @@ from ipaddress import IPv4Interface, IPv6Interface, ip_interface, ip_network
 from typing import Any
 
 from railwright.api.base import FieldPath
-from railwright.api.faults import Fault, InvalidInput, suggest
+from railwright.api.errors import FieldError, InvalidInput
 from railwright.api.hosts import AttachedNic
 from railwright.api.tenant import Tenant
-from railwright.fabric.addresses import in_prefix
-from railwright.fabric.node_names import NodeNames
-from railwright.fabric.topology import PortId, Topology
+from railwright.common.text import suggest
+from railwright.topology.addresses import in_prefix
+from railwright.topology.cabling import PortId
+from railwright.topology.node_names import NodeNames
+from railwright.topology.topology import Topology
 
 Manifest = dict[str, Any]
 Gateway = IPv4Interface | IPv6Interface
@@ -38,7 +40,7 @@ def tenant_networks(
     `nodes` are Kubernetes' names. nv-ipam needs them exactly, and the cabling may lack a domain.
     """
     manifests: dict[tuple[str, str, str], Manifest] = {}
-    faults: list[Fault] = []
+    errors: list[FieldError] = []
     for network in _networks(tenants, topologies, nodes):
         try:
             for manifest in network.manifests():
@@ -51,9 +53,9 @@ def tenant_networks(
                     problem = f"two NICs would share the {key[0]} {key[2]}"
                     raise network.refusal(problem, f"rename {network.nic}")
         except InvalidInput as error:
-            faults += error.faults
-    if faults:
-        raise InvalidInput(dict.fromkeys(faults))
+            errors += error.errors
+    if errors:
+        raise InvalidInput(dict.fromkeys(errors))
     return list(manifests.values())
 
 
@@ -80,11 +82,11 @@ def _require_known_nics(topology: Topology) -> None:
     for index, nic in enumerate(topology.fabric.spec.hosts.attachment.nics):
         if nic.name not in cabled:
             problem = f"no Switch is cabled to a NIC {nic.name}"
-            path, remedy = (
+            path, hint = (
                 (*_ATTACHMENT, index, "name"),
                 suggest(nic.name, sorted(cabled), "remove it"),
             )
-            raise InvalidInput([Fault(topology.fabric.ref, path, problem, remedy, "UnknownNic")])
+            raise InvalidInput([FieldError(topology.fabric.ref, path, problem, hint, "UnknownNic")])
 
 
 def _by_cabled_name(nodes: Collection[str], topology: Topology) -> dict[str, str]:
@@ -112,14 +114,14 @@ class _Network:
             "-"
         )
 
-    def refusal(self, problem: str, remedy: str) -> InvalidInput:
+    def refusal(self, problem: str, hint: str) -> InvalidInput:
         path = ("spec", "fabrics", self.index, "prefixes")
-        return InvalidInput([Fault(self.tenant.ref, path, problem, remedy)])
+        return InvalidInput([FieldError(self.tenant.ref, path, problem, hint)])
 
     def manifests(self) -> Iterator[Manifest]:
         if len(f"{self.tenant.name}.{self.name}.v4") > 253 or len(self.name) > 63:
-            remedy = "shorten the name of the Fabric, the NIC or the Tenant"
-            raise self.refusal(f"the names that follow from {self.name} are too long", remedy)
+            hint = "shorten the name of the Fabric, the NIC or the Tenant"
+            raise self.refusal(f"the names that follow from {self.name} are too long", hint)
         pools = [self._pool(prefix) for prefix in self.tenant.spec.fabrics[self.index].prefixes]
         yield from pools
         plugin, annotations = self._plugin()
@@ -158,8 +160,8 @@ class _Network:
                 f"Macvlan needs a network interface, which {master} is not",
                 "interface",
             )
-        remedy = f"add {{name: {nic.name}, {field}: ...}}"
-        raise InvalidInput([Fault(fabric.ref, _ATTACHMENT, problem, remedy)])
+        hint = f"add {{name: {nic.name}, {field}: ...}}"
+        raise InvalidInput([FieldError(fabric.ref, _ATTACHMENT, problem, hint)])
 
     def _pool(self, prefix: str) -> Manifest:
         gateways = self._gateways(prefix)

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from railwright.api.base import Ref
+from railwright.api.errors import FieldError, InvalidInput
 from railwright.api.fabric import OPEN_LABEL, Fabric
-from railwright.api.faults import Fault, InvalidInput
 from railwright.api.hosts import Vendor
 from railwright.api.switch import Switch
-from railwright.hosts.classes import class_faults
+from railwright.hosts.classes import class_errors
 
 _DEVICE_NAME = re.compile(r"(?!-|\.\.?$)[^\s/]+")
 
@@ -51,10 +51,10 @@ def nics_of(node: str, cables: Iterable[Cable], fabrics: Mapping[str, Fabric]) -
     """Those of a vendor that Railwright knows. Raises InvalidInput."""
     vendors = {name: fabric.spec.hosts.vendor_of(node) for name, fabric in fabrics.items()}
     ours = [cable for cable in sorted(cables) if vendors[cable.fabric] != "Other"]
-    faults = [*_cable_faults(node, ours)]
-    faults += (f for name in sorted({c.fabric for c in ours}) for f in class_faults(fabrics[name]))
-    if faults:
-        raise InvalidInput(faults)
+    errors = [*_cable_errors(node, ours)]
+    errors += (f for name in sorted({c.fabric for c in ours}) for f in class_errors(fabrics[name]))
+    if errors:
+        raise InvalidInput(errors)
     return [_nic(cable, vendors[cable.fabric], fabrics[cable.fabric]) for cable in ours]
 
 
@@ -68,16 +68,16 @@ def _nic(cable: Cable, vendor: Vendor, fabric: Fabric) -> Nic:
     return Nic(cable.nic, vendor, fabric, held, difference)
 
 
-def _cable_faults(node: str, cables: list[Cable]) -> Iterator[Fault]:
+def _cable_errors(node: str, cables: list[Cable]) -> Iterator[FieldError]:
     first: dict[str, Cable] = {}
     for cable in cables:
         ref, path = Ref("Switch", cable.switch), ("spec", "ports")
         if not (_DEVICE_NAME.fullmatch(cable.nic) and cable.nic.isprintable()):
-            remedy = "give its network interface or its RDMA device, such as ens1np0 or mlx5_0"
-            yield Fault(ref, path, f"{node} can have no NIC named {cable.nic!r}", remedy)
+            hint = "give its network interface or its RDMA device, such as ens1np0 or mlx5_0"
+            yield FieldError(ref, path, f"{node} can have no NIC named {cable.nic!r}", hint)
         if (other := first.setdefault(cable.nic, cable)) is not cable:
             problem = f"{node} {cable.nic} is also cabled to {other.switch}"
-            yield Fault(ref, path, problem, "correct one", "DuplicateNic")
+            yield FieldError(ref, path, problem, "correct one", "DuplicateNic")
 
 
 def _hold(cable: Cable, fabric: Fabric) -> str:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from railwright.api.fabric import FabricSpec, TrafficClass
 from railwright.api.hosts import Vendor
-from railwright.hosts.classes import default_class, notification_class, tos
+from railwright.hosts.classes import notification_class, tos
+from railwright.topology.classes import default_class
 
 PCI_VENDORS: dict[Vendor, str] = {"Nvidia": "0x15b3", "Broadcom": "0x14e4"}
 _PRIORITIES = range(8)
@@ -27,7 +28,7 @@ class Setting(NamedTuple):
 
 
 def nic_settings(fabric: FabricSpec, vendor: Vendor) -> list[Setting]:
-    """In the order in which they must be written. The Fabric must have no `class_faults`."""
+    """In the order in which they must be written. The Fabric must have no `class_errors`."""
     data = default_class(fabric)
     assert data
     own = {"Nvidia": _nvidia, "Broadcom": _broadcom}[vendor]

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from railwright.api.faults import UserError
+from railwright.common.errors import UserError
 from railwright.lab.scratch import scratch_folder
 
 PATH = "/usr/sbin:/usr/bin:/sbin:/bin"

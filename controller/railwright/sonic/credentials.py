@@ -10,7 +10,7 @@ from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.serialization import load_pem_private_key, load_ssh_private_key
 
-from railwright.api.faults import UserError
+from railwright.common.errors import UserError
 
 ENVIRONMENT = {
     "username": "RAILWRIGHT_USERNAME",
@@ -41,8 +41,8 @@ class Credentials:
             values = {k: base64.b64decode(v) for k, v in (secret.get("data") or {}).items()}
             values |= {k: v.encode() for k, v in (secret.get("stringData") or {}).items()}
         except (AttributeError, TypeError, ValueError):
-            remedy = "data holds base64, and stringData quoted text"
-            raise UserError(f"{source} is malformed; {remedy}") from None
+            hint = "data holds base64, and stringData quoted text"
+            raise UserError(f"{source} is malformed; {hint}") from None
         if values and not values.keys() & ENVIRONMENT.keys():
             raise UserError(f"{source} has no key that is read; use {', '.join(ENVIRONMENT)}")
         return cls._checked(values, {key: f"{key} in {source}" for key in ENVIRONMENT})

@@ -257,20 +257,18 @@ class GnmiClient:
         detail = _without_quotations(said)
         if code == _Code.UNAVAILABLE:
             cause = _without_quotations(said.rpartition("last error: ")[2])
-            remedy = "check spec.management, and that the credentials' CA signed its certificate"
+            hint = "check spec.management, and that the credentials' CA signed its certificate"
             if not self.credentials.certificate:
-                remedy += "; if it wants a client certificate, give tls.crt and tls.key"
-                remedy += ", or set client_auth: false in GNMI|gnmi" * bool(
-                    self.credentials.password
-                )
-            message = f"cannot reach {where} ({cause}); {remedy}"
+                hint += "; if it wants a client certificate, give tls.crt and tls.key"
+                hint += ", or set client_auth: false in GNMI|gnmi" * bool(self.credentials.password)
+            message = f"cannot reach {where} ({cause}); {hint}"
         elif code == _Code.DEADLINE_EXCEEDED:
             message = f"{where} did not answer in time"
         elif code == _Code.UNAUTHENTICATED:
-            remedy = "check the password or the client certificate, and user_auth in GNMI|gnmi"
+            hint = "check the password or the client certificate, and user_auth in GNMI|gnmi"
             if self.management.transport == "InsecurePlaintext":
-                remedy = "no password is sent in plaintext, so set management.transport to TLS"
-            message = f"{where} refused the login; {remedy}"
+                hint = "no password is sent in plaintext, so set management.transport to TLS"
+            message = f"{where} refused the login; {hint}"
         else:
             if password := self.credentials.password:
                 said = said.replace(password, "***")

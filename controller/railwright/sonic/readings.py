@@ -6,14 +6,14 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar
 
 from railwright.compiler.acl import DESTINATION
-from railwright.compiler.allowed import FIRST_HOP_PRIORITY
-from railwright.compiler.tables import TABLES
 from railwright.configdb.config import Config, Entry, Key, Table, entries, whole
 from railwright.configdb.facts import Facts, Health, Interfaces
-from railwright.fabric.lldp import Heard, Speaker
-from railwright.fabric.neighbours import Neighbour
+from railwright.isolation.acl.allow_rules import FIRST_HOP_PRIORITY
+from railwright.isolation.acl.tables import TABLES
 from railwright.sonic.sessions import read_sessions
 from railwright.sonic.switch import Denied, SwitchClient, SwitchError
+from railwright.topology.lldp import Heard, Speaker
+from railwright.topology.neighbours import Neighbour
 
 _T = TypeVar("_T")
 _UNPRINTABLE = re.compile("[^ -~]")

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from railwright.configdb.config import Table, whole
-from railwright.fabric.addresses import Span, host_part, spans_in
 from railwright.sonic.switch import SURE_KEYS, Denied, SwitchClient, TooLarge
+from railwright.topology.addresses import Span, host_part, spans_in
 
 MOST_ROUTES = 2000
 """A larger table is never read whole: it would hold up the switch's Redis."""

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from railwright.compiler.device import METADATA, keeps_frr_files, runs_frrcfgd
 from railwright.configdb.config import Config, lookup
-from railwright.fabric.addresses import IPV4_SPACE, IPV6_SPACE, Span, spans_in, subnet
-from railwright.fabric.neighbours import Neighbour
-from railwright.plan.paths import sessions_by_port
+from railwright.planner.switches.paths import sessions_by_port
 from railwright.sonic.routes import NextHop, all_next_hops, next_hops_to
 from railwright.sonic.switch import SwitchClient, SwitchError
+from railwright.topology.addresses import IPV4_SPACE, IPV6_SPACE, Span, spans_in, subnet
+from railwright.topology.neighbours import Neighbour
 
 _ROUTED = ("INTERFACE", "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE")
 _LINK_LOCAL = subnet("fe80::/10")

@@ -10,7 +10,7 @@ from railwright.configdb.patch import Op
 from railwright.sonic.bgp_summary import sessions_in
 from railwright.sonic.programs import Output
 from railwright.sonic.ssh_jobs import LOCK, Ending, Job, ending_of, load_job, patch_job
-from railwright.sonic.ssh_reasons import last_words, updater_reason
+from railwright.sonic.ssh_reasons import gcu_reason, last_words
 from railwright.sonic.switch import SwitchError
 
 READ_SECONDS = 30.0
@@ -96,7 +96,7 @@ class ShellClient(ABC):
             case Ending.DONE:
                 return
             case Ending.REFUSED:
-                problem = f"failed to apply the patch: {updater_reason(output.text, ops)}"
+                problem = f"failed to apply the patch: {gcu_reason(output.text, ops)}"
             case Ending.HALF_LOADED:
                 problem = f"stopped partway through the load: {last_words(output.text, ops)}"
             case Ending.UNSAVED:
@@ -125,8 +125,8 @@ class ShellClient(ABC):
     def _text_of(self, program: str, output: Output) -> str:
         if output.status:
             problem = f"{program} failed on {self._where} with status {output.status}"
-            remedy = "check that it is a SONiC switch and has finished starting"
-            raise SwitchError(f"{problem} ({last_words(output.text)}); {remedy}")
+            hint = "check that it is a SONiC switch and has finished starting"
+            raise SwitchError(f"{problem} ({last_words(output.text)}); {hint}")
         return output.text
 
 

@@ -49,8 +49,8 @@ class SshClient(ShellClient):
             try:
                 return session.download(MODELS, _MODEL_NAME)
             except (FileNotFoundError, PermissionError) as error:
-                remedy = "check that the image has the models and the account may read them"
-                raise SwitchError(f"cannot read {MODELS} ({error.strerror}); {remedy}") from None
+                hint = "check that the image has the models and the account may read them"
+                raise SwitchError(f"cannot read {MODELS} ({error.strerror}); {hint}") from None
 
         return await self._call(download, 4 * self._read_seconds)
 

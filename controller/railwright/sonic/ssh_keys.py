@@ -6,8 +6,8 @@ from io import StringIO
 import asyncssh
 import paramiko
 
-from railwright.api.faults import UserError
 from railwright.api.switch import Management
+from railwright.common.errors import UserError
 from railwright.sonic.credentials import ENVIRONMENT, Credentials
 from railwright.sonic.switch import SwitchError
 

@@ -13,7 +13,7 @@ _REJECTED_VALUE = re.compile(r'(?:(?<=[Vv]alue )|(?<= - ))"([^"]*)"')
 _DUMP = re.compile(r"(?: in|:)? *\[?\{.*", re.DOTALL)
 
 
-def updater_reason(output: str, ops: Sequence[Op]) -> str:
+def gcu_reason(output: str, ops: Sequence[Op]) -> str:
     """`config apply-patch` reports twice: before its usage line, and after."""
     _, found, report = output.partition("Failed to apply patch due to: ")
     if not found:

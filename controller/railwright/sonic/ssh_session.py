@@ -87,23 +87,23 @@ class Session:
         where = host_name(management)
         keys = host_keys(management, login)
         if not keys and host_keys(management, login, with_revoked=True):
-            remedy = f"give the switch a new one, then {how_to_trust(management)}"
-            raise SwitchError(f"the SSH host key of {where} is revoked in known_hosts; {remedy}")
+            hint = f"give the switch a new one, then {how_to_trust(management)}"
+            raise SwitchError(f"the SSH host key of {where} is revoked in known_hosts; {hint}")
         if not keys:
             raise SwitchError(f"no SSH host key is known for {where}; {how_to_trust(management)}")
         if not (login.username and (login.password or login.ssh_key)):
             variables = ", ".join(
                 ENVIRONMENT[k] for k in ("username", "password", "ssh-privatekey")
             )
-            remedy = f"give the Secret a username, and a password or ssh-privatekey ({variables})"
-            raise SwitchError(f"there is no SSH login for {where}; {remedy}")
+            hint = f"give the Secret a username, and a password or ssh-privatekey ({variables})"
+            raise SwitchError(f"there is no SSH login for {where}; {hint}")
         try:
             address = (management.address, management.ssh_port)
             self._socket = socket.create_connection(address, seconds)
         except (OSError, UnicodeError) as error:
             cause = getattr(error, "strerror", None) or error
-            remedy = "check spec.management's address and sshPort"
-            raise SwitchError(f"cannot reach {where} over SSH ({cause}); {remedy}") from error
+            hint = "check spec.management's address and sshPort"
+            raise SwitchError(f"cannot reach {where} over SSH ({cause}); {hint}") from error
         if self._closed:
             return
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -129,15 +129,15 @@ class Session:
         try:
             self._terminal._open()
         except NetmikoAuthenticationException:
-            remedy = "check the username, and the password or ssh-privatekey"
-            raise SwitchError(f"{where} refused the SSH login; {remedy}") from None
+            hint = "check the username, and the password or ssh-privatekey"
+            raise SwitchError(f"{where} refused the SSH login; {hint}") from None
         except (*FAILURES, ValueError) as error:
             if "no acceptable host key" in str(error):
                 problem = f"{where} has no host key of a type that known_hosts lists for it"
                 raise SwitchError(f"{problem}; {how_to_trust(management)}") from None
             cause = str(error).strip().rpartition("\n")[2][:200] or "it hung up"
-            remedy = "check sshPort, and that the account's shell is bash"
-            raise SwitchError(f"{where} gave no shell over SSH ({cause}); {remedy}") from None
+            hint = "check sshPort, and that the account's shell is bash"
+            raise SwitchError(f"{where} gave no shell over SSH ({cause}); {hint}") from None
         # Or paramiko's thread wakes ten times a second, to see what `close` tells it anyway.
         with suppress(OSError):
             self._socket.settimeout(_IDLE_WAKE_SECONDS)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from railwright import term
-from railwright.api.faults import UserError
+from railwright.common.errors import UserError
 from railwright.configdb.config import Config, Entry, Table
 from railwright.configdb.patch import Op
+from railwright.sonic import leader_term
 
 SURE_KEYS = 25
 """`read_keys` finds all that exist of a kind this small. Of a larger, it may give up on some."""
@@ -33,8 +33,8 @@ class TooLarge(SwitchError):
 
 def require_term() -> None:
     """The last thing before a write leaves, after any wait for a connection or a turn."""
-    if term.is_over():
-        raise SwitchError(term.NOT_SENT)
+    if leader_term.is_over():
+        raise SwitchError(leader_term.NOT_SENT)
 
 
 class SwitchClient(Protocol):

@@ -1,6 +1,6 @@
 """What the local control plane raises."""
 
-from railwright.api.faults import UserError
+from railwright.common.errors import UserError
 
 
 class ClusterError(UserError):

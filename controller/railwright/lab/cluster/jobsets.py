@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NoReturn
 
-from railwright.kube.client import JOB, Conflict, Json, Kind, KubeClient
-from railwright.kube.watch import Watch
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import JOB, Json, Kind
+from railwright.k8s.transport import Conflict
+from railwright.k8s.watch import Watch
 
 JOB_SET = Kind("jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets", namespaced=True)
 _ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}

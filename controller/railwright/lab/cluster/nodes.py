@@ -9,10 +9,12 @@ from datetime import UTC, datetime
 from typing import Self, TypeVar
 from uuid import uuid4
 
-from railwright.kube.client import NODE, POD, Conflict, Json, KubeClient, KubeError, NotFound
-from railwright.kube.pods import GATE
-from railwright.kube.watch import Watch
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import NODE, POD, Json
+from railwright.k8s.transport import Conflict, KubeError, NotFound
+from railwright.k8s.watch import Watch
 from railwright.lab.cluster.waiters import gate_files, is_held
+from railwright.operator.sources.pods import GATE
 
 log = logging.getLogger(__name__)
 

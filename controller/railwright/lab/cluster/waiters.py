@@ -6,10 +6,11 @@ import tempfile
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 
-from railwright.kube import waiter
-from railwright.kube.client import POD, Json, KubeClient
-from railwright.kube.pods import GATE
+from railwright.agents import gate
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import POD, Json
 from railwright.lab.cluster.errors import ClusterError
+from railwright.operator.sources.pods import GATE
 
 _POLL_SECONDS = 0.05
 
@@ -30,8 +31,8 @@ def gate_files(pod: Json) -> dict[str, str]:
 
 def is_held(pod: Json) -> bool:
     files = gate_files(pod)
-    releases = (text for path, text in files.items() if path.endswith(waiter.RELEASED))
-    return any(text != files[waiter.UID_FILE] for text in releases)
+    releases = (text for path, text in files.items() if path.endswith(gate.RELEASED))
+    return any(text != files[gate.UID_FILE] for text in releases)
 
 
 def project(files: Mapping[str, str], folder: Path) -> None:
@@ -54,7 +55,7 @@ async def waiter_log(client: KubeClient, pod: Json) -> AsyncIterator[str]:
     with tempfile.TemporaryDirectory(prefix="railwright-") as folder:
         project(gate_files(pod), Path(folder))
         process = await asyncio.create_subprocess_exec(
-            *("/bin/sh", str(waiter.SCRIPT), f"--folder={folder}", *arguments),
+            *("/bin/sh", str(gate.SCRIPT), f"--folder={folder}", *arguments),
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
         )

@@ -9,17 +9,18 @@ from functools import cached_property
 from ipaddress import IPv4Network
 from typing import Any
 
-from railwright.api.faults import UserError, listed
+from railwright.common.errors import UserError
+from railwright.common.text import listed
 from railwright.compiler.markers import INERT
 from railwright.configdb.config import Config, Edits, Key, entries, lookup, missing
-from railwright.configdb.limits import Updater
+from railwright.configdb.limits import Gcu
 from railwright.configdb.patch import Op, patch
-from railwright.fabric.addresses import AddressSet, subnet
-from railwright.fabric.identity import ADDRESSED, routed_subnets
-from railwright.fabric.lldp import Speaker
-from railwright.fabric.neighbours import Neighbour
 from railwright.lab.conformance.hosts import Hosts
 from railwright.sonic.switch import SwitchClient, SwitchError
+from railwright.topology.addresses import AddressSet, subnet
+from railwright.topology.identity import ADDRESSED, routed_subnets
+from railwright.topology.lldp import Speaker
+from railwright.topology.neighbours import Neighbour
 
 SCRATCH = "RW_TEST_"
 """Begins the name of every entry that the suite makes up."""
@@ -45,7 +46,7 @@ class Stopped(Exception):
 class Bench:
     client: SwitchClient
     found: Config
-    updater: Updater
+    gcu: Gcu
     ports: Sequence[str]
     """The one or two that tests work on."""
     expendable: Collection[str]

@@ -1,8 +1,8 @@
 """Entries that several tests write."""
 
 from railwright.configdb.config import Edits, Entry, Key, merged
-from railwright.fabric.identity import memberships
 from railwright.lab.conformance.bench import Bench, Skip
+from railwright.topology.identity import memberships
 
 WRED: Entry = {
     "ecn": "ecn_all",

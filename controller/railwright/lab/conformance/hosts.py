@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from ipaddress import ip_network
 from typing import NamedTuple, Protocol
 
-from railwright.api.faults import UserError
+from railwright.common.errors import UserError
 from railwright.lab.twin import TwinSwitch
 from railwright.sonic.programs import run_program
 from railwright.sonic.ssh_reasons import last_words

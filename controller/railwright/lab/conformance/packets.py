@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import NamedTuple
 
-from railwright.api.faults import UserError
-from railwright.compiler.tables import TABLES
+from railwright.common.errors import UserError
 from railwright.configdb.config import Edits, entries, items_of, missing
+from railwright.isolation.acl.tables import TABLES
 from railwright.lab.conformance.assumption import assumes
 from railwright.lab.conformance.bench import Bench, Skip, Untrue
 from railwright.lab.conformance.entries import address_on

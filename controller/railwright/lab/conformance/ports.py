@@ -3,18 +3,18 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from railwright.api.faults import listed
+from railwright.common.text import listed
 from railwright.compiler.markers import INERT
 from railwright.configdb.config import Edits, Entry, Key, entries, lookup, merged
 from railwright.configdb.limits import PORT_BOUND
-from railwright.fabric.lldp import Speaker
 from railwright.lab.conformance.assumption import assumes
 from railwright.lab.conformance.bench import SCRATCH, Bench, Skip, Untrue
 from railwright.lab.conformance.entries import WRED, address_on
 from railwright.lab.conformance.rules import drop, make_table, permit, rule_status, set_rules
 from railwright.lab.conformance.sets import path_escaping, set_reads_back
-from railwright.plan.paths import peers_of
+from railwright.planner.switches.paths import peers_of
 from railwright.sonic.readings import read_health, read_lldp
+from railwright.topology.lldp import Speaker
 
 
 @assumes(
@@ -99,7 +99,7 @@ async def rules_flap_nothing(bench: Bench) -> None:
 )
 async def wred_edit(bench: Bench) -> None:
     field = "green_drop_probability"
-    if bench.updater.edits_all_colours and not _editable(bench, "WRED_PROFILE", field):
+    if bench.gcu.edits_all_colours and not _editable(bench, "WRED_PROFILE", field):
         own = Key("WRED_PROFILE", f"{SCRATCH}1")
         await _flap_count(bench)
         await bench.write({own: WRED} | _rebound(bench, "wred_profile", own))
@@ -141,7 +141,7 @@ async def _edit_in_place(bench: Bench, table: str, field: str, least: int) -> No
         raise Skip(f"{bench.port} has no such profile that only the named ports use")
     value = int(str((lookup(bench.config, key) or {})[field]))
     edits = merged(bench.config, key, {field: str(value - 1 if value > least else value + 1)})
-    if reasons := list(bench.updater.needs_reload(bench.config, edits)):
+    if reasons := list(bench.gcu.needs_reload(bench.config, edits)):
         raise Skip(f"Railwright does not tune here: {listed(reasons)}")
     async with _staying_up(bench):
         await bench.write(edits)

@@ -2,19 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 
-from railwright.api.faults import listed
+from railwright.common.text import listed
 from railwright.compiler.acl import SPACES
-from railwright.compiler.allowed import ON_LINK, Allow
-from railwright.compiler.drops import Drop, possible_drops
-from railwright.compiler.permits import Permit
-from railwright.compiler.tables import CURRENT, table_type
 from railwright.configdb.config import Edits, Entry, Key
-from railwright.fabric.addresses import subnet
-from railwright.fabric.identity import memberships
+from railwright.isolation.acl.allow_rules import ON_LINK, Allow
+from railwright.isolation.acl.deny_rules import Drop, possible_drops
+from railwright.isolation.acl.permit_rules import Permit
+from railwright.isolation.acl.tables import CURRENT, table_type
 from railwright.lab.conformance.assumption import assumes
 from railwright.lab.conformance.bench import SCRATCH, Bench, Skip, Untrue
 from railwright.lab.conformance.sets import set_reads_back
 from railwright.sonic.readings import read_hits
+from railwright.topology.addresses import subnet
+from railwright.topology.identity import memberships
 
 _TABLE = f"{SCRATCH}TABLE"
 _DOCUMENTATION = "2001:db8:7e57::/64"

@@ -1,6 +1,6 @@
 """What Railwright assumes of reading CONFIG_DB and of a Set."""
 
-from railwright.api.faults import listed
+from railwright.common.text import listed
 from railwright.compiler.markers import INERT
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, lookup
 from railwright.configdb.patch import Op, patch
@@ -116,8 +116,8 @@ async def restricted_tables(bench: Bench) -> None:
     profiles = [("WRED_PROFILE", WRED), *(("BUFFER_PROFILE", copy) for copy in copies)]
     for table, entry in profiles:
         edits: Edits = {Key(table, f"{SCRATCH}1"): entry}
-        if any(bench.updater.needs_reload(bench.config, edits)):
-            what = f"added to {table} on {bench.updater.release}"
+        if any(bench.gcu.needs_reload(bench.config, edits)):
+            what = f"added to {table} on {bench.gcu.release}"
             await _expect_refusal(bench, patch(bench.config, edits), what)
         else:
             await _write_and_compare(bench, edits)

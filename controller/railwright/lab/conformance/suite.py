@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
-from railwright.api.faults import UserError, listed, suggest
+from railwright.common.errors import UserError
+from railwright.common.text import listed, suggest
 from railwright.lab.conformance import access, counters, packets, ports, rules, sets
 from railwright.lab.conformance.assumption import Assumption, Result
 from railwright.lab.conformance.bench import Bench, Skip, Stopped, Untrue
@@ -52,8 +53,8 @@ def chosen(only: Collection[str], skip: Collection[str]) -> list[Assumption]:
     names = [assumption.name for assumption in ASSUMPTIONS]
     for name in (*only, *skip):
         if name not in names:
-            remedy = suggest(name, names, f"use one of {', '.join(names)}")
-            raise UserError(f"There is no assumption {name}; {remedy}")
+            hint = suggest(name, names, f"use one of {', '.join(names)}")
+            raise UserError(f"There is no assumption {name}; {hint}")
     wanted = [a for a in ASSUMPTIONS if a.name in (only or names) and a.name not in skip]
     if not wanted:
         raise UserError("--only and --skip leave nothing to test; give fewer")

@@ -9,7 +9,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import NamedTuple
 
-from railwright.api.faults import UserError
+from railwright.common.errors import UserError
 from railwright.lab.containers.kinds import LOGIN
 from railwright.sonic.programs import run_program
 from railwright.sonic.ssh_reasons import last_words
@@ -51,8 +51,8 @@ def require_programs() -> None:
 async def has_image(image: str) -> bool:
     output = await run_program(("docker", "image", "inspect", "--", image), _SECONDS)
     if output.status and "no such image" not in output.text.lower():
-        remedy = "start it, and join the group docker"
-        raise UserError(f"Docker does not answer ({last_words(output.text)}); {remedy}")
+        hint = "start it, and join the group docker"
+        raise UserError(f"Docker does not answer ({last_words(output.text)}); {hint}")
     return not output.status
 
 
@@ -70,8 +70,8 @@ async def inspect(lab: str) -> dict[str, Container]:
             for row in json.loads(printed).get(lab, ())
         }
     except (AttributeError, KeyError, TypeError, ValueError):
-        remedy = "upgrade it with `containerlab version upgrade`"
-        raise UserError(f"`containerlab inspect` printed something unexpected; {remedy}") from None
+        hint = "upgrade it with `containerlab version upgrade`"
+        raise UserError(f"`containerlab inspect` printed something unexpected; {hint}") from None
 
 
 async def deploy(topology: Path, on_line: Callable[[str], None], *, has_vms: bool) -> None:

@@ -15,16 +15,17 @@ from typing import Any
 import jinja2
 import yaml
 
-from railwright.api.faults import UserError
+from railwright.common.errors import UserError
 from railwright.compiler.device import METADATA
-from railwright.compiler.render import render
 from railwright.configdb.config import Config, Edits, Entry, Key, dumps, edited, entries, merged
-from railwright.fabric.addresses import AddressSet, subnet
-from railwright.fabric.headroom import PORT_MTU
-from railwright.fabric.topology import PortId, Topology
 from railwright.lab.containers import kinds
 from railwright.lab.containers.standins import Manifest
 from railwright.lab.containers.wiring import Wiring, switch_end
+from railwright.planner.render import render
+from railwright.topology.addresses import AddressSet, subnet
+from railwright.topology.cabling import PortId
+from railwright.topology.headroom import PORT_MTU
+from railwright.topology.topology import Topology
 
 HEADER = "# Written by `railwright lab generate`."
 _MANAGEMENT = list(IPv4Network("198.19.0.0/16").subnets(new_prefix=22))

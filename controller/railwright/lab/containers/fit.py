@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 
-from railwright.api.faults import UserError, counted, listed
-from railwright.fabric.platforms import built_in
-from railwright.fabric.topology import Topology
+from railwright.common.errors import UserError
+from railwright.common.text import counted, listed
 from railwright.lab.containers.kinds import CONTAINER, HOST_MIB, HWSKU, Kind
+from railwright.topology.platforms import built_in
+from railwright.topology.topology import Topology
 
 LONGEST_NAME = 63
 """Of a container's host."""
@@ -30,18 +31,18 @@ def require_fit(topologies: Collection[Topology], kind: Kind, memory_gib: float)
         return (len(switches) * of.mib + hosts * HOST_MIB) / 1024
 
     if gib(kind) > memory_gib:
-        remedy = "raise --memory if the machine has that much"
+        hint = "raise --memory if the machine has that much"
         if gib(CONTAINER) <= memory_gib:
-            remedy += f", or generate it with --kind {CONTAINER.name} ({gib(CONTAINER):,.1f} GiB)"
+            hint += f", or generate it with --kind {CONTAINER.name} ({gib(CONTAINER):,.1f} GiB)"
         problems.append(
             f"{counted(len(switches), f'{kind.name} switch')} at {kind.mib / 1024:g} GiB and "
             f"{counted(hosts, 'host')} at {HOST_MIB} MiB need {gib(kind):,.1f} GiB of memory, "
-            f"and the limit is {memory_gib:,.1f} GiB; {remedy}"
+            f"and the limit is {memory_gib:,.1f} GiB; {hint}"
         )
     if (count := len(switches) + hosts) > MOST_CONTAINERS:
         problems.append(f"A lab has at most {MOST_CONTAINERS:,} containers, and this has {count:,}")
     if long := [switch.name for switch in switches if len(switch.name) > LONGEST_NAME]:
         problems.append(f"A host name has at most {LONGEST_NAME} characters; rename {listed(long)}")
     if problems:
-        remedy = "This does not fit a lab. Use a smaller fabric of the same shape, or `lab twin`."
-        raise UserError("\n".join([*problems, remedy]))
+        hint = "This does not fit a lab. Use a smaller fabric of the same shape, or `lab twin`."
+        raise UserError("\n".join([*problems, hint]))

@@ -6,17 +6,18 @@ from ipaddress import ip_interface
 from typing import Any
 
 from railwright.api.base import Resource
-from railwright.api.faults import listed
 from railwright.api.intent import FabricIntent
 from railwright.api.kinds import Resources
 from railwright.api.profile import TrafficProfile
 from railwright.api.switch import Switch
 from railwright.api.tenant import Tenant
+from railwright.common.text import listed
 from railwright.configdb.config import natural
-from railwright.fabric.addresses import subnet
-from railwright.fabric.platforms import built_in
-from railwright.fabric.topology import PortId, Topology
 from railwright.lab.containers.kinds import HWSKU, VM, VM_ADDRESS, Kind, container_name
+from railwright.topology.addresses import subnet
+from railwright.topology.cabling import PortId
+from railwright.topology.platforms import built_in
+from railwright.topology.topology import Topology
 
 Manifest = dict[str, Any]
 

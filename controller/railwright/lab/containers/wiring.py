@@ -7,9 +7,10 @@ from itertools import count
 from typing import NamedTuple
 
 from railwright.api.switch import Port
-from railwright.fabric.addresses import AddressSet, host_part, subnet
-from railwright.fabric.topology import PortId, Topology, in_order
 from railwright.lab.containers.fit import LONGEST_NAME
+from railwright.topology.addresses import AddressSet, host_part, subnet
+from railwright.topology.cabling import PortId, in_order
+from railwright.topology.topology import Topology
 
 _FIRST_TABLE = 1000
 

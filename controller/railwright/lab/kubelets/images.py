@@ -96,11 +96,13 @@ class ImageBuilder:
 
     def _build(self, name: str, dockerfile: Path, context: Path, *options: str) -> None:
         # So that pip finds and trusts the index that it does on this machine.
-        lent = {
+        prefix_addresses = {
             "/etc/ssl/certs/ca-certificates.crt": ssl.get_default_verify_paths().cafile,
             "/etc/pip.conf": "/etc/pip.conf",
         }
-        volumes = [f"--volume={f}:{at}:ro" for at, f in lent.items() if f and Path(f).is_file()]
+        volumes = [
+            f"--volume={f}:{at}:ro" for at, f in prefix_addresses.items() if f and Path(f).is_file()
+        ]
         self._buildah(
             *("build", "--isolation=chroot", "--pull-never", "--network=host", *volumes),
             *(f"--file={dockerfile}", f"--tag={name}", *options, str(context)),

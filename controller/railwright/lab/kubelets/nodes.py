@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from railwright.kube.client import Json
+from railwright.k8s.kinds import Json
 from railwright.lab.cluster import ClusterError, ControlPlane, ensure_programs
 from railwright.lab.cluster.processes import ProcessGroup
 from railwright.lab.debian import PATH

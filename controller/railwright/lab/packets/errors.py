@@ -1,6 +1,6 @@
 """How the packet lab fails."""
 
-from railwright.api.faults import UserError
+from railwright.common.errors import UserError
 
 
 class LabError(UserError):
@@ -10,6 +10,6 @@ class LabError(UserError):
 class CannotExpress(LabError):
     """A configuration has something that the lab would otherwise leave out unnoticed."""
 
-    def __init__(self, what: str, remedy: str = "try the fabric without it") -> None:
-        super().__init__(f"The packet lab cannot express {what}; {remedy}")
-        self.what, self.remedy = what, remedy
+    def __init__(self, what: str, hint: str = "try the fabric without it") -> None:
+        super().__init__(f"The packet lab cannot express {what}; {hint}")
+        self.what, self.hint = what, hint

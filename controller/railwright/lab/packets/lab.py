@@ -9,7 +9,7 @@ from ipaddress import ip_address
 from itertools import count
 from typing import NamedTuple
 
-from railwright.api.faults import listed
+from railwright.common.text import listed
 from railwright.lab.packets.errors import CannotExpress, LabError
 from railwright.lab.packets.host import NIC, Nic
 from railwright.lab.packets.kernel import Kernel

@@ -5,8 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from itertools import count
 
-from railwright.api.faults import listed
-from railwright.fabric.cabling import PortId
+from railwright.common.text import listed
 from railwright.lab.packets import host, switch
 from railwright.lab.packets.derive.interfaces import MTU
 from railwright.lab.packets.errors import LabError
@@ -14,6 +13,7 @@ from railwright.lab.packets.host import NIC, Nic
 from railwright.lab.packets.kernel import PATIENCE_SECONDS, Kernel
 from railwright.lab.packets.switch import Switch
 from railwright.lab.packets.wiring import Wiring
+from railwright.topology.cabling import PortId
 
 _EVERYWHERE = {
     "ipv4/conf/all/rp_filter": 0,

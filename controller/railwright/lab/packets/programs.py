@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from railwright.api.faults import listed
+from railwright.common.text import listed
 from railwright.lab import debian
 from railwright.lab.cache import cache_directory
 from railwright.lab.packets.errors import LabError

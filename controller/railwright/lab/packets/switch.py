@@ -74,7 +74,7 @@ class Switch:
         try:
             rerouted = self._program(twin, config, drops_reach_cpu)
         except CannotExpress as error:
-            raise CannotExpress(f"{error.what} on {twin.name}", error.remedy) from None
+            raise CannotExpress(f"{error.what} on {twin.name}", error.hint) from None
         except ValueError as error:
             raise LabError(f"The configuration of {twin.name} is malformed: {error}") from error
         self._followed = state

@@ -5,7 +5,7 @@ from ipaddress import ip_address
 from itertools import product
 from typing import NamedTuple
 
-from railwright.api.faults import counted
+from railwright.common.text import counted
 from railwright.lab.packets.derive.cpu import login_ports
 from railwright.lab.packets.lab import Login, PacketLab
 from railwright.lab.packets.packet import ROCE_PORT, Packet

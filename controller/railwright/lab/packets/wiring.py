@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from railwright.api.switch import Peer
-from railwright.fabric.cabling import Cabling, PortId
+from railwright.topology.cabling import Cabling, PortId
 
 
 @dataclass(frozen=True)

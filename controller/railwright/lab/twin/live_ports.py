@@ -34,7 +34,7 @@ def raised_early(backlog: Backlog, changes: Changes) -> set[str]:
     return raised and raised & {key.partition("|")[0] for _, key in backlog.slots(PORT_BOUND)}
 
 
-def remedies(backlog: Backlog, operation: Operation, changes: Changes) -> Iterator[Operation]:
+def hints(backlog: Backlog, operation: Operation, changes: Changes) -> Iterator[Operation]:
     """What to try for an operation that breaks the rule: take the port down, or keep it so."""
     for port in disturbed(backlog.config, dict.fromkeys(sorted(changes))):
         yield Operation("replace", ("PORT", port, "admin_status"), "down")

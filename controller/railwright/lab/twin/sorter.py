@@ -119,7 +119,7 @@ class Sorter:
     def _detours(self, operation: Operation) -> Iterator[Operation]:
         """Take a port down, change the parent whole, remove instead, or remove what refers."""
         backlog, (op, path, _) = self._backlog, operation
-        yield from live_ports.remedies(backlog, operation, effect(backlog.config, [operation]))
+        yield from live_ports.hints(backlog, operation, effect(backlog.config, [operation]))
         if path:
             old, new = resolve(backlog.config, path[:-1]), resolve(backlog.target, path[:-1])
             yield Operation(

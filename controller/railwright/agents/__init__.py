@@ -1,0 +1,1 @@
+"""What runs on a node: the start gate and the host agent."""

@@ -1,0 +1,160 @@
+"""Keeps one node's NICs in agreement with their switches, and says when they are not."""
+
+import asyncio
+import logging
+import random
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from railwright.agents.host_index import cables_of
+from railwright.agents.host_nics import Machine, Report
+from railwright.api.errors import InvalidInput
+from railwright.api.fabric import Fabric
+from railwright.common.errors import UserError
+from railwright.common.text import numbered
+from railwright.hosts.nics import Cable, Nic, nics_of
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import EVENT
+from railwright.k8s.store import API_KINDS, without_server_metadata
+from railwright.k8s.transport import KubeError, NotFound
+from railwright.manifests.parse import parse
+
+log = logging.getLogger(__name__)
+
+LONGEST_REST = 63
+"""The most rounds that pass between attempts at a setting that does not stick."""
+REMIND_SECONDS = 1800
+"""An Event is kept for an hour."""
+
+
+class Outcome(NamedTuple):
+    reason: str = ""
+    """Empty if all is well."""
+    message: str = ""
+    is_ready: bool = False
+
+
+class Agent:
+    """Each round reads the Fabric afresh, so nothing is written on an old permission."""
+
+    def __init__(
+        self, client: KubeClient, machine: Machine, namespace: str, ready_file: Path | None
+    ) -> None:
+        self._client = client
+        self._machine = machine
+        self._namespace = namespace
+        self._ready_file = ready_file
+        self._plan: object = None
+        self._rest = self._next_rest = 0
+        self._complaint = ""
+        self._complained_at = datetime.now(UTC)
+
+    async def run(self, interval: float) -> NoReturn:
+        self._set_ready(False)
+        while True:
+            await self.round()
+            await asyncio.sleep(interval * random.uniform(0.8, 1.2))
+
+    async def round(self) -> None:
+        try:
+            await self._tell(*await self._look())
+        except KubeError as error:  # It says nothing of the NICs, so the last verdict stands.
+            log.warning("Will ask the cluster again: %s", error)
+
+    async def _look(self) -> Outcome:
+        node = self._machine.node
+        try:
+            if not (cables := await cables_of(self._client, self._namespace, node)):
+                # A DaemonSet may rightly run here, and pods that are never Ready stall its updates.
+                return Outcome("NicsUnknown", f"No Switch is cabled to {node}", is_ready=True)
+            report = await self._converge(await self._nics(cables))
+        except NotFound as error:
+            return Outcome("NicsUnknown", f"The cabling index or the Fabric is missing: {error}")
+        except KubeError:
+            raise
+        except UserError as error:
+            return Outcome("NicsUnknown", str(error))
+        if written := [str(finding) for finding in report.having("written")]:
+            self._set_ready(not report.wrong)
+            await self._event("Normal", "NicsSet", numbered(written))
+        if wrong := [str(finding) for finding in report.wrong]:
+            return Outcome("NicsDisagree", f"{report.summary} {numbered(wrong)}")
+        return Outcome(is_ready=True)
+
+    async def _nics(self, cables: list[Cable]) -> list[Nic]:
+        fabrics = {name: await self._fabric(name) for name in {cable.fabric for cable in cables}}
+        cables = [
+            c._replace(held=c.held or _unsettled(fabrics[c.fabric], c.switch)) for c in cables
+        ]
+        return nics_of(self._machine.node, cables, fabrics)
+
+    async def _fabric(self, name: str) -> Fabric:
+        data = await self._client.get(API_KINDS["Fabric"], name)
+        fabric, errors = parse(without_server_metadata(data))
+        if errors or not isinstance(fabric, Fabric):
+            raise InvalidInput(errors)
+        return fabric
+
+    async def _converge(self, nics: list[Nic]) -> Report:
+        """A write can drop traffic, so one that does not last is tried ever less often."""
+        plan = [(nic.name, nic.vendor, nic.fabric.spec) for nic in nics]
+        if plan != self._plan:
+            self._plan, self._rest, self._next_rest = plan, 0, 0
+        if self._rest:
+            self._rest -= 1
+            resting = "earlier writes did not last, so the next attempt waits"
+            return await self._machine.apply([n._replace(held=n.held or resting) for n in nics])
+        # Counted first, since a tool that hangs has been tried too.
+        rest = self._rest = self._next_rest
+        self._next_rest = min(2 * rest + 1, LONGEST_REST)
+        report = await self._machine.apply(nics)
+        if not report.having("written", "refused"):
+            self._rest = self._next_rest = 0
+        return report
+
+    async def _tell(self, reason: str, message: str, is_ready: bool) -> None:
+        self._set_ready(is_ready)
+        now = datetime.now(UTC)
+        is_old = (now - self._complained_at).total_seconds() > REMIND_SECONDS
+        if reason and (message != self._complaint or is_old):
+            await self._event("Warning", reason, message)
+            self._complained_at = now
+        elif self._complaint and not reason:
+            await self._event("Normal", "NicsAgree", "The NICs agree with the switches again.")
+        self._complaint = message
+
+    def _set_ready(self, ready: bool) -> None:
+        if self._ready_file and ready:
+            self._ready_file.touch()
+        elif self._ready_file:
+            self._ready_file.unlink(missing_ok=True)
+
+    async def _event(self, kind: str, reason: str, message: str) -> None:
+        log.log(logging.WARNING if kind == "Warning" else logging.INFO, "%s: %s", reason, message)
+        node, now = self._machine.node, datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        event = {
+            "metadata": {"generateName": "railwright-host-", "namespace": "default"},
+            # Like the kubelet's, with the name as UID, which `kubectl describe node` looks for.
+            "involvedObject": {"kind": "Node", "name": node, "uid": node},
+            "source": {"component": "railwright-host-agent", "host": node},
+            "type": kind,
+            "reason": reason,
+            "message": message[:1024],
+            "firstTimestamp": now,
+            "lastTimestamp": now,
+            "count": 1,
+        }
+        await self._client.create(EVENT, event)
+
+
+def _unsettled(fabric: Fabric, leaf: str) -> str:
+    """NICs must not run ahead of switches that wait for their turn, or may have stayed behind."""
+    status, rollout = fabric.status, fabric.status.rollout
+    if status.leaves.observed_generation != fabric.metadata.generation:
+        return f"the operator has not yet seen the last change to {fabric.ref}"
+    if rollout.paused or ((rollout.plan or rollout.message) and not rollout.isolation_only):
+        return f"{fabric.ref} has a rollout that is not finished"
+    if status.leaves.may_be_unconfirmed(leaf):
+        return f"the operator has not confirmed that Switch {leaf} carries the classes"
+    return ""

@@ -1,1 +1,0 @@
-"""Wires the layers together into the operator, the demo and the commands' work."""

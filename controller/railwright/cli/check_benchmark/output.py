@@ -1,0 +1,151 @@
+"""`check-benchmark`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from railwright.cli.check_benchmark.work import job_meant, judged, log_at, name_of, with_collective
+from railwright.cli.shared.output import print_json, progress, say, warn
+from railwright.cli.shared.running import Source
+from railwright.common.text import counted
+from railwright.diagnose.benchmarks.collectives import ranks_text
+from railwright.diagnose.benchmarks.runs import Log, NcclRun, PerftestRun, Run
+from railwright.diagnose.benchmarks.verdicts import Judgement, gravest, size_text
+
+_MOST_FAILURES = 5
+_CAUSES = {
+    "Fabric": "The fabric is the likelier cause.",
+    "Host": "A host is the likelier cause.",
+    "Unknown": "This log cannot tell fabric from host.",
+}
+_VERDICTS = {
+    "AsPredicted": ("As predicted.", "green"),
+    "Faster": ("Faster than predicted.", "green"),
+    "Slower": ("Slower than predicted.", "red"),
+    "NotComparable": ("Not comparable.", "yellow"),
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    log: Path
+    source: Source | None
+    job: str | None
+    fabric: str | None
+    collective: str | None
+
+
+async def check(request: Request, as_json: bool) -> bool:
+    log = log_at(request.log)
+    if log.failures:
+        _report_failure(name_of(request.log), log, as_json)
+        return False
+    if request.collective:
+        log = with_collective(log, request.collective)
+    key, judgements = "", []
+    if request.source:
+        inputs = await request.source.load_fabrics()
+        job = job_meant(inputs, request.job, request.fabric)
+        with progress("Predicting"):
+            key, judgements = job.key, [*judged(log, inputs, job)]
+    warnings = [f"{log.clues[c]}" for c in ("Sockets", "NoGpuDirect", "Warning") if c in log.clues]
+    peak = max((run.figure for run in log.runs if run.figure is not None), default=None)
+    if as_json:
+        runs = [*map(_run_json, log.runs)]
+        for run, judgement in zip(runs, judgements, strict=False):
+            run["comparison"] = _judgement_json(judgement)
+        overall = {"job": key, "comparison": _judgement_json(gravest(judgements))} if key else {}
+        found = {"ok": True, "peakGBps": peak and round(peak, 4), **overall}
+        print_json(found | {"runs": runs, "warnings": warnings})
+        return True
+    for index, each in enumerate(log.runs):
+        _print_run(each, several=len(log.runs) > 1)
+        if judgements:
+            _print_judgement(judgements[index], key)
+    if len(log.runs) > 1 and peak is not None:
+        say(f"The best of {len(log.runs):,} runs is {peak:.2f} GB/s.", "bold")
+    for warning in warnings:
+        warn(f"NCCL says, on {warning}")
+    return True
+
+
+def _report_failure(name: str, log: Log, as_json: bool) -> None:
+    shown, omitted = log.failures[:_MOST_FAILURES], max(len(log.failures) - _MOST_FAILURES, 0)
+    errors = [{"message": f"{name}:{f.line}: {f.cause}", "line": f.line} for f in shown]
+    # The test only says that NCCL failed. NCCL's own warning says why.
+    if quote := log.clues.get("Warning"):
+        errors.append({"message": f"{name}:{quote.line}: {quote.words}", "line": quote.line})
+    for error in errors:
+        warn(error["message"], "red")
+    more = f" ({counted(omitted, 'more line')} like these)" if omitted else ""
+    warn(f"The benchmark failed{more}, so the log gives no result.", "bold red")
+    if as_json:
+        print_json({"ok": False, "errors": errors})
+
+
+def _print_run(run: Run, *, several: bool) -> None:
+    size, best = size_text(run.peak.size_bytes), run.peak.best
+    if isinstance(run, NcclRun):
+        hosts = f" on {counted(len(run.hosts), 'host')}" if run.hosts else ""
+        groups = f"{run.groups} groups of " if run.groups > 1 else ""
+        title = f"nccl-tests {run.test or '(collective unknown)'}, "
+        title += f"{groups}{ranks_text(run.ranks)}{hosts}"
+        peak = f"Peak bus bandwidth {best:.2f} GB/s, at {size}."
+        if run.figure is None:
+            peak = "One rank sends nothing, so it has no bus bandwidth. Several need MPI=1, or -g."
+    else:
+        assert isinstance(run, PerftestRun)
+        device = f"on {run.settings['Device']}" if "Device" in run.settings else ""
+        title = " ".join(filter(None, ("perftest", run.test, device)))
+        both = ", both directions together" if run.is_bidirectional else ""
+        peak = f"Peak bandwidth {best:.2f} GB/s ({8 * best:.1f} Gb/s){both}, at {size}."
+    say(f"{title} (line {run.line})" if several else title, "bold")
+    say(f"  {peak}")
+    if isinstance(run, NcclRun) and run.is_mixed:
+        say("  Other runs wrote between its lines, so a row may be another's.", "yellow")
+    if run.is_excerpt:
+        say("  The log lacks the run's last lines, so a later failure would not show.", "yellow")
+
+
+def _print_judgement(judgement: Judgement, key: str) -> None:
+    if found := judgement.figures:
+        spread = f" ({found.low:.1f} to {found.high:.1f})" * (found.high - found.low >= 0.1)
+        say(
+            f"  At {size_text(found.size_bytes)} it has {found.measured:.1f} GB/s, "
+            f"{found.share:.0%} of the model's estimate for {key}: {found.predicted:.1f}{spread}."
+        )
+    verdict, style = _VERDICTS[judgement.verdict]
+    style = "yellow" if judgement.cause and style == "green" else style
+    say(f"  {verdict} {_CAUSES.get(judgement.cause or '', '')}".rstrip(), f"bold {style}")
+    for reason in judgement.reasons:
+        say(f"    {reason}")
+    for step in judgement.next_steps:
+        say(f"  Next: {step}")
+
+
+def _run_json(run: Run) -> dict[str, Any]:
+    if isinstance(run, NcclRun):
+        ranks = run.ranks[0] if len(run.ranks) == 1 else None
+        own = {"tool": "nccl-tests", "ranks": ranks, "groups": run.groups, "hosts": run.hosts}
+        own["mixed"] = run.is_mixed
+    else:
+        assert isinstance(run, PerftestRun)
+        device = run.settings.get("Device")
+        own = {"tool": "perftest", "device": device, "bidirectional": run.is_bidirectional}
+    return own | {
+        "test": run.test or None,
+        "line": run.line,
+        "excerpt": run.is_excerpt,
+        "peakGBps": run.figure and round(run.figure, 4),
+        "peakSizeBytes": None if run.figure is None else run.peak.size_bytes,
+        "rows": [{"sizeBytes": r.size_bytes, "bandwidthGBps": round(r.best, 6)} for r in run.rows],
+    }
+
+
+def _judgement_json(judgement: Judgement) -> dict[str, Any]:
+    document: dict[str, Any] = {"verdict": judgement.verdict, "likelierCause": judgement.cause}
+    if found := judgement.figures:
+        rates = ("measured", "predicted", "low", "high", "ideal")
+        document |= {"sizeBytes": found.size_bytes, "shareOfPredicted": round(found.share, 4)}
+        document |= {f"{name}GBps": round(getattr(found, name), 4) for name in rates}
+    return document | {"reasons": judgement.reasons, "nextSteps": judgement.next_steps}

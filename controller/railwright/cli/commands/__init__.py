@@ -1,1 +1,0 @@
-"""Groups of commands and their options. Each imports its work when it runs."""

@@ -1,0 +1,40 @@
+"""`design`."""
+
+from itertools import chain
+from pathlib import Path
+
+from railwright.api.errors import InvalidInput
+from railwright.api.platform import Platform
+from railwright.cli.shared.output import print_json, progress, say
+from railwright.design import choice
+from railwright.design.boxes import Catalogue
+from railwright.design.files import files_of
+from railwright.design.report import as_text, report_of
+from railwright.design.request import Request
+from railwright.manifests.generated_folder import GeneratedFolder
+from railwright.manifests.loading import Loaded
+from railwright.topology.platforms import by_hwsku, platform_errors
+
+
+async def design(request: Request, out: Path | None, *, force: bool, as_json: bool) -> bool:
+    loaded = Loaded([*map(Path, request.files)])
+    if errors := [*loaded.errors, *map(loaded.locate, platform_errors(loaded.resources))]:
+        raise InvalidInput(errors)
+    platforms = by_hwsku(loaded.resources)
+    with progress("Designing"):
+        catalogue = Catalogue(platforms)
+        chosen = choice.design(request, catalogue)
+        report = report_of(chosen, catalogue)
+        written = files_of(chosen, platforms, loaded.resources.all(Platform))
+        written = chain(written, [("design.txt", as_text(report))])
+        folder = GeneratedFolder(out, "design", "SHA256SUMS", "fabric") if out else None
+        paths = folder.write(written, force=force) if folder else []
+    if as_json:
+        print_json({"ok": True, **report, "files": [str(path) for path in paths]})
+        return True
+    say(as_text(report))
+    if out:
+        say(f"Wrote {out}: resources in fabric/, cabling.csv, addresses.csv, design.txt.", "green")
+    else:
+        say("Nothing was written. Give --out DIR for the resources and the sheets.")
+    return True

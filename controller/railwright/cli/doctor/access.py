@@ -1,0 +1,141 @@
+"""Which of a switch's protocols answer, and whether they would take a write."""
+
+import asyncio
+import secrets
+from collections.abc import Iterator
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from railwright.api.switch import Management
+from railwright.common.errors import UserError
+from railwright.compiler import markers
+from railwright.configdb.config import Config, lookup
+from railwright.configdb.patch import Op
+from railwright.executor.connections import ssh_client
+from railwright.sonic.container import ContainerClient
+from railwright.sonic.credentials import Credentials
+from railwright.sonic.gnmi import GnmiClient
+from railwright.sonic.switch import SwitchClient
+
+Status = Literal["ok", "note", "warning", "failed"]
+"""`failed` is for what the Switch relies on now, and `warning` for what it may come to."""
+
+_PROBE_SECONDS = 130.0
+"""Past the server's own limits on taking a checkpoint and deleting it."""
+
+
+class Check(NamedTuple):
+    name: str
+    status: Status
+    message: str
+
+
+@dataclass
+class Access:
+    """What one protocol gave."""
+
+    checks: list[Check]
+    client: SwitchClient | None = None
+    config: Config = field(default_factory=dict, repr=False)
+
+
+async def reach(
+    management: Management,
+    asic: str,
+    login: Credentials,
+    blocks_writes: Status,
+    stack: AsyncExitStack,
+) -> Access:
+    """By its own protocol if that works, or else by the other."""
+    if management.protocol == "Container":
+        return await _try_container(management.address)
+    gnmi, ssh = await asyncio.gather(
+        _try_gnmi(management, asic, login, blocks_writes, stack),
+        _no_ssh() if asic else _try_ssh(management, login, blocks_writes, stack),
+    )
+    first, second = (ssh, gnmi) if management.protocol == "Ssh" else (gnmi, ssh)
+    access = first if first.client else second
+    checks = [*gnmi.checks, *_transport(management), *ssh.checks]
+    return Access(checks, access.client, access.config)
+
+
+async def _try_container(name: str) -> Access:
+    client = ContainerClient(name)
+    try:
+        config = await client.read_config()
+    except UserError as error:
+        return Access([Check("container", "failed", str(error))])
+    return Access([Check("container", "ok", "docker exec reads CONFIG_DB")], client, config)
+
+
+async def _no_ssh() -> Access:
+    return Access([Check("ssh", "note", "not tried: only gNMI reaches one ASIC of a card")])
+
+
+async def _try_gnmi(
+    management: Management,
+    asic: str,
+    login: Credentials,
+    blocks_writes: Status,
+    stack: AsyncExitStack,
+) -> Access:
+    client = GnmiClient(management, login, asic=asic or "localhost", set_seconds=_PROBE_SECONDS)
+    stack.push_async_callback(client.close)
+    used = management.protocol == "Gnmi"
+    otherwise = "; or set management.protocol to Ssh" if used and not asic else ""
+    try:
+        config = await client.read_config()
+    except UserError as error:
+        return Access([_broken("gnmi", "failed" if used else "note", f"{error}{otherwise}")])
+    if lookup(config, markers.OPERATOR):
+        # Every Set takes and deletes the one checkpoint file, on which the operator's Sets rely.
+        writing = Check("gnmi-write", "note", "not tried, because an operator is its one writer")
+    elif asic not in ("", "asic0"):
+        writing = Check(
+            "gnmi-write", "note", "tried on asic0, since a card takes one Set at a time"
+        )
+    else:
+        try:
+            # The server drops the removal of what is absent, and answers an empty patch unsaved.
+            await client.write([Op("remove", ("SCHEDULER", f"RW_PROBE_{secrets.token_hex(8)}"))])
+            writing = Check("gnmi-write", "ok", "it accepts a Set")
+        except UserError as error:
+            remedy = "use an image with native gNMI writes, as a client with the role"
+            message = f"{error}; {remedy} gnmi_config_db_readwrite{otherwise}"
+            writing = _broken("gnmi-write", blocks_writes if used else "note", message)
+    reading = Check("gnmi", "ok", f"CONFIG_DB is readable on port {management.port}")
+    return Access([reading, writing], client, config)
+
+
+async def _try_ssh(
+    management: Management, login: Credentials, blocks_writes: Status, stack: AsyncExitStack
+) -> Access:
+    reads = management.protocol == "Ssh"
+    for_writing: Status = blocks_writes if reads or management.direct_load else "note"
+    if for_writing == "note" and not login.known_hosts:
+        return Access([_broken("ssh", "note", "not tried; give known_hosts and a login to try it")])
+    client = ssh_client(management, login)
+    stack.push_async_callback(client.close)
+    try:
+        config = await client.read_config()
+    except UserError as error:
+        return Access([_broken("ssh", "failed" if reads else for_writing, str(error))])
+    try:
+        await client.check_sudo()
+        writing = Check("sudo", "ok", "it needs no password")
+    except UserError as error:
+        writing = _broken("sudo", for_writing, str(error))
+    reading = Check("ssh", "ok", f"CONFIG_DB is readable on port {management.ssh_port}")
+    return Access([reading, writing], client, config)
+
+
+def _broken(name: str, status: Status, message: str) -> Check:
+    return Check(name, status, f"unused here: {message}" if status == "note" else message)
+
+
+def _transport(management: Management) -> Iterator[Check]:
+    if management.protocol == "Gnmi" and management.transport != "TLS":
+        risk = f"{management.transport} lets anyone on the path pose as the switch"
+        remedy = "give it a certificate in GNMI|certs, and set management.transport to TLS"
+        yield Check("transport", "warning", f"{risk}; {remedy}")

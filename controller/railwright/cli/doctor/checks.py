@@ -1,0 +1,191 @@
+"""What is reachable, writable and supported on each switch, and what to change."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack
+
+from railwright.api.scalars import RELEASES
+from railwright.cli.doctor.access import Check, Status, reach
+from railwright.cli.doctor.login import login_check, password_checks, settings_checks
+from railwright.cli.shared.fleet import on_each_switch
+from railwright.common.errors import UserError
+from railwright.common.text import counted, listed
+from railwright.compiler.device import Device, runs_frrcfgd
+from railwright.compiler.features import underlay
+from railwright.compiler.features.hashing import compile_hashing
+from railwright.configdb.config import Config
+from railwright.configdb.invalid import foreign_errors
+from railwright.executor.fabric_reads import credentials_of
+from railwright.planner.switches import lldp
+from railwright.sonic.credentials import Credentials
+from railwright.sonic.readings import read_facts, read_health, read_lldp
+from railwright.sonic.switch import SwitchClient, SwitchError
+from railwright.topology.chassis import namespace_of
+from railwright.topology.identity import check_identity
+from railwright.topology.inputs import Inputs
+from railwright.topology.lldp import LldpResult, Roster
+from railwright.topology.neighbours import neighbours_of
+from railwright.topology.topology import Topology
+
+_MOST_ERRORS = 10
+
+
+async def examine(inputs: Inputs, on_done: Callable[[], None]) -> dict[str, list[Check]]:
+    logins = {name: credentials_of(t, inputs) for name, t in inputs.topologies.items()}
+    rosters = {name: Roster(topology) for name, topology in inputs.topologies.items()}
+
+    async def one(topology: Topology, name: str) -> list[Check]:
+        fabric = topology.fabric.name
+        return await _examine(topology, name, logins[fabric], rosters[fabric])
+
+    return {
+        name: [Check("read", "failed", str(found))] if isinstance(found, UserError) else found
+        for name, found in (await on_each_switch(inputs, one, on_done)).items()
+    }
+
+
+async def _examine(
+    topology: Topology, name: str, login: Credentials, roster: Roster
+) -> list[Check]:
+    spec = topology.switches[name].spec
+    asic = namespace_of(spec, topology.platform(name))
+    blocks_writes: Status = "failed" if topology.is_writable(name) else "warning"
+    async with AsyncExitStack() as stack:
+        access = await reach(spec.management, asic, login, blocks_writes, stack)
+        checks = access.checks
+        if spec.management.protocol != "Container":
+            checks = [*checks, await login_check(spec.management, login.ca, access)]
+            checks += password_checks(spec.management, login, access.config)
+            checks += settings_checks(access.config)
+        if not access.client:
+            return checks
+        try:
+            check_identity(topology, name, access.config)
+            facts = await read_facts(access.client, access.config)
+        except UserError as error:
+            return [*checks, Check("read", "failed", str(error))]
+        sessions = await _sessions(access.client, access.config, topology, name)
+        heard = await read_lldp(access.client) if topology.fabric.spec.lldp.is_read else None
+    device = Device(topology, name, access.config, facts=facts)
+    return [
+        *checks,
+        _version(device),
+        _hwsku(device),
+        _gcu(device),
+        Check("buffer-model", "ok", "dynamic" if device.is_dynamic else "traditional"),
+        _routing(device),
+        sessions,
+        *_validity(device, blocks_writes),
+        *_capabilities(device),
+        *([_rule_capacity(device)] if device.spec.role == "Leaf" else []),
+        *(() if heard is None else _cabling(roster.judge(name, heard))),
+    ]
+
+
+def _version(device: Device) -> Check:
+    declared, build, branch = device.spec.sonic_version, device.facts.version, device.facts.branch
+    supported = f"Railwright supports {', '.join(RELEASES)}"
+    if not branch:
+        said = f"{build} names no release" if build else "it does not tell its version"
+        remedy = "compare that with `show version`"
+        return Check("version", "warning", f"{said}, so it is taken as {declared}; {remedy}")
+    if device.facts.is_too_old:
+        return Check("version", "failed", f"it runs {build}, and {supported}; upgrade it")
+    if branch not in RELEASES:
+        remedy = f"it is taken as {device.gcu.release}, so try changes on a spare switch first"
+        return Check("version", "warning", f"it runs {build}, and {supported}; {remedy}")
+    if branch != declared:
+        remedy = f"set spec.sonicVersion to {branch}"
+        return Check("version", "warning", f"it runs {build}, not {declared}; {remedy}")
+    return Check("version", "ok", build)
+
+
+def _hwsku(device: Device) -> Check:
+    declared, found = device.spec.hwsku, device.metadata.get("hwsku")
+    if not found:
+        remedy = "compare that with `show platform summary`"
+        return Check("hwsku", "warning", f"it names none, so it is taken as {declared}; {remedy}")
+    if found != declared:
+        return Check("hwsku", "failed", f"it is {found}, not {declared}; correct spec.hwsku")
+    return Check("hwsku", "ok", declared)
+
+
+def _gcu(device: Device) -> Check:
+    release, hwsku = device.gcu.release, device.spec.hwsku
+    if device.gcu.knows_asic:
+        return Check("updater", "ok", f"{release}'s updater lists {hwsku}")
+    since = device.platform.known_to_updater_since
+    problem = f"{release}'s updater does not list {hwsku}, so it refuses buffer and watchdog edits"
+    remedies = [f"upgrade to {since}"] * bool(since) + ["reload a rendered configuration"]
+    is_card = namespace_of(device.spec, device.topology.platform(device.name))
+    if not (device.spec.management.direct_load or is_card):
+        remedies.append("set management.directLoad")
+    return Check("updater", "warning", f"{problem}; {', or '.join(remedies)}")
+
+
+def _routing(device: Device) -> Check:
+    daemon = "frrcfgd" if runs_frrcfgd(device.metadata) else "bgpcfgd"
+    wanted = [f"{f}={v}" for f, v in underlay.MODE.items() if device.metadata.get(f) != v]
+    if device.fabric.underlay == "Managed" and wanted:
+        problem = f"it runs {daemon}, and underlay: Managed needs {' and '.join(wanted)}"
+        remedy = "reload a rendered configuration, or set the Fabric's underlay to External"
+        return Check("routing", "failed", f"{problem} in DEVICE_METADATA; {remedy}")
+    return Check("routing", "ok", daemon)
+
+
+async def _sessions(client: SwitchClient, config: Config, topology: Topology, name: str) -> Check:
+    """What a rollout's health check would see."""
+    try:
+        health = await read_health(client, config, neighbours_of(topology, name))
+    except SwitchError as error:
+        return Check("bgp", "warning", f"a rollout would pause here, unable to check it: {error}")
+    if peers := listed(sorted(health.unseen)):
+        problem = f"gNMI shows neither a session with {peers} nor a route from there"
+        remedy = "see `show bgp summary`; a rollout can watch those only with protocol Ssh"
+        return Check("bgp", "warning", f"{problem}; {remedy}")
+    return Check("bgp", "ok", f"{counted(len(health.sessions), 'session')} up")
+
+
+def _validity(device: Device, blocks_writes: Status) -> Iterator[Check]:
+    errors = foreign_errors(device.found, device.gcu.release)
+    for error in errors[:_MOST_ERRORS]:
+        yield Check("entries", blocks_writes, f"every patch is refused for {error}")
+    if rest := errors[_MOST_ERRORS:]:
+        yield Check("entries", blocks_writes, f"and {len(rest)} more; mend those above to see them")
+    if not errors:
+        yield Check("entries", "ok", "none is known to block a patch")
+
+
+def _capabilities(device: Device) -> Iterator[Check]:
+    reported = device.facts.capabilities
+    has = sorted(name.removesuffix("_CAPABLE") for name, v in reported.items() if v == "true")
+    if reported:
+        yield Check("capabilities", "ok", listed(has, len(has)) or "none")
+    else:
+        yield Check("capabilities", "note", "it reports none, so its Platform is believed")
+    for problem in compile_hashing(device)[1]:
+        yield Check("capabilities", "warning", problem)
+
+
+def _cabling(lldp_result: LldpResult) -> Iterator[Check]:
+    for error in lldp_result.errors:
+        yield Check("cabling", "failed", f"{error}; {lldp.HINT}")
+    if not lldp_result.is_told:
+        remedy = "see `show lldp table`, and that the login may read APPL_DB"
+        yield Check("cabling", "note", f"it shows no LLDP neighbour, so is unchecked; {remedy}")
+    elif not lldp_result.miscabled:
+        yield Check("cabling", "ok", lldp_result.tally)
+    if names := [
+        f"{p} ({s})" for p, s in lldp_result.strangers.items() if p not in lldp_result.miscabled
+    ]:
+        yield Check("cabling", "note", f"no node or Switch has the name heard on {listed(names)}")
+
+
+def _rule_capacity(device: Device) -> Check:
+    budget, capacity = device.topology.rule_budget(device.name), device.facts.rule_capacity
+    if capacity is None:
+        remedy = f"compare the budget of {budget} with `crm show resources acl table`"
+        return Check("rule-capacity", "note", f"it does not report one for our table; {remedy}")
+    if capacity < budget:
+        problem = f"its table holds {capacity} rules, and the budget is {budget}"
+        return Check("rule-capacity", "warning", f"{problem}; lower isolation.ruleBudget")
+    return Check("rule-capacity", "ok", f"{capacity} rules, for a budget of {budget}")

@@ -1,0 +1,125 @@
+"""Gathers the evidence on one job. It only reads, and a switch that fails is a gap in it."""
+
+from asyncio import Semaphore, gather, sleep
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import AbstractContextManager, asynccontextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from railwright.cli.shared.config_folder import read_folder
+from railwright.cli.shared.named_job import find_job
+from railwright.common.errors import UserError
+from railwright.common.text import counted
+from railwright.counters.difference import activity_between
+from railwright.counters.sample import PRIORITIES, UNKNOWN, Sample
+from railwright.diagnose.scene import Evidence, Reading, Subject
+from railwright.diagnose.verdict import leads
+from railwright.executor.connections import Connections
+from railwright.executor.executor import CONCURRENT_READS
+from railwright.sonic.counters import take_sample
+from railwright.sonic.readings import read_health
+from railwright.sonic.switch import SwitchClient, SwitchError
+from railwright.topology.identity import check_identity
+from railwright.topology.inputs import Inputs
+from railwright.topology.neighbours import neighbours_of
+
+Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
+"""Takes a label and a total, and gives the function that counts a step."""
+
+_MOST_HOPS_BEYOND = 3
+"""From a super-spine down to a leaf is two. Each costs another wait between samples."""
+
+
+def subject_named(inputs: Inputs, name: str, fabric: str | None) -> Subject:
+    job = find_job(inputs, name, fabric)
+    return Subject(job.topology, inputs.claims[job.topology.fabric.name], job.intent)
+
+
+def saved_evidence(job: Subject, folder: Path) -> Evidence:
+    configs = read_folder(folder, job.topology, job.switches)
+    return Evidence({name: Reading(config) for name, config in configs.items()}, is_live=False)
+
+
+class Examination:
+    def __init__(
+        self, job: Subject, connections: Connections, seconds: float, progress: Progress
+    ) -> None:
+        self._job, self._connections = job, connections
+        self._seconds, self._progress = seconds, progress
+        self._limit = Semaphore(CONCURRENT_READS)
+        self._evidence = Evidence()
+
+    async def evidence(self) -> Evidence:
+        """Of the job's own switches, and then of any from which pauses reach those."""
+        try:
+            await self._examine(self._job.switches)
+            for _ in range(_MOST_HOPS_BEYOND):
+                if not (further := leads(self._job, self._evidence)):
+                    break
+                await self._examine(further)
+        finally:
+            await self._connections.close()
+        readings, failures = self._evidence.readings, self._evidence.failures
+        order = [name for name in self._job.topology.switches if name in readings | failures]
+        return Evidence(
+            {name: readings[name] for name in order if name in readings},
+            {name: failures[name] for name in order if name in failures},
+        )
+
+    async def _examine(self, switches: Collection[str]) -> None:
+        """All configurations come first, so that the switches' samples are of the same time."""
+        with self._progress(f"Reading {counted(len(switches), 'switch')}", len(switches)) as step:
+            await gather(*(self._read(name, step) for name in switches))
+        read = [name for name in switches if name in self._evidence.readings]
+        with self._progress(f"Counting for {self._seconds:g} s", len(read)) as step:
+            before = await gather(*map(self._sample, read))
+            if any(before):
+                await sleep(self._seconds)
+            await gather(*(self._count(*pair, step) for pair in zip(read, before, strict=True)))
+
+    @asynccontextmanager
+    async def _client(self, switch: str) -> AsyncIterator[SwitchClient]:
+        """A connection is not kept: there may be thousands, and SONiC closes an idle one."""
+        management = self._job.topology.switches[switch].spec.management
+        async with self._limit:
+            try:
+                yield await self._connections.to(switch, management)
+            finally:
+                await self._connections.drop(switch)
+
+    async def _read(self, switch: str, step: Callable[[], None]) -> None:
+        try:
+            async with self._client(switch) as client:
+                config = await client.read_config()
+                check_identity(self._job.topology, switch, config)
+                status = await client.read_acl_status() if switch in self._job.leaves else None
+                self._evidence.readings[switch] = reading = Reading(config, status)
+                with suppress(SwitchError):
+                    neighbours = neighbours_of(self._job.topology, switch)
+                    health = await read_health(client, config, neighbours)
+                    self._evidence.readings[switch] = replace(reading, health=health)
+        except UserError as error:
+            self._evidence.failures[switch] = str(error)
+        step()
+
+    async def _sample(self, switch: str, watermarks: Collection[int] = ()) -> Sample | None:
+        ports = [port.name for port in self._job.ports_of(switch)]
+        try:
+            async with self._client(switch) as client:
+                return await take_sample(client, ports, watermarks=watermarks)
+        except UserError as error:
+            self._evidence.failures[switch] = str(error)
+            return None
+
+    async def _count(self, switch: str, before: Sample | None, step: Callable[[], None]) -> None:
+        # Only a leaf's watermarks are of use: they tell in which class each NIC sends.
+        watermarks = PRIORITIES if switch in self._job.leaves else ()
+        if before and (after := await self._sample(switch, watermarks)):
+            activity, readings = activity_between(before, after), self._evidence.readings
+            readings[switch] = replace(readings[switch], activity=activity, blank=_blank(after))
+        step()
+
+
+def _blank(sample: Sample) -> frozenset[str]:
+    groups = {"PORT": sample.ports, "QUEUE": sample.queues, "PG_DROP": sample.groups}
+    return frozenset(name for name, group in groups.items() if (group.values == UNKNOWN).all())

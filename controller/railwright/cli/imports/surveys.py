@@ -1,0 +1,84 @@
+"""Reads switches that no resource describes yet, from a config folder or live."""
+
+import asyncio
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from railwright.api.base import NAME_PATTERN, as_name
+from railwright.api.limits import SWITCH_BYTES, read_file
+from railwright.api.switch import Management
+from railwright.common.errors import UserError
+from railwright.configdb.config import loads, natural
+from railwright.configdb.facts import Facts
+from railwright.executor.connections import Connections
+from railwright.executor.executor import CONCURRENT_READS
+from railwright.importers.switches.survey import Survey
+from railwright.sonic.credentials import Credentials
+from railwright.sonic.readings import read_lldp
+
+_SAVE = "save each switch's configuration as SWITCH.json with `sonic-cfggen -d --print-data`"
+
+
+def is_name(text: str) -> bool:
+    return len(text) <= 253 and re.fullmatch(NAME_PATTERN, text) is not None
+
+
+def survey_folder(folder: Path) -> list[Survey]:
+    """All problems are raised together."""
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder; give one, and {_SAVE}")
+    paths = [p for p in folder.iterdir() if p.suffix.lower() == ".json" and p.name[0] != "."]
+    if not paths:
+        raise UserError(f"{folder} holds no .json file; {_SAVE}")
+    surveys, problems = [], []
+    for path in sorted(paths, key=lambda path: natural(path.stem)):
+        if not is_name(path.stem) or path.suffix != ".json":
+            problem = "the file names the Switch, in lower-case letters, digits, '-' and '.'"
+            problems.append(f"{path}: {problem}; rename it {as_name(path.stem) or 'SWITCH'}.json")
+            continue
+        try:
+            surveys.append(Survey(path.stem, loads(read_file(path, SWITCH_BYTES))))
+        except OSError as error:
+            problems.append(f"{path}: {error.strerror}; {_SAVE}")
+        except ValueError as error:
+            problems.append(f"{path}: {error}; {_SAVE}")
+    if problems:
+        raise UserError("\n".join(problems))
+    return surveys
+
+
+async def survey_hosts(hosts: Sequence[Management]) -> list[Survey]:
+    """All or nothing: the links to a switch that was not read would pass for something else."""
+    login = Credentials.from_environment(os.environ)
+
+    async def credentials() -> Credentials:
+        return login
+
+    connections, limit = Connections(credentials), asyncio.Semaphore(CONCURRENT_READS)
+
+    async def read(host: Management) -> Survey | str:
+        switch = "{}:{}".format(*host.endpoint)
+        async with limit:
+            try:
+                client = await connections.to(switch, host)
+                config, version = await client.read_config(), await client.read_version()
+                branch, heard = Facts(version).branch, await read_lldp(client)
+                return Survey(as_name(switch), config, host, branch, heard)
+            except UserError as error:
+                return f"{switch}: {error}"
+            finally:
+                await connections.drop(switch)
+
+    results = await asyncio.gather(*map(read, {host.endpoint: host for host in hosts}.values()))
+    if problems := [result for result in results if isinstance(result, str)]:
+        raise UserError("\n".join(problems))
+    surveys = [result for result in results if isinstance(result, Survey)]
+    names = Counter(as_name(survey.hostname) for survey in surveys)
+    for survey in surveys:
+        # Stock images all call themselves `sonic`, so the address tells those apart.
+        name = as_name(survey.hostname)
+        survey.name = name if name and names[name] == 1 else as_name(f"{name}-{survey.name}")
+    return surveys

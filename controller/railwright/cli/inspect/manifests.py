@@ -1,0 +1,157 @@
+"""Job manifests and what they refer to, from files or from the cluster."""
+
+import dataclasses
+from collections import ChainMap, Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from railwright.api.base import Ref
+from railwright.api.errors import FieldError, InvalidInput
+from railwright.manifests.documents import Document
+from railwright.manifests.loading import Loaded
+from railwright.manifests.parse import ref_of
+from railwright.workloads.fields import Field, Malformed
+from railwright.workloads.kinds import (
+    APP_WRAPPER,
+    DRA_GROUP,
+    DRA_PLURALS,
+    JOB_KINDS,
+    LAUNCHERS,
+    TRAIN_JOB,
+    JobKind,
+    components,
+    group_of,
+    job_kind,
+    kind_in,
+)
+from railwright.workloads.sizing import CLUSTER_RUNTIME, RUNTIME, SizedJob, sized
+
+if TYPE_CHECKING:
+    from railwright.k8s.client import KubeClient
+
+_KINDS = (*JOB_KINDS, *LAUNCHERS)
+_REFERRED_TO = {
+    **{(DRA_GROUP, kind): ("v1", plural) for kind, plural in DRA_PLURALS.items()},
+    **{
+        (TRAIN_JOB.group, k): (*TRAIN_JOB.versions, f"{k.lower()}s")
+        for k in (CLUSTER_RUNTIME, RUNTIME)
+    },
+}
+
+
+class Manifest(NamedTuple):
+    ref: Ref
+    api_version: str
+    kind: JobKind
+    fields: Field
+
+
+class Manifests(Loaded):
+    """Keeps every job, for several may share a `generateName`, or a kind and a name."""
+
+    def __init__(self, paths: Iterable[Path], namespace: str) -> None:
+        self.namespace = namespace
+        self.passed_over = Counter[str]()
+        self._jobs: list[Manifest] = []
+        self._referred_to: dict[Ref, Field] = {}
+        self._documents: dict[int, Document] = {}
+        """By the identity of an object's data."""
+        super().__init__(paths)
+
+    def sized(self) -> list[tuple[Manifest, SizedJob]]:
+        """The whole jobs: a part, such as a pod, is left out where its controller is here too."""
+        uids = {str(job.fields["metadata"]["uid"].value) for job in self._jobs}
+        jobs = []
+        for job in self._jobs:
+            try:
+                if uids.isdisjoint(_wholes(job)):
+                    namespace = job.ref.namespace or self.namespace
+                    others = ChainMap(_wrapped_in(job, namespace), self._referred_to)
+                    jobs.append((job, sized(job.kind, job.fields, namespace, others)))
+            except Malformed as error:
+                self._blame(
+                    error.error, self._referred_to.get(error.error.ref or job.ref, job.fields)
+                )
+        if self.errors:
+            raise InvalidInput(set(self.errors))
+        return jobs
+
+    async def add_from(self, client: "KubeClient", *, jobs_too: bool) -> None:
+        """Adds the cluster's resources, runtimes and claims, but for those that files gave."""
+        from railwright.k8s.from_cluster import load_cluster
+        from railwright.k8s.kinds import Kind
+        from railwright.k8s.transport import NotFound
+
+        self.resources.items = (await load_cluster(client)).resources.items | self.resources.items
+        served = [
+            (group, version, kind, plural)
+            for (group, kind), (version, plural) in _REFERRED_TO.items()
+        ]
+        if jobs_too:
+            served += [(k.group, v, k.kind, k.plural) for k in _KINDS for v in k.versions]
+        namespaces = [None] if jobs_too else {job.ref.namespace for job in self._jobs}
+        for group, version, name, plural in served:
+            kind = Kind(f"{group}/{version}".lstrip("/"), name, plural, name != CLUSTER_RUNTIME)
+            for namespace in namespaces:
+                with suppress(NotFound):
+                    for item in await client.list(kind, namespace):
+                        self._keep(item)
+
+    def _take(self, document: Document) -> None:
+        data = document.data
+        if isinstance(data, dict):
+            self._documents[id(data)] = document
+            try:
+                if self._keep(data):
+                    return
+            except Malformed as error:
+                self._blame(error.error, Field(data))
+                return
+        super()._take(document)
+        if isinstance(data, dict) and self.others.get(ref_of(data)) is data:
+            self.passed_over[ref_of(data).kind] += 1
+
+    def _keep(self, data: dict[str, Any]) -> bool:
+        """Whether it is a job, or something that a job may refer to."""
+        version, kind_name = str(data.get("apiVersion") or ""), str(data.get("kind"))
+        fields = Field(data, ref_of(data))
+        kind = kind_in(fields)
+        if not kind and (group_of(version), kind_name) not in _REFERRED_TO:
+            return False
+        metadata = fields.need("metadata")
+        name = metadata["name"].text() or metadata["generateName"].text()
+        namespace = metadata["namespace"].text() or self.namespace
+        ref = Ref(
+            kind_name,
+            name or metadata.need("name").text(),
+            None if kind_name == CLUSTER_RUNTIME else namespace,
+        )
+        if kind:
+            self._jobs.append(Manifest(ref, version, kind, Field(data, ref)))
+        else:
+            self._referred_to.setdefault(ref, Field(data, ref))
+        return True
+
+    def _blame(self, error: FieldError, culprit: Field) -> None:
+        if document := self._documents.get(id(culprit.value)):
+            line = document.line_of(error.path)
+            error = dataclasses.replace(error, file=str(document.file.path), line=line)
+        self.errors.append(error)
+
+
+def _wrapped_in(job: Manifest, namespace: str) -> dict[Ref, Field]:
+    """An AppWrapper may bring the claim templates and the runtime that its jobs refer to."""
+    parts = components(job.fields) if job.kind is APP_WRAPPER else ()
+    objects = (component["template"] for kind, component in parts if not kind)
+    return {Ref(o["kind"].text(), o["metadata"]["name"].text(), namespace): o for o in objects}
+
+
+def _wholes(job: Manifest) -> list[str]:
+    return [
+        owner["uid"].text()
+        for owner in job.fields["metadata"]["ownerReferences"]
+        if owner["controller"].flag()
+        and job.kind.is_part_of(job_kind(owner["apiVersion"].text(), owner["kind"].text()))
+    ]

@@ -1,0 +1,34 @@
+"""`lab packets`."""
+
+import logging
+from pathlib import Path
+
+from railwright.cli.operator.work import Terminal
+from railwright.cli.shared.output import say
+from railwright.cli.shared.running import Source, log_to_stderr
+from railwright.lab.demos.packets import run_packets
+from railwright.lab.demos.two_tenants import EXAMPLE
+from railwright.lab.packets.trials import Trial
+from railwright.lab.scratch import scratch_for_everything
+
+_MOST_FAULTS = 5
+
+
+class _Terminal(Terminal):
+    def trial(self, trial: Trial) -> None:
+        if not trial.faults:
+            say(f"  ok      {trial.told}", "green")
+            return
+        say(f"  FAILED  {trial.told}", "bold red")
+        details = [fault for fault in dict.fromkeys(trial.faults) if fault != trial.told]
+        for fault in details[:_MOST_FAULTS]:
+            say(f"            {fault}", "red")
+        if len(details) > _MOST_FAULTS:
+            say(f"            and {len(details) - _MOST_FAULTS:,} more", "red")
+
+
+async def run(files: list[Path]) -> bool:
+    log_to_stderr(logging.ERROR)
+    inputs = await Source(files or [EXAMPLE / "fabric"]).load()
+    with scratch_for_everything():
+        return await run_packets(_Terminal(), inputs)

@@ -1,0 +1,246 @@
+"""`predict`."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from railwright.cli.predict.work import Answer, Asking, Question
+from railwright.cli.shared.output import print_json, progress, say
+from railwright.cli.shared.running import Source
+from railwright.common.text import counted, listed
+from railwright.predict import Advice, Assumptions, Outage, Prediction
+
+_CAVEAT = "These are a model's estimates, not measurements."
+_VERDICTS = {
+    "Kept": ("keeps its speed", "green"),
+    "Slowed": ("is slowed", "yellow"),
+    "LosesPorts": ("loses ports", "red"),
+    "Cut": ("is cut", "red"),
+}
+_RESTART = (
+    "A job that loses ports usually fails. Its figure is for a restart on those that are left."
+)
+
+
+async def predict(
+    source: Source, question: Question, assumptions: Assumptions, size: int | None, as_json: bool
+) -> bool:
+    asking, answers = Asking(await source.load_fabrics(), question, assumptions), []
+    with progress("Predicting", len(asking.subjects)) as step:
+        for answer in asking.answers():
+            answers.append(answer)
+            step()
+            await asyncio.sleep(0)  # Lets Ctrl-C in.
+    if as_json:
+        print_json({"ok": True, "jobs": [_document(answer, size) for answer in answers]})
+        return True
+    if question.is_of_one:
+        _show(answers[0], size)
+    elif question.sweep:
+        _show_sweeps(answers)
+    elif question.fail:
+        _show_outages(answers)
+    else:
+        _show_all(answers, size)
+    say()
+    if any(o.verdict == "LosesPorts" for a in answers for o in a.sweep or filter(None, [a.outage])):
+        say(_RESTART, "dim")
+    say(_CAVEAT, "dim")
+    return True
+
+
+def _spelled(collective: str) -> str:
+    return re.sub("(?<=.)(?=[A-Z])", "-", collective).lower()
+
+
+def _speed(gigabytes: float) -> str:
+    return f"{gigabytes:,.1f} GB/s" if gigabytes >= 1 else f"{gigabytes:.2g} GB/s"
+
+
+def _row(label: str, words: object, style: str = "") -> None:
+    say(f"  {label:<15}{words}", style)
+
+
+def _table(header: Sequence[str], rows: list[tuple[Sequence[str], str]]) -> None:
+    """Each row has a style. Columns of figures are set to the right."""
+    columns = [*zip(header, *(cells for cells, _ in rows), strict=True)]
+    widths = [max(map(len, column)) for column in columns]
+    right = [all(re.fullmatch(r"[-+ \d,.%]*", cell) for cell in column[1:]) for column in columns]
+    for cells, style in [(header, "dim"), *rows]:
+        padded = map(lambda c, w, r: c.rjust(w) if r else c.ljust(w), cells, widths, right)
+        say("  ".join(padded).rstrip(), style)
+
+
+def _show(answer: Answer, size: int | None) -> None:
+    p = answer.prediction
+    assert p
+    ranks = f"{counted(p.ranks, 'GPU')} in {counted(p.nodes, 'node')}"
+    say(f"{answer.key} on {answer.fabric}: {_spelled(p.collective)}, {ranks}", "bold")
+    if answer.placed:
+        _row("Nodes", listed(answer.placed))
+    _row("Balancing", f"{p.balancing}, {counted(p.queue_pairs, 'queue pair')}")
+    _figures(p, size, advised=answer.outage is None and answer.sweep is None)
+    if outage := answer.outage:
+        words, style = _VERDICTS[outage.verdict]
+        say()
+        kept = f", and has {outage.kept:.0%} of that" * (outage.verdict != "Cut")
+        say(f"Without {outage.failed} it {words}{kept}", f"bold {style}")
+        _figures(outage.after, size, advised=True)
+    if answer.sweep is not None:
+        say()
+        _show_sweep(answer.sweep)
+
+
+def _figures(p: Prediction, size: int | None, *, advised: bool) -> None:
+    if p.bus_bandwidth:
+        share = f"{p.share:.0%} of the ideal {_speed(p.ideal)}"
+        _row("Bus bandwidth", f"{_speed(p.bus_bandwidth)}, {share}", "bold")
+        if _speed(p.low) != _speed(p.high):
+            _row("Spread", f"{p.low:,.1f} to {_speed(p.high)}, in 9 of 10 hash outcomes")
+        if size:
+            latency = f"{p.latency_seconds * 1e6:,.0f} us"
+            _row("At that size", f"{_speed(p.at_size(size))}, with {latency} of latency")
+        stages = {
+            "to capacity and distance": p.ideal - p.even,
+            "to collisions": p.even - p.alone,
+            "to other traffic": p.alone - p.bus_bandwidth,
+        }
+        if losses := [f"{d / p.ideal:.0%} {n}" for n, d in stages.items() if d > p.ideal / 200]:
+            _row("It loses", ", ".join(losses))
+        _row("Bottleneck", p.bottleneck)
+    else:
+        _row("Stopped", p.bottleneck, "red")
+    for number, advice in enumerate(p.changes):
+        _row(("Best change", "Other changes", "")[min(number, 2)], _advice(advice))
+    if advised and not p.changes and p.bottleneck.is_fabric:
+        _row("Best change", "none of those tried would help")
+    for note in p.notes:
+        _row("Note", note, "yellow")
+
+
+def _advice(advice: Advice) -> str:
+    names = f" ({listed(advice.names, 3)})" if advice.names else ""
+    return f"{advice.change}{names}: {_speed(advice.bus_bandwidth)}, {advice.share:.0%}"
+
+
+def _limit(p: Prediction) -> str:
+    return " at ".join(map(str, filter(None, (p.bottleneck.cause, p.bottleneck.port))))
+
+
+def _names(answers: list[Answer]) -> list[tuple[str, Answer, Prediction]]:
+    """Those that have a prediction. The others are named in passing."""
+    if skipped := [answer.key for answer in answers if answer.skipped]:
+        say(f"Left out, with no two GPUs to talk: {listed(skipped)}", "dim")
+    several = len({answer.fabric for answer in answers}) > 1
+    return [(a.key + f" on {a.fabric}" * several, a, a.prediction) for a in answers if a.prediction]
+
+
+def _show_all(answers: list[Answer], size: int | None) -> None:
+    rows: list[tuple[Sequence[str], str]] = []
+    for name, _, p in _names(answers):
+        figures = [f"{p.bus_bandwidth:,.1f}", f"{p.low:,.0f}-{p.high:,.0f}", f"{p.share:.0%}"]
+        figures += [f"{p.at_size(size):,.1f}"] if size else []
+        best = f"{p.advice.kind} ({p.advice.share:.0%})" if p.advice else ""
+        cells = name, f"{p.ranks:,}", _spelled(p.collective), *figures, _limit(p), best
+        rows.append((cells, "" if p.bus_bandwidth else "red"))
+    speeds = ["GB/s", "Spread", "Of ideal", *["At size"] * bool(size)]
+    _table(["Job", "GPUs", "Collective", *speeds, "Bottleneck", "Best change"], rows)
+
+
+def _show_outages(answers: list[Answer]) -> None:
+    rows: list[tuple[Sequence[str], str]] = []
+    for name, answer, p in _names(answers):
+        if o := answer.outage:
+            words, style = _VERDICTS[o.verdict]
+            figures = f"{p.bus_bandwidth:,.1f}", f"{o.after.bus_bandwidth:,.1f}", f"{o.kept:.0%}"
+            rows.append(((name, words, *figures, _limit(o.after)), style))
+    _table(["Job", "It", "GB/s before", "After", "Kept", "Bottleneck"], rows)
+
+
+def _show_sweep(outages: list[Outage]) -> None:
+    if not outages:
+        say("It sends nothing over the fabric, so no failure there changes its speed.")
+        return
+    rows: list[tuple[Sequence[str], str]] = []
+    for o in outages:
+        words, style = _VERDICTS[o.verdict]
+        count = f"{o.alike:,}" + f" + {o.lighter:,}" * bool(o.lighter)
+        figures = f"{o.after.bus_bandwidth:,.1f}", f"{o.kept:.0%}"
+        rows.append(((o.kind, count, o.failed, words, *figures), style))
+    _table(["Losing one", "Of", "Such as", "The job", "GB/s", "Kept"], rows)
+    if any(outage.lighter for outage in outages):
+        say("Those after a + carry less traffic, and were not run.", "dim")
+
+
+def _show_sweeps(answers: list[Answer]) -> None:
+    rows: list[tuple[Sequence[str], str]] = []
+    for name, answer, p in _names(answers):
+        outages = answer.sweep or []
+        counts = (sum(o.alike + o.lighter for o in outages if o.verdict == v) for v in _VERDICTS)
+        worst = min(
+            (o for o in outages if o.verdict == "Slowed"), key=lambda o: o.kept, default=None
+        )
+        slowest = f"{worst.failed} ({worst.kept:.0%} kept)" if worst else ""
+        rows.append(((name, f"{p.bus_bandwidth:,.1f}", *(f"{n:,}" for n in counts), slowest), ""))
+    say("How many single failures leave each job:")
+    _table(["Job", "GB/s", "As fast", "Slowed", "Short of ports", "Cut", "Worst slowing"], rows)
+
+
+def _document(answer: Answer, size: int | None) -> dict[str, Any]:
+    document: dict[str, Any] = {"job": answer.key, "fabric": answer.fabric}
+    if not (p := answer.prediction):
+        return document | {"skipped": answer.skipped}
+    document |= {"collective": p.collective, "ranks": p.ranks, "nodes": p.nodes}
+    document |= {"queuePairs": p.queue_pairs, "balancing": p.balancing, **_estimate(p, size)}
+    if answer.placed:
+        document["placement"] = answer.placed
+    if answer.outage:
+        document["failure"] = _outage(answer.outage, size)
+    if answer.sweep is not None:
+        document["sweep"] = [
+            {"kind": o.kind, "alike": o.alike, "lighter": o.lighter, **_outage(o, size)}
+            for o in answer.sweep
+        ]
+    return document
+
+
+def _outage(outage: Outage, size: int | None) -> dict[str, Any]:
+    found = {"failed": outage.failed, "verdict": outage.verdict, "kept": round(outage.kept, 4)}
+    return found | _estimate(outage.after, size)
+
+
+def _estimate(p: Prediction, size: int | None) -> dict[str, Any]:
+    figures = {
+        "busGBps": p.bus_bandwidth,
+        "lowGBps": p.low,
+        "highGBps": p.high,
+        "idealGBps": p.ideal,
+        "evenGBps": p.even,
+        "aloneGBps": p.alone,
+        "share": p.share,
+        "latencyMicroseconds": p.latency_seconds * 1e6,
+    }
+    limit = p.bottleneck
+    return {
+        **{name: round(figure, 4) for name, figure in figures.items()},
+        **({"atSize": {"bytes": size, "busGBps": round(p.at_size(size), 6)}} if size else {}),
+        "outcomes": p.outcomes,
+        "bottleneck": {
+            "cause": limit.cause,
+            "switch": limit.port.switch if limit.port else None,
+            "port": limit.port.name if limit.port else None,
+            "message": str(limit),
+        },
+        "changes": [
+            {
+                "kind": advice.kind,
+                "change": advice.change,
+                "names": advice.names,
+                "busGBps": round(advice.bus_bandwidth, 4),
+                "share": round(advice.share, 4),
+            }
+            for advice in p.changes
+        ],
+        "notes": p.notes,
+    }

@@ -1,0 +1,148 @@
+"""`profiles` and `ecn`: what a profile asks for, and what the model makes of it."""
+
+from typing import Any
+
+from railwright.api.kinds import Resources
+from railwright.api.profile import TrafficProfileSpec
+from railwright.cli.shared.output import out, print_json, say, text, warn
+from railwright.cli.shared.profiles import in_use, require_known
+from railwright.cli.shared.running import Source
+from railwright.common.errors import UserError
+from railwright.common.text import suggest
+from railwright.topology import profiles
+from railwright.topology.topology import Topology
+from railwright.verify.thresholds import Balance, Outcome, balances
+
+_HEADINGS = ("", "Senders", "Flows", "ECN", "Marked", "Queue", "Pause")
+_STYLES = {Outcome.SETTLES: "green", Outcome.SWINGS: "yellow", Outcome.PAUSES: "red"}
+
+
+async def show(name: str | None, as_json: bool) -> bool:
+    known = profiles.files()
+    if name and name not in known:
+        hint = suggest(name, known, f"use one of {', '.join(known)}")
+        raise UserError(f"There is no built-in profile {name}; {hint}")
+    if as_json:
+        chosen = (profiles.built_in(each) for each in ([name] if name else known))
+        items = [p.model_dump(mode="json", by_alias=True, exclude_unset=True) for p in chosen]
+        print_json({"ok": True, "profiles": items})
+    elif name:
+        print(known[name].read_text(encoding="utf-8"), end="")
+    else:
+        for each in known:
+            spec = profiles.built_in(each).spec
+            out.print(text(each, "bold"), text(f"  {spec.description}"), sep="")
+            say(f"  {_summary(spec)}")
+        say("\nNone was measured on a fabric. `railwright profiles NAME` gives each one's sources.")
+    return True
+
+
+def _summary(spec: TrafficProfileSpec) -> str:
+    parts = (
+        f"class {spec.class_name}",
+        spec.collective,
+        f"ECN {spec.ecn.min} to {spec.ecn.max} at {spec.ecn.mark_percent}%" if spec.ecn else "",
+        f"{spec.nic.queue_pairs} queue pairs" if spec.nic else "",
+    )
+    return ", ".join(filter(None, parts))
+
+
+async def ecn(source: Source, also: list[str], senders: int | None, as_json: bool) -> bool:
+    inputs = await source.load_fabrics()
+    for name in also:
+        require_known(inputs.resources, name)
+    fabrics = []
+    for name, topology in inputs.topologies.items():
+        checked = in_use(inputs.resources, topology, also)
+        found = [*balances(topology, checked, inputs.claims[name], senders)]
+        notes = [*_notes(topology, found), *_mismatches(inputs.resources, topology, also)]
+        fabrics.append({"name": name, "checks": [*map(_json, found)], "notes": notes})
+        if not as_json:
+            _print(name, found, notes)
+    if as_json:
+        print_json({"ok": True, "fabrics": fabrics})
+    else:
+        say("A model's estimate of the steady state, in kB. A burst goes deeper.", "dim")
+    return True
+
+
+def _notes(topology: Topology, found: list[Balance]) -> list[str]:
+    fabric, outcomes = topology.fabric.spec, {balance.outcome for balance in found}
+    notes = {
+        "No class is lossless, so nothing pauses.": not fabric.lossless_classes,
+        "Under qos: Adopt the switches keep their own buffers, so where they pause is not known, "
+        "and only a profile that tunes ECN is shown.": fabric.qos == "Adopt",
+        "Tuning is Disabled, so every profile meets its class's thresholds.": (
+            fabric.tuning == "Disabled" and fabric.qos == "Managed"
+        ),
+        "Unknown: the Platform states no size for its lossless pool; add its pools.": (
+            Outcome.UNKNOWN in outcomes and fabric.qos == "Managed"
+        ),
+        "Swings: the senders need more marks than markPercent gives, so the queue keeps "
+        "crossing max.": Outcome.SWINGS in outcomes,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _mismatches(resources: Resources, topology: Topology, asked: list[str]) -> list[str]:
+    lacking = (n for n in asked if not profiles.named(resources, n, [topology.fabric.spec]))
+    return [f"Left out: {'; '.join(profiles.misfit(n, [topology.fabric]))}." for n in lacking]
+
+
+def _print(fabric: str, found: list[Balance], notes: list[str]) -> None:
+    for hwsku, speed in sorted({balance.hardware[:2] for balance in found}):
+        say(f"Fabric {fabric}, {hwsku} at {speed}G", "bold")
+        shown = [balance for balance in found if balance.hardware[:2] == (hwsku, speed)]
+        heading, *rows = _aligned([_HEADINGS, *map(_cells, shown)])
+        say(heading, "dim")
+        for row, balance in zip(rows, shown, strict=True):
+            out.print(text(row), text(balance.outcome, _STYLES.get(balance.outcome, "")), sep="  ")
+    for note in notes:
+        say(note if found else f"Fabric {fabric}: {note}")
+    for warning in dict.fromkeys(filter(None, (balance.warning for balance in found))):
+        warn(warning)
+    say()
+
+
+def _aligned(rows: list[tuple[str, ...]]) -> list[str]:
+    """Rich's tables would drop the names to fit a narrow terminal."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["  ".join((name.ljust(first), *map(str.rjust, rest, widths))) for name, *rest in rows]
+
+
+def _cells(balance: Balance) -> tuple[str, ...]:
+    def kilobytes(size: int | None) -> str:
+        return "?" if size is None else f"{size / 1000:,.0f}"
+
+    incast = balance.incast
+    is_class = incast.subject.startswith("Fabric ")
+    return (
+        f"class {incast.class_name}" if is_class else incast.subject.partition(" ")[2],
+        f"{incast.senders:,}",
+        f"{incast.flows:,}",
+        f"{kilobytes(balance.min_bytes)}-{kilobytes(balance.max_bytes)}",
+        f"{balance.marked:.2%}",
+        kilobytes(balance.queue_bytes),
+        kilobytes(balance.pause_bytes),
+    )
+
+
+def _json(balance: Balance) -> dict[str, Any]:
+    incast = balance.incast
+    return {
+        "subject": incast.subject,
+        "class": incast.class_name,
+        "hwsku": balance.hardware.hwsku,
+        "speedGbps": balance.hardware.speed_gbps,
+        "senders": incast.senders,
+        "flows": incast.flows,
+        "minBytes": balance.min_bytes,
+        "maxBytes": balance.max_bytes,
+        "markPercent": incast.ecn.mark_percent,
+        "markedPercent": round(100 * balance.marked, 4),
+        "onRamp": balance.is_on_ramp,
+        "queueBytes": balance.queue_bytes,
+        "pauseBytes": balance.pause_bytes,
+        "outcome": balance.outcome,
+        "warning": balance.warning or None,
+    }

@@ -1,0 +1,86 @@
+"""Opens the start gate, and closes it again, with no help from the operator."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TypeVar
+
+from railwright.common.text import counted
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import POD, Json
+from railwright.k8s.transport import KubeError
+from railwright.operator.reconcilers.taints import DEDICATED, set_taints, taint_key
+from railwright.operator.sources.nodes import NODE_METADATA
+from railwright.operator.sources.pods import GATED_LABEL, reduce_pod, release_patch
+from railwright.operator.webhook.registration import CONFIGURATION, WEBHOOKS, entry_name, turned
+
+T = TypeVar("T")
+
+_CONCURRENT_REQUESTS = 32
+
+
+async def count_done(work: Callable[[T], Awaitable[bool]], items: Iterable[T]) -> int:
+    """How many needed the work. One that fails stops no other, and is raised at the end."""
+    limit, errors = asyncio.Semaphore(_CONCURRENT_REQUESTS), []
+
+    async def attempt(item: T) -> bool:
+        async with limit:
+            try:
+                return await work(item)
+            except KubeError as error:
+                errors.append(error)
+                return False
+
+    done = sum(await asyncio.gather(*map(attempt, items)))
+    if errors:
+        raise KubeError(f"{counted(len(errors), 'request')} failed, such as {errors[0]}")
+    return done
+
+
+async def withdraw_webhook(client: KubeClient, fabric: str | None) -> str:
+    """The entry of one fabric, or with None of every one. Says what it did, if anything."""
+    done = await _turn_webhook(client, fabric, on=False)
+    return "Withdrew the webhook, so new pods are not held." if done else ""
+
+
+async def restore_webhook(client: KubeClient, fabric: str) -> str:
+    """Says what it did, if anything."""
+    done = await _turn_webhook(client, fabric, on=True)
+    refusal = "While no operator answers, pods that use the fabric cannot be created."
+    return f"Put the webhook back. {refusal}" if done else ""
+
+
+async def _turn_webhook(client: KubeClient, fabric: str | None, *, on: bool) -> bool:
+    def is_gate(name: str) -> bool:
+        return name == entry_name(fabric) if fabric else name.endswith(entry_name(""))
+
+    def turn(configuration: Json) -> Json | None:
+        found = configuration.get("webhooks", [])
+        entries = [turned(entry, on=on) if is_gate(entry["name"]) else entry for entry in found]
+        return {"webhooks": entries} if entries != found else None
+
+    found = await client.list(WEBHOOKS, fields=f"metadata.name={CONFIGURATION}")
+    return any([await client.amend(WEBHOOKS, configuration, turn) for configuration in found])
+
+
+async def release_pods(client: KubeClient, fabric: str | None) -> str:
+    """From one fabric's gate, or with None from every one. Says what it did, if anything."""
+
+    def release(item: Json) -> Json | None:
+        pod = reduce_pod(item)
+        if not pod or pod.life == "Ended":
+            return None
+        patches = (release_patch(pod.uid, name) for name in pod.held_by if fabric in (None, name))
+        annotations = {k: v for p in patches for k, v in p["metadata"]["annotations"].items()}
+        return {"metadata": {"annotations": annotations}} if annotations else None
+
+    held = await client.list(POD, labels=GATED_LABEL, keep=release)
+    count = await count_done(lambda item: client.amend(POD, item, release), held)
+    return f"Released {counted(count, 'held pod')}." if count else ""
+
+
+async def untaint_dedicated_nodes(client: KubeClient, fabric: str) -> str:
+    """With the webhook withdrawn, not even their Tenant's new pods would tolerate the taint."""
+    key = taint_key(DEDICATED, fabric)
+    names = [node["metadata"]["name"] for node in await client.list(NODE_METADATA, labels=key)]
+    count = await count_done(lambda name: set_taints(client, name, {key: None}), names)
+    return f"Took the taint off {counted(count, 'dedicated node')}." if count else ""

@@ -1,0 +1,57 @@
+"""What a command that writes has done: told as it goes, or as one document at the end."""
+
+from dataclasses import dataclass, field
+
+from railwright.cli.shared.account import Account
+from railwright.cli.shared.diffs import change_json, sent_lines
+from railwright.cli.shared.output import out, print_json, say, warn
+from railwright.cli.shared.plans import outcome_json, report
+from railwright.common.text import listed
+from railwright.executor.events import BatchEnded, BatchStarted, Event, Sent
+
+
+@dataclass(kw_only=True)
+class Transcript(Account):
+    as_json: bool
+    sent: list[Sent] = field(default_factory=list)
+    rollouts: dict[str, None] = field(default_factory=dict)
+    steps: list[str] = field(default_factory=list)
+
+    def on_event(self, event: Event) -> None:
+        if isinstance(event, Sent):
+            self.sent.append(event)
+        elif isinstance(event, BatchStarted):
+            self.rollouts[event.rollout] = None
+        if not self.as_json:
+            _narrate(event)
+
+    def on_step(self, step: str) -> None:
+        self.steps.append(step)
+        if not self.as_json:
+            say(step)
+
+    def end(self, success: str, failure: str = "") -> bool:
+        if self.as_json:
+            sets = [
+                change_json(s.change)
+                | {"stage": s.change.stage, "seconds": s.seconds, "error": s.error}
+                for s in self.sent
+            ]
+            done = {"sets": sets, "rollouts": [*self.rollouts], "steps": self.steps}
+            print_json(done | outcome_json(self.problems, self.notes))
+        elif not self.problems:
+            say(success, "green")
+        if not (succeeded := report(self.problems, self.notes)) and failure:
+            warn(failure, "bold red")
+        return succeeded
+
+
+def _narrate(event: Event) -> None:
+    if isinstance(event, Sent):
+        out.print(*sent_lines(event), sep="\n")
+    elif isinstance(event, BatchStarted):
+        say(f"Rollout {event.rollout}: a batch of {listed(event.batch)}", "bold cyan")
+    elif isinstance(event, BatchEnded) and event.unseen and not event.trouble:
+        say(f"  Nothing was seen to fail, but BGP is unseen from {listed(event.unseen)}.", "yellow")
+    elif isinstance(event, BatchEnded) and not event.trouble:
+        say("  Its links and BGP sessions are up.", "green")

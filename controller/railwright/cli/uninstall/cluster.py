@@ -1,0 +1,166 @@
+"""`uninstall`, in the cluster: takes away all that the operator made or held on to."""
+
+import asyncio
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from typing import get_args
+
+from railwright.cli.shared.account import Account
+from railwright.cli.shared.gate_opening import count_done, release_pods, withdraw_webhook
+from railwright.cli.uninstall.switches import Survey
+from railwright.common.text import counted, listed
+from railwright.executor.planning import Problem
+from railwright.executor.state_store import Document
+from railwright.k8s import store
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import LEASE, NODE, POD, SECRET, Json, Kind
+from railwright.k8s.names import lease_name, secret_name
+from railwright.k8s.transport import Conflict, NotFound
+from railwright.operator.quarantine import key_of
+from railwright.operator.sources.nodes import NODE_METADATA, reduce_node
+from railwright.operator.sources.pods import POD_FINALIZER
+from railwright.operator.status import FINALIZER
+
+_TAINT = re.compile(r"[-a-z]+\.railwright\.dev/.+")
+_MOST_PASSES = 10
+
+
+async def free_pods(client: KubeClient, account: Account) -> bool:
+    """Returns whether there was anything to do."""
+    return any(
+        [
+            await account.attempt("The webhook", "NotWithdrawn", withdraw_webhook(client, None)),
+            await account.attempt("Held pods", "NotReleased", release_pods(client, None)),
+            await account.attempt("Pods", "FinalizerLeft", _strip_pods(client)),
+        ]
+    )
+
+
+async def sweep(client: KubeClient, found: Survey, account: Account, *, keep_base: bool) -> None:
+    """Once every switch is handed back. The Fabrics, which say where the ledgers are, stay
+    until those and the Switches are gone, so that a run that was cut short can be repeated."""
+    uids = {resource.metadata.uid for resource in found.inputs.resources.items.values()}
+    if not keep_base:
+        await account.attempt("Ledgers", "NotDeleted", _delete_records(client, found))
+    for kind in (store.API_KINDS["Switch"], store.API_KINDS["Fabric"]):
+        if account.problems:
+            return
+        await account.attempt(kind.plural, "NotDeleted", _delete_all(client, kind, uids))
+    # An operator that is alive goes on making intents and taints until it sees its Fabric gone.
+    for _ in range(_MOST_PASSES):
+        if account.problems or not await _sweep_once(client, account):
+            break
+        await asyncio.sleep(2 * store.QUIET_SECONDS)
+    else:
+        hint = "stop the operator and any GitOps sync, and run this again"
+        account.problems.append(Problem("Resources", "KeepComingBack", hint))
+    if not account.problems:
+        await account.attempt("Leases", "NotDeleted", _delete_leases(client, found))
+
+
+async def _sweep_once(client: KubeClient, account: Account) -> bool:
+    # One that has come back may have been enforced again, so it is not ours to delete unseen.
+    if back := [
+        i for kind in ("Fabric", "Switch") for i in await client.list(store.API_KINDS[kind])
+    ]:
+        names = listed(f"{item['kind']} {key_of(item)}" for item in back)
+        hint = "stop what applies it or has a finalizer on it, and run this again"
+        account.problems.append(Problem(names, "StillThere", hint))
+        return False
+    kinds = (kind for name, kind in store.API_KINDS.items() if name not in ("Fabric", "Switch"))
+    return any(
+        [
+            await free_pods(client, account),
+            await account.attempt("Nodes", "TaintLeft", _untaint(client)),
+            await account.attempt("Nodes", "LabelLeft", _unlabel(client)),
+            *[await account.attempt(k.plural, "NotDeleted", _delete_all(client, k)) for k in kinds],
+        ]
+    )
+
+
+def _without(finalizer: str, item: Json) -> Json | None:
+    finalizers = item["metadata"].get("finalizers", [])
+    others = [other for other in finalizers if other != finalizer]
+    return {"metadata": {"finalizers": others}} if others != finalizers else None
+
+
+async def _strip_pods(client: KubeClient) -> str:
+    def strip(pod: Json) -> Json | None:
+        return _without(POD_FINALIZER, pod)
+
+    pods = await client.list(POD, keep=strip)
+    count = await count_done(lambda pod: client.amend(POD, pod, strip), pods)
+    return f"Took the finalizer off {counted(count, 'pod')}." if count else ""
+
+
+async def _untaint(client: KubeClient) -> str:
+    def untaint(node: Json) -> Json | None:
+        taints = node["spec"].get("taints", [])
+        others = [taint for taint in taints if not _TAINT.fullmatch(taint["key"])]
+        labels = dict.fromkeys(filter(_TAINT.fullmatch, node["metadata"].get("labels", ())))
+        patch = {"metadata": {"labels": labels}, "spec": {"taints": others}}
+        return patch if labels or others != taints else None
+
+    count = await count_done(lambda n: client.amend(NODE, n, untaint), await client.list(NODE))
+    return f"Took the taints off {counted(count, 'node')}." if count else ""
+
+
+async def _unlabel(client: KubeClient) -> str:
+    def unlabel(node: Json) -> Json | None:
+        labels = dict.fromkeys(reduce_node(node).labels)
+        return {"metadata": {"labels": labels}} if labels else None
+
+    nodes = await client.list(NODE_METADATA)
+    count = await count_done(lambda node: client.amend(NODE_METADATA, node, unlabel), nodes)
+    return f"Took the topology labels off {counted(count, 'node')}." if count else ""
+
+
+async def _delete_all(client: KubeClient, kind: Kind, uids: Collection[str] | None = None) -> str:
+    async def delete(item: Json) -> bool:
+        metadata = item["metadata"]
+        name, namespace = metadata["name"], metadata.get("namespace")
+        # Deletion comes first, since no one can then put the finalizer back.
+        with suppress(NotFound, Conflict):
+            await client.delete(kind, name, namespace, uid=metadata["uid"])
+            await client.amend(kind, await client.get(kind, name, namespace), strip)
+        return "deletionTimestamp" not in metadata or bool(strip(item))
+
+    def strip(item: Json) -> Json | None:
+        return _without(FINALIZER, item) if "deletionTimestamp" in item["metadata"] else None
+
+    items = (i for i in await client.list(kind) if uids is None or i["metadata"]["uid"] in uids)
+    count = await count_done(delete, items)
+    return f"Deleted {counted(count, kind.kind)}." if count else ""
+
+
+async def _delete_named(client: KubeClient, kind: Kind, names: list[tuple[str, str]]) -> int:
+    async def delete(place: tuple[str, str]) -> bool:
+        with suppress(NotFound):
+            await client.delete(kind, *place)
+            return True
+        return False
+
+    return await count_done(delete, names)
+
+
+async def _delete_records(client: KubeClient, found: Survey) -> str:
+    names = [
+        (secret_name(switch, document), namespace)
+        for plan in found.plans
+        if (namespace := plan.topology.fabric.status.operator_namespace)
+        for switch in plan.goal.to_unmanage
+        for document in get_args(Document)
+    ]
+    count = await _delete_named(client, SECRET, names)
+    return f"Deleted the ledgers and histories: {counted(count, 'Secret')}." if count else ""
+
+
+async def _delete_leases(client: KubeClient, found: Survey) -> str:
+    names = [
+        (lease_name(name), namespace)
+        for name, topology in found.inputs.topologies.items()
+        if (namespace := topology.fabric.status.operator_namespace)
+    ]
+    count = await _delete_named(client, LEASE, names)
+    return f"Deleted {counted(count, 'Lease')}." if count else ""

@@ -1,0 +1,175 @@
+"""`uninstall`, as far as the switches: what it would do, and stopping the operator first."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from railwright.api.switch import Switch
+from railwright.cli.isolation import opening
+from railwright.cli.shared import unmanaging
+from railwright.cli.shared.account import Account
+from railwright.common.errors import UserError
+from railwright.common.text import listed
+from railwright.executor import planning
+from railwright.executor.fabric_reads import read_switches
+from railwright.executor.planning import FabricPlan, Problem
+from railwright.executor.state_folder import StateFolder
+from railwright.executor.state_store import Document, StateStore, encoded
+from railwright.k8s.client import KubeClient
+from railwright.k8s.from_cluster import load_cluster, state_store_of
+from railwright.k8s.kinds import SECRET, Json
+from railwright.k8s.secrets import SWITCH_ANNOTATION
+from railwright.operator.summary import read_lease, ready_of
+from railwright.planner.static.compiled import Goal
+from railwright.planner.status.health import ISOLATION_OPEN
+from railwright.topology.inputs import Inputs, despite_errors
+from railwright.topology.topology import Topology
+
+POLL_SECONDS = 0.2
+STOP_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class Survey:
+    inputs: Inputs
+    plans: list[FabricPlan]
+    left_alone: list[Problem]
+    """Switches that were written to and cannot be handed back. Their ledgers stay."""
+
+
+async def ledger_namespaces(client: KubeClient) -> dict[str, str]:
+    """By switch."""
+    ledgers = await client.list(SECRET, fields="type=railwright.dev/ledger")
+    names = (secret["metadata"] for secret in ledgers)
+    return {_switch_of(metadata): metadata["namespace"] for metadata in names}
+
+
+def _switch_of(originals: Json) -> str:
+    named = originals.get("annotations", {}).get(SWITCH_ANNOTATION)
+    return str(named or originals["name"].removeprefix("railwright-ledger-"))
+
+
+async def survey(client: KubeClient, state: StateFolder, *, keep_base: bool) -> Survey:
+    """Reads and plans. Raises if a switch that could be handed back would be left behind."""
+    loaded = await load_cluster(client)
+    inputs = despite_errors(loaded)
+    errors = (f for f in loaded.errors if f.ref and f.ref.kind in ("Fabric", "Switch"))
+    written = set(await ledger_namespaces(client))
+    refusals = [*map(str, errors)] or [
+        f"Switch {s.name} cannot be handed back without Fabric {s.spec.fabric}; apply that again"
+        for s in inputs.resources.all(Switch)
+        if s.name in written and s.spec.fabric not in inputs.topologies
+    ]
+    if refusals:
+        raise UserError("\n".join([*refusals, "Nothing was written."]))
+    plans = []
+    for topology in inputs.topologies.values():
+        state_store = state_store_of(client, topology.fabric, state)
+        plans += await _plan(topology, inputs, state, state_store, keep_base=keep_base)
+    left = written.difference(*(plan.goal.to_unmanage for plan in plans))
+    why = "it is Planned, Fenced or has no Switch, so it keeps any rules, and its ledger stays"
+    return Survey(inputs, plans, [Problem(f"Switch {n}", "LeftAlone", why) for n in sorted(left)])
+
+
+async def _plan(
+    topology: Topology,
+    inputs: Inputs,
+    state: StateFolder,
+    state_store: StateStore,
+    *,
+    keep_base: bool,
+) -> list[FabricPlan]:
+    never_written = [
+        name
+        for name in topology.forwarding_switches
+        if topology.mode_of(name) == "Observe" and await state_store.read(name, "ledger") is None
+    ]
+    found = await read_switches(topology, inputs, optional=never_written)
+    if not (names := set(found)):
+        return []
+    unmanaging.chosen(inputs, names)
+    claims, goal = inputs.claims[topology.fabric.name], Goal(to_unmanage=names)
+    state_store = _WithoutOriginals(state_store) if keep_base else state_store
+    writable = unmanaging.writable(topology)
+    # A run that was cut short may have deleted the ledgers already.
+    plan = planning.plan_fabric(
+        writable, claims, found, state, state_store, goal, may_be_swept=True
+    )
+    return [await plan]
+
+
+def jobs_in_the_way(plans: list[FabricPlan]) -> Iterator[str]:
+    for plan in plans:
+        jobs = sorted(key for key in plan.dry_run.interrupted_jobs if not plan.claims[key].standing)
+        if jobs and not plan.topology.fabric.spec.rollout.interrupt_jobs:
+            # A tenant's addresses go with its rules, whatever becomes of the base.
+            way_out = "" if plan.topology.prefixes else "give --keep-base, "
+            hint = f"{way_out}wait for them to end, or set spec.rollout.interruptJobs"
+            yield f"Handing the switches back would cut {listed(jobs)}; {hint}"
+
+
+async def stop_operator(client: KubeClient, found: Survey, account: Account) -> None:
+    for name in found.inputs.topologies:
+        if step := await opening.set_label(client, name, present=True):
+            account.on_step(step)
+    await asyncio.gather(*(_operator_stopped(client, name) for name in found.inputs.topologies))
+
+
+async def open_fabrics(client: KubeClient, found: Survey, account: Account) -> bool:
+    """Afterwards each is as `isolation open` leaves it, so `close` still goes back.
+
+    Returns False if it got nowhere, and so has left the fabrics to their operator again.
+    """
+    topologies, opened = found.inputs.topologies, []
+    for plan in found.plans:
+        leaves = [
+            name for name in opening.leaves_of(plan.topology) if name in plan.goal.to_unmanage
+        ]
+        opened.append(
+            await opening.open_fabric(
+                client, plan.topology, leaves, found.inputs, plan.state_store, account
+            )
+        )
+    if not opened or any(opened) or any(topology.is_open for topology in topologies.values()):
+        return True
+    for name in topologies:
+        await opening.take_label_off(client, name, account)
+    return False
+
+
+async def _operator_stopped(client: KubeClient, name: str) -> None:
+    """One that had yet to see the label would adopt each switch again as it was handed back."""
+    now = asyncio.get_running_loop().time
+    last, renewed_at, deadline = None, now(), now() + STOP_SECONDS
+    while True:
+        fabric = await client.get(opening.FABRIC, name)
+        lease = await read_lease(client, fabric)
+        if not lease or ready_of(fabric).reason == ISOLATION_OPEN.reason:
+            return
+        if lease != last:
+            last, renewed_at = lease, now()
+        elif now() - renewed_at > lease.get("leaseDurationSeconds", 0):
+            return
+        if now() > deadline:
+            problem = f"{lease['holderIdentity']} leads Fabric {name}, and has not stopped writing"
+            raise UserError(f"{problem}; scale the operator to 0, and run this again")
+        await asyncio.sleep(POLL_SECONDS)
+
+
+class _WithoutOriginals:
+    """With nothing to go back to, the base stays. The real ledger is kept for another day."""
+
+    def __init__(self, state_store: StateStore) -> None:
+        self._state_store = state_store
+
+    def place(self, switch: str, document: Document) -> str:
+        return self._state_store.place(switch, document)
+
+    async def read(self, switch: str, document: Document) -> bytes | None:
+        if document == "ledger":
+            return encoded({"originals": {}})
+        return await self._state_store.read(switch, document)
+
+    async def write(self, switch: str, document: Document, content: bytes | None) -> None:
+        if document != "ledger":
+            await self._state_store.write(switch, document, content)

@@ -1,0 +1,80 @@
+"""`uninstall`."""
+
+from collections.abc import Collection
+
+from railwright.cli.apply import work
+from railwright.cli.shared.output import progress, warn
+from railwright.cli.shared.plans import report, show_plans
+from railwright.cli.shared.running import confirm
+from railwright.cli.shared.transcript import Transcript
+from railwright.cli.uninstall import cluster, switches
+from railwright.cli.uninstall.switches import Survey
+from railwright.common.errors import UserError
+from railwright.common.text import counted, listed
+from railwright.executor.applying import Consent, check_consent
+from railwright.executor.state_folder import StateFolder
+
+
+async def uninstall(
+    request: work.Request,
+    *,
+    disruption: bool,
+    keep_base: bool,
+    dry_run: bool,
+    yes: bool,
+    ledgers_lost: bool = False,
+) -> bool:
+    state = StateFolder(request.state)
+    consent = Consent(disruption=disruption, take_over=True, ledgers_lost=ledgers_lost)
+    async with request.source.connect() as client:
+        with progress("Reading the cluster and the switches"):
+            found = await switches.survey(client, state, keep_base=keep_base)
+        report([], found.left_alone)
+        in_the_way = "\n".join(switches.jobs_in_the_way(found.plans))
+        if dry_run:
+            warn("\n".join(filter(None, (_warning(found, client.server), in_the_way))))
+            return show_plans(found.plans, as_json=request.as_json, given=consent)
+        if in_the_way:
+            raise UserError(f"{in_the_way}\nNothing was written.")
+        check_consent(found.plans, consent)
+        confirm(_warning(found, client.server), yes=yes)
+        transcript = Transcript(notes=[*found.left_alone], as_json=request.as_json)
+        with state.locked():
+            await switches.stop_operator(client, found, transcript)
+            has_begun = True
+            try:
+                has_begun = await switches.open_fabrics(client, found, transcript)
+                if not transcript.problems:
+                    await work.write(found.plans, found.inputs, state, consent, transcript)
+            finally:
+                # However far it got, no operator will see to them now.
+                if has_begun:
+                    await cluster.free_pods(client, transcript)
+            if not transcript.problems:
+                await cluster.sweep(client, found, transcript, keep_base=keep_base)
+        ledgers = {} if transcript.problems else await switches.ledger_namespaces(client)
+    outcome = "Railwright is not wholly uninstalled" if has_begun else "Nothing is open or removed"
+    return transcript.end(
+        _last_steps(found, set(ledgers.values())), f"{outcome}. Mend the above, and run this again."
+    )
+
+
+def _warning(found: Survey, server: str) -> str:
+    count = counted(sum(len(plan.goal.to_unmanage) for plan in found.plans), "switch")
+    resources = counted(len(found.inputs.resources.items), "resource")
+    return (
+        f"This ends all isolation in the cluster at {server}. It hands back {count}, releases "
+        f"every pod, removes the finalizers, taints and labels, and deletes {resources}. "
+        "Stop any GitOps sync of them first."
+    )
+
+
+def _last_steps(found: Survey, with_ledgers: Collection[str]) -> str:
+    namespaces = (t.fabric.status.operator_namespace for t in found.inputs.topologies.values())
+    namespace = next(filter(None, namespaces), "railwright-system")
+    kept = f"\nKeep namespace {listed(sorted(with_ledgers))}: it has the ledgers that stay."
+    return (
+        "What is left is the operator itself, and the CRDs:\n"
+        f"  helm uninstall railwright --namespace {namespace}\n"
+        "  railwright crds | kubectl delete --ignore-not-found -f -"
+    ) + kept * bool(with_ledgers)

@@ -1,0 +1,82 @@
+"""What later commands would refuse, found by doing their work and keeping none of it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from railwright.api.errors import FieldError, InvalidInput
+from railwright.api.fabric import Fabric
+from railwright.api.switch import Switch
+from railwright.api.tenant import Tenant
+from railwright.cli.shared.profiles import in_use
+from railwright.common.text import listed
+from railwright.compiler.device import Device
+from railwright.compiler.features.qos.shared_profiles import why_ecn_is_fixed
+from railwright.compiler.problems import Provisional
+from railwright.hosts.networks import tenant_networks
+from railwright.hosts.nics import cables_by_node, nics_of
+from railwright.planner.render import Unrenderable, renderers
+from railwright.topology.claims import Claim
+from railwright.topology.inputs import Inputs
+from railwright.topology.topology import Topology
+
+
+def check_feasible(inputs: Inputs) -> list[str]:
+    """Raises InvalidInput. Returns as warnings the faults of hosts that no Fabric describes."""
+    errors = [f for topology in inputs.topologies.values() for f in _of_switches(inputs, topology)]
+    of_hosts = [*dict.fromkeys(_of_hosts(inputs))]
+    if any(f.spec.hosts.model_dump(exclude_defaults=True) for f in inputs.resources.all(Fabric)):
+        errors += of_hosts
+    if errors:
+        raise InvalidInput(errors)
+    return [f"The host commands would refuse {listed(of_hosts, 1)}"] if of_hosts else []
+
+
+def _of_switches(inputs: Inputs, topology: Topology) -> Iterator[FieldError]:
+    """One fault for all the switches that share a problem."""
+    fabric, switches = topology.fabric, defaultdict(list)
+    problems = [*_unrenderable(topology, inputs.claims[fabric.name])]
+    if fabric.spec.qos == "Managed" and any(isinstance(p, Provisional) for _, p in problems):
+        # Buffers that only the switch knows end its compilation, and would hide the rest.
+        adopting = topology.with_spec(fabric.spec.model_copy(update={"qos": "Adopt"}))
+        problems += _unrenderable(adopting, inputs.claims[fabric.name])
+    for switch, problem in dict.fromkeys([*problems, *_untunable(inputs, topology)]):
+        if not isinstance(problem, Provisional):
+            switches[problem].append(switch)
+    for text, names in switches.items():
+        problem, _, hint = text.partition("; ")
+        yield FieldError(fabric.ref, (), f"on {listed(names)}: {problem}", hint or "correct it")
+
+
+def _unrenderable(topology: Topology, claims: Mapping[str, Claim]) -> Iterator[tuple[str, str]]:
+    for switch, render in renderers(topology, claims, {}):
+        try:
+            render()
+        except Unrenderable as error:
+            yield from ((switch, problem) for problem in error.problems)
+
+
+def _untunable(inputs: Inputs, topology: Topology) -> Iterator[tuple[str, str]]:
+    """Nothing else refuses these outright, since tuning that fails holds no job."""
+    fabric = topology.fabric.spec
+    tunable = {c.name for c in fabric.lossless_classes if fabric.tuning != "Disabled"}
+    profiles = in_use(inputs.resources, topology)
+    names = [p.name for p in profiles if p.spec.ecn and p.spec.class_name in tunable]
+    hint = f"upgrade SONiC, set tuning to Disabled, or take ecn out of {listed(names)}"
+    for leaf in filter(topology.host_ports, topology.switches if names else ()):
+        if problem := why_ecn_is_fixed(Device(topology, leaf, {})):
+            yield leaf, f"tuning: {problem}; {hint}"
+
+
+def _of_hosts(inputs: Inputs) -> Iterator[FieldError]:
+    fabrics = {fabric.name: fabric for fabric in inputs.resources.all(Fabric)}
+    # A fabric that only isolates has no settings for a NIC.
+    switches = (s for s in inputs.resources.all(Switch) if fabrics[s.spec.fabric].spec.classes)
+    for node, cables in cables_by_node(switches).items():
+        try:
+            nics_of(node, cables, fabrics)
+        except InvalidInput as error:
+            yield from error.errors
+    try:
+        tenant_networks(inputs.resources.all(Tenant), inputs.topologies)
+    except InvalidInput as error:
+        yield from error.errors

@@ -1,0 +1,1 @@
+"""Errors and message helpers that every package uses."""

@@ -1,0 +1,29 @@
+"""Helpers for wording messages."""
+
+import difflib
+from collections.abc import Iterable
+
+
+def listed(names: Iterable[object], most: int = 4) -> str:
+    """The first few of a list that may hold thousands."""
+    texts = [str(name) for name in names]
+    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def numbered(sentences: list[str], most: int = 8) -> str:
+    """For items that hold commas of their own."""
+    rest = f" and {len(sentences) - most} more" if len(sentences) > most else ""
+    return " ".join(f"({n}) {text}" for n, text in enumerate(sentences[:most], 1)) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    plural = "es" if noun.endswith("ch") else "s"
+    return f"{count:,} {noun}{'' if count == 1 else plural}"
+
+
+def suggest(wrong: str, choices: Iterable[str], otherwise: str) -> str:
+    """A remedy that names the likeliest intended spelling, if there is one."""
+    spellings = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(wrong.lower(), spellings, n=1, cutoff=0.7)
+    return f"did you mean {spellings[close[0]]}? If not, {otherwise}" if close else otherwise

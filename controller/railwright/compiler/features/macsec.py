@@ -1,0 +1,147 @@
+"""MACsec on the links between sites.
+
+SONiC reads a profile only as a port is bound to it. So a profile is named after its content and
+never edited, and two ends whose profiles have the same name agree.
+"""
+
+import hashlib
+from itertools import cycle
+
+from railwright.api.sites import Macsec
+from railwright.compiler.device import Device
+from railwright.compiler.problems import Provisional, of_setting
+from railwright.configdb.config import (
+    OURS,
+    Config,
+    Edits,
+    Entry,
+    Key,
+    edited,
+    entries,
+    lookup,
+    merged,
+)
+from railwright.configdb.limits import is_up
+from railwright.topology.cabling import PortId
+from railwright.topology.macsec import MacsecKey
+from railwright.topology.topology import Topology
+
+STAGE = "macsec"
+PROFILES = "MACSEC_PROFILE"
+FEATURE = Key("FEATURE", "macsec")
+_TYPE_7 = b"dsfd;kfoA,.iyewrkldJKDHSUBsgvca69834ncxv9873254k;fg87"
+
+
+def profile_on(port: Entry | None) -> str:
+    return str((port or {}).get("macsec", ""))
+
+
+def is_prerequisite(key: Key, entry: Entry | None) -> bool:
+    """Whether it must be in place before any port is bound."""
+    if key == FEATURE:
+        return entry is not None and entry.get("state") == "enabled"
+    return key.table == PROFILES and entry is not None
+
+
+def with_macsec(device: Device, features: dict[str, Edits]) -> tuple[dict[str, Edits], list[str]]:
+    """The sections with this one among them, and what cannot be done."""
+    edits, problem = _compile(device)
+    if _would_start_in_clear(device):
+        features = {name: wanted for name, wanted in features.items() if name != "underlay"}
+    problems = [of_setting("longHaul.macsec", problem)] if problem else []
+    return features | ({STAGE: edits} if edits else {}), problems
+
+
+def inputs_of(topology: Topology, switch: str) -> list[str]:
+    """What its links' sites, loss and key add to the resources that its base comes from."""
+    ports = (PortId(switch, port.name) for port in topology.switches[switch].spec.ports)
+    kinds = ((port.name, topology.is_long(port), topology.is_lossy(port)) for port in ports)
+    found = [str(kind) for kind in kinds if any(kind[1:])]
+    macsec, key = topology.fabric.spec.long_haul.macsec, topology.macsec_key
+    if found and macsec and isinstance(key, MacsecKey):
+        found.append(_profile(macsec, key)[0])
+    return found
+
+
+def encrypted(device: Device) -> Config:
+    """Its configuration with MACsec in place, for a file, in which all takes effect at once."""
+    return edited(device.found, _compile(device)[0])
+
+
+def _protected(device: Device) -> list[str]:
+    if not device.fabric.long_haul.macsec:
+        return []
+    return [port for port in device.ports if device.topology.is_long(PortId(device.name, port))]
+
+
+def _would_start_in_clear(device: Device) -> bool:
+    """Whether a link that carries nothing yet lacks MACsec, so that routing must wait."""
+    found = device.found
+    bare = (p for p in _protected(device) if not profile_on(lookup(found, Key("PORT", p))))
+    return any(not is_up(found, port) or port not in found.get("INTERFACE", {}) for port in bare)
+
+
+def _compile(device: Device) -> tuple[Edits, str]:
+    """Without a key nothing changes at all."""
+    macsec, key = device.fabric.long_haul.macsec, device.topology.macsec_key
+    ports, name, edits = _protected(device), "", Edits()
+    if macsec and ports:
+        if isinstance(key, str):
+            return {}, Provisional(key)
+        if problem := _incapable(device):
+            return {}, problem
+        name, profile = _profile(macsec, key)
+        edits = {Key(PROFILES, name): profile} | merged(device.found, FEATURE, {"state": "enabled"})
+    elif PROFILES not in device.found:
+        return {}, ""
+    edits |= _bindings(device, dict.fromkeys(ports, name))
+    used = {profile_on(port) for _, port in entries(edited(device.found, edits), "PORT")}
+    stale = (k for k, _ in entries(device.found, PROFILES) if k.ours and k.name not in used)
+    return dict.fromkeys(stale) | edits, ""
+
+
+def _incapable(device: Device) -> str:
+    """A port that names a profile passes everything in the clear, unless the container runs."""
+    features = device.found.get(FEATURE.table)
+    if features and features.get(FEATURE.name, {}).get("state") in (None, "always_disabled"):
+        return "its image has no macsec feature; install one that has, or remove the setting"
+    return ""
+
+
+def _bindings(device: Device, wanted: dict[str, str]) -> Edits:
+    edits: Edits = {}
+    for key, port in entries(device.found, "PORT"):
+        has, name = profile_on(port), wanted.get(key.name)
+        if name is None and has.startswith(OURS) and _may_be_clear(device, key.name):
+            theirs = profile_on(device.original(key))
+            is_kept = not theirs.startswith(OURS) and theirs in device.found[PROFILES]
+            name = theirs if is_kept else ""
+        if name is not None and name != has:
+            rest = {field: value for field, value in port.items() if field != "macsec"}
+            edits[key] = rest | ({"macsec": name} if name else {})
+    return edits
+
+
+def _may_be_clear(device: Device, port: str) -> bool:
+    """Not while its far end is undeclared or unreadable: the cable may still leave the site."""
+    if port not in device.ports:
+        return False
+    far = device.topology.far_end(PortId(device.name, port))
+    return far is not None or not device.fabric.long_haul.macsec
+
+
+def _profile(macsec: Macsec, key: MacsecKey) -> tuple[str, Entry]:
+    profile: Entry = {
+        "cipher_suite": macsec.cipher,
+        "policy": "security",
+        "primary_cak": _encoded(key.cak),
+        "primary_ckn": key.ckn,
+        "rekey_period": str(macsec.rekey_seconds),
+    }
+    digest = hashlib.sha256(repr(sorted(profile.items())).encode()).hexdigest()[:12]
+    return f"{OURS}MACSEC_{digest}", profile
+
+
+def _encoded(cak: str) -> str:
+    """Cisco's type 7, which is what SONiC stores. Anyone can reverse it."""
+    return "00" + bytes(a ^ b for a, b in zip(cak.encode(), cycle(_TYPE_7))).hex()

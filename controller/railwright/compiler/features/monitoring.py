@@ -1,0 +1,48 @@
+"""The PFC watchdog and the counters."""
+
+import math
+
+from railwright.compiler.device import Device
+from railwright.compiler.features.qos.shared_profiles import pausing_ports
+from railwright.configdb.config import Edits, Key, lookup, merged, whole
+
+_COUNTER_GROUPS = (
+    "ACL",
+    "BUFFER_POOL_WATERMARK",
+    "PFCWD",
+    "PG_DROP",
+    "PG_WATERMARK",
+    "PORT",
+    "QUEUE",
+    "QUEUE_WATERMARK",
+    "WRED_ECN_QUEUE",
+)
+_LONGEST_POLL_MS = 1000
+
+
+def compile_watchdog(device: Device) -> Edits:
+    edits = device.cleared("PFC_WD")
+    if not device.fabric.lossless_classes or not device.ports:
+        return edits
+    # SONiC's own default: polling more ports takes longer.
+    timer = min(200 * math.ceil(len(device.platform.ports) / 32), _LONGEST_POLL_MS)
+    shared = Key("PFC_WD", "GLOBAL")
+    if (poll := whole((lookup(device.found, shared) or {}).get("POLL_INTERVAL"))) is not None:
+        timer = max(timer, poll)
+    else:
+        edits |= merged(device.found, shared, {"POLL_INTERVAL": str(timer)})
+    for port in pausing_ports(device):
+        edits[Key("PFC_WD", port)] = {
+            "action": "drop",
+            "detection_time": str(timer),
+            "restoration_time": str(timer),
+        }
+    return edits
+
+
+def compile_counters(device: Device) -> Edits:
+    edits: Edits = {}
+    for group in _COUNTER_GROUPS:
+        key = Key("FLEX_COUNTER_TABLE", group)
+        edits |= merged(device.found, key, {"FLEX_COUNTER_STATUS": "enable"})
+    return edits

@@ -1,0 +1,1 @@
+"""The QoS feature: maps, queues, buffers and shared profiles."""

@@ -1,0 +1,94 @@
+"""Managed QoS as a whole, compiled once for all the switches that are alike in it.
+
+That is most of a base, and a tier's switches rarely differ in it. The modules are shown only
+what is compared, so one that came to need more would fail for every switch, and not for some.
+"""
+
+from collections import deque
+from dataclasses import replace
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from railwright.compiler.device import METADATA, Device
+from railwright.compiler.features import monitoring
+from railwright.compiler.features.qos import buffers, maps, shared_profiles, voq
+from railwright.compiler.features.qos.budget import over_budget
+from railwright.compiler.features.qos.leftovers import PROFILES, unused
+from railwright.compiler.features.qos.shared_profiles import SharedProfiles
+from railwright.compiler.markers import is_marker
+from railwright.configdb.config import Config, Edits, Key
+from railwright.configdb.limits import PORT_BOUND
+from railwright.topology.cabling import PortId
+from railwright.topology.topology import Topology
+
+_TABLES = (
+    *PROFILES,
+    *PORT_BOUND,
+    *("BUFFER_POOL", "CABLE_LENGTH", "DEFAULT_LOSSLESS_BUFFER_PARAMETER", "PFC_WD"),
+)
+_REMEMBERED = 16
+
+
+class Lossless(NamedTuple):
+    """Shared between switches, so never changed."""
+
+    problem: str
+    edits: Edits
+    shared_profiles: SharedProfiles
+
+
+_recent: WeakKeyDictionary[Topology, deque[tuple[object, Lossless]]] = WeakKeyDictionary()
+
+
+def compile_lossless(device: Device) -> Lossless:
+    if device.platform.voq or device.spec.chassis or "SYSTEM_PORT" in device.found:
+        return _compile(device)  # Its queues are named after it.
+    device = _only_qos(device)
+    inputs = _declared(device), device.facts, device.found, device.originals
+    recent = _recent.setdefault(device.topology, deque(maxlen=_REMEMBERED))
+    for seen, lossless in tuple(recent):
+        if seen == inputs:
+            return lossless
+    recent.appendleft((inputs, lossless := _compile(device)))
+    return lossless
+
+
+def _only_qos(device: Device) -> Device:
+    whole, model = device.found, device.metadata.get("buffer_model", "")
+    found: Config = {table: whole[table] for table in _TABLES if table in whole}
+    schedulers = found.get("SCHEDULER", {}).items()
+    found |= {
+        METADATA.table: {METADATA.name: {"buffer_model": model}},
+        "PORT": {port: {} for port in whole.get("PORT", {})},
+        "SCHEDULER": {n: e for n, e in schedulers if not is_marker(Key("SCHEDULER", n))},
+    }
+    originals = {key: was for key, was in device.originals.items() if key.table in _TABLES}
+    facts = replace(device.facts, capabilities={}, rule_capacity=None)
+    return Device(device.topology, device.name, found, originals, facts)
+
+
+def _declared(device: Device) -> object:
+    topology, ports = device.topology, [PortId(device.name, name) for name in device.ports]
+    return (
+        device.spec.hardware,
+        device.spec.sonic_version,
+        [(port.name, port.speed_gbps) for port in device.ports.values()],
+        [*map(topology.cable_meters, ports)],
+        [*map(topology.is_long, ports)],
+        [*map(topology.is_lossy, ports)],
+    )
+
+
+def _compile(device: Device) -> Lossless:
+    if problem := buffers.lacking(device) or over_budget(device):
+        return Lossless(problem, {}, {})
+    remote_shared_profiles, remote_queues = voq.remote_queues(device)
+    tunable = {**remote_shared_profiles, **shared_profiles.shared_profiles_of(device)}
+    wanted = (
+        shared_profiles.compile_shared_profiles(device, tunable)
+        | maps.compile_qos(device)
+        | buffers.compile_buffers(device)
+        | monitoring.compile_watchdog(device)
+        | remote_queues
+    )
+    return Lossless("", unused(device, wanted) | wanted, tunable)

@@ -1,0 +1,64 @@
+"""The live layer: the rules and thresholds that follow jobs. None of it takes a port down."""
+
+from collections.abc import Iterable, Mapping
+
+from railwright.api.fabric import FabricSpec
+from railwright.api.profile import LoadBalancing, TrafficProfileSpec
+from railwright.compiler.static import StaticConfig
+from railwright.configdb.config import Config, Edits, lookup
+from railwright.topology.claims import Claim
+
+
+def _ranked(jobs: Mapping[str, Claim]) -> list[tuple[str, TrafficProfileSpec]]:
+    """Those with a profile: the higher precedence first, and then the older."""
+    profiled = ((key, claim.profile.spec) for key, claim in jobs.items() if claim.profile)
+    return sorted(profiled, key=lambda job: (-job[1].precedence, jobs[job[0]].since, job[0]))
+
+
+def winners(fabric: FabricSpec, static: StaticConfig, jobs: Mapping[str, Claim]) -> dict[str, str]:
+    """For each class, which of a leaf's jobs sets its slots."""
+    if fabric.tuning == "Disabled":
+        return {}
+    chosen: dict[str, str] = {}
+    for key, profile in _ranked(jobs):
+        name = static.tuned_as(profile)
+        if fabric.tuning == "Always" or not any(rivals(static, jobs, key, name)):
+            chosen.setdefault(name, key)
+    return chosen
+
+
+def rivals(
+    static: StaticConfig, jobs: Mapping[str, Claim], key: str, class_name: str
+) -> Iterable[str]:
+    """The other jobs that use a class. One without a profile may be using any."""
+    for other, claim in jobs.items():
+        if other != key and (
+            not claim.profile or static.tuned_as(claim.profile.spec) == class_name
+        ):
+            yield other
+
+
+def preferred_mode(static: StaticConfig, jobs: Mapping[str, Claim]) -> LoadBalancing:
+    """The first supported preference of the foremost of these jobs."""
+    preferences = next((profile.load_balancing for _, profile in _ranked(jobs)), [])
+    return next((mode for mode in preferences if mode in static.balancing), "Hash")
+
+
+def compile_tuning(
+    static: StaticConfig, found: Config, profiles: Mapping[str, TrafficProfileSpec]
+) -> Edits:
+    """Sets each slot from its class's profile, or returns it to the class's default."""
+    if static.fixed_ecn:
+        profiles = {name: p.model_copy(update={"ecn": None}) for name, p in profiles.items()}
+    return {
+        key: entry | shared_profile.tuned(profiles.get(shared_profile.traffic_class.name))
+        for key, shared_profile in static.shared_profiles.items()
+        if (entry := lookup(found, key)) is not None
+    }
+
+
+def winning_profiles(
+    fabric: FabricSpec, static: StaticConfig, jobs: Mapping[str, Claim]
+) -> dict[str, TrafficProfileSpec]:
+    chosen = ((name, jobs[key].profile) for name, key in winners(fabric, static, jobs).items())
+    return {name: profile.spec for name, profile in chosen if profile}

@@ -1,0 +1,101 @@
+"""What there is to buy: switches, line cards, cables and optical modules."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from railwright.api.layout import Role
+from railwright.design.boxes import Box
+from railwright.design.media import medium_for
+from railwright.design.shape import Shape
+
+_NOUNS: dict[Role, str] = {
+    "Leaf": "leaf",
+    "Spine": "spine",
+    "SuperSpine": "super-spine",
+    "Border": "border",
+}
+
+
+@dataclass(frozen=True)
+class Tier:
+    role: Role
+    hwsku: str
+    switches: int
+    line_cards: int
+    """Zero for fixed switches."""
+    down: int
+    """The links of its fullest switch."""
+    up: int
+
+
+@dataclass(frozen=True)
+class Run:
+    """All the links between two tiers."""
+
+    between: str
+    links: int
+    speed_gbps: int
+    meters: float
+    medium: str
+    optics: int
+    """Modules at both ends. Those in one cage, or in one NIC, share a module."""
+
+
+@dataclass(frozen=True)
+class Bill:
+    tiers: list[Tier]
+    runs: list[Run]
+
+    @property
+    def switches(self) -> int:
+        return sum(tier.switches for tier in self.tiers)
+
+    @property
+    def optics(self) -> int:
+        return sum(run.optics for run in self.runs)
+
+
+def bill_of(shape: Shape) -> Bill:
+    return Bill([_tier(shape, tier) for tier in range(len(shape.roles))], [*_runs(shape)])
+
+
+def _tier(shape: Shape, tier: int) -> Tier:
+    box, loads, copies = shape.box(tier), Counter(shape.built[tier].values()), shape.network.copies
+    cards = 0
+    for (down, up), count in loads.items() if box.is_chassis else ():
+        first_up = shape.first_up(tier)
+        used = box.sockets[:down] + box.sockets[first_up : first_up + up]
+        cards += count * len({socket.slot for socket in used})
+    role, hwsku = shape.roles[tier], box.platform.hwsku
+    return Tier(role, hwsku, loads.total() * copies, cards * copies, *max(loads))
+
+
+def _runs(shape: Shape) -> Iterator[Run]:
+    network, built = shape.network, shape.built
+
+    def modules(tier: int, side: int) -> int:
+        return network.copies * sum(
+            _cages(shape.box(tier), load[side]) for load in built[tier].values()
+        )
+
+    def run(between: str, links: int, meters: float, ends: int) -> Run:
+        medium, speed = medium_for(meters), network.box.speed_gbps
+        return Run(between, links, speed, meters, medium.name, ends if medium.is_optical else 0)
+
+    # A backend NIC's planes leave it through one module.
+    nics = (network.nodes * network.nics + network.storage_ports) * network.sites
+    below, ends_below = "host", nics * (1 if network.purpose == "Backend" else network.planes)
+    for tier, role in enumerate(shape.roles):
+        links = network.copies * sum(load.down for load in built[tier].values())
+        ends = ends_below + modules(tier, 0)
+        yield run(f"{below} to {_NOUNS[role]}", links, network.meters[tier], ends)
+        below, ends_below = _NOUNS[role], modules(tier, 1)
+    if network.reach:
+        ends = network.copies * sum(load.up for load in built[-1].values())
+        yield run("site to site", ends // 2, network.reach.meters, ends_below)
+
+
+def _cages(box: Box, links: int) -> int:
+    return math.ceil(links / box.ports_per_cage)

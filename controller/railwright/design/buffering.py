@@ -1,0 +1,113 @@
+"""Whether a network's switches have the buffer to keep their links lossless."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from railwright.api.fabric import Fabric
+from railwright.api.switch import Switch
+from railwright.compiler.device import Device
+from railwright.compiler.features.qos.budget import over_budget
+from railwright.design.boxes import Box
+from railwright.design.network import Network
+from railwright.design.request import Impossible
+from railwright.design.shape import Shape
+from railwright.manifests.draft import Draft
+from railwright.topology.cabling import Cabling
+from railwright.topology.longhaul import Verdict, judge, taken_by
+from railwright.topology.topology import Topology
+
+_EIGHTHS = range(8, 1, -1)
+
+
+def within_buffers(network: Network) -> tuple[Network, str]:
+    """Leaves ports unused until headroom fits, and says why.
+
+    It goes by full switches, so that the radix stays as the fabric grows.
+    """
+    why = ""
+    for eighths in _EIGHTHS:
+        fewer = replace(network, radix=network.radix * eighths // 8)
+        shortage = next(filter(None, (_shortage(fewer, t) for t in range(network.tiers))), "")
+        if not shortage:
+            return _with_borders_that_fit(fewer), why
+        why = why or f"with {network.radix}, {shortage}"
+    raise Impossible(
+        f"{network.box.platform.hwsku} has too little buffer: {why}",
+        {"cable_meters": ()},
+        {"planes": None},
+        {"nic_gbps": None},
+    )
+
+
+def _with_borders_that_fit(network: Network) -> Network:
+    """By their links down, which are half. The links between sites get a verdict of their own."""
+    if not (reach := network.reach):
+        return network
+    for radix in (reach.radix * eighths // 8 for eighths in _EIGHTHS):
+        lengths = (network.meters[network.tiers],) * (radix // 2)
+        if not (shortage := _over_budget(reach.border, network.lossless_classes, lengths)):
+            return replace(network, reach=replace(reach, radix=radix))
+    raise Impossible(
+        f"A border has too little buffer: {shortage}", {"cable_meters": ()}, {"planes": None}
+    )
+
+
+def _shortage(network: Network, tier: int) -> str:
+    down, up = network.split(tier)
+    lengths = (network.meters[tier],) * down + (network.meters[tier + 1],) * up
+    return _over_budget(network.box, network.lossless_classes, lengths)
+
+
+@lru_cache(maxsize=256)
+def _over_budget(box: Box, groups: int, lengths: tuple[float, ...]) -> str:
+    """Asks the compiler about one such ASIC, given the longest of the cables."""
+    ports = (port for port in box.ports if port.asic == box.asics[0])
+    spec = {
+        "fabric": "sample",
+        "role": "Spine",
+        "hwsku": box.platform.hwsku,
+        "breakout": box.breakout,
+        "sonicVersion": "202605",
+        "management": {"address": "sample"},
+        "ports": [
+            {"name": port.name, "cableMeters": meters, "peer": {"external": "sample"}}
+            for port, meters in zip(ports, sorted(lengths, reverse=True), strict=False)
+        ],
+    }
+    classes = [
+        {"name": f"class-{n}", "dscp": n, "pfcPriority": n, "lossless": True}
+        for n in range(1, groups + 1)
+    ]
+    policy = {"classes": classes, "isolation": {"protectedPrefixes": ["10.0.0.0/8"]}}
+    fabric = Fabric.model_validate(Draft("Fabric", "sample", policy).resource)
+    switch = Switch.model_validate(Draft("Switch", "sample", spec).resource)
+    topology = Topology(Cabling(fabric, [switch], {box.platform.hwsku: box.platform}))
+    for port in topology.ports:
+        if not topology.headroom(port):
+            cable = f"{topology.cable_meters(port):g} m at {box.speed_gbps}G"
+            raise Impossible(
+                f"{box.platform.hwsku} gives no headroom for {cable}", {"cable_meters": ()}
+            )
+    return over_budget(Device(topology, "sample", {})).partition("; ")[0]
+
+
+def long_haul_verdict(shape: Shape) -> Verdict | None:
+    """Refuses links that could be lossless on other borders, unless they were asked to be lossy."""
+    network, reach = shape.network, shape.network.reach
+    if not reach:
+        return None
+    box, groups, meters = reach.border, network.lossless_classes, network.meters[network.tiers]
+    per_asic = len(box.ports) // len(box.asics)
+    down, up = shape.stages[-1].downlinks, shape.long_links * (network.sites - 1)
+    link = (box.split_platform, box.speed_gbps, len(box.ports[0].lanes))
+    taken = min(down, per_asic) * taken_by(*link, meters, groups=groups)
+    verdict = judge(*link, reach.meters, links=min(up, per_asic), groups=groups, taken=taken)
+    if verdict.outcome == "NeedsDeepBuffer" and not reach.is_lossy:
+        deeper: list[dict[str, Any]] = [{"border_hwsku": verdict.alternative}]
+        raise Impossible(
+            f"The links between sites need deep buffers: {verdict.reason}",
+            *(deeper if verdict.alternative else []),
+            {"lossy_sites": True},
+        )
+    return verdict

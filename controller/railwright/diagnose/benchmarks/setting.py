@@ -1,0 +1,68 @@
+"""The job that a log is said to be of, among the others on its fabric."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from railwright.predict import Prediction, Predictor, Trial
+from railwright.topology.cabling import PortId, in_order
+from railwright.topology.claims import Claim
+from railwright.topology.topology import Topology
+
+
+@dataclass(frozen=True)
+class Setting:
+    predictor: Predictor
+    claims: Mapping[str, Claim]
+    key: str
+
+    @property
+    def topology(self) -> Topology:
+        return self.predictor.topology
+
+    @property
+    def claim(self) -> Claim:
+        return self.claims[self.key]
+
+    @property
+    def nodes(self) -> set[str]:
+        hosts = self.topology.hosts
+        return {hosts[port].node for port in self.claim.ports if port in hosts}
+
+    @property
+    def stays_on_leaves(self) -> bool:
+        """Whether each rail has all the nodes on one leaf, so that no flow needs an uplink."""
+        topology, leaves = self.topology, defaultdict(set)
+        for port in self.claim.ports & topology.hosts.keys():
+            peer = topology.ports[port].peer
+            rail = peer.nic if peer.rail is None else peer.rail
+            leaves[topology.hosts[port].group.plane, rail].add((port.switch, peer.node))
+        nodes = len(self.nodes)
+        return all(
+            len({s for s, _ in ends}) == 1 and len(ends) == nodes for ends in leaves.values()
+        )
+
+    @property
+    def try_explain(self) -> str:
+        command = f"railwright explain {shlex.quote(self.key)}"
+        return f"Run `{command}` while the benchmark runs, to see pauses, drops and uneven links."
+
+    def predict(self, trial: Trial, *, advise: bool = False) -> Prediction:
+        return self.predictor.predict(self.claims, self.key, trial, advise=advise)
+
+    def on(self, nodes: Iterable[str], nics: int) -> "Setting":
+        """With only these of its nodes, and so many of each one's first NICs in a plane."""
+        topology, kept = self.topology, set[PortId]()
+        for node in nodes:
+            planes = defaultdict(list)
+            for port in in_order(self.claim.ports.intersection(topology.nodes[node])):
+                planes[topology.switches[port.switch].spec.plane].append(port)
+            for ports in planes.values():
+                kept.update(sorted(ports, key=lambda p: topology.ports[p].peer.rail or 0)[:nics])
+        claim = replace(self.claim, ports=frozenset(kept))
+        return replace(self, claims={**self.claims, self.key: claim})
+
+    def with_gpus(self, per_node: int) -> "Setting":
+        assumptions = replace(self.predictor.assumptions, gpus_per_node=per_node)
+        return replace(self, predictor=Predictor(self.topology, assumptions))

@@ -1,0 +1,197 @@
+"""What the job asked for, and what each hop of its path gives it. Alike ports are one line."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from railwright.api.fabric import TrafficClass
+from railwright.api.profile import Ecn, LoadBalancing
+from railwright.configdb.config import Config, whole
+from railwright.diagnose.scene import Scene, Subject
+from railwright.topology.cabling import PortId
+from railwright.topology.qos import PortQos
+from railwright.verify.acl import acl_tables
+
+HOST_PORTS = "Host ports"
+_ASSIGN_MODES: dict[str, LoadBalancing] = {
+    "per_flowlet_quality": "Flowlet",
+    "per_packet_quality": "Packet",
+}
+
+
+@dataclass(frozen=True)
+class Asked:
+    profile: str | None
+    traffic: TrafficClass | None
+    ecn: Ecn | None
+    """On its leaves. Upper tiers keep the class's own."""
+    alpha_log2: int | None
+    balancing: list[LoadBalancing]
+    queue_pairs: int | None
+    owner: str
+    mode: str
+
+
+class Marking(NamedTuple):
+    min_bytes: int | None
+    max_bytes: int | None
+    mark_percent: int
+
+    @classmethod
+    def of(cls, ecn: Ecn, gbps: int) -> "Marking":
+        return cls(*ecn.bytes_at(gbps), ecn.mark_percent)
+
+
+class Settings(NamedTuple):
+    """What a port does with one class."""
+
+    queue: str
+    priority_group: str
+    is_lossless: bool
+    ecn: Marking | None
+    alpha_log2: int | None
+    weight: int | None
+    is_strict: bool
+
+
+class InForce(NamedTuple):
+    gbps: int
+    settings: Settings | None
+    """None in a Fabric that has no class for the job."""
+    has_watchdog: bool
+    balancing: LoadBalancing | None
+    """Only on the way up, where there is a choice."""
+    isolation: str | None
+    """Only on host ports: `Enforced`, `NoPermit` or `Open`."""
+
+
+class Traffic(NamedTuple):
+    """What the counters of a hop's ports add up to."""
+
+    mean_load: float
+    most_load: float
+    marked_share: float | None
+    pauses_received: int
+    pauses_sent: int
+    dropped_packets: int
+
+
+@dataclass(frozen=True)
+class Hop:
+    name: str
+    ports: list[PortId]
+    in_force: InForce
+    traffic: Traffic | None
+
+
+def asked_by(job: Subject) -> Asked:
+    profile, traffic = job.claim.profile, job.traffic
+    spec = profile.spec if profile else None
+    lossless = traffic if traffic and traffic.lossless else None
+    pfc = lossless and ((spec and spec.pfc) or lossless.pfc)
+    return Asked(
+        profile=profile.name if profile else None,
+        traffic=traffic,
+        ecn=((spec and spec.ecn) or lossless.ecn) if lossless else None,
+        alpha_log2=pfc.alpha_log2 if pfc else None,
+        balancing=spec.load_balancing if spec else ["Hash"],
+        queue_pairs=spec.nic.queue_pairs if spec and spec.nic else None,
+        owner=job.claim.owner,
+        mode=job.topology.fabric.spec.mode,
+    )
+
+
+def settings_of(qos: PortQos, traffic: TrafficClass) -> Settings:
+    queue, group = qos.queue(traffic.dscp), qos.group(traffic.dscp)
+    wred, scheduler = qos.wred(queue), qos.scheduler(queue)
+    marking = Marking(
+        whole(wred.get("green_min_threshold")),
+        whole(wred.get("green_max_threshold")),
+        whole(wred.get("green_drop_probability")) or 100,
+    )
+    alpha = str(qos.buffer(group).get("dynamic_th"))
+    return Settings(
+        queue=queue,
+        priority_group=group,
+        is_lossless=not qos.why_lossy(traffic),
+        ecn=marking if qos.marks(queue) else None,
+        alpha_log2=int(alpha) if whole(alpha.removeprefix("-")) is not None else None,
+        weight=whole(scheduler.get("weight")),
+        is_strict=scheduler.get("type") == "STRICT",
+    )
+
+
+def balancing_of(config: Config, port: str) -> LoadBalancing:
+    name = config.get("ARS_INTERFACE", {}).get(port, {}).get("ars_obj_name")
+    mode = config.get("ARS_OBJECT", {}).get(str(name), {}).get("assign_mode")
+    return _ASSIGN_MODES.get(str(mode), "Hash")
+
+
+def hops_of(scene: Scene) -> list[Hop]:
+    """Up from the hosts, and down again."""
+    job, settings = scene.job, cache(_settings)
+    isolation = dict(_isolation(scene))
+    alike = defaultdict(list)
+    for port in (port for port in job.path if port.switch in scene.configs):
+        config, (order, name, is_up) = scene.configs[port.switch], _place(job, port)
+        in_force = InForce(
+            scene.gbps(port),
+            settings(job, scene.qos(port)),
+            port.name in config.get("PFC_WD", {}),
+            balancing_of(config, port.name) if is_up else None,
+            isolation.get(port),
+        )
+        alike[order, name, in_force].append(port)
+    return [
+        Hop(name, ports, in_force, _traffic(scene, ports))
+        for (_, name, in_force), ports in sorted(alike.items(), key=lambda h: (h[0][0], -len(h[1])))
+    ]
+
+
+def _settings(job: Subject, qos: PortQos) -> Settings | None:
+    return settings_of(qos, job.traffic) if job.traffic else None
+
+
+def _place(job: Subject, port: PortId) -> tuple[tuple[int, ...], str, bool]:
+    """Where it sorts, what its hop is called, and whether it leads up."""
+    if not (far := job.links.get(port)):
+        return (0,), HOST_PORTS, False
+    here, there = job.tier(port.switch), job.tier(far.switch)
+    name = " to ".join(job.topology.switches[end.switch].spec.role for end in (port, far))
+    if here <= there:
+        return (1, here, there), name, here < there
+    return (2, -here, -there), name, False
+
+
+def _isolation(scene: Scene) -> Iterator[tuple[PortId, str]]:
+    for leaf, ports in scene.job.leaves.items():
+        if reading := scene.readings.get(leaf):
+            tables = acl_tables(reading.config, reading.acl_status)
+            ours = [table for table in tables if table.name.startswith("RW_")]
+            for port in ports:
+                rules = [r for t in ours if port.name in t.ports for r in t.rules if r.certain]
+                if not any(rule.drops for rule in rules):
+                    yield port, "Open"
+                else:
+                    has_permit = any(port.name in (rule.ports or ()) for rule in rules)
+                    yield port, "Enforced" if has_permit else "NoPermit"
+
+
+def _traffic(scene: Scene, ports: list[PortId]) -> Traffic | None:
+    if not (ports := [*filter(scene.is_counted, ports)]):
+        return None
+    priority = scene.job.traffic.pfc_priority if scene.job.traffic else 0
+    loads, queues = [*map(scene.load, ports)], [*map(scene.own_queue, ports)]
+    marking = [queue for queue in queues if queue.marked_packets is not None]
+    sent = sum(queue.sent_packets for queue in marking)
+    on_arrival = (scene.did(port).groups.get(priority) for port in ports)
+    return Traffic(
+        mean_load=sum(loads) / len(loads),
+        most_load=max(loads),
+        marked_share=sum(queue.marked_packets or 0 for queue in marking) / sent if sent else None,
+        pauses_received=sum(scene.did(port).pauses_received.get(priority, 0) for port in ports),
+        pauses_sent=sum(scene.did(port).pauses_sent.get(priority, 0) for port in ports),
+        dropped_packets=sum(each.dropped_packets for each in (*queues, *on_arrival) if each),
+    )

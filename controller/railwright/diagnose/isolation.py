@@ -1,0 +1,102 @@
+"""Isolation in the job's way: it is not yet let in, or its packets meet a drop."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from railwright.common.text import counted
+from railwright.diagnose.findings import Cause, Finding
+from railwright.diagnose.rules_of_thumb import DISCARDS
+from railwright.diagnose.scene import Scene
+from railwright.topology.addresses import AddressSet
+from railwright.topology.cabling import PortId
+from railwright.topology.topology import Group
+from railwright.verify.acl import AclRule, AclTable, acl_tables
+from railwright.verify.filtering import drops_of
+from railwright.verify.packets import IP, sent_from, sent_to
+from railwright.verify.placement import Placement
+from railwright.verify.traffic import ROCE
+
+_RELEASED = ("Auditing", "Observing", "IsolationOpen")
+"""Reasons for which an intent is not Ready, and its pods start nonetheless."""
+
+
+def check_gate(scene: Scene) -> Iterator[Finding]:
+    ready = next((c for c in scene.job.intent.status.conditions if c.type == "Ready"), None)
+    if ready and ready.status != "True" and ready.reason not in _RELEASED:
+        evidence = f"its intent is not Ready since {ready.last_transition_time}: {ready.message}"
+        yield Finding(Cause.HELD_AT_GATE, None, evidence, f"see {ready.reason} in the runbook")
+
+
+def check_isolation(scene: Scene) -> Iterator[Finding]:
+    job, hosts = scene.job, scene.topology.hosts
+    placement = Placement(scene.topology, dict.fromkeys(job.hosts, job.claim.owner), {}, {})
+
+    @cache
+    def members(group: Group) -> AddressSet:
+        ports = (port for port in job.hosts if hosts[port].group == group)
+        return AddressSet.of(span for port in ports for span in placement.reached_at(port))
+
+    for leaf, ports in job.leaves.items():
+        if not (reading := scene.readings.get(leaf)):
+            continue
+        tables = [t for t in acl_tables(reading.config, reading.acl_status) if t.is_ingress]
+        cuts = {}
+        for port in ports:
+            own = AddressSet.of(placement.reached_at(port))
+            if cut := _cut(port, tables, own, members(hosts[port].group)):
+                cuts[port] = cut
+        if cuts:
+            yield _members_cut(scene, cuts)
+        else:
+            yield from _strays(scene, ports, tables)
+
+
+def _cut(
+    port: PortId, tables: list[AclTable], own: AddressSet, members: AddressSet
+) -> tuple[AclRule, AddressSet] | None:
+    bound = (table for table in tables if port.name in table.ports)
+    wanted = IP & sent_to(members - own, sent_from(own) & ROCE)
+    drops = (drop for table in bound for drop in drops_of(table, port.name, wanted))
+    return next(((rule, lost.destinations) for rule, lost in drops), None)
+
+
+def _hits(scene: Scene, switch: str, rule: AclRule) -> int:
+    activity = scene.activities.get(switch)
+    return activity.rule_hits.get(rule.name, 0) if activity else 0
+
+
+def _members_cut(scene: Scene, cuts: dict[PortId, tuple[AclRule, AddressSet]]) -> Finding:
+    first, *rest = cuts
+    rule, lost = cuts[first]
+    hits = _hits(scene, first.switch, rule)
+    evidence = f"{rule.name} drops what it sends to the job's own {lost.prefixes()[0]}"
+    evidence += f", and counted {counted(hits, 'packet')}" if hits else ""
+    remedy = "take the job's addresses out of that rule"
+    if rule.name.startswith("RW_"):
+        remedy = "its permit is not Active; run `railwright apply`, or see this Switch's status"
+    figures = {"droppedPackets": hits} if first.switch in scene.activities else {}
+    return Finding(Cause.ISOLATION_DROPS, first, evidence, remedy, figures, tuple(rest))
+
+
+def _strays(scene: Scene, ports: list[PortId], tables: list[AclTable]) -> Iterator[Finding]:
+    """A drop rule counts for all ports together, so the ports' own discards say whose it was."""
+    rules = (rule for table in tables if table.name.startswith("RW_") for rule in table.rules)
+    hits = sum(_hits(scene, ports[0].switch, rule) for rule in rules if rule.drops)
+    discards = {port: _unexplained_discards(scene, port) for port in ports}
+    senders = sorted((p for p in ports if discards[p] >= DISCARDS), key=lambda p: -discards[p])
+    if senders and hits >= DISCARDS:
+        first, *rest = senders
+        evidence = (
+            f"the port discarded {counted(discards[first], 'packet')} while isolation dropped "
+            f"{hits:,} on this leaf, so it sends beyond its owner's hosts and services"
+        )
+        remedy = "add that host to the job's intent or to isolation.services, or stop sending to it"
+        figures = {"droppedPackets": min(hits, discards[first])}
+        yield Finding(Cause.ISOLATION_DROPS, first, evidence, remedy, figures, tuple(rest))
+
+
+def _unexplained_discards(scene: Scene, port: PortId) -> int:
+    """Buffers are polled at other moments than ports, so their drops cannot be subtracted."""
+    did = scene.did(port)
+    has_other_cause = did.receive_errors or any(g.dropped_packets for g in did.groups.values())
+    return 0 if has_other_cause else did.receive_discards

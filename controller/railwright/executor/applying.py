@@ -1,0 +1,163 @@
+"""Carries out a plan from the command line."""
+
+import getpass
+import socket
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass
+
+from railwright.common.errors import UserError
+from railwright.common.text import listed
+from railwright.configdb.config import Key, lookup, natural
+from railwright.executor import pruning
+from railwright.executor.events import Event, Sending
+from railwright.executor.executor import Executor, token_from_clock
+from railwright.executor.fabric_reads import connections_to
+from railwright.executor.planning import MANAGED_ELSEWHERE, PARTIAL_LEDGER, FabricPlan, Problem
+from railwright.executor.shared import Timing
+from railwright.executor.state_folder import StateFolder
+from railwright.planner.planner import Planner
+from railwright.planner.stages import STAGES
+from railwright.topology.inputs import Inputs
+
+TIMING = Timing(attempts=3, programming=120)
+
+
+@dataclass(frozen=True)
+class Consent:
+    prune: bool = False
+    disruption: bool = False
+    take_over: bool = False
+    ledgers_lost: bool = False
+    repair: bool = False
+    """Part of `disruption`, for one who is not ready to consent to the rest."""
+
+    def lifts(self, refusal: Problem) -> bool:
+        lifted = {MANAGED_ELSEWHERE: self.take_over, PARTIAL_LEDGER: self.ledgers_lost}
+        return lifted.get(refusal.reason, False)
+
+
+def check_consent(plans: list[FabricPlan], consent: Consent) -> None:
+    """Raises with all that stands in the way, before any fabric is written to."""
+    if refusals := [refusal for plan in plans for refusal in _refusals(plan, consent)]:
+        raise UserError("\n".join([*refusals, "Nothing was written."]))
+
+
+def _refusals(plan: FabricPlan, consent: Consent) -> Iterator[str]:
+    fabric = plan.topology.fabric
+    if fabric.spec.mode == "Observe":
+        yield f"Fabric {fabric.name} only observes; set spec.mode to Audit or Enforce"
+    elif fabric.spec.suspend:
+        yield f"Fabric {fabric.name} is suspended; set spec.suspend to false"
+    if plan.operated and not consent.take_over:
+        hint = "change the cluster's resources instead, or stop it and give --take-over"
+        if plan.goal.to_unmanage:
+            hint = "set their mode to Observe there, and give --from-cluster"
+        yield f"An operator manages {listed(plan.operated)}; {hint}"
+    if plan.losses and not consent.prune:
+        hint = "add what is missing, such as an intent or dedicated nodes, or give --prune"
+        yield f"This would take {pruning.describe(plan.losses)}, absent from the input; {hint}"
+    if (disruption := describe_disruption(plan)) and not consent.disruption:
+        yield f"{disruption}; drain them, then give --allow-disruption"
+        yield from (
+            f"{caution}; that option allows this too" for caution in describe_cautions(plan)
+        )
+    yield from (str(refusal) for refusal in plan.refusals if not consent.lifts(refusal))
+
+
+def describe_disruption(plan: FabricPlan) -> str:
+    changes = [change for stage in plan.stages for change in stage.changes]
+    interrupted = {f"{change.switch} {what}" for change in changes for what in change.interrupts}
+    direct = sorted(
+        {change.switch for change in changes if change.direct and change.disruptive},
+        key=natural,
+    )
+    effects = [
+        *([f"interrupt {listed(sorted(interrupted, key=natural))}"] if interrupted else ()),
+        *([f"bypass the updater on {listed(direct)}"] if direct else ()),
+    ]
+    jobs = listed(sorted(plan.dry_run.interrupted_jobs))
+    return f"This would {' and '.join(effects)}{jobs and f', under {jobs}'}" if effects else ""
+
+
+def describe_cautions(plan: FabricPlan, stages: Container[str] = STAGES) -> list[str]:
+    """What needs consent although it interrupts nothing. Without that, the rest is written."""
+    switches = defaultdict(set)
+    for change in (change for stage in plan.stages for change in stage.changes if change.caution):
+        switches[change.stage, change.caution].add(change.switch)
+    return [
+        f"On {listed(sorted(names, key=natural))}, the {stage} stage would {caution}"
+        for (stage, caution), names in switches.items()
+        if stage in stages
+    ]
+
+
+def whoami() -> str:
+    """Whom the history names."""
+    return f"{getpass.getuser()}@{socket.gethostname()}"
+
+
+async def apply_plan(
+    plan: FabricPlan,
+    inputs: Inputs,
+    state: StateFolder,
+    consent: Consent,
+    on_event: Callable[[Event], None],
+) -> Planner:
+    """Returns the Planner, to ask how things ended. Each step is planned afresh from a read."""
+    topology = plan.topology
+    planner = Planner(
+        topology,
+        allow_disruption=consent.disruption,
+        first_token=token_from_clock(),
+        goal=plan.goal,
+    )
+    planner.rollout_state.approves_repairs = consent.repair
+    connections = connections_to(topology, inputs)
+
+    def emit(event: Event) -> None:
+        if isinstance(event, Sending) and not state.was_interrupted(event.change.switch):
+            state.set_interrupted(event.change.switch, True)
+        on_event(event)
+
+    inherited = {t for t in topology.forwarding_switches if state.was_interrupted(t)} | {
+        *plan.operated
+    }
+    rollout = Executor(
+        planner,
+        connections,
+        plan.state_store,
+        emit,
+        inherited=inherited,
+        timing=TIMING,
+        by=whoami(),
+        take_over=consent.take_over,
+    )
+    try:
+        await rollout.read_all()
+        _check_unchanged(planner, plan, consent)
+        planner.claim_all(plan.claims)
+        await rollout.converge()
+    finally:
+        await connections.close()
+        for switch in set(topology.forwarding_switches) - rollout.unsettled:
+            state.set_interrupted(switch, False)
+    return planner
+
+
+def _check_unchanged(planner: Planner, plan: FabricPlan, consent: Consent) -> None:
+    """Consent was given on the plan's reads, which a switch may since have outrun."""
+    views = {n: view for n, view in planner.views.items() if not plan.goal.passes_over(n)}
+    if errors := [f"{name}: {view.read_error}" for name, view in views.items() if view.read_error]:
+        raise UserError("\n".join([*errors, "Nothing was written."]))
+    if consent.prune or plan.goal.to_unmanage:
+        return
+    gainers = {
+        rule.owner
+        for switch, view in views.items()
+        for name, rule in view.rules.items()
+        if rule.forwards and not lookup(plan.found[switch].config, Key("ACL_RULE", name))
+    }
+    if gainers:
+        owners = listed(sorted(gainers))
+        raise UserError(f"Rules of {owners} have come since the plan was made; plan again")

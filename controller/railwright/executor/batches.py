@@ -1,0 +1,142 @@
+"""Runs the base rollout: a batch, a wait, a health check, and only then the next batch."""
+
+import asyncio
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from time import monotonic
+from typing import NoReturn
+
+from railwright.common.errors import UserError
+from railwright.common.text import listed
+from railwright.configdb.facts import Health
+from railwright.executor.events import BatchEnded, BatchStarted
+from railwright.executor.shared import Shared
+from railwright.executor.writer import Writer
+from railwright.planner.rollout.batching import Batches
+from railwright.planner.rollout.state import Batch
+from railwright.planner.stages import LOGINS
+
+
+class BatchRunner:
+    def __init__(self, shared: Shared, writers: Mapping[str, Writer]) -> None:
+        self.batches = Batches(shared.planner)
+        self.resting = False
+        """Whether it is waiting for something that only a writer or a person can do."""
+        self._shared = shared
+        self._writers = writers
+        self._woken = asyncio.Event()
+
+    def wake(self) -> None:
+        self.resting = False
+        self._woken.set()
+
+    async def run(self) -> NoReturn:
+        await self._shared.started.wait()
+        while True:
+            self._woken.clear()
+            if names := self.batches.unchecked():
+                await self._resume(names)
+            elif batch := self.batches.choose():
+                await self._carry_out(batch)
+            else:
+                await self._rest()
+
+    async def _rest(self) -> None:
+        self.resting = not self._woken.is_set()
+        self._shared.rested()
+        await self._woken.wait()
+        await asyncio.sleep(self._shared.timing.first_poll)  # Reads come in bursts.
+        self._woken.clear()
+
+    async def _carry_out(self, chosen: Batch) -> None:
+        shared, batches, rollout_state = self._shared, self.batches, self.batches.rollout_state
+        await shared.check_partners(name for name, interrupts in chosen.items() if interrupts)
+        before = await self._baselines(chosen)
+        # The world may have moved while we read, and any part of a batch is as safe as the whole.
+        batch = {n: may for n, may in batches.choose().items() if n in before and may <= chosen[n]}
+        if not batch:
+            return
+        if batches.is_new_rollout:
+            rollout_state.rollout = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-r{secrets.token_hex(2)}"
+        rollout_state.before = before
+        shared.wake(batches.open(batch))
+        shared.emit(BatchStarted(rollout_state.rollout, batch))
+        await self._written()
+        names, soaks = (
+            sorted(rollout_state.touched),
+            any(batch.get(name) for name in rollout_state.touched),
+        )
+        trouble = (
+            rollout_state.paused or batches.left_halfway() or await self._health_check(names, soaks)
+        )
+        self._close(names, trouble)
+        unseen = tuple(batches.unseen(names))
+        shared.emit(BatchEnded(rollout_state.rollout, batch, rollout_state.paused, unseen))
+
+    async def _resume(self, names: list[str]) -> None:
+        rollout_state = self.batches.rollout_state
+        trouble = "" if rollout_state.paused else await self._health_check(names, soaks=True)
+        self._close(names, trouble)
+        if trouble:
+            self._shared.emit(BatchEnded("", dict.fromkeys(names, False), rollout_state.paused))
+
+    def _close(self, checked: list[str], trouble: str) -> None:
+        self._shared.wake(self.batches.close(trouble))
+        for name in checked:
+            if writer := self._writers.get(name):
+                writer.mark_checked()
+
+    async def _written(self) -> None:
+        """Or stalled, so that one switch does not hold up the rest for ever."""
+        batches, timing = self.batches, self._shared.timing
+        sets, deadline = -1, 0.0
+        while not batches.is_written:
+            if batches.is_sending or batches.rollout_state.sets != sets:
+                sets, deadline = batches.rollout_state.sets, monotonic() + timing.stalled_batch
+            elif monotonic() >= deadline:
+                return
+            self._woken.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(deadline - monotonic()):
+                    await self._woken.wait()
+            await asyncio.sleep(timing.first_poll)
+
+    async def _health(self, switch: str) -> Health | str:
+        writer = self._writers.get(switch)
+        try:
+            if writer and LOGINS in self.batches.rollout_state.begun.get(switch, ()):
+                await writer.prove_access()
+            return await writer.read_health() if writer else "it has left the fabric"
+        except UserError as error:
+            return f"its health cannot be read: {error}"
+
+    async def _baselines(self, batch: Batch) -> dict[str, Health]:
+        found = dict(zip(batch, await asyncio.gather(*map(self._health, batch)), strict=True))
+        for name, answer in found.items():
+            writer = self._writers.get(name)
+            # One that cannot be read at all is passed over. It holds up no one.
+            if isinstance(answer, str) and writer and await writer.is_readable():
+                self._shared.wake(self.batches.close(f"{name}: {answer}"))
+                self._shared.emit(BatchEnded("", batch, self.batches.rollout_state.paused))
+        return {name: answer for name, answer in found.items() if isinstance(answer, Health)}
+
+    async def _health_check(self, names: list[str], soaks: bool) -> str:
+        """What has not come back in time, if anything."""
+        timing = self._shared.timing
+        policy = self._shared.planner.topology.fabric.spec.rollout
+        if soaks:
+            await asyncio.sleep(policy.soak_seconds)
+        deadline = monotonic() + policy.health_timeout_seconds
+        while True:
+            troubles = [
+                f"{name}: {now if isinstance(now, str) else f'{listed(lost)} did not come back'}"
+                for name, now in zip(
+                    names, await asyncio.gather(*map(self._health, names)), strict=True
+                )
+                if isinstance(now, str) or (lost := self.batches.lost(name, now))
+            ]
+            if not troubles or monotonic() >= deadline:
+                return listed(troubles, 2)
+            await asyncio.sleep(timing.first_retry)

@@ -1,0 +1,46 @@
+"""What a rollout tells whoever is watching."""
+
+from dataclasses import dataclass
+
+from railwright.planner.model import Change
+from railwright.planner.rollout.state import Batch
+
+
+@dataclass(frozen=True)
+class Read:
+    switch: str
+    error: str
+    changed: bool
+
+
+@dataclass(frozen=True)
+class Sending:
+    change: Change
+
+
+@dataclass(frozen=True)
+class Sent:
+    """The Set has returned. What it did is known only from the read that follows."""
+
+    change: Change
+    seconds: float
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class BatchStarted:
+    rollout: str
+    batch: Batch
+
+
+@dataclass(frozen=True)
+class BatchEnded:
+    rollout: str
+    batch: Batch
+    trouble: str
+    """Why the rollout is paused, if it is."""
+    unseen: tuple[str, ...] = ()
+    """The BGP sessions that its health check could not judge."""
+
+
+Event = Read | Sending | Sent | BatchStarted | BatchEnded

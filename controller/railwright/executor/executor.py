@@ -1,0 +1,174 @@
+"""One fabric's writers, side by side, so that a slow switch delays only itself."""
+
+import asyncio
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from time import time_ns
+from typing import NoReturn
+
+from railwright.executor import priority
+from railwright.executor.batches import BatchRunner
+from railwright.executor.connections import Connections
+from railwright.executor.events import Event
+from railwright.executor.heartbeat import Heartbeat
+from railwright.executor.ledger import Ledgers
+from railwright.executor.shared import Shared, Timing
+from railwright.executor.state_store import StateStore
+from railwright.executor.writer import Writer
+from railwright.planner.planner import Planner
+
+CONCURRENT_READS = 256
+
+
+def token_from_clock() -> int:
+    """A Planner's `first_token`, above any that an earlier writer offered."""
+    return time_ns() // 10**6
+
+
+class Executor:
+    def __init__(
+        self,
+        planner: Planner,
+        connections: Connections,
+        state_store: StateStore,
+        emit: Callable[[Event], None],
+        *,
+        inherited: Collection[str] = (),
+        timing: Timing | None = None,
+        by: str = "operator",
+        is_rushed: priority.IsRushed = priority.never,
+        take_over: bool = False,
+    ) -> None:
+        """`inherited` names the switches on which an earlier writer's Set may still land.
+
+        `by` is whom the history names.
+        """
+        self.started = asyncio.Event()
+        """Set once every switch has been tried, or waited for long enough."""
+        self._rested = asyncio.Event()
+        self._topology_changed = asyncio.Event()
+        self._shared = Shared(
+            planner,
+            connections,
+            state_store,
+            Ledgers(state_store),
+            timing or Timing(),
+            emit,
+            self.wake,
+            self._check_partners,
+            rested=self._rested.set,
+            reads=asyncio.Semaphore(CONCURRENT_READS),
+            turn=asyncio.Lock(),
+            by=by,
+            started=self.started,
+            is_rushed=is_rushed,
+            take_over=take_over,
+        )
+        self._writers = {
+            switch: Writer(switch, self._shared, inherited=switch in inherited)
+            for switch in planner.topology.forwarding_switches
+        }
+        self._runner = BatchRunner(self._shared, self._writers)
+        self.batches = self._runner.batches
+        self._tasks: dict[Writer, asyncio.Task[None]] = {}
+        self._stopping: set[asyncio.Task[None]] = set()
+        self._abandoned_a_set = False
+        self._was_open = planner.topology.is_open
+
+    @property
+    def unsettled(self) -> set[str]:
+        """The switches on which a Set may still land."""
+        return {switch for switch, writer in self._writers.items() if not writer.is_settled}
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the next writer can trust its first reads."""
+        return not self._abandoned_a_set and not self.unsettled
+
+    def wake(self, switches: Iterable[str]) -> None:
+        self._runner.wake()
+        for switch in switches:
+            if writer := self._writers.get(switch):
+                writer.wake()
+
+    async def _check_partners(self, switches: Iterable[str]) -> None:
+        redundancy = self._shared.planner.topology.redundancy
+        names = {name for switch in switches for name in (switch, *redundancy.partners(switch))}
+        writers = (writer for target, writer in self._writers.items() if target in names)
+        await asyncio.gather(*(writer.check_health() for writer in writers))
+
+    def topology_changed(self) -> None:
+        """Follows the Planner's new topology. Call it before anything else is awaited."""
+        switches = self._shared.planner.topology.forwarding_switches
+        for switch in self._writers.keys() - switches:
+            writer = self._writers.pop(switch)
+            self._abandoned_a_set |= not writer.is_settled
+            if task := self._tasks.pop(writer, None):
+                task.cancel()
+                self._stopping.add(task)
+                task.add_done_callback(self._stopping.discard)
+        for switch in switches - self._writers.keys():
+            # It may be back from Fenced or Planned with a Set of ours still on its way.
+            self._writers[switch] = Writer(switch, self._shared, inherited=True)
+        if self._was_open != self._shared.planner.topology.is_open:
+            self._was_open = not self._was_open
+            for writer in self._writers.values():
+                writer.reread()  # `isolation open` and `close` write behind our back.
+        for switch, writer in self._writers.items():
+            if self._shared.planner.views[switch].is_anothers:
+                writer.reread()  # The other may have gone.
+        self.wake(switches)
+        self._topology_changed.set()
+
+    async def read_all(self) -> None:
+        await asyncio.gather(*(writer.read() for writer in self._writers.values()))
+
+    async def run(self, *, heartbeats: bool = True) -> NoReturn:
+        self._tasks.clear()
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._allow_writes())
+            group.create_task(self._runner.run())
+            while True:
+                self._topology_changed.clear()
+                for writer in self._writers.values() - self._tasks.keys():
+                    self._tasks[writer] = group.create_task(self._run(writer, heartbeats))
+                await self._topology_changed.wait()
+
+    async def _allow_writes(self) -> None:
+        """An unread switch may hold rules. A large fabric takes longer, but is never silent."""
+        patience, loop = self._shared.timing.first_reads, asyncio.get_running_loop()
+
+        async def follow(writer: Writer) -> None:
+            await writer.tried.wait()
+            if not silence.expired():
+                silence.reschedule(loop.time() + patience)
+
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience) as silence:
+                await asyncio.gather(*map(follow, self._writers.values()))
+        self.started.set()
+        self.wake(self._writers)
+
+    async def _run(self, writer: Writer, has_heartbeat: bool) -> None:
+        if self._stopping:
+            await asyncio.wait(self._stopping)  # One may have had this switch under another name.
+        try:
+            async with asyncio.TaskGroup() as group:
+                if has_heartbeat:
+                    heartbeat = Heartbeat(writer.switch, self._shared, writer.lose, writer.regain)
+                    group.create_task(heartbeat.run())
+                await writer.run()
+        finally:
+            await writer.records.finish()
+            await self._shared.connections.drop(writer.switch)
+
+    async def converge(self) -> None:
+        """Runs until no writer has anything left that it can do."""
+        async with asyncio.TaskGroup() as group:
+            self.wake(self._writers)
+            running = group.create_task(self.run(heartbeats=False))
+            workers: list[Writer | BatchRunner] = [*self._writers.values(), self._runner]
+            while not (self.started.is_set() and all(worker.resting for worker in workers)):
+                self._rested.clear()
+                await self._rested.wait()
+            running.cancel()

@@ -1,0 +1,121 @@
+"""Notices when a switch goes away and when it is back, since it may be back with older rules."""
+
+import asyncio
+import random
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from time import monotonic
+from typing import Any, NoReturn
+
+from railwright.api.switch import Management
+from railwright.common.errors import UserError
+from railwright.executor.shared import Shared
+from railwright.sonic.keepalive import Keepalive
+from railwright.sonic.switch import SwitchError, Unreachable
+
+_BEATS_PER_SECOND = 80
+"""For a whole fabric, so that they cost no more in a larger one. Only silence waits for a beat."""
+_PROBES_PER_SECOND = 100
+"""For a whole fabric, so that losing the management network does not take the core."""
+_STREAM_AGAIN_SECONDS = 3600.0
+_NAPS = 5
+
+
+class Heartbeat:
+    def __init__(
+        self,
+        switch: str,
+        shared: Shared,
+        on_lost: Callable[[str], None],
+        on_back: Callable[[], None],
+    ) -> None:
+        self._switch, self._shared = switch, shared
+        self._on_lost, self._on_back = on_lost, on_back
+        self._is_first = True
+        self._stream_at = 0.0
+
+    @property
+    def _management(self) -> Management:
+        return self._shared.planner.topology.switches[self._switch].spec.management
+
+    async def run(self) -> NoReturn:
+        shared, timing = self._shared, self._shared.timing
+        refusals = 0
+        try:
+            while True:
+                began = monotonic()
+                try:
+                    await self._follow(self._management)
+                    refusals, pause = 0, timing.probe
+                except Unreachable:
+                    shared.away.add(self._switch)
+                    refusals, self._stream_at = 0, 0.0
+                    pause = max(timing.probe, len(shared.away) / _PROBES_PER_SECOND)
+                except UserError:
+                    # Failed logins in quick succession could lock the account.
+                    refusals, pause = refusals + 1, timing.backoff(refusals)
+                self._is_first = False
+                await asyncio.sleep(began + pause - monotonic())
+        finally:
+            shared.away.discard(self._switch)
+
+    async def _follow(self, management: Management) -> None:
+        """For the life of one connection. Raises if there is none to be had."""
+        shared = self._shared
+        keepalive = await shared.connections.keepalive(self._switch, management)
+        try:
+            # Short tries find a switch the moment that it is back. One that reads is only slow.
+            view = shared.planner.views[self._switch]
+            await keepalive.open(shared.timing.dial if view.read_error else shared.timing.login)
+            shared.away.discard(self._switch)
+            if view.read_error or not self._is_first:  # The first goes with the first read.
+                self._on_back()
+            if monotonic() >= self._stream_at:
+                with suppress(SwitchError):
+                    await self._in_time(keepalive.subscribe())
+            try:
+                await _first_of(keepalive.until_broken(), self._beat(keepalive, management))
+            except SwitchError as error:
+                if keepalive.is_streaming and not isinstance(error, Unreachable):
+                    # Unless it now proves to be away, the fault is the stream's alone.
+                    self._stream_at = monotonic() + _STREAM_AGAIN_SECONDS
+                self._on_lost(str(error))
+        finally:
+            await keepalive.close()
+
+    async def _beat(self, keepalive: Keepalive, management: Management) -> None:
+        while management == self._management:
+            spread = (
+                0 if keepalive.may_go_idle else len(self._shared.planner.views) / _BEATS_PER_SECOND
+            )
+            await asyncio.sleep(max(self._shared.timing.beat, spread) * random.uniform(0.8, 1))
+            await self._in_time(keepalive.beat())
+
+    async def _in_time(self, work: Coroutine[Any, Any, None]) -> None:
+        """It waits in naps, so that a stall of this process is not taken for the switch's."""
+        silence, task = self._shared.timing.silence, asyncio.create_task(work)
+        try:
+            for _ in range(_NAPS):
+                await asyncio.wait([task], timeout=silence / _NAPS)
+                if task.done():
+                    return task.result()
+        finally:
+            _abandon(task)
+        raise SwitchError(f"it was silent for {silence:g} s")
+
+
+async def _first_of(*works: Coroutine[Any, Any, None]) -> None:
+    tasks = [*map(asyncio.create_task, works)]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
+    finally:
+        for task in tasks:
+            _abandon(task)
+
+
+def _abandon(task: asyncio.Task[None]) -> None:
+    if task.cancel():
+        task.add_done_callback(_abandon)
+    elif not task.cancelled():
+        task.exception()  # Or asyncio would log it.

@@ -1,0 +1,36 @@
+"""Clears one switch's lingering neighbour entries, one at a time so that Sets can go between."""
+
+from collections.abc import Awaitable, Callable
+from time import monotonic
+
+from railwright.common.errors import UserError
+from railwright.isolation.acl.prefix_state import TenantAddresses
+
+
+class NeighbourClearer:
+    def __init__(
+        self, addresses: TenantAddresses, clear: Callable[[str], Awaitable[None]], retry: float
+    ) -> None:
+        """An entry that is still there is tried again after `retry` seconds."""
+        self._addresses = addresses
+        self._clear = clear
+        self._retry = retry
+        self._tried: dict[str, float] = {}
+
+    def due(self, stale_neighbours: list[str]) -> list[str]:
+        since = monotonic() - self._retry
+        self._tried = {
+            ip: at for ip, at in self._tried.items() if ip in stale_neighbours and at > since
+        }
+        return [ip for ip in stale_neighbours if ip not in self._tried]
+
+    async def clear_first(self, due: list[str]) -> bool:
+        """Returns whether that ends the round, as a failure does: the next would fail too."""
+        try:
+            await self._clear(due[0])
+        except UserError as error:
+            self._addresses.clearing_error, tried = str(error), due
+        else:
+            self._addresses.clearing_error, tried = "", due[:1]
+        self._tried |= dict.fromkeys(tried, monotonic())
+        return tried == due

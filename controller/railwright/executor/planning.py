@@ -1,0 +1,222 @@
+"""A fabric's plan, with what it would need consent for and what it cannot do."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from railwright.api.kinds import Resources
+from railwright.compiler import markers
+from railwright.configdb.config import entries, lookup, missing
+from railwright.executor import pruning
+from railwright.executor.earlier_ledgers import WithEarlierLedgers
+from railwright.executor.incumbency import SameSwitch, former_name
+from railwright.executor.ledger import Ledgers
+from railwright.executor.state_folder import StateFolder
+from railwright.executor.state_store import StateStore
+from railwright.planner.dry_run import DryRun, Stage
+from railwright.planner.model import Condition, Observed, Ready, Refused
+from railwright.planner.planner import Planner
+from railwright.planner.ports.recabling import contradicted
+from railwright.planner.rollout.batching import Batches
+from railwright.planner.static.compiled import Goal
+from railwright.planner.status import health
+from railwright.topology.claims import Claim
+from railwright.topology.renaming import SAME_SWITCH
+from railwright.topology.topology import Topology
+
+MANAGED_ELSEWHERE = "ManagedElsewhere"
+"""The one refusal that --take-over lifts."""
+PARTIAL_LEDGER = "PartialLedger"
+"""The one that --ledgers-lost lifts."""
+_AS_ASKED = (health.AUDITING, health.PROFILES_KEPT, *health.LEFT_OPEN, "Draining", "Observing")
+"""States that the resources call for, or that last until consent, and that are worth a note."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    subject: str
+    reason: str
+    message: str
+
+    @classmethod
+    def of(cls, subject: str, condition: Condition) -> "Problem":
+        return cls(subject, condition.reason, condition.message)
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.reason}: {self.message}"
+
+
+@dataclass(frozen=True)
+class FabricPlan:
+    topology: Topology
+    claims: Mapping[str, Claim]
+    found: Mapping[str, Observed]
+    state_store: StateStore
+    dry_run: DryRun
+    refusals: list[Problem]
+    """What would have a switch refuse its Sets, or leave a way back half taken."""
+    losses: list[pruning.Loss]
+
+    @property
+    def stages(self) -> list[Stage]:
+        return self.dry_run.stages
+
+    @property
+    def goal(self) -> Goal:
+        return self.dry_run.outcome.goal
+
+    @property
+    def operated(self) -> list[str]:
+        """Switches that an operator manages."""
+        return [
+            switch
+            for switch, seen in self.found.items()
+            if lookup(seen.config, markers.OPERATOR) and not self.goal.passes_over(switch)
+        ]
+
+    @property
+    def rules(self) -> dict[str, tuple[int, int]]:
+        """For each leaf, the rules that it will hold and its budget."""
+        budget, topology = self.dry_run.outcome.allocator.budget, self.topology
+        leaves = (name for name in self.found if topology.host_ports(name))
+        return (
+            {} if self.goal.to_unmanage else {n: (budget.needed(n), budget.of(n)) for n in leaves}
+        )
+
+    @property
+    def cautions(self) -> list[Problem]:
+        """What no later Set could take back."""
+        is_back = self.goal != Goal()
+        reason, lead = ("StaysInAsic", "") if is_back else ("NoUndo", "no Set could undo this, as ")
+        lasting = self.dry_run.lasting.items()
+        return [Problem(f"Switch {switch}", reason, lead + why) for switch, why in lasting]
+
+    def approval(self) -> str:
+        """The hash that an operator would offer for these switches as they are, if it would."""
+        status = self.topology.fabric.status.rollout
+        planner = Planner(self.topology, operator=True, goal=self.goal)
+        planner.rollout_state.paused = status.paused
+        for switch, seen in self.found.items():
+            planner.observe(switch, seen)
+        proposal = Batches(planner).proposal(status.spent)
+        return proposal.hash if proposal else ""
+
+
+async def plan_fabric(
+    topology: Topology,
+    claims: Mapping[str, Claim],
+    found: Mapping[str, Observed],
+    state: StateFolder,
+    state_store: StateStore,
+    goal: Goal,
+    *,
+    resources: Resources | None = None,
+    may_be_swept: bool = False,
+) -> FabricPlan:
+    """`resources` are those that the claims came from.
+
+    `may_be_swept` says that a switch which was handed back may have lost its ledger since.
+    """
+    state_store = WithEarlierLedgers(state_store, state) if goal.to_unmanage else state_store
+    ledgers, known, formers, refusals = Ledgers(state_store), {}, {}, []
+    for target, seen in found.items():
+        name = target
+        try:
+            formers[name] = await former_name(topology, name, seen.config, ledgers, operator=False)
+        except SameSwitch as error:
+            formers[name] = error.former
+            reason = MANAGED_ELSEWHERE if error.former and not goal.to_unmanage else SAME_SWITCH
+            if not goal.passes_over(name):
+                refusals.append(Problem(f"Switch {name}", reason, str(error)))
+        originals, memory = await ledgers.load(name, formers[name])
+        in_flight = state.was_interrupted(target)
+        known[target] = replace(seen, originals=originals, memory=memory, in_flight=in_flight)
+    dry_run = DryRun(topology, claims, known, goal)
+    refusals += _refusals(dry_run)
+    for switch, condition in (
+        () if goal.to_unmanage else contradicted(known, dry_run.outcome.allocator)
+    ):
+        refusals.append(Problem.of(f"Switch {switch}", condition))
+    for switch in sorted(goal.to_unmanage):
+        config = found[switch].config
+        has_our_config = not may_be_swept and any(key.ours for key, _ in entries(config))
+        was_written = has_our_config or markers.tokens(config)
+        names = filter(None, (switch, formers[switch]))
+        if was_written and not any([await ledgers.has(name) for name in names]):
+            problem = (
+                f"there is no {state_store.place(switch, 'ledger')}, so its originals are unknown"
+            )
+            otherwise = "run apply to start afresh" if markers.tokens(config) else "leave it out"
+            hint = f"use the --state or cluster that wrote to it, or {otherwise}"
+            refusals.append(Problem(f"Switch {switch}", "NoLedger", f"{problem}; {hint}"))
+        elif markers.tokens(config) and known[switch].memory.partial:
+            place = state.place(switch, "ledger")
+            problem = f"an operator took it over from apply, whose ledger is not at {place}"
+            hint = "give the --state that apply had, or --ledgers-lost to leave what it changed"
+            refusals.append(Problem(f"Switch {switch}", PARTIAL_LEDGER, f"{problem}; {hint}"))
+    losses = pruning.losses(resources or Resources(), known, dry_run)
+    return FabricPlan(topology, claims, known, state_store, dry_run, refusals, losses)
+
+
+def _refusals(dry_run: DryRun) -> Iterator[Problem]:
+    planner = dry_run.outcome
+    for switch in sorted({change.switch for stage in dry_run.stages for change in stage.changes}):
+        if condition := health.invalid_entries(planner.context(switch)):
+            yield Problem.of(f"Switch {switch}", condition)
+    if planner.goal != Goal():
+        yield from (p for p in problems(planner) if p.reason in ("BaseHeld", "NeedsReload"))
+
+
+def _conditions(planner: Planner) -> Iterator[tuple[str, Condition]]:
+    for switch in planner.topology.forwarding_switches:
+        if not planner.goal.passes_over(switch):
+            condition = planner.switch_status(switch)
+            if condition.reason != "Maintenance":
+                yield f"Switch {switch}", condition
+    for key in () if planner.goal.to_unmanage else planner.allocator.claims:
+        yield f"FabricIntent {key}", planner.status(key)
+
+
+def problems(planner: Planner) -> list[Problem]:
+    """What is still wrong."""
+    found = [
+        Problem.of(subject, condition)
+        for subject, condition in _conditions(planner)
+        if not isinstance(condition, Ready) and condition.reason not in _AS_ASKED
+    ]
+    if paused := planner.rollout_state.paused:
+        rollout = planner.rollout_state.rollout
+        undo = f", or take it back with `apply --undo {rollout}`" if rollout else ""
+        message = f"{paused}; mend that and apply again{undo}"
+        found = [problem for problem in found if problem.reason != "RolloutPaused"]
+        found.append(Problem(f"Fabric {planner.topology.fabric.name}", "RolloutPaused", message))
+    return found
+
+
+def _is_not_undone(planner: Planner, switch: str) -> bool:
+    undo, context = planner.goal.undo, planner.context(switch)
+    config, is_held = context.view.config, context.in_maintenance or context.mode != "Enforce"
+    return bool(undo and is_held and missing(config, undo.inverse(switch, config)))
+
+
+def notes(planner: Planner) -> list[Problem]:
+    """What is worth knowing, such as what jobs do not get of their profiles."""
+    found = [Problem.of(subject, v) for subject, v in _conditions(planner) if v.reason in _AS_ASKED]
+    for name, view in planner.views.items():
+        if _is_not_undone(planner, name):
+            message = "it keeps what the rollout wrote, since its state or mode allows no change"
+            found.append(Problem(f"Switch {name}", "NotUndone", message))
+        if isinstance(cabled := planner.cabling_status(name), Refused):
+            found.append(Problem.of(f"Switch {name}", cabled))
+        declared = planner.topology.switches[name].spec.sonic_version
+        if view.facts.branch not in ("", declared) and not view.facts.is_too_old:
+            release = view.facts.release(declared)
+            message = f"it runs {view.facts.version}, so the limits of {release} apply"
+            found.append(Problem(f"Switch {name}", "OtherVersion", message))
+    for key in () if planner.goal.to_unmanage else planner.allocator.claims:
+        condition = planner.tuning_status(key)
+        if isinstance(condition, Refused) and condition.reason not in (
+            "NoProfile",
+            "TuningDisabled",
+        ):
+            found.append(Problem.of(f"FabricIntent {key}", condition))
+    return found

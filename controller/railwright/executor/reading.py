@@ -1,0 +1,64 @@
+"""One whole read of a switch."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from railwright.configdb.config import entries
+from railwright.configdb.facts import Facts, Health
+from railwright.isolation.acl.deny_rules import AUDIT_OWNER
+from railwright.isolation.acl.entries import owner_in
+from railwright.isolation.acl.permit_rules import TENANT_PRIORITY
+from railwright.isolation.acl.tables import TABLES
+from railwright.planner.model import Observed
+from railwright.sonic.readings import read_facts, read_health, read_hits, read_interfaces, read_lldp
+from railwright.sonic.switch import SwitchClient, SwitchError
+from railwright.topology.neighbours import Neighbour
+
+
+async def read_switch(
+    client: SwitchClient,
+    facts: Facts = Facts(),
+    *,
+    ask_facts: bool = True,
+    ask_lldp: bool = False,
+    prefix_addresses: bool | None = None,
+    neighbours: Sequence[Neighbour] = (),
+) -> Observed:
+    """Isolation does not depend on facts, health or counters, so lacking those fails nothing.
+
+    `prefix_addresses` says that it may have tenant-prefix addresses, even if no rule shows it.
+    Those are then part of isolation. Where that is not known, they are read if they can be.
+    """
+    # In this order, a rule that is in neither answer has left the ASIC too.
+    config = await client.read_config()
+    status = await client.read_acl_status()
+    rules = {key: rule for key, rule in entries(config, "ACL_RULE") if key.head in TABLES}
+    interfaces = None
+    is_needed = prefix_addresses or any(
+        rule.get("PRIORITY") == TENANT_PRIORITY for rule in rules.values()
+    )
+    if is_needed:
+        interfaces = await read_interfaces(client)
+    elif prefix_addresses is None:
+        with suppress(SwitchError):
+            interfaces = await read_interfaces(client)
+    audits, hits = [key.name for key in rules if owner_in(key.name) == AUDIT_OWNER], None
+    with suppress(SwitchError):
+        facts = await read_facts(client, config) if ask_facts else facts
+    health = Health(told=False) if ask_facts else None
+    with suppress(SwitchError):
+        health = await read_health(client, config, neighbours) if ask_facts else None
+    with suppress(SwitchError):
+        hits = await read_hits(client, audits) if audits else None
+    would_drop = None if hits is None else sum(hits.values())
+    lldp = await read_lldp(client) if ask_lldp else None
+    return Observed(
+        config,
+        status,
+        facts=facts,
+        would_drop=would_drop,
+        health=health,
+        interfaces=interfaces,
+        skipped_interfaces=not is_needed and prefix_addresses is not None,
+        lldp=lldp,
+    )

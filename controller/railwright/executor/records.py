@@ -1,0 +1,118 @@
+"""One switch's ledger and history: under which name they are, and when they are written."""
+
+import asyncio
+import logging
+import math
+from contextlib import suppress
+from time import monotonic
+
+from railwright.common.errors import UserError
+from railwright.configdb.config import Config, Originals
+from railwright.executor import priority
+from railwright.executor.history import History, Record
+from railwright.executor.incumbency import SameSwitch, former_name
+from railwright.executor.shared import Shared
+from railwright.planner.model import Change, Memory
+from railwright.planner.stages import FENCE, STAGED
+from railwright.planner.status.health import hands_off
+from railwright.planner.switches.drift import is_partial
+
+log = logging.getLogger(__name__)
+
+_FINISH_SECONDS = 2.0
+
+
+class Records:
+    def __init__(self, switch: str, shared: Shared) -> None:
+        self.history = History(shared.state_store, switch)
+        self.history_due = math.inf
+        """When the history that was put off has to be written."""
+        self.is_ledger_behind = False
+        self.former = ""
+        """The name under which they still are."""
+        self._switch = switch
+        self._shared = shared
+        self._view = shared.planner.views[switch]
+        self._has_recalled = False
+
+    async def load(self) -> tuple[Originals, Memory]:
+        """The Planner is told at once: the read may hang, or the last batch may have broken it."""
+        originals, memory = await self._shared.ledgers.load(self._switch, self.former)
+        if not self._has_recalled:
+            self._view.unchecked, self._has_recalled = memory.unchecked, True
+            self._shared.planner.recall(self._switch, memory)
+        return originals, memory
+
+    async def follow_rename(self, config: Config) -> tuple[Originals, Memory] | None:
+        """Returns the ledger anew, if the switch's configuration says that it is another's."""
+        if (former := await self._former_name(config)) == self.former:
+            return None
+        loaded = await self._shared.ledgers.load(self._switch, former)
+        self.former = former
+        return loaded
+
+    async def _former_name(self, config: Config) -> str:
+        shared, planner, name = self._shared, self._shared.planner, self._switch
+        try:
+            return await former_name(
+                planner.topology, name, config, shared.ledgers, operator=planner.operator
+            )
+        except SameSwitch as error:
+            if not (shared.take_over and error.former):
+                raise
+            return "" if error.former == name else error.former
+
+    async def keep_before(self, change: Change, record: Record) -> None:
+        """Writes what has to outlive us, should we die during this Set."""
+        ledgers, planner, name = self._shared.ledgers, self._shared.planner, self._switch
+        if self.former and planner.goal.opening is None:
+            await ledgers.rename(self.former, name)
+            self.former = ""
+        if self._needs_ledger_first(change):
+            await ledgers.keep(name, *planner.to_keep(self._switch))
+        if change.stage in STAGED:
+            self.history.note(record)
+            await self.history.flush()  # Whatever becomes of us, it can be undone.
+
+    def _needs_ledger_first(self, change: Change) -> bool:
+        """Whether the Set may take away what no later read could tell."""
+        view = self._view
+        if change.stage == FENCE and is_partial(self._shared.planner.context(self._switch)):
+            return True
+        return bool(
+            change.originals or change.stage in STAGED or view.lost or view.addresses.prefixes
+        )
+
+    async def catch_up(self) -> None:
+        """Done at rest, so that no job waits for it. A failure is tried again at the next."""
+        shared, name = self._shared, self._switch
+        try:
+            if self.is_ledger_behind and self._may_keep_ledger():
+                originals, memory = shared.planner.to_keep(self._switch)
+                await shared.ledgers.keep(name, originals, memory)
+                self.is_ledger_behind = bool(memory.unchecked) and not self._view.unchecked
+            if self.history.has_unwritten:
+                self.history_due = min(self.history_due, monotonic() + priority.LONGEST_SECONDS)
+            if monotonic() >= self.history_due or not shared.is_rushed():
+                self.history_due = math.inf
+                await self.history.flush()
+        except UserError as error:
+            self.history_due = math.inf
+            log.warning("%s: its records are not up to date: %s", name, error)
+
+    def _may_keep_ledger(self) -> bool:
+        planner, view, name = self._shared.planner, self._view, self._switch
+        return (
+            planner.topology.is_writable(name)
+            and not planner.goal.passes_over(name)
+            and view.was_read
+            and not (self.former or view.is_anothers)
+            and not hands_off(planner.context(self._switch))
+        )
+
+    async def finish(self) -> None:
+        """Writes the history that was put off."""
+        if self.history_due < math.inf:
+            with suppress(UserError, TimeoutError):
+                await asyncio.wait_for(self.history.flush(), _FINISH_SECONDS)
+            self.history_due = math.inf

@@ -1,0 +1,358 @@
+"""The one writer of one switch: read, ask the Planner, send, read again.
+
+It has no queue. Work that arrives during a Set only changes the Planner's next answer, so
+whatever waited goes out together.
+"""
+
+import asyncio
+import math
+import random
+from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import replace
+from time import monotonic
+from typing import NoReturn
+
+from railwright.api.switch import Management
+from railwright.common.errors import UserError
+from railwright.configdb.facts import Health
+from railwright.executor import access, priority
+from railwright.executor.events import Read, Sending, Sent
+from railwright.executor.history import Record
+from railwright.executor.incumbency import SameSwitch
+from railwright.executor.line import Line
+from railwright.executor.neighbours import NeighbourClearer
+from railwright.executor.reading import read_switch
+from railwright.executor.records import Records
+from railwright.executor.shared import Shared
+from railwright.planner.model import Change, Unknown
+from railwright.planner.ports import stale_neighbours
+from railwright.planner.rollout.batching import at_stake
+from railwright.planner.stages import DRAIN, FENCE, PERMITS, STAGED, TUNE
+from railwright.planner.static.login_order import changes_access
+from railwright.sonic.readings import read_health
+from railwright.sonic.switch import SwitchClient, SwitchError
+from railwright.topology.identity import check_identity
+from railwright.topology.neighbours import Neighbour, neighbours_of
+
+
+class Writer:
+    def __init__(self, switch: str, shared: Shared, *, inherited: bool) -> None:
+        self.switch = switch
+        self.resting = False
+        """Whether it has nothing to do, or has given up."""
+        self.tried = asyncio.Event()
+        self.records = Records(switch, shared)
+        self._shared = shared
+        self._view = shared.planner.views[switch]
+        self._woken = asyncio.Event()
+        self._line = Line(lambda: shared.connections.drop(switch))
+        # How the last Set ended, kept until a read succeeds and the Planner can be told.
+        self._may_land, self._error = inherited, ""
+        self._has_sent = inherited
+        self._read_at, self._retry_at, self._tune_at = 0.0, math.inf, math.inf
+        self._facts_at = 0.0
+        self._clearer = NeighbourClearer(
+            self._view.addresses, self._clear_neighbour, shared.timing.reread
+        )
+        self._has_just_read = self._must_read = self._may_be_starting = False
+        self._failed_reads = self._failed_sets = 0
+        self._programming_since: float | None = None
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether no Set, of ours or inherited, can land on this switch any more."""
+        return not self._has_sent or self._view.is_settled
+
+    def wake(self) -> None:
+        self.resting = False
+        self._woken.set()
+
+    async def run(self) -> NoReturn:
+        planner = self._shared.planner
+        while True:
+            self._woken.clear()
+            if monotonic() >= self._retry_at:
+                self._retry_at = math.inf
+                planner.retry(self.switch)
+            if self._must_read:
+                await self.read()
+            elif change := self._due():
+                await self._write(change)
+            elif monotonic() >= self._read_at and self._may_put_off_read():
+                self._read_at = monotonic() + random.uniform(1, 3)
+            elif monotonic() >= self._read_at:
+                await self.read()
+            elif neighbours := self._neighbours_to_clear():
+                if await self._clearer.clear_first(neighbours):
+                    self._programming_since = None
+                    await self.read()
+                    self._shared.emit(Read(self.switch, self._view.read_error, changed=True))
+            else:
+                await self._rest()
+
+    def _may_put_off_read(self) -> bool:
+        is_routine = self._read_at >= self._facts_at > 0 and self._programming_since is None
+        is_overdue = monotonic() >= self._facts_at + priority.LONGEST_SECONDS
+        return is_routine and not is_overdue and self._shared.is_rushed()
+
+    def _neighbours_to_clear(self) -> list[str]:
+        planner = self._shared.planner
+        may = self._shared.started.is_set() and not planner.goal.passes_over(self.switch)
+        return self._clearer.due(
+            stale_neighbours.to_clear(planner.context(self.switch)) if may else []
+        )
+
+    async def _clear_neighbour(self, ip: str) -> None:
+        async with self._line, self._line.exchange():
+            client = await self._shared.connections.over_ssh(self.switch, self._management)
+            await client.clear_neighbour(ip)
+
+    def _due(self) -> Change | None:
+        shared, planner = self._shared, self._shared.planner
+        writable = shared.started.is_set() and planner.topology.is_writable(self.switch)
+        change = planner.peek(self.switch) if writable else None
+        if change and change.stage == TUNE and planner.context(self.switch).expects_permits:
+            self._tune_at = min(self._tune_at, monotonic() + shared.timing.tuning_yields)
+            return change if monotonic() >= self._tune_at else None
+        self._tune_at = math.inf
+        return change
+
+    async def _rest(self) -> None:
+        self._has_just_read = False
+        await self.records.catch_up()
+        if self._woken.is_set():
+            return
+        if self._programming_since is None and self._is_awaited():
+            self._poll()
+        timing, since = self._shared.timing, self._programming_since
+        rereading = 0 < self._failed_reads < timing.attempts
+        polling = since is not None and monotonic() - since < timing.programming
+        next_write = min(self._retry_at, self._tune_at)
+        reading = rereading or (polling and not self._failed_reads)
+        self.resting = not reading and next_write == math.inf
+        self._shared.rested()
+        with suppress(TimeoutError):
+            wake_at = min(self._read_at, next_write, self.records.history_due)
+            async with asyncio.timeout(wake_at - monotonic()):
+                await self._woken.wait()
+
+    @property
+    def _management(self) -> Management:
+        return self._shared.planner.topology.switches[self.switch].spec.management
+
+    @property
+    def _neighbours(self) -> list[Neighbour]:
+        return neighbours_of(self._shared.planner.topology, self.switch)
+
+    async def _client(self) -> SwitchClient:
+        return await self._shared.connections.to(self.switch, self._management)
+
+    def _dial(self) -> AbstractAsyncContextManager[SwitchClient]:
+        return self._shared.connections.afresh(self.switch, self._management)
+
+    async def prove_access(self) -> None:
+        await access.prove_access(self._dial, self._shared.timing)
+
+    async def read_health(self) -> Health:
+        async with self._line, self._line.exchange():
+            health = await read_health(await self._client(), self._view.config, self._neighbours)
+        self._view.observe_health(health)
+        return health
+
+    async def check_health(self) -> None:
+        """For a partner that is about to rely on this switch. A Set is not waited for."""
+        if not self._view.flight and not self._view.read_error:
+            try:
+                await self.read_health()
+            except UserError:
+                self._view.observe_health(Health(told=False))
+
+    def mark_checked(self) -> None:
+        self._view.unchecked, self.records.is_ledger_behind = None, True
+        self.wake()
+
+    def reread(self) -> None:
+        """Has it read before anything else, by a read that has not begun yet."""
+        self._must_read = True
+        self.wake()
+
+    def lose(self, why: str) -> None:
+        """It may be restarting, into any rules that it once saved."""
+        problem = f"{why}, so it may have restarted; it is read as soon as it answers"
+        self._line.cut(problem)
+        self._forget(Unknown(problem))
+        self._read_at = monotonic() + self._shared.timing.first_retry
+        self._shared.emit(Read(self.switch, problem, changed=True))
+        self.wake()
+
+    def regain(self) -> None:
+        if self._view.read_error:
+            self._line.cut(self._view.read_error)  # A read may be waiting on a dead connection.
+        self._failed_reads = self._failed_sets = 0
+        self._retry_at = min(self._retry_at, monotonic())
+        self.reread()
+
+    def _forget(self, unknown: Unknown) -> None:
+        self._shared.wake(self._shared.planner.observe(self.switch, unknown))
+        # It may come back as another image, or as another switch.
+        self._facts_at, self._may_be_starting, self._programming_since = 0.0, True, None
+
+    async def is_readable(self) -> bool:
+        """Has the switch read at the writer's next turn, and waits for that."""
+        self.tried.clear()
+        self.reread()
+        await self.tried.wait()
+        return not self._view.read_error
+
+    async def read(self) -> None:
+        view = self._view
+
+        def known() -> tuple[object, ...]:
+            told = view.facts, view.would_drop, view.addresses.told, view.heard
+            trust = view.token, view.flight, view.read_error, view.is_outdated
+            return view.config, view.status, view.neighbours, trust, told, view.dead, view.unseen
+
+        before = known()
+        async with self._line:
+            await self._read()
+        self._has_just_read = self._shared.started.is_set()
+        self.tried.set()
+        self._shared.emit(Read(self.switch, view.read_error, changed=known() != before))
+
+    async def _read(self) -> None:
+        shared, timing = self._shared, self._shared.timing
+        ask_facts, memory, self._must_read = monotonic() >= self._facts_at, None, False
+        try:
+            async with self._line.exchange():
+                async with shared.reads:
+                    originals, memory = await self.records.load()
+                    prefix_addresses = (
+                        bool(memory.prefixes or self._view.addresses.prefixes) or self._has_prefixes
+                    )
+                    wants_facts = ask_facts or self._may_be_starting
+                    seen = await read_switch(
+                        await self._client(),
+                        self._view.facts,
+                        ask_facts=wants_facts,
+                        neighbours=self._neighbours if wants_facts else (),
+                        ask_lldp=ask_facts and shared.planner.topology.fabric.spec.lldp.is_read,
+                        prefix_addresses=prefix_addresses
+                        or (None if self._wants_neighbours(ask_facts) else False),
+                    )
+                # Many answers can come at once. One per turn of the loop leaves room for a Lease.
+                async with shared.turn:
+                    await asyncio.sleep(0)
+                check_identity(shared.planner.topology, self.switch, seen.config)
+                if loaded := await self.records.follow_rename(seen.config):
+                    originals, memory = loaded
+                    # Its last writer may have left a Set on its way.
+                    self._may_land |= bool(self.records.former) and not self._view.was_read
+        except UserError as error:
+            self._view.is_anothers = isinstance(error, SameSwitch)
+            self._forget(Unknown(str(error), memory))
+            self._read_at = monotonic() + timing.backoff(self._failed_reads)
+            self._failed_reads += 1
+            await shared.connections.drop(self.switch)
+            return
+        if ask_facts:
+            # All are first read at once. Were they each time, a job would queue behind them.
+            spread = 1 if self._facts_at else random.uniform(0.5, 1.5)
+            self._facts_at = monotonic() + timing.reread * spread
+        seen = replace(
+            seen, in_flight=self._may_land, error=self._error, originals=originals, memory=memory
+        )
+        self._may_land, self._error, self._failed_reads = False, "", 0
+        self.records.is_ledger_behind = True
+        shared.wake(shared.planner.observe(self.switch, seen))
+        now, view = monotonic(), self._view
+        self._may_be_starting &= view.is_catching_up  # Until then STATE_DB may lack facts too.
+        if not view.failures:
+            self._failed_sets = 0
+        elif view.paused and self._retry_at == math.inf and self._failed_sets < timing.attempts:
+            self._failed_sets += 1
+            if self._failed_sets < timing.attempts:
+                self._retry_at = now + timing.backoff(self._failed_sets - 1)
+        if view.is_programming or self._is_awaited():
+            self._poll()
+        else:
+            # On time, whatever was read since, so that no job's read finds the facts due.
+            self._programming_since, self._read_at = None, self._facts_at
+
+    @property
+    def _has_prefixes(self) -> bool:
+        topology = self._shared.planner.topology
+        return bool(topology.prefixes and topology.host_ports(self.switch))
+
+    def _wants_neighbours(self, is_routine: bool) -> bool:
+        """A host can plant an IPv6 one, which the proofs then name. No job's read pays for that."""
+        is_due = is_routine or self._view.neighbours is None
+        return is_due and self._shared.planner.topology.has_ipv6_hosts(self.switch)
+
+    def _is_awaited(self) -> bool:
+        """Whether someone waits for a neighbour entry to go, which only a read can show."""
+        view, planner = self._view, self._shared.planner
+        return bool(view.addresses.stale_neighbours) and stale_neighbours.is_awaited(
+            planner.context(self.switch)
+        )
+
+    def _poll(self) -> None:
+        now, timing = monotonic(), self._shared.timing
+        self._programming_since = self._programming_since or now
+        waited = now - self._programming_since
+        self._read_at = now + min(max(waited / 2, timing.first_poll), timing.longest_poll)
+
+    async def _write(self, expected: Change) -> None:
+        shared = self._shared
+        if expected.stage == FENCE:
+            shared.ledgers.evict(self.switch)
+        if expected.stage == DRAIN:
+            await shared.check_partners([self.switch])
+        async with shared.connections.turn(self.switch, self._management):
+            if not (_is_narrow(expected) or (expected.stage == PERMITS and self._has_just_read)):
+                await self.read()
+            async with self._line:
+                # The world may have moved while we waited: start again if the change did.
+                change = self._due()
+                is_same = change and change.stage == expected.stage
+                if not (is_same and (change := shared.planner.begin(self.switch))):
+                    return
+                await self._send(change)
+        await self.read()
+
+    async def _send(self, change: Change) -> None:
+        shared, is_staged = self._shared, change.stage in STAGED
+        record = Record.of(
+            change, shared.by, shared.planner.rollout_state.rollout if is_staged else ""
+        )
+        if is_staged:
+            self._view.unchecked = at_stake(shared.planner.context(self.switch))
+        shared.emit(Sending(change))
+        began = monotonic()
+        try:
+            async with self._line.exchange():
+                await self.records.keep_before(change, record)
+                if change.direct:
+                    send = (await shared.connections.over_ssh(self.switch, self._management)).load
+                else:
+                    send = (await self._client()).write
+                self._has_sent = True
+                await send(change.patch)
+            # This is never cut short, since its connection may be the last way in.
+            if changes_access(change.before, change.edits):
+                held = await self._client()
+                await access.confirm_or_take_back(change, held, self._dial, shared.timing)
+        except UserError as error:
+            self._error = str(error)
+            self._may_land = isinstance(error, SwitchError) and error.may_land
+        self._programming_since = None
+        self.records.history.note(replace(record, error=self._error))
+        shared.emit(Sent(change, monotonic() - began, self._error))
+
+
+def _is_narrow(change: Change) -> bool:
+    """Whether it touches only our own entries, so that an old read can overwrite no one's work."""
+    return (
+        change.stage in (PERMITS, TUNE)
+        and not change.originals
+        and all(len(op.path) > 1 for op in change.patch)
+    )

@@ -1,0 +1,1 @@
+"""Makes resources from what people already have."""

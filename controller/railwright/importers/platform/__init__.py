@@ -1,0 +1,1 @@
+"""Makes a Platform from one of SONiC's hwsku folders."""

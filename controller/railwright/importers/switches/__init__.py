@@ -1,0 +1,1 @@
+"""Makes resources from switches' own configurations. Start at `resources.py`."""

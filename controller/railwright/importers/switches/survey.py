@@ -1,0 +1,271 @@
+"""What one switch's configuration says of each port, before it is compared with any other."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from ipaddress import ip_interface
+
+from railwright.api.scalars import PORT_PATTERN
+from railwright.api.switch import Management
+from railwright.configdb.config import Config, Entry, Table, entries, items_of, natural
+from railwright.configdb.spaces import trimmed
+from railwright.importers.switches.in_force import InForce
+from railwright.importers.switches.sessions import Session, by_interface, sessions_of
+from railwright.topology.addresses import AddressSet, Span, spans_in, subnet
+from railwright.topology.identity import ADDRESSED, memberships
+from railwright.topology.lldp import STOCK_NAMES, Heard
+from railwright.topology.platforms import built_in
+
+_NAME_AND_PORT = re.compile(r"([-\w.]+) ?: ?([-\w./]+)")
+_LINK_LOCAL = subnet("fe80::/10")
+
+
+def whole(value: object, low: int, high: int) -> int | None:
+    """A field's number, if it has one in this range."""
+    is_number = re.fullmatch("[0-9]{1,12}", str(value))
+    return int(str(value)) if is_number and low <= int(str(value)) <= high else None
+
+
+def is_label(text: object, longest: int) -> bool:
+    return isinstance(text, str) and re.fullmatch(f"[ -~]{{1,{longest}}}", text) is not None
+
+
+def is_same_name(one: str, other: str) -> bool:
+    """With or without a domain."""
+    shorter, longer = sorted((f"{one.lower()}.", f"{other.lower()}."), key=len)
+    return longer.startswith(shorter)
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    name: str = ""
+    port: str = ""
+    type: str = ""
+    is_hearsay: bool = False
+    """Whether only LLDP names it, in which a host can say anything."""
+
+
+@dataclass
+class Survey:
+    name: str
+    stored: Config = field(repr=False)
+    """As the switch has it, stray spaces and all."""
+    management: Management | None = None
+    """How it was reached, if it was."""
+    branch: str = ""
+    """The release that it said it runs."""
+    heard: Heard = field(default_factory=dict)
+
+    @cached_property
+    def config(self) -> Config:
+        return trimmed(self.stored)
+
+    @property
+    def metadata(self) -> Entry:
+        return self.config.get("DEVICE_METADATA", {}).get("localhost", {})
+
+    @property
+    def hostname(self) -> str:
+        return str(self.metadata.get("hostname", "")).lower()
+
+    @property
+    def hwsku(self) -> str:
+        return str(self.metadata.get("hwsku", ""))
+
+    @property
+    def asn(self) -> int | None:
+        router = self.config.get("BGP_GLOBALS", {}).get("default", {})
+        return whole(router.get("local_asn", self.metadata.get("bgp_asn")), 1, 2**32 - 1)
+
+    @cached_property
+    def ports(self) -> Table:
+        """The front panel. A chassis has inner ports too."""
+        found = self.config.get("PORT", {})
+        names = (name for name in found if re.fullmatch(PORT_PATTERN, name) and len(name) <= 15)
+        return {
+            name: found[name]
+            for name in sorted(names, key=natural)
+            if found[name].get("role", "Ext") == "Ext"
+        }
+
+    @cached_property
+    def _by_alias(self) -> dict[str, str]:
+        return {str(entry.get("alias")): name for name, entry in self.ports.items()}
+
+    def ports_called(self, name: str) -> list[str]:
+        """One port's alias may be another's name."""
+        return [port for port in (name, self._by_alias.get(name, "")) if port in self.ports]
+
+    def speed(self, port: str) -> int | None:
+        if "speed" not in self.ports[port]:
+            return self._default_speeds.get(port)
+        megabits = whole(self.ports[port].get("speed"), 1000, 1_600_000)
+        return megabits // 1000 if megabits and not megabits % 1000 else None
+
+    @cached_property
+    def _default_speeds(self) -> dict[str, int | None]:
+        platform = built_in().get(self.hwsku)
+        return {port.name: port.speed_gbps for port in platform.ports} if platform else {}
+
+    @cached_property
+    def addresses(self) -> dict[str, dict[Span, str]]:
+        """One for each subnet of each interface, less those that host ports have from tenants."""
+        found: dict[str, dict[Span, str]] = {}
+        prefix_addresses = AddressSet.of(prefix.span for prefix in self.in_force.tenant_prefixes)
+        for key, _ in entries(self.config, *ADDRESSED):
+            text = key.name.partition("|")[2]
+            for span in spans_in([text] if re.fullmatch("[0-9a-fA-F:.]+/[0-9]+", text) else []):
+                if not (
+                    span.overlaps(_LINK_LOCAL)
+                    or (span in prefix_addresses and key.head in self.isolated)
+                ):
+                    found.setdefault(key.head, {}).setdefault(span, str(ip_interface(text)))
+        return found
+
+    @cached_property
+    def link_local(self) -> set[str]:
+        """The ports that route with IPv6 link-local addresses alone."""
+        return {
+            port
+            for key, entry in entries(self.config, "INTERFACE", "PORTCHANNEL_INTERFACE")
+            if entry.get("ipv6_use_link_local_only") == "enable" or "|fe80:" in key.name.lower()
+            if key.head not in self.addresses
+            for port in self.ports_under(key.head)
+        }
+
+    @cached_property
+    def groups(self) -> dict[str, str]:
+        return memberships(self.config)
+
+    @cached_property
+    def subinterfaces(self) -> dict[str, str]:
+        """One for each port that has any. `Eth4.10` is short for `Ethernet4.10`."""
+        names = (key.head for key, _ in entries(self.config, "VLAN_SUB_INTERFACE"))
+        return {re.sub(r"^Eth(?=\d)", "Ethernet", name.partition(".")[0]): name for name in names}
+
+    def routed_by(self, port: str) -> str:
+        """The interface that holds its addresses: its port channel, or else itself."""
+        group = self.groups.get(port, "")
+        return group if group.startswith("PortChannel") else port
+
+    def ports_under(self, interface: str) -> list[str]:
+        """The ports that carry a VLAN, a port channel or a subinterface, or else the port."""
+        parent = re.sub(r"^Eth(?=\d)", "Ethernet", interface.partition(".")[0])
+        names = self._members.get(re.sub(r"^Po(?=\d)", "PortChannel", parent), [parent])
+        ports = (port for name in names for port in self._members.get(name, [name]))
+        return sorted({port for port in ports if port in self.ports}, key=natural)
+
+    @cached_property
+    def _members(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for key, _ in entries(self.config, "VLAN_MEMBER", "PORTCHANNEL_MEMBER"):
+            found[key.head].append(key.name.partition("|")[2])
+        return dict(found)
+
+    @cached_property
+    def _sessions(self) -> dict[str, Session]:
+        return sessions_of(self.config, self.addresses)
+
+    @cached_property
+    def _default_routed(self) -> set[str]:
+        """The interfaces that a static default route leaves by."""
+        routes = [e for key, e in entries(self.config, "STATIC_ROUTE") if key.name.endswith("/0")]
+        hops = [hop for r in routes for f in ("nexthop", "ifname") for hop in items_of(r.get(f))]
+        return {name for name, _ in by_interface([(h, Session()) for h in hops], self.addresses)}
+
+    @cached_property
+    def _carried(self) -> dict[str, list[str]]:
+        """Each port's interfaces that lead to a router. A VLAN of several cables tells of none."""
+        found = defaultdict(list)
+        for interface in (*self._sessions, *sorted(self._default_routed)):
+            ports = self.ports_under(interface) or self.ports_called(interface)
+            for port in ports if len({*map(self.routed_by, ports)}) == 1 else ():
+                found[port].append(interface)
+        return dict(found)
+
+    def session(self, port: str) -> Session | None:
+        """Over the port, or its port channel, subinterface or VLAN."""
+        names = self._carried.get(port, ())
+        return next((self._sessions[name] for name in names if name in self._sessions), None)
+
+    def has_default_route(self, port: str) -> bool:
+        return not self._default_routed.isdisjoint(self._carried.get(port, ()))
+
+    def faces_router(self, interface: str) -> bool:
+        name = self.routed_by(interface)
+        return name in self._sessions or name in self._default_routed
+
+    def speaks_bgp(self, port: str) -> bool:
+        """Under default deny, someone has already decided which hosts may."""
+        has_session = self.session(port) is not None and not self.in_force.denies_by_default
+        return has_session or port in self.in_force.bgp_ports
+
+    @cached_property
+    def _listed_neighbours(self) -> Table:
+        rows = self.config.get("DEVICE_NEIGHBOR", {}).items()
+        return {
+            port: entry
+            for key, entry in rows
+            for port in self.ports_called(str(entry.get("local_port", key)))[:1]
+        }
+
+    def description(self, port: str) -> str:
+        """Its own, or else its port channel's."""
+        channel = self.config.get("PORTCHANNEL", {}).get(self.routed_by(port), {})
+        return str(self.ports[port].get("description") or channel.get("description", ""))[:255]
+
+    def configured_neighbour(self, port: str) -> Neighbour:
+        """By DEVICE_NEIGHBOR, or a description of the form `name:port`, or BGP."""
+        return self._configured[port]
+
+    @cached_property
+    def _configured(self) -> dict[str, Neighbour]:
+        rows = self.config.get("DEVICE_NEIGHBOR_METADATA", {})
+        types = {name.lower(): entry.get("type") for name, entry in rows.items()}
+        found = {}
+        for port in self.ports:
+            listed, session = self._listed_neighbours.get(port, {}), self.session(port)
+            name, far_port = str(listed.get("name", "")), str(listed.get("port", ""))
+            if not name and (pair := _NAME_AND_PORT.fullmatch(self.description(port))):
+                name, far_port = pair.groups()
+            name = name or (session.name if session else "")
+            kind = types.get(name.lower()) or listed.get("type", "")
+            found[port] = Neighbour(name, far_port, str(kind))
+        return found
+
+    def neighbour(self, port: str) -> Neighbour:
+        """The same, with what LLDP adds."""
+        known, (system, heard_port) = self._configured[port], self.heard.get(port, ("", ""))
+        if not known.name and system and system.lower() not in STOCK_NAMES:
+            return Neighbour(system, heard_port, is_hearsay=True)
+        if not known.port and is_same_name(known.name, system):
+            return replace(known, port=heard_port)
+        return known
+
+    def dissent(self, port: str) -> str:
+        """What LLDP says against the configuration, if anything."""
+        neighbour, speaker = self.neighbour(port), self.heard.get(port)
+        if not speaker or speaker.system.lower() in ("", *STOCK_NAMES):
+            return ""
+        return "" if is_same_name(neighbour.name, speaker.system) else f"by LLDP it hears {speaker}"
+
+    @cached_property
+    def in_force(self) -> InForce:
+        return InForce(self.config)
+
+    @property
+    def isolated(self) -> set[str]:
+        return self.in_force.ports
+
+    @cached_property
+    def queues(self) -> dict[str, dict[int, Entry]]:
+        """Each port's unicast queues, with ranges spelt out. A chassis lists other cards' too."""
+        own = f"{self.hostname}|{self.metadata.get('asic_name', 'asic0')}|".lower()
+        found: dict[str, dict[int, Entry]] = defaultdict(dict)
+        for key, entry in entries(self.config, "QUEUE"):
+            run = re.search(r"\|([0-7])(?:-([0-9]{1,2}))?$", key.name)
+            if run and (key.name.count("|") == 1 or key.name.lower().startswith(own)):
+                numbers = range(int(run[1]), int(run[2] or run[1]) + 1)
+                found[key.port] |= dict.fromkeys(numbers, entry)
+        return found

@@ -1,0 +1,1 @@
+"""Keeps owners apart: one interface, and the back ends that implement it."""

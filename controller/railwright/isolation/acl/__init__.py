@@ -1,0 +1,1 @@
+"""The ACL back end: permit and deny rules on each host port."""

@@ -1,0 +1,97 @@
+"""The second address that a granted port has inside its tenant's prefix."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from railwright.compiler.device import METADATA, keeps_frr_files, runs_frrcfgd
+from railwright.configdb.config import Config, Edits, Key, entries, lookup
+from railwright.topology.addresses import Span, in_prefix, subnet
+from railwright.topology.cabling import PortId
+from railwright.topology.topology import Topology
+
+INTERFACE = "INTERFACE"
+
+
+class TenantPrefix(NamedTuple):
+    owner: str
+    span: Span
+
+
+class Addressing(NamedTuple):
+    """Where a port's peers reach it."""
+
+    subnets: tuple[Span, ...]
+    """Of its own."""
+    prefixes: tuple[Span, ...] = ()
+    """Its tenant's."""
+
+
+def declared_addressing(topology: Topology, owner: str, port: PortId) -> Addressing:
+    """For each IP version that the port has, the tenant's prefix, or else the port's own subnet."""
+    subnets, prefixes = topology.hosts[port].subnets, topology.prefixes.get(owner)
+    if not prefixes:
+        return Addressing(subnets)
+    prefix_addresses, own = {p.version for p in prefixes}, {s.version for s in subnets}
+    if prefix_addresses == own:
+        return Addressing((), prefixes)
+    return Addressing(
+        tuple(s for s in subnets if s.version not in prefix_addresses),
+        tuple(p for p in prefixes if p.version in own),
+    )
+
+
+def declared_prefixes(topology: Topology) -> Iterator[TenantPrefix]:
+    return (TenantPrefix(o, span) for o, spans in topology.prefixes.items() for span in spans)
+
+
+def address_names(topology: Topology, port: PortId, prefix: Span) -> frozenset[str]:
+    """The port's keys in INTERFACE for its addresses in a prefix."""
+    return _names_in(prefix, port.name, *topology.ports[port].addresses)
+
+
+@lru_cache(maxsize=1 << 14)
+def _names_in(prefix: Span, port: str, *addresses: str) -> frozenset[str]:
+    return frozenset(
+        f"{port}|{in_prefix(address, str(prefix))}"
+        for address in addresses
+        if subnet(address).version == prefix.version
+    )
+
+
+def is_at_offset(topology: Topology, switch: str, config: Config, name: str, prefix: Span) -> bool:
+    """Whether a key in INTERFACE is a host port's address in the prefix, beside its own.
+
+    A port that lacks its own is being renumbered, and this may be the address that it had.
+    """
+    port = PortId(switch, name.partition("|")[0])
+    if port not in topology.hosts or name not in address_names(topology, port, prefix):
+        return False
+    own = {f"{port.name}|{address}" for address in topology.ports[port].addresses}
+    return name not in own and own <= config.get(INTERFACE, {}).keys()
+
+
+def without_tenant_addresses(
+    topology: Topology, switch: str, config: Config, prefixes: Iterable[Span]
+) -> Edits:
+    return {
+        key: None
+        for prefix in prefixes
+        for key, _ in entries(config, INTERFACE)
+        if is_at_offset(topology, switch, config, key.name, prefix)
+    }
+
+
+def subnet_in(name: str) -> Span | None:
+    """Of a key in INTERFACE. The port's own entry has none."""
+    try:
+        return subnet(address) if (address := name.partition("|")[2]) else None
+    except ValueError:
+        return None
+
+
+def advertises_connected(config: Config, version: int) -> bool:
+    """As far as CONFIG_DB shows. A site may have its own templates or FRR files."""
+    metadata = lookup(config, METADATA) or {}
+    entry = lookup(config, Key("ROUTE_REDISTRIBUTE", f"default|connected|bgp|ipv{version}"))
+    return runs_frrcfgd(metadata) and not keeps_frr_files(metadata) and entry is not None

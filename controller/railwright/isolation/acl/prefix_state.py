@@ -1,0 +1,202 @@
+"""What one switch has, or may have, inside tenants' prefixes.
+
+An address does not say whose it is. A prefix does, so a switch's ledger lists those that it has
+used, and they stay known when a Tenant changes, and while the switch cannot be read.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from railwright.configdb.config import Config, Edits, Key, Originals
+from railwright.configdb.facts import Interfaces
+from railwright.isolation.acl.prefix_addresses import (
+    INTERFACE,
+    TenantPrefix,
+    address_names,
+    declared_prefixes,
+    is_at_offset,
+    subnet_in,
+)
+from railwright.isolation.acl.rules import Rule
+from railwright.topology.addresses import AddressSet, Span, subnet
+from railwright.topology.cabling import PortId
+from railwright.topology.identity import ADDRESSED
+from railwright.topology.topology import Topology
+
+
+class Trace(NamedTuple):
+    """An address or a neighbour entry, by which its prefix's owner can reach a port."""
+
+    port: str
+    name: str
+    """An address's key in INTERFACE, or a neighbour's IP address."""
+    prefix: TenantPrefix
+
+    @property
+    def span(self) -> Span:
+        return subnet(self.name.rpartition("|")[2])
+
+
+class TenantAddresses:
+    def __init__(self) -> None:
+        self.is_recalled = False
+        """Whether the ledger has been read."""
+        self.prefixes: set[TenantPrefix] = set()
+        self.in_rules: set[TenantPrefix] = set()
+        """Of those, the ones that a rule leads to. A stray neighbour can bring the others."""
+        self.told: Interfaces | None = None
+        self.possible: set[Trace] = set()
+        """Our addresses: in CONFIG_DB, in flight, or still in the kernel."""
+        self.configured: dict[str, list[Trace]] = {}
+        """Of those, the ones in CONFIG_DB, by port."""
+        self.names: frozenset[str] = frozenset()
+        """Their keys. It is replaced whole, since another thread may be compiling."""
+        self.staying: set[Trace] = set()
+        """Of those in turn, the ones that no Set is removing."""
+        self.stale_neighbours: set[Trace] = set()
+        """Neighbours whose address has gone."""
+        self.clearing_error = ""
+        self.displaced: set[Trace] = set()
+        """Either kind, where a prefix that was resized has another port's place."""
+        self.foreign: set[TenantPrefix] = set()
+        """Subnets that someone else put in a prefix, each with its entry's name for an owner."""
+        self._leaving: set[str] = set()
+        self._arriving: set[str] = set()
+
+    @property
+    def is_programming(self) -> bool:
+        """Whether the kernel has yet to catch up with CONFIG_DB."""
+        if not (self.possible and self.told):
+            return False
+        return self.names != {trace.name for trace in self.possible} & self.told.addresses
+
+    def staying_on(self, port: str) -> list[Trace]:
+        return [trace for trace in self.configured.get(port, ()) if trace in self.staying]
+
+    def confirms(self, name: str) -> bool:
+        staying = (trace.name for trace in self.staying_on(name.partition("|")[0]))
+        return name in staying and self.is_in_kernel(name)
+
+    def is_in_kernel(self, name: str) -> bool:
+        return self.told is not None and name in self.told.addresses
+
+    def recall(self, prefixes: Collection[TenantPrefix]) -> None:
+        self.is_recalled = True
+        self.prefixes.update(prefixes)
+
+    def begin(self, edits: Edits) -> None:
+        for key, entry in edits.items():
+            if key.table == INTERFACE:
+                (self._leaving if entry is None else self._arriving).add(key.name)
+
+    def observe(self, told: Interfaces | None, *, is_settled: bool) -> None:
+        """`is_settled` says that no Set can land any more."""
+        self.told = told
+        if is_settled:
+            self._leaving, self._arriving = set(), set()
+
+    def locate(
+        self,
+        topology: Topology,
+        switch: str,
+        config: Config,
+        originals: Originals,
+        rules: Collection[Rule],
+        ever_used: Collection[TenantPrefix],
+        *,
+        is_settled: bool,
+    ) -> None:
+        """Works out whose each address is. A prefix is forgotten once nothing is left in it."""
+        in_rules = {TenantPrefix(rule.owner, rule.prefix) for rule in rules if rule.is_tenants}
+        self.in_rules = in_rules
+        present = config.get(INTERFACE, {}).keys()
+        unknown = [name for name in present if ever_used and Key(INTERFACE, name) not in originals]
+        prefix_addresses = in_rules | {
+            home
+            for name, span, home in _within(sorted(ever_used), unknown)
+            if is_at_offset(topology, switch, config, name, home.span)
+            and not any(span.overlaps(prefix.span) for prefix in in_rules)
+        }
+        self.prefixes |= prefix_addresses
+        self.possible, self.configured, self.staying = set(), {}, set()
+        self.stale_neighbours, self.foreign, self.displaced = set(), set(), set()
+        if not (self.prefixes or topology.prefixes):
+            self.names = frozenset()
+            return
+        # What the switch has used outranks what is declared now, and the narrower the wider.
+        used = sorted(self.prefixes, key=lambda prefix: (prefix.span.size, prefix))
+        homes = [*used, *declared_prefixes(topology)]
+        tables = {name: table for table in ADDRESSED for name in config.get(table, ())}
+        names = {*tables, *self._arriving, *(self.told.addresses if self.told else ())}
+
+        def is_prefix_address(name: str) -> bool:
+            """In a prefix that the switch never used, an address at an offset is the site's."""
+            return any(
+                is_at_offset(topology, switch, config, name, p.span) for p in prefix_addresses
+            )
+
+        routed = defaultdict(list)
+        for name, span, home in _within(homes, names):
+            port = name.partition("|")[0]
+            routed[port].append(span)
+            if span in _own_subnets(topology, PortId(switch, port)):
+                continue
+            was_added = home in used and originals.get(Key(INTERFACE, name), {}) is None
+            if name not in tables and (was_added or PortId(switch, port) in topology.hosts):
+                self.possible.add(Trace(port, name, home))
+            elif name in present and (was_added or is_prefix_address(name)):
+                self.possible.add(trace := Trace(port, name, home))
+                self.configured.setdefault(port, []).append(trace)
+                self.staying.update([trace] if name not in self._leaving else ())
+            else:
+                entry = f"{tables.get(name, 'INTERFACE_TABLE')}|{name}"
+                parts = AddressSet.of(prefix.span for prefix in homes).within(span)
+                self.foreign.update(TenantPrefix(entry, part) for part in parts)
+        self.names = frozenset(trace.name for trace in self.possible if trace.name in present)
+        neighbours = [f"{port}|{ip}" for port, ip in self.told.neighbours] if self.told else []
+        for name, span, home in _within(homes, neighbours):
+            port, _, ip = name.partition("|")
+            if span not in AddressSet.of(routed[port]):
+                self.stale_neighbours.add(Trace(port, ip, home))
+        if is_settled and self.told:
+            unread = {rule.owner for rule in rules if rule.unread}
+            self.prefixes = in_rules | {prefix for prefix in used if prefix.owner in unread}
+        self.prefixes |= {trace.prefix for trace in self.possible | self.stale_neighbours}
+        traces = (*self.possible, *self.stale_neighbours, *self._unseen(topology, switch))
+        self.displaced = {trace for trace in traces if _is_displaced(topology, switch, trace)}
+
+    def _unseen(self, topology: Topology, switch: str) -> Iterator[Trace]:
+        """Until a switch shows its addresses, each port may have one in each former prefix."""
+        for prefix in () if self.told else self.prefixes.difference(declared_prefixes(topology)):
+            for port in topology.host_ports(switch):
+                for name in address_names(topology, port, prefix.span):
+                    yield Trace(port.name, name, prefix)
+
+
+def _is_displaced(topology: Topology, switch: str, trace: Trace) -> bool:
+    span = trace.span
+    own = _own_subnets(topology, PortId(switch, trace.port))
+    for prefix in filter(span.overlaps, topology.prefixes.get(trace.prefix.owner, ())):
+        places = [s.moved_into(prefix) for s in own if s.version == span.version]
+        if span not in places and span not in AddressSet.of(places):
+            return True
+    return False
+
+
+def _within(
+    homes: list[TenantPrefix], names: Collection[str]
+) -> Iterator[tuple[str, Span, TenantPrefix]]:
+    """Each name that lies in a prefix, with the first such."""
+    bounds = [(*home.span, home) for home in homes]
+    for name in names:
+        if span := subnet_in(name):
+            low, high = span
+            for first, last, home in bounds:
+                if first <= high and low <= last:
+                    yield name, span, home
+                    break
+
+
+def _own_subnets(topology: Topology, port: PortId) -> list[Span]:
+    return [*map(subnet, topology.ports[port].addresses)] if port in topology.ports else []

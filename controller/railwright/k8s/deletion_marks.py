@@ -1,0 +1,95 @@
+"""Marks on a resource whose deletion waits, by which any later apply shows.
+
+An apply that changes nothing leaves no trace, and kubectl does not even send it. So the resource
+gets an annotation that is put down to whoever applied it: in kubectl's record of the last apply,
+and in each server-side applier's fields. Their next apply lacks it, and so removes it. A GitOps
+tool that has the resource sees drift.
+"""
+
+import json
+from contextlib import suppress
+from enum import Enum, auto
+
+from railwright.k8s.kinds import Json
+
+_MARK = "railwright.dev/apply-again-to-keep"
+_STEP = "railwright.dev/deletion"
+"""How far the marking has got. It names the UID, since a copy may carry it to another object."""
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+class Deletion(Enum):
+    UNMARKED = auto()
+    HALF_MARKED = auto()
+    """A write takes each field that it changes from its other managers, so it takes a second."""
+    MARKED = auto()
+    TAKEN_BACK = auto()
+
+
+def deletion_of(metadata: Json) -> Deletion | None:
+    if not (deleted_at := metadata.get("deletionTimestamp")):
+        return None
+    annotations, managers = metadata.get("annotations", {}), metadata.get("managedFields", ())
+    steps = {_step(metadata, step): step for step in (Deletion.HALF_MARKED, Deletion.MARKED)}
+    if not (step := steps.get(annotations.get(_STEP))):
+        applies = (m for m in managers if _applies(m) or "client-side-apply" in m["manager"])
+        is_applied = any(manager.get("time", "") > deleted_at for manager in applies)
+        return Deletion.TAKEN_BACK if is_applied else Deletion.UNMARKED
+    has_marks = _MARK in annotations and _MARK in annotations.get(_LAST_APPLIED, _MARK)
+    if step is Deletion.MARKED:
+        has_marks &= all(f"f:{_MARK}" in _annotations_of(m) for m in managers if _applies(m))
+    return step if has_marks else Deletion.TAKEN_BACK
+
+
+def next_marks(metadata: Json) -> Json:
+    """The patch of the metadata that takes the marking a step on, or starts it afresh."""
+    managers = metadata.get("managedFields", ())
+    if deletion_of(metadata) is Deletion.HALF_MARKED:
+        step = {_STEP: _step(metadata, Deletion.MARKED)}
+        return {"annotations": step, "managedFields": [*map(_handed_over, managers)]}
+    reached = Deletion.HALF_MARKED if any(map(_applies, managers)) else Deletion.MARKED
+    last_applied = _with_mark(metadata.get("annotations", {}).get(_LAST_APPLIED, ""))
+    return {
+        "annotations": {_MARK: "true", _STEP: _step(metadata, reached), _LAST_APPLIED: last_applied}
+    }
+
+
+def without_marks(annotations: Json) -> Json:
+    return {name: value for name, value in annotations.items() if name not in (_MARK, _STEP)}
+
+
+def _step(metadata: Json, step: Deletion) -> str:
+    return f"{step.name.lower()} {metadata['uid']}"
+
+
+def _applies(manager: Json) -> bool:
+    return manager["operation"] == "Apply" and "f:spec" in manager.get("fieldsV1", {})
+
+
+def _annotations_of(manager: Json) -> Json:
+    annotations: Json = manager.get("fieldsV1", {}).get("f:metadata", {}).get("f:annotations", {})
+    return annotations
+
+
+def _handed_over(manager: Json) -> Json:
+    """With the mark if it is an applier, and otherwise without."""
+    owned = {
+        name: value for name, value in _annotations_of(manager).items() if name != f"f:{_MARK}"
+    }
+    if _applies(manager):
+        owned[f"f:{_MARK}"] = {}
+    if not owned:
+        return manager
+    fields = manager["fieldsV1"]
+    metadata = fields.get("f:metadata", {}) | {"f:annotations": owned}
+    return manager | {"fieldsV1": fields | {"f:metadata": metadata}}
+
+
+def _with_mark(last_applied: str) -> str | None:
+    """None if there is no record that kubectl could read."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        manifest = json.loads(last_applied)
+        metadata = manifest["metadata"]
+        metadata["annotations"] = (metadata.get("annotations") or {}) | {_MARK: "true"}
+        return json.dumps(manifest, separators=(",", ":"))
+    return None

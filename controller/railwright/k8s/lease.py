@@ -1,0 +1,186 @@
+"""Leadership through a Lease, so that a fabric has one writer.
+
+No two machines' clocks are compared. A candidate waits a whole duration after it last saw the
+Lease change, and a leader gives up two thirds of a duration after it sent its last renewal.
+That is the end of its `term`, after which it can send no write.
+"""
+
+import asyncio
+import logging
+import math
+from datetime import UTC, datetime
+from typing import NoReturn
+
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import LEASE, Json
+from railwright.k8s.transport import Conflict, KubeError, NotFound
+from railwright.sonic.leader_term import Deadline, Term
+
+log = logging.getLogger(__name__)
+
+RELEASED_CLEANLY = "railwright.dev/released-cleanly"
+DASHBOARD_URL = "railwright.dev/dashboard-url"
+"""Where a standby replica finds the holder's dashboard."""
+_MOST_TURNS = 3
+
+
+class LeadershipLost(Exception):
+    """Stop writing: someone else has the Lease, or soon may."""
+
+
+class Leadership:
+    """One candidate's claim on a Lease: `acquire` it, `hold` it, then `release` it."""
+
+    def __init__(
+        self,
+        client: KubeClient,
+        namespace: str,
+        name: str,
+        identity: str,
+        *,
+        duration: float = 15,
+        held: set[str] | None = None,
+        dashboard_url: str = "",
+    ) -> None:
+        """`held` is shared by a process's candidates: a busy one lets others go first."""
+        self._held = set() if held is None else held
+        self._client = client
+        self._namespace = namespace
+        self._name = name
+        self._identity = identity
+        self._dashboard_url = dashboard_url
+        self._duration = duration
+        self._retry_seconds = duration / 10
+        self._acquire_time: str | None = None
+        self.term = Term()
+        """The one that `acquire` last began."""
+
+    async def acquire(self) -> bool:
+        """Wait until the Lease is ours.
+
+        Returns whether the handover was clean: the Lease is new, or its last holder released
+        it with `clean=True`. Otherwise that holder's writes may still be in flight.
+        """
+        last_seen: Json | None = None
+        free_at = _now()
+        while True:
+            try:
+                # A connection that has gone silent must not put off a takeover for long.
+                async with asyncio.timeout(self._duration / 3):
+                    lease = await self._read()
+                if lease is not None and lease != last_seen:
+                    last_seen, free_at = lease, _now() + self._seconds_reserved(lease)
+                # Deleting a Lease does not stop its holder, so that is waited out too.
+                if (
+                    _now()
+                    >= free_at + min(len(self._held), _MOST_TURNS) * self._retry_seconds * 1.5
+                ):
+                    self._held.add(self._name)
+                    await self._take(lease)
+                    return last_seen is None or _was_released_cleanly(last_seen)
+            except TimeoutError:
+                log.warning("Will retry reading the Lease %s: no answer came", self._name)
+            except Conflict:
+                log.debug("Another candidate wrote the Lease %s first", self._name)
+            except KubeError as error:
+                # An API server that is starting forbids everything, until it has read its roles.
+                if isinstance(error, NotFound):
+                    raise
+                log.warning("Will retry acquiring the Lease %s: %s", self._name, error)
+            self._held.discard(self._name)
+            await asyncio.sleep(self._retry_seconds)
+
+    async def hold(self) -> NoReturn:
+        """Renew until cancelled. Raises `LeadershipLost` before anyone else could take over."""
+        while left := self.term.seconds_left:
+            await asyncio.sleep(min(self._retry_seconds, left))
+            try:
+                # One request that hangs must leave time for another.
+                async with asyncio.timeout(min(self._duration / 3, self.term.seconds_left)):
+                    await self._renew()
+            except (KubeError, TimeoutError) as error:
+                log.warning("Could not renew the Lease %s: %r", self._name, error)
+        raise LeadershipLost(f"Could not renew the Lease {self._name} in time")
+
+    async def release(self, *, clean: bool) -> None:
+        """Let the next candidate in at once. `clean` promises it that no write is in flight.
+
+        Does nothing if the Lease is not ours, and leaves it to expire if the API is away.
+        """
+        self.term.end()
+        self._held.discard(self._name)
+        try:
+            async with asyncio.timeout(self._duration / 3):
+                while lease := await self._read_if_ours():
+                    lease["spec"]["holderIdentity"] = None
+                    if clean:
+                        lease["metadata"].setdefault("annotations", {})[RELEASED_CLEANLY] = "true"
+                    try:
+                        await self._client.replace(LEASE, lease)
+                        return
+                    except Conflict:
+                        continue  # A renewal of ours landed after it was cancelled.
+        except (KubeError, TimeoutError) as error:
+            log.warning("Leaving the Lease %s to expire: %r", self._name, error)
+
+    async def _take(self, found: Json | None) -> None:
+        lease = found or {"metadata": {"name": self._name, "namespace": self._namespace}}
+        annotations = dict(lease["metadata"].get("annotations", {}))
+        annotations.pop(RELEASED_CLEANLY, None)
+        annotations.pop(DASHBOARD_URL, None)
+        if self._dashboard_url:
+            annotations[DASHBOARD_URL] = self._dashboard_url
+        self._acquire_time = _timestamp()
+        spec = {
+            "holderIdentity": self._identity,
+            "acquireTime": self._acquire_time,
+            "leaseDurationSeconds": math.ceil(self._duration),
+            "leaseTransitions": found["spec"].get("leaseTransitions", 0) + 1 if found else 0,
+        }
+        self.term = Term(await self._write({**lease["metadata"], "annotations": annotations}, spec))
+
+    async def _renew(self) -> None:
+        lease = await self._read_if_ours()
+        if lease is None:
+            self.term.end()
+            raise LeadershipLost(f"The Lease {self._name} was taken over or deleted")
+        self.term.extend(await self._write(lease["metadata"], lease["spec"]))
+
+    async def _write(self, metadata: Json, spec: Json) -> Deadline:
+        """Write the Lease unless it changed since it was read. Returns how long that protects."""
+        write = self._client.replace if "resourceVersion" in metadata else self._client.create
+        safe_until = Deadline.after(self._duration * 2 / 3)
+        await write(LEASE, {"metadata": metadata, "spec": {**spec, "renewTime": _timestamp()}})
+        return safe_until
+
+    async def _read(self) -> Json | None:
+        try:
+            return await self._client.get(LEASE, self._name, self._namespace)
+        except NotFound:
+            return None
+
+    async def _read_if_ours(self) -> Json | None:
+        lease = await self._read()
+        spec = lease["spec"] if lease else {}
+        # The time tells us from another process with our identity, such as a restarted pod.
+        holder = (spec.get("holderIdentity"), spec.get("acquireTime"))
+        return lease if holder == (self._identity, self._acquire_time) else None
+
+    def _seconds_reserved(self, lease: Json) -> float:
+        if not lease["spec"].get("holderIdentity"):
+            return 0
+        return float(lease["spec"].get("leaseDurationSeconds", self._duration))
+
+
+def _was_released_cleanly(lease: Json) -> bool:
+    annotations = lease["metadata"].get("annotations", {})
+    return RELEASED_CLEANLY in annotations and not lease["spec"].get("holderIdentity")
+
+
+def _now() -> float:
+    return asyncio.get_running_loop().time()
+
+
+def _timestamp() -> str:
+    """The API insists on exactly six fractional digits."""
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

@@ -1,0 +1,308 @@
+"""The cluster's Railwright resources, as watched, and writes that wait to see themselves."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+from railwright.api.base import API_VERSION, Metadata, Ref, Resource
+from railwright.api.errors import FieldError
+from railwright.api.intent import FabricIntent
+from railwright.api.kinds import KINDS, Resources
+from railwright.common.errors import UserError
+from railwright.k8s.client import KubeClient
+from railwright.k8s.deletion_marks import Deletion, deletion_of
+from railwright.k8s.kinds import Json, Kind
+from railwright.k8s.transport import Conflict, NotFound
+from railwright.k8s.watch import Watch
+from railwright.manifests.parse import parse, ref_of, without_invalid_overlays
+from railwright.topology.inventory import Inventory
+
+log = logging.getLogger(__name__)
+
+API_KINDS = {
+    name: Kind(API_VERSION, name, kind.plural, kind.namespaced) for name, kind in KINDS.items()
+}
+INTENT = API_KINDS["FabricIntent"]
+
+# `kubectl apply` sends a fabric one object at a time. Half of one is not worth acting on.
+QUIET_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 15.0
+CATCH_UP_SECONDS = 5.0
+_CATCH_UP_PAUSE = 0.05
+
+REMARKS = frozenset({"gateSeconds", "prediction"})
+"""The fields of an intent's status on which no decision depends."""
+_REMARK_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Stored:
+    ref: Ref
+    metadata: Metadata
+    status: Json
+    fabric: str | None
+    resource: Resource | None
+    """None if it passed the CRD's checks but not ours."""
+    errors: list[FieldError]
+    nodes: frozenset[str] = frozenset()
+    """Those that a Switch with no `resource` is cabled to."""
+    deletion: Deletion | None = None
+
+    @property
+    def deleting(self) -> bool:
+        return self.metadata.deletion_timestamp is not None
+
+
+@dataclass
+class _Remark:
+    """The versions of an object before and after a remark, which any decision may take as one."""
+
+    before: str
+    after: str = ""
+    answered: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+def without_server_metadata(data: Json) -> Json:
+    """A newer API server may add metadata of its own, which is no fault of the object's."""
+    known = {info.alias for info in Metadata.model_fields.values()}
+    return {**data, "metadata": {k: v for k, v in data["metadata"].items() if k in known}}
+
+
+def _reduced(data: Json, last: Stored | None) -> Stored:
+    """Most events change only a status. Those share the `last` spec, which may be large."""
+    deletion, data = deletion_of(data["metadata"]), without_server_metadata(data)
+    version = data["metadata"].get("uid"), data["metadata"].get("generation")
+    sound = last.resource if last and not last.errors else None
+    is_same = sound and version == (sound.metadata.uid, sound.metadata.generation)
+    resource, errors = parse(data | {"spec": vars(sound)["spec"]} if is_same else data)
+    resource = resource or without_invalid_overlays(data, errors)
+    metadata = resource.metadata if resource else Metadata.model_validate(data["metadata"])
+    spec, status = data.get("spec", {}), data.get("status", {})
+    ports = spec.get("ports", ()) if data["kind"] == "Switch" and not resource else ()
+    nodes = frozenset(filter(None, (port["peer"].get("node") for port in ports)))
+    return Stored(
+        ref_of(data), metadata, status, spec.get("fabric"), resource, errors, nodes, deletion
+    )
+
+
+async def require_crds(client: KubeClient) -> None:
+    try:
+        for kind in API_KINDS.values():
+            await client.list(kind, fields="metadata.name=none")
+    except NotFound as error:
+        hint = "run `railwright crds | kubectl apply --server-side -f -`"
+        raise UserError(f"The cluster lacks Railwright's CRDs; {hint}") from error
+
+
+class Store:
+    def __init__(self, client: KubeClient) -> None:
+        self.client = client
+        self.objects: dict[Ref, Stored] = {}
+        self.awaited: dict[Ref, Stored | None] = {}
+        """Those of them that are being created again, with what the server has meanwhile."""
+        self.inventory = Inventory(Resources())
+        """Rebuilt when anything but an intent or a status changes."""
+        self.synced = asyncio.Event()
+        self.listeners: list[Callable[[Stored | None], None]] = []
+        """Told of each object that comes, changes or goes, and with None of a new inventory.
+
+        A remark is no change."""
+        self._watches = {
+            name: Watch(client, kind, self._reduce, self._on_change)
+            for name, kind in API_KINDS.items()
+        }
+        self._outdated = asyncio.Event()
+        self._edits, self._edits_indexed = 0, -1
+        self._waiters: dict[Ref, asyncio.Event] = {}
+        self._remarks: dict[Ref, _Remark] = {}
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether the inventory has every edit that was seen."""
+        return self._edits_indexed == self._edits
+
+    @property
+    def age(self) -> float:
+        return max(watch.age for watch in self._watches.values())
+
+    async def catch_up(self) -> None:
+        """Returns once the cache and the inventory are no older than the server is now."""
+        async with asyncio.TaskGroup() as group:
+            for watch in self._watches.values():
+                group.create_task(watch.catch_up())
+        edits = self._edits
+        while self._edits_indexed < edits:
+            await asyncio.sleep(_CATCH_UP_PAUSE)
+
+    def intents(self) -> Iterable[Stored]:
+        return (stored for stored in self.objects.values() if stored.ref.kind == INTENT.kind)
+
+    def intent(self, ref: Ref) -> FabricIntent | None:
+        resource = self.objects[ref].resource if ref in self.objects else None
+        return resource if isinstance(resource, FabricIntent) else None
+
+    async def run(self) -> NoReturn:
+        async with asyncio.TaskGroup() as group:
+            for watch in self._watches.values():
+                group.create_task(watch.run())
+            for watch in self._watches.values():
+                await watch.synced.wait()
+            while True:
+                self._outdated.clear()
+                await self._rebuild()
+                self.synced.set()
+                await self._outdated.wait()
+                await self._quiet()
+
+    async def _quiet(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LONGEST_WAIT_SECONDS):
+                while self._outdated.is_set():
+                    self._outdated.clear()
+                    await asyncio.sleep(QUIET_SECONDS)
+
+    async def _rebuild(self) -> None:
+        settings = [stored for stored in self.objects.values() if stored.ref.kind != INTENT.kind]
+        settings.sort(key=lambda stored: (stored.ref.kind, stored.ref.name))
+        resources = Resources.of(stored.resource for stored in settings if stored.resource)
+        resources.broken = {stored.ref for stored in settings if not stored.resource}
+        resources.partial = {s.ref: s.errors for s in settings if s.resource and s.errors}
+        edits = self._edits
+        self.inventory = await asyncio.to_thread(Inventory, resources)
+        self._edits_indexed = edits
+        self._tell(None)
+
+    def is_indexed(self, stored: Stored) -> bool:
+        """Whether the inventory was built from this object's present spec."""
+        known = self.inventory.resources.items.get(stored.ref)
+        return stored.resource is None or _spec_version(known) == _spec_version(stored)
+
+    def _reduce(self, data: Json) -> Stored:
+        # After a restore of etcd, a generation's number can come again with another spec.
+        is_listing = self._watches[data["kind"]].is_listing
+        return _reduced(data, None if is_listing else self.objects.get(ref_of(data)))
+
+    def _on_change(self, old: Stored | None, new: Stored | None) -> None:
+        stored = new or old
+        assert stored
+        shown = self.objects.get(stored.ref)
+        if shown and _is_yet_to_come_back(shown, new):
+            self.awaited[stored.ref] = new
+            self._tell(shown)
+        else:
+            self._show(shown, new)
+
+    def stop_awaiting(self, ref: Ref) -> None:
+        if ref in self.awaited:
+            self._show(self.objects[ref], self.awaited[ref])
+
+    def _show(self, old: Stored | None, new: Stored | None) -> None:
+        if not (stored := new or old):
+            return
+        self.awaited.pop(stored.ref, None)
+        if new:
+            self.objects[new.ref] = new
+        else:
+            self.objects.pop(stored.ref, None)
+            self._remarks.pop(stored.ref, None)
+        if old and new and _is_only_remarked(old, new):
+            return
+        if stored.ref.kind != INTENT.kind and _is_edited(old, new):
+            self._edits += 1
+            self._outdated.set()
+        if waiter := self._waiters.pop(stored.ref, None):
+            waiter.set()
+        self._tell(stored)
+
+    def _tell(self, stored: Stored | None) -> None:
+        for listener in self.listeners:
+            listener(stored)
+
+    async def create(self, body: Json) -> None:
+        await self._write(ref_of(body), self.client.create(API_KINDS[body["kind"]], body))
+
+    async def patch(self, stored: Stored, body: Json, *, subresource: str | None = None) -> None:
+        """Raises Conflict if the object is no longer the one that the decision was made on."""
+        ref, version = stored.ref, self._version_of(stored)
+        try:
+            await self._write(ref, self._patch(ref, version, body, subresource), version)
+        except Conflict:
+            if remark := self._remarks.get(ref):
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_REMARK_SECONDS):
+                        await remark.answered.wait()
+            if (after := self._version_of(stored)) == version:
+                raise
+            await self._write(ref, self._patch(ref, after, body, subresource), after)
+
+    async def remark(self, stored: Stored, fields: Json) -> None:
+        """Writes some of `REMARKS`. It loses to a `patch`, or else that goes on from its result."""
+        ref, version = stored.ref, stored.metadata.resource_version
+        if version != self._version_of(stored):
+            raise Conflict(f"{ref}: the last remark is not yet in the cache")
+        self._remarks[ref] = remark = _Remark(version)
+        try:
+            answer = await self._patch(ref, version, {"status": fields}, "status")
+            remark.after = answer["metadata"]["resourceVersion"]
+        finally:
+            remark.answered.set()
+
+    def _version_of(self, stored: Stored) -> str:
+        version, remark = stored.metadata.resource_version, self._remarks.get(stored.ref)
+        return remark.after if remark and remark.after and remark.before == version else version
+
+    async def _patch(self, ref: Ref, version: str, body: Json, subresource: str | None) -> Json:
+        body = {**body, "metadata": {**body.get("metadata", {}), "resourceVersion": version}}
+        kind = API_KINDS[ref.kind]
+        return await self.client.patch(kind, ref.name, body, ref.namespace, subresource=subresource)
+
+    async def delete(self, stored: Stored) -> None:
+        ref, uid = stored.ref, stored.metadata.uid
+        request = self.client.delete(API_KINDS[ref.kind], ref.name, ref.namespace, uid=uid)
+        await self._write(ref, request)
+
+    async def set_finalizer(self, stored: Stored, name: str, *, present: bool) -> None:
+        if stored.deletion is Deletion.TAKEN_BACK:
+            return  # It may go only once it has been copied.
+        others = [finalizer for finalizer in stored.metadata.finalizers if finalizer != name]
+        if (name in stored.metadata.finalizers) != present and not (present and stored.deleting):
+            await self.patch(stored, {"metadata": {"finalizers": others + [name] * present}})
+
+    async def _write(self, ref: Ref, request: Awaitable[Json | None], version: str = "") -> None:
+        """Returns once the cache shows the write, so that the next decision is made on it."""
+        waiter = self._waiters.setdefault(ref, asyncio.Event())
+        answer = await request
+        if answer is None or answer["metadata"].get("resourceVersion") != version:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(CATCH_UP_SECONDS):
+                    await waiter.wait()
+
+
+def _is_yet_to_come_back(shown: Stored, new: Stored | None) -> bool:
+    """One whose deletion is taken back goes, is created again, and then gets its status."""
+    is_missing = not new or (new.metadata.uid != shown.metadata.uid and not new.status)
+    return shown.deletion is Deletion.TAKEN_BACK and is_missing
+
+
+def _is_only_remarked(old: Stored, new: Stored) -> bool:
+    names = old.status.keys() | new.status.keys()
+    changed = {name for name in names if old.status.get(name) != new.status.get(name)}
+    version = {"resource_version": new.metadata.resource_version}
+    is_same_otherwise = (
+        changed <= REMARKS and old.metadata.model_copy(update=version) == new.metadata
+    )
+    return bool(changed) and is_same_otherwise
+
+
+def _is_edited(old: Stored | None, new: Stored | None) -> bool:
+    specs = [vars(s.resource)["spec"] if s and s.resource else None for s in (old, new)]
+    is_same_spec = specs[0] is specs[1] or specs[0] == specs[1]
+    return _spec_version(old) != _spec_version(new) or not is_same_spec
+
+
+def _spec_version(item: Stored | Resource | None) -> tuple[object, ...] | None:
+    """Overlays read labels, which change no generation."""
+    return (item.metadata.uid, item.metadata.generation, item.metadata.labels) if item else None

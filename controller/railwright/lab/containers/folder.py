@@ -1,0 +1,126 @@
+"""A lab's folder: its topology, its own resources, and its switches' start-up configurations."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import yaml
+
+from railwright.api.limits import read_file
+from railwright.common.errors import UserError
+from railwright.configdb.config import Config
+from railwright.lab.containers import files
+from railwright.lab.containers.fit import require_fit
+from railwright.lab.containers.kinds import KINDS, Kind
+from railwright.lab.containers.standins import StandIns
+from railwright.lab.containers.wiring import Wiring
+from railwright.manifests.generated_folder import GeneratedFolder
+from railwright.manifests.loading import Loaded
+from railwright.manifests.yaml_data import BadValue, DataReader
+from railwright.topology.inputs import Inputs, checked, from_files
+from railwright.topology.topology import Topology
+
+TOPOLOGY, RESOURCES, CONFIGS = "lab.clab.yml", "resources.yaml", "configs"
+CHECKSUMS = "lab.sha256"
+_AGAIN = "run `railwright lab generate` again"
+
+
+@dataclass(frozen=True)
+class Lab:
+    folder: Path
+    name: str
+    kind: Kind
+    images: Mapping[str, str]
+    """By switch."""
+    links: Collection[frozenset[str]]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Lab":
+        path = folder / TOPOLOGY
+        try:
+            [document] = DataReader(read_file(path))
+            name, nodes = str(document["name"]), document["topology"]["nodes"]
+            switches = {str(n): node for n, node in nodes.items() if node["kind"] in KINDS}
+            [kind] = {KINDS[node["kind"]] for node in switches.values()}
+            images = {switch: str(node["image"]) for switch, node in switches.items()}
+            links = {frozenset(link["endpoints"]) for link in document["topology"]["links"]}
+        except OSError as error:
+            hint = "give a folder that `railwright lab generate` wrote"
+            raise UserError(f"Cannot read {path}: {error.strerror}; {hint}") from None
+        except (AttributeError, KeyError, TypeError, ValueError, BadValue, yaml.YAMLError):
+            raise UserError(f"{path} is not a lab's topology; {_AGAIN}") from None
+        if not (name and isinstance(name, str)):
+            raise UserError(f"{path} does not name its lab; {_AGAIN}")
+        return cls(folder, name, kind, images, links)
+
+    @property
+    def topology_path(self) -> Path:
+        return (self.folder / TOPOLOGY).resolve()
+
+    @cached_property
+    def topologies(self) -> list[Topology]:
+        return list(from_files([self.folder / RESOURCES]).topologies.values())
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        """Raises unless the topology's switches and links are those of the resources."""
+        wiring = Wiring(self.topologies)
+        switches = {name for topology in self.topologies for name in topology.switches}
+        links = {frozenset((str(link.switch), str(link.far))) for link in wiring.links}
+        if switches != self.images.keys() or not links.issubset(self.links):
+            raise UserError(f"{TOPOLOGY} and {RESOURCES} in {self.folder} disagree; {_AGAIN}")
+        return wiring
+
+    def write_configs(self) -> dict[str, Config]:
+        configs = files.startup_configs(self.topologies, self.kind)
+        _generated(self.folder).write(
+            _in_configs(configs).items(),
+            force=not (self.folder / CHECKSUMS).exists(),
+            under=f"{CONFIGS}/",
+            hint=f"Make your edits in {RESOURCES}, as an overlay if need be, and delete them",
+        )
+        return configs
+
+
+def generate(
+    inputs: Inputs,
+    out: Path,
+    name: str,
+    kind: Kind,
+    image: str | None,
+    memory_gib: float,
+    *,
+    force: bool,
+) -> StandIns:
+    """Writes nothing unless the lab's own resources are sound and render."""
+    require_fit(inputs.topologies.values(), kind, memory_gib)
+    for path in (out / TOPOLOGY, out / RESOURCES):
+        if path.exists() and not path.read_bytes().startswith(files.HEADER.encode()):
+            raise UserError(f"{path} is not from an earlier lab; choose another folder with --out")
+    if (out / CONFIGS).exists() and not (out / TOPOLOGY).exists():
+        raise UserError(f"{out / CONFIGS} is not a lab's; choose another folder with --out")
+    stand_ins = StandIns(inputs.resources, inputs.topologies.values(), name, kind)
+    loaded = Loaded()
+    for manifest in stand_ins.manifests:
+        loaded.add(manifest)
+    try:
+        topologies = checked(loaded).topologies.values()
+        configs = files.startup_configs(topologies, kind)
+    except UserError as error:
+        raise UserError(f"A virtual switch cannot stand in for this fabric:\n{error}") from None
+    texts = {
+        TOPOLOGY: files.topology_file(name, topologies, kind, image, stand_ins.omissions),
+        RESOURCES: files.resources_file(stand_ins.manifests),
+    }
+    _generated(out).write((texts | _in_configs(configs)).items(), force=force)
+    return stand_ins
+
+
+def _in_configs(configs: Mapping[str, Config]) -> dict[str, str]:
+    return {f"{CONFIGS}/{name}": text for name, text in files.startup_files(configs).items()}
+
+
+def _generated(folder: Path) -> GeneratedFolder:
+    """Only their owner can read the files, since overlays may hold secrets."""
+    return GeneratedFolder(folder, "lab generate", CHECKSUMS, CONFIGS, mode=0o600)

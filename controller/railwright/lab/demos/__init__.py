@@ -1,0 +1,1 @@
+"""The scripted runs of `demo`, `lab packets` and `lab kubelets`."""

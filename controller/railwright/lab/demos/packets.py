@@ -1,0 +1,157 @@
+"""`lab packets`: two tenants' jobs and a handover, with real packets sent before and after."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractContextManager, AsyncExitStack, ExitStack, asynccontextmanager
+from itertools import permutations, product
+from time import monotonic
+from typing import Protocol, TypeVar
+
+from railwright.common.errors import UserError
+from railwright.common.text import counted, listed
+from railwright.executor.events import Event, Sent
+from railwright.k8s.kinds import Json
+from railwright.lab.cluster import ensure_programs
+from railwright.lab.cluster.waiters import is_held
+from railwright.lab.demos.packet_jobs import Cast, Job, cast_of
+from railwright.lab.demos.two_tenants import Narrator, is_at_rest, is_ready
+from railwright.lab.packets import PacketLab, guest
+from railwright.lab.packets.trials import Member, Trial, farthest_pair, trials, versions_of
+from railwright.lab.sandbox import Sandbox, sandbox, to_the_end
+from railwright.operator.controller import Settings
+from railwright.topology.inputs import Inputs
+
+T = TypeVar("T")
+
+
+class Reporter(Narrator, Protocol):
+    def trial(self, trial: Trial) -> None: ...
+
+
+async def run_packets(reporter: Reporter, inputs: Inputs) -> bool:
+    """Whether every packet went where it must, and none where it must not."""
+    cast, began, sent = cast_of(inputs), monotonic(), list[Sent]()
+
+    def on_event(event: Event) -> None:
+        if isinstance(event, Sent):
+            sent.append(event)
+
+    reporter.heading("Starting a Linux guest, a Kubernetes control plane, twins and the operator")
+    async with AsyncExitStack() as stack:
+        kernel = await stack.enter_async_context(_in_thread(guest(reporter.say)))
+        await asyncio.to_thread(ensure_programs, reporter.say)
+        settings = Settings(on_event=on_event)
+        box = await stack.enter_async_context(sandbox(inputs, settings, delays=False))
+        twins = box.twins.server.switches.values()
+        lab = await asyncio.to_thread(PacketLab, kernel, cast.wiring, twins, drops_reach_cpu=True)
+        size = f"{counted(len(twins), 'switch')} and {counted(len(cast.wiring.hosts), 'host NIC')}"
+        reporter.say(f"BGP has converged, with {size}.")
+        reporter.say("Each switch is FRR and nftables, following its twin. No ASIC is involved.")
+        story = _Story(box, lab, cast, reporter, sent)
+        await story.tell()
+    reporter.heading(f"Done in {monotonic() - began:.0f} s")
+    if story.failed:
+        reporter.say(f"{story.failed} of {counted(story.tried, 'trial')} failed.")
+    else:
+        reporter.say(f"All {story.tried} trials passed: each owner reached itself and no one else.")
+    return not story.failed
+
+
+class _Story:
+    def __init__(
+        self, box: Sandbox, lab: PacketLab, cast: Cast, reporter: Reporter, sent: list[Sent]
+    ) -> None:
+        self._box, self._lab, self._cast = box, lab, cast
+        self._reporter, self._sent = reporter, sent
+        self.tried = self.failed = 0
+
+    async def tell(self) -> None:
+        box, cast, reporter = self._box, self._cast, self._reporter
+        ending, successor = cast.ending, cast.successor
+        before, after = [ending, *cast.staying], [successor, *cast.staying]
+
+        reporter.heading(f"Tenants {ending.tenant.name} and {successor.tenant.name} submit Jobs")
+        names = ({"name": job.namespace} for job in (ending, successor))
+        await box.apply([{"apiVersion": "v1", "kind": "Namespace", "metadata": n} for n in names])
+        # The input's own intents would hold the nodes that the jobs need.
+        await box.apply([m for m in box.twins.manifests if m["kind"] != "FabricIntent"])
+        await box.until("Fabric", lambda found: all(map(is_ready, found)), "the fabric is Ready")
+        self._sent.clear()
+        await self._submit(before)
+        await self._served(before)
+        await self._try(before, "before")
+
+        nodes = listed(successor.nodes)
+        reporter.heading(f"{ending.name} ends, and {successor.tenant.name} takes over {nodes}")
+        async with AsyncExitStack() as stack:
+            streams = {
+                f"{a} to {b}": await stack.enter_async_context(
+                    _in_thread(self._lab.stream(a.host, b.host, self._versions([a, b])[0]))
+                )
+                for a, b in self._staying_pairs()
+            }
+            await self._submit([successor])
+            await box.nodes.finish(ending.namespace, ending.name)
+            await self._served(after)
+        for ends, stream in streams.items():
+            told = f"A stream throughout, {ends}: {len(stream.lost):,} of {stream.sent:,} lost"
+            self._report(Trial(told, [told] if stream.lost else []))
+        await self._try(after, "after")
+
+    async def _submit(self, jobs: Sequence[Job]) -> None:
+        await self._box.apply([job.manifest() for job in jobs])
+        for job in jobs:
+            self._reporter.say(f"Job {job.namespace}/{job.name} asks for {listed(job.nodes)}.")
+
+    async def _served(self, jobs: Sequence[Job]) -> None:
+        box, wanted = self._box, {(job.name, node) for job in jobs for node in job.nodes}
+
+        def are_running(pods: list[Json]) -> bool:
+            running = (p for p in pods if p["status"]["phase"] == "Running" and not is_held(p))
+            placed = {(p["metadata"]["labels"]["job-name"], p["spec"]["nodeName"]) for p in running}
+            return placed == wanted
+
+        await box.until("Pod", are_running, "the jobs' pods are released")
+        await box.until("FabricIntent", is_at_rest, "the fabric is at rest")
+        self._reporter.sets(self._sent)
+        self._sent.clear()
+
+    async def _try(self, running: Sequence[Job], when: str) -> None:
+        for fabric in self._cast.inputs.topologies:
+            self._reporter.heading(f"Real packets on {fabric}, {when} the handover")
+            if not (members := self._cast.members(fabric, running)):
+                self._reporter.say("None of the jobs' nodes is on it.")
+                continue
+            for version in self._versions(members):
+                coming = trials(self._lab, members, version)
+                while trial := await asyncio.to_thread(next, coming, None):
+                    self._report(trial)
+
+    def _report(self, trial: Trial) -> None:
+        self.tried += 1
+        self.failed += bool(trial.faults)
+        self._reporter.trial(trial)
+
+    def _versions(self, members: Sequence[Member]) -> list[int]:
+        if not (versions := versions_of(self._lab, members)):
+            raise UserError(
+                f"{listed(member.host for member in members)} share no IP version; "
+                "give each of their ports `addresses` of the same one"
+            )
+        return versions
+
+    def _staying_pairs(self) -> list[tuple[Member, Member]]:
+        """One for each job that stays, on each fabric."""
+        cast, chosen = self._cast, []
+        for fabric, job in product(cast.inputs.topologies, cast.staying):
+            members = [member for member in cast.members(fabric, [job]) if member.job]
+            if pairs := [(a, b) for a, b in permutations(members, 2) if a.must_reach(b)]:
+                chosen.append(farthest_pair(self._lab, pairs))
+        return chosen
+
+
+@asynccontextmanager
+async def _in_thread(manager: AbstractContextManager[T]) -> AsyncIterator[T]:
+    """The twins and the operator go on while it is entered."""
+    with ExitStack() as stack:
+        yield await to_the_end(asyncio.to_thread(stack.enter_context, manager))

@@ -1,0 +1,134 @@
+"""All of Railwright on one machine: a control plane, simulated nodes, twins and the operator."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+import yaml
+
+from railwright.api.base import GROUP
+from railwright.api.crds import crds_yaml
+from railwright.common.errors import UserError
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import POD, Json
+from railwright.k8s.store import API_KINDS
+from railwright.lab.cluster import ControlPlane, SimulatedNodes
+from railwright.lab.cluster.credentials import LOOPBACK
+from railwright.lab.cluster.jobsets import JOB_SET_CRD, run_job_sets
+from railwright.lab.scratch import scratch_folder
+from railwright.lab.twin.pki import Authority
+from railwright.lab.twin_fabric.boot import SECRET, Twins, running_twins
+from railwright.lab.twin_fabric.traffic import Claimed, Pattern, follow_claims
+from railwright.operator.controller import Settings
+from railwright.operator.manager import Dashboard, Endpoints, Operator
+from railwright.operator.webhook.registration import CONFIGURATION, WEBHOOKS, Webhook
+from railwright.topology.inputs import Inputs
+
+PATIENCE_SECONDS = 120
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class LocalCluster:
+    cluster: ControlPlane
+    client: KubeClient
+
+    async def kubectl(self, *args: str, input: str | None = None) -> str:
+        return await asyncio.to_thread(self.cluster.kubectl, *args, input=input)
+
+    async def apply(self, manifests: list[dict[str, Any]]) -> str:
+        return await self.kubectl("apply", "-f", "-", input=yaml.safe_dump_all(manifests))
+
+    async def until(self, kind: str, test: Callable[[list[Json]], bool], what: str) -> list[Json]:
+        """Waits for the objects of a kind to pass a test, and returns them."""
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                while not test(objects := await self.client.list(API_KINDS.get(kind, POD))):
+                    self.cluster.check()
+                    await asyncio.sleep(0.025)
+        except TimeoutError:
+            state = await self.kubectl("get", "railwright", "-A", "-o", "wide")
+            raise UserError(f"Gave up waiting until {what}. The cluster shows:\n{state}") from None
+        return objects
+
+
+@dataclass(frozen=True)
+class Sandbox(LocalCluster):
+    nodes: SimulatedNodes
+    twins: Twins
+    operator: Operator
+    dashboard_url: str
+
+    async def reader_token(self) -> str:
+        """Of a new ServiceAccount that may read Railwright's resources, and do nothing else."""
+        namespace, name = SECRET["namespace"], "railwright-demo-reader"
+        kinds = ",".join(f"{kind.plural}.{GROUP}" for kind in API_KINDS.values())
+        grant = (f"--clusterrole={name}", f"--serviceaccount={namespace}:{name}")
+        await self.kubectl("create", "serviceaccount", name, "-n", namespace)
+        await self.kubectl("create", "clusterrole", name, "--verb=list", f"--resource={kinds}")
+        await self.kubectl("create", "clusterrolebinding", name, *grant)
+        return await asyncio.to_thread(self.cluster.token_of, namespace, name)
+
+    async def run_load(self, pattern: Pattern) -> NoReturn:
+        """Gives the twins the traffic of whichever jobs have been released."""
+
+        def released() -> Claimed:
+            for controller in self.operator.led.values():
+                topology, allocator = controller.planner.topology, controller.planner.allocator
+                yield (
+                    topology,
+                    {k: c for k, c in allocator.claims.items() if k in allocator.released},
+                )
+
+        await follow_claims(self.twins.traffic, released, pattern)
+
+
+@asynccontextmanager
+async def sandbox(inputs: Inputs, settings: Settings, *, delays: bool) -> AsyncIterator[Sandbox]:
+    """The CRDs and namespaces are there and the operator runs, but nothing is applied yet."""
+    async with AsyncExitStack() as stack:
+        directory = stack.enter_context(scratch_folder())
+        cluster = ControlPlane(directory)
+        await to_the_end(asyncio.to_thread(stack.enter_context, cluster))
+        client = await stack.enter_async_context(KubeClient.connect(cluster.kubeconfig))
+        names = {node for topology in inputs.topologies.values() for node in topology.nodes}
+        nodes = await stack.enter_async_context(SimulatedNodes(client, names))
+        twins = await stack.enter_async_context(running_twins(inputs, delays=delays))
+        listener = stack.enter_context(socket.create_server((LOOPBACK, 0)))
+        endpoints = Endpoints(admission=_webhook(directory), dashboard=Dashboard(listener))
+        operator = Operator(client, settings, endpoints)
+        url = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+        box = Sandbox(cluster, client, nodes, twins, operator, url)
+        await box.kubectl("apply", "--server-side", "-f", "-", input=crds_yaml())
+        await box.apply([JOB_SET_CRD, WEBHOOKS.typed({"metadata": {"name": CONFIGURATION}})])
+        await box.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        await box.kubectl("create", "namespace", SECRET["namespace"])
+        group = await stack.enter_async_context(asyncio.TaskGroup())
+        for work in (operator.run(), run_job_sets(client)):
+            stack.callback(group.create_task(work).cancel)
+        yield box
+
+
+def _webhook(directory: Path) -> tuple[socket.socket, Webhook]:
+    authority, listener = Authority(), socket.create_server((LOOPBACK, 0))
+    identity = authority.issue("webhook")
+    (directory / "ca.crt").write_bytes(authority.certificate)
+    (directory / "tls.crt").write_bytes(identity.certificate)
+    (directory / "tls.key").write_bytes(identity.key)
+    url = f"https://{LOOPBACK}:{listener.getsockname()[1]}"
+    return listener, Webhook(directory, "railwright", url=url)
+
+
+async def to_the_end(work: Awaitable[T]) -> T:
+    """A thread cannot be cancelled, so what it is starting must be waited for, to be stopped."""
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await task
+        raise

@@ -1,0 +1,1 @@
+"""Runs a whole fabric of simulated switches from its resources."""

@@ -1,0 +1,135 @@
+"""Boots a twin for each Switch, and rewrites the resources to point at them."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import asyncssh
+
+from railwright.api.base import Resource
+from railwright.api.fabric import Fabric
+from railwright.api.platform import PlatformSpec
+from railwright.api.switch import Switch
+from railwright.compiler.device import Device
+from railwright.compiler.features.vendor_extensions import hash_fields_of, tables_of
+from railwright.configdb.config import Config
+from railwright.lab.twin import HeadroomRows, Security, TwinServer, TwinSwitch
+from railwright.lab.twin.load import Traffic
+from railwright.lab.twin.pki import Authority
+from railwright.lab.twin.ssh import Login, SshServer
+from railwright.lab.twin_fabric.cables import plug_in
+from railwright.lab.twin_fabric.traffic import traffic_on
+from railwright.planner.render import render
+from railwright.topology.chassis import namespace_of
+from railwright.topology.inputs import Inputs
+
+SECRET = {"namespace": "railwright-system", "name": "twin-credentials"}
+_CLIENT = "railwright"
+_OWN_METADATA = ("name", "namespace", "labels")
+
+
+@dataclass(frozen=True)
+class Twins:
+    server: TwinServer
+    manifests: list[dict[str, Any]]
+    """The input's resources with the twins' addresses, and a Secret that logs in to them."""
+    ssh: SshServer
+    traffic: Traffic
+    """Idle until it is given a scenario and advanced."""
+
+
+@asynccontextmanager
+async def running_twins(
+    inputs: Inputs,
+    current: Mapping[str, Config] | None = None,
+    *,
+    delays: bool = False,
+    first_port: int | None = None,
+    yang_models: Path | None = None,
+) -> AsyncIterator[Twins]:
+    """Each boots from its current configuration if given, or else from its rendered base.
+
+    From `first_port` come all the gNMI ports, and then all the SSH ports.
+    """
+    switches = []
+    cards: dict[str, dict[str, str]] = defaultdict(dict)
+    for topology in inputs.topologies.values():
+        configs = current or dict(render(topology, {}))
+        for name in topology.forwarding_switches:
+            spec = topology.switches[name].spec
+            platform = Device(topology, name, {}).platform
+            switch = TwinSwitch(
+                name,
+                configs[name],
+                spec.sonic_version,
+                headroom_rows=_lookup_rows(platform),
+                extra_tables=tables_of(platform),
+                extra_hash_fields=hash_fields_of(platform),
+            )
+            switches.append(switch)
+            if spec.chassis and (namespace := namespace_of(spec, topology.platform(name))):
+                cards[spec.chassis.card_name][namespace] = name
+    plug_in(inputs.topologies.values(), switches)
+    authority = Authority()
+    client = authority.issue(_CLIENT)
+    roles = {_CLIENT: "gnmi_config_db_readwrite"}
+    security = Security(authority.issue("twin"), authority.certificate, roles, ignores_table=True)
+    ssh_key = asyncssh.generate_private_key("ssh-ed25519")
+    login = Login(public_key=ssh_key.export_public_key())
+    first_ssh_port = first_port and first_port + len(switches)
+    async with (
+        TwinServer(
+            switches, security=security, delays=delays, first_port=first_port, cards=cards
+        ) as server,
+        SshServer(server, login, yang_models=yang_models, first_port=first_ssh_port) as ssh,
+    ):
+        values = {
+            "ca.crt": authority.certificate,
+            "tls.crt": client.certificate,
+            "tls.key": client.key,
+            "username": login.username.encode(),
+            "ssh-privatekey": ssh_key.export_private_key(),
+            "known_hosts": ssh.known_hosts,
+        }
+        secret = {
+            "apiVersion": "v1",
+            "kind": "Secret",
+            "metadata": dict(SECRET),
+            "stringData": {name: value.decode() for name, value in values.items()},
+        }
+        resources = inputs.resources.items.values()
+        manifests = [secret, *(_redirected(r, server, ssh) for r in resources)]
+        yield Twins(server, manifests, ssh, traffic_on(inputs.topologies.values(), switches))
+
+
+def _lookup_rows(platform: PlatformSpec) -> HeadroomRows:
+    """What the switch's own buffer daemon would work from."""
+    return {
+        (f"{row.speed_gbps}000", f"{row.cable_meters}m"): {
+            "size": str(row.size),
+            "xon": str(row.xon),
+            "xoff": str(row.xoff),
+            "dynamic_th": str(row.alpha_log2),
+        }
+        for row in platform.buffers.headroom
+    }
+
+
+def _redirected(resource: Resource, server: TwinServer, ssh: SshServer) -> dict[str, Any]:
+    data = resource.model_dump(by_alias=True, exclude_unset=True, exclude={"status"})
+    data["metadata"] = {k: v for k, v in data["metadata"].items() if k in _OWN_METADATA}
+    if isinstance(resource, Fabric):
+        data["spec"]["credentials"] = {"secretRef": dict(SECRET)}
+    elif isinstance(resource, Switch):
+        name, declared = resource.name, data["spec"]["management"]
+        kept = {key: declared[key] for key in ("protocol", "directLoad") if key in declared}
+        if name in server.ports:
+            place = {"address": "127.0.0.1", "port": server.ports[name], "sshPort": ssh.ports[name]}
+        else:
+            # A switch with no twin gets a name that cannot resolve, never its real address.
+            place = {"address": "no-twin.invalid"}
+        data["spec"]["management"] = place | kept
+    return data

@@ -1,0 +1,1 @@
+"""Reads resources from YAML files, and writes drafts of them."""

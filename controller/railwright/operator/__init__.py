@@ -1,0 +1,1 @@
+"""The Kubernetes operator. Start at `manager.py`, then `controller.py`."""

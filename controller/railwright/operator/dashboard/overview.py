@@ -1,0 +1,87 @@
+"""The whole fabric, in a row for each switch."""
+
+import asyncio
+
+from railwright.api.base import Ref
+from railwright.api.fabric import Fabric
+from railwright.counters.congestion import LEVELS, Level
+from railwright.k8s.store import Stored
+from railwright.operator.dashboard import diffs
+from railwright.operator.dashboard.conditions import ready
+from railwright.operator.dashboard.models import Bundle, Overview, SwitchRow
+from railwright.operator.dashboard.ports import PortHolders
+from railwright.operator.dashboard.scene import Scene
+from railwright.operator.dashboard.wiring import Wiring
+from railwright.planner.status.health import ISOLATION_BROKEN
+from railwright.topology.cabling import PortId
+
+_ROWS_PER_TURN = 100
+"""Then the Lease and the webhook have the loop again."""
+
+
+async def overview(scene: Scene, stored: Stored, wiring: Wiring | None) -> Overview:
+    """There is no wiring where the Fabric itself did not load."""
+    rows = await _rows(scene, wiring) if wiring else []
+    fabric = stored.resource
+    spec = fabric.spec if isinstance(fabric, Fabric) else None
+    unloaded = (s for s in scene.objects.values() if s.ref.kind == "Switch" and not s.resource)
+    monitor = scene.led.monitor if scene.led else None
+    return Overview(
+        live=scene.live,
+        stale=scene.stale,
+        name=stored.ref.name,
+        mode=spec.mode if spec else "Unknown",
+        suspended=bool(spec and spec.suspend),
+        condition=ready(stored),
+        nodes=len(wiring.topology.nodes) if wiring else 0,
+        groups=wiring.groups if wiring else [],
+        switches=rows,
+        unloaded={switch.ref.name: ready(switch) for switch in unloaded},
+        bundles=wiring.bundles if wiring else [],
+        links=_links(scene, wiring) if wiring else None,
+        sample_seconds=monitor.interval if monitor and monitor.switches else None,
+    )
+
+
+async def _rows(scene: Scene, wiring: Wiring) -> list[SwitchRow]:
+    holders = PortHolders(scene, wiring.topology)
+    rows = []
+    for name, number in wiring.index.items():
+        if number % _ROWS_PER_TURN == 0:
+            await asyncio.sleep(0)
+        tenants = {tenant: len(ports) for tenant, ports in sorted((await holders.on(name)).items())}
+        rows.append(_row(scene, wiring, name, tenants or None))
+    return rows
+
+
+def _row(scene: Scene, wiring: Wiring, name: str, tenants: dict[str, int] | None) -> SwitchRow:
+    stored = scene.objects.get(Ref("Switch", name))
+    condition = ready(stored) if stored else None
+    context = diffs.context_of(scene.led.planner, name) if scene.led else None
+    congestion = scene.congestion(name)
+    is_broken = condition is not None and condition.reason == ISOLATION_BROKEN
+    return SwitchRow(
+        name=name,
+        group=wiring.group_of[name],
+        state=condition.state if condition else "Reconciling",
+        reason=condition.reason if condition else "Deleted",
+        host_ports=wiring.host_ports[name] or None,
+        tenants=tenants,
+        congestion=congestion.level if congestion else None,
+        pending=(context and diffs.pending(context)) or None,
+        drifted=is_broken or (context and diffs.has_drifted(context)) or None,
+    )
+
+
+def _links(scene: Scene, wiring: Wiring) -> list[Bundle] | None:
+    if wiring.links is None:
+        return None
+    levels: dict[tuple[int, ...], Level] = {}
+    for name, number in wiring.index.items():
+        congestion = scene.congestion(name)
+        for hot in congestion.worst if congestion else ():
+            port = wiring.topology.ports.get(PortId(name, hot.port))
+            if port and (far := wiring.index.get(port.peer.switch or "")) is not None:
+                ends = min(number, far), max(number, far)
+                levels[ends] = max(hot.level, levels.get(ends, hot.level), key=LEVELS.index)
+    return [link.model_copy(update={"congestion": levels.get(link.ends)}) for link in wiring.links]

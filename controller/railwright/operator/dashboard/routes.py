@@ -1,0 +1,126 @@
+"""The API's routes, each with the rights that it takes."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from http import HTTPStatus
+from typing import Annotated, Any, Protocol, TypeVar
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+
+from railwright.api.base import LABEL_PATTERN, Label, Name
+from railwright.k8s.access import Listing, User
+from railwright.operator.dashboard.leader import Leaders
+from railwright.operator.dashboard.models import (
+    Answer,
+    Fabrics,
+    JobDetail,
+    Jobs,
+    Overview,
+    Problem,
+    SwitchDetail,
+)
+from railwright.operator.http.guard import Guard, Token
+
+PREFIX = "/api/v1"
+EVERYTHING = tuple(map(Listing, ("fabrics", "switches", "tenants", "fabricintents")))
+"""The map and the diffs mix all of these, so they take the right to all."""
+
+A = TypeVar("A", bound=Answer)
+
+_PROBLEMS: dict[int | str, dict[str, Any]] = {
+    401: {"model": Problem, "description": "There is no token, or Kubernetes does not accept it."},
+    403: {"model": Problem, "description": "The token lacks the right that is named."},
+    404: {"model": Problem, "description": "There is no such object."},
+    422: {"model": Problem, "description": "A name is not one that Kubernetes allows."},
+    503: {"model": Problem, "description": "The cluster is not yet read, or does not answer."},
+}
+
+Namespace = Annotated[
+    str | None,
+    Query(
+        pattern=LABEL_PATTERN,
+        max_length=63,
+        description="Only this namespace's jobs, which takes only the right to list its intents.",
+    ),
+]
+
+
+class Views(Protocol):
+    """What there is to show. None stands for an object that does not exist."""
+
+    @property
+    def is_synced(self) -> bool: ...
+    def is_led_elsewhere(self, fabric: str) -> bool: ...
+    def fabrics(self, namespace: str | None) -> list[str]: ...
+    async def overview(self, fabric: str) -> Overview | None: ...
+    async def switch(self, fabric: str, name: str) -> SwitchDetail | None: ...
+    async def jobs(self, fabric: str, namespace: str | None) -> Jobs | None: ...
+    async def job(
+        self, fabric: str, namespace: str, name: str, *, names_others: bool
+    ) -> JobDetail | None: ...
+
+
+def api_router(views: Views, guard: Guard, leaders: Leaders) -> APIRouter:
+    """The routes are async so that they read the operator's state on its own loop."""
+    router = APIRouter(prefix=PREFIX, responses=_PROBLEMS)
+
+    def get(path: str, model: type) -> Callable[[Callable[..., Any]], Any]:
+        return router.get(path, response_model=model, response_model_exclude_none=True)
+
+    async def admit(token: str, namespace: str | None = None) -> User:
+        rights = (Listing("fabricintents", namespace),) if namespace else EVERYTHING
+        user = await guard.require(token, *rights)
+        if not views.is_synced:
+            raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, "The cluster is not yet read")
+        return user
+
+    async def answer(
+        request: Request, fabric: str, view: Callable[[], Awaitable[A | None]], what: str
+    ) -> A | Response:
+        if views.is_led_elsewhere(fabric) and (theirs := await leaders.ask(fabric, request)):
+            return theirs
+        if (ours := await view()) is None:
+            raise HTTPException(HTTPStatus.NOT_FOUND, f"There is no {what}")
+        return ours
+
+    @get("/fabrics", Fabrics)
+    async def fabrics(token: Token, namespace: Namespace = None) -> Fabrics:
+        """Whose the token is, and the Fabrics. With a namespace, those on which it has jobs."""
+        user = await admit(token, namespace)
+        return Fabrics(user=user.name, fabrics=views.fabrics(namespace))
+
+    @get("/fabrics/{fabric}", Overview)
+    async def overview(request: Request, token: Token, fabric: Name) -> Overview | Response:
+        """A short row for each switch, and the cables between their groups."""
+        await admit(token)
+        return await answer(request, fabric, lambda: views.overview(fabric), f"Fabric {fabric}")
+
+    @get("/fabrics/{fabric}/switches/{name}", SwitchDetail)
+    async def switch(
+        request: Request, token: Token, fabric: Name, name: Name
+    ) -> SwitchDetail | Response:
+        """One switch's conditions, ports, counters, pending diff and drift."""
+        await admit(token)
+        what = f"Switch {name} in Fabric {fabric}"
+        return await answer(request, fabric, lambda: views.switch(fabric, name), what)
+
+    @get("/fabrics/{fabric}/jobs", Jobs)
+    async def jobs(
+        request: Request, token: Token, fabric: Name, namespace: Namespace = None
+    ) -> Jobs | Response:
+        """A row for each job, with its gate time and its expected share."""
+        await admit(token, namespace)
+        what = f"Fabric {fabric}"
+        return await answer(request, fabric, lambda: views.jobs(fabric, namespace), what)
+
+    @get("/fabrics/{fabric}/jobs/{namespace}/{name}", JobDetail)
+    async def job(
+        request: Request, token: Token, fabric: Name, namespace: Label, name: Name
+    ) -> JobDetail | Response:
+        """One job, by its FabricIntent. It takes the right to list those of its namespace."""
+        sees_all = await guard.allows(await admit(token, namespace), *EVERYTHING)
+        view = partial(views.job, fabric, namespace, name, names_others=sees_all)
+        what = f"FabricIntent {namespace}/{name} on Fabric {fabric}"
+        return await answer(request, fabric, view, what)
+
+    return router

@@ -1,0 +1,71 @@
+"""One fabric as this replica knows it, at the moment of a request."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from railwright.api.base import Ref
+from railwright.api.intent import FabricIntent
+from railwright.counters.congestion import Congestion
+from railwright.k8s.store import Stored
+from railwright.operator.dashboard.wiring import Footprint, Wiring
+from railwright.planner.planner import Planner
+from railwright.telemetry.monitor import Monitor
+from railwright.topology.inventory import Inventory
+from railwright.topology.port_holders import Want, wants_of
+from railwright.topology.topology import Topology
+
+
+class Led(Protocol):
+    """What only a fabric's leader has."""
+
+    @property
+    def planner(self) -> Planner: ...
+    @property
+    def monitor(self) -> Monitor: ...
+
+
+class Claimant(NamedTuple):
+    intent: FabricIntent
+    tenant: str
+    footprint: Footprint
+
+
+@dataclass(frozen=True)
+class Scene:
+    fabric: Stored | None
+    """None where intents name a Fabric that does not exist."""
+    objects: Mapping[Ref, Stored]
+    """Its Switches and FabricIntents."""
+    inventory: Inventory
+    led: Led | None
+    stale: bool
+
+    @property
+    def live(self) -> bool:
+        return self.led is not None
+
+    def tenant_of(self, namespace: str | None) -> str | None:
+        tenant = self.inventory.tenants.get(namespace or "")
+        return tenant.name if tenant else None
+
+    def congestion(self, switch: str) -> Congestion | None:
+        telemetry = self.led.monitor.switches.get(switch) if self.led else None
+        return telemetry.congestion if telemetry and telemetry.state == "Streaming" else None
+
+    def wants(self, topology: Topology) -> list[Want]:
+        """Slow, and safe in another thread."""
+        resources = (stored.resource for stored in self.objects.values())
+        return wants_of((r for r in resources if isinstance(r, FabricIntent)), topology)
+
+    async def claimants(self, wiring: Wiring) -> list[Claimant]:
+        """Jobs and dedicated nodes. Idle nodes are no tenant's."""
+        tenants = [
+            (intent, tenant)
+            for stored in self.objects.values()
+            if isinstance(intent := stored.resource, FabricIntent)
+            and intent.spec.standing != "Idle"
+            and (tenant := self.tenant_of(stored.ref.namespace))
+        ]
+        footprints = await wiring.footprints([intent for intent, _ in tenants])
+        return [Claimant(*pair, ports) for pair, ports in zip(tenants, footprints, strict=True)]

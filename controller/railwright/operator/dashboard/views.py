@@ -1,0 +1,94 @@
+"""Answers the API from one replica's state, and shares the work among those who ask."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+
+from railwright.api.base import Ref
+from railwright.k8s.recent import Recent
+from railwright.k8s.store import INTENT, Store
+from railwright.operator.dashboard.jobs import job_detail, jobs, with_obstacles
+from railwright.operator.dashboard.models import JobDetail, Jobs, Overview, SwitchDetail
+from railwright.operator.dashboard.overview import overview
+from railwright.operator.dashboard.scene import Led, Scene
+from railwright.operator.dashboard.switches import switch_detail
+from railwright.operator.dashboard.wiring import Wiring
+from railwright.topology.topology import Topology
+
+SHARED_SECONDS = 1.0
+"""However many pages are open, a fabric is walked no more often than this."""
+
+
+class ClusterViews:
+    def __init__(
+        self, store: Store, led: Mapping[str, Led], is_current: Callable[[], bool]
+    ) -> None:
+        """`led` has the fabrics whose Lease this replica holds, as they come and go."""
+        self._store = store
+        self._led = led
+        self._is_current = is_current
+        self._wirings: dict[str, tuple[Topology, asyncio.Future[Wiring]]] = {}
+        self._overviews = Recent[Overview | None](SHARED_SECONDS, most=64)
+        self._jobs = Recent[Jobs | None](SHARED_SECONDS, most=64)
+
+    @property
+    def is_synced(self) -> bool:
+        return self._store.synced.is_set()
+
+    def is_led_elsewhere(self, fabric: str) -> bool:
+        return fabric not in self._led and fabric in self._store.inventory.topologies
+
+    def fabrics(self, namespace: str | None) -> list[str]:
+        if namespace:
+            intents = self._store.intents()
+            return sorted({s.fabric for s in intents if s.fabric and s.ref.namespace == namespace})
+        return sorted(ref.name for ref in self._store.objects if ref.kind == "Fabric")
+
+    async def overview(self, fabric: str) -> Overview | None:
+        async def build() -> Overview | None:
+            wiring = await self._wiring(fabric)
+            scene = self._scene(fabric)
+            return await overview(scene, scene.fabric, wiring) if scene.fabric else None
+
+        return await self._overviews.get(fabric, build)
+
+    async def jobs(self, fabric: str, namespace: str | None) -> Jobs | None:
+        async def build() -> Jobs | None:
+            scene = self._scene(fabric)
+            found = await jobs(scene, [*self._store.objects.values()], namespace)
+            return found if scene.fabric or fabric in self.fabrics(namespace) else None
+
+        return await self._jobs.get((fabric, namespace), build)
+
+    async def switch(self, fabric: str, name: str) -> SwitchDetail | None:
+        wiring, scene = await self._wiring(fabric), self._scene(fabric)
+        if wiring and (stored := scene.objects.get(Ref("Switch", name))):
+            return await switch_detail(scene, wiring, stored)
+        return None
+
+    async def job(
+        self, fabric: str, namespace: str, name: str, *, names_others: bool
+    ) -> JobDetail | None:
+        wiring, scene = await self._wiring(fabric), self._scene(fabric)
+        if not (stored := scene.objects.get(Ref(INTENT.kind, name, namespace))):
+            return None
+        detail = await job_detail(scene, wiring, stored)
+        if names_others and wiring and detail.job.state != "Ready":
+            return await with_obstacles(detail, scene, wiring, stored.ref.key)
+        return detail
+
+    def _scene(self, fabric: str) -> Scene:
+        store, stored = self._store, self._store.objects.get(Ref("Fabric", fabric))
+        objects = {ref: item for ref, item in store.objects.items() if item.fabric == fabric}
+        return Scene(
+            stored, objects, store.inventory, self._led.get(fabric), not self._is_current()
+        )
+
+    async def _wiring(self, fabric: str) -> Wiring | None:
+        topologies = self._store.inventory.topologies
+        self._wirings = {n: w for n, w in self._wirings.items() if w[0] is topologies.get(n)}
+        if not (topology := topologies.get(fabric)):
+            return None
+        if fabric not in self._wirings:
+            building = asyncio.ensure_future(asyncio.to_thread(Wiring, topology))
+            self._wirings[fabric] = topology, building
+        return await asyncio.shield(self._wirings[fabric][1])

@@ -1,0 +1,225 @@
+"""The operator: shared watches, and a controller for each Fabric whose Lease it can get."""
+
+import asyncio
+import logging
+import os
+import socket
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from railwright.api.base import Ref
+from railwright.common.errors import UserError
+from railwright.k8s.access import Access
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import NAMESPACE
+from railwright.k8s.lease import Leadership, LeadershipLost
+from railwright.k8s.names import lease_name
+from railwright.k8s.store import Store, require_crds
+from railwright.k8s.transport import Conflict, KubeError, NotFound
+from railwright.k8s.work_queue import RETRY_SECONDS
+from railwright.operator.controller import FabricController, Settings
+from railwright.operator.dashboard.leader import Leaders
+from railwright.operator.dashboard.site import dashboard_app
+from railwright.operator.dashboard.views import ClusterViews
+from railwright.operator.http.guard import Guard
+from railwright.operator.http.health import health_app
+from railwright.operator.http.metrics import metrics_app
+from railwright.operator.http.server import serve
+from railwright.operator.metrics import Metrics
+from railwright.operator.reconcilers.deletions import Deletions
+from railwright.operator.reconcilers.housekeeping import Housekeeper
+from railwright.operator.reconcilers.node_labels import NodeLabels
+from railwright.operator.reconcilers.pod_keeper import PodKeeper
+from railwright.operator.sources.workloads import Workloads
+from railwright.operator.webhook.admission import Admission
+from railwright.operator.webhook.registration import Registration, Webhook
+from railwright.operator.webhook.release_tokens import ReleaseTokens
+from railwright.operator.webhook.routes import admission_app
+
+log = logging.getLogger(__name__)
+
+
+STALE_SECONDS = 120.0
+"""Twice what a silent watch takes to be noticed."""
+
+
+@dataclass(frozen=True)
+class Dashboard:
+    listener: socket.socket
+    certificates: Path | None = None
+    """Without them, the listener must be on loopback."""
+    url: str = ""
+    """Where the other replicas reach it."""
+
+
+@dataclass(frozen=True)
+class Endpoints:
+    health: socket.socket | None = None
+    admission: tuple[socket.socket, Webhook] | None = None
+    dashboard: Dashboard | None = None
+    metrics: tuple[socket.socket, Path | None] | None = None
+    """With its certificates. Without them, the listener must be on loopback."""
+    public_metrics: bool = False
+    """Whether the health port serves them too, to anyone."""
+
+
+class Operator:
+    def __init__(
+        self, client: KubeClient, settings: Settings, endpoints: Endpoints | None = None
+    ) -> None:
+        self._client = client
+        self._settings = settings
+        self._store = Store(client)
+        self._workloads = Workloads(client)
+        self._endpoints = endpoints or Endpoints()
+        self._metrics = Metrics()
+        self._node_labels = NodeLabels(self._store, self._workloads.nodes)
+        self._leases: set[str] = set()
+        self._synced = False
+        self.led: dict[str, FabricController] = {}
+        """The fabrics whose Lease it holds."""
+
+    def is_ready(self) -> bool:
+        return self._synced and max(self._store.age, self._workloads.watch.age) < STALE_SECONDS
+
+    async def run(self) -> NoReturn:
+        await self._check_cluster()
+        store, changed, admission = self._store, asyncio.Event(), self._endpoints.admission
+        housekeeper, deletions = Housekeeper(store), Deletions(store, self._settings.namespace)
+        pod_keeper = PodKeeper(store, self._workloads, adopts=admission is not None)
+        store.listeners.append(lambda stored: None if stored else changed.set())
+        leading: dict[str, asyncio.Task[None]] = {}
+        async with asyncio.TaskGroup() as group:
+            self._serve(group)
+            group.create_task(store.run())
+            group.create_task(self._workloads.run())
+            # Until the caches are whole, every job that they lack would look ended.
+            await store.synced.wait()
+            await deletions.recover()
+            await self._workloads.synced()
+            self._synced = True
+            group.create_task(housekeeper.work.run())
+            group.create_task(deletions.run())
+            group.create_task(pod_keeper.work.run())
+            group.create_task(self._node_labels.run())
+            if admission:
+                group.create_task(Registration(store, admission[1], self._settings.namespace).run())
+            while True:
+                changed.clear()
+                fabrics = set(store.inventory.topologies)
+                fabrics &= set(self._settings.fabrics or fabrics)
+                for name in leading.keys() - fabrics:
+                    leading.pop(name).cancel()
+                for name in fabrics - leading.keys():
+                    leading[name] = group.create_task(self._lead(name))
+                await changed.wait()
+
+    def _serve(self, group: asyncio.TaskGroup) -> None:
+        registry, dashboard = self._metrics.registry, self._endpoints.dashboard
+        url = self._endpoints.admission[1].health_url if self._endpoints.admission else ""
+        tokens = ReleaseTokens(self._workloads, url) if url else None
+        if health := self._endpoints.health:
+            are_public = self._endpoints.public_metrics
+            app = health_app(registry, self.is_ready, public_metrics=are_public, tokens=tokens)
+            group.create_task(serve(app, health))
+        if metrics := self._endpoints.metrics:
+            # Its own queue of reviews, so that a crowd at the dashboard costs no scrape.
+            group.create_task(serve(metrics_app(registry, Guard(Access(self._client))), *metrics))
+        if dashboard:
+            app = dashboard_app(
+                ClusterViews(self._store, self.led, self.is_ready),
+                Guard(Access(self._client)),
+                Leaders(self._client, self._settings.namespace, dashboard.certificates),
+                registry,
+            )
+            group.create_task(serve(app, dashboard.listener, dashboard.certificates))
+        if self._endpoints.admission:
+            listener, webhook = self._endpoints.admission
+            app = admission_app(
+                Admission(self._store, self._workloads, webhook.image, tokens), self.is_ready
+            )
+            group.create_task(serve(app, listener, webhook.certificates))
+
+    async def _check_cluster(self) -> None:
+        await require_crds(self._client)
+        namespace = self._settings.namespace
+        try:
+            await self._client.get(NAMESPACE, namespace)
+        except NotFound as error:
+            hint = "create it, or choose another with --namespace"
+            raise UserError(f"There is no namespace {namespace}; {hint}") from error
+
+    async def _settle_namespace(self, fabric: str) -> None:
+        """Leases in two namespaces would each have a holder, so the Fabric names the one."""
+        ours, reported = self._settings.namespace, None
+        while True:
+            stored = self._store.objects.get(Ref("Fabric", fabric))
+            theirs = stored.status.get("operatorNamespace") if stored else None
+            if theirs == ours:
+                return
+            if stored and not theirs:
+                try:
+                    status = {"status": {"operatorNamespace": ours}}
+                    await self._store.patch(stored, status, subresource="status")
+                    continue
+                except KubeError as error:
+                    if not isinstance(error, Conflict | NotFound):
+                        log.warning("Will retry: %s", error)
+                        await asyncio.sleep(RETRY_SECONDS)
+            elif theirs and theirs != reported:
+                log.warning("Fabric %s: not serving it; run with --namespace %s", fabric, theirs)
+                reported = theirs
+            await asyncio.sleep(0.2)
+
+    async def _lead(self, fabric: str) -> None:
+        settings, dashboard = self._settings, self._endpoints.dashboard
+        identity = f"{socket.gethostname()}-{os.getpid()}"
+        lease = Leadership(
+            self._client,
+            settings.namespace,
+            lease_name(fabric),
+            identity,
+            duration=settings.lease_seconds,
+            held=self._leases,
+            dashboard_url=dashboard.url if dashboard else "",
+        )
+        await self._settle_namespace(fabric)
+        task = asyncio.current_task()
+        assert task
+        # A TaskGroup drops a cancellation that meets an error, so each term has a task of its own.
+        while await asyncio.create_task(self._serve_term(fabric, lease)) and not task.cancelling():
+            pass
+
+    async def _serve_term(self, fabric: str, lease: Leadership) -> bool:
+        """Returns when the Lease is lost, with whether the Fabric is still there."""
+        clean, controller = await lease.acquire(), None
+        try:
+            with lease.term.governing():
+                async with asyncio.TaskGroup() as group:
+                    holding = group.create_task(lease.hold())
+                    # An intent that the last holder wrote, and our cache lacks, would be revoked.
+                    await self._store.catch_up()
+                    if fabric not in self._store.inventory.topologies:
+                        holding.cancel()
+                        return False
+                    how = "" if clean else ", after a takeover"
+                    log.info("Fabric %s: serving it%s", fabric, how, extra={"fabric": fabric})
+                    controller = self.led[fabric] = FabricController(
+                        fabric,
+                        self._store,
+                        self._workloads,
+                        self._settings,
+                        clean=clean,
+                        has_webhook=self._endpoints.admission is not None,
+                        metrics=self._metrics,
+                        node_labels=self._node_labels,
+                    )
+                    await controller.run()
+        except* LeadershipLost as lost:
+            log.warning("Fabric %s: %s", fabric, lost.exceptions[0], extra={"fabric": fabric})
+        finally:
+            if self.led.get(fabric) is controller:  # A Fabric that is made anew has another.
+                self.led.pop(fabric, None)
+            await lease.release(clean=controller.rollout.is_settled if controller else clean)
+        return True

@@ -1,0 +1,87 @@
+"""The operator's Prometheus metrics. Gauges are read at each scrape, so none outlives a Lease."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from railwright.executor.events import Event, Sent
+from railwright.planner.status.health import ISOLATION_BROKEN
+from railwright.telemetry.collector import TelemetryCollector
+
+_SECONDS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120, 300, 600)
+_GAUGES = {
+    "leader": ("1 where this replica serves the fabric.", ()),
+    "pods_held": ("Bound pods that wait at the gate.", ()),
+    "pods_ungated": ("Pods that use the fabric and have no gate.", ()),
+    "nodes_quarantined": ("Nodes whose ports stay with a lost pod's owner.", ()),
+    "switches": ("Switches by the reason of their Ready condition.", ("reason",)),
+    "ports_miscabled": ("Ports that hear another neighbour than is declared.", ("switch",)),
+    "findings": ("What `verify` finds on a switch, by its kind.", ("switch", "reason")),
+    "rules": ("Isolation rules on a leaf.", ("switch",)),
+    "rule_budget": ("Isolation rules that a leaf may hold.", ("switch",)),
+}
+
+
+class Reading(NamedTuple):
+    gauge: str
+    value: float
+    labels: tuple[str, ...] = ()
+
+
+class Metrics(Collector):
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        self._sources: dict[str, Callable[[], Iterable[Reading]]] = {}
+        self.gate_seconds = Histogram(
+            "railwright_gate_seconds",
+            "From a pod's binding to the end of its gate container.",
+            ["fabric"],
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        self._set_seconds = Histogram(
+            "railwright_set_seconds",
+            "How long a switch took to answer a Set.",
+            ["fabric", "stage", "outcome"],
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        self._repairs = Counter(
+            "railwright_drift_repairs",
+            "Sets that undid someone else's change.",
+            ["fabric", "reason"],
+            registry=registry,
+        )
+        ProcessCollector(registry=registry)
+        registry.register(self)
+        self.telemetry = TelemetryCollector()
+        registry.register(self.telemetry)
+
+    @contextmanager
+    def reading(self, fabric: str, source: Callable[[], Iterable[Reading]]) -> Iterator[None]:
+        self._sources[fabric] = source
+        try:
+            yield
+        finally:
+            self._sources.pop(fabric, None)
+
+    def count(self, fabric: str, event: Event) -> None:
+        if isinstance(event, Sent):
+            change, outcome = event.change, "failed" if event.error else "ok"
+            self._set_seconds.labels(fabric, change.stage, outcome).observe(event.seconds)
+            if change.why.reason in (ISOLATION_BROKEN, "Drifted"):
+                self._repairs.labels(fabric, change.why.reason).inc()
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        families = {
+            name: GaugeMetricFamily(f"railwright_{name}", meaning, labels=["fabric", *labels])
+            for name, (meaning, labels) in _GAUGES.items()
+        }
+        for fabric, read in self._sources.items():
+            for reading in read():
+                families[reading.gauge].add_metric([fabric, *reading.labels], reading.value)
+        yield from families.values()

@@ -1,0 +1,249 @@
+"""Releases each pod once its ports on one fabric are isolated, and says why until then.
+
+A pod is followed until its gate container has ended, since its kubelet may miss the release, and
+isolation may be lost meanwhile.
+"""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from time import monotonic, time
+
+from railwright.api.base import Ref
+from railwright.api.intent import FabricIntent
+from railwright.k8s.kinds import POD, Json
+from railwright.k8s.store import Store
+from railwright.k8s.transport import Conflict, KubeError, NotFound
+from railwright.k8s.work_queue import Worklist
+from railwright.operator.metrics import Metrics
+from railwright.operator.reconcilers.gate_conditions import GateConditions
+from railwright.operator.sources.pods import GATE, Pod, prod_patch, release_patch, waiting_patch
+from railwright.operator.sources.workloads import Workloads
+from railwright.operator.status import record_event, warn_pod
+from railwright.planner.model import Condition, Ready, Refused
+from railwright.topology.cabling import PortId
+
+EXPLAIN_SECONDS = 3.0
+"""Most waits are over sooner, and then cost each pod one patch."""
+PROD_SECONDS = 2.5
+"""A kubelet that has acted on a release has mostly said so by then."""
+RECALL_SECONDS = 30.0
+"""How long a running pod keeps a release that is in doubt. Only a restart would use it again."""
+_LONGEST_PROD_SECONDS = 30.0
+_RUSHED_EXPLAIN_SECONDS = 15.0
+"""While other pods are starting. Or a backlog would grow by the patches that tell of it."""
+_PASSING = ("Gathering", "Recording", "Progressing", "Programming", "Handover")
+_BETWEEN_RELEASES_SECONDS = 0.5
+_LONGEST_MESSAGE = 500
+
+
+@dataclass
+class _Wait:
+    since: float
+    """When the pod was bound, or its gate began again."""
+    is_released: bool
+    """As our last patch left it, or as the cache has shown since."""
+    is_shown_released: bool
+    before: float = 0.0
+    """How long it had waited when this process began."""
+    told: Condition | None = None
+    patched_at: float = -math.inf
+    released_at: float | None = None
+    prod_after: float = 0.0
+    has_run: bool = False
+    was_refused: bool = False
+    has_timed_out: bool = False
+
+
+class Gate:
+    def __init__(
+        self,
+        conditions: GateConditions,
+        store: Store,
+        workloads: Workloads,
+        metrics: Metrics,
+        *,
+        on_passed: Callable[[Ref, float], None],
+        ask: Callable[[Ref], None],
+    ) -> None:
+        """`on_passed` is told a pod's intent and its wait. `ask` has an intent judged again."""
+        self.work: Worklist[str] = Worklist(self._reconcile)
+        self.recalls: Worklist[Ref] = Worklist(self._recall)
+        self.held: dict[str, float] = {}
+        """Since when each pod that has yet to start, and has no release, has waited."""
+        self._waits: dict[str, _Wait] = {}
+        self._passed: set[str] = set()
+        self._releasing_until = -math.inf
+        self._fabric = conditions.fabric
+        self._conditions = conditions
+        self._store = store
+        self._workloads = workloads
+        self._metrics = metrics
+        self._on_passed = on_passed
+        self._ask = ask
+
+    @property
+    def is_rushed(self) -> bool:
+        """Whether pods are being released, or one came so lately that it probably soon will be."""
+        expected_until = max(self.held.values(), default=-math.inf) + EXPLAIN_SECONDS
+        return bool(self.held) and monotonic() < max(expected_until, self._releasing_until)
+
+    def unstarted_ports(self, intent: FabricIntent) -> frozenset[PortId]:
+        """Of the nodes where each of the intent's pods has ended, or was never released."""
+
+        def is_idle(uid: str) -> bool:
+            if not (pod := self._workloads.pods.get(uid)):
+                return False
+            return pod.life == "Ended" or (self._fabric in pod.held_by and not pod.may_have_run)
+
+        return frozenset(
+            port
+            for member in (intent.spec.members if intent.is_derived else ())
+            if member.pods and not member.quarantine and all(map(is_idle, member.pods))
+            for port in self._conditions.topology.ports_of(member.node)
+        )
+
+    def intrusion(self, key: str) -> Condition | None:
+        return self._conditions.intrusion(key)
+
+    def topology_changed(self) -> None:
+        for pod in self._workloads.pods.values():
+            self.on_pod(pod, has_gone=False)
+
+    def reconsider(self) -> None:
+        self.work.add(self._waits)
+
+    def on_pod(self, pod: Pod, has_gone: bool) -> None:
+        uid, is_released = pod.uid, self._fabric not in pod.held_by
+        is_gated = self._fabric in pod.gated_by and pod.node and pod.life == "Alive"
+        wait = self._waits.get(uid)
+        self.held.pop(uid, None)
+        if has_gone or not is_gated or (pod.has_passed and is_released):
+            if wait and pod.has_passed and not wait.has_run:
+                self._record_time(pod, wait)
+            self._waits.pop(uid, None)
+            self._conditions.forget(uid)
+            (self._passed.add if is_gated and not has_gone else self._passed.discard)(uid)
+            return
+        if not wait:
+            has_run = pod.has_passed or uid in self._passed
+            since = monotonic() if has_run else self._workloads.bound_since[uid]
+            wait = self._waits[uid] = _Wait(since, is_released, is_released, has_run=has_run)
+            wait.before = 0 if has_run else self._workloads.waited_before.get(uid, 0)
+            if intent := self._conditions.intent_of(pod):
+                self._ask(intent)
+        if wait.is_shown_released != is_released:
+            wait.is_released = wait.is_shown_released = is_released
+        if not (is_released or pod.has_passed):
+            self.held[uid] = wait.since
+        self.work.add([uid])
+
+    def on_condition(self, intent: FabricIntent, condition: Condition, *, is_sound: bool) -> None:
+        """The verdict is on this very version of the intent, so it covers the pods listed."""
+        self.work.add(
+            self._conditions.take(intent, condition, self._waits.keys(), is_sound=is_sound)
+        )
+        if intent.is_derived and self._conditions.may_be_exposed(condition):
+            self.recalls.add_later(intent.ref, RECALL_SECONDS)
+
+    def _record_time(self, pod: Pod, wait: _Wait) -> None:
+        """The kubelet's clock has whole seconds and may be wrong, so ours bounds it."""
+        now = ended = monotonic()
+        if pod.passed_at:
+            ago = time() - datetime.fromisoformat(pod.passed_at).timestamp() - 0.5
+            ended = min(max(now - ago, wait.released_at or wait.since), now)
+        waited = ended - wait.since + wait.before
+        self._metrics.gate_seconds.labels(self._fabric).observe(waited)
+        if intent := self._conditions.intent_of(pod):
+            self._on_passed(intent, waited)
+
+    async def _reconcile(self, uid: str) -> None:
+        if not (wait := self._waits.get(uid)):
+            return
+        pod = self._workloads.pods[uid]
+        with suppress(NotFound):
+            if not wait.is_released:
+                await self._decide(pod, wait)
+            elif doubt := self._conditions.against_release(pod):
+                await self._tell(pod, wait, doubt)
+            elif not (pod.held_by or pod.has_passed):
+                await self._prod(pod, wait)
+            await self._mind_the_timeout(pod, wait)
+
+    async def _decide(self, pod: Pod, wait: _Wait) -> None:
+        condition, waited = self._conditions.of(pod), monotonic() - wait.since
+        if isinstance(condition, Ready):
+            await self._patch(pod, wait, release_patch(pod.uid, self._fabric))
+            wait.is_released, wait.told = True, None
+            wait.released_at, wait.prod_after = monotonic(), PROD_SECONDS
+            self._releasing_until = monotonic() + _BETWEEN_RELEASES_SECONDS
+            self.work.add([pod.uid])  # The fabric may have changed during the patch.
+        elif condition == wait.told:
+            return
+        elif waited < EXPLAIN_SECONDS:
+            self.work.add_later(pod.uid, EXPLAIN_SECONDS - waited)
+        elif self._can_wait(wait, condition):
+            self.work.add_later(pod.uid, EXPLAIN_SECONDS)
+        else:
+            await self._tell(pod, wait, condition)
+
+    def _can_wait(self, wait: _Wait, why: Condition) -> bool:
+        silent_for = monotonic() - max(wait.patched_at, wait.since)
+        return why.reason in _PASSING and silent_for < _RUSHED_EXPLAIN_SECONDS and self.is_rushed
+
+    async def _tell(self, pod: Pod, wait: _Wait, condition: Condition) -> None:
+        why = f"{condition.reason}: {condition.message}"[:_LONGEST_MESSAGE]
+        patch = waiting_patch(pod.uid, self._fabric, why, withdraws=wait.is_released)
+        await self._patch(pod, wait, patch)
+        wait.is_released, wait.told = False, condition
+
+    async def _prod(self, pod: Pod, wait: _Wait) -> None:
+        """A kubelet can drop an update, and then takes a minute. Any other update delivers it."""
+        if (left := wait.patched_at + wait.prod_after - monotonic()) <= 0:
+            await self._patch(pod, wait, prod_patch(pod.uid, str(time())))
+            # Soon again at first, and seldom for one that waits for its image or its volumes.
+            waited = monotonic() - (wait.released_at or wait.since)
+            left = wait.prod_after = min(max(waited, PROD_SECONDS) / 2, _LONGEST_PROD_SECONDS)
+        self.work.add_later(pod.uid, left)
+
+    async def _mind_the_timeout(self, pod: Pod, wait: _Wait) -> None:
+        if wait.has_timed_out or pod.has_passed or (wait.is_released and pod.held_by):
+            return
+        seconds = self._conditions.topology.fabric.spec.gate.timeout_seconds
+        waited = monotonic() - wait.since + wait.before
+        if waited < seconds:
+            self.work.add_later(pod.uid, seconds - waited)
+            return
+        why = f"it is released, but its container {GATE} has not ended"
+        if not wait.is_released:
+            condition = self._conditions.of(pod)
+            why = f"{condition.reason}: {condition.message}"
+        message = f"It has waited over {seconds:,} s at the gate of Fabric {self._fabric}: {why}"
+        await warn_pod(self._store.client, pod, self._fabric, Refused("GateTimeout", message))
+        wait.has_timed_out = True
+
+    async def _recall(self, ref: Ref) -> None:
+        """A pod's init containers run again when its node restarts, and would find the release."""
+        intent = self._store.intent(ref)
+        for uid, doubt in self._conditions.exposures(intent).items() if intent else ():
+            pod = self._workloads.pods.get(uid)
+            if pod and pod.life == "Alive" and self._fabric in pod.gated_by - pod.held_by:
+                with suppress(NotFound):
+                    await self._tell(pod, self._waits.get(uid) or _Wait(0, True, True), doubt)
+
+    async def _patch(self, pod: Pod, wait: _Wait, patch: Json) -> None:
+        """A pod that a policy keeps us from changing cannot be told why, so its intent is."""
+        try:
+            await self._store.client.patch(POD, pod.name, patch, pod.namespace)
+        except KubeError as error:
+            intent = self._conditions.intent_of(pod)
+            stored = self._store.objects.get(intent) if intent else None
+            is_refusal = not (error.transient or isinstance(error, Conflict | NotFound))
+            if stored and is_refusal and not wait.was_refused:
+                wait.was_refused = True
+                why = f"{error}; let the operator annotate pod {pod.name}"
+                await record_event(self._store, stored, Refused("ReleaseRefused", why))
+            raise
+        wait.patched_at = monotonic()

@@ -1,0 +1,100 @@
+"""Names the pods that the gate does not cover: those without one, and those on unknown nodes."""
+
+from collections.abc import Callable
+
+from railwright.common.text import counted, listed
+from railwright.executor.priority import IsRushed
+from railwright.k8s.store import Store
+from railwright.k8s.work_queue import Worklist
+from railwright.operator.sources.pods import Pod
+from railwright.operator.sources.workloads import Workloads
+from railwright.operator.status import warn_pod
+from railwright.planner.model import Condition, Ready, Refused
+from railwright.topology.inventory import Inventory
+from railwright.topology.topology import Topology
+
+_PAUSE_SECONDS = 0.5
+
+
+class Coverage:
+    def __init__(
+        self,
+        fabric: str,
+        store: Store,
+        workloads: Workloads,
+        on_change: Callable[[], None],
+        is_rushed: IsRushed,
+    ) -> None:
+        self.work: Worklist[str] = Worklist(
+            self._reconcile, pause=_PAUSE_SECONDS, contains=True, yields_while=is_rushed
+        )
+        self.ungated: dict[str, str] = {}
+        """Their names, by UID."""
+        self._fabric = fabric
+        self._store = store
+        self._workloads = workloads
+        self._on_change = on_change
+        self._inventory = store.inventory
+        self._warned: set[str] = set()
+
+    @property
+    def _topology(self) -> Topology:
+        return self._inventory.topologies[self._fabric]
+
+    @property
+    def condition(self) -> Condition | None:
+        if not self._topology.gates:
+            return None
+        if not self.ungated:
+            return Ready("AllGated", "every pod that uses it has the start gate")
+        names = listed(sorted(self.ungated.values()), 8)
+        problem = f"{counted(len(self.ungated), 'pod')} may start without waiting for isolation"
+        return Refused("UngatedPods", f"{problem}: {names}; a pod that is made anew gets the gate")
+
+    def topology_changed(self, inventory: Inventory) -> None:
+        self._inventory = inventory
+        for pod in self._workloads.pods.values():
+            self.on_pod(pod, has_gone=False)
+
+    def on_pod(self, pod: Pod, has_gone: bool) -> None:
+        if has_gone:
+            self._warned.discard(pod.uid)
+        is_counted = not has_gone and self._topology.gates and self._uses_the_fabric(pod)
+        is_cabled = is_counted and bool(self._topology.node_names.candidates(pod.node))
+        is_ungated = is_counted and self._fabric not in pod.gated_by and (is_cabled or not pod.node)
+        if is_ungated != (pod.uid in self.ungated):
+            if not self.ungated.pop(pod.uid, None):
+                self.ungated[pod.uid] = f"{pod.namespace}/{pod.name}"
+            self._on_change()
+        if is_counted and pod.node and (is_ungated or not is_cabled):
+            self.work.add({pod.uid} - self._warned)
+
+    def _uses_the_fabric(self, pod: Pod) -> bool:
+        config, devices = self._topology.fabric.spec.workloads, self._workloads.devices.get(pod.uid)
+        uses = devices.may_use(config) if devices else config.are_used_by(pod.resources, ())
+        is_tenants = pod.namespace in self._inventory.tenants
+        uses |= pod.host_network and config.host_network and is_tenants
+        is_exempt = config.exempts(
+            pod.namespace, is_tenants=is_tenants, has_only_gpus=pod.has_only_gpus
+        )
+        return uses and pod.life == "Alive" and not is_exempt
+
+    async def _reconcile(self, uid: str) -> None:
+        pod = self._workloads.pods.get(uid)
+        if pod and self._topology.enforces and (warning := self._warning(pod)):
+            await warn_pod(self._store.client, pod, self._fabric, warning)
+            self._warned |= {uid} & self._workloads.pods.keys()
+
+    def _warning(self, pod: Pod) -> Condition | None:
+        if pod.uid in self.ungated:
+            problem = f"It was made without the start gate of Fabric {self._fabric}"
+            return Refused("Ungated", f"{problem}, so it may start before its ports are isolated")
+        topologies = self._inventory.topologies.values()
+        if any(topology.node_names.candidates(pod.node) for topology in topologies):
+            return None
+        # While every cabled host has its Node, this one is off the fabric and not misnamed.
+        if absent := self._topology.nodes.keys() - self._workloads.nodes.by_host(self._topology):
+            problem = f"No Switch is cabled to {pod.node}, so it gets no port of {self._fabric}"
+            hint = f"if it is one of {listed(sorted(absent))}, correct the Switches"
+            return Refused("UnknownNode", f"{problem}; {hint}")
+        return None

@@ -1,0 +1,60 @@
+"""Finalizers, and the status of whatever no fabric's controller reports on.
+
+Every replica may do this: each write is conditional on the version that it was decided on.
+"""
+
+from railwright.api.base import Ref
+from railwright.api.intent import FabricIntent
+from railwright.k8s.store import Store, Stored
+from railwright.k8s.work_queue import Worklist
+from railwright.operator.status import FINALIZER, publish, refused_for
+from railwright.planner.model import Ready, Waiting
+
+_GUARDED = ("Fabric", "Switch", "Tenant", "TrafficProfile", "Platform")
+
+
+class Housekeeper:
+    def __init__(self, store: Store) -> None:
+        self.work: Worklist[Ref] = Worklist(self._reconcile, pause=0.1)
+        self._store = store
+        store.listeners.append(self._on_change)
+
+    def _on_change(self, stored: Stored | None) -> None:
+        if stored:
+            self.work.add([stored.ref])
+        else:
+            self.work.add(self._store.objects)
+
+    async def _reconcile(self, ref: Ref) -> None:
+        stored = self._store.objects.get(ref)
+        if stored is None:
+            return
+        is_guarded = stored.deleting or FINALIZER in stored.metadata.finalizers
+        if ref.kind in _GUARDED and not is_guarded:
+            await self._store.set_finalizer(stored, FINALIZER, present=True)
+        elif isinstance(stored.resource, FabricIntent):
+            await self._without_fabric(stored, stored.resource)
+        elif self._store.is_indexed(stored) and not self._has_controller(stored):
+            error = refused_for(stored.errors or self._store.inventory.errors_of(ref))
+            condition = error or (
+                Waiting("FabricInvalid", f"Fabric {stored.fabric} has a fault")
+                if stored.fabric
+                else Ready("Valid", "it agrees with the other resources")
+            )
+            await publish(self._store, stored, condition)
+
+    def _has_controller(self, stored: Stored) -> bool:
+        if stored.ref.kind == "Switch" and stored.ref.name in self._store.inventory.superseded:
+            return False
+        fabric = stored.ref.name if stored.ref.kind == "Fabric" else stored.fabric
+        return stored.resource is not None and fabric in self._store.inventory.topologies
+
+    async def _without_fabric(self, stored: Stored, intent: FabricIntent) -> None:
+        if Ref("Fabric", intent.spec.fabric) in self._store.objects:
+            return
+        if stored.deleting and not intent.status.holdings:
+            await self._store.set_finalizer(stored, FINALIZER, present=False)
+        elif intent.is_derived and not intent.status.holdings:
+            await self._store.delete(stored)
+        elif error := refused_for(self._store.inventory.resolve(intent).errors):
+            await publish(self._store, stored, error)

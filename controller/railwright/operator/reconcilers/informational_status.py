@@ -1,0 +1,30 @@
+"""Writes the fields of an intent's status that decide nothing, apart from those that do."""
+
+from railwright.api.base import Ref
+from railwright.k8s.kinds import Json
+from railwright.k8s.store import Store
+from railwright.k8s.work_queue import Worklist
+
+PAUSE_SECONDS = 1.0
+"""So the release of a thousand pods costs their intent a write a second, not one each."""
+
+
+class Remarks:
+    def __init__(self, store: Store) -> None:
+        self.work: Worklist[Ref] = Worklist(self._reconcile, pause=PAUSE_SECONDS, contains=True)
+        self._store = store
+        self._wanted: dict[Ref, Json] = {}
+
+    def put(self, ref: Ref, field: str, value: object) -> None:
+        """None removes it."""
+        self._wanted.setdefault(ref, {})[field] = value
+        self.work.add([ref])
+
+    def forget(self, ref: Ref) -> None:
+        self._wanted.pop(ref, None)
+
+    async def _reconcile(self, ref: Ref) -> None:
+        if stored := self._store.objects.get(ref):
+            wanted = self._wanted.get(ref, {}).items()
+            if changed := {k: v for k, v in wanted if stored.status.get(k) != v}:
+                await self._store.remark(stored, changed)

@@ -1,0 +1,254 @@
+"""Turns a fabric's intents into claims, keeps their records durable, and reports on them."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from time import monotonic
+
+from railwright.api.base import Ref
+from railwright.api.intent import FabricIntent
+from railwright.common.text import counted, listed
+from railwright.hosts.distance import advice_for
+from railwright.k8s.kinds import Json
+from railwright.k8s.store import INTENT, Store, Stored
+from railwright.k8s.work_queue import Worklist
+from railwright.operator.reconcilers.gate import Gate
+from railwright.operator.reconcilers.runs import Runs
+from railwright.operator.status import FINALIZER, publish, refused_for
+from railwright.planner.model import Condition, Ready, Record, Refused, Waiting
+from railwright.planner.planner import Planner
+from railwright.planner.status.health import ISOLATION_OPEN
+from railwright.planner.status.readiness import ISOLATED, PARTLY_ISOLATED
+from railwright.topology.claims import Claim, Resolution, as_holdings
+from railwright.topology.inventory import Inventory
+from railwright.topology.job_footprint import Footprint
+from railwright.topology.owners import NO_OWNER
+
+_RUSHED_REPORT_SECONDS = 5.0
+_REST_FACTOR = 2
+"""Of the time that a verdict took."""
+
+
+class Intents:
+    def __init__(
+        self,
+        fabric: str,
+        store: Store,
+        inventory: Inventory,
+        planner: Planner,
+        gate: Gate,
+        runs: Runs,
+        wake: Callable[[set[str]], None],
+        detours: Callable[[], str],
+    ) -> None:
+        """`detours` says where a site's own configuration leads packets round the rules."""
+        self.work: Worklist[str] = Worklist(self._reconcile)
+        self._fabric = fabric
+        self._store = store
+        self._inventory = inventory
+        self._planner = planner
+        self._gate = gate
+        self._runs = runs
+        self._wake = wake
+        self._detours = detours
+        self._uids: dict[str, str] = {}
+        self._resolved: dict[str, Resolution] = {}
+        self._waiting: set[str] = set()
+        self._published_at: dict[str, float] = {}
+        self._turn, self._next_turn = asyncio.Lock(), 0.0
+
+    def claims(self, inventory: Inventory) -> dict[str, Claim]:
+        """Every intent's claim under a new inventory."""
+        self._inventory = inventory
+        keys = [stored.ref.key for stored in self._store.intents() if stored.fabric == self._fabric]
+        self.work.add(keys)
+        for key in keys:
+            self._note_unstarted(key)
+        return {key: claim for key in keys if (claim := self._take(key))}
+
+    def on_intent(self, stored: Stored) -> None:
+        key = stored.ref.key
+        self._note_unstarted(key)  # First, since a port that has been granted stays so.
+        self._wake(self._planner.claim(key, self._take(key)))
+        self.work.add([key, *self._waiting])
+
+    def on_switches(self, switches: Iterable[str]) -> None:
+        claims_on, recorded_on = (
+            self._planner.allocator.claims_on,
+            self._planner.references.recorded_on,
+        )
+        keys = {key for switch in switches for key in claims_on[switch] | recorded_on[switch]}
+        if self._gate.is_rushed:
+            for key in keys:
+                self.work.add_later(key, _RUSHED_REPORT_SECONDS)
+        else:
+            self.work.add(keys)
+        self.work.add(self._waiting)
+
+    def reconsider(self) -> None:
+        self.work.add(self._uids)
+
+    def _note_unstarted(self, key: str) -> None:
+        intent = self._intent(key)
+        ports = self._gate.unstarted_ports(intent) if intent else frozenset()
+        self._wake(self._planner.set_unstarted(key, ports))
+
+    def _intent(self, key: str) -> FabricIntent | None:
+        intent = self._store.intent(Ref.from_key(INTENT.kind, key))
+        return intent if intent and intent.spec.fabric == self._fabric else None
+
+    def _take(self, key: str) -> Claim | None:
+        """Reads an intent afresh. Its record is taken from its status only at first sight."""
+        intent = self._intent(key)
+        is_new = self._uids.get(key) != (intent and intent.metadata.uid)
+        if is_new:
+            held = self._inventory.held_ports(intent) if intent else None
+            record = Record(intent.status.owner, held) if intent and held else None
+            self._wake(self._planner.record(key, record))
+        if intent is None:
+            self._uids.pop(key, None)
+            self._resolved.pop(key, None)
+            self._published_at.pop(key, None)
+            return None
+        self._uids[key] = intent.metadata.uid
+        self._resolved[key] = self._inventory.resolve(intent)
+        claim = None if intent.has_ended else self._resolved[key].claim
+        if (
+            is_new
+            and claim
+            and intent.is_ready
+            and claim.ports <= self._inventory.held_ports(intent)
+        ):
+            self._planner.assume_released(key, claim)
+        return claim
+
+    async def _reconcile(self, key: str) -> None:
+        # One at a time, with rests, or a backlog would starve the writers that it waits for.
+        async with self._turn:
+            await asyncio.sleep(self._next_turn - monotonic())
+        began = monotonic()
+        self._waiting.discard(key)
+        intent, planner = self._intent(key), self._planner
+        if intent is None:
+            return
+        self._note_unstarted(key)
+        stored = self._store.objects[intent.ref]
+        if FINALIZER not in intent.metadata.finalizers and not stored.deleting:
+            await self._store.set_finalizer(stored, FINALIZER, present=True)
+            return
+        # The Planner must never think more is recorded than is: it hears of a shrinking record
+        # before the write, and of a growing one after.
+        record, known = planner.to_record(key), planner.references.records.get(key)
+        leaving = self._leaving_switches(record, known)
+        if record and leaving:
+            ports = frozenset(
+                p for p in record.ports if p.switch not in leaving or (known and p in known.ports)
+            )
+            record = Record(record.owner, ports) if ports else None
+        kept = known.ports & record.ports if known and record else None
+        self._wake(planner.record(key, Record(known.owner, kept) if known and kept else None))
+        if stored.deleting and intent.has_ended and not record:
+            if seconds := self._runs.seconds_to_keep(intent):
+                self.work.add_later(key, seconds)
+            else:
+                await self._store.set_finalizer(stored, FINALIZER, present=False)
+            return
+        ready = self._condition(key, record)
+        if leaving:
+            ready = Refused(
+                "SwitchDeleted", f"{listed(leaving)} is being deleted, and takes no new job"
+            )
+        claim = planner.allocator.claims.get(key)
+        is_sound = bool(claim) and not leaving and not self._resolved[key].errors
+        self._gate.on_condition(intent, ready, is_sound=is_sound)
+        if isinstance(ready, Ready) and planner.allocator.is_unstarted(key):
+            ready = self._gate.intrusion(key) or ready
+        self._next_turn = monotonic() + (monotonic() - began) * _REST_FACTOR
+        if not isinstance(ready, Ready) or (record and claim and record.ports - claim.ports):
+            self._waiting.add(key)
+        # The last reads may be from before the drops were taken away.
+        is_outdated = planner.topology.is_open and isinstance(ready, Ready)
+        shown = ISOLATION_OPEN if is_outdated else _as_shown(intent, ready)
+        if record == known and (seconds := self._seconds_to_put_off(intent, shown)) > 0:
+            self.work.add_later(key, seconds)
+            return
+        self._published_at[key] = monotonic()
+        await publish(self._store, stored, shown, self._fields(key, record), tuned=self._tuned(key))
+        if self._uids.get(key) == intent.metadata.uid:
+            self._wake(planner.record(key, record))
+            if record != known:
+                self.work.add([key])
+
+    def _seconds_to_put_off(self, intent: FabricIntent, shown: Condition) -> float:
+        """While jobs are starting, a status that would only be reworded is written less often."""
+        is_current = intent.status.observed_generation == intent.metadata.generation
+        is_alike = is_current and intent.is_ready == isinstance(shown, Ready)
+        if not (is_alike and self._gate.is_rushed):
+            return 0
+        return self._published_at.get(intent.ref.key, 0) + _RUSHED_REPORT_SECONDS - monotonic()
+
+    def _leaving_switches(self, record: Record | None, known: Record | None) -> list[str]:
+        """A Switch could vanish from under a new holding, and then never be seen revoked."""
+        new = record.ports - (known.ports if known else frozenset()) if record else ()
+        stored = {p.switch: self._store.objects.get(Ref("Switch", p.switch)) for p in new}
+        return sorted(name for name, switch in stored.items() if not switch or switch.deleting)
+
+    def _condition(self, key: str, record: Record | None) -> Condition:
+        resolution, planner = self._resolved[key], self._planner
+        if key not in planner.allocator.claims and record:
+            unread = listed(sorted(planner.references.unknown_leaves(record.owner)))
+            why = (
+                f" on {unread}; if one is gone for good, give it a Switch that is Fenced"
+                if unread
+                else ""
+            )
+            return Waiting(
+                "Revoking", f"rules may still mention {counted(len(record.ports), 'port')}{why}"
+            )
+        if error := refused_for(resolution.errors):
+            return error
+        if key not in planner.allocator.claims:
+            return Waiting("Revoking", "it claims nothing")
+        condition = planner.status(key)
+        if condition.reason in (ISOLATED, PARTLY_ISOLATED) and (detours := self._detours()):
+            condition = Ready(PARTLY_ISOLATED, f"{condition.message}; `verify` finds {detours}")
+        if resolution.left_out:
+            skipped = f"left out, on Planned or Fenced switches: {listed(resolution.left_out)}"
+            return condition.reworded(after=f"; {skipped}")
+        return condition
+
+    def _tuned(self, key: str) -> Condition | None:
+        claim = self._planner.allocator.claims.get(key)
+        if not claim or claim.standing or claim.owner == NO_OWNER:
+            return None
+        error = self._resolved[key].profile_error
+        if error and self._planner.topology.fabric.spec.tuning == "Disabled":
+            return Refused("TuningDisabled", f"the Fabric's tuning is Disabled; {error.message}")
+        return refused_for([error] if error else []) or self._planner.tuning_status(key)
+
+    def _fields(self, key: str, record: Record | None) -> Json:
+        claim = self._planner.allocator.claims.get(key)
+        profile, owned = claim and claim.profile, record or claim
+        return {
+            "owner": owned.owner if owned else None,
+            "holdings": as_holdings(record.ports) if record else None,
+            "ports": len(self._planner.allocator.due_to(claim)) if claim else 0,
+            "claim": str(Footprint.of(self._planner.topology, claim.ports)) if claim else None,
+            "profile": profile.name if profile else None,
+            "loadBalancing": (claim and self._planner.mode_of(key)) or None,
+            "sites": (claim and advice_for(self._planner.topology, claim)) or None,
+        }
+
+
+def _as_shown(intent: FabricIntent, condition: Condition) -> Condition:
+    """An intent that is served may still need someone to act."""
+    members = intent.spec.members
+    if not isinstance(condition, Ready):
+        return condition
+    if intent.was_pruned:
+        hint = "once the job has ended, patch spec.members to []"
+        return Ready("DeletionHeld", f"a GitOps tool deleted it, and it keeps its ports; {hint}")
+    if lost := listed(member.node for member in members if member.quarantine):
+        hint = "reboot it, or see that nothing runs and use `railwright quarantine release`"
+        kind = Ready if any(member.pods for member in members) else Refused
+        return kind("Quarantined", f"a lost pod may run on, on {lost}; {hint}")
+    return condition

@@ -1,0 +1,256 @@
+"""Keeps one FabricIntent for each job that has pods on a fabric's nodes.
+
+An intent has no owner reference, because isolation must outlive a job whose pods were left
+running. It lists its pods' UIDs instead, so that an orphan stays with the job it came from.
+"""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from time import monotonic
+
+from railwright.api.base import API_VERSION, Ref, as_name
+from railwright.api.intent import MOST_PODS, FabricIntent, Member, Quarantine, derived_suffix
+from railwright.k8s.kinds import Json
+from railwright.k8s.store import INTENT, Store, Stored
+from railwright.k8s.transport import Conflict, KubeError, NotFound
+from railwright.k8s.work_queue import RETRY_SECONDS, Worklist
+from railwright.operator.reconcilers.summaries import API_VERSION_ANNOTATION
+from railwright.operator.sources import departures
+from railwright.operator.sources.departures import Departures, Fate
+from railwright.operator.sources.owners import Workload, WorkloadId
+from railwright.operator.sources.pods import Pod
+from railwright.operator.sources.workloads import Workloads
+from railwright.operator.status import FINALIZER
+from railwright.planner.model import Condition, Waiting
+from railwright.topology.inventory import Inventory
+from railwright.topology.topology import Topology
+from railwright.workloads.templates import profile_named
+
+log = logging.getLogger(__name__)
+
+GATHER_SECONDS = 2.0
+"""How long a job's pods wait for the next, since each growth costs its leaves two Sets.
+
+A busy API server can pause for a second amid one job's bindings."""
+LONGEST_GATHER_SECONDS = 10.0
+_BURST_SECONDS = 0.05
+_LONGEST_API_VERSION = 317
+"""A pod may cite one of any length."""
+
+
+class Deriver:
+    def __init__(self, fabric: str, store: Store, workloads: Workloads) -> None:
+        self.work: Worklist[WorkloadId] = Worklist(
+            self._reconcile, pause=_BURST_SECONDS, contains=True
+        )
+        self._fabric = fabric
+        self._store = store
+        self._workloads = workloads
+        self._inventory = store.inventory
+        self._departures = Departures(store.client, workloads)
+        self._refs: dict[WorkloadId, Ref] = {}
+        self._listed: dict[WorkloadId, set[str]] = {}
+        self._listed_by: dict[str, WorkloadId] = {}
+        self._gathering: dict[WorkloadId, tuple[float, int, float]] = {}
+        """When its first pod came, how many have, and when the last did."""
+        self._hurry = False
+        self._failures: dict[WorkloadId, Condition] = {}
+        self.on_failure: Callable[[], None] = lambda: None
+
+    @property
+    def _topology(self) -> Topology:
+        return self._inventory.topologies[self._fabric]
+
+    async def settle(self, inventory: Inventory) -> None:
+        """Returns once every running pod has its intent, so that enforcing cuts none off."""
+        await self._workloads.grouped()
+        self._inventory, self._hurry = inventory, True
+        while True:
+            self.work.add(self._workloads.pods_of.keys() | self._listed.keys())
+            if await self.work.drain() or not self._topology.writable:
+                break
+            await asyncio.sleep(RETRY_SECONDS)
+        self._hurry = False
+
+    def intent_of(self, pod: Pod) -> Ref | None:
+        workload = self._listed_by.get(pod.uid)
+        return self._refs[workload] if workload else None
+
+    def is_stranger(self, pod: Pod) -> bool:
+        """Whether it is known to have no use for this fabric's ports."""
+        config, devices = self._topology.fabric.spec.workloads, self._workloads.devices.get(pod.uid)
+        is_gated = self._fabric in pod.gated_by  # The webhook found it to be a Tenant's.
+        is_listed = pod.namespace in self._inventory.tenants
+        return (
+            not self._workloads.nodes.host_of(pod.node, self._topology)
+            or config.exempts(pod.namespace, is_tenants=is_listed, has_only_gpus=pod.has_only_gpus)
+            or (devices is not None and not devices.may_use(config, is_tenants=is_gated))
+        )
+
+    def failure_of(self, pod: Pod) -> Condition | None:
+        workload = self._workloads.job_of.get(pod.uid)
+        return self._failures.get(workload) if workload else None
+
+    def on_node(self, name: str, is_rematched: bool) -> None:
+        """Which host it is may have been in doubt."""
+        if is_rematched and self._topology.node_names.find(name) not in (None, name):
+            self.work.add(self._workloads.pods_of)
+
+    def on_pod(self, pod: Pod, has_gone: bool) -> None:
+        if has_gone and pod.uid in self._listed_by:
+            self._departures.on_gone(pod)
+        if workload := self._listed_by.get(pod.uid) or self._workloads.job_of.get(pod.uid):
+            self.work.add([workload])
+
+    def on_intent(self, stored: Stored) -> None:
+        intent = stored.resource
+        if not (isinstance(intent, FabricIntent) and intent.is_derived and intent.spec.workload):
+            return
+        workload = WorkloadId(stored.ref.namespace or "", intent.spec.workload.uid)
+        if intent.spec.standing or self._refs.get(workload, stored.ref) != stored.ref:
+            return
+        before = self._listed.pop(workload, set())
+        for uid in before:
+            self._listed_by.pop(uid, None)
+        if stored.ref in self._store.objects:
+            self._listed[workload] = {uid for member in intent.spec.members for uid in member.pods}
+            self._listed_by |= dict.fromkeys(self._listed[workload], workload)
+            self._refs[workload] = stored.ref
+        else:
+            self._refs.pop(workload, None)
+        self._departures.forget(before - self._listed.get(workload, set()))
+        self.work.add([workload])
+
+    async def _reconcile(self, workload: WorkloadId) -> None:
+        try:
+            await self._derive(workload)
+        except KubeError as error:
+            if not isinstance(error, Conflict | NotFound):
+                why = f"its job's FabricIntent cannot be written: {error}"
+                self._failures[workload] = Waiting("IntentRefused", why)
+                self.on_failure()
+            raise
+        self._failures.pop(workload, None)
+
+    async def _derive(self, workload: WorkloadId) -> None:
+        ref = self._refs.get(workload)
+        stored = self._store.objects[ref] if ref else None
+        intent = self._store.intent(ref) if ref else None
+        had = {member.node: member for member in intent.spec.members} if intent else {}
+        await self._departures.read_ahead(had.values())
+        members = {node: await self._what_stays(workload, m) for node, m in had.items()}
+        new = self._newcomers(workload)
+        if self._is_gathering(workload, sum(map(len, new.values())), grew_only=members == had):
+            return
+        for node, uids in new.items():
+            members[node] = self._joined(members.get(node), node, uids)
+        present = [member for _, member in sorted(members.items()) if member]
+        spec = {
+            "members": [member.model_dump(by_alias=True, exclude_none=True) for member in present],
+            "profile": self._profile(workload, present, intent),
+        }
+        if not (intent and stored):
+            if present:
+                await self._create(self._workloads.jobs[workload], spec)
+        elif (intent.spec.members, intent.spec.profile) != (present, spec["profile"]):
+            await self._store.patch(stored, {"spec": spec})
+        elif not present and not stored.deleting:
+            await self._store.delete(stored)
+
+    async def _what_stays(self, workload: WorkloadId, member: Member) -> Member | None:
+        """A lost pod leaves its node in the intent, so that its ports pass to no one else."""
+        node, quarantine = member.node, member.quarantine
+        fates = {u: await self._departures.fate(u, workload.namespace, node) for u in member.pods}
+        if quarantine or Fate.LOST in fates.values():
+            state = await self._departures.node(node, fresh=Fate.LOST in fates.values())
+            if Fate.LOST in fates.values():
+                quarantine = Quarantine.model_validate({"bootId": state.boot_id})
+            is_guarded = self._topology.enforces or self._topology.is_open
+            if quarantine and (state.ends(quarantine) or not is_guarded):
+                quarantine = None
+        if quarantine or Fate.IN_DOUBT in fates.values():
+            self.work.add_later(workload, departures.RECHECK_SECONDS)
+        pods = [uid for uid, fate in fates.items() if fate in (Fate.STAYS, Fate.IN_DOUBT)]
+        if not pods and not quarantine:
+            return None
+        nics = member.nics
+        if pods != member.pods and not quarantine and self._workloads.devices.keys() >= {*pods}:
+            nics = self._nics(node, pods) or nics
+        return member.model_copy(update={"pods": pods, "quarantine": quarantine, "nics": nics})
+
+    def _newcomers(self, workload: WorkloadId) -> dict[str, list[str]]:
+        by_node: dict[str, list[str]] = defaultdict(list)
+        for uid in self._workloads.pods_of.get(workload, set()).difference(self._listed_by):
+            if not self.is_stranger(pod := self._workloads.pods[uid]):
+                by_node[pod.node].append(uid)
+        return by_node
+
+    def _joined(self, member: Member | None, node: str, uids: list[str]) -> Member:
+        """Pods beyond what a member can list wait until others have gone."""
+        room = MOST_PODS - (len(member.pods) if member else 0)
+        nics, uids = self._nics(node, uids), sorted(uids)[:room]
+        if not member:
+            return Member(node=node, pods=uids, nics=nics)
+        nics = self._some_of(node, {*member.nics, *nics}) if member.nics and nics else None
+        return member.model_copy(update={"pods": sorted({*member.pods, *uids}), "nics": nics})
+
+    def _nics(self, node: str, uids: list[str]) -> list[str] | None:
+        """A name that the cabling lacks, such as a virtual function's, may be on any port."""
+        topology = self._topology
+        named = [self._workloads.devices[u].nics(topology.fabric.spec.workloads) for u in uids]
+        nics = {nic for nics in named for nic in nics or ()}
+        return self._some_of(node, nics) if all(named) else None
+
+    def _some_of(self, node: str, nics: set[str]) -> list[str] | None:
+        """All of them go unlisted, or a large job's intent would outgrow etcd."""
+        topology = self._topology
+        cabled = {topology.ports[port].peer.nic for port in topology.ports_of(node)}
+        return sorted(nics) if nics < cabled else None
+
+    def _is_gathering(self, workload: WorkloadId, new: int, *, grew_only: bool) -> bool:
+        job, count = self._workloads.jobs.get(workload), new + len(self._listed.get(workload, ()))
+        expected = job.pods_using(self._topology.fabric.spec.workloads) if job else 0
+        if new and grew_only and count < expected and not self._hurry:
+            now = monotonic()
+            first, before, last = self._gathering.get(workload, (now, 0, now))
+            last = last if before == count else now
+            self._gathering[workload] = (first, count, last)
+            if (left := min(last + GATHER_SECONDS, first + LONGEST_GATHER_SECONDS) - now) > 0:
+                self.work.add_later(workload, left)
+                return True
+        self._gathering.pop(workload, None)
+        return False
+
+    def _profile(
+        self, workload: WorkloadId, members: list[Member], intent: FabricIntent | None
+    ) -> str | None:
+        job = self._workloads.jobs.get(workload)
+        pods = (self._workloads.pods.get(uid) for member in members for uid in member.pods)
+        asked = (job and job.profile) or next((p.profile for p in pods if p and p.profile), None)
+        if asked:
+            return profile_named(asked)
+        return intent.spec.profile if intent and not (job and job.is_read) else None
+
+    async def _create(self, job: Workload, spec: Json) -> None:
+        name = (as_name(job.name, 40) or "unnamed") + derived_suffix(self._fabric, job.id.uid)
+        if (ref := Ref(INTENT.kind, name, job.id.namespace)) in self._store.objects:
+            log.warning("%s is in the way of the intent of a job; delete it", ref)
+            self.work.add_later(job.id, 30)
+            return
+        workload = {"kind": job.kind, "name": job.name, "uid": job.id.uid}
+        metadata = {
+            "name": name,
+            "namespace": ref.namespace,
+            "finalizers": [FINALIZER],
+            "annotations": {API_VERSION_ANNOTATION: job.api_version[:_LONGEST_API_VERSION]},
+        }
+        await self._store.create(
+            {
+                "apiVersion": API_VERSION,
+                "kind": INTENT.kind,
+                "metadata": metadata,
+                "spec": {"fabric": self._fabric, "workload": workload, **spec},
+            }
+        )

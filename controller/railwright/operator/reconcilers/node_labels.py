@@ -1,0 +1,143 @@
+"""Keeps on each Node the labels that tell a scheduler where it is.
+
+One watch and one patch serve every fabric. A fabric's labels are its leader's to write, and
+any replica clears those of a Fabric that is gone, with its taints.
+"""
+
+import asyncio
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NoReturn
+
+from railwright.k8s.store import API_KINDS, Store, Stored
+from railwright.k8s.transport import KubeError, NotFound
+from railwright.k8s.work_queue import RETRY_SECONDS, persisting
+from railwright.operator.reconcilers.taints import CAUSES, is_taint_key, set_taints, taint_key
+from railwright.operator.sources.nodes import NODE_METADATA, Nodes
+from railwright.sonic import leader_term
+from railwright.topology.inventory import Inventory
+from railwright.topology.locality import LABEL_DOMAIN, Locality, label_keys
+
+log = logging.getLogger(__name__)
+
+PATCHES_PER_SECOND = 50
+
+
+class NodeLabels:
+    def __init__(self, store: Store, nodes: Nodes) -> None:
+        self._store = store
+        self._nodes = nodes
+        self._served: dict[str, leader_term.Term | None] = {}
+        self._wanted: dict[str, Locality | None] = {}
+        """By fabric: None takes its labels off, and one that is absent keeps what it has."""
+        self._keys_in_use: set[str] = set()
+        self._due: dict[str, None] = {}
+        """In order, so that a Node that is refused, or keeps changing, holds up no other."""
+        self._outdated = asyncio.Event()
+        self._woken = asyncio.Event()
+        store.listeners.append(self._on_change)
+        nodes.listeners.append(lambda node, _: self._add([node]))
+
+    @contextmanager
+    def serving(self, fabric: str) -> Iterator[None]:
+        self._served[fabric] = leader_term.current()
+        self._outdated.set()
+        try:
+            yield
+        finally:
+            self._served.pop(fabric, None)
+            self._wanted.pop(fabric, None)
+
+    async def run(self) -> NoReturn:
+        await self._store.synced.wait()
+        await self._survey()
+        async with asyncio.TaskGroup() as group:
+            group.create_task(persisting("Labelling Nodes", self._write))
+            await persisting("Placing Nodes", self._follow)
+
+    def _on_change(self, stored: Stored | None) -> None:
+        if stored is None:
+            self._outdated.set()
+
+    def _add(self, nodes: Iterable[str]) -> None:
+        self._due |= dict.fromkeys(nodes)
+        self._woken.set()
+
+    async def _follow(self) -> NoReturn:
+        while True:
+            self._outdated.clear()
+            await self._survey()
+            await self._outdated.wait()
+
+    async def _survey(self) -> None:
+        inventory, wanted = self._store.inventory, dict[str, Locality | None]()
+        for fabric in self._served.keys() & inventory.topologies.keys():
+            topology = inventory.topologies[fabric]
+            spec = topology.fabric.spec
+            if spec.suspend:
+                continue
+            if not spec.placement.labels_nodes(spec.mode):
+                wanted[fabric] = None
+            elif not self._lacks_a_switch(inventory, fabric):
+                wanted[fabric] = await asyncio.to_thread(Locality, topology)
+        self._wanted = {fabric: wanted[fabric] for fabric in wanted.keys() & self._served.keys()}
+        fabrics = (ref.name for ref in self._store.objects if ref.kind == "Fabric")
+        self._keys_in_use = _keys_of(fabrics)
+        self._add(self._nodes.labels)
+
+    def _lacks_a_switch(self, inventory: Inventory, fabric: str) -> bool:
+        """One that did not load would look like one that was removed."""
+        broken = filter(None, map(self._store.objects.get, inventory.resources.broken))
+        return any(stored.ref.kind == "Switch" and stored.fabric == fabric for stored in broken)
+
+    async def _write(self) -> NoReturn:
+        last_failure = None
+        while True:
+            await self._woken.wait()
+            self._woken.clear()
+            batch, self._due = self._due, {}
+            for node in batch:
+                try:
+                    has_written = await self._label(node)
+                except KubeError as error:
+                    level = logging.DEBUG if error.status == last_failure else logging.WARNING
+                    log.log(level, "Will retry labelling Nodes: %s", error)
+                    last_failure = error.status
+                    self._add([node])
+                    await asyncio.sleep(RETRY_SECONDS)
+                else:
+                    last_failure = None if has_written else last_failure
+                    await asyncio.sleep(has_written / PATCHES_PER_SECOND)
+
+    def _ours(self, node: str) -> dict[str, str]:
+        labels = self._nodes.labels.get(node, {}).items()
+        return {key: value for key, value in labels if LABEL_DOMAIN in key or is_taint_key(key)}
+
+    async def _label(self, node: str) -> bool:
+        if self._ours(node).keys() - self._keys_in_use:
+            # Another replica may have seen a new Fabric before our cache has.
+            fabrics = await self._store.client.list(API_KINDS["Fabric"])
+            self._keys_in_use = _keys_of(fabric["metadata"]["name"] for fabric in fabrics)
+        if node not in self._nodes.labels:
+            return False
+        has = self._ours(node)
+        wanted: dict[str, str | None] = dict.fromkeys(has.keys() - self._keys_in_use)
+        if left := {key: wanted.pop(key) for key in [*wanted] if is_taint_key(key)}:
+            await set_taints(self._store.client, node, left)
+        for fabric, locality in self._wanted.items():
+            if (ours := self._served[fabric]) and not ours.seconds_left:
+                continue  # This task serves every fabric, so no one term governs it.
+            wanted |= dict.fromkeys(label_keys(fabric))
+            topology = self._store.inventory.topologies.get(fabric)
+            if locality and topology and (host := self._nodes.host_of(node, topology)):
+                wanted |= locality.labels(host)
+        if changes := {key: value for key, value in wanted.items() if has.get(key) != value}:
+            with suppress(NotFound):
+                patch = {"metadata": {"labels": changes}}
+                await self._store.client.patch(NODE_METADATA, node, patch)
+        return bool(changes)
+
+
+def _keys_of(fabrics: Iterable[str]) -> set[str]:
+    return {k for f in fabrics for k in (*label_keys(f), *(taint_key(c, f) for c in CAUSES))}

@@ -1,0 +1,106 @@
+"""The pods' finalizer, which keeps the evidence of how a pod ended until its intent has it.
+
+Every replica does this, so a pod that no intent lists never waits for a Fabric's leader.
+"""
+
+from contextlib import suppress
+
+from railwright.api.base import Ref
+from railwright.api.fabric_names import in_keys
+from railwright.k8s.kinds import POD, Json
+from railwright.k8s.store import API_KINDS, INTENT, Store, Stored
+from railwright.k8s.transport import NotFound
+from railwright.k8s.work_queue import Worklist
+from railwright.operator.reconcilers.taints import dedication, tolerations
+from railwright.operator.sources.pods import POD_FINALIZER, Pod, release_patch
+from railwright.operator.sources.workloads import Workloads
+from railwright.planner.ports.references import Tally
+
+
+class PodKeeper:
+    def __init__(self, store: Store, workloads: Workloads, *, adopts: bool) -> None:
+        """One that `adopts` also guards the pods that were there before the webhook."""
+        self.work: Worklist[str] = Worklist(self._reconcile, pause=0.05)
+        self._store = store
+        self._workloads = workloads
+        self._adopts = adopts
+        self._listed: dict[Ref, set[str]] = {}
+        self._listed_by: Tally[str, Ref] = Tally()
+        store.listeners.append(self._on_change)
+        workloads.listeners.append(lambda pod, _: self.work.add([pod.uid]))
+
+    def _on_change(self, stored: Stored | None) -> None:
+        if stored is None:
+            self.work.add(self._workloads.pods)
+        elif stored.ref.kind == INTENT.kind:
+            intent, before = self._store.intent(stored.ref), self._listed.pop(stored.ref, set())
+            members = intent.spec.members if intent and intent.is_derived else ()
+            if now := {uid for member in members for uid in member.pods}:
+                self._listed[stored.ref] = now
+            for uid in before ^ now:
+                self._listed_by.add(uid, stored.ref, 1 if uid in now else -1)
+            self.work.add(before ^ now)
+
+    async def _reconcile(self, uid: str) -> None:
+        if not (pod := self._workloads.pods.get(uid)):
+            return
+        intents = self._listed_by[uid]
+        if pod.life != "Alive":
+            if pod.has_finalizer and not intents:
+                await self._set_finalizer(pod, present=False)
+            return
+        if self._adopts and not (pod.has_finalizer or pod.deleting) and self._is_enforced(intents):
+            await self._set_finalizer(pod, present=True)
+        if self._adopts and not pod.node:
+            await self._tolerate(pod)
+        for fabric in pod.held_by:
+            # The release is also that of any other whose key is the same.
+            alike = (other for other in pod.held_by if in_keys(other) == in_keys(fabric))
+            if all([await self._is_gone(other) for other in alike]):
+                await self._store.client.patch(
+                    POD, pod.name, release_patch(uid, fabric), pod.namespace
+                )
+
+    async def _tolerate(self, pod: Pod) -> None:
+        """It may have been queued before its Tenant's nodes were tainted."""
+        inventory, client = self._store.inventory, self._store.client
+        tenant = inventory.tenants.get(pod.namespace)
+        if not tenant or dedication(tenant) in pod.tolerated:
+            return
+        wanted = [*tolerations(tenant, (t for t in inventory.topologies.values() if t.enforces))]
+
+        def patch_for(found: Json) -> Json | None:
+            has = found["spec"].get("tolerations", [])
+            lacks = [toleration for toleration in wanted if toleration not in has]
+            return {"spec": {"tolerations": has + lacks}} if lacks else None
+
+        if wanted:
+            with suppress(NotFound):
+                await client.amend(POD, await client.get(POD, pod.name, pod.namespace), patch_for)
+
+    def _is_enforced(self, intents: set[Ref]) -> bool:
+        fabrics = (self._store.objects[ref].fabric or "" for ref in intents)
+        topologies = map(self._store.inventory.topologies.get, fabrics)
+        return any(topology and topology.enforces for topology in topologies)
+
+    async def _is_gone(self, fabric: str) -> bool:
+        """Another replica's webhook may have seen the Fabric before our cache has."""
+        if Ref("Fabric", fabric) in self._store.objects:
+            return False
+        try:
+            await self._store.client.get(API_KINDS["Fabric"], fabric)
+        except NotFound:
+            return True
+        return False
+
+    async def _set_finalizer(self, pod: Pod, *, present: bool) -> None:
+        def patch_for(found: Json) -> Json | None:
+            finalizers = found["metadata"].get("finalizers", [])
+            if found["metadata"]["uid"] != pod.uid or (POD_FINALIZER in finalizers) == present:
+                return None
+            others = [name for name in finalizers if name != POD_FINALIZER]
+            return {"metadata": {"finalizers": others + [POD_FINALIZER] * present}}
+
+        client = self._store.client
+        with suppress(NotFound):
+            await client.amend(POD, await client.get(POD, pod.name, pod.namespace), patch_for)

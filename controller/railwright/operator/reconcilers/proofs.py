@@ -1,0 +1,187 @@
+"""Runs `verify`'s checks on what the operator has read. It only reports, and no job waits for it.
+
+A switch is checked again when it is touched, and the links and routes when their tables change.
+"""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from time import monotonic
+
+from railwright.common.text import listed
+from railwright.configdb.config import Config
+from railwright.executor.priority import IsRushed, stand_back
+from railwright.k8s.work_queue import Worklist
+from railwright.operator.metrics import Reading
+from railwright.planner.model import Condition, Ready, Refused, Waiting
+from railwright.planner.planner import Planner
+from railwright.topology.owners import NO_OWNER
+from railwright.topology.topology import Topology
+from railwright.verify.findings import Finding
+from railwright.verify.owners import Holdings
+from railwright.verify.subject import Subject
+from railwright.verify.transport import check_transport, read_by_transport
+from railwright.verify.treatment import Treatments
+from railwright.verify.verify import findings_on
+
+PAUSE_SECONDS = 1.0
+PATIENCE_SECONDS = 60.0
+"""For how long a switch that is changing keeps its last result."""
+_REST_FACTOR = 10
+"""The check of links and routes reads the whole fabric, and gets a tenth of the time at most."""
+_OF_HANDOVERS = {"AddressMismatch", "ForgedSource", "MembersCut", "NeighbourLingers"}
+_OF_HANDOVERS |= {"OverWidePermit", "ServiceCut", "UnknownRule", "FirstHopCut"}
+"""What a switch shows between two steps of a sound handover."""
+_DETOURS = {"Mirrored", "Redirect", "StaticNeighbour", "StaticRoute"}
+"""They copy or lead packets to where no permit does, and only the site can take them away."""
+_PROVED = Ready("Proved", "`railwright verify` finds no fault on it, and lists the exceptions")
+
+
+class Proofs:
+    def __init__(
+        self, planner: Planner, on_change: Callable[[Collection[str]], None], is_rushed: IsRushed
+    ) -> None:
+        self.work: Worklist[None] = Worklist(
+            self._check, pause=PAUSE_SECONDS, contains=True, yields_while=is_rushed
+        )
+        self._planner, self._on_change, self._is_rushed = planner, on_change, is_rushed
+        self.detours = ""
+        self.on_detours: Callable[[], None] = lambda: None
+        self._due: set[str] = set()
+        self._changing_since: dict[str, float] = {}
+        self._unsettled: set[str] = set()
+        """Those that were last checked in the midst of a change."""
+        self._found: dict[str, list[Finding]] = {}
+        self._with_former: set[str] = set()
+        """Leaves with addresses in a former prefix, which bear on the permits of others."""
+        self._transport: dict[str, Config] = {}
+        self._across: dict[str, list[Finding]] | None = None
+        self._is_across_due, self._across_rests_until = False, 0.0
+
+    def topology_changed(self) -> None:
+        views = self._planner.views
+        self._found = {name: found for name, found in self._found.items() if name in views}
+        self._transport, self._changing_since = {}, {}
+        self.touched(views)
+
+    def touched(self, switches: Iterable[str]) -> None:
+        self._due.update(switches)
+        self.work.add([None])
+
+    def condition(self, switch: str) -> Condition | None:
+        view = self._planner.views.get(switch)
+        if view and view.read_error:
+            return Waiting("SwitchUnread", view.read_error)
+        if switch not in self._found:
+            return None
+        if found := self._findings(switch):
+            others = sorted({finding.kind for finding in found} - {found[0].kind})
+            more = f" (also {', '.join(others)})" if others else ""
+            what = str(found[0]).removeprefix(f"{found[0].kind}: ")
+            return Refused(found[0].kind, f"{what}{more}; see `railwright verify --from-cluster`")
+        if switch in self._unsettled:
+            return Waiting("Progressing", "its rules have not been at rest since they changed")
+        if self._across is None:
+            return Waiting("SwitchUnread", "its links are checked once every switch has been read")
+        return _PROVED
+
+    def readings(self) -> Iterator[Reading]:
+        for switch in self._found:
+            for kind, count in Counter(f.kind for f in self._findings(switch)).items():
+                yield Reading("findings", count, (switch, kind))
+
+    def _findings(self, switch: str) -> list[Finding]:
+        return self._found[switch] + (self._across or {}).get(switch, [])
+
+    async def _check(self, _: None) -> None:
+        views = self._planner.views
+        due, self._due = sorted(self._due & views.keys()), set()
+        before = {name: self.condition(name) for name in due}
+        try:
+            await self._check_switches([name for name in due if views[name].was_read])
+            await self._check_across()
+        except Exception:
+            self._due.update(due)
+            for name in due:  # A result that could not be renewed is no result.
+                self._found.pop(name, None)
+            raise
+        finally:
+            self._on_change([name for name in due if self.condition(name) != before[name]])
+        found = (f for own in self._found.values() for f in own if f.kind in _DETOURS)
+        if (detours := listed(sorted({f"{f.kind} on {f.switch}" for f in found}))) != self.detours:
+            self.detours = detours
+            self.on_detours()
+
+    async def _check_switches(self, due: list[str]) -> None:
+        changing = {name for name in due if self._is_changing(name)}
+        now = monotonic()
+        since = {name: self._changing_since.pop(name, now) for name in due}
+        waiting = {name for name in changing if now - since[name] < PATIENCE_SECONDS}
+        self._changing_since |= {name: since[name] if name in waiting else now for name in changing}
+        if changing:
+            self._due |= changing
+            self.work.add_later(None, PATIENCE_SECONDS / 12)
+        if not (names := [name for name in due if name not in waiting]):
+            return
+        topology = self._planner.topology
+        for subject in await self._subjects(names):
+            await stand_back(self._is_rushed)
+            name, found = subject.name, await asyncio.to_thread(findings_on, subject)
+            if self._planner.topology is not topology:
+                self.touched(names)
+                return
+            (self._unsettled.add if name in changing else self._unsettled.discard)(name)
+            passing = _OF_HANDOVERS if name in changing else ()
+            self._found[name] = [finding for finding in found if finding.kind not in passing]
+            tables = read_by_transport(topology, name, subject.config)
+            self._is_across_due |= self._transport.get(name) != tables
+            self._transport[name] = tables
+
+    def _is_changing(self, switch: str) -> bool:
+        planner = self._planner
+        view = planner.views[switch]
+        if not planner.topology.is_writable(switch) or view.read_error:
+            return False
+        if view.flight or view.is_catching_up or planner.peek(switch):
+            return True
+        return planner.switch_status(switch).reason in ("Progressing", "Programming")
+
+    async def _subjects(self, names: list[str]) -> list[Subject]:
+        """Of one moment, since they are read in another thread."""
+        planner, topology = self._planner, self._planner.topology
+        scope = {name: planner.views[name] for name in self._with_former & planner.views.keys()}
+        scope |= {name: planner.views[name] for name in names}
+        held = planner.allocator.granted if topology.writable else planner.allocator.assigned
+        owners = {held.owner_of.get(port) for name in scope for port in topology.host_ports(name)}
+        ports = {owner: held.reach(owner).ports for owner in owners - {NO_OWNER} if owner}
+        configs = {name: view.config for name, view in scope.items()}
+        status = {name: dict(view.status) for name, view in scope.items()}
+        heard = {n: v.neighbours for n, v in scope.items() if v.neighbours is not None}
+        holdings = await asyncio.to_thread(Holdings, topology, ports, configs, heard)
+        if (with_former := holdings.placement.with_former) != self._with_former:
+            self._with_former = with_former
+            self.touched(planner.views)
+        return [Subject(topology, holdings, name, configs[name], status[name]) for name in names]
+
+    async def _check_across(self) -> None:
+        planner = self._planner
+        if not self._is_across_due or not all(view.was_read for view in planner.views.values()):
+            return
+        if (began := monotonic()) < self._across_rests_until:
+            self.work.add_later(None, self._across_rests_until - began)
+            return
+        configs = {name: view.config for name, view in planner.views.items()}
+        before = {name: self.condition(name) for name in configs}
+        self._across = await asyncio.to_thread(_by_switch, planner.topology, configs)
+        self._is_across_due = False
+        self._across_rests_until = began + _REST_FACTOR * (monotonic() - began)
+        self._on_change([name for name in configs if self.condition(name) != before[name]])
+
+
+def _by_switch(topology: Topology, configs: dict[str, Config]) -> dict[str, list[Finding]]:
+    found = defaultdict(list)
+    treatments = Treatments(topology.fabric.spec.classes, configs)
+    for finding in check_transport(topology, configs, treatments).findings:
+        for switch in (finding.switch, *finding.also):
+            found[switch].append(finding)
+    return found

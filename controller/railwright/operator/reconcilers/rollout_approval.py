@@ -1,0 +1,66 @@
+"""The base rollout in the Fabric: the hash that it offers, and the approval that spends it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from railwright.api.rollout import RolloutPolicy
+from railwright.common.text import listed
+from railwright.k8s.kinds import Json
+from railwright.planner.rollout.batching import Batches, Proposal
+
+
+@dataclass(frozen=True)
+class Decision:
+    status: Json
+    accepted: Proposal | None
+
+
+class Consent:
+    """A hash is recorded as spent before it is acted on, so a restart cannot use it again."""
+
+    def __init__(self, batches: Batches, status: Json, wake: Callable[[set[str]], None]) -> None:
+        self._batches = batches
+        self._wake = wake
+        batches.rollout_state.paused = status.get("rollout", {}).get("paused", "")
+
+    def decide(self, policy: RolloutPolicy, status: Json) -> Decision:
+        rollout_state, spent = (
+            self._batches.rollout_state,
+            status.get("rollout", {}).get("spent", ""),
+        )
+        if policy.approve != spent:
+            rollout_state.approved.clear()  # Taking the approval away stops what it allowed.
+        proposal = self._batches.proposal(spent)
+        if proposal and policy.approve == proposal.hash and not rollout_state.batch:
+            fields = {
+                "plan": "",
+                "message": f"approved: {proposal}",
+                "paused": "",
+                "isolationOnly": False,
+            }
+            return Decision(fields | {"spent": proposal.hash}, proposal)
+        message = f"{proposal} waits for consent" if proposal else ""
+        # These interrupt nothing, and so are easily missed beside a change that does.
+        for caution in sorted({s.caution for s in proposal.features.values()} if proposal else ()):
+            message += f"; it would {caution}" if caution else ""
+        if proposal and policy.approve not in ("", spent):
+            message += f"; {policy.approve} is not the hash of this plan"
+        if rollout_state.batch:
+            message = f"rollout {rollout_state.rollout} is on {listed(rollout_state.batch)}"
+        is_isolation = (
+            proposal
+            and not rollout_state.batch
+            and all(s.caution for s in proposal.features.values())
+        )
+        fields = {
+            "plan": proposal.hash if proposal else "",
+            "message": message,
+            "isolationOnly": bool(is_isolation),
+        }
+        return Decision(fields | {"paused": rollout_state.paused[:1000], "spent": spent}, None)
+
+    def act_on(self, decision: Decision) -> None:
+        """Once its status is written."""
+        if decision.accepted:
+            self._batches.approve(decision.accepted)
+            self._wake({switch for switch, _ in decision.accepted.features})

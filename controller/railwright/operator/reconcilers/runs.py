@@ -1,0 +1,211 @@
+"""Follows each job from its release to its end: its gate time, prediction, counters and summary.
+
+It only reads what the release path has decided, so no pod and no Set can wait for it.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from time import time
+from typing import NoReturn
+
+from railwright.api.base import Ref
+from railwright.api.intent import FabricIntent
+from railwright.api.prediction import PredictionStatus
+from railwright.counters.totals import JobTotals
+from railwright.k8s.store import INTENT, Store
+from railwright.k8s.transport import KubeError
+from railwright.k8s.work_queue import Worklist, persisting
+from railwright.operator.reconcilers.informational_status import Remarks
+from railwright.operator.reconcilers.predictions import Predictions
+from railwright.operator.reconcilers.summaries import post_summary, summary
+from railwright.planner.planner import Planner
+from railwright.planner.status.health import AUDITING, ISOLATION_OPEN
+from railwright.telemetry.monitor import Monitor
+from railwright.topology.claims import Claim
+from railwright.topology.owners import NO_OWNER
+
+log = logging.getLogger(__name__)
+
+PATIENCE_SECONDS = 30.0
+"""How long an intent that holds no port any more is kept for its summary."""
+_UNGATED = ("Observing", AUDITING, ISOLATION_OPEN.reason)
+
+
+@dataclass
+class Run:
+    uid: str
+    gate_seconds: float | None
+    prediction: PredictionStatus | None
+    began_unseen: bool = False
+    """Whether it was released under an earlier leader."""
+    is_end_seen: bool = True
+    claim: Claim | None = None
+    """What it runs on, which lacks any port that it still waits for."""
+    ended_at: float | None = None
+    totals: JobTotals | None = None
+    summed_up: int | None = None
+    """The intent's generation, since one that is being deleted can still get pods again."""
+    kept_since: float | None = None
+
+
+class Runs:
+    def __init__(
+        self,
+        fabric: str,
+        store: Store,
+        planner: Planner,
+        monitor: Monitor,
+        *,
+        is_busy: Callable[[], bool],
+        on_summed_up: Callable[[str], None],
+    ) -> None:
+        self.work: Worklist[Ref] = Worklist(self._reconcile, contains=True)
+        self.by_key: dict[str, Run] = {}
+        self._fabric = fabric
+        self._store = store
+        self._planner = planner
+        self._monitor = monitor
+        self._on_summed_up = on_summed_up
+        self._remarks = Remarks(store)
+        self._predictions = Predictions(
+            planner.topology,
+            self._on_prediction,
+            is_busy,
+            lambda: store.inventory.topologies.values(),
+        )
+        self._inherited = {stored.metadata.uid for stored in store.intents()}
+        self._gone: set[str] = set()
+        """Those that the monitor and the model have yet to forget."""
+
+    async def run(self) -> NoReturn:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self.work.run())
+            group.create_task(self._remarks.work.run())
+            group.create_task(persisting("Following counters", self._monitor.run))
+            await persisting("Predicting", self._predictions.run)
+
+    def topology_changed(self) -> None:
+        self._predictions.topology_changed(self._planner.topology)
+        self.work.add(s.ref for s in self._store.intents() if s.fabric == self._fabric)
+
+    def on_passed(self, ref: Ref, waited: float) -> None:
+        run, seconds = self.by_key.get(ref.key), round(waited, 2)
+        if run and (run.gate_seconds is None or seconds > run.gate_seconds):
+            run.gate_seconds = seconds
+            self._remarks.put(ref, "gateSeconds", seconds)
+
+    def seconds_to_keep(self, intent: FabricIntent) -> float:
+        """How much longer an ended intent may stay, so that a crash cannot lose its summary."""
+        run = self.by_key.get(intent.ref.key)
+        if not run or run.summed_up == intent.metadata.generation:
+            return 0
+        run.kept_since = run.kept_since or time()
+        return max(run.kept_since + PATIENCE_SECONDS - time(), 0)
+
+    def on_intent(self, ref: Ref) -> None:
+        intent, run = self._intent(ref), self.by_key.get(ref.key)
+        if run and not (intent and intent.metadata.uid == run.uid):
+            del self.by_key[ref.key]
+            self._remarks.forget(ref)
+            self._gone.add(ref.key)
+        if intent and ref.key not in self.by_key:
+            self.by_key[ref.key] = self._first_sight(intent)
+        self.work.add([ref])
+
+    def _intent(self, ref: Ref) -> FabricIntent | None:
+        intent = self._store.intent(ref)
+        is_job = intent and intent.spec.fabric == self._fabric and not intent.spec.standing
+        return intent if is_job else None
+
+    def _first_sight(self, intent: FabricIntent) -> Run:
+        status, is_inherited = intent.status, intent.metadata.uid in self._inherited
+        return Run(
+            intent.metadata.uid,
+            status.gate_seconds,
+            status.prediction if status.prediction.share else None,
+            began_unseen=is_inherited and (_runs(intent) or status.gate_seconds is not None),
+            is_end_seen=not is_inherited,
+        )
+
+    async def _reconcile(self, ref: Ref) -> None:
+        key = ref.key
+        if key in self._gone:
+            self._gone.discard(key)
+            self._predictions.follow(key, None)
+            self._monitor.end(key)
+        intent, run = self._intent(ref), self.by_key.get(key)
+        if not (intent and run):
+            return
+        if intent.has_ended or (intent.is_derived and not any(m.pods for m in intent.spec.members)):
+            run.ended_at = run.ended_at or time()
+        else:
+            run.ended_at, run.kept_since, run.is_end_seen = None, None, True
+        self._follow(intent, run)
+        is_over = intent.has_ended and intent.metadata.deletion_timestamp
+        if is_over and run.summed_up != intent.metadata.generation:
+            await self._sum_up(intent, run)
+            run.summed_up = intent.metadata.generation
+            self._on_summed_up(key)
+
+    def _follow(self, intent: FabricIntent, run: Run) -> None:
+        key = intent.ref.key
+        claim = None if run.ended_at else self._planner.allocator.claims.get(key)
+        if claim and claim.owner == NO_OWNER:
+            claim = None
+        elif claim and not _runs(intent):
+            claim = run.claim and replace(claim, ports=claim.ports & run.claim.ports)
+        run.claim = claim
+        self._predictions.follow(key, claim)
+        if not claim:
+            run.totals = self._monitor.end(key) or run.totals
+            return
+        tenant = self._store.inventory.tenants.get(intent.metadata.namespace or "")
+        began = _seconds_at(intent.metadata.creation_timestamp) + (run.gate_seconds or 0)
+        self._monitor.hold(
+            key,
+            tenant=tenant.name if tenant else claim.owner,
+            owner=claim.owner,
+            ports=claim.ports,
+            age=max(time() - began, 0) if run.began_unseen or run.totals else 0,
+        )
+
+    def _on_prediction(self, key: str, status: PredictionStatus | None) -> None:
+        if (run := self.by_key.get(key)) and key not in self._gone:
+            run.prediction = status
+            fields = status and status.model_dump(by_alias=True)
+            self._remarks.put(Ref.from_key(INTENT.kind, key), "prediction", fields)
+
+    async def _sum_up(self, intent: FabricIntent, run: Run) -> None:
+        metadata, totals = intent.metadata, run.totals
+        ended_at = min(run.ended_at or time(), _seconds_at(metadata.deletion_timestamp or ""))
+        message = summary(
+            self._fabric,
+            ended_at - _seconds_at(metadata.creation_timestamp),
+            run.gate_seconds,
+            totals.summary() if totals else "No counters were read for its ports.",
+            was_seen=run.is_end_seen or not intent.is_derived,
+        )
+        was_harmed = totals and (totals.counts.lossless_drops or totals.counts.storms)
+        try:
+            await post_summary(self._store.client, intent, message, is_normal=not was_harmed)
+        except KubeError as error:
+            if error.transient:
+                raise
+            log.debug("Dropped an Event: %s", error)  # Its namespace is being deleted, say.
+        log.info(
+            "%s: %s", intent.ref, message, extra={"kind": intent.kind, "object": intent.ref.key}
+        )
+
+
+def _runs(intent: FabricIntent) -> bool:
+    """Where nothing is enforced, a job runs without ever being Ready."""
+    ready = (c for c in intent.status.conditions if c.type == "Ready")
+    current = (c for c in ready if c.observed_generation == intent.metadata.generation)
+    return any(c.status == "True" or c.reason in _UNGATED for c in current)
+
+
+def _seconds_at(timestamp: str) -> float:
+    return datetime.fromisoformat(timestamp).timestamp()

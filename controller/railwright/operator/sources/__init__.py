@@ -1,0 +1,1 @@
+"""Turns pods and nodes into the jobs that use a fabric."""

@@ -1,0 +1,39 @@
+"""Reads an object that a tenant's object cites, which may be anything or nothing."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+
+from railwright.api.base import NAME_PATTERN, Ref
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import Kind
+from railwright.k8s.transport import KubeError
+from railwright.workloads.fields import Field
+
+log = logging.getLogger(__name__)
+
+_API_VERSION = re.compile(r"([a-z0-9.-]+/)?v[0-9]{1,3}((alpha|beta)[0-9]{1,3})?")
+
+
+async def read_cited(client: KubeClient, kind: Kind, namespace: str, name: str) -> Field:
+    """Empty if it is absent or forbidden."""
+    # Both become part of a URL, and the API server checks neither in a reference.
+    is_name = len(name) <= 253 and re.fullmatch(NAME_PATTERN, name)
+    if is_name and _API_VERSION.fullmatch(kind.api_version):
+        with unless_refused():
+            return Field(await client.get(kind, name, namespace), Ref(kind.kind, name, namespace))
+    return Field(None)
+
+
+@contextmanager
+def unless_refused() -> Iterator[None]:
+    """Lets out only the errors after which asking again may give another answer."""
+    try:
+        yield
+    except KubeError as error:
+        if error.transient or error.status == HTTPStatus.UNAUTHORIZED:
+            raise
+        if error.status != HTTPStatus.NOT_FOUND:
+            log.warning("Going on without what a pod refers to: %s", error)

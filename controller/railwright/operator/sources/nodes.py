@@ -1,0 +1,82 @@
+"""The cluster's Nodes, and which of them each cabled host is."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from railwright.api.base import GROUP
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import NODE, Json
+from railwright.k8s.watch import Watch
+from railwright.planner.ports.references import Tally
+from railwright.topology.node_names import NodeNames
+from railwright.topology.topology import Topology
+
+NODE_METADATA = replace(NODE, metadata_only=True)
+
+
+class Node(NamedTuple):
+    name: str
+    labels: dict[str, str]
+    """Only ours, so that nothing else that changes on it is news."""
+
+
+def reduce_node(node: Json) -> Node:
+    labels = node["metadata"].get("labels", {})
+    return Node(node["metadata"]["name"], {k: v for k, v in labels.items() if f".{GROUP}/" in k})
+
+
+class Nodes:
+    def __init__(self, client: KubeClient) -> None:
+        self.watch = Watch(client, NODE_METADATA, reduce_node, self._on_node)
+        self.labels: dict[str, dict[str, str]] = {}
+        """By name."""
+        self.listeners: list[Callable[[str, bool], None]] = []
+        """Told of each Node that changed, and whether it or one of a like name came or went."""
+        self._namesakes: Tally[str, str] = Tally()
+        self._by_host: WeakKeyDictionary[NodeNames, dict[str, list[str]]] = WeakKeyDictionary()
+
+    def by_host(self, topology: Topology) -> dict[str, list[str]]:
+        """The Nodes that each cabled host may be. One with its very name rules out the others."""
+        names = topology.node_names
+        if names not in self._by_host:
+            found = defaultdict(list)
+            for node in sorted(self.labels):
+                for host in names.candidates(node):
+                    found[host].append(node)
+            self._by_host[names] = {h: [h] if h in own else own for h, own in found.items()}
+        return self._by_host[names]
+
+    def host_of(self, node: str, topology: Topology) -> str | None:
+        """What the cabling calls a Node, unless it lacks it or the match is in doubt."""
+        host = topology.node_names.find(node)
+        is_sure = host == node or self.by_host(topology).get(host or "", [node]) == [node]
+        return host if is_sure else None
+
+    def doubt_about(self, node: str, topology: Topology) -> str:
+        """Why a Node is neither known to be on a fabric nor known to be off it, if so."""
+        hosts = topology.node_names.candidates(node)
+        if len(hosts) > 1:
+            return f"Node {node} may be {' or '.join(hosts[:2])} in the Switches"
+        rivals = self.by_host(topology).get(hosts[0], []) if hosts else []
+        if len(rivals) > 1:
+            return f"{hosts[0]} in the Switches may be Node {' or '.join(rivals[:2])}"
+        return ""
+
+    def _on_node(self, old: Node | None, new: Node | None) -> None:
+        node = new or old
+        assert node
+        if new:
+            self.labels[node.name] = new.labels
+        else:
+            self.labels.pop(node.name, None)
+        names = {node.name}
+        if is_rematched := not (old and new):
+            self._by_host.clear()
+            self._namesakes.add(short := node.name.partition(".")[0], node.name, 1 if new else -1)
+            names |= self._namesakes[short]
+        for listener, name in product(self.listeners, names):
+            listener(name, is_rematched)

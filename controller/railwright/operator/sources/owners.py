@@ -1,0 +1,167 @@
+"""The job that a pod belongs to, found by following its controllers.
+
+Each is read by name when a pod cites it, so nothing is watched and a CRD may come at any time.
+"""
+
+import asyncio
+import logging
+from collections import OrderedDict
+from dataclasses import dataclass
+from time import monotonic
+from typing import NamedTuple
+
+from railwright.api.workloads import Workloads
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import Kind
+from railwright.operator.sources.cited import read_cited
+from railwright.operator.sources.devices import wanted_by
+from railwright.operator.sources.pods import Owner, Pod, controller_of
+from railwright.workloads.fields import Malformed
+from railwright.workloads.kinds import APP_WRAPPER, POD, TRAIN_JOB, JobKind, job_kind
+from railwright.workloads.sizing import profile_of
+from railwright.workloads.templates import Role, profile_in
+
+log = logging.getLogger(__name__)
+
+FRESH_SECONDS = 3.0
+"""How long an owner is remembered, and so how late a resize or a new profile may be seen."""
+MOST_REMEMBERED = 4096
+_LONGEST_CHAIN = 8
+_MOST_CLAIMS = 64
+_APP_WRAPPER_VERSION = f"{APP_WRAPPER.group}/{APP_WRAPPER.versions[0]}"
+_ANY_UID = ""
+"""A label cites by name alone. The API server takes no owner reference without a UID."""
+
+
+class WorkloadId(NamedTuple):
+    """Names recur, so a job is its UID. A pod can cite any UID, so its namespace counts too."""
+
+    namespace: str
+    uid: str
+
+
+class Demand(NamedTuple):
+    pods: int
+    resources: frozenset[str]
+    device_classes: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Workload:
+    id: WorkloadId
+    kind: str
+    name: str
+    profile: str | None = None
+    is_read: bool = False
+    """Whether the object itself was read, as against only cited by its pods."""
+    demands: tuple[Demand, ...] = ()
+    api_version: str = ""
+
+    def pods_using(self, fabric: Workloads) -> int:
+        """How many of the pods that it runs at once use this fabric; 0 if that is not known."""
+        return sum(
+            d.pods for d in self.demands if fabric.are_used_by(d.resources, d.device_classes)
+        )
+
+
+def cited_workload(pod: Pod) -> Workload:
+    """Its controller, unread, or else the pod itself."""
+    version, kind, name, uid = pod.owner or ("v1", POD.kind, pod.name, pod.uid)
+    return Workload(WorkloadId(pod.namespace, uid), kind, name, api_version=version)
+
+
+class _Record(NamedTuple):
+    kind: JobKind
+    uid: str
+    whole: Owner | None
+    """The controller that it is a part of."""
+    profile: str | None
+    demands: tuple[Demand, ...]
+
+
+class _Reading(NamedTuple):
+    began: float
+    task: asyncio.Task[_Record | None]
+
+    @property
+    def is_stale(self) -> bool:
+        if not self.task.done():
+            return False
+        has_failed = self.task.cancelled() or self.task.exception() is not None
+        return has_failed or monotonic() - self.began >= FRESH_SECONDS
+
+
+class Owners:
+    def __init__(self, client: KubeClient) -> None:
+        self._client = client
+        self._readings: OrderedDict[tuple[str, Owner], _Reading] = OrderedDict()
+        """Oldest first."""
+
+    async def workload_of(self, pod: Pod) -> Workload:
+        """Raises KubeError only where asking again may give another answer."""
+        if not pod.owner:
+            return cited_workload(pod)
+        top, chain = pod.owner, dict[Owner, _Record]()
+        while len(chain) < _LONGEST_CHAIN and (record := await self._record(pod.namespace, top)):
+            chain[top] = record
+            if not record.whole or record.whole in chain:
+                break
+            top = record.whole
+        # A kind that we may not read hides its own controller.
+        if pod.app_wrapper and job_kind(top.api_version, top.kind) is not APP_WRAPPER:
+            named = Owner(_APP_WRAPPER_VERSION, APP_WRAPPER.kind, pod.app_wrapper, _ANY_UID)
+            if record := await self._record(pod.namespace, named):
+                top = named._replace(uid=record.uid)
+                chain[top] = record
+        records = list(reversed(chain.values()))
+        profile = next((record.profile for record in records if record.profile), None)
+        # A TrainJob's size is partly in its runtime, and wholly in its JobSet.
+        sizes = (record.demands for record in records if record.kind is not TRAIN_JOB)
+        demands = next(sizes, ()) if top in chain else ()
+        job = WorkloadId(pod.namespace, top.uid)
+        return Workload(job, top.kind, top.name, profile, top in chain, demands, top.api_version)
+
+    async def _record(self, namespace: str, owner: Owner) -> _Record | None:
+        kind = job_kind(owner.api_version, owner.kind)
+        if not kind:
+            return None
+        key, readings = (namespace, owner), self._readings
+        reading = readings.get(key)
+        if not reading or reading.is_stale:
+            readings.pop(key, None)
+            while readings and (
+                len(readings) >= MOST_REMEMBERED or next(iter(readings.values())).is_stale
+            ):
+                readings.popitem(last=False)
+            task = asyncio.create_task(self._read(kind, namespace, owner))
+            reading = readings[key] = _Reading(monotonic(), task)
+        # One caller's deadline must not end the request that others are waiting for.
+        return await asyncio.shield(reading.task)
+
+    async def _read(self, kind: JobKind, namespace: str, owner: Owner) -> _Record | None:
+        served = Kind(owner.api_version, kind.kind, kind.plural, namespaced=True)
+        job = await read_cited(self._client, served, namespace, owner.name)
+        uid = job["metadata"]["uid"].text()
+        if not job or owner.uid not in (uid, _ANY_UID):
+            return None
+        above = controller_of(job["metadata"].value)
+        is_part = above and kind.is_part_of(job_kind(above.api_version, above.kind))
+        try:
+            roles, profile = list(kind.roles(job)), profile_of(kind, job)
+        except Malformed as error:
+            log.debug("A job's size is not known: %s", error)
+            roles, profile = [], profile_in(job)
+        demands = await self._demands(namespace, roles)
+        return _Record(kind, uid, above if is_part else None, profile, demands)
+
+    async def _demands(self, namespace: str, roles: list[Role]) -> tuple[Demand, ...]:
+        sources = list(dict.fromkeys(claim for role in roles for claim in role.template.claims))
+        wanted = {s: await wanted_by(self._client, namespace, s) for s in sources[:_MOST_CLAIMS]}
+        return tuple(
+            Demand(
+                role.pods or 0,
+                frozenset(role.template.resources),
+                frozenset(name for s in role.template.claims for name, _ in wanted.get(s) or ()),
+            )
+            for role in roles
+        )

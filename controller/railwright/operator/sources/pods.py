@@ -1,0 +1,201 @@
+"""A pod, reduced to the few fields that decide its claim and its gate."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from railwright.api.fabric_names import in_keys
+from railwright.api.shared_gpus import NVIDIA_GPU, fractions_among
+from railwright.k8s.kinds import Json
+from railwright.workloads.fields import Field
+from railwright.workloads.kinds import APP_WRAPPER_LABEL
+from railwright.workloads.templates import has_attachments, profile_in
+
+GATED_LABEL = "railwright.dev/gated"
+"""On each pod that the webhook gave a waiter."""
+POD_FINALIZER = "railwright.dev/isolation"
+FABRICS_ANNOTATION = "railwright.dev/fabrics"
+"""The fabrics that a pod waits for, with commas between."""
+RELEASED_PREFIX = "released.railwright.dev/"
+"""With a fabric's name, the annotation that opens the gate. Its value must be the pod's UID."""
+WAITING_PREFIX = "waiting.railwright.dev/"
+PRODDED_ANNOTATION = "railwright.dev/prodded-at"
+GATE = "railwright-gate"
+"""The init container, its volume and its command."""
+ENDED_PHASES = ("Succeeded", "Failed")
+_MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
+_WITHDRAWN = "withdrawn"
+"""In place of the UID. Unlike a pod that was never released, this one may have run."""
+
+Life = Literal["Alive", "Forced", "Lost", "Ended"]
+"""A `Forced` pod was deleted without waiting for its kubelet, and a `Lost` one was declared
+Failed without its word. The processes of either may run on."""
+
+
+class Owner(NamedTuple):
+    api_version: str
+    kind: str
+    name: str
+    uid: str
+
+
+class DeviceClaim(NamedTuple):
+    """A pod's DRA claim. One made from a template has no `name` until it is made."""
+
+    name: str | None
+    template: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Pod:
+    namespace: str
+    name: str
+    uid: str
+    node: str
+    owner: Owner | None
+    """Its controller."""
+    resources: frozenset[str]
+    """Extended ones, with any annotation that asks for a fraction of a GPU."""
+    device_claims: tuple[DeviceClaim, ...]
+    host_network: bool
+    profile: str | None
+    has_attachments: bool
+    life: Life
+    deleting: bool
+    has_finalizer: bool
+    gated_by: frozenset[str]
+    held_by: frozenset[str]
+    """The fabrics that have yet to release it, or have withdrawn that."""
+    may_have_run: bool = True
+    has_passed: bool = False
+    """Whether its kubelet says that its gate has let it start."""
+    scheduled_at: str = ""
+    """Until then: when it was bound, to the second."""
+    passed_at: str = ""
+    """By its node's clock, to the second."""
+    tolerated: frozenset[str] = frozenset()
+    """Until it is bound: the values of its tolerations."""
+    nonce: str = ""
+    """By which its gate asks for its release token."""
+    app_wrapper: str = ""
+    """The name of the one that its label cites."""
+    is_static: bool = False
+    """Its kubelet runs it from a file. The API server has only a mirror, which nothing runs."""
+
+    @property
+    def has_only_gpus(self) -> bool:
+        """An annotation can be taken off, so one that was given the gate is never thought so."""
+        has_more = self.host_network or self.has_attachments or self.device_claims or self.gated_by
+        return self.resources == {NVIDIA_GPU} and not has_more
+
+
+def key_for(prefix: str, fabric: str) -> str:
+    """A label's or an annotation's key."""
+    return prefix + in_keys(fabric)
+
+
+def release_patch(uid: str, fabric: str) -> Json:
+    """The UID makes it fail on a namesake."""
+    annotations = {key_for(RELEASED_PREFIX, fabric): uid, key_for(WAITING_PREFIX, fabric): None}
+    return {"metadata": {"uid": uid, "annotations": annotations}}
+
+
+def waiting_patch(uid: str, fabric: str, why: str, *, withdraws: bool) -> Json:
+    annotations = {key_for(WAITING_PREFIX, fabric): why}
+    if withdraws:
+        annotations[key_for(RELEASED_PREFIX, fabric)] = _WITHDRAWN
+    return {"metadata": {"uid": uid, "annotations": annotations}}
+
+
+def prod_patch(uid: str, now: str) -> Json:
+    return {"metadata": {"uid": uid, "annotations": {PRODDED_ANNOTATION: now}}}
+
+
+def controller_of(metadata: Json) -> Owner | None:
+    owners = (owner for owner in metadata.get("ownerReferences", ()) if owner.get("controller"))
+    return next((Owner(o["apiVersion"], o["kind"], o["name"], o["uid"]) for o in owners), None)
+
+
+def reduce_pod(pod: Json) -> Pod | None:
+    """None for one that can use no fabric. At admission it may lack a name, a UID and a node."""
+    metadata, spec, status = pod["metadata"], pod["spec"], pod.get("status", {})
+    uid, annotations = metadata.get("uid", ""), metadata.get("annotations", {})
+    resources = frozenset(
+        name
+        for container in (*spec["containers"], *spec.get("initContainers", ()))
+        for name, amount in container.get("resources", {}).get("requests", {}).items()
+        if "/" in name and amount != "0"
+    ).union(fractions_among(annotations))
+    made = {c["name"]: c.get("resourceClaimName") for c in status.get("resourceClaimStatuses", ())}
+    claims = tuple(
+        DeviceClaim(
+            claim.get("resourceClaimName") or made.get(claim["name"]),
+            claim.get("resourceClaimTemplateName"),
+        )
+        for claim in spec.get("resourceClaims", ())
+    )
+    has_finalizer = POD_FINALIZER in metadata.get("finalizers", ())
+    if not (resources or claims or has_finalizer or spec.get("hostNetwork")):
+        return None
+    is_static = _MIRROR_ANNOTATION in annotations
+    is_gated = GATED_LABEL in metadata.get("labels", {}) and not is_static
+    fabrics = filter(None, annotations.get(FABRICS_ANNOTATION, "").split(",") if is_gated else ())
+    releases = {fabric: annotations.get(key_for(RELEASED_PREFIX, fabric)) for fabric in fabrics}
+    was_released = all(release in (uid, _WITHDRAWN) for release in releases.values())
+    may_have_run = was_released and "nodeName" in spec
+    has_passed, passed_at = _passage(status)
+    tolerations = () if "nodeName" in spec else spec.get("tolerations", ())
+    return Pod(
+        namespace=metadata["namespace"],
+        name=metadata.get("name", ""),
+        uid=uid,
+        node=spec.get("nodeName", ""),
+        owner=controller_of(metadata),
+        resources=resources,
+        device_claims=claims,
+        host_network=spec.get("hostNetwork", False),
+        profile=profile_in(Field(pod)),
+        has_attachments=has_attachments(Field(annotations)),
+        life=_life(metadata, status, may_have_run=may_have_run),
+        deleting="deletionTimestamp" in metadata,
+        has_finalizer=has_finalizer,
+        gated_by=frozenset(releases),
+        held_by=frozenset(fabric for fabric, release in releases.items() if release != uid),
+        may_have_run=may_have_run,
+        has_passed=was_released and has_passed,
+        scheduled_at=_scheduled_at(status) if releases and not has_passed else "",
+        passed_at=passed_at,
+        tolerated=frozenset(toleration.get("value", "") for toleration in tolerations),
+        nonce=_nonce(spec),
+        app_wrapper=metadata.get("labels", {}).get(APP_WRAPPER_LABEL, ""),
+        is_static=is_static,
+    )
+
+
+def _nonce(spec: Json) -> str:
+    gates = (c for c in spec.get("initContainers", ()) if c.get("name") == GATE)
+    variables = (v for gate in gates for v in gate.get("env", ()) if v["name"] == gate.TOKEN_URL)
+    return next((v.get("value", "").rpartition("/")[2] for v in variables), "")
+
+
+def _passage(status: Json) -> tuple[bool, str]:
+    """After its node restarts, a Running pod's gate runs again."""
+    for container in status.get("initContainerStatuses", ()):
+        if container["name"] == GATE:
+            ended = container.get("state", {}).get("terminated", {})
+            return ended.get("exitCode") == 0, ended.get("finishedAt") or ""
+    return status.get("phase") in ("Running", "Succeeded"), ""
+
+
+def _scheduled_at(status: Json) -> str:
+    scheduled = (c for c in status.get("conditions", ()) if c["type"] == "PodScheduled")
+    return next((c.get("lastTransitionTime") or "" for c in scheduled), "")
+
+
+def _life(metadata: Json, status: Json, *, may_have_run: bool) -> Life:
+    """Only a kubelet's terminal phase shows that containers stopped. Deletion is a request."""
+    if status.get("phase") in ENDED_PHASES:
+        collected = any(c.get("reason") == "DeletionByPodGC" for c in status.get("conditions", ()))
+        return "Lost" if collected and may_have_run else "Ended"
+    if "deletionTimestamp" in metadata and not may_have_run:
+        return "Ended"
+    return "Forced" if metadata.get("deletionGracePeriodSeconds") == 0 else "Alive"

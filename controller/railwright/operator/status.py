@@ -1,0 +1,181 @@
+"""Conditions and Events, after Flux: `Ready`, with `Reconciling` or `Stalled` while it is false."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from railwright.api.base import API_VERSION, Ref
+from railwright.api.errors import FieldError
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import EVENT, POD, Json
+from railwright.k8s.store import Store, Stored
+from railwright.k8s.transport import KubeError
+from railwright.operator.sources.pods import Pod
+from railwright.planner.model import Condition, Ready, Refused, Waiting
+
+log = logging.getLogger(__name__)
+
+FINALIZER = "railwright.dev/in-use"
+DELETING = "Deleting"
+"""The condition of a resource whose deletion waits, which `publish` leaves as it is."""
+
+_PASSING = {"Progressing", "Programming", "Recording", "NothingHeard"}
+"""Reasons that every change goes through, which are not worth an Event."""
+_UNTUNED = {"NoProfile", "TuningDisabled"}
+"""No one asked for tuning, so its absence is no news."""
+_ROUTINE = {
+    "Auditing",
+    "Draining",
+    "Maintenance",
+    "BaseRollout",
+    "JobsRunning",
+    "Handover",
+    "Revoking",
+    "Observing",
+    "NoSlots",
+    "Shared",
+    "Outranked",
+    "ModeKept",
+    "TenantSuspended",
+    "Planned",
+    "Fenced",
+}
+_LONGEST_MESSAGE = 1000
+
+
+def refused_for(errors: Sequence[FieldError]) -> Condition | None:
+    if not errors:
+        return None
+    more = f" ({len(errors) - 1} more; `railwright validate --from-cluster` lists them)"
+    return Refused(errors[0].reason, errors[0].message + (more if errors[1:] else ""))
+
+
+async def publish(
+    store: Store,
+    stored: Stored,
+    ready: Condition,
+    fields: Json | None = None,
+    *,
+    tuned: Condition | None = None,
+    cabled: Condition | None = None,
+    proved: Condition | None = None,
+    gated: Condition | None = None,
+) -> None:
+    """Writes the status if it differs. A field given as None is removed."""
+    given = {"Ready": ready, "Tuned": tuned, "Cabled": cabled, "Proved": proved, "Gated": gated}
+    verdicts = {name: verdict for name, verdict in given.items() if verdict}
+    states = {name: (isinstance(v, Ready), v) for name, v in verdicts.items()}
+    if not isinstance(ready, Ready):
+        states["Stalled" if isinstance(ready, Refused) else "Reconciling"] = (True, ready)
+    old = {condition["type"]: condition for condition in stored.status.get("conditions", ())}
+    generation = stored.metadata.generation
+    conditions = []
+    for name, (holds, verdict) in states.items():
+        was = old.get(name, {})
+        is_unknown = name in ("Cabled", "Proved") and isinstance(verdict, Waiting)
+        status_of = "Unknown" if is_unknown else str(holds)
+        unchanged = was.get("status") == status_of
+        conditions.append(
+            {
+                "type": name,
+                "status": status_of,
+                "reason": verdict.reason,
+                "message": _as_shown(stored.ref, verdict)[:_LONGEST_MESSAGE],
+                "observedGeneration": generation,
+                "lastTransitionTime": was["lastTransitionTime"] if unchanged else _now(),
+            }
+        )
+    conditions += [old[DELETING]] if DELETING in old else []
+    status = {**(fields or {}), "observedGeneration": generation, "conditions": conditions}
+    if all(stored.status.get(name) == value for name, value in status.items()):
+        return
+    await store.patch(stored, {"status": status}, subresource="status")
+    for name, verdict in verdicts.items():
+        if name == "Proved" and (isinstance(verdict, Waiting) or verdict.reason == ready.reason):
+            continue  # Ready tells of it.
+        if _is_news(stored, old.get(name, {}).get("reason"), verdict):
+            await record_event(store, stored, verdict)
+
+
+def _is_news(stored: Stored, was: str | None, condition: Condition) -> bool:
+    if condition.reason in (was, *_PASSING, *_UNTUNED):
+        return False
+    # A job becoming Ready is news. Anything else is Ready as a matter of course.
+    routine = isinstance(condition, Ready) and (was is None or was in _PASSING)
+    return stored.ref.kind == "FabricIntent" or not routine
+
+
+async def record_event(store: Store, stored: Stored, condition: Condition) -> None:
+    ref = stored.ref
+    is_normal = isinstance(condition, Ready) or condition.reason in _ROUTINE
+    log.log(
+        logging.INFO if is_normal else logging.WARNING,
+        "%s: %s: %s",
+        ref,
+        condition.reason,
+        condition.message,
+        extra={"kind": ref.kind, "object": ref.key, "reason": condition.reason},
+    )
+    event = event_about(
+        reference(ref, stored.metadata.uid),
+        condition.reason,
+        _as_shown(ref, condition),
+        is_normal=is_normal,
+    )
+    metadata = {"generateName": f"{ref.name[:200]}-", "namespace": ref.namespace or "default"}
+    if not ref.namespace and "default" in store.inventory.tenants:
+        # It may name any tenant's jobs. Only the newer form of an Event may be kept elsewhere.
+        metadata["namespace"] = "kube-system"
+        event |= dict.fromkeys(("reportingComponent", "reportingInstance"), "railwright")
+        event |= {"eventTime": _now().replace("Z", ".000000Z"), "action": "Report"}
+    try:
+        await store.client.create(EVENT, event | {"metadata": metadata})
+    except KubeError as error:  # The condition has it too, so nothing is lost.
+        log.debug("Dropped an Event: %s", error)
+
+
+def _as_shown(ref: Ref, condition: Condition) -> str:
+    """What has a namespace is read by its tenant. The log has the whole message."""
+    return (condition.as_told_to_tenant if ref.namespace else condition).message
+
+
+async def warn_pod(client: KubeClient, pod: Pod, fabric: str, condition: Condition) -> None:
+    """Once for each reason, whichever leader does it."""
+    subject = POD.typed({"namespace": pod.namespace, "name": pod.name, "uid": pod.uid})
+    event = event_about(subject, condition.reason, condition.message, is_normal=False)
+    digest = hashlib.sha256(f"{pod.uid} {fabric} {condition.reason}".encode()).hexdigest()[:12]
+    metadata = {"name": f"{pod.name[:200].rstrip('-.')}.{digest}", "namespace": pod.namespace}
+    try:
+        await client.create(EVENT, event | {"metadata": metadata})
+    except KubeError as error:
+        if error.transient:
+            raise
+        log.debug("Dropped an Event: %s", error)
+    else:
+        log.warning(
+            "Pod %s/%s: %s: %s", pod.namespace, pod.name, condition.reason, condition.message
+        )
+
+
+def reference(ref: Ref, uid: str) -> Json:
+    return {"apiVersion": API_VERSION, **ref._asdict(), "uid": uid}
+
+
+def event_about(subject: Json, reason: str, message: str, *, is_normal: bool) -> Json:
+    """All of an Event but its metadata."""
+    return {
+        "involvedObject": subject,
+        "type": "Normal" if is_normal else "Warning",
+        "reason": reason,
+        # The API server's limit is in bytes.
+        "message": message.encode()[:_LONGEST_MESSAGE].decode(errors="ignore"),
+        "source": {"component": "railwright"},
+        "firstTimestamp": _now(),
+        "lastTimestamp": _now(),
+        "count": 1,
+    }
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,299 @@
+"""A fabric at a glance, from the cluster's objects as they are: any of them may have a fault."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from railwright.api.fabric import OPEN_LABEL
+from railwright.api.intent import FabricIntent
+from railwright.api.kinds import Resources
+from railwright.common.errors import UserError
+from railwright.common.text import suggest
+from railwright.configdb.config import natural
+from railwright.k8s.client import KubeClient
+from railwright.k8s.kinds import LEASE, POD, Json
+from railwright.k8s.names import lease_name
+from railwright.k8s.store import API_KINDS, require_crds, without_server_metadata
+from railwright.k8s.transport import KubeError, NotFound
+from railwright.manifests.parse import parse
+from railwright.operator.quarantine import key_of, quarantined
+from railwright.operator.sources.pods import GATED_LABEL, WAITING_PREFIX, key_for, reduce_pod
+from railwright.planner.model import Condition, Ready, Refused, Waiting
+from railwright.topology.inventory import Inventory
+from railwright.topology.port_holders import in_the_way, wants_of
+
+_UNREPORTED = Waiting("Unreported", "no operator has reported on its present spec")
+_DELETING = Waiting("Deleting", "it has been deleted, and a finalizer keeps it")
+_OWN_ROWS = ("Cabled", "Proved")
+
+
+@dataclass(frozen=True)
+class Group:
+    """Objects that share a reason, with the message of the first."""
+
+    reason: str
+    state: str
+    """`Ready`, `Reconciling` or `Stalled`."""
+    names: list[str]
+    message: str
+
+
+@dataclass(frozen=True)
+class Leader:
+    identity: str
+    renewed: int
+    """Seconds ago, by this machine's clock."""
+    expired: bool
+
+
+@dataclass(frozen=True)
+class Budget:
+    switch: str
+    rules: int
+    budget: int
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A change that goes ahead once `spec.FIELD.approve` is its hash."""
+
+    field: str
+    hash: str
+    about: list[str]
+
+
+@dataclass(frozen=True)
+class Summary:
+    name: str
+    mode: str
+    suspended: bool
+    open: bool
+    ready: Group
+    leader: Leader | None
+    switches: list[Group]
+    miscabled: list[Group]
+    unproved: list[Group]
+    fullest: Budget | None
+    jobs: dict[str, list[Group]]
+    """By tenant."""
+    held: list[Group]
+    quarantined: dict[str, list[str]]
+    """The intents that keep each node."""
+    rollout: str
+    consent: list[Pending]
+    in_the_way: Mapping[str, list[str]]
+    """For an intent that waits, the other owners' intents that have its ports."""
+    faults: list[Group]
+    """Whatever else is stalled, in any resource that no other summary shows."""
+    unsettled: list[Group]
+    """Likewise, whatever is under way or not known."""
+    unread: dict[str, str]
+    """Why `leader` or `held` is not known."""
+
+    @property
+    def is_all_clear(self) -> bool:
+        groups = [self.ready, *self.switches, *(g for own in self.jobs.values() for g in own)]
+        troubles = self.miscabled, self.unproved, self.faults, self.unsettled, self.unread
+        waits = self.held, self.quarantined, self.consent, self.suspended, self.open
+        is_led = self.leader is not None and not self.leader.expired
+        return is_led and all(g.state == "Ready" for g in groups) and not any(troubles + waits)
+
+
+def ready_of(item: Json) -> Condition:
+    conditions = {c["type"]: c for c in item.get("status", {}).get("conditions", ())}
+    ready = conditions.get("Ready")
+    if not ready or ready.get("observedGeneration") != item["metadata"]["generation"]:
+        return _UNREPORTED
+    kind = Ready if ready["status"] == "True" else Refused if "Stalled" in conditions else Waiting
+    return kind(ready["reason"], ready.get("message", ""))
+
+
+def troubles_of(item: Json) -> Iterator[tuple[str, Condition]]:
+    """Each condition that does not hold, by its type. One that is Unknown is `Waiting`."""
+    if not isinstance(ready := ready_of(item), Ready):
+        yield "Ready", ready
+    elif item["metadata"].get("deletionTimestamp") and not item["metadata"].get("namespace"):
+        yield "Deleted", _DELETING
+    for condition in item.get("status", {}).get("conditions", ()):
+        # Two only repeat Ready, and an untuned job runs.
+        is_own = condition["type"] not in ("Ready", "Reconciling", "Stalled", "Tuned")
+        if is_own and condition["status"] != "True":
+            kind = Refused if condition["status"] == "False" else Waiting
+            yield condition["type"], kind(condition["reason"], condition.get("message", ""))
+
+
+async def read_lease(client: KubeClient, fabric: Json) -> Json | None:
+    """The spec of the fabric's Lease, if someone holds it."""
+    name, namespace = fabric["metadata"]["name"], fabric.get("status", {}).get("operatorNamespace")
+    try:
+        spec = (await client.get(LEASE, lease_name(name), namespace))["spec"] if namespace else {}
+    except NotFound:
+        return None
+    return spec if spec.get("holderIdentity") else None
+
+
+async def summaries(client: KubeClient, only: str | None) -> list[Summary]:
+    await require_crds(client)
+    objects = {name: await client.list(kind) for name, kind in API_KINDS.items()}
+    fabrics = {fabric["metadata"]["name"]: fabric for fabric in objects["Fabric"]}
+    if only and only not in fabrics:
+        raise UserError(f"There is no Fabric {only}; {suggest(only, fabrics, 'check the context')}")
+    if not fabrics:
+        raise UserError(f"There is no Fabric at {client.server}; apply one, or check the context")
+    held: list[Json] = []
+    unread = {}
+    try:
+        held = await client.list(POD, labels=GATED_LABEL, keep=_gates_of)
+    except KubeError as error:
+        unread["held"] = str(error)
+    found = []
+    names = [only] if only else [*fabrics]
+    for name in names:
+        try:
+            lease, failure = await read_lease(client, fabrics[name]), {}
+        except KubeError as error:
+            lease, failure = None, {"leader": str(error)}
+        found.append(summarise(fabrics[name], objects, held, lease, unread | failure, names))
+    return found
+
+
+def summarise(
+    fabric: Json,
+    objects: Mapping[str, list[Json]],
+    pods: list[Json],
+    lease: Json | None,
+    unread: dict[str, str],
+    shown: Collection[str] = (),
+) -> Summary:
+    """`shown` are the fabrics that are being summarised."""
+    name, status = fabric["metadata"]["name"], fabric.get("status", {})
+    switches, intents = (
+        [item for item in objects[kind] if item["spec"]["fabric"] == name]
+        for kind in ("Switch", "FabricIntent")
+    )
+    nodes = defaultdict(list)
+    for intent in intents:
+        for member in quarantined(intent):
+            nodes[member["node"]].append(key_of(intent))
+    rollout = status.get("rollout", {})
+    rest = grouped(_not_shown_above(objects, name, set(shown) - {name}))
+    return Summary(
+        name=name,
+        mode=fabric["spec"].get("mode", "Observe"),
+        suspended=fabric["spec"].get("suspend", False),
+        open=OPEN_LABEL in fabric["metadata"].get("labels", {}),
+        ready=_by_reason([fabric])[0],
+        leader=_leader(lease) if lease else None,
+        switches=_by_reason(switches),
+        miscabled=grouped(_failing(switches, "Cabled")),
+        unproved=grouped(_failing(switches, "Proved")),
+        fullest=max(_budgets(switches), key=lambda b: b.rules / max(b.budget, 1), default=None),
+        jobs=_by_tenant(intents, objects["Tenant"]),
+        held=grouped((key_of(p), _why_held(p, name)) for p in pods if name in _gates_of(p)),
+        quarantined={node: nodes[node] for node in sorted(nodes, key=natural)},
+        rollout=rollout.get("paused") or rollout.get("message", ""),
+        consent=[*_pending(status)],
+        in_the_way=_in_the_way(objects, name),
+        faults=[group for group in rest if group.state == "Stalled"],
+        unsettled=[group for group in rest if group.state != "Stalled"],
+        unread=unread,
+    )
+
+
+def grouped(verdicts: Iterable[tuple[str, Condition]]) -> list[Group]:
+    """What needs a person comes first."""
+    states = {Refused: "Stalled", Waiting: "Reconciling", Ready: "Ready"}
+    groups: dict[tuple[type, str], Group] = {}
+    for name, condition in sorted(verdicts, key=lambda pair: natural(pair[0])):
+        first = Group(condition.reason, states[type(condition)], [], condition.message)
+        groups.setdefault((type(condition), condition.reason), first).names.append(name)
+    order = [*states.values()]
+    return sorted(groups.values(), key=lambda g: (order.index(g.state), -len(g.names), g.reason))
+
+
+def _by_reason(items: list[Json]) -> list[Group]:
+    return grouped((key_of(item), ready_of(item)) for item in items)
+
+
+def _by_tenant(intents: list[Json], tenants: list[Json]) -> dict[str, list[Group]]:
+    names = {n: t["metadata"]["name"] for t in tenants for n in t["spec"].get("namespaces", ())}
+    jobs = defaultdict(list)
+    for intent in intents:
+        jobs[names.get(intent["metadata"]["namespace"], "(no tenant)")].append(intent)
+    return {tenant: _by_reason(jobs[tenant]) for tenant in sorted(jobs)}
+
+
+def _leader(lease: Json) -> Leader:
+    renewed = datetime.fromisoformat(lease.get("renewTime", "1970-01-01T00:00:00Z"))
+    age = max(round((datetime.now(UTC) - renewed).total_seconds()), 0)
+    return Leader(lease["holderIdentity"], age, age > lease.get("leaseDurationSeconds", 0))
+
+
+def _failing(switches: list[Json], name: str) -> Iterator[tuple[str, Condition]]:
+    for switch in switches:
+        for kind, condition in troubles_of(switch):
+            if kind == name and isinstance(condition, Refused):
+                yield key_of(switch), condition
+
+
+def _budgets(switches: list[Json]) -> Iterator[Budget]:
+    for switch in switches:
+        rules, _, budget = switch.get("status", {}).get("rules", "").partition("/")
+        if switch["spec"]["role"] == "Leaf" and rules.isdecimal() and budget.isdecimal():
+            yield Budget(key_of(switch), int(rules), int(budget))
+
+
+def _gates_of(item: Json) -> frozenset[str]:
+    """A pod with no node yet waits for the scheduler, and not for us."""
+    pod = reduce_pod(item)
+    return (
+        pod.held_by
+        if pod and pod.node and pod.life == "Alive" and not pod.has_passed
+        else frozenset()
+    )
+
+
+def _why_held(pod: Json, fabric: str) -> Condition:
+    why = pod["metadata"]["annotations"].get(key_for(WAITING_PREFIX, fabric), "")
+    reason, _, message = why.partition(": ")
+    if reason.isalpha() and message:
+        return Waiting(reason, message)
+    untold = (
+        "no operator has said why; if that lasts while one leads, look for a ReleaseRefused Event"
+    )
+    return Waiting("Waiting", why or untold)
+
+
+def _pending(status: Json) -> Iterator[Pending]:
+    rollout, revocation = status.get("rollout", {}), status.get("revocation", {})
+    if plan := rollout.get("plan"):
+        yield Pending("rollout", plan, [rollout.get("message", "")])
+    if plan := revocation.get("plan"):
+        yield Pending("revocation", plan, revocation.get("intents", []))
+
+
+def _not_shown_above(
+    objects: Mapping[str, list[Json]], fabric: str, others: Collection[str]
+) -> Iterator[tuple[str, Condition]]:
+    """`others` are the fabrics that have a summary of their own."""
+    for kind, items in objects.items():
+        for item in items:
+            home = key_of(item) if kind == "Fabric" else item["spec"].get("fabric")
+            for name, condition in () if home in others else troubles_of(item):
+                has_row = name == "Ready" or (name in _OWN_ROWS and isinstance(condition, Refused))
+                if home != fabric or not has_row:
+                    yield f"{kind} {key_of(item)}", condition
+
+
+def _in_the_way(objects: Mapping[str, list[Json]], fabric: str) -> Mapping[str, list[str]]:
+    """An intent's own status is its tenant's to read, and so names no other."""
+    intents = [item for item in objects["FabricIntent"] if item["spec"]["fabric"] == fabric]
+    if all(isinstance(ready_of(item), Ready) for item in intents):
+        return {}
+    cabling = (item for kind in ("Fabric", "Switch", "Platform") for item in objects.get(kind, ()))
+    parsed = [parse(without_server_metadata(item))[0] for item in (*cabling, *intents)]
+    resources = Resources.of(filter(None, parsed))
+    if not (topology := Inventory(resources).topologies.get(fabric)):
+        return {}
+    return in_the_way(wants_of(resources.all(FabricIntent), topology), topology)

@@ -1,0 +1,1 @@
+"""The admission webhook, which adds the start gate to pods."""

@@ -1,0 +1,147 @@
+"""Decides what becomes of a pod that is being created."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+from railwright.api.base import NAME_PATTERN, Ref, as_name
+from railwright.api.fabric import FabricSpec
+from railwright.api.fabric_names import alike_in_keys
+from railwright.api.gate import Gate
+from railwright.api.profile import TrafficProfile
+from railwright.api.tenant import Tenant
+from railwright.common.text import listed
+from railwright.hosts.distance import farthest
+from railwright.hosts.nccl import nccl_settings
+from railwright.k8s.kinds import Json
+from railwright.k8s.store import Store
+from railwright.operator.reconcilers import taints
+from railwright.operator.sources.owners import Workload
+from railwright.operator.sources.pods import FABRICS_ANNOTATION, reduce_pod
+from railwright.operator.sources.workloads import Workloads
+from railwright.operator.webhook import injection
+from railwright.operator.webhook.release_tokens import ReleaseTokens
+from railwright.topology import profiles
+from railwright.topology.owners import NO_OWNER
+from railwright.workloads.templates import PROFILE_ANNOTATION, profile_named
+
+
+@dataclass(frozen=True)
+class Decision:
+    patch: list[Json] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    refusal: str = ""
+
+
+class Admission:
+    def __init__(
+        self, store: Store, workloads: Workloads, image: str, tokens: ReleaseTokens | None = None
+    ) -> None:
+        self._tokens = tokens
+        self._store = store
+        self._workloads = workloads
+        self._image = image
+
+    async def review(self, asked_for: str, namespace: str, body: Json) -> Decision:
+        """Edits the body. Raises KubeError if what decides cannot be read just now.
+
+        `asked_for` is the fabric whose entry sent the pod. Another replica may have written that
+        entry from a newer view than ours, so it is believed: a pod gated in vain is soon released.
+        """
+        body["metadata"]["namespace"] = namespace
+        inventory, pod = self._store.inventory, reduce_pod(body)
+        if not pod or pod.is_static:
+            return Decision()
+        if (ref := Ref("Fabric", asked_for)) in inventory.resources.broken:
+            return Decision(refusal=f"{ref} has a fault, so no port can be isolated; mend it")
+        # Each fabric's entry calls in turn, and none may take away what another added.
+        others = {asked_for} - inventory.topologies.keys() | {*filter(_is_name, pod.gated_by)}
+        job, devices = await self._workloads.describe(pod)
+        tenant = self._tenant_of(namespace)
+        fabrics = {
+            name: topology.fabric.spec
+            for name, topology in sorted(inventory.topologies.items())
+            if (topology.gates or name == asked_for)
+            and not topology.fabric.spec.workloads.exempts(
+                namespace, is_tenants=tenant is not None, has_only_gpus=pod.has_only_gpus
+            )
+            and devices.may_use(topology.fabric.spec.workloads, is_tenants=tenant is not None)
+        }
+        if alike := alike_in_keys(sorted({*fabrics, *others})):
+            pair = " and ".join(alike.popitem())
+            problem = f"the Fabrics {pair} begin alike, so either would release this pod from both"
+            return Decision(refusal=f"{problem}; rename one, or remove {FABRICS_ANNOTATION}")
+        if not fabrics:
+            if others:
+                injection.add_gate(body, sorted(others), self._image, Gate())
+            return Decision(_patch(body) if others else [])
+        allowed, asked = (tenant.spec.profiles, job.profile or pod.profile) if tenant else ([], "")
+        name = profile_named(asked) if asked else next(iter(allowed), "")
+        profile, warnings = profiles.named(inventory.resources, name, fabrics.values()), []
+        if tenant and asked and name not in allowed:
+            choice = f"use {listed(allowed)}" if allowed else "remove the annotation"
+            # The webhook's caller may be anyone, so the Tenant is not named.
+            problem = f"{PROFILE_ANNOTATION}: this namespace may not use {name}; {choice}"
+            # A profile that is withdrawn must not keep a running job from replacing its pods.
+            # A built-in one is no other tenant's, so to name it is a mistake and no trespass.
+            is_anothers = inventory.resources.get(TrafficProfile, name)
+            is_enforced = any(inventory.topologies[fabric].enforces for fabric in fabrics)
+            if is_anothers and is_enforced and job.id not in self._workloads.pods_of:
+                return Decision(refusal=problem)
+            profile, warnings = None, [problem]
+
+        gate = max((spec.gate for spec in fabrics.values()), key=lambda g: g.timeout_seconds)
+        env = self._tokens.variables() if self._tokens else ()
+        injection.add_gate(body, sorted({*fabrics, *others}), self._image, gate, env)
+        carrier = _carrier(fabrics, profile)
+        used = [inventory.topologies[name] for name in fabrics]
+        in_planes = any(topology.has_planes for topology in used)
+        wishes = profile.spec if profile else None
+        # Only attachments give it addresses in the prefixes. Otherwise it has its node's.
+        is_attached = pod.has_attachments and not pod.host_network
+        prefixes = tenant.spec.on(carrier).prefixes if tenant and is_attached else []
+        settings = nccl_settings(
+            fabrics[carrier], wishes, farthest(used), in_planes=in_planes, prefixes=prefixes
+        )
+        if any(topology.enforces for topology in used):  # An audit must not change how jobs run.
+            injection.add_nccl(body, settings, [spec.workloads for spec in fabrics.values()])
+        injection.tolerate(body, taints.tolerations(tenant, used) if tenant else ())
+        if apart := [spec.workloads for spec in fabrics.values() if spec.gate.keep_apart]:
+            takes_whole_node = not all(map(devices.has_only_its_own_nics, apart))
+            injection.keep_apart(body, _owner(tenant, job), takes_whole_node=takes_whole_node)
+        if not tenant:
+            warnings.append(f"no Tenant has namespace {namespace}, so its NICs will reach nothing")
+        return Decision(_patch(body), warnings)
+
+    def _tenant_of(self, namespace: str) -> Tenant | None:
+        """The inventory is rebuilt only once edits pause, and a pod's settings cannot wait."""
+        store = self._store
+        resources = () if store.is_at_rest else (s.resource for s in store.objects.values())
+        newer = (r for r in resources if isinstance(r, Tenant) and namespace in r.spec.namespaces)
+        return next(newer, None) or store.inventory.tenants.get(namespace)
+
+
+def _is_name(text: str) -> bool:
+    """A pod's author can write the annotation too."""
+    return len(text) <= 253 and bool(re.fullmatch(NAME_PATTERN, text))
+
+
+def _patch(pod: Json) -> list[Json]:
+    return [{"op": "add", "path": f"/{part}", "value": pod[part]} for part in ("metadata", "spec")]
+
+
+def _carrier(fabrics: dict[str, FabricSpec], profile: TrafficProfile | None) -> str:
+    """A process has one NCCL traffic class, however many fabrics it is on."""
+    wanted = profile.spec.class_name if profile else None
+    carriers = (name for name, f in fabrics.items() if any(c.name == wanted for c in f.classes))
+    return next(carriers, next(iter(fabrics)))
+
+
+def _owner(tenant: Tenant | None, job: Workload) -> str:
+    """As a label's value. A bare pod has no UID yet, and is a job like no other."""
+    if not tenant:
+        return NO_OWNER.lstrip("_")
+    unit = "" if tenant.spec.scope == "Tenant" else job.id.uid or uuid4().hex
+    digest = hashlib.sha256(f"{tenant.name} {unit}".encode()).hexdigest()[:16]
+    return f"{as_name(tenant.name, 40)}-{digest}"

@@ -1,0 +1,180 @@
+"""What the webhook adds to a pod. Each edit can be made twice, since it may be called again."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from railwright.agents import gate
+from railwright.api.base import NAME_PATTERN
+from railwright.api.gate import Gate
+from railwright.api.shared_gpus import FRACTION_ANNOTATION, fractions_among
+from railwright.api.workloads import Workloads
+from railwright.k8s.kinds import Json
+from railwright.operator.sources.pods import (
+    FABRICS_ANNOTATION,
+    GATE,
+    GATED_LABEL,
+    POD_FINALIZER,
+    RELEASED_PREFIX,
+    WAITING_PREFIX,
+    key_for,
+)
+
+OWNER_LABEL = "railwright.dev/owner"
+NCCL_ANNOTATION = "railwright.dev/nccl.conf"
+_NCCL_FILE = "nccl.conf"
+_FRACTION_CONTAINER = "gpu-fraction-container-name"
+_FRACTION_CONFIG_MAPS = "runai/shared-gpu-configmap"
+_MOUNT = {"name": GATE, "mountPath": gate.FOLDER, "readOnly": True}
+
+
+def add_gate(
+    pod: Json, fabrics: list[str], image: str, gate: Gate, env: Sequence[Json] = ()
+) -> None:
+    metadata, spec = pod["metadata"], pod["spec"]
+    metadata.setdefault("labels", {})[GATED_LABEL] = "true"
+    # A pod's manifest may be a copy of one that was released.
+    annotations = metadata.get("annotations", {}).items()
+    kept = {k: v for k, v in annotations if not k.startswith((RELEASED_PREFIX, WAITING_PREFIX))}
+    metadata["annotations"] = kept | {FABRICS_ANNOTATION: ",".join(fabrics)}
+    metadata["finalizers"] = [*dict.fromkeys([*metadata.get("finalizers", ()), POD_FINALIZER])]
+    container = _waiter(fabrics, image, gate) | {"resources": _size(spec, gate)}
+    container |= {"env": [*env]} if env else {}
+    had = [theirs.get("name") for theirs in spec.get("initContainers", ())]
+    spec["initContainers"] = [container, *_without_ours(spec.get("initContainers", ()))]
+    spec["volumes"] = [*_without_ours(spec.get("volumes", ())), _volume(fabrics)]
+    _renumber_fraction(pod, had)
+
+
+def _renumber_fraction(pod: Json, had: list[str]) -> None:
+    """KAI's binder names a fraction's ConfigMaps by its container's index, which the gate moves.
+
+    The names that KAI's webhook has already put in the pod would then never exist.
+    """
+    annotations, spec = pod["metadata"]["annotations"], pod["spec"]
+    name, prefix = _fraction_container(pod), annotations.get(_FRACTION_CONFIG_MAPS)
+    has = [container.get("name") for container in spec["initContainers"]]
+    if prefix and name and name in had and re.fullmatch(NAME_PATTERN, prefix):
+        old, new = (f'"{prefix}-i{names.index(name)}' for names in (had, has))
+        for part in ("initContainers", "volumes"):
+            spec[part] = json.loads(
+                re.sub(f'{re.escape(old)}(?=["-])', new, json.dumps(spec[part]))
+            )
+
+
+def add_nccl(pod: Json, settings: Mapping[str, str], fabrics: Collection[Workloads]) -> None:
+    """A variable would override what `envFrom` brings, unseen. NCCL's file overrides nothing."""
+    containers = (*pod["spec"]["initContainers"], *pod["spec"]["containers"])
+    fractions = {_fraction_container(pod): fractions_among(pod["metadata"]["annotations"])}
+    for container in containers if settings else ():
+        asked = container.get("resources", {})
+        resources = [*asked.get("requests", ()), *fractions.get(container.get("name"), ())]
+        if not (asked.get("claims") or any(f.are_used_by(resources, ()) for f in fabrics)):
+            continue
+        ours = settings
+        if container.get("envFrom"):
+            ours = {"NCCL_CONF_FILE": f"{gate.FOLDER}/{_NCCL_FILE}"}
+            container["volumeMounts"] = [*_without_ours(container.get("volumeMounts", ())), _MOUNT]
+            lines = (f"{name}={value}\n" for name, value in settings.items())
+            pod["metadata"]["annotations"][NCCL_ANNOTATION] = "".join(lines)
+        env = container.setdefault("env", [])
+        theirs = {variable["name"] for variable in env}
+        env += [{"name": name, "value": v} for name, v in ours.items() if name not in theirs]
+
+
+def _fraction_container(pod: Json) -> str | None:
+    """The name of the one that gets the pod's fraction of a GPU, if there is one."""
+    annotations = pod["metadata"]["annotations"]
+    if not (matches := [*filter(None, map(FRACTION_ANNOTATION.fullmatch, annotations))]):
+        return None
+    named = annotations.get(_FRACTION_CONTAINER, pod["spec"]["containers"][0].get("name"))
+    return next((match[1] for match in matches if match[1]), str(named))
+
+
+def tolerate(pod: Json, tolerations: Iterable[Json]) -> None:
+    for toleration in tolerations:
+        if toleration not in pod["spec"].setdefault("tolerations", []):
+            pod["spec"]["tolerations"].append(toleration)
+
+
+def keep_apart(pod: Json, owner: str, *, takes_whole_node: bool) -> None:
+    """Anti-affinity works both ways, so a pod with its own NICs needs only the label."""
+    pod["metadata"]["labels"][OWNER_LABEL] = owner
+    if not takes_whole_node:
+        return
+    rules = pod["spec"].setdefault("affinity", {}).setdefault("podAntiAffinity", {})
+    terms = rules.setdefault("requiredDuringSchedulingIgnoredDuringExecution", [])
+    is_owned = {"key": OWNER_LABEL, "operator": "Exists"}
+    by_another = {"key": OWNER_LABEL, "operator": "NotIn", "values": [owner]}
+    terms[:] = [t for t in terms if is_owned not in _expressions(t)]
+    terms.append(
+        {
+            "labelSelector": {"matchExpressions": [is_owned, by_another]},
+            "namespaceSelector": {},
+            "topologyKey": "kubernetes.io/hostname",
+        }
+    )
+
+
+def _expressions(term: Json) -> list[Json]:
+    return [*term.get("labelSelector", {}).get("matchExpressions", ())]
+
+
+def _without_ours(items: Collection[Json]) -> list[Json]:
+    return [item for item in items if item.get("name") != GATE]
+
+
+def _size(spec: Json, gate: Gate) -> Json:
+    """A pod is charged for its largest init container or all its others, whichever is more.
+
+    So a copy of one container's size costs no quota, passes the LimitRange that that one passes,
+    and keeps a Guaranteed pod so, with its pinned CPUs.
+    """
+    size: Json = {"requests": {}, "limits": {}}
+    own = [c.get("resources", {}) for c in spec["containers"]]
+    whole = spec.get("resources", {})
+    for name, otherwise in (("cpu", gate.cpu), ("memory", gate.memory)):
+        model = next((asked for asked in own if name in asked.get("requests", {})), None)
+        for part in size:
+            if model and name in model.get(part, {}):
+                size[part][name] = model[part][name]
+            elif not model and not any(name in whole.get(either, {}) for either in size):
+                size[part][name] = otherwise
+    return size
+
+
+def _waiter(fabrics: list[str], image: str, gate: Gate) -> Json:
+    timeout = [f"--timeout={gate.timeout_seconds}"] if gate.on_timeout == "Fail" else []
+    return {
+        "name": GATE,
+        "image": image,
+        "imagePullPolicy": "IfNotPresent",
+        "command": [GATE, *timeout, *map(_folder, fabrics)],
+        "volumeMounts": [_MOUNT],
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+        "securityContext": {
+            "runAsNonRoot": True,
+            "runAsUser": 65532,
+            "allowPrivilegeEscalation": False,
+            "readOnlyRootFilesystem": True,
+            "capabilities": {"drop": ["ALL"]},
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+    }
+
+
+def _folder(fabric: str) -> str:
+    """It must not be one of the volume's files. No Fabric's name has an underscore."""
+    return f"{fabric}_" if fabric in (gate.UID_FILE, _NCCL_FILE) else fabric
+
+
+def _volume(fabrics: list[str]) -> Json:
+    """A volume, because variables from the downward API never change."""
+    keys = {_NCCL_FILE: NCCL_ANNOTATION}
+    for fabric in fabrics:
+        keys[f"{_folder(fabric)}/{gate.RELEASED}"] = key_for(RELEASED_PREFIX, fabric)
+        keys[f"{_folder(fabric)}/{gate.WAITING}"] = key_for(WAITING_PREFIX, fabric)
+    fields = {path: f"metadata.annotations['{key}']" for path, key in keys.items()}
+    fields[gate.UID_FILE] = "metadata.uid"
+    items = [{"path": path, "fieldRef": {"fieldPath": field}} for path, field in fields.items()]
+    return {"name": GATE, "downwardAPI": {"items": items}}

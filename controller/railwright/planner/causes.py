@@ -1,0 +1,91 @@
+"""Why a Set is sent, for the history and for Events."""
+
+from railwright.common.text import listed
+from railwright.compiler import tuning
+from railwright.configdb.config import Key
+from railwright.isolation.acl.entries import owner_in
+from railwright.isolation.acl.prefix_addresses import INTERFACE
+from railwright.isolation.acl.replacement import REPLACING
+from railwright.planner import stages
+from railwright.planner.context import SwitchContext
+from railwright.planner.model import Change, Condition
+from railwright.planner.static.compiled import Goal
+from railwright.planner.switches import drift
+from railwright.topology.cabling import PortId
+
+_FIXED = {
+    stages.FENCE: Condition("Fence", "so that no earlier Set can land later"),
+    stages.RESTORE: Condition(
+        "PortsLeftDown", "a change stopped with ports down or entries missing"
+    ),
+    stages.BIND: Condition("Isolation", "its host ports changed"),
+    stages.GUARDS: Condition("Isolation", "hosts must send nothing that a switch would unwrap"),
+    stages.UNBIND: Condition("Isolation", "newer tables have replaced these"),
+    stages.ALLOW: Condition("Isolation", "the Fabric's isolation.allow asks for it"),
+    stages.AUDIT: Condition("Isolation", "its mode is Audit"),
+    stages.ENFORCE: Condition("Isolation", "its mode is Enforce"),
+    stages.DRAIN: Condition("Maintenance", "its state is Maintenance"),
+    stages.UNDRAIN: Condition("Maintenance", "it is Active again, and its base reads back"),
+    stages.REPAIR: Condition("Repair", "its updater refuses every patch for these entries"),
+    stages.POLICY: Condition("Upgrade", "BGP's policy takes the form that every release accepts"),
+}
+_CLOSING = {
+    stages.LOGINS: "hosts must not log in to it",
+    stages.DENY: "what no rule permits is to be dropped, and no longer counted",
+}
+
+
+def cause(context: SwitchContext, change: Change, goal: Goal) -> Condition:
+    stage, fabric = change.stage, context.topology.fabric
+    if context.opening is not None:
+        return Condition("IsolationOpen", f"isolation {'open' if context.opening else 'close'}")
+    if context.is_unmanaging:
+        return Condition("Unmanage", "it is being handed back")
+    if stage in (stages.BIND, stages.GUARDS, stages.ENFORCE, stages.PERMITS) and (
+        found := listed(drift.breaches(context), 2)
+    ):
+        return Condition("IsolationBroken", f"URGENT, and being repaired: {found}")
+    if stage in (stages.BIND, stages.ENFORCE, stages.AUDIT) and context.view.tables.outgoing:
+        return Condition("Isolation", REPLACING)
+    if stage in _FIXED:
+        return _FIXED[stage]
+    if stage == stages.UNDO and goal.undo:
+        return Condition("Undo", f"undoing {goal.undo.rollout}")
+    if stage not in stages.STAGED:
+        return Condition("Jobs", _jobs(context, change))
+    consent = (
+        f", approved as {fabric.spec.rollout.approve}" if context.rollout_state.approved else ""
+    )
+    if stage in _CLOSING:
+        return Condition("Isolation", _CLOSING[stage] + consent)
+    if context.has_drifted(stage):
+        return Condition("Drifted", f"repairing {listed(change.edits, 2)}, which someone changed")
+    return Condition("Resources", f"the resources ask for it{consent}")
+
+
+def _jobs(context: SwitchContext, change: Change) -> str:
+    jobs = context.allocator.running_on(context.switch)
+    if change.stage == stages.TUNE:
+        winners = tuning.winners(
+            context.topology.fabric.spec, context.compiled.static, jobs
+        ).values()
+        return f"for {listed(winners)}" if winners else "no job tunes it now"
+    if change.stage == stages.BALANCE:
+        return f"for {listed(sorted(jobs))}" if jobs else "it was between two modes"
+    owners = {key: _owner_of(context, key) for key in change.edits}
+    added = {owners[key] for key, entry in change.edits.items() if entry is not None}
+    removed = {owners[key] for key, entry in change.edits.items() if entry is None}
+    served = sorted(key for key, claim in jobs.items() if claim.owner in added)
+    parts = (
+        served and f"for {listed(served)}",
+        removed and f"old rules of {listed(sorted(removed))}",
+    )
+    return "; ".join(map(str, filter(None, parts)))
+
+
+def _owner_of(context: SwitchContext, key: Key) -> str:
+    if key.table != INTERFACE:
+        return owner_in(key.name)
+    found = (t.prefix.owner for t in context.view.addresses.possible if t.name == key.name)
+    port = PortId(context.switch, key.port)
+    return next(found, None) or context.allocator.granted.owner_of[port]

@@ -1,0 +1,182 @@
+"""What goes into the Planner, and what comes out."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from railwright.compiler import markers
+from railwright.configdb.config import Config, Edits, Entry, Key, Originals, lookup
+from railwright.configdb.facts import Facts, Health, Interfaces
+from railwright.configdb.patch import Op, patch
+from railwright.isolation.acl.prefix_addresses import TenantPrefix
+from railwright.planner.stages import RESTORE
+from railwright.topology.addresses import Span
+from railwright.topology.cabling import PortId
+from railwright.topology.lldp import Heard
+
+ACTIVE, INACTIVE = "Active", "Inactive"
+REPORTED = "reported"
+"""In place of a digest: drift that was left alone, and still is when the resources change."""
+
+Step = tuple[Entry | None, Entry | None]
+"""An entry before and after."""
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What no read of a switch can tell, and so is kept beside its ledger."""
+
+    chassis: str = ""
+    """Its MAC address. The rest holds only for that piece of hardware."""
+    joined: bool = False
+    """Whether it has read back whole since it was new, replaced or in Maintenance."""
+    enforced: frozenset[Span] = frozenset()
+    """The prefixes whose drops have been in force."""
+    flapped: frozenset[str] = frozenset()
+    """Ports that a Set takes down, from before it is sent until they are seen up."""
+    converged: Mapping[str, str] = field(default_factory=dict)
+    """For each concern, the digest of the resources under which it last read back right."""
+    lost: frozenset[str] = frozenset()
+    """Rules that left the ASIC with their table. STATE_DB goes on calling them Active."""
+    fields: Mapping[Key, frozenset[str]] = field(default_factory=dict)
+    """Which fields Railwright changed in each of the ledger's entries. Unsaid, it is all."""
+    prefixes: frozenset[TenantPrefix] = frozenset()
+    """Those in which it may have a rule, an address or a neighbour, from before the first Set."""
+    ever_used: frozenset[TenantPrefix] = frozenset()
+    """Each that it has had a rule to, with its last owner. A reboot can bring addresses back."""
+    was_open: bool = False
+    """Whether it was last read without drops that it once had."""
+    counting: bool = False
+    """Whether its final drop waits for consent. That outlasts a wipe or a replacement."""
+    names: frozenset[str] = frozenset()
+    """The markers that have named its Switch while this ledger was kept."""
+    partial: bool = False
+    """Whether an operator began this ledger after `apply`, which has the earlier originals."""
+    unchecked: Health | None = None
+    """What must still work, from before a batch's first Set until its health check."""
+    to_put_back: Mapping[Key, Entry] = field(default_factory=dict)
+    """Entries that a Set removes for a later one to add, from before it until they are seen."""
+
+
+@dataclass(frozen=True)
+class Observed:
+    """A read of one switch. The first after `begin` also says how that Set ended."""
+
+    config: Config
+    active: Mapping[str, str]
+    """STATE_DB's status of each ACL table (`name`) and rule (`table|name`)."""
+    in_flight: bool = False
+    """Whether a Set may still land: ours that timed out, or one from an earlier writer."""
+    error: str = ""
+    """Why our Set failed, if it did."""
+    originals: Originals = field(default_factory=dict)
+    memory: Memory = Memory()
+    facts: Facts = Facts()
+    would_drop: int | None = None
+    """The packets that its audit rules have counted."""
+    health: Health | None = None
+    interfaces: Interfaces | None = None
+    """Read where there are tenant prefixes, and at times where hosts have IPv6."""
+    skipped_interfaces: bool = False
+    """Whether they were not asked for, as against denied."""
+    lldp: Heard | None = None
+    """None if it was not asked."""
+
+    @classmethod
+    def at_rest(cls, config: Config, originals: Originals | None = None) -> "Observed":
+        """A switch that has programmed everything in this configuration."""
+        names = (*config.get("ACL_TABLE", {}), *config.get("ACL_RULE", {}))
+        status, interfaces = dict.fromkeys(names, ACTIVE), Interfaces.at_rest(config)
+        return cls(config, status, originals=originals or {}, interfaces=interfaces)
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A read that failed."""
+
+    error: str
+    memory: Memory | None = None
+    """If its ledger, at least, could be read."""
+
+
+class Record(NamedTuple):
+    """The ports that an owner's rules may mention, as kept in an intent's status."""
+
+    owner: str
+    ports: frozenset[PortId]
+
+
+@dataclass(frozen=True)
+class Condition:
+    reason: str
+    message: str
+    for_tenant: str = field(default="", compare=False)
+    """What a tenant is told instead, where the message may name another."""
+
+    def reworded(self, before: str = "", after: str = "") -> "Condition":
+        for_tenant = self.for_tenant and before + self.for_tenant + after
+        return type(self)(self.reason, before + self.message + after, for_tenant)
+
+    @property
+    def as_told_to_tenant(self) -> "Condition":
+        return type(self)(self.reason, self.for_tenant or self.message)
+
+
+@dataclass(frozen=True)
+class Change:
+    """One Set."""
+
+    switch: str
+    stage: str
+    before: Config
+    edits: Edits
+    token: int | None
+    interrupts: frozenset[str] = frozenset()
+    disruptive: bool = False
+    """Whether it needs consent: it interrupts something, or belongs with a change that does."""
+    direct: bool = False
+    """Whether it goes straight into CONFIG_DB, because the updater would refuse it."""
+    caution: str = ""
+    """What it would do that needs consent, although it interrupts nothing."""
+    why: Condition = Condition("", "")
+    """Given once it is begun."""
+    to_put_back: Mapping[Key, Entry] = field(default_factory=dict)
+    """The entries that it removes for a later Set to add."""
+
+    @property
+    def patch(self) -> list[Op]:
+        ops = patch(self.before, self.edits)
+        if self.token is None:
+            return ops
+        # Replacing an entry with itself costs no move, and refuses the Set if the entry is gone.
+        token = markers.token_key(self.token)
+        return [Op("replace", tuple(token), lookup(self.before, token)), *ops]
+
+    @property
+    def steps(self) -> dict[Key, Step]:
+        return {key: (lookup(self.before, key), after) for key, after in self.edits.items()}
+
+    @property
+    def originals(self) -> Originals:
+        """What must be in the ledger before this is sent. A port that we left down was up."""
+        raised = "PORT" if self.stage == RESTORE else ""
+        theirs = [key for key in self.edits if not key.ours and key.table != raised]
+        return {key: lookup(self.before, key) for key in theirs}
+
+
+class Ready(Condition):
+    """It is in force, and was read back."""
+
+
+class Waiting(Condition):
+    """It will get there without help, or once a switch answers."""
+
+
+class Refused(Condition):
+    """Someone must act."""
+
+
+def worst(conditions: Iterable[Condition], otherwise: Condition) -> Condition:
+    """The first refusal, or else the first verdict."""
+    found = list(conditions)
+    return next((v for v in found if isinstance(v, Refused)), found[0] if found else otherwise)

@@ -1,0 +1,1 @@
+"""Allocates host ports to owners, revoking before it grants."""

@@ -1,0 +1,124 @@
+"""Which addresses each assigned port is reached at, and when a tenant may start on a prefix.
+
+No one tells us which addresses a running job uses. So a port gains what its Tenant declares, and
+keeps what it has until it leaves its owner. What it has is read from the switches.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from railwright.isolation.acl.prefix_addresses import Addressing, address_names, declared_addressing
+from railwright.isolation.acl.prefix_state import Trace
+from railwright.planner.ports.references import PortReferences
+from railwright.planner.switches.view import SwitchView
+from railwright.topology.addresses import AddressSet, Span
+from railwright.topology.cabling import PortId
+from railwright.topology.topology import Topology
+
+
+class Numbering:
+    def __init__(
+        self, topology: Topology, views: Mapping[str, SwitchView], references: PortReferences
+    ) -> None:
+        self.of: dict[PortId, Addressing] = {}
+        """Only for the ports that are reached otherwise than at their own subnets."""
+        self.unrecalled = {name for name in views if topology.host_ports(name)}
+        """Leaves that may be using any prefix, since their ledgers have not been read."""
+        self.clashes: dict[PortId, tuple[str, Trace]] = {}
+        """Ports whose place in a prefix another port still has: on which switch, and by what."""
+        self._topology = topology
+        self._views = views
+        self._references = references
+        self._states: dict[str, tuple[bool, bool, set[tuple[str, Trace]]]] = {}
+        self._taken: dict[str, AddressSet] = {}
+
+    def is_clear(self, owner: str) -> bool:
+        """The barrier for a prefix: no one else may have anything in it, or be reached by it."""
+        if owner not in self._topology.prefixes:
+            return True
+        is_shared = self._references.intruders[owner] or self._references.astray[owner]
+        return not is_shared and (self._began(owner) or not self.unrecalled)
+
+    def _began(self, owner: str) -> bool:
+        rules = self._references.tenant_rules
+        return all(rules.has(owner, prefix) for prefix in self._topology.prefixes.get(owner, ()))
+
+    def in_use(self, owner: str) -> tuple[Span, ...]:
+        """Its declared prefixes, if they have passed that barrier."""
+        return self._topology.prefixes.get(owner, ()) if self._may_use(owner) else ()
+
+    def _may_use(self, owner: str) -> bool:
+        return self._began(owner) or self.is_clear(owner)
+
+    def changed_owners(self) -> list[str]:
+        """Those for which the barrier, or a port's place, has opened or closed since last asked."""
+        before, displaced = self._states, self._references.displaced
+        self._states = {
+            owner: (self.is_clear(owner), self._may_use(owner), displaced[owner])
+            for owner in self._topology.prefixes
+        }
+        changed = [owner for owner, state in self._states.items() if before.get(owner) != state]
+        self._taken |= {o: AddressSet.of(trace.span for _, trace in displaced[o]) for o in changed}
+        return changed
+
+    def is_unseen(self, switch: str) -> bool:
+        """Whether its ports may have neighbour entries that no read has shown."""
+        view = self._views[switch]
+        if view.addresses.prefixes:
+            return view.addresses.told is None
+        return not view.was_read and bool(self._topology.prefixes)
+
+    def put(self, port: PortId, owner: str | None, *, keeps: bool) -> bool:
+        """`keeps` says that the Tenant is in doubt. Returns whether anything changed."""
+        old, host = self.of.pop(port, None), self._topology.hosts.get(port)
+        had_clash = self.clashes.pop(port, None) is not None
+        if owner and host and (clash := self._clash(port, owner)):
+            self.clashes[port] = clash
+        if owner and host and (new := self._addressing(port, owner, keeps)) != (host.subnets, ()):
+            self.of[port] = new
+        return self.of.get(port) != old or had_clash != (port in self.clashes)
+
+    def _clash(self, port: PortId, owner: str) -> tuple[str, Trace] | None:
+        if not (taken := self._taken.get(owner)):
+            return None
+        places = AddressSet.of(
+            subnet.moved_into(prefix)
+            for prefix in self._topology.prefixes[owner]
+            for subnet in self._topology.hosts[port].subnets
+            if subnet.version == prefix.version
+        )
+        rivals = (
+            (switch, trace)
+            for switch, trace in (self._references.displaced[owner] if taken & places else ())
+            if PortId(switch, trace.port) != port and any(places.within(trace.span))
+        )
+        return min(rivals, default=None)
+
+    def _addressing(self, port: PortId, owner: str, keeps: bool) -> Addressing:
+        topology, references, view = self._topology, self._references, self._views[port.switch]
+        subnets = topology.hosts[port].subnets
+        had = [t for t in view.addresses.staying_on(port.name) if t.prefix.owner == owner]
+        if not (had or keeps or owner in topology.prefixes):
+            return Addressing(subnets)
+        if keeps or (references.sources.has(port, owner) and not self._may_use(owner)):
+            versions = {trace.prefix.span.version for trace in had}
+            new = Addressing(
+                tuple(s for s in subnets if view.was_read and s.version not in versions)
+            )
+        else:
+            new = declared_addressing(topology, owner, port)
+        prefixes = {*new.prefixes}
+        for trace in had:
+            # A prefix that was only resized gives the same address, and then the new one serves.
+            if not any(trace.name in address_names(topology, port, p) for p in new.prefixes):
+                prefixes.add(trace.prefix.span)
+        reached = [s for s in subnets if s in new.subnets or references.reaches_at(owner, port, s)]
+        return Addressing(tuple(reached), tuple(sorted(prefixes)))
+
+    def wanted(self, ports: Iterable[PortId], owner: str) -> Iterator[str]:
+        """The ports' keys in INTERFACE for their owner's declared prefixes, once those are free."""
+        in_use = self.in_use(owner)
+        for port in ports if in_use else ():
+            if port in self.of and port not in self.clashes:
+                for prefix in self.of[port].prefixes:
+                    if prefix in in_use:
+                        yield from address_names(self._topology, port, prefix)

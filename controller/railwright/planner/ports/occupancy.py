@@ -1,0 +1,79 @@
+"""What else lies in a tenant's prefix, and how to get it out."""
+
+from collections.abc import Collection, Iterator
+
+from railwright.common.text import listed
+from railwright.isolation.acl.prefix_state import Trace
+from railwright.planner.model import Condition, Refused, Waiting
+from railwright.planner.ports import stale_neighbours
+from railwright.planner.ports.allocator import PortAllocator
+from railwright.topology.addresses import AddressSet
+from railwright.topology.cabling import PortId, in_order
+
+
+def of_prefix(allocator: PortAllocator, owner: str) -> Iterator[Condition]:
+    if allocator.numbering.is_clear(owner):
+        return
+    references, prefixes = allocator.references, listed(allocator.topology.prefixes[owner])
+    for other in sorted(references.intruders[owner]):
+        yield _intruder(allocator, owner, other)
+    for port in in_order(references.astray[owner]):
+        addresses = allocator.views[port.switch].addresses
+        traces = sorted(addresses.possible) + sorted(addresses.stale_neighbours)
+        trace = next(t for t in traces if (t.port, t.prefix.owner) == (port.name, owner))
+        holder = listed(sorted(references.sources[port])) or "no tenant"
+        problem = f"{prefixes} would lead to {port}, a port of {holder}"
+        if trace in addresses.stale_neighbours:
+            yield _lingers(allocator, problem, port.switch, [trace])
+        yield Waiting("PrefixInUse", f"{problem}, until {trace.name} has gone")
+    why = f"{prefixes} may be another's on {listed(sorted(allocator.numbering.unrecalled))}"
+    yield Waiting("SwitchUnread", f"{why}, whose ledger has not been read")
+
+
+def of_place(allocator: PortAllocator, port: PortId) -> Condition:
+    leaf, trace = allocator.numbering.clashes[port]
+    problem = f"the address of {port} in the prefix of {trace.prefix.owner} is not free"
+    if trace in allocator.views[leaf].addresses.stale_neighbours:
+        return _lingers(allocator, problem, leaf, [trace])
+    other = PortId(leaf, trace.port)
+    why = f"{other} may still have {trace.span}, and keeps it until it leaves the tenant"
+    return Waiting("PrefixInUse", f"{problem}: {why}")
+
+
+def of_foreign_addresses(
+    allocator: PortAllocator, owner: str, ports: Collection[PortId]
+) -> Condition | None:
+    """An address that someone else gave a port, to which another owner's rules lead."""
+    rules = allocator.references.tenant_rules
+    for leaf in sorted({port.switch for port in ports} & allocator.views.keys()):
+        for entry, span in sorted(allocator.views[leaf].addresses.foreign):
+            others = (o for o in rules if o != owner and any(map(span.overlaps, rules[o])))
+            if (port := PortId(leaf, entry.split("|")[1])) in ports and (who := listed(others)):
+                problem = f"{entry} on {leaf} lets {who} reach {port}; remove it"
+                vaguely = f"{port} has an address that others can reach; see that Switch"
+                return Refused("PrefixInUse", problem, vaguely)
+    return None
+
+
+def _intruder(allocator: PortAllocator, owner: str, other: str) -> Condition:
+    references, prefixes = allocator.references, listed(allocator.topology.prefixes[owner])
+    placed = references.tenant_prefixes
+    switches = {name for p in placed if p.owner == other for name in placed[p]}
+    where = listed(sorted(switches or references.leaves[other]))
+    if "|" in other:
+        problem = f"{other} on {where} lies inside {prefixes}"
+        return Refused("PrefixInUse", f"{problem}; remove it, or choose another prefix")
+    declared = AddressSet.of(allocator.topology.prefixes[owner])
+    for leaf in sorted(switches):
+        found = sorted(allocator.views[leaf].addresses.stale_neighbours)
+        if traces := [
+            t for t in found if t.prefix.owner == other and any(declared.within(t.prefix.span))
+        ]:
+            return _lingers(allocator, f"{prefixes} is not free", leaf, traces)
+    problem = f"{other} may still have a rule, an address or a neighbour in {prefixes}"
+    return Waiting("PrefixInUse", f"{problem} on {where}; it is free once those have gone")
+
+
+def _lingers(allocator: PortAllocator, problem: str, leaf: str, traces: list[Trace]) -> Condition:
+    condition = stale_neighbours.obstacle(allocator.topology, allocator.views[leaf], leaf, traces)
+    return type(condition)("PrefixInUse", f"{problem}: {condition.message}")

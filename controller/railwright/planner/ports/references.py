@@ -1,0 +1,209 @@
+"""Whose rules may mention each port, on any switch. This is what the barrier consults."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Generic, TypeVar
+
+from railwright.isolation.acl.prefix_addresses import TenantPrefix, declared_prefixes
+from railwright.isolation.acl.prefix_state import TenantAddresses, Trace
+from railwright.isolation.acl.rules import EVERYWHERE, Rule
+from railwright.planner.model import Record
+from railwright.topology.addresses import Span
+from railwright.topology.cabling import PortId
+from railwright.topology.topology import Topology
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V", bound=Hashable)
+
+
+class Tally(Generic[K, V]):
+    """Counts pairs, and holds nothing for a pair that is back at zero."""
+
+    def __init__(self) -> None:
+        self._counts: dict[K, dict[V, int]] = {}
+
+    def add(self, key: K, value: V, step: int) -> bool:
+        """Returns whether the pair came or went."""
+        counts = self._counts.setdefault(key, {})
+        now = counts[value] = counts.get(value, 0) + step
+        if not now:
+            del counts[value]
+            if not counts:
+                del self._counts[key]
+        return now in (0, step)
+
+    def __getitem__(self, key: K) -> set[V]:
+        return set(self._counts.get(key, ()))
+
+    def has(self, key: K, value: V) -> bool:
+        return value in self._counts.get(key, ())
+
+    def __iter__(self) -> Iterator[K]:
+        return iter(self._counts)
+
+
+class PortReferences:
+    """Mutators return the ports whose answer may have changed."""
+
+    def __init__(self, topology: Topology, *, has_records: bool) -> None:
+        self._topology = topology
+        self._has_records = has_records
+        self.sources: Tally[PortId, str] = Tally()
+        """The owners with a rule from each port."""
+        self.leaves: Tally[str, str] = Tally()
+        """The switches with a rule or an address of each owner."""
+        self._destinations: Tally[PortId, str] = Tally()
+        # Every leaf of an owner has the same prefixes, so each is expanded into ports only once.
+        self._prefixes: Tally[str, Span] = Tally()
+        self._aggregates: Tally[str, Span] = Tally()
+        self.tenant_rules: Tally[str, Span] = Tally()
+        """The tenant prefixes that each owner has a rule to."""
+        self.tenant_prefixes: Tally[TenantPrefix, str] = Tally()
+        """The switches that may have anything in each, or a foreign subnet inside one."""
+        self.intruders: Tally[str, str] = Tally()
+        """For each tenant, the others that may have anything inside its declared prefixes."""
+        self.addressed: Tally[PortId, str] = Tally()
+        """The owners with an address on each port."""
+        self.stale_neighbours: Tally[PortId, str] = Tally()
+        """The owners with a neighbour entry on each port that has outlasted its address."""
+        self.astray: Tally[str, PortId] = Tally()
+        """Where either leads its owner to another's port, or to one that faces no host."""
+        self._strays: dict[PortId, set[str]] = {}
+        self.displaced: Tally[str, tuple[str, Trace]] = Tally()
+        """What each tenant has in another port's place, with the switch that has it."""
+        self._placed: dict[str, tuple[set[TenantPrefix], set[Trace], set[Trace], set[Trace]]] = {}
+        self._declared = [*declared_prefixes(topology)]
+        self.records: dict[str, Record] = {}
+        self.recorded: Tally[PortId, str] = Tally()
+        """The intents that have recorded each port."""
+        self.recorded_on: Tally[str, str] = Tally()
+        self._known: set[str] = set()
+        self._unknown_leaves: Tally[str, str] = Tally()
+
+    def count(self, switch: str, rules: Iterable[Rule], step: int) -> set[PortId]:
+        touched: set[PortId] = set()
+        for rule in rules:
+            if not rule.forwards:
+                continue
+            self.leaves.add(rule.owner, switch, step)
+            if rule.unread and self._has_records:
+                self._unknown_leaves.add(rule.owner, switch, step)
+                touched |= self._recorded_ports({rule.owner})
+                continue
+            for name in rule.ports:
+                if self.sources.add(PortId(switch, name), rule.owner, step):
+                    touched.add(PortId(switch, name))
+            prefix = rule.prefix if rule.ports else EVERYWHERE
+            kind = self.tenant_rules if rule.is_tenants else self._aggregates
+            kind.add(rule.owner, prefix, step)
+            touched.update(self._count_prefix(rule.owner, prefix, step))
+        self._find_strays(port for port in touched if port.switch == switch)
+        return touched
+
+    def _count_prefix(self, owner: str, prefix: Span, step: int) -> list[PortId]:
+        if not self._prefixes.add(owner, prefix, step):
+            return []
+        for tenant, span in self._declared:
+            if tenant != owner and span.overlaps(prefix):
+                self.intruders.add(tenant, owner, step)
+        ports = self._topology.hosts_in(prefix)
+        for port in ports:
+            self._destinations.add(port, owner, step)
+        return ports
+
+    def place(self, switch: str, found: TenantAddresses) -> set[PortId]:
+        """Takes what a switch has in tenant prefixes, in place of what it had."""
+        had = self._placed.get(switch, (set(), set(), set(), set()))
+        has = (
+            found.prefixes | found.foreign,
+            found.possible,
+            found.stale_neighbours,
+            found.displaced,
+        )
+        self._placed[switch] = has
+        touched: set[PortId] = set()
+        for these, others, step in ((has, had, 1), (had, has, -1)) if has != had else ():
+            for prefix in these[0] - others[0]:
+                self.tenant_prefixes.add(prefix, switch, step)
+                touched.update(self._count_prefix(*prefix, step))
+            for trace in these[3] - others[3]:
+                self.displaced.add(trace.prefix.owner, (switch, trace), step)
+            for tally, traces in (
+                (self.addressed, these[1] - others[1]),
+                (self.stale_neighbours, these[2] - others[2]),
+            ):
+                for trace in traces:
+                    touched.add(port := PortId(switch, trace.port))
+                    tally.add(port, trace.prefix.owner, step)
+                    if tally is self.addressed:
+                        self.leaves.add(trace.prefix.owner, switch, step)
+        self._find_strays(port for port in touched if port.switch == switch)
+        return touched
+
+    def _find_strays(self, ports: Iterable[PortId]) -> None:
+        """The barrier leaves none. They date from before the prefix was its tenant's."""
+        for port in ports:
+            was, now = (
+                self._strays.pop(port, set()),
+                self.addressed[port] | self.stale_neighbours[port],
+            )
+            is_host = port in self._topology.hosts or port in self._topology.unsound
+            if now and (self.sources[port] or not is_host):
+                self._strays[port] = now - self.sources[port]
+            for owners, step in ((self._strays.get(port, ()), 1), (was, -1)):
+                for owner in owners:
+                    self.astray.add(owner, port, step)
+
+    def reaches_at(self, owner: str, port: PortId, subnet: Span) -> bool:
+        """Whether the owner has a rule to one of the port's own subnets."""
+        return self._destinations.has(port, owner) and any(
+            self._aggregates.has(owner, prefix) for prefix in subnet.supernets()
+        )
+
+    def record(self, key: str, record: Record | None) -> set[PortId]:
+        old = self.records.pop(key, None)
+        suspects = {e.owner: bool(self._unknown_leaves[e.owner]) for e in (old, record) if e}
+        if record:
+            self.records[key] = record
+        for entry, step in ((old, -1), (record, 1)):
+            if entry:
+                for port in entry.ports:
+                    self.recorded.add(port, key, step)
+                for switch in {port.switch for port in entry.ports}:
+                    self.recorded_on.add(switch, key, step)
+                    if switch not in self._known:
+                        self._unknown_leaves.add(entry.owner, switch, step)
+        turned = {o for o, was in suspects.items() if was != bool(self._unknown_leaves[o])}
+        had, has = (entry.ports if entry else frozenset() for entry in (old, record))
+        return self._recorded_ports(turned) | (had ^ has if len(suspects) == 1 else had | has)
+
+    def set_known(self, switch: str) -> set[PortId]:
+        """From now on the switch's own rules speak for it, and not the records."""
+        if switch in self._known:
+            return set()
+        self._known.add(switch)
+        owners = [self.records[key].owner for key in self.recorded_on[switch]]
+        for owner in owners:
+            self._unknown_leaves.add(owner, switch, -1)
+        return self._recorded_ports({o for o in owners if not self._unknown_leaves[o]})
+
+    def _recorded_ports(self, owners: set[str]) -> set[PortId]:
+        records = self.records.values() if owners else ()
+        return {port for record in records if record.owner in owners for port in record.ports}
+
+    def is_known(self, switch: str) -> bool:
+        return switch in self._known
+
+    def recorders(self, port: PortId) -> set[str]:
+        return {self.records[key].owner for key in self.recorded[port]}
+
+    def unknown_leaves(self, owner: str) -> set[str]:
+        """Such a leaf may hold any rule that the owner's records allow."""
+        return self._unknown_leaves[owner] - self._known
+
+    def owners(self, port: PortId) -> set[str]:
+        return self.writers(port) | self.stale_neighbours[port]
+
+    def writers(self, port: PortId) -> set[str]:
+        """Those whose mention a Set can end."""
+        suspects = {owner for owner in self.recorders(port) if self._unknown_leaves[owner]}
+        return self.sources[port] | self._destinations[port] | self.addressed[port] | suspects

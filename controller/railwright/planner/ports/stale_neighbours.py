@@ -1,0 +1,57 @@
+"""Neighbour entries that outlast their addresses. Each still routes its tenant to the port."""
+
+from railwright.common.text import listed
+from railwright.isolation.acl.prefix_state import Trace
+from railwright.planner.context import SwitchContext
+from railwright.planner.model import Condition, Refused, Waiting
+from railwright.planner.status.health import why_unwritten
+from railwright.planner.switches.view import SwitchView
+from railwright.topology.cabling import PortId
+from railwright.topology.chassis import namespace_of
+from railwright.topology.topology import Topology
+
+STALE_NEIGHBOUR = "NeighbourLingers"
+
+
+def obstacle(topology: Topology, view: SwitchView, leaf: str, traces: list[Trace]) -> Condition:
+    entries = listed((f"{t.name} of {t.prefix.owner} on {t.port}" for t in traces), 2)
+    problem = f"{leaf} still has a neighbour entry for {entries}"
+    if topology.fabric.spec.isolation.clear_neighbours and not view.addresses.clearing_error:
+        return Waiting(STALE_NEIGHBOUR, f"{problem}; it is being cleared")
+    asic = namespace_of(topology.switches[leaf].spec, topology.platform(leaf))
+    hint = f"run {listed((f'`{_command(trace.name, asic)}`' for trace in traces), 2)} there"
+    if view.addresses.clearing_error:
+        return Refused(STALE_NEIGHBOUR, f"{problem}: {view.addresses.clearing_error}; {hint}")
+    return Refused(STALE_NEIGHBOUR, f"{problem}; {hint}, or set isolation.clearNeighbours")
+
+
+def _command(ip: str, asic: str) -> str:
+    if asic:
+        return f"sudo ip -n {asic} neigh flush to {ip}"
+    return f"sonic-clear {'ndp' if ':' in ip else 'arp'} {ip}"
+
+
+def is_awaited(context: SwitchContext) -> bool:
+    """Whether one of a switch's entries keeps a port or a prefix from someone."""
+    allocator, leaf = context.allocator, context.switch
+    return any(
+        allocator.assigned.owner_of.get(PortId(leaf, trace.port)) not in (None, trace.prefix.owner)
+        or allocator.references.astray.has(trace.prefix.owner, PortId(leaf, trace.port))
+        or (leaf, trace) in allocator.numbering.clashes.values()
+        or any(
+            allocator.references.intruders.has(t, trace.prefix.owner)
+            for t in allocator.topology.prefixes
+        )
+        for trace in context.view.addresses.stale_neighbours
+    )
+
+
+def to_clear(context: SwitchContext) -> list[str]:
+    topology, leaf = context.topology, context.switch
+    if not (
+        context.view.addresses.stale_neighbours and topology.fabric.spec.isolation.clear_neighbours
+    ):
+        return []
+    if why_unwritten(context) or context.opening is not None or not topology.is_writable(leaf):
+        return []
+    return sorted(trace.name for trace in context.view.addresses.stale_neighbours)

@@ -1,0 +1,36 @@
+"""Permits that outlast their jobs, because their leaves may not be written to."""
+
+from railwright.common.text import counted, listed
+from railwright.configdb.config import natural
+from railwright.planner.model import Condition, Refused
+from railwright.planner.ports.allocator import PortAllocator
+
+
+def unrevoked_permits(allocator: PortAllocator) -> Condition | None:
+    topology, sources, owner_of = (
+        allocator.topology,
+        allocator.references.sources,
+        allocator.assigned.owner_of,
+    )
+    ports = [
+        port
+        for leaf in allocator.views
+        if not topology.is_writable(leaf)
+        for port in topology.host_ports(leaf)
+        if sources[port] - {owner_of.get(port)}
+    ]
+    if not ports:
+        return None
+    spec, leaves = topology.fabric.spec, sorted({port.switch for port in ports}, key=natural)
+    if spec.mode == "Observe":
+        why, hint = "the Fabric's mode is Observe", "set it to Enforce"
+    elif spec.suspend:
+        why, hint = "the Fabric is suspended", "set suspend to false"
+    else:
+        why, hint = "the mode there is Observe", "take it off those Switches"
+    return Refused(
+        "PermitsNotRevoked",
+        f"jobs that have ended still have permits on {counted(len(ports), 'port')} of "
+        f"{listed(leaves)}, so whoever runs there next can reach their owners' hosts. They stay "
+        f"because {why}; {hint}, or hand the switches back with `railwright unmanage`",
+    )

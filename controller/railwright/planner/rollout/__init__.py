@@ -1,0 +1,1 @@
+"""Decides which switches get a change to the static configuration next."""

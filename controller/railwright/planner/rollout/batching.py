@@ -1,0 +1,275 @@
+"""The base rollout's decisions: what needs consent, which switches go next, when they are done."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from railwright.common.text import counted, listed
+from railwright.compiler.device import METADATA, keeps_frr_files
+from railwright.configdb.config import lookup, natural
+from railwright.configdb.facts import Health
+from railwright.configdb.limits import is_up
+from railwright.planner.context import SwitchContext
+from railwright.planner.planner import Planner
+from railwright.planner.rollout import clearance, macsec
+from railwright.planner.rollout.state import Batch
+from railwright.planner.stages import RESTORE, STAGED
+from railwright.planner.static.compiled import Goal
+from railwright.planner.static.feature_changes import FeatureChange
+from railwright.planner.status import health
+from railwright.planner.switches.paths import peers_of
+from railwright.topology.redundancy import TIERS
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """All that needs consent at one moment."""
+
+    hash: str
+    features: dict[tuple[str, str], FeatureChange]
+    interrupts_jobs: bool
+
+    def __str__(self) -> str:
+        names = dict.fromkeys(name for _, name in self.features)
+        switches = counted(len({switch for switch, _ in self.features}), "switch")
+        return f"{listed(names)} on {switches}" if names else "ending the pause"
+
+
+class Batches:
+    def __init__(self, planner: Planner) -> None:
+        self._planner = planner
+        self.rollout_state = planner.rollout_state
+        self._proven: set[tuple[str, bool]] = set()
+        """The kinds of change that a canary has come through."""
+        self._on_trial: dict[str, set[tuple[str, bool]]] = {}
+        self._scope: set[tuple[str, str]] = set()
+        """The switches that this rollout has yet to finish, and what is asked of each."""
+        self.is_new_rollout = True
+
+    def _behind(self) -> Iterator[SwitchContext]:
+        return (self._planner.context(name) for name in sorted(self._planner.behind))
+
+    def _members(self) -> Iterator[SwitchContext]:
+        return (self._planner.context(name) for name in self.rollout_state.batch)
+
+    def _able(self) -> list[tuple[SwitchContext, list[FeatureChange]]]:
+        """The switches that could go now, the least at stake first, with what they could send."""
+        writable = filter(_can_be_written, self._behind())
+        able = ((o, features) for o in writable if (features := clearance.cleared(o)))
+        return sorted(able, key=lambda pair: _least_at_stake(pair[0]))
+
+    def _asked_of(self, contexts: Iterable[SwitchContext]) -> set[tuple[str, str]]:
+        undo = self._planner.goal.undo
+        return {(o.switch, undo.rollout if undo else o.compiled.inputs) for o in contexts}
+
+    def proposal(self, spent: str) -> Proposal | None:
+        """Just what a plan would show. A pause needs consent to end, even with nothing to send.
+
+        Its hash depends on the last one `spent`, so that no approval can be used twice.
+        """
+        features = {
+            (context.switch, feature.name): feature
+            for context in self._behind()
+            if not health.why_unwritten(context)
+            for feature in context.compiled.features
+            if feature.is_possible and clearance.needs_consent(context, feature)
+            if not clearance.partner_down(context, feature)
+        }
+        is_approved = all(
+            self.rollout_state.covers(switch, s) for (switch, _), s in features.items()
+        )
+        if is_approved and not self.rollout_state.paused:
+            return None
+        fabric = self._planner.topology.fabric
+        jobs = fabric.spec.rollout.interrupt_jobs
+        shown = [(key, s.direct, sorted(s.edits.items())) for key, s in features.items()]
+        content = json.dumps([fabric.metadata.uid, spent, jobs, shown], sort_keys=True)
+        return Proposal(f"plan-{hashlib.sha256(content.encode()).hexdigest()[:12]}", features, jobs)
+
+    def approve(self, proposal: Proposal) -> None:
+        if proposal.interrupts_jobs != self._planner.topology.fabric.spec.rollout.interrupt_jobs:
+            return  # It changed while the approval was being recorded.
+        self.rollout_state.approved = {
+            key: feature.edits for key, feature in proposal.features.items()
+        }
+        self.rollout_state.interrupts_jobs, self.rollout_state.paused = proposal.interrupts_jobs, ""
+
+    def choose(self) -> Batch:
+        """The next batch. A kind of change that no switch has come through goes to the canary."""
+        planner, policy = self._planner, self._planner.topology.fabric.spec.rollout
+        able = self._able()
+        if not able:
+            return {}
+        if not self._asked_of(context for context, _ in able) <= self._scope:
+            self._proven, self._scope = set(), self._asked_of(self._behind())
+            self.is_new_rollout = True
+        batch: Batch = {}
+        interrupting: set[str] = set()
+        canaries, redundancy = 0, planner.topology.redundancy
+        cleared = {context.switch: features for context, features in able}
+
+        def may_interrupt(name: str, mate: str = "") -> bool:
+            context, others = planner.context(name), interrupting | {mate}
+            return (
+                name not in batch
+                and len(interrupting) < policy.max_unavailable
+                and not redundancy.are_linked(name, interrupting)
+                and not any(clearance.partner_down(context, s, others) for s in cleared[name])
+            )
+
+        for context, whole in able:
+            name = context.switch
+            if len(batch) >= policy.batch_size:
+                break
+            if name in batch:
+                continue
+            # The two ends of a link whose MACsec changes go together, even past the limits.
+            mates = macsec.mates(context, whole, cleared)
+            mate = [m for m in mates if may_interrupt(name, m) and may_interrupt(m, name)][:1]
+            features = macsec.parts(context, whole, mate)
+            interrupts = any(feature.disruptive for feature in features) and may_interrupt(name)
+            kinds = _kinds(features, interrupts)
+            is_canary = not kinds <= self._proven
+            if kinds and canaries + is_canary <= policy.canary:
+                batch |= dict.fromkeys([name, *mate], interrupts)
+                interrupting |= {name, *mate} if interrupts else set()
+                canaries += is_canary
+        return batch
+
+    def open(self, batch: Batch) -> set[str]:
+        """Returns the targets made dirty."""
+        contexts = {name: self._planner.context(name) for name in batch}
+        reserved, company = set(), [name for name, interrupts in batch.items() if interrupts]
+        for name, context in contexts.items():
+            features = macsec.parts(context, clearance.cleared(context), company)
+            self._on_trial[name] = _kinds(features, batch[name])
+            for feature in features:
+                if batch[name] and not self.rollout_state.interrupts_jobs:
+                    reserved |= clearance.exposed_by(context, feature)
+        self.rollout_state.batch, self.rollout_state.touched, self.rollout_state.begun = (
+            dict(batch),
+            {},
+            {},
+        )
+        self.is_new_rollout = False
+        return self._planner.reserve(reserved) | set(batch)
+
+    @property
+    def is_written(self) -> bool:
+        """Whether the batch has sent all that it will, and read it back."""
+        if self.is_sending:
+            return False
+        return bool(self.rollout_state.paused) or not any(
+            _is_unfinished(o) and not health.why_unwritten(o)
+            for o in self._members()
+            # One that is busy before it has begun goes in a later batch.
+            if o.switch in self.rollout_state.touched or not o.view.is_catching_up
+        )
+
+    @property
+    def is_sending(self) -> bool:
+        return any(o.view.flight and not o.view.read_error for o in self._members())
+
+    def left_halfway(self) -> str:
+        """A member that was begun and cannot go on, and why."""
+        planner = self._planner
+        begun = (o.switch for o in self._members() if _is_unfinished(o))
+        stuck = [switch for switch in begun if switch in self.rollout_state.touched]
+        return listed((f"{t}: left halfway: {planner.switch_status(t).message}" for t in stuck), 1)
+
+    def unchecked(self) -> list[str]:
+        """Those whose health check an earlier writer left undone, and that need no more Sets."""
+        planner = self._planner
+        if planner.goal != Goal() or planner.topology.is_open:
+            return []
+        return sorted(
+            name
+            for name, view in planner.views.items()
+            if view.unchecked
+            and planner.topology.is_writable(name)
+            and planner.topology.switches[name].spec.state == "Active"
+            and not clearance.cleared(planner.context(name))
+        )
+
+    def lost(self, switch: str, now: Health) -> list[str]:
+        """What worked before the batch, is still configured, and works no more."""
+        view = self._planner.views[switch]
+        config, before = view.config, view.unchecked or Health()
+        peers = peers_of(config)
+        # Then CONFIG_DB need not list a peer, and no Set can have removed one.
+        is_in_files = keeps_frr_files(lookup(config, METADATA) or {})
+        return [
+            *sorted((p for p in before.links - now.links if is_up(config, p)), key=natural),
+            *(
+                f"BGP to {peer}"
+                for peer in sorted(before.sessions - now.sessions)
+                if is_in_files or peer.lower() in peers
+            ),
+        ]
+
+    def unseen(self, switches: Iterable[str]) -> list[str]:
+        """The sessions that a health check could not judge."""
+        views = self._planner.views
+        return [
+            f"{s} to {peer}" for s in switches if s in views for peer in sorted(views[s].unseen)
+        ]
+
+    def close(self, trouble: str = "") -> set[str]:
+        if trouble:
+            self.rollout_state.pause(trouble)
+        for name in self.rollout_state.touched.keys() & self._on_trial.keys():
+            self._proven |= self._on_trial[name]
+        self._on_trial, members, self.rollout_state.batch = {}, self.rollout_state.batch, {}
+        for name in members:
+            for stage in STAGED:
+                self._planner.views[name].forgive(stage)  # The pause has the cause.
+        # Whatever falls outside it is another change, and gets a canary of its own.
+        self._scope &= set() if self.rollout_state.paused else self._asked_of(self._behind())
+        return self._planner.reserve(set()) | set(members)
+
+
+def at_stake(context: SwitchContext) -> Health:
+    """What must work once the batch's Sets so far have landed, and any before that went unchecked.
+
+    Hosts reboot at any time, so a host port counts only if the batch took it down.
+    """
+    name, rollout_state = context.switch, context.rollout_state
+    before, earlier = rollout_state.before.get(name, Health()), context.view.unchecked or Health()
+    hosts = {port.name for port in context.topology.host_ports(name)}
+    links = before.links - (hosts - rollout_state.touched.get(name, frozenset()))
+    return Health(links | earlier.links, before.sessions | earlier.sessions)
+
+
+def _awaits_gcu(context: SwitchContext) -> bool:
+    """For a new token or to restore its ports, unless it could do neither."""
+    view = context.view
+    return (view.token is None or bool(view.flapped)) and not context.compiled.is_unpatchable
+
+
+def _can_be_written(context: SwitchContext) -> bool:
+    view = context.view
+    is_restoring = view.to_put_back and not (
+        context.compiled.is_unpatchable or RESTORE in view.failures
+    )
+    is_busy = _awaits_gcu(context) or is_restoring or view.is_catching_up
+    return not (is_busy or health.why_unwritten(context))
+
+
+def _is_unfinished(context: SwitchContext) -> bool:
+    """A disruptive section that was begun counts even if it can no longer go on."""
+    name, rollout_state = context.switch, context.rollout_state
+    features = macsec.parts(context, context.compiled.features, rollout_state.interrupting)
+    pending = {feature.name for feature in features}
+    is_halfway = rollout_state.batch[name] and pending & rollout_state.begun.get(name, set())
+    return bool(_awaits_gcu(context) or is_halfway or clearance.due(context))
+
+
+def _kinds(features: list[FeatureChange], interrupts: bool) -> set[tuple[str, bool]]:
+    return {(s.name, s.disruptive) for s in features if interrupts or not s.disruptive}
+
+
+def _least_at_stake(context: SwitchContext) -> tuple[int, int, list[str | int]]:
+    name = context.switch
+    tier = TIERS.index(context.topology.switches[name].spec.role)
+    return tier, len(context.allocator.claims_on[name]), natural(name)

@@ -1,0 +1,167 @@
+"""What a change to one switch's base must wait for: consent, jobs, partners and its batch."""
+
+from collections.abc import Collection
+
+from railwright.common.text import listed
+from railwright.configdb.config import natural
+from railwright.planner.context import SwitchContext
+from railwright.planner.model import Condition, Refused, Waiting
+from railwright.planner.rollout import macsec
+from railwright.planner.rollout.exposure import exposed_ports
+from railwright.planner.stages import LOGINS, PREREQUISITES, REPAIR
+from railwright.planner.static.feature_changes import FeatureChange
+from railwright.planner.static.login_order import stops_accepting
+from railwright.topology.cabling import PortId
+from railwright.topology.chassis import namespace_of
+
+
+def needs_consent(context: SwitchContext, feature: FeatureChange) -> bool:
+    if feature.disruptive or context.rollout_state.paused:
+        return True
+    has_drifted = context.has_drifted(feature.name)
+    if feature.name == LOGINS and has_drifted:
+        # Like the drops, they come back under any policy. The switch has had such rules before.
+        return stops_accepting(feature.config, feature.edits)
+    return bool(feature.caution) or (context.only_reports_drift and has_drifted)
+
+
+def left_open(context: SwitchContext) -> list[FeatureChange]:
+    """The sections without which the switch serves, and that wait only for consent."""
+    features = () if context.rollout_state.paused else context.compiled.features
+    return [s for s in features if s.caution and s.name != REPAIR and _lacks_consent(context, s)]
+
+
+def is_left_open(context: SwitchContext) -> bool:
+    """Whether its base lacks nothing else."""
+    return context.compiled.features == left_open(context)
+
+
+def _lacks_consent(context: SwitchContext, feature: FeatureChange) -> bool:
+    is_approved = context.rollout_state.covers(context.switch, feature)
+    return needs_consent(context, feature) and not is_approved
+
+
+def exposed_by(context: SwitchContext, feature: FeatureChange) -> set[PortId]:
+    if context.carries_nothing:
+        return set()
+    # What bypasses the updater takes no port down, and may upset any.
+    interrupts = feature.interrupts | ({"CONFIG_DB"} if feature.direct else set())
+    return exposed_ports(context.topology, context.switch, interrupts)
+
+
+def _awaited_jobs(context: SwitchContext, feature: FeatureChange) -> set[str]:
+    """A section waits whole, or a job would run on half of it. Once begun, jobs wait for it.
+
+    A port that still has a permit counts as busy, since its owner's next job could start at once.
+    Under a standing claim the permit never goes, so there the job waits instead.
+    """
+    if context.rollout_state.interrupts_jobs:
+        return set()
+    allocator, ports = (
+        context.allocator,
+        exposed_by(context, feature) - context.rollout_state.reserved,
+    )
+    return {key for port in ports for key in allocator.jobs_at(port)} or {
+        f"the last job of {owner}"
+        for port in ports
+        for owner in allocator.references.sources[port]
+        if all(allocator.claims[key].owner != owner for key in allocator.claimants[port])
+    }
+
+
+def partner_down(
+    context: SwitchContext, feature: FeatureChange, also_interrupting: Collection[str] = ()
+) -> str:
+    if not feature.disruptive or context.carries_nothing:
+        return ""
+    return context.partners(also_interrupting).objection(feature)
+
+
+def _next_features(context: SwitchContext) -> list[FeatureChange]:
+    features = context.compiled.features
+    if context.compiled.is_unpatchable:
+        return [feature for feature in features if feature.name == REPAIR]
+    return [feature for feature in features if feature.name in PREREQUISITES] or features
+
+
+def cleared(context: SwitchContext) -> list[FeatureChange]:
+    """The sections that lack only their turn. Partners are asked again before every Set."""
+    return [
+        feature
+        for feature in _next_features(context)
+        if feature.is_possible
+        and not _lacks_consent(context, feature)
+        and not _awaited_jobs(context, feature)
+        and not partner_down(context, feature)
+    ]
+
+
+def due(context: SwitchContext) -> list[FeatureChange]:
+    """Those that the open batch may send now."""
+    rollout_state = context.rollout_state
+    if context.switch not in rollout_state.batch:
+        return []
+    return [
+        feature
+        for feature in macsec.parts(context, cleared(context), rollout_state.interrupting)
+        if not macsec.is_ahead(context, feature)
+        if not feature.disruptive
+        or (
+            rollout_state.batch[context.switch]
+            and (
+                rollout_state.interrupts_jobs
+                or exposed_by(context, feature) <= rollout_state.reserved
+            )
+        )
+    ]
+
+
+def obstacle(context: SwitchContext, feature: FeatureChange) -> Condition:
+    name = feature.name
+    if not feature.is_possible:
+        hint = "load the output of `railwright render --current` with `config reload`"
+        if feature.goes_back:
+            hint = "reload the configuration that it had before"
+        topology, switch = context.topology, context.switch
+        is_card = namespace_of(topology.switches[switch].spec, topology.platform(switch))
+        direct = ", or set management.directLoad" if feature.loadable and not is_card else ""
+        return Refused("NeedsReload", f"{name} needs reload: {feature.refusal}; {hint}{direct}")
+    if not context.rollout_state.paused and (why := partner_down(context, feature)):
+        return Waiting("PartnerUnavailable", f"the {name} change waits: {why}")
+    if _lacks_consent(context, feature):
+        return _without_consent(context, feature)
+    if jobs := listed(sorted(_awaited_jobs(context, feature))):
+        hint = "or approve it with rollout.interruptJobs"
+        return Waiting("JobsRunning", f"the {name} change waits for {jobs} to end; {hint}")
+    if far := listed(
+        sorted({end.switch for end in macsec.awaited_ends(context, feature).values()})
+    ):
+        why = "MACsec changes at both ends of a link at once"
+        return Waiting("PartnerUnavailable", f"the {name} change waits for {far}: {why}")
+    if context.switch in context.rollout_state.batch:
+        return Waiting("Progressing", f"the {name} stage is under way")
+    return Waiting("Progressing", f"the {name} change waits for its batch")
+
+
+def how_to_consent(context: SwitchContext, option: str = "--allow-disruption") -> str:
+    if context.operator:
+        plan = "read `railwright plan --from-cluster`"
+        return f"{plan}, and put its hash in the Fabric's rollout.approve"
+    return f"see `railwright plan`, and then `railwright apply {option}`"
+
+
+def _without_consent(context: SwitchContext, feature: FeatureChange) -> Condition:
+    hint = how_to_consent(context)
+    if context.rollout_state.paused:
+        return Refused(
+            "RolloutPaused", f"the rollout paused at {context.rollout_state.paused}; {hint}"
+        )
+    if feature.caution:
+        return Refused("NeedsConsent", f"the {feature.name} change would {feature.caution}; {hint}")
+    if context.has_drifted(feature.name):
+        return Refused(
+            "Drifted", f"someone changed {listed(feature.edits, 2)}; to repair it, {hint}"
+        )
+    what = listed(sorted(feature.interrupts, key=natural))
+    effect = f"interrupt {what}" if what else "bypass the updater"
+    return Refused("NeedsConsent", f"the {feature.name} change would {effect}; {hint}")

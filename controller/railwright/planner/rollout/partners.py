@@ -1,0 +1,84 @@
+"""Whether others can stand in for a switch that is to be interrupted or drained."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from railwright.compiler import drain
+from railwright.planner.static.feature_changes import FeatureChange
+from railwright.planner.switches.paths import Path, sessions_by_port
+from railwright.planner.switches.view import SwitchView
+from railwright.topology.topology import Topology
+
+
+@dataclass(frozen=True)
+class Partners:
+    """A partner is held to what the switch itself has, since not every link runs BGP.
+
+    A session that cannot be seen counts as up on the switch, and as down on a partner.
+    """
+
+    topology: Topology
+    views: Mapping[str, SwitchView]
+    switch: str
+    interrupting: Collection[str]
+    """The switches that a batch is interrupting, or is about to."""
+
+    def objection(self, feature: FeatureChange) -> str:
+        """Why it may not be interrupted: half of those that serve anything must stay."""
+        now, after = self.views[self.switch].paths, feature.paths_after
+        # No one need stand in for what the change is meant to remove.
+        lasting = {port: min(path, after.get(port, Path.DOWN)) for port, path in now.items()}
+        for served, total, out in self._groups(self._affected(feature), lasting):
+            if out and len(out) + 1 > total // 2:
+                return f"{min(out)}, which also serves {served}, is unavailable to it"
+        return ""
+
+    def cut_off(self) -> str:
+        """Something that would have no other way without the switch, if anything."""
+        redundancy, spec = self.topology.redundancy, self.topology.switches[self.switch].spec
+        everything = [*redundancy.served_by[self.switch]]
+        if spec.role == "Leaf" and self.switch in redundancy.gateways:
+            # Draining it only clears its uplinks. Its hosts are reached through its chassis.
+            hosts = {port.peer.node or port.peer.external for port in spec.ports}
+            everything = [served for served in everything if served not in hosts]
+        groups = self._groups(everything, self.views[self.switch].paths)
+        return next((served for served, total, out in groups if len(out) + 1 == total), "")
+
+    def _affected(self, feature: FeatureChange) -> Iterable[str]:
+        """What is behind the ports that it interrupts. Anything else, an uplink too, is all."""
+        served_by = self.topology.redundancy.served_by[self.switch]
+        behind = {port.lower(): served for served, ports in served_by.items() for port in ports}
+        for port, peers in sessions_by_port(feature.config).items():
+            behind |= dict.fromkeys(peers, behind[port.lower()]) if port.lower() in behind else {}
+        named = [behind.keys() & what.lower().split("|") for what in feature.interrupts]
+        if feature.direct or not all(named):
+            return served_by
+        return sorted({behind[name] for names in named for name in names})
+
+    def _groups(
+        self, affected: Iterable[str], paths: Mapping[str, Path]
+    ) -> Iterator[tuple[str, int, list[str]]]:
+        """Each thing that it serves, how many could, and which of the others do not."""
+        redundancy = self.topology.redundancy
+        partners = filter(self._is_available, redundancy.partners(self.switch))
+        theirs = {name: self.views[name].sure_paths for name in partners}
+        for served in affected:
+            if own := self._best(self.switch, served, paths):
+                others = redundancy.providers[served] - {self.switch}
+                out = [n for n in others if self._best(n, served, theirs.get(n, {})) < own]
+                yield served, len(others) + 1, out
+
+    def _best(self, switch: str, served: str, paths: Mapping[str, Path]) -> Path:
+        ports = self.topology.redundancy.served_by[switch][served]
+        return max([paths.get(port, Path.DOWN) for port in ports])
+
+    def _is_available(self, switch: str) -> bool:
+        view = self.views.get(switch)
+        return (
+            self.topology.switches[switch].spec.state == "Active"
+            and switch not in self.interrupting
+            and view is not None
+            and view.was_read
+            and view.tells_health
+            and not (view.read_error or view.flapped or drain.is_drained(view.config))
+        )

@@ -1,0 +1,1 @@
+"""Compiles a switch's static configuration, and splits the change into Sets."""

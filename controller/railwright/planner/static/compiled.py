@@ -1,0 +1,202 @@
+"""A switch's base against one read of it. What follows jobs does not change this."""
+
+import hashlib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+
+from railwright.common.text import listed
+from railwright.compiler import markers
+from railwright.compiler.device import gcu_of
+from railwright.compiler.features import macsec
+from railwright.compiler.static import StaticConfig, compile_static
+from railwright.configdb.config import Config, Edits, Key, edited, lookup, missing
+from railwright.configdb.facts import Facts
+from railwright.configdb.invalid import blocking_errors, foreign_errors
+from railwright.configdb.limits import Gcu
+from railwright.isolation.acl.entries import table_in
+from railwright.isolation.acl.prefix_addresses import INTERFACE
+from railwright.isolation.acl.tables import TABLES, Tables, bound_ports
+from railwright.planner.stages import DENY, UNDO, UNMANAGE
+from railwright.planner.static.feature_changes import FeatureChange, unfinished
+from railwright.planner.static.prerequisites import going_back, prerequisites, tables_to_put_back
+from railwright.planner.static.reversal import Undo, as_found
+from railwright.planner.switches.view import SwitchView
+from railwright.topology.addresses import subnet
+from railwright.topology.cabling import PortId
+from railwright.topology.identity import memberships, routed_subnets
+from railwright.topology.topology import Topology
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What stands in for the resources' base, if anything does."""
+
+    undo: Undo | None = None
+    to_unmanage: Collection[str] = ()
+    opening: bool | None = None
+    """True takes the drops away and False lets them come back. Either does nothing else."""
+    spared: frozenset[str] = frozenset()
+    """Owners that lose no rule, because a revocation waits for consent."""
+
+    def passes_over(self, switch: str) -> bool:
+        return bool(self.to_unmanage) and switch not in self.to_unmanage
+
+
+@dataclass(frozen=True)
+class Compiled:
+    found: Config = field(default_factory=dict)
+    facts: Facts = field(default_factory=Facts)
+    static: StaticConfig = field(default_factory=lambda: StaticConfig({}))
+    binding: Edits = field(default_factory=dict)
+    features: list[FeatureChange] = field(default_factory=list)
+    mismatches: dict[PortId, str] = field(default_factory=dict)
+    inputs: str = ""
+    """A digest of the resources that the base came from."""
+    is_unpatchable: bool = False
+    """Whether its updater is sure to refuse every Set."""
+    missing_tables: Edits = field(default_factory=dict)
+    """Its updater refuses every Set that does not put these back."""
+
+    @property
+    def unbound(self) -> Edits:
+        """The binding, but for new tables that outgoing ones still stand in for."""
+        if not self.binding or not Tables.of(self.found).outgoing:
+            return self.binding
+        return {key: entry for key, entry in self.binding.items() if lookup(self.found, key)}
+
+
+def compiled(
+    topology: Topology, switch: str, view: SwitchView, goal: Goal, last: Compiled | None = None
+) -> Compiled:
+    if not view.config:
+        return Compiled()
+    malformed = [name for name, rule in view.rules.items() if rule.malformed]
+    found = _without_isolation_rules(view.config, malformed)
+    if (prefix_addresses := view.addresses.names) and switch not in goal.to_unmanage:
+        found = edited(found, {Key(INTERFACE, name): None for name in prefix_addresses})
+    if last and last.found == found and last.facts == view.facts:
+        return last
+    spec = topology.switches[switch].spec
+    gcu = gcu_of(topology, switch, view.facts)
+    missing_tables = tables_to_put_back(topology, switch, found, gcu)
+    present = {*found.get("ACL_TABLE", ()), *(key.name for key in missing_tables)}
+    invalid = [*malformed, *(name for name in view.rules if table_in(name) not in present)]
+    keeps_base = (
+        bool(goal.to_unmanage)
+        or goal.opening is not None
+        or spec.state == "Maintenance"
+        or topology.mode_of(switch) == "Audit"
+    )
+    may_change_static = not (keeps_base or goal.undo or switch in topology.stalled)
+    as_read = found
+    first, found = prerequisites(
+        topology, switch, found, gcu, invalid, may_change_static=may_change_static
+    )
+    whole = edited(found, {**view.absent})  # Or the site's own fields in those would be lost.
+    static = compile_static(topology, switch, whole, view.originals, view.facts)
+    dialects = (static.features.get("dialects", {}), *static.balancing.values())
+    dialect_tables = {key.table for edits in dialects for key in edits}
+    if switch in goal.to_unmanage:
+        back = going_back(topology, switch, whole, as_found(whole, view.originals, static), gcu)
+        static = _reversed(static, UNMANAGE, back, whole, gcu)
+    elif keeps_base:
+        static = replace(static, features={}, shared_profiles={}, unsupported=[], open_logins="")
+    elif goal.undo:
+        static = _undone(static, goal.undo, topology, switch, whole, gcu)
+    elif not view.tables.outgoing:
+        static = replace(static, features=static.features | {DENY: {markers.COUNTING: None}})
+    features = (
+        unfinished(
+            name,
+            wanted,
+            found,
+            gcu,
+            modes=static.modes.get(name, ()),
+            management=spec.management,
+            dialect_tables=dialect_tables if name in ("dialects", UNDO, UNMANAGE) else (),
+        )
+        for name, wanted in static.features.items()
+    )
+    return Compiled(
+        as_read,
+        view.facts,
+        static,
+        missing(found, static.isolation),
+        [*first, *filter(None, features)],
+        dict(_mismatches(topology, switch, found)),
+        _inputs(topology, switch),
+        bool(invalid or blocking_errors(as_read, gcu.release)),
+        missing_tables,
+    )
+
+
+def _without_isolation_rules(config: Config, malformed: Collection[str]) -> Config:
+    """One whose table has gone stays, to tell under which name that must come back.
+
+    So does a malformed one, which is in the way of the base.
+    """
+    tables = config.get("ACL_TABLE", {}).keys() & TABLES
+    rules = {n: rule for n, rule in config.get("ACL_RULE", {}).items() if table_in(n) not in tables}
+    rules |= {name: config["ACL_RULE"][name] for name in malformed}
+    others = {name: table for name, table in config.items() if name != "ACL_RULE"}
+    return others | {"ACL_RULE": rules} if rules else others
+
+
+def _undone(
+    static: StaticConfig, undo: Undo, topology: Topology, switch: str, found: Config, gcu: Gcu
+) -> StaticConfig:
+    if undo.problem:
+        return replace(static, features={}, problem=undo.problem)
+    if overtaken := undo.overtaken(switch, found):
+        why = f"{listed(overtaken, 2)} changed again after {undo.rollout}; undo that first"
+        return replace(static, features={}, problem=why)
+    static = replace(static, balancing={})  # A mode's entries may be among those that go back.
+    back = going_back(topology, switch, found, undo.inverse(switch, found), gcu)
+    return _reversed(static, UNDO, back, found, gcu)
+
+
+def _reversed(
+    static: StaticConfig, name: str, edits: Edits, found: Config, gcu: Gcu
+) -> StaticConfig:
+    errors = set(foreign_errors(edited(found, edits), gcu.release))
+    if new := sorted(errors.difference(foreign_errors(found, gcu.release))):
+        return replace(static, features={}, problem=f"going back would leave {new[0]}")
+    return replace(static, features={name: edits}, modes={}, problem="", unsupported=[])
+
+
+def _mismatches(topology: Topology, switch: str, config: Config) -> Iterator[tuple[PortId, str]]:
+    """A permit names a subnet, so one that is really on another port would join two owners."""
+    routed, groups, bound = routed_subnets(config), memberships(config), bound_ports(config)
+    for port in topology.host_ports(switch):
+        addresses = topology.ports[port].addresses
+        if port.name in groups:
+            yield port, f"it is in {groups[port.name]}, and only a routed port can be isolated"
+        elif absent := [a for a in addresses if subnet(a) not in routed[port.name]]:
+            yield port, f"the switch does not route {absent[0]} on it"
+        elif port in topology.link_ends and port.name not in bound:
+            yield port, "another Switch names it as a link"
+
+
+_OF_FABRIC = {"qos", "underlay", "classes", "balancing", "overlays", "isolation"}
+_OF_SWITCH = {"role", "hwsku", "asn", "loopbacks", "ports"}
+
+
+def _inputs(topology: Topology, switch: str) -> str:
+    """Defaults are left out, so that a new field in a later release changes nothing."""
+    spec, platform = topology.switches[switch].spec, topology.platform(switch)
+    labels = topology.switches[switch].metadata.labels
+    far_ends = (topology.far_end(PortId(switch, port.name)) for port in spec.ports)
+    parts = [
+        topology.fabric.spec.model_dump_json(include=_OF_FABRIC, exclude_defaults=True),
+        spec.model_dump_json(include=_OF_SWITCH, exclude_defaults=True),
+        str(sorted(labels.items())) if topology.fabric.spec.overlays else "",
+        platform.model_dump_json(exclude_defaults=True) if platform else "",
+        *(
+            f"{topology.switches[far.switch].spec.asn} {end.addresses} {end.cable_meters}"
+            for far in far_ends
+            if far and (end := topology.ports[far])
+        ),
+        *macsec.inputs_of(topology, switch),
+        *([topology.systems[spec.chassis.name].digest] if spec.chassis else []),
+    ]
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]

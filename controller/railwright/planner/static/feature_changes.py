@@ -1,0 +1,153 @@
+"""Splits a base change into Sets that are each valid alone and end well inside the time limit."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+
+from railwright.api.switch import Management
+from railwright.common.text import listed
+from railwright.compiler.features.macsec import is_prerequisite
+from railwright.compiler.features.qos.leftovers import PROFILES
+from railwright.configdb.bgp_policy import first_policy_edits
+from railwright.configdb.config import Config, Edits, Entry, Key, edited, missing, natural
+from railwright.configdb.limits import (
+    Gcu,
+    can_be_loaded,
+    interrupted,
+    stays_in_asic,
+)
+from railwright.planner.stages import DENY, LOGINS, UNDO, UNMANAGE
+from railwright.planner.static.bindings import binding_sets, is_binding, with_watchdogs
+from railwright.planner.static.login_order import (
+    adds_first_rule,
+    first_login_edits,
+    managed_over,
+    stops_accepting,
+)
+from railwright.planner.static.portions import portion
+from railwright.planner.static.sessions import replaced_sessions
+from railwright.planner.switches.paths import Path, paths_of
+
+PORTS_PER_SET = 8
+POLICIES_PER_SET = 25
+"""Every release makes a move or two of each field that a session gains or loses."""
+
+
+@dataclass(frozen=True)
+class FeatureChange:
+    """What one concern still lacks on one switch."""
+
+    name: str
+    edits: Edits
+    config: Config = field(repr=False)
+    gcu: Gcu
+    interrupts: frozenset[str] = frozenset()
+    refusal: str = ""
+    """Why the updater would not take it."""
+    loadable: bool = False
+    """Whether it would nevertheless take effect if written straight to CONFIG_DB."""
+    direct: bool = False
+    """Whether it will be."""
+    dialect_tables: frozenset[str] = frozenset()
+    managed_over: int = 4
+    """The IP version by which Railwright reaches the switch."""
+
+    def interrupted_by(self, edits: Edits) -> frozenset[str]:
+        """The mode never changes under a running job, so losing a dialect's entry counts."""
+        loses_a_mode = any(e is None and k.table in self.dialect_tables for k, e in edits.items())
+        return frozenset([*interrupted(self.config, edits), *["load balancing"] * loses_a_mode])
+
+    @property
+    def is_possible(self) -> bool:
+        return not self.refusal or self.direct
+
+    @property
+    def disruptive(self) -> bool:
+        return bool(self.interrupts) or self.direct
+
+    @cached_property
+    def caution(self) -> str:
+        """Why it needs consent although it takes nothing down. The switch serves without it."""
+        if self.name == DENY:
+            return "drop whatever hosts send outside their owner and isolation.services"
+        if self.name == LOGINS and adds_first_rule(self.config, self.edits):
+            return "add the switch's first control-plane ACL, which accepts all but the hosts"
+        if self.name == LOGINS and stops_accepting(self.config, self.edits):
+            return "stop accepting all but the hosts, so that only the site's rules let anyone in"
+        return ""
+
+    @property
+    def goes_back(self) -> bool:
+        return self.name in (UNDO, UNMANAGE)
+
+    @property
+    def lasting(self) -> str:
+        check = stays_in_asic if self.goes_back else self.gcu.irreversible
+        return listed(check(self.config, self.edits), 1)
+
+    @cached_property
+    def paths_after(self) -> dict[str, Path]:
+        return paths_of(edited(self.config, self.edits))
+
+    def to_put_back(self, part: Edits) -> dict[Key, Entry]:
+        """What one of its Sets removes only for a while, as it is to come back."""
+        return {key: entry for key in part if part[key] is None and (entry := self.edits.get(key))}
+
+    def first_set(self) -> Edits:
+        if logins := first_login_edits(self.config, self.edits, self.managed_over):
+            return portion(self.gcu, self.config, logins)
+        if policy := first_policy_edits(self.config, self.edits):
+            return portion(self.gcu, self.config, dict(islice(policy.items(), POLICIES_PER_SET)))
+        phases = {key: _phase(key, e, wakes_daemon=self.goes_back) for key, e in self.edits.items()}
+        phase = min(phases.values())
+        edits = {key: entry for key, entry in self.edits.items() if phases[key] == phase}
+        if phase == _DEFINITIONS and (sessions := replaced_sessions(self.config, edits)):
+            return portion(self.gcu, self.config, dict.fromkeys(sessions))
+        if phase == _BINDINGS:
+            return next(binding_sets(self.gcu, self.config, edits))
+        if phase == _PORTS:
+            first = sorted(edits, key=lambda key: natural(key.name))[:PORTS_PER_SET]
+            return {key: edits[key] for key in first}
+        return portion(self.gcu, self.config, edits)
+
+
+def unfinished(
+    name: str,
+    wanted: Edits,
+    config: Config,
+    gcu: Gcu,
+    *,
+    modes: Iterable[str] = (),
+    management: Management,
+    dialect_tables: Iterable[str] = (),
+) -> FeatureChange | None:
+    """`modes` are the fields of DEVICE_METADATA that it lacks."""
+    edits = with_watchdogs(config, missing(config, wanted))
+    edits = replaced_sessions(config, edits) | edits
+    at_start_up = [f"DEVICE_METADATA {field} is read only at start-up" for field in modes]
+    if not edits and not at_start_up:
+        return None
+    refusal = listed([*at_start_up, *gcu.needs_reload(config, edits)], 2)
+    loadable = bool(refusal) and not at_start_up and can_be_loaded(config, edits)
+    direct, tables = loadable and management.direct_load, frozenset(dialect_tables)
+    feature = FeatureChange(
+        name, edits, config, gcu, frozenset(), refusal, loadable, direct, tables
+    )
+    version = managed_over(management.address, config)
+    return replace(feature, interrupts=feature.interrupted_by(edits), managed_over=version)
+
+
+_KEYS, _PORTS, _DEFINITIONS, _BINDINGS, _LEFTOVERS = range(5)
+
+
+def _phase(key: Key, entry: Entry | None, *, wakes_daemon: bool) -> int:
+    if is_prerequisite(key, entry):
+        return _KEYS
+    if key.table == "PORT":
+        return _PORTS  # Alone, since the buffer daemon reacts to it by writing CONFIG_DB.
+    if is_binding(key):
+        return _BINDINGS
+    if key.table == "CABLE_LENGTH" and wakes_daemon:
+        return _LEFTOVERS  # Or it would lay its ranges over single groups that have yet to go.
+    return _LEFTOVERS if entry is None and key.table in PROFILES else _DEFINITIONS

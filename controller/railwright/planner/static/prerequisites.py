@@ -1,0 +1,84 @@
+"""The sections that come before the rest of a base, which is compiled as if they were made."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from railwright.common.text import listed
+from railwright.compiler.features import route_maps
+from railwright.configdb.config import Config, Edits, edited, entries, lookup
+from railwright.configdb.invalid import takes_route_maps
+from railwright.configdb.limits import Gcu
+from railwright.isolation.acl.rules import removing
+from railwright.isolation.acl.tables import GENERATIONS, TABLES, Table, compile_tables, type_name
+from railwright.planner.stages import POLICY, REPAIR
+from railwright.planner.static.feature_changes import FeatureChange
+from railwright.topology.topology import Topology
+
+
+@dataclass(frozen=True)
+class Repair(FeatureChange):
+    """Mends entries of ours for which the updater refuses every patch, and so goes round it.
+
+    It interrupts nothing, and waits for no job: none could even be revoked before it.
+    """
+
+    @property
+    def cause(self) -> str:
+        rules = [key for key, entry in self.edits.items() if entry is None]
+        causes = [f"the invalid {listed(rules, 1)}"] if rules else []
+        causes += ["an earlier Railwright's route maps"] * (len(rules) < len(self.edits))
+        return f"{self.gcu.release}'s updater refuses every patch for {' and '.join(causes)}"
+
+    @cached_property
+    def caution(self) -> str:
+        return f"write over SSH, withdrawing no route, since {self.cause}"
+
+
+def tables_to_put_back(topology: Topology, switch: str, found: Config, gcu: Gcu) -> Edits:
+    """The isolation tables that were removed from under their rules, if a Set can bring them back.
+
+    Its first move must leave the configuration valid. So a table gets a type that is there, and
+    several can only come in one move.
+    """
+    tables, types = found.get("ACL_TABLE", {}), found.get("ACL_TABLE_TYPE", {})
+    names = {key.head for key, _ in entries(found, "ACL_RULE")}.intersection(TABLES) - {*tables}
+    if not names or (len(names) > 1 and tables and not gcu.batches_moves):
+        return {}
+    wanted, edits = compile_tables(topology, switch, found), Edits()
+    for table in map(Table, sorted(names)):
+        usable = [t for g in GENERATIONS if (t := type_name(table.version, g)) in types]
+        if not (usable and (entry := wanted.get(table.key))):
+            return {}
+        edits[table.key] = entry | {"type": usable[-1]}
+    return edits
+
+
+def prerequisites(
+    topology: Topology,
+    switch: str,
+    found: Config,
+    gcu: Gcu,
+    invalid: Iterable[str],
+    *,
+    may_change_static: bool,
+) -> tuple[list[FeatureChange], Config]:
+    """Also the configuration after them. `invalid` names isolation rules."""
+    features: list[FeatureChange] = []
+    maps = {} if takes_route_maps(gcu.release) else route_maps.unbound(topology, switch, found)
+    if edits := removing(invalid) | maps:
+        features.append(Repair(REPAIR, edits, found, gcu))
+        found = edited(found, edits)
+    if may_change_static and (edits := route_maps.retired(topology, switch, found)):
+        feature = FeatureChange(POLICY, edits, found, gcu)
+        features.append(FeatureChange(POLICY, edits, found, gcu, feature.interrupted_by(edits)))
+        found = edited(found, edits)
+    return features, found
+
+
+def going_back(topology: Topology, switch: str, found: Config, edits: Edits, gcu: Gcu) -> Edits:
+    """A session that once had our route map gets the filter, where the map could not serve."""
+    after = edited(found, edits)
+    if takes_route_maps(gcu.release) and lookup(after, route_maps.ROUTE_MAP) is not None:
+        return edits
+    return edits | route_maps.unbound(topology, switch, after)

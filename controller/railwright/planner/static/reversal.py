@@ -1,0 +1,100 @@
+"""Going back: to how a switch was before one rollout, or before Railwright came."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from railwright.compiler import drain, markers, tuning
+from railwright.compiler.features.qos.leftovers import references
+from railwright.compiler.features.qos.shared_profiles import is_threshold
+from railwright.compiler.static import StaticConfig
+from railwright.configdb.config import (
+    Config,
+    Edits,
+    Key,
+    Originals,
+    edited,
+    entries,
+    items_of,
+    lookup,
+)
+from railwright.configdb.limits import PORT_BOUND, changed_fields
+from railwright.isolation.acl.tables import DEFINITIONS
+from railwright.planner.model import Step
+from railwright.planner.static.login_order import IDLE_TABLE
+
+
+@dataclass(frozen=True)
+class Undo:
+    rollout: str
+    steps: Mapping[str, Mapping[Key, Step]] = field(default_factory=dict)
+    """What the rollout changed, or may have, on each switch."""
+    problem: str = ""
+    """Why that is not known."""
+    unfinished: Collection[str] = ()
+    """The switches on which a Set of it failed, and so may have left an entry missing."""
+
+    def inverse(self, switch: str, config: Config) -> Edits:
+        """Field by field, so that what others have since added to an entry stays."""
+        edits: Edits = {}
+        for key, (before, after) in self.steps.get(switch, {}).items():
+            now, fields = lookup(config, key), changed_fields(before, after)
+            if before is None or now is None:
+                edits[key] = before
+            elif after is None:
+                edits[key] = before | {name: now[name] for name in now if _is_tuned(key, name)}
+            else:
+                kept = {name: value for name, value in now.items() if name not in fields}
+                edits[key] = kept | {name: before[name] for name in before if name in fields}
+        return edits
+
+    def overtaken(self, switch: str, config: Config) -> list[Key]:
+        """The entries that have been changed again since."""
+
+        def is_overtaken(key: Key, step: Step) -> bool:
+            if (now := lookup(config, key)) is None:
+                return None not in step and switch not in self.unfinished
+            if now == IDLE_TABLE:
+                return False  # It is on its way in or out.
+            fields = (name for name in changed_fields(*step) if not _is_tuned(key, name))
+            return any(all(now.get(name) != (e or {}).get(name) for e in step) for name in fields)
+
+        return [key for key, step in self.steps.get(switch, {}).items() if is_overtaken(key, step)]
+
+
+def _is_tuned(key: Key, name: str) -> bool:
+    """Jobs edit a slot's thresholds as a matter of course."""
+    return key.ours and is_threshold(name)
+
+
+def _restorable(config: Config, originals: Originals) -> Edits:
+    """An original from `render` may name a profile of ours that a later base removed.
+
+    The ports' bindings then stay as they are, all of them, since they only work together.
+    """
+    defined = {key.name for key, _ in entries(config) if key.ours}
+    whole = {key: was for key, was in originals.items() if references(was) <= defined}
+    if any(key.table in PORT_BOUND for key in originals.keys() - whole.keys()):
+        return {key: was for key, was in whole.items() if key.table not in PORT_BOUND}
+    return whole
+
+
+def as_found(config: Config, ledger: Originals, static: StaticConfig) -> Edits:
+    """The originals, and no definition of ours that they can do without.
+
+    A switch that booted from `render` was found with ours bound to its ports, and keeps those.
+    """
+    originals: Edits = tuning.compile_tuning(static, config, {}) | _restorable(config, ledger)
+    lever = drain.lever_of(config)
+    if lever and lever.is_pulled(config) and (was := originals.pop(lever.key, None)):
+        # Our drain is lifted last, and an engineer's never.
+        originals[lever.key] = was | {lever.field: "true"}
+    others = (entry for key, entry in entries(edited(config, originals)) if not key.ours)
+    used = {name for entry in others for value in entry.values() for name in items_of(value)}
+    return originals | {
+        key: None
+        for key, _ in entries(config)
+        if key.ours
+        and key.head not in used
+        and not markers.is_marker(key)
+        and key not in DEFINITIONS
+    }

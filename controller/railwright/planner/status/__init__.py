@@ -1,0 +1,1 @@
+"""Works out the conditions of claims and switches."""

@@ -1,0 +1,353 @@
+"""Whether a switch is as it should be, and if not, what stands in the way."""
+
+from collections.abc import Iterator
+
+from railwright.api.scalars import RELEASES
+from railwright.common.text import counted, listed, numbered
+from railwright.compiler import drain, markers
+from railwright.configdb.config import OURS, edited, entries
+from railwright.configdb.invalid import blocking_errors
+from railwright.isolation.acl.deny_rules import Drop, drops
+from railwright.isolation.acl.entries import FEWER_RULES
+from railwright.isolation.acl.replacement import REPLACING
+from railwright.planner import stages, steps
+from railwright.planner.context import SwitchContext
+from railwright.planner.model import ACTIVE, INACTIVE, Condition, Ready, Refused, Waiting, worst
+from railwright.planner.rollout import clearance
+from railwright.planner.static.prerequisites import Repair
+from railwright.planner.switches import drift
+from railwright.topology.cabling import in_order
+from railwright.topology.identity import memberships
+from railwright.topology.renaming import SAME_SWITCH
+from railwright.topology.topology import Topology
+
+AUDITING, ISOLATION_BROKEN, PROFILES_KEPT = "Auditing", "IsolationBroken", "ProfilesKept"
+NEEDS_REPAIR = "NeedsRepair"
+LEFT_OPEN = NO_DEFAULT_DENY, LOGINS_OPEN = "NoDefaultDeny", "LoginsOpen"
+ISOLATION_OPEN = Refused(
+    "IsolationOpen", "owners can reach each other until someone runs `railwright isolation close`"
+)
+SEE_THE_SWITCH = "that Switch's status has the details"
+"""For a tenant. A switch's own words, and its rules' names, may be about any owner."""
+_URGENT = "URGENT, owners may reach each other"
+
+
+def is_guarded(context: SwitchContext, *, released: bool = False) -> bool:
+    """Whether the tables are bound and the drops Active, or under Audit their stand-ins.
+
+    A job that runs does not answer for what an upgrade has yet to add.
+    """
+    view = context.view
+    wanted = {
+        drop
+        for drop in drops(context.topology, context.switch, is_counting=view.is_counting)
+        if drop.layer == "protected" or not drop.audit
+        if not released or drop.layer != "final" or drop in view.enforced
+        if not (released and view.is_upgrading and not drop.is_by_address)
+    }
+    return _are_in_force(context, wanted)
+
+
+def is_closed(context: SwitchContext) -> bool:
+    """Whether its hosts need a permit to reach others. The final drop covers any new prefix."""
+    every = drops(context.topology, context.switch)
+    return _are_in_force(context, {d for d in every if d.layer != "protected"}) or is_guarded(
+        context, released=True
+    )
+
+
+def _are_in_force(context: SwitchContext, wanted: set[Drop]) -> bool:
+    view = context.view
+    active = {r for table, r in view.placed_in_force if view.status.get(table.name) == ACTIVE}
+    return not (context.compiled.unbound or view.is_outdated) and wanted <= active
+
+
+def is_serving(condition: Condition) -> bool:
+    """Whether the switch has all that jobs need of it."""
+    return isinstance(condition, Ready) or condition.reason in LEFT_OPEN
+
+
+def hands_off(context: SwitchContext) -> Condition | None:
+    """Why this switch is not to be written to, whatever the Fabric allows."""
+    facts = context.view.facts
+    if context.switch in context.topology.unaddressable:
+        return Refused("SameEndpoint", "another Switch has its address and port; correct one")
+    if facts.is_too_old:
+        problem = f"it runs {facts.version}, whose updater can drop a removal and report success"
+        return Refused("UnsupportedVersion", f"{problem}; upgrade it to {RELEASES[0]} or later")
+    if context.opening is not None:
+        return None
+    if context.is_someone_elses:
+        return Refused("ManagedByOperator", "an operator manages it; change the cluster instead")
+    if context.view.has(markers.OPEN) and not context.is_unmanaging:
+        return ISOLATION_OPEN
+    return None
+
+
+def _unread(context: SwitchContext) -> Condition | None:
+    view = context.view
+    if view.is_anothers:
+        return Refused(SAME_SWITCH, view.read_error)
+    is_unread = view.read_error or not view.was_read
+    return (
+        Waiting("SwitchUnread", view.read_error or "it has not been read yet")
+        if is_unread
+        else None
+    )
+
+
+def why_unwritten(context: SwitchContext) -> Condition | None:
+    policy = write_policy(context.topology)
+    if not policy and context.mode == "Observe":
+        policy = Waiting("Observing", "its mode is Observe, so nothing is written")
+    return _unread(context) or policy or hands_off(context)
+
+
+def write_policy(topology: Topology) -> Condition | None:
+    fabric = topology.fabric.spec
+    if topology.is_open:
+        return ISOLATION_OPEN
+    if fabric.mode == "Observe":
+        return Waiting("Observing", "the Fabric's mode is Observe, so nothing is written")
+    if fabric.suspend:
+        return Waiting("Suspended", "the Fabric is suspended, so nothing is written")
+    return None
+
+
+def stuck_owners(context: SwitchContext) -> list[str]:
+    """Owners that lack room, where no removal is coming to make any."""
+    if context.view.flight or context.view.is_programming or context.is_untroubled:
+        return []
+    return [] if context.rules.permits else context.rules.cramped
+
+
+def invalid_entries(context: SwitchContext) -> Condition | None:
+    view, spec = context.view, context.topology.switches[context.switch].spec
+    if context.compiled.is_unpatchable:
+        return next(unpatchable(context))
+    errors = view.errors(view.facts.release(spec.sonic_version))
+    foreign = [error for error in errors if f"|{OURS}" not in error.partition(":")[0]]
+    return blocked_by(foreign) if foreign else None
+
+
+def unpatchable(context: SwitchContext) -> Iterator[Condition]:
+    """Why it is sent no Set. What only the site can mend is named first."""
+    compiled, view = context.compiled, context.view
+    if not compiled.is_unpatchable:
+        return
+    release = view.facts.release(context.topology.switches[context.switch].spec.sonic_version)
+    repair = next((s for s in compiled.features if isinstance(s, Repair)), None)
+    if errors := blocking_errors(edited(view.config, repair.edits if repair else {}), release):
+        yield blocked_by(errors)
+    if repair:
+        condition = clearance.obstacle(context, repair)
+        if condition.reason == "NeedsConsent":
+            consent = clearance.how_to_consent(context, "--allow-repair")
+            condition = Refused(NEEDS_REPAIR, f"to have it repaired over SSH, {consent}")
+        yield condition.reworded(f"{repair.cause}, so no rule can come or go; ")
+
+
+def blocked_by(errors: list[str]) -> Condition:
+    problem = "its updater refuses every patch until these are mended by hand"
+    return Refused("InvalidEntries", f"{problem}: {numbered(errors)}")
+
+
+def isolation_obstacles(context: SwitchContext, owner: str | None = None) -> Iterator[Condition]:
+    view = context.view
+    if breaches := listed(drift.breaches(context), 2):
+        failure = next(iter(view.failures.values()), "")
+        repair = f"; the last Set failed: {failure}" if failure else ""
+        repair += "".join(f"; {condition.message}" for condition in unpatchable(context))
+        yield Refused(ISOLATION_BROKEN, f"{_URGENT}: {breaches}{repair}")
+    yield from unpatchable(context)
+    for name, status in view.status.items():
+        rule = view.rules.get(name)
+        if status == INACTIVE and not (owner and rule and not rule.drops and rule.owner != owner):
+            hint = "see the switch's log; if the ASIC is full, lower isolation.ruleBudget"
+            yield Refused("RuleRejected", f"STATE_DB reports {name} as Inactive; {hint}")
+    if stuck := [other for other in stuck_owners(context) if owner in (None, other)]:
+        problem = f"the new rules of {listed(stuck)} do not fit beside the old"
+        yield Refused("RuleBudgetExceeded", f"{problem}; {FEWER_RULES}")
+    for stage, error in view.failures.items():
+        concerns_owner = not owner or stage not in (stages.TUNE, stages.BALANCE, stages.ALLOW)
+        if concerns_owner and stage not in stages.STAGED and stage in steps.pending_stages(context):
+            again = f"the {stage} Set failed, and will be tried again: {error}"
+            yield invalid_entries(context) or Waiting("SetFailed", again)
+    if full := [name for name, status in view.status.items() if status == "Pending creation"]:
+        yield Waiting("Programming", f"{listed(full, 1)} is Pending creation; the ASIC may be full")
+    claims = context.allocator.claims
+    unserved = () if context.is_untroubled else context.rules.unserved
+    if held := [key for key in unserved if not context.allocator.is_served(claims[key])]:
+        yield Waiting("NotEnforcing", f"its drops are not written while {listed(held)} waits")
+
+
+def of_switch(context: SwitchContext) -> Condition:
+    if condition := _unread(context) or hands_off(context):
+        return condition
+    if context.opening is not None or context.is_unmanaging:
+        for condition in unpatchable(context):
+            return condition
+    if context.opening is not None:
+        return _progress(context) or _opened(context)
+    if context.is_unmanaging:
+        return worst(_static_obstacles(context), _progress(context) or _handed_back(context))
+    if context.in_maintenance:
+        condition = _of_drain(context)
+    else:
+        condition = worst(_switch_obstacles(context), _left_open(context) or _at_rest(context))
+    unwritable = why_unwritten(context)
+    if unwritable and isinstance(condition, Waiting) and condition.reason != "Maintenance":
+        return invalid_entries(context) or Waiting(
+            unwritable.reason, unwritable.message + _fit(context)
+        )
+    return condition
+
+
+def phase(context: SwitchContext, condition: Condition) -> str:
+    """How far a switch has got towards its state."""
+    view = context.view
+    if context.in_maintenance:
+        routes = context.is_drained_by_routing and not drain.is_drained(view.config)
+        return "Draining" if view.may_permit or (routes and view.was_read) else "Maintenance"
+    return "Active" if view.memory.joined or is_serving(condition) else "Joining"
+
+
+def _fit(context: SwitchContext) -> str:
+    name, budget = context.switch, context.allocator.budget
+    if not context.compiled.static.isolation:
+        return ""
+    return f"; it would hold {counted(budget.needed(name), 'rule')}, of {budget.of(name):,} allowed"
+
+
+def _at_rest(context: SwitchContext) -> Condition:
+    if context.mode != "Audit" or not context.compiled.static.isolation:
+        return Ready("Converged", "it reads back as it should be")
+    packets = context.view.would_drop
+    if packets is None:
+        return Ready(AUDITING, "it drops nothing, and counts nothing: run `counterpoll acl enable`")
+    return Ready(
+        AUDITING, f"it drops nothing; enforcing would have dropped {counted(packets, 'packet')}"
+    )
+
+
+def _opened(context: SwitchContext) -> Condition:
+    if not context.opening:
+        return Ready("Closing", "its drops may come back")
+    if any(rule.drops for _, rule in context.view.possible):
+        return Waiting("Programming", "STATE_DB still lists its drops")
+    return Ready("Opened", "it drops nothing")
+
+
+def _handed_back(context: SwitchContext) -> Condition:
+    if context.view.status:
+        return Waiting("Programming", "STATE_DB still lists its rules")
+    if kept := [key for key, _ in entries(context.view.config) if key.ours]:
+        return Ready(PROFILES_KEPT, f"it is handed back, but keeps {listed(kept, 2)}, in use")
+    return Ready("Unmanaged", "it is as it was found")
+
+
+def _of_drain(context: SwitchContext) -> Condition:
+    view = context.view
+    if view.may_permit:
+        owners = listed(sorted(view.owners))
+        draining = Waiting("Draining", f"it takes no new job, and still has rules of {owners}")
+        return worst(isolation_obstacles(context), draining)
+    if context.is_drained_by_routing and not drain.is_drained(view.config):
+        if served := context.partners().cut_off():
+            problem = f"it is not drained, since {served} would have no other way"
+            return Refused("LastPath", f"{problem}; give it one, or drain this switch by hand")
+        if not drain.lever_of(view.config) or context.mode == "Audit":
+            why = (
+                "its mode is Audit"
+                if context.mode == "Audit"
+                else "CONFIG_DB does not steer its BGP"
+            )
+            return Refused("CannotDrain", f"it is not drained, since {why}; drain it by hand")
+        return worst(isolation_obstacles(context), Waiting("Progressing", "it is being drained"))
+    if breaches := listed(drift.breaches(context), 2):
+        return Refused(ISOLATION_BROKEN, f"{_URGENT}: {breaches}; set it to Active to repair that")
+    if blocked := next(unpatchable(context), None):
+        return blocked
+    if view.tables.outgoing and context.mode == "Enforce":
+        problem = "it is drained, and keeps an earlier release's tables, which let tunnels through"
+        return Refused(NO_DEFAULT_DENY, f"{problem}; set it to Active to upgrade them")
+    return Waiting("Maintenance", "it is drained, and is only read")
+
+
+def _progress(context: SwitchContext) -> Condition | None:
+    change = context.view.flight or next(steps.changes(context), None)
+    if change and (error := context.view.failures.get(change.stage)):
+        return Waiting("SetFailed", f"the {change.stage} Set failed: {error}")
+    return Waiting("Progressing", f"the {change.stage} stage is under way") if change else None
+
+
+def _switch_obstacles(context: SwitchContext) -> Iterator[Condition]:
+    view, compiled = context.view, context.compiled
+    yield from isolation_obstacles(context)
+    grouped = memberships(view.config)
+    for port in in_order(port for port in compiled.mismatches if port.name in grouped)[:1]:
+        others = [p.name for p in in_order(compiled.mismatches) if p.name in grouped and p != port]
+        also = f"; nor can {listed(others)}" if others else ""
+        hint = "route it, or remove it from the Switch"
+        yield Refused("PortUnusable", f"{port.name}: {compiled.mismatches[port]}{also}; {hint}")
+    yield from _static_obstacles(context)
+    if progress := _progress(context):
+        yield progress
+    if view.is_programming:
+        yield Waiting("Programming", "STATE_DB has yet to confirm its rules")
+    if spared := [owner for owner in context.rules.stale if owner in context.allocator.spared]:
+        yield Refused("RevocationPaused", f"the old rules of {listed(spared)} stay; see the Fabric")
+    if frozen := [owner for owner in context.rules.stale if context.allocator.is_frozen(owner)]:
+        problem = f"the old rules of {listed(frozen)} stay while one of its ports is unusable"
+        yield Refused("PortUnusable", f"{problem}; correct the Switch or end that job")
+    if context.rules.stale:
+        yield Waiting("Progressing", f"old rules of {listed(context.rules.stale)} remain")
+    if compiled.static.isolation and not view.is_programming:
+        yield from (
+            Refused("RuleBudgetExceeded", f"{what}; {FEWER_RULES}") for what in context.rules.unfit
+        )
+    if compiled.static.isolation and not is_guarded(context):
+        yield Waiting("NotEnforcing", "its drops are not in force")
+    if compiled.static.isolation and view.tables.outgoing:
+        yield Waiting("Progressing", REPLACING)
+
+
+def _left_open(context: SwitchContext) -> Condition | None:
+    """The ways in which a switch that is otherwise right is still open."""
+    waiting = {feature.name: feature for feature in clearance.left_open(context)}
+    found = []
+    if stages.DENY in waiting:
+        packets = context.view.would_drop
+        count = (
+            "run `counterpoll acl enable` to count it"
+            if packets is None
+            else f"{counted(packets, 'packet')} so far"
+        )
+        problem = f"hosts can still reach whatever lies outside the protected prefixes ({count})"
+        found.append((NO_DEFAULT_DENY, f"{problem}; declare isolation.services, and then consent"))
+    if feature := waiting.get(stages.LOGINS):
+        problem = "its logins are more open than they should be"
+        found.append((LOGINS_OPEN, f"{problem} until you consent to {feature.caution}"))
+    if problem := context.compiled.static.open_logins:
+        found.append((LOGINS_OPEN, problem))
+    if not found:
+        return None
+    message = ". Also, ".join(message for _, message in found)
+    hint = f". To consent, {clearance.how_to_consent(context)}" if waiting else ""
+    return (Waiting if why_unwritten(context) else Refused)(found[0][0], message + hint)
+
+
+def _static_obstacles(context: SwitchContext) -> Iterator[Condition]:
+    static = context.compiled.static
+    waiting = clearance.left_open(context)
+    conditions = [
+        clearance.obstacle(context, s) for s in context.compiled.features if s not in waiting
+    ]
+    if static.problem:
+        conditions.insert(0, Refused("BaseHeld", f"its base is left as it is: {static.problem}"))
+    drained = "; it stays drained until then" if context.view.has(markers.DRAINED) else ""
+    yield from (
+        type(condition)(condition.reason, condition.message + drained) for condition in conditions
+    )
+    if static.unsupported:
+        yield Refused("Unsupported", "; ".join(static.unsupported))

@@ -1,0 +1,102 @@
+"""What a job got of its profile. Nothing here holds a job."""
+
+from railwright.api.profile import TrafficProfileSpec
+from railwright.common.text import counted, listed
+from railwright.compiler import tuning
+from railwright.configdb.config import natural
+from railwright.planner.context import SwitchContext, SwitchContexts
+from railwright.planner.model import Condition, Ready, Refused, Waiting, worst
+from railwright.planner.ports.allocator import PortAllocator
+from railwright.planner.stages import TUNE
+from railwright.planner.status.health import SEE_THE_SWITCH
+
+
+def of_tuning(key: str, allocator: PortAllocator, contexts: SwitchContexts) -> Condition:
+    claim, fabric = allocator.claims[key], allocator.topology.fabric.spec
+    if claim.profile is None:
+        return Refused("NoProfile", "it has no profile, so its class's defaults apply")
+    name, profile = claim.profile.name, claim.profile.spec
+    if fabric.tuning == "Disabled":
+        return Refused("TuningDisabled", "the Fabric's tuning is Disabled")
+    if fabric.mode == "Observe":
+        return Refused("TuningDisabled", "the Fabric's mode is Observe")
+    if all(c.name != profile.class_name for c in fabric.lossless_classes):
+        return Refused("NoSlots", f"class {profile.class_name} is lossy, so it has no slots")
+    leaves = _leaves(key, allocator, contexts)
+    message = f"{name} sets class {profile.class_name} on {counted(len(leaves), 'switch')}"
+    gcus = (leaf.compiled.static.gcu for leaf in leaves)
+    if any(gcu and not gcu.edits_all_colours for gcu in gcus):
+        message += "; on 202505 only for green packets"
+    if fabric.qos == "Adopt":
+        message += "; under Adopt only its ECN, for every queue that shares the profile"
+    obstacles = [_tuning_obstacle(key, profile, leaf) for leaf in leaves]
+    if not any(obstacles):
+        obstacles = [_balancing_obstacle(profile, leaf, message) for leaf in leaves]
+    return worst(filter(None, obstacles), Ready("Tuned", message))
+
+
+def mode_of(key: str, allocator: PortAllocator, contexts: SwitchContexts) -> str:
+    """How its leaves balance. Where they differ, all their modes."""
+    modes = {leaf.balancing_mode for leaf in _leaves(key, allocator, contexts)}
+    return ", ".join(sorted(filter(None, modes)))
+
+
+def _leaves(key: str, allocator: PortAllocator, contexts: SwitchContexts) -> list[SwitchContext]:
+    leaves = {
+        port.switch for port in allocator.claims[key].ports if port in allocator.topology.hosts
+    }
+    return [contexts(leaf) for leaf in sorted(leaves, key=natural)]
+
+
+def _balancing_obstacle(
+    profile: TrafficProfileSpec, leaf: SwitchContext, rest: str
+) -> Condition | None:
+    supported, mode = leaf.compiled.static.balancing or {"Hash": {}}, leaf.balancing_mode
+    wanted = next((mode for mode in profile.load_balancing if mode in supported), None)
+    if wanted is None:
+        lacks = " or ".join(profile.load_balancing)
+        return Refused("Unsupported", f"{rest}, but {leaf.switch} lacks {lacks}, and uses {mode}")
+    if wanted != mode:
+        why = "the mode never changes under a running job"
+        return Refused("ModeKept", f"{rest}, but {leaf.switch} uses {mode}, not {wanted}: {why}")
+    return None
+
+
+def _tuning_obstacle(
+    key: str, wanted: TrafficProfileSpec, context: SwitchContext
+) -> Condition | None:
+    leaf, view, static = context.switch, context.view, context.compiled.static
+    shared_profiles, class_name = static.shared_profiles, static.tuned_as(wanted)
+    jobs = context.allocator.running_on(leaf)
+    if context.mode != "Enforce" or context.in_maintenance:
+        return Refused("NoSlots", f"{leaf} is tuned only under Enforce, and not in Maintenance")
+    if wanted.ecn and static.fixed_ecn:
+        return Refused("Unsupported", f"{leaf}: {static.fixed_ecn}; upgrade it")
+    if key not in jobs or not view.was_read:
+        return Waiting("Progressing", f"{leaf} is tuned after its permits")
+    winner = tuning.winners(context.topology.fabric.spec, static, jobs).get(class_name)
+    if winner is None:
+        rivals = listed(sorted(tuning.rivals(static, jobs, key, class_name)))
+        why = f"{leaf} keeps the class's defaults while"
+        return Refused("Shared", f"{why} {rivals} shares it", f"{why} another job shares it")
+    if (profile := jobs[winner].profile) and profile != jobs[key].profile:
+        why = f"{leaf} follows {profile.name}, the profile of {winner}"
+        return Refused("Outranked", why, f"{leaf} follows the profile of another job")
+    ours = [
+        name
+        for name, shared_profile in shared_profiles.items()
+        if shared_profile.traffic_class.name == class_name
+    ]
+    if not ours or not all(map(view.has, ours)):
+        adopts = context.topology.fabric.spec.qos == "Adopt"
+        lack = (
+            f"has no lossless queue with ECN for {wanted.class_name}"
+            if adopts
+            else "lacks its QoS base"
+        )
+        return Refused("NoSlots", f"{leaf} {lack}; see that Switch")
+    if refused := [why for name, why in context.tuning_refusals.items() if name in ours]:
+        return Refused("Unsupported", f"{leaf}: {refused[0]}")
+    if context.tuning and TUNE in view.failures:
+        return Refused("SetFailed", f"{leaf}: {view.failures[TUNE]}", f"{leaf}: {SEE_THE_SWITCH}")
+    return Waiting("Progressing", f"{leaf} is being tuned") if context.tuning else None

@@ -1,0 +1,242 @@
+"""What one switch needs next, in the order that keeps jobs safe and starts them soonest."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+from railwright.compiler import drain, markers
+from railwright.configdb.config import Config, Edits, Key, edited, entries, merged, missing
+from railwright.configdb.limits import is_up
+from railwright.isolation.acl.rules import removing
+from railwright.isolation.acl.tables import DEFINITIONS, TABLES
+from railwright.planner import stages
+from railwright.planner.context import SwitchContext
+from railwright.planner.model import Change
+from railwright.planner.rollout import clearance
+from railwright.planner.static.bindings import binding_sets, is_binding
+from railwright.planner.static.feature_changes import FeatureChange
+from railwright.planner.static.portions import portion
+
+
+def changes(context: SwitchContext) -> Iterator[Change]:
+    """What could be sent next, most urgent first. Only one is: the rest is planned afresh."""
+    view = context.view
+    if context.compiled.is_unpatchable:
+        yield from _static(context, disruptive=False)  # Only its repair can be due.
+        return
+    if view.token is not None:
+        yield from _change(context, stages.BIND, context.compiled.missing_tables)
+    if context.opening is not None:
+        yield from _opening(context)
+        return
+    work = (
+        _handing_back
+        if context.is_unmanaging
+        else _draining
+        if context.in_maintenance
+        else _serving
+    )
+    marker = missing(view.config, {markers.OPERATOR: markers.INERT if context.operator else None})
+    marker |= _naming(context, work)
+    if view.token is not None and not marker:
+        yield from work(context)
+    elif _needs_token(context, work):
+        yield _fence(context, marker)
+
+
+def _naming(context: SwitchContext, work: Callable[[SwitchContext], Iterator[Change]]) -> Edits:
+    config, switch = context.view.config, context.switch
+    edits = markers.naming(config, markers.SwitchName(context.topology.fabric.name, switch))
+    if not edits or context.is_unmanaging:
+        return {}
+    # A switch that was only rendered, and needs nothing else, is not written to for its Fabric.
+    is_same = all(name.switch == switch for name in markers.names(config))
+    can_wait = is_same and not context.operator and markers.is_unused(config)
+    return {} if can_wait and not any(work(context)) else edits
+
+
+def _fence(context: SwitchContext, marker: Edits) -> Change:
+    view = context.view
+    edits = context.compiled.missing_tables | view.rotation() | marker
+    return Change(context.switch, stages.FENCE, view.config, edits, None)
+
+
+def pending_stages(context: SwitchContext) -> set[str]:
+    features = (feature.name for feature in context.compiled.features)
+    return {*features, *(change.stage for change in changes(context))}
+
+
+def _needs_token(context: SwitchContext, work: Callable[[SwitchContext], Iterator[Change]]) -> bool:
+    view = context.view
+    if context.is_unmanaging:
+        return any(work(context)) or bool(context.compiled.features)
+    if context.in_maintenance:
+        # Others may be waiting to know that no late Set will bring a permit or an address back.
+        recorded = context.allocator.references.recorded_on[context.switch]
+        is_awaited = view.inherited and bool(recorded or not context.operator)
+        return any(work(context)) or view.may_permit or is_awaited or bool(view.addresses.prefixes)
+    return True
+
+
+def _serving(context: SwitchContext) -> Iterator[Change]:
+    view, compiled = context.view, context.compiled
+    yield from _repairing(context)
+    yield from _restoring(context)
+    yield from _change(context, stages.BALANCE, context.balancing)
+    yield from _permits(context)
+    yield from _enforcing(context)
+    if view.is_catching_up:
+        return  # A slow Set now would hold up the read that releases a job.
+    yield from _static(context, disruptive=False)
+    yield from _change(context, stages.TUNE, context.tuning)
+    yield from _static(context, disruptive=True)
+    if clearance.is_left_open(context) and not compiled.static.problem:
+        yield from _undraining(context)
+
+
+def _draining(context: SwitchContext) -> Iterator[Change]:
+    """Until its last job has ended, a leaf is kept isolated like any other."""
+    view = context.view
+    is_guarding = view.may_permit and view.enforced
+    if is_guarding:
+        yield from _repairing(context)
+    yield from _restoring(context)
+    if view.may_permit:
+        yield from _permits(context)
+    if is_guarding:
+        yield from _enforcing(context)
+    can_drain = context.is_drained_by_routing and context.mode != "Audit"
+    edits = drain.next_to_drain(view.config) if can_drain else {}
+    if edits and not context.partners().cut_off():
+        yield from _change(context, stages.DRAIN, edits)
+
+
+def _opening(context: SwitchContext) -> Iterator[Change]:
+    """The marker comes with a new token, so that no other writer can put a drop back after."""
+    view = context.view
+    is_bound = context.opening and any(map(view.has, DEFINITIONS))
+    marker = missing(view.config, {markers.OPEN: markers.INERT if is_bound else None})
+    drops = _without_drops(context) if is_bound else {}
+    if marker or (drops and view.token is None):
+        yield _fence(context, marker)
+    else:
+        yield from _change(context, stages.OPEN, drops)
+
+
+def _without_drops(context: SwitchContext) -> Edits:
+    return removing(name for name, rule in context.view.rules.items() if rule.drops)
+
+
+def _handing_back(context: SwitchContext) -> Iterator[Change]:
+    """The drops leave the ASIC before any permit does, so that no job is cut."""
+    view = context.view
+    yield from _restoring(context)
+    drops = _without_drops(context)
+    permits = removing(view.rules)
+    tables = missing(view.config, dict.fromkeys(DEFINITIONS))
+    if drops:
+        yield from _change(context, stages.OPEN, drops)
+    elif view.status.keys() - view.rules.keys() - set(TABLES):
+        return
+    elif permits or tables:
+        yield from _change(context, stages.UNBIND, permits or tables)
+    elif context.compiled.features or context.compiled.static.problem:
+        yield from _static(context, disruptive=False)
+        yield from _static(context, disruptive=True)
+    elif view.has(markers.DRAINED):
+        yield from _undraining(context)
+    elif context.switch not in context.rollout_state.batch and not view.flapped:
+        ours: Edits = {k: None for k, _ in entries(view.config) if markers.is_marker(k)}
+        # It removes the token, so it cannot name it. Every late Set is then refused.
+        yield from [Change(context.switch, stages.RELEASE, view.config, ours, None)] if ours else ()
+
+
+def _repairing(context: SwitchContext) -> Iterator[Change]:
+    yield from _change(context, stages.BIND, context.binding)
+    yield from _change(context, stages.GUARDS, context.rules.guards)
+    if not context.rules.repair_would_cut:
+        yield from _dropping(context, context.rules.repair)
+
+
+def _enforcing(context: SwitchContext) -> Iterator[Change]:
+    rules = context.rules
+    if not rules.repair:
+        yield from _change(context, stages.ALLOW, rules.allows)
+    yield from _dropping(context, rules.repair or rules.drops)
+    yield from _change(context, stages.UNBIND, context.unbinding)
+
+
+def _dropping(context: SwitchContext, drops: Edits) -> Iterator[Change]:
+    return _change(context, stages.AUDIT if context.mode == "Audit" else stages.ENFORCE, drops)
+
+
+def _undraining(context: SwitchContext) -> Iterator[Change]:
+    view = context.view
+    return _change(context, stages.UNDRAIN, drain.next_to_undrain(view.config, view.originals))
+
+
+def _restoring(context: SwitchContext) -> Iterator[Change]:
+    config, edits = context.view.config, Edits()
+    for port in context.view.flapped:
+        if not is_up(config, port):
+            edits |= merged(config, Key("PORT", port), {"admin_status": "up"})
+    yield from _change(context, stages.RESTORE, edits)
+    yield from _putting_back(context)
+
+
+def _putting_back(context: SwitchContext) -> Iterator[Change]:
+    """A watchdog or a session that a rollout took away must not wait for new consent."""
+    view = context.view
+    edits: Edits = {**view.absent}
+    if edits and any(edits.keys() & feature.edits.keys() for feature in clearance.due(context)):
+        return
+    management = context.topology.switches[context.switch].spec.management
+    for change in _change(context, stages.RESTORE, edits):
+        is_refused = any(context.gcu.needs_reload(view.config, edits))
+        yield replace(change, direct=management.direct_load and is_refused)
+
+
+def _permits(context: SwitchContext) -> Iterator[Change]:
+    return _change(context, stages.PERMITS, context.rules.permits)
+
+
+def _static(context: SwitchContext, *, disruptive: bool) -> Iterator[Change]:
+    for feature in clearance.due(context):
+        if feature.disruptive == disruptive:
+            yield _part_of(context, feature, context.view.config, feature.first_set())
+
+
+def later_bindings(context: SwitchContext, first: Change) -> Iterator[Change]:
+    """The Sets that would follow a port's, found without compiling the base after each."""
+    is_of_port = all(map(is_binding, first.edits))
+    for feature in clearance.due(context) if is_of_port else ():
+        if feature.name == first.stage:
+            bindings = {key: entry for key, entry in feature.edits.items() if is_binding(key)}
+            change = first
+            for edits in islice(binding_sets(feature.gcu, feature.config, bindings), 1, None):
+                change = _part_of(context, feature, edited(change.before, change.edits), edits)
+                yield change
+
+
+def _part_of(
+    context: SwitchContext, feature: FeatureChange, config: Config, edits: Edits
+) -> Change:
+    return Change(
+        context.switch,
+        feature.name,
+        config,
+        edits,
+        context.view.token,
+        feature.interrupted_by(edits),
+        feature.disruptive,
+        feature.name == stages.REPAIR
+        or (feature.direct and any(feature.gcu.needs_reload(config, edits))),
+        feature.caution if clearance.needs_consent(context, feature) else "",
+        to_put_back=feature.to_put_back(edits),
+    )
+
+
+def _change(context: SwitchContext, stage: str, edits: Edits) -> Iterator[Change]:
+    if edits:
+        config, token = context.view.config, context.view.token
+        yield Change(context.switch, stage, config, portion(context.gcu, config, edits), token)

@@ -1,0 +1,83 @@
+"""The leaves whose hosts can reach any port, since only a packet's first leaf filters it."""
+
+from collections.abc import Iterable
+
+from railwright.common.text import listed
+from railwright.configdb.config import natural
+from railwright.planner.context import SwitchContext
+from railwright.planner.model import Condition, Refused, Waiting
+from railwright.planner.status.health import ISOLATION_BROKEN, is_closed
+from railwright.planner.switches import drift
+from railwright.topology.topology import Topology
+
+_NOT_KNOWN = "SwitchUnread"
+
+
+class OpenLeaves:
+    def __init__(self, topology: Topology, version: int = 0) -> None:
+        self.version = version
+        """Rises when every claim must be judged again."""
+        self.unread: set[str] = set()
+        """Those that enforced when they were last read, and cannot be read now."""
+        self._topology = topology
+        self._open: dict[str, str] = {}
+        """With the reason."""
+        self._unadopted = {n for n in topology.host_leaves if topology.mode_of(n) != "Enforce"}
+
+    def update(self, context: SwitchContext, *, has_enforced: bool) -> None:
+        """`has_enforced` is what the ledger says, and counts until the leaf has been read."""
+        leaf, view = context.switch, context.view
+        if context.mode != "Enforce" or leaf not in self._topology.host_leaves:
+            return
+        before = self._state(leaf)
+        self._open.pop(leaf, None)
+        self.unread.discard(leaf)
+        if not (view.was_read or has_enforced):
+            self._open[leaf] = _NOT_KNOWN
+        elif view.was_read and not is_closed(context):
+            self._open[leaf] = ISOLATION_BROKEN if any(drift.breaches(context)) else "NotEnforcing"
+        elif view.read_error or not view.was_read:
+            self.unread.add(leaf)
+        # One that is drained keeps an earlier release's tables, which let tunnels through.
+        self._unadopted -= {leaf}
+        self._unadopted |= {leaf} if context.in_maintenance and view.is_upgrading else set()
+        self.version += before != self._state(leaf)
+
+    def _state(self, leaf: str) -> tuple[object, ...]:
+        return self._open.get(leaf), leaf in self.unread, leaf in self._unadopted
+
+    def is_open(self, leaf: str) -> bool:
+        return leaf in self._open
+
+    def obstacle(self, leaves: Iterable[str], *, is_running: bool = False) -> Condition | None:
+        """To a job on these leaves. What is not known holds a start, and alarms no one running."""
+        found = [
+            leaf
+            for leaf in self._beside(leaves, self._open)
+            if not (is_running and self._open[leaf] == _NOT_KNOWN)
+        ]
+        if broken := [leaf for leaf in found if self._open[leaf] == ISOLATION_BROKEN]:
+            problem = f"URGENT, any host on {listed(broken)} may reach its ports"
+            return Refused(ISOLATION_BROKEN, f"{problem}; see that Switch")
+        if not found:
+            return None
+        reason = self._open[found[0]]
+        names = listed(leaf for leaf in found if self._open[leaf] == reason)
+        if reason == _NOT_KNOWN:
+            hint = "reach it, or mark it Planned or Fenced"
+            return Waiting(reason, f"{names} is not known to enforce; {hint}")
+        return Waiting(reason, f"hosts on {names} can reach its ports until that Switch enforces")
+
+    def unadopted(self, leaves: Iterable[str]) -> list[str]:
+        """Those that are open on purpose, under Observe or Audit."""
+        return self._beside(leaves, self._unadopted)
+
+    def unknown(self, leaves: Iterable[str]) -> list[str]:
+        others = (leaf for leaf, reason in self._open.items() if reason == _NOT_KNOWN)
+        return self._beside(leaves, [*self.unread, *others])
+
+    def _beside(self, leaves: Iterable[str], others: Iterable[str]) -> list[str]:
+        """No link joins two planes."""
+        switches = self._topology.switches
+        planes = {switches[leaf].spec.plane for leaf in leaves if leaf in switches}
+        return sorted((name for name in others if switches[name].spec.plane in planes), key=natural)

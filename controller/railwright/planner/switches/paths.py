@@ -1,0 +1,50 @@
+"""How well each of a switch's ports reaches what is at its far end."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Set
+from contextlib import suppress
+from enum import IntEnum
+
+from railwright.configdb.config import Config
+from railwright.configdb.limits import is_up
+from railwright.topology.addresses import subnet
+from railwright.topology.identity import routed_subnets
+
+
+class Path(IntEnum):
+    DOWN = 0
+    LINK = 1
+    ROUTED = 2
+    """It has a BGP session too."""
+
+
+def peers_of(config: Config) -> set[str]:
+    """Its BGP neighbours, as FRR names them."""
+    return {name.rpartition("|")[2].lower() for name in config.get("BGP_NEIGHBOR", {})}
+
+
+def sessions_by_port(config: Config, tables: Iterable[str] = ("INTERFACE",)) -> dict[str, set[str]]:
+    ports = {port.lower(): port for port in config.get("PORT", {})}
+    subnets = routed_subnets(config, tables)
+    routed = sorted((span, port) for port, spans in subnets.items() for span in spans)
+    sessions = defaultdict(set)
+    for peer in peers_of(config):
+        if peer in ports:  # Unnumbered.
+            sessions[ports[peer]].add(peer)
+        with suppress(ValueError):
+            address = subnet(peer).first
+            place = bisect_right(routed, address, key=lambda row: row[0].first)
+            if place and address <= routed[place - 1][0].last:
+                sessions[routed[place - 1][1]].add(peer)
+    return sessions
+
+
+def paths_of(config: Config, dead: Set[str] = frozenset()) -> dict[str, Path]:
+    """Leaves out the ports that are down."""
+    sessions = sessions_by_port(config)
+    return {
+        port: Path.ROUTED if sessions[port] - dead else Path.LINK
+        for port in config.get("PORT", {})
+        if is_up(config, port) and port not in dead
+    }

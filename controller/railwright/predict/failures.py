@@ -1,0 +1,98 @@
+"""Every single failure, sorted into the few kinds that differ for a job."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from railwright.predict.forwarding import sums
+from railwright.predict.scene import Run, Scene
+from railwright.predict.wiring import Flags, Floats
+from railwright.topology.cabling import PortId
+
+_NAMES = "leaf", "spine", "super-spine", "border"
+_SMALL_FABRIC_LINKS, _MOST_IF_SMALL, _MOST_IF_LARGE = 4096, 16, 2
+"""How many differently loaded failures of one kind are run."""
+
+Part = PortId | str
+"""A link by either of its ports, or a Switch."""
+
+
+class Case(NamedTuple):
+    part: Part
+    kind: str
+    alike: int
+    lighter: int
+
+
+class _Load(NamedTuple):
+    own: float
+    others: float
+
+
+def cases(scene: Scene, run: Run, near: Flags) -> Iterator[Case]:
+    """Those that its traffic would meet, and those among `near` that would move a neighbour's.
+
+    Parts are alike if they stand alike in the fabric and carry the same load.
+    """
+    wiring = scene.wiring
+    own = np.zeros(len(wiring))
+    own[run.links] = run.mean * run.ceiling
+    is_near = near[wiring.tail] & near[wiring.head] & (wiring.tail != wiring.head)
+    others = np.where(is_near, scene.crowd.mean, 0)
+    kinds: dict[tuple[str, Hashable], dict[_Load, list[Part]]] = defaultdict(dict)
+    for name, shape, load, part in (*_cables(scene, own, others), *_switches(scene, own, others)):
+        name = name if load.own else f"neighbour's {name}"
+        kinds[name, shape].setdefault(load, []).append(part)
+    most = _MOST_IF_SMALL if len(wiring) <= _SMALL_FABRIC_LINKS else _MOST_IF_LARGE
+    for (name, _), by_load in kinds.items():
+        groups = [by_load[load] for load in sorted(by_load, key=sum, reverse=True)]
+        for count, parts in enumerate(groups[:most], 1):
+            yield Case(parts[0], name, len(parts), sum(map(len, groups[most:])) * (count == most))
+
+
+def _loads(own: Floats, others: Floats) -> Iterator[tuple[int, _Load]]:
+    own, others = own.round(4), others.round(4)
+    loaded = np.flatnonzero((own > 0) | (others > 0))
+    loads = map(_Load, own[loaded].tolist(), others[loaded].tolist())
+    return zip(loaded.tolist(), loads, strict=True)
+
+
+def _cables(
+    scene: Scene, own: Floats, others: Floats
+) -> Iterator[tuple[str, Hashable, _Load, Part]]:
+    wiring, is_up = scene.wiring, scene.forwarding.is_up
+    _, pair = np.unique(wiring.tail * len(wiring.boxes) + wiring.head, return_inverse=True)
+    parallel = np.bincount(pair, is_up)[pair].tolist()
+    degrees = _degrees(scene)
+    tails, heads, tiers = wiring.tail.tolist(), wiring.head.tolist(), wiring.tier.tolist()
+    for cable, load in _loads(own[::2] + own[1::2], others[::2] + others[1::2]):
+        link = 2 * cable + (tiers[tails[2 * cable]] > tiers[heads[2 * cable]])
+        low, high = tails[link], heads[link]
+        if wiring.is_end(link):
+            yield "host link", wiring.gbps[link], load, wiring.ports[link]
+        else:
+            name = f"{_NAMES[tiers[low]]} to {_NAMES[tiers[high]]} link"
+            shape = wiring.gbps[link], parallel[link], degrees[low], degrees[high]
+            yield name, shape, load, wiring.ports[link]
+
+
+def _switches(
+    scene: Scene, own: Floats, others: Floats
+) -> Iterator[tuple[str, Hashable, _Load, Part]]:
+    wiring, degrees = scene.wiring, _degrees(scene)
+    names = [*wiring.switch_numbers]
+    by_switch = (
+        sums(wiring.switch, load + load[wiring.back], len(names)) for load in (own, others)
+    )
+    for number, load in _loads(*by_switch):
+        box = wiring.box_of[names[number]]
+        kind = _NAMES[int(wiring.tier[box])] + " ASIC" * bool(wiring.boxes[box].spec.chassis)
+        yield kind, degrees[box], load, names[number]
+
+
+def _degrees(scene: Scene) -> list[int]:
+    wiring = scene.wiring
+    inner = scene.forwarding.is_up & (wiring.tail != wiring.head)
+    return [*map(int, np.bincount(wiring.tail[inner], minlength=len(wiring.boxes)))]

@@ -1,0 +1,198 @@
+"""The links that ECMP may choose at each switch, and what they carry if it splits evenly."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from railwright.predict.wiring import Flags, Floats, Ints, Wiring
+from railwright.topology.topology import Topology
+from railwright.verify.bgp import Policy
+from railwright.verify.network import Bundle, Node, forget_internal_as
+from railwright.verify.routing import Routes, Routing
+
+_MOST_CACHED_LINKS = 1 << 23
+
+
+class State(NamedTuple):
+    """What is out of service, and how switches weigh what is left."""
+
+    down: frozenset[str] = frozenset()
+    drained: frozenset[str] = frozenset()
+    cut: frozenset[int] = frozenset()
+    """Cables."""
+    is_weighted: bool = False
+
+    @classmethod
+    def of(cls, topology: Topology) -> "State":
+        specs, fabric = {n: s.spec for n, s in topology.switches.items()}, topology.fabric.spec
+        return cls(
+            frozenset(name for name, spec in specs.items() if not spec.forwards),
+            frozenset(name for name, spec in specs.items() if spec.state == "Maintenance"),
+            is_weighted=fabric.balancing.weighted_ecmp and fabric.underlay == "External",
+        )
+
+
+@dataclass(frozen=True)
+class Table:
+    """Every box's next hops toward one set of twins, which differ only in the last hop."""
+
+    links: Ints
+    """In order of their tails, and then of their heads."""
+    shares: Floats
+    """By link, of what its tail sends toward a destination."""
+    first: Ints
+    """By box, as are the rest: where its links begin."""
+    fan: Ints
+    """How many it chooses among. None, where it has no route."""
+    is_last: Flags
+    meters: Floats
+    """The longest way from it, over links between sites."""
+    steps: tuple[Ints, Ints, Floats]
+    """From twins, to twins, and what share. Last hops are left out."""
+
+
+class Forwarding:
+    def __init__(self, wiring: Wiring, state: State) -> None:
+        self.wiring, self.state = wiring, state
+        self.is_up = ~self._touching(state.down) & (wiring.gbps > 0)
+        self.is_up[[2 * cable + way for cable in state.cut for way in (0, 1)]] = False
+        routed = np.flatnonzero(self._undrained(self.is_up & (wiring.tail != wiring.head)))
+        self._links = routed[np.lexsort((wiring.head[routed], wiring.tail[routed]))]
+        nodes = self._nodes()
+        self._routing = Routing(nodes)
+        self._numbers = {twins: number for number, twins in enumerate(self._routing.twins)}
+        self.twins = np.array([self._numbers[self._routing.twins_of[n]] for n in nodes], np.intp)
+        self._sizes = np.bincount(self.twins)
+        ranks = {node: n for twins in self._numbers for n, node in enumerate(twins.members)}
+        self.rank = np.array([ranks[node] for node in nodes], np.intp)
+        """By box, its place among its twins."""
+        self._tails, self._heads = wiring.tail[self._links], wiring.head[self._links]
+        self._pairs = self.twins[self._tails] * len(self._sizes) + self.twins[self._heads]
+        self._tables: dict[int, Table] = {}
+
+    def _touching(self, switches: frozenset[str]) -> Flags:
+        wiring = self.wiring
+        leaving = np.isin(wiring.switch, [wiring.switch_numbers[name] for name in switches])
+        return leaving | leaving[wiring.back]
+
+    def _is_drained(self, switches: list[str]) -> bool:
+        return all(name in self.state.drained or name in self.state.down for name in switches)
+
+    def _undrained(self, usable: Flags) -> Flags:
+        """A drained ASIC's links are left only to a box that has no other way up."""
+        wiring = self.wiring
+        in_use = (box.switches for box in wiring.boxes if not self._is_drained(box.switches))
+        drained = self._touching(self.state.drained & {name for box in in_use for name in box})
+        is_rising = wiring.tier[wiring.tail] <= wiring.tier[wiring.head]
+        is_spare = np.isin(wiring.tail, wiring.tail[usable & is_rising & ~drained]) | ~is_rising
+        return usable & ~(drained & is_spare & is_spare[wiring.back])
+
+    def _nodes(self) -> list[Node]:
+        wiring, nodes = self.wiring, []
+        for box in wiring.boxes:
+            policy = Policy(transit="LastResort" if self._is_drained(box.switches) else "Full")
+            nodes.append(Node(box.name, box.spec.role, box.spec.plane, box.spec.asn, policy))
+        pairs = wiring.tail[self._links] * len(nodes) + wiring.head[self._links]
+        pairs, widths = np.unique(pairs, return_counts=True)
+        for pair, width in zip(pairs.tolist(), widths.tolist(), strict=True):
+            nodes[pair // len(nodes)].links[nodes[pair % len(nodes)]] = _bundle(width)
+        forget_internal_as(nodes)
+        return nodes
+
+    def by_table(self, targets: Ints) -> Iterator[tuple[Table, Ints]]:
+        """Each table that leads to any of these boxes, and the indices of those."""
+        homes = self.twins[targets]
+        for home in np.flatnonzero(np.bincount(homes)).tolist():
+            if home not in self._tables:
+                if len(self._tables) * len(self._links) > _MOST_CACHED_LINKS:
+                    self._tables.popitem()
+                self._tables[home] = self._table(self._routing.toward(self._routing.twins[home]))
+            yield self._tables[home], np.flatnonzero(homes == home)
+
+    def _table(self, routes: Routes) -> Table:
+        numbers, count, boxes = self._numbers, len(self._sizes), len(self.twins)
+        is_hop = np.zeros((count, count), bool)
+        for twins, hops in routes.next_hops.items():
+            is_hop[numbers[twins], [numbers[hop] for hop in hops]] = True
+        chosen = np.flatnonzero(is_hop.ravel()[self._pairs])
+        links, tails, heads = self._links[chosen], self._tails[chosen], self._heads[chosen]
+        is_last = is_hop[self.twins, numbers[routes.home]]
+        listed, copies = np.bincount(tails, minlength=boxes), len(routes.home.members)
+        fan = np.where(is_last, listed // copies, listed)
+        shares = 1 / fan[tails]
+        if self.state.is_weighted:  # Each next hop says how many paths it has, and no more.
+            weights = np.where(is_last[tails], 1, fan[heads])
+            shares = np.where(is_last[tails], shares, weights / np.bincount(tails, weights)[tails])
+        typical = ~is_last[tails] & (self.rank[tails] == 0)
+        pairs, step = np.unique(self._pairs[chosen[typical]], return_inverse=True)
+        steps = pairs // count, pairs % count, sums(step, shares[typical], len(pairs))
+        meters = self._farthest(links, is_last)
+        return Table(links, shares, np.cumsum(listed) - listed, fan, is_last, meters, steps)
+
+    def _farthest(self, links: Ints, is_last: Flags) -> Floats:
+        wiring = self.wiring
+        tails, heads, lengths = wiring.tail[links], wiring.head[links], wiring.meters[links]
+        meters = np.zeros(len(is_last))
+        while lengths.any():
+            before = meters.copy()
+            np.maximum.at(meters, tails, lengths + np.where(is_last[tails], 0, before[heads]))
+            if (meters == before).all():
+                break
+        return meters
+
+    def ways(self, sources: Ints, targets: Ints) -> Floats:
+        """The metres between sites on each way, or infinity where there is no route."""
+        meters = np.zeros(len(sources))
+        for table, at in self.by_table(targets):
+            meters[at] = np.where(table.fan > 0, table.meters, np.inf)[sources[at]]
+        return meters
+
+    def spread(self, sources: Ints, targets: Ints, volumes: Floats) -> Floats:
+        """Each link's load if every switch splits exactly, which is also the mean over hashes.
+
+        A switch splits over its own next hops, knowing nothing of the links beyond them.
+        """
+        wiring, load = self.wiring, np.zeros(len(self.wiring))
+        for table, at in self.by_table(targets):
+            # A column for each destination, and one of zeros for the other twins.
+            wanted, columns = np.unique(targets[at], return_inverse=True)
+            column_of = np.full(len(self.twins), len(wanted))
+            column_of[wanted], width = np.arange(len(wanted)), len(wanted) + 1
+            held = _grid(sources[at], columns, volumes[at], (len(self.twins), width))
+            own = _grid(self.twins[sources[at]], columns, volumes[at], (len(self._sizes), width))
+            held += (_passing(table, own) / self._sizes[:, None])[self.twins]
+            totals = held.sum(axis=1)
+            busy = np.flatnonzero(totals[wiring.tail[table.links]])
+            links = table.links[busy]
+            tails, heads = wiring.tail[links], wiring.head[links]
+            sent = np.where(table.is_last[tails], held[tails, column_of[heads]], totals[tails])
+            load[links] += sent * table.shares[busy]
+        return load
+
+
+def _passing(table: Table, moving: Floats) -> Floats:
+    """What reaches each set of twins from others, by destination."""
+    starts, ends, shares = table.steps
+    passing, columns = np.zeros_like(moving), np.arange(moving.shape[1])
+    while (taken := moving.sum(axis=1)[starts] > 0).any():
+        moved = moving[starts[taken]] * shares[taken, None]
+        moving = _grid(ends[taken, None], columns, moved, moving.shape)
+        passing += moving
+    return passing
+
+
+def sums(indices: Ints, values: Floats, size: int) -> Floats:
+    return np.bincount(indices.ravel(), values.ravel(), size).astype(float, copy=False)
+
+
+def _grid(rows: Ints, columns: Ints, values: Floats, shape: tuple[int, ...]) -> Floats:
+    return sums(rows * shape[1] + columns, values, shape[0] * shape[1]).reshape(shape)
+
+
+@cache
+def _bundle(width: int) -> Bundle:
+    """Routes take no notice of speeds."""
+    return Bundle((1,) * width, frozenset())

@@ -1,0 +1,119 @@
+"""Draws hash outcomes: each flow picks a link at each switch, independently of the last."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator, default_rng
+
+from railwright.predict.forwarding import Forwarding, Table, sums
+from railwright.predict.jobs import Modes, hashes_ingress
+from railwright.predict.traffic import Demands
+from railwright.predict.wiring import Flags, Floats, Ints
+
+_FLOWS_PER_LINK, _FEWEST_FLOWS, _MOST_FLOWS = 6, 1 << 13, 1 << 17
+"""How many are followed one by one."""
+
+
+class Flows(NamedTuple):
+    sources: Ints
+    targets: Ints
+    sizes: Floats
+    turns: Ints
+    """Where a leaf places flowlets, the order in which it meets them. Elsewhere -1."""
+
+
+def flows_of(forwarding: Forwarding, demands: Demands, modes: Modes, links: int) -> Flows:
+    """The flows that are hashed, or if they are too many a sample that varies as much.
+
+    A fraction f of the flows, each 1/sqrt(f) times its size, gives every link the same variance.
+    """
+    sprays = _flagged(forwarding, modes, "Packet")
+    ways = _slices(forwarding, demands, sprays)
+    counts = demands.flows * ways
+    most = min(max(_FLOWS_PER_LINK * links, _FEWEST_FLOWS), _MOST_FLOWS)
+    fraction = min(most / max(counts.sum(), 1), 1)
+    chance = default_rng(0)
+    drawn = np.floor(counts * fraction + chance.random(len(counts))).astype(np.intp)
+    rows = np.repeat(np.arange(len(counts)), drawn)
+    sources, targets = demands.sources[rows], demands.targets[rows]
+    sizes = (demands.volumes / counts / np.sqrt(fraction))[rows]
+    turns = np.full(len(rows), -1)
+    placed = chance.permutation(np.flatnonzero(_flagged(forwarding, modes, "Flowlet")[sources]))
+    turns[placed[np.argsort(sources[placed], kind="stable")]] = np.arange(len(placed))
+    # Only leaves spray. The next switch hashes each slice as a flow of its own.
+    sliced = np.flatnonzero(sprays[sources])
+    for table, at in forwarding.by_table(targets[sliced]):
+        these = sliced[at]
+        leaves, slices = sources[these], ways[rows[these]]
+        choices = np.asarray(
+            table.first[leaves] + these % slices * table.fan[leaves] // slices, int
+        )
+        beyond = forwarding.wiring.head[table.links[choices]]
+        sources[these] = np.where(table.is_last[leaves], targets[these], beyond)
+    return Flows(*(column[sources != targets] for column in (sources, targets, sizes, turns)))
+
+
+def _flagged(forwarding: Forwarding, modes: Modes, mode: str) -> Flags:
+    flags = np.zeros(len(forwarding.twins), bool)
+    flags[[box for box in modes if modes[box] == mode]] = True
+    return flags
+
+
+def _slices(forwarding: Forwarding, demands: Demands, sprays: Flags) -> Ints:
+    """Into how many each flow is sprayed, that the next switches can tell apart."""
+    wiring, slices = forwarding.wiring, np.ones(len(demands.flows), np.intp)
+    sprayed = np.flatnonzero(sprays[demands.sources])
+    for table, at in forwarding.by_table(demands.targets[sprayed]):
+        ways = table.fan
+        if not hashes_ingress(wiring.topology):
+            pairs = np.unique(wiring.tail[table.links] * len(ways) + wiring.head[table.links])
+            ways = np.bincount(pairs // len(ways), minlength=len(ways))
+        slices[sprayed[at]] = ways[demands.sources[sprayed[at]]]
+    return slices
+
+
+def deviations(
+    forwarding: Forwarding, flows: Flows, links: Ints, outcomes: int, chance: Generator
+) -> Floats:
+    """By outcome, how far each of these links is above its mean. They hold all that flows use."""
+    wiring, count = forwarding.wiring, len(flows.sizes)
+    column_of = np.zeros(len(wiring), np.intp)
+    column_of[links] = np.arange(len(links))
+    loads, rows = np.zeros(outcomes * len(links)), np.arange(outcomes)[:, None]
+    starts = chance.integers(1 << 20, size=(outcomes, len(wiring.boxes)))
+    # By hop. A flow keeps its draws when routes change, so that before and after compare well.
+    draws: list[np.ndarray] = []
+    for table, at in forwarding.by_table(flows.targets):
+        heads, columns = wiring.head[table.links], column_of[table.links]
+        here, hop = np.tile(flows.sources[at], outcomes), 0
+        which, offsets = (rows * count + at).ravel(), np.repeat(rows * len(links), len(at))
+        targets, sizes = np.tile(flows.targets[at], outcomes), np.tile(flows.sizes[at], outcomes)
+        while len(here):
+            if hop == len(draws):
+                draws.append(chance.random(outcomes * count, np.float32))
+            choices = _chosen(forwarding, table, here, draws[hop][which])
+            if hop == 0 and (flows.turns[at] >= 0).any():
+                turns = (flows.turns[at] + starts[:, flows.sources[at]]).ravel() % table.fan[here]
+                choices = np.where(np.tile(flows.turns[at] >= 0, outcomes), turns, choices)
+            is_last = table.is_last[here]
+            if arrives := is_last.any():
+                choices += is_last * table.fan[here] * forwarding.rank[targets]
+            choices += table.first[here]
+            loads += sums(offsets + columns[choices], sizes, len(loads))
+            here, hop = heads[choices], hop + 1
+            if arrives:
+                on = np.flatnonzero(~is_last)
+                here, which, offsets = here[on], which[on], offsets[on]
+                targets, sizes = targets[on], sizes[on]
+    mean = forwarding.spread(flows.sources, flows.targets, flows.sizes)[links]
+    return loads.reshape(outcomes, len(links)) - mean
+
+
+def _chosen(forwarding: Forwarding, table: Table, boxes: Ints, draws: np.ndarray) -> Ints:
+    """Which of its next hops each box takes."""
+    fan = table.fan[boxes]
+    if not forwarding.state.is_weighted:
+        return np.asarray(draws * fan, np.intp)
+    bounds, first = np.r_[0, np.cumsum(table.shares)], table.first[boxes]
+    found = np.searchsorted(bounds, bounds[first] + draws, "right") - 1 - first
+    return np.asarray(np.clip(found, 0, fan - 1))

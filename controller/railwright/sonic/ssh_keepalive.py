@@ -1,0 +1,42 @@
+"""The pulse of a switch that is managed over SSH: an idle shell of its own."""
+
+import asyncio
+from contextlib import closing
+from typing import NoReturn
+
+from railwright.sonic.ssh import SshClient
+from railwright.sonic.switch import Unreachable
+
+
+class SshKeepalive:
+    is_streaming = may_go_idle = False
+
+    def __init__(self, client: SshClient) -> None:
+        self._client = client
+
+    async def open(self, seconds: float) -> None:
+        """A login may be slow, so only the server's greeting has to come in time."""
+        management = self._client.management
+        try:
+            async with asyncio.timeout(seconds):
+                reader, writer = await asyncio.open_connection(
+                    management.address, management.ssh_port
+                )
+                with closing(writer):
+                    await reader.readexactly(len("SSH-"))
+        except (OSError, EOFError, UnicodeError):
+            raise Unreachable("it does not answer") from None
+        await self.beat()
+
+    async def subscribe(self) -> None:
+        pass
+
+    async def beat(self) -> None:
+        await self._client.echo()
+
+    async def until_broken(self) -> NoReturn:
+        await self._client.until_disconnected()
+        raise Unreachable("its connection broke")
+
+    async def close(self) -> None:
+        await self._client.close()

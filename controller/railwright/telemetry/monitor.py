@@ -1,0 +1,160 @@
+"""One fabric's telemetry: a follower for each switch, and the totals of its jobs and tenants."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from time import monotonic
+from typing import NoReturn
+
+from railwright.common.text import counted, listed
+from railwright.counters.attribution import Attribution
+from railwright.counters.totals import JobTotals, TenantTotals
+from railwright.executor.priority import IsRushed, never
+from railwright.sonic.credentials import Credentials
+from railwright.sonic.stream import CounterStream
+from railwright.telemetry.follower import Follower, Surroundings, SwitchTelemetry, address_of
+from railwright.telemetry.pacer import Pacer
+from railwright.topology.cabling import PortId
+from railwright.topology.topology import Topology
+
+log = logging.getLogger(__name__)
+
+_TIDY_SECONDS = 60.0
+
+
+class Monitor:
+    def __init__(
+        self,
+        topology: Callable[[], Topology],
+        credentials: Callable[[], Awaitable[Credentials]],
+        *,
+        connect: Callable[..., CounterStream] = CounterStream,
+        tick: float = 1.0,
+        is_rushed: IsRushed = never,
+    ) -> None:
+        """`tick` is how often the topology is looked at, and the first wait after a failure."""
+        self.topology = topology
+        self.pacer = Pacer(is_rushed)
+        self.outcomes: Counter[str] = Counter(ok=0, failed=0)
+        """Of the samples asked for."""
+        self._attribution = Attribution()
+        self._around = Surroundings(
+            topology, credentials, connect, self.pacer, self._attribution, self.outcomes, tick
+        )
+        self._tick = tick
+        self._followed: dict[str, tuple[Follower, asyncio.Task[None]]] = {}
+        self._unsupported: dict[str, SwitchTelemetry] = {}
+        self._is_stretched = False
+        self.switches: Mapping[str, SwitchTelemetry] = _Switches(self._followed, self._unsupported)
+        """Each that forwards, or none while telemetry is off."""
+
+    @property
+    def interval(self) -> float:
+        return self.pacer.interval
+
+    def hold(
+        self, key: str, *, tenant: str, owner: str, ports: frozenset[PortId], age: float = 0.0
+    ) -> None:
+        """Says what a released job holds. `age` is how long it ran before this process knew it."""
+        self._attribution.hold(key, tenant, owner, ports, monotonic(), age)
+
+    def end(self, key: str) -> JobTotals | None:
+        return self._attribution.end(key, monotonic())
+
+    def totals(self, key: str) -> JobTotals | None:
+        return self._attribution.totals(key, monotonic())
+
+    def jobs(self) -> dict[str, JobTotals]:
+        return {key: totals for key in self._attribution.keys if (totals := self.totals(key))}
+
+    def tenants(self) -> dict[str, TenantTotals]:
+        return dict(self._attribution.tenants)
+
+    async def run(self) -> NoReturn:
+        seen, tidied = None, monotonic()
+        async with asyncio.TaskGroup() as group:
+            while True:
+                try:
+                    if (topology := self.topology()) is not seen:
+                        seen = topology
+                        self._follow(topology, group)
+                    if monotonic() - tidied > _TIDY_SECONDS:
+                        tidied = monotonic()
+                        self._attribution.tidy(topology.switches, tidied)
+                    self._mind_the_pace(topology)
+                except Exception:
+                    log.exception("Failed to follow the fabric's counters")
+                await asyncio.sleep(self._tick)
+
+    def _follow(self, topology: Topology, group: asyncio.TaskGroup) -> None:
+        settings = topology.fabric.spec.telemetry
+        names = list(topology.forwarding_switches) if settings.enabled else []
+        self._set_aside({name: why for name in names if (why := _why_not(topology, name))})
+        wanted = {n: address_of(topology, n) for n in names if n not in self._unsupported}
+        for name, (follower, task) in list(self._followed.items()):
+            if wanted.get(name) != follower.address:
+                task.cancel()
+                del self._followed[name]
+        for name, address in wanted.items():
+            if name not in self._followed:
+                follower = Follower(name, address, self._around)
+                self._followed[name] = follower, group.create_task(_contained(follower))
+        self.pacer.settings, self.pacer.switches = settings, len(wanted)
+
+    def _set_aside(self, reasons: dict[str, str]) -> None:
+        if new := sorted(reasons.keys() - self._unsupported.keys()):
+            log.info("No telemetry from %s: %s", listed(new), reasons[new[0]])
+        self._unsupported.clear()
+        self._unsupported |= {n: SwitchTelemetry("Unsupported", why) for n, why in reasons.items()}
+
+    def _mind_the_pace(self, topology: Topology) -> None:
+        settings = self.pacer.settings
+        stretch = self.interval / settings.interval_seconds
+        if stretch > 1.25 and not self._is_stretched:
+            log.info(
+                "Fabric %s: sampling %s every %.0f s, not %d s, to keep within "
+                "telemetry.cpuPercent",
+                topology.fabric.name,
+                counted(self.pacer.switches, "switch"),
+                self.interval,
+                settings.interval_seconds,
+            )
+        self._is_stretched = stretch > (1 if self._is_stretched else 1.25)
+
+
+class _Switches(Mapping[str, SwitchTelemetry]):
+    """A view, so that looking one up costs the same at any size."""
+
+    def __init__(
+        self,
+        followed: Mapping[str, tuple[Follower, object]],
+        unsupported: Mapping[str, SwitchTelemetry],
+    ) -> None:
+        self._followed, self._unsupported = followed, unsupported
+
+    def __getitem__(self, name: str) -> SwitchTelemetry:
+        return self._unsupported.get(name) or self._followed[name][0].telemetry
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self._followed, *self._unsupported])
+
+    def __len__(self) -> int:
+        return len(self._followed) + len(self._unsupported)
+
+
+async def _contained(follower: Follower) -> None:
+    """Whatever becomes of telemetry, the controller that runs it must go on."""
+    try:
+        await follower.run()
+    except Exception:
+        log.exception("Stopped following %s", follower.address.management.address)
+
+
+def _why_not(topology: Topology, switch: str) -> str:
+    protocol = topology.switches[switch].spec.management.protocol
+    if protocol != "Gnmi":
+        return f"management.protocol is {protocol}, and only gNMI streams; `explain` still reads it"
+    if switch in topology.unaddressable:
+        return "its management address is also another Switch's; correct it"
+    return ""

@@ -1,0 +1,67 @@
+"""Spreads a fabric's samples over time, and keeps them to a share of the event loop."""
+
+import asyncio
+from collections.abc import Callable
+from time import monotonic, thread_time
+from typing import TypeVar
+
+from railwright.api.telemetry import Telemetry
+from railwright.executor.priority import IsRushed, never, stand_back
+
+_T = TypeVar("_T")
+_WIDEST_SPREAD_SECONDS = 0.05
+_MOST_YIELDED = 0.25
+"""Of the time, to jobs that are starting."""
+_SMOOTHING = 0.1
+_TRANSPORT_FACTOR = 1.5
+"""For gRPC's own work on a sample, which cannot be told from the loop's other work."""
+
+
+class Pacer:
+    def __init__(self, is_rushed: IsRushed = never) -> None:
+        self._is_rushed = is_rushed
+        self.settings = Telemetry()
+        self.switches = 0
+        self.cpu_seconds = 0.0
+        self._sample_seconds = 0.0
+        """The usual cost of one."""
+        self._unbooked = 0.0
+        self._last_turn = self._may_yield_at = 0.0
+        self._queue, self._working = asyncio.Lock(), asyncio.Lock()
+
+    @property
+    def interval(self) -> float:
+        """The one that was asked for, or the shortest that the share of CPU allows."""
+        return max(self.settings.interval_seconds, self.switches * self._least_spacing)
+
+    @property
+    def _least_spacing(self) -> float:
+        return self._sample_seconds * 100 / self.settings.cpu_percent
+
+    async def turn(self) -> None:
+        """Waits, first come first served, until one more switch may be asked."""
+        async with self._queue:
+            even = self.settings.interval_seconds / max(self.switches, 1)
+            spacing = max(self._least_spacing, min(0.9 * even, _WIDEST_SPREAD_SECONDS))
+            await asyncio.sleep(self._last_turn + spacing - monotonic())
+            if (began := monotonic()) >= self._may_yield_at:
+                await stand_back(self._is_rushed)
+                self._may_yield_at = began + (monotonic() - began) / _MOST_YIELDED
+            self._last_turn = monotonic()
+
+    async def work(self, step: Callable[[], _T]) -> _T:
+        """One step at a time, with the rest of the loop between, however many answer at once."""
+        async with self._working:
+            await asyncio.sleep(0)
+            started = thread_time()
+            try:
+                return step()
+            finally:
+                self._unbooked += (thread_time() - started) * _TRANSPORT_FACTOR
+
+    def book(self) -> None:
+        """Says that a sample is done with."""
+        cost, self._unbooked = self._unbooked, 0.0
+        self.cpu_seconds += cost
+        weight = _SMOOTHING if self._sample_seconds else 1
+        self._sample_seconds += weight * (cost - self._sample_seconds)

@@ -1,0 +1,111 @@
+"""The resources that a command works on: loaded, checked together, and resolved into claims."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from railwright.api.base import Ref
+from railwright.api.errors import FieldError, InvalidInput
+from railwright.api.fabric import Fabric
+from railwright.api.intent import FabricIntent
+from railwright.api.kinds import Resources
+from railwright.common.errors import UserError
+from railwright.manifests.loading import Loaded
+from railwright.topology.claims import Claim
+from railwright.topology.inventory import Inventory
+from railwright.topology.macsec import key_from
+from railwright.topology.topology import Topology
+
+
+class ClusterObjects(Loaded):
+    """What a cluster has, where intents follow from pods that any tenant may start."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.unread_secrets: dict[Ref, str] = {}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    resources: Resources
+    topologies: dict[str, Topology]
+    claims: dict[str, dict[str, Claim]]
+    """By fabric, then by intent."""
+    others: Mapping[Ref, dict[str, Any]] = field(repr=False)
+    """Objects of other API groups that came along, Secrets among them."""
+    unread_secrets: Mapping[Ref, str] = field(default_factory=dict)
+    """Those that the cluster did not give, and why."""
+    tolerated: Sequence[FieldError] = ()
+    """The faults of a cluster's derived intents, which no one can edit away."""
+
+    def require_fabric(self) -> None:
+        if not self.resources.all(Fabric):
+            raise UserError("There is no Fabric among the resources; add its file with -f")
+
+
+def from_files(paths: Iterable[Path]) -> Inputs:
+    return checked(Loaded(paths))
+
+
+def checked(loaded: Loaded) -> Inputs:
+    """Raises InvalidInput with every fault at once."""
+    inventory = Inventory(loaded.resources)
+    intents = loaded.resources.all(FabricIntent)
+    is_cluster = isinstance(loaded, ClusterObjects)
+    claims, intent_errors = inventory.resolve_all(
+        (intent for intent in intents if not intent.has_ended), settle=is_cluster
+    )
+    errors = [f for f in inventory.errors + intent_errors if not f.follows_from(loaded.errors)]
+    if loaded.partial:
+        # What seems to be missing may be in the part that could not be read.
+        errors = [f for f in errors if not f.reason.startswith(("Unknown", "OneSided"))]
+    if any(f.reason == "UnknownFabric" and f.ref and f.ref.kind == "Switch" for f in errors):
+        errors = [
+            f for f in errors if f.reason not in ("OneSidedLink", "UnknownNic", "UnknownNode")
+        ]
+    errors = loaded.errors + [loaded.locate(error) for error in errors]
+    if not all(is_cluster and _is_derived(error.ref, loaded.resources) for error in errors):
+        raise InvalidInput(errors)
+    if not loaded.resources.items:
+        raise UserError("There is no Railwright resource in the input; check the paths")
+    return _inputs(loaded, inventory, claims, errors)
+
+
+def despite_errors(loaded: Loaded) -> Inputs:
+    """Whatever could be made out, for a command that only takes rules away."""
+    inventory = Inventory(loaded.resources)
+    intents = loaded.resources.all(FabricIntent)
+    claims, _ = inventory.resolve_all(i for i in intents if not i.has_ended)
+    return _inputs(loaded, inventory, claims, [])
+
+
+def _is_derived(ref: Ref | None, resources: Resources) -> bool:
+    if not ref or ref.kind != "FabricIntent" or ref in resources.broken:
+        return False
+    intent = resources.items.get(ref)
+    # One that is absent is a standing intent that no operator has created yet.
+    return not isinstance(intent, FabricIntent) or intent.is_derived
+
+
+def _inputs(
+    loaded: Loaded,
+    inventory: Inventory,
+    claims: dict[str, dict[str, Claim]],
+    errors: list[FieldError],
+) -> Inputs:
+    unread = loaded.unread_secrets if isinstance(loaded, ClusterObjects) else {}
+    topologies = {n: _with_key(t, loaded.others, unread) for n, t in inventory.topologies.items()}
+    return Inputs(loaded.resources, topologies, claims, loaded.others, unread, errors)
+
+
+def _with_key(
+    topology: Topology, others: Mapping[Ref, dict[str, Any]], unread: Mapping[Ref, str]
+) -> Topology:
+    if not (macsec := topology.fabric.spec.long_haul.macsec):
+        return topology
+    if (ref := macsec.secret_ref.ref) in others:
+        return topology.with_macsec_key(key_from(others[ref], macsec))
+    if ref in unread:
+        return topology.with_macsec_key(f"{ref} cannot be read: {unread[ref]}")
+    return topology.with_macsec_key(f"{ref} is not in the input; add its file with -f")

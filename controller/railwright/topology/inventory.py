@@ -1,0 +1,373 @@
+"""All the resources together: each fabric's topology, the tenants, and what is inconsistent."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from railwright.api import limits
+from railwright.api.base import Ref
+from railwright.api.errors import FieldError
+from railwright.api.fabric import Fabric
+from railwright.api.fabric_names import name_errors
+from railwright.api.intent import FabricIntent, Standing
+from railwright.api.kinds import Resources
+from railwright.api.profile import TrafficProfile
+from railwright.api.switch import Switch
+from railwright.api.tenant import Tenant
+from railwright.common.text import listed, suggest
+from railwright.topology import platforms, profiles
+from railwright.topology.cabling import Cabling, PortId
+from railwright.topology.chassis_checks import ChassisCheck, stalled_mates
+from railwright.topology.checks import CablingCheck, ecn_errors
+from railwright.topology.claims import Claim, Resolution, held_ports, member_ports
+from railwright.topology.owners import NO_OWNER, owner_name
+from railwright.topology.prefixes import INVALID_PREFIX, PrefixCheck
+from railwright.topology.renaming import (
+    by_seniority,
+    duplicate_errors,
+    moved_from,
+    new_names,
+    superseded,
+)
+from railwright.topology.static_claims import standing_errors, static_intents
+from railwright.topology.topology import Topology
+
+CLOSED = TENANT_DELETED, TENANT_SUSPENDED = "TenantDeleted", "TenantSuspended"
+_Claimants = dict[PortId, tuple[FabricIntent, str]]
+"""For each port, the intent that comes first, and its owner."""
+
+
+class Inventory:
+    """Everything but the intents, which change too often to rebuild it for."""
+
+    def __init__(self, resources: Resources) -> None:
+        self.resources = resources
+        self.errors: list[FieldError] = [*platforms.platform_errors(resources)]
+        self.topologies: dict[str, Topology] = {}
+        self.tenants: dict[str, Tenant] = {}
+        """By namespace."""
+        self.superseded = superseded(resources.all(Switch))
+        """For each Switch that is left out, the one that describes the same switch."""
+        self._contested: set[str] = set()
+        self._unnumbered: dict[str, set[str]] = {}
+        """For each fabric, the tenants whose prefixes there have a fault."""
+        self._speeds: set[int] = set()
+        self._index_fabrics()
+        self._index_tenants()
+        profile_errors = [*self._profile_errors()]
+        self._bad_profiles = {error.ref for error in profile_errors}
+        self.errors += profile_errors
+        self.errors += standing_errors(resources, self.topologies)
+        self._errors_by_ref: dict[Ref | None, list[FieldError]] = defaultdict(list)
+        for error in self.errors:
+            self._errors_by_ref[error.ref].append(error)
+
+    def errors_of(self, ref: Ref) -> list[FieldError]:
+        return self._errors_by_ref.get(ref, [])
+
+    def _index_fabrics(self) -> None:
+        members = defaultdict(list)
+        # One that forwards is the incumbent, however new.
+        switches = sorted(self.resources.all(Switch), key=lambda s: not s.spec.forwards)
+        self.errors += duplicate_errors(switches, self.superseded)
+        set_aside = [switch for switch in switches if switch.name in self.superseded]
+        switches = [switch for switch in switches if switch.name not in self.superseded]
+        for switch in switches:
+            members[switch.spec.fabric].append(switch)
+            self.errors += self._unknown_fabric(switch, switch.spec.fabric)
+        known = platforms.by_hwsku(self.resources)
+        chassis = ChassisCheck(switches, known)
+        shadowed = self._shadowed(switches) | chassis.unaddressable
+        self.errors += chassis.errors
+        roster = self._roster(members)
+        for fabric in self.resources.all(Fabric):
+            former = [switch for switch in set_aside if switch.spec.fabric == fabric.name]
+            cabling = Cabling(fabric, members[fabric.name], known)
+            check = CablingCheck(cabling, self.resources)
+            check.unsound |= {port for port in chassis.unsound if port in cabling.ports}
+            speeds = {speed for port in cabling.ports if (speed := cabling.speed(port))}
+            fabric_errors = [
+                error
+                for index, c in enumerate(fabric.spec.classes)
+                for error in ecn_errors(
+                    fabric.ref, ("spec", "classes", index, "ecn"), c.ecn, speeds
+                )
+            ]
+            fabric_errors += name_errors(fabric, self.resources.all(Fabric))
+            fabric_errors += self.resources.partial.get(fabric.ref, ())
+            if len(cabling.ports) > limits.PORTS:
+                problem = (
+                    f"its Switches have {len(cabling.ports):,} ports, of {limits.PORTS:,} at most"
+                )
+                fabric_errors.append(FieldError(fabric.ref, (), problem, "divide it into several"))
+            stalled = {
+                n: "its Platform has a fault" for n in cabling.switches if not cabling.platform(n)
+            }
+            stalled |= dict.fromkeys(
+                cabling.switches if fabric_errors else (), "its Fabric has a fault"
+            )
+            stalled |= check.stalled
+            stalled |= {n: why for n, why in chassis.stalled.items() if n in cabling.switches}
+            stalled |= stalled_mates(
+                cabling, stalled, any_unreadable=self.resources.any_broken(Switch)
+            )
+            prefixes = PrefixCheck(cabling, check.unsound, self.resources.all(Tenant))
+            self._unnumbered[fabric.name] = prefixes.stalled
+            self.topologies[fabric.name] = Topology(
+                cabling,
+                unsound=check.unsound,
+                stalled=stalled,
+                unaddressable=shadowed,
+                prefixes=prefixes.sound,
+                roster=roster,
+                renamed=new_names(former, self.superseded),
+                moved_from=moved_from(former, self.superseded),
+            )
+            self.errors += check.errors + fabric_errors + prefixes.errors
+            self._speeds |= speeds
+
+    def _roster(self, members: Mapping[str, list[Switch]]) -> dict[str, set[str]]:
+        """A Switch that cannot be read may be in any Fabric."""
+        unread = {ref.name for ref in self.resources.broken if ref.kind == "Switch"}
+        return {
+            name: unread | {s.name for s in members.get(name, ()) if s.spec.forwards}
+            for name in {*members, *(fabric.name for fabric in self.resources.all(Fabric))}
+        }
+
+    def _shadowed(self, switches: list[Switch]) -> set[str]:
+        """Only the ASICs of one card may share an address."""
+        first: dict[tuple[str, int], Switch] = {}
+        shadowed: set[str] = set()
+        for switch in by_seniority(switch for switch in switches if switch.spec.forwards):
+            other = first.setdefault(switch.spec.management.endpoint, switch)
+            ours, theirs = switch.spec.chassis, other.spec.chassis
+            if other is not switch and not (ours and theirs and ours.card == theirs.card):
+                problem = f"Switch {other.name} has the same address and port"
+                path = ("spec", "management")
+                self.errors.append(
+                    FieldError(switch.ref, path, problem, "correct one", "SameEndpoint")
+                )
+                shadowed.add(switch.name)
+        # In one Fabric either may be the wrong one, and a card's other ASICs are there too.
+        places = {
+            s.name: (s.spec.fabric, s.spec.management.endpoint) for s in switches if s.spec.forwards
+        }
+        doubted = {places[name] for name in shadowed}
+        return {name for name, place in places.items() if place in doubted}
+
+    def _unknown_fabric(self, resource: Switch | FabricIntent, name: str) -> Iterator[FieldError]:
+        if self.resources.lacks(Fabric, name):
+            hint = suggest(name, (f.name for f in self.resources.all(Fabric)), "add it")
+            problem = f"there is no Fabric {name}"
+            yield FieldError(resource.ref, ("spec", "fabric"), problem, hint, "UnknownFabric")
+
+    def _index_tenants(self) -> None:
+        for tenant in self.resources.all(Tenant):
+            for index, namespace in enumerate(tenant.spec.namespaces):
+                other = self.tenants.setdefault(namespace, tenant)
+                if other is not tenant:
+                    problem = f"namespace {namespace} already belongs to Tenant {other.name}"
+                    path, hint = ("spec", "namespaces", index), "remove it from one of them"
+                    self.errors.append(
+                        FieldError(tenant.ref, path, problem, hint, "NamespaceTaken")
+                    )
+                    self._contested.add(namespace)
+            for index, name in enumerate(tenant.spec.profiles):
+                self.errors += self._listing_errors(tenant, index, name)
+
+    def _listing_errors(self, tenant: Tenant, index: int, name: str) -> Iterator[FieldError]:
+        path, fabrics = ("spec", "profiles", index), [t.fabric for t in self.topologies.values()]
+        if profiles.is_built_in(self.resources, name):
+            all_known = fabrics and not self.resources.any_broken(Fabric)
+            if all_known and not profiles.named(self.resources, name, (f.spec for f in fabrics)):
+                yield FieldError(tenant.ref, path, *profiles.misfit(name, fabrics), "UnknownClass")
+        elif self.resources.lacks(TrafficProfile, name):
+            problem = f"there is no TrafficProfile {name}"
+            hint = suggest(name, profiles.names(self.resources), "add it")
+            yield FieldError(tenant.ref, path, problem, hint, "UnknownProfile")
+
+    def _profile_errors(self) -> Iterator[FieldError]:
+        classes = {c.name for t in self.topologies.values() for c in t.fabric.spec.classes}
+        all_known = self.topologies and not self.resources.any_broken(Fabric)
+        for profile in self.resources.all(TrafficProfile):
+            name = profile.spec.class_name
+            if all_known and name not in classes:
+                instead = f", or use {listed(sorted(classes))}" if classes else ""
+                hint = suggest(name, classes, f"add it to a Fabric's classes{instead}")
+                problem = f"no Fabric has a class {name}"
+                yield FieldError(profile.ref, ("spec", "class"), problem, hint, "UnknownClass")
+            if profile.spec.ecn:
+                yield from ecn_errors(profile.ref, ("spec", "ecn"), profile.spec.ecn, self._speeds)
+
+    def held_ports(self, intent: FabricIntent) -> frozenset[PortId]:
+        """By the names that their switches have now."""
+        held, topology = held_ports(intent), self.topologies.get(intent.spec.fabric)
+        return topology.as_renamed(held) if topology else held
+
+    def resolve(self, intent: FabricIntent) -> Resolution:
+        result = Resolution(errors=[*self._unknown_fabric(intent, intent.spec.fabric)])
+        topology = self.topologies.get(intent.spec.fabric)
+        tenant = self.tenants.get(intent.metadata.namespace or "")
+        held = self.held_ports(intent)
+        # A running job keeps its owner, and its ports, through a mistaken edit elsewhere.
+        owner = intent.status.owner if held and intent.status.owner != NO_OWNER else None
+        has_no_tenant = not tenant and not self.resources.any_broken(Tenant)
+        is_ownerless = has_no_tenant and intent.is_derived and not (owner or intent.spec.standing)
+        if has_no_tenant and not is_ownerless:
+            problem = f"no Tenant has namespace {intent.metadata.namespace}"
+            path, hint = ("metadata", "namespace"), "add it to a Tenant's namespaces"
+            result.errors.append(FieldError(intent.ref, path, problem, hint, "UnknownTenant"))
+        contested = intent.metadata.namespace in self._contested
+        if contested:
+            # Guessing would let the job reach the other tenant's ports.
+            path, hint = ("metadata", "namespace"), "remove it from one of them"
+            problem = "two Tenants list it"
+            result.errors.append(FieldError(intent.ref, path, problem, hint, "NamespaceTaken"))
+        profile = None
+        standing = intent.spec.standing
+        if tenant and not standing:
+            profile, result.profile_error = self._profile(intent, tenant, topology)
+        if not topology:
+            return result
+        named, unknown = member_ports(intent, topology)
+        if not self.resources.any_broken(Switch):
+            result.errors += unknown
+        result.left_out = [p for p in named if not topology.switches[p.switch].spec.forwards]
+        ports = named.keys() - result.left_out
+        if standing:  # Or a leaf in Maintenance would never drain.
+            ports = {p for p in ports if topology.switches[p.switch].spec.state == "Active"}
+        if standing == "Idle":  # No token is replaced there, so a takeover would never clear them.
+            ports = {p for p in ports if topology.switches[p.switch].spec.mode != "Observe"}
+        if not standing or self._may_be_mistaken(standing, tenant):
+            ports |= {port for port in held if unknown or port not in topology.ports}
+        is_unnumbered = tenant and tenant.name in self._unnumbered[topology.fabric.name]
+        if tenant and is_unnumbered and not (intent.is_ready and ports <= held):
+            problem = f"the prefixes of Tenant {tenant.name} have a fault, so it gets no new port"
+            result.errors.append(FieldError(intent.ref, (), problem, "mend that", INVALID_PREFIX))
+        is_new = not (standing or held or intent.status.ports)
+        if tenant and is_new and (closed := _closed(tenant, intent)):
+            result.errors.append(closed)
+            ports = set()
+        if is_stalled := bool(contested or not (tenant or is_ownerless) or is_unnumbered):
+            ports &= held
+        if tenant and not (owner or (held and result.errors)):
+            owner = owner_name(tenant, intent)
+        if owner := owner or (NO_OWNER if is_ownerless or held else None):
+            since = "" if standing else intent.metadata.creation_timestamp
+            result.claim = Claim(owner, frozenset(ports), profile, since, standing, is_stalled)
+        return result
+
+    def _may_be_mistaken(self, standing: Standing, tenant: Tenant | None) -> bool:
+        """A standing claim never ends, so it must let go of a port that has left the fabric."""
+        is_in_doubt = not tenant or self.errors_of(tenant.ref) or self.resources.any_broken(Switch)
+        return standing == "Dedicated" and bool(is_in_doubt)
+
+    def _profile(
+        self, intent: FabricIntent, tenant: Tenant, topology: Topology | None
+    ) -> tuple[TrafficProfile | None, FieldError | None]:
+        def refused(problem: str, hint: str, reason: str) -> tuple[None, FieldError]:
+            return None, FieldError(intent.ref, ("spec", "profile"), problem, hint, reason)
+
+        allowed = tenant.spec.profiles
+        name = intent.spec.profile or next(iter(allowed), None)
+        if name is None:
+            return None, None
+        if name not in allowed:
+            choice = f"use {listed(allowed)}, or " if allowed else ""
+            hint = f"{choice}add it to the Tenant's profiles"
+            return refused(f"Tenant {tenant.name} may not use {name}", hint, "ProfileNotAllowed")
+        profile = profiles.named(self.resources, name, [topology.fabric.spec] if topology else [])
+        if profile is None and topology and profiles.is_built_in(self.resources, name):
+            return refused(*profiles.misfit(name, [topology.fabric]), "UnknownClass")
+        if profile is None or profile.ref in self._bad_profiles:
+            problem = f"TrafficProfile {name} is missing or has a fault"
+            return refused(problem, "mend it", "ProfileUnusable")
+        wanted = profile.spec.class_name
+        if topology and all(c.name != wanted for c in topology.fabric.spec.classes):
+            problem = f"Fabric {topology.fabric.name} has no class {wanted}, which {name} needs"
+            return refused(problem, "add the class, or use another profile", "UnknownClass")
+        return profile, None
+
+    def resolve_all(
+        self, intents: Iterable[FabricIntent], *, settle: bool = False
+    ) -> tuple[dict[str, dict[str, Claim]], list[FieldError]]:
+        """Each fabric's claims by intent, and their faults, for a set that is complete.
+
+        With `settle`, a contested port stays only in the claim that an operator gives it to.
+        """
+        claims: dict[str, dict[str, Claim]] = {name: {} for name in self.topologies}
+        errors: list[FieldError] = []
+        resolved = [(intent, self.resolve(intent)) for intent in self._with_standing(intents)]
+        first = self._winners(resolved) if settle else {}
+        for intent, resolution in resolved:
+            # The Tenant has a fault of its own, which says more. In a cluster, a job may wait.
+            unsaid = (INVALID_PREFIX, *CLOSED) if settle else (INVALID_PREFIX,)
+            errors += (error for error in resolution.errors if error.reason not in unsaid)
+            # An unusable profile has a fault of its own, which says more.
+            if resolution.profile_error and resolution.profile_error.reason != "ProfileUnusable":
+                errors.append(resolution.profile_error)
+            if claim := resolution.claim:
+                if claim.standing != "Idle":
+                    errors += self._conflicts(intent, claim, first, is_settled=settle)
+                if settle or claim.standing == "Idle":
+                    lost = (p for p in claim.ports if p in first and first[p][1] != claim.owner)
+                    claim = replace(claim, ports=claim.ports.difference(lost))
+                if claim.owner != NO_OWNER and (claim.ports or not (settle and intent.is_derived)):
+                    claims[intent.spec.fabric][intent.ref.key] = claim
+        return claims, errors
+
+    def _winners(self, resolved: list[tuple[FabricIntent, Resolution]]) -> _Claimants:
+        """Whoever holds a port keeps it; otherwise the older claim wins."""
+        # A standing intent was made afresh, without the status that the cluster has for it.
+        held = {i.ref: self.held_ports(i) for i in self.resources.all(FabricIntent)}
+        rivals = [(i, r.claim) for i, r in resolved if r.claim and r.claim.standing != "Idle"]
+        rivals.sort(key=lambda rival: (rival[1].since, rival[0].ref.key), reverse=True)
+        winners = {port: (i, claim.owner) for i, claim in rivals for port in claim.ports}
+        for intent, claim in rivals:
+            kept = claim.ports.intersection(held.get(intent.ref, ()))
+            winners |= dict.fromkeys(kept, (intent, claim.owner))
+        return winners
+
+    def _with_standing(self, intents: Iterable[FabricIntent]) -> list[FabricIntent]:
+        """Dedicated nodes come first, so that a job is blamed for a conflict, and idle last."""
+        standing = (
+            intent
+            for topology in self.topologies.values()
+            for intent in static_intents(self.resources, topology)
+        )
+        by_ref = {intent.ref: intent for intent in (*intents, *standing)}
+        order = ("Dedicated", None, "Idle")
+        return sorted(by_ref.values(), key=lambda intent: order.index(intent.spec.standing))
+
+    def _conflicts(
+        self, intent: FabricIntent, claim: Claim, first: _Claimants, *, is_settled: bool
+    ) -> Iterator[FieldError]:
+        topology = self.topologies[intent.spec.fabric]
+        contested = defaultdict(list)
+        for port, index in member_ports(intent, topology)[0].items():
+            other, owner = first.setdefault(port, (intent, claim.owner))
+            if owner != claim.owner:
+                contested[index, other.ref].append(topology.describe(port))
+        for (index, other_ref), ports in contested.items():
+            problem = f"two owners for a port: {other_ref} also claims {listed(ports)}"
+            hint = "remove the node from one of them, or give each its own nics"
+            if is_settled and intent.is_derived:
+                mend = "take the node from its Tenant" if claim.standing else "move its pod"
+                hint = f"this one waits until the other lets go, unless you {mend}"
+            yield FieldError(intent.ref, ("spec", "members", index), problem, hint, "PortConflict")
+
+
+def takes_no_new_job(tenant: Tenant | None) -> bool:
+    return bool(tenant and (tenant.metadata.deletion_timestamp or tenant.spec.suspend))
+
+
+def _closed(tenant: Tenant, intent: FabricIntent) -> FieldError | None:
+    if tenant.metadata.deletion_timestamp:
+        problem = f"Tenant {tenant.name} is being deleted, and gets no new job"
+        return FieldError(intent.ref, (), problem, "apply it again to keep it", TENANT_DELETED)
+    if tenant.spec.suspend:
+        problem = f"Tenant {tenant.name} is suspended, and gets no new job"
+        return FieldError(
+            intent.ref, (), problem, "set its spec.suspend to false", TENANT_SUSPENDED
+        )
+    return None

@@ -1,0 +1,152 @@
+"""Whether a link between sites can be lossless, from its length, its speed and the platform."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from railwright.api.platform import Buffers, PlatformSpec
+from railwright.topology.headroom import (
+    bytes_in_flight,
+    headroom,
+    long_headroom,
+    reserved_room,
+)
+from railwright.topology.platforms import built_in
+
+LONGEST_LOSSLESS_METERS = 120_000
+"""The longest row that any vendor publishes."""
+
+Outcome = Literal["Lossless", "NeedsDeepBuffer", "Lossy"]
+Reach = Literal["campus", "metro", "regional"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    """`Lossy` depends on length alone, so that one more link never takes PFC from the others."""
+    needed_bytes: int
+    """Headroom for one port, all its lossless classes together."""
+    room_bytes: int
+    """What the switch has for such links. Zero too where its Platform gives no pools."""
+    fits: int
+    """How many such links the switch could keep lossless."""
+    reason: str
+    alternative: str | None = None
+    """With `NeedsDeepBuffer`, a built-in hwsku that holds them all, if there is one."""
+
+
+def reach(meters: float) -> Reach:
+    if meters <= 10_000:
+        return "campus"
+    return "metro" if meters <= LONGEST_LOSSLESS_METERS else "regional"
+
+
+def distance(meters: float) -> str:
+    return f"{meters / 1000:g} km" if meters >= 1000 else f"{meters:g} m"
+
+
+def megabytes(size: float) -> str:
+    return f"{size / 1e6:,.{1 if size < 1e8 else 0}f} MB"
+
+
+def is_beyond_pfc(platform: PlatformSpec, meters: float) -> bool:
+    """Past every published row, unless the Platform itself has one that long."""
+    rows = platform.buffers.headroom
+    return meters > LONGEST_LOSSLESS_METERS and all(row.cable_meters < meters for row in rows)
+
+
+def judge(
+    platform: PlatformSpec,
+    speed_gbps: int,
+    lanes: int,
+    meters: float,
+    *,
+    links: int = 1,
+    groups: int = 1,
+    taken: int = 0,
+) -> Verdict:
+    """Judges `links` such links on one switch, whose other ports take `taken` (see `taken_by`).
+
+    One congested site pauses all its long links at once, so each has its headroom to itself.
+    """
+    needed, room, fits, figures = _measure(platform, speed_gbps, lanes, meters, groups, taken)
+    link = f"{distance(meters)} at {speed_gbps}G"
+    if groups and is_beyond_pfc(platform, meters):
+        flight = megabytes(bytes_in_flight(speed_gbps, meters))
+        reason = (
+            f"{link} has {flight} in flight, and no vendor gives headroom past "
+            f"{distance(LONGEST_LOSSLESS_METERS)}, so it runs lossy with ECN"
+        )
+        return Verdict("Lossy", needed, room, 0, reason)
+    if fits >= links:
+        return Verdict("Lossless", needed, room, fits, f"{link} {figures}")
+    deep = {
+        hwsku: _measure(other, speed_gbps, lanes, meters, groups, taken)[2]
+        for hwsku, other in built_in().items()
+        if other.voq and hwsku != platform.hwsku
+    }
+    best = max(
+        (hwsku for hwsku in deep if deep[hwsku] >= links), key=deep.__getitem__, default=None
+    )
+    reason = f"{link} {figures}" + f", not {links}" * bool(fits)
+    return Verdict("NeedsDeepBuffer", needed, room, fits, reason, best)
+
+
+def taken_by(
+    platform: PlatformSpec,
+    speed_gbps: int,
+    lanes: int,
+    meters: float,
+    *,
+    groups: int = 1,
+    is_long: bool = False,
+) -> int:
+    """What one lossless port takes of the room. Those within a site share a headroom pool."""
+    buffers = platform.buffers
+    shared = bool(_headroom_pool(buffers))
+    row = (long_headroom if is_long else headroom)(
+        buffers, speed_gbps, lanes, meters, shared=shared
+    )
+    if row is None:
+        return 0
+    if not shared:
+        return groups * row.size
+    return math.ceil(groups * row.xoff / (1 if is_long else buffers.oversubscription))
+
+
+def _measure(
+    platform: PlatformSpec, speed_gbps: int, lanes: int, meters: float, groups: int, taken: int
+) -> tuple[int, int, int, str]:
+    """Bytes needed, room, links that fit, and the same in words."""
+    buffers, hwsku, ports = platform.buffers, platform.hwsku, len(platform.ports)
+    whole = _room(buffers)
+    room = max(whole - taken, 0)
+    if not groups:
+        return 0, room, ports, "needs no headroom, as no class is lossless"
+    row = long_headroom(buffers, speed_gbps, lanes, meters, shared=bool(_headroom_pool(buffers)))
+    if row is None:
+        least = groups * math.ceil(bytes_in_flight(speed_gbps, meters))
+        words = f"needs over {megabytes(least)} of headroom, and {hwsku} has no row for that speed"
+        return least, room, 0, words
+    needed = groups * row.xoff
+    needs = f"needs {megabytes(needed)} of headroom a port"
+    needs += f" for {groups} lossless classes" * (groups > 1)
+    cap = buffers.formula.port_shared_bytes if buffers.formula else None
+    if cap and needed > cap:
+        return needed, min(room, cap), 0, f"{needs}, and {hwsku} allows a port {megabytes(cap)}"
+    if not whole:
+        return needed, 0, ports, f"{needs}, to be checked against the switch's own pools"
+    each = taken_by(platform, speed_gbps, lanes, meters, groups=groups, is_long=True)
+    fits = min(room // each, ports)
+    has = f"{hwsku} has {megabytes(room)}" + " left by its other ports" * bool(taken)
+    return needed, room, fits, f"{needs}, and {has}, enough for {fits or 'none'}"
+
+
+def _headroom_pool(buffers: Buffers) -> int:
+    return next((p.xoff or 0 for p in buffers.pools if p.name == buffers.lossless_pool), 0)
+
+
+def _room(buffers: Buffers) -> int:
+    sizes = {pool.name: pool.size for pool in buffers.pools}
+    largest = max(sizes.values(), default=0)
+    return _headroom_pool(buffers) or reserved_room(sizes.get(buffers.lossless_pool, 0), largest)

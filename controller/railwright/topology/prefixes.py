@@ -1,0 +1,165 @@
+"""Which tenants' prefixes a fabric can use, and what is wrong with the others."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from railwright.api.errors import FieldError
+from railwright.api.tenant import Tenant
+from railwright.common.text import listed
+from railwright.topology.addresses import AddressSet, Span, subnet
+from railwright.topology.cabling import Cabling, PortId
+from railwright.topology.owners import tenant_owner
+from railwright.topology.topology import group_of
+
+INVALID_PREFIX = "InvalidPrefix"
+
+
+class PrefixCheck:
+    """A tenant with any faulty prefix has none, so it stalls alone."""
+
+    def __init__(
+        self, cabling: Cabling, unsound: Collection[PortId], tenants: Iterable[Tenant]
+    ) -> None:
+        self.errors: list[FieldError] = []
+        self.sound: dict[str, tuple[Span, ...]] = {}
+        """By owner."""
+        self.stalled: set[str] = set()
+        """Tenants, by name."""
+        self._cabling = cabling
+        self._unsound = unsound
+        self._taken: dict[Span, str] = {}
+        self._fitting: set[tuple[int, int]] = set()
+        # Of two that overlap, the one that is Ready as it stands is not the one just edited.
+        for tenant in sorted(tenants, key=lambda tenant: not tenant.is_ready):
+            for index, own in enumerate(tenant.spec.fabrics):
+                if own.name == cabling.fabric.name and own.prefixes:
+                    self._check(tenant, index)
+
+    def _check(self, tenant: Tenant, index: int) -> None:
+        prefixes = [*map(subnet, tenant.spec.fabrics[index].prefixes)]
+        errors = [
+            FieldError(
+                tenant.ref, ("spec", "fabrics", index, "prefixes", n), *words, INVALID_PREFIX
+            )
+            for n, prefix in enumerate(prefixes)
+            if (words := self._objection(prefix, prefixes[:n]))
+        ]
+        self.errors += errors
+        if errors or tenant.spec.scope != "Tenant":
+            self.stalled.add(tenant.name)
+        else:
+            self.sound[tenant_owner(tenant)] = tuple(sorted(prefixes))
+            self._taken |= dict.fromkeys(prefixes, tenant.name)
+
+    def _objection(self, prefix: Span, earlier: list[Span]) -> tuple[str, str] | None:
+        """The problem and its remedy."""
+        fabric, version = self._cabling.fabric, prefix.version
+        if any(other.version == version for other in earlier):
+            return f"{prefix} is its second IPv{version} prefix", "give one per IP version"
+        if prefix not in self._cabling.protected:
+            protected = listed(fabric.spec.isolation.protected_prefixes)
+            hint = "choose one inside, or add it to the Fabric's isolation.protectedPrefixes"
+            return f"{prefix} is outside the protected prefixes ({protected})", hint
+        if any(self._in_use.within(prefix)):
+            span, place = next(use for use in self._uses if use[0].overlaps(prefix))
+            return f"{prefix} overlaps {span} on {place}", "choose one that no Switch uses"
+        if other := next((span for span in self._taken if span.overlaps(prefix)), None):
+            problem = f"{prefix} overlaps {other} of Tenant {self._taken[other]}"
+            return problem, "give each tenant its own"
+        hosts = self._hosts[version]
+        if not hosts:
+            problem = f"no host port of Fabric {fabric.name} has an IPv{version} address"
+            return f"{problem} to take an offset from", "remove it, or give the ports one"
+        if (version, prefix.size) not in self._fitting and (clash := _clash(hosts, prefix)):
+            enough = next(wider for wider in prefix.supernets() if not _clash(hosts, wider))
+            length = str(enough).partition("/")[2]
+            return f"{prefix} is too small: {clash}", f"use a /{length} or larger"
+        self._fitting.add((version, prefix.size))
+        return self._joining(prefix)
+
+    def _joining(self, prefix: Span) -> tuple[str, str] | None:
+        """One rule serves a whole prefix, so only the cabling can keep its groups apart."""
+        spec = self._cabling.fabric.spec
+        if spec.isolation.rails == "Any" and not (spec.layout and spec.layout.purpose == "ScaleUp"):
+            return None
+        if not (ports := self._cabled_across_groups[prefix.version]):
+            return None
+        one, other = ports
+        rail, other_rail = (group_of(self._cabling, port).rail for port in ports)
+        if rail == other_rail:
+            return f"{prefix} would join the scale-up domains of {one} and {other}", "remove it"
+        return (
+            f"{prefix} would join rail {rail} ({one}) to rail {other_rail} ({other}), "
+            f"although Fabric {self._cabling.fabric.name} has rails: Same",
+            "remove it, or set isolation.rails to Any",
+        )
+
+    @cached_property
+    def _cabled_across_groups(self) -> dict[int, tuple[PortId, PortId] | None]:
+        """By IP version, two host ports of different rails or domains that switches connect."""
+        cabling, island_of = self._cabling, _islands(self._cabling)
+        found: dict[int, tuple[PortId, PortId] | None] = dict.fromkeys(self._hosts)
+        for version, hosts in self._hosts.items():
+            first: dict[str, PortId] = {}
+            for _, port in hosts:
+                other = first.setdefault(island_of[port.switch], port)
+                one, two = group_of(cabling, other), group_of(cabling, port)
+                if (one.rail, one.domain) != (two.rail, two.domain):
+                    found[version] = other, port
+                    break
+        return found
+
+    @cached_property
+    def _uses(self) -> list[tuple[Span, PortId]]:
+        ports, switches = self._cabling.ports.items(), self._cabling.switches.items()
+        return [
+            *((subnet(a), port) for port, spec in ports for a in spec.addresses),
+            *((subnet(a), PortId(n, "Loopback0")) for n, s in switches for a in s.spec.loopbacks),
+        ]
+
+    @cached_property
+    def _in_use(self) -> AddressSet:
+        return AddressSet.of(span for span, _ in self._uses)
+
+    @cached_property
+    def _hosts(self) -> dict[int, list[tuple[Span, PortId]]]:
+        """By IP version. Planned switches count, so that a prefix still fits once they forward."""
+        ports = self._cabling.ports
+        hosts = [
+            (span, port)
+            for span, port in self._uses
+            if port in ports and ports[port].peer.node and port not in self._unsound
+        ]
+        return {version: [use for use in hosts if use[0].version == version] for version in (4, 6)}
+
+
+def _islands(cabling: Cabling) -> dict[str, str]:
+    """For each switch, the first that cables or a chassis join it to."""
+    joined = defaultdict(set)
+    for port in cabling.ports:
+        if far := cabling.far_end(port):
+            joined[port.switch].add(far.switch)
+    for system in cabling.systems.values():
+        for name in system.declared:
+            joined[name].update(system.declared)
+    first: dict[str, str] = {}
+    for start in cabling.switches:
+        frontier = [] if start in first else [start]
+        first.setdefault(start, start)
+        for name in frontier:
+            fresh = [far for far in joined[name] if far not in first]
+            first |= dict.fromkeys(fresh, start)
+            frontier += fresh
+    return first
+
+
+def _clash(hosts: list[tuple[Span, PortId]], prefix: Span) -> str:
+    last: tuple[Span, PortId] | None = None
+    for span, port in sorted((span.moved_into(prefix), port) for span, port in hosts):
+        if span.size > prefix.size:
+            return f"the subnet of {port} is larger"
+        if last and last[0].overlaps(span):
+            return f"{last[1]} and {port} would both get {span}"
+        last = span, port
+    return ""

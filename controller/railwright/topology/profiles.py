@@ -1,0 +1,74 @@
+"""The traffic profiles that ship with Railwright, and the user's own in their place.
+
+A built-in one is no resource. It is read only when something names it, so it can add no fault
+to an input that does not.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from railwright.api.errors import InvalidInput
+from railwright.api.fabric import Fabric, FabricSpec, TrafficClass
+from railwright.api.kinds import Resources
+from railwright.api.profile import TrafficProfile
+from railwright.common.text import listed
+from railwright.manifests.loading import Loaded
+from railwright.topology.classes import class_named, default_class
+from railwright.topology.platforms import INTENTS
+
+_TRAINING_CLASS = "rdma"
+
+
+@cache
+def files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(INTENTS.glob("profiles/*.yaml"))}
+
+
+@cache
+def built_in(name: str) -> TrafficProfile:
+    loaded = Loaded([files()[name]])
+    if loaded.errors:
+        raise InvalidInput(loaded.errors)
+    return loaded.resources.all(TrafficProfile)[0]
+
+
+def is_built_in(resources: Resources, name: str) -> bool:
+    """Even a resource with a fault takes its place: a typo must not bring other figures back."""
+    return name in files() and resources.lacks(TrafficProfile, name)
+
+
+def names(resources: Resources) -> list[str]:
+    own = (profile.name for profile in resources.all(TrafficProfile))
+    return [*dict.fromkeys((*own, *files()))]
+
+
+def named(resources: Resources, name: str, fabrics: Iterable[FabricSpec]) -> TrafficProfile | None:
+    """The user's own as it is, or else the built-in one, in a class that these fabrics have."""
+    if not is_built_in(resources, name):
+        return resources.get(TrafficProfile, name)
+    profile, fabrics = built_in(name), list(fabrics)
+    wanted = profile.spec.class_name
+    if not fabrics or any(class_named(fabric, wanted) for fabric in fabrics):
+        return profile
+    if not (other := next(filter(None, (_stand_in(f, wanted) for f in fabrics)), None)):
+        return None
+    spec = profile.spec.model_copy(update={"class_name": other.name})
+    return profile.model_copy(update={"spec": spec})
+
+
+def _stand_in(fabric: FabricSpec, wanted: str) -> TrafficClass | None:
+    """Which of several lossless classes is for storage cannot be guessed."""
+    is_plain = wanted == _TRAINING_CLASS or len(fabric.lossless_classes) <= 1
+    return default_class(fabric) if is_plain else None
+
+
+def misfit(name: str, fabrics: list[Fabric]) -> tuple[str, str]:
+    """The problem and the remedy, where `named` found no class for a built-in profile."""
+    wanted = built_in(name).spec.class_name
+    where = f"Fabric {listed(fabric.name for fabric in fabrics)}"
+    problem = f"the built-in profile {name} needs a class {wanted}, which {where} lacks"
+    if lossless := sorted({c.name for fabric in fabrics for c in fabric.spec.lossless_classes}):
+        choice = f"set its class to one of {listed(lossless)}"
+        return problem, f"save `railwright profiles {name}` as your own, and {choice}"
+    return problem, "add a lossless class, or name another in hosts.defaultClass"

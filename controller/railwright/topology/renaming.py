@@ -1,0 +1,71 @@
+"""Two Switches that describe one switch, as they do while it is being renamed."""
+
+from collections.abc import Hashable, Iterable, Iterator
+
+from railwright.api.errors import FieldError
+from railwright.api.switch import Switch
+
+SAME_SWITCH = "SameSwitch"
+
+
+def by_seniority(switches: Iterable[Switch]) -> list[Switch]:
+    return sorted(switches, key=lambda switch: switch.metadata.creation_timestamp)
+
+
+def superseded(switches: Iterable[Switch]) -> dict[str, Switch]:
+    """For each name that is set aside, the Switch that counts: the older, until it is deleted."""
+    first: dict[Hashable, Switch] = {}
+    kept: dict[str, Switch] = {}
+    forwarding = by_seniority(switch for switch in switches if switch.spec.forwards)
+    for switch in sorted(forwarding, key=lambda s: (_is_deleted(s), not s.status.rules)):
+        spec = switch.spec
+        cabling = frozenset(
+            (port.name, port.peer.node, port.peer.nic, *port.addresses)
+            for port in spec.ports
+            if port.addresses
+        )
+        by_cabling = spec.fabric, cabling or switch.name
+        by_address = spec.fabric, spec.management.endpoint, str(spec.chassis)
+        # An address alone may be a mistake in either, until one of them is deleted.
+        other = first.get(by_cabling) or (first.get(by_address) if _is_deleted(switch) else None)
+        if other and _gives_way(switch, other):
+            kept[switch.name] = other
+        else:
+            first.setdefault(by_cabling, switch)
+            if not _is_deleted(switch):
+                first.setdefault(by_address, switch)
+    return kept
+
+
+def _gives_way(switch: Switch, other: Switch) -> bool:
+    """One that has been read, and was edited to look like another, may hold rules of its own."""
+    if not _is_deleted(switch):
+        return not switch.status.rules
+    is_newer = other.metadata.creation_timestamp >= switch.metadata.creation_timestamp
+    return is_newer or _is_deleted(other) or not switch.status.rules
+
+
+def duplicate_errors(switches: Iterable[Switch], kept: dict[str, Switch]) -> Iterator[FieldError]:
+    for switch in switches:
+        if (other := kept.get(switch.name)) and not _is_deleted(switch):
+            problem = f"Switch {other.name} has the same ports and addresses, so this is left out"
+            hint = f"to rename it {switch.name}, delete {other.name}; otherwise correct one"
+            yield FieldError(switch.ref, ("spec", "ports"), problem, hint, SAME_SWITCH)
+
+
+def new_names(set_aside: Iterable[Switch], kept: dict[str, Switch]) -> dict[str, str]:
+    return {old.name: kept[old.name].name for old in filter(_is_deleted, set_aside)}
+
+
+def moved_from(set_aside: Iterable[Switch], kept: dict[str, Switch]) -> dict[str, list[str]]:
+    """The deleted Switches whose cabling each has taken over at another address."""
+    found: dict[str, list[str]] = {}
+    for old in filter(_is_deleted, set_aside):
+        new = kept[old.name]
+        if new.spec.management.endpoint != old.spec.management.endpoint:
+            found.setdefault(new.name, []).append(old.name)
+    return found
+
+
+def _is_deleted(switch: Switch) -> bool:
+    return switch.metadata.deletion_timestamp is not None

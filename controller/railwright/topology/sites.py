@@ -1,0 +1,120 @@
+"""A fabric's links between sites, switch by switch."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from railwright.api.switch import Port
+from railwright.common.text import counted, listed
+from railwright.topology.cabling import Cabling, PortId, in_order
+from railwright.topology.longhaul import Verdict, is_beyond_pfc, judge, taken_by
+from railwright.topology.topology import Topology
+
+
+class _Kind(NamedTuple):
+    speed_gbps: int
+    lanes: int
+    meters: float
+    is_long: bool
+
+
+def verdicts(cabling: Cabling, switch: str) -> Iterator[tuple[list[PortId], Verdict]]:
+    """For each speed and length of its lossless links to other sites, the ports and the verdict."""
+    platform, groups = cabling.platform(switch), len(cabling.fabric.spec.lossless_classes)
+    if not platform:
+        return
+    kinds = defaultdict(list)
+    for declared in cabling.switches[switch].spec.ports:
+        port = PortId(switch, declared.name)
+        hardware, speed = cabling.platform_port(port), cabling.speed(port)
+        if hardware and speed and not cabling.is_lossy(port):
+            meters = cabling.cable_meters(port)
+            kinds[_Kind(speed, len(hardware.lanes), meters, cabling.is_long(port))].append(port)
+    takes = {
+        kind: len(ports) * taken_by(platform, *kind[:3], groups=groups, is_long=kind.is_long)
+        for kind, ports in kinds.items()
+    }
+    for kind, ports in kinds.items():
+        if kind.is_long:
+            taken = sum(takes.values()) - takes[kind]
+            yield ports, judge(platform, *kind[:3], links=len(ports), groups=groups, taken=taken)
+
+
+def ways_round(verdict: Verdict) -> str:
+    deeper = (
+        f"use a deep-buffer platform, such as {verdict.alternative}"
+        if verdict.alternative
+        else "spread the links over more switches"
+        if verdict.fits
+        else "write a Platform with the headroom for it"
+    )
+    return f"{deeper}, or set lossy: true on the links to run them with ECN and no PFC"
+
+
+def if_long(cabling: Cabling, port: PortId) -> tuple[str, str] | None:
+    """For a link that is too long for a site: the verdict if it joined two, and what to do."""
+    platform, hardware = cabling.platform(port.switch), cabling.platform_port(port)
+    if not (platform and hardware and (speed := cabling.speed(port)) and cabling.far_end(port)):
+        return None
+    meters, groups = cabling.cable_meters(port), len(cabling.fabric.spec.lossless_classes)
+    verdict = judge(platform, speed, len(hardware.lanes), meters, groups=groups)
+    placed, lossy = "give its ends different sites", "set lossy: true to run it with ECN and no PFC"
+    hints = {
+        "Lossless": f"{placed} to keep it lossless, or {lossy}",
+        "NeedsDeepBuffer": f"{placed} and {ways_round(verdict)}",
+        "Lossy": lossy,
+    }
+    return f"Between sites, {verdict.reason}", hints[verdict.outcome]
+
+
+def cautions(topology: Topology) -> Iterator[str]:
+    """What is valid, and yet not what its author may expect."""
+    fabric, name = topology.fabric.spec, topology.fabric.ref
+    if fabric.qos == "Managed" and fabric.lossless_classes:
+        yield from _lossy_unasked(topology)
+    usual = Port.model_fields["cable_meters"].default
+    if unmeasured := [p for p in topology.long_links if topology.cable_meters(p) == usual]:
+        yield (
+            f"{name}: links between sites are sized for the default of {usual} m at "
+            f"{listed(in_order(unmeasured), 2)}; give each its cableMeters"
+        )
+    if fabric.qos == "Adopt" and topology.lossy_ports:
+        ports = listed(in_order(topology.lossy_ports), 2)
+        yield (
+            f"{name} has qos: Adopt, so PFC stays as it is on its lossy links ({ports}); "
+            "turn it off there, or set qos to Managed"
+        )
+    if fabric.long_haul.macsec and not topology.long_links:
+        yield f"{name} has longHaul.macsec, and no link to encrypt; give each Switch its site"
+    if fabric.long_haul.macsec and isinstance(why := topology.macsec_key, str):
+        yield f"{name} cannot be rendered without its MACsec key: {why}"
+    borders = {port.switch for port in topology.long_links} if fabric.long_haul.macsec else set()
+    platforms = filter(None, map(topology.platform, borders))
+    if unknown := sorted({platform.hwsku for platform in platforms if not platform.macsec}):
+        yield (
+            f"{name}: MACsec is not known to work on {listed(unknown)}, and a port without it "
+            "sends in the clear; if it does work, set macsec in the Platform"
+        )
+
+
+def _lossy_unasked(cabling: Cabling) -> Iterator[str]:
+    found: dict[tuple[str, int, float], set[frozenset[PortId]]] = defaultdict(set)
+    reasons = {}
+    for port, far in cabling.long_links.items():
+        platform, speed = cabling.platform(port.switch), cabling.speed(port)
+        meters, is_asked = cabling.cable_meters(port), _any_lossy(cabling, (port, far))
+        if platform and speed and not is_asked and is_beyond_pfc(platform, meters):
+            sites = sorted(str(cabling.switches[end.switch].spec.site) for end in (port, far))
+            kind = " and ".join(sites), speed, meters
+            found[kind].add(frozenset((port, far)))
+            if kind not in reasons:
+                reasons[kind] = judge(platform, speed, 1, meters).reason
+    for kind, links in found.items():
+        yield (
+            f"{cabling.fabric.ref}, {counted(len(links), 'link')} between {kind[0]}: "
+            f"{reasons[kind]}; set lossy: true to say that you expect that"
+        )
+
+
+def _any_lossy(cabling: Cabling, ends: Iterable[PortId]) -> bool:
+    return any(cabling.ports[end].lossy for end in ends)

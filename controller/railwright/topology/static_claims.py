@@ -1,0 +1,87 @@
+"""Claims that no job makes: a tenant's dedicated nodes, and the idle ones."""
+
+from collections.abc import Iterator, Mapping
+
+from railwright.api.base import API_VERSION
+from railwright.api.errors import FieldError
+from railwright.api.fabric import Fabric
+from railwright.api.intent import FabricIntent, Standing, derived_suffix
+from railwright.api.kinds import Resources
+from railwright.api.tenant import Tenant
+from railwright.common.text import suggest
+from railwright.topology.topology import Topology
+
+
+def static_intents(resources: Resources, topology: Topology) -> Iterator[FabricIntent]:
+    """They are intents so that they have what any claim needs: a record and a status."""
+    fabric, taken = topology.fabric, set[str]()
+    for tenant in filter(_can_stand, resources.all(Tenant)):
+        nodes = topology.nodes.keys() & set(tenant.spec.on(fabric.name).nodes) - taken
+        taken |= nodes
+        if nodes:
+            yield _intent(fabric, tenant, "Dedicated", nodes)
+    owner = resources.get(Tenant, fabric.spec.isolation.idle_owner or "")
+    if owner and _can_stand(owner) and (idle := topology.nodes.keys() - taken):
+        yield _intent(fabric, owner, "Idle", idle)
+
+
+def standing_errors(
+    resources: Resources, topologies: Mapping[str, Topology]
+) -> Iterator[FieldError]:
+    dedicated: dict[tuple[str, str], str] = {}
+    for tenant in resources.all(Tenant):
+        if tenant.spec.fabrics and not _can_stand(tenant):
+            problem = "needs scope Tenant and a namespace"
+            yield FieldError(tenant.ref, ("spec", "fabrics"), problem, "set them, or remove it")
+        for index, own in enumerate(tenant.spec.fabrics):
+            at, topology = ("spec", "fabrics", index), topologies.get(own.name)
+            if resources.lacks(Fabric, own.name):
+                problem = f"there is no Fabric {own.name}"
+                hint = suggest(own.name, topologies, "add it")
+                yield FieldError(tenant.ref, (*at, "name"), problem, hint, "UnknownFabric")
+            for position, node in enumerate(own.nodes if topology else ()):
+                path = (*at, "nodes", position)
+                if topology and node not in topology.nodes:
+                    problem = f"no Switch of Fabric {own.name} is cabled to {node}"
+                    hint = suggest(node, topology.nodes, "name it as a port's peer")
+                    yield FieldError(tenant.ref, path, problem, hint, "UnknownNode")
+                elif (other := dedicated.setdefault((own.name, node), tenant.name)) != tenant.name:
+                    problem = f"{node} is already dedicated to Tenant {other}"
+                    hint = "remove it from one of them"
+                    yield FieldError(tenant.ref, path, problem, hint, "PortConflict")
+    for topology in topologies.values():
+        yield from _idle_owner_errors(resources, topology.fabric)
+
+
+def _idle_owner_errors(resources: Resources, fabric: Fabric) -> Iterator[FieldError]:
+    name, path = fabric.spec.isolation.idle_owner, ("spec", "isolation", "idleOwner")
+    owner = resources.get(Tenant, name or "")
+    if name and resources.lacks(Tenant, name):
+        hint = suggest(name, (tenant.name for tenant in resources.all(Tenant)), "add it")
+        yield FieldError(fabric.ref, path, f"there is no Tenant {name}", hint, "UnknownTenant")
+    elif owner and not _can_stand(owner):
+        problem = f"Tenant {name} lacks scope Tenant or a namespace"
+        yield FieldError(fabric.ref, path, problem, "give it both")
+
+
+def _can_stand(tenant: Tenant) -> bool:
+    return tenant.spec.scope == "Tenant" and bool(tenant.spec.namespaces)
+
+
+def _intent(fabric: Fabric, tenant: Tenant, standing: Standing, nodes: set[str]) -> FabricIntent:
+    # Files have no UIDs, and must name it as the cluster does.
+    uid = f"{standing.lower()}/{tenant.name}"
+    name = standing.lower() + derived_suffix(fabric.name, uid)
+    return FabricIntent.model_validate(
+        {
+            "apiVersion": API_VERSION,
+            "kind": "FabricIntent",
+            "metadata": {"name": name, "namespace": tenant.spec.namespaces[0]},
+            "spec": {
+                "fabric": fabric.name,
+                "standing": standing,
+                "workload": {"kind": "Tenant", "name": tenant.name, "uid": uid},
+                "members": [{"node": node} for node in sorted(nodes)],
+            },
+        }
+    )

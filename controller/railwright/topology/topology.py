@@ -1,0 +1,230 @@
+"""One fabric, indexed so that a question about a port or a prefix never scans the whole."""
+
+import copy
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from railwright.api.fabric import OPEN_LABEL, FabricSpec
+from railwright.topology.addresses import AddressSet, Span, subnet
+from railwright.topology.cabling import Cabling, PortId, named_by
+from railwright.topology.macsec import MacsecKey
+from railwright.topology.node_names import NodeNames
+from railwright.topology.owners import owner_for, tenant_of
+from railwright.topology.redundancy import Redundancy
+
+
+class Group(NamedTuple):
+    """One owner's ports reach each other if they share this."""
+
+    plane: int = 0
+    rail: int = 0
+    """Only under `rails: Same`."""
+    domain: str = ""
+    """Only in a scale-up fabric."""
+
+
+def group_of(cabling: Cabling, port: PortId) -> Group:
+    fabric, peer = cabling.fabric.spec, cabling.ports[port].peer
+    rail = peer.rail if fabric.isolation.rails == "Same" else None
+    domain = peer.domain if fabric.layout and fabric.layout.purpose == "ScaleUp" else None
+    return Group(cabling.switches[port.switch].spec.plane, rail or 0, domain or "")
+
+
+class HostPort(NamedTuple):
+    node: str
+    nic: str
+    group: Group
+    subnets: tuple[Span, ...]
+
+
+class Topology(Cabling):
+    """The cabling with its host ports indexed, and its faults set apart."""
+
+    def __init__(
+        self,
+        cabling: Cabling,
+        *,
+        unsound: Collection[PortId] = (),
+        stalled: Mapping[str, str] | None = None,
+        unaddressable: Collection[str] = (),
+        prefixes: Mapping[str, tuple[Span, ...]] | None = None,
+        roster: Mapping[str, Collection[str]] | None = None,
+        renamed: Mapping[str, str] | None = None,
+        moved_from: Mapping[str, Collection[str]] | None = None,
+    ) -> None:
+        vars(self).update(vars(cabling))  # With the indexes that it has made.
+        self.unsound = unsound
+        self.stalled = stalled or {}
+        """Switches whose base is left as it is, and why. Their jobs are still served."""
+        self.unaddressable = unaddressable
+        """Switches whose management address is also another's, so that nothing may be written."""
+        self.prefixes = prefixes or {}
+        """The tenant prefixes that have no fault, by owner."""
+        self.roster = roster or {self.fabric.name: set(self.forwarding_switches)}
+        """The Switches that may be managing a switch, for every Fabric among the resources."""
+        self.renamed = renamed or {}
+        """For each deleted Switch that another describes too, the name of that one."""
+        self.moved_from = moved_from or {}
+        """For a Switch, the deleted ones at other addresses that it has yet to prove it was."""
+        self.macsec_key: MacsecKey | str = "its Secret has not been read"
+        """Or why there is none."""
+        self.is_open = OPEN_LABEL in self.fabric.metadata.labels
+        """Whether `isolation open` has put the fabric out of the operator's hands."""
+        self.nodes: dict[str, list[PortId]] = {}
+        self.hosts: dict[PortId, HostPort] = {}
+        """The host ports that can be granted: sound, and on a switch that forwards."""
+        self._hosts_on: dict[str, list[PortId]] = {}
+        for port, spec in self.ports.items():
+            if spec.peer.node and spec.peer.nic:
+                self.nodes.setdefault(spec.peer.node, []).append(port)
+                if port not in unsound and self.switches[port.switch].spec.forwards:
+                    group = group_of(self, port)
+                    subnets = tuple(map(subnet, spec.addresses))
+                    self.hosts[port] = HostPort(spec.peer.node, spec.peer.nic, group, subnets)
+                    self._hosts_on.setdefault(port.switch, []).append(port)
+        self._by_address = sorted((s, p) for p, host in self.hosts.items() for s in host.subnets)
+
+    @property
+    def is_scale_up(self) -> bool:
+        layout = self.fabric.spec.layout
+        return layout is not None and layout.purpose == "ScaleUp"
+
+    @cached_property
+    def has_planes(self) -> bool:
+        """Those of a scale-up fabric do not count: NCCL's NICs are not on it."""
+        return not self.is_scale_up and len({s.spec.plane for s in self.switches.values()}) > 1
+
+    @cached_property
+    def exposed(self) -> AddressSet:
+        """Host subnets outside the protected prefixes: a fault, in the Switch or in the Fabric."""
+        hosts = (port for port in self.ports.values() if port.peer.node)
+        return AddressSet.of(subnet(a) for port in hosts for a in port.addresses) - self.protected
+
+    @cached_property
+    def _services(self) -> dict[str | None, AddressSet]:
+        """By the name of the tenant's owner. Those of every tenant are also under None."""
+        spans: dict[str | None, list[Span]] = defaultdict(list)
+        for service in self.fabric.spec.isolation.services:
+            for owner in [None] if service.tenants is None else map(owner_for, service.tenants):
+                spans[owner] += map(subnet, service.prefixes)
+        shared = spans[None]
+        return {owner: AddressSet.of([*own, *shared]) for owner, own in spans.items()}
+
+    def services_of(self, owner: str) -> AddressSet:
+        """What an owner may reach outside its own ports."""
+        return self._services.get(tenant_of(owner), self._services[None])
+
+    @cached_property
+    def in_use(self) -> AddressSet:
+        """The hosts' subnets and the tenants' prefixes."""
+        hosts = (subnet(a) for p in self.ports.values() if p.peer.node for a in p.addresses)
+        return AddressSet.of([*hosts, *(span for own in self.prefixes.values() for span in own)])
+
+    @cached_property
+    def bgp_hosts(self) -> dict[str, list[PortId]]:
+        """The host ports that declare BGP, by switch."""
+        ports = defaultdict(list)
+        for port in self.hosts:
+            if self.ports[port].bgp:
+                ports[port.switch].append(port)
+        return dict(ports)
+
+    @cached_property
+    def link_ends(self) -> set[PortId]:
+        """The ports that some switch says it is linked to, whatever they say themselves."""
+        links = ((port, spec) for port, spec in self.ports.items() if spec.peer.switch)
+        return {self.far_end(port) or named_by(spec) for port, spec in links}
+
+    @cached_property
+    def redundancy(self) -> Redundancy:
+        return Redundancy(self.switches)
+
+    def is_same_as(self, other: "Topology") -> bool:
+        def inputs(t: Topology) -> tuple[object, ...]:
+            specs = {name: (s.spec, s.metadata.labels) for name, s in t.switches.items()}
+            errors = t.stalled, t.unsound, t.unaddressable, t.roster, t.renamed, t.moved_from
+            return t.fabric.spec, t.is_open, specs, t.platforms, t.prefixes, errors, t.macsec_key
+
+        return inputs(self) == inputs(other)
+
+    def with_spec(self, spec: FabricSpec) -> "Topology":
+        """The same fabric under another write policy. Nothing that is indexed may differ."""
+        other = copy.copy(self)
+        other.fabric = self.fabric.model_copy(update={"spec": spec})
+        return other
+
+    def with_macsec_key(self, key: MacsecKey | str) -> "Topology":
+        other = copy.copy(self)
+        other.macsec_key = key
+        return other
+
+    @property
+    def forwarding_switches(self) -> list[str]:
+        """Every switch that is there to be read."""
+        return [name for name, switch in self.switches.items() if switch.spec.forwards]
+
+    def as_renamed(self, ports: frozenset[PortId]) -> frozenset[PortId]:
+        """The same ports, by the names that their switches have now."""
+        if not self.renamed:
+            return ports
+        return frozenset(PortId(self.renamed.get(switch, switch), name) for switch, name in ports)
+
+    def hosts_in(self, window: Span) -> list[PortId]:
+        start = bisect_left(self._by_address, window.first, key=lambda row: row[0].last)
+        end = bisect_right(self._by_address, window.last, key=lambda row: row[0].first)
+        return [port for _, port in self._by_address[start:end]]
+
+    def addresses_of(self, ports: Iterable[PortId]) -> dict[Group, AddressSet]:
+        """The subnets of these host ports, by group."""
+        groups: dict[Group, list[Span]] = defaultdict(list)
+        for port in ports:
+            groups[self.hosts[port].group].extend(self.hosts[port].subnets)
+        return {group: AddressSet.of(spans) for group, spans in groups.items()}
+
+    @property
+    def writable(self) -> bool:
+        return self.fabric.spec.writable and not self.is_open
+
+    def is_writable(self, switch: str) -> bool:
+        return self.writable and self.mode_of(switch) != "Observe"
+
+    @cached_property
+    def host_leaves(self) -> frozenset[str]:
+        """Those that forward for a host. A fault in its port does not stop it from sending."""
+        cabled = {port.switch for ports in self.nodes.values() for port in ports}
+        return frozenset(name for name in cabled if self.switches[name].spec.forwards)
+
+    @cached_property
+    def enforces(self) -> bool:
+        """Whether any leaf is meant to drop, so that pods must wait for their permits."""
+        return not self.is_open and "Enforce" in map(self.mode_of, self.host_leaves)
+
+    @cached_property
+    def gates(self) -> bool:
+        """Under Audit too, since a pod that is queued now may start under Enforce."""
+        return not self.is_open and any(self.mode_of(n) != "Observe" for n in self.host_leaves)
+
+    @cached_property
+    def node_names(self) -> NodeNames:
+        return NodeNames(self.nodes)
+
+    def ports_of(self, node: str) -> list[PortId]:
+        """By the node's name, with or without its domain."""
+        return self.nodes.get(node) or self.nodes.get(self.node_names.find(node) or "", [])
+
+    def host_ports(self, switch: str) -> list[PortId]:
+        return self._hosts_on.get(switch, [])
+
+    def has_ipv6_hosts(self, switch: str) -> bool:
+        return any(":" in a for port in self.host_ports(switch) for a in self.ports[port].addresses)
+
+    def rule_budget(self, switch: str) -> int:
+        platform = self.platform(switch)
+        return self.fabric.spec.isolation.rule_budget or (platform.rule_budget if platform else 0)
+
+    def describe(self, port: PortId) -> str:
+        peer = self.ports[port].peer if port in self.ports else None
+        return f"{port} ({peer.node} {peer.nic})" if peer and peer.node else str(port)

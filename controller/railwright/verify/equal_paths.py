@@ -1,0 +1,213 @@
+"""ECMP gives each next hop the same share. Checks that each can bear it, and that all are used."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+from railwright.common.text import counted, listed
+from railwright.verify.findings import Finding, Report
+from railwright.verify.network import Network, Node
+from railwright.verify.routing import Routes, Routing, Twins
+
+
+@dataclass(frozen=True)
+class _Symptom:
+    """One missing or slow link skews routes all over the fabric. Each is a symptom of it."""
+
+    rank: tuple[int, int]
+    """Lowest for the one that is seen nearest to its cause."""
+    at: Twins
+    toward: list[Node]
+    message: str
+    remedy: str
+    figures: tuple[object, ...]
+    ends: set[Twins]
+    """Where the cause is, if this symptom is the nearest."""
+    passes: set[Twins]
+
+
+class EqualPaths:
+    def __init__(self, network: Network, routing: Routing) -> None:
+        self._network, self._routing = network, routing
+        self._symptoms: dict[tuple[Twins, Twins, tuple[object, ...]], _Symptom] = {}
+        self._capped: dict[Twins, tuple[int, list[Twins]]] = {}
+        self._unmixed: dict[Twins, list[Twins]] = {}
+
+    def see(self, routes: Routes) -> None:
+        onward = {
+            twins: sum(sum(twins.links[hop].speeds) * len(routes.members(hop)) for hop in hops)
+            for twins, hops in routes.in_use.items()
+        }
+        for twins, hops in routes.in_use.items():
+            self._see_multipath(routes, twins, hops)
+            for symptom in self._compare(routes, twins, hops, onward):
+                key = symptom.at, routes.home, symptom.figures
+                if key not in self._symptoms or symptom.rank < self._symptoms[key].rank:
+                    self._symptoms[key] = symptom
+
+    def report(self, report: Report, *, fails: bool) -> None:
+        network = self._network
+        self._report_multipath(report, fails)
+        twins_of = self._routing.twins_of
+        explained = {twins_of[node] for link in network.unused for node in network.ends(link)}
+        # With a switch out of service, paths are unequal whatever the cabling.
+        specs = [switch.spec for switch in network.topology.switches.values()]
+        degraded = {spec.plane for spec in specs if spec.state != "Active" and spec.role != "Leaf"}
+        for symptom in sorted(self._symptoms.values(), key=lambda symptom: symptom.rank):
+            if explained.isdisjoint(symptom.passes):
+                explained |= symptom.ends
+                report.add(
+                    self._finding(
+                        "UnequalPaths", symptom.at, symptom.toward, symptom.message, symptom.remedy
+                    ),
+                    fails=fails and symptom.at.first.plane not in degraded,
+                    like=(symptom.at.first.role, symptom.figures),
+                )
+
+    def _compare(
+        self, routes: Routes, twins: Twins, hops: list[Twins], onward: dict[Twins, int]
+    ) -> Iterator[_Symptom]:
+        if len({gbps for hop in hops for gbps in twins.links[hop].speeds}) > 1:
+            yield _mixed_speeds(routes, twins, hops)
+            return
+        if routes.home in hops:
+            yield from _shortcut(routes, twins)
+            return
+        shapes = {hop: (len(twins.links[hop].speeds), onward[hop]) for hop in hops}
+        shapes |= {far: (len(twins.links[far].speeds), 0) for far in _idle(routes, twins, hops)}
+        if len({*shapes.values()}) == 1:
+            return
+        votes = Counter[tuple[int, int]]()
+        for hop in hops:
+            votes[shapes[hop]] += len(hop.members)
+        usual = max(hops, key=lambda hop: (votes[shapes[hop]], shapes[hop]))
+        usual_links, usual_gbps = shapes[usual]
+        for hop, (links, gbps) in shapes.items():
+            if gbps * usual_links == usual_gbps * links:
+                continue
+            if gbps and links != usual_links:
+                yield _uneven_links(routes, twins, hop, usual, (gbps, usual_gbps))
+            else:
+                yield _uneven_onward(routes, twins, hop, usual, (gbps, usual_gbps))
+
+    def _see_multipath(self, routes: Routes, twins: Twins, hops: list[Twins]) -> None:
+        policy = twins.first.policy
+        paths = sum(len(twins.links[hop].speeds) * len(routes.members(hop)) for hop in hops)
+        if policy.most_paths and paths > self._capped.get(twins, (policy.most_paths,))[0]:
+            self._capped[twins] = paths, hops
+        if not policy.mixes_neighbours and twins not in self._unmixed:
+            systems = {node.asn for hop in hops for node in routes.members(hop)}
+            if len(systems - {None}) > 1:
+                self._unmixed[twins] = hops
+
+    def _report_multipath(self, report: Report, fails: bool) -> None:
+        for twins, (paths, hops) in self._capped.items():
+            most = twins.first.policy.most_paths
+            message = f"it has {paths} equal next hops, and BGP installs at most {most}"
+            remedy = "raise max_ebgp_paths in BGP_GLOBALS_AF, or use fewer and faster links"
+            finding = self._finding("MultipathLimit", twins, _nodes(hops), message, remedy)
+            report.add(finding, fails=fails, like=most)
+        for twins, hops in self._unmixed.items():
+            systems = listed(sorted({node.asn for node in _nodes(hops) if node.asn}))
+            message = f"its equal next hops are in AS {systems}, and it uses only those of one"
+            remedy = "set load_balance_mp_relax in BGP_GLOBALS, or give them one AS"
+            finding = self._finding("MultipathLimit", twins, _nodes(hops), message, remedy)
+            report.add(finding, fails=fails, like=remedy)
+
+    def _finding(
+        self, kind: str, at: Twins, toward: list[Node], message: str, remedy: str
+    ) -> Finding:
+        also = tuple(node.switches[0] for node in at.members)
+        return Finding(kind, *self._network.ports(at.first, {*toward}), message, "", remedy, also)
+
+
+def _nodes(hops: list[Twins]) -> list[Node]:
+    return [node for hop in hops for node in hop.members]
+
+
+def _bandwidth(twins: Twins) -> int:
+    return sum(sum(bundle.speeds) for bundle in twins.first.links.values())
+
+
+def _idle(routes: Routes, twins: Twins, hops: list[Twins]) -> list[Twins]:
+    """Uplinks that are no way to these hosts, though others to the same tier are."""
+    above = hops[0].first
+    if len(hops) == len(twins.links) or not routes.home.groups or above.tier <= twins.first.tier:
+        return []
+    used = {*hops}
+    others = (far for far in twins.links if far not in used and far.first.role == above.role)
+    return [far for far in others if far.first.policy.transit == "Full"]
+
+
+def _mixed_speeds(routes: Routes, twins: Twins, hops: list[Twins]) -> _Symptom:
+    speeds = [gbps for hop in hops for gbps in twins.links[hop].speeds * len(routes.members(hop))]
+    slowest = min(speeds)
+    slow = [hop for hop in hops if slowest in twins.links[hop].speeds]
+    message = (
+        f"its next hops to {routes.home.first.name} get equal shares, but run at {slowest}G "
+        f"to {listed(node.name for hop in slow for node in routes.members(hop))} and at up to "
+        f"{max(speeds)}G, so they carry {slowest * len(speeds):,}G of their {sum(speeds):,}G"
+    )
+    remedy, figures = "run the links at one speed", ("speeds", slowest, max(speeds))
+    toward, ends = [node for hop in slow for node in routes.members(hop)], {twins, *slow}
+    return _Symptom((0, routes.costs[twins]), twins, toward, message, remedy, figures, ends, ends)
+
+
+def _shortcut(routes: Routes, leaf: Twins) -> Iterator[_Symptom]:
+    """A link between two leaves is the shortest path, so their uplinks carry none of it."""
+    home = routes.home
+    direct = sum(leaf.links[home].speeds)
+    shared = (far for far in leaf.links if far.first.tier > leaf.first.tier and far in home.links)
+    up = sum(sum(leaf.links[far].speeds) * len(far.members) for far in shared)
+    if leaf.first.role == "Leaf" and direct < up:
+        message = (
+            f"all its traffic to {home.first.name} takes the {direct:,}G that joins them, and "
+            f"none its {up:,}G of uplinks"
+        )
+        remedy, ends = "remove the link between the leaves, or run no BGP over it", {leaf, home}
+        yield _Symptom((0, 0), leaf, home.members, message, remedy, ("shortcut",), ends, ends)
+
+
+def _uneven_links(
+    routes: Routes, twins: Twins, hop: Twins, usual: Twins, onward: tuple[int, int]
+) -> _Symptom:
+    links, usual_links = (len(twins.links[far].speeds) for far in (hop, usual))
+    message = (
+        f"it splits traffic over {counted(links, 'link')} to {hop.first.name} and {usual_links} "
+        f"to {usual.first.name}, which have {onward[0]:,}G and {onward[1]:,}G onward to "
+        f"{routes.home.first.name}"
+    )
+    remedy = "give it as many links to each"
+    figures = "links", Fraction(links, usual_links)
+    rank, passes = (routes.costs[twins], 1), {twins, *routes.beyond(hop)}
+    return _Symptom(rank, twins, hop.members, message, remedy, figures, {twins, hop}, passes)
+
+
+def _uneven_onward(
+    routes: Routes, twins: Twins, hop: Twins, usual: Twins, onward: tuple[int, int]
+) -> _Symptom:
+    ahead, sender = routes.next_hops[usual], twins.members[-1]
+    names = [routes.home.first.name]
+    # Going up, each spine has switches of its own, so the other's are no guide.
+    leads_down = ahead[0].first.tier < usual.first.tier
+    if leads_down and len(ahead) == 1 and ahead != [routes.home] and len(ahead[0].members) == 1:
+        names.insert(0, ahead[0].first.name)
+    passes = {usual, *routes.beyond(hop if onward[0] else usual), hop}
+    if onward[0]:
+        effect = f"yet {sender.name} sends as much down each link to them"
+        toward = [node for far in routes.next_hops[hop] for node in routes.members(far)]
+    else:
+        effect = f"so the links from {sender.name} to it carry none of that traffic"
+        toward = [sender]
+    message = (
+        f"it has {onward[0]:,}G onward to {' and so to '.join(names)}, where {usual.first.name} "
+        f"has {onward[1]:,}G, {effect}"
+    )
+    remedy = f"cable it toward {names[0]} as {usual.first.name} is"
+    is_further_on = not leads_down and _bandwidth(hop) == _bandwidth(usual)
+    if is_further_on:
+        remedy = f"cable the switches between it and {names[-1]} as those beyond {usual.first.name}"
+    ends = {hop, *ahead} if len(ahead) == 1 else {hop}
+    rank = routes.costs[twins], 2 * is_further_on
+    return _Symptom(rank, hop, toward, message, remedy, ("onward", *onward), ends, passes)

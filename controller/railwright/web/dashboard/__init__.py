@@ -1,1 +1,0 @@
-"""The dashboard's read-only API, and the files of its page."""

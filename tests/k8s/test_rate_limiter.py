@@ -1,0 +1,60 @@
+"""Which writes of a Switch's status may wait, and for how long."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from railwright.k8s import rate_limiter
+from railwright.operator.reconcilers.switches import _is_routine
+from railwright.planner.model import Ready, Refused, Waiting
+
+CONVERGED, HEARD = Ready("Converged", ""), Ready("NoMiscabling", "4 confirmed")
+
+
+def test_after_a_burst_turns_are_spaced_and_asking_again_keeps_a_place(monkeypatch):
+    now = 100
+    monkeypatch.setattr(rate_limiter, "monotonic", lambda: now)
+    ask = rate_limiter.RateLimiter(per_second=1, burst=2).seconds_until_turn
+    assert [*map(ask, "abcdc")] == [0, 0, 1, 2, 1]
+    now = 101
+    assert [*map(ask, "dcc")] == [1, 0, 2]
+    now = 200
+    assert [*map(ask, "xyz")] == [0, 0, 1]
+
+
+def test_a_turn_that_was_not_needed_is_no_free_pass(monkeypatch):
+    now = 100
+    monkeypatch.setattr(rate_limiter, "monotonic", lambda: now)
+    turns = rate_limiter.RateLimiter(per_second=1, burst=1)
+    assert [*map(turns.seconds_until_turn, "abc")] == [0, 1, 2]
+    now = 101
+    turns.pass_up("b")
+    turns.pass_up("c")
+    assert [*map(turns.seconds_until_turn, "bc")] == [2, 1]
+
+
+def shown(reason="Converged", status="True", generation=1):
+    ready = {"type": "Ready", "status": status, "reason": reason, "observedGeneration": 1}
+    conditions = [ready, {"type": "Cabled", "message": HEARD.message}]
+    return SimpleNamespace(
+        metadata=SimpleNamespace(generation=generation),
+        status={"rules": "2/1000", "phase": "Active", "conditions": conditions},
+    )
+
+
+@pytest.mark.parametrize(
+    ("stored", "condition", "fields", "cabled", "may_wait"),
+    [
+        (shown(), CONVERGED, {"rules": "3/1000"}, HEARD, True),
+        (shown(), Waiting("Programming", ""), {}, HEARD, True),
+        (shown(), CONVERGED, {}, HEARD, False),
+        (shown(), Refused("IsolationBroken", ""), {"rules": "1/1000"}, HEARD, False),
+        (shown(), Waiting("SwitchUnread", ""), {}, HEARD, False),
+        (shown(), CONVERGED, {"rules": "3/1000"}, Refused("Miscabled", ""), False),
+        (shown(), CONVERGED, {"rules": "3/1000", "version": "202605.1"}, HEARD, False),
+        (shown(generation=2), Waiting("Progressing", ""), {}, HEARD, False),
+        (shown("Programming", "False"), CONVERGED, {"rules": "3/1000"}, HEARD, False),
+    ],
+)
+def test_only_what_every_job_changes_may_wait(stored, condition, fields, cabled, may_wait):
+    assert _is_routine(stored, condition, fields, cabled) is may_wait

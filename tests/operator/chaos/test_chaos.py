@@ -1,0 +1,21 @@
+"""The short form of bench/chaos.py."""
+
+from tests.operator.chaos import run
+from tests.operator.chaos.reboots import MANNERS
+
+
+async def test_no_fault_breaks_a_promise(site, tmp_path):
+    report = await run.run_chaos(site, tmp_path, kills=3, seed=0)
+    assert report.violations == []
+    moments = run.AT_A_RELEASE, run.DURING_A_SET, run.SET_IN_TRANSIT
+    assert [moment for moment in moments if not report.kills[moment]] == []
+    events = [
+        *(manner.name for manner in MANNERS),
+        run.SHORT_PAUSES,
+        run.LONG_PAUSES,
+        "Tenants added",
+        "Tenants deleted",
+        "releases of no Tenant's pods",
+        "handovers",
+    ]
+    assert [event for event in events if not report.seen[event]] == []
