@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import select
 import signal
 import sys
 from collections.abc import AsyncIterator, Callable, Coroutine
@@ -104,10 +105,17 @@ def run(command: Coroutine[Any, Any, bool], *, as_json: bool = False, serves: bo
             succeeded = asyncio.run(main())
     except* (UserError, OSError) as errors:
         succeeded = False
-        _report(_first(errors), as_json)
+        if not _is_closed_stdout(error := _first(errors)):
+            _report(error, as_json)
     except* MemoryError:
         succeeded = False
         _report(UserError("Out of memory; check the input's size, or raise the cap"), as_json)
+    try:
+        sys.stdout.flush()
+    except OSError as failure:
+        # Typer exits quietly on a closed pipe. Python reports any other failure when it exits.
+        if _is_closed_stdout(failure):
+            raise
     raise typer.Exit(0 if succeeded else 1)
 
 
@@ -134,6 +142,15 @@ def log_to_stderr(level: int) -> None:
 
 def _first(errors: BaseException) -> BaseException:
     return _first(errors.exceptions[0]) if isinstance(errors, BaseExceptionGroup) else errors
+
+
+def _is_closed_stdout(error: BaseException) -> bool:
+    """Tells `railwright ... | head` from a broken connection, which raises the same error."""
+    if not isinstance(error, BrokenPipeError):
+        return False
+    poller = select.poll()
+    poller.register(sys.stdout, select.POLLERR | select.POLLHUP)
+    return bool(poller.poll(0))
 
 
 def _report(error: BaseException, as_json: bool) -> None:

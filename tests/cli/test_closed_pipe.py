@@ -1,0 +1,69 @@
+"""`railwright ... | head`: the reader of standard output may go away at any time."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.cli.conftest import RAILWRIGHT
+
+BREAKS_ANOTHER_PIPE = """
+import os
+from railwright.cli.main import app
+from railwright.cli.shared.running import run
+
+@app.command()
+def write():
+    async def command():
+        reader, writer = os.pipe()
+        os.close(reader)
+        os.write(writer, b"request")
+
+    run(command())
+
+app(["write"])
+"""
+
+
+def run_without_reader(line):
+    reader, writer = os.pipe()
+    os.close(reader)
+    environment = os.environ | {"PYTHONUNBUFFERED": ""}
+    with os.fdopen(writer) as stdout:
+        command = [RAILWRIGHT, *line.split()]
+        result = subprocess.run(command, stdout=stdout, stderr=subprocess.PIPE, env=environment)
+    return result.returncode, result.stderr.decode()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        pytest.param("validate -f fabric", id="text"),
+        pytest.param("validate -f fabric -o json", id="JSON that fits the buffer"),
+        pytest.param("export cabling -f large/fabric", id="CSV that does not"),
+    ],
+)
+def test_a_closed_pipe_ends_a_command_quietly(cli, line):
+    cli("design --gpus 128 --hwsku Arista-7060X6-64PE-B-O128 --out large")
+    status, errors = run_without_reader(line)
+    assert (status, errors) == (1, "")
+
+
+def test_an_error_is_still_reported(cli):
+    status, errors = run_without_reader("validate -f absent.yaml -o json")
+    assert status == 1
+    assert "absent.yaml" in errors
+    assert "Broken pipe" not in errors
+
+
+def test_another_broken_pipe_is_still_reported():
+    command = [sys.executable, "-c", BREAKS_ANOTHER_PIPE]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (1, "[Errno 32] Broken pipe\n")
+
+
+def test_apply_with_json_writes_everything_though_no_one_reads_it(cli, lab):
+    _, errors = run_without_reader("apply -f lab -f intents -o json")
+    assert "Broken pipe" not in errors
+    assert "Proved on training" in cli("verify -f lab -f intents")
