@@ -1,4 +1,7 @@
-"""Runs a release's `apply` against its twins, and keeps what that leaves. See make.py."""
+"""Runs a release's `apply` against its twins, and keeps what that leaves. See make.py.
+
+Its imports are the release's modules, so they must not follow a move or a rename in this tree.
+"""
 
 import asyncio
 import gzip
@@ -8,11 +11,12 @@ import sys
 from ipaddress import ip_interface
 from pathlib import Path
 
+from railwright.app.twins import running_twins
+from railwright.kube.secrets import ClusterShelf
+
 import railwright
-from railwright.k8s.secrets import SecretStateStore
-from railwright.lab.twin_fabric.boot import running_twins
 from tests.fabrics import clos, intent, load, spec_of, write
-from tests.planner.samples import ALLOW, BLUE, RED, RED6, compact, with_prefixes
+from tests.plan.samples import ALLOW, BLUE, RED, RED6, compact, with_prefixes
 
 CASES = {
     "ipv4": {},
@@ -91,9 +95,7 @@ async def secrets_of(state):
     secrets = _Cluster()
     for name, content in state.items():
         switch, document, _ = name.split(".")
-        await SecretStateStore(secrets, "railwright-system").write(
-            switch, document, content.encode()
-        )
+        await ClusterShelf(secrets, "railwright-system").write(switch, document, content.encode())
     return secrets
 
 
