@@ -107,6 +107,7 @@ nav:
       - reference/importers.md
       - reference/lldp.md
       - reference/chassis.md
+      - reference/sites.md
       - reference/simulated-switch.md
       - reference/packet-lab.md
       - reference/assumptions.md
