@@ -1,4 +1,4 @@
-# Runs each lab in labs/ on SONiC's virtual switch. See docs/labs.md.
+# Runs each lab in labs/ on SONiC's virtual switch. See docs/how-to/run-a-containerlab.md.
 name: labs
 
 on:

@@ -74,7 +74,7 @@ def test_real_switches_hold_no_unknown_table_or_field():
 
 
 def test_the_manual_names_every_table_that_proves_nothing():
-    manual = (ROOT / "docs/verify.md").read_text()
+    manual = (ROOT / "docs/reference/verify.md").read_text()
     families = ("DASH_", "NVGRE_", "VXLAN_", "VNET", "SRV6_", "MCLAG_", "FG_NHG", "NAT_")
     assert [t for t in UNMODELLED if f"`{t}`" not in manual and not t.startswith(families)] == []
 

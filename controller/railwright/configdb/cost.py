@@ -1,4 +1,4 @@
-"""How long SONiC's updater should take over one Set. docs/rollout.md has the method.
+"""How long SONiC's updater should take over one Set. docs/explanation/rollouts.md has the method.
 
 It validates the whole configuration for each move that it tries and each value that it replaces,
 and then spends a second on each move that it makes.

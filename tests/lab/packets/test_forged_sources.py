@@ -1,4 +1,4 @@
-"""Exactly what a forged source still achieves. docs/security.md says the same."""
+"""Exactly what a forged source still achieves. docs/explanation/security.md says the same."""
 
 import time
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""A stand-in for SONiC switches, as awkward as the real ones. See docs/twin.md."""
+"""A stand-in for SONiC switches, as awkward as the real ones.
+
+See docs/reference/simulated-switch.md.
+"""
 
 from railwright.lab.twin.buffermgr import HeadroomRows, parse_headroom_rows
 from railwright.lab.twin.config import Config, Entry

@@ -118,7 +118,7 @@ def _document(path: Path) -> Document:
         or not isinstance(documents[0].data, dict)
         or "kind" in documents[0].data
     ):
-        hint = "write one YAML mapping with jobs, flows or faults, as in docs/twin.md"
+        hint = "write one YAML mapping with jobs, flows or faults, like those in intents/loads"
         raise UserError(f"{path} is not a load scenario; {hint}")
     return documents[0]
 

@@ -1,4 +1,7 @@
-"""Traffic through cabled twins, which moves their counters. See docs/twin.md."""
+"""Traffic through cabled twins, which moves their counters.
+
+See docs/reference/simulated-switch.md.
+"""
 
 from railwright.lab.twin.load.scenario import (
     Cable,
