@@ -7,7 +7,7 @@ from time import process_time
 from bench.scale.apart import apart
 from bench.scale.figures import Figure
 from railwright.planner.render import render
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests.fabrics import claim, clos, topology_of
 
 LEAF, PER_LEAF, OWNERS = "leaf-0-0", 32, 16

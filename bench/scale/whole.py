@@ -7,7 +7,7 @@ from bench.scale.fabrics import FABRIC, designed, filled
 from bench.scale.figures import Figure
 from railwright.planner.render import render
 from railwright.topology.inputs import from_files
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 
 
 def measure(scratch, sizes):

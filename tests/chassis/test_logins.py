@@ -3,7 +3,7 @@
 from ipaddress import ip_address, ip_network
 from random import Random
 
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests.chassis.systems import chassis
 from tests.fabrics import rendered
 from tests.planner.rig import Rig

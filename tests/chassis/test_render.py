@@ -4,7 +4,7 @@ import pytest
 
 from railwright.common.errors import UserError
 from railwright.compiler.drain import is_drained
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests.chassis.systems import CARD, chassis
 from tests.fabrics import intent, load, rendered, spec_of
 from tests.planner.rig import Rig

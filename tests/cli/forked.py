@@ -14,7 +14,7 @@ _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(
     [
         "railwright.cli.main",
-        "railwright.verify.verify",
+        "railwright.verify.proof",
         "railwright.executor.applying",
         "railwright.cli.shared.fleet",
         "railwright.k8s.from_cluster",

@@ -12,8 +12,8 @@ from railwright.lab.twin.asics import recognise
 from railwright.lab.twin.release import Release
 from railwright.topology.headroom import bytes_in_flight, headroom, spectrum
 from railwright.topology.platforms import built_in
-from railwright.verify.thresholds import early_pauses
-from railwright.verify.verify import verify
+from railwright.verify.lossless.thresholds import early_pauses
+from railwright.verify.proof import verify
 from tests.fabrics import clos, intent, load, rendered, spec_of, topology_of
 from tests.planner.rig import Rig
 from tests.shared import SHARED, needs_shared

@@ -8,7 +8,7 @@ from railwright.api.errors import InvalidInput
 from railwright.common.errors import UserError
 from railwright.compiler.static import compile_static
 from railwright.topology.sites import cautions
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests.fabrics import ADOPTED, HWSKU, intent, load, rendered, spec_of, topology_of
 from tests.shared import needs_shared
 from tests.sites import CAK, CKN, DEEP, MACSEC, NEXT_CAK, encrypted, secret, sites

@@ -3,7 +3,7 @@
 import pytest
 
 from railwright.api.errors import InvalidInput
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests import released
 from tests.fabrics import ADOPTED, FIXED_RULES, clos, isolation_rules, load, spec_of, stock
 from tests.planner.rig import Rig

@@ -6,7 +6,7 @@ import pytest
 
 from railwright.planner.model import Observed, Unknown
 from railwright.planner.static.compiled import Goal
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests.fabrics import ADOPTED, FIXED_RULES, claim, clos, intent, rendered, stock
 from tests.planner.rig import Rig
 from tests.planner.samples import BLUE, RED, RED6, compact, with_prefixes

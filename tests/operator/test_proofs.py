@@ -7,7 +7,7 @@ from railwright.k8s import kinds
 from railwright.operator.metrics import Metrics
 from railwright.operator.reconcilers import proofs
 from railwright.operator.summary import summaries
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests import released
 from tests.fabrics import clos
 from tests.operator.site import condition, eventually

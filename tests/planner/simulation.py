@@ -12,7 +12,7 @@ from railwright.configdb.facts import Interfaces
 from railwright.lab.twin import PendingSet, SetOps, TwinSwitch
 from railwright.planner.model import Memory, Observed, Ready, Record, Unknown
 from railwright.planner.planner import Planner
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests.fabrics import claim, isolation_rules, load
 from tests.planner.referee import Referee
 from tests.planner.samples import compact

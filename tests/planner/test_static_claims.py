@@ -4,7 +4,7 @@ import pytest
 
 from railwright.api.errors import InvalidInput
 from railwright.topology.cabling import PortId
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests.fabrics import ADOPTED, FIXED_RULES, clos, intent, load, rendered, spec_of, stock
 from tests.planner.rig import Rig
 

@@ -10,7 +10,7 @@ import yaml
 
 from railwright.configdb.config import Key, edited
 from railwright.planner.render import render
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests.fabrics import load, spec_of
 from tests.shared import SHARED
 

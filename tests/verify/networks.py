@@ -5,7 +5,7 @@ from ipaddress import IPv4Address
 from railwright.api.chassis import Chassis
 from railwright.configdb.config import Key, edited
 from railwright.planner.render import render
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests.fabrics import HWSKU, clos, load, resource
 
 ROLES = {"l": "Leaf", "s": "Spine", "t": "SuperSpine", "b": "Border"}

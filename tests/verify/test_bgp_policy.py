@@ -3,7 +3,7 @@
 import pytest
 
 from railwright.configdb.facts import Facts
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests import released
 from tests.fabrics import load, rendered, spec_of
 
@@ -51,7 +51,7 @@ def test_a_session_with_no_policy_one_way_leaves_its_link_unused(configs, way):
 @pytest.mark.parametrize("paths", [{}, {OURS: {"as_path_set_member": ["^65001$"]}}])
 def test_a_filter_that_is_narrow_or_undefined_fails_the_proof(configs, paths):
     configs[LEAF]["AS_PATH_SET"] = paths
-    assert "filter_list_in may hold back routes" in messages(proof_of(configs), "Unmodelled")[0]
+    assert "filter_list_in may filter routes" in messages(proof_of(configs), "Unmodelled")[0]
 
 
 def test_link_local_neighbours_of_a_host_are_stated_and_a_managed_underlay_ends_them(configs):

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from bench.scale.proofs import SHAPES
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 
 
 def lines_run(topology, claims, configs):

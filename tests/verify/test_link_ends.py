@@ -4,7 +4,7 @@ import pytest
 
 from railwright.topology.cabling import PortId
 from railwright.topology.qos import PortQos
-from railwright.verify.treatment import Treatments
+from railwright.verify.model.treatment import Treatments
 from tests.fabrics import topology_of
 from tests.verify.networks import beyond_the_usual, kinds, said, sites, two_tiers
 
@@ -93,7 +93,7 @@ def test_a_voq_switch_is_read_by_its_own_queues_and_not_another_asics():
     treatments = Treatments(classes, {"plain": config, "voq": voq})
     plain = treatments.of(PortId("plain", "Ethernet0"))
     assert treatments.of(PortId("voq", "Ethernet0")) is plain
-    assert [service.is_strict for service in plain.services] == [False, True]
+    assert [service.is_strict for service in plain.classes] == [False, True]
     assert [*map(treatments.qos_of(PortId("voq", "Ethernet0")).marks, "36")] == [True, False]
 
 

@@ -5,10 +5,10 @@ from itertools import product
 
 import pytest
 
-from railwright.verify.acl import acl_tables
-from railwright.verify.filtering import may_drop, surely_drops
-from railwright.verify.packets import Field, having, sent_from, sent_to
-from railwright.verify.traffic import addresses
+from railwright.verify.model.acl import acl_tables
+from railwright.verify.model.filtering import may_drop, surely_drops
+from railwright.verify.model.packets import Field, having, sent_from, sent_to
+from railwright.verify.model.traffic import addresses
 
 PACKETS = [*product(range(8), range(4), (6, 17, 47), (1, 2, 3))]
 

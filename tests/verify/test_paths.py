@@ -24,7 +24,7 @@ SESSION = "default|10.64.0.1"
     ],
     ids=["two tiers", "three", "one switch", "a mesh of sites", "in proportion", "storage"],
 )
-def test_a_healthy_fabric_has_nothing_to_mend(build):
+def test_a_healthy_fabric_has_no_findings(build):
     proof = build().verify(layout={"rails": "Aligned"})
     assert proof.findings + proof.warnings == []
     storage = "external peers are trusted, and can send to any host: storage"
@@ -122,7 +122,7 @@ def test_spines_in_different_ases_need_multipath_relax_and_allow_valleys():
     proof = two_tiers(layout={}).switch("s1", asn=65001).verify(strict)
     assert said(proof.findings) == [
         f"MultipathLimit: l0 {UPLINKS}: its equal next hops are in AS 65000, 65001, "
-        "and it uses only those of one"
+        "and it uses only those in one AS"
     ]
     [note] = proof.warnings
     assert (note.kind, note.switch, note.also) == ("ValleyPossible", "l0", ("l1", "l2"))

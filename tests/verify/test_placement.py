@@ -3,7 +3,7 @@
 import pytest
 
 from railwright.configdb.config import Key, edited
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests.fabrics import clos, intent, load, rendered
 from tests.planner.samples import RED, with_prefixes
 from tests.verify.networks import beyond_the_usual

@@ -1,14 +1,14 @@
-"""The routing model and its buffer graph, against a brute force that knows nothing of twins."""
+"""The routing model and its buffer graph, against a brute force that knows nothing of node sets."""
 
 import random
 from collections import Counter
 from itertools import combinations
 
 from railwright.topology.topology import Group
-from railwright.verify.bgp import Policy
-from railwright.verify.deadlock import Dependencies
-from railwright.verify.network import Bundle, Node
-from railwright.verify.routing import Routing
+from railwright.verify.model.bgp import Policy
+from railwright.verify.transport.deadlock import BufferDependencies
+from railwright.verify.transport.network import Bundle, Node
+from railwright.verify.transport.routing import Routing
 
 LOSSLESS, LOSSY = Bundle((400,), frozenset("3")), Bundle((400,), frozenset())
 
@@ -41,20 +41,20 @@ def random_nodes(seed):
     return [node for nodes in sets for node in nodes]
 
 
-def best_paths(nodes, home):
+def best_paths(nodes, target):
     """Every node's best paths, by exchanging whole paths until nothing changes."""
 
     def cost(path):
         return sum(node.policy.transit == "LastResort" for node in path[1:-1]), len(path)
 
-    best, before = {home: {(home,)}}, None
+    best, before = {target: {(target,)}}, None
     while best != before:
-        before, best = best, {home: {(home,)}}
-        for node in (node for node in nodes if node is not home):
+        before, best = best, {target: {(target,)}}
+        for node in (node for node in nodes if node is not target):
             heard = {
                 (node, *path)
                 for far in node.links
-                if far is home or far.policy.transit != "None"
+                if far is target or far.policy.transit != "None"
                 if node.policy.accepts_own_as
                 or any(node.asn not in [n.asn for n in path] for path in before.get(far, ()))
                 for path in before.get(far, ())
@@ -78,30 +78,32 @@ def test_routes_and_cycles_are_those_that_brute_force_finds():
     seen = Counter()
     for seed in range(500):
         nodes = random_nodes(seed)
-        routing, dependencies, turns = Routing(nodes), Dependencies(), set()
-        best = {home: best_paths(nodes, home) for home in nodes if home.groups}
+        routing, dependencies, turns = Routing(nodes), BufferDependencies(), set()
+        best = {target: best_paths(nodes, target) for target in nodes if target.groups}
         for routes in routing:
-            dependencies.see(routes)
-            home = routes.home.first
-            for node in (node for node in nodes if node is not home):
-                hops = routes.next_hops.get(routing.twins_of[node], ())
-                expected = {path[1] for path in best[home].get(node, ())}
+            dependencies.observe(routes)
+            target = routes.target.first
+            for node in (node for node in nodes if node is not target):
+                hops = routes.next_hops.get(routing.node_set_of[node], ())
+                expected = {path[1] for path in best[target].get(node, ())}
                 assert {far for hop in hops for far in routes.members(hop)} == expected, seed
-            seen["refusals"] += any(twins not in routes.next_hops for twins in routes.refusals)
-        for home, by_source in best.items():
+            seen["refusals"] += any(
+                node_set not in routes.next_hops for node_set in routes.refusals
+            )
+        for target, by_source in best.items():
             paths = (path for source in by_source if source.groups for path in by_source[source])
             for path in paths:
                 for a, b, c in zip(path, path[1:], path[2:], strict=False):
                     if a.links[b].paused and b.links[c].paused:
-                        turns.add((a, b, c, home))
+                        turns.add((a, b, c, target))
         cycles = dependencies.cycles()
         assert bool(cycles) == has_cycle({turn[:3] for turn in turns}), seed
         for _, steps in cycles:
-            for index, (node, home) in enumerate(steps):
+            for index, (node, target) in enumerate(steps):
                 before, after = steps[index - 1][0], steps[(index + 1) % len(steps)][0]
-                assert (before, node, after, home) in turns, seed
+                assert (before, node, after, target) in turns, seed
         seen["cycles" if cycles else "none"] += 1
-        seen["twins"] += len(routing.twins) < len(nodes)
+        seen["twins"] += len(routing.node_sets) < len(nodes)
     assert min(seen[what] for what in ("cycles", "none", "twins", "refusals")) > 30, seen
 
 
@@ -117,4 +119,4 @@ def test_a_clos_has_one_destination_for_each_pod():
                 join(spine, far)
         nodes += leaves + spines
     routing = Routing(nodes + [top for group in tops for top in group])
-    assert (len([*routing]), len(routing.twins)) == (5, 5 + 5 * 8 + 8)
+    assert (len([*routing]), len(routing.node_sets)) == (5, 5 + 5 * 8 + 8)

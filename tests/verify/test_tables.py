@@ -7,8 +7,8 @@ from functools import cache
 import pytest
 
 from railwright.configdb.yang_schema import read_module, table_shapes
-from railwright.verify.tables import HARMLESS, MODELLED, UNMODELLED
-from railwright.verify.verify import verify
+from railwright.verify.model.tables import HARMLESS, MODELLED, UNMODELLED
+from railwright.verify.proof import verify
 from tests import released
 from tests.fabrics import load
 from tests.shared import ROOT, SHARED, needs_shared

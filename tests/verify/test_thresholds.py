@@ -4,8 +4,8 @@ from railwright.api.profile import Dcqcn
 from railwright.cli.shared.profiles import in_use
 from railwright.topology import profiles
 from railwright.topology.platforms import built_in
-from railwright.verify.dcqcn import marking_probability, queue_bytes
-from railwright.verify.thresholds import balances, early_pauses
+from railwright.verify.lossless.dcqcn import marking_probability, queue_bytes
+from railwright.verify.lossless.thresholds import early_pauses, equilibria
 from tests.compiler.test_platforms import fabric
 from tests.fabrics import intent, load, spec_of
 
@@ -13,7 +13,7 @@ PAPER = Dcqcn(additiveMbps=40, packetBytes=1000)
 SMALL = "Force10-S6000"
 
 
-def checked(documents, check=balances):
+def checked(documents, check=equilibria):
     inputs = load(documents)
     topology = inputs.topologies["f"]
     return list(check(topology, in_use(inputs.resources, topology), inputs.claims["f"]))
@@ -38,9 +38,9 @@ def test_the_fixed_point_is_that_of_the_papers_sender(flows, percent, kilobytes)
     assert round(queue_bytes(p, 5000, 200_000, 0.01) / 1000, 1) == kilobytes
     ramp = {"min": "5k", "max": "200k", "markPercent": 1}
     bulk = {"ecn": ramp, "incast": flows, "dcqcn": {"packetBytes": 1000}}
-    balance = of(with_bulk(bulk), "bulk")
-    assert (balance.marked, round(balance.queue_bytes / 1000, 1)) == (p, kilobytes)
-    assert balance.outcome == ("Swings" if flows == 20 else "Settles")
+    equilibrium = of(with_bulk(bulk), "bulk")
+    assert (equilibrium.marked, round(equilibrium.queue_bytes / 1000, 1)) == (p, kilobytes)
+    assert equilibrium.outcome == ("Swings" if flows == 20 else "Settles")
 
 
 def test_more_flows_need_more_marks_at_any_extreme_and_the_step_follows_the_port():

@@ -1,7 +1,7 @@
 import pytest
 
 from railwright.configdb.config import Key, edited
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests.fabrics import clos, intent, load, rendered
 
 DOCUMENTS = [*clos(ipv6=True), intent("red/a", [0, 3]), intent("blue/b", [1])]
@@ -70,7 +70,7 @@ def test_a_missing_default_drop_is_named(change):
     found = findings({("ACL_RULE", DROP): change, ("ACL_RULE", FINAL_DROP): change})
     assert [finding.split(":")[0] for finding in found] == ["MissingDrop", "NoDefaultDeny"]
     assert found[0] == (
-        f"MissingDrop: leaf-0-0 Ethernet0, Ethernet4, Ethernet8: the default drop is missing, so {RED_TO_BLUE}"
+        f"MissingDrop: leaf-0-0 Ethernet0, Ethernet4, Ethernet8: the default deny rule is missing, so {RED_TO_BLUE}"
     )
 
 
@@ -222,7 +222,7 @@ def test_computed_headroom_counts_only_under_the_dynamic_model():
     assert "computed for 1 m of a 5 m cable" in findings(computed | short)[0]
 
 
-def heard(*entries, shown=CONFIGS):
+def with_neighbours(*entries, shown=CONFIGS):
     neighbours = dict.fromkeys(shown, ()) | ({"leaf-0-0": entries} if entries else {})
     proof = verify(INPUTS.topologies["f"], INPUTS.claims["f"], CONFIGS, None, neighbours)
     return [(finding.kind, finding.ports) for finding in proof.findings]
@@ -230,13 +230,15 @@ def heard(*entries, shown=CONFIGS):
 
 @pytest.mark.parametrize("address", ["fd00::d", "fd00:1::1", "2001:db8:5::2", "192.0.2.2"])
 def test_a_neighbour_outside_a_host_ports_subnets_is_named(address):
-    assert heard(("Ethernet8", address)) == [("NeighbourLingers", ("Ethernet8",))]
+    assert with_neighbours(("Ethernet8", address)) == [("NeighbourLingers", ("Ethernet8",))]
 
 
 def test_a_ports_own_neighbours_and_link_local_ones_are_no_fault():
-    assert heard(*(("Ethernet0", ip) for ip in ("10.128.0.1", "fd00::1", "fe80::9"))) == []
+    assert (
+        with_neighbours(*(("Ethernet0", ip) for ip in ("10.128.0.1", "fd00::1", "fe80::9"))) == []
+    )
 
 
 def test_a_leaf_with_ipv6_hosts_must_show_its_neighbours():
-    assert heard(shown=CONFIGS.keys() - {"spine-0"}) == []
-    assert heard(shown=CONFIGS.keys() - {"leaf-0-0"}) == [("NeighboursUnread", ())]
+    assert with_neighbours(shown=CONFIGS.keys() - {"spine-0"}) == []
+    assert with_neighbours(shown=CONFIGS.keys() - {"leaf-0-0"}) == [("NeighboursUnread", ())]

@@ -12,7 +12,7 @@ from railwright.configdb.config import Config, whole
 from railwright.diagnose.scene import Scene, Subject
 from railwright.topology.cabling import PortId
 from railwright.topology.qos import PortQos
-from railwright.verify.acl import acl_tables
+from railwright.verify.model.acl import acl_tables
 
 HOST_PORTS = "Host ports"
 _ASSIGN_MODES: dict[str, LoadBalancing] = {

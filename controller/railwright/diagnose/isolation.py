@@ -10,11 +10,11 @@ from railwright.diagnose.scene import Scene
 from railwright.topology.addresses import AddressSet
 from railwright.topology.cabling import PortId
 from railwright.topology.topology import Group
-from railwright.verify.acl import AclRule, AclTable, acl_tables
-from railwright.verify.filtering import drops_of
-from railwright.verify.packets import IP, sent_from, sent_to
-from railwright.verify.placement import Placement
-from railwright.verify.traffic import ROCE
+from railwright.verify.isolation.placement import Placement
+from railwright.verify.model.acl import AclRule, AclTable, acl_tables
+from railwright.verify.model.filtering import drops_of
+from railwright.verify.model.packets import IP, sent_from, sent_to
+from railwright.verify.model.traffic import ROCE
 
 _RELEASED = ("Auditing", "Observing", "IsolationOpen")
 """Reasons for which an intent is not Ready, and its pods start nonetheless."""

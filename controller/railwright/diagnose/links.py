@@ -11,8 +11,8 @@ from railwright.diagnose.rules_of_thumb import IDLE
 from railwright.diagnose.scene import Scene
 from railwright.topology.addresses import host_part
 from railwright.topology.cabling import PortId
-from railwright.verify.network import Network
-from railwright.verify.treatment import Treatments
+from railwright.verify.model.treatment import Treatments
+from railwright.verify.transport.network import Network
 
 _CABLE = "check the cable and its optics; see `show interfaces status`"
 _START = "apply the base, or run `config interface startup`"
@@ -33,7 +33,7 @@ def _missing(scene: Scene) -> Iterator[tuple[PortId, Finding]]:
     """By each link's lower end."""
     job = scene.job
     network = Network(scene.topology, scene.configs, Treatments([], scene.configs))
-    unused = {end: link.fault for link in network.unused for end in (link.near, link.far)}
+    unused = {end: link.blocked_by for link in network.unused for end in (link.near, link.far)}
     for port, far in job.links.items():
         is_lower = (job.tier(port.switch), port) < (job.tier(far.switch), far)
         if not is_lower or job.is_drained(far.switch):

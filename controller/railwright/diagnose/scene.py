@@ -18,7 +18,7 @@ from railwright.topology.classes import class_named, default_class
 from railwright.topology.qos import PortQos
 from railwright.topology.redundancy import TIERS
 from railwright.topology.topology import Topology
-from railwright.verify.treatment import qos_by_port
+from railwright.verify.model.treatment import qos_by_port
 
 _STILL, _EMPTY = PortActivity(), QueueActivity()
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from railwright.predict.wiring import Flags, Floats, Ints, Wiring
 from railwright.topology.topology import Topology
-from railwright.verify.bgp import Policy
-from railwright.verify.network import Bundle, Node, forget_internal_as
-from railwright.verify.routing import Routes, Routing
+from railwright.verify.model.bgp import Policy
+from railwright.verify.transport.network import Bundle, Node, forget_internal_as
+from railwright.verify.transport.routing import Routes, Routing
 
 _MOST_CACHED_LINKS = 1 << 23
 
@@ -63,14 +63,18 @@ class Forwarding:
         self._links = routed[np.lexsort((wiring.head[routed], wiring.tail[routed]))]
         nodes = self._nodes()
         self._routing = Routing(nodes)
-        self._numbers = {twins: number for number, twins in enumerate(self._routing.twins)}
-        self.twins = np.array([self._numbers[self._routing.twins_of[n]] for n in nodes], np.intp)
-        self._sizes = np.bincount(self.twins)
-        ranks = {node: n for twins in self._numbers for n, node in enumerate(twins.members)}
+        self._numbers = {
+            node_set: number for number, node_set in enumerate(self._routing.node_sets)
+        }
+        self.node_sets = np.array(
+            [self._numbers[self._routing.node_set_of[n]] for n in nodes], np.intp
+        )
+        self._sizes = np.bincount(self.node_sets)
+        ranks = {node: n for node_set in self._numbers for n, node in enumerate(node_set.members)}
         self.rank = np.array([ranks[node] for node in nodes], np.intp)
         """By box, its place among its twins."""
         self._tails, self._heads = wiring.tail[self._links], wiring.head[self._links]
-        self._pairs = self.twins[self._tails] * len(self._sizes) + self.twins[self._heads]
+        self._pairs = self.node_sets[self._tails] * len(self._sizes) + self.node_sets[self._heads]
         self._tables: dict[int, Table] = {}
 
     def _touching(self, switches: frozenset[str]) -> Flags:
@@ -104,23 +108,25 @@ class Forwarding:
 
     def by_table(self, targets: Ints) -> Iterator[tuple[Table, Ints]]:
         """Each table that leads to any of these boxes, and the indices of those."""
-        homes = self.twins[targets]
-        for home in np.flatnonzero(np.bincount(homes)).tolist():
-            if home not in self._tables:
+        homes = self.node_sets[targets]
+        for target in np.flatnonzero(np.bincount(homes)).tolist():
+            if target not in self._tables:
                 if len(self._tables) * len(self._links) > _MOST_CACHED_LINKS:
                     self._tables.popitem()
-                self._tables[home] = self._table(self._routing.toward(self._routing.twins[home]))
-            yield self._tables[home], np.flatnonzero(homes == home)
+                self._tables[target] = self._table(
+                    self._routing.toward(self._routing.node_sets[target])
+                )
+            yield self._tables[target], np.flatnonzero(homes == target)
 
     def _table(self, routes: Routes) -> Table:
-        numbers, count, boxes = self._numbers, len(self._sizes), len(self.twins)
+        numbers, count, boxes = self._numbers, len(self._sizes), len(self.node_sets)
         is_hop = np.zeros((count, count), bool)
-        for twins, hops in routes.next_hops.items():
-            is_hop[numbers[twins], [numbers[hop] for hop in hops]] = True
+        for node_set, hops in routes.next_hops.items():
+            is_hop[numbers[node_set], [numbers[hop] for hop in hops]] = True
         chosen = np.flatnonzero(is_hop.ravel()[self._pairs])
         links, tails, heads = self._links[chosen], self._tails[chosen], self._heads[chosen]
-        is_last = is_hop[self.twins, numbers[routes.home]]
-        listed, copies = np.bincount(tails, minlength=boxes), len(routes.home.members)
+        is_last = is_hop[self.node_sets, numbers[routes.target]]
+        listed, copies = np.bincount(tails, minlength=boxes), len(routes.target.members)
         fan = np.where(is_last, listed // copies, listed)
         shares = 1 / fan[tails]
         if self.state.is_weighted:  # Each next hop says how many paths it has, and no more.
@@ -159,11 +165,13 @@ class Forwarding:
         for table, at in self.by_table(targets):
             # A column for each destination, and one of zeros for the other twins.
             wanted, columns = np.unique(targets[at], return_inverse=True)
-            column_of = np.full(len(self.twins), len(wanted))
+            column_of = np.full(len(self.node_sets), len(wanted))
             column_of[wanted], width = np.arange(len(wanted)), len(wanted) + 1
-            held = _grid(sources[at], columns, volumes[at], (len(self.twins), width))
-            own = _grid(self.twins[sources[at]], columns, volumes[at], (len(self._sizes), width))
-            held += (_passing(table, own) / self._sizes[:, None])[self.twins]
+            held = _grid(sources[at], columns, volumes[at], (len(self.node_sets), width))
+            own = _grid(
+                self.node_sets[sources[at]], columns, volumes[at], (len(self._sizes), width)
+            )
+            held += (_passing(table, own) / self._sizes[:, None])[self.node_sets]
             totals = held.sum(axis=1)
             busy = np.flatnonzero(totals[wiring.tail[table.links]])
             links = table.links[busy]

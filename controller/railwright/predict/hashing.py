@@ -54,7 +54,7 @@ def flows_of(forwarding: Forwarding, demands: Demands, modes: Modes, links: int)
 
 
 def _flagged(forwarding: Forwarding, modes: Modes, mode: str) -> Flags:
-    flags = np.zeros(len(forwarding.twins), bool)
+    flags = np.zeros(len(forwarding.node_sets), bool)
     flags[[box for box in modes if modes[box] == mode]] = True
     return flags
 

@@ -1,1 +1,4 @@
-"""Proofs about configurations, read as a switch would read them."""
+"""Proves isolation, lossless QoS and routing from CONFIG_DB, independently of the compiler.
+
+Start at `proof.py`. `model/` reads a switch; `isolation/`, `lossless/` and `transport/` check it.
+"""

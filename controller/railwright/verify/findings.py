@@ -1,4 +1,4 @@
-"""A counterexample to something that should hold."""
+"""The results of the checks, and how those with one cause are merged."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
@@ -16,24 +16,24 @@ class Finding:
     ports: tuple[str, ...]
     message: str
     cause: str = ""
-    """The entry at fault, where one is."""
+    """The CONFIG_DB entry that is responsible, if any."""
     remedy: str = ""
     also: tuple[str, ...] = ()
-    """Other switches with the same fault."""
+    """Other switches with the same problem."""
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.switch} {listed(self.ports)}".rstrip() + f": {self.message}"
 
 
 class Caveat(NamedTuple):
-    """Something on a switch that is meant, or taken on trust, and is stated beside the proof."""
+    """Something on a switch that is intended or trusted, and is listed with the proof."""
 
     switch: str
     text: str
 
 
-def stated(caveats: Iterable[Caveat]) -> list[str]:
-    """One line for each, with the switches that have it."""
+def caveat_lines(caveats: Iterable[Caveat]) -> list[str]:
+    """Returns one line for each distinct caveat, naming the switches that have it."""
     switches: dict[str, dict[str, None]] = defaultdict(dict)
     for caveat in caveats:
         switches[caveat.text][caveat.switch] = None
@@ -41,7 +41,7 @@ def stated(caveats: Iterable[Caveat]) -> list[str]:
 
 
 def grouped(findings: Iterable[Finding]) -> list[Finding]:
-    """One finding for each cause on each switch, with the first port's counterexample."""
+    """Merges findings with the same cause and switch, keeping the first port's message."""
     groups = defaultdict(list)
     for finding in findings:
         groups[finding.kind, finding.switch, finding.cause or finding.message].append(finding)
@@ -55,7 +55,7 @@ class Report:
         self._causes: dict[tuple[bool, str, Hashable], list[Finding]] = defaultdict(list)
 
     def add(self, finding: Finding, *, fails: bool = True, like: Hashable = None) -> None:
-        """Findings of one kind have one cause if they share `like`, or else their message."""
+        """Adds a finding. Those of one kind are merged if they share `like`, or else a message."""
         self._causes[fails, finding.kind, like or finding.message].append(finding)
 
     @property

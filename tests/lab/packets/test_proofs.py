@@ -9,7 +9,7 @@ from random import Random
 
 from railwright.lab.packets import CannotExpress
 from railwright.lab.packets.packet import GRE, ICMP, ICMPV6
-from railwright.verify.verify import verify
+from railwright.verify.proof import verify
 from tests.fabrics import load
 from tests.lab.packets.edits import EDITS, edited
 from tests.lab.packets.guarded import (

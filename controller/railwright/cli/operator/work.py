@@ -19,7 +19,7 @@ from railwright.k8s.client import KubeClient
 from railwright.operator.controller import Settings
 from railwright.operator.manager import Dashboard, Endpoints, Operator
 from railwright.operator.webhook.registration import Webhook
-from railwright.verify.verify import Proof
+from railwright.verify.proof import Proof
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from railwright.common.errors import UserError
 from railwright.common.text import suggest
 from railwright.topology import profiles
 from railwright.topology.topology import Topology
-from railwright.verify.thresholds import Balance, Outcome, balances
+from railwright.verify.lossless.thresholds import Equilibrium, Outcome, equilibria
 
 _HEADINGS = ("", "Senders", "Flows", "ECN", "Marked", "Queue", "Pause")
 _STYLES = {Outcome.SETTLES: "green", Outcome.SWINGS: "yellow", Outcome.PAUSES: "red"}
@@ -54,7 +54,7 @@ async def ecn(source: Source, also: list[str], senders: int | None, as_json: boo
     fabrics = []
     for name, topology in inputs.topologies.items():
         checked = in_use(inputs.resources, topology, also)
-        found = [*balances(topology, checked, inputs.claims[name], senders)]
+        found = [*equilibria(topology, checked, inputs.claims[name], senders)]
         notes = [*_notes(topology, found), *_mismatches(inputs.resources, topology, also)]
         fabrics.append({"name": name, "checks": [*map(_json, found)], "notes": notes})
         if not as_json:
@@ -66,8 +66,8 @@ async def ecn(source: Source, also: list[str], senders: int | None, as_json: boo
     return True
 
 
-def _notes(topology: Topology, found: list[Balance]) -> list[str]:
-    fabric, outcomes = topology.fabric.spec, {balance.outcome for balance in found}
+def _notes(topology: Topology, found: list[Equilibrium]) -> list[str]:
+    fabric, outcomes = topology.fabric.spec, {equilibrium.outcome for equilibrium in found}
     notes = {
         "No class is lossless, so nothing pauses.": not fabric.lossless_classes,
         "Under qos: Adopt the switches keep their own buffers, so where they pause is not known, "
@@ -89,17 +89,19 @@ def _mismatches(resources: Resources, topology: Topology, asked: list[str]) -> l
     return [f"Left out: {'; '.join(profiles.misfit(n, [topology.fabric]))}." for n in lacking]
 
 
-def _print(fabric: str, found: list[Balance], notes: list[str]) -> None:
-    for hwsku, speed in sorted({balance.hardware[:2] for balance in found}):
+def _print(fabric: str, found: list[Equilibrium], notes: list[str]) -> None:
+    for hwsku, speed in sorted({equilibrium.hardware[:2] for equilibrium in found}):
         say(f"Fabric {fabric}, {hwsku} at {speed}G", "bold")
-        shown = [balance for balance in found if balance.hardware[:2] == (hwsku, speed)]
+        shown = [equilibrium for equilibrium in found if equilibrium.hardware[:2] == (hwsku, speed)]
         heading, *rows = _aligned([_HEADINGS, *map(_cells, shown)])
         say(heading, "dim")
-        for row, balance in zip(rows, shown, strict=True):
-            out.print(text(row), text(balance.outcome, _STYLES.get(balance.outcome, "")), sep="  ")
+        for row, equilibrium in zip(rows, shown, strict=True):
+            out.print(
+                text(row), text(equilibrium.outcome, _STYLES.get(equilibrium.outcome, "")), sep="  "
+            )
     for note in notes:
         say(note if found else f"Fabric {fabric}: {note}")
-    for warning in dict.fromkeys(filter(None, (balance.warning for balance in found))):
+    for warning in dict.fromkeys(filter(None, (equilibrium.warning for equilibrium in found))):
         warn(warning)
     say()
 
@@ -110,39 +112,39 @@ def _aligned(rows: list[tuple[str, ...]]) -> list[str]:
     return ["  ".join((name.ljust(first), *map(str.rjust, rest, widths))) for name, *rest in rows]
 
 
-def _cells(balance: Balance) -> tuple[str, ...]:
+def _cells(equilibrium: Equilibrium) -> tuple[str, ...]:
     def kilobytes(size: int | None) -> str:
         return "?" if size is None else f"{size / 1000:,.0f}"
 
-    incast = balance.incast
+    incast = equilibrium.incast
     is_class = incast.subject.startswith("Fabric ")
     return (
         f"class {incast.class_name}" if is_class else incast.subject.partition(" ")[2],
         f"{incast.senders:,}",
         f"{incast.flows:,}",
-        f"{kilobytes(balance.min_bytes)}-{kilobytes(balance.max_bytes)}",
-        f"{balance.marked:.2%}",
-        kilobytes(balance.queue_bytes),
-        kilobytes(balance.pause_bytes),
+        f"{kilobytes(equilibrium.min_bytes)}-{kilobytes(equilibrium.max_bytes)}",
+        f"{equilibrium.marked:.2%}",
+        kilobytes(equilibrium.queue_bytes),
+        kilobytes(equilibrium.pause_bytes),
     )
 
 
-def _json(balance: Balance) -> dict[str, Any]:
-    incast = balance.incast
+def _json(equilibrium: Equilibrium) -> dict[str, Any]:
+    incast = equilibrium.incast
     return {
         "subject": incast.subject,
         "class": incast.class_name,
-        "hwsku": balance.hardware.hwsku,
-        "speedGbps": balance.hardware.speed_gbps,
+        "hwsku": equilibrium.hardware.hwsku,
+        "speedGbps": equilibrium.hardware.speed_gbps,
         "senders": incast.senders,
         "flows": incast.flows,
-        "minBytes": balance.min_bytes,
-        "maxBytes": balance.max_bytes,
+        "minBytes": equilibrium.min_bytes,
+        "maxBytes": equilibrium.max_bytes,
         "markPercent": incast.ecn.mark_percent,
-        "markedPercent": round(100 * balance.marked, 4),
-        "onRamp": balance.is_on_ramp,
-        "queueBytes": balance.queue_bytes,
-        "pauseBytes": balance.pause_bytes,
-        "outcome": balance.outcome,
-        "warning": balance.warning or None,
+        "markedPercent": round(100 * equilibrium.marked, 4),
+        "onRamp": equilibrium.is_on_ramp,
+        "queueBytes": equilibrium.queue_bytes,
+        "pauseBytes": equilibrium.pause_bytes,
+        "outcome": equilibrium.outcome,
+        "warning": equilibrium.warning or None,
     }

@@ -18,8 +18,8 @@ from railwright.planner.render import render as render_fabric
 from railwright.topology.chassis_checks import left_to_the_site
 from railwright.topology.services import service_warnings
 from railwright.topology.sites import cautions
-from railwright.verify.thresholds import early_pauses
-from railwright.verify.verify import unchecked_routing
+from railwright.verify.lossless.thresholds import early_pauses
+from railwright.verify.proof import unchecked_routing
 
 
 async def validate(source: Source, as_json: bool) -> bool:

@@ -12,8 +12,8 @@ from railwright.cli.verify.miscabling import miscablings
 from railwright.common.text import counted, listed
 from railwright.configdb.invalid import blocking_errors
 from railwright.verify.findings import Finding
-from railwright.verify.verify import Proof
-from railwright.verify.verify import verify as verify_fabric
+from railwright.verify.proof import Proof
+from railwright.verify.proof import verify as verify_fabric
 
 
 async def verify(source: Source, current: Path | None, as_json: bool) -> bool:

@@ -21,7 +21,7 @@ from railwright.lab.twin.load import Scenario, SlowNic
 from railwright.operator.controller import Settings
 from railwright.topology.inputs import from_files
 from railwright.topology.platforms import INTENTS
-from railwright.verify.verify import Proof, verify
+from railwright.verify.proof import Proof, verify
 
 EXAMPLE = INTENTS / "example"
 _SLOW_LEAF = "rail-1"

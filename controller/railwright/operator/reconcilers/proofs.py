@@ -18,11 +18,11 @@ from railwright.planner.planner import Planner
 from railwright.topology.owners import NO_OWNER
 from railwright.topology.topology import Topology
 from railwright.verify.findings import Finding
-from railwright.verify.owners import Holdings
-from railwright.verify.subject import Subject
-from railwright.verify.transport import check_transport, read_by_transport
-from railwright.verify.treatment import Treatments
-from railwright.verify.verify import findings_on
+from railwright.verify.isolation.owners import Allocations
+from railwright.verify.isolation.switch import CheckedSwitch
+from railwright.verify.model.treatment import Treatments
+from railwright.verify.proof import findings_on
+from railwright.verify.transport.checks import check_transport, read_by_transport
 
 PAUSE_SECONDS = 1.0
 PATIENCE_SECONDS = 60.0
@@ -146,7 +146,7 @@ class Proofs:
             return True
         return planner.switch_status(switch).reason in ("Progressing", "Programming")
 
-    async def _subjects(self, names: list[str]) -> list[Subject]:
+    async def _subjects(self, names: list[str]) -> list[CheckedSwitch]:
         """Of one moment, since they are read in another thread."""
         planner, topology = self._planner, self._planner.topology
         scope = {name: planner.views[name] for name in self._with_former & planner.views.keys()}
@@ -157,11 +157,13 @@ class Proofs:
         configs = {name: view.config for name, view in scope.items()}
         status = {name: dict(view.status) for name, view in scope.items()}
         heard = {n: v.neighbours for n, v in scope.items() if v.neighbours is not None}
-        holdings = await asyncio.to_thread(Holdings, topology, ports, configs, heard)
+        holdings = await asyncio.to_thread(Allocations, topology, ports, configs, heard)
         if (with_former := holdings.placement.with_former) != self._with_former:
             self._with_former = with_former
             self.touched(planner.views)
-        return [Subject(topology, holdings, name, configs[name], status[name]) for name in names]
+        return [
+            CheckedSwitch(topology, holdings, name, configs[name], status[name]) for name in names
+        ]
 
     async def _check_across(self) -> None:
         planner = self._planner

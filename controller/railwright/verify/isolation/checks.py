@@ -1,0 +1,39 @@
+"""Runs every isolation check on one switch. The fabric is isolated if all its switches pass."""
+
+from itertools import chain
+from typing import NamedTuple
+
+from railwright.verify.findings import Caveat, Finding, grouped
+from railwright.verify.isolation.copies import check_copies
+from railwright.verify.isolation.coverage import check_coverage
+from railwright.verify.isolation.host_ports import check_isolation
+from railwright.verify.isolation.interfaces import check_interfaces
+from railwright.verify.isolation.logins import check_logins
+from railwright.verify.isolation.next_hops import check_next_hops
+from railwright.verify.isolation.peers import check_peers
+from railwright.verify.isolation.route_policy import check_route_policy
+from railwright.verify.isolation.static_routes import check_static_routes
+from railwright.verify.isolation.switch import CheckedSwitch
+
+_CHECKS = (
+    check_isolation,
+    check_interfaces,
+    check_copies,
+    check_static_routes,
+    check_peers,
+    check_route_policy,
+    check_next_hops,
+    check_logins,
+    check_coverage,
+)
+
+
+class SwitchProof(NamedTuple):
+    findings: list[Finding]
+    caveats: list[Caveat]
+
+
+def prove_switch(switch: CheckedSwitch) -> SwitchProof:
+    found = [*chain.from_iterable(check(switch) for check in _CHECKS)]
+    findings = grouped(one for one in found if isinstance(one, Finding))
+    return SwitchProof(findings, [one for one in found if isinstance(one, Caveat)])

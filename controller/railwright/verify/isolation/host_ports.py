@@ -1,0 +1,184 @@
+"""Proves that a host port can send only what its owner may, and everything that it needs to.
+
+A port reaches only the ports in its group: its plane and, where they apply, its rail and its
+domain. The proof covers every packet, not samples, and does not trust source addresses.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+
+from railwright.common.text import listed
+from railwright.configdb.limits import is_up
+from railwright.topology.addresses import AddressSet, host_part
+from railwright.topology.cabling import PortId
+from railwright.verify.findings import Caveat, Finding
+from railwright.verify.isolation.leaks import Leaks
+from railwright.verify.isolation.owners import Allocation
+from railwright.verify.isolation.switch import CheckedSwitch
+from railwright.verify.model.acl import AclTable
+from railwright.verify.model.filtering import drops_of, passes
+from railwright.verify.model.packets import (
+    ALL,
+    ARP,
+    IP,
+    IPV4,
+    IPV6,
+    NONE,
+    Packets,
+    sent_from,
+    sent_to,
+)
+from railwright.verify.model.traffic import (
+    ADVERTISEMENTS,
+    ANY_ICMPV6,
+    BGP,
+    DISCOVERY,
+    JOB,
+    LINK_LOCAL,
+    ON_LINK,
+    SESSION,
+    SOLICITATIONS,
+    UNROUTED,
+    addresses,
+    allowed,
+    kind_of,
+)
+
+_FORGERY = (
+    "some permits do not check the source, so a host that forges one can have a switch send "
+    "another owner an ICMP error or a reply"
+)
+
+
+def check_isolation(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
+    yield from _HostPorts(switch).check()
+    yield from _cuts_in_transit(switch)
+
+
+class _HostPorts:
+    def __init__(self, switch: CheckedSwitch) -> None:
+        self._switch, self._owners = switch, switch.allocations.owners
+        self._leaks = Leaks(switch)
+
+    def check(self) -> Iterator[Finding | Caveat]:
+        switch = self._switch
+        alike: dict[Hashable, list[PortId]] = defaultdict(list)
+        for name, spec in switch.hosts.items():
+            port = PortId(switch.name, name)
+            host, owner = switch.topology.hosts.get(port), self._owners.get(port)
+            met = tuple((table, table.in_ports_of(name)) for table in self._bound(port))
+            ipv6 = tuple(address for address in spec.addresses if ":" in address)
+            alike[owner, host and host.group, met, spec.bgp and name, ipv6].append(port)
+            if owner and not is_up(switch.config, name):
+                yield Finding("MembersCut", switch.name, (name,), "the port is not up", "PORT")
+        for ports in alike.values():
+            yield from self._excess_traffic(ports)
+            yield from self._allowed_but_dropped(ports)
+            # Check the ports together first: if nothing is dropped, no single port needs it.
+            if ports[0] in self._owners and any(self._blocked_traffic(ports)):
+                yield from (found for port in ports for found in self._blocked_traffic([port]))
+
+    def _bound(self, port: PortId) -> list[AclTable]:
+        return [table for table in self._switch.tables if port.name in table.ports]
+
+    def _excess_traffic(self, ports: list[PortId]) -> Iterator[Finding | Caveat]:
+        switch, port = self._switch, ports[0]
+        passed = passes(switch.tables, port.name)
+        permitted, own_sources = switch.declared.open_to_all, NONE
+        spec = switch.hosts[port.name]
+        own = addresses(*spec.addresses)
+        if owner := self._owners.get(port):
+            allocation = switch.allocations.of(owner)
+            permitted = allocation.permitted(switch.topology.hosts[port].group)
+            own_sources, own = allocation.own_sources, own | allocation.prefixes
+        if spec.bgp:
+            permitted |= sent_to(addresses(*map(host_part, spec.addresses)), BGP)
+        passed -= sent_to((own & IPV6) | ON_LINK, sent_from(own & IPV6) & ANY_ICMPV6)
+        forged = (passed & SOLICITATIONS) - sent_from(own | UNROUTED)
+        if leaked := passed - permitted:
+            yield from self._leaks.explain(ports, leaked)
+        elif forged:
+            yield self._leaks.solicitation(ports, forged)
+        elif (passed & sent_to(switch.topology.protected)) - own_sources:
+            yield switch.caveat(_FORGERY)
+
+    def _blocked_traffic(self, ports: list[PortId]) -> Iterator[Finding]:
+        """Yields needed traffic that is dropped. The ports share rules, so only one is named."""
+        port, allocation = ports[0], self._switch.allocations.of(self._owners[ports[0]])
+        group = self._switch.topology.hosts[port].group
+        own = AddressSet.of(span for one in ports for span in allocation.places[one])
+        for table in self._bound(port):
+            if table.is_ingress:
+                wanted = allocation.needed(group) & sent_from(own) | _first_hop(own)
+            else:  # On some ASICs an egress table also applies to the switch's own packets.
+                wanted = (
+                    sent_to(own, sent_from(allocation.peers[group] | allocation.services)) & JOB
+                )
+                wanted |= _first_hop(own)
+            for rule, lost in drops_of(table, port.name, wanted):
+                kind, what = self._loss(port, table, lost, allocation)
+                message = f"{rule.name} applies, so {what}"
+                yield Finding(kind, port.switch, (port.name,), message, rule.name)
+
+    def _loss(
+        self, port: PortId, table: AclTable, lost: Packets, allocation: Allocation
+    ) -> tuple[str, str]:
+        label, of_jobs = self._leaks.label(port), (lost & JOB).destinations
+        if not of_jobs:
+            what = "ARP" if lost & sent_to(ARP) else "neighbour discovery"
+            return "FirstHopCut", f"{label} loses {what}"
+        if not table.is_ingress:
+            return "MembersCut", f"{label} cannot be reached"
+        if members := of_jobs - allocation.services:
+            return "MembersCut", f"{label} cannot reach {self._leaks.victim(port, members)}"
+        return "ServiceCut", f"{label} cannot reach its service at {of_jobs.prefixes()[0]}"
+
+    def _allowed_but_dropped(self, ports: list[PortId]) -> Iterator[Finding]:
+        """Reports `isolation.allow` traffic that a blanket rule drops. Narrow rules are exempt."""
+        switch, names = self._switch, tuple(port.name for port in ports)
+        for table in self._bound(ports[0]) if switch.declared.allowed else ():
+            cut = []
+            for traffic in switch.topology.fabric.spec.isolation.allow or ():
+                wanted = IP & allowed([traffic]) & sent_to(switch.topology.protected)
+                drops = drops_of(table, names[0], wanted) if table.is_ingress else ()
+                cut += [traffic] * any(rule.headers is ALL and rule.is_exact for rule, _ in drops)
+            if cut:
+                message = f"{table.name} drops {listed(cut)}, which isolation.allow lists"
+                yield Finding("AllowedDropped", switch.name, names, message)
+
+
+def _first_hop(own: AddressSet) -> Packets:
+    """Returns the ARP and neighbour discovery that a link with these subnets needs."""
+    wanted = sent_to(ARP) if own & IPV4 else NONE
+    if ipv6 := own & IPV6:
+        wanted |= DISCOVERY & sent_from(ipv6 | LINK_LOCAL)
+        wanted |= ADVERTISEMENTS & sent_to(ipv6, sent_from(ipv6))
+    return wanted
+
+
+def _cuts_in_transit(switch: CheckedSwitch) -> Iterator[Finding]:
+    """Reports rules that drop needed traffic on links between switches and on service ports."""
+    declared = switch.declared
+    for table in switch.tables:
+        bound = {port for name in table.ports for port in switch.ports_behind(name)}
+        for name in sorted(bound & switch.ports.keys() - switch.hosts.keys()):
+            if name in switch.links:
+                wanted, kind = declared.in_transit | _session(switch, name), "MembersCut"
+            else:
+                own = addresses(*switch.ports[name].addresses)
+                served = own & declared.services
+                ends = (declared.hosts, served) if table.is_ingress else (served, declared.hosts)
+                wanted, kind = JOB & sent_to(ends[0], sent_from(ends[1])), "ServiceCut"
+                wanted |= _first_hop(own) if served else NONE
+            for rule, lost in drops_of(table, name, wanted):
+                lost = lost & JOB or lost
+                place = lost.destinations - ARP
+                what = f"{kind_of(lost)} to {place.prefixes()[0]}" if place else "ARP"
+                message = f"{rule.name} may drop {what} on a link"
+                yield Finding(kind, switch.name, (name,), message, rule.name)
+
+
+def _session(switch: CheckedSwitch, link: str) -> Packets:
+    """Returns the packets that keep a link's BGP session up, in either direction."""
+    ends = addresses(*switch.links[link].addresses)
+    return IP & sent_to(ends, sent_from(ends) & SESSION) | _first_hop(ends)

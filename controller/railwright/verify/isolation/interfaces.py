@@ -1,0 +1,189 @@
+"""Checks that packets enter only by declared ports, and that addresses are where declared.
+
+Permit rules match on addresses, so the proof of isolation depends on both.
+"""
+
+from collections.abc import Iterator
+from ipaddress import ip_interface
+
+from railwright.configdb.limits import is_up
+from railwright.topology.addresses import AddressSet, Span, host_part, subnet
+from railwright.topology.cabling import PortId
+from railwright.verify.findings import Finding
+from railwright.verify.isolation.placement import Placement
+from railwright.verify.isolation.switch import CheckedSwitch, span_in
+from railwright.verify.model.filtering import passes
+from railwright.verify.model.traffic import addresses
+
+_ROUTERS = ("INTERFACE", "PORTCHANNEL_INTERFACE", "VLAN_INTERFACE", "VLAN_SUB_INTERFACE")
+INTERNAL_PORT = "Ethernet-"
+"""The name prefix of a chassis's inband, recirculation and backplane ports."""
+_UNROUTABLE = addresses("169.254.0.0/16", "fe80::/10")
+_DECLARE = "shut it, or add it to the Switch: with an external peer, if it is trusted"
+_PLAIN = "make it a routed port of its own"
+
+
+def check_interfaces(switch: CheckedSwitch) -> Iterator[Finding]:
+    yield from _not_routed(switch)
+    yield from _undeclared(switch)
+    yield from _own_addresses(switch)
+    yield from _others_addresses(switch)
+    yield from switch.allocations.placement.check(switch.name)
+    yield from _learned_neighbours(switch)
+    yield from _services(switch)
+
+
+def _not_routed(switch: CheckedSwitch) -> Iterator[Finding]:
+    """Requires plain routed ports: VLANs flood and pass non-IP, and LAG members escape ACLs."""
+    rows = switch.table("INTERFACE")
+    for table in ("PORTCHANNEL_MEMBER", "VLAN_MEMBER", "VLAN_SUB_INTERFACE"):
+        for key in switch.table(table):
+            group, _, member = key.partition("|")
+            is_member = table != "VLAN_SUB_INTERFACE"
+            for port in sorted(switch.ports_behind(member if is_member else group)):
+                if port in switch.hosts or (is_member and port in switch.ports and port in rows):
+                    what = f"is a member of {group}" if is_member else f"carries {group}"
+                    message = f"it {what}, where packets move in ways that its rules do not confine"
+                    yield switch.finding("NotRouted", f"{table}|{group}", message, _PLAIN, port)
+    vrfs = {
+        name: str(rows[name].get("vrf_name") or "default")
+        for name, port in switch.ports.items()
+        if name in rows and (not port.peer.external or _serves(switch, name))
+    }
+    of_links = {vrf for name, vrf in vrfs.items() if name in switch.links}
+    usual = of_links or {min(vrfs.values(), key=lambda vrf: vrf != "default", default="")}
+    for name in (name for name, vrf in vrfs.items() if vrf not in usual):
+        message = f"it is in the VRF {vrfs[name]}, apart from the switch's other ports"
+        yield switch.finding("NotRouted", f"VRF|{vrfs[name]}", message, "take it out", name)
+
+
+def _undeclared(switch: CheckedSwitch) -> Iterator[Finding]:
+    """Reports undeclared ports that forward: routed ones, and those bridged to declared ones."""
+    interfaces = {key.partition("|")[0] for table in _ROUTERS for key in switch.table(table)}
+    interfaces |= {n for n, ports in switch.members.items() if not ports.isdisjoint(switch.ports)}
+    for interface in sorted(interfaces - switch.ports.keys()):
+        for port in sorted(switch.ports_behind(interface) - switch.ports.keys()):
+            if port.startswith(INTERNAL_PORT) or not is_up(switch.config, port):
+                continue
+            # A port that was removed from its Switch stays bound, and so acts as an unowned one.
+            if port == interface and _is_confined(switch, port):
+                continue
+            spans = switch.routed.get(interface)
+            what = f"routes {min(spans)}" if spans else "is routed"
+            what = what if port == interface else f"is in {interface}"
+            message = f"it {what}, is not in the Switch, and is not isolated"
+            yield switch.finding("UnboundPort", interface, message, _DECLARE, port)
+
+
+def _is_confined(switch: CheckedSwitch, port: str) -> bool:
+    is_protected = all(span in switch.topology.protected for span in switch.routed.get(port, ()))
+    return is_protected and not passes(switch.tables, port) - switch.declared.open_to_all
+
+
+def _own_addresses(switch: CheckedSwitch) -> Iterator[Finding]:
+    placement, owners = switch.allocations.placement, switch.allocations.owners
+    for name, spec in switch.hosts.items():
+        port, own = PortId(switch.name, name), {*map(subnet, spec.addresses)}
+        problems = [*_missing_addresses(switch, name)] if port in switch.topology.hosts else []
+        for span in sorted(switch.routed.get(name, set()) - own):
+            if not placement.is_prefix_address(span):
+                problems.append(f"INTERFACE routes {span} here too, and nothing protects it")
+            elif port in owners and _is_misplaced(placement, owners[port], port, span):
+                problems.append(f"INTERFACE routes {span} here too, which is not its place")
+        for message in problems:
+            yield Finding("AddressMismatch", switch.name, (name,), message, "INTERFACE")
+
+
+def _is_misplaced(placement: Placement, owner: str, port: PortId, span: Span) -> bool:
+    """Whether the subnet is misplaced within its owner's prefix. `Placement` checks others'."""
+    return span not in placement.reached_at(port) and span in placement.open_to(owner)
+
+
+def _missing_addresses(switch: CheckedSwitch, name: str) -> Iterator[str]:
+    rows = switch.table("INTERFACE")
+    for address in switch.ports[name].addresses:
+        if name not in rows or subnet(address) not in switch.routed[name]:
+            yield f"INTERFACE does not route {subnet(address)} here, as the Switch says it does"
+        elif f"{name}|{address}" not in rows:
+            given = (key.partition("|")[2] for key in rows if key.startswith(f"{name}|"))
+            if ip_interface(address) not in map(ip_interface, filter(span_in, given)):
+                yield f"INTERFACE does not have the gateway {address}, as the Switch says it does"
+
+
+def _missing_from_groups(switch: CheckedSwitch, groups: list[str], name: str) -> Iterator[str]:
+    """Checks a port in a VLAN or port channel, which holds the port's addresses."""
+    for span in map(subnet, switch.ports[name].addresses):
+        if not any(span in switch.routed.get(group, ()) for group in groups):
+            yield f"it is in {groups[-1]}, which does not route {span}"
+
+
+def _others_addresses(switch: CheckedSwitch) -> Iterator[Finding]:
+    declared = switch.declared
+    for table in (*_ROUTERS, "LOOPBACK_INTERFACE", "MGMT_INTERFACE", "VOQ_INBAND_INTERFACE"):
+        for key in switch.table(table):
+            name, _, address = key.partition("|")
+            is_declared = name in switch.links and address in switch.links[name].addresses
+            if not address or is_declared or name in switch.hosts:
+                continue
+            if not (span := span_in(address)):
+                continue
+            if table == "MGMT_INTERFACE" and not declared.outranks_a_host(span):
+                # A wide management subnet may cover hosts, whose more specific routes win.
+                span = subnet(host_part(address))
+            if any(declared.subnets.within(span)):
+                message = f"it routes {span}, where a host of another port is"
+                yield Finding("AddressMismatch", switch.name, (name,), message, f"{table}|{key}")
+            elif span in switch.link_subnets and not _is_own_link(switch, name, span):
+                message = f"it routes {span}, which is on a link of another port"
+                yield Finding("AddressMismatch", switch.name, (name,), message, f"{table}|{key}")
+            elif declared.outranks_a_service(span) and not _leads_outside(switch, name):
+                message = f"it routes {span}, where a service of another port is"
+                yield Finding("ServiceCut", switch.name, (name,), message, f"{table}|{key}")
+
+
+def _learned_neighbours(switch: CheckedSwitch) -> Iterator[Finding]:
+    """Reports stale or forged ARP/ND entries. `Placement` checks those in tenant prefixes."""
+    for name, text in switch.allocations.neighbours.get(switch.name, ()):
+        span, own = span_in(text), AddressSet.of(switch.routed.get(name, ()))
+        if not span or name not in switch.ports or span in own or span in _UNROUTABLE:
+            continue
+        if span in switch.declared.subnets:
+            where = "which is another port's"
+        elif name in switch.hosts and not switch.allocations.placement.is_prefix_address(span):
+            where = "which is outside the port's subnets"
+        else:
+            continue
+        message = f"a neighbour entry routes {span} here, {where}"
+        remedy = f"clear it, as `sonic-clear {'arp' if span.version == 4 else 'ndp'} {text}` does"
+        yield Finding("NeighbourLingers", switch.name, (name,), message, remedy=remedy)
+
+
+def _is_own_link(switch: CheckedSwitch, interface: str, span: Span) -> bool:
+    ports = (switch.links.get(name) for name in switch.ports_behind(interface))
+    return any(span.overlaps(subnet(a)) for port in ports if port for a in port.addresses)
+
+
+def _leads_outside(switch: CheckedSwitch, interface: str) -> bool:
+    ports = (switch.ports.get(name) for name in switch.ports_behind(interface))
+    return any(port and port.peer.external for port in ports)
+
+
+def _serves(switch: CheckedSwitch, name: str) -> bool:
+    spans = map(subnet, switch.ports[name].addresses)
+    return any(any(switch.declared.services.within(span)) for span in spans)
+
+
+def _services(switch: CheckedSwitch) -> Iterator[Finding]:
+    for name, port in switch.ports.items():
+        if port.peer.external and _serves(switch, name):
+            groups = [group for group, ports in switch.members.items() if name in ports]
+            problems = [
+                *(
+                    _missing_from_groups(switch, groups, name)
+                    if groups
+                    else _missing_addresses(switch, name)
+                )
+            ]
+            for problem in problems + ["it is not up"] * (not is_up(switch.config, name)):
+                message = f"it leads to a service, but {problem}"
+                yield Finding("ServiceCut", switch.name, (name,), message)

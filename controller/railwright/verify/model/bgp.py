@@ -1,0 +1,95 @@
+"""Reads a switch's BGP settings, under either bgpcfgd or frrcfgd."""
+
+from typing import Literal, NamedTuple
+
+from railwright.configdb.config import Config, Entry, whole
+
+# bgpcfgd's maximum-paths is fixed in the SONiC image, not in CONFIG_DB.
+_BGPCFGD_PATHS = 514
+_POLICIES = ("route_map", "filter_list", "prefix_list")
+
+
+def family_of(config: Config, peer: str, family: str) -> Entry:
+    """Returns a session's frrcfgd address family, with what it inherits from its peer group."""
+    group = config.get("BGP_NEIGHBOR", {}).get(f"default|{peer}", {}).get("peer_group_name")
+    inherited = config.get("BGP_PEER_GROUP_AF", {}).get(f"default|{group}|{family}", {})
+    return inherited | config.get("BGP_NEIGHBOR_AF", {}).get(f"default|{peer}|{family}", {})
+
+
+class Policy(NamedTuple):
+    """How a switch selects and advertises routes. The defaults stand for an unknown policy."""
+
+    most_paths: int | None = None
+    mixes_neighbours: bool = True
+    """Whether ECMP may use neighbours in different ASes (multipath-relax)."""
+    accepts_own_as: bool = False
+    transit: Literal["Full", "LastResort", "None"] = "Full"
+
+
+class Speaker:
+    def __init__(self, config: Config, family: str) -> None:
+        self._config = config
+        self._metadata = config.get("DEVICE_METADATA", {}).get("localhost", {})
+        self._router = config.get("BGP_GLOBALS", {}).get("default", {})
+        self._sessions = config.get("BGP_NEIGHBOR", {})
+        self._families = config.get("BGP_NEIGHBOR_AF", {})
+        self._family = family
+        runs_frrcfgd = self._metadata.get("frr_mgmt_framework_config") == "true"
+        self._keeps_files = "split" in self._metadata.get("docker_routing_config_mode", "")
+        # A Managed underlay's tables are in place before the reload that switches daemons.
+        self._has_tables = runs_frrcfgd or bool(self._router and self._families)
+        asn = self._router.get("local_asn") if self._has_tables else self._metadata.get("bgp_asn")
+        self.asn = None if self._keeps_files else whole(asn)
+
+    @property
+    def policy(self) -> Policy:
+        if self.asn is None:
+            return Policy()
+        if self._has_tables:
+            family = self._config.get("BGP_GLOBALS_AF", {}).get(f"default|{self._family}_unicast")
+            families = (*self._families.values(), *self._table("BGP_PEER_GROUP_AF"))
+            return Policy(
+                whole((family or {}).get("max_ebgp_paths")),
+                self._router.get("load_balance_mp_relax") == "true",
+                any(entry.get("allow_as_in") == "true" for entry in families),
+                "LastResort" if self._router.get("graceful_shutdown") == "true" else "Full",
+            )
+        kind = self._metadata.get("type")
+        bounces = any(entry.get("status") == "enabled" for entry in self._table("BGP_BBR"))
+        shifted = any(e.get("tsa_enabled") == "true" for e in self._table("BGP_DEVICE_GLOBAL"))
+        accepts_own_as = kind == "ToRRouter" or (kind == "LeafRouter" and bounces)
+        return Policy(_BGPCFGD_PATHS, True, accepts_own_as, "None" if shifted else "Full")
+
+    @property
+    def advertises_hosts(self) -> bool:
+        redistributed = f"default|connected|bgp|{self._family}"
+        return redistributed in self._config.get("ROUTE_REDISTRIBUTE", {}) or bool(
+            self._table("BGP_GLOBALS_AF_NETWORK")
+        )
+
+    def why_no_session(self, address: str, peer_asn: int | None, *, required: bool) -> str:
+        """Returns why the session is down, or "". Unless `required`, it may be set up elsewhere."""
+        key = f"default|{address}"
+        session = self._sessions.get(key) or self._sessions.get(address)
+        if self._keeps_files:
+            return "takes BGP from FRR's own files, not from CONFIG_DB" if required else ""
+        if required and self.asn is None:
+            return "has no AS, so it runs no BGP"
+        if session is None:
+            return f"has no BGP session with {address}" if required else ""
+        if session.get("admin_status") in ("down", "false"):
+            return f"has its BGP session with {address} shut"
+        if peer_asn and (expected := whole(session.get("asn"))) and expected != peer_asn:
+            return f"expects AS {expected} at {address}, which is in AS {peer_asn}"
+        if required and key in self._sessions:
+            family = "ipv6_unicast" if ":" in address else "ipv4_unicast"
+            if self._families.get(f"{key}|{family}", {}).get("admin_status") not in ("up", "true"):
+                return f"has not activated {family} with {address}"
+            fields = family_of(self._config, address, family).keys()
+            for way in ("in", "out") if peer_asn != self.asn else ():
+                if fields.isdisjoint(f"{kind}_{way}" for kind in _POLICIES):
+                    return f"has no {way}bound policy for {address}, so FRR passes no route"
+        return ""
+
+    def _table(self, name: str) -> list[Entry]:
+        return [*self._config.get(name, {}).values()]
