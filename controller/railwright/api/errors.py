@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from railwright.api.base import FieldPath, Ref
+from railwright.api.reasons import Reason
 from railwright.common.errors import UserError
 
 
@@ -14,7 +15,7 @@ class FieldError:
     path: FieldPath
     problem: str
     hint: str
-    reason: str = "Invalid"
+    reason: Reason = Reason.INVALID
     """The stable word for a condition."""
     file: str = ""
     line: int = 0

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from railwright.api.errors import FieldError
 from railwright.api.fabric import Fabric
-
-NAME_TAKEN = "NameTaken"
+from railwright.api.reasons import Reason
 
 
 def in_keys(fabric: str) -> str:
@@ -25,4 +24,4 @@ def name_errors(fabric: Fabric, fabrics: Iterable[Fabric]) -> Iterator[FieldErro
     if other := alike_in_keys(f.name for f in oldest_first).get(fabric.name):
         problem = f"it begins as Fabric {other} does, so they would share releases and taints"
         hint = "give it a name that differs in its first 63 characters, less any final - or ."
-        yield FieldError(fabric.ref, ("metadata", "name"), problem, hint, NAME_TAKEN)
+        yield FieldError(fabric.ref, ("metadata", "name"), problem, hint, Reason.NAME_TAKEN)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 
+from railwright.api.reasons import Reason
 from railwright.common.errors import UserError
 from railwright.common.text import listed
 from railwright.configdb.config import Key, lookup, natural
@@ -13,7 +14,7 @@ from railwright.executor import pruning
 from railwright.executor.events import Event, Sending
 from railwright.executor.executor import Executor, token_from_clock
 from railwright.executor.fabric_reads import connections_to
-from railwright.executor.planning import MANAGED_ELSEWHERE, PARTIAL_LEDGER, FabricPlan, Problem
+from railwright.executor.planning import FabricPlan, Problem
 from railwright.executor.shared import Timing
 from railwright.executor.state_folder import StateFolder
 from railwright.planner.planner import Planner
@@ -33,7 +34,10 @@ class Consent:
     """Part of `disruption`, for one who is not ready to consent to the rest."""
 
     def lifts(self, refusal: Problem) -> bool:
-        lifted = {MANAGED_ELSEWHERE: self.take_over, PARTIAL_LEDGER: self.ledgers_lost}
+        lifted = {
+            Reason.MANAGED_ELSEWHERE: self.take_over,
+            Reason.PARTIAL_LEDGER: self.ledgers_lost,
+        }
         return lifted.get(refusal.reason, False)
 
 

@@ -12,6 +12,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
+from railwright.api.reasons import Reason
 from railwright.common.errors import UserError
 from railwright.compiler.features import macsec
 from railwright.configdb.config import Key
@@ -49,7 +50,7 @@ class Record:
 
     @property
     def document(self) -> Document:
-        return "jobs" if self.reason in ("Jobs", "Fence") else "history"
+        return "jobs" if self.reason in (Reason.JOBS, Reason.FENCE) else "history"
 
 
 def _holds_key(key: Key) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from railwright.api.kinds import Resources
+from railwright.api.reasons import Reason
 from railwright.compiler import markers
 from railwright.configdb.config import entries, lookup, missing
 from railwright.executor import pruning
@@ -20,21 +21,22 @@ from railwright.planner.rollout.batching import Batches
 from railwright.planner.static.compiled import Goal
 from railwright.planner.status import health
 from railwright.topology.claims import Claim
-from railwright.topology.renaming import SAME_SWITCH
 from railwright.topology.topology import Topology
 
-MANAGED_ELSEWHERE = "ManagedElsewhere"
-"""The one refusal that --take-over lifts."""
-PARTIAL_LEDGER = "PartialLedger"
-"""The one that --ledgers-lost lifts."""
-_AS_ASKED = (health.AUDITING, health.PROFILES_KEPT, *health.LEFT_OPEN, "Draining", "Observing")
+_AS_ASKED = (
+    Reason.AUDITING,
+    Reason.PROFILES_KEPT,
+    *health.LEFT_OPEN,
+    Reason.DRAINING,
+    Reason.OBSERVING,
+)
 """States that the resources call for, or that last until consent, and that are worth a note."""
 
 
 @dataclass(frozen=True)
 class Problem:
     subject: str
-    reason: str
+    reason: Reason
     message: str
 
     @classmethod
@@ -86,7 +88,11 @@ class FabricPlan:
     def cautions(self) -> list[Problem]:
         """What no later Set could take back."""
         is_back = self.goal != Goal()
-        reason, lead = ("StaysInAsic", "") if is_back else ("NoUndo", "no Set could undo this, as ")
+        reason, lead = (
+            (Reason.STAYS_IN_ASIC, "")
+            if is_back
+            else (Reason.NO_UNDO, "no Set could undo this, as ")
+        )
         lasting = self.dry_run.lasting.items()
         return [Problem(f"Switch {switch}", reason, lead + why) for switch, why in lasting]
 
@@ -124,7 +130,11 @@ async def plan_fabric(
             formers[name] = await former_name(topology, name, seen.config, ledgers, operator=False)
         except SameSwitch as error:
             formers[name] = error.former
-            reason = MANAGED_ELSEWHERE if error.former and not goal.to_unmanage else SAME_SWITCH
+            reason = (
+                Reason.MANAGED_ELSEWHERE
+                if error.former and not goal.to_unmanage
+                else Reason.SAME_SWITCH
+            )
             if not goal.passes_over(name):
                 refusals.append(Problem(f"Switch {name}", reason, str(error)))
         originals, memory = await ledgers.load(name, formers[name])
@@ -147,12 +157,14 @@ async def plan_fabric(
             )
             otherwise = "run apply to start afresh" if markers.tokens(config) else "leave it out"
             hint = f"use the --state or cluster that wrote to it, or {otherwise}"
-            refusals.append(Problem(f"Switch {switch}", "NoLedger", f"{problem}; {hint}"))
+            refusals.append(Problem(f"Switch {switch}", Reason.NO_LEDGER, f"{problem}; {hint}"))
         elif markers.tokens(config) and known[switch].memory.partial:
             place = state.place(switch, "ledger")
             problem = f"an operator took it over from apply, whose ledger is not at {place}"
             hint = "give the --state that apply had, or --ledgers-lost to leave what it changed"
-            refusals.append(Problem(f"Switch {switch}", PARTIAL_LEDGER, f"{problem}; {hint}"))
+            refusals.append(
+                Problem(f"Switch {switch}", Reason.PARTIAL_LEDGER, f"{problem}; {hint}")
+            )
     losses = pruning.losses(resources or Resources(), known, dry_run)
     return FabricPlan(topology, claims, known, state_store, dry_run, refusals, losses)
 
@@ -163,14 +175,16 @@ def _refusals(dry_run: DryRun) -> Iterator[Problem]:
         if condition := health.invalid_entries(planner.context(switch)):
             yield Problem.of(f"Switch {switch}", condition)
     if planner.goal != Goal():
-        yield from (p for p in problems(planner) if p.reason in ("BaseHeld", "NeedsReload"))
+        yield from (
+            p for p in problems(planner) if p.reason in (Reason.BASE_HELD, Reason.NEEDS_RELOAD)
+        )
 
 
 def _conditions(planner: Planner) -> Iterator[tuple[str, Condition]]:
     for switch in planner.topology.forwarding_switches:
         if not planner.goal.passes_over(switch):
             condition = planner.switch_status(switch)
-            if condition.reason != "Maintenance":
+            if condition.reason != Reason.MAINTENANCE:
                 yield f"Switch {switch}", condition
     for key in () if planner.goal.to_unmanage else planner.allocator.claims:
         yield f"FabricIntent {key}", planner.status(key)
@@ -187,8 +201,10 @@ def problems(planner: Planner) -> list[Problem]:
         rollout = planner.rollout_state.rollout
         undo = f", or take it back with `apply --undo {rollout}`" if rollout else ""
         message = f"{paused}; mend that and apply again{undo}"
-        found = [problem for problem in found if problem.reason != "RolloutPaused"]
-        found.append(Problem(f"Fabric {planner.topology.fabric.name}", "RolloutPaused", message))
+        found = [problem for problem in found if problem.reason != Reason.ROLLOUT_PAUSED]
+        found.append(
+            Problem(f"Fabric {planner.topology.fabric.name}", Reason.ROLLOUT_PAUSED, message)
+        )
     return found
 
 
@@ -204,19 +220,19 @@ def notes(planner: Planner) -> list[Problem]:
     for name, view in planner.views.items():
         if _is_not_undone(planner, name):
             message = "it keeps what the rollout wrote, since its state or mode allows no change"
-            found.append(Problem(f"Switch {name}", "NotUndone", message))
+            found.append(Problem(f"Switch {name}", Reason.NOT_UNDONE, message))
         if isinstance(cabled := planner.cabling_status(name), Refused):
             found.append(Problem.of(f"Switch {name}", cabled))
         declared = planner.topology.switches[name].spec.sonic_version
         if view.facts.branch not in ("", declared) and not view.facts.is_too_old:
             release = view.facts.release(declared)
             message = f"it runs {view.facts.version}, so the limits of {release} apply"
-            found.append(Problem(f"Switch {name}", "OtherVersion", message))
+            found.append(Problem(f"Switch {name}", Reason.OTHER_VERSION, message))
     for key in () if planner.goal.to_unmanage else planner.allocator.claims:
         condition = planner.tuning_status(key)
         if isinstance(condition, Refused) and condition.reason not in (
-            "NoProfile",
-            "TuningDisabled",
+            Reason.NO_PROFILE,
+            Reason.TUNING_DISABLED,
         ):
             found.append(Problem.of(f"FabricIntent {key}", condition))
     return found

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+from railwright.api.reasons import Reason
 from railwright.common.errors import UserError
 from railwright.common.text import listed, numbered
 from railwright.configdb.config import edited
@@ -25,7 +26,7 @@ async def validated(
     for change in (change for stage in plan.stages for change in stage.changes):
         changes[change.switch].append(change)
     # The models know better than our own short list.
-    refusals = [problem for problem in plan.refusals if problem.reason != "InvalidEntries"]
+    refusals = [problem for problem in plan.refusals if problem.reason != Reason.INVALID_ENTRIES]
     models: dict[str, Models] = {}
     for switch, sets in changes.items():
         declared = plan.topology.switches[switch].spec.sonic_version
@@ -50,12 +51,12 @@ def _first_refusal(models: Models, release: str, changes: list[Change]) -> Condi
             return blocked_by(foreign)
         if errors:
             problem = f"its models refuse the {change.stage} Set"
-            return Refused("InvalidPlan", f"{problem}: {numbered(errors)}")
+            return Refused(Reason.INVALID_PLAN, f"{problem}: {numbered(errors)}")
         if unmodelled:
             problem = (
                 f"the {change.stage} Set writes {listed(unmodelled)}, for which it has no model"
             )
-            return Refused("InvalidPlan", f"{problem}; remove the overlay or dialect")
+            return Refused(Reason.INVALID_PLAN, f"{problem}; remove the overlay or dialect")
     return None
 
 

@@ -15,6 +15,7 @@ from typing import Any
 from railwright.api.base import FieldPath
 from railwright.api.errors import FieldError, InvalidInput
 from railwright.api.hosts import AttachedNic
+from railwright.api.reasons import Reason
 from railwright.api.tenant import Tenant
 from railwright.common.text import suggest
 from railwright.topology.addresses import in_prefix
@@ -86,7 +87,9 @@ def _require_known_nics(topology: Topology) -> None:
                 (*_ATTACHMENT, index, "name"),
                 suggest(nic.name, sorted(cabled), "remove it"),
             )
-            raise InvalidInput([FieldError(topology.fabric.ref, path, problem, hint, "UnknownNic")])
+            raise InvalidInput(
+                [FieldError(topology.fabric.ref, path, problem, hint, Reason.UNKNOWN_NIC)]
+            )
 
 
 def _by_cabled_name(nodes: Collection[str], topology: Topology) -> dict[str, str]:

@@ -9,6 +9,7 @@ from railwright.api.base import Ref
 from railwright.api.errors import FieldError, InvalidInput
 from railwright.api.fabric import OPEN_LABEL, Fabric
 from railwright.api.hosts import Vendor
+from railwright.api.reasons import Reason
 from railwright.api.switch import Switch
 from railwright.hosts.classes import class_errors
 
@@ -77,7 +78,7 @@ def _cable_errors(node: str, cables: list[Cable]) -> Iterator[FieldError]:
             yield FieldError(ref, path, f"{node} can have no NIC named {cable.nic!r}", hint)
         if (other := first.setdefault(cable.nic, cable)) is not cable:
             problem = f"{node} {cable.nic} is also cabled to {other.switch}"
-            yield FieldError(ref, path, problem, "correct one", "DuplicateNic")
+            yield FieldError(ref, path, problem, "correct one", Reason.DUPLICATE_NIC)
 
 
 def _hold(cable: Cable, fabric: Fabric) -> str:

@@ -8,8 +8,8 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessColl
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from railwright.api.reasons import Reason
 from railwright.executor.events import Event, Sent
-from railwright.planner.status.health import ISOLATION_BROKEN
 from railwright.telemetry.collector import TelemetryCollector
 
 _SECONDS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120, 300, 600)
@@ -73,7 +73,7 @@ class Metrics(Collector):
         if isinstance(event, Sent):
             change, outcome = event.change, "failed" if event.error else "ok"
             self._set_seconds.labels(fabric, change.stage, outcome).observe(event.seconds)
-            if change.why.reason in (ISOLATION_BROKEN, "Drifted"):
+            if change.why.reason in (Reason.ISOLATION_BROKEN, Reason.DRIFTED):
                 self._repairs.labels(fabric, change.why.reason).inc()
 
     def collect(self) -> Iterator[GaugeMetricFamily]:

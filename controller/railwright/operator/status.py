@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from railwright.api.base import API_VERSION, Ref
 from railwright.api.errors import FieldError
+from railwright.api.reasons import ROUTINE, TRANSIENT, TUNING_NOT_REQUESTED
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import EVENT, POD, Json
 from railwright.k8s.store import Store, Stored
@@ -20,27 +21,6 @@ FINALIZER = "railwright.dev/in-use"
 DELETING = "Deleting"
 """The condition of a resource whose deletion waits, which `publish` leaves as it is."""
 
-_PASSING = {"Progressing", "Programming", "Recording", "NothingHeard"}
-"""Reasons that every change goes through, which are not worth an Event."""
-_UNTUNED = {"NoProfile", "TuningDisabled"}
-"""No one asked for tuning, so its absence is no news."""
-_ROUTINE = {
-    "Auditing",
-    "Draining",
-    "Maintenance",
-    "BaseRollout",
-    "JobsRunning",
-    "Handover",
-    "Revoking",
-    "Observing",
-    "NoSlots",
-    "Shared",
-    "Outranked",
-    "ModeKept",
-    "TenantSuspended",
-    "Planned",
-    "Fenced",
-}
 _LONGEST_MESSAGE = 1000
 
 
@@ -99,16 +79,16 @@ async def publish(
 
 
 def _is_news(stored: Stored, was: str | None, condition: Condition) -> bool:
-    if condition.reason in (was, *_PASSING, *_UNTUNED):
+    if condition.reason in (was, *TRANSIENT, *TUNING_NOT_REQUESTED):
         return False
     # A job becoming Ready is news. Anything else is Ready as a matter of course.
-    routine = isinstance(condition, Ready) and (was is None or was in _PASSING)
+    routine = isinstance(condition, Ready) and (was is None or was in TRANSIENT)
     return stored.ref.kind == "FabricIntent" or not routine
 
 
 async def record_event(store: Store, stored: Stored, condition: Condition) -> None:
     ref = stored.ref
-    is_normal = isinstance(condition, Ready) or condition.reason in _ROUTINE
+    is_normal = isinstance(condition, Ready) or condition.reason in ROUTINE
     log.log(
         logging.INFO if is_normal else logging.WARNING,
         "%s: %s: %s",

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from railwright.api.fabric import OPEN_LABEL
 from railwright.api.intent import FabricIntent
 from railwright.api.kinds import Resources
+from railwright.api.reasons import Reason
 from railwright.common.errors import UserError
 from railwright.common.text import suggest
 from railwright.configdb.config import natural
@@ -23,8 +24,8 @@ from railwright.planner.model import Condition, Ready, Refused, Waiting
 from railwright.topology.inventory import Inventory
 from railwright.topology.port_holders import in_the_way, wants_of
 
-_UNREPORTED = Waiting("Unreported", "no operator has reported on its present spec")
-_DELETING = Waiting("Deleting", "it has been deleted, and a finalizer keeps it")
+_UNREPORTED = Waiting(Reason.UNREPORTED, "no operator has reported on its present spec")
+_DELETING = Waiting(Reason.DELETING, "it has been deleted, and a finalizer keeps it")
 _OWN_ROWS = ("Cabled", "Proved")
 
 
@@ -262,7 +263,7 @@ def _why_held(pod: Json, fabric: str) -> Condition:
     untold = (
         "no operator has said why; if that lasts while one leads, look for a ReleaseRefused Event"
     )
-    return Waiting("Waiting", why or untold)
+    return Waiting(Reason.WAITING, why or untold)
 
 
 def _pending(status: Json) -> Iterator[Pending]:

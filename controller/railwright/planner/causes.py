@@ -1,5 +1,6 @@
 """Why a Set is sent, for the history and for Events."""
 
+from railwright.api.reasons import Reason
 from railwright.common.text import listed
 from railwright.compiler import tuning
 from railwright.configdb.config import Key
@@ -14,20 +15,24 @@ from railwright.planner.switches import drift
 from railwright.topology.cabling import PortId
 
 _FIXED = {
-    stages.FENCE: Condition("Fence", "so that no earlier Set can land later"),
+    stages.FENCE: Condition(Reason.FENCE, "so that no earlier Set can land later"),
     stages.RESTORE: Condition(
-        "PortsLeftDown", "a change stopped with ports down or entries missing"
+        Reason.PORTS_LEFT_DOWN, "a change stopped with ports down or entries missing"
     ),
-    stages.BIND: Condition("Isolation", "its host ports changed"),
-    stages.GUARDS: Condition("Isolation", "hosts must send nothing that a switch would unwrap"),
-    stages.UNBIND: Condition("Isolation", "newer tables have replaced these"),
-    stages.ALLOW: Condition("Isolation", "the Fabric's isolation.allow asks for it"),
-    stages.AUDIT: Condition("Isolation", "its mode is Audit"),
-    stages.ENFORCE: Condition("Isolation", "its mode is Enforce"),
-    stages.DRAIN: Condition("Maintenance", "its state is Maintenance"),
-    stages.UNDRAIN: Condition("Maintenance", "it is Active again, and its base reads back"),
-    stages.REPAIR: Condition("Repair", "its updater refuses every patch for these entries"),
-    stages.POLICY: Condition("Upgrade", "BGP's policy takes the form that every release accepts"),
+    stages.BIND: Condition(Reason.ISOLATION, "its host ports changed"),
+    stages.GUARDS: Condition(
+        Reason.ISOLATION, "hosts must send nothing that a switch would unwrap"
+    ),
+    stages.UNBIND: Condition(Reason.ISOLATION, "newer tables have replaced these"),
+    stages.ALLOW: Condition(Reason.ISOLATION, "the Fabric's isolation.allow asks for it"),
+    stages.AUDIT: Condition(Reason.ISOLATION, "its mode is Audit"),
+    stages.ENFORCE: Condition(Reason.ISOLATION, "its mode is Enforce"),
+    stages.DRAIN: Condition(Reason.MAINTENANCE, "its state is Maintenance"),
+    stages.UNDRAIN: Condition(Reason.MAINTENANCE, "it is Active again, and its base reads back"),
+    stages.REPAIR: Condition(Reason.REPAIR, "its updater refuses every patch for these entries"),
+    stages.POLICY: Condition(
+        Reason.UPGRADE, "BGP's policy takes the form that every release accepts"
+    ),
 }
 _CLOSING = {
     stages.LOGINS: "hosts must not log in to it",
@@ -38,29 +43,33 @@ _CLOSING = {
 def cause(context: SwitchContext, change: Change, goal: Goal) -> Condition:
     stage, fabric = change.stage, context.topology.fabric
     if context.opening is not None:
-        return Condition("IsolationOpen", f"isolation {'open' if context.opening else 'close'}")
+        return Condition(
+            Reason.ISOLATION_OPEN, f"isolation {'open' if context.opening else 'close'}"
+        )
     if context.is_unmanaging:
-        return Condition("Unmanage", "it is being handed back")
+        return Condition(Reason.UNMANAGE, "it is being handed back")
     if stage in (stages.BIND, stages.GUARDS, stages.ENFORCE, stages.PERMITS) and (
         found := listed(drift.breaches(context), 2)
     ):
-        return Condition("IsolationBroken", f"URGENT, and being repaired: {found}")
+        return Condition(Reason.ISOLATION_BROKEN, f"URGENT, and being repaired: {found}")
     if stage in (stages.BIND, stages.ENFORCE, stages.AUDIT) and context.view.tables.outgoing:
-        return Condition("Isolation", REPLACING)
+        return Condition(Reason.ISOLATION, REPLACING)
     if stage in _FIXED:
         return _FIXED[stage]
     if stage == stages.UNDO and goal.undo:
-        return Condition("Undo", f"undoing {goal.undo.rollout}")
+        return Condition(Reason.UNDO, f"undoing {goal.undo.rollout}")
     if stage not in stages.STAGED:
-        return Condition("Jobs", _jobs(context, change))
+        return Condition(Reason.JOBS, _jobs(context, change))
     consent = (
         f", approved as {fabric.spec.rollout.approve}" if context.rollout_state.approved else ""
     )
     if stage in _CLOSING:
-        return Condition("Isolation", _CLOSING[stage] + consent)
+        return Condition(Reason.ISOLATION, _CLOSING[stage] + consent)
     if context.has_drifted(stage):
-        return Condition("Drifted", f"repairing {listed(change.edits, 2)}, which someone changed")
-    return Condition("Resources", f"the resources ask for it{consent}")
+        return Condition(
+            Reason.DRIFTED, f"repairing {listed(change.edits, 2)}, which someone changed"
+        )
+    return Condition(Reason.RESOURCES, f"the resources ask for it{consent}")
 
 
 def _jobs(context: SwitchContext, change: Change) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from railwright.api.reasons import Reason
 from railwright.compiler import markers
 from railwright.configdb.config import Config, Edits, Entry, Key, Originals, lookup
 from railwright.configdb.facts import Facts, Health, Interfaces
@@ -108,7 +109,7 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class Condition:
-    reason: str
+    reason: Reason
     message: str
     for_tenant: str = field(default="", compare=False)
     """What a tenant is told instead, where the message may name another."""
@@ -138,7 +139,7 @@ class Change:
     """Whether it goes straight into CONFIG_DB, because the updater would refuse it."""
     caution: str = ""
     """What it would do that needs consent, although it interrupts nothing."""
-    why: Condition = Condition("", "")
+    why: Condition = Condition(Reason.RESOURCES, "")
     """Given once it is begun."""
     to_put_back: Mapping[Key, Entry] = field(default_factory=dict)
     """The entries that it removes for a later Set to add."""

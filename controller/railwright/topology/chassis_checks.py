@@ -6,6 +6,7 @@ from railwright.api.base import FieldPath
 from railwright.api.chassis import Chassis
 from railwright.api.errors import FieldError
 from railwright.api.platform import PlatformSpec
+from railwright.api.reasons import Reason
 from railwright.api.switch import Switch
 from railwright.common.text import counted, listed
 from railwright.topology.addresses import AddressSet, subnet
@@ -13,7 +14,6 @@ from railwright.topology.cabling import Cabling, PortId
 from railwright.topology.chassis import System, asic_of, by_chassis
 from railwright.topology.topology import Topology
 
-_INVALID = "InvalidChassis"
 _SHARED = ("fabric", "role", "asn", "site", "plane")
 _LONGEST_HOSTNAME = 63
 
@@ -38,7 +38,12 @@ class ChassisCheck:
             self._check_members(members)
 
     def _error(
-        self, switch: Switch, path: FieldPath, problem: str, hint: str, reason: str = _INVALID
+        self,
+        switch: Switch,
+        path: FieldPath,
+        problem: str,
+        hint: str,
+        reason: Reason = Reason.INVALID_CHASSIS,
     ) -> None:
         self.errors.append(FieldError(switch.ref, ("spec", *path), problem, hint, reason))
         self.stalled[switch.name] = "it has a fault"
@@ -49,7 +54,7 @@ class ChassisCheck:
             if (asic := asics.get(port.name, own)) != own:
                 problem = f"{port.name} is on ASIC {asic}, and this Switch is ASIC {own}"
                 hint = f"move it to a Switch whose chassis has asic: {asic}"
-                self._error(switch, ("ports", index, "name"), problem, hint, "UnknownPort")
+                self._error(switch, ("ports", index, "name"), problem, hint, Reason.UNKNOWN_PORT)
                 self.unsound.add(PortId(switch.name, port.name))
 
     def _check_members(self, members: list[Switch]) -> None:

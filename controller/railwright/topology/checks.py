@@ -7,6 +7,7 @@ from railwright.api.errors import FieldError
 from railwright.api.kinds import Resources
 from railwright.api.platform import Platform
 from railwright.api.profile import Ecn
+from railwright.api.reasons import Reason
 from railwright.api.scalars import is_time
 from railwright.api.switch import PLACEHOLDER, Switch
 from railwright.common.text import listed, suggest
@@ -19,6 +20,9 @@ LARGEST_THRESHOLD = 2**31 - 1  # SONiC parses one as a signed 32-bit integer.
 
 _Use = tuple[Span, int, PortId, FieldPath]
 """A subnet, its place in the input, and the port and field that give it."""
+
+_Words = tuple[str, str, Reason]
+"""The problem, the hint and the reason of a validation error."""
 
 
 class CablingCheck:
@@ -49,7 +53,7 @@ class CablingCheck:
         if self._fabric.underlay == "Managed":
             self._check_leaf_asns()
 
-    def _error(self, switch: str, path: FieldPath, problem: str, hint: str, reason: str) -> None:
+    def _error(self, switch: str, path: FieldPath, problem: str, hint: str, reason: Reason) -> None:
         self.errors.append(
             FieldError(Ref("Switch", switch), ("spec", *path), problem, hint, reason)
         )
@@ -59,11 +63,11 @@ class CablingCheck:
         if far := self._cabling.far_end(port):
             self.stalled.setdefault(far.switch, f"its neighbour {port.switch} has a fault")
 
-    def _port_error(self, port: PortId, path: FieldPath, *words: str) -> None:
+    def _port_error(self, port: PortId, path: FieldPath, *words: *_Words) -> None:
         self._error(port.switch, (*self._paths[port], *path), *words)
         self._stall_far_end(port)
 
-    def _host_error(self, port: PortId, path: FieldPath, *words: str) -> None:
+    def _host_error(self, port: PortId, path: FieldPath, *words: *_Words) -> None:
         self._port_error(port, path, *words)
         self.unsound.add(port)
 
@@ -73,39 +77,41 @@ class CablingCheck:
         if not has_platform and not self._resources.any_broken(Platform):
             hint = suggest(spec.hwsku, self._cabling.platforms, "write a Platform for it")
             problem = f"no Platform describes {spec.hwsku}"
-            self._error(switch.name, ("hwsku",), problem, hint, "UnknownPlatform")
+            self._error(switch.name, ("hwsku",), problem, hint, Reason.UNKNOWN_PLATFORM)
         if has_platform and (
             why := why_not_split(self._cabling.platforms[spec.hwsku], spec.breakout)
         ):
             problem = f"{spec.hwsku} cannot be split {spec.breakout} ways: {why}"
-            self._error(switch.name, ("breakout",), problem, "correct it", "NoBreakout")
+            self._error(switch.name, ("breakout",), problem, "correct it", Reason.NO_BREAKOUT)
             has_platform = False  # Each of its ports would be a fault too.
         if self._fabric.underlay == "Managed":
             hint = "add it, or set the Fabric's underlay to External"
             if spec.asn is None:
-                self._error(switch.name, ("asn",), "is missing", hint, "UnderlayIncomplete")
+                self._error(switch.name, ("asn",), "is missing", hint, Reason.UNDERLAY_INCOMPLETE)
                 for declared in spec.ports:
                     self._stall_far_end(PortId(switch.name, declared.name))
             if not any(subnet(address).version == 4 for address in spec.loopbacks):
                 problem = "has no IPv4 address for the router ID"
-                self._error(switch.name, ("loopbacks",), problem, hint, "UnderlayIncomplete")
+                self._error(switch.name, ("loopbacks",), problem, hint, Reason.UNDERLAY_INCOMPLETE)
         for index, words in self._in_services(spec.loopbacks):
             self._error(switch.name, ("loopbacks", index), *words)
         for index, declared in enumerate(spec.ports):
             port = PortId(switch.name, declared.name)
             if port in self._paths:
                 problem, hint = f"port {port.name} is listed twice", "remove or change one"
-                self._error(switch.name, ("ports", index, "name"), problem, hint, "DuplicatePort")
+                self._error(
+                    switch.name, ("ports", index, "name"), problem, hint, Reason.DUPLICATE_PORT
+                )
                 continue
             self._paths[port] = ("ports", index)
             if has_platform:
                 self._check_hardware(port)
             if declared.lossy and not declared.peer.switch:
                 problem = "applies only to a link between switches"
-                self._port_error(port, ("lossy",), problem, "remove it", "NotALink")
+                self._port_error(port, ("lossy",), problem, "remove it", Reason.NOT_ALINK)
             if declared.bgp and not declared.peer.node:
                 problem = "applies only to a host's port, since no other is isolated"
-                self._port_error(port, ("bgp",), problem, "remove it", "NotAHost")
+                self._port_error(port, ("bgp",), problem, "remove it", Reason.NOT_AHOST)
             if declared.peer.node:
                 self._check_host(port, declared.peer.node)
             elif declared.peer.switch:
@@ -119,11 +125,11 @@ class CablingCheck:
         if self._cabling.platform_port(port) is None:
             problem = f"{platform.hwsku} has no port {port.name}"
             hint = f"use one of {listed(p.name for p in platform.ports)}"
-            self._host_error(port, ("name",), problem, hint, "UnknownPort")
+            self._host_error(port, ("name",), problem, hint, Reason.UNKNOWN_PORT)
             return
         if speed is None:
             hint = f"add it: the Platform of {platform.hwsku} has no default"
-            self._port_error(port, ("speedGbps",), "is missing", hint, "NoSpeed")
+            self._port_error(port, ("speedGbps",), "is missing", hint, Reason.NO_SPEED)
             return
         meters = self._cabling.cable_meters(port)
         if self._needs_headroom and not self._cabling.headroom(port) and not self._is_exempt(port):
@@ -138,7 +144,7 @@ class CablingCheck:
             hint = "correct the port, or write a Platform with such a row"
             if rows and (advice := if_long(self._cabling, port)):
                 problem, hint = f"{problem}. {advice[0]}", f"correct the length, or {advice[1]}"
-            self._port_error(port, (field,), problem, hint, "NoHeadroom")
+            self._port_error(port, (field,), problem, hint, Reason.NO_HEADROOM)
 
     def _is_exempt(self, port: PortId) -> bool:
         """Whether the rows have no say, because its link is lossy or is judged as a long one."""
@@ -150,7 +156,7 @@ class CablingCheck:
         for switch in dict.fromkeys(port.switch for port in cabling.long_links):
             for ports, verdict in verdicts(cabling, switch):
                 if verdict.outcome != "Lossless":
-                    words = verdict.reason, ways_round(verdict), "NeedsDeepBuffer"
+                    words = verdict.reason, ways_round(verdict), Reason.NEEDS_DEEP_BUFFER
                     self._port_error(ports[0], ("cableMeters",), *words)
                     for port in ports:
                         self._stall_far_end(port)
@@ -170,36 +176,36 @@ class CablingCheck:
         spec = self._cabling.ports[port]
         if self._cabling.switches[port.switch].spec.role != "Leaf":
             problem, hint = "only a leaf has hosts", "set the role to Leaf, or correct the peer"
-            self._host_error(port, ("peer", "node"), problem, hint, "HostOffLeaf")
+            self._host_error(port, ("peer", "node"), problem, hint, Reason.HOST_OFF_LEAF)
         if self._enforces and node.endswith(PLACEHOLDER):
             problem = f"{node} is a placeholder, so enforcing would cut off its host's jobs"
             hint = "give the node's name, or stay in Audit"
-            self._host_error(port, ("peer", "node"), problem, hint, "Placeholder")
+            self._host_error(port, ("peer", "node"), problem, hint, Reason.PLACEHOLDER)
         other = self._nics.setdefault((node, spec.peer.nic), port)
         if other != port:
             problem = f"{node} {spec.peer.nic} is also cabled to {other}"
-            self._host_error(port, ("peer", "nic"), problem, "correct one", "DuplicateNic")
+            self._host_error(port, ("peer", "nic"), problem, "correct one", Reason.DUPLICATE_NIC)
         if self._fabric.isolation.rails == "Same" and spec.peer.rail is None:
             hint = "add it, or set the Fabric's isolation.rails to Any"
-            self._host_error(port, ("peer", "rail"), "is missing", hint, "NoRail")
+            self._host_error(port, ("peer", "rail"), "is missing", hint, Reason.NO_RAIL)
         if not spec.addresses:
             hint = "add the switch's address: host ports are routed, and isolated by subnet"
-            self._host_error(port, ("addresses",), "is missing", hint, "NoAddress")
+            self._host_error(port, ("addresses",), "is missing", hint, Reason.NO_ADDRESS)
         for index, address in enumerate(spec.addresses):
             span = subnet(address)
             if span.first == span.last:
                 problem, hint = f"{address} leaves no address for {node}", "use a /31 or /127"
-                self._host_error(port, ("addresses", index), problem, hint, "NoAddress")
+                self._host_error(port, ("addresses", index), problem, hint, Reason.NO_ADDRESS)
             elif span.version == 4 and span.last - span.first > 1 and _is_edge(address, span):
                 problem = f"{address} is its subnet's network or broadcast address"
                 self._host_error(
-                    port, ("addresses", index), problem, "give the switch's own", "NoAddress"
+                    port, ("addresses", index), problem, "give the switch's own", Reason.NO_ADDRESS
                 )
             elif span not in self._cabling.protected:
                 prefixes = listed(self._fabric.isolation.protected_prefixes)
                 problem = f"{node} at {address} is outside the protected prefixes ({prefixes})"
                 hint = "renumber it, or add its range to the Fabric's isolation.protectedPrefixes"
-                self._host_error(port, ("addresses", index), problem, hint, "Unprotected")
+                self._host_error(port, ("addresses", index), problem, hint, Reason.UNPROTECTED)
 
     def _check_external(self, port: PortId) -> None:
         for index, address in enumerate(self._cabling.ports[port].addresses):
@@ -209,9 +215,9 @@ class CablingCheck:
                     "renumber it, or narrow the Fabric's isolation.protectedPrefixes; "
                     "hosts reach it once it is in isolation.services"
                 )
-                self._port_error(port, ("addresses", index), problem, hint, "Unreachable")
+                self._port_error(port, ("addresses", index), problem, hint, Reason.UNREACHABLE)
 
-    def _in_services(self, addresses: list[str]) -> Iterator[tuple[int, tuple[str, str, str]]]:
+    def _in_services(self, addresses: list[str]) -> Iterator[tuple[int, _Words]]:
         """Those of a switch's own addresses that a service would let hosts reach."""
         for index, address in enumerate(addresses if self._services else ()):
             if (own := subnet(host_part(address))) in self._services:
@@ -223,7 +229,7 @@ class CablingCheck:
                 )
                 problem = f"{address} is in {prefix} of service {name}, so hosts could reach it"
                 hint = "narrow that prefix in the Fabric's isolation.services, or renumber this"
-                yield index, (problem, hint, "SwitchInService")
+                yield index, (problem, hint, Reason.SWITCH_IN_SERVICE)
 
     def _check_link(self, port: PortId, far: PortId) -> None:
         cabling = self._cabling
@@ -234,11 +240,11 @@ class CablingCheck:
         if far.switch not in cabling.switches:
             problem = f"Fabric {cabling.fabric.name} has no Switch {far.switch}"
             hint = suggest(far.switch, cabling.switches, "add it, or make the peer external")
-            self._port_error(port, ("peer", "switch"), problem, hint, "OneSidedLink")
+            self._port_error(port, ("peer", "switch"), problem, hint, Reason.ONE_SIDED_LINK)
         elif cabling.far_end(port) is None:
             problem = f"one-sided link: {far} does not name {port} as its peer"
             hint = f"add or correct that port on Switch {far.switch}, or correct this peer"
-            self._port_error(port, ("peer",), problem, hint, "OneSidedLink")
+            self._port_error(port, ("peer",), problem, hint, Reason.ONE_SIDED_LINK)
         elif far in self._paths:
             self._check_ends_agree(port, far)
 
@@ -247,26 +253,28 @@ class CablingCheck:
         speed, far_speed = cabling.speed(port), cabling.speed(far)
         if speed and far_speed and speed != far_speed:
             problem = f"runs at {speed}G, but {far} at {far_speed}G"
-            self._port_error(port, ("speedGbps",), problem, "make them equal", "LinkMismatch")
+            self._port_error(port, ("speedGbps",), problem, "make them equal", Reason.LINK_MISMATCH)
         plane, far_plane = (cabling.switches[end.switch].spec.plane for end in (port, far))
         if plane != far_plane:
             problem = f"joins plane {plane} to plane {far_plane}, which {far.switch} is in"
-            self._port_error(port, ("peer",), problem, "correct a peer or a plane", "LinkMismatch")
+            self._port_error(
+                port, ("peer",), problem, "correct a peer or a plane", Reason.LINK_MISMATCH
+            )
         self._check_sites(port, far)
         ours, theirs = cabling.ports[port].addresses, cabling.ports[far].addresses
         if {*map(subnet, ours)} != {*map(subnet, theirs)} or {*ours} & {*theirs}:
             problem = f"{listed(ours) or 'none'} does not pair with {listed(theirs) or 'none'}"
             hint = f"give this port and {far} different addresses in the same subnets"
-            self._port_error(port, ("addresses",), problem, hint, "LinkMismatch")
+            self._port_error(port, ("addresses",), problem, hint, Reason.LINK_MISMATCH)
         if self._fabric.underlay != "Managed":
             return
         if not ours and not theirs:
             hint = "address both ends: a Managed underlay peers by address"
-            self._port_error(port, ("addresses",), "is missing", hint, "UnderlayIncomplete")
+            self._port_error(port, ("addresses",), "is missing", hint, Reason.UNDERLAY_INCOMPLETE)
         asn, far_asn = (cabling.switches[end.switch].spec.asn for end in (port, far))
         if asn is not None and asn == far_asn:
             problem = f"{far.switch} has AS {asn} too, and the underlay is eBGP"
-            self._port_error(port, ("peer",), problem, "change one asn", "LinkMismatch")
+            self._port_error(port, ("peer",), problem, "change one asn", Reason.LINK_MISMATCH)
 
     def _check_sites(self, *ends: PortId) -> None:
         """A guess could take MACsec off a link."""
@@ -277,7 +285,7 @@ class CablingCheck:
         if (name := unplaced[0].switch) not in self._unplaced:
             self._unplaced.add(name)
             problem = "is missing, so it is not known whether its links leave the site"
-            self._error(name, ("site",), problem, "add it, as its neighbours have", "NoSite")
+            self._error(name, ("site",), problem, "add it, as its neighbours have", Reason.NO_SITE)
 
     def _check_leaf_asns(self) -> None:
         """A leaf discards routes that have been through its own AS."""
@@ -293,7 +301,7 @@ class CablingCheck:
                     problem = (
                         f"{min(others)} has AS {asn} too, so neither would learn the other's hosts"
                     )
-                    self._error(name, ("asn",), problem, "give each leaf its own", "SameAsn")
+                    self._error(name, ("asn",), problem, "give each leaf its own", Reason.SAME_ASN)
 
     def _blame(self, use: _Use) -> tuple[bool, str, int, int]:
         """Sorts the likelier culprit last: the newcomer, or else the wider subnet."""
@@ -332,7 +340,7 @@ class CablingCheck:
                     blamed.add(order)
                     problem = f"subnet {later_span} overlaps {span} on {first}"
                     hint = "give each link a subnet of its own"
-                    self._error(later.switch, path, problem, hint, "OverlappingSubnets")
+                    self._error(later.switch, path, problem, hint, Reason.OVERLAPPING_SUBNETS)
                     self.unsound.add(later)
             around.append(use)
 
@@ -357,10 +365,12 @@ def ecn_errors(ref: Ref, path: FieldPath, ecn: Ecn, speeds: Iterable[int]) -> It
         if low > high:
             where = "" if alike else f" on a {speed}G port"
             problem = f"min ({ecn.min}) is above max ({ecn.max}){where}"
-            yield FieldError(ref, (*path, "min"), problem, "lower min or raise max", "InvalidEcn")
+            yield FieldError(
+                ref, (*path, "min"), problem, "lower min or raise max", Reason.INVALID_ECN
+            )
             return
         if high > LARGEST_THRESHOLD:
             problem = f"{ecn.max} is {high:,} bytes on a {speed}G port"
             hint = f"keep it to {LARGEST_THRESHOLD:,}, the most that SONiC reads"
-            yield FieldError(ref, (*path, "max"), problem, hint, "InvalidEcn")
+            yield FieldError(ref, (*path, "max"), problem, hint, Reason.INVALID_ECN)
             return

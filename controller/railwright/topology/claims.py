@@ -9,6 +9,7 @@ from railwright.api.errors import FieldError
 from railwright.api.intent import FabricIntent, Standing
 from railwright.api.port_ranges import as_ranges, expanded
 from railwright.api.profile import TrafficProfile
+from railwright.api.reasons import Reason
 from railwright.common.text import listed, suggest
 from railwright.topology.cabling import PortId, in_order
 from railwright.topology.topology import Topology
@@ -59,13 +60,13 @@ def member_ports(
         if not cabled:
             problem = f"no Switch of Fabric {topology.fabric.name} is cabled to {member.node}"
             hint = suggest(member.node, topology.nodes, "name it as a port's peer")
-            errors.append(FieldError(intent.ref, (*at, "node"), problem, hint, "UnknownNode"))
+            errors.append(FieldError(intent.ref, (*at, "node"), problem, hint, Reason.UNKNOWN_NODE))
             continue
         for position, nic in enumerate(member.nics or ()):
             if nic not in nics:
                 problem, hint = f"{member.node} has no NIC {nic}", f"use {listed(nics, 8)}"
                 path = (*at, "nics", position)
-                errors.append(FieldError(intent.ref, path, problem, hint, "UnknownNic"))
+                errors.append(FieldError(intent.ref, path, problem, hint, Reason.UNKNOWN_NIC))
         wanted = member.nics or nics
         ports |= {port: index for port, nic in zip(cabled, nics, strict=True) if nic in wanted}
     return ports, errors

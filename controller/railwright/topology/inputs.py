@@ -10,6 +10,7 @@ from railwright.api.errors import FieldError, InvalidInput
 from railwright.api.fabric import Fabric
 from railwright.api.intent import FabricIntent
 from railwright.api.kinds import Resources
+from railwright.api.reasons import Reason
 from railwright.common.errors import UserError
 from railwright.manifests.loading import Loaded
 from railwright.topology.claims import Claim
@@ -60,9 +61,11 @@ def checked(loaded: Loaded) -> Inputs:
     if loaded.partial:
         # What seems to be missing may be in the part that could not be read.
         errors = [f for f in errors if not f.reason.startswith(("Unknown", "OneSided"))]
-    if any(f.reason == "UnknownFabric" and f.ref and f.ref.kind == "Switch" for f in errors):
+    if any(f.reason == Reason.UNKNOWN_FABRIC and f.ref and f.ref.kind == "Switch" for f in errors):
         errors = [
-            f for f in errors if f.reason not in ("OneSidedLink", "UnknownNic", "UnknownNode")
+            f
+            for f in errors
+            if f.reason not in (Reason.ONE_SIDED_LINK, Reason.UNKNOWN_NIC, Reason.UNKNOWN_NODE)
         ]
     errors = loaded.errors + [loaded.locate(error) for error in errors]
     if not all(is_cluster and _is_derived(error.ref, loaded.resources) for error in errors):

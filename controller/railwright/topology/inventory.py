@@ -12,6 +12,7 @@ from railwright.api.fabric_names import name_errors
 from railwright.api.intent import FabricIntent, Standing
 from railwright.api.kinds import Resources
 from railwright.api.profile import TrafficProfile
+from railwright.api.reasons import Reason
 from railwright.api.switch import Switch
 from railwright.api.tenant import Tenant
 from railwright.common.text import listed, suggest
@@ -21,7 +22,7 @@ from railwright.topology.chassis_checks import ChassisCheck, stalled_mates
 from railwright.topology.checks import CablingCheck, ecn_errors
 from railwright.topology.claims import Claim, Resolution, held_ports, member_ports
 from railwright.topology.owners import NO_OWNER, owner_name
-from railwright.topology.prefixes import INVALID_PREFIX, PrefixCheck
+from railwright.topology.prefixes import PrefixCheck
 from railwright.topology.renaming import (
     by_seniority,
     duplicate_errors,
@@ -32,7 +33,7 @@ from railwright.topology.renaming import (
 from railwright.topology.static_claims import standing_errors, static_intents
 from railwright.topology.topology import Topology
 
-CLOSED = TENANT_DELETED, TENANT_SUSPENDED = "TenantDeleted", "TenantSuspended"
+CLOSED = Reason.TENANT_DELETED, Reason.TENANT_SUSPENDED
 _Claimants = dict[PortId, tuple[FabricIntent, str]]
 """For each port, the intent that comes first, and its owner."""
 
@@ -145,7 +146,7 @@ class Inventory:
                 problem = f"Switch {other.name} has the same address and port"
                 path = ("spec", "management")
                 self.errors.append(
-                    FieldError(switch.ref, path, problem, "correct one", "SameEndpoint")
+                    FieldError(switch.ref, path, problem, "correct one", Reason.SAME_ENDPOINT)
                 )
                 shadowed.add(switch.name)
         # In one Fabric either may be the wrong one, and a card's other ASICs are there too.
@@ -159,7 +160,7 @@ class Inventory:
         if self.resources.lacks(Fabric, name):
             hint = suggest(name, (f.name for f in self.resources.all(Fabric)), "add it")
             problem = f"there is no Fabric {name}"
-            yield FieldError(resource.ref, ("spec", "fabric"), problem, hint, "UnknownFabric")
+            yield FieldError(resource.ref, ("spec", "fabric"), problem, hint, Reason.UNKNOWN_FABRIC)
 
     def _index_tenants(self) -> None:
         for tenant in self.resources.all(Tenant):
@@ -169,7 +170,7 @@ class Inventory:
                     problem = f"namespace {namespace} already belongs to Tenant {other.name}"
                     path, hint = ("spec", "namespaces", index), "remove it from one of them"
                     self.errors.append(
-                        FieldError(tenant.ref, path, problem, hint, "NamespaceTaken")
+                        FieldError(tenant.ref, path, problem, hint, Reason.NAMESPACE_TAKEN)
                     )
                     self._contested.add(namespace)
             for index, name in enumerate(tenant.spec.profiles):
@@ -180,11 +181,13 @@ class Inventory:
         if profiles.is_built_in(self.resources, name):
             all_known = fabrics and not self.resources.any_broken(Fabric)
             if all_known and not profiles.named(self.resources, name, (f.spec for f in fabrics)):
-                yield FieldError(tenant.ref, path, *profiles.misfit(name, fabrics), "UnknownClass")
+                yield FieldError(
+                    tenant.ref, path, *profiles.misfit(name, fabrics), Reason.UNKNOWN_CLASS
+                )
         elif self.resources.lacks(TrafficProfile, name):
             problem = f"there is no TrafficProfile {name}"
             hint = suggest(name, profiles.names(self.resources), "add it")
-            yield FieldError(tenant.ref, path, problem, hint, "UnknownProfile")
+            yield FieldError(tenant.ref, path, problem, hint, Reason.UNKNOWN_PROFILE)
 
     def _profile_errors(self) -> Iterator[FieldError]:
         classes = {c.name for t in self.topologies.values() for c in t.fabric.spec.classes}
@@ -195,7 +198,9 @@ class Inventory:
                 instead = f", or use {listed(sorted(classes))}" if classes else ""
                 hint = suggest(name, classes, f"add it to a Fabric's classes{instead}")
                 problem = f"no Fabric has a class {name}"
-                yield FieldError(profile.ref, ("spec", "class"), problem, hint, "UnknownClass")
+                yield FieldError(
+                    profile.ref, ("spec", "class"), problem, hint, Reason.UNKNOWN_CLASS
+                )
             if profile.spec.ecn:
                 yield from ecn_errors(profile.ref, ("spec", "ecn"), profile.spec.ecn, self._speeds)
 
@@ -216,13 +221,15 @@ class Inventory:
         if has_no_tenant and not is_ownerless:
             problem = f"no Tenant has namespace {intent.metadata.namespace}"
             path, hint = ("metadata", "namespace"), "add it to a Tenant's namespaces"
-            result.errors.append(FieldError(intent.ref, path, problem, hint, "UnknownTenant"))
+            result.errors.append(FieldError(intent.ref, path, problem, hint, Reason.UNKNOWN_TENANT))
         contested = intent.metadata.namespace in self._contested
         if contested:
             # Guessing would let the job reach the other tenant's ports.
             path, hint = ("metadata", "namespace"), "remove it from one of them"
             problem = "two Tenants list it"
-            result.errors.append(FieldError(intent.ref, path, problem, hint, "NamespaceTaken"))
+            result.errors.append(
+                FieldError(intent.ref, path, problem, hint, Reason.NAMESPACE_TAKEN)
+            )
         profile = None
         standing = intent.spec.standing
         if tenant and not standing:
@@ -243,7 +250,9 @@ class Inventory:
         is_unnumbered = tenant and tenant.name in self._unnumbered[topology.fabric.name]
         if tenant and is_unnumbered and not (intent.is_ready and ports <= held):
             problem = f"the prefixes of Tenant {tenant.name} have a fault, so it gets no new port"
-            result.errors.append(FieldError(intent.ref, (), problem, "mend that", INVALID_PREFIX))
+            result.errors.append(
+                FieldError(intent.ref, (), problem, "mend that", Reason.INVALID_PREFIX)
+            )
         is_new = not (standing or held or intent.status.ports)
         if tenant and is_new and (closed := _closed(tenant, intent)):
             result.errors.append(closed)
@@ -265,7 +274,7 @@ class Inventory:
     def _profile(
         self, intent: FabricIntent, tenant: Tenant, topology: Topology | None
     ) -> tuple[TrafficProfile | None, FieldError | None]:
-        def refused(problem: str, hint: str, reason: str) -> tuple[None, FieldError]:
+        def refused(problem: str, hint: str, reason: Reason) -> tuple[None, FieldError]:
             return None, FieldError(intent.ref, ("spec", "profile"), problem, hint, reason)
 
         allowed = tenant.spec.profiles
@@ -275,17 +284,19 @@ class Inventory:
         if name not in allowed:
             choice = f"use {listed(allowed)}, or " if allowed else ""
             hint = f"{choice}add it to the Tenant's profiles"
-            return refused(f"Tenant {tenant.name} may not use {name}", hint, "ProfileNotAllowed")
+            return refused(
+                f"Tenant {tenant.name} may not use {name}", hint, Reason.PROFILE_NOT_ALLOWED
+            )
         profile = profiles.named(self.resources, name, [topology.fabric.spec] if topology else [])
         if profile is None and topology and profiles.is_built_in(self.resources, name):
-            return refused(*profiles.misfit(name, [topology.fabric]), "UnknownClass")
+            return refused(*profiles.misfit(name, [topology.fabric]), Reason.UNKNOWN_CLASS)
         if profile is None or profile.ref in self._bad_profiles:
             problem = f"TrafficProfile {name} is missing or has a fault"
-            return refused(problem, "mend it", "ProfileUnusable")
+            return refused(problem, "mend it", Reason.PROFILE_UNUSABLE)
         wanted = profile.spec.class_name
         if topology and all(c.name != wanted for c in topology.fabric.spec.classes):
             problem = f"Fabric {topology.fabric.name} has no class {wanted}, which {name} needs"
-            return refused(problem, "add the class, or use another profile", "UnknownClass")
+            return refused(problem, "add the class, or use another profile", Reason.UNKNOWN_CLASS)
         return profile, None
 
     def resolve_all(
@@ -301,10 +312,13 @@ class Inventory:
         first = self._winners(resolved) if settle else {}
         for intent, resolution in resolved:
             # The Tenant has a fault of its own, which says more. In a cluster, a job may wait.
-            unsaid = (INVALID_PREFIX, *CLOSED) if settle else (INVALID_PREFIX,)
+            unsaid = (Reason.INVALID_PREFIX, *CLOSED) if settle else (Reason.INVALID_PREFIX,)
             errors += (error for error in resolution.errors if error.reason not in unsaid)
             # An unusable profile has a fault of its own, which says more.
-            if resolution.profile_error and resolution.profile_error.reason != "ProfileUnusable":
+            if (
+                resolution.profile_error
+                and resolution.profile_error.reason != Reason.PROFILE_UNUSABLE
+            ):
                 errors.append(resolution.profile_error)
             if claim := resolution.claim:
                 if claim.standing != "Idle":
@@ -354,7 +368,9 @@ class Inventory:
             if is_settled and intent.is_derived:
                 mend = "take the node from its Tenant" if claim.standing else "move its pod"
                 hint = f"this one waits until the other lets go, unless you {mend}"
-            yield FieldError(intent.ref, ("spec", "members", index), problem, hint, "PortConflict")
+            yield FieldError(
+                intent.ref, ("spec", "members", index), problem, hint, Reason.PORT_CONFLICT
+            )
 
 
 def takes_no_new_job(tenant: Tenant | None) -> bool:
@@ -364,10 +380,12 @@ def takes_no_new_job(tenant: Tenant | None) -> bool:
 def _closed(tenant: Tenant, intent: FabricIntent) -> FieldError | None:
     if tenant.metadata.deletion_timestamp:
         problem = f"Tenant {tenant.name} is being deleted, and gets no new job"
-        return FieldError(intent.ref, (), problem, "apply it again to keep it", TENANT_DELETED)
+        return FieldError(
+            intent.ref, (), problem, "apply it again to keep it", Reason.TENANT_DELETED
+        )
     if tenant.spec.suspend:
         problem = f"Tenant {tenant.name} is suspended, and gets no new job"
         return FieldError(
-            intent.ref, (), problem, "set its spec.suspend to false", TENANT_SUSPENDED
+            intent.ref, (), problem, "set its spec.suspend to false", Reason.TENANT_SUSPENDED
         )
     return None

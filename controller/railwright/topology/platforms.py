@@ -7,6 +7,7 @@ from pathlib import Path
 from railwright.api.errors import FieldError, InvalidInput
 from railwright.api.kinds import Resources
 from railwright.api.platform import Platform, PlatformSpec
+from railwright.api.reasons import Reason
 from railwright.manifests.loading import Loaded
 
 INTENTS = Path(__file__).parent.parent / "intents"
@@ -58,4 +59,6 @@ def platform_errors(resources: Resources) -> Iterator[FieldError]:
         other = first.setdefault(platform.spec.hwsku, platform)
         if other is not platform:
             problem = f"Platform {other.name} describes {platform.spec.hwsku} too"
-            yield FieldError(platform.ref, ("spec", "hwsku"), problem, "keep one", "DuplicateHwsku")
+            yield FieldError(
+                platform.ref, ("spec", "hwsku"), problem, "keep one", Reason.DUPLICATE_HWSKU
+            )

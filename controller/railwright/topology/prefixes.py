@@ -5,14 +5,13 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from railwright.api.errors import FieldError
+from railwright.api.reasons import Reason
 from railwright.api.tenant import Tenant
 from railwright.common.text import listed
 from railwright.topology.addresses import AddressSet, Span, subnet
 from railwright.topology.cabling import Cabling, PortId
 from railwright.topology.owners import tenant_owner
 from railwright.topology.topology import group_of
-
-INVALID_PREFIX = "InvalidPrefix"
 
 
 class PrefixCheck:
@@ -40,7 +39,7 @@ class PrefixCheck:
         prefixes = [*map(subnet, tenant.spec.fabrics[index].prefixes)]
         errors = [
             FieldError(
-                tenant.ref, ("spec", "fabrics", index, "prefixes", n), *words, INVALID_PREFIX
+                tenant.ref, ("spec", "fabrics", index, "prefixes", n), *words, Reason.INVALID_PREFIX
             )
             for n, prefix in enumerate(prefixes)
             if (words := self._objection(prefix, prefixes[:n]))

@@ -3,9 +3,8 @@
 from collections.abc import Hashable, Iterable, Iterator
 
 from railwright.api.errors import FieldError
+from railwright.api.reasons import Reason
 from railwright.api.switch import Switch
-
-SAME_SWITCH = "SameSwitch"
 
 
 def by_seniority(switches: Iterable[Switch]) -> list[Switch]:
@@ -50,7 +49,7 @@ def duplicate_errors(switches: Iterable[Switch], kept: dict[str, Switch]) -> Ite
         if (other := kept.get(switch.name)) and not _is_deleted(switch):
             problem = f"Switch {other.name} has the same ports and addresses, so this is left out"
             hint = f"to rename it {switch.name}, delete {other.name}; otherwise correct one"
-            yield FieldError(switch.ref, ("spec", "ports"), problem, hint, SAME_SWITCH)
+            yield FieldError(switch.ref, ("spec", "ports"), problem, hint, Reason.SAME_SWITCH)
 
 
 def new_names(set_aside: Iterable[Switch], kept: dict[str, Switch]) -> dict[str, str]:

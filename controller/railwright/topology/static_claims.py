@@ -7,6 +7,7 @@ from railwright.api.errors import FieldError
 from railwright.api.fabric import Fabric
 from railwright.api.intent import FabricIntent, Standing, derived_suffix
 from railwright.api.kinds import Resources
+from railwright.api.reasons import Reason
 from railwright.api.tenant import Tenant
 from railwright.common.text import suggest
 from railwright.topology.topology import Topology
@@ -38,17 +39,17 @@ def standing_errors(
             if resources.lacks(Fabric, own.name):
                 problem = f"there is no Fabric {own.name}"
                 hint = suggest(own.name, topologies, "add it")
-                yield FieldError(tenant.ref, (*at, "name"), problem, hint, "UnknownFabric")
+                yield FieldError(tenant.ref, (*at, "name"), problem, hint, Reason.UNKNOWN_FABRIC)
             for position, node in enumerate(own.nodes if topology else ()):
                 path = (*at, "nodes", position)
                 if topology and node not in topology.nodes:
                     problem = f"no Switch of Fabric {own.name} is cabled to {node}"
                     hint = suggest(node, topology.nodes, "name it as a port's peer")
-                    yield FieldError(tenant.ref, path, problem, hint, "UnknownNode")
+                    yield FieldError(tenant.ref, path, problem, hint, Reason.UNKNOWN_NODE)
                 elif (other := dedicated.setdefault((own.name, node), tenant.name)) != tenant.name:
                     problem = f"{node} is already dedicated to Tenant {other}"
                     hint = "remove it from one of them"
-                    yield FieldError(tenant.ref, path, problem, hint, "PortConflict")
+                    yield FieldError(tenant.ref, path, problem, hint, Reason.PORT_CONFLICT)
     for topology in topologies.values():
         yield from _idle_owner_errors(resources, topology.fabric)
 
@@ -58,7 +59,9 @@ def _idle_owner_errors(resources: Resources, fabric: Fabric) -> Iterator[FieldEr
     owner = resources.get(Tenant, name or "")
     if name and resources.lacks(Tenant, name):
         hint = suggest(name, (tenant.name for tenant in resources.all(Tenant)), "add it")
-        yield FieldError(fabric.ref, path, f"there is no Tenant {name}", hint, "UnknownTenant")
+        yield FieldError(
+            fabric.ref, path, f"there is no Tenant {name}", hint, Reason.UNKNOWN_TENANT
+        )
     elif owner and not _can_stand(owner):
         problem = f"Tenant {name} lacks scope Tenant or a namespace"
         yield FieldError(fabric.ref, path, problem, "give it both")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from railwright.api.errors import InvalidInput
 from railwright.api.fabric import Fabric
+from railwright.api.reasons import Reason
 from railwright.api.switch import Switch
 from railwright.cli.shared.profiles import require_known
 from railwright.common.errors import UserError
@@ -39,7 +40,9 @@ def host_files(inputs: Inputs, profile_name: str | None) -> Iterator[tuple[Path,
             yield Path(node, RECOVERY_SCRIPT), recovery_script(node, recovering)
         own = [fabrics[name] for name in sorted({cable.fabric for cable in cables})]
         # NCCL can do without a class, as on a fabric of `Other` NICs, but not with a misspelt one.
-        if errors := [f for one in own for f in class_errors(one) if f.reason == "UnknownClass"]:
+        if errors := [
+            f for one in own for f in class_errors(one) if f.reason == Reason.UNKNOWN_CLASS
+        ]:
             raise InvalidInput(errors)
         # A node on no fabric with the profile's class must not fall back to DSCP 0.
         found = profiles.named(resources, profile_name or "", (fabric.spec for fabric in own))

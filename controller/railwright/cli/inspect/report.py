@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from railwright.api.base import API_VERSION
 from railwright.api.intent import FabricIntent
 from railwright.api.profile import TrafficProfile
+from railwright.api.reasons import Reason
 from railwright.api.workloads import Workloads
 from railwright.cli.inspect.manifests import Manifest
 from railwright.topology.inventory import Inventory
@@ -129,7 +130,7 @@ def _on(topology: Topology, job: SizedJob, namespace: str, inventory: Inventory)
     if error := resolution.profile_error:
         notes.append(f"{error.problem}; {error.hint}.")
         exists = inventory.resources.get(TrafficProfile, intent.spec.profile or "") is not None
-        refused = topology.enforces and exists and error.reason == "ProfileNotAllowed"
+        refused = topology.enforces and exists and error.reason == Reason.PROFILE_NOT_ALLOWED
     if profile and topology.fabric.spec.tuning == "Disabled":
         notes.append("Tuning is Disabled, so the profile sets no switch's thresholds.")
     held = topology.enforces and not refused

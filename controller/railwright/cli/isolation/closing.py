@@ -5,6 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from railwright.api.fabric import OPEN_LABEL
+from railwright.api.reasons import Reason
 from railwright.cli.isolation.opening import leaves_of, mark_leaves, set_label
 from railwright.cli.shared.account import Account
 from railwright.cli.shared.gate_opening import restore_webhook
@@ -44,26 +45,30 @@ async def close_fabric(
         if OPEN_LABEL in fabric.metadata.labels:
             command = f"kubectl label rwfabric {fabric.name} {OPEN_LABEL}-"
             message = f"no leaf was unmarked; if none was ever opened, run `{command}`"
-            account.problems.append(Problem(f"Fabric {fabric.name}", "StillLabelled", message))
+            account.problems.append(
+                Problem(f"Fabric {fabric.name}", Reason.STILL_LABELLED, message)
+            )
         return
     if step := await set_label(client, fabric.name, present=False):
         account.on_step(step)
     if any(topology.mode_of(leaf) != "Observe" for leaf in leaves_of(topology)):
-        await account.attempt("The webhook", "NotRestored", restore_webhook(client, fabric.name))
+        await account.attempt(
+            "The webhook", Reason.NOT_RESTORED, restore_webhook(client, fabric.name)
+        )
     guard = _Guard(topology, inputs, leaves)
     await guard.read()
     for name in sorted(guard.unguarded):
         if why := _why_unwritten(topology, name):
             guard.unguarded.remove(name)
             told = account.notes if topology.mode_of(name) == "Observe" else account.problems
-            told.append(Problem(f"Switch {name}", "NotEnforcing", why))
+            told.append(Problem(f"Switch {name}", Reason.NOT_ENFORCING, why))
     if guard.unguarded:
         account.on_step("Waiting for the leaves to enforce, and standing by as their operator.")
         await _stand_by(client, guard, account, seconds)
     for name in sorted(guard.unguarded):
         why = guard.errors.get(name) or await _what_blocks(client, name)
         message = f"its drops are not back after {seconds:g} s: {why}"
-        account.problems.append(Problem(f"Switch {name}", "NotEnforcing", message))
+        account.problems.append(Problem(f"Switch {name}", Reason.NOT_ENFORCING, message))
 
 
 def _why_unwritten(topology: Topology, leaf: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from railwright.api.fabric import OPEN_LABEL, Fabric
+from railwright.api.reasons import Reason
 from railwright.cli.shared import unmanaging
 from railwright.cli.shared.account import Account
 from railwright.cli.shared.gate_opening import (
@@ -49,7 +50,7 @@ def fabric_named(name: str, inputs: Inputs, loaded: Loaded) -> Topology:
 def unreadable_switches(loaded: Loaded) -> list[Problem]:
     """Any of these may be a leaf that the command never got to."""
     return [
-        Problem("A Switch may be left out", "Invalid", str(error))
+        Problem("A Switch may be left out", Reason.INVALID, str(error))
         for error in loaded.errors
         if not error.ref or (error.ref.kind == "Switch" and error.ref in loaded.resources.broken)
     ]
@@ -103,16 +104,18 @@ async def open_fabric(
     name, has_begun = topology.fabric.name, asyncio.Event()
 
     async def open_gate(account: Account) -> None:
-        await account.attempt("The webhook", "NotWithdrawn", withdraw_webhook(client, name))
-        await account.attempt("Held pods", "NotReleased", release_pods(client, name))
-        await account.attempt("Nodes", "TaintLeft", untaint_dedicated_nodes(client, name))
+        await account.attempt("The webhook", Reason.NOT_WITHDRAWN, withdraw_webhook(client, name))
+        await account.attempt("Held pods", Reason.NOT_RELEASED, release_pods(client, name))
+        await account.attempt("Nodes", Reason.TAINT_LEFT, untaint_dedicated_nodes(client, name))
 
     async def open_gate_early() -> None:
         await has_begun.wait()
         await open_gate(replace(account, problems=[]))
 
     subject = f"Fabric {name}"
-    is_ours = await account.attempt(subject, "NotLabelled", set_label(client, name, present=True))
+    is_ours = await account.attempt(
+        subject, Reason.NOT_LABELLED, set_label(client, name, present=True)
+    )
     async with asyncio.TaskGroup() as group:
         early = group.create_task(open_gate_early())
         opened = await mark_leaves(
@@ -128,12 +131,14 @@ async def open_fabric(
     await open_gate(account)
     if shut := [leaf for leaf in leaves if leaf not in opened]:
         message = f"new pods start unheld, and are cut off on {listed(shut)}, whose drops may stay"
-        account.notes.append(Problem(subject, "PartlyOpen", message))
+        account.notes.append(Problem(subject, Reason.PARTLY_OPEN, message))
     return True
 
 
 async def take_label_off(client: KubeClient, name: str, account: Account) -> None:
-    await account.attempt(f"Fabric {name}", "StillLabelled", set_label(client, name, present=False))
+    await account.attempt(
+        f"Fabric {name}", Reason.STILL_LABELLED, set_label(client, name, present=False)
+    )
 
 
 async def mark_leaves(
@@ -158,7 +163,7 @@ async def mark_leaves(
     try:
         connections = connections_to(topology, inputs)
     except UserError as error:
-        account.problems.append(Problem("Every leaf", "NoCredentials", str(error)))
+        account.problems.append(Problem("Every leaf", Reason.NO_CREDENTIALS, str(error)))
         return set()
     rollout = Executor(
         planner,

@@ -3,6 +3,7 @@
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
+from railwright.api.reasons import Reason
 from railwright.cli.apply import work
 from railwright.cli.isolation import opening
 from railwright.cli.isolation.closing import close_fabric
@@ -56,7 +57,9 @@ async def open_isolation(request: work.Request, name: str, *, yes: bool) -> bool
                 await opening.mark_leaves(
                     topology, leaves, inputs, state_store, transcript, opening=True
                 )
-                transcript.notes.append(Problem(f"Fabric {name}", "GateUntouched", _ONLY_SWITCHES))
+                transcript.notes.append(
+                    Problem(f"Fabric {name}", Reason.GATE_UNTOUCHED, _ONLY_SWITCHES)
+                )
             elif not await opening.open_fabric(
                 client, topology, leaves, inputs, state_store, transcript
             ):
@@ -136,6 +139,6 @@ async def release_quarantine(source: Source, node: str, *, yes: bool, as_json: b
         for intent in intents:
             subject = f"FabricIntent {quarantine.key_of(intent)}"
             await transcript.attempt(
-                subject, "NotReleased", quarantine.release(client, intent, node)
+                subject, Reason.NOT_RELEASED, quarantine.release(client, intent, node)
             )
     return transcript.end(f"The operator now revokes the ports of {node}, and lifts its taint.")

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable
 from dataclasses import dataclass, field
 
+from railwright.api.reasons import Reason
 from railwright.common.errors import UserError
 from railwright.executor.events import Event
 from railwright.executor.planning import Problem
@@ -19,7 +20,7 @@ class Account:
     def on_step(self, step: str) -> None:
         """Something was done in the cluster."""
 
-    async def attempt(self, subject: str, reason: str, step: Awaitable[str]) -> bool:
+    async def attempt(self, subject: str, reason: Reason, step: Awaitable[str]) -> bool:
         """`step` says what it did, if anything. Returns whether it did."""
         try:
             done = await step

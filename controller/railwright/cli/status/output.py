@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from railwright.api.kinds import KINDS
+from railwright.api.reasons import Reason
 from railwright.cli.shared.output import print_json, say
 from railwright.cli.shared.running import Source
 from railwright.common.text import counted, listed
@@ -69,7 +70,7 @@ def show(summary: Summary) -> None:
 
 def advice(summary: Summary) -> Iterator[str]:
     name, leader = summary.name, summary.leader
-    if summary.open or any(group.reason == "IsolationOpen" for group in summary.switches):
+    if summary.open or any(group.reason == Reason.ISOLATION_OPEN for group in summary.switches):
         yield f"Tenants can reach each other. To end that: railwright isolation close {name}"
     if "leader" not in summary.unread and (not leader or leader.expired):
         yield "No operator serves it, so the above may be out of date. Check the operator's pods."
@@ -97,8 +98,8 @@ def advice(summary: Summary) -> Iterator[str]:
 
 
 def _needs_a_person(group: Group) -> bool:
-    is_stalled = group.state == "Stalled" and group.reason != "IsolationOpen"
-    return is_stalled or group.reason in ("SwitchUnread", "SetFailed")
+    is_stalled = group.state == "Stalled" and group.reason != Reason.ISOLATION_OPEN
+    return is_stalled or group.reason in (Reason.SWITCH_UNREAD, Reason.SET_FAILED)
 
 
 def _leader(summary: Summary) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import get_args
 
+from railwright.api.reasons import Reason
 from railwright.cli.shared.account import Account
 from railwright.cli.shared.gate_opening import count_done, release_pods, withdraw_webhook
 from railwright.cli.uninstall.switches import Survey
@@ -30,9 +31,11 @@ async def free_pods(client: KubeClient, account: Account) -> bool:
     """Returns whether there was anything to do."""
     return any(
         [
-            await account.attempt("The webhook", "NotWithdrawn", withdraw_webhook(client, None)),
-            await account.attempt("Held pods", "NotReleased", release_pods(client, None)),
-            await account.attempt("Pods", "FinalizerLeft", _strip_pods(client)),
+            await account.attempt(
+                "The webhook", Reason.NOT_WITHDRAWN, withdraw_webhook(client, None)
+            ),
+            await account.attempt("Held pods", Reason.NOT_RELEASED, release_pods(client, None)),
+            await account.attempt("Pods", Reason.FINALIZER_LEFT, _strip_pods(client)),
         ]
     )
 
@@ -42,11 +45,11 @@ async def sweep(client: KubeClient, found: Survey, account: Account, *, keep_bas
     until those and the Switches are gone, so that a run that was cut short can be repeated."""
     uids = {resource.metadata.uid for resource in found.inputs.resources.items.values()}
     if not keep_base:
-        await account.attempt("Ledgers", "NotDeleted", _delete_records(client, found))
+        await account.attempt("Ledgers", Reason.NOT_DELETED, _delete_records(client, found))
     for kind in (store.API_KINDS["Switch"], store.API_KINDS["Fabric"]):
         if account.problems:
             return
-        await account.attempt(kind.plural, "NotDeleted", _delete_all(client, kind, uids))
+        await account.attempt(kind.plural, Reason.NOT_DELETED, _delete_all(client, kind, uids))
     # An operator that is alive goes on making intents and taints until it sees its Fabric gone.
     for _ in range(_MOST_PASSES):
         if account.problems or not await _sweep_once(client, account):
@@ -54,9 +57,9 @@ async def sweep(client: KubeClient, found: Survey, account: Account, *, keep_bas
         await asyncio.sleep(2 * store.QUIET_SECONDS)
     else:
         hint = "stop the operator and any GitOps sync, and run this again"
-        account.problems.append(Problem("Resources", "KeepComingBack", hint))
+        account.problems.append(Problem("Resources", Reason.KEEP_COMING_BACK, hint))
     if not account.problems:
-        await account.attempt("Leases", "NotDeleted", _delete_leases(client, found))
+        await account.attempt("Leases", Reason.NOT_DELETED, _delete_leases(client, found))
 
 
 async def _sweep_once(client: KubeClient, account: Account) -> bool:
@@ -66,15 +69,18 @@ async def _sweep_once(client: KubeClient, account: Account) -> bool:
     ]:
         names = listed(f"{item['kind']} {key_of(item)}" for item in back)
         hint = "stop what applies it or has a finalizer on it, and run this again"
-        account.problems.append(Problem(names, "StillThere", hint))
+        account.problems.append(Problem(names, Reason.STILL_THERE, hint))
         return False
     kinds = (kind for name, kind in store.API_KINDS.items() if name not in ("Fabric", "Switch"))
     return any(
         [
             await free_pods(client, account),
-            await account.attempt("Nodes", "TaintLeft", _untaint(client)),
-            await account.attempt("Nodes", "LabelLeft", _unlabel(client)),
-            *[await account.attempt(k.plural, "NotDeleted", _delete_all(client, k)) for k in kinds],
+            await account.attempt("Nodes", Reason.TAINT_LEFT, _untaint(client)),
+            await account.attempt("Nodes", Reason.LABEL_LEFT, _unlabel(client)),
+            *[
+                await account.attempt(k.plural, Reason.NOT_DELETED, _delete_all(client, k))
+                for k in kinds
+            ],
         ]
     )
 

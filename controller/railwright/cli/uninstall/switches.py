@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from railwright.api.reasons import Reason
 from railwright.api.switch import Switch
 from railwright.cli.isolation import opening
 from railwright.cli.shared import unmanaging
@@ -68,7 +69,9 @@ async def survey(client: KubeClient, state: StateFolder, *, keep_base: bool) -> 
         plans += await _plan(topology, inputs, state, state_store, keep_base=keep_base)
     left = written.difference(*(plan.goal.to_unmanage for plan in plans))
     why = "it is Planned, Fenced or has no Switch, so it keeps any rules, and its ledger stays"
-    return Survey(inputs, plans, [Problem(f"Switch {n}", "LeftAlone", why) for n in sorted(left)])
+    return Survey(
+        inputs, plans, [Problem(f"Switch {n}", Reason.LEFT_ALONE, why) for n in sorted(left)]
+    )
 
 
 async def _plan(

@@ -4,6 +4,7 @@ import asyncio
 
 from railwright.api.base import Ref
 from railwright.api.fabric import Fabric
+from railwright.api.reasons import Reason
 from railwright.counters.congestion import LEVELS, Level
 from railwright.k8s.store import Stored
 from railwright.operator.dashboard import diffs
@@ -12,7 +13,6 @@ from railwright.operator.dashboard.models import Bundle, Overview, SwitchRow
 from railwright.operator.dashboard.ports import PortHolders
 from railwright.operator.dashboard.scene import Scene
 from railwright.operator.dashboard.wiring import Wiring
-from railwright.planner.status.health import ISOLATION_BROKEN
 from railwright.topology.cabling import PortId
 
 _ROWS_PER_TURN = 100
@@ -59,7 +59,7 @@ def _row(scene: Scene, wiring: Wiring, name: str, tenants: dict[str, int] | None
     condition = ready(stored) if stored else None
     context = diffs.context_of(scene.led.planner, name) if scene.led else None
     congestion = scene.congestion(name)
-    is_broken = condition is not None and condition.reason == ISOLATION_BROKEN
+    is_broken = condition is not None and condition.reason == Reason.ISOLATION_BROKEN
     return SwitchRow(
         name=name,
         group=wiring.group_of[name],

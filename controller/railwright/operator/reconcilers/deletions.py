@@ -11,6 +11,7 @@ from typing import NoReturn
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
 from railwright.api.platform import Platform
+from railwright.api.reasons import Reason
 from railwright.api.switch import Switch
 from railwright.api.tenant import Tenant
 from railwright.common.text import counted, listed
@@ -138,7 +139,7 @@ class Deletions:
         conditions[DELETING] = {
             "type": DELETING,
             "status": "True",
-            "reason": "InUse",
+            "reason": Reason.IN_USE,
             "message": f"its deletion waits for {listed(users)}; to keep it, apply it again",
             "observedGeneration": stored.metadata.generation,
             "lastTransitionTime": stored.metadata.deletion_timestamp,
@@ -148,7 +149,7 @@ class Deletions:
             await self._store.patch(stored, {"status": status}, subresource="status")
         if not was:  # Its Events are in the namespace `default`, so they name no tenant's job.
             waits = f"its deletion waits for {counted(len(users), 'job')}"
-            await record_event(self._store, stored, Waiting("InUse", waits))
+            await record_event(self._store, stored, Waiting(Reason.IN_USE, waits))
 
     def _unread_successor(self, stored: Stored) -> str | None:
         """Under its new name, a switch has yet to show that it is the same one."""

@@ -13,6 +13,7 @@ from time import monotonic, time
 
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
+from railwright.api.reasons import Reason
 from railwright.k8s.kinds import POD, Json
 from railwright.k8s.store import Store
 from railwright.k8s.transport import Conflict, KubeError, NotFound
@@ -34,7 +35,13 @@ RECALL_SECONDS = 30.0
 _LONGEST_PROD_SECONDS = 30.0
 _RUSHED_EXPLAIN_SECONDS = 15.0
 """While other pods are starting. Or a backlog would grow by the patches that tell of it."""
-_PASSING = ("Gathering", "Recording", "Progressing", "Programming", "Handover")
+_PASSING = (
+    Reason.GATHERING,
+    Reason.RECORDING,
+    Reason.PROGRESSING,
+    Reason.PROGRAMMING,
+    Reason.HANDOVER,
+)
 _BETWEEN_RELEASES_SECONDS = 0.5
 _LONGEST_MESSAGE = 500
 
@@ -221,7 +228,7 @@ class Gate:
             condition = self._conditions.of(pod)
             why = f"{condition.reason}: {condition.message}"
         message = f"It has waited over {seconds:,} s at the gate of Fabric {self._fabric}: {why}"
-        await warn_pod(self._store.client, pod, self._fabric, Refused("GateTimeout", message))
+        await warn_pod(self._store.client, pod, self._fabric, Refused(Reason.GATE_TIMEOUT, message))
         wait.has_timed_out = True
 
     async def _recall(self, ref: Ref) -> None:
@@ -244,6 +251,6 @@ class Gate:
             if stored and is_refusal and not wait.was_refused:
                 wait.was_refused = True
                 why = f"{error}; let the operator annotate pod {pod.name}"
-                await record_event(self._store, stored, Refused("ReleaseRefused", why))
+                await record_event(self._store, stored, Refused(Reason.RELEASE_REFUSED, why))
             raise
         wait.patched_at = monotonic()

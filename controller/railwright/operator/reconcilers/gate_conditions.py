@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent, Member
+from railwright.api.reasons import Reason
 from railwright.k8s.store import Store
 from railwright.operator.reconcilers.intrusions import Intrusions
 from railwright.operator.reconcilers.job_intents import Deriver
@@ -12,18 +13,19 @@ from railwright.operator.sources.pods import Pod
 from railwright.operator.sources.workloads import Workloads
 from railwright.planner.model import Condition, Ready, Refused, Waiting
 from railwright.planner.planner import Planner
-from railwright.planner.status.health import AUDITING
 from railwright.topology.cabling import PortId
 from railwright.topology.inventory import CLOSED, Inventory, takes_no_new_job
 from railwright.topology.node_names import NodeNames
 from railwright.topology.owners import NO_OWNER
 from railwright.topology.topology import Topology
 
-_MAY_START = Ready("", "")
-_GATHERING = Waiting("Gathering", "its job's other pods are awaited")
-_REPAIRING = Waiting("Programming", "a switch's rules are being repaired")
-_OLD_RULE = Waiting("Handover", "an old rule has come back to a port that its owner has or had")
-_EDITED = Waiting("Progressing", "an edit of the resources is being read")
+_MAY_START = Ready(Reason.ISOLATED, "")
+_GATHERING = Waiting(Reason.GATHERING, "its job's other pods are awaited")
+_REPAIRING = Waiting(Reason.PROGRAMMING, "a switch's rules are being repaired")
+_OLD_RULE = Waiting(
+    Reason.HANDOVER, "an old rule has come back to a port that its owner has or had"
+)
+_EDITED = Waiting(Reason.PROGRESSING, "an edit of the resources is being read")
 
 
 class _Judged(NamedTuple):
@@ -74,7 +76,7 @@ class GateConditions:
             condition = _REPAIRING  # Once Ready, a claim no longer answers for its peers' permits.
         self.voided.discard(key)
         members = [member for member in intent.spec.members if not waiting.isdisjoint(member.pods)]
-        is_served = isinstance(condition, Ready) or condition.reason == AUDITING
+        is_served = isinstance(condition, Ready) or condition.reason == Reason.AUDITING
         asks_by_port = members and is_sound and not is_served
         startable = self._planner.ports_to_start_on(key) if asks_by_port else ()
         # It may be gone by the time that the gate looks, with the repair still due.
@@ -154,9 +156,11 @@ class GateConditions:
             return None
         if hosts := self._names_beyond_reach.candidates(pod.node):
             switch = self._beyond_reach[hosts[0]]
-            return Refused("SwitchInvalid", f"{switch} has a fault; its status says which")
+            return Refused(Reason.SWITCH_INVALID, f"{switch} has a fault; its status says which")
         if topology.enforces and (doubt := self._nodes.doubt_about(pod.node, topology)):
-            return Refused("AmbiguousNode", f"{doubt}; give the Switches the Node's whole name")
+            return Refused(
+                Reason.AMBIGUOUS_NODE, f"{doubt}; give the Switches the Node's whole name"
+            )
         return None
 
     def _needs_isolation(self, pod: Pod) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
 from railwright.executor.priority import IsRushed
 from railwright.k8s.store import Store
@@ -46,10 +47,12 @@ class Coverage:
         if not self._topology.gates:
             return None
         if not self.ungated:
-            return Ready("AllGated", "every pod that uses it has the start gate")
+            return Ready(Reason.ALL_GATED, "every pod that uses it has the start gate")
         names = listed(sorted(self.ungated.values()), 8)
         problem = f"{counted(len(self.ungated), 'pod')} may start without waiting for isolation"
-        return Refused("UngatedPods", f"{problem}: {names}; a pod that is made anew gets the gate")
+        return Refused(
+            Reason.UNGATED_PODS, f"{problem}: {names}; a pod that is made anew gets the gate"
+        )
 
     def topology_changed(self, inventory: Inventory) -> None:
         self._inventory = inventory
@@ -88,7 +91,9 @@ class Coverage:
     def _warning(self, pod: Pod) -> Condition | None:
         if pod.uid in self.ungated:
             problem = f"It was made without the start gate of Fabric {self._fabric}"
-            return Refused("Ungated", f"{problem}, so it may start before its ports are isolated")
+            return Refused(
+                Reason.UNGATED, f"{problem}, so it may start before its ports are isolated"
+            )
         topologies = self._inventory.topologies.values()
         if any(topology.node_names.candidates(pod.node) for topology in topologies):
             return None
@@ -96,5 +101,5 @@ class Coverage:
         if absent := self._topology.nodes.keys() - self._workloads.nodes.by_host(self._topology):
             problem = f"No Switch is cabled to {pod.node}, so it gets no port of {self._fabric}"
             hint = f"if it is one of {listed(sorted(absent))}, correct the Switches"
-            return Refused("UnknownNode", f"{problem}; {hint}")
+            return Refused(Reason.UNKNOWN_NODE, f"{problem}; {hint}")
         return None

@@ -5,6 +5,7 @@ Every replica may do this: each write is conditional on the version that it was 
 
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
+from railwright.api.reasons import Reason
 from railwright.k8s.store import Store, Stored
 from railwright.k8s.work_queue import Worklist
 from railwright.operator.status import FINALIZER, publish, refused_for
@@ -37,9 +38,9 @@ class Housekeeper:
         elif self._store.is_indexed(stored) and not self._has_controller(stored):
             error = refused_for(stored.errors or self._store.inventory.errors_of(ref))
             condition = error or (
-                Waiting("FabricInvalid", f"Fabric {stored.fabric} has a fault")
+                Waiting(Reason.FABRIC_INVALID, f"Fabric {stored.fabric} has a fault")
                 if stored.fabric
-                else Ready("Valid", "it agrees with the other resources")
+                else Ready(Reason.VALID, "it agrees with the other resources")
             )
             await publish(self._store, stored, condition)
 

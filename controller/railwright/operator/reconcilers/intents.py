@@ -6,6 +6,7 @@ from time import monotonic
 
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
+from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
 from railwright.hosts.distance import advice_for
 from railwright.k8s.kinds import Json
@@ -17,7 +18,6 @@ from railwright.operator.status import FINALIZER, publish, refused_for
 from railwright.planner.model import Condition, Ready, Record, Refused, Waiting
 from railwright.planner.planner import Planner
 from railwright.planner.status.health import ISOLATION_OPEN
-from railwright.planner.status.readiness import ISOLATED, PARTLY_ISOLATED
 from railwright.topology.claims import Claim, Resolution, as_holdings
 from railwright.topology.inventory import Inventory
 from railwright.topology.job_footprint import Footprint
@@ -155,7 +155,7 @@ class Intents:
         ready = self._condition(key, record)
         if leaving:
             ready = Refused(
-                "SwitchDeleted", f"{listed(leaving)} is being deleted, and takes no new job"
+                Reason.SWITCH_DELETED, f"{listed(leaving)} is being deleted, and takes no new job"
             )
         claim = planner.allocator.claims.get(key)
         is_sound = bool(claim) and not leaving and not self._resolved[key].errors
@@ -202,15 +202,20 @@ class Intents:
                 else ""
             )
             return Waiting(
-                "Revoking", f"rules may still mention {counted(len(record.ports), 'port')}{why}"
+                Reason.REVOKING,
+                f"rules may still mention {counted(len(record.ports), 'port')}{why}",
             )
         if error := refused_for(resolution.errors):
             return error
         if key not in planner.allocator.claims:
-            return Waiting("Revoking", "it claims nothing")
+            return Waiting(Reason.REVOKING, "it claims nothing")
         condition = planner.status(key)
-        if condition.reason in (ISOLATED, PARTLY_ISOLATED) and (detours := self._detours()):
-            condition = Ready(PARTLY_ISOLATED, f"{condition.message}; `verify` finds {detours}")
+        if condition.reason in (Reason.ISOLATED, Reason.PARTLY_ISOLATED) and (
+            detours := self._detours()
+        ):
+            condition = Ready(
+                Reason.PARTLY_ISOLATED, f"{condition.message}; `verify` finds {detours}"
+            )
         if resolution.left_out:
             skipped = f"left out, on Planned or Fenced switches: {listed(resolution.left_out)}"
             return condition.reworded(after=f"; {skipped}")
@@ -222,7 +227,9 @@ class Intents:
             return None
         error = self._resolved[key].profile_error
         if error and self._planner.topology.fabric.spec.tuning == "Disabled":
-            return Refused("TuningDisabled", f"the Fabric's tuning is Disabled; {error.message}")
+            return Refused(
+                Reason.TUNING_DISABLED, f"the Fabric's tuning is Disabled; {error.message}"
+            )
         return refused_for([error] if error else []) or self._planner.tuning_status(key)
 
     def _fields(self, key: str, record: Record | None) -> Json:
@@ -246,9 +253,11 @@ def _as_shown(intent: FabricIntent, condition: Condition) -> Condition:
         return condition
     if intent.was_pruned:
         hint = "once the job has ended, patch spec.members to []"
-        return Ready("DeletionHeld", f"a GitOps tool deleted it, and it keeps its ports; {hint}")
+        return Ready(
+            Reason.DELETION_HELD, f"a GitOps tool deleted it, and it keeps its ports; {hint}"
+        )
     if lost := listed(member.node for member in members if member.quarantine):
         hint = "reboot it, or see that nothing runs and use `railwright quarantine release`"
         kind = Ready if any(member.pods for member in members) else Refused
-        return kind("Quarantined", f"a lost pod may run on, on {lost}; {hint}")
+        return kind(Reason.QUARANTINED, f"a lost pod may run on, on {lost}; {hint}")
     return condition

@@ -12,6 +12,7 @@ from time import monotonic
 
 from railwright.api.base import API_VERSION, Ref, as_name
 from railwright.api.intent import MOST_PODS, FabricIntent, Member, Quarantine, derived_suffix
+from railwright.api.reasons import Reason
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import INTENT, Store, Stored
 from railwright.k8s.transport import Conflict, KubeError, NotFound
@@ -129,7 +130,7 @@ class Deriver:
         except KubeError as error:
             if not isinstance(error, Conflict | NotFound):
                 why = f"its job's FabricIntent cannot be written: {error}"
-                self._failures[workload] = Waiting("IntentRefused", why)
+                self._failures[workload] = Waiting(Reason.INTENT_REFUSED, why)
                 self.on_failure()
             raise
         self._failures.pop(workload, None)

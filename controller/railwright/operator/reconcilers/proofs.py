@@ -7,7 +7,9 @@ import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from time import monotonic
+from typing import cast
 
+from railwright.api.reasons import Reason
 from railwright.common.text import listed
 from railwright.configdb.config import Config
 from railwright.executor.priority import IsRushed, stand_back
@@ -34,7 +36,7 @@ _OF_HANDOVERS |= {"OverWidePermit", "ServiceCut", "UnknownRule", "FirstHopCut"}
 """What a switch shows between two steps of a sound handover."""
 _DETOURS = {"Mirrored", "Redirect", "StaticNeighbour", "StaticRoute"}
 """They copy or lead packets to where no permit does, and only the site can take them away."""
-_PROVED = Ready("Proved", "`railwright verify` finds no fault on it, and lists the exceptions")
+_PROVED = Ready(Reason.PROVED, "`railwright verify` finds no fault on it, and lists the exceptions")
 
 
 class Proofs:
@@ -71,18 +73,22 @@ class Proofs:
     def condition(self, switch: str) -> Condition | None:
         view = self._planner.views.get(switch)
         if view and view.read_error:
-            return Waiting("SwitchUnread", view.read_error)
+            return Waiting(Reason.SWITCH_UNREAD, view.read_error)
         if switch not in self._found:
             return None
         if found := self._findings(switch):
             others = sorted({finding.kind for finding in found} - {found[0].kind})
             more = f" (also {', '.join(others)})" if others else ""
             what = str(found[0]).removeprefix(f"{found[0].kind}: ")
-            return Refused(found[0].kind, f"{what}{more}; see `railwright verify --from-cluster`")
+            return Refused(
+                cast(Reason, found[0].kind), f"{what}{more}; see `railwright verify --from-cluster`"
+            )
         if switch in self._unsettled:
-            return Waiting("Progressing", "its rules have not been at rest since they changed")
+            return Waiting(Reason.PROGRESSING, "its rules have not been at rest since they changed")
         if self._across is None:
-            return Waiting("SwitchUnread", "its links are checked once every switch has been read")
+            return Waiting(
+                Reason.SWITCH_UNREAD, "its links are checked once every switch has been read"
+            )
         return _PROVED
 
     def readings(self) -> Iterator[Reading]:
@@ -144,7 +150,7 @@ class Proofs:
             return False
         if view.flight or view.is_catching_up or planner.peek(switch):
             return True
-        return planner.switch_status(switch).reason in ("Progressing", "Programming")
+        return planner.switch_status(switch).reason in (Reason.PROGRESSING, Reason.PROGRAMMING)
 
     async def _subjects(self, names: list[str]) -> list[CheckedSwitch]:
         """Of one moment, since they are read in another thread."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from railwright.api.base import Ref
 from railwright.api.fabric import Fabric
 from railwright.api.intent import FabricIntent
+from railwright.api.reasons import Reason
 from railwright.api.revocation import RevocationStatus, ServiceInUse
 from railwright.common.text import counted, listed
 from railwright.isolation.acl.allow_rules import ALLOW_OWNER
@@ -29,7 +30,7 @@ ADDRESSES, PEERS = "addresses or BGP sessions", "their reach between rails, plan
 SERVICES, ALLOWED = "services", "traffic of isolation.allow"
 
 _EARLIER_MAX_JOBS = 2
-_NOT_HEARD_FROM = ("SwitchUnread", "Fenced", "Planned")
+_NOT_HEARD_FROM = (Reason.SWITCH_UNREAD, Reason.FENCED, Reason.PLANNED)
 
 
 class _Cut(NamedTuple):
@@ -48,8 +49,8 @@ def paused_revocation(
     consent = f"set revocation.approve to {status.plan}"
     if allocator and (heard := listed(_contradictions(status, allocator), 2)):
         hint = f"take the edit back. Only if LLDP is wrong, {consent}"
-        return Refused("RevocationPaused", f"{problem}, and by LLDP {heard}; {hint}")
-    return Refused("RevocationPaused", f"{problem}; take the edit back, or {consent}")
+        return Refused(Reason.REVOCATION_PAUSED, f"{problem}, and by LLDP {heard}; {hint}")
+    return Refused(Reason.REVOCATION_PAUSED, f"{problem}; take the edit back, or {consent}")
 
 
 def _contradictions(status: RevocationStatus, allocator: PortAllocator) -> Iterator[str]:

@@ -14,6 +14,7 @@ from typing import NoReturn
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
 from railwright.api.prediction import PredictionStatus
+from railwright.api.reasons import Reason
 from railwright.counters.totals import JobTotals
 from railwright.k8s.store import INTENT, Store
 from railwright.k8s.transport import KubeError
@@ -22,7 +23,7 @@ from railwright.operator.reconcilers.informational_status import Remarks
 from railwright.operator.reconcilers.predictions import Predictions
 from railwright.operator.reconcilers.summaries import post_summary, summary
 from railwright.planner.planner import Planner
-from railwright.planner.status.health import AUDITING, ISOLATION_OPEN
+from railwright.planner.status.health import ISOLATION_OPEN
 from railwright.telemetry.monitor import Monitor
 from railwright.topology.claims import Claim
 from railwright.topology.owners import NO_OWNER
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 30.0
 """How long an intent that holds no port any more is kept for its summary."""
-_UNGATED = ("Observing", AUDITING, ISOLATION_OPEN.reason)
+_UNGATED = (Reason.OBSERVING, Reason.AUDITING, ISOLATION_OPEN.reason)
 
 
 @dataclass

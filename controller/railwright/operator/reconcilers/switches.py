@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from railwright.api.base import Ref
-from railwright.api.fabric_names import NAME_TAKEN
+from railwright.api.reasons import Reason
 from railwright.api.revocation import RevocationStatus
 from railwright.api.tenant import Tenant
 from railwright.common.text import counted, listed
@@ -28,12 +28,8 @@ from railwright.planner.planner import Planner
 from railwright.planner.ports.unrevoked import unrevoked_permits
 from railwright.planner.rollout.clearance import is_left_open
 from railwright.planner.status.health import (
-    AUDITING,
-    ISOLATION_BROKEN,
     ISOLATION_OPEN,
     LEFT_OPEN,
-    LOGINS_OPEN,
-    NO_DEFAULT_DENY,
     phase,
 )
 from railwright.topology.inventory import Inventory
@@ -43,8 +39,8 @@ from railwright.topology.qos import lossless_priorities
 _PAUSE_SECONDS = 0.3
 
 _STILL_OPEN = {
-    NO_DEFAULT_DENY: "hosts can still reach more than isolation.services through",
-    LOGINS_OPEN: "hosts may be able to log in to",
+    Reason.NO_DEFAULT_DENY: "hosts can still reach more than isolation.services through",
+    Reason.LOGINS_OPEN: "hosts may be able to log in to",
 }
 
 
@@ -130,7 +126,7 @@ class Switches:
 
     def on_sending(self, change: Change) -> None:
         """A repair is over before a condition could show it, so it gets an Event of its own."""
-        if change.why.reason in (ISOLATION_BROKEN, "Drifted"):
+        if change.why.reason in (Reason.ISOLATION_BROKEN, Reason.DRIFTED):
             self._repairs[change.switch] = change.why
             self.work.add([Ref("Switch", change.switch)])
 
@@ -147,10 +143,10 @@ class Switches:
         topology = self._planner.topology
         condition, count = self._sum()
         decision = self._consent.decide(topology.fabric.spec.rollout, stored.status)
-        if condition.reason not in (ISOLATION_BROKEN, ISOLATION_OPEN.reason):
+        if condition.reason not in (Reason.ISOLATION_BROKEN, ISOLATION_OPEN.reason):
             condition = unrevoked_permits(self._planner.allocator) or condition
             if paused := decision.status["paused"]:
-                condition = Refused("RolloutPaused", paused)
+                condition = Refused(Reason.ROLLOUT_PAUSED, paused)
             revocation = RevocationStatus.model_validate(stored.status.get("revocation", {}))
             condition = paused_revocation(revocation, self._planner.allocator) or condition
         leaves = self._leaves.status.model_dump(by_alias=True)
@@ -160,7 +156,9 @@ class Switches:
         self._consent.act_on(decision)
 
     def _taint(self) -> None:
-        if any(error.reason == NAME_TAKEN for error in self._inventory.errors_of(self._fabric)):
+        if any(
+            error.reason == Reason.NAME_TAKEN for error in self._inventory.errors_of(self._fabric)
+        ):
             return  # Its keys are another Fabric's, and each would undo the other's taints.
         topology = self._planner.topology
         draining = {
@@ -184,11 +182,13 @@ class Switches:
         found = (
             planner.switch_status(name)
             if view
-            else Waiting(spec.state, f"it is {spec.state}, so it is neither read nor written")
+            else Waiting(
+                Reason(spec.state), f"it is {spec.state}, so it is neither read nor written"
+            )
         )
         error = refused_for(self._inventory.errors_of(stored.ref))
         condition = self._conditions[name] = (
-            found if found.reason == ISOLATION_BROKEN else error or found
+            found if found.reason == Reason.ISOLATION_BROKEN else error or found
         )
         self.work.add([self._fabric])
         fields: Json = {"phase": spec.state, "rules": None, "version": None, "lossless": None}
@@ -223,30 +223,34 @@ class Switches:
     def _sum(self) -> tuple[Condition, str]:
         switches = self._planner.topology.switches
         active = [name for name, switch in switches.items() if switch.spec.state == "Active"]
-        conditions = {n: self._conditions.get(n, Waiting("Progressing", "")) for n in active}
+        conditions = {n: self._conditions.get(n, Waiting(Reason.PROGRESSING, "")) for n in active}
         behind = {n: v for n, v in conditions.items() if not isinstance(v, Ready)}
         count = f"{len(active) - len(behind)}/{len(active)}"
         if self._planner.topology.is_open or ISOLATION_OPEN in self._conditions.values():
             return ISOLATION_OPEN, count
-        if broken := [name for name, v in self._conditions.items() if v.reason == ISOLATION_BROKEN]:
-            return Refused(ISOLATION_BROKEN, f"URGENT: see {listed(broken)}"), count
+        if broken := [
+            name for name, v in self._conditions.items() if v.reason == Reason.ISOLATION_BROKEN
+        ]:
+            return Refused(Reason.ISOLATION_BROKEN, f"URGENT: see {listed(broken)}"), count
         if error := refused_for(self._inventory.errors_of(self._fabric)):
             return error, count
         if not active:
-            return Waiting("NoSwitches", "no Active Switch names this Fabric"), count
-        if not behind and (audits := [n for n, v in conditions.items() if v.reason == AUDITING]):
-            return Ready(AUDITING, f"nothing is dropped on {listed(audits)}"), count
+            return Waiting(Reason.NO_SWITCHES, "no Active Switch names this Fabric"), count
+        if not behind and (
+            audits := [n for n, v in conditions.items() if v.reason == Reason.AUDITING]
+        ):
+            return Ready(Reason.AUDITING, f"nothing is dropped on {listed(audits)}"), count
         if not behind:
-            return Ready("Converged", f"{counted(len(active), 'switch')} converged"), count
+            return Ready(Reason.CONVERGED, f"{counted(len(active), 'switch')} converged"), count
         message = listed(f"{name} ({condition.reason})" for name, condition in behind.items())
         refused = {v.reason: v for v in behind.values() if isinstance(v, Refused)}
         if refused.keys() - LEFT_OPEN:
-            return Refused("SwitchesStalled", message), count
+            return Refused(Reason.SWITCHES_STALLED, message), count
         if reason := next((reason for reason in LEFT_OPEN if reason in refused), None):
             names = listed(name for name, condition in behind.items() if condition.reason == reason)
             return Refused(reason, f"{_STILL_OPEN[reason]} {names}; see their status"), count
         reasons = {condition.reason for condition in behind.values()}
-        return Waiting(reasons.pop() if len(reasons) == 1 else "Progressing", message), count
+        return Waiting(reasons.pop() if len(reasons) == 1 else Reason.PROGRESSING, message), count
 
     def _dedications(self, inventory: Inventory) -> Iterator[tuple[str, str]]:
         topology = inventory.topologies[self._fabric.name]
@@ -287,6 +291,6 @@ def _is_routine(stored: Stored, verdict: Condition, fields: Json, cabled: Condit
     if cabled and cabled.message != shown.get("Cabled", {}).get("message"):
         return False
     changed = {name for name, value in fields.items() if stored.status.get(name) != value}
-    if verdict.reason in ("Progressing", "Programming"):
+    if verdict.reason in (Reason.PROGRESSING, Reason.PROGRAMMING):
         return changed <= {"rules"}
     return verdict.reason == ready["reason"] and changed == {"rules"}

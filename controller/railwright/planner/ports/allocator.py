@@ -9,6 +9,7 @@ follow from the present state, so a restart recovers them.
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 
+from railwright.api.reasons import Reason
 from railwright.common.text import listed
 from railwright.isolation.acl.permit_rules import Reach
 from railwright.planner.model import Condition, Refused, Waiting
@@ -292,9 +293,13 @@ class PortAllocator:
         switches = self.topology.switches
         leaves = {port.switch for port in ports}
         if closed := sorted(leaf for leaf in leaves if switches[leaf].spec.state == "Maintenance"):
-            return Waiting("Maintenance", f"{listed(closed)}: in Maintenance, and takes no new job")
+            return Waiting(
+                Reason.MAINTENANCE, f"{listed(closed)}: in Maintenance, and takes no new job"
+            )
         if reserved := in_order(ports & self.reserved):
-            return Waiting("BaseRollout", f"{listed(reserved, 2)}: a base change is under way")
+            return Waiting(
+                Reason.BASE_ROLLOUT, f"{listed(reserved, 2)}: a base change is under way"
+            )
         return None
 
     def may_be_running(self, key: str) -> bool:

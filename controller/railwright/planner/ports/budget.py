@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from railwright.api.reasons import Reason
 from railwright.isolation.acl.allow_rules import allows, first_hop
 from railwright.isolation.acl.deny_rules import drops
 from railwright.isolation.acl.entries import FEWER_RULES
@@ -57,7 +58,7 @@ class Budget:
             allowed = budget - budget * reserve // 100
             if needed > allowed:
                 return Refused(
-                    "RuleBudgetExceeded",
+                    Reason.RULE_BUDGET_EXCEEDED,
                     f"{leaf} would need {needed} rules, and jobs may use {allowed} of its "
                     f"{budget}; wait for a job to end, {FEWER_RULES}",
                 )

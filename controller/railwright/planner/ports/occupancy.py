@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from railwright.api.reasons import Reason
 from railwright.common.text import listed
 from railwright.isolation.acl.prefix_state import Trace
 from railwright.planner.model import Condition, Refused, Waiting
@@ -25,9 +26,9 @@ def of_prefix(allocator: PortAllocator, owner: str) -> Iterator[Condition]:
         problem = f"{prefixes} would lead to {port}, a port of {holder}"
         if trace in addresses.stale_neighbours:
             yield _lingers(allocator, problem, port.switch, [trace])
-        yield Waiting("PrefixInUse", f"{problem}, until {trace.name} has gone")
+        yield Waiting(Reason.PREFIX_IN_USE, f"{problem}, until {trace.name} has gone")
     why = f"{prefixes} may be another's on {listed(sorted(allocator.numbering.unrecalled))}"
-    yield Waiting("SwitchUnread", f"{why}, whose ledger has not been read")
+    yield Waiting(Reason.SWITCH_UNREAD, f"{why}, whose ledger has not been read")
 
 
 def of_place(allocator: PortAllocator, port: PortId) -> Condition:
@@ -37,7 +38,7 @@ def of_place(allocator: PortAllocator, port: PortId) -> Condition:
         return _lingers(allocator, problem, leaf, [trace])
     other = PortId(leaf, trace.port)
     why = f"{other} may still have {trace.span}, and keeps it until it leaves the tenant"
-    return Waiting("PrefixInUse", f"{problem}: {why}")
+    return Waiting(Reason.PREFIX_IN_USE, f"{problem}: {why}")
 
 
 def of_foreign_addresses(
@@ -51,7 +52,7 @@ def of_foreign_addresses(
             if (port := PortId(leaf, entry.split("|")[1])) in ports and (who := listed(others)):
                 problem = f"{entry} on {leaf} lets {who} reach {port}; remove it"
                 vaguely = f"{port} has an address that others can reach; see that Switch"
-                return Refused("PrefixInUse", problem, vaguely)
+                return Refused(Reason.PREFIX_IN_USE, problem, vaguely)
     return None
 
 
@@ -62,7 +63,7 @@ def _intruder(allocator: PortAllocator, owner: str, other: str) -> Condition:
     where = listed(sorted(switches or references.leaves[other]))
     if "|" in other:
         problem = f"{other} on {where} lies inside {prefixes}"
-        return Refused("PrefixInUse", f"{problem}; remove it, or choose another prefix")
+        return Refused(Reason.PREFIX_IN_USE, f"{problem}; remove it, or choose another prefix")
     declared = AddressSet.of(allocator.topology.prefixes[owner])
     for leaf in sorted(switches):
         found = sorted(allocator.views[leaf].addresses.stale_neighbours)
@@ -71,9 +72,9 @@ def _intruder(allocator: PortAllocator, owner: str, other: str) -> Condition:
         ]:
             return _lingers(allocator, f"{prefixes} is not free", leaf, traces)
     problem = f"{other} may still have a rule, an address or a neighbour in {prefixes}"
-    return Waiting("PrefixInUse", f"{problem} on {where}; it is free once those have gone")
+    return Waiting(Reason.PREFIX_IN_USE, f"{problem} on {where}; it is free once those have gone")
 
 
 def _lingers(allocator: PortAllocator, problem: str, leaf: str, traces: list[Trace]) -> Condition:
     condition = stale_neighbours.obstacle(allocator.topology, allocator.views[leaf], leaf, traces)
-    return type(condition)("PrefixInUse", f"{problem}: {condition.message}")
+    return type(condition)(Reason.PREFIX_IN_USE, f"{problem}: {condition.message}")

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
+from railwright.api.reasons import Reason
 from railwright.configdb.config import Config
 from railwright.isolation.acl.entries import table_in
 from railwright.isolation.acl.rules import read_rule
 from railwright.isolation.acl.tables import TABLES
 from railwright.planner.model import Condition, Observed, Refused
 from railwright.planner.ports.allocator import PortAllocator
-from railwright.planner.switches.lldp import MISCABLED
 from railwright.topology.cabling import PortId, in_order
 from railwright.topology.lldp import Roster
 
@@ -33,7 +33,7 @@ def contradicted(
             if (owner := after.assigned.owner_of.get(moved)) in losers and not is_confirmed(moved):
                 problem = f"{owner} would lose {port.name}, which {lldp_neighbours.barred[port]}"
                 hint = "take the edit back, or if LLDP is wrong, set lldp.action to Report"
-                yield port.switch, Refused(MISCABLED, f"by LLDP, {problem}; {hint}")
+                yield port.switch, Refused(Reason.MISCABLED, f"by LLDP, {problem}; {hint}")
                 break
 
 

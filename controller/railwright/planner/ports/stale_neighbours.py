@@ -1,5 +1,6 @@
 """Neighbour entries that outlast their addresses. Each still routes its tenant to the port."""
 
+from railwright.api.reasons import Reason
 from railwright.common.text import listed
 from railwright.isolation.acl.prefix_state import Trace
 from railwright.planner.context import SwitchContext
@@ -10,19 +11,19 @@ from railwright.topology.cabling import PortId
 from railwright.topology.chassis import namespace_of
 from railwright.topology.topology import Topology
 
-STALE_NEIGHBOUR = "NeighbourLingers"
-
 
 def obstacle(topology: Topology, view: SwitchView, leaf: str, traces: list[Trace]) -> Condition:
     entries = listed((f"{t.name} of {t.prefix.owner} on {t.port}" for t in traces), 2)
     problem = f"{leaf} still has a neighbour entry for {entries}"
     if topology.fabric.spec.isolation.clear_neighbours and not view.addresses.clearing_error:
-        return Waiting(STALE_NEIGHBOUR, f"{problem}; it is being cleared")
+        return Waiting(Reason.NEIGHBOUR_LINGERS, f"{problem}; it is being cleared")
     asic = namespace_of(topology.switches[leaf].spec, topology.platform(leaf))
     hint = f"run {listed((f'`{_command(trace.name, asic)}`' for trace in traces), 2)} there"
     if view.addresses.clearing_error:
-        return Refused(STALE_NEIGHBOUR, f"{problem}: {view.addresses.clearing_error}; {hint}")
-    return Refused(STALE_NEIGHBOUR, f"{problem}; {hint}, or set isolation.clearNeighbours")
+        return Refused(
+            Reason.NEIGHBOUR_LINGERS, f"{problem}: {view.addresses.clearing_error}; {hint}"
+        )
+    return Refused(Reason.NEIGHBOUR_LINGERS, f"{problem}; {hint}, or set isolation.clearNeighbours")
 
 
 def _command(ip: str, asic: str) -> str:

@@ -1,5 +1,6 @@
 """Permits that outlast their jobs, because their leaves may not be written to."""
 
+from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
 from railwright.configdb.config import natural
 from railwright.planner.model import Condition, Refused
@@ -29,7 +30,7 @@ def unrevoked_permits(allocator: PortAllocator) -> Condition | None:
     else:
         why, hint = "the mode there is Observe", "take it off those Switches"
     return Refused(
-        "PermitsNotRevoked",
+        Reason.PERMITS_NOT_REVOKED,
         f"jobs that have ended still have permits on {counted(len(ports), 'port')} of "
         f"{listed(leaves)}, so whoever runs there next can reach their owners' hosts. They stay "
         f"because {why}; {hint}, or hand the switches back with `railwright unmanage`",

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from railwright.api.reasons import Reason
 from railwright.common.text import listed
 from railwright.configdb.config import natural
 from railwright.planner.context import SwitchContext
@@ -125,22 +126,24 @@ def obstacle(context: SwitchContext, feature: FeatureChange) -> Condition:
         topology, switch = context.topology, context.switch
         is_card = namespace_of(topology.switches[switch].spec, topology.platform(switch))
         direct = ", or set management.directLoad" if feature.loadable and not is_card else ""
-        return Refused("NeedsReload", f"{name} needs reload: {feature.refusal}; {hint}{direct}")
+        return Refused(
+            Reason.NEEDS_RELOAD, f"{name} needs reload: {feature.refusal}; {hint}{direct}"
+        )
     if not context.rollout_state.paused and (why := partner_down(context, feature)):
-        return Waiting("PartnerUnavailable", f"the {name} change waits: {why}")
+        return Waiting(Reason.PARTNER_UNAVAILABLE, f"the {name} change waits: {why}")
     if _lacks_consent(context, feature):
         return _without_consent(context, feature)
     if jobs := listed(sorted(_awaited_jobs(context, feature))):
         hint = "or approve it with rollout.interruptJobs"
-        return Waiting("JobsRunning", f"the {name} change waits for {jobs} to end; {hint}")
+        return Waiting(Reason.JOBS_RUNNING, f"the {name} change waits for {jobs} to end; {hint}")
     if far := listed(
         sorted({end.switch for end in macsec.awaited_ends(context, feature).values()})
     ):
         why = "MACsec changes at both ends of a link at once"
-        return Waiting("PartnerUnavailable", f"the {name} change waits for {far}: {why}")
+        return Waiting(Reason.PARTNER_UNAVAILABLE, f"the {name} change waits for {far}: {why}")
     if context.switch in context.rollout_state.batch:
-        return Waiting("Progressing", f"the {name} stage is under way")
-    return Waiting("Progressing", f"the {name} change waits for its batch")
+        return Waiting(Reason.PROGRESSING, f"the {name} stage is under way")
+    return Waiting(Reason.PROGRESSING, f"the {name} change waits for its batch")
 
 
 def how_to_consent(context: SwitchContext, option: str = "--allow-disruption") -> str:
@@ -154,14 +157,16 @@ def _without_consent(context: SwitchContext, feature: FeatureChange) -> Conditio
     hint = how_to_consent(context)
     if context.rollout_state.paused:
         return Refused(
-            "RolloutPaused", f"the rollout paused at {context.rollout_state.paused}; {hint}"
+            Reason.ROLLOUT_PAUSED, f"the rollout paused at {context.rollout_state.paused}; {hint}"
         )
     if feature.caution:
-        return Refused("NeedsConsent", f"the {feature.name} change would {feature.caution}; {hint}")
+        return Refused(
+            Reason.NEEDS_CONSENT, f"the {feature.name} change would {feature.caution}; {hint}"
+        )
     if context.has_drifted(feature.name):
         return Refused(
-            "Drifted", f"someone changed {listed(feature.edits, 2)}; to repair it, {hint}"
+            Reason.DRIFTED, f"someone changed {listed(feature.edits, 2)}; to repair it, {hint}"
         )
     what = listed(sorted(feature.interrupts, key=natural))
     effect = f"interrupt {what}" if what else "bypass the updater"
-    return Refused("NeedsConsent", f"the {feature.name} change would {effect}; {hint}")
+    return Refused(Reason.NEEDS_CONSENT, f"the {feature.name} change would {effect}; {hint}")

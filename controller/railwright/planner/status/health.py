@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from railwright.api.reasons import Reason
 from railwright.api.scalars import RELEASES
 from railwright.common.text import counted, listed, numbered
 from railwright.compiler import drain, markers
@@ -18,14 +19,12 @@ from railwright.planner.static.prerequisites import Repair
 from railwright.planner.switches import drift
 from railwright.topology.cabling import in_order
 from railwright.topology.identity import memberships
-from railwright.topology.renaming import SAME_SWITCH
 from railwright.topology.topology import Topology
 
-AUDITING, ISOLATION_BROKEN, PROFILES_KEPT = "Auditing", "IsolationBroken", "ProfilesKept"
-NEEDS_REPAIR = "NeedsRepair"
-LEFT_OPEN = NO_DEFAULT_DENY, LOGINS_OPEN = "NoDefaultDeny", "LoginsOpen"
+LEFT_OPEN = Reason.NO_DEFAULT_DENY, Reason.LOGINS_OPEN
 ISOLATION_OPEN = Refused(
-    "IsolationOpen", "owners can reach each other until someone runs `railwright isolation close`"
+    Reason.ISOLATION_OPEN,
+    "owners can reach each other until someone runs `railwright isolation close`",
 )
 SEE_THE_SWITCH = "that Switch's status has the details"
 """For a tenant. A switch's own words, and its rules' names, may be about any owner."""
@@ -71,14 +70,18 @@ def hands_off(context: SwitchContext) -> Condition | None:
     """Why this switch is not to be written to, whatever the Fabric allows."""
     facts = context.view.facts
     if context.switch in context.topology.unaddressable:
-        return Refused("SameEndpoint", "another Switch has its address and port; correct one")
+        return Refused(Reason.SAME_ENDPOINT, "another Switch has its address and port; correct one")
     if facts.is_too_old:
         problem = f"it runs {facts.version}, whose updater can drop a removal and report success"
-        return Refused("UnsupportedVersion", f"{problem}; upgrade it to {RELEASES[0]} or later")
+        return Refused(
+            Reason.UNSUPPORTED_VERSION, f"{problem}; upgrade it to {RELEASES[0]} or later"
+        )
     if context.opening is not None:
         return None
     if context.is_someone_elses:
-        return Refused("ManagedByOperator", "an operator manages it; change the cluster instead")
+        return Refused(
+            Reason.MANAGED_BY_OPERATOR, "an operator manages it; change the cluster instead"
+        )
     if context.view.has(markers.OPEN) and not context.is_unmanaging:
         return ISOLATION_OPEN
     return None
@@ -87,10 +90,10 @@ def hands_off(context: SwitchContext) -> Condition | None:
 def _unread(context: SwitchContext) -> Condition | None:
     view = context.view
     if view.is_anothers:
-        return Refused(SAME_SWITCH, view.read_error)
+        return Refused(Reason.SAME_SWITCH, view.read_error)
     is_unread = view.read_error or not view.was_read
     return (
-        Waiting("SwitchUnread", view.read_error or "it has not been read yet")
+        Waiting(Reason.SWITCH_UNREAD, view.read_error or "it has not been read yet")
         if is_unread
         else None
     )
@@ -99,7 +102,7 @@ def _unread(context: SwitchContext) -> Condition | None:
 def why_unwritten(context: SwitchContext) -> Condition | None:
     policy = write_policy(context.topology)
     if not policy and context.mode == "Observe":
-        policy = Waiting("Observing", "its mode is Observe, so nothing is written")
+        policy = Waiting(Reason.OBSERVING, "its mode is Observe, so nothing is written")
     return _unread(context) or policy or hands_off(context)
 
 
@@ -108,9 +111,9 @@ def write_policy(topology: Topology) -> Condition | None:
     if topology.is_open:
         return ISOLATION_OPEN
     if fabric.mode == "Observe":
-        return Waiting("Observing", "the Fabric's mode is Observe, so nothing is written")
+        return Waiting(Reason.OBSERVING, "the Fabric's mode is Observe, so nothing is written")
     if fabric.suspend:
-        return Waiting("Suspended", "the Fabric is suspended, so nothing is written")
+        return Waiting(Reason.SUSPENDED, "the Fabric is suspended, so nothing is written")
     return None
 
 
@@ -141,15 +144,15 @@ def unpatchable(context: SwitchContext) -> Iterator[Condition]:
         yield blocked_by(errors)
     if repair:
         condition = clearance.obstacle(context, repair)
-        if condition.reason == "NeedsConsent":
+        if condition.reason == Reason.NEEDS_CONSENT:
             consent = clearance.how_to_consent(context, "--allow-repair")
-            condition = Refused(NEEDS_REPAIR, f"to have it repaired over SSH, {consent}")
+            condition = Refused(Reason.NEEDS_REPAIR, f"to have it repaired over SSH, {consent}")
         yield condition.reworded(f"{repair.cause}, so no rule can come or go; ")
 
 
 def blocked_by(errors: list[str]) -> Condition:
     problem = "its updater refuses every patch until these are mended by hand"
-    return Refused("InvalidEntries", f"{problem}: {numbered(errors)}")
+    return Refused(Reason.INVALID_ENTRIES, f"{problem}: {numbered(errors)}")
 
 
 def isolation_obstacles(context: SwitchContext, owner: str | None = None) -> Iterator[Condition]:
@@ -158,27 +161,29 @@ def isolation_obstacles(context: SwitchContext, owner: str | None = None) -> Ite
         failure = next(iter(view.failures.values()), "")
         repair = f"; the last Set failed: {failure}" if failure else ""
         repair += "".join(f"; {condition.message}" for condition in unpatchable(context))
-        yield Refused(ISOLATION_BROKEN, f"{_URGENT}: {breaches}{repair}")
+        yield Refused(Reason.ISOLATION_BROKEN, f"{_URGENT}: {breaches}{repair}")
     yield from unpatchable(context)
     for name, status in view.status.items():
         rule = view.rules.get(name)
         if status == INACTIVE and not (owner and rule and not rule.drops and rule.owner != owner):
             hint = "see the switch's log; if the ASIC is full, lower isolation.ruleBudget"
-            yield Refused("RuleRejected", f"STATE_DB reports {name} as Inactive; {hint}")
+            yield Refused(Reason.RULE_REJECTED, f"STATE_DB reports {name} as Inactive; {hint}")
     if stuck := [other for other in stuck_owners(context) if owner in (None, other)]:
         problem = f"the new rules of {listed(stuck)} do not fit beside the old"
-        yield Refused("RuleBudgetExceeded", f"{problem}; {FEWER_RULES}")
+        yield Refused(Reason.RULE_BUDGET_EXCEEDED, f"{problem}; {FEWER_RULES}")
     for stage, error in view.failures.items():
         concerns_owner = not owner or stage not in (stages.TUNE, stages.BALANCE, stages.ALLOW)
         if concerns_owner and stage not in stages.STAGED and stage in steps.pending_stages(context):
             again = f"the {stage} Set failed, and will be tried again: {error}"
-            yield invalid_entries(context) or Waiting("SetFailed", again)
+            yield invalid_entries(context) or Waiting(Reason.SET_FAILED, again)
     if full := [name for name, status in view.status.items() if status == "Pending creation"]:
-        yield Waiting("Programming", f"{listed(full, 1)} is Pending creation; the ASIC may be full")
+        yield Waiting(
+            Reason.PROGRAMMING, f"{listed(full, 1)} is Pending creation; the ASIC may be full"
+        )
     claims = context.allocator.claims
     unserved = () if context.is_untroubled else context.rules.unserved
     if held := [key for key in unserved if not context.allocator.is_served(claims[key])]:
-        yield Waiting("NotEnforcing", f"its drops are not written while {listed(held)} waits")
+        yield Waiting(Reason.NOT_ENFORCING, f"its drops are not written while {listed(held)} waits")
 
 
 def of_switch(context: SwitchContext) -> Condition:
@@ -196,7 +201,7 @@ def of_switch(context: SwitchContext) -> Condition:
     else:
         condition = worst(_switch_obstacles(context), _left_open(context) or _at_rest(context))
     unwritable = why_unwritten(context)
-    if unwritable and isinstance(condition, Waiting) and condition.reason != "Maintenance":
+    if unwritable and isinstance(condition, Waiting) and condition.reason != Reason.MAINTENANCE:
         return invalid_entries(context) or Waiting(
             unwritable.reason, unwritable.message + _fit(context)
         )
@@ -208,7 +213,9 @@ def phase(context: SwitchContext, condition: Condition) -> str:
     view = context.view
     if context.in_maintenance:
         routes = context.is_drained_by_routing and not drain.is_drained(view.config)
-        return "Draining" if view.may_permit or (routes and view.was_read) else "Maintenance"
+        return (
+            Reason.DRAINING if view.may_permit or (routes and view.was_read) else Reason.MAINTENANCE
+        )
     return "Active" if view.memory.joined or is_serving(condition) else "Joining"
 
 
@@ -221,64 +228,75 @@ def _fit(context: SwitchContext) -> str:
 
 def _at_rest(context: SwitchContext) -> Condition:
     if context.mode != "Audit" or not context.compiled.static.isolation:
-        return Ready("Converged", "it reads back as it should be")
+        return Ready(Reason.CONVERGED, "it reads back as it should be")
     packets = context.view.would_drop
     if packets is None:
-        return Ready(AUDITING, "it drops nothing, and counts nothing: run `counterpoll acl enable`")
+        return Ready(
+            Reason.AUDITING, "it drops nothing, and counts nothing: run `counterpoll acl enable`"
+        )
     return Ready(
-        AUDITING, f"it drops nothing; enforcing would have dropped {counted(packets, 'packet')}"
+        Reason.AUDITING,
+        f"it drops nothing; enforcing would have dropped {counted(packets, 'packet')}",
     )
 
 
 def _opened(context: SwitchContext) -> Condition:
     if not context.opening:
-        return Ready("Closing", "its drops may come back")
+        return Ready(Reason.CLOSING, "its drops may come back")
     if any(rule.drops for _, rule in context.view.possible):
-        return Waiting("Programming", "STATE_DB still lists its drops")
-    return Ready("Opened", "it drops nothing")
+        return Waiting(Reason.PROGRAMMING, "STATE_DB still lists its drops")
+    return Ready(Reason.OPENED, "it drops nothing")
 
 
 def _handed_back(context: SwitchContext) -> Condition:
     if context.view.status:
-        return Waiting("Programming", "STATE_DB still lists its rules")
+        return Waiting(Reason.PROGRAMMING, "STATE_DB still lists its rules")
     if kept := [key for key, _ in entries(context.view.config) if key.ours]:
-        return Ready(PROFILES_KEPT, f"it is handed back, but keeps {listed(kept, 2)}, in use")
-    return Ready("Unmanaged", "it is as it was found")
+        return Ready(
+            Reason.PROFILES_KEPT, f"it is handed back, but keeps {listed(kept, 2)}, in use"
+        )
+    return Ready(Reason.UNMANAGED, "it is as it was found")
 
 
 def _of_drain(context: SwitchContext) -> Condition:
     view = context.view
     if view.may_permit:
         owners = listed(sorted(view.owners))
-        draining = Waiting("Draining", f"it takes no new job, and still has rules of {owners}")
+        draining = Waiting(Reason.DRAINING, f"it takes no new job, and still has rules of {owners}")
         return worst(isolation_obstacles(context), draining)
     if context.is_drained_by_routing and not drain.is_drained(view.config):
         if served := context.partners().cut_off():
             problem = f"it is not drained, since {served} would have no other way"
-            return Refused("LastPath", f"{problem}; give it one, or drain this switch by hand")
+            return Refused(
+                Reason.LAST_PATH, f"{problem}; give it one, or drain this switch by hand"
+            )
         if not drain.lever_of(view.config) or context.mode == "Audit":
             why = (
                 "its mode is Audit"
                 if context.mode == "Audit"
                 else "CONFIG_DB does not steer its BGP"
             )
-            return Refused("CannotDrain", f"it is not drained, since {why}; drain it by hand")
-        return worst(isolation_obstacles(context), Waiting("Progressing", "it is being drained"))
+            return Refused(Reason.CANNOT_DRAIN, f"it is not drained, since {why}; drain it by hand")
+        return worst(
+            isolation_obstacles(context), Waiting(Reason.PROGRESSING, "it is being drained")
+        )
     if breaches := listed(drift.breaches(context), 2):
-        return Refused(ISOLATION_BROKEN, f"{_URGENT}: {breaches}; set it to Active to repair that")
+        return Refused(
+            Reason.ISOLATION_BROKEN, f"{_URGENT}: {breaches}; set it to Active to repair that"
+        )
     if blocked := next(unpatchable(context), None):
         return blocked
     if view.tables.outgoing and context.mode == "Enforce":
         problem = "it is drained, and keeps an earlier release's tables, which let tunnels through"
-        return Refused(NO_DEFAULT_DENY, f"{problem}; set it to Active to upgrade them")
-    return Waiting("Maintenance", "it is drained, and is only read")
+        return Refused(Reason.NO_DEFAULT_DENY, f"{problem}; set it to Active to upgrade them")
+    return Waiting(Reason.MAINTENANCE, "it is drained, and is only read")
 
 
 def _progress(context: SwitchContext) -> Condition | None:
     change = context.view.flight or next(steps.changes(context), None)
     if change and (error := context.view.failures.get(change.stage)):
-        return Waiting("SetFailed", f"the {change.stage} Set failed: {error}")
-    return Waiting("Progressing", f"the {change.stage} stage is under way") if change else None
+        return Waiting(Reason.SET_FAILED, f"the {change.stage} Set failed: {error}")
+    return Waiting(Reason.PROGRESSING, f"the {change.stage} stage is under way") if change else None
 
 
 def _switch_obstacles(context: SwitchContext) -> Iterator[Condition]:
@@ -289,27 +307,32 @@ def _switch_obstacles(context: SwitchContext) -> Iterator[Condition]:
         others = [p.name for p in in_order(compiled.mismatches) if p.name in grouped and p != port]
         also = f"; nor can {listed(others)}" if others else ""
         hint = "route it, or remove it from the Switch"
-        yield Refused("PortUnusable", f"{port.name}: {compiled.mismatches[port]}{also}; {hint}")
+        yield Refused(
+            Reason.PORT_UNUSABLE, f"{port.name}: {compiled.mismatches[port]}{also}; {hint}"
+        )
     yield from _static_obstacles(context)
     if progress := _progress(context):
         yield progress
     if view.is_programming:
-        yield Waiting("Programming", "STATE_DB has yet to confirm its rules")
+        yield Waiting(Reason.PROGRAMMING, "STATE_DB has yet to confirm its rules")
     if spared := [owner for owner in context.rules.stale if owner in context.allocator.spared]:
-        yield Refused("RevocationPaused", f"the old rules of {listed(spared)} stay; see the Fabric")
+        yield Refused(
+            Reason.REVOCATION_PAUSED, f"the old rules of {listed(spared)} stay; see the Fabric"
+        )
     if frozen := [owner for owner in context.rules.stale if context.allocator.is_frozen(owner)]:
         problem = f"the old rules of {listed(frozen)} stay while one of its ports is unusable"
-        yield Refused("PortUnusable", f"{problem}; correct the Switch or end that job")
+        yield Refused(Reason.PORT_UNUSABLE, f"{problem}; correct the Switch or end that job")
     if context.rules.stale:
-        yield Waiting("Progressing", f"old rules of {listed(context.rules.stale)} remain")
+        yield Waiting(Reason.PROGRESSING, f"old rules of {listed(context.rules.stale)} remain")
     if compiled.static.isolation and not view.is_programming:
         yield from (
-            Refused("RuleBudgetExceeded", f"{what}; {FEWER_RULES}") for what in context.rules.unfit
+            Refused(Reason.RULE_BUDGET_EXCEEDED, f"{what}; {FEWER_RULES}")
+            for what in context.rules.unfit
         )
     if compiled.static.isolation and not is_guarded(context):
-        yield Waiting("NotEnforcing", "its drops are not in force")
+        yield Waiting(Reason.NOT_ENFORCING, "its drops are not in force")
     if compiled.static.isolation and view.tables.outgoing:
-        yield Waiting("Progressing", REPLACING)
+        yield Waiting(Reason.PROGRESSING, REPLACING)
 
 
 def _left_open(context: SwitchContext) -> Condition | None:
@@ -324,12 +347,14 @@ def _left_open(context: SwitchContext) -> Condition | None:
             else f"{counted(packets, 'packet')} so far"
         )
         problem = f"hosts can still reach whatever lies outside the protected prefixes ({count})"
-        found.append((NO_DEFAULT_DENY, f"{problem}; declare isolation.services, and then consent"))
+        found.append(
+            (Reason.NO_DEFAULT_DENY, f"{problem}; declare isolation.services, and then consent")
+        )
     if feature := waiting.get(stages.LOGINS):
         problem = "its logins are more open than they should be"
-        found.append((LOGINS_OPEN, f"{problem} until you consent to {feature.caution}"))
+        found.append((Reason.LOGINS_OPEN, f"{problem} until you consent to {feature.caution}"))
     if problem := context.compiled.static.open_logins:
-        found.append((LOGINS_OPEN, problem))
+        found.append((Reason.LOGINS_OPEN, problem))
     if not found:
         return None
     message = ". Also, ".join(message for _, message in found)
@@ -344,10 +369,12 @@ def _static_obstacles(context: SwitchContext) -> Iterator[Condition]:
         clearance.obstacle(context, s) for s in context.compiled.features if s not in waiting
     ]
     if static.problem:
-        conditions.insert(0, Refused("BaseHeld", f"its base is left as it is: {static.problem}"))
+        conditions.insert(
+            0, Refused(Reason.BASE_HELD, f"its base is left as it is: {static.problem}")
+        )
     drained = "; it stays drained until then" if context.view.has(markers.DRAINED) else ""
     yield from (
         type(condition)(condition.reason, condition.message + drained) for condition in conditions
     )
     if static.unsupported:
-        yield Refused("Unsupported", "; ".join(static.unsupported))
+        yield Refused(Reason.UNSUPPORTED, "; ".join(static.unsupported))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
+from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
 from railwright.compiler.acl import SPACES
 from railwright.configdb.config import natural
@@ -15,7 +16,6 @@ from railwright.planner.model import Condition, Ready, Refused, Waiting, worst
 from railwright.planner.ports import occupancy, stale_neighbours
 from railwright.planner.ports.allocator import PortAllocator
 from railwright.planner.status.health import (
-    AUDITING,
     SEE_THE_SWITCH,
     is_guarded,
     isolation_obstacles,
@@ -29,10 +29,9 @@ from railwright.topology.cabling import PortId, in_order
 from railwright.topology.claims import Claim
 from railwright.topology.owners import NO_OWNER, tenant_of
 
-ISOLATED, NO_TENANT, PARTLY_ISOLATED = "Isolated", "NoTenant", "PartlyIsolated"
 _SEE_THE_LOG = "the operator's log has the details"
 _DENIED = Refused(
-    "ReadDenied",
+    Reason.READ_DENIED,
     "it will not show its addresses and neighbours, which tenant prefixes need; "
     "let the login read STATE_DB and APPL_DB",
 )
@@ -50,11 +49,11 @@ def of_claim(
     claim = allocator.claims[key]
     claim = replace(claim, ports=allocator.due_to(claim))
     if not claim.ports and not claim.standing:
-        return Refused("NoPorts", "it claims no port on a switch that forwards")
+        return Refused(Reason.NO_PORTS, "it claims no port on a switch that forwards")
     if obstacle := next(_port_obstacles(key, claim, allocator), None):
         return obstacle
     if not released and (reserved := in_order(claim.ports & allocator.reserved)):
-        return Waiting("BaseRollout", f"{listed(reserved, 2)}: a base change is under way")
+        return Waiting(Reason.BASE_ROLLOUT, f"{listed(reserved, 2)}: a base change is under way")
     served = _served(claim, allocator, open_leaves)
     if isinstance(served, Ready):
         served = open_leaves.obstacle(claim.leaves, is_running=released) or served
@@ -69,11 +68,13 @@ def exposure(
     ports = [port for port in ports if topology.mode_of(port.switch) == "Enforce"]
     for port in ports:
         if port.switch in open_leaves.unread:
-            return Waiting("SwitchUnread", f"{port.switch} cannot be read")
+            return Waiting(Reason.SWITCH_UNREAD, f"{port.switch} cannot be read")
         if not claim or allocator.assigned.owner_of.get(port) != claim.owner:
-            return Waiting("NotGranted", f"{topology.describe(port)} is not its job's")
+            return Waiting(Reason.NOT_GRANTED, f"{topology.describe(port)} is not its job's")
         if allocator.blockers(claim.owner, port):
-            return Waiting("Handover", f"{topology.describe(port)} is in another owner's rules")
+            return Waiting(
+                Reason.HANDOVER, f"{topology.describe(port)} is in another owner's rules"
+            )
     foreign = claim and occupancy.of_foreign_addresses(allocator, claim.owner, {*ports})
     return foreign or open_leaves.obstacle({port.switch for port in ports})
 
@@ -96,7 +97,7 @@ def startable(key: str, allocator: PortAllocator, contexts: SwitchContexts) -> f
     )
     obstacles = _leaf_obstacles(replace(claim, ports=granted), allocator, contexts, released=False)
     is_held = not (granted and allocator.numbering.is_clear(claim.owner)) or any(
-        obstacle.reason != "Observing" for obstacle in obstacles
+        obstacle.reason != Reason.OBSERVING for obstacle in obstacles
     )
     return unguarded if is_held else unguarded | granted
 
@@ -142,11 +143,13 @@ def _served(claim: Claim, allocator: PortAllocator, open_leaves: OpenLeaves) -> 
     leaves = {port.switch for port in claim.ports}
     if auditing := [leaf for leaf in leaves if allocator.topology.mode_of(leaf) == "Audit"]:
         where = listed(sorted(auditing, key=natural))
-        return Waiting(AUDITING, f"its permits are in place, but nothing is dropped on {where}")
+        return Waiting(
+            Reason.AUDITING, f"its permits are in place, but nothing is dropped on {where}"
+        )
     ports, switches = counted(len(claim.ports), "port"), counted(len(leaves), "switch")
-    reason, message = ISOLATED, f"{ports} on {switches}, read back as Active"
+    reason, message = Reason.ISOLATED, f"{ports} on {switches}, read back as Active"
     if claim.owner == NO_OWNER:
-        reason = NO_TENANT
+        reason = Reason.NO_TENANT
         message = f"no Tenant has its namespace, so its {ports} on {switches} reach nothing"
     if prefixes := allocator.numbering.in_use(claim.owner):
         message += f", with addresses in {listed(prefixes)}"
@@ -161,7 +164,7 @@ def _served(claim: Claim, allocator: PortAllocator, open_leaves: OpenLeaves) -> 
         message += f"; {listed(unknown)} cannot be read now"
     if unadopted := open_leaves.unadopted(leaves):
         problem = f"any host on {listed(unadopted)} can reach it until that leaf enforces"
-        return Ready(PARTLY_ISOLATED, f"{message}, but {problem}")
+        return Ready(Reason.PARTLY_ISOLATED, f"{message}, but {problem}")
     return Ready(reason, message)
 
 
@@ -182,7 +185,7 @@ def _port_obstacles(key: str, claim: Claim, allocator: PortAllocator) -> Iterato
         if any(other.standing == "Dedicated" for other in others.values()):
             hint = "move the job, or take the dedicated node out of its Tenant"
         yield Refused(
-            "PortConflict",
+            Reason.PORT_CONFLICT,
             *(
                 f"{names(ports)}: claimed by {key}, and also claimed by {who}. "
                 f"A port has one owner; {hint}"
@@ -191,11 +194,13 @@ def _port_obstacles(key: str, claim: Claim, allocator: PortAllocator) -> Iterato
         )
     if ports := among(lambda port: not allocator.is_usable(port)):
         why = allocator.mismatches.get(ports[0], "its Switch has a fault, or no longer lists it")
-        yield Refused("PortUnusable", f"{names(ports)}: {why}; correct the Switch or the port")
+        yield Refused(
+            Reason.PORT_UNUSABLE, f"{names(ports)}: {why}; correct the Switch or the port"
+        )
     if ports := among(lambda port: _is_miscabled(key, port, allocator)):
         heard = f"by LLDP, {ports[0]} {allocator.lldp_neighbours.barred[ports[0]]}"
         also = f" (also miscabled: {listed(ports[1:], 2)})" if ports[1:] else ""
-        yield Refused(lldp.MISCABLED, f"{heard}{also}; {lldp.HINT}")
+        yield Refused(Reason.MISCABLED, f"{heard}{also}; {lldp.HINT}")
     if objection := allocator.held.get(key):
         yield objection
     if ports := among(lambda port: allocator.blockers(owner, port)):
@@ -216,13 +221,14 @@ def _port_obstacles(key: str, claim: Claim, allocator: PortAllocator) -> Iterato
         if allocator.blind_to:
             why = "unread, or with a Set that may yet land; reach it as Active, or mark it Fenced"
             yield Waiting(
-                "SwitchUnread", f"nothing is granted: {listed(sorted(allocator.blind_to))} is {why}"
+                Reason.SWITCH_UNREAD,
+                f"nothing is granted: {listed(sorted(allocator.blind_to))} is {why}",
             )
         for port in among(lambda port: allocator.numbering.is_unseen(port.switch))[:1]:
             view = allocator.views[port.switch]
-            silent = Waiting("SwitchUnread", view.read_error or "it has not been read yet")
+            silent = Waiting(Reason.SWITCH_UNREAD, view.read_error or "it has not been read yet")
             yield _on(port.switch, _DENIED if view.was_read else silent)
-        yield Waiting("Recording", "its ports are being recorded before the first write")
+        yield Waiting(Reason.RECORDING, "its ports are being recorded before the first write")
 
 
 def _handover(allocator: PortAllocator, ports: list[PortId], names: str, other: str) -> Condition:
@@ -232,8 +238,12 @@ def _handover(allocator: PortAllocator, ports: list[PortId], names: str, other: 
         vaguely = f"{names}: a switch may still hold another owner's rules"
         views = map(allocator.views.get, unread)
         if all(view and view.was_read and not view.read_error for view in views):
-            return Waiting("Handover", why, vaguely).reworded(after=", until its token is replaced")
-        return Waiting("SwitchUnread", why, vaguely).reworded(after="; reach it, or mark it Fenced")
+            return Waiting(Reason.HANDOVER, why, vaguely).reworded(
+                after=", until its token is replaced"
+            )
+        return Waiting(Reason.SWITCH_UNREAD, why, vaguely).reworded(
+            after="; reach it, or mark it Fenced"
+        )
     if other not in allocator.references.writers(ports[0]):
         leaf, view = ports[0].switch, allocator.views[ports[0].switch]
         traces = sorted(t for t in view.addresses.stale_neighbours if PortId(leaf, t.port) in ports)
@@ -244,7 +254,7 @@ def _handover(allocator: PortAllocator, ports: list[PortId], names: str, other: 
         )
     where = listed(sorted(allocator.references.leaves[other], key=natural))
     why = f"{names}: still in the rules of"
-    return Waiting("Handover", f"{why} {other} on {where}", f"{why} another owner")
+    return Waiting(Reason.HANDOVER, f"{why} {other} on {where}", f"{why} another owner")
 
 
 def _leaf_obstacle(
@@ -292,7 +302,7 @@ def _leaf_obstacle(
     if not obstacle and not is_addressed and view.addresses.configured and not view.addresses.told:
         obstacle = _DENIED
     what = "rules" if is_addressed else "rules and addresses"
-    return _on(leaf, obstacle or Waiting("Programming", f"its {what} are not yet Active"))
+    return _on(leaf, obstacle or Waiting(Reason.PROGRAMMING, f"its {what} are not yet Active"))
 
 
 def _permits_by_table(view: SwitchView, owner: str) -> list[tuple[int, Table | None, list[Permit]]]:
@@ -307,6 +317,6 @@ def _permits_by_table(view: SwitchView, owner: str) -> list[tuple[int, Table | N
 
 
 def _on(leaf: str, obstacle: Condition) -> Condition:
-    is_unread = obstacle.reason == "SwitchUnread"
+    is_unread = obstacle.reason == Reason.SWITCH_UNREAD
     told = replace(obstacle, for_tenant=f"it cannot be read; {SEE_THE_SWITCH}")
     return (told if is_unread else obstacle).reworded(f"{leaf}: ")

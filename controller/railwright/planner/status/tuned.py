@@ -1,6 +1,7 @@
 """What a job got of its profile. Nothing here holds a job."""
 
 from railwright.api.profile import TrafficProfileSpec
+from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
 from railwright.compiler import tuning
 from railwright.configdb.config import natural
@@ -14,14 +15,14 @@ from railwright.planner.status.health import SEE_THE_SWITCH
 def of_tuning(key: str, allocator: PortAllocator, contexts: SwitchContexts) -> Condition:
     claim, fabric = allocator.claims[key], allocator.topology.fabric.spec
     if claim.profile is None:
-        return Refused("NoProfile", "it has no profile, so its class's defaults apply")
+        return Refused(Reason.NO_PROFILE, "it has no profile, so its class's defaults apply")
     name, profile = claim.profile.name, claim.profile.spec
     if fabric.tuning == "Disabled":
-        return Refused("TuningDisabled", "the Fabric's tuning is Disabled")
+        return Refused(Reason.TUNING_DISABLED, "the Fabric's tuning is Disabled")
     if fabric.mode == "Observe":
-        return Refused("TuningDisabled", "the Fabric's mode is Observe")
+        return Refused(Reason.TUNING_DISABLED, "the Fabric's mode is Observe")
     if all(c.name != profile.class_name for c in fabric.lossless_classes):
-        return Refused("NoSlots", f"class {profile.class_name} is lossy, so it has no slots")
+        return Refused(Reason.NO_SLOTS, f"class {profile.class_name} is lossy, so it has no slots")
     leaves = _leaves(key, allocator, contexts)
     message = f"{name} sets class {profile.class_name} on {counted(len(leaves), 'switch')}"
     gcus = (leaf.compiled.static.gcu for leaf in leaves)
@@ -32,7 +33,7 @@ def of_tuning(key: str, allocator: PortAllocator, contexts: SwitchContexts) -> C
     obstacles = [_tuning_obstacle(key, profile, leaf) for leaf in leaves]
     if not any(obstacles):
         obstacles = [_balancing_obstacle(profile, leaf, message) for leaf in leaves]
-    return worst(filter(None, obstacles), Ready("Tuned", message))
+    return worst(filter(None, obstacles), Ready(Reason.TUNED, message))
 
 
 def mode_of(key: str, allocator: PortAllocator, contexts: SwitchContexts) -> str:
@@ -55,10 +56,14 @@ def _balancing_obstacle(
     wanted = next((mode for mode in profile.load_balancing if mode in supported), None)
     if wanted is None:
         lacks = " or ".join(profile.load_balancing)
-        return Refused("Unsupported", f"{rest}, but {leaf.switch} lacks {lacks}, and uses {mode}")
+        return Refused(
+            Reason.UNSUPPORTED, f"{rest}, but {leaf.switch} lacks {lacks}, and uses {mode}"
+        )
     if wanted != mode:
         why = "the mode never changes under a running job"
-        return Refused("ModeKept", f"{rest}, but {leaf.switch} uses {mode}, not {wanted}: {why}")
+        return Refused(
+            Reason.MODE_KEPT, f"{rest}, but {leaf.switch} uses {mode}, not {wanted}: {why}"
+        )
     return None
 
 
@@ -69,19 +74,21 @@ def _tuning_obstacle(
     shared_profiles, class_name = static.shared_profiles, static.tuned_as(wanted)
     jobs = context.allocator.running_on(leaf)
     if context.mode != "Enforce" or context.in_maintenance:
-        return Refused("NoSlots", f"{leaf} is tuned only under Enforce, and not in Maintenance")
+        return Refused(
+            Reason.NO_SLOTS, f"{leaf} is tuned only under Enforce, and not in Maintenance"
+        )
     if wanted.ecn and static.fixed_ecn:
-        return Refused("Unsupported", f"{leaf}: {static.fixed_ecn}; upgrade it")
+        return Refused(Reason.UNSUPPORTED, f"{leaf}: {static.fixed_ecn}; upgrade it")
     if key not in jobs or not view.was_read:
-        return Waiting("Progressing", f"{leaf} is tuned after its permits")
+        return Waiting(Reason.PROGRESSING, f"{leaf} is tuned after its permits")
     winner = tuning.winners(context.topology.fabric.spec, static, jobs).get(class_name)
     if winner is None:
         rivals = listed(sorted(tuning.rivals(static, jobs, key, class_name)))
         why = f"{leaf} keeps the class's defaults while"
-        return Refused("Shared", f"{why} {rivals} shares it", f"{why} another job shares it")
+        return Refused(Reason.SHARED, f"{why} {rivals} shares it", f"{why} another job shares it")
     if (profile := jobs[winner].profile) and profile != jobs[key].profile:
         why = f"{leaf} follows {profile.name}, the profile of {winner}"
-        return Refused("Outranked", why, f"{leaf} follows the profile of another job")
+        return Refused(Reason.OUTRANKED, why, f"{leaf} follows the profile of another job")
     ours = [
         name
         for name, shared_profile in shared_profiles.items()
@@ -94,9 +101,11 @@ def _tuning_obstacle(
             if adopts
             else "lacks its QoS base"
         )
-        return Refused("NoSlots", f"{leaf} {lack}; see that Switch")
+        return Refused(Reason.NO_SLOTS, f"{leaf} {lack}; see that Switch")
     if refused := [why for name, why in context.tuning_refusals.items() if name in ours]:
-        return Refused("Unsupported", f"{leaf}: {refused[0]}")
+        return Refused(Reason.UNSUPPORTED, f"{leaf}: {refused[0]}")
     if context.tuning and TUNE in view.failures:
-        return Refused("SetFailed", f"{leaf}: {view.failures[TUNE]}", f"{leaf}: {SEE_THE_SWITCH}")
-    return Waiting("Progressing", f"{leaf} is being tuned") if context.tuning else None
+        return Refused(
+            Reason.SET_FAILED, f"{leaf}: {view.failures[TUNE]}", f"{leaf}: {SEE_THE_SWITCH}"
+        )
+    return Waiting(Reason.PROGRESSING, f"{leaf} is being tuned") if context.tuning else None

@@ -1,5 +1,6 @@
 """What LLDP says of each switch's cabling, and so which host ports no new owner gets."""
 
+from railwright.api.reasons import Reason
 from railwright.common.text import numbered
 from railwright.isolation.acl.deny_rules import Drop
 from railwright.planner.model import Condition, Ready, Refused, Waiting
@@ -10,7 +11,6 @@ from railwright.topology.identity import routed_subnets
 from railwright.topology.lldp import Heard, LldpResult, Roster
 from railwright.topology.topology import Topology
 
-MISCABLED = "Miscabled"
 HINT = "move the cable or correct the Switch"
 
 
@@ -65,9 +65,11 @@ class LldpNeighbours:
         """None where there is nothing to say."""
         lldp_result = self.of.get(switch, LldpResult())
         if lldp_result.miscabled:
-            return Refused(MISCABLED, f"by LLDP, {numbered(lldp_result.errors)}; {HINT}")
+            return Refused(Reason.MISCABLED, f"by LLDP, {numbered(lldp_result.errors)}; {HINT}")
         if lldp_result.is_told:
-            return Ready("NoMiscabling", lldp_result.tally)
+            return Ready(Reason.NO_MISCABLING, lldp_result.tally)
         if not self._topology.fabric.spec.lldp.is_read:
             return None
-        return Waiting("NothingHeard", "it shows no LLDP neighbour, so its Switch is believed")
+        return Waiting(
+            Reason.NOTHING_HEARD, "it shows no LLDP neighbour, so its Switch is believed"
+        )

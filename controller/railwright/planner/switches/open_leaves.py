@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable
 
+from railwright.api.reasons import Reason
 from railwright.common.text import listed
 from railwright.configdb.config import natural
 from railwright.planner.context import SwitchContext
 from railwright.planner.model import Condition, Refused, Waiting
-from railwright.planner.status.health import ISOLATION_BROKEN, is_closed
+from railwright.planner.status.health import is_closed
 from railwright.planner.switches import drift
 from railwright.topology.topology import Topology
-
-_NOT_KNOWN = "SwitchUnread"
 
 
 class OpenLeaves:
@@ -20,7 +19,7 @@ class OpenLeaves:
         self.unread: set[str] = set()
         """Those that enforced when they were last read, and cannot be read now."""
         self._topology = topology
-        self._open: dict[str, str] = {}
+        self._open: dict[str, Reason] = {}
         """With the reason."""
         self._unadopted = {n for n in topology.host_leaves if topology.mode_of(n) != "Enforce"}
 
@@ -33,9 +32,11 @@ class OpenLeaves:
         self._open.pop(leaf, None)
         self.unread.discard(leaf)
         if not (view.was_read or has_enforced):
-            self._open[leaf] = _NOT_KNOWN
+            self._open[leaf] = Reason.SWITCH_UNREAD
         elif view.was_read and not is_closed(context):
-            self._open[leaf] = ISOLATION_BROKEN if any(drift.breaches(context)) else "NotEnforcing"
+            self._open[leaf] = (
+                Reason.ISOLATION_BROKEN if any(drift.breaches(context)) else Reason.NOT_ENFORCING
+            )
         elif view.read_error or not view.was_read:
             self.unread.add(leaf)
         # One that is drained keeps an earlier release's tables, which let tunnels through.
@@ -54,16 +55,16 @@ class OpenLeaves:
         found = [
             leaf
             for leaf in self._beside(leaves, self._open)
-            if not (is_running and self._open[leaf] == _NOT_KNOWN)
+            if not (is_running and self._open[leaf] == Reason.SWITCH_UNREAD)
         ]
-        if broken := [leaf for leaf in found if self._open[leaf] == ISOLATION_BROKEN]:
+        if broken := [leaf for leaf in found if self._open[leaf] == Reason.ISOLATION_BROKEN]:
             problem = f"URGENT, any host on {listed(broken)} may reach its ports"
-            return Refused(ISOLATION_BROKEN, f"{problem}; see that Switch")
+            return Refused(Reason.ISOLATION_BROKEN, f"{problem}; see that Switch")
         if not found:
             return None
         reason = self._open[found[0]]
         names = listed(leaf for leaf in found if self._open[leaf] == reason)
-        if reason == _NOT_KNOWN:
+        if reason == Reason.SWITCH_UNREAD:
             hint = "reach it, or mark it Planned or Fenced"
             return Waiting(reason, f"{names} is not known to enforce; {hint}")
         return Waiting(reason, f"hosts on {names} can reach its ports until that Switch enforces")
@@ -73,7 +74,7 @@ class OpenLeaves:
         return self._beside(leaves, self._unadopted)
 
     def unknown(self, leaves: Iterable[str]) -> list[str]:
-        others = (leaf for leaf, reason in self._open.items() if reason == _NOT_KNOWN)
+        others = (leaf for leaf, reason in self._open.items() if reason == Reason.SWITCH_UNREAD)
         return self._beside(leaves, [*self.unread, *others])
 
     def _beside(self, leaves: Iterable[str], others: Iterable[str]) -> list[str]:
