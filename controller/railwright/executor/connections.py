@@ -117,6 +117,14 @@ class Connections:
             opened[switch] = (settings, connect(management, credentials))
         return opened[switch][1]
 
+    @asynccontextmanager
+    async def briefly(self, switch: str, management: Management) -> AsyncIterator[SwitchClient]:
+        """Connects for one use. There may be thousands, and SONiC closes an idle connection."""
+        try:
+            yield await self.to(switch, management)
+        finally:
+            await self.drop(switch)
+
     async def drop(self, switch: str) -> None:
         for opened in (self._gnmi.pop(switch, None), self._ssh.pop(switch, None)):
             if opened:

@@ -10,14 +10,13 @@ from railwright.executor import priority
 from railwright.executor.batches import BatchRunner
 from railwright.executor.connections import Connections
 from railwright.executor.events import Event
+from railwright.executor.fan_out import CONCURRENT_READS
 from railwright.executor.heartbeat import Heartbeat
 from railwright.executor.ledger import Ledgers
 from railwright.executor.shared import Shared, Timing
 from railwright.executor.state_store import StateStore
 from railwright.executor.writer import Writer
 from railwright.planner.planner import Planner
-
-CONCURRENT_READS = 256
 
 
 def token_from_clock() -> int:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 
 from railwright.common.errors import UserError
 from railwright.executor.connections import Connections
-from railwright.executor.executor import CONCURRENT_READS
+from railwright.executor.fan_out import CONCURRENT_READS, map_bounded
 from railwright.executor.reading import read_switch
 from railwright.planner.model import Observed
 from railwright.sonic.credentials import Credentials
@@ -87,27 +87,24 @@ async def read_switches(
     """
     connections = connections_to(topology, inputs)
     found, problems = {}, {}
-    limit = asyncio.Semaphore(CONCURRENT_READS)
+    ask_lldp = topology.fabric.spec.lldp.is_read
 
     async def read(switch: str) -> None:
-        async with limit:
-            try:
-                client = await connections.to(switch, topology.switches[switch].spec.management)
-                ask_lldp = topology.fabric.spec.lldp.is_read
+        management = topology.switches[switch].spec.management
+        try:
+            async with connections.briefly(switch, management) as client:
                 neighbours = neighbours_of(topology, switch) if ask_facts else ()
                 seen = await read_switch(
                     client, ask_facts=ask_facts, ask_lldp=ask_lldp, neighbours=neighbours
                 )
-                check_identity(topology, switch, seen.config)
-                found[switch] = seen
-            except UserError as error:
-                if (not needed or switch in needed) and switch not in optional:
-                    problems[switch] = f"{switch}: {error}"
-            finally:
-                await connections.drop(switch)
+            check_identity(topology, switch, seen.config)
+            found[switch] = seen
+        except UserError as error:
+            if (not needed or switch in needed) and switch not in optional:
+                problems[switch] = f"{switch}: {error}"
         on_read()
 
-    await asyncio.gather(*map(read, topology.forwarding_switches))
+    await map_bounded(read, topology.forwarding_switches)
     if problems:
         hint = "Every switch must be read. Set `state: Fenced` on one that does not forward."
         raise UserError("\n".join([*(problems[switch] for switch in sorted(problems)), hint]))

@@ -1,8 +1,12 @@
 """Gathers the evidence on one job. It only reads, and a switch that fails is a gap in it."""
 
-from asyncio import Semaphore, gather, sleep
-from collections.abc import AsyncIterator, Callable, Collection
-from contextlib import AbstractContextManager, asynccontextmanager, suppress
+from asyncio import sleep
+from collections.abc import Callable, Collection
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    suppress,
+)
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +19,7 @@ from railwright.counters.sample import PRIORITIES, UNKNOWN, Sample
 from railwright.diagnose.scene import Evidence, Reading, Subject
 from railwright.diagnose.verdict import leads
 from railwright.executor.connections import Connections
-from railwright.executor.executor import CONCURRENT_READS
+from railwright.executor.fan_out import map_bounded
 from railwright.sonic.counters import take_sample
 from railwright.sonic.readings import read_health
 from railwright.sonic.switch import SwitchClient, SwitchError
@@ -46,7 +50,6 @@ class Examination:
     ) -> None:
         self._job, self._connections = job, connections
         self._seconds, self._progress = seconds, progress
-        self._limit = Semaphore(CONCURRENT_READS)
         self._evidence = Evidence()
 
     async def evidence(self) -> Evidence:
@@ -69,23 +72,17 @@ class Examination:
     async def _examine(self, switches: Collection[str]) -> None:
         """All configurations come first, so that the switches' samples are of the same time."""
         with self._progress(f"Reading {counted(len(switches), 'switch')}", len(switches)) as step:
-            await gather(*(self._read(name, step) for name in switches))
+            await map_bounded(lambda name: self._read(name, step), switches)
         read = [name for name in switches if name in self._evidence.readings]
         with self._progress(f"Counting for {self._seconds:g} s", len(read)) as step:
-            before = await gather(*map(self._sample, read))
+            before = await map_bounded(self._sample, read)
             if any(before):
                 await sleep(self._seconds)
-            await gather(*(self._count(*pair, step) for pair in zip(read, before, strict=True)))
+            await map_bounded(lambda at: self._count(read[at], before[at], step), range(len(read)))
 
-    @asynccontextmanager
-    async def _client(self, switch: str) -> AsyncIterator[SwitchClient]:
-        """A connection is not kept: there may be thousands, and SONiC closes an idle one."""
+    def _client(self, switch: str) -> AbstractAsyncContextManager[SwitchClient]:
         management = self._job.topology.switches[switch].spec.management
-        async with self._limit:
-            try:
-                yield await self._connections.to(switch, management)
-            finally:
-                await self._connections.drop(switch)
+        return self._connections.briefly(switch, management)
 
     async def _read(self, switch: str, step: Callable[[], None]) -> None:
         try:

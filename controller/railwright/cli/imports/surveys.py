@@ -1,6 +1,5 @@
 """Reads switches that no resource describes yet, from a config folder or live."""
 
-import asyncio
 import os
 import re
 from collections import Counter
@@ -14,7 +13,7 @@ from railwright.common.errors import UserError
 from railwright.configdb.config import loads, natural
 from railwright.configdb.facts import Facts
 from railwright.executor.connections import Connections
-from railwright.executor.executor import CONCURRENT_READS
+from railwright.executor.fan_out import map_bounded
 from railwright.importers.switches.survey import Survey
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.readings import read_lldp
@@ -57,22 +56,19 @@ async def survey_hosts(hosts: Sequence[Management]) -> list[Survey]:
     async def credentials() -> Credentials:
         return login
 
-    connections, limit = Connections(credentials), asyncio.Semaphore(CONCURRENT_READS)
+    connections = Connections(credentials)
 
     async def read(host: Management) -> Survey | str:
         switch = "{}:{}".format(*host.endpoint)
-        async with limit:
-            try:
-                client = await connections.to(switch, host)
+        try:
+            async with connections.briefly(switch, host) as client:
                 config, version = await client.read_config(), await client.read_version()
                 branch, heard = Facts(version).branch, await read_lldp(client)
                 return Survey(as_name(switch), config, host, branch, heard)
-            except UserError as error:
-                return f"{switch}: {error}"
-            finally:
-                await connections.drop(switch)
+        except UserError as error:
+            return f"{switch}: {error}"
 
-    results = await asyncio.gather(*map(read, {host.endpoint: host for host in hosts}.values()))
+    results = await map_bounded(read, {host.endpoint: host for host in hosts}.values())
     if problems := [result for result in results if isinstance(result, str)]:
         raise UserError("\n".join(problems))
     surveys = [result for result in results if isinstance(result, Survey)]

@@ -11,8 +11,8 @@ from railwright.cli.shared.account import Account
 from railwright.cli.shared.gate_opening import restore_webhook
 from railwright.common.errors import UserError
 from railwright.executor.events import Event, Sending, Sent
-from railwright.executor.executor import CONCURRENT_READS
 from railwright.executor.fabric_reads import connections_to
+from railwright.executor.fan_out import map_bounded
 from railwright.executor.planning import Problem
 from railwright.executor.reading import read_switch
 from railwright.k8s.client import KubeClient
@@ -98,27 +98,22 @@ class _Guard:
         self.errors: dict[str, str] = {}
         self._connections = connections_to(topology, inputs)
         self._planner = Planner(topology, goal=Goal(opening=False))
-        self._reads = asyncio.Semaphore(CONCURRENT_READS)
 
     async def read(self) -> None:
-        await asyncio.gather(*(self._read(leaf) for leaf in self.unguarded))
+        await map_bounded(self._read, self.unguarded)
 
-    async def _read(self, switch: str) -> None:
-        leaf = switch
+    async def _read(self, leaf: str) -> None:
+        management = self.topology.switches[leaf].spec.management
         try:
-            async with self._reads:
-                management = self.topology.switches[leaf].spec.management
-                client = await self._connections.to(switch, management)
+            async with self._connections.briefly(leaf, management) as client:
                 seen = await read_switch(client, ask_facts=False)
             check_identity(self.topology, leaf, seen.config)
         except UserError as error:
             self.errors[leaf] = str(error)
             return
-        finally:
-            await self._connections.drop(switch)
         self.errors.pop(leaf, None)
-        self._planner.observe(switch, seen)
-        if health.is_guarded(self._planner.context(switch)):
+        self._planner.observe(leaf, seen)
+        if health.is_guarded(self._planner.context(leaf)):
             self.unguarded.remove(leaf)
 
 

@@ -1,10 +1,10 @@
 """Opens the start gate, and closes it again, with no help from the operator."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
 
 from railwright.common.text import counted
+from railwright.executor.fan_out import map_bounded
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import POD, Json
 from railwright.k8s.transport import KubeError
@@ -20,17 +20,16 @@ _CONCURRENT_REQUESTS = 32
 
 async def count_done(work: Callable[[T], Awaitable[bool]], items: Iterable[T]) -> int:
     """How many needed the work. One that fails stops no other, and is raised at the end."""
-    limit, errors = asyncio.Semaphore(_CONCURRENT_REQUESTS), []
+    errors = []
 
     async def attempt(item: T) -> bool:
-        async with limit:
-            try:
-                return await work(item)
-            except KubeError as error:
-                errors.append(error)
-                return False
+        try:
+            return await work(item)
+        except KubeError as error:
+            errors.append(error)
+            return False
 
-    done = sum(await asyncio.gather(*map(attempt, items)))
+    done = sum(await map_bounded(attempt, items, _CONCURRENT_REQUESTS))
     if errors:
         raise KubeError(f"{counted(len(errors), 'request')} failed, such as {errors[0]}")
     return done

@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Self, TypeVar
+from typing import Self
 from uuid import uuid4
 
+from railwright.executor.fan_out import map_bounded
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import NODE, POD, Json
 from railwright.k8s.transport import Conflict, KubeError, NotFound
@@ -18,7 +19,6 @@ from railwright.operator.sources.pods import GATE
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 CONCURRENT_REQUESTS = 16
 RETRY_SECONDS = 0.5
@@ -57,8 +57,10 @@ class SimulatedNodes:
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as cleanup:
-            cleanup.push_async_callback(_for_each, self._registered, self._unregister)
-            await _for_each(sorted(self._names), self._register)
+            cleanup.push_async_callback(
+                map_bounded, self._unregister, self._registered, CONCURRENT_REQUESTS
+            )
+            await map_bounded(self._register, sorted(self._names), CONCURRENT_REQUESTS)
             for work in [self._pods.run, *[self._do_chores] * CONCURRENT_REQUESTS]:
                 cleanup.push_async_callback(_stop, asyncio.create_task(work()))
             self._cleanup = cleanup.pop_all()
@@ -82,7 +84,8 @@ class SimulatedNodes:
                     )
 
         labels = f"batch.kubernetes.io/job-name={job}" if job else None
-        await _for_each(await self._client.list(POD, namespace, labels=labels), end)
+        pods = await self._client.list(POD, namespace, labels=labels)
+        await map_bounded(end, pods, CONCURRENT_REQUESTS)
 
     async def _register(self, name: str) -> None:
         resources = {"cpu": "256", "memory": "2Ti", "pods": "110", "nvidia.com/gpu": self._gpus}
@@ -165,20 +168,6 @@ def _gate_ended() -> Json:
     ended = {"exitCode": 0, "finishedAt": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
     gate = {"name": GATE, "image": "", "imageID": "", "ready": True, "restartCount": 0}
     return {"initContainerStatuses": [gate | {"state": {"terminated": ended}}]}
-
-
-async def _for_each(items: Iterable[T], action: Callable[[T], Awaitable[None]]) -> None:
-    """Act on a few items at a time. A failure is raised once nothing is in flight."""
-    remaining = iter(items)
-
-    async def work() -> None:
-        for item in remaining:
-            await action(item)
-
-    workers = (work() for _ in range(CONCURRENT_REQUESTS))
-    for outcome in await asyncio.gather(*workers, return_exceptions=True):
-        if outcome is not None:
-            raise outcome
 
 
 async def _stop(task: asyncio.Task[None]) -> None:
