@@ -15,7 +15,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from numpy.random import default_rng
 
 from railwright.api.profile import TrafficProfile
-from railwright.predict import Predictor, Trial
+from railwright.predict.predictor import Predictor
+from railwright.predict.results import Trial
 from railwright.topology.claims import Claim
 from tests.design.blueprints import designed, documents
 from tests.fabrics import load

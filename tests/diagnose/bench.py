@@ -7,7 +7,7 @@ from dataclasses import replace
 from unittest.mock import patch
 
 from railwright.cli.explain.evidence import Examination
-from railwright.diagnose.verdict import diagnose
+from railwright.diagnose.diagnosis import diagnose
 from railwright.lab.twin import TwinSwitch
 from railwright.lab.twin.load import Scenario
 from railwright.lab.twin.routes import Neighbourhood

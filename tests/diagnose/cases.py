@@ -8,8 +8,8 @@ from railwright.api.intent import FabricIntent
 from railwright.configdb.config import Key, edited, lookup
 from railwright.configdb.facts import Health
 from railwright.counters.activity import Activity, PortActivity, QueueActivity
-from railwright.diagnose.scene import Evidence, Reading, Subject
-from railwright.diagnose.verdict import diagnose
+from railwright.diagnose.diagnosis import diagnose
+from railwright.diagnose.evidence import DiagnosedJob, Evidence, Reading
 from railwright.planner.render import render
 from railwright.topology.cabling import PortId
 from tests.fabrics import load
@@ -29,7 +29,7 @@ def built(documents):
 def subject_of(inputs, key):
     intent = next(i for i in inputs.resources.all(FabricIntent) if i.ref.key == key)
     fabric = intent.spec.fabric
-    return Subject(inputs.topologies[fabric], inputs.claims[fabric], intent)
+    return DiagnosedJob(inputs.topologies[fabric], inputs.claims[fabric], intent)
 
 
 def port(text):

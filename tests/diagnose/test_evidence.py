@@ -9,9 +9,9 @@ import pytest
 
 from railwright.counters.activity import GroupActivity, QueueActivity
 from railwright.diagnose import rules_of_thumb
+from railwright.diagnose.diagnosis import diagnose, switches_to_read_next
+from railwright.diagnose.evidence import Evidence, Reading
 from railwright.diagnose.findings import Cause
-from railwright.diagnose.scene import Evidence, Reading
-from railwright.diagnose.verdict import diagnose, leads
 from tests.diagnose.cases import RDMA, SECONDS, Case, octets, port
 from tests.fabrics import clos, intent, spec_of
 
@@ -58,7 +58,7 @@ def _idle(case):
     ("spoil", "said"),
     [
         (lambda c: c.unread("spine-1"), "spine-1 was not read: it did not answer"),
-        (lambda c: c.read("spine-1", health=None), "Links and BGP are unseen on spine-1"),
+        (lambda c: c.read("spine-1", health=None), "No link or BGP state from spine-1"),
         (
             lambda c: c.edit(
                 "spine-0", "FLEX_COUNTER_TABLE|PG_DROP", FLEX_COUNTER_STATUS="disable"
@@ -71,7 +71,7 @@ def _idle(case):
             lambda c: c.evidence.readings["leaf-0-0"].activity.ports.pop("Ethernet4"),
             "no counters for leaf-0-0 Ethernet4",
         ),
-        (_idle, "sent next to nothing"),
+        (_idle, "sent almost nothing"),
     ],
 )
 def test_missing_evidence_is_said_and_is_neither_health_nor_fault(case, spoil, said):
@@ -103,12 +103,12 @@ def test_saved_configurations_show_their_own_faults_and_never_health(case):
     assert "spine-1 Ethernet4 is shut" in finding.remedy
 
 
-def test_a_trail_that_breaks_off_names_the_switch_to_read_next(case):
+def test_a_pause_trace_that_breaks_off_names_the_switch_to_read_next(case):
     del case.evidence.readings["leaf-2-0"]
     case.carry("leaf-0-0 Ethernet8", 0, paused=STORM).carry("spine-0 Ethernet8", 0, paused=STORM)
-    assert leads(case.job, case.evidence) == ["leaf-2-0"]
+    assert switches_to_read_next(case.job, case.evidence) == ["leaf-2-0"]
     case.evidence.failures["leaf-2-0"] = "it did not answer in time"
-    assert leads(case.job, case.evidence) == []
+    assert switches_to_read_next(case.job, case.evidence) == []
     assert case.named == [("PauseStorm", "spine-0 Ethernet8")]
     assert "on or beyond leaf-2-0" in case.diagnosis.findings[0].evidence
 

@@ -11,7 +11,7 @@ from railwright.k8s.store import INTENT, Store
 from railwright.k8s.transport import Conflict, KubeError
 from railwright.operator import controller
 from railwright.operator.reconcilers import informational_status, predictions, runs
-from railwright.predict import Predictor
+from railwright.predict.predictor import Predictor
 from railwright.telemetry.monitor import Monitor
 from tests.fabrics import clos, intent
 from tests.operator.site import eventually

@@ -1,6 +1,7 @@
 """Predictions for jobs on a small Clos, all of whose links are 400G."""
 
-from railwright.predict import Assumptions, Predictor, Trial
+from railwright.predict.predictor import Predictor
+from railwright.predict.results import Assumptions, Trial
 from tests.fabrics import load
 
 NIC = 400 * 4096 / (4096 + 82) / 8

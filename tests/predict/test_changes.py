@@ -2,7 +2,7 @@
 
 import pytest
 
-from railwright.predict import Trial
+from railwright.predict.results import Trial
 from railwright.topology.cabling import PortId
 from tests.fabrics import clos, intent, spec_of
 from tests.predict.asking import JOB, NIC, asked, predicted

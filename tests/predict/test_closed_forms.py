@@ -6,9 +6,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from railwright.predict import NoCollective, bus_bandwidth
-from railwright.predict.forwarding import Forwarding, State
+from railwright.predict.collectives import bus_bandwidth
+from railwright.predict.forwarding import FailureState, Forwarding
 from railwright.predict.hashing import Flows, deviations
+from railwright.predict.predictor import NoCollective
 from railwright.predict.wiring import Wiring
 from tests.fabrics import clos, intent, spec_of, topology_of
 from tests.predict.asking import JOB, NIC, predicted
@@ -31,7 +32,7 @@ def test_the_busiest_of_sixteen_links_is_as_far_above_the_mean_as_published(flow
     source, target = (np.full(flows, wiring.box_of[f"leaf-{n}-0"]) for n in (0, 1))
     hashed = Flows(source, target, np.full(flows, 16 / flows), np.full(flows, -1))
     links = np.flatnonzero(wiring.tail != wiring.head)
-    forwarding, chance = Forwarding(wiring, State.of(topology)), np.random.default_rng(0)
+    forwarding, chance = Forwarding(wiring, FailureState.of(topology)), np.random.default_rng(0)
     busiest = 1 + deviations(forwarding, hashed, links, 2000, chance).max(axis=1)
     assert busiest.mean() == pytest.approx(ratio, rel=0.02)
 

@@ -1,1 +1,4 @@
-"""The switches' counters as data: what they did between two samples, and whose doing it was."""
+"""Turns COUNTERS_DB samples into activity, congestion levels, and totals per job and tenant.
+
+Start at `sample.py`, then `difference.py`. `congestion.py` and `attribution.py` use the result.
+"""

@@ -1,4 +1,4 @@
-"""What one switch's counters did between two samples. A figure that it does not keep is None."""
+"""The change in one switch's counters between two samples. An unsupported counter is None."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,18 +10,18 @@ class QueueActivity:
     sent_packets: int = 0
     dropped_packets: int = 0
     marked_packets: int | None = None
-    """By ECN."""
+    """The packets that were ECN-marked."""
     watermark_bytes: int | None = None
-    """The deepest that it was in the switch's last period."""
+    """The peak depth in the switch's last watermark period."""
     is_stormed: bool | None = None
-    """Whether the PFC watchdog holds it now."""
+    """Whether the PFC watchdog currently reports a storm."""
     storms: int = 0
-    """Those that the watchdog detected."""
+    """The number of storms that the watchdog detected."""
 
 
 @dataclass(frozen=True, slots=True)
 class GroupActivity:
-    """Of a priority group, which is where a port keeps what it has received."""
+    """The activity of a priority group, which is a port's ingress buffer for one priority."""
 
     dropped_packets: int = 0
     watermark_bytes: int | None = None
@@ -40,7 +40,7 @@ class PortActivity:
     """PFC frames by priority, where there were any."""
     pauses_sent: Mapping[int, int] = field(default_factory=dict)
     queues: Mapping[int, QueueActivity] = field(default_factory=dict)
-    """One that is absent did nothing."""
+    """Idle queues are left out."""
     groups: Mapping[int, GroupActivity] = field(default_factory=dict)
 
 
@@ -48,6 +48,6 @@ class PortActivity:
 class Activity:
     seconds: float
     ports: Mapping[str, PortActivity]
-    """By SONiC's name, never the alias. One that is absent was not counted."""
+    """By SONiC's port name, never the alias. Ports with no valid counters are left out."""
     rule_hits: Mapping[str, int] = field(default_factory=dict)
     """Packets, by `table|rule`."""

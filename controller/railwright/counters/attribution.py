@@ -1,7 +1,7 @@
-"""Bills each host port's activity to whoever held it, and each permit's hits to its owner.
+"""Attributes each host port's activity to its job and tenant, and permit hits to their owner.
 
-Counters say nothing of when within an interval they moved, so an interval in which a port changed
-hands is billed to neither side. Totals therefore err low, and say by how much time.
+Counters do not show when in an interval they changed, so an interval in which a port changed owner
+counts for neither. Totals therefore err low, and report how much time they cover.
 """
 
 import math
@@ -21,7 +21,7 @@ from railwright.isolation.acl.entries import owner_in
 from railwright.topology.cabling import PortId
 
 WATERMARK_SECONDS = 180
-"""How old a peak can be: SONiC reads them each 60 s, and clears them each 120 s."""
+"""The maximum age of a watermark: SONiC polls them every 60 s, and clears them every 120 s."""
 IDLE_TENANT_SECONDS = 3600
 RULE_KINDS = ("permit", "drop", "audit", "allow")
 _KIND_OF = {GUARD_OWNER: "drop", DROP_OWNER: "drop", AUDIT_OWNER: "audit", ALLOW_OWNER: "allow"}
@@ -34,7 +34,7 @@ class _Job:
     started: float
     resized: float
     port_seconds: float
-    """Those held until it was last resized."""
+    """The port-seconds held up to the last resize."""
     ports: frozenset[PortId] = frozenset()
     counted_seconds: float = 0
     counts: Counts = NOTHING
@@ -45,7 +45,7 @@ class _Job:
 
     @property
     def has_own_rules(self) -> bool:
-        """A job's owner name adds to its tenant's. A long tenant's name has one underscore."""
+        """A job's owner name extends its tenant's, and a tenant's has at most one underscore."""
         return self.owner.count("_") > 1
 
 
@@ -53,7 +53,7 @@ class _Vacated(NamedTuple):
     at: float = -math.inf
     tenant: str = ""
     by_another_at: float = -math.inf
-    """When a job of any other tenant last left."""
+    """When a job of any other tenant last left the port."""
 
 
 _NEVER = _Vacated()
@@ -62,7 +62,7 @@ _NEVER = _Vacated()
 @dataclass(slots=True)
 class _Port:
     holders: dict[_Job, float] = field(default_factory=dict)
-    """With when each came."""
+    """The jobs that use the port, with when each started to."""
     vacated: _Vacated = _NEVER
 
     def leave(self, job: _Job, now: float) -> None:
@@ -72,7 +72,7 @@ class _Port:
         self.vacated = _Vacated(now, job.tenant, another)
 
     def jobs(self, start: float, end: float) -> list[_Job]:
-        """Those that had it throughout, or else the only one that had it at all."""
+        """Returns the jobs that held the port throughout, or else its only holder."""
         present = [job for job, since in self.holders.items() if since < end]
         if len(present) == 1 and self.vacated.at <= start:
             return present
@@ -86,7 +86,7 @@ class _Port:
 
 
 class Attribution:
-    """Times are in seconds, on one clock."""
+    """Running totals for each job and tenant. All times are in seconds, on one clock."""
 
     def __init__(self) -> None:
         self.tenants: dict[str, TenantTotals] = {}
@@ -108,7 +108,7 @@ class Attribution:
         now: float,
         age: float = 0,
     ) -> None:
-        """`age` is how long it ran before it was first heard of, which was not counted."""
+        """Records a job's ports. `age` is how long it had run, uncounted, when first seen."""
         job = self._jobs.get(key)
         if job and (job.tenant, job.owner) != (tenant, owner):
             self.end(key, now)
@@ -158,7 +158,7 @@ class Attribution:
     ) -> None:
         jobs: dict[_Job, list[Counts]] = defaultdict(list)
         tenants: dict[str, list[Counts]] = defaultdict(list)
-        # What a queue did before the interval may show only now.
+        # Queue counters lag, so they may include traffic from before the interval.
         earliest = start - REFRESH_SECONDS
         for name, port in self._ports.get(switch, {}).items():
             if name not in counts:
@@ -180,7 +180,7 @@ class Attribution:
         self._bill_permits(activity.rule_hits)
 
     def tidy(self, switches: Collection[str], now: float) -> None:
-        """Forgets the tenants that have long had no job, and the switches that are gone."""
+        """Forgets tenants that have had no job for a long time, and switches that are gone."""
         busy = {job.tenant for job in self._jobs.values()}
         for tenant, at in list(self._last_job_at.items()):
             if tenant not in busy and now - at > IDLE_TENANT_SECONDS:
@@ -210,7 +210,7 @@ class Attribution:
             self._add(job.tenant if job else owner.partition("_")[0], [], packets)
 
     def _add(self, tenant: str, counts: list[Counts], permitted: int = 0) -> None:
-        """Only to a tenant that has had a job, so that no name on a switch becomes a label."""
+        """Adds only to known tenants, so that a name on a switch never becomes a metric label."""
         if was := self.tenants.get(tenant):
             self.tenants[tenant] = TenantTotals(
                 total([was.counts, *counts]), was.permitted_packets + permitted
@@ -218,7 +218,7 @@ class Attribution:
 
 
 def hits_by_kind(activity: Activity) -> Counter[str]:
-    """A drop rule matches every host port, so its hits are the switch's and no tenant's."""
+    """Sums hits by kind of rule. Deny rules cover all host ports, so belong to no tenant."""
     hits: Counter[str] = Counter()
     for rule, packets in activity.rule_hits.items():
         hits[_KIND_OF.get(owner_in(rule), "permit")] += packets

@@ -1,4 +1,4 @@
-"""How congested a switch is, in a size that does not grow with its ports."""
+"""Summarises a switch's congestion, in a size that does not grow with its ports."""
 
 import heapq
 from collections.abc import Mapping
@@ -10,19 +10,19 @@ from railwright.counters.counts import Counts, total
 
 Level = Literal["Clear", "Marking", "Pausing", "Dropping", "Storm"]
 LEVELS: tuple[Level, ...] = get_args(Level)
-"""From best to worst. `Dropping` is of lossless traffic: lossy classes drop by design."""
+"""From best to worst. `Dropping` means lossless traffic, since lossy classes drop by design."""
 WORST_PORTS = 5
 _MARKED_SHARE = 0.01
-"""DCQCN marks a few packets on any full link. That is how it works, and no sign of trouble."""
+"""DCQCN marks a few packets on any full link, so a smaller share is normal."""
 _PAUSES_PER_SECOND = 100
-"""Fewer hold a 400G link for under 1% of the time, and any busy lossless port has some."""
+"""Fewer pauses stop a 400G link for under 1% of the time, and any busy lossless port has some."""
 
 
 class PortCongestion(NamedTuple):
     port: str
     level: Level
     utilization: float
-    """Of its busier direction, from 0 to 1."""
+    """In its busier direction, from 0 to 1."""
     pauses_per_second: float
     marked_share: float | None
     drops: int
@@ -35,16 +35,16 @@ class PortCongestion(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Congestion:
-    """Rates come from ports' counters alone. Queues' are refreshed too seldom to divide by time."""
+    """Rates use only port counters. Queue counters are polled too rarely to divide by time."""
 
     seconds: float
     counts: Counts
     utilization: float
-    """Of the busiest port."""
+    """That of the busiest port."""
     stormed_queues: int
     peak_queue_bytes: int | None
     worst: tuple[PortCongestion, ...]
-    """The worst first, and none that is Clear."""
+    """The most congested ports, worst first. Clear ports are left out."""
 
     @property
     def level(self) -> Level:

@@ -1,4 +1,4 @@
-"""The few sums by which ports, jobs, tenants and switches are compared."""
+"""The sums by which ports, jobs, tenants and switches are compared."""
 
 from collections.abc import Container, Iterable
 from typing import NamedTuple
@@ -7,14 +7,14 @@ from railwright.counters.activity import PortActivity
 
 
 class Counts(NamedTuple):
-    """As the switch sees them: it receives what a host sends."""
+    """Directions are the switch's: it receives what a host sends."""
 
     received_bytes: int = 0
     sent_bytes: int = 0
     pauses_received: int = 0
     pauses_sent: int = 0
     queued_packets: int = 0
-    """Those sent from queues that mark, and count their marks."""
+    """The packets sent from queues that mark ECN and count their marks."""
     marked_packets: int = 0
     lossless_drops: int = 0
     lossy_drops: int = 0
@@ -31,7 +31,7 @@ class Counts(NamedTuple):
 
     @property
     def marked_share(self) -> float | None:
-        # The two are polled apart, so the marks can run ahead.
+        # The two counters are polled at different times, so the marks can run ahead.
         return min(self.marked_packets / self.queued_packets, 1.0) if self.queued_packets else None
 
 
@@ -43,7 +43,7 @@ def total(counts: Iterable[Counts]) -> Counts:
 
 
 def counts_of(port: PortActivity, lossless: Container[int]) -> Counts:
-    """Drops are the buffers' own. A port's discards also hold what isolation has refused."""
+    """Takes drops from the buffer counters, since a port's discards include ACL drops."""
     queued = marked = storms = 0
     drops = [0, 0]
     for priority, queue in port.queues.items():

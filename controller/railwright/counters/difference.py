@@ -1,4 +1,4 @@
-"""What happened between two samples. Where that is in doubt it counts nothing, never a guess."""
+"""Computes the activity between two samples. A doubtful change counts as nothing."""
 
 from collections.abc import Iterator, Mapping
 
@@ -25,10 +25,10 @@ def activity_between(
     speeds: Mapping[str, int] | None = None,
     earlier: Sample | None = None,
 ) -> Activity:
-    """A port whose bytes were reset, or cannot be read or believed, is left out.
+    """Returns the activity, without ports whose byte counts were reset, unread or implausible.
 
-    `speeds`, in Gb/s, bound what is believed. `earlier` is the sample before `before`, by which a
-    counter that read low for a moment is not taken to have leapt.
+    `speeds`, in Gb/s, limit what is plausible. `earlier` is the sample before `before`: with it, a
+    counter that briefly read low is not mistaken for one that jumped.
     """
     seconds, names = max(after.at - before.at, 1e-3), after.port_names
     gbps = np.array([(speeds or {}).get(name, FASTEST_GBPS) for name in names], float)
@@ -60,7 +60,7 @@ def activity_between(
 
 
 def has_fallen(before: Sample, after: Sample) -> bool:
-    """Whether `before` is worth keeping as the next `earlier`."""
+    """Whether any counter went down, so that `before` should be kept as the next `earlier`."""
     return any(
         (getattr(after, kind).values < _aligned(before, after, kind)).any()
         for kind in ("ports", "queues", "groups", "rules")
@@ -68,13 +68,13 @@ def has_fallen(before: Sample, after: Sample) -> bool:
 
 
 def _aligned(old: Sample, new: Sample, kind: str) -> Numbers:
-    """What the objects of the new sample read in the old one."""
+    """Returns the old sample's values, in the order of the new sample's objects."""
     was: Readings = getattr(old, kind)
     now: Readings = getattr(new, kind)
     if np.array_equal(was.ids, now.ids):
         return was.values
-    # A new rule is born at zero. A new port or queue may be an old one that was out of sight, and
-    # so may any rule if none was listed: a leaf that isolates always has its drops.
+    # A new rule starts at zero. A new port or queue may be an old one that was not listed, and so
+    # may any rule if none was listed, since an isolating leaf always has its deny rules.
     unseen = 0 if kind == "rules" and old.rule_names else UNKNOWN
     rows = {oid: row for row, oid in enumerate(was.ids.tolist())}
     padded = np.vstack([was.values, np.full((1, was.values.shape[1]), unseen)])
@@ -130,7 +130,7 @@ def _groups(rises: Numbers, sample: Sample) -> dict[int, dict[int, GroupActivity
 
 
 def _busy(*columns: Numbers) -> Iterator[tuple[int, int, list[int]]]:
-    """The port's index, the priority and the figures of each row that has one above zero."""
+    """Yields the port index, priority and values of each row that has a positive value."""
     table = np.column_stack(columns)
     rows = np.flatnonzero((table > 0).any(axis=1))
     for row, figures in zip(rows.tolist(), table[rows].tolist(), strict=True):

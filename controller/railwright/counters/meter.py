@@ -1,4 +1,4 @@
-"""Turns one switch's run of samples into activity, keeping as little as it can between them."""
+"""Turns one switch's successive samples into activity, storing as little as possible."""
 
 import pickle
 import zlib
@@ -13,13 +13,13 @@ from railwright.counters.sample import REFRESH_SECONDS, Sample
 
 class Measured(NamedTuple):
     step: Activity
-    """Since the last sample, for totals."""
+    """The activity since the last sample, for totals."""
     recent: Activity
-    """Over at least one refresh of the queues' counters, which a short step would see in bursts."""
+    """The activity over at least one poll of the queue counters, which change in bursts."""
 
 
-class _Kept:
-    """A sample is mostly zeros, and a fabric keeps thousands."""
+class _StoredSample:
+    """A compressed sample. Samples are mostly zeros, and a fabric stores thousands."""
 
     def __init__(self, sample: Sample) -> None:
         self.at = sample.at
@@ -32,34 +32,34 @@ class _Kept:
 
 class Meter:
     def __init__(self) -> None:
-        self._kept: deque[_Kept] = deque(maxlen=REFRESH_SECONDS + 1)
-        self._before_fall: _Kept | None = None
+        self._stored: deque[_StoredSample] = deque(maxlen=REFRESH_SECONDS + 1)
+        self._before_fall: _StoredSample | None = None
         self._fell_at = 0.0
 
     def read(self, sample: Sample, speeds: Mapping[str, int]) -> Measured | None:
-        """None for the first sample."""
-        kept, fall = self._kept, self._before_fall
-        if not kept:
-            kept.append(_Kept(sample))
+        """Adds a sample, and returns the new activity, or None if it is the first."""
+        stored, fall = self._stored, self._before_fall
+        if not stored:
+            stored.append(_StoredSample(sample))
             return None
-        last = kept[-1].unpacked()
+        last = stored[-1].unpacked()
         if fall and last.at - self._fell_at >= REFRESH_SECONDS:
-            fall = None  # The low reading has outlasted a refresh, so it was a reset.
+            fall = None  # The low value has outlasted a poll, so the counter was reset.
         earlier = fall.unpacked() if fall else None
         step = activity_between(last, sample, speeds, earlier)
         self._before_fall = fall
         if has_fallen(last, sample):
-            self._before_fall, self._fell_at = kept[-1], sample.at
-            kept.clear()
+            self._before_fall, self._fell_at = stored[-1], sample.at
+            stored.clear()
         elif earlier and not has_fallen(earlier, sample):
             self._before_fall = None
-            kept.clear()
-        while len(kept) > 1 and sample.at - kept[1].at >= REFRESH_SECONDS:
-            kept.popleft()
+            stored.clear()
+        while len(stored) > 1 and sample.at - stored[1].at >= REFRESH_SECONDS:
+            stored.popleft()
         recent = step
-        if len(kept) > 1:
-            recent = activity_between(kept[0].unpacked(), sample, speeds, earlier)
+        if len(stored) > 1:
+            recent = activity_between(stored[0].unpacked(), sample, speeds, earlier)
         if step.seconds >= REFRESH_SECONDS:
-            kept.clear()
-        kept.append(_Kept(sample))
+            stored.clear()
+        stored.append(_StoredSample(sample))
         return Measured(step, recent)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from railwright.isolation.acl.tables import TABLES
 
 REFRESH_SECONDS = 10
-"""How old a queue's, group's or rule's counters can be. A port's are a second old at most."""
+"""The maximum age of queue, group and rule counters. Port counters are polled every second."""
 PRIORITIES = range(8)
 UNKNOWN = -1
 
@@ -52,25 +52,25 @@ _GROUP_WATERMARKS = (
 _NOTHING: Mapping[str, Any] = {}
 
 Tables = Mapping[str, Mapping[str, Any]]
-"""By name, as the switch gave them: below a table's keys, anything may be of any type."""
+"""COUNTERS_DB's tables by name. Values are unvalidated, and may be of any type."""
 Numbers = NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)
 class Readings:
-    """Of objects of one kind, a row each."""
+    """The counters of one kind of object, with a row for each object."""
 
     ids: Numbers
-    """Digests of their ids. An object that is made anew has another, and counts from zero."""
+    """Digests of the object ids. A recreated object has a new id, and counts from zero."""
     values: Numbers
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """A port has eight rows of queues and of groups. What could not be read is UNKNOWN."""
+    """Each port has eight rows of queues and of groups. A value that was not read is UNKNOWN."""
 
     at: float
-    """In seconds, on a clock that never steps."""
+    """In seconds, on a monotonic clock."""
     port_names: tuple[str, ...]
     rule_names: tuple[str, ...]
     """The isolation rules, as `table|rule`."""
@@ -81,11 +81,11 @@ class Sample:
     stormed: Numbers
     """For each queue: 1, 0, or UNKNOWN where no watchdog covers it."""
     watermarks: Numbers
-    """For each queue and its like-numbered group: the queue's, the group's, and its headroom's."""
+    """Three columns for each queue: its own, its priority group's, and that group's headroom."""
 
     @property
     def uncounted(self) -> tuple[str, ...]:
-        """The groups of FLEX_COUNTER_TABLE of which it has nothing."""
+        """The FLEX_COUNTER_TABLE groups for which the sample has no counters."""
         groups = {
             "PORT": self.ports.values,
             "QUEUE": self.queues.values[:, :3],
@@ -117,13 +117,13 @@ def sample_of(tables: Tables, ports: Collection[str], at: float) -> Sample:
 
 
 def counter_ids(tables: Tables, ports: Collection[str]) -> list[list[str]]:
-    """The keys of COUNTERS that a sample uses, kind by kind."""
+    """Returns the COUNTERS keys that a sample needs, in one list for each kind of object."""
     kinds = [_ids(tables, PORT_MAP, ports), list(_rule_ids(tables).values())]
     return [sorted(filter(None, ids)) for ids in kinds] + buffer_ids(tables, ports, PRIORITIES)
 
 
 def buffer_ids(tables: Tables, ports: Iterable[str], priorities: Iterable[int]) -> list[list[str]]:
-    """The queues' ids, and the groups'."""
+    """Returns the object ids of the queues, and those of the priority groups."""
     places = _places(ports, sorted(priorities))
     return [list(filter(None, _ids(tables, name, places))) for name in (QUEUE_MAP, GROUP_MAP)]
 
@@ -156,13 +156,13 @@ def _numbers(table: Mapping[str, Any], ids: list[str], fields: tuple[str, ...]) 
     if not table:
         return np.full((len(ids), len(fields)), UNKNOWN, np.int64)
     texts = [entry.get(field) for entry in _entries(table, ids) for field in fields]
-    # Most are zero or absent, and there are ten thousand.
+    # There are some ten thousand values, and most are zero or absent.
     numbers = [0 if text == "0" else UNKNOWN if text is None else _number(text) for text in texts]
     return np.array(numbers, np.int64).reshape(len(ids), len(fields))
 
 
 def _number(text: object) -> int:
-    """Nothing counts to 2^63. Such a value is an error code, or a counter that went below zero."""
+    """Parses a counter. A value of 2^63 or more is an error code or an underflow."""
     if type(text) is str and len(text) < 20 and text.isdecimal() and (n := int(text)) < 1 << 63:
         return n
     return UNKNOWN

@@ -1,4 +1,4 @@
-"""What a job's or a tenant's host ports have done. No one is billed for a link between switches."""
+"""The counter totals of a job's or tenant's host ports. Links between switches are not counted."""
 
 from dataclasses import dataclass
 
@@ -21,12 +21,12 @@ class JobTotals:
     """The share of its ports' time that was counted, from 0 to 1."""
     counts: Counts
     permitted_packets: int | None
-    """None where its rules are its whole tenant's."""
+    """None if the job shares its rules with the rest of its tenant."""
     peak_queue_bytes: int | None
     is_shared: bool
-    """Whether another job used some of its ports too. Each is shown all that they did."""
+    """Whether another job also used some of its ports. Each job gets those ports' full counts."""
     lacks_drops: bool
-    """Whether one of its leaves does not count its queues' or its groups' drops."""
+    """Whether one of its leaves does not count queue or priority-group drops."""
 
     def summary(self) -> str:
         if not self.coverage:

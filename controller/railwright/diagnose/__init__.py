@@ -1,1 +1,5 @@
-"""Why a job is slow. Start at `verdict.py`; each kind of cause has a module of its own."""
+"""Explains why a job is slow, from the configuration, state and counters of the switches on its
+path.
+
+Start at `diagnosis.py`, which runs a module for each kind of cause. `benchmarks/` reads test logs.
+"""

@@ -1,8 +1,8 @@
-"""Uplinks that are more uneven than hashing explains.
+"""Finds uplinks whose load is more uneven than ECMP hashing explains.
 
-Counters do not count flows, but they bound them: none is larger than its NIC's traffic over its
-queue pairs. With n such flows, a fair hash gives one of k links a share x with a probability of
-at most exp(-n KL(x, 1/k)), by Chernoff's bound. A few large flows can therefore fall any way.
+Counters do not count flows, but they bound them: no flow is larger than its NIC's traffic divided
+by its queue pairs. With n such flows, a fair hash gives one of k links a share x with a probability
+of at most exp(-n KL(x, 1/k)), by Chernoff's bound. A few large flows can therefore land anywhere.
 """
 
 import math
@@ -10,26 +10,26 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from railwright.common.text import counted, listed
+from railwright.diagnose.evidence import PathView
 from railwright.diagnose.findings import Cause, Finding, Note
 from railwright.diagnose.hops import balancing_of
 from railwright.diagnose.rules_of_thumb import ALL_TO_ALL_PEERS, CHANCE, IDLE, SKEW
-from railwright.diagnose.scene import Scene
 from railwright.topology.cabling import PortId
 from railwright.topology.claims import Claim
 
 _SPRAYED = 10_000
-"""Stands for the number of flows where each packet takes its own way."""
+"""The number of flows to assume under per-packet spraying."""
 
 
-def check_balance(scene: Scene) -> Iterator[Finding | Note]:
-    groups, largest, collided = [*_equal_uplinks(scene)], _largest_flows(scene), []
+def check_balance(view: PathView) -> Iterator[Finding | Note]:
+    groups, largest, collided = [*_equal_uplinks(view)], _largest_flows(view), []
     tests = 2 * sum(map(len, groups))
     for ports in groups:
-        rates = {port: scene.sent_gbps(port) for port in ports}
+        rates = {port: view.sent_gbps(port) for port in ports}
         total, switch = sum(rates.values()), ports[0].switch
-        if total < IDLE * sum(map(scene.gbps, ports)) or not largest[switch]:
+        if total < IDLE * sum(map(view.gbps, ports)) or not largest[switch]:
             continue
-        is_sprayed = balancing_of(scene.configs[switch], ports[0].name) == "Packet"
+        is_sprayed = balancing_of(view.configs[switch], ports[0].name) == "Packet"
         flows = _SPRAYED if is_sprayed else total / largest[switch]
         even = total / len(ports)
         skewed = [port for port in ports if abs(rates[port] - even) >= SKEW * even]
@@ -37,9 +37,9 @@ def check_balance(scene: Scene) -> Iterator[Finding | Note]:
             port: flows * _divergence(rates[port] / total, even / total) for port in skewed
         }
         if surprises and max(surprises.values()) > math.log(tests / CHANCE):
-            # Of two links each is as unlikely as the other, and the busier is the one to name.
+            # With two links, both are equally unlikely, so report the busier.
             worst = max(skewed, key=lambda port: (round(surprises[port], 6), rates[port]))
-            yield _uneven(scene, worst, rates, flows)
+            yield _uneven(view, worst, rates, flows)
         else:
             collided += [port for port in skewed if rates[port] > even]
     if collided:
@@ -49,53 +49,53 @@ def check_balance(scene: Scene) -> Iterator[Finding | Note]:
         )
 
 
-def _equal_uplinks(scene: Scene) -> Iterator[list[PortId]]:
-    job = scene.job
+def _equal_uplinks(view: PathView) -> Iterator[list[PortId]]:
+    job = view.job
     for uplinks in job.uplinks.values():
         alike = defaultdict(list)
-        for port in filter(scene.is_counted, uplinks):
+        for port in filter(view.is_counted, uplinks):
             if not job.is_drained(far := job.links[port].switch):
-                alike[job.tier(far), scene.gbps(port)].append(port)
+                alike[job.tier(far), view.gbps(port)].append(port)
         yield from (ports for ports in alike.values() if len(ports) > 1)
 
 
-def _largest_flows(scene: Scene) -> dict[str, float]:
-    """For each switch, the most Gb/s that one flow on its way up can have."""
-    job, largest = scene.job, dict[str, float]()
+def _largest_flows(view: PathView) -> dict[str, float]:
+    """Returns, for each switch, the highest rate in Gb/s that one upward flow can have."""
+    job, largest = view.job, dict[str, float]()
     claims = {job.key: job.claim} | job.others
-    flows = {key: _flows_per_nic(scene, claim) for key, claim in claims.items()}
+    flows = {key: _flows_per_nic(view, claim) for key, claim in claims.items()}
 
     def through(port: PortId) -> float:
-        gbps = scene.received_gbps(port)
-        if far := scene.topology.far_end(port):
+        gbps = view.received_gbps(port)
+        if far := view.topology.far_end(port):
             is_below = job.tier(far.switch) < job.tier(port.switch)
             return min(gbps, largest.get(far.switch, gbps)) if is_below else 0.0
         users = [*job.neighbours.get(port, ()), *[job.key] * (port in job.claim.ports)]
         return gbps / min((flows[key] for key in users), default=1)
 
-    for switch in sorted(scene.activities, key=job.tier):
-        asics = scene.topology.redundancy.mates(switch)
+    for switch in sorted(view.activities, key=job.tier):
+        asics = view.topology.redundancy.mates(switch)
         largest[switch] = max((through(p) for a in asics for p in job.ports_of(a)), default=0.0)
     return largest
 
 
-def _flows_per_nic(scene: Scene, claim: Claim) -> int:
+def _flows_per_nic(view: PathView, claim: Claim) -> int:
     if not claim.profile:
         return 1
     spec, peers = claim.profile.spec, 1
     if spec.collective == "AllToAll":
-        nodes = {scene.topology.ports[port].peer.node for port in claim.ports}
+        nodes = {view.topology.ports[port].peer.node for port in claim.ports}
         peers = min(max(len(nodes) - 1, 1), ALL_TO_ALL_PEERS)
     return peers * (spec.nic.queue_pairs if spec.nic else 1)
 
 
 def _divergence(seen: float, fair: float) -> float:
-    """Kullback and Leibler's, between two coins."""
+    """Returns the Kullback-Leibler divergence between two Bernoulli distributions."""
     sides = (seen, fair), (1 - seen, 1 - fair)
     return sum(p * math.log(p / q) for p, q in sides if p > 0)
 
 
-def _uneven(scene: Scene, port: PortId, rates: dict[PortId, float], flows: float) -> Finding:
+def _uneven(view: PathView, port: PortId, rates: dict[PortId, float], flows: float) -> Finding:
     even = sum(rates.values()) / len(rates)
     spread = "spraying" if flows == _SPRAYED else f"hashing {counted(int(flows), 'flow')} or more"
     evidence = (

@@ -1,4 +1,4 @@
-"""What is wrong, where, how we know, and what to do."""
+"""The results of a diagnosis: what is wrong, where, the evidence, and how to fix it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from railwright.topology.cabling import PortId
 
 
 class Cause(StrEnum):
-    """Stable names, in the order of a report: what stops a job, and then what slows it."""
+    """Stable names, in report order: causes that stop a job, then causes that slow it."""
 
     HELD_AT_GATE = "HeldAtGate"
     ISOLATION_DROPS = "IsolationDrops"
@@ -36,15 +36,15 @@ class Cause(StrEnum):
 class Finding:
     cause: Cause
     port: PortId | None
-    """Where to look first. Its name is empty where that is a whole switch."""
+    """Where to look first. An empty port name means the whole switch."""
     evidence: str
     remedy: str = ""
     figures: Mapping[str, float] = field(default_factory=dict)
-    """Those of the evidence, for programs."""
+    """The numbers in `evidence`, for programs to read."""
     also: tuple[PortId, ...] = ()
-    """Other ports of which the same is true."""
+    """Other ports with the same problem."""
     culprit: str = ""
-    """The other job, or the external peer, whose doing it is."""
+    """The other job or external peer that is responsible."""
     consequences: tuple["Finding", ...] = ()
 
     @property
@@ -54,6 +54,6 @@ class Finding:
 
 @dataclass(frozen=True)
 class Note:
-    """Worth knowing, and no fault of the job's path."""
+    """Useful information that is not a problem with the job's path."""
 
     text: str

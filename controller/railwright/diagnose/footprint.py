@@ -1,7 +1,7 @@
-"""The switches that a job's traffic can cross, from the cabling alone.
+"""Finds the switches that a job's traffic can cross, from the cabling alone.
 
-Those are the shortest ways between its leaves. A link that is down stays in, since its absence
-is what may need explaining.
+They are those on the shortest paths between its leaves. Links that are down are included, since
+they may be what needs explaining.
 """
 
 from collections import defaultdict
@@ -28,7 +28,7 @@ def footprint(topology: Topology, ports: Collection[PortId]) -> list[str]:
     crossed: set[_Box] = set()
     for ends in leaves.values():
         crossed |= ends
-        # Leaves with the same neighbours have the same ways out, so one stands for each pod.
+        # Leaves with the same neighbours have the same paths, so search from one in each pod.
         for start in {frozenset(neighbours[leaf]): leaf for leaf in ends}.values():
             crossed |= _between(start, ends, neighbours, transit)
     return sorted((name for box in crossed for name in box if name in box_of), key=natural)
@@ -37,7 +37,7 @@ def footprint(topology: Topology, ports: Collection[PortId]) -> list[str]:
 def _between(
     start: _Box, ends: Set[_Box], neighbours: Mapping[_Box, set[_Box]], transit: Set[_Box]
 ) -> set[_Box]:
-    """Spreads out from `start`, and then keeps of each ring what leads to an end."""
+    """Searches breadth-first from `start`, then keeps the boxes on a shortest path to an end."""
     rings, seen, frontier = [], {start}, {start}
     while frontier and not ends <= seen:
         rings.append(ring := set().union(*(neighbours[box] for box in frontier)) - seen)

@@ -1,4 +1,4 @@
-"""What the job asked for, and what each hop of its path gives it. Alike ports are one line."""
+"""Summarises what the job requested and what each hop provides, grouping identical ports."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from railwright.api.fabric import TrafficClass
 from railwright.api.profile import Ecn, LoadBalancing
 from railwright.configdb.config import Config, whole
-from railwright.diagnose.scene import Scene, Subject
+from railwright.diagnose.evidence import DiagnosedJob, PathView
 from railwright.topology.cabling import PortId
 from railwright.topology.qos import PortQos
 from railwright.verify.model.acl import acl_tables
@@ -22,11 +22,11 @@ _ASSIGN_MODES: dict[str, LoadBalancing] = {
 
 
 @dataclass(frozen=True)
-class Asked:
+class JobRequest:
     profile: str | None
     traffic: TrafficClass | None
     ecn: Ecn | None
-    """On its leaves. Upper tiers keep the class's own."""
+    """Applies to the job's leaves. Upper tiers keep the class's thresholds."""
     alpha_log2: int | None
     balancing: list[LoadBalancing]
     queue_pairs: int | None
@@ -44,7 +44,7 @@ class Marking(NamedTuple):
         return cls(*ecn.bytes_at(gbps), ecn.mark_percent)
 
 
-class Settings(NamedTuple):
+class ClassSettings(NamedTuple):
     """What a port does with one class."""
 
     queue: str
@@ -58,17 +58,17 @@ class Settings(NamedTuple):
 
 class InForce(NamedTuple):
     gbps: int
-    settings: Settings | None
-    """None in a Fabric that has no class for the job."""
+    settings: ClassSettings | None
+    """None if the Fabric has no class for the job."""
     has_watchdog: bool
     balancing: LoadBalancing | None
-    """Only on the way up, where there is a choice."""
+    """Set only for uplinks, where there is a choice of path."""
     isolation: str | None
     """Only on host ports: `Enforced`, `NoPermit` or `Open`."""
 
 
-class Traffic(NamedTuple):
-    """What the counters of a hop's ports add up to."""
+class HopTraffic(NamedTuple):
+    """The summed counters of a hop's ports."""
 
     mean_load: float
     most_load: float
@@ -83,15 +83,15 @@ class Hop:
     name: str
     ports: list[PortId]
     in_force: InForce
-    traffic: Traffic | None
+    traffic: HopTraffic | None
 
 
-def asked_by(job: Subject) -> Asked:
+def request_of(job: DiagnosedJob) -> JobRequest:
     profile, traffic = job.claim.profile, job.traffic
     spec = profile.spec if profile else None
     lossless = traffic if traffic and traffic.lossless else None
     pfc = lossless and ((spec and spec.pfc) or lossless.pfc)
-    return Asked(
+    return JobRequest(
         profile=profile.name if profile else None,
         traffic=traffic,
         ecn=((spec and spec.ecn) or lossless.ecn) if lossless else None,
@@ -103,7 +103,7 @@ def asked_by(job: Subject) -> Asked:
     )
 
 
-def settings_of(qos: PortQos, traffic: TrafficClass) -> Settings:
+def settings_of(qos: PortQos, traffic: TrafficClass) -> ClassSettings:
     queue, group = qos.queue(traffic.dscp), qos.group(traffic.dscp)
     wred, scheduler = qos.wred(queue), qos.scheduler(queue)
     marking = Marking(
@@ -112,7 +112,7 @@ def settings_of(qos: PortQos, traffic: TrafficClass) -> Settings:
         whole(wred.get("green_drop_probability")) or 100,
     )
     alpha = str(qos.buffer(group).get("dynamic_th"))
-    return Settings(
+    return ClassSettings(
         queue=queue,
         priority_group=group,
         is_lossless=not qos.why_lossy(traffic),
@@ -129,33 +129,33 @@ def balancing_of(config: Config, port: str) -> LoadBalancing:
     return _ASSIGN_MODES.get(str(mode), "Hash")
 
 
-def hops_of(scene: Scene) -> list[Hop]:
-    """Up from the hosts, and down again."""
-    job, settings = scene.job, cache(_settings)
-    isolation = dict(_isolation(scene))
+def hops_of(view: PathView) -> list[Hop]:
+    """Returns the hops in path order: up from the hosts, and down again."""
+    job, settings = view.job, cache(_settings)
+    isolation = dict(_isolation(view))
     alike = defaultdict(list)
-    for port in (port for port in job.path if port.switch in scene.configs):
-        config, (order, name, is_up) = scene.configs[port.switch], _place(job, port)
+    for port in (port for port in job.path if port.switch in view.configs):
+        config, (order, name, is_up) = view.configs[port.switch], _place(job, port)
         in_force = InForce(
-            scene.gbps(port),
-            settings(job, scene.qos(port)),
+            view.gbps(port),
+            settings(job, view.qos(port)),
             port.name in config.get("PFC_WD", {}),
             balancing_of(config, port.name) if is_up else None,
             isolation.get(port),
         )
         alike[order, name, in_force].append(port)
     return [
-        Hop(name, ports, in_force, _traffic(scene, ports))
+        Hop(name, ports, in_force, _traffic(view, ports))
         for (_, name, in_force), ports in sorted(alike.items(), key=lambda h: (h[0][0], -len(h[1])))
     ]
 
 
-def _settings(job: Subject, qos: PortQos) -> Settings | None:
+def _settings(job: DiagnosedJob, qos: PortQos) -> ClassSettings | None:
     return settings_of(qos, job.traffic) if job.traffic else None
 
 
-def _place(job: Subject, port: PortId) -> tuple[tuple[int, ...], str, bool]:
-    """Where it sorts, what its hop is called, and whether it leads up."""
+def _place(job: DiagnosedJob, port: PortId) -> tuple[tuple[int, ...], str, bool]:
+    """Returns a port's sort key, the name of its hop, and whether it is an uplink."""
     if not (far := job.links.get(port)):
         return (0,), HOST_PORTS, False
     here, there = job.tier(port.switch), job.tier(far.switch)
@@ -165,9 +165,9 @@ def _place(job: Subject, port: PortId) -> tuple[tuple[int, ...], str, bool]:
     return (2, -here, -there), name, False
 
 
-def _isolation(scene: Scene) -> Iterator[tuple[PortId, str]]:
-    for leaf, ports in scene.job.leaves.items():
-        if reading := scene.readings.get(leaf):
+def _isolation(view: PathView) -> Iterator[tuple[PortId, str]]:
+    for leaf, ports in view.job.leaves.items():
+        if reading := view.readings.get(leaf):
             tables = acl_tables(reading.config, reading.acl_status)
             ours = [table for table in tables if table.name.startswith("RW_")]
             for port in ports:
@@ -179,19 +179,21 @@ def _isolation(scene: Scene) -> Iterator[tuple[PortId, str]]:
                     yield port, "Enforced" if has_permit else "NoPermit"
 
 
-def _traffic(scene: Scene, ports: list[PortId]) -> Traffic | None:
-    if not (ports := [*filter(scene.is_counted, ports)]):
+def _traffic(view: PathView, ports: list[PortId]) -> HopTraffic | None:
+    if not (ports := [*filter(view.is_counted, ports)]):
         return None
-    priority = scene.job.traffic.pfc_priority if scene.job.traffic else 0
-    loads, queues = [*map(scene.load, ports)], [*map(scene.own_queue, ports)]
+    priority = view.job.traffic.pfc_priority if view.job.traffic else 0
+    loads, queues = [*map(view.load, ports)], [*map(view.own_queue, ports)]
     marking = [queue for queue in queues if queue.marked_packets is not None]
     sent = sum(queue.sent_packets for queue in marking)
-    on_arrival = (scene.did(port).groups.get(priority) for port in ports)
-    return Traffic(
+    on_arrival = (view.activity_of(port).groups.get(priority) for port in ports)
+    return HopTraffic(
         mean_load=sum(loads) / len(loads),
         most_load=max(loads),
         marked_share=sum(queue.marked_packets or 0 for queue in marking) / sent if sent else None,
-        pauses_received=sum(scene.did(port).pauses_received.get(priority, 0) for port in ports),
-        pauses_sent=sum(scene.did(port).pauses_sent.get(priority, 0) for port in ports),
+        pauses_received=sum(
+            view.activity_of(port).pauses_received.get(priority, 0) for port in ports
+        ),
+        pauses_sent=sum(view.activity_of(port).pauses_sent.get(priority, 0) for port in ports),
         dropped_packets=sum(each.dropped_packets for each in (*queues, *on_arrival) if each),
     )

@@ -1,12 +1,12 @@
-"""Isolation in the job's way: it is not yet let in, or its packets meet a drop."""
+"""Finds isolation that blocks the job: its start gate is closed, or a rule drops its packets."""
 
 from collections.abc import Iterator
 from functools import cache
 
 from railwright.common.text import counted
+from railwright.diagnose.evidence import PathView
 from railwright.diagnose.findings import Cause, Finding
 from railwright.diagnose.rules_of_thumb import DISCARDS
-from railwright.diagnose.scene import Scene
 from railwright.topology.addresses import AddressSet
 from railwright.topology.cabling import PortId
 from railwright.topology.topology import Group
@@ -17,19 +17,19 @@ from railwright.verify.model.packets import IP, sent_from, sent_to
 from railwright.verify.model.traffic import ROCE
 
 _RELEASED = ("Auditing", "Observing", "IsolationOpen")
-"""Reasons for which an intent is not Ready, and its pods start nonetheless."""
+"""The reasons for which an intent is not Ready, but its pods still start."""
 
 
-def check_gate(scene: Scene) -> Iterator[Finding]:
-    ready = next((c for c in scene.job.intent.status.conditions if c.type == "Ready"), None)
+def check_gate(view: PathView) -> Iterator[Finding]:
+    ready = next((c for c in view.job.intent.status.conditions if c.type == "Ready"), None)
     if ready and ready.status != "True" and ready.reason not in _RELEASED:
         evidence = f"its intent is not Ready since {ready.last_transition_time}: {ready.message}"
         yield Finding(Cause.HELD_AT_GATE, None, evidence, f"see {ready.reason} in the runbook")
 
 
-def check_isolation(scene: Scene) -> Iterator[Finding]:
-    job, hosts = scene.job, scene.topology.hosts
-    placement = Placement(scene.topology, dict.fromkeys(job.hosts, job.claim.owner), {}, {})
+def check_isolation(view: PathView) -> Iterator[Finding]:
+    job, hosts = view.job, view.topology.hosts
+    placement = Placement(view.topology, dict.fromkeys(job.hosts, job.claim.owner), {}, {})
 
     @cache
     def members(group: Group) -> AddressSet:
@@ -37,7 +37,7 @@ def check_isolation(scene: Scene) -> Iterator[Finding]:
         return AddressSet.of(span for port in ports for span in placement.reached_at(port))
 
     for leaf, ports in job.leaves.items():
-        if not (reading := scene.readings.get(leaf)):
+        if not (reading := view.readings.get(leaf)):
             continue
         tables = [t for t in acl_tables(reading.config, reading.acl_status) if t.is_ingress]
         cuts = {}
@@ -46,9 +46,9 @@ def check_isolation(scene: Scene) -> Iterator[Finding]:
             if cut := _cut(port, tables, own, members(hosts[port].group)):
                 cuts[port] = cut
         if cuts:
-            yield _members_cut(scene, cuts)
+            yield _members_cut(view, cuts)
         else:
-            yield from _strays(scene, ports, tables)
+            yield from _denied_senders(view, ports, tables)
 
 
 def _cut(
@@ -60,29 +60,31 @@ def _cut(
     return next(((rule, lost.destinations) for rule, lost in drops), None)
 
 
-def _hits(scene: Scene, switch: str, rule: AclRule) -> int:
-    activity = scene.activities.get(switch)
+def _hits(view: PathView, switch: str, rule: AclRule) -> int:
+    activity = view.activities.get(switch)
     return activity.rule_hits.get(rule.name, 0) if activity else 0
 
 
-def _members_cut(scene: Scene, cuts: dict[PortId, tuple[AclRule, AddressSet]]) -> Finding:
+def _members_cut(view: PathView, cuts: dict[PortId, tuple[AclRule, AddressSet]]) -> Finding:
     first, *rest = cuts
     rule, lost = cuts[first]
-    hits = _hits(scene, first.switch, rule)
+    hits = _hits(view, first.switch, rule)
     evidence = f"{rule.name} drops what it sends to the job's own {lost.prefixes()[0]}"
     evidence += f", and counted {counted(hits, 'packet')}" if hits else ""
     remedy = "take the job's addresses out of that rule"
     if rule.name.startswith("RW_"):
         remedy = "its permit is not Active; run `railwright apply`, or see this Switch's status"
-    figures = {"droppedPackets": hits} if first.switch in scene.activities else {}
+    figures = {"droppedPackets": hits} if first.switch in view.activities else {}
     return Finding(Cause.ISOLATION_DROPS, first, evidence, remedy, figures, tuple(rest))
 
 
-def _strays(scene: Scene, ports: list[PortId], tables: list[AclTable]) -> Iterator[Finding]:
-    """A drop rule counts for all ports together, so the ports' own discards say whose it was."""
+def _denied_senders(
+    view: PathView, ports: list[PortId], tables: list[AclTable]
+) -> Iterator[Finding]:
+    """Finds hosts that hit a deny rule. Its counter is shared, so port discards identify them."""
     rules = (rule for table in tables if table.name.startswith("RW_") for rule in table.rules)
-    hits = sum(_hits(scene, ports[0].switch, rule) for rule in rules if rule.drops)
-    discards = {port: _unexplained_discards(scene, port) for port in ports}
+    hits = sum(_hits(view, ports[0].switch, rule) for rule in rules if rule.drops)
+    discards = {port: _unexplained_discards(view, port) for port in ports}
     senders = sorted((p for p in ports if discards[p] >= DISCARDS), key=lambda p: -discards[p])
     if senders and hits >= DISCARDS:
         first, *rest = senders
@@ -95,8 +97,10 @@ def _strays(scene: Scene, ports: list[PortId], tables: list[AclTable]) -> Iterat
         yield Finding(Cause.ISOLATION_DROPS, first, evidence, remedy, figures, tuple(rest))
 
 
-def _unexplained_discards(scene: Scene, port: PortId) -> int:
-    """Buffers are polled at other moments than ports, so their drops cannot be subtracted."""
-    did = scene.did(port)
-    has_other_cause = did.receive_errors or any(g.dropped_packets for g in did.groups.values())
-    return 0 if has_other_cause else did.receive_discards
+def _unexplained_discards(view: PathView, port: PortId) -> int:
+    """Returns zero if buffers also dropped: they are polled separately, so cannot be subtracted."""
+    activity = view.activity_of(port)
+    has_other_cause = activity.receive_errors or any(
+        g.dropped_packets for g in activity.groups.values()
+    )
+    return 0 if has_other_cause else activity.receive_discards

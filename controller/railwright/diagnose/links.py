@@ -1,4 +1,4 @@
-"""Links that the job should have, and that are down or carry no route."""
+"""Finds links on the job's path that are down or carry no routes."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,67 +6,67 @@ from dataclasses import replace
 
 from railwright.common.text import counted, listed
 from railwright.configdb.limits import is_up
+from railwright.diagnose.evidence import PathView
 from railwright.diagnose.findings import Cause, Finding, Note
 from railwright.diagnose.rules_of_thumb import IDLE
-from railwright.diagnose.scene import Scene
 from railwright.topology.addresses import host_part
 from railwright.topology.cabling import PortId
 from railwright.verify.model.treatment import Treatments
 from railwright.verify.transport.network import Network
 
 _CABLE = "check the cable and its optics; see `show interfaces status`"
-_START = "apply the base, or run `config interface startup`"
+_START = "apply the static configuration, or run `config interface startup`"
 
 
-def check_links(scene: Scene) -> Iterator[Finding | Note]:
-    job = scene.job
+def check_links(view: PathView) -> Iterator[Finding | Note]:
+    job = view.job
     for port in job.hosts:
-        if why := _why_down(scene, port):
+        if why := _why_down(view, port):
             evidence = f"the link to {job.peer(port)} is down"
             yield Finding(Cause.HOST_LINK_DOWN, port, evidence, why)
-    yield from _by_switch(scene, dict(_missing(scene)))
+    yield from _by_switch(view, dict(_missing(view)))
     if drained := [name for name in job.switches if job.is_drained(name) and job.tier(name)]:
         yield Note(f"In Maintenance, so the job has fewer paths: {listed(drained)}.")
 
 
-def _missing(scene: Scene) -> Iterator[tuple[PortId, Finding]]:
-    """By each link's lower end."""
-    job = scene.job
-    network = Network(scene.topology, scene.configs, Treatments([], scene.configs))
+def _missing(view: PathView) -> Iterator[tuple[PortId, Finding]]:
+    """Yields a finding for each unusable link, at its lower end."""
+    job = view.job
+    network = Network(view.topology, view.configs, Treatments([], view.configs))
     unused = {end: link.blocked_by for link in network.unused for end in (link.near, link.far)}
     for port, far in job.links.items():
         is_lower = (job.tier(port.switch), port) < (job.tier(far.switch), far)
         if not is_lower or job.is_drained(far.switch):
             continue
         link = f"the link to {far}"
-        if remedy := _why_down(scene, port) or _why_down(scene, far):
+        if remedy := _why_down(view, port) or _why_down(view, far):
             yield port, Finding(Cause.UPLINK_DOWN, port, f"{link} is down", remedy)
-        elif fault := unused.get(port):
-            evidence = f"{link} carries no route: {fault[0]} {fault[1]}"
-            remedy = "apply the base, or correct BGP by hand where the underlay is External"
+        elif blocked := unused.get(port):
+            evidence = f"{link} carries no route: {blocked[0]} {blocked[1]}"
+            remedy = "apply the static configuration, or fix BGP by hand in an External underlay"
             yield port, Finding(Cause.UPLINK_UNROUTED, port, evidence, remedy)
-        elif _lacks_session(scene, port, far) or _lacks_session(scene, far, port):
+        elif _lacks_session(view, port, far) or _lacks_session(view, far, port):
             evidence = f"{link} is up, but its BGP session is not Established"
             remedy = "see `show ip bgp summary` at both ends"
             yield port, Finding(Cause.UPLINK_UNROUTED, port, evidence, remedy)
 
 
-def _why_down(scene: Scene, port: PortId) -> str:
-    """As a remedy."""
-    if not (reading := scene.readings.get(port.switch)):
+def _why_down(view: PathView, port: PortId) -> str:
+    """Returns a hint for fixing a port that is down, or "" if it is up."""
+    if not (reading := view.readings.get(port.switch)):
         return ""
     if not is_up(reading.config, port.name):
         return f"{port} is shut; {_START}"
     return _CABLE if reading.health and port.name not in reading.health.links else ""
 
 
-def _lacks_session(scene: Scene, port: PortId, far: PortId) -> bool:
-    """What a switch shows of a session can lag by 15 s, so traffic has the last word."""
-    reading = scene.readings.get(port.switch)
-    if not (reading and reading.health) or scene.load(port) >= IDLE:
+def _lacks_session(view: PathView, port: PortId, far: PortId) -> bool:
+    """Whether BGP is down on an idle link. Its state can lag by 15 s, so traffic overrides it."""
+    reading = view.readings.get(port.switch)
+    if not (reading and reading.health) or view.load(port) >= IDLE:
         return False
-    # An unnumbered session goes by its port.
-    names = (port.name, *map(host_part, scene.topology.ports[far].addresses))
+    # An unnumbered session is keyed by its port.
+    names = (port.name, *map(host_part, view.topology.ports[far].addresses))
     sessions = reading.config.get("BGP_NEIGHBOR", {})
     configured = {name for name in names if name in sessions or f"default|{name}" in sessions}
     possible = reading.health.sessions | reading.health.unseen
@@ -75,9 +75,9 @@ def _lacks_session(scene: Scene, port: PortId, far: PortId) -> bool:
     )
 
 
-def _by_switch(scene: Scene, missing: dict[PortId, Finding]) -> Iterator[Finding]:
-    """Where a switch has lost every link, it is the switch that failed."""
-    job, ends = scene.job, defaultdict(list)
+def _by_switch(view: PathView, missing: dict[PortId, Finding]) -> Iterator[Finding]:
+    """Merges the findings of a switch that has lost all its links into one about the switch."""
+    job, ends = view.job, defaultdict(list)
     for port, far in job.links.items() if missing else ():
         ends[port.switch].append(port if port in missing else far)
     for switch in sorted(ends, key=job.tier, reverse=True):

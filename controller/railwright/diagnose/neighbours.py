@@ -1,8 +1,8 @@
-"""Others who fill the links that the job needs.
+"""Finds other jobs that fill the links that this job needs.
 
-A link's counters do not say whose bytes they are. But whatever crosses a switch's uplinks beyond
-all that the job's own NICs below it sent is someone else's, and likewise on the way down. And a
-collective that goes on beyond the switch sends at least one NIC's worth out on each rail.
+A link's counters do not identify senders. But any traffic on a switch's uplinks beyond what the
+job's own NICs below it sent is someone else's, and likewise downwards. Also, a collective that
+extends beyond the switch sends at least one NIC's traffic out on each rail.
 """
 
 from collections import Counter, defaultdict
@@ -10,25 +10,25 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from railwright.common.text import counted, listed
+from railwright.diagnose.evidence import PathView
 from railwright.diagnose.findings import Cause, Finding, Note
 from railwright.diagnose.rules_of_thumb import CROWDED, FULL, HELD_BACK, IDLE, SKEW
-from railwright.diagnose.scene import Scene
 from railwright.topology.cabling import PortId
 
 _Rate = Callable[[PortId], float]
 
 
-def check_neighbours(scene: Scene) -> Iterator[Finding | Note]:
-    job, crowded, narrow = scene.job, defaultdict(list), []
+def check_neighbours(view: PathView) -> Iterator[Finding | Note]:
+    job, crowded, narrow = view.job, defaultdict(list), []
     for switch, uplinks in job.uplinks.items():
         for is_up in (True, False):
-            if finding := _crowding(scene, switch, uplinks, is_up=is_up):
+            if finding := _crowding(view, switch, uplinks, is_up=is_up):
                 crowded[finding.culprit].append(finding)
-        if all(scene.load(port) >= FULL for port in uplinks):
+        if all(view.load(port) >= FULL for port in uplinks):
             narrow.append(switch)
     if narrow and not crowded:
         yield Note(f"Every uplink of {listed(narrow)} is full; `predict` says what would help.")
-    # One neighbour crowds the way up from its leaves and the way down to them: that is one cause.
+    # A neighbour fills both the uplinks and the downlinks of its leaves, which is one cause.
     for findings in crowded.values():
         first, *rest = sorted(
             findings, key=lambda finding: -round(finding.figures["othersShare"], 2)
@@ -39,22 +39,22 @@ def check_neighbours(scene: Scene) -> Iterator[Finding | Note]:
         yield Note(f"It shares NICs with {listed(sharing)}, and counters cannot tell them apart.")
 
 
-def _crowding(scene: Scene, switch: str, uplinks: list[PortId], *, is_up: bool) -> Finding | None:
-    job = scene.job
-    outer: _Rate = scene.sent_gbps if is_up else scene.received_gbps
-    inner: _Rate = scene.received_gbps if is_up else scene.sent_gbps
-    full = [port for port in uplinks if outer(port) >= FULL * scene.gbps(port)]
+def _crowding(view: PathView, switch: str, uplinks: list[PortId], *, is_up: bool) -> Finding | None:
+    job = view.job
+    outer: _Rate = view.sent_gbps if is_up else view.received_gbps
+    inner: _Rate = view.received_gbps if is_up else view.sent_gbps
+    full = [port for port in uplinks if outer(port) >= FULL * view.gbps(port)]
     total = sum(map(outer, uplinks))
-    # Where its fellows have room to spare, it is the hash that filled a link.
+    # If the other uplinks have spare capacity, the cause is hashing and not a neighbour.
     if not full or max(map(outer, full)) > (1 + SKEW) * total / len(uplinks):
         return None
-    ours, theirs = _below(scene, switch, inner)
-    own, line = sum(map(inner, ours)), sum(map(scene.gbps, ours))
+    ours, theirs = _below(view, switch, inner)
+    own, line = sum(map(inner, ours)), sum(map(view.gbps, ours))
     if not theirs or not IDLE * line <= own < HELD_BACK * line:
         return None
     others = total - own
     if others < CROWDED * total and switch not in job.leaves:
-        theirs = _least_crossing(scene, switch, inner)
+        theirs = _least_crossing(view, switch, inner)
         others = min(theirs.total(), total)
     if others < CROWDED * total:
         return None
@@ -70,52 +70,50 @@ def _crowding(scene: Scene, switch: str, uplinks: list[PortId], *, is_up: bool) 
     return Finding(Cause.NOISY_NEIGHBOUR, first, evidence, remedy, figures, tuple(rest), culprit)
 
 
-def _below(scene: Scene, switch: str, rate: _Rate) -> tuple[list[PortId], Counter[str]]:
-    """The job's ports under a switch, and the Gb/s of each other user that can leave its leaf."""
-    job, ours, theirs = scene.job, [], Counter[str]()
-    switches = [*scene.topology.redundancy.mates(switch)]
+def _below(view: PathView, switch: str, rate: _Rate) -> tuple[list[PortId], Counter[str]]:
+    """Returns the job's ports below a switch, and other users' Gb/s that can leave their leaf."""
+    job, ours, theirs = view.job, [], Counter[str]()
+    switches = [*view.topology.redundancy.mates(switch)]
     for name in switches:
         for port in job.ports_of(name):
-            far = scene.topology.far_end(port)
+            far = view.topology.far_end(port)
             if port in job.claim.ports:
                 ours.append(port)
-            elif not far and rate(port) and _leaves_its_leaf(scene, port):
+            elif not far and rate(port) and _leaves_its_leaf(view, port):
                 theirs.update({job.user_of(port): rate(port)})
             elif far and job.tier(far.switch) < job.tier(name) and far.switch not in switches:
-                if far.switch in scene.activities:
+                if far.switch in view.activities:
                     switches.append(far.switch)
                 elif far.switch not in job.leaves and rate(port):
-                    theirs.update({_users_of(scene, far.switch): rate(port)})
+                    theirs.update({_users_of(view, far.switch): rate(port)})
     return ours, theirs
 
 
-def _least_crossing(scene: Scene, switch: str, rate: _Rate) -> Counter[str]:
-    """In Gb/s for each other job, shared among the switches that serve the same leaves."""
-    job, ports, crossing = scene.job, scene.topology.ports, Counter[str]()
+def _least_crossing(view: PathView, switch: str, rate: _Rate) -> Counter[str]:
+    """Returns the least Gb/s that each other job sends through a switch, given its peers."""
+    job, ports, crossing = view.job, view.topology.ports, Counter[str]()
     below = job.below[switch]
     tier = (name for name in job.uplinks if job.tier(name) == job.tier(switch))
-    fellows = sum(not below.isdisjoint(job.below[name]) for name in tier)
+    peers = sum(not below.isdisjoint(job.below[name]) for name in tier)
     for key, claim in job.others.items():
         beyond = {ports[port].peer.rail for port in claim.ports if port.switch not in below}
         rails = defaultdict(list)
         for port in claim.ports - job.claim.ports:
-            if port.switch in below and scene.is_counted(port):
+            if port.switch in below and view.is_counted(port):
                 rails[ports[port].peer.rail].append(rate(port))
-        crossing.update({key: sum(min(rails[rail]) for rail in beyond & rails.keys()) / fellows})
+        crossing.update({key: sum(min(rails[rail]) for rail in beyond & rails.keys()) / peers})
     return crossing
 
 
-def _leaves_its_leaf(scene: Scene, port: PortId) -> bool:
-    """Whether its user has a port on the same rail of another leaf, or is unknown."""
-    job, ports = scene.job, scene.topology.ports
+def _leaves_its_leaf(view: PathView, port: PortId) -> bool:
+    """Whether the port's user is unknown, or has a port on the same rail of another leaf."""
+    job, ports = view.job, view.topology.ports
     claims = [job.others[key] for key in job.neighbours.get(port, ())]
     rail = ports[port].peer.rail
     peers = (peer for claim in claims for peer in claim.ports if peer.switch != port.switch)
     return not claims or any(ports[peer].peer.rail in (rail, None) for peer in peers)
 
 
-def _users_of(scene: Scene, switch: str) -> str:
-    jobs = {
-        key for port in scene.job.ports_of(switch) for key in scene.job.neighbours.get(port, ())
-    }
+def _users_of(view: PathView, switch: str) -> str:
+    jobs = {key for port in view.job.ports_of(switch) for key in view.job.neighbours.get(port, ())}
     return listed(sorted(jobs)) or f"whatever is under {switch}"

@@ -1,8 +1,8 @@
-"""A member that holds the others up.
+"""Finds a member of the job that slows the others down.
 
-A collective brings every rank down to the slowest, so a slow GPU leaves all NICs equally slow,
-and no counter names it. Counters do show a link slower than its fellows, a NIC that carries far
-less than they do, and a NIC that pauses (which `pauses.py` finds).
+A collective runs at the speed of its slowest rank, so a slow GPU slows all NICs equally and no
+counter identifies it. Counters do show a link that is slower than the rest, a NIC that carries far
+less, and a NIC that sends pauses (which `pauses.py` finds).
 """
 
 from collections import defaultdict
@@ -10,51 +10,50 @@ from collections.abc import Iterator
 from dataclasses import replace
 from statistics import median, median_high
 
+from railwright.diagnose.evidence import PathView
 from railwright.diagnose.findings import Cause, Finding
 from railwright.diagnose.rules_of_thumb import FEW, IDLE, LAGGING
-from railwright.diagnose.scene import Scene
 from railwright.topology.cabling import PortId
 
 
-def check_stragglers(scene: Scene) -> Iterator[Finding]:
-    # A job may use its rails unequally, so each NIC is set against those of its own rail.
+def check_stragglers(view: PathView) -> Iterator[Finding]:
+    # A job may use its rails unequally, so each NIC is compared with others on its own rail.
     rails = defaultdict(list)
-    for port in scene.job.hosts:
-        if port.switch in scene.configs:
-            rails[scene.topology.hosts[port].group, scene.topology.ports[port].peer.rail].append(
-                port
-            )
+    for port in view.job.hosts:
+        if port.switch in view.configs:
+            rail = view.topology.ports[port].peer.rail
+            rails[view.topology.hosts[port].group, rail].append(port)
     by_node = defaultdict(list)
     for ports in rails.values():
-        for port, finding in (_lagging(scene, ports) | _slow_links(scene, ports)).items():
-            by_node[scene.topology.hosts[port].node, finding.cause].append(finding)
+        for port, finding in (_lagging(view, ports) | _slow_links(view, ports)).items():
+            by_node[view.topology.hosts[port].node, finding.cause].append(finding)
     for first, *rest in by_node.values():
         also = tuple(port for finding in rest for port in finding.ports)
         yield replace(first, also=also)
 
 
-def _slow_links(scene: Scene, ports: list[PortId]) -> dict[PortId, Finding]:
-    usual = median_high(map(scene.gbps, ports))
+def _slow_links(view: PathView, ports: list[PortId]) -> dict[PortId, Finding]:
+    usual = median_high(map(view.gbps, ports))
     return {
         port: Finding(
             Cause.STRAGGLER,
             port,
             f"its link runs at {gbps} Gb/s, and the job's others on that rail at {usual}",
-            "set the port's speed right, or keep this node out of jobs with faster ones",
+            "correct the port's speed, or keep this node out of jobs with faster ones",
             {"linkGbps": gbps, "usualGbps": usual},
         )
         for port in ports
-        if (gbps := scene.gbps(port)) < usual
+        if (gbps := view.gbps(port)) < usual
     }
 
 
-def _lagging(scene: Scene, ports: list[PortId]) -> dict[PortId, Finding]:
-    rates = {port: scene.received_gbps(port) for port in ports if scene.is_counted(port)}
+def _lagging(view: PathView, ports: list[PortId]) -> dict[PortId, Finding]:
+    rates = {port: view.received_gbps(port) for port in ports if view.is_counted(port)}
     usual = median(rates.values()) if rates else 0.0
     slow = {
         port: gbps
         for port, gbps in rates.items()
-        if gbps < LAGGING * usual and usual >= IDLE * scene.gbps(port)
+        if gbps < LAGGING * usual and usual >= IDLE * view.gbps(port)
     }
     if len(slow) > FEW * len(rates):
         return {}
@@ -62,7 +61,7 @@ def _lagging(scene: Scene, ports: list[PortId]) -> dict[PortId, Finding]:
         port: Finding(
             Cause.LAGGING_NIC,
             port,
-            f"{scene.job.peer(port)} sends {gbps:,.0f} Gb/s, and the job's other NICs on that "
+            f"{view.job.peer(port)} sends {gbps:,.0f} Gb/s, and the job's other NICs on that "
             f"rail {usual:,.0f}",
             "check that NCCL uses this NIC, and the node's GPUs and PCIe links",
             {"sentGbps": gbps, "usualGbps": usual},

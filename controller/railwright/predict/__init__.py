@@ -1,22 +1,4 @@
-"""A flow-level model of how fast a job's collectives should run. Start at `predictor.py`."""
+"""A flow-level model of how fast a job's collectives should run on a fabric.
 
-from railwright.predict.collectives import PAYLOAD_SHARE, Collective, bus_bandwidth, bus_factor
-from railwright.predict.predictor import NoCollective, Predictor
-from railwright.predict.results import Advice, Assumptions, Bottleneck, Outage, Prediction, Trial
-from railwright.predict.scale_up import with_declared_scale_up
-
-__all__ = [
-    "PAYLOAD_SHARE",
-    "Advice",
-    "Assumptions",
-    "Bottleneck",
-    "Collective",
-    "NoCollective",
-    "Outage",
-    "Prediction",
-    "Predictor",
-    "Trial",
-    "bus_bandwidth",
-    "bus_factor",
-    "with_declared_scale_up",
-]
+Start at `predictor.py`. `results.py` has the inputs and outputs, and `scenario.py` runs one job.
+"""

@@ -1,4 +1,4 @@
-"""Bus bandwidth as nccl-tests defines it, and what a collective takes however small it is."""
+"""Bus bandwidth as nccl-tests defines it, and the fixed latency of a collective."""
 
 import math
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 Collective = Literal["AllReduce", "AllGather", "ReduceScatter", "AllToAll"]
 
 PAYLOAD_SHARE = 4096 / (4096 + 82)
-"""Of a link's bits, with RoCEv2's largest packet: 392 of 400 Gb/s, as `ib_write_bw` measures."""
+"""The payload's share of RoCEv2's largest packet: 392 of 400 Gb/s, as `ib_write_bw` measures."""
 
 # Microseconds, from NCCL's own tuning model for its low-latency protocol.
 _LAUNCH, _STEP_INSIDE, _STEP_BETWEEN, _TREE_STEP_BETWEEN = 4.0, 0.5, 2.7, 5.0
@@ -17,12 +17,12 @@ def bus_factor(collective: Collective, ranks: int) -> float:
 
 
 def bus_bandwidth(collective: Collective, ranks: int, size_bytes: float, seconds: float) -> float:
-    """In GB/s. For all-gather and reduce-scatter the size is that of the whole array."""
+    """Returns GB/s. For all-gather and reduce-scatter, the size is that of the whole array."""
     return size_bytes / seconds * bus_factor(collective, ranks) / 1e9
 
 
 def latency_seconds(collective: Collective, ranks: int, domains: int, round_trip: float) -> float:
-    """With NCCL's quickest algorithm. `round_trip` is that of the longest fibre, in seconds."""
+    """Assumes NCCL's fastest algorithm. `round_trip` is the longest fibre's, in seconds."""
     ring = (ranks - domains) * _STEP_INSIDE + (domains - 1) * _STEP_BETWEEN
     if collective == "AllToAll":
         steps, trips = _STEP_BETWEEN if domains > 1 else _STEP_INSIDE, 0.5

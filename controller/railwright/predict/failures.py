@@ -1,4 +1,4 @@
-"""Every single failure, sorted into the few kinds that differ for a job."""
+"""Groups all single failures into the few cases that affect a job differently."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from railwright.predict.forwarding import sums
-from railwright.predict.scene import Run, Scene
+from railwright.predict.scenario import Scenario, Simulation
 from railwright.predict.wiring import Flags, Floats
 from railwright.topology.cabling import PortId
 
 _NAMES = "leaf", "spine", "super-spine", "border"
 _SMALL_FABRIC_LINKS, _MOST_IF_SMALL, _MOST_IF_LARGE = 4096, 16, 2
-"""How many differently loaded failures of one kind are run."""
+"""Limits on how many differently loaded failures of one kind are simulated."""
 
 Part = PortId | str
-"""A link by either of its ports, or a Switch."""
+"""A link, named by either of its ports, or a Switch."""
 
 
 class Case(NamedTuple):
@@ -31,18 +31,21 @@ class _Load(NamedTuple):
     others: float
 
 
-def cases(scene: Scene, run: Run, near: Flags) -> Iterator[Case]:
-    """Those that its traffic would meet, and those among `near` that would move a neighbour's.
+def cases(scenario: Scenario, run: Simulation, near: Flags) -> Iterator[Case]:
+    """Yields the failures on the job's path, and those in `near` that would reroute a neighbour.
 
-    Parts are alike if they stand alike in the fabric and carry the same load.
+    Parts are equivalent if they have the same position in the fabric and carry the same load.
     """
-    wiring = scene.wiring
+    wiring = scenario.wiring
     own = np.zeros(len(wiring))
     own[run.links] = run.mean * run.ceiling
     is_near = near[wiring.tail] & near[wiring.head] & (wiring.tail != wiring.head)
-    others = np.where(is_near, scene.crowd.mean, 0)
+    others = np.where(is_near, scenario.background.mean, 0)
     kinds: dict[tuple[str, Hashable], dict[_Load, list[Part]]] = defaultdict(dict)
-    for name, shape, load, part in (*_cables(scene, own, others), *_switches(scene, own, others)):
+    for name, shape, load, part in (
+        *_cables(scenario, own, others),
+        *_switches(scenario, own, others),
+    ):
         name = name if load.own else f"neighbour's {name}"
         kinds[name, shape].setdefault(load, []).append(part)
     most = _MOST_IF_SMALL if len(wiring) <= _SMALL_FABRIC_LINKS else _MOST_IF_LARGE
@@ -60,12 +63,12 @@ def _loads(own: Floats, others: Floats) -> Iterator[tuple[int, _Load]]:
 
 
 def _cables(
-    scene: Scene, own: Floats, others: Floats
+    scenario: Scenario, own: Floats, others: Floats
 ) -> Iterator[tuple[str, Hashable, _Load, Part]]:
-    wiring, is_up = scene.wiring, scene.forwarding.is_up
+    wiring, is_up = scenario.wiring, scenario.forwarding.is_up
     _, pair = np.unique(wiring.tail * len(wiring.boxes) + wiring.head, return_inverse=True)
     parallel = np.bincount(pair, is_up)[pair].tolist()
-    degrees = _degrees(scene)
+    degrees = _degrees(scenario)
     tails, heads, tiers = wiring.tail.tolist(), wiring.head.tolist(), wiring.tier.tolist()
     for cable, load in _loads(own[::2] + own[1::2], others[::2] + others[1::2]):
         link = 2 * cable + (tiers[tails[2 * cable]] > tiers[heads[2 * cable]])
@@ -79,9 +82,9 @@ def _cables(
 
 
 def _switches(
-    scene: Scene, own: Floats, others: Floats
+    scenario: Scenario, own: Floats, others: Floats
 ) -> Iterator[tuple[str, Hashable, _Load, Part]]:
-    wiring, degrees = scene.wiring, _degrees(scene)
+    wiring, degrees = scenario.wiring, _degrees(scenario)
     names = [*wiring.switch_numbers]
     by_switch = (
         sums(wiring.switch, load + load[wiring.back], len(names)) for load in (own, others)
@@ -92,7 +95,7 @@ def _switches(
         yield kind, degrees[box], load, names[number]
 
 
-def _degrees(scene: Scene) -> list[int]:
-    wiring = scene.wiring
-    inner = scene.forwarding.is_up & (wiring.tail != wiring.head)
+def _degrees(scenario: Scenario) -> list[int]:
+    wiring = scenario.wiring
+    inner = scenario.forwarding.is_up & (wiring.tail != wiring.head)
     return [*map(int, np.bincount(wiring.tail[inner], minlength=len(wiring.boxes)))]

@@ -1,4 +1,4 @@
-"""The links that ECMP may choose at each switch, and what they carry if it splits evenly."""
+"""Each switch's ECMP next hops, and the load on each link if traffic is split evenly."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,17 +16,17 @@ from railwright.verify.transport.routing import Routes, Routing
 _MOST_CACHED_LINKS = 1 << 23
 
 
-class State(NamedTuple):
-    """What is out of service, and how switches weigh what is left."""
+class FailureState(NamedTuple):
+    """What is out of service, and whether ECMP is weighted."""
 
     down: frozenset[str] = frozenset()
     drained: frozenset[str] = frozenset()
     cut: frozenset[int] = frozenset()
-    """Cables."""
+    """The numbers of the failed cables."""
     is_weighted: bool = False
 
     @classmethod
-    def of(cls, topology: Topology) -> "State":
+    def of(cls, topology: Topology) -> "FailureState":
         specs, fabric = {n: s.spec for n, s in topology.switches.items()}, topology.fabric.spec
         return cls(
             frozenset(name for name, spec in specs.items() if not spec.forwards),
@@ -36,26 +36,26 @@ class State(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
-    """Every box's next hops toward one set of twins, which differ only in the last hop."""
+class NextHops:
+    """Every box's next hops to one `NodeSet`, whose members differ only in the last hop."""
 
     links: Ints
-    """In order of their tails, and then of their heads."""
+    """Sorted by tail, and then by head."""
     shares: Floats
-    """By link, of what its tail sends toward a destination."""
+    """By link, its share of what its tail sends to a destination."""
     first: Ints
-    """By box, as are the rest: where its links begin."""
+    """By box, like the next three fields: the index of its first link."""
     fan: Ints
-    """How many it chooses among. None, where it has no route."""
+    """The number of next hops, or zero if the box has no route."""
     is_last: Flags
     meters: Floats
-    """The longest way from it, over links between sites."""
+    """The length of the box's longest path, counting only links between sites."""
     steps: tuple[Ints, Ints, Floats]
-    """From twins, to twins, and what share. Last hops are left out."""
+    """Hops between node sets, as source, destination and share. Last hops are left out."""
 
 
 class Forwarding:
-    def __init__(self, wiring: Wiring, state: State) -> None:
+    def __init__(self, wiring: Wiring, state: FailureState) -> None:
         self.wiring, self.state = wiring, state
         self.is_up = ~self._touching(state.down) & (wiring.gbps > 0)
         self.is_up[[2 * cable + way for cable in state.cut for way in (0, 1)]] = False
@@ -63,19 +63,16 @@ class Forwarding:
         self._links = routed[np.lexsort((wiring.head[routed], wiring.tail[routed]))]
         nodes = self._nodes()
         self._routing = Routing(nodes)
-        self._numbers = {
-            node_set: number for number, node_set in enumerate(self._routing.node_sets)
-        }
-        self.node_sets = np.array(
-            [self._numbers[self._routing.node_set_of[n]] for n in nodes], np.intp
-        )
+        node_set_of = self._routing.node_set_of
+        self._numbers = {each: number for number, each in enumerate(self._routing.node_sets)}
+        self.node_sets = np.array([self._numbers[node_set_of[n]] for n in nodes], np.intp)
         self._sizes = np.bincount(self.node_sets)
         ranks = {node: n for node_set in self._numbers for n, node in enumerate(node_set.members)}
         self.rank = np.array([ranks[node] for node in nodes], np.intp)
-        """By box, its place among its twins."""
+        """By box, its index within its node set."""
         self._tails, self._heads = wiring.tail[self._links], wiring.head[self._links]
         self._pairs = self.node_sets[self._tails] * len(self._sizes) + self.node_sets[self._heads]
-        self._tables: dict[int, Table] = {}
+        self._tables: dict[int, NextHops] = {}
 
     def _touching(self, switches: frozenset[str]) -> Flags:
         wiring = self.wiring
@@ -86,7 +83,7 @@ class Forwarding:
         return all(name in self.state.drained or name in self.state.down for name in switches)
 
     def _undrained(self, usable: Flags) -> Flags:
-        """A drained ASIC's links are left only to a box that has no other way up."""
+        """Removes a drained ASIC's links, unless they are a box's only uplinks."""
         wiring = self.wiring
         in_use = (box.switches for box in wiring.boxes if not self._is_drained(box.switches))
         drained = self._touching(self.state.drained & {name for box in in_use for name in box})
@@ -106,19 +103,18 @@ class Forwarding:
         forget_internal_as(nodes)
         return nodes
 
-    def by_table(self, targets: Ints) -> Iterator[tuple[Table, Ints]]:
-        """Each table that leads to any of these boxes, and the indices of those."""
-        homes = self.node_sets[targets]
-        for target in np.flatnonzero(np.bincount(homes)).tolist():
+    def by_table(self, targets: Ints) -> Iterator[tuple[NextHops, Ints]]:
+        """Yields the table for each node set in `targets`, with the indices that it serves."""
+        sets = self.node_sets[targets]
+        for target in np.flatnonzero(np.bincount(sets)).tolist():
             if target not in self._tables:
                 if len(self._tables) * len(self._links) > _MOST_CACHED_LINKS:
                     self._tables.popitem()
-                self._tables[target] = self._table(
-                    self._routing.toward(self._routing.node_sets[target])
-                )
-            yield self._tables[target], np.flatnonzero(homes == target)
+                routes = self._routing.toward(self._routing.node_sets[target])
+                self._tables[target] = self._table(routes)
+            yield self._tables[target], np.flatnonzero(sets == target)
 
-    def _table(self, routes: Routes) -> Table:
+    def _table(self, routes: Routes) -> NextHops:
         numbers, count, boxes = self._numbers, len(self._sizes), len(self.node_sets)
         is_hop = np.zeros((count, count), bool)
         for node_set, hops in routes.next_hops.items():
@@ -129,14 +125,14 @@ class Forwarding:
         listed, copies = np.bincount(tails, minlength=boxes), len(routes.target.members)
         fan = np.where(is_last, listed // copies, listed)
         shares = 1 / fan[tails]
-        if self.state.is_weighted:  # Each next hop says how many paths it has, and no more.
+        if self.state.is_weighted:  # A next hop advertises only its own path count.
             weights = np.where(is_last[tails], 1, fan[heads])
             shares = np.where(is_last[tails], shares, weights / np.bincount(tails, weights)[tails])
         typical = ~is_last[tails] & (self.rank[tails] == 0)
         pairs, step = np.unique(self._pairs[chosen[typical]], return_inverse=True)
         steps = pairs // count, pairs % count, sums(step, shares[typical], len(pairs))
         meters = self._farthest(links, is_last)
-        return Table(links, shares, np.cumsum(listed) - listed, fan, is_last, meters, steps)
+        return NextHops(links, shares, np.cumsum(listed) - listed, fan, is_last, meters, steps)
 
     def _farthest(self, links: Ints, is_last: Flags) -> Floats:
         wiring = self.wiring
@@ -150,20 +146,20 @@ class Forwarding:
         return meters
 
     def ways(self, sources: Ints, targets: Ints) -> Floats:
-        """The metres between sites on each way, or infinity where there is no route."""
+        """Returns each path's metres between sites, or infinity if there is no route."""
         meters = np.zeros(len(sources))
         for table, at in self.by_table(targets):
             meters[at] = np.where(table.fan > 0, table.meters, np.inf)[sources[at]]
         return meters
 
     def spread(self, sources: Ints, targets: Ints, volumes: Floats) -> Floats:
-        """Each link's load if every switch splits exactly, which is also the mean over hashes.
+        """Returns each link's load under an exact split, which is also the mean over all hashes.
 
-        A switch splits over its own next hops, knowing nothing of the links beyond them.
+        A switch splits traffic over its own next hops, regardless of the links beyond them.
         """
         wiring, load = self.wiring, np.zeros(len(self.wiring))
         for table, at in self.by_table(targets):
-            # A column for each destination, and one of zeros for the other twins.
+            # A column for each destination, and one of zeros for the set's other members.
             wanted, columns = np.unique(targets[at], return_inverse=True)
             column_of = np.full(len(self.node_sets), len(wanted))
             column_of[wanted], width = np.arange(len(wanted)), len(wanted) + 1
@@ -181,8 +177,8 @@ class Forwarding:
         return load
 
 
-def _passing(table: Table, moving: Floats) -> Floats:
-    """What reaches each set of twins from others, by destination."""
+def _passing(table: NextHops, moving: Floats) -> Floats:
+    """Returns the transit traffic that reaches each node set, by destination."""
     starts, ends, shares = table.steps
     passing, columns = np.zeros_like(moving), np.arange(moving.shape[1])
     while (taken := moving.sum(axis=1)[starts] > 0).any():
@@ -202,5 +198,5 @@ def _grid(rows: Ints, columns: Ints, values: Floats, shape: tuple[int, ...]) -> 
 
 @cache
 def _bundle(width: int) -> Bundle:
-    """Routes take no notice of speeds."""
+    """Makes a bundle with placeholder speeds, which routing ignores."""
     return Bundle((1,) * width, frozenset())

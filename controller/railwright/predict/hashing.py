@@ -1,17 +1,17 @@
-"""Draws hash outcomes: each flow picks a link at each switch, independently of the last."""
+"""Samples ECMP hash outcomes: each flow picks a link independently at each switch."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator, default_rng
 
-from railwright.predict.forwarding import Forwarding, Table, sums
+from railwright.predict.forwarding import Forwarding, NextHops, sums
 from railwright.predict.jobs import Modes, hashes_ingress
 from railwright.predict.traffic import Demands
 from railwright.predict.wiring import Flags, Floats, Ints
 
 _FLOWS_PER_LINK, _FEWEST_FLOWS, _MOST_FLOWS = 6, 1 << 13, 1 << 17
-"""How many are followed one by one."""
+"""Limits on how many flows are simulated individually."""
 
 
 class Flows(NamedTuple):
@@ -19,26 +19,26 @@ class Flows(NamedTuple):
     targets: Ints
     sizes: Floats
     turns: Ints
-    """Where a leaf places flowlets, the order in which it meets them. Elsewhere -1."""
+    """The order in which a flowlet-balancing leaf places the flows, or -1 on other leaves."""
 
 
 def flows_of(forwarding: Forwarding, demands: Demands, modes: Modes, links: int) -> Flows:
-    """The flows that are hashed, or if they are too many a sample that varies as much.
+    """Returns the hashed flows or, if there are too many, a sample with the same variance.
 
-    A fraction f of the flows, each 1/sqrt(f) times its size, gives every link the same variance.
+    A fraction f of the flows, each scaled by 1/sqrt(f), gives every link the same variance.
     """
     sprays = _flagged(forwarding, modes, "Packet")
     ways = _slices(forwarding, demands, sprays)
     counts = demands.flows * ways
     most = min(max(_FLOWS_PER_LINK * links, _FEWEST_FLOWS), _MOST_FLOWS)
     fraction = min(most / max(counts.sum(), 1), 1)
-    chance = default_rng(0)
-    drawn = np.floor(counts * fraction + chance.random(len(counts))).astype(np.intp)
+    rng = default_rng(0)
+    drawn = np.floor(counts * fraction + rng.random(len(counts))).astype(np.intp)
     rows = np.repeat(np.arange(len(counts)), drawn)
     sources, targets = demands.sources[rows], demands.targets[rows]
     sizes = (demands.volumes / counts / np.sqrt(fraction))[rows]
     turns = np.full(len(rows), -1)
-    placed = chance.permutation(np.flatnonzero(_flagged(forwarding, modes, "Flowlet")[sources]))
+    placed = rng.permutation(np.flatnonzero(_flagged(forwarding, modes, "Flowlet")[sources]))
     turns[placed[np.argsort(sources[placed], kind="stable")]] = np.arange(len(placed))
     # Only leaves spray. The next switch hashes each slice as a flow of its own.
     sliced = np.flatnonzero(sprays[sources])
@@ -60,7 +60,7 @@ def _flagged(forwarding: Forwarding, modes: Modes, mode: str) -> Flags:
 
 
 def _slices(forwarding: Forwarding, demands: Demands, sprays: Flags) -> Ints:
-    """Into how many each flow is sprayed, that the next switches can tell apart."""
+    """Returns how many distinguishable slices each flow is sprayed into."""
     wiring, slices = forwarding.wiring, np.ones(len(demands.flows), np.intp)
     sprayed = np.flatnonzero(sprays[demands.sources])
     for table, at in forwarding.by_table(demands.targets[sprayed]):
@@ -73,15 +73,15 @@ def _slices(forwarding: Forwarding, demands: Demands, sprays: Flags) -> Ints:
 
 
 def deviations(
-    forwarding: Forwarding, flows: Flows, links: Ints, outcomes: int, chance: Generator
+    forwarding: Forwarding, flows: Flows, links: Ints, outcomes: int, rng: Generator
 ) -> Floats:
-    """By outcome, how far each of these links is above its mean. They hold all that flows use."""
+    """Returns each link's load above its mean, by outcome. `links` must cover all the flows."""
     wiring, count = forwarding.wiring, len(flows.sizes)
     column_of = np.zeros(len(wiring), np.intp)
     column_of[links] = np.arange(len(links))
     loads, rows = np.zeros(outcomes * len(links)), np.arange(outcomes)[:, None]
-    starts = chance.integers(1 << 20, size=(outcomes, len(wiring.boxes)))
-    # By hop. A flow keeps its draws when routes change, so that before and after compare well.
+    starts = rng.integers(1 << 20, size=(outcomes, len(wiring.boxes)))
+    # By hop. A flow keeps its random numbers when routes change, so that runs are comparable.
     draws: list[np.ndarray] = []
     for table, at in forwarding.by_table(flows.targets):
         heads, columns = wiring.head[table.links], column_of[table.links]
@@ -90,7 +90,7 @@ def deviations(
         targets, sizes = np.tile(flows.targets[at], outcomes), np.tile(flows.sizes[at], outcomes)
         while len(here):
             if hop == len(draws):
-                draws.append(chance.random(outcomes * count, np.float32))
+                draws.append(rng.random(outcomes * count, np.float32))
             choices = _chosen(forwarding, table, here, draws[hop][which])
             if hop == 0 and (flows.turns[at] >= 0).any():
                 turns = (flows.turns[at] + starts[:, flows.sources[at]]).ravel() % table.fan[here]
@@ -109,8 +109,8 @@ def deviations(
     return loads.reshape(outcomes, len(links)) - mean
 
 
-def _chosen(forwarding: Forwarding, table: Table, boxes: Ints, draws: np.ndarray) -> Ints:
-    """Which of its next hops each box takes."""
+def _chosen(forwarding: Forwarding, table: NextHops, boxes: Ints, draws: np.ndarray) -> Ints:
+    """Returns the index of the next hop that each box picks."""
     fan = table.fan[boxes]
     if not forwarding.state.is_weighted:
         return np.asarray(draws * fan, np.intp)

@@ -1,4 +1,4 @@
-"""A claim as the model needs it: ranks in order, their cables, and how NCCL is set."""
+"""Converts a claim into the model's input: ranks in order, their cables, and NCCL's settings."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -22,28 +22,28 @@ from railwright.topology.classes import class_named, default_class
 from railwright.topology.topology import Topology
 
 Modes = Mapping[int, LoadBalancing]
-"""By box. Those that hash are left out."""
+"""The load-balancing mode of each box that does not simply hash."""
 
 
 class Member(NamedTuple):
     node: str
     domain: str
-    """Empty where the node is its own."""
+    """The scale-up domain, or empty if the node is a domain by itself."""
     gpus: int
     cables: tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Job:
+class ModelJob:
     key: str
     members: tuple[Member, ...]
-    """By rank."""
+    """In rank order."""
     collective: Collective
     priority: int
     queue_pairs: int
     buffers: Buffers
     hashes_queue_pairs: bool
-    """Whether switches can tell one queue pair between two NICs from another."""
+    """Whether the hash distinguishes the queue pairs between two NICs."""
     modes: Modes
 
     @cached_property
@@ -56,11 +56,13 @@ class Job:
 
     @property
     def flows_per_pair(self) -> int:
-        """Between two ports. Each channel has a connection, with its own queue pairs."""
+        """The flows between two ports. Each NCCL channel has its own queue pairs."""
         return self.buffers.channels * self.queue_pairs if self.hashes_queue_pairs else 1
 
 
-def job_of(wiring: Wiring, key: str, claim: Claim, trial: Trial, assumptions: Assumptions) -> Job:
+def job_of(
+    wiring: Wiring, key: str, claim: Claim, trial: Trial, assumptions: Assumptions
+) -> ModelJob:
     topology, profile = wiring.topology, claim.profile.spec if claim.profile else None
     fabric = topology.fabric.spec
     traffic = class_named(fabric, profile.class_name) if profile else default_class(fabric)
@@ -68,7 +70,7 @@ def job_of(wiring: Wiring, key: str, claim: Claim, trial: Trial, assumptions: As
     members = members_of(wiring, claim.ports, assumptions)
     ranks = {node: rank for rank, node in enumerate(trial.order)}
     members.sort(key=lambda member: (ranks.get(member.node, len(ranks)), natural(member.node)))
-    return Job(
+    return ModelJob(
         key,
         tuple(members),
         trial.collective or (profile and profile.collective) or "AllReduce",
@@ -81,7 +83,7 @@ def job_of(wiring: Wiring, key: str, claim: Claim, trial: Trial, assumptions: As
 
 
 def members_of(wiring: Wiring, ports: Iterable[PortId], assumptions: Assumptions) -> list[Member]:
-    """A claim leaves out a node's ports on switches that do not forward. The ideal has them."""
+    """Groups ports by node. Adds those on out-of-service switches, which the ideal includes."""
     topology, claimed = wiring.topology, defaultdict(set)
     for port in ports:
         if port in wiring.end_of and (node := topology.ports[port].peer.node):
@@ -119,9 +121,9 @@ def hashes_ingress(topology: Topology) -> bool:
 
 
 def modes_of(wiring: Wiring, claims: Mapping[str, Claim]) -> Modes:
-    """A leaf keeps the mode that its oldest job chose, of those that its image really has."""
+    """Returns each leaf's mode: its oldest job's first choice that the image supports."""
     topology = wiring.topology
-    if not (spoken := topology.fabric.spec.balancing.dialects):
+    if not (enabled := topology.fabric.spec.balancing.dialects):
         return {}
 
     def seniority(key: str) -> tuple[str, int, str]:
@@ -135,12 +137,12 @@ def modes_of(wiring: Wiring, claims: Mapping[str, Claim]) -> Modes:
             supported = (
                 mode
                 for mode in (profile.spec.load_balancing if profile else ())
-                if mode == "Hash" or (mode in spoken and declares(topology, leaf, mode))
+                if mode == "Hash" or (mode in enabled and declares(topology, leaf, mode))
             )
             modes.setdefault(wiring.box_of[leaf], next(supported, "Hash"))
     return {box: mode for box, mode in modes.items() if mode != "Hash"}
 
 
-def modes_under(wiring: Wiring, job: Job, modes: Modes) -> Modes:
+def modes_under(wiring: Wiring, job: ModelJob, modes: Modes) -> Modes:
     leaves = np.unique(wiring.leaves(job.cables)).tolist() if modes else ()
     return {leaf: modes[leaf] for leaf in leaves if leaf in modes}

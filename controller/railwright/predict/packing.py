@@ -1,4 +1,4 @@
-"""Where nodes stand in a fabric, and the closest set of free ones."""
+"""Locates nodes in a fabric, and finds the free ones that are closest together."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -14,13 +14,13 @@ _Place = tuple[str, int, tuple[int, ...], str]
 """Site, pod, leaves and scale-up domain."""
 
 
-class Floor:
+class NodeLocations:
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
 
     @cached_property
     def _places(self) -> dict[str, _Place]:
-        """In the order that keeps a ring's neighbours closest."""
+        """Each node's location, in the order that keeps a ring's neighbours closest."""
         wiring, topology = self._wiring, self._wiring.topology
         pods = np.argmax(wiring.adjacent, axis=1).tolist()  # Leaves of a pod share a first spine.
         places = {}
@@ -37,19 +37,19 @@ class Floor:
     @cached_property
     def _in_service(self) -> list[str]:
         topology = self._wiring.topology
-        resting = {name for name, s in topology.switches.items() if s.spec.state != "Active"}
-        return [n for n in self._places if all(p.switch not in resting for p in topology.nodes[n])]
+        inactive = {name for name, s in topology.switches.items() if s.spec.state != "Active"}
+        return [n for n in self._places if all(p.switch not in inactive for p in topology.nodes[n])]
 
     def in_order(self, nodes: Iterable[str]) -> list[str]:
         return sorted(nodes, key=self._ranks.__getitem__)
 
     def scatter(self, nodes: Iterable[str]) -> tuple[int, ...]:
-        """How many sites, pods, sets of leaves and domains they are in."""
+        """Counts the sites, pods, sets of leaves and domains that the nodes span."""
         places = {self._places[node] for node in nodes}
         return tuple(len({place[:depth] for place in places}) for depth in range(1, 5))
 
     def free(self, claims: Mapping[str, Claim], owner: str) -> list[str]:
-        """The nodes on active leaves that have no job, and are dedicated to no one else."""
+        """Returns the nodes on active leaves that run no job and are not dedicated to others."""
         topology = self._wiring.topology
         held = (
             claim.ports
@@ -60,7 +60,7 @@ class Floor:
         return [node for node in self._in_service if taken.isdisjoint(topology.nodes[node])]
 
     def packed(self, nodes: list[str], count: int, depth: int = 0) -> list[str]:
-        """At each level, the smallest part that holds them all, or else the largest first."""
+        """Picks `count` nodes: per level, the smallest part that fits, else the largest first."""
         if depth == 4 or count >= len(nodes):
             return nodes[:count]
         parts = defaultdict(list)

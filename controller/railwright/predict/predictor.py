@@ -12,47 +12,54 @@ from railwright.common.text import listed
 from railwright.predict.advice import Adviser
 from railwright.predict.bottlenecks import bottleneck_of
 from railwright.predict.collectives import latency_seconds
+from railwright.predict.fabric_load import FabricLoad
 from railwright.predict.failures import Part, cases
-from railwright.predict.jobs import Job, members_of
-from railwright.predict.neighbourhood import Neighbourhood
+from railwright.predict.jobs import ModelJob, members_of
 from railwright.predict.notes import balancing_of, notes_on
-from railwright.predict.results import Assumptions, Bottleneck, Outage, Prediction, Trial, Verdict
-from railwright.predict.scene import Run, Scene, ceiling_of, typical
-from railwright.predict.traffic import Cut, traffic_of
+from railwright.predict.results import (
+    Assumptions,
+    Bottleneck,
+    Outage,
+    OutageResult,
+    Prediction,
+    Trial,
+)
+from railwright.predict.scenario import Scenario, Simulation, ceiling_of, harmonic_mean
+from railwright.predict.traffic import Unreachable, traffic_of
 from railwright.topology.cabling import PortId
 from railwright.topology.claims import Claim
 from railwright.topology.headroom import round_trip_microseconds
 from railwright.topology.topology import Topology
 
 _TOLERATED_LOSS = 0.02
-_WORST_FIRST: tuple[Verdict, ...] = ("Cut", "LosesPorts", "Slowed", "Kept")
+_WORST_FIRST: tuple[OutageResult, ...] = ("Cut", "LosesPorts", "Slowed", "Kept")
 
 Claims = Mapping[str, Claim]
 
 
 class NoCollective(UserError):
-    """The job has no two GPUs that could talk."""
+    """The job has no two GPUs that can communicate."""
 
 
 class Predictor:
-    """Keep one for each Topology, and use it from one thread at a time.
+    """Predicts jobs' speed on one topology. It is not thread-safe.
 
-    It remembers the other jobs' load, so a call costs that job and what changed since the last.
-    The answers do not depend on what was asked before.
+    It caches the other jobs' load, so a call computes only the given job and what has changed since
+    the last call. Results do not depend on earlier calls.
     """
 
     def __init__(self, topology: Topology, assumptions: Assumptions | None = None) -> None:
         self.topology, self.assumptions = topology, assumptions or Assumptions()
 
     @cached_property
-    def _place(self) -> Neighbourhood:
-        return Neighbourhood(self.topology, self.assumptions)
+    def _fabric(self) -> FabricLoad:
+        return FabricLoad(self.topology, self.assumptions)
 
     def predict(
         self, claims: Claims, key: str, trial: Trial | None = None, *, advise: bool = True
     ) -> Prediction:
-        subject = self._subject(claims, key, trial)
-        return subject.prediction(subject.scene, subject.run, advise=advise)
+        baseline = self._baseline(claims, key, trial)
+        return baseline.prediction(baseline.scenario, baseline.run, advise=advise)
 
     def fail(
         self,
@@ -63,69 +70,73 @@ class Predictor:
         *,
         advise: bool = True,
     ) -> Outage:
-        """With all of these links and switches lost at once."""
-        return self._subject(claims, key, trial).outage(parts, advise=advise)
+        """Predicts the job with all of these links and switches down at once."""
+        return self._baseline(claims, key, trial).outage(parts, advise=advise)
 
     def sweep(self, claims: Claims, key: str, trial: Trial | None = None) -> list[Outage]:
-        """Each single failure that could matter to the job, the worst first."""
-        outages = self._subject(claims, key, trial).outages()
+        """Predicts each single failure that could affect the job, worst first."""
+        outages = self._baseline(claims, key, trial).outages()
         return sorted(outages, key=lambda o: (_WORST_FIRST.index(o.verdict), round(o.kept, 9)))
 
     def neighbours(self, claims: Claims, key: str) -> list[str]:
-        """The jobs that may share a link with it."""
-        subject = self._subject(claims, key, None)
-        if isinstance(subject.run, Cut):
+        """Returns the jobs that may share a link with this one."""
+        baseline = self._baseline(claims, key, None)
+        if isinstance(baseline.run, Unreachable):
             return []
-        return [job.key for job, _ in self._place.beside(subject.job, subject.run)]
+        return [job.key for job, _ in self._fabric.beside(baseline.job, baseline.run)]
 
     def free_nodes(self, claims: Claims, owner: str) -> list[str]:
-        return self._place.floor.free(claims, owner)
+        return self._fabric.locations.free(claims, owner)
 
     def closest(self, free: list[str], count: int) -> list[str]:
-        return self._place.floor.packed(free, count)
+        return self._fabric.locations.packed(free, count)
 
     def gpus_of(self, node: str) -> int:
-        return members_of(self._place.wiring, self.topology.nodes[node], self.assumptions)[0].gpus
+        return members_of(self._fabric.wiring, self.topology.nodes[node], self.assumptions)[0].gpus
 
-    def _subject(self, claims: Claims, key: str, trial: Trial | None) -> "_Subject":
-        return _Subject(self._place, *self._place.around(claims, key, trial or Trial()))
+    def _baseline(self, claims: Claims, key: str, trial: Trial | None) -> "_Baseline":
+        return _Baseline(self._fabric, *self._fabric.around(claims, key, trial or Trial()))
 
 
-def _attempt(scene: Scene, job: Job, outcomes: int | None = None) -> Run | Cut:
+def _attempt(
+    scenario: Scenario, job: ModelJob, outcomes: int | None = None
+) -> Simulation | Unreachable:
     try:
-        return scene.run(job, outcomes)
-    except Cut as cut:
+        return scenario.run(job, outcomes)
+    except Unreachable as cut:
         return cut
 
 
-class _Subject:
-    """One job on the fabric as it is."""
+class _Baseline:
+    """One job's run on the fabric as it is, which failures are compared with."""
 
-    def __init__(self, place: Neighbourhood, scene: Scene, job: Job) -> None:
-        self.place, self.scene, self.job = place, scene, job
+    def __init__(self, fabric: FabricLoad, scenario: Scenario, job: ModelJob) -> None:
+        self.fabric, self.scenario, self.job = fabric, scenario, job
         if job.ranks < 2:
             raise NoCollective(f"{job.key} has fewer than two GPUs, so it runs no collective")
-        self.run = _attempt(scene, job)
+        self.run = _attempt(scenario, job)
         self.ideal = self._ideal()
         if math.isinf(self.ideal):
             raise NoCollective(f"{job.key} has no two GPUs that this fabric joins")
 
     def _ideal(self) -> float:
-        """With all its ports, those on switches that do not forward too."""
-        wiring = self.scene.wiring
-        if isinstance(self.run, Run) and not self._lost_ports(self.scene):
+        """The rate that its hosts allow, counting ports on out-of-service switches too."""
+        wiring = self.scenario.wiring
+        if isinstance(self.run, Simulation) and not self._lost_ports(self.scenario):
             return self.run.ceiling
         try:
-            whole = traffic_of(wiring, self.job, wiring.gbps > 0, self.scene.assumptions)
-        except Cut:
+            whole = traffic_of(wiring, self.job, wiring.gbps > 0, self.scenario.assumptions)
+        except Unreachable:
             return 0.0
         return ceiling_of(wiring, whole)
 
-    def _lost_ports(self, scene: Scene) -> int:
-        return int((~scene.forwarding.is_up[2 * self.job.cables]).sum())
+    def _lost_ports(self, scenario: Scenario) -> int:
+        return int((~scenario.forwarding.is_up[2 * self.job.cables]).sum())
 
-    def prediction(self, scene: Scene, run: Run | Cut, *, advise: bool) -> Prediction:
-        job, ran = self.job, run if isinstance(run, Run) else None
+    def prediction(
+        self, scenario: Scenario, run: Simulation | Unreachable, *, advise: bool
+    ) -> Prediction:
+        job, ran = self.job, run if isinstance(run, Simulation) else None
         cut = Prediction(
             collective=job.collective,
             ranks=job.ranks,
@@ -133,9 +144,11 @@ class _Subject:
             ideal=self.ideal / 8,
             bottleneck=Bottleneck("Unreachable", str(run) if ran is None else ""),
             queue_pairs=job.queue_pairs,
-            balancing=balancing_of(scene, job),
-            changes=Adviser(self.place, scene, job, ran, self.ideal).changes() if advise else (),
-            notes=tuple(notes_on(scene, job, self.place.claims[job.key], ran)),
+            balancing=balancing_of(scenario, job),
+            changes=Adviser(self.fabric, scenario, job, ran, self.ideal).changes()
+            if advise
+            else (),
+            notes=tuple(notes_on(scenario, job, self.fabric.claims[job.key], ran)),
         )
         if ran is None:
             return cut
@@ -148,39 +161,41 @@ class _Subject:
             low=low,
             high=high,
             even=ran.even / 8,
-            alone=typical(ran.alone) / 8,
+            alone=harmonic_mean(ran.alone) / 8,
             latency_seconds=latency_seconds(job.collective, traffic.ranks, traffic.domains, trip),
-            bottleneck=bottleneck_of(scene, job, ran),
+            bottleneck=bottleneck_of(scenario, job, ran),
             outcomes=len(ran.shared),
         )
 
     def outage(self, parts: Collection[Part], *, advise: bool) -> Outage:
-        place, wiring, before = self.place, self.scene.wiring, self.run
-        state = place.state._replace(
-            down=place.state.down | {part for part in parts if isinstance(part, str)},
+        fabric, wiring, before = self.fabric, self.scenario.wiring, self.run
+        state = fabric.state._replace(
+            down=fabric.state.down | {part for part in parts if isinstance(part, str)},
             cut=frozenset(wiring.cable_of(part) for part in parts if isinstance(part, PortId)),
         )
         boxes = [wiring.box_of[p if isinstance(p, str) else p.switch] for p in parts]
-        moved = ((job, job) for job in place.passing(boxes))
-        scene = self.scene.changed(moved, place.forwarding(state))
-        after = _attempt(scene, self.job, len(before.shared) if isinstance(before, Run) else None)
-        verdict: Verdict = "Cut"
+        moved = ((job, job) for job in fabric.passing(boxes))
+        scenario = self.scenario.changed(moved, fabric.forwarding(state))
+        after = _attempt(
+            scenario, self.job, len(before.shared) if isinstance(before, Simulation) else None
+        )
+        verdict: OutageResult = "Cut"
         kept = 0.0
-        if isinstance(before, Run) and isinstance(after, Run):
+        if isinstance(before, Simulation) and isinstance(after, Simulation):
             kept = after.rate / before.rate if before.rate else 1.0
-            chance = 2 * math.hypot(before.error, after.error)
-            verdict = "Slowed" if kept < 1 - max(_TOLERATED_LOSS, chance) else "Kept"
-            if self._lost_ports(scene) > self._lost_ports(self.scene):
+            noise = 2 * math.hypot(before.error, after.error)
+            verdict = "Slowed" if kept < 1 - max(_TOLERATED_LOSS, noise) else "Kept"
+            if self._lost_ports(scenario) > self._lost_ports(self.scenario):
                 verdict = "LosesPorts"
         names = listed(parts)
-        return Outage(names, verdict, kept, self.prediction(scene, after, advise=advise))
+        return Outage(names, verdict, kept, self.prediction(scenario, after, advise=advise))
 
     def outages(self) -> Iterator[Outage]:
-        if isinstance(self.run, Cut):
+        if isinstance(self.run, Unreachable):
             return
-        near = np.zeros(len(self.scene.wiring.boxes), bool)
-        for _, boxes in self.place.beside(self.job, self.run):
+        near = np.zeros(len(self.scenario.wiring.boxes), bool)
+        for _, boxes in self.fabric.beside(self.job, self.run):
             near |= boxes
-        for part, kind, alike, lighter in cases(self.scene, self.run, near):
+        for part, kind, alike, lighter in cases(self.scenario, self.run, near):
             outage = self.outage([part], advise=False)
             yield replace(outage, kind=kind, alike=alike, lighter=lighter)

@@ -1,4 +1,4 @@
-"""What the model is told, and what it answers. Bus bandwidths are in GB/s, and links in Gb/s."""
+"""The model's inputs and outputs. Bus bandwidths are in GB/s, and link speeds in Gb/s."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -9,43 +9,43 @@ from railwright.topology.cabling import PortId
 
 @dataclass(frozen=True)
 class Assumptions:
-    """What no resource says. They hold for every job on the fabric."""
+    """Inputs that no resource provides. They apply to every job on the fabric."""
 
     scale_up_gbps: float | None = None
-    """From each GPU into its domain. Absent, 3,600, or 9/8 of a node's NICs if that is more."""
+    """Each GPU's bandwidth into its domain. Default: 3,600, or 9/8 of a node's NICs if more."""
     gpus_per_node: int | None = None
-    """Absent, one for each NIC."""
+    """Default: one for each NIC."""
     storage_gbps: float | None = None
-    """Each way between each busy node and the external peers, in place of the classes' own."""
+    """Each way between each busy node and the external peers. Overrides the classes' rates."""
     storage_class: str | None = None
     nic_spraying: bool = False
     """Whether NICs vary the source port of each packet, which spreads it at every tier."""
     pxn: bool = True
     """Whether all-to-all changes rail inside the sender's domain, as NCCL does by default."""
     outcomes: int | None = None
-    """How many hash outcomes to draw. Absent, fewer for a larger job."""
+    """How many hash outcomes to sample. The default is smaller for a larger job."""
     seed: int = 0
 
 
 @dataclass(frozen=True)
 class Trial:
-    """What to suppose of one job, in place of what its claim and profile say."""
+    """Settings that override one job's claim and profile."""
 
     collective: Collective | None = None
     queue_pairs: int | None = None
     order: tuple[str, ...] = ()
-    """Its nodes by rank. Those left out follow, by name."""
+    """The job's nodes in rank order. Any that are left out follow, sorted by name."""
 
 
-Cause = Literal[
+BottleneckCause = Literal[
     "Nic", "ScaleUp", "Capacity", "Collisions", "Neighbours", "Storage", "Window", "Unreachable"
 ]
 
 
 @dataclass(frozen=True)
 class Bottleneck:
-    cause: Cause
-    """`Nic` and `ScaleUp` are the hosts' own limits. The rest are the fabric's."""
+    cause: BottleneckCause
+    """`Nic` and `ScaleUp` are limits of the hosts. The rest are limits of the fabric."""
     why: str
     port: PortId | None = None
     """The switch port that sends on the link, or that a NIC sends to."""
@@ -62,13 +62,13 @@ class Bottleneck:
 @dataclass(frozen=True)
 class Advice:
     kind: str
-    """A stable word, such as `QueuePairs`."""
+    """A stable identifier, such as `QueuePairs`."""
     change: str
     bus_bandwidth: float
-    """From running the model again with the change made."""
+    """The prediction with the change made."""
     share: float
     names: tuple[str, ...] = ()
-    """The neighbour or nodes that it means. They may be another tenant's, so `change` has none."""
+    """The job or nodes concerned. They may be another tenant's, so `change` never names them."""
 
     def __str__(self) -> str:
         return f"{self.change} ({self.share:.0%} of the ideal)"
@@ -83,20 +83,20 @@ class Prediction:
     balancing: str
     bottleneck: Bottleneck
     ideal: float
-    """Alone on a fabric that never blocks, where only its NICs and scale-up links limit it."""
+    """Alone on a non-blocking fabric, limited only by its NICs and scale-up links."""
     even: float = 0.0
     """Alone on this fabric, if traffic were spread exactly."""
     alone: float = 0.0
-    """Alone on this fabric, as it balances."""
+    """Alone on this fabric, with its real load balancing."""
     bus_bandwidth: float = 0.0
     """For large messages, from the mean time over hash outcomes. Zero if ranks are cut off."""
     low: float = 0.0
     high: float = 0.0
-    """One hash outcome in twenty is below `low`, and one above `high`."""
+    """The 5th and 95th percentiles over hash outcomes."""
     latency_seconds: float = 0.0
     outcomes: int = 0
     changes: tuple[Advice, ...] = ()
-    """Those that help, the most helpful first."""
+    """The changes that would help, best first."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -108,7 +108,7 @@ class Prediction:
         return self.changes[0] if self.changes else None
 
     def at_size(self, size_bytes: float, large: float | None = None) -> float:
-        """With the latency counted. `large` stands in for `bus_bandwidth`: `low`, say."""
+        """Returns the bus bandwidth at a message size. `large` overrides `bus_bandwidth`."""
         large = self.bus_bandwidth if large is None else large
         if not large:
             return 0.0
@@ -118,22 +118,22 @@ class Prediction:
         )
 
 
-Verdict = Literal["Cut", "LosesPorts", "Slowed", "Kept"]
+OutageResult = Literal["Cut", "LosesPorts", "Slowed", "Kept"]
 
 
 @dataclass(frozen=True)
 class Outage:
-    """What a failure does to one job, once routes have settled."""
+    """The effect of a failure on one job, once routing has converged."""
 
     failed: str
-    verdict: Verdict
+    verdict: OutageResult
     """With `LosesPorts`, the figures are those of the job restarted on the ports that are left."""
     kept: float
-    """Of its bus bandwidth before."""
+    """The fraction of its bus bandwidth that remains."""
     after: Prediction
     kind: str = ""
     """In a sweep, what failed, such as `leaf-spine link`."""
     alike: int = 1
     """In a sweep, how many failures have this result by symmetry."""
     lighter: int = 0
-    """How many more of its kind carry less traffic, and were not run."""
+    """How many more failures of this kind carry less traffic, and were not simulated."""

@@ -1,4 +1,4 @@
-"""How fast a domain is inside, where a scale-up fabric declares it."""
+"""Takes the bandwidth within a domain from a scale-up Fabric, if one is declared."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from railwright.topology.topology import Topology
 def with_declared_scale_up(
     assumptions: Assumptions, topology: Topology, fabrics: Iterable[Topology]
 ) -> Assumptions:
-    """The slowest accelerator of one node that is on both stands for all."""
+    """Sets `scale_up_gbps` from the slowest accelerator of one node that is on both fabrics."""
     if assumptions.scale_up_gbps or topology.is_scale_up:
         return assumptions
     for inner in (fabric for fabric in fabrics if fabric.is_scale_up):
@@ -21,7 +21,7 @@ def with_declared_scale_up(
             for port in inner.nodes[node]:
                 accelerators[inner.ports[port].peer.rail] += inner.speed(port) or 0
             gbps: float = min(accelerators.values())
-            if None in accelerators:  # Nothing says which port is whose, so they share alike.
+            if None in accelerators:  # Ports name no accelerator, so divide them equally.
                 nics = {topology.ports[port].peer.nic for port in topology.nodes[node]}
                 gbps = accelerators.total() / (assumptions.gpus_per_node or len(nics))
             return replace(assumptions, scale_up_gbps=gbps * PAYLOAD_SHARE)

@@ -6,14 +6,14 @@ from railwright.common.errors import UserError
 from railwright.common.text import listed, suggest
 from railwright.predict.forwarding import Forwarding, sums
 from railwright.predict.results import Assumptions
-from railwright.predict.sharing import Offer
+from railwright.predict.sharing import OfferedLoad
 from railwright.predict.wiring import Floats, Ints, Wiring
 
 _USUAL_CLASS = "storage"
 
 
 def storage_rates(wiring: Wiring, assumptions: Assumptions) -> dict[int, float]:
-    """By priority, the Gb/s each way for each node."""
+    """Returns each node's storage traffic in Gb/s each way, by priority."""
     fabric = wiring.topology.fabric
     if not wiring.externals:
         return {}
@@ -29,8 +29,10 @@ def storage_rates(wiring: Wiring, assumptions: Assumptions) -> dict[int, float]:
     return {classes[name].pfc_priority: gbps for name, gbps in rates.items() if gbps}
 
 
-def storage_offers(forwarding: Forwarding, busy: Ints, rates: dict[int, float]) -> list[Offer]:
-    """Its connections are many and wait for no other, so it is spread evenly."""
+def storage_offers(
+    forwarding: Forwarding, busy: Ints, rates: dict[int, float]
+) -> list[OfferedLoad]:
+    """Returns the storage load, spread evenly because it has many independent connections."""
     load = _load(forwarding, busy[forwarding.is_up[2 * busy]])
     links = np.flatnonzero(load)
     if not len(links):
@@ -38,11 +40,11 @@ def storage_offers(forwarding: Forwarding, busy: Ints, rates: dict[int, float]) 
     ends = links[links < 2 * len(forwarding.wiring.end_of)]
     most = float((forwarding.wiring.capacity(ends) / load[ends]).min())
     sent = {priority: load[None, links] * min(gbps, most) for priority, gbps in rates.items()}
-    return [Offer(priority, links, gbps, gbps, gbps[0]) for priority, gbps in sent.items()]
+    return [OfferedLoad(priority, links, gbps, gbps, gbps[0]) for priority, gbps in sent.items()]
 
 
 def _load(forwarding: Forwarding, cables: Ints) -> Floats:
-    """For 1 Gb/s a node, over its ports in the planes that have a peer."""
+    """Returns link loads for 1 Gb/s per node, over its ports in planes with an external peer."""
     wiring, load = forwarding.wiring, np.zeros(len(forwarding.wiring))
     planes = np.array([box.spec.plane for box in wiring.boxes])
     peers = np.array([c for c in wiring.externals if forwarding.is_up[2 * c]], np.intp)

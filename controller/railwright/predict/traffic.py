@@ -1,4 +1,4 @@
-"""What a collective sends between leaves, for each Gb/s of its bus bandwidth."""
+"""Computes what a collective sends between leaves, per Gb/s of its bus bandwidth."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from railwright.predict.forwarding import sums
-from railwright.predict.jobs import Job
+from railwright.predict.jobs import ModelJob
 from railwright.predict.results import Assumptions
 from railwright.predict.wiring import Flags, Floats, Ints, Lane, Wiring
 
@@ -18,38 +18,38 @@ _USUAL_SCALE_UP_GBPS, _SCALE_UP_OVER_NICS = 3600, 9 / 8
 
 
 class Demands(NamedTuple):
-    """Columns, with a row for some flows of one size from one box to another."""
+    """A table in columns. Each row is a set of equal flows from one box to another."""
 
     sources: Ints
     targets: Ints
     volumes: Floats
     flows: Floats
-    """How many a hash can tell apart."""
+    """The number of flows that a hash can distinguish."""
     windows: Floats
     """The bytes that the whole job may have in flight, if all its flows were like these."""
 
     @classmethod
     def joined(cls, parts: list["Demands"]) -> "Demands":
-        """Without what stays inside a box."""
+        """Concatenates tables, leaving out traffic that stays inside a box."""
         empty = cls(*np.zeros((2, 0), np.intp), *np.zeros((3, 0)))
         whole = cls(*map(np.concatenate, zip(empty, *parts, strict=True)))
         return cls(*(column[whole.sources != whole.targets] for column in whole))
 
 
 @dataclass(frozen=True)
-class Traffic:
+class JobTraffic:
     demands: Demands
     ends: Floats
-    """By link, the load of those to and from NICs."""
+    """The load on each link to or from a NIC."""
     inside: float
-    """The most bus bandwidth that its scale-up links allow."""
+    """The highest bus bandwidth that its scale-up links allow."""
     ranks: int
     domains: int
-    """Both are of one collective. On a scale-up fabric each domain runs its own."""
+    """Both count one collective. On a scale-up fabric, each domain runs its own."""
 
 
-class Cut(Exception):
-    """Says which ranks cannot reach each other."""
+class Unreachable(Exception):
+    """Some ranks cannot reach each other. The message says which."""
 
 
 class _Unit(NamedTuple):
@@ -60,12 +60,12 @@ class _Unit(NamedTuple):
     cables: list[int]
 
 
-def traffic_of(wiring: Wiring, job: Job, is_up: Flags, assumptions: Assumptions) -> Traffic:
+def traffic_of(wiring: Wiring, job: ModelJob, is_up: Flags, assumptions: Assumptions) -> JobTraffic:
     groups = _groups(wiring, job, is_up)
     ends, parts = np.zeros(len(wiring)), list[Demands]()
     for units in (units for units in groups if len(units) > 1):
         if alone := next((unit for unit in units if not unit.cables), None):
-            raise Cut(f"{alone.name} has no port left")
+            raise Unreachable(f"{alone.name} has no port left")
         if job.collective == "AllToAll":
             parts += _all_to_all(wiring, job, units, ends, pxn=assumptions.pxn)
         else:
@@ -75,16 +75,16 @@ def traffic_of(wiring: Wiring, job: Job, is_up: Flags, assumptions: Assumptions)
     inside = scale_up_gbps(wiring, job, assumptions) if largest > 1 else np.inf
     if job.collective == "AllToAll" and not assumptions.pxn and largest > 1:
         inside *= (ranks - 1) / (largest - 1)
-    return Traffic(Demands.joined(parts), ends, inside, ranks, len(units))
+    return JobTraffic(Demands.joined(parts), ends, inside, ranks, len(units))
 
 
-def scale_up_gbps(wiring: Wiring, job: Job, assumptions: Assumptions) -> float:
+def scale_up_gbps(wiring: Wiring, job: ModelJob, assumptions: Assumptions) -> float:
     nics = float(wiring.gbps[2 * job.cables].sum()) / len(job.members)
     return assumptions.scale_up_gbps or max(_USUAL_SCALE_UP_GBPS, nics * _SCALE_UP_OVER_NICS)
 
 
-def _groups(wiring: Wiring, job: Job, is_up: Flags) -> list[list[_Unit]]:
-    """The units of each collective, by rank."""
+def _groups(wiring: Wiring, job: ModelJob, is_up: Flags) -> list[list[_Unit]]:
+    """Returns the units of each collective, in rank order."""
     lost = set(job.cables[~is_up[2 * job.cables]].tolist())
     groups: dict[str, dict[tuple[str, str, int], _Unit]] = defaultdict(dict)
     for node, domain, gpus, cables in job.members:
@@ -102,12 +102,14 @@ def _groups(wiring: Wiring, job: Job, is_up: Flags) -> list[list[_Unit]]:
     return [[*units.values()] for units in groups.values()]
 
 
-def _ring(wiring: Wiring, job: Job, units: list[_Unit], ends: Floats) -> Demands:
-    """NCCL runs a ring through each NIC, which leaves a domain once. Together they carry 1."""
+def _ring(wiring: Wiring, job: ModelJob, units: list[_Unit], ends: Floats) -> Demands:
+    """Models NCCL's rings: one through each NIC, leaving each domain once. They sum to 1."""
     pairs, counts = list[tuple[int, int]](), list[int]()
     for one, other in pairwise([*units, units[0]]):
         if not (found := _paired(wiring, one.cables, other.cables)):
-            raise Cut(f"{one.name} and {other.name} have no ports that may reach each other")
+            raise Unreachable(
+                f"{one.name} and {other.name} have no ports that may reach each other"
+            )
         pairs += found
         counts += [len(found)] * len(found)
     (senders, receivers), rings = np.array(pairs, np.intp).T, np.array(counts, float)
@@ -118,7 +120,7 @@ def _ring(wiring: Wiring, job: Job, units: list[_Unit], ends: Floats) -> Demands
 
 
 def _paired(wiring: Wiring, senders: list[int], receivers: list[int]) -> list[tuple[int, int]]:
-    """Along rails, and what is left across them where that is permitted."""
+    """Pairs cables on the same rail, and then the rest across rails if that is permitted."""
     pairs = []
     for by_rail in (True, False) if _may_cross_rails(wiring) else (True,):
         waiting, left = defaultdict(list), []
@@ -142,12 +144,12 @@ def _lane(wiring: Wiring, cable: int, by_rail: bool) -> Lane:
 
 
 def _all_to_all(
-    wiring: Wiring, job: Job, units: list[_Unit], ends: Floats, *, pxn: bool
+    wiring: Wiring, job: ModelJob, units: list[_Unit], ends: Floats, *, pxn: bool
 ) -> Iterator[Demands]:
-    """Each rank sends 1/(n-1) to each other, summed by leaf so that no pair is ever listed.
+    """Models each rank sending 1/(n-1) to each other, summed by leaf to avoid listing pairs.
 
-    Within a lane, a port stands for its unit's GPUs over its unit's ports. What two ports
-    exchange is the product of those, so what two leaves do is the product of their sums.
+    Within a lane, a port's weight is its unit's GPUs divided by its unit's ports. Two ports
+    exchange the product of their weights, so two leaves exchange the product of their sums.
     """
     lanes = _shared_lanes(wiring, units, pxn=pxn)
     gpus = np.array([unit.gpus for unit in units])
@@ -166,7 +168,7 @@ def _all_to_all(
 
 
 def _shared_lanes(wiring: Wiring, units: list[_Unit], *, pxn: bool) -> list[list[tuple[int, int]]]:
-    """The lanes that every unit is on, each as units and their cables. PXN keeps to rails."""
+    """Returns the lanes that every unit is on, as (unit, cable) pairs. PXN stays on one rail."""
 
     def shared(by_rail: bool) -> list[list[tuple[int, int]]]:
         lanes = defaultdict(list)
@@ -178,19 +180,21 @@ def _shared_lanes(wiring: Wiring, units: list[_Unit], *, pxn: bool) -> list[list
     if not _may_cross_rails(wiring):
         lanes = shared(by_rail=True)
         if not pxn and len({wiring.lanes[c].rail for unit in units for c in unit.cables}) > 1:
-            raise Cut("without PXN all-to-all crosses rails, which isolation.rails: Same forbids")
+            raise Unreachable(
+                "without PXN all-to-all crosses rails, which isolation.rails: Same forbids"
+            )
     else:
         lanes = shared(by_rail=True) if pxn else []
         usable = Counter(number for lane in lanes for number, _ in lane)
         if min(usable.values(), default=0) < min(len(unit.cables) for unit in units):
             lanes = shared(by_rail=False)
     if not lanes:
-        raise Cut("its nodes have no plane and rail in common")
+        raise Unreachable("its nodes have no plane and rail in common")
     return lanes
 
 
 def _products(owners: Ints, places: Ints, masses: Floats, size: int) -> Floats:
-    """For each two places, the sum of products over ports of different units. Owners ascend."""
+    """For each pair of places, sums products over ports of different units. Sorted `owners`."""
     counts = np.bincount(owners)
     mates = counts[owners]
     one = np.repeat(np.arange(len(owners)), mates)
@@ -201,5 +205,5 @@ def _products(owners: Ints, places: Ints, masses: Floats, size: int) -> Floats:
 
 
 def places_within(counts: Ints) -> Ints:
-    """0, 1, 0, 1, 2 for runs of 2 and 3."""
+    """Numbers the items within each run: 0, 1, 0, 1, 2 for runs of 2 and 3."""
     return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)

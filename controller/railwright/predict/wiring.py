@@ -1,4 +1,4 @@
-"""A fabric's cables as arrays, whatever state its switches are in."""
+"""A fabric's cables as arrays, regardless of the state of its switches."""
 
 import copy
 from collections import Counter
@@ -35,9 +35,9 @@ class Box(NamedTuple):
 
 
 class Wiring:
-    """Cable `c` is two links: `2c` leaves its first port, and `2c + 1` comes back.
+    """Cable `c` is two directed links: `2c` leaves its first port, and `2c + 1` comes back.
 
-    The cables to NICs and external peers come first. Both their ends count as the switch's.
+    Cables to NICs and external peers come first, and both their ends count as the switch's.
     """
 
     def __init__(self, topology: Topology) -> None:
@@ -60,7 +60,7 @@ class Wiring:
         self.head = self.tail[self.back]
         self.gbps = np.repeat([float(topology.speed(port) or 0) for port in self.ports[::2]], 2)
         self.meters = np.zeros(len(self.ports))
-        """Of the links between sites. The others are too short to matter."""
+        """The length of each link between sites. Other links are too short to matter."""
         for link, port in enumerate(self.ports if topology.long_links else ()):
             if topology.is_long(port):
                 self.meters[link] = topology.cable_meters(port)
@@ -85,14 +85,14 @@ class Wiring:
         return self.ports.index(port) // 2
 
     def peer(self, link: int) -> str:
-        """What is at the other end, and which way the link goes."""
+        """Describes the link's direction and its other end."""
         peer = self.topology.ports[self.ports[link]].peer
         name = peer.external or f"{peer.node or peer.switch} {peer.nic or peer.port}"
         return f"{'from' if self.is_end(link) and link % 2 else 'to'} {name}"
 
     @cached_property
     def lanes(self) -> dict[int, Lane]:
-        """By cable. NICs that have no rail are numbered in the order of their names."""
+        """Each host cable's plane and rail. NICs without a rail are numbered in name order."""
         ports, lanes = self.topology.ports, {}
         for cabled in self.topology.nodes.values():
             if any(ports[port].peer.rail is None for port in cabled):
@@ -115,7 +115,7 @@ class Wiring:
         return low, high
 
     def doubled(self, tiers: TierPairs) -> "Wiring":
-        """With a second cable beside each one between these tiers. Links keep their numbers."""
+        """Returns a copy with the cables between these tiers doubled. Links keep their numbers."""
         near, far = self.tier[self.tail], self.tier[self.head]
         chosen = np.zeros((len(TIERS),) * 2, bool)
         for low, high in tiers:

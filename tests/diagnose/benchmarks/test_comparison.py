@@ -4,8 +4,8 @@ import pytest
 
 from railwright.cli.check_benchmark.work import judged
 from railwright.cli.shared.named_job import find_job
-from railwright.diagnose.benchmarks.verdicts import gravest
-from railwright.predict import PAYLOAD_SHARE
+from railwright.diagnose.benchmarks.results import most_significant
+from railwright.predict.collectives import PAYLOAD_SHARE
 from tests.diagnose.benchmarks.logs import SIZES, nccl, perftest, read
 from tests.fabrics import clos, intent, load, spec_of
 
@@ -22,7 +22,7 @@ def inputs():
 
 def judge(text, job="near", resources=None):
     resources = resources or inputs()
-    return gravest(judged(read(text), resources, find_job(resources, job)))
+    return most_significant(judged(read(text), resources, find_job(resources, job)))
 
 
 def outcome(text, job="near", resources=None):
@@ -89,7 +89,7 @@ def test_the_estimate_follows_the_ranks_that_ran():
         (nccl(hosts=FAR), "It ran on n2, n3, which red/near does not have"),
         (nccl(hosts=("n0",), per_host=4), "It ran on one host"),
         (nccl(sizes=SIZES[:5]), "Its largest message is 16 MiB"),
-        (nccl(test="alltoall", checked=False), "The log does not tell which collective"),
+        (nccl(test="alltoall", checked=False), "The log does not show which collective"),
         (nccl(test="broadcast", named=True), "The model has no Broadcast"),
         (nccl().replace("3 Group  0", "3 Group  1"), "It ran as 2 separate groups"),
         (perftest(link="IB"), "It ran over InfiniBand"),

@@ -9,8 +9,8 @@ from railwright.cli.shared.output import print_json, progress, say, warn
 from railwright.cli.shared.running import Source
 from railwright.common.text import counted
 from railwright.diagnose.benchmarks.collectives import ranks_text
-from railwright.diagnose.benchmarks.runs import Log, NcclRun, PerftestRun, Run
-from railwright.diagnose.benchmarks.verdicts import Judgement, gravest, size_text
+from railwright.diagnose.benchmarks.results import Comparison, most_significant, size_text
+from railwright.diagnose.benchmarks.runs import BenchmarkRun, Log, NcclRun, PerftestRun
 
 _MOST_FAILURES = 5
 _CAUSES = {
@@ -54,7 +54,9 @@ async def check(request: Request, as_json: bool) -> bool:
         runs = [*map(_run_json, log.runs)]
         for run, judgement in zip(runs, judgements, strict=False):
             run["comparison"] = _judgement_json(judgement)
-        overall = {"job": key, "comparison": _judgement_json(gravest(judgements))} if key else {}
+        overall = (
+            {"job": key, "comparison": _judgement_json(most_significant(judgements))} if key else {}
+        )
         found = {"ok": True, "peakGBps": peak and round(peak, 4), **overall}
         print_json(found | {"runs": runs, "warnings": warnings})
         return True
@@ -83,7 +85,7 @@ def _report_failure(name: str, log: Log, as_json: bool) -> None:
         print_json({"ok": False, "errors": errors})
 
 
-def _print_run(run: Run, *, several: bool) -> None:
+def _print_run(run: BenchmarkRun, *, several: bool) -> None:
     size, best = size_text(run.peak.size_bytes), run.peak.best
     if isinstance(run, NcclRun):
         hosts = f" on {counted(len(run.hosts), 'host')}" if run.hosts else ""
@@ -107,7 +109,7 @@ def _print_run(run: Run, *, several: bool) -> None:
         say("  The log lacks the run's last lines, so a later failure would not show.", "yellow")
 
 
-def _print_judgement(judgement: Judgement, key: str) -> None:
+def _print_judgement(judgement: Comparison, key: str) -> None:
     if found := judgement.figures:
         spread = f" ({found.low:.1f} to {found.high:.1f})" * (found.high - found.low >= 0.1)
         say(
@@ -123,7 +125,7 @@ def _print_judgement(judgement: Judgement, key: str) -> None:
         say(f"  Next: {step}")
 
 
-def _run_json(run: Run) -> dict[str, Any]:
+def _run_json(run: BenchmarkRun) -> dict[str, Any]:
     if isinstance(run, NcclRun):
         ranks = run.ranks[0] if len(run.ranks) == 1 else None
         own = {"tool": "nccl-tests", "ranks": ranks, "groups": run.groups, "hosts": run.hosts}
@@ -142,7 +144,7 @@ def _run_json(run: Run) -> dict[str, Any]:
     }
 
 
-def _judgement_json(judgement: Judgement) -> dict[str, Any]:
+def _judgement_json(judgement: Comparison) -> dict[str, Any]:
     document: dict[str, Any] = {"verdict": judgement.verdict, "likelierCause": judgement.cause}
     if found := judgement.figures:
         rates = ("measured", "predicted", "low", "high", "ideal")

@@ -11,11 +11,13 @@ from railwright.cli.shared.named_job import Job, find_job, jobs_of
 from railwright.common.errors import UserError
 from railwright.common.text import listed
 from railwright.diagnose.benchmarks import comparison, single_flow
+from railwright.diagnose.benchmarks.job import BenchmarkedJob
 from railwright.diagnose.benchmarks.log import read_log
+from railwright.diagnose.benchmarks.results import Comparison
 from railwright.diagnose.benchmarks.runs import Log, NcclRun, PerftestRun
-from railwright.diagnose.benchmarks.setting import Setting
-from railwright.diagnose.benchmarks.verdicts import Judgement
-from railwright.predict import Assumptions, Predictor, with_declared_scale_up
+from railwright.predict.predictor import Predictor
+from railwright.predict.results import Assumptions
+from railwright.predict.scale_up import with_declared_scale_up
 from railwright.topology.inputs import Inputs
 
 STANDARD_INPUT = Path("-")
@@ -55,9 +57,9 @@ def job_meant(inputs: Inputs, name: str | None, fabric: str | None) -> Job:
     return find_job(inputs, name or next((job.key for job in jobs), ""), fabric)
 
 
-def judged(log: Log, inputs: Inputs, job: Job) -> Iterator[Judgement]:
+def judged(log: Log, inputs: Inputs, job: Job) -> Iterator[Comparison]:
     assumed = with_declared_scale_up(Assumptions(), job.topology, inputs.topologies.values())
-    setting = Setting(
+    setting = BenchmarkedJob(
         Predictor(job.topology, assumed), inputs.claims[job.intent.spec.fabric], job.key
     )
     for run in log.runs:

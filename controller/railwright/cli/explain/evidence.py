@@ -16,8 +16,8 @@ from railwright.common.errors import UserError
 from railwright.common.text import counted
 from railwright.counters.difference import activity_between
 from railwright.counters.sample import PRIORITIES, UNKNOWN, Sample
-from railwright.diagnose.scene import Evidence, Reading, Subject
-from railwright.diagnose.verdict import leads
+from railwright.diagnose.diagnosis import switches_to_read_next
+from railwright.diagnose.evidence import DiagnosedJob, Evidence, Reading
 from railwright.executor.connections import Connections
 from railwright.executor.fan_out import map_bounded
 from railwright.sonic.counters import take_sample
@@ -34,19 +34,19 @@ _MOST_HOPS_BEYOND = 3
 """From a super-spine down to a leaf is two. Each costs another wait between samples."""
 
 
-def subject_named(inputs: Inputs, name: str, fabric: str | None) -> Subject:
+def subject_named(inputs: Inputs, name: str, fabric: str | None) -> DiagnosedJob:
     job = find_job(inputs, name, fabric)
-    return Subject(job.topology, inputs.claims[job.topology.fabric.name], job.intent)
+    return DiagnosedJob(job.topology, inputs.claims[job.topology.fabric.name], job.intent)
 
 
-def saved_evidence(job: Subject, folder: Path) -> Evidence:
+def saved_evidence(job: DiagnosedJob, folder: Path) -> Evidence:
     configs = read_folder(folder, job.topology, job.switches)
     return Evidence({name: Reading(config) for name, config in configs.items()}, is_live=False)
 
 
 class Examination:
     def __init__(
-        self, job: Subject, connections: Connections, seconds: float, progress: Progress
+        self, job: DiagnosedJob, connections: Connections, seconds: float, progress: Progress
     ) -> None:
         self._job, self._connections = job, connections
         self._seconds, self._progress = seconds, progress
@@ -57,7 +57,7 @@ class Examination:
         try:
             await self._examine(self._job.switches)
             for _ in range(_MOST_HOPS_BEYOND):
-                if not (further := leads(self._job, self._evidence)):
+                if not (further := switches_to_read_next(self._job, self._evidence)):
                     break
                 await self._examine(further)
         finally:

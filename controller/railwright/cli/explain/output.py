@@ -12,11 +12,11 @@ from railwright.cli.shared.output import print_json, progress, say
 from railwright.cli.shared.running import Source
 from railwright.common.errors import UserError
 from railwright.common.text import counted, listed
+from railwright.diagnose.diagnosis import Diagnosis, diagnose
+from railwright.diagnose.evidence import DiagnosedJob, Evidence
 from railwright.diagnose.findings import Finding
-from railwright.diagnose.hops import HOST_PORTS, Asked, Hop, InForce, Settings, Traffic
+from railwright.diagnose.hops import HOST_PORTS, ClassSettings, Hop, HopTraffic, InForce, JobRequest
 from railwright.diagnose.rules_of_thumb import FULL
-from railwright.diagnose.scene import Evidence, Subject
-from railwright.diagnose.verdict import Diagnosis, diagnose
 from railwright.executor.fabric_reads import connections_to
 from railwright.topology.cabling import PortId
 
@@ -46,7 +46,7 @@ async def explain(
     return not diagnosis.findings
 
 
-def show(job: Subject, evidence: Evidence, diagnosis: Diagnosis, seconds: int) -> None:
+def show(job: DiagnosedJob, evidence: Evidence, diagnosis: Diagnosis, seconds: int) -> None:
     nodes = counted(len({job.topology.hosts[port].node for port in job.hosts}), "node")
     say(
         f"{job.key} on {job.topology.fabric.name}: {nodes}, {counted(len(job.hosts), 'NIC')}",
@@ -85,7 +85,7 @@ def _few(lines: list[str]) -> list[str]:
     return [f"{rest:,} more are in -o json.", *lines[rest:]] if rest > 0 else lines
 
 
-def _asked(asked: Asked) -> Iterator[str]:
+def _asked(asked: JobRequest) -> Iterator[str]:
     profile = f"profile {asked.profile}" if asked.profile else "no profile"
     if traffic := asked.traffic:
         kind = "lossless" if traffic.lossless else "lossy"
@@ -116,7 +116,7 @@ def _in_force(in_force: InForce) -> Iterator[str]:
         yield _ISOLATION[in_force.isolation]
 
 
-def _settings(settings: Settings, has_watchdog: bool) -> Iterator[str]:
+def _settings(settings: ClassSettings, has_watchdog: bool) -> Iterator[str]:
     share = " (strict)" if settings.is_strict else f" (weight {settings.weight})"
     yield f"queue {settings.queue}" + (share if settings.is_strict or settings.weight else "")
     if ecn := settings.ecn:
@@ -131,7 +131,7 @@ def _settings(settings: Settings, has_watchdog: bool) -> Iterator[str]:
         yield "lossy"
 
 
-def _traffic(traffic: Traffic) -> Iterator[str]:
+def _traffic(traffic: HopTraffic) -> Iterator[str]:
     yield f"load {traffic.mean_load:.0%}, at most {traffic.most_load:.0%}"
     if traffic.marked_share is not None:
         yield f"{traffic.marked_share:.2%} marked"
@@ -139,7 +139,7 @@ def _traffic(traffic: Traffic) -> Iterator[str]:
     yield counted(traffic.dropped_packets, "drop")
 
 
-def _show_findings(job: Subject, findings: list[Finding]) -> None:
+def _show_findings(job: DiagnosedJob, findings: list[Finding]) -> None:
     for cause, group in groupby(findings, lambda finding: finding.cause):
         alike = [*group]
         for finding in alike[:_MOST_ALIKE]:
@@ -163,12 +163,12 @@ def _places(finding: Finding) -> str:
     return listed((str(port).strip() for port in finding.ports), 1)
 
 
-def _heading(job: Subject, finding: Finding) -> str:
+def _heading(job: DiagnosedJob, finding: Finding) -> str:
     where = f" at {_place(job, finding.port)}" if finding.port else ""
     return f"{finding.cause}{where}" + (f", by {finding.culprit}" if finding.culprit else "")
 
 
-def _place(job: Subject, port: PortId) -> str:
+def _place(job: DiagnosedJob, port: PortId) -> str:
     return job.topology.describe(port).strip()
 
 
@@ -187,7 +187,7 @@ def _show_verdict(diagnosis: Diagnosis) -> None:
 
 
 def _document(
-    job: Subject, evidence: Evidence, diagnosis: Diagnosis, seconds: int | None
+    job: DiagnosedJob, evidence: Evidence, diagnosis: Diagnosis, seconds: int | None
 ) -> dict[str, Any]:
     asked, traffic = diagnosis.asked, diagnosis.asked.traffic
     return {
@@ -234,7 +234,7 @@ def _fields(record: NamedTuple) -> dict[str, Any]:
     }
 
 
-def _finding(job: Subject, finding: Finding) -> dict[str, Any]:
+def _finding(job: DiagnosedJob, finding: Finding) -> dict[str, Any]:
     return {
         "cause": finding.cause,
         **_port(job, finding.port or PortId("", "")),
@@ -247,7 +247,7 @@ def _finding(job: Subject, finding: Finding) -> dict[str, Any]:
     }
 
 
-def _port(job: Subject, port: PortId) -> dict[str, str | None]:
+def _port(job: DiagnosedJob, port: PortId) -> dict[str, str | None]:
     peer = job.topology.ports[port].peer if port in job.topology.ports else None
     return {
         "switch": port.switch or None,

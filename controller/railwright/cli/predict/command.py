@@ -116,7 +116,8 @@ def predict(
     from railwright.cli.predict import output as predict_output
     from railwright.cli.predict.work import Question
     from railwright.cli.shared import running
-    from railwright.predict import Assumptions, Collective
+    from railwright.predict.collectives import Collective
+    from railwright.predict.results import Assumptions
 
     question = Question(
         job,

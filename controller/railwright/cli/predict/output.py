@@ -9,7 +9,7 @@ from railwright.cli.predict.work import Answer, Asking, Question
 from railwright.cli.shared.output import print_json, progress, say
 from railwright.cli.shared.running import Source
 from railwright.common.text import counted, listed
-from railwright.predict import Advice, Assumptions, Outage, Prediction
+from railwright.predict.results import Advice, Assumptions, Outage, Prediction
 
 _CAVEAT = "These are a model's estimates, not measurements."
 _VERDICTS = {

@@ -12,17 +12,11 @@ from railwright.cli.shared.named_job import find_job, jobs_of
 from railwright.common.errors import UserError
 from railwright.common.text import listed, suggest
 from railwright.configdb.config import natural
-from railwright.predict import (
-    Assumptions,
-    Collective,
-    NoCollective,
-    Outage,
-    Prediction,
-    Predictor,
-    Trial,
-    with_declared_scale_up,
-)
+from railwright.predict.collectives import Collective
 from railwright.predict.failures import Part
+from railwright.predict.predictor import NoCollective, Predictor
+from railwright.predict.results import Assumptions, Outage, Prediction, Trial
+from railwright.predict.scale_up import with_declared_scale_up
 from railwright.topology import profiles
 from railwright.topology.cabling import PortId
 from railwright.topology.chassis import by_chassis

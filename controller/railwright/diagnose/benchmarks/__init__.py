@@ -1,1 +1,1 @@
-"""Reads benchmark logs (`log.py`), and sets a run against the prediction (`comparison.py`)."""
+"""Parses benchmark logs (`log.py`), and compares a run with the prediction (`comparison.py`)."""

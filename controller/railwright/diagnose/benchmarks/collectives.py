@@ -1,4 +1,4 @@
-"""Which collective a table of nccl-tests is of, and over how many ranks. Few logs say."""
+"""Infers the collective and the number of ranks from an nccl-tests table. Few logs state them."""
 
 import math
 import re
@@ -28,13 +28,13 @@ _TYPE_BYTES = {"half": 2, "float": 4, "double": 8, "char": 1}
 
 
 class Cells(NamedTuple):
-    """One row. What is measured twice is out of place first."""
+    """One row of the table. Each tuple has the out-of-place value, then the in-place one."""
 
     size: int
     elements: int
     type: str
     redop: str | None
-    """None where the table has no such column."""
+    """None if the table has no such column."""
     is_rooted: bool
     times: tuple[float, ...]
     algbw: tuple[float, ...]
@@ -43,20 +43,20 @@ class Cells(NamedTuple):
 
     @property
     def parts(self) -> int:
-        """Where each rank has a part of the array, the elements counted are one part's."""
+        """How many parts the array has. If it is split by rank, `elements` counts one part."""
         bits = re.search(r"\d+", self.type)
         width = int(bits[0]) // 8 if bits else _TYPE_BYTES[self.type.removeprefix("b")]
         return round(self.size / (self.elements * width)) if self.elements * width else 1
 
     @property
     def has_stalled(self) -> bool:
-        """A half that took no time was not measured."""
+        """Whether bandwidth is zero. A result with a time of zero was not measured."""
         halves = zip(self.times, self.algbw, strict=False)
         return not any(self.algbw) or any(time and not rate for time, rate in halves)
 
     @property
     def ratios(self) -> tuple[float, float]:
-        """The least and most that busbw / algbw can have been, before both were rounded."""
+        """The bounds of busbw / algbw before the two were rounded."""
         algbw, busbw = max(zip(self.algbw, self.busbw, strict=False), default=(0, 0))
         slack = _ROUNDING if max(algbw, busbw) < 1000 else 10 * _ROUNDING
         if algbw <= slack:
@@ -70,12 +70,12 @@ def named_in(text: str) -> str:
 
 
 def ranks_of(rows: list[Cells]) -> range:
-    """From the size of a part, or from an all-reduce's ratio of 2(n-1)/n."""
+    """Infers the possible rank counts from a part's size, or an all-reduce's ratio, 2(n-1)/n."""
     row = _clearest(rows)
     if row.parts > 1:
         return range(row.parts, row.parts + 1)
     least, most = row.ratios
-    if most < 1 / 2:  # The least that (n-1)/n is, unless it is 0.
+    if most < 1 / 2:  # (n-1)/n is at least 1/2 for two ranks or more.
         return ONE_RANK
     if not 1 < least < 2:
         return ANY_RANKS
@@ -93,14 +93,14 @@ def ranks_text(ranks: range) -> str:
 
 
 def collective_of(rows: list[Cells], ranks: range) -> str:
-    if ranks == ONE_RANK:  # Each is then a copy within the GPU.
+    if ranks == ONE_RANK:  # Every collective is then a copy within the GPU.
         return ""
     row = _clearest(rows)
     reduces = row.redop not in (None, "", "none")
     if row.is_rooted:
         return "Reduce" if reduces else "Broadcast" if row.parts == 1 else ""
     if row.parts == 1:
-        # On two ranks an all-reduce prints what a send and receive does, and moves as much.
+        # On two ranks, an all-reduce and a send-receive print and move the same.
         if reduces and (row.ratios[0] > 1 or ranks == range(2, 3)):
             return "AllReduce"
         return "SendRecv" if reduces and len(ranks) == 1 and row.ratios[1] < 4 / 3 else ""

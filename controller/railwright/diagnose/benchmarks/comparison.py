@@ -1,7 +1,7 @@
-"""Sets a run of nccl-tests against the prediction for a job, and weighs fabric against host.
+"""Compares an nccl-tests run with a job's prediction, and blames the fabric or the hosts.
 
-One number cannot tell the two apart. So a cause is named only on evidence: NCCL's own words,
-the shape of the curve, or a job that has no shared link to blame.
+A bandwidth alone cannot tell the two apart. A cause is named only on evidence: NCCL's own messages,
+the shape of the curve, or a job that uses no shared link.
 """
 
 import math
@@ -12,21 +12,22 @@ from typing import cast, get_args
 
 from railwright.common.text import counted, listed
 from railwright.diagnose.benchmarks.collectives import ANY_RANKS, ONE_RANK, ranks_text
-from railwright.diagnose.benchmarks.runs import Clue, NcclRun, Quote, Row
-from railwright.diagnose.benchmarks.setting import Setting
-from railwright.diagnose.benchmarks.verdicts import (
+from railwright.diagnose.benchmarks.job import BenchmarkedJob
+from railwright.diagnose.benchmarks.results import (
     TOLERANCE,
+    Comparison,
     Figures,
-    Judgement,
     not_comparable,
     size_text,
     unsteadiness,
 )
-from railwright.predict import Collective, Prediction, Trial, bus_factor
+from railwright.diagnose.benchmarks.runs import Clue, NcclRun, Quote, Row
+from railwright.predict.collectives import Collective, bus_factor
+from railwright.predict.results import Prediction, Trial
 from railwright.topology.topology import Topology
 
 _LARGE_SECONDS = 0.002
-"""A message is large once sending it takes this long, and four times the model's latency."""
+"""A message counts as large if sending it takes this long, and four times the model's latency."""
 _RERUN = "Run it again on all of the job's nodes, with a rank for each GPU."
 _RERUN_WITH_MPI = f"{_RERUN} Unless it is built with MPI=1, each process runs a test of its own."
 _TRY_PERFTEST = (
@@ -45,20 +46,20 @@ _HOST_CLUES: dict[Clue, tuple[str, str]] = {
 }
 
 
-def compare(run: NcclRun, setting: Setting) -> Judgement:
-    if obstacle := _obstacle(run, setting):
-        return obstacle
-    # Names that are not the fabric's are pods' or aliases, and then only their number tells.
-    nodes, whole = _nodes_named(run, setting.topology), setting.claim.ports
-    setting = setting.on(nodes, run.ranks[0] // len(nodes)) if nodes else setting
+def compare(run: NcclRun, job: BenchmarkedJob) -> Comparison:
+    if incomparable := _why_not_comparable(run, job):
+        return incomparable
+    # Unknown host names may be pod names or aliases, in which case only their count is used.
+    nodes, whole = _nodes_named(run, job.topology), job.claim.ports
+    job = job.on(nodes, run.ranks[0] // len(nodes)) if nodes else job
     clues = run.clues
     stated = int(clues["QueuePairs"].words.split()[-1]) if "QueuePairs" in clues else None
     trial = Trial(collective=cast(Collective, run.test), queue_pairs=stated, order=nodes)
-    prediction = setting.predict(trial, advise=True)
+    prediction = job.predict(trial, advise=True)
     if len(run.hosts) == prediction.nodes and run.ranks[0] > prediction.ranks:
-        setting = setting.with_gpus(run.ranks[0] // prediction.nodes)  # GPUs may share a NIC.
-        prediction = setting.predict(trial, advise=True)
-    if mismatch := _mismatch(run, prediction, setting.key):
+        job = job.with_gpus(run.ranks[0] // prediction.nodes)  # GPUs may share a NIC.
+        prediction = job.predict(trial, advise=True)
+    if mismatch := _mismatch(run, prediction, job.key):
         return mismatch
     large = [row for row in run.rows if row.size_bytes >= _large_bytes(prediction)]
     if not large:
@@ -69,22 +70,22 @@ def compare(run: NcclRun, setting: Setting) -> Judgement:
         )
     figures = max((_figures(row, prediction) for row in large), key=lambda found: found.share)
     if figures.verdict == "Slower":
-        judgement = _why_slower(figures, large, clues, setting, trial)
+        comparison = _why_slower(figures, large, clues, job, trial)
     else:
-        judgement = _as_expected(figures, large, prediction, setting)
+        comparison = _as_expected(figures, large, prediction, job)
     caveats = [*prediction.notes]
-    if (used := len(setting.claim.ports)) < len(whole):
+    if (used := len(job.claim.ports)) < len(whole):
         caveats.append(
             f"It ran on part of the job, so the estimate is for {used:,} of its {len(whole):,} "
             "ports: a NIC for each rank, from the first rail on."
         )
     if run.ranks == ANY_RANKS:
-        caveats.append(f"The log does not tell its ranks, so the job's {prediction.ranks} count.")
-    return replace(judgement, reasons=[*judgement.reasons, *caveats])
+        caveats.append(f"The log gives no rank count, so the job's {prediction.ranks} are used.")
+    return replace(comparison, reasons=[*comparison.reasons, *caveats])
 
 
 def _nodes_named(run: NcclRun, topology: Topology) -> tuple[str, ...]:
-    """nccl-tests cuts a host's name at the first dot. Empty unless each is one node's."""
+    """Returns the hosts' nodes, or () unless all match. nccl-tests cuts names at the first dot."""
     by_host = defaultdict(list)
     for node in topology.nodes:
         by_host[node.partition(".")[0]].append(node)
@@ -92,16 +93,16 @@ def _nodes_named(run: NcclRun, topology: Topology) -> tuple[str, ...]:
     return tuple(nodes[0] for nodes in found) if all(len(nodes) == 1 for nodes in found) else ()
 
 
-def _obstacle(run: NcclRun, setting: Setting) -> Judgement | None:
-    layout = setting.topology.fabric.spec.layout
+def _why_not_comparable(run: NcclRun, job: BenchmarkedJob) -> Comparison | None:
+    layout = job.topology.fabric.spec.layout
     if run.ranks == ONE_RANK:
         return not_comparable("It had one rank, so it sent nothing.", _RERUN_WITH_MPI)
     if not (layout and layout.purpose == "ScaleUp"):
         if len(run.hosts) == 1:
             reason = "It ran on one host, so it never crossed the fabric."
             return not_comparable(reason, _RERUN_WITH_MPI)
-        if len(setting.nodes) < 2:
-            reason = f"{setting.key} has {counted(len(setting.nodes), 'node')}."
+        if len(job.nodes) < 2:
+            reason = f"{job.key} has {counted(len(job.nodes), 'node')}."
             return not_comparable(reason, "Name a job whose traffic crosses the fabric.")
     if run.is_mixed:
         reason = "Several runs wrote at once, and nothing says which row is whose."
@@ -110,19 +111,19 @@ def _obstacle(run: NcclRun, setting: Setting) -> Judgement | None:
         reason = f"It ran as {run.groups} separate groups, and the model knows one collective."
         return not_comparable(reason, "Run it again without NCCL_TESTS_SPLIT.")
     if not run.test:
-        reason = "The log does not tell which collective it is."
+        reason = "The log does not show which collective it is."
         return not_comparable(reason, "Name it with --collective.")
     if run.test not in get_args(Collective):
         return not_comparable(f"The model has no {run.test}.", "Run all_reduce_perf instead.")
-    if others := [n for n in _nodes_named(run, setting.topology) if n not in setting.nodes]:
-        reason = f"It ran on {listed(others)}, which {setting.key} does not have."
+    if others := [n for n in _nodes_named(run, job.topology) if n not in job.nodes]:
+        reason = f"It ran on {listed(others)}, which {job.key} does not have."
         return not_comparable(reason, "Name the job that has them, or write a FabricIntent.")
     return None
 
 
-def _mismatch(run: NcclRun, prediction: Prediction, key: str) -> Judgement | None:
+def _mismatch(run: NcclRun, prediction: Prediction, key: str) -> Comparison | None:
     if not prediction.bus_bandwidth:
-        reason = f"By the resources it could not have run: {prediction.bottleneck}."
+        reason = f"According to the resources, it could not have run: {prediction.bottleneck}."
         return not_comparable(reason, "Check that they describe the fabric as it was then.")
     if prediction.ranks in run.ranks and len(run.hosts) in (0, prediction.nodes):
         return None
@@ -148,8 +149,8 @@ def _figures(row: Row, prediction: Prediction) -> Figures:
 
 
 def _as_expected(
-    figures: Figures, large: list[Row], prediction: Prediction, setting: Setting
-) -> Judgement:
+    figures: Figures, large: list[Row], prediction: Prediction, job: BenchmarkedJob
+) -> Comparison:
     reasons, steps = [], []
     is_short = figures.measured < (1 - TOLERANCE) * figures.ideal
     is_fabric = is_short and prediction.bottleneck.is_fabric
@@ -159,7 +160,7 @@ def _as_expected(
             f"It gets {share:.0%} of what its NICs could carry, and the model expects the fabric "
             f"to hold it back: {prediction.bottleneck}."
         )
-        steps += [f"By the model, this helps most: {prediction.advice}."] * bool(prediction.advice)
+        steps += [f"The model's best suggestion: {prediction.advice}."] * bool(prediction.advice)
     if figures.measured > (1 + TOLERANCE) * figures.ideal:
         reasons.append(
             "No ring over these NICs is so fast. NCCL's trees and NVLS can be, on few nodes, and "
@@ -167,41 +168,47 @@ def _as_expected(
         )
         steps.append("Run it again with NCCL_ALGO=Ring.")
     elif figures.verdict == "Faster":
-        reasons.append("The model supposes that every other job was sending at the same time.")
+        reasons.append("The model assumes that every other job was sending at the same time.")
     if unsteady := unsteadiness(large):
         reasons.append(unsteady)
-        steps.append(setting.try_explain)
-    reasons = reasons or ["It is near what its NICs can carry, so neither holds it back."]
-    return Judgement(figures, "Fabric" if is_fabric or unsteady else None, reasons, steps)
+        steps.append(job.try_explain)
+    reasons = reasons or [
+        "It is near what its NICs can carry, so neither fabric nor hosts limit it."
+    ]
+    return Comparison(figures, "Fabric" if is_fabric or unsteady else None, reasons, steps)
 
 
 def _why_slower(
-    figures: Figures, large: list[Row], clues: Mapping[Clue, Quote], setting: Setting, trial: Trial
-) -> Judgement:
+    figures: Figures,
+    large: list[Row],
+    clues: Mapping[Clue, Quote],
+    job: BenchmarkedJob,
+    trial: Trial,
+) -> Comparison:
     for clue, (what, step) in _HOST_CLUES.items():
         if clue in clues:
-            return Judgement(figures, "Host", [f"{what} ({clues[clue]})."], [step])
+            return Comparison(figures, "Host", [f"{what} ({clues[clue]})."], [step])
     if "LinkEvent" in clues:
         reason = f"A link went down during the run ({clues['LinkEvent']})."
-        return Judgement(figures, "Fabric", [reason], [setting.try_explain])
+        return Comparison(figures, "Fabric", [reason], [job.try_explain])
     if unsteady := unsteadiness(large):
-        return Judgement(figures, "Fabric", [unsteady], [setting.try_explain])
+        return Comparison(figures, "Fabric", [unsteady], [job.try_explain])
     steady = "It is steadily slow" if len(large) > 1 else "It is slow"
-    if setting.stays_on_leaves:
+    if job.stays_on_leaves:
         reason = (
             f"{steady}, although each of its rails is on one leaf, so that it has no link to "
-            "share. Of the fabric that leaves only a bad cable or a paused port."
+            "share. In the fabric, only a bad cable or a paused port could cause that."
         )
-        return Judgement(figures, "Host", [reason], [_TRY_PERFTEST, setting.try_explain])
+        return Comparison(figures, "Host", [reason], [_TRY_PERFTEST, job.try_explain])
     if not trial.queue_pairs:
-        single = setting.predict(replace(trial, queue_pairs=1))
+        single = job.predict(replace(trial, queue_pairs=1))
         if _figures(Row(figures.size_bytes, (figures.measured,)), single).verdict == "AsPredicted":
             reason = (
-                "It is what hash collisions would leave of one queue pair per connection, and "
-                "the log does not show that it had its profile's."
+                "It matches hash collisions with one queue pair per connection, and "
+                "the log does not show that it used its profile's number."
             )
             step = "Run it again with the profile's NCCL_IB_QPS_PER_CONNECTION and NCCL_DEBUG=INFO."
-            return Judgement(figures, "Fabric", [reason], [step, _TRY_PERFTEST])
+            return Comparison(figures, "Fabric", [reason], [step, _TRY_PERFTEST])
     reason = f"{steady} across leaves, where one slow host and one slow link look alike."
     halve = "Run it again on the nodes of one leaf alone: if it is fast there, suspect the uplinks."
-    return Judgement(figures, "Unknown", [reason], [halve, setting.try_explain, _TRY_PERFTEST])
+    return Comparison(figures, "Unknown", [reason], [halve, job.try_explain, _TRY_PERFTEST])

@@ -1,4 +1,4 @@
-"""A log's lines as the benchmark wrote them, less what launchers, terminals and pasting added."""
+"""Strips from a log's lines whatever launchers, terminals and pasting have added."""
 
 import html
 import re
@@ -46,13 +46,13 @@ _LOST_BREAK = re.compile(
 class Line(NamedTuple):
     number: int
     source: str
-    """The rank, host or pod that a launcher says wrote it."""
+    """The rank, host or pod in the launcher's prefix."""
     text: str
-    """With one space between words."""
+    """The text, with single spaces between words."""
 
 
 def cleaned(number: int, raw: str) -> Iterator[Line]:
-    """Several, where line breaks were lost."""
+    """Yields the cleaned line, or several if line breaks were lost."""
     text = _without_markup(_UNSEEN.sub("", raw[:_LONGEST_PARAGRAPH]).rstrip())
     sources = []
     if "<std" in text:

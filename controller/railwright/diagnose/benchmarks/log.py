@@ -1,4 +1,4 @@
-"""Reads a whole log: any number of runs of either tool, among other programs' lines."""
+"""Parses a whole log: any number of nccl-tests and perftest runs, among other output."""
 
 import re
 from collections.abc import Iterable
@@ -7,18 +7,18 @@ from railwright.diagnose.benchmarks.lines import Line, cleaned
 from railwright.diagnose.benchmarks.messages import CLUES, FAILURE, NCCL_MESSAGE, explained
 from railwright.diagnose.benchmarks.nccl import NcclReader
 from railwright.diagnose.benchmarks.perftest import PerftestReader
-from railwright.diagnose.benchmarks.runs import Clue, Failure, Log, Quote, Run
+from railwright.diagnose.benchmarks.runs import BenchmarkRun, Clue, Failure, Log, Quote
 
 _LONGEST_QUOTE = 300
 
 
 def read_log(lines: Iterable[str]) -> Log:
     nccl, perftest = NcclReader(), PerftestReader()
-    said: list[Failure] = []
+    reported: list[Failure] = []
     clues: dict[Clue, Quote] = {}
     for line in (line for number, raw in enumerate(lines, 1) for line in cleaned(number, raw)):
         if "NCCL INFO" not in line.text and FAILURE.search(line.text):
-            said.append(Failure(line.number, explained(_quoted(f"{line.source} {line.text}"))))
+            reported.append(Failure(line.number, explained(_quoted(f"{line.source} {line.text}"))))
         elif "NCCL " in line.text:
             for clue, pattern in CLUES.items():
                 if found := pattern.search(line.text):
@@ -27,10 +27,10 @@ def read_log(lines: Iterable[str]) -> Log:
         if (line := _without_message(line, nccl.hosts)).text:
             nccl.read(line)
             perftest.read(line)
-    # What the tool said is the cause, and the gap that it left in the table only follows.
-    if failures := said or sorted((*nccl.failures(), *perftest.failures())):
+    # A tool's own error message is the cause. An incomplete table is only its symptom.
+    if failures := reported or sorted((*nccl.failures(), *perftest.failures())):
         return Log((), tuple(failures), clues)
-    runs: list[Run] = [*nccl.runs(), *perftest.runs()]
+    runs: list[BenchmarkRun] = [*nccl.runs(), *perftest.runs()]
     return Log(tuple(sorted(runs, key=lambda run: run.line)), (), clues)
 
 
@@ -39,7 +39,7 @@ def _quoted(words: str) -> str:
 
 
 def _without_message(line: Line, hosts: set[str]) -> Line:
-    """NCCL prints straight after half a row, so that its host's name is stuck to the last cell."""
+    """Removes an NCCL message, which may follow half a row with no space before its host name."""
     if "NCCL " not in line.text or not (message := NCCL_MESSAGE.search(line.text)):
         return line
     before = re.sub(r"\[[-\d :.]+\] (?=\S+$)", " ", line.text[: message.start()])  # Its time.

@@ -1,4 +1,4 @@
-"""What the tools, NCCL and the launchers say when a run goes wrong, or goes slowly."""
+"""The messages that the tools, NCCL and launchers print when a run fails or is slow."""
 
 import re
 
@@ -36,7 +36,7 @@ FAILURE = re.compile(
 )
 
 NCCL_MESSAGE = re.compile(r":\d+:\d+ \[-?\d+\] (?:.*? )??NCCL (?:INFO|WARN|TRACE)")
-"""From just after the host's name."""
+"""Matches from just after the host's name."""
 
 CLUES: dict[Clue, re.Pattern[str]] = {
     "Sockets": re.compile(r"Using network Socket|via NET/Socket.*"),
@@ -55,7 +55,7 @@ _STATUSES = {
     12: "retries ran out, so packets are lost on the way, or the far end has gone",
     13: "the far end was never ready to receive",
 }
-"""The verbs' `ibv_wc_status`, which both tools print as a number."""
+"""The meanings of `ibv_wc_status`, which both tools print as a number."""
 _STATUS = re.compile(r"(?:Failed status|with error|status=)[^\d,]{0,40}(\d+)")
 
 

@@ -1,4 +1,4 @@
-"""Reads the output of nccl-tests, whose columns have changed with its versions and options."""
+"""Parses the output of nccl-tests, whose columns vary with its version and options."""
 
 import re
 from collections import Counter
@@ -10,12 +10,12 @@ from railwright.diagnose.benchmarks.lines import DATA_TYPE, NCCL_ROW, Line, is_n
 from railwright.diagnose.benchmarks.runs import Clue, Failure, NcclRun, Quote, Row
 from railwright.diagnose.benchmarks.streams import Streams
 
-# None of these needs its `#`, which Markdown takes for a heading's mark.
+# No pattern requires the leading `#`, which pasting into Markdown may remove.
 _OPENING = re.compile(
     r"(nccl-tests version \S+ nccl-headers)|(Collective test starting)"
     r"|(nThread \d+ nGpus|^(?:# )?nThread(?: \d* ?\w*)?$)"
 )
-"""In the order of their printing. Older versions have only the last."""
+"""The opening lines, in the order printed. Older versions have only the last."""
 _SWEEP = re.compile(r"maxBytes (\d{1,19}) step: (\d{1,19})\((factor|bytes)\)")
 _REDUCED = re.compile(r"Reducing maxBytes to (\d{1,19})")
 _RANK = re.compile(r"Rank (\d+)(?: Group (\d+))? Pid (\d+) on (\S+) device")
@@ -25,11 +25,11 @@ _BOUNDS = re.compile(r"Out of bounds values ?: ?\d")
 _LABELS = ("size", "count", "type", "redop", "root")
 _CHECKS = ("wrong", "error")
 _STALL_BYTES = 2**20
-"""From this size on, 0.00 GB/s is a fifth of a second for each message, and no rounding."""
+"""From this size up, 0.00 GB/s means at least 0.2 s a message, so it is a stall, not rounding."""
 
 
 @dataclass(eq=False)
-class _Draft:
+class _PartialRun:
     line: int
     program: str = ""
     max_bytes: int = 0
@@ -47,33 +47,33 @@ class _Draft:
 
 @dataclass
 class _Stream:
-    """The runs that write at once under one prefix, as those built without MPI do.
+    """The runs that write concurrently under one prefix, as those built without MPI do.
 
-    Each prints the same lines, and only its ranks say whose they are. So the first copy of a line
+    Each prints the same lines, and only the rank lines identify a run. So the first copy of a line
     goes to the first run, the second to the second, and a run that stops leaves the last one short.
     """
 
-    drafts: list[_Draft]
+    drafts: list[_PartialRun]
     clues: dict[Clue, Quote]
     copies: Counter[Hashable] = field(default_factory=Counter)
-    processes: dict[tuple[str, str], _Draft] = field(default_factory=dict)
+    processes: dict[tuple[str, str], _PartialRun] = field(default_factory=dict)
     """By pid and host."""
-    unfinished: list[_Draft] = field(default_factory=list)
+    unfinished: list[_PartialRun] = field(default_factory=list)
 
     @property
     def has_ended(self) -> bool:
         last = self.drafts[-1]
         return last.has_footer or not _cut_short(last)
 
-    def starting(self, what: Hashable, line: Line) -> _Draft:
-        """For a line that each run prints once, so that one more copy is one more run."""
+    def starting(self, what: Hashable, line: Line) -> _PartialRun:
+        """Returns the run for a line that each run prints once, adding a run for an extra copy."""
         if self.copies[what] == len(self.drafts):
-            self.drafts.append(_Draft(line.number))
+            self.drafts.append(_PartialRun(line.number))
         draft = self.in_turn(what, len(self.drafts))
         draft.last_line = line.number
         return draft
 
-    def in_turn(self, what: Hashable, runs: int) -> _Draft:
+    def in_turn(self, what: Hashable, runs: int) -> _PartialRun:
         self.copies[what] += 1
         return self.drafts[(self.copies[what] - 1) % runs]
 
@@ -86,7 +86,7 @@ class NcclReader:
         self._failures: list[Failure] = []
 
     def _new_stream(self, line: int) -> _Stream:
-        stream, self._early_clues = _Stream([_Draft(line)], self._early_clues), {}
+        stream, self._early_clues = _Stream([_PartialRun(line)], self._early_clues), {}
         return stream
 
     def note(self, line: Line, clue: Clue, quote: Quote) -> None:
@@ -110,14 +110,14 @@ class NcclReader:
         elif stream.copies["footer"] == stream.copies["header"]:
             return
         elif _BOUNDS.search(text):
-            # A run with no row yet has another's footer before it.
+            # If this run has no rows yet, the footer belongs to another.
             if stream.drafts[stream.copies["footer"]].rows:
                 stream.in_turn("footer", len(stream.drafts)).has_footer = True
         else:
             self._read_row(stream, line._replace(text=text.partition("#")[0]))
 
     def _running(self, line: Line, what: Hashable) -> _Stream:
-        """For a line above the table. Under a new prefix, a second copy is another host's."""
+        """Returns the stream for a line above the table. A repeat under a new prefix starts one."""
         stream, own = self._streams.current(line), self._streams.own(line)
         is_anothers = stream and not own and (stream.copies[what] or stream.copies["header"])
         return (
@@ -155,8 +155,10 @@ class NcclReader:
                 draft.unfinished = line
                 stream.unfinished.append(draft)
 
-    def _add_cells(self, stream: _Stream, draft: _Draft, row: Line, words: list[str]) -> list[str]:
-        """Returns those that are left for another run's row."""
+    def _add_cells(
+        self, stream: _Stream, draft: _PartialRun, row: Line, words: list[str]
+    ) -> list[str]:
+        """Adds cells to a row, and returns any that are left over for another run's row."""
         words = row.text.split() + words
         draft.last_line = max(draft.last_line, row.number)
         if not (cells := _cells(draft.columns, words)):
@@ -165,12 +167,12 @@ class NcclReader:
         draft.unfinished = None
         stream.unfinished.remove(draft)
         draft.rows.append(cells)
-        if cause := _fault(cells):
+        if cause := _problem(cells):
             self._failures.append(Failure(row.number, cause))
         rest = words[len(draft.columns) :]
         return rest if all(map(_is_cell, rest)) else []
 
-    def _give_up_row(self, stream: _Stream, draft: _Draft) -> None:
+    def _give_up_row(self, stream: _Stream, draft: _PartialRun) -> None:
         if row := draft.unfinished:
             stream.unfinished.remove(draft)
             if _ROW.match(row.text):
@@ -191,7 +193,7 @@ class NcclReader:
         return (_run(draft, stream) for stream in self._streams.drafts for draft in stream.drafts)
 
 
-def _fault(cells: Cells) -> str:
+def _problem(cells: Cells) -> str:
     if wrong := next((w for w in cells.wrong if is_number(w) and float(w)), None):
         return f"wrong values at {cells.size:,} bytes: #wrong is {wrong}"
     if cells.size >= _STALL_BYTES and cells.has_stalled:
@@ -204,7 +206,7 @@ def _is_cell(cell: str) -> bool:
 
 
 def _cells(columns: list[str], words: list[str]) -> Cells | None:
-    """None unless the row is whole, as far as the last column that matters."""
+    """Parses a row, or returns None if it ends before the last column that is needed."""
     if "redop" in columns and len(words) > 3 and is_number(words[3]):
         words = [*words[:3], "", *words[3:]]  # Some tests leave it blank.
     needed = 1 + max(i for i, name in enumerate(columns) if name in ("busbw", *_CHECKS))
@@ -231,8 +233,8 @@ def _cells(columns: list[str], words: list[str]) -> Cells | None:
     )
 
 
-def _cut_short(draft: _Draft) -> str:
-    """Without its banner a short table is an excerpt, since nothing says how far it was to go."""
+def _cut_short(draft: _PartialRun) -> str:
+    """Returns why the run is incomplete, or "". With no banner, a short table is an excerpt."""
     if draft.unfinished and (not draft.has_footer or _ROW.match(draft.unfinished.text)):
         return "nccl-tests stopped in the middle of a row"
     if not draft.rows:
@@ -244,10 +246,10 @@ def _cut_short(draft: _Draft) -> str:
     return ""
 
 
-def _run(draft: _Draft, stream: _Stream) -> NcclRun:
+def _run(draft: _PartialRun, stream: _Stream) -> NcclRun:
     groups = len({group for group, _ in draft.devices.values()}) or 1
     listed, ranks = len(draft.devices) // groups, ranks_of(draft.rows)
-    # People shorten the list of ranks before they pass a log on, so the figures must agree.
+    # People shorten the list of ranks before sharing a log, so check it against the figures.
     is_whole = listed and max(draft.devices) + 1 == len(draft.devices) and listed in ranks
     if is_whole:
         ranks = range(listed, listed + 1)

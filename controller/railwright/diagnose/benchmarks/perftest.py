@@ -1,4 +1,4 @@
-"""Reads the output of perftest's bandwidth tests, such as `ib_write_bw`."""
+"""Parses the output of perftest's bandwidth tests, such as `ib_write_bw`."""
 
 import re
 from collections.abc import Iterator
@@ -22,13 +22,13 @@ _SIZE = re.compile(r"[1-9]\d*")
 _RULE = re.compile(r"-{20}|^[-\u2013\u2014]{3,}$")
 _NOT_A_NUMBER = re.compile(r"(?<!\S)-?nan(?!\S)")
 _GIGABYTES = {"MB": 2**20 / 1e9, "MiB": 2**20 / 1e9, "Gb": 1 / 8}
-"""What older versions call MB is 2^20 bytes too."""
+"""Older versions print MB, but also mean 2^20 bytes."""
 _SWEEP = (2, 2**23)
 """The first and last size of `--all`, on a reliable connection."""
 
 
 @dataclass
-class _Draft:
+class _PartialRun:
     line: int
     verb: str = ""
     is_bidirectional: bool = False
@@ -36,7 +36,7 @@ class _Draft:
     addresses: list[str] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
     average: int = 0
-    """The column. The peak beside it is of the best moment, and often zero."""
+    """The index of the average column. The peak column is momentary, and often zero."""
     gigabytes: float = 0
     rows: list[Row] = field(default_factory=list)
     least_moved: int | None = None
@@ -50,7 +50,7 @@ class _Draft:
 
 class PerftestReader:
     def __init__(self) -> None:
-        self._streams = Streams(_Draft)
+        self._streams = Streams(_PartialRun)
 
     def read(self, line: Line) -> None:
         text, draft = line.text, self._streams.current(line)
@@ -72,13 +72,13 @@ class PerftestReader:
         elif draft.columns:
             _read_row(draft, line)
 
-    def _for_title(self, line: Line) -> _Draft:
-        """A server and its client may share a terminal, and each prints the banner."""
+    def _for_title(self, line: Line) -> _PartialRun:
+        """Returns the run for a banner, which a server and client on one terminal both print."""
         draft = self._streams.own(line)
         if draft and not draft.columns:
             return draft
         if draft and draft.rules_after_rows:
-            draft.rules_after_rows -= 1  # That one opened this banner.
+            draft.rules_after_rows -= 1  # The last rule opened this banner.
         return self._streams.begin(line)
 
     def _read_header(self, line: Line, text: str) -> None:
@@ -113,8 +113,8 @@ class PerftestReader:
             )
 
 
-def _read_row(draft: _Draft, line: Line) -> None:
-    words = _NOT_A_NUMBER.sub("0.0", line.text).split()  # Nothing moved, in no time.
+def _read_row(draft: _PartialRun, line: Line) -> None:
+    words = _NOT_A_NUMBER.sub("0.0", line.text).split()  # No data, in no time.
     cells = [*takewhile(is_number, reversed(words))][::-1][-len(draft.columns) :]
     if len(cells) == len(draft.columns) and _SIZE.fullmatch(cells[0]) and "." in cells[-1]:
         size, rate = int(cells[0]), float(cells[draft.average]) * draft.gigabytes
@@ -128,7 +128,7 @@ def _read_row(draft: _Draft, line: Line) -> None:
         draft.is_in_a_row, draft.last_line = True, line.number
 
 
-def _failure(draft: _Draft) -> str:
+def _failure(draft: _PartialRun) -> str:
     if draft.is_in_a_row:
         return "cut short: perftest stopped in the middle of a row"
     if not draft.rows:

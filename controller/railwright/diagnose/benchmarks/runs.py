@@ -1,4 +1,4 @@
-"""What a benchmark measured. Bandwidths are in GB/s, whatever the log's unit."""
+"""The results of parsing a benchmark log. Bandwidths are in GB/s, whatever the log's unit."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -33,14 +33,14 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Run:
+class BenchmarkRun:
     line: int
-    """Where it starts."""
+    """The line at which the run starts."""
     test: str
-    """The collective or verb, or empty where the log does not tell."""
+    """The collective or verb, or empty if the log does not show it."""
     rows: tuple[Row, ...]
     is_excerpt: bool
-    """Whether the log lacks the lines with which the tool ends a run."""
+    """Whether the log lacks the run's closing lines."""
 
     @property
     def peak(self) -> Row:
@@ -48,21 +48,21 @@ class Run:
 
     @property
     def figure(self) -> float | None:
-        """Its best bandwidth, unless it had nothing to send."""
+        """The best bandwidth, or None if the run had nothing to send."""
         return self.peak.best
 
 
 @dataclass(frozen=True)
-class NcclRun(Run):
+class NcclRun(BenchmarkRun):
     ranks: range
-    """The counts that the log allows, in each group: one, unless only its ratios tell."""
+    """The possible ranks in each group: one number, unless inferred from bandwidth ratios."""
     hosts: tuple[str, ...] = ()
     """In rank order. Empty unless the log lists every rank."""
     groups: int = 1
     clues: dict[Clue, Quote] = field(default_factory=dict)
-    """Its own, since a script may change NCCL's settings from one run to the next."""
+    """Kept per run, since a script may change NCCL's settings between runs."""
     is_mixed: bool = False
-    """Whether other runs wrote between its lines with no prefix, so that a row may be theirs."""
+    """Whether other runs' lines are interleaved with no prefix, so that a row may be theirs."""
 
     @property
     def figure(self) -> float | None:
@@ -70,20 +70,20 @@ class NcclRun(Run):
 
 
 @dataclass(frozen=True)
-class PerftestRun(Run):
+class PerftestRun(BenchmarkRun):
     is_bidirectional: bool = False
     """If so, its rows are the sum of both directions."""
     settings: dict[str, str] = field(default_factory=dict)
-    """From its banner, such as `Device` and `Mtu`."""
+    """The settings in its banner, such as `Device` and `Mtu`."""
     addresses: tuple[str, ...] = ()
-    """The distinct ones of its two ends."""
+    """The distinct addresses of its two ends."""
 
 
 @dataclass(frozen=True)
 class Log:
-    """One with any failure has no runs: what a failing system measured is not a result."""
+    """A parsed log. If it has any failure it has no runs, as those results cannot be trusted."""
 
-    runs: tuple[Run, ...]
+    runs: tuple[BenchmarkRun, ...]
     failures: tuple[Failure, ...]
     clues: dict[Clue, Quote]
     """The first of each kind among NCCL's own messages."""

@@ -1,15 +1,15 @@
-"""Sets a run of perftest against the ports that it ran between."""
+"""Compares a perftest run with the speed of the ports that it ran between."""
 
-from railwright.diagnose.benchmarks.runs import PerftestRun, Row
-from railwright.diagnose.benchmarks.setting import Setting
-from railwright.diagnose.benchmarks.verdicts import (
+from railwright.diagnose.benchmarks.job import BenchmarkedJob
+from railwright.diagnose.benchmarks.results import (
+    Comparison,
     Figures,
-    Judgement,
     not_comparable,
     size_text,
     unsteadiness,
 )
-from railwright.predict import PAYLOAD_SHARE
+from railwright.diagnose.benchmarks.runs import PerftestRun, Row
+from railwright.predict.collectives import PAYLOAD_SHARE
 from railwright.topology.addresses import subnet
 from railwright.topology.cabling import PortId
 
@@ -23,18 +23,18 @@ _CHECK_HOSTS = (
 )
 
 
-def compare(run: PerftestRun, setting: Setting) -> Judgement:
-    topology = setting.topology
+def compare(run: PerftestRun, job: BenchmarkedJob) -> Comparison:
+    topology = job.topology
     ends = [port for address in run.addresses for port in topology.hosts_in(subnet(address))]
-    if obstacle := _obstacle(run, setting, ends):
-        return obstacle
-    # Without addresses, the job's NICs of that name stand for the ends, or else all of them.
-    own = setting.claim.ports & topology.hosts.keys()
+    if incomparable := _why_not_comparable(run, job, ends):
+        return incomparable
+    # If the log has no addresses, use the job's NICs with that device name, or else all of them.
+    own = job.claim.ports & topology.hosts.keys()
     named = [port for port in own if topology.hosts[port].nic == run.settings.get("Device")]
     ports = ends if len(ends) == 2 else named or list(own)
     speeds = {speed for port in ports if (speed := topology.speed(port))}
     if not speeds or (len(speeds) > 1 and ports is not ends):
-        reason = "The log does not tell which ports it used, and the job's have no one speed."
+        reason = "The log does not show which ports it used, and the job's ports differ in speed."
         return not_comparable(reason, "Write a FabricIntent with only the NICs that it used.")
     ways = 2 if run.is_bidirectional else 1
     large = [row for row in run.rows if row.size_bytes >= _LARGE_BYTES]
@@ -44,23 +44,25 @@ def compare(run: PerftestRun, setting: Setting) -> Judgement:
         reason = f"It is faster than a {min(speeds)}G port can be, so it did not run over one."
         return not_comparable(reason, _RERUN)
     if figures.verdict == "Slower":
-        return _why_slower(run, figures, large, setting, ports)
+        return _why_slower(run, figures, large, job, ports)
     if unsteady := unsteadiness(large):
-        return Judgement(figures, "Fabric", [unsteady], [setting.try_explain])
+        return Comparison(figures, "Fabric", [unsteady], [job.try_explain])
     reason = (
-        f"It fills a {min(speeds)}G port, so these two NICs and one path between them are well."
+        f"It fills a {min(speeds)}G port, so these two NICs and one path between them are healthy."
     )
-    return Judgement(figures, None, [reason], ["Run all_reduce_perf to load every path at once."])
+    return Comparison(figures, None, [reason], ["Run all_reduce_perf to load every path at once."])
 
 
-def _obstacle(run: PerftestRun, setting: Setting, ends: list[PortId]) -> Judgement | None:
+def _why_not_comparable(
+    run: PerftestRun, job: BenchmarkedJob, ends: list[PortId]
+) -> Comparison | None:
     largest = max(row.size_bytes for row in run.rows)
     if run.settings.get("Link type", "Ethernet") != "Ethernet":
         return not_comparable("It ran over InfiniBand, and not over this fabric.", _RERUN)
     if len(run.addresses) == 1:
         return not_comparable("Both ends are one NIC, so it never crossed the fabric.", _RERUN)
-    if other := next((port for port in ends if port not in setting.claim.ports), None):
-        reason = f"It ran over {setting.topology.describe(other)}, which is not {setting.key}'s."
+    if other := next((port for port in ends if port not in job.claim.ports), None):
+        reason = f"It ran over {job.topology.describe(other)}, which is not {job.key}'s."
         return not_comparable(reason, _RERUN)
     if largest < _LARGE_BYTES:
         reason = f"Its largest message is {size_text(largest)}, too small to fill a link."
@@ -69,19 +71,19 @@ def _obstacle(run: PerftestRun, setting: Setting, ends: list[PortId]) -> Judgeme
 
 
 def _why_slower(
-    run: PerftestRun, figures: Figures, large: list[Row], setting: Setting, ports: list[PortId]
-) -> Judgement:
+    run: PerftestRun, figures: Figures, large: list[Row], job: BenchmarkedJob, ports: list[PortId]
+) -> Comparison:
     if unsteady := unsteadiness(large):
-        return Judgement(figures, "Fabric", [unsteady], [setting.try_explain])
+        return Comparison(figures, "Fabric", [unsteady], [job.try_explain])
     mtu = run.settings.get("Mtu", "").removesuffix("[B]")
     reasons = []
     if mtu.isdecimal() and int(mtu) < _FULL_MTU:
-        reasons.append(f"Its MTU is {mtu} and not {_FULL_MTU}, which spends more on headers.")
+        reasons.append(f"Its MTU is {mtu} and not {_FULL_MTU}, which adds header overhead.")
     if len(leaves := {port.switch for port in ports}) == 1:
         reasons.insert(0, f"Both ends are on {leaves.pop()}, so it had no uplink to share.")
-        return Judgement(figures, "Host", reasons, [_CHECK_HOSTS, setting.try_explain])
+        return Comparison(figures, "Host", reasons, [_CHECK_HOSTS, job.try_explain])
     reasons.insert(0, "Between two leaves, a slow host and a shared or slow uplink look alike.")
     if len(ports) > 2:
-        reasons[0] = "The log does not tell whether it crossed an uplink, which may be shared."
+        reasons[0] = "The log does not show whether it crossed an uplink, which may be shared."
     step = "Run it between two nodes of one leaf: if it is fast there, suspect the uplinks."
-    return Judgement(figures, "Unknown", reasons, [step, _CHECK_HOSTS])
+    return Comparison(figures, "Unknown", reasons, [step, _CHECK_HOSTS])

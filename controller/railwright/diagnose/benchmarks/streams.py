@@ -1,4 +1,4 @@
-"""Keeps apart the runs of several hosts that write to one log at once."""
+"""Separates the runs of several hosts that write to one log concurrently."""
 
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -23,5 +23,5 @@ class Streams(Generic[D]):
         return self._by_source.get(line.source)
 
     def current(self, line: Line) -> D | None:
-        """A prefix that changes with each line, such as a clock's, names no source."""
+        """Falls back to the latest run, since a prefix such as a time changes with every line."""
         return self.own(line) or (self.drafts[-1] if self.drafts else None)

@@ -16,7 +16,9 @@ from typing import NoReturn, TypeVar
 from railwright.api.prediction import PredictionStatus
 from railwright.common.errors import UserError
 from railwright.executor.priority import stand_back
-from railwright.predict import Assumptions, Predictor, with_declared_scale_up
+from railwright.predict.predictor import Predictor
+from railwright.predict.results import Assumptions
+from railwright.predict.scale_up import with_declared_scale_up
 from railwright.topology.claims import Claim
 from railwright.topology.topology import Topology
 

@@ -1,4 +1,4 @@
-"""What setting a run against the prediction comes to."""
+"""The result of comparing a benchmark run with the prediction."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,16 +7,16 @@ from typing import Literal
 from railwright.diagnose.benchmarks.runs import Row
 
 TOLERANCE = 0.1
-"""Healthy hosts fall a few percent short of their links, and the model is no finer than that."""
+"""Healthy hosts fall a few percent short of line rate, and the model is no more precise."""
 _UNSTEADY = 0.15
 
-Verdict = Literal["AsPredicted", "Faster", "Slower", "NotComparable"]
-Cause = Literal["Fabric", "Host", "Unknown"]
+ComparisonResult = Literal["AsPredicted", "Faster", "Slower", "NotComparable"]
+Culprit = Literal["Fabric", "Host", "Unknown"]
 
 
 @dataclass(frozen=True)
 class Figures:
-    """In GB/s, at the size where the run came nearest to the prediction."""
+    """Bandwidths in GB/s, at the message size where the run did best against the prediction."""
 
     size_bytes: int
     measured: float
@@ -30,41 +30,41 @@ class Figures:
         return self.measured / self.predicted
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> ComparisonResult:
         if self.measured < (1 - TOLERANCE) * self.low:
             return "Slower"
         return "Faster" if self.measured > (1 + TOLERANCE) * self.high else "AsPredicted"
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Comparison:
     figures: Figures | None
-    cause: Cause | None
-    """None where nothing is slow."""
+    cause: Culprit | None
+    """None if nothing is slow."""
     reasons: Sequence[str]
     next_steps: Sequence[str] = ()
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> ComparisonResult:
         return self.figures.verdict if self.figures else "NotComparable"
 
 
-def not_comparable(reason: str, next_step: str) -> Judgement:
-    return Judgement(None, "Unknown", [reason], [next_step])
+def not_comparable(reason: str, next_step: str) -> Comparison:
+    return Comparison(None, "Unknown", [reason], [next_step])
 
 
-def gravest(judgements: Iterable[Judgement]) -> Judgement:
-    """A run that names a cause says more than one that does not, and the slower of two more."""
+def most_significant(comparisons: Iterable[Comparison]) -> Comparison:
+    """Returns the result to report: one that names a cause if possible, and then the slowest."""
 
-    def order(judgement: Judgement) -> tuple[bool, bool, bool, float]:
-        figures, cause = judgement.figures, judgement.cause
+    def order(comparison: Comparison) -> tuple[bool, bool, bool, float]:
+        figures, cause = comparison.figures, comparison.cause
         return not figures, not cause, cause == "Unknown", figures.share if figures else 0
 
-    return min(judgements, key=order)
+    return min(comparisons, key=order)
 
 
 def unsteadiness(large: Iterable[Row]) -> str:
-    """Past the sizes at which latency counts, a larger message is never slower of itself."""
+    """Describes any dip in bandwidth, or returns "". Large messages should never get slower."""
     best = 0.0
     for row in sorted(large, key=lambda row: (row.size_bytes, -row.best)):
         best = max(best, row.best)

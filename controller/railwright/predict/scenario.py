@@ -1,7 +1,7 @@
-"""Runs one job on a fabric in some state, beside whatever else is on it.
+"""Simulates one job on a fabric in a given state, alongside the other traffic.
 
-A collective waits for its slowest flow, so its bus bandwidth in one hash outcome is the least,
-over its links, of what it can have of the link over what it puts on it.
+A collective waits for its slowest flow. So its bus bandwidth in one hash outcome is the minimum,
+over its links, of the capacity available to it divided by the load that it offers.
 """
 
 import zlib
@@ -14,39 +14,39 @@ from numpy.random import default_rng
 
 from railwright.predict.forwarding import Forwarding
 from railwright.predict.hashing import deviations, flows_of
-from railwright.predict.jobs import Job
+from railwright.predict.jobs import ModelJob
 from railwright.predict.results import Assumptions
-from railwright.predict.sharing import Crowd, Offer, available
+from railwright.predict.sharing import BackgroundLoad, OfferedLoad, available
 from railwright.predict.storage import storage_offers
-from railwright.predict.traffic import Cut, Traffic, traffic_of
+from railwright.predict.traffic import JobTraffic, Unreachable, traffic_of
 from railwright.predict.wiring import Floats, Ints, Wiring
 from railwright.topology.headroom import round_trip_microseconds
 
 _FEWEST_OUTCOMES, _MOST_OUTCOMES = 16, 2000
 _MOST_DRAWS, _MOST_CELLS = 1 << 19, 1 << 19
-"""Outcomes times flows, and outcomes times links."""
+"""Limits on outcomes times flows, and on outcomes times links."""
 
 
 @dataclass(frozen=True)
-class Run:
-    """Rates are Gb/s of bus bandwidth. Matrices have a row for each outcome."""
+class Simulation:
+    """One simulated job. Rates are Gb/s of bus bandwidth, and matrices have a row per outcome."""
 
-    traffic: Traffic
+    traffic: JobTraffic
     links: Ints
     mean: Floats
     loads: Floats
     capacity: Floats
     share: Floats
-    """What the job can have of that."""
+    """The part of `capacity` that other traffic leaves for the job."""
     ceiling: float
-    """What its own NICs and scale-up links allow."""
+    """The rate that its own NICs and scale-up links allow."""
     window: float
     meters: float
-    """What its windows allow, and the way between sites that sets that."""
+    """The rate that NCCL's buffers allow, and the distance between sites that determines it."""
 
     def rates(self, capacity: Floats, loads: Floats) -> Floats:
         with np.errstate(divide="ignore"):
-            fullest = strain(loads, capacity).max(axis=-1, initial=0)
+            fullest = utilisation(loads, capacity).max(axis=-1, initial=0)
             return np.atleast_1d(np.minimum(1 / fullest, min(self.ceiling, self.window)))
 
     @cached_property
@@ -63,7 +63,7 @@ class Run:
 
     @property
     def rate(self) -> float:
-        return typical(self.shared)
+        return harmonic_mean(self.shared)
 
     @property
     def error(self) -> float:
@@ -72,94 +72,98 @@ class Run:
         return float(times.std() / np.sqrt(len(times)))
 
 
-def strain(loads: Floats, capacity: Floats) -> Floats:
+def utilisation(loads: Floats, capacity: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         return np.divide(loads, capacity, out=np.zeros(loads.shape), where=loads > 1e-12)
 
 
-def typical(rates: Floats) -> float:
-    """The rate of the mean time, since it is times that add up over a job."""
+def harmonic_mean(rates: Floats) -> float:
+    """Returns the rate of the mean time, since times, not rates, add up over a job."""
     return float(1 / np.mean(1 / rates)) if rates.all() else 0.0
 
 
-def ceiling_of(wiring: Wiring, traffic: Traffic) -> float:
+def ceiling_of(wiring: Wiring, traffic: JobTraffic) -> float:
     ends = np.flatnonzero(traffic.ends)
     return float((wiring.capacity(ends) / traffic.ends[ends]).min(initial=traffic.inside))
 
 
 @dataclass(frozen=True)
-class Scene:
+class Scenario:
     forwarding: Forwarding
     assumptions: Assumptions
-    crowd: Crowd
-    """The other jobs."""
+    background: BackgroundLoad
+    """The other jobs' load."""
     storage: dict[int, float]
     busy: Ints
     """The other jobs' cables, which storage traffic also uses."""
-    _stored: dict[bytes, Crowd] = field(default_factory=dict, init=False)
+    _stored: dict[bytes, BackgroundLoad] = field(default_factory=dict, init=False)
 
     @property
     def wiring(self) -> Wiring:
         return self.forwarding.wiring
 
-    def run(self, job: Job, outcomes: int | None = None) -> Run:
-        """Raises Cut."""
+    def run(self, job: ModelJob, outcomes: int | None = None) -> Simulation:
+        """Simulates the job. Raises `Unreachable` if some ranks cannot reach each other."""
         run = self._alone(job, outcomes or self.assumptions.outcomes, stream=0)
         others = self.others(job).on(run.links)
         if not any(offered.any() for offered in others.values()):
             return run
         loads = run.loads
         if len(loads) == 1:
-            loads = loads.repeat(outcomes or self.crowd.outcomes, axis=0)
+            loads = loads.repeat(outcomes or self.background.outcomes, axis=0)
         classes = self.wiring.topology.fabric.spec.classes
         share = available(run.capacity, loads * run.ceiling, job.priority, others, classes)
         return replace(run, loads=loads, share=share)
 
-    def others(self, job: Job) -> Crowd:
-        """The other jobs, and the storage traffic of theirs and of this one."""
+    def others(self, job: ModelJob) -> BackgroundLoad:
+        """Returns the other jobs' load, plus all storage traffic including this job's."""
         if not self.storage:
-            return self.crowd
+            return self.background
         busy = np.union1d(self.busy, job.cables)
         if (key := busy.tobytes()) not in self._stored:
             self._stored.clear()
-            self._stored[key] = Crowd(len(self.wiring), self.crowd)
+            self._stored[key] = BackgroundLoad(len(self.wiring), self.background)
             for offer in storage_offers(self.forwarding, busy, self.storage):
                 self._stored[key].add(offer)
         return self._stored[key]
 
-    def offer(self, job: Job) -> Offer | None:
-        """What a job is to its neighbours. The same each time, so it can be taken away again."""
+    def offer(self, job: ModelJob) -> OfferedLoad | None:
+        """Returns the load that a job imposes. Deterministic, so it can be subtracted later."""
         try:
-            run = self._alone(job, self.crowd.outcomes, stream=1 + zlib.crc32(job.key.encode()))
-        except Cut:
+            run = self._alone(
+                job, self.background.outcomes, stream=1 + zlib.crc32(job.key.encode())
+            )
+        except Unreachable:
             return None
         if not len(run.links):
             return None
         pressure, demand = run.loads * run.ceiling, run.loads * run.alone[:, None]
-        return Offer(job.priority, run.links, pressure, demand, run.mean * run.ceiling)
+        return OfferedLoad(job.priority, run.links, pressure, demand, run.mean * run.ceiling)
 
     def changed(
-        self, neighbours: Iterable[tuple[Job, Job | None]], forwarding: Forwarding | None = None
-    ) -> "Scene":
-        """With each of these neighbours replaced or gone, and routed anew."""
+        self,
+        neighbours: Iterable[tuple[ModelJob, ModelJob | None]],
+        forwarding: Forwarding | None = None,
+    ) -> "Scenario":
+        """Returns a copy in which these neighbours are replaced or removed, and rerouted."""
         forwarding = forwarding or self.forwarding
-        crowd = Crowd(len(forwarding.wiring), self.crowd)
-        scene = replace(self, forwarding=forwarding, crowd=crowd)
+        background = BackgroundLoad(len(forwarding.wiring), self.background)
+        scenario = replace(self, forwarding=forwarding, background=background)
         for before, after in neighbours:
             if offer := self.offer(before):
-                crowd.add(offer, -1)
-            if after and (offer := scene.offer(after)):
-                crowd.add(offer)
-        return scene
+                background.add(offer, -1)
+            if after and (offer := scenario.offer(after)):
+                background.add(offer)
+        return scenario
 
-    def _alone(self, job: Job, outcomes: int | None, stream: int) -> Run:
+    def _alone(self, job: ModelJob, outcomes: int | None, stream: int) -> Simulation:
         forwarding, wiring = self.forwarding, self.wiring
         traffic = traffic_of(wiring, job, forwarding.is_up, self.assumptions)
         sources, targets, volumes, _, windows = traffic.demands
         meters = forwarding.ways(sources, targets)
         if len(lost := np.flatnonzero(np.isinf(meters))):
             here, there = (wiring.boxes[boxes[lost[0]]].name for boxes in (sources, targets))
-            raise Cut(f"{here} has no route to {there}")
+            raise Unreachable(f"{here} has no route to {there}")
         mean = traffic.ends + forwarding.spread(sources, targets, volumes)
         links = np.flatnonzero(mean)
         loads = mean[None, links]
@@ -167,12 +171,14 @@ class Scene:
             flows = flows_of(forwarding, traffic.demands, job.modes, len(links))
             fitting = min(_MOST_DRAWS // max(len(flows.sizes), 1), _MOST_CELLS // len(links))
             outcomes = outcomes or min(max(fitting, _FEWEST_OUTCOMES), _MOST_OUTCOMES)
-            chance = default_rng([self.assumptions.seed, stream])
-            loads = np.maximum(loads + deviations(forwarding, flows, links, outcomes, chance), 0)
+            rng = default_rng([self.assumptions.seed, stream])
+            loads = np.maximum(loads + deviations(forwarding, flows, links, outcomes, rng), 0)
         window, way = np.inf, 0.0
         if meters.any():
             tightest = np.argmax(meters / windows)
             way = float(meters[tightest])
             window = float(windows[tightest]) * 8 / round_trip_microseconds(way) / 1000
         capacity, ceiling = wiring.capacity(links), ceiling_of(wiring, traffic)
-        return Run(traffic, links, mean[links], loads, capacity, capacity, ceiling, window, way)
+        return Simulation(
+            traffic, links, mean[links], loads, capacity, capacity, ceiling, window, way
+        )

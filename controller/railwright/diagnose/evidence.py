@@ -1,4 +1,4 @@
-"""One job, and all that was read of the switches that it can cross."""
+"""The input to a diagnosis: one job, and what was read from the switches on its path."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -20,19 +20,19 @@ from railwright.topology.redundancy import TIERS
 from railwright.topology.topology import Topology
 from railwright.verify.model.treatment import qos_by_port
 
-_STILL, _EMPTY = PortActivity(), QueueActivity()
+_IDLE_PORT, _IDLE_QUEUE = PortActivity(), QueueActivity()
 
 
 @dataclass(frozen=True)
 class Reading:
-    """Of one switch. A saved configuration has nothing but that."""
+    """What was read from one switch. A saved configuration provides only `config`."""
 
     config: Config
     acl_status: Mapping[str, str] | None = None
     health: Health | None = None
     activity: Activity | None = None
     blank: frozenset[str] = frozenset()
-    """Groups of FLEX_COUNTER_TABLE of which it gave no counter, as when the ASIC lacks them."""
+    """The FLEX_COUNTER_TABLE groups that gave no counters, as when the ASIC lacks them."""
 
 
 @dataclass
@@ -43,8 +43,8 @@ class Evidence:
     is_live: bool = True
 
 
-class Subject:
-    """The job, among the others of its fabric."""
+class DiagnosedJob:
+    """A job, its path through the fabric, and the other jobs there."""
 
     def __init__(self, topology: Topology, claims: Mapping[str, Claim], intent: FabricIntent):
         self.topology, self.intent = topology, intent
@@ -62,7 +62,7 @@ class Subject:
 
     @cached_property
     def leaves(self) -> dict[str, list[PortId]]:
-        """The job's ports on each."""
+        """The job's ports on each leaf."""
         leaves = defaultdict(list)
         for port in self.hosts:
             leaves[port.switch].append(port)
@@ -70,7 +70,7 @@ class Subject:
 
     @cached_property
     def links(self) -> dict[PortId, PortId]:
-        """Each end of each link that it can cross, and the other end."""
+        """Maps each end of each link on the job's path to the other end."""
         crossed = set(self.switches)
         ports = (port for switch in self.switches for port in self.ports_of(switch))
         return {
@@ -92,7 +92,7 @@ class Subject:
 
     @cached_property
     def below(self) -> dict[str, set[str]]:
-        """The switches under each switch, with itself."""
+        """The switches below each switch, including itself."""
         below: dict[str, set[str]] = {}
         for switch in sorted(self.topology.switches, key=self.tier):
             ends = filter(None, map(self.topology.far_end, self.ports_of(switch)))
@@ -126,17 +126,17 @@ class Subject:
         return peer.external or f"{peer.node or peer.switch} {peer.nic or peer.port}"
 
     def user_of(self, port: PortId) -> str:
-        """Who other than the job is behind a port at the fabric's edge."""
+        """Names the other job, peer or node on an edge port, or returns ""."""
         if port in self.claim.ports or not self.is_edge(port):
             return ""
         peer = self.topology.ports[port].peer
         return listed(self.neighbours.get(port, ())) or peer.external or f"node {peer.node}"
 
 
-class Scene:
-    """The questions that every cause asks of the evidence. What was not counted did nothing."""
+class PathView:
+    """The queries that the checks make of the evidence. A port with no counters reads as idle."""
 
-    def __init__(self, job: Subject, evidence: Evidence) -> None:
+    def __init__(self, job: DiagnosedJob, evidence: Evidence) -> None:
         self.job, self.evidence, self.topology = job, evidence, job.topology
         self.readings = evidence.readings
         self.configs = {name: reading.config for name, reading in self.readings.items()}
@@ -154,32 +154,32 @@ class Scene:
     def is_counted(self, port: PortId) -> bool:
         return port.switch in self.activities and port.name in self.activities[port.switch].ports
 
-    def did(self, port: PortId) -> PortActivity:
+    def activity_of(self, port: PortId) -> PortActivity:
         activity = self.activities.get(port.switch)
-        return activity.ports.get(port.name, _STILL) if activity else _STILL
+        return activity.ports.get(port.name, _IDLE_PORT) if activity else _IDLE_PORT
 
     def rate(self, port: PortId, count: float) -> float:
-        """A second. Each switch was sampled at moments of its own."""
+        """Converts a count to a rate per second, using the switch's own sampling interval."""
         return count / self.activities[port.switch].seconds if count else 0.0
 
     def sent_gbps(self, port: PortId) -> float:
-        return self.rate(port, self.did(port).sent_bytes) * 8e-9
+        return self.rate(port, self.activity_of(port).sent_bytes) * 8e-9
 
     def received_gbps(self, port: PortId) -> float:
-        return self.rate(port, self.did(port).received_bytes) * 8e-9
+        return self.rate(port, self.activity_of(port).received_bytes) * 8e-9
 
     def load(self, port: PortId) -> float:
-        """What it sends, as a share of its line rate."""
+        """Returns what the port sends, as a share of its line rate."""
         return self.sent_gbps(port) / self.gbps(port)
 
     def own_queue(self, port: PortId) -> QueueActivity:
-        """The queue that this port gives the job's DSCP."""
+        """Returns the activity of the queue that the port maps the job's DSCP to."""
         if not (self.job.traffic and self.is_counted(port)):
-            return _EMPTY
+            return _IDLE_QUEUE
         index = whole(self.qos(port).queue(self.job.traffic.dscp))
-        return self.did(port).queues.get(index or 0, _EMPTY)
+        return self.activity_of(port).queues.get(index or 0, _IDLE_QUEUE)
 
     def is_lossless(self, port: PortId) -> bool:
-        """Whether it is meant to be, for the job."""
+        """Whether the job's traffic is meant to be lossless on the port."""
         traffic = self.job.traffic
         return bool(traffic and traffic.lossless and not self.topology.is_lossy(port))

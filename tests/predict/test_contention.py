@@ -2,7 +2,8 @@
 
 import pytest
 
-from railwright.predict import Predictor, Trial
+from railwright.predict.predictor import Predictor
+from railwright.predict.results import Trial
 from tests.chassis.systems import chassis
 from tests.compiler.test_balancing import platform
 from tests.fabrics import clos, intent, resource, spec_of

@@ -1,18 +1,19 @@
-"""The job that a log is said to be of, among the others on its fabric."""
+"""The job that a benchmark log belongs to, together with the other jobs on its fabric."""
 
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from railwright.predict import Prediction, Predictor, Trial
+from railwright.predict.predictor import Predictor
+from railwright.predict.results import Prediction, Trial
 from railwright.topology.cabling import PortId, in_order
 from railwright.topology.claims import Claim
 from railwright.topology.topology import Topology
 
 
 @dataclass(frozen=True)
-class Setting:
+class BenchmarkedJob:
     predictor: Predictor
     claims: Mapping[str, Claim]
     key: str
@@ -51,8 +52,8 @@ class Setting:
     def predict(self, trial: Trial, *, advise: bool = False) -> Prediction:
         return self.predictor.predict(self.claims, self.key, trial, advise=advise)
 
-    def on(self, nodes: Iterable[str], nics: int) -> "Setting":
-        """With only these of its nodes, and so many of each one's first NICs in a plane."""
+    def on(self, nodes: Iterable[str], nics: int) -> "BenchmarkedJob":
+        """Returns a copy with only these nodes, and only their first `nics` NICs in each plane."""
         topology, kept = self.topology, set[PortId]()
         for node in nodes:
             planes = defaultdict(list)
@@ -63,6 +64,6 @@ class Setting:
         claim = replace(self.claim, ports=frozenset(kept))
         return replace(self, claims={**self.claims, self.key: claim})
 
-    def with_gpus(self, per_node: int) -> "Setting":
+    def with_gpus(self, per_node: int) -> "BenchmarkedJob":
         assumptions = replace(self.predictor.assumptions, gpus_per_node=per_node)
         return replace(self, predictor=Predictor(self.topology, assumptions))

@@ -1,4 +1,4 @@
-"""The jobs on a fabric, and their summed load, kept up as they come and go."""
+"""The jobs on a fabric and their total load, updated incrementally as they start and end."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,12 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from railwright.predict.forwarding import Forwarding, State
-from railwright.predict.jobs import Job, Modes, job_of, modes_of, modes_under
-from railwright.predict.packing import Floor
+from railwright.predict.forwarding import FailureState, Forwarding
+from railwright.predict.jobs import ModelJob, Modes, job_of, modes_of, modes_under
+from railwright.predict.packing import NodeLocations
 from railwright.predict.results import Assumptions, Trial
-from railwright.predict.scene import Run, Scene
-from railwright.predict.sharing import Crowd
+from railwright.predict.scenario import Scenario, Simulation
+from railwright.predict.sharing import BackgroundLoad
 from railwright.predict.storage import storage_rates
 from railwright.predict.wiring import Flags, Ints, TierPairs, Wiring
 from railwright.topology.claims import Claim
@@ -21,56 +21,58 @@ _MOST_STATES = 4
 _NONE = np.zeros(0, np.intp)
 
 
-class Neighbourhood:
+class FabricLoad:
     def __init__(self, topology: Topology, assumptions: Assumptions) -> None:
-        self.wiring, self.state = Wiring(topology), State.of(topology)
-        self.floor = Floor(self.wiring)
+        self.wiring, self.state = Wiring(topology), FailureState.of(topology)
+        self.locations = NodeLocations(self.wiring)
         self.claims: Mapping[str, Claim] = {}
         self.modes: Modes = {}
         self.forwarding = lru_cache(_MOST_STATES)(self._forwarding)
-        """In a state, and with the links between some tiers doubled."""
-        self._jobs: dict[str, tuple[Claim, Job]] = {}
-        self._present: dict[str, tuple[Job, Flags]] = {}
-        """Those in the crowd, with the boxes that their traffic passes."""
-        self._scene = Scene(
+        """Returns the forwarding for a state, optionally with some tiers' links doubled."""
+        self._jobs: dict[str, tuple[Claim, ModelJob]] = {}
+        self._present: dict[str, tuple[ModelJob, Flags]] = {}
+        """The jobs in the background load, with the boxes that their traffic crosses."""
+        self._scenario = Scenario(
             self._forwarding(self.state),
             assumptions,
-            Crowd(len(self.wiring)),
+            BackgroundLoad(len(self.wiring)),
             storage_rates(self.wiring, assumptions),
             _NONE,
         )
 
-    def _forwarding(self, state: State, doubled: TierPairs | None = None) -> Forwarding:
+    def _forwarding(self, state: FailureState, doubled: TierPairs | None = None) -> Forwarding:
         return Forwarding(self.wiring.doubled(doubled) if doubled else self.wiring, state)
 
-    def around(self, claims: Mapping[str, Claim], key: str, trial: Trial) -> tuple[Scene, Job]:
-        """Makes the crowd that of every job but this one, at the cost of what has changed."""
-        self.claims, scene = claims, self._scene
+    def around(
+        self, claims: Mapping[str, Claim], key: str, trial: Trial
+    ) -> tuple[Scenario, ModelJob]:
+        """Makes every job except `key` the background load, recomputing only what changed."""
+        self.claims, scenario = claims, self._scenario
         running = {name: c for name, c in claims.items() if name == key or not c.standing}
         self.modes = modes_of(self.wiring, running)
         self._jobs = {name: (claim, self._job(name, claim)) for name, claim in running.items()}
         wanted = {name: job for name, (_, job) in self._jobs.items() if name != key and job.ranks}
         for name in [name for name, (job, _) in self._present.items() if job != wanted.get(name)]:
-            if offer := scene.offer(self._present[name][0]):
-                scene.crowd.add(offer, -1)
+            if offer := scenario.offer(self._present[name][0]):
+                scenario.background.add(offer, -1)
             del self._present[name]
         for name in sorted(wanted.keys() - self._present.keys()):
-            if offer := scene.offer(wanted[name]):
-                scene.crowd.add(offer)
+            if offer := scenario.offer(wanted[name]):
+                scenario.background.add(offer)
             self._present[name] = wanted[name], self.boxes_on(offer.links if offer else _NONE)
         job = self._jobs[key][1]
         if trial != Trial():
-            job = self.placed(job_of(self.wiring, key, claims[key], trial, scene.assumptions))
+            job = self.placed(job_of(self.wiring, key, claims[key], trial, scenario.assumptions))
         busy = np.concatenate([_NONE, *(other.cables for other in wanted.values())])
-        return replace(scene, busy=busy), job
+        return replace(scenario, busy=busy), job
 
-    def _job(self, key: str, claim: Claim) -> Job:
+    def _job(self, key: str, claim: Claim) -> ModelJob:
         known = self._jobs.get(key)
         if known and known[0] == claim:
             return self.placed(known[1])
-        return self.placed(job_of(self.wiring, key, claim, Trial(), self._scene.assumptions))
+        return self.placed(job_of(self.wiring, key, claim, Trial(), self._scenario.assumptions))
 
-    def placed(self, job: Job) -> Job:
+    def placed(self, job: ModelJob) -> ModelJob:
         modes = modes_under(self.wiring, job, self.modes)
         return job if modes == job.modes else replace(job, modes=modes)
 
@@ -80,8 +82,8 @@ class Neighbourhood:
         boxes[wiring.tail[inner]] = boxes[wiring.head[inner]] = True
         return boxes
 
-    def beside(self, job: Job, run: Run) -> list[tuple[Job, Flags]]:
-        """The jobs that may share a link with it, the largest first, and the boxes they pass."""
+    def beside(self, job: ModelJob, run: Simulation) -> list[tuple[ModelJob, Flags]]:
+        """Returns the jobs that may share a link with `job`, largest first, with their boxes."""
         own, is_own = self.boxes_on(run.links), np.zeros(len(self.wiring.end_of), bool)
         is_own[job.cables] = True
         found = [
@@ -91,5 +93,5 @@ class Neighbourhood:
         ]
         return sorted(found, key=lambda pair: (-pair[0].ranks, pair[0].key))
 
-    def passing(self, boxes: list[int]) -> list[Job]:
+    def passing(self, boxes: list[int]) -> list[ModelJob]:
         return [job for job, passed in self._present.values() if passed[boxes].any()]

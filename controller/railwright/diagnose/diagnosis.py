@@ -1,4 +1,4 @@
-"""Runs every check, and puts each finding under the one that caused it."""
+"""Runs every check, and nests each finding under the one that caused it."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -8,18 +8,18 @@ from typing import Literal
 from railwright.diagnose.balance import check_balance
 from railwright.diagnose.classes import check_classes
 from railwright.diagnose.drops import check_drops
+from railwright.diagnose.evidence import DiagnosedJob, Evidence, PathView
 from railwright.diagnose.findings import Cause, Finding, Note
 from railwright.diagnose.gaps import gaps_in
-from railwright.diagnose.hops import Asked, Hop, asked_by, hops_of
+from railwright.diagnose.hops import Hop, JobRequest, hops_of, request_of
 from railwright.diagnose.isolation import check_gate, check_isolation
 from railwright.diagnose.links import check_links
 from railwright.diagnose.neighbours import check_neighbours
-from railwright.diagnose.pauses import Trail, check_pauses
-from railwright.diagnose.scene import Evidence, Scene, Subject
+from railwright.diagnose.pauses import PauseTrace, check_pauses
 from railwright.diagnose.stragglers import check_stragglers
 from railwright.diagnose.tuning import check_tuning
 
-_CHECKS: tuple[Callable[[Scene], Iterator[Finding | Note]], ...] = (
+_CHECKS: tuple[Callable[[PathView], Iterator[Finding | Note]], ...] = (
     check_gate,
     check_isolation,
     check_links,
@@ -33,7 +33,7 @@ _CHECKS: tuple[Callable[[Scene], Iterator[Finding | Note]], ...] = (
 )
 
 
-class _Reach(Enum):
+class _Scope(Enum):
     """How far from a cause its consequence can be."""
 
     PORT = auto()
@@ -41,15 +41,15 @@ class _Reach(Enum):
     FABRIC = auto()
 
 
-# What a slowed job leaves of a shared link, a neighbour takes.
-_SLOWED = {Cause.NOISY_NEIGHBOUR: _Reach.FABRIC, Cause.LAGGING_NIC: _Reach.SWITCH}
-_UNEQUAL = _SLOWED | dict.fromkeys((Cause.UNEVEN_UPLINKS, Cause.LAGGING_NIC), _Reach.FABRIC)
-_STOPPED = _UNEQUAL | {Cause.WATCHDOG_DROPS: _Reach.PORT}
-# Other switches route around a lost link too, so what follows from it shows far away.
-_REROUTED = _UNEQUAL | {Cause.CONGESTION: _Reach.FABRIC}
-_UNPROTECTED = _SLOWED | dict.fromkeys((Cause.HEADROOM_DROPS, Cause.QUEUE_DROPS), _Reach.SWITCH)
+# A neighbour takes whatever a slowed job leaves of a shared link.
+_SLOWED = {Cause.NOISY_NEIGHBOUR: _Scope.FABRIC, Cause.LAGGING_NIC: _Scope.SWITCH}
+_UNEQUAL = _SLOWED | dict.fromkeys((Cause.UNEVEN_UPLINKS, Cause.LAGGING_NIC), _Scope.FABRIC)
+_STOPPED = _UNEQUAL | {Cause.WATCHDOG_DROPS: _Scope.PORT}
+# Other switches also route around a lost link, so its effects can appear anywhere.
+_REROUTED = _UNEQUAL | {Cause.CONGESTION: _Scope.FABRIC}
+_UNPROTECTED = _SLOWED | dict.fromkeys((Cause.HEADROOM_DROPS, Cause.QUEUE_DROPS), _Scope.SWITCH)
 _EXPLAINS = {
-    Cause.HELD_AT_GATE: _UNEQUAL | {Cause.ISOLATION_DROPS: _Reach.FABRIC},
+    Cause.HELD_AT_GATE: _UNEQUAL | {Cause.ISOLATION_DROPS: _Scope.FABRIC},
     Cause.ISOLATION_DROPS: _UNEQUAL,
     Cause.HOST_LINK_DOWN: _UNEQUAL,
     Cause.PAUSE_STORM: _STOPPED,
@@ -64,17 +64,17 @@ _EXPLAINS = {
     Cause.WATCHDOG_DROPS: _UNEQUAL,
     Cause.QUEUE_DROPS: _SLOWED,
     Cause.STRAGGLER: _SLOWED,
-    Cause.UNEVEN_UPLINKS: _SLOWED | {Cause.CONGESTION: _Reach.SWITCH},
-    Cause.NOISY_NEIGHBOUR: dict.fromkeys((Cause.LAGGING_NIC, Cause.CONGESTION), _Reach.SWITCH),
+    Cause.UNEVEN_UPLINKS: _SLOWED | {Cause.CONGESTION: _Scope.SWITCH},
+    Cause.NOISY_NEIGHBOUR: dict.fromkeys((Cause.LAGGING_NIC, Cause.CONGESTION), _Scope.SWITCH),
 }
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    asked: Asked
+    asked: JobRequest
     hops: list[Hop]
     findings: list[Finding]
-    """Root causes, the gravest first."""
+    """The root causes, most serious first."""
     notes: list[str]
     gaps: list[str]
 
@@ -83,31 +83,31 @@ class Diagnosis:
         return "Faulty" if self.findings else "Inconclusive" if self.gaps else "Healthy"
 
 
-def diagnose(job: Subject, evidence: Evidence) -> Diagnosis:
-    scene = Scene(job, evidence)
-    results = [result for check in _CHECKS for result in check(scene)]
+def diagnose(job: DiagnosedJob, evidence: Evidence) -> Diagnosis:
+    view = PathView(job, evidence)
+    results = [result for check in _CHECKS for result in check(view)]
     return Diagnosis(
-        asked_by(job),
-        hops_of(scene),
+        request_of(job),
+        hops_of(view),
         _roots([result for result in results if isinstance(result, Finding)]),
         [result.text for result in results if isinstance(result, Note)],
-        gaps_in(scene),
+        gaps_in(view),
     )
 
 
-def leads(job: Subject, evidence: Evidence) -> list[str]:
-    """The switches that have not been tried, and from which pauses reach the job."""
+def switches_to_read_next(job: DiagnosedJob, evidence: Evidence) -> list[str]:
+    """Returns the switches that send pauses towards the job and have not yet been tried."""
     tried = evidence.readings.keys() | evidence.failures.keys()
-    return [name for name in Trail(Scene(job, evidence)).unread if name not in tried]
+    return [name for name in PauseTrace(PathView(job, evidence)).unread if name not in tried]
 
 
 def _roots(findings: list[Finding]) -> list[Finding]:
-    roots: list[tuple[Finding, dict[_Reach, set[object]], list[Finding]]] = []
+    roots: list[tuple[Finding, dict[_Scope, set[object]], list[Finding]]] = []
     for finding in sorted(findings, key=lambda finding: [*Cause].index(finding.cause)):
         places = _places(finding)
         for root, reached, consequences in roots:
-            reach = _EXPLAINS.get(root.cause, {}).get(finding.cause)
-            if reach and not places[reach].isdisjoint(reached[reach]):
+            scope = _EXPLAINS.get(root.cause, {}).get(finding.cause)
+            if scope and not places[scope].isdisjoint(reached[scope]):
                 consequences += (replace(finding, consequences=()), *finding.consequences)
                 break
         else:
@@ -115,7 +115,7 @@ def _roots(findings: list[Finding]) -> list[Finding]:
     return [replace(root, consequences=tuple(consequences)) for root, _, consequences in roots]
 
 
-def _places(finding: Finding) -> dict[_Reach, set[object]]:
+def _places(finding: Finding) -> dict[_Scope, set[object]]:
     ports = [port for each in (finding, *finding.consequences) for port in each.ports]
     switches: set[object] = {port.switch for port in ports}
-    return {_Reach.PORT: {*ports}, _Reach.SWITCH: switches, _Reach.FABRIC: {None}}
+    return {_Scope.PORT: {*ports}, _Scope.SWITCH: switches, _Scope.FABRIC: {None}}
