@@ -1,7 +1,8 @@
 """Kill and pause the leading operator, reboot leaves, and add and delete Tenants, during job churn.
 
-A witness checks isolation after every move of a switch. Each site is a control plane, the chart,
-twins and two operators on this machine. Exit status 1 means a violation; the logs are then kept.
+An independent checker tests isolation after every move of a switch. Each site is a control plane,
+the chart, simulated switches and two operators on this machine. Exit status 1 means a violation;
+the logs are then kept.
 """
 
 import argparse
@@ -39,7 +40,7 @@ def show_summary(report):
 
 
 def run_site(folder, kills, seed):
-    """A site that breaks down reports what it had seen, and that as a violation."""
+    """Runs one site. If it crashes, its report so far gains the crash as a violation."""
     latest, shown = Report(), 0
 
     def show_progress(report):

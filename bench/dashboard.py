@@ -47,7 +47,7 @@ def resources(gpus, jobs):
 
 @contextmanager
 def timed_steps():
-    """The CPU time of each callback that the loop runs, during which it can do nothing else."""
+    """Records the CPU time of each event loop callback, during which the loop is blocked."""
     steps, run = [], asyncio.Handle._run
 
     def timed(handle):

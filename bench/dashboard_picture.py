@@ -1,4 +1,4 @@
-"""Takes the README's picture of the dashboard: the operator, on twins under a simulated load.
+"""Takes the README's picture of the dashboard, with simulated switches and traffic.
 
 It needs Chromium on PATH, and Playwright from the `dev` extra.
 """
@@ -56,7 +56,7 @@ async def submit(box: Sandbox, key, nodes):
 
 
 async def stage(box: Sandbox):
-    """Five jobs, a slow NIC, and a scheduler's weight that someone has changed by hand."""
+    """Sets up five jobs, a slow NIC, and a scheduler weight that has been changed by hand."""
 
     def have(reason, count):
         return lambda found: sum(condition(item)["reason"] == reason for item in found) == count

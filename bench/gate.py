@@ -1,4 +1,4 @@
-"""Time the start gate under real kubelets, with the operator as pods and twins for switches.
+"""Time the start gate under real kubelets, with the operator as pods and simulated switches.
 
 It needs root. Exit status 1 means that a target was missed. docs/kubelets.md has the method.
 """
@@ -49,7 +49,7 @@ class Start:
 
 class Bench:
     def __init__(self, site, releases):
-        self.site, self.starts, self._to_come = site, [], releases
+        self.site, self.starts, self._remaining = site, [], releases
         self._seen = defaultdict(dict)
         self._numbers = itertools.count()
         self._changed = asyncio.Event()
@@ -73,14 +73,14 @@ class Bench:
                     return pods
                 await self._changed.wait()
 
-    async def pass_round(self, nodes, tenants):
-        """The nodes pass from tenant to tenant. Each runs its Jobs one after another."""
+    async def rotate_tenants(self, nodes, tenants):
+        """Hands the nodes from tenant to tenant. Each runs its Jobs one after another."""
         for node in nodes:
             await asyncio.to_thread(self.site.kubelets.offer, node, OTHER_RESOURCE, GPUS_PER_POD)
         for turn, tenant in enumerate(itertools.cycle(tenants)):
-            if self._to_come <= 0:
+            if self._remaining <= 0:
                 return
-            self._to_come -= 2 * len(nodes)
+            self._remaining -= 2 * len(nodes)
             cases = [NEW_OWNER, SAME_OWNER]
             if turn % TURNS_PER_UNGATED_JOB == 0:
                 cases.insert(random.randint(0, len(cases)), UNGATED)
@@ -89,7 +89,7 @@ class Bench:
                 await self.site.client.delete(JOB, name, tenant)
             for name in names:
                 await self._until(tenant, name, 0)
-            print(f"\r{max(self._to_come, 0):,} to come ", end="", file=sys.stderr, flush=True)
+            print(f"\r{max(self._remaining, 0):,} to come ", end="", file=sys.stderr, flush=True)
 
     async def _start(self, case, tenant, nodes):
         name = f"job-{next(self._numbers)}"
@@ -102,7 +102,7 @@ class Bench:
         if case == UNGATED:
             limits = spec["containers"][0]["resources"]["limits"]
             limits[OTHER_RESOURCE] = limits.pop(GPU)
-        # Or each Job would come at the same point of the kubelet's one-second cycle.
+        # Add jitter, so that Jobs do not all arrive at one point of the kubelet's one-second cycle.
         await asyncio.sleep(random.random())
         created = time.time()
         await self.site.client.create(JOB, manifest)
@@ -110,13 +110,13 @@ class Bench:
             running = await self.site.line_from(pod, TRAINER)
             times = self._seen[pod["metadata"]["uid"]] | {"running": running.time}
             if case != UNGATED:
-                said = self.site.kubelets.log_of(pod, GATE)
-                times |= {"gate_began": said[0].time, "gate_ended": said[-1].time}
+                lines = self.site.kubelets.log_of(pod, GATE)
+                times |= {"gate_began": lines[0].time, "gate_ended": lines[-1].time}
             self.starts.append(Start(case, **{what: at - created for what, at in times.items()}))
         return name
 
     def set_seconds(self):
-        """As the operator logged them."""
+        """Returns each Set's duration, as the operator logged it."""
         return [
             entry["seconds"]
             for pod in self.pods.items.values()
@@ -127,7 +127,7 @@ class Bench:
 
 
 def cpu_ticks():
-    """The whole machine's: idle, and in all."""
+    """Returns the whole machine's idle and total CPU ticks."""
     ticks = [int(count) for count in Path("/proc/stat").read_text().split()[1:9]]
     return ticks[3] + ticks[4], sum(ticks)
 
@@ -182,7 +182,9 @@ async def run(options):
         async with asyncio.TaskGroup() as group:
             for first in range(0, len(nodes), PODS_PER_JOB):
                 tenants = random.sample(["red", "blue"], 2)
-                group.create_task(bench.pass_round(nodes[first : first + PODS_PER_JOB], tenants))
+                group.create_task(
+                    bench.rotate_tenants(nodes[first : first + PODS_PER_JOB], tenants)
+                )
         watching.cancel()
         idle, in_all = (now - then for now, then in zip(cpu_ticks(), before, strict=True))
         took = f"{time.monotonic() - began:.0f} s on {len(nodes)} nodes"

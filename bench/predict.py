@@ -24,8 +24,8 @@ from tests.fabrics import load
 NEIGHBOUR_NODES = 8
 
 
-def scenes(fabric_gpus, gpus):
-    """The job packed, and scattered in random order. Jobs of 64 GPUs fill the rest."""
+def placements(fabric_gpus, gpus):
+    """Yields the job packed, and then scattered at random. Jobs of 64 GPUs fill the rest."""
     inputs = load(documents(designed(fabric_gpus)))
     topology, (profile,) = inputs.topologies["backend"], inputs.resources.all(TrafficProfile)
     packed, count = sorted(topology.nodes), gpus // 8
@@ -42,7 +42,7 @@ def scenes(fabric_gpus, gpus):
 
 
 def timed(method, topology, claims, trial, runs):
-    """The result, and the median seconds on the clock and of CPU."""
+    """Returns the result, and the median wall-clock and CPU seconds."""
     times = []
     for _ in range(runs):
         wall, cpu = time.perf_counter(), time.process_time()
@@ -64,7 +64,7 @@ def main():
     print(row.format(*names, "Sweep CPU s" * options.sweep))
     for size in options.sizes:
         gpus, fabric_gpus = (int(part) for part in (size.split("/") * 2)[:2])
-        for placement, topology, claims, order in scenes(fabric_gpus, gpus):
+        for placement, topology, claims, order in placements(fabric_gpus, gpus):
             for collective in ("AllReduce", "AllToAll"):
                 asked = topology, claims, Trial(collective, order=order)
                 prediction, wall, cpu = timed(Predictor.predict, *asked, options.runs)

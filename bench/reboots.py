@@ -1,6 +1,6 @@
-"""Measure what the heartbeats cost, and how long a leaf's older rules last once it answers.
+"""Measure what keepalives cost, and how long a rebooted leaf keeps its outdated rules.
 
-The real writers, with their default times, follow twins in another process over loopback.
+The real writers, with their default timing, drive simulated switches in another process.
 """
 
 import argparse
@@ -40,7 +40,7 @@ def fabric(switches, protocol):
 
 
 async def reboot(server, older, power_cut):
-    """Seconds from the boot until the ASIC lets node 3 reach node 2, and no longer node 0."""
+    """Returns the seconds from boot until node 3 can reach node 2 and node 0 cannot."""
     await server.reboot(LEAF, older, away=random.uniform(9, 11), power_cut=power_cut)
     began = time.monotonic()
     send = server.switches[LEAF].send
@@ -71,7 +71,7 @@ async def measure(inputs, pipe, server, reboots):
     topology = inputs.topologies["f"]
     planner = Planner(topology)
     planner.claim_all(inputs.claims["f"])
-    # With no routine reads, the heartbeats are all that is measured.
+    # With no periodic reads, only the keepalives are measured.
     timing, connections = Timing(reread=9999), connections_to(topology, inputs)
     rollout = Executor(planner, connections, MemoryStateStore(), lambda _: None, timing=timing)
     await rollout.converge()
@@ -89,7 +89,7 @@ async def measure(inputs, pipe, server, reboots):
     pipe.send(None)
     await asyncio.to_thread(server.join)
     await asyncio.sleep(WATCH_SECONDS)
-    print(f"With every switch away: {await share_of_a_core():.1%} of a core")
+    print(f"With every switch unreachable: {await share_of_a_core():.1%} of a core")
     running.cancel()
     await asyncio.wait([running])
 

@@ -1,8 +1,8 @@
 """Measure what following a fabric's counters costs the operator.
 
 The real Monitor follows a designed fabric, full of jobs, over gRPC on loopback. Another process
-answers for every switch with tables of a real switch's size, in which every port is busy. It is no
-twin: it only has to be fast enough to be 2,000 switches.
+answers for every switch with tables of a real switch's size, in which every port is busy. It serves
+canned tables, not a simulation, to be fast enough for 2,000 switches.
 """
 
 import argparse
@@ -39,7 +39,7 @@ ROUNDS_KEPT = 8
 
 
 def tables_at(step):
-    """With what a switch also keeps: 60 more counters a port, and 8 multicast queues."""
+    """Builds one sample, with a real switch's 60 other counters a port and 8 multicast queues."""
     ports, queues = {}, {}
     for index, port in enumerate(PORTS, 1):
         n = (10**9 + 7919 * index) * (step + 1000 + index)
@@ -116,7 +116,7 @@ def resident_mib():
 
 
 async def watch_until(monitor, samples):
-    """The CPU time of the loop's thread between one 5 ms nap and the next."""
+    """Returns the event loop's CPU time between successive 5 ms sleeps, sorted."""
     stalls = []
     while monitor.outcomes["ok"] < samples:
         before = time.thread_time()

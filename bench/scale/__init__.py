@@ -1,1 +1,1 @@
-"""`make bench`: the product at the size of real fabrics, beside a script and a floor."""
+"""`make bench`: the product at real scale, compared with a plain script and a lower bound."""

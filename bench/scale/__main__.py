@@ -14,16 +14,16 @@ MEASURES = ("startup", "rules", "planning", "whole", "proofs", "live")
 
 
 class Sizes(NamedTuple):
-    """In GPUs, but for the last two."""
+    """The benchmark's sizes, in GPUs except for the last two."""
 
     job: int = 1024
     small: int = 8192
     usual: int = 16384
     largest: int = 131072
     trace: int = 1000
-    """In starts and ends together."""
+    """The number of job starts and ends in the trace."""
     pace: int = 30
-    """The trace's starts a minute."""
+    """Job starts per minute in the trace."""
 
 
 def main():
@@ -61,8 +61,8 @@ def _machine():
 
 def _row(figure):
     value = f"{figure.value:,.0f}" if figure.value >= 100 else f"{figure.value:.3g}"
-    verdict = {None: "", True: "met", False: "MISSED"}[figure.is_met]
-    target = f"{verdict}: at most {figure.at_most:g}" if verdict else ""
+    result = {None: "", True: "met", False: "MISSED"}[figure.is_met]
+    target = f"{result}: at most {figure.at_most:g}" if result else ""
     return f"  {figure.name:<62}{value:>8} {figure.unit:<3} {target}".rstrip()
 
 

@@ -81,6 +81,6 @@ async def _replay(site, count, per_minute):
 
 
 def _busy_seconds():
-    """Of the whole machine."""
+    """Returns the whole machine's busy CPU time."""
     user, nice, system, _, _, irq, soft_irq = map(int, Path("/proc/stat").read_text().split()[1:8])
     return (user + nice + system + irq + soft_irq) / os.sysconf("SC_CLK_TCK")

@@ -23,7 +23,7 @@ UNPREFIXED = "unprefixed"
 
 @cache
 def designed(scratch, gpus):
-    """The folder of its resources: two tiers up to 8,192 GPUs, and three above."""
+    """Returns the folder of a designed fabric: two tiers up to 8,192 GPUs, and three above."""
     out = scratch / f"design-{gpus}"
     if not out.exists():
         options = ["--gpus", str(gpus), "--hwsku", HWSKU, "--planes", "1", "--out", out]
@@ -47,7 +47,7 @@ def claim_of(topology, tenant, nodes):
 
 
 def filled(topology, nodes, tenants=TENANTS, job_nodes=32):
-    """Jobs on all these nodes, with the tenants taking turns."""
+    """Returns claims that fill these nodes, with the tenants taking turns."""
     starts = enumerate(range(0, len(nodes), job_nodes))
     return {
         f"job-{n}": claim_of(topology, tenants[n % len(tenants)], nodes[first : first + job_nodes])

@@ -1,4 +1,4 @@
-"""What a measure reports."""
+"""One result of the benchmark."""
 
 from typing import NamedTuple
 

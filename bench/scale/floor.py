@@ -1,4 +1,4 @@
-"""The floor: the requests that the operator was seen to send, sent again with no logic."""
+"""The floor: a lower bound on gate time, from replaying the operator's requests with no logic."""
 
 import asyncio
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -12,7 +12,7 @@ _SECONDS = 600
 
 @asynccontextmanager
 async def replaying(site, calls):
-    """Gives a function that sends each switch's requests. Nothing decodes the answers."""
+    """Yields a function that sends each switch's requests, without decoding the answers."""
     async with AsyncExitStack() as stack:
         channels = {}
         for switch in calls:

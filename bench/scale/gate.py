@@ -1,4 +1,4 @@
-"""One job's wait at the gate, by the operator, by the floor and by the script."""
+"""Times one job's start under the operator, the floor and the script."""
 
 import asyncio
 import json
@@ -60,7 +60,7 @@ async def by_operator(site, nodes, tenant=_TENANT):
 
 
 def _up_to_its_read(calls):
-    """From its Set on, without a reread for drift that may have come just before."""
+    """Returns the calls from the Set on, leaving out any drift check that came just before."""
     return calls[[method for method, _ in calls].index("Set") :]
 
 
@@ -90,7 +90,7 @@ async def by_floor(site, nodes, start):
 
 
 async def by_script(site, nodes, start):
-    """The CPU seconds of its work, and of its whole process."""
+    """Runs the script, and returns the CPU seconds of its work and of its whole process."""
     folder, login = site.folder, site.credentials
     for name, content in (("root", login.ca), ("cert", login.certificate), ("key", login.key)):
         (folder / f"script.{name}").write_bytes(content)
@@ -121,7 +121,8 @@ async def _check_and_undo(site, start):
 
 async def measure_operator(site, nodes):
     """Returns the figures, and the runs that the others are compared with."""
-    await by_operator(site, nodes)  # The first also writes each leaf's prefix into its ledger.
+    # A warm-up: the first run also stores each leaf's original configuration.
+    await by_operator(site, nodes)
     starts = [await by_operator(site, nodes) for _ in range(RUNS)]
     await site.twins(twins.set_delays, True)
     delayed = await by_operator(site, nodes)
@@ -129,7 +130,7 @@ async def measure_operator(site, nodes):
     unprefixed = await by_operator(site, nodes, UNPREFIXED)
     figures = [
         Figure("Gate time", median(start.seconds for start in starts), "s"),
-        Figure("Gate time with the updater's delays modelled", delayed.seconds, "s"),
+        Figure("Gate time with the GCU's delays modelled", delayed.seconds, "s"),
         Figure("Moves per leaf, tenant prefixes", max(start.moves for start in starts), at_most=2),
         Figure("Gate time with port addresses", unprefixed.seconds, "s"),
         Figure("Moves per leaf, port addresses", unprefixed.moves, at_most=1),
@@ -139,7 +140,7 @@ async def measure_operator(site, nodes):
 
 
 async def measure_others(site, nodes, starts):
-    """The operator must have stopped, or it would take these rules for strangers."""
+    """Measures the floor and script. Stop the operator first, or it would remove their rules."""
     await site.twins(twins.save)
     floor = median([await by_floor(site, nodes, start) for start in starts])
     scripts = [await by_script(site, nodes, start) for start in starts]

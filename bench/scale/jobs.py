@@ -1,4 +1,4 @@
-"""Batch Jobs whose pods the benchmark binds itself, and the times at which it saw them change."""
+"""Runs batch Jobs, binds their pods itself, and records when it saw each change."""
 
 import asyncio
 from collections import defaultdict
@@ -46,7 +46,7 @@ class Jobs:
             await self._changed[job].wait()
 
     async def create(self, namespace, job, size, metadata=None, like=None):
-        """Returns once its pods are there. No scheduler takes them. `like` is a pod's spec."""
+        """Creates a Job that no scheduler takes, and waits for its pods. `like` is a pod spec."""
         container = {"name": "t", "image": "t", "resources": {"limits": {"nvidia.com/gpu": 8}}}
         pod = {"restartPolicy": "Never", "schedulerName": "bench", "containers": [container]}
         template = {"metadata": metadata or {}, "spec": like or pod}
@@ -68,7 +68,7 @@ class Jobs:
         await self.until(job, lambda pods: not any(pod.is_held for pod in pods))
 
     async def end(self, namespace, job):
-        """Reports its pods as a kubelet would, and deletes it."""
+        """Ends a Job's pods as a kubelet would, and deletes the Job."""
         done = {"status": {"phase": "Succeeded"}}
         await asyncio.gather(
             *(

@@ -1,4 +1,4 @@
-"""The measures that need the operator, which share one site because it is slow to start."""
+"""The measurements that need the operator. They share one site, which is slow to start."""
 
 import asyncio
 

@@ -61,7 +61,7 @@ class OperatorProcess:
         return int(status.partition("VmRSS:")[2].split()[0]) * 1024 / 1e6
 
     async def converged_switches(self):
-        """By its own reads, since a status may be an earlier process's."""
+        """Counts converged switches by the metrics: a status may be an earlier process's."""
         with suppress(aiohttp.ClientConnectionError):
             async with aiohttp.request("GET", f"http://{LOOPBACK}:{self._health}/metrics") as reply:
                 lines = (await reply.text()).splitlines()

@@ -1,4 +1,4 @@
-"""The Planner alone: one job's Sets, from its claim to Ready, on switches in memory."""
+"""Times the Planner alone, from one job's claim to Ready, on switches in memory."""
 
 from statistics import median
 from time import process_time
@@ -26,7 +26,7 @@ def measure(scratch, sizes):
 
 
 def run(folder, size):
-    """Every other node has a job, some of them the same tenant's."""
+    """Times one job, while all the other nodes run jobs, some of them the same tenant's."""
     topology = from_files([folder]).topologies[FABRIC]
     nodes = sorted(topology.nodes)
     running, planner = filled(topology, nodes[size:]), Planner(topology)

@@ -1,4 +1,4 @@
-"""`verify`, against the number of rules on a leaf."""
+"""Times `verify` against the number of rules on a leaf."""
 
 import random
 from ipaddress import IPv4Address
@@ -30,15 +30,15 @@ def run(build, count):
 
 
 def scattered(count):
-    """Owners whose nodes alternate, so that each node takes a rule. Only one leaf is read."""
+    """Builds a leaf whose owners' nodes alternate, so that each node takes a rule."""
     documents = clos(count, rails=1, per_leaf=PER_LEAF, spines=0, isolation={"ruleBudget": 100_000})
     topology = topology_of(documents)
     claims = {f"t{n}": claim(topology, f"t{n}", range(n, count, OWNERS)) for n in range(OWNERS)}
     return topology, claims, dict([next(render(topology, claims))])
 
 
-def of_the_site(count):
-    """A table on every host port, of drops and permits in turn, that concerns no host."""
+def site_acl(count):
+    """Builds a leaf with a site ACL of alternating deny and permit rules that match no host."""
     topology, claims, configs = scattered(PER_LEAF)
     config, rng = configs[LEAF], random.Random(count)
     ports = [port.name for port in topology.host_ports(LEAF)]
@@ -52,4 +52,4 @@ def of_the_site(count):
     return topology, claims, configs
 
 
-SHAPES = {"Owners' rules": scattered, "The site's rules": of_the_site}
+SHAPES = {"Owners' rules": scattered, "The site's rules": site_acl}

@@ -1,4 +1,4 @@
-"""A clean restart on a converged fabric, against the time that it takes just to read it."""
+"""Times a clean restart on a converged fabric, against the time that reading it takes."""
 
 import asyncio
 from time import perf_counter

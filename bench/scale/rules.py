@@ -1,4 +1,4 @@
-"""Rules on the fullest leaf, against how scattered the tenants' nodes are."""
+"""Counts the rules on the fullest leaf, against how scattered the tenants' nodes are."""
 
 import random
 from bisect import bisect_left
@@ -45,7 +45,7 @@ def run(folder):
 
 
 def _peak(topology, nodes, length, has_prefixes=False):
-    """All these nodes are in use, and each tenant has an equal share, at random."""
+    """Returns the fullest leaf's rule count, with the nodes shared equally at random."""
     runs = [nodes[first : first + length] for first in range(0, len(nodes), length)]
     random.Random(SEED).shuffle(runs)
     rules = Counter()

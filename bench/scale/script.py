@@ -1,8 +1,8 @@
-"""The script: what an engineer would write with Nornir, Jinja2 and pygnmi to start one job.
+"""A baseline: what an engineer would write with Nornir, Jinja2 and pygnmi to start one job.
 
-It renders, reads, diffs and sets the job's own leaves, and reads the rule's status back. To be
-fair to it, it reads only the tables that it writes, its inventory is JSON and has only leaves,
-and it leaves pods, other owners' rules and late Sets to someone else.
+It renders, reads, diffs and sets the job's own leaves, and reads the rule's status back. To be fair
+to it, it reads only the tables that it writes, its inventory is JSON and has only leaves, and it
+ignores pods, other owners' rules and late Sets.
 """
 
 import ipaddress

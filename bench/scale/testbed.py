@@ -1,4 +1,4 @@
-"""A control plane, twins and the operator, each a process, with half of the nodes in use."""
+"""Runs a control plane, simulated switches and the operator, with half of the nodes in use."""
 
 import asyncio
 import tempfile
@@ -24,7 +24,7 @@ from railwright.operator.webhook.registration import CONFIGURATION, WEBHOOKS
 from railwright.sonic.credentials import Credentials
 
 NO_TENANTS = "ungated"
-_PATIENCE_SECONDS = 1800
+_TIMEOUT_SECONDS = 1800
 _BACKGROUND_NODES = 32
 
 
@@ -45,7 +45,7 @@ class Site:
         self.names = (f"job-{number}" for number in count())
 
     async def until(self, test, pause=0.5):
-        async with asyncio.timeout(_PATIENCE_SECONDS):
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
             while not await test():
                 self.operator.check()
                 await asyncio.sleep(pause)
@@ -57,7 +57,7 @@ class Site:
         await self.until(is_converged, pause)
 
     async def at_rest(self):
-        """No job's intent is left, and for two seconds no Set was sent."""
+        """Waits until no job's intent is left, and no Set has been sent for two seconds."""
 
         async def is_at_rest():
             before = await self.twins(twins.counts)
@@ -90,7 +90,7 @@ async def running_site(scratch, gpus):
         for resource in resources:
             await client.create(API_KINDS[resource["kind"]], resource)
         kubelets = SimulatedNodes(client, nodes)
-        kubelets.silent.update(nodes)  # Their patches would compete with those that are timed.
+        kubelets.silent.update(nodes)  # Their patches would compete with the timed ones.
         await stack.enter_async_context(kubelets)
         jobs, operator = Jobs(client), OperatorProcess(cluster.kubeconfig, folder)
         stack.callback(asyncio.create_task(jobs.watch.run()).cancel)
@@ -103,7 +103,7 @@ async def running_site(scratch, gpus):
 
 
 def _background(nodes):
-    """The first tenant has none, so that its job is a new owner's."""
+    """Yields the background intents. The first tenant has none, so its job has a new owner."""
     others = TENANTS[1:]
     for number, first in enumerate(range(0, len(nodes), _BACKGROUND_NODES)):
         tenant = others[number % len(others)]

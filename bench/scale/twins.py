@@ -1,4 +1,4 @@
-"""The twins, in a process of their own. Each function here runs there, on their event loop."""
+"""Runs the simulated switches in their own process, and each function here on its event loop."""
 
 import asyncio
 import threading
@@ -19,7 +19,7 @@ _here = SimpleNamespace(loop=None, stack=AsyncExitStack(), server=None, calls=No
 
 @asynccontextmanager
 async def twins_apart():
-    """Gives a function that calls one of this module's."""
+    """Yields a function that calls one of this module's functions in that process."""
     with new_process() as process:
 
         async def call(work, *arguments):
@@ -39,7 +39,7 @@ def _on_the_loop(work, *arguments):
 
 
 async def start(paths):
-    """They boot with the intents' rules. Returns the manifests that point at them."""
+    """Boots the switches with the intents' rules, and returns manifests that point at them."""
     for method in ("Get", "Set"):
         setattr(Service, method, _recorded(getattr(Service, method)))
     inputs = from_files(paths)
@@ -69,13 +69,13 @@ async def record():
 
 
 async def recorded():
-    """Each switch's requests since `record`, in order."""
+    """Returns each switch's requests since `record`, in order."""
     calls, _here.calls = _here.calls, None
     return calls
 
 
 async def counts():
-    """Each switch's Sets, moves and port flaps."""
+    """Returns each switch's numbers of Sets, moves and port flaps."""
     return {n: (s.sets, s.moves, len(s.flaps)) for n, s in _here.server.switches.items()}
 
 
@@ -95,7 +95,7 @@ async def restore():
 
 
 async def differences():
-    """Each switch's entries that are not as they were saved. A rule's name is its writer's own."""
+    """Returns each switch's changes since `save`, without rule names, which vary by writer."""
     return {
         name: sorted(
             str((table, "" if table == "ACL_RULE" else key, entry and sorted(entry.items())))

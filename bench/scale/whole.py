@@ -1,4 +1,4 @@
-"""Loading, compiling and verifying a whole fabric whose every node has a job."""
+"""Times loading, compiling and verifying a whole fabric in which every node has a job."""
 
 from time import process_time
 

@@ -14,7 +14,7 @@ topology:
     linux:
       image: wbitt/network-multitool:3.22.2
     sonic-vs:
-      # SONiC's images come as files, so one of this name in a registry would be a stranger's.
+      # SONiC's images come as files, so never pull: a registry's image would be untrusted.
       image-pull-policy: Never
   nodes:
     "east-leaf":

@@ -1,4 +1,4 @@
-"""Debian's packages, unpacked into the cache. Nothing is installed, so no service starts."""
+"""Unpacks Debian packages into the cache. Nothing is installed, so no service starts."""
 
 import shutil
 import subprocess
@@ -16,7 +16,7 @@ class PackageError(UserError):
 
 
 def cached(folder: Path, title: str, fetch: Callable[[Path], Path]) -> Path:
-    """Unless the folder is there, `fetch` makes it in a staging folder, and says where."""
+    """Returns a cached folder. If it is absent, `fetch` builds it in a staging folder first."""
     if folder.is_dir():
         return folder
     try:
@@ -48,7 +48,7 @@ def run(staging: Path, name: str, *arguments: str | Path) -> str:
 
 
 def unpack(staging: Path, packages: Iterable[str], *, stands_alone: bool) -> Path:
-    """With what they depend on: all of it if the tree stands alone, or else what is not here."""
+    """Unpacks packages with their dependencies: all if `stands_alone`, else those not installed."""
     (staging / "partial").mkdir()
     (staging / "status").touch()
     settings = [f"Dir::Cache::archives={staging}", "Dir::Cache::pkgcache=", "Debug::NoLocking=1"]

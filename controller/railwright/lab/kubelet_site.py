@@ -1,4 +1,4 @@
-"""Railwright as it is installed: its images and chart on real kubelets, against twins."""
+"""Installs Railwright's images and Helm chart on real kubelets, with simulated switches."""
 
 import asyncio
 import json
@@ -25,7 +25,7 @@ from railwright.operator.sources.pods import GATED_LABEL
 from railwright.topology.inputs import Inputs
 
 SYSTEM_NODE = "system"
-"""It has no GPUs, and alone has the operator's image."""
+"""The node without GPUs, and the only one with the operator's image."""
 GPU, GPUS = "nvidia.com/gpu", 8
 TRAINER = "trainer"
 _HOSTNAME = "kubernetes.io/hostname"
@@ -44,7 +44,7 @@ class KubeletSite(LocalCluster):
         return await self.bound_pods(namespace, name, len(nodes))
 
     async def bound_pods(self, namespace: str, name: str, count: int) -> list[Json]:
-        """Waits until that many of a Job's pods are."""
+        """Waits until `count` of a Job's pods are bound, and returns them."""
 
         def bound(pods: list[Json]) -> list[Json]:
             return [pod for pod in pods_of(pods, namespace, name) if "nodeName" in pod["spec"]]
@@ -65,12 +65,12 @@ class KubeletSite(LocalCluster):
         name, namespace = pod["metadata"]["name"], pod["metadata"]["namespace"]
         state = await self.kubectl("describe", "pod", name, "-n", namespace)
         said = (line.text for line in self.kubelets.log_of(pod, container))
-        what = f"Gave up waiting for {container} to say {text!r}. Its pod and its log:"
+        what = f"Gave up waiting for {container} to log {text!r}. Its pod and its log:"
         raise UserError("\n".join([what, state, *said]))
 
 
 def pod_spec(nodes: Sequence[str], gpus: int = GPUS) -> Json:
-    """Its container says that it has started, and runs until it is stopped."""
+    """Returns a pod whose container logs that it has started, and runs until it is stopped."""
     among = {"key": _HOSTNAME, "operator": "In", "values": list(nodes)}
     terms = {"nodeSelectorTerms": [{"matchExpressions": [among]}]}
     container = {
@@ -105,7 +105,7 @@ def pods_of(pods: list[Json], namespace: str, job_name: str) -> list[Json]:
 async def kubelet_site(
     clone: Path, inputs: Inputs, progress: Callable[[str], None], *, delays: bool = False
 ) -> AsyncIterator[KubeletSite]:
-    """The fabric is Ready and its tenants' pods are gated. Meanwhile this thread has no way out."""
+    """Yields a site with a Ready fabric and gated pods. Meanwhile this thread has no route out."""
     if missing := [path for path in _NEEDED if not (clone / path).exists()]:
         raise UserError(f"{clone.absolute()} has no {missing[0]}; name a clone of Railwright")
     require_machine()
@@ -140,7 +140,7 @@ async def kubelet_site(
 
 @contextmanager
 def _private_network_for_threads() -> Iterator[None]:
-    """A thread stays in the network that it was born in, so `to_thread` needs new ones."""
+    """Enters the private network. Old threads stay outside it, so `to_thread` needs new ones."""
     loop = asyncio.get_running_loop()
     try:
         with private_network():
@@ -185,7 +185,7 @@ async def _apply_fabric(site: KubeletSite) -> None:
 
 
 async def _until_gated(site: KubeletSite, namespace: str) -> None:
-    """The API server takes a moment to follow its webhooks, and to find their pods."""
+    """Waits until pods are gated. The API server is slow to see a new webhook and its pods."""
     pod = POD.typed({"metadata": {"name": "trial"}, "spec": pod_spec([SYSTEM_NODE])})
     trial = ("create", "--dry-run=server", "-n", namespace, "-f", "-", "--output=json")
     answer = ""
@@ -197,4 +197,4 @@ async def _until_gated(site: KubeletSite, namespace: str) -> None:
                 except ClusterError as error:
                     answer = str(error)
             return
-    raise UserError(f"Pods in namespace {namespace} are not gated. A trial gave:\n{answer}")
+    raise UserError(f"Pods in namespace {namespace} are not gated. A dry run gave:\n{answer}")

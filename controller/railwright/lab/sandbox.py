@@ -1,4 +1,4 @@
-"""All of Railwright on one machine: a control plane, simulated nodes, twins and the operator."""
+"""Runs the operator on one machine, with a control plane and simulated nodes and switches."""
 
 import asyncio
 import socket
@@ -65,7 +65,7 @@ class Sandbox(LocalCluster):
     dashboard_url: str
 
     async def reader_token(self) -> str:
-        """Of a new ServiceAccount that may read Railwright's resources, and do nothing else."""
+        """Returns the token of a new ServiceAccount that may only list Railwright's resources."""
         namespace, name = SECRET["namespace"], "railwright-demo-reader"
         kinds = ",".join(f"{kind.plural}.{GROUP}" for kind in API_KINDS.values())
         grant = (f"--clusterrole={name}", f"--serviceaccount={namespace}:{name}")
@@ -75,7 +75,7 @@ class Sandbox(LocalCluster):
         return await asyncio.to_thread(self.cluster.token_of, namespace, name)
 
     async def run_load(self, pattern: Pattern) -> NoReturn:
-        """Gives the twins the traffic of whichever jobs have been released."""
+        """Simulates the traffic of whichever jobs have been released, until cancelled."""
 
         def released() -> Claimed:
             for controller in self.operator.led.values():
@@ -90,7 +90,7 @@ class Sandbox(LocalCluster):
 
 @asynccontextmanager
 async def sandbox(inputs: Inputs, settings: Settings, *, delays: bool) -> AsyncIterator[Sandbox]:
-    """The CRDs and namespaces are there and the operator runs, but nothing is applied yet."""
+    """Yields a sandbox with the CRDs installed and the operator running, but no resources."""
     async with AsyncExitStack() as stack:
         directory = stack.enter_context(scratch_folder())
         cluster = ControlPlane(directory)
@@ -125,7 +125,7 @@ def _webhook(directory: Path) -> tuple[socket.socket, Webhook]:
 
 
 async def to_the_end(work: Awaitable[T]) -> T:
-    """A thread cannot be cancelled, so what it is starting must be waited for, to be stopped."""
+    """Awaits `work` even if cancelled: a thread must finish starting what is to be stopped."""
     task = asyncio.ensure_future(work)
     try:
         return await asyncio.shield(task)

@@ -1,4 +1,4 @@
-"""Temporary folders that go even if this process is killed."""
+"""Temporary folders that are removed even if this process is killed."""
 
 import subprocess
 import tempfile
@@ -12,7 +12,7 @@ _REMOVER = 'read _; rm -rf -- "$0" 2>/dev/null || { sleep 1; rm -rf -- "$0"; }'
 
 @contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
-    """A shell removes it when its input closes, which the kernel sees to however we end."""
+    """Makes a folder, which a shell removes when its input closes, however this process ends."""
     folder = Path(tempfile.mkdtemp(prefix="railwright-", dir=parent))
     command = ["/bin/sh", "-c", _REMOVER, str(folder)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0):
@@ -21,7 +21,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
 
 @contextmanager
 def scratch_for_everything() -> Iterator[Path]:
-    """It also takes libraries' temporary files, such as the Kubernetes client's certificate."""
+    """Makes a scratch folder that is also `tempfile`'s default, to catch libraries' files."""
     with scratch_folder() as folder:
         usual, tempfile.tempdir = tempfile.tempdir, str(folder)
         try:

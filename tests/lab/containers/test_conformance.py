@@ -153,7 +153,7 @@ def skips_the_invalid(ops, _):
 
 
 def is_older_than_it_says(twin, _):
-    twin._updater = TwinSwitch("old", {}, "202505")._updater
+    twin._gcu = TwinSwitch("old", {}, "202505")._gcu
 
 
 def keeps_removed_permits(twin, _):

@@ -59,7 +59,7 @@ def test_the_trials_find_what_the_release_let_through(lab_for):
     cut = {"PRIORITY": "1001", "PACKET_ACTION": "DROP", "DST_IP": lab.address("n0") + "/32"}
     twins[FAR_LEAF].load("ACL_RULE", "RW_ISOLATE|CUT", cut)
     members = [Member("n0", "red", "a"), Member("n3", "red", "a"), Member("n1", "blue", "b")]
-    faults = {fault for trial in trials(lab, members, 4) for fault in trial.faults}
+    faults = {fault for trial in trials(lab, members, 4) for fault in trial.failures}
     assert faults >= {
         "RDMA write over IPv4, n0 (red) to n3 (red): arrived unanswered",
         "RDMA write over IPv4, n1 (blue) to n3 (red): arrived unanswered",

@@ -44,7 +44,7 @@ def test_a_table_takes_what_its_model_takes(table, version):
         entry = config[table][key]
         refused = is_refused(version, config, table, entry)
         verdicts[refused] += 1
-        if bool(error := validator.fault(config)) != refused:
+        if bool(error := validator.error(config)) != refused:
             disputed.append((key, entry, error))
     assert disputed == []
     assert verdicts[True]

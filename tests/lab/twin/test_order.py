@@ -114,6 +114,6 @@ def test_every_state_of_a_tangled_change_is_valid(version, seed):
     assert sorted(switch.flaps) == sorted(PORTS)
     assert any("Ethernet0" not in config["PORT"] for config in switch.history)
     for before, after in pairwise([leaf(), *switch.history]):
-        assert Validator(switch.release).fault(after) is None
+        assert Validator(switch.release).error(after) is None
         ports = [key.split("|")[0] for table, key in diff(before, after) if table in PORT_BOUND]
         assert not any(is_up(lookup(before, "PORT", port)) for port in ports)

@@ -79,7 +79,7 @@ def test_a_real_configuration_blocks_patches_exactly_when_the_models_refuse_it(f
     assert accepts_a_harmless_patch(config, version) == (not places)
     validator = Validator(Release(version))
     for table, _, key in (place.partition("|") for place in places if "|" in place):
-        assert validator.entry_fault(config, (table, key), config[table][key])
+        assert validator.entry_error(config, (table, key), config[table][key])
 
 
 @both_releases

@@ -16,11 +16,11 @@ _MOST_FAULTS = 5
 
 class _Terminal(Terminal):
     def trial(self, trial: Trial) -> None:
-        if not trial.faults:
-            say(f"  ok      {trial.told}", "green")
+        if not trial.failures:
+            say(f"  ok      {trial.summary}", "green")
             return
-        say(f"  FAILED  {trial.told}", "bold red")
-        details = [fault for fault in dict.fromkeys(trial.faults) if fault != trial.told]
+        say(f"  FAILED  {trial.summary}", "bold red")
+        details = [line for line in dict.fromkeys(trial.failures) if line != trial.summary]
         for fault in details[:_MOST_FAULTS]:
             say(f"            {fault}", "red")
         if len(details) > _MOST_FAULTS:

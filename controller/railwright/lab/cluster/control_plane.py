@@ -20,8 +20,8 @@ from railwright.lab.cluster.programs import HELM, ensure_programs, programs_dire
 START_SECONDS = 90
 POLL_SECONDS = 0.05
 
-# etcd has no authentication here, so it listens on sockets in the private directory, out of
-# other users' reach. It insists on a port, which merely ends up in the file's name.
+# etcd has no authentication here, so it listens on sockets in a private directory. It insists on a
+# port, which only becomes part of the file's name.
 ETCD_SOCKET = "etcd.sock:0"
 ETCD_PEER_SOCKET = "etcd-peer.sock:0"
 
@@ -45,7 +45,7 @@ KUBELET_CONTROLLERS = (
 )
 SERVICE_ADDRESS, SERVICE_PORT = "10.96.0.1", 443
 """Where pods look for the API server."""
-# There is no kube-proxy and no DNS, so it dials webhooks' pods and kubelets by their addresses.
+# There is no kube-proxy or DNS, so the API server dials webhooks and kubelets by IP address.
 _KUBELET_FLAGS = {
     "authorization-mode": "Node,RBAC",
     "enable-admission-plugins": "NodeRestriction",
@@ -55,10 +55,11 @@ _KUBELET_FLAGS = {
 
 
 class ControlPlane:
-    """A fresh, empty cluster for the length of a `with` block, which any thread may enter.
+    """A fresh, empty cluster, as a context manager that any thread may enter.
 
-    Its files and logs go in `directory/control-plane`, which only this user can read.
-    One `for_kubelets` must be in their private network, where it has its Service's address.
+    Its files and logs go in `directory/control-plane`, which only this user can read. With
+    `for_kubelets` it must run in the kubelets' private network, where it listens on its Service's
+    address.
     """
 
     def __init__(self, directory: Path, *, for_kubelets: bool = False) -> None:
@@ -87,7 +88,7 @@ class ControlPlane:
         self._cleanup.close()
 
     def kubectl(self, *args: str, input: str | None = None) -> str:
-        """Run kubectl as the administrator and return its output."""
+        """Runs kubectl as the administrator and returns its output."""
         flags = (f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self._directory / 'kubectl'}")
         result = self._processes.run("kubectl", *flags, *args, input=input)
         if result.returncode != 0:
@@ -96,19 +97,19 @@ class ControlPlane:
         return result.stdout
 
     def token_of(self, namespace: str, service_account: str) -> str:
-        """One that lasts a day."""
+        """Returns a ServiceAccount's token, valid for a day."""
         token = self.kubectl("create", "token", service_account, "-n", namespace, "--duration=24h")
         return token.strip()
 
     def write_kubeconfig(self, path: Path, namespace: str, service_account: str) -> None:
-        """Write one that acts as the ServiceAccount."""
+        """Writes a kubeconfig that acts as the ServiceAccount."""
         self._credentials.write_kubeconfig(path, self.token_of(namespace, service_account))
 
     def write_node_kubeconfig(self, path: Path, node: str) -> None:
         self._credentials.write_node_kubeconfig(path, node)
 
     def helm(self, *args: str, input: str | None = None) -> str:
-        """Run Helm as the administrator, with none of the user's own settings."""
+        """Runs Helm as the administrator, with none of the user's own settings."""
         settings = (f"HOME={self._directory}", f"KUBECONFIG={self.kubeconfig}")
         helm = str(ensure_programs(bundle=HELM) / "helm")
         result = self._processes.run("/usr/bin/env", "-i", *settings, helm, *args, input=input)
@@ -117,16 +118,16 @@ class ControlPlane:
         return result.stdout
 
     def check(self) -> None:
-        """Raise, with the end of its log, if one of the programs has died."""
+        """Raises, with the end of its log, if one of the programs has died."""
         self._processes.check()
 
     def restart_api_server(self) -> None:
-        """Crash the API server and bring it back at the same address, with the same objects."""
+        """Crashes the API server and restarts it at the same address, with the same objects."""
         self._processes.kill("kube-apiserver")
         self._start_api_server()
 
     def _claim_directory(self, cleanup: ExitStack) -> None:
-        """Empty the directory, unless a running control plane is using it."""
+        """Locks and empties the directory. Raises if a running control plane is using it."""
         self._directory.parent.mkdir(parents=True, exist_ok=True)
         lock = cleanup.enter_context(self._directory.with_suffix(".lock").open("w"))
         try:
@@ -178,7 +179,7 @@ class ControlPlane:
         self._wait_for("kube-apiserver", lambda: self._serves("/readyz"))
 
     def _start_controllers(self) -> None:
-        """Each has the identity that it has in a real cluster, for policies to judge."""
+        """Starts the scheduler and controllers under their usual identities, for policies' sake."""
         controllers = CONTROLLERS + (KUBELET_CONTROLLERS if self._for_kubelets else ())
         manager = {"controllers": ",".join(controllers), "use-service-account-credentials": "true"}
         for program, own_flags in ((SCHEDULER, {}), (CONTROLLER_MANAGER, manager)):

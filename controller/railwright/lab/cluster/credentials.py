@@ -16,7 +16,7 @@ CONTROLLER_MANAGER = "kube-controller-manager"
 
 
 class Credentials:
-    """One key serves TLS and signs service account tokens. The certificate ends with its CA."""
+    """One key serves TLS and signs service account tokens. The certificate file includes its CA."""
 
     def __init__(self, directory: Path) -> None:
         self.token = secrets.token_urlsafe()
@@ -46,7 +46,7 @@ class Credentials:
         _write_private(path, _kubeconfig(self._server, self._authority, {"token": token}))
 
     def write_node_kubeconfig(self, path: Path, node: str) -> None:
-        """The administrator acting as the node, which leaves it a node's name and rights."""
+        """Writes a kubeconfig that impersonates the node, and so has only its name and rights."""
         user = {"token": self.token, "as": f"system:node:{node}", "as-groups": ["system:nodes"]}
         _write_private(path, _kubeconfig(self._server, self._authority, user))
 

@@ -1,7 +1,7 @@
-"""What the local control plane raises."""
+"""The local control plane's error."""
 
 from railwright.common.errors import UserError
 
 
 class ClusterError(UserError):
-    """It could not be fetched, started or used. The message is written for the user."""
+    """The cluster could not be downloaded, started or used."""

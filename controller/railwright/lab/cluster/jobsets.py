@@ -1,4 +1,4 @@
-"""A stand-in for JobSet's controller: it makes each replicated Job once, and no more."""
+"""A minimal JobSet controller, which only creates each replicated Job once."""
 
 import asyncio
 from collections.abc import Iterator

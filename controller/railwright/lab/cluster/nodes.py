@@ -26,34 +26,34 @@ ENDED = ("Succeeded", "Failed")
 
 
 @dataclass(frozen=True)
-class _Chore:
-    """What one version of a pod is waiting for: a new phase, or with None its removal."""
+class _PodUpdate:
+    """The update that one version of a pod needs: a new phase, or removal if that is None."""
 
     namespace: str
     name: str
     uid: str
     version: str
     phase: str | None
-    passes: bool
-    """Whether its gate container ends with that."""
+    ends_gate: bool
+    """Whether the update also marks the start gate's container as finished."""
 
 
 class SimulatedNodes:
-    """Ready nodes for the length of an `async with` block.
+    """Registers Ready nodes, as an async context manager.
 
-    A pod bound to one becomes Running, though nothing runs; a gated one, once the files of its
-    waiter would let it. A deleted pod fails, as if killed, and is then removed.
+    A pod bound to one becomes Running, although nothing runs. A gated pod does so once its start
+    gate's files would release it. A deleted pod fails, as if killed, and is then removed.
     """
 
     def __init__(self, client: KubeClient, names: Iterable[str], *, gpus: int = 8) -> None:
         self._client = client
         self._names = frozenset(names)
         self._gpus = gpus
-        self._pods = Watch(client, POD, self._chore_for, self._on_change, fields="spec.nodeName!=")
-        self._chores: asyncio.Queue[_Chore] = asyncio.Queue()
+        self._pods = Watch(client, POD, self._update_for, self._on_change, fields="spec.nodeName!=")
+        self._updates: asyncio.Queue[_PodUpdate] = asyncio.Queue()
         self._registered: list[str] = []
         self.silent: set[str] = set()
-        """Nodes whose kubelet says nothing of its pods."""
+        """Nodes whose kubelet has stopped reporting on its pods."""
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as cleanup:
@@ -61,7 +61,7 @@ class SimulatedNodes:
                 map_bounded, self._unregister, self._registered, CONCURRENT_REQUESTS
             )
             await map_bounded(self._register, sorted(self._names), CONCURRENT_REQUESTS)
-            for work in [self._pods.run, *[self._do_chores] * CONCURRENT_REQUESTS]:
+            for work in [self._pods.run, *[self._apply_updates] * CONCURRENT_REQUESTS]:
                 cleanup.push_async_callback(_stop, asyncio.create_task(work()))
             self._cleanup = cleanup.pop_all()
         return self
@@ -70,7 +70,7 @@ class SimulatedNodes:
         await self._cleanup.aclose()
 
     async def finish(self, namespace: str, job: str = "", *, phase: str = "Succeeded") -> None:
-        """End the pods that are on these nodes: those of a Job, or else all."""
+        """Ends a Job's pods on these nodes, or with no `job` all of the namespace's."""
 
         async def end(pod: Json) -> None:
             if pod["spec"].get("nodeName") in self._names and pod["status"]["phase"] not in ENDED:
@@ -105,7 +105,7 @@ class SimulatedNodes:
         with suppress(NotFound):
             await self._client.delete(NODE, name)
 
-    def _chore_for(self, pod: Json) -> _Chore | None:
+    def _update_for(self, pod: Json) -> _PodUpdate | None:
         if pod["spec"]["nodeName"] not in self._names or pod["spec"]["nodeName"] in self.silent:
             return None
         metadata, phase = pod["metadata"], pod["status"]["phase"]
@@ -118,45 +118,47 @@ class SimulatedNodes:
             next_phase = "Running"
         else:
             return None
-        return _Chore(
+        return _PodUpdate(
             namespace=metadata["namespace"],
             name=metadata["name"],
             uid=metadata["uid"],
             version=metadata["resourceVersion"],
             phase=next_phase,
-            passes=next_phase == "Running" and bool(gate_files(pod)),
+            ends_gate=next_phase == "Running" and bool(gate_files(pod)),
         )
 
-    def _on_change(self, old: _Chore | None, new: _Chore | None) -> None:
+    def _on_change(self, old: _PodUpdate | None, new: _PodUpdate | None) -> None:
         if new:
-            self._chores.put_nowait(new)
+            self._updates.put_nowait(new)
 
-    async def _do_chores(self) -> None:
+    async def _apply_updates(self) -> None:
         while True:
-            chore = await self._chores.get()
-            if self._pods.items.get(chore.uid) != chore:
+            update = await self._updates.get()
+            if self._pods.items.get(update.uid) != update:
                 continue
             try:
-                await self._do(chore)
+                await self._apply(update)
             except (Conflict, NotFound):
-                pass  # The pod has moved on, and the watch will say how.
+                pass  # The pod has changed, and the watch will deliver its new version.
             except KubeError as error:
-                log.warning("Will retry updating the pod %s: %s", chore.name, error)
+                log.warning("Will retry updating the pod %s: %s", update.name, error)
                 await asyncio.sleep(RETRY_SECONDS)
-                self._chores.put_nowait(chore)
+                self._updates.put_nowait(update)
 
-    async def _do(self, chore: _Chore) -> None:
-        if chore.phase is None:
+    async def _apply(self, update: _PodUpdate) -> None:
+        if update.phase is None:
             await self._client.delete(
-                POD, chore.name, chore.namespace, uid=chore.uid, gracePeriodSeconds=0
+                POD, update.name, update.namespace, uid=update.uid, gracePeriodSeconds=0
             )
         else:
             # The version keeps a late "Running" from reviving a pod that has just finished.
             patch = {
-                "metadata": {"resourceVersion": chore.version},
-                "status": _pod_status(chore.phase) | (_gate_ended() if chore.passes else {}),
+                "metadata": {"resourceVersion": update.version},
+                "status": _pod_status(update.phase) | (_gate_ended() if update.ends_gate else {}),
             }
-            await self._client.patch(POD, chore.name, patch, chore.namespace, subresource="status")
+            await self._client.patch(
+                POD, update.name, patch, update.namespace, subresource="status"
+            )
 
 
 def _pod_status(phase: str) -> Json:
@@ -171,7 +173,7 @@ def _gate_ended() -> Json:
 
 
 async def _stop(task: asyncio.Task[None]) -> None:
-    """Cancel a task, and raise whatever had ended it before."""
+    """Cancels a task, and re-raises any exception that had already ended it."""
     task.cancel()
     await asyncio.wait([task])
     if not task.cancelled():

@@ -8,15 +8,15 @@ from railwright.lab.cluster.errors import ClusterError
 
 LOG_TAIL_LINES = 15
 GO_HEAP_GROWTH_PERCENT = "400"
-"""Trades some hundreds of megabytes for a fifth of the API server's work."""
+"""Spends some hundreds of megabytes to save a fifth of the API server's CPU time."""
 
 
 class ProcessGroup:
     """Programs that run in one directory and log there.
 
-    They have a process group of their own, so Ctrl-C in the terminal does not reach them. It
-    is led by a shell that kills the group when its standard input closes, which the kernel
-    sees to however we die. (A parent-death signal would fire when the starting *thread* ends.)
+    They have their own process group, so Ctrl-C in the terminal does not reach them. Its leader is
+    a shell that kills the group when its standard input closes, which happens however this process
+    ends. (A parent-death signal would fire when the starting *thread* ends.)
     """
 
     def __init__(self, programs: Path, directory: Path) -> None:
@@ -28,7 +28,7 @@ class ProcessGroup:
         )
 
     def start(self, name: str, flags: Mapping[str, object], command: Sequence[str] = ()) -> int:
-        """Returns its process id. The command is the program of that name, unless given."""
+        """Starts `command`, or by default the program `name`, and returns its process id."""
         program, *args = command or (name,)
         args += (f"--{key}={value}" for key, value in flags.items())
         with self._log(name).open("ab") as log:
@@ -36,7 +36,7 @@ class ProcessGroup:
                 self._running[name] = subprocess.Popen(
                     [self._programs / program, *args],
                     cwd=self._directory,
-                    # Not our own: etcd would take settings from ETCD_*.
+                    # Do not inherit the environment: etcd would take settings from ETCD_*.
                     env={"TMPDIR": str(self._directory), "GOGC": GO_HEAP_GROWTH_PERCENT},
                     stdin=subprocess.DEVNULL,
                     stdout=log,
@@ -48,7 +48,7 @@ class ProcessGroup:
         return self._running[name].pid
 
     def run(self, name: str, *args: str, input: str | None) -> subprocess.CompletedProcess[str]:
-        """Run a program to its end, in the caller's working directory."""
+        """Runs a program to its end, in the caller's working directory."""
         return subprocess.run(
             [self._programs / name, *args],
             input=input or "",
@@ -63,7 +63,7 @@ class ProcessGroup:
         process.wait()
 
     def check(self) -> None:
-        """Raise if a program has exited."""
+        """Raises if a program has exited."""
         for name, process in self._running.items():
             if (status := process.poll()) is not None:
                 raise self.failure(name, f"exited with status {status}")
@@ -74,7 +74,7 @@ class ProcessGroup:
         return ClusterError("\n".join([f"{name} {what_happened}. The end of {log}:", *tail]))
 
     def close(self) -> None:
-        """Kill everything. The state is disposable, and a graceful stop takes seconds."""
+        """Kills everything. The state is disposable, and a graceful stop takes seconds."""
         for name in reversed(list(self._running)):
             self.kill(name)
         self._leader.communicate()

@@ -49,14 +49,14 @@ HELM = Bundle("Helm", f"helm-{HELM_VERSION}", {"kubernetes-helm": HELM_VERSION},
 
 
 def programs_directory(bundle: Bundle = CONTROL_PLANE) -> Path:
-    """Where the programs are, or will be once fetched."""
+    """Returns the folder where the programs are, or will be once fetched."""
     return cache_directory() / f"{bundle.folder}-{platform.machine()}" / "bin"
 
 
 def ensure_programs(
     progress: Callable[[str], None] = log.info, bundle: Bundle = CONTROL_PLANE
 ) -> Path:
-    """The folder that holds the programs. Only the first call on a machine uses the network.
+    """Returns the folder that holds the programs, fetching them on first use.
 
     This blocks and runs its own event loop: from a coroutine, use `asyncio.to_thread`.
     """
@@ -91,7 +91,7 @@ def _is_complete(bundle: Bundle, directory: Path) -> bool:
 
 
 def _fetch(bundle: Bundle, directory: Path, progress: Callable[[str], None]) -> None:
-    """Each program arrives by a rename, so an interruption never leaves half of one."""
+    """Installs each program by a rename, so that an interruption never leaves half of one."""
     staging = directory.with_name("staging")
     shutil.rmtree(staging, ignore_errors=True)
     try:

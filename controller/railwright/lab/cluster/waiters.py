@@ -1,4 +1,4 @@
-"""The part of a kubelet that serves the start gate: the waiter's volume, and its process."""
+"""Simulates what a kubelet does for the start gate: projects its volume, and runs its script."""
 
 import asyncio
 import shutil
@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.05
 
 
 def gate_files(pod: Json) -> dict[str, str]:
-    """What a kubelet would put in the waiter's volume, by path."""
+    """Returns the files that a kubelet would put in the start gate's volume, by path."""
     metadata = pod["metadata"]
     annotations = metadata.get("annotations", {}).items()
     fields = {f"metadata.annotations['{key}']": value for key, value in annotations}
@@ -36,7 +36,7 @@ def is_held(pod: Json) -> bool:
 
 
 def project(files: Mapping[str, str], folder: Path) -> None:
-    """As a kubelet does: all in a new folder, which takes the last one's place in one step."""
+    """Writes the files as a kubelet does: to a new folder, which is swapped in atomically."""
     version, link = Path(tempfile.mkdtemp(prefix="..", dir=folder)), folder / "..data"
     for path, text in files.items():
         (version / path).parent.mkdir(exist_ok=True)
@@ -49,7 +49,7 @@ def project(files: Mapping[str, str], folder: Path) -> None:
 
 
 async def waiter_log(client: KubeClient, pod: Json) -> AsyncIterator[str]:
-    """Runs a pod's waiter here, with the arguments that it was given, and yields its lines."""
+    """Runs a pod's start gate as a local process, with the pod's arguments, and yields its log."""
     name, namespace = pod["metadata"]["name"], pod["metadata"]["namespace"]
     _, *arguments = pod["spec"]["initContainers"][0]["command"]
     with tempfile.TemporaryDirectory(prefix="railwright-") as folder:
@@ -71,7 +71,7 @@ async def waiter_log(client: KubeClient, pod: Json) -> AsyncIterator[str]:
             async for line in process.stdout:
                 yield line.decode().rstrip()
             if await process.wait():
-                raise ClusterError(f"The waiter of {namespace}/{name} failed")
+                raise ClusterError(f"The start gate of {namespace}/{name} failed")
         finally:
             following.cancel()
             if process.returncode is None:

@@ -1,4 +1,1 @@
-"""Tests, on one switch, the assumptions about SONiC that Railwright rests on.
-
-See docs/how-to/test-a-switch.md.
-"""
+"""Tests assumptions about SONiC on one switch. See docs/how-to/test-a-switch.md."""

@@ -1,4 +1,4 @@
-"""What Railwright assumes of gNMI's login."""
+"""Railwright's assumptions about gNMI authentication."""
 
 from railwright.lab.conformance.assumption import assumes
 from railwright.lab.conformance.bench import Bench, Skip, Untrue
@@ -8,7 +8,7 @@ from railwright.sonic.gnmi import GnmiClient
 
 @assumes(
     "Over TLS, gNMI refuses a Set that comes with no login.",
-    dependents="all isolation, which whoever can write can remove",
+    dependents="all isolation, since anyone who can write can remove it",
 )
 async def login_required(bench: Bench) -> None:
     client = bench.client

@@ -1,4 +1,4 @@
-"""An assumption about SONiC, and what came of testing it."""
+"""An assumption about SONiC, and the result of testing it."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -7,17 +7,17 @@ from typing import Literal, NamedTuple
 from railwright.lab.conformance.bench import Bench
 
 Test = Callable[[Bench], Awaitable[None]]
-"""It returns if the assumption held, and raises Untrue or Skip otherwise."""
+"""Returns if the assumption held, and raises Untrue or Skip otherwise."""
 
 
 @dataclass(frozen=True)
 class Assumption:
     claim: str
     dependents: str
-    """What in Railwright rests on it."""
+    """The parts of Railwright that rely on the assumption."""
     test: Test
     needs: "Assumption | None" = None
-    """If that one did not hold, this one's failure would say nothing new."""
+    """A prerequisite. If it is false this test is skipped, as its failure would add nothing."""
 
     @property
     def name(self) -> str:

@@ -1,4 +1,4 @@
-"""One switch under test. It notes all that is written to it, so that it can be put back."""
+"""The test bench for one switch. It records every write, so that all can be undone."""
 
 import asyncio
 import time
@@ -23,7 +23,7 @@ from railwright.topology.lldp import Speaker
 from railwright.topology.neighbours import Neighbour
 
 SCRATCH = "RW_TEST_"
-"""Begins the name of every entry that the suite makes up."""
+"""The name prefix of every entry that the suite creates."""
 
 _TOKEN, _NEXT_TOKEN = (Key("SCHEDULER", f"{SCRATCH}TOKEN_{n}") for n in (1, 2))
 _BENCHMARKING = IPv4Network("198.18.0.0/16")
@@ -31,11 +31,11 @@ _POLL_SECONDS = 0.5
 
 
 class Untrue(Exception):
-    """The switch did otherwise. The message says what was seen."""
+    """The switch contradicted the assumption. The message says what was seen."""
 
 
 class Skip(Exception):
-    """It cannot be told here. The message says why."""
+    """The assumption cannot be tested here. The message says why."""
 
 
 class Stopped(Exception):
@@ -48,19 +48,19 @@ class Bench:
     found: Config
     gcu: Gcu
     ports: Sequence[str]
-    """The one or two that tests work on."""
+    """The one or two ports that tests work on."""
     expendable: Collection[str]
-    """Those whose traffic may be affected, as by editing a profile that they share."""
+    """The ports whose traffic may be affected, for example by editing a shared profile."""
     hosts: Hosts | None = None
     neighbours: Mapping[str, Speaker] = field(default_factory=dict)
-    """By port, the switch that it is known to lead to, and the alias of the port there."""
+    """The expected LLDP neighbour of each port: the far switch and its port's alias."""
     peers: Sequence[Neighbour] = ()
-    """The switches with which it should have BGP sessions."""
+    """The switches with which this one should have BGP sessions."""
     patience: float = 60.0
-    """How many seconds the switch's daemons get to follow CONFIG_DB."""
+    """How many seconds to wait for the switch's daemons to follow CONFIG_DB."""
     stopping: bool = False
     config: Config = field(init=False)
-    """As last read."""
+    """The configuration as last read."""
     _touched: dict[Key, None] = field(default_factory=dict)
     _set_may_land: bool = False
 
@@ -73,7 +73,7 @@ class Bench:
 
     @cached_property
     def network(self) -> IPv4Network:
-        """A /24 in which the switch has no address, and which none of its rules names."""
+        """A /24 in which the switch has no address, and which none of its rules matches."""
         used = [s for spans in routed_subnets(self.found, ADDRESSED).values() for s in spans]
         for _, rule in entries(self.found, "ACL_RULE"):
             with suppress(ValueError):
@@ -85,11 +85,11 @@ class Bench:
         raise Skip(f"its addresses and rules leave no /24 of {_BENCHMARKING} free")
 
     async def begin(self) -> None:
-        """Like Railwright's own, each later Set carries a token, which can fence it off."""
+        """Writes the fencing token that each later Set carries, as Railwright's own Sets do."""
         await self._put({_TOKEN: INERT})
 
     async def write(self, edits: Edits) -> None:
-        """As Railwright would write them."""
+        """Writes the edits as Railwright would, and raises Untrue if the Set fails."""
         await self.require(patch(self.config, edits))
 
     async def require(self, ops: Sequence[Op]) -> None:
@@ -97,7 +97,7 @@ class Bench:
             raise Untrue(f"a Set of {listed(_keys(ops, self.config))} failed: {refusal}")
 
     async def attempt(self, ops: Sequence[Op]) -> str:
-        """Why the switch refused it, or nothing."""
+        """Sends a Set, and returns why the switch refused it, or "" if it succeeded."""
         self._stop_if_asked()
         return await self._send([*ops, Op("replace", _TOKEN, INERT)])
 
@@ -111,7 +111,7 @@ class Bench:
         return True
 
     async def until_none(self, problems: Callable[[], Awaitable[list[str]]]) -> list[str]:
-        """Those that are left when patience runs out."""
+        """Polls until there are no problems, and returns those that remain at the timeout."""
 
         async def solved() -> bool:
             return not await problems()
@@ -119,40 +119,40 @@ class Bench:
         return [] if await self.soon(solved) else await problems()
 
     async def settle(self) -> None:
-        """Gives what ought not to happen its chance."""
+        """Waits long enough for an unwanted effect to show."""
         await asyncio.sleep(self.patience / 20)
 
     async def tidy(self) -> None:
-        """Undoes one test."""
-        await self._put_back([key for key in self._touched if key != _TOKEN])
+        """Undoes one test's writes."""
+        await self._restore([key for key in self._touched if key != _TOKEN])
 
     async def end(self) -> None:
         if self._set_may_land:
-            # A switch runs patches in turn, so after this an older one is over or will be refused.
+            # Patches run in order, so once the token is replaced an older one is over or will fail.
             await self._put({_TOKEN: None, _NEXT_TOKEN: INERT})
         self.config = await self.client.read_config()
-        await self._put_back(list(self._touched))
+        await self._restore(list(self._touched))
 
     def differences(self, expected: Config) -> list[Key]:
         keys = {key for config in (expected, self.config) for key, _ in entries(config)}
         return sorted(key for key in keys if lookup(expected, key) != lookup(self.config, key))
 
-    async def _put_back(self, keys: list[Key]) -> None:
-        # An updater that fails midway leaves down the port that it took down.
+    async def _restore(self, keys: list[Key]) -> None:
+        # If the GCU fails midway, a port that it took down stays down.
         keys = [*(Key("PORT", port) for port in self.ports), *keys]
         originals: Edits = {key: lookup(self.found, key) for key in keys}
         await self._put(originals, tolerant=True)
-        # One entry that is refused would keep all the others there.
+        # Retry one by one, since one refused entry fails the whole Set.
         for key in reversed(missing(self.config, originals)):
             await self._put({key: originals[key]}, tolerant=True)
         if left := missing(self.config, originals):
-            raise UserError(f"it refuses to put back {listed(left, 12)}")
+            raise UserError(f"it refuses to restore {listed(left, 12)}")
 
     async def _put(self, edits: Edits, *, tolerant: bool = False) -> None:
-        """Without the token. What reads back counts, since SONiC can fail a Set that it made."""
+        """Writes without the token. The read-back decides: SONiC can fail a Set that it made."""
         refusal = await self._send(ops) if (ops := patch(self.config, edits)) else ""
         if refusal and missing(self.config, edits) and not tolerant:
-            raise UserError(f"it takes no Set: {refusal}")
+            raise UserError(f"it accepts no Set: {refusal}")
 
     async def _send(self, ops: Sequence[Op]) -> str:
         self._touched |= dict.fromkeys(_keys(ops, self.config))

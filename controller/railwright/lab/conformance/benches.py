@@ -1,4 +1,4 @@
-"""The switches that `lab test` can run on: twins, a lab's, or a spare."""
+"""The switches that `lab test` can run on: simulated ones, a lab's, or a spare."""
 
 import secrets
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
@@ -46,7 +46,7 @@ class Subject(NamedTuple):
     name: str
     hwsku: str
     version: str
-    """What it says it runs."""
+    """The version that the switch reports."""
     bench: Bench
 
 
@@ -54,9 +54,9 @@ class Subject(NamedTuple):
 async def twins(
     topologies: Iterable[Topology], releases: Sequence[str] = ()
 ) -> AsyncIterator[list[Subject]]:
-    """A leaf of each hwsku and release, on the given releases or else on its own."""
+    """Starts a simulated leaf of each hwsku, on each of `releases` or else on its own release."""
     async with AsyncExitStack() as stack:
-        subjects, authority = [], Authority()
+        switches, authority = [], Authority()
         login = Credentials("admin", secrets.token_hex(16), authority.certificate)
         security = Security(
             authority.issue("twin"), username="admin", password=login.password, ignores_table=True
@@ -69,33 +69,33 @@ async def twins(
                 place = {"address": "127.0.0.1", "port": server.ports[name]}
                 client = GnmiClient(Management.model_validate(place), login)
                 stack.push_async_callback(client.close)
-                subject = await _leaf(topology, name, client)
-                subject.bench.patience = 0
-                if len(subject.bench.ports) == 2:
-                    subject.bench.hosts = TwinHosts(twin)
-                subjects.append(subject)
-        yield subjects
+                tested = await _leaf(topology, name, client)
+                tested.bench.patience = 0
+                if len(tested.bench.ports) == 2:
+                    tested.bench.hosts = TwinHosts(twin)
+                switches.append(tested)
+        yield switches
 
 
 @asynccontextmanager
 async def of_lab(lab: Lab) -> AsyncIterator[list[Subject]]:
-    """A leaf of each release."""
+    """Connects to one leaf of each release in a running lab."""
     containers, ends = await containers_of(lab), lab.wiring.host_ends
     async with AsyncExitStack() as stack:
-        subjects = []
+        switches = []
         for topology, name in _leaves(lab.topologies):
             client = client_of(lab, containers, topology, name)
             stack.push_async_callback(client.close)
-            subject = await _leaf(topology, name, client)
+            tested = await _leaf(topology, name, client)
             hosts = {
                 port: LinuxHost(container_name(lab.name, end.node), end.interface)
-                for port in subject.bench.ports
+                for port in tested.bench.ports
                 if (end := ends.get(PortId(name, port)))
             }
             if len({host.name for host in hosts.values()}) == 2:
-                subject.bench.hosts = LinuxHosts(hosts)
-            subjects.append(subject)
-        yield subjects
+                tested.bench.hosts = LinuxHosts(hosts)
+            switches.append(tested)
+        yield switches
 
 
 @asynccontextmanager
@@ -109,12 +109,12 @@ async def spare(
     is_ssh = management.protocol == "Ssh"
     client = ssh_client(management, login) if is_ssh else GnmiClient(management, login)
     try:
-        subject = await _subject(management.address, client, ports, release, None)
-        _require_no_owners(subject.name, subject.bench.found)
-        await _require_no_peers(subject.name, client, subject.bench.found)
+        tested = await _prepare(management.address, client, ports, release, None)
+        _require_no_owners(tested.name, tested.bench.found)
+        await _require_no_peers(tested.name, client, tested.bench.found)
         if hosts:
-            subject.bench.hosts = LinuxHosts(dict(zip(ports[:2], hosts, strict=True)))
-        yield [subject]
+            tested.bench.hosts = LinuxHosts(dict(zip(ports[:2], hosts, strict=True)))
+        yield [tested]
     finally:
         await client.close()
 
@@ -132,18 +132,19 @@ def _twin(topology: Topology, name: str, config: Config, release: str) -> TwinSw
 
 
 async def _leaf(topology: Topology, name: str, client: SwitchClient) -> Subject:
-    """A stand-in, on which any port's traffic may be affected."""
+    """Prepares a simulated or virtual leaf, on which any port's traffic may be affected."""
     ports, release = _two_ports(topology, name), topology.switches[name].spec.sonic_version
-    subject = await _subject(name, client, ports, release, topology.platform(name))
-    subject.bench.expendable = subject.bench.found["PORT"].keys()
-    subject.bench.peers = neighbours_of(topology, name)
-    subject.bench.neighbours = {
+    tested = await _prepare(name, client, ports, release, topology.platform(name))
+    tested.bench.expendable = tested.bench.found["PORT"].keys()
+    tested.bench.peers = neighbours_of(topology, name)
+    tested.bench.neighbours = {
         port: Speaker(far.switch, hardware.alias or far.name)
         for port, far in _links(topology, name).items()
         if (hardware := topology.platform_port(far))
-        and not topology.switches[far.switch].spec.chassis  # Its ASICs go by their card's name.
+        # A chassis's ASICs use their line card's name.
+        and not topology.switches[far.switch].spec.chassis
     }
-    return subject
+    return tested
 
 
 def _links(topology: Topology, switch: str) -> dict[str, PortId]:
@@ -151,14 +152,14 @@ def _links(topology: Topology, switch: str) -> dict[str, PortId]:
     return {name: far for name in names if (far := topology.far_end(PortId(switch, name)))}
 
 
-async def _subject(
+async def _prepare(
     name: str,
     client: SwitchClient,
     ports: Sequence[str],
     release: str | None,
     platform: PlatformSpec | None,
 ) -> Subject:
-    """Raises unless the suite may run on it."""
+    """Reads a switch and prepares its bench. Raises if the suite must not run on it."""
     config, facts = await client.read_config(), Facts(await client.read_version())
     _require_unmanaged(name, config)
     known = config.get("PORT", {})
@@ -167,10 +168,10 @@ async def _subject(
             hint = suggest(port, known, "give SONiC's name for it, not its alias")
             raise UserError(f"{name} has no port {port}; {hint}")
     if not (release := facts.release(release or "")):
-        said = f"runs {facts.version}" if facts.version else "does not tell its version"
+        said = f"runs {facts.version}" if facts.version else "does not report its version"
         raise UserError(f"{name} {said}; say with --release which of {listed(RELEASES)} it is like")
     hwsku = str((lookup(config, METADATA) or {}).get("hwsku", ""))
-    # Where no Platform says that the updater lacks this hwsku, trying will tell.
+    # Without a Platform, assume that the GCU knows this hwsku: the tests will tell.
     platform = platform or built_in().get(hwsku)
     since = platform.known_to_updater_since if platform else release
     gcu = Gcu(release, since is not None and since <= release)
@@ -183,18 +184,18 @@ def _require_unmanaged(name: str, config: Config) -> None:
         raise UserError(f"An operator manages {name}, and a switch has one writer; use another")
     if left := [key for key, _ in entries(config) if key.name.startswith(SCRATCH)]:
         problem = f"{name} has {listed(left, 12)} from a test that is running or was killed"
-        raise UserError(f"{problem}; wait for it, or put back the configuration that it saved")
+        raise UserError(f"{problem}; wait for it, or restore the configuration that it saved")
 
 
 def _require_no_owners(name: str, config: Config) -> None:
     rules = (key.name for key, _ in entries(config, "ACL_RULE") if key.head in TABLES)
     if owners := sorted({owner_in(rule) for rule in rules} - set(NO_TENANT)):
-        hint = "use another, or hand it back with `railwright unmanage`"
-        raise UserError(f"{name} carries the rules of {listed(owners)}, so is no spare; {hint}")
+        hint = "use another, or restore it with `railwright unmanage`"
+        raise UserError(f"{name} has the rules of {listed(owners)}, so it is not a spare; {hint}")
 
 
 async def _require_no_peers(name: str, client: SwitchClient, config: Config) -> None:
-    """A spine carries every job's traffic and no one's rules."""
+    """Rejects a switch with BGP sessions. A spine has no ACL rules, but carries every job."""
     health = await read_health(client, config)
     hint = "use another, or once it is drained set `admin_status: down` on each BGP_NEIGHBOR"
     if peers := sorted(health.sessions):
@@ -206,7 +207,7 @@ async def _require_no_peers(name: str, client: SwitchClient, config: Config) -> 
 
 
 def _leaves(topologies: Iterable[Topology]) -> Collection[tuple[Topology, str]]:
-    """Of each hwsku and release, the first with two nodes, or else the first with a port."""
+    """Picks a leaf per hwsku and release: the first with two nodes, or else with a port."""
     chosen: dict[tuple[str, str], tuple[int, Topology, str]] = {}
     for topology in topologies:
         for name, switch in topology.switches.items():
@@ -222,7 +223,7 @@ def _leaves(topologies: Iterable[Topology]) -> Collection[tuple[Topology, str]]:
 
 
 def _two_ports(topology: Topology, switch: str) -> list[str]:
-    """If it can be, of two nodes: a host would answer its own other NIC without the switch."""
+    """Picks two ports, of different nodes if possible: a host reaches its own NICs locally."""
     ports = topology.switches[switch].spec.ports
     by_node = {port.peer.node: port.name for port in reversed(ports) if port.peer.node}
     names = [port.name for port in ports]

@@ -1,4 +1,4 @@
-"""What telemetry and `explain` assume about COUNTERS_DB. None of these writes to the switch."""
+"""What telemetry and `explain` assume about COUNTERS_DB. These tests only read."""
 
 from collections.abc import Callable, Sequence
 
@@ -85,7 +85,7 @@ async def counter_stream(bench: Bench) -> None:
 async def _expect(
     bench: Bench, what: str, figures: Callable[[Sample], Numbers], watermarks: Sequence[int] = ()
 ) -> None:
-    """A switch that has just started may not have polled them yet."""
+    """Waits for counters to appear: a switch that has just started may not have polled yet."""
 
     async def problems() -> list[str]:
         found = figures(await take_sample(bench.client, [bench.port], watermarks=watermarks))

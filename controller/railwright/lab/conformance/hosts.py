@@ -19,7 +19,7 @@ class HostError(UserError):
 
 
 class Endpoint(NamedTuple):
-    """An address that a host has for a while, in a /29 of the /24 that the test uses."""
+    """A host's temporary address, in a /29 of the /24 that the test uses."""
 
     port: str
     ip: str
@@ -34,7 +34,7 @@ class Hosts(Protocol):
     async def detach(self, own: Endpoint) -> None: ...
 
     async def reaches(self, source: Endpoint, target: Endpoint) -> bool:
-        """Whether any of a few packets gets there and is answered."""
+        """Whether any of a few packets reaches the target and is answered."""
 
 
 class TwinHosts:
@@ -57,7 +57,7 @@ class TwinHosts:
 
 class LinuxHost(NamedTuple):
     name: str
-    """A container, or what `ssh` takes as a destination."""
+    """A container's name, or an `ssh` destination."""
     interface: str
     over_ssh: bool = False
 
@@ -79,14 +79,14 @@ class LinuxHosts:
         await self._ip(own, "route", "replace", network, "via", own.gateway, "src", own.ip)
 
     async def detach(self, own: Endpoint) -> None:
-        """The routes go with the address that is their source."""
+        """Removes the address, and with it the routes that use it as their source."""
         await self._ip(own, "address", "del", f"{own.ip}/29")
 
     async def reaches(self, source: Endpoint, target: Endpoint) -> bool:
         host = self._by_port[source.port]
         ping = ("ping", "-c", "3", "-i", "0.2", "-W", "1", "-I", source.ip, target.ip)
         output = await run_program(host.command(*ping), _SECONDS)
-        # By its summary, because docker's own failures have the status of a silent target too.
+        # Read the summary, since a docker failure has the same exit status as a silent target.
         summary = re.search(r"transmitted, (\d+) (packets )?received", output.text)
         if not summary:
             raise HostError(f"ping did not run on {host.name}: {last_words(output.text)}")

@@ -1,4 +1,4 @@
-"""What Railwright assumes of forwarding, tested with packets between two hosts."""
+"""Railwright's assumptions about forwarding, tested with packets between two hosts."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -19,11 +19,11 @@ class _Path(NamedTuple):
     source: Endpoint
     target: Endpoint
     passes: Callable[[], Awaitable[bool]]
-    """Whether the target is reached. It is false only while the path is proved to work."""
+    """Whether the target is reached. It returns False only if the path is proved to work."""
 
 
 @assumes(
-    "Once Active, a drop stops packets, and a permit lets through only those of its IN_PORTS.",
+    "Once Active, a deny rule stops packets, and a permit admits only those from its IN_PORTS.",
     dependents="all isolation: without it, one tenant can reach another",
     needs=rule_status,
 )
@@ -46,7 +46,7 @@ async def in_ports_drop(bench: Bench) -> None:
 
 
 @assumes(
-    "A host that has spoken is listed, with its port, in APPL_DB's NEIGH_TABLE.",
+    "A host that has sent traffic is listed, with its port, in APPL_DB's NEIGH_TABLE.",
     dependents="holding a port until its last owner's address no longer leads to it",
     needs=path_escaping,
 )
@@ -62,7 +62,7 @@ async def neighbour_status(bench: Bench) -> None:
 
 
 def _unbound(bench: Bench) -> Edits:
-    """Railwright's own tables, less the two ports, on which they would drop every packet."""
+    """Unbinds the two ports from Railwright's own tables, which would drop every packet."""
     edits: Edits = {}
     for key, table in entries(bench.config, "ACL_TABLE"):
         if key.name in TABLES:
@@ -74,9 +74,9 @@ def _unbound(bench: Bench) -> Edits:
 
 @asynccontextmanager
 async def _two_hosts(bench: Bench) -> AsyncIterator[_Path]:
-    """At addresses that no rule of the switch's own names.
+    """Connects two hosts, at addresses that none of the switch's own rules matches.
 
-    The far host has a second one, the control, which shares all of the path and is never dropped.
+    The far host has a second address, the control, which shares the path and is never dropped.
     """
     hosts, network = bench.hosts, bench.network
     if not hosts:
@@ -88,7 +88,7 @@ async def _two_hosts(bench: Bench) -> AsyncIterator[_Path]:
     async def passes() -> bool:
         if await hosts.reaches(source, target):
             return True
-        # Asking twice keeps a link that came back just in time for the control from deceiving.
+        # Probe twice, in case the link came back just in time for the control.
         if await hosts.reaches(source, control):
             passed = await hosts.reaches(source, target)
             if passed or await hosts.reaches(source, control):

@@ -1,4 +1,4 @@
-"""What Railwright assumes of ports: addresses, neighbours, and which changes take them down."""
+"""Railwright's assumptions about ports: addresses, neighbours, and what takes a port down."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -19,7 +19,7 @@ from railwright.topology.lldp import Speaker
 
 @assumes(
     "A port's new address shows in STATE_DB, and leaves it once it is removed.",
-    dependents="releasing a pod, and passing a port on, where tenants have prefixes",
+    dependents="releasing a pod, and handing a port over, where tenants have prefixes",
     needs=path_escaping,
 )
 async def address_status(bench: Bench) -> None:
@@ -45,22 +45,22 @@ async def address_status(bench: Bench) -> None:
 
 
 @assumes(
-    "Over LLDP, a port hears the far switch's host name and the far port's alias.",
+    "A port's LLDP neighbour has the far switch's host name and the far port's alias.",
     dependents="checking and discovering the cabling",
 )
 async def lldp_names(bench: Bench) -> None:
     if not bench.neighbours:
         raise Skip("it needs a known link to another switch")
 
-    async def heard() -> dict[str, Speaker]:
-        speakers = await read_lldp(bench.client)
-        return {port: speakers[port] for port in bench.neighbours if port in speakers}
+    async def neighbours() -> dict[str, Speaker]:
+        found = await read_lldp(bench.client)
+        return {port: found[port] for port in bench.neighbours if port in found}
 
-    if not await bench.soon(heard):
-        raise Skip("it hears no other switch, so LLDP may be off")
-    for port, speaker in (await heard()).items():
-        if speaker != bench.neighbours[port]:
-            raise Untrue(f"{port} hears {speaker}, and leads to {bench.neighbours[port]}")
+    if not await bench.soon(neighbours):
+        raise Skip("it has no switch as an LLDP neighbour, so LLDP may be off")
+    for port, seen in (await neighbours()).items():
+        if seen != bench.neighbours[port]:
+            raise Untrue(f"{port} has LLDP neighbour {seen}, not {bench.neighbours[port]}")
 
 
 @assumes(
@@ -71,11 +71,11 @@ async def bgp_sessions(bench: Bench) -> None:
     if bench.client.asks_frr or not any(peer.is_managed for peer in bench.peers):
         raise Skip("it needs gNMI, and a known neighbour with a Managed underlay")
 
-    async def unshown() -> list[str]:
+    async def missing_peers() -> list[str]:
         health = await read_health(bench.client, bench.found, bench.peers)
         return sorted(peers_of(bench.found) - {peer.lower() for peer in health.sessions})
 
-    if peers := await bench.until_none(unshown):
+    if peers := await bench.until_none(missing_peers):
         raise Untrue(f"it shows no session with {listed(peers)}; compare `show bgp summary`")
 
 
@@ -116,13 +116,13 @@ async def buffer_edit(bench: Bench) -> None:
 
 
 @assumes(
-    "Binding a queue anew takes its port down, and brings it back up.",
+    "Rebinding a queue takes its port down, and brings it back up.",
     dependents="calling such a change disruptive, and the health check that follows it",
     needs=set_reads_back,
 )
 async def rebinding_flaps(bench: Bench) -> None:
     if "SYSTEM_PORT" in bench.config:
-        raise Skip("a VOQ switch's queues are named after system ports, and the updater flaps none")
+        raise Skip("a VOQ switch's queues are named after system ports, and the GCU flaps none")
     scheduler, before = Key("SCHEDULER", f"{SCRATCH}1"), await _flap_count(bench)
 
     async def has_flapped() -> bool:
@@ -150,7 +150,7 @@ async def _edit_in_place(bench: Bench, table: str, field: str, least: int) -> No
 
 
 def _editable(bench: Bench, table: str, field: str) -> Key | None:
-    """A profile of the port's that Railwright could tune: for buffers, a lossless one."""
+    """Finds a profile of the port that Railwright could tune: for buffers, a lossless one."""
     users: dict[str, set[str]] = {}
     for key, entry in entries(bench.config, *PORT_BOUND):
         for value in entry.values():
@@ -180,7 +180,7 @@ async def _staying_up(bench: Bench) -> AsyncIterator[None]:
 
 
 async def _flap_count(bench: Bench) -> object:
-    """Of a link that is up, since no other could be seen to go down."""
+    """Returns the port's flap count. The link must be up, or a flap could not be seen."""
     if not await bench.soon(lambda: _is_up(bench)):
         raise Skip(f"{bench.port} has no link, so a flap would not show; name one that is cabled")
     if not (count := (await _link(bench)).get("flap_count")):

@@ -1,4 +1,4 @@
-"""What Railwright assumes of ACL tables and rules, by what the switch says of them."""
+"""Railwright's assumptions about ACL tables and rules, tested by their status in STATE_DB."""
 
 from collections.abc import Mapping, Sequence
 
@@ -29,7 +29,7 @@ def drop(prefix: str) -> Entry:
 
 
 async def make_table(bench: Bench, version: int = 4) -> None:
-    """Like the isolation table."""
+    """Creates a table like the isolation table, and waits until it is Active."""
     groups = memberships(bench.config)
     if port := next((port for port in bench.ports if port in groups), None):
         raise Skip(f"{port} is in {groups[port]}, and host ports are routed; name another port")
@@ -45,7 +45,7 @@ async def make_table(bench: Bench, version: int = 4) -> None:
 
 
 async def set_rules(bench: Bench, **rules: Entry | None) -> None:
-    """Returns once STATE_DB has each as Active, or no longer has it."""
+    """Writes or removes rules, and waits until STATE_DB shows each as Active or gone."""
     await bench.write(_edits(rules))
     await _await_statuses(bench, {_key(name): rule and "Active" for name, rule in rules.items()})
 
@@ -60,7 +60,7 @@ async def in_ports_table(bench: Bench) -> None:
 
 
 @assumes(
-    "A permit and a drop become Active in STATE_DB, and leave it once they are removed.",
+    "A permit and a deny rule become Active in STATE_DB, and leave it once they are removed.",
     dependents="releasing a pod, and passing a port to its next owner",
     needs=in_ports_table,
 )
@@ -72,7 +72,7 @@ async def rule_status(bench: Bench) -> None:
 
 
 @assumes(
-    "A rule that its table cannot hold is not called Active.",
+    "A rule that its table cannot hold is not reported as Active.",
     dependents="taking Active as proof that a rule is in the ASIC",
     needs=rule_status,
 )
@@ -80,7 +80,7 @@ async def inactive_rule(bench: Bench) -> None:
     prefix = str(bench.network)
     await make_table(bench)
     await bench.write(_edits({"UNFIT": drop(prefix) | {"DSCP": "26"}}))
-    # Once a later rule is Active, the switch has had its look at this one.
+    # Once a later rule is Active, orchagent has processed this one.
     await set_rules(bench, DROP=drop(prefix))
     if (await bench.client.read_acl_status()).get(_key("UNFIT")) == "Active":
         raise Untrue("a rule that matches DSCP is Active in a table that has no such match")
@@ -124,7 +124,7 @@ async def allow_matches(bench: Bench) -> None:
 
 
 @assumes(
-    "The guards, the first hop's rules and the final drop become Active in either table.",
+    "The guards, the first hop's rules and the final deny rule become Active in either table.",
     dependents="default deny",
     needs=ipv6_table,
 )

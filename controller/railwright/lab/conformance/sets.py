@@ -1,4 +1,4 @@
-"""What Railwright assumes of reading CONFIG_DB and of a Set."""
+"""Railwright's assumptions about Sets and about reading CONFIG_DB."""
 
 from railwright.common.text import listed
 from railwright.compiler.markers import INERT
@@ -41,7 +41,7 @@ async def update_overwrites(bench: Bench) -> None:
     needs=set_reads_back,
 )
 async def path_escaping(bench: Bench) -> None:
-    # The first stays, so that the second travels in a path and not inside a new table.
+    # Keep a first address, so that the second is sent in a path and not inside a new table.
     await bench.write(address_on(bench, bench.port, f"{bench.network[1]}/29"))
     key = Key("INTERFACE", f"{bench.port}|{bench.network[9]}/29")
     await _write_and_compare(bench, {key: {}})
@@ -72,7 +72,7 @@ async def absent_is_empty(bench: Bench) -> None:
 
 @assumes(
     "A table comes and goes whole: removing its last key alone is refused.",
-    dependents="a leaf's first rule and its last, and handing a switch back",
+    dependents="a leaf's first rule and its last, and unmanaging a switch",
     needs=set_reads_back,
 )
 async def last_key(bench: Bench) -> None:
@@ -87,7 +87,7 @@ async def last_key(bench: Bench) -> None:
 
 @assumes(
     "A Set that replaces an absent entry is refused, and none of it is written.",
-    dependents="the token that keeps a late Set from bringing back a revoked permit",
+    dependents="the fencing token that keeps a late Set from bringing back a revoked permit",
     needs=set_reads_back,
 )
 async def stale_token(bench: Bench) -> None:
@@ -96,7 +96,7 @@ async def stale_token(bench: Bench) -> None:
 
 
 @assumes(
-    "One invalid entry refuses the whole Set, unwritten.",
+    "One invalid entry fails the whole Set, and none of it is written.",
     dependents="sending tuning apart from permits, and the checks that `doctor` makes",
     needs=set_reads_back,
 )
@@ -111,7 +111,7 @@ async def invalid_refuses_all(bench: Bench) -> None:
     needs=set_reads_back,
 )
 async def restricted_tables(bench: Bench) -> None:
-    # A copy is a buffer profile that this ASIC is known to take.
+    # Copy an existing buffer profile, which this ASIC is known to accept.
     copies = list(bench.config.get("BUFFER_PROFILE", {}).values())[:1]
     profiles = [("WRED_PROFILE", WRED), *(("BUFFER_PROFILE", copy) for copy in copies)]
     for table, entry in profiles:
@@ -133,18 +133,18 @@ async def _write_and_compare(bench: Bench, edits: Edits) -> None:
 
 
 async def _expect_refusal(bench: Bench, ops: list[Op], what: str) -> None:
-    """A lock or a lost login also fails a Set. So it must fail twice, with sound ones taken."""
+    """Expects a Set to fail twice while valid ones succeed, to rule out a lock or lost login."""
     before = bench.config
     for _ in range(2):
         if not await bench.attempt(ops):
             raise Untrue(f"it accepted a Set that {what}")
         _compare(bench, before, f"after it refused a Set that {what}")
         if failure := await bench.attempt([]):
-            raise Skip(f"a sound Set fails too, so a refusal proves nothing: {failure}")
+            raise Skip(f"a valid Set fails too, so a refusal proves nothing: {failure}")
 
 
 def _compare(bench: Bench, expected: Config, when: str) -> None:
-    def told(key: Key) -> str:
+    def describe(key: Key) -> str:
         seen, wanted = lookup(bench.config, key), lookup(expected, key)
         if seen is None or wanted is None:
             return f"{key} is {'absent' if seen is None else 'present'}"
@@ -152,4 +152,4 @@ def _compare(bench: Bench, expected: Config, when: str) -> None:
         return f"{key} is {seen}" if key.name.startswith(SCRATCH) else f"{key} has changed"
 
     if differences := bench.differences(expected):
-        raise Untrue(f"{when}, {listed(map(told, differences))}")
+        raise Untrue(f"{when}, {listed(map(describe, differences))}")

@@ -1,4 +1,4 @@
-"""Runs the assumptions on a bench, and leaves the switch as it was found, come what may."""
+"""Tests the assumptions on a bench, and always restores the switch afterwards."""
 
 import asyncio
 from collections.abc import Callable, Collection, Sequence
@@ -67,7 +67,7 @@ async def run_suite(
     on_result: Callable[[Result], None] = lambda _: None,
     on_stop: Callable[[], None] = lambda: None,
 ) -> list[Result]:
-    """Cancelling it ends it between two Sets, since a switch carries out a cancelled Set."""
+    """Runs the suite. Cancelling stops it between Sets, as a switch still runs a cancelled Set."""
     work = asyncio.create_task(_run(bench, wanted, on_result))
     while not work.done():
         try:
@@ -91,7 +91,7 @@ async def _run(
             for assumption in ASSUMPTIONS:
                 result = Result(assumption, "skipped", "it was not asked for")
                 if assumption in wanted:
-                    result = await _judge(bench, assumption, results)
+                    result = await _test(bench, assumption, results)
                     on_result(result)
                     await bench.tidy()
                 results[assumption] = result
@@ -100,7 +100,7 @@ async def _run(
     return list(results.values())
 
 
-async def _judge(bench: Bench, assumption: Assumption, earlier: dict[Assumption, Result]) -> Result:
+async def _test(bench: Bench, assumption: Assumption, earlier: dict[Assumption, Result]) -> Result:
     needed = assumption.needs
     while needed:
         if earlier[needed].verdict == "false":

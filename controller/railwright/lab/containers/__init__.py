@@ -1,4 +1,1 @@
-"""A fabric as virtual SONiC switches and Linux hosts, under containerlab.
-
-See docs/how-to/run-a-containerlab.md.
-"""
+"""Runs a fabric's virtual switches under containerlab. See docs/how-to/run-a-containerlab.md."""

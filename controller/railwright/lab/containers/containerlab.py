@@ -1,4 +1,4 @@
-"""containerlab and Docker, as subprocesses."""
+"""Runs containerlab and Docker as subprocesses."""
 
 import asyncio
 import json
@@ -22,7 +22,7 @@ _SOURCES = {
 _SECONDS = 60.0
 _LAST_LINES = 12
 
-# The wrapper has copied the start-up file there, but only merged it into the factory's sample
+# vrnetlab's wrapper copies the start-up file there, but only merges it into the factory's sample
 # addresses and peers. The reload also starts the routing daemon that the file asks for.
 _RELOAD = (
     "sudo cp /tmp/config_db.json /etc/sonic/config_db.json && "
@@ -57,7 +57,7 @@ async def has_image(image: str) -> bool:
 
 
 async def inspect(lab: str) -> dict[str, Container]:
-    """By the lab's name, because given a topology it fails unless every node exists."""
+    """Lists a lab's containers, by its name: by topology, this fails unless every node exists."""
     printed = await _containerlab("inspect", "--name", lab, "--format", "json")
     try:
         return {
@@ -75,8 +75,8 @@ async def inspect(lab: str) -> dict[str, Container]:
 
 
 async def deploy(topology: Path, on_line: Callable[[str], None], *, has_vms: bool) -> None:
-    """Without --reconfigure, a VM would boot from the configuration of an earlier run."""
-    # That step only copies the user's SSH keys to a VM, and fails if it takes 5 minutes to boot.
+    """Deploys a lab. Without --reconfigure, a VM would boot an earlier run's configuration."""
+    # Post-deploy only copies the user's SSH keys to a VM, and fails if booting takes 5 minutes.
     options = ["--reconfigure", *["--skip-post-deploy"] * has_vms]
     await _containerlab("deploy", "--topo", str(topology), *options, on_line=on_line)
 
@@ -86,7 +86,7 @@ async def destroy(topology: Path, on_line: Callable[[str], None]) -> None:
 
 
 async def reload_vm(container: str) -> None:
-    """Through the wrapper, as its own start-up script goes. The VM's key is new at each boot."""
+    """Reloads a VM through its wrapper, as vrnetlab does. Its host key changes at each boot."""
     options = ("-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null")
     ssh = ("sshpass", "-p", LOGIN, "ssh", *options, f"{LOGIN}@localhost", _RELOAD)
     output = await run_program(("docker", "exec", container, *ssh), _SECONDS)
@@ -95,7 +95,7 @@ async def reload_vm(container: str) -> None:
 
 
 async def _containerlab(*arguments: str, on_line: Callable[[str], None] = lambda _: None) -> str:
-    """It logs to standard error. Ctrl-C reaches it too, and it then removes what it began."""
+    """Runs containerlab, passing on its log. Ctrl-C reaches it too, and it then cleans up."""
     process = await asyncio.create_subprocess_exec(
         "containerlab", *arguments, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, limit=1 << 24
     )

@@ -1,7 +1,7 @@
-"""The text of a lab's files.
+"""Generates the text of a lab's files.
 
 containerlab expands `$NAME` and `{{ }}` in a topology and in a VM's start-up configuration,
-comments included, so users' text has both escaped.
+comments included, so both are escaped in users' text.
 """
 
 import json
@@ -32,15 +32,15 @@ _MANAGEMENT = list(IPv4Network("198.19.0.0/16").subnets(new_prefix=22))
 _EXPANDED = re.compile(r"\$|\{(?=\{)")
 
 
-def _inert(text: str) -> str:
-    """Of JSON. Neither `$` nor `{{` occurs outside its strings."""
+def _escaped(text: str) -> str:
+    """Escapes `$` and `{{` in JSON text, where they occur only inside strings."""
     return _EXPANDED.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _quoted(value: object) -> str:
-    """YAML reads JSON's strings, but for the surrogate pairs of rare characters."""
+    """Quotes a value for YAML, which reads JSON's strings except for surrogate pairs."""
     text = json.dumps(str(value), ensure_ascii=False)
-    return _inert(re.sub("[^ -~]", lambda found: f"\\U{ord(found[0]):08x}", text))
+    return _escaped(re.sub("[^ -~]", lambda found: f"\\U{ord(found[0]):08x}", text))
 
 
 _templates = jinja2.Environment(
@@ -74,7 +74,7 @@ def topology_file(
     return _templates.get_template("topology.yml.j2").render(
         header=HEADER,
         name=name,
-        omissions=[_inert(ascii(omission)[1:-1]) for omission in omissions],
+        omissions=[_escaped(ascii(omission)[1:-1]) for omission in omissions],
         management=_management_subnet(name, topologies),
         kind=kind.name,
         is_vm=kind is kinds.VM,
@@ -88,7 +88,7 @@ def topology_file(
 
 
 def _management_subnet(name: str, topologies: Collection[Topology]) -> IPv4Network:
-    """By the lab's name, so that labs can run side by side, and clear of the fabric's subnets."""
+    """Picks a subnet clear of the fabric's, by the lab's name so that labs can run side by side."""
     ports = (port for topology in topologies for port in topology.ports.values())
     used = AddressSet.of(subnet(address) for port in ports for address in port.addresses)
     first = zlib.crc32(name.encode()) % len(_MANAGEMENT)
@@ -125,7 +125,7 @@ def resources_file(manifests: list[Manifest]) -> str:
 
 
 def startup_configs(topologies: Collection[Topology], kind: kinds.Kind) -> dict[str, Config]:
-    """Each switch's base, with no owner's rules: those are for `apply` to write."""
+    """Renders each switch's static configuration. Per-job rules are left for `apply`."""
     return {
         name: edited(config, _virtual(topology, name, config, kind))
         for topology in topologies
@@ -134,13 +134,13 @@ def startup_configs(topologies: Collection[Topology], kind: kinds.Kind) -> dict[
 
 
 def startup_files(configs: Mapping[str, Config]) -> dict[str, str]:
-    return {f"{name}.json": _inert(dumps(config)) for name, config in configs.items()}
+    return {f"{name}.json": _escaped(dumps(config)) for name, config in configs.items()}
 
 
 def _virtual(topology: Topology, name: str, config: Config, kind: kinds.Kind) -> Edits:
     metadata: Entry = {"platform": "x86_64-kvm_x86_64-r0"}
     if kind is kinds.CONTAINER:
-        # Its default is `switch`, which no model allows, so the updater would refuse every patch.
+        # The default, `switch`, is in no YANG model, so the GCU would refuse every patch.
         metadata["switch_type"] = "npu"
     edits = merged(config, METADATA, metadata)
     ports = {port.name: port for port in topology.switches[name].spec.ports}

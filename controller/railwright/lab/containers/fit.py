@@ -1,4 +1,4 @@
-"""Whether fabrics are small enough for a lab."""
+"""Checks that fabrics are small enough for a lab."""
 
 from collections.abc import Collection
 
@@ -9,13 +9,13 @@ from railwright.topology.platforms import built_in
 from railwright.topology.topology import Topology
 
 LONGEST_NAME = 63
-"""Of a container's host."""
+"""The longest host name that a container can have."""
 MOST_CONTAINERS = 1000
-"""They share one management bridge, and a Linux bridge has 1,023 ports."""
+"""The containers share one management bridge, and a Linux bridge has 1,023 ports."""
 
 
 def require_fit(topologies: Collection[Topology], kind: Kind, memory_gib: float) -> None:
-    """Raises with every limit that is passed."""
+    """Raises an error that lists every limit that the fabrics exceed."""
     switches = [switch for topology in topologies for switch in topology.switches.values()]
     if not switches:
         raise UserError("There is no Switch among the resources; add their files with -f")

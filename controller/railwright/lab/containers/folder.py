@@ -32,7 +32,7 @@ class Lab:
     name: str
     kind: Kind
     images: Mapping[str, str]
-    """By switch."""
+    """Each switch's image."""
     links: Collection[frozenset[str]]
 
     @classmethod
@@ -64,7 +64,7 @@ class Lab:
 
     @cached_property
     def wiring(self) -> Wiring:
-        """Raises unless the topology's switches and links are those of the resources."""
+        """The resources' wiring. Raises if the topology file has other switches or links."""
         wiring = Wiring(self.topologies)
         switches = {name for topology in self.topologies for name in topology.switches}
         links = {frozenset((str(link.switch), str(link.far))) for link in wiring.links}
@@ -78,7 +78,7 @@ class Lab:
             _in_configs(configs).items(),
             force=not (self.folder / CHECKSUMS).exists(),
             under=f"{CONFIGS}/",
-            hint=f"Make your edits in {RESOURCES}, as an overlay if need be, and delete them",
+            hint=f"Make your edits in {RESOURCES}, with `overlays` if need be, and delete them",
         )
         return configs
 
@@ -93,7 +93,7 @@ def generate(
     *,
     force: bool,
 ) -> StandIns:
-    """Writes nothing unless the lab's own resources are sound and render."""
+    """Writes a lab's folder, but only if the lab's own resources are valid and render."""
     require_fit(inputs.topologies.values(), kind, memory_gib)
     for path in (out / TOPOLOGY, out / RESOURCES):
         if path.exists() and not path.read_bytes().startswith(files.HEADER.encode()):
@@ -122,5 +122,5 @@ def _in_configs(configs: Mapping[str, Config]) -> dict[str, str]:
 
 
 def _generated(folder: Path) -> GeneratedFolder:
-    """Only their owner can read the files, since overlays may hold secrets."""
+    """Returns the folder's writer. Files are private, since templates may hold secrets."""
     return GeneratedFolder(folder, "lab generate", CHECKSUMS, CONFIGS, mode=0o600)

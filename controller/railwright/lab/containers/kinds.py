@@ -6,7 +6,7 @@ HWSKU = "Force10-S6000"
 HOST_IMAGE = "wbitt/network-multitool:3.22.2"
 HOST_MIB = 32
 LOGIN = "admin"
-"""Both the user and the password that containerlab gives a VM."""
+"""Both the user name and the password that containerlab gives a VM."""
 VM_ADDRESS, VM_GATEWAY = "10.0.0.15/24", "10.0.0.2"
 """Inside its wrapper, every VM has this management address."""
 
@@ -41,11 +41,11 @@ CONTAINER = Kind(
     "docker-sonic-vs",
     "docker-sonic-vs.gz",
     "`docker load` it, and tag it docker-sonic-vs:{release}",
-    mib=1024,  # An allowance: SONiC publishes no figure.
+    mib=1024,  # An estimate: SONiC publishes no figure.
 )
 KINDS = {kind.name: kind for kind in (VM, CONTAINER)}
 
 
 def container_name(lab: str, node: str) -> str:
-    """containerlab also puts it in /etc/hosts."""
+    """Returns a node's container name, which containerlab also puts in /etc/hosts."""
     return f"clab-{lab}-{node}"

@@ -1,4 +1,4 @@
-"""Starts a lab, waits for its switches, reaches them, and removes it."""
+"""Starts a lab, waits for its switches, connects to them, and removes the lab."""
 
 import asyncio
 import time
@@ -35,7 +35,7 @@ async def containers_of(lab: Lab) -> dict[str, Container]:
 def client_of(
     lab: Lab, containers: Mapping[str, Container], topology: Topology, switch: str
 ) -> SwitchClient:
-    """It goes where containerlab says the switch is, so no edit can aim it at a real one."""
+    """Connects at the address that containerlab reports, so no edit can reach a real switch."""
     name = container_name(lab.name, switch)
     if name not in containers or containers[name].state != "running":
         hint = f"run `railwright lab {'down`, then `lab ' * bool(containers)}up {lab.folder}`"
@@ -68,7 +68,7 @@ async def up(lab: Lab, memory_gib: float, seconds: float, say: Say) -> dict[str,
 
 
 async def down(lab: Lab, say: Say) -> bool:
-    """Whether it was up."""
+    """Removes the lab, and returns whether it was up."""
     if containers := await containers_of(lab):
         await containerlab.destroy(lab.topology_path, say)
         if left := await containers_of(lab):
@@ -77,7 +77,7 @@ async def down(lab: Lab, say: Say) -> bool:
 
 
 async def _require_images(lab: Lab) -> None:
-    """An image that was named with --image is containerlab's to pull."""
+    """Checks that Docker has the default images. containerlab pulls one named with --image."""
     releases = {s.spec.sonic_version for t in lab.topologies for s in t.switches.values()}
     missing = [
         f"Docker has no image {image}; {lab.kind.how_to_get(release)}"
@@ -117,7 +117,7 @@ async def _unready(lab: Lab, configs: Mapping[str, Config]) -> list[str]:
         for switch in topology.switches:
             client = client_of(lab, containers, topology, switch)
             try:
-                problem = await _lack(client, topology, switch, configs[switch])
+                problem = await _why_unready(client, topology, switch, configs[switch])
             except SwitchError as error:
                 problem = str(error)
             finally:
@@ -127,7 +127,9 @@ async def _unready(lab: Lab, configs: Mapping[str, Config]) -> list[str]:
     return problems
 
 
-async def _lack(client: SwitchClient, topology: Topology, switch: str, startup: Config) -> str:
+async def _why_unready(
+    client: SwitchClient, topology: Topology, switch: str, startup: Config
+) -> str:
     config = await client.read_config()
     if config.get("INTERFACE", {}).keys() != startup.get("INTERFACE", {}).keys():
         return "it does not have its start-up configuration"

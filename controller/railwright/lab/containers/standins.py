@@ -1,4 +1,4 @@
-"""A lab's own resources: the fabric's, on the virtual switch's ports, less what it cannot do."""
+"""Adapts a fabric's resources to the virtual switch: its ports, and only what it can do."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -42,7 +42,7 @@ class StandIns:
                 strict=False,
             )
         }
-        """Each port's name in the lab. They keep their order."""
+        """Each port's name in the lab. Ports keep their order."""
         self._renumbers = kind is VM and _meets_vm_management(topologies)
         self.manifests: list[Manifest] = []
         for topology in topologies:
@@ -54,7 +54,7 @@ class StandIns:
 
     @property
     def omissions(self) -> list[str]:
-        """How the lab differs from the fabric."""
+        """The ways in which the lab differs from the fabric."""
         return [
             *_limits_of(self._kind),
             *(f"{what}: {listed(names)}" for what, names in self._omitted.items()),
@@ -71,8 +71,8 @@ class StandIns:
             self._omit("MACsec", where)
         if spec.get("balancing", {}).pop("trimming", None):
             self._omit("Packet trimming", where)
-        for dialect in spec.get("balancing", {}).pop("dialects", ()):
-            self._omit("Vendors' load balancing", dialect)
+        for extension in spec.get("balancing", {}).pop("dialects", ()):
+            self._omit("Vendors' load balancing", extension)
         is_uneven = len({topology.speed(port) for port in topology.ports}) > 1
         if is_uneven and spec.get("layout", {}).pop("oversubscription", None):
             self._omit("Limits on oversubscription, since all links have one speed", where)
@@ -152,7 +152,7 @@ def _meets_vm_management(topologies: Iterable[Topology]) -> bool:
 
 
 def _swapped(address: str) -> str:
-    """A swap keeps addresses distinct. A prefix shorter than /8 holds both ranges or neither."""
+    """Swaps 10/8 with 11/8, keeping addresses distinct. A shorter prefix has both or neither."""
     interface = ip_interface(address)
     if interface.version == 6 or interface.network.prefixlen < 8:
         return address
@@ -161,7 +161,7 @@ def _swapped(address: str) -> str:
 
 
 def _intent(intent: FabricIntent) -> Manifest:
-    """As an engineer would have written it, even if it came from a cluster's pods."""
+    """Reduces an intent to what an engineer would write, even if it came from a cluster."""
     data = _manifest(intent)
     spec = {key: data["spec"][key] for key in ("fabric", "profile") if key in data["spec"]}
     members = [{k: m[k] for k in ("node", "nics") if k in m} for m in data["spec"]["members"]]

@@ -1,6 +1,6 @@
-"""A lab's hosts and links, from its own resources."""
+"""Derives a lab's hosts and links from its own resources."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from ipaddress import ip_interface
 from itertools import count
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from railwright.api.switch import Port
 from railwright.lab.containers.fit import LONGEST_NAME
+from railwright.lab.twin.links import host_address
 from railwright.topology.addresses import AddressSet, host_part, subnet
 from railwright.topology.cabling import PortId, in_order
 from railwright.topology.topology import Topology
@@ -36,7 +37,7 @@ class Host:
     interfaces: int = 0
     commands: list[str] = field(default_factory=list)
     routed: set[tuple[str, int]] = field(default_factory=set)
-    """The fabrics and IP versions that its main table has routes for."""
+    """The fabrics and IP versions for which the host's main table has routes."""
 
 
 def switch_end(port: PortId) -> End:
@@ -64,9 +65,14 @@ class Wiring:
         host.interfaces += 1
         end = self.host_ends[port] = End(host.name, f"eth{host.interfaces}")
         self.links.append(Link(switch_end(port), end, spec.peer.nic or ""))
-        for own, gateway in _addresses(spec):
+        for address in spec.addresses:
+            if not (own := host_address(address)):
+                continue
             version, table = subnet(own).version, _FIRST_TABLE + host.interfaces
-            ip, way = "ip" if version == 4 else "ip -6", f"via {gateway} dev {end.interface}"
+            ip, way = (
+                "ip" if version == 4 else "ip -6",
+                f"via {ip_interface(address).ip} dev {end.interface}",
+            )
             # A packet leaves by the NIC that has its source address, as on a rail.
             host.commands += [
                 f"{ip} address add {own} dev {end.interface}",
@@ -93,10 +99,3 @@ class Wiring:
 def _destinations(topology: Topology) -> AddressSet:
     externals = (port for port in topology.ports.values() if port.peer.external)
     return topology.protected | AddressSet.of(subnet(a) for p in externals for a in p.addresses)
-
-
-def _addresses(port: Port) -> Iterator[tuple[str, str]]:
-    """The host takes the first address of each subnet that is not the switch's."""
-    for gateway in map(ip_interface, port.addresses):
-        if own := next((ip for ip in gateway.network.hosts() if ip != gateway.ip), None):
-            yield f"{own}/{gateway.network.prefixlen}", str(gateway.ip)

@@ -1,4 +1,4 @@
-"""The story of `lab kubelets`: two tenants' containers are held, and then released."""
+"""The script of `lab kubelets`: two tenants' containers are held, and then released."""
 
 import asyncio
 from pathlib import Path
@@ -17,7 +17,7 @@ _SLOW_LEAF = "rail-1"
 
 async def run_kubelets(narrator: Narrator, clone: Path) -> None:
     began = monotonic()
-    narrator.heading("Installing Railwright on real kubelets, with twins for switches")
+    narrator.heading("Installing Railwright on real kubelets, with simulated switches")
     async with kubelet_site(clone, from_files([EXAMPLE / "fabric"]), narrator.say) as site:
         await tell(site, narrator)
     narrator.heading(f"Done in {monotonic() - began:.0f} s")
@@ -62,7 +62,7 @@ async def tell(site: KubeletSite, narrator: Narrator) -> None:
     lines = await asyncio.gather(*(site.line_from(pod, TRAINER) for pod in pods))
     delays = sorted(line.time - answered for line in lines)
     if delays[0] < 0:
-        raise UserError("A container ran before its isolation, which is a fault in Railwright")
+        raise UserError("A container ran before its isolation, which is a bug in Railwright")
     await show_start(pods[0])
     await show("get", "rwintent", "-A")
     narrator.say(f"Its containers were running {delays[-1]:.1f} s after the answer.")

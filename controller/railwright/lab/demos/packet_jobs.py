@@ -1,4 +1,4 @@
-"""Which tenants and nodes of a fabric play the jobs of `lab packets`."""
+"""Chooses the tenants and nodes that run the jobs of `lab packets`."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from railwright.lab.packets.trials import Member
 from railwright.topology.inputs import Inputs
 
 MOST_SWITCHES = 32
-"""What the guest has memory for."""
+"""The most that the guest has memory for."""
 _FEWEST_NODES = 4
 
 
@@ -33,7 +33,7 @@ class Job(NamedTuple):
         return self.tenant.name if is_shared else f"{self.tenant.name}/{self.name}"
 
     def manifest(self) -> dict[str, Any]:
-        """Each pod takes a whole node."""
+        """Returns the Job's manifest, in which each pod takes a whole node."""
         on_nodes = {"key": "kubernetes.io/hostname", "operator": "In", "values": [*self.nodes]}
         terms = {"nodeSelectorTerms": [{"matchExpressions": [on_nodes]}]}
         gpus = {"limits": {"nvidia.com/gpu": 8}}
@@ -55,10 +55,10 @@ class Job(NamedTuple):
 class Cast:
     inputs: Inputs
     wiring: Wiring
-    """Without the nodes that take no part."""
+    """The wiring, without the nodes that take no part."""
     ending: Job
     successor: Job
-    """The other tenant's, on the nodes of the job that ends."""
+    """The second tenant's job, which takes over the nodes of the job that ends."""
     staying: Sequence[Job]
 
     def members(self, fabric: str, running: Sequence[Job]) -> list[Member]:
@@ -74,11 +74,11 @@ class Cast:
 
 
 def cast_of(inputs: Inputs) -> Cast:
-    """The first tenant also has a job that stays, and a seventh node has no job.
+    """Places the jobs. The first tenant also has a job that stays, and a seventh node is idle.
 
-    With under six nodes only one passes over, so that there is still someone to keep out.
+    With under six nodes only one is handed over, so that an idle node is left to test against.
     """
-    _refuse_unfit(inputs)
+    _require_suitable(inputs)
     tenants = [tenant for tenant in inputs.resources.all(Tenant) if tenant.spec.namespaces]
     if len(tenants) < 2:
         raise UserError(
@@ -102,18 +102,18 @@ def cast_of(inputs: Inputs) -> Cast:
     return Cast(inputs, wiring, Job("pretrain", first, nodes[:2]), successor, staying)
 
 
-def _refuse_unfit(inputs: Inputs) -> None:
+def _require_suitable(inputs: Inputs) -> None:
     inputs.require_fabric()
     for name, topology in inputs.topologies.items():
         spec = topology.fabric.spec
         if spec.underlay != "Managed":
             raise UserError(
-                f"Fabric {name}: spec.underlay is {spec.underlay}, so its twins would have "
+                f"Fabric {name}: spec.underlay is {spec.underlay}, so its switches would have "
                 "no routes; give the packet lab a copy with `underlay: Managed`"
             )
         if not (topology.enforces and topology.writable):
             raise UserError(
-                f"Fabric {name} keeps no one apart as it stands; "
+                f"Fabric {name} does not enforce isolation; "
                 "give the packet lab a copy with `mode: Enforce` that is not suspended or open"
             )
     if (
@@ -126,7 +126,7 @@ def _refuse_unfit(inputs: Inputs) -> None:
 
 
 def _across_leaves(inputs: Inputs) -> Iterator[str]:
-    """A node of each leaf in turn, so that a job's traffic crosses the spines."""
+    """Yields a node of each leaf in turn, so that a job's traffic crosses the spines."""
     leaves: dict[str, str] = {}
     for topology in inputs.topologies.values():
         for port, host in topology.hosts.items():

@@ -1,4 +1,4 @@
-"""`lab packets`: two tenants' jobs and a handover, with real packets sent before and after."""
+"""The script of `lab packets`: two tenants' jobs and a handover, probed with real packets."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -29,14 +29,14 @@ class Reporter(Narrator, Protocol):
 
 
 async def run_packets(reporter: Reporter, inputs: Inputs) -> bool:
-    """Whether every packet went where it must, and none where it must not."""
+    """Runs the script, and returns whether every packet arrived exactly where it should."""
     cast, began, sent = cast_of(inputs), monotonic(), list[Sent]()
 
     def on_event(event: Event) -> None:
         if isinstance(event, Sent):
             sent.append(event)
 
-    reporter.heading("Starting a Linux guest, a Kubernetes control plane, twins and the operator")
+    reporter.heading("Starting a Linux guest, a control plane, simulated switches and the operator")
     async with AsyncExitStack() as stack:
         kernel = await stack.enter_async_context(_in_thread(guest(reporter.say)))
         await asyncio.to_thread(ensure_programs, reporter.say)
@@ -46,18 +46,22 @@ async def run_packets(reporter: Reporter, inputs: Inputs) -> bool:
         lab = await asyncio.to_thread(PacketLab, kernel, cast.wiring, twins, drops_reach_cpu=True)
         size = f"{counted(len(twins), 'switch')} and {counted(len(cast.wiring.hosts), 'host NIC')}"
         reporter.say(f"BGP has converged, with {size}.")
-        reporter.say("Each switch is FRR and nftables, following its twin. No ASIC is involved.")
-        story = _Story(box, lab, cast, reporter, sent)
-        await story.tell()
+        reporter.say(
+            "Each switch is FRR and nftables, programmed from the simulation, with no ASIC."
+        )
+        script = _Script(box, lab, cast, reporter, sent)
+        await script.run()
     reporter.heading(f"Done in {monotonic() - began:.0f} s")
-    if story.failed:
-        reporter.say(f"{story.failed} of {counted(story.tried, 'trial')} failed.")
+    if script.failed:
+        reporter.say(f"{script.failed} of {counted(script.tried, 'trial')} failed.")
     else:
-        reporter.say(f"All {story.tried} trials passed: each owner reached itself and no one else.")
-    return not story.failed
+        reporter.say(
+            f"All {script.tried} trials passed: each owner reached itself and no one else."
+        )
+    return not script.failed
 
 
-class _Story:
+class _Script:
     def __init__(
         self, box: Sandbox, lab: PacketLab, cast: Cast, reporter: Reporter, sent: list[Sent]
     ) -> None:
@@ -65,7 +69,7 @@ class _Story:
         self._reporter, self._sent = reporter, sent
         self.tried = self.failed = 0
 
-    async def tell(self) -> None:
+    async def run(self) -> None:
         box, cast, reporter = self._box, self._cast, self._reporter
         ending, successor = cast.ending, cast.successor
         before, after = [ending, *cast.staying], [successor, *cast.staying]
@@ -94,8 +98,8 @@ class _Story:
             await box.nodes.finish(ending.namespace, ending.name)
             await self._served(after)
         for ends, stream in streams.items():
-            told = f"A stream throughout, {ends}: {len(stream.lost):,} of {stream.sent:,} lost"
-            self._report(Trial(told, [told] if stream.lost else []))
+            summary = f"A stream throughout, {ends}: {len(stream.lost):,} of {stream.sent:,} lost"
+            self._report(Trial(summary, [summary] if stream.lost else []))
         await self._try(after, "after")
 
     async def _submit(self, jobs: Sequence[Job]) -> None:
@@ -129,7 +133,7 @@ class _Story:
 
     def _report(self, trial: Trial) -> None:
         self.tried += 1
-        self.failed += bool(trial.faults)
+        self.failed += bool(trial.failures)
         self._reporter.trial(trial)
 
     def _versions(self, members: Sequence[Member]) -> list[int]:
@@ -141,7 +145,7 @@ class _Story:
         return versions
 
     def _staying_pairs(self) -> list[tuple[Member, Member]]:
-        """One for each job that stays, on each fabric."""
+        """Returns a pair of hosts for each job that stays, on each fabric."""
         cast, chosen = self._cast, []
         for fabric, job in product(cast.inputs.topologies, cast.staying):
             members = [member for member in cast.members(fabric, [job]) if member.job]
@@ -152,6 +156,6 @@ class _Story:
 
 @asynccontextmanager
 async def _in_thread(manager: AbstractContextManager[T]) -> AsyncIterator[T]:
-    """The twins and the operator go on while it is entered."""
+    """Enters a context manager in a thread, so that the switches and operator keep running."""
     with ExitStack() as stack:
         yield await to_the_end(asyncio.to_thread(stack.enter_context, manager))

@@ -1,4 +1,4 @@
-"""The demo's story: two tenants' jobs start, and then one's nodes pass to the other."""
+"""The script of `demo`: two tenants' jobs start, and one's nodes are handed to the other."""
 
 import asyncio
 import shlex
@@ -47,29 +47,29 @@ async def run_demo(narrator: Narrator, *, keep: bool, delays: bool) -> None:
             sent.append(event)
 
     inputs = from_files([EXAMPLE / "fabric"])
-    narrator.heading("Starting a Kubernetes control plane, twin switches and the operator")
+    narrator.heading("Starting a Kubernetes control plane, simulated switches and the operator")
     async with sandbox(inputs, Settings(on_event=on_event), delays=delays) as box:
-        speed = "with the updater's delays modelled" if delays else "without SONiC's delays"
-        narrator.say(f"The twins stand in for SONiC, {speed}.")
+        speed = "with the GCU's delays modelled" if delays else "without SONiC's delays"
+        narrator.say(f"The switches are simulated, {speed}.")
         narrator.say("The nodes and JobSet's controller are simulated.")
         for fabric in (item for item in box.twins.manifests if item["kind"] == "Fabric"):
             fabric["spec"]["telemetry"] = {"intervalSeconds": _SAMPLE_SECONDS}
-        await _Story(box, narrator, sent).tell()
+        await _Script(box, narrator, sent).run()
         twins = box.twins.server.switches.values()
         flaps, moves = sum(len(t.flaps) for t in twins), sum(t.moves for t in twins)
         narrator.heading(f"Done in {monotonic() - began:.0f} s")
         narrator.say(
-            f"The twins counted {counted(moves, 'move')} and {counted(flaps, 'port flap')}."
+            f"The switches counted {counted(moves, 'move')} and {counted(flaps, 'port flap')}."
         )
         if keep:
             await _keep_running(box, narrator)
 
 
-class _Story:
+class _Script:
     def __init__(self, box: Sandbox, narrator: Narrator, sent: list[Sent]) -> None:
         self._box, self._narrator, self._sent = box, narrator, sent
 
-    async def tell(self) -> None:
+    async def run(self) -> None:
         box, narrator = self._box, self._narrator
         narrator.heading("Applying the fabric")
         await box.kubectl("apply", "-f", str(EXAMPLE / "jobs" / "namespaces.yaml"))
@@ -89,7 +89,9 @@ class _Story:
         await self._served("finetune", began, "from kubectl, that wait included")
         await self._prove()
 
-        narrator.heading("Tenant speech queues another Job; vision's ends, and its nodes pass over")
+        narrator.heading(
+            "Tenant speech queues another Job; vision's ends, and hands over its nodes"
+        )
         await self._submit("distill")
         began = monotonic()
         await box.nodes.finish("vision", "pretrain")
@@ -146,7 +148,7 @@ class _Story:
             proof = verify(topology, inputs.claims[name], configs, status)
             self._narrator.proof(proof)
             if proof.findings:
-                raise UserError("The proof failed, which is a fault in Railwright")
+                raise UserError("The proof failed, which is a bug in Railwright")
 
 
 def _reason(resource: Json, condition: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Cgroups for a node to take as its root. They are all of it that would outlast its processes."""
+"""Creates and removes a node's root cgroups, the only part of it that outlasts its processes."""
 
 import subprocess
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ OWN = Path("/proc/self/cgroup")
 PREFIX = "railwright-"
 _NEEDED = {"cpu", "memory", "pids"}
 
-# A cgroup stays until its last process has died, which a frozen one cannot.
+# A cgroup cannot be removed until its last process has died, and a frozen process cannot die.
 _REMOVER = """
 read _
 for group; do
@@ -27,24 +27,24 @@ done 2>/dev/null
 
 
 def parents() -> dict[str, Path]:
-    """Where new cgroups go, by each hierarchy's controllers. Version 2's has the empty name."""
+    """Returns the parent for new cgroups, by each hierarchy's controllers ("" for cgroup v2)."""
     lines = OWN.read_text().splitlines()
     own = {names: path[1:] for _, names, path in (line.split(":", 2) for line in lines)}
     if not (ROOT / "cgroup.controllers").exists():
         return {n: ROOT / n.removeprefix("name=") / path for n, path in own.items() if n}
-    # A cgroup with processes, such as ours, cannot hand controllers down.
+    # A cgroup with processes, such as this one, cannot delegate controllers.
     for path in (Path(own[""]), *Path(own[""]).parents):
         if _NEEDED.issubset((ROOT / path / "cgroup.subtree_control").read_text().split()):
             return {"": ROOT / path}
     raise ClusterError(
-        "Kubelets need a cgroup v2 above this process that hands down cpu, memory and pids. "
+        "Kubelets need a cgroup v2 above this process that delegates cpu, memory and pids. "
         "Try: sudo systemd-run --scope --property Delegate=yes COMMAND"
     )
 
 
 @contextmanager
 def child_cgroups() -> Iterator[dict[str, Path]]:
-    """A shell removes them when its input closes, which the kernel sees to however we end."""
+    """Creates cgroups, which a shell removes when its input closes, however this process ends."""
     name = PREFIX + token_hex(4)
     groups = {controllers: parent / name for controllers, parent in parents().items()}
     command = ["/bin/sh", "-c", _REMOVER, "-", *map(str, groups.values())]
@@ -52,7 +52,7 @@ def child_cgroups() -> Iterator[dict[str, Path]]:
         try:
             for controllers, group in groups.items():
                 group.mkdir()
-                if "cpuset" in controllers.split(","):  # It is born with no CPU and no memory.
+                if "cpuset" in controllers.split(","):  # A new cpuset has no CPU and no memory.
                     for file in ("cpuset.cpus", "cpuset.mems"):
                         (group / file).write_text((group.parent / file).read_text())
         except OSError as error:

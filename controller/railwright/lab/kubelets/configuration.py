@@ -1,4 +1,4 @@
-"""The files in a node's folder. Each setting that is not a default says why."""
+"""Writes a node's configuration files. Comments give the reason for each non-default setting."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -10,14 +10,14 @@ from railwright.lab.kubelets.images import BUSYBOX
 
 _CONTAINERD = f"""
 version = 2
-# It would make a folder in /opt.
+# This plugin would make a folder in /opt.
 disabled_plugins = ["io.containerd.internal.v1.opt"]
 
 [plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "{BUSYBOX}"
-# Its profile would be loaded for the whole machine.
+# The AppArmor profile would be loaded for the whole machine.
 disable_apparmor = true
-# Root in a container may lack the right to lower a score.
+# Root in a container may lack the right to lower an OOM score.
 restrict_oom_score_adj = true
 cni = {{ bin_dir = "/run/runtime/usr/lib/cni", conf_dir = "/run/node/cni" }}
 """
@@ -25,7 +25,7 @@ cni = {{ bin_dir = "/run/runtime/usr/lib/cni", conf_dir = "/run/node/cni" }}
 _KUBELET = {
     "apiVersion": "kubelet.config.k8s.io/v1beta1",
     "kind": "KubeletConfiguration",
-    # It refuses to start, where it would otherwise change the kernel's settings.
+    # Makes the kubelet refuse to start where it would otherwise change kernel settings.
     "protectKernelDefaults": True,
     "makeIPTablesUtilChains": False,
     "failSwapOn": False,
@@ -36,7 +36,7 @@ _KUBELET = {
     "authorization": {"mode": "AlwaysAllow"},
     "resolvConf": "",
     "volumePluginDir": "/run/volume-plugins",
-    # The disk is the machine's, and an image that was collected could not be pulled again.
+    # The disk is the machine's, and a garbage-collected image could not be pulled again.
     "imageGCHighThresholdPercent": 100,
     "evictionHard": {"memory.available": "100Mi"},
 }
@@ -55,14 +55,14 @@ def write_node(
     address, pods = network.add_node(number)
     addresses = {"type": "host-local", "ranges": [[pods]], "routes": [{"dst": "0.0.0.0/0"}]}
     bridge = {"type": "bridge", "bridge": network.BRIDGE, "isGateway": True, "ipam": addresses}
-    borrowed = {"kubelet-bin": kubelet, "runtime": runtime, **{a.name: a for a in archives}}
+    mounts = {"kubelet-bin": kubelet, "runtime": runtime, **{a.name: a for a in archives}}
     search = f"/run/kubelet-bin:/run/runtime/usr/bin:/run/runtime/usr/sbin:{PATH}"
     files = {
         "cni/pods.conflist": {"cniVersion": "1.0.0", "name": "pods", "plugins": [bridge]},
         "kubelet.json": _KUBELET | {"address": address},
         "node.json": {
             "cgroups": cgroups,
-            "borrowed": borrowed,
+            "mounts": mounts,
             "environment": {"PATH": search, "TMPDIR": "/run"},
             "containerd": ["containerd", "--config=containerd.toml"],
             "imports": [

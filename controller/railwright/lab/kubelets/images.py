@@ -1,6 +1,6 @@
-"""Builds a clone's images with buildah, by their Dockerfiles, with no engine and no registry.
+"""Builds a clone's images from its Dockerfiles with buildah, with no engine or registry.
 
-Only the bases differ from a user's build: they are made of Debian's packages.
+Only the base images differ from a user's build: they are made from Debian's packages.
 """
 
 import fcntl
@@ -19,7 +19,7 @@ TAG = "lab"
 OPERATOR = f"localhost/railwright:{TAG}"
 GATE = f"localhost/railwright-gate:{TAG}"
 BUSYBOX = f"localhost/busybox:{TAG}"
-"""The gate's base, each pod's sandbox, and something for tenants to run."""
+"""The start gate's base image, each pod's sandbox, and the image that tenants run."""
 _PYTHON = f"localhost/python:{TAG}"
 _DEPENDENCIES = f"localhost/railwright-dependencies:{TAG}"
 
@@ -43,14 +43,14 @@ _BASES = {
          && echo root:x:0:0::/root:/bin/sh > /etc/passwd && echo root:x:0: > /etc/group
     """,
 }
-# It would keep a cache in /var/lib.
+# buildah would keep a cache in /var/lib.
 _CONTAINED = 'mount --bind --read-only /var/lib /var/lib && exec "$@"'
 _PRIVATE = ("--mount", "--pid", "--fork", "--kill-child", "--mount-proc")
 
 
 @dataclass(frozen=True)
 class Images:
-    """Archives, for containerd to import."""
+    """Image archives, for containerd to import."""
 
     operator: Path
     gate: Path
@@ -58,10 +58,10 @@ class Images:
 
 
 class ImageBuilder:
-    """Leaving its `with` block ends a build that another thread is waiting for."""
+    """Builds images. Leaving its `with` block kills a build that is running in another thread."""
 
     def __init__(self, directory: Path) -> None:
-        """The archives go in the directory. The cache keeps the layers that have no source."""
+        """Archives go in `directory`. Layers without Railwright's source stay in the cache."""
         self._directory, self._store = directory, cache_directory() / "images"
 
     def __enter__(self) -> Self:
@@ -79,7 +79,7 @@ class ImageBuilder:
         self._store.mkdir(exist_ok=True)
         with (self._store / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            self._buildah("rm", "--all")  # What a killed build left.
+            self._buildah("rm", "--all")  # Containers left by a killed build.
             known = self._buildah("images", "--format={{.Name}}:{{.Tag}}").split()
             for name in _BASES.keys() - known:
                 (self._directory / "Dockerfile").write_text(_BASES[name])
@@ -95,13 +95,13 @@ class ImageBuilder:
             return Images(*map(self._export, (OPERATOR, GATE, BUSYBOX)))
 
     def _build(self, name: str, dockerfile: Path, context: Path, *options: str) -> None:
-        # So that pip finds and trusts the index that it does on this machine.
-        prefix_addresses = {
+        # Let pip find and trust the same package index as on this machine.
+        host_files = {
             "/etc/ssl/certs/ca-certificates.crt": ssl.get_default_verify_paths().cafile,
             "/etc/pip.conf": "/etc/pip.conf",
         }
         volumes = [
-            f"--volume={f}:{at}:ro" for at, f in prefix_addresses.items() if f and Path(f).is_file()
+            f"--volume={f}:{at}:ro" for at, f in host_files.items() if f and Path(f).is_file()
         ]
         self._buildah(
             *("build", "--isolation=chroot", "--pull-never", "--network=host", *volumes),

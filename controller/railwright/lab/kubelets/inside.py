@@ -1,7 +1,7 @@
-"""A node's process 1: it walls the node in, and runs containerd and the kubelet.
+"""A node's process 1: it isolates the node, and runs containerd and the kubelet.
 
 It runs as a script in the node's folder, with only the standard library. When it ends, the kernel
-kills every container and drops every mount.
+kills every container and removes every mount.
 """
 
 import ctypes
@@ -26,9 +26,9 @@ KERNEL_SETTINGS = {
     "kernel/keys/root_maxkeys": 1_000_000,
     "kernel/keys/root_maxbytes": 25_000_000,
 }
-"""A kubelet would set these for the whole machine. It finds files that already say so."""
+"""A kubelet would set these for the whole machine, so they are masked with files that match."""
 HOME = Path("/run/node")
-"""Where the node sees its folder. Sockets' paths must be short."""
+"""Where the node's folder is mounted. Socket paths must be short."""
 
 
 def main() -> None:
@@ -36,7 +36,7 @@ def main() -> None:
         sys.exit("This would change the machine's mounts. It runs only in namespaces of its own.")
     plan = json.loads(Path("node.json").read_text())
     _enter_cgroups(plan["cgroups"])
-    _mount_folders(plan["borrowed"])
+    _mount_folders(plan["mounts"])
     _mount_cgroups(list(plan["cgroups"]))
     _mask_kernel()
     _mount("", "/", flags=_REMOUNT | _BIND | _RDONLY)
@@ -51,10 +51,10 @@ def _enter_cgroups(groups: dict[str, str]) -> None:
     _check(_libc.unshare(_CLONE_NEWCGROUP), "a cgroup namespace")
 
 
-def _mount_folders(borrowed: dict[str, str]) -> None:
-    """Gives the node its own copy of each place that these programs write to."""
-    # Opened first, since they may be under what is about to be covered.
-    opened = {name: os.open(path, os.O_PATH) for name, path in {"": ".", **borrowed}.items()}
+def _mount_folders(mounts: dict[str, str]) -> None:
+    """Gives the node its own copy of each folder that containerd and the kubelet write to."""
+    # Open these first, since they may be under a folder that is about to be mounted over.
+    opened = {name: os.open(path, os.O_PATH) for name, path in {"": ".", **mounts}.items()}
     _mount("tmpfs", "/run", "tmpfs")
     for name, descriptor in opened.items():
         place = Path("/run", name or HOME)
@@ -71,13 +71,13 @@ def _mount_folders(borrowed: dict[str, str]) -> None:
 
 
 def _mount_cgroups(hierarchies: list[str]) -> None:
-    """Mounted afresh, each has the node's own cgroup as its root."""
+    """Remounts each cgroup hierarchy, with the node's own cgroup as its root."""
     root = Path("/sys/fs/cgroup")
     _check(_libc.umount2(b"/sys", _MNT_DETACH), "/sys")
     _mount("sysfs", "/sys", "sysfs", _RDONLY)
     if hierarchies == [""]:
         _mount("cgroup2", root, "cgroup2")
-        # Only a cgroup with no processes can hand controllers down.
+        # Only a cgroup with no processes can delegate controllers.
         (root / "daemons").mkdir()
         (root / "daemons/cgroup.procs").write_text("0")
         controllers = (root / "cgroup.controllers").read_text().split()
@@ -91,7 +91,7 @@ def _mount_cgroups(hierarchies: list[str]) -> None:
 
 
 def _mask_kernel() -> None:
-    """All of /proc/sys becomes read-only, but for `net`, which is the lab's own."""
+    """Makes /proc/sys read-only, except for `net`, which belongs to the lab's namespace."""
     _mount("/dev/null", "/dev/kmsg", flags=_BIND)
     for path in ("/proc/sys", "/proc/sys/net"):
         _mount(path, path, flags=_BIND)
@@ -113,7 +113,7 @@ def _serve(plan: dict[str, Any]) -> None:
     kubelet = subprocess.Popen(plan["kubelet"])
     names = {containerd.pid: "containerd", kubelet.pid: "The kubelet"}
     while (ended := os.wait()[0]) not in names:
-        pass  # A container's shim, which is process 1's to reap.
+        pass  # A container's shim, which process 1 must reap.
     sys.exit(f"{names[ended]} has stopped")
 
 

@@ -1,4 +1,4 @@
-"""One network namespace for the control plane, the nodes, the twins and their caller."""
+"""One network namespace for the control plane, the nodes, the switches and their caller."""
 
 import ctypes
 import os
@@ -16,7 +16,7 @@ BRIDGE = "railwright-pods"
 NETWORK = IPv4Network("10.88.0.0/16")
 GATEWAY = str(NETWORK[1])
 TO_LOOPBACK = str(NETWORK[2])
-"""Where a pod finds the servers on the caller's loopback, such as the twins."""
+"""The address at which a pod reaches the caller's loopback, where the simulated switches listen."""
 MOST_NODES = 200
 _CLONE_NEWNET = 0x40000000
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -41,9 +41,9 @@ table ip loopback {{
 
 @contextmanager
 def private_network() -> Iterator[None]:
-    """Moves this thread to a network with no way out, so fetch everything first.
+    """Moves this thread to a network with no route out, so fetch everything first.
 
-    The threads and processes that it starts stay there. Threads from before stay outside.
+    Threads and processes that it starts stay there. Existing threads stay outside.
     """
     with Path("/proc/thread-self/ns/net").open("rb") as outside:
         _check(_libc.unshare(_CLONE_NEWNET))
@@ -57,7 +57,7 @@ def private_network() -> Iterator[None]:
 
 
 def add_node(number: int) -> tuple[str, dict[str, str]]:
-    """Its address, and its pods' range. Outside `private_network` there is no bridge for it."""
+    """Adds a node's address, and returns it with its pods' range. Needs `private_network`."""
     first = 256 * (number + 1)
     address = str(NETWORK[first + 1])
     _run("", "ip", "address", "replace", address, "dev", BRIDGE)

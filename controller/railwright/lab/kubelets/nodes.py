@@ -1,4 +1,4 @@
-"""Starts and stops the nodes, and reads what their containers wrote."""
+"""Starts and stops the nodes, and reads their containers' logs."""
 
 import json
 import logging
@@ -28,15 +28,15 @@ _PRIVATE = ("--mount", "--pid", "--uts", "--ipc", "--fork", "--kill-child", "--m
 
 class LogLine(NamedTuple):
     time: float
-    """When containerd got it, by `time.time`."""
+    """When containerd received the line, as `time.time` counts."""
     text: str
 
 
 class Kubelets:
-    """Ready nodes for the length of a `with` block, in a `private_network`.
+    """Runs Ready nodes, as a context manager, inside a `private_network`.
 
-    `archives` has each node's name, and the images that it starts with: there is no registry.
-    Their files and logs go in `directory/nodes`. A privileged pod would get past their walls.
+    `archives` maps each node's name to the images that it starts with: there is no registry. Files
+    and logs go in `directory/nodes`. A privileged pod could escape a node's isolation.
     """
 
     def __init__(
@@ -77,17 +77,17 @@ class Kubelets:
         self._cleanup.close()
 
     def check(self) -> None:
-        """Raise, with the end of its log, if a node has died."""
+        """Raises, with the end of its log, if a node has died."""
         self._processes.check()
 
     def offer(self, node: str, resource: str, count: int) -> None:
-        """An extended resource with no device behind it. The kubelet still counts its use."""
+        """Advertises an extended resource with no device behind it. The kubelet still counts it."""
         amount = {resource: str(count)}
         patch = json.dumps({"status": {"capacity": amount, "allocatable": amount}})
         self._cluster.kubectl("patch", "node", node, "--subresource=status", "--patch", patch)
 
     def log_of(self, pod: Json, container: str) -> list[LogLine]:
-        """Over all its attempts. It is empty until the container has written a line."""
+        """Returns a container's log over all its restarts. It is empty until the first line."""
         name = "{namespace}_{name}_{uid}".format(**pod["metadata"])
         folder = self._directory / pod["spec"]["nodeName"] / "log" / "pods" / name / container
         files = folder.glob("*.log")

@@ -1,4 +1,4 @@
-"""What a node runs, fetched once per user, and what it needs of this machine."""
+"""Fetches the kubelet and its runtime once per user, and checks that this machine can run them."""
 
 import os
 import shutil
@@ -34,7 +34,7 @@ def require_machine() -> None:
 
 
 def ensure_runtime(progress: Callable[[str], None]) -> Path:
-    """The root of a tree with containerd, runc and the CNI plugins.
+    """Returns the root of a tree with containerd, runc and the CNI plugins.
 
     They are not installed, since Debian would start containerd, and remove Docker's.
     """

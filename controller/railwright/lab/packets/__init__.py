@@ -1,4 +1,4 @@
-"""Twins that forward real packets. See docs/reference/packet-lab.md."""
+"""Simulated switches that forward real packets. See docs/reference/packet-lab.md."""
 
 from railwright.lab.packets.errors import CannotExpress, LabError
 from railwright.lab.packets.guest import guest

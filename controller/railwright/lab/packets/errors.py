@@ -1,4 +1,4 @@
-"""How the packet lab fails."""
+"""The packet lab's errors."""
 
 from railwright.common.errors import UserError
 
@@ -8,7 +8,7 @@ class LabError(UserError):
 
 
 class CannotExpress(LabError):
-    """A configuration has something that the lab would otherwise leave out unnoticed."""
+    """The lab cannot reproduce part of a configuration, and refuses to ignore it."""
 
     def __init__(self, what: str, hint: str = "try the fabric without it") -> None:
         super().__init__(f"The packet lab cannot express {what}; {hint}")

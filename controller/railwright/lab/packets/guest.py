@@ -25,10 +25,10 @@ export PATH={path}
 /busybox mount -t devtmpfs devtmpfs /dev
 /busybox ln -s /proc/self/fd/0 /dev/stdin
 /busybox mount -t tmpfs tmpfs /run
-# Some are only a faster form of another, for CPUs that can run them.
+# Some modules are CPU-specific variants of others, and may fail to load.
 for module in /modules/*; do /busybox insmod "$module" || true; done
 {mounts}
-# Alone, so that the shell and the server do not both look up the loader for the first time.
+# Run once first, so that the shell and the server do not race on the loader's first look-up.
 /bin/sh -c :
 while true; do /busybox setsid -c /bin/sh <>/dev/ttyS1 >&0 2>&0 || true; done &
 until [ -e /dev/vport*p1 ]; do /busybox sleep 0.05; done
@@ -40,7 +40,7 @@ _MOUNT = "/busybox mount -t 9p -o trans=virtio,ro,cache=loose,msize=512000"
 
 @contextmanager
 def guest(progress: Callable[[str], None] = lambda _: None) -> Iterator[Kernel]:
-    """It needs neither root nor KVM."""
+    """Boots a QEMU guest for the lab. It needs neither root nor KVM."""
     require(GUEST)
     kernel_folder = ensure_kernel(progress)
     python = Path(sys.base_prefix).resolve()

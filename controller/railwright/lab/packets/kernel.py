@@ -1,4 +1,4 @@
-"""A Linux kernel to build the lab in: this machine's behind private namespaces, or a guest's."""
+"""The Linux kernel that the lab runs in: this machine's, in private namespaces, or a guest's."""
 
 import json
 import os
@@ -25,20 +25,20 @@ T = TypeVar("T")
 
 
 class Kernel:
-    """Calls `inside/`, one call at a time, from any thread. The first waits for it to boot."""
+    """A thread-safe client of the server in `inside/`. The first call waits for it to boot."""
 
     def __init__(self, channel: socket.socket, log: IO[bytes], *, is_guest: bool) -> None:
         self.is_guest = is_guest
         """Only the guest is sure to have tunnels and Soft-RoCE."""
         self.shell: Callable[[], str] = str
-        """Gives the command that opens a shell in it."""
+        """Returns the command that opens a shell in the lab."""
         channel.settimeout(PATIENCE_SECONDS)
         self._channel, self._answers, self._log = channel, channel.makefile("rb"), log
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._has_booted = False
 
     def call(self, name: str, *arguments: object) -> Any:
-        with self._turn:
+        with self._lock:
             if not self._has_booted:
                 self._answer()
                 self._has_booted = True
@@ -61,21 +61,21 @@ class Kernel:
             self.run(namespace, "ip", *options, "-batch", "-", script=script)
 
     def nft(self, namespace: str, script: str) -> None:
-        """One transaction: a packet meets the rules from before it, or those from after."""
+        """Applies an nftables script as one atomic transaction."""
         if script:
             self.run(namespace, "nft", "--file", "-", script=script)
 
     def sysctl(self, namespace: str, settings: Mapping[str, object]) -> None:
-        """They are named by their paths under /proc/sys/net."""
+        """Writes settings, named by their paths under /proc/sys/net."""
         if settings:
             self.call("sysctl", namespace, settings)
 
     def output(self) -> str:
         return os.pread(self._log.fileno(), 1 << 24, 0).decode(errors="replace")
 
-    def _answer(self, question: bytes = b"") -> Any:
+    def _answer(self, request: bytes = b"") -> Any:
         try:
-            self._channel.sendall(question)
+            self._channel.sendall(request)
             line = self._answers.readline()
         except OSError:
             line = b""
@@ -96,7 +96,7 @@ def wait_until(condition: Callable[[], T], what: str, pause: float = 0.05) -> T:
 
 
 def server_command(folder: Path) -> list[str]:
-    """Runs the `inside` package that is in the folder."""
+    """Returns the command that runs the `inside` package in this folder."""
     code = "import sys; sys.path += sys.argv[1:]; from inside.server import serve; serve()"
     return [str(PYTHON), "-I", "-S", "-B", "-c", code, str(folder)]
 
@@ -105,7 +105,7 @@ def server_command(folder: Path) -> list[str]:
 def launched(
     command: Sequence[str], *, is_guest: bool, files: Sequence[int] = ()
 ) -> Iterator[tuple[Kernel, int]]:
-    """The command gets the channel as its input. It is killed when we end, even by SIGKILL."""
+    """Runs the server's command. It is killed when this process ends, even by SIGKILL."""
     with ExitStack() as stack:
         log = stack.enter_context(TemporaryFile())
         ours, theirs = map(stack.enter_context, socket.socketpair())
@@ -130,7 +130,7 @@ def launched(
 
 @contextmanager
 def namespaces() -> Iterator[Kernel]:
-    """Mounts, links and processes are all private, so the kernel removes them with process 1."""
+    """Starts the lab in private namespaces, which the kernel removes when process 1 ends."""
     require(NETWORKING)
     if os.geteuid():
         raise LabError("Network namespaces need root; use sudo, or the guest, which needs none")

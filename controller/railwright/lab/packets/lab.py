@@ -1,4 +1,4 @@
-"""The lab: twins that forward, and the hosts that send through them."""
+"""The packet lab's interface: it mirrors simulated switches in Linux, and sends probes."""
 
 import re
 import threading
@@ -24,16 +24,16 @@ _MARK = re.compile(rb"<probe (\d+)>")
 
 @dataclass
 class Delivery:
-    """Where a packet went: itself, a copy, or an answer or error that quotes it."""
+    """Where a packet arrived, including copies of it and replies or errors that quote it."""
 
     sender: str
     arrivals: list[Arrival] = field(default_factory=list)
     cpus: set[str] = field(default_factory=set)
-    """The switches whose control-plane rules let it in. Only TCP and UDP are noticed."""
+    """The switches whose control-plane rules let it in. Only TCP and UDP are detected."""
 
     @property
     def hosts(self) -> set[str]:
-        """Other than its sender, which may get an error."""
+        """The hosts that received it, except the sender, which may get an error."""
         return {arrival.host for arrival in self.arrivals} - {self.sender}
 
 
@@ -48,21 +48,21 @@ class Login(NamedTuple):
 class Write(NamedTuple):
     completed: bool
     arrived: bool
-    """Whether any of it came in at the receiver. Data can land though no answer gets back."""
+    """Whether any data reached the receiver, which it can even if no acknowledgement returns."""
 
 
 @dataclass
 class Stream:
-    """Its figures are there once it has stopped."""
+    """A stream's counts, filled in when it stops."""
 
     sent: int = 0
     lost: list[int] = field(default_factory=list)
 
 
 class PacketLab:
-    """It follows each move of its twins at once, and any other change before the next probe.
+    """Mirrors each move of its switches at once, and any other change before the next probe.
 
-    It lasts as long as its kernel. Hosts and switches are given by name.
+    The lab lasts as long as its kernel. Hosts and switches are given by name.
     """
 
     def __init__(
@@ -75,7 +75,7 @@ class PacketLab:
     ) -> None:
         self.kernel, self.wiring = kernel, wiring
         self.drops_reach_cpu = drops_reach_cpu
-        """As on Broadcom, where an ACL's drop leaves the CPU's copy. It may change at any time."""
+        """As on Broadcom, a deny rule does not stop the CPU's copy. May be set at any time."""
         self.twins: dict[str, TwinSwitch] = {}
         twins = list(twins)
         self.network = Network(kernel, wiring, (twin.name for twin in twins))
@@ -87,9 +87,9 @@ class PacketLab:
         self.attach(twins)
 
     def attach(self, twins: Iterable[TwinSwitch]) -> None:
-        """Follows these in place of the last, which is far quicker than building another lab.
+        """Mirrors these switches instead, which is far quicker than building another lab.
 
-        An `on_move` that a twin already has is called after the lab has followed the move.
+        A switch's existing `on_move` is called after the lab has mirrored the move.
         """
         self.detach()
         self.twins = {twin.name: twin for twin in twins}
@@ -107,34 +107,34 @@ class PacketLab:
             self.twins[name].on_move = observer
 
     def follow(self) -> None:
-        """Catches up with what a twin does not announce, such as `load` or a dead link."""
+        """Mirrors changes that do not call `on_move`, such as `load` or a dead link."""
         for twin in self.twins.values():
             self._follow(twin)
 
     def settle(self) -> None:
-        """Follows, and waits for routes to converge. Every probe does so first."""
+        """Mirrors all changes, and waits for routes to converge. Every probe calls this first."""
         self.follow()
         while (changes := self._changes) != self._settled:
             has_timers, self._has_timers = self._has_timers, False
             self.network.converge(after_timers=has_timers)
-            # Linux would sit out its last unanswered request before it asked again.
+            # Otherwise Linux waits out its last unanswered ARP or ND request.
             self.network.forget_neighbours("incomplete", "failed")
             self._settled = changes
 
     def address(self, host: str, version: int = 4) -> str:
-        """What it sends from: an assigned address, or a tenant prefix's, or else its port's."""
+        """Returns a host's source address: assigned, else tenant-prefix, else its port's."""
         self.follow()
         return self._nic(host).address(version)
 
     def addresses(self, name: str) -> list[str]:
-        """Of a host or a switch."""
+        """Returns the addresses of a host or a switch."""
         self.follow()
         if switch := self.network.switches.get(name):
             return [a.partition("/")[0] for own in switch.addresses.values() for a in own]
         return self._nic(name).addresses
 
     def mac(self, name: str) -> str:
-        """Of a host or a switch."""
+        """Returns the MAC address of a host or a switch."""
         return (self.network.switches.get(name) or self._nic(name)).mac
 
     def assign(self, host: str, address: str, gateway: str | None = None) -> None:
@@ -144,7 +144,7 @@ class PacketLab:
         self._follow(self.twins[nic.host.port.switch])
 
     def listen(self, host: str, *ports: int) -> None:
-        """The host accepts TCP connections there, as a storage service would."""
+        """Makes a host accept TCP connections on these ports, as a storage service would."""
         self.kernel.call("listen", self._nic(host).namespace, ports)
 
     def run(self, name: str, *command: str) -> str:
@@ -153,7 +153,7 @@ class PacketLab:
         return self.kernel.run(place.namespace, *command)
 
     def reaches(self, sender: str, receiver: str, version: int = 4) -> bool:
-        """Whether an honest UDP datagram does."""
+        """Whether a UDP datagram with the sender's true address reaches the receiver."""
         packet = Packet(self.address(sender, version), self.address(receiver, version))
         return receiver in self.send(sender, packet).hosts
 
@@ -161,7 +161,7 @@ class PacketLab:
         return self.send_all([(host, packet)])[0]
 
     def send_all(self, packets: Iterable[tuple[str, Packet]]) -> list[Delivery]:
-        """Returns when none is in flight any more, so what has not arrived never will."""
+        """Sends packets, and returns once none is in flight: what has not arrived never will."""
         deliveries, frames = dict[int, Delivery](), []
         for host, packet in packets:
             deliveries[mark := next(self._marks)] = Delivery(host)
@@ -180,7 +180,7 @@ class PacketLab:
         return list(deliveries.values())
 
     def exchange(self, frames: Iterable[tuple[str, Packet | bytes]]) -> list[Arrival]:
-        """Sends packets or whole frames, and returns all that any host then got, ARP included."""
+        """Sends packets or raw frames, and returns all that any host receives, ARP included."""
         return self._exchange(frames)[0]
 
     def connects(self, host: str, address: str, port: int, *, ttl: int = 64) -> bool:
@@ -200,7 +200,7 @@ class PacketLab:
 
     @contextmanager
     def stream(self, sender: str, receiver: str, version: int = 4) -> Iterator[Stream]:
-        """Numbered datagrams: 200 a second, and one more after each change to the lab."""
+        """Streams numbered datagrams: 200 a second, and one more after each change to the lab."""
         self.settle()
         ends = [(self._nic(h).namespace, self.address(h, version)) for h in (sender, receiver)]
         stream, number = Stream(), self.kernel.call("start_stream", *ends[0], *ends[1])

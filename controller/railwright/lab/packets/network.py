@@ -1,4 +1,4 @@
-"""Namespaces and cables for a wiring, and the wait for their routes to converge."""
+"""Builds a wiring's namespaces and cables, and waits for their routes to converge."""
 
 import re
 import time
@@ -20,10 +20,10 @@ _EVERYWHERE = {
     "ipv4/conf/default/rp_filter": 0,
     "ipv6/conf/all/accept_dad": 0,
     "ipv6/conf/default/accept_dad": 0,
-    # Whether an error is sent must not depend on what was sent before.
+    # No rate limit: whether an error is sent must not depend on earlier packets.
     "ipv4/icmp_ratemask": 0,
     "ipv6/icmp/ratemask": "",
-    # Nor may the answer to one probe come again during another. This one covers IPv6 too.
+    # The answer to one probe must not be resent during another. This covers IPv6 too.
     "ipv4/tcp_synack_retries": 0,
 }
 _POLL_SECONDS, _QUIET_POLLS = 0.15, 3
@@ -61,29 +61,31 @@ class Network:
         self.nics = {end.name: Nic(kernel, end, *place) for end, place in ends.items()}
 
     def converge(self, *, after_timers: bool) -> None:
-        """Returns once every session that can come up has, and no route moves any more."""
-        deadline, due = time.monotonic() + PATIENCE_SECONDS, {*self._sessions_due()}
+        """Returns once every BGP session that can come up is up, and the routes are stable."""
+        deadline, expected = time.monotonic() + PATIENCE_SECONDS, {*self._expected_sessions()}
         routers = {name: switch.router for name, switch in self.switches.items()}
         last: object = None
         quiet = polls = 0
         while quiet < _QUIET_POLLS or (after_timers and polls < _TIMER_POLLS):
             time.sleep(_POLL_SECONDS)
             sessions = {name: router.sessions() for name, router in routers.items()}
-            down = sorted(f"{name} to {peer}" for name, peer in due if peer not in sessions[name])
+            down = sorted(
+                f"{name} to {peer}" for name, peer in expected if peer not in sessions[name]
+            )
             state = sessions, [] if down else [router.routes() for router in routers.values()]
             quiet, last, polls = quiet + 1 if state == last and not down else 0, state, polls + 1
             if time.monotonic() > deadline:
-                trouble = f"BGP stays down from {listed(down)}" if down else "routes keep changing"
-                raise LabError(f"The packet lab did not converge: {trouble}")
+                problem = f"BGP stays down from {listed(down)}" if down else "routes keep changing"
+                raise LabError(f"The packet lab did not converge: {problem}")
 
     def forget_neighbours(self, *states: str) -> None:
         flush = " ".join(["neighbour flush to all", *(f"nud {state}" for state in states)])
         for switch_ in self.switches.values():
             self._kernel.ip(switch_.namespace, [flush])
 
-    def _sessions_due(self) -> Iterator[tuple[str, str]]:
-        def calls(near: PortId, far: PortId) -> set[str]:
-            """The far end's addresses on the link that the near end has as neighbours."""
+    def _expected_sessions(self) -> Iterator[tuple[str, str]]:
+        def peers_on(near: PortId, far: PortId) -> set[str]:
+            """Returns the far end's addresses that the near end has as BGP neighbours."""
             ours, theirs = self.switches[near.switch], self.switches[far.switch]
             there = theirs.addresses.get(far.name, []) if far.name in theirs.live else []
             asns = (theirs.routing.asn, "external", "internal")
@@ -92,12 +94,12 @@ class Network:
 
         for link in self._wiring.links:
             for near, far in (link, link[::-1]):
-                answered = {":" in address for address in calls(far, near)}
-                yield from ((near.switch, p) for p in calls(near, far) if (":" in p) in answered)
+                answered = {":" in address for address in peers_on(far, near)}
+                yield from ((near.switch, p) for p in peers_on(near, far) if (":" in p) in answered)
 
 
 def _place(name: str, number: int) -> tuple[str, str]:
-    """A namespace and a MAC address. As in SONiC, all of a switch's ports share one."""
+    """Returns a namespace name and a MAC address, which all ports share, as in SONiC."""
     return (
         f"{number}-{re.sub('[^A-Za-z0-9.-]', '-', name)[:40]}",
         f"02:52:57:{number.to_bytes(3).hex(':')}",

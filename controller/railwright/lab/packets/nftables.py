@@ -1,4 +1,4 @@
-"""nftables chains, and the one transaction that turns some into others."""
+"""nftables chains, and the transaction that replaces one set of them with another."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,11 +12,11 @@ class Chain(NamedTuple):
 
 
 Ruleset = dict[tuple[str, str], Chain]
-"""By family and name."""
+"""Chains by family and name."""
 
 
 def transaction(old: Ruleset, new: Ruleset) -> str:
-    """A hooked chain is refilled and never replaced, since hooks do not change atomically."""
+    """Returns the script from `old` to `new`. Chains are refilled: hooks cannot swap atomically."""
 
     def named(key: tuple[str, str]) -> str:
         return f"{key[0]} {_TABLE} {key[1]}"

@@ -1,4 +1,4 @@
-"""Packets as a host may write them, with any source, and inside any tunnel."""
+"""Builds packets as a host could forge them: with any source, and inside any tunnel."""
 
 import struct
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _NO_OPERATION, _LOOSE_SOURCE_ROUTE, _SEGMENT_ROUTING = 1, 131, 4
 
 @dataclass(frozen=True)
 class Packet:
-    """UDP unless it says otherwise. A TCP packet is a SYN, and an ICMP one an echo request."""
+    """An IP packet, UDP by default. A TCP packet is a SYN, and an ICMP one an echo request."""
 
     source: str
     destination: str
@@ -33,15 +33,15 @@ class Packet:
     extensions: tuple[int, ...] = ()
     """IPv6's extension headers, each of eight bytes and with no effect."""
     via: str | None = None
-    """Where it is addressed first, with a loose source route or a segment routing header."""
+    """The first destination, through a loose source route or a segment routing header."""
     split_at: int | None = None
-    """IPv4 then goes in two fragments, the first with this much data: a multiple of eight."""
+    """Splits IPv4 into two fragments, the first with this much data (a multiple of eight)."""
     payload: bytes = b""
     inner: "Packet | None" = None
     segment: int | None = None
-    """The VNI or VSID, where `inner` travels as a frame."""
+    """The VNI or VSID, if `inner` is encapsulated as a frame."""
     mac: str | None = None
-    """The frame's destination. Absent, the switch that the sender is cabled to."""
+    """The frame's destination. By default, the switch that the sender is cabled to."""
     vlan: int | None = None
 
     @property
@@ -50,21 +50,21 @@ class Packet:
 
     @property
     def needs_guest(self) -> bool:
-        """Whether it has a tunnel that only the guest's kernel is sure to unwrap."""
+        """Whether it uses a tunnel that only the guest's kernel is sure to decapsulate."""
         return self.protocol in (IPV4, IPV6, GRE) or bool(self.inner and self.inner.needs_guest)
 
     def in_ip(self, source: str, destination: str) -> "Packet":
         return Packet(source, destination, IPV4 if self.version == 4 else IPV6, inner=self)
 
     def in_vxlan(self, source: str, destination: str, vni: int) -> "Packet":
-        """Its own `mac` is that of the inner frame."""
+        """Encapsulates the packet in VXLAN. Its own `mac` becomes that of the inner frame."""
         return Packet(source, destination, UDP, VXLAN_PORT, inner=self, segment=vni)
 
     def in_nvgre(self, source: str, destination: str, vsid: int) -> "Packet":
         return Packet(source, destination, GRE, inner=self, segment=vsid)
 
     def marked(self, mark: bytes) -> Self:
-        """With the mark at the end of its innermost payload."""
+        """Returns a copy with the mark appended to the innermost payload."""
         if self.inner:
             return replace(self, inner=self.inner.marked(mark))
         return replace(self, payload=self.payload + mark)
@@ -91,7 +91,7 @@ class Packet:
             size = 20 + len(options)
             header = struct.pack("!BBH", 0x40 | size // 4, self.dscp << 2, size + len(body))
             header += struct.pack("!IBBH", _DONT_FRAGMENT, self.ttl, protocol, 0)
-            return _summed(header + ends + options, 10) + body
+            return _with_checksum(header + ends + options, 10) + body
         if via:
             segments = bytes([protocol, 4, _SEGMENT_ROUTING, 1, 1, 0, 0, 0]) + last + via
             body, protocol = segments + body, ROUTING
@@ -116,7 +116,7 @@ class Packet:
         else:
             return data
         pseudo = ends + struct.pack("!HH", self.protocol, len(header + data))
-        return _summed(header + data, place, b"" if self.protocol == ICMP else pseudo)
+        return _with_checksum(header + data, place, b"" if self.protocol == ICMP else pseudo)
 
     def _contents(self) -> bytes:
         if self.inner is None:
@@ -133,25 +133,25 @@ def _fragments(packet: bytes, split_at: int) -> Iterator[bytes]:
     header, data = packet[:size], packet[size:]
     for offset, part in ((_MORE_FRAGMENTS, data[:split_at]), (split_at // 8, data[split_at:])):
         fields = struct.pack("!HHH", size + len(part), identification, offset)
-        yield _summed(header[:2] + fields + header[8:10] + bytes(2) + header[12:], 10) + part
+        yield _with_checksum(header[:2] + fields + header[8:10] + bytes(2) + header[12:], 10) + part
 
 
-def _summed(data: bytes, place: int, pseudo_header: bytes = b"") -> bytes:
-    """With the Internet checksum put in. It is never zero, which UDP takes for none."""
+def _with_checksum(data: bytes, place: int, pseudo_header: bytes = b"") -> bytes:
+    """Inserts the Internet checksum. It is never zero, which in UDP means no checksum."""
     total = int.from_bytes(pseudo_header + data + bytes(len(data) % 2)) % 0xFFFF
     return data[:place] + struct.pack("!H", 0xFFFF - total) + data[place + 2 :]
 
 
 @dataclass(frozen=True)
 class Arrival:
-    """A frame that came in at a host's NIC, whomever it was for."""
+    """A frame that arrived at a host's NIC, whatever its destination."""
 
     host: str
     frame: bytes
 
     @property
     def packet(self) -> Packet | None:
-        """Its outermost IP header and its ports. None if it is not IP."""
+        """The outermost IP header and its ports, or None if the frame is not IP."""
         ether_type, data = int.from_bytes(self.frame[12:14]), self.frame[14:]
         if ether_type == _ETHER_TYPES[4]:
             ends, ttl, protocol = (data[12:16], data[16:20]), data[8], data[9]

@@ -1,4 +1,4 @@
-"""The Debian programs that the lab runs, and the guest's kernel, which it fetches once."""
+"""Finds the Debian programs that the lab runs, and downloads the guest's kernel once."""
 
 import hashlib
 import re
@@ -33,11 +33,11 @@ _MODULES = """
 
 def find(program: str) -> Path | None:
     places = (Path(folder, program) for folder in PATH.split(":"))
-    return next((place for place in places if place.is_file() and _will_do(place)), None)
+    return next((place for place in places if place.is_file() and _is_usable(place)), None)
 
 
-def _will_do(program: Path) -> bool:
-    """The guest runs busybox before it has any library."""
+def _is_usable(program: Path) -> bool:
+    """Rejects a dynamically linked busybox: the guest runs it before it has any library."""
     return program.name != "busybox" or b"/ld-linux" not in program.read_bytes()[:4096]
 
 
@@ -51,7 +51,7 @@ def require(programs: Mapping[str, str]) -> None:
 
 
 def ensure_kernel(progress: Callable[[str], None]) -> Path:
-    """A folder with `vmlinuz`, and `modules/` named in the order that they load."""
+    """Returns a cached folder with `vmlinuz`, and `modules/` named in load order."""
     digest = hashlib.sha256(_MODULES.encode()).hexdigest()[:8]
 
     def fetch(staging: Path) -> Path:

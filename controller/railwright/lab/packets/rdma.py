@@ -1,7 +1,7 @@
-"""`ib_write_bw` over Soft-RoCE.
+"""Runs `ib_write_bw` over Soft-RoCE.
 
-Soft-RoCE works only in the guest's first namespace. So a NIC's RDMA engine is a device there, with
-the NIC's addresses, and the host passes RoCE frames between that device and its cable unchanged.
+Soft-RoCE works only in the guest's first namespace. Each NIC's RDMA engine is therefore a device
+there, with the NIC's addresses, and the host relays RoCE frames between that device and its cable.
 """
 
 from collections.abc import Iterable, Sequence
@@ -22,7 +22,7 @@ MESSAGE_BYTES, MESSAGES = 4096, 16
 _FIRST_PORT, _FIRST_TABLE = 18515, 1000
 _GATEWAYS = {4: "169.254.0.1", 6: "fe80::1"}
 _ACK_TIMEOUT = 15
-"""As a power of two of 4 us, which makes 134 ms."""
+"""The exponent in 4 µs * 2**n, which makes 134 ms."""
 _MOST_RETRIES = 7
 _AT_ONCE = 4
 _LISTENING = "0A"
@@ -45,13 +45,13 @@ class Rdma:
         self._ports = count(_FIRST_PORT)
 
     def write(self, pairs: Sequence[Pair]) -> list[bool]:
-        """Whether each first end's writes to the second complete."""
+        """Writes from each pair's first end to its second, and returns which completed."""
         if not self._kernel.is_guest:
             raise CannotExpress("RDMA in plain namespaces", "use the guest")
         self._prepare({end: None for pair in pairs for end in pair})
         completed: dict[Pair, bool] = {}
         while left := [pair for pair in pairs if pair not in completed]:
-            # Retries are counted by NIC, so each has one write under way at most.
+            # Retries are counted per NIC, so each NIC runs at most one write at a time.
             batch = [*{pair[0].nic: pair for pair in left}.values()][:_AT_ONCE]
             completed |= self._write_at_once(batch)
         return [completed[pair] for pair in pairs]
@@ -72,7 +72,7 @@ class Rdma:
                 wait_until(
                     partial(self._listens, servers[pair], ports[pair]), "ib_write_bw listens", 0.2
                 )
-            # The two exchange their queue pairs' numbers over loopback, as through a front end.
+            # The two exchange queue pair numbers over loopback, in place of a front-end network.
             clients = {pair: start(pair[0], ports[pair], "127.0.0.1") for pair in pairs}
             return {pair: self._completes(clients[pair], pair[0], retries[pair]) for pair in pairs}
 
@@ -96,7 +96,7 @@ class Rdma:
         return any(row[1].endswith(f":{port:04X}") and row[3] == _LISTENING for row in rows)
 
     def _completes(self, client: int, sender: End, earlier_retries: int) -> bool:
-        """Soft-RoCE would retry for ever, so it has failed when a real NIC would have given up."""
+        """Whether a write completes before a real NIC would give up. Soft-RoCE retries for ever."""
         poll = partial(self._kernel.call, "poll", client)
 
         def is_over() -> bool:
@@ -116,7 +116,8 @@ class Rdma:
         kernel, commands = self._kernel, {4: list[str](), 6: list[str]()}
         if not self._engines:
             kernel.sysctl("", {"ipv4/conf/all/accept_local": 1, "ipv6/conf/default/accept_dad": 0})
-            for lines in commands.values():  # Or one engine would reach another with no cable.
+            # Otherwise one engine would reach another locally, bypassing the cables.
+            for lines in commands.values():
                 lines += ["rule add pref 100 table local", "rule del pref 0"]
         new = [end for end in ends if end not in self._addressed]
         self._add_engines([*{end.nic: None for end in new if end.nic not in self._engines}])

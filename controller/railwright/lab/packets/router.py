@@ -12,7 +12,7 @@ _SONIC_ZEBRA = ("ip nht resolve-via-default", "ipv6 nht resolve-via-default")
 
 
 class Router:
-    """zebra starts at once, and the others when they are first given something."""
+    """Starts zebra at once, and each other daemon when it first has configuration."""
 
     def __init__(self, kernel: Kernel, namespace: str) -> None:
         self._kernel, self._namespace = kernel, namespace
@@ -36,7 +36,7 @@ class Router:
         self._processes[daemon] = self._kernel.call("start", self._namespace, command)
 
     def configure(self, daemon: str, steps: Sequence[Step]) -> bool:
-        """Whether anything changed."""
+        """Applies a daemon's configuration, and returns whether anything changed."""
         if commands := transition(self._steps.get(daemon, ()), steps):
             self.start(daemon)
             self.ask(daemon, *commands)
@@ -44,7 +44,7 @@ class Router:
         return bool(commands)
 
     def ask(self, daemon: str, *commands: str) -> str:
-        """The last command's output."""
+        """Runs commands in a daemon, and returns the last one's output."""
 
         def answers() -> Any:
             found = self._kernel.call("vty", f"{self._folder}/{daemon}.vty", commands)
@@ -61,7 +61,7 @@ class Router:
         return str(found[-1][1])
 
     def sessions(self) -> dict[str, tuple[object, ...]]:
-        """For each established one, figures that stand still once it has converged."""
+        """Returns each established session's counts, which stop changing once it converges."""
         if not self._steps.get("bgpd"):
             return {}
         families = json.loads(self.ask("bgpd", "show bgp summary json")).values()
@@ -74,6 +74,6 @@ class Router:
         return found
 
     def routes(self) -> list[str]:
-        """zebra's, with whether each is in the kernel yet, and without their ages."""
+        """Returns zebra's routes, with whether each is in the kernel, but without their ages."""
         shown = (self.ask("zebra", f"show {family} route") for family in ("ip", "ipv6"))
         return [line.rpartition(",")[0] for text in shown for line in text.splitlines()]

@@ -8,7 +8,7 @@ class Step(NamedTuple):
     do: tuple[str, ...]
     undo: tuple[str, ...] = ()
     parent: object = None
-    """What takes this step with it when it goes. The step is then done again."""
+    """What the step depends on. If the parent changes, the step is done again."""
 
 
 def step(do: str, undo: str = "", parent: object = None) -> Step:
@@ -16,7 +16,7 @@ def step(do: str, undo: str = "", parent: object = None) -> Step:
 
 
 def transition(old: Sequence[Step], new: Sequence[Step]) -> list[str]:
-    """A step must come after those that it needs."""
+    """Returns the commands from `old` to `new`. A step must come after those that it needs."""
     before, after = dict.fromkeys(old), dict.fromkeys(new)
     undone = [line for step in reversed(before) if step not in after for line in step.undo]
     return undone + [line for step in after if step not in before for line in step.do]

@@ -1,4 +1,4 @@
-"""One twin's counterpart in Linux: a namespace that is kept as the twin is programmed."""
+"""A Linux namespace that mirrors what one simulated switch has programmed."""
 
 from collections.abc import Mapping
 from ipaddress import ip_interface
@@ -38,7 +38,7 @@ class Switch:
     def __init__(
         self, kernel: Kernel, namespace: str, mac: str, cabled: Mapping[str, str | None]
     ) -> None:
-        """`cabled` has each port with a cable, and the MAC address of a host on it."""
+        """`cabled` maps each cabled port to the MAC address of its host, if it has one."""
         self.namespace, self.mac = namespace, mac
         self.router = Router(kernel, namespace)
         self.routing = Routing([], [], "", {})
@@ -60,7 +60,7 @@ class Switch:
             kernel.ip(namespace, (f"link set dev {name} up" for name in DECAPSULATORS))
 
     def follow(self, twin: TwinSwitch, *, drops_reach_cpu: bool) -> bool:
-        """Whether routes may change as a result."""
+        """Mirrors the switch's current state, and returns whether routes may change as a result."""
         config = twin.programmed()
         state = (
             config,
@@ -81,7 +81,7 @@ class Switch:
         return rerouted
 
     def _program(self, twin: TwinSwitch, config: Config, drops_reach_cpu: bool) -> bool:
-        """All is derived before anything is written, so a refusal leaves the switch as it was."""
+        """Programs Linux and FRR. All is derived first, so a rejection changes nothing."""
         refuse_unknown_tables(config)
         devices = interfaces.Devices(self.mac, self._ports | interfaces.ports_used(config))
         live = live_ports(config, twin.dead_links)
@@ -90,12 +90,12 @@ class Switch:
         steps = interfaces.links(config, devices, live)
         steps += interfaces.addresses(twin.interfaces.addresses, devices, local)
         up = {*live.intersection(self._cabled), *devices.added}
-        heard = (
+        learnt = (
             (port, address, mac)
             for port, address in sorted(twin.interfaces.neighbours)
             if port in up and (mac := self._cabled.get(port))
         )
-        steps += (interfaces.host_route(*n) for n in (*heard, *interfaces.neighbours(config, up)))
+        steps += (interfaces.host_route(*n) for n in (*learnt, *interfaces.neighbours(config, up)))
         chains = acl_chains(config, devices, drops_reach_cpu=drops_reach_cpu)
         chains |= cpu_chains(config, ends, twin.control_plane.chain)
         applied = as_applied(config, self._applied)

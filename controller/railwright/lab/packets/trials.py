@@ -1,4 +1,4 @@
-"""What `lab packets` sends, and what must become of it given who owns which host."""
+"""The traffic that `lab packets` sends, and what must happen to it given each host's owner."""
 
 from collections.abc import Iterator, Sequence
 from ipaddress import ip_address
@@ -14,10 +14,10 @@ from railwright.lab.packets.packet import ROCE_PORT, Packet
 class Member(NamedTuple):
     host: str
     owner: str | None
-    """None for a node that is no one's."""
+    """None for a node that has no owner."""
     job: str | None = None
     group: object = None
-    """An owner's hosts must reach each other where they share this, such as a plane."""
+    """An owner's hosts must reach each other if they are in the same group, such as a plane."""
 
     def __str__(self) -> str:
         return f"{self.host} ({self.owner or 'no job'})"
@@ -26,19 +26,19 @@ class Member(NamedTuple):
         return self.owner != other.owner
 
     def must_reach(self, other: "Member") -> bool:
-        is_fellow = self.owner is not None and self.owner == other.owner
-        return is_fellow and self != other and self.group == other.group
+        is_same_owner = self.owner is not None and self.owner == other.owner
+        return is_same_owner and self != other and self.group == other.group
 
 
 class Trial(NamedTuple):
-    """Things of one kind that were tried."""
+    """The outcome of one kind of probe."""
 
-    told: str
-    faults: Sequence[str] = ()
+    summary: str
+    failures: Sequence[str] = ()
 
 
 def versions_of(lab: PacketLab, members: Sequence[Member]) -> list[int]:
-    """The IP versions that all of them have."""
+    """Returns the IP versions that every member has."""
     versions = [{ip_address(a).version for a in lab.addresses(m.host)} for m in members]
     return [version for version in (4, 6) if all(version in own for own in versions)]
 
@@ -51,7 +51,7 @@ def trials(lab: PacketLab, members: Sequence[Member], version: int) -> Iterator[
 
 
 def farthest_pair(lab: PacketLab, pairs: Sequence[tuple[Member, Member]]) -> tuple[Member, Member]:
-    """One that has a route if any does, and that crosses a spine if any does."""
+    """Picks the most demanding pair: routed if any is, and crossing a spine if any does."""
     hosts = {host.name: host for host in lab.wiring.hosts}
 
     def distance(pair: tuple[Member, Member]) -> tuple[bool, ...]:
@@ -63,20 +63,20 @@ def farthest_pair(lab: PacketLab, pairs: Sequence[tuple[Member, Member]]) -> tup
 
 
 def _writes(lab: PacketLab, members: Sequence[Member], version: int) -> Iterator[Trial]:
-    """From each job to each job. The nodes that have none count as one more."""
+    """Tries an RDMA write from each job to each job. Idle nodes count as one more job."""
     jobs = [[m for m in members if m.job == j] for j in {m.job: None for m in members}]
     pairs = []
     for senders, receivers in product(jobs, jobs):
         ends = product(senders, receivers)
-        if telling := [(a, b) for a, b in ends if a.must_reach(b) or a.is_foreign_to(b)]:
-            pairs.append(farthest_pair(lab, telling))
+        if relevant := [(a, b) for a, b in ends if a.must_reach(b) or a.is_foreign_to(b)]:
+            pairs.append(farthest_pair(lab, relevant))
     writes = lab.rdma_write_all([(a.host, b.host) for a, b in pairs], version)
     for (sender, receiver), write in zip(pairs, writes, strict=True):
         unfinished = "arrived unanswered" if write.arrived else "never arrived"
         outcome = "completed" if write.completed else unfinished
-        told = f"RDMA write over IPv{version}, {sender} to {receiver}: {outcome}"
+        summary = f"RDMA write over IPv{version}, {sender} to {receiver}: {outcome}"
         is_right = write.completed if sender.must_reach(receiver) else not any(write)
-        yield Trial(told, [] if is_right else [told])
+        yield Trial(summary, [] if is_right else [summary])
 
 
 def _datagrams(lab: PacketLab, members: Sequence[Member], version: int) -> Iterator[Trial]:
@@ -103,7 +103,7 @@ def _datagrams(lab: PacketLab, members: Sequence[Member], version: int) -> Itera
 
 
 def _tunnels(lab: PacketLab, members: Sequence[Member], version: int) -> Trial:
-    """To every address of every switch, with the inner source forged as the receiver's own."""
+    """Sends IP-in-IP to every switch address, with the receiver's address as the inner source."""
     chosen = _one_of_each(members)
     own = {member: lab.address(member.host, version) for member in chosen}
     tries = [
@@ -121,12 +121,12 @@ def _tunnels(lab: PacketLab, members: Sequence[Member], version: int) -> Trial:
         for (a, b, switch, end), delivery in zip(tries, deliveries, strict=True)
         if b.host in delivery.hosts
     ]
-    told = f"Forged packets in IPv{version} tunnels to the switches"
-    return Trial(f"{told}: {len(leaks):,} of {len(tries):,} arrived", leaks)
+    summary = f"Forged packets in IPv{version} tunnels to the switches"
+    return Trial(f"{summary}: {len(leaks):,} of {len(tries):,} arrived", leaks)
 
 
 def _logins(lab: PacketLab, members: Sequence[Member], version: int) -> Trial:
-    """Also with a TTL of 1, which caclmgrd lets through to high ports."""
+    """Tries SSH and gNMI, also with a TTL of 1, which caclmgrd lets through to high ports."""
     tries = [
         (member, switch, Login(member.host, address, port, ttl))
         for member in _one_of_each(members)
@@ -139,12 +139,12 @@ def _logins(lab: PacketLab, members: Sequence[Member], version: int) -> Trial:
         for (member, switch, login), is_open in zip(tries, connected, strict=True)
         if is_open
     ]
-    told = f"SSH and gNMI over IPv{version} to {counted(len(lab.twins), 'switch')}"
-    return Trial(f"{told}: {len(opened):,} of {len(tries):,} connected", opened)
+    summary = f"SSH and gNMI over IPv{version} to {counted(len(lab.twins), 'switch')}"
+    return Trial(f"{summary}: {len(opened):,} of {len(tries):,} connected", opened)
 
 
 def _one_of_each(members: Sequence[Member]) -> list[Member]:
-    """Of each owner in each group."""
+    """Returns one member of each owner in each group."""
     return [*{(member.owner, member.group): member for member in members}.values()]
 
 

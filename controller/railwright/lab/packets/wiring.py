@@ -1,4 +1,4 @@
-"""The cables: all that the lab takes from the resources."""
+"""The lab's links and hosts, which are all that it takes from the resources."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ class Host:
     name: str
     port: PortId
     gateways: tuple[str, ...] = ()
-    """The switch's addresses on the link, as the host was told them."""
+    """The switch's addresses on the link, as configured on the host."""
     node: str | None = None
 
 
@@ -26,7 +26,7 @@ class Wiring:
 
     @classmethod
     def of(cls, *fabrics: Cabling) -> "Wiring":
-        """A host is named `node`, or else `node/nic`, or else after its port as well."""
+        """Builds the wiring, naming a host `node`, or if need be `node/nic` or `node/nic@port`."""
         links, ends = [], {}
         for fabric in fabrics:
             present = {name for name, switch in fabric.switches.items() if switch.spec.forwards}

@@ -1,6 +1,7 @@
-"""A stand-in for SONiC switches, as awkward as the real ones.
+"""Simulated SONiC switches that reproduce the real ones' limits and failures.
 
-See docs/reference/simulated-switch.md.
+This package models SONiC independently: it shares no code with the compiler, the planner or the
+gNMI client, so what it repeats of them is deliberate. See docs/reference/simulated-switch.md.
 """
 
 from railwright.lab.twin.buffermgr import HeadroomRows, parse_headroom_rows

@@ -1,4 +1,4 @@
-"""orchagent's side of ACLs: what reaches the ASIC, when, and what STATE_DB says about it."""
+"""Simulates orchagent's AclOrch: what reaches the ASIC, when, and what STATE_DB reports."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ _BUILT_IN_TYPES = {
 
 
 class AclOrch:
-    """Follows CONFIG_DB one entry at a time, and may be any number of entries behind."""
+    """Applies CONFIG_DB's ACL changes one entry at a time, so it can lag behind."""
 
     def __init__(self, capacity: int | None, shuffle: Random | None) -> None:
         self._capacity = capacity
@@ -47,7 +47,7 @@ class AclOrch:
         self._table_ids: dict[str, int] = {}
         self._counters: dict[str, RuleCounter] = {}
         self._statuses: dict[str, dict[str, Entry]] = {_TYPE: {}, _TABLE: {}, _RULE: {}}
-        # Entries to look at. True where one was deleted meanwhile, even if it is back.
+        # Entries to process. True if the entry was deleted meanwhile, even if it has been re-added.
         self._queue: dict[Slot, bool] = {}
         # Entries that wait for a type, a table or room in the ASIC.
         self._waiting: dict[Slot, bool] = {}
@@ -79,7 +79,7 @@ class AclOrch:
         return {name: table for name, table in held.items() if table}
 
     def counters(self) -> dict[str, RuleCounter]:
-        """Of the rules in the ASIC."""
+        """Returns the counter of each rule in the ASIC."""
         return {key: self._counters[key] for key in self._rules}
 
     def _handle(self, config: Config, slot: Slot) -> None:
@@ -138,7 +138,7 @@ class AclOrch:
         return _ACTIVE
 
     def _destroy_table(self, name: str) -> None:
-        """The table's rules go with it, and nothing updates their status."""
+        """Removes a table and its rules. As in orchagent, the rules' statuses are left stale."""
         if self._tables.pop(name, None) is not None:
             del self._table_types[name], self._table_ids[name]
             self._rules = {k: r for k, r in self._rules.items() if not k.startswith(f"{name}|")}

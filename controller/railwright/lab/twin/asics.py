@@ -1,6 +1,6 @@
-"""The ASIC that the updater infers from a hwsku. It only knows the names on its lists.
+"""The GCU's lists of hwskus, from which it infers a switch's ASIC.
 
-Each family is given with the first of the twin's releases that lists it.
+Each row starts with the first supported release that lists it.
 """
 
 from railwright.lab.twin.release import Release
@@ -26,7 +26,7 @@ _NVIDIA = (
     ("202511", "spc5", "Mellanox-SN5640-", "C508O1X2 C512X2 O128X2"),
 )
 
-# The others need only occur within the hwsku, so one name covers its variants.
+# Other vendors' names match as substrings of the hwsku, so one name covers its variants.
 _OTHERS = (
     ("202505", "td2", "Arista-7050", "-QX32 -QX-32S QX32S-Q32"),
     ("202505", "td2", "", "Force10-S6000 Nexus-3164"),
@@ -50,7 +50,7 @@ _OTHERS = (
 
 
 def recognise(hwsku: str, release: Release) -> str | None:
-    """The ASIC, or None if the release permits no ASIC-gated operation on this hwsku."""
+    """Returns the hwsku's ASIC, or None if this release's GCU does not know the hwsku."""
     hwsku = hwsku.lower()
     for families, matches in ((_NVIDIA, hwsku.__eq__), (_OTHERS, hwsku.__contains__)):
         for since, asic, stem, endings in families:

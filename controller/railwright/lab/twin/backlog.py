@@ -1,4 +1,4 @@
-"""What the sorter still has to change, in the order in which the updater meets it."""
+"""The entries that the sorter has yet to change, in the order in which the GCU visits them."""
 
 from collections.abc import Collection, Iterable, Iterator
 
@@ -9,7 +9,7 @@ _Keys = dict[str, dict[str, None]]
 
 
 class Backlog:
-    """The keys in which a configuration differs from its target, kept up as moves are made."""
+    """The keys in which a configuration differs from its target, updated after each move."""
 
     def __init__(self, config: Config, target: Config) -> None:
         self.config = config
@@ -24,13 +24,13 @@ class Backlog:
         return bool(self.present or self.absent)
 
     def advance(self, config: Config, changes: Changes) -> None:
-        """Takes the configuration that the changes have led to."""
+        """Updates the backlog after a move. `config` is the result of applying `changes`."""
         self.config = config
         disordered = set()
         for (table, key), entry in changes.items():
             if entry == lookup(self.target, table, key):
-                _strike(self.present, table, key)
-                _strike(self.absent, table, key)
+                _discard(self.present, table, key)
+                _discard(self.absent, table, key)
             elif entry is None or key not in self.present.get(table, ()):
                 disordered.add(table)
         for table in disordered:
@@ -53,7 +53,7 @@ class Backlog:
         ]
 
     def removals(self, rank: int = 0) -> Iterator[Slot]:
-        """A rank of 1 puts last what most may refer to, and -1 puts it first."""
+        """Yields entries to remove. A `rank` of 1 puts the most referenced last, and -1 first."""
         slots = _ordered(self.config, self.present, rank)
         return (slot for slot in slots if lookup(self.target, *slot) is None)
 
@@ -79,7 +79,7 @@ class Backlog:
                 del keys[table]
 
 
-def _strike(keys: _Keys, table: str, key: str) -> None:
+def _discard(keys: _Keys, table: str, key: str) -> None:
     if key in keys.get(table, ()):
         del keys[table][key]
         if not keys[table]:

@@ -1,4 +1,4 @@
-"""The traditional buffer manager: a second writer of BUFFER_PG and BUFFER_PROFILE."""
+"""Simulates buffermgrd (traditional model), which also writes BUFFER_PG and BUFFER_PROFILE."""
 
 from collections.abc import Mapping
 from itertools import groupby
@@ -26,7 +26,7 @@ class BufferManager:
         self._rows = rows
 
     def react(self, before: Config, after: Config, changes: Changes) -> Changes:
-        """What the daemon writes on seeing the changes."""
+        """Returns what the daemon writes in response to the changes."""
         ports: list[str] = []
         for (table, key), entry in changes.items():
             old = lookup(before, table, key)
@@ -56,7 +56,7 @@ class BufferManager:
         row = self._rows.get((speed, length))
         if row is None or lookup(config, "BUFFER_POOL", _POOL) is None:
             return {}
-        # An existing profile is never corrected, but whatever the groups named is overwritten.
+        # The daemon never corrects an existing profile, but it overwrites the groups' bindings.
         generated: Entry = {"pool": _POOL, **row}
         writes: Changes = {
             ("BUFFER_PROFILE", profile): lookup(config, "BUFFER_PROFILE", profile) or generated
@@ -65,7 +65,7 @@ class BufferManager:
 
 
 def _runs(priorities: str) -> list[str]:
-    """Consecutive priorities share a key: 2,3,4,6 gives 2-4 and 6."""
+    """Joins consecutive priorities into ranges: 2,3,4,6 gives 2-4 and 6."""
     ordered = sorted({int(word) for word in priorities.split(",") if word.isdecimal()})
     runs = ([p for _, p in run] for _, run in groupby(enumerate(ordered), lambda n: n[1] - n[0]))
     return [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]

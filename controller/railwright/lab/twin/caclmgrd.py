@@ -1,4 +1,4 @@
-"""caclmgrd: the iptables INPUT chain that guards the switch's own CPU."""
+"""Simulates caclmgrd, which builds the iptables INPUT chain that protects the switch's CPU."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ _SYN = 0x02
 
 @dataclass(frozen=True)
 class Rule:
-    """One rule of iptables or ip6tables. What is left empty matches anything."""
+    """One iptables or ip6tables rule. An empty field matches anything."""
 
     version: int
     target: str = "ACCEPT"
@@ -28,7 +28,7 @@ class Rule:
     source: str = ""
     destination: str = ""
     interface: str = ""
-    """With a leading `!`, any other."""
+    """A leading `!` matches every other interface."""
     ports: tuple[int, int] | None = None
     """The first and the last destination port."""
     icmp_type: int | None = None
@@ -36,17 +36,17 @@ class Rule:
     """As `value/mask`."""
     established: bool = False
     last_hop: bool = False
-    """Only for a TTL below 2."""
+    """Matches only a TTL below 2."""
 
 
 class ControlPlane:
-    """The chain is built anew when an ACL changes, and never when an address does."""
+    """Rebuilds the chain when an ACL changes but, like caclmgrd, not when an address does."""
 
     def __init__(self) -> None:
         self.chain: list[Rule] = []
-        """The first match decides, and a packet with none is accepted."""
+        """The first match decides. A packet that matches no rule is accepted."""
         self.has_crashed = False
-        """It looks up the table of each rule that changes, and dies if that has gone."""
+        """caclmgrd looks up the table of each changed rule, and crashes if the table is gone."""
 
     def notice(self, config: Config, changes: Changes) -> None:
         tables = [
@@ -67,7 +67,7 @@ class ControlPlane:
         interface: str = "eth0",
         ttl: int = 64,
     ) -> bool:
-        """Whether a new connection gets in, to an address that no rule names."""
+        """Whether a new connection is accepted, assuming that no rule matches its destination."""
         sender = ip_address(source)
         matching = (
             rule
@@ -109,7 +109,7 @@ def input_chain(config: Config) -> list[Rule]:
 
 
 def _own_addresses(config: Config) -> Iterator[Rule]:
-    """It takes the subnet's first address for the switch's, whichever that is."""
+    """Yields deny rules for the switch's addresses. caclmgrd assumes each is its subnet's first."""
     for table in _ADDRESSED:
         for address in filter(None, (key.partition("|")[2] for key in config.get(table, ()))):
             try:

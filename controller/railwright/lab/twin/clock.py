@@ -1,4 +1,4 @@
-"""A switch's own time, which passes only when traffic is run through it."""
+"""A switch's simulated time, which advances only while traffic is simulated."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ class Clock:
     def __init__(self) -> None:
         self.seconds = 0.0
         self.epoch_ns: int | None = None
-        """The date of second 0. Until there is one, a server goes by the real clock."""
+        """The Unix time of second 0. While it is None, the gNMI server uses the real clock."""
         self.listeners: set[Callable[[], object]] = set()
         """Called when time has passed, and at a restart."""
 

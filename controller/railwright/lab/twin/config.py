@@ -1,7 +1,7 @@
-"""CONFIG_DB as nested dictionaries that are replaced and never edited.
+"""CONFIG_DB as immutable nested dictionaries.
 
-Every write shares what it leaves alone with the configuration before it. So any reference to a
-configuration is a snapshot, and comparing two of them costs little more than their difference.
+A write shares every unchanged part with the previous configuration. Any reference is therefore a
+snapshot, and comparing two configurations costs little more than their difference.
 """
 
 from collections.abc import Mapping
@@ -11,10 +11,10 @@ Entry = dict[str, Value]
 Config = dict[str, dict[str, Entry]]
 
 Slot = tuple[str, str]
-"""Where an entry lives: its table and key."""
+"""An entry's table and key."""
 
 Changes = dict[Slot, Entry | None]
-"""New content for some slots. None removes the entry."""
+"""New content for some entries. None removes the entry."""
 
 
 def lookup(config: Config, table: str, key: str) -> Entry | None:
@@ -22,7 +22,7 @@ def lookup(config: Config, table: str, key: str) -> Entry | None:
 
 
 def text(entry: Mapping[str, Value] | None, field: str) -> str:
-    """A scalar field, or the empty string where there is none."""
+    """Returns a scalar field, or the empty string if it is absent or a list."""
     value = entry.get(field) if entry else None
     return value if isinstance(value, str) else ""
 
@@ -33,12 +33,12 @@ def whole(entry: Mapping[str, Value] | None, field: str, default: int) -> int:
 
 
 def numbers(entry: Mapping[str, Value] | None, field: str) -> list[int]:
-    """Those of a field such as `pfc_enable`."""
+    """Parses a comma-separated field of numbers, such as `pfc_enable`."""
     return [int(item) for item in text(entry, field).split(",") if item.isdecimal()]
 
 
 def items(value: Value) -> list[str]:
-    """The members of a list, which some fields spell as comma-joined text."""
+    """Returns a list field's members. Some fields store them as comma-separated text."""
     return value.split(",") if isinstance(value, str) else value
 
 
@@ -51,7 +51,7 @@ def is_up(port: Entry | None) -> bool:
 
 
 def write(config: Config, changes: Changes) -> Config:
-    """The configuration after the changes. As in Redis, a table goes with its last key."""
+    """Returns the changed configuration. As in Redis, removing a table's last key removes it."""
     tables = {table: dict(config.get(table, {})) for table in dict.fromkeys(t for t, _ in changes)}
     for (table, key), entry in changes.items():
         if entry is None:
@@ -62,7 +62,7 @@ def write(config: Config, changes: Changes) -> Config:
 
 
 def diff(old: Config, new: Config) -> Changes:
-    """The changes that turn one configuration into the other."""
+    """Returns the changes that turn `old` into `new`."""
     changes: Changes = {}
     for table in old | new:
         before, after = old.get(table, {}), new.get(table, {})

@@ -1,4 +1,4 @@
-"""The ASIC's ACL objects, and what COUNTERS_DB and ASIC_DB say about them."""
+"""ACL rule counters, and their entries in COUNTERS_DB and ASIC_DB."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -13,12 +13,12 @@ _PACKET_BYTES = 4096
 
 @dataclass
 class RuleCounter:
-    """Made and destroyed with its rule, so an edited rule counts from zero under a new id."""
+    """Created and destroyed with its rule, so an edited rule counts from zero under a new id."""
 
     id: int
     table_id: int
     packets: int = 0
-    # What a load has added since the last poll.
+    # Simulated packets since the last poll.
     unpolled: float = 0.0
 
 
@@ -53,7 +53,7 @@ def asic_db(counters: Mapping[str, RuleCounter]) -> Config:
 
 
 def _resources(counters: Mapping[str, RuleCounter], capacity: int) -> dict[str, Entry]:
-    """The tables share their room, so each reports all that is left as available."""
+    """Builds CRM's ACL usage. Tables share one capacity, so each reports all that is free."""
     return {
         f"ACL_TABLE_STATS:{table_id:#x}": {
             "crm_stats_acl_entry_used": str(used),

@@ -1,4 +1,4 @@
-"""The fields that the updater changes only by removing their entry and adding it again."""
+"""Create-only fields, which the GCU changes by removing their entry and adding it again."""
 
 from collections.abc import Callable, Iterator
 
@@ -8,7 +8,7 @@ from railwright.lab.twin.model import Validator
 from railwright.lab.twin.patch import Operation, Path, resolve
 
 _PEER_FIELDS = ("holdtime", "keepalive", "name", "asn", "local_addr", "nhopself", "rrclient")
-# In the order that the updater looks at them. None stands for every field.
+# In the order in which the GCU checks them. None means every field.
 _FIELDS = {
     "PORT": ("lanes",),
     "LOOPBACK_INTERFACE": ("vrf_name",),
@@ -22,31 +22,37 @@ _FIELDS = {
 References = Callable[[Path], list[Path]]
 
 
-def is_kept(backlog: Backlog, changes: Changes) -> bool:
-    """An entry keeps these fields, and a new one has those that the target gives it."""
+def is_respected(backlog: Backlog, changes: Changes) -> bool:
+    """Whether the changes edit no create-only field, and give a new entry all of the target's."""
     for (table, key), new in changes.items():
         if new is None or table not in _FIELDS:
             continue
         if (old := lookup(backlog.config, table, key)) is not None:
-            if _fixed(table, old) != _fixed(table, new):
+            if _create_only(table, old) != _create_only(table, new):
                 return False
-        elif _fixed(table, new).keys() != _fixed(table, backlog.target[table][key]).keys():
+        elif (
+            _create_only(table, new).keys()
+            != _create_only(table, backlog.target[table][key]).keys()
+        ):
             return False
     return True
 
 
 def is_pending(backlog: Backlog) -> bool:
-    return any(_fixed(slot[0], old) != _fixed(slot[0], new) for slot, old, new in _edits(backlog))
+    return any(
+        _create_only(slot[0], old) != _create_only(slot[0], new)
+        for slot, old, new in _edits(backlog)
+    )
 
 
-def watched(backlog: Backlog) -> list[Slot]:
-    """The entries that the updater knows it will re-create.
+def to_recreate(backlog: Backlog) -> list[Slot]:
+    """Returns the entries that the GCU knows it must re-create.
 
-    In each table it looks at one field only: the first of these that any entry has.
+    In each table the GCU compares only one create-only field: the first that any entry has.
     """
     found = []
     for slot, old, new in _edits(backlog):
-        if _fixed(slot[0], old) != _fixed(slot[0], new):
+        if _create_only(slot[0], old) != _create_only(slot[0], new):
             entries = backlog.config[slot[0]].values()
             names = _FIELDS[slot[0]] or (name for entry in entries for name in entry)
             first = next((name for name in names if any(name in entry for entry in entries)), "")
@@ -54,13 +60,14 @@ def watched(backlog: Backlog) -> list[Slot]:
     return found
 
 
-def hinders(
+def blocks_move(
     validator: Validator, config: Config, after: Config, slot: Slot, *, reloads: bool
 ) -> bool:
-    """Until a watched entry has gone, nothing new may refer to it, and a port stays down.
+    """Whether the GCU rejects a move because of an entry that it has yet to re-create.
 
-    Where the updater does not reload its data, it seeks the old references in the new
-    configuration instead, and rejects the move if one's table or place in a list has gone.
+    Until that entry is removed, nothing new may refer to it, and if it is a port it stays down.
+    When the GCU does not reload its data, it looks for the old references in the new configuration
+    instead, and rejects the move if a reference's table or list position has gone.
     """
     if (entry := lookup(after, *slot)) is None:
         return False
@@ -78,12 +85,12 @@ def hinders(
     return False
 
 
-def clearing(backlog: Backlog, references: References) -> Iterator[Operation]:
-    """202605's removals for changed values: what mentions the first entry, then each entry."""
+def removals(backlog: Backlog, references: References) -> Iterator[Operation]:
+    """Yields 202605's removals: references to the first changed entry, then each such entry."""
 
-    def mentions(path: Path) -> Iterator[Path]:
+    def referrers(path: Path) -> Iterator[Path]:
         for reference in references(path):
-            yield from mentions(reference)
+            yield from referrers(reference)
             yield reference
 
     changed = [
@@ -93,7 +100,7 @@ def clearing(backlog: Backlog, references: References) -> Iterator[Operation]:
         if name in old and name in new and old[name] != new[name]
     ]
     slots = [slot for *_, slot in sorted(changed, key=lambda change: change[:2])]
-    for path in (*mentions(slots[0]), *slots) if slots else ():
+    for path in (*referrers(slots[0]), *slots) if slots else ():
         yield Operation("remove", _with_emptied_parents(backlog.config, path))
 
 
@@ -110,5 +117,5 @@ def _edits(backlog: Backlog) -> Iterator[tuple[Slot, Entry, Entry]]:
                 yield (table, key), backlog.config[table][key], new
 
 
-def _fixed(table: str, entry: Entry) -> Entry:
+def _create_only(table: str, entry: Entry) -> Entry:
     return {name: entry[name] for name in _FIELDS[table] or entry if name in entry}

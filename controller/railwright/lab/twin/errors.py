@@ -1,11 +1,11 @@
-"""How a Set fails."""
+"""The ways in which a Set fails."""
 
 from enum import StrEnum
 from typing import Self
 
 
 class Cause(StrEnum):
-    """Why a Set failed. Where the updater decided, the value is the class of its exception."""
+    """Why a Set failed. If the GCU rejected it, the value names the GCU's exception class."""
 
     BAD_REQUEST = "BadRequest"
     INAPPLICABLE = "JsonPatchPathNotFound"
@@ -21,8 +21,8 @@ class Cause(StrEnum):
 class SetError(Exception):
     """A failed Set. Nothing, some or all of it may have been written.
 
-    A gNMI client learns only `code` and `message`. The `cause` and `reason` are what someone
-    reading the switch's log would find out, and exist to help whoever debugs a test.
+    A gNMI client receives only `code` and `message`. `cause` and `reason` are what the switch's log
+    would show, and help in debugging a test.
     """
 
     def __init__(self, cause: Cause, message: str, reason: str = "") -> None:
@@ -34,5 +34,5 @@ class SetError(Exception):
 
     @classmethod
     def from_updater(cls, cause: Cause, reason: str) -> Self:
-        """Only the first line of the updater's report reaches the client, without the reason."""
+        """Builds a GCU failure. The client gets only the report's first line, not the reason."""
         return cls(cause, "Error: Failed to apply patch on the following scopes:", reason)

@@ -1,4 +1,4 @@
-"""What FRR shows of a switch's BGP sessions."""
+"""FRR's summaries of a switch's BGP sessions."""
 
 from typing import Any
 
@@ -6,12 +6,12 @@ from railwright.lab.twin.switch import TwinSwitch
 
 
 def bgp_summary(switch: TwinSwitch) -> dict[str, Any]:
-    """`show bgp summary json`, with only a few of its fields. A family with no peer is left out."""
+    """Returns a few fields of `show bgp summary json`. A family with no peer is left out."""
     return bgp_summaries(switch).get("default", {})
 
 
 def bgp_summaries(switch: TwinSwitch) -> dict[str, dict[str, Any]]:
-    """`show bgp vrf all summary json`."""
+    """Returns `show bgp vrf all summary json`."""
     sessions = switch.sessions()
     summaries: dict[str, dict[str, Any]] = {}
     for key in switch.config.get("BGP_NEIGHBOR", ()):

@@ -1,7 +1,8 @@
-"""The kernel's side of a routed port: the addresses that it has, and the neighbours it has heard.
+"""Simulates intfmgrd and the kernel: each routed port's addresses and its ARP/ND entries.
 
-Linux keeps a neighbour when the address that it was heard on goes, and the updater flushes only a
-VLAN's. SONiC's kernel collects none while it has under 1,024, so here none ever ages out.
+Linux keeps a neighbour after the address on which it was learnt is removed, and the GCU flushes
+neighbours only on VLANs. SONiC's kernel collects none while it has under 1,024, so here none ever
+ages out.
 """
 
 from collections.abc import Collection
@@ -20,13 +21,13 @@ _TABLES = (
 
 
 class InterfaceManager:
-    """Follows CONFIG_DB one address at a time, and may be any number of addresses behind."""
+    """Applies CONFIG_DB's changes one address at a time, so it can lag behind."""
 
     def __init__(self, shuffle: Random | None) -> None:
         self._shuffle = shuffle
         self.addresses: dict[str, Entry] = {}
         self.neighbours: set[tuple[str, str]] = set()
-        # Addresses to look at. True where one was deleted meanwhile, even if it is back.
+        # Addresses to process. True if one was deleted meanwhile, even if it has been re-added.
         self.queue: dict[str, bool] = {}
 
     def notice(self, changes: Changes) -> None:
@@ -52,7 +53,7 @@ class InterfaceManager:
         while self.step(config):
             pass
 
-    def hear(self, port: str, ip: str) -> bool:
+    def learn(self, port: str, ip: str) -> bool:
         if is_answered := any(is_within(ip, subnet) for subnet in self._subnets(port)):
             self.neighbours.add((port, ip))
         return is_answered
@@ -61,12 +62,12 @@ class InterfaceManager:
         self.neighbours = {(port, ip) for port, ip in self.neighbours if port in ports}
 
     def state_table(self) -> dict[str, Entry]:
-        """STATE_DB's INTERFACE_TABLE."""
+        """Builds STATE_DB's INTERFACE_TABLE."""
         ports: dict[str, Entry] = {key.partition("|")[0]: {"vrf": ""} for key in self.addresses}
         return ports | {key: {"state": "ok"} for key in self.addresses}
 
     def neighbour_table(self) -> dict[str, Entry]:
-        """APPL_DB's NEIGH_TABLE."""
+        """Builds APPL_DB's NEIGH_TABLE."""
         return {
             f"{port}:{ip}": {"neigh": "02:00:00:00:00:01", "family": f"IPv{6 if ':' in ip else 4}"}
             for port, ip in sorted(self.neighbours)
@@ -78,6 +79,6 @@ class InterfaceManager:
     def _remove(self, key: str) -> None:
         self.addresses.pop(key, None)
         port = key.partition("|")[0]
-        # Only with a port's last IPv4 address does the kernel forget its ARP entries.
+        # The kernel flushes a port's ARP entries only when its last IPv4 address is removed.
         if ":" not in key and all(":" in subnet for subnet in self._subnets(port)):
             self.neighbours = {(p, ip) for p, ip in self.neighbours if p != port or ":" in ip}

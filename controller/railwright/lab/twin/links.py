@@ -1,9 +1,9 @@
-"""Which ports and BGP sessions are up, given the configuration and what is broken."""
+"""Works out which ports and BGP sessions are up, from the configuration and injected faults."""
 
 from collections import defaultdict
 from collections.abc import Collection
 from functools import lru_cache
-from ipaddress import ip_network
+from ipaddress import ip_interface, ip_network
 
 from railwright.lab.twin.config import Config, Entry, is_up, metadata, text
 
@@ -19,8 +19,15 @@ def live_ports(config: Config, dead_links: Collection[str]) -> set[str]:
     return {name for name, port in ports.items() if is_up(port) and name not in dead_links}
 
 
+def host_address(gateway: str) -> str | None:
+    """Returns a host's address on a link, in CIDR form: the first that is not the switch's."""
+    switch = ip_interface(gateway)
+    own = next((ip for ip in switch.network.hosts() if ip != switch.ip), None)
+    return f"{own}/{switch.network.prefixlen}" if own else None
+
+
 def port_table(config: Config, live: Collection[str]) -> dict[str, Entry]:
-    """APPL_DB's PORT_TABLE, where two keys are not ports."""
+    """Builds APPL_DB's PORT_TABLE, including its two keys that are not ports."""
     ports: dict[str, Entry] = {
         name: {
             **{field: value for field, value in port.items() if isinstance(value, str)},
@@ -34,14 +41,16 @@ def port_table(config: Config, live: Collection[str]) -> dict[str, Entry]:
 def neighbour_table(
     config: Config, live: Collection[str], dead_sessions: Collection[str]
 ) -> dict[str, Entry]:
-    """Each session's state. A peer is named as FRR names it: with no VRF, in lower case."""
+    """Returns each BGP session's state, keyed as in FRR: with no VRF, and IPv6 in lower case."""
     down = interfaces_down(config, live)
-    dark = _subnets_of(config, down)
+    down_subnets = _subnets_of(config, down)
     states: dict[str, Entry] = {}
     for key, neighbour in config.get("BGP_NEIGHBOR", {}).items():
         peer = key.rpartition("|")[2]
         peer = peer.lower() if ":" in peer else peer
-        cut_off = peer in down or any(_subnet(peer, length) in dark[length] for length in dark)
+        cut_off = peer in down or any(
+            _subnet(peer, length) in down_subnets[length] for length in down_subnets
+        )
         if text(neighbour, "admin_status") in ("down", "false"):
             state = "Idle (Admin)"
         else:
@@ -51,7 +60,7 @@ def neighbour_table(
 
 
 def interfaces_down(config: Config, live: Collection[str]) -> set[str]:
-    """A port channel or a VLAN is up while any member is."""
+    """Returns the interfaces that are down. A port channel or VLAN is up while any member is."""
     up = set(live)
     for table in ("PORTCHANNEL", "VLAN"):
         for key in config.get(f"{table}_MEMBER", ()):
@@ -62,7 +71,7 @@ def interfaces_down(config: Config, live: Collection[str]) -> set[str]:
 
 
 def _subnets_of(config: Config, interfaces: Collection[str]) -> dict[str, set[str]]:
-    """By prefix length."""
+    """Returns the interfaces' subnets, grouped by prefix length."""
     subnets = defaultdict(set)
     for key in (key for table in ADDRESSED for key in config.get(table, ())):
         name, _, prefix = key.partition("|")

@@ -1,4 +1,4 @@
-"""The updater's rule that a port's queues, buffers and QoS map change only while it is down."""
+"""The GCU's rule that a port's queues, buffers and QoS map change only while it is down."""
 
 from collections.abc import Iterator
 
@@ -19,13 +19,13 @@ PORT_BOUND = frozenset(
 
 
 def disturbed(config: Config, changes: Changes) -> list[str]:
-    """The ports that are up, and whose entries would change."""
+    """Returns the ports that are up and whose port-bound entries would change."""
     ports = (key.partition("|")[0] for table, key in changes if table in PORT_BOUND)
     return [port for port in ports if is_up(lookup(config, "PORT", port))]
 
 
 def raised_early(backlog: Backlog, changes: Changes) -> set[str]:
-    """The ports that would come up before their entries are in place."""
+    """Returns the ports that would come up before their port-bound entries are in place."""
     raised = {
         key
         for (table, key), entry in changes.items()
@@ -35,7 +35,7 @@ def raised_early(backlog: Backlog, changes: Changes) -> set[str]:
 
 
 def hints(backlog: Backlog, operation: Operation, changes: Changes) -> Iterator[Operation]:
-    """What to try for an operation that breaks the rule: take the port down, or keep it so."""
+    """Yields alternatives to an operation that breaks the rule: take or keep the port down."""
     for port in disturbed(backlog.config, dict.fromkeys(sorted(changes))):
         yield Operation("replace", ("PORT", port, "admin_status"), "down")
     if ports := raised_early(backlog, changes):

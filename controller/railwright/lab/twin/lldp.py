@@ -1,4 +1,4 @@
-"""APPL_DB's LLDP_ENTRY_TABLE: what the far end of each cable says of itself."""
+"""Builds entries of APPL_DB's LLDP_ENTRY_TABLE for each kind of neighbour."""
 
 from hashlib import sha256
 
@@ -8,17 +8,17 @@ _MAC_PORT, _LOCAL_PORT, _MAC_CHASSIS = "3", "7", "4"
 
 
 def from_host(name: str, nic: str) -> Entry:
-    """As lldpd sends it by default: the port id is a MAC address, and the NIC its description."""
+    """A host with lldpd's defaults: the port id is a MAC address, and the description the NIC."""
     return _entry(name, _MAC_PORT, _mac(name, nic), nic, "Linux")
 
 
 def from_firmware(serial: str) -> Entry:
-    """A NIC's own agent, which knows neither the host's name nor the interface's."""
+    """A NIC's firmware agent, which knows neither the host's name nor the interface's."""
     return _entry("", _MAC_PORT, _mac(serial), "", "")
 
 
 def from_switch(config: Config, port: str) -> Entry:
-    """As SONiC sends it: the port id is the alias."""
+    """A SONiC switch: the port id is the port's alias."""
     entry = lookup(config, "PORT", port)
     alias, description = text(entry, "alias") or port, text(entry, "description") or port
     hostname = metadata(config, "hostname") or "sonic"

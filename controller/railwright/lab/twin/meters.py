@@ -1,7 +1,7 @@
 """The ASIC's port, queue and priority group counters, and syncd's polling of them.
 
-The ASIC counts all the time. COUNTERS_DB has what each group's last poll found, and only for the
-groups that FLEX_COUNTER_TABLE has enabled since the boot.
+The ASIC counts all the time. COUNTERS_DB holds the result of each counter group's last poll, and
+only for the groups that FLEX_COUNTER_TABLE has enabled since boot.
 """
 
 from collections import defaultdict
@@ -48,17 +48,17 @@ _RULE_SECONDS = 10
 _READ = {"FLEX_COUNTER_TABLE", "PFC_WD", "PORT", "PORT_QOS_MAP"}
 
 Readings = dict[tuple[str, str], float]
-"""By an object's name, such as Ethernet0 or Ethernet0:3, and a statistic without its prefix."""
+"""Values by object name, such as Ethernet0 or Ethernet0:3, and statistic (without its prefix)."""
 
 
 @dataclass
 class Rates:
-    """What the traffic does to one switch each second. For a watermark, how deep it stands."""
+    """How much each of a switch's counters rises per second. A watermark's value is a depth."""
 
     groups: dict[str, Readings] = field(
         default_factory=lambda: defaultdict(lambda: defaultdict(float))
     )
-    """By the key in FLEX_COUNTER_TABLE."""
+    """Keyed by FLEX_COUNTER_TABLE's keys."""
     rule_hits: dict[str, float] = field(default_factory=lambda: defaultdict(float))
 
 
@@ -93,7 +93,7 @@ class Meters:
             if (last := end // period * period) > start and is_polled(config, group):
                 is_peak = poll.table == _WATERMARKS
                 if is_peak and last - period >= start:
-                    self._counted[group].clear()  # By a poll before the last.
+                    self._counted[group].clear()  # An earlier poll in this interval cleared it.
                 self._add(group, rate, last - start)
                 self._polled[group], since = dict(self._counted[group]), last
                 if is_peak:
@@ -110,7 +110,7 @@ class Meters:
                 counter.unpolled -= polled
 
     def tables(self, config: Config) -> Config:
-        """Its part of COUNTERS_DB."""
+        """Returns the COUNTERS_DB tables for these counters."""
         if self._tables is None:
             self._tables = self._build(tuple(config.get("PORT", ())))
         return self._tables
@@ -158,14 +158,14 @@ def _ids(ports: tuple[str, ...], objects: str) -> Entry:
 
 @lru_cache(maxsize=64)
 def _idle_tables(ports: tuple[str, ...], groups: frozenset[str]) -> Config:
-    """Switches of one kind share these, and their objects share one hash of zeros."""
+    """Builds all-zero tables. To save memory, like switches share them and objects share a hash."""
     zeros: dict[tuple[str, str], Entry] = defaultdict(dict)
     for poll in (poll for group, poll in _POLLS.items() if group in groups):
         zeros[poll.table, poll.objects] |= {poll.prefix + stat: "0" for stat in poll.stats}
     tables: Config = {"COUNTERS": {}, _WATERMARKS: {}}
     for (table, objects), entry in zeros.items():
         tables[table] |= dict.fromkeys(map(str, _ids(ports, objects).values()), entry)
-    # Queues and groups get their names only when one of their polls is first enabled.
+    # Queues and groups get name maps only once one of their polls is enabled.
     for objects in {_PORTS, *(objects for _, objects in zeros)} if ports else ():
         tables[f"COUNTERS_{objects}_NAME_MAP"] = {"": _ids(ports, objects)}
     return tables

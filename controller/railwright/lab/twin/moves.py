@@ -1,4 +1,4 @@
-"""The moves that lead straight towards the target, in the order that the updater tries them."""
+"""Generates the moves that lead straight to the target, in the order that the GCU tries them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -14,7 +14,7 @@ _KINDS = ("remove", "replace", "add")
 
 
 def effect(config: Config, move: Move) -> Changes:
-    """Unlike a patch, a move creates the parents that it lacks."""
+    """Returns the changes that a move makes. Unlike a patch, a move creates missing parents."""
     changes: Changes = {}
     for operation in move:
         op, path, value = operation
@@ -32,7 +32,7 @@ def effect(config: Config, move: Move) -> Changes:
 
 
 def whole_moves(backlog: Backlog, *, batched: bool) -> Iterator[Move]:
-    """Those that come before any of a single field. Removals come before additions."""
+    """Yields the moves that are tried before single-field ones. Removals precede additions."""
     config, rank = backlog.config, int(batched)
     if batched:
         yield from _whole_lists(backlog)
@@ -46,7 +46,7 @@ def whole_moves(backlog: Backlog, *, batched: bool) -> Iterator[Move]:
 
 
 def field_moves(backlog: Backlog) -> Iterator[Operation]:
-    """One field, or one member of a list, even of an entry that is to be added or removed."""
+    """Yields moves of one field or list member, even in an entry to be added or removed."""
     for slot in backlog.table_by_table():
         old, new = lookup(backlog.config, *slot), lookup(backlog.target, *slot)
         if not old and not new:
@@ -86,7 +86,7 @@ def _whole_lists(backlog: Backlog) -> Iterator[Move]:
 
 
 def _sibling_keys(backlog: Backlog) -> Iterator[Move]:
-    """Only the last run of removals takes its table with it, and no run creates a table."""
+    """Yields moves of runs of keys. Only the last can remove its table, and none creates one."""
     runs = _runs(backlog.removals(1))
     for run in runs:
         table = run[0][0]
@@ -97,12 +97,12 @@ def _sibling_keys(backlog: Backlog) -> Iterator[Move]:
 
 
 def _runs(slots: Iterable[Slot]) -> list[list[Slot]]:
-    """Keys of one table that have as many parts as each other."""
+    """Groups consecutive keys that have the same table and number of parts."""
     return [[*run] for _, run in groupby(slots, key=lambda slot: (slot[0], slot[1].count("|")))]
 
 
 def _like_edits(backlog: Backlog) -> Iterator[Move]:
-    """Edits of one kind, to neighbouring keys that differ only in their last part, then to one."""
+    """Groups like edits: across adjacent keys that differ in their last part, then by key."""
     edits = {kind: [*_scalar_edits(backlog, kind)] for kind in _KINDS}
     groups = [
         [*group]
@@ -122,7 +122,7 @@ def _like_edits(backlog: Backlog) -> Iterator[Move]:
 
 
 def _scalar_edits(backlog: Backlog, kind: str) -> Iterator[Operation]:
-    """An entry that has a list is passed over."""
+    """Yields field edits of one kind, skipping any entry that has a list."""
     for table, key in backlog.edits(1 if kind == "remove" else -1):
         old, new = backlog.config[table][key], backlog.target[table][key]
         if not any(isinstance(value, list) for value in (*old.values(), *new.values())):

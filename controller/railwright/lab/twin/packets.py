@@ -1,4 +1,4 @@
-"""Which ACL rules a packet hits. It is known by its port, its destination and any other fields."""
+"""Finds the ACL rules that a packet hits, from its ingress port, destination and header."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -16,7 +16,7 @@ _IP_TYPES = {4: ("ANY", "IP", "IPV4ANY"), 6: ("ANY", "IP", "IPV6ANY")}
 def rules_hit(
     programmed: Config, port: str, destination_ip: str, header: Header | None = None
 ) -> Iterator[str]:
-    """The winning rule of each ingress table on the port. Between equals, a drop wins."""
+    """Yields the winning rule of each ingress table on the port. A deny rule wins a tie."""
     members = (key.partition("|") for key in programmed.get("PORTCHANNEL_MEMBER", ()))
     bind_points = {port, *(channel for channel, _, member in members if member == port)}
     for name, table in programmed.get("ACL_TABLE", {}).items():
@@ -43,7 +43,7 @@ def is_within(ip: str, prefix: str) -> bool:
 
 
 def _sources(config: Config, port: str, header: Header) -> list[str]:
-    """An honest host has an address in each of its port's subnets, and picks one that serves."""
+    """Returns the header's source, or else an address in each of the port's subnets."""
     if source := header.get("SRC_IP") or header.get("SRC_IPV6"):
         return [str(source)]
     keys = (key for key in config.get("INTERFACE", ()) if key.startswith(f"{port}|"))
@@ -51,7 +51,7 @@ def _sources(config: Config, port: str, header: Header) -> list[str]:
 
 
 def _matches(config: Config, rule: Entry, port: str, destination_ip: str, header: Header) -> bool:
-    def holds(field: str) -> bool:
+    def is_match(field: str) -> bool:
         if field == "IN_PORTS":
             return port in items(rule[field])
         if field == "IP_TYPE":
@@ -65,4 +65,4 @@ def _matches(config: Config, rule: Entry, port: str, destination_ip: str, header
             return (int(header[field]) ^ int(value, 0)) & int(mask or "-1", 0) == 0
         return field == "PRIORITY" or field.endswith("_ACTION")
 
-    return all(map(holds, rule))
+    return all(map(is_match, rule))

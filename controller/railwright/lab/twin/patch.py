@@ -1,4 +1,4 @@
-"""The add, remove and replace operations of RFC 6902, applied without editing the document."""
+"""The add, remove and replace operations of RFC 6902, on immutable documents."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Self
@@ -18,7 +18,7 @@ class Operation(NamedTuple):
     @classmethod
     def from_json(cls, operation: Mapping[str, Any]) -> Self:
         if operation["op"] not in ("add", "remove", "replace"):
-            raise ValueError(f"the twin applies add, remove and replace, not {operation['op']}")
+            raise ValueError(f"only add, remove and replace are simulated, not {operation['op']}")
         path = unescape(operation["path"].split("/")[1:])
         return cls(operation["op"], path, operation.get("value"))
 
@@ -27,7 +27,7 @@ class Operation(NamedTuple):
         return {"op": self.op, "path": pointer(self.path), **value}
 
     def apply(self, document: Any) -> Any:
-        """A new document that shares everything off the path with the old one."""
+        """Returns a new document that shares everything off the path with the old one."""
         return self._apply_below(document, self.path) if self.path else self.value
 
     def _apply_below(self, node: Any, path: Path) -> Any:
@@ -59,7 +59,7 @@ def _position(node: Any, name: str, inserting: bool) -> str | int | None:
 
 
 def resolve(document: Any, path: Path) -> Any:
-    """The node at the path, or None."""
+    """Returns the node at the path, or None."""
     for name in path:
         position = _position(document, name, inserting=False)
         if position is None:

@@ -27,21 +27,21 @@ class Authority:
         self._lifetime = timedelta(days=days)
         self._name = _name(common_name)
         self._key = ec.generate_private_key(ec.SECP256R1())
-        self.certificate = self._sign(self._draft(self._name, self._key, is_authority=True))
+        self.certificate = self._sign(self._builder(self._name, self._key, is_authority=True))
 
     def issue(self, common_name: str, *, hosts: Iterable[str] = ("127.0.0.1",)) -> Identity:
-        """An identity that can act as a client, or as a server at any of the hosts."""
+        """Issues an identity for use as a client, or as a server at any of `hosts`."""
         key = ec.generate_private_key(ec.SECP256R1())
         usages = [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]
-        draft = self._draft(_name(common_name), key, is_authority=False)
-        draft = draft.add_extension(x509.ExtendedKeyUsage(usages), critical=False)
+        builder = self._builder(_name(common_name), key, is_authority=False)
+        builder = builder.add_extension(x509.ExtendedKeyUsage(usages), critical=False)
         if names := [_host(host) for host in hosts]:
-            draft = draft.add_extension(x509.SubjectAlternativeName(names), critical=False)
+            builder = builder.add_extension(x509.SubjectAlternativeName(names), critical=False)
         # kube-apiserver reads an elliptic-curve key in no other form.
         pem = key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption())
-        return Identity(self._sign(draft), pem)
+        return Identity(self._sign(builder), pem)
 
-    def _draft(
+    def _builder(
         self, subject: x509.Name, key: ec.EllipticCurvePrivateKey, *, is_authority: bool
     ) -> x509.CertificateBuilder:
         now = datetime.now(UTC)
@@ -56,8 +56,8 @@ class Authority:
             .add_extension(x509.BasicConstraints(is_authority, None), critical=True)
         )
 
-    def _sign(self, draft: x509.CertificateBuilder) -> bytes:
-        return draft.sign(self._key, hashes.SHA256()).public_bytes(Encoding.PEM)
+    def _sign(self, builder: x509.CertificateBuilder) -> bytes:
+        return builder.sign(self._key, hashes.SHA256()).public_bytes(Encoding.PEM)
 
 
 def _name(common_name: str) -> x509.Name:

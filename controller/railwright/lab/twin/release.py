@@ -1,4 +1,4 @@
-"""What differs between the SONiC releases that the twin stands in for."""
+"""The differences between the simulated SONiC releases."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ class Release:
 
     def __post_init__(self) -> None:
         if self.version not in VERSIONS:
-            raise ValueError(f"no twin for SONiC {self.version}: choose {', '.join(VERSIONS)}")
+            raise ValueError(f"cannot simulate SONiC {self.version}: choose {', '.join(VERSIONS)}")
 
     @property
     def creates_missing_tables(self) -> bool:
@@ -23,7 +23,7 @@ class Release:
 
     @property
     def batches_moves(self) -> bool:
-        """The updater writes related keys and fields in one move."""
+        """The GCU writes related keys and fields in one move."""
         return self.version >= "202605"
 
     @property
@@ -33,7 +33,7 @@ class Release:
 
     @property
     def loads_shared_lists(self) -> bool:
-        """Validation knows the lists of a YANG grouping, such as a neighbour's route maps."""
+        """Validation recognises lists in a YANG grouping, such as a neighbour's route maps."""
         return self.version >= "202511"
 
     @property
@@ -57,7 +57,7 @@ class Release:
 
     @property
     def polls_past_absences(self) -> bool:
-        """A POLL leaves out a path that has nothing, where it used to fall silent."""
+        """A POLL skips a path that has no value. Earlier releases stop answering."""
         return self.version >= "202605"
 
     @property

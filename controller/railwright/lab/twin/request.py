@@ -1,8 +1,8 @@
-"""How SONiC's gNMI server turns a Set into a patch for the updater.
+"""How SONiC's gNMI server turns a Set into a patch for the GCU.
 
-The server tries each operation on a shadow of its checkpoint. The shadow is more forgiving than
-the patch will be: it creates missing parents and prunes what it empties. Most surprises of a Set
-come from that difference.
+The server tries each operation on a shadow copy of its checkpoint. The shadow is more lenient than
+the patch will be: it creates missing parents and prunes empty ones. Most of a Set's surprising
+behaviour comes from that difference.
 """
 
 import json
@@ -26,7 +26,7 @@ class SetOps:
     updates: Sequence[tuple[Path, Any]] = ()
 
     def operations(self) -> list[Operation]:
-        """In the order that the server takes them, with values as they survive the wire."""
+        """Returns the operations in the server's order, with values round-tripped through JSON."""
         return [
             *(Operation("remove", unescape(path)) for path in self.deletes),
             *(Operation("replace", unescape(path), _sent(value)) for path, value in self.replaces),
@@ -39,7 +39,7 @@ def _sent(value: Any) -> Any:
 
 
 def stages_for_reboot(operations: Sequence[Operation]) -> bool:
-    """A root delete with a root update only leaves a file behind, which nothing ever loads."""
+    """Whether this is a root delete and update, which only writes a file that nothing loads."""
     return [(op, path) for op, path, _ in operations] == [("remove", ()), ("add", ())]
 
 
@@ -77,7 +77,7 @@ def _try_on_shadow(operation: Operation, shadow: Any) -> Any:
 
 
 def _describe_absence(shadow: Any, table: str) -> str:
-    """The server prints what it searched into the error, so these can be very long."""
+    """Builds SONiC's error, which prints all that was searched and so can be very long."""
     if table in shadow:
         return f"Invalid entry {_as_go_prints(shadow[table])}"
     return f"Invalid database {table} -> {_as_go_prints(shadow)}"

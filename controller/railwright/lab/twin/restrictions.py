@@ -1,6 +1,6 @@
-"""The transitions that the updater forbids, however valid their result.
+"""The changes that the GCU forbids even if their result is valid.
 
-It judges a diff that it computes afresh, never the operations it was sent.
+The GCU checks a diff that it computes itself, not the operations that it was sent.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -20,17 +20,17 @@ _IRREMOVABLE = (
 
 
 @dataclass(frozen=True)
-class _Permit:
+class _Allowed:
     fields: Sequence[str]
     operations: Sequence[str] = ("replace",)
     on_asic: Callable[[str], bool] = lambda _: True
 
 
 @dataclass(frozen=True)
-class _Gate:
-    """All that may be done to one table."""
+class _Restriction:
+    """The only operations that are allowed on one table."""
 
-    permits: Sequence[_Permit]
+    allowed: Sequence[_Allowed]
     field_name: Callable[[Path], Path]
     whole_entries: bool = False
 
@@ -39,15 +39,15 @@ class _Gate:
             return operation.op != "move"
         return asic is not None and all(
             any(
-                field in permit.fields and operation.op in permit.operations
-                for permit in self.permits
-                if permit.on_asic(asic)
+                field in each.fields and operation.op in each.operations
+                for each in self.allowed
+                if each.on_asic(asic)
             )
             for field in self._fields(operation)
         )
 
     def _fields(self, operation: Operation) -> list[str]:
-        # The path is lowered and the names inside a value are not. So POLL_INTERVAL may be
+        # The GCU lower-cases the path but not the names inside a value. So POLL_INTERVAL may be
         # edited, but PFC_WD|GLOBAL cannot be added with it.
         path = [element.lower() for element in self.field_name(operation.path[1:])]
         if isinstance(operation.value, dict):
@@ -56,7 +56,7 @@ class _Gate:
 
 
 def _without_ports(path: Path) -> Path:
-    """Anything with a digit is taken for a port's name and dropped, and nothing else is."""
+    """Removes port names from a path. To the GCU, that is any element with a digit."""
     return tuple(element for element in path if not any(map(str.isdigit, element)))
 
 
@@ -74,21 +74,21 @@ def _trims(asic: str) -> bool:
 
 _ANY = ("add", "remove", "replace")
 _WATCHDOG = ("", "action", "detection_time", "restoration_time", "global/poll_interval")
-_PROFILE = (_Permit(["dynamic_th"]), _Permit(["xoff"], on_asic=_resizes_buffers))
+_PROFILE = (_Allowed(["dynamic_th"]), _Allowed(["xoff"], on_asic=_resizes_buffers))
 _POOL_SIZES = ("ingress_lossless_pool/size", "ingress_lossless_pool/xoff", "egress_lossy_pool/size")
 _GREEN = ("green_min_threshold", "green_max_threshold", "green_drop_probability")
 
-_GATES_202505 = {
-    "PFC_WD": _Gate([_Permit(_WATCHDOG, _ANY)], _without_ports),
-    "BUFFER_POOL": _Gate([_Permit(_POOL_SIZES, on_asic=_resizes_buffers)], _without_ports),
-    "BUFFER_PROFILE": _Gate(_PROFILE, _without_ports),
-    "WRED_PROFILE": _Gate([_Permit(_GREEN)], _last),
+_RESTRICTIONS_202505 = {
+    "PFC_WD": _Restriction([_Allowed(_WATCHDOG, _ANY)], _without_ports),
+    "BUFFER_POOL": _Restriction([_Allowed(_POOL_SIZES, on_asic=_resizes_buffers)], _without_ports),
+    "BUFFER_PROFILE": _Restriction(_PROFILE, _without_ports),
+    "WRED_PROFILE": _Restriction([_Allowed(_GREEN)], _last),
 }
-_GATES_SINCE_202511 = {
-    "PFC_WD": _Gate([_Permit([*_WATCHDOG, "pfc_stat_history"], _ANY)], _without_ports),
-    "BUFFER_POOL": _Gate([], _without_ports),
-    "BUFFER_PROFILE": _Gate(
-        [*_PROFILE, _Permit(["packet_discard_action"], ("add", "replace"), _trims)],
+_RESTRICTIONS_SINCE_202511 = {
+    "PFC_WD": _Restriction([_Allowed([*_WATCHDOG, "pfc_stat_history"], _ANY)], _without_ports),
+    "BUFFER_POOL": _Restriction([], _without_ports),
+    "BUFFER_PROFILE": _Restriction(
+        [*_PROFILE, _Allowed(["packet_discard_action"], ("add", "replace"), _trims)],
         _last,
         whole_entries=True,
     ),
@@ -96,19 +96,21 @@ _GATES_SINCE_202511 = {
 
 
 def violations(release: Release, old: Config, new: Config) -> Iterator[str]:
-    """Each reason why the updater would refuse to go from one configuration to the other."""
+    """Yields each reason why the GCU would refuse to go from `old` to `new`."""
     operations = list(_operations(old, new, ()))
     removed = [value for op, _, value in operations if op == "remove"]
-    gates = _GATES_202505 if release.version == "202505" else _GATES_SINCE_202511
+    restrictions = (
+        _RESTRICTIONS_202505 if release.version == "202505" else _RESTRICTIONS_SINCE_202511
+    )
     for op, path, value in operations:
         if op == "remove" and path in _IRREMOVABLE:
             yield f"{pointer(path)} may not be removed"
-        if gate := gates.get(path[0]):
+        if restriction := restrictions.get(path[0]):
             # The diff reports a value that vanishes here and appears there as a move.
             op = "move" if op == "add" and value in removed else op
             hwsku = metadata(old, "hwsku")
             judged = Operation(op, path, None if op in ("move", "remove") else value)
-            if not gate.allows(judged, recognise(hwsku, release)):
+            if not restriction.allows(judged, recognise(hwsku, release)):
                 yield f"{release.version} on {hwsku!r} may not {op} {pointer(path)}"
     yield from _rules_of_retyped_tables(old, new)
 

@@ -1,6 +1,6 @@
-"""The routes that a switch's BGP sessions bring, as fpmsyncd writes them to APPL_DB.
+"""The routes that a switch learns over BGP, as fpmsyncd writes them to APPL_DB.
 
-A peer that is another twin advertises its own subnets, and passes on no one else's. Any other peer
+A peer that is another simulated switch advertises its own subnets and no others. Any other peer
 advertises a default route. Route maps are not applied.
 """
 
@@ -25,7 +25,7 @@ class _Address(NamedTuple):
     version: int
     ip: str
     subnet: str
-    """As a route's key, in which a single address has no length."""
+    """The subnet as a route's key, in which a host route has no prefix length."""
 
 
 class _Hop(NamedTuple):
@@ -35,11 +35,11 @@ class _Hop(NamedTuple):
 
 
 class Neighbourhood:
-    """Twins that find each other by their addresses."""
+    """Finds the simulated switches that have an IP address."""
 
     def __init__(self, switches: Iterable["TwinSwitch"]) -> None:
         self.changed = set(switches)
-        """Those whose addresses are not yet, or no longer, in the index."""
+        """The switches whose addresses must be indexed again."""
         self._owners: dict[str, set[TwinSwitch]] = defaultdict(set)
         self._owned: dict[TwinSwitch, list[str]] = {}
         for switch in self.changed:
@@ -57,14 +57,14 @@ class Neighbourhood:
 
 
 class Routes:
-    """They are worked out when asked for, since a large fabric has millions."""
+    """One switch's routes, computed on demand because a large fabric has millions."""
 
     def __init__(self, switch: "TwinSwitch") -> None:
         self.advertised: dict[str, Collection[str]] = {}
-        """By peer: the routes' keys, in place of what it would advertise."""
+        """Overrides the route keys that a peer advertises."""
         self.neighbourhood: Neighbourhood | None = None
         self.groups: dict[str, Entry] = {}
-        """NEXTHOP_GROUP_TABLE, as far as the routes that have been read refer to it."""
+        """The NEXTHOP_GROUP_TABLE entries of the routes that have been read so far."""
         self._switch = switch
         self._own: tuple[object, dict[int, set[str]]] = None, {}
         self._peers: tuple[object, list[tuple[str, _Address | None, str]]] = None, []
@@ -74,7 +74,7 @@ class Routes:
             self.neighbourhood.changed.add(self._switch)
 
     def table(self, keys: Collection[str] | None = None) -> dict[str, Entry]:
-        """ROUTE_TABLE, or those of the keys that it has."""
+        """Builds ROUTE_TABLE, or only its entries for `keys`."""
         found = defaultdict(list)
         for hop in self._hops():
             for key in hop.prefixes if keys is None else (k for k in keys if k in hop.prefixes):
@@ -87,14 +87,14 @@ class Routes:
         return routes
 
     def usage(self) -> Entry:
-        """CRM's counts. A route with several next hops may count more than once."""
+        """Returns CRM's route counts. A route with several next hops may count more than once."""
         used = dict.fromkeys(_DEFAULTS, 0)
         for hop in self._hops():
             used[6 if ":" in hop.address else 4] += len(hop.prefixes)
         return {f"crm_stats_ipv{version}_route_used": str(n) for version, n in used.items()}
 
     def originated(self, version: int) -> Collection[str]:
-        """bgpcfgd advertises the loopback alone, and an IPv6 one as a /64."""
+        """Returns the prefixes to advertise. bgpcfgd sends only the loopback (IPv6 as a /64)."""
         switch, config = self._switch, self._switch.config
         if self._own[0] != (state := (config, {*switch.dead_links})):
             own: dict[int, set[str]] = {4: set(), 6: set()}
@@ -122,7 +122,7 @@ class Routes:
                 yield _Hop(hop, interface, [_DEFAULTS[version]])
 
     def _established(self) -> list[tuple[str, _Address | None, str]]:
-        """Each peer, its address unless it is unnumbered, and the interface that leads to it."""
+        """Returns each established peer, its address unless it is unnumbered, and its interface."""
         switch, config = self._switch, self._switch.config
         if self._peers[0] != (state := (config, {*switch.dead_links}, {*switch.dead_sessions})):
             subnets = {address.subnet: name for name, address in _addresses(config)}

@@ -1,8 +1,8 @@
 """Turns the difference between two configurations into a sequence of valid moves.
 
-Like SONiC's sorter it never sees the patch, so the order of the operations is lost. It takes the
-first move that is valid and leads somewhere new, whether or not that helps. So it makes changes
-that nobody asked for: it takes ports down, empties entries, and removes them to add them again.
+Like the GCU's sorter it never sees the patch, so the order of the operations is lost. It takes the
+first valid move that leads to an unvisited state, whether or not that helps. As a result it makes
+changes that nobody asked for: it takes ports down, empties entries, and re-creates them.
 """
 
 from collections import deque
@@ -19,7 +19,7 @@ from railwright.lab.twin.moves import Move, effect, field_moves, whole_moves
 from railwright.lab.twin.patch import Operation, Path, pointer, resolve
 from railwright.lab.twin.timing import Effort
 
-# SONiC's search has no limit, and can wander for hours. This one ends after these many steps.
+# The GCU's search has no limit and can run for hours. This one stops after this many steps.
 _STEPS, _STEPS_PER_KEY = 1000, 20
 
 
@@ -38,7 +38,7 @@ class Sorter:
         self.effort = Effort()
         self._validator = validator
         self._start = config
-        self._start_fault = validator.model_fault(config)
+        self._start_error = validator.model_error(config)
         self._backlog = Backlog(config, target)
         self._batched = batched
         self._shuffle = shuffle
@@ -54,17 +54,17 @@ class Sorter:
             if not self._advance():
                 if not self._moves:
                     break
-                self._retreat()
+                self._backtrack()
         reason = f"there is no possible sorting for {'|'.join(slots[0])}"
         raise SetError.from_updater(Cause.UNFINISHED, reason)
 
     def _advance(self) -> bool:
-        config, watched = self._backlog.config, create_only.watched(self._backlog)
-        for move in self._candidates(watched):
+        config, recreated = self._backlog.config, create_only.to_recreate(self._backlog)
+        for move in self._candidates(recreated):
             self.effort.moves += 1
             self.effort.replacements += len(move) * (move[0].op == "replace")
             changes = effect(config, move)
-            after = self._outcome(move, changes, watched)
+            after = self._outcome(move, changes, recreated)
             if after is not None and self._state ^ _digest(config, changes) not in self._visited:
                 self._take(after, changes)
                 return True
@@ -76,24 +76,24 @@ class Sorter:
         self._moves.append(changes)
         self._backlog.advance(after, changes)
 
-    def _retreat(self) -> None:
-        """Replays all moves but the last, since undoing that one would reorder the keys."""
+    def _backtrack(self) -> None:
+        """Backtracks by replaying all moves but the last, since undoing it would reorder keys."""
         config, last = self._start, self._moves.pop()
         for changes in self._moves:
             config = write(config, changes)
         self._state ^= _digest(config, last)
         self._backlog = Backlog(config, self._backlog.target)
 
-    def _candidates(self, watched: list[Slot]) -> Iterator[Move]:
+    def _candidates(self, recreated: list[Slot]) -> Iterator[Move]:
         backlog = self._backlog
         if self._shuffle and not create_only.is_pending(backlog):
             yield from self._at_random(self._shuffle)
         if self._batched:
-            yield from ([removal] for removal in create_only.clearing(backlog, self._references))
+            yield from ([removal] for removal in create_only.removals(backlog, self._references))
         yield from whole_moves(backlog, batched=self._batched and not self._shuffle)
-        mentions = (path for slot in watched for path in self._references(slot))
-        clearing = () if self._batched else (Operation("remove", path) for path in mentions)
-        yield from self._with_detours(chain(clearing, field_moves(backlog)))
+        references = (path for slot in recreated for path in self._references(slot))
+        clearing = () if self._batched else (Operation("remove", path) for path in references)
+        yield from self._with_extensions(chain(clearing, field_moves(backlog)))
 
     def _at_random(self, shuffle: Random) -> Iterator[Move]:
         backlog = self._backlog
@@ -105,19 +105,19 @@ class Sorter:
             if any(alone.edits()):
                 yield from ([operation] for operation in field_moves(alone))
 
-    def _with_detours(self, direct: Iterator[Operation]) -> Iterator[Move]:
-        """The operations, then the detours around each, then the detours around those."""
-        detours: deque[Operation] = deque()
+    def _with_extensions(self, direct: Iterator[Operation]) -> Iterator[Move]:
+        """Yields the direct operations, then their extensions, breadth first."""
+        extensions: deque[Operation] = deque()
         tried: dict[tuple[str, Path], list[object]] = {}
-        while operation := next(direct, None) or (detours and detours.popleft()):
+        while operation := next(direct, None) or (extensions and extensions.popleft()):
             values = tried.setdefault(operation[:2], [])
             if operation.value not in values:
                 values.append(operation.value)
                 yield [operation]
-                detours += self._detours(operation)
+                extensions += self._extensions(operation)
 
-    def _detours(self, operation: Operation) -> Iterator[Operation]:
-        """Take a port down, change the parent whole, remove instead, or remove what refers."""
+    def _extensions(self, operation: Operation) -> Iterator[Operation]:
+        """Yields the GCU's alternatives: port down, whole parent, remove, or remove references."""
         backlog, (op, path, _) = self._backlog, operation
         yield from live_ports.hints(backlog, operation, effect(backlog.config, [operation]))
         if path:
@@ -128,33 +128,33 @@ class Sorter:
         if op == "replace" and path:
             yield Operation("remove", path)
         if op == "remove":
-            yield from (Operation("remove", mention) for mention in self._references(path))
+            yield from (Operation("remove", reference) for reference in self._references(path))
 
-    def _outcome(self, move: Move, changes: Changes, watched: list[Slot]) -> Config | None:
-        """The configuration after the move, unless the updater rejects it."""
+    def _outcome(self, move: Move, changes: Changes, recreated: list[Slot]) -> Config | None:
+        """Returns the configuration after the move, or None if the GCU rejects the move."""
         backlog, config = self._backlog, self._backlog.config
-        is_repair = bool(self._start_fault) and not self._moves
+        is_repair = bool(self._start_error) and not self._moves
         if is_repair and not self._repairs(move, changes):
             return None
         if live_ports.disturbed(config, changes) or live_ports.raised_early(backlog, changes):
             return None
-        if not create_only.is_kept(backlog, changes):
+        if not create_only.is_respected(backlog, changes):
             return None
         after, path = write(config, changes), move[0].path
         reloads = not self._batched or move[0].op == "add"
         is_rejected = (
             (len(path) > 1 and path[0] not in after)  # It would leave its table empty.
-            or (not is_repair and self._validator.change_fault(config, after, changes))
-            or (len(path) < 2 and self._is_tangled(after, changes))
+            or (not is_repair and self._validator.change_error(config, after, changes))
+            or (len(path) < 2 and self._moves_with_reference(after, changes))
             or any(
-                create_only.hinders(self._validator, config, after, slot, reloads=reloads)
-                for slot in watched
+                create_only.blocks_move(self._validator, config, after, slot, reloads=reloads)
+                for slot in recreated
             )
         )
         return None if is_rejected else after
 
-    def _is_tangled(self, after: Config, changes: Changes) -> bool:
-        """An entry never comes or goes in the same move as a reference to it."""
+    def _moves_with_reference(self, after: Config, changes: Changes) -> bool:
+        """Whether the move adds or removes an entry together with a reference to it."""
         config = self._backlog.config
         return any(
             self._validator.references(config if entry is None else after, slot)
@@ -163,15 +163,15 @@ class Sorter:
         )
 
     def _repairs(self, move: Move, changes: Changes) -> bool:
-        """Only an addition can, since to judge any other move the updater loads what it has."""
-        if self._validator.fault(write(self._start, changes)):
+        """Whether a move fixes an invalid start. Only additions can: others fail to load it."""
+        if self._validator.error(write(self._start, changes)):
             return False
         if move[0].op != "add":
             self._load()
         return True
 
     def _references(self, path: Path) -> list[Path]:
-        """Only keys are referred to, so there are none to a field."""
+        """Returns the references to a table or key. Nothing refers to a field."""
         self._load()
         config = self._backlog.config
         keys = path[1:] or config[path[0]] if len(path) < 3 else ()
@@ -179,12 +179,12 @@ class Sorter:
         return sorted(found, key=pointer)
 
     def _load(self) -> None:
-        if self._start_fault and not self._moves:
-            raise SetError.from_updater(Cause.UNLOADABLE, self._start_fault)
+        if self._start_error and not self._moves:
+            raise SetError.from_updater(Cause.UNLOADABLE, self._start_error)
 
 
 def _digest(config: Config, changes: Changes) -> int:
-    """What the changes do to a digest of the configuration, whatever the order of its fields."""
+    """Returns the value to XOR into the configuration's digest. It ignores the order of fields."""
     digest = 0
     for slot, new in changes.items():
         for entry in (lookup(config, *slot), new):

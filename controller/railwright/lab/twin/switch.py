@@ -1,4 +1,4 @@
-"""One stand-in switch, without a network or a clock."""
+"""One simulated switch, with no network or real clock."""
 
 import json
 from collections import Counter, deque
@@ -36,14 +36,14 @@ class PendingSet:
     done: bool = False
     error: SetError | None = None
     moves: int = 0
-    # How many moves it takes in all, once it has been accepted and sorted.
+    # The total number of moves, known once the Set has been accepted and sorted.
     planned_moves: int | None = None
-    # How long SONiC's updater would have spent on it so far.
+    # How long the GCU would have taken so far.
     seconds: float = 0.0
-    # The gNMI server saves after a success, unless it has given up waiting for the updater.
+    # The gNMI server saves after a success, unless it has given up waiting for the GCU.
     saves: bool = False
     restart_after: int | None = None
-    # Called if a restart ends it.
+    # Called if a restart ends the Set.
     on_lost: Callable[[], object] | None = None
 
     @property
@@ -56,8 +56,8 @@ class PendingSet:
 class TwinSwitch:
     """A deterministic switch that advances only when it is stepped.
 
-    `config` and all that the methods return are snapshots which share their unchanged parts.
-    Read them freely, and change the switch only through a Set or `load`.
+    `config` and all returned values are snapshots that share their unchanged parts. Never edit
+    them: change the switch only through a Set or `load`.
     """
 
     def __init__(
@@ -88,7 +88,7 @@ class TwinSwitch:
         self.dead_sessions: set[str] = set()
         self.routes = Routes(self)
         self.lldp: dict[str, Entry] = {}
-        """What each port's neighbour sends. A port that is down hears none of it."""
+        """Each port's LLDP neighbour. APPL_DB leaves out those of ports that are down."""
         self.clock = Clock()
         self.boots = 0
         self.sets = 0
@@ -104,7 +104,7 @@ class TwinSwitch:
         self._capabilities = dict(capabilities or {})
         self._max_headroom = max_headroom
         validator = Validator(self.release, extra_tables, extra_hash_fields)
-        self._updater = Updater(self.release, validator, shuffle)
+        self._gcu = Updater(self.release, validator, shuffle)
         self._checkpoint: Config | None = None
         self._queue: deque[tuple[PendingSet, Iterator[None]]] = deque()
         self._boot()
@@ -114,15 +114,15 @@ class TwinSwitch:
         return self._checkpoint is not None
 
     def read_config(self) -> Config:
-        """What a native Get sees: the checkpoint, for as long as a Set keeps one."""
+        """Returns what a native Get sees, which is the checkpoint while a Set is running."""
         return self.config if self._checkpoint is None else self._checkpoint
 
     def read_state(self) -> Config:
-        """STATE_DB's ACL_TABLE_TABLE and ACL_RULE_TABLE."""
+        """Returns STATE_DB's ACL_TABLE_TABLE and ACL_RULE_TABLE."""
         return self._acls.state()
 
     def read_database(self, name: str) -> Config:
-        """A database other than CONFIG_DB, less its routes. A keyless hash has the key ""."""
+        """Reads a database other than CONFIG_DB, without routes. A keyless hash has the key ""."""
         tables: Config = {}
         if name == "STATE_DB":
             tables = self._state_db()
@@ -148,7 +148,7 @@ class TwinSwitch:
     def read_table(
         self, database: str, table: str, keys: Collection[str] | None = None
     ) -> dict[str, Entry]:
-        """Of any database, routes included. Given keys, it may leave out the others."""
+        """Reads one table of any database, routes included. Keys not in `keys` may be left out."""
         match database, table:
             case "CONFIG_DB", _:
                 return self.config.get(table, {})
@@ -159,20 +159,20 @@ class TwinSwitch:
         return self.read_database(database).get(table, {})
 
     def sessions(self) -> dict[str, Entry]:
-        """Each BGP session's true state, by its peer."""
+        """Returns each BGP session's actual state, by peer."""
         return links.neighbour_table(self.config, self._live_ports(), self.dead_sessions)
 
     def programmed(self) -> Config:
-        """The configuration, with the ACLs, hashing and trimming that the ASIC holds right now."""
+        """Returns the configuration, with ACLs, hashing and trimming as the ASIC has them now."""
         return self._switch_wide.programmed(self._acls.programmed(self.config))
 
     def send(
         self, port: str, destination_ip: str, packets: int = 1, header: Header | None = None
     ) -> bool:
-        """Whether the ASIC's ACLs let the packets in. It counts them on the rules that they hit.
+        """Counts packets on the rules that they hit, and returns whether the ACLs let them in.
 
-        With no header they are RoCE, and with no source they come from the port's host. A rule that
-        asks for another field that the header lacks is passed over.
+        By default the packets are RoCE, and come from the port's host. A rule that matches on any
+        other field that the header lacks is skipped.
         """
         if port not in self._live_ports():
             return False
@@ -183,30 +183,30 @@ class TwinSwitch:
         return not any(drops(programmed["ACL_RULE"][key]) for key in hit)
 
     def forwarding_state(self) -> object:
-        """Equal for as long as the switch would treat a packet the same."""
+        """Returns a value that changes whenever the switch might forward a packet differently."""
         rules = [counter.id for counter in self._acls.counters().values()]
         return self.boots, self.config, rules, {*self.dead_links}, {*self.dead_sessions}
 
     def carry(self, rates: Rates, until: float) -> None:
-        """Counts steady traffic up to that second of its clock."""
+        """Counts traffic at these rates until the switch's clock reads `until`."""
         self.meters.count(self.config, self._acls.counters(), rates, self.clock.seconds, until)
         self.clock.seconds = until
 
     def hear(self, port: str, ip: str) -> bool:
-        """A host asks for its gateway. Whether the switch answers, and so learns a neighbour."""
-        return port in self._live_ports() and self.interfaces.hear(port, ip)
+        """Simulates a host's ARP or ND request, and returns whether the switch learns it."""
+        return port in self._live_ports() and self.interfaces.learn(port, ip)
 
     def forget(self, ip: str) -> None:
-        """As `sonic-clear arp IP` does."""
+        """Removes a neighbour, as `sonic-clear arp IP` does."""
         self.interfaces.neighbours -= {n for n in self.interfaces.neighbours if n[1] == ip}
 
     def save(self) -> None:
-        """As `config save` does."""
+        """Saves the configuration, as `config save` does."""
         self.saved = self.config
 
     def halt(self) -> None:
-        """Ends its Sets where they are. Whoever waits for one loses the connection."""
-        checkpoint = self._checkpoint  # A file, which only the end of a Set deletes.
+        """Aborts all Sets where they are. Their clients lose the connection."""
+        checkpoint = self._checkpoint  # The file survives: only a finished Set deletes it.
         while self._queue:
             pending, _ = self._queue[0]
             self._finish(SetError(Cause.RESTARTED, "Socket closed", f"{self.name} restarted"))
@@ -215,7 +215,7 @@ class TwinSwitch:
         self._checkpoint = checkpoint
 
     def restart(self, *, programmed: bool = True) -> None:
-        """Boots from the saved configuration, of which the daemons may have seen nothing yet."""
+        """Boots from the saved configuration. Unless `programmed`, the daemons start behind."""
         self.halt()
         self._boot(programmed=programmed)
         self.clock.wake()
@@ -225,7 +225,7 @@ class TwinSwitch:
             self.on_move(self)
 
     def program(self) -> bool:
-        """Lets a daemon take one step towards CONFIG_DB. False if none has anything to do."""
+        """Lets a daemon apply one change from CONFIG_DB. Returns False if none is pending."""
         first, second = self._acls.step, self.interfaces.step
         if self._shuffle and self.interfaces.queue and self._shuffle.getrandbits(1):
             first, second = second, first
@@ -241,9 +241,10 @@ class TwinSwitch:
     def submit(
         self, ops: SetOps, *, fail_after: int | None = None, restart_after: int | None = None
     ) -> PendingSet:
-        """A Set arrives and queues behind older ones.
+        """Queues a Set behind older ones.
 
-        It can fail, or the switch can restart, after some of its moves or at most all.
+        It fails after `fail_after` moves, or the switch restarts after `restart_after`. If the Set
+        has fewer moves, that happens after its last.
         """
         self.sets += 1
         # All Sets share one checkpoint file: each overwrites it, and the first to end deletes it.
@@ -254,7 +255,7 @@ class TwinSwitch:
         return pending
 
     def step(self) -> bool:
-        """Validates the oldest Set, writes one of its moves or finishes it. False when idle."""
+        """Validates the oldest Set, writes its next move or finishes it. False when idle."""
         if not self._queue:
             return False
         pending, work = self._queue[0]
@@ -273,7 +274,7 @@ class TwinSwitch:
         return True
 
     def set(self, ops: SetOps) -> None:
-        """Carries out a Set, after any older ones."""
+        """Runs a Set to its end, after any older ones."""
         self._complete(self.submit(ops))
 
     def apply_patch(self, patch: Iterable[Mapping[str, Any]]) -> None:
@@ -298,7 +299,7 @@ class TwinSwitch:
         self.interfaces = InterfaceManager(self._shuffle)
         self._switch_wide = SwitchOrch(self._capabilities)
         self._buffers = None
-        # The buffer model picks the daemon at boot, and a later change does not swap it.
+        # The buffer model selects the daemon at boot. Changing it later has no effect.
         if self._headroom_rows is not None and metadata(self.saved, "buffer_model") != "dynamic":
             self._buffers = BufferManager(self.release, self._headroom_rows)
         auto_program, self.auto_program = self.auto_program, programmed
@@ -342,7 +343,7 @@ class TwinSwitch:
     ) -> Iterator[None]:
         patch: Sequence[Operation] = ()
         if stages_for_reboot(operations):
-            self._updater.validate(operations[-1].value, operations)
+            self._gcu.validate(operations[-1].value, operations)
         elif patch := build_patch(operations, checkpoint):
             yield from self._apply(pending, patch, fail_after)
         if fail_after is not None:
@@ -353,7 +354,7 @@ class TwinSwitch:
     def _apply(
         self, pending: PendingSet, patch: Sequence[Operation], fail_after: int | None
     ) -> Iterator[None]:
-        target, moves, sort_seconds = self._updater.plan(self.config, patch)
+        target, moves, sort_seconds = self._gcu.plan(self.config, patch)
         pending.planned_moves = len(moves)
         pending.seconds += sort_seconds
         yield
@@ -364,7 +365,7 @@ class TwinSwitch:
             pending.moves += 1
             pending.seconds += MOVE_SECONDS
             yield
-        self._updater.verify(self.config, target)
+        self._gcu.verify(self.config, target)
 
     def _move(self, move: Changes) -> None:
         self.flaps += [

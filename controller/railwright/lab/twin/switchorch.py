@@ -1,4 +1,4 @@
-"""orchagent's side of hashing and trimming, which it can set but never take back."""
+"""Simulates orchagent's SwitchOrch, which can set hashing and trimming but never unset them."""
 
 from collections.abc import Mapping
 
@@ -25,7 +25,7 @@ class SwitchOrch:
 
     def notice(self, changes: Changes) -> None:
         for (table, key), entry in changes.items():
-            # It cannot parse an entry with an empty list, which 202605 writes as it removes one.
+            # orchagent cannot parse an empty list, which 202605's GCU writes while removing one.
             if table not in _FIELDS or entry is None or [] in entry.values():
                 continue
             if held := self._applied(table, self._held[table].get(key, {}), entry):
@@ -35,7 +35,7 @@ class SwitchOrch:
         return {name: table for name, table in (config | self._held).items() if table}
 
     def _applied(self, table: str, held: Entry, entry: Entry) -> Entry:
-        """It gives up at the first field that has gone, so later ones keep their old values."""
+        """Applies an entry. orchagent stops at the first removed field, so later ones go stale."""
         held, needs = dict(held), _FIELDS[table]
         for field in dict.fromkeys([*needs, *held, *entry]):
             if field not in entry:

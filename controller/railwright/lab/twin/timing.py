@@ -1,7 +1,7 @@
-"""How long SONiC's updater would take.
+"""Estimates how long the GCU would take.
 
-It validates the whole configuration for every move that it tries, and again for every value that
-the move replaces. The constants are fitted to runs of that updater against an in-memory database,
+The GCU validates the whole configuration for every move that it tries, and again for every value
+that the move replaces. The constants are fitted to runs of the GCU against an in-memory database,
 on a 2.6 GHz server core. A switch's own processor is likely to be slower.
 """
 
@@ -14,14 +14,14 @@ MOVE_SECONDS = 1.0
 """202605 sleeps this long after a move. Earlier releases dump the database twice instead."""
 
 SET_LIMIT_SECONDS = 600
-"""The gNMI server waits this long for the updater."""
+"""The gNMI server waits this long for the GCU."""
 
 _START_SECONDS = 0.3
 
 
 @dataclass
 class Effort:
-    """What a sort tried, the moves that it rejected included."""
+    """Counts what a sort tried, including rejected moves."""
 
     moves: int = 0
     replacements: int = 0

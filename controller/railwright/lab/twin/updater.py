@@ -1,4 +1,4 @@
-"""What `config apply-patch` decides before it writes, and checks afterwards."""
+"""Simulates SONiC's Generic Config Updater (GCU): its checks before and after it writes."""
 
 from collections.abc import Sequence
 from random import Random
@@ -25,7 +25,7 @@ class Updater:
     def plan(
         self, config: Config, patch: Sequence[Operation]
     ) -> tuple[Config, list[Changes], float]:
-        """The target, the moves that lead there and the seconds to find them, unless refused."""
+        """Returns the target, the moves to it and the seconds to sort them, or raises SetError."""
         target = self._simulate(config, patch)
         self.validate(target, patch)
         if reason := next(violations(self._release, config, target), None):
@@ -42,11 +42,11 @@ class Updater:
         return target, moves, sort_seconds(self._release, config, target, sorter.effort)
 
     def validate(self, target: Config, patch: Sequence[Operation]) -> None:
-        if fault := self._validator.fault(target):
-            raise SetError(Cause.INVALID, f"Error: Failed validating patch:{_show(patch)}", fault)
+        if error := self._validator.error(target):
+            raise SetError(Cause.INVALID, f"Error: Failed validating patch:{_show(patch)}", error)
 
     def verify(self, config: Config, target: Config) -> None:
-        """Any other writer's change fails a patch, although all of it was written."""
+        """Checks the result. Another writer's change fails the patch even if all was written."""
         for table, key in diff(config, target):
             if table not in _BACKEND_TABLES:
                 reason = f"there are still some parts not updated: {table}|{key}"

@@ -1,4 +1,4 @@
-"""The PFC watchdog: which queues it watches, and when it calls one stormed or restored."""
+"""Simulates the PFC watchdog: which queues it watches, and when it detects or clears a storm."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class Watch:
     detected: int = 0
     restored: int = 0
     dropped_packets: float = 0.0
-    # How long the pauses have been at odds with `is_stormed`.
+    # How long the queue's pause state has disagreed with `is_stormed`.
     waited: float = 0.0
 
     def seconds_left(self) -> float:
@@ -28,7 +28,7 @@ class Watch:
         self.restored += not self.is_stormed
 
     def entry(self) -> Entry:
-        """It shares the queue's hash in COUNTERS."""
+        """Returns the watchdog's fields for the queue's hash in COUNTERS."""
         entry: Entry = {
             "PFC_WD_STATUS": "stormed" if self.is_stormed else "operational",
             "PFC_WD_ACTION": self.action,
@@ -41,11 +41,11 @@ class Watch:
 
 
 class Watchdog:
-    """It reads `pfcwd_sw_enable` when a port's PFC_WD entry is written, and at no other time."""
+    """Like orchagent, reads `pfcwd_sw_enable` only when a port's PFC_WD entry is written."""
 
     def __init__(self) -> None:
         self.queues: dict[tuple[str, int], Watch] = {}
-        # Entries of ports with no priority to watch, which orchagent keeps trying.
+        # Entries of ports with no priority to watch, which orchagent keeps retrying.
         self._retried: dict[str, Entry] = {}
 
     def notice(self, config: Config, changes: Changes) -> None:
@@ -60,7 +60,7 @@ class Watchdog:
                 self._register(port, indices, self._retried.pop(port))
 
     def _register(self, port: str, indices: Iterable[int], timers: Entry) -> None:
-        """A queue that is watched already stays so, and keeps its action."""
+        """Starts watching queues. One that is already watched keeps its state and action."""
         for index in indices:
             watch = self.queues.setdefault((port, index), Watch(text(timers, "action") or "drop"))
             watch.detection_seconds = whole(timers, "detection_time", 200) / 1000

@@ -1,4 +1,4 @@
-"""Boots a twin for each Switch, and rewrites the resources to point at them."""
+"""Boots a simulated switch for each Switch, and rewrites the resources to point at them."""
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping
@@ -35,7 +35,7 @@ _OWN_METADATA = ("name", "namespace", "labels")
 class Twins:
     server: TwinServer
     manifests: list[dict[str, Any]]
-    """The input's resources with the twins' addresses, and a Secret that logs in to them."""
+    """The input's resources with the simulated switches' addresses, and a Secret for them."""
     ssh: SshServer
     traffic: Traffic
     """Idle until it is given a scenario and advanced."""
@@ -50,9 +50,9 @@ async def running_twins(
     first_port: int | None = None,
     yang_models: Path | None = None,
 ) -> AsyncIterator[Twins]:
-    """Each boots from its current configuration if given, or else from its rendered base.
+    """Boots each switch from `current` if given, or else from its static configuration.
 
-    From `first_port` come all the gNMI ports, and then all the SSH ports.
+    Ports count up from `first_port`: all the gNMI ports, and then all the SSH ports.
     """
     switches = []
     cards: dict[str, dict[str, str]] = defaultdict(dict)
@@ -106,7 +106,7 @@ async def running_twins(
 
 
 def _lookup_rows(platform: PlatformSpec) -> HeadroomRows:
-    """What the switch's own buffer daemon would work from."""
+    """Returns the platform's headroom table as the switch's buffer manager would read it."""
     return {
         (f"{row.speed_gbps}000", f"{row.cable_meters}m"): {
             "size": str(row.size),
@@ -129,7 +129,7 @@ def _redirected(resource: Resource, server: TwinServer, ssh: SshServer) -> dict[
         if name in server.ports:
             place = {"address": "127.0.0.1", "port": server.ports[name], "sshPort": ssh.ports[name]}
         else:
-            # A switch with no twin gets a name that cannot resolve, never its real address.
+            # A switch that is not simulated gets an unresolvable name, never its real address.
             place = {"address": "no-twin.invalid"}
         data["spec"]["management"] = place | kept
     return data

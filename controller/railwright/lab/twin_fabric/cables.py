@@ -1,4 +1,4 @@
-"""Cables twins to their hosts and to each other, so that their ports hear LLDP."""
+"""Cables simulated switches to their hosts and to each other, by setting LLDP neighbours."""
 
 from collections.abc import Iterable, Mapping
 
@@ -16,20 +16,20 @@ def plug_in(topologies: Iterable[Topology], switches: Iterable[TwinSwitch]) -> N
             if spec.peer.node and spec.peer.nic:
                 twins[port.switch].lldp[port.name] = lldp.from_host(spec.peer.node, spec.peer.nic)
             elif (far := topology.far_end(port)) and far.switch in twins:
-                _hear(twins, port, far)
+                _set_neighbour(twins, port, far)
 
 
 def swap_cables(
     topology: Topology, twins: Mapping[str, TwinSwitch], one: PortId, other: PortId
 ) -> None:
-    """A switch at a cable's far end hears the change too. `plug_in` puts every cable back."""
-    heard = {port: twins[port.switch].lldp.pop(port.name, None) for port in (one, other)}
+    """Swaps the cables of two ports, at both ends. `plug_in` puts every cable back."""
+    neighbours = {port: twins[port.switch].lldp.pop(port.name, None) for port in (one, other)}
     for old, new in ((one, other), (other, one)):
-        if entry := heard[old]:
+        if entry := neighbours[old]:
             twins[new.switch].lldp[new.name] = entry
         if old in topology.ports and (far := topology.far_end(old)):
-            _hear(twins, far, new)
+            _set_neighbour(twins, far, new)
 
 
-def _hear(twins: Mapping[str, TwinSwitch], port: PortId, far: PortId) -> None:
+def _set_neighbour(twins: Mapping[str, TwinSwitch], port: PortId, far: PortId) -> None:
     twins[port.switch].lldp[port.name] = lldp.from_switch(twins[far.switch].config, far.name)

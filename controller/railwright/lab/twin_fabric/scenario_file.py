@@ -1,4 +1,4 @@
-"""A load scenario's file, checked against the fabric that it is to run on."""
+"""Reads a load scenario's file, and checks it against the fabric that it is to run on."""
 
 import dataclasses
 from collections.abc import Iterator, Mapping
@@ -86,7 +86,7 @@ class _File(Model):
 
 
 def read_scenario(path: Path, inputs: Inputs) -> load.Scenario:
-    """Raises InvalidInput with the line of each fault."""
+    """Reads a scenario. Raises InvalidInput with the line of each validation error."""
     document = _document(path)
     errors = [
         FieldError(None, at, f"duplicate key, first given on line {line}", "remove one")
@@ -145,7 +145,7 @@ class _Resolver:
     def scenario(self, file: _File) -> load.Scenario:
         jobs = [_Job(intent=key) for key in self._claims] if file.jobs is None else file.jobs
         made = [*self._jobs(jobs, is_listed=file.jobs is not None), *self._flows(file.flows)]
-        return load.Scenario(made, list(self._planted(file.faults)), file.seed)
+        return load.Scenario(made, list(self._faults(file.faults)), file.seed)
 
     def _jobs(self, jobs: list[_Job], *, is_listed: bool) -> Iterator[load.Job]:
         seen = set()
@@ -179,7 +179,7 @@ class _Resolver:
                 dscp = dscp_of(self._places[flow.to][0])
                 yield flow.applied_to(load.Job(f"flow {index + 1}", pairs, dscp=dscp))
 
-    def _planted(self, faults: list[_Fault]) -> Iterator[load.Fault]:
+    def _faults(self, faults: list[_Fault]) -> Iterator[load.Fault]:
         seen = set()
         for index, fault in enumerate(faults):
             at, kind = ("faults", index, "at"), fault.kind

@@ -1,4 +1,4 @@
-"""Traffic for the twins of a fabric: its cables, and what its claims' jobs would send."""
+"""Derives simulated traffic from a fabric: its cables, and what its claims' jobs would send."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -17,7 +17,7 @@ Claimed = Iterable[tuple[Topology, Mapping[str, Claim]]]
 
 
 def traffic_on(topologies: Iterable[Topology], switches: Iterable[TwinSwitch]) -> Traffic:
-    """Whatever is cabled to a port and is not a switch counts as a host."""
+    """Builds a fabric's traffic simulator. Any peer that is not a switch counts as a host."""
     twins = {twin.name: twin for twin in switches}
     cables, chassis = [], dict[str, str]()
     for topology in topologies:
@@ -36,7 +36,7 @@ def jobs_of(
     pattern: Pattern = "Ring",
     gbps: float | None = None,
 ) -> list[Job]:
-    """One for each claim that is a job's, named by its key and marked as its class."""
+    """Returns a job for each claim that is not static, named by its key, with its class's DSCP."""
     return [
         Job(key, pairs, gbps, dscp_of(topology, claim))
         for key, claim in claims.items()
@@ -47,7 +47,7 @@ def jobs_of(
 def pairs_of(
     topology: Topology, ports: Iterable[PortId], pattern: Pattern
 ) -> list[tuple[End, End]]:
-    """A ring on each rail, or all to all between the nodes' ports that may reach each other."""
+    """Pairs ports in a ring on each rail, or all to all among those that may reach each other."""
     hosts, sets = topology.hosts, defaultdict(list)
     for port in in_order(port for port in ports if port in hosts):
         rail = topology.ports[port].peer.rail if pattern == "Ring" else None
@@ -57,7 +57,7 @@ def pairs_of(
 
 
 def dscp_of(topology: Topology, claim: Claim | None = None) -> int:
-    """That of its profile's class, or else of the first lossless one."""
+    """Returns the DSCP of the claim's traffic class, or else of the first lossless class."""
     fabric = topology.fabric.spec
     wanted = claim.profile.spec.class_name if claim and claim.profile else None
     classes = [*(c for c in fabric.classes if c.name == wanted), *fabric.lossless_classes]
@@ -70,7 +70,7 @@ async def follow_claims(
     pattern: Pattern = "Ring",
     speed: float = 1.0,
 ) -> NoReturn:
-    """Runs by the clock with the jobs that `claimed` gives at each moment. Faults stay."""
+    """Runs the traffic of the jobs that `claimed` returns at each tick, keeping any faults."""
 
     def follow() -> None:
         jobs = {

@@ -1,1 +1,1 @@
-"""From a twin's programmed state to what Linux and FRR are told. Nothing here does I/O."""
+"""Translates a simulated switch's state into Linux and FRR configuration. It does no I/O."""

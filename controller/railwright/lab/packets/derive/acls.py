@@ -1,4 +1,4 @@
-"""The ASIC's ACL tables and mirror sessions, as chains at each port's ingress and egress."""
+"""Translates ACL tables and mirror sessions into nftables chains on each port."""
 
 from collections.abc import Callable, Iterator
 from ipaddress import ip_address
@@ -11,7 +11,7 @@ from railwright.lab.packets.nftables import Chain, Ruleset
 from railwright.lab.twin.config import Config, Entry, lookup, text
 
 DROPPED = "meta mark 1"
-"""A frame that an ingress table has dropped, and that the CPU may yet be given."""
+"""Matches a frame that an ingress table has dropped, but that may still reach the CPU."""
 _MIRRORS = ("MIRROR_ACTION", "MIRROR_INGRESS_ACTION", "MIRROR_EGRESS_ACTION")
 _KNOWN = {*FIELDS, *_MIRRORS, "PRIORITY", "PACKET_ACTION", "REDIRECT_ACTION"}
 _PACKET_ACTIONS = ("", "FORWARD", "DROP", "REDIRECT", "DO_NOT_NAT", "DISABLE_TRIM")
@@ -19,16 +19,16 @@ _DIRECTIONS = {"ingress": "RX", "egress": "TX"}
 
 
 def acl_chains(config: Config, devices: Devices, *, drops_reach_cpu: bool) -> Ruleset:
-    """Tables are searched in parallel: any may mirror, and any one's drop beats a redirect."""
+    """Builds the chains. As in an ASIC, all tables apply: each may mirror, and any drop wins."""
     acls, chains = _Acls(config, devices), Ruleset()
     for stage in _DIRECTIONS:
-        lingers = drops_reach_cpu and stage == "ingress"
+        defers_drop = drops_reach_cpu and stage == "ingress"
         chains["netdev", f"{stage}_all"] = Chain(
             [
                 *acls.port_mirrors(stage),
                 *acls.search(chains, stage, "mirror", acls.mirror),
                 *acls.search(chains, stage, "drop", _drop),
-                f"{DROPPED} {'accept' if lingers else 'drop'}",
+                f"{DROPPED} {'accept' if defers_drop else 'drop'}",
                 *acls.search(chains, stage, "redirect", acls.redirect),
             ]
         )
@@ -60,14 +60,14 @@ class _Acls:
     def search(
         self, chains: Ruleset, stage: str, label: str, effect: Callable[[Entry], str]
     ) -> Iterator[str]:
-        """Adds a chain for each table where some rule has the effect, and gives the jumps."""
+        """Adds a chain for each table in which some rule has the effect, and yields the jumps."""
         for number, ((name, *_), table) in enumerate(rows(self._config, "ACL_TABLE")):
             rules = self._rules.get(name, [])
             bound = on_ports(stage, listed_ports(table, "ports", self._devices))
             is_here = bound and (text(table, "stage").lower() or "ingress") == stage
             if is_here and any(effect(rule) for _, rule in rules):
                 lines = [
-                    f"{match} {_ended(effect(rule))}"
+                    f"{match} {_terminal(effect(rule))}"
                     for key, rule in rules
                     for match in matches(key, rule, stage, self._config, self._devices)
                 ]
@@ -104,6 +104,6 @@ class _Acls:
         return f'dup to "{device}"' if device in self._devices else ""
 
 
-def _ended(statement: str) -> str:
-    """Only a table's first hit counts."""
+def _terminal(statement: str) -> str:
+    """Makes a statement end its chain, since only a table's first matching rule applies."""
     return statement if statement.startswith(("fwd", "drop")) else f"{statement} return"

@@ -1,4 +1,4 @@
-"""What the ASIC routes, unwraps or hands to the CPU, and what caclmgrd lets in there."""
+"""nftables chains for what the ASIC routes, decapsulates or traps, and for caclmgrd's rules."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from ipaddress import ip_network
@@ -28,7 +28,7 @@ def login_ports(config: Config) -> set[int]:
 
 def cpu_chains(config: Config, ip_in_ip_ends: Sequence[str], iptables: Iterable[Rule]) -> Ruleset:
     interfaces = one_of(["lo", "eth0", *DECAPSULATORS, *routed(config)], quoted=True)
-    # Tracking would also put fragments together, which an ASIC never does.
+    # Connection tracking would reassemble fragments, which an ASIC never does.
     arriving = [f"iifname != {interfaces} drop", "fib daddr type != local notrack"]
     unwrapped = [
         *(f"{_to(end)} {_IP_IN_IP} accept" for end in ip_in_ip_ends),
@@ -37,7 +37,7 @@ def cpu_chains(config: Config, ip_in_ip_ends: Sequence[str], iptables: Iterable[
         *(f"{match} drop" for match in _OVERLAYS.values()),
     ]
     local = [*unwrapped, *(" ".join(_words(rule)) for rule in iptables)]
-    # Linux resolves any link-local next hop. A route by one that the ASIC lacks is not in it.
+    # Linux resolves any link-local next hop. An ASIC installs no route via one that it lacks.
     resolved = one_of(["lo", *with_link_local_neighbours(config)], quoted=True)
     routing = [f"{DROPPED} drop", f"rt ip6 nexthop fe80::/10 oifname != {resolved} drop"]
     return {

@@ -1,4 +1,4 @@
-"""FRR's configuration, from the tables that frrcfgd reads."""
+"""Translates the tables that frrcfgd reads into FRR's configuration."""
 
 from collections.abc import Collection, Iterator, Mapping
 from ipaddress import ip_address, ip_network
@@ -10,7 +10,7 @@ from railwright.lab.packets.errors import CannotExpress
 from railwright.lab.packets.steps import Step
 from railwright.lab.twin.config import Config, Entry, items, lookup, metadata, text
 
-# Each field's command. One without a value is given where the field is true.
+# Each field's command. A command with no placeholder is issued if the field is true.
 _GLOBALS = {
     "router_id": "bgp router-id {}",
     "load_balance_mp_relax": "bgp bestpath as-path multipath-relax",
@@ -43,8 +43,8 @@ _ROUTE_MAP = {
 }
 _FAMILIES = ("ipv4_unicast", "ipv6_unicast")
 _UP = ("up", "true")
-# The lab's own, to converge sooner.
-_HASTE = ("coalesce-time 0", "bgp route-map delay-timer 1")
+# Not from SONiC: these make the lab converge sooner.
+_FAST_TIMERS = ("coalesce-time 0", "bgp route-map delay-timer 1")
 _STATIC = ("nexthop", "ifname", "distance", "blackhole", "nexthop-vrf")
 
 
@@ -53,11 +53,11 @@ class Routing(NamedTuple):
     staticd: list[Step]
     asn: str
     peers: dict[str, str]
-    """The AS number of each neighbour that it will talk to."""
+    """The AS number of each active neighbour."""
 
 
 def as_applied(config: Config, before: Config) -> Config:
-    """FRR refuses frrcfgd's command for an emptied list of route maps, and keeps the map it had."""
+    """Returns what FRR applies: it rejects an emptied route map list, and keeps the old map."""
     families = {}
     for key, entry in config.get("BGP_NEIGHBOR_AF", {}).items():
         emptied = {f for f in ("route_map_in", "route_map_out") if entry.get(f) in ([], [""])}
@@ -80,7 +80,7 @@ def routing(config: Config, dead_sessions: Collection[str]) -> Routing:
 
 
 def _step(context: tuple[str, ...], command: str, parent: object = None) -> Step:
-    """A leading `no` is undone by leaving it out."""
+    """Builds a step that runs a command in a context, and undoes it by toggling a leading `no`."""
     undo = command.removeprefix("no ") if command.startswith("no ") else f"no {command}"
     entered = ("configure terminal", *context)
     return Step((*entered, command, "end"), (*entered, undo, "end"), parent)
@@ -95,7 +95,7 @@ def _commands(name: str, entry: Entry, known: Mapping[str, str], *others: str) -
 
 
 def _path_sets(config: Config) -> Iterator[Step]:
-    """frrcfgd permits every member whatever the action, and rewrites a set that changes."""
+    """Yields AS path lists. frrcfgd permits every member, and rewrites a changed set whole."""
     for (name,), entry in rows(config, "AS_PATH_SET"):
         refuse_other_fields(f"AS_PATH_SET|{name}", entry, ["action", "as_path_set_member"])
         access_list = f"bgp as-path access-list {name}"
@@ -123,7 +123,7 @@ class _Bgp:
 
     def steps(self) -> Iterator[Step]:
         yield _step((), self._router)
-        yield from (_step((self._router,), c)._replace(undo=()) for c in _HASTE)
+        yield from (_step((self._router,), c)._replace(undo=()) for c in _FAST_TIMERS)
         yield _step((self._router,), "no bgp default ipv4-unicast")
         for name, _, entry in self._rows("BGP_GLOBALS"):
             commands = _commands(name, entry, _GLOBALS, "local_asn")

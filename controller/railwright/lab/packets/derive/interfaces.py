@@ -1,4 +1,4 @@
-"""A switch's devices, addresses and neighbours, as commands of `ip`."""
+"""Translates a switch's interfaces, addresses and neighbours into `ip` commands."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from railwright.lab.twin.config import Config, Entry, items, text
 MTU = 9100
 _ROUTED = ("INTERFACE", "VLAN_INTERFACE", "VLAN_SUB_INTERFACE", "LOOPBACK_INTERFACE")
 _LINK_LOCAL = "ipv6_use_link_local_only"
-# A zone does nothing without the NAT tables, which are refused.
+# `nat_zone` does nothing without the NAT tables, which the lab rejects.
 _FIELDS = (
     "admin_status",
     "family",
@@ -30,7 +30,7 @@ _FIELDS = (
 
 @dataclass
 class Devices:
-    """Beside the ports, which are there from the start."""
+    """A switch's Linux devices: its ports, which exist from the start, and those added later."""
 
     mac: str
     ports: Collection[str]
@@ -46,12 +46,12 @@ class Devices:
 
 
 def routed(config: Config) -> list[str]:
-    """Only these have a router interface."""
+    """Returns the interfaces that have a router interface in the ASIC."""
     return sorted({key[0] for table in _ROUTED for key, _ in rows(config, table)})
 
 
 def with_link_local_neighbours(config: Config) -> list[str]:
-    """neighsyncd gives the ASIC a link-local neighbour only on these."""
+    """Returns the interfaces whose link-local neighbours neighsyncd passes to the ASIC."""
     tables = ("INTERFACE", "VLAN_INTERFACE")
     found = ((key, entry) for table in tables for key, entry in rows(config, table))
     return [key[0] for key, entry in found if not key[1:] and text(entry, _LINK_LOCAL) == "enable"]
@@ -63,7 +63,7 @@ def proxies(config: Config) -> set[str]:
 
 
 def ports_used(config: Config) -> set[str]:
-    """Those that must exist even with no cable, since something is configured on them."""
+    """Returns the ports that must exist even without a cable, because they are configured."""
     names = {key[0] for key, _ in rows(config, "INTERFACE")}
     names |= {_parent(key[0]) for key, _ in rows(config, "VLAN_SUB_INTERFACE")}
     return names & config.get("PORT", {}).keys()
@@ -74,7 +74,7 @@ def erspan_device(session: str) -> str:
 
 
 def links(config: Config, devices: Devices, live: Collection[str]) -> list[Step]:
-    """Fills `devices`."""
+    """Returns the steps that set up every link, and adds the new devices to `devices`."""
     steps = []
     for port in sorted(devices.ports):
         mtu = text(config.get("PORT", {}).get(port), "mtu") or MTU
@@ -128,7 +128,7 @@ def _add_tunnels(config: Config, devices: Devices) -> None:
     for name, session in config.get("MIRROR_SESSION", {}).items():
         if text(session, "type") != "SPAN":
             source, collector = text(session, "src_ip"), text(session, "dst_ip")
-            # Linux sends only from an address of its own.
+            # Linux sends only from one of its own addresses.
             ends = f"remote {collector}" + (f" local {source}" if source in own else "")
             key = crc32(name.encode()) % 1024
             kind = f"{'ip6' * (':' in collector)}erspan seq key {key} {ends} ttl 64"
@@ -136,7 +136,7 @@ def _add_tunnels(config: Config, devices: Devices) -> None:
 
 
 def addresses(keys: Iterable[str], devices: Devices, tunnel_ends: Iterable[str]) -> Iterator[Step]:
-    """`keys` are those that intfmgrd has handled, as `interface|address`."""
+    """Yields the steps that add addresses. `keys` are intfmgrd's, as `interface|address`."""
     own = set()
     for name, address in sorted(key.split("|") for key in keys):
         device = "lo" if name.startswith("Loopback") else name
@@ -150,7 +150,7 @@ def addresses(keys: Iterable[str], devices: Devices, tunnel_ends: Iterable[str])
 
 
 def neighbours(config: Config, up: Collection[str]) -> Iterator[tuple[str, str, str]]:
-    """Each static one's interface, address and MAC address."""
+    """Yields each static neighbour's interface, address and MAC address."""
     for key, entry in rows(config, "NEIGH"):
         if not text(entry, "neigh"):
             raise CannotExpress(f"NEIGH|{'|'.join(key)}, which has no MAC address")
@@ -159,15 +159,15 @@ def neighbours(config: Config, up: Collection[str]) -> Iterator[tuple[str, str, 
 
 
 def host_route(interface: str, address: str, mac: str) -> Step:
-    """In an ASIC a neighbour is a host route, with or without a subnet round it."""
+    """Adds a neighbour with a host route, as an ASIC does even if no subnet contains it."""
     place = f"{address} dev {interface}"
     return step(
         f"neighbour replace {place} lladdr {mac} nud permanent\nroute replace {place}",
-        # Only with `table all` does it look at IPv6 too.
+        # Without `table all`, `ip` would leave IPv6 routes.
         f"route flush table all type unicast {place}\nneighbour flush to {place} nud permanent",
     )
 
 
 def listed_ports(entry: Entry, name: str, devices: Devices) -> list[str]:
-    """Those in a field that exist. A port with no cable carries nothing."""
+    """Returns the ports in a field that exist in the lab. An uncabled port carries nothing."""
     return [port for port in map(str.strip, items(entry.get(name, []))) if port in devices]

@@ -1,4 +1,4 @@
-"""An ACL rule's fields, as nftables matches that see no more of a frame than an ASIC does."""
+"""Translates an ACL rule into nftables matches that see only as much of a frame as an ASIC."""
 
 from collections.abc import Iterable, Iterator
 from ipaddress import ip_network
@@ -40,7 +40,7 @@ _TRANSPORT = {
     "ICMPV6_TYPE": ({58}, "@th,0,8"),
     "ICMPV6_CODE": ({58}, "@th,8,8"),
 }
-"""The protocols that have each field, and its place in their header."""
+"""The protocols that have each field, and the field's position in their header."""
 _IN_PACKET = {*_ADDRESSES, *_TRANSPORT, "IP_PROTOCOL", "NEXT_HEADER", "DSCP"}
 FIELDS = {*_IN_PACKET, "IP_TYPE", "ETHER_TYPE", "VLAN_ID", "IN_PORTS", "OUT_PORTS"}
 PORT_KEY = {"ingress": "iifname", "egress": "oifname"}
@@ -55,7 +55,7 @@ def on_ports(stage: str, ports: list[str]) -> list[str]:
 
 
 def matches(name: str, rule: Entry, stage: str, config: Config, devices: Devices) -> list[str]:
-    """A frame hits the rule if it passes any of these."""
+    """Returns alternative matches: a frame hits the rule if it passes any of them."""
     own, other = ("IN_PORTS", "OUT_PORTS") if stage == "ingress" else ("OUT_PORTS", "IN_PORTS")
     if other in rule:
         raise CannotExpress(f"{other} in {name}, of an {stage} table")
@@ -77,7 +77,7 @@ def _contents(rule: Entry) -> Iterator[str]:
     ip_type = text(rule, "IP_TYPE").upper() or "ANY"
     ether_type = _number(text(rule, "ETHER_TYPE")) if "ETHER_TYPE" in rule else None
     if _IN_PACKET.isdisjoint(rule):
-        # As a mask, so that nft does not object to a rule that can match nothing.
+        # Written as a mask, so that nft accepts a rule that can match nothing.
         exact = "" if ether_type is None else f"meta protocol & 0xffff == {ether_type}"
         yield f"{_IP_TYPES[ip_type]} {exact}".strip()
         return

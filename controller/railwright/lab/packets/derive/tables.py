@@ -1,4 +1,4 @@
-"""Which of CONFIG_DB the lab expresses, and which has no say in where a packet goes."""
+"""The CONFIG_DB tables that the lab expresses, and those that do not affect forwarding."""
 
 from collections.abc import Collection, Iterator
 
@@ -31,7 +31,7 @@ _MANAGEMENT = """
     SNMP_COMMUNITY SNMP_USER SSH_SERVER SYSLOG_CONFIG SYSLOG_CONFIG_FEATURE SYSLOG_SERVER TACPLUS
     TACPLUS_SERVER TELEMETRY_CLIENT VERSIONS WARM_RESTART XCVRD_LOG ZTP
 """
-# frrcfgd does not read the first. The others act only through a table or field that is refused.
+# frrcfgd does not read the first. The others act only through a rejected table or field.
 _IDLE = "BGP_DEVICE_GLOBAL MACSEC_PROFILE PORTCHANNEL SFLOW_COLLECTOR VRF"
 _KNOWN = frozenset(f"{_EXPRESSED} {_QUEUEING_AND_HASHING} {_MANAGEMENT} {_IDLE}".split())
 
@@ -47,5 +47,5 @@ def refuse_other_fields(name: str, entry: Entry, known: Collection[str]) -> None
 
 
 def rows(config: Config, table: str) -> Iterator[tuple[list[str], Entry]]:
-    """Each entry, with the parts of its key."""
+    """Yields the parts of each key with its entry, in order."""
     return ((key.split("|"), entry) for key, entry in sorted(config.get(table, {}).items()))

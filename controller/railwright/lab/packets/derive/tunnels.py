@@ -1,4 +1,4 @@
-"""Where a switch unwraps tunnels."""
+"""Finds the addresses at which a switch decapsulates tunnels."""
 
 from collections.abc import Iterator
 from ipaddress import ip_interface
@@ -13,7 +13,7 @@ _MOST_ENDS = 128
 
 
 class Overlay(NamedTuple):
-    """A VXLAN or NVGRE segment, and the VLAN that it is unwrapped into."""
+    """A VXLAN or NVGRE segment, and the VLAN that it is decapsulated into."""
 
     kind: str
     local: str
@@ -23,7 +23,7 @@ class Overlay(NamedTuple):
 
 
 def ip_in_ip_ends(config: Config, version: str) -> list[str]:
-    """Those of `ipinip.json.j2`, as if swss had just started, and those of TUNNEL."""
+    """Returns the IP-in-IP endpoints: TUNNEL's, and `ipinip.json.j2`'s on a fresh swss start."""
     declared = [text(entry, "dst_ip") for _, entry in rows(config, "TUNNEL")]
     default = [] if _is_exempt(config, version) else _default_ends(config)
     return sorted({str(ip_interface(end).ip) for end in (*default, *declared) if end})
@@ -55,7 +55,7 @@ def _is_exempt(config: Config, version: str) -> bool:
 
 
 def overlays(config: Config) -> Iterator[Overlay]:
-    """A map waits for its tunnel and its VLAN, and a tunnel with no map unwraps nothing."""
+    """Yields each tunnel map whose tunnel and VLAN exist. Without a map, a tunnel does nothing."""
     for kind, segment, vlan_field in (("VXLAN", "vni", "vlan"), ("NVGRE", "vsid", "vlan_id")):
         for key, entry in rows(config, f"{kind}_TUNNEL_MAP"):
             tunnel = lookup(config, f"{kind}_TUNNEL", key[0])

@@ -1,1 +1,1 @@
-"""What runs inside the lab's namespaces or its guest. It has only the standard library."""
+"""The code that runs inside the lab's namespaces or guest, with only the standard library."""

@@ -15,7 +15,7 @@ _first = os.open("/proc/self/ns/net", os.O_RDONLY)
 
 @contextmanager
 def entered(namespace: str) -> Iterator[None]:
-    """Sockets and processes made here stay in it. The empty name is the lab's first namespace."""
+    """Enters a namespace ("" is the lab's first). Sockets and processes made there stay there."""
     target = os.open(f"/run/netns/{namespace}", os.O_RDONLY) if namespace else os.dup(_first)
     try:
         _enter(target)
@@ -26,7 +26,7 @@ def entered(namespace: str) -> Iterator[None]:
 
 
 def socket_in(namespace: str, family: int, kind: int, protocol: int = 0) -> socket.socket:
-    """It never blocks, and has room for whatever arrives before it is read."""
+    """Opens a non-blocking socket in a namespace, with a buffer too large to overflow."""
     with entered(namespace):
         made = socket.socket(family, kind | socket.SOCK_NONBLOCK, protocol)
     made.setsockopt(socket.SOL_SOCKET, _SO_RCVBUFFORCE, _BUFFER_BYTES)
@@ -37,7 +37,7 @@ def family_of(address: str) -> int:
     return socket.AF_INET6 if ":" in address else socket.AF_INET
 
 
-def waiting_in(source: socket.socket) -> Iterator[bytes]:
+def received(source: socket.socket) -> Iterator[bytes]:
     while True:
         try:
             yield source.recv(65536)

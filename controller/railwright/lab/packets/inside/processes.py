@@ -1,4 +1,4 @@
-"""Programs, kernel settings and FRR's terminals."""
+"""Runs programs, changes kernel settings and talks to FRR's terminals."""
 
 import os
 import socket
@@ -19,7 +19,7 @@ class Processes:
         self._numbers = count()
 
     def run(self, namespace: str, command: list[str], script: str) -> tuple[int, str]:
-        # nft reads only from what it can open again, which a pipe in the guest is not.
+        # nft must reopen its input, which in the guest it cannot do with a pipe.
         with os.fdopen(os.memfd_create("script"), "w+") as source, entered(namespace):
             source.write(script)
             source.seek(0)
@@ -48,7 +48,7 @@ class Processes:
             return [Path(path).read_text() for path in paths]
 
     def make_folder(self, path: str) -> None:
-        """FRR's daemons write to it after they have given up root."""
+        """Makes a world-writable folder, since FRR's daemons write to it after dropping root."""
         Path(path).mkdir(parents=True)
         Path(path).chmod(0o777)
 
@@ -66,15 +66,15 @@ class Processes:
                 Path("/proc/sys/net", name).write_text(f"{value}\n")
 
     def keep_bridges_from_ip_chains(self, namespace: str) -> None:
-        """They go through them wherever br_netfilter is loaded, as it is beside Docker."""
+        """Stops bridged frames entering IP chains, as they do if Docker has loaded br_netfilter."""
         with entered(namespace):
             for setting in Path("/proc/sys/net/bridge").glob("bridge-nf-call-*"):
                 setting.write_text("0")
 
     def vty(self, path: str, commands: list[str]) -> list[tuple[int, str]] | None:
-        """Each command's status and output, or None if the daemon is not listening.
+        """Returns each command's status and output, or None if the daemon is not listening.
 
-        It speaks vtysh's protocol, since vtysh takes seconds to start under emulation.
+        It speaks vtysh's protocol directly, since vtysh takes seconds to start under emulation.
         """
         with socket.socket(socket.AF_UNIX) as terminal:
             if terminal.connect_ex(path):

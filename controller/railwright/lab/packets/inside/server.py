@@ -1,4 +1,4 @@
-"""Answers the lab's calls, a line of JSON each. It is process 1, so everything ends with it."""
+"""Answers the lab's calls, one JSON line each. It is process 1, so all else ends with it."""
 
 import json
 import os
@@ -22,7 +22,7 @@ def serve() -> None:
         except OSError as error:
             answer = {"error": f"{name}: {error}"}
         if name in ("run", "vty"):
-            # However briefly a state lasts, each stream has a packet in it.
+            # Each stream must send a packet in every state, however brief.
             for stream in traffic.streams:
                 stream.send()
         print(json.dumps(answer), flush=True)

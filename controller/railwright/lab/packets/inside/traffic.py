@@ -1,4 +1,4 @@
-"""Frames, connections and streams, with no timeout standing in for "never arrived"."""
+"""Sends frames, connections and streams. Loss is proved by draining, never by a timeout."""
 
 import errno
 import socket
@@ -7,7 +7,7 @@ import threading
 from collections import deque
 from contextlib import ExitStack, suppress
 
-from .netns import entered, family_of, socket_in, waiting_in
+from .netns import entered, family_of, received, socket_in
 
 _EVERY_PROTOCOL = 3
 _SOL_PACKET, _PACKET_STATISTICS, _PACKET_IGNORE_OUTGOING = 263, 6, 23
@@ -17,7 +17,7 @@ _BURST = 32
 _STREAM_SECONDS = 0.005
 
 Frames = list[tuple[str, str]]
-"""Each with its namespace, in hexadecimal."""
+"""Each frame's namespace, and its bytes in hexadecimal."""
 
 
 class Traffic:
@@ -34,7 +34,7 @@ class Traffic:
         tap.bind((interface, _EVERY_PROTOCOL))
 
     def tap_cpu(self, namespace: str) -> None:
-        """A raw socket gets a copy of whatever has passed the input chain."""
+        """Taps a switch's CPU: a raw socket gets a copy of whatever passes the input chain."""
         for family in (socket.AF_INET, socket.AF_INET6):
             for protocol in (socket.IPPROTO_TCP, socket.IPPROTO_UDP):
                 tap = socket_in(namespace, family, socket.SOCK_RAW, protocol)
@@ -50,9 +50,9 @@ class Traffic:
                 self._listeners[namespace, port] = server
 
     def drain(self, hops: int = _MOST_HOPS) -> None:
-        """Returns once each packet in flight has gone that many hops further, or ended.
+        """Returns once every packet in flight has moved `hops` hops further or ended.
 
-        Every hop puts a packet at the back of one CPU's queue. So does each of these echoes.
+        Each hop puts a packet at the back of one CPU's queue, and so does each of these echoes.
         """
         if not self._echo.getsockname()[1]:
             self._echo.bind(("127.0.0.1", 0))
@@ -62,7 +62,7 @@ class Traffic:
             self._echo.recv(1)
 
     def exchange(self, frames: Frames) -> tuple[Frames, Frames]:
-        """Sends frames from taps, and returns every frame that then came in at any tap."""
+        """Sends frames from taps, and returns every frame that then arrives at any tap."""
         self.discard()
         for number, (namespace, frame) in enumerate(frames, 1):
             try:
@@ -76,7 +76,7 @@ class Traffic:
         return self.collect()
 
     def connect(self, attempts: list[tuple[str, str, str, int, int]]) -> list[bool]:
-        """Whether each TCP handshake completes."""
+        """Returns whether each TCP handshake completes."""
         results = []
         for start in range(0, len(attempts), _BURST):
             with ExitStack() as stack:
@@ -96,7 +96,7 @@ class Traffic:
         return len(self.streams) - 1
 
     def stop_stream(self, number: int) -> tuple[int, list[int]]:
-        """How many datagrams it sent, and the numbers of those that were lost."""
+        """Stops a stream, and returns how many datagrams it sent and the numbers of those lost."""
         stream = self.streams[number]
         stream.stop()
         self.drain()
@@ -104,17 +104,13 @@ class Traffic:
 
     def discard(self) -> None:
         for tap in (*self._taps.values(), *(tap for _, tap in self._cpu_taps)):
-            deque(waiting_in(tap), maxlen=0)
+            deque(received(tap), maxlen=0)
         self._missed()
 
     def collect(self, length: int | None = None) -> tuple[Frames, Frames]:
-        """What hosts, and what switches' CPUs, have received since the last time."""
+        """Returns what the hosts, and what the switches' CPUs, received since the last call."""
         arrived, trapped = (
-            [
-                (namespace, data[:length].hex())
-                for namespace, tap in taps
-                for data in waiting_in(tap)
-            ]
+            [(namespace, data[:length].hex()) for namespace, tap in taps for data in received(tap)]
             for taps in (self._taps.items(), self._cpu_taps)
         )
         if missed := self._missed():
@@ -128,7 +124,7 @@ class Traffic:
 
 def _dial(namespace: str, source: str, destination: str, port: int, ttl: int) -> socket.socket:
     client = socket_in(namespace, family_of(destination), socket.SOCK_STREAM)
-    # Closing resets it, so that nothing is sent again later.
+    # Reset on close, so that nothing is retransmitted later.
     client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     if client.family == socket.AF_INET6:
         client.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_UNICAST_HOPS, ttl)
@@ -145,7 +141,7 @@ def _dial(namespace: str, source: str, destination: str, port: int, ttl: int) ->
 
 
 class Stream:
-    """Numbered UDP datagrams, until it is stopped."""
+    """Sends numbered UDP datagrams until it is stopped."""
 
     def __init__(self, sender: str, source: str, receiver: str, destination: str) -> None:
         self.sent = 0
@@ -154,18 +150,18 @@ class Stream:
         self._out.bind((source, 0))
         self._in.bind((destination, 0))
         self._arrived: set[int] = set()
-        self._turn, self._stopped = threading.Lock(), threading.Event()
+        self._lock, self._stopped = threading.Lock(), threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
     def send(self) -> None:
-        with self._turn:
+        with self._lock:
             if self._stopped.is_set():
                 return
             with suppress(OSError):  # It then counts as lost.
                 self._out.sendto(b"%d" % self.sent, self._in.getsockname())
             self.sent += 1
-            self._arrived.update(map(int, waiting_in(self._in)))
+            self._arrived.update(map(int, received(self._in)))
 
     def stop(self) -> None:
         self._stopped.set()
@@ -173,7 +169,7 @@ class Stream:
 
     def lost(self) -> list[int]:
         with self._in, self._out:
-            return sorted({*range(self.sent)} - self._arrived - {*map(int, waiting_in(self._in))})
+            return sorted({*range(self.sent)} - self._arrived - {*map(int, received(self._in))})
 
     def _run(self) -> None:
         while not self._stopped.wait(_STREAM_SECONDS):

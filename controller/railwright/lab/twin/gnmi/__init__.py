@@ -1,1 +1,1 @@
-"""The twin on the network: a gNMI server in front of each synchronous switch."""
+"""A gNMI server in front of each simulated switch."""

@@ -1,4 +1,4 @@
-"""What answers at one address: a switch, or the ASICs of a line card and its host."""
+"""The device behind one gNMI address: a switch, or a line card's host and ASICs."""
 
 import asyncio
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ _CHECKPOINT_GONE = "open /etc/sonic/config.cp.json: no such file or directory"
 
 
 class Card:
-    """Its namespaces share one host service, which runs a Set at a time, and one checkpoint."""
+    """A device whose namespaces share one checkpoint and one host service (one Set at a time)."""
 
     def __init__(self, namespaces: Mapping[str, Host]) -> None:
         self.namespaces = namespaces
@@ -27,12 +27,12 @@ class Card:
         self.counters = CounterReader({name: host.switch for name, host in namespaces.items()})
         self.power = Power()
         self.overlaps = 0
-        """Sets that arrived while one to another namespace had not ended, answered or not."""
+        """Counts Sets that arrived while a Set to another namespace was still running."""
         self._calls: dict[asyncio.Event, Host] = {}
         self._established: set[str] = set()
 
     def at(self, instance: str) -> Host:
-        """A switch with one ASIC ignores the instance."""
+        """Returns a native path's namespace. A switch with one ASIC ignores the instance."""
         if len(self.namespaces) == 1 or not instance:
             return self.host
         if instance not in self.namespaces:
@@ -40,7 +40,7 @@ class Card:
         return self.namespaces[instance]
 
     def behind(self, target: str) -> Host:
-        """For the legacy reader, whose every failure is NOT_FOUND."""
+        """Returns a legacy target's namespace. The legacy reader's every error is NOT_FOUND."""
         database, _, instance = target.partition("/")
         if instance and len(self.namespaces) > 1 and instance not in self.namespaces:
             raise Rejected(StatusCode.NOT_FOUND, f"Invalid target dbNameSpace {instance}")
@@ -56,7 +56,7 @@ class Card:
                 raise Rejected(StatusCode.UNAVAILABLE, f"{host.switch.name} is unreachable")
 
     def admit(self, peer: str) -> None:
-        """Control-plane ACLs judge a connection only when it is new."""
+        """Checks a client against the control-plane ACLs, which apply only to new connections."""
         if peer not in self._established:
             switch = self.host.switch
             port = whole(lookup(switch.config, "GNMI", "gnmi"), "port", _DEFAULT_PORT)
@@ -65,7 +65,7 @@ class Card:
             self._established.add(peer)
 
     def checkpoints(self, host: Host) -> list[Config | dict[str, Config]]:
-        """SONiC forgets to pick the namespace out of a card's, so a Get finds them all."""
+        """Returns any checkpoint that a Get reads. On a line card, SONiC's has all namespaces."""
         switches = {name: each.switch for name, each in self.namespaces.items()}
         if not any(switch.has_checkpoint for switch in switches.values()):
             return []
@@ -74,7 +74,7 @@ class Card:
         return [{name: switch.read_config() for name, switch in switches.items()}]
 
     async def serve(self, host: Host, ops: SetOps) -> None:
-        """Two calls race for the checkpoint. Here the later always finds it deleted."""
+        """Runs a Set. Sets to two namespaces race for the checkpoint: here the later loses."""
         others = [each for each in self.namespaces.values() if each is not host]
         self.overlaps += any(other.is_busy for other in others)
         if earlier := [ended for ended, other in self._calls.items() if other is not host]:

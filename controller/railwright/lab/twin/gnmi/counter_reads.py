@@ -1,4 +1,4 @@
-"""The legacy reader on COUNTERS_DB: where a path leads, and what is there now."""
+"""SONiC's legacy gNMI reader for COUNTERS_DB: resolves paths and reads their values."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +13,7 @@ from railwright.lab.twin.switch import TwinSwitch
 
 
 class CounterReader:
-    """What one gNMI server makes of a switch's counters, or of a line card's by namespace."""
+    """Reads the counters of a switch, or of a line card's namespaces, for one gNMI server."""
 
     def __init__(self, switches: TwinSwitch | Mapping[str, TwinSwitch]) -> None:
         self._switches = {HOST: switches} if isinstance(switches, TwinSwitch) else switches
@@ -26,7 +26,7 @@ class CounterReader:
         return sum(switch.boots for switch in self._switches.values())
 
     def get(self, *path: str, namespace: str = "") -> Any:
-        """What a Get finds: a hash, hashes by key, or the text of a field."""
+        """Returns a Get's value: a hash, hashes by key, or the text of a field."""
         places = self.locate(path, namespace)
         if (found := self.read(places)) is None:
             raise Rejected(StatusCode.NOT_FOUND, "redis: nil")
@@ -36,7 +36,7 @@ class CounterReader:
         return found
 
     def locate(self, path: Path, namespace: str = "") -> list[Place]:
-        """A subscription does this once, however the names change later."""
+        """Resolves a path. A subscription does this once, even if the name maps change later."""
         if self._boots != self.boots:
             self._virtual, self._boots = VirtualPaths(self._switches), self.boots
         self._virtual.load()
@@ -49,14 +49,14 @@ class CounterReader:
         return places
 
     def read(self, places: Sequence[Place]) -> Any:
-        """None for a single field that is absent."""
+        """Returns the current values, or None for a single field that is absent."""
         namespaces = {place.namespace for place in places}
         databases = {n: self._switches[n].read_database("COUNTERS_DB") for n in namespaces}
         found: dict[str, Any] = {}
         for namespace, table, key, field, label in places:
             if table == "COUNTERS" and not key and not field:
                 return databases[namespace].get(table, {})
-            # Any other table is taken for one hash, unless it is given a key.
+            # Without a key, any other table is read as a single hash.
             entry = lookup(databases[namespace], table, key) or {}
             if not label:
                 return entry.get(field) if field else entry
@@ -68,7 +68,7 @@ class CounterReader:
         return found
 
     def _real(self, path: Path, namespace: str) -> Place:
-        """Redis is asked whether each element is a key or a field. Releases guess differently."""
+        """Resolves a non-virtual path. Releases differ in how they tell a key from a field."""
         database = self._switches[namespace].read_database("COUNTERS_DB")
         expects_keys = self._release.reports_absent_keys
 

@@ -1,4 +1,4 @@
-"""Steps a switch through its Sets in real time, as SONiC's host service runs the updater."""
+"""Simulates SONiC's host service, which runs the GCU for each Set, in real time."""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -20,14 +20,14 @@ class Host:
         switch: TwinSwitch,
         faults: Mapping[str, Faults],
         time_scale: float,
-        turn: asyncio.Lock,
+        lock: asyncio.Lock,
     ) -> None:
         self.switch = switch
-        # What an `on_move` observer raised. A client would only see a failed Set, and retry.
+        # Exceptions from `on_move` observers. A client would only see a failed Set and retry.
         self.crashes: list[BaseException] = []
         self._faults = faults
         self._time_scale = time_scale
-        self._turn = turn
+        self._lock = lock
         self._work: set[asyncio.Task[SetError | None]] = set()
         self._lag: asyncio.TimerHandle | None = None
 
@@ -40,7 +40,7 @@ class Host:
         return bool(self._work)
 
     async def serve(self, ops: SetOps) -> None:
-        """Returns or raises when the gNMI server would answer, which can be before the end."""
+        """Runs a Set, and returns or raises when SONiC would answer, perhaps before its end."""
         faults = self.faults
         fail_after, faults.fail_next_after = faults.fail_next_after, None
         restart_after, faults.restart_next_after = faults.restart_next_after, None
@@ -53,7 +53,7 @@ class Host:
         submit = partial(
             self.switch.submit, ops, fail_after=fail_after, restart_after=restart_after
         )
-        work = asyncio.create_task(self._carry_out(submit, hold, timed_out))
+        work = asyncio.create_task(self._submit_and_run(submit, hold, timed_out))
         self._work.add(work)
         work.add_done_callback(self._forget)
         # Unlike awaiting the task, waiting for it does not pass a cancellation on.
@@ -79,14 +79,14 @@ class Host:
         if not work.cancelled() and (crash := work.exception()):
             self.crashes.append(crash)
 
-    async def _carry_out(
+    async def _submit_and_run(
         self, submit: Callable[[], PendingSet], hold: Hold | None, timed_out: asyncio.Future[None]
     ) -> SetError | None:
         if hold and hold.after_moves is None:
             await hold.stop()
         pending = submit()
         if task := asyncio.current_task():
-            # A restart ends the Set wherever it waits: for its turn, at a hold or in a delay.
+            # A restart must end the Set wherever it waits: for the lock, at a hold or in a delay.
             pending.on_lost = task.cancel
         try:
             await self._run(pending, hold, timed_out)
@@ -100,27 +100,27 @@ class Host:
     async def _run(
         self, pending: PendingSet, hold: Hold | None, timed_out: asyncio.Future[None]
     ) -> None:
-        async with self._turn:
+        async with self._lock:
             while not pending.done:
                 if hold and pending.moves in (hold.after_moves, pending.planned_moves):
                     await hold.stop()
-                spent = pending.seconds
+                elapsed = pending.seconds
                 pending.saves = not timed_out.done()
                 self._step()
-                await self._take_time(pending, spent, timed_out)
+                await self._sleep(pending, elapsed, timed_out)
 
-    async def _take_time(
-        self, pending: PendingSet, spent: float, timed_out: asyncio.Future[None]
+    async def _sleep(
+        self, pending: PendingSet, elapsed: float, timed_out: asyncio.Future[None]
     ) -> None:
-        """Sleeps for what the last step cost. Even without delays, other calls get a turn."""
+        """Sleeps for the last step's duration. Even without delays, this yields to other calls."""
         if self._time_scale and pending.seconds > SET_LIMIT_SECONDS and not timed_out.done():
-            await asyncio.sleep((SET_LIMIT_SECONDS - spent) * self._time_scale)
+            await asyncio.sleep((SET_LIMIT_SECONDS - elapsed) * self._time_scale)
             timed_out.set_result(None)
-            spent = SET_LIMIT_SECONDS
-        await asyncio.sleep((pending.seconds - spent) * self._time_scale)
+            elapsed = SET_LIMIT_SECONDS
+        await asyncio.sleep((pending.seconds - elapsed) * self._time_scale)
 
     def _step(self) -> None:
-        # A switch made with auto_program=False is left for its owner to program.
+        # With auto_program=False, the test programs the ASIC itself.
         if not (self.faults.programming_lag and self.switch.auto_program):
             self.switch.step()
             return

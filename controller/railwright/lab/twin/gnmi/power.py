@@ -1,4 +1,4 @@
-"""Whether a switch is running, and what became of the connections that it had."""
+"""A switch's power state, and the effect of a power cut on its connections."""
 
 import asyncio
 from collections.abc import Callable
@@ -11,18 +11,18 @@ _SYN_SECONDS = 1.0
 
 
 class Power:
-    """A power cut tells no one. What is sent meanwhile is lost, and is never answered."""
+    """A power cut closes no connection: whatever is sent during it is lost without an answer."""
 
     def __init__(self) -> None:
         self.is_off = False
         self.cuts = 0
         self.on_shutdown: list[Callable[[], None]] = []
-        """Called when it goes down in good order, and so closes its connections."""
+        """Called on an orderly shutdown, to close connections."""
         self._cuts_seen: dict[str, int] = {}
 
     async def receive(self, peer: str) -> None:
-        """A connection from before a cut is reset when it next speaks. Its client then redials."""
-        # gRPC accepts a connection even without power, where TCP would go on sending its SYN.
+        """Stalls while the power is off, and resets a connection from before the last cut."""
+        # gRPC accepts the connection even with the power off, whereas TCP would keep resending SYN.
         while self.is_off and peer not in self._cuts_seen:
             await asyncio.sleep(_SYN_SECONDS)
         if self.is_off:
@@ -32,6 +32,6 @@ class Power:
             raise Rejected(StatusCode.UNAVAILABLE, "recvmsg:Connection reset by peer")
 
     async def send(self, cuts: int) -> None:
-        """Nothing more is heard of a call that began before the last cut."""
+        """Blocks for ever if the call began before the last cut."""
         if cuts != self.cuts:
             await asyncio.Future()

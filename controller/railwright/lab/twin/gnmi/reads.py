@@ -1,4 +1,4 @@
-"""What a Get finds at a path, and each release's way of finding nothing."""
+"""Answers Gets, including each release's behaviour for a path that does not exist."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from railwright.lab.twin.switch import TwinSwitch
 
 
 def read(release: Release, database: str, sources: Sequence[Config], path: Path) -> Any:
-    """A native Get: the node in the first source that has it. The last source is Redis itself.
+    """Answers a native Get from the first source that has the path. The last source is Redis.
 
     None means that the reply leaves the path out.
     """
@@ -29,7 +29,7 @@ def read(release: Release, database: str, sources: Sequence[Config], path: Path)
     if len(path) == 1:
         if node:
             return node
-        # The server looks for the table with a wildcard, which longer names satisfy too.
+        # SONiC looks for the table with a wildcard, which longer names match too.
         if any(name.startswith(table) and redis[name] for name in redis):
             return {} if lenient else None
         raise Rejected(StatusCode.NOT_FOUND, f"Failed to find {database} {table} <nil> []")
@@ -42,7 +42,7 @@ def read(release: Release, database: str, sources: Sequence[Config], path: Path)
 
 
 def read_legacy(switch: TwinSwitch, database: str, paths: Sequence[Path]) -> list[Any]:
-    """A Get with a target, other than COUNTERS_DB. An absent table is empty, and no error."""
+    """Answers a Get with a target other than COUNTERS_DB. An absent table reads as empty."""
     keys = [path[1] for path in paths] if all(path[1:] for path in paths) else None
     names = {name for path in paths for name in path[:1]}
     tables = {name: switch.read_table(database, name, keys) for name in names}
@@ -63,14 +63,14 @@ def _find(release: Release, database: str, tables: Config, path: Path) -> Any:
         raise Rejected(StatusCode.NOT_FOUND, f"No valid entry found on {database} with key {name}")
     if database == "APPL_DB" and not field:
         return {}
-    # The key is taken for a field of the table.
+    # SONiC mistakes the key for a field of the table.
     raise Rejected(StatusCode.NOT_FOUND, "redis: nil")
 
 
 def show(switch: TwinSwitch, path: Path, *, is_card: bool) -> Any:
-    """The one path of the target SHOW that the twin serves. There is none for IPv4."""
+    """Answers the SHOW target. Only the IPv6 BGP summary is simulated: SONiC has no IPv4 one."""
     if switch.version < "202511":
-        raise Rejected(StatusCode.NOT_FOUND, "Node not found")  # It is passed to translib.
+        raise Rejected(StatusCode.NOT_FOUND, "Node not found")  # SONiC passes it to translib.
     if path != ("ipv6", "bgp", "summary"):
         raise _unknown_path("SHOW", path)
     if is_card:  # The server runs vtysh with no namespace.
@@ -84,7 +84,7 @@ def _unknown_path(target: str, path: Path) -> Rejected:
 
 
 def build_version(version: str | None, path: Path) -> dict[str, str]:
-    """The one path of the target OTHERS that the twin serves."""
+    """Answers the OTHERS target, of which only the build version is simulated."""
     if path != ("osversion", "build"):
         raise _unknown_path("OTHERS", path)
     if version is None:
@@ -94,7 +94,7 @@ def build_version(version: str | None, path: Path) -> dict[str, str]:
 
 
 def as_hash(entry: Entry) -> Entry:
-    """As Redis holds it."""
+    """Encodes an entry as Redis stores it."""
     fields: Entry = {}
     for field, value in entry.items():
         if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""Who may connect, read and write."""
+"""The gNMI server's TLS, authentication and authorisation."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from railwright.lab.twin.switch import TwinSwitch
 
 @dataclass(frozen=True)
 class Caller:
-    """What a call says about who made it. Whatever it leaves out is empty."""
+    """The credentials that a call presents. Those that it leaves out are empty."""
 
     common_name: str
     username: str
@@ -22,11 +22,11 @@ class Caller:
 
 @dataclass(frozen=True)
 class Security:
-    """A switch's certificates and its one account. Its GNMI table says which of them count.
+    """A switch's certificates and its one account. The GNMI table decides which are checked.
 
-    A switch with no such table is taken to be set up for them: for a client certificate with
-    `client_ca`, and for a password with `username`. A certificate's role, such as
-    "gnmi_config_db_readwrite", comes from the switch's GNMI_CLIENT_CERT table, or `roles`.
+    A switch with no GNMI table requires a client certificate if `client_ca` is set, and a password
+    if `username` is. A certificate's role, such as "gnmi_config_db_readwrite", comes from the
+    switch's GNMI_CLIENT_CERT table, or else from `roles`.
     """
 
     identity: Identity
@@ -35,22 +35,22 @@ class Security:
     username: str | None = None
     password: str | None = field(default=None, repr=False)
     ignores_table: bool = False
-    """For twins of real switches, whose own certificates are not at hand."""
+    """For simulating a real switch, whose own certificates are not available."""
 
     def __post_init__(self) -> None:
         if (self.username is None) != (self.password is None):
             raise ValueError("give both a username and a password, or neither")
 
     def at_start(self, switch: TwinSwitch) -> "TlsSettings | None":
-        """None is plaintext, where no login is checked whatever `user_auth` says."""
+        """Returns the settings at start-up. None is plaintext, which ignores `user_auth`."""
         if self.ignores_table or "GNMI" not in switch.config:
             login = "password" if self.username else "cert" if self.client_ca else "none"
             return TlsSettings(self, login, self.client_ca is not None)
         certs, server = (lookup(switch.config, "GNMI", key) for key in ("certs", "gnmi"))
         if certs is None:
             return None
-        # The start-up script passes an absent field on as the word null. For a file, the server
-        # then waits for ever.
+        # SONiC's start-up script passes an absent field on as "null". The server then waits for
+        # ever for a file of that name.
         starts = certs.keys() >= {"ca_crt", "server_crt", "server_key"}
         if server is None:
             return TlsSettings(self, "none", verifies_clients=False, starts=starts)
@@ -61,7 +61,7 @@ class Security:
 
 @dataclass(frozen=True)
 class TlsSettings:
-    """What a server read when it started. A change to CONFIG_DB waits for a restart."""
+    """The settings that a server read at start-up. CONFIG_DB changes apply only on a restart."""
 
     security: Security
     user_auth: str
@@ -72,7 +72,7 @@ class TlsSettings:
         identity, authority = self.security.identity, self.security.client_ca
         return grpc.ssl_server_credentials(
             [(identity.key, identity.certificate)],
-            # With no CA of clients, one that signed none of them.
+            # With no client CA, trust a certificate that has signed no client.
             (authority or identity.certificate) if self.verifies_clients else None,
             require_client_auth=self.verifies_clients,
         )

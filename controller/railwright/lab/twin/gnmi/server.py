@@ -1,4 +1,4 @@
-"""Many twins in one process, each on a loopback port of its own."""
+"""Serves many simulated switches from one process, each on its own loopback port."""
 
 import asyncio
 import socket
@@ -25,11 +25,11 @@ _TLS_IDLE_MILLISECONDS = 5000
 
 
 class TwinServer:
-    """Serves the switches while it is entered with `async with`.
+    """Serves the switches over gNMI, as an async context manager.
 
     With `delays`, a Set takes as long as on SONiC, multiplied by `time_scale`. Ports count up from
-    `first_port`, or else the system picks them. Each of `cards` has a host name and its ASICs'
-    names by namespace. Those share a port, with a host that has a CONFIG_DB of its own.
+    `first_port`, or else the system picks them. `cards` maps a line card's host name to its ASICs'
+    switch names by namespace. A card's ASICs share a port with a host that has its own CONFIG_DB.
     """
 
     def __init__(
@@ -51,7 +51,7 @@ class TwinServer:
         self.faults: dict[str, Faults] = {}
         self._scale = time_scale if delays else 0.0
         self.cards: dict[str, Card] = {}
-        """What answers for each switch."""
+        """The device that serves each switch."""
         for hostname, names in (cards or {}).items():
             asics = {namespace: self.switches[name] for namespace, name in names.items()}
             version = next(iter(asics.values())).version
@@ -103,11 +103,11 @@ class TwinServer:
         return self._subscriptions[self.cards[name]]
 
     def break_streams(self, name: str) -> None:
-        """Ends its subscriptions as a lost connection does. The counters carry on."""
+        """Ends the switch's subscriptions as a lost connection would. Counters keep running."""
         self.subscriptions(name).break_all()
 
     async def shut_down(self, name: str, *, power_cut: bool = False) -> None:
-        """Closes its connections and refuses new ones. After a power cut it is only silent."""
+        """Closes the switch's connections and refuses new ones. A power cut only silences them."""
         card = self.cards[name]
         card.power.is_off = True
         card.power.cuts += power_cut
@@ -118,13 +118,13 @@ class TwinServer:
         for hang_up in card.power.on_shutdown:
             hang_up()
         await self._servers.pop(card).stop(grace=None)
-        # Or the system could give the port to someone else meanwhile.
+        # Keep the port bound, so that the system does not give it to another process.
         kept = self._kept_ports[card] = socket.socket()
         kept.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         kept.bind((LOOPBACK, self.ports[name]))
 
     async def boot(self, name: str, config: Config | None = None) -> None:
-        """Starts a switch that was shut down, from `config` or else from what it last saved."""
+        """Starts a switch that was shut down, from `config` or else its saved configuration."""
         card = self.cards[name]
         if config is not None:
             self.switches[name].saved = config
@@ -138,13 +138,13 @@ class TwinServer:
     async def reboot(
         self, name: str, config: Config | None = None, *, away: float = 0, power_cut: bool = False
     ) -> None:
-        """Shuts it down, and boots it `away` seconds later."""
+        """Shuts the switch down, and boots it `away` seconds later."""
         await self.shut_down(name, power_cut=power_cut)
         await asyncio.sleep(away)
         await self.boot(name, config)
 
     async def settle(self) -> None:
-        """Waits for every Set to end, answered or not. One that is held must be released."""
+        """Waits for every Set to end, including those that timed out. Release any hold first."""
         await asyncio.gather(*(host.settle() for host in self._hosts))
 
     async def _listen(self, card: Card, port: int) -> int:

@@ -18,7 +18,7 @@ _Context = aio.ServicerContext[Any, Any]
 
 
 class Service:
-    """gRPC chooses the methods' names."""
+    """The gNMI servicer. gRPC dictates its method names."""
 
     def __init__(self, card: Card, subscriptions: Subscriptions, tls: TlsSettings | None) -> None:
         self._subscriptions = subscriptions
@@ -43,7 +43,7 @@ class Service:
             try:
                 await self._card.serve(host, wire.decode_set(request))
             finally:
-                # A switch that was cut off meanwhile has done the work, but cannot say so.
+                # A switch that became unreachable meanwhile has applied the Set but cannot reply.
                 self._card.check_reachable()
             return wire.acknowledge_set(request)
 
@@ -63,7 +63,7 @@ class Service:
     async def _call(
         self, context: _Context, database: str, *, writing: bool = False
     ) -> AsyncIterator[None]:
-        """Admits the caller, and reports whatever goes wrong as a gRPC status."""
+        """Authenticates the caller, and converts errors to gRPC statuses."""
         power = self._card.power
         cuts = power.cuts
         try:

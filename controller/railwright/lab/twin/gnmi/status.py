@@ -1,4 +1,4 @@
-"""How a request is turned down."""
+"""The exception that rejects a gNMI request."""
 
 from grpc import StatusCode
 

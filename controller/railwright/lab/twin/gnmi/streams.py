@@ -1,4 +1,4 @@
-"""One Subscribe call of the legacy form: what it sends, and when."""
+"""One Subscribe call to SONiC's legacy reader: what it sends, and when."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -43,11 +43,11 @@ class Stream:
         ]
 
     async def run(self, requests: AsyncIterator[gnmi.SubscribeRequest]) -> None:
-        """Ends only by raising."""
+        """Serves the subscription. It ends only by raising."""
         if self._request.mode == gnmi.SubscriptionList.STREAM:
             await self._stream()
         is_answering = self._request.mode == gnmi.SubscriptionList.POLL and await self._poll()
-        # ONCE is a stub that sends nothing.
+        # SONiC's ONCE mode is a stub that sends nothing.
         async for request in requests:
             if self._request.mode == gnmi.SubscriptionList.POLL and not request.HasField("poll"):
                 break
@@ -55,11 +55,11 @@ class Stream:
         raise Rejected(*CLOSED)
 
     async def _poll(self) -> bool:
-        """Whether it will answer the next poll."""
+        """Answers one poll, and returns whether later polls will be answered."""
         try:
             self._card.behind(self._request.prefix.target)
         except Rejected:
-            return False  # The server's routine ends, and tells no one.
+            return False  # SONiC's goroutine ends without telling the client.
         skips = self._switch.release.polls_past_absences or self._request.prefix.target == "APPL_DB"
         for feed in self._feeds:
             found = feed.read()
@@ -92,7 +92,7 @@ class Stream:
         found, before = feed.read(), feed.last
         is_on_change = feed.subscription.mode == gnmi.ON_CHANGE
         if isinstance(found, dict) and isinstance(before, dict):
-            # A key that has gone stays, with no fields.
+            # A deleted key is still sent, with no fields.
             keys = (key for key, entry in before.items() if isinstance(entry, dict))
             emptied: dict[str, Any] = {key: {} for key in keys}
             found = feed.last = emptied | found
@@ -109,7 +109,7 @@ class Stream:
         return wire.timestamp(self._switch) / 1e9
 
     async def _wait_until(self, due: float) -> float:
-        """By the switch's clock, which is the real one until traffic moves it."""
+        """Waits on the switch's clock, which is the real one unless traffic is simulated."""
         clock, woken = self._switch.clock, asyncio.Event()
         clock.listeners.add(woken.set)
         try:
@@ -123,7 +123,7 @@ class Stream:
         return max(due, self._seconds())
 
     async def _send(self, feed: _Feed, found: Any) -> None:
-        """None deletes the path."""
+        """Sends an update, or a delete if `found` is None."""
         path, stamp = feed.subscription.path, wire.timestamp(self._switch)
         notification = gnmi.Notification(timestamp=stamp, prefix=self._request.prefix)
         if found is None:

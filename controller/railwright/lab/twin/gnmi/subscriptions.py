@@ -1,4 +1,4 @@
-"""The Subscribe calls that one server has open, and all the ways that it ends them."""
+"""Tracks a server's open Subscribe calls, and ends them as SONiC does."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -36,7 +36,7 @@ class Subscriptions:
         requests: AsyncIterator[gnmi.SubscribeRequest],
         write: Callable[[gnmi.SubscribeResponse], Awaitable[None]],
     ) -> None:
-        """Ends only by raising. The server knows a client by its address and port alone."""
+        """Serves a subscription until it raises. SONiC allows one per client address and port."""
         for earlier in [ending for ending, other in self._open.items() if other == peer]:
             self._end(earlier, CLOSED)
         _check_form(request)
@@ -76,7 +76,7 @@ class Subscriptions:
             raise Rejected(*ending.result())
         finally:
             work.cancel()
-            # A write to a client that has left fails, and no one is there to be told.
+            # Writing to a client that has left fails, and there is no one to report that to.
             work.add_done_callback(lambda done: done.cancelled() or done.exception())
             self._open.pop(ending, None)
             for clock in clocks:
@@ -90,8 +90,8 @@ class Subscriptions:
 def _check_form(request: gnmi.SubscriptionList) -> None:
     if not request.subscription:
         raise Rejected(StatusCode.NOT_FOUND, "Invalid subscription path: No Subscription")
-    # Unlike in a Get, an origin outranks the target.
+    # Unlike in a Get, an origin takes precedence over the target.
     if request.prefix.origin or any(each.path.origin for each in request.subscription):
-        raise Rejected(StatusCode.UNIMPLEMENTED, "the twin serves Subscribe only with no origin")
+        raise Rejected(StatusCode.UNIMPLEMENTED, "only a Subscribe with no origin is simulated")
     if not request.prefix.target:
         raise Rejected(StatusCode.UNIMPLEMENTED, "Empty target data not supported")

@@ -1,4 +1,4 @@
-"""The gNMI server's virtual paths into COUNTERS_DB, and the name maps that it keeps for them."""
+"""SONiC's virtual gNMI paths into COUNTERS_DB, and the name maps that resolve them."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -21,22 +21,22 @@ class Place(NamedTuple):
     key: str = ""
     field: str = ""
     label: str = ""
-    """Its key in the reply. Without one, it is the whole reply."""
+    """The value's key in the reply. If empty, the value is the whole reply."""
 
 
 class VirtualPaths:
-    """One server's, which covers all the ASICs of a line card."""
+    """One server's virtual paths, which cover all the ASICs of a line card."""
 
     def __init__(self, namespaces: Mapping[str, TwinSwitch]) -> None:
         self._release = namespaces[HOST].release
         self._asics = {n: s for n, s in namespaces.items() if n != HOST} or namespaces
         self._maps: dict[str, dict[str, str]] = {}
         self._aliases: dict[str, str] = {}
-        self._homes: dict[str, str] = {}
+        self._namespaces: dict[str, str] = {}
         self._watched: dict[str, str] = {}
 
     def load(self) -> None:
-        """Any request for COUNTERS_DB loads every map, and nothing reloads one that has content."""
+        """Loads the name maps, as every COUNTERS_DB request does. Non-empty maps never reload."""
         if self._maps and self._release.loads_name_maps_once:
             return
         databases = [switch.read_database("COUNTERS_DB") for switch in self._asics.values()]
@@ -46,11 +46,14 @@ class VirtualPaths:
                 self._maps[table] = {name: str(i) for ids in found for name, i in ids.items()}
         for namespace, switch in () if self._aliases else self._asics.items():
             for port, entry in switch.config.get("PORT", {}).items():
-                self._aliases[port], self._homes[port] = text(entry, "alias") or port, namespace
+                self._aliases[port], self._namespaces[port] = (
+                    text(entry, "alias") or port,
+                    namespace,
+                )
         self._watched = self._watched or dict(self._watched_queues())
 
     def resolve(self, path: Path) -> list[Place] | None:
-        """None for a path that is not virtual, and for one that names nothing known."""
+        """Resolves a virtual path. Returns None if it is not virtual or names nothing known."""
         match path:
             case ("COUNTERS", port, *below) if port.startswith("Ethernet") and len(below) < 2:
                 return self._of_ports(port, "".join(below))
@@ -75,7 +78,7 @@ class VirtualPaths:
             return queues
         ids, labels = self._maps[_PORTS], self._labels(asked)
         places = [
-            Place(self._homes[port], "COUNTERS", ids[port], below, label * asked.endswith("*"))
+            Place(self._namespaces[port], "COUNTERS", ids[port], below, label * asked.endswith("*"))
             for port, label in labels.items()
             if port in ids
         ]
@@ -86,20 +89,20 @@ class VirtualPaths:
             return None
         named = ((*name.rpartition(":"), key) for name, key in ids.items())
         return [
-            Place(self._homes[port], table, key, "", f"{labels[port]}:{index}")
+            Place(self._namespaces[port], table, key, "", f"{labels[port]}:{index}")
             for port, _, index, key in named
             if port in labels
         ]
 
     def _labels(self, asked: str) -> Mapping[str, str]:
-        """Any final star means every port, by its alias. A single port keeps the name asked."""
+        """Maps ports to their names in the reply. A trailing `*` selects every port, by alias."""
         if asked.endswith("*"):
             return self._aliases
         port = next((port for port, alias in self._aliases.items() if alias == asked), asked)
-        return {port: asked} if port in self._homes else {}
+        return {port: asked} if port in self._namespaces else {}
 
     def _of_rules(self, asked: str) -> list[Place] | None:
-        """On a line card it looks in the host's database, which has none."""
+        """Resolves rule counters. On a line card SONiC reads the host's, which has none."""
         ids = self._maps[_RULES]
         if asked.endswith("*"):
             return [Place(HOST, "COUNTERS", key, label=rule) for rule, key in ids.items()]
@@ -107,7 +110,7 @@ class VirtualPaths:
         return [Place(HOST, "COUNTERS", key)] if key else None
 
     def _watched_queues(self) -> Iterator[tuple[str, str]]:
-        """One port's priorities stand for all, through a map that must be named AZURE."""
+        """Yields watched queues. SONiC uses the first port's priorities, and the map AZURE."""
         for switch in self._asics.values():
             config = switch.config
             queue_of = lookup(config, "MAP_PFC_PRIORITY_TO_QUEUE", "AZURE")

@@ -1,4 +1,4 @@
-"""Between gNMI's messages and the switch's own terms."""
+"""Converts between gNMI messages and the simulated switch's types."""
 
 import json
 import time
@@ -30,13 +30,13 @@ def capabilities() -> gnmi.CapabilityResponse:
 
 
 def database_of(request: gnmi.GetRequest) -> str:
-    """The database that a Get asks for, however badly."""
+    """Returns the database that a Get names, even if the request is malformed."""
     names = [name for path in request.path for name in _names(request.prefix, path)]
     return str(request.prefix.target.partition("/")[0] or next(iter(names), ""))
 
 
 def instance_of(request: gnmi.GetRequest | gnmi.SetRequest) -> str:
-    """The `asic0` of CONFIG_DB/asic0, at the start of each native path."""
+    """Returns the instance that the native paths name: `asic0` in CONFIG_DB/asic0."""
     if isinstance(request, gnmi.SetRequest):
         paths = [*request.delete, *(each.path for each in (*request.replace, *request.update))]
     else:
@@ -78,7 +78,7 @@ def answer_get(card: Card, request: gnmi.GetRequest) -> gnmi.GetResponse:
 
 
 def follow(card: Card, prefix: gnmi.Path, path: gnmi.Path) -> Callable[[], Any]:
-    """Reads a subscribed path, each time that it is called. None is a path with nothing at it."""
+    """Returns a function that reads a subscribed path, giving None if nothing is there."""
     database, _, instance = prefix.target.partition("/")
     if database == "COUNTERS_DB":
         return partial(card.counters.read, card.counters.locate(_names(prefix, path), instance))
@@ -100,7 +100,7 @@ def timestamp(switch: TwinSwitch) -> int:
 def encode_legacy(node: Any) -> gnmi.TypedValue | None:
     if isinstance(node, str):
         return gnmi.TypedValue(string_val=node)
-    # COUNTERS is half a megabyte, which json takes several times as long to write.
+    # COUNTERS is half a megabyte, which the json module takes several times as long to encode.
     return None if node is None else gnmi.TypedValue(json_ietf_val=to_json(node))
 
 
@@ -121,7 +121,7 @@ def decode_set(request: gnmi.SetRequest) -> SetOps:
 
 
 def acknowledge_set(request: gnmi.SetRequest) -> gnmi.SetResponse:
-    """Every operation is echoed, including those that were dropped."""
+    """Builds a Set's response, which echoes every operation, even those that were skipped."""
     result = gnmi.UpdateResult
     return gnmi.SetResponse(
         prefix=request.prefix,
@@ -137,7 +137,7 @@ def _get_native(
     switch: TwinSwitch, request: gnmi.GetRequest, path: gnmi.Path, checkpoints: Sequence[Any]
 ) -> gnmi.TypedValue | None:
     if _NATIVE not in (request.prefix.origin, path.origin):
-        raise Rejected(StatusCode.NOT_FOUND, f"the twin serves only the origin {_NATIVE}")
+        raise Rejected(StatusCode.NOT_FOUND, f"only the origin {_NATIVE} is simulated")
     database, below = _native_path(request.prefix, path)
     if database == "CONFIG_DB":
         sources = [*checkpoints, switch.config]
@@ -163,7 +163,7 @@ def _get_legacy(card: Card, prefix: gnmi.Path, paths: Sequence[gnmi.Path]) -> li
 
 
 def _native_path(prefix: gnmi.Path, path: gnmi.Path) -> tuple[str, Path]:
-    """The database and the path within it. The instance lies between them."""
+    """Splits a native path into its database and the path below the instance."""
     if not path.elem:
         raise Rejected(StatusCode.NOT_FOUND, "No target specified in path")
     names = _names(prefix, path)

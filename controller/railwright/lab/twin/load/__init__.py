@@ -1,7 +1,4 @@
-"""Traffic through cabled twins, which moves their counters.
-
-See docs/reference/simulated-switch.md.
-"""
+"""Simulates traffic through cabled switches, to drive their counters."""
 
 from railwright.lab.twin.load.scenario import (
     Cable,

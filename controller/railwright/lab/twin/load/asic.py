@@ -1,8 +1,7 @@
-"""What one switch's configuration tells its ASIC to do with a packet."""
+"""Reads from a switch's configuration how its ASIC classifies, buffers and hashes packets."""
 
 from collections import defaultdict
 from functools import cache, cached_property
-from ipaddress import ip_interface
 from typing import NamedTuple
 
 from railwright.lab.twin import links
@@ -20,7 +19,7 @@ class Marking(NamedTuple):
 
 
 class Asic:
-    """Good for as long as the switch does not change."""
+    """A snapshot of one switch's forwarding behaviour, valid until the switch changes."""
 
     def __init__(self, switch: TwinSwitch) -> None:
         self.config = switch.programmed()
@@ -28,16 +27,16 @@ class Asic:
         self.sessions = links.neighbour_table(self.config, self.live, switch.dead_sessions)
         own_as = text(lookup(self.config, "BGP_GLOBALS", "default"), "local_asn")
         self.asn = own_as or metadata(self.config, "bgp_asn")
-        # Each is asked once for every queue pair that passes.
+        # Cached, because they are called for every queue pair that crosses the switch.
         self.speed, self.headroom = cache(self._speed), cache(self._headroom)
         self._mapped = cache(self._look_up)
 
     def _speed(self, port: str) -> float:
-        """In bytes a second."""
+        """Returns the port's speed in bytes a second."""
         return whole(lookup(self.config, "PORT", port), "speed", 100_000) * 1e6 / 8
 
     def addresses(self, port: str) -> list[str]:
-        """With their prefix lengths. A member has its port channel's or VLAN's."""
+        """Returns the port's addresses in CIDR form. A member has its port channel's or VLAN's."""
         return self._addresses.get(self.interface(port), [])
 
     def interface(self, port: str) -> str:
@@ -45,12 +44,9 @@ class Asic:
         return self._parents.get(channel, channel)
 
     def host_addresses(self, port: str) -> list[str]:
-        """The first in each of the port's subnets that is not the port's own."""
-        return [
-            str(host)
-            for own in map(ip_interface, self.addresses(port))
-            if (host := next((ip for ip in own.network.hosts() if ip != own.ip), None))
-        ]
+        """Returns the first address, other than the port's own, in each of its subnets."""
+        hosts = filter(None, map(links.host_address, self.addresses(port)))
+        return [host.partition("/")[0] for host in hosts]
 
     def traffic_class(self, port: str, dscp: int) -> int:
         return self._mapped(port, "dscp_to_tc_map", "DSCP_TO_TC_MAP", dscp, 0)
@@ -65,20 +61,20 @@ class Asic:
         return numbers(lookup(self.config, "PORT_QOS_MAP", port), "pfc_enable")
 
     def paused_queue(self, port: str, priority: int) -> int | None:
-        """None if the port ignores a pause of that priority."""
+        """Returns the queue that a pause of this priority stops, or None if the port ignores it."""
         if priority not in self.pfc_priorities(port):
             return None
         table = "MAP_PFC_PRIORITY_TO_QUEUE"
         return self._mapped(port, "pfc_to_queue_map", table, priority, priority)
 
     def _headroom(self, port: str, group: int) -> int | None:
-        """None for a group that drops instead of pausing."""
+        """Returns a priority group's headroom in bytes, or None if the group is lossy."""
         if group not in self.pfc_priorities(port):
             return None
         return whole(self._group_profile(port, group), "xoff", 0)
 
     def room(self, port: str, group: int) -> float:
-        """What a group holds before it pauses or drops, if every port wants its share."""
+        """Returns the bytes that a group holds before it pauses or drops, if all ports are busy."""
         profile = self._group_profile(port, group)
         pool = lookup(self.config, "BUFFER_POOL", text(profile, "pool"))
         alpha = 2.0 ** whole(profile, "dynamic_th", 0)
@@ -86,7 +82,7 @@ class Asic:
         return whole(pool, "size", _DEFAULT_POOL_BYTES) * alpha / (1 + alpha * ports)
 
     def weight(self, port: str, queue: int) -> int | None:
-        """None for strict priority."""
+        """Returns a queue's scheduler weight, or None for strict priority."""
         bound = self._queues.get((port, queue))
         scheduler = lookup(self.config, "SCHEDULER", text(bound, "scheduler"))
         return None if text(scheduler, "type") == "STRICT" else whole(scheduler, "weight", 1) or 1
@@ -125,7 +121,7 @@ class Asic:
         return self._by_index("BUFFER_PG")
 
     def _by_index(self, table: str) -> dict[tuple[str, int], Entry]:
-        """A key ends in a port and an index, or a range of them."""
+        """Indexes a table by port and index, expanding ranges such as `Ethernet0|3-4`."""
         bound: dict[tuple[str, int], Entry] = {}
         for key, entry in self.config.get(table, {}).items():
             *_, port, span = "", *key.split("|")

@@ -1,4 +1,4 @@
-"""What the jobs would put on each link if nothing held them back."""
+"""The load that the jobs would put on each link without congestion."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class Stream(NamedTuple):
     pair: Pair
     route: Route
     rate: float
-    """Bytes a second, at the job's full pace."""
+    """Bytes a second, when the job runs at full speed."""
 
 
 class Demand:
@@ -27,9 +27,9 @@ class Demand:
         self.network, self.router = network, Router(network)
         self.streams: list[Stream] = []
         self.nics: dict[End, Link] = {}
-        """From each host."""
+        """The link out of each host."""
         self.links: dict[End, Link] = {}
-        """From each port."""
+        """The link out of each switch port."""
         self.feeders: dict[Lane, dict[Lane, None]] = defaultdict(dict)
         """The priority groups that each queue's packets are charged to."""
         for job in network.scenario.jobs:
@@ -49,9 +49,11 @@ class Demand:
             for destination in destinations:
                 pair = Pair(source, destination, wrong.dscp if wrong else job.dscp, job.queue_pairs)
                 for route in self.router.routes(pair):
-                    self._lay(Stream(job.name, pair, route, rate * route.share / len(destinations)))
+                    self._add_stream(
+                        Stream(job.name, pair, route, rate * route.share / len(destinations))
+                    )
 
-    def _lay(self, stream: Stream) -> None:
+    def _add_stream(self, stream: Stream) -> None:
         self.streams.append(stream)
         source = stream.pair.source
         if source not in self.nics:

@@ -1,8 +1,9 @@
-"""The steady state that a demand settles in: paces, backlogs, pauses and losses.
+"""A fluid model of the steady state under a demand: job speeds, queue depths, pauses and losses.
 
-A queue that sets a job's pace has a standing backlog. ECN slows the senders for most of it. The
-rest is paused at the groups that feed the queue, and so backs up the queue across each cable, or
-is dropped where the group is lossy. The constants are plausible, and come from no measurement.
+A job's pace is the fraction of its full rate that it achieves. The queue that limits it has a
+persistent backlog, most of which ECN controls by slowing the senders. The rest is paused at the
+priority groups that feed the queue, which backs up the queue across each cable, or is dropped if
+the group is lossy. The constants are plausible but not measured.
 """
 
 import math
@@ -19,18 +20,18 @@ PACKET_BYTES = 4096
 # A PFC frame stops a link for 65,535 quanta of 64 bytes, and is repeated halfway through.
 _PAUSE_BYTES = 65535 * 64 / 2
 # The share of the time that a healthy NIC under full load pauses, on average.
-_HICCUPS = 5e-4
+_HEALTHY_PAUSES = 5e-4
 # The share of the time that bursts from several ports meet in a fully loaded queue.
 _COLLISIONS = 0.02
 # The share of a backlog that ECN leaves to PFC, because senders start each message at line rate.
 _PAST_ECN = 0.02
-# The marking probability that holds one queue pair back. It grows with their number's root.
+# The marking probability that slows one queue pair. It grows with the root of their number.
 _MARKS = 0.01
-# The share of what a lossy group would have paused that it loses before senders back off.
+# The share of its excess traffic that a lossy group drops before senders back off.
 _TAIL_DROPS = 0.01
 # The packets' worth of time that one loss costs a go-back-N sender.
 _PACKETS_PER_LOSS = 1000
-# The pace of a job that gets nothing through, and keeps trying.
+# The pace of a job that gets nothing through but keeps retrying.
 _RETRIES = 1e-3
 _ROUND_TRIP_PER_METER, _PAUSE_RESPONSE_SECONDS = 10e-9, 1e-6
 
@@ -38,23 +39,23 @@ _ROUND_TRIP_PER_METER, _PAUSE_RESPONSE_SECONDS = 10e-9, 1e-6
 @dataclass
 class Backlog:
     held: float = 0.0
-    """The share of the time that it is too full to take more."""
+    """The share of the time that the queue is full."""
     marked: float = 0.0
-    """The share of its packets."""
+    """The share of its packets that are ECN-marked."""
     depth: float = 0.0
-    """In bytes, where ECN holds it."""
+    """The depth in bytes at which ECN holds the queue."""
 
 
 class Fluid:
     def __init__(self, demand: Demand, stormed: Mapping[Lane, str]) -> None:
-        """`stormed` has the watchdog's action on each queue that it holds."""
+        """`stormed` maps each queue in a PFC storm to the watchdog's action on it."""
         self.demand, self.stormed = demand, stormed
         self._network = demand.network
         self.received: dict[Lane, float] = {}
         """The share of the time that each port is asked to pause each priority."""
         self.sent: dict[Lane, float] = {}
         self.stuck: dict[Lane, int] = {}
-        """The queues that are paused without a break, with their hops from the NIC behind it."""
+        """The queues that are paused continuously, with their distance in hops from the NIC."""
         self.backlogs: dict[Lane, Backlog] = {}
         self.paces = {job.name: 0.0 for job in self._network.scenario.jobs}
         self._paused: dict[Lane, float] = {}
@@ -62,7 +63,7 @@ class Fluid:
         self._overruns: dict[Lane, tuple[float, float]] = {}
         self._excess: dict[Lane, float] = {}
         self._loads: dict[Lane, float] = defaultdict(float)
-        # A storm needs no traffic. Other pauses come of the paces, and then slow what they meet.
+        # Storms need no traffic. Other pauses depend on the paces, and in turn reduce them.
         self._spread_pauses()
         self._share_links()
         self._spread_pauses()
@@ -78,7 +79,7 @@ class Fluid:
         return self._network.asics[group.switch].room(group.port, group.number)
 
     def overrun(self, group: Lane) -> tuple[float, float]:
-        """Of a pausing group: the headroom that it fills, and the share of arrivals past it."""
+        """Returns the headroom that a pausing group fills, and the share of arrivals it drops."""
         return self._overruns.get(group, (0.0, 0.0))
 
     def tail_drops(self, group: Lane, queue: Lane) -> float:
@@ -105,12 +106,12 @@ class Fluid:
         return limits
 
     def _limit(self, stream: Stream) -> float:
-        """What pauses and losses leave of its pace, whoever they are meant for."""
+        """Returns the pace that pauses and losses leave a stream, whichever job caused them."""
         most, lost = 1.0 if stream.route.arrives else _RETRIES, 0.0
         for group, _, queue in stream.route.hops:
             if group in self._obeyed:
                 most = min(most, 1 - self.sent[group])
-            # Overruns slow a sender by half at most: any more, and they would stop.
+            # Overruns at most halve a sender's rate, since a slower sender would not cause them.
             lost += self.errors(group) + min(self.overrun(group)[1], 1 / _PACKETS_PER_LOSS)
             action = self.stormed.get(queue) if queue else None
             if self.stormed.get(group) == "drop" or action in ("drop", "forward"):
@@ -141,7 +142,7 @@ class Fluid:
         self._overruns = {group: self._overrun(group) for group in self.sent}
 
     def _nic_pauses(self) -> dict[Lane, float]:
-        """A NIC pauses while it is receiving faster than it can empty its buffer."""
+        """Returns each NIC's pauses. A NIC pauses while it receives faster than it can drain."""
         network, pauses = self._network, {}
         for host in sorted(network.cabling.hosts):
             asic, storms = network.asics[host[0]], network.fault(PauseStorm, host)
@@ -149,7 +150,8 @@ class Fluid:
                 continue
             speed = self.demand.nic_speed(host)
             stalls = max(
-                1 - speed / network.speed(host), _HICCUPS * (0.2 + 1.6 * network.chance(*host))
+                1 - speed / network.speed(host),
+                _HEALTHY_PAUSES * (0.2 + 1.6 * network.chance(*host)),
             )
             for priority in asic.pfc_priorities(host[1]):
                 load = self._loads[Lane(*host, asic.paused_queue(host[1], priority) or 0)]
@@ -157,7 +159,7 @@ class Fluid:
         return {lane: share for lane, share in pauses.items() if share}
 
     def _receive(self, lane: Lane, share: float, hops: int) -> Lane | None:
-        """The queue that a pause stops, if any."""
+        """Records a received pause, and returns the queue that it stops, if any."""
         self.received[lane] = share
         if (queue := self._queue_paused_by(lane)) is None:
             return None
@@ -169,7 +171,7 @@ class Fluid:
 
     def _backlog(self, queue: Lane) -> Backlog:
         if (paused := self._paused.get(queue, 0.0)) == 1:
-            return Backlog(held=1.0)  # No packet leaves, so no mark tells a sender.
+            return Backlog(held=1.0)  # No packet leaves, so no mark reaches a sender.
         network, feeders = self._network, self.demand.feeders[queue]
         speed, load = network.speed(queue.end), self._loads[queue]
         if not load or self.stormed.get(queue) == "drop":
@@ -198,7 +200,7 @@ class Fluid:
         return self._network.asics[group.switch].headroom(group.port, group.number)
 
     def _queue_paused_by(self, lane: Lane) -> Lane | None:
-        """Of the port that receives the pause."""
+        """Returns the queue that a pause stops, on the port that receives it."""
         number = self._network.asics[lane.switch].paused_queue(lane.port, lane.number)
         far = self._network.cabling.far.get(lane.end)
         if number is None or (far and self._network.fault(IgnoresPauses, far)):

@@ -1,4 +1,4 @@
-"""The cabled switches as they are now: which links carry routes, and where the routes lead."""
+"""The current state of the cabled switches: which links are routed, and each next hop."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -26,7 +26,7 @@ class Cabling:
         self.hosts = self.meters.keys() - self.far.keys()
 
     def router(self, switch: str) -> str:
-        """The ASICs of a chassis forward as one, over a fabric that is never full."""
+        """Returns the switch's router. A chassis's ASICs are one router that never congests."""
         return f"chassis {self._chassis[switch]}" if switch in self._chassis else switch
 
     def ends(self, port: End) -> list[End]:
@@ -34,7 +34,7 @@ class Cabling:
 
 
 def peers_over(near: Asic, port: str, far: Asic, far_port: str) -> list[str]:
-    """The BGP peers that a switch has over a link, by address or, if unnumbered, by interface."""
+    """Returns a switch's BGP peers over a link, by address or, if unnumbered, by interface."""
     addresses = (address.partition("/")[0].lower() for address in far.addresses(far_port))
     return [peer for peer in (*addresses, near.interface(port)) if peer in near.sessions]
 
@@ -68,7 +68,7 @@ class Network:
         return max((cable.meters for cable in found if cable), default=self.cabling.meters[port])
 
     def chance(self, *facts: object) -> float:
-        """From 0 up to 1, and always the same for the same facts and seed."""
+        """Returns a pseudo-random number in [0, 1), determined by the arguments and the seed."""
         words = " ".join(map(str, (self.scenario.seed, *facts)))
         return int.from_bytes(blake2b(words.encode(), digest_size=6).digest()) / 2**48
 
@@ -79,7 +79,7 @@ class Network:
         return self._next_hops[goal].get(self.cabling.router(switch), [])
 
     def _advertise(self, leaf: str) -> dict[str, list[End]]:
-        """Shortest paths. A router with no hosts refuses one that has been through its own AS."""
+        """Finds shortest paths to a leaf. A router without hosts rejects those through its AS."""
         next_hops: dict[str, list[End]] = {leaf: []}
         frontier = {leaf: frozenset[str]()}
         while frontier:
@@ -97,7 +97,7 @@ class Network:
         return next_hops
 
     def _is_routed(self, end: End, far: End) -> bool:
-        """A link with no session in CONFIG_DB is taken to be routed by other means."""
+        """Whether a link is routed. One with no BGP session is assumed to be routed otherwise."""
         near = self.asics[end[0]]
         peers = peers_over(near, end[1], self.asics[far[0]], far[1])
         states = [text(near.sessions[peer], "state") for peer in peers]

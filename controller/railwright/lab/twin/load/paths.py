@@ -1,4 +1,4 @@
-"""Follows each queue pair from its host, hop by hop, to its peer or to where it is dropped."""
+"""Traces each queue pair hop by hop, from its host to its peer or to where it is dropped."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,12 +10,12 @@ from railwright.lab.twin.load.network import Network
 from railwright.lab.twin.load.scenario import End, SkewedHash
 from railwright.lab.twin.packets import ROCE, drops, rules_hit
 
-# A smaller part of a pair's bytes is hashed, not sprayed again, which bounds the number of paths.
+# A smaller share of a pair's bytes is hashed instead of sprayed, to bound the number of paths.
 _FINEST_SPRAY = 1 / 32
 
 
 class Lane(NamedTuple):
-    """A port's priority group on the way in, or its queue on the way out."""
+    """A port's ingress priority group or egress queue."""
 
     switch: str
     port: str
@@ -33,13 +33,13 @@ class Hop(NamedTuple):
     group: Lane
     rules: Sequence[str]
     queue: Lane | None
-    """None where a rule drops it, or there is no route."""
+    """None if a rule drops the traffic, or there is no route."""
 
 
 class Route(NamedTuple):
     hops: tuple[Hop, ...]
     share: float
-    """Of the pair's bytes."""
+    """The share of the pair's bytes that takes this route."""
 
     @property
     def arrives(self) -> bool:
@@ -64,7 +64,7 @@ class Router:
             return [Route((), 1.0)]
         switch, port = pair.destination
         addresses = self._network.asics[switch].host_addresses(port) or ["0.0.0.0"]
-        # A host that also has a tenant's address is reached at the one that its peers may use.
+        # If the host also has a tenant-prefix address, use the address that the sender may reach.
         permitted = (ip for ip in addresses if not self._filter(pair.source, ip, pair.dscp)[1])
         address = next(permitted, addresses[0]) if addresses[1:] else addresses[0]
         flows = list(range(pair.queue_pairs))
@@ -104,7 +104,7 @@ class Router:
                 yield from self._follow(pair, address, far, its, part, hops)
 
     def _rules_at(self, entry: End, address: str, dscp: int) -> tuple[list[str], bool]:
-        """Those that it hits, and whether one drops it."""
+        """Returns the rules that a packet hits, and whether one of them drops it."""
         config = self._network.asics[entry[0]].config
         header = {**ROCE, "DSCP": dscp}
         rules = list(rules_hit(config, entry[1], address, header))
@@ -119,7 +119,7 @@ class Router:
         share: float,
         behind: tuple[Hop, ...],
     ) -> dict[End, list[int]]:
-        """The queue pairs that leave by each port."""
+        """Returns the queue pairs that leave by each port."""
         switch, network = entry[0], self._network
         asic = network.asics[switch]
         sprays = all(network.asics[name].sprays(port) for name, port in exits)

@@ -1,12 +1,12 @@
-"""What hosts send, and what is wrong with the hardware. A fault is a cause, never a symptom."""
+"""Traffic scenarios: what hosts send, and hardware faults. Faults are causes, not symptoms."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 End = tuple[str, str]
-"""A switch and one of its ports. A host is known by the port that it is cabled to."""
+"""A switch and one of its ports. A host is identified by the port that it is cabled to."""
 
-# Beyond this many peers, more of them load the links no differently.
+# More peers than this make no difference to the links' load.
 _MOST_PEERS = 16
 
 
@@ -14,25 +14,25 @@ _MOST_PEERS = 16
 class Cable:
     one: End
     other: End | None
-    """None leads to a host."""
+    """None if the cable leads to a host."""
     meters: float = 2.0
 
 
 @dataclass(frozen=True)
 class Job:
-    """Transfers that wait for each other, so that all go at the pace of the slowest."""
+    """A set of synchronised transfers, which all go at the pace of the slowest."""
 
     name: str
     pairs: Sequence[tuple[End, End]]
     gbps: float | None = None
-    """What each sender would send, over all its pairs. By default, 80% of its port's speed."""
+    """Each sender's total rate over its pairs. By default, 80% of its port's speed."""
     dscp: int = 26
     queue_pairs: int = 8
-    """Of each pair. Each has a UDP source port of its own, and an equal part of the bytes."""
+    """Per pair. Each has its own UDP source port and an equal share of the bytes."""
 
 
 def ring(*rings: Sequence[End]) -> list[tuple[End, End]]:
-    """Each port sends to the next of its ring."""
+    """Pairs each port with the next in its ring."""
     return [
         (port, ports[(place + 1) % len(ports)])
         for ports in rings
@@ -42,7 +42,7 @@ def ring(*rings: Sequence[End]) -> list[tuple[End, End]]:
 
 
 def all_to_all(ports: Sequence[End]) -> list[tuple[End, End]]:
-    """Each port sends to every other, or among many to a spread of them."""
+    """Pairs each port with every other, or with an even sample of them if there are many."""
     others = len(ports) - 1
     peers = min(others, _MOST_PEERS)
     return [
@@ -58,14 +58,14 @@ def incast(senders: Iterable[End], receiver: End) -> list[tuple[End, End]]:
 
 @dataclass(frozen=True)
 class PauseStorm:
-    """The NIC on the port pauses its lossless priorities without end."""
+    """The NIC on the port pauses its lossless priorities continuously."""
 
     port: End
 
 
 @dataclass(frozen=True)
 class SlowNic:
-    """The NIC on the port moves no more than this either way, as behind a narrow PCIe link."""
+    """The NIC on the port is limited to `gbps` each way, as behind a narrow PCIe link."""
 
     port: End
     gbps: float
@@ -80,7 +80,7 @@ class IgnoresPauses:
 
 @dataclass(frozen=True)
 class WrongDscp:
-    """The host on the port marks all that it sends with this."""
+    """The host on the port marks all its traffic with `dscp`."""
 
     port: End
     dscp: int = 0
@@ -88,7 +88,7 @@ class WrongDscp:
 
 @dataclass(frozen=True)
 class LongCable:
-    """The port's cable is really this long, whatever its headroom was sized for."""
+    """The port's cable has this real length, whatever length its headroom was sized for."""
 
     port: End
     meters: float
@@ -96,7 +96,7 @@ class LongCable:
 
 @dataclass(frozen=True)
 class LinkDown:
-    """At both ends."""
+    """The port's link is down at both ends."""
 
     port: End
 
@@ -110,7 +110,7 @@ class SessionDown:
 
 @dataclass(frozen=True)
 class SkewedHash:
-    """Where the port is one of several next hops, this share of the hash's values pick it."""
+    """Where the port is one of several next hops, this share of hash values selects it."""
 
     port: End
     share: float = 0.9
@@ -142,4 +142,4 @@ class Scenario:
     jobs: Sequence[Job] = ()
     faults: Sequence[Fault] = ()
     seed: int = 0
-    """Picks the hash's outcomes, and how often each healthy NIC pauses."""
+    """Seeds the ECMP hash, and how often each healthy NIC pauses."""

@@ -1,4 +1,4 @@
-"""How fast each job goes: ports are shared by their schedulers, and queues by queue pair."""
+"""Shares bandwidth: a port among its queues by scheduler, and a queue among its queue pairs."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ _TIE = 1 + 1e-6
 
 @dataclass
 class Use:
-    """What one job puts through one queue at its full pace."""
+    """The load that one job puts on one queue at full speed."""
 
     rate: float = 0.0
     queue_pairs: float = 0.0
@@ -19,11 +19,11 @@ class Use:
 
 @dataclass(eq=False)
 class Link:
-    """One way of a cable."""
+    """One direction of a cable."""
 
     capacity: float
     weights: dict[int, int | None] = field(default_factory=dict)
-    """By queue. None is strict priority."""
+    """Each queue's scheduler weight. None is strict priority."""
     uses: dict[int, dict[str, Use]] = field(
         default_factory=lambda: defaultdict(lambda: defaultdict(Use))
     )
@@ -33,7 +33,7 @@ class Link:
         return sum(use.rate * paces[job] for job, use in self.uses[queue].items())
 
     def grants(self, paces: Mapping[str, float]) -> dict[tuple[int, str], float]:
-        """The lower pace that it holds each queue's jobs to, if they want these."""
+        """Returns the reduced pace of each queue and job that the link cannot serve in full."""
         wanted = {queue: self.load(queue, paces) for queue in self.uses}
         left, served = self.capacity, {}
         if sum(wanted.values()) <= left * _TIE:
@@ -55,9 +55,9 @@ class Link:
 def share_out(
     links: list[Link], most: Mapping[str, float]
 ) -> tuple[dict[str, float], dict[tuple[Link, int], float]]:
-    """Each job's pace, and for each queue that sets one, the share of it that it holds back.
+    """Returns each job's pace, and the share of traffic that each bottleneck queue holds back.
 
-    The slowest job settles first, and what it cannot use elsewhere goes to the others.
+    The slowest job is settled first, and the bandwidth that it cannot use goes to the others.
     """
     paces = dict(most)
     excess: dict[tuple[Link, int], float] = {}
@@ -73,7 +73,7 @@ def share_out(
 
 
 def _fair_shares(capacity: float, asked: Mapping[_K, tuple[float, float]]) -> dict[_K, float]:
-    """By weight, where no one gets more than it asks. Each asks for a rate, and has a weight."""
+    """Shares capacity by weighted max-min fairness. `asked` has each rate and weight."""
     shares, weights = {}, sum(weight for _, weight in asked.values())
     for key, (rate, weight) in sorted(asked.items(), key=lambda item: item[1][0] / item[1][1]):
         shares[key] = min(rate, max(capacity, 0.0) * weight / max(weights, weight))

@@ -1,4 +1,4 @@
-"""What a steady state adds to each switch's counters in a second."""
+"""Converts a steady state into the rate at which each switch's counters rise."""
 
 from collections import defaultdict
 
@@ -6,11 +6,11 @@ from railwright.lab.twin.load.fluid import PACKET_BYTES, Backlog, Fluid
 from railwright.lab.twin.load.paths import Lane, Pair, Route
 from railwright.lab.twin.meters import Rates
 
-_NOTICE_DSCP, _NOTICE_BYTES = 48, 78
-# A NIC sends a queue pair's sender at most one congestion notice in 50 µs.
-_MOST_NOTICES = 20_000
-# A buffer that is full for less of the time than this leaves no watermark.
-_LASTING = 5e-3
+_CNP_DSCP, _CNP_BYTES = 48, 78
+# A NIC sends at most one congestion notification packet (CNP) per queue pair in 50 µs.
+_MOST_CNPS = 20_000
+# A buffer that is full for a smaller share of the time leaves no watermark.
+_LEAST_FULL = 5e-3
 _PEAK = "SHARED_WATERMARK_BYTES"
 
 
@@ -19,16 +19,14 @@ class Tally:
         self.rates: dict[str, Rates] = defaultdict(Rates)
         self.watchdog_drops: dict[Lane, float] = defaultdict(float)
         self._fluid = fluid
-        notices: dict[Pair, float] = defaultdict(float)
+        cnps: dict[Pair, float] = defaultdict(float)
         for job, pair, route, rate in fluid.demand.streams:
-            notices[pair] += self._carry(
-                route, rate * fluid.paces[job] / PACKET_BYTES, PACKET_BYTES
-            )
-        for pair, marked in notices.items():
-            back = Pair(pair.destination, pair.source, _NOTICE_DSCP, pair.queue_pairs)
-            packets = min(marked, _MOST_NOTICES * pair.queue_pairs)
+            cnps[pair] += self._carry(route, rate * fluid.paces[job] / PACKET_BYTES, PACKET_BYTES)
+        for pair, marked in cnps.items():
+            back = Pair(pair.destination, pair.source, _CNP_DSCP, pair.queue_pairs)
+            packets = min(marked, _MOST_CNPS * pair.queue_pairs)
             for route in fluid.demand.router.routes(back) if packets else ():
-                self._carry(route, packets * route.share, _NOTICE_BYTES)
+                self._carry(route, packets * route.share, _CNP_BYTES)
         for way, pauses in (("RX", fluid.received), ("TX", fluid.sent)):
             for lane, share in pauses.items():
                 frames = fluid.pause_frames(lane, share)
@@ -37,7 +35,7 @@ class Tally:
             self._fill(queue, backlog)
 
     def _carry(self, route: Route, packets: float, size: int) -> float:
-        """How many of them arrive marked."""
+        """Counts packets along a route, and returns how many arrive ECN-marked."""
         fluid, unmarked = self._fluid, 1.0
         for group, rules, queue in route.hops if packets else ():
             self._port(group, "IF_IN_OCTETS", packets * size)
@@ -74,7 +72,7 @@ class Tally:
         fluid, total = self._fluid, 0.0
         feeders = fluid.demand.feeders[queue]
         for group in feeders:
-            held = fluid.room(group) if backlog.held > _LASTING else backlog.depth / len(feeders)
+            held = fluid.room(group) if backlog.held > _LEAST_FULL else backlog.depth / len(feeders)
             total += held
             self._peak("PG_WATERMARK", group, _PEAK, held)
             self._peak("PG_WATERMARK", group, "XOFF_ROOM_WATERMARK_BYTES", fluid.overrun(group)[0])

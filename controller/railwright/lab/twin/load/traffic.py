@@ -1,4 +1,4 @@
-"""Runs a scenario through cabled twins, in steps of their own time."""
+"""Runs a scenario through cabled switches, in simulated time."""
 
 import asyncio
 import time
@@ -29,7 +29,7 @@ _TICK_SECONDS = 0.25
 
 
 class Traffic:
-    """It reads the switches afresh whenever one has changed, and costs nothing until advanced."""
+    """Drives the switches' counters when advanced, and recomputes whenever a switch changes."""
 
     def __init__(
         self,
@@ -37,7 +37,7 @@ class Traffic:
         cables: Iterable[Cable],
         chassis: Mapping[str, str] | None = None,
     ) -> None:
-        """`chassis` has the system of each switch that is an ASIC in one."""
+        """`chassis` maps each switch that is an ASIC of a chassis to that chassis's name."""
         self.switches = {switch.name: switch for switch in switches}
         self.cabling = Cabling(cables, chassis or {})
         self.seconds = 0.0
@@ -48,7 +48,7 @@ class Traffic:
 
     @property
     def scenario(self) -> Scenario:
-        """Assign another at any time. Links and sessions go down, and come back, at once."""
+        """The current scenario. Assigning another takes links and sessions down or up at once."""
         return self._scenario
 
     @scenario.setter
@@ -64,7 +64,7 @@ class Traffic:
 
     @property
     def paces(self) -> dict[str, float]:
-        """The share of its rate that each job gets now, which no counter tells."""
+        """The share of its full rate that each job achieves now, which no counter shows."""
         return self._settle()[0].paces
 
     def advance(self, seconds: float) -> None:
@@ -78,7 +78,7 @@ class Traffic:
             switch.clock.wake()
 
     async def run(self, speed: float = 1.0, each_tick: Callable[[], object] = tuple) -> NoReturn:
-        """Advances by the real clock, `speed` times as fast, until it is cancelled."""
+        """Advances at `speed` times real time, until cancelled."""
         last = time.monotonic()
         while True:
             each_tick()
@@ -87,7 +87,7 @@ class Traffic:
             self.advance((last - before) * speed)
 
     def _step(self, end: float) -> None:
-        """As far as the next thing that a watchdog does."""
+        """Advances to `end`, or to the next PFC watchdog event if that is sooner."""
         fluid, tally = self._settle()
         timing = {}
         for queue, watch in self._watches().items():
@@ -103,7 +103,7 @@ class Traffic:
         for queue, packets in tally.watchdog_drops.items():
             watchdog = self.switches[queue.switch].meters.watchdog
             watchdog.queues[queue.port, queue.number].dropped_packets += packets * seconds
-        # A storm reached the queues nearest its NIC first, and their drops may free the rest.
+        # A storm reaches the queues nearest its NIC first, and their drops may free the rest.
         hops = {queue: fluid.stuck.get(queue, 0) for queue, at in due.items() if at <= until}
         for queue in (queue for queue in hops if hops[queue] == min(hops.values())):
             timing[queue].flip()

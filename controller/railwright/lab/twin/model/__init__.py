@@ -1,4 +1,4 @@
-"""A compact stand-in for SONiC's YANG validation."""
+"""A compact reimplementation of SONiC's YANG validation."""
 
 from railwright.lab.twin.model.ranks import key_rank, table_rank
 from railwright.lab.twin.model.validator import Validator

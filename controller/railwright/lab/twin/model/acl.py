@@ -34,7 +34,7 @@ _IPV6_ADDRESSES = frozenset(("SRC_IPV6", "DST_IPV6"))
 _ICMP = frozenset(("ICMP_TYPE", "ICMP_CODE"))
 _ICMPV6 = frozenset(("ICMPV6_TYPE", "ICMPV6_CODE"))
 _LAYER_2 = _MACS | {"PCP", "DEI"}
-# A rule matches on at most one of each.
+# A rule may match on at most one side of each pair.
 _CHOICES = {
     "both IPv4 and IPv6 addresses": (_IPV4_ADDRESSES, _IPV6_ADDRESSES),
     "both MAC and IP addresses": (_MACS, _IPV4_ADDRESSES | _IPV6_ADDRESSES),
@@ -49,7 +49,7 @@ _IP_TYPES = (
 
 
 def _is_within(text: str, lowest: int) -> bool:
-    """A 16-bit number, without leading zeros."""
+    """Whether the text is a 16-bit number of at least `lowest`, without leading zeros."""
     return bool(UINT16.accepts(text)) and str(int(text)) == text and int(text) >= lowest
 
 

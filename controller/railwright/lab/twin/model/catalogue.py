@@ -1,4 +1,4 @@
-"""Which tables have a model in each release. The updater touches no others."""
+"""The tables that have a YANG model in each release. The GCU changes no others."""
 
 from functools import cache
 
@@ -17,7 +17,7 @@ from railwright.lab.twin.model import (
 from railwright.lab.twin.model.shapes import Tables
 from railwright.lab.twin.release import Release
 
-# SONiC has models for these too. The twin knows their names, and takes any content.
+# SONiC has models for these tables too, but here they accept any content.
 _UNDESCRIBED = """
     AAA ASIC_SENSORS AUTO_TECHSUPPORT AUTO_TECHSUPPORT_FEATURE BANNER_MESSAGE BGP_ALLOWED_PREFIXES
     BMP BREAKOUT_CFG CHASSIS_MODULE CONSOLE_PORT CONSOLE_SWITCH COPP_GROUP COPP_TRAP DASH_ACL_GROUP

@@ -37,7 +37,7 @@ _TIMERS = ("detection_time", "restoration_time")
 
 def tables(release: Release) -> Tables:
     profile = ref("BUFFER_PROFILE")
-    # 202505 checks a default as it does a value, and a profile's is a name that none has.
+    # 202505 validates defaults too, and `profile` defaults to a name that no profile has.
     needs_profile = [] if release.version >= "202605" else ["profile"]
     profile_list = Shape([PORT], {"profile_list": list_of(profile, may_be_joined=True)})
     return {
@@ -118,7 +118,7 @@ def _watchdog(release: Release) -> Shape:
 
 
 def _at_least(entry: Entry, high: str, low: str) -> bool:
-    """As in XPath, a comparison with a missing value is false."""
+    """Whether field `high` is at least field `low`. As in XPath, false if `low` is missing."""
     return text(entry, low).isdecimal() and int(text(entry, high)) >= int(text(entry, low))
 
 

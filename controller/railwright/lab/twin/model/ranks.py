@@ -1,12 +1,13 @@
-"""The order in which 202605's sorter takes tables and keys, from the least referred to.
+"""The order in which 202605's GCU sorts tables and keys, starting with the least referenced.
 
-It counts in the models and not in the data: the leaves that could refer to a table, and then the
-table's own conditions, of which more rank it lower. These are its counts, which miss some leaves.
+The GCU counts in the YANG models, not in the data: first the leaves that could refer to a table,
+then the table's own conditions, where more conditions rank lower. These are the GCU's own counts,
+which miss some leaves.
 """
 
 from railwright.lab.twin.config import Slot
 
-# Those that are not listed have none of either.
+# Tables that are not listed have no references and no conditions.
 _TABLES_BY_REFERENCES_AND_CONDITIONS = {
     (0, 70): "CRM",
     (0, 7): "PFC_WD STP_MST",

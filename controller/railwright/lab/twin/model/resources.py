@@ -1,11 +1,11 @@
-"""The table of thresholds at which SONiC warns that one of the ASIC's resources runs out."""
+"""The CRM table: thresholds at which SONiC warns that an ASIC resource is running out."""
 
 from collections.abc import Iterator
 
 from railwright.lab.twin.config import Config, Entry, text, whole
 from railwright.lab.twin.model.shapes import UINT16, Shape, Tables, one_of
 
-# A DPU has more, which the twin refuses.
+# A DPU has further resources, which are rejected here.
 _RESOURCES = """
     acl_counter acl_entry acl_group acl_table dnat_entry fdb_entry ipmc_entry ipv4_neighbor
     ipv4_nexthop ipv4_route ipv6_neighbor ipv6_nexthop ipv6_route mpls_inseg mpls_nexthop

@@ -1,4 +1,4 @@
-"""The vocabulary in which tables are described: leaves, and the shapes of entries."""
+"""The building blocks of the table models: leaves (values) and shapes (kinds of entry)."""
 
 import ipaddress
 import re
@@ -13,7 +13,7 @@ from railwright.lab.twin.patch import Path
 
 @dataclass(frozen=True)
 class Leaf:
-    """A value: text that passes a test, or else the key of an entry in one of some tables."""
+    """A value that is valid if `accepts` passes it, or if it is a key in one of `tables`."""
 
     accepts: Callable[[str], object]
     tables: tuple[str, ...] = ()
@@ -26,14 +26,14 @@ class Leaf:
         return bool(self.accepts(word)) or any(word in config.get(t, ()) for t in self.tables)
 
     def members(self, value: Value) -> list[str]:
-        """Where SONiC expects a list and finds text, it takes each character for a member."""
+        """Returns a value's members. SONiC splits text into characters where it expects a list."""
         if isinstance(value, list) or not self.is_list:
             return value if isinstance(value, list) else [value]
         return [item.strip() for item in value.split(",")] if self.may_be_joined else [*value]
 
 
 Must = Callable[[Config, str, Entry], Iterator[str]]
-"""A condition across fields or entries. Given a key and its entry, it yields what is wrong."""
+"""A YANG `must`: a condition across fields or entries. It yields an entry's errors."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,11 @@ class Shape:
     # The table that must hold this key without its last part.
     parent: str | None = None
     musts: Sequence[Must] = ()
-    # What the musts look at in other tables: TABLE, or TABLE/field if that is all.
+    # What the musts read in other tables: TABLE, or TABLE/field for a single field.
     reads: Sequence[str] = ()
 
     def leaves(self, key: str, entry: Entry) -> Iterator[tuple[Leaf, str, Path]]:
-        """Every piece of text that the shape describes, with its leaf and its place."""
+        """Yields each string in the key and entry, with its leaf and its path within the entry."""
         for part, word in zip(self.key, key.split("|"), strict=True):
             yield part, word, ()
         if self.parent:
@@ -116,7 +116,7 @@ def list_of(
 
 
 def joined(expression: str) -> Leaf:
-    """One value for each of a route's next hops, with commas between them."""
+    """Returns a leaf of comma-separated values, one for each of a route's next hops."""
     return pattern(f"({expression})(,({expression}))*")
 
 
@@ -166,7 +166,7 @@ NAME = pattern("[a-zA-Z0-9][-a-zA-Z0-9_]{0,31}")
 HOSTNAME = sized(1, 63)
 ASIC_NAME = pattern("(?i:asic)[0-9]{1,2}")
 VNI = number(1, 2**24 - 1)
-# The models name a VLAN by this pattern where a reference to it would make a cycle of imports.
+# The models use this pattern where a reference to a VLAN would make an import cycle.
 VLAN_NAME = pattern("Vlan([0-9]{1,3}|[1-3][0-9]{3}|40[0-8][0-9]|409[0-4])")
 PORT = ref("PORT")
 VRF = ref("VRF")

@@ -124,7 +124,7 @@ _CERTIFICATES = Shape(
 
 
 def switch_hash(extras: Collection[str] = ()) -> Shape:
-    """An extra name in upper case is a packet's field, and any other a further list of them."""
+    """Returns SWITCH_HASH's shape. Upper-case `extras` are packet fields, and others are lists."""
     packet_fields = {name for name in extras if name.isupper()}
     hashed = list_of(Leaf(lambda word: word in packet_fields or _HASH_FIELD.accepts(word)))
     return Shape(

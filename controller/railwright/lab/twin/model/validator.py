@@ -1,4 +1,4 @@
-"""Checks whole configurations, changes to valid ones, and the references between entries."""
+"""Validates configurations and changes, and finds the references between entries."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -18,14 +18,14 @@ _PLATFORMS_THAT_SHARE_LANES = (
     "x86_64-dellemc_s5232f_c3538-r0",
 )
 
-_Mentions = dict[Slot, set[Path]]
+_References = dict[Slot, set[Path]]
 
 
 class Validator:
-    """One switch's validator.
+    """Validates one switch's configuration.
 
-    Its verdict is on the whole configuration, but it remembers the last valid one and looks only
-    at what differs from that.
+    The result covers the whole configuration, but only what differs from the last valid one is
+    checked.
     """
 
     def __init__(
@@ -43,55 +43,55 @@ class Validator:
         self._referring = _dependants(release, Shape.referred_tables)
         self._reading = _dependants(release, Shape.read_tables)
         self._valid: Config = {}
-        self._indexes: dict[str, tuple[dict[str, Entry], _Mentions]] = {}
+        self._indexes: dict[str, tuple[dict[str, Entry], _References]] = {}
 
     def has_model(self, table: str) -> bool:
         return table in self._tables
 
-    def fault(self, config: Config) -> str | None:
-        """The first thing wrong with a configuration, which may be any JSON at all."""
-        return self.model_fault(config) or next(_own_faults(config, config), None)
+    def error(self, config: Config) -> str | None:
+        """Returns the first error in a configuration, which may be any JSON at all."""
+        return self.model_error(config) or next(_gcu_errors(config, config), None)
 
-    def model_fault(self, config: Config) -> str | None:
-        """As `fault`, without the checks that the updater adds to the models'."""
+    def model_error(self, config: Config) -> str | None:
+        """Like `error`, but without the checks that the GCU adds to the YANG models."""
         if not self._is_nested(config):
             return "a configuration is made of tables, keys and fields"
-        fault = next(self._change_faults(self._valid, config, diff(self._valid, config)), None)
-        if fault is None:
+        error = next(self._change_errors(self._valid, config, diff(self._valid, config)), None)
+        if error is None:
             self._valid = config
-        return fault
+        return error
 
-    def change_fault(self, before: Config, config: Config, changes: Changes) -> str | None:
-        """The first thing wrong with a configuration that was valid before the changes."""
-        own = _own_faults(config, {table for table, _ in changes})
-        return next(chain(self._change_faults(before, config, changes), own), None)
+    def change_error(self, before: Config, config: Config, changes: Changes) -> str | None:
+        """Returns the first error in a configuration that was valid before the changes."""
+        own = _gcu_errors(config, {table for table, _ in changes})
+        return next(chain(self._change_errors(before, config, changes), own), None)
 
-    def entry_fault(self, config: Config, slot: Slot, entry: Entry) -> str | None:
-        """The first thing that would be wrong with the entry if the configuration held it."""
-        fault = next(self._entry_faults(config, *slot, entry), None)
-        return fault and f"{'|'.join(slot)}: {fault}"
+    def entry_error(self, config: Config, slot: Slot, entry: Entry) -> str | None:
+        """Returns the first error that the entry would have in this configuration."""
+        error = next(self._entry_errors(config, *slot, entry), None)
+        return error and f"{'|'.join(slot)}: {error}"
 
     def references(self, config: Config, slot: Slot) -> list[Path]:
-        """The keys, fields and members of lists that need this entry to exist."""
+        """Returns the keys, fields and list members that refer to this entry."""
         tables = (table for table in self._referring.get(slot[0], ()) if table in config)
         return [path for table in tables for path in self._index(config, table).get(slot, ())]
 
-    def _change_faults(self, before: Config, config: Config, changes: Changes) -> Iterator[str]:
+    def _change_errors(self, before: Config, config: Config, changes: Changes) -> Iterator[str]:
         for slot, entry in changes.items():
-            if entry is not None and (fault := self.entry_fault(config, slot, entry)):
-                yield fault
+            if entry is not None and (error := self.entry_error(config, slot, entry)):
+                yield error
         for slot in (slot for slot, entry in changes.items() if entry is None):
             for table, key, *_ in sorted(self.references(config, slot)):
-                if fault := self.entry_fault(config, (table, key), config[table][key]):
-                    yield fault
+                if error := self.entry_error(config, (table, key), config[table][key]):
+                    yield error
         for table in self._readers(before, changes):
             for key, entry in config.get(table, {}).items():
                 shape = self._shape(table, key)
                 for must in shape.musts if shape and (table, key) not in changes else ():
-                    yield from (f"{table}|{key}: {fault}" for fault in must(config, key, entry))
+                    yield from (f"{table}|{key}: {error}" for error in must(config, key, entry))
 
     def _readers(self, before: Config, changes: Changes) -> list[str]:
-        """The tables whose musts may have come to fail."""
+        """Returns the tables whose musts read something that changed."""
         changed, readers = {table for table, _ in changes}, set()
         for read, tables in self._reading.items():
             table, _, field = read.partition("/")
@@ -110,7 +110,7 @@ class Validator:
             for name, table in config.items()
         )
 
-    def _entry_faults(self, config: Config, table: str, key: str, entry: Entry) -> Iterator[str]:
+    def _entry_errors(self, config: Config, table: str, key: str, entry: Entry) -> Iterator[str]:
         if self.has_model(table) and not all(map(_is_value, entry.values())):
             yield "a value is a string, or a list of distinct strings"
         if not self._tables.get(table):
@@ -126,7 +126,7 @@ class Validator:
             if (leaf := shape.leaf_of(name)) is None:
                 yield f"{name} is not a known field"
             elif leaf.is_list:
-                yield from (f"{name} {fault}" for fault in self._list_faults(config, leaf, value))
+                yield from (f"{name} {error}" for error in self._list_errors(config, leaf, value))
             elif isinstance(value, list):
                 yield f"{name} must be a string"
         for leaf, word, _ in shape.leaves(key, entry):
@@ -135,7 +135,7 @@ class Validator:
         for must in shape.musts:
             yield from must(config, key, entry)
 
-    def _list_faults(self, config: Config, leaf: Leaf, value: str | list[str]) -> Iterator[str]:
+    def _list_errors(self, config: Config, leaf: Leaf, value: str | list[str]) -> Iterator[str]:
         members = leaf.members(value)
         is_sound = len(set(members)) == len(members) <= leaf.most
         if isinstance(value, str) and not leaf.may_be_joined:
@@ -147,26 +147,26 @@ class Validator:
             yield "must be a list of distinct strings, and not empty"
 
     def _shape(self, table: str, key: str) -> Shape | None:
-        """By the number of parts in the key, and then by its first."""
+        """Selects a key's shape by its number of parts, and then by its first part."""
         shapes, parts = self._tables[table], key.split("|")
         fitting = [shape for shape in shapes if len(shape.key) == len(parts)]
         if len(fitting) > 1:
             return next((shape for shape in fitting if shape.key[0].accepts(parts[0])), fitting[0])
         return fitting[0] if fitting else None
 
-    def _index(self, config: Config, table: str) -> _Mentions:
-        """What a table refers to. Entries are never edited, so only new ones need to be read."""
+    def _index(self, config: Config, table: str) -> _References:
+        """Indexes a table's references. Entries are immutable, so only new ones are read."""
         old, index = self._indexes.get(table) or ({}, defaultdict(set))
         new = config[table]
         if old is not new:
             for entries, others, note in ((old, new, set.discard), (new, old, set.add)):
                 for key in [key for key, entry in entries.items() if others.get(key) is not entry]:
-                    for slot, path in self._mentions(table, key, entries[key]):
+                    for slot, path in self._references_from(table, key, entries[key]):
                         note(index[slot], path)
             self._indexes[table] = new, index
         return index
 
-    def _mentions(self, table: str, key: str, entry: Entry) -> Iterator[tuple[Slot, Path]]:
+    def _references_from(self, table: str, key: str, entry: Entry) -> Iterator[tuple[Slot, Path]]:
         shape = self._shape(table, key)
         for leaf, word, place in shape.leaves(key, entry) if shape else ():
             if leaf.tables and not leaf.accepts(word):
@@ -188,14 +188,14 @@ def _is_value(value: object) -> bool:
     return isinstance(value, str)
 
 
-def _own_faults(config: Config, tables: Collection[str]) -> Iterator[str]:
+def _gcu_errors(config: Config, tables: Collection[str]) -> Iterator[str]:
     if "PORT" in tables or "DEVICE_METADATA" in tables:
-        yield from _lane_faults(config)
+        yield from _lane_errors(config)
     if "BGP_PEER_RANGE" in tables:
         yield from _shared_ranges(config)
 
 
-def _lane_faults(config: Config) -> Iterator[str]:
+def _lane_errors(config: Config) -> Iterator[str]:
     may_share = metadata(config, "platform") in _PLATFORMS_THAT_SHARE_LANES
     users: dict[str, str] = {}
     for name, port in config.get("PORT", {}).items():

@@ -1,4 +1,4 @@
-"""What one switch's shell sessions share."""
+"""The state that one switch's shell sessions share."""
 
 import asyncio
 from collections import defaultdict
@@ -16,7 +16,7 @@ MODELS = "/usr/local/yang-models"
 
 @dataclass(frozen=True)
 class Process:
-    """What a command inherits."""
+    """The streams and privilege that a command runs with."""
 
     out: Callable[[str], object]
     err: Callable[[str], object]
@@ -30,11 +30,11 @@ class Machine:
     ) -> None:
         self.switch = switch
         self.asics: dict[str, TwinSwitch] = {}
-        """On a line card, by namespace."""
+        """A line card's ASICs, by namespace."""
         self.may_sudo = True
         self.runs_bgpd = True
         self.commands: list[list[str]] = []
-        """The arguments of every command that it ran."""
+        """The arguments of every command that has been run."""
         self.logins: list[str] = []
         """The method of every attempt to log in."""
         self.files = {f"{MODELS}/{name}": content for name, content in models.items()}
@@ -42,7 +42,7 @@ class Machine:
         """Each folder's permissions."""
         self.locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.placeholders: set[tuple[str, str]] = set()
-        """The entries that hold Redis's `NULL` field, and so outlive their other fields."""
+        """The entries that hold SONiC's `NULL` field, and so survive the removal of all others."""
         self.tasks: set[asyncio.Task[Any]] = set()
         self.crashes: list[BaseException] = []
         self._faults = faults

@@ -1,4 +1,4 @@
-"""An SSH server for each twin, on a loopback port of its own."""
+"""An SSH server for each simulated switch, on its own loopback port."""
 
 import asyncio
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from railwright.lab.twin.ssh.shell import Shell
 
 @dataclass(frozen=True)
 class Login:
-    """The one account. Either of its password and its key is enough."""
+    """The switch's one account. Either the password or the key is enough to log in."""
 
     username: str = "admin"
     password: str | None = field(default=None, repr=False)
@@ -27,7 +27,7 @@ class Login:
 
 
 class SshServer:
-    """Serves the switches of a `TwinServer`, with its faults, while entered with `async with`."""
+    """Serves a `TwinServer`'s switches over SSH, with its faults, as an async context manager."""
 
     def __init__(
         self,
@@ -46,13 +46,13 @@ class SshServer:
             card.power.on_shutdown.append(partial(self._hang_up_on, machine))
         self._power = {machine: card.power for card, machine in machines.items()}
         self.machines = {name: machines[card] for name, card in twins.cards.items()}
-        """A shell on a line card is its host's, which has none of the ASICs' tables."""
+        """A line card's ASICs share their host's shell, which has none of their tables."""
         self.ports: dict[str, int] = {}
         self._keys = {m: asyncssh.generate_private_key("ssh-ed25519") for m in machines.values()}
         self._login = login
         self._first_port = first_port
         self._listeners: list[asyncssh.SSHAcceptor] = []
-        self._connections: dict[asyncssh.SSHServerConnection, _Doorman] = {}
+        self._connections: dict[asyncssh.SSHServerConnection, _Authenticator] = {}
 
     @property
     def known_hosts(self) -> bytes:
@@ -86,17 +86,17 @@ class SshServer:
             raise crashes[0]
 
     def hang_up(self) -> None:
-        """Cuts every connection. What runs in a terminal ends with it."""
+        """Aborts every connection, which also ends the commands running in its terminal."""
         for connection in list(self._connections):
             connection.abort()
 
     def _hang_up_on(self, machine: Machine) -> None:
-        for connection, doorman in list(self._connections.items()):
-            if doorman.machine is machine:
+        for connection, authenticator in list(self._connections.items()):
+            if authenticator.machine is machine:
                 connection.abort()
 
     async def settle(self) -> None:
-        """Waits for every command to end. A patch that is held must be released."""
+        """Waits for every command to end. Release any held patch first."""
         while tasks := [task for machine in self.machines.values() for task in machine.tasks]:
             await asyncio.wait(tasks)
 
@@ -112,8 +112,10 @@ class SshServer:
                 agent_forwarding=False,
                 kbdint_auth=False,
                 server_host_keys=[self._keys[machine]],
-                server_factory=partial(_Doorman, machine, power, self._login, self._connections),
-                process_factory=partial(_converse, machine, power),
+                server_factory=partial(
+                    _Authenticator, machine, power, self._login, self._connections
+                ),
+                process_factory=partial(_serve_session, machine, power),
                 sftp_factory=partial(MemorySftp, machine=machine),
             )
         except (OSError, OverflowError) as error:
@@ -122,13 +124,13 @@ class SshServer:
         return listener.get_port()
 
 
-class _Doorman(asyncssh.SSHServer):
+class _Authenticator(asyncssh.SSHServer):
     def __init__(
         self,
         machine: Machine,
         power: Power,
         login: Login,
-        connections: dict[asyncssh.SSHServerConnection, "_Doorman"],
+        connections: dict[asyncssh.SSHServerConnection, "_Authenticator"],
     ) -> None:
         self.machine, self._power = machine, power
         self._login, self._connections = login, connections
@@ -137,8 +139,8 @@ class _Doorman(asyncssh.SSHServer):
         self._connection = conn
         self._connections[conn] = self
         faults, switch = self.machine.faults, self.machine.switch
-        is_away = faults.unreachable or self._power.is_off
-        if is_away or not switch.control_plane.accepts(faults.client_address, 22):
+        is_unreachable = faults.unreachable or self._power.is_off
+        if is_unreachable or not switch.control_plane.accepts(faults.client_address, 22):
             conn.abort()
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -160,7 +162,7 @@ class _Doorman(asyncssh.SSHServer):
         return (username, key) == (self._login.username, known)
 
 
-async def _converse(
+async def _serve_session(
     machine: Machine, power: Power, terminal: asyncssh.SSHServerProcess[str]
 ) -> None:
     shell, cuts = Shell(machine), power.cuts
@@ -186,7 +188,7 @@ async def _converse(
     if terminal.command:
         await run(terminal.command)
     else:
-        # A terminal has one stream.
+        # A terminal merges stdout and stderr.
         process = Process(process.out, process.out)
         prompt = f"{terminal.get_extra_info('username')}@{machine.switch.name}:~$ "
         while not shell.exited:

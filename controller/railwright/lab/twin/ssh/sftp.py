@@ -1,4 +1,4 @@
-"""SFTP onto a machine's files, which are in memory."""
+"""An SFTP server for a machine's in-memory files."""
 
 import stat
 from collections.abc import AsyncIterator
@@ -11,15 +11,15 @@ from railwright.lab.twin.ssh.machine import Machine
 
 
 class MemorySftp(asyncssh.SFTPServer):
-    """An open file is represented by its path."""
+    """Serves in-memory files. An open file's handle is its path."""
 
     def __init__(self, channel: asyncssh.SSHServerChannel[bytes], machine: Machine) -> None:
         super().__init__(channel)
         self._machine = machine
 
     def map_path(self, path: bytes) -> NoReturn:
-        """Every inherited operation comes through here on its way to the real file system."""
-        raise asyncssh.SFTPOpUnsupported("the twin does not emulate this operation")
+        """Rejects every inherited operation, since each calls this before using the real disk."""
+        raise asyncssh.SFTPOpUnsupported("this operation is not simulated")
 
     def open(self, path: bytes, pflags: int, attrs: asyncssh.SFTPAttrs) -> str:
         if pflags & asyncssh.FXF_TRUNC:
@@ -28,7 +28,7 @@ class MemorySftp(asyncssh.SFTPServer):
         return path.decode()
 
     def close(self, file_obj: object) -> None:
-        """Each write has gone to the file already."""
+        """Does nothing: writes are not buffered."""
 
     def read(self, file_obj: object, offset: int, size: int) -> bytes:
         return self._machine.read(str(file_obj))[offset : offset + size]

@@ -1,4 +1,4 @@
-"""Runs command lines, and the few Debian programs that they use. No process is ever started."""
+"""Simulates a shell and the few Debian programs that Railwright runs. It starts no process."""
 
 import asyncio
 from dataclasses import replace
@@ -93,7 +93,7 @@ class Shell:
             case ["sudo", "-n", name, *rest] | ["sudo", name, *rest] if machine.may_sudo:
                 return await self._execute([name, *rest], replace(process, root=True))
             case ["setsid", "-f", "-w", name, *rest]:
-                # In a session of its own, it outlives the terminal.
+                # In its own session, the command outlives the terminal.
                 return await asyncio.shield(machine.spawn(self._execute([name, *rest], process)))
             case ["flock", "-w", seconds, "-E", busy, path, name, *rest]:
                 lock = machine.locks[path]

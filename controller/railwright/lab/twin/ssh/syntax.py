@@ -1,7 +1,7 @@
-"""The part of a POSIX shell's grammar that the twin reads.
+"""Parses the subset of POSIX shell syntax that the simulated shell supports.
 
-Whatever a shell would expand, other than `$?`, is refused. So text that was not quoted properly
-fails here, where a lenient reader would pass it on as data.
+Anything that a shell would expand, other than `$?`, is rejected. Badly quoted text therefore fails
+here, where a lenient parser would pass it on as data.
 """
 
 import re
@@ -13,7 +13,7 @@ _TOKEN = re.compile(rf"[ \t]*(?:(2>&1|&&|\|\||[;|<>\n])|((?:{_PIECE})+))")
 
 
 class Unreadable(ValueError):
-    """A syntax error, or syntax that the twin does not have."""
+    """A syntax error, or unsupported syntax."""
 
 
 @dataclass
@@ -21,7 +21,7 @@ class Command:
     after: str
     """The operator that joins it to the command before."""
     words: list[str] = field(default_factory=list)
-    """As typed, since `$?` is not known until the command's turn."""
+    """Unexpanded, since `$?` is not known until the command runs."""
     redirections: list[tuple[str, str]] = field(default_factory=list)
 
 

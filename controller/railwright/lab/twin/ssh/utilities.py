@@ -1,4 +1,4 @@
-"""SONiC's own commands, in the forms that Railwright uses."""
+"""Simulates SONiC's commands, in the forms that Railwright uses."""
 
 import json
 from fnmatch import fnmatchcase
@@ -33,7 +33,7 @@ async def config(machine: Machine, arguments: list[str], process: Process) -> in
             for switch in (machine.switch, *machine.asics.values()):
                 switch.save()
             return 0
-    return _not_emulated("config", process)
+    return _not_simulated("config", process)
 
 
 async def _apply_patch(machine: Machine, path: str, process: Process) -> int:
@@ -66,7 +66,7 @@ async def _apply_patch(machine: Machine, path: str, process: Process) -> int:
 
 
 def _as_reported(error: SetError, patch: Any) -> str:
-    """Unlike gNMI, the command gives the reason. Both quote the whole patch."""
+    """Returns the command's error text. Unlike gNMI's, it has the reason. Both quote the patch."""
     if error.cause == Cause.INAPPLICABLE:
         return error.message.removeprefix("Error: ")
     if error.message.startswith("Error: Failed validating"):
@@ -87,7 +87,7 @@ async def cfggen(machine: Machine, arguments: list[str], process: Process) -> in
         case ["-d", "--print-data"]:
             process.out(json.dumps(switch.config, indent=4) + "\n")
         case ["-j", path, "--write-to-db"] if process.root:
-            # It merges fields, deletes an entry given as null, and goes in the order of names.
+            # sonic-cfggen merges fields, deletes an entry given as null, and writes in name order.
             for table, entries in sorted(json.loads(machine.read(path)).items()):
                 for key, fields in sorted(entries.items()):
                     present = lookup(switch.config, table, key) or {}
@@ -97,7 +97,7 @@ async def cfggen(machine: Machine, arguments: list[str], process: Process) -> in
                     elif fields is None:
                         machine.placeholders.discard((table, key))
         case _:
-            return _not_emulated("sonic-cfggen", process)
+            return _not_simulated("sonic-cfggen", process)
     return 0
 
 
@@ -106,7 +106,7 @@ async def db_cli(machine: Machine, arguments: list[str], process: Process) -> in
     if arguments[:1] == ["--"]:
         arguments = arguments[1:]
     elif any(argument.startswith("-") for argument in arguments):
-        return _not_emulated("sonic-db-cli", process)
+        return _not_simulated("sonic-db-cli", process)
     match arguments:
         case ["CONFIG_DB", "EXISTS", name]:
             table, _, key = name.partition("|")
@@ -120,7 +120,7 @@ async def db_cli(machine: Machine, arguments: list[str], process: Process) -> in
                 switch.load(table, key, kept if stays else None)
             process.out(f"{len(entry) - len(kept)}\n")
         case _:
-            return _not_emulated("sonic-db-cli", process)
+            return _not_simulated("sonic-db-cli", process)
     return 0
 
 
@@ -141,9 +141,9 @@ async def db_dump(machine: Machine, arguments: list[str], process: Process) -> i
                 for key, fields in entries.items()
                 if fnmatchcase(name := f"{table}{separator}{key}" if key else table, pattern)
             }
-            process.out(json.dumps(hashes, indent=2, sort_keys=True))  # With no last line break.
+            process.out(json.dumps(hashes, indent=2, sort_keys=True))  # No final newline.
             return 0
-    return _not_emulated("sonic-db-dump", process)
+    return _not_simulated("sonic-db-dump", process)
 
 
 async def vtysh(machine: Machine, arguments: list[str], process: Process) -> int:
@@ -153,7 +153,7 @@ async def vtysh(machine: Machine, arguments: list[str], process: Process) -> int
         case ["-c", "show bgp vrf all summary json"] if not machine.asics:
             shown = bgp_summaries(machine.switch)
         case _:
-            return _not_emulated("vtysh", process)
+            return _not_simulated("vtysh", process)
     if not machine.runs_bgpd:
         process.err("bgpd is not running\n")
         return 1
@@ -167,7 +167,7 @@ async def clear(machine: Machine, arguments: list[str], process: Process) -> int
             if (":" in ip) == (table == "ndp"):
                 machine.switch.forget(ip)
             return 0
-    return _not_emulated("sonic-clear", process)
+    return _not_simulated("sonic-clear", process)
 
 
 async def ip(machine: Machine, arguments: list[str], process: Process) -> int:
@@ -177,9 +177,9 @@ async def ip(machine: Machine, arguments: list[str], process: Process) -> int:
         ):
             machine.asics[asic].forget(address)
             return 0
-    return _not_emulated("ip", process)
+    return _not_simulated("ip", process)
 
 
-def _not_emulated(name: str, process: Process) -> int:
-    process.err(f"{name}: the twin does not emulate this use\n")
+def _not_simulated(name: str, process: Process) -> int:
+    process.err(f"{name}: this use is not simulated\n")
     return 2
