@@ -14,7 +14,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from railwright.executor.shared import Timing
 from railwright.k8s.kinds import JOB, NAMESPACE
-from railwright.lab.sandbox import Sandbox, sandbox
+from railwright.lab.sandbox import Sandbox, batch_job, pod_on, sandbox
 from railwright.lab.twin.load import Scenario, SlowNic
 from railwright.operator.controller import Settings
 from tests.fabrics import clos, load, resource, spec_of
@@ -47,12 +47,8 @@ def resources():
 
 async def submit(box: Sandbox, key, nodes):
     namespace, name = key.split("/")
-    among = {"key": "kubernetes.io/hostname", "operator": "In", "values": [f"n{n}" for n in nodes]}
-    terms = {"nodeSelectorTerms": [{"matchExpressions": [among]}]}
-    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}
-    size = {"parallelism": len(nodes), "completions": len(nodes)}
-    spec = {**size, "template": {"spec": gpu_pod(affinity=affinity)}}
-    await box.client.create(JOB, {"metadata": {"name": name, "namespace": namespace}, "spec": spec})
+    pod = pod_on([f"n{n}" for n in nodes], *gpu_pod()["containers"])
+    await box.client.create(JOB, batch_job(namespace, name, pod, len(nodes)))
 
 
 async def stage(box: Sandbox):

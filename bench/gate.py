@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from railwright.common.errors import UserError
 from railwright.k8s.kinds import JOB, POD
 from railwright.k8s.watch import Watch
-from railwright.lab.cluster.waiters import gate_files, is_held
+from railwright.lab.cluster.start_gate import gate_files, is_held
 from railwright.lab.kubelet_site import GPU, TRAINER, job, kubelet_site, pods_of
 from railwright.lab.twin_fabric.boot import SECRET
 from railwright.operator.sources.pods import GATE

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from ipaddress import ip_address, ip_interface, ip_network
 
 from railwright.lab.twin.config import items
-from railwright.lab.twin.packets import ROCE, drops, rules_hit
+from railwright.lab.twin.packets import ROCE, is_deny_rule, rules_hit
 
 
 def passing(twin, topology):
@@ -23,7 +23,7 @@ def passing(twin, topology):
         for node, address in addresses
         if node != host.node
         and not any(
-            drops(programmed["ACL_RULE"][rule])
+            is_deny_rule(programmed["ACL_RULE"][rule])
             for rule in rules_hit(programmed, port.name, address)
         )
     }
@@ -60,7 +60,7 @@ def _let_in(acls, port, sources, destinations):
         for source in sources
         for destination in destinations
         if not any(
-            drops(acls["ACL_RULE"][rule])
+            is_deny_rule(acls["ACL_RULE"][rule])
             for rule in rules_hit(acls, port, destination, {**ROCE, "SRC_IP": source})
         )
     }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from railwright.k8s.kinds import JOB, POD, Kind
 from railwright.k8s.watch import Watch
-from railwright.lab.cluster.waiters import is_held
+from railwright.lab.cluster.start_gate import is_held
 
 _JOB_LABEL = "batch.kubernetes.io/job-name"
 

@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from railwright.agents.gate import SCRIPT, TOKEN_HASH, TOKEN_URL
-from railwright.lab.cluster.waiters import project
+from railwright.lab.cluster.start_gate import project
 
 HELD = {"uid": "u-1", "a/released": "", "a/waiting": "", "b/released": "", "b/waiting": ""}
 

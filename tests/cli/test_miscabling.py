@@ -15,12 +15,13 @@ from railwright.cli.verify import work as verify_work
 from railwright.executor.applying import Consent
 from railwright.lab.twin import TwinServer, TwinSwitch, lldp
 from railwright.lab.twin_fabric.boot import running_twins
-from railwright.lab.twin_fabric.cables import plug_in, swap_cables
+from railwright.lab.twin_fabric.cables import plug_in
 from railwright.sonic.readings import read_lldp
 from railwright.sonic.switch import Denied, SwitchError
 from railwright.topology.cabling import PortId
 from railwright.topology.lldp import Speaker
 from tests.fabrics import clos, intent, load, rendered, spec_of, topology_of, write
+from tests.lab.cables import swap_cables
 
 
 def test_export_then_import_gives_the_same_sheet(cli):

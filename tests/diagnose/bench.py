@@ -10,7 +10,7 @@ from railwright.cli.explain.evidence import Examination
 from railwright.diagnose.diagnosis import diagnose
 from railwright.lab.twin import TwinSwitch
 from railwright.lab.twin.load import Scenario
-from railwright.lab.twin.routes import Neighbourhood
+from railwright.lab.twin.routes import AddressIndex
 from railwright.lab.twin_fabric.traffic import jobs_of, traffic_on
 from railwright.sonic.switch import SwitchError
 from tests.diagnose.cases import built, subject_of
@@ -72,7 +72,7 @@ class Bench:
         ((name, self.topology),) = self.inputs.topologies.items()
         self.claims = self.inputs.claims[name]
         self.twins = {name: TwinSwitch(name, config) for name, config in configs.items()}
-        Neighbourhood(self.twins.values())
+        AddressIndex(self.twins.values())
         self.traffic = traffic_on([self.topology], self.twins.values())
         self.asked, self.silent = set(), set()
 

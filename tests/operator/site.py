@@ -15,7 +15,7 @@ from railwright.k8s.client import KubeClient
 from railwright.k8s.store import API_KINDS, INTENT
 from railwright.k8s.transport import KubeError, NotFound
 from railwright.lab.cluster import SimulatedNodes
-from railwright.lab.cluster.waiters import is_held
+from railwright.lab.cluster.start_gate import is_held
 from railwright.lab.twin_fabric.boot import SECRET, running_twins
 from railwright.operator.controller import Settings
 from railwright.operator.manager import Endpoints, Operator

@@ -10,7 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from railwright.k8s import kinds
 from railwright.k8s.client import KubeClient
 from railwright.k8s.lease import Leadership, LeadershipLost
-from railwright.lab.cluster.waiters import waiter_log
+from railwright.lab.cluster.start_gate import gate_log
 from railwright.operator.controller import Settings
 from railwright.operator.manager import Operator
 from tests.fabrics import FIXED_RULES, clos
@@ -65,7 +65,7 @@ async def test_two_processes_serve_two_fabrics_and_a_pod_waits_for_both(site, tm
         await site.expect_held("red", {0: True})
         (pod,) = await site.pods("red")
         lines = []
-        async for line in waiter_log(site.kube, pod):
+        async for line in gate_log(site.kube, pod):
             lines.append(line)
             if "Programming" in line:
                 await eventually(lambda: has_release(site, "f"))

@@ -8,7 +8,7 @@ import pytest
 from railwright.k8s import kinds, store
 from railwright.k8s.store import API_KINDS
 from railwright.k8s.transport import KubeError
-from railwright.lab.cluster.waiters import is_held
+from railwright.lab.cluster.start_gate import is_held
 from railwright.operator.reconcilers import gate
 from railwright.operator.sources.pods import GATED_LABEL, PRODDED_ANNOTATION, WAITING_PREFIX
 from tests.fabrics import clos, isolation_rules, resource, spec_of

@@ -1,8 +1,8 @@
 from railwright.k8s import kinds
-from railwright.lab.twin_fabric.cables import swap_cables
 from railwright.operator.metrics import Metrics
 from railwright.topology.cabling import PortId
 from tests.fabrics import clos, topology_of
+from tests.lab.cables import swap_cables
 from tests.operator.site import condition, eventually
 
 LEAF = "leaf-0-0"

@@ -18,7 +18,7 @@ from railwright.lab.demos.two_tenants import is_ready
 from railwright.lab.kubelets import ImageBuilder, Images, Kubelets, LogLine, images
 from railwright.lab.kubelets.network import TO_LOOPBACK, private_network
 from railwright.lab.kubelets.programs import KUBELET, ensure_runtime, require_machine
-from railwright.lab.sandbox import PATIENCE_SECONDS, LocalCluster, to_the_end
+from railwright.lab.sandbox import TIMEOUT_SECONDS, LocalCluster, batch_job, pod_on, uninterrupted
 from railwright.lab.scratch import scratch_for_everything
 from railwright.lab.twin_fabric.boot import SECRET, Twins, running_twins
 from railwright.operator.sources.pods import GATED_LABEL
@@ -28,7 +28,6 @@ SYSTEM_NODE = "system"
 """The node without GPUs, and the only one with the operator's image."""
 GPU, GPUS = "nvidia.com/gpu", 8
 TRAINER = "trainer"
-_HOSTNAME = "kubernetes.io/hostname"
 _NEEDED = ("deploy/Dockerfile", "deploy/gate.Dockerfile", "deploy/chart")
 
 
@@ -55,7 +54,7 @@ class KubeletSite(LocalCluster):
     async def line_from(self, pod: Json, container: str, text: str = "") -> LogLine:
         """Waits for the first line of a container's log that has the text."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(TIMEOUT_SECONDS):
                 while True:
                     self.kubelets.check()
                     for line in self.kubelets.log_of(pod, container):
@@ -71,25 +70,17 @@ class KubeletSite(LocalCluster):
 
 def pod_spec(nodes: Sequence[str], gpus: int = GPUS) -> Json:
     """Returns a pod whose container logs that it has started, and runs until it is stopped."""
-    among = {"key": _HOSTNAME, "operator": "In", "values": list(nodes)}
-    terms = {"nodeSelectorTerms": [{"matchExpressions": [among]}]}
     container = {
         "name": TRAINER,
         "image": images.BUSYBOX,
         "command": ["sh", "-c", "trap exit TERM; echo Training; sleep inf & wait"],
         "resources": {"limits": {GPU: gpus} if gpus else {}},
     }
-    return {
-        "restartPolicy": "Never",
-        "containers": [container],
-        "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}},
-    }
+    return pod_on(nodes, container)
 
 
 def job(namespace: str, name: str, nodes: Sequence[str], gpus: int = GPUS) -> Json:
-    size = {"parallelism": len(nodes), "completions": len(nodes)}
-    spec = {**size, "template": {"spec": pod_spec(nodes, gpus)}}
-    return {"metadata": {"name": name, "namespace": namespace}, "spec": spec}
+    return batch_job(namespace, name, pod_spec(nodes, gpus), len(nodes))
 
 
 def pods_of(pods: list[Json], namespace: str, job_name: str) -> list[Json]:
@@ -121,11 +112,11 @@ async def kubelet_site(
         names = sorted({node for topology in inputs.topologies.values() for node in topology.nodes})
         progress(f"Starting a control plane and {len(names) + 1} kubelets")
         cluster = ControlPlane(directory, for_kubelets=True)
-        await to_the_end(asyncio.to_thread(stack.enter_context, cluster))
+        await uninterrupted(asyncio.to_thread(stack.enter_context, cluster))
         archives = dict.fromkeys(names, (built.busybox, built.gate))
         archives[SYSTEM_NODE] = (built.busybox, built.operator)
         kubelets = Kubelets(cluster, directory, archives)
-        await to_the_end(asyncio.to_thread(stack.enter_context, kubelets))
+        await uninterrupted(asyncio.to_thread(stack.enter_context, kubelets))
         for name in names:
             await asyncio.to_thread(kubelets.offer, name, GPU, GPUS)
 
@@ -157,15 +148,15 @@ async def _install(site: KubeletSite, chart: Path) -> None:
     values = {
         "image": image(images.OPERATOR),
         "gateImage": image(images.GATE),
-        "nodeSelector": {_HOSTNAME: SYSTEM_NODE},
+        "nodeSelector": {"kubernetes.io/hostname": SYSTEM_NODE},
     }
     namespace = SECRET["namespace"]
     place = (f"--namespace={namespace}", "--create-namespace")
     install = ("install", "railwright", str(chart), *place, "--values=-")
     await asyncio.to_thread(site.cluster.helm, *install, input=json.dumps(values))
     try:
-        patience = f"--timeout={PATIENCE_SECONDS}s"
-        await site.kubectl("rollout", "status", "deployment/railwright", "-n", namespace, patience)
+        timeout = f"--timeout={TIMEOUT_SECONDS}s"
+        await site.kubectl("rollout", "status", "deployment/railwright", "-n", namespace, timeout)
     except ClusterError as error:
         pods = await site.kubectl("describe", "pods", "-n", namespace)
         raise ClusterError(f"The operator did not become ready:\n{pods}") from error
@@ -190,7 +181,7 @@ async def _until_gated(site: KubeletSite, namespace: str) -> None:
     trial = ("create", "--dry-run=server", "-n", namespace, "-f", "-", "--output=json")
     answer = ""
     with suppress(TimeoutError):
-        async with asyncio.timeout(PATIENCE_SECONDS):
+        async with asyncio.timeout(TIMEOUT_SECONDS):
             while f'"{GATED_LABEL}"' not in answer:
                 try:
                     answer = await site.kubectl(*trial, input=json.dumps(pod))

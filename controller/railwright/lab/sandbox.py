@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from railwright.api.base import GROUP
 from railwright.api.crds import crds_yaml
 from railwright.common.errors import UserError
 from railwright.k8s.client import KubeClient
-from railwright.k8s.kinds import POD, Json
+from railwright.k8s.kinds import JOB, POD, Json
 from railwright.k8s.store import API_KINDS
 from railwright.lab.cluster import ControlPlane, SimulatedNodes
 from railwright.lab.cluster.credentials import LOOPBACK
@@ -28,7 +28,7 @@ from railwright.operator.manager import Dashboard, Endpoints, Operator
 from railwright.operator.webhook.registration import CONFIGURATION, WEBHOOKS, Webhook
 from railwright.topology.inputs import Inputs
 
-PATIENCE_SECONDS = 120
+TIMEOUT_SECONDS = 120
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ class LocalCluster:
     async def until(self, kind: str, test: Callable[[list[Json]], bool], what: str) -> list[Json]:
         """Waits for the objects of a kind to pass a test, and returns them."""
         try:
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(TIMEOUT_SECONDS):
                 while not test(objects := await self.client.list(API_KINDS.get(kind, POD))):
                     self.cluster.check()
                     await asyncio.sleep(0.025)
@@ -94,7 +94,7 @@ async def sandbox(inputs: Inputs, settings: Settings, *, delays: bool) -> AsyncI
     async with AsyncExitStack() as stack:
         directory = stack.enter_context(scratch_folder())
         cluster = ControlPlane(directory)
-        await to_the_end(asyncio.to_thread(stack.enter_context, cluster))
+        await uninterrupted(asyncio.to_thread(stack.enter_context, cluster))
         client = await stack.enter_async_context(KubeClient.connect(cluster.kubeconfig))
         names = {node for topology in inputs.topologies.values() for node in topology.nodes}
         nodes = await stack.enter_async_context(SimulatedNodes(client, names))
@@ -124,7 +124,20 @@ def _webhook(directory: Path) -> tuple[socket.socket, Webhook]:
     return listener, Webhook(directory, "railwright", url=url)
 
 
-async def to_the_end(work: Awaitable[T]) -> T:
+def pod_on(nodes: Sequence[str], container: Json) -> Json:
+    """Returns the spec of a pod that may run only on these nodes."""
+    among = {"key": "kubernetes.io/hostname", "operator": "In", "values": list(nodes)}
+    terms = {"nodeSelectorTerms": [{"matchExpressions": [among]}]}
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}
+    return {"restartPolicy": "Never", "containers": [container], "affinity": affinity}
+
+
+def batch_job(namespace: str, name: str, pod: Json, size: int) -> Json:
+    spec = {"parallelism": size, "completions": size, "template": {"spec": pod}}
+    return JOB.typed({"metadata": {"name": name, "namespace": namespace}, "spec": spec})
+
+
+async def uninterrupted(work: Awaitable[T]) -> T:
     """Awaits `work` even if cancelled: a thread must finish starting what is to be stopped."""
     task = asyncio.ensure_future(work)
     try:

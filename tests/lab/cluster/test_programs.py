@@ -69,7 +69,7 @@ def test_a_second_process_waits_for_the_first(directory):
     assert messages == ["Waiting for another process to fetch the control plane"]
 
 
-def test_an_unusable_cache_comes_with_a_remedy(tmp_path, monkeypatch):
+def test_an_unusable_cache_comes_with_a_hint(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("RAILWRIGHT_CACHE_DIR", str(tmp_path / "file"))
     with pytest.raises(ClusterError, match="Set RAILWRIGHT_CACHE_DIR"):

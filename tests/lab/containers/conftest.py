@@ -20,7 +20,7 @@ def cli(tmp_path, monkeypatch, capsys):
     """Runs a command on the test's own loop, where its servers are, beside a copy of labs/."""
     shutil.copytree(LABS, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("configs"))
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(benches, "PATIENCE", 0)
+    monkeypatch.setattr(benches, "TIMEOUT_SECONDS", 0)
     monkeypatch.setattr(lab_running, "POLL_SECONDS", 0)
     commands = []
     monkeypatch.setattr(running, "run", lambda command, **_: commands.append(command))

@@ -1,4 +1,4 @@
-"""The suite on twins: true ones, and ones with a deviation planted in them."""
+"""The suite on simulated switches: faithful ones, and ones with an injected deviation."""
 
 import re
 from dataclasses import replace
@@ -32,7 +32,7 @@ async def test_all_hold_on_twins_of_each_release_with_nothing_installed(cli, mon
         )
 
 
-async def test_a_hwsku_that_the_updater_does_not_list_skips_what_is_never_tried_there(cli):
+async def test_a_hwsku_that_the_gcu_does_not_list_skips_what_is_never_tried_there(cli):
     text = Path("rails/intents/fabric.yaml").read_text()
     text = text.replace("Arista-7060X6-64PE-B-O128", "Dell-Z9864f-O64")
     Path("dell.yaml").write_text(re.sub(r"Ethernet4\b", "Ethernet16", text))
@@ -45,8 +45,8 @@ async def test_a_hwsku_that_the_updater_does_not_list_skips_what_is_never_tried_
 @needs_shared
 async def test_what_the_suite_writes_is_valid_by_sonics_own_models():
     """Or a real switch would refuse it, and be called false for the suite's fault."""
-    async with benches.twins(fabric()) as [subject]:
-        twin, written = subject.bench.hosts._switch, {}
+    async with benches.twins(fabric()) as [tested]:
+        twin, written = tested.bench.hosts._switch, {}
         twin.on_move = lambda _: written.update(
             {
                 (t, str(rows)): twin.config
@@ -54,7 +54,7 @@ async def test_what_the_suite_writes_is_valid_by_sonics_own_models():
                 if rows is not twin.saved.get(t)
             }
         )
-        await run_suite(subject.bench)
+        await run_suite(tested.bench)
     states = {id(config): config for config in written.values()}.values()
     assert len(states) > 20
     assert [fault for config in states for fault in models("202605").errors(config)] == []
@@ -69,7 +69,7 @@ def rewrites_sets(rewrite):
 
 
 def reports(database, table, rewrite):
-    """`rewrite` gets the table and the twin, and gives the table as the switch shows it."""
+    """`rewrite` takes the table and the switch, and returns the table as it is shown."""
 
     def plant(twin, _):
         read = twin.read_database
@@ -234,7 +234,11 @@ DEVIATIONS = [
     ("in-ports-drop", keeps_removed_permits, "still pass after their permit has left"),
     ("neighbour-status", reports("APPL_DB", "NEIGH_TABLE", lambda *_: {}), "NEIGH_TABLE lacks"),
     ("address-status", never_forgets("INTERFACE_TABLE"), "still has Ethernet0|198.18.0.1/29"),
-    ("lldp-names", reports("APPL_DB", "LLDP_ENTRY_TABLE", nameless), "hears sonic fortyGigE0/0"),
+    (
+        "lldp-names",
+        reports("APPL_DB", "LLDP_ENTRY_TABLE", nameless),
+        "neighbour sonic fortyGigE0/0",
+    ),
     ("rules-flap-nothing", flaps_on("ACL_RULE"), "the flap count of Ethernet0 went from"),
     ("wred-edit", flaps_on("WRED_PROFILE"), "the flap count of Ethernet0 went from"),
     ("buffer-edit", flaps_on("BUFFER_PROFILE"), "the flap count of Ethernet0 went from"),
@@ -243,11 +247,11 @@ DEVIATIONS = [
 
 
 async def results_with(plant, monkeypatch, wanted):
-    async with benches.twins(fabric()) as [subject]:
-        twin = subject.bench.hosts._switch
+    async with benches.twins(fabric()) as [tested]:
+        twin = tested.bench.hosts._switch
         found = twin.config
         plant(twin, monkeypatch)
-        results = await run_suite(subject.bench, wanted)
+        results = await run_suite(tested.bench, wanted)
     assert twin.config == twin.saved == found
     return {result.assumption.name: result for result in results}
 
@@ -266,9 +270,9 @@ async def test_a_deviation_makes_its_own_assumption_false_and_none_of_its_kin(
 
 
 @pytest.mark.parametrize(("failures", "verdict"), [(1, "false"), (2, "skipped")])
-async def test_a_set_that_never_reached_the_updater_is_no_refusal(failures, verdict, monkeypatch):
-    async with benches.twins(fabric()) as [subject]:
-        bench, faults = subject.bench, [SwitchError("is still busy")] * failures
+async def test_a_set_that_never_reached_the_gcu_is_no_refusal(failures, verdict, monkeypatch):
+    async with benches.twins(fabric()) as [tested]:
+        bench, faults = tested.bench, [SwitchError("is still busy")] * failures
         rewrites_sets(replace_creates)(bench.hosts._switch, monkeypatch)
         write = bench.client.write
 
@@ -283,8 +287,8 @@ async def test_a_set_that_never_reached_the_updater_is_no_refusal(failures, verd
 
 
 async def test_half_of_a_claim_is_not_called_held():
-    async with benches.twins(fabric()) as [subject]:
-        bench, twin = subject.bench, subject.bench.hosts._switch
+    async with benches.twins(fabric()) as [tested]:
+        bench, twin = tested.bench, tested.bench.hosts._switch
         twin.saved = {table: rows for table, rows in twin.saved.items() if "BUFFER" not in table}
         twin.restart()
         bench.found = bench.config = await bench.client.read_config()

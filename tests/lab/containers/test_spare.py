@@ -144,7 +144,7 @@ async def test_a_false_assumption_is_told_with_what_rests_on_it(cli, spare):
     assert "FALSE   rebinding-flaps" in said
     assert "Seen: a Set of " in said
     assert "What rests on it: calling such a change disruptive" in said
-    # The updater failed with the port down.
+    # The GCU failed with the port down.
     assert spare.flaps
     assert spare.config == spare.saved == spare.found
 
@@ -184,13 +184,13 @@ async def test_anothers_change_is_reported_and_not_undone(cli, spare):
     assert spare.config["SCHEDULER"] == spare.found["SCHEDULER"] | {"THEIRS": INERT}
 
 
-@pytest.mark.parametrize("is_heard", [True, False], ids=["on a terminal", "with its reader gone"])
-async def test_ctrl_c_waits_for_the_set_and_puts_everything_back(spare, tmp_path, is_heard):
+@pytest.mark.parametrize("has_reader", [True, False], ids=["on a terminal", "with its reader gone"])
+async def test_ctrl_c_waits_for_the_set_and_puts_everything_back(spare, tmp_path, has_reader):
     held = asyncio.get_running_loop().create_future()
     on_set(spare, 2, lambda: held.set_result(spare.faults.hold_next(after_moves=2)))
     command = [RAILWRIGHT, *spare.test.split(), "--only", "rebinding-flaps"]
     reader, writer = os.pipe()
-    stderr = asyncio.subprocess.PIPE if is_heard else writer
+    stderr = asyncio.subprocess.PIPE if has_reader else writer
     process = await asyncio.create_subprocess_exec(*command, cwd=tmp_path, stderr=stderr)
     hold = await asyncio.wait_for(held, 120)
     await hold.reached.wait()
@@ -198,9 +198,9 @@ async def test_ctrl_c_waits_for_the_set_and_puts_everything_back(spare, tmp_path
     os.close(reader)
     os.close(writer)
     process.send_signal(signal.SIGINT)
-    await (process.stderr.readuntil(b"Stopping once") if is_heard else asyncio.sleep(0.2))
+    await (process.stderr.readuntil(b"Stopping once") if has_reader else asyncio.sleep(0.2))
     hold.release()
-    if is_heard:
+    if has_reader:
         assert b"interrupted; its configuration is as it was found" in await process.stderr.read()
     assert await process.wait() == 1
     assert spare.config == spare.saved == spare.found

@@ -8,13 +8,13 @@ from typer.testing import CliRunner
 
 from railwright.cli.main import app
 from railwright.cli.operator.work import Terminal
-from railwright.lab.demos.kubelets import tell
+from railwright.lab.demos.kubelets import run_script
 from tests.shared import ROOT
 
 
 @pytest.mark.asyncio(loop_scope="session")
-async def test_the_story_holds_and_releases_two_tenants(site, capsys):
-    await tell(site, Terminal())
+async def test_the_script_holds_and_releases_two_tenants(site, capsys):
+    await run_script(site, Terminal())
     held, released = capsys.readouterr().out.split("rail-1 answers")
     assert len(re.findall(r"railwright-\S+ +1/1 +Running +0", held)) == 2
     assert len(re.findall(r"finetune-\S+ +0/1 +Init:0/1", held)) == 2

@@ -56,7 +56,7 @@ def status_of(process):
     return {name: value.split() for name, value in (line.split(":", 1) for line in lines)}
 
 
-def waiter_of(pod):
+def gate_process_of(pod):
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             status = status_of(process)
@@ -68,12 +68,12 @@ def waiter_of(pod):
 
 @asynccontextmanager
 async def released_but_paused(site, name):
-    """A pod whose waiter is stopped before it sees its release, and the file that has that."""
+    """A pod whose start gate is stopped before it sees its release, and the release file."""
     with ExitStack() as stack:
         async with slow_leaf(site):
             (pod,) = await site.submit("vision", name, ["node-0"])
             await site.line_from(pod, GATE)
-            waiter = waiter_of(pod)
+            waiter = gate_process_of(pod)
             os.kill(int(waiter.name), signal.SIGSTOP)
             stack.callback(os.kill, int(waiter.name), signal.SIGCONT)
         uid, node = pod["metadata"]["uid"], Path("/proc", *status_of(waiter)["PPid"], "root")

@@ -1,4 +1,4 @@
-"""Labs are slow to build, so each is kept for the whole run and given one test's twins at a time."""
+"""Labs are slow to build, so each is kept for the whole run and mirrors each test's switches."""
 
 import os
 from contextlib import ExitStack

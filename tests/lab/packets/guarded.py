@@ -84,7 +84,7 @@ GUARDS = {
 
 
 def take_out(twin, guards):
-    """Leaves the twin with the rules that it booted with, less just these guards."""
+    """Leaves the switch with the rules that it booted with, less just these guards."""
     for key, rule in twin.saved["ACL_RULE"].items():
         for is_in, fields in (GUARDS[guard] for guard in guards):
             if rule and is_in(key, rule):
@@ -116,7 +116,7 @@ def assert_only_guards_stop(ways, succeed, twins):
         for twin in twins:
             take_out(twin, out)
         results = succeed([way.attempt for way in ways.values()])
-        # Naming protocols in a permit only leaves the rest to these two drops.
+        # Naming protocols in a permit only leaves the rest to these two deny rules.
         lifted = out | {"protocols"} if out >= {"protected", "final"} else out
         wrong += (
             f"without {sorted(out)}, {'passed' if passed else 'stopped'}: {name}"

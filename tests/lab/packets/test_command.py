@@ -71,14 +71,14 @@ def test_the_trials_find_what_the_release_let_through(lab_for):
 
 
 def test_a_breach_is_shown_and_fails_the_command(tmp_path, monkeypatch):
-    """Its story is cut down to the breach, since the last test has the finding of one."""
+    """The script is cut down to the breach, since the previous test covers finding one."""
     skip_without(programs.NETWORKING, root=True)
 
-    async def tell(story):
-        story._report(Trial("UDP: 7 of 9 arrived", [f"n{n} reaches n9" for n in range(7)]))
+    async def run_script(script):
+        script._report(Trial("UDP: 7 of 9 arrived", [f"n{n} reaches n9" for n in range(7)]))
 
     monkeypatch.setattr(packets, "guest", lambda _: namespaces())
-    monkeypatch.setattr(packets._Story, "tell", tell)
+    monkeypatch.setattr(packets._Script, "run", run_script)
     result = run(tmp_path, small())
     assert result.exit_code == 1
     for text in ("FAILED  UDP: 7 of 9", "n4 reaches n9", "and 2 more", "1 of 1 trial failed"):
@@ -105,7 +105,7 @@ def with_a_dedicated_node():
         (with_a_dedicated_node(), "has 3 nodes that no Tenant has to itself"),
     ],
 )
-def test_a_fabric_that_cannot_play_the_story_is_refused_at_once(tmp_path, documents, told):
+def test_a_fabric_that_cannot_run_the_script_is_refused_at_once(tmp_path, documents, told):
     result = run(tmp_path, documents)
     assert (result.exit_code, told in result.output) == (1, True), result.output
 

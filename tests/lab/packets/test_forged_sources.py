@@ -61,7 +61,7 @@ def baits(lab, sender, version):
     return packets
 
 
-def heard_by_victim(lab, sender, version):
+def received_by_victim(lab, sender, version):
     """For each bait that draws a packet to the victim, how many of its bytes the sender chose."""
     heard = {}
     for name, bait in baits(lab, sender, version).items():
@@ -92,7 +92,7 @@ def test_what_a_switch_can_be_made_to_send_to_another_owner(lab_for, addressing,
             if drops_reach_cpu:
                 expected |= by_leaf | {"no route": quoted}
                 expected |= {"time exceeded, of a solicitation": quoted} if version == 6 else {}
-            assert heard_by_victim(lab, sender, version) == expected, (sender, version)
+            assert received_by_victim(lab, sender, version) == expected, (sender, version)
 
 
 @pytest.mark.parametrize("version", VERSIONS)

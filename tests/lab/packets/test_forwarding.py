@@ -1,4 +1,4 @@
-"""Routes, addresses and VLANs follow the twins."""
+"""Routes, addresses and VLANs follow the simulated switches."""
 
 from dataclasses import replace
 

@@ -24,7 +24,7 @@ MANAGEMENT = {"SRC_IP": "198.51.100.0/24", "SRC_IPV6": "2001:db8:9::/48"}
 
 
 def with_rules_of_the_site():
-    """It accepts its management network, and Railwright adds only drops."""
+    """It accepts its management network, and Railwright adds only deny rules."""
     current = deepcopy(configs_of("ports"))
     for config in current.values():
         tables, rules = config["ACL_TABLE"], config["ACL_RULE"] = {}, {}

@@ -83,7 +83,7 @@ def test_a_configured_tunnel_end(lab_for, addressing, kind):
 
 @pytest.fixture
 def set_on_leaf():
-    """Changes Linux where no table of the twin's does, until the test ends."""
+    """Changes Linux where no CONFIG_DB table does, until the test ends."""
     undo = []
 
     def set_on_leaf(lab, command, opposite):

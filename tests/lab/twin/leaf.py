@@ -1,4 +1,4 @@
-"""A small leaf for the twin's tests, and shorthand for changing it."""
+"""A small leaf for tests of the simulated switch, and shorthand for changing it."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Two jobs on a small Clos of twins, and shorthand for reading what they count."""
+"""Two jobs on a small simulated Clos, and shorthand for reading what they count."""
 
 from functools import cache
 

@@ -175,7 +175,7 @@ def probes(release, table):
 
 
 def _referents_of(release, table):
-    """Those that the table's model mentions, and theirs, since a small configuration is quick."""
+    """Only the tables that this one's model refers to, recursively, to keep it quick."""
     needed, pending = {}, [table]
     while pending:
         statements = below(compiled_tables(release)[pending.pop()], "path", "must", "when")

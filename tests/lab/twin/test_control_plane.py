@@ -1,4 +1,4 @@
-"""caclmgrd, as the twin runs it and as the product reads it."""
+"""caclmgrd, as it is simulated and as the product reads it."""
 
 from random import Random
 

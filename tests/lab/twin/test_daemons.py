@@ -1,4 +1,4 @@
-"""orchagent and the buffer manager, which act on CONFIG_DB after the updater has written it."""
+"""orchagent and the buffer manager, which act on CONFIG_DB after the GCU has written it."""
 
 from random import Random
 
@@ -137,7 +137,7 @@ def test_the_buffer_manager_overwrites_a_custom_group():
         "dynamic_th": "0",
     }
 
-    # It wins again as soon as the updater brings the port back up.
+    # It wins again as soon as the GCU brings the port back up.
     switch.set(change(update={"BUFFER_PG/Ethernet0|3/profile": "lossless_1"}))
     assert switch.config["BUFFER_PG"]["Ethernet0|3"] == {"profile": GENERATED}
 

@@ -134,7 +134,7 @@ def test_what_the_asic_cannot_do_is_accepted_and_skipped():
         {"SWITCH_HASH/GLOBAL": {"ecmp_hash_ipv4_rdma": ["SRC_IP", "RDMA_BTH_DEST_QP"]}},
     ],
 )
-def test_only_an_image_that_declares_a_dialect_takes_it(update):
+def test_only_an_image_that_declares_a_vendor_extension_takes_it(update):
     extended = TwinSwitch(
         "leaf",
         leaf(),

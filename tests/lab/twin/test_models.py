@@ -1,4 +1,4 @@
-"""The twin's description of each table against that table's YANG model."""
+"""The simulated switch's model of each table, against that table's YANG model."""
 
 from collections import Counter
 
@@ -17,7 +17,7 @@ DESCRIBED = [table for table, shapes in modelled_tables(Release("202605")).items
 
 
 def is_refused(version, config, table, entry):
-    """The models' verdict, but for the probes on which upstream's updater gave another."""
+    """The YANG models' result, except for the probes on which SONiC's GCU gave another."""
     if table == "PORT" and not entry.get("lanes", "0").isdigit():
         return True
     if version == "202505":

@@ -1,4 +1,4 @@
-"""Addresses in the kernel, and the neighbours heard on them."""
+"""Addresses in the kernel, and the neighbours learnt on them."""
 
 import pytest
 

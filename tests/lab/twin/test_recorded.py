@@ -1,4 +1,4 @@
-"""The twin against what SONiC's own updater did with the same patches."""
+"""The simulated switch against what SONiC's own GCU did with the same patches."""
 
 import json
 from functools import cache
@@ -69,7 +69,7 @@ def test_a_patch_has_the_recorded_outcome(case, version):
 
 @both_releases
 @every_case
-def test_a_shuffled_set_has_the_recorded_verdict(case, version):
+def test_a_shuffled_set_has_the_recorded_result(case, version):
     recorded = case[version]
     switch = TwinSwitch("leaf", recorded_config(case["config"]), version, shuffle=Random(1))
 

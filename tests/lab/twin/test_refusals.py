@@ -62,7 +62,7 @@ def test_what_is_referred_to_cannot_be_removed(path):
     assert refusal(switch, change(delete=[path])).message.startswith("Error: Failed validating")
 
 
-def test_a_fault_anywhere_blocks_every_set_and_even_the_one_that_would_mend_it():
+def test_an_error_anywhere_blocks_every_set_and_even_the_one_that_would_fix_it():
     switch = TwinSwitch("leaf", leaf())
     switch.set(grant(1))
     switch.load("SCHEDULER", "strict", {"type": "STRICT", "a": "1", "b": "2"})
@@ -80,14 +80,14 @@ def test_a_fault_anywhere_blocks_every_set_and_even_the_one_that_would_mend_it()
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_one_addition_can_mend_a_configuration(version):
+def test_one_addition_can_fix_a_configuration(version):
     switch = TwinSwitch("leaf", leaf(), version)
     switch.load("SCHEDULER", "strict", None)
     switch.set(change(update={"SCHEDULER/strict": {"type": "STRICT"}}))
     assert switch.config == leaf()
 
 
-def test_a_lane_that_two_ports_share_can_be_mended_since_the_models_allow_it():
+def test_a_lane_that_two_ports_share_can_be_fixed_since_the_models_allow_it():
     switch = TwinSwitch("leaf", leaf())
     switch.load("PORT", "Ethernet24", {"lanes": "0", "speed": "400000"})
     assert refusal(switch, grant(1)).cause == Cause.INVALID

@@ -71,7 +71,7 @@ def test_a_flow_joins_hosts_by_either_name(tmp_path):
         ("faults: [{kind: SessionDown, at: node-0/rdma0}]", "is a host's link"),
     ],
 )
-def test_a_mistake_is_named_with_its_remedy(tmp_path, text, message):
+def test_a_mistake_is_named_with_its_hint(tmp_path, text, message):
     with pytest.raises(UserError) as caught:
         read(tmp_path, text)
     assert message in str(caught.value)

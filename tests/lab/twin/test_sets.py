@@ -77,7 +77,7 @@ def test_replacing_something_absent_dumps_the_configuration(switch):
     assert message.startswith("Invalid database VRF -> map[ACL_RULE:")
 
 
-def test_the_updaters_reason_does_not_reach_the_client(switch):
+def test_the_gcus_reason_does_not_reach_the_client(switch):
     error = refusal(switch, change(delete=["PFC_WD/GLOBAL"]))
     assert error.code == "UNKNOWN"
     assert error.message == "Error: Failed to apply patch on the following scopes:"

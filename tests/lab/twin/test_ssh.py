@@ -1,4 +1,4 @@
-"""The twin's SSH server, as any client sees it."""
+"""The simulated switch's SSH server, as any client sees it."""
 
 import asyncio
 import json

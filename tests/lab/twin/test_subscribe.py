@@ -1,4 +1,4 @@
-"""Subscribe, in the twin's own time."""
+"""Subscribe, in simulated time."""
 
 import asyncio
 import json
@@ -9,7 +9,7 @@ from pygnmi.spec.v080 import gnmi_pb2 as gnmi
 from pygnmi.spec.v080.gnmi_pb2_grpc import gNMIStub
 
 from railwright.lab.twin import Security
-from railwright.lab.twin.load import Cable, Job, Scenario, Traffic
+from railwright.lab.twin.load import Cable, Job, Scenario, TrafficSimulator
 from railwright.lab.twin.pki import Authority
 from tests.lab.twin.client import OPTIONS, failure, path, serving
 from tests.lab.twin.leaf import PORTS, counting, grant
@@ -45,7 +45,7 @@ async def until_sync(call):
 
 def sending(server):
     ends = [("leaf", port) for port in PORTS]
-    traffic = Traffic(server.switches.values(), [Cable(end, None) for end in ends])
+    traffic = TrafficSimulator(server.switches.values(), [Cable(end, None) for end in ends])
     traffic.scenario = Scenario([Job("one", [(ends[0], ends[1])], gbps=8, dscp=0)])
     traffic.advance(0)
     return traffic

@@ -1,4 +1,4 @@
-"""The twin's validation against SONiC's YANG models."""
+"""The simulated switch's validation against SONiC's YANG models."""
 
 import json
 
@@ -49,7 +49,7 @@ ENTRIES = [
 ]
 
 
-def faulty_places(config, version):
+def invalid_places(config, version):
     return {fault.split()[0].removesuffix(":") for fault in reference_faults(config, version)}
 
 
@@ -70,9 +70,9 @@ def accepts_a_harmless_patch(config, version):
 @pytest.mark.parametrize("file", CONFIGS, ids=lambda file: file.stem)
 def test_a_real_configuration_blocks_patches_exactly_when_the_models_refuse_it(file, version):
     config = json.loads(file.read_text())
-    places = faulty_places(config, version)
+    places = invalid_places(config, version)
     if file.stem == SHARES_LANES:
-        # The updater checks this itself, beyond the models.
+        # The GCU checks this itself, beyond the models.
         assert not accepts_a_harmless_patch(config, version)
         for lane, port in enumerate(config["PORT"].values()):
             port["lanes"] = str(lane)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from railwright.lab.cluster.nodes import ENDED, is_held
 from railwright.lab.twin.config import items
-from railwright.lab.twin.packets import drops, is_within
+from railwright.lab.twin.packets import is_deny_rule, is_within
 from tests.fabrics import host_rules
 from tests.witness import host_address, let_in
 
@@ -128,7 +128,7 @@ class Witness:
 
     def _ports_in(self, switch, rule):
         """Each that a permit leads from, or to by the port's own subnet."""
-        if not drops(rule):
+        if not is_deny_rule(rule):
             sources, destinations = items(rule["IN_PORTS"]), rule["DST_IP"]
             for port, addresses in self._addresses.items():
                 is_source = port.switch == switch and port.name in sources

@@ -12,7 +12,7 @@ from railwright.k8s import kinds, work_queue
 from railwright.k8s.client import KubeClient
 from railwright.k8s.store import API_KINDS, Store
 from railwright.k8s.transport import KubeError
-from railwright.lab.cluster.waiters import gate_files
+from railwright.lab.cluster.start_gate import gate_files
 from railwright.operator.reconcilers import gate, taints
 from railwright.operator.sources.pods import WAITING_PREFIX
 from railwright.operator.sources.workloads import Workloads

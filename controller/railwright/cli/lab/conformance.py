@@ -18,7 +18,7 @@ from railwright.common.errors import UserError
 from railwright.common.text import listed
 from railwright.lab.conformance import benches
 from railwright.lab.conformance.assumption import Assumption, Result
-from railwright.lab.conformance.benches import Subject
+from railwright.lab.conformance.benches import SwitchUnderTest
 from railwright.lab.conformance.hosts import LinuxHost
 from railwright.lab.conformance.suite import NotRestored, chosen, run_suite
 from railwright.lab.containers.folder import Lab
@@ -47,13 +47,13 @@ async def test(
 ) -> bool:
     """The target is a lab's folder, resources to make twins of, a spare, or else the example."""
     wanted, reports, tally = chosen(only, skip), [], Counter[str]()
-    async with await _subjects(target, release) as subjects:
-        for subject in subjects:
+    async with await _subjects(target, release) as switches:
+        for tested in switches:
             if isinstance(target, Spare):
-                await _ask(subject, target)
+                await _ask(tested, target)
             backups = state if isinstance(target, Spare | Path) else None
-            results = await _run(subject, wanted, backups, as_json)
-            reports.append(_report(subject, results))
+            results = await _run(tested, wanted, backups, as_json)
+            reports.append(_report(tested, results))
             tally.update(result.verdict for result in results)
     is_ok = tally["held"] > 0 and not tally["false"]
     if as_json:
@@ -68,7 +68,7 @@ async def test(
 
 async def _subjects(
     target: Path | Source | Spare | None, release: str | None
-) -> AbstractAsyncContextManager[list[Subject]]:
+) -> AbstractAsyncContextManager[list[SwitchUnderTest]]:
     match target:
         case Path():
             return benches.of_lab(Lab.read(target))
@@ -82,10 +82,10 @@ async def _subjects(
     return benches.twins(example.topologies.values(), [release] if release else RELEASES)
 
 
-async def _ask(subject: Subject, spare: Spare) -> None:
-    bench, hosts = subject.bench, listed(host.name for host in spare.hosts)
+async def _ask(tested: SwitchUnderTest, spare: Spare) -> None:
+    bench, hosts = tested.bench, listed(host.name for host in spare.hosts)
     confirm(
-        f"This writes to {subject.name} ({subject.hwsku}, {subject.version}). It takes "
+        f"This writes to {tested.name} ({tested.hwsku}, {tested.version}). It takes "
         f"{bench.port} down and up, gives {listed(bench.ports)}{hosts and f' and {hosts}'} "
         "addresses in 198.18.0.0/16, which BGP may advertise, and adds ACL tables and profiles. "
         "It may edit profiles that only the named ports use. It undoes all that, but each "
@@ -94,33 +94,33 @@ async def _ask(subject: Subject, spare: Spare) -> None:
     )
     # The answer may have been long in coming.
     if await bench.client.read_config() != bench.found:
-        raise UserError(f"Someone has just changed {subject.name}. Nothing was written.")
+        raise UserError(f"Someone has just changed {tested.name}. Nothing was written.")
 
 
 async def _run(
-    subject: Subject, wanted: Sequence[Assumption], backups: Path | None, as_json: bool
+    tested: SwitchUnderTest, wanted: Sequence[Assumption], backups: Path | None, as_json: bool
 ) -> list[Result]:
     """A backup outlives only a run that could not put everything back."""
     backup = None
     if backups:
-        name = f"{subject.name}.before-test-{time.strftime('%Y%m%dT%H%M%S')}"
-        [backup] = write_folder(backups, [(name, subject.bench.found)])
+        name = f"{tested.name}.before-test-{time.strftime('%Y%m%dT%H%M%S')}"
+        [backup] = write_folder(backups, [(name, tested.bench.found)])
         warn(f"Until the test has put it back, the configuration is kept in {backup}", "dim")
     if not as_json:
-        say(f"{subject.name}: {subject.hwsku}, {subject.version}", "bold")
+        say(f"{tested.name}: {tested.hwsku}, {tested.version}", "bold")
     try:
         results = await run_suite(
-            subject.bench,
+            tested.bench,
             wanted,
             on_result=(lambda _: None) if as_json else _show,
             on_stop=_tell_of_stopping,
         )
     except NotRestored as error:
         hint = f"\nThe original is in {backup}, for `config replace`." if backup else ""
-        raise UserError(f"{subject.name}: {error}{hint}") from None
+        raise UserError(f"{tested.name}: {error}{hint}") from None
     except UserError as error:
         _discard(backup)
-        raise UserError(f"{subject.name}: {error}") from None
+        raise UserError(f"{tested.name}: {error}") from None
     _discard(backup)
     return results
 
@@ -147,7 +147,7 @@ def _show(result: Result) -> None:
         say(f"{'':10}Why: {detail}")
 
 
-def _report(subject: Subject, results: list[Result]) -> dict[str, Any]:
+def _report(tested: SwitchUnderTest, results: list[Result]) -> dict[str, Any]:
     assumptions = [
         {
             "name": assumption.name,
@@ -158,5 +158,5 @@ def _report(subject: Subject, results: list[Result]) -> dict[str, Any]:
         }
         for assumption, verdict, detail in results
     ]
-    switch = {"switch": subject.name, "hwsku": subject.hwsku, "version": subject.version}
-    return switch | {"release": subject.bench.gcu.release, "assumptions": assumptions}
+    switch = {"switch": tested.name, "hwsku": tested.hwsku, "version": tested.version}
+    return switch | {"release": tested.bench.gcu.release, "assumptions": assumptions}

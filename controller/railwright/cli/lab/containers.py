@@ -30,17 +30,17 @@ async def generate(
         raise UserError(f"{out / RESOURCES} would overwrite itself; give the fabric's own files")
     inputs = await source.load_fabrics()
     name = name or min(inputs.topologies)
-    stand_ins = lab_folder.generate(inputs, out, name, KINDS[kind], image, memory_gib, force=force)
+    adapted = lab_folder.generate(inputs, out, name, KINDS[kind], image, memory_gib, force=force)
     if as_json:
         ports = [
             {"switch": port.switch, "port": port.name, "labPort": virtual}
-            for port, virtual in stand_ins.ports.items()
+            for port, virtual in adapted.ports.items()
         ]
         lab = {"name": name, "kind": kind, "folder": str(out)}
-        print_json({"ok": True, **lab, "leftOut": stand_ins.omissions, "ports": ports})
+        print_json({"ok": True, **lab, "leftOut": adapted.omissions, "ports": ports})
         return True
     say("Left out or changed:")
-    for omission in stand_ins.omissions:
+    for omission in adapted.omissions:
         say(f"  - {omission}")
     switches = counted(sum(len(t.switches) for t in inputs.topologies.values()), f"{kind} switch")
     say(f"Wrote lab {name}, of {switches}. Start it with `railwright lab up {out}`.", "green")

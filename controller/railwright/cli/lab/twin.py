@@ -10,7 +10,7 @@ from railwright.cli.shared.output import say, warn
 from railwright.cli.shared.running import Source
 from railwright.common.errors import UserError
 from railwright.common.text import counted
-from railwright.lab.twin.load import Traffic
+from railwright.lab.twin.load import TrafficSimulator
 from railwright.lab.twin_fabric.boot import running_twins
 from railwright.lab.twin_fabric.scenario_file import read_scenario
 from railwright.planner.render import render
@@ -71,7 +71,7 @@ async def serve(
     return True
 
 
-def _describe(traffic: Traffic) -> None:
+def _describe(traffic: TrafficSimulator) -> None:
     for job in traffic.scenario.jobs:
         pairs, pace = counted(len(job.pairs), "pair"), traffic.paces[job.name]
         say(f"{job.name}: {pairs} of NICs, DSCP {job.dscp}, starting at {pace:.0%} of its rate")

@@ -14,7 +14,7 @@ from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import NODE, POD, Json
 from railwright.k8s.transport import Conflict, KubeError, NotFound
 from railwright.k8s.watch import Watch
-from railwright.lab.cluster.waiters import gate_files, is_held
+from railwright.lab.cluster.start_gate import gate_files, is_held
 from railwright.operator.sources.pods import GATE
 
 log = logging.getLogger(__name__)

@@ -56,7 +56,7 @@ class Bench:
     """The expected LLDP neighbour of each port: the far switch and its port's alias."""
     peers: Sequence[Neighbour] = ()
     """The switches with which this one should have BGP sessions."""
-    patience: float = 60.0
+    timeout: float = 60.0
     """How many seconds to wait for the switch's daemons to follow CONFIG_DB."""
     stopping: bool = False
     config: Config = field(init=False)
@@ -102,7 +102,7 @@ class Bench:
         return await self._send([*ops, Op("replace", _TOKEN, INERT)])
 
     async def soon(self, holds: Callable[[], Awaitable[Any]]) -> bool:
-        deadline = time.monotonic() + self.patience
+        deadline = time.monotonic() + self.timeout
         while not await holds():
             self._stop_if_asked()
             if time.monotonic() >= deadline:
@@ -120,7 +120,7 @@ class Bench:
 
     async def settle(self) -> None:
         """Waits long enough for an unwanted effect to show."""
-        await asyncio.sleep(self.patience / 20)
+        await asyncio.sleep(self.timeout / 20)
 
     async def tidy(self) -> None:
         """Undoes one test's writes."""

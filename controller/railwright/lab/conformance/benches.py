@@ -39,10 +39,10 @@ from railwright.topology.neighbours import neighbours_of
 from railwright.topology.platforms import built_in
 from railwright.topology.topology import Topology
 
-PATIENCE = 60.0
+TIMEOUT_SECONDS = 60.0
 
 
-class Subject(NamedTuple):
+class SwitchUnderTest(NamedTuple):
     name: str
     hwsku: str
     version: str
@@ -53,7 +53,7 @@ class Subject(NamedTuple):
 @asynccontextmanager
 async def twins(
     topologies: Iterable[Topology], releases: Sequence[str] = ()
-) -> AsyncIterator[list[Subject]]:
+) -> AsyncIterator[list[SwitchUnderTest]]:
     """Starts a simulated leaf of each hwsku, on each of `releases` or else on its own release."""
     async with AsyncExitStack() as stack:
         switches, authority = [], Authority()
@@ -70,7 +70,7 @@ async def twins(
                 client = GnmiClient(Management.model_validate(place), login)
                 stack.push_async_callback(client.close)
                 tested = await _leaf(topology, name, client)
-                tested.bench.patience = 0
+                tested.bench.timeout = 0
                 if len(tested.bench.ports) == 2:
                     tested.bench.hosts = TwinHosts(twin)
                 switches.append(tested)
@@ -78,7 +78,7 @@ async def twins(
 
 
 @asynccontextmanager
-async def of_lab(lab: Lab) -> AsyncIterator[list[Subject]]:
+async def of_lab(lab: Lab) -> AsyncIterator[list[SwitchUnderTest]]:
     """Connects to one leaf of each release in a running lab."""
     containers, ends = await containers_of(lab), lab.wiring.host_ends
     async with AsyncExitStack() as stack:
@@ -105,7 +105,7 @@ async def spare(
     ports: Sequence[str],
     hosts: Sequence[LinuxHost],
     release: str | None,
-) -> AsyncIterator[list[Subject]]:
+) -> AsyncIterator[list[SwitchUnderTest]]:
     is_ssh = management.protocol == "Ssh"
     client = ssh_client(management, login) if is_ssh else GnmiClient(management, login)
     try:
@@ -131,7 +131,7 @@ def _twin(topology: Topology, name: str, config: Config, release: str) -> TwinSw
     return twin
 
 
-async def _leaf(topology: Topology, name: str, client: SwitchClient) -> Subject:
+async def _leaf(topology: Topology, name: str, client: SwitchClient) -> SwitchUnderTest:
     """Prepares a simulated or virtual leaf, on which any port's traffic may be affected."""
     ports, release = _two_ports(topology, name), topology.switches[name].spec.sonic_version
     tested = await _prepare(name, client, ports, release, topology.platform(name))
@@ -158,7 +158,7 @@ async def _prepare(
     ports: Sequence[str],
     release: str | None,
     platform: PlatformSpec | None,
-) -> Subject:
+) -> SwitchUnderTest:
     """Reads a switch and prepares its bench. Raises if the suite must not run on it."""
     config, facts = await client.read_config(), Facts(await client.read_version())
     _require_unmanaged(name, config)
@@ -175,8 +175,8 @@ async def _prepare(
     platform = platform or built_in().get(hwsku)
     since = platform.known_to_updater_since if platform else release
     gcu = Gcu(release, since is not None and since <= release)
-    bench = Bench(client, config, gcu, ports[:2], ports, patience=PATIENCE)
-    return Subject(name, hwsku, facts.version or release, bench)
+    bench = Bench(client, config, gcu, ports[:2], ports, timeout=TIMEOUT_SECONDS)
+    return SwitchUnderTest(name, hwsku, facts.version or release, bench)
 
 
 def _require_unmanaged(name: str, config: Config) -> None:

@@ -11,7 +11,7 @@ from railwright.lab.conformance.assumption import assumes
 from railwright.lab.conformance.bench import Bench, Skip, Untrue
 from railwright.lab.conformance.entries import address_on
 from railwright.lab.conformance.hosts import Endpoint, HostError
-from railwright.lab.conformance.rules import drop, make_table, permit, rule_status, set_rules
+from railwright.lab.conformance.rules import deny, make_table, permit, rule_status, set_rules
 from railwright.lab.conformance.sets import path_escaping
 
 
@@ -31,7 +31,7 @@ async def in_ports_drop(bench: Bench) -> None:
     async with _two_hosts(bench) as (source, target, passes):
         prefix, packets = f"{target.ip}/32", f"packets from {source.port} to {target.ip}"
         await make_table(bench)
-        await set_rules(bench, DROP=drop(prefix))
+        await set_rules(bench, DROP=deny(prefix))
         if await passes():
             raise Untrue(f"{packets} pass an Active rule that drops them")
         await set_rules(bench, OTHERS=permit([target.port], prefix))

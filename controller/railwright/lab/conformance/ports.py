@@ -10,7 +10,7 @@ from railwright.configdb.limits import PORT_BOUND
 from railwright.lab.conformance.assumption import assumes
 from railwright.lab.conformance.bench import SCRATCH, Bench, Skip, Untrue
 from railwright.lab.conformance.entries import WRED, address_on
-from railwright.lab.conformance.rules import drop, make_table, permit, rule_status, set_rules
+from railwright.lab.conformance.rules import deny, make_table, permit, rule_status, set_rules
 from railwright.lab.conformance.sets import path_escaping, set_reads_back
 from railwright.planner.switches.paths import peers_of
 from railwright.sonic.readings import read_health, read_lldp
@@ -88,7 +88,7 @@ async def rules_flap_nothing(bench: Bench) -> None:
     prefix = str(bench.network)
     await make_table(bench)
     async with _staying_up(bench):
-        await set_rules(bench, PERMIT=permit(bench.ports, prefix), DROP=drop(prefix))
+        await set_rules(bench, PERMIT=permit(bench.ports, prefix), DROP=deny(prefix))
         await set_rules(bench, PERMIT=None)
 
 

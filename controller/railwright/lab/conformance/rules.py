@@ -24,7 +24,7 @@ def permit(ports: Sequence[str], prefix: str) -> Entry:
     return Permit("", frozenset(ports), subnet(prefix)).entry()
 
 
-def drop(prefix: str) -> Entry:
+def deny(prefix: str) -> Entry:
     return Drop(subnet(prefix)).entry()
 
 
@@ -67,7 +67,7 @@ async def in_ports_table(bench: Bench) -> None:
 async def rule_status(bench: Bench) -> None:
     prefix = str(bench.network)
     await make_table(bench)
-    await set_rules(bench, PERMIT=permit(bench.ports, prefix), DROP=drop(prefix))
+    await set_rules(bench, PERMIT=permit(bench.ports, prefix), DROP=deny(prefix))
     await set_rules(bench, PERMIT=None)
 
 
@@ -79,9 +79,9 @@ async def rule_status(bench: Bench) -> None:
 async def inactive_rule(bench: Bench) -> None:
     prefix = str(bench.network)
     await make_table(bench)
-    await bench.write(_edits({"UNFIT": drop(prefix) | {"DSCP": "26"}}))
+    await bench.write(_edits({"UNFIT": deny(prefix) | {"DSCP": "26"}}))
     # Once a later rule is Active, orchagent has processed this one.
-    await set_rules(bench, DROP=drop(prefix))
+    await set_rules(bench, DROP=deny(prefix))
     if (await bench.client.read_acl_status()).get(_key("UNFIT")) == "Active":
         raise Untrue("a rule that matches DSCP is Active in a table that has no such match")
 
@@ -95,7 +95,7 @@ async def rule_counter(bench: Bench) -> None:
     if await read_hits(bench.client, []) is None:
         raise Skip("ACL counters are off; turn them on with `counterpoll acl enable`")
     await make_table(bench)
-    await set_rules(bench, DROP=drop(str(bench.network)))
+    await set_rules(bench, DROP=deny(str(bench.network)))
     if not await bench.soon(lambda: read_hits(bench.client, [_key("DROP")])):
         raise Untrue("COUNTERS_DB has no count of packets for an Active rule")
 
@@ -107,7 +107,7 @@ async def rule_counter(bench: Bench) -> None:
 )
 async def ipv6_table(bench: Bench) -> None:
     await make_table(bench, 6)
-    await set_rules(bench, PERMIT=permit(bench.ports, _DOCUMENTATION), DROP=drop(_DOCUMENTATION))
+    await set_rules(bench, PERMIT=permit(bench.ports, _DOCUMENTATION), DROP=deny(_DOCUMENTATION))
 
 
 @assumes(
@@ -131,9 +131,9 @@ async def allow_matches(bench: Bench) -> None:
 async def default_deny_rules(bench: Bench) -> None:
     for version in SPACES:
         await make_table(bench, version)
-        drops = (rule.entry() for rule in possible_drops(version, None) if not rule.audit)
+        deny_rules = (rule.entry() for rule in possible_drops(version, None) if not rule.audit)
         first_hop = (rule.entry() for rule in ON_LINK if rule.version == version)
-        rules = sorted([*drops, *first_hop], key=str)
+        rules = sorted([*deny_rules, *first_hop], key=str)
         await set_rules(bench, **{f"RULE{number}": rule for number, rule in enumerate(rules)})
         await bench.tidy()
 

@@ -19,7 +19,7 @@ from railwright.common.errors import UserError
 from railwright.compiler.device import METADATA
 from railwright.configdb.config import Config, Edits, Entry, Key, dumps, edited, entries, merged
 from railwright.lab.containers import kinds
-from railwright.lab.containers.standins import Manifest
+from railwright.lab.containers.resources import Manifest
 from railwright.lab.containers.wiring import Wiring, switch_end
 from railwright.planner.render import render
 from railwright.topology.addresses import AddressSet, subnet

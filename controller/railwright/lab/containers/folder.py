@@ -13,7 +13,7 @@ from railwright.configdb.config import Config
 from railwright.lab.containers import files
 from railwright.lab.containers.fit import require_fit
 from railwright.lab.containers.kinds import KINDS, Kind
-from railwright.lab.containers.standins import StandIns
+from railwright.lab.containers.resources import LabResources
 from railwright.lab.containers.wiring import Wiring
 from railwright.manifests.generated_folder import GeneratedFolder
 from railwright.manifests.loading import Loaded
@@ -92,7 +92,7 @@ def generate(
     memory_gib: float,
     *,
     force: bool,
-) -> StandIns:
+) -> LabResources:
     """Writes a lab's folder, but only if the lab's own resources are valid and render."""
     require_fit(inputs.topologies.values(), kind, memory_gib)
     for path in (out / TOPOLOGY, out / RESOURCES):
@@ -100,9 +100,9 @@ def generate(
             raise UserError(f"{path} is not from an earlier lab; choose another folder with --out")
     if (out / CONFIGS).exists() and not (out / TOPOLOGY).exists():
         raise UserError(f"{out / CONFIGS} is not a lab's; choose another folder with --out")
-    stand_ins = StandIns(inputs.resources, inputs.topologies.values(), name, kind)
+    adapted = LabResources(inputs.resources, inputs.topologies.values(), name, kind)
     loaded = Loaded()
-    for manifest in stand_ins.manifests:
+    for manifest in adapted.manifests:
         loaded.add(manifest)
     try:
         topologies = checked(loaded).topologies.values()
@@ -110,11 +110,11 @@ def generate(
     except UserError as error:
         raise UserError(f"A virtual switch cannot stand in for this fabric:\n{error}") from None
     texts = {
-        TOPOLOGY: files.topology_file(name, topologies, kind, image, stand_ins.omissions),
-        RESOURCES: files.resources_file(stand_ins.manifests),
+        TOPOLOGY: files.topology_file(name, topologies, kind, image, adapted.omissions),
+        RESOURCES: files.resources_file(adapted.manifests),
     }
     _generated(out).write((texts | _in_configs(configs)).items(), force=force)
-    return stand_ins
+    return adapted
 
 
 def _in_configs(configs: Mapping[str, Config]) -> dict[str, str]:

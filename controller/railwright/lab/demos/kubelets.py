@@ -19,11 +19,11 @@ async def run_kubelets(narrator: Narrator, clone: Path) -> None:
     began = monotonic()
     narrator.heading("Installing Railwright on real kubelets, with simulated switches")
     async with kubelet_site(clone, from_files([EXAMPLE / "fabric"]), narrator.say) as site:
-        await tell(site, narrator)
+        await run_script(site, narrator)
     narrator.heading(f"Done in {monotonic() - began:.0f} s")
 
 
-async def tell(site: KubeletSite, narrator: Narrator) -> None:
+async def run_script(site: KubeletSite, narrator: Narrator) -> None:
     async def show(*args: str) -> None:
         narrator.command(" ".join(["kubectl", *args]), await site.kubectl(*args))
 

@@ -11,6 +11,7 @@ from railwright.common.errors import UserError
 from railwright.common.text import counted
 from railwright.lab.packets import Wiring
 from railwright.lab.packets.trials import Member
+from railwright.lab.sandbox import batch_job, pod_on
 from railwright.topology.inputs import Inputs
 
 MOST_SWITCHES = 32
@@ -18,7 +19,7 @@ MOST_SWITCHES = 32
 _FEWEST_NODES = 4
 
 
-class Job(NamedTuple):
+class DemoJob(NamedTuple):
     name: str
     tenant: Tenant
     nodes: Sequence[str]
@@ -34,34 +35,22 @@ class Job(NamedTuple):
 
     def manifest(self) -> dict[str, Any]:
         """Returns the Job's manifest, in which each pod takes a whole node."""
-        on_nodes = {"key": "kubernetes.io/hostname", "operator": "In", "values": [*self.nodes]}
-        terms = {"nodeSelectorTerms": [{"matchExpressions": [on_nodes]}]}
         gpus = {"limits": {"nvidia.com/gpu": 8}}
-        pod = {
-            "restartPolicy": "Never",
-            "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}},
-            "containers": [{"name": "trainer", "image": "example.com/trainer", "resources": gpus}],
-        }
-        size = len(self.nodes)
-        return {
-            "apiVersion": "batch/v1",
-            "kind": "Job",
-            "metadata": {"name": self.name, "namespace": self.namespace},
-            "spec": {"parallelism": size, "completions": size, "template": {"spec": pod}},
-        }
+        container = {"name": "trainer", "image": "example.com/trainer", "resources": gpus}
+        return batch_job(self.namespace, self.name, pod_on(self.nodes, container), len(self.nodes))
 
 
 @dataclass(frozen=True)
-class Cast:
+class JobLayout:
     inputs: Inputs
     wiring: Wiring
     """The wiring, without the nodes that take no part."""
-    ending: Job
-    successor: Job
+    ending: DemoJob
+    successor: DemoJob
     """The second tenant's job, which takes over the nodes of the job that ends."""
-    staying: Sequence[Job]
+    staying: Sequence[DemoJob]
 
-    def members(self, fabric: str, running: Sequence[Job]) -> list[Member]:
+    def members(self, fabric: str, running: Sequence[DemoJob]) -> list[Member]:
         topology = self.inputs.topologies[fabric]
         ports, idle_owner = topology.hosts, topology.fabric.spec.isolation.idle_owner
         jobs = {node: job for job in running for node in job.nodes}
@@ -73,7 +62,7 @@ class Cast:
         return members
 
 
-def cast_of(inputs: Inputs) -> Cast:
+def place_jobs(inputs: Inputs) -> JobLayout:
     """Places the jobs. The first tenant also has a job that stays, and a seventh node is idle.
 
     With under six nodes only one is handed over, so that an idle node is left to test against.
@@ -93,13 +82,13 @@ def cast_of(inputs: Inputs) -> Cast:
             f"and the packet lab needs {_FEWEST_NODES}; add ports with a `peer.node`"
         )
     first, second = tenants[:2]
-    staying = [Job("finetune", second, nodes[2:4])]
+    staying = [DemoJob("finetune", second, nodes[2:4])]
     if is_roomy := len(nodes) >= 6:
-        staying.append(Job("evaluate", first, nodes[4:6]))
+        staying.append(DemoJob("evaluate", first, nodes[4:6]))
     wiring = Wiring.of(*inputs.topologies.values())
     wiring.hosts = [host for host in wiring.hosts if host.node in (None, *nodes)]
-    successor = Job("distill", second, nodes[: 2 if is_roomy else 1])
-    return Cast(inputs, wiring, Job("pretrain", first, nodes[:2]), successor, staying)
+    successor = DemoJob("distill", second, nodes[: 2 if is_roomy else 1])
+    return JobLayout(inputs, wiring, DemoJob("pretrain", first, nodes[:2]), successor, staying)
 
 
 def _require_suitable(inputs: Inputs) -> None:
@@ -116,9 +105,8 @@ def _require_suitable(inputs: Inputs) -> None:
                 f"Fabric {name} does not enforce isolation; "
                 "give the packet lab a copy with `mode: Enforce` that is not suspended or open"
             )
-    if (
-        count := sum(len(t.forwarding_switches) for t in inputs.topologies.values())
-    ) > MOST_SWITCHES:
+    count = sum(len(t.forwarding_switches) for t in inputs.topologies.values())
+    if count > MOST_SWITCHES:
         raise UserError(
             f"The input has {counted(count, 'switch')}, and the packet lab runs {MOST_SWITCHES} "
             "at most; give it a part of the fabric, or a smaller design of the same shape"

@@ -9,15 +9,14 @@ from typing import Protocol, TypeVar
 
 from railwright.common.errors import UserError
 from railwright.common.text import counted, listed
-from railwright.executor.events import Event, Sent
 from railwright.k8s.kinds import Json
 from railwright.lab.cluster import ensure_programs
-from railwright.lab.cluster.waiters import is_held
-from railwright.lab.demos.packet_jobs import Cast, Job, cast_of
-from railwright.lab.demos.two_tenants import Narrator, is_at_rest, is_ready
+from railwright.lab.cluster.start_gate import is_held
+from railwright.lab.demos.packet_jobs import DemoJob, JobLayout, place_jobs
+from railwright.lab.demos.two_tenants import Narrator, SetLog, is_at_rest, is_ready
 from railwright.lab.packets import PacketLab, guest
 from railwright.lab.packets.trials import Member, Trial, farthest_pair, trials, versions_of
-from railwright.lab.sandbox import Sandbox, sandbox, to_the_end
+from railwright.lab.sandbox import Sandbox, sandbox, uninterrupted
 from railwright.operator.controller import Settings
 from railwright.topology.inputs import Inputs
 
@@ -30,49 +29,40 @@ class Reporter(Narrator, Protocol):
 
 async def run_packets(reporter: Reporter, inputs: Inputs) -> bool:
     """Runs the script, and returns whether every packet arrived exactly where it should."""
-    cast, began, sent = cast_of(inputs), monotonic(), list[Sent]()
-
-    def on_event(event: Event) -> None:
-        if isinstance(event, Sent):
-            sent.append(event)
-
-    reporter.heading("Starting a Linux guest, a control plane, simulated switches and the operator")
+    layout, began, sent = place_jobs(inputs), monotonic(), SetLog()
+    reporter.heading("Starting a Linux guest, Kubernetes, simulated switches and the operator")
     async with AsyncExitStack() as stack:
         kernel = await stack.enter_async_context(_in_thread(guest(reporter.say)))
         await asyncio.to_thread(ensure_programs, reporter.say)
-        settings = Settings(on_event=on_event)
+        settings = Settings(on_event=sent.on_event)
         box = await stack.enter_async_context(sandbox(inputs, settings, delays=False))
         twins = box.twins.server.switches.values()
-        lab = await asyncio.to_thread(PacketLab, kernel, cast.wiring, twins, drops_reach_cpu=True)
-        size = f"{counted(len(twins), 'switch')} and {counted(len(cast.wiring.hosts), 'host NIC')}"
-        reporter.say(f"BGP has converged, with {size}.")
-        reporter.say(
-            "Each switch is FRR and nftables, programmed from the simulation, with no ASIC."
-        )
-        script = _Script(box, lab, cast, reporter, sent)
+        lab = await asyncio.to_thread(PacketLab, kernel, layout.wiring, twins, drops_reach_cpu=True)
+        switches, nics = counted(len(twins), "switch"), counted(len(lab.wiring.hosts), "host NIC")
+        reporter.say(f"BGP has converged, with {switches} and {nics}.")
+        reporter.say("Each simulated switch forwards with FRR and nftables. No ASIC is involved.")
+        script = _Script(box, lab, layout, reporter, sent)
         await script.run()
     reporter.heading(f"Done in {monotonic() - began:.0f} s")
     if script.failed:
         reporter.say(f"{script.failed} of {counted(script.tried, 'trial')} failed.")
     else:
-        reporter.say(
-            f"All {script.tried} trials passed: each owner reached itself and no one else."
-        )
+        reporter.say(f"All {script.tried} trials passed: each owner reached only itself.")
     return not script.failed
 
 
 class _Script:
     def __init__(
-        self, box: Sandbox, lab: PacketLab, cast: Cast, reporter: Reporter, sent: list[Sent]
+        self, box: Sandbox, lab: PacketLab, layout: JobLayout, reporter: Reporter, sent: SetLog
     ) -> None:
-        self._box, self._lab, self._cast = box, lab, cast
+        self._box, self._lab, self._layout = box, lab, layout
         self._reporter, self._sent = reporter, sent
         self.tried = self.failed = 0
 
     async def run(self) -> None:
-        box, cast, reporter = self._box, self._cast, self._reporter
-        ending, successor = cast.ending, cast.successor
-        before, after = [ending, *cast.staying], [successor, *cast.staying]
+        box, layout, reporter = self._box, self._layout, self._reporter
+        ending, successor = layout.ending, layout.successor
+        before, after = [ending, *layout.staying], [successor, *layout.staying]
 
         reporter.heading(f"Tenants {ending.tenant.name} and {successor.tenant.name} submit Jobs")
         names = ({"name": job.namespace} for job in (ending, successor))
@@ -102,12 +92,12 @@ class _Script:
             self._report(Trial(summary, [summary] if stream.lost else []))
         await self._try(after, "after")
 
-    async def _submit(self, jobs: Sequence[Job]) -> None:
+    async def _submit(self, jobs: Sequence[DemoJob]) -> None:
         await self._box.apply([job.manifest() for job in jobs])
         for job in jobs:
             self._reporter.say(f"Job {job.namespace}/{job.name} asks for {listed(job.nodes)}.")
 
-    async def _served(self, jobs: Sequence[Job]) -> None:
+    async def _served(self, jobs: Sequence[DemoJob]) -> None:
         box, wanted = self._box, {(job.name, node) for job in jobs for node in job.nodes}
 
         def are_running(pods: list[Json]) -> bool:
@@ -120,10 +110,10 @@ class _Script:
         self._reporter.sets(self._sent)
         self._sent.clear()
 
-    async def _try(self, running: Sequence[Job], when: str) -> None:
-        for fabric in self._cast.inputs.topologies:
+    async def _try(self, running: Sequence[DemoJob], when: str) -> None:
+        for fabric in self._layout.inputs.topologies:
             self._reporter.heading(f"Real packets on {fabric}, {when} the handover")
-            if not (members := self._cast.members(fabric, running)):
+            if not (members := self._layout.members(fabric, running)):
                 self._reporter.say("None of the jobs' nodes is on it.")
                 continue
             for version in self._versions(members):
@@ -146,9 +136,9 @@ class _Script:
 
     def _staying_pairs(self) -> list[tuple[Member, Member]]:
         """Returns a pair of hosts for each job that stays, on each fabric."""
-        cast, chosen = self._cast, []
-        for fabric, job in product(cast.inputs.topologies, cast.staying):
-            members = [member for member in cast.members(fabric, [job]) if member.job]
+        layout, chosen = self._layout, []
+        for fabric, job in product(layout.inputs.topologies, layout.staying):
+            members = [member for member in layout.members(fabric, [job]) if member.job]
             if pairs := [(a, b) for a, b in permutations(members, 2) if a.must_reach(b)]:
                 chosen.append(farthest_pair(self._lab, pairs))
         return chosen
@@ -158,4 +148,4 @@ class _Script:
 async def _in_thread(manager: AbstractContextManager[T]) -> AsyncIterator[T]:
     """Enters a context manager in a thread, so that the switches and operator keep running."""
     with ExitStack() as stack:
-        yield await to_the_end(asyncio.to_thread(stack.enter_context, manager))
+        yield await uninterrupted(asyncio.to_thread(stack.enter_context, manager))

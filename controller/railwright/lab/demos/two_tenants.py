@@ -15,7 +15,7 @@ from railwright.executor.fabric_reads import read_switches
 from railwright.k8s.from_cluster import from_cluster
 from railwright.k8s.kinds import Json
 from railwright.lab.cluster import ensure_programs
-from railwright.lab.cluster.waiters import is_held, waiter_log
+from railwright.lab.cluster.start_gate import gate_log, is_held
 from railwright.lab.sandbox import Sandbox, sandbox
 from railwright.lab.twin.load import Scenario, SlowNic
 from railwright.operator.controller import Settings
@@ -38,17 +38,18 @@ class Narrator(Protocol):
     def proof(self, proof: Proof) -> None: ...
 
 
+class SetLog(list[Sent]):
+    def on_event(self, event: Event) -> None:
+        if isinstance(event, Sent):
+            self.append(event)
+
+
 async def run_demo(narrator: Narrator, *, keep: bool, delays: bool) -> None:
     await asyncio.to_thread(ensure_programs, narrator.say)
-    began, sent = monotonic(), list[Sent]()
-
-    def on_event(event: Event) -> None:
-        if isinstance(event, Sent):
-            sent.append(event)
-
+    began, sent = monotonic(), SetLog()
     inputs = from_files([EXAMPLE / "fabric"])
     narrator.heading("Starting a Kubernetes control plane, simulated switches and the operator")
-    async with sandbox(inputs, Settings(on_event=on_event), delays=delays) as box:
+    async with sandbox(inputs, Settings(on_event=sent.on_event), delays=delays) as box:
         speed = "with the GCU's delays modelled" if delays else "without SONiC's delays"
         narrator.say(f"The switches are simulated, {speed}.")
         narrator.say("The nodes and JobSet's controller are simulated.")
@@ -114,7 +115,7 @@ class _Script:
         settings = (f"{v['name']}={v['value']}" for v in pod["spec"]["containers"][0]["env"])
         narrator.say(f"The webhook gave each pod {' '.join(settings)}, and a first init container.")
         narrator.say(f"With no kubelet here, that of {pod['metadata']['name']} runs as a process:")
-        async for line in waiter_log(box.client, pod):
+        async for line in gate_log(box.client, pod):
             narrator.say(f"  {line}")
             if _SLOW_LEAF in line:
                 slow_set.release()

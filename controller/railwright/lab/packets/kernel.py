@@ -17,7 +17,7 @@ from typing import IO, Any, TypeVar
 from railwright.lab.packets.errors import LabError
 from railwright.lab.packets.programs import NETWORKING, PATH, require
 
-PATIENCE_SECONDS = 120
+TIMEOUT_SECONDS = 120
 PYTHON = Path(sys.executable).resolve()
 _LOG_TAIL_LINES = 15
 
@@ -32,7 +32,7 @@ class Kernel:
         """Only the guest is sure to have tunnels and Soft-RoCE."""
         self.shell: Callable[[], str] = str
         """Returns the command that opens a shell in the lab."""
-        channel.settimeout(PATIENCE_SECONDS)
+        channel.settimeout(TIMEOUT_SECONDS)
         self._channel, self._answers, self._log = channel, channel.makefile("rb"), log
         self._lock = threading.Lock()
         self._has_booted = False
@@ -87,7 +87,7 @@ class Kernel:
 
 
 def wait_until(condition: Callable[[], T], what: str, pause: float = 0.05) -> T:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise LabError(f"The packet lab gave up waiting until {what}")

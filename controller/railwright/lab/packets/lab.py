@@ -94,7 +94,7 @@ class PacketLab:
         self.detach()
         self.twins = {twin.name: twin for twin in twins}
         if missing := self.twins.keys() ^ self.network.switches.keys():
-            raise LabError(f"The twins and the lab's switches differ in {listed(sorted(missing))}")
+            raise LabError(f"The given switches and the lab's differ in {listed(sorted(missing))}")
         for name, twin in self.twins.items():
             self._observers[name], twin.on_move = twin.on_move, self._on_move
         for nic in self.network.nics.values():

@@ -10,7 +10,7 @@ from railwright.lab.packets import host, switch
 from railwright.lab.packets.derive.interfaces import MTU
 from railwright.lab.packets.errors import LabError
 from railwright.lab.packets.host import NIC, Nic
-from railwright.lab.packets.kernel import PATIENCE_SECONDS, Kernel
+from railwright.lab.packets.kernel import TIMEOUT_SECONDS, Kernel
 from railwright.lab.packets.switch import Switch
 from railwright.lab.packets.wiring import Wiring
 from railwright.topology.cabling import PortId
@@ -62,7 +62,7 @@ class Network:
 
     def converge(self, *, after_timers: bool) -> None:
         """Returns once every BGP session that can come up is up, and the routes are stable."""
-        deadline, expected = time.monotonic() + PATIENCE_SECONDS, {*self._expected_sessions()}
+        deadline, expected = time.monotonic() + TIMEOUT_SECONDS, {*self._expected_sessions()}
         routers = {name: switch.router for name, switch in self.switches.items()}
         last: object = None
         quiet = polls = 0

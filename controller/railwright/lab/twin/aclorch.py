@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 from random import Random
 
-from railwright.lab.twin.config import Changes, Config, Entry, Slot, items, lookup, text
+from railwright.lab.twin.config import Changes, Config, Entry, EntryId, items, lookup, text
 from railwright.lab.twin.counters import COUNTER_IDS, TABLE_IDS, RuleCounter
 
 _TYPE, _TABLE, _RULE = "ACL_TABLE_TYPE", "ACL_TABLE", "ACL_RULE"
@@ -48,27 +48,29 @@ class AclOrch:
         self._counters: dict[str, RuleCounter] = {}
         self._statuses: dict[str, dict[str, Entry]] = {_TYPE: {}, _TABLE: {}, _RULE: {}}
         # Entries to process. True if the entry was deleted meanwhile, even if it has been re-added.
-        self._queue: dict[Slot, bool] = {}
+        self._queue: dict[EntryId, bool] = {}
         # Entries that wait for a type, a table or room in the ASIC.
-        self._waiting: dict[Slot, bool] = {}
+        self._waiting: dict[EntryId, bool] = {}
 
     def notice(self, changes: Changes) -> None:
-        for slot, entry in changes.items():
-            if slot[0] in self._statuses:
-                self._waiting.pop(slot, None)
-                self._queue[slot] = self._queue.get(slot, False) or entry is None
+        for entry_id, entry in changes.items():
+            if entry_id[0] in self._statuses:
+                self._waiting.pop(entry_id, None)
+                self._queue[entry_id] = self._queue.get(entry_id, False) or entry is None
 
     def step(self, config: Config) -> bool:
         if not self._queue:
             return False
-        slot = self._shuffle.choice(list(self._queue)) if self._shuffle else next(iter(self._queue))
-        self._handle(config, slot)
+        entry_id = (
+            self._shuffle.choice(list(self._queue)) if self._shuffle else next(iter(self._queue))
+        )
+        self._handle(config, entry_id)
         return True
 
     def catch_up(self, config: Config) -> None:
         while self._queue:
-            for slot in list(self._queue):
-                self._handle(config, slot)
+            for entry_id in list(self._queue):
+                self._handle(config, entry_id)
 
     def state(self) -> Config:
         tables = {f"{table}_TABLE": self._statuses[table] for table in (_TABLE, _RULE)}
@@ -82,9 +84,9 @@ class AclOrch:
         """Returns the counter of each rule in the ASIC."""
         return {key: self._counters[key] for key in self._rules}
 
-    def _handle(self, config: Config, slot: Slot) -> None:
-        deleted = self._queue.pop(slot)
-        table, key = slot
+    def _handle(self, config: Config, entry_id: EntryId) -> None:
+        deleted = self._queue.pop(entry_id)
+        table, key = entry_id
         entry = lookup(config, table, key)
         if deleted or entry is None:
             self._delete(table, key)
@@ -92,10 +94,10 @@ class AclOrch:
             # An edit is a removal and a creation, and the status does not show the gap.
             del self._rules[key]
         else:
-            self._create(config, slot, entry)
+            self._create(config, entry_id, entry)
             return
         if entry is not None:
-            self._queue[slot] = False
+            self._queue[entry_id] = False
 
     def _delete(self, table: str, key: str) -> None:
         self._statuses[table].pop(key, None)
@@ -109,8 +111,8 @@ class AclOrch:
         elif self._rules.pop(key, None) is not None:
             self._retry()
 
-    def _create(self, config: Config, slot: Slot, entry: Entry) -> None:
-        table, key = slot
+    def _create(self, config: Config, entry_id: EntryId, entry: Entry) -> None:
+        table, key = entry_id
         if table == _TYPE:
             # Redefining a type is ignored.
             matches, actions = (items(entry.get(field, [])) for field in ("MATCHES", "ACTIONS"))
@@ -121,7 +123,7 @@ class AclOrch:
         if status := create(config, key, entry):
             self._statuses[table][key] = {"status": status}
         if status == _PENDING:
-            self._waiting[slot] = False
+            self._waiting[entry_id] = False
 
     def _create_table(self, config: Config, name: str, table: Entry) -> str:
         held = self._tables.get(name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from railwright.lab.twin.config import Changes, Config, Slot, diff, lookup
+from railwright.lab.twin.config import Changes, Config, EntryId, diff, lookup
 from railwright.lab.twin.model import key_rank, table_rank
 
 _Keys = dict[str, dict[str, None]]
@@ -36,14 +36,16 @@ class Backlog:
         for table in disordered:
             self._list(table)
 
-    def only(self, slot: Slot) -> "Backlog":
-        table, key = slot
+    def only(self, entry_id: EntryId) -> "Backlog":
+        table, key = entry_id
         alone = Backlog({}, {})
         alone.config, alone.target = self.config, self.target
-        (alone.absent if lookup(self.config, *slot) is None else alone.present)[table] = {key: None}
+        (alone.absent if lookup(self.config, *entry_id) is None else alone.present)[table] = {
+            key: None
+        }
         return alone
 
-    def slots(self, tables: Collection[str] | None = None) -> list[Slot]:
+    def entry_ids(self, tables: Collection[str] | None = None) -> list[EntryId]:
         return [
             (table, key)
             for keys in (self.present, self.absent)
@@ -52,19 +54,19 @@ class Backlog:
             for key in keys[table]
         ]
 
-    def removals(self, rank: int = 0) -> Iterator[Slot]:
+    def removals(self, rank: int = 0) -> Iterator[EntryId]:
         """Yields entries to remove. A `rank` of 1 puts the most referenced last, and -1 first."""
-        slots = _ordered(self.config, self.present, rank)
-        return (slot for slot in slots if lookup(self.target, *slot) is None)
+        entry_ids = _ordered(self.config, self.present, rank)
+        return (entry_id for entry_id in entry_ids if lookup(self.target, *entry_id) is None)
 
-    def edits(self, rank: int = 0) -> Iterator[Slot]:
-        slots = _ordered(self.config, self.present, rank)
-        return (slot for slot in slots if lookup(self.target, *slot) is not None)
+    def edits(self, rank: int = 0) -> Iterator[EntryId]:
+        entry_ids = _ordered(self.config, self.present, rank)
+        return (entry_id for entry_id in entry_ids if lookup(self.target, *entry_id) is not None)
 
-    def additions(self, rank: int = 0) -> Iterator[Slot]:
+    def additions(self, rank: int = 0) -> Iterator[EntryId]:
         return _ordered(self.target, self.absent, rank)
 
-    def table_by_table(self) -> Iterator[Slot]:
+    def table_by_table(self) -> Iterator[EntryId]:
         for table in self.config | self.target:
             for keys in (self.present, self.absent):
                 yield from ((table, key) for key in keys.get(table, ()))
@@ -86,10 +88,10 @@ def _discard(keys: _Keys, table: str, key: str) -> None:
             del keys[table]
 
 
-def _ordered(config: Config, keys: _Keys, rank: int) -> Iterator[Slot]:
+def _ordered(config: Config, keys: _Keys, rank: int) -> Iterator[EntryId]:
     tables = [table for table in config if table in keys] if len(keys) > 1 else [*keys]
     if rank:
         tables.sort(key=table_rank, reverse=rank < 0)
     for table in tables:
-        slots: Iterable[Slot] = ((table, key) for key in keys[table])
-        yield from sorted(slots, key=key_rank, reverse=rank < 0) if rank else slots
+        entry_ids: Iterable[EntryId] = ((table, key) for key in keys[table])
+        yield from sorted(entry_ids, key=key_rank, reverse=rank < 0) if rank else entry_ids

@@ -39,7 +39,7 @@ class BufferManager:
         writes: Changes = {}
         for port in ports:
             writes |= self._lossless_groups(after, port)
-        return {slot: entry for slot, entry in writes.items() if entry != lookup(after, *slot)}
+        return {at: entry for at, entry in writes.items() if entry != lookup(after, *at)}
 
     def _lossless_groups(self, config: Config, name: str) -> Changes:
         port = lookup(config, "PORT", name)

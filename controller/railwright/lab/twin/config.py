@@ -10,10 +10,10 @@ Value = str | list[str]
 Entry = dict[str, Value]
 Config = dict[str, dict[str, Entry]]
 
-Slot = tuple[str, str]
+EntryId = tuple[str, str]
 """An entry's table and key."""
 
-Changes = dict[Slot, Entry | None]
+Changes = dict[EntryId, Entry | None]
 """New content for some entries. None removes the entry."""
 
 
@@ -27,7 +27,7 @@ def text(entry: Mapping[str, Value] | None, field: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def whole(entry: Mapping[str, Value] | None, field: str, default: int) -> int:
+def integer(entry: Mapping[str, Value] | None, field: str, default: int) -> int:
     digits = text(entry, field)
     return int(digits) if digits.removeprefix("-").isdecimal() else default
 

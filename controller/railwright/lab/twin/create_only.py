@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from railwright.lab.twin.backlog import Backlog
-from railwright.lab.twin.config import Changes, Config, Entry, Slot, lookup, text
+from railwright.lab.twin.config import Changes, Config, Entry, EntryId, lookup, text
 from railwright.lab.twin.model import Validator
 from railwright.lab.twin.patch import Operation, Path, resolve
 
@@ -40,28 +40,28 @@ def is_respected(backlog: Backlog, changes: Changes) -> bool:
 
 def is_pending(backlog: Backlog) -> bool:
     return any(
-        _create_only(slot[0], old) != _create_only(slot[0], new)
-        for slot, old, new in _edits(backlog)
+        _create_only(entry_id[0], old) != _create_only(entry_id[0], new)
+        for entry_id, old, new in _edits(backlog)
     )
 
 
-def to_recreate(backlog: Backlog) -> list[Slot]:
+def to_recreate(backlog: Backlog) -> list[EntryId]:
     """Returns the entries that the GCU knows it must re-create.
 
     In each table the GCU compares only one create-only field: the first that any entry has.
     """
     found = []
-    for slot, old, new in _edits(backlog):
-        if _create_only(slot[0], old) != _create_only(slot[0], new):
-            entries = backlog.config[slot[0]].values()
-            names = _FIELDS[slot[0]] or (name for entry in entries for name in entry)
+    for entry_id, old, new in _edits(backlog):
+        if _create_only(entry_id[0], old) != _create_only(entry_id[0], new):
+            entries = backlog.config[entry_id[0]].values()
+            names = _FIELDS[entry_id[0]] or (name for entry in entries for name in entry)
             first = next((name for name in names if any(name in entry for entry in entries)), "")
-            found += [slot] * (old.get(first) != new.get(first))
+            found += [entry_id] * (old.get(first) != new.get(first))
     return found
 
 
 def blocks_move(
-    validator: Validator, config: Config, after: Config, slot: Slot, *, reloads: bool
+    validator: Validator, config: Config, after: Config, entry_id: EntryId, *, reloads: bool
 ) -> bool:
     """Whether the GCU rejects a move because of an entry that it has yet to re-create.
 
@@ -69,17 +69,17 @@ def blocks_move(
     When the GCU does not reload its data, it looks for the old references in the new configuration
     instead, and rejects the move if a reference's table or list position has gone.
     """
-    if (entry := lookup(after, *slot)) is None:
+    if (entry := lookup(after, *entry_id)) is None:
         return False
-    status = text(lookup(config, *slot), "admin_status")
-    if slot[0] == "PORT" and status not in ("up", text(entry, "admin_status")):
+    status = text(lookup(config, *entry_id), "admin_status")
+    if entry_id[0] == "PORT" and status not in ("up", text(entry, "admin_status")):
         return True
-    if reloads or slot == ("PORT", next(iter(config.get("PORT", ())), "")):
-        return any(resolve(config, path) is None for path in validator.references(after, slot))
-    for table, key, *place in validator.references(config, slot):
+    if reloads or entry_id == ("PORT", next(iter(config.get("PORT", ())), "")):
+        return any(resolve(config, path) is None for path in validator.references(after, entry_id))
+    for table, key, *place in validator.references(config, entry_id):
         referrer = lookup(after, table, key)
         if table not in after or (
-            place[1:] and referrer and slot[1] not in referrer.get(place[0], ())
+            place[1:] and referrer and entry_id[1] not in referrer.get(place[0], ())
         ):
             return True
     return False
@@ -94,13 +94,13 @@ def removals(backlog: Backlog, references: References) -> Iterator[Operation]:
             yield reference
 
     changed = [
-        ([*_FIELDS].index(slot[0]), position if _FIELDS[slot[0]] else 0, slot)
-        for slot, old, new in _edits(backlog)
-        for position, name in enumerate(_FIELDS[slot[0]] or old)
+        ([*_FIELDS].index(entry_id[0]), position if _FIELDS[entry_id[0]] else 0, entry_id)
+        for entry_id, old, new in _edits(backlog)
+        for position, name in enumerate(_FIELDS[entry_id[0]] or old)
         if name in old and name in new and old[name] != new[name]
     ]
-    slots = [slot for *_, slot in sorted(changed, key=lambda change: change[:2])]
-    for path in (*referrers(slots[0]), *slots) if slots else ():
+    entry_ids = [entry_id for *_, entry_id in sorted(changed, key=lambda change: change[:2])]
+    for path in (*referrers(entry_ids[0]), *entry_ids) if entry_ids else ():
         yield Operation("remove", _with_emptied_parents(backlog.config, path))
 
 
@@ -110,7 +110,7 @@ def _with_emptied_parents(config: Config, path: Path) -> Path:
     return path
 
 
-def _edits(backlog: Backlog) -> Iterator[tuple[Slot, Entry, Entry]]:
+def _edits(backlog: Backlog) -> Iterator[tuple[EntryId, Entry, Entry]]:
     for table in _FIELDS:
         for key in backlog.present.get(table, ()):
             if (new := lookup(backlog.target, table, key)) is not None:

@@ -33,6 +33,6 @@ class SetError(Exception):
         self.reason = reason or message
 
     @classmethod
-    def from_updater(cls, cause: Cause, reason: str) -> Self:
+    def from_gcu(cls, cause: Cause, reason: str) -> Self:
         """Builds a GCU failure. The client gets only the report's first line, not the reason."""
         return cls(cause, "Error: Failed to apply patch on the following scopes:", reason)

@@ -31,7 +31,7 @@ def raised_early(backlog: Backlog, changes: Changes) -> set[str]:
         for (table, key), entry in changes.items()
         if table == "PORT" and is_up(entry) and not is_up(lookup(backlog.config, table, key))
     }
-    return raised and raised & {key.partition("|")[0] for _, key in backlog.slots(PORT_BOUND)}
+    return raised and raised & {key.partition("|")[0] for _, key in backlog.entry_ids(PORT_BOUND)}
 
 
 def hints(backlog: Backlog, operation: Operation, changes: Changes) -> Iterator[Operation]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from railwright.lab.twin.backlog import Backlog
-from railwright.lab.twin.config import Changes, Config, Slot, Value, diff, lookup
+from railwright.lab.twin.config import Changes, Config, EntryId, Value, diff, lookup
 from railwright.lab.twin.patch import Operation, Path
 
 Move = Sequence[Operation]
@@ -21,13 +21,13 @@ def effect(config: Config, move: Move) -> Changes:
         if len(path) < 2:
             changes |= diff(config, operation.apply(config))
             continue
-        slot, below = (path[0], path[1]), path[2:]
+        entry_id, below = (path[0], path[1]), path[2:]
         if below:
-            entry = changes.get(slot, lookup(config, *slot)) or {}
+            entry = changes.get(entry_id, lookup(config, *entry_id)) or {}
             if len(below) > 1 and below[0] not in entry:
                 entry = entry | {below[0]: []}
             value = Operation(op, below, value).apply(entry)
-        changes[slot] = value
+        changes[entry_id] = value
     return changes
 
 
@@ -39,22 +39,22 @@ def whole_moves(backlog: Backlog, *, batched: bool) -> Iterator[Move]:
         yield from _sibling_keys(backlog)
     for table, key in backlog.removals(rank):
         yield [Operation("remove", (table,) if len(config[table]) == 1 else (table, key))]
-    for slot in backlog.additions(-rank):
-        yield [Operation("add", slot, lookup(backlog.target, *slot))]
+    for entry_id in backlog.additions(-rank):
+        yield [Operation("add", entry_id, lookup(backlog.target, *entry_id))]
     if batched:
         yield from _like_edits(backlog)
 
 
 def field_moves(backlog: Backlog) -> Iterator[Operation]:
     """Yields moves of one field or list member, even in an entry to be added or removed."""
-    for slot in backlog.table_by_table():
-        old, new = lookup(backlog.config, *slot), lookup(backlog.target, *slot)
+    for entry_id in backlog.table_by_table():
+        old, new = lookup(backlog.config, *entry_id), lookup(backlog.target, *entry_id)
         if not old and not new:
-            yield Operation("remove" if new is None else "add", slot, new)
+            yield Operation("remove" if new is None else "add", entry_id, new)
         old, new = old or {}, new or {}
         for field in old | new:
             if old.get(field) != new.get(field):
-                yield from _value_moves((*slot, field), old.get(field), new.get(field))
+                yield from _value_moves((*entry_id, field), old.get(field), new.get(field))
 
 
 def _value_moves(path: Path, old: Value | None, new: Value | None) -> Iterator[Operation]:
@@ -92,13 +92,13 @@ def _sibling_keys(backlog: Backlog) -> Iterator[Move]:
         table = run[0][0]
         takes_table = run is runs[-1] and len(run) == len(backlog.config[table])
         yield [Operation("remove", path) for path in ([(table,)] if takes_table else run)]
-    for run in _runs(slot for slot in backlog.additions(-1) if slot[0] in backlog.config):
-        yield [Operation("add", slot, lookup(backlog.target, *slot)) for slot in run]
+    for run in _runs(new for new in backlog.additions(-1) if new[0] in backlog.config):
+        yield [Operation("add", entry_id, lookup(backlog.target, *entry_id)) for entry_id in run]
 
 
-def _runs(slots: Iterable[Slot]) -> list[list[Slot]]:
+def _runs(entry_ids: Iterable[EntryId]) -> list[list[EntryId]]:
     """Groups consecutive keys that have the same table and number of parts."""
-    return [[*run] for _, run in groupby(slots, key=lambda slot: (slot[0], slot[1].count("|")))]
+    return [[*run] for _, run in groupby(entry_ids, key=lambda at: (at[0], at[1].count("|")))]
 
 
 def _like_edits(backlog: Backlog) -> Iterator[Move]:

@@ -24,7 +24,7 @@ def rules_hit(
         if not is_bound or text(table, "stage").lower() == "egress":
             continue
         matching = [
-            (int(text(rule, "PRIORITY") or 0), drops(rule), key)
+            (int(text(rule, "PRIORITY") or 0), is_deny_rule(rule), key)
             for key, rule in programmed.get("ACL_RULE", {}).items()
             if key.startswith(f"{name}|")
             and _matches(programmed, rule, port, destination_ip, header or ROCE)
@@ -33,7 +33,7 @@ def rules_hit(
             yield max(matching)[2]
 
 
-def drops(rule: Entry) -> bool:
+def is_deny_rule(rule: Entry) -> bool:
     return text(rule, "PACKET_ACTION") == "DROP"
 
 

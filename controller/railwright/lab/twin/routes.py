@@ -34,7 +34,7 @@ class _Hop(NamedTuple):
     prefixes: Collection[str]
 
 
-class Neighbourhood:
+class AddressIndex:
     """Finds the simulated switches that have an IP address."""
 
     def __init__(self, switches: Iterable["TwinSwitch"]) -> None:
@@ -43,7 +43,7 @@ class Neighbourhood:
         self._owners: dict[str, set[TwinSwitch]] = defaultdict(set)
         self._owned: dict[TwinSwitch, list[str]] = {}
         for switch in self.changed:
-            switch.routes.neighbourhood = self
+            switch.routes.address_index = self
 
     def owners(self, ip: str) -> Collection["TwinSwitch"]:
         while self.changed:
@@ -62,7 +62,7 @@ class Routes:
     def __init__(self, switch: "TwinSwitch") -> None:
         self.advertised: dict[str, Collection[str]] = {}
         """Overrides the route keys that a peer advertises."""
-        self.neighbourhood: Neighbourhood | None = None
+        self.address_index: AddressIndex | None = None
         self.groups: dict[str, Entry] = {}
         """The NEXTHOP_GROUP_TABLE entries of the routes that have been read so far."""
         self._switch = switch
@@ -70,8 +70,8 @@ class Routes:
         self._peers: tuple[object, list[tuple[str, _Address | None, str]]] = None, []
 
     def notice(self, tables: Iterable[str]) -> None:
-        if self.neighbourhood and any(table in ADDRESS_TABLES for table in tables):
-            self.neighbourhood.changed.add(self._switch)
+        if self.address_index and any(table in ADDRESS_TABLES for table in tables):
+            self.address_index.changed.add(self._switch)
 
     def table(self, keys: Collection[str] | None = None) -> dict[str, Entry]:
         """Builds ROUTE_TABLE, or only its entries for `keys`."""
@@ -112,7 +112,7 @@ class Routes:
 
     def _hops(self) -> Iterable[_Hop]:
         for peer, address, interface in self._established():
-            far = self.neighbourhood.owners(peer) if self.neighbourhood else ()
+            far = self.address_index.owners(peer) if self.address_index else ()
             hop, version = (address.ip, address.version) if address else ("fe80::1", 4)
             if peer in self.advertised:
                 yield _Hop(hop, interface, self.advertised[peer])

@@ -12,7 +12,7 @@ from random import Random
 
 from railwright.lab.twin import create_only, live_ports
 from railwright.lab.twin.backlog import Backlog
-from railwright.lab.twin.config import Changes, Config, Slot, lookup, write
+from railwright.lab.twin.config import Changes, Config, EntryId, lookup, write
 from railwright.lab.twin.errors import Cause, SetError
 from railwright.lab.twin.model import Validator
 from railwright.lab.twin.moves import Move, effect, field_moves, whole_moves
@@ -47,16 +47,16 @@ class Sorter:
         self._visited = {self._state}
 
     def sort(self) -> list[Changes]:
-        slots = self._backlog.slots()
-        for _ in range(_STEPS + _STEPS_PER_KEY * len(slots)):
+        entry_ids = self._backlog.entry_ids()
+        for _ in range(_STEPS + _STEPS_PER_KEY * len(entry_ids)):
             if not self._backlog:
                 return self._moves
             if not self._advance():
                 if not self._moves:
                     break
                 self._backtrack()
-        reason = f"there is no possible sorting for {'|'.join(slots[0])}"
-        raise SetError.from_updater(Cause.UNFINISHED, reason)
+        reason = f"there is no possible sorting for {'|'.join(entry_ids[0])}"
+        raise SetError.from_gcu(Cause.UNFINISHED, reason)
 
     def _advance(self) -> bool:
         config, recreated = self._backlog.config, create_only.to_recreate(self._backlog)
@@ -84,23 +84,23 @@ class Sorter:
         self._state ^= _digest(config, last)
         self._backlog = Backlog(config, self._backlog.target)
 
-    def _candidates(self, recreated: list[Slot]) -> Iterator[Move]:
+    def _candidates(self, recreated: list[EntryId]) -> Iterator[Move]:
         backlog = self._backlog
         if self._shuffle and not create_only.is_pending(backlog):
             yield from self._at_random(self._shuffle)
         if self._batched:
             yield from ([removal] for removal in create_only.removals(backlog, self._references))
         yield from whole_moves(backlog, batched=self._batched and not self._shuffle)
-        references = (path for slot in recreated for path in self._references(slot))
+        references = (path for entry_id in recreated for path in self._references(entry_id))
         clearing = () if self._batched else (Operation("remove", path) for path in references)
         yield from self._with_extensions(chain(clearing, field_moves(backlog)))
 
     def _at_random(self, shuffle: Random) -> Iterator[Move]:
         backlog = self._backlog
-        slots = backlog.slots()
-        while slots:
-            slot = slots.pop(shuffle.randrange(len(slots)))
-            alone = backlog.only(slot)
+        entry_ids = backlog.entry_ids()
+        while entry_ids:
+            entry_id = entry_ids.pop(shuffle.randrange(len(entry_ids)))
+            alone = backlog.only(entry_id)
             yield from whole_moves(alone, batched=self._batched)
             if any(alone.edits()):
                 yield from ([operation] for operation in field_moves(alone))
@@ -130,7 +130,7 @@ class Sorter:
         if op == "remove":
             yield from (Operation("remove", reference) for reference in self._references(path))
 
-    def _outcome(self, move: Move, changes: Changes, recreated: list[Slot]) -> Config | None:
+    def _outcome(self, move: Move, changes: Changes, recreated: list[EntryId]) -> Config | None:
         """Returns the configuration after the move, or None if the GCU rejects the move."""
         backlog, config = self._backlog, self._backlog.config
         is_repair = bool(self._start_error) and not self._moves
@@ -147,8 +147,8 @@ class Sorter:
             or (not is_repair and self._validator.change_error(config, after, changes))
             or (len(path) < 2 and self._moves_with_reference(after, changes))
             or any(
-                create_only.blocks_move(self._validator, config, after, slot, reloads=reloads)
-                for slot in recreated
+                create_only.blocks_move(self._validator, config, after, entry_id, reloads=reloads)
+                for entry_id in recreated
             )
         )
         return None if is_rejected else after
@@ -157,9 +157,9 @@ class Sorter:
         """Whether the move adds or removes an entry together with a reference to it."""
         config = self._backlog.config
         return any(
-            self._validator.references(config if entry is None else after, slot)
-            for slot, entry in changes.items()
-            if entry is None or lookup(config, *slot) is None
+            self._validator.references(config if entry is None else after, entry_id)
+            for entry_id, entry in changes.items()
+            if entry is None or lookup(config, *entry_id) is None
         )
 
     def _repairs(self, move: Move, changes: Changes) -> bool:
@@ -180,14 +180,14 @@ class Sorter:
 
     def _load(self) -> None:
         if self._start_error and not self._moves:
-            raise SetError.from_updater(Cause.UNLOADABLE, self._start_error)
+            raise SetError.from_gcu(Cause.UNLOADABLE, self._start_error)
 
 
 def _digest(config: Config, changes: Changes) -> int:
     """Returns the value to XOR into the configuration's digest. It ignores the order of fields."""
     digest = 0
-    for slot, new in changes.items():
-        for entry in (lookup(config, *slot), new):
+    for entry_id, new in changes.items():
+        for entry in (lookup(config, *entry_id), new):
             if entry is not None:
-                digest ^= hash((slot, repr(sorted(entry.items()))))
+                digest ^= hash((entry_id, repr(sorted(entry.items()))))
     return digest

@@ -16,17 +16,17 @@ from railwright.lab.twin.clock import Clock
 from railwright.lab.twin.config import Changes, Config, Entry, diff, is_up, lookup, metadata, write
 from railwright.lab.twin.counters import asic_db, counters_db
 from railwright.lab.twin.errors import Cause, SetError
+from railwright.lab.twin.gcu import GenericConfigUpdater
 from railwright.lab.twin.intfmgr import InterfaceManager
 from railwright.lab.twin.meters import Meters, Rates, is_polled
 from railwright.lab.twin.model import Validator
-from railwright.lab.twin.packets import Header, drops, rules_hit
+from railwright.lab.twin.packets import Header, is_deny_rule, rules_hit
 from railwright.lab.twin.patch import Operation
 from railwright.lab.twin.release import Release
 from railwright.lab.twin.request import SetOps, build_patch, stages_for_reboot
 from railwright.lab.twin.routes import Routes
 from railwright.lab.twin.switchorch import SwitchOrch
 from railwright.lab.twin.timing import MOVE_SECONDS
-from railwright.lab.twin.updater import Updater
 
 
 @dataclass
@@ -104,7 +104,7 @@ class TwinSwitch:
         self._capabilities = dict(capabilities or {})
         self._max_headroom = max_headroom
         validator = Validator(self.release, extra_tables, extra_hash_fields)
-        self._gcu = Updater(self.release, validator, shuffle)
+        self._gcu = GenericConfigUpdater(self.release, validator, shuffle)
         self._checkpoint: Config | None = None
         self._queue: deque[tuple[PendingSet, Iterator[None]]] = deque()
         self._boot()
@@ -180,7 +180,7 @@ class TwinSwitch:
         hit = list(rules_hit(programmed, port, destination_ip, header))
         for key in hit:
             counters[key].packets += packets
-        return not any(drops(programmed["ACL_RULE"][key]) for key in hit)
+        return not any(is_deny_rule(programmed["ACL_RULE"][key]) for key in hit)
 
     def forwarding_state(self) -> object:
         """Returns a value that changes whenever the switch might forward a packet differently."""
@@ -347,7 +347,7 @@ class TwinSwitch:
         elif patch := build_patch(operations, checkpoint):
             yield from self._apply(pending, patch, fail_after)
         if fail_after is not None:
-            raise SetError.from_updater(Cause.UNFINISHED, "injected after the last move")
+            raise SetError.from_gcu(Cause.UNFINISHED, "injected after the last move")
         if patch and pending.saves:
             self.save()
 
@@ -360,7 +360,7 @@ class TwinSwitch:
         yield
         for move in moves:
             if pending.moves == fail_after:
-                raise SetError.from_updater(Cause.UNFINISHED, f"injected after {fail_after} moves")
+                raise SetError.from_gcu(Cause.UNFINISHED, f"injected after {fail_after} moves")
             self._move(move)
             pending.moves += 1
             pending.seconds += MOVE_SECONDS

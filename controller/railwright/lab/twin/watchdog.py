@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from railwright.lab.twin.config import Changes, Config, Entry, lookup, numbers, text, whole
+from railwright.lab.twin.config import Changes, Config, Entry, integer, lookup, numbers, text
 
 
 @dataclass
@@ -63,7 +63,7 @@ class Watchdog:
         """Starts watching queues. One that is already watched keeps its state and action."""
         for index in indices:
             watch = self.queues.setdefault((port, index), Watch(text(timers, "action") or "drop"))
-            watch.detection_seconds = whole(timers, "detection_time", 200) / 1000
+            watch.detection_seconds = integer(timers, "detection_time", 200) / 1000
             # With no restoration time, a queue stays stormed.
-            restoration = whole(timers, "restoration_time", 0) or float("inf")
+            restoration = integer(timers, "restoration_time", 0) or float("inf")
             watch.restoration_seconds = restoration / 1000

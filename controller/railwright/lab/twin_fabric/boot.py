@@ -17,7 +17,7 @@ from railwright.compiler.device import Device
 from railwright.compiler.features.vendor_extensions import hash_fields_of, tables_of
 from railwright.configdb.config import Config
 from railwright.lab.twin import HeadroomRows, Security, TwinServer, TwinSwitch
-from railwright.lab.twin.load import Traffic
+from railwright.lab.twin.load import TrafficSimulator
 from railwright.lab.twin.pki import Authority
 from railwright.lab.twin.ssh import Login, SshServer
 from railwright.lab.twin_fabric.cables import plug_in
@@ -37,7 +37,7 @@ class Twins:
     manifests: list[dict[str, Any]]
     """The input's resources with the simulated switches' addresses, and a Secret for them."""
     ssh: SshServer
-    traffic: Traffic
+    traffic: TrafficSimulator
     """Idle until it is given a scenario and advanced."""
 
 

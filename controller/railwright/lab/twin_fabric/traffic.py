@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal, NoReturn
 
 from railwright.lab.twin import TwinSwitch
-from railwright.lab.twin.load import Cable, End, Job, Traffic, all_to_all, ring
+from railwright.lab.twin.load import Cable, End, Job, TrafficSimulator, all_to_all, ring
 from railwright.topology.cabling import PortId, in_order
 from railwright.topology.chassis import by_chassis
 from railwright.topology.claims import Claim
@@ -16,7 +16,7 @@ Pattern = Literal["Ring", "AllToAll"]
 Claimed = Iterable[tuple[Topology, Mapping[str, Claim]]]
 
 
-def traffic_on(topologies: Iterable[Topology], switches: Iterable[TwinSwitch]) -> Traffic:
+def traffic_on(topologies: Iterable[Topology], switches: Iterable[TwinSwitch]) -> TrafficSimulator:
     """Builds a fabric's traffic simulator. Any peer that is not a switch counts as a host."""
     twins = {twin.name: twin for twin in switches}
     cables, chassis = [], dict[str, str]()
@@ -27,7 +27,7 @@ def traffic_on(topologies: Iterable[Topology], switches: Iterable[TwinSwitch]) -
                 cables.append(Cable(port, far, topology.cable_meters(port)))
         for system, members in by_chassis(topology.switches.values()).items():
             chassis |= {member.name: system for member in members}
-    return Traffic(twins.values(), cables, chassis)
+    return TrafficSimulator(twins.values(), cables, chassis)
 
 
 def jobs_of(
@@ -65,7 +65,7 @@ def dscp_of(topology: Topology, claim: Claim | None = None) -> int:
 
 
 async def follow_claims(
-    traffic: Traffic,
+    traffic: TrafficSimulator,
     claimed: Callable[[], Claimed],
     pattern: Pattern = "Ring",
     speed: float = 1.0,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from grpc import StatusCode
 
-from railwright.lab.twin.config import Config, lookup, whole
+from railwright.lab.twin.config import Config, integer, lookup
 from railwright.lab.twin.errors import Cause, SetError
 from railwright.lab.twin.gnmi.counter_reads import CounterReader
 from railwright.lab.twin.gnmi.host import Host
@@ -59,7 +59,7 @@ class Card:
         """Checks a client against the control-plane ACLs, which apply only to new connections."""
         if peer not in self._established:
             switch = self.host.switch
-            port = whole(lookup(switch.config, "GNMI", "gnmi"), "port", _DEFAULT_PORT)
+            port = integer(lookup(switch.config, "GNMI", "gnmi"), "port", _DEFAULT_PORT)
             if not switch.control_plane.accepts(self.host.faults.client_address, port):
                 raise Rejected(StatusCode.UNAVAILABLE, "failed to connect to all addresses")
             self._established.add(peer)

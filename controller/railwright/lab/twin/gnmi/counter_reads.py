@@ -7,7 +7,7 @@ from grpc import StatusCode
 
 from railwright.lab.twin.config import lookup
 from railwright.lab.twin.gnmi.status import Rejected
-from railwright.lab.twin.gnmi.virtual import HOST, Place, VirtualPaths
+from railwright.lab.twin.gnmi.virtual import HOST, Location, VirtualPaths
 from railwright.lab.twin.patch import Path
 from railwright.lab.twin.switch import TwinSwitch
 
@@ -35,7 +35,7 @@ class CounterReader:
             raise _no_entry(places[0])
         return found
 
-    def locate(self, path: Path, namespace: str = "") -> list[Place]:
+    def locate(self, path: Path, namespace: str = "") -> list[Location]:
         """Resolves a path. A subscription does this once, even if the name maps change later."""
         if self._boots != self.boots:
             self._virtual, self._boots = VirtualPaths(self._switches), self.boots
@@ -48,7 +48,7 @@ class CounterReader:
             raise Rejected(StatusCode.NOT_FOUND, message)
         return places
 
-    def read(self, places: Sequence[Place]) -> Any:
+    def read(self, places: Sequence[Location]) -> Any:
         """Returns the current values, or None for a single field that is absent."""
         namespaces = {place.namespace for place in places}
         databases = {n: self._switches[n].read_database("COUNTERS_DB") for n in namespaces}
@@ -67,7 +67,7 @@ class CounterReader:
                 found[label] = entry
         return found
 
-    def _real(self, path: Path, namespace: str) -> Place:
+    def _real(self, path: Path, namespace: str) -> Location:
         """Resolves a non-virtual path. Releases differ in how they tell a key from a field."""
         database = self._switches[namespace].read_database("COUNTERS_DB")
         expects_keys = self._release.reports_absent_keys
@@ -81,14 +81,14 @@ class CounterReader:
             raise Rejected(StatusCode.NOT_FOUND, "Invalid db table Path")
         table, *names = path
         if len(names) == 3 or (names and is_field(table, ":".join(names[:-1]), names[-1])):
-            place = Place(namespace, table, ":".join(names[:-1]), names[-1])
+            place = Location(namespace, table, ":".join(names[:-1]), names[-1])
         else:
-            place = Place(namespace, table, ":".join(names))
+            place = Location(namespace, table, ":".join(names))
         if place.key and not expects_keys and not lookup(database, table, place.key):
             raise _no_entry(place)
         return place
 
 
-def _no_entry(place: Place) -> Rejected:
+def _no_entry(place: Location) -> Rejected:
     message = f"No valid entry found on COUNTERS_DB with key {place.table}:{place.key}"
     return Rejected(StatusCode.NOT_FOUND, message)

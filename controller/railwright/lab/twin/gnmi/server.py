@@ -17,7 +17,7 @@ from railwright.lab.twin.gnmi.service import Service
 from railwright.lab.twin.gnmi.subscriptions import Subscriptions
 from railwright.lab.twin.gnmi.virtual import HOST
 from railwright.lab.twin.gnmi.wire import MESSAGE_LIMIT
-from railwright.lab.twin.routes import Neighbourhood
+from railwright.lab.twin.routes import AddressIndex
 from railwright.lab.twin.switch import TwinSwitch
 
 LOOPBACK = "127.0.0.1"
@@ -47,7 +47,7 @@ class TwinServer:
             if switch.name in self.switches:
                 raise ValueError(f"two switches are named {switch.name}")
             self.switches[switch.name] = switch
-        Neighbourhood(self.switches.values())
+        AddressIndex(self.switches.values())
         self.faults: dict[str, Faults] = {}
         self._scale = time_scale if delays else 0.0
         self.cards: dict[str, Card] = {}

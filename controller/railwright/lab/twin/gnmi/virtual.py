@@ -13,7 +13,7 @@ _PORTS, _QUEUES, _GROUPS = (f"COUNTERS_{kind}_NAME_MAP" for kind in ("PORT", "QU
 _RULES = "ACL_COUNTER_RULE_MAP"
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     """A hash in Redis, or a field of one."""
 
     namespace: str
@@ -52,7 +52,7 @@ class VirtualPaths:
                 )
         self._watched = self._watched or dict(self._watched_queues())
 
-    def resolve(self, path: Path) -> list[Place] | None:
+    def resolve(self, path: Path) -> list[Location] | None:
         """Resolves a virtual path. Returns None if it is not virtual or names nothing known."""
         match path:
             case ("COUNTERS", port, *below) if port.startswith("Ethernet") and len(below) < 2:
@@ -65,31 +65,33 @@ class VirtualPaths:
                     return self._of_rules(rule)
         return None
 
-    def _of_ports(self, asked: str, below: str) -> list[Place] | None:
+    def _of_ports(self, asked: str, below: str) -> list[Location] | None:
         if below == "Pfcwd":
             return self._indexed(asked, "COUNTERS", self._watched)
         if below == "Queues":
             queues = self._indexed(asked, "COUNTERS", self._maps[_QUEUES])
             if queues and self._release.serves_watermark_paths:
                 queues += [
-                    Place(q.namespace, _WATERMARKS, q.key, _QUEUE_PEAK, f"{q.label}:periodic")
+                    Location(q.namespace, _WATERMARKS, q.key, _QUEUE_PEAK, f"{q.label}:periodic")
                     for q in queues
                 ]
             return queues
         ids, labels = self._maps[_PORTS], self._labels(asked)
         places = [
-            Place(self._namespaces[port], "COUNTERS", ids[port], below, label * asked.endswith("*"))
+            Location(
+                self._namespaces[port], "COUNTERS", ids[port], below, label * asked.endswith("*")
+            )
             for port, label in labels.items()
             if port in ids
         ]
         return places if places or asked.endswith("*") else None
 
-    def _indexed(self, asked: str, table: str, ids: Mapping[str, str]) -> list[Place] | None:
+    def _indexed(self, asked: str, table: str, ids: Mapping[str, str]) -> list[Location] | None:
         if not (labels := self._labels(asked)) and not asked.endswith("*"):
             return None
         named = ((*name.rpartition(":"), key) for name, key in ids.items())
         return [
-            Place(self._namespaces[port], table, key, "", f"{labels[port]}:{index}")
+            Location(self._namespaces[port], table, key, "", f"{labels[port]}:{index}")
             for port, _, index, key in named
             if port in labels
         ]
@@ -101,13 +103,13 @@ class VirtualPaths:
         port = next((port for port, alias in self._aliases.items() if alias == asked), asked)
         return {port: asked} if port in self._namespaces else {}
 
-    def _of_rules(self, asked: str) -> list[Place] | None:
+    def _of_rules(self, asked: str) -> list[Location] | None:
         """Resolves rule counters. On a line card SONiC reads the host's, which has none."""
         ids = self._maps[_RULES]
         if asked.endswith("*"):
-            return [Place(HOST, "COUNTERS", key, label=rule) for rule, key in ids.items()]
+            return [Location(HOST, "COUNTERS", key, label=rule) for rule, key in ids.items()]
         key = ids.get(asked.removeprefix("ACL_RULE:"))
-        return [Place(HOST, "COUNTERS", key)] if key else None
+        return [Location(HOST, "COUNTERS", key)] if key else None
 
     def _watched_queues(self) -> Iterator[tuple[str, str]]:
         """Yields watched queues. SONiC uses the first port's priorities, and the map AZURE."""

@@ -19,7 +19,7 @@ from railwright.lab.twin.load.scenario import (
     incast,
     ring,
 )
-from railwright.lab.twin.load.traffic import Traffic
+from railwright.lab.twin.load.traffic import TrafficSimulator
 
 __all__ = [
     "Cable",
@@ -35,7 +35,7 @@ __all__ = [
     "SessionDown",
     "SkewedHash",
     "SlowNic",
-    "Traffic",
+    "TrafficSimulator",
     "WrongDscp",
     "all_to_all",
     "incast",

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from railwright.lab.twin import links
-from railwright.lab.twin.config import Entry, items, lookup, metadata, numbers, text, whole
+from railwright.lab.twin.config import Entry, integer, items, lookup, metadata, numbers, text
 from railwright.lab.twin.switch import TwinSwitch
 
 _FIVE_TUPLE = ["SRC_IP", "DST_IP", "IP_PROTOCOL", "L4_SRC_PORT", "L4_DST_PORT"]
@@ -33,7 +33,7 @@ class Asic:
 
     def _speed(self, port: str) -> float:
         """Returns the port's speed in bytes a second."""
-        return whole(lookup(self.config, "PORT", port), "speed", 100_000) * 1e6 / 8
+        return integer(lookup(self.config, "PORT", port), "speed", 100_000) * 1e6 / 8
 
     def addresses(self, port: str) -> list[str]:
         """Returns the port's addresses in CIDR form. A member has its port channel's or VLAN's."""
@@ -71,21 +71,21 @@ class Asic:
         """Returns a priority group's headroom in bytes, or None if the group is lossy."""
         if group not in self.pfc_priorities(port):
             return None
-        return whole(self._group_profile(port, group), "xoff", 0)
+        return integer(self._group_profile(port, group), "xoff", 0)
 
     def room(self, port: str, group: int) -> float:
         """Returns the bytes that a group holds before it pauses or drops, if all ports are busy."""
         profile = self._group_profile(port, group)
         pool = lookup(self.config, "BUFFER_POOL", text(profile, "pool"))
-        alpha = 2.0 ** whole(profile, "dynamic_th", 0)
+        alpha = 2.0 ** integer(profile, "dynamic_th", 0)
         ports = len(self.config.get("PORT_QOS_MAP", ())) or 1
-        return whole(pool, "size", _DEFAULT_POOL_BYTES) * alpha / (1 + alpha * ports)
+        return integer(pool, "size", _DEFAULT_POOL_BYTES) * alpha / (1 + alpha * ports)
 
     def weight(self, port: str, queue: int) -> int | None:
         """Returns a queue's scheduler weight, or None for strict priority."""
         bound = self._queues.get((port, queue))
         scheduler = lookup(self.config, "SCHEDULER", text(bound, "scheduler"))
-        return None if text(scheduler, "type") == "STRICT" else whole(scheduler, "weight", 1) or 1
+        return None if text(scheduler, "type") == "STRICT" else integer(scheduler, "weight", 1) or 1
 
     def marking(self, port: str, queue: int) -> Marking | None:
         bound = self._queues.get((port, queue))
@@ -93,8 +93,8 @@ class Asic:
         ecn = text(profile, "ecn")
         if text(profile, "wred_green_enable") != "true" or not ("green" in ecn or "all" in ecn):
             return None
-        least, most = (whole(profile, f"green_{end}_threshold", 0) for end in ("min", "max"))
-        return Marking(least, most, whole(profile, "green_drop_probability", 100) / 100)
+        least, most = (integer(profile, f"green_{end}_threshold", 0) for end in ("min", "max"))
+        return Marking(least, most, integer(profile, "green_drop_probability", 100) / 100)
 
     def sprays(self, port: str) -> bool:
         return port in self.config.get("ARS_INTERFACE", ())
@@ -106,7 +106,9 @@ class Asic:
 
     def _look_up(self, port: str, field: str, table: str, value: int, default: int) -> int:
         bound = (text(lookup(self.config, "PORT_QOS_MAP", key), field) for key in (port, "global"))
-        return whole(lookup(self.config, table, next(filter(None, bound), "")), str(value), default)
+        return integer(
+            lookup(self.config, table, next(filter(None, bound), "")), str(value), default
+        )
 
     def _group_profile(self, port: str, group: int) -> Entry | None:
         name = text(self._groups.get((port, group)), "profile")

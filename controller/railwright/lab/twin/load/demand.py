@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from railwright.lab.twin.load.network import Network
-from railwright.lab.twin.load.paths import Lane, Pair, Route, Router
+from railwright.lab.twin.load.paths import Pair, PortBuffer, Route, Router
 from railwright.lab.twin.load.scenario import End, Job, SlowNic, WrongDscp
 from railwright.lab.twin.load.sharing import Link
 
@@ -30,7 +30,7 @@ class Demand:
         """The link out of each host."""
         self.links: dict[End, Link] = {}
         """The link out of each switch port."""
-        self.feeders: dict[Lane, dict[Lane, None]] = defaultdict(dict)
+        self.feeders: dict[PortBuffer, dict[PortBuffer, None]] = defaultdict(dict)
         """The priority groups that each queue's packets are charged to."""
         for job in network.scenario.jobs:
             self._add(job)

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from railwright.lab.twin.load.demand import Demand, Stream
-from railwright.lab.twin.load.paths import Lane
+from railwright.lab.twin.load.paths import PortBuffer
 from railwright.lab.twin.load.scenario import IgnoresPauses, LinkErrors, PauseStorm
 from railwright.lab.twin.load.sharing import share_out
 
@@ -37,7 +37,7 @@ _ROUND_TRIP_PER_METER, _PAUSE_RESPONSE_SECONDS = 10e-9, 1e-6
 
 
 @dataclass
-class Backlog:
+class Congestion:
     held: float = 0.0
     """The share of the time that the queue is full."""
     marked: float = 0.0
@@ -46,47 +46,47 @@ class Backlog:
     """The depth in bytes at which ECN holds the queue."""
 
 
-class Fluid:
-    def __init__(self, demand: Demand, stormed: Mapping[Lane, str]) -> None:
+class FluidModel:
+    def __init__(self, demand: Demand, stormed: Mapping[PortBuffer, str]) -> None:
         """`stormed` maps each queue in a PFC storm to the watchdog's action on it."""
         self.demand, self.stormed = demand, stormed
         self._network = demand.network
-        self.received: dict[Lane, float] = {}
+        self.received: dict[PortBuffer, float] = {}
         """The share of the time that each port is asked to pause each priority."""
-        self.sent: dict[Lane, float] = {}
-        self.stuck: dict[Lane, int] = {}
+        self.sent: dict[PortBuffer, float] = {}
+        self.stuck: dict[PortBuffer, int] = {}
         """The queues that are paused continuously, with their distance in hops from the NIC."""
-        self.backlogs: dict[Lane, Backlog] = {}
+        self.congested: dict[PortBuffer, Congestion] = {}
         self.paces = {job.name: 0.0 for job in self._network.scenario.jobs}
-        self._paused: dict[Lane, float] = {}
-        self._obeyed: set[Lane] = set()
-        self._overruns: dict[Lane, tuple[float, float]] = {}
-        self._excess: dict[Lane, float] = {}
-        self._loads: dict[Lane, float] = defaultdict(float)
+        self._paused: dict[PortBuffer, float] = {}
+        self._obeyed: set[PortBuffer] = set()
+        self._overruns: dict[PortBuffer, tuple[float, float]] = {}
+        self._excess: dict[PortBuffer, float] = {}
+        self._loads: dict[PortBuffer, float] = defaultdict(float)
         # Storms need no traffic. Other pauses depend on the paces, and in turn reduce them.
         self._spread_pauses()
         self._share_links()
         self._spread_pauses()
         self.paces = {job: min(most, self.paces[job]) for job, most in self._limits().items()}
 
-    def pause_frames(self, lane: Lane, share: float) -> float:
-        return share * self._network.speed(lane.end) / _PAUSE_BYTES
+    def pause_frames(self, buffer: PortBuffer, share: float) -> float:
+        return share * self._network.speed(buffer.end) / _PAUSE_BYTES
 
-    def is_lossless(self, group: Lane) -> bool:
+    def is_lossless(self, group: PortBuffer) -> bool:
         return self._headroom(group) is not None
 
-    def room(self, group: Lane) -> float:
+    def room(self, group: PortBuffer) -> float:
         return self._network.asics[group.switch].room(group.port, group.number)
 
-    def overrun(self, group: Lane) -> tuple[float, float]:
+    def overrun(self, group: PortBuffer) -> tuple[float, float]:
         """Returns the headroom that a pausing group fills, and the share of arrivals it drops."""
         return self._overruns.get(group, (0.0, 0.0))
 
-    def tail_drops(self, group: Lane, queue: Lane) -> float:
-        backlog = self.backlogs.get(queue)
-        return backlog.held * _TAIL_DROPS if backlog and not self.is_lossless(group) else 0.0
+    def tail_drops(self, group: PortBuffer, queue: PortBuffer) -> float:
+        congestion = self.congested.get(queue)
+        return congestion.held * _TAIL_DROPS if congestion and not self.is_lossless(group) else 0.0
 
-    def errors(self, group: Lane) -> float:
+    def errors(self, group: PortBuffer) -> float:
         fault = self._network.fault(LinkErrors, group.end)
         return fault.share if fault else 0.0
 
@@ -122,26 +122,26 @@ class Fluid:
 
     def _spread_pauses(self) -> None:
         self.received, self.sent, self.stuck, self._paused = {}, {}, {}, {}
-        self.backlogs = {}
-        for lane, share in self._nic_pauses().items():
-            self._receive(lane, share, 0)
+        self.congested = {}
+        for buffer, share in self._nic_pauses().items():
+            self._receive(buffer, share, 0)
         waiting = deque(self.demand.feeders)
         while waiting:
             queue = waiting.popleft()
-            self.backlogs[queue] = backlog = self._backlog(queue)
+            self.congested[queue] = congestion = self._congestion(queue)
             for group in self.demand.feeders[queue]:
-                if backlog.held <= self.sent.get(group, 0.0) or not self.is_lossless(group):
+                if congestion.held <= self.sent.get(group, 0.0) or not self.is_lossless(group):
                     continue
-                self.sent[group] = backlog.held
+                self.sent[group] = congestion.held
                 if far := self._network.cabling.far.get(group.end):
                     hops = self.stuck.get(queue, 0) + 1
-                    upstream = self._receive(Lane(*far, group.number), backlog.held, hops)
+                    upstream = self._receive(PortBuffer(*far, group.number), congestion.held, hops)
                     if upstream and upstream in self.demand.feeders:
                         waiting.append(upstream)
         self._obeyed = set(filter(self._is_obeyed, self.sent))
         self._overruns = {group: self._overrun(group) for group in self.sent}
 
-    def _nic_pauses(self) -> dict[Lane, float]:
+    def _nic_pauses(self) -> dict[PortBuffer, float]:
         """Returns each NIC's pauses. A NIC pauses while it receives faster than it can drain."""
         network, pauses = self._network, {}
         for host in sorted(network.cabling.hosts):
@@ -154,14 +154,16 @@ class Fluid:
                 _HEALTHY_PAUSES * (0.2 + 1.6 * network.chance(*host)),
             )
             for priority in asic.pfc_priorities(host[1]):
-                load = self._loads[Lane(*host, asic.paused_queue(host[1], priority) or 0)]
-                pauses[Lane(*host, priority)] = 1.0 if storms else stalls * min(load / speed, 1)
-        return {lane: share for lane, share in pauses.items() if share}
+                load = self._loads[PortBuffer(*host, asic.paused_queue(host[1], priority) or 0)]
+                pauses[PortBuffer(*host, priority)] = (
+                    1.0 if storms else stalls * min(load / speed, 1)
+                )
+        return {buffer: share for buffer, share in pauses.items() if share}
 
-    def _receive(self, lane: Lane, share: float, hops: int) -> Lane | None:
+    def _receive(self, buffer: PortBuffer, share: float, hops: int) -> PortBuffer | None:
         """Records a received pause, and returns the queue that it stops, if any."""
-        self.received[lane] = share
-        if (queue := self._queue_paused_by(lane)) is None:
+        self.received[buffer] = share
+        if (queue := self._queue_paused_by(buffer)) is None:
             return None
         if share == 1:
             self.stuck[queue] = hops
@@ -169,26 +171,26 @@ class Fluid:
             self._paused[queue] = share
         return queue
 
-    def _backlog(self, queue: Lane) -> Backlog:
+    def _congestion(self, queue: PortBuffer) -> Congestion:
         if (paused := self._paused.get(queue, 0.0)) == 1:
-            return Backlog(held=1.0)  # No packet leaves, so no mark reaches a sender.
+            return Congestion(held=1.0)  # No packet leaves, so no mark reaches a sender.
         network, feeders = self._network, self.demand.feeders[queue]
         speed, load = network.speed(queue.end), self._loads[queue]
         if not load or self.stormed.get(queue) == "drop":
-            return Backlog()
+            return Congestion()
         can_collide = sum(network.speed(group.end) for group in feeders) > speed
         excess = self._excess.get(queue)
         busy = 1.0 if excess else max(paused, _COLLISIONS * (load / speed) ** 4 * can_collide)
         marking = network.asics[queue.switch].marking(queue.port, queue.number)
         if not busy or not marking or marking.least_bytes > sum(map(self.room, feeders)):
-            return Backlog(held=excess or busy)
+            return Congestion(held=excess or busy)
         uses = self.demand.links[queue.end].uses[queue.number].values()
         probability = min(_MARKS * math.sqrt(sum(use.queue_pairs for use in uses)), 1.0)
         slope = probability / max(marking.top_probability, probability)
         depth = marking.least_bytes + slope * (marking.most_bytes - marking.least_bytes)
-        return Backlog((excess or busy) * _PAST_ECN, busy * probability, depth)
+        return Congestion((excess or busy) * _PAST_ECN, busy * probability, depth)
 
-    def _overrun(self, group: Lane) -> tuple[float, float]:
+    def _overrun(self, group: PortBuffer) -> tuple[float, float]:
         share, headroom = self.sent[group], self._headroom(group) or 0
         if group not in self._obeyed:
             return headroom, share
@@ -196,18 +198,18 @@ class Fluid:
         in_flight = self._network.speed(group.end) * seconds + 2 * PACKET_BYTES
         return min(in_flight, headroom), min(share * max(in_flight - headroom, 0) / _PAUSE_BYTES, 1)
 
-    def _headroom(self, group: Lane) -> int | None:
+    def _headroom(self, group: PortBuffer) -> int | None:
         return self._network.asics[group.switch].headroom(group.port, group.number)
 
-    def _queue_paused_by(self, lane: Lane) -> Lane | None:
+    def _queue_paused_by(self, buffer: PortBuffer) -> PortBuffer | None:
         """Returns the queue that a pause stops, on the port that receives it."""
-        number = self._network.asics[lane.switch].paused_queue(lane.port, lane.number)
-        far = self._network.cabling.far.get(lane.end)
+        number = self._network.asics[buffer.switch].paused_queue(buffer.port, buffer.number)
+        far = self._network.cabling.far.get(buffer.end)
         if number is None or (far and self._network.fault(IgnoresPauses, far)):
             return None
-        return Lane(*lane.end, number)
+        return PortBuffer(*buffer.end, number)
 
-    def _is_obeyed(self, group: Lane) -> bool:
+    def _is_obeyed(self, group: PortBuffer) -> bool:
         if not (far := self._network.cabling.far.get(group.end)):
             return not self._network.fault(IgnoresPauses, group.end)
-        return self._queue_paused_by(Lane(*far, group.number)) in self._paused
+        return self._queue_paused_by(PortBuffer(*far, group.number)) in self._paused

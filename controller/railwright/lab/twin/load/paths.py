@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from railwright.lab.twin.load.network import Network
 from railwright.lab.twin.load.scenario import End, SkewedHash
-from railwright.lab.twin.packets import ROCE, drops, rules_hit
+from railwright.lab.twin.packets import ROCE, is_deny_rule, rules_hit
 
 # A smaller share of a pair's bytes is hashed instead of sprayed, to bound the number of paths.
 _FINEST_SPRAY = 1 / 32
 
 
-class Lane(NamedTuple):
+class PortBuffer(NamedTuple):
     """A port's ingress priority group or egress queue."""
 
     switch: str
@@ -30,9 +30,9 @@ class Lane(NamedTuple):
 
 
 class Hop(NamedTuple):
-    group: Lane
+    group: PortBuffer
     rules: Sequence[str]
-    queue: Lane | None
+    queue: PortBuffer | None
     """None if a rule drops the traffic, or there is no route."""
 
 
@@ -82,7 +82,7 @@ class Router:
         (switch, port), network = entry, self._network
         asic = network.asics[switch]
         traffic_class = asic.traffic_class(port, pair.dscp)
-        group = Lane(switch, port, asic.group(port, traffic_class))
+        group = PortBuffer(switch, port, asic.group(port, traffic_class))
         rules, is_dropped = self._filter(entry, address, pair.dscp)
         if is_last := network.cabling.router(switch) == network.cabling.router(pair.destination[0]):
             exits = [pair.destination] * network.is_live(pair.destination)
@@ -94,7 +94,7 @@ class Router:
         chosen = self._spread(pair, entry, exits, flows, share, behind)
         total = sum(map(len, chosen.values()))
         for out, its in chosen.items():
-            queue = Lane(*out, network.asics[out[0]].queue(out[1], traffic_class))
+            queue = PortBuffer(*out, network.asics[out[0]].queue(out[1], traffic_class))
             hops = (*behind, Hop(group, rules, queue))
             part = share * len(its) / total
             if is_last:
@@ -108,7 +108,7 @@ class Router:
         config = self._network.asics[entry[0]].config
         header = {**ROCE, "DSCP": dscp}
         rules = list(rules_hit(config, entry[1], address, header))
-        return rules, any(drops(config["ACL_RULE"][key]) for key in rules)
+        return rules, any(is_deny_rule(config["ACL_RULE"][key]) for key in rules)
 
     def _spread(
         self,

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import NoReturn
 
 from railwright.lab.twin.load.asic import Asic
+from railwright.lab.twin.load.counter_rates import CounterRates
 from railwright.lab.twin.load.demand import Demand
-from railwright.lab.twin.load.fluid import Fluid
+from railwright.lab.twin.load.fluid import FluidModel
 from railwright.lab.twin.load.network import Cabling, Network, peers_over
-from railwright.lab.twin.load.paths import Lane
+from railwright.lab.twin.load.paths import PortBuffer
 from railwright.lab.twin.load.scenario import (
     Cable,
     LinkDown,
@@ -19,7 +20,6 @@ from railwright.lab.twin.load.scenario import (
     SlowNic,
     WrongDscp,
 )
-from railwright.lab.twin.load.tally import Tally
 from railwright.lab.twin.meters import Rates, is_polled
 from railwright.lab.twin.switch import TwinSwitch
 from railwright.lab.twin.watchdog import Watch
@@ -28,7 +28,7 @@ _HOST_FAULTS = (PauseStorm, SlowNic, WrongDscp)
 _TICK_SECONDS = 0.25
 
 
-class Traffic:
+class TrafficSimulator:
     """Drives the switches' counters when advanced, and recomputes whenever a switch changes."""
 
     def __init__(
@@ -44,7 +44,7 @@ class Traffic:
         self._scenario = Scenario()
         self._broken: list[tuple[set[str], str]] = []
         self._seen: object = None
-        self._state: tuple[Fluid, Tally] | None = None
+        self._state: tuple[FluidModel, CounterRates] | None = None
 
     @property
     def scenario(self) -> Scenario:
@@ -88,7 +88,7 @@ class Traffic:
 
     def _step(self, end: float) -> None:
         """Advances to `end`, or to the next PFC watchdog event if that is sooner."""
-        fluid, tally = self._settle()
+        fluid, counter_rates = self._settle()
         timing = {}
         for queue, watch in self._watches().items():
             if (queue in fluid.stuck) == watch.is_stormed:
@@ -100,7 +100,7 @@ class Traffic:
         seconds, self.seconds = until - self.seconds, until
         for watch in timing.values():
             watch.waited += seconds
-        for queue, packets in tally.watchdog_drops.items():
+        for queue, packets in counter_rates.watchdog_drops.items():
             watchdog = self.switches[queue.switch].meters.watchdog
             watchdog.queues[queue.port, queue.number].dropped_packets += packets * seconds
         # A storm reaches the queues nearest its NIC first, and their drops may free the rest.
@@ -108,9 +108,9 @@ class Traffic:
         for queue in (queue for queue in hops if hops[queue] == min(hops.values())):
             timing[queue].flip()
         for name, switch in self.switches.items():
-            switch.carry(tally.rates.get(name) or Rates(), until)
+            switch.carry(counter_rates.rates.get(name) or Rates(), until)
 
-    def _settle(self) -> tuple[Fluid, Tally]:
+    def _settle(self) -> tuple[FluidModel, CounterRates]:
         seen = self._scenario, [switch.forwarding_state() for switch in self.switches.values()]
         stormed = {queue: w.action for queue, w in self._watches().items() if w.is_stormed}
         if self._state is None or seen != self._seen:
@@ -119,13 +119,13 @@ class Traffic:
             demand = self._state[0].demand
         else:
             return self._state
-        fluid = Fluid(demand, stormed)
-        self._seen, self._state = seen, (fluid, Tally(fluid))
+        fluid = FluidModel(demand, stormed)
+        self._seen, self._state = seen, (fluid, CounterRates(fluid))
         return self._state
 
-    def _watches(self) -> dict[Lane, Watch]:
+    def _watches(self) -> dict[PortBuffer, Watch]:
         return {
-            Lane(name, *queue): watch
+            PortBuffer(name, *queue): watch
             for name, switch in self.switches.items()
             for queue, watch in switch.meters.watchdog.queues.items()
         }

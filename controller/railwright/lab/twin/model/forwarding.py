@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from railwright.lab.twin.config import Config, Entry, whole
+from railwright.lab.twin.config import Config, Entry, integer
 from railwright.lab.twin.model.shapes import (
     BOOLEAN,
     ENABLE_OR_DISABLE,
@@ -60,7 +60,7 @@ def tables(release: Release) -> Tables:
 
 
 def _sid_fits(_: Config, __: str, locator: Entry) -> Iterator[str]:
-    if sum(whole(locator, part, bits) for part, bits in _DEFAULT_SID_BITS.items()) > 128:
+    if sum(integer(locator, part, bits) for part, bits in _DEFAULT_SID_BITS.items()) > 128:
         yield "the parts are longer than an address"
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from railwright.lab.twin.config import Config, Entry, lookup, text, whole
+from railwright.lab.twin.config import Config, Entry, integer, lookup, text
 from railwright.lab.twin.model.shapes import (
     IP,
     NAME,
@@ -79,9 +79,9 @@ def _suits_policer_mode(_: Config, __: str, policer: Entry) -> Iterator[str]:
         if field in policer:
             yield f"mode {policer['mode']} has no {field}"
     for field in ("cbs", "pir"):
-        if field in policer and not 0 < whole(policer, "cir", 0) <= whole(policer, field, 0):
+        if field in policer and not 0 < integer(policer, "cir", 0) <= integer(policer, field, 0):
             yield f"{field} needs a cir that is no greater"
-    if "pbs" in policer and whole(policer, "pbs", 0) < whole(policer, "cbs", 0):
+    if "pbs" in policer and integer(policer, "pbs", 0) < integer(policer, "cbs", 0):
         yield "pbs must be at least cbs"
 
 

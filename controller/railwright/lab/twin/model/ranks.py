@@ -5,7 +5,7 @@ then the table's own conditions, where more conditions rank lower. These are the
 which miss some leaves.
 """
 
-from railwright.lab.twin.config import Slot
+from railwright.lab.twin.config import EntryId
 
 # Tables that are not listed have no references and no conditions.
 _TABLES_BY_REFERENCES_AND_CONDITIONS = {
@@ -73,6 +73,6 @@ def table_rank(table: str) -> tuple[int, int]:
     return _RANKS.get(table, (0, 0))
 
 
-def key_rank(slot: Slot) -> int:
-    table, key = slot
+def key_rank(entry_id: EntryId) -> int:
+    table, key = entry_id
     return -key.count("|") if table in _LONG_KEYS_FIRST else key.count("|")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from railwright.lab.twin.config import Config, Entry, text, whole
+from railwright.lab.twin.config import Config, Entry, integer, text
 from railwright.lab.twin.model.shapes import UINT16, Shape, Tables, one_of
 
 # A DPU has further resources, which are rejected here.
@@ -20,7 +20,7 @@ _SETTINGS = {
 
 def _thresholds_ordered(_: Config, __: str, entry: Entry) -> Iterator[str]:
     for resource in _RESOURCES.split():
-        low, high = (whole(entry, f"{resource}_{end}_threshold", -1) for end in ("low", "high"))
+        low, high = (integer(entry, f"{resource}_{end}_threshold", -1) for end in ("low", "high"))
         if high >= 0 and not 0 <= low < high:
             yield f"{resource} needs a low threshold under its high one"
         if (

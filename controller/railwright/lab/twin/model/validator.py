@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from itertools import chain
 
-from railwright.lab.twin.config import Changes, Config, Entry, Slot, diff, lookup, metadata, text
+from railwright.lab.twin.config import Changes, Config, Entry, EntryId, diff, lookup, metadata, text
 from railwright.lab.twin.model.catalogue import modelled_tables
 from railwright.lab.twin.model.shapes import Leaf, Shape
 from railwright.lab.twin.model.system import switch_hash
@@ -18,7 +18,7 @@ _PLATFORMS_THAT_SHARE_LANES = (
     "x86_64-dellemc_s5232f_c3538-r0",
 )
 
-_References = dict[Slot, set[Path]]
+_References = dict[EntryId, set[Path]]
 
 
 class Validator:
@@ -66,22 +66,22 @@ class Validator:
         own = _gcu_errors(config, {table for table, _ in changes})
         return next(chain(self._change_errors(before, config, changes), own), None)
 
-    def entry_error(self, config: Config, slot: Slot, entry: Entry) -> str | None:
+    def entry_error(self, config: Config, entry_id: EntryId, entry: Entry) -> str | None:
         """Returns the first error that the entry would have in this configuration."""
-        error = next(self._entry_errors(config, *slot, entry), None)
-        return error and f"{'|'.join(slot)}: {error}"
+        error = next(self._entry_errors(config, *entry_id, entry), None)
+        return error and f"{'|'.join(entry_id)}: {error}"
 
-    def references(self, config: Config, slot: Slot) -> list[Path]:
+    def references(self, config: Config, entry_id: EntryId) -> list[Path]:
         """Returns the keys, fields and list members that refer to this entry."""
-        tables = (table for table in self._referring.get(slot[0], ()) if table in config)
-        return [path for table in tables for path in self._index(config, table).get(slot, ())]
+        tables = (table for table in self._referring.get(entry_id[0], ()) if table in config)
+        return [path for table in tables for path in self._index(config, table).get(entry_id, ())]
 
     def _change_errors(self, before: Config, config: Config, changes: Changes) -> Iterator[str]:
-        for slot, entry in changes.items():
-            if entry is not None and (error := self.entry_error(config, slot, entry)):
+        for entry_id, entry in changes.items():
+            if entry is not None and (error := self.entry_error(config, entry_id, entry)):
                 yield error
-        for slot in (slot for slot, entry in changes.items() if entry is None):
-            for table, key, *_ in sorted(self.references(config, slot)):
+        for entry_id in (entry_id for entry_id, entry in changes.items() if entry is None):
+            for table, key, *_ in sorted(self.references(config, entry_id)):
                 if error := self.entry_error(config, (table, key), config[table][key]):
                     yield error
         for table in self._readers(before, changes):
@@ -96,9 +96,9 @@ class Validator:
         for read, tables in self._reading.items():
             table, _, field = read.partition("/")
             if table in changed and any(
-                not field or text(lookup(before, *slot), field) != text(entry, field)
-                for slot, entry in changes.items()
-                if slot[0] == table
+                not field or text(lookup(before, *entry_id), field) != text(entry, field)
+                for entry_id, entry in changes.items()
+                if entry_id[0] == table
             ):
                 readers.update(tables)
         return sorted(readers)
@@ -161,12 +161,14 @@ class Validator:
         if old is not new:
             for entries, others, note in ((old, new, set.discard), (new, old, set.add)):
                 for key in [key for key, entry in entries.items() if others.get(key) is not entry]:
-                    for slot, path in self._references_from(table, key, entries[key]):
-                        note(index[slot], path)
+                    for entry_id, path in self._references_from(table, key, entries[key]):
+                        note(index[entry_id], path)
             self._indexes[table] = new, index
         return index
 
-    def _references_from(self, table: str, key: str, entry: Entry) -> Iterator[tuple[Slot, Path]]:
+    def _references_from(
+        self, table: str, key: str, entry: Entry
+    ) -> Iterator[tuple[EntryId, Path]]:
         shape = self._shape(table, key)
         for leaf, word, place in shape.leaves(key, entry) if shape else ():
             if leaf.tables and not leaf.accepts(word):
@@ -199,12 +201,12 @@ def _lane_errors(config: Config) -> Iterator[str]:
     may_share = metadata(config, "platform") in _PLATFORMS_THAT_SHARE_LANES
     users: dict[str, str] = {}
     for name, port in config.get("PORT", {}).items():
-        for lane in map(str.strip, text(port, "lanes").split(",")) if "lanes" in port else ():
-            if not lane.isdigit():
-                yield f"PORT|{name}: lane {lane!r} is not a number"
-            if lane in users and not may_share:
-                yield f"PORT|{name}: lane {lane} is also used by {users[lane]}"
-            users[lane] = name
+        for buffer in map(str.strip, text(port, "lanes").split(",")) if "lanes" in port else ():
+            if not buffer.isdigit():
+                yield f"PORT|{name}: lane {buffer!r} is not a number"
+            if buffer in users and not may_share:
+                yield f"PORT|{name}: lane {buffer} is also used by {users[buffer]}"
+            users[buffer] = name
 
 
 def _shared_ranges(config: Config) -> Iterator[str]:

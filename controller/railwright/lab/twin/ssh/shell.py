@@ -6,7 +6,7 @@ from functools import partial
 
 from railwright.lab.twin.ssh import utilities
 from railwright.lab.twin.ssh.machine import Machine, Process
-from railwright.lab.twin.ssh.syntax import Command, Unreadable, expand, parse
+from railwright.lab.twin.ssh.syntax import BadSyntax, Command, expand, parse
 
 _SONIC = {
     "config": utilities.config,
@@ -28,7 +28,7 @@ class Shell:
     async def run(self, script: str, process: Process) -> int:
         try:
             commands = parse(script)
-        except Unreadable as error:
+        except BadSyntax as error:
             process.err(f"-bash: syntax error near unexpected token `{error}'\n")
             commands, self.status = [], 2
         piped: list[str] = []

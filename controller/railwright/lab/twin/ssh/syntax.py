@@ -12,7 +12,7 @@ _PIECE = r"""'[^']*'|"(?:[^"\\$`]|\$\?)*"|\\[^\n]|\$\?|[^\s'"\\$`;&|<>()*?\[{~#!
 _TOKEN = re.compile(rf"[ \t]*(?:(2>&1|&&|\|\||[;|<>\n])|((?:{_PIECE})+))")
 
 
-class Unreadable(ValueError):
+class BadSyntax(ValueError):
     """A syntax error, or unsupported syntax."""
 
 
@@ -31,7 +31,7 @@ def parse(script: str) -> list[Command]:
     while position < len(script):
         token = _TOKEN.match(script, position)
         if not token:
-            raise Unreadable(script[position:].lstrip()[0])
+            raise BadSyntax(script[position:].lstrip()[0])
         position, (operator, word), command = token.end(), token.groups(), commands[-1]
         if word and redirection:
             command.redirections.append((redirection, word))
@@ -39,7 +39,7 @@ def parse(script: str) -> list[Command]:
         elif word:
             command.words.append(word)
         elif redirection:
-            raise Unreadable(operator)
+            raise BadSyntax(operator)
         elif operator == "2>&1":
             command.redirections.append((operator, ""))
         elif operator in "<>":
@@ -47,9 +47,9 @@ def parse(script: str) -> list[Command]:
         elif command.words:
             commands.append(Command(";" if operator == "\n" else operator))
         elif operator != "\n":
-            raise Unreadable(operator)
+            raise BadSyntax(operator)
     if commands[-1].after != ";":
-        raise Unreadable(commands[-1].after)
+        raise BadSyntax(commands[-1].after)
     return commands[:-1]
 
 

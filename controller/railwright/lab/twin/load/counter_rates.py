@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from railwright.lab.twin.load.fluid import PACKET_BYTES, Backlog, Fluid
-from railwright.lab.twin.load.paths import Lane, Pair, Route
+from railwright.lab.twin.load.fluid import PACKET_BYTES, Congestion, FluidModel
+from railwright.lab.twin.load.paths import Pair, PortBuffer, Route
 from railwright.lab.twin.meters import Rates
 
 _CNP_DSCP, _CNP_BYTES = 48, 78
@@ -14,10 +14,10 @@ _LEAST_FULL = 5e-3
 _PEAK = "SHARED_WATERMARK_BYTES"
 
 
-class Tally:
-    def __init__(self, fluid: Fluid) -> None:
+class CounterRates:
+    def __init__(self, fluid: FluidModel) -> None:
         self.rates: dict[str, Rates] = defaultdict(Rates)
-        self.watchdog_drops: dict[Lane, float] = defaultdict(float)
+        self.watchdog_drops: dict[PortBuffer, float] = defaultdict(float)
         self._fluid = fluid
         cnps: dict[Pair, float] = defaultdict(float)
         for job, pair, route, rate in fluid.demand.streams:
@@ -28,11 +28,11 @@ class Tally:
             for route in fluid.demand.router.routes(back) if packets else ():
                 self._carry(route, packets * route.share, _CNP_BYTES)
         for way, pauses in (("RX", fluid.received), ("TX", fluid.sent)):
-            for lane, share in pauses.items():
-                frames = fluid.pause_frames(lane, share)
-                self._port(lane, f"PFC_{lane.number}_{way}_PKTS", frames)
-        for queue, backlog in fluid.backlogs.items():
-            self._fill(queue, backlog)
+            for buffer, share in pauses.items():
+                frames = fluid.pause_frames(buffer, share)
+                self._port(buffer, f"PFC_{buffer.number}_{way}_PKTS", frames)
+        for queue, state in fluid.congested.items():
+            self._fill(queue, state)
 
     def _carry(self, route: Route, packets: float, size: int) -> float:
         """Counts packets along a route, and returns how many arrive ECN-marked."""
@@ -58,7 +58,7 @@ class Tally:
                 self.watchdog_drops[queue] += dropped
                 return 0.0
             packets -= dropped
-            marked = fluid.backlogs.get(queue, Backlog()).marked
+            marked = fluid.congested.get(queue, Congestion()).marked
             unmarked *= 1 - marked
             self._port(queue, "IF_OUT_OCTETS", packets * size)
             self._port(queue, "IF_OUT_UCAST_PKTS", packets)
@@ -68,28 +68,30 @@ class Tally:
             self._peak("QUEUE_WATERMARK", queue, _PEAK, 2 * size)
         return packets * (1 - unmarked)
 
-    def _fill(self, queue: Lane, backlog: Backlog) -> None:
+    def _fill(self, queue: PortBuffer, state: Congestion) -> None:
         fluid, total = self._fluid, 0.0
         feeders = fluid.demand.feeders[queue]
         for group in feeders:
-            held = fluid.room(group) if backlog.held > _LEAST_FULL else backlog.depth / len(feeders)
+            held = fluid.room(group) if state.held > _LEAST_FULL else state.depth / len(feeders)
             total += held
             self._peak("PG_WATERMARK", group, _PEAK, held)
             self._peak("PG_WATERMARK", group, "XOFF_ROOM_WATERMARK_BYTES", fluid.overrun(group)[0])
         self._peak("QUEUE_WATERMARK", queue, _PEAK, total)
 
-    def _port(self, lane: Lane, stat: str, rate: float) -> None:
+    def _port(self, buffer: PortBuffer, stat: str, rate: float) -> None:
         if rate:
-            self.rates[lane.switch].groups["PORT"][lane.port, stat] += rate
+            self.rates[buffer.switch].groups["PORT"][buffer.port, stat] += rate
 
-    def _add(self, poll: str, lane: Lane, stat: str, rate: float) -> None:
+    def _add(self, poll: str, buffer: PortBuffer, stat: str, rate: float) -> None:
         if rate:
-            self.rates[lane.switch].groups[poll][str(lane), stat] += rate
+            self.rates[buffer.switch].groups[poll][str(buffer), stat] += rate
 
-    def _add_packets(self, poll: str, lane: Lane, kind: str, packets: float, size: int) -> None:
-        self._add(poll, lane, f"{kind}PACKETS", packets)
-        self._add(poll, lane, f"{kind}BYTES", packets * size)
+    def _add_packets(
+        self, poll: str, buffer: PortBuffer, kind: str, packets: float, size: int
+    ) -> None:
+        self._add(poll, buffer, f"{kind}PACKETS", packets)
+        self._add(poll, buffer, f"{kind}BYTES", packets * size)
 
-    def _peak(self, poll: str, lane: Lane, stat: str, depth: float) -> None:
-        readings = self.rates[lane.switch].groups[poll]
-        readings[str(lane), stat] = max(readings[str(lane), stat], depth)
+    def _peak(self, poll: str, buffer: PortBuffer, stat: str, depth: float) -> None:
+        readings = self.rates[buffer.switch].groups[poll]
+        readings[str(buffer), stat] = max(readings[str(buffer), stat], depth)

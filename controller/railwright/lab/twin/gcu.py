@@ -16,7 +16,7 @@ from railwright.lab.twin.timing import sort_seconds
 _BACKEND_TABLES = ("BUFFER_PG", "BUFFER_PROFILE", "FLEX_COUNTER_TABLE")
 
 
-class Updater:
+class GenericConfigUpdater:
     def __init__(self, release: Release, validator: Validator, shuffle: Random | None) -> None:
         self._release = release
         self._shuffle = shuffle
@@ -29,13 +29,13 @@ class Updater:
         target = self._simulate(config, patch)
         self.validate(target, patch)
         if reason := next(violations(self._release, config, target), None):
-            raise SetError.from_updater(Cause.RESTRICTED, reason)
+            raise SetError.from_gcu(Cause.RESTRICTED, reason)
         if empty := [name for name, table in target.items() if not table]:
-            raise SetError.from_updater(Cause.EMPTY_TABLE, f"{empty[0]} would be left empty")
+            raise SetError.from_gcu(Cause.EMPTY_TABLE, f"{empty[0]} would be left empty")
         named = [path[0] for _, path, _ in patch if path] or [t for t, _ in diff(config, target)]
         for table in named:
             if not self._validator.has_model(table):
-                raise SetError.from_updater(Cause.INVALID, f"{table} has no YANG model")
+                raise SetError.from_gcu(Cause.INVALID, f"{table} has no YANG model")
         batched = self._release.batches_moves
         sorter = Sorter(self._validator, config, target, batched=batched, shuffle=self._shuffle)
         moves = sorter.sort()
@@ -50,7 +50,7 @@ class Updater:
         for table, key in diff(config, target):
             if table not in _BACKEND_TABLES:
                 reason = f"there are still some parts not updated: {table}|{key}"
-                raise SetError.from_updater(Cause.UNFINISHED, reason)
+                raise SetError.from_gcu(Cause.UNFINISHED, reason)
 
     def _simulate(self, config: Config, patch: Sequence[Operation]) -> Config:
         target = config

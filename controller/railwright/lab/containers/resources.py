@@ -24,7 +24,7 @@ Manifest = dict[str, Any]
 _SWAPPED = {10: 11, 11: 10}
 
 
-class StandIns:
+class LabResources:
     def __init__(
         self, resources: Resources, topologies: Collection[Topology], name: str, kind: Kind
     ) -> None:

@@ -48,7 +48,7 @@ def project(files: Mapping[str, str], folder: Path) -> None:
         shutil.rmtree(last)
 
 
-async def waiter_log(client: KubeClient, pod: Json) -> AsyncIterator[str]:
+async def gate_log(client: KubeClient, pod: Json) -> AsyncIterator[str]:
     """Runs a pod's start gate as a local process, with the pod's arguments, and yields its log."""
     name, namespace = pod["metadata"]["name"], pod["metadata"]["namespace"]
     _, *arguments = pod["spec"]["initContainers"][0]["command"]
