@@ -1,6 +1,6 @@
 """Time the start gate under real kubelets, with the operator as pods and simulated switches.
 
-It needs root. Exit status 1 means that a target was missed. docs/kubelets.md has the method.
+It needs root. Exit status 1 means that a target was missed. docs/performance.md has the method.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-# Prometheus alerting rules, explained in docs/telemetry.md.
+# Prometheus alerting rules, listed in docs/reference/metrics.md.
 # Each aggregates the replica away, so that a failover does not start an alert anew.
 groups:
   - name: railwright-traffic

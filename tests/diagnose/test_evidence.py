@@ -236,7 +236,7 @@ def test_thresholds_that_are_not_its_own_are_noted_with_the_reason():
 
 
 def test_the_manual_has_every_cause_and_every_threshold():
-    manual = (Path(__file__).parents[2] / "docs" / "explain.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/diagnostics.md").read_text()
     assert set(Cause) <= set(re.findall(r"`(\w+)`", manual))
     listed = dict(re.findall(r"^\| `([A-Z_]+)` \| ([\d.]+) \|", manual, re.MULTILINE))
     assert {name: float(value) for name, value in listed.items()} == {

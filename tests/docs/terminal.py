@@ -1,4 +1,15 @@
-"""Runs a page's commands as a reader would: in order, keeping the folder and the variables."""
+"""Runs a page's commands as a reader would: in order, keeping the folder and the variables.
+
+A page prepares its test with HTML comments, `<!-- test: DIRECTIVE -->`:
+
+    run COMMAND      runs a command that the reader need not see. $REPOSITORY is the checkout.
+    twins [OPTIONS]  starts `railwright lab twin`, by default for the example fabric.
+    demo [shared]    starts `railwright demo --keep`, and exports its KUBECONFIG. To save time,
+                     the pages that say `shared` use one demo, in the order of their names.
+    edit FILE        merges the next YAML block into that file's resources.
+    retry            repeats each command of the next block until its output is as shown.
+    other fabric     checks only the field names of the next YAML block.
+"""
 
 import os
 import re
@@ -24,6 +35,7 @@ EXAMPLE_TWINS = "-f intents/example/fabric --out lab"
 class Terminal(ExitStack):
     def __init__(self, scratch):
         super().__init__()
+        self._has_demo = False
         self._folder = scratch / "railwright"
         self._log, self._saved_environment = scratch / "output", scratch / "environment"
         for name in ("deploy", "intents", "labs", "templates"):
@@ -46,7 +58,10 @@ class Terminal(ExitStack):
                 case Directive("twins", options):
                     line = f"railwright lab twin {options or EXAMPLE_TWINS}"
                     self._start(Command(line, "... Ctrl-C"))
+                case Directive("demo") if self._has_demo:
+                    pass
                 case Directive("demo"):
+                    self._has_demo = True
                     output = self._start(Command("railwright demo --keep", "... Ctrl-C"))
                     self._run(Command(re.search(r"export KUBECONFIG=.*", output)[0]))
                 case Directive("edit", name):
@@ -66,7 +81,8 @@ class Terminal(ExitStack):
                             self._run(command, retry=part.directive == "retry")
 
     def _run(self, command, retry=False):
-        script = f"trap 'env -0 > {self._saved_environment}' EXIT; set -o pipefail\n{command.line}"
+        keep_variables = f"set -o allexport; trap 'env -0 > {self._saved_environment}' EXIT"
+        script = f"{keep_variables}; set -o pipefail\n{command.line}"
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
             with ExitStack() as stack:

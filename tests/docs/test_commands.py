@@ -7,17 +7,24 @@ import pytest
 import typer
 
 from railwright.cli.main import app
-from tests.docs.pages import PAGES, blocks, matches, name_of, parse
+from tests.docs.pages import PAGES, Directive, blocks, matches, name_of, parse
 from tests.docs.terminal import Terminal
 
 COMMAND_LINE = typer.main.get_command(app)
-RUNNABLE = [page for page in PAGES if blocks(page, "console", "python")]
+SHARING = [page for page in PAGES if Directive("demo", "shared") in parse(page.read_text())]
+ALONE = [page for page in PAGES if blocks(page, "console", "python") and page not in SHARING]
 
 
-@pytest.mark.parametrize("page", RUNNABLE, ids=name_of)
+@pytest.mark.parametrize("page", ALONE, ids=name_of)
 def test_a_page_can_be_followed(page, tmp_path):
     with Terminal(tmp_path) as terminal:
         terminal.follow(parse(page.read_text()))
+
+
+def test_the_pages_that_share_a_demo_can_be_followed(tmp_path):
+    with Terminal(tmp_path) as terminal:
+        for page in SHARING:
+            terminal.follow(parse(page.read_text()))
 
 
 def invocations(script):

@@ -28,7 +28,7 @@ BINDINGS = {
     "ClusterRole": Kind(RBAC, "ClusterRoleBinding", "clusterrolebindings", namespaced=False),
     "Role": Kind(RBAC, "RoleBinding", "rolebindings", namespaced=True),
 }
-# What docs/install.md says to bind.
+# What docs/reference/permissions.md says to bind.
 ENGINEER = [("ClusterRole", "railwright-engineer")]
 RESPONDER = [(kind, "railwright") for kind in BINDINGS]
 UNINSTALLER = [*ENGINEER, *RESPONDER, *((kind, "railwright-uninstall") for kind in BINDINGS)]

@@ -176,7 +176,7 @@ def test_the_alerts_grafana_and_the_manual_name_only_metrics_that_are_exported()
         used = set(re.findall(r"railwright_\w+", text))
         assert len(used) > 10
         assert used <= exported | {family.name for family in families if family.type == "histogram"}
-    manual = (ROOT / "docs/telemetry.md").read_text()
+    manual = (ROOT / "docs/reference/metrics.md").read_text()
     rules = (rule for group in yaml.safe_load(alerts)["groups"] for rule in group["rules"])
     assert {rule["alert"] for rule in rules} == set(re.findall(r"`(Railwright\w+)`", manual))
 

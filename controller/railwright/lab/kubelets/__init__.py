@@ -1,4 +1,4 @@
-"""Real kubelets that change nothing on the machine. See docs/kubelets.md."""
+"""Real kubelets that change nothing on the machine. See docs/how-to/run-on-real-kubelets.md."""
 
 from railwright.lab.kubelets.images import ImageBuilder, Images
 from railwright.lab.kubelets.network import private_network
