@@ -1,16 +1,17 @@
 import re
 
+from railwright.api.reasons import Reason
 from tests.shared import ROOT
 
+PAGE = (ROOT / "docs/reference/conditions.md").read_text()
 
-def test_the_manual_has_every_reason_that_the_operator_gives():
-    sources = (
-        file.read_text()
-        for package in ("planner", "operator")
-        for file in (ROOT / "controller" / "railwright" / package).rglob("*.py")
-    )
-    reasons = {r for s in sources for r in re.findall(r'(?:Ready|Waiting|Refused)\(\s*"(\w+)"', s)}
-    only_of_commands = {"Opened", "Closing", "Unmanaged", "ManagedByOperator"}
-    explained = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "reference/conditions.md").read_text()))
-    assert len(reasons) > 40
-    assert reasons - explained == only_of_commands
+
+def test_the_manual_has_every_reason():
+    assert set(Reason) - set(re.findall(r"`(\w+)`", PAGE)) == set()
+
+
+def test_every_entry_of_the_manual_is_a_reason():
+    entries = re.findall(r"^- (.*?):", PAGE, re.MULTILINE)
+    names = {name for entry in entries for name in re.findall(r"`(\w+)`", entry)}
+    assert len(names) > 100
+    assert names - set(Reason) == set()
