@@ -155,7 +155,7 @@ def test_a_minimal_sheet_is_valid_and_says_what_was_made_up(drafts):
 @pytest.mark.parametrize(
     ("row", "words"),
     [
-        ("# 3,Ethernet8,gpu-2,eth0", "passed over, as comments: row 4"),
+        ("# 3,Ethernet8,gpu-2,eth0", "skipped, as comments: row 4"),
         ("spine-1,Ethernet0,gateway,wan0", "spine-1: spec.role: confirm this"),
         ("leaf-1,etp2a,gpu-2,eth0", "leaf-1: spec.ports: these were named from that hwsku's"),
         ("leaf-1,Ethernet8,x,eth0,3,Storage server", "spec.ports[2]: confirm that it is trusted"),

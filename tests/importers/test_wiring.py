@@ -151,7 +151,7 @@ def test_unnumbered_links_are_paired(form, key, by):
     imported, members = site.imported(), 1 + (form == "channel")
     assert far_switches(imported, "s1") == ["l2"] * members + ["l1"] * members
     assert (roles(imported)["s1"], imported.refused) == ("Spine", "")
-    assert "which a Switch cannot say" in imported.unknown
+    assert "which a Switch cannot express" in imported.unknown
     assert ("paired in order" in imported.unknown) == (members > 1)
 
 

@@ -1,7 +1,7 @@
-"""The address and AS plan.
+"""Plans addresses and AS numbers.
 
-A host's address follows from its node, rail, plane and site alone, so growth moves none. A node's
-NICs are adjacent, and so are consecutive nodes, which is what keeps isolation rules few.
+A host's address depends only on its node, rail, plane and site, so growth renumbers none. A node's
+NICs are adjacent, and so are consecutive nodes, which keeps the isolation rules few.
 """
 
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _RANGES: dict[Purpose, dict[str, tuple[int, int]]] = {
 }
 """The start and size of each range, in 64ths of the block."""
 _COPIES = 16
-"""The planes and sites for which a range has room before their shares must change."""
+"""How many planes times sites a range holds before their shares must change."""
 
 _FIRST_PRIVATE_AS = 4_200_000_000
 _AS_OFFSETS = {
@@ -49,7 +49,7 @@ class Range(NamedTuple):
         return self.prefix.network_address + (copy * self.share + offset)
 
     def pair(self, copy: int, number: int) -> tuple[str, str]:
-        """The two ends of a /31."""
+        """Returns the two ends of a /31."""
         first = self.address(copy, 2 * number)
         return f"{first}/31", f"{first + 1}/31"
 
@@ -60,12 +60,12 @@ class AddressPlan:
     ranges: dict[str, Range]
 
     def loopback(self, copy: int, kind: str, number: int) -> str:
-        """Kinds are interleaved, so that one tier's growth renumbers no other."""
+        """Interleaves the kinds of switch, so that one tier's growth renumbers no other."""
         offset = 1 + number * len(_KINDS) + _KINDS.index(kind)
         return f"{self.ranges['loopbacks'].address(copy, offset)}/32"
 
     def asn(self, copy: int, kind: str, number: int) -> int:
-        """A pod's spines share one, as do the tiers above, so no route goes down and up again."""
+        """A pod's spines share an AS, as does each tier above, so no route goes down and up."""
         fabric = [*NAMES].index(self.shape.network.purpose)
         return _FIRST_PRIVATE_AS + fabric * 20_000_000 + copy * 100_000 + _AS_OFFSETS[kind] + number
 
@@ -80,14 +80,14 @@ class AddressPlan:
 
     @property
     def tenant_prefix_length(self) -> int:
-        """A port keeps its low bits in a tenant's prefix, so that must span all the hosts."""
+        """A tenant's prefix must span all the hosts, since a port keeps its low bits there."""
         network = self.shape.network
         span = (network.copies - 1) * self.ranges["hosts"].share + _needs(self.shape)["hosts"]
         return 32 - (span - 1).bit_length()
 
 
 def plan_addresses(shape: Shape, block: IPv4Network, *, is_final: bool) -> AddressPlan:
-    """With `is_final`, the size to grow to was given, and hosts are packed for just that."""
+    """Divides `block` into ranges. `is_final` packs the hosts for exactly the final size."""
     network, needs, part = shape.network, _needs(shape), block.num_addresses // _PARTS
     ranges = {}
     for use, (start, parts) in _RANGES[network.purpose].items():
@@ -109,7 +109,7 @@ def plan_addresses(shape: Shape, block: IPv4Network, *, is_final: bool) -> Addre
 
 
 def _needs(shape: Shape) -> dict[str, int]:
-    """The addresses of one plane of one site, at its final size."""
+    """Returns the addresses that one plane of one site needs at its final size."""
     network = shape.network
     counts = [len(shape.leaves), *(stage.count for stage in shape.stages)]
     links = sum(count * stage.uplinks for count, stage in zip(counts, shape.stages, strict=False))

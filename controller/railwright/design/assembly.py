@@ -20,7 +20,7 @@ _UPPER_NAMES = {"Spine": "spine", "SuperSpine": "super", "Border": "border"}
 
 @dataclass
 class _Device:
-    """One box, with its ports by their position."""
+    """One switch or chassis, with its ports by position."""
 
     name: str
     role: Role
@@ -32,7 +32,7 @@ class _Device:
     ports: dict[int, dict[str, Any]] = field(default_factory=dict)
 
     def unit(self, slot: int, asic: int) -> str:
-        """The name of the Switch that stands for one of its ASICs."""
+        """Returns the name of the Switch for one of its ASICs."""
         return f"{self.name}-lc{slot}-asic{asic}" if self.box.is_chassis else self.name
 
     def as_peer(self, position: int) -> dict[str, Any]:
@@ -56,14 +56,14 @@ def switches_of(request: Request, plan: AddressPlan) -> Iterator[Draft]:
     network = plan.shape.network
     for plane in range(network.planes):
         sites = [_Site(request, plan, site, plane) for site in range(network.sites)]
-        for near, far in combinations(sites, 2) if network.reach else ():
+        for near, far in combinations(sites, 2) if network.long_haul else ():
             near.join(far)
         for site in sites:
             yield from site.drafts()
 
 
 class _Site:
-    """One plane of one site. The first of each has no prefix, so that a second renames nothing."""
+    """One plane of one site. The first has no name prefix, so adding another renames nothing."""
 
     def __init__(self, request: Request, plan: AddressPlan, site: int, plane: int) -> None:
         self._request, self._plan, self._shape = request, plan, plan.shape
@@ -72,7 +72,7 @@ class _Site:
         self._at_site = f"s{site}-" if site else ""
         self._prefix = self._at_site + _STEMS[network.purpose] + (f"p{plane}-" if plane else "")
         self._links = 0
-        """Those numbered so far. Links that are not yet built count too."""
+        """How many links have been numbered, including those that are not yet built."""
         built, lowers = self._shape.built, len(self._shape.leaves)
         self._tiers = [{place: self._leaf(self._shape.leaves[place], place) for place in built[0]}]
         for tier, stage in enumerate(self._shape.stages, 1):
@@ -135,8 +135,12 @@ class _Site:
 
     def join(self, far: "_Site") -> None:
         """Links each border to its counterpart in a later site."""
-        reach, links, sites = self._network.reach, self._shape.long_links, self._network.sites
-        assert reach
+        long_haul, links, sites = (
+            self._network.long_haul,
+            self._shape.long_links,
+            self._network.sites,
+        )
+        assert long_haul
         for place, border in self._tiers[-1].items():
             other = far._tiers[-1][place]
             for link in range(links):
@@ -145,8 +149,8 @@ class _Site:
                     (border, border.first_up + (far._site - 1) * links + link),
                     (other, other.first_up + self._site * links + link),
                     self._plan.ranges["links"].pair(self._copy, number),
-                    reach.meters,
-                    **({"lossy": True} if reach.is_lossy else {}),
+                    long_haul.meters,
+                    **({"lossy": True} if long_haul.is_lossy else {}),
                 )
 
     def drafts(self) -> Iterator[Draft]:

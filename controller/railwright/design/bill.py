@@ -1,4 +1,4 @@
-"""What there is to buy: switches, line cards, cables and optical modules."""
+"""The bill of materials: switches, line cards, cables and optical modules."""
 
 import math
 from collections import Counter
@@ -26,12 +26,12 @@ class Tier:
     line_cards: int
     """Zero for fixed switches."""
     down: int
-    """The links of its fullest switch."""
+    """The downlinks of the tier's fullest switch."""
     up: int
 
 
 @dataclass(frozen=True)
-class Run:
+class LinkGroup:
     """All the links between two tiers."""
 
     between: str
@@ -40,13 +40,13 @@ class Run:
     meters: float
     medium: str
     optics: int
-    """Modules at both ends. Those in one cage, or in one NIC, share a module."""
+    """The modules at both ends. Links in one cage, or in one NIC, share a module."""
 
 
 @dataclass(frozen=True)
 class Bill:
     tiers: list[Tier]
-    runs: list[Run]
+    runs: list[LinkGroup]
 
     @property
     def switches(self) -> int:
@@ -72,7 +72,7 @@ def _tier(shape: Shape, tier: int) -> Tier:
     return Tier(role, hwsku, loads.total() * copies, cards * copies, *max(loads))
 
 
-def _runs(shape: Shape) -> Iterator[Run]:
+def _runs(shape: Shape) -> Iterator[LinkGroup]:
     network, built = shape.network, shape.built
 
     def modules(tier: int, side: int) -> int:
@@ -80,11 +80,13 @@ def _runs(shape: Shape) -> Iterator[Run]:
             _cages(shape.box(tier), load[side]) for load in built[tier].values()
         )
 
-    def run(between: str, links: int, meters: float, ends: int) -> Run:
+    def run(between: str, links: int, meters: float, ends: int) -> LinkGroup:
         medium, speed = medium_for(meters), network.box.speed_gbps
-        return Run(between, links, speed, meters, medium.name, ends if medium.is_optical else 0)
+        return LinkGroup(
+            between, links, speed, meters, medium.name, ends if medium.is_optical else 0
+        )
 
-    # A backend NIC's planes leave it through one module.
+    # A backend NIC's planes share one module.
     nics = (network.nodes * network.nics + network.storage_ports) * network.sites
     below, ends_below = "host", nics * (1 if network.purpose == "Backend" else network.planes)
     for tier, role in enumerate(shape.roles):
@@ -92,9 +94,9 @@ def _runs(shape: Shape) -> Iterator[Run]:
         ends = ends_below + modules(tier, 0)
         yield run(f"{below} to {_NOUNS[role]}", links, network.meters[tier], ends)
         below, ends_below = _NOUNS[role], modules(tier, 1)
-    if network.reach:
+    if network.long_haul:
         ends = network.copies * sum(load.up for load in built[-1].values())
-        yield run("site to site", ends // 2, network.reach.meters, ends_below)
+        yield run("site to site", ends // 2, network.long_haul.meters, ends_below)
 
 
 def _cages(box: Box, links: int) -> int:

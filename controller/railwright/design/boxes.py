@@ -1,4 +1,4 @@
-"""A switch as a design sees it: a row of equal ports, in one ASIC or across a chassis."""
+"""Models a switch or chassis as a row of equal ports."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -31,7 +31,7 @@ class Box:
 
     @cached_property
     def ports(self) -> list[PlatformPort]:
-        """Of one line card, or of the whole of a fixed switch."""
+        """The ports of one line card, or of a whole fixed switch."""
         return data_ports(self.split_platform)
 
     @property
@@ -66,7 +66,7 @@ class Catalogue:
         self._boxes: dict[str, dict[int, Box]] = {}
 
     def by_speed(self, hwsku: str) -> dict[int, Box]:
-        """An hwsku at each speed that its ports can have, fastest first."""
+        """Returns an hwsku at each speed that its ports support, fastest first."""
         if hwsku not in self._boxes:
             self._boxes[hwsku] = self._variants(hwsku)
         return self._boxes[hwsku]

@@ -1,4 +1,4 @@
-"""Whether a network's switches have the buffer to keep their links lossless."""
+"""Checks that a network's switches have enough buffer to keep their links lossless."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -21,9 +21,9 @@ _EIGHTHS = range(8, 1, -1)
 
 
 def within_buffers(network: Network) -> tuple[Network, str]:
-    """Leaves ports unused until headroom fits, and says why.
+    """Leaves ports unused until PFC headroom fits, and returns the reason.
 
-    It goes by full switches, so that the radix stays as the fabric grows.
+    It assumes full switches, so that the radix does not change as the fabric grows.
     """
     why = ""
     for eighths in _EIGHTHS:
@@ -41,13 +41,13 @@ def within_buffers(network: Network) -> tuple[Network, str]:
 
 
 def _with_borders_that_fit(network: Network) -> Network:
-    """By their links down, which are half. The links between sites get a verdict of their own."""
-    if not (reach := network.reach):
+    """Fits the borders' downlinks, half their ports. `judge_long_haul` checks the rest."""
+    if not (long_haul := network.long_haul):
         return network
-    for radix in (reach.radix * eighths // 8 for eighths in _EIGHTHS):
+    for radix in (long_haul.radix * eighths // 8 for eighths in _EIGHTHS):
         lengths = (network.meters[network.tiers],) * (radix // 2)
-        if not (shortage := _over_budget(reach.border, network.lossless_classes, lengths)):
-            return replace(network, reach=replace(reach, radix=radix))
+        if not (shortage := _over_budget(long_haul.border, network.lossless_classes, lengths)):
+            return replace(network, long_haul=replace(long_haul, radix=radix))
     raise Impossible(
         f"A border has too little buffer: {shortage}", {"cable_meters": ()}, {"planes": None}
     )
@@ -61,7 +61,7 @@ def _shortage(network: Network, tier: int) -> str:
 
 @lru_cache(maxsize=256)
 def _over_budget(box: Box, groups: int, lengths: tuple[float, ...]) -> str:
-    """Asks the compiler about one such ASIC, given the longest of the cables."""
+    """Compiles one sample ASIC with the longest of the cables, and returns any shortage."""
     ports = (port for port in box.ports if port.asic == box.asics[0])
     spec = {
         "fabric": "sample",
@@ -92,18 +92,18 @@ def _over_budget(box: Box, groups: int, lengths: tuple[float, ...]) -> str:
     return over_budget(Device(topology, "sample", {})).partition("; ")[0]
 
 
-def long_haul_verdict(shape: Shape) -> Verdict | None:
-    """Refuses links that could be lossless on other borders, unless they were asked to be lossy."""
-    network, reach = shape.network, shape.network.reach
-    if not reach:
+def judge_long_haul(shape: Shape) -> Verdict | None:
+    """Rejects site links that other borders could keep lossless, unless lossy was requested."""
+    network, long_haul = shape.network, shape.network.long_haul
+    if not long_haul:
         return None
-    box, groups, meters = reach.border, network.lossless_classes, network.meters[network.tiers]
+    box, groups, meters = long_haul.border, network.lossless_classes, network.meters[network.tiers]
     per_asic = len(box.ports) // len(box.asics)
     down, up = shape.stages[-1].downlinks, shape.long_links * (network.sites - 1)
     link = (box.split_platform, box.speed_gbps, len(box.ports[0].lanes))
     taken = min(down, per_asic) * taken_by(*link, meters, groups=groups)
-    verdict = judge(*link, reach.meters, links=min(up, per_asic), groups=groups, taken=taken)
-    if verdict.outcome == "NeedsDeepBuffer" and not reach.is_lossy:
+    verdict = judge(*link, long_haul.meters, links=min(up, per_asic), groups=groups, taken=taken)
+    if verdict.outcome == "NeedsDeepBuffer" and not long_haul.is_lossy:
         deeper: list[dict[str, Any]] = [{"border_hwsku": verdict.alternative}]
         raise Impossible(
             f"The links between sites need deep buffers: {verdict.reason}",

@@ -12,15 +12,15 @@ from railwright.api import limits
 from railwright.common.errors import UserError
 from railwright.design.addressing import AddressPlan, plan_addresses
 from railwright.design.boxes import Catalogue
-from railwright.design.buffering import long_haul_verdict, within_buffers
-from railwright.design.needs import Needs
+from railwright.design.buffering import judge_long_haul, within_buffers
 from railwright.design.network import Network
 from railwright.design.request import Impossible, Request, TooLarge
+from railwright.design.requirements import Requirements
 from railwright.design.shape import Shape, shape_of
 from railwright.topology.longhaul import Verdict
 
 MOST_GPUS_BY_PLANES = 100_000
-"""Past this, only the widest breakout keeps two tiers, and leaves them no room to grow."""
+"""Above this, only the widest breakout fits in two tiers, and it leaves no room to grow."""
 WEIGH_SCHEDULED_GPUS = 32_000
 _PLANES = (1, 2, 4)
 _MOST_CHANGES = 6
@@ -29,14 +29,14 @@ _ANY_SHAPE: dict[str, Any] = dict.fromkeys(("tiers", "planes", "radix"))
 
 @dataclass(frozen=True)
 class Solution:
-    """One network, worked out."""
+    """The design of one network."""
 
     plan: AddressPlan
     unused_ports: str
-    """Why its switches are not filled, if buffers are the cause."""
+    """Why some ports are left unused, if buffers are the cause."""
     verdict: Verdict | None
     outgrew: Network | None = None
-    """The two tiers that were preferred to it, and too small."""
+    """The preferred two-tier network, if it was too small."""
 
     @property
     def shape(self) -> Shape:
@@ -66,16 +66,16 @@ class Refusal(UserError):
 
 def design(request: Request, catalogue: Catalogue) -> Design:
     try:
-        return _design(Needs(request, catalogue))
+        return _design(Requirements(request, catalogue))
     except Impossible as obstacle:
         nearest = dict.fromkeys(_nearest(request, obstacle, catalogue))
         raise Refusal(str(obstacle), [*nearest]) from None
 
 
 def alternatives(chosen: Design, catalogue: Catalogue) -> Iterator[Solution]:
-    """Backends for the same GPUs: at each other depth, and for a large one, made of chassis."""
+    """Yields other backends for the same GPUs: at other depths and, if large, of chassis."""
     request, network = chosen.request, chosen.solutions[0].network
-    needs = Needs(replace(request, tiers=None), catalogue)
+    needs = Requirements(replace(request, tiers=None), catalogue)
     planes = dict.fromkeys((request.planes or 1, *_PLANES))
     for tiers in (tiers for tiers in (1, 2, 3) if tiers != network.tiers):
         counts = planes if tiers > 1 else [network.planes]
@@ -84,12 +84,12 @@ def alternatives(chosen: Design, catalogue: Catalogue) -> Iterator[Solution]:
     is_large = (request.grow_to or request.gpus) >= WEIGH_SCHEDULED_GPUS
     for hwsku in catalogue.chassis if is_large and not needs.is_scheduled else ():
         free: dict[str, Any] = dict.fromkeys(("tiers", "planes", "radix", "layout", "nic_gbps"))
-        needs = Needs(replace(request, hwsku=hwsku, **free), catalogue)
+        needs = Requirements(replace(request, hwsku=hwsku, **free), catalogue)
         with suppress(Impossible):
             yield _first(needs, needs.backend, _backend_options(needs))
 
 
-def _design(needs: Needs) -> Design:
+def _design(needs: Requirements) -> Design:
     request = needs.request
     needs.check()
     solutions = [_first(needs, needs.backend, _backend_options(needs))]
@@ -100,24 +100,25 @@ def _design(needs: Needs) -> Design:
     return Design(request, solutions, needs.nic_gbps)
 
 
-def _backend_options(needs: Needs) -> list[tuple[int, ...]]:
-    """Tiers and planes, in order of preference."""
+def _backend_options(needs: Requirements) -> list[tuple[int, ...]]:
+    """Returns the possible tiers and planes, in order of preference."""
     request = needs.request
     depths = [request.tiers] if request.tiers else range(1 if needs.is_scheduled else 2, 4)
     if request.planes:
         return [(tiers, request.planes) for tiers in depths]
-    # A later site's addresses follow the first one's planes, so those must not change unasked.
+    # A later site's addresses depend on the number of planes, so it must not change unasked.
     planes = _PLANES if request.sites == 1 else _PLANES[:1]
-    is_vast = (request.grow_to or request.gpus) > MOST_GPUS_BY_PLANES and not request.tiers
-    return [(t, p) for t in depths for p in planes if not (is_vast and t == 2 and p > 1)]
+    is_very_large = (request.grow_to or request.gpus) > MOST_GPUS_BY_PLANES and not request.tiers
+    return [(t, p) for t in depths for p in planes if not (is_very_large and t == 2 and p > 1)]
 
 
 def _first(
-    needs: Needs, network_for: Callable[..., Network], options: list[tuple[int, ...]]
+    needs: Requirements, network_for: Callable[..., Network], options: list[tuple[int, ...]]
 ) -> Solution:
-    """It goes past a lack of ports, and planes of its own choosing that prove impossible.
+    """Returns the first option that works.
 
-    Other obstacles are the user's call.
+    It skips options with too few ports, or with impossible planes that the user did not request.
+    Any other obstacle is raised, for the user to decide.
     """
     ruled_out: list[Impossible] = []
     outgrown: dict[int, TooLarge] = {}
@@ -125,7 +126,7 @@ def _first(
     for tiers, *rest in options:
         try:
             network = network_for(tiers, *rest)
-        except Impossible as obstacle:  # By the hardware, or by what else was asked.
+        except Impossible as obstacle:  # The hardware or another option rules it out.
             ruled_out.append(obstacle)
             continue
         try:
@@ -149,7 +150,7 @@ def _solve(network: Network, request: Request) -> Solution:
     if ports > limits.PORTS:
         raise TooLarge(f"{network.name} would have {ports:,} ports, of {limits.PORTS:,} at most")
     plan = plan_addresses(shape, IPv4Network(request.addresses), is_final=bool(request.grow_to))
-    return Solution(plan, unused_ports, long_haul_verdict(shape))
+    return Solution(plan, unused_ports, judge_long_haul(shape))
 
 
 def _changes(
@@ -167,7 +168,7 @@ def _changes(
 def _most_gpus(request: Request, catalogue: Catalogue) -> int:
     def is_too_many(gpus: int) -> bool:
         try:
-            _design(Needs(replace(request, gpus=gpus, grow_to=None), catalogue))
+            _design(Requirements(replace(request, gpus=gpus, grow_to=None), catalogue))
         except Impossible as obstacle:
             return isinstance(obstacle, TooLarge)
         return False
@@ -180,14 +181,14 @@ def _most_gpus(request: Request, catalogue: Catalogue) -> int:
 def _nearest(
     request: Request, obstacle: Impossible, catalogue: Catalogue, changes_left: int = _MOST_CHANGES
 ) -> Iterator[Request]:
-    """For each way round the obstacle, the request with that and whatever more it takes."""
+    """Yields a feasible request for each way round the obstacle, with any further changes."""
     for change in _changes(obstacle, request, catalogue) if changes_left else ():
         if (changed := replace(request, **change)) == request:
             continue
         try:
-            _design(Needs(changed, catalogue))
+            _design(Requirements(changed, catalogue))
         except Impossible as further:
-            # Each way of making room is offered by itself, and only if it makes enough.
+            # Each way of making room is offered alone, and only if it makes enough.
             is_still_large = isinstance(obstacle, TooLarge) and isinstance(further, TooLarge)
             if change in (*obstacle.instead, _ANY_SHAPE) or not is_still_large:
                 yield from islice(_nearest(changed, further, catalogue, changes_left - 1), 1)

@@ -1,4 +1,4 @@
-"""The files that a design is delivered as."""
+"""Renders a design as files."""
 
 import csv
 import io
@@ -21,7 +21,7 @@ _ADDRESS_COLUMNS = ("Fabric", "Device", "Interface", "Address", "Gateway", "AS")
 def files_of(
     design: Design, platforms: Mapping[str, PlatformSpec], own: Iterable[Platform] = ()
 ) -> Iterator[tuple[str, str]]:
-    """Each file's path and text. `own` are the user's Platforms, of which those used come along."""
+    """Yields each file's path and text, including any of the user's `own` Platforms in use."""
     switches: list[Draft] = []
     for solution in design.solutions:
         name, drafts = solution.network.name, [*switches_of(design.request, solution.plan)]
@@ -34,10 +34,8 @@ def files_of(
         switches += drafts
     hwskus = {draft.spec["hwsku"] for draft in switches}
     if used := [_plain(platform) for platform in own if platform.spec.hwsku in hwskus]:
-        yield (
-            "fabric/platforms.yaml",
-            yaml.safe_dump_all(used, sort_keys=False, default_flow_style=None),
-        )
+        text = yaml.safe_dump_all(used, sort_keys=False, default_flow_style=None)
+        yield "fabric/platforms.yaml", text
     sheet = io.StringIO()
     write_sheet([draft.resource for draft in switches], platforms, sheet)
     yield "cabling.csv", sheet.getvalue()
@@ -56,9 +54,9 @@ def _plain(platform: Platform) -> dict[str, object]:
 
 
 def _addresses(switches: list[Draft]) -> Iterator[tuple[object, ...]]:
-    """Each switch's own, and then what to give each host. The links' are in the cabling sheet.
+    """Yields the switches' loopbacks, then the hosts' addresses. Links are in the cabling sheet.
 
-    Every cell is a name or a number, so none can be taken for a formula.
+    Every cell is a name or a number, so none needs escaping as a formula.
     """
     hosts = []
     for switch in switches:

@@ -1,4 +1,4 @@
-"""What a link of a given length is made of."""
+"""The kind of cable or optics that a link of a given length needs."""
 
 from typing import NamedTuple
 
@@ -21,5 +21,5 @@ MEDIA = (
 
 
 def medium_for(meters: float) -> Medium:
-    """The cheapest that reaches."""
+    """Returns the cheapest medium that reaches."""
     return next(medium for medium in MEDIA if meters <= medium.reach_meters)

@@ -1,4 +1,4 @@
-"""One Fabric's needs, whether it is the backend, the frontend or a scale-up fabric."""
+"""The requirements of one Fabric: the backend, the frontend or a scale-up fabric."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -11,29 +11,29 @@ NAMES: dict[Purpose, str] = {"Backend": "backend", "Frontend": "frontend", "Scal
 
 
 @dataclass(frozen=True)
-class Reach:
+class LongHaul:
     """The links between sites."""
 
     border: Box
     radix: int
-    """The ports of a border that may be used."""
+    """How many of a border's ports may be used."""
     meters: float
     ratio: Ratio
-    """Of the top tier, whose uplinks lead to the borders."""
+    """The ratio of the top tier, whose uplinks lead to the borders."""
     is_lossy: bool
 
 
 @dataclass(frozen=True)
 class Network:
-    """Counts are for one plane of one site. All are alike."""
+    """Counts are for one plane of one site, since all are identical."""
 
     purpose: Purpose
     box: Box
     radix: int
-    """The ports of a box that may be used."""
+    """How many of a box's ports may be used."""
     nodes: int
     final_nodes: int
-    """What the upper tiers are sized for."""
+    """The number of nodes that the upper tiers are sized for."""
     nics: int
     is_aligned: bool
     """Whether each leaf serves one rail."""
@@ -42,12 +42,12 @@ class Network:
     sites: int
     classes: list[dict[str, Any]]
     meters: tuple[float, ...]
-    """Of the cables below each tier."""
+    """The length of the cables below each tier."""
     ratios: tuple[Ratio, ...] = ()
     """From the leaves up, for each tier that has another above it."""
     domain_nodes: int = 1
     storage_ports: int = 0
-    reach: Reach | None = None
+    long_haul: LongHaul | None = None
 
     @property
     def name(self) -> str:
@@ -59,7 +59,7 @@ class Network:
 
     @property
     def leaves_per_group(self) -> int:
-        """Those that one node is cabled to."""
+        """The number of leaves that one node is cabled to."""
         return self.nics if self.is_aligned else 1
 
     @property
@@ -67,12 +67,12 @@ class Network:
         return sum(c.get("lossless", False) for c in self.classes)
 
     def ratio(self, tier: int) -> Ratio | None:
-        """None where the tier is the top, with all its ports facing down."""
+        """Returns a tier's ratio, or None for a top tier whose ports all face down."""
         if tier + 1 < self.tiers:
             return self.ratios[tier] if tier < len(self.ratios) else Ratio()
-        return self.reach.ratio if self.reach else None
+        return self.long_haul.ratio if self.long_haul else None
 
     def split(self, tier: int) -> tuple[int, int]:
-        """The ports that a switch of this tier has for links down, and for links up."""
+        """Returns how many downlinks and uplinks a switch in this tier can have."""
         ratio = self.ratio(tier)
         return ratio.split(self.radix) if ratio else (self.radix, 0)

@@ -38,7 +38,7 @@ def policy_of(design: Design, solution: Solution) -> Iterator[Draft]:
     if network.purpose == "Frontend":
         tunnels = ({"protocol": "UDP", "port": port} for port in _OVERLAY_PORTS)
         spec["isolation"]["allow"] = [{"protocol": "ICMP"}, {"protocol": "TCP"}, *tunnels]
-    if network.reach and request.macsec_secret:
+    if network.long_haul and request.macsec_secret:
         namespace, _, name = request.macsec_secret.partition("/")
         spec["longHaul"] = {"macsec": {"secretRef": {"namespace": namespace, "name": name}}}
     if is_backend and sprays_in_switch(design):
@@ -55,7 +55,7 @@ def _layout(network: Network) -> dict[str, Any]:
     }
     tiers = enumerate(_TIER_FIELDS[: network.tiers])
     ratios = {field: str(ratio) for tier, field in tiers if (ratio := network.ratio(tier))}
-    ratios |= {"border": "1:1"} if network.reach else {}
+    ratios |= {"border": "1:1"} if network.long_haul else {}
     return layout | ({"oversubscription": ratios} if ratios else {})
 
 
@@ -64,8 +64,8 @@ def _profile(design: Design) -> dict[str, Any]:
     profile: dict[str, Any] = {"class": "rdma"}
     if sprays_in_switch(design):
         profile["loadBalancing"] = ["Packet", "Hash"]
-    if design.request.scheduling != "spray" and (network.tiers > 1 or network.reach):
+    if design.request.scheduling != "spray" and (network.tiers > 1 or network.long_haul):
         profile["nic"] = {"queuePairs": _HASHED_QUEUE_PAIRS}
-    if network.reach:
+    if network.long_haul:
         profile["spansSites"] = True
     return profile

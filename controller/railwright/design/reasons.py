@@ -1,4 +1,4 @@
-"""Why a design is as it is, in sentences."""
+"""Explains a design's choices in sentences."""
 
 from collections.abc import Iterator
 
@@ -83,10 +83,10 @@ def _outgrown(design: Design, solution: Solution, others: list[Solution]) -> Ite
         return
     planes = f"{small.planes} planes" if small.planes > 1 else "one plane"
     stop = f"Two tiers in {planes} stop at {_holds(design, small)}"
-    rivals = (
+    candidates = (
         o.network for o in (solution, *others) if o.network.box.platform is network.box.platform
     )
-    if not any(rival.tiers == 2 and rival.planes > small.planes for rival in rivals):
+    if not any(other.tiers == 2 and other.planes > small.planes for other in candidates):
         yield f"{stop}, so this takes a third tier."
         return
     words = f"{stop}, so this takes breakout with planes, or a third tier."
@@ -197,7 +197,7 @@ def _storage(solution: Solution) -> Iterator[str]:
 
 
 def _sites(design: Design, solution: Solution) -> Iterator[str]:
-    link, verdict = solution.network.reach, solution.verdict
+    link, verdict = solution.network.long_haul, solution.verdict
     if not link or not verdict:
         return
     outcome = "lossless" if verdict.outcome == "Lossless" else "lossy with ECN"

@@ -1,4 +1,4 @@
-"""A design's account of itself, as data and as text."""
+"""The report on a design, as JSON and as text."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -90,7 +90,7 @@ def _links(fabric: Json) -> Iterator[Sequence[object]]:
 
 
 def _table(head: Sequence[str], rows: Iterator[Sequence[object]]) -> Iterator[str]:
-    """The first and last columns are words, and those between them figures."""
+    """Formats a table, aligning the first and last columns left and the others right."""
     cells = [head, *([f"{c:,}" if isinstance(c, int) else str(c) for c in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for first, *figures, last in cells:

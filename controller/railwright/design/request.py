@@ -1,4 +1,4 @@
-"""What is asked for, and how a refusal says what could be had instead."""
+"""The options of `design`, and the errors that suggest a feasible alternative."""
 
 import math
 import re
@@ -17,7 +17,7 @@ class Ratio(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Ratio":
-        """From `3:1`, `1.5:1` or `3`."""
+        """Parses `3:1`, `1.5:1` or `3`."""
         number = r"\s*([0-9]{1,3}(?:\.[0-9]{1,2})?)\s*"
         if found := re.fullmatch(f"{number}(?::{number})?", text):
             down, up = (round(float(part or 1) * 100) for part in found.groups())
@@ -30,7 +30,7 @@ class Ratio(NamedTuple):
         return cls(down // math.gcd(down, up), up // math.gcd(down, up))
 
     def split(self, ports: int) -> tuple[int, int]:
-        """The most ports down and up that keep the ratio exactly."""
+        """Returns the most downlinks and uplinks that keep the ratio exactly."""
         units = ports // (self.down + self.up)
         return units * self.down, units * self.up
 
@@ -46,7 +46,7 @@ _FRONTEND_RATIO, _SITE_RATIO = Ratio(3, 1), Ratio(7, 1)
 
 @dataclass(frozen=True)
 class Request:
-    """The options of `design`, by their names. None leaves the choice to it."""
+    """The options of `design`, named as its flags. None lets `design` choose."""
 
     gpus: int
     hwsku: str
@@ -113,7 +113,7 @@ def _spelled(value: object) -> str:
 
 
 class Impossible(UserError):
-    """Each of `instead` is a change of options that would remove this obstacle."""
+    """The request cannot be met. Each of `instead` is a change of options that would help."""
 
     def __init__(self, reason: str, *instead: dict[str, Any]) -> None:
         super().__init__(reason)
@@ -121,4 +121,4 @@ class Impossible(UserError):
 
 
 class TooLarge(Impossible):
-    """Fewer GPUs would do too."""
+    """The request could also be met with fewer GPUs."""

@@ -1,7 +1,7 @@
-"""The arithmetic of a Clos: how many switches each tier takes, and which are joined.
+"""The arithmetic of a Clos: how many switches each tier needs, and which are linked.
 
-Every switch of a tier has the same number of links to each switch above it that it meets at
-all. That is what makes paths equal, and why a tier is sometimes wider than its ports alone ask.
+Each switch has the same number of links to every switch above it that it connects to. That makes
+paths equal, and is why a tier is sometimes wider than its port count alone requires.
 """
 
 import math
@@ -21,23 +21,23 @@ _REDUNDANT = 2
 
 class Leaf(NamedTuple):
     group: int
-    """Its place among those of its rail, or among the storage leaves."""
+    """Its index among its rail's leaves, or among the storage leaves."""
     rail: int | None
-    """Set where it serves only one."""
+    """Set if it serves only one rail."""
     nodes: range
     storage: range = range(0)
 
 
 @dataclass(frozen=True)
 class Stage:
-    """A tier above the leaves, as blocks: each joins some lower switches to `width` of its own."""
+    """A tier above the leaves. Each block links some lower switches to `width` upper ones."""
 
     role: Role
     blocks: list[range]
-    """The lower switches of each, by their place in their tier."""
+    """Each block's lower switches, by their index in their tier."""
     width: int
     links: int
-    """Between each lower switch of a block and each upper one."""
+    """The links between each lower switch of a block and each upper one."""
 
     @property
     def count(self) -> int:
@@ -45,16 +45,16 @@ class Stage:
 
     @property
     def uplinks(self) -> int:
-        """Of each lower switch."""
+        """The uplinks of each lower switch."""
         return self.width * self.links
 
     @property
     def downlinks(self) -> int:
-        """Of the fullest upper switch."""
+        """The downlinks of the fullest upper switch."""
         return len(self.blocks[0]) * self.links
 
 
-class Load(NamedTuple):
+class LinkCounts(NamedTuple):
     """The links of one switch."""
 
     down: int
@@ -65,10 +65,10 @@ class Load(NamedTuple):
 class Shape:
     network: Network
     leaves: list[Leaf]
-    """Those of the final size. One with nothing on it yet is not built."""
+    """The leaves at the final size. One with nothing attached yet is not built."""
     stages: list[Stage]
     long_links: int = 0
-    """From each border to each other site."""
+    """The links from each border to each other site."""
 
     @property
     def roles(self) -> list[Role]:
@@ -76,24 +76,24 @@ class Shape:
 
     @property
     def hops(self) -> int:
-        """The switches on the longest path within a site."""
+        """The number of switches on the longest path within a site."""
         return 2 * self.network.tiers - 1
 
     def box(self, tier: int) -> Box:
-        reach = self.network.reach
-        return reach.border if reach and tier == self.network.tiers else self.network.box
+        long_haul = self.network.long_haul
+        return long_haul.border if long_haul and tier == self.network.tiers else self.network.box
 
     def first_up(self, tier: int) -> int:
-        """Links down fill a switch's ports from the first, and links up from this one."""
+        """Returns the position of the first uplink. Downlinks fill ports from position 0."""
         if tier == self.network.tiers:
             return len(self.box(tier).sockets) // 2
         box, (down, up) = self.box(tier), self.network.split(tier)
-        # A cage takes one module, and links up are seldom of the same medium as links down.
+        # A cage takes one module, and uplinks seldom use the same medium as downlinks.
         return min(down + -down % box.ports_per_cage, len(box.sockets) - up)
 
     @cached_property
-    def built(self) -> list[dict[int, Load]]:
-        """For each tier, the switches that are needed now, by their place in it."""
+    def built(self) -> list[dict[int, LinkCounts]]:
+        """For each tier, the switches that the initial size needs, by index."""
         downs = [
             {
                 place: down
@@ -107,7 +107,7 @@ class Shape:
             downs.append({place: count * stage.links for place, count in counts if count})
         ups = [*(s.uplinks for s in self.stages), self.long_links * (self.network.sites - 1)]
         return [
-            {place: Load(down, up) for place, down in tier.items()}
+            {place: LinkCounts(down, up) for place, down in tier.items()}
             for tier, up in zip(downs, ups, strict=True)
         ]
 
@@ -132,7 +132,7 @@ def shape_of(network: Network) -> Shape:
         stages.append(_stage(network, tier, count, down, stages))
         count, down = stages[-1].count, stages[-1].downlinks
     long_links = 0
-    if network.reach:
+    if network.long_haul:
         stages.append(_borders(network, count, down))
         long_links = math.ceil(stages[-1].downlinks / (network.sites - 1))
     today = [
@@ -175,7 +175,7 @@ def _storage_leaves(network: Network) -> int:
 
 
 def _leaves_per_pod(network: Network) -> int:
-    """Whole groups of rails, if one fits."""
+    """Returns a pod's size in leaves: whole groups of rails, if at least one fits."""
     ports, _ = network.split(1)
     return ports - ports % network.leaves_per_group or ports
 
@@ -217,7 +217,7 @@ def _stage(network: Network, tier: int, lowers: int, down: int, below: list[Stag
 
 
 def _mesh(network: Network, tier: int, down: int, most_links: int, fewest: int) -> tuple[int, int]:
-    """The fewest switches above one with `down` links below it, and its links to each."""
+    """Returns the fewest upper switches for one with `down` downlinks, and its links to each."""
     ratio, (_, ports) = network.ratio(tier), network.split(tier)
     assert ratio, "only a tier with another above it has uplinks"
     needed = ratio.uplinks_for(down)
@@ -226,9 +226,9 @@ def _mesh(network: Network, tier: int, down: int, most_links: int, fewest: int) 
 
 
 def _borders(network: Network, tops: int, down: int) -> Stage:
-    """A border seldom has a port for every top switch, so those are shared out in equal blocks."""
-    assert network.reach
-    others, radix = network.sites - 1, network.reach.radix
+    """Splits the top tier into equal blocks, as a border seldom has a port for every switch."""
+    assert network.long_haul
+    others, radix = network.sites - 1, network.long_haul.radix
     ports = radix // 2 - radix // 2 % others
     if not ports:
         raise Impossible(f"A border's {radix} ports cannot reach {others} other sites")
@@ -241,7 +241,7 @@ def _borders(network: Network, tops: int, down: int) -> Stage:
 
 
 def most_nodes(network: Network) -> int:
-    """How many a site could have with these tiers and this radix."""
+    """Returns how many nodes a site could have with these tiers and this radix."""
     ports, _ = network.split(network.tiers - 1)
     if network.tiers == 1:
         return (ports - network.storage_ports) // network.nics

@@ -19,7 +19,7 @@ _DEFAULT_METERS = Port.model_fields["cable_meters"].default
 
 
 class _Facts(NamedTuple):
-    """What is said of a device on each of its rows."""
+    """The attributes of a device, repeated on each of its rows."""
 
     role: str
     hwsku: str = ""
@@ -59,7 +59,7 @@ def write_sheet(
 def cables_of(
     switches: Sequence[Json], platforms: Mapping[str, PlatformSpec]
 ) -> Iterator[tuple[str, ...]]:
-    """The order depends only on names and roles. A link's A end is its lower tier."""
+    """Yields a row per cable, ordered only by names and roles. The A end is the lower tier."""
 
     @cache
     def hardware(hwsku: str, ways: int) -> dict[str, PlatformPort]:

@@ -1,10 +1,10 @@
-"""Keeps a spreadsheet from taking text for a formula."""
+"""Escapes CSV cells so that a spreadsheet does not evaluate them as formulas."""
 
 import re
 
 # A spreadsheet that expects another delimiter starts a cell after any of these, quoted or not.
 _START = r"(^|[,;\t\r\n])"
-# An apostrophe is guarded too, so that taking the guard off gives back exactly what went in.
+# An apostrophe is escaped too, so that unescaping returns exactly the original.
 _RISKY = r"(?=[\s\"]*[-=+@'\uff1d\uff0b\uff0d\uff20])"
 _UNGUARDED, _GUARDED = re.compile(_START + _RISKY), re.compile(f"{_START}'{_RISKY}")
 

@@ -1,4 +1,4 @@
-"""A few prefixes that hold every host and little else. Each costs a rule on every leaf."""
+"""Finds a few prefixes that cover every host and little else. Each costs a rule on every leaf."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ _SLACKS = [4**power for power in range(1, 65)]
 
 
 def cover(hosts: AddressSet, avoided: AddressSet) -> list[Span]:
-    """Prefixes that touch nothing avoided: `_FEW` for each IP version, if that can be done."""
+    """Covers `hosts` but nothing `avoided`, in `_FEW` prefixes per IP version if possible."""
     prefixes = hosts.prefixes()
     families = ([span for span in prefixes if span.version == version] for version in (4, 6))
     return [prefix for spans in families if spans for prefix in _tightest(spans, avoided)]

@@ -1,4 +1,4 @@
-"""Proposes `isolation.services`: what a person should confirm that hosts may reach."""
+"""Proposes `isolation.services`: the prefixes that hosts may reach, for a person to confirm."""
 
 import re
 from collections import Counter, defaultdict
@@ -13,7 +13,7 @@ from railwright.topology.addresses import AddressSet, Span, subnet
 AT = ("isolation", "services")
 _MOST_SERVICES, _MOST_PREFIXES = 32, 16
 _SHORTEST = {4: subnet("0.0.0.0/8").size, 6: subnet("::/16").size}
-"""A wider prefix, such as 0.0.0.0/1 or 2000::/3, stands for a default route."""
+"""A wider prefix, such as 0.0.0.0/1 or 2000::/3, is in effect a default route."""
 _UNROUTED = AddressSet.of(
     map(subnet, ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3", "::/8", "fe00::/7"))
 )
@@ -25,22 +25,22 @@ class Candidate(NamedTuple):
     name: str
     prefix: Span
     kind: str
-    """What it is, in words that `place` completes."""
+    """A description of the prefix, which is shown with `place`."""
     place: str
     tenants: tuple[str, ...] | None = None
-    """Known only of what Railwright's own rules permit, which is therefore no guess."""
+    """Set only if Railwright's own rules permit the prefix, in which case it is not a guess."""
 
 
 def peer_candidate(peer: str, prefix: Span, place: str) -> Candidate:
-    """`nas-1` and `nas-2` are one service."""
+    """Names a candidate after its peer, so that `nas-1` and `nas-2` become one service."""
     stem = re.sub("[-0-9]+$", "", as_name(peer).partition(".")[0])
     return Candidate(stem or "external", prefix, "the subnets of external ports", place)
 
 
 def propose(draft: Draft, found: Iterable[Candidate], barred: _Named, unlikely: _Named) -> None:
-    """Gives a Fabric its services. None overlaps what is `barred`, and no guess the `unlikely`.
+    """Adds services to a Fabric. None overlaps `barred`, and no guess overlaps `unlikely`.
 
-    Nothing is widened, and of two candidates that overlap the earlier is believed.
+    No prefix is widened. If two candidates overlap, the earlier wins.
     """
     draft.todo("once it enforces, what hosts send to anything not listed here is dropped", *AT)
     isolation = draft.spec["isolation"]
@@ -94,7 +94,7 @@ def _admitted(
 
 
 def _services_of(group: list[Candidate]) -> Iterator[tuple[dict[str, Any], str]]:
-    """Each with what to ask about it."""
+    """Yields each service, with the TODO that asks for its confirmation."""
     name = as_name(group[0].name, 56).replace(".", "-") or "service"
     prefixes, tenants = AddressSet.of(each.prefix for each in group).prefixes(), group[0].tenants
     for start in range(0, len(prefixes), _MOST_PREFIXES):

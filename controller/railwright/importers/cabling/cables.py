@@ -1,4 +1,4 @@
-"""Reads each row as a cable, before it is known what the devices are."""
+"""Parses each row as a cable, before the devices are classified."""
 
 import re
 from collections import defaultdict
@@ -24,17 +24,17 @@ _PATCH_PANEL = re.compile("(front|rear) ?port", re.IGNORECASE)
 @dataclass(eq=False)
 class Device:
     cell: Cell
-    """Where it is first named."""
-    said: dict[str, dict[str, Cell]] = field(default_factory=lambda: defaultdict(dict))
-    """For each fact, every value that some row gives it, in lower case."""
+    """The cell that first names it."""
+    attributes: dict[str, dict[str, Cell]] = field(default_factory=lambda: defaultdict(dict))
+    """For each attribute, every value that a row gives it, keyed in lower case."""
     ends: list["End"] = field(default_factory=list)
     kind: str = ""
     """`Switch`, `Host` or `External`."""
     name: str = ""
 
-    def hear(self, fact: str, cell: Cell) -> None:
+    def record(self, fact: str, cell: Cell) -> None:
         if cell.text:
-            self.said[fact].setdefault(cell.text.lower(), cell)
+            self.attributes[fact].setdefault(cell.text.lower(), cell)
 
 
 @dataclass(slots=True, eq=False)
@@ -46,7 +46,7 @@ class End:
     addresses: Cell | None
     speed: int | None = None
     port: str = ""
-    """Its name in the resources, once that is known."""
+    """The port's name in the resources, once that is known."""
     switch: str = ""
 
 
@@ -77,7 +77,7 @@ class CableReader:
                 loose = {f: _cell(row, cells, c) for f, c in self._header.of_switch.items()}
                 yield Cable(row, (one, other), facts, {f: c for f, c in loose.items() if c.text})
         if self._lengths.partial:
-            self.table.passed_over["lengths that lack a segment"] = self._lengths.partial
+            self.table.skipped["lengths that lack a segment"] = self._lengths.partial
 
     def _two_ends(self, row: int, cells: list[str]) -> list[EndColumns]:
         def text(end: EndColumns, what: str) -> str:
@@ -91,7 +91,7 @@ class CableReader:
         named = [*filter(is_named, ends)]
         types = " ".join(text(end, "type") for end in named if "type" in end.columns)
         if _NOT_DATA.search(types):
-            self.table.passed_over["power or console cables"].append(row)
+            self.table.skipped["power or console cables"].append(row)
         elif _PATCH_PANEL.search(types):
             hint = "give the devices at the ends of the whole path, in one row"
             self._problems.of_row(row, "it ends at a patch panel", hint)
@@ -105,11 +105,11 @@ class CableReader:
             hint = "fill it in: a merged cell is saved in its first row only"
             self._problems.add(cell, "it names no device for the port", hint)
         elif not self._take_units(cells):
-            self.table.passed_over["no cable"].append(row)
+            self.table.skipped["no cable"].append(row)
         return []
 
     def _take_units(self, cells: list[str]) -> bool:
-        """From a row of units under the header, if this is one."""
+        """Takes units from a row under the header, and returns whether it was such a row."""
         column = self._header.of_cable.get("speed")
         unit = cells[column.place].lower().strip("()[]").removesuffix("/s") if column else ""
         if unit in values.SPEED_UNITS:
@@ -126,7 +126,7 @@ class CableReader:
         ):
             named, label = named._replace(text=both[1]), named._replace(text=both[2])
         label = label or Cell("", row, columns.get("port", columns["device"]))
-        # What is external keeps its spelling, so two of those may differ only in case.
+        # External names keep their spelling, so two of them may differ only in case.
         is_external = _cell(row, cells, columns.get("role")).text.lower() == "external"
         for cell in (named, label):
             if re.match("#[a-zA-Z]", cell.text) and not is_external:
@@ -136,8 +136,8 @@ class CableReader:
         device = self.devices.get(key) or self.devices.setdefault(key, Device(named))
         for fact in _FACTS:
             if (column := columns.get(fact)) and cells[column.place]:
-                device.hear(fact, _cell(row, cells, column))
-        device.hear("column", named._replace(text=end.kind))
+                device.record(fact, _cell(row, cells, column))
+        device.record("column", named._replace(text=end.kind))
         alias, addresses = (_cell(row, cells, columns.get(c)) for c in ("alias", "addresses"))
         found = End(
             device, label, alias if alias.text else None, addresses if addresses.text else None
@@ -172,11 +172,11 @@ def parsed(cell: Cell, reader: Callable[[str], _T], problems: Problems) -> _T | 
         return None
 
 
-def only(device: Device, fact: str, problems: Problems) -> Cell | None:
-    """What the rows say of a device, which must agree."""
-    if not device.said[fact]:
+def single_value(device: Device, fact: str, problems: Problems) -> Cell | None:
+    """Returns a device's value for an attribute, and reports rows that disagree."""
+    if not device.attributes[fact]:
         return None
-    first, *others = device.said[fact].values()
+    first, *others = device.attributes[fact].values()
     for other in others:
         problem = f"{quoted(device.cell.text)} has the {fact} {quoted(other.text)} here"
         there = f"{quoted(first.text)} in {problems.where(first.row)}"

@@ -1,4 +1,4 @@
-"""Works out from a header which columns say what, and of which end of the cable."""
+"""Infers from a header what each column means, and which end of the cable it describes."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -62,7 +62,7 @@ _PHRASES = {
 
 class _Title(NamedTuple):
     column: Column
-    says: str
+    meaning: str
     side: str
     kind: str
     unit: str
@@ -70,21 +70,21 @@ class _Title(NamedTuple):
 
 @dataclass
 class EndColumns:
-    """One device column, and those that go with it."""
+    """A device column, and the other columns that describe the same end."""
 
     side: str
     kind: str
-    """What its title says that the devices in it are, if anything."""
+    """The kind of device that its title implies, if any."""
     columns: dict[str, Column]
 
 
 @dataclass
 class Header:
     ends: list[EndColumns] = field(default_factory=list)
-    """A row fills two. There may be more, such as Node beside Peer switch."""
+    """Each row fills two. A header may have more, such as Node beside Peer switch."""
     of_cable: dict[str, Column] = field(default_factory=dict)
     of_switch: dict[str, Column] = field(default_factory=dict)
-    """Those that name no end, and so speak of the row's first switch."""
+    """The columns that name no end, and so describe the row's first switch."""
     lengths: Lengths = field(default_factory=Lengths)
     speed_unit: str = ""
     unread: list[Column] = field(default_factory=list)
@@ -94,8 +94,8 @@ class Header:
     def has_ports(self) -> bool:
         return any({"port", "alias"} & end.columns.keys() for end in self.ends)
 
-    def put(self, columns: dict[str, Column], says: str, column: Column) -> None:
-        if (first := columns.setdefault(says, column)) != column:
+    def put(self, columns: dict[str, Column], meaning: str, column: Column) -> None:
+        if (first := columns.setdefault(meaning, column)) != column:
             self.clashes.append((first, column))
 
 
@@ -110,32 +110,32 @@ def read_header(cells: Sequence[str]) -> Header:
             header.unread.append(column)
     header.lengths = lengths.lengths_in(of_length, header.unread)
     header.unread += header.lengths.unread
-    titles = [*_with_names_settled(titles)]
+    titles = [*_with_names_resolved(titles)]
     header.ends = [
-        EndColumns(t.side, t.kind, {"device": t.column}) for t in titles if t.says == "device"
+        EndColumns(t.side, t.kind, {"device": t.column}) for t in titles if t.meaning == "device"
     ]
-    _share_out_ports(header, [title for title in titles if title.says == "port"])
+    _assign_ports(header, [title for title in titles if title.meaning == "port"])
     for title in titles:
-        if title.says in _OF_CABLE.values():
-            header.put(header.of_cable, title.says, title.column)
+        if title.meaning in _OF_CABLE.values():
+            header.put(header.of_cable, title.meaning, title.column)
             header.speed_unit = title.unit or header.speed_unit
-        elif title.says not in ("device", "port"):
+        elif title.meaning not in ("device", "port"):
             _attach(header, title, titles)
     kinds = {end.kind for end in header.ends}
     for end in header.ends:
-        # `Switch A` and `Switch B` are any devices, and so is a `Host` beside no `Switch`.
+        # `Switch A` and `Switch B` may hold any device, as may `Host` if there is no `Switch`.
         if len(kinds) == 1 or (end.kind == "Host" and kinds <= {"Host", ""}):
             end.kind = ""
     return header
 
 
 def _is_a_panels_port(title: _Title, cells: Sequence[str]) -> bool:
-    place, is_bare = title.column.place, title.says == "port" and not (title.side or title.kind)
+    place, is_bare = title.column.place, title.meaning == "port" and not (title.side or title.kind)
     return is_bare and place > 0 and lengths.is_panel(cells[place - 1])
 
 
 def _title(column: Column) -> _Title | None:
-    """By its words in any order, with `StartPort` and `srcport` taken apart."""
+    """Interprets a title by its words in any order, splitting `StartPort` and `srcport`."""
     words: list[str] = []
     for run in re.findall(r"[^\W_]+", column.title.lower()[:100]):
         parts = _WORD.findall(run)
@@ -147,25 +147,25 @@ def _title(column: Column) -> _Title | None:
     kind = next((_KINDS[w] for w in words if w in _KINDS), "")
     unit = next((w for w in words if w in SPEED_UNITS), "")
     if meanings:
-        says = min(meanings) if len(meanings) == 1 else _PHRASES.get(meanings, "")
+        meaning = min(meanings) if len(meanings) == 1 else _PHRASES.get(meanings, "")
     elif unit:
-        says = "speed"
+        meaning = "speed"
     elif {"nic", "hca"} & {*words}:
-        says = "port"
+        meaning = "port"
     else:
-        says = "device" if kind else ("name" if "name" in words else "device") if sides else ""
-    is_devices_id = says in ("device", "name") and {"id", "number", "no"} & {*words}
-    if not says or len(sides) > 1 or is_devices_id or (unit and says != "speed"):
+        meaning = "device" if kind else ("name" if "name" in words else "device") if sides else ""
+    is_devices_id = meaning in ("device", "name") and {"id", "number", "no"} & {*words}
+    if not meaning or len(sides) > 1 or is_devices_id or (unit and meaning != "speed"):
         return None
-    return _Title(column, says, min(sides, default=""), kind, unit)
+    return _Title(column, meaning, min(sides, default=""), kind, unit)
 
 
-def _with_names_settled(titles: list[_Title]) -> Iterator[_Title]:
-    """Beside `side_a_device`, NetBox's `side_a_name` is the port."""
-    named = {title.side for title in titles if title.says == "device"}
+def _with_names_resolved(titles: list[_Title]) -> Iterator[_Title]:
+    """Resolves `name` columns. Beside `side_a_device`, NetBox's `side_a_name` is the port."""
+    named = {title.side for title in titles if title.meaning == "device"}
     for title in titles:
-        says = "port" if title.side in named else "device"
-        yield title._replace(says=says) if title.says == "name" else title
+        meaning = "port" if title.side in named else "device"
+        yield title._replace(meaning=meaning) if title.meaning == "name" else title
 
 
 def _fits(title: _Title, end: EndColumns) -> bool:
@@ -173,8 +173,8 @@ def _fits(title: _Title, end: EndColumns) -> bool:
     return is_kind and (title.side or "A") == (end.side or "A")
 
 
-def _share_out_ports(header: Header, ports: list[_Title]) -> None:
-    """By side and kind, and then in order, which serves `Device, Port, Device, Port`."""
+def _assign_ports(header: Header, ports: list[_Title]) -> None:
+    """Assigns port columns by side and kind, then in order, as in `Device, Port, Device, Port`."""
     left = []
     for title in sorted(ports, key=lambda title: (not title.kind, not title.side)):
         fitting = [e for e in header.ends if _fits(title, e) and "port" not in e.columns]
@@ -201,14 +201,14 @@ def _attach(header: Header, title: _Title, titles: list[_Title]) -> None:
         ends = [end for end in header.ends if _fits(title, end)]
     elif len(alike) == len(header.ends):
         ends = [header.ends[alike.index(title)]]
-    elif title.says in ("role", "alias"):
+    elif title.meaning in ("role", "alias"):
         ends = [end for end in header.ends if not end.side and end.kind != "Host"][:1]
-    elif title.says == "type":  # The cable's.
+    elif title.meaning == "type":  # The cable's type.
         ends = []
     else:
-        header.put(header.of_switch, title.says, title.column)
+        header.put(header.of_switch, title.meaning, title.column)
         return
     for end in ends:
-        header.put(end.columns, title.says, title.column)
+        header.put(end.columns, title.meaning, title.column)
     if not ends:
         header.unread.append(title.column)

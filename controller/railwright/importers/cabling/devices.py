@@ -1,4 +1,4 @@
-"""Tells switches from hosts, and gives each switch its tier."""
+"""Classifies devices as switches, hosts or external, and infers each switch's tier."""
 
 import re
 from collections import defaultdict, deque
@@ -34,7 +34,7 @@ _OUT_OF_BAND = _words("oob|mgmt|management")
 
 
 def identify(devices: Iterable[Device], problems: Problems) -> None:
-    """Sets each one's kind and name. Both stay empty where the sheet does not tell."""
+    """Sets each device's kind and name. Both stay empty if the sheet is ambiguous."""
     names: dict[str, Device] = {}
     for device in devices:
         kinds = _kinds(device, _stated_role(device, problems))
@@ -59,9 +59,9 @@ def identify(devices: Iterable[Device], problems: Problems) -> None:
 
 
 def _stated_role(device: Device, problems: Problems) -> str:
-    """By a role column, or by the title of the column that names it."""
+    """Returns the role given by a role column, or by the title of the device's column."""
     roles: dict[str, Cell] = {}
-    for cell in _role_cells(device) or device.said["column"].values():
+    for cell in _role_cells(device) or device.attributes["column"].values():
         if role := _role_in(cell.text):
             roles.setdefault(role, cell)
     if roles.keys() & _TIERS.keys():
@@ -74,7 +74,7 @@ def _stated_role(device: Device, problems: Problems) -> str:
 
 
 def _role_cells(device: Device) -> list[Cell]:
-    cells = (cell for fact in ("role", "type") for cell in device.said[fact].values())
+    cells = (cell for fact in ("role", "type") for cell in device.attributes[fact].values())
     return [cell for cell in cells if _role_in(cell.text)]
 
 
@@ -87,7 +87,7 @@ def _kind_of(role: str) -> str:
 
 
 def _kinds(device: Device, role: str) -> set[str]:
-    """What it could be. Only a role column settles signs that disagree."""
+    """Returns the kinds that a device could be. Only a role column resolves conflicting clues."""
     name, ports = device.cell.text, {end.label.text.lower() for end in device.ends}
     if _role_cells(device) or role == "External":
         return {_kind_of(role)}
@@ -98,10 +98,10 @@ def _kinds(device: Device, role: str) -> set[str]:
     elif not all(map(_NUMBER.fullmatch, ports)):
         by_port = {"Host"}
     if role:
-        # A title may be loosely meant: `Remote host` above a spine, or `To switch` above a host.
+        # Titles may be loose: `Remote host` above a spine, or `To switch` above a host.
         kind = _kind_of(role)
-        is_belied = by_port == {"Switch"} if kind == "Host" else ports <= MANAGEMENT_PORTS
-        if not is_belied or kind in by_name:
+        is_contradicted = by_port == {"Switch"} if kind == "Host" else ports <= MANAGEMENT_PORTS
+        if not is_contradicted or kind in by_name:
             return {kind}
         return by_port if by_name == by_port else {"Switch", "Host"}
     if "External" in by_name and "Switch" not in by_name:
@@ -113,7 +113,7 @@ def _kinds(device: Device, role: str) -> set[str]:
 
 
 def is_management_switch(device: Device) -> bool:
-    """By its role, or by its name where it has none."""
+    """Decides by the device's role, or by its name if it has no role."""
     names = _role_cells(device) or [device.cell]
     return device.kind == "Switch" and any(_OUT_OF_BAND.search(cell.text) for cell in names)
 
@@ -128,7 +128,7 @@ def check_has_switch(cable: Cable, problems: Problems) -> bool:
 
 
 def tiers(cables: Iterable[Cable], problems: Problems) -> dict[Device, tuple[str, bool]]:
-    """Each switch's role, and whether it is a guess."""
+    """Returns each switch's role, and whether that is a guess."""
     peers: dict[Device, dict[Device, None]] = defaultdict(dict)
     for one, other in (cable.ends for cable in cables):
         for near, far in ((one.device, other.device), (other.device, one.device)):
@@ -142,7 +142,7 @@ def tiers(cables: Iterable[Cable], problems: Problems) -> dict[Device, tuple[str
             found[switch] = "Leaf", _role_in(switch.name) in _TIERS.keys() - {"Leaf"}
         elif (role := _role_in(switch.name)) in _TIERS:
             found[switch] = role, True
-        elif switch.said["site"] and any(_is_elsewhere(far, switch) for far in linked):
+        elif switch.attributes["site"] and any(_is_elsewhere(far, switch) for far in linked):
             found[switch] = "Border", True
 
     def spread(sources: Iterable[Device]) -> None:
@@ -164,5 +164,5 @@ def tiers(cables: Iterable[Cable], problems: Problems) -> dict[Device, tuple[str
 
 
 def _is_elsewhere(far: Device, near: Device) -> bool:
-    sites = far.said["site"].keys()
-    return far.kind == "Switch" and bool(sites) and sites != near.said["site"].keys()
+    sites = far.attributes["site"].keys()
+    return far.kind == "Switch" and bool(sites) and sites != near.attributes["site"].keys()

@@ -1,7 +1,7 @@
-"""Reads Graphviz's DOT language, as far as nodes, edges and their attributes.
+"""Parses the nodes, edges and attributes of Graphviz's DOT language.
 
-Graphviz's own reader would lose cables without a word: it takes a bare `leaf-1` for two nodes, and
-keeps one edge between two devices of a `strict` graph. Nor does it give an edge's line.
+Graphviz's own parser would silently lose cables: it reads a bare `leaf-1` as two nodes, and keeps
+only one edge between two devices in a `strict` graph. It also gives no line numbers.
 """
 
 import re
@@ -61,7 +61,7 @@ class Graph:
         self._expect("", "the end of the file, since it holds one graph")
 
     def _block(self, of_nodes: Attributes, of_edges: Attributes, depth: int) -> None:
-        """Its defaults last until its closing brace."""
+        """Parses a graph or subgraph, whose default attributes last until its closing brace."""
         if depth > NESTING:
             self._refuse(f"subgraphs nest more than {NESTING} deep", "flatten them")
         self._accept("name")
@@ -82,7 +82,7 @@ class Graph:
 
     def _statement(self, of_nodes: Attributes, of_edges: Attributes) -> None:
         name = self._name("a device or '}'")
-        if self._accept("="):  # Of the graph, such as PTM's BFD templates.
+        if self._accept("="):  # A graph attribute, such as PTM's BFD templates.
             self._name("a value")
             return
         ends, lines = [self._end(name, of_nodes)], []

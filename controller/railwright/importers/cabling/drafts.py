@@ -1,4 +1,4 @@
-"""Writes down what a sheet says, with a TODO for each thing that it cannot."""
+"""Drafts resources from a sheet, with a TODO for everything that the sheet does not say."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,9 +10,9 @@ from railwright.api.switch import PLACEHOLDER
 from railwright.common.text import listed
 from railwright.configdb.config import natural
 from railwright.importers.cabling import values
-from railwright.importers.cabling.cables import Device, only, parsed
+from railwright.importers.cabling.cables import Device, parsed, single_value
 from railwright.importers.cabling.links import UNKNOWN_NIC, Link, number_hosts
-from railwright.importers.cabling.panels import UNKNOWN_HWSKU, Hardware, Panels
+from railwright.importers.cabling.panels import UNKNOWN_HWSKU, FrontPanels, Hardware
 from railwright.importers.cabling.problems import Problems
 from railwright.importers.cover import cover
 from railwright.importers.services import peer_candidate, propose
@@ -34,8 +34,8 @@ _GUESSES = {
 }
 
 
-class Box(NamedTuple):
-    """A switch of the sheet. It is several Switches if it has several ASICs."""
+class SheetSwitch(NamedTuple):
+    """A switch in the sheet. It becomes one Switch for each of its ASICs."""
 
     name: str
     spec: Json
@@ -52,7 +52,7 @@ class Box(NamedTuple):
 
 class SwitchWriter:
     def __init__(
-        self, panels: Panels, platforms: Mapping[str, PlatformSpec], problems: Problems
+        self, panels: FrontPanels, platforms: Mapping[str, PlatformSpec], problems: Problems
     ) -> None:
         self._panels = panels
         self._platforms = platforms
@@ -66,29 +66,29 @@ class SwitchWriter:
         hardware: Hardware,
         links: list[Link],
         fabric: str,
-    ) -> Box:
+    ) -> SheetSwitch:
         readers: Json = {
             "fabric": str,
             "site": values.name,
             "plane": int,
             "chassis": values.chassis,
         }
-        said: Json = {
+        attributes: Json = {
             fact: parsed(cell, reader, self._problems)
             for fact, reader in readers.items()
-            if (cell := only(switch, fact, self._problems))
+            if (cell := single_value(switch, fact, self._problems))
         }
-        spec = {"fabric": fabric, "role": role, **said, "hwsku": hardware.hwsku}
+        spec = {"fabric": fabric, "role": role, **attributes, "hwsku": hardware.hwsku}
         spec |= {"breakout": hardware.breakout} if hardware.breakout > 1 else {}
-        management = only(switch, "management", self._problems)
+        management = single_value(switch, "management", self._problems)
         address = management.text.lower().partition("/")[0] if management else ""
         guesses = [*["role"] * is_guess, *hardware.doubts]
         links.sort(key=lambda link: natural(link.near.port))
-        return Box(
+        return SheetSwitch(
             switch.name, {k: v for k, v in spec.items() if v}, hardware, address, guesses, links
         )
 
-    def drafts(self, boxes: Sequence[Box]) -> Iterator[tuple[Draft, list[Link]]]:
+    def drafts(self, boxes: Sequence[SheetSwitch]) -> Iterator[tuple[Draft, list[Link]]]:
         parts = [part for box in boxes for part in self._by_asic(box)]
         for part in parts:
             for link in part.links:
@@ -97,7 +97,7 @@ class SwitchWriter:
         for part in parts:
             yield self._draft(part, is_own=users[part.address] == 1), part.links
 
-    def _by_asic(self, box: Box) -> Iterator[Box]:
+    def _by_asic(self, box: SheetSwitch) -> Iterator[SheetSwitch]:
         platform = self._platforms.get(box.hardware.hwsku)
         if "chassis" in box.spec or not platform or platform.asics == 1:
             yield box
@@ -113,7 +113,7 @@ class SwitchWriter:
             name, guesses = f"{box.name}-asic{asic}", [*box.guesses, "chassis"]
             yield box._replace(name=name, spec=spec, guesses=guesses, links=links[asic])
 
-    def _draft(self, box: Box, *, is_own: bool) -> Draft:
+    def _draft(self, box: SheetSwitch, *, is_own: bool) -> Draft:
         draft = Draft("Switch", box.name)
         for field in box.guesses:
             draft.todo(_GUESSES[field], field)
@@ -128,10 +128,10 @@ class SwitchWriter:
             "management": {"address": address},
             "ports": [*map(_port, box.links)],
         }
-        self._ask_of_ports(draft, box.links)
+        self._add_port_todos(draft, box.links)
         return draft
 
-    def _ask_of_ports(self, draft: Draft, links: list[Link]) -> None:
+    def _add_port_todos(self, draft: Draft, links: list[Link]) -> None:
         hosts = [link for link in links if link.far.device.kind == "Host"]
         if made_up := [h.near.port for h in hosts if not (h.near.addresses or h.far.addresses)]:
             draft.todo(
@@ -151,7 +151,7 @@ class SwitchWriter:
 
 
 def _is_called_external(device: Device) -> bool:
-    return any("external" in device.said[fact] for fact in ("role", "type", "column"))
+    return any("external" in device.attributes[fact] for fact in ("role", "type", "column"))
 
 
 def _port(link: Link) -> Json:
@@ -173,8 +173,8 @@ def _port(link: Link) -> Json:
     return {field: value for field, value in fields.items() if value}
 
 
-def fabric_draft(name: str, boxes: Sequence[Box]) -> Draft:
-    """It gives a placeholder to each host port that has no address."""
+def fabric_draft(name: str, boxes: Sequence[SheetSwitch]) -> Draft:
+    """Drafts a Fabric, and gives a placeholder address to each host port that lacks one."""
     draft, links = Draft("Fabric", name), [link for box in boxes for link in box.links]
     draft.todo("add a Tenant for each team, with its namespaces; the sheet knows of none")
     hosts = [link for link in links if link.far.device.kind == "Host"]
@@ -214,7 +214,7 @@ def _subnets(links: list[Link]) -> AddressSet:
     return AddressSet.of(subnet(address) for link in links for address in link.addresses)
 
 
-def unknown_platform(boxes: Sequence[Box]) -> Draft:
+def unknown_platform(boxes: Sequence[SheetSwitch]) -> Draft:
     draft = Draft("Platform", UNKNOWN_HWSKU)
     draft.todo("a placeholder, since no known hwsku has these ports; see `import platform`")
     names = sorted({link.near.port for box in boxes for link in box.links}, key=natural)

@@ -1,6 +1,6 @@
-"""A cable's length, which a sheet may give whole or for each segment between patch panels.
+"""Reads a cable's length, given either whole or for each segment between patch panels.
 
-Headroom follows from it, so a column is a segment only where the header shows that it is one.
+PFC headroom depends on the length, so a column counts as a segment only if its header is clear.
 """
 
 import re
@@ -29,8 +29,8 @@ _ROUNDING_METERS = 0.5
 
 class Title(NamedTuple):
     column: Column
-    says: str
-    """`length`, `total`, `segment`, `side`, `unit`, or `unknown` for a length of who knows what."""
+    meaning: str
+    """`length`, `total`, `segment`, `side`, `unit`, or `unknown` for any other length."""
     unit: str = ""
     number: int | None = None
 
@@ -40,12 +40,12 @@ def title_of(column: Column) -> Title | None:
     words, is_known = [], True
     for run in re.findall(r"[^\W\d_]+", text):
         parts = _WORD.findall(run)
-        # `LengthA` and `cableMeters` are, and `Farm` is not.
+        # `LengthA` and `cableMeters` are compounds of known words, but `Farm` is not.
         is_sure = len(parts) == 1 or bool(_LENGTH & {*parts}) or all(len(p) > 2 for p in parts)
         is_compound = is_sure and "".join(parts) == run
         words += parts if is_compound else [run]
         is_known &= is_compound
-    # The last, since `Length in m` is not in inches.
+    # Take the last unit, since `Length in m` is not in inches.
     unit = next((word for word in reversed(words) if word in values.LENGTH_UNITS), "")
     number = next(map(int, re.findall("[0-9]+", text)), None)
     if _UNIT & {*words}:
@@ -73,21 +73,21 @@ class Lengths:
     segments: list[Title] = field(default_factory=list)
     whole: Title | None = None
     units: dict[Column, Column] = field(default_factory=dict)
-    """For a length's column, the one that holds its unit."""
+    """For each length column, the column that holds its unit."""
     stated: dict[Column, str] = field(default_factory=dict)
-    """The unit in each one's title, or in the row under it."""
+    """The unit in each column's title, or in the row under it."""
     panels: list[list[Column]] = field(default_factory=list)
     """The columns of each patch panel that lies between two segments."""
     unread: list[Column] = field(default_factory=list)
     clashes: list[tuple[Column, Column]] = field(default_factory=list)
-    is_mentioned: bool = False
+    is_present: bool = False
 
     @property
     def columns(self) -> list[Column]:
         return sorted(self.stated)
 
     def take_units(self, cells: list[str]) -> bool:
-        """From a row of units under the header, if this is one."""
+        """Takes units from a row under the header, and returns whether it was such a row."""
         found = {column: cells[column.place].lower().strip("()[]") for column in self.stated}
         found = {column: unit for column, unit in found.items() if unit in values.LENGTH_UNITS}
         self.stated |= found
@@ -95,30 +95,30 @@ class Lengths:
 
 
 def lengths_in(titles: Sequence[Title], others: Sequence[Column]) -> Lengths:
-    """`others` are the columns that say nothing else."""
-    found, panels = Lengths(is_mentioned=bool(titles)), [c for c in others if is_panel(c.title)]
+    """Assigns roles to the length columns. `others` are the columns with no known meaning."""
+    found, panels = Lengths(is_present=bool(titles)), [c for c in others if is_panel(c.title)]
 
     def between(among: Sequence[Title]) -> list[list[Column]]:
         return [[c for c in panels if a.column < c < b.column] for a, b in pairwise(among)]
 
-    def saying(*kinds: str) -> list[Title]:
-        return [title for title in titles if title.says in kinds]
+    def with_meaning(*kinds: str) -> list[Title]:
+        return [title for title in titles if title.meaning in kinds]
 
-    parts, segments = saying("length", "segment", "side"), saying("segment")
+    parts, segments = with_meaning("length", "segment", "side"), with_meaning("segment")
     numbers = {title.number for title in segments} - {None}
-    is_second = len(saying("length")) == 1 and 2 in numbers and not numbers & {0, 1}
-    if len(parts) > 1 and (all(between(parts)) or (is_second and parts[0].says == "length")):
+    is_second = len(with_meaning("length")) == 1 and 2 in numbers and not numbers & {0, 1}
+    if len(parts) > 1 and (all(between(parts)) or (is_second and parts[0].meaning == "length")):
         segments = parts
-    elif segments or panels or len(saying("side")) > 2:
-        segments = saying("segment", "side")
-    wholes = [title for title in saying("length", "side") if title not in segments]
-    if len(wholes) == 1 and saying("total") and not segments:
+    elif segments or panels or len(with_meaning("side")) > 2:
+        segments = with_meaning("segment", "side")
+    wholes = [title for title in with_meaning("length", "side") if title not in segments]
+    if len(wholes) == 1 and with_meaning("total") and not segments:
         segments, wholes = wholes, []
-    wholes += saying("total")
-    if len(segments) == 1 and not wholes and segments[0].says == "segment" and not numbers:
-        found.unread.append(segments.pop().column)  # A trunk's alone is not the cable's.
+    wholes += with_meaning("total")
+    if len(segments) == 1 and not wholes and segments[0].meaning == "segment" and not numbers:
+        found.unread.append(segments.pop().column)  # A trunk alone is not the whole cable.
     read = sorted([*segments, *wholes])
-    for title in saying("unknown"):
+    for title in with_meaning("unknown"):
         if read and (len(segments) > 1 or panels or title.number is not None):
             found.clashes.append((read[0].column, title.column))
         found.unread.append(title.column)
@@ -128,12 +128,12 @@ def lengths_in(titles: Sequence[Title], others: Sequence[Column]) -> Lengths:
     found.panels = between(segments)
     if not any(found.panels) and len(panels) == len(segments) - 1:
         found.panels = [[panel] for panel in panels]
-    _pair_units(found, [title.column for title in saying("unit")])
+    _pair_units(found, [title.column for title in with_meaning("unit")])
     return found
 
 
 def _pair_units(found: Lengths, units: list[Column]) -> None:
-    """One serves all the lengths. Several go with them in order."""
+    """One unit column applies to all the lengths. Several are paired with them in order."""
     if len(units) in (1, len(found.columns)):
         found.units = dict(zip(found.columns, units * len(found.columns), strict=False))
     elif found.columns:
@@ -173,7 +173,7 @@ class LengthReader:
         return (int(longest) if longest == int(longest) else longest) or None
 
     def _segments(self, row: int, cells: list[str]) -> Iterator[float | None]:
-        """None for one that is there, and not yet measured."""
+        """Yields each segment's length, or None for one that exists but is not yet measured."""
         for column in (title.column for title in self._lengths.segments):
             text = cells[column.place].lower()
             if text in values.NOT_YET_KNOWN:

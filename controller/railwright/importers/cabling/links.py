@@ -1,4 +1,4 @@
-"""Joins the rows that list one cable twice, and gives every switch port its addresses."""
+"""Merges rows that list the same cable, and gives every switch port its addresses."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -19,7 +19,7 @@ _SPARE_RANGES = ("10.128.0.0/9", "100.64.0.0/10", "240.0.0.0/8")
 
 @dataclass(slots=True)
 class Link:
-    """A cable as one switch port sees it."""
+    """A cable, from the point of view of one switch port."""
 
     near: End
     far: End
@@ -28,11 +28,11 @@ class Link:
 
 
 def name_nics(ends: Iterable[End], problems: Problems) -> None:
-    """Linux has names like `enP2p1s0`, so only what a spreadsheet capitalised is put back."""
+    """Names NICs, undoing only a spreadsheet's capitalisation: Linux has names like `enP2p1s0`."""
     unnamed = count()
     for end in ends:
         nic, device = end.label.text, end.device
-        is_exact = device.said["role"] and device.cell.text == device.name
+        is_exact = device.attributes["role"] and device.cell.text == device.name
         if not (is_exact or re.fullmatch(r"[-\w .:/@#]*", nic, re.ASCII)):
             problems.add(end.label, f"{quoted(nic)} is not a NIC's name", "write it like eth0")
         is_capitalised = nic.isupper() or nic in (nic.capitalize(), nic.title())
@@ -41,14 +41,14 @@ def name_nics(ends: Iterable[End], problems: Problems) -> None:
 
 
 def distinct(cables: Iterable[Cable], problems: Problems) -> Iterator[Cable]:
-    """A port has one cable. What a second row says of it is added to the first."""
+    """Yields each cable once, merging repeated rows and reporting ports with two cables."""
     on: dict[tuple[object, ...], Cable] = {}
     for cable in cables:
         if _place(cable.ends[0]) == _place(cable.ends[1]):
             problems.of_row(cable.row, "both ends are the same port", "correct one")
             continue
         ends = [end for end in cable.ends if end.device.kind != "External"]
-        # A node's NICs on two fabrics may have one name.
+        # A node's NICs on two fabrics may have the same name.
         keys = [(*_place(e), e.device.kind == "Host" and cable.facts.get("fabric")) for e in ends]
         taken = [(end, on[key]) for end, key in zip(ends, keys, strict=True) if key in on]
         if not taken:
@@ -92,13 +92,13 @@ def links_of(cable: Cable, problems: Problems) -> Iterator[Link]:
             continue
         addresses = given[side] or tuple(filter(None, map(_facing, given[1 - side])))
         if far.addresses and len(addresses) < len(given[1 - side]) and not given[side]:
-            problem = f"{quoted(far.addresses.text)} does not tell the switch's own address"
+            problem = f"{quoted(far.addresses.text)} does not give the switch's own address"
             problems.add(far.addresses, problem, "add a column for that")
         yield Link(near, far, cable, addresses)
 
 
 def _facing(address: str) -> str:
-    """The other address of a subnet that has room for only two."""
+    """Returns the other address of a point-to-point subnet, or "" for a larger subnet."""
     own = ip_interface(address)
     network = own.network
     is_small = network.num_addresses <= (4 if own.version == 4 else 2)
@@ -107,7 +107,7 @@ def _facing(address: str) -> str:
 
 
 def number_hosts(links: list[Link], used: AddressSet) -> None:
-    """Placeholders, node by node as `design` would have them, from a range that is free."""
+    """Assigns placeholder addresses from a free range, node by node as `design` does."""
     free = [span for span in _SPARE_RANGES if not any(used.within(subnet(span)))]
     if not free:
         raise UserError("Some host ports have no address, and no range is free; give every one")

@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from railwright.api.platform import PlatformPort, PlatformSpec
 from railwright.common.text import listed, suggest
 from railwright.importers.cabling import values
-from railwright.importers.cabling.cables import Device, End, only, parsed
+from railwright.importers.cabling.cables import Device, End, parsed, single_value
 from railwright.importers.cabling.problems import Problems, Unreadable, quoted
 from railwright.topology.breakout import broken_out, why_not_split
 
@@ -34,7 +34,7 @@ def _key(label: str) -> str:
     )
 
 
-class Panels:
+class FrontPanels:
     def __init__(self, platforms: Mapping[str, PlatformSpec], problems: Problems) -> None:
         self._platforms = platforms
         self._problems = problems
@@ -44,7 +44,7 @@ class Panels:
         self._panel = cache(self._read_panel)
 
     def hwsku_called(self, text: str) -> str:
-        """In any case, or by a part of its name that no other has."""
+        """Finds an hwsku by its name in any case, or by a unique part of its name."""
         known = [*self._platforms]
         exact = [hwsku for hwsku in known if hwsku.lower() == text.lower()]
         near = exact or [hwsku for hwsku in known if text.lower() in hwsku.lower().split("-")]
@@ -54,15 +54,15 @@ class Panels:
         return near[0]
 
     def fit(self, switches: Sequence[Device], default: str) -> dict[Device, Hardware]:
-        """Sets the port of each of their ends, where it can be told."""
-        found, unsaid = {}, []
+        """Returns each switch's hardware, and sets its ends' port names where possible."""
+        found, unspecified = {}, []
         for switch in switches:
-            cell = only(switch, "hwsku", self._problems)
+            cell = single_value(switch, "hwsku", self._problems)
             if not cell and not default:
-                unsaid.append(switch)
+                unspecified.append(switch)
             elif hwsku := parsed(cell, self.hwsku_called, self._problems) if cell else default:
                 found[switch] = self._with_breakout(switch, hwsku)
-        found |= self._guess(unsaid, {hardware.hwsku for hardware in found.values()})
+        found |= self._guess(unspecified, {hardware.hwsku for hardware in found.values()})
         for switch, hardware in found.items():
             for end in switch.ends:
                 self._name_port(end, hardware)
@@ -72,7 +72,7 @@ class Panels:
         return self._panel(hardware.hwsku, hardware.breakout).get(_key(label))
 
     def _read_panel(self, hwsku: str, ways: int) -> dict[str, PlatformPort]:
-        """By name, or else by alias, or else by the number of a cage that has only that port."""
+        """Indexes ports by name, then by alias, then by the number of a single-port cage."""
         ports = broken_out(self._platforms[hwsku], ways).ports if hwsku in self._platforms else []
         cages = defaultdict(list)
         for port in ports:
@@ -95,9 +95,9 @@ class Panels:
         return all(speed == port.speed_gbps for speed, port in ports if speed and port)
 
     def _with_breakout(self, switch: Device, hwsku: str) -> Hardware:
-        if cell := only(switch, "breakout", self._problems):
+        if cell := single_value(switch, "breakout", self._problems):
             return Hardware(hwsku, parsed(cell, values.breakout, self._problems) or 1)
-        # A name alone is no sign of a breakout: it may be a slip.
+        # A SONiC port name alone does not imply a breakout, since it may be a typing error.
         has_sign = any(
             e.speed or not _SONIC_NAME.fullmatch(_key(e.label.text)) for e in switch.ends
         )
@@ -109,7 +109,7 @@ class Panels:
         return Hardware(hwsku)
 
     def _guess(self, switches: list[Device], named: set[str]) -> dict[Device, Hardware]:
-        """One hwsku for all of them, if one has all their ports."""
+        """Guesses each switch's hwsku, preferring one that has every switch's ports."""
         known = (
             sorted(self._platforms, key=lambda sku: self._platforms[sku].voq) if switches else []
         )
@@ -122,12 +122,12 @@ class Panels:
         for switch in switches:
             options = common or fitting[switch]
             options = [hardware for hardware in options if hardware.hwsku in named] or options
-            if hardware := self._undisputed(switch, options):
+            if hardware := self._unambiguous(switch, options):
                 found[switch] = hardware
         return found
 
-    def _undisputed(self, switch: Device, options: list[Hardware]) -> Hardware | None:
-        """None where the choice among them would decide which port is meant."""
+    def _unambiguous(self, switch: Device, options: list[Hardware]) -> Hardware | None:
+        """Picks an option, or returns None if the choice would change which port is meant."""
         for label in (end.label for end in switch.ends if end.label.text):
             if _CAGE.fullmatch(_key(label.text)):
                 problem = f"{quoted(label.text)} is a cage, and its port depends on the hwsku"
@@ -166,7 +166,7 @@ class Panels:
             end.port = port.name
 
     def _agree(self, end: End, hardware: Hardware) -> bool:
-        """An alias that is no port's is the site's own."""
+        """Whether the alias fits the port. An alias that no port has is the site's own."""
         alias, port = end.alias.text if end.alias else "", self.port(hardware, end.label.text)
         is_its = port and _key(port.alias or "") == _key(alias)
         return bool(is_its) or self.port(hardware, alias) in (None, port)

@@ -1,4 +1,4 @@
-"""What is wrong with a sheet, gathered so that it can all be said at once."""
+"""Collects the errors in a sheet, so that they can all be reported at once."""
 
 from collections import defaultdict
 from string import ascii_uppercase
@@ -23,11 +23,11 @@ class Cell(NamedTuple):
 
 
 class Unreadable(Exception):
-    """Takes the problem with a cell's text, and the remedy."""
+    """A cell that cannot be parsed. The arguments are the problem and a hint."""
 
 
 class Terms(NamedTuple):
-    """What differs in a message between a sheet and a file of another form."""
+    """The words in messages that differ between a sheet and a DOT file."""
 
     row: str = "row"
     has_columns: bool = True
@@ -60,7 +60,7 @@ class Problems:
             raise self.error()
 
     def error(self) -> InvalidInput:
-        """One problem in many rows is said once."""
+        """Returns the errors, merging a problem that recurs in many rows."""
         errors = []
         for (column, problem, hint), rows in sorted(
             self._rows.items(), key=lambda item: min(item[1])

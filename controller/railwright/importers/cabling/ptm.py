@@ -1,4 +1,4 @@
-"""Sets out a topology.dot, the cabling plan of Cumulus's PTM and NVIDIA Air, as a sheet's rows."""
+"""Converts a topology.dot, the cabling plan of Cumulus PTM and NVIDIA Air, into sheet rows."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _OF_NODE = {
 """For each column of an end, the attributes that fill it."""
 _PORTS = ("tailport", "headport")
 _LAYOUT = {"len", "labeldistance"}
-"""Graphviz's own, which say how long an edge is drawn."""
+"""Graphviz's own attributes, which set how long an edge is drawn."""
 _MOST_ATTRIBUTES = 64
 
 
@@ -32,7 +32,7 @@ class EdgeTable:
     dot_is_decimal = True
 
     def __init__(self, text: str, problems: Problems) -> None:
-        self.passed_over: dict[str, list[int]] = defaultdict(list)
+        self.skipped: dict[str, list[int]] = defaultdict(list)
         self._graph = Graph(text, problems)
         first_at: dict[str, int] = {}
         for edge in self._graph.edges:
@@ -53,20 +53,20 @@ class EdgeTable:
         )
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
-        said = {name: _cells(node) for name, node in self._graph.nodes.items()}
+        attributes = {name: _cells(node) for name, node in self._graph.nodes.items()}
         for edge in self._graph.edges:
             cells = []
             for name, port in _ends(edge):
-                cells += [name, port, *said.get(name, [""] * len(_OF_NODE))]
-            if any(said[name][0].lower() == "fake" for name, _ in (edge.tail, edge.head)):
-                self.passed_over["cables to a fake device"].append(edge.line)
+                cells += [name, port, *attributes.get(name, [""] * len(_OF_NODE))]
+            if any(attributes[name][0].lower() == "fake" for name, _ in (edge.tail, edge.head)):
+                self.skipped["cables to a fake device"].append(edge.line)
             else:
                 yield edge.line, cells + [edge.attributes.get(name, "") for name in self._of_edge]
 
 
 def _is_of_cable(attribute: str) -> bool:
     header = read_header([attribute])
-    is_length = header.lengths.is_mentioned and attribute not in _LAYOUT
+    is_length = header.lengths.is_present and attribute not in _LAYOUT
     return is_length or bool(header.of_cable)
 
 

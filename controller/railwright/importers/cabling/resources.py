@@ -14,9 +14,14 @@ from railwright.configdb.config import natural
 from railwright.importers.cabling import devices, ptm
 from railwright.importers.cabling.cables import Cable, CableReader, Device
 from railwright.importers.cabling.dot import is_dot
-from railwright.importers.cabling.drafts import Box, SwitchWriter, fabric_draft, unknown_platform
+from railwright.importers.cabling.drafts import (
+    SheetSwitch,
+    SwitchWriter,
+    fabric_draft,
+    unknown_platform,
+)
 from railwright.importers.cabling.links import Link, distinct, links_of, name_nics
-from railwright.importers.cabling.panels import UNKNOWN_HWSKU, Panels
+from railwright.importers.cabling.panels import UNKNOWN_HWSKU, FrontPanels
 from railwright.importers.cabling.problems import SHEET, Cell, Problems, Unreadable
 from railwright.importers.cabling.table import Table, text_of
 from railwright.manifests.draft import Draft
@@ -30,12 +35,12 @@ _OUT_OF_BAND = {"Switch": devices.MANAGEMENT_PORTS, "Host": {"bmc", "ipmi", "idr
 def import_cabling(
     path: Path, fabric: str = "backend", hwsku: str = "", given: Resources | None = None
 ) -> list[Draft]:
-    """Resources that are valid beside the Platforms `given`. Raises with every problem at once."""
+    """Drafts resources that are valid with the `given` Platforms. Raises all errors at once."""
     given, text = given or Loaded().resources, text_of(path)
     is_graph = path.suffix.lower() in (".dot", ".gv") or is_dot(text)
     problems = Problems(str(path), ptm.TERMS if is_graph else SHEET)
     platforms = by_hwsku(given)
-    panels = Panels(platforms, problems)
+    panels = FrontPanels(platforms, problems)
     try:
         hwsku = hwsku and panels.hwsku_called(hwsku)
     except Unreadable as error:
@@ -61,8 +66,8 @@ def import_cabling(
     fabrics = [*_fabrics(boxes)]
     if table.unread:
         fabrics[0].todo(f"not read: {listed(table.unread, 32)}")
-    for why, rows in table.passed_over.items():
-        fabrics[0].todo(f"passed over, as {why}: {problems.where(*rows)}")
+    for why, rows in table.skipped.items():
+        fabrics[0].todo(f"skipped, as {why}: {problems.where(*rows)}")
     switches = [*writer.drafts(boxes)]
     drafts = [*fabrics, *(draft for draft, _ in switches)]
     if unknown := [box for box in boxes if box.hardware.hwsku == UNKNOWN_HWSKU]:
@@ -72,7 +77,7 @@ def import_cabling(
 
 
 def _of_fabric(cables: list[Cable], reader: CableReader, problems: Problems) -> list[Cable]:
-    """Those with a switch's front panel at one end. The devices are left with only their ends."""
+    """Keeps the cables on a switch's front panel, and removes the others from their devices."""
     devices.identify(reader.devices.values(), problems)
     for device in reader.devices.values():
         device.ends.clear()
@@ -85,20 +90,20 @@ def _of_fabric(cables: list[Cable], reader: CableReader, problems: Problems) -> 
             or end.label.text.lower() in _OUT_OF_BAND.get(end.device.kind, ())
             for end in cable.ends
         ):
-            reader.table.passed_over["management cables"].append(cable.row)
+            reader.table.skipped["management cables"].append(cable.row)
         elif devices.check_has_switch(cable, problems):
             kept.append(cable)
             for end in cable.ends:
                 end.device.ends.append(end)
             for fact, cell in cable.of_switch.items():
-                switches[0].device.hear(fact, cell)
+                switches[0].device.record(fact, cell)
             switches[0].addresses = switches[0].addresses or cable.of_switch.get("addresses")
             for fact in cable.facts.keys() & {"fabric", "plane"}:
                 for end in switches:
-                    end.device.hear(fact, Cell(str(cable.facts[fact]), cable.row, None))
+                    end.device.record(fact, Cell(str(cable.facts[fact]), cable.row, None))
     for cable in (cable for cable in kept if "site" in cable.of_switch):
-        for end in (end for end in cable.ends if not end.device.said["site"]):
-            end.device.hear("site", cable.of_switch["site"])  # A spine may never come first.
+        for end in (end for end in cable.ends if not end.device.attributes["site"]):
+            end.device.record("site", cable.of_switch["site"])  # A spine may never be listed first.
     for device in reader.devices.values():
         if device.kind == "Host":
             name_nics(device.ends, problems)
@@ -109,8 +114,8 @@ def _has_ports(cable: Cable) -> bool:
     return all(end.port or end.device.kind == "External" for end in cable.ends)
 
 
-def _fabrics(boxes: Iterable[Box]) -> Iterator[Draft]:
-    members: dict[str, list[Box]] = defaultdict(list)
+def _fabrics(boxes: Iterable[SheetSwitch]) -> Iterator[Draft]:
+    members: dict[str, list[SheetSwitch]] = defaultdict(list)
     for box in boxes:
         members[box.spec["fabric"]].append(box)
     return (fabric_draft(name, members[name]) for name in sorted(members))
@@ -122,7 +127,7 @@ def _validate(
     links: dict[str, list[Link]],
     problems: Problems,
 ) -> None:
-    """A Switch's fault is told by the row that caused it."""
+    """Validates the drafts, and reports each error in a Switch at the row that caused it."""
     loaded = Loaded()
     for platform in platforms:
         loaded.add(platform.model_dump(by_alias=True, exclude_unset=True))

@@ -21,8 +21,8 @@ _MOST_ABOVE_HEADER = 50
 
 class Table:
     def __init__(self, path: Path, text: str, problems: Problems) -> None:
-        self.passed_over: dict[str, list[int]] = defaultdict(list)
-        """Rows, by why."""
+        self.skipped: dict[str, list[int]] = defaultdict(list)
+        """The rows that were skipped, by reason."""
         self._problems = problems
         self._text = StringIO(text, newline="")
         self.delimiter, self._header_row, self._titles, self.header = self._find_header(path)
@@ -35,19 +35,26 @@ class Table:
             problems.add(cell, f"it says the same as {first}, or is another segment", hint)
         problems.raise_any()
         self.unread = [*map(str, sorted(self.header.unread))]
-        # Where the comma is the decimal mark, spreadsheets part cells with something else.
+        # Where the comma is the decimal mark, spreadsheets use another delimiter.
         self.dot_is_decimal = self.delimiter == ","
 
     def _find_header(self, path: Path) -> tuple[str, int, list[str], Header]:
-        """The delimiter is the one under which some row names two devices."""
+        """Finds the delimiter and header row, as those that name both ends of a cable."""
         declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', self._text.readline(), re.IGNORECASE)
         start, best = self._text.tell() if declared else 0, (0, 0, "", 0, [""], Header())
         for delimiter in declared[1] if declared else ",;\t|":
             self._text.seek(start)
             for number, cells in islice(self._records(delimiter, 1), _MOST_ABOVE_HEADER):
                 header = read_header(cells)
-                if _likeness(header) > best[0]:
-                    best = _likeness(header), self._text.tell(), delimiter, number, cells, header
+                if _header_score(header) > best[0]:
+                    best = (
+                        _header_score(header),
+                        self._text.tell(),
+                        delimiter,
+                        number,
+                        cells,
+                        header,
+                    )
         _, below, delimiter, number, cells, header = best
         if len(header.ends) > 1:
             self._text.seek(below)
@@ -62,7 +69,7 @@ class Table:
     def _records(
         self, delimiter: str, first: int, *, strict: bool = False
     ) -> Iterator[tuple[int, list[str]]]:
-        """Numbered as a spreadsheet shows them."""
+        """Yields rows, numbered as a spreadsheet shows them."""
         reader = csv.reader(self._text, delimiter=delimiter, skipinitialspace=True, strict=strict)
         for number in count(first):
             try:
@@ -76,7 +83,7 @@ class Table:
                 return
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Each is as wide as the header, at least."""
+        """Yields the data rows, padded to the width of the header."""
         width, titles = len(self._titles), [*filter(None, self._titles)]
         named = max(place for place, title in enumerate(self._titles) if title) + 1
         lengths, usual = self.header.lengths.columns, 0
@@ -84,7 +91,7 @@ class Table:
             if [*filter(None, cells)] in ([], titles):
                 continue
             if cells[0].startswith("# "):
-                self.passed_over["comments"].append(number)
+                self.skipped["comments"].append(number)
                 continue
             if not re.search("[0-9]", "".join(cells)) and read_header(cells).has_ports:
                 problem = f"it is another header than row {self._header_row}"
@@ -102,8 +109,8 @@ class Table:
             yield number, cells + [""] * (width - len(cells))
 
 
-def _likeness(header: Header) -> int:
-    """To a header. In a sheet that has none, `leaf-1` is not a title like `Switch 1`."""
+def _header_score(header: Header) -> int:
+    """Scores how like a header a row is. A data cell `leaf-1` is not a title like `Switch 1`."""
     if header.has_ports:
         return 3 if len(header.ends) > 1 else 1
     titles = "".join(end.columns["device"].title for end in header.ends)

@@ -1,4 +1,4 @@
-"""Lengths, speeds and the like, as people write them. Each raises Unreadable."""
+"""Parses lengths, speeds and other values as people write them, or raises `Unreadable`."""
 
 import re
 from decimal import Decimal
@@ -51,7 +51,7 @@ def is_given(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def meters(text: str, unit: str, dot_is_decimal: bool) -> float:
-    """`unit` is the column's, which a cell's own overrides. A cell may add up segments."""
+    """Parses a length or a sum of lengths. A unit in the cell overrides the column's `unit`."""
     terms = re.split(r"(?<![0-9]e) ?\+ ?", " ".join(text.lower().split())[:200])
     usual, parts, scales = LENGTH_UNITS.get(unit.lower() or "m"), [], set()
     for found in (_QUANTITY.fullmatch(term[:60]) for term in terms):
@@ -70,7 +70,7 @@ def meters(text: str, unit: str, dot_is_decimal: bool) -> float:
 
 @lru_cache(maxsize=4096)
 def gbps(text: str, unit: str) -> int:
-    """With no unit anywhere, 400 is in Gb/s and 400000 in Mb/s, as SONiC has it."""
+    """Parses a speed. With no unit, 400 is in Gb/s, and 400000 is in Mb/s as in SONiC."""
     unreadable = Unreadable(f"{quoted(text)} is not one port's speed", "write it like 400G")
     found = _QUANTITY.fullmatch(re.sub("/s$|base.*", "", " ".join(text.lower().split())[:60]))
     if not found or (found[2] and found[2] not in SPEED_UNITS):
@@ -107,7 +107,7 @@ def is_yes(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def name(text: str) -> str:
-    """Letters that a name cannot have are refused: dropping them would merge two names."""
+    """Makes a Kubernetes name. Non-ASCII is rejected, as dropping it could merge two names."""
     made = as_name(text, 253)
     if not made or len(text) > 253 or re.search(r"[^\x00-\x7f]|[\r\n]", text):
         hint = "use letters a to z, digits, '-' and '.'"

@@ -1,1 +1,1 @@
-"""Makes a Platform from one of SONiC's hwsku folders."""
+"""Makes a Platform from one of SONiC's hwsku folders. Start at `hwsku.py`."""

@@ -16,7 +16,7 @@ HWSKU, PLATFORM = "hwsku.json", "platform.json"
 _MODE = "default_brkout_mode"
 _SETTINGS = ("fec", "autoneg", "role")
 _SPEED = "[0-9]{1,6}G?"
-# SONiC reads nothing after the lanes, so the 40G of `1x100G(4)[40G]` does not count.
+# SONiC ignores everything after the lane count, such as the 40G in `1x100G(4)[40G]`.
 _GROUP = re.compile(
     rf"([1-9][0-9]?)X({_SPEED})(?:\[((?:{_SPEED},)*(?:{_SPEED})?)\])?(?:\(([0-9]+)\)(?:\[.*\])?)?"
 )
@@ -26,17 +26,17 @@ _Interfaces = dict[str, dict[str, Any]]
 
 
 class _Group(NamedTuple):
-    """Ports that are alike: one side of the `+` in `1x100G(4)+2x50G[25G](4)`."""
+    """A group of identical ports: one side of the `+` in `1x100G(4)+2x50G[25G](4)`."""
 
     ports: int
     lanes: int
-    """Of them all."""
+    """The total for the group."""
     default: int
     speeds: frozenset[int]
 
 
 def breakout_rows(folder: Path, errors: list[FieldError]) -> list[Row] | None:
-    """None where SONiC would read `port_config.ini` instead."""
+    """Returns a row for each port, or None if SONiC would read `port_config.ini` instead."""
     if not (folder / HWSKU).is_file():
         return None
     path = next((p for p in (folder.parent / PLATFORM, folder / PLATFORM) if p.is_file()), None)
@@ -56,7 +56,7 @@ def breakout_rows(folder: Path, errors: list[FieldError]) -> list[Row] | None:
             other = f", or remove {HWSKU} to read {PORTS}" * (folder / PORTS).is_file()
             errors.append(place.error(_MODE, str(error), f"correct one of the two files{other}"))
             continue
-        # What any port of a cage sets holds for them all.
+        # A setting on any port of a cage applies to all its ports.
         entries = (chosen.get(port["name"], {}) for port in ports)
         settings = {key: _text(e[key]) for e in entries for key in _SETTINGS if key in e}
         rows += (Row(place.path, 0, port | settings, place.within) for port in ports)
@@ -86,7 +86,7 @@ def _megabits(speed: str) -> int:
 
 
 def _groups(mode: str, lanes: int) -> list[_Group]:
-    """Empty if it is no mode."""
+    """Parses a breakout mode, or returns an empty list if it is invalid."""
     groups = []
     for part in "".join(mode.upper().split()).split("+"):
         if not (found := _GROUP.fullmatch(part)):
@@ -97,7 +97,7 @@ def _groups(mode: str, lanes: int) -> list[_Group]:
 
 
 def _ports(name: str, mode: str, cage: dict[str, Any]) -> Iterator[dict[str, str]]:
-    """Raises ValueError. A port's number is the cage's, plus the lanes before it."""
+    """Yields a cage's ports, numbered by their first lane's offset. Raises ValueError."""
     lanes, indexes = items_of(_text(cage.get("lanes"))), items_of(_text(cage.get("index")))
     groups = _groups(mode, len(lanes))
     if not (base := re.fullmatch("Ethernet([0-9]{1,7})", name)):
@@ -123,7 +123,7 @@ def _ports(name: str, mode: str, cage: dict[str, Any]) -> Iterator[dict[str, str
 
 
 def _aliases(mode: str, groups: list[_Group], cage: dict[str, Any], lanes: int) -> list[str]:
-    """One for each port, or in older images for each lane."""
+    """Returns an alias for each port or, in older images, for each lane."""
     if "alias_at_lanes" in cage:
         return items_of(_text(cage["alias_at_lanes"]))
 

@@ -19,19 +19,19 @@ from railwright.manifests.parse import parse
 FEC_MODES = ("rs", "fc", "none")
 _NOT_HELD = ("autoneg", "subport", "mtu")
 _LEAST_STATIC_THRESHOLD = 1024
-"""Under a static pool the column is in bytes, and not a power of two."""
+"""With a static pool, the threshold column is in bytes and not an exponent."""
 
 
 @dataclass(frozen=True)
 class Imported:
     platform: dict[str, Any]
     unknown: list[str]
-    """What the folder does not give, or a Platform cannot hold, each with what stands in for it."""
+    """What the folder lacks or a Platform cannot hold, each with what is used instead."""
 
 
 def import_platform(folder: Path) -> Imported:
-    """Raises InvalidInput with every unreadable row."""
-    # Many hwskus are links to another's folder, and go by the link's name.
+    """Drafts a Platform. Raises InvalidInput, listing every unreadable row."""
+    # Many hwskus are symlinks to another's folder, and take the link's name.
     folder = Path(os.path.abspath(folder))  # noqa: PTH100
     folders = _asic_folders(folder)
     errors: list[FieldError] = []
@@ -102,7 +102,7 @@ def _asic_folders(folder: Path) -> list[Path]:
 
 
 def _speed(row: Row, errors: list[FieldError]) -> dict[str, int]:
-    """A management port's 100M or 2.5G is no speed for a fabric, and is left unknown."""
+    """Parses a speed in whole Gb/s. A management port's 100M or 2.5G is left unknown."""
     gbps, rest = divmod(row.number("speed", errors), 1000)
     return {"speedGbps": gbps} if gbps and not rest else {}
 
@@ -144,7 +144,7 @@ def _left_out(ports: list[Row], lookup: list[Row]) -> Iterator[str]:
         problem = f"a Platform holds no {listed(others)}"
         yield f"ports: {problem}, so only a render with --current keeps the switch's"
     if slow := dict.fromkeys(row.cells["speed"] for row in lookup if not _speed(row, [])):
-        yield f"buffers.headroom: the rows for {listed(slow)} Mb/s are left out, as no whole Gb/s"
+        yield f"buffers.headroom: the rows for {listed(slow)} Mb/s are left out, as not whole Gb/s"
     if any(map(_is_static, lookup)):
         problem = "the vendor's thresholds are static, and qos: Managed writes dynamic ones"
         yield f"buffers.headroom[].alphaLog2: {problem}; use qos: Adopt"

@@ -1,4 +1,4 @@
-"""The rows of an hwsku's `.ini` files, each with its place for messages."""
+"""Parses an hwsku's `.ini` files into rows, each with its location for error messages."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from railwright.api.limits import SWITCH_BYTES, read_file
 from railwright.common.errors import UserError
 
 PORTS, LOOKUP = "port_config.ini", "pg_profile_lookup.ini"
-# What SONiC takes the columns to be in a file that does not name them.
+# The columns that SONiC assumes in a file with no header.
 _PORT_COLUMNS = ("name", "lanes", "alias", "index")
 _LOOKUP_COLUMNS = ("speed", "cable", "size", "xon", "xoff", "threshold", "xon_offset")
 
@@ -21,7 +21,7 @@ class Row:
     line: int
     cells: dict[str, str]
     within: tuple[str, ...] = ()
-    """Its place in a JSON file, which has no line for it."""
+    """Its path within a JSON file, where there is no line number."""
 
     def error(self, column: str, problem: str, hint: str) -> FieldError:
         path = (*self.within, column)
@@ -50,7 +50,7 @@ def port_rows(folder: Path, errors: list[FieldError]) -> list[Row]:
 
 
 def lookup_rows(folder: Path, errors: list[FieldError]) -> list[Row]:
-    """The lossless ones. Of two for one speed and cable, SONiC keeps the later."""
+    """Returns the lossless rows. For a repeated speed and cable, SONiC keeps the later."""
     path = folder / LOOKUP
     rows = _rows(path, _LOOKUP_COLUMNS, 5, errors) if path.exists() else ()
     latest = {(row.cells["speed"], row.cells["cable"].lower()): row for row in rows}
@@ -60,7 +60,7 @@ def lookup_rows(folder: Path, errors: list[FieldError]) -> list[Row]:
 def _rows(
     path: Path, columns: tuple[str, ...], needed: int, errors: list[FieldError]
 ) -> Iterator[Row]:
-    """A comment that has the first `needed` columns' names, in any order, names them all."""
+    """Yields rows. A comment that names the first `needed` columns is the header."""
     required, named = set(columns[:needed]), False
     for number, line in enumerate(text_of(path).splitlines(), 1):
         content, _, comment = line.partition("#")

@@ -1,4 +1,4 @@
-"""Learns a fabric's classes from the maps that its switches already have."""
+"""Infers a fabric's traffic classes from its switches' existing QoS maps."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from railwright.manifests.draft import Draft
 from railwright.topology.qos import PortQos
 
 _USUAL_DSCPS = (26, 24, 48)
-"""RoCE's data and its congestion notices, where several lead to one priority."""
+"""The usual DSCPs of RoCE data and CNPs, preferred if several map to one priority."""
 _LARGEST_THRESHOLD = 2**31 - 1
 
 
@@ -27,13 +27,13 @@ _Classes = dict[int, _Class]
 
 
 def learn_classes(fabric: Draft, surveys: Sequence[Survey]) -> list[dict[str, Any]]:
-    """Most ports speak for their switch, and most switches for the fabric. Earlier wins a tie."""
+    """Infers classes by majority of ports, and then of switches. The earlier wins a tie."""
     by_switch = {s.name: found for s in surveys if (found := _of_switch(fabric, s)) is not None}
     if unmapped := [survey.name for survey in surveys if survey.name not in by_switch]:
         fabric.todo(f"no port has QoS maps on {listed(unmapped)}", "classes")
     classes: list[dict[str, Any]] = []
-    for priority, agreed, dissent in _votes(by_switch):
-        for difference, switches in dissent.items():
+    for priority, agreed, differences in _votes(by_switch):
+        for difference, switches in differences.items():
             fabric.todo(
                 f"priority {priority} differs on {listed(switches, 16)}: {difference}", "classes"
             )
@@ -44,7 +44,7 @@ def learn_classes(fabric: Draft, surveys: Sequence[Survey]) -> list[dict[str, An
             why = (
                 "it carries all unclassified traffic" if free else "no DSCP of its own leads to it"
             )
-            fabric.todo(f"priority {priority} is no class: {why}", "classes")
+            fabric.todo(f"priority {priority} is not a class: {why}", "classes")
             continue
         dscp = next(dscp for dscp in (*_USUAL_DSCPS, priority, free[0]) if dscp in free)
         if len(free) > 1:
@@ -72,21 +72,21 @@ def _as_fields(priority: int, dscp: int, found: _Class) -> dict[str, Any]:
 def _votes(
     voters: dict[str, _Classes],
 ) -> Iterator[tuple[int, _Class | None, dict[str, list[str]]]]:
-    """Each priority's commonest form, and who differs from it in what way."""
+    """Yields each priority's most common settings, and who differs from them and how."""
     for priority in sorted({priority for classes in voters.values() for priority in classes}):
         forms = {voter: classes.get(priority) for voter, classes in voters.items()}
         present = Counter(form for form in forms.values() if form)
         agreed = present.most_common(1)[0][0] if 2 * present.total() >= len(forms) else None
-        dissent = defaultdict(list)
+        differences = defaultdict(list)
         for voter, form in forms.items():
             if form != agreed:
-                dissent[_difference(form, agreed)].append(voter)
-        yield priority, agreed, dissent
+                differences[_difference(form, agreed)].append(voter)
+        yield priority, agreed, differences
 
 
 def _difference(form: _Class | None, agreed: _Class | None) -> str:
     if form is None:
-        return "it is no class there"
+        return "it is not a class there"
     if agreed is None:
         return f"only there is it a {'lossless' if form.lossless else 'lossy'} class"
     words = (
@@ -102,7 +102,7 @@ def _difference(form: _Class | None, agreed: _Class | None) -> str:
 
 
 def _of_switch(fabric: Draft, survey: Survey) -> _Classes | None:
-    """Ports without PFC, such as management ones, have a say only if no port has it."""
+    """Infers a switch's classes. Ports without PFC count only if no port has it."""
     bindings = survey.config.get("PORT_QOS_MAP", {})
     mapped = [port for port in survey.ports if port in bindings]
     alike: dict[str, _Classes] = {}
@@ -113,8 +113,8 @@ def _of_switch(fabric: Draft, survey: Survey) -> _Classes | None:
             alike[settings] = _of_port(survey, port)
         by_port[port] = alike[settings]
     classes = {}
-    for priority, agreed, dissent in _votes(by_port):
-        for difference, ports in dissent.items():
+    for priority, agreed, differences in _votes(by_port):
+        for difference, ports in differences.items():
             place = f"{survey.name} {listed(ports)}"
             fabric.todo(f"priority {priority} differs on {place}: {difference}", "classes")
         if agreed:
@@ -123,7 +123,7 @@ def _of_switch(fabric: Draft, survey: Survey) -> _Classes | None:
 
 
 def _of_port(survey: Survey, port: str) -> _Classes:
-    """A lossy queue is a class if it has a scheduler of its own."""
+    """Infers a port's classes. A lossy queue is a class if it has its own scheduler."""
     qos, queues = PortQos(survey.config, port), survey.queues[port]
     leads_to = {dscp: qos.queue(dscp) for dscp in range(64)}
     usual = Counter(leads_to.values()).most_common(1)[0][0]

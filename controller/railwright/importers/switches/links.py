@@ -11,7 +11,7 @@ from railwright.topology.addresses import Span
 from railwright.topology.cabling import PortId
 
 _POINT_TO_POINT = 4
-"""The addresses of a /30."""
+"""The number of addresses in a /30."""
 
 
 class Links:
@@ -25,9 +25,9 @@ class Links:
                 self._by_name[known_as].add(name)
         self.far_ends: dict[PortId, PortId] = {}
         self.guesses: set[PortId] = set()
-        """Those that were paired in order, among several that could be."""
+        """The ports that were paired in order, because several pairings were possible."""
         self.doubts: dict[PortId, str] = {}
-        """Why a port that seems to be linked was not paired, and the remedy."""
+        """Why a port that seems to be linked was not paired, with a hint."""
         self.linked: dict[str, set[str]] = {name: set() for name in surveys}
         """Each switch's neighbours, whether or not the ports could be paired."""
         bundles = [*self._sharing_a_subnet()]
@@ -36,13 +36,13 @@ class Links:
             self._pair(*ends)
         for one, other in bundles:
             self._pair_in_order(one, other)
-        # A session's name may be a switch's that was not given, so it is passed over only last.
+        # A session may name a switch that was not imported, so its name is ignored only last.
         self._pair_by_switch(past_names=False)
         self._pair_by_switch(past_names=True)
         self._doubt_the_rest()
 
     def named_switch(self, port: PortId) -> str:
-        """The imported switch that a port calls its neighbour, if just one goes by that name."""
+        """Returns the imported switch that a port names as its neighbour, if it is unique."""
         return self._switch_called(self._surveys[port.switch].neighbour(port.name).name)
 
     def has_a_switchs_asn(self, port: PortId) -> bool:
@@ -50,7 +50,7 @@ class Links:
         return bool(session and session.asn and self._by_asn.get(session.asn))
 
     def _switch_called(self, text: str) -> str:
-        """With or without a domain."""
+        """Looks up a switch by name, with or without a domain."""
         name = as_name(text) if text else ""
         named = self._by_name.get(name) or self._by_name.get(name.partition(".")[0], set())
         return min(named) if len(named) == 1 else ""
@@ -63,14 +63,14 @@ class Links:
         return port not in self.far_ends and port not in self.doubts
 
     def _all_ports(self) -> Iterator[PortId]:
-        """Less those that are known to be hosts'."""
+        """Yields every port except those that are known to face hosts."""
         for name, survey in self._surveys.items():
             for port in survey.ports:
                 if port not in survey.isolated and not is_typed_as_server(survey, port):
                     yield PortId(name, port)
 
     def _sharing_a_subnet(self) -> Iterator[tuple[list[PortId], list[PortId]]]:
-        """Two leaves may both have one subnet of hosts, so a wide one proves little."""
+        """Yields ports that share a subnet. A wide one may be a host subnet on two leaves."""
         users: dict[Span, list[tuple[str, list[PortId]]]] = defaultdict(list)
         allowed = {*self._all_ports()}
         for name, survey in self._surveys.items():
@@ -103,7 +103,7 @@ class Links:
         )
 
     def _naming_each_other(self) -> Iterator[tuple[PortId, PortId]]:
-        """One end's word is enough where the other end names nobody, unless it is hearsay."""
+        """Yields ports that name each other. One end is enough, unless only LLDP names it."""
         for port in self._all_ports():
             if not (switch := self.named_switch(port)):
                 continue
@@ -114,13 +114,13 @@ class Links:
                     not back.port or port.name in here.ports_called(back.port)
                 )
                 is_enough = not (
-                    back.name or here.neighbour(port.name).is_hearsay or self._seems_a_hosts(far)
+                    back.name or here.neighbour(port.name).is_lldp_only or self._seems_a_hosts(far)
                 )
                 if (agrees or is_enough) and name not in there.isolated:
                     yield port, far
 
     def _described_switch(self, port: PortId) -> str:
-        """The other imported switch that its configuration names, as in `to spine-1`."""
+        """Returns the imported switch that a port's configuration names, as in `to spine-1`."""
         survey = self._surveys[port.switch]
         name = survey.configured_neighbour(port.name).name
         if not name and is_called_a_host(survey, port.name):
@@ -130,7 +130,7 @@ class Links:
         return min(named) if len(named) == 1 else ""
 
     def _candidates(self, port: PortId, *, past_names: bool) -> frozenset[str]:
-        """The switches that it may lead to. An unnumbered session may give only their AS."""
+        """Returns the switches that a port may face. An unnumbered session may give only an AS."""
         survey = self._surveys[port.switch]
         if switch := self._described_switch(port):
             return frozenset([switch])
@@ -142,7 +142,7 @@ class Links:
         return frozenset(self._by_asn.get(session.asn, set()) - {port.switch})
 
     def _pair_by_switch(self, *, past_names: bool) -> None:
-        """Where so many ports lead to some switches as lead back from them."""
+        """Pairs ports in order where equally many lead to some switches as lead back."""
         leading: dict[tuple[str, frozenset[str]], list[PortId]] = defaultdict(list)
         for port in filter(self._is_free, self._all_ports()):
             if candidates := self._candidates(port, past_names=past_names):
@@ -176,7 +176,7 @@ class Links:
         ours, theirs = self._addresses(one), self._addresses(other)
         speeds = {self._surveys[end.switch].speed(end.name) for end in (one, other)}
         if {*ours.values()} & {*theirs.values()}:
-            return  # The same address twice is a collision, and is named as one.
+            return  # The same address at both ends is a collision, which is reported separately.
         self._join(one.switch, other.switch)
         if ours and theirs and not ours.keys() & theirs.keys():
             why = "is in another subnet"

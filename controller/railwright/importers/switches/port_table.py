@@ -15,9 +15,9 @@ _RULE_BUDGET = 1000
 
 
 def platform_for(surveys: Sequence[Survey]) -> Draft | None:
-    """For switches of one hwsku, which share a Platform however each is broken out."""
+    """Drafts the Platform for one hwsku's switches, unless the built-in one fits them all."""
     first, stock = surveys[0], built_in().get(surveys[0].hwsku)
-    # Images number one port's lanes differently, so only their count tells a breakout.
+    # Images number a port's lanes differently, so only their count shows a breakout.
     widths = {port.name: len(port.lanes) for port in stock.ports} if stock else {}
     unlike = [
         survey.name

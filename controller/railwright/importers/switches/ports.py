@@ -1,4 +1,4 @@
-"""Writes down each switch's ports: what they lead to, and those that must be left out."""
+"""Drafts each switch's ports with their peers, and comments on those that must be left out."""
 
 from collections import defaultdict
 from typing import Any
@@ -39,7 +39,7 @@ class PortLister:
             else:
                 peer, question = self._peer(survey, port, wire)
                 has_bgp = wire.kind == "host" and survey.speaks_bgp(name)
-                asked = [question, survey.dissent(name), *wire.notes, _BGP * has_bgp]
+                asked = [question, survey.lldp_conflict(name), *wire.notes, _BGP * has_bgp]
                 if notes := [*filter(None, asked)]:
                     draft.todo("; ".join(notes), "ports", len(ports))
                 fields = {
@@ -63,7 +63,7 @@ class PortLister:
         return ports
 
     def _peer(self, survey: Survey, port: PortId, wire: Wire) -> tuple[dict[str, str], str]:
-        """The peer, and what to ask about it."""
+        """Returns the port's peer, and a TODO about it."""
         neighbour = survey.neighbour(port.name)
         if wire.kind == "link":
             far = self._wiring.links.far_ends[port]
@@ -76,13 +76,11 @@ class PortLister:
         if not node or not is_label(nic, 64):
             question = "give the NIC, and confirm the node" if node else "give the node and NIC"
             nic = f"{_UNKNOWN}-{len(self._nics)}" if node else _UNKNOWN
-        if neighbour.is_hearsay:
+        if neighbour.is_lldp_only:
             question += ", as LLDP has them"
             if switch := self._wiring.links.named_switch(port):
-                question, node = (
-                    f"give the node and NIC: by LLDP it is {switch}, which does not hear it",
-                    "",
-                )
+                question = f"give the node and NIC: by LLDP it is {switch}, which does not see it"
+                node = ""
         if node and (other := self._nics.setdefault((node, nic), port)) != port:
             question, node = f"give the node and NIC: {other} names {node} {nic} too", ""
         if wire.is_guess and survey.session(port.name):
@@ -90,7 +88,7 @@ class PortLister:
             question = f"give the node and NIC of its BGP peer {neighbour.name}".rstrip()
         if wire.is_guess:
             question += ", or make it external, since nothing says that it faces a host"
-        # No real node goes by this name, so no job is granted the port by mistake.
+        # No real node has this name, so no job is granted the port by mistake.
         placeholder = f"{port.name.lower()}.{port.switch[:200].rstrip('.-')}{PLACEHOLDER}"
         return {"node": node or placeholder, "nic": nic}, question
 
@@ -105,7 +103,7 @@ def _cable_lengths(survey: Survey) -> dict[str, int]:
 
 
 def _lengths_by_headroom(survey: Survey) -> dict[str, int]:
-    """A port with headroom of its own says `0m`. The vendor's row tells what it was sized for."""
+    """Infers lengths from the vendor's headroom rows, since such ports are listed as `0m`."""
     platform, profiles = built_in().get(survey.hwsku), survey.config.get("BUFFER_PROFILE", {})
     rows = defaultdict(list)
     for row in platform.buffers.headroom if platform else []:

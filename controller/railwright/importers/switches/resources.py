@@ -14,9 +14,9 @@ from railwright.common.text import listed
 from railwright.configdb.invalid import foreign_errors
 from railwright.importers.cover import cover
 from railwright.importers.switches.classes import learn_classes
+from railwright.importers.switches.destinations import propose_services
 from railwright.importers.switches.port_table import platform_for
 from railwright.importers.switches.ports import PortLister
-from railwright.importers.switches.reached import propose_services
 from railwright.importers.switches.roles import declared_role
 from railwright.importers.switches.survey import Survey, is_label, whole
 from railwright.importers.switches.wiring import LOOPBACK, Wiring
@@ -34,7 +34,7 @@ _PROTECTED = ("isolation", "protectedPrefixes")
 def import_switches(
     surveys: Sequence[Survey], fabric: str, external: Sequence[str] = ()
 ) -> list[Draft]:
-    """Resources that are valid as they stand. Raises UserError where there can be none."""
+    """Drafts resources that are valid as they are. Raises UserError if that is impossible."""
     if problems := [*_problems(surveys)]:
         raise UserError("\n".join(problems))
     wiring = Wiring({survey.name: survey for survey in surveys}, _trusted(surveys, external))
@@ -66,7 +66,7 @@ def _problems(surveys: Sequence[Survey]) -> Iterator[str]:
 
 
 def _trusted(surveys: Sequence[Survey], patterns: Sequence[str]) -> set[PortId]:
-    """By `SWITCH:PORT`, or by the neighbour's name in the configuration: never by LLDP's."""
+    """Matches `--external` against `SWITCH:PORT` or configured neighbours, never LLDP's."""
     trusted: set[PortId] = set()
     for pattern in patterns:
         matching = {
@@ -165,9 +165,11 @@ def _switch(
     role, release = wiring.roles.of(survey.name), _release(draft, survey)
     if role != declared_role(survey):
         draft.todo("confirm this, which is guessed from the cabling", "role")
-    twins = [s.name for s in wiring.surveys.values() if s.hostname == survey.hostname != ""]
-    if len(twins) > 1:
-        draft.todo(f"{listed(twins)} have one hostname; confirm that they are different switches")
+    namesakes = [s.name for s in wiring.surveys.values() if s.hostname == survey.hostname != ""]
+    if len(namesakes) > 1:
+        draft.todo(
+            f"{listed(namesakes)} have one hostname; confirm that they are different switches"
+        )
     loopback = wiring.wires[PortId(survey.name, LOOPBACK)]
     for note in loopback.notes:
         draft.todo(note, "loopbacks")
@@ -188,7 +190,7 @@ def _switch(
 
 
 def _release(draft: Draft, survey: Survey) -> str:
-    """When in doubt the older, whose updater accepts the least."""
+    """Returns the release. If in doubt it picks the older, whose GCU accepts the least."""
     if survey.branch in RELEASES:
         return survey.branch
     schema = str(survey.config.get("VERSIONS", {}).get("DATABASE", {}).get("VERSION"))
@@ -197,9 +199,8 @@ def _release(draft: Draft, survey: Survey) -> str:
     if survey.branch:
         words = f"it runs {branch}, and Railwright knows only {listed(RELEASES)}"
     else:
-        words = "confirm this with `show version`; it is " + (
-            "its database's" if hint else "a guess"
-        )
+        source = "its database's" if hint else "a guess"
+        words = f"confirm this with `show version`; it is {source}"
     draft.todo(words, "sonicVersion")
     return max((release for release in RELEASES if release <= branch), default=RELEASES[0])
 

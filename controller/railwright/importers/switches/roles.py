@@ -1,4 +1,4 @@
-"""Gives each switch its tier, from where the hosts are and what is linked to what."""
+"""Infers each switch's tier from where the hosts are and how the switches are linked."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from typing import Literal
 from railwright.importers.switches.survey import Survey
 
 Role = Literal["Leaf", "Spine", "SuperSpine"]
-Seems = Literal["host", "likely host", "BGP peer", "other"]
+LikelyPeer = Literal["host", "likely host", "BGP peer", "other"]
 """What a port in use seems to face, before its switch's role is known."""
 
 _BY_TYPE: dict[str, Role] = {
@@ -17,7 +17,7 @@ _BY_TYPE: dict[str, Role] = {
     "backendleafrouter": "Spine",
     "spinerouter": "SuperSpine",
 }
-"""`LeafRouter` tells nothing, being what a stock image says."""
+"""`LeafRouter` is ignored, because it is a stock image's default."""
 
 
 def declared_role(survey: Survey) -> Role | None:
@@ -33,18 +33,18 @@ def _stem(survey: Survey) -> str:
 
 
 class Roles:
-    """Types and names only settle what the topology leaves open: templates give one to all."""
+    """Topology decides first, since templates often give all switches the same type or name."""
 
     def __init__(
         self,
         surveys: Mapping[str, Survey],
         linked: Mapping[str, Set[str]],
-        ports: Mapping[str, Counter[Seems]],
+        ports: Mapping[str, Counter[LikelyPeer]],
     ) -> None:
         self._surveys, self._linked, self._ports = surveys, linked, ports
         self._leaves = {name for name in surveys if self._has_hosts(name)}
         self._leaves |= {name for name in surveys if self._is_leaf_with_no_known_host(name)}
-        self._leaves |= {name for name in surveys if self._stands_beside_a_leaf(name)}
+        self._leaves |= {name for name in surveys if self._is_empty_leaf(name)}
 
     def of(self, switch: str) -> Role:
         near = self._linked[switch]
@@ -59,12 +59,12 @@ class Roles:
     def _is_near_a_leaf(self, switch: str) -> bool:
         return any(self._leaves & {other, *self._linked[other]} for other in self._linked[switch])
 
-    def _share(self, switch: str, *kinds: Seems) -> float:
+    def _share(self, switch: str, *kinds: LikelyPeer) -> float:
         ports = self._ports[switch]
         return sum(ports[kind] for kind in kinds) / (ports.total() or 1)
 
     def _has_hosts(self, switch: str) -> bool:
-        """A spine may have a few nameless routed ports, such as storage's."""
+        """Whether hosts dominate. A spine may have a few unnamed routed ports, as for storage."""
 
         def likelihood(name: str) -> tuple[float, bool]:
             return self._share(name, "host", "likely host"), self._ports[name]["host"] > 0
@@ -77,31 +77,31 @@ class Roles:
         return share > 0.5 or all(likelihood(other) <= own for other in self._linked[switch])
 
     def _distinct_role(self, switch: str) -> Role | None:
-        """By its type, if a switch that it is linked to has another."""
+        """Returns the role of the switch's type, if a linked switch has a different type."""
         survey = self._surveys[switch]
         differs = any(_type(self._surveys[o]) != _type(survey) for o in self._linked[switch])
         return declared_role(survey) if differs else None
 
     def _is_leaf_with_no_known_host(self, switch: str) -> bool:
-        """Where hosts speak BGP and are not named, or none is cabled yet."""
+        """Detects a leaf whose hosts speak BGP and are not named, or are not yet cabled."""
         if switch in self._leaves or self._is_near_a_leaf(switch):
             return False
         near, share = self._linked[switch], self._share(switch, "BGP peer")
         if not near:
             is_alone = len(self._surveys) == 1 and share > 0 and "spine" not in switch
             return is_alone or declared_role(self._surveys[switch]) == "Leaf" or "leaf" in switch
-        said = {name: self._is_called_a_leaf(name) for name in (switch, *near)}
-        if any(said.values()):
-            return said[switch]
-        # A spine whose leaves were not given has such peers too.
+        named = {name: self._is_called_a_leaf(name) for name in (switch, *near)}
+        if any(named.values()):
+            return named[switch]
+        # A spine whose leaves were not imported also has such peers.
         return not self._leaves and share > max(self._share(other, "BGP peer") for other in near)
 
     def _is_called_a_leaf(self, switch: str) -> bool:
         by_name = "leaf" in switch and not all("leaf" in name for name in self._linked[switch])
         return by_name or self._distinct_role(switch) == "Leaf"
 
-    def _stands_beside_a_leaf(self, switch: str) -> bool:
-        """With one pod's spines alone, a leaf with no hosts is linked as a superspine would be."""
+    def _is_empty_leaf(self, switch: str) -> bool:
+        """Detects a leaf with no hosts, which within one pod is linked like a super-spine."""
         near = self._linked[switch]
         if switch in self._leaves or not near or near & self._leaves:
             return False

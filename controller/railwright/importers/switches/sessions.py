@@ -24,7 +24,7 @@ class Session(NamedTuple):
 
 
 def sessions_of(config: Config, addresses: _Addresses) -> dict[str, Session]:
-    """An interface's sessions, such as one for each IP version, are taken as one."""
+    """Returns a session for each interface, merging several such as one per IP version."""
     merged: dict[str, Session] = {}
     for interface, session in by_interface([*_peers(config)], addresses):
         known = merged.get(interface, session)
@@ -37,7 +37,7 @@ def sessions_of(config: Config, addresses: _Addresses) -> dict[str, Session]:
 def by_interface(
     peers: list[tuple[str, Session]], addresses: _Addresses
 ) -> Iterator[tuple[str, Session]]:
-    """A peer is an address, a prefix, or where the session is unnumbered an interface."""
+    """Finds each peer's interface. A peer is an address, a prefix or an unnumbered interface."""
     numbered: dict[Span, list[Session]] = defaultdict(list)
     for peer, session in peers:
         if spans := [*spans_in([peer])]:
@@ -52,7 +52,7 @@ def by_interface(
 
 
 def _peers(config: Config) -> Iterator[tuple[str, Session]]:
-    """frrcfgd's keys start with the VRF, and bgpcfgd's need not."""
+    """Yields each peer. frrcfgd's keys start with the VRF, and bgpcfgd's need not."""
     groups = config.get("BGP_PEER_GROUP", {})
     for key, entry in entries(config, *_TABLES):
         vrf, _, peer = key.name.rpartition("|")

@@ -1,7 +1,7 @@
-"""What one switch's configuration suggests is at the far end of a port.
+"""Clues in one switch's configuration to what is at the far end of a port.
 
-A name can keep a port from being taken for a host's, and never makes it trusted. LLDP is not
-read here, since a host could then talk its way out of isolation.
+A name can stop a port being treated as a host's, but never makes it trusted. LLDP is not used here,
+since a host could then escape isolation by what it advertises.
 """
 
 import re
@@ -33,7 +33,7 @@ def _is_typed_as_router(survey: Survey, port: str) -> bool:
 
 
 def is_surely_a_router(survey: Survey, port: str) -> bool:
-    """By its type, unless a name says otherwise: a port that is cabled anew keeps its old type."""
+    """Goes by the neighbour's type, unless a name disagrees: recabled ports keep old types."""
     described, colon, _ = survey.description(port).partition(":")
     if colon and not is_same_name(survey.configured_neighbour(port).name, described.strip()):
         return False
@@ -42,15 +42,15 @@ def is_surely_a_router(survey: Survey, port: str) -> bool:
 
 
 def is_called_a_host(survey: Survey, port: str) -> bool:
-    """`gpu-11 uplink` is one, and `gpu-leaf-3` is not."""
+    """Whether its names suggest a host: `gpu-11 uplink` does, and `gpu-leaf-3` does not."""
     if is_typed_as_server(survey, port):
         return True
-    said = [text for text in _texts(survey, port) if _HOST.search(text) or _SWITCH.search(text)]
-    return bool(said) and not _is_typed_as_router(survey, port) and not _SWITCH.search(said[0])
+    named = [text for text in _texts(survey, port) if _HOST.search(text) or _SWITCH.search(text)]
+    return bool(named) and not _is_typed_as_router(survey, port) and not _SWITCH.search(named[0])
 
 
 def names_a_nic(survey: Survey, port: str) -> bool:
-    """As `n7:eth1` does, and `spine-1:eth1` and `n7:Ethernet0` do not."""
+    """Whether it names a host's NIC: `n7:eth1` does, unlike `spine-1:eth1` or `n7:Ethernet0`."""
     neighbour = survey.configured_neighbour(port)
     return bool(neighbour.name and neighbour.port) and not _called_otherwise(survey, port)
 
@@ -66,7 +66,7 @@ def seems_a_router(survey: Survey, port: str) -> bool:
 
 
 def sign_against_host(survey: Survey, port: str) -> str:
-    """In words, or empty. A BGP session is none: many hosts have one."""
+    """Returns why a port may not face a host, or "". BGP is no reason: many hosts run it."""
     own, protected = AddressSet.of(survey.addresses.get(port, {})), survey.in_force.protected
     if _called_otherwise(survey, port):
         return "its names suggest something else"
@@ -82,7 +82,7 @@ def _called_otherwise(survey: Survey, port: str) -> bool:
 
 
 def _texts(survey: Survey, port: str) -> list[str]:
-    """The most particular first."""
+    """Returns the port's names and descriptions, the most specific first."""
     session = survey.session(port)
     name, description = survey.configured_neighbour(port).name, survey.description(port)
     return [name, description, session.group if session else ""]

@@ -1,4 +1,4 @@
-"""What one switch's configuration says of each port, before it is compared with any other."""
+"""What one switch's configuration says about each port, before it is compared with others."""
 
 import re
 from collections import defaultdict
@@ -10,7 +10,7 @@ from railwright.api.scalars import PORT_PATTERN
 from railwright.api.switch import Management
 from railwright.configdb.config import Config, Entry, Table, entries, items_of, natural
 from railwright.configdb.spaces import trimmed
-from railwright.importers.switches.in_force import InForce
+from railwright.importers.switches.existing_rules import ExistingRules
 from railwright.importers.switches.sessions import Session, by_interface, sessions_of
 from railwright.topology.addresses import AddressSet, Span, spans_in, subnet
 from railwright.topology.identity import ADDRESSED, memberships
@@ -22,7 +22,7 @@ _LINK_LOCAL = subnet("fe80::/10")
 
 
 def whole(value: object, low: int, high: int) -> int | None:
-    """A field's number, if it has one in this range."""
+    """Parses a field as a whole number, or returns None if it is not one in this range."""
     is_number = re.fullmatch("[0-9]{1,12}", str(value))
     return int(str(value)) if is_number and low <= int(str(value)) <= high else None
 
@@ -32,7 +32,7 @@ def is_label(text: object, longest: int) -> bool:
 
 
 def is_same_name(one: str, other: str) -> bool:
-    """With or without a domain."""
+    """Compares two host names, with or without a domain."""
     shorter, longer = sorted((f"{one.lower()}.", f"{other.lower()}."), key=len)
     return longer.startswith(shorter)
 
@@ -42,20 +42,20 @@ class Neighbour:
     name: str = ""
     port: str = ""
     type: str = ""
-    is_hearsay: bool = False
-    """Whether only LLDP names it, in which a host can say anything."""
+    is_lldp_only: bool = False
+    """Whether only LLDP names it. A host can advertise any name over LLDP."""
 
 
 @dataclass
 class Survey:
     name: str
     stored: Config = field(repr=False)
-    """As the switch has it, stray spaces and all."""
+    """The configuration exactly as the switch stores it, including stray spaces."""
     management: Management | None = None
-    """How it was reached, if it was."""
+    """How the switch was reached, if it was read directly."""
     branch: str = ""
-    """The release that it said it runs."""
-    heard: Heard = field(default_factory=dict)
+    """The SONiC release that it reported."""
+    lldp: Heard = field(default_factory=dict)
 
     @cached_property
     def config(self) -> Config:
@@ -80,7 +80,7 @@ class Survey:
 
     @cached_property
     def ports(self) -> Table:
-        """The front panel. A chassis has inner ports too."""
+        """The front-panel ports, without a chassis's internal ones."""
         found = self.config.get("PORT", {})
         names = (name for name in found if re.fullmatch(PORT_PATTERN, name) and len(name) <= 15)
         return {
@@ -94,7 +94,7 @@ class Survey:
         return {str(entry.get("alias")): name for name, entry in self.ports.items()}
 
     def ports_called(self, name: str) -> list[str]:
-        """One port's alias may be another's name."""
+        """Returns the ports with this name or alias. One port's alias may be another's name."""
         return [port for port in (name, self._by_alias.get(name, "")) if port in self.ports]
 
     def speed(self, port: str) -> int | None:
@@ -110,7 +110,7 @@ class Survey:
 
     @cached_property
     def addresses(self) -> dict[str, dict[Span, str]]:
-        """One for each subnet of each interface, less those that host ports have from tenants."""
+        """Each interface's address in each subnet, except host ports' tenant-prefix addresses."""
         found: dict[str, dict[Span, str]] = {}
         prefix_addresses = AddressSet.of(prefix.span for prefix in self.in_force.tenant_prefixes)
         for key, _ in entries(self.config, *ADDRESSED):
@@ -140,17 +140,17 @@ class Survey:
 
     @cached_property
     def subinterfaces(self) -> dict[str, str]:
-        """One for each port that has any. `Eth4.10` is short for `Ethernet4.10`."""
+        """A sub-interface of each port that has any. `Eth4.10` is short for `Ethernet4.10`."""
         names = (key.head for key, _ in entries(self.config, "VLAN_SUB_INTERFACE"))
         return {re.sub(r"^Eth(?=\d)", "Ethernet", name.partition(".")[0]): name for name in names}
 
     def routed_by(self, port: str) -> str:
-        """The interface that holds its addresses: its port channel, or else itself."""
+        """Returns the interface that holds a port's addresses: its port channel, or itself."""
         group = self.groups.get(port, "")
         return group if group.startswith("PortChannel") else port
 
     def ports_under(self, interface: str) -> list[str]:
-        """The ports that carry a VLAN, a port channel or a subinterface, or else the port."""
+        """Returns the physical ports of a VLAN, port channel, sub-interface or port."""
         parent = re.sub(r"^Eth(?=\d)", "Ethernet", interface.partition(".")[0])
         names = self._members.get(re.sub(r"^Po(?=\d)", "PortChannel", parent), [parent])
         ports = (port for name in names for port in self._members.get(name, [name]))
@@ -176,7 +176,7 @@ class Survey:
 
     @cached_property
     def _carried(self) -> dict[str, list[str]]:
-        """Each port's interfaces that lead to a router. A VLAN of several cables tells of none."""
+        """Each port's interfaces that lead to a router, ignoring VLANs with several links."""
         found = defaultdict(list)
         for interface in (*self._sessions, *sorted(self._default_routed)):
             ports = self.ports_under(interface) or self.ports_called(interface)
@@ -185,7 +185,7 @@ class Survey:
         return dict(found)
 
     def session(self, port: str) -> Session | None:
-        """Over the port, or its port channel, subinterface or VLAN."""
+        """Returns the BGP session over a port, or its port channel, sub-interface or VLAN."""
         names = self._carried.get(port, ())
         return next((self._sessions[name] for name in names if name in self._sessions), None)
 
@@ -197,7 +197,7 @@ class Survey:
         return name in self._sessions or name in self._default_routed
 
     def speaks_bgp(self, port: str) -> bool:
-        """Under default deny, someone has already decided which hosts may."""
+        """Whether its host may peer. Under default deny, the existing rules already decide that."""
         has_session = self.session(port) is not None and not self.in_force.denies_by_default
         return has_session or port in self.in_force.bgp_ports
 
@@ -211,12 +211,12 @@ class Survey:
         }
 
     def description(self, port: str) -> str:
-        """Its own, or else its port channel's."""
+        """Returns the port's description, or else its port channel's."""
         channel = self.config.get("PORTCHANNEL", {}).get(self.routed_by(port), {})
         return str(self.ports[port].get("description") or channel.get("description", ""))[:255]
 
     def configured_neighbour(self, port: str) -> Neighbour:
-        """By DEVICE_NEIGHBOR, or a description of the form `name:port`, or BGP."""
+        """Returns the neighbour from DEVICE_NEIGHBOR, a `name:port` description, or BGP."""
         return self._configured[port]
 
     @cached_property
@@ -235,24 +235,24 @@ class Survey:
         return found
 
     def neighbour(self, port: str) -> Neighbour:
-        """The same, with what LLDP adds."""
-        known, (system, heard_port) = self._configured[port], self.heard.get(port, ("", ""))
+        """Returns the configured neighbour, with any gaps filled from LLDP."""
+        known, (system, lldp_port) = self._configured[port], self.lldp.get(port, ("", ""))
         if not known.name and system and system.lower() not in STOCK_NAMES:
-            return Neighbour(system, heard_port, is_hearsay=True)
+            return Neighbour(system, lldp_port, is_lldp_only=True)
         if not known.port and is_same_name(known.name, system):
-            return replace(known, port=heard_port)
+            return replace(known, port=lldp_port)
         return known
 
-    def dissent(self, port: str) -> str:
-        """What LLDP says against the configuration, if anything."""
-        neighbour, speaker = self.neighbour(port), self.heard.get(port)
+    def lldp_conflict(self, port: str) -> str:
+        """Describes how LLDP contradicts the configuration, or returns ""."""
+        neighbour, speaker = self.neighbour(port), self.lldp.get(port)
         if not speaker or speaker.system.lower() in ("", *STOCK_NAMES):
             return ""
-        return "" if is_same_name(neighbour.name, speaker.system) else f"by LLDP it hears {speaker}"
+        return "" if is_same_name(neighbour.name, speaker.system) else f"LLDP reports {speaker}"
 
     @cached_property
-    def in_force(self) -> InForce:
-        return InForce(self.config)
+    def in_force(self) -> ExistingRules:
+        return ExistingRules(self.config)
 
     @property
     def isolated(self) -> set[str]:
@@ -260,7 +260,7 @@ class Survey:
 
     @cached_property
     def queues(self) -> dict[str, dict[int, Entry]]:
-        """Each port's unicast queues, with ranges spelt out. A chassis lists other cards' too."""
+        """Each port's unicast queues, with ranges expanded. A chassis also lists other cards'."""
         own = f"{self.hostname}|{self.metadata.get('asic_name', 'asic0')}|".lower()
         found: dict[str, dict[int, Entry]] = defaultdict(dict)
         for key, entry in entries(self.config, "QUEUE"):

@@ -1,4 +1,4 @@
-"""Decides what each port leads to, and which addresses can be written down without a clash."""
+"""Decides what each port faces, and which addresses can be imported without a clash."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Set
@@ -7,7 +7,7 @@ from typing import Literal
 
 from railwright.importers.switches import signs
 from railwright.importers.switches.links import Links
-from railwright.importers.switches.roles import Roles, Seems
+from railwright.importers.switches.roles import LikelyPeer, Roles
 from railwright.importers.switches.survey import Survey
 from railwright.topology.addresses import AddressSet, Span, host_part, subnet
 from railwright.topology.cabling import PortId
@@ -24,13 +24,13 @@ class Wire:
     addresses: dict[Span, str]
     is_guess: bool = False
     refusal: str = ""
-    """Why it is left out."""
+    """Why the port is left out, if it is."""
     notes: list[str] = field(default_factory=list)
 
 
 class Wiring:
     def __init__(self, surveys: Mapping[str, Survey], trusted: Set[PortId] = frozenset()) -> None:
-        """`trusted` are the ports that the user calls external."""
+        """`trusted` are the ports that the user declared external."""
         self.surveys = surveys
         self.links = Links(surveys)
         self._trusted = trusted
@@ -40,16 +40,16 @@ class Wiring:
         self.protected = AddressSet.of(
             span for s in surveys.values() for span in s.in_force.protected.spans
         )
-        """By Railwright's rules on any of the switches."""
-        self._seems = {
-            port: self._first_sight(port)
+        """The prefixes that Railwright's rules protect on any of the switches."""
+        self._likely = {
+            port: self._likely_peer(port)
             for name, survey in surveys.items()
             for port in (PortId(name, each) for each in survey.ports)
             if self._is_in_use(port)
         }
-        counts = {name: Counter[Seems]() for name in surveys}
-        for port, seems in self._seems.items():
-            counts[port.switch][seems] += 1
+        counts = {name: Counter[LikelyPeer]() for name in surveys}
+        for port, likely in self._likely.items():
+            counts[port.switch][likely] += 1
         self.roles = Roles(surveys, self.links.linked, counts)
         self.wires: dict[PortId, Wire] = {}
         for survey in surveys.values():
@@ -58,7 +58,7 @@ class Wiring:
         self._refuse_clashing_hosts()
 
     def faces_switch(self, port: PortId) -> bool:
-        """Whether its neighbour seems to be one, imported or not."""
+        """Whether the port's neighbour seems to be a switch, imported or not."""
         survey = self.surveys[port.switch]
         return port in self.links.doubts or signs.seems_a_router(survey, port.name)
 
@@ -67,7 +67,7 @@ class Wiring:
         return AddressSet.of(span for wire in wires for span in wire.addresses)
 
     def subnets_of_others(self) -> Iterator[tuple[Span, PortId]]:
-        """Those of every interface that is not a host's, whether or not it is written down."""
+        """Yields the subnets of every interface that is not a host's, imported or not."""
         for name, survey in self.surveys.items():
             for interface, addresses in survey.addresses.items():
                 wire = self.wires.get(PortId(name, interface))
@@ -80,7 +80,7 @@ class Wiring:
         yield PortId(survey.name, LOOPBACK), Wire("loopback", dict(sorted(first.values())))
         for name in survey.ports:
             port = PortId(survey.name, name)
-            if port in self._seems:
+            if port in self._likely:
                 wire = self._wire(survey, port)
                 if survey.speed(name) is None:
                     wire.refusal = "its speed is not a whole number of Gb/s; correct its PORT entry"
@@ -100,7 +100,7 @@ class Wiring:
         )
 
     def _is_external(self, port: PortId) -> bool:
-        """Only on someone's word: the user's, the configuration's, or that of a Fabric's rules."""
+        """A port is external only if the user, its configuration or a Fabric's rules say so."""
         survey, name = self.surveys[port.switch], port.name
         if name in survey.isolated:
             return False
@@ -111,7 +111,7 @@ class Wiring:
             return False
         if survey.isolated:
             return not own - self._services
-        # A Fabric that isolates hosts wrote to this switch, and knew of no host on it.
+        # A Fabric that isolates hosts wrote to this switch, and declared no host on it.
         return bool(self.protected and survey.in_force.is_written_to)
 
     def _sign_against_host(self, port: PortId) -> str:
@@ -119,7 +119,7 @@ class Wiring:
             return "its BGP peer has an imported switch's AS"
         return signs.sign_against_host(self.surveys[port.switch], port.name)
 
-    def _first_sight(self, port: PortId) -> Seems:
+    def _likely_peer(self, port: PortId) -> LikelyPeer:
         survey, name = self.surveys[port.switch], port.name
         if name in survey.isolated:
             return "host"
@@ -133,21 +133,21 @@ class Wiring:
         return "BGP peer" if survey.session(name) or name in survey.link_local else "likely host"
 
     def _wire(self, survey: Survey, port: PortId) -> Wire:
-        name, seems = port.name, self._seems[port]
+        name, likely = port.name, self._likely[port]
         own = survey.addresses.get(name, {})
         if far := self.links.far_ends.get(port):
             return self._link(survey, port, far)
         if self._is_external(port):
-            notes = [*_not_written_down(survey, name), self.links.doubts.get(port, "")]
+            notes = [*_unsupported_settings(survey, name), self.links.doubts.get(port, "")]
             return Wire("external", dict(sorted(own.items())[:_MOST_ADDRESSES]), notes=notes)
         is_leaf = self.roles.of(port.switch) == "Leaf"
         # Until a leaf's uplinks are found, any of its BGP peers may be one.
-        is_explained = seems != "BGP peer" or self.links.linked[port.switch]
-        if is_leaf and seems != "other" and is_explained:
-            refusal, notes = _why_not_isolated(survey, name), [*_not_written_down(survey, name)]
-            return Wire("host", dict(own), seems != "host", refusal, notes)
+        is_explained = likely != "BGP peer" or self.links.linked[port.switch]
+        if is_leaf and likely != "other" and is_explained:
+            refusal, notes = _why_not_isolated(survey, name), [*_unsupported_settings(survey, name)]
+            return Wire("host", dict(own), likely != "host", refusal, notes)
         sign = self._sign_against_host(port) or (
-            "it may be an uplink" if is_leaf else "its switch seems to be no leaf"
+            "it may be an uplink" if is_leaf else "its switch does not seem to be a leaf"
         )
         refusal = self.links.doubts.get(port) or (
             f"it may face a host, though {sign}; describe it as NODE:NIC or SWITCH:PORT, "
@@ -164,11 +164,11 @@ class Wiring:
         ]
         if port in self.links.guesses:
             notes.append("confirm the far end: several ports could be, and were paired in order")
-        notes += _not_written_down(survey, port.name)
+        notes += _unsupported_settings(survey, port.name)
         return Wire("link", {span: own[span] for span in shared}, notes=notes)
 
     def _drop_clashing_addresses(self) -> None:
-        """Under an External underlay only a host's addresses matter, so the rest can give way."""
+        """Drops clashing addresses, except hosts': only those matter in an External underlay."""
         far_ends = self.links.far_ends
         uses = [
             (span, port)
@@ -182,7 +182,7 @@ class Wiring:
                 wire.notes.append(f"{wire.addresses.pop(span)} is left out: it {cause}")
 
     def _refuse_clashing_hosts(self) -> None:
-        """A permit for a subnet that is also elsewhere would open both places."""
+        """Leaves out hosts whose subnet is also elsewhere, since a permit would open both."""
         others = [*self.subnets_of_others()]
         taken = AddressSet.of(span for span, _ in others)
         hosts = {p: w for p, w in self.wires.items() if w.kind == "host" and not w.refusal}
@@ -196,7 +196,7 @@ class Wiring:
 
 
 def _clashes(uses: Iterable[tuple[Span, PortId]]) -> Iterator[tuple[Span, PortId, str]]:
-    """Of two subnets that overlap, the wider or else the later."""
+    """Yields the wider, or else the later, of each two subnets that overlap."""
     kept: tuple[Span, PortId] | None = None
     for span, port in sorted(uses, key=lambda use: (use[0].last, -use[0].first)):
         if kept and kept[0].overlaps(span):
@@ -205,8 +205,8 @@ def _clashes(uses: Iterable[tuple[Span, PortId]]) -> Iterator[tuple[Span, PortId
             kept = span, port
 
 
-def _not_written_down(survey: Survey, port: str) -> Iterator[str]:
-    """What a Switch cannot say of a port."""
+def _unsupported_settings(survey: Survey, port: str) -> Iterator[str]:
+    """Yields a note about any setting of the port that a Switch cannot express."""
     if port in survey.groups:
         fact = f"it is a member of {survey.groups[port]}"
     elif port in survey.subinterfaces:
@@ -217,7 +217,7 @@ def _not_written_down(survey: Survey, port: str) -> Iterator[str]:
         fact = "it is unnumbered"
     else:
         return
-    yield f"{fact}, which a Switch cannot say: keep underlay: External"
+    yield f"{fact}, which a Switch cannot express: keep underlay: External"
 
 
 def _why_not_isolated(survey: Survey, port: str) -> str:

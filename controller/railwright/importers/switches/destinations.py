@@ -1,4 +1,4 @@
-"""What switches' configurations show that hosts may reach, besides each other."""
+"""Infers from switches' configurations what hosts may reach, besides each other."""
 
 import re
 from collections import defaultdict
@@ -44,7 +44,7 @@ def propose_services(draft: Draft, wiring: Wiring) -> None:
     unlikely = {what: AddressSet.of(subnets[what]) for what in (_MANAGEMENT, _REFUSED, _UPLINK)}
     in_force = [*_in_force(draft, wiring, attached)]
     leaves = [survey.in_force for survey in wiring.surveys.values() if survey.isolated]
-    # Any one owner's rules show all the services that are for every tenant.
+    # Any one owner's rules show all the services that are open to every tenant.
     if any(leaf.has_owners for leaf in leaves) and all(leaf.denies_by_default for leaf in leaves):
         passed = AddressSet.of(candidate.prefix for candidate in in_force)
         unlikely["what Railwright's rules drop now"] = AddressSet.of([EVERYWHERE]) - passed
@@ -55,7 +55,7 @@ def propose_services(draft: Draft, wiring: Wiring) -> None:
 
 
 def _faces(survey: Survey, wiring: Wiring) -> dict[str, str]:
-    """What each interface leads to. Of several things, the one that least suits a service."""
+    """Classifies each interface. If several classes apply, the least like a service wins."""
     faces: dict[str, str] = {}
     tables = {key.head: key.table for key, _ in entries(survey.config, *ADDRESSED)}
     for interface in survey.addresses:
@@ -95,7 +95,7 @@ def _is_nameless(survey: Survey, port: PortId, wiring: Wiring) -> bool:
 def _attached(survey: Survey, interface: str, face: str) -> Iterator[Candidate]:
     place = f"{survey.name} {interface}"
     for prefix in survey.addresses[interface]:
-        if face in (_UNNAMED, _REFUSED):  # The second is barred, and so is named as left out.
+        if face in (_UNNAMED, _REFUSED):  # _REFUSED is barred, so it is reported as left out.
             yield Candidate(interface, prefix, _MAYBE_HOSTS, place)
         elif face in (_EXTERNAL, _UNDECIDED):
             found = Candidate(interface, prefix, "a subnet with no host", place)
@@ -112,7 +112,7 @@ def _management(survey: Survey) -> Iterator[Span]:
 
 
 def _routed(survey: Survey, faces: dict[str, str]) -> Iterator[Candidate]:
-    """Static routes that leave the fabric."""
+    """Yields the static routes that leave the fabric."""
     outward = _EXTERNAL, _UNDECIDED, _UPLINK, _UNNAMED
     exits = {name for name, face in faces.items() if face in outward}
     near = AddressSet.of(span for name in exits for span in survey.addresses[name])
@@ -126,7 +126,7 @@ def _routed(survey: Survey, faces: dict[str, str]) -> Iterator[Candidate]:
 
 
 def _permitted(survey: Survey, hosts: AddressSet) -> Iterator[Candidate]:
-    """What the site's own data ACLs let hosts send to."""
+    """Yields the destinations that the site's own data ACLs permit hosts to reach."""
     for key, entry in entries(survey.config, "ACL_RULE"):
         table = survey.config.get("ACL_TABLE", {}).get(key.head)
         if not table or key.head.startswith(OURS):
@@ -146,7 +146,7 @@ def _matched(rule: Entry, end: str) -> list[Span]:
 
 
 def _in_force(draft: Draft, wiring: Wiring, attached: list[Candidate]) -> Iterator[Candidate]:
-    """Railwright's own. It joins an owner's adjacent services, so they are parted by tenant."""
+    """Yields the services in Railwright's rules. Those merge neighbours, so split by tenant."""
     spans: dict[str, list[Span]] = defaultdict(list)
     for survey in wiring.surveys.values():
         for tenant, services in survey.in_force.services.items():

@@ -1,6 +1,6 @@
-"""What Railwright's own rules on one switch show of the Fabric that they were written for.
+"""Infers a Fabric's settings from the rules that Railwright has already written to a switch.
 
-A leaf whose tables are being replaced has part of its rules in each, so all are read together.
+A leaf whose tables are being replaced has some rules in each, so all tables are read together.
 """
 
 from collections import defaultdict
@@ -17,10 +17,10 @@ from railwright.topology.addresses import AddressSet, Span
 from railwright.topology.owners import tenant_of
 
 
-class InForce:
+class ExistingRules:
     def __init__(self, config: Config) -> None:
         self.ports = bound_ports(config)
-        """Those that its tables are bound to."""
+        """The ports that Railwright's tables are bound to."""
         self.is_written_to = any(name.startswith(OURS) for rows in config.values() for name in rows)
         found = entries(config, "ACL_RULE")
         self._rules = [read_rule(key.name, rule) for key, rule in found if key.head in TABLES]
@@ -31,7 +31,7 @@ class InForce:
 
     @cached_property
     def protected(self) -> AddressSet:
-        """A drop that someone has edited still tells its prefix."""
+        """The protected prefixes, including those of deny rules that someone has edited."""
         return AddressSet.of(
             rule.prefix
             for rule in self._rules
@@ -62,7 +62,7 @@ class InForce:
 
     @property
     def services(self) -> dict[str, list[Span]]:
-        """By tenant. One with no port here has no rule here."""
+        """The services of each tenant that has a port on this switch."""
         found = defaultdict(list)
         for permit in self._permits:
             if permit.service and not permit.is_discovery:

@@ -1,4 +1,4 @@
-"""What a request asks of each network, and the requests that contradict themselves."""
+"""Turns a request into each network's requirements, and rejects contradictory options."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import Any
 from railwright.common.errors import UserError
 from railwright.common.text import counted, listed
 from railwright.design.boxes import Box, Catalogue
-from railwright.design.network import Network, Purpose, Reach
+from railwright.design.network import LongHaul, Network, Purpose
 from railwright.design.request import Impossible, Request, flag
 from railwright.topology.longhaul import is_beyond_pfc
 
@@ -34,7 +34,7 @@ _DEPENDENT_OPTIONS = {
 
 
 @dataclass(frozen=True)
-class Needs:
+class Requirements:
     request: Request
     catalogue: Catalogue
 
@@ -115,17 +115,17 @@ class Needs:
         return replace(network, planes=planes, ratios=ratios, meters=meters)
 
     def frontend(self, tiers: int) -> Network:
-        """Each node has a port on each of two leaves."""
+        """Returns the frontend, in which each node has a port on each of two leaves."""
         box = self.catalogue.whole(self.request.frontend_hwsku or self.request.hwsku)
         network = self._network("Frontend", box, 2, tiers, is_aligned=True)
         return replace(network, ratios=(self.request.frontend_oversubscription,))
 
     def scale_up(self) -> Network:
-        """Each accelerator has a link to each of its rack's switches, which makes each a plane."""
+        """Returns the scale-up fabric. Each switch is a plane, linked to its whole rack."""
         box = self.catalogue.whole(self.request.hwsku)
         network = self._network("ScaleUp", box, self.request.gpus_per_node, 1, is_aligned=False)
         return replace(
-            network, planes=self.request.scale_up_links, radix=len(box.sockets), reach=None
+            network, planes=self.request.scale_up_links, radix=len(box.sockets), long_haul=None
         )
 
     def _network(
@@ -154,10 +154,10 @@ class Needs:
             meters=(to_host, *_ABOVE_METERS[: tiers - 1], _TO_BORDER_METERS),
             domain_nodes=(request.domain_gpus or request.gpus_per_node) // request.gpus_per_node,
             storage_ports=storage_ports,
-            reach=None if purpose == "ScaleUp" else self._reach(box),
+            long_haul=None if purpose == "ScaleUp" else self._long_haul(box),
         )
 
-    def _reach(self, box: Box) -> Reach | None:
+    def _long_haul(self, box: Box) -> LongHaul | None:
         request = self.request
         if request.site_km is None:
             return None
@@ -171,11 +171,13 @@ class Needs:
             )
         meters = round(request.site_km * 1000, 3)
         is_lossy = request.lossy_sites or is_beyond_pfc(border.platform, meters)
-        return Reach(border, len(border.sockets), meters, request.site_oversubscription, is_lossy)
+        return LongHaul(
+            border, len(border.sockets), meters, request.site_oversubscription, is_lossy
+        )
 
 
 def _classes(purpose: Purpose, storage_share: int) -> Iterator[dict[str, Any]]:
-    """What the weights leave of 100 goes to unclassified traffic, which is TCP on a frontend."""
+    """Yields the classes. The weight left of 100 is for unclassified traffic: a frontend's TCP."""
     rest = 100 - storage_share
     weight = rest // 2 if purpose == "Frontend" else rest - _UNCLASSIFIED_SHARE
     yield {"name": "rdma", "dscp": 26, "pfcPriority": 3, "lossless": True, "weight": weight}
