@@ -9,17 +9,18 @@ from railwright.cli.shared.running import Source
 from railwright.common.errors import UserError
 from railwright.compiler import markers
 from railwright.configdb.config import edited
-from railwright.executor.applying import Consent, check_consent
+from railwright.executor.applying import check_approval
 from railwright.executor.planning import plan_fabric
 from railwright.executor.state_folder import StateFolder
 from railwright.lab.twin import lldp
 from railwright.lab.twin_fabric.boot import running_twins
+from railwright.planner.approval import Approval
 from railwright.planner.model import Observed
 from railwright.planner.static.compiled import Goal
 from tests.fabrics import clos, intent, load, rendered, spec_of, topology_of, two_tiers, write
 
 LEAF = "leaf-0-0"
-ANYTHING = Consent(prune=True, disruption=True)
+ANYTHING = Approval.from_flags(prune=True, disruption=True)
 
 
 async def apply(folder, manifests):
@@ -64,4 +65,4 @@ async def test_the_refusal_of_a_disruption_also_names_the_final_drop_that_consen
     state = StateFolder(tmp_path)
     plan = await plan_fabric(topology_of(two_tiers(cnp=5)), {}, found, state, state, Goal())
     with pytest.raises(UserError, match=r"would interrupt.*\n.*the deny stage would drop whatever"):
-        check_consent([plan], Consent())
+        check_approval([plan], Approval())

@@ -12,10 +12,10 @@ from railwright.cli.doctor import work as doctor_work
 from railwright.cli.imports import work as imports_work
 from railwright.cli.shared.running import Source
 from railwright.cli.verify import work as verify_work
-from railwright.executor.applying import Consent
 from railwright.lab.twin import TwinServer, TwinSwitch, lldp
 from railwright.lab.twin_fabric.boot import running_twins
 from railwright.lab.twin_fabric.cables import plug_in
+from railwright.planner.approval import Approval
 from railwright.sonic.readings import read_lldp
 from railwright.sonic.switch import Denied, SwitchError
 from railwright.topology.cabling import PortId
@@ -48,7 +48,7 @@ async def test_each_command_reports_swapped_cables_and_apply_grants_neither(tmp_
         swap_cables(topology, switches, *(PortId("spine-0", f"Ethernet{n}") for n in (0, 4)))
         source = Source([write(tmp_path / "twins.yaml", twins.manifests)])
         request = apply_work.Request(source, tmp_path / "state", as_json=True)
-        for command in (apply_work.plan(request), apply_work.apply(request, Consent())):
+        for command in (apply_work.plan(request), apply_work.apply(request, Approval())):
             ok, found = await report(command)
             assert not ok
             assert [(p["subject"], p["reason"]) for p in found["problems"]] == [

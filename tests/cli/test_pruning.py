@@ -9,8 +9,8 @@ import pytest
 from railwright.cli.apply import work
 from railwright.cli.shared.running import Source
 from railwright.common.errors import UserError
-from railwright.executor.applying import Consent
 from railwright.lab.twin_fabric.boot import running_twins
+from railwright.planner.approval import Approval
 from railwright.planner.render import render
 from tests import released
 from tests.fabrics import clos, host_rules, intent, load, spec_of, write
@@ -48,8 +48,8 @@ class Lab:
         source = Source([write(self._folder / "all.yaml", self.documents)])
         return work.Request(source, self._folder / "state", as_json=True)
 
-    async def apply(self, **consent):
-        assert await work.apply(self.request, Consent(**consent))
+    async def apply(self, **approval):
+        assert await work.apply(self.request, Approval.from_flags(**approval))
 
     def sets(self):
         return sum(twin.sets for twin in self.switches.values())
@@ -115,7 +115,7 @@ async def test_an_omission_is_shown_and_refused_until_it_is_pruned(
         assert lost in str(refusal.value)
         assert lab.sets() == sets
 
-        await work.apply(lab.request, Consent(prune=True, disruption=True))
+        await work.apply(lab.request, Approval.from_flags(prune=True, disruption=True))
         assert lab.rules() != rules
 
 

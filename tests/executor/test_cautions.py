@@ -28,7 +28,7 @@ async def test_a_hash_that_stays_in_the_asic_is_named_before_it_is_set_and_when_
     (before,) = (await plan_for(tmp_path, config)).cautions
     async with lab_of(FABRIC, {LEAF: config}) as lab:
         await lab.apply(FABRIC)
-        goal = await lab.undoing(lab.planner.rollout_state.rollout)
+        goal = await lab.undoing(lab.planner.rollout_state.rollout_id)
         (after,) = (
             await plan_for(tmp_path, lab.configs[LEAF], state_store=lab.state_store, goal=goal)
         ).cautions

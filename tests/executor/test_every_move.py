@@ -154,7 +154,7 @@ async def test_a_base_rollout(fault, version, ending):
             if lab.planner.rollout_state.paused:
                 assert lab.batches[-1] == [place[0]], "it went on after a failure"
             goal = (
-                {"goal": await lab.undoing(lab.planner.rollout_state.rollout)}
+                {"goal": await lab.undoing(lab.planner.rollout_state.rollout_id)}
                 if ending == "undo"
                 else {}
             )

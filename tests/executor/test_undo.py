@@ -30,7 +30,13 @@ async def test_the_history_says_what_changed_and_why():
         records = await History(lab.state_store, "leaf-0-0").records("history", "jobs")
         assert [(r.stage, r.reason, r.why, r.rollout, r.error) for r in records] == [
             ("permits", "Jobs", "for red/a", "", ""),
-            ("qos", "Resources", "the resources ask for it", lab.planner.rollout_state.rollout, ""),
+            (
+                "qos",
+                "Resources",
+                "the resources ask for it",
+                lab.planner.rollout_state.rollout_id,
+                "",
+            ),
         ]
         assert records[1].edits["SCHEDULER|RW_Q3"] == (
             {"type": "DWRR", "weight": "80"},
@@ -56,7 +62,7 @@ async def test_an_undo_that_takes_ports_down_needs_consent_of_its_own():
     async with lab_of(fabric()) as lab:
         before = lab.configs
         await lab.apply(fabric(cnp=5), allow_disruption=True)
-        goal = await lab.undoing(lab.planner.rollout_state.rollout)
+        goal = await lab.undoing(lab.planner.rollout_state.rollout_id)
         await lab.apply(fabric(cnp=5), goal=goal)
         assert (lab.sent, set(lab.reasons.values())) == ([], {"NeedsConsent"})
         await lab.apply(fabric(cnp=5), goal=goal, allow_disruption=True)
@@ -69,7 +75,7 @@ async def test_undo_keeps_a_field_that_someone_has_since_added():
         twin = lab.twins["leaf-0-0"]
         twin.load("SCHEDULER", "RW_Q3", {"type": "DWRR", "weight": "60", "priority": "2"})
         await lab.apply(
-            fabric(weight=60), goal=await lab.undoing(lab.planner.rollout_state.rollout)
+            fabric(weight=60), goal=await lab.undoing(lab.planner.rollout_state.rollout_id)
         )
         assert twin.config["SCHEDULER"]["RW_Q3"] == {
             "type": "DWRR",
@@ -82,7 +88,7 @@ async def test_an_entry_that_has_been_changed_again_is_not_undone():
     async with lab_of(fabric()) as lab:
         await lab.apply(with_neighbours("n0"))
         lab.twins["leaf-0-0"].load("DEVICE_NEIGHBOR_METADATA", "n0", {"type": "BmcMgmtToRRouter"})
-        await lab.apply(fabric(), goal=await lab.undoing(lab.planner.rollout_state.rollout))
+        await lab.apply(fabric(), goal=await lab.undoing(lab.planner.rollout_state.rollout_id))
         verdict = lab.planner.switch_status("leaf-0-0")
         assert "DEVICE_NEIGHBOR_METADATA|n0 changed again" in verdict.message
         assert lab.twins["leaf-0-0"].config["DEVICE_NEIGHBOR_METADATA"]
@@ -93,7 +99,7 @@ async def test_an_undo_that_would_leave_a_dangling_reference_is_refused_before_a
         await lab.apply(fabric(cnp=5), allow_disruption=True)
         twin = lab.twins["leaf-0-0"]
         twin.load("QUEUE", "Ethernet8|5", {"scheduler": "RW_Q5"})
-        sets, goal = twin.sets, await lab.undoing(lab.planner.rollout_state.rollout)
+        sets, goal = twin.sets, await lab.undoing(lab.planner.rollout_state.rollout_id)
         await lab.apply(fabric(cnp=5), goal=goal, allow_disruption=True)
         verdict = lab.planner.switch_status("leaf-0-0")
         assert "going back would leave QUEUE|Ethernet8|5" in verdict.message
@@ -105,7 +111,7 @@ async def test_an_older_rollout_is_undone_only_after_the_newer():
         before, goals = lab.configs, []
         for weight in (70, 60):
             await lab.apply(fabric(weight=weight))
-            goals.append(await lab.undoing(lab.planner.rollout_state.rollout))
+            goals.append(await lab.undoing(lab.planner.rollout_state.rollout_id))
         await lab.apply(fabric(), goal=goals[0])
         assert (lab.sent, set(lab.reasons.values())) == ([], {"BaseHeld"})
         for goal in reversed(goals):
@@ -118,7 +124,7 @@ async def test_undo_does_not_bring_back_what_an_engineer_deleted():
     async with lab_of(documents) as lab:
         spec_of(documents, "spine-0")["asn"] = 64500
         await lab.apply(documents, allow_disruption=True)
-        twin, goal = lab.twins["leaf-0-0"], await lab.undoing(lab.planner.rollout_state.rollout)
+        twin, goal = lab.twins["leaf-0-0"], await lab.undoing(lab.planner.rollout_state.rollout_id)
         twin.load("BGP_NEIGHBOR_AF", "default|10.64.0.1|ipv4_unicast", None)
         twin.load("BGP_NEIGHBOR", "default|10.64.0.1", None)
         await lab.apply(documents, goal=goal, allow_disruption=True)
@@ -131,7 +137,7 @@ async def test_a_job_can_tune_a_slot_that_an_undo_brought_back():
         port["cableMeters"] = 300
     async with lab_of(fabric()) as lab:
         await lab.apply(longer, allow_disruption=True)
-        goal = await lab.undoing(lab.planner.rollout_state.rollout)
+        goal = await lab.undoing(lab.planner.rollout_state.rollout_id)
         await lab.apply(fabric(), goal=goal, allow_disruption=True)
         await lab.apply([*fabric(), intent("red/a", [0])], goal=goal)
         assert [change.stage for change in lab.sent] == ["permits", "tune"]
@@ -140,7 +146,7 @@ async def test_a_job_can_tune_a_slot_that_an_undo_brought_back():
 async def test_a_switch_in_maintenance_is_named_as_not_undone():
     async with lab_of(fabric()) as lab:
         await lab.apply(fabric(weight=60))
-        documents, goal = fabric(), await lab.undoing(lab.planner.rollout_state.rollout)
+        documents, goal = fabric(), await lab.undoing(lab.planner.rollout_state.rollout_id)
         spec_of(documents, "leaf-0-0")["state"] = "Maintenance"
         await lab.apply(documents, goal=goal)
         assert [(n.subject, n.reason) for n in notes(lab.planner)] == [

@@ -11,6 +11,7 @@ from railwright.configdb.config import edited
 from railwright.executor.ledger import Ledgers
 from railwright.isolation.acl import next_rules
 from railwright.operator.dashboard import diffs
+from railwright.planner.approval import Risk
 from railwright.planner.model import Memory, Ready, Record
 from railwright.planner.rollout.batching import Batches
 from railwright.planner.status import health
@@ -342,10 +343,9 @@ class Upgrade(Simulation):
         self.asked.clear()
         if not self.batches.is_sending:
             self.dirty |= self.batches.close()
-            self.planner.rollout_state.approves_all, self.planner.rollout_state.paused = (
-                self.has_consent,
-                "",
-            )
+            state = self.planner.rollout_state
+            given = state.approval.with_risk if self.has_consent else state.approval.without
+            state.approve(given(Risk.DISRUPTION))
             self.dirty |= self.batches.open(self.batches.choose())
 
     def is_final(self, verdict):

@@ -14,9 +14,9 @@ from railwright.cli.uninstall import work as uninstall_work
 from railwright.cli.validate import work as validate_work
 from railwright.cli.verify import work as verify_work
 from railwright.executor import applying
-from railwright.executor.applying import Consent
 from railwright.executor.shared import Timing
 from railwright.k8s.kinds import Kind
+from railwright.planner.approval import Approval
 from tests.fabrics import clos, topology_of
 from tests.operator.chart import NAMESPACE
 from tests.operator.site import SERVICE_ACCOUNT
@@ -70,7 +70,7 @@ class Commands:
 
     async def close(self, seconds=45):
         return await self._run(
-            isolation_work.close_isolation(self._request, "f", Consent(), seconds)
+            isolation_work.close_isolation(self._request, "f", Approval(), seconds)
         )
 
     async def status(self):

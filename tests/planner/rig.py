@@ -86,6 +86,10 @@ class Rig:
             assert len(self.sent) - start < 500, "it does not converge"
         return [(change.switch, change.stage) for change in self.sent[start:]]
 
+    def accept(self, risk):
+        state = self.planner.rollout_state
+        state.approve(state.approval.with_risk(risk))
+
     def _next_batch(self):
         """Ends the open batch, as if healthy, and opens the next."""
         was_open = bool(self.planner.rollout_state.batch)

@@ -2,7 +2,9 @@
 
 import pytest
 
+from railwright.api.rollout import RolloutPolicy
 from railwright.lab.twin.timing import SET_LIMIT_SECONDS
+from railwright.planner.approval import Approval, Risk
 from railwright.planner.model import Unknown
 from tests.fabrics import clos, spec_of, stock
 from tests.fabrics import two_tiers as fabric
@@ -234,3 +236,24 @@ def test_a_switch_that_was_busy_for_a_while_belongs_to_the_same_rollout():
     busy.catch_up()
     rig.read_all()
     assert (rig.batches.choose(), rig.batches.is_new_rollout) == ({"leaf-1-0": False}, False)
+
+
+def test_a_flag_accepts_its_own_risk_for_any_plan():
+    approval = Approval.from_flags(repair=True)
+    assert approval.missing([Risk.REPAIR, Risk.DISRUPTION], "plan-1") == [Risk.DISRUPTION]
+
+
+@pytest.mark.parametrize(
+    ("given", "plan", "is_accepted"),
+    [
+        ("plan-1", "plan-1", True),
+        ("plan-1", "plan-2", False),
+        ("", "plan-1", False),
+        ("", None, False),
+        ("plan-1", None, False),
+    ],
+)
+def test_a_hash_approves_only_its_own_plan(given, plan, is_accepted):
+    approval = Approval.from_rollout(RolloutPolicy(approve=given))
+    assert approval.accepts(Risk.DISRUPTION, plan) == is_accepted
+    assert not approval.accepts(Risk.INTERRUPT_JOBS, plan)

@@ -3,6 +3,7 @@ import pytest
 from railwright.compiler.features import vendor_extensions
 from railwright.compiler.features.hashing import DEFAULT_FIELDS
 from railwright.configdb.config import edited
+from railwright.planner.approval import Risk
 from tests.compiler.test_balancing import ADAPTIVE, ADOPT, LEAF, STATE, TRIM, VENDOR, platform
 from tests.fabrics import HWSKU, clos, rendered, resource, spec_of, topology_of
 from tests.planner.rig import Rig
@@ -171,7 +172,7 @@ def test_withdrawn_dialects_leave_nothing_behind():
     rig.planner.claim("red/a", None)
     stages(rig, speaking(*ADAPTIVE, "QueuePair", use=[]))
     assert rig.planner.switch_status(LEAF).reason == "NeedsConsent"
-    rig.planner.rollout_state.approves_all = True
+    rig.accept(Risk.DISRUPTION)
     rig.converge()
     assert rig.twins[LEAF].read_config() == before
     # `apply` asks for consent by what the Sets say that they interrupt.

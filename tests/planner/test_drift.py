@@ -2,6 +2,7 @@
 
 import pytest
 
+from railwright.planner.approval import Risk
 from tests.fabrics import clos, isolation_rules, spec_of
 from tests.planner.rig import Rig
 
@@ -160,7 +161,7 @@ def test_rules_whose_tables_no_one_move_puts_back_are_repaired_with_consent(vers
     condition = rig.planner.switch_status(LEAF)
     assert condition.reason == ("Converged" if takes_one_move else "IsolationBroken")
     assert takes_one_move or "repaired over SSH" in condition.message
-    rig.planner.rollout_state.approves_repairs = True
+    rig.accept(Risk.REPAIR)
     rig.converge()
     assert rig.planner.switch_status(LEAF).reason == "Converged"
     assert twin.config["ACL_TABLE"] == whole["ACL_TABLE"]
@@ -205,7 +206,8 @@ def test_a_new_writer_can_fence_a_switch_on_which_a_rule_of_ours_is_invalid(brea
     rig, twin = running()
     breach(twin)
     rig.restart(operator=True)
-    rig.planner.rollout_state.approves_repairs = breach is break_an_address
+    if breach is break_an_address:
+        rig.accept(Risk.REPAIR)
     rig.read_all(in_flight=True)
     rig.converge()
     assert (rig.planner.switch_status(LEAF).reason, rig.reason("a")) == ("Converged", "Isolated")

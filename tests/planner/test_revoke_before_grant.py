@@ -2,6 +2,7 @@ from functools import partial
 
 import pytest
 
+from railwright.planner.approval import Risk
 from railwright.planner.model import Record, Unknown
 from railwright.planner.planner import Planner
 from railwright.topology.addresses import subnet
@@ -288,7 +289,7 @@ def test_a_tampered_rule_is_replaced_under_a_new_name_and_never_edited(tampering
         # The updater refuses every patch then, even one that removes it.
         assert (rig.converge(), rig.reason("a")) == ([], "IsolationBroken")
         assert "--allow-repair" in rig.planner.status("a").message
-        rig.planner.rollout_state.approves_repairs = True
+        rig.accept(Risk.REPAIR)
         assert rig.converge() == [("leaf-0-0", "repair"), ("leaf-0-0", "permits")]
         assert name not in rig.sent[-1].before["ACL_RULE"]
     else:

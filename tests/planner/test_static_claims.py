@@ -3,6 +3,7 @@
 import pytest
 
 from railwright.api.errors import InvalidInput
+from railwright.planner.approval import Risk
 from railwright.topology.cabling import PortId
 from railwright.verify.proof import verify
 from tests.fabrics import ADOPTED, FIXED_RULES, clos, intent, load, rendered, spec_of, stock
@@ -68,7 +69,7 @@ def test_a_leaf_in_maintenance_drains_of_dedicated_nodes_too():
 def test_idle_dedicated_nodes_hold_up_no_base_change_and_a_job_on_them_waits_for_it():
     documents = dedicated(0, 1)
     rig = standing_rig(documents)
-    rig.planner.rollout_state.approves_all = True
+    rig.accept(Risk.DISRUPTION)
     spec_of(documents, "f")["classes"][1]["pfcPriority"] = 5
     rig.update_topology(documents)
     rig.converge()

@@ -129,12 +129,14 @@ def apply(
     """Carry out the plan, and read it back."""
     from railwright.cli.apply import work
     from railwright.cli.shared import running
-    from railwright.executor.applying import Consent
+    from railwright.planner.approval import Approval
 
     source, as_json = source_of(files, from_cluster), output is Format.json
     request = work.Request(source, state, as_json, yang=yang, undo=undo)
-    consent = Consent(prune, allow_disruption, take_over, repair=allow_repair)
-    running.run(work.apply(request, consent), as_json=as_json)
+    approval = Approval.from_flags(
+        prune=prune, disruption=allow_disruption, take_over=take_over, repair=allow_repair
+    )
+    running.run(work.apply(request, approval), as_json=as_json)
 
 
 @app.command()
@@ -153,13 +155,15 @@ def unmanage(
     """Hand switches back as they were found. Their hosts are then isolated no more."""
     from railwright.cli.apply import work
     from railwright.cli.shared import running
-    from railwright.executor.applying import Consent
+    from railwright.planner.approval import Approval
 
     if bool(switches) == every:
         raise typer.BadParameter("name the switches, or give --all")
     request = work.Request(source_of(files, from_cluster), state, output is Format.json)
-    consent = Consent(disruption=allow_disruption, take_over=take_over, ledgers_lost=ledgers_lost)
-    command = work.unmanage(request, switches or [], consent, dry_run=dry_run)
+    approval = Approval.from_flags(
+        disruption=allow_disruption, take_over=take_over, ledgers_lost=ledgers_lost
+    )
+    command = work.unmanage(request, switches or [], approval, dry_run=dry_run)
     running.run(command, as_json=request.as_json)
 
 

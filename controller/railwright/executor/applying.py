@@ -4,7 +4,6 @@ import getpass
 import socket
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass
 
 from railwright.api.reasons import Reason
 from railwright.common.errors import UserError
@@ -17,56 +16,48 @@ from railwright.executor.fabric_reads import connections_to
 from railwright.executor.planning import FabricPlan, Problem
 from railwright.executor.shared import Timing
 from railwright.executor.state_folder import StateFolder
+from railwright.planner.approval import Approval, Risk
 from railwright.planner.planner import Planner
 from railwright.planner.stages import STAGES
 from railwright.topology.inputs import Inputs
 
 TIMING = Timing(attempts=3, programming=120)
 
-
-@dataclass(frozen=True)
-class Consent:
-    prune: bool = False
-    disruption: bool = False
-    take_over: bool = False
-    ledgers_lost: bool = False
-    repair: bool = False
-    """Part of `disruption`, for one who is not ready to consent to the rest."""
-
-    def lifts(self, refusal: Problem) -> bool:
-        lifted = {
-            Reason.MANAGED_ELSEWHERE: self.take_over,
-            Reason.PARTIAL_LEDGER: self.ledgers_lost,
-        }
-        return lifted.get(refusal.reason, False)
+_WAIVED_BY = {Reason.MANAGED_ELSEWHERE: Risk.TAKE_OVER, Reason.PARTIAL_LEDGER: Risk.LEDGERS_LOST}
 
 
-def check_consent(plans: list[FabricPlan], consent: Consent) -> None:
+def remaining_refusals(plan: FabricPlan, approval: Approval) -> list[Problem]:
+    """Returns the plan's refusals that the approval does not waive."""
+    waived = [reason for reason, risk in _WAIVED_BY.items() if approval.accepts(risk)]
+    return [refusal for refusal in plan.refusals if refusal.reason not in waived]
+
+
+def check_approval(plans: list[FabricPlan], approval: Approval) -> None:
     """Raises with all that stands in the way, before any fabric is written to."""
-    if refusals := [refusal for plan in plans for refusal in _refusals(plan, consent)]:
+    if refusals := [refusal for plan in plans for refusal in _refusals(plan, approval)]:
         raise UserError("\n".join([*refusals, "Nothing was written."]))
 
 
-def _refusals(plan: FabricPlan, consent: Consent) -> Iterator[str]:
+def _refusals(plan: FabricPlan, approval: Approval) -> Iterator[str]:
     fabric = plan.topology.fabric
     if fabric.spec.mode == "Observe":
         yield f"Fabric {fabric.name} only observes; set spec.mode to Audit or Enforce"
     elif fabric.spec.suspend:
         yield f"Fabric {fabric.name} is suspended; set spec.suspend to false"
-    if plan.operated and not consent.take_over:
+    if plan.operated and not approval.accepts(Risk.TAKE_OVER):
         hint = "change the cluster's resources instead, or stop it and give --take-over"
         if plan.goal.to_unmanage:
             hint = "set their mode to Observe there, and give --from-cluster"
         yield f"An operator manages {listed(plan.operated)}; {hint}"
-    if plan.losses and not consent.prune:
+    if plan.losses and not approval.accepts(Risk.PRUNE):
         hint = "add what is missing, such as an intent or dedicated nodes, or give --prune"
         yield f"This would take {pruning.describe(plan.losses)}, absent from the input; {hint}"
-    if (disruption := describe_disruption(plan)) and not consent.disruption:
+    if (disruption := describe_disruption(plan)) and not approval.accepts(Risk.DISRUPTION):
         yield f"{disruption}; drain them, then give --allow-disruption"
         yield from (
             f"{caution}; that option allows this too" for caution in describe_cautions(plan)
         )
-    yield from (str(refusal) for refusal in plan.refusals if not consent.lifts(refusal))
+    yield from map(str, remaining_refusals(plan, approval))
 
 
 def describe_disruption(plan: FabricPlan) -> str:
@@ -105,18 +96,13 @@ async def apply_plan(
     plan: FabricPlan,
     inputs: Inputs,
     state: StateFolder,
-    consent: Consent,
+    approval: Approval,
     on_event: Callable[[Event], None],
 ) -> Planner:
     """Returns the Planner, to ask how things ended. Each step is planned afresh from a read."""
     topology = plan.topology
-    planner = Planner(
-        topology,
-        allow_disruption=consent.disruption,
-        first_token=token_from_clock(),
-        goal=plan.goal,
-    )
-    planner.rollout_state.approves_repairs = consent.repair
+    planner = Planner(topology, first_token=token_from_clock(), goal=plan.goal)
+    planner.rollout_state.approve(approval)
     connections = connections_to(topology, inputs)
 
     def emit(event: Event) -> None:
@@ -135,11 +121,11 @@ async def apply_plan(
         inherited=inherited,
         timing=TIMING,
         by=whoami(),
-        take_over=consent.take_over,
+        take_over=approval.accepts(Risk.TAKE_OVER),
     )
     try:
         await rollout.read_all()
-        _check_unchanged(planner, plan, consent)
+        _check_unchanged(planner, plan, approval)
         planner.claim_all(plan.claims)
         await rollout.converge()
     finally:
@@ -149,12 +135,12 @@ async def apply_plan(
     return planner
 
 
-def _check_unchanged(planner: Planner, plan: FabricPlan, consent: Consent) -> None:
+def _check_unchanged(planner: Planner, plan: FabricPlan, approval: Approval) -> None:
     """Consent was given on the plan's reads, which a switch may since have outrun."""
     views = {n: view for n, view in planner.views.items() if not plan.goal.passes_over(n)}
     if errors := [f"{name}: {view.read_error}" for name, view in views.items() if view.read_error]:
         raise UserError("\n".join([*errors, "Nothing was written."]))
-    if consent.prune or plan.goal.to_unmanage:
+    if approval.accepts(Risk.PRUNE) or plan.goal.to_unmanage:
         return
     gainers = {
         rule.owner

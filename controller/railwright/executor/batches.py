@@ -59,10 +59,11 @@ class BatchRunner:
         if not batch:
             return
         if batches.is_new_rollout:
-            rollout_state.rollout = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-r{secrets.token_hex(2)}"
-        rollout_state.before = before
-        shared.wake(batches.open(batch))
-        shared.emit(BatchStarted(rollout_state.rollout, batch))
+            rollout_state.start_rollout(
+                f"{datetime.now(UTC):%Y%m%d-%H%M%S}-r{secrets.token_hex(2)}"
+            )
+        shared.wake(batches.open(batch, before))
+        shared.emit(BatchStarted(rollout_state.rollout_id, batch))
         await self._written()
         names, soaks = (
             sorted(rollout_state.touched),
@@ -73,7 +74,7 @@ class BatchRunner:
         )
         self._close(names, trouble)
         unseen = tuple(batches.unseen(names))
-        shared.emit(BatchEnded(rollout_state.rollout, batch, rollout_state.paused, unseen))
+        shared.emit(BatchEnded(rollout_state.rollout_id, batch, rollout_state.paused, unseen))
 
     async def _resume(self, names: list[str]) -> None:
         rollout_state = self.batches.rollout_state

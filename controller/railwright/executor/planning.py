@@ -96,11 +96,12 @@ class FabricPlan:
         lasting = self.dry_run.lasting.items()
         return [Problem(f"Switch {switch}", reason, lead + why) for switch, why in lasting]
 
-    def approval(self) -> str:
+    def plan_hash(self) -> str:
         """The hash that an operator would offer for these switches as they are, if it would."""
         status = self.topology.fabric.status.rollout
         planner = Planner(self.topology, operator=True, goal=self.goal)
-        planner.rollout_state.paused = status.paused
+        if status.paused:
+            planner.rollout_state.pause(status.paused)
         for switch, seen in self.found.items():
             planner.observe(switch, seen)
         proposal = Batches(planner).proposal(status.spent)
@@ -198,7 +199,7 @@ def problems(planner: Planner) -> list[Problem]:
         if not isinstance(condition, Ready) and condition.reason not in _AS_ASKED
     ]
     if paused := planner.rollout_state.paused:
-        rollout = planner.rollout_state.rollout
+        rollout = planner.rollout_state.rollout_id
         undo = f", or take it back with `apply --undo {rollout}`" if rollout else ""
         message = f"{paused}; mend that and apply again{undo}"
         found = [problem for problem in found if problem.reason != Reason.ROLLOUT_PAUSED]

@@ -322,7 +322,7 @@ class Writer:
     async def _send(self, change: Change) -> None:
         shared, is_staged = self._shared, change.stage in STAGED
         record = Record.of(
-            change, shared.by, shared.planner.rollout_state.rollout if is_staged else ""
+            change, shared.by, shared.planner.rollout_state.rollout_id if is_staged else ""
         )
         if is_staged:
             self._view.unchecked = at_stake(shared.planner.context(self.switch))

@@ -25,7 +25,7 @@ from railwright.operator.reconcilers.intents import Intents
 from railwright.operator.reconcilers.job_intents import Deriver
 from railwright.operator.reconcilers.node_labels import NodeLabels
 from railwright.operator.reconcilers.revocation import spared_owners
-from railwright.operator.reconcilers.rollout_approval import Consent
+from railwright.operator.reconcilers.rollout_approval import RolloutApprover
 from railwright.operator.reconcilers.runs import Runs
 from railwright.operator.reconcilers.static_intents import StaticIntents
 from railwright.operator.reconcilers.switches import Switches
@@ -130,9 +130,11 @@ class FabricController:
             lambda: self._switches.proofs.detours,
         )
         stored = store.objects.get(topology.fabric.ref)
-        consent = Consent(self.rollout.batches, stored.status if stored else {}, self._wake)
+        approver = RolloutApprover(
+            self.rollout.batches, stored.status if stored else {}, self._wake
+        )
         self._switches: Switches = Switches(
-            fabric, store, workloads, planner, consent, is_rushed, has_webhook=has_webhook
+            fabric, store, workloads, planner, approver, is_rushed, has_webhook=has_webhook
         )
         self._switches.proofs.on_detours = self._intents.reconsider
 

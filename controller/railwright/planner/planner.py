@@ -13,6 +13,7 @@ from railwright.configdb.config import Originals
 from railwright.isolation.acl.deny_rules import drops
 from railwright.isolation.acl.rules import Rule
 from railwright.planner import causes, stages, steps
+from railwright.planner.approval import Approval
 from railwright.planner.context import SwitchContext
 from railwright.planner.model import Change, Condition, Memory, Observed, Ready, Record, Unknown
 from railwright.planner.ports.allocator import PortAllocator
@@ -45,9 +46,7 @@ class Planner:
         unread switch delays only the recorded ports, where otherwise it delays every grant.
         """
         self.operator = operator
-        self.rollout_state = RolloutState(
-            approves_all=allow_disruption, interrupts_jobs=allow_disruption
-        )
+        self.rollout_state = RolloutState(Approval.from_flags(disruption=allow_disruption))
         self.goal = goal
         self.views: dict[str, SwitchView] = {}
         self._first_token = first_token
@@ -79,9 +78,7 @@ class Planner:
             self.goal.spared,
         )
         self.allocator.unstarted = self._unstarted
-        self.rollout_state.batch = {
-            n: may for n, may in self.rollout_state.batch.items() if n in self.views
-        }
+        self.rollout_state.keep_switches(self.views)
         self.open_leaves = OpenLeaves(topology, self.open_leaves.version + 1)
         self.behind: set[str] = set()
         """The switches with a change to their base that a Set can make."""
@@ -126,7 +123,7 @@ class Planner:
         self.goal, released = goal, self.allocator.released
         was, now = (t.fabric.spec.rollout.interrupt_jobs for t in (self.topology, topology))
         if was != now:
-            self.rollout_state.approved.clear()  # It was part of what was approved.
+            self.rollout_state.withdraw_plan()  # It was part of what was approved.
         if self.topology.is_open and not topology.is_open:
             for view in self.views.values():
                 view.is_outdated = True  # `isolation open` wrote behind our back.
@@ -218,14 +215,12 @@ class Planner:
         watched = (stages.FENCE, stages.RESTORE, *stages.STAGED)
         failed = (f"the {s} Set failed: {view.failures[s]}" for s in watched if s in view.paused)
         if trouble := view.read_error or next(failed, ""):
-            if switch in rollout_state.touched:
-                rollout_state.pause(f"{switch}: {trouble}")
-            else:
-                del rollout_state.batch[switch]  # That was not the rollout's doing.
+            rollout_state.record_failure(switch, trouble)
 
     def reserve(self, ports: set[PortId]) -> set[str]:
         """Keeps new jobs off these ports, in place of those reserved before."""
-        self.allocator.reserved = self.rollout_state.reserved = ports
+        self.rollout_state.reserve(ports)
+        self.allocator.reserved = ports
         return self._refresh(set())
 
     def peek(self, switch: str) -> Change | None:
@@ -246,7 +241,7 @@ class Planner:
         if change:
             change = replace(change, why=causes.cause(context, change, self.goal))
             if change.stage in stages.STAGED:
-                self.rollout_state.note(change)
+                self.rollout_state.record_set(change)
             view = self.views[switch]
             before = view.possible
             view.begin(change)
@@ -379,7 +374,7 @@ class Planner:
         wanted = drops(self.topology, switch, is_counting=view.has(markers.COUNTING))
         view.enforced &= wanted if is_enforcing else set()
         ports |= self.allocator.lldp_neighbours.hear(switch, view)
-        self.rollout_state.spend(switch, now.features)
+        self.rollout_state.expire_approval(switch, now.features)
         self.behind.discard(switch)
         if any(feature.is_possible for feature in now.features):
             self.behind.add(switch)

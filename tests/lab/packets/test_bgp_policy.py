@@ -106,7 +106,7 @@ async def test_202605_moves_over_and_back_with_no_packet_lost_and_no_session_res
             assert not any("ROUTE_MAP" in config for config in run.configs.values())
             assert versions_that_pass(lab) == {4, 6}
             assert (paths(lab), resets_and_withdrawals(lab)) == before
-            goal = await run.undoing(run.planner.rollout_state.rollout)
+            goal = await run.undoing(run.planner.rollout_state.rollout_id)
             await run.apply(documents, goal=goal, allow_disruption=True)
             lab.settle()
         assert run.configs[SPINE]["BGP_NEIGHBOR_AF"] == configs[SPINE]["BGP_NEIGHBOR_AF"]

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from railwright.cli.shared import unmanaging
@@ -14,11 +14,12 @@ from railwright.cli.shared.transcript import Transcript
 from railwright.common.errors import UserError
 from railwright.common.text import counted, listed
 from railwright.executor import planning
-from railwright.executor.applying import Consent, apply_plan, check_consent
+from railwright.executor.applying import apply_plan, check_approval
 from railwright.executor.events import Event, Sent
 from railwright.executor.history import undo_of
 from railwright.executor.planning import FabricPlan
 from railwright.executor.state_folder import StateFolder
+from railwright.planner.approval import Approval, Risk
 from railwright.planner.static.compiled import Goal
 from railwright.topology.inputs import Inputs
 from railwright.topology.topology import Topology
@@ -82,17 +83,19 @@ async def plan(request: Request) -> bool:
         return show_plans(plans, as_json=request.as_json, from_cluster=request.source.is_cluster)
 
 
-async def apply(request: Request, consent: Consent) -> bool:
+async def apply(request: Request, approval: Approval) -> bool:
     inputs = await request.source.load_fabrics()
     with StateFolder(request.state).locked():
         async with _planned(request, inputs) as plans:
-            succeeded = await _carry_out(plans, request, inputs, consent)
+            succeeded = await _carry_out(plans, request, inputs, approval)
     if succeeded and request.undo:
         warn("The resources still ask for it. Put them back, or the next apply does it again.")
     return succeeded
 
 
-async def unmanage(request: Request, names: list[str], consent: Consent, *, dry_run: bool) -> bool:
+async def unmanage(
+    request: Request, names: list[str], approval: Approval, *, dry_run: bool
+) -> bool:
     inputs = await request.source.load_fabrics()
     switches = unmanaging.chosen(inputs, names)
     if request.source.is_cluster and all(
@@ -100,12 +103,12 @@ async def unmanage(request: Request, names: list[str], consent: Consent, *, dry_
         for fabric, chosen in switches.items()
         for name in chosen
     ):
-        consent = replace(consent, take_over=True)  # The operator has let go of them.
+        approval = approval.with_risk(Risk.TAKE_OVER)  # The operator has let go of them.
     with StateFolder(request.state).locked():
         async with _planned(request, inputs, switches) as plans:
             if dry_run:
-                return show_plans(plans, as_json=request.as_json, given=consent)
-            succeeded = await _carry_out(plans, request, inputs, consent)
+                return show_plans(plans, as_json=request.as_json, given=approval)
+            succeeded = await _carry_out(plans, request, inputs, approval)
     for fabric, chosen in switches.items():
         if succeeded and (leaves := _leaves(inputs.topologies[fabric], chosen)):
             warn(f"Hosts on {listed(leaves)} can now reach every host of {fabric}.")
@@ -117,11 +120,11 @@ def _leaves(topology: Topology, names: set[str]) -> list[str]:
 
 
 async def _carry_out(
-    plans: list[FabricPlan], request: Request, inputs: Inputs, consent: Consent
+    plans: list[FabricPlan], request: Request, inputs: Inputs, approval: Approval
 ) -> bool:
-    check_consent(plans, consent)
+    check_approval(plans, approval)
     transcript = Transcript(as_json=request.as_json)
-    await write(plans, inputs, StateFolder(request.state), consent, transcript)
+    await write(plans, inputs, StateFolder(request.state), approval, transcript)
     sets = counted(len(transcript.sent), "Set")
     return transcript.end(f"Sent {sets} and read back." if transcript.sent else "Nothing to write.")
 
@@ -130,7 +133,7 @@ async def write(
     plans: list[FabricPlan],
     inputs: Inputs,
     state: StateFolder,
-    consent: Consent,
+    approval: Approval,
     transcript: Transcript,
 ) -> None:
     for plan in plans:
@@ -142,6 +145,6 @@ async def write(
                     step()
                 transcript.on_event(event)
 
-            planner = await apply_plan(plan, inputs, state, consent, on_event)
+            planner = await apply_plan(plan, inputs, state, approval, on_event)
         transcript.problems += planning.problems(planner)
         transcript.notes += [*plan.cautions, *planning.notes(planner)]

@@ -15,13 +15,14 @@ from railwright.common.text import counted, listed
 from railwright.compiler import markers
 from railwright.configdb.config import edited
 from railwright.executor import planning
-from railwright.executor.applying import Consent, check_consent
+from railwright.executor.applying import check_approval
 from railwright.executor.planning import Problem
 from railwright.executor.state_folder import StateFolder
 from railwright.k8s.client import KubeClient
 from railwright.k8s.from_cluster import load_cluster, state_store_of
 from railwright.manifests.loading import Loaded
 from railwright.operator import quarantine
+from railwright.planner.approval import Approval
 from railwright.planner.static.compiled import Goal
 from railwright.topology.inputs import checked, despite_errors
 from railwright.topology.topology import Topology
@@ -78,7 +79,7 @@ def _nothing_opened(topology: Topology) -> str:
 
 
 async def close_isolation(
-    request: work.Request, name: str, consent: Consent, seconds: float
+    request: work.Request, name: str, approval: Approval, seconds: float
 ) -> bool:
     transcript = Transcript(as_json=request.as_json)
     async with request.source.client() as client:
@@ -89,7 +90,7 @@ async def close_isolation(
             transcript.problems += opening.unreadable_switches(loaded)
             await close_fabric(client, topology, inputs, transcript, seconds)
         else:
-            await _close_by_applying(loaded, name, StateFolder(request.state), consent, transcript)
+            await _close_by_applying(loaded, name, StateFolder(request.state), approval, transcript)
             if client:
                 await opening.take_label_off(client, name, transcript)
     return transcript.end(
@@ -103,7 +104,7 @@ async def _load(source: Source, client: KubeClient | None) -> Loaded:
 
 
 async def _close_by_applying(
-    loaded: Loaded, name: str, state: StateFolder, consent: Consent, transcript: Transcript
+    loaded: Loaded, name: str, state: StateFolder, approval: Approval, transcript: Transcript
 ) -> None:
     """The input stands for every running job, so it is held to all that `apply` asks."""
     inputs = checked(loaded)
@@ -118,11 +119,11 @@ async def _close_by_applying(
         plan = await planning.plan_fabric(
             topology, claims, unmarked, state, state, Goal(), resources=inputs.resources
         )
-        check_consent([plan], consent)
+        check_approval([plan], approval)
         leaves = opening.leaves_of(topology)
         await opening.mark_leaves(topology, leaves, inputs, state, transcript, opening=False)
         if not transcript.problems:
-            await work.write([plan], inputs, state, consent, transcript)
+            await work.write([plan], inputs, state, approval, transcript)
 
 
 async def release_quarantine(source: Source, node: str, *, yes: bool, as_json: bool) -> bool:

@@ -7,8 +7,9 @@ from railwright.cli.shared.diffs import change_json, change_lines
 from railwright.cli.shared.output import out, print_json, say, warn
 from railwright.common.text import counted, listed
 from railwright.executor import planning, pruning
-from railwright.executor.applying import Consent, describe_cautions, describe_disruption
+from railwright.executor.applying import describe_cautions, describe_disruption, remaining_refusals
 from railwright.executor.planning import FabricPlan, Problem
+from railwright.planner.approval import Approval, Risk
 from railwright.planner.dry_run import Stage
 from railwright.planner.duration import Duration, duration_of
 from railwright.planner.stages import REPAIR, STAGES
@@ -19,18 +20,18 @@ def show_plans(
     *,
     as_json: bool,
     from_cluster: bool = False,
-    given: Consent | None = None,
+    given: Approval | None = None,
 ) -> bool:
     """`given` is the consent that the real run would have."""
     stages = [stage for plan in plans for stage in plan.stages]
     problems: list[Problem] = []
     notes: list[Problem] = []
     for plan in plans:
-        refusals = (r for r in plan.refusals if not (given and given.lifts(r)))
+        refusals = remaining_refusals(plan, given or Approval())
         problems += dict.fromkeys([*refusals, *planning.problems(plan.dry_run.outcome)])
         notes += [*plan.cautions, *planning.notes(plan.dry_run.outcome)]
     rules = {leaf: figures for plan in plans for leaf, figures in plan.rules.items()}
-    hashes = {p.topology.fabric.name: h for p in plans if from_cluster and (h := p.approval())}
+    hashes = {p.topology.fabric.name: h for p in plans if from_cluster and (h := p.plan_hash())}
     durations = [duration_of(plan.dry_run) for plan in plans]
     duration = Duration(
         sum(each.total for each in durations),
@@ -57,20 +58,18 @@ def show_plans(
         for fabric, digest in hashes.items():
             say(f"To consent, set spec.rollout.approve of Fabric {fabric} to {digest}", "bold")
     for plan in plans:
-        _warn_of_consent(
-            plan, given or Consent(), is_operators=from_cluster and bool(plan.operated)
-        )
+        _warn_of_risks(plan, given or Approval(), is_operators=from_cluster and bool(plan.operated))
     return report(problems, notes)
 
 
 def _stage_json(stage: Stage) -> dict[str, Any]:
     batch = {"batch": stage.batch} if stage.batch else {}
     changes = [*map(change_json, stage.changes)]
-    consent = {"needsConsent": True} if stage.has_caution else {}
+    approval = {"needsConsent": True} if stage.has_caution else {}
     return {
         "name": stage.name,
         "disruptive": stage.disruptive,
-        **consent,
+        **approval,
         **batch,
         "changes": changes,
     }
@@ -109,17 +108,19 @@ def _span(seconds: float) -> str:
     return f"{minutes} min" if seconds >= 100 else f"{round(seconds)} s"
 
 
-def _warn_of_consent(plan: FabricPlan, given: Consent, *, is_operators: bool) -> None:
+def _warn_of_risks(plan: FabricPlan, given: Approval, *, is_operators: bool) -> None:
     fabric = plan.topology.fabric
     if not plan.topology.writable:
         warn(f"Fabric {fabric.name} allows no writes; this is what enforcing would do.")
-    if plan.operated and not (is_operators or given.take_over):
+    if plan.operated and not (is_operators or given.accepts(Risk.TAKE_OVER)):
         command = "unmanage" if plan.goal.to_unmanage else "apply"
         warn(f"An operator manages {listed(plan.operated)}, so {command} would refuse.")
     if plan.losses and not is_operators:
         taken = pruning.describe(plan.losses)
         warn(f"This takes {taken}, absent from the input; apply needs --prune.")
-    needs = "" if is_operators or given.disruption else "; that needs --allow-disruption"
+    needs = (
+        "" if is_operators or given.accepts(Risk.DISRUPTION) else "; that needs --allow-disruption"
+    )
     for effect in describe_cautions(plan, [REPAIR]):
         warn(f"{effect}{needs and '; that needs --allow-repair'}.")
     for effect in filter(

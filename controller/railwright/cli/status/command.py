@@ -112,12 +112,12 @@ def close_isolation(
     from railwright.cli.apply import work as apply_work
     from railwright.cli.isolation import work as isolation_work
     from railwright.cli.shared import running
-    from railwright.executor.applying import Consent
+    from railwright.planner.approval import Approval
 
     source = source_of(files, from_cluster or not files)
     request = apply_work.Request(source, state, output is Format.json)
-    consent = Consent(prune, allow_disruption, take_over)
-    command = isolation_work.close_isolation(request, fabric, consent, timeout)
+    approval = Approval.from_flags(prune=prune, disruption=allow_disruption, take_over=take_over)
+    command = isolation_work.close_isolation(request, fabric, approval, timeout)
     running.run(command, as_json=request.as_json)
 
 

@@ -11,8 +11,9 @@ from railwright.cli.uninstall import cluster, switches
 from railwright.cli.uninstall.switches import Survey
 from railwright.common.errors import UserError
 from railwright.common.text import counted, listed
-from railwright.executor.applying import Consent, check_consent
+from railwright.executor.applying import check_approval
 from railwright.executor.state_folder import StateFolder
+from railwright.planner.approval import Approval
 
 
 async def uninstall(
@@ -25,7 +26,7 @@ async def uninstall(
     ledgers_lost: bool = False,
 ) -> bool:
     state = StateFolder(request.state)
-    consent = Consent(disruption=disruption, take_over=True, ledgers_lost=ledgers_lost)
+    approval = Approval.from_flags(disruption=disruption, take_over=True, ledgers_lost=ledgers_lost)
     async with request.source.connect() as client:
         with progress("Reading the cluster and the switches"):
             found = await switches.survey(client, state, keep_base=keep_base)
@@ -33,10 +34,10 @@ async def uninstall(
         in_the_way = "\n".join(switches.jobs_in_the_way(found.plans))
         if dry_run:
             warn("\n".join(filter(None, (_warning(found, client.server), in_the_way))))
-            return show_plans(found.plans, as_json=request.as_json, given=consent)
+            return show_plans(found.plans, as_json=request.as_json, given=approval)
         if in_the_way:
             raise UserError(f"{in_the_way}\nNothing was written.")
-        check_consent(found.plans, consent)
+        check_approval(found.plans, approval)
         confirm(_warning(found, client.server), yes=yes)
         transcript = Transcript(notes=[*found.left_alone], as_json=request.as_json)
         with state.locked():
@@ -45,7 +46,7 @@ async def uninstall(
             try:
                 has_begun = await switches.open_fabrics(client, found, transcript)
                 if not transcript.problems:
-                    await work.write(found.plans, found.inputs, state, consent, transcript)
+                    await work.write(found.plans, found.inputs, state, approval, transcript)
             finally:
                 # However far it got, no operator will see to them now.
                 if has_begun:

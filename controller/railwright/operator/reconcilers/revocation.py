@@ -16,6 +16,7 @@ from railwright.common.text import counted, listed
 from railwright.isolation.acl.allow_rules import ALLOW_OWNER
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import Store
+from railwright.planner.approval import Approval, Risk
 from railwright.planner.model import Condition, Refused
 from railwright.planner.ports.allocator import PortAllocator
 from railwright.topology.addresses import AddressSet, subnet
@@ -102,7 +103,7 @@ class _Edit:
         plan = self._plan(cuts, jobs)
         limit = 0 if after.ignores_max_jobs or RECABLED in losses else policy.max_jobs
         is_small = len(cuts) <= limit and cuts.keys().isdisjoint(self._had)
-        if is_small or plan == policy.approve:
+        if is_small or Approval.from_revocation(policy).accepts(Risk.REVOCATION, plan):
             return after
         waiting = {
             "plan": plan,

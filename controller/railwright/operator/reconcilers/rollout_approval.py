@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from railwright.api.rollout import RolloutPolicy
 from railwright.common.text import listed
 from railwright.k8s.kinds import Json
+from railwright.planner.approval import Approval
 from railwright.planner.rollout.batching import Batches, Proposal
 
 
@@ -15,13 +16,14 @@ class Decision:
     accepted: Proposal | None
 
 
-class Consent:
+class RolloutApprover:
     """A hash is recorded as spent before it is acted on, so a restart cannot use it again."""
 
     def __init__(self, batches: Batches, status: Json, wake: Callable[[set[str]], None]) -> None:
         self._batches = batches
         self._wake = wake
-        batches.rollout_state.paused = status.get("rollout", {}).get("paused", "")
+        if paused := status.get("rollout", {}).get("paused"):
+            batches.rollout_state.pause(paused)
 
     def decide(self, policy: RolloutPolicy, status: Json) -> Decision:
         rollout_state, spent = (
@@ -29,9 +31,12 @@ class Consent:
             status.get("rollout", {}).get("spent", ""),
         )
         if policy.approve != spent:
-            rollout_state.approved.clear()  # Taking the approval away stops what it allowed.
+            rollout_state.withdraw_plan()  # Taking the approval away stops what it allowed.
         proposal = self._batches.proposal(spent)
-        if proposal and policy.approve == proposal.hash and not rollout_state.batch:
+        approval = Approval.from_rollout(policy)
+        if proposal and not (
+            rollout_state.batch or approval.missing(proposal.risks, proposal.hash)
+        ):
             fields = {
                 "plan": "",
                 "message": f"approved: {proposal}",
@@ -46,7 +51,7 @@ class Consent:
         if proposal and policy.approve not in ("", spent):
             message += f"; {policy.approve} is not the hash of this plan"
         if rollout_state.batch:
-            message = f"rollout {rollout_state.rollout} is on {listed(rollout_state.batch)}"
+            message = f"rollout {rollout_state.rollout_id} is on {listed(rollout_state.batch)}"
         is_isolation = (
             proposal
             and not rollout_state.batch

@@ -19,7 +19,7 @@ from railwright.operator.reconcilers import taints
 from railwright.operator.reconcilers.gate_coverage import Coverage
 from railwright.operator.reconcilers.proofs import Proofs
 from railwright.operator.reconcilers.revocation import paused_revocation
-from railwright.operator.reconcilers.rollout_approval import Consent
+from railwright.operator.reconcilers.rollout_approval import RolloutApprover
 from railwright.operator.reconcilers.taints import Taints
 from railwright.operator.sources.workloads import Workloads
 from railwright.operator.status import publish, record_event, refused_for
@@ -51,7 +51,7 @@ class Switches:
         store: Store,
         workloads: Workloads,
         planner: Planner,
-        consent: Consent,
+        approver: RolloutApprover,
         is_rushed: IsRushed,
         *,
         has_webhook: bool,
@@ -68,7 +68,7 @@ class Switches:
         self._fabric = Ref("Fabric", fabric)
         self._store = store
         self._planner = planner
-        self._consent = consent
+        self._approver = approver
         self._nodes, self._has_webhook = workloads.nodes, has_webhook
         self._lost_nodes: dict[Ref, set[str]] = {}
         self._dedicated: dict[str, str] = {}
@@ -142,7 +142,7 @@ class Switches:
     async def _report_fabric(self, stored: Stored) -> None:
         topology = self._planner.topology
         condition, count = self._sum()
-        decision = self._consent.decide(topology.fabric.spec.rollout, stored.status)
+        decision = self._approver.decide(topology.fabric.spec.rollout, stored.status)
         if condition.reason not in (Reason.ISOLATION_BROKEN, ISOLATION_OPEN.reason):
             condition = unrevoked_permits(self._planner.allocator) or condition
             if paused := decision.status["paused"]:
@@ -153,7 +153,7 @@ class Switches:
         fields = {"switches": count, "rollout": decision.status, "leaves": leaves}
         self._taint()
         await publish(self._store, stored, condition, fields, gated=self.coverage.condition)
-        self._consent.act_on(decision)
+        self._approver.act_on(decision)
 
     def _taint(self) -> None:
         if any(

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from railwright.common.text import counted, listed
@@ -10,6 +10,7 @@ from railwright.compiler.device import METADATA, keeps_frr_files
 from railwright.configdb.config import lookup, natural
 from railwright.configdb.facts import Health
 from railwright.configdb.limits import is_up
+from railwright.planner.approval import Approval, Risk
 from railwright.planner.context import SwitchContext
 from railwright.planner.planner import Planner
 from railwright.planner.rollout import clearance, macsec
@@ -28,7 +29,7 @@ class Proposal:
 
     hash: str
     features: dict[tuple[str, str], FeatureChange]
-    interrupts_jobs: bool
+    risks: frozenset[Risk]
 
     def __str__(self) -> str:
         names = dict.fromkeys(name for _, name in self.features)
@@ -63,6 +64,9 @@ class Batches:
         undo = self._planner.goal.undo
         return {(o.switch, undo.rollout if undo else o.compiled.inputs) for o in contexts}
 
+    def _risks(self) -> frozenset[Risk]:
+        return Approval.from_rollout(self._planner.topology.fabric.spec.rollout).risks
+
     def proposal(self, spent: str) -> Proposal | None:
         """Just what a plan would show. A pause needs consent to end, even with nothing to send.
 
@@ -82,18 +86,18 @@ class Batches:
         if is_approved and not self.rollout_state.paused:
             return None
         fabric = self._planner.topology.fabric
-        jobs = fabric.spec.rollout.interrupt_jobs
+        jobs, risks = fabric.spec.rollout.interrupt_jobs, self._risks()
         shown = [(key, s.direct, sorted(s.edits.items())) for key, s in features.items()]
         content = json.dumps([fabric.metadata.uid, spent, jobs, shown], sort_keys=True)
-        return Proposal(f"plan-{hashlib.sha256(content.encode()).hexdigest()[:12]}", features, jobs)
+        return Proposal(
+            f"plan-{hashlib.sha256(content.encode()).hexdigest()[:12]}", features, risks
+        )
 
     def approve(self, proposal: Proposal) -> None:
-        if proposal.interrupts_jobs != self._planner.topology.fabric.spec.rollout.interrupt_jobs:
-            return  # It changed while the approval was being recorded.
-        self.rollout_state.approved = {
-            key: feature.edits for key, feature in proposal.features.items()
-        }
-        self.rollout_state.interrupts_jobs, self.rollout_state.paused = proposal.interrupts_jobs, ""
+        if proposal.risks != self._risks():
+            return  # `interruptJobs` changed while the approval was being recorded.
+        edits = {key: feature.edits for key, feature in proposal.features.items()}
+        self.rollout_state.approve(Approval(proposal.risks, proposal.hash), edits)
 
     def choose(self) -> Batch:
         """The next batch. A kind of change that no switch has come through goes to the canary."""
@@ -137,7 +141,7 @@ class Batches:
                 canaries += is_canary
         return batch
 
-    def open(self, batch: Batch) -> set[str]:
+    def open(self, batch: Batch, health_before: Mapping[str, Health] | None = None) -> set[str]:
         """Returns the targets made dirty."""
         contexts = {name: self._planner.context(name) for name in batch}
         reserved, company = set(), [name for name, interrupts in batch.items() if interrupts]
@@ -147,11 +151,7 @@ class Batches:
             for feature in features:
                 if batch[name] and not self.rollout_state.interrupts_jobs:
                     reserved |= clearance.exposed_by(context, feature)
-        self.rollout_state.batch, self.rollout_state.touched, self.rollout_state.begun = (
-            dict(batch),
-            {},
-            {},
-        )
+        self.rollout_state.open_batch(batch, health_before or {})
         self.is_new_rollout = False
         return self._planner.reserve(reserved) | set(batch)
 
@@ -220,7 +220,7 @@ class Batches:
             self.rollout_state.pause(trouble)
         for name in self.rollout_state.touched.keys() & self._on_trial.keys():
             self._proven |= self._on_trial[name]
-        self._on_trial, members, self.rollout_state.batch = {}, self.rollout_state.batch, {}
+        self._on_trial, members = {}, self.rollout_state.close_batch()
         for name in members:
             for stage in STAGED:
                 self._planner.views[name].forgive(stage)  # The pause has the cause.
@@ -235,7 +235,10 @@ def at_stake(context: SwitchContext) -> Health:
     Hosts reboot at any time, so a host port counts only if the batch took it down.
     """
     name, rollout_state = context.switch, context.rollout_state
-    before, earlier = rollout_state.before.get(name, Health()), context.view.unchecked or Health()
+    before, earlier = (
+        rollout_state.health_before.get(name, Health()),
+        context.view.unchecked or Health(),
+    )
     hosts = {port.name for port in context.topology.host_ports(name)}
     links = before.links - (hosts - rollout_state.touched.get(name, frozenset()))
     return Health(links | earlier.links, before.sessions | earlier.sessions)

@@ -1,9 +1,11 @@
-"""What the base rollout has consent for, and how far it has got."""
+"""What the rollout of static configuration has approval for, and how far it has got."""
 
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 
 from railwright.configdb.config import Edits
 from railwright.configdb.facts import Health
+from railwright.planner.approval import Approval, Risk
 from railwright.planner.model import Change
 from railwright.planner.stages import REPAIR
 from railwright.planner.static.feature_changes import FeatureChange
@@ -15,23 +17,24 @@ Batch = dict[str, bool]
 
 @dataclass
 class RolloutState:
+    """Any code may read the fields. Only the methods write them."""
+
+    approval: Approval = field(default_factory=Approval)
     approved: dict[tuple[str, str], Edits] = field(default_factory=dict)
-    """The edits that were shown and approved, by switch and section, until they are made."""
-    approves_all: bool = False
-    approves_repairs: bool = False
-    interrupts_jobs: bool = False
+    """The edits of an approved plan that have yet to be made, by switch and feature."""
     paused: str = ""
+    """Why the rollout is paused. Empty if it is not."""
+    rollout_id: str = ""
+    """The name of this run of batches in the history."""
     batch: Batch = field(default_factory=dict)
+    health_before: Mapping[str, Health] = field(default_factory=dict)
+    """The links and sessions that were up on each switch before the batch."""
     touched: dict[str, frozenset[str]] = field(default_factory=dict)
-    """Those of the batch that have been sent a Set of it, and what those Sets interrupted."""
-    before: dict[str, Health] = field(default_factory=dict)
-    """What worked on each before the batch."""
+    """The switches that the batch has sent a Set to, and what those Sets interrupted."""
     begun: dict[str, set[str]] = field(default_factory=dict)
-    """The sections that those Sets belonged to."""
+    """The features that those Sets belonged to."""
     sets: int = 0
-    """How many Sets the batches have sent."""
-    rollout: str = ""
-    """What the history calls this run of batches."""
+    """How many Sets all batches have sent."""
     reserved: set[PortId] = field(default_factory=set)
     """Idle host ports that the batch affects, on which no job may start meanwhile."""
 
@@ -39,28 +42,67 @@ class RolloutState:
     def interrupting(self) -> set[str]:
         return {name for name, may in self.batch.items() if may}
 
+    @property
+    def interrupts_jobs(self) -> bool:
+        return Risk.INTERRUPT_JOBS in self.approval.risks
+
     def covers(self, switch: str, feature: FeatureChange) -> bool:
+        """Whether the change is approved, by a flag or as part of an approved plan."""
         approved = self.approved.get((switch, feature.name))
-        is_repair = feature.name == REPAIR and self.approves_repairs and not self.paused
         return (
-            self.approves_all
-            or is_repair
+            self.approval.accepts(Risk.DISRUPTION)
+            or (feature.name == REPAIR and self.approval.accepts(Risk.REPAIR) and not self.paused)
             or (approved is not None and feature.edits.items() <= approved.items())
         )
 
-    def note(self, change: Change) -> None:
-        switch = change.switch
-        self.touched[switch] = self.touched.get(switch, frozenset()) | change.interrupts
-        self.begun.setdefault(switch, set()).add(change.stage)
-        self.sets += 1
+    def approve(
+        self, approval: Approval, edits: Mapping[tuple[str, str], Edits] | None = None
+    ) -> None:
+        """Replaces the approval and ends any pause. `edits` are those of the plan it names."""
+        self.approval, self.approved, self.paused = approval, dict(edits or {}), ""
 
-    def spend(self, switch: str, pending: list[FeatureChange]) -> None:
-        """Consent is good once: it does not outlast the change that it was for."""
+    def withdraw_plan(self) -> None:
+        """Withdraws approval from the plan's remaining edits."""
+        self.approved.clear()
+
+    def expire_approval(self, switch: str, pending: list[FeatureChange]) -> None:
+        """Forgets approval for features that are no longer pending, so that it is used once."""
         names = {feature.name for feature in pending}
         for key in [key for key in self.approved if key[0] == switch and key[1] not in names]:
             del self.approved[key]
 
     def pause(self, why: str) -> None:
-        """What hurt one switch is not tried on the next, nor again, without new consent."""
-        self.paused, self.approves_all = self.paused or why, False
-        self.approved.clear()
+        """Stops the rollout until a new approval, so that a harmful change does not spread."""
+        self.paused, self.approval = self.paused or why, self.approval.without(Risk.DISRUPTION)
+        self.withdraw_plan()
+
+    def start_rollout(self, rollout_id: str) -> None:
+        self.rollout_id = rollout_id
+
+    def open_batch(self, batch: Batch, health_before: Mapping[str, Health]) -> None:
+        self.batch, self.health_before = dict(batch), health_before
+        self.touched, self.begun = {}, {}
+
+    def reserve(self, ports: set[PortId]) -> None:
+        self.reserved = ports
+
+    def record_set(self, change: Change) -> None:
+        switch = change.switch
+        self.touched[switch] = self.touched.get(switch, frozenset()) | change.interrupts
+        self.begun.setdefault(switch, set()).add(change.stage)
+        self.sets += 1
+
+    def record_failure(self, switch: str, why: str) -> None:
+        """Pauses if the batch has written to the switch, and otherwise goes on without it."""
+        if switch in self.touched:
+            self.pause(f"{switch}: {why}")
+        else:
+            del self.batch[switch]
+
+    def keep_switches(self, switches: Container[str]) -> None:
+        """Takes every other switch out of the batch."""
+        self.batch = {name: may for name, may in self.batch.items() if name in switches}
+
+    def close_batch(self) -> Batch:
+        batch, self.batch = self.batch, {}
+        return batch
