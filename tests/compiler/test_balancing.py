@@ -3,9 +3,10 @@ import pytest
 from railwright.api.errors import InvalidInput
 from railwright.compiler.device import Device
 from railwright.compiler.features import vendor_extensions
-from railwright.compiler.features.balancing import compile_balancing, modes
-from railwright.compiler.features.hashing import DEFAULT_FIELDS, HASH
+from railwright.compiler.features.switch_hash import DEFAULT_FIELDS, HASH
 from railwright.compiler.features.trimming import TRIMMING
+from railwright.compiler.registry import FEATURES
+from railwright.compiler.static import StaticConfig
 from railwright.configdb.config import Key, edited, lookup, missing
 from railwright.configdb.facts import Facts
 from railwright.topology.platforms import built_in
@@ -40,6 +41,18 @@ def device(balancing, found=(), *, says=(), originals=(), on=(), switch=LEAF, **
     return Device(
         topology, switch, edited({}, dict(found)), dict(originals), Facts(capabilities=dict(says))
     )
+
+
+def compile_balancing(switch):
+    static = StaticConfig({})
+    for feature in FEATURES:
+        if "balancing" in feature.fabric_fields:
+            static = feature.compile(switch, static)
+    return static
+
+
+def modes(switch):
+    return compile_balancing(switch).balancing
 
 
 def features(*args, **kwargs):

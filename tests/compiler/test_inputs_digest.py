@@ -2,7 +2,7 @@
 
 import pytest
 
-from railwright.planner.static.compiled import _inputs
+from railwright.compiler.registry import inputs_digest
 from tests.chassis.systems import chassis
 from tests.fabrics import ADOPTED, clos, topology_of
 from tests.sites import encrypted, sites
@@ -29,4 +29,4 @@ def with_template():
     ],
 )
 def test_the_digest_is_what_earlier_releases_stored(documents, switch, digest):
-    assert _inputs(topology_of(documents), switch) == digest
+    assert inputs_digest(topology_of(documents), switch) == digest

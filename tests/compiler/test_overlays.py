@@ -230,5 +230,5 @@ def test_validation_finds_what_needs_no_switch(template, expected):
 
 
 def test_jinja2_is_not_imported_until_a_template_needs_it():
-    script = "import sys, railwright.compiler.features.templates, railwright.compiler.features.balancing; sys.exit('jinja2' in sys.modules)"
+    script = "import sys, railwright.compiler.registry; sys.exit('jinja2' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

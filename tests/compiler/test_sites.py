@@ -6,7 +6,7 @@ import pytest
 
 from railwright.api.errors import InvalidInput
 from railwright.common.errors import UserError
-from railwright.compiler.static import compile_static
+from railwright.compiler.registry import compile_static
 from railwright.topology.sites import cautions
 from railwright.verify.proof import verify
 from tests.fabrics import ADOPTED, HWSKU, intent, load, rendered, spec_of, topology_of

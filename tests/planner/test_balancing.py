@@ -1,7 +1,7 @@
 import pytest
 
 from railwright.compiler.features import vendor_extensions
-from railwright.compiler.features.hashing import DEFAULT_FIELDS
+from railwright.compiler.features.switch_hash import DEFAULT_FIELDS
 from railwright.configdb.config import edited
 from railwright.planner.approval import Risk
 from tests.compiler.test_balancing import ADAPTIVE, ADOPT, LEAF, STATE, TRIM, VENDOR, platform

@@ -1,4 +1,8 @@
-"""Entries from a template: what it is told, and how its YAML is read."""
+"""Runs a template for a switch, and reads its YAML output as CONFIG_DB entries.
+
+Features import this module only when they have a template to run: Jinja2 is slow to import, and
+this module imports the registry, which imports them.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -10,6 +14,7 @@ import yaml
 from railwright.api import template_sandbox
 from railwright.api.template_sandbox import STAND_IN, Run, TemplateError
 from railwright.compiler.device import Device
+from railwright.compiler.registry import RESERVED
 from railwright.configdb.config import Entry, Key
 from railwright.configdb.secrecy import shown_name
 
@@ -27,6 +32,10 @@ class Written:
 
     def error(self, key: Key, problem: str, hint: str) -> TemplateError:
         return TemplateError(self.lines[key], f"{key} {problem}", hint)
+
+    def check_not_reserved(self, key: Key, hint: str) -> None:
+        if key.table in RESERVED:
+            raise self.error(key, f"is in a table that {RESERVED[key.table]}", hint)
 
 
 def variables(device: Device) -> dict[str, Any]:

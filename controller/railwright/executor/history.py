@@ -134,7 +134,7 @@ async def undo_of(rollout: str, state_store: StateStore, switches: Iterable[str]
     for switch in switches:
         records = await History(state_store, switch).records("history")
         for record in (record for record in records if record.rollout == rollout):
-            if record.stage == macsec.STAGE:
+            if record.stage == macsec.MACSEC.stage:
                 problem = f"{rollout} changed MACsec, whose keys no history has; {_RESTORE_KEY}"
                 continue
             if record.stage == REPAIR:

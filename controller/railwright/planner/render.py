@@ -9,7 +9,7 @@ from railwright.compiler import markers, tuning
 from railwright.compiler.device import METADATA, Device
 from railwright.compiler.factory import factory_config, with_new_cards
 from railwright.compiler.features import macsec, route_maps
-from railwright.compiler.static import compile_static
+from railwright.compiler.registry import compile_static
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, entries, lookup, merged
 from railwright.configdb.invalid import takes_route_maps
 from railwright.isolation.acl.allow_rules import allows, first_hop

@@ -1,5 +1,7 @@
 """The names of the stages, in the order in which a plan shows them."""
 
+from railwright.compiler.registry import listed_stages
+
 FENCE, RESTORE, BIND, BALANCE = "fence", "restore", "bind", "balance"
 PERMITS, ENFORCE, AUDIT, TUNE = "permits", "enforce", "audit", "tune"
 GUARDS, LOGINS, DENY = "guards", "logins", "deny"
@@ -8,11 +10,7 @@ OPEN, UNBIND, UNMANAGE, RELEASE = "open", "unbind", "handback", "release"
 REPAIR, POLICY = PREREQUISITES = "repair", "policy"
 """The rest of a base waits for these."""
 
-BASE = (
-    *("qos", "counters", "hashing", "ecmp", "trimming", "dialects"),
-    *("macsec", "underlay", "overlays", LOGINS, DENY),
-)
-STAGED = (*PREREQUISITES, *BASE, UNDO, UNMANAGE)
+STAGED = (*PREREQUISITES, *listed_stages(), DENY, UNDO, UNMANAGE)
 """These go across the fabric in batches. The others go to each switch as soon as they can."""
 STAGES = (
     *(FENCE, RESTORE, DRAIN, BIND, GUARDS, BALANCE, PERMITS, ALLOW, AUDIT, ENFORCE, OPEN, UNBIND),

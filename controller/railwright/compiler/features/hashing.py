@@ -4,22 +4,30 @@ from collections.abc import Container
 
 from railwright.common.text import listed
 from railwright.compiler.device import Device
-from railwright.compiler.problems import Provisional, of_setting
-from railwright.configdb.config import Edits, Entry, Key, items_of, lookup, merged
-
-HASH = Key("SWITCH_HASH", "GLOBAL")
-FIELDS, ALGORITHM = "ecmp_hash", "ecmp_hash_algorithm"
-PERMANENT = {FIELDS, ALGORITHM, "lag_hash", "lag_hash_algorithm"}
-FIELD_LIST = "HASH|NATIVE_HASH_FIELD_LIST"
-
-# RoCEv2 has one destination port, so the source port is all that tells queue pairs apart.
-# The ingress port keeps successive tiers from making the same choice for every flow.
-DEFAULT_FIELDS = ["IN_PORT", "SRC_IP", "DST_IP", "IP_PROTOCOL", "L4_SRC_PORT", "L4_DST_PORT"]
+from railwright.compiler.features import vendor_extensions
+from railwright.compiler.features.switch_hash import (
+    ALGORITHM,
+    FIELD_LIST,
+    FIELDS,
+    HASH,
+    irremovable,
+    lacked,
+    usable_default,
+)
+from railwright.compiler.problems import of_setting
+from railwright.compiler.static import Feature, StaticConfig
+from railwright.configdb.config import Edits, Entry, items_of, lookup, merged
 
 _SETTINGS = {
     FIELDS: ("hashFields", "ECMP_HASH_CAPABLE", FIELD_LIST),
     ALGORITHM: ("hashAlgorithm", "ECMP_HASH_ALGORITHM_CAPABLE", "ECMP_HASH_ALGORITHM"),
 }
+
+
+def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
+    extended = vendor_extensions.spoken(device).standing.get(HASH, {})
+    edits, unsupported = compile_hashing(device, extended)
+    return so_far.with_stage(HASHING.stage, edits or None, unsupported)
 
 
 def compile_hashing(device: Device, dialects: Container[str] = ()) -> tuple[Edits, list[str]]:
@@ -41,31 +49,6 @@ def compile_hashing(device: Device, dialects: Container[str] = ()) -> tuple[Edit
     return merged(device.found, HASH, fields) if fields else {}, unsupported
 
 
-def usable_default(device: Device) -> list[str]:
-    """SONiC ignores the whole list if the ASIC lacks one field."""
-    absent = lacked(device, FIELD_LIST, DEFAULT_FIELDS)
-    return [field for field in DEFAULT_FIELDS if field not in absent]
-
-
-def lacked(device: Device, capability: str, values: list[str]) -> list[str]:
-    """Those of `values` that the switch leaves out of a list. `N/A` is a list that it lacks."""
-    has = device.facts.capabilities.get(capability, "N/A")
-    return [] if has == "N/A" else [value for value in values if value not in items_of(has)]
-
-
-def irremovable(device: Device, key: Key, fields: list[str]) -> str:
-    """Why Adopt may not write these fields of an entry from which SONiC removes nothing."""
-    found = lookup(device.found, key)
-    absent = [name for name in fields if name not in (found or {})]
-    if device.fabric.qos == "Managed" or (found is not None and not absent):
-        return ""
-    what = f"{key} {', '.join(absent)}".strip()
-    return Provisional(
-        f"qos: Adopt adds nothing that SONiC cannot remove, such as {what}; "
-        "set that once on the switch yourself, or set qos to Managed"
-    )
-
-
 def _obstacle(device: Device, name: str, value: str | list[str]) -> str:
     _, capable, choices = _SETTINGS[name]
     if device.facts.capabilities.get(capable) == "false":
@@ -85,3 +68,12 @@ def _unasked(device: Device, name: str) -> str | list[str] | None:
     was = (device.original(HASH) or {}).get(name)
     # Going from Managed to Adopt keeps the switch as it is, and that includes our default.
     return was if now not in (was, usable_default(device)) else None
+
+
+HASHING = Feature(
+    stage="hashing",
+    compile=_compile,
+    tables=(HASH.table,),
+    setting="spec.balancing",
+    fabric_fields=("balancing", "qos"),
+)

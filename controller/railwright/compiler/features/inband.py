@@ -6,7 +6,7 @@ Next hops are left as they are, so that a packet is queued straight for its egre
 
 from railwright.common.text import listed
 from railwright.compiler.device import Device
-from railwright.compiler.features.underlay import MOST_PATHS, session
+from railwright.compiler.features.bgp_sessions import MOST_PATHS, session
 from railwright.compiler.problems import Provisional
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, entries, lookup, merged
 from railwright.topology.addresses import host_part

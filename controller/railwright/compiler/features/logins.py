@@ -7,11 +7,14 @@ drop, so the isolation tables cannot do this alone.
 import hashlib
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import count
 
 from railwright.common.text import listed
 from railwright.compiler.acl import DESTINATION, LINK_LOCAL, SOURCE, SPACES
 from railwright.compiler.device import Device
+from railwright.compiler.features.underlay import UNDERLAY
+from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.config import OURS, Config, Edits, Entry, Key, edited, entries, lookup
 from railwright.configdb.control_plane import (
     CONTROL_PLANE,
@@ -36,7 +39,13 @@ _LOOPBACKS = "LOOPBACK_INTERFACE"
 _FIRST_PRIORITY, _LAST_PRIORITY = 9999, "1000"
 
 
-def compile_logins(device: Device, underlay: Edits) -> Edits:
+def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
+    edits = _edits(device, so_far.features.get(UNDERLAY.stage, {}))
+    static = so_far.with_stage(LOGINS.stage, edits)
+    return replace(static, open_logins=_why_still_open(device, edits))
+
+
+def _edits(device: Device, underlay: Edits) -> Edits:
     if device.topology.mode_of(device.name) == "Audit":
         return {}
     found = entries(device.found, "ACL_TABLE", "ACL_RULE")
@@ -163,7 +172,7 @@ def _accepts(config: Config, port: int) -> Iterable[tuple[str, Span, AddressSet]
                 decided[rule.table] = above | sources
 
 
-def why_still_open(device: Device, edits: Edits) -> str:
+def _why_still_open(device: Device, edits: Edits) -> str:
     """The order of the tables is not defined, so no drop of ours overrules the site's accept."""
     if not any(_site_rules(device.found)) and not _is_on_card(device):
         return ""
@@ -182,3 +191,7 @@ def why_still_open(device: Device, edits: Edits) -> str:
 
 def is_login_entry(key: Key) -> bool:
     return key.table in ("ACL_TABLE", "ACL_RULE") and bool(_TABLE_NAME.fullmatch(key.head))
+
+
+# It shares the ACL tables with isolation, which reserves them.
+LOGINS = Feature(stage="logins", compile=_compile, fabric_fields=("isolation",))

@@ -5,11 +5,14 @@ never edited, and two ends whose profiles have the same name agree.
 """
 
 import hashlib
+from dataclasses import replace
 from itertools import cycle
 
 from railwright.api.sites import Macsec
 from railwright.compiler.device import Device
+from railwright.compiler.features.underlay import UNDERLAY
 from railwright.compiler.problems import Provisional, of_setting
+from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.config import (
     OURS,
     Config,
@@ -26,7 +29,6 @@ from railwright.topology.cabling import PortId
 from railwright.topology.macsec import MacsecKey
 from railwright.topology.topology import Topology
 
-STAGE = "macsec"
 PROFILES = "MACSEC_PROFILE"
 FEATURE = Key("FEATURE", "macsec")
 _TYPE_7 = b"dsfd;kfoA,.iyewrkldJKDHSUBsgvca69834ncxv9873254k;fg87"
@@ -43,16 +45,19 @@ def is_prerequisite(key: Key, entry: Entry | None) -> bool:
     return key.table == PROFILES and entry is not None
 
 
-def with_macsec(device: Device, features: dict[str, Edits]) -> tuple[dict[str, Edits], list[str]]:
-    """The sections with this one among them, and what cannot be done."""
-    edits, problem = _compile(device)
+def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
+    edits, problem = _edits(device)
     if _would_start_in_clear(device):
-        features = {name: wanted for name, wanted in features.items() if name != "underlay"}
-    problems = [of_setting("longHaul.macsec", problem)] if problem else []
-    return features | ({STAGE: edits} if edits else {}), problems
+        features = {name: e for name, e in so_far.features.items() if name != UNDERLAY.stage}
+        so_far = replace(so_far, features=features)
+    if problem:  # Reported first, as the most serious.
+        return replace(
+            so_far, unsupported=[of_setting("longHaul.macsec", problem), *so_far.unsupported]
+        )
+    return so_far.with_stage(MACSEC.stage, edits or None)
 
 
-def inputs_of(topology: Topology, switch: str) -> list[str]:
+def _inputs(topology: Topology, switch: str) -> list[str]:
     """What its links' sites, loss and key add to the resources that its base comes from."""
     ports = (PortId(switch, port.name) for port in topology.switches[switch].spec.ports)
     kinds = ((port.name, topology.is_long(port), topology.is_lossy(port)) for port in ports)
@@ -65,7 +70,7 @@ def inputs_of(topology: Topology, switch: str) -> list[str]:
 
 def encrypted(device: Device) -> Config:
     """Its configuration with MACsec in place, for a file, in which all takes effect at once."""
-    return edited(device.found, _compile(device)[0])
+    return edited(device.found, _edits(device)[0])
 
 
 def _protected(device: Device) -> list[str]:
@@ -81,7 +86,7 @@ def _would_start_in_clear(device: Device) -> bool:
     return any(not is_up(found, port) or port not in found.get("INTERFACE", {}) for port in bare)
 
 
-def _compile(device: Device) -> tuple[Edits, str]:
+def _edits(device: Device) -> tuple[Edits, str]:
     """Without a key nothing changes at all."""
     macsec, key = device.fabric.long_haul.macsec, device.topology.macsec_key
     ports, name, edits = _protected(device), "", Edits()
@@ -145,3 +150,9 @@ def _profile(macsec: Macsec, key: MacsecKey) -> tuple[str, Entry]:
 def _encoded(cak: str) -> str:
     """Cisco's type 7, which is what SONiC stores. Anyone can reverse it."""
     return "00" + bytes(a ^ b for a, b in zip(cak.encode(), cycle(_TYPE_7))).hex()
+
+
+# It reserves no table: its profiles are named `RW_…`, and PORT and FEATURE are reserved anyway.
+MACSEC = Feature(
+    stage="macsec", compile=_compile, other_inputs=_inputs, listed_before=UNDERLAY.stage
+)

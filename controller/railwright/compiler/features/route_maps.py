@@ -2,7 +2,8 @@
 
 from collections.abc import Container
 
-from railwright.compiler.features.underlay import ANY_PATH, FILTERS, PERMIT_ALL, link_local_ports
+from railwright.compiler.features.bgp_sessions import ANY_PATH, FILTERS, PERMIT_ALL
+from railwright.compiler.features.underlay import link_local_ports
 from railwright.configdb.bgp_policy import FAMILIES, FILTER_LISTS, LINK_LOCAL, ROUTE_MAPS
 from railwright.configdb.config import (
     Config,

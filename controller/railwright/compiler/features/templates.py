@@ -3,14 +3,26 @@
 from railwright.common.errors import UserError
 from railwright.compiler.device import Device
 from railwright.compiler.features import vendor_extensions
-from railwright.compiler.reserved import RESERVED
+from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.config import OURS, Edits, Entry, Key, items_of, lookup
+
+
+def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
+    taken: Edits = {}
+    for edits in so_far.features.values():
+        taken |= edits
+    try:
+        return so_far.with_stage(TEMPLATES.stage, compile_overlays(device, taken) or None)
+    except UserError as error:
+        return so_far.with_stage(TEMPLATES.stage, None, [str(error)])
 
 
 def compile_overlays(device: Device, taken: Edits) -> Edits:
     """`taken` is what the other concerns want. Raises UserError."""
     if not device.fabric.overlays and not device.originals:
         return {}
+    from railwright.compiler.registry import RESERVED  # The registry imports this module.
+
     balanced = vendor_extensions.keys_of(device)
     edits: Edits = {
         key: was
@@ -38,6 +50,7 @@ def _wanted(device: Device, taken: Edits, balanced: set[Key]) -> dict[Key, Entry
         try:
             output = templated.written(overlay.template, data)
             for key, fields in output.entries.items():
+                output.check_not_reserved(key, "remove it from the overlay")
                 if problem := _trespass(key, fields, taken, balanced):
                     raise output.error(key, problem, "remove it from the overlay")
                 for name, value in fields.items():
@@ -52,8 +65,6 @@ def _wanted(device: Device, taken: Edits, balanced: set[Key]) -> dict[Key, Entry
 
 
 def _trespass(key: Key, fields: Entry, taken: Edits, balanced: set[Key]) -> str:
-    if key.table in RESERVED:
-        return f"is in a table that {RESERVED[key.table]}"
     names = (*key.name.split("|"), *(name for v in fields.values() for name in items_of(v)))
     if ours := next((name for name in names if name.startswith(OURS)), ""):
         return f"names {ours}, and names that start with {OURS} are Railwright's own"
@@ -64,3 +75,8 @@ def _trespass(key: Key, fields: Entry, taken: Edits, balanced: set[Key]) -> str:
     if clash := next((f for f, value in fields.items() if theirs.get(f, value) != value), ""):
         return f"has its {clash} set differently by Railwright itself"
     return ""
+
+
+TEMPLATES = Feature(
+    stage="overlays", compile=_compile, fabric_fields=("overlays",), listed_before="logins"
+)

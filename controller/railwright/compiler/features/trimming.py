@@ -2,9 +2,10 @@
 
 from railwright.api.balancing import Trimming
 from railwright.compiler.device import Device
-from railwright.compiler.features.hashing import irremovable, lacked
 from railwright.compiler.features.qos.buffers import DISCARD_ACTION, lossy_queue_profile
+from railwright.compiler.features.switch_hash import irremovable, lacked
 from railwright.compiler.problems import Provisional, of_setting
+from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.config import Edits, Entry, Key, entries, items_of, lookup, merged, whole
 from railwright.configdb.limits import PROFILE_LISTS
 
@@ -12,11 +13,10 @@ TRIMMING = Key("SWITCH_TRIMMING", "GLOBAL")
 _FIELDS = ("size", "dscp_value", "queue_index")
 
 
-def compile_trimming(device: Device) -> tuple[Edits, list[str]]:
-    """The edits, and what cannot be done."""
+def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
     asked = device.fabric.balancing.trimming
     if asked is None:
-        return _handed_back(device), []
+        return so_far.with_stage(PACKET_TRIMMING.stage, _handed_back(device) or None)
     is_managed = device.fabric.qos == "Managed"
     profiles = lossy_queue_profile(device) if is_managed else _adopted_profiles(device)
     if (
@@ -24,10 +24,13 @@ def compile_trimming(device: Device) -> tuple[Edits, list[str]]:
         or _incapable(device, asked)
         or _obstacle(device, profiles)
     ):
-        return {}, [of_setting("balancing.trimming", problem)]
+        return so_far.with_stage(
+            PACKET_TRIMMING.stage, None, [of_setting("balancing.trimming", problem)]
+        )
     values = (asked.size_bytes, asked.dscp, "dynamic" if asked.queue is None else asked.queue)
     edits = merged(device.found, TRIMMING, dict(zip(_FIELDS, map(str, values), strict=True)))
-    return edits | {k: (e or {}) | {DISCARD_ACTION: "trim"} for k, e in profiles.items()}, []
+    edits |= {key: (entry or {}) | {DISCARD_ACTION: "trim"} for key, entry in profiles.items()}
+    return so_far.with_stage(PACKET_TRIMMING.stage, edits)
 
 
 def _pauses(device: Device, asked: Trimming) -> str:
@@ -107,3 +110,12 @@ def _handed_back(device: Device) -> Edits:
 
 def _numbers(texts: list[str]) -> list[int]:
     return [number for number in map(whole, texts) if number is not None]
+
+
+PACKET_TRIMMING = Feature(
+    stage="trimming",
+    compile=_compile,
+    tables=(TRIMMING.table,),
+    setting="spec.balancing",
+    fabric_fields=("balancing", "qos", "classes"),
+)

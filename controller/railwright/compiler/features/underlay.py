@@ -4,10 +4,15 @@ SONiC's default routing daemon, bgpcfgd, cannot advertise routed host ports.
 """
 
 from contextlib import suppress
+from dataclasses import replace
 
+from railwright.common.text import counted
 from railwright.compiler.device import Device
-from railwright.configdb.bgp_policy import FILTER_LISTS, LINK_LOCAL, ROUTE_MAPS
-from railwright.configdb.config import Edits, Entry, Key, entries, lookup, merged
+from railwright.compiler.features import inband
+from railwright.compiler.features.bgp_sessions import ANY_PATH, MOST_PATHS, session
+from railwright.compiler.static import Feature, StaticConfig
+from railwright.configdb.bgp_policy import LINK_LOCAL
+from railwright.configdb.config import Edits, Entry, Key, entries, items_of, merged
 from railwright.topology.addresses import AddressSet, host_part, subnet
 from railwright.topology.cabling import PortId
 from railwright.topology.headroom import PORT_MTU
@@ -16,19 +21,42 @@ from railwright.topology.topology import Topology
 
 MODE = {"frr_mgmt_framework_config": "true", "docker_routing_config_mode": "unified"}
 MTU = str(PORT_MTU)
-# FRR can be set to pass no eBGP route without a policy, and CONFIG_DB cannot switch that off.
-# It is an AS-path filter, since 202505's updater refuses a neighbour's route maps.
-PERMIT_ALL = "RW_PERMIT_ALL"
-ANY_PATH: Edits = {
-    Key("AS_PATH_SET", PERMIT_ALL): {"action": "permit", "as_path_set_member": [".*"]}
-}
-FILTERS: Entry = dict.fromkeys(FILTER_LISTS, PERMIT_ALL)
 _NO_FIELDS: Entry = {}
-MOST_PATHS = 256
 
 
-def compile_underlay(device: Device) -> Edits:
-    return _ports(device) | _addresses(device) | _router(device) | _neighbours(device)
+def _check(device: Device) -> str:
+    if device.fabric.underlay != "Managed":
+        return ""
+    return _lane_problem(device) or inband.why_not_routed(device)
+
+
+def _lane_problem(device: Device) -> str:
+    """A port keeps its name when it is broken out, and could not run at the whole one's speed."""
+    for port in (port for port in device.platform.ports if port.name in device.ports):
+        found, speed = device.found["PORT"][port.name], device.speed(port.name)
+        if found.get("speed") == f"{speed}000":
+            continue
+        if (lanes := len(items_of(found.get("lanes")))) not in (0, len(port.lanes)):
+            return (
+                f"{port.name} has {counted(lanes, 'lane')}, and {speed}G was meant for "
+                f"{len(port.lanes)}; correct spec.breakout or the port's breakout"
+            )
+    return ""
+
+
+def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
+    if device.fabric.underlay != "Managed":
+        return so_far
+    # Start by removing what Railwright added. Whatever is still wanted overwrites that.
+    edits: Edits = {
+        key: None
+        for key, was in device.originals.items()
+        if was is None and key.table in ("BGP_NEIGHBOR", "BGP_NEIGHBOR_AF", "INTERFACE")
+    }
+    routed = _ports(device) | _addresses(device) | _router(device) | _neighbours(device)
+    static = so_far.with_stage(UNDERLAY.stage, edits | inband.with_inband(device, routed))
+    lacking = {field: value for field, value in MODE.items() if device.metadata.get(field) != value}
+    return replace(static, modes=static.modes | {UNDERLAY.stage: lacking})
 
 
 def _ports(device: Device) -> Edits:
@@ -110,26 +138,6 @@ def _neighbours(device: Device) -> Edits:
     return edits
 
 
-def session(device: Device, local: str, switch: str, remote: str, extra: Entry) -> Edits:
-    """A BGP neighbour, with `extra` fields for its address family."""
-    key = f"default|{host_part(remote)}"
-    neighbour: Entry = {
-        "admin_status": "up",
-        "asn": str(device.topology.switches[switch].spec.asn),
-        "local_addr": host_part(local),
-    }
-    # A new name takes a new session, so one that is otherwise right keeps its peer's former name.
-    found = lookup(device.found, Key("BGP_NEIGHBOR", key)) or {}
-    is_same = all(found.get(field) == neighbour[field] for field in ("asn", "local_addr"))
-    if not (is_same and str(found.get("name", switch)) not in device.topology.switches):
-        neighbour["name"] = switch
-    family = Key("BGP_NEIGHBOR_AF", f"{key}|ipv{subnet(local).version}_unicast")
-    edits = merged(device.found, Key("BGP_NEIGHBOR", key), neighbour)
-    # A site's own filter stays: replacing it could advertise what it holds back.
-    kept = {f: v for f, v in (lookup(device.found, family) or {}).items() if f not in ROUTE_MAPS}
-    return edits | {family: {**FILTERS, **kept, "admin_status": "up", **extra}}
-
-
 def _stale_neighbours(device: Device) -> Edits:
     """Sessions over the declared links, at their old addresses or in bgpcfgd's form."""
     if not ("BGP_NEIGHBOR" in device.found or "BGP_NEIGHBOR_AF" in device.found):
@@ -144,3 +152,18 @@ def _stale_neighbours(device: Device) -> Edits:
             if subnet(key.name.removeprefix("default|").partition("|")[0]) in subnets:
                 edits[key] = None
     return edits
+
+
+UNDERLAY = Feature(
+    stage="underlay",
+    compile=_compile,
+    check=_check,
+    tables=(
+        *("BGP_DEVICE_GLOBAL", "BGP_GLOBALS", "BGP_GLOBALS_AF", "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF"),
+        *("DEVICE_METADATA", "INTERFACE", "LOOPBACK_INTERFACE", "PORT", "ROUTE_REDISTRIBUTE"),
+        inband.TABLE,
+    ),
+    setting="spec.underlay and draining",
+    fabric_fields=("underlay",),
+    switch_fields=("asn", "loopbacks"),
+)

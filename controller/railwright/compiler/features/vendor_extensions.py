@@ -4,7 +4,7 @@ A template is rendered with `active` false for what stands on the switch, and wi
 what a job's mode adds.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args
@@ -16,10 +16,10 @@ from railwright.api.switch import Peer
 from railwright.common.errors import UserError
 from railwright.common.text import listed
 from railwright.compiler.device import Device
-from railwright.compiler.features import hashing
-from railwright.compiler.features.hashing import HASH
+from railwright.compiler.features import switch_hash
+from railwright.compiler.features.switch_hash import HASH
 from railwright.compiler.problems import of_setting
-from railwright.compiler.reserved import RESERVED
+from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.config import Edits, Entry, Key, entries, items_of, lookup
 
 PREFIX = "RW_LB_"
@@ -55,7 +55,14 @@ def spoken(device: Device) -> Spoken:
     return result
 
 
-def compile_dialects(device: Device, used: Spoken, hashed: Edits) -> Edits:
+def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
+    used = spoken(device)
+    edits = _static_edits(device, used, so_far.features.get("hashing", {}))
+    static = so_far.with_stage(VENDOR_EXTENSIONS.stage, edits or None, used.unsupported)
+    return replace(static, balancing=_modes(device, used))
+
+
+def _static_edits(device: Device, used: Spoken, hashed: Edits) -> Edits:
     """What does not follow jobs. It shares an entry with hashing, so it builds on `hashed`."""
     edits = _left_over(device, used)
     edits |= {key: _over(device, key, fields) for key, fields in used.standing.items()}
@@ -64,8 +71,8 @@ def compile_dialects(device: Device, used: Spoken, hashed: Edits) -> Edits:
     return edits | ({HASH: wanted} if wanted != shared or HASH in edits else {})
 
 
-def modes(device: Device) -> dict[LoadBalancing, Edits]:
-    used = spoken(device)
+def _modes(device: Device, used: Spoken) -> dict[LoadBalancing, Edits]:
+    """Returns, for each mode that the switch has, the entries that put it there from any other."""
     hashed: Edits = {key: _original(device, key) for key in sorted(used.following_jobs)}
     # What a mode refers to goes along if it is not there yet, so that the Set is valid alone.
     absent = {k: f for k, f in used.standing.items() if k.ours and lookup(device.found, k) is None}
@@ -89,7 +96,7 @@ def tables_of(platform: PlatformSpec) -> set[str]:
 def hash_fields_of(platform: PlatformSpec) -> set[str]:
     """What its dialects add to SWITCH_HASH: lists, and packet fields. Raises as `tables_of`."""
     entry = _sample(platform).get(HASH, {})
-    return {*entry, *_hashed(entry)} - {*hashing.PERMANENT, *get_args(HashField)}
+    return {*entry, *_hashed(entry)} - {*switch_hash.PERMANENT, *get_args(HashField)}
 
 
 def _hashed(entry: Entry) -> list[str]:
@@ -135,15 +142,15 @@ def _obstacle(device: Device, wanted: Fields) -> str:
         return f"a switch holds one ARS profile, and it has {profiles[0]}; remove that first"
     if HASH not in wanted:
         return ""
-    if absent := hashing.lacked(device, hashing.FIELD_LIST, _hashed(wanted[HASH])):
+    if absent := switch_hash.lacked(device, switch_hash.FIELD_LIST, _hashed(wanted[HASH])):
         return f"the switch cannot hash on {listed(absent)}; remove the dialect from its Platform"
-    return hashing.irremovable(device, HASH, [*wanted[HASH]])
+    return switch_hash.irremovable(device, HASH, [*wanted[HASH]])
 
 
 def _data(device: Device) -> dict[str, Any]:
     from railwright.compiler import templated  # Jinja2 is slow to import.
 
-    settings = _settings(device.fabric.balancing, hashing.usable_default(device))
+    settings = _settings(device.fabric.balancing, switch_hash.usable_default(device))
     return templated.variables(device) | settings
 
 
@@ -167,8 +174,8 @@ def _render(dialect: Dialect, data: dict[str, Any], *, active: bool) -> Fields:
     try:
         output = templated.written(source, data | {"dialect": dialect.name, "active": active})
         for key in output.entries:
-            if key.table in RESERVED and key != HASH:
-                raise output.error(key, f"is in a table that {RESERVED[key.table]}", "remove it")
+            if key != HASH:
+                output.check_not_reserved(key, "remove it")
             if key.ours and not key.name.startswith(PREFIX):
                 raise output.error(key, "is not named as a dialect's", f"start it with {PREFIX}")
     except TemplateError as error:
@@ -191,7 +198,7 @@ def _sample(platform: PlatformSpec) -> Fields:
     fields: Fields = {}
     for dialect in platform.dialects:
         fields |= _render(
-            dialect, data | _settings(Balancing(), hashing.DEFAULT_FIELDS), active=True
+            dialect, data | _settings(Balancing(), switch_hash.DEFAULT_FIELDS), active=True
         )
     return fields
 
@@ -237,6 +244,9 @@ def _without_dialects(device: Device, entry: Entry) -> Entry:
         added = _render(dialect, _data(device), active=False).get(HASH, {}).keys()
     except UserError:
         return entry  # `spoken` reports it, if the Fabric asks for the dialect.
-    was, removable = device.original(HASH) or {}, added - hashing.PERMANENT
+    was, removable = device.original(HASH) or {}, added - switch_hash.PERMANENT
     kept = {name: value for name, value in entry.items() if name not in removable}
     return kept | {name: value for name, value in was.items() if name in removable}
+
+
+VENDOR_EXTENSIONS = Feature(stage="dialects", compile=_compile, fabric_fields=("balancing",))

@@ -1,14 +1,14 @@
 """A switch's base against one read of it. What follows jobs does not change this."""
 
-import hashlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from railwright.common.text import listed
 from railwright.compiler import markers
 from railwright.compiler.device import gcu_of
-from railwright.compiler.features import macsec
-from railwright.compiler.static import StaticConfig, compile_static
+from railwright.compiler.features.vendor_extensions import VENDOR_EXTENSIONS
+from railwright.compiler.registry import compile_static, inputs_digest
+from railwright.compiler.static import StaticConfig
 from railwright.configdb.config import Config, Edits, Key, edited, lookup, missing
 from railwright.configdb.facts import Facts
 from railwright.configdb.invalid import blocking_errors, foreign_errors
@@ -94,7 +94,7 @@ def compiled(
     )
     whole = edited(found, {**view.absent})  # Or the site's own fields in those would be lost.
     static = compile_static(topology, switch, whole, view.originals, view.facts)
-    dialects = (static.features.get("dialects", {}), *static.balancing.values())
+    dialects = (static.features.get(VENDOR_EXTENSIONS.stage, {}), *static.balancing.values())
     dialect_tables = {key.table for edits in dialects for key in edits}
     if switch in goal.to_unmanage:
         back = going_back(topology, switch, whole, as_found(whole, view.originals, static), gcu)
@@ -113,7 +113,9 @@ def compiled(
             gcu,
             modes=static.modes.get(name, ()),
             management=spec.management,
-            dialect_tables=dialect_tables if name in ("dialects", UNDO, UNMANAGE) else (),
+            dialect_tables=dialect_tables
+            if name in (VENDOR_EXTENSIONS.stage, UNDO, UNMANAGE)
+            else (),
         )
         for name, wanted in static.features.items()
     )
@@ -124,7 +126,7 @@ def compiled(
         missing(found, static.isolation),
         [*first, *filter(None, features)],
         dict(_mismatches(topology, switch, found)),
-        _inputs(topology, switch),
+        inputs_digest(topology, switch),
         bool(invalid or blocking_errors(as_read, gcu.release)),
         missing_tables,
     )
@@ -175,28 +177,3 @@ def _mismatches(topology: Topology, switch: str, config: Config) -> Iterator[tup
             yield port, f"the switch does not route {absent[0]} on it"
         elif port in topology.link_ends and port.name not in bound:
             yield port, "another Switch names it as a link"
-
-
-_OF_FABRIC = {"qos", "underlay", "classes", "balancing", "overlays", "isolation"}
-_OF_SWITCH = {"role", "hwsku", "asn", "loopbacks", "ports"}
-
-
-def _inputs(topology: Topology, switch: str) -> str:
-    """Defaults are left out, so that a new field in a later release changes nothing."""
-    spec, platform = topology.switches[switch].spec, topology.platform(switch)
-    labels = topology.switches[switch].metadata.labels
-    far_ends = (topology.far_end(PortId(switch, port.name)) for port in spec.ports)
-    parts = [
-        topology.fabric.spec.model_dump_json(include=_OF_FABRIC, exclude_defaults=True),
-        spec.model_dump_json(include=_OF_SWITCH, exclude_defaults=True),
-        str(sorted(labels.items())) if topology.fabric.spec.overlays else "",
-        platform.model_dump_json(exclude_defaults=True) if platform else "",
-        *(
-            f"{topology.switches[far.switch].spec.asn} {end.addresses} {end.cable_meters}"
-            for far in far_ends
-            if far and (end := topology.ports[far])
-        ),
-        *macsec.inputs_of(topology, switch),
-        *([topology.systems[spec.chassis.name].digest] if spec.chassis else []),
-    ]
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]

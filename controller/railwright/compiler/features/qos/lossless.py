@@ -10,8 +10,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from railwright.compiler.device import METADATA, Device
-from railwright.compiler.features import monitoring
-from railwright.compiler.features.qos import buffers, maps, shared_profiles, voq
+from railwright.compiler.features.qos import buffers, maps, shared_profiles, voq, watchdog
 from railwright.compiler.features.qos.budget import over_budget
 from railwright.compiler.features.qos.leftovers import PROFILES, unused
 from railwright.compiler.features.qos.shared_profiles import SharedProfiles
@@ -88,7 +87,7 @@ def _compile(device: Device) -> Lossless:
         shared_profiles.compile_shared_profiles(device, tunable)
         | maps.compile_qos(device)
         | buffers.compile_buffers(device)
-        | monitoring.compile_watchdog(device)
+        | watchdog.compile_watchdog(device)
         | remote_queues
     )
     return Lossless("", unused(device, wanted) | wanted, tunable)

@@ -1,4 +1,4 @@
-"""The PFC watchdog and the counters."""
+"""The PFC watchdog, which drops the packets of a queue that stays paused."""
 
 import math
 
@@ -6,17 +6,6 @@ from railwright.compiler.device import Device
 from railwright.compiler.features.qos.shared_profiles import pausing_ports
 from railwright.configdb.config import Edits, Key, lookup, merged, whole
 
-_COUNTER_GROUPS = (
-    "ACL",
-    "BUFFER_POOL_WATERMARK",
-    "PFCWD",
-    "PG_DROP",
-    "PG_WATERMARK",
-    "PORT",
-    "QUEUE",
-    "QUEUE_WATERMARK",
-    "WRED_ECN_QUEUE",
-)
 _LONGEST_POLL_MS = 1000
 
 
@@ -37,12 +26,4 @@ def compile_watchdog(device: Device) -> Edits:
             "detection_time": str(timer),
             "restoration_time": str(timer),
         }
-    return edits
-
-
-def compile_counters(device: Device) -> Edits:
-    edits: Edits = {}
-    for group in _COUNTER_GROUPS:
-        key = Key("FLEX_COUNTER_TABLE", group)
-        edits |= merged(device.found, key, {"FLEX_COUNTER_STATUS": "enable"})
     return edits

@@ -1,43 +1,16 @@
-"""Load balancing: hashing, weighted ECMP, trimming, and the dialects that go beyond upstream."""
+"""Weighted ECMP, which shares traffic between paths by their bandwidth."""
 
-from dataclasses import dataclass
-
-from railwright.api.profile import LoadBalancing
 from railwright.compiler.device import Device, keeps_frr_files, runs_frrcfgd
-from railwright.compiler.features import hashing, vendor_extensions
-from railwright.compiler.features.trimming import compile_trimming
+from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.config import Edits, Key, lookup, merged
 
 _BGP_STATE = Key("BGP_DEVICE_GLOBAL", "STATE")
 _WEIGHTED = "wcmp_enabled"
 
 
-@dataclass(frozen=True)
-class Balanced:
-    features: dict[str, Edits]
-    """In the order that they build on each other, and on the QoS."""
-    unsupported: list[str]
-    """What was asked and this switch cannot do, each with its cause and the way round."""
-
-
-def compile_balancing(device: Device) -> Balanced:
-    used = vendor_extensions.spoken(device)
-    hashed = hashing.compile_hashing(device, used.standing.get(hashing.HASH, {}))
-    parts = {
-        "hashing": hashed,
-        "ecmp": _weighted_ecmp(device),
-        "trimming": compile_trimming(device),
-        "dialects": (vendor_extensions.compile_dialects(device, used, hashed[0]), used.unsupported),
-    }
-    return Balanced(
-        {name: edits for name, (edits, _) in parts.items() if edits},
-        [problem for _, problems in parts.values() for problem in problems],
-    )
-
-
-def modes(device: Device) -> dict[LoadBalancing, Edits]:
-    """For each mode that the switch has, the entries that put it there from any other."""
-    return vendor_extensions.modes(device)
+def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
+    edits, unsupported = _weighted_ecmp(device)
+    return so_far.with_stage(WEIGHTED_ECMP.stage, edits or None, unsupported)
 
 
 def _weighted_ecmp(device: Device) -> tuple[Edits, list[str]]:
@@ -62,3 +35,7 @@ def _unweighted(device: Device) -> Edits:
         return {}
     entry = {name: value for name, value in now.items() if name != _WEIGHTED} | before
     return {_BGP_STATE: entry if entry or was is not None else None}
+
+
+# Its one field is in BGP_DEVICE_GLOBAL, which the underlay reserves.
+WEIGHTED_ECMP = Feature(stage="ecmp", compile=_compile, fabric_fields=("balancing", "underlay"))

@@ -1,0 +1,39 @@
+"""The SWITCH_HASH entry and the capability checks that the load-balancing features share."""
+
+from railwright.compiler.device import Device
+from railwright.compiler.problems import Provisional
+from railwright.configdb.config import Key, items_of, lookup
+
+HASH = Key("SWITCH_HASH", "GLOBAL")
+FIELDS, ALGORITHM = "ecmp_hash", "ecmp_hash_algorithm"
+PERMANENT = {FIELDS, ALGORITHM, "lag_hash", "lag_hash_algorithm"}
+FIELD_LIST = "HASH|NATIVE_HASH_FIELD_LIST"
+
+# RoCEv2 has one destination port, so the source port is all that tells queue pairs apart.
+# The ingress port keeps successive tiers from making the same choice for every flow.
+DEFAULT_FIELDS = ["IN_PORT", "SRC_IP", "DST_IP", "IP_PROTOCOL", "L4_SRC_PORT", "L4_DST_PORT"]
+
+
+def usable_default(device: Device) -> list[str]:
+    """SONiC ignores the whole list if the ASIC lacks one field."""
+    absent = lacked(device, FIELD_LIST, DEFAULT_FIELDS)
+    return [field for field in DEFAULT_FIELDS if field not in absent]
+
+
+def lacked(device: Device, capability: str, values: list[str]) -> list[str]:
+    """Those of `values` that the switch leaves out of a list. `N/A` is a list that it lacks."""
+    has = device.facts.capabilities.get(capability, "N/A")
+    return [] if has == "N/A" else [value for value in values if value not in items_of(has)]
+
+
+def irremovable(device: Device, key: Key, fields: list[str]) -> str:
+    """Why Adopt may not write these fields of an entry from which SONiC removes nothing."""
+    found = lookup(device.found, key)
+    absent = [name for name in fields if name not in (found or {})]
+    if device.fabric.qos == "Managed" or (found is not None and not absent):
+        return ""
+    what = f"{key} {', '.join(absent)}".strip()
+    return Provisional(
+        f"qos: Adopt adds nothing that SONiC cannot remove, such as {what}; "
+        "set that once on the switch yourself, or set qos to Managed"
+    )
