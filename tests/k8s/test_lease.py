@@ -135,7 +135,7 @@ def clocks(monkeypatch):
 async def test_nothing_is_written_after_the_term(candidate, kube, namespace, clocks, jump):
     leader = candidate("leader", duration=600)
     await leader.acquire()
-    with leader.term.governing():
+    with leader.term.as_current():
         await kube.create(CONFIG_MAP, config_map(namespace, "a", value="in time"))
         clocks.update(jump)
         for write in (
@@ -159,7 +159,7 @@ async def test_a_write_that_was_still_connecting_is_not_sent(
     leader = candidate("leader", duration=600)
     await leader.acquire()
     network.on_connection = lambda: clocks.update(monotonic=500, time=500)
-    with leader.term.governing(), pytest.raises(KubeError, match="not sent"):
+    with leader.term.as_current(), pytest.raises(KubeError, match="not sent"):
         await remote.create(CONFIG_MAP, config_map(namespace, "a"))
     assert await kube.list(CONFIG_MAP, namespace) == []
 
@@ -170,7 +170,7 @@ async def test_a_lease_that_is_taken_away_stops_writes_at_once(candidate, kube, 
     await kube.delete(LEASE, "fabric", namespace)
     with pytest.raises(LeadershipLost):
         await leader.hold()
-    with leader.term.governing(), pytest.raises(KubeError, match="not sent"):
+    with leader.term.as_current(), pytest.raises(KubeError, match="not sent"):
         await kube.create(CONFIG_MAP, config_map(namespace, "a"))
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from railwright.configdb.patch import Op
 from railwright.sonic import ssh_jobs
-from railwright.sonic.ssh_jobs import Ending, ending_of, load_job, patch_job
+from railwright.sonic.ssh_jobs import ExitStatus, exit_status_of, load_job, patch_job
 from railwright.sonic.ssh_reasons import gcu_reason
 from tests.sonic.test_ssh import HOSTILE, MTU, TOKEN
 
@@ -49,16 +49,16 @@ def run(tmp_path, monkeypatch):
             text=True,
         )
         assert not folder.exists()
-        return ending_of(output), [json.loads(line) for line in calls.read_text().splitlines()]
+        return exit_status_of(output), [json.loads(line) for line in calls.read_text().splitlines()]
 
     return run
 
 
 def test_a_patch_is_saved_only_if_it_applied(run):
     for fails, ending, steps in (
-        ("nothing", Ending.DONE, ["apply-patch", "save"]),
-        ("apply-patch", Ending.REFUSED, ["apply-patch"]),
-        ("save", Ending.UNSAVED, ["apply-patch", "save"]),
+        ("nothing", ExitStatus.DONE, ["apply-patch", "save"]),
+        ("apply-patch", ExitStatus.REFUSED, ["apply-patch"]),
+        ("save", ExitStatus.UNSAVED, ["apply-patch", "save"]),
     ):
         ended, calls = run(patch_job([TOKEN, MTU]), fails=fails)
         assert (ended, [call[1] for call in calls]) == (ending, steps)
@@ -67,7 +67,7 @@ def test_a_patch_is_saved_only_if_it_applied(run):
 def test_nothing_runs_while_another_write_holds_the_lock(run, tmp_path):
     with (tmp_path / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        assert run(patch_job([TOKEN, MTU])) == (Ending.BUSY, [])
+        assert run(patch_job([TOKEN, MTU])) == (ExitStatus.BUSY, [])
 
 
 @pytest.mark.parametrize("text", HOSTILE)
@@ -76,8 +76,11 @@ def test_a_name_reaches_the_command_as_one_argument(run, text):
     ops = [Op("replace", ("T", text), {"kept": "1"})]
     exists = ["sonic-db-cli", "--", "CONFIG_DB", "EXISTS", f"T|{text}"]
     delete = ["sonic-db-cli", "--", "CONFIG_DB", "HDEL", f"T|{text}", text]
-    assert run(load_job(config, ops)) == (Ending.DONE, [exists, delete, ["config", "save", "-y"]])
-    assert run(load_job(config, ops), answer="0") == (Ending.STALE, [exists])
+    assert run(load_job(config, ops)) == (
+        ExitStatus.DONE,
+        [exists, delete, ["config", "save", "-y"]],
+    )
+    assert run(load_job(config, ops), answer="0") == (ExitStatus.STALE, [exists])
 
 
 PATCH = "[{'op': 'add', 'path': '/BGP_NEIGHBOR/a', 'value': {'auth_password': 'hunter2'}}]"

@@ -25,14 +25,14 @@ async def test_nothing_is_written_after_the_term(leaf, way):
         "clear": lambda: ssh.clear_neighbour("10.0.0.1"),
     }[way]
     before = leaf.switch.config
-    with term.governing():
+    with term.as_current():
         term.end()
         assert await client.read_config() == before
         with pytest.raises(SwitchError, match="not sent") as refusal:
             await write()
     assert not refusal.value.may_land
     assert leaf.switch.config == before
-    with Term(Deadline.after(600)).governing():
+    with Term(Deadline.after(600)).as_current():
         await write()
     assert (leaf.switch.config == before) == (way == "clear")
     await gnmi.close()

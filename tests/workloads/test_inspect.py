@@ -204,7 +204,7 @@ def test_named_nics_or_whole_nodes(inspect, edit, nics):
         (batch(pod=sharing({"gpu-fraction": 0.5})), "gpu-fraction: 0.5 is not text; put it in"),
         (app_wrapper(batch("2")), "spec.components[0].template.spec.parallelism: '2' is not"),
         (app_wrapper(app_wrapper(batch())), "template.kind: cannot be nested"),
-        (app_wrapper(({"kind": "X"}, [{"path": "spec.pod"}])), "podSets[0].path: is no path"),
+        (app_wrapper(({"kind": "X"}, [{"path": "spec.pod"}])), "podSets[0].path: is not a path"),
         (app_wrapper(({"kind": "X"}, [{"path": "template.a[1]"}])), "path: leads to nothing"),
         (clique_set(1, [clique("a", 1)], scaling_group("g", "b")), "there is no clique b; use a"),
         (

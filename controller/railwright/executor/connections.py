@@ -10,9 +10,9 @@ from railwright.api.switch import Management
 from railwright.sonic.card import Card
 from railwright.sonic.container import ContainerClient
 from railwright.sonic.credentials import Credentials
-from railwright.sonic.gnmi import SET_SECONDS, GnmiClient
+from railwright.sonic.gnmi import GnmiClient
 from railwright.sonic.keepalive import GnmiKeepalive, Keepalive
-from railwright.sonic.switch import SwitchClient, SwitchError
+from railwright.sonic.switch import SET_SECONDS, SwitchClient, SwitchError
 from railwright.topology.chassis import namespace_of
 from railwright.topology.topology import Topology
 

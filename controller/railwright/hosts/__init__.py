@@ -1,1 +1,1 @@
-"""The hosts' side of a fabric: NIC and NCCL settings, and addresses."""
+"""Works out the hosts' side of a fabric: NIC settings, NCCL settings and pod addresses."""

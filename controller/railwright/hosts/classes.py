@@ -1,4 +1,4 @@
-"""What a fabric's classes are to a NIC."""
+"""Maps a fabric's traffic classes to what a NIC needs."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ _ECN_CAPABLE = 0b10
 
 
 def tos(traffic: TrafficClass) -> int:
-    """The whole traffic-class byte, which is what NCCL and the RDMA stack take."""
+    """Returns the whole ToS byte (DSCP and ECN bits), which NCCL and the RDMA stack take."""
     return traffic.dscp << 2 | _ECN_CAPABLE
 
 
@@ -22,7 +22,7 @@ def notification_class(fabric: FabricSpec) -> TrafficClass | None:
 
 
 def class_errors(fabric: Fabric) -> Iterator[FieldError]:
-    """Why no NIC settings follow from the Fabric."""
+    """Yields the errors in the Fabric's classes that prevent working out NIC settings."""
     spec = fabric.spec
     data, path = default_class(spec), ("spec", "hosts", "defaultClass")
     if not data:

@@ -1,7 +1,7 @@
-"""The NCCL settings that keep a link busy for a whole round trip between sites.
+"""Sizes NCCL's buffers to keep a link busy for a whole round trip between sites.
 
-Each channel has one buffer in flight until its receiver answers. All the ranks of a job must
-agree, so these follow from the fabric's longest way and not from where a pod lands.
+Each channel has one buffer in flight until its receiver answers. All the ranks of a job must agree,
+so the settings follow from the fabric's longest path, wherever a pod is scheduled.
 """
 
 import math
@@ -15,10 +15,10 @@ from railwright.topology.longhaul import megabytes
 
 _MIB = 1 << 20
 _DEFAULT_BUFFER, _LARGEST_BUFFER = 4 * _MIB, 32 * _MIB
-"""A GPU has one for each channel and peer, so more would crowd out the model."""
+"""A GPU has a buffer for each channel and peer, so larger ones would crowd out the model."""
 _USUAL_CHANNELS_PER_NIC, _MOST_CHANNELS = 2, 32
 _STEPS, _DEFAULT_CHUNK = 8, _MIB // 8
-"""A buffer has eight slots, and a send between pipeline stages puts one chunk in each."""
+"""NCCL divides a buffer into eight steps. A send between pipeline stages puts one chunk in each."""
 _QUEUE_PAIRS = 4
 _LOSSY_TIMEOUT, _MOST_RETRIES = 18, 7
 """A lost last packet stalls a job for 1.1 s, not 4.3, and seven tries still outlast a reroute."""
@@ -30,16 +30,16 @@ class Distance(NamedTuple):
 
 
 class Buffers(NamedTuple):
-    """What one NIC may have in flight."""
+    """How much data one NIC may have in flight."""
 
     channels: int
     ring_bytes: int
     peer_bytes: int
-    """To each peer of an all-to-all."""
+    """The bytes in flight to each peer of an all-to-all."""
 
 
 def buffers_of(settings: Mapping[str, str], nics: int) -> Buffers:
-    """For a node with this many NICs, and these of NCCL's variables set."""
+    """Returns the limits on a node with this many NICs, under these NCCL variables."""
     channels = max(int(settings.get("NCCL_MIN_NCHANNELS", 0)) // nics, _USUAL_CHANNELS_PER_NIC)
     buffer = int(settings.get("NCCL_BUFFSIZE", _DEFAULT_BUFFER))
     chunk = int(settings.get("NCCL_P2P_NET_CHUNKSIZE", _DEFAULT_CHUNK))
@@ -47,7 +47,7 @@ def buffers_of(settings: Mapping[str, str], nics: int) -> Buffers:
 
 
 def farthest(fabrics: Iterable[Cabling]) -> Distance | None:
-    """For a node on these fabrics. None if each is in one site."""
+    """Returns the settings for the longest path in these fabrics, or None if none spans sites."""
     ways = [(way, f.sites.fastest_node) for f in fabrics if (way := f.sites.longest)]
     if not ways:
         return None
@@ -59,7 +59,7 @@ def farthest(fabrics: Iterable[Cabling]) -> Distance | None:
     chunk = min(
         _doubled(_DEFAULT_CHUNK, flight / _USUAL_CHANNELS_PER_NIC / _STEPS), buffer // _STEPS
     )
-    # Hashing sends a queue pair over one of the few long links, and a loss holds up all of it.
+    # A queue pair hashes onto one of the few long links and stalls on any loss, so use several.
     settings = {"NCCL_IB_QPS_PER_CONNECTION": _QUEUE_PAIRS}
     if buffer > _DEFAULT_BUFFER:
         settings["NCCL_BUFFSIZE"] = buffer
@@ -80,7 +80,7 @@ def farthest(fabrics: Iterable[Cabling]) -> Distance | None:
 
 
 def advice_for(cabling: Cabling, claim: Claim) -> str:
-    """For a job that spans sites. Empty for any other."""
+    """Returns advice for a job that spans sites, or an empty string for any other."""
     advice = "" if claim.standing else cabling.sites.advice(claim.ports)
     is_sized = claim.profile and claim.profile.spec.spans_sites
     if advice and not is_sized:

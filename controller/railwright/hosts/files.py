@@ -1,4 +1,4 @@
-"""A node's files: the script that checks and sets its NICs, and nccl.conf."""
+"""Renders a node's files: the scripts that check and set its NICs, and nccl.conf."""
 
 import re
 import shlex
@@ -28,7 +28,7 @@ _templates.filters["sh"] = shlex.quote
 
 
 def is_rendered_for(node: str, text: str) -> bool:
-    """By the heading of both templates. A copy under another node's name is someone's own."""
+    """Whether the file's heading says that it was rendered for this node, and so is not a copy."""
     heading = rf"^# .* (of|for) {re.escape(node)}( .*)?\. Written by `railwright host render`"
     return bool(re.search(heading, text[:1024], re.MULTILINE))
 
@@ -46,7 +46,7 @@ def nic_script(node: str, nics: Sequence[Nic]) -> str:
 
 
 def recovery_script(node: str, nics: Sequence[Nic]) -> str:
-    """Apart from the others, since it needs mlxreg and a NIC that has these modes."""
+    """Renders the loss recovery script. It is separate, as it needs mlxreg and a capable NIC."""
     functions = {"recover_losses": recovery_settings()}
     calls = [(nic.name, PCI_VENDORS[nic.vendor], *functions) for nic in nics]
     template = _templates.get_template("nics.sh.j2")
@@ -61,14 +61,14 @@ def nccl_conf(
     *,
     in_planes: bool = False,
 ) -> str:
-    """NCCL has one value for all of a node's NICs, so it gets only what their fabrics agree on."""
+    """Renders nccl.conf. It applies to all NICs, so it has only what their fabrics agree on."""
     wanted: dict[str, dict[str, str]] = defaultdict(dict)
     for fabric in fabrics:
         settings = nccl_settings(fabric.spec, profile, distance, in_planes=in_planes)
         settings.setdefault(ADDRESS_FAMILY, "AF_INET")
         for name, value in settings.items():
             wanted[name][fabric.name] = value
-    if "AF_INET6" not in wanted[ADDRESS_FAMILY].values():  # Then NCCL's default serves.
+    if "AF_INET6" not in wanted[ADDRESS_FAMILY].values():  # NCCL defaults to IPv4.
         del wanted[ADDRESS_FAMILY]
     agreed, disputed = {}, {}
     for name, by_fabric in wanted.items():

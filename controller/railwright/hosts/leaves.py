@@ -1,4 +1,4 @@
-"""Compares each leaf's host ports with the classes, so that no NIC is set against its switch."""
+"""Compares each leaf's host ports with the traffic classes, so NICs are not set to mismatch."""
 
 import heapq
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from railwright.topology.topology import Topology
 
 
 class Leaves:
-    """A read costs what its own leaf costs."""
+    """Keeps each leaf's result, so that a new read compares only that leaf."""
 
     def __init__(self, topology: Topology) -> None:
         self._topology = topology
@@ -19,7 +19,7 @@ class Leaves:
         self._differing: dict[str, str] = {}
 
     def topology_changed(self, topology: Topology) -> None:
-        """What was found stands only for the same classes and the same Switch."""
+        """Keeps a leaf's result only if the classes and its Switch's spec are unchanged."""
         before, self._topology = self._topology, topology
         leaves = _forwarding_leaves(topology)
         same = before.switches if before.fabric.spec.classes == topology.fabric.spec.classes else {}

@@ -19,10 +19,10 @@ def nccl_settings(
     in_planes: bool = False,
     prefixes: Sequence[str] = (),
 ) -> dict[str, str]:
-    """Environment variables for a job with this profile, or with none.
+    """Returns the environment variables for a job with this profile, or with none.
 
-    Left to itself NCCL sends DSCP 0, which is lossy. Its control messages follow NCCL_IB_TC.
-    `prefixes` are its tenant's, if it has its addresses from those alone.
+    By default NCCL sends DSCP 0, which is lossy. Its control messages follow NCCL_IB_TC. `prefixes`
+    are the tenant's, if the job's addresses come only from those.
     """
     settings = {}
     if traffic := class_named(fabric, profile.class_name) if profile else default_class(fabric):
@@ -31,7 +31,7 @@ def nccl_settings(
         settings |= distance.settings
     if profile and profile.nic:
         settings["NCCL_IB_QPS_PER_CONNECTION"] = str(profile.nic.queue_pairs)
-    if in_planes:  # Or a ring may join two NICs that have no path between them.
+    if in_planes:  # Otherwise a ring may join two NICs that have no path between them.
         settings["NCCL_CROSS_NIC"] = "0"
     # NCCL looks for an IPv4 GID, and failing that takes the first, which is link-local.
     if all(":" in prefix for prefix in prefixes or fabric.isolation.protected_prefixes):

@@ -1,4 +1,4 @@
-"""The Multus attachments and nv-ipam pools that give pods their addresses in a tenant's prefixes.
+"""Renders the Multus attachments and nv-ipam pools that address pods in a tenant's prefixes.
 
 A CIDRPool allocates by node, which is what a routed port needs: each node has one subnet, fixed
 by its cabling, and the switch's end is its gateway.
@@ -36,7 +36,7 @@ _ATTACHMENT: FieldPath = ("spec", "hosts", "attachment", "nics")
 def tenant_networks(
     tenants: Iterable[Tenant], topologies: Mapping[str, Topology], nodes: Collection[str] = ()
 ) -> list[Manifest]:
-    """Raises InvalidInput, with a reason for each network that cannot be described.
+    """Returns the manifests. Raises InvalidInput with an error for each invalid network.
 
     `nodes` are Kubernetes' names. nv-ipam needs them exactly, and the cabling may lack a domain.
     """
@@ -45,14 +45,11 @@ def tenant_networks(
     for network in _networks(tenants, topologies, nodes):
         try:
             for manifest in network.manifests():
-                key = (
-                    manifest["kind"],
-                    manifest["metadata"]["namespace"],
-                    manifest["metadata"]["name"],
-                )
+                metadata = manifest["metadata"]
+                key = manifest["kind"], metadata["namespace"], metadata["name"]
                 if manifests.setdefault(key, manifest) is not manifest:
                     problem = f"two NICs would share the {key[0]} {key[2]}"
-                    raise network.refusal(problem, f"rename {network.nic}")
+                    raise network.error(problem, f"rename {network.nic}")
         except InvalidInput as error:
             errors += error.errors
     if errors:
@@ -83,17 +80,15 @@ def _require_known_nics(topology: Topology) -> None:
     for index, nic in enumerate(topology.fabric.spec.hosts.attachment.nics):
         if nic.name not in cabled:
             problem = f"no Switch is cabled to a NIC {nic.name}"
-            path, hint = (
-                (*_ATTACHMENT, index, "name"),
-                suggest(nic.name, sorted(cabled), "remove it"),
-            )
+            path = (*_ATTACHMENT, index, "name")
+            hint = suggest(nic.name, sorted(cabled), "remove it")
             raise InvalidInput(
                 [FieldError(topology.fabric.ref, path, problem, hint, Reason.UNKNOWN_NIC)]
             )
 
 
 def _by_cabled_name(nodes: Collection[str], topology: Topology) -> dict[str, str]:
-    """A name that is the cabling's own comes last, and so wins."""
+    """Maps each cabled name to its Kubernetes node. An exact match sorts last, and so wins."""
     cabled = NodeNames(topology.nodes)
     in_order = sorted(nodes, key=lambda node: (node in topology.nodes, node))
     return {found: node for node in in_order if (found := cabled.find(node))}
@@ -108,23 +103,22 @@ class _Network:
     topology: Topology
     nic: str
     ports: dict[str, PortId]
-    """By node."""
+    """The switch port of each node."""
 
     @property
     def name(self) -> str:
-        """Multus takes only a DNS label."""
-        return re.sub("[^a-z0-9]+", "-", f"{self.topology.fabric.name}-{self.nic}".lower()).strip(
-            "-"
-        )
+        """The attachment's name, which Multus requires to be a DNS label."""
+        name = f"{self.topology.fabric.name}-{self.nic}".lower()
+        return re.sub("[^a-z0-9]+", "-", name).strip("-")
 
-    def refusal(self, problem: str, hint: str) -> InvalidInput:
+    def error(self, problem: str, hint: str) -> InvalidInput:
         path = ("spec", "fabrics", self.index, "prefixes")
         return InvalidInput([FieldError(self.tenant.ref, path, problem, hint)])
 
     def manifests(self) -> Iterator[Manifest]:
         if len(f"{self.tenant.name}.{self.name}.v4") > 253 or len(self.name) > 63:
             hint = "shorten the name of the Fabric, the NIC or the Tenant"
-            raise self.refusal(f"the names that follow from {self.name} are too long", hint)
+            raise self.error(f"the names that follow from {self.name} are too long", hint)
         pools = [self._pool(prefix) for prefix in self.tenant.spec.fabrics[self.index].prefixes]
         yield from pools
         plugin, annotations = self._plugin()
@@ -146,7 +140,7 @@ class _Network:
         return {"name": name, "namespace": namespace, "labels": labels}
 
     def _plugin(self) -> tuple[Manifest, Manifest]:
-        """Its configuration, and the metadata that it needs."""
+        """Returns the CNI plugin's configuration, and the metadata that it needs."""
         fabric = self.topology.fabric
         attachment = fabric.spec.hosts.attachment
         nic = next((n for n in attachment.nics if n.name == self.nic), AttachedNic(name=self.nic))
@@ -159,10 +153,8 @@ class _Network:
             master = nic.interface or nic.name
             if _INTERFACE.fullmatch(master) and (nic.interface or not _RDMA_DEVICE.match(master)):
                 return {"type": "macvlan", "master": master, "mode": "bridge"}, {}
-            problem, field = (
-                f"Macvlan needs a network interface, which {master} is not",
-                "interface",
-            )
+            problem = f"Macvlan needs a network interface, which {master} is not"
+            field = "interface"
         hint = f"add {{name: {nic.name}, {field}: ...}}"
         raise InvalidInput([FieldError(fabric.ref, _ATTACHMENT, problem, hint)])
 
@@ -173,7 +165,7 @@ class _Network:
             {"nodeName": node, "prefix": str(gateway.network), "gateway": str(gateway.ip)}
             for node, gateway in gateways.items()
         ]
-        # Or nv-ipam would make up subnets for other nodes. A term can name only one.
+        # Without a selector, nv-ipam would invent subnets for other nodes. A term names only one.
         terms = [
             {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
             for node in gateways
@@ -187,28 +179,27 @@ class _Network:
             "staticAllocations": allocations,
             "nodeSelector": {"nodeSelectorTerms": terms},
         }
-        # Its status will list the allocations again.
+        # The pool's status will list the allocations again.
         if len(json.dumps([spec, allocations], separators=(",", ":"))) > LARGEST_OBJECT:
             problem = f"a pool for {self.nic} of {len(gateways):,} nodes is more than etcd stores"
-            raise self.refusal(problem, "give each block of nodes its own names for its NICs")
+            raise self.error(problem, "give each block of nodes its own names for its NICs")
+        name = f"{self.tenant.name}.{self.name}.v{first.version}"
         namespace = self.topology.fabric.spec.hosts.attachment.ipam_namespace
         return {
             "apiVersion": "nv-ipam.nvidia.com/v1alpha1",
             "kind": "CIDRPool",
-            "metadata": self._metadata(
-                f"{self.tenant.name}.{self.name}.v{first.version}", namespace
-            ),
+            "metadata": self._metadata(name, namespace),
             "spec": spec,
         }
 
     def _gateways(self, prefix: str) -> dict[str, Gateway]:
-        """The switch's address in the prefix, by node."""
+        """Returns the switch's address in the prefix, by node."""
         gateways = {node: self._gateway(port, prefix) for node, port in self.ports.items()}
         lengths = {gateway.network.prefixlen: node for node, gateway in gateways.items()}
         if len(lengths) > 1:
             sizes = " and ".join(f"/{length} on {node}" for length, node in lengths.items())
             problem = f"{self.nic} has {sizes}, but an nv-ipam pool has subnets of one size"
-            raise self.refusal(problem, "renumber those ports alike")
+            raise self.error(problem, "renumber those ports alike")
         return gateways
 
     def _gateway(self, port: PortId, prefix: str) -> Gateway:
@@ -216,5 +207,5 @@ class _Network:
         own = [a for a in self.topology.ports[port].addresses if ip_interface(a).version == version]
         if len(own) != 1:
             problem = f"{where} has {len(own)} IPv{version} addresses, but a pod has one gateway"
-            raise self.refusal(problem, "give the port exactly one")
+            raise self.error(problem, "give the port exactly one")
         return ip_interface(in_prefix(own[0], prefix))

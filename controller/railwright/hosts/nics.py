@@ -1,4 +1,4 @@
-"""A node's NICs, each with the fabric that decides its settings."""
+"""Lists a node's NICs, each with the fabric that decides its settings."""
 
 import re
 from collections import defaultdict
@@ -17,7 +17,7 @@ _DEVICE_NAME = re.compile(r"(?!-|\.\.?$)[^\s/]+")
 
 
 class Cable(NamedTuple):
-    """All that a node needs to know of a Switch."""
+    """A NIC's connection to a Switch, with all that the node needs to know about that Switch."""
 
     nic: str
     fabric: str
@@ -33,9 +33,9 @@ class Nic(NamedTuple):
     vendor: Vendor
     fabric: Fabric
     held: str
-    """Why it may not be written, if it may not."""
+    """Why the NIC may not be configured. Empty if it may."""
     leaf_differs: str = ""
-    """How its leaf departs from the classes, where the operator has found that it does."""
+    """How the NIC's leaf differs from the classes, if the operator has found that it does."""
 
 
 def cables_by_node(switches: Iterable[Switch]) -> dict[str, list[Cable]]:
@@ -49,11 +49,11 @@ def cables_by_node(switches: Iterable[Switch]) -> dict[str, list[Cable]]:
 
 
 def nics_of(node: str, cables: Iterable[Cable], fabrics: Mapping[str, Fabric]) -> list[Nic]:
-    """Those of a vendor that Railwright knows. Raises InvalidInput."""
+    """Returns the node's NICs whose vendor Railwright supports. Raises InvalidInput."""
     vendors = {name: fabric.spec.hosts.vendor_of(node) for name, fabric in fabrics.items()}
     ours = [cable for cable in sorted(cables) if vendors[cable.fabric] != "Other"]
     errors = [*_cable_errors(node, ours)]
-    errors += (f for name in sorted({c.fabric for c in ours}) for f in class_errors(fabrics[name]))
+    errors += (e for name in sorted({c.fabric for c in ours}) for e in class_errors(fabrics[name]))
     if errors:
         raise InvalidInput(errors)
     return [_nic(cable, vendors[cable.fabric], fabrics[cable.fabric]) for cable in ours]

@@ -28,7 +28,7 @@ class Setting(NamedTuple):
 
 
 def nic_settings(fabric: FabricSpec, vendor: Vendor) -> list[Setting]:
-    """In the order in which they must be written. The Fabric must have no `class_errors`."""
+    """Returns the settings in the order to write them. The Fabric must have no `class_errors`."""
     data = default_class(fabric)
     assert data
     own = {"Nvidia": _nvidia, "Broadcom": _broadcom}[vendor]
@@ -36,7 +36,7 @@ def nic_settings(fabric: FabricSpec, vendor: Vendor) -> list[Setting]:
 
 
 def recovery_settings() -> list[Setting]:
-    """NVIDIA's, for a lossy way between sites, where one loss would resend a whole round trip."""
+    """Returns NVIDIA's settings that keep one loss between sites from resending a round trip."""
     tool = 'mlxreg -d "$(basename "$(readlink -f "$device")")" --reg_name ROCE_ACCL --yes'
     modes = {
         "selective repeat": ("selective_repeat_forced_en", "selective_repeat_forced_en"),
@@ -100,7 +100,7 @@ def _nvidia(fabric: FabricSpec, data: TrafficClass, cnp: TrafficClass | None) ->
         yield _file("CNP DSCP", cnp.dscp, f"{ecn}/roce_np/cnp_dscp")
         yield _file("CNP priority", cnp.pfc_priority, f"{ecn}/roce_np/cnp_802p_prio")
 
-    # This overrides what every job asks for, which is harmless only where there is no choice.
+    # A forced ToS overrides what every job asks for, which is harmless only with one data class.
     forced, pick = '"$sys/class/infiniband/$ibdev/tc/1/traffic_class"', _after("Global tclass=")
     if all(c in (data, cnp) for c in fabric.classes):
         pick += f" | grep -vx {tos(data)}"
@@ -110,7 +110,7 @@ def _nvidia(fabric: FabricSpec, data: TrafficClass, cnp: TrafficClass | None) ->
 def _broadcom(
     fabric: FabricSpec, data: TrafficClass, cnp: TrafficClass | None
 ) -> Iterator[Setting]:
-    """The layout of Broadcom's own bnxt_setupcc.sh: queue 1 for RoCE, 2 for CNPs, 0 for others."""
+    """Follows Broadcom's bnxt_setupcc.sh: queue 1 for RoCE, 2 for CNPs and 0 for other traffic."""
     roce = [c for c in fabric.classes if c == data or (c.lossless and c != cnp)]
     queues = {c.pfc_priority: 1 for c in roce} | ({cnp.pfc_priority: 2} if cnp else {})
     to_queues = " ".join(f"{p}:{queues.get(p, 0)}" for p in _PRIORITIES)
@@ -149,7 +149,7 @@ def _broadcom(
 
 
 def _roce_priority(priority: int) -> Setting:
-    """`dcb app flush` does not know this table, whose other ports are not ours anyway."""
+    """Replaces one entry: `dcb app flush` lacks this table, and its other ports are not ours."""
     entry, read = f"{_ROCE_PORT}:{priority}", 'dcb -N app show dev "$netdev" dgram-port-prio'
     write = f'dcb app replace dev "$netdev" dgram-port-prio {entry}'
     return Setting("RoCE priority", entry, read, f'grep -ow "{_ROCE_PORT}:[0-7]"', write)
@@ -163,13 +163,13 @@ def _trust(entries: str) -> Setting:
 
 
 def _congestion(name: str, file: str, value: int) -> Setting:
-    """A file may only stage its value. Writing `apply` commits it."""
+    """Writing a file may only stage its value, so this also writes `apply` to commit it."""
     write = f"{_BNXT} put {value:#x} cc/{file} && {_BNXT} put 0x1 cc/apply"
     return Setting(name, f"{value:#x}", f"{_BNXT} cat cc/{file}", "cat", write)
 
 
 def _ecn(name: str, file: str, label: str, wanted: str) -> Setting:
-    """Reading `apply` shows the NIC. Later drivers put `file=value #` before each label."""
+    """Reads the NIC's state from `apply`. Later drivers put `file=value #` before each label."""
     pick = _after(rf"\({file}=.*# \)\{{0,1\}}{label}[[:space:]]*:")
     read = f"{_BNXT} cat cc/apply"
     return _congestion(name, file, 1)._replace(wanted=wanted, read=read, pick=pick)

@@ -195,7 +195,7 @@ class Operator:
         """Returns when the Lease is lost, with whether the Fabric is still there."""
         clean, controller = await lease.acquire(), None
         try:
-            with lease.term.governing():
+            with lease.term.as_current():
                 async with asyncio.TaskGroup() as group:
                     holding = group.create_task(lease.hold())
                     # An intent that the last holder wrote, and our cache lacks, would be revoked.

@@ -1,1 +1,1 @@
-"""Talking to one switch."""
+"""Clients that read and write one SONiC switch, over gNMI, SSH or `docker exec`."""

@@ -1,7 +1,7 @@
-"""Whether a switch's gNMI would take a write from someone with no login, found without writing.
+"""Tests, without writing, whether a switch's gNMI server accepts writes with no login.
 
-SONiC's server first admits the caller as a writer, and only then finds that it cannot write to
-STATE_DB. That is before it takes the checkpoint, on which any Set to CONFIG_DB in flight relies.
+The probe is a Set to STATE_DB. SONiC's server authorises the caller first, and then rejects that
+database. It does so before taking the checkpoint on which any Set in flight relies.
 """
 
 from typing import Literal
@@ -21,7 +21,7 @@ _PATH = ("STATE_DB", "localhost", "RW_PROBE", "absent")
 _Code = grpc.StatusCode
 
 
-async def answer_to_stranger(management: Management, ca: bytes | None) -> Answer:
+async def probe_anonymous_write(management: Management, ca: bytes | None) -> Answer:
     try:
         channel = await open_channel(management, Credentials(ca=ca), _SECONDS)
     except SwitchError:
@@ -36,18 +36,19 @@ async def answer_to_stranger(management: Management, ca: bytes | None) -> Answer
             except grpc.aio.AioRpcError as error:
                 if "native write is disabled" not in (error.details() or ""):
                     raise
-                # It writes by OpenConfig alone, behind the same login as every other call.
+                # This server writes only OpenConfig. Every call needs the same login, so try
+                # another.
                 await stub.Capabilities(gnmi_pb2.CapabilityRequest(), timeout=_SECONDS)
         except grpc.aio.AioRpcError as error:
-            return _meaning(error.code(), error.details() or "")
+            return _classify(error.code(), error.details() or "")
     return "Admitted"
 
 
-def _meaning(code: grpc.StatusCode, said: str) -> Answer:
-    if "Set RPC does not support" in said:
+def _classify(code: grpc.StatusCode, details: str) -> Answer:
+    if "Set RPC does not support" in details:
         return "Admitted"
     if code in (_Code.UNAUTHENTICATED, _Code.PERMISSION_DENIED):
         return "NeedsLogin"
-    if "read-only mode" in said:
+    if "read-only mode" in details:
         return "ReadOnly"
     return "NoConnection" if code == _Code.UNAVAILABLE else "Unclear"

@@ -1,4 +1,4 @@
-"""FRR's `show bgp summary json`, for one VRF or for all."""
+"""Parses FRR's `show bgp summary json`, for one VRF or for all."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +9,7 @@ from railwright.sonic.switch import SwitchError
 
 
 def sessions_in(summary: str | bytes) -> dict[str, bool]:
-    """Whether each peer is Established. One that is in several VRFs must be so in each."""
+    """Returns whether each peer is Established, in every VRF that has it."""
     try:
         states = [*_states(from_json(summary))]
     except (AttributeError, KeyError, TypeError, ValueError):

@@ -1,4 +1,4 @@
-"""A gRPC channel to one switch, secured as its Switch says."""
+"""Opens a gRPC channel to one switch, secured as its `spec.management` says."""
 
 import asyncio
 import logging
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 # No keepalive: SONiC closes a connection that pings it more often than every few minutes.
 _OPTIONS: list[tuple[str, int | str]] = [
     ("grpc.max_receive_message_length", SWITCH_BYTES),
-    # A refusal quotes the whole patch, and arrives as metadata.
+    # A rejected Set's error quotes the whole patch, and arrives as metadata.
     ("grpc.max_metadata_size", 8 << 20),
     ("grpc.enable_http_proxy", 0),
     ("grpc.enable_retries", 0),
@@ -34,7 +34,7 @@ def endpoint(management: Management) -> str:
 
 
 def login_for(management: Management, credentials: Credentials) -> tuple[tuple[str, str], ...]:
-    """A call's metadata. A plaintext server checks no login, so a password would only leak."""
+    """Returns the login as call metadata. Plaintext servers check none, so they are sent none."""
     if not credentials.password or management.transport == "InsecurePlaintext":
         return ()
     if management.transport == "InsecureSkipVerify":
@@ -53,20 +53,22 @@ def _warn_once_of_exposure() -> None:
 async def open_channel(
     management: Management, credentials: Credentials, seconds: float
 ) -> grpc.aio.Channel:
-    # The scheme is spelt out so that no address can pass for another, such as `unix`.
+    # With an explicit scheme, gRPC cannot take an address such as `unix` for one.
     target = f"dns:///{endpoint(management)}"
     if management.transport == "InsecurePlaintext":
         return grpc.aio.insecure_channel(target, _OPTIONS)
     roots, name = credentials.ca, management.server_name
     if management.transport == "InsecureSkipVerify":
-        roots, name = await _whatever_it_presents(management, seconds)
+        roots, name = await _presented_certificate(management, seconds)
     tls = grpc.ssl_channel_credentials(roots, credentials.key, credentials.certificate)
     override = [("grpc.ssl_target_name_override", name)] if name else []
     return grpc.aio.secure_channel(target, tls, [*_OPTIONS, *override])
 
 
-async def _whatever_it_presents(management: Management, seconds: float) -> tuple[bytes, str | None]:
-    """gRPC's Python API cannot skip verification, but it can trust the certificate it is shown."""
+async def _presented_certificate(
+    management: Management, seconds: float
+) -> tuple[bytes, str | None]:
+    """Fetches the server's certificate and name to trust, as gRPC cannot skip verification."""
     address = (management.address, management.port)
     try:
         pem = await asyncio.to_thread(ssl.get_server_certificate, address, timeout=seconds)

@@ -1,4 +1,4 @@
-"""The shell of a SONiC container on this machine, which runs neither gNMI nor SSH."""
+"""A client for a local SONiC container, which runs neither gNMI nor SSH."""
 
 import io
 import re
@@ -7,12 +7,12 @@ import tarfile
 from collections.abc import Mapping
 
 from railwright.sonic.programs import Output, run_program
-from railwright.sonic.shell import READ_SECONDS, SET_SECONDS, ShellClient
-from railwright.sonic.ssh_jobs import Job
-from railwright.sonic.ssh_reasons import last_words
-from railwright.sonic.switch import SwitchError, require_term
+from railwright.sonic.shell import ShellClient
+from railwright.sonic.ssh_jobs import WriteJob
+from railwright.sonic.ssh_reasons import last_line
+from railwright.sonic.switch import READ_SECONDS, SET_SECONDS, SwitchError, require_term
 
-_DOCKERS_OWN = re.compile(r"\AError response from daemon|connect to the docker", re.IGNORECASE)
+_DOCKER_ERROR = re.compile(r"\AError response from daemon|connect to the docker", re.IGNORECASE)
 
 
 class ContainerClient(ShellClient):
@@ -31,17 +31,17 @@ class ContainerClient(ShellClient):
                 "run this on the lab's machine, or use Gnmi or Ssh"
             )
         output = await run_program(("docker", "exec", self._where, *command), self._read_seconds)
-        if output.status and _DOCKERS_OWN.search(output.text):
-            problem = f"docker cannot reach {self._where} ({last_words(output.text)})"
+        if output.status and _DOCKER_ERROR.search(output.text):
+            problem = f"docker cannot reach {self._where} ({last_line(output.text)})"
             raise SwitchError(f"{problem}; check that its lab is up")
         return output
 
-    async def _start(self, job: Job, files: Mapping[str, str]) -> Output:
+    async def _start(self, job: WriteJob, files: Mapping[str, str]) -> Output:
         parent, _, folder = job.folder.rpartition("/")
         copy = ("docker", "cp", "-", f"{self._where}:{parent}")
         copied = await run_program(copy, self._read_seconds, given=_archive(folder, files))
         if copied.status:
-            problem = f"cannot copy the change into {self._where} ({last_words(copied.text)})"
+            problem = f"cannot copy the change into {self._where} ({last_line(copied.text)})"
             raise SwitchError(f"{problem}; check that its lab is up")
         require_term()
         command = ("docker", "exec", self._where, "sh", job.script)

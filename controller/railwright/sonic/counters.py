@@ -1,8 +1,8 @@
-"""Samples a switch's counters by their objects' ids, through any client.
+"""Samples a switch's counters by object ID, through any client.
 
 The gNMI server's paths by port name are not used. It keys them by alias, resolves them with name
 maps that it never reads again, refuses them for a line card's ASIC, and has different ones in each
-release. The tables behind them have none of those faults.
+release. The tables behind them have none of those problems.
 """
 
 import asyncio
@@ -27,7 +27,7 @@ DATABASE = "COUNTERS_DB"
 async def take_sample(
     client: SwitchClient, ports: Collection[str], *, watermarks: Iterable[int] = ()
 ) -> Sample:
-    """`watermarks` are the priorities whose queues' and groups' watermarks are wanted."""
+    """Reads the ports' counters, and the buffer watermarks of the priorities in `watermarks`."""
     maps = await asyncio.gather(*(client.read_entry(DATABASE, name) for name in NAME_MAPS))
     tables: Tables = dict(zip(NAME_MAPS, maps, strict=True))
     at = monotonic()

@@ -1,4 +1,4 @@
-"""How to log in to a switch, from a Secret or from the environment."""
+"""Loads the credentials for switches from a Secret or from the environment."""
 
 import base64
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ ENVIRONMENT = {
     "ssh-privatekey": "RAILWRIGHT_SSH_KEY_FILE",
     "known_hosts": "RAILWRIGHT_KNOWN_HOSTS_FILE",
 }
-"""Each key of the Secret, and the variable that stands for it."""
+"""Each key of the Secret, and the equivalent environment variable."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Credentials:
 
     @classmethod
     def _checked(cls, values: Mapping[str, bytes], names: Mapping[str, str]) -> "Credentials":
-        """gRPC reports a bad value only as a failed connection, so each is judged here."""
+        """Validates each value, because gRPC reports a bad one only as a failed connection."""
         proof = "ssh-privatekey" if "ssh-privatekey" in values else "password"
         for one, other in (("username", proof), ("tls.crt", "tls.key")):
             if (one in values) != (other in values):

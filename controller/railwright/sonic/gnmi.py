@@ -1,4 +1,4 @@
-"""CONFIG_DB over gNMI, by SONiC's native `sonic-db` origin.
+"""A gNMI client, which writes CONFIG_DB through SONiC's native `sonic-db` origin.
 
 It uses pygnmi's protobuf stubs but not its client, which has no deadline for a Set and ignores
 a CA given alone.
@@ -27,6 +27,8 @@ from railwright.sonic.card import Card
 from railwright.sonic.channel import endpoint, login_for, open_channel
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.switch import (
+    READ_SECONDS,
+    SET_SECONDS,
     SURE_KEYS,
     Denied,
     SwitchError,
@@ -35,17 +37,13 @@ from railwright.sonic.switch import (
     require_term,
 )
 
-READ_SECONDS = 30.0
-SET_SECONDS = 800.0
-"""Past the server's own worst case: checkpoint 60 s, patch 600 s, save 60 s, clean-up 60 s."""
-
 _KEYS_PER_GET = 256
 _MOST_SPLITS = SURE_KEYS - 1
-"""In search of absent keys: enough for three, and a bound on the cost where none exists."""
+"""How often a failed Get is halved: enough to find three absent keys, and cheap if none exists."""
 
 _POLL = gnmi_pb2.SubscribeRequest(poll=gnmi_pb2.Poll())
 _Code = grpc.StatusCode
-_TURNED_AWAY = {
+_REJECTED = {
     _Code.INVALID_ARGUMENT,
     _Code.NOT_FOUND,
     _Code.PERMISSION_DENIED,
@@ -54,7 +52,7 @@ _TURNED_AWAY = {
     _Code.UNIMPLEMENTED,
 }
 _NO_SUCH_KEY = re.compile(r"redis: nil$|No valid entry found")
-"""The server says NOT_FOUND of every failure to read, Redis's own included."""
+"""Tells an absent key from a Redis failure: the server answers NOT_FOUND for both."""
 _NO_SUCH_PATH = re.compile(r".* not found in clientTrie tree")
 _NO_ROLE = re.compile(r"[^\[{]* does not have (write )?access, target ")
 _QUOTATION = re.compile(r"""map\[|[\[{"]|(?<![a-z])'""")
@@ -87,24 +85,27 @@ class GnmiClient:
         self._last_read: tuple[bytes, Config] = b"", {}
 
     async def read_config(self) -> Config:
-        # Whole, because one absent table would fail a request that names several.
+        # Read the whole database: one absent table would fail a request that names several.
         request = _get(gnmi_pb2.Path(origin="sonic-db"), _path(self._root))
         try:
             content = _value(await self._get(request))
-            # Most reads find nothing new, and then all that compares the two is quick as well.
+            # Most reads find no change. Reusing the last object makes later comparisons fast too.
             if (digest := hashlib.sha256(content).digest()) != self._last_read[0]:
-                self._last_read = digest, checked(self._own(from_json(content)), self._last_read[1])
+                self._last_read = (
+                    digest,
+                    checked(self._own_namespace(from_json(content)), self._last_read[1]),
+                )
             config = self._last_read[1]
         except grpc.aio.AioRpcError as error:
-            raise self._explained(error) from None
+            raise self._switch_error(error) from None
         except ValueError as error:
             raise SwitchError(f"its CONFIG_DB is not readable: {error}") from error
         if self._card:
             self._card.observe(self._asic, config)
         return config
 
-    def _own(self, whole: Any) -> Any:
-        """During any Set, a card answers with its whole checkpoint, which has every namespace."""
+    def _own_namespace(self, whole: Any) -> Any:
+        """Picks this ASIC's part: during a Set, a card returns its checkpoint of all namespaces."""
         is_checkpoint = self._instance and isinstance(whole, dict) and self._asic in whole
         return whole[self._asic] if is_checkpoint else whole
 
@@ -116,7 +117,7 @@ class GnmiClient:
         return {name: str(entry.get("status")) for name, entry in (tables | rules).items()}
 
     async def read_table(self, database: str, table: str) -> Table:
-        """Of COUNTERS_DB's tables with keys, SONiC lists only COUNTERS. Read the others by key."""
+        """Of COUNTERS_DB's keyed tables, SONiC can list only COUNTERS. Read the others by key."""
         content = await self._read_legacy(database + self._instance, [table])
         return _parsed(database, b'{"table": %s}' % content)["table"]
 
@@ -125,11 +126,11 @@ class GnmiClient:
         content = await self._read_legacy(database + self._instance, path, absent)
         return _parsed(database, b'{"table": {"key": %s}}' % content)["table"]["key"]
 
-    async def read_keys(self, database: str, table: str, kinds: Sequence[Sequence[str]]) -> Table:
-        """One absent key fails a whole Get, so a batch that fails is tried again in halves."""
+    async def read_keys(self, database: str, table: str, groups: Sequence[Sequence[str]]) -> Table:
+        """One absent key fails a whole Get, so a batch that fails is retried in halves."""
         prefix = gnmi_pb2.Path(target=database + self._instance)
         found: Table = {}
-        for keys in kinds:
+        for keys in groups:
             batches = deque(keys[n : n + _KEYS_PER_GET] for n in range(0, len(keys), _KEYS_PER_GET))
             splits = 0
             while batches:
@@ -147,7 +148,7 @@ class GnmiClient:
         return {key: entry for key, entry in found.items() if entry}
 
     async def read_bgp_summary(self, *, all_vrfs: bool = False) -> dict[str, bool]:
-        """Only IPv6 in the default VRF, from 202511, and not on a card with several ASICs."""
+        """gNMI shows only IPv6 in the default VRF, from 202511, and not on a multi-ASIC card."""
         if self._instance:
             return {}
         try:
@@ -170,7 +171,7 @@ class GnmiClient:
     async def _read_legacy(
         self, target: str, names: Iterable[str], absent: re.Pattern[str] | None = None
     ) -> bytes:
-        """An absent table is no error: it comes as an empty object."""
+        """Reads a path by its `target`, not by origin. An absent table comes as an empty object."""
         request = _get(gnmi_pb2.Path(target=target), _path(names))
         response = await self._get_if_found(request, absent)
         return _value(response) if response else b"{}"
@@ -189,14 +190,14 @@ class GnmiClient:
         except grpc.aio.AioRpcError as error:
             if error.code() != _Code.UNAVAILABLE or "GOAWAY" not in (error.details() or ""):
                 raise
-        # SONiC closes a connection after 5 idle seconds, and this request crossed with that.
+        # SONiC closes a connection after 5 idle seconds. This request raced with that, so retry.
         return await self._call("Get", request, self._read_seconds)
 
     def _failed_read(self, error: grpc.aio.AioRpcError) -> SwitchError:
-        explained = self._explained(error)
+        converted = self._switch_error(error)
         if "message larger than max" in (error.details() or ""):
-            return TooLarge(str(explained))
-        return Denied(str(explained)) if _is_denial(error) else explained
+            return TooLarge(str(converted))
+        return Denied(str(converted)) if _is_denial(error) else converted
 
     async def write(self, ops: Sequence[Op]) -> None:
         request = gnmi_pb2.SetRequest(prefix=gnmi_pb2.Path(origin="sonic-db"))
@@ -212,10 +213,10 @@ class GnmiClient:
             try:
                 await self._call("Set", request, self._set_seconds)
             except grpc.aio.AioRpcError as error:
-                raise self._explained(error, ops) from None
+                raise self._switch_error(error, ops) from None
 
     async def subscribe(self, database: str, paths: Iterable[Iterable[str]]) -> Any:
-        """A POLL subscription's call. A connection can have only one."""
+        """Opens a POLL subscription and returns its call. A connection can have only one."""
         request = gnmi_pb2.SubscriptionList(
             prefix=gnmi_pb2.Path(target=database + self._instance),
             mode=gnmi_pb2.SubscriptionList.POLL,
@@ -250,13 +251,13 @@ class GnmiClient:
             getattr(self._stub, name), metadata=login_for(self.management, self.credentials)
         )
 
-    def _explained(self, error: grpc.aio.AioRpcError, ops: Sequence[Op] = ()) -> SwitchError:
-        """Raise it from None, or a traceback would print what it leaves out."""
+    def _switch_error(self, error: grpc.aio.AioRpcError, ops: Sequence[Op] = ()) -> SwitchError:
+        """Converts an RPC error. Raise the result `from None`, or a traceback shows secrets."""
         code, where = error.code(), endpoint(self.management)
-        said = error.details() or code.name
-        detail = _without_quotations(said)
+        details = error.details() or code.name
+        detail = _without_quoted_data(details)
         if code == _Code.UNAVAILABLE:
-            cause = _without_quotations(said.rpartition("last error: ")[2])
+            cause = _without_quoted_data(details.rpartition("last error: ")[2])
             hint = "check spec.management, and that the credentials' CA signed its certificate"
             if not self.credentials.certificate:
                 hint += "; if it wants a client certificate, give tls.crt and tls.key"
@@ -271,11 +272,11 @@ class GnmiClient:
             message = f"{where} refused the login; {hint}"
         else:
             if password := self.credentials.password:
-                said = said.replace(password, "***")
-            message = f"{where} answered {code.name}: {_without_quotations(said, ops)}"
+                details = details.replace(password, "***")
+            message = f"{where} answered {code.name}: {_without_quoted_data(details, ops)}"
         # SONiC's own errors are UNKNOWN. Of those, only its timeout leaves the work running.
         ended = (
-            code in _TURNED_AWAY
+            code in _REJECTED
             or _is_denial(error)
             or (
                 code == _Code.UNKNOWN
@@ -292,22 +293,22 @@ async def send_poll(subscription: Any) -> None:
 
 
 async def _send(subscription: Any, request: Any) -> None:
-    # A call that has ended refuses the write. A read then says why it ended.
+    # Writing to a call that has ended fails. The next read reports why it ended.
     with suppress(asyncio.InvalidStateError, grpc.aio.AioRpcError):
         await subscription.write(request)
 
 
-def _without_quotations(said: str, ops: Sequence[Op] = ()) -> str:
-    """SONiC's refusals quote the patch, a value or the configuration, secrets and all."""
-    said = without_secrets(said, ((op.path, op.value) for op in ops))
-    kept = _QUOTATION.split(said, maxsplit=1)[0].rstrip(" :->")
-    if cause := _CAUSE_AFTER_PATCH.search(said):
+def _without_quoted_data(details: str, ops: Sequence[Op] = ()) -> str:
+    """Strips the patch, value or configuration that SONiC's errors quote, as it may be secret."""
+    details = without_secrets(details, ((op.path, op.value) for op in ops))
+    kept = _QUOTATION.split(details, maxsplit=1)[0].rstrip(" :->")
+    if cause := _CAUSE_AFTER_PATCH.search(details):
         kept += f": {cause[1]}"
     return " ".join(kept.split())[:300]
 
 
 def _is_denial(error: grpc.aio.AioRpcError) -> bool:
-    """A role that forbids a database is UNKNOWN, like SONiC's other errors."""
+    """Whether access was denied. SONiC reports a role that forbids a database as UNKNOWN."""
     forbidden = error.code() == _Code.UNKNOWN and bool(_NO_ROLE.match(error.details() or ""))
     return forbidden or error.code() in (_Code.PERMISSION_DENIED, _Code.UNIMPLEMENTED)
 
@@ -320,7 +321,7 @@ def _parsed(what: str, content: bytes) -> Config:
 
 
 def hashes_in(notifications: Iterable[Any], database: str) -> dict[str, dict[str, Any]]:
-    """Each update's object, by the last name in its path. The server sends them in any order."""
+    """Returns each update's object by the last name in its path, since their order varies."""
     found = {}
     for update in (update for note in notifications for update in note.update):
         try:

@@ -1,6 +1,6 @@
-"""A connection that is held open only to show that a switch is still there.
+"""A connection that is held open to detect that a switch has restarted or gone.
 
-A switch cannot restart without ending it, so for as long as it answers, the switch has not.
+A restart always breaks the connection, so while it answers, the switch has not restarted.
 """
 
 import asyncio
@@ -16,19 +16,19 @@ _BROKE = "its connection broke"
 
 
 class Keepalive(Protocol):
-    """Each call fails with a SwitchError. The caller keeps the deadlines, and closes it."""
+    """Calls raise SwitchError on failure. The caller enforces deadlines and closes it."""
 
     is_streaming: bool
     may_go_idle: bool
-    """Whether the switch closes the connection if the beats are far apart."""
+    """Whether the switch closes the connection if probes are far apart."""
 
     async def open(self, seconds: float) -> None:
         """Raises Unreachable unless something answers within that time."""
 
     async def subscribe(self) -> None:
-        """Makes its beats cheaper, if the switch will stream."""
+        """Makes probes cheaper, if the switch supports a subscription."""
 
-    async def beat(self) -> None: ...
+    async def probe(self) -> None: ...
 
     async def until_broken(self) -> NoReturn: ...
 
@@ -36,9 +36,10 @@ class Keepalive(Protocol):
 
 
 class GnmiKeepalive:
-    """SONiC allows no keepalive pings, and checks the login at every Get. A poll costs it less.
+    """Probes by polling a subscription, or failing that by Get.
 
-    Without a subscription each beat is a Get, which also keeps the connection from going idle.
+    SONiC allows no gRPC keepalive pings, and checks the login at every Get, so a poll costs it
+    less. Without a subscription, the Gets also keep the connection from going idle.
     """
 
     def __init__(self, client: GnmiClient) -> None:
@@ -50,7 +51,7 @@ class GnmiKeepalive:
     async def open(self, seconds: float) -> None:
         try:
             async with asyncio.timeout(seconds):
-                await self.beat()
+                await self.probe()
         except TimeoutError:
             raise Unreachable("it does not answer") from None
 
@@ -63,7 +64,7 @@ class GnmiKeepalive:
             if not self.is_streaming:
                 call.cancel()
 
-    async def beat(self) -> None:
+    async def probe(self) -> None:
         if not self.is_streaming:
             await self._client.read_entry("CONFIG_DB", *_PATH)
             return

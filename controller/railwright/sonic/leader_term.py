@@ -1,7 +1,7 @@
-"""A leader's term of office, which every write is checked against as it leaves the process.
+"""The period for which a replica holds the Lease. Every write checks it just before sending.
 
-Cancelling a leader's tasks is not enough. A process that wakes from a pause runs whatever was
-ready before it looks at any timer.
+Cancelling a former leader's tasks is not enough: a process that resumes after a pause runs its
+ready tasks before it checks any timer.
 """
 
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 
 class Deadline(NamedTuple):
-    """By two clocks: one stands still while the machine is suspended, and one can be set back."""
+    """Uses two clocks: the monotonic one stops during suspend, and the wall one can be set back."""
 
     by_monotonic: float
     by_wall: float
@@ -27,7 +27,7 @@ class Deadline(NamedTuple):
 
 
 class Term:
-    """Once it is over, it stays so."""
+    """A term of leadership. Once it has ended, it cannot be extended."""
 
     def __init__(self, deadline: Deadline | None = None) -> None:
         self._deadline = deadline
@@ -47,8 +47,8 @@ class Term:
         self._deadline = None
 
     @contextmanager
-    def governing(self) -> Iterator[None]:
-        """Applies to the block, and to every task that is started in it."""
+    def as_current(self) -> Iterator[None]:
+        """Makes this the current term in the block, and in every task that the block starts."""
         token = _current.set(self)
         try:
             yield
@@ -66,6 +66,6 @@ def current() -> Term | None:
 
 
 def is_over() -> bool:
-    """Whether the caller works for a leader that may no longer write."""
+    """Whether the current task belongs to a leader whose term has ended."""
     term = current()
     return term is not None and not term.seconds_left

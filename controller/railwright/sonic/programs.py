@@ -1,4 +1,4 @@
-"""Runs a program of this machine's, such as `docker`."""
+"""Runs a local program, such as `docker`."""
 
 import asyncio
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from railwright.sonic.switch import SwitchError
 class Output(NamedTuple):
     status: int
     text: str
-    """Both streams. It may hold secrets."""
+    """Standard output and standard error together. They may contain secrets."""
 
     def __repr__(self) -> str:
         return f"Output({self.status})"
@@ -21,7 +21,7 @@ class Output(NamedTuple):
 async def run_program(
     command: Sequence[str], seconds: float, *, given: bytes = b"", writes: bool = False
 ) -> Output:
-    """In a session of its own, so that Ctrl-C reaches only the caller, who may need the result."""
+    """Runs it in its own session, so that Ctrl-C reaches only the caller, which needs the result."""
     try:
         process = await asyncio.create_subprocess_exec(
             *command, stdin=PIPE, stdout=PIPE, stderr=STDOUT, start_new_session=True

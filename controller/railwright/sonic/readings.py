@@ -1,4 +1,4 @@
-"""What a switch's other databases say of its limits, its health, its neighbours and rules' hits."""
+"""Reads a switch's limits, health, neighbours and rule counters from its other databases."""
 
 import asyncio
 import re
@@ -18,11 +18,11 @@ from railwright.topology.neighbours import Neighbour
 _T = TypeVar("_T")
 _UNPRINTABLE = re.compile("[^ -~]")
 _ADDRESS_SUBTYPES = ("3", "4")
-"""Of an LLDP port id: a MAC address, and a network address."""
+"""The LLDP port ID subtypes for a MAC address and for a network address."""
 
 
 async def read_facts(client: SwitchClient, config: Config) -> Facts:
-    """A denied database leaves its fact unsaid. Any other failure is raised."""
+    """Reads the switch's version and limits. Facts from a denied database are left unknown."""
     no_entry: Entry = {}
     no_table: Table = {}
     version, capabilities, limits, (counted, capacity) = await asyncio.gather(
@@ -46,16 +46,19 @@ async def read_facts(client: SwitchClient, config: Config) -> Facts:
 async def read_health(
     client: SwitchClient, config: Config, neighbours: Sequence[Neighbour] = ()
 ) -> Health:
-    """A denial is raised, because a switch on which nothing works would pass every check."""
+    """Reads which links and sessions are up.
+
+    A denied read raises, because an empty baseline would pass every later health check.
+    """
     links = _having(await client.read_table("APPL_DB", "PORT_TABLE"), "oper_status", "up")
     sessions = await read_sessions(client, config, links, neighbours)
     return Health(links, sessions.up, unseen=sessions.unseen)
 
 
 async def read_interfaces(client: SwitchClient) -> Interfaces | None:
-    """None if a database is denied."""
+    """Reads the programmed addresses and ARP/ND entries. Returns None if a database is denied."""
     try:
-        # In this order, an address that is in neither answer can gain no neighbour later.
+        # Addresses first: one that is in neither answer then cannot gain a neighbour later.
         addresses = await client.read_table("STATE_DB", "INTERFACE_TABLE")
         neighbours = await client.read_table("APPL_DB", "NEIGH_TABLE")
     except Denied:
@@ -66,25 +69,25 @@ async def read_interfaces(client: SwitchClient) -> Interfaces | None:
 
 
 async def read_lldp(client: SwitchClient) -> Heard:
-    """Nothing depends on LLDP, so a switch that fails to show it has heard nothing."""
+    """Reads each port's LLDP neighbour. LLDP is optional, so a failed read returns none."""
     try:
         table = await client.read_table("APPL_DB", "LLDP_ENTRY_TABLE")
     except SwitchError:
         return {}
-    return {port: _speaker(entry) for port, entry in table.items()}
+    return {port: _lldp_neighbour(entry) for port, entry in table.items()}
 
 
-def _speaker(entry: Entry) -> Speaker:
-    def said(field: str) -> str:
+def _lldp_neighbour(entry: Entry) -> Speaker:
+    def remote(field: str) -> str:
         return _UNPRINTABLE.sub("?", str(entry.get(f"lldp_rem_{field}", "")).strip()[:253])
 
     # By default lldpd sends a MAC address as the id, and the interface's name as the description.
-    is_address = said("port_id_subtype") in _ADDRESS_SUBTYPES
-    return Speaker(said("sys_name"), said("port_desc" if is_address else "port_id")[:64])
+    is_address = remote("port_id_subtype") in _ADDRESS_SUBTYPES
+    return Speaker(remote("sys_name"), remote("port_desc" if is_address else "port_id")[:64])
 
 
 async def read_hits(client: SwitchClient, rules: Iterable[str]) -> dict[str, int] | None:
-    """Packets per `table|rule`, or None if ACL counters are off.
+    """Returns the packets counted by each `table|rule`, or None if ACL counters are off.
 
     A rule is left out until it is in the ASIC and its counter has been polled.
     """
@@ -105,7 +108,7 @@ async def read_hits(client: SwitchClient, rules: Iterable[str]) -> dict[str, int
 async def _rules_in_asic(
     client: SwitchClient, config: Config
 ) -> tuple[frozenset[str] | None, int | None]:
-    """The isolation rules that have a counter, and how many their tables could hold."""
+    """Returns the isolation rules that have a counter, and how many their tables could hold."""
     rules = [(key, rule) for key, rule in entries(config, "ACL_RULE") if key.head in TABLES]
     ids = await _unless_denied(lambda: _counter_ids(client), None) if rules else None
     if ids is None:
@@ -117,8 +120,8 @@ async def _rules_in_asic(
 async def _rule_capacity(
     client: SwitchClient, rules: list[tuple[Key, Entry]], ids: dict[str, str]
 ) -> int | None:
-    """What its tables hold, and the least that one of those with permits could take besides."""
-    # Each table's lowest rule wins: it is a drop, which will not leave between two reads.
+    """Returns the entries in use, plus the least free space in any table that has permit rules."""
+    # Use each table's lowest rule: it is a deny rule, which will not go between two reads.
     rules.sort(key=lambda pair: whole(pair[1].get("PRIORITY")) or 0, reverse=True)
     counters = {key.head: ids[key.name] for key, _ in rules if key.name in ids}
     found = await asyncio.gather(*(_table_usage(client, oid) for oid in counters.values()))
@@ -133,7 +136,7 @@ async def _rule_capacity(
 
 
 async def _table_usage(client: SwitchClient, counter_id: str) -> tuple[int, int] | None:
-    """CRM knows a table only by its id in the ASIC, which a counter of one of its rules gives."""
+    """Returns a table's used and free entries. CRM names it by ASIC ID, found through a counter."""
     key = f"SAI_OBJECT_TYPE_ACL_COUNTER:{counter_id}"
     counter = await client.read_entry("ASIC_DB", "ASIC_STATE", key)
     table_id = str(counter.get("SAI_ACL_COUNTER_ATTR_TABLE_ID", "")).removeprefix("oid:")
@@ -145,7 +148,7 @@ async def _table_usage(client: SwitchClient, counter_id: str) -> tuple[int, int]
 
 
 async def _counter_ids(client: SwitchClient) -> dict[str, str]:
-    """By `table|rule`. The gNMI server's own path to a rule's counter misses newer rules."""
+    """Returns counter IDs by `table|rule`. The gNMI server's own path misses newer rules."""
     ids = await client.read_entry("COUNTERS_DB", "ACL_COUNTER_RULE_MAP")
     return {rule.replace(":", "|", 1): str(oid) for rule, oid in ids.items()}
 

@@ -1,4 +1,4 @@
-"""The next hops of a switch's BGP routes, from APPL_DB as fpmsyncd writes it."""
+"""Reads the next hops of a switch's BGP routes from APPL_DB, as fpmsyncd writes it."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -8,10 +8,10 @@ from railwright.sonic.switch import SURE_KEYS, Denied, SwitchClient, TooLarge
 from railwright.topology.addresses import Span, host_part, spans_in
 
 MOST_ROUTES = 2000
-"""A larger table is never read whole: it would hold up the switch's Redis."""
+"""A larger route table is never read whole, because that would block the switch's Redis."""
 
 _BGP = ("bgp", "0xba")
-"""The second is where fpmsyncd did not find the names of protocols."""
+"""fpmsyncd writes the protocol's number if it cannot find its name."""
 
 
 class NextHop(NamedTuple):
@@ -20,7 +20,7 @@ class NextHop(NamedTuple):
 
 
 def route_key(prefix: Span) -> str:
-    """A single address has no length."""
+    """Returns the prefix's key in ROUTE_TABLE, where a host route has no prefix length."""
     return host_part(str(prefix)) if prefix.size == 1 else str(prefix)
 
 
@@ -30,7 +30,7 @@ async def next_hops_to(client: SwitchClient, prefixes: Iterable[Span]) -> set[Ne
 
 
 async def all_next_hops(client: SwitchClient) -> set[NextHop] | None:
-    """None unless the switch shows that its table is small."""
+    """Reads every BGP route's next hops. Returns None unless CRM shows that the table is small."""
     try:
         usage = await client.read_entry("COUNTERS_DB", "CRM", "STATS")
         four, six = (whole(usage.get(f"crm_stats_ipv{n}_route_used")) for n in (4, 6))
@@ -56,5 +56,5 @@ async def _next_hops(client: SwitchClient, routes: Table) -> set[NextHop]:
 
 async def _read(client: SwitchClient, table: str, keys: Iterable[str]) -> Table:
     names = sorted(keys)
-    kinds = [names[n : n + SURE_KEYS] for n in range(0, len(names), SURE_KEYS)]
-    return await client.read_keys("APPL_DB", table, kinds) if names else {}
+    batches = [names[n : n + SURE_KEYS] for n in range(0, len(names), SURE_KEYS)]
+    return await client.read_keys("APPL_DB", table, batches) if names else {}

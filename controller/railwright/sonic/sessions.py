@@ -1,7 +1,7 @@
-"""Which of a switch's BGP sessions are up, by the best evidence that its protocol gives.
+"""Finds which of a switch's BGP sessions are up, from whatever its management protocol shows.
 
-A shell asks FRR. gNMI has STATE_DB, except under frrcfgd, and from 202511 FRR's summary for IPv6.
-A session that neither lists is up if a BGP route leads through its peer.
+A shell asks FRR. gNMI has STATE_DB, except under frrcfgd, and from 202511 FRR's summary for IPv6. A
+session that neither lists is up if a BGP route leads through its peer.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -34,33 +34,35 @@ class _Peer(NamedTuple):
 async def read_sessions(
     client: SwitchClient, config: Config, links: Collection[str], neighbours: Sequence[Neighbour]
 ) -> Sessions:
-    """`links` are the ports that are up. Raises if nothing at all can be seen."""
+    """`links` are the ports that are up. Raises SwitchError if no session's state can be found."""
     metadata, peers = lookup(config, METADATA) or {}, _peers(config)
-    told: dict[str, bool] = {}
+    reported: dict[str, bool] = {}
     if not (client.asks_frr or runs_frrcfgd(metadata)):
         # Only bgpmon writes this. Beside frrcfgd it does not run, and what it left is stale.
         table = await client.read_table("STATE_DB", "NEIGH_STATE_TABLE")
-        told = {peer: entry.get("state") == "Established" for peer, entry in table.items()}
+        reported = {peer: entry.get("state") == "Established" for peer, entry in table.items()}
     elif client.asks_frr or any(":" in peer.name or not peer.address for peer in peers):
         vrfs = {key.rpartition("|")[0] for key in config.get("BGP_NEIGHBOR", ())}
-        told = await client.read_bgp_summary(all_vrfs=bool(vrfs - {"", "default"}))
+        reported = await client.read_bgp_summary(all_vrfs=bool(vrfs - {"", "default"}))
     # CONFIG_DB may spell an IPv6 address otherwise than FRR does.
     spelt = {peer.address or peer.name: peer.name for peer in peers}
-    told = {spelt.get(_address(name) or name, name): is_up for name, is_up in told.items()}
-    up = frozenset(name for name, is_up in told.items() if is_up)
+    reported = {spelt.get(_address(name) or name, name): is_up for name, is_up in reported.items()}
+    up = frozenset(name for name, is_up in reported.items() if is_up)
     if client.asks_frr:
         return Sessions(up)
     if keeps_frr_files(metadata) and runs_frrcfgd(metadata) and not peers:
         peers = _possible_peers(config, neighbours)
-    dark = config.get("PORT", {}).keys() - links
-    untold = [peer for peer in peers if peer.name not in told and peer.interface not in dark]
-    return await _by_routes(client, untold, neighbours, up) if untold else Sessions(up)
+    down_ports = config.get("PORT", {}).keys() - links
+    unreported = [
+        peer for peer in peers if peer.name not in reported and peer.interface not in down_ports
+    ]
+    return await _by_routes(client, unreported, neighbours, up) if unreported else Sessions(up)
 
 
 async def _by_routes(
     client: SwitchClient, peers: list[_Peer], neighbours: Sequence[Neighbour], up: frozenset[str]
 ) -> Sessions:
-    """It reads further only for the peers that the routes so far have not shown."""
+    """Infers sessions from routes: to loopbacks, then if need be to subnets, and then all."""
     by_name = {_address(name) or name: each for each in neighbours for name in each.peers}
     far = {peer: by_name[key] for peer in peers if (key := peer.address or peer.name) in by_name}
 
@@ -76,7 +78,7 @@ async def _by_routes(
         for span in _of_family(peer, far[peer].subnets if peer in far else (IPV4_SPACE, IPV6_SPACE))
     )
     left = unshown(await next_hops_to(client, others), left)
-    # Such a neighbour always advertises its loopback, and no route to it is shorter.
+    # A managed neighbour always advertises its loopback, and the direct route is the shortest.
     down = {p for p in left if p in far and far[p].is_managed and _of_family(p, far[p].loopbacks)}
     unseen = [peer for peer in left if peer not in down]
     if unseen and (hops := await all_next_hops(client)) is not None:
@@ -91,7 +93,7 @@ async def _by_routes(
 
 
 def _shown_by(hops: set[NextHop], peers: list[_Peer]) -> set[_Peer]:
-    """A link-local next hop shows an IPv6 peer only if no other shares its interface."""
+    """Returns the peers that are next hops. A link-local hop counts for a port's only IPv6 peer."""
     addresses, interfaces = {hop.address for hop in hops}, {hop.interface for hop in hops}
     link_local = {hop.interface for hop in hops if _LINK_LOCAL.holds(hop.address)}
     sixes = [peer.interface for peer in peers if ":" in peer.name]
@@ -104,7 +106,7 @@ def _shown_by(hops: set[NextHop], peers: list[_Peer]) -> set[_Peer]:
 
 
 def _peers(config: Config) -> list[_Peer]:
-    """Those that are configured and not shut."""
+    """Returns the BGP peers that are configured and not shut down."""
     places = {peer: at for at, peers in sessions_by_port(config, _ROUTED).items() for peer in peers}
     peers = {}
     for key, entry in config.get("BGP_NEIGHBOR", {}).items():
@@ -117,7 +119,7 @@ def _peers(config: Config) -> list[_Peer]:
 
 
 def _possible_peers(config: Config, neighbours: Sequence[Neighbour]) -> list[_Peer]:
-    """Where only FRR's own files name the peers, an interface stands for whoever is on it."""
+    """Assumes a peer on each routed interface, for a switch whose peers are only in FRR's files."""
     routed = {name for table in _ROUTED for name in config.get(table, ()) if "|" not in name}
     cabled = {name for neighbour in neighbours for name in neighbour.peers}
     return [_Peer(name, None, name) for name in sorted(routed & cabled or routed)]

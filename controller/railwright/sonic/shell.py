@@ -1,4 +1,4 @@
-"""CONFIG_DB by SONiC's own commands, however its shell is reached."""
+"""Reads and writes a switch with SONiC's own commands, however its shell is reached."""
 
 import json
 import re
@@ -9,22 +9,26 @@ from railwright.configdb.config import Config, Entry, Table, loads
 from railwright.configdb.patch import Op
 from railwright.sonic.bgp_summary import sessions_in
 from railwright.sonic.programs import Output
-from railwright.sonic.ssh_jobs import LOCK, Ending, Job, ending_of, load_job, patch_job
-from railwright.sonic.ssh_reasons import gcu_reason, last_words
+from railwright.sonic.ssh_jobs import (
+    LOCK,
+    ExitStatus,
+    WriteJob,
+    exit_status_of,
+    load_job,
+    patch_job,
+)
+from railwright.sonic.ssh_reasons import gcu_reason, last_line
 from railwright.sonic.switch import SwitchError
 
-READ_SECONDS = 30.0
-SET_SECONDS = 800.0
-
 _NO_BGPD = re.compile(r"^(bgpd|Error response from daemon: .*) is not running", re.MULTILINE)
-"""From vtysh, or from Docker about the container that FRR runs in."""
+"""The error from vtysh, or from Docker about the container that FRR runs in."""
 
 
 class ShellClient(ABC):
     asks_frr = True
     _vtysh: tuple[str, ...] = ("vtysh",)
     _namespace = ""
-    """Of an ASIC on a line card, whose CONFIG_DB is then the one that is read and loaded."""
+    """On a line card, the namespace of the ASIC whose CONFIG_DB is read and loaded."""
 
     def __init__(self, where: str, read_seconds: float, set_seconds: float) -> None:
         self._where = where
@@ -35,7 +39,7 @@ class ShellClient(ABC):
     async def _run(self, *command: str) -> Output: ...
 
     @abstractmethod
-    async def _start(self, job: Job, files: Mapping[str, str]) -> Output:
+    async def _start(self, job: WriteJob, files: Mapping[str, str]) -> Output:
         """Puts the files in the job's folder, and runs it as root."""
 
     async def read_config(self) -> Config:
@@ -59,9 +63,9 @@ class ShellClient(ABC):
         name = _separator(database).join(path)
         return (await self._dump(database, _pattern(name))).get(name, {})
 
-    async def read_keys(self, database: str, table: str, kinds: Sequence[Sequence[str]]) -> Table:
+    async def read_keys(self, database: str, table: str, groups: Sequence[Sequence[str]]) -> Table:
         rows = await self.read_table(database, table)
-        return {key: rows[key] for keys in kinds for key in keys if key in rows}
+        return {key: rows[key] for keys in groups for key in keys if key in rows}
 
     async def read_bgp_summary(self, *, all_vrfs: bool = False) -> dict[str, bool]:
         scope = "vrf all " if all_vrfs else ""
@@ -76,38 +80,39 @@ class ShellClient(ABC):
         return found[1] if found else ""
 
     async def write(self, ops: Sequence[Op]) -> None:
-        """Patch mode: through the updater, then saved."""
-        await self._carry_out(patch_job(ops), ops)
+        """Applies a patch through SONiC's Generic Config Updater (GCU), and saves the result."""
+        await self._run_job(patch_job(ops), ops)
 
     async def load(self, ops: Sequence[Op]) -> None:
-        """Direct load: past the updater and all its checks, then saved.
+        """Writes straight to CONFIG_DB, bypassing the GCU and its checks, and saves the result.
 
-        An entry that is replaced whole, as the token is, must exist once the lock is held.
+        An entry that is replaced whole, such as the fencing token, must exist once the lock is
+        held.
         """
-        await self._carry_out(load_job(await self.read_config(), ops, self._namespace), ops)
+        await self._run_job(load_job(await self.read_config(), ops, self._namespace), ops)
 
-    async def _carry_out(self, job: Job, ops: Sequence[Op]) -> None:
-        # Half the time at most goes on waiting for the lock, so that a busy switch can say so.
+    async def _run_job(self, job: WriteJob, ops: Sequence[Op]) -> None:
+        # Wait for the lock for half the time at most, so that a busy switch can still report it.
         files = job.files(self._set_seconds / 2)
         if "\0" in files["steps"]:
             raise SwitchError("a key or field name holds a NUL character; remove it")
         output = await self._start(job, files)
-        match ending_of(output.text):
-            case Ending.DONE:
+        match exit_status_of(output.text):
+            case ExitStatus.DONE:
                 return
-            case Ending.REFUSED:
+            case ExitStatus.REFUSED:
                 problem = f"failed to apply the patch: {gcu_reason(output.text, ops)}"
-            case Ending.HALF_LOADED:
-                problem = f"stopped partway through the load: {last_words(output.text, ops)}"
-            case Ending.UNSAVED:
-                problem = f"took the change but failed to save it: {last_words(output.text, ops)}"
-            case Ending.STALE:
+            case ExitStatus.HALF_LOADED:
+                problem = f"stopped partway through the load: {last_line(output.text, ops)}"
+            case ExitStatus.UNSAVED:
+                problem = f"took the change but failed to save it: {last_line(output.text, ops)}"
+            case ExitStatus.STALE:
                 problem = "no longer has the change's token, so nothing was loaded; plan again"
-            case Ending.BUSY:
+            case ExitStatus.BUSY:
                 problem = f"is still busy with an earlier write, which holds {LOCK}; let it end"
             case _:
-                # Whatever killed the script may have spared the updater.
-                problem = f"cut the write short: {last_words(output.text, ops)}"
+                # The GCU may have outlived the script.
+                problem = f"cut the write short: {last_line(output.text, ops)}"
                 raise SwitchError(f"{self._where} {problem}", may_land=True)
         raise SwitchError(f"{self._where} {problem}")
 
@@ -126,7 +131,7 @@ class ShellClient(ABC):
         if output.status:
             problem = f"{program} failed on {self._where} with status {output.status}"
             hint = "check that it is a SONiC switch and has finished starting"
-            raise SwitchError(f"{problem} ({last_words(output.text)}); {hint}")
+            raise SwitchError(f"{problem} ({last_line(output.text)}); {hint}")
         return output.text
 
 
@@ -135,7 +140,7 @@ def _separator(database: str) -> str:
 
 
 def _pattern(name: str) -> str:
-    """A glob that matches the name, and perhaps others, with nothing unusual to type."""
+    """Returns a glob of shell-safe characters that matches the name, and perhaps others."""
     return re.sub(r"[^\w|:./-]+", "*", name, flags=re.ASCII)
 
 
@@ -144,6 +149,6 @@ def _rows(hashes: Table, prefix: str) -> Table:
 
 
 def _json_in(text: str) -> str:
-    """A terminal mixes in any warnings that were printed before or after."""
+    """Extracts the JSON object from among any warnings that were printed around it."""
     found = re.search(r"^\{.*\}", text, re.MULTILINE | re.DOTALL)
     return found[0] if found else ""

@@ -1,4 +1,4 @@
-"""A switch's shell over SSH."""
+"""A client that runs SONiC's commands over SSH."""
 
 import asyncio
 import re
@@ -8,19 +8,19 @@ from typing import TypeVar
 from railwright.api.switch import Management
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.programs import Output
-from railwright.sonic.shell import READ_SECONDS, SET_SECONDS, ShellClient
-from railwright.sonic.ssh_jobs import Job, ending_of
+from railwright.sonic.shell import ShellClient
+from railwright.sonic.ssh_jobs import WriteJob, exit_status_of
 from railwright.sonic.ssh_keys import host_name
-from railwright.sonic.ssh_reasons import last_words
+from railwright.sonic.ssh_reasons import last_line
 from railwright.sonic.ssh_session import FAILURES, Session
-from railwright.sonic.switch import SwitchError, require_term
+from railwright.sonic.switch import READ_SECONDS, SET_SECONDS, SwitchError, require_term
 
 MODELS = "/usr/local/yang-models"
 
 _T = TypeVar("_T")
-_GLANCE_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 _MODEL_NAME = re.compile(r"\w[\w.@-]*\.yang", re.ASCII)
-_NEEDS_SUDO = "add the account to the switch's sudo group"
+_NEEDS_SUDO = "refuses sudo without a password; add the account to the switch's sudo group"
 
 
 class SshClient(ShellClient):
@@ -43,7 +43,7 @@ class SshClient(ShellClient):
         self._closings = 0
 
     async def read_yang_models(self) -> dict[str, bytes]:
-        """By file name, which is safe to write into a folder."""
+        """Downloads the switch's YANG models, by file name. The names are safe to use as paths."""
 
         def download(session: Session) -> dict[str, bytes]:
             try:
@@ -57,39 +57,39 @@ class SshClient(ShellClient):
     async def check_sudo(self) -> None:
         """Raises unless the account could write."""
         if (await self._run("sudo", "-n", "true")).status:
-            raise SwitchError(f"{self._where} refuses sudo without a password; {_NEEDS_SUDO}")
+            raise SwitchError(f"{self._where} {_NEEDS_SUDO}")
 
     async def clear_neighbour(self, ip: str) -> None:
-        """No Set can: neighbours are the kernel's, and not in CONFIG_DB."""
+        """Clears an ARP/ND entry. No Set can, since the entry is in the kernel."""
         command = ("sudo", "-n", "sonic-clear", "ndp" if ":" in ip else "arp", ip)
         output = await self._call(lambda ssh: ssh.run(*command), self._read_seconds, writes=True)
         if output.status:
-            raise SwitchError(f"sonic-clear failed on {self._where}: {last_words(output.text)}")
+            raise SwitchError(f"sonic-clear failed on {self._where}: {last_line(output.text)}")
 
     async def echo(self) -> None:
-        """The least that a shell can be asked."""
+        """Runs the cheapest possible command."""
         await self._run("true")
 
     async def until_disconnected(self) -> None:
-        """Also if a later call has logged in again."""
+        """Returns once the current session has closed, even if a later call has opened another."""
         session = self._session
         while session and session.is_open:
-            await asyncio.sleep(_GLANCE_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def close(self) -> None:
         self._closings += 1
         if self._session:
             self._session.close()
 
-    async def _start(self, job: Job, files: Mapping[str, str]) -> Output:
+    async def _start(self, job: WriteJob, files: Mapping[str, str]) -> Output:
         await self._call(lambda session: session.upload(job.folder, files), self._read_seconds)
         output = await self._call(
             lambda session: session.run(*job.command), self._set_seconds, writes=True
         )
-        never_ran = ending_of(output.text) is None and output.status == 1
+        never_ran = exit_status_of(output.text) is None and output.status == 1
         if never_ran and re.search("^sudo: |sudoers", output.text, re.M):
             await self._run("rm", "-rf", job.folder)
-            raise SwitchError(f"{self._where} refuses sudo without a password; {_NEEDS_SUDO}")
+            raise SwitchError(f"{self._where} {_NEEDS_SUDO}")
         return output
 
     async def _run(self, *command: str) -> Output:
@@ -100,7 +100,7 @@ class SshClient(ShellClient):
     ) -> _T:
         closings = self._closings
         async with self._turn:
-            # Or each waiting call would log in again, to time out in turn or to be left open.
+            # Fail queued calls too. Each would otherwise log in again, and time out or leak.
             if closings != self._closings:
                 raise SwitchError(f"the SSH connection to {self._where} was closed")
             session = self._session
@@ -117,7 +117,7 @@ class SshClient(ShellClient):
     async def _within(
         self, session: Session, work: Callable[[Session], _T], seconds: float, *, writes: bool
     ) -> _T:
-        """A thread cannot be cancelled, but closing its connection ends its wait."""
+        """Runs `work` with a deadline. A thread cannot be cancelled, so its socket is closed."""
         try:
             async with asyncio.timeout(seconds):
                 return await asyncio.wrap_future(session.thread.submit(work, session))
@@ -126,7 +126,7 @@ class SshClient(ShellClient):
             if isinstance(error, TimeoutError):
                 problem = f"{self._where} did not answer in time over SSH"
             elif isinstance(error, FAILURES):
-                cause = last_words(str(error) or "it hung up")
+                cause = last_line(str(error) or "it hung up")
                 problem = f"SSH to {self._where} failed ({cause}); check its SFTP service and /tmp"
                 if isinstance(error, EOFError | ConnectionError):
                     problem = f"{self._where} closed the SSH connection"

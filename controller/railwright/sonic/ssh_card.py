@@ -1,9 +1,9 @@
-"""What SSH can do for one ASIC of a line card. The shell is the card's host's."""
+"""An SSH client for one ASIC of a line card. Its commands run on the card's host."""
 
 from railwright.api.switch import Management
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.ssh import SshClient
-from railwright.sonic.ssh_reasons import last_words
+from railwright.sonic.ssh_reasons import last_line
 from railwright.sonic.switch import SwitchError
 
 
@@ -13,9 +13,9 @@ class AsicShell(SshClient):
         self._namespace = namespace
 
     async def clear_neighbour(self, ip: str) -> None:
-        """On 202505, `sonic-clear` knows no namespace."""
+        """Uses `ip neigh`, because on 202505 `sonic-clear` takes no namespace."""
         output = await self._run(
             "sudo", "-n", "ip", "-n", self._namespace, "neigh", "flush", "to", ip
         )
         if output.status:
-            raise SwitchError(f"ip neigh failed on {self._where}: {last_words(output.text)}")
+            raise SwitchError(f"ip neigh failed on {self._where}: {last_line(output.text)}")

@@ -1,4 +1,4 @@
-"""The pulse of a switch that is managed over SSH: an idle shell of its own."""
+"""The keepalive connection of a switch that is managed over SSH: a separate, idle shell."""
 
 import asyncio
 from contextlib import closing
@@ -15,7 +15,7 @@ class SshKeepalive:
         self._client = client
 
     async def open(self, seconds: float) -> None:
-        """A login may be slow, so only the server's greeting has to come in time."""
+        """A login may be slow, so only the server's banner has to arrive within `seconds`."""
         management = self._client.management
         try:
             async with asyncio.timeout(seconds):
@@ -26,12 +26,12 @@ class SshKeepalive:
                     await reader.readexactly(len("SSH-"))
         except (OSError, EOFError, UnicodeError):
             raise Unreachable("it does not answer") from None
-        await self.beat()
+        await self.probe()
 
     async def subscribe(self) -> None:
         pass
 
-    async def beat(self) -> None:
+    async def probe(self) -> None:
         await self._client.echo()
 
     async def until_broken(self) -> NoReturn:

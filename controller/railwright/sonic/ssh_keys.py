@@ -1,4 +1,4 @@
-"""Which host keys a switch may present, and the key that we log in with."""
+"""Loads SSH keys: the host keys that a switch may present, and the key to log in with."""
 
 from functools import lru_cache
 from io import StringIO
@@ -21,7 +21,7 @@ _KEY_READERS: dict[str, tuple[type[paramiko.PKey], str]] = {
 
 
 def host_name(management: Management) -> str:
-    """The switch as `known_hosts` names it."""
+    """Returns the switch's name in `known_hosts`."""
     address, port = management.address, management.ssh_port
     return address if port == 22 else f"[{address}]:{port}"
 
@@ -37,7 +37,7 @@ def how_to_trust(management: Management) -> str:
 def host_keys(
     management: Management, credentials: Credentials, *, with_revoked: bool = False
 ) -> list[asyncssh.SSHKey]:
-    """Empty if none is known. Unlike paramiko, asyncssh reads wildcards and `@revoked`."""
+    """Returns the switch's known keys. Unlike paramiko, asyncssh reads wildcards and `@revoked`."""
     port = None if management.ssh_port == 22 else management.ssh_port
     known = _parsed(credentials.known_hosts or b"")
     if known is None:
@@ -50,7 +50,7 @@ def host_keys(
 def _parsed(known_hosts: bytes) -> asyncssh.SSHKnownHosts | None:
     try:
         return asyncssh.import_known_hosts(known_hosts.decode())
-    except ValueError:  # It quotes the line, and the wrong file may be a secret one.
+    except ValueError:  # The error quotes the line, which may be from a secret file.
         return None
 
 

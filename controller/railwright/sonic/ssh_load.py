@@ -1,4 +1,4 @@
-"""A patch as writes straight to CONFIG_DB, in an order that never leaves a reference dangling."""
+"""Turns a patch into direct CONFIG_DB writes, ordered so that no reference is left dangling."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from railwright.sonic.switch import SwitchError
 Merge = dict[str, dict[str, Entry | None]]
 """What `sonic-cfggen --write-to-db` takes: fields to set, or None for an entry to delete."""
 
-# An entry refers only to tiers before its own. What is not listed is a binding.
+# An entry refers only to tiers before its own. Any table that is not listed is a binding.
 _TIERS = (
     "ACL_TABLE_TYPE BUFFER_POOL DEVICE_METADATA PORT VRF SCHEDULER WRED_PROFILE DSCP_TO_TC_MAP "
     "DOT1P_TO_TC_MAP MAP_PFC_PRIORITY_TO_QUEUE PFC_PRIORITY_TO_PRIORITY_GROUP_MAP TC_TO_DSCP_MAP "
@@ -27,11 +27,11 @@ _AFTER_BINDINGS = ("BGP_NEIGHBOR_AF", "PFC_WD")
 class DropFields(NamedTuple):
     key: Key
     fields: list[str]
-    """As Redis names them: a list's name ends in `@`."""
+    """The names as Redis stores them: a list's name ends in `@`."""
 
 
 def steps_of(config: Config, ops: Sequence[Op]) -> Iterator[Merge | DropFields]:
-    """Old bindings go first: removing `Ethernet0|3-4` would undo a new `Ethernet0|3`."""
+    """Old bindings go first, since removing `Ethernet0|3-4` would undo a new `Ethernet0|3`."""
     edits = _edits_of(config, ops)
     removed: dict[int, Merge] = defaultdict(lambda: defaultdict(dict))
     written: dict[int, Merge] = defaultdict(lambda: defaultdict(dict))
@@ -68,7 +68,7 @@ def _stored_names(entry: Entry) -> set[str]:
 
 
 def _edits_of(config: Config, ops: Sequence[Op]) -> Edits:
-    """What the patch would change. As in RFC 6902, only `add` may name something absent."""
+    """Returns what the patch would change. As in RFC 6902, only `add` may name something absent."""
     target, edits = config, Edits()
     for op in ops:
         change = _edits_of_one(target, op)

@@ -1,4 +1,4 @@
-"""Why a command failed, from output that may quote a patch or the configuration."""
+"""Extracts why a command failed from its output, which may quote secrets that must be hidden."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,10 +14,10 @@ _DUMP = re.compile(r"(?: in|:)? *\[?\{.*", re.DOTALL)
 
 
 def gcu_reason(output: str, ops: Sequence[Op]) -> str:
-    """`config apply-patch` reports twice: before its usage line, and after."""
+    """Returns why `config apply-patch` failed, which it prints before and after its usage."""
     _, found, report = output.partition("Failed to apply patch due to: ")
     if not found:
-        return last_words(output, ops)
+        return last_line(output, ops)
     report = report.partition("\nUsage: config")[0]
     if report.startswith("Validate json patch:"):
         report = report.rpartition("] failed due to:")[2]
@@ -26,8 +26,8 @@ def gcu_reason(output: str, ops: Sequence[Op]) -> str:
     return _safe(re.sub(r"^Failed to apply patch on .*\n- localhost: ", "", report), ops)
 
 
-def last_words(output: str, ops: Sequence[Op] = ()) -> str:
-    """The last line, which is where a Python program names its exception."""
+def last_line(output: str, ops: Sequence[Op] = ()) -> str:
+    """Returns the last line without secrets. That is where a Python program names its exception."""
     return _safe(output.strip().rpartition("\n")[2], ops) or "it printed nothing"
 
 
@@ -36,7 +36,7 @@ def _safe(reason: str, ops: Sequence[Op]) -> str:
     reason = _DUMP.sub("", reason)
     if _MAY_QUOTE_SECRET.search(reason):
         reason = _QUOTED.sub(HIDDEN, reason)
-    # libyang quotes a value that it rejects without always saying whose it is.
+    # libyang quotes a rejected value without always naming its field, so hide any but ours.
     ours = {word for op in ops for word in _values(op.value)}
     reason = _REJECTED_VALUE.sub(lambda found: found[0] if found[1] in ours else HIDDEN, reason)
     return " ".join(reason.split())[:400]

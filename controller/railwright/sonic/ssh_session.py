@@ -1,4 +1,4 @@
-"""One logged-in shell on a switch, through netmiko. All but `close` blocks, in `thread`."""
+"""One logged-in shell on a switch, through netmiko. Run all methods but `close` in its `thread`."""
 
 import logging
 import re
@@ -22,7 +22,7 @@ from railwright.sonic.ssh_keys import host_keys, host_name, how_to_trust, login_
 from railwright.sonic.switch import SwitchError
 
 FAILURES = (OSError, EOFError, paramiko.SSHException, paramiko.SFTPError, NetmikoBaseException)
-"""How a connection breaks."""
+"""The exceptions that mean a broken connection."""
 
 _HOST_KEY_ALGORITHMS = {
     "ssh-ed25519": ["ssh-ed25519"],
@@ -32,13 +32,13 @@ _HOST_KEY_ALGORITHMS = {
 _IDLE_WAKE_SECONDS = 10.0
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\r")
 
-# paramiko logs a traceback for each failure that it also raises, and that we go on to explain.
+# paramiko logs a traceback for each failure that it also raises, which is explained elsewhere.
 _LOG = logging.getLogger("paramiko.railwright")
 _LOG.addFilter(lambda record: record.levelno < logging.ERROR)
 
 
-class _Pinned(paramiko.MissingHostKeyPolicy):
-    """paramiko is told of no key, so it asks this about each, before it logs in."""
+class _KnownHostKeys(paramiko.MissingHostKeyPolicy):
+    """Checks the host key. paramiko is given no known keys, so it calls this before every login."""
 
     def __init__(self, management: Management, keys: set[bytes]) -> None:
         self._management, self._keys = management, keys
@@ -58,13 +58,13 @@ class _Terminal(LinuxSSH):
         return client
 
     def read_channel(self) -> str:
-        """netmiko would poll a closed connection until its own timeout."""
+        """Raises on a closed connection, which netmiko would poll until its own timeout."""
         if isinstance(self.remote_conn, paramiko.Channel) and self.remote_conn.closed:
             raise EOFError
         return super().read_channel()
 
     def cleanup(self, command: str = "exit") -> None:
-        """Types nothing, since a command may still be running."""
+        """Sends no `exit`, since a command may still be running."""
 
 
 class Session:
@@ -115,7 +115,7 @@ class Session:
             port=management.ssh_port,
             sock=self._socket,
             username=login.username,
-            # With a key, the password is only gNMI's.
+            # If there is a key, the password is only for gNMI.
             password=None if login.ssh_key else login.password,
             pkey=login_key(login.ssh_key) if login.ssh_key else None,
             disabled_algorithms={"keys": [a for k in unknown for a in _HOST_KEY_ALGORITHMS[k]]},
@@ -125,7 +125,7 @@ class Session:
             keepalive=30,
             auto_connect=False,
         )
-        self._terminal.key_policy = _Pinned(management, {key.public_data for key in keys})
+        self._terminal.key_policy = _KnownHostKeys(management, {key.public_data for key in keys})
         try:
             self._terminal._open()
         except NetmikoAuthenticationException:
@@ -138,12 +138,12 @@ class Session:
             cause = str(error).strip().rpartition("\n")[2][:200] or "it hung up"
             hint = "check sshPort, and that the account's shell is bash"
             raise SwitchError(f"{where} gave no shell over SSH ({cause}); {hint}") from None
-        # Or paramiko's thread wakes ten times a second, to see what `close` tells it anyway.
+        # Otherwise paramiko's thread wakes ten times a second to check for a close.
         with suppress(OSError):
             self._socket.settimeout(_IDLE_WAKE_SECONDS)
 
     def run(self, *arguments: str) -> Output:
-        """Types a command. A terminal acts on control characters even between quotes."""
+        """Runs a command. Rejects control characters, which a terminal acts on even in quotes."""
         line, mark = shlex.join(arguments), secrets.token_hex(8)
         if not (line.isascii() and line.isprintable()):
             raise SwitchError(f"{arguments[0]} was given a name that is not printable ASCII")
@@ -156,13 +156,13 @@ class Session:
         end, received, searched = re.compile(rf"{mark}-end (\d+)\s".encode()), bytearray(), 0
         while not (ended := end.search(received, max(searched - 64, 0))):
             searched = len(received)
-            with suppress(TimeoutError):  # The caller keeps the deadline, and closes.
+            with suppress(TimeoutError):  # The caller enforces the deadline by closing.
                 received += channel.recv(1 << 20) or _hung_up()
         body = received[: ended.start()].partition(f"{mark}-begin".encode())[2]
         return Output(int(ended[1]), _ESCAPES.sub("", body.decode(errors="replace")).strip())
 
     def upload(self, folder: str, files: Mapping[str, str]) -> None:
-        """Into a new folder that only the account can enter."""
+        """Uploads the files into a new folder that only the account can enter."""
         sftp = self._files()
         sftp.mkdir(folder, 0o700)
         for name, text in files.items():
@@ -182,7 +182,7 @@ class Session:
         return self._sftp
 
     def close(self) -> None:
-        """From any thread, at once. Whatever the session's thread is waiting for fails."""
+        """Closes without blocking, from any thread. Any call in the session's thread then fails."""
         if self._closed:
             return
         self._closed = True

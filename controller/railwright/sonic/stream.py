@@ -1,4 +1,4 @@
-"""A switch's counters over one gNMI subscription, on a connection that nothing else may share.
+"""Streams a switch's counters over one gNMI subscription, on a connection of its own.
 
 It is a POLL subscription. Under SAMPLE the server holds a Redis subscription for each key and reads
 it again at each change, sends on a schedule that the client cannot slow, and does not mark where a
@@ -27,15 +27,15 @@ from railwright.sonic.gnmi import GnmiClient, hashes_in, send_poll
 from railwright.sonic.switch import SwitchError, TooLarge
 
 
-class Round(NamedTuple):
-    """The answer to one poll, not yet decoded: the caller chooses when to spend that time."""
+class PollReply(NamedTuple):
+    """The reply to one poll. Decoding is slow, so the caller chooses when to do it."""
 
     at: float
     notifications: list[Any]
 
     @property
     def stamp(self) -> float:
-        """When the switch read its counters, in seconds. Each table has a time of its own."""
+        """When the switch read its counters, in seconds. Each table has its own timestamp."""
         counters = [*filter(_has_counters, self.notifications)] or self.notifications
         return float(max((note.timestamp for note in counters), default=0) / 1e9)
 
@@ -48,16 +48,16 @@ def _has_counters(note: Any) -> bool:
 
 
 class CounterStream(GnmiClient):
-    """After any error, close it. The server ends a subscription when its connection has another."""
+    """Close it after any error, because a connection can have only one subscription."""
 
     _subscription: Any = None
     _is_whole = True
     """Whether COUNTERS fits in one reply. If not, its keys are read by Get."""
 
-    async def poll(self) -> Round:
+    async def poll(self) -> PollReply:
         try:
             async with asyncio.timeout(self._read_seconds):
-                return await self._next_round()
+                return await self._next_reply()
         except TimeoutError:
             # After an error of its own, the server can stop answering and leave the stream open.
             raise SwitchError(f"{endpoint(self.management)} sent no counters in time") from None
@@ -75,7 +75,7 @@ class CounterStream(GnmiClient):
     async def completed(
         self, tables: Tables, ports: Collection[str], watermarks: Iterable[int]
     ) -> Tables:
-        """With what cannot be had as a whole table."""
+        """Returns `tables` with those added that must be read by key."""
         wanted = {WATERMARKS: buffer_ids(tables, ports, watermarks)}
         if not self._is_whole:
             wanted = {COUNTERS: counter_ids(tables, ports)} | wanted
@@ -88,13 +88,13 @@ class CounterStream(GnmiClient):
             subscription.cancel()
         await super().close()
 
-    async def _next_round(self) -> Round:
+    async def _next_reply(self) -> PollReply:
         if self._subscription is None:
             tables = (COUNTERS, *NAME_MAPS) if self._is_whole else NAME_MAPS
             self._subscription = await self.subscribe(DATABASE, [[table] for table in tables])
         else:
             await send_poll(self._subscription)
-        answer = Round(monotonic(), [])
+        answer = PollReply(monotonic(), [])
         while (response := await self._subscription.read()) is not grpc.aio.EOF:
             if response.sync_response:
                 return answer

@@ -1,4 +1,4 @@
-"""What the rollout needs from any way of reaching a switch."""
+"""The interface of every switch client, and its errors."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -8,15 +8,19 @@ from railwright.configdb.config import Config, Entry, Table
 from railwright.configdb.patch import Op
 from railwright.sonic import leader_term
 
+READ_SECONDS = 30.0
+SET_SECONDS = 800.0
+"""Longer than the gNMI server's worst case: checkpoint 60 s, patch 600, save 60, clean-up 60."""
+
 SURE_KEYS = 25
-"""`read_keys` finds all that exist of a kind this small. Of a larger, it may give up on some."""
+"""`read_keys` finds every existing key of a group this small. It may miss some of a larger one."""
 
 
 class SwitchError(UserError):
     def __init__(self, message: str, *, may_land: bool = False) -> None:
         super().__init__(message)
         self.may_land = may_land
-        """Whether the Set may be running still, or may yet start."""
+        """Whether the Set may still be running, or may yet start."""
 
 
 class Unreachable(SwitchError):
@@ -32,38 +36,38 @@ class TooLarge(SwitchError):
 
 
 def require_term() -> None:
-    """The last thing before a write leaves, after any wait for a connection or a turn."""
+    """Raises if leadership has ended. Call it just before sending, after any wait."""
     if leader_term.is_over():
         raise SwitchError(leader_term.NOT_SENT)
 
 
 class SwitchClient(Protocol):
-    """Each call has a deadline, and fails with a SwitchError."""
+    """Each call has a deadline, and raises SwitchError on failure."""
 
     asks_frr: bool
-    """Whether `read_bgp_summary` has every session."""
+    """Whether `read_bgp_summary` lists every session."""
 
     async def read_config(self) -> Config: ...
 
     async def read_acl_status(self) -> dict[str, str]:
-        """STATE_DB's status of each ACL table (`name`) and rule (`table|name`)."""
+        """Returns STATE_DB's status of each ACL table (`name`) and rule (`table|name`)."""
 
     async def read_table(self, database: str, table: str) -> Table:
-        """A table of a database such as STATE_DB, which is empty if it is absent."""
+        """Returns a table of a database such as STATE_DB. An absent table is empty."""
 
     async def read_entry(self, database: str, *path: str) -> Entry:
-        """One hash, which is empty if it is absent. Some tables are a hash with no key."""
+        """Returns one Redis hash, or an empty one if absent. Some tables are a hash with no key."""
 
-    async def read_keys(self, database: str, table: str, kinds: Sequence[Sequence[str]]) -> Table:
-        """Those of many keys that exist. They come in kinds, of which a switch may lack any."""
+    async def read_keys(self, database: str, table: str, groups: Sequence[Sequence[str]]) -> Table:
+        """Returns the keys that exist. A switch may lack any whole group of them."""
 
     async def read_bgp_summary(self, *, all_vrfs: bool = False) -> dict[str, bool]:
-        """Whether each session is Established, by peer, as far as FRR can be asked."""
+        """Returns whether each session that the protocol shows is Established, by peer."""
 
     async def read_version(self) -> str:
-        """The image's `build_version`, or nothing where the switch does not tell."""
+        """Returns the image's `build_version`, or an empty string if the switch does not report it."""
 
     async def write(self, ops: Sequence[Op]) -> None:
-        """After an error, any part of it may have been applied."""
+        """Applies a patch. After an error, any part of it may have been applied."""
 
     async def close(self) -> None: ...

@@ -1,1 +1,1 @@
-"""What each kind of job asks for, read from its manifest."""
+"""Reads what each kind of job requests from its manifest."""

@@ -1,4 +1,4 @@
-"""Reads another project's manifest, whose schema is not ours to check, a field at a time."""
+"""Reads another project's manifest a field at a time, checking only the fields that are used."""
 
 import re
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ class Malformed(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Field:
-    """A value and where it is. As for Kubernetes, null is the same as absent."""
+    """A value and its path in the manifest. As in Kubernetes, null is the same as absent."""
 
     value: Any
     ref: Ref | None = None
@@ -71,7 +71,7 @@ class Field:
         return count
 
     def devices(self) -> int:
-        """A quantity of an extended resource, which Kubernetes wants whole."""
+        """Parses the quantity of an extended resource, which Kubernetes requires to be whole."""
         if match := _QUANTITY.fullmatch(self._scalar() if self else "0"):
             number, suffix = match.groups()
             amount = Fraction(number) * _UNITS[suffix] if suffix in _UNITS else Fraction(match[0])

@@ -1,4 +1,4 @@
-"""Grove's sets of cliques."""
+"""Reads the roles of Grove's PodCliqueSets, scaling groups and PodCliques."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,7 +16,7 @@ def clique_set(job: Field) -> Iterator[Role]:
         name, own = clique.need("name").text(), clique.need("spec")
         group = groups.get(name, Field(None))
         copies = sets * group["replicas"].count(1)
-        pods = copies * (own["replicas"].count(0) or 1)  # Its webhook makes 1 of a 0 too.
+        pods = copies * (own["replicas"].count(0) or 1)  # Grove's webhook turns 0 into 1.
         names = {name, group["name"].text(name)}
         shared = (
             *_shared_claims(template, template, names, 1, sets),
@@ -34,7 +34,7 @@ def clique(job: Field) -> Iterator[Role]:
 
 
 def scaling_group(job: Field) -> Iterator[Role]:
-    """It only names cliques of its set."""
+    """A scaling group has no roles of its own: it only names cliques of its set."""
     return iter(())
 
 
@@ -55,7 +55,7 @@ def _groups_by_clique(template: Field) -> dict[str, Field]:
 def _shared_claims(
     template: Field, level: Field, names: set[str], instances: int, replicas: int
 ) -> Iterator[SharedClaim]:
-    """Those that the set, a scaling group or a clique gives to a pod that goes by `names`."""
+    """Yields the claims that `level` (the set, a group or a clique) shares with pods in `names`."""
     inline = {t["name"].text(): t["templateSpec"] for t in template["resourceClaimTemplates"]}
     for entry in level["resourceSharing"]:
         only = entry["filter"]

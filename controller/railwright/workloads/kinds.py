@@ -1,4 +1,4 @@
-"""The kinds of job: where each is served, what it runs, and what it can be a part of."""
+"""The kinds of job: each one's API, how to read its roles, and what it can be a part of."""
 
 import re
 import unicodedata
@@ -21,12 +21,11 @@ class JobKind:
     plural: str
     roles: Callable[[Field], Iterator[Role]]
     versions: tuple[str, ...] = ("v1",)
-    """For listing. An owner is read in whatever version its reference gives."""
+    """The versions to list. An owner is read in whatever version its reference gives."""
     suspend: tuple[str, ...] = ()
-    """The path to its flag, which is only ever read."""
+    """The path to its suspend flag, which Railwright reads and never writes."""
     part_of: tuple["JobKind", ...] = ()
-    """The controllers that make it as one piece of a job. Any other makes it as a whole job,
-    but for an AppWrapper, which takes any kind."""
+    """The controllers that create it as part of a larger job. An AppWrapper may wrap any kind."""
 
     def is_part_of(self, controller: "JobKind | None") -> bool:
         return self is POD or controller is APP_WRAPPER or controller in self.part_of
@@ -45,7 +44,7 @@ def _grove(kind: str, roles: Callable[[Field], Iterator[Role]], *part_of: JobKin
 
 
 def components(wrapper: Field) -> Iterator[tuple[JobKind | None, Field]]:
-    """An AppWrapper's, each with the kind of its `template` if that is a job."""
+    """Yields an AppWrapper's components, each with the kind of its `template` if that is a job."""
     for component in wrapper.need("spec").need("components"):
         template = component.need("template")
         if (kind := kind_in(template)) is APP_WRAPPER:
@@ -57,7 +56,7 @@ def wrapped_roles(
     wrapper: Field,
     roles_of: Callable[[JobKind, Field], Iterable[Role]] = lambda kind, job: kind.roles(job),
 ) -> Iterator[Role]:
-    """`podSets` only repeat what a known kind says itself."""
+    """Yields an AppWrapper's roles. `podSets` are read only for components of an unknown kind."""
     for kind, component in components(wrapper):
         metadata = component["template"]["metadata"]
         name = metadata["name"].text() or metadata["generateName"].text()
@@ -89,7 +88,7 @@ APP_WRAPPER = JobKind(
     "workload.codeflare.dev", "AppWrapper", "appwrappers", wrapped_roles, ("v1beta2",), _SPEC
 )
 APP_WRAPPER_LABEL = "workload.codeflare.dev/appwrapper"
-"""Its name, which it puts in each pod template of its components."""
+"""The label in which an AppWrapper puts its name, on each pod template of its components."""
 CLIQUE_SETS = (_grove("PodCliqueSet", grove.clique_set), _grove("PodGangSet", grove.clique_set))
 _SCALING_GROUP = _grove("PodCliqueScalingGroup", grove.scaling_group, *CLIQUE_SETS)
 CRON_JOBS = (
@@ -100,7 +99,7 @@ CRON_JOBS = (
 )
 RAY_SERVICE = JobKind("ray.io", "RayService", "rayservices", roles.ray_service, suspend=_SPEC)
 LAUNCHERS = (*CRON_JOBS, RAY_SERVICE)
-"""Each run or cluster that these make is a job, so the operator never reads them."""
+"""Kinds that create jobs. Each run or cluster is its own job, so the operator never reads these."""
 
 JOB_KINDS = (
     POD,
@@ -141,7 +140,7 @@ def job_kind(api_version: str, kind: str) -> JobKind | None:
 
 
 def kind_in(job: Field) -> JobKind | None:
-    """Of a manifest, a launcher's too. A mistyped job must not be passed over as something else."""
+    """Returns a manifest's kind of job or launcher. A misspelt kind raises, and is not skipped."""
     group, name = group_of(str(job["apiVersion"].value or "")), str(job["kind"].value)
     letters = re.sub("[^a-z]", "", unicodedata.normalize("NFKC", name).lower())
     namesakes = [kind for kind in (*JOB_KINDS, *LAUNCHERS) if kind.kind.lower() == letters]
@@ -158,7 +157,7 @@ def kind_in(job: Field) -> JobKind | None:
 
 
 def resources_read() -> dict[tuple[str, str], str]:
-    """Each (group, plural) that the operator reads about jobs, and the one verb that it uses."""
+    """Returns each (group, plural) that the operator reads about jobs, with its verb."""
     return {
         **{(kind.group, kind.plural): "get" for kind in JOB_KINDS},
         **{(DRA_GROUP, plural): "get" for plural in DRA_PLURALS.values()},

@@ -1,4 +1,4 @@
-"""The `podSets` by which an AppWrapper says what a component of any kind runs."""
+"""Reads the `podSets` in which an AppWrapper declares the pods of a component of any kind."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ def declared_roles(component: Field) -> Iterator[Role]:
 
 def _template_at(path: Field, found: Field) -> Field:
     if not re.fullmatch(f"template(?:{_STEP})*", path.text()):
-        raise path.malformed("is no path", "write one such as template.spec.workers[0].template")
+        raise path.malformed("is not a path", "write one such as template.spec.workers[0].template")
     for key, index in re.findall(_STEP, path.text()):
         found = found[key] if key else next(islice(found, int(index), None), Field(None))
     if not found:

@@ -1,4 +1,4 @@
-"""The roles in each shape of job, with the defaults that its operator would fill in."""
+"""Reads the roles of each kind of job, with the defaults that its operator would fill in."""
 
 from collections.abc import Callable, Iterator
 
@@ -83,7 +83,7 @@ def leader_worker_set(job: Field) -> Iterator[Role]:
 
 
 def train_job_alone(job: Field) -> Iterator[Role]:
-    """What a TrainJob says for itself, without its runtime."""
+    """Reads a TrainJob whose runtime is not available."""
     trainer = job.need("spec")["trainer"]
     resources = dict(extended_resources(trainer["resourcesPerNode"]))
     annotations = (patch["metadata"]["annotations"] for patch in _pod_patches(job, "node"))
@@ -111,7 +111,7 @@ def train_job(job: Field, runtime: Field) -> Iterator[Role]:
 
 
 def _pod_patches(job: Field, name: str) -> Iterator[Field]:
-    """What a TrainJob lays over the pods of one replicated job, in 2.1's form and in the later."""
+    """Yields a TrainJob's patches to one replicated job's pods, in Trainer 2.1's form and later."""
     for override in job["spec"]["podTemplateOverrides"]:
         if any(target["name"].text() == name for target in override["targetJobs"]):
             yield override

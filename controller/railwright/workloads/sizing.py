@@ -1,4 +1,4 @@
-"""A job's manifest, with the runtime and the claims that it refers to, as pods and devices."""
+"""Counts the pods and devices of a job, with the runtime and the claims that it refers to."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -37,10 +37,10 @@ CLUSTER_RUNTIME, RUNTIME = "ClusterTrainingRuntime", "TrainingRuntime"
 _QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 
 
-class Claim(NamedTuple):
+class DeviceClaim(NamedTuple):
     requests: tuple[DeviceRequest, ...]
     shared_as: FieldPath
-    """What tells it from the job's others, if pods share it."""
+    """Identifies a shared claim among the job's others. Empty if pods do not share it."""
     copies: int = 1
 
 
@@ -51,24 +51,24 @@ class SizedRole(NamedTuple):
     requests: tuple[DeviceRequest, ...]
     is_complete: bool
     """Whether all its claims were found."""
-    shared: tuple[Claim, ...]
+    shared: tuple[DeviceClaim, ...]
     """The claims among `requests` that several pods share."""
 
     def gpus(self, fabrics: Collection[Workloads]) -> int:
-        """Each pod's, with those that it shares. A part of one counts as one."""
+        """Counts each pod's GPUs, including shared ones. A fraction of a GPU counts as one."""
         resources = self.template.resources.items()
         asked = {name: n for name, n in resources if any(f.is_gpu(name) for f in fabrics)}
         return device_count(asked) + _amount(self.requests, _gpu_classes(fabrics))
 
     def uses(self, fabric: Workloads, *, is_tenants: bool = False) -> bool:
-        """As the webhook judges it: a claim that cannot be read may ask for anything."""
+        """Whether the pods use the fabric. As in the webhook, an unread claim counts as a use."""
         asked = {request.device_class for request in self.requests}
         classes = asked if self.is_complete else fabric.all_device_classes
         is_on_it = is_tenants and self.template.host_network and fabric.host_network
         return self.pods != 0 and (is_on_it or fabric.are_used_by(self.template.resources, classes))
 
     def named_nics(self, fabric: Workloads) -> int:
-        """How many NICs each pod would claim; 0 for its whole node."""
+        """Returns how many NICs each pod would claim, or 0 if it claims its whole node."""
         template = self.template
         has_others = template.host_network or template.has_attachments or not self.is_complete
         if has_others or not fabric.all_rdma_resources.isdisjoint(template.resources):
@@ -80,13 +80,13 @@ class SizedRole(NamedTuple):
 class SizedJob:
     roles: list[SizedRole]
     profile: str | None
-    """That of the job or of its parts, which goes before its pods'."""
+    """The profile on the job or its parts, which takes precedence over that on its pods."""
     is_suspended: bool
     queue: str | None
     notes: list[str]
 
     def gpus(self, fabrics: Collection[Workloads]) -> int | None:
-        """In all, or None if that depends on the number of nodes."""
+        """Counts the job's GPUs. Returns None if that depends on the number of nodes."""
         own, shared, classes = 0, dict[FieldPath, int](), _gpu_classes(fabrics)
         for role in (role for role in self.roles if role.pods != 0):
             each = role.gpus(fabrics)
@@ -103,12 +103,12 @@ def _gpu_classes(fabrics: Iterable[Workloads]) -> set[str]:
 
 
 def _amount(requests: Iterable[DeviceRequest], classes: Collection[str]) -> int:
-    """A request for all of a node's counts as one, the least that meets it."""
+    """Counts the devices requested. A request for all of a node's counts as one, the minimum."""
     return sum(r.amount or 1 for r in requests if r.device_class in classes and not r.is_fallback)
 
 
 def sized(kind: JobKind, job: Field, namespace: str, others: Mapping[Ref, Field]) -> SizedJob:
-    """Raises Malformed. What it refers to and `others` lacks is left out, with a note."""
+    """Sizes a job, or raises Malformed. An object that `others` lacks is left out, with a note."""
     reader = _Reader(namespace, others)
     found = [*map(reader.size, reader.roles(kind, job))]
     suspend = job if kind.suspend else Field(None)
@@ -159,18 +159,20 @@ class _Reader:
         shared = tuple(claim for claim in found if claim.shared_as)
         return SizedRole(*role, requests, len(found) == len(claims), shared)
 
-    def _claims(self, template: Template) -> Iterator[Claim | None]:
-        """None for one that is missing."""
+    def _claims(self, template: Template) -> Iterator[DeviceClaim | None]:
+        """Yields each of the template's claims, or None for one that is not in the input."""
         for kind, name in template.claims:
             claim = self._referred(Ref(kind, name, self._namespace))
             if claim and kind == CLAIM:
                 self.notes.append(f"Its pods share ResourceClaim {name}, which is counted once.")
             shared_as = (name,) if kind == CLAIM else ()
-            yield Claim(tuple(device_requests(kind, claim)), shared_as) if claim else None
+            yield DeviceClaim(tuple(device_requests(kind, claim)), shared_as) if claim else None
         for shared in template.shared_claims:
             ref = Ref(CLAIM_TEMPLATE, shared.template, shared.namespace or self._namespace)
             spec = shared.spec or (self._referred(ref) or Field(None))["spec"]["spec"]
-            yield Claim(tuple(requests_in(spec)), shared.path, shared.copies) if spec else None
+            yield (
+                DeviceClaim(tuple(requests_in(spec)), shared.path, shared.copies) if spec else None
+            )
 
     def _referred(self, ref: Ref) -> Field | None:
         if ref not in self._others:
@@ -182,14 +184,14 @@ def _runtime_of(job: Field, namespace: str) -> Ref:
     runtime = job.need("spec").need("runtimeRef")
     kind, name = runtime["kind"].text(CLUSTER_RUNTIME), runtime.need("name").text()
     if kind not in (CLUSTER_RUNTIME, RUNTIME):
-        raise runtime["kind"].malformed("is no runtime's", f"use {CLUSTER_RUNTIME} or {RUNTIME}")
+        raise runtime["kind"].malformed("is not a runtime", f"use {CLUSTER_RUNTIME} or {RUNTIME}")
     return Ref(kind, name, namespace if kind == RUNTIME else None)
 
 
 def profile_of(
     kind: JobKind, job: Field, runtime_of: Callable[[Field], Field | None] = lambda _: None
 ) -> str | None:
-    """The first on the objects that are or would be above its pods, from the top down."""
+    """Returns the first profile annotation on the objects above the pods, from the top down."""
     top = job["spec"]["jobTemplate"] if kind in CRON_JOBS else job
     below: Iterable[str | None]
     if kind is APP_WRAPPER:

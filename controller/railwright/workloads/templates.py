@@ -1,4 +1,4 @@
-"""What a pod template, and a DRA claim, ask for."""
+"""Reads what a pod template or a DRA claim requests."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -26,20 +26,20 @@ class SharedClaim(NamedTuple):
     """Claims that a job's operator makes from a template, each for several pods."""
 
     path: FieldPath
-    """Where the job asks for them, which tells them from others of the same template."""
+    """Where the job requests them, which distinguishes them from others of the same template."""
     copies: int
     template: str
     namespace: str
     spec: Field
-    """The claim's, if the job has the template within it."""
+    """The claim's spec, if the template is inline in the job."""
 
 
 class DeviceRequest(NamedTuple):
     name: str
-    """As an allocation's results cite it: `request`, or `request/alternative`."""
+    """The name in an allocation's results: `request`, or `request/alternative`."""
     device_class: str
     amount: int | None
-    """None for all that the node has."""
+    """None requests all that the node has."""
     is_fallback: bool = False
 
 
@@ -71,7 +71,7 @@ def profile_in(owner: Field) -> str | None:
 
 
 def profile_named(annotation: str) -> str:
-    """Any text can be an annotation, and the API server would refuse an intent that named it."""
+    """Turns any annotation into a valid name, so that the API server accepts the FabricIntent."""
     return as_name(annotation, 253) or "unnamed"
 
 
@@ -83,8 +83,7 @@ def has_attachments(annotations: Field) -> bool:
 def read_template(
     template: Field, overrides: Mapping[str, Field] = {}, patches: Iterable[Field] = ()
 ) -> Template:
-    """`overrides` has `resources` to merge over those of the containers that it names, and
-    `patches` have annotations to merge over its own."""
+    """Merges `overrides` into the named containers' resources, and `patches` into annotations."""
     metadata = [layer["metadata"] for layer in (template, *patches)]
     return read_pod(template.need("spec"), metadata, overrides)
 
@@ -92,7 +91,7 @@ def read_template(
 def read_pod(
     spec: Field, metadata: Sequence[Field], overrides: Mapping[str, Field] = {}
 ) -> Template:
-    """Of the `metadata`, the later win."""
+    """Reads a pod's spec. Later items of `metadata` override earlier ones."""
     layers = [layer["annotations"] for layer in metadata]
     profiles = (annotations[PROFILE_ANNOTATION].text() for annotations in reversed(layers))
     running, starting = Counter[str](), Counter[str]()
@@ -115,9 +114,9 @@ def read_pod(
 
 
 def fraction(*layers: Field) -> dict[str, int]:
-    """The annotation that asks for a fraction of a GPU, if any, and on how many devices."""
+    """Returns any annotation that requests a fraction of a GPU, with its number of devices."""
     annotations = {key: value for layer in layers for key, value in layer.entries().items()}
-    # The amounts are the scheduler's to judge, but the API server takes only text.
+    # The scheduler validates the amounts. Check only that they are text, as the API server does.
     amounts = {name: annotations[name].text() for name in fractions_among(annotations)}
     if not amounts:
         return {}
@@ -125,7 +124,7 @@ def fraction(*layers: Field) -> dict[str, int]:
 
 
 def extended_resources(*layers: Field) -> Counter[str]:
-    """A limit stands for a request that is left out."""
+    """Counts the extended resources requested. A limit is used where the request is left out."""
     amounts = {
         name: amount.devices()
         for resources in layers

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from railwright.api.switch import Management
 from railwright.cli.doctor.access import Access, Check
 from railwright.configdb.config import Config
-from railwright.sonic.anonymous import answer_to_stranger
+from railwright.sonic.anonymous import probe_anonymous_write
 from railwright.sonic.credentials import Credentials
 
 _NAME = "gnmi-login"
@@ -25,7 +25,7 @@ async def login_check(management: Management, ca: bytes | None, access: Access) 
     # Otherwise the port may speak something other than the Switch says.
     ways = [management.transport] if is_reached else ["InsecurePlaintext", "InsecureSkipVerify"]
     answers = await asyncio.gather(
-        *(answer_to_stranger(management.model_copy(update={"transport": w}), ca) for w in ways)
+        *(probe_anonymous_write(management.model_copy(update={"transport": w}), ca) for w in ways)
     )
     port = f"port {management.port}"
     hwsku = str(access.config.get("DEVICE_METADATA", {}).get("localhost", {}).get("hwsku"))

@@ -2,7 +2,7 @@
 
 from railwright.lab.conformance.assumption import assumes
 from railwright.lab.conformance.bench import Bench, Skip, Untrue
-from railwright.sonic.anonymous import answer_to_stranger
+from railwright.sonic.anonymous import probe_anonymous_write
 from railwright.sonic.gnmi import GnmiClient
 
 
@@ -16,7 +16,7 @@ async def login_required(bench: Bench) -> None:
         raise Skip("it needs gNMI")
     if client.management.transport == "InsecurePlaintext":
         raise Skip("a plaintext server checks no login")
-    answer = await answer_to_stranger(client.management, client.credentials.ca)
+    answer = await probe_anonymous_write(client.management, client.credentials.ca)
     if answer == "Admitted":
         raise Untrue("it admitted a Set with neither a password nor a certificate")
     if answer == "Unclear":

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from railwright.common.errors import UserError
 from railwright.lab.twin import TwinSwitch
 from railwright.sonic.programs import run_program
-from railwright.sonic.ssh_reasons import last_words
+from railwright.sonic.ssh_reasons import last_line
 
 _SECONDS = 30.0
 
@@ -89,7 +89,7 @@ class LinuxHosts:
         # Read the summary, since a docker failure has the same exit status as a silent target.
         summary = re.search(r"transmitted, (\d+) (packets )?received", output.text)
         if not summary:
-            raise HostError(f"ping did not run on {host.name}: {last_words(output.text)}")
+            raise HostError(f"ping did not run on {host.name}: {last_line(output.text)}")
         return int(summary[1]) > 0
 
     async def _ip(self, endpoint: Endpoint, *words: str) -> None:
@@ -97,4 +97,4 @@ class LinuxHosts:
         output = await run_program(host.command("ip", *words, "dev", host.interface), _SECONDS)
         if output.status:
             command = f"ip {' '.join(words)} dev {host.interface}"
-            raise HostError(f"`{command}` failed on {host.name}: {last_words(output.text)}")
+            raise HostError(f"`{command}` failed on {host.name}: {last_line(output.text)}")

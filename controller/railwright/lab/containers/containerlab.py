@@ -12,7 +12,7 @@ from typing import NamedTuple
 from railwright.common.errors import UserError
 from railwright.lab.containers.kinds import LOGIN
 from railwright.sonic.programs import run_program
-from railwright.sonic.ssh_reasons import last_words
+from railwright.sonic.ssh_reasons import last_line
 
 _SOURCES = {
     "containerlab": '`bash -c "$(curl -sL https://get.containerlab.dev)"`, '
@@ -52,7 +52,7 @@ async def has_image(image: str) -> bool:
     output = await run_program(("docker", "image", "inspect", "--", image), _SECONDS)
     if output.status and "no such image" not in output.text.lower():
         hint = "start it, and join the group docker"
-        raise UserError(f"Docker does not answer ({last_words(output.text)}); {hint}")
+        raise UserError(f"Docker does not answer ({last_line(output.text)}); {hint}")
     return not output.status
 
 
@@ -91,7 +91,7 @@ async def reload_vm(container: str) -> None:
     ssh = ("sshpass", "-p", LOGIN, "ssh", *options, f"{LOGIN}@localhost", _RELOAD)
     output = await run_program(("docker", "exec", container, *ssh), _SECONDS)
     if output.status:
-        raise UserError(f"{container} did not reload: {last_words(output.text)}")
+        raise UserError(f"{container} did not reload: {last_line(output.text)}")
 
 
 async def _containerlab(*arguments: str, on_line: Callable[[str], None] = lambda _: None) -> str:
