@@ -88,7 +88,7 @@ class Heartbeat:
             spread = (
                 0 if keepalive.may_go_idle else len(self._shared.planner.views) / _BEATS_PER_SECOND
             )
-            await asyncio.sleep(max(self._shared.timing.probe, spread) * random.uniform(0.8, 1))
+            await asyncio.sleep(max(self._shared.timing.beat, spread) * random.uniform(0.8, 1))
             await self._in_time(keepalive.probe())
 
     async def _in_time(self, work: Coroutine[Any, Any, None]) -> None:

@@ -21,7 +21,7 @@ class Output(NamedTuple):
 async def run_program(
     command: Sequence[str], seconds: float, *, given: bytes = b"", writes: bool = False
 ) -> Output:
-    """Runs it in its own session, so that Ctrl-C reaches only the caller, which needs the result."""
+    """Runs it in its own session, so that Ctrl-C spares it: the caller may need its result."""
     try:
         process = await asyncio.create_subprocess_exec(
             *command, stdin=PIPE, stdout=PIPE, stderr=STDOUT, start_new_session=True

@@ -62,10 +62,10 @@ class SwitchClient(Protocol):
         """Returns the keys that exist. A switch may lack any whole group of them."""
 
     async def read_bgp_summary(self, *, all_vrfs: bool = False) -> dict[str, bool]:
-        """Returns whether each session that the protocol shows is Established, by peer."""
+        """Returns whether each visible session is Established, by peer."""
 
     async def read_version(self) -> str:
-        """Returns the image's `build_version`, or an empty string if the switch does not report it."""
+        """Returns the image's `build_version`, which is empty if the switch does not report it."""
 
     async def write(self, ops: Sequence[Op]) -> None:
         """Applies a patch. After an error, any part of it may have been applied."""
