@@ -1,0 +1,1 @@
+from tests.k8s.conftest import namespace  # noqa: F401
