@@ -201,12 +201,12 @@ def _lane_errors(config: Config) -> Iterator[str]:
     may_share = metadata(config, "platform") in _PLATFORMS_THAT_SHARE_LANES
     users: dict[str, str] = {}
     for name, port in config.get("PORT", {}).items():
-        for buffer in map(str.strip, text(port, "lanes").split(",")) if "lanes" in port else ():
-            if not buffer.isdigit():
-                yield f"PORT|{name}: lane {buffer!r} is not a number"
-            if buffer in users and not may_share:
-                yield f"PORT|{name}: lane {buffer} is also used by {users[buffer]}"
-            users[buffer] = name
+        for lane in map(str.strip, text(port, "lanes").split(",")) if "lanes" in port else ():
+            if not lane.isdigit():
+                yield f"PORT|{name}: lane {lane!r} is not a number"
+            if lane in users and not may_share:
+                yield f"PORT|{name}: lane {lane} is also used by {users[lane]}"
+            users[lane] = name
 
 
 def _shared_ranges(config: Config) -> Iterator[str]:
