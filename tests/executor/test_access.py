@@ -27,7 +27,7 @@ async def test_a_set_that_shuts_it_out_is_taken_back_and_goes_no_further():
         await lab.apply(fabric(), allow_disruption=True)
         assert lab.batches == [["leaf-0-0"]]
         assert "a new login failed" in lab.planner.rollout_state.paused
-        assert "the Set was taken back" in lab.planner.rollout_state.paused
+        assert "the Set was reverted" in lab.planner.rollout_state.paused
         for twin in lab.twins.values():
             assert twin.control_plane.accepts(INSIDE, 8080)
             assert not twin.control_plane.has_crashed

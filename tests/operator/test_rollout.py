@@ -34,7 +34,7 @@ async def offered(site, switches="3 switches"):
         return (await site.get("Fabric", "f"))["status"].get("rollout", {})
 
     async def is_offered():
-        return f"on {switches} waits for consent" in (await status()).get("message", "")
+        return f"on {switches} waits for approval" in (await status()).get("message", "")
 
     await eventually(is_offered)
     return (await status())["plan"]
@@ -109,7 +109,7 @@ async def test_a_failed_health_check_on_the_last_batch_stands_until_someone_answ
     await site.expect("Fabric", "f", "RolloutPaused")
     await site.two_reads_of_each_switch()
     status = (await site.expect("Fabric", "f", "RolloutPaused"))["status"]["rollout"]
-    assert status["message"] == "ending the pause waits for consent"
+    assert status["message"] == "ending the pause waits for approval"
     assert (await run("plan"))["approve"] == {"f": status["plan"]}
     await approve(site, status["plan"])
     await site.expect("Fabric", "f", "Converged")

@@ -1,1 +1,1 @@
-"""Runs the Planner's changes against switches. It decides nothing."""
+"""Sends the Planner's changes to switches, and stores their state. It decides nothing."""

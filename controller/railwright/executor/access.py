@@ -1,7 +1,7 @@
-"""Proves that a switch still takes a login after its control-plane ACLs have changed.
+"""Checks that a switch still accepts a login after its control-plane ACLs have changed.
 
-caclmgrd lets an established connection be, so the one that sent the Set proves nothing. It is
-kept for taking the Set back.
+caclmgrd does not block an established connection, so the check needs a new one. The connection that
+sent the Set is kept open, to revert the Set if the check fails.
 """
 
 import asyncio
@@ -45,7 +45,7 @@ async def confirm_or_take_back(
         await keeping
         await _take_back(change, held, str(error))
         hint = "reach the switch from an address outside isolation.protectedPrefixes"
-        raise SwitchError(f"{error}; the Set was taken back; {hint}") from None
+        raise SwitchError(f"{error}; the Set was reverted; {hint}") from None
     else:
         done.set()
         await keeping  # A client takes one call at a time.
@@ -70,5 +70,5 @@ async def _take_back(change: Change, held: SwitchClient, why: str) -> None:
             config = edited(config, edits)
     except SwitchError as error:
         hint = "from its console, remove the CTRLPLANE tables whose names start with RW_"
-        message = f"{why}; taking the Set back failed too: {error}; {hint}"
+        message = f"{why}; reverting the Set failed too: {error}; {hint}"
         raise SwitchError(message, may_land=error.may_land) from None

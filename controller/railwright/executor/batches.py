@@ -1,8 +1,8 @@
-"""Runs the base rollout: a batch, a wait, a health check, and only then the next batch."""
+"""Runs a rollout of static configuration: a batch, a wait, a health check, then the next batch."""
 
 import asyncio
 import secrets
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from time import monotonic
@@ -54,7 +54,8 @@ class BatchRunner:
         shared, batches, rollout_state = self._shared, self.batches, self.batches.rollout_state
         await shared.check_partners(name for name, interrupts in chosen.items() if interrupts)
         before = await self._baselines(chosen)
-        # The world may have moved while we read, and any part of a batch is as safe as the whole.
+        # Choose again, as things may have changed during the reads. Part of a batch is as safe as
+        # all.
         batch = {n: may for n, may in batches.choose().items() if n in before and may <= chosen[n]}
         if not batch:
             return
@@ -65,10 +66,8 @@ class BatchRunner:
         shared.wake(batches.open(batch, before))
         shared.emit(BatchStarted(rollout_state.rollout_id, batch))
         await self._written()
-        names, soaks = (
-            sorted(rollout_state.touched),
-            any(batch.get(name) for name in rollout_state.touched),
-        )
+        names = sorted(rollout_state.touched)
+        soaks = any(batch.get(name) for name in names)
         trouble = (
             rollout_state.paused or batches.left_halfway() or await self._health_check(names, soaks)
         )
@@ -90,7 +89,7 @@ class BatchRunner:
                 writer.mark_checked()
 
     async def _written(self) -> None:
-        """Or stalled, so that one switch does not hold up the rest for ever."""
+        """Waits until the batch is written, or has stalled, so that no switch blocks the rest."""
         batches, timing = self.batches, self._shared.timing
         sets, deadline = -1, 0.0
         while not batches.is_written:
@@ -113,18 +112,21 @@ class BatchRunner:
         except UserError as error:
             return f"its health cannot be read: {error}"
 
+    async def _health_of(self, names: Collection[str]) -> dict[str, Health | str]:
+        return dict(zip(names, await asyncio.gather(*map(self._health, names)), strict=True))
+
     async def _baselines(self, batch: Batch) -> dict[str, Health]:
-        found = dict(zip(batch, await asyncio.gather(*map(self._health, batch)), strict=True))
+        found = await self._health_of(batch)
         for name, answer in found.items():
             writer = self._writers.get(name)
-            # One that cannot be read at all is passed over. It holds up no one.
+            # Pause if only its health is unreadable. A wholly unreadable switch is skipped.
             if isinstance(answer, str) and writer and await writer.is_readable():
                 self._shared.wake(self.batches.close(f"{name}: {answer}"))
                 self._shared.emit(BatchEnded("", batch, self.batches.rollout_state.paused))
         return {name: answer for name, answer in found.items() if isinstance(answer, Health)}
 
     async def _health_check(self, names: list[str], soaks: bool) -> str:
-        """What has not come back in time, if anything."""
+        """Waits for links and sessions to recover, and describes any that do not in time."""
         timing = self._shared.timing
         policy = self._shared.planner.topology.fabric.spec.rollout
         if soaks:
@@ -133,9 +135,7 @@ class BatchRunner:
         while True:
             troubles = [
                 f"{name}: {now if isinstance(now, str) else f'{listed(lost)} did not come back'}"
-                for name, now in zip(
-                    names, await asyncio.gather(*map(self._health, names)), strict=True
-                )
+                for name, now in (await self._health_of(names)).items()
                 if isinstance(now, str) or (lost := self.batches.lost(name, now))
             ]
             if not troubles or monotonic() >= deadline:

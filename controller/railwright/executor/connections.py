@@ -1,4 +1,4 @@
-"""One lazy connection per switch, replaced when its address or the credentials change."""
+"""Keeps one connection per switch, opened on demand and replaced when its settings change."""
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from railwright.sonic.ssh import SshClient
 
 Connect = Callable[..., GnmiClient]
-"""Takes what GnmiClient does."""
+"""Has GnmiClient's signature."""
 _Client = TypeVar("_Client", bound=SwitchClient)
 _Open = dict[str, tuple[tuple[Management, Credentials, str], _Client]]
 
@@ -49,7 +49,7 @@ class Connections:
         self._ssh: _Open[SshClient] = {}
 
     async def to(self, switch: str, management: Management) -> SwitchClient:
-        """Only a switch's one writer asks, so a connection is never replaced in mid-call."""
+        """Returns the switch's client. Only its writer calls this, so none is replaced in use."""
         asic = self._namespace(switch)
         if asic and management.protocol != "Gnmi":
             raise SwitchError(f"it is {asic} of a line card, which only gNMI reaches")
@@ -63,7 +63,7 @@ class Connections:
         return await self._reuse(self._gnmi, connect, switch, management)
 
     async def over_ssh(self, switch: str, management: Management) -> "SshClient":
-        """Also for a switch that is written over gNMI."""
+        """Returns an SSH client, even for a switch that is managed over gNMI."""
         if management.protocol == "Container":
             raise SwitchError("that takes SSH, and a container has no SSH server")
         asic = self._namespace(switch)
@@ -72,7 +72,7 @@ class Connections:
 
     @asynccontextmanager
     async def afresh(self, switch: str, management: Management) -> AsyncIterator[SwitchClient]:
-        """A new connection, beside the one that is kept."""
+        """Opens a second, temporary connection, and leaves the kept one alone."""
         other = Connections(self._credentials, self._connect, topology=self._topology)
         try:
             yield await other.to(switch, management)
@@ -80,7 +80,7 @@ class Connections:
             await other.close()
 
     async def keepalive(self, switch: str, management: Management) -> Keepalive:
-        """On a new connection, which the caller closes."""
+        """Returns a keepalive on a new connection, which the caller closes."""
         if management.protocol == "Container":
             raise SwitchError("a container keeps no connection")
         credentials, asic = await self._credentials(), self._namespace(switch)
@@ -92,7 +92,7 @@ class Connections:
         return GnmiKeepalive(connect(management, credentials))
 
     def turn(self, switch: str, management: Management) -> AbstractAsyncContextManager[None]:
-        """Keeps the other ASICs of its card from sending."""
+        """Stops the other ASICs of the switch's line card from sending, while it is held."""
         asic = self._namespace(switch)
         return self._cards[management.endpoint].turn(asic) if asic else nullcontext()
 

@@ -1,4 +1,4 @@
-"""What a rollout tells whoever is watching."""
+"""The events that the executor emits, for logs, metrics and a command's output."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class Sending:
 
 @dataclass(frozen=True)
 class Sent:
-    """The Set has returned. What it did is known only from the read that follows."""
+    """A Set has returned. Its effect is known only from the read that follows."""
 
     change: Change
     seconds: float
@@ -40,7 +40,7 @@ class BatchEnded:
     trouble: str
     """Why the rollout is paused, if it is."""
     unseen: tuple[str, ...] = ()
-    """The BGP sessions that its health check could not judge."""
+    """The BGP sessions whose state the health check could not read."""
 
 
 Event = Read | Sending | Sent | BatchStarted | BatchEnded

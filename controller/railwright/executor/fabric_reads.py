@@ -1,4 +1,4 @@
-"""Reads a fabric's switches for a command."""
+"""Reads a fabric's switches once, for a command."""
 
 import asyncio
 import os
@@ -22,7 +22,7 @@ _VARIABLES = (
 
 
 def credentials_of(topology: Topology, inputs: Inputs) -> Credentials:
-    """The Fabric's Secret if the input has it, and else the environment."""
+    """Returns the Fabric's Secret's credentials if it is in the input, else the environment's."""
     named = topology.fabric.spec.credentials
     ref = named.secret_ref.ref if named else None
     if ref and (secret := inputs.others.get(ref)):
@@ -31,7 +31,7 @@ def credentials_of(topology: Topology, inputs: Inputs) -> Credentials:
     if ref and ref in inputs.unread_secrets and login == Credentials():
         raise UserError(
             f"{ref}, the credentials of Fabric {topology.fabric.name}, cannot be read: "
-            f"{inputs.unread_secrets[ref]}\nMend that, or give your own: set {_VARIABLES}."
+            f"{inputs.unread_secrets[ref]}\nFix that, or give your own: set {_VARIABLES}."
         )
     return login
 
@@ -46,7 +46,7 @@ def connections_to(topology: Topology, inputs: Inputs) -> Connections:
 
 
 async def require_one_answer(topology: Topology, inputs: Inputs) -> None:
-    """Returns as soon as any switch has been read, so that a silent one delays nothing."""
+    """Returns as soon as any switch has been read. Raises if none can be."""
     connections, limit = connections_to(topology, inputs), asyncio.Semaphore(CONCURRENT_READS)
 
     async def read(switch: str) -> str:
@@ -81,7 +81,7 @@ async def read_switches(
     optional: Collection[str] = (),
     ask_facts: bool = True,
 ) -> dict[str, Observed]:
-    """All or nothing: with no record of what an unread switch holds, nothing can be proved.
+    """Reads every switch or raises, since an unread one could hold any rule.
 
     Given `needed`, only those must answer. The `optional` ones never have to.
     """

@@ -1,4 +1,4 @@
-"""Notices when a switch goes away and when it is back, since it may be back with older rules."""
+"""Detects when a switch is lost and when it returns, since it may return with older rules."""
 
 import asyncio
 import random
@@ -14,9 +14,9 @@ from railwright.sonic.keepalive import Keepalive
 from railwright.sonic.switch import SwitchError, Unreachable
 
 _BEATS_PER_SECOND = 80
-"""For a whole fabric, so that they cost no more in a larger one. Only silence waits for a beat."""
+"""For the whole fabric, so that a larger one costs no more. A broken connection is seen at once."""
 _PROBES_PER_SECOND = 100
-"""For a whole fabric, so that losing the management network does not take the core."""
+"""For the whole fabric, so that losing the management network does not use a whole CPU core."""
 _STREAM_AGAIN_SECONDS = 3600.0
 _NAPS = 5
 
@@ -60,15 +60,15 @@ class Heartbeat:
             shared.away.discard(self._switch)
 
     async def _follow(self, management: Management) -> None:
-        """For the life of one connection. Raises if there is none to be had."""
+        """Watches one connection until it ends. Raises if it cannot be opened."""
         shared = self._shared
         keepalive = await shared.connections.keepalive(self._switch, management)
         try:
-            # Short tries find a switch the moment that it is back. One that reads is only slow.
+            # Short attempts notice a returning switch at once. A readable switch gets longer.
             view = shared.planner.views[self._switch]
             await keepalive.open(shared.timing.dial if view.read_error else shared.timing.login)
             shared.away.discard(self._switch)
-            if view.read_error or not self._is_first:  # The first goes with the first read.
+            if view.read_error or not self._is_first:  # The writer's first read covers the first.
                 self._on_back()
             if monotonic() >= self._stream_at:
                 with suppress(SwitchError):
@@ -77,7 +77,8 @@ class Heartbeat:
                 await _first_of(keepalive.until_broken(), self._beat(keepalive, management))
             except SwitchError as error:
                 if keepalive.is_streaming and not isinstance(error, Unreachable):
-                    # Unless it now proves to be away, the fault is the stream's alone.
+                    # Unless the switch proves unreachable, only the stream failed, so use Get for a
+                    # while.
                     self._stream_at = monotonic() + _STREAM_AGAIN_SECONDS
                 self._on_lost(str(error))
         finally:
@@ -92,7 +93,7 @@ class Heartbeat:
             await self._in_time(keepalive.probe())
 
     async def _in_time(self, work: Coroutine[Any, Any, None]) -> None:
-        """It waits in naps, so that a stall of this process is not taken for the switch's."""
+        """Waits in short steps, so that a pause of this process is not taken for silence."""
         silence, task = self._shared.timing.silence, asyncio.create_task(work)
         try:
             for _ in range(_NAPS):
@@ -118,4 +119,4 @@ def _abandon(task: asyncio.Task[None]) -> None:
     if task.cancel():
         task.add_done_callback(_abandon)
     elif not task.cancelled():
-        task.exception()  # Or asyncio would log it.
+        task.exception()  # Otherwise asyncio would log it.

@@ -1,7 +1,6 @@
-"""What was sent to each switch, when and why. A rollout's records are also what undoes it.
+"""Records what was sent to each switch, when and why. A rollout is undone from its records.
 
-Sets that follow jobs are many and small, so they have a document of their own, and never crowd
-out a rollout.
+Per-job Sets are many and small, so they have a document of their own, and never displace a rollout.
 """
 
 from collections import defaultdict
@@ -21,7 +20,7 @@ from railwright.planner.model import Change, Step
 from railwright.planner.stages import REPAIR
 from railwright.planner.static.reversal import Undo
 
-UNFINISHED = "it was sent, and its writer stopped before it heard how it ended"
+UNFINISHED = "it was sent, but its writer stopped before the result was known"
 _RESTORE_KEY = "put back the Secret or longHaul.macsec instead"
 _MOST_BYTES: dict[Document, int] = {"history": 900_000, "jobs": 50_000}
 """A Secret holds 1 MiB."""
@@ -68,7 +67,7 @@ _RECORDS = TypeAdapter(list[Record])
 
 
 class History:
-    """One switch's. Raises UserError."""
+    """One switch's history. Its methods raise UserError."""
 
     def __init__(self, state_store: StateStore, switch: str) -> None:
         self._state_store, self._switch = state_store, switch
@@ -79,7 +78,7 @@ class History:
         return bool(self._unwritten)
 
     def note(self, record: Record) -> None:
-        """Adds a record, or says how one ended. It is durable after `flush`."""
+        """Adds a record, or updates one with its outcome. It is durable after `flush`."""
         self._unwritten = [*self._unwritten[-999:], record]
 
     async def flush(self) -> None:
@@ -87,9 +86,8 @@ class History:
             noted = [record for record in self._unwritten if record.document == document]
             records = (*await self._load(document), *noted)
             latest = {str(replace(record, error="", edits={})): record for record in records}
-            await self._state_store.write(
-                self._switch, document, _fitted([*latest.values()], document)
-            )
+            content = _fitted([*latest.values()], document)
+            await self._state_store.write(self._switch, document, content)
             self._unwritten = [r for r in self._unwritten if r.document != document]
 
     async def records(self, *documents: Document) -> list[Record]:
@@ -97,10 +95,8 @@ class History:
         return sorted(found, key=lambda record: record.time)
 
     async def _load(self, document: Document) -> list[Record]:
-        content, place = (
-            await self._state_store.read(self._switch, document),
-            self._state_store.place(self._switch, document),
-        )
+        content = await self._state_store.read(self._switch, document)
+        place = self._state_store.place(self._switch, document)
         try:
             return _RECORDS.validate_python(decoded(content, place)["records"]) if content else []
         except (KeyError, TypeError, ValueError) as error:
@@ -108,7 +104,7 @@ class History:
 
 
 def _fitted(records: list[Record], document: Document) -> bytes:
-    """The oldest go first, and a rollout goes whole: half of one could not be undone."""
+    """Encodes the newest records that fit. A rollout is dropped whole: half could not be undone."""
     groups: dict[str | int, list[Record]] = defaultdict(list)
     for number, record in enumerate(records):
         groups[record.rollout or number].append(record)
@@ -127,7 +123,7 @@ def _encoded(records: list[Record]) -> bytes:
 
 
 async def undo_of(rollout: str, state_store: StateStore, switches: Iterable[str]) -> Undo:
-    """A Set that failed counts too, since any part of it may have been applied."""
+    """Collects a rollout's edits to undo. A failed Set counts, as part may have been applied."""
     steps: dict[str, dict[Key, Step]] = {}
     unfinished: set[str] = set()
     problem = f"no switch's history has a rollout {rollout}; see `railwright history`"
@@ -135,10 +131,10 @@ async def undo_of(rollout: str, state_store: StateStore, switches: Iterable[str]
         records = await History(state_store, switch).records("history")
         for record in (record for record in records if record.rollout == rollout):
             if record.stage == macsec.MACSEC.stage:
-                problem = f"{rollout} changed MACsec, whose keys no history has; {_RESTORE_KEY}"
+                problem = f"{rollout} changed MACsec, whose keys are not recorded; {_RESTORE_KEY}"
                 continue
             if record.stage == REPAIR:
-                problem = f"{rollout} only repaired switches, which would again take no Set"
+                problem = f"{rollout} only repaired switches, which would again reject every Set"
                 continue
             unfinished |= {switch} if record.error else set()
             for key, (before, after) in record.steps.items():

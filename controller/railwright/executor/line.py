@@ -1,4 +1,4 @@
-"""One exchange at a time with a switch, which can be cut short when the switch is lost."""
+"""A lock that allows one exchange with a switch at a time, and aborts it if the switch is lost."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -17,14 +17,14 @@ class Line(asyncio.Lock):
         self._why_cut = ""
 
     def cut(self, why: str) -> None:
-        """After a power cut a call would wait out its deadline, which for a Set is 800 s."""
+        """Aborts the exchange, which after a power cut would wait out a deadline of up to 800 s."""
         self._why_cut = why
         if self._deadline and not self._deadline.expired():
             self._deadline.reschedule(0)
 
     @asynccontextmanager
     async def exchange(self) -> AsyncIterator[None]:
-        """Raises SwitchError if it is cut. The next one then has a new connection."""
+        """Raises SwitchError if it is aborted. The next exchange then uses a new connection."""
         while self._why_cut:
             self._why_cut = ""
             await self._hang_up()

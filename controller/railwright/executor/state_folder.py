@@ -1,4 +1,4 @@
-"""The command line's state folder: each switch's documents, and whether a Set may still land."""
+"""The command line's state store: each switch's documents, and whether a Set was interrupted."""
 
 import fcntl
 import os

@@ -1,4 +1,4 @@
-"""Where the documents about each switch are kept: a folder, or the cluster's Secrets."""
+"""The interface to where each switch's documents are stored: a folder, or Kubernetes Secrets."""
 
 import json
 from typing import Any, Literal, Protocol
@@ -10,7 +10,7 @@ Document = Literal["ledger", "history", "jobs"]
 
 
 class StateStore(Protocol):
-    """Reads and writes raise UserError. A write is whole and durable when it returns."""
+    """Reads and writes raise UserError. A write is atomic, and is durable when it returns."""
 
     def place(self, switch: str, document: Document) -> str: ...
 
@@ -25,7 +25,7 @@ def encoded(fields: dict[str, Any]) -> bytes:
 
 
 def decoded(content: bytes, place: str) -> dict[str, Any]:
-    """Raises KeyError, TypeError or ValueError for what is no such document."""
+    """Parses a stored document. Raises KeyError, TypeError or ValueError if it is malformed."""
     fields: dict[str, Any] = json.loads(content)
     if fields["format"] != FORMAT:
         raise UserError(f"{place} is from a newer Railwright; upgrade")

@@ -21,11 +21,14 @@ from railwright.topology.inputs import Inputs
 async def validated(
     plan: FabricPlan, inputs: Inputs, folder: Path, *, may_fetch: bool
 ) -> FabricPlan:
-    """`folder` has a folder of models for each release. One that it lacks comes from a switch."""
+    """Adds the models' refusals to the plan. Models that `folder` lacks come from a switch.
+
+    `folder` holds either the models themselves, or a folder of them for each release.
+    """
     changes: dict[str, list[Change]] = defaultdict(list)
     for change in (change for stage in plan.stages for change in stage.changes):
         changes[change.switch].append(change)
-    # The models know better than our own short list.
+    # The models supersede Railwright's own, shorter list of checks.
     refusals = [problem for problem in plan.refusals if problem.reason != Reason.INVALID_ENTRIES]
     models: dict[str, Models] = {}
     for switch, sets in changes.items():
@@ -56,7 +59,10 @@ def _first_refusal(models: Models, release: str, changes: list[Change]) -> Condi
             problem = (
                 f"the {change.stage} Set writes {listed(unmodelled)}, for which it has no model"
             )
-            return Refused(Reason.INVALID_PLAN, f"{problem}; remove the overlay or dialect")
+            return Refused(
+                Reason.INVALID_PLAN,
+                f"{problem}; remove the configuration template or vendor extension",
+            )
     return None
 
 

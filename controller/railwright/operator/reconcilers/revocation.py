@@ -1,7 +1,7 @@
-"""Stops an edit that would cut a running job, until someone consents.
+"""Holds back an edit that would cut off a running job, until someone approves it.
 
-What waits is written to the Fabric's status before the Planner hears of the edit, because the
-intents' statuses, from which it was found, do not stay as they were.
+The pending revocation is written to the Fabric's status before the Planner is given the edit,
+because the intents' statuses, from which it is computed, change afterwards.
 """
 
 from collections.abc import Iterator
@@ -26,6 +26,7 @@ from railwright.topology.job_footprint import Footprint, digest
 from railwright.topology.owners import NO_OWNER, owner_for, tenant_of
 from railwright.topology.topology import Topology
 
+# These texts are stored in the status and are part of the plan hash, so they must not change.
 RECABLED, SWITCHED_OFF = "ports that are recabled", "ports on a switch that still answers"
 ADDRESSES, PEERS = "addresses or BGP sessions", "their reach between rails, planes or domains"
 SERVICES, ALLOWED = "services", "traffic of isolation.allow"
@@ -37,7 +38,7 @@ _NOT_HEARD_FROM = (Reason.SWITCH_UNREAD, Reason.FENCED, Reason.PLANNED)
 class _Cut(NamedTuple):
     losses: set[str]
     footprint: str
-    """From before the edit. Empty if the job loses only what the Fabric's own fields gave it."""
+    """The job's footprint before the edit. Empty if it loses only what Fabric fields gave it."""
 
 
 def paused_revocation(
@@ -49,13 +50,13 @@ def paused_revocation(
     problem = f"the resources would cut {jobs} off {listed(status.losses, 6) or 'their ports'}"
     consent = f"set revocation.approve to {status.plan}"
     if allocator and (heard := listed(_contradictions(status, allocator), 2)):
-        hint = f"take the edit back. Only if LLDP is wrong, {consent}"
+        hint = f"revert the edit. Only if LLDP is wrong, {consent}"
         return Refused(Reason.REVOCATION_PAUSED, f"{problem}, and by LLDP {heard}; {hint}")
-    return Refused(Reason.REVOCATION_PAUSED, f"{problem}; take the edit back, or {consent}")
+    return Refused(Reason.REVOCATION_PAUSED, f"{problem}; revert the edit, or {consent}")
 
 
 def _contradictions(status: RevocationStatus, allocator: PortAllocator) -> Iterator[str]:
-    """What LLDP says against the ports that these jobs would lose or get."""
+    """Yields what LLDP contradicts about the ports that these jobs would lose or gain."""
     ports = set[PortId]()
     for key in status.intents if RECABLED in status.losses else ():
         claim, record = allocator.claims.get(key), allocator.references.records.get(key)
@@ -67,7 +68,7 @@ def _contradictions(status: RevocationStatus, allocator: PortAllocator) -> Itera
 
 
 async def spared_owners(fabric: str, store: Store, inventory: Inventory) -> frozenset[str]:
-    """The owners that must lose no rule under this inventory, once that is on record."""
+    """Records any pending revocation, and returns the owners whose rules must stay meanwhile."""
     if not (stored := store.objects.get(Ref("Fabric", fabric))):
         return frozenset()
     before = RevocationStatus.model_validate(stored.status.get("revocation", {}))
@@ -83,7 +84,7 @@ async def spared_owners(fabric: str, store: Store, inventory: Inventory) -> froz
 
 
 class _Edit:
-    """The resources as they are, against what the running jobs were given."""
+    """Compares the current resources with what the running jobs were given."""
 
     def __init__(
         self, inventory: Inventory, topology: Topology, before: RevocationStatus, store: Store
@@ -115,7 +116,7 @@ class _Edit:
         return before.model_copy(update=waiting)
 
     def _plan(self, cuts: dict[str, _Cut], jobs: dict[str, FabricIntent]) -> str:
-        """It changes with what the edit takes, and not as jobs start, grow and end."""
+        """Returns the plan hash. It follows what the edit removes, not jobs that start or end."""
         terms = self._after.model_dump_json(include={"rails", "services", "allow"})
         edit = digest([self._topology.fabric.metadata.uid, str(self._before.since), terms])[:8]
         own = {key: cut for key, cut in cuts.items() if cut.footprint}
@@ -158,7 +159,7 @@ class _Edit:
         for name in lost:
             is_off = name in switches and not switches[name].spec.forwards
             yield SWITCHED_OFF if is_off else RECABLED
-        if had and not lost:  # Its holdings let go of a Fenced leaf's ports.
+        if had and not lost:  # Its allocated ports no longer include a Fenced leaf's.
             yield from {*self._before.losses} - {SERVICES, ALLOWED} or [RECABLED]
 
     def _reported(self, switch: str) -> Json:
@@ -170,7 +171,7 @@ class _Edit:
         return bool(switch and switch.metadata.generation != seen.get("observedGeneration"))
 
     def _is_dead(self, name: str) -> bool:
-        """Whether it is said not to forward, and did not answer or has been judged already."""
+        """Whether the switch is declared not to forward, and its status shows it is not read."""
         switch, seen = self._topology.switches.get(name), self._reported(name)
         reason = next((c["reason"] for c in seen.get("conditions", ()) if c["type"] == "Ready"), "")
         return bool(switch and not switch.spec.forwards) and reason in _NOT_HEARD_FROM
@@ -198,7 +199,7 @@ def _served(status: RevocationStatus, tenant: str) -> AddressSet:
 
 
 def _accepted(fabric: Fabric, before: RevocationStatus) -> RevocationStatus:
-    """The status once the Fabric, as it is now, is in force."""
+    """Returns the status for when the Fabric's current spec is in force."""
     isolation = fabric.spec.isolation
     services = [ServiceInUse(prefixes=s.prefixes, tenants=s.tenants) for s in isolation.services]
     allow = [*map(str, isolation.allow or ())]

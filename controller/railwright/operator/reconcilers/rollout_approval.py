@@ -1,4 +1,4 @@
-"""The base rollout in the Fabric: the hash that it offers, and the approval that spends it."""
+"""Offers a rollout's plan hash in the Fabric's status, and acts on `spec.rollout.approve`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Decision:
 
 
 class RolloutApprover:
-    """A hash is recorded as spent before it is acted on, so a restart cannot use it again."""
+    """Records a hash as used before acting on it, so that a restart cannot use it again."""
 
     def __init__(self, batches: Batches, status: Json, wake: Callable[[set[str]], None]) -> None:
         self._batches = batches
@@ -31,7 +31,7 @@ class RolloutApprover:
             status.get("rollout", {}).get("spent", ""),
         )
         if policy.approve != spent:
-            rollout_state.withdraw_plan()  # Taking the approval away stops what it allowed.
+            rollout_state.withdraw_plan()  # Removing the hash stops what it allowed.
         proposal = self._batches.proposal(spent)
         approval = Approval.from_rollout(policy)
         if proposal and not (
@@ -44,8 +44,8 @@ class RolloutApprover:
                 "isolationOnly": False,
             }
             return Decision(fields | {"spent": proposal.hash}, proposal)
-        message = f"{proposal} waits for consent" if proposal else ""
-        # These interrupt nothing, and so are easily missed beside a change that does.
+        message = f"{proposal} waits for approval" if proposal else ""
+        # These changes interrupt nothing, and so are easily missed beside one that does.
         for caution in sorted({s.caution for s in proposal.features.values()} if proposal else ()):
             message += f"; it would {caution}" if caution else ""
         if proposal and policy.approve not in ("", spent):
@@ -65,7 +65,7 @@ class RolloutApprover:
         return Decision(fields | {"paused": rollout_state.paused[:1000], "spent": spent}, None)
 
     def act_on(self, decision: Decision) -> None:
-        """Once its status is written."""
+        """Starts the approved plan. Call it only after the decision's status has been written."""
         if decision.accepted:
             self._batches.approve(decision.accepted)
             self._wake({switch for switch, _ in decision.accepted.features})

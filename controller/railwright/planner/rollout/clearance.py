@@ -1,4 +1,4 @@
-"""What a change to one switch's base must wait for: consent, jobs, partners and its batch."""
+"""Decides what a static change on one switch waits for: approval, jobs, partners or its batch."""
 
 from collections.abc import Collection
 
@@ -21,19 +21,19 @@ def needs_consent(context: SwitchContext, feature: FeatureChange) -> bool:
         return True
     has_drifted = context.has_drifted(feature.name)
     if feature.name == LOGINS and has_drifted:
-        # Like the drops, they come back under any policy. The switch has had such rules before.
+        # Like deny rules, login rules are restored under any drift policy, unless that blocks more.
         return stops_accepting(feature.config, feature.edits)
     return bool(feature.caution) or (context.only_reports_drift and has_drifted)
 
 
 def left_open(context: SwitchContext) -> list[FeatureChange]:
-    """The sections without which the switch serves, and that wait only for consent."""
+    """Returns the features that wait only for approval, and without which jobs still run."""
     features = () if context.rollout_state.paused else context.compiled.features
     return [s for s in features if s.caution and s.name != REPAIR and _lacks_consent(context, s)]
 
 
 def is_left_open(context: SwitchContext) -> bool:
-    """Whether its base lacks nothing else."""
+    """Whether those features are all that its static configuration lacks."""
     return context.compiled.features == left_open(context)
 
 
@@ -43,18 +43,20 @@ def _lacks_consent(context: SwitchContext, feature: FeatureChange) -> bool:
 
 
 def exposed_by(context: SwitchContext, feature: FeatureChange) -> set[PortId]:
+    """Returns the host ports whose traffic the change may interrupt."""
     if context.carries_nothing:
         return set()
-    # What bypasses the updater takes no port down, and may upset any.
+    # A direct load bypasses the Generic Config Updater. It flaps no port, but may affect any.
     interrupts = feature.interrupts | ({"CONFIG_DB"} if feature.direct else set())
     return exposed_ports(context.topology, context.switch, interrupts)
 
 
 def _awaited_jobs(context: SwitchContext, feature: FeatureChange) -> set[str]:
-    """A section waits whole, or a job would run on half of it. Once begun, jobs wait for it.
+    """Returns the jobs that must end first. A feature waits whole, so no job runs on half of it.
 
     A port that still has a permit counts as busy, since its owner's next job could start at once.
-    Under a standing claim the permit never goes, so there the job waits instead.
+    Under a static claim the permit never goes, so there the job waits instead. Once the change has
+    begun, jobs wait for it.
     """
     if context.rollout_state.interrupts_jobs:
         return set()
@@ -73,6 +75,7 @@ def _awaited_jobs(context: SwitchContext, feature: FeatureChange) -> set[str]:
 def partner_down(
     context: SwitchContext, feature: FeatureChange, also_interrupting: Collection[str] = ()
 ) -> str:
+    """Returns why redundant switches could not take over during the change, if they could not."""
     if not feature.disruptive or context.carries_nothing:
         return ""
     return context.partners(also_interrupting).objection(feature)
@@ -86,7 +89,7 @@ def _next_features(context: SwitchContext) -> list[FeatureChange]:
 
 
 def cleared(context: SwitchContext) -> list[FeatureChange]:
-    """The sections that lack only their turn. Partners are asked again before every Set."""
+    """Returns the features that wait only for a batch. Partners are rechecked before each Set."""
     return [
         feature
         for feature in _next_features(context)
@@ -98,7 +101,7 @@ def cleared(context: SwitchContext) -> list[FeatureChange]:
 
 
 def due(context: SwitchContext) -> list[FeatureChange]:
-    """Those that the open batch may send now."""
+    """Returns the features that the open batch may send now."""
     rollout_state = context.rollout_state
     if context.switch not in rollout_state.batch:
         return []
@@ -118,6 +121,7 @@ def due(context: SwitchContext) -> list[FeatureChange]:
 
 
 def obstacle(context: SwitchContext, feature: FeatureChange) -> Condition:
+    """Returns the condition that explains why the change has not been made yet."""
     name = feature.name
     if not feature.is_possible:
         hint = "load the output of `railwright render --current` with `config reload`"
@@ -168,5 +172,5 @@ def _without_consent(context: SwitchContext, feature: FeatureChange) -> Conditio
             Reason.DRIFTED, f"someone changed {listed(feature.edits, 2)}; to repair it, {hint}"
         )
     what = listed(sorted(feature.interrupts, key=natural))
-    effect = f"interrupt {what}" if what else "bypass the updater"
+    effect = f"interrupt {what}" if what else "bypass the Generic Config Updater"
     return Refused(Reason.NEEDS_CONSENT, f"the {feature.name} change would {effect}; {hint}")

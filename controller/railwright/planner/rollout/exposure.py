@@ -1,4 +1,4 @@
-"""The host ports whose traffic an interruption on one switch can reach."""
+"""Finds the host ports whose traffic an interruption on one switch can affect."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,7 @@ from railwright.topology.topology import Topology
 
 
 def exposed_ports(topology: Topology, switch: str, interrupts: Iterable[str]) -> set[PortId]:
-    """Routes are not known here, so a job is taken to use every link above its leaves."""
+    """Assumes that a job uses every link above its leaves, since routes are not known here."""
     spec = topology.switches[switch].spec
     peers = {port.name: port.peer for port in spec.ports}
     ports: set[PortId] = set()

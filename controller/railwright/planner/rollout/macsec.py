@@ -1,4 +1,4 @@
-"""A link passes nothing while its ends differ in MACsec, so they change in one batch."""
+"""Keeps both ends of a MACsec change in one batch, since a link is dead while its ends differ."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
@@ -12,7 +12,7 @@ from railwright.topology.cabling import PortId
 
 
 def awaited_ends(context: SwitchContext, feature: FeatureChange) -> dict[Key, PortId]:
-    """For each port whose link the section would break on its own, the far end."""
+    """Returns the far end of each link that the change would break if it were made alone."""
     topology, switch = context.topology, context.switch
     awaited = {}
     for key, entry in feature.edits.items():
@@ -32,7 +32,7 @@ def awaited_ends(context: SwitchContext, feature: FeatureChange) -> dict[Key, Po
 def parts(
     context: SwitchContext, features: Iterable[FeatureChange], company: Collection[str]
 ) -> list[FeatureChange]:
-    """What can go of each section, while the switches in `company` are being interrupted too."""
+    """Returns the part of each feature that can be sent while `company` is also interrupted."""
     found = []
     for feature in features:
         ends = awaited_ends(context, feature)
@@ -58,7 +58,7 @@ def is_ahead(context: SwitchContext, feature: FeatureChange) -> bool:
 def mates(
     context: SwitchContext, features: list[FeatureChange], able: dict[str, list[FeatureChange]]
 ) -> Iterator[str]:
-    """The switches that could change the far ends of some of its links with it, all alike."""
+    """Yields the switches that could make the matching change on all their shared links."""
     agrees: dict[str, bool] = {}
     for feature in features:
         for key, far in awaited_ends(context, feature).items():
@@ -70,6 +70,6 @@ def mates(
 
 
 def _waits(key: Key, entry: Entry | None, held: Collection[Key]) -> bool:
-    """A port that is held still needs its old profile, and the container."""
+    """Whether an edit must wait. A held port needs its old profile and the MACsec container."""
     is_macsecs = key == FEATURE or key.table == PROFILES
     return key in held or (is_macsecs and not is_prerequisite(key, entry))
