@@ -8,7 +8,6 @@ from ipaddress import ip_interface
 from railwright.lab.twin import TwinSwitch
 from tests import released
 from tests.fabrics import rendered
-from tests.released.record import with_ipv6_links
 
 LEAF, FAR_LEAF, SPINE = "leaf-0-0", "leaf-1-0", "spine-0"
 _ROUTING = ("INTERFACE", "LOOPBACK_INTERFACE", "AS_PATH_", "BGP_", "ROUTE_")
@@ -20,7 +19,14 @@ def twins_of(configs, **options):
 
 def dual_stack(case="dual"):
     """A released case's resources, with IPv6 on the links between switches and the loopbacks."""
-    return with_ipv6_links(released.documents(case))
+    documents = released.documents(case)
+    for spec in (document["spec"] for document in documents if document["kind"] == "Switch"):
+        links = (port["addresses"] for port in spec["ports"] if "switch" in port["peer"])
+        for addresses in (spec["loopbacks"], *links):
+            four = ip_interface(addresses[0])
+            _, block, _, last = four.ip.packed
+            addresses.append(f"fd01:{block + 1:x}::{last + 2:x}/{96 + four.network.prefixlen}")
+    return documents
 
 
 def released_dual_stack(case="dual"):
