@@ -3,7 +3,7 @@
 import pytest
 
 from railwright.executor import reading
-from railwright.executor.priority import never
+from railwright.executor.priority import NEVER_DEFER
 from railwright.operator.reconcilers.proofs import Proofs
 from tests.executor.lab import lab_of
 from tests.fabrics import clos, intent
@@ -20,7 +20,7 @@ async def test_a_planted_neighbour_is_read_once_and_still_reported_after_a_job(m
         lab.twins[LEAF].interfaces.neighbours.add(("Ethernet8", "fd00::1"))
         await lab.apply([*documents, intent("red/a", [0, 1])])
         assert lab.sent
-    proofs = Proofs(lab.planner, lambda _: None, never)
+    proofs = Proofs(lab.planner, lambda _: None, NEVER_DEFER)
     proofs.touched(lab.twins)
     await proofs.work.drain()
     expected = (1, "NeighbourLingers") if ipv6 else (0, "Proved")

@@ -11,6 +11,7 @@ import pytest
 from railwright.executor.events import Read
 from railwright.executor.executor import Executor
 from railwright.executor.fabric_reads import connections_to
+from railwright.executor.priority import Priority
 from railwright.executor.shared import Timing
 from railwright.lab.twin_fabric.boot import running_twins
 from railwright.planner.model import Record
@@ -42,7 +43,7 @@ async def handed_over(folder, protocol="Gnmi", timing=TIMING, arrange=lambda _: 
             MemoryStateStore(),
             events.append,
             timing=timing,
-            is_rushed=lambda: True,
+            priority=Priority(lambda: True),
         )
         f = SimpleNamespace(server=server, twin=server.switches[LEAF], planner=planner)
         f.faults, f.events, f.topology = server.faults[LEAF], events, topology

@@ -33,7 +33,7 @@ TIMING = Timing(first_retry=0.01, longest_retry=0.05, attempts=3)
 
 
 @asynccontextmanager
-async def fabric(folder, edit=None, *, set_seconds=30, is_rushed=priority.never, **planner):
+async def fabric(folder, edit=None, *, set_seconds=30, priority=priority.NEVER_DEFER, **planner):
     async with running_twins(load(clos(rails=1, spines=0))) as twins:
         if edit:
             edit(twins.manifests)
@@ -49,7 +49,7 @@ async def fabric(folder, edit=None, *, set_seconds=30, is_rushed=priority.never,
             StateFolder(folder),
             f.events.append,
             timing=TIMING,
-            is_rushed=is_rushed,
+            priority=priority,
         )
         f.claim = lambda key, *args: f.rollout.wake(f.planner.claim(key, claim(topology, *args)))
         f.sent = lambda: [
@@ -207,14 +207,14 @@ async def test_a_disruptive_change_that_fails_on_one_switch_is_not_tried_on_the_
         assert [(stage, failed) for _, stage, failed in f.sent()] == [("qos", True)]
 
 
-async def test_a_jobs_history_stands_back_for_a_rush_but_not_for_ever(tmp_path, monkeypatch):
+async def test_a_jobs_history_is_deferred_while_pods_start_but_not_for_ever(tmp_path, monkeypatch):
     history = History(StateFolder(tmp_path), "leaf-0-0")
 
     async def stages():
         return [record.stage for record in await history.records("jobs")]
 
-    monkeypatch.setattr(priority, "LONGEST_SECONDS", 3600)
-    async with fabric(tmp_path, is_rushed=lambda: True) as f:
+    monkeypatch.setattr(priority, "DEFAULT_SECONDS", 3600)
+    async with fabric(tmp_path, priority=priority.Priority(lambda: True)) as f:
         f.claim("job", "red", [0, 1])
         running = asyncio.create_task(f.rollout.run())
 
@@ -227,7 +227,7 @@ async def test_a_jobs_history_stands_back_for_a_rush_but_not_for_ever(tmp_path, 
         await asyncio.wait([running])
         assert await stages() == ["permits"]
 
-        monkeypatch.setattr(priority, "LONGEST_SECONDS", 0.05)
+        monkeypatch.setattr(priority, "DEFAULT_SECONDS", 0.05)
         f.claim("job", "red", [0, 1, 2])
         running = asyncio.create_task(f.rollout.run())
 

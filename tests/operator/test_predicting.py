@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from railwright.common.errors import UserError
+from railwright.executor.priority import Priority
 from railwright.operator.reconcilers import predictions
 from tests.fabrics import claim, clos, topology_of
 from tests.operator.site import eventually
@@ -21,7 +22,9 @@ class Bench:
     def __init__(self):
         self.asked, self.shares, self.is_busy = [], {}, False
         self.before_answering = lambda key: None
-        self.predictions = predictions.Predictions(TOPOLOGY, self._tell, lambda: self.is_busy)
+        self.predictions = predictions.Predictions(
+            TOPOLOGY, self._tell, Priority(lambda: self.is_busy)
+        )
 
     def _tell(self, key, status):
         self.shares[key] = status and status.share

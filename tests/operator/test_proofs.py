@@ -2,7 +2,7 @@
 
 import pytest
 
-from railwright.executor.priority import never
+from railwright.executor.priority import NEVER_DEFER
 from railwright.k8s import kinds
 from railwright.operator.metrics import Metrics
 from railwright.operator.reconcilers import proofs
@@ -24,7 +24,7 @@ class Watched:
     def __init__(self, monkeypatch, documents, configs=None):
         self.rig = Rig(documents, configs, operator=True)
         self.checked, self.reported = [], set()
-        self.proofs = proofs.Proofs(self.rig.planner, self.reported.update, never)
+        self.proofs = proofs.Proofs(self.rig.planner, self.reported.update, NEVER_DEFER)
         on_switch, across = proofs.findings_on, proofs.check_transport
 
         def findings_on(subject):

@@ -6,13 +6,13 @@ from contextlib import suppress
 from time import time_ns
 from typing import NoReturn
 
-from railwright.executor import priority
 from railwright.executor.batches import BatchRunner
 from railwright.executor.connections import Connections
 from railwright.executor.events import Event
 from railwright.executor.fan_out import CONCURRENT_READS
 from railwright.executor.heartbeat import Heartbeat
 from railwright.executor.ledger import Ledgers
+from railwright.executor.priority import NEVER_DEFER, Priority
 from railwright.executor.shared import Shared, Timing
 from railwright.executor.state_store import StateStore
 from railwright.executor.writer import Writer
@@ -35,7 +35,7 @@ class Executor:
         inherited: Collection[str] = (),
         timing: Timing | None = None,
         by: str = "operator",
-        is_rushed: priority.IsRushed = priority.never,
+        priority: Priority = NEVER_DEFER,
         take_over: bool = False,
     ) -> None:
         """`inherited` names the switches on which an earlier writer's Set may still land.
@@ -60,7 +60,7 @@ class Executor:
             turn=asyncio.Lock(),
             by=by,
             started=self.started,
-            is_rushed=is_rushed,
+            priority=priority,
             take_over=take_over,
         )
         self._writers = {

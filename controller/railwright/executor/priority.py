@@ -1,20 +1,37 @@
-"""While pods wait at the gate, work that no pod waits for stands back for a bounded time."""
+"""Decides which work goes first: while pods are starting, work that no pod waits for is deferred.
+
+Releasing a pod and writing its rules are never deferred. Everything else asks `Priority`, and
+has a limit here, so that a steady stream of new pods cannot starve it.
+"""
 
 import asyncio
 from collections.abc import Callable
 from time import monotonic
 
-IsRushed = Callable[[], bool]
-
-LONGEST_SECONDS = 5.0
+DEFAULT_SECONDS = 5.0
+"""The limit for routine reads, history records, status updates, checks and counter samples."""
+POD_MESSAGE_SECONDS = 15.0
+"""The limit for telling a pod why it waits. Those patches would add to a backlog of releases."""
+LONGEST_SECONDS = 30.0
+"""The limit for predictions, and for a work queue whose last pass was slow."""
 POLL_SECONDS = 0.1
 
 
-def never() -> bool:
-    return False
+class Priority:
+    def __init__(self, pods_starting: Callable[[], bool]) -> None:
+        self.pods_starting = pods_starting
+
+    def seconds_to_defer(self, since: float, max_seconds: float = DEFAULT_SECONDS) -> float:
+        """Returns how much longer to put off work that has waited `since`, or 0 to do it now."""
+        left = since + max_seconds - monotonic()
+        return left if left > 0 and self.pods_starting() else 0
+
+    async def defer(self, max_seconds: float = DEFAULT_SECONDS) -> None:
+        """Waits until no pods are starting, or for `max_seconds`."""
+        since = monotonic()
+        while self.seconds_to_defer(since, max_seconds):
+            await asyncio.sleep(POLL_SECONDS)
 
 
-async def stand_back(is_rushed: IsRushed, seconds: float = LONGEST_SECONDS) -> None:
-    deadline = monotonic() + seconds
-    while is_rushed() and monotonic() < deadline:
-        await asyncio.sleep(POLL_SECONDS)
+NEVER_DEFER = Priority(lambda: False)
+"""For work that runs where there are no pods, such as a command's."""

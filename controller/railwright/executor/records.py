@@ -92,8 +92,8 @@ class Records:
                 await shared.ledgers.keep(name, originals, memory)
                 self.is_ledger_behind = bool(memory.unchecked) and not self._view.unchecked
             if self.history.has_unwritten:
-                self.history_due = min(self.history_due, monotonic() + priority.LONGEST_SECONDS)
-            if monotonic() >= self.history_due or not shared.is_rushed():
+                self.history_due = min(self.history_due, monotonic() + priority.DEFAULT_SECONDS)
+            if monotonic() >= self.history_due or not shared.priority.pods_starting():
                 self.history_due = math.inf
                 await self.history.flush()
         except UserError as error:

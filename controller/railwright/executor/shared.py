@@ -5,10 +5,10 @@ import math
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 
-from railwright.executor import priority
 from railwright.executor.connections import Connections
 from railwright.executor.events import Event
 from railwright.executor.ledger import Ledgers
+from railwright.executor.priority import Priority
 from railwright.executor.state_store import StateStore
 from railwright.planner.planner import Planner
 
@@ -65,7 +65,7 @@ class Shared:
     turn: asyncio.Lock
     by: str
     started: asyncio.Event
-    is_rushed: priority.IsRushed
+    priority: Priority
     take_over: bool
     """Whether a switch may be taken from a Fabric that is not among the resources."""
     away: set[str] = field(default_factory=set)

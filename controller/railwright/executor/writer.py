@@ -15,7 +15,7 @@ from typing import NoReturn
 from railwright.api.switch import Management
 from railwright.common.errors import UserError
 from railwright.configdb.facts import Health
-from railwright.executor import access, priority
+from railwright.executor import access
 from railwright.executor.events import Read, Sending, Sent
 from railwright.executor.history import Record
 from railwright.executor.incumbency import SameSwitch
@@ -92,8 +92,7 @@ class Writer:
 
     def _may_put_off_read(self) -> bool:
         is_routine = self._read_at >= self._facts_at > 0 and self._programming_since is None
-        is_overdue = monotonic() >= self._facts_at + priority.LONGEST_SECONDS
-        return is_routine and not is_overdue and self._shared.is_rushed()
+        return is_routine and self._shared.priority.seconds_to_defer(self._facts_at) > 0
 
     def _neighbours_to_clear(self) -> list[str]:
         planner = self._shared.planner

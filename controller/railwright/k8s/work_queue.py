@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Hashable, Iterable
 from time import monotonic
 from typing import Generic, NoReturn, TypeVar
 
-from railwright.executor import priority
+from railwright.executor.priority import DEFAULT_SECONDS, LONGEST_SECONDS, NEVER_DEFER, Priority
 from railwright.k8s.transport import Conflict, KubeError, NotFound
 
 log = logging.getLogger(__name__)
@@ -16,7 +16,7 @@ T = TypeVar("T", bound=Hashable)
 CONCURRENT_REQUESTS = 16
 RETRY_SECONDS = 2.0
 _AFTER_A_BUG_SECONDS = 60.0
-_REST_FACTOR, _LONGEST_REST_SECONDS = 5, 30.0
+_REST_FACTOR = 5
 """One that yields does so for longer after a long pass, which kept the API server busy."""
 
 
@@ -37,7 +37,7 @@ class Worklist(Generic[T]):
         *,
         pause: float = 0.0,
         contains: bool = False,
-        yields_while: priority.IsRushed = priority.never,
+        priority: Priority = NEVER_DEFER,
     ) -> None:
         """A `pause` before each pass lets a burst of changes be handled as one.
 
@@ -47,7 +47,7 @@ class Worklist(Generic[T]):
         self._contains = contains
         self._reconcile = reconcile
         self._pause = pause
-        self._is_rushed = yields_while
+        self._priority = priority
         self._due: set[T] = set()
         self._later: dict[T, asyncio.TimerHandle] = {}
         self._woken = asyncio.Event()
@@ -76,10 +76,8 @@ class Worklist(Generic[T]):
         while True:
             await self._woken.wait()
             await asyncio.sleep(self._pause)
-            patience = min(
-                max(priority.LONGEST_SECONDS, took * _REST_FACTOR), _LONGEST_REST_SECONDS
-            )
-            await priority.stand_back(self._is_rushed, patience)
+            limit = min(max(DEFAULT_SECONDS, took * _REST_FACTOR), LONGEST_SECONDS)
+            await self._priority.defer(limit)
             began = monotonic()
             await self.drain()
             took = monotonic() - began

@@ -13,6 +13,7 @@ from railwright.executor.connections import Connections
 from railwright.executor.events import BatchEnded, Event, Read, Sending
 from railwright.executor.executor import Executor, token_from_clock
 from railwright.executor.history import undo_of
+from railwright.executor.priority import Priority
 from railwright.executor.shared import Timing
 from railwright.k8s.secrets import CredentialSource, MacsecSource, SecretStateStore
 from railwright.k8s.store import INTENT, Store, Stored
@@ -85,9 +86,7 @@ class FabricController:
         def credentials() -> Awaitable[Credentials]:
             return source.get(planner.topology.fabric.spec)
 
-        def is_rushed() -> bool:
-            return self._gate.is_rushed
-
+        priority = Priority(lambda: self._gate.is_releasing)
         self.rollout = Executor(
             planner,
             Connections(credentials, topology=lambda: planner.topology),
@@ -95,17 +94,17 @@ class FabricController:
             self._on_event,
             inherited=() if clean else set(topology.forwarding_switches),
             timing=settings.timing,
-            is_rushed=is_rushed,
+            priority=priority,
         )
         self._deriver = Deriver(fabric, store, workloads)
         self._standing = StaticIntents(fabric, store)
-        self.monitor = Monitor(lambda: planner.topology, credentials, is_rushed=is_rushed)
+        self.monitor = Monitor(lambda: planner.topology, credentials, priority=priority)
         self._runs: Runs = Runs(
             fabric,
             store,
             planner,
             self.monitor,
-            is_busy=is_rushed,
+            priority=priority,
             on_summed_up=lambda key: self._intents.work.add([key]),
         )
         self._conditions = GateConditions(fabric, store, workloads, planner, self._deriver)
@@ -114,6 +113,7 @@ class FabricController:
             store,
             workloads,
             metrics,
+            priority,
             on_passed=self._runs.on_passed,
             ask=lambda ref: self._intents.work.add([ref.key]),
         )
@@ -126,6 +126,7 @@ class FabricController:
             planner,
             self._gate,
             self._runs,
+            priority,
             self._wake,
             lambda: self._switches.proofs.detours,
         )
@@ -134,7 +135,7 @@ class FabricController:
             self.rollout.batches, stored.status if stored else {}, self._wake
         )
         self._switches: Switches = Switches(
-            fabric, store, workloads, planner, approver, is_rushed, has_webhook=has_webhook
+            fabric, store, workloads, planner, approver, priority, has_webhook=has_webhook
         )
         self._switches.proofs.on_detours = self._intents.reconsider
 

@@ -10,7 +10,7 @@ from typing import NoReturn
 from railwright.common.text import counted, listed
 from railwright.counters.attribution import Attribution
 from railwright.counters.totals import JobTotals, TenantTotals
-from railwright.executor.priority import IsRushed, never
+from railwright.executor.priority import NEVER_DEFER, Priority
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.stream import CounterStream
 from railwright.telemetry.follower import Follower, Surroundings, SwitchTelemetry, address_of
@@ -31,11 +31,11 @@ class Monitor:
         *,
         connect: Callable[..., CounterStream] = CounterStream,
         tick: float = 1.0,
-        is_rushed: IsRushed = never,
+        priority: Priority = NEVER_DEFER,
     ) -> None:
         """`tick` is how often the topology is looked at, and the first wait after a failure."""
         self.topology = topology
-        self.pacer = Pacer(is_rushed)
+        self.pacer = Pacer(priority)
         self.outcomes: Counter[str] = Counter(ok=0, failed=0)
         """Of the samples asked for."""
         self._attribution = Attribution()

@@ -6,7 +6,7 @@ from time import monotonic, thread_time
 from typing import TypeVar
 
 from railwright.api.telemetry import Telemetry
-from railwright.executor.priority import IsRushed, never, stand_back
+from railwright.executor.priority import NEVER_DEFER, Priority
 
 _T = TypeVar("_T")
 _WIDEST_SPREAD_SECONDS = 0.05
@@ -18,8 +18,8 @@ _TRANSPORT_FACTOR = 1.5
 
 
 class Pacer:
-    def __init__(self, is_rushed: IsRushed = never) -> None:
-        self._is_rushed = is_rushed
+    def __init__(self, priority: Priority = NEVER_DEFER) -> None:
+        self._priority = priority
         self.settings = Telemetry()
         self.switches = 0
         self.cpu_seconds = 0.0
@@ -45,7 +45,7 @@ class Pacer:
             spacing = max(self._least_spacing, min(0.9 * even, _WIDEST_SPREAD_SECONDS))
             await asyncio.sleep(self._last_turn + spacing - monotonic())
             if (began := monotonic()) >= self._may_yield_at:
-                await stand_back(self._is_rushed)
+                await self._priority.defer()
                 self._may_yield_at = began + (monotonic() - began) / _MOST_YIELDED
             self._last_turn = monotonic()
 

@@ -7,7 +7,6 @@ import pytest
 
 from railwright.api.fabric import OPEN_LABEL
 from railwright.api.limits import REQUEST_BYTES
-from railwright.executor import priority
 from railwright.k8s import kinds, work_queue
 from railwright.k8s.client import KubeClient
 from railwright.k8s.store import API_KINDS, Store
@@ -247,7 +246,7 @@ async def test_a_request_past_the_limit_is_refused_unread(site):
                 assert reply.status == status
 
 
-async def test_a_release_that_is_refused_is_reported_and_rushes_no_one(site, monkeypatch):
+async def test_a_release_that_is_refused_is_reported_and_defers_nothing(site, monkeypatch):
     await site.running()
     patch = KubeClient.patch
 
@@ -265,8 +264,8 @@ async def test_a_release_that_is_refused_is_reported_and_rushes_no_one(site, mon
 
     before = await rules()
     monkeypatch.setattr(KubeClient, "patch", forbidding)
-    monkeypatch.setattr(priority, "LONGEST_SECONDS", 3600)
-    monkeypatch.setattr(work_queue, "_LONGEST_REST_SECONDS", 3600)
+    monkeypatch.setattr(work_queue, "DEFAULT_SECONDS", 3600)
+    monkeypatch.setattr(work_queue, "LONGEST_SECONDS", 3600)
     await site.submit("red", "job", [0])
     await eventually(refusals, ["a policy forbids it"])
 
@@ -282,14 +281,14 @@ async def test_while_others_are_starting_a_pod_is_told_only_of_a_refusal(site, m
         return [mark.get(f"{WAITING_PREFIX}f", "").partition(":")[0] for mark in marks]
 
     await site.running()
-    monkeypatch.setattr(gate.Gate, "is_rushed", True)
-    monkeypatch.setattr(gate, "_RUSHED_EXPLAIN_SECONDS", 3600)
+    monkeypatch.setattr(gate.Gate, "is_releasing", True)
+    monkeypatch.setattr(gate, "POD_MESSAGE_SECONDS", 3600)
     hold = site.server.faults["leaf-0-0"].hold_next()
     await site.submit("red", "job", [0], gpus=4)
     await hold.reached.wait()
     await site.submit("blue", "rival", [0], gpus=4)
     await eventually(lambda: reasons("blue"), ["PortConflict"])
     assert await reasons("red") == [""]
-    monkeypatch.setattr(gate.Gate, "is_rushed", False)
+    monkeypatch.setattr(gate.Gate, "is_releasing", False)
     await eventually(lambda: reasons("red"), ["Programming"])
     hold.release()

@@ -14,6 +14,7 @@ from time import monotonic, time
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
 from railwright.api.reasons import Reason
+from railwright.executor.priority import POD_MESSAGE_SECONDS, Priority
 from railwright.k8s.kinds import POD, Json
 from railwright.k8s.store import Store
 from railwright.k8s.transport import Conflict, KubeError, NotFound
@@ -33,8 +34,6 @@ PROD_SECONDS = 2.5
 RECALL_SECONDS = 30.0
 """How long a running pod keeps a release that is in doubt. Only a restart would use it again."""
 _LONGEST_PROD_SECONDS = 30.0
-_RUSHED_EXPLAIN_SECONDS = 15.0
-"""While other pods are starting. Or a backlog would grow by the patches that tell of it."""
 _PASSING = (
     Reason.GATHERING,
     Reason.RECORDING,
@@ -71,6 +70,7 @@ class Gate:
         store: Store,
         workloads: Workloads,
         metrics: Metrics,
+        priority: Priority,
         *,
         on_passed: Callable[[Ref, float], None],
         ask: Callable[[Ref], None],
@@ -88,11 +88,12 @@ class Gate:
         self._store = store
         self._workloads = workloads
         self._metrics = metrics
+        self._priority = priority
         self._on_passed = on_passed
         self._ask = ask
 
     @property
-    def is_rushed(self) -> bool:
+    def is_releasing(self) -> bool:
         """Whether pods are being released, or one came so lately that it probably soon will be."""
         expected_until = max(self.held.values(), default=-math.inf) + EXPLAIN_SECONDS
         return bool(self.held) and monotonic() < max(expected_until, self._releasing_until)
@@ -197,8 +198,10 @@ class Gate:
             await self._tell(pod, wait, condition)
 
     def _can_wait(self, wait: _Wait, why: Condition) -> bool:
-        silent_for = monotonic() - max(wait.patched_at, wait.since)
-        return why.reason in _PASSING and silent_for < _RUSHED_EXPLAIN_SECONDS and self.is_rushed
+        if why.reason not in _PASSING:
+            return False
+        silent_since = max(wait.patched_at, wait.since)
+        return self._priority.seconds_to_defer(silent_since, POD_MESSAGE_SECONDS) > 0
 
     async def _tell(self, pod: Pod, wait: _Wait, condition: Condition) -> None:
         why = f"{condition.reason}: {condition.message}"[:_LONGEST_MESSAGE]

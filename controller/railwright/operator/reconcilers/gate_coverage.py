@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
-from railwright.executor.priority import IsRushed
+from railwright.executor.priority import Priority
 from railwright.k8s.store import Store
 from railwright.k8s.work_queue import Worklist
 from railwright.operator.sources.pods import Pod
@@ -24,10 +24,10 @@ class Coverage:
         store: Store,
         workloads: Workloads,
         on_change: Callable[[], None],
-        is_rushed: IsRushed,
+        priority: Priority,
     ) -> None:
         self.work: Worklist[str] = Worklist(
-            self._reconcile, pause=_PAUSE_SECONDS, contains=True, yields_while=is_rushed
+            self._reconcile, pause=_PAUSE_SECONDS, contains=True, priority=priority
         )
         self.ungated: dict[str, str] = {}
         """Their names, by UID."""

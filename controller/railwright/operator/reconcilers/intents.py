@@ -8,6 +8,7 @@ from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
 from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
+from railwright.executor.priority import DEFAULT_SECONDS, Priority
 from railwright.hosts.distance import advice_for
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import INTENT, Store, Stored
@@ -23,7 +24,6 @@ from railwright.topology.inventory import Inventory
 from railwright.topology.job_footprint import Footprint
 from railwright.topology.owners import NO_OWNER
 
-_RUSHED_REPORT_SECONDS = 5.0
 _REST_FACTOR = 2
 """Of the time that a verdict took."""
 
@@ -37,6 +37,7 @@ class Intents:
         planner: Planner,
         gate: Gate,
         runs: Runs,
+        priority: Priority,
         wake: Callable[[set[str]], None],
         detours: Callable[[], str],
     ) -> None:
@@ -48,6 +49,7 @@ class Intents:
         self._planner = planner
         self._gate = gate
         self._runs = runs
+        self._priority = priority
         self._wake = wake
         self._detours = detours
         self._uids: dict[str, str] = {}
@@ -77,9 +79,9 @@ class Intents:
             self._planner.references.recorded_on,
         )
         keys = {key for switch in switches for key in claims_on[switch] | recorded_on[switch]}
-        if self._gate.is_rushed:
+        if self._priority.pods_starting():
             for key in keys:
-                self.work.add_later(key, _RUSHED_REPORT_SECONDS)
+                self.work.add_later(key, DEFAULT_SECONDS)
         else:
             self.work.add(keys)
         self.work.add(self._waiting)
@@ -181,10 +183,9 @@ class Intents:
     def _seconds_to_put_off(self, intent: FabricIntent, shown: Condition) -> float:
         """While jobs are starting, a status that would only be reworded is written less often."""
         is_current = intent.status.observed_generation == intent.metadata.generation
-        is_alike = is_current and intent.is_ready == isinstance(shown, Ready)
-        if not (is_alike and self._gate.is_rushed):
+        if not is_current or intent.is_ready != isinstance(shown, Ready):
             return 0
-        return self._published_at.get(intent.ref.key, 0) + _RUSHED_REPORT_SECONDS - monotonic()
+        return self._priority.seconds_to_defer(self._published_at.get(intent.ref.key, 0))
 
     def _leaving_switches(self, record: Record | None, known: Record | None) -> list[str]:
         """A Switch could vanish from under a new holding, and then never be seen revoked."""

@@ -15,7 +15,7 @@ from typing import NoReturn, TypeVar
 
 from railwright.api.prediction import PredictionStatus
 from railwright.common.errors import UserError
-from railwright.executor.priority import stand_back
+from railwright.executor.priority import LONGEST_SECONDS, Priority
 from railwright.predict.predictor import Predictor
 from railwright.predict.results import Assumptions
 from railwright.predict.scale_up import with_declared_scale_up
@@ -30,7 +30,6 @@ Fabrics = Callable[[], Iterable[Topology]]
 SETTLE_SECONDS = 2.0
 """Jobs that start and end together are predicted once."""
 CPU_SHARE = 0.1
-LONGEST_DEFERRAL_SECONDS = 30.0
 OVERDUE_SECONDS = 300.0
 
 
@@ -83,13 +82,12 @@ class Predictions:
         self,
         topology: Topology,
         tell: Callable[[str, PredictionStatus | None], None],
-        is_busy: Callable[[], bool],
+        priority: Priority,
         fabrics: Fabrics = tuple,
     ) -> None:
-        """While the operator `is_busy`, a thread would take turns with it at the interpreter."""
         self._topology = topology
         self._tell = tell
-        self._is_busy = is_busy
+        self._priority = priority
         self._model = _Model(fabrics)
         self._claims: dict[str, Claim] = {}
         self._before: dict[str, Claim | None] = {}
@@ -154,7 +152,8 @@ class Predictions:
 
     async def _rest(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
-        await stand_back(self._is_busy, LONGEST_DEFERRAL_SECONDS)
+        # The model's thread would compete with the release of pods for the interpreter lock.
+        await self._priority.defer(LONGEST_SECONDS)
 
     async def _compute(
         self, work: Callable[[], T], *, about: Iterable[str]

@@ -12,7 +12,7 @@ from typing import cast
 from railwright.api.reasons import Reason
 from railwright.common.text import listed
 from railwright.configdb.config import Config
-from railwright.executor.priority import IsRushed, stand_back
+from railwright.executor.priority import Priority
 from railwright.k8s.work_queue import Worklist
 from railwright.operator.metrics import Reading
 from railwright.planner.model import Condition, Ready, Refused, Waiting
@@ -41,12 +41,12 @@ _PROVED = Ready(Reason.PROVED, "`railwright verify` finds no fault on it, and li
 
 class Proofs:
     def __init__(
-        self, planner: Planner, on_change: Callable[[Collection[str]], None], is_rushed: IsRushed
+        self, planner: Planner, on_change: Callable[[Collection[str]], None], priority: Priority
     ) -> None:
         self.work: Worklist[None] = Worklist(
-            self._check, pause=PAUSE_SECONDS, contains=True, yields_while=is_rushed
+            self._check, pause=PAUSE_SECONDS, contains=True, priority=priority
         )
-        self._planner, self._on_change, self._is_rushed = planner, on_change, is_rushed
+        self._planner, self._on_change, self._priority = planner, on_change, priority
         self.detours = ""
         self.on_detours: Callable[[], None] = lambda: None
         self._due: set[str] = set()
@@ -131,7 +131,7 @@ class Proofs:
             return
         topology = self._planner.topology
         for subject in await self._subjects(names):
-            await stand_back(self._is_rushed)
+            await self._priority.defer()
             name, found = subject.name, await asyncio.to_thread(findings_on, subject)
             if self._planner.topology is not topology:
                 self.touched(names)

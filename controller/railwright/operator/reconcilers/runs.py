@@ -16,6 +16,7 @@ from railwright.api.intent import FabricIntent
 from railwright.api.prediction import PredictionStatus
 from railwright.api.reasons import Reason
 from railwright.counters.totals import JobTotals
+from railwright.executor.priority import Priority
 from railwright.k8s.store import INTENT, Store
 from railwright.k8s.transport import KubeError
 from railwright.k8s.work_queue import Worklist, persisting
@@ -60,7 +61,7 @@ class Runs:
         planner: Planner,
         monitor: Monitor,
         *,
-        is_busy: Callable[[], bool],
+        priority: Priority,
         on_summed_up: Callable[[str], None],
     ) -> None:
         self.work: Worklist[Ref] = Worklist(self._reconcile, contains=True)
@@ -74,7 +75,7 @@ class Runs:
         self._predictions = Predictions(
             planner.topology,
             self._on_prediction,
-            is_busy,
+            priority,
             lambda: store.inventory.topologies.values(),
         )
         self._inherited = {stored.metadata.uid for stored in store.intents()}

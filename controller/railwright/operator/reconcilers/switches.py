@@ -8,7 +8,7 @@ from railwright.api.reasons import Reason
 from railwright.api.revocation import RevocationStatus
 from railwright.api.tenant import Tenant
 from railwright.common.text import counted, listed
-from railwright.executor.priority import IsRushed
+from railwright.executor.priority import Priority
 from railwright.hosts.leaves import Leaves
 from railwright.k8s.kinds import Json
 from railwright.k8s.rate_limiter import RateLimiter
@@ -52,18 +52,18 @@ class Switches:
         workloads: Workloads,
         planner: Planner,
         approver: RolloutApprover,
-        is_rushed: IsRushed,
+        priority: Priority,
         *,
         has_webhook: bool,
     ) -> None:
         """Only the webhook lets a Tenant's pods onto its tainted nodes."""
         self.work: Worklist[Ref] = Worklist(
-            self._reconcile, pause=_PAUSE_SECONDS, yields_while=is_rushed
+            self._reconcile, pause=_PAUSE_SECONDS, priority=priority
         )
-        self.proofs = Proofs(planner, self._report_again, is_rushed)
+        self.proofs = Proofs(planner, self._report_again, priority)
         self.taints = Taints(fabric, store.client, workloads.nodes)
         self.coverage = Coverage(
-            fabric, store, workloads, lambda: self.work.add([self._fabric]), is_rushed
+            fabric, store, workloads, lambda: self.work.add([self._fabric]), priority
         )
         self._fabric = Ref("Fabric", fabric)
         self._store = store
