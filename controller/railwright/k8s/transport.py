@@ -54,6 +54,11 @@ class KubeError(UserError):
         """Whether the same request may succeed later, with nobody's help."""
         return self.status in (0, HTTPStatus.TOO_MANY_REQUESTS) or self.status >= 500
 
+    @property
+    def is_race(self) -> bool:
+        """Whether another client changed or deleted the object first."""
+        return isinstance(self, Conflict | NotFound)
+
 
 class NotFound(KubeError):
     """The object, its namespace or its kind does not exist."""

@@ -16,7 +16,7 @@ from railwright.k8s.kinds import NAMESPACE
 from railwright.k8s.lease import Leadership, LeadershipLost
 from railwright.k8s.names import lease_name
 from railwright.k8s.store import Store, require_crds
-from railwright.k8s.transport import Conflict, KubeError, NotFound
+from railwright.k8s.transport import KubeError, NotFound
 from railwright.k8s.work_queue import RETRY_SECONDS
 from railwright.operator.controller import FabricController, Settings
 from railwright.operator.dashboard.leader import Leaders
@@ -164,7 +164,7 @@ class Operator:
                     await self._store.patch(stored, status, subresource="status")
                     continue
                 except KubeError as error:
-                    if not isinstance(error, Conflict | NotFound):
+                    if not error.is_race:
                         log.warning("Will retry: %s", error)
                         await asyncio.sleep(RETRY_SECONDS)
             elif theirs and theirs != reported:

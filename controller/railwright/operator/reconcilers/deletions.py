@@ -18,8 +18,8 @@ from railwright.common.text import counted, listed
 from railwright.k8s.deletion_marks import Deletion, deletion_of, next_marks
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import API_KINDS, INTENT, Store, Stored
-from railwright.k8s.transport import Conflict, KubeError, NotFound
-from railwright.k8s.work_queue import RETRY_SECONDS, Worklist
+from railwright.k8s.transport import Conflict, KubeError
+from railwright.k8s.work_queue import RETRY_SECONDS, WorkQueue
 from railwright.operator.reconcilers.recreation import NamespaceGone, Recreation
 from railwright.operator.status import DELETING, FINALIZER, record_event
 from railwright.planner.model import Waiting
@@ -34,7 +34,7 @@ _RECOUNT_SECONDS = 0.5
 class Deletions:
     def __init__(self, store: Store, namespace: str) -> None:
         # With no pause, since an apply that changes nothing is lost until the marks are on.
-        self._work: Worklist[Ref] = Worklist(self._reconcile)
+        self._work: WorkQueue[Ref] = WorkQueue(self._reconcile)
         self._store = store
         self._recreation = Recreation(store.client, namespace)
         self._held: set[Ref] = set()
@@ -51,7 +51,7 @@ class Deletions:
                 return
             except KubeError as error:
                 log.warning("Will retry: %s", error)
-                if not (error.transient or isinstance(error, Conflict | NotFound)):
+                if not (error.transient or error.is_race):
                     return
                 await asyncio.sleep(RETRY_SECONDS)
 
@@ -73,7 +73,7 @@ class Deletions:
         if stored and stored.deleting:
             self._work.add([stored.ref])
         for ref in self._held:
-            self._work.add_later(ref, _RECOUNT_SECONDS)
+            self._work.add_after(ref, _RECOUNT_SECONDS)
 
     async def _reconcile(self, ref: Ref) -> None:
         stored = self._store.objects.get(ref)
@@ -131,7 +131,7 @@ class Deletions:
         elif now - self._missed_since.setdefault(uid, now) >= SWEEP_SECONDS:
             del self._missed_since[uid]
             self._store.stop_awaiting(stored.ref)
-        self._work.add_later(stored.ref, SWEEP_SECONDS)
+        self._work.add_after(stored.ref, SWEEP_SECONDS)
 
     async def _report(self, stored: Stored, users: list[str]) -> None:
         conditions = {c["type"]: c for c in stored.status.get("conditions", ())}

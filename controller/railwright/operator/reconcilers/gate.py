@@ -17,8 +17,8 @@ from railwright.api.reasons import Reason
 from railwright.executor.priority import POD_MESSAGE_SECONDS, Priority
 from railwright.k8s.kinds import POD, Json
 from railwright.k8s.store import Store
-from railwright.k8s.transport import Conflict, KubeError, NotFound
-from railwright.k8s.work_queue import Worklist
+from railwright.k8s.transport import KubeError, NotFound
+from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.metrics import Metrics
 from railwright.operator.reconcilers.gate_conditions import GateConditions
 from railwright.operator.sources.pods import GATE, Pod, prod_patch, release_patch, waiting_patch
@@ -76,8 +76,8 @@ class Gate:
         ask: Callable[[Ref], None],
     ) -> None:
         """`on_passed` is told a pod's intent and its wait. `ask` has an intent judged again."""
-        self.work: Worklist[str] = Worklist(self._reconcile)
-        self.recalls: Worklist[Ref] = Worklist(self._recall)
+        self.work: WorkQueue[str] = WorkQueue(self._reconcile)
+        self.recalls: WorkQueue[Ref] = WorkQueue(self._recall)
         self.held: dict[str, float] = {}
         """Since when each pod that has yet to start, and has no release, has waited."""
         self._waits: dict[str, _Wait] = {}
@@ -154,7 +154,7 @@ class Gate:
             self._conditions.take(intent, condition, self._waits.keys(), is_sound=is_sound)
         )
         if intent.is_derived and self._conditions.may_be_exposed(condition):
-            self.recalls.add_later(intent.ref, RECALL_SECONDS)
+            self.recalls.add_after(intent.ref, RECALL_SECONDS)
 
     def _record_time(self, pod: Pod, wait: _Wait) -> None:
         """The kubelet's clock has whole seconds and may be wrong, so ours bounds it."""
@@ -191,9 +191,9 @@ class Gate:
         elif condition == wait.told:
             return
         elif waited < EXPLAIN_SECONDS:
-            self.work.add_later(pod.uid, EXPLAIN_SECONDS - waited)
+            self.work.add_after(pod.uid, EXPLAIN_SECONDS - waited)
         elif self._can_wait(wait, condition):
-            self.work.add_later(pod.uid, EXPLAIN_SECONDS)
+            self.work.add_after(pod.uid, EXPLAIN_SECONDS)
         else:
             await self._tell(pod, wait, condition)
 
@@ -216,7 +216,7 @@ class Gate:
             # Soon again at first, and seldom for one that waits for its image or its volumes.
             waited = monotonic() - (wait.released_at or wait.since)
             left = wait.prod_after = min(max(waited, PROD_SECONDS) / 2, _LONGEST_PROD_SECONDS)
-        self.work.add_later(pod.uid, left)
+        self.work.add_after(pod.uid, left)
 
     async def _mind_the_timeout(self, pod: Pod, wait: _Wait) -> None:
         if wait.has_timed_out or pod.has_passed or (wait.is_released and pod.held_by):
@@ -224,7 +224,7 @@ class Gate:
         seconds = self._conditions.topology.fabric.spec.gate.timeout_seconds
         waited = monotonic() - wait.since + wait.before
         if waited < seconds:
-            self.work.add_later(pod.uid, seconds - waited)
+            self.work.add_after(pod.uid, seconds - waited)
             return
         why = f"it is released, but its container {GATE} has not ended"
         if not wait.is_released:
@@ -250,7 +250,7 @@ class Gate:
         except KubeError as error:
             intent = self._conditions.intent_of(pod)
             stored = self._store.objects.get(intent) if intent else None
-            is_refusal = not (error.transient or isinstance(error, Conflict | NotFound))
+            is_refusal = not (error.transient or error.is_race)
             if stored and is_refusal and not wait.was_refused:
                 wait.was_refused = True
                 why = f"{error}; let the operator annotate pod {pod.name}"

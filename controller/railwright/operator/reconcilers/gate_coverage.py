@@ -6,7 +6,7 @@ from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
 from railwright.executor.priority import Priority
 from railwright.k8s.store import Store
-from railwright.k8s.work_queue import Worklist
+from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.sources.pods import Pod
 from railwright.operator.sources.workloads import Workloads
 from railwright.operator.status import warn_pod
@@ -26,8 +26,8 @@ class Coverage:
         on_change: Callable[[], None],
         priority: Priority,
     ) -> None:
-        self.work: Worklist[str] = Worklist(
-            self._reconcile, pause=_PAUSE_SECONDS, contains=True, priority=priority
+        self.work: WorkQueue[str] = WorkQueue(
+            self._reconcile, delay=_PAUSE_SECONDS, survives_bugs=True, priority=priority
         )
         self.ungated: dict[str, str] = {}
         """Their names, by UID."""

@@ -7,7 +7,7 @@ from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
 from railwright.api.reasons import Reason
 from railwright.k8s.store import Store, Stored
-from railwright.k8s.work_queue import Worklist
+from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.status import FINALIZER, publish, refused_for
 from railwright.planner.model import Ready, Waiting
 
@@ -16,7 +16,7 @@ _GUARDED = ("Fabric", "Switch", "Tenant", "TrafficProfile", "Platform")
 
 class Housekeeper:
     def __init__(self, store: Store) -> None:
-        self.work: Worklist[Ref] = Worklist(self._reconcile, pause=0.1)
+        self.work: WorkQueue[Ref] = WorkQueue(self._reconcile, delay=0.1)
         self._store = store
         store.listeners.append(self._on_change)
 

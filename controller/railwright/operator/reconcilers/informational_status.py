@@ -3,7 +3,7 @@
 from railwright.api.base import Ref
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import Store
-from railwright.k8s.work_queue import Worklist
+from railwright.k8s.work_queue import WorkQueue
 
 PAUSE_SECONDS = 1.0
 """So the release of a thousand pods costs their intent a write a second, not one each."""
@@ -11,7 +11,9 @@ PAUSE_SECONDS = 1.0
 
 class Remarks:
     def __init__(self, store: Store) -> None:
-        self.work: Worklist[Ref] = Worklist(self._reconcile, pause=PAUSE_SECONDS, contains=True)
+        self.work: WorkQueue[Ref] = WorkQueue(
+            self._reconcile, delay=PAUSE_SECONDS, survives_bugs=True
+        )
         self._store = store
         self._wanted: dict[Ref, Json] = {}
 

@@ -12,7 +12,7 @@ from railwright.executor.priority import DEFAULT_SECONDS, Priority
 from railwright.hosts.distance import advice_for
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import INTENT, Store, Stored
-from railwright.k8s.work_queue import Worklist
+from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.reconcilers.gate import Gate
 from railwright.operator.reconcilers.runs import Runs
 from railwright.operator.status import FINALIZER, publish, refused_for
@@ -42,7 +42,7 @@ class Intents:
         detours: Callable[[], str],
     ) -> None:
         """`detours` says where a site's own configuration leads packets round the rules."""
-        self.work: Worklist[str] = Worklist(self._reconcile)
+        self.work: WorkQueue[str] = WorkQueue(self._reconcile)
         self._fabric = fabric
         self._store = store
         self._inventory = inventory
@@ -81,7 +81,7 @@ class Intents:
         keys = {key for switch in switches for key in claims_on[switch] | recorded_on[switch]}
         if self._priority.pods_starting():
             for key in keys:
-                self.work.add_later(key, DEFAULT_SECONDS)
+                self.work.add_after(key, DEFAULT_SECONDS)
         else:
             self.work.add(keys)
         self.work.add(self._waiting)
@@ -150,7 +150,7 @@ class Intents:
         self._wake(planner.record(key, Record(known.owner, kept) if known and kept else None))
         if stored.deleting and intent.has_ended and not record:
             if seconds := self._runs.seconds_to_keep(intent):
-                self.work.add_later(key, seconds)
+                self.work.add_after(key, seconds)
             else:
                 await self._store.set_finalizer(stored, FINALIZER, present=False)
             return
@@ -171,7 +171,7 @@ class Intents:
         is_outdated = planner.topology.is_open and isinstance(ready, Ready)
         shown = ISOLATION_OPEN if is_outdated else _as_shown(intent, ready)
         if record == known and (seconds := self._seconds_to_put_off(intent, shown)) > 0:
-            self.work.add_later(key, seconds)
+            self.work.add_after(key, seconds)
             return
         self._published_at[key] = monotonic()
         await publish(self._store, stored, shown, self._fields(key, record), tuned=self._tuned(key))

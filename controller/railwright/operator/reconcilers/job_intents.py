@@ -15,8 +15,8 @@ from railwright.api.intent import MOST_PODS, FabricIntent, Member, Quarantine, d
 from railwright.api.reasons import Reason
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import INTENT, Store, Stored
-from railwright.k8s.transport import Conflict, KubeError, NotFound
-from railwright.k8s.work_queue import RETRY_SECONDS, Worklist
+from railwright.k8s.transport import KubeError
+from railwright.k8s.work_queue import RETRY_SECONDS, WorkQueue
 from railwright.operator.reconcilers.summaries import API_VERSION_ANNOTATION
 from railwright.operator.sources import departures
 from railwright.operator.sources.departures import Departures, Fate
@@ -43,8 +43,8 @@ _LONGEST_API_VERSION = 317
 
 class Deriver:
     def __init__(self, fabric: str, store: Store, workloads: Workloads) -> None:
-        self.work: Worklist[WorkloadId] = Worklist(
-            self._reconcile, pause=_BURST_SECONDS, contains=True
+        self.work: WorkQueue[WorkloadId] = WorkQueue(
+            self._reconcile, delay=_BURST_SECONDS, survives_bugs=True
         )
         self._fabric = fabric
         self._store = store
@@ -128,7 +128,7 @@ class Deriver:
         try:
             await self._derive(workload)
         except KubeError as error:
-            if not isinstance(error, Conflict | NotFound):
+            if not error.is_race:
                 why = f"its job's FabricIntent cannot be written: {error}"
                 self._failures[workload] = Waiting(Reason.INTENT_REFUSED, why)
                 self.on_failure()
@@ -172,7 +172,7 @@ class Deriver:
             if quarantine and (state.ends(quarantine) or not is_guarded):
                 quarantine = None
         if quarantine or Fate.IN_DOUBT in fates.values():
-            self.work.add_later(workload, departures.RECHECK_SECONDS)
+            self.work.add_after(workload, departures.RECHECK_SECONDS)
         pods = [uid for uid, fate in fates.items() if fate in (Fate.STAYS, Fate.IN_DOUBT)]
         if not pods and not quarantine:
             return None
@@ -219,7 +219,7 @@ class Deriver:
             last = last if before == count else now
             self._gathering[workload] = (first, count, last)
             if (left := min(last + GATHER_SECONDS, first + LONGEST_GATHER_SECONDS) - now) > 0:
-                self.work.add_later(workload, left)
+                self.work.add_after(workload, left)
                 return True
         self._gathering.pop(workload, None)
         return False
@@ -238,7 +238,7 @@ class Deriver:
         name = (as_name(job.name, 40) or "unnamed") + derived_suffix(self._fabric, job.id.uid)
         if (ref := Ref(INTENT.kind, name, job.id.namespace)) in self._store.objects:
             log.warning("%s is in the way of the intent of a job; delete it", ref)
-            self.work.add_later(job.id, 30)
+            self.work.add_after(job.id, 30)
             return
         workload = {"kind": job.kind, "name": job.name, "uid": job.id.uid}
         metadata = {

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
-from railwright.k8s.store import API_KINDS, Store, Stored
+from railwright.k8s.store import API_KINDS, Store
 from railwright.k8s.transport import KubeError, NotFound
-from railwright.k8s.work_queue import RETRY_SECONDS, persisting
+from railwright.k8s.work_queue import RETRY_SECONDS, WorkQueue
 from railwright.operator.reconcilers.taints import CAUSES, is_taint_key, set_taints, taint_key
 from railwright.operator.sources.nodes import NODE_METADATA, Nodes
 from railwright.sonic import leader_term
@@ -32,17 +32,16 @@ class NodeLabels:
         self._wanted: dict[str, Locality | None] = {}
         """By fabric: None takes its labels off, and one that is absent keeps what it has."""
         self._keys_in_use: set[str] = set()
-        self._due: dict[str, None] = {}
-        """In order, so that a Node that is refused, or keeps changing, holds up no other."""
-        self._outdated = asyncio.Event()
-        self._woken = asyncio.Event()
-        store.listeners.append(self._on_change)
-        nodes.listeners.append(lambda node, _: self._add([node]))
+        self._last_failure: int | None = None
+        self._surveys: WorkQueue[None] = WorkQueue(self._survey, survives_bugs=True)
+        self._patches: WorkQueue[str] = WorkQueue(self._reconcile, survives_bugs=True, workers=1)
+        store.listeners.append(lambda stored: None if stored else self._surveys.add([None]))
+        nodes.listeners.append(lambda node, _: self._patches.add([node]))
 
     @contextmanager
     def serving(self, fabric: str) -> Iterator[None]:
         self._served[fabric] = leader_term.current()
-        self._outdated.set()
+        self._surveys.add([None])
         try:
             yield
         finally:
@@ -53,24 +52,10 @@ class NodeLabels:
         await self._store.synced.wait()
         await self._survey()
         async with asyncio.TaskGroup() as group:
-            group.create_task(persisting("Labelling Nodes", self._write))
-            await persisting("Placing Nodes", self._follow)
+            group.create_task(self._patches.run())
+            await self._surveys.run()
 
-    def _on_change(self, stored: Stored | None) -> None:
-        if stored is None:
-            self._outdated.set()
-
-    def _add(self, nodes: Iterable[str]) -> None:
-        self._due |= dict.fromkeys(nodes)
-        self._woken.set()
-
-    async def _follow(self) -> NoReturn:
-        while True:
-            self._outdated.clear()
-            await self._survey()
-            await self._outdated.wait()
-
-    async def _survey(self) -> None:
+    async def _survey(self, _: None = None) -> None:
         inventory, wanted = self._store.inventory, dict[str, Locality | None]()
         for fabric in self._served.keys() & inventory.topologies.keys():
             topology = inventory.topologies[fabric]
@@ -84,31 +69,25 @@ class NodeLabels:
         self._wanted = {fabric: wanted[fabric] for fabric in wanted.keys() & self._served.keys()}
         fabrics = (ref.name for ref in self._store.objects if ref.kind == "Fabric")
         self._keys_in_use = _keys_of(fabrics)
-        self._add(self._nodes.labels)
+        self._patches.add(self._nodes.labels)
 
     def _lacks_a_switch(self, inventory: Inventory, fabric: str) -> bool:
         """One that did not load would look like one that was removed."""
         broken = filter(None, map(self._store.objects.get, inventory.resources.broken))
         return any(stored.ref.kind == "Switch" and stored.fabric == fabric for stored in broken)
 
-    async def _write(self) -> NoReturn:
-        last_failure = None
-        while True:
-            await self._woken.wait()
-            self._woken.clear()
-            batch, self._due = self._due, {}
-            for node in batch:
-                try:
-                    has_written = await self._label(node)
-                except KubeError as error:
-                    level = logging.DEBUG if error.status == last_failure else logging.WARNING
-                    log.log(level, "Will retry labelling Nodes: %s", error)
-                    last_failure = error.status
-                    self._add([node])
-                    await asyncio.sleep(RETRY_SECONDS)
-                else:
-                    last_failure = None if has_written else last_failure
-                    await asyncio.sleep(has_written / PATCHES_PER_SECOND)
+    async def _reconcile(self, node: str) -> None:
+        """Sleeps in the queue's only worker, so the rate limit and backoff cover all Nodes."""
+        try:
+            if await self._label(node):
+                self._last_failure = None
+                await asyncio.sleep(1 / PATCHES_PER_SECOND)
+        except KubeError as error:
+            level = logging.DEBUG if error.status == self._last_failure else logging.WARNING
+            log.log(level, "Will retry labelling Nodes: %s", error)
+            self._last_failure = error.status
+            self._patches.add([node])
+            await asyncio.sleep(RETRY_SECONDS)
 
     def _ours(self, node: str) -> dict[str, str]:
         labels = self._nodes.labels.get(node, {}).items()

@@ -10,7 +10,7 @@ from railwright.api.fabric_names import in_keys
 from railwright.k8s.kinds import POD, Json
 from railwright.k8s.store import API_KINDS, INTENT, Store, Stored
 from railwright.k8s.transport import NotFound
-from railwright.k8s.work_queue import Worklist
+from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.reconcilers.taints import dedication, tolerations
 from railwright.operator.sources.pods import POD_FINALIZER, Pod, release_patch
 from railwright.operator.sources.workloads import Workloads
@@ -20,7 +20,7 @@ from railwright.planner.ports.references import Tally
 class PodKeeper:
     def __init__(self, store: Store, workloads: Workloads, *, adopts: bool) -> None:
         """One that `adopts` also guards the pods that were there before the webhook."""
-        self.work: Worklist[str] = Worklist(self._reconcile, pause=0.05)
+        self.work: WorkQueue[str] = WorkQueue(self._reconcile, delay=0.05)
         self._store = store
         self._workloads = workloads
         self._adopts = adopts

@@ -13,7 +13,7 @@ from railwright.api.reasons import Reason
 from railwright.common.text import listed
 from railwright.configdb.config import Config
 from railwright.executor.priority import Priority
-from railwright.k8s.work_queue import Worklist
+from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.metrics import Reading
 from railwright.planner.model import Condition, Ready, Refused, Waiting
 from railwright.planner.planner import Planner
@@ -43,8 +43,8 @@ class Proofs:
     def __init__(
         self, planner: Planner, on_change: Callable[[Collection[str]], None], priority: Priority
     ) -> None:
-        self.work: Worklist[None] = Worklist(
-            self._check, pause=PAUSE_SECONDS, contains=True, priority=priority
+        self.work: WorkQueue[None] = WorkQueue(
+            self._check, delay=PAUSE_SECONDS, survives_bugs=True, priority=priority
         )
         self._planner, self._on_change, self._priority = planner, on_change, priority
         self.detours = ""
@@ -126,7 +126,7 @@ class Proofs:
         self._changing_since |= {name: since[name] if name in waiting else now for name in changing}
         if changing:
             self._due |= changing
-            self.work.add_later(None, PATIENCE_SECONDS / 12)
+            self.work.add_after(None, PATIENCE_SECONDS / 12)
         if not (names := [name for name in due if name not in waiting]):
             return
         topology = self._planner.topology
@@ -176,7 +176,7 @@ class Proofs:
         if not self._is_across_due or not all(view.was_read for view in planner.views.values()):
             return
         if (began := monotonic()) < self._across_rests_until:
-            self.work.add_later(None, self._across_rests_until - began)
+            self.work.add_after(None, self._across_rests_until - began)
             return
         configs = {name: view.config for name, view in planner.views.items()}
         before = {name: self.condition(name) for name in configs}

@@ -19,7 +19,7 @@ from railwright.counters.totals import JobTotals
 from railwright.executor.priority import Priority
 from railwright.k8s.store import INTENT, Store
 from railwright.k8s.transport import KubeError
-from railwright.k8s.work_queue import Worklist, persisting
+from railwright.k8s.work_queue import WorkQueue, keep_running
 from railwright.operator.reconcilers.informational_status import Remarks
 from railwright.operator.reconcilers.predictions import Predictions
 from railwright.operator.reconcilers.summaries import post_summary, summary
@@ -64,7 +64,7 @@ class Runs:
         priority: Priority,
         on_summed_up: Callable[[str], None],
     ) -> None:
-        self.work: Worklist[Ref] = Worklist(self._reconcile, contains=True)
+        self.work: WorkQueue[Ref] = WorkQueue(self._reconcile, survives_bugs=True)
         self.by_key: dict[str, Run] = {}
         self._fabric = fabric
         self._store = store
@@ -86,8 +86,8 @@ class Runs:
         async with asyncio.TaskGroup() as group:
             group.create_task(self.work.run())
             group.create_task(self._remarks.work.run())
-            group.create_task(persisting("Following counters", self._monitor.run))
-            await persisting("Predicting", self._predictions.run)
+            group.create_task(keep_running("Following counters", self._monitor.run))
+            await keep_running("Predicting", self._predictions.run)
 
     def topology_changed(self) -> None:
         self._predictions.topology_changed(self._planner.topology)

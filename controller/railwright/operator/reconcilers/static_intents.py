@@ -7,7 +7,7 @@ from railwright.api.intent import FabricIntent
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import Store, Stored
 from railwright.k8s.transport import NotFound
-from railwright.k8s.work_queue import Worklist
+from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.status import FINALIZER
 from railwright.topology.inventory import Inventory
 from railwright.topology.static_claims import static_intents
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 class StaticIntents:
     def __init__(self, fabric: str, store: Store) -> None:
-        self.work: Worklist[Ref] = Worklist(self._reconcile)
+        self.work: WorkQueue[Ref] = WorkQueue(self._reconcile)
         self._fabric = fabric
         self._store = store
         self._wanted: dict[Ref, Json] = {}
@@ -66,4 +66,4 @@ class StaticIntents:
                 await self._store.create(wanted)
             except NotFound:
                 log.warning("%s needs its namespace; create it", ref)
-                self.work.add_later(ref, 30)
+                self.work.add_after(ref, 30)

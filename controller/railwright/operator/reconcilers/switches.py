@@ -11,9 +11,8 @@ from railwright.common.text import counted, listed
 from railwright.executor.priority import Priority
 from railwright.hosts.leaves import Leaves
 from railwright.k8s.kinds import Json
-from railwright.k8s.rate_limiter import RateLimiter
 from railwright.k8s.store import Store, Stored
-from railwright.k8s.work_queue import Worklist
+from railwright.k8s.work_queue import RateLimiter, WorkQueue
 from railwright.operator.metrics import Reading
 from railwright.operator.reconcilers import taints
 from railwright.operator.reconcilers.gate_coverage import Coverage
@@ -57,8 +56,8 @@ class Switches:
         has_webhook: bool,
     ) -> None:
         """Only the webhook lets a Tenant's pods onto its tainted nodes."""
-        self.work: Worklist[Ref] = Worklist(
-            self._reconcile, pause=_PAUSE_SECONDS, priority=priority
+        self.work: WorkQueue[Ref] = WorkQueue(
+            self._reconcile, delay=_PAUSE_SECONDS, priority=priority
         )
         self.proofs = Proofs(planner, self._report_again, priority)
         self.taints = Taints(fabric, store.client, workloads.nodes)
@@ -214,9 +213,9 @@ class Switches:
         is_full = view and view.is_programming and not view.is_catching_up
         is_behind = name in planner.behind and not is_left_open(planner.context(name))
         if is_full or is_behind or not is_routine:
-            self._routine.pass_up(name)
-        elif seconds := self._routine.seconds_until_turn(name):
-            self.work.add_later(stored.ref, seconds)
+            self._routine.forget(name)
+        elif seconds := self._routine.when(name):
+            self.work.add_after(stored.ref, seconds)
             return
         await publish(self._store, stored, condition, fields, cabled=cabled, proved=proved)
 

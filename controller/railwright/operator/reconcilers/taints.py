@@ -12,7 +12,7 @@ from railwright.api.tenant import Tenant
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import NODE, Json
 from railwright.k8s.transport import NotFound
-from railwright.k8s.work_queue import Worklist
+from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.sources.nodes import Nodes
 from railwright.operator.sources.pods import key_for
 from railwright.topology.topology import Topology
@@ -72,7 +72,7 @@ class Taints:
     """One fabric's. A cause that has not been given yet keeps what it has."""
 
     def __init__(self, fabric: str, client: KubeClient, nodes: Nodes) -> None:
-        self.work: Worklist[str] = Worklist(self._reconcile)
+        self.work: WorkQueue[str] = WorkQueue(self._reconcile)
         self._fabric = fabric
         self._client = client
         self._nodes = nodes

@@ -15,7 +15,7 @@ from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import POD
 from railwright.k8s.transport import KubeError
 from railwright.k8s.watch import Watch
-from railwright.k8s.work_queue import Worklist
+from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.sources.devices import Devices, devices_of
 from railwright.operator.sources.nodes import Nodes
 from railwright.operator.sources.owners import Owners, Workload, WorkloadId, cited_workload
@@ -45,7 +45,7 @@ class Workloads:
         """Told of each pod that changed, and whether it has gone."""
         self._client = client
         self._owners = Owners(client)
-        self._unread: Worklist[str] = Worklist(self._read, contains=True)
+        self._unread: WorkQueue[str] = WorkQueue(self._read, survives_bugs=True)
 
     @property
     def pods(self) -> Mapping[str, Pod]:
