@@ -11,6 +11,7 @@ from railwright.agents.host_index import cables_of
 from railwright.agents.host_nics import Machine, Report
 from railwright.api.errors import InvalidInput
 from railwright.api.fabric import Fabric
+from railwright.api.reasons import Reason
 from railwright.common.errors import UserError
 from railwright.common.text import numbered
 from railwright.hosts.nics import Cable, Nic, nics_of
@@ -29,8 +30,8 @@ REMIND_SECONDS = 1800
 
 
 class Outcome(NamedTuple):
-    reason: str = ""
-    """Empty if all is well."""
+    reason: Reason | None = None
+    """None if all is well."""
     message: str = ""
     is_ready: bool = False
 
@@ -67,19 +68,21 @@ class Agent:
         try:
             if not (cables := await cables_of(self._client, self._namespace, node)):
                 # A DaemonSet may rightly run here, and pods that are never Ready stall its updates.
-                return Outcome("NicsUnknown", f"No Switch is cabled to {node}", is_ready=True)
+                return Outcome(Reason.NICS_UNKNOWN, f"No Switch is cabled to {node}", is_ready=True)
             report = await self._converge(await self._nics(cables))
         except NotFound as error:
-            return Outcome("NicsUnknown", f"The cabling index or the Fabric is missing: {error}")
+            return Outcome(
+                Reason.NICS_UNKNOWN, f"The cabling index or the Fabric is missing: {error}"
+            )
         except KubeError:
             raise
         except UserError as error:
-            return Outcome("NicsUnknown", str(error))
+            return Outcome(Reason.NICS_UNKNOWN, str(error))
         if written := [str(finding) for finding in report.having("written")]:
             self._set_ready(not report.wrong)
-            await self._event("Normal", "NicsSet", numbered(written))
+            await self._event("Normal", Reason.NICS_SET, numbered(written))
         if wrong := [str(finding) for finding in report.wrong]:
-            return Outcome("NicsDisagree", f"{report.summary} {numbered(wrong)}")
+            return Outcome(Reason.NICS_DISAGREE, f"{report.summary} {numbered(wrong)}")
         return Outcome(is_ready=True)
 
     async def _nics(self, cables: list[Cable]) -> list[Nic]:
@@ -113,7 +116,7 @@ class Agent:
             self._rest = self._next_rest = 0
         return report
 
-    async def _tell(self, reason: str, message: str, is_ready: bool) -> None:
+    async def _tell(self, reason: Reason | None, message: str, is_ready: bool) -> None:
         self._set_ready(is_ready)
         now = datetime.now(UTC)
         is_old = (now - self._complained_at).total_seconds() > REMIND_SECONDS
@@ -121,7 +124,9 @@ class Agent:
             await self._event("Warning", reason, message)
             self._complained_at = now
         elif self._complaint and not reason:
-            await self._event("Normal", "NicsAgree", "The NICs agree with the switches again.")
+            await self._event(
+                "Normal", Reason.NICS_AGREE, "The NICs agree with the switches again."
+            )
         self._complaint = message
 
     def _set_ready(self, ready: bool) -> None:
@@ -130,7 +135,7 @@ class Agent:
         elif self._ready_file:
             self._ready_file.unlink(missing_ok=True)
 
-    async def _event(self, kind: str, reason: str, message: str) -> None:
+    async def _event(self, kind: str, reason: Reason, message: str) -> None:
         log.log(logging.WARNING if kind == "Warning" else logging.INFO, "%s: %s", reason, message)
         node, now = self._machine.node, datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         event = {

@@ -54,6 +54,7 @@ class Reason(StrEnum):
 
     # The state of a resource of any kind.
     VALID = "Valid"
+    DELETED = "Deleted"
     DELETING = "Deleting"
     DELETION_HELD = "DeletionHeld"
     IN_USE = "InUse"
@@ -143,6 +144,13 @@ class Reason(StrEnum):
     UNGATED_PODS = "UngatedPods"
     PROVED = "Proved"
 
+    # Events of the host agent, and the Event that sums up a finished job.
+    NICS_AGREE = "NicsAgree"
+    NICS_DISAGREE = "NicsDisagree"
+    NICS_SET = "NicsSet"
+    NICS_UNKNOWN = "NicsUnknown"
+    FABRIC_SUMMARY = "FabricSummary"
+
     # Why a Set was sent, in the history.
     FENCE = "Fence"
     ISOLATION = "Isolation"
@@ -184,6 +192,14 @@ TRANSIENT = frozenset(
     {Reason.PROGRESSING, Reason.PROGRAMMING, Reason.RECORDING, Reason.NOTHING_HEARD}
 )
 """States that every change passes through. They raise no Event."""
+CONVERGING = frozenset({Reason.PROGRESSING, Reason.PROGRAMMING})
+"""A switch is being written, or its ASIC has yet to confirm the rules."""
+STARTING = CONVERGING | {Reason.GATHERING, Reason.RECORDING, Reason.HANDOVER}
+"""What a pod waits for during a normal start."""
+UNENFORCED = frozenset({Reason.OBSERVING, Reason.AUDITING, Reason.ISOLATION_OPEN})
+"""Isolation is not enforced, so a job may run although its intent is not Ready."""
+DRIFT = frozenset({Reason.DRIFTED, Reason.ISOLATION_BROKEN})
+"""Someone else changed a switch's configuration."""
 TUNING_NOT_REQUESTED = frozenset({Reason.NO_PROFILE, Reason.TUNING_DISABLED})
 """No one asked for tuning, so its absence is not reported as a problem."""
 ROUTINE = frozenset(

@@ -8,7 +8,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessColl
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from railwright.api.reasons import Reason
+from railwright.api.reasons import DRIFT
 from railwright.executor.events import Event, Sent
 from railwright.telemetry.collector import TelemetryCollector
 
@@ -73,7 +73,7 @@ class Metrics(Collector):
         if isinstance(event, Sent):
             change, outcome = event.change, "failed" if event.error else "ok"
             self._set_seconds.labels(fabric, change.stage, outcome).observe(event.seconds)
-            if change.why.reason in (Reason.ISOLATION_BROKEN, Reason.DRIFTED):
+            if change.why.reason in DRIFT:
                 self._repairs.labels(fabric, change.why.reason).inc()
 
     def collect(self) -> Iterator[GaugeMetricFamily]:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from railwright.api.base import API_VERSION, Ref
 from railwright.api.errors import FieldError
-from railwright.api.reasons import ROUTINE, TRANSIENT, TUNING_NOT_REQUESTED
+from railwright.api.reasons import ROUTINE, TRANSIENT, TUNING_NOT_REQUESTED, Reason
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import EVENT, POD, Json
 from railwright.k8s.store import Store, Stored
@@ -142,7 +142,7 @@ def reference(ref: Ref, uid: str) -> Json:
     return {"apiVersion": API_VERSION, **ref._asdict(), "uid": uid}
 
 
-def event_about(subject: Json, reason: str, message: str, *, is_normal: bool) -> Json:
+def event_about(subject: Json, reason: Reason, message: str, *, is_normal: bool) -> Json:
     """All of an Event but its metadata."""
     return {
         "involvedObject": subject,

@@ -64,7 +64,7 @@ def _row(scene: Scene, wiring: Wiring, name: str, tenants: dict[str, int] | None
         name=name,
         group=wiring.group_of[name],
         state=condition.state if condition else "Reconciling",
-        reason=condition.reason if condition else "Deleted",
+        reason=condition.reason if condition else Reason.DELETED,
         host_ports=wiring.host_ports[name] or None,
         tenants=tenants,
         congestion=congestion.level if congestion else None,

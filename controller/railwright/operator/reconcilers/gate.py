@@ -13,7 +13,7 @@ from time import monotonic, time
 
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
-from railwright.api.reasons import Reason
+from railwright.api.reasons import STARTING, Reason
 from railwright.executor.priority import POD_MESSAGE_SECONDS, Priority
 from railwright.k8s.kinds import POD, Json
 from railwright.k8s.store import Store
@@ -34,13 +34,6 @@ PROD_SECONDS = 2.5
 RECALL_SECONDS = 30.0
 """How long a running pod keeps a release that is in doubt. Only a restart would use it again."""
 _LONGEST_PROD_SECONDS = 30.0
-_PASSING = (
-    Reason.GATHERING,
-    Reason.RECORDING,
-    Reason.PROGRESSING,
-    Reason.PROGRAMMING,
-    Reason.HANDOVER,
-)
 _BETWEEN_RELEASES_SECONDS = 0.5
 _LONGEST_MESSAGE = 500
 
@@ -198,7 +191,7 @@ class Gate:
             await self._tell(pod, wait, condition)
 
     def _can_wait(self, wait: _Wait, why: Condition) -> bool:
-        if why.reason not in _PASSING:
+        if why.reason not in STARTING:
             return False
         silent_since = max(wait.patched_at, wait.since)
         return self._priority.seconds_to_defer(silent_since, POD_MESSAGE_SECONDS) > 0

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from time import monotonic
 from typing import cast
 
-from railwright.api.reasons import Reason
+from railwright.api.reasons import CONVERGING, Reason
 from railwright.common.text import listed
 from railwright.configdb.config import Config
 from railwright.executor.priority import Priority
@@ -150,7 +150,7 @@ class Proofs:
             return False
         if view.flight or view.is_catching_up or planner.peek(switch):
             return True
-        return planner.switch_status(switch).reason in (Reason.PROGRESSING, Reason.PROGRAMMING)
+        return planner.switch_status(switch).reason in CONVERGING
 
     async def _subjects(self, names: list[str]) -> list[CheckedSwitch]:
         """Of one moment, since they are read in another thread."""

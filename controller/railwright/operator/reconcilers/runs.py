@@ -14,7 +14,7 @@ from typing import NoReturn
 from railwright.api.base import Ref
 from railwright.api.intent import FabricIntent
 from railwright.api.prediction import PredictionStatus
-from railwright.api.reasons import Reason
+from railwright.api.reasons import UNENFORCED
 from railwright.counters.totals import JobTotals
 from railwright.executor.priority import Priority
 from railwright.k8s.store import INTENT, Store
@@ -24,7 +24,6 @@ from railwright.operator.reconcilers.informational_status import Remarks
 from railwright.operator.reconcilers.predictions import Predictions
 from railwright.operator.reconcilers.summaries import post_summary, summary
 from railwright.planner.planner import Planner
-from railwright.planner.status.health import ISOLATION_OPEN
 from railwright.telemetry.monitor import Monitor
 from railwright.topology.claims import Claim
 from railwright.topology.owners import NO_OWNER
@@ -33,7 +32,6 @@ log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 30.0
 """How long an intent that holds no port any more is kept for its summary."""
-_UNGATED = (Reason.OBSERVING, Reason.AUDITING, ISOLATION_OPEN.reason)
 
 
 @dataclass
@@ -206,7 +204,7 @@ def _runs(intent: FabricIntent) -> bool:
     """Where nothing is enforced, a job runs without ever being Ready."""
     ready = (c for c in intent.status.conditions if c.type == "Ready")
     current = (c for c in ready if c.observed_generation == intent.metadata.generation)
-    return any(c.status == "True" or c.reason in _UNGATED for c in current)
+    return any(c.status == "True" or c.reason in UNENFORCED for c in current)
 
 
 def _seconds_at(timestamp: str) -> float:

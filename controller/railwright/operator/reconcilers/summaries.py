@@ -4,13 +4,13 @@ from contextlib import suppress
 from datetime import timedelta
 
 from railwright.api.intent import FabricIntent
+from railwright.api.reasons import Reason
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import EVENT, Json
 from railwright.k8s.transport import Conflict
 from railwright.operator.status import event_about, reference
 from railwright.topology.job_footprint import digest
 
-REASON = "FabricSummary"
 API_VERSION_ANNOTATION = "railwright.dev/workload-api-version"
 """On a derived intent, since `kubectl events --for` selects by it."""
 
@@ -34,7 +34,7 @@ async def post_summary(
 ) -> None:
     """Its name follows from the ended intent, so that the next leader cannot post it again."""
     metadata = intent.metadata
-    event = event_about(_subject(intent), REASON, message, is_normal=is_normal)
+    event = event_about(_subject(intent), Reason.FABRIC_SUMMARY, message, is_normal=is_normal)
     name = f"{intent.name[:200].rstrip('-.')}.{digest([f'{metadata.uid} {metadata.generation}'])}"
     with suppress(Conflict):
         await client.create(

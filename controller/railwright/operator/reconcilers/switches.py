@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from railwright.api.base import Ref
-from railwright.api.reasons import Reason
+from railwright.api.reasons import CONVERGING, DRIFT, Reason
 from railwright.api.revocation import RevocationStatus
 from railwright.api.tenant import Tenant
 from railwright.common.text import counted, listed
@@ -125,7 +125,7 @@ class Switches:
 
     def on_sending(self, change: Change) -> None:
         """A repair is over before a condition could show it, so it gets an Event of its own."""
-        if change.why.reason in (Reason.ISOLATION_BROKEN, Reason.DRIFTED):
+        if change.why.reason in DRIFT:
             self._repairs[change.switch] = change.why
             self.work.add([Ref("Switch", change.switch)])
 
@@ -142,7 +142,7 @@ class Switches:
         topology = self._planner.topology
         condition, count = self._sum()
         decision = self._approver.decide(topology.fabric.spec.rollout, stored.status)
-        if condition.reason not in (Reason.ISOLATION_BROKEN, ISOLATION_OPEN.reason):
+        if condition.reason not in (Reason.ISOLATION_BROKEN, Reason.ISOLATION_OPEN):
             condition = unrevoked_permits(self._planner.allocator) or condition
             if paused := decision.status["paused"]:
                 condition = Refused(Reason.ROLLOUT_PAUSED, paused)
@@ -290,6 +290,6 @@ def _is_routine(stored: Stored, verdict: Condition, fields: Json, cabled: Condit
     if cabled and cabled.message != shown.get("Cabled", {}).get("message"):
         return False
     changed = {name for name, value in fields.items() if stored.status.get(name) != value}
-    if verdict.reason in (Reason.PROGRESSING, Reason.PROGRAMMING):
+    if verdict.reason in CONVERGING:
         return changed <= {"rules"}
     return verdict.reason == ready["reason"] and changed == {"rules"}
