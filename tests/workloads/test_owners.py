@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from railwright.api.workloads import Workloads
+from railwright.k8s import ttl_cache
 from railwright.k8s.transport import KubeError, NotFound
 from railwright.operator.sources import owners as module
 from railwright.operator.sources.devices import devices_of
@@ -90,7 +91,7 @@ async def test_a_thousand_pods_cost_one_read_of_each_owner(api):
 
 async def test_a_change_is_seen_once_the_reading_is_old(api, monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(module, "monotonic", lambda: now[0])
+    monkeypatch.setattr(ttl_cache, "monotonic", lambda: now[0])
     top, pod = trained(api)
     owners = Owners(api)
     first = await owners.workload_of(pod)
@@ -107,7 +108,7 @@ async def test_memory_is_bounded(api, monkeypatch):
     owners = Owners(api)
     for number in range(20):
         await owners.workload_of(api.pod(api.add(batch(name=f"j{number}"))))
-    assert len(owners._readings) <= 5
+    assert len(owners._records._entries) <= 5
 
 
 @pytest.mark.parametrize(

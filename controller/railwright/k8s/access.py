@@ -8,8 +8,8 @@ from typing import NamedTuple
 from railwright.api.base import GROUP
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import Json, Kind
-from railwright.k8s.recent import Recent
 from railwright.k8s.transport import KubeError
+from railwright.k8s.ttl_cache import TtlCache
 
 TOKEN_REVIEW = Kind("authentication.k8s.io/v1", "TokenReview", "tokenreviews", namespaced=False)
 ACCESS_REVIEW = Kind(
@@ -76,8 +76,8 @@ class Access:
 
     def __init__(self, client: KubeClient) -> None:
         self._client = client
-        self._users = Recent[User | None](REMEMBERED_SECONDS)
-        self._rights = Recent[bool](REMEMBERED_SECONDS)
+        self._users = TtlCache[User | None](REMEMBERED_SECONDS)
+        self._rights = TtlCache[bool](REMEMBERED_SECONDS)
         self._turns = asyncio.Semaphore(_CONCURRENT_REVIEWS)
         self._waiting = 0
 

@@ -5,17 +5,17 @@ import asyncio
 import pytest
 from fastapi import HTTPException
 
-from railwright.k8s import access, recent
+from railwright.k8s import access, ttl_cache
 from railwright.k8s.access import Access, Listing, User
-from railwright.k8s.recent import Recent
 from railwright.k8s.transport import KubeError
+from railwright.k8s.ttl_cache import TtlCache
 from railwright.operator.http.guard import Guard
 from tests.operator.dashboard.fabric import TOKEN, Reviews
 
 
 async def test_a_review_is_shared_and_then_expires_and_a_failure_admits_nobody(monkeypatch, caplog):
     reviews, now = Reviews(), 0.0
-    monkeypatch.setattr(recent, "monotonic", lambda: now)
+    monkeypatch.setattr(ttl_cache, "monotonic", lambda: now)
     guard, right = Guard(Access(reviews)), Listing("fabricintents", "red")
     await asyncio.gather(*(guard.require(TOKEN, right) for _ in range(5)))
     _, asked = reviews.asked
@@ -50,7 +50,7 @@ async def test_many_new_tokens_take_few_of_the_operators_requests():
 
 
 async def test_only_the_newest_answers_are_kept():
-    cache, asked = Recent(60, most=2), []
+    cache, asked = TtlCache(60, max_size=2), []
 
     async def ask():
         asked.append(key)

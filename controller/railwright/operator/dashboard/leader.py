@@ -15,8 +15,8 @@ from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import LEASE
 from railwright.k8s.lease import DASHBOARD_URL
 from railwright.k8s.names import lease_name
-from railwright.k8s.recent import Recent
 from railwright.k8s.transport import KubeError
+from railwright.k8s.ttl_cache import TtlCache
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class Leaders:
         self._client = client
         self._namespace = namespace
         self._certificates = certificates
-        self._urls = Recent[str](_LEASE_SECONDS)
+        self._urls = TtlCache[str](_LEASE_SECONDS)
         self._unreached: set[str] = set()
 
     async def ask(self, fabric: str, request: Request) -> Response | None:

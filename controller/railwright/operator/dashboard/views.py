@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable, Mapping
 
 from railwright.api.base import Ref
-from railwright.k8s.recent import Recent
 from railwright.k8s.store import INTENT, Store
+from railwright.k8s.ttl_cache import TtlCache
 from railwright.operator.dashboard.jobs import job_detail, jobs, with_obstacles
 from railwright.operator.dashboard.models import JobDetail, Jobs, Overview, SwitchDetail
 from railwright.operator.dashboard.overview import overview
@@ -27,8 +27,8 @@ class ClusterViews:
         self._led = led
         self._is_current = is_current
         self._wirings: dict[str, tuple[Topology, asyncio.Future[Wiring]]] = {}
-        self._overviews = Recent[Overview | None](SHARED_SECONDS, most=64)
-        self._jobs = Recent[Jobs | None](SHARED_SECONDS, most=64)
+        self._overviews = TtlCache[Overview | None](SHARED_SECONDS, max_size=64)
+        self._jobs = TtlCache[Jobs | None](SHARED_SECONDS, max_size=64)
 
     @property
     def is_synced(self) -> bool:

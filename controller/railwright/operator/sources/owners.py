@@ -3,16 +3,14 @@
 Each is read by name when a pod cites it, so nothing is watched and a CRD may come at any time.
 """
 
-import asyncio
 import logging
-from collections import OrderedDict
 from dataclasses import dataclass
-from time import monotonic
 from typing import NamedTuple
 
 from railwright.api.workloads import Workloads
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import Kind
+from railwright.k8s.ttl_cache import TtlCache
 from railwright.operator.sources.cited import read_cited
 from railwright.operator.sources.devices import wanted_by
 from railwright.operator.sources.pods import Owner, Pod, controller_of
@@ -79,23 +77,10 @@ class _Record(NamedTuple):
     demands: tuple[Demand, ...]
 
 
-class _Reading(NamedTuple):
-    began: float
-    task: asyncio.Task[_Record | None]
-
-    @property
-    def is_stale(self) -> bool:
-        if not self.task.done():
-            return False
-        has_failed = self.task.cancelled() or self.task.exception() is not None
-        return has_failed or monotonic() - self.began >= FRESH_SECONDS
-
-
 class Owners:
     def __init__(self, client: KubeClient) -> None:
         self._client = client
-        self._readings: OrderedDict[tuple[str, Owner], _Reading] = OrderedDict()
-        """Oldest first."""
+        self._records = TtlCache[_Record | None](FRESH_SECONDS, MOST_REMEMBERED)
 
     async def workload_of(self, pod: Pod) -> Workload:
         """Raises KubeError only where asking again may give another answer."""
@@ -125,18 +110,8 @@ class Owners:
         kind = job_kind(owner.api_version, owner.kind)
         if not kind:
             return None
-        key, readings = (namespace, owner), self._readings
-        reading = readings.get(key)
-        if not reading or reading.is_stale:
-            readings.pop(key, None)
-            while readings and (
-                len(readings) >= MOST_REMEMBERED or next(iter(readings.values())).is_stale
-            ):
-                readings.popitem(last=False)
-            task = asyncio.create_task(self._read(kind, namespace, owner))
-            reading = readings[key] = _Reading(monotonic(), task)
-        # One caller's deadline must not end the request that others are waiting for.
-        return await asyncio.shield(reading.task)
+        key = namespace, owner
+        return await self._records.get(key, lambda: self._read(kind, namespace, owner))
 
     async def _read(self, kind: JobKind, namespace: str, owner: Owner) -> _Record | None:
         served = Kind(owner.api_version, kind.kind, kind.plural, namespaced=True)
