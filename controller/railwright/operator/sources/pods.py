@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from railwright.agents.gate import TOKEN_URL
 from railwright.api.fabric_names import in_keys
 from railwright.api.shared_gpus import NVIDIA_GPU, fractions_among
 from railwright.k8s.kinds import Json
@@ -173,7 +174,7 @@ def reduce_pod(pod: Json) -> Pod | None:
 
 def _nonce(spec: Json) -> str:
     gates = (c for c in spec.get("initContainers", ()) if c.get("name") == GATE)
-    variables = (v for gate in gates for v in gate.get("env", ()) if v["name"] == gate.TOKEN_URL)
+    variables = (v for gate in gates for v in gate.get("env", ()) if v["name"] == TOKEN_URL)
     return next((v.get("value", "").rpartition("/")[2] for v in variables), "")
 
 
