@@ -1,4 +1,4 @@
-"""What the webhook and the first init container of a gated pod agree on."""
+"""Names shared by the webhook and the start gate, the first init container of a gated pod."""
 
 from pathlib import Path
 
@@ -9,4 +9,4 @@ UID_FILE = "uid"
 RELEASED, WAITING = "released", "waiting"
 """Each fabric has a folder with these two files."""
 TOKEN_URL, TOKEN_HASH = "RAILWRIGHT_TOKEN_URL", "RAILWRIGHT_TOKEN_SHA256"
-"""The container's variables, if it may also ask the operator. See release_tokens.py."""
+"""Set if the container may also ask the operator. See operator/webhook/release_tokens.py."""

@@ -1,4 +1,4 @@
-"""Keeps one node's NICs in agreement with their switches, and says when they are not."""
+"""Keeps one node's NIC settings in agreement with their switches, and reports when they differ."""
 
 import asyncio
 import logging
@@ -24,9 +24,9 @@ from railwright.manifests.parse import parse
 log = logging.getLogger(__name__)
 
 LONGEST_REST = 63
-"""The most rounds that pass between attempts at a setting that does not stick."""
+"""The most rounds to skip between attempts at a setting that keeps reverting."""
 REMIND_SECONDS = 1800
-"""An Event is kept for an hour."""
+"""How often a warning is repeated, since Kubernetes keeps an Event for only an hour."""
 
 
 class Outcome(NamedTuple):
@@ -37,7 +37,7 @@ class Outcome(NamedTuple):
 
 
 class Agent:
-    """Each round reads the Fabric afresh, so nothing is written on an old permission."""
+    """Each round rereads the Fabric, so that no write relies on an outdated mode."""
 
     def __init__(
         self, client: KubeClient, machine: Machine, namespace: str, ready_file: Path | None
@@ -60,7 +60,7 @@ class Agent:
     async def round(self) -> None:
         try:
             await self._tell(*await self._look())
-        except KubeError as error:  # It says nothing of the NICs, so the last verdict stands.
+        except KubeError as error:  # The NICs were not checked, so readiness stays as it was.
             log.warning("Will ask the cluster again: %s", error)
 
     async def _look(self) -> Outcome:
@@ -100,7 +100,7 @@ class Agent:
         return fabric
 
     async def _converge(self, nics: list[Nic]) -> Report:
-        """A write can drop traffic, so one that does not last is tried ever less often."""
+        """Applies the settings. A write can drop traffic, so one that reverts is backed off."""
         plan = [(nic.name, nic.vendor, nic.fabric.spec) for nic in nics]
         if plan != self._plan:
             self._plan, self._rest, self._next_rest = plan, 0, 0
@@ -108,7 +108,7 @@ class Agent:
             self._rest -= 1
             resting = "earlier writes did not last, so the next attempt waits"
             return await self._machine.apply([n._replace(held=n.held or resting) for n in nics])
-        # Counted first, since a tool that hangs has been tried too.
+        # Back off before the attempt, so that a tool that hangs counts as one.
         rest = self._rest = self._next_rest
         self._next_rest = min(2 * rest + 1, LONGEST_REST)
         report = await self._machine.apply(nics)
@@ -154,7 +154,7 @@ class Agent:
 
 
 def _unsettled(fabric: Fabric, leaf: str) -> str:
-    """NICs must not run ahead of switches that wait for their turn, or may have stayed behind."""
+    """Returns why NICs on this leaf must not be changed yet: they must not get ahead of it."""
     status, rollout = fabric.status, fabric.status.rollout
     if status.leaves.observed_generation != fabric.metadata.generation:
         return f"the operator has not yet seen the last change to {fabric.ref}"

@@ -1,4 +1,4 @@
-"""The cabling by node, in ConfigMaps, so that no node's agent has to list the Switches."""
+"""Publishes the cabling by node in ConfigMaps, so that no host agent has to list the Switches."""
 
 import asyncio
 import json
@@ -21,7 +21,7 @@ from railwright.topology.node_names import NodeNames
 log = logging.getLogger(__name__)
 
 SHARDS = 128
-"""125 nodes each at 16,000 nodes: small to fetch, and few to write."""
+"""At 16,000 nodes a shard has 125: small to fetch, and few to write."""
 QUIET_SECONDS = 1.0
 REPAIR_SECONDS = 60.0
 _FIRST_RETRY_SECONDS = 0.5
@@ -30,19 +30,19 @@ _PREFIX = "railwright-cabling-"
 
 
 def shard_of(node: str) -> str:
-    """The same with or without its domain."""
+    """Returns the name of a node's ConfigMap, which ignores the node's domain."""
     return f"{_PREFIX}{zlib.crc32(node.partition('.')[0].encode()) % SHARDS}"
 
 
 async def cables_of(client: KubeClient, namespace: str, node: str) -> list[Cable]:
-    """Raises NotFound until the index has been written."""
+    """Returns a node's cables. Raises `NotFound` until the index has been written."""
     hosts = (await client.get(CONFIG_MAP, shard_of(node), namespace)).get("data", {})
     host = NodeNames(hosts).find(node)
     return [Cable(*row) for row in json.loads(hosts[host])] if host else []
 
 
 class Index:
-    """It only ever writes what the Switches say, so two of them at once do no harm."""
+    """Writes the index. It derives from the Switches alone, so two writers do no harm."""
 
     def __init__(self, client: KubeClient, namespace: str) -> None:
         self._client = client
@@ -89,7 +89,7 @@ class Index:
 
 
 def _cables(data: Json) -> dict[str, list[Cable]]:
-    """From the fields that the CRD checks, so that a faulty Switch's NICs are still known."""
+    """Reads only fields that the CRD checks, so that an invalid Switch's NICs are still known."""
     spec, name, held = data["spec"], data["metadata"]["name"], _distrust(data)
     observed = spec.get("mode") == "Observe"
     cables = defaultdict(list)
@@ -100,7 +100,7 @@ def _cables(data: Json) -> dict[str, list[Cable]]:
 
 
 def _distrust(data: Json) -> str:
-    """The Fabric's status says nothing of a Switch that the operator has not taken in."""
+    """Returns why a Switch's NICs must not be changed: the Fabric's status may not cover it."""
     switch, errors = parse(without_server_metadata(data))
     if not isinstance(switch, Switch):
         log.warning("Holding the NICs of %s", errors[0])

@@ -68,7 +68,7 @@ class Report:
 class Machine:
     node: str
     root: Path | None = None
-    """Where the host's own tools are, if this is a container that lacks them."""
+    """The host's root filesystem, if this is a container that lacks the NIC tools."""
 
     async def check(self, nics: Sequence[Nic]) -> Report:
         unmatched = [
@@ -92,7 +92,8 @@ class Machine:
             return []
         chroot = ["chroot", str(self.root)] if self.root else []
         script = ["sh", "-c", nic_script(self.node, nics), "nics.sh", verb]
-        # In a thread and a session of its own, so that being stopped leaves no NIC half set.
+        # The script has its own thread and session, so that stopping the agent leaves no NIC half
+        # set.
         done = await asyncio.to_thread(
             subprocess.run,
             ["timeout", "-k", "5", str(SCRIPT_SECONDS), *chroot, *script],

@@ -1,4 +1,4 @@
-"""Asks the API server whose a bearer token is, and what it may read."""
+"""Authenticates and authorises bearer tokens through the API server."""
 
 import asyncio
 import hashlib
@@ -17,8 +17,8 @@ ACCESS_REVIEW = Kind(
 )
 
 REMEMBERED_SECONDS = 10.0
-"""How long a token or a right outlasts its revocation."""
-# Strangers' requests share the client that releases pods, and must not crowd it.
+"""How long a review is cached, and so how long a revoked token or permission still works."""
+# Unauthenticated callers cause reviews, which must not crowd the client that releases pods.
 _CONCURRENT_REVIEWS = 4
 MOST_WAITING = 64
 _REVIEW_SECONDS = 5.0
@@ -30,17 +30,17 @@ class User:
     uid: str = ""
     groups: tuple[str, ...] = ()
     extra: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    """Such as a token's scopes, by which an authorizer may narrow its rights."""
+    """Extra attributes, such as a token's scopes, by which an authoriser may narrow access."""
 
     @property
     def namespace(self) -> str | None:
-        """That of a ServiceAccount."""
+        """The user's namespace, if it is a ServiceAccount."""
         kind, _, namespace = self.name.rpartition(":")[0].rpartition(":")
         return namespace if kind == "system:serviceaccount" else None
 
 
 class Listing(NamedTuple):
-    """The right to list one of Railwright's kinds."""
+    """Permission to list one of Railwright's kinds."""
 
     plural: str
     namespace: str | None = None
@@ -56,7 +56,7 @@ class Listing(NamedTuple):
 
 
 class Getting(NamedTuple):
-    """The right to get a path that is no resource."""
+    """Permission to get a non-resource URL."""
 
     path: str
 
@@ -72,7 +72,7 @@ Right = Listing | Getting
 
 
 class Access:
-    """Where the API server gives no answer, each method raises `KubeError`."""
+    """Cached TokenReviews and SubjectAccessReviews. A review that fails raises `KubeError`."""
 
     def __init__(self, client: KubeClient) -> None:
         self._client = client

@@ -49,7 +49,7 @@ class KubeClient(Transport):
         fields: str | None = None,
         keep: Callable[[Json], object] = lambda _: True,
     ) -> builtins.list[Json]:
-        """Every match of the selectors and of `keep`, in one namespace or in all."""
+        """Lists the objects that match the selectors and `keep`, in one namespace or in all."""
 
         async def read(*, is_whole: bool) -> builtins.list[Json]:
             pages = self.pages(kind, namespace, labels=labels, fields=fields, is_whole=is_whole)
@@ -60,7 +60,7 @@ class KubeClient(Transport):
         except KubeError as error:
             if error.status != HTTPStatus.GONE:
                 raise
-        # The first page's version has been compacted, as it might be again.
+        # The first page's version was compacted. That could happen again, so do not paginate.
         return await read(is_whole=True)
 
     async def pages(
@@ -72,7 +72,7 @@ class KubeClient(Transport):
         fields: str | None = None,
         is_whole: bool = False,
     ) -> AsyncIterator[Json]:
-        """One consistent list, a page at a time, so that it need not fit in memory."""
+        """Yields one consistent list a page at a time, so that it need not fit in memory."""
         limit = None if is_whole else PAGE_SIZE
         query: Query = {"labelSelector": labels, "fieldSelector": fields, "limit": limit}
         accept = kind.media_type(is_list=True)
@@ -85,7 +85,7 @@ class KubeClient(Transport):
             query = {**query, "continue": token}
 
     async def version(self, kind: Kind) -> int:
-        """The resource version that the server has reached."""
+        """Returns the server's current resource version."""
         accept = dataclasses.replace(kind, metadata_only=True).media_type(is_list=True)
         page = await self._request("GET", kind.path(), {"limit": 1}, accept=accept)
         return int(page["metadata"]["resourceVersion"])
@@ -99,9 +99,9 @@ class KubeClient(Transport):
         labels: str | None = None,
         fields: str | None = None,
     ) -> AsyncGenerator[Json, None]:
-        """The watch events after a resource version, until the server ends the stream.
+        """Yields the watch events after a resource version, until the server ends the stream.
 
-        It is asked to end it after `seconds`. A stream that outlasts that has gone silent.
+        The server is asked to end it after `seconds`. A stream that lasts much longer is dead.
         """
         query: Query = {
             "watch": "true",
@@ -132,7 +132,7 @@ class KubeClient(Transport):
         return await self._request("POST", path, query, kind.typed(body))
 
     async def replace(self, kind: Kind, body: Json) -> Json:
-        """Overwrite an object. Raises `Conflict` if the body's resource version is stale."""
+        """Overwrites an object. Raises `Conflict` if the body's resource version is stale."""
         query = {"fieldManager": FIELD_MANAGER}
         return await self._request("PUT", _path_of(kind, body), query, kind.typed(body))
 
@@ -145,7 +145,7 @@ class KubeClient(Transport):
         *,
         subresource: str | None = None,
     ) -> Json:
-        """Send a JSON merge patch: `None` removes a key, and lists are replaced whole."""
+        """Sends a JSON merge patch: `None` removes a key, and lists are replaced whole."""
         path = kind.path(namespace, name) + (f"/{subresource}" if subresource else "")
         query = {"fieldManager": FIELD_MANAGER}
         return await self._request(
@@ -153,7 +153,7 @@ class KubeClient(Transport):
         )
 
     async def amend(self, kind: Kind, item: Json, patch_for: Callable[[Json], Json | None]) -> bool:
-        """Patch the very version that the patch was worked out from, rereading after a conflict.
+        """Patches an object only at the version that `patch_for` saw, rereading after a conflict.
 
         Returns False if no patch is needed, or the object is gone.
         """
@@ -173,7 +173,7 @@ class KubeClient(Transport):
         return False
 
     async def apply(self, kind: Kind, body: Json) -> Json:
-        """Apply server-side, taking over any field that another manager holds."""
+        """Applies server-side, taking over any field that another manager holds."""
         query = {"fieldManager": FIELD_MANAGER, "force": "true"}
         return await self._request(
             "PATCH", _path_of(kind, body), query, kind.typed(body), "application/apply-patch+yaml"
@@ -188,10 +188,10 @@ class KubeClient(Transport):
         uid: str | None = None,
         **options: object,
     ) -> None:
-        """Delete an object and, in the background, its dependents.
+        """Deletes an object and, in the background, its dependents.
 
-        With `uid`, a namesake is spared and raises `Conflict`. `options` are fields of
-        DeleteOptions, such as `gracePeriodSeconds`.
+        With `uid`, another object of the same name is kept, and `Conflict` is raised. `options` are
+        fields of DeleteOptions, such as `gracePeriodSeconds`.
         """
         body: Json = {"propagationPolicy": "Background", **options}
         if uid:
@@ -231,7 +231,7 @@ def _path_of(kind: Kind, body: Json) -> str:
 async def _whole_lines(
     stream: aiohttp.StreamReader, deadline: float
 ) -> AsyncGenerator[bytes, None]:
-    """Unlike aiohttp's own lines, these have no size limit, and a cut-off one is dropped."""
+    """Yields complete lines. Unlike aiohttp's reader, it has no size limit and skips a cut line."""
     unfinished = b""
     while True:
         async with asyncio.timeout_at(deadline):

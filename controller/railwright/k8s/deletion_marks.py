@@ -1,9 +1,9 @@
-"""Marks on a resource whose deletion waits, by which any later apply shows.
+"""Annotates a resource whose deletion is waiting, so that a later apply can be detected.
 
 An apply that changes nothing leaves no trace, and kubectl does not even send it. So the resource
-gets an annotation that is put down to whoever applied it: in kubectl's record of the last apply,
-and in each server-side applier's fields. Their next apply lacks it, and so removes it. A GitOps
-tool that has the resource sees drift.
+gets an annotation that is attributed to whoever applied it: in kubectl's record of the last apply,
+and in each server-side applier's managed fields. Their next apply lacks the annotation, and so
+removes it. A GitOps tool that manages the resource sees drift.
 """
 
 import json
@@ -14,14 +14,14 @@ from railwright.k8s.kinds import Json
 
 _MARK = "railwright.dev/apply-again-to-keep"
 _STEP = "railwright.dev/deletion"
-"""How far the marking has got. It names the UID, since a copy may carry it to another object."""
+"""Records the marking's progress, with the UID, since a copy may carry it to another object."""
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 class Deletion(Enum):
     UNMARKED = auto()
     HALF_MARKED = auto()
-    """A write takes each field that it changes from its other managers, so it takes a second."""
+    """A write takes each changed field from its managers, so a second write must give it back."""
     MARKED = auto()
     TAKEN_BACK = auto()
 
@@ -42,7 +42,7 @@ def deletion_of(metadata: Json) -> Deletion | None:
 
 
 def next_marks(metadata: Json) -> Json:
-    """The patch of the metadata that takes the marking a step on, or starts it afresh."""
+    """Returns the metadata patch for the marking's next step, or for a fresh start."""
     managers = metadata.get("managedFields", ())
     if deletion_of(metadata) is Deletion.HALF_MARKED:
         step = {_STEP: _step(metadata, Deletion.MARKED)}
@@ -72,7 +72,7 @@ def _annotations_of(manager: Json) -> Json:
 
 
 def _handed_over(manager: Json) -> Json:
-    """With the mark if it is an applier, and otherwise without."""
+    """Returns a managedFields entry that owns the mark if, and only if, it is an applier's."""
     owned = {
         name: value for name, value in _annotations_of(manager).items() if name != f"f:{_MARK}"
     }
@@ -86,7 +86,7 @@ def _handed_over(manager: Json) -> Json:
 
 
 def _with_mark(last_applied: str) -> str | None:
-    """None if there is no record that kubectl could read."""
+    """Adds the mark to kubectl's last-applied record. Returns None if that is unreadable."""
     with suppress(ValueError, LookupError, TypeError, AttributeError):
         manifest = json.loads(last_applied)
         metadata = manifest["metadata"]

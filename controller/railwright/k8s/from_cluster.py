@@ -1,4 +1,4 @@
-"""The cluster's resources, as the input of a command."""
+"""Loads a cluster's resources as the input of a command."""
 
 from pathlib import Path
 
@@ -35,6 +35,6 @@ async def load_cluster(client: KubeClient) -> ClusterObjects:
 
 
 def state_store_of(client: KubeClient, fabric: Fabric, otherwise: StateStore) -> StateStore:
-    """Ledgers and histories are with the fabric's operator, if it has one."""
+    """Returns the state store of the fabric's operator, if it has one."""
     namespace = fabric.status.operator_namespace
     return SecretStateStore(client, namespace) if namespace else otherwise

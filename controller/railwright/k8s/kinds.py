@@ -10,14 +10,12 @@ JSON = "application/json"
 
 @dataclass(frozen=True)
 class Kind:
-    """A type of resource, and where the API serves it."""
-
     api_version: str
     kind: str
     plural: str
     namespaced: bool
     metadata_only: bool = False
-    """Has lists, watches and patches answer without spec and status, which may be large."""
+    """Makes lists, watches and patches return no spec or status, which may be large."""
 
     def media_type(self, *, is_list: bool = False) -> str:
         partial = "PartialObjectMetadata" + "List" * is_list
@@ -39,7 +37,7 @@ class Kind:
         return "/".join(parts)
 
     def typed(self, body: Json) -> Json:
-        """The body with its `apiVersion` and `kind` filled in."""
+        """Returns the body with its `apiVersion` and `kind` filled in."""
         return {"apiVersion": self.api_version, "kind": self.kind, **body}
 
 

@@ -30,9 +30,9 @@ _PLUGIN_EXTENSION = "client.authentication.k8s.io/exec"
 
 
 async def load(configuration: Configuration, files: list[Path], context: str | None) -> Headers:
-    """Returns the headers by which the user is to act as another."""
+    """Fills in `configuration`, and returns any impersonation headers."""
     merged = KubeConfigMerger(os.pathsep.join(str(file) for file in files if file.stat().st_size))
-    # The library takes the last file's, which may be another cluster.
+    # The library takes the last file's current context, which may be another cluster.
     current = (config.get("current-context") for config in merged.config_files.values())
     loader = KubeConfigLoader(
         merged.config, context or next(filter(None, current), None), config_base_path=None
@@ -47,7 +47,7 @@ async def load(configuration: Configuration, files: list[Path], context: str | N
 
 
 async def _credentials_from(plugin: Json, folder: Path) -> Json:
-    """The library would hide the plugin's prompts, and after a failure go on with no login."""
+    """Runs a credential plugin. The library would hide its prompts, and ignore its failure."""
     command = str(folder / plugin["command"]) if os.sep in plugin["command"] else plugin["command"]
     is_interactive = plugin.get("interactiveMode") != "Never" and sys.stdin.isatty()
     spec = {"interactive": is_interactive, **{k: v for k, v in plugin.items() if k == "cluster"}}
@@ -97,7 +97,7 @@ def _encoded(data: bytes) -> str:
 
 
 def _impersonation(user: Json) -> Iterator[tuple[str, str]]:
-    """The client library ignores these fields, and would act with the login's own rights."""
+    """Yields impersonation headers, which the library omits: it would use the login's rights."""
     for field, header in (("as", "User"), ("as-uid", "Uid")):
         if user.get(field):
             yield f"Impersonate-{header}", str(user[field])

@@ -1,8 +1,8 @@
-"""Leadership through a Lease, so that a fabric has one writer.
+"""Leader election through a Lease, so that a fabric has one writer.
 
-No two machines' clocks are compared. A candidate waits a whole duration after it last saw the
-Lease change, and a leader gives up two thirds of a duration after it sent its last renewal.
-That is the end of its `term`, after which it can send no write.
+No two machines' clocks are compared. A candidate waits a whole duration after it last saw the Lease
+change, and a leader gives up two thirds of a duration after it sent its last renewal. That is the
+end of its `term`, after which it can send no write.
 """
 
 import asyncio
@@ -25,7 +25,7 @@ _MOST_TURNS = 3
 
 
 class LeadershipLost(Exception):
-    """Stop writing: someone else has the Lease, or soon may."""
+    """Another replica has the Lease, or soon may. The caller must stop writing."""
 
 
 class Leadership:
@@ -42,7 +42,7 @@ class Leadership:
         held: set[str] | None = None,
         dashboard_url: str = "",
     ) -> None:
-        """`held` is shared by a process's candidates: a busy one lets others go first."""
+        """`held` names this process's Leases. The more it holds, the longer it lets others try."""
         self._held = set() if held is None else held
         self._client = client
         self._namespace = namespace
@@ -53,13 +53,13 @@ class Leadership:
         self._retry_seconds = duration / 10
         self._acquire_time: str | None = None
         self.term = Term()
-        """The one that `acquire` last began."""
+        """The term that `acquire` last began."""
 
     async def acquire(self) -> bool:
-        """Wait until the Lease is ours.
+        """Waits until the Lease is ours.
 
-        Returns whether the handover was clean: the Lease is new, or its last holder released
-        it with `clean=True`. Otherwise that holder's writes may still be in flight.
+        Returns whether the handover was clean: the Lease is new, or its last holder released it
+        with `clean=True`. Otherwise that holder's writes may still be in flight.
         """
         last_seen: Json | None = None
         free_at = _now()
@@ -70,7 +70,7 @@ class Leadership:
                     lease = await self._read()
                 if lease is not None and lease != last_seen:
                     last_seen, free_at = lease, _now() + self._seconds_reserved(lease)
-                # Deleting a Lease does not stop its holder, so that is waited out too.
+                # Deleting a Lease does not stop its holder, so wait for it to expire even then.
                 if (
                     _now()
                     >= free_at + min(len(self._held), _MOST_TURNS) * self._retry_seconds * 1.5
@@ -91,7 +91,7 @@ class Leadership:
             await asyncio.sleep(self._retry_seconds)
 
     async def hold(self) -> NoReturn:
-        """Renew until cancelled. Raises `LeadershipLost` before anyone else could take over."""
+        """Renews until cancelled. Raises `LeadershipLost` before anyone else could take over."""
         while left := self.term.seconds_left:
             await asyncio.sleep(min(self._retry_seconds, left))
             try:
@@ -103,9 +103,9 @@ class Leadership:
         raise LeadershipLost(f"Could not renew the Lease {self._name} in time")
 
     async def release(self, *, clean: bool) -> None:
-        """Let the next candidate in at once. `clean` promises it that no write is in flight.
+        """Lets the next candidate in at once. `clean` promises it that no write is in flight.
 
-        Does nothing if the Lease is not ours, and leaves it to expire if the API is away.
+        Does nothing if the Lease is not ours, and leaves it to expire if the API server is down.
         """
         self.term.end()
         self._held.discard(self._name)
@@ -147,7 +147,7 @@ class Leadership:
         self.term.extend(await self._write(lease["metadata"], lease["spec"]))
 
     async def _write(self, metadata: Json, spec: Json) -> Deadline:
-        """Write the Lease unless it changed since it was read. Returns how long that protects."""
+        """Writes the Lease unless it changed since it was read. Returns the term's new end."""
         write = self._client.replace if "resourceVersion" in metadata else self._client.create
         safe_until = Deadline.after(self._duration * 2 / 3)
         await write(LEASE, {"metadata": metadata, "spec": {**spec, "renewTime": _timestamp()}})
@@ -162,7 +162,7 @@ class Leadership:
     async def _read_if_ours(self) -> Json | None:
         lease = await self._read()
         spec = lease["spec"] if lease else {}
-        # The time tells us from another process with our identity, such as a restarted pod.
+        # The time distinguishes us from another process with our identity, such as a restarted pod.
         holder = (spec.get("holderIdentity"), spec.get("acquireTime"))
         return lease if holder == (self._identity, self._acquire_time) else None
 

@@ -1,4 +1,4 @@
-"""What the operator keeps in Secrets: credentials, MACsec keys, ledgers and histories."""
+"""Reads credentials and MACsec keys from Secrets, and stores each switch's state in them."""
 
 import asyncio
 import base64
@@ -20,7 +20,7 @@ from railwright.sonic.credentials import Credentials
 from railwright.topology.macsec import MacsecKey, key_from
 
 SWITCH_ANNOTATION = "railwright.dev/switch"
-"""Whose document a Secret is, since its own name may be shortened."""
+"""Names the switch that a Secret belongs to, since the Secret's name may be shortened."""
 _FRESH_SECONDS = 5.0
 
 
@@ -33,7 +33,7 @@ async def read_credentials(client: KubeClient, ref: SecretRef) -> Credentials:
 
 
 class CredentialSource:
-    """Reads the Secret by name when it is needed, so no permission to watch Secrets is."""
+    """Reads switch credentials on demand, so that the operator needs no right to watch Secrets."""
 
     def __init__(self, client: KubeClient) -> None:
         self._client = client
@@ -66,7 +66,7 @@ class MacsecSource:
         self._last: dict[str, MacsecKey | str] = {}
 
     async def get(self, macsec: Macsec) -> MacsecKey | str:
-        """The key, or why there is none. While the API server is away, the last answer stands."""
+        """Returns the key, or why there is none. During an API outage, returns the last result."""
         ref, asked = macsec.secret_ref.ref, macsec.model_dump_json()
         try:
             answer = key_from(await self._client.get(SECRET, ref.name, ref.namespace), macsec)
@@ -81,9 +81,9 @@ class MacsecSource:
 
 
 class SecretStateStore:
-    """A Secret for each document, since an original entry may hold a BGP password.
+    """Stores each document in a Secret, since original configuration may hold a BGP password.
 
-    It has no owner, so that it outlives its Switch.
+    The Secret has no owner reference, so that it outlives its Switch.
     """
 
     def __init__(self, client: KubeClient, namespace: str) -> None:

@@ -1,4 +1,4 @@
-"""The cluster's Railwright resources, as watched, and writes that wait to see themselves."""
+"""A cache of the cluster's Railwright resources, with writes that wait until it shows them."""
 
 import asyncio
 import logging
@@ -27,7 +27,7 @@ API_KINDS = {
 }
 INTENT = API_KINDS["FabricIntent"]
 
-# `kubectl apply` sends a fabric one object at a time. Half of one is not worth acting on.
+# `kubectl apply` sends a fabric one object at a time, so wait for the edits to pause.
 QUIET_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 15.0
 CATCH_UP_SECONDS = 5.0
@@ -45,10 +45,10 @@ class Stored:
     status: Json
     fabric: str | None
     resource: Resource | None
-    """None if it passed the CRD's checks but not ours."""
+    """None if the object passed the CRD's checks but failed ours."""
     errors: list[FieldError]
     nodes: frozenset[str] = frozenset()
-    """Those that a Switch with no `resource` is cabled to."""
+    """For a Switch with no `resource`, the nodes that it is cabled to."""
     deletion: Deletion | None = None
 
     @property
@@ -58,7 +58,7 @@ class Stored:
 
 @dataclass
 class _Remark:
-    """The versions of an object before and after a remark, which any decision may take as one."""
+    """The versions around a write of informational status. A decision treats them as one."""
 
     before: str
     after: str = ""
@@ -66,13 +66,13 @@ class _Remark:
 
 
 def without_server_metadata(data: Json) -> Json:
-    """A newer API server may add metadata of its own, which is no fault of the object's."""
+    """Removes unknown metadata, which a newer API server may add and the parser would reject."""
     known = {info.alias for info in Metadata.model_fields.values()}
     return {**data, "metadata": {k: v for k, v in data["metadata"].items() if k in known}}
 
 
 def _reduced(data: Json, last: Stored | None) -> Stored:
-    """Most events change only a status. Those share the `last` spec, which may be large."""
+    """Parses an object. If only its status changed, reuses the `last` spec, which may be large."""
     deletion, data = deletion_of(data["metadata"]), without_server_metadata(data)
     version = data["metadata"].get("uid"), data["metadata"].get("generation")
     sound = last.resource if last and not last.errors else None
@@ -102,14 +102,15 @@ class Store:
         self.client = client
         self.objects: dict[Ref, Stored] = {}
         self.awaited: dict[Ref, Stored | None] = {}
-        """Those of them that are being created again, with what the server has meanwhile."""
+        """Objects that are being recreated to cancel a deletion, with the server's current copy."""
         self.inventory = Inventory(Resources())
         """Rebuilt when anything but an intent or a status changes."""
         self.synced = asyncio.Event()
         self.listeners: list[Callable[[Stored | None], None]] = []
-        """Told of each object that comes, changes or goes, and with None of a new inventory.
+        """Called with each object that is added, changed or deleted; with None for a new inventory.
 
-        A remark is no change."""
+        A change to informational status alone calls no listener.
+        """
         self._watches = {
             name: Watch(client, kind, self._reduce, self._on_change)
             for name, kind in API_KINDS.items()
@@ -121,7 +122,7 @@ class Store:
 
     @property
     def is_at_rest(self) -> bool:
-        """Whether the inventory has every edit that was seen."""
+        """Whether the inventory includes every edit that the watches have seen."""
         return self._edits_indexed == self._edits
 
     @property
@@ -225,7 +226,7 @@ class Store:
         await self._write(ref_of(body), self.client.create(API_KINDS[body["kind"]], body))
 
     async def patch(self, stored: Stored, body: Json, *, subresource: str | None = None) -> None:
-        """Raises Conflict if the object is no longer the one that the decision was made on."""
+        """Patches an object. Raises `Conflict` if it has changed since `stored` was read."""
         ref, version = stored.ref, self._version_of(stored)
         try:
             await self._write(ref, self._patch(ref, version, body, subresource), version)
@@ -239,7 +240,7 @@ class Store:
             await self._write(ref, self._patch(ref, after, body, subresource), after)
 
     async def remark(self, stored: Stored, fields: Json) -> None:
-        """Writes some of `REMARKS`. It loses to a `patch`, or else that goes on from its result."""
+        """Writes informational status fields, without making a concurrent `patch` fail."""
         ref, version = stored.ref, stored.metadata.resource_version
         if version != self._version_of(stored):
             raise Conflict(f"{ref}: the last remark is not yet in the cache")
@@ -266,13 +267,13 @@ class Store:
 
     async def set_finalizer(self, stored: Stored, name: str, *, present: bool) -> None:
         if stored.deletion is Deletion.TAKEN_BACK:
-            return  # It may go only once it has been copied.
+            return  # It must be copied before it may be deleted.
         others = [finalizer for finalizer in stored.metadata.finalizers if finalizer != name]
         if (name in stored.metadata.finalizers) != present and not (present and stored.deleting):
             await self.patch(stored, {"metadata": {"finalizers": others + [name] * present}})
 
     async def _write(self, ref: Ref, request: Awaitable[Json | None], version: str = "") -> None:
-        """Returns once the cache shows the write, so that the next decision is made on it."""
+        """Returns once the cache shows the write, so that the next decision sees it."""
         waiter = self._waiters.setdefault(ref, asyncio.Event())
         answer = await request
         if answer is None or answer["metadata"].get("resourceVersion") != version:
@@ -282,7 +283,7 @@ class Store:
 
 
 def _is_yet_to_come_back(shown: Stored, new: Stored | None) -> bool:
-    """One whose deletion is taken back goes, is created again, and then gets its status."""
+    """Whether an object whose deletion was cancelled has yet to be recreated with its status."""
     is_missing = not new or (new.metadata.uid != shown.metadata.uid and not new.status)
     return shown.deletion is Deletion.TAKEN_BACK and is_missing
 
@@ -304,5 +305,5 @@ def _is_edited(old: Stored | None, new: Stored | None) -> bool:
 
 
 def _spec_version(item: Stored | Resource | None) -> tuple[object, ...] | None:
-    """Overlays read labels, which change no generation."""
+    """Includes labels: configuration templates read them, and they change no generation."""
     return (item.metadata.uid, item.metadata.generation, item.metadata.labels) if item else None

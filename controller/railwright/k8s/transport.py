@@ -1,4 +1,4 @@
-"""Reaching a cluster: credentials, deadlines, throttling, and what a failure is called."""
+"""The connection to a cluster: credentials, deadlines, throttling and error types."""
 
 import asyncio
 import json
@@ -39,7 +39,7 @@ _UNUSABLE = (
     TypeError,
     ValueError,
 )
-"""The loader checks no types, and meets a file of the wrong shape with any of these."""
+"""The kubeconfig loader checks no types, so a malformed file can raise any of these."""
 
 
 class KubeError(UserError):
@@ -89,14 +89,14 @@ class Transport:
         self._reauthenticating = asyncio.Lock()
         self._certificate = _certificate_in(api.configuration)
         self._renewed = AsyncExitStack()
-        """A client for each later certificate. The earlier may still be carrying requests."""
+        """A client for each renewed certificate. Earlier clients may still be carrying requests."""
 
     @classmethod
     @asynccontextmanager
     async def connect(
         cls, kubeconfig: Path | None = None, context: str | None = None
     ) -> AsyncIterator[Self]:
-        """Use the file given, else $KUBECONFIG or ~/.kube/config, else the pod's account."""
+        """Uses the file given, else $KUBECONFIG or ~/.kube/config, else the pod's account."""
         configuration = Configuration()
         acting_as = await _load_credentials(configuration, kubeconfig, context)
         async with _api_client(configuration) as api:
@@ -119,7 +119,7 @@ class Transport:
         accept: str = JSON,
         deadline: float,
     ) -> aiohttp.ClientResponse:
-        """A successful response, still unread. `deadline` is by the event loop's clock."""
+        """Returns a successful response, still unread. `deadline` is by the event loop's clock."""
         parameters = urlencode({key: value for key, value in query.items() if value is not None})
         url = f"{self._api.configuration.host}{path}?{parameters}"
         now = asyncio.get_running_loop().time
@@ -154,7 +154,7 @@ class Transport:
         return (token or "").strip()
 
     async def _reauthenticate(self, rejected: tuple[str, ApiClient]) -> None:
-        """Reread the files or rerun the credential plugin, once for all who were refused."""
+        """Rereads the files or reruns the credential plugin, once for all rejected requests."""
         async with self._reauthenticating:
             if (await self._token(), self._api) == rejected:
                 fresh = Configuration()
@@ -191,7 +191,7 @@ def _api_client(configuration: Configuration) -> ApiClient:
     tracing = aiohttp.TraceConfig()
     tracing.on_request_chunk_sent.append(_stop_late_write)
     configuration.trace_configs = [tracing]
-    # From Python 3.13 the default refuses older clusters' authorities, which kubectl takes.
+    # From Python 3.13 the default rejects older clusters' CA certificates, which kubectl accepts.
     configuration.disable_strict_ssl_verification = True
     try:
         return ApiClient(configuration)
@@ -207,7 +207,7 @@ def _certificate_in(configuration: Configuration) -> bytes:
 async def _load_credentials(
     configuration: Configuration, kubeconfig: Path | None, context: str | None
 ) -> Headers:
-    """Returns those by which the user is to act as another."""
+    """Fills in `configuration`, and returns any impersonation headers."""
     files = str(kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config")
     paths = (Path(file).expanduser() for file in files.split(os.pathsep))
     found = [path for path in paths if path.is_file()]
@@ -228,14 +228,14 @@ async def _load_credentials(
 
 def refusal(request: str, status: int, explanation: str) -> KubeError:
     error = {404: NotFound, 409: Conflict}.get(status, KubeError)
-    # A patch that names a UID and meets a namesake is taken for an edit of that field.
+    # If a patch's UID is not the object's, the server reports an invalid edit of that field.
     if status == HTTPStatus.UNPROCESSABLE_ENTITY and "metadata.uid: Invalid value" in explanation:
         error = Conflict
     return error(f"{request}: {explanation} (HTTP {status})", status)
 
 
 async def _explanation(response: aiohttp.ClientResponse) -> str:
-    """The message of a Status, or the start of whatever else the server or a proxy sent."""
+    """Returns a Status's message, or the start of whatever else the server or a proxy sent."""
     text = await response.text(errors="replace")
     try:
         return str(json.loads(text)["message"])
@@ -244,7 +244,7 @@ async def _explanation(response: aiohttp.ClientResponse) -> str:
 
 
 def _retry_after(response: aiohttp.ClientResponse) -> int:
-    """Seconds until the server wants the request again, or 0 if it has not asked for that."""
+    """Returns the seconds after which the server wants a retry, or 0 if it wants none."""
     seconds = response.headers.get("Retry-After", "")
     is_throttled = response.status == HTTPStatus.TOO_MANY_REQUESTS
     if seconds.isdecimal() and (is_throttled or response.status >= 500):

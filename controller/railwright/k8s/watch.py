@@ -1,7 +1,7 @@
 """A cache of one kind of object, kept current by listing and then watching.
 
-A stream does not say that etcd was restored from an older copy: it waits for the versions to
-come round again. So the cache is also compared with the server, beside the stream.
+A watch does not report that etcd was restored from a backup: it stays silent until the resource
+versions catch up. So the cache is also compared with the server from time to time.
 """
 
 import asyncio
@@ -28,7 +28,7 @@ COMPARE_SECONDS = 300.0
 LAG_SECONDS = 5.0
 """How long a stream may take to bring what a list has shown."""
 _ROUTINE_REST, _REST_AFTER_FAILURE = 100, 10
-"""The wait for the next comparison, in multiples of what the last one took."""
+"""The wait before the next comparison, in multiples of the time that the last one took."""
 
 
 class Watch(Generic[T]):
@@ -63,11 +63,11 @@ class Watch(Generic[T]):
         self._stream_seconds = stream_seconds
         self._version = 0
         self._versions: dict[str, int] = {}
-        """Of every object, those of no interest too."""
+        """The version of every object, including those that `reduce` discards."""
         self._deletions: dict[object, set[str]] = {}
-        """The objects that have gone since each running comparison began."""
+        """The objects that have been deleted since each running comparison began."""
         self._is_current = False
-        """False from when a list is called for until it has been stored."""
+        """False from when a new list is needed until it has been stored."""
         self._lists_begun = self._last_list = 0
         self._stream: asyncio.Timeout | None = None
         self._has_failed = asyncio.Event()
@@ -76,16 +76,16 @@ class Watch(Generic[T]):
 
     @property
     def age(self) -> float:
-        """Seconds since it was made, or last got a list, an event or the clean end of a stream."""
+        """Seconds since the last list, event or clean end of a stream, or else since creation."""
         return monotonic() - self._heard_at
 
     @property
     def is_listing(self) -> bool:
-        """Whether what is being reduced may come from another history than the cache."""
+        """Whether objects come from a new list, and so possibly from a restored etcd."""
         return not self._is_current
 
     async def run(self) -> NoReturn:
-        """Follow the cluster until cancelled, through any failure of the API or the network."""
+        """Follows the cluster until cancelled, through any failure of the API or the network."""
         comparing = asyncio.create_task(self._keep_comparing())
         try:
             await self._keep_following(comparing)
@@ -93,7 +93,7 @@ class Watch(Generic[T]):
             comparing.cancel()
 
     async def catch_up(self) -> None:
-        """Returns once the cache has all that the server has now, and nothing that it has lost."""
+        """Returns once the cache has caught up with the server's present state."""
         await self.synced.wait()
         while True:
             try:
@@ -133,7 +133,7 @@ class Watch(Generic[T]):
                 pause = min(pause * 2, LONGEST_PAUSE)
 
     async def _list(self) -> None:
-        """Replace the records with a fresh list."""
+        """Replaces the records with a fresh list."""
         self._lists_begun += 1
         listed: dict[str, T] = {}
         versions: dict[str, int] = {}
@@ -145,8 +145,8 @@ class Watch(Generic[T]):
                 if (record := self._reduce(item)) is not None:
                     listed[uid] = record
 
-        # Only a complete list shows what is gone. Deletions come first, as they would have
-        # in a stream, so that an object is never seen beside a namesake that it replaced.
+        # Only a complete list shows what is gone. Deletions come first, as they would in a stream,
+        # so that an object is never seen beside an older one of the same name.
         for uid in [uid for uid in self.items if uid not in listed]:
             self._store(uid, None)
         for uid, record in listed.items():
@@ -195,7 +195,10 @@ class Watch(Generic[T]):
                 self._stream.reschedule(0)
 
     async def _keep_comparing(self) -> NoReturn:
-        """In full after an outage, which any restore causes, and now and then. Else by version."""
+        """Checks the server's version, and every object's periodically and after an outage.
+
+        Any restore of etcd causes an outage.
+        """
         await self.synced.wait()
         self._has_failed.clear()
         compared_at, took = monotonic(), 0.0
@@ -218,8 +221,10 @@ class Watch(Generic[T]):
             await asyncio.sleep(min(LONGEST_PAUSE, self._stream_seconds))
 
     async def _compare(self) -> float:
-        """Lists only metadata, and the whole objects again only if the stream does not make the
-        cache agree with that. Returns how long the metadata took."""
+        """Compares the cache with a metadata list, and relists if the stream does not fix it.
+
+        Returns how long the metadata list took.
+        """
         began, lists_before, ours = monotonic(), self._lists_begun, self._version
         deletions = self._deletions[asyncio.current_task()] = set[str]()
         try:

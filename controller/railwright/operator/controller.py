@@ -47,12 +47,12 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Settings:
     namespace: str = "railwright-system"
-    """Where the Leases and ledgers are kept."""
+    """Where the Leases and the switches' stored state are kept."""
     lease_seconds: float = 15
     timing: Timing = field(default_factory=Timing)
     on_event: Callable[[Event], None] = lambda _: None
     fabrics: Collection[str] = ()
-    """The ones to serve. With none named, all."""
+    """The Fabrics to serve. If empty, all are served."""
 
 
 class FabricController:
@@ -141,7 +141,7 @@ class FabricController:
 
     @property
     def planner(self) -> Planner:
-        """Only to be read, and only on the event loop."""
+        """Callers may only read it, and only on the event loop."""
         return self._planner
 
     def gate_seconds(self, key: str) -> float | None:
@@ -168,7 +168,7 @@ class FabricController:
                     self._deriver.on_intent(stored)
                     self._switches.on_intent(stored)
                     self._runs.on_intent(stored.ref)
-            # Nothing is written until every claim is known: to the Planner an absent one is over.
+            # Write nothing until every claim is known: the Planner treats an absent claim as ended.
             await self._update_topology(self._inventory)
             async with asyncio.TaskGroup() as group:
                 group.create_task(self.rollout.run())
@@ -225,7 +225,7 @@ class FabricController:
         return topology.with_macsec_key(await self._macsec.get(macsec)) if macsec else topology
 
     async def _follow_macsec_key(self) -> NoReturn:
-        """By asking, so that no permission to watch Secrets is needed."""
+        """Polls the MACsec Secret, so that no permission to watch Secrets is needed."""
         while True:
             await asyncio.sleep(self._settings.timing.reread)
             topology = self._planner.topology
@@ -268,7 +268,7 @@ class FabricController:
             if not intent:
                 self._conditions.voided.discard(stored.ref.key)
             if intent and intent.has_ended and intent.status.owner in self._planner.goal.spared:
-                self._outdated.set()  # The revocation may have no one left to cut.
+                self._outdated.set()  # The paused revocation may affect no job now.
 
     def _on_node(self, name: str, is_rematched: bool) -> None:
         self._deriver.on_node(name, is_rematched)
@@ -288,7 +288,7 @@ class FabricController:
         elif isinstance(event, BatchEnded):
             if event.unseen:
                 log.warning("the health check did not see BGP from %s", ", ".join(event.unseen))
-            # A pause, or a partner that is back, changes what each of the others waits for.
+            # A pause, or a partner that is back, changes what the remaining switches wait for.
             self._touched(set(self._planner.behind | event.batch.keys()))
         if self._open_leaves != self._planner.open_leaves.version:
             self._open_leaves = self._planner.open_leaves.version

@@ -41,16 +41,16 @@ log = logging.getLogger(__name__)
 
 
 STALE_SECONDS = 120.0
-"""Twice what a silent watch takes to be noticed."""
+"""Twice the time that it takes to notice a silent watch."""
 
 
 @dataclass(frozen=True)
 class Dashboard:
     listener: socket.socket
     certificates: Path | None = None
-    """Without them, the listener must be on loopback."""
+    """Without certificates, the listener must be on loopback."""
     url: str = ""
-    """Where the other replicas reach it."""
+    """Where the other replicas reach this dashboard."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,9 @@ class Endpoints:
     admission: tuple[socket.socket, Webhook] | None = None
     dashboard: Dashboard | None = None
     metrics: tuple[socket.socket, Path | None] | None = None
-    """With its certificates. Without them, the listener must be on loopback."""
+    """A listener and its certificates. Without certificates, it must be on loopback."""
     public_metrics: bool = False
-    """Whether the health port serves them too, to anyone."""
+    """Whether the health port also serves the metrics, without a token."""
 
 
 class Operator:
@@ -78,7 +78,7 @@ class Operator:
         self._leases: set[str] = set()
         self._synced = False
         self.led: dict[str, FabricController] = {}
-        """The fabrics whose Lease it holds."""
+        """The controller of each fabric whose Lease this replica holds."""
 
     def is_ready(self) -> bool:
         return self._synced and max(self._store.age, self._workloads.watch.age) < STALE_SECONDS
@@ -94,7 +94,7 @@ class Operator:
             self._serve(group)
             group.create_task(store.run())
             group.create_task(self._workloads.run())
-            # Until the caches are whole, every job that they lack would look ended.
+            # Until the caches have synced, every job that they lack would seem to have ended.
             await store.synced.wait()
             await deletions.recover()
             await self._workloads.synced()
@@ -124,7 +124,7 @@ class Operator:
             app = health_app(registry, self.is_ready, public_metrics=are_public, tokens=tokens)
             group.create_task(serve(app, health))
         if metrics := self._endpoints.metrics:
-            # Its own queue of reviews, so that a crowd at the dashboard costs no scrape.
+            # It has its own queue of reviews, so that a busy dashboard cannot fail a scrape.
             group.create_task(serve(metrics_app(registry, Guard(Access(self._client))), *metrics))
         if dashboard:
             app = dashboard_app(
@@ -151,7 +151,7 @@ class Operator:
             raise UserError(f"There is no namespace {namespace}; {hint}") from error
 
     async def _settle_namespace(self, fabric: str) -> None:
-        """Leases in two namespaces would each have a holder, so the Fabric names the one."""
+        """Waits until the Fabric names our namespace. Leases in two would allow two leaders."""
         ours, reported = self._settings.namespace, None
         while True:
             stored = self._store.objects.get(Ref("Fabric", fabric))
@@ -192,7 +192,7 @@ class Operator:
             pass
 
     async def _serve_term(self, fabric: str, lease: Leadership) -> bool:
-        """Returns when the Lease is lost, with whether the Fabric is still there."""
+        """Serves a fabric until its Lease is lost. Returns whether the Fabric still exists."""
         clean, controller = await lease.acquire(), None
         try:
             with lease.term.as_current():
@@ -219,7 +219,7 @@ class Operator:
         except* LeadershipLost as lost:
             log.warning("Fabric %s: %s", fabric, lost.exceptions[0], extra={"fabric": fabric})
         finally:
-            if self.led.get(fabric) is controller:  # A Fabric that is made anew has another.
+            if self.led.get(fabric) is controller:  # A recreated Fabric has a new controller.
                 self.led.pop(fabric, None)
             await lease.release(clean=controller.rollout.is_settled if controller else clean)
         return True

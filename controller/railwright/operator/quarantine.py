@@ -1,4 +1,4 @@
-"""Ends a node's quarantine on a person's word."""
+"""Ends a node's quarantine at an administrator's request."""
 
 from railwright.common.errors import UserError
 from railwright.common.text import suggest
@@ -23,7 +23,7 @@ async def intents_holding(client: KubeClient, node: str) -> list[Json]:
 
 
 async def release(client: KubeClient, intent: Json, node: str) -> str:
-    """Only as it was shown: the word was not given for a pod that has been lost since."""
+    """Ends the quarantine shown in `intent`. Fails if another pod has been lost there since."""
     (vouched,) = (member for member in quarantined(intent) if member["node"] == node)
     freed = {field: value for field, value in vouched.items() if field != "quarantine"}
 

@@ -1,4 +1,4 @@
-"""Conditions and Events, after Flux: `Ready`, with `Reconciling` or `Stalled` while it is false."""
+"""Writes conditions and Events. As in Flux, `Reconciling` or `Stalled` explains a false `Ready`."""
 
 import hashlib
 import logging
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 FINALIZER = "railwright.dev/in-use"
 DELETING = "Deleting"
-"""The condition of a resource whose deletion waits, which `publish` leaves as it is."""
+"""The condition type of a resource whose deletion waits. `publish` leaves it unchanged."""
 
 _LONGEST_MESSAGE = 1000
 
@@ -73,7 +73,7 @@ async def publish(
     await store.patch(stored, {"status": status}, subresource="status")
     for name, verdict in verdicts.items():
         if name == "Proved" and (isinstance(verdict, Waiting) or verdict.reason == ready.reason):
-            continue  # Ready tells of it.
+            continue  # The Ready condition reports it.
         if _is_news(stored, old.get(name, {}).get("reason"), verdict):
             await record_event(store, stored, verdict)
 
@@ -81,7 +81,7 @@ async def publish(
 def _is_news(stored: Stored, was: str | None, condition: Condition) -> bool:
     if condition.reason in (was, *TRANSIENT, *TUNING_NOT_REQUESTED):
         return False
-    # A job becoming Ready is news. Anything else is Ready as a matter of course.
+    # A job that becomes Ready gets an Event. For other kinds, only a recovery does.
     routine = isinstance(condition, Ready) and (was is None or was in TRANSIENT)
     return stored.ref.kind == "FabricIntent" or not routine
 
@@ -105,7 +105,8 @@ async def record_event(store: Store, stored: Stored, condition: Condition) -> No
     )
     metadata = {"generateName": f"{ref.name[:200]}-", "namespace": ref.namespace or "default"}
     if not ref.namespace and "default" in store.inventory.tenants:
-        # It may name any tenant's jobs. Only the newer form of an Event may be kept elsewhere.
+        # The message may name any tenant's jobs, so keep it out of a tenant's namespace. Only an
+        # Event with these newer fields may be stored outside `default`.
         metadata["namespace"] = "kube-system"
         event |= dict.fromkeys(("reportingComponent", "reportingInstance"), "railwright")
         event |= {"eventTime": _now().replace("Z", ".000000Z"), "action": "Report"}
@@ -116,12 +117,12 @@ async def record_event(store: Store, stored: Stored, condition: Condition) -> No
 
 
 def _as_shown(ref: Ref, condition: Condition) -> str:
-    """What has a namespace is read by its tenant. The log has the whole message."""
+    """Returns the message to publish. Tenants read namespaced objects, so get a redacted one."""
     return (condition.as_told_to_tenant if ref.namespace else condition).message
 
 
 async def warn_pod(client: KubeClient, pod: Pod, fabric: str, condition: Condition) -> None:
-    """Once for each reason, whichever leader does it."""
+    """Posts a Warning on a pod. The Event's fixed name stops any leader from repeating it."""
     subject = POD.typed({"namespace": pod.namespace, "name": pod.name, "uid": pod.uid})
     event = event_about(subject, condition.reason, condition.message, is_normal=False)
     digest = hashlib.sha256(f"{pod.uid} {fabric} {condition.reason}".encode()).hexdigest()[:12]
@@ -143,7 +144,7 @@ def reference(ref: Ref, uid: str) -> Json:
 
 
 def event_about(subject: Json, reason: Reason, message: str, *, is_normal: bool) -> Json:
-    """All of an Event but its metadata."""
+    """Returns an Event without its metadata."""
     return {
         "involvedObject": subject,
         "type": "Normal" if is_normal else "Warning",

@@ -1,4 +1,4 @@
-"""A fabric at a glance, from the cluster's objects as they are: any of them may have a fault."""
+"""Summarises fabrics for `railwright status`, from raw objects, any of which may be invalid."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -80,15 +80,15 @@ class Summary:
     """By tenant."""
     held: list[Group]
     quarantined: dict[str, list[str]]
-    """The intents that keep each node."""
+    """The intents that keep each node in quarantine."""
     rollout: str
     consent: list[Pending]
     in_the_way: Mapping[str, list[str]]
     """For an intent that waits, the other owners' intents that have its ports."""
     faults: list[Group]
-    """Whatever else is stalled, in any resource that no other summary shows."""
+    """Other stalled conditions, of any resource that no other fabric's summary shows."""
     unsettled: list[Group]
-    """Likewise, whatever is under way or not known."""
+    """Like `faults`, for conditions that are in progress or unknown."""
     unread: dict[str, str]
     """Why `leader` or `held` is not known."""
 
@@ -111,13 +111,13 @@ def ready_of(item: Json) -> Condition:
 
 
 def troubles_of(item: Json) -> Iterator[tuple[str, Condition]]:
-    """Each condition that does not hold, by its type. One that is Unknown is `Waiting`."""
+    """Yields each condition that is not True, with its type. Unknown is given as `Waiting`."""
     if not isinstance(ready := ready_of(item), Ready):
         yield "Ready", ready
     elif item["metadata"].get("deletionTimestamp") and not item["metadata"].get("namespace"):
         yield "Deleted", _DELETING
     for condition in item.get("status", {}).get("conditions", ()):
-        # Two only repeat Ready, and an untuned job runs.
+        # Reconciling and Stalled only repeat Ready, and an untuned job still runs.
         is_own = condition["type"] not in ("Ready", "Reconciling", "Stalled", "Tuned")
         if is_own and condition["status"] != "True":
             kind = Refused if condition["status"] == "False" else Waiting
@@ -125,7 +125,7 @@ def troubles_of(item: Json) -> Iterator[tuple[str, Condition]]:
 
 
 async def read_lease(client: KubeClient, fabric: Json) -> Json | None:
-    """The spec of the fabric's Lease, if someone holds it."""
+    """Returns the spec of the fabric's Lease, if someone holds it."""
     name, namespace = fabric["metadata"]["name"], fabric.get("status", {}).get("operatorNamespace")
     try:
         spec = (await client.get(LEASE, lease_name(name), namespace))["spec"] if namespace else {}
@@ -203,7 +203,7 @@ def summarise(
 
 
 def grouped(verdicts: Iterable[tuple[str, Condition]]) -> list[Group]:
-    """What needs a person comes first."""
+    """Groups objects by reason, with the stalled ones first."""
     states = {Refused: "Stalled", Waiting: "Reconciling", Ready: "Ready"}
     groups: dict[tuple[type, str], Group] = {}
     for name, condition in sorted(verdicts, key=lambda pair: natural(pair[0])):
@@ -246,7 +246,7 @@ def _budgets(switches: list[Json]) -> Iterator[Budget]:
 
 
 def _gates_of(item: Json) -> frozenset[str]:
-    """A pod with no node yet waits for the scheduler, and not for us."""
+    """Returns the fabrics that hold a pod. An unbound pod waits for the scheduler instead."""
     pod = reduce_pod(item)
     return (
         pod.held_by
@@ -288,7 +288,7 @@ def _not_shown_above(
 
 
 def _in_the_way(objects: Mapping[str, list[Json]], fabric: str) -> Mapping[str, list[str]]:
-    """An intent's own status is its tenant's to read, and so names no other."""
+    """Finds the intents that block each waiting one. Its status, which tenants read, names none."""
     intents = [item for item in objects["FabricIntent"] if item["spec"]["fabric"] == fabric]
     if all(isinstance(ready_of(item), Ready) for item in intents):
         return {}

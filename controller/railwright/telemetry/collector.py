@@ -1,4 +1,4 @@
-"""Telemetry for Prometheus. Each scrape reads the present, so nothing outlives a job or a Lease."""
+"""Exports telemetry to Prometheus. Series are built at each scrape, so none outlives its job."""
 
 import heapq
 from collections import Counter
@@ -104,7 +104,7 @@ def _series(monitor: Monitor, fabric: _Labels) -> _Series:
         yield from _of_counts("tenant", tenant.counts, labels)
         yield "tenant_permitted_packets_total", labels, tenant.permitted_packets
     for key in heapq.nlargest(MOST_JOBS, jobs, key=lambda key: jobs[key].ports):
-        # Prometheus keeps the labels `job` and `namespace` for what it scrapes.
+        # Prometheus reserves the labels `job` and `namespace` for the scrape target.
         job = jobs[key]
         labels = fabric | {"tenant": job.tenant, "intent": key}
         yield from _of_counts("job", job.counts, labels)

@@ -1,4 +1,4 @@
-"""Follows one switch: keeps its subscription up, and accounts for each sample."""
+"""Follows one switch: keeps its counter subscription open, and processes each sample."""
 
 import asyncio
 import logging
@@ -32,20 +32,20 @@ State = Literal["Connecting", "Streaming", "Failing", "NoCounters", "Unsupported
 STATES: tuple[State, ...] = get_args(State)
 LONGEST_BACKOFF_SECONDS = 120.0
 _WATERMARK_SECONDS = 60.0
-"""SONiC reads them no more often."""
+"""SONiC updates watermarks no more often than this."""
 
 
 @dataclass(frozen=True, slots=True)
 class SwitchTelemetry:
     state: State = "Connecting"
     problem: str = ""
-    """Why it has no counters, or which it lacks."""
+    """Why the switch has no counters, or which ones it lacks."""
     congestion: Congestion | None = None
-    """None unless it is Streaming."""
+    """None unless the state is Streaming."""
     counts: Counts | None = None
-    """Of all its declared ports, since its first sample."""
+    """Totals over all declared ports, since the first sample."""
     rule_hits: Mapping[str, int] = field(default_factory=dict)
-    """Packets since then, by kind of rule."""
+    """Packets that matched isolation rules since the first sample, by kind of rule."""
 
 
 class Address(NamedTuple):
@@ -106,7 +106,7 @@ class Follower:
             await self._disconnect()
 
     async def _rest(self, since: float) -> None:
-        """In short naps, so that a new interval need not wait for the old one."""
+        """Sleeps until the next sample, in short steps so that a new interval applies soon."""
         while (left := since + self._around.pacer.settings.interval_seconds - monotonic()) > 0:
             await asyncio.sleep(min(left, 30))
 
@@ -133,7 +133,7 @@ class Follower:
             credentials = await self._around.credentials()
         except UserError:
             if self._stream:
-                return self._stream  # It logged in long ago, and needs no API server.
+                return self._stream  # An open stream needs no API server.
             raise
         if self._stream and self._stream.credentials != credentials:
             await self._disconnect()
@@ -183,7 +183,7 @@ class Follower:
         pacer.book()
 
     def _moment(self, local: float, stamp: float) -> _Moment:
-        """The longer of two clocks' intervals: a slow answer or a stepped clock raises no rate."""
+        """Uses the longer of two clocks' intervals, so no delay or clock step inflates a rate."""
         if not (last := self._last):
             return _Moment(local, stamp, 0.0)
         by_switch = stamp - last.stamp if last.stamp else 0

@@ -33,11 +33,11 @@ class Monitor:
         tick: float = 1.0,
         priority: Priority = NEVER_DEFER,
     ) -> None:
-        """`tick` is how often the topology is looked at, and the first wait after a failure."""
+        """`tick` is how often the topology is checked, and the first backoff after a failure."""
         self.topology = topology
         self.pacer = Pacer(priority)
         self.outcomes: Counter[str] = Counter(ok=0, failed=0)
-        """Of the samples asked for."""
+        """The number of samples requested, by outcome."""
         self._attribution = Attribution()
         self._around = Surroundings(
             topology, credentials, connect, self.pacer, self._attribution, self.outcomes, tick
@@ -47,7 +47,7 @@ class Monitor:
         self._unsupported: dict[str, SwitchTelemetry] = {}
         self._is_stretched = False
         self.switches: Mapping[str, SwitchTelemetry] = _Switches(self._followed, self._unsupported)
-        """Each that forwards, or none while telemetry is off."""
+        """The telemetry of each switch that forwards. Empty while telemetry is off."""
 
     @property
     def interval(self) -> float:
@@ -56,7 +56,7 @@ class Monitor:
     def hold(
         self, key: str, *, tenant: str, owner: str, ports: frozenset[PortId], age: float = 0.0
     ) -> None:
-        """Says what a released job holds. `age` is how long it ran before this process knew it."""
+        """Records a released job's ports. `age` is how long it ran before this process saw it."""
         self._attribution.hold(key, tenant, owner, ports, monotonic(), age)
 
     def end(self, key: str) -> JobTotals | None:
@@ -124,7 +124,7 @@ class Monitor:
 
 
 class _Switches(Mapping[str, SwitchTelemetry]):
-    """A view, so that looking one up costs the same at any size."""
+    """A live view of the followers, so that a lookup costs the same at any fabric size."""
 
     def __init__(
         self,
@@ -144,7 +144,7 @@ class _Switches(Mapping[str, SwitchTelemetry]):
 
 
 async def _contained(follower: Follower) -> None:
-    """Whatever becomes of telemetry, the controller that runs it must go on."""
+    """Runs a follower and logs its failure, which must not stop the controller."""
     try:
         await follower.run()
     except Exception:

@@ -11,10 +11,10 @@ from railwright.executor.priority import NEVER_DEFER, Priority
 _T = TypeVar("_T")
 _WIDEST_SPREAD_SECONDS = 0.05
 _MOST_YIELDED = 0.25
-"""Of the time, to jobs that are starting."""
+"""The largest share of the time for which samples are deferred while pods are starting."""
 _SMOOTHING = 0.1
 _TRANSPORT_FACTOR = 1.5
-"""For gRPC's own work on a sample, which cannot be told from the loop's other work."""
+"""Allows for gRPC's work on a sample, which cannot be measured apart from the loop's other work."""
 
 
 class Pacer:
@@ -24,14 +24,14 @@ class Pacer:
         self.switches = 0
         self.cpu_seconds = 0.0
         self._sample_seconds = 0.0
-        """The usual cost of one."""
+        """A moving average of the CPU time of one sample."""
         self._unbooked = 0.0
         self._last_turn = self._may_yield_at = 0.0
         self._queue, self._working = asyncio.Lock(), asyncio.Lock()
 
     @property
     def interval(self) -> float:
-        """The one that was asked for, or the shortest that the share of CPU allows."""
+        """The configured interval, or the shortest that the CPU share allows if that is longer."""
         return max(self.settings.interval_seconds, self.switches * self._least_spacing)
 
     @property
@@ -39,7 +39,7 @@ class Pacer:
         return self._sample_seconds * 100 / self.settings.cpu_percent
 
     async def turn(self) -> None:
-        """Waits, first come first served, until one more switch may be asked."""
+        """Waits, first come first served, until another switch may be sampled."""
         async with self._queue:
             even = self.settings.interval_seconds / max(self.switches, 1)
             spacing = max(self._least_spacing, min(0.9 * even, _WIDEST_SPREAD_SECONDS))
@@ -50,7 +50,7 @@ class Pacer:
             self._last_turn = monotonic()
 
     async def work(self, step: Callable[[], _T]) -> _T:
-        """One step at a time, with the rest of the loop between, however many answer at once."""
+        """Runs and times a CPU-bound step. Steps run one at a time, and yield in between."""
         async with self._working:
             await asyncio.sleep(0)
             started = thread_time()
@@ -60,7 +60,7 @@ class Pacer:
                 self._unbooked += (thread_time() - started) * _TRANSPORT_FACTOR
 
     def book(self) -> None:
-        """Says that a sample is done with."""
+        """Adds a finished sample's CPU time to the totals."""
         cost, self._unbooked = self._unbooked, 0.0
         self.cpu_seconds += cost
         weight = _SMOOTHING if self._sample_seconds else 1

@@ -1,4 +1,4 @@
-"""An object's conditions, as the cluster has them."""
+"""Converts an object's conditions to the dashboard's models."""
 
 from collections.abc import Callable, Iterable
 
@@ -33,7 +33,7 @@ def conditions(stored: Stored) -> dict[str, Condition]:
     for condition in stored.status.get("conditions", ()):
         kind, status = condition["type"], condition["status"]
         if kind not in ("Ready", "Reconciling", "Stalled"):
-            # An untuned job runs, so that asks nothing of anyone.
+            # An untuned job still runs, so it needs no action.
             is_mild = kind == "Tuned" and status == "False"
             found[kind] = Condition(
                 state="Reconciling" if is_mild else _OF_STATUS.get(status, "Reconciling"),
@@ -44,7 +44,7 @@ def conditions(stored: Stored) -> dict[str, Condition]:
 
 
 def troubles(objects: Iterable[Stored], has_row: Callable[[Stored], bool]) -> list[Trouble]:
-    """An object's row shows its Ready condition, and no other."""
+    """Groups the conditions that are not True, except a Ready condition that a row shows."""
     found = (
         (f"{stored.ref.kind} {stored.ref.key}", condition)
         for stored in objects

@@ -1,4 +1,4 @@
-"""What a switch still lacks, by the Planner, with every secret hidden."""
+"""The changes that the Planner still has for a switch, with every secret hidden."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal
@@ -13,11 +13,11 @@ from railwright.planner.rollout import clearance
 from railwright.planner.switches import drift
 
 MOST_ENTRIES = 200
-"""Of one stage. `railwright plan` shows them all."""
+"""The limit for one stage. `railwright plan` shows them all."""
 
 
 def context_of(planner: Planner, switch: str) -> SwitchContext | None:
-    """None unless the last read succeeded: an older one says nothing of the switch now."""
+    """Returns None unless the last read succeeded, since an older read may be out of date."""
     view = planner.views.get(switch)
     is_known = view and view.was_read and not view.read_error
     return planner.context(switch) if is_known else None
@@ -30,7 +30,7 @@ def _lacking(context: SwitchContext) -> Iterator[tuple[str, Edits]]:
 
 
 def pending(context: SwitchContext) -> int:
-    """Cheap enough to ask of every switch, since it plans no rule."""
+    """Counts pending entries. It plans no rules, so is cheap enough to call for every switch."""
     flight = context.view.flight
     counts = {flight.stage: len(flight.edits)} if flight else {}
     return sum((counts | {stage: len(edits) for stage, edits in _lacking(context)}).values())
@@ -41,7 +41,7 @@ def has_drifted(context: SwitchContext) -> bool:
 
 
 def _has_drifted(context: SwitchContext, stage: str) -> bool:
-    """An upgrade's new tables, and its wait for consent, are no one's edit."""
+    """Tables that an upgrade adds are not drift, even while they wait for approval."""
     is_upgrade = stage == stages.DENY or (stage == stages.BIND and not context.compiled.unbound)
     return context.has_drifted(stage) and not is_upgrade
 
@@ -51,7 +51,7 @@ def breaches(context: SwitchContext) -> list[str]:
 
 
 def diffs(planner: Planner, context: SwitchContext) -> list[Diff]:
-    """The Set in flight or the next one, and each concern of the base that differs."""
+    """Returns the current or next Set, and each feature of static configuration that differs."""
     view, lacking = context.view, dict(_lacking(context))
     features = {feature.name: feature for feature in context.compiled.features}
     change = view.flight or planner.peek(context.switch)

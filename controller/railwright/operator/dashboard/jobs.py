@@ -1,4 +1,4 @@
-"""Jobs. A tenant is shown these, so only `with_obstacles` names anyone else."""
+"""Builds the job views. Tenants see these, so only `with_obstacles` names another's job."""
 
 import asyncio
 
@@ -13,7 +13,7 @@ from railwright.planner.status import readiness
 from railwright.topology.port_holders import in_the_way
 
 MOST_NODES = 512
-"""Named in a job's details."""
+"""The most nodes that a job's details name."""
 _ROWS_PER_TURN = 100
 
 
@@ -106,7 +106,7 @@ def _traffic(scene: Scene, key: str) -> Traffic | None:
     return Traffic(
         seconds=totals.seconds,
         coverage=totals.coverage,
-        sent_bytes=counts.received_bytes,  # The counts are the switch's.
+        sent_bytes=counts.received_bytes,  # What the switch received, the host sent.
         pauses=counts.pauses_received + counts.pauses_sent,
         marked_packets=counts.marked_packets,
         lossless_drops=counts.lossless_drops,

@@ -1,4 +1,4 @@
-"""Passes a request on to the replica that leads its fabric, which alone has the live figures."""
+"""Forwards a request to the replica that leads its fabric, which alone has the live figures."""
 
 import hashlib
 import logging
@@ -34,7 +34,7 @@ class Leaders:
         self._unreached: set[str] = set()
 
     async def ask(self, fabric: str, request: Request) -> Response | None:
-        """None if there is no leader to be had, and this replica must answer as best it can."""
+        """Returns the leader's response, or None if this replica must answer by itself."""
         if not self._certificates or FORWARDED in request.headers:
             return None
         try:
@@ -56,7 +56,7 @@ class Leaders:
 
 
 async def _get(leader: str, request: Request, certificates: Path) -> Response | None:
-    """The token goes only to a server that holds our own key, whatever the Lease says."""
+    """Sends the token only to a server that has our own certificate, whatever the Lease says."""
     ours = x509.load_pem_x509_certificate((certificates / "tls.crt").read_bytes())
     pinned = aiohttp.Fingerprint(hashlib.sha256(ours.public_bytes(Encoding.DER)).digest())
     url = URL(leader).with_scheme("https").with_path(request.url.path)

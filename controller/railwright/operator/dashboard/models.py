@@ -1,4 +1,4 @@
-"""What the dashboard's API answers. A field that has nothing to say is left out."""
+"""The responses of the dashboard's API. A field with no value is left out."""
 
 from typing import Literal
 
@@ -53,13 +53,13 @@ class SwitchRow(Shown):
     reason: str
     host_ports: int | None = None
     tenants: dict[str, int] | None = None
-    """How many of them each tenant has."""
+    """How many host ports each tenant has."""
     congestion: Level | None = None
-    """Absent where no counters are coming."""
+    """Absent if no counters are arriving."""
     pending: int | None = None
-    """Entries of its base that differ from the resources, or that a Set in flight changes."""
+    """Static entries that differ from the resources, or entries that a Set in flight changes."""
     drifted: bool | None = None
-    """Whether someone else changed what had read back right."""
+    """Whether someone else changed configuration that had been applied."""
 
 
 class Group(Shown):
@@ -75,7 +75,7 @@ class Bundle(Shown):
     cables: int
     gbps: int
     congestion: Level | None = None
-    """Of a link between switches, if it is among the five worst ports of either."""
+    """Set for a link between switches, if it is among the five worst ports of either."""
 
 
 class Overview(Answer):
@@ -87,13 +87,13 @@ class Overview(Answer):
     groups: list[Group]
     switches: list[SwitchRow]
     unloaded: dict[str, Condition]
-    """The Switches that have too grave a fault to be placed."""
+    """The Switches that are invalid, and so cannot be placed on the map."""
     bundles: list[Bundle]
     """Their ends index `groups`."""
     links: list[Bundle] | None = None
     """Their ends index `switches`. Absent where there are too many to draw."""
     sample_seconds: float | None = None
-    """How often counters come."""
+    """The time between counter samples."""
 
 
 class Traffic(Shown):
@@ -103,7 +103,7 @@ class Traffic(Shown):
     coverage: float
     """The share of its ports and of that time that was counted."""
     sent_bytes: int
-    """By its hosts."""
+    """Bytes sent by the job's hosts."""
     pauses: int
     marked_packets: int
     lossless_drops: int
@@ -113,9 +113,9 @@ class Traffic(Shown):
 class JobRow(Shown):
     namespace: str
     name: str
-    """That of its FabricIntent."""
+    """The name of the job's FabricIntent."""
     title: str
-    """That of its workload, if it has one."""
+    """The name of the job's workload, if it has one."""
     kind: str
     tenant: str | None = None
     nodes: int
@@ -133,15 +133,16 @@ class Trouble(Condition):
 
     count: int
     names: list[str]
-    """The first of them, each as its kind and name."""
+    """The first few objects, each as its kind and name."""
 
 
 class Jobs(Answer):
     jobs: list[JobRow]
     elsewhere: list[Trouble]
-    """What is stalled, under way or unknown, but for this fabric's own rows, in any resource.
+    """Stalled, progressing or unknown conditions of any resource, except this fabric's rows.
 
-    With a namespace, only in its intents."""
+    With a namespace, only those of its intents.
+    """
 
 
 class JobDetail(Answer):
@@ -152,13 +153,13 @@ class JobDetail(Answer):
     prediction: PredictionStatus | None = None
     """A model's estimate."""
     leaves: dict[str, int]
-    """How many ports it claims on each."""
+    """How many ports the job claims on each leaf."""
     node_names: list[str]
     traffic: Traffic | None = None
     in_the_way: list[str] | None = None
-    """Other owners' intents that have ports which it wants. Only for a reader of everything."""
+    """Other owners' intents that hold ports it needs. Only for users who may read everything."""
     obstacle: str | None = None
-    """Why it waits, with the names that its tenant is not told. Likewise, from the leader."""
+    """Why the job waits, unredacted. Only from the leader, for users who may read everything."""
 
 
 class FieldChange(Shown):
@@ -182,7 +183,7 @@ class Diff(Shown):
     interrupts: list[str]
     count: int
     entries: list[EntryChange]
-    """The first of `count`, with secrets hidden."""
+    """The first few of the `count` entries, with secrets hidden."""
 
 
 class PortRow(Shown):
@@ -192,7 +193,7 @@ class PortRow(Shown):
     peer_port: str | None = None
     leads_to: Literal["Node", "Switch", "External"]
     tenant: str | None = None
-    """The one that has it."""
+    """The tenant that holds the port."""
     wanted_by: list[str] | None = None
     """Other tenants that claim it."""
     congestion: Level | None = None

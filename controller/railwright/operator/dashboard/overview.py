@@ -1,4 +1,4 @@
-"""The whole fabric, in a row for each switch."""
+"""Builds the overview of a fabric, with a row for each switch."""
 
 import asyncio
 
@@ -16,11 +16,11 @@ from railwright.operator.dashboard.wiring import Wiring
 from railwright.topology.cabling import PortId
 
 _ROWS_PER_TURN = 100
-"""Then the Lease and the webhook have the loop again."""
+"""After this many, yield the event loop to the Lease and the webhook."""
 
 
 async def overview(scene: Scene, stored: Stored, wiring: Wiring | None) -> Overview:
-    """There is no wiring where the Fabric itself did not load."""
+    """`wiring` is None if the Fabric itself is invalid."""
     rows = await _rows(scene, wiring) if wiring else []
     fabric = stored.resource
     spec = fabric.spec if isinstance(fabric, Fabric) else None

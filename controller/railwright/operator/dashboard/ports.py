@@ -1,4 +1,4 @@
-"""The tenants that have each of a leaf's host ports."""
+"""Finds the tenants that hold each of a leaf's host ports."""
 
 import asyncio
 from collections import defaultdict
@@ -18,7 +18,7 @@ ByTenant = Mapping[str, Set[str]]
 
 
 class PortHolders:
-    """By the leaf's own rules, where the leader has read them. Otherwise by the intents."""
+    """Uses the leaf's own rules if the leader has read them, and otherwise the intents."""
 
     def __init__(self, scene: Scene, topology: Topology) -> None:
         self._scene, self._topology = scene, topology

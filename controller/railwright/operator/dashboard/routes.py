@@ -1,4 +1,4 @@
-"""The API's routes, each with the rights that it takes."""
+"""The API's routes, and the permissions that each requires."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -23,7 +23,7 @@ from railwright.operator.http.guard import Guard, Token
 
 PREFIX = "/api/v1"
 EVERYTHING = tuple(map(Listing, ("fabrics", "switches", "tenants", "fabricintents")))
-"""The map and the diffs mix all of these, so they take the right to all."""
+"""The map and the diffs mix all of these kinds, so they require permission to list them all."""
 
 A = TypeVar("A", bound=Answer)
 
@@ -46,7 +46,7 @@ Namespace = Annotated[
 
 
 class Views(Protocol):
-    """What there is to show. None stands for an object that does not exist."""
+    """The source of the API's responses. None means that the object does not exist."""
 
     @property
     def is_synced(self) -> bool: ...
@@ -85,7 +85,7 @@ def api_router(views: Views, guard: Guard, leaders: Leaders) -> APIRouter:
 
     @get("/fabrics", Fabrics)
     async def fabrics(token: Token, namespace: Namespace = None) -> Fabrics:
-        """Whose the token is, and the Fabrics. With a namespace, those on which it has jobs."""
+        """The token's user, and the Fabrics. With a namespace, those on which it has jobs."""
         user = await admit(token, namespace)
         return Fabrics(user=user.name, fabrics=views.fabrics(namespace))
 
@@ -117,7 +117,7 @@ def api_router(views: Views, guard: Guard, leaders: Leaders) -> APIRouter:
     async def job(
         request: Request, token: Token, fabric: Name, namespace: Label, name: Name
     ) -> JobDetail | Response:
-        """One job, by its FabricIntent. It takes the right to list those of its namespace."""
+        """One job, by its FabricIntent. Requires permission to list intents in its namespace."""
         sees_all = await guard.allows(await admit(token, namespace), *EVERYTHING)
         view = partial(views.job, fabric, namespace, name, names_others=sees_all)
         what = f"FabricIntent {namespace}/{name} on Fabric {fabric}"

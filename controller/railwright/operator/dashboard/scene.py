@@ -17,7 +17,7 @@ from railwright.topology.topology import Topology
 
 
 class Led(Protocol):
-    """What only a fabric's leader has."""
+    """The state that only a fabric's leader has."""
 
     @property
     def planner(self) -> Planner: ...
@@ -54,12 +54,12 @@ class Scene:
         return telemetry.congestion if telemetry and telemetry.state == "Streaming" else None
 
     def wants(self, topology: Topology) -> list[Want]:
-        """Slow, and safe in another thread."""
+        """Returns the ports that each intent wants. It is slow, but safe in another thread."""
         resources = (stored.resource for stored in self.objects.values())
         return wants_of((r for r in resources if isinstance(r, FabricIntent)), topology)
 
     async def claimants(self, wiring: Wiring) -> list[Claimant]:
-        """Jobs and dedicated nodes. Idle nodes are no tenant's."""
+        """Returns the intents of jobs and dedicated nodes. Idle nodes belong to no tenant."""
         tenants = [
             (intent, tenant)
             for stored in self.objects.values()

@@ -1,4 +1,4 @@
-"""All that the dashboard's port serves: the page, the API, its description and the metrics."""
+"""The app on the dashboard's port: the page, the API, its OpenAPI description and the metrics."""
 
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
@@ -23,7 +23,7 @@ _POLICY = (
     "default-src 'none'",
     *(f"{source}-src 'self'" for source in ("script", "style", "img", "connect")),
     *(f"{directive} 'none'" for directive in ("base-uri", "form-action", "frame-ancestors")),
-    # With no policy to make one, the browser refuses to parse any string as markup.
+    # With no Trusted Types policy allowed, the browser refuses to parse any string as markup.
     "require-trusted-types-for 'script'",
     "trusted-types 'none'",
 )

@@ -1,4 +1,4 @@
-"""One switch in full."""
+"""Builds the detailed view of one switch."""
 
 from collections import defaultdict
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Answers the API from one replica's state, and shares the work among those who ask."""
+"""Answers the API from one replica's state, and shares the work among concurrent requests."""
 
 import asyncio
 from collections.abc import Callable, Mapping

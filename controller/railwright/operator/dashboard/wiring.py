@@ -1,4 +1,4 @@
-"""A fabric's shape and who claims its ports. Both are slow to work out, and seldom change."""
+"""A fabric's shape and its intents' ports. Both are slow to compute, and seldom change."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -14,7 +14,7 @@ from railwright.topology.claims import member_ports
 from railwright.topology.topology import Topology
 
 MOST_LINKS = 600
-"""More are a grey wash, and are drawn only for the switch that is selected."""
+"""Any more would be unreadable, so only the selected switch's links are drawn."""
 
 Footprint = Mapping[str, Sequence[str]]
 """The ports that an intent claims, by leaf."""
@@ -35,7 +35,7 @@ def group_of(spec: SwitchSpec) -> Group:
 
 
 class Wiring:
-    """It reads only what never changes, so another thread may build it."""
+    """Built from the immutable topology alone, so another thread may build it."""
 
     def __init__(self, topology: Topology) -> None:
         self.topology = topology
@@ -64,7 +64,7 @@ class Wiring:
         return [Bundle(ends=ends, cables=cables[ends], gbps=gbps[ends]) for ends in sorted(cables)]
 
     async def footprints(self, intents: Sequence[FabricIntent]) -> list[Footprint]:
-        """Of all the fabric's intents: those that are not given are forgotten."""
+        """Returns each intent's ports. Pass all of the fabric's: any others leave the cache."""
         known = self._footprints
         versions = [(intent.metadata.uid, intent.metadata.generation) for intent in intents]
         if new := {v: i for v, i in zip(versions, intents, strict=True) if v not in known}:
@@ -75,7 +75,7 @@ class Wiring:
         return [known[version] for version in versions]
 
     def footprint(self, intent: FabricIntent) -> Footprint:
-        """From its members, since a Fabric that only observes records no holdings."""
+        """Uses the intent's members, since a Fabric in Observe mode records no allocated ports."""
         ports = defaultdict(list)
         for port in () if intent.has_ended else member_ports(intent, self.topology)[0]:
             ports[port.switch].append(port.name)

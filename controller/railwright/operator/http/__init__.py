@@ -1,1 +1,1 @@
-"""What the operator serves over HTTP: the webhook, health, metrics and the dashboard."""
+"""The operator's HTTP plumbing: the `server`, the token `guard`, and `health` and `metrics`."""

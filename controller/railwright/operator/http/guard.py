@@ -1,4 +1,4 @@
-"""Lets a request through only with a Kubernetes token that has the rights for it."""
+"""Admits a request only if its Kubernetes token has the required permissions."""
 
 import logging
 from collections.abc import Iterator
@@ -63,7 +63,7 @@ def _failing_closed() -> Iterator[None]:
     try:
         yield
     except KubeError as error:
-        # The cause names the API server and our account, which a stranger is not told.
+        # The cause names the API server and our account, so it is only logged.
         log.warning("Cannot check a token: %s", error)
         detail = "The token cannot be checked with Kubernetes now; the operator's log says why"
         raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, detail) from error

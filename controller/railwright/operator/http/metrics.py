@@ -1,4 +1,4 @@
-"""`/metrics`, which names every tenant's jobs and so takes a token."""
+"""Serves `/metrics`, which names every tenant's jobs and so requires a token."""
 
 import asyncio
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ class _Collected(Collector):
 
 
 async def exposition(registry: CollectorRegistry) -> Response:
-    """Collected on the loop, whose state it reads, and formatted off it, which takes longer."""
+    """Collects on the event loop, whose state it reads. The slow formatting runs in a thread."""
     text = await asyncio.to_thread(generate_latest, _Collected(registry))
     return Response(text, media_type=CONTENT_TYPE_LATEST)
 

@@ -19,7 +19,7 @@ RELOAD_SECONDS = 10.0
 
 class _Server(uvicorn.Server):
     def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
-        return nullcontext()  # They are the command's.
+        return nullcontext()  # The command handles signals.
 
 
 async def serve(
@@ -34,7 +34,7 @@ async def serve(
         log_config=None,
         access_log=False,
         timeout_graceful_shutdown=2,
-        # Longer than the API server keeps an idle connection, or a request could cross our close.
+        # Longer than the API server keeps an idle connection, so we never close one that it reuses.
         timeout_keep_alive=120,
     )
     try:

@@ -1,1 +1,12 @@
-"""One reconciler for each thing that the operator keeps up to date."""
+"""The reconcilers. Most have a `WorkQueue` named `work`, and `controller` wires them together.
+
+Starting a job: `job_intents` and `static_intents` write FabricIntents, `intents` turns those into
+claims, and `gate` releases each pod when `gate_conditions` and `intrusions` allow.
+
+Reporting: `switches` (with `proofs`, `gate_coverage` and `taints`), `node_labels`, and `runs` (with
+`predictions`, `summaries` and `informational_status`).
+
+Approvals: `rollout_approval` and `revocation`.
+
+On every replica, leader or not: `housekeeping`, `pod_keeper`, and `deletions` with `recreation`.
+"""

@@ -1,4 +1,4 @@
-"""Deletions: each waits while jobs use the resource, and applying it again takes it back.
+"""Holds a resource's deletion while jobs use it, and cancels it if the resource is applied again.
 
 Every replica may do this: each write is conditional on the version that it was decided on.
 """
@@ -27,23 +27,23 @@ from railwright.planner.model import Waiting
 log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 30.0
-"""Between looks for the copies of a replica that died. Also how long one may be missing."""
+"""How often to look for copies that a dead replica left, and how long to wait for a missing one."""
 _RECOUNT_SECONDS = 0.5
 
 
 class Deletions:
     def __init__(self, store: Store, namespace: str) -> None:
-        # With no pause, since an apply that changes nothing is lost until the marks are on.
+        # No delay: an apply that changes nothing goes undetected until the marks are written.
         self._work: WorkQueue[Ref] = WorkQueue(self._reconcile)
         self._store = store
         self._recreation = Recreation(store.client, namespace)
         self._held: set[Ref] = set()
-        """Deleted, but in use."""
+        """Resources that have been deleted but are still in use."""
         self._missed_since: dict[str, float] = {}
         store.listeners.append(self._on_change)
 
     async def recover(self) -> None:
-        """Brings back what an earlier run let go and did not create again."""
+        """Recreates any resource whose recreation an earlier process left unfinished."""
         while True:
             try:
                 if await self._sweep():
@@ -84,7 +84,7 @@ class Deletions:
             await self._bring_back(stored)
         elif stored.deletion is Deletion.TAKEN_BACK:
             await self._take_back(stored)
-        elif ref.kind == INTENT.kind:  # Its fabric's controller lets it go.
+        elif ref.kind == INTENT.kind:  # Its fabric's controller removes the finalizer.
             intent = stored.resource
             if isinstance(intent, FabricIntent) and not intent.is_derived:
                 await self._mark(stored)
@@ -124,7 +124,7 @@ class Deletions:
                 await self._write_marks(stored.ref, item["metadata"])
 
     async def _bring_back(self, stored: Stored) -> None:
-        """With no copy here, another namespace's operator has it, or it was removed by force."""
+        """Finishes a recreation. With no copy, another operator has it, or it was force-deleted."""
         uid, now = stored.metadata.uid, monotonic()
         if await self._recreation.finish(uid):
             self._missed_since.pop(uid, None)
@@ -147,12 +147,12 @@ class Deletions:
         if conditions[DELETING] != was:
             status = {"conditions": [*conditions.values()]}
             await self._store.patch(stored, {"status": status}, subresource="status")
-        if not was:  # Its Events are in the namespace `default`, so they name no tenant's job.
+        if not was:  # The Event goes to the namespace `default`, so it names no job.
             waits = f"its deletion waits for {counted(len(users), 'job')}"
             await record_event(self._store, stored, Waiting(Reason.IN_USE, waits))
 
     def _unread_successor(self, stored: Stored) -> str | None:
-        """Under its new name, a switch has yet to show that it is the same one."""
+        """Returns a renamed switch's new name, until a read shows that it is the same switch."""
         new = self._store.inventory.superseded.get(stored.ref.name)
         found = new and self._store.objects.get(new.ref)
         return found.ref.name if found and not found.status.get("rules") else None

@@ -1,6 +1,6 @@
-"""Releases each pod once its ports on one fabric are isolated, and says why until then.
+"""Releases each pod once its ports on one fabric are isolated, and reports why it waits.
 
-A pod is followed until its gate container has ended, since its kubelet may miss the release, and
+A pod is tracked until its gate container has ended, since its kubelet may miss the release, and
 isolation may be lost meanwhile.
 """
 
@@ -28,9 +28,9 @@ from railwright.planner.model import Condition, Ready, Refused
 from railwright.topology.cabling import PortId
 
 EXPLAIN_SECONDS = 3.0
-"""Most waits are over sooner, and then cost each pod one patch."""
+"""How long a pod waits before it is told why. Most start sooner, and so cost only one patch."""
 PROD_SECONDS = 2.5
-"""A kubelet that has acted on a release has mostly said so by then."""
+"""By this time, a kubelet that has seen a release has usually reported it."""
 RECALL_SECONDS = 30.0
 """How long a running pod keeps a release that is in doubt. Only a restart would use it again."""
 _LONGEST_PROD_SECONDS = 30.0
@@ -43,10 +43,10 @@ class _Wait:
     since: float
     """When the pod was bound, or its gate began again."""
     is_released: bool
-    """As our last patch left it, or as the cache has shown since."""
+    """According to our last patch, or to the cache if that has changed since."""
     is_shown_released: bool
     before: float = 0.0
-    """How long it had waited when this process began."""
+    """How long the pod had already waited when this process began."""
     told: Condition | None = None
     patched_at: float = -math.inf
     released_at: float | None = None
@@ -68,11 +68,11 @@ class Gate:
         on_passed: Callable[[Ref, float], None],
         ask: Callable[[Ref], None],
     ) -> None:
-        """`on_passed` is told a pod's intent and its wait. `ask` has an intent judged again."""
+        """`on_passed` gets a started pod's intent and wait. `requeue` has an intent reconciled."""
         self.work: WorkQueue[str] = WorkQueue(self._reconcile)
         self.recalls: WorkQueue[Ref] = WorkQueue(self._recall)
         self.held: dict[str, float] = {}
-        """Since when each pod that has yet to start, and has no release, has waited."""
+        """When each pod that is neither released nor started began to wait."""
         self._waits: dict[str, _Wait] = {}
         self._passed: set[str] = set()
         self._releasing_until = -math.inf
@@ -87,12 +87,12 @@ class Gate:
 
     @property
     def is_releasing(self) -> bool:
-        """Whether pods are being released, or one came so lately that it probably soon will be."""
+        """Whether pods are being released, or one arrived so recently that it soon should be."""
         expected_until = max(self.held.values(), default=-math.inf) + EXPLAIN_SECONDS
         return bool(self.held) and monotonic() < max(expected_until, self._releasing_until)
 
     def unstarted_ports(self, intent: FabricIntent) -> frozenset[PortId]:
-        """Of the nodes where each of the intent's pods has ended, or was never released."""
+        """Returns the ports of nodes on which the intent's pods have all ended or never started."""
 
         def is_idle(uid: str) -> bool:
             if not (pod := self._workloads.pods.get(uid)):
@@ -142,7 +142,7 @@ class Gate:
         self.work.add([uid])
 
     def on_condition(self, intent: FabricIntent, condition: Condition, *, is_sound: bool) -> None:
-        """The verdict is on this very version of the intent, so it covers the pods listed."""
+        """Takes an intent's condition. It is for this exact version, so covers the pods listed."""
         self.work.add(
             self._conditions.take(intent, condition, self._waits.keys(), is_sound=is_sound)
         )
@@ -150,7 +150,7 @@ class Gate:
             self.recalls.add_after(intent.ref, RECALL_SECONDS)
 
     def _record_time(self, pod: Pod, wait: _Wait) -> None:
-        """The kubelet's clock has whole seconds and may be wrong, so ours bounds it."""
+        """Records a pod's wait. The kubelet's clock is coarse and may be off, so ours bounds it."""
         now = ended = monotonic()
         if pod.passed_at:
             ago = time() - datetime.fromisoformat(pod.passed_at).timestamp() - 0.5
@@ -203,10 +203,10 @@ class Gate:
         wait.is_released, wait.told = False, condition
 
     async def _prod(self, pod: Pod, wait: _Wait) -> None:
-        """A kubelet can drop an update, and then takes a minute. Any other update delivers it."""
+        """Patches a released pod again: a kubelet that misses an update resyncs a minute later."""
         if (left := wait.patched_at + wait.prod_after - monotonic()) <= 0:
             await self._patch(pod, wait, prod_patch(pod.uid, str(time())))
-            # Soon again at first, and seldom for one that waits for its image or its volumes.
+            # Back off, since the pod may be waiting for its image or its volumes.
             waited = monotonic() - (wait.released_at or wait.since)
             left = wait.prod_after = min(max(waited, PROD_SECONDS) / 2, _LONGEST_PROD_SECONDS)
         self.work.add_after(pod.uid, left)
@@ -228,7 +228,7 @@ class Gate:
         wait.has_timed_out = True
 
     async def _recall(self, ref: Ref) -> None:
-        """A pod's init containers run again when its node restarts, and would find the release."""
+        """Withdraws exposed pods' releases, since the gate runs again if their node restarts."""
         intent = self._store.intent(ref)
         for uid, doubt in self._conditions.exposures(intent).items() if intent else ():
             pod = self._workloads.pods.get(uid)
@@ -237,7 +237,7 @@ class Gate:
                     await self._tell(pod, self._waits.get(uid) or _Wait(0, True, True), doubt)
 
     async def _patch(self, pod: Pod, wait: _Wait, patch: Json) -> None:
-        """A pod that a policy keeps us from changing cannot be told why, so its intent is."""
+        """Patches a pod. If a policy forbids that, reports it in an Event on the pod's intent."""
         try:
             await self._store.client.patch(POD, pod.name, patch, pod.namespace)
         except KubeError as error:

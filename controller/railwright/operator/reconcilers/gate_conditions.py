@@ -1,4 +1,4 @@
-"""Whether one pod may start on one fabric. Each verdict is in words fit for its tenant."""
+"""Decides whether a pod may start on one fabric. Each message is safe to show to its tenant."""
 
 from collections.abc import Set
 from typing import NamedTuple
@@ -41,7 +41,7 @@ class GateConditions:
         self.intent_of = deriver.intent_of
         self._store = store
         self.voided: set[str] = set()
-        """The intents to judge again whenever a switch has news."""
+        """Intents whose condition was overridden. Any event from a switch reconciles them again."""
         self._intrusions = Intrusions(store, workloads, planner)
         self._nodes = workloads.nodes
         self._planner = planner
@@ -49,7 +49,7 @@ class GateConditions:
         self._inventory = store.inventory
         self._judged: dict[str, _Judged] = {}
         self._beyond_reach: dict[str, Ref] = {}
-        """Nodes on a Switch that did not load. Their ports may have anyone's permits."""
+        """Nodes on an invalid Switch. Their ports may have any owner's permit rules."""
         self._names_beyond_reach = NodeNames(())
 
     @property
@@ -58,7 +58,7 @@ class GateConditions:
 
     def topology_changed(self, inventory: Inventory) -> None:
         self._inventory = inventory
-        self._judged.clear()  # A node may now have ports that they did not cover.
+        self._judged.clear()  # A node may now have ports that these conditions did not cover.
         broken = filter(None, map(self._store.objects.get, inventory.resources.broken))
         ours = (stored for stored in broken if stored.fabric == self.fabric)
         self._beyond_reach = {node: stored.ref for stored in ours for node in stored.nodes}
@@ -70,16 +70,16 @@ class GateConditions:
     def take(
         self, intent: FabricIntent, condition: Condition, waiting: Set[str], *, is_sound: bool
     ) -> list[str]:
-        """Returns those of the waiting pods that the intent lists."""
+        """Records an intent's condition for the waiting pods that it lists, and returns them."""
         key = intent.ref.key
         if (was_voided := key in self.voided) and isinstance(condition, Ready):
-            condition = _REPAIRING  # Once Ready, a claim no longer answers for its peers' permits.
+            condition = _REPAIRING  # A claim that was Ready stays so without its peers' permits.
         self.voided.discard(key)
         members = [member for member in intent.spec.members if not waiting.isdisjoint(member.pods)]
         is_served = isinstance(condition, Ready) or condition.reason == Reason.AUDITING
         asks_by_port = members and is_sound and not is_served
         startable = self._planner.ports_to_start_on(key) if asks_by_port else ()
-        # It may be gone by the time that the gate looks, with the repair still due.
+        # Check now: the old rule may be gone when the gate looks, with the repair unfinished.
         intrusion = self.intrusion(key)
         taken: dict[str, _Judged] = {}
         for member in members:
@@ -115,11 +115,11 @@ class GateConditions:
             return judged.condition
         claim = self._planner.allocator.claims.get(ref.key)
         if claim and claim.owner == NO_OWNER and not is_current:
-            return _EDITED  # It may be the making of its Tenant.
+            return _EDITED  # The edit may create its Tenant.
         return self._exposure(pod, ref.key, judged.ports) or _MAY_START
 
     def against_release(self, pod: Pod) -> Condition | None:
-        """Of a pod that has one and has yet to start. A new leader first reads the switches."""
+        """Returns why to withdraw an unstarted pod's release. A new leader reads switches first."""
         if not self._needs_isolation(pod):
             return None
         ref, judged = self.intent_of(pod), self._judged.get(pod.uid)
@@ -128,12 +128,12 @@ class GateConditions:
         return self._exposure(pod, ref.key, judged.ports) if judged else None
 
     def may_be_exposed(self, condition: Condition) -> bool:
-        """Tells at no cost that no running pod of an intent with this verdict is."""
+        """A cheap check. If False, no running pod of an intent with this condition is exposed."""
         is_sure = isinstance(condition, Ready) and not self._planner.open_leaves.unread
         return self.topology.enforces and not is_sure
 
     def exposures(self, intent: FabricIntent) -> dict[str, Condition]:
-        """By pod."""
+        """Returns why each of an intent's exposed pods is exposed, by pod UID."""
         members = intent.spec.members if self.topology.enforces else ()
         found = ((m, self._planner.exposure(intent.ref.key, self._ports(m))) for m in members)
         return {uid: condition for member, condition in found if condition for uid in member.pods}
@@ -144,7 +144,7 @@ class GateConditions:
         return _OLD_RULE if is_found else None
 
     def _exposure(self, pod: Pod, key: str, ports: set[PortId]) -> Condition | None:
-        """One that is found voids the pod's verdict, since the repair may leave permits due."""
+        """An exposure replaces the pod's condition, since its repair may leave permit rules due."""
         if condition := self._planner.exposure(key, ports) or self.intrusion(key):
             self._judged[pod.uid] = _Judged(condition, ports)
             self.voided.add(key)

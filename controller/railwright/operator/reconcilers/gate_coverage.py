@@ -1,4 +1,4 @@
-"""Names the pods that the gate does not cover: those without one, and those on unknown nodes."""
+"""Reports the pods that the start gate does not cover: ungated ones, and those on unknown nodes."""
 
 from collections.abc import Callable
 
@@ -30,7 +30,7 @@ class Coverage:
             self._reconcile, delay=_PAUSE_SECONDS, survives_bugs=True, priority=priority
         )
         self.ungated: dict[str, str] = {}
-        """Their names, by UID."""
+        """The name of each pod that has no gate, by UID."""
         self._fabric = fabric
         self._store = store
         self._workloads = workloads
@@ -97,7 +97,7 @@ class Coverage:
         topologies = self._inventory.topologies.values()
         if any(topology.node_names.candidates(pod.node) for topology in topologies):
             return None
-        # While every cabled host has its Node, this one is off the fabric and not misnamed.
+        # If every cabled host has a Node, this Node is off the fabric, and not misnamed.
         if absent := self._topology.nodes.keys() - self._workloads.nodes.by_host(self._topology):
             problem = f"No Switch is cabled to {pod.node}, so it gets no port of {self._fabric}"
             hint = f"if it is one of {listed(sorted(absent))}, correct the Switches"

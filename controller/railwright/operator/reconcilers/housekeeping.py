@@ -1,4 +1,4 @@
-"""Finalizers, and the status of whatever no fabric's controller reports on.
+"""Adds finalizers, and writes the status of resources that no fabric's controller reports on.
 
 Every replica may do this: each write is conditional on the version that it was decided on.
 """

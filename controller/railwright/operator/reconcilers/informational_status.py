@@ -1,4 +1,4 @@
-"""Writes the fields of an intent's status that decide nothing, apart from those that do."""
+"""Writes informational status fields separately from those that control isolation."""
 
 from railwright.api.base import Ref
 from railwright.k8s.kinds import Json
@@ -6,7 +6,7 @@ from railwright.k8s.store import Store
 from railwright.k8s.work_queue import WorkQueue
 
 PAUSE_SECONDS = 1.0
-"""So the release of a thousand pods costs their intent a write a second, not one each."""
+"""Batches writes, so that releasing a thousand pods costs their intent one write a second."""
 
 
 class Remarks:
@@ -18,7 +18,7 @@ class Remarks:
         self._wanted: dict[Ref, Json] = {}
 
     def put(self, ref: Ref, field: str, value: object) -> None:
-        """None removes it."""
+        """Sets a field. None removes it."""
         self._wanted.setdefault(ref, {})[field] = value
         self.work.add([ref])
 

@@ -1,4 +1,4 @@
-"""Turns a fabric's intents into claims, keeps their records durable, and reports on them."""
+"""Turns a fabric's intents into claims, and records their ports and conditions in their status."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -25,7 +25,7 @@ from railwright.topology.job_footprint import Footprint
 from railwright.topology.owners import NO_OWNER
 
 _REST_FACTOR = 2
-"""Of the time that a verdict took."""
+"""The pause after computing a condition, in multiples of the time that it took."""
 
 
 class Intents:
@@ -41,7 +41,7 @@ class Intents:
         wake: Callable[[set[str]], None],
         detours: Callable[[], str],
     ) -> None:
-        """`detours` says where a site's own configuration leads packets round the rules."""
+        """`bypasses` describes any site configuration that leads packets around the rules."""
         self.work: WorkQueue[str] = WorkQueue(self._reconcile)
         self._fabric = fabric
         self._store = store
@@ -59,7 +59,7 @@ class Intents:
         self._turn, self._next_turn = asyncio.Lock(), 0.0
 
     def claims(self, inventory: Inventory) -> dict[str, Claim]:
-        """Every intent's claim under a new inventory."""
+        """Returns every intent's claim under a new inventory."""
         self._inventory = inventory
         keys = [stored.ref.key for stored in self._store.intents() if stored.fabric == self._fabric]
         self.work.add(keys)
@@ -69,7 +69,7 @@ class Intents:
 
     def on_intent(self, stored: Stored) -> None:
         key = stored.ref.key
-        self._note_unstarted(key)  # First, since a port that has been granted stays so.
+        self._note_unstarted(key)  # Before the claim, since a granted port stays granted.
         self._wake(self._planner.claim(key, self._take(key)))
         self.work.add([key, *self._waiting])
 
@@ -99,7 +99,7 @@ class Intents:
         return intent if intent and intent.spec.fabric == self._fabric else None
 
     def _take(self, key: str) -> Claim | None:
-        """Reads an intent afresh. Its record is taken from its status only at first sight."""
+        """Resolves an intent to its claim. Allocated ports are read from its status only once."""
         intent = self._intent(key)
         is_new = self._uids.get(key) != (intent and intent.metadata.uid)
         if is_new:
@@ -124,7 +124,7 @@ class Intents:
         return claim
 
     async def _reconcile(self, key: str) -> None:
-        # One at a time, with rests, or a backlog would starve the writers that it waits for.
+        # Go one at a time, with pauses, or a backlog would starve the switch writers.
         async with self._turn:
             await asyncio.sleep(self._next_turn - monotonic())
         began = monotonic()
@@ -137,8 +137,8 @@ class Intents:
         if FINALIZER not in intent.metadata.finalizers and not stored.deleting:
             await self._store.set_finalizer(stored, FINALIZER, present=True)
             return
-        # The Planner must never think more is recorded than is: it hears of a shrinking record
-        # before the write, and of a growing one after.
+        # The Planner must never assume that more is recorded than is. So it is told of removed
+        # ports before the status is written, and of added ports afterwards.
         record, known = planner.to_record(key), planner.references.records.get(key)
         leaving = self._leaving_switches(record, known)
         if record and leaving:
@@ -167,7 +167,7 @@ class Intents:
         self._next_turn = monotonic() + (monotonic() - began) * _REST_FACTOR
         if not isinstance(ready, Ready) or (record and claim and record.ports - claim.ports):
             self._waiting.add(key)
-        # The last reads may be from before the drops were taken away.
+        # The last reads may predate the removal of the deny rules.
         is_outdated = planner.topology.is_open and isinstance(ready, Ready)
         shown = ISOLATION_OPEN if is_outdated else _as_shown(intent, ready)
         if record == known and (seconds := self._seconds_to_put_off(intent, shown)) > 0:
@@ -181,14 +181,14 @@ class Intents:
                 self.work.add([key])
 
     def _seconds_to_put_off(self, intent: FabricIntent, shown: Condition) -> float:
-        """While jobs are starting, a status that would only be reworded is written less often."""
+        """While pods are starting, a status whose readiness is unchanged is written less often."""
         is_current = intent.status.observed_generation == intent.metadata.generation
         if not is_current or intent.is_ready != isinstance(shown, Ready):
             return 0
         return self._priority.seconds_to_defer(self._published_at.get(intent.ref.key, 0))
 
     def _leaving_switches(self, record: Record | None, known: Record | None) -> list[str]:
-        """A Switch could vanish from under a new holding, and then never be seen revoked."""
+        """Returns deleted Switches with new ports in `record`, whose revocation would go unseen."""
         new = record.ports - (known.ports if known else frozenset()) if record else ()
         stored = {p.switch: self._store.objects.get(Ref("Switch", p.switch)) for p in new}
         return sorted(name for name, switch in stored.items() if not switch or switch.deleting)
@@ -248,7 +248,7 @@ class Intents:
 
 
 def _as_shown(intent: FabricIntent, condition: Condition) -> Condition:
-    """An intent that is served may still need someone to act."""
+    """Replaces a Ready condition with one that asks for action, if any is needed."""
     members = intent.spec.members
     if not isinstance(condition, Ready):
         return condition

@@ -1,7 +1,7 @@
-"""Owners whose new pods must wait for a repair, as after a leaf has booted with older rules.
+"""Finds owners whose new pods must wait for a repair, as after a leaf boots with older rules.
 
-Either a revoked rule of theirs is back, or a port is changing hands under a pod that is running.
-The second also covers a port whose revocation a dying leader did not get to record.
+Either a revoked rule of theirs is back, or a port is changing owner under a running pod. The second
+case also covers a port whose revocation a leader failed to record before it died.
 """
 
 from railwright.api.base import Ref

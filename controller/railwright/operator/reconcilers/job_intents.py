@@ -32,13 +32,14 @@ from railwright.workloads.templates import profile_named
 log = logging.getLogger(__name__)
 
 GATHER_SECONDS = 2.0
-"""How long a job's pods wait for the next, since each growth costs its leaves two Sets.
+"""How long to wait for a job's next pod, since each time a job grows its leaves take two Sets.
 
-A busy API server can pause for a second amid one job's bindings."""
+A busy API server can pause for a second between one job's bindings.
+"""
 LONGEST_GATHER_SECONDS = 10.0
 _BURST_SECONDS = 0.05
 _LONGEST_API_VERSION = 317
-"""A pod may cite one of any length."""
+"""A pod's owner reference may give an API version of any length."""
 
 
 class Deriver:
@@ -55,7 +56,7 @@ class Deriver:
         self._listed: dict[WorkloadId, set[str]] = {}
         self._listed_by: dict[str, WorkloadId] = {}
         self._gathering: dict[WorkloadId, tuple[float, int, float]] = {}
-        """When its first pod came, how many have, and when the last did."""
+        """For each job: when its first pod arrived, how many have, and when the last did."""
         self._hurry = False
         self._failures: dict[WorkloadId, Condition] = {}
         self.on_failure: Callable[[], None] = lambda: None
@@ -80,7 +81,7 @@ class Deriver:
         return self._refs[workload] if workload else None
 
     def is_stranger(self, pod: Pod) -> bool:
-        """Whether it is known to have no use for this fabric's ports."""
+        """Whether the pod is known not to use this fabric's ports."""
         config, devices = self._topology.fabric.spec.workloads, self._workloads.devices.get(pod.uid)
         is_gated = self._fabric in pod.gated_by  # The webhook found it to be a Tenant's.
         is_listed = pod.namespace in self._inventory.tenants
@@ -95,7 +96,7 @@ class Deriver:
         return self._failures.get(workload) if workload else None
 
     def on_node(self, name: str, is_rematched: bool) -> None:
-        """Which host it is may have been in doubt."""
+        """Reconciles every job if a Node's match with the cabling may have changed."""
         if is_rematched and self._topology.node_names.find(name) not in (None, name):
             self.work.add(self._workloads.pods_of)
 
@@ -161,7 +162,7 @@ class Deriver:
             await self._store.delete(stored)
 
     async def _what_stays(self, workload: WorkloadId, member: Member) -> Member | None:
-        """A lost pod leaves its node in the intent, so that its ports pass to no one else."""
+        """Removes a member's stopped pods. A lost pod quarantines its node, to hold the ports."""
         node, quarantine = member.node, member.quarantine
         fates = {u: await self._departures.fate(u, workload.namespace, node) for u in member.pods}
         if quarantine or Fate.LOST in fates.values():
@@ -189,7 +190,7 @@ class Deriver:
         return by_node
 
     def _joined(self, member: Member | None, node: str, uids: list[str]) -> Member:
-        """Pods beyond what a member can list wait until others have gone."""
+        """Adds pods to a member. Any beyond its limit wait until others have gone."""
         room = MOST_PODS - (len(member.pods) if member else 0)
         nics, uids = self._nics(node, uids), sorted(uids)[:room]
         if not member:
@@ -198,14 +199,14 @@ class Deriver:
         return member.model_copy(update={"pods": sorted({*member.pods, *uids}), "nics": nics})
 
     def _nics(self, node: str, uids: list[str]) -> list[str] | None:
-        """A name that the cabling lacks, such as a virtual function's, may be on any port."""
+        """Returns the pods' NICs, or None for all. An unknown NIC (a VF) may be on any port."""
         topology = self._topology
         named = [self._workloads.devices[u].nics(topology.fabric.spec.workloads) for u in uids]
         nics = {nic for nics in named for nic in nics or ()}
         return self._some_of(node, nics) if all(named) else None
 
     def _some_of(self, node: str, nics: set[str]) -> list[str] | None:
-        """All of them go unlisted, or a large job's intent would outgrow etcd."""
+        """Returns a strict subset of the NICs, or None. Listing all could exceed etcd's limit."""
         topology = self._topology
         cabled = {topology.ports[port].peer.nic for port in topology.ports_of(node)}
         return sorted(nics) if nics < cabled else None

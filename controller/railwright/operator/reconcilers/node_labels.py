@@ -1,7 +1,7 @@
-"""Keeps on each Node the labels that tell a scheduler where it is.
+"""Keeps the labels that tell a scheduler where each Node is in the topology.
 
-One watch and one patch serve every fabric. A fabric's labels are its leader's to write, and
-any replica clears those of a Fabric that is gone, with its taints.
+One watch and one patch serve every fabric. Only a fabric's leader writes its labels, but any
+replica removes the labels and taints of a Fabric that no longer exists.
 """
 
 import asyncio
@@ -30,7 +30,7 @@ class NodeLabels:
         self._nodes = nodes
         self._served: dict[str, leader_term.Term | None] = {}
         self._wanted: dict[str, Locality | None] = {}
-        """By fabric: None takes its labels off, and one that is absent keeps what it has."""
+        """By fabric. None removes its labels, and an absent fabric's labels are left alone."""
         self._keys_in_use: set[str] = set()
         self._last_failure: int | None = None
         self._surveys: WorkQueue[None] = WorkQueue(self._survey, survives_bugs=True)
@@ -72,7 +72,7 @@ class NodeLabels:
         self._patches.add(self._nodes.labels)
 
     def _lacks_a_switch(self, inventory: Inventory, fabric: str) -> bool:
-        """One that did not load would look like one that was removed."""
+        """Whether a Switch of the fabric is invalid, and so would seem to have been removed."""
         broken = filter(None, map(self._store.objects.get, inventory.resources.broken))
         return any(stored.ref.kind == "Switch" and stored.fabric == fabric for stored in broken)
 
@@ -106,7 +106,7 @@ class NodeLabels:
             await set_taints(self._store.client, node, left)
         for fabric, locality in self._wanted.items():
             if (ours := self._served[fabric]) and not ours.seconds_left:
-                continue  # This task serves every fabric, so no one term governs it.
+                continue  # This task serves every fabric, so it checks each term itself.
             wanted |= dict.fromkeys(label_keys(fabric))
             topology = self._store.inventory.topologies.get(fabric)
             if locality and topology and (host := self._nodes.host_of(node, topology)):

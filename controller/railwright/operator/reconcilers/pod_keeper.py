@@ -1,4 +1,4 @@
-"""The pods' finalizer, which keeps the evidence of how a pod ended until its intent has it.
+"""Manages the pod finalizer, which keeps an ended pod until its intent reflects how it ended.
 
 Every replica does this, so a pod that no intent lists never waits for a Fabric's leader.
 """
@@ -19,7 +19,7 @@ from railwright.planner.ports.references import Tally
 
 class PodKeeper:
     def __init__(self, store: Store, workloads: Workloads, *, adopts: bool) -> None:
-        """One that `adopts` also guards the pods that were there before the webhook."""
+        """With `adopts`, pods that predate the webhook also get the finalizer and tolerations."""
         self.work: WorkQueue[str] = WorkQueue(self._reconcile, delay=0.05)
         self._store = store
         self._workloads = workloads
@@ -54,7 +54,7 @@ class PodKeeper:
         if self._adopts and not pod.node:
             await self._tolerate(pod)
         for fabric in pod.held_by:
-            # The release is also that of any other whose key is the same.
+            # Fabrics whose names shorten to the same key share one release annotation.
             alike = (other for other in pod.held_by if in_keys(other) == in_keys(fabric))
             if all([await self._is_gone(other) for other in alike]):
                 await self._store.client.patch(
@@ -62,7 +62,7 @@ class PodKeeper:
                 )
 
     async def _tolerate(self, pod: Pod) -> None:
-        """It may have been queued before its Tenant's nodes were tainted."""
+        """Adds tolerations to an unbound pod, which may predate its Tenant's taints."""
         inventory, client = self._store.inventory, self._store.client
         tenant = inventory.tenants.get(pod.namespace)
         if not tenant or dedication(tenant) in pod.tolerated:
@@ -84,7 +84,7 @@ class PodKeeper:
         return any(topology and topology.enforces for topology in topologies)
 
     async def _is_gone(self, fabric: str) -> bool:
-        """Another replica's webhook may have seen the Fabric before our cache has."""
+        """Asks the server, since another replica's webhook may see a Fabric before we do."""
         if Ref("Fabric", fabric) in self._store.objects:
             return False
         try:

@@ -1,6 +1,6 @@
-"""Keeps a prediction for each running job, in time that nothing else wants.
+"""Keeps a bandwidth prediction for each running job, using spare CPU time.
 
-The model runs in one thread, on a topology and claims that never change, and nothing waits for it.
+The model runs in one thread, on an immutable topology and claims, and nothing waits for it.
 """
 
 import asyncio
@@ -66,9 +66,9 @@ class _Model:
     def affected(
         self, topology: Topology, claims: Mapping[str, Claim], before: Mapping[str, Claim | None]
     ) -> set[str]:
-        """The jobs that share a link with one that changed, where it was or where it is."""
+        """Returns the jobs that share a link with a changed job, before or after its change."""
         others, found = claims.keys() - before.keys(), set[str]()
-        if len(others) <= len(before):  # Asking about one costs as much as predicting one.
+        if len(others) <= len(before):  # Finding a job's neighbours costs as much as predicting it.
             return others
         for key, was in before.items():
             for claim in filter(None, (was, claims.get(key))):
@@ -91,10 +91,10 @@ class Predictions:
         self._model = _Model(fabrics)
         self._claims: dict[str, Claim] = {}
         self._before: dict[str, Claim | None] = {}
-        """What each job that changed was, when the neighbours were last looked for."""
+        """The claim of each changed job when neighbours were last looked for."""
         self._changed: dict[str, None] = {}
         self._outdated: dict[str, None] = {}
-        """Two queues, served in turn: a new job waits for no backlog, and churn starves none."""
+        """Served in turn with `_changed`, so a new job waits for no backlog and none is starved."""
         self._woken = asyncio.Event()
 
     def follow(self, key: str, claim: Claim | None) -> None:
@@ -158,7 +158,7 @@ class Predictions:
     async def _compute(
         self, work: Callable[[], T], *, about: Iterable[str]
     ) -> tuple[T | None, float]:
-        """Its result, or None after a bug, and how long to rest for the CPU that it took."""
+        """Returns the result (None after a bug), and the pause that keeps within `CPU_SHARE`."""
         outcome: Future[tuple[T | None, float]] = Future()
         outcome.set_running_or_notify_cancel()
 
@@ -170,7 +170,7 @@ class Predictions:
                 log.exception("The model of Fabric %s failed", self._topology.fabric.name)
             outcome.set_result((result, thread_time() * (1 / CPU_SHARE - 1)))
 
-        # Not of the loop's pool, where one that hung would keep the process from ending.
+        # Not in the loop's thread pool, where a hung thread would stop the process from exiting.
         threading.Thread(target=compute, name="prediction", daemon=True).start()
         done = asyncio.wrap_future(outcome)
         try:

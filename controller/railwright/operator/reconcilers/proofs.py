@@ -28,14 +28,14 @@ from railwright.verify.transport.checks import check_transport, read_by_transpor
 
 PAUSE_SECONDS = 1.0
 PATIENCE_SECONDS = 60.0
-"""For how long a switch that is changing keeps its last result."""
+"""How long a switch that is changing keeps its last result."""
 _REST_FACTOR = 10
 """The check of links and routes reads the whole fabric, and gets a tenth of the time at most."""
 _OF_HANDOVERS = {"AddressMismatch", "ForgedSource", "MembersCut", "NeighbourLingers"}
 _OF_HANDOVERS |= {"OverWidePermit", "ServiceCut", "UnknownRule", "FirstHopCut"}
-"""What a switch shows between two steps of a sound handover."""
+"""Findings that are expected between two steps of a correct handover."""
 _DETOURS = {"Mirrored", "Redirect", "StaticNeighbour", "StaticRoute"}
-"""They copy or lead packets to where no permit does, and only the site can take them away."""
+"""Site configuration that copies or leads packets around the rules. Railwright cannot remove it."""
 _PROVED = Ready(Reason.PROVED, "`railwright verify` finds no fault on it, and lists the exceptions")
 
 
@@ -52,10 +52,10 @@ class Proofs:
         self._due: set[str] = set()
         self._changing_since: dict[str, float] = {}
         self._unsettled: set[str] = set()
-        """Those that were last checked in the midst of a change."""
+        """The switches that were last checked during a change."""
         self._found: dict[str, list[Finding]] = {}
         self._with_former: set[str] = set()
-        """Leaves with addresses in a former prefix, which bear on the permits of others."""
+        """Leaves with addresses in a former prefix, which affect other leaves' permit rules."""
         self._transport: dict[str, Config] = {}
         self._across: dict[str, list[Finding]] | None = None
         self._is_across_due, self._across_rests_until = False, 0.0
@@ -108,7 +108,7 @@ class Proofs:
             await self._check_across()
         except Exception:
             self._due.update(due)
-            for name in due:  # A result that could not be renewed is no result.
+            for name in due:  # Discard a result that could not be renewed.
                 self._found.pop(name, None)
             raise
         finally:
@@ -153,7 +153,7 @@ class Proofs:
         return planner.switch_status(switch).reason in CONVERGING
 
     async def _subjects(self, names: list[str]) -> list[CheckedSwitch]:
-        """Of one moment, since they are read in another thread."""
+        """Takes a snapshot of each switch, since the checks run in another thread."""
         planner, topology = self._planner, self._planner.topology
         scope = {name: planner.views[name] for name in self._with_former & planner.views.keys()}
         scope |= {name: planner.views[name] for name in names}

@@ -1,7 +1,7 @@
-"""Takes a deletion back. Kubernetes cannot, so the resource is let go and created again.
+"""Cancels a deletion. Kubernetes cannot, so the resource is deleted and then created again.
 
-It is first copied to a ConfigMap, status and all, from which any replica can finish the work.
-Meanwhile each Store goes on showing the old object, so no job or gate notices.
+It is first copied with its status to a ConfigMap, from which any replica can finish the work.
+Meanwhile each Store keeps showing the old object, so no job or gate is affected.
 """
 
 import base64
@@ -24,7 +24,7 @@ COPY_LABEL = "railwright.dev/being-recreated"
 
 
 class NamespaceGone(Exception):
-    """The resource's namespace is being deleted too, so it cannot come back."""
+    """The resource's namespace is being deleted too, so it cannot be recreated."""
 
 
 class Recreation:
@@ -33,25 +33,25 @@ class Recreation:
         self._namespace = namespace
 
     async def start(self, item: Json) -> None:
-        """Only the very version that was copied is let go, so no write to it is lost."""
+        """Copies and recreates a resource. Only the copied version is deleted: no write is lost."""
         metadata = item["metadata"]
-        with suppress(Conflict):  # That is the answer if only the old one stands in the way.
+        with suppress(Conflict):  # Expected, since the old object still exists.
             await self._create(item, dry_run=True)
         if metadata.get("finalizers") != [FINALIZER]:
-            return  # The others' finalizers go first.
+            return  # Other finalizers must be removed first.
         await self._save(item)
         patch = {"metadata": {"finalizers": None, "resourceVersion": metadata["resourceVersion"]}}
-        with suppress(Conflict, NotFound):  # If another replica was first, this copy must not stay.
+        with suppress(Conflict, NotFound):  # Even if another replica was first, remove this copy.
             await self._patch(item, patch)
         await self.finish(metadata["uid"])
 
     async def unfinished(self) -> list[str]:
-        """The UIDs of the resources that have a copy."""
+        """Returns the UIDs of the resources that have a copy."""
         copies = await self._client.list(CONFIG_MAP, self._namespace, labels=COPY_LABEL)
         return [copy["metadata"]["labels"][COPY_LABEL] for copy in copies]
 
     async def finish(self, uid: str) -> bool:
-        """Returns whether there was a copy."""
+        """Recreates a resource from its copy, and returns whether there was one."""
         try:
             old = _opened(await self._client.get(CONFIG_MAP, _name(uid), self._namespace))
         except NotFound:
@@ -59,7 +59,7 @@ class Recreation:
         with suppress(NamespaceGone):
             new = await self._successor(old)
             if new["metadata"]["uid"] == uid:
-                return True  # It has yet to go.
+                return True  # The old object still exists.
             if not new.get("status"):
                 await self._restore(old, new)
                 log.info("%s was applied again, so its deletion is taken back", ref_of(old))
@@ -100,10 +100,10 @@ class Recreation:
             raise
 
     async def _restore(self, old: Json, new: Json) -> None:
-        """The status comes last, since that is what each Store waits for."""
+        """Restores the field managers and then the status, which is what each Store waits for."""
         managers = new["metadata"].get("managedFields", ())
         if all((m["manager"], m["operation"]) == (FIELD_MANAGER, "Update") for m in managers):
-            # Or the next server-side apply would conflict with us over every field.
+            # Otherwise the next server-side apply would conflict with us over every field.
             theirs = {"managedFields": old["metadata"].get("managedFields") or [{}]}
             new = await self._patch(old, {"metadata": theirs | _precondition(new)})
         status = _carried_over(old, new["metadata"]["generation"])
@@ -116,7 +116,7 @@ class Recreation:
 
 
 def _carried_over(old: Json, generation: int) -> Json:
-    """Generations start again, and what described the last one still does."""
+    """Returns the old status, with `observedGeneration` renumbered for the new object."""
 
     def renumbered(part: Json) -> Json:
         is_current = part.get("observedGeneration") == old["metadata"]["generation"]

@@ -43,11 +43,11 @@ class Run:
     """Whether it was released under an earlier leader."""
     is_end_seen: bool = True
     claim: Claim | None = None
-    """What it runs on, which lacks any port that it still waits for."""
+    """The job's claim, without any port that it still waits for."""
     ended_at: float | None = None
     totals: JobTotals | None = None
     summed_up: int | None = None
-    """The intent's generation, since one that is being deleted can still get pods again."""
+    """The generation that was summarised. An intent that is being deleted can get pods again."""
     kept_since: float | None = None
 
 
@@ -78,7 +78,7 @@ class Runs:
         )
         self._inherited = {stored.metadata.uid for stored in store.intents()}
         self._gone: set[str] = set()
-        """Those that the monitor and the model have yet to forget."""
+        """Deleted intents that the monitor and the model have yet to forget."""
 
     async def run(self) -> NoReturn:
         async with asyncio.TaskGroup() as group:
@@ -201,7 +201,7 @@ class Runs:
 
 
 def _runs(intent: FabricIntent) -> bool:
-    """Where nothing is enforced, a job runs without ever being Ready."""
+    """Whether a job is running. Where nothing is enforced, it runs without being Ready."""
     ready = (c for c in intent.status.conditions if c.type == "Ready")
     current = (c for c in ready if c.observed_generation == intent.metadata.generation)
     return any(c.status == "True" or c.reason in UNENFORCED for c in current)

@@ -23,7 +23,7 @@ class StaticIntents:
         self._wanted: dict[Ref, Json] = {}
 
     def topology_changed(self, inventory: Inventory) -> None:
-        """Whatever is being deleted is let go of, since its finalizer waits for that."""
+        """Leaves out whatever is being deleted, since its finalizer waits for its ports."""
         resources, topology = inventory.resources, inventory.topologies[self._fabric]
         going = {ref for ref, item in resources.items.items() if item.metadata.deletion_timestamp}
         self._wanted = {}

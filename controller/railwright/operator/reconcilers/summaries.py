@@ -1,4 +1,4 @@
-"""The Event that sums up a finished job, where its user will look for it."""
+"""Posts the Event that summarises a finished job, on the job's own object."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -12,13 +12,13 @@ from railwright.operator.status import event_about, reference
 from railwright.topology.job_footprint import digest
 
 API_VERSION_ANNOTATION = "railwright.dev/workload-api-version"
-"""On a derived intent, since `kubectl events --for` selects by it."""
+"""Kept on a derived intent, since `kubectl events --for` selects by API version."""
 
 
 def summary(
     fabric: str, seconds: float, gate_seconds: float | None, congestion: str, *, was_seen: bool
 ) -> str:
-    """Where its end `was_seen` by no operator, `seconds` runs until one noticed."""
+    """Returns the message. Unless the end `was_seen`, `seconds` is an upper bound."""
     took = str(timedelta(seconds=round(max(seconds, 0))))
     ran = f"after {took}" if was_seen else f"after at most {took}, while no operator watched"
     gate = (
@@ -32,7 +32,7 @@ def summary(
 async def post_summary(
     client: KubeClient, intent: FabricIntent, message: str, *, is_normal: bool
 ) -> None:
-    """Its name follows from the ended intent, so that the next leader cannot post it again."""
+    """Posts the Event. Its name derives from the intent, so the next leader cannot repeat it."""
     metadata = intent.metadata
     event = event_about(_subject(intent), Reason.FABRIC_SUMMARY, message, is_normal=is_normal)
     name = f"{intent.name[:200].rstrip('-.')}.{digest([f'{metadata.uid} {metadata.generation}'])}"

@@ -1,4 +1,4 @@
-"""Reports on a fabric's switches, and on the fabric as their sum."""
+"""Writes the status of a fabric's Switches, and of the Fabric, which sums them up."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -55,7 +55,7 @@ class Switches:
         *,
         has_webhook: bool,
     ) -> None:
-        """Only the webhook lets a Tenant's pods onto its tainted nodes."""
+        """Dedicated nodes are tainted only if it `has_webhook`, which adds the tolerations."""
         self.work: WorkQueue[Ref] = WorkQueue(
             self._reconcile, delay=_PAUSE_SECONDS, priority=priority
         )
@@ -75,7 +75,7 @@ class Switches:
         self._inventory = store.inventory
         self._conditions: dict[str, Condition] = {}
         self._leaves = Leaves(planner.topology)
-        # The API server checks all of a Switch's ports at each write, even of its status.
+        # The API server validates all of a Switch's ports at each write, even of its status.
         self._routine = RateLimiter(per_second=1, burst=16)
 
     def topology_changed(self, inventory: Inventory) -> None:
@@ -124,7 +124,7 @@ class Switches:
                 yield Reading("ports_miscabled", len(lldp_result.miscabled), (name,))
 
     def on_sending(self, change: Change) -> None:
-        """A repair is over before a condition could show it, so it gets an Event of its own."""
+        """Queues an Event for a drift repair, which is over before a condition could show it."""
         if change.why.reason in DRIFT:
             self._repairs[change.switch] = change.why
             self.work.add([Ref("Switch", change.switch)])
@@ -132,7 +132,7 @@ class Switches:
     async def _reconcile(self, ref: Ref) -> None:
         stored, known = self._store.objects.get(ref), self._inventory.resources.items.get(ref)
         if not stored or not known or known.metadata.generation != stored.metadata.generation:
-            return  # The next inventory brings it back.
+            return  # The next inventory queues it again.
         if ref == self._fabric:
             await self._report_fabric(stored)
         elif ref.name in self._planner.topology.switches:
@@ -207,7 +207,7 @@ class Switches:
         if repair := self._repairs.pop(name, None):
             await record_event(self._store, stored, repair)
         cabled = planner.cabling_status(name) if view else None
-        shown = _proved_in(stored)  # It stands after a restart, until the first check.
+        shown = _proved_in(stored)  # After a restart, keep it until the first check.
         proved = (self.proofs.condition(name) or shown) if view else None
         is_routine = _is_routine(stored, condition, fields, cabled) and proved == shown
         is_full = view and view.is_programming and not view.is_catching_up
@@ -281,7 +281,7 @@ def _proved_in(stored: Stored) -> Condition | None:
 
 
 def _is_routine(stored: Stored, verdict: Condition, fields: Json, cabled: Condition | None) -> bool:
-    """Whether the status would change, but only as it does each time that a job comes or goes."""
+    """Whether the status would change only as it does whenever a job starts or ends."""
     shown = {condition["type"]: condition for condition in stored.status.get("conditions", ())}
     ready, generation = shown.get("Ready", {}), stored.metadata.generation
     is_serving = ready.get("status") == "True" or ready.get("reason") in LEFT_OPEN

@@ -34,7 +34,7 @@ def is_taint_key(key: str) -> bool:
 
 
 def dedication(tenant: Tenant) -> str:
-    """The scheduler quotes a taint in other tenants' Events, so its value names no one."""
+    """Returns a Tenant's taint value: a hash, since other tenants' Events quote taints."""
     return hashlib.sha256(f"{tenant.name} {tenant.metadata.uid}".encode()).hexdigest()[:16]
 
 
@@ -46,7 +46,7 @@ def tolerations(tenant: Tenant, topologies: Iterable[Topology]) -> Iterator[Json
 
 
 async def set_taints(client: KubeClient, name: str, values: Mapping[str, str | None]) -> bool:
-    """By key. None takes one off. Returns whether the Node needed it."""
+    """Sets a Node's taints by key; None removes one. Returns whether anything changed."""
 
     def patch_for(node: Json) -> Json | None:
         had, labels = node["spec"].get("taints", []), {k: _label(v) for k, v in values.items()}
@@ -69,7 +69,7 @@ def _label(value: str | None) -> str | None:
 
 
 class Taints:
-    """One fabric's. A cause that has not been given yet keeps what it has."""
+    """One fabric's taints. Those of a cause that `keep` has not been given are left alone."""
 
     def __init__(self, fabric: str, client: KubeClient, nodes: Nodes) -> None:
         self.work: WorkQueue[str] = WorkQueue(self._reconcile)
@@ -79,7 +79,7 @@ class Taints:
         self._wanted: dict[str, Mapping[str, str]] = {}
 
     def keep(self, cause: str, nodes: Mapping[str, str]) -> None:
-        """On these Nodes, each with a value that may be empty, and on no other."""
+        """Keeps a cause's taint on exactly these Nodes, each with a value that may be empty."""
         key = taint_key(cause, self._fabric)
         if self._wanted.get(key) != nodes:
             self._wanted[key] = nodes

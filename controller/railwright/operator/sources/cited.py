@@ -1,4 +1,4 @@
-"""Reads an object that a tenant's object cites, which may be anything or nothing."""
+"""Reads an object that a tenant's object refers to. The reference is not trusted."""
 
 import logging
 import re
@@ -18,7 +18,7 @@ _API_VERSION = re.compile(r"([a-z0-9.-]+/)?v[0-9]{1,3}((alpha|beta)[0-9]{1,3})?"
 
 
 async def read_cited(client: KubeClient, kind: Kind, namespace: str, name: str) -> Field:
-    """Empty if it is absent or forbidden."""
+    """Returns the object, or an empty field if it is absent or forbidden."""
     # Both become part of a URL, and the API server checks neither in a reference.
     is_name = len(name) <= 253 and re.fullmatch(NAME_PATTERN, name)
     if is_name and _API_VERSION.fullmatch(kind.api_version):
@@ -29,7 +29,7 @@ async def read_cited(client: KubeClient, kind: Kind, namespace: str, name: str) 
 
 @contextmanager
 def unless_refused() -> Iterator[None]:
-    """Lets out only the errors after which asking again may give another answer."""
+    """Suppresses API errors, except those that a retry may fix."""
     try:
         yield
     except KubeError as error:

@@ -1,4 +1,4 @@
-"""Whether a pod that an intent lists has really stopped, or may run on with its ports."""
+"""Decides whether a pod that an intent lists has really stopped, or may still use its ports."""
 
 import asyncio
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ from railwright.operator.sources.workloads import Workloads
 KUBELET_SECONDS = 120.0
 """How long a Ready node has to report that a force-deleted pod has stopped."""
 RECHECK_SECONDS = 10.0
-"""Nodes are not watched, since their heartbeats would cost more than all the pods."""
+"""Nodes' status is polled, since watching their heartbeats would cost more than all the pods."""
 
 _OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
 
@@ -25,7 +25,7 @@ _OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
 class Fate(Enum):
     STAYS = auto()
     IN_DOUBT = auto()
-    """It stays for now, and no event will say when that changes."""
+    """The pod stays listed for now, and must be polled: no event will report a change."""
     STOPPED = auto()
     LOST = auto()
 
@@ -34,10 +34,10 @@ class NodeState(NamedTuple):
     boot_id: str = ""
     is_ready: bool = False
     is_off: bool = False
-    """An administrator vouches that it is shut down."""
+    """Whether an administrator has tainted the Node as out of service."""
 
     def ends(self, quarantine: Quarantine) -> bool:
-        """With no boot ID to compare, a node that comes back may never have been down."""
+        """Whether the node is off or has rebooted. Without both boot IDs, no reboot is proved."""
         known = self.boot_id and quarantine.boot_id
         return self.is_off or bool(known and self.boot_id != quarantine.boot_id)
 
@@ -72,7 +72,7 @@ class Departures:
         return self._nodes[name][1]
 
     async def read_ahead(self, members: Iterable[Member]) -> None:
-        """A job that is lost whole would otherwise hold up the others for a read of each node."""
+        """Reads Nodes concurrently, so that a large lost job does not delay other jobs."""
         doubtful = (m for m in members if m.quarantine or any(map(self._is_in_doubt, m.pods)))
         await asyncio.gather(*(self.node(member.node) for member in doubtful))
 
@@ -92,7 +92,8 @@ class Departures:
         pod, last = self._workloads.pods.get(uid), self._last_seen.get(uid)
         may_exist = not pod and (not last or last.life == "Alive")
         if may_exist and await self._exists(uid, namespace, node):
-            # Our cache is behind that of whoever listed it, or it has dropped its GPU's annotation.
+            # Our cache is behind that of the replica that listed the pod, or the pod has lost the
+            # annotation that asked for its GPU.
             return Fate.IN_DOUBT
         if pod and pod.life == "Alive":
             return Fate.STAYS
@@ -105,7 +106,7 @@ class Departures:
         if pod and pod.life == "Forced" and state.is_ready:
             waited = monotonic() - self._forced_since.setdefault(uid, monotonic())
             return Fate.IN_DOUBT if waited < KUBELET_SECONDS else Fate.LOST
-        # One with no finalizer can end properly and go while no one is watching.
+        # A pod with no finalizer can end properly and be deleted while no operator is running.
         went_unseen = not seen or (seen.life == "Alive" and not seen.has_finalizer)
         return Fate.STOPPED if went_unseen and state.is_ready else Fate.LOST
 

@@ -26,18 +26,18 @@ class DeviceId(NamedTuple):
 class Device(NamedTuple):
     device_class: str
     attributes: Mapping[str, str]
-    """Those that are text, by qualified name. Empty until it is allocated and published."""
+    """String attributes by qualified name. Empty until the device is allocated and published."""
 
 
 Wanted = list[tuple[str, DeviceId | None]]
-"""The class of each device of a claim, and which device it is once that is decided."""
+"""The class of each device of a claim, and its identity once it is allocated."""
 
 
 @dataclass(frozen=True)
 class Devices:
     devices: tuple[Device, ...] = ()
     is_complete: bool = True
-    """False where a claim, or its template, could not be read. It may ask for anything."""
+    """False if a claim or its template could not be read, and so may ask for anything."""
     resources: frozenset[str] = frozenset()
     """The pod's extended resources."""
     reaches_any_nic: bool = False
@@ -48,7 +48,7 @@ class Devices:
         return frozenset(device.device_class for device in self.devices)
 
     def may_use(self, fabric: Workloads, *, is_tenants: bool = False) -> bool:
-        """Others' pods on the host's network are the cluster's own agents, on every node."""
+        """Whether the pod may use the fabric. Host networking counts only for a tenant's pod."""
         if is_tenants and self.host_network and fabric.host_network:
             return True
         classes = self.classes if self.is_complete else fabric.all_device_classes
@@ -64,7 +64,7 @@ class Devices:
         )
 
     def nics(self, fabric: Workloads) -> frozenset[str] | None:
-        """The interface names of its NICs on this fabric, or None unless DRA names them all."""
+        """Returns the names of the pod's NICs on this fabric, or None unless DRA names them all."""
         names = frozenset(
             next(filter(None, map(device.attributes.get, fabric.nic_name_attributes)), "")
             for device in self.devices
@@ -74,7 +74,7 @@ class Devices:
 
 
 async def devices_of(client: KubeClient, pod: Pod) -> Devices:
-    """Raises KubeError only where asking again may give another answer."""
+    """Reads a pod's DRA devices. Raises `KubeError` only if a retry may help."""
     claims = await asyncio.gather(*(_of_pod(client, pod, claim) for claim in pod.device_claims))
     wanted = [device for claim in claims for device in claim or ()]
     published: dict[DeviceId | None, dict[str, str]] = {}
@@ -88,7 +88,7 @@ async def devices_of(client: KubeClient, pod: Pod) -> Devices:
 
 
 async def wanted_by(client: KubeClient, namespace: str, source: ClaimSource) -> Wanted | None:
-    """None if it cannot be read, as in a cluster without DRA."""
+    """Reads a claim's devices. Returns None if it is unreadable, as in a cluster without DRA."""
     kind = Kind(SLICE.api_version, source.kind, DRA_PLURALS[source.kind], namespaced=True)
     claim = await read_cited(client, kind, namespace, source.name)
     try:
@@ -107,7 +107,7 @@ def _device_of(result: Field) -> DeviceId:
 
 
 async def _of_pod(client: KubeClient, pod: Pod, claim: DeviceClaim) -> Wanted | None:
-    """A claim made from a template comes after its pod, and goes as soon as the pod ends."""
+    """Reads the claim, or else its template: a generated claim exists only while its pod runs."""
     for kind, name in ((CLAIM, claim.name), (CLAIM_TEMPLATE, claim.template)):
         wanted = await wanted_by(client, pod.namespace, ClaimSource(kind, name)) if name else None
         if wanted is not None:
@@ -116,7 +116,7 @@ async def _of_pod(client: KubeClient, pod: Pod, claim: DeviceClaim) -> Wanted | 
 
 
 def _published(slices: list[Json]) -> Iterator[tuple[DeviceId, dict[str, str]]]:
-    """Only a pool's newest generation counts, even for a device that it does not list."""
+    """Yields devices' attributes. Only a pool's newest generation counts, even if it omits one."""
     newest: dict[tuple[str, str], int] = {}
     for spec in sorted((s["spec"] for s in slices), key=lambda s: -s["pool"].get("generation", 0)):
         driver, generation = spec["driver"], spec["pool"].get("generation", 0)

@@ -1,4 +1,4 @@
-"""The cluster's Nodes, and which of them each cabled host is."""
+"""Watches the cluster's Nodes, and matches them to the hosts named in the cabling."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -21,7 +21,7 @@ NODE_METADATA = replace(NODE, metadata_only=True)
 class Node(NamedTuple):
     name: str
     labels: dict[str, str]
-    """Only ours, so that nothing else that changes on it is news."""
+    """Only Railwright's labels, so that other changes to the Node wake nothing."""
 
 
 def reduce_node(node: Json) -> Node:
@@ -33,14 +33,14 @@ class Nodes:
     def __init__(self, client: KubeClient) -> None:
         self.watch = Watch(client, NODE_METADATA, reduce_node, self._on_node)
         self.labels: dict[str, dict[str, str]] = {}
-        """By name."""
+        """Railwright's labels on each Node."""
         self.listeners: list[Callable[[str, bool], None]] = []
-        """Told of each Node that changed, and whether it or one of a like name came or went."""
+        """Called with a changed Node, and whether one of its short name was added or deleted."""
         self._namesakes: Tally[str, str] = Tally()
         self._by_host: WeakKeyDictionary[NodeNames, dict[str, list[str]]] = WeakKeyDictionary()
 
     def by_host(self, topology: Topology) -> dict[str, list[str]]:
-        """The Nodes that each cabled host may be. One with its very name rules out the others."""
+        """Returns the Nodes that each cabled host may be. An exact match excludes the others."""
         names = topology.node_names
         if names not in self._by_host:
             found = defaultdict(list)
@@ -51,13 +51,13 @@ class Nodes:
         return self._by_host[names]
 
     def host_of(self, node: str, topology: Topology) -> str | None:
-        """What the cabling calls a Node, unless it lacks it or the match is in doubt."""
+        """Returns a Node's name in the cabling, or None if it is absent or ambiguous."""
         host = topology.node_names.find(node)
         is_sure = host == node or self.by_host(topology).get(host or "", [node]) == [node]
         return host if is_sure else None
 
     def doubt_about(self, node: str, topology: Topology) -> str:
-        """Why a Node is neither known to be on a fabric nor known to be off it, if so."""
+        """Returns why a Node's match with the cabling is ambiguous, or an empty string."""
         hosts = topology.node_names.candidates(node)
         if len(hosts) > 1:
             return f"Node {node} may be {' or '.join(hosts[:2])} in the Switches"

@@ -1,6 +1,6 @@
-"""The job that a pod belongs to, found by following its controllers.
+"""Finds the job that a pod belongs to, by following its controller references.
 
-Each is read by name when a pod cites it, so nothing is watched and a CRD may come at any time.
+Each controller is read by name on demand, so nothing is watched and a CRD may be added at any time.
 """
 
 import logging
@@ -22,17 +22,17 @@ from railwright.workloads.templates import Role, profile_in
 log = logging.getLogger(__name__)
 
 FRESH_SECONDS = 3.0
-"""How long an owner is remembered, and so how late a resize or a new profile may be seen."""
+"""How long a controller is cached, and so how late a resize or a new profile may be seen."""
 MOST_REMEMBERED = 4096
 _LONGEST_CHAIN = 8
 _MOST_CLAIMS = 64
 _APP_WRAPPER_VERSION = f"{APP_WRAPPER.group}/{APP_WRAPPER.versions[0]}"
 _ANY_UID = ""
-"""A label cites by name alone. The API server takes no owner reference without a UID."""
+"""For a label, which gives only a name. A real owner reference always has a UID."""
 
 
 class WorkloadId(NamedTuple):
-    """Names recur, so a job is its UID. A pod can cite any UID, so its namespace counts too."""
+    """Identifies a job. Names are reused, and a pod can refer to any UID, even another tenant's."""
 
     namespace: str
     uid: str
@@ -51,7 +51,7 @@ class Workload:
     name: str
     profile: str | None = None
     is_read: bool = False
-    """Whether the object itself was read, as against only cited by its pods."""
+    """Whether the job's object was read, and is not just known from its pods' references."""
     demands: tuple[Demand, ...] = ()
     api_version: str = ""
 
@@ -63,7 +63,7 @@ class Workload:
 
 
 def cited_workload(pod: Pod) -> Workload:
-    """Its controller, unread, or else the pod itself."""
+    """Returns the pod's controller as its job, without reading it, or else the pod itself."""
     version, kind, name, uid = pod.owner or ("v1", POD.kind, pod.name, pod.uid)
     return Workload(WorkloadId(pod.namespace, uid), kind, name, api_version=version)
 
@@ -72,7 +72,7 @@ class _Record(NamedTuple):
     kind: JobKind
     uid: str
     whole: Owner | None
-    """The controller that it is a part of."""
+    """The parent controller, if both are parts of one job."""
     profile: str | None
     demands: tuple[Demand, ...]
 
@@ -83,7 +83,7 @@ class Owners:
         self._records = TtlCache[_Record | None](FRESH_SECONDS, MOST_REMEMBERED)
 
     async def workload_of(self, pod: Pod) -> Workload:
-        """Raises KubeError only where asking again may give another answer."""
+        """Returns a pod's job. Raises `KubeError` only if a retry may help."""
         if not pod.owner:
             return cited_workload(pod)
         top, chain = pod.owner, dict[Owner, _Record]()
@@ -92,7 +92,7 @@ class Owners:
             if not record.whole or record.whole in chain:
                 break
             top = record.whole
-        # A kind that we may not read hides its own controller.
+        # A controller that we may not read hides its parent, so fall back on AppWrapper's label.
         if pod.app_wrapper and job_kind(top.api_version, top.kind) is not APP_WRAPPER:
             named = Owner(_APP_WRAPPER_VERSION, APP_WRAPPER.kind, pod.app_wrapper, _ANY_UID)
             if record := await self._record(pod.namespace, named):

@@ -12,24 +12,24 @@ from railwright.workloads.kinds import APP_WRAPPER_LABEL
 from railwright.workloads.templates import has_attachments, profile_in
 
 GATED_LABEL = "railwright.dev/gated"
-"""On each pod that the webhook gave a waiter."""
+"""Set on each pod to which the webhook added the start gate."""
 POD_FINALIZER = "railwright.dev/isolation"
 FABRICS_ANNOTATION = "railwright.dev/fabrics"
 """The fabrics that a pod waits for, with commas between."""
 RELEASED_PREFIX = "released.railwright.dev/"
-"""With a fabric's name, the annotation that opens the gate. Its value must be the pod's UID."""
+"""Followed by a fabric's name, the annotation that releases a pod. It must hold the pod's UID."""
 WAITING_PREFIX = "waiting.railwright.dev/"
 PRODDED_ANNOTATION = "railwright.dev/prodded-at"
 GATE = "railwright-gate"
-"""The init container, its volume and its command."""
+"""The name of the start gate's init container, volume and command."""
 ENDED_PHASES = ("Succeeded", "Failed")
 _MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
 _WITHDRAWN = "withdrawn"
-"""In place of the UID. Unlike a pod that was never released, this one may have run."""
+"""Replaces the UID when a release is withdrawn. Such a pod may already have run."""
 
 Life = Literal["Alive", "Forced", "Lost", "Ended"]
-"""A `Forced` pod was deleted without waiting for its kubelet, and a `Lost` one was declared
-Failed without its word. The processes of either may run on."""
+"""A `Forced` pod was deleted without waiting for its kubelet, and a `Lost` one was marked Failed by
+the garbage collector. Either may still be running."""
 
 
 class Owner(NamedTuple):
@@ -40,7 +40,7 @@ class Owner(NamedTuple):
 
 
 class DeviceClaim(NamedTuple):
-    """A pod's DRA claim. One made from a template has no `name` until it is made."""
+    """A pod's DRA claim. One that comes from a template has no `name` until it is created."""
 
     name: str | None
     template: str | None
@@ -53,9 +53,9 @@ class Pod:
     uid: str
     node: str
     owner: Owner | None
-    """Its controller."""
+    """The pod's controller."""
     resources: frozenset[str]
-    """Extended ones, with any annotation that asks for a fraction of a GPU."""
+    """Extended resources, and any annotation that asks for a fraction of a GPU."""
     device_claims: tuple[DeviceClaim, ...]
     host_network: bool
     profile: str | None
@@ -65,37 +65,37 @@ class Pod:
     has_finalizer: bool
     gated_by: frozenset[str]
     held_by: frozenset[str]
-    """The fabrics that have yet to release it, or have withdrawn that."""
+    """The fabrics that have not released the pod, or have withdrawn their release."""
     may_have_run: bool = True
     has_passed: bool = False
-    """Whether its kubelet says that its gate has let it start."""
+    """Whether the kubelet reports that the gate container has succeeded."""
     scheduled_at: str = ""
-    """Until then: when it was bound, to the second."""
+    """When the pod was bound, to the second. Empty once it has passed the gate."""
     passed_at: str = ""
-    """By its node's clock, to the second."""
+    """When the gate container ended, by the node's clock, to the second."""
     tolerated: frozenset[str] = frozenset()
-    """Until it is bound: the values of its tolerations."""
+    """The values of the pod's tolerations. Empty once it is bound."""
     nonce: str = ""
-    """By which its gate asks for its release token."""
+    """Identifies the pod when its gate asks for a release token."""
     app_wrapper: str = ""
-    """The name of the one that its label cites."""
+    """The AppWrapper that the pod's label names."""
     is_static: bool = False
-    """Its kubelet runs it from a file. The API server has only a mirror, which nothing runs."""
+    """Whether this is the mirror of a static pod, which its kubelet runs from a file."""
 
     @property
     def has_only_gpus(self) -> bool:
-        """An annotation can be taken off, so one that was given the gate is never thought so."""
+        """Whether it asks only for GPUs. Never for a gated pod, whose annotations may have gone."""
         has_more = self.host_network or self.has_attachments or self.device_claims or self.gated_by
         return self.resources == {NVIDIA_GPU} and not has_more
 
 
 def key_for(prefix: str, fabric: str) -> str:
-    """A label's or an annotation's key."""
+    """Returns the key of a fabric's label or annotation."""
     return prefix + in_keys(fabric)
 
 
 def release_patch(uid: str, fabric: str) -> Json:
-    """The UID makes it fail on a namesake."""
+    """Returns the patch that releases a pod. The UID makes it fail on a recreated pod."""
     annotations = {key_for(RELEASED_PREFIX, fabric): uid, key_for(WAITING_PREFIX, fabric): None}
     return {"metadata": {"uid": uid, "annotations": annotations}}
 
@@ -117,7 +117,7 @@ def controller_of(metadata: Json) -> Owner | None:
 
 
 def reduce_pod(pod: Json) -> Pod | None:
-    """None for one that can use no fabric. At admission it may lack a name, a UID and a node."""
+    """Returns None if the pod can use no fabric. At admission it may lack a name, UID and node."""
     metadata, spec, status = pod["metadata"], pod["spec"], pod.get("status", {})
     uid, annotations = metadata.get("uid", ""), metadata.get("annotations", {})
     resources = frozenset(
@@ -179,7 +179,7 @@ def _nonce(spec: Json) -> str:
 
 
 def _passage(status: Json) -> tuple[bool, str]:
-    """After its node restarts, a Running pod's gate runs again."""
+    """Returns whether and when the gate ended. After a node restart, the gate runs again."""
     for container in status.get("initContainerStatuses", ()):
         if container["name"] == GATE:
             ended = container.get("state", {}).get("terminated", {})
@@ -193,7 +193,7 @@ def _scheduled_at(status: Json) -> str:
 
 
 def _life(metadata: Json, status: Json, *, may_have_run: bool) -> Life:
-    """Only a kubelet's terminal phase shows that containers stopped. Deletion is a request."""
+    """Only a terminal phase from the kubelet shows that containers stopped; deletion does not."""
     if status.get("phase") in ENDED_PHASES:
         collected = any(c.get("reason") == "DeletionByPodGC" for c in status.get("conditions", ()))
         return "Lost" if collected and may_have_run else "Ended"

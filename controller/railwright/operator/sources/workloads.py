@@ -35,14 +35,14 @@ class Workloads:
         self.nodes = Nodes(client)
         self.jobs: dict[WorkloadId, Workload] = {}
         self.pods_of: dict[WorkloadId, set[str]] = {}
-        """Those that are bound and alive, once their job and devices have been read."""
+        """Each job's pods that are bound and alive, once their job and devices have been read."""
         self.job_of: dict[str, WorkloadId] = {}
         self.devices: dict[str, Devices] = {}
         self.bound_since: dict[str, float] = {}
         self.waited_before: dict[str, float] = {}
-        """How long each pod that was found held had been so, before this process began."""
+        """For each pod that was already held at startup, how long it had waited."""
         self.listeners: list[Callable[[Pod, bool], None]] = []
-        """Told of each pod that changed, and whether it has gone."""
+        """Called with each pod that changed, and whether it was deleted."""
         self._client = client
         self._owners = Owners(client)
         self._unread: WorkQueue[str] = WorkQueue(self._read, survives_bugs=True)
@@ -70,7 +70,7 @@ class Workloads:
         await self.grouped()
 
     async def grouped(self) -> None:
-        """Returns once each pod that is now bound has its job."""
+        """Returns once each pod that is now bound has been assigned to its job."""
         awaited = self.bound_since.keys() - self.job_of.keys()
         with suppress(TimeoutError):
             async with asyncio.timeout(PATIENCE_SECONDS * 2):
@@ -131,7 +131,7 @@ class Workloads:
 
 
 def _is_placed(pod: Pod) -> bool:
-    """An ungated pod that only has the host's network is kept to be named, and claims nothing."""
+    """Whether a pod claims ports. An ungated one with only host networking is just reported."""
     asks = pod.resources or pod.device_claims or pod.has_finalizer or pod.gated_by
     return bool(pod.node and asks) and pod.life == "Alive"
 

@@ -1,4 +1,4 @@
-"""Decides what becomes of a pod that is being created."""
+"""Decides whether a new pod is gated, rejected or left alone."""
 
 import hashlib
 import re
@@ -44,10 +44,10 @@ class Admission:
         self._image = image
 
     async def review(self, asked_for: str, namespace: str, body: Json) -> Decision:
-        """Edits the body. Raises KubeError if what decides cannot be read just now.
+        """Reviews a pod, editing `body`. Raises `KubeError` if its job cannot be read just now.
 
-        `asked_for` is the fabric whose entry sent the pod. Another replica may have written that
-        entry from a newer view than ours, so it is believed: a pod gated in vain is soon released.
+        `asked_for` is the fabric whose webhook entry matched. Another replica may have written that
+        entry from a newer cache than ours, so it is trusted: a needless gate is soon released.
         """
         body["metadata"]["namespace"] = namespace
         inventory, pod = self._store.inventory, reduce_pod(body)
@@ -55,7 +55,7 @@ class Admission:
             return Decision()
         if (ref := Ref("Fabric", asked_for)) in inventory.resources.broken:
             return Decision(refusal=f"{ref} has a fault, so no port can be isolated; mend it")
-        # Each fabric's entry calls in turn, and none may take away what another added.
+        # The webhook is called once for each fabric, and no call may remove what another added.
         others = {asked_for} - inventory.topologies.keys() | {*filter(_is_name, pod.gated_by)}
         job, devices = await self._workloads.describe(pod)
         tenant = self._tenant_of(namespace)
@@ -83,8 +83,8 @@ class Admission:
             choice = f"use {listed(allowed)}" if allowed else "remove the annotation"
             # The webhook's caller may be anyone, so the Tenant is not named.
             problem = f"{PROFILE_ANNOTATION}: this namespace may not use {name}; {choice}"
-            # A profile that is withdrawn must not keep a running job from replacing its pods.
-            # A built-in one is no other tenant's, so to name it is a mistake and no trespass.
+            # Withdrawing a profile must not stop a running job from replacing its pods. A built-in
+            # profile belongs to no other tenant, so naming one earns only a warning.
             is_anothers = inventory.resources.get(TrafficProfile, name)
             is_enforced = any(inventory.topologies[fabric].enforces for fabric in fabrics)
             if is_anothers and is_enforced and job.id not in self._workloads.pods_of:
@@ -98,7 +98,7 @@ class Admission:
         used = [inventory.topologies[name] for name in fabrics]
         in_planes = any(topology.has_planes for topology in used)
         wishes = profile.spec if profile else None
-        # Only attachments give it addresses in the prefixes. Otherwise it has its node's.
+        # A pod has addresses in the tenant's prefixes only through network attachments.
         is_attached = pod.has_attachments and not pod.host_network
         prefixes = tenant.spec.on(carrier).prefixes if tenant and is_attached else []
         settings = nccl_settings(
@@ -115,7 +115,7 @@ class Admission:
         return Decision(_patch(body), warnings)
 
     def _tenant_of(self, namespace: str) -> Tenant | None:
-        """The inventory is rebuilt only once edits pause, and a pod's settings cannot wait."""
+        """Finds a namespace's Tenant, including one that the inventory does not have yet."""
         store = self._store
         resources = () if store.is_at_rest else (s.resource for s in store.objects.values())
         newer = (r for r in resources if isinstance(r, Tenant) and namespace in r.spec.namespaces)
@@ -123,7 +123,7 @@ class Admission:
 
 
 def _is_name(text: str) -> bool:
-    """A pod's author can write the annotation too."""
+    """Validates a fabric's name from the annotation, which a pod's author can also write."""
     return len(text) <= 253 and bool(re.fullmatch(NAME_PATTERN, text))
 
 
@@ -132,14 +132,14 @@ def _patch(pod: Json) -> list[Json]:
 
 
 def _carrier(fabrics: dict[str, FabricSpec], profile: TrafficProfile | None) -> str:
-    """A process has one NCCL traffic class, however many fabrics it is on."""
+    """Picks the fabric that sets NCCL's traffic class, since a process can have only one."""
     wanted = profile.spec.class_name if profile else None
     carriers = (name for name, f in fabrics.items() if any(c.name == wanted for c in f.classes))
     return next(carriers, next(iter(fabrics)))
 
 
 def _owner(tenant: Tenant | None, job: Workload) -> str:
-    """As a label's value. A bare pod has no UID yet, and is a job like no other."""
+    """Returns the pod's owner as a label value. A bare pod has no UID yet, so gets a random one."""
     if not tenant:
         return NO_OWNER.lstrip("_")
     unit = "" if tenant.spec.scope == "Tenant" else job.id.uid or uuid4().hex

@@ -1,4 +1,4 @@
-"""What the webhook adds to a pod. Each edit can be made twice, since it may be called again."""
+"""The webhook's edits to a pod. Each is idempotent, since the webhook may be called again."""
 
 import json
 import re
@@ -47,9 +47,10 @@ def add_gate(
 
 
 def _renumber_fraction(pod: Json, had: list[str]) -> None:
-    """KAI's binder names a fraction's ConfigMaps by its container's index, which the gate moves.
+    """Updates the names of KAI's GPU-fraction ConfigMaps, after the gate has been inserted.
 
-    The names that KAI's webhook has already put in the pod would then never exist.
+    KAI's binder names them by their container's index, which the gate shifts. The names that KAI's
+    webhook has already put in the pod would otherwise never exist.
     """
     annotations, spec = pod["metadata"]["annotations"], pod["spec"]
     name, prefix = _fraction_container(pod), annotations.get(_FRACTION_CONFIG_MAPS)
@@ -63,7 +64,7 @@ def _renumber_fraction(pod: Json, had: list[str]) -> None:
 
 
 def add_nccl(pod: Json, settings: Mapping[str, str], fabrics: Collection[Workloads]) -> None:
-    """A variable would override what `envFrom` brings, unseen. NCCL's file overrides nothing."""
+    """Sets NCCL's variables, or its config file where a variable could override `envFrom`."""
     containers = (*pod["spec"]["initContainers"], *pod["spec"]["containers"])
     fractions = {_fraction_container(pod): fractions_among(pod["metadata"]["annotations"])}
     for container in containers if settings else ():
@@ -83,7 +84,7 @@ def add_nccl(pod: Json, settings: Mapping[str, str], fabrics: Collection[Workloa
 
 
 def _fraction_container(pod: Json) -> str | None:
-    """The name of the one that gets the pod's fraction of a GPU, if there is one."""
+    """Returns the name of the container that gets the pod's fraction of a GPU, if any."""
     annotations = pod["metadata"]["annotations"]
     if not (matches := [*filter(None, map(FRACTION_ANNOTATION.fullmatch, annotations))]):
         return None
@@ -98,7 +99,7 @@ def tolerate(pod: Json, tolerations: Iterable[Json]) -> None:
 
 
 def keep_apart(pod: Json, owner: str, *, takes_whole_node: bool) -> None:
-    """Anti-affinity works both ways, so a pod with its own NICs needs only the label."""
+    """Keeps owners on separate nodes. A pod with its own NICs needs only the owner label."""
     pod["metadata"]["labels"][OWNER_LABEL] = owner
     if not takes_whole_node:
         return
@@ -125,10 +126,10 @@ def _without_ours(items: Collection[Json]) -> list[Json]:
 
 
 def _size(spec: Json, gate: Gate) -> Json:
-    """A pod is charged for its largest init container or all its others, whichever is more.
+    """Returns the gate container's resources, copied from one of the pod's containers.
 
-    So a copy of one container's size costs no quota, passes the LimitRange that that one passes,
-    and keeps a Guaranteed pod so, with its pinned CPUs.
+    A pod is charged the greater of its largest init container and the sum of its containers. So a
+    copy costs no quota, passes the same LimitRange, and keeps a Guaranteed pod's pinned CPUs.
     """
     size: Json = {"requests": {}, "limits": {}}
     own = [c.get("resources", {}) for c in spec["containers"]]
@@ -164,12 +165,12 @@ def _waiter(fabrics: list[str], image: str, gate: Gate) -> Json:
 
 
 def _folder(fabric: str) -> str:
-    """It must not be one of the volume's files. No Fabric's name has an underscore."""
+    """Returns a fabric's folder in the volume. No Fabric's name has `_`, so that avoids a clash."""
     return f"{fabric}_" if fabric in (gate.UID_FILE, _NCCL_FILE) else fabric
 
 
 def _volume(fabrics: list[str]) -> Json:
-    """A volume, because variables from the downward API never change."""
+    """Returns the gate's downward API volume. Environment variables would never be updated."""
     keys = {_NCCL_FILE: NCCL_ANNOTATION}
     for fabric in fabrics:
         keys[f"{_folder(fabric)}/{gate.RELEASED}"] = key_for(RELEASED_PREFIX, fabric)

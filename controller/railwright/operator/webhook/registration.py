@@ -26,12 +26,12 @@ WEBHOOKS = Kind(
     namespaced=False,
 )
 CONFIGURATION = "railwright"
-"""The chart creates it empty, so that it goes when the chart does."""
+"""The chart creates it empty, so that uninstalling the chart removes it."""
 PATH = "/admit"
 _ENTRY_DOMAIN = ".gate.railwright.dev"
 RECHECK_SECONDS = 10.0
 WHILE_OPEN = {"name": "the-fabric-is-open", "expression": "false"}
-"""Turns an entry off. It stays, so that `isolation close` can turn it on with no operator."""
+"""Disables an entry but keeps it, so that `isolation close` can enable it with no operator."""
 
 
 @dataclass(frozen=True)
@@ -39,16 +39,16 @@ class Webhook:
     certificates: Path
     """A folder with tls.crt, tls.key and ca.crt."""
     image: str
-    """The waiter's."""
+    """The start gate's image."""
     service: str = ""
     url: str = ""
-    """Where the API server finds it, if not through a Service in the operator's namespace."""
+    """The webhook's address, if it is not reached through a Service in the operator's namespace."""
     health_url: str = ""
     """Where gate containers reach this replica's health port, if they can."""
 
 
 def entry_name(fabric: str) -> str:
-    """One name that is too long would have every fabric's entry refused."""
+    """Returns a fabric's entry name, shortened since one long name would invalidate every entry."""
     if len(fabric + _ENTRY_DOMAIN) > 253:
         fabric = f"{as_name(fabric, 200)}-{digest([fabric])}"
     return fabric + _ENTRY_DOMAIN
@@ -85,7 +85,7 @@ class Registration:
         entries = found.get("webhooks", [])
         if entries == self._entries(entries):
             return
-        # From an old view, this would turn on what `isolation open` has just turned off.
+        # With a stale cache, this would enable what `isolation open` has just disabled.
         await self._store.catch_up()
         if self._store.is_at_rest:
             metadata = {"resourceVersion": found["metadata"]["resourceVersion"]}
@@ -93,7 +93,7 @@ class Registration:
             await self._store.client.patch(WEBHOOKS, CONFIGURATION, patch)
 
     def _entries(self, found: list[Json]) -> list[Json]:
-        """One for each fabric, so that opening one leaves the others gated."""
+        """Returns an entry for each fabric, so that opening one leaves the others gated."""
         inventory, entries = self._store.inventory, []
         resources = inventory.resources
         for ref in sorted(
@@ -110,7 +110,7 @@ class Registration:
         return entries
 
     def _entry(self, fabric: str, config: Workloads) -> Json:
-        """Every default is spelled out, so that it compares equal to what the server keeps."""
+        """Spells out every default, so that the entry compares equal to the server's copy."""
         webhook, path = self._webhook, f"{PATH}/{fabric}"
         authority = base64.b64encode((webhook.certificates / "ca.crt").read_bytes()).decode()
         service = {"namespace": self._namespace, "name": webhook.service, "path": path, "port": 443}
@@ -136,7 +136,7 @@ class Registration:
 
 
 def _uses(config: Workloads, tenants: list[str]) -> str:
-    """In CEL. A DRA claim's class is in another object, so any claim matches."""
+    """Returns CEL that matches the fabric's pods. Any DRA claim matches: its class is elsewhere."""
     requests = "c.resources.requests"
     is_listed = f"r in {json.dumps(sorted(config.all_resources))}"
     if shares := "|".join(share.pattern for share in config.shares):

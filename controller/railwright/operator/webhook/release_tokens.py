@@ -1,7 +1,7 @@
 """Tells a gate container of a release that its volume does not show yet.
 
-A kubelet fills the volume as the pod is bound, and takes over a second more to refresh it and to
-see the gate end. So the gate also asks the replica that admitted it. The answer is a token whose
+A kubelet fills the volume when the pod is bound, and takes over a second more to refresh it and to
+see the gate end. So the gate also asks the replica that admitted it. The reply is a token whose
 hash is in the pod's spec: the network can withhold it, but cannot forge it.
 """
 
@@ -23,7 +23,7 @@ ANSWER_SECONDS = 0.8
 
 class ReleaseTokens:
     def __init__(self, workloads: Workloads, url: str) -> None:
-        """The URL is where pods reach this very process, since no other has its key."""
+        """`url` must reach this very process, since no other has its key."""
         self._workloads, self._url = workloads, url
         self._key = secrets.token_bytes()
         self._uids: dict[str, set[str]] = {}
@@ -31,7 +31,7 @@ class ReleaseTokens:
         workloads.listeners.append(self._on_pod)
 
     def variables(self) -> list[Json]:
-        """For a new pod's gate container."""
+        """Returns the environment variables for a new pod's gate container."""
         nonce = secrets.token_hex(16)
         values = {
             gate.TOKEN_URL: f"{self._url}{PATH}/{nonce}",
@@ -40,10 +40,11 @@ class ReleaseTokens:
         return [{"name": name, "value": value} for name, value in values.items()]
 
     async def once_released(self, nonce: str) -> bytes | None:
-        """The token, unless the pod is still held after a short wait."""
+        """Returns the token, or None if the pod is still held after a short wait."""
         with suppress(TimeoutError):
             async with asyncio.timeout(ANSWER_SECONDS):
-                # A pod that got past the webhook with a copy of the nonce speaks for neither.
+                # If a pod bypassed the webhook with a copy of the nonce, neither pod gets the
+                # token.
                 while len(uids := self._uids.get(nonce, ())) == 1:
                     pod = self._workloads.pods[next(iter(uids))]
                     if pod.gated_by and not pod.held_by:

@@ -38,7 +38,7 @@ def admission_app(admission: Admission, is_ready: Callable[[], bool]) -> FastAPI
     @app.post(PATH + "/{fabric}", response_model=None)
     async def admit(fabric: Name, review: _Review) -> Json:
         request = review.request
-        if not is_ready():  # It would take every pod for a stranger's, and let it through.
+        if not is_ready():  # With empty caches, every pod would be admitted without a gate.
             raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, "the cluster is not yet read")
         try:
             decision = await admission.review(fabric, request.namespace, request.object)
