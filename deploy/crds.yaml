@@ -60,8 +60,8 @@ spec:
           spec:
             properties:
               mode:
-                description: '`Observe` never writes. `Audit` installs the rules, and only counts what
-                  they would drop.'
+                description: '`Observe` never writes. `Audit` counts what the rules would drop. `Enforce`
+                  drops it.'
                 enum:
                 - Observe
                 - Audit
@@ -83,8 +83,8 @@ spec:
                 type: string
               tuning:
                 default: Disabled
-                description: When a job's profile may set a leaf's thresholds. Under `Adopt`, only those
-                  of ECN.
+                description: When a job's profile may set a leaf's thresholds. Under `Adopt`, only ECN
+                  is tuned.
                 enum:
                 - Disabled
                 - WhenAlone
@@ -92,7 +92,7 @@ spec:
                 type: string
               drift:
                 default: Repair
-                description: What the operator does when someone else edits the base. Isolation is always
+                description: What to do when someone edits the static configuration. Isolation is always
                   repaired.
                 enum:
                 - Repair
@@ -124,19 +124,19 @@ spec:
                 required:
                 - secretRef
                 type: object
-                description: How to log in to the switches. Absent, the environment says.
+                description: How to log in to the switches. If unset, they are read from the environment.
               classes:
                 default: []
-                description: The kinds of traffic that the fabric tells apart.
+                description: The fabric's traffic classes.
                 items:
                   properties:
                     name:
-                      description: What profiles call the class.
+                      description: The name by which TrafficProfiles refer to the class.
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
                     dscp:
-                      description: The DSCP that hosts mark it with.
+                      description: The DSCP with which hosts mark its packets.
                       maximum: 63
                       minimum: 0
                       type: integer
@@ -155,12 +155,12 @@ spec:
                       type: boolean
                     strict:
                       default: false
-                      description: Served before all weighted classes.
+                      description: Whether it has strict priority over all weighted classes.
                       type: boolean
                     weight:
                       default: 10
-                      description: Its share of a congested port. Unclassified traffic gets what is left
-                        of 100, at least 1.
+                      description: Its share of a congested port. Unclassified traffic gets the rest of
+                        100, at least 1.
                       maximum: 100
                       minimum: 1
                       type: integer
@@ -193,8 +193,8 @@ spec:
                         min: 1Mi
                         max: 2Mi
                         markPercent: 5
-                      description: Marking wherever no job tunes a lossless class. The default is SONiC's
-                        own.
+                      description: A lossless class's ECN marking where no job tunes it. The default is
+                        SONiC's own.
                     pfc:
                       properties:
                         alphaLog2:
@@ -207,14 +207,14 @@ spec:
                       required:
                       - alphaLog2
                       type: object
-                      description: When to pause wherever no job tunes it. Absent, the platform's headroom
-                        row says.
+                      description: Its pause threshold where no job tunes it. Defaults to the Platform's
+                        headroom row's.
                     externalGbps:
                       maximum: 100000
                       minimum: 0
                       type: number
-                      description: 'For predictions: its traffic each way between each busy node and the
-                        external peers.'
+                      description: 'For predictions: its traffic each way between each busy node and external
+                        peers.'
                   required:
                   - name
                   - dscp
@@ -230,8 +230,8 @@ spec:
                 x-kubernetes-list-type: map
               incast:
                 default: 8
-                description: Senders to one port at which `validate` checks that ECN marks before PFC
-                  pauses.
+                description: The number of senders to one port at which `validate` checks that ECN precedes
+                  PFC.
                 maximum: 1024
                 minimum: 1
                 type: integer
@@ -239,8 +239,8 @@ spec:
               isolation:
                 properties:
                   protectedPrefixes:
-                    description: Every host address lies in these, and shared services such as storage
-                      lie outside.
+                    description: Prefixes that contain every host address. Services such as storage lie
+                      outside them.
                     items:
                       maxLength: 43
                       type: string
@@ -257,7 +257,7 @@ spec:
                     items:
                       properties:
                         name:
-                          description: What messages call it.
+                          description: The service's name in messages.
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string
@@ -279,7 +279,7 @@ spec:
                             type: string
                           maxItems: 256
                           type: array
-                          description: The Tenants that may reach it. Absent, every tenant may.
+                          description: The Tenants that may reach it. Defaults to all of them.
                       required:
                       - name
                       - prefixes
@@ -294,7 +294,7 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                   rails:
-                    description: '`Same` permits only ports of one rail to reach each other.'
+                    description: '`Same` lets a port reach only ports of the same rail.'
                     enum:
                     - Any
                     - Same
@@ -303,13 +303,12 @@ spec:
                     maximum: 100000
                     minimum: 1
                     type: integer
-                    description: ACL rules that Railwright may use on a leaf. Absent, the platform's figure
-                      applies.
+                    description: The ACL rules that Railwright may use on a leaf. Defaults to the Platform's.
                     format: int64
                   reservePercent:
                     default: 10
-                    description: The part of the budget that no new job may take, because revoking can
-                      need more rules.
+                    description: The share of the budget that new jobs may not use, as revoking can need
+                      extra rules.
                     maximum: 90
                     minimum: 0
                     type: integer
@@ -318,8 +317,7 @@ spec:
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
-                    description: A Tenant that owns every port that no one else claims, so that idle nodes
-                      can be tested.
+                    description: A Tenant that owns every unclaimed port, so that idle nodes can be tested.
                   allow:
                     items:
                       properties:
@@ -334,8 +332,8 @@ spec:
                           maximum: 65535
                           minimum: 1
                           type: integer
-                          description: The destination port. UDP needs one. TCP's replies pass too, and
-                            UDP's do not.
+                          description: The destination port, required for UDP. TCP replies also pass,
+                            and UDP replies do not.
                           format: int64
                       required:
                       - protocol
@@ -347,16 +345,16 @@ spec:
                         rule: self.protocol != 'ICMP' || !has(self.port)
                     maxItems: 16
                     type: array
-                    description: What may pass between any two hosts, whoever owns them.
+                    description: Traffic that may pass between any two hosts, whoever owns them.
                   clearNeighbours:
                     default: false
-                    description: Log in over SSH to clear a neighbour entry that outlasts its address
-                      in a tenant's prefix.
+                    description: Logs in over SSH to clear a stale ARP/ND entry of a removed tenant-prefix
+                      address.
                     type: boolean
                 required:
                 - protectedPrefixes
                 type: object
-                description: How owners are kept apart.
+                description: How tenants and jobs are isolated from each other.
                 x-kubernetes-validations:
                 - rule: has(self.rails) || !has(oldSelf.rails) || oldSelf.rails == "Any"
                   message: 'leaving rails out would let the rails reach each other; put it back, or if
@@ -374,7 +372,7 @@ spec:
                     type: string
                   rails:
                     default: Mixed
-                    description: '`Aligned` says that each leaf serves one rail.'
+                    description: '`Aligned` requires each leaf to serve one rail.'
                     enum:
                     - Mixed
                     - Aligned
@@ -385,28 +383,28 @@ spec:
                         maxLength: 7
                         pattern: ^[1-9][0-9]{0,2}:[1-9][0-9]{0,2}$
                         type: string
-                        description: The most that a leaf may have of bandwidth down to bandwidth up,
-                          such as `"3:1"`.
+                        description: The highest ratio of downlink to uplink bandwidth for a leaf, such
+                          as `"3:1"`.
                       spine:
                         maxLength: 7
                         pattern: ^[1-9][0-9]{0,2}:[1-9][0-9]{0,2}$
                         type: string
-                        description: The same for a spine that has a tier above it.
+                        description: The same ratio for a spine that has a tier above it.
                       superSpine:
                         maxLength: 7
                         pattern: ^[1-9][0-9]{0,2}:[1-9][0-9]{0,2}$
                         type: string
-                        description: The same for a super-spine, whose links up lead to borders.
+                        description: The same ratio for a super-spine, whose uplinks lead to borders.
                       border:
                         maxLength: 7
                         pattern: ^[1-9][0-9]{0,2}:[1-9][0-9]{0,2}$
                         type: string
-                        description: The same for a border, whose links up lead to other sites.
+                        description: The same ratio for a border, whose uplinks lead to other sites.
                     type: object
                     default: {}
-                    description: Limits by tier.
+                    description: The most oversubscription allowed in each tier.
                 type: object
-                description: The intended shape. With it, `verify` fails on cabling that departs from
+                description: The intended topology. If set, `verify` fails on cabling that does not match
                   it.
               longHaul:
                 properties:
@@ -432,8 +430,7 @@ spec:
                           hex.
                       cipher:
                         default: GCM-AES-XPN-256
-                        description: Without XPN, a 400G link runs out of packet numbers and rekeys every
-                          few minutes.
+                        description: The cipher suite. Without XPN, a 400G link must rekey every few minutes.
                         enum:
                         - GCM-AES-XPN-256
                         - GCM-AES-XPN-128
@@ -442,8 +439,8 @@ spec:
                         type: string
                       rekeySeconds:
                         default: 0
-                        description: How often the two ends agree on new session keys. At 0, only when
-                          packet numbers run out.
+                        description: How often session keys are renewed. At 0, only when packet numbers
+                          run out.
                         maximum: 2147483647
                         minimum: 0
                         type: integer
@@ -459,7 +456,7 @@ spec:
                 properties:
                   action:
                     default: Hold
-                    description: '`Hold` grants a miscabled host port to no new owner. `Disabled` does
+                    description: '`Hold` gives a miscabled host port to no new owner. `Disabled` does
                       not read LLDP.'
                     enum:
                     - Hold
@@ -468,15 +465,16 @@ spec:
                     type: string
                   unknownNames:
                     default: Ignore
-                    description: What it means that a port hears a name that no node or Switch of the
-                      fabric has.
+                    description: How to treat a port whose LLDP neighbour is not a node or Switch of the
+                      fabric.
                     enum:
                     - Ignore
                     - Miscabled
                     type: string
                   silence:
                     default: Ignore
-                    description: What it means that a port hears no name, while others of its switch do.
+                    description: How to treat a port with no LLDP neighbour, while other ports of its
+                      switch have one.
                     enum:
                     - Ignore
                     - Miscabled
@@ -486,11 +484,11 @@ spec:
                   action: Hold
                   unknownNames: Ignore
                   silence: Ignore
-                description: How the cabling is checked against what the ports hear.
+                description: How the cabling is checked against LLDP neighbours.
               workloads:
                 properties:
                   resources:
-                    description: GPUs. A pod that requests any of these uses this fabric.
+                    description: GPU resources. A pod that requests any of these uses this fabric.
                     items:
                       maxLength: 253
                       minLength: 1
@@ -498,8 +496,8 @@ spec:
                     maxItems: 32
                     type: array
                   rdmaResources:
-                    description: This fabric's NICs, such as `rdma/shared_ib`. A pod that requests any
-                      uses it too.
+                    description: This fabric's NIC resources, such as `rdma/shared_ib`. A pod that requests
+                      any uses it.
                     items:
                       maxLength: 253
                       minLength: 1
@@ -507,7 +505,8 @@ spec:
                     maxItems: 32
                     type: array
                   deviceClasses:
-                    description: The same as `resources`, for GPUs that come as DRA claims.
+                    description: The DeviceClasses of GPUs that pods request with DRA claims. They act
+                      like `resources`.
                     items:
                       maxLength: 253
                       minLength: 1
@@ -515,8 +514,8 @@ spec:
                     maxItems: 32
                     type: array
                   rdmaDeviceClasses:
-                    description: The same for NICs. A pod with such a claim claims only those NICs, and
-                      not its node.
+                    description: The DeviceClasses of NICs. A pod with such a claim gets those NICs, not
+                      its whole node.
                     items:
                       maxLength: 253
                       minLength: 1
@@ -526,8 +525,8 @@ spec:
                   nicNameAttributes:
                     default:
                     - dra.net/ifName
-                    description: The device attributes that may hold a NIC's name, as the Switches give
-                      it.
+                    description: The device attributes that may hold a NIC's name, as in the Switches'
+                      ports.
                     items:
                       maxLength: 253
                       minLength: 1
@@ -541,14 +540,14 @@ spec:
                     type: boolean
                   hostNetwork:
                     default: true
-                    description: Whether a Tenant's pod with `hostNetwork` uses this fabric, though it
-                      requests nothing.
+                    description: Whether a Tenant's pod with `hostNetwork` uses this fabric, whatever
+                      it requests.
                     type: boolean
                   systemNamespaces:
                     default:
                     - kube-system
-                    description: Their pods are never held and own no port, even where a Tenant lists
-                      the namespace.
+                    description: Namespaces whose pods are never held and own no port, even if a Tenant
+                      lists them.
                     items:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -585,14 +584,14 @@ spec:
                 properties:
                   timeoutSeconds:
                     default: 900
-                    description: How long a pod waits for its ports before it gets the Warning `GateTimeout`.
+                    description: How long a pod waits for its ports before it gets the Warning Event `GateTimeout`.
                     maximum: 86400
                     minimum: 1
                     type: integer
                     format: int64
                   onTimeout:
                     default: Wait
-                    description: '`Fail` also fails its first init container, which counts against a Job''s
+                    description: '`Fail` also fails the init container, which counts against a Job''s
                       `backoffLimit`.'
                     enum:
                     - Wait
@@ -600,24 +599,24 @@ spec:
                     type: string
                   cpu:
                     default: 250m
-                    description: What that container requests in a pod that requests none. Otherwise it
-                      follows the pod.
+                    description: The init container's CPU request if the pod has none. Otherwise it follows
+                      the pod's.
                     pattern: ^[1-9][0-9]{0,5}m?$
                     type: string
                   memory:
                     default: 64Mi
-                    description: Likewise.
+                    description: The init container's memory request if the pod has none.
                     pattern: ^[1-9][0-9]{0,5}[MG]i?$
                     type: string
                   keepApart:
                     default: false
-                    description: Adds the anti-affinity that keeps a pod off the nodes of other owners'
-                      pods.
+                    description: Adds anti-affinity, so that a pod does not share a node with another
+                      owner's pods.
                     type: boolean
                   taintDedicatedNodes:
                     default: true
-                    description: Keeps other pods off a Tenant's `nodes` by a taint, which its own gated
-                      pods tolerate.
+                    description: Taints a Tenant's `nodes`, so that only its own gated pods are scheduled
+                      there.
                     type: boolean
                 type: object
                 default:
@@ -627,12 +626,13 @@ spec:
                   memory: 64Mi
                   keepApart: false
                   taintDedicatedNodes: true
-                description: How those pods are held until their ports are isolated.
+                description: 'The start gate: an init container that holds those pods until their ports
+                  are isolated.'
               hosts:
                 properties:
                   vendor:
                     default: Nvidia
-                    description: Who makes the NICs of nodes in no group. `Other` NICs are neither set
+                    description: The NIC vendor of nodes in no group. `Other` NICs are neither configured
                       nor checked.
                     enum:
                     - Nvidia
@@ -654,7 +654,7 @@ spec:
                           minItems: 1
                           type: array
                         vendor:
-                          description: Who makes their NICs on this fabric.
+                          description: The vendor of their NICs on this fabric.
                           enum:
                           - Nvidia
                           - Broadcom
@@ -670,26 +670,26 @@ spec:
                     maxLength: 63
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string
-                    description: The class of RDMA traffic that no profile marks. Absent, the heaviest
-                      lossless class.
+                    description: The class of RDMA traffic with no profile. Defaults to the heaviest lossless
+                      class.
                   notificationClass:
                     maxLength: 63
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string
-                    description: The class of congestion notifications (CNPs). Absent, the highest strict
-                      lossy one.
+                    description: The class of congestion notifications. Defaults to the highest strict
+                      lossy class.
                   dcqcn:
                     properties:
                       additiveMbps:
                         maximum: 100000
                         minimum: 1
                         type: integer
-                        description: The step by which a sender speeds up (R_AI). Absent, a thousandth
+                        description: A sender's additive rate increase (R_AI). Defaults to a thousandth
                           of the port's speed.
                         format: int64
                       notificationMicroseconds:
                         default: 50
-                        description: The least time between two cuts in a flow's rate.
+                        description: The minimum time between two cuts in a flow's rate.
                         maximum: 100000
                         minimum: 1
                         type: integer
@@ -710,7 +710,8 @@ spec:
                         format: int64
                       increaseBytes:
                         default: 10000000
-                        description: The bytes sent without a notification after which it does the same.
+                        description: The bytes sent without a notification after which a sender speeds
+                          up.
                         maximum: 1000000000000
                         minimum: 10000
                         type: integer
@@ -731,8 +732,8 @@ spec:
                         type: integer
                         format: int64
                     type: object
-                    description: How the NICs answer marks, for the ECN check. It sets no NIC. Absent,
-                      the defaults below.
+                    description: 'How the NICs react to ECN marks. Only the ECN check uses it: it configures
+                      no NIC.'
                   attachment:
                     properties:
                       plugin:
@@ -750,11 +751,11 @@ spec:
                         type: string
                       nics:
                         default: []
-                        description: What the plugin must know about each NIC.
+                        description: The plugin's settings for each NIC.
                         items:
                           properties:
                             name:
-                              description: The NIC, as the Switches name it.
+                              description: The NIC's name, as in the Switches' ports.
                               maxLength: 64
                               minLength: 1
                               type: string
@@ -762,7 +763,7 @@ spec:
                               maxLength: 15
                               minLength: 1
                               type: string
-                              description: Its network interface, where `name` is an RDMA device. `Macvlan`
+                              description: Its network interface, if `name` is an RDMA device. `Macvlan`
                                 uses it.
                             resource:
                               maxLength: 253
@@ -792,20 +793,20 @@ spec:
                     ipamNamespace: kube-system
                     nics: []
                     plugin: Macvlan
-                description: The nodes' NICs, whose settings follow from `classes`.
+                description: The nodes' NICs, whose settings are derived from `classes`.
               revocation:
                 properties:
                   maxJobs:
                     default: 0
-                    description: How many running jobs an edit may cut without consent. Recabling always
-                      needs it.
+                    description: How many running jobs an edit may disconnect unapproved. Recabling always
+                      needs approval.
                     maximum: 100000
                     minimum: 0
                     type: integer
                     format: int64
                   approve:
                     default: ''
-                    description: The hash of the revocation that may go ahead.
+                    description: The hash of the revocation that is approved.
                     maxLength: 64
                     pattern: ^[-0-9a-z]*$
                     type: string
@@ -813,19 +814,19 @@ spec:
                 default:
                   maxJobs: 0
                   approve: ''
-                description: When a change that would cut running jobs off waits for consent.
+                description: When a change that would disconnect running jobs needs approval.
               rollout:
                 properties:
                   canary:
                     default: 1
-                    description: Switches in the first batch.
+                    description: The number of switches in the first batch.
                     maximum: 10000
                     minimum: 1
                     type: integer
                     format: int64
                   batchSize:
                     default: 16
-                    description: Switches in each later batch.
+                    description: The number of switches in each later batch.
                     maximum: 10000
                     minimum: 1
                     type: integer
@@ -854,19 +855,19 @@ spec:
                     format: int64
                   interruptJobs:
                     default: false
-                    description: Whether `approve` also covers ports that running jobs use. Otherwise
-                      those wait.
+                    description: Whether `approve` also covers ports that running jobs use. If not, those
+                      changes wait.
                     type: boolean
                   approve:
                     default: ''
-                    description: The hash of the plan that the operator may carry out. It is good once.
+                    description: The hash of the plan that is approved. Each hash can be used once.
                     maxLength: 64
                     pattern: ^[-0-9a-z]*$
                     type: string
                   undo:
                     default: ''
-                    description: A rollout from `railwright history`. While this is set, its inverse stands
-                      for the base.
+                    description: A rollout from `railwright history` to revert. While set, other static
+                      changes wait.
                     maxLength: 64
                     pattern: ^[-0-9a-z]*$
                     type: string
@@ -880,7 +881,7 @@ spec:
                   interruptJobs: false
                   approve: ''
                   undo: ''
-                description: How a change to the base goes across the fabric.
+                description: How a change to the static configuration is rolled out.
               balancing:
                 properties:
                   hashFields:
@@ -909,7 +910,7 @@ spec:
                     maxItems: 19
                     minItems: 1
                     type: array
-                    description: 'What ECMP hashes. Absent, with `qos: Managed`, the five-tuple and the
+                    description: 'What ECMP hashes. With `qos: Managed`, defaults to the five-tuple and
                       ingress port.'
                     x-kubernetes-list-type: set
                   hashAlgorithm:
@@ -922,23 +923,24 @@ spec:
                     - CRC_CCITT
                     - CRC_XOR
                     type: string
-                    description: How ECMP hashes. Absent, as the switch does.
+                    description: The ECMP hash algorithm. If unset, the switch keeps its own.
                   weightedEcmp:
                     default: false
-                    description: 'Advertises each route''s count of paths as link bandwidth. Needs `underlay:
+                    description: 'Advertises each route''s path count as link bandwidth. Needs `underlay:
                       External`.'
                     type: boolean
                   trimming:
                     properties:
                       sizeBytes:
                         default: 256
-                        description: What is left of a trimmed packet.
+                        description: The size to which a packet is trimmed.
                         maximum: 9216
                         minimum: 64
                         type: integer
                         format: int64
                       dscp:
-                        description: The DSCP that it is given, by which the receiving NIC knows it.
+                        description: The DSCP given to a trimmed packet, by which the receiving NIC recognises
+                          it.
                         maximum: 63
                         minimum: 0
                         type: integer
@@ -947,18 +949,17 @@ spec:
                         maximum: 255
                         minimum: 0
                         type: integer
-                        description: The queue that it leaves by. Absent, the one that its new DSCP maps
-                          to.
+                        description: The egress queue of trimmed packets. Defaults to the queue that their
+                          DSCP maps to.
                         format: int64
                     required:
                     - dscp
                     type: object
-                    description: Makes a full lossy queue send on a packet's headers instead of dropping
-                      it.
+                    description: Makes a full lossy queue forward a packet's headers instead of dropping
+                      the packet.
                   dialects:
                     default: []
-                    description: What to use beyond upstream SONiC, on switches whose Platform declares
-                      it.
+                    description: The vendor extensions to use, on switches whose Platform declares them.
                     items:
                       enum:
                       - Flowlet
@@ -970,8 +971,8 @@ spec:
                     x-kubernetes-list-type: set
                   flowletIdleMicroseconds:
                     default: 256
-                    description: The gap after which the `Flowlet` dialect may move a flow to another
-                      path.
+                    description: The idle time after which the `Flowlet` extension may move a flow to
+                      another path.
                     maximum: 2047
                     minimum: 2
                     type: integer
@@ -995,12 +996,13 @@ spec:
                 type: object
                 default:
                   nodeLabels: UnlessObserving
-                description: What schedulers are told of the fabric's shape.
+                description: What topology information is published for schedulers.
               telemetry:
                 properties:
                   enabled:
                     default: true
-                    description: Whether the operator streams the switches' counters. That writes nothing.
+                    description: Whether the operator streams the switches' counters. It writes nothing
+                      to do so.
                     type: boolean
                   intervalSeconds:
                     default: 30
@@ -1011,8 +1013,8 @@ spec:
                     format: int64
                   cpuPercent:
                     default: 20
-                    description: The share of one core that reading them may take. Beyond it, the interval
-                      is stretched.
+                    description: The share of one core that reading them may use. Above it, the interval
+                      is lengthened.
                     maximum: 50
                     minimum: 1
                     type: integer
@@ -1022,20 +1024,20 @@ spec:
                   enabled: true
                   intervalSeconds: 30
                   cpuPercent: 20
-                description: How the switches' counters are followed.
+                description: How the switches' counters are collected.
               overlays:
                 default: []
-                description: The site's own entries, as templates.
+                description: Configuration templates, which add your own CONFIG_DB entries.
                 items:
                   properties:
                     name:
-                      description: What messages call it.
+                      description: The template's name in messages.
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
                     roles:
                       default: []
-                      description: The tiers that get it. Absent, all do.
+                      description: The roles of the switches that it applies to. Defaults to all.
                       items:
                         enum:
                         - Leaf
@@ -1046,7 +1048,7 @@ spec:
                       maxItems: 4
                       type: array
                     template:
-                      description: 'Sandboxed Jinja2 that yields YAML: tables, their entries, and the
+                      description: 'Sandboxed Jinja2 that produces YAML: tables, their entries, and the
                         fields to set.'
                       maxLength: 32768
                       minLength: 1
@@ -1113,59 +1115,58 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               switches:
-                description: 'Active switches that match their desired configuration, of all active ones:
-                  `3/4`.'
+                description: How many active switches match their desired configuration, such as `3/4`.
                 type: string
               operatorNamespace:
-                description: Where its Lease and ledgers are kept. An operator in any other namespace
-                  leaves it alone.
+                description: The namespace of its Lease and ledgers. Operators in other namespaces ignore
+                  it.
                 type: string
               rollout:
                 properties:
                   plan:
-                    description: The hash to put in `spec.rollout.approve`, while something waits for
-                      consent.
+                    description: The hash to put in `spec.rollout.approve`, while a change waits for approval.
                     type: string
                   message:
-                    description: What waits, or how far the rollout has got.
+                    description: What is waiting, or the rollout's progress.
                     type: string
                   isolationOnly:
-                    description: Whether `plan` has only the final drop and control-plane ACLs, for which
+                    description: Whether `plan` has only the final deny rule and control-plane ACLs, so
                       no NIC waits.
                     type: boolean
                   paused:
-                    description: Why the rollout stopped. Until a new plan is approved, no base changes.
+                    description: Why the rollout stopped. No static configuration changes until a new
+                      plan is approved.
                     type: string
                   spent:
-                    description: The last hash that was acted on. Every later hash depends on it.
+                    description: The last approval that was used. Every later hash depends on it.
                     type: string
                 type: object
-                description: The change to the base that is waiting, under way or paused.
+                description: The change to the static configuration that is waiting, in progress or paused.
               revocation:
                 properties:
                   plan:
                     description: The hash to put in `spec.revocation.approve`, while a revocation waits
-                      for consent.
+                      for approval.
                     type: string
                   intents:
-                    description: The running jobs that it would cut. Meanwhile none of their owners' rules
-                      is removed.
+                    description: The running jobs that it would disconnect. Their owners keep all rules
+                      while it waits.
                     items:
                       type: string
                     type: array
                   losses:
-                    description: What they would lose.
+                    description: What those jobs would lose.
                     items:
                       type: string
                     type: array
                   claims:
-                    description: Each one's `status.claim` from before, by which an edit that is taken
-                      back is recognised.
+                    description: Each job's earlier `status.claim`, used to detect that the edit has been
+                      reverted.
                     items:
                       type: string
                     type: array
                   rails:
-                    description: '`isolation.rails` as the running jobs have it.'
+                    description: The `isolation.rails` that is in force for the running jobs.
                     type: string
                   services:
                     items:
@@ -1179,40 +1180,41 @@ spec:
                           items:
                             type: string
                           type: array
-                          description: Absent, every tenant reaches it.
+                          description: The Tenants that reach it. If unset, all do.
                       required:
                       - prefixes
                       type: object
                     type: array
-                    description: '`isolation.services`, likewise.'
+                    description: The `isolation.services` that are in force for the running jobs.
                   allow:
-                    description: '`isolation.allow`, likewise.'
+                    description: The `isolation.allow` that is in force for the running jobs.
                     items:
                       type: string
                     type: array
                   since:
-                    description: The Fabric's generation that brought those three, so that no approval
-                      serves twice.
+                    description: The Fabric generation that set those three, so that an approval cannot
+                      be reused.
                     type: integer
                     format: int64
                   ignoresMaxJobs:
-                    description: Set while `maxJobs` is still the 2 that an earlier release filled in,
-                      which no one chose.
+                    description: Set while `maxJobs` is the 2 that an earlier release defaulted. It then
+                      counts as 0.
                     type: boolean
                 type: object
-                description: The change that would cut running jobs off, while it waits.
+                description: The change that would disconnect running jobs, while it waits for approval.
               leaves:
                 properties:
                   observedGeneration:
-                    description: The generation of the Fabric whose classes they were compared with.
+                    description: The generation of the Fabric whose classes the leaves were compared with.
                     type: integer
                     format: int64
                   differingCount:
-                    description: Leaves on which a lossless class is lossy, or a lossy one lossless.
+                    description: The number of leaves on which a lossless class is lossy, or a lossy class
+                      lossless.
                     type: integer
                     format: int64
                   differing:
-                    description: The first of those.
+                    description: The first 32 of those leaves.
                     items:
                       properties:
                         name:
@@ -1228,18 +1230,18 @@ spec:
                     maxItems: 32
                     type: array
                   unconfirmedCount:
-                    description: Leaves that have not been read, or not yet compared.
+                    description: The number of leaves that have not yet been read or compared.
                     type: integer
                     format: int64
                   unconfirmed:
-                    description: The first of those.
+                    description: The first 32 of those leaves.
                     items:
                       type: string
                     maxItems: 32
                     type: array
                 type: object
-                description: The leaves that are not known to carry `classes` as declared. Their hosts'
-                  agents wait.
+                description: Leaves not known to carry `classes` as declared. The agents on their hosts
+                  wait.
             type: object
 ---
 apiVersion: apiextensions.k8s.io/v1
@@ -1351,7 +1353,7 @@ spec:
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
-                description: Where it stands, in a fabric that spans several sites.
+                description: The switch's site, in a fabric that spans several.
               plane:
                 default: 0
                 description: Planes are parallel networks with no link between them. A NIC has a port
@@ -1363,7 +1365,8 @@ spec:
               chassis:
                 properties:
                   name:
-                    description: The system. Its ASICs forward to each other over its own scheduled fabric.
+                    description: The chassis's name. Its ASICs forward to each other over its internal
+                      scheduled fabric.
                     maxLength: 63
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     type: string
@@ -1376,7 +1379,7 @@ spec:
                     format: int64
                   asic:
                     default: 0
-                    description: The ASIC on that card, whose CONFIG_DB this Switch stands for.
+                    description: The ASIC's number on that card. This Switch manages that ASIC's CONFIG_DB.
                     maximum: 15
                     minimum: 0
                     type: integer
@@ -1385,11 +1388,11 @@ spec:
                     maxLength: 63
                     pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]*$
                     type: string
-                    description: The card's host name, as `SYSTEM_PORT` has it. Absent, `NAME-lcSLOT`.
+                    description: The card's host name, as in `SYSTEM_PORT`. Defaults to `NAME-lcSLOT`.
                   inbandAddresses:
                     default: []
-                    description: 'Where the others peer with it, under `underlay: Managed`. Absent, made
-                      from its place.'
+                    description: 'Its iBGP addresses under `underlay: Managed`. By default, derived from
+                      slot and ASIC.'
                     items:
                       maxLength: 43
                       pattern: ^[0-9a-fA-F:.]+/[0-9]{1,3}$
@@ -1399,7 +1402,7 @@ spec:
                 required:
                 - name
                 type: object
-                description: Set where it is one ASIC of a modular system.
+                description: Set if the Switch is one ASIC of a modular system.
               hwsku:
                 description: SONiC's hardware SKU, which selects the Platform.
                 maxLength: 128
@@ -1407,7 +1410,7 @@ spec:
                 type: string
               breakout:
                 default: 1
-                description: Into how many slower ports each of the Platform's is split.
+                description: The number of slower ports into which each of the Platform's ports is split.
                 enum:
                 - 1
                 - 2
@@ -1416,8 +1419,8 @@ spec:
                 type: integer
                 format: int64
               sonicVersion:
-                description: The release that it runs, which decides what its updater accepts. Its own
-                  word wins.
+                description: Its SONiC release, which decides what GCU accepts. The version that it reports
+                  wins.
                 enum:
                 - '202505'
                 - '202511'
@@ -1428,8 +1431,8 @@ spec:
                 x-kubernetes-int-or-string: true
               state:
                 default: Active
-                description: '`Maintenance` drains it and leaves it alone. `Planned` and `Fenced` do not
-                  forward.'
+                description: '`Maintenance` drains it, then leaves it as is. `Planned` and `Fenced` do
+                  not forward.'
                 enum:
                 - Active
                 - Planned
@@ -1442,7 +1445,7 @@ spec:
                 - Audit
                 - Enforce
                 type: string
-                description: Takes the place of the Fabric's mode on this switch, unless that is `Observe`.
+                description: Overrides the Fabric's mode on this switch, unless the Fabric's is `Observe`.
               management:
                 properties:
                   address:
@@ -1461,7 +1464,7 @@ spec:
                     type: string
                   directLoad:
                     default: false
-                    description: Lets a base change that the updater would refuse go straight into CONFIG_DB,
+                    description: Writes static configuration that GCU would reject straight to CONFIG_DB,
                       over SSH.
                     type: boolean
                   sshPort:
@@ -1480,8 +1483,7 @@ spec:
                     format: int64
                   transport:
                     default: TLS
-                    description: '`TLS` verifies the switch''s certificate. The other two opt out, by
-                      name.'
+                    description: '`TLS` verifies the switch''s certificate. The other two values are insecure.'
                     enum:
                     - TLS
                     - InsecureSkipVerify
@@ -1491,7 +1493,7 @@ spec:
                     maxLength: 253
                     pattern: ^([A-Za-z0-9][-A-Za-z0-9.]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)$
                     type: string
-                    description: The name to expect in the certificate, where it is not `address`.
+                    description: The name to expect in the certificate, if it is not `address`.
                 required:
                 - address
                 type: object
@@ -1542,11 +1544,11 @@ spec:
                       maximum: 1600
                       minimum: 1
                       type: integer
-                      description: Absent, the platform's default for this port.
+                      description: The port's speed. Defaults to the Platform's for this port.
                       format: int64
                     lossy:
                       default: false
-                      description: Runs a link between switches with ECN and no PFC, where it is too long
+                      description: Runs a link between switches with ECN and no PFC, for a cable too long
                         for headroom.
                       type: boolean
                     bgp:
@@ -1576,8 +1578,8 @@ spec:
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string
-                          description: The scale-up domain, such as a rack, that the node is in. Absent,
-                            the node is its own.
+                          description: The node's scale-up domain, such as a rack. By default each node
+                            is its own domain.
                         switch:
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -1600,7 +1602,7 @@ spec:
                         rule: '[has(self.node), has(self.switch), has(self.external)].exists_one(x, x)
                           && has(self.node) == has(self.nic) && has(self.switch) == has(self.port) &&
                           (has(self.node) || !(has(self.rail) || has(self.domain)))'
-                      description: What the cable leads to.
+                      description: What is at the other end of the cable.
                   required:
                   - name
                   - peer
@@ -1655,16 +1657,16 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               rules:
-                description: 'Isolation rules on the switch, of its budget: `12/1000`.'
+                description: The isolation rules on the switch and its budget, such as `12/1000`.
                 type: string
               phase:
-                description: 'How far it has got: `Joining` and `Draining` lead to `Active` and `Maintenance`.'
+                description: 'Its progress: `Joining` leads to `Active`, and `Draining` to `Maintenance`.'
                 type: string
               version:
-                description: The build that it says it runs.
+                description: The build that the switch reports.
                 type: string
               lossless:
-                description: The priorities that its own maps make lossless, with their DSCPs.
+                description: The priorities that its QoS maps make lossless, with their DSCPs.
                 type: string
             type: object
 ---
@@ -1754,8 +1756,8 @@ spec:
                 - 202511
                 - 202605
                 x-kubernetes-int-or-string: true
-                description: The first release whose updater lists this hwsku. Others refuse buffer and
-                  watchdog edits.
+                description: The first release whose GCU lists this hwsku, as buffer and watchdog edits
+                  require.
               voq:
                 default: false
                 description: Whether queues are virtual output queues, keyed by system port.
@@ -1764,8 +1766,8 @@ spec:
                 maximum: 64
                 minimum: 1
                 type: integer
-                description: The slots of the largest chassis that takes this line card. Absent for a
-                  fixed system.
+                description: The slots in the largest chassis for this line card. Omit it for a fixed
+                  system.
                 format: int64
               mapsPfcToGroups:
                 default: false
@@ -1774,20 +1776,20 @@ spec:
                 type: boolean
               macsec:
                 default: false
-                description: Whether its ports are known to encrypt. `validate` warns of MACsec on any
-                  other.
+                description: Whether its ports are known to support MACsec. If not, `validate` warns of
+                  its use.
                 type: boolean
               trimming:
                 default: false
-                description: Whether the ASIC can trim packets. The switch's own word wins.
+                description: Whether the ASIC can trim packets. What the switch itself reports takes precedence.
                 type: boolean
               dialects:
                 default: []
-                description: The load balancing that its image adds. A Fabric opts in to each.
+                description: The vendor extensions that its image has. A Fabric opts in to each.
                 items:
                   properties:
                     name:
-                      description: What the switch's image can do beyond upstream SONiC.
+                      description: 'The vendor extension: load balancing that upstream SONiC lacks.'
                       enum:
                       - Flowlet
                       - Packet
@@ -1797,7 +1799,8 @@ spec:
                       maxLength: 32768
                       minLength: 1
                       type: string
-                      description: Its entries, as Jinja2. Absent, those of the unmerged upstream proposal.
+                      description: Its CONFIG_DB entries, as Jinja2. Defaults to those of the unmerged
+                        upstream proposal.
                   required:
                   - name
                   type: object
@@ -1810,7 +1813,8 @@ spec:
                 properties:
                   pools:
                     default: []
-                    description: Rendered only where the switch has no pool of that name.
+                    description: The buffer pools. One is rendered only if the switch has no pool of that
+                      name.
                     items:
                       properties:
                         name:
@@ -1863,7 +1867,7 @@ spec:
                   ingressLossy:
                     properties:
                       pool:
-                        description: The pool that it draws on.
+                        description: The pool that it uses.
                         maxLength: 64
                         pattern: ^[A-Za-z0-9_-]+$
                         type: string
@@ -1892,11 +1896,11 @@ spec:
                     x-kubernetes-validations:
                     - message: give staticThreshold or alphaLog2, not both
                       rule: has(self.staticThreshold) != has(self.alphaLog2)
-                    description: Priority group 0. Absent, the switch's `ingress_lossy_profile`.
+                    description: The buffer of priority group 0. Defaults to the switch's `ingress_lossy_profile`.
                   egressLossy:
                     properties:
                       pool:
-                        description: The pool that it draws on.
+                        description: The pool that it uses.
                         maxLength: 64
                         pattern: ^[A-Za-z0-9_-]+$
                         type: string
@@ -1925,11 +1929,11 @@ spec:
                     x-kubernetes-validations:
                     - message: give staticThreshold or alphaLog2, not both
                       rule: has(self.staticThreshold) != has(self.alphaLog2)
-                    description: Queues of lossy classes. Absent, the switch's `q_lossy_profile` or `egress_lossy_profile`.
+                    description: Lossy queues' buffer. Defaults to `q_lossy_profile` or `egress_lossy_profile`.
                   egressLossless:
                     properties:
                       pool:
-                        description: The pool that it draws on.
+                        description: The pool that it uses.
                         maxLength: 64
                         pattern: ^[A-Za-z0-9_-]+$
                         type: string
@@ -1958,15 +1962,15 @@ spec:
                     x-kubernetes-validations:
                     - message: give staticThreshold or alphaLog2, not both
                       rule: has(self.staticThreshold) != has(self.alphaLog2)
-                    description: Queues of lossless classes. Absent, the switch's `egress_lossless_profile`.
+                    description: Lossless queues' buffer. Defaults to the switch's `egress_lossless_profile`.
                   stockProfiles:
                     default: []
-                    description: What the switch ships with. Only a configuration rendered from nothing
-                      gets them.
+                    description: The vendor's buffer profiles. They are rendered only without a current
+                      configuration.
                     items:
                       properties:
                         pool:
-                          description: The pool that it draws on.
+                          description: The pool that it uses.
                           maxLength: 64
                           pattern: ^[A-Za-z0-9_-]+$
                           type: string
@@ -2034,7 +2038,7 @@ spec:
                           type: integer
                           format: int64
                         xon:
-                          description: Depth at which the sender may resume.
+                          description: The buffer depth at which the sender may resume.
                           maximum: 1099511627776
                           minimum: 0
                           type: integer
@@ -2105,10 +2109,10 @@ spec:
                     - cellBytes
                     - pipelineKib
                     type: object
-                    description: NVIDIA's headroom formula, for a cable that no row is enough for.
+                    description: NVIDIA's headroom formula, used for a cable that no row covers.
                   oversubscription:
                     default: 8
-                    description: How many times over the ports may share the headroom pool.
+                    description: How many times the ports' total headroom may exceed the headroom pool.
                     maximum: 1000
                     minimum: 1
                     type: integer
@@ -2141,13 +2145,13 @@ spec:
                       maximum: 65535
                       minimum: 0
                       type: integer
-                      description: The cage that it sits in.
+                      description: The number of its transceiver cage.
                       format: int64
                     speedGbps:
                       maximum: 1600
                       minimum: 1
                       type: integer
-                      description: Its default speed. Absent, each Switch must give it.
+                      description: Its default speed. If unset, each Switch must give the speed.
                       format: int64
                     fec:
                       enum:
@@ -2213,13 +2217,13 @@ spec:
                       maximum: 65535
                       minimum: 0
                       type: integer
-                      description: The cage that it sits in.
+                      description: The number of its transceiver cage.
                       format: int64
                     speedGbps:
                       maximum: 1600
                       minimum: 1
                       type: integer
-                      description: Its default speed. Absent, each Switch must give it.
+                      description: Its default speed. If unset, each Switch must give the speed.
                       format: int64
                     fec:
                       enum:
@@ -2349,7 +2353,7 @@ spec:
       priority: 0
     schema:
       openAPIV3Schema:
-        description: What a kind of job wants from the fabric.
+        description: The traffic class and tuning that a kind of job needs from the fabric.
         type: object
         required:
         - spec
@@ -2373,8 +2377,8 @@ spec:
                 type: string
               precedence:
                 default: 0
-                description: Where jobs share a leaf, the higher precedence sets its tuning; then the
-                  older job.
+                description: Of the jobs on a leaf, the highest precedence sets the tuning, and then the
+                  oldest.
                 maximum: 1000000
                 minimum: 0
                 type: integer
@@ -2386,7 +2390,7 @@ spec:
                 - ReduceScatter
                 - AllToAll
                 type: string
-                description: 'The job''s dominant collective. Descriptive: it changes no switch.'
+                description: The job's dominant collective. It changes no switch's configuration.
               ecn:
                 properties:
                   min:
@@ -2411,7 +2415,7 @@ spec:
                 - min
                 - max
                 type: object
-                description: ECN marking on the job's leaves. Absent, the class's own applies.
+                description: ECN marking on the job's leaves. Defaults to the class's.
                 x-kubernetes-validations:
                 - message: min is above max; lower min or raise max
                   rule: 'isQuantity(string(self.min)) != isQuantity(string(self.max)) || (isQuantity(string(self.min))
@@ -2429,11 +2433,12 @@ spec:
                 required:
                 - alphaLog2
                 type: object
-                description: When the job's leaves pause. Absent, the class's own applies.
+                description: The pause threshold on the job's leaves. Defaults to the class's.
               loadBalancing:
                 default:
                 - Hash
-                description: Preferences in order; the intent's status says which applies.
+                description: Load-balancing modes in order of preference. The intent's status shows the
+                  one in use.
                 items:
                   enum:
                   - Hash
@@ -2453,7 +2458,7 @@ spec:
                     type: integer
                     format: int64
                 type: object
-                description: What the job's pods are told to use, unless they say otherwise.
+                description: NIC settings for the job's pods, unless a pod sets its own.
               spansSites:
                 default: false
                 description: Sizes NCCL's buffers for the longest round trip between sites, at a cost
@@ -2463,7 +2468,7 @@ spec:
                 maximum: 16384
                 minimum: 1
                 type: integer
-                description: Senders to one port, for the ECN check. Absent, the Fabric's, and an all-to-all's
+                description: Senders to one port in the ECN check. Defaults to the Fabric's, or an all-to-all's
                   peers.
                 format: int64
               dcqcn:
@@ -2472,12 +2477,12 @@ spec:
                     maximum: 100000
                     minimum: 1
                     type: integer
-                    description: The step by which a sender speeds up (R_AI). Absent, a thousandth of
+                    description: A sender's additive rate increase (R_AI). Defaults to a thousandth of
                       the port's speed.
                     format: int64
                   notificationMicroseconds:
                     default: 50
-                    description: The least time between two cuts in a flow's rate.
+                    description: The minimum time between two cuts in a flow's rate.
                     maximum: 100000
                     minimum: 1
                     type: integer
@@ -2498,7 +2503,7 @@ spec:
                     format: int64
                   increaseBytes:
                     default: 10000000
-                    description: The bytes sent without a notification after which it does the same.
+                    description: The bytes sent without a notification after which a sender speeds up.
                     maximum: 1000000000000
                     minimum: 10000
                     type: integer
@@ -2519,8 +2524,7 @@ spec:
                     type: integer
                     format: int64
                 type: object
-                description: How its NICs answer marks, for the ECN check. It sets no NIC. Absent, the
-                  Fabric's.
+                description: How NICs react to ECN marks, for the ECN check only. Defaults to the Fabric's.
               sources:
                 items:
                   properties:
@@ -2658,7 +2662,7 @@ spec:
           spec:
             properties:
               namespaces:
-                description: Jobs and intents in these namespaces are the tenant's.
+                description: The namespaces whose jobs and intents belong to the tenant.
                 items:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -2675,23 +2679,23 @@ spec:
                 maxItems: 64
                 type: array
               scope:
-                description: '`Job` keeps even the tenant''s own jobs apart. A change applies to new jobs
-                  only.'
+                description: '`Job` also isolates the tenant''s jobs from each other. A change affects
+                  new jobs only.'
                 enum:
                 - Tenant
                 - Job
                 type: string
               suspend:
                 default: false
-                description: Holds its new jobs at the start gate. Those that are running go on.
+                description: Holds its new jobs at the start gate. Running jobs are not affected.
                 type: boolean
               fabrics:
                 default: []
-                description: 'What it has of its own on each fabric. This needs `scope: Tenant`.'
+                description: 'Its prefixes and dedicated nodes on each fabric. Needs `scope: Tenant`.'
                 items:
                   properties:
                     name:
-                      description: A Fabric.
+                      description: The Fabric's name.
                       maxLength: 253
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       type: string
@@ -2709,8 +2713,8 @@ spec:
                       type: array
                     nodes:
                       default: []
-                      description: Nodes that are the tenant's even when idle, so that a job on them changes
-                        no rule.
+                      description: Nodes dedicated to the tenant even when idle, so that a job on them
+                        changes no rule.
                       items:
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
@@ -2853,7 +2857,7 @@ spec:
           spec:
             properties:
               fabric:
-                description: The Fabric claimed.
+                description: The Fabric whose ports are claimed.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
@@ -2864,7 +2868,7 @@ spec:
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
-                description: One of the tenant's TrafficProfiles. Absent, the tenant's first.
+                description: One of the tenant's TrafficProfiles. Defaults to the tenant's first.
               members:
                 description: The nodes that must reach each other.
                 items:
@@ -2882,7 +2886,7 @@ spec:
                       maxItems: 64
                       minItems: 1
                       type: array
-                      description: Absent, the member claims all of its node's.
+                      description: The NICs to claim. Defaults to all of the node's.
                     pods:
                       default: []
                       description: UIDs of the job's pods on this node. The operator fills it in.
@@ -2894,13 +2898,13 @@ spec:
                       properties:
                         bootId:
                           default: ''
-                          description: The node's boot ID when its pod was lost. Another one ends the
-                            quarantine.
+                          description: The node's boot ID when its pod was lost. A different boot ID ends
+                            the quarantine.
                           maxLength: 128
                           type: string
                       type: object
-                      description: Set where a pod was lost and may run on, so that its ports pass to
-                        no one else.
+                      description: Set if a lost pod may still be running, so that no other owner is given
+                        its ports.
                   required:
                   - node
                   type: object
@@ -2912,28 +2916,28 @@ spec:
               workload:
                 properties:
                   kind:
-                    description: Such as `Job`.
+                    description: The workload's kind, such as `Job`.
                     type: string
                   name:
                     description: Its name, in the intent's namespace.
                     type: string
                   uid:
-                    description: Its UID, since names recur.
+                    description: Its UID, since names are reused.
                     type: string
                 required:
                 - kind
                 - name
                 - uid
                 type: object
-                description: The job that the operator derived this from. Leave it out of an intent that
-                  you write.
+                description: The job that the operator derived this intent from. Omit it in one that you
+                  write.
               standing:
                 enum:
                 - Dedicated
                 - Idle
                 type: string
-                description: Set by the operator on the intent for a tenant's dedicated nodes, or for
-                  the idle ones.
+                description: 'Set by the operator on a static claim: a tenant''s dedicated nodes, or the
+                  idle nodes.'
             required:
             - fabric
             - members
@@ -2980,18 +2984,18 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               owner:
-                description: The name in the rules on the switches. It stays while the intent has holdings.
+                description: The owner's name in the switches' rules. It is kept while any port is allocated.
                 type: string
               holdings:
-                description: 'Ports that a rule may mention: written before the first Set, kept until
+                description: 'The allocated ports: recorded before any rule refers to them, and kept until
                   revoked.'
                 items:
                   properties:
                     switch:
-                      description: A leaf.
+                      description: The leaf.
                       type: string
                     ports:
-                      description: Its ports. Above 16,384 in all, they are ranges with a step, as `Ethernet[0-28:4,64]`.
+                      description: 'Its ports. Above 16,384 in all, they are ranges with a step: `Ethernet[0-28:4,64]`.'
                       items:
                         type: string
                       type: array
@@ -3005,22 +3009,23 @@ spec:
                 type: integer
                 format: int64
               claim:
-                description: A digest of them, by which an edit elsewhere that takes some away is recognised.
+                description: A digest of those ports, used to detect an edit elsewhere that removes some
+                  of them.
                 type: string
               profile:
-                description: The TrafficProfile that it asks for, by name or by default.
+                description: The TrafficProfile that it requests, by name or by default.
                 type: string
               loadBalancing:
-                description: How its leaves spread traffic.
+                description: The load-balancing mode of its leaves.
                 type: string
               sites:
-                description: Where its nodes are in several sites, the way between them and what parallelism
-                  bears it.
+                description: If it spans sites, the path between them and the kinds of parallelism that
+                  suit it.
                 type: string
               gateSeconds:
                 type: number
-                description: The longest that one of its pods waited, from its binding to the end of its
-                  gate.
+                description: The longest that one of its pods waited, from being bound to passing the
+                  start gate.
               prediction:
                 properties:
                   share:
@@ -3028,18 +3033,18 @@ spec:
                       model's estimate.
                     type: string
                   collective:
-                    description: 'The collective that was modelled: its profile''s, or else `AllReduce`.'
+                    description: 'The collective that was modelled: the profile''s, or else `AllReduce`.'
                     type: string
                   busBandwidth:
-                    description: As nccl-tests defines it, such as `310 GB/s`.
+                    description: The expected bus bandwidth as nccl-tests defines it, such as `310 GB/s`.
                     type: string
                   bottleneck:
-                    description: Where it is expected to wait.
+                    description: The expected bottleneck.
                     type: string
                   advice:
                     description: The change that would help most.
                     type: string
                 type: object
-                description: How fast it should run beside the other jobs. It follows the release, and
-                  holds nothing.
+                description: Its predicted speed beside the other jobs. It is written later, and delays
+                  no pod.
             type: object

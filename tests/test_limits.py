@@ -82,8 +82,8 @@ SHAPES = {
     "it is nested over 100 deep": lambda: "[" * 50_000_000,
     "its aliases stand for over 1,000,000 values": lambda: chained(10, 1, 30),
     "it has over 1,000,000 values in one object": lambda: "[" + "[]," * 20_000_000,
-    "has over 1,000 faults, so the rest was not read": lambda: "--- []\n" * 8_000_000,
-    "has over 1,000 faults": lambda: TENANT + str({f"k{n}": 1 for n in range(2_000)}) + "}",
+    "has over 1,000 errors, so the rest was not read": lambda: "--- []\n" * 8_000_000,
+    "has over 1,000 errors": lambda: TENANT + str({f"k{n}": 1 for n in range(2_000)}) + "}",
 }
 
 
@@ -103,7 +103,7 @@ def test_an_intent_with_an_unknown_field_on_each_of_many_members_still_loads():
     for member in data["spec"]["members"]:
         member["fromANewerRelease"] = True
     resource, errors = parse(data)
-    assert (len(resource.spec.members), len(errors)) == (2 * limits.ERRORS, limits.FAULTS + 1)
+    assert (len(resource.spec.members), len(errors)) == (2 * limits.ERRORS, limits.ERRORS + 1)
 
 
 def test_a_list_counts_as_its_items(monkeypatch):

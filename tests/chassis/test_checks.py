@@ -4,7 +4,7 @@ from railwright.common.errors import UserError
 from railwright.manifests.loading import Loaded
 from railwright.planner.rollout.exposure import exposed_ports
 from railwright.topology.cabling import PortId
-from railwright.topology.chassis_checks import left_to_the_site
+from railwright.topology.chassis_checks import chassis_warnings
 from railwright.topology.identity import check_identity
 from railwright.topology.inventory import Inventory
 from tests.chassis.systems import chassis
@@ -118,7 +118,7 @@ def test_another_asics_configuration_is_told_apart(other, said):
 
 def test_what_is_not_configured_is_said():
     documents = [d for d in chassis() if d["metadata"]["name"] != "c-2-1"]
-    said = " ".join(left_to_the_site(topology_of(documents)))
+    said = " ".join(chassis_warnings(topology_of(documents)))
     assert all(words in said for words in ("supervisor", "fabric ASICs", "c-lc2|asic1", "frrcfgd"))
 
 

@@ -40,7 +40,7 @@ async def test_apply_refuses_a_recabling_of_running_jobs_that_lldp_contradicts(t
         first, second, *_ = spec_of(manifests, LEAF)["ports"]
         first["peer"], second["peer"] = second["peer"], first["peer"]
         with pytest.raises(
-            UserError, match="red would lose Ethernet0, which hears n0 nic0, not n1"
+            UserError, match="red would lose Ethernet0, which has LLDP neighbour n0 nic0, not n1"
         ):
             await apply(tmp_path, manifests)
         assert {name: twin.sets for name, twin in twins.server.switches.items()} == before

@@ -19,7 +19,7 @@ from railwright.planner.approval import Approval
 from railwright.sonic.readings import read_lldp
 from railwright.sonic.switch import Denied, SwitchError
 from railwright.topology.cabling import PortId
-from railwright.topology.lldp import Speaker
+from railwright.topology.lldp import LldpNeighbour
 from tests.fabrics import clos, intent, load, rendered, spec_of, topology_of, write
 from tests.lab.cables import swap_cables
 
@@ -72,7 +72,9 @@ async def test_each_command_reports_swapped_cables_and_apply_grants_neither(tmp_
         checks = {s["name"]: s["checks"] for s in found["switches"]}["leaf-1-0"]
         [failure] = (check["message"] for check in checks if check["status"] == "failed")
         assert not ok
-        assert failure.startswith("Ethernet4 hears spine-0 etp1a, not spine-0 Ethernet4")
+        assert failure.startswith(
+            "Ethernet4 has LLDP neighbour spine-0 etp1a, not spine-0 Ethernet4"
+        )
 
 
 async def test_a_live_import_takes_peers_from_lldp_but_no_hosts_word_for_being_trusted(
@@ -121,7 +123,10 @@ async def test_a_live_import_takes_peers_from_lldp_but_no_hosts_word_for_being_t
     [
         (Denied("no access"), {}),
         (SwitchError("timed out"), {}),
-        ({"Ethernet0": {"lldp_rem_sys_name": "a\n\x1b[2J"}}, {"Ethernet0": Speaker("a??[2J", "")}),
+        (
+            {"Ethernet0": {"lldp_rem_sys_name": "a\n\x1b[2J"}},
+            {"Ethernet0": LldpNeighbour("a??[2J", "")},
+        ),
     ],
 )
 async def test_whatever_a_switch_answers_for_lldp_is_harmless(answer, heard):

@@ -6,7 +6,7 @@ import pytest
 from railwright.api.errors import InvalidInput
 from railwright.common.errors import UserError
 from railwright.compiler.device import Device
-from railwright.compiler.features.templates import compile_overlays
+from railwright.compiler.features.templates import compile_templates
 from railwright.compiler.templated import written
 from railwright.configdb.config import Key
 from tests.fabrics import clos, load, spec_of, topology_of
@@ -29,7 +29,7 @@ def with_overlays(*templates):
 
 def compiled(documents, found=(), originals=(), taken=(), switch="leaf-0-0"):
     device = Device(topology_of(documents), switch, dict(found), dict(originals))
-    return compile_overlays(device, dict(taken))
+    return compile_templates(device, dict(taken))
 
 
 def refusal(*templates, **switch):
@@ -117,7 +117,7 @@ def test_only_what_overlays_changed_is_handed_back():
 
 def test_conflicts_name_both_sides():
     assert refusal("NTP: {global: {vrf: a}}", "\nNTP: {global: {vrf: b}}") == (
-        "overlay o1: line 2: NTP|global has its vrf set differently by overlay o0; set it in only one"
+        "template o1: line 2: NTP|global has its vrf set differently by template o0; set it in only one"
     )
     assert "vrf set differently by Railwright" in refusal(
         "NTP: {global: {vrf: a}}", taken={NTP: {"vrf": "b"}}
@@ -156,7 +156,7 @@ def test_conflicts_name_both_sides():
 )  # fmt: skip
 def test_faulty_output_is_refused(template, expected):
     message = refusal(template)
-    assert message.startswith("overlay o0: line ")
+    assert message.startswith("template o0: line ")
     assert expected in message
 
 

@@ -275,7 +275,7 @@ def test_on_an_unlisted_hwsku_ecn_is_still_tuned_and_the_buffer_edit_is_named():
     config = rig.twins[LEAF].config
     assert config["WRED_PROFILE"]["RW_Q3_800G"]["green_min_threshold"] == "2000000"
     assert lossless_profile(config)["dynamic_th"] == "0"
-    assert "hwsku that the updater does not list" in rig.planner.tuning_status("a").message
+    assert "hwsku that GCU does not list" in rig.planner.tuning_status("a").message
 
 
 def test_a_row_that_is_too_small_for_its_own_cable_serves_no_shorter_one():

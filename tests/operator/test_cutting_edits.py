@@ -69,7 +69,9 @@ async def test_recabling_two_jobs_takes_no_port_and_gives_neither_the_others_hos
     reach = set().union(*(passing(twin, cabled) for twin in site.twins.values()))
     assert reach == pairs([0, 3], [1, 4])
     assert "revert the edit" in message
-    assert (f"by LLDP {LEAF} Ethernet0 hears n0 nic0, not n1 nic0" in message) == is_heard
+    assert (
+        f"by LLDP {LEAF} Ethernet0 has LLDP neighbour n0 nic0, not n1 nic0" in message
+    ) == is_heard
 
     await site.patch("Switch", LEAF, {"ports": ports})
     await site.expect("Fabric", "f", "Converged")

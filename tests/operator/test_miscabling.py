@@ -28,7 +28,10 @@ async def test_a_pod_on_a_swapped_cable_is_held_until_the_cable_is_moved_back(si
     await site.running()
     swap()
     switch = await site.expect("Switch", LEAF, "Miscabled", of="Cabled")
-    assert "Ethernet4 hears n0 nic0, not n1 nic0" in condition(switch, "Cabled")["message"]
+    assert (
+        "Ethernet4 has LLDP neighbour n0 nic0, not n1 nic0"
+        in condition(switch, "Cabled")["message"]
+    )
     assert (condition(switch)["reason"], gauge()) == ("Converged", 2)
     await eventually(has_event)
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 import pytest
 
 from railwright.topology.cabling import PortId
-from railwright.topology.lldp import Speaker
+from railwright.topology.lldp import LldpNeighbour
 from tests.fabrics import ADOPTED, claim, clos, stock
 from tests.planner.rig import Rig
 from tests.planner.samples import with_prefixes
 
 LEAF = "leaf-0-0"
 N0, N3 = PortId(LEAF, "Ethernet0"), PortId("leaf-1-0", "Ethernet0")
-RIGHT = {"Ethernet0": Speaker("n0", "nic0"), "Ethernet4": Speaker("n1", "nic0")}
-LIE = RIGHT | {"Ethernet0": Speaker("n1", "nic0")}
+RIGHT = {"Ethernet0": LldpNeighbour("n0", "nic0"), "Ethernet4": LldpNeighbour("n1", "nic0")}
+LIE = RIGHT | {"Ethernet0": LldpNeighbour("n1", "nic0")}
 """The host on n0's port says that it is n1."""
 
 
@@ -42,7 +42,7 @@ def test_it_is_in_no_rule_until_it_is_mended_and_the_jobs_other_pods_start(opera
     rig.converge()
     condition = rig.planner.status("job")
     assert (condition.reason, mentioned(rig)) == ("Miscabled", {"n3"})
-    assert "leaf-0-0 Ethernet0 hears n1 nic0, not n0 nic0" in condition.message
+    assert "leaf-0-0 Ethernet0 has LLDP neighbour n1 nic0, not n0 nic0" in condition.message
     assert rig.planner.ports_to_start_on("job") == {N3}
     assert rig.planner.cabling_status(LEAF).reason == "Miscabled"
     assert rig.planner.switch_status(LEAF).reason == "Converged"

@@ -85,7 +85,7 @@ def test_a_neighbour_of_a_faulty_switch_says_why_its_base_is_held():
     follow(rig, documents)
     assert configs(rig) == before
     assert rig.planner.switch_status("leaf-0-0").message.endswith(
-        "its neighbour spine-0 has a fault"
+        "its neighbour spine-0 has a validation error"
     )
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from railwright.topology.lldp import Roster, Speaker
+from railwright.topology.lldp import LldpChecker, LldpNeighbour
 from tests.fabrics import clos, spec_of, topology_of
 
 LEAF, HOST, UPLINK, STORAGE, UNUSED = (
@@ -23,7 +23,7 @@ def roster(renamed=(), **lldp):
         text = text.replace(f'"{old}"', f'"{new}"')
     documents = json.loads(text)
     spec_of(documents, LEAF)["ports"].append({"name": STORAGE, "peer": {"external": "nas"}})
-    return Roster(topology_of(documents))
+    return LldpChecker(topology_of(documents))
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def lenient():
 
 
 def error(names, port, system, id):
-    return names.judge(LEAF, {port: Speaker(system, id)}).miscabled.get(port)
+    return names.judge(LEAF, {port: LldpNeighbour(system, id)}).miscabled.get(port)
 
 
 @pytest.mark.parametrize(
@@ -44,21 +44,21 @@ def error(names, port, system, id):
         (HOST, "n0", "", None),
         (HOST, "", "nic1", None),
         (HOST, "gpu-17", "nic1", None),
-        (HOST, "n1", "nic0", "hears n1 nic0, not n0 nic0"),
-        (HOST, "n1.example.com", "", "hears n1, not n0 nic0"),
-        (HOST, "n0", "nic1", "hears n0 nic1, not n0 nic0"),
-        (HOST, "spine-0", "etp1a", "hears spine-0 etp1a, not n0 nic0"),
+        (HOST, "n1", "nic0", "has LLDP neighbour n1 nic0, not n0 nic0"),
+        (HOST, "n1.example.com", "", "has LLDP neighbour n1, not n0 nic0"),
+        (HOST, "n0", "nic1", "has LLDP neighbour n0 nic1, not n0 nic0"),
+        (HOST, "spine-0", "etp1a", "has LLDP neighbour spine-0 etp1a, not n0 nic0"),
         (UPLINK, "spine-0", "etp1a", None),
         (UPLINK, "spine-0", "Ethernet0", None),
         (UPLINK, "spine-0", "Eth1/1", None),
         (UPLINK, "sonic", "etp9a", None),
-        (UPLINK, "spine-0", "etp1b", "hears spine-0 etp1b, not spine-0 Ethernet0"),
-        (UPLINK, "leaf-0-1", "etp1a", "hears leaf-0-1 etp1a, not spine-0 Ethernet0"),
-        (UPLINK, "n2", "nic0", "hears n2 nic0, not spine-0 Ethernet0"),
+        (UPLINK, "spine-0", "etp1b", "has LLDP neighbour spine-0 etp1b, not spine-0 Ethernet0"),
+        (UPLINK, "leaf-0-1", "etp1a", "has LLDP neighbour leaf-0-1 etp1a, not spine-0 Ethernet0"),
+        (UPLINK, "n2", "nic0", "has LLDP neighbour n2 nic0, not spine-0 Ethernet0"),
         (STORAGE, "nas-3", "e0a", None),
         (STORAGE, "n0", "storage0", None),
-        (STORAGE, "n0", "nic0", "hears n0 nic0, and is external, so not isolated"),
-        (UNUSED, "n0", "nic0", "hears n0 nic0, and is not in the Switch"),
+        (STORAGE, "n0", "nic0", "has LLDP neighbour n0 nic0, and is external, so not isolated"),
+        (UNUSED, "n0", "nic0", "has LLDP neighbour n0 nic0, and is not in the Switch"),
         ("eth0", "n0", "nic0", None),
     ],
 )
@@ -74,19 +74,19 @@ def test_a_domain_may_be_on_either_side_and_the_closest_name_wins():
         assert error(names, HOST, system, "nic0") is None
     assert (
         error(names, HOST, "gpu.west.example.com", "nic0")
-        == "hears gpu.west nic0, not gpu.east nic0"
+        == "has LLDP neighbour gpu.west nic0, not gpu.east nic0"
     )
 
 
 def test_strictness_counts_strangers_and_silence_but_not_a_switch_that_shows_nothing():
-    heard = {HOST: Speaker("gpu-17", "nic0"), "Ethernet4": Speaker("n1", "nic0")}
-    heard[UPLINK] = Speaker("spine-0", "etp1a")
+    heard = {HOST: LldpNeighbour("gpu-17", "nic0"), "Ethernet4": LldpNeighbour("n1", "nic0")}
+    heard[UPLINK] = LldpNeighbour("spine-0", "etp1a")
     assert (
         roster().judge(LEAF, heard).tally == "ports: 2 confirmed, 1 with an unknown name, 1 silent"
     )
     assert roster(**STRICT).judge(LEAF, heard).errors == [
-        "Ethernet0 hears gpu-17 nic0, not n0 nic0",
-        "Ethernet8 hears no name, not n2 nic0",
+        "Ethernet0 has LLDP neighbour gpu-17 nic0, not n0 nic0",
+        "Ethernet8 has no LLDP neighbour, and should have n2 nic0",
     ]
     assert roster(**STRICT).judge(LEAF, {}).errors == []
     assert roster(**STRICT, action="Disabled").judge(LEAF, heard).errors == []

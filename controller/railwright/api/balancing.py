@@ -28,38 +28,38 @@ HashField = Literal[
     "INNER_L4_DST_PORT",
 ]
 HashAlgorithm = Literal["CRC", "XOR", "RANDOM", "CRC_32LO", "CRC_32HI", "CRC_CCITT", "CRC_XOR"]
-DialectName = Literal["Flowlet", "Packet", "QueuePair"]
+ExtensionName = Literal["Flowlet", "Packet", "QueuePair"]
 
 _SET: dict[str, Any] = {"x-kubernetes-list-type": "set"}
 
 
 class Trimming(Model):
     size_bytes: int = Field(default=256, ge=64, le=9216)
-    """What is left of a trimmed packet."""
+    """The size to which a packet is trimmed."""
     dscp: int = Field(ge=0, le=63)
-    """The DSCP that it is given, by which the receiving NIC knows it."""
+    """The DSCP given to a trimmed packet, by which the receiving NIC recognises it."""
     queue: int | None = Field(default=None, ge=0, le=255)
-    """The queue that it leaves by. Absent, the one that its new DSCP maps to."""
+    """The egress queue of trimmed packets. Defaults to the queue that their DSCP maps to."""
 
 
 class Balancing(Model):
     hash_fields: list[HashField] | None = Field(
         default=None, min_length=1, max_length=19, json_schema_extra=_SET
     )
-    """What ECMP hashes. Absent, with `qos: Managed`, the five-tuple and the ingress port."""
+    """What ECMP hashes. With `qos: Managed`, defaults to the five-tuple and ingress port."""
     hash_algorithm: HashAlgorithm | None = None
-    """How ECMP hashes. Absent, as the switch does."""
+    """The ECMP hash algorithm. If unset, the switch keeps its own."""
     weighted_ecmp: bool = False
-    """Advertises each route's count of paths as link bandwidth. Needs `underlay: External`."""
+    """Advertises each route's path count as link bandwidth. Needs `underlay: External`."""
     trimming: Trimming | None = None
-    """Makes a full lossy queue send on a packet's headers instead of dropping it."""
-    dialects: list[DialectName] = Field(default=[], max_length=3, json_schema_extra=_SET)
-    """What to use beyond upstream SONiC, on switches whose Platform declares it."""
+    """Makes a full lossy queue forward a packet's headers instead of dropping the packet."""
+    dialects: list[ExtensionName] = Field(default=[], max_length=3, json_schema_extra=_SET)
+    """The vendor extensions to use, on switches whose Platform declares them."""
     flowlet_idle_microseconds: int = Field(default=256, ge=2, le=2047)
-    """The gap after which the `Flowlet` dialect may move a flow to another path."""
+    """The idle time after which the `Flowlet` extension may move a flow to another path."""
 
     @model_validator(mode="after")
     def _no_repeats(self) -> "Balancing":
         require_unique(self.hash_fields or (), "field", lambda i: ("hashFields", i))
-        require_unique(self.dialects, "dialect", lambda i: ("dialects", i))
+        require_unique(self.dialects, "extension", lambda i: ("dialects", i))
         return self

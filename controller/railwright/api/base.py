@@ -35,7 +35,7 @@ class Model(BaseModel):
 
 
 def as_name(text: str, most: int = 200) -> str:
-    """The nearest thing to it that Kubernetes takes as a name. It may be empty."""
+    """Returns the closest valid Kubernetes name to the text, which may be empty."""
     if len(text) <= most and re.fullmatch(NAME_PATTERN, text):
         return text
     labels = (re.sub("[^a-z0-9]+", "-", part).strip("-") for part in text.lower()[:most].split("."))
@@ -43,8 +43,8 @@ def as_name(text: str, most: int = 200) -> str:
 
 
 def invalid(problem: str, hint: str, *at: str | int) -> PydanticCustomError:
-    """The error for a validator to raise; `at` leads from its model to the guilty field."""
-    context = {"problem": problem, "remedy": hint, "at": at}
+    """Returns the error for a validator to raise. `at` is the field's path in its model."""
+    context = {"problem": problem, "hint": hint, "at": at}
     return PydanticCustomError("railwright", "{problem}", context)
 
 
@@ -57,12 +57,12 @@ def require_unique(values: Iterable[Hashable], what: str, at: Callable[[int], Fi
 
 
 def cel(*rules: tuple[str, str]) -> dict[str, Any]:
-    """Schema extras that make the API server check (expression, message) pairs."""
+    """Returns schema extras that make the API server check (CEL rule, message) pairs."""
     return {"x-kubernetes-validations": [{"rule": r, "message": m} for r, m in rules]}
 
 
 def keyed_by(field: str) -> dict[str, Any]:
-    """Schema extras for a list whose items the API server keeps unique by one field."""
+    """Returns schema extras that make the API server keep a list unique by one field."""
     return {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": [field]}
 
 
@@ -99,7 +99,7 @@ class Metadata(Model):
 
 
 class StatusModel(Model):
-    """Status is read leniently: a newer release may have written fields of its own."""
+    """Ignores unknown fields, since a newer release may have written them."""
 
     model_config = ConfigDict(extra="ignore")
 

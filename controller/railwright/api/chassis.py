@@ -1,4 +1,4 @@
-"""Where one ASIC sits in a system of several."""
+"""The position of one ASIC in a modular system."""
 
 from pydantic import Field
 
@@ -8,17 +8,17 @@ from railwright.api.scalars import Address
 
 class Chassis(Model):
     name: Label
-    """The system. Its ASICs forward to each other over its own scheduled fabric."""
+    """The chassis's name. Its ASICs forward to each other over its internal scheduled fabric."""
     slot: int = Field(default=1, ge=1, le=64)
     """The line card's slot. A card's ASICs share its management address."""
     asic: int = Field(default=0, ge=0, le=15)
-    """The ASIC on that card, whose CONFIG_DB this Switch stands for."""
+    """The ASIC's number on that card. This Switch manages that ASIC's CONFIG_DB."""
     hostname: str | None = Field(
         default=None, pattern=r"^[A-Za-z0-9][-A-Za-z0-9_.]*$", max_length=63
     )
-    """The card's host name, as `SYSTEM_PORT` has it. Absent, `NAME-lcSLOT`."""
+    """The card's host name, as in `SYSTEM_PORT`. Defaults to `NAME-lcSLOT`."""
     inband_addresses: list[Address] = Field(default=[], max_length=2)
-    """Where the others peer with it, under `underlay: Managed`. Absent, made from its place."""
+    """Its iBGP addresses under `underlay: Managed`. By default, derived from slot and ASIC."""
 
     @property
     def card(self) -> tuple[str, int]:

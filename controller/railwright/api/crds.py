@@ -20,7 +20,7 @@ _COMMON_COLUMNS = (
 
 
 def schema_of(kind: type[Resource]) -> Schema:
-    """The kind's structural schema: no references, no unions and no nulls."""
+    """Returns the kind's structural schema, which has no references, unions or nulls."""
     source = kind.model_json_schema()
     fields = {name: _structural(source["properties"][name], source) for name in ("spec", "status")}
     return {
@@ -68,7 +68,7 @@ def _without_nulls(value: Any) -> Any:
 
 
 def _without_defaults(schema: Schema) -> Schema:
-    """Status says only what the operator has seen, so the API server must not fill it in."""
+    """Removes defaults, so that a status holds only what the operator has observed."""
     schema = {keyword: value for keyword, value in schema.items() if keyword != "default"}
     if "items" in schema:
         schema["items"] = _without_defaults(schema["items"])

@@ -1,4 +1,4 @@
-"""What is wrong with an input, where, and what to do about it."""
+"""Validation errors: what is wrong with an input, where, and how to fix it."""
 
 import operator
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ class FieldError:
     problem: str
     hint: str
     reason: Reason = Reason.INVALID
-    """The stable word for a condition."""
+    """The reason to give in a condition."""
     file: str = ""
     line: int = 0
 
@@ -30,7 +30,7 @@ class FieldError:
         return ": ".join(filter(None, (self.field, f"{self.problem}; {self.hint}")))
 
     def follows_from(self, others: Iterable["FieldError"]) -> bool:
-        """Whether another fault is in the same field, or in one around or inside it."""
+        """Whether another error is in the same field, or in a parent or child of it."""
         return any(
             other.ref == self.ref and all(map(operator.eq, other.path, self.path))
             for other in others

@@ -22,7 +22,7 @@ from railwright.api.isolation import Isolation
 from railwright.api.layout import Layout
 from railwright.api.leaves import LeavesStatus
 from railwright.api.lldp import Lldp
-from railwright.api.overlay import Overlay
+from railwright.api.overlay import ConfigTemplate
 from railwright.api.placement import Placement
 from railwright.api.profile import Ecn, Pfc
 from railwright.api.revocation import RevocationPolicy, RevocationStatus
@@ -35,7 +35,7 @@ from railwright.api.workloads import Workloads
 from railwright.common.text import suggest
 
 OPEN_LABEL = "railwright.dev/isolation-open"
-"""A label, not a field, so that a GitOps sync does not undo `isolation open`."""
+"""Set by `isolation open`. It is a label, not a field, so that a GitOps sync keeps it."""
 
 
 class Credentials(Model):
@@ -51,23 +51,23 @@ class TrafficClass(Model):
     )
 
     name: Label
-    """What profiles call the class."""
+    """The name by which TrafficProfiles refer to the class."""
     dscp: int = Field(ge=0, le=63)
-    """The DSCP that hosts mark it with."""
+    """The DSCP with which hosts mark its packets."""
     pfc_priority: int = Field(ge=1, le=7)
     """Its priority, traffic class and queue. Priority 0 carries everything unclassified."""
     lossless: bool = False
     """Whether PFC protects it. Lossless classes are also ECN-marked and can be tuned."""
     strict: bool = False
-    """Served before all weighted classes."""
+    """Whether it has strict priority over all weighted classes."""
     weight: int = Field(default=10, ge=1, le=100)
-    """Its share of a congested port. Unclassified traffic gets what is left of 100, at least 1."""
+    """Its share of a congested port. Unclassified traffic gets the rest of 100, at least 1."""
     ecn: Ecn = Ecn(min="1Mi", max="2Mi")
-    """Marking wherever no job tunes a lossless class. The default is SONiC's own."""
+    """A lossless class's ECN marking where no job tunes it. The default is SONiC's own."""
     pfc: Pfc | None = None
-    """When to pause wherever no job tunes it. Absent, the platform's headroom row says."""
+    """Its pause threshold where no job tunes it. Defaults to the Platform's headroom row's."""
     external_gbps: float | None = Field(default=None, ge=0, le=100_000)
-    """For predictions: its traffic each way between each busy node and the external peers."""
+    """For predictions: its traffic each way between each busy node and external peers."""
 
     @model_validator(mode="after")
     def _pfc_is_lossless(self) -> "TrafficClass":
@@ -98,51 +98,53 @@ class FabricSpec(Model):
     )
 
     mode: Mode = "Observe"
-    """`Observe` never writes. `Audit` installs the rules, and only counts what they would drop."""
+    """`Observe` never writes. `Audit` counts what the rules would drop. `Enforce` drops it."""
     qos: Literal["Adopt", "Managed"] = "Adopt"
     """`Adopt` keeps the switches' QoS as it is; `Managed` renders it from `classes`."""
     underlay: Literal["External", "Managed"] = "External"
     """`Managed` renders port settings, addresses and BGP."""
     tuning: Literal["Disabled", "WhenAlone", "Always"] = "Disabled"
-    """When a job's profile may set a leaf's thresholds. Under `Adopt`, only those of ECN."""
+    """When a job's profile may set a leaf's thresholds. Under `Adopt`, only ECN is tuned."""
     drift: Literal["Repair", "Report"] = "Repair"
-    """What the operator does when someone else edits the base. Isolation is always repaired."""
+    """What to do when someone edits the static configuration. Isolation is always repaired."""
     suspend: bool = False
     """Stops all writes."""
     credentials: Credentials | None = None
-    """How to log in to the switches. Absent, the environment says."""
+    """How to log in to the switches. If unset, they are read from the environment."""
     classes: list[TrafficClass] = Field(
         default=[], max_length=7, json_schema_extra=keyed_by("name")
     )
-    """The kinds of traffic that the fabric tells apart."""
+    """The fabric's traffic classes."""
     incast: int = Field(default=8, ge=1, le=1024)
-    """Senders to one port at which `validate` checks that ECN marks before PFC pauses."""
+    """The number of senders to one port at which `validate` checks that ECN precedes PFC."""
     isolation: Isolation
-    """How owners are kept apart."""
+    """How tenants and jobs are isolated from each other."""
     layout: Layout | None = None
-    """The intended shape. With it, `verify` fails on cabling that departs from it."""
+    """The intended topology. If set, `verify` fails on cabling that does not match it."""
     long_haul: LongHaul = LongHaul()
     """The links between sites."""
     lldp: Lldp = Lldp()
-    """How the cabling is checked against what the ports hear."""
+    """How the cabling is checked against LLDP neighbours."""
     workloads: Workloads = Workloads()
     """Which pods use this fabric."""
     gate: Gate = Gate()
-    """How those pods are held until their ports are isolated."""
+    """The start gate: an init container that holds those pods until their ports are isolated."""
     hosts: Hosts = Hosts()
-    """The nodes' NICs, whose settings follow from `classes`."""
+    """The nodes' NICs, whose settings are derived from `classes`."""
     revocation: RevocationPolicy = RevocationPolicy()
-    """When a change that would cut running jobs off waits for consent."""
+    """When a change that would disconnect running jobs needs approval."""
     rollout: RolloutPolicy = RolloutPolicy()
-    """How a change to the base goes across the fabric."""
+    """How a change to the static configuration is rolled out."""
     balancing: Balancing = Balancing()
     """How traffic is spread over equal paths."""
     placement: Placement = Placement()
-    """What schedulers are told of the fabric's shape."""
+    """What topology information is published for schedulers."""
     telemetry: Telemetry = Telemetry()
-    """How the switches' counters are followed."""
-    overlays: list[Overlay] = Field(default=[], max_length=32, json_schema_extra=keyed_by("name"))
-    """The site's own entries, as templates."""
+    """How the switches' counters are collected."""
+    overlays: list[ConfigTemplate] = Field(
+        default=[], max_length=32, json_schema_extra=keyed_by("name")
+    )
+    """Configuration templates, which add your own CONFIG_DB entries."""
 
     @property
     def writable(self) -> bool:
@@ -173,15 +175,15 @@ class FabricSpec(Model):
 
 class FabricStatus(Status):
     switches: str = ""
-    """Active switches that match their desired configuration, of all active ones: `3/4`."""
+    """How many active switches match their desired configuration, such as `3/4`."""
     operator_namespace: str = ""
-    """Where its Lease and ledgers are kept. An operator in any other namespace leaves it alone."""
+    """The namespace of its Lease and ledgers. Operators in other namespaces ignore it."""
     rollout: RolloutStatus = RolloutStatus()
-    """The change to the base that is waiting, under way or paused."""
+    """The change to the static configuration that is waiting, in progress or paused."""
     revocation: RevocationStatus = RevocationStatus()
-    """The change that would cut running jobs off, while it waits."""
+    """The change that would disconnect running jobs, while it waits for approval."""
     leaves: LeavesStatus = LeavesStatus()
-    """The leaves that are not known to carry `classes` as declared. Their hosts' agents wait."""
+    """Leaves not known to carry `classes` as declared. The agents on their hosts wait."""
 
 
 class Fabric(Resource):

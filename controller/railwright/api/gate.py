@@ -1,4 +1,4 @@
-"""The start gate."""
+"""The start gate: an init container that holds a pod until its ports are isolated."""
 
 from typing import Literal
 
@@ -9,14 +9,14 @@ from railwright.api.base import Model
 
 class Gate(Model):
     timeout_seconds: int = Field(default=900, ge=1, le=86_400)
-    """How long a pod waits for its ports before it gets the Warning `GateTimeout`."""
+    """How long a pod waits for its ports before it gets the Warning Event `GateTimeout`."""
     on_timeout: Literal["Wait", "Fail"] = "Wait"
-    """`Fail` also fails its first init container, which counts against a Job's `backoffLimit`."""
+    """`Fail` also fails the init container, which counts against a Job's `backoffLimit`."""
     cpu: str = Field(default="250m", pattern=r"^[1-9][0-9]{0,5}m?$")
-    """What that container requests in a pod that requests none. Otherwise it follows the pod."""
+    """The init container's CPU request if the pod has none. Otherwise it follows the pod's."""
     memory: str = Field(default="64Mi", pattern=r"^[1-9][0-9]{0,5}[MG]i?$")
-    """Likewise."""
+    """The init container's memory request if the pod has none."""
     keep_apart: bool = False
-    """Adds the anti-affinity that keeps a pod off the nodes of other owners' pods."""
+    """Adds anti-affinity, so that a pod does not share a node with another owner's pods."""
     taint_dedicated_nodes: bool = True
-    """Keeps other pods off a Tenant's `nodes` by a taint, which its own gated pods tolerate."""
+    """Taints a Tenant's `nodes`, so that only its own gated pods are scheduled there."""

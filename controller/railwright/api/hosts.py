@@ -18,14 +18,14 @@ class NodeGroup(Model):
     nodes: list[NodePattern] = Field(min_length=1, max_length=1024)
     """Node names, or patterns such as `mi300-*`."""
     vendor: Vendor
-    """Who makes their NICs on this fabric."""
+    """The vendor of their NICs on this fabric."""
 
 
 class AttachedNic(Model):
     name: NicName
-    """The NIC, as the Switches name it."""
+    """The NIC's name, as in the Switches' ports."""
     interface: str | None = Field(default=None, min_length=1, max_length=15)
-    """Its network interface, where `name` is an RDMA device. `Macvlan` uses it."""
+    """Its network interface, if `name` is an RDMA device. `Macvlan` uses it."""
     resource: ResourceName | None = None
     """The device plugin's resource that holds its virtual functions. `Sriov` needs it."""
 
@@ -36,20 +36,20 @@ class Attachment(Model):
     ipam_namespace: Label = "kube-system"
     """The namespace in which nv-ipam looks for its pools."""
     nics: list[AttachedNic] = Field(default=[], max_length=64, json_schema_extra=keyed_by("name"))
-    """What the plugin must know about each NIC."""
+    """The plugin's settings for each NIC."""
 
 
 class Hosts(Model):
     vendor: Vendor = "Nvidia"
-    """Who makes the NICs of nodes in no group. `Other` NICs are neither set nor checked."""
+    """The NIC vendor of nodes in no group. `Other` NICs are neither configured nor checked."""
     groups: list[NodeGroup] = Field(default=[], max_length=64)
     """Nodes with another vendor. The first group that matches applies."""
     default_class: Label | None = None
-    """The class of RDMA traffic that no profile marks. Absent, the heaviest lossless class."""
+    """The class of RDMA traffic with no profile. Defaults to the heaviest lossless class."""
     notification_class: Label | None = None
-    """The class of congestion notifications (CNPs). Absent, the highest strict lossy one."""
+    """The class of congestion notifications. Defaults to the highest strict lossy class."""
     dcqcn: Dcqcn | None = None
-    """How the NICs answer marks, for the ECN check. It sets no NIC. Absent, the defaults below."""
+    """How the NICs react to ECN marks. Only the ECN check uses it: it configures no NIC."""
     attachment: Attachment = Attachment()
     """How pods get their addresses in a tenant's prefixes."""
 

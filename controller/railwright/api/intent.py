@@ -21,8 +21,8 @@ from railwright.api.prediction import PredictionStatus
 from railwright.api.switch import NicName
 
 MOST_PODS = 256
-"""Of one job on one node."""
-Standing = Literal["Dedicated", "Idle"]
+"""The most pods that one job may have on one node."""
+StaticKind = Literal["Dedicated", "Idle"]
 
 # What Argo CD, Flux, Helm and `kubectl apply --prune` mark their objects with.
 _GITOPS_MARKS = {
@@ -37,27 +37,27 @@ _GITOPS_MARKS = {
 
 class Quarantine(Model):
     boot_id: str = Field(default="", max_length=128)
-    """The node's boot ID when its pod was lost. Another one ends the quarantine."""
+    """The node's boot ID when its pod was lost. A different boot ID ends the quarantine."""
 
 
 class Member(Model):
     node: Name
     """A node that some Switch port names as its peer."""
     nics: list[NicName] | None = Field(default=None, min_length=1, max_length=64)
-    """Absent, the member claims all of its node's."""
+    """The NICs to claim. Defaults to all of the node's."""
     pods: list[str] = Field(default=[], max_length=MOST_PODS)
     """UIDs of the job's pods on this node. The operator fills it in."""
     quarantine: Quarantine | None = None
-    """Set where a pod was lost and may run on, so that its ports pass to no one else."""
+    """Set if a lost pod may still be running, so that no other owner is given its ports."""
 
 
 class Workload(Model):
     kind: str
-    """Such as `Job`."""
+    """The workload's kind, such as `Job`."""
     name: str
     """Its name, in the intent's namespace."""
     uid: str
-    """Its UID, since names recur."""
+    """Its UID, since names are reused."""
 
 
 def derived_suffix(fabric: str, workload_uid: str) -> str:
@@ -76,15 +76,15 @@ class FabricIntentSpec(Model):
     )
 
     fabric: Name = Field(json_schema_extra=IMMUTABLE)
-    """The Fabric claimed."""
+    """The Fabric whose ports are claimed."""
     profile: Name | None = None
-    """One of the tenant's TrafficProfiles. Absent, the tenant's first."""
+    """One of the tenant's TrafficProfiles. Defaults to the tenant's first."""
     members: list[Member] = Field(max_length=32768, json_schema_extra=keyed_by("node"))
     """The nodes that must reach each other."""
     workload: Workload | None = None
-    """The job that the operator derived this from. Leave it out of an intent that you write."""
-    standing: Standing | None = None
-    """Set by the operator on the intent for a tenant's dedicated nodes, or for the idle ones."""
+    """The job that the operator derived this intent from. Omit it in one that you write."""
+    standing: StaticKind | None = None
+    """Set by the operator on a static claim: a tenant's dedicated nodes, or the idle nodes."""
 
     @model_validator(mode="after")
     def _distinct_nodes(self) -> "FabricIntentSpec":
@@ -92,32 +92,32 @@ class FabricIntentSpec(Model):
         return self
 
 
-class Holding(StatusModel):
+class AllocatedPorts(StatusModel):
     switch: str
-    """A leaf."""
+    """The leaf."""
     ports: list[str]
-    """Its ports. Above 16,384 in all, they are ranges with a step, as `Ethernet[0-28:4,64]`."""
+    """Its ports. Above 16,384 in all, they are ranges with a step: `Ethernet[0-28:4,64]`."""
 
 
 class FabricIntentStatus(Status):
     owner: str = ""
-    """The name in the rules on the switches. It stays while the intent has holdings."""
-    holdings: list[Holding] = Field(default=[])
-    """Ports that a rule may mention: written before the first Set, kept until revoked."""
+    """The owner's name in the switches' rules. It is kept while any port is allocated."""
+    holdings: list[AllocatedPorts] = Field(default=[])
+    """The allocated ports: recorded before any rule refers to them, and kept until revoked."""
     ports: int = 0
     """How many ports the intent claims."""
     claim: str = ""
-    """A digest of them, by which an edit elsewhere that takes some away is recognised."""
+    """A digest of those ports, used to detect an edit elsewhere that removes some of them."""
     profile: str = ""
-    """The TrafficProfile that it asks for, by name or by default."""
+    """The TrafficProfile that it requests, by name or by default."""
     load_balancing: str = ""
-    """How its leaves spread traffic."""
+    """The load-balancing mode of its leaves."""
     sites: str = ""
-    """Where its nodes are in several sites, the way between them and what parallelism bears it."""
+    """If it spans sites, the path between them and the kinds of parallelism that suit it."""
     gate_seconds: float | None = None
-    """The longest that one of its pods waited, from its binding to the end of its gate."""
+    """The longest that one of its pods waited, from being bound to passing the start gate."""
     prediction: PredictionStatus = PredictionStatus()
-    """How fast it should run beside the other jobs. It follows the release, and holds nothing."""
+    """Its predicted speed beside the other jobs. It is written later, and delays no pod."""
 
 
 class FabricIntent(Resource):
@@ -141,19 +141,19 @@ class FabricIntent(Resource):
 
     @property
     def is_derived(self) -> bool:
-        """A copy of a derived intent under another name is an engineer's."""
+        """Whether the operator derived it from a job. A copy under another name is not."""
         job = self.spec.workload
         return job is not None and self.name.endswith(derived_suffix(self.spec.fabric, job.uid))
 
     @property
     def has_ended(self) -> bool:
-        """A derived intent ends with its pods, and not because someone deleted it."""
+        """Whether its job is over. Deleting a derived or pruned intent does not end it."""
         deleted = self.metadata.deletion_timestamp is not None
         return not self.spec.members if self.is_derived or self.was_pruned else deleted
 
     @property
     def was_pruned(self) -> bool:
-        """A GitOps tool deletes what has left its repository, which says nothing of the job."""
+        """Whether a GitOps tool deleted it, which does not mean that its job has ended."""
         metadata = self.metadata
         is_tracked = not _GITOPS_MARKS.isdisjoint(metadata.labels | metadata.annotations)
         is_deleted = metadata.deletion_timestamp is not None

@@ -26,7 +26,7 @@ class Traffic(Model):
     protocol: Literal["ICMP", "TCP", "UDP"]
     """ICMP covers ICMPv6."""
     port: int | None = Field(default=None, ge=1, le=65535)
-    """The destination port. UDP needs one. TCP's replies pass too, and UDP's do not."""
+    """The destination port, required for UDP. TCP replies also pass, and UDP replies do not."""
 
     def __str__(self) -> str:
         return f"{self.protocol} port {self.port}" if self.port else self.protocol
@@ -43,11 +43,11 @@ class Traffic(Model):
 
 class Service(Model):
     name: Label
-    """What messages call it."""
+    """The service's name in messages."""
     prefixes: list[Prefix] = Field(min_length=1, max_length=16)
     """Its addresses, which lie outside the protected prefixes."""
     tenants: list[Name] | None = Field(default=None, max_length=256)
-    """The Tenants that may reach it. Absent, every tenant may."""
+    """The Tenants that may reach it. Defaults to all of them."""
 
     @property
     def audience(self) -> frozenset[str] | None:
@@ -56,21 +56,21 @@ class Service(Model):
 
 class Isolation(Model):
     protected_prefixes: list[Prefix] = Field(min_length=1, max_length=32)
-    """Every host address lies in these, and shared services such as storage lie outside."""
+    """Prefixes that contain every host address. Services such as storage lie outside them."""
     services: list[Service] = Field(default=[], max_length=32, json_schema_extra=keyed_by("name"))
     """What hosts may reach outside their owner, such as storage. All else is dropped."""
     rails: Literal["Any", "Same"] = "Any"
-    """`Same` permits only ports of one rail to reach each other."""
+    """`Same` lets a port reach only ports of the same rail."""
     rule_budget: int | None = Field(default=None, ge=1, le=100_000)
-    """ACL rules that Railwright may use on a leaf. Absent, the platform's figure applies."""
+    """The ACL rules that Railwright may use on a leaf. Defaults to the Platform's."""
     reserve_percent: int = Field(default=10, ge=0, le=90)
-    """The part of the budget that no new job may take, because revoking can need more rules."""
+    """The share of the budget that new jobs may not use, as revoking can need extra rules."""
     idle_owner: Name | None = None
-    """A Tenant that owns every port that no one else claims, so that idle nodes can be tested."""
+    """A Tenant that owns every unclaimed port, so that idle nodes can be tested."""
     allow: list[Traffic] | None = Field(default=None, max_length=16)
-    """What may pass between any two hosts, whoever owns them."""
+    """Traffic that may pass between any two hosts, whoever owns them."""
     clear_neighbours: bool = False
-    """Log in over SSH to clear a neighbour entry that outlasts its address in a tenant's prefix."""
+    """Logs in over SSH to clear a stale ARP/ND entry of a removed tenant-prefix address."""
 
     @model_validator(mode="after")
     def _distinct_traffic(self) -> "Isolation":

@@ -24,16 +24,16 @@ R = TypeVar("R", bound=Resource)
 class Resources:
     items: dict[Ref, Resource] = field(default_factory=dict)
     broken: set[Ref] = field(default_factory=set)
-    """Objects that exist but did not load. A reference to one is not a second fault."""
+    """Objects that exist but did not load. A reference to one is not a second error."""
     partial: dict[Ref, list[FieldError]] = field(default_factory=dict)
-    """Fabrics that loaded only without their overlays, and why."""
+    """Fabrics that loaded only without their templates, with the templates' errors."""
 
     @classmethod
     def of(cls, resources: Iterable[Resource]) -> "Resources":
         return cls({resource.ref: resource for resource in resources})
 
     def all(self, kind: type[R]) -> list[R]:
-        """Oldest first, so that of two objects that disagree, the newcomer is at fault."""
+        """Returns the oldest first, so that a conflict is reported on the newer object."""
         found = (item for item in self.items.values() if isinstance(item, kind))
         return sorted(found, key=lambda item: item.metadata.creation_timestamp)
 

@@ -1,4 +1,4 @@
-"""What a fabric is for, and the shape that `verify` holds its cabling to."""
+"""A fabric's purpose, and the topology against which `verify` checks its cabling."""
 
 from typing import Annotated, Literal
 
@@ -12,13 +12,13 @@ Ratio = Annotated[str, Field(pattern=r"^[1-9][0-9]{0,2}:[1-9][0-9]{0,2}$", max_l
 
 class Oversubscription(Model):
     leaf: Ratio | None = None
-    """The most that a leaf may have of bandwidth down to bandwidth up, such as `"3:1"`."""
+    """The highest ratio of downlink to uplink bandwidth for a leaf, such as `"3:1"`."""
     spine: Ratio | None = None
-    """The same for a spine that has a tier above it."""
+    """The same ratio for a spine that has a tier above it."""
     super_spine: Ratio | None = None
-    """The same for a super-spine, whose links up lead to borders."""
+    """The same ratio for a super-spine, whose uplinks lead to borders."""
     border: Ratio | None = None
-    """The same for a border, whose links up lead to other sites."""
+    """The same ratio for a border, whose uplinks lead to other sites."""
 
     def of(self, role: Role) -> str | None:
         tiers = {"Leaf": self.leaf, "Spine": self.spine, "SuperSpine": self.super_spine}
@@ -29,6 +29,6 @@ class Layout(Model):
     purpose: Literal["Backend", "Frontend", "ScaleUp"] = "Backend"
     """In a `ScaleUp` fabric, each domain's accelerators reach only each other, in one hop."""
     rails: Literal["Mixed", "Aligned"] = "Mixed"
-    """`Aligned` says that each leaf serves one rail."""
+    """`Aligned` requires each leaf to serve one rail."""
     oversubscription: Oversubscription = Oversubscription()
-    """Limits by tier."""
+    """The most oversubscription allowed in each tier."""

@@ -1,11 +1,11 @@
-"""Whether the leaves, as read, carry the classes that the hosts are set for."""
+"""Whether the leaves, as last read, carry the classes that the hosts are configured for."""
 
 from pydantic import Field
 
 from railwright.api.base import Model
 
 NAMED_LEAVES = 32
-"""Every node's agent reads the Fabric each round, so it must stay small."""
+"""The most leaves to name. Every node's agent polls the Fabric, so it must stay small."""
 
 
 class DifferingLeaf(Model):
@@ -17,18 +17,18 @@ class DifferingLeaf(Model):
 
 class LeavesStatus(Model):
     observed_generation: int = 0
-    """The generation of the Fabric whose classes they were compared with."""
+    """The generation of the Fabric whose classes the leaves were compared with."""
     differing_count: int = 0
-    """Leaves on which a lossless class is lossy, or a lossy one lossless."""
+    """The number of leaves on which a lossless class is lossy, or a lossy class lossless."""
     differing: list[DifferingLeaf] = Field(default=[], max_length=NAMED_LEAVES)
-    """The first of those."""
+    """The first 32 of those leaves."""
     unconfirmed_count: int = 0
-    """Leaves that have not been read, or not yet compared."""
+    """The number of leaves that have not yet been read or compared."""
     unconfirmed: list[str] = Field(default=[], max_length=NAMED_LEAVES)
-    """The first of those."""
+    """The first 32 of those leaves."""
 
     def difference_at(self, leaf: str) -> str:
-        """Where there are too many to name, any leaf may be one."""
+        """Describes how the leaf differs. If the list is cut short, any leaf may differ."""
         if own := next((found for found in self.differing if found.name == leaf), None):
             return f"{leaf} {own.problem}"
         if self.differing and self.differing_count > len(self.differing):

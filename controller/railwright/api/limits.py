@@ -1,4 +1,4 @@
-"""The most that Railwright accepts. Each is well above what a fabric of 131,072 GPUs takes."""
+"""Limits on the size of input. Each is well above what a fabric of 131,072 GPUs needs."""
 
 import errno
 from io import BytesIO
@@ -7,25 +7,25 @@ from typing import BinaryIO
 
 FILE_BYTES = 512 << 20
 RESOURCE_BYTES = 2 << 30
-"""Of all the files that `-f` names."""
+"""The total size of the files that `-f` names."""
 SWITCH_BYTES = 64 << 20
-"""Of one switch's configuration, an answer from it, or a file of its hwsku."""
+"""The size of one switch's configuration, a reply from it, or a file of its hwsku."""
 NESTING = 100
 OBJECT_VALUES = 1_000_000
-"""The API server would store no such object. Each item of a List is an object."""
+"""The values in one object or List item. The API server would store nothing larger."""
 ALIASED_VALUES = 1_000_000
-"""What one file's aliases may stand for, in all."""
+"""The values that one file's YAML aliases may expand to, in total."""
 ERRORS = 1_000
-"""In one file, before the rest of it goes unread."""
+"""The errors in one file after which the rest of it is not read."""
 REQUEST_BYTES = 8 << 20
-"""The API server takes 3 MiB, and a review may hold an object twice."""
+"""An admission request. The API server accepts 3 MiB, and a review may hold an object twice."""
 PORTS = 8_000_000
-"""In one fabric."""
+"""The ports in one fabric."""
 _CHUNK = 1 << 20
 
 
 def read_file(path: Path, most: int | None = None) -> bytes:
-    """Raises OSError, also for a pipe or device that would never end."""
+    """Reads a file. Raises OSError if it is too large, as an endless pipe or device is."""
     _refuse_past(most, path.stat().st_size)
     with path.open("rb") as file:
         return read_stream(file, most)

@@ -1,4 +1,4 @@
-"""How a fabric's cabling is checked against what its ports hear."""
+"""How a fabric's cabling is checked against its ports' LLDP neighbours."""
 
 from typing import Literal
 
@@ -7,11 +7,11 @@ from railwright.api.base import Model
 
 class Lldp(Model):
     action: Literal["Hold", "Report", "Disabled"] = "Hold"
-    """`Hold` grants a miscabled host port to no new owner. `Disabled` does not read LLDP."""
+    """`Hold` gives a miscabled host port to no new owner. `Disabled` does not read LLDP."""
     unknown_names: Literal["Ignore", "Miscabled"] = "Ignore"
-    """What it means that a port hears a name that no node or Switch of the fabric has."""
+    """How to treat a port whose LLDP neighbour is not a node or Switch of the fabric."""
     silence: Literal["Ignore", "Miscabled"] = "Ignore"
-    """What it means that a port hears no name, while others of its switch do."""
+    """How to treat a port with no LLDP neighbour, while other ports of its switch have one."""
 
     @property
     def is_read(self) -> bool:

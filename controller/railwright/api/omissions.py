@@ -1,7 +1,7 @@
-"""Fields that a later manifest may not leave out, since their defaults would undo a safeguard.
+"""Fields that an update may not omit, because their defaults would remove a safeguard.
 
-The API server fills a default in before it checks anything. So these have none in the CRDs, and
-get theirs when they are read.
+The API server fills in defaults before it validates. So these fields have no default in the CRDs,
+and get theirs when Railwright reads them.
 """
 
 import json
@@ -24,7 +24,7 @@ _GUARDED = {
 
 
 def refuse_omissions(kind: str, spec: dict[str, Any]) -> None:
-    """Adds the rules to the schema of a kind's spec."""
+    """Adds CEL rules that reject such an update to the schema of a kind's spec."""
     for path, effect in _GUARDED.get(kind, {}).items():
         *parents, name = path.split(".")
         parent = spec

@@ -1,4 +1,4 @@
-"""A site's own CONFIG_DB entries, as a template."""
+"""Configuration templates, which add a site's own CONFIG_DB entries."""
 
 from typing import Annotated
 
@@ -21,10 +21,10 @@ def _compiles(source: str) -> str:
 Template = Annotated[str, Field(min_length=1, max_length=32768), AfterValidator(_compiles)]
 
 
-class Overlay(Model):
+class ConfigTemplate(Model):
     name: Label
-    """What messages call it."""
+    """The template's name in messages."""
     roles: list[Role] = Field(default=[], max_length=4)
-    """The tiers that get it. Absent, all do."""
+    """The roles of the switches that it applies to. Defaults to all."""
     template: Template
-    """Sandboxed Jinja2 that yields YAML: tables, their entries, and the fields to set."""
+    """Sandboxed Jinja2 that produces YAML: tables, their entries, and the fields to set."""

@@ -1,4 +1,4 @@
-"""What schedulers are told of a fabric's shape."""
+"""What topology information is published for schedulers."""
 
 from typing import Literal
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, model_validator
 
-from railwright.api.balancing import DialectName
+from railwright.api.balancing import ExtensionName
 from railwright.api.base import (
     Column,
     FieldPath,
@@ -32,9 +32,9 @@ class PlatformPort(Model):
     alias: str | None = Field(default=None, min_length=1, max_length=128)
     """The name on the front panel."""
     index: int | None = Field(default=None, ge=0, le=65535)
-    """The cage that it sits in."""
+    """The number of its transceiver cage."""
     speed_gbps: Speed | None = None
-    """Its default speed. Absent, each Switch must give it."""
+    """Its default speed. If unset, each Switch must give the speed."""
     fec: Literal["rs", "fc", "none"] | None = None
     """Its forward error correction."""
     asic: int = Field(default=0, ge=0, le=15)
@@ -83,7 +83,7 @@ class BufferShare(Model):
     )
 
     pool: PoolName
-    """The pool that it draws on."""
+    """The pool that it uses."""
     size: Bytes
     """Bytes reserved."""
     static_threshold: Bytes | None = None
@@ -113,7 +113,7 @@ class HeadroomRow(Model):
     size: Bytes
     """Bytes reserved per priority group."""
     xon: Bytes
-    """Depth at which the sender may resume."""
+    """The buffer depth at which the sender may resume."""
     xoff: Bytes
     """Headroom for what arrives after a pause is sent."""
     xon_offset: Bytes | None = None
@@ -137,25 +137,25 @@ class SpectrumFormula(Model):
 
 class Buffers(Model):
     pools: list[Pool] = Field(default=[], max_length=8, json_schema_extra=keyed_by("name"))
-    """Rendered only where the switch has no pool of that name."""
+    """The buffer pools. One is rendered only if the switch has no pool of that name."""
     lossless_pool: PoolName = "ingress_lossless_pool"
     """The ingress pool of lossless priority groups."""
     ingress_lossy: BufferShare | None = None
-    """Priority group 0. Absent, the switch's `ingress_lossy_profile`."""
+    """The buffer of priority group 0. Defaults to the switch's `ingress_lossy_profile`."""
     egress_lossy: BufferShare | None = None
-    """Queues of lossy classes. Absent, the switch's `q_lossy_profile` or `egress_lossy_profile`."""
+    """Lossy queues' buffer. Defaults to `q_lossy_profile` or `egress_lossy_profile`."""
     egress_lossless: BufferShare | None = None
-    """Queues of lossless classes. Absent, the switch's `egress_lossless_profile`."""
+    """Lossless queues' buffer. Defaults to the switch's `egress_lossless_profile`."""
     stock_profiles: list[StockProfile] = Field(
         default=[], max_length=16, json_schema_extra=keyed_by("name")
     )
-    """What the switch ships with. Only a configuration rendered from nothing gets them."""
+    """The vendor's buffer profiles. They are rendered only without a current configuration."""
     headroom: list[HeadroomRow] = Field(default=[], max_length=512)
     """The vendor's `pg_profile_lookup.ini`. A cable is rounded up to the next row."""
     formula: SpectrumFormula | None = None
-    """NVIDIA's headroom formula, for a cable that no row is enough for."""
+    """NVIDIA's headroom formula, used for a cable that no row covers."""
     oversubscription: int = Field(default=8, ge=1, le=1000)
-    """How many times over the ports may share the headroom pool."""
+    """How many times the ports' total headroom may exceed the headroom pool."""
 
     @model_validator(mode="after")
     def _pools_exist(self) -> "Buffers":
@@ -177,11 +177,11 @@ class Buffers(Model):
         return self
 
 
-class Dialect(Model):
-    name: DialectName
-    """What the switch's image can do beyond upstream SONiC."""
+class VendorExtension(Model):
+    name: ExtensionName
+    """The vendor extension: load balancing that upstream SONiC lacks."""
     template: Template | None = None
-    """Its entries, as Jinja2. Absent, those of the unmerged upstream proposal."""
+    """Its CONFIG_DB entries, as Jinja2. Defaults to those of the unmerged upstream proposal."""
 
 
 class PlatformSpec(Model):
@@ -192,19 +192,21 @@ class PlatformSpec(Model):
     rule_budget: int = Field(ge=1, le=100_000)
     """ACL rules that Railwright may use."""
     known_to_updater_since: SonicVersion | None = None
-    """The first release whose updater lists this hwsku. Others refuse buffer and watchdog edits."""
+    """The first release whose GCU lists this hwsku, as buffer and watchdog edits require."""
     voq: bool = False
     """Whether queues are virtual output queues, keyed by system port."""
     most_line_cards: int | None = Field(default=None, ge=1, le=64)
-    """The slots of the largest chassis that takes this line card. Absent for a fixed system."""
+    """The slots in the largest chassis for this line card. Omit it for a fixed system."""
     maps_pfc_to_groups: bool = False
     """Whether ports need a map from PFC priority to priority group, as NVIDIA's do."""
     macsec: bool = False
-    """Whether its ports are known to encrypt. `validate` warns of MACsec on any other."""
+    """Whether its ports are known to support MACsec. If not, `validate` warns of its use."""
     trimming: bool = False
-    """Whether the ASIC can trim packets. The switch's own word wins."""
-    dialects: list[Dialect] = Field(default=[], max_length=3, json_schema_extra=keyed_by("name"))
-    """The load balancing that its image adds. A Fabric opts in to each."""
+    """Whether the ASIC can trim packets. What the switch itself reports takes precedence."""
+    dialects: list[VendorExtension] = Field(
+        default=[], max_length=3, json_schema_extra=keyed_by("name")
+    )
+    """The vendor extensions that its image has. A Fabric opts in to each."""
     buffers: Buffers
     """Pools, shares and headroom."""
     ports: list[PlatformPort] = Field(
@@ -225,7 +227,7 @@ class PlatformSpec(Model):
         return 1 + max(port.core or 0 for port in self.ports)
 
     def of_asic(self, asic: int) -> "PlatformSpec":
-        """With only the ports that one CONFIG_DB has."""
+        """Returns the platform with only one ASIC's ports, which is what one CONFIG_DB has."""
         if self.asics == 1:
             return self
         ports = [port for port in self.ports if port.asic == asic]
@@ -234,9 +236,8 @@ class PlatformSpec(Model):
 
     @model_validator(mode="after")
     def _distinct_names(self) -> "PlatformSpec":
-        require_unique(
-            (d.name for d in self.dialects), "dialect", lambda i: ("dialects", i, "name")
-        )
+        extensions = (extension.name for extension in self.dialects)
+        require_unique(extensions, "extension", lambda i: ("dialects", i, "name"))
         require_unique((p.name for p in self.ports), "port", lambda i: ("ports", i, "name"))
         inner = (port.name for port in self.inner_ports)
         require_unique(inner, "port", lambda i: ("innerPorts", i, "name"))

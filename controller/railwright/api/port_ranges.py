@@ -1,4 +1,4 @@
-"""Many ports' names in few bytes, as `Ethernet[0-28:4,64]`: a range is first, last and step."""
+"""A compact form of many port names, as in `Ethernet[0-28:4,64]`. A range is first-last:step."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -8,7 +8,7 @@ from railwright.api.base import Column, Label, Model, Resource, cel
 from railwright.api.scalars import Threshold, threshold_bytes
 
 _MIN, _MAX = "string(self.min)", "string(self.max)"
-# A time against a size depends on the port's speed, so only the fabric's checks can judge that.
+# Comparing a time with a size needs the port's speed, so `ecn_errors` checks that case.
 _ORDERED = cel(
     (
         f"isQuantity({_MIN}) != isQuantity({_MAX}) || (isQuantity({_MIN}) ? "
@@ -43,15 +43,15 @@ class Nic(Model):
 
 class Dcqcn(Model):
     additive_mbps: int | None = Field(default=None, ge=1, le=100_000)
-    """The step by which a sender speeds up (R_AI). Absent, a thousandth of the port's speed."""
+    """A sender's additive rate increase (R_AI). Defaults to a thousandth of the port's speed."""
     notification_microseconds: int = Field(default=50, ge=1, le=100_000)
-    """The least time between two cuts in a flow's rate."""
+    """The minimum time between two cuts in a flow's rate."""
     alpha_microseconds: int = Field(default=55, ge=1, le=100_000)
     """The time between two updates of a sender's estimate of congestion."""
     increase_microseconds: int = Field(default=55, ge=1, le=100_000)
     """The time without a notification after which a sender speeds up."""
     increase_bytes: int = Field(default=10_000_000, ge=10_000, le=10**12)
-    """The bytes sent without a notification after which it does the same."""
+    """The bytes sent without a notification after which a sender speeds up."""
     fast_recovery_steps: int = Field(default=5, ge=0, le=31)
     """How many increases lead back to the old rate, before the additive ones begin."""
     packet_bytes: int = Field(default=4096, ge=256, le=9216)
@@ -76,29 +76,29 @@ class TrafficProfileSpec(Model):
     class_name: Label = Field(alias="class")
     """The Fabric's class that carries the job's traffic."""
     precedence: int = Field(default=0, ge=0, le=1_000_000)
-    """Where jobs share a leaf, the higher precedence sets its tuning; then the older job."""
+    """Of the jobs on a leaf, the highest precedence sets the tuning, and then the oldest."""
     collective: Literal["AllReduce", "AllGather", "ReduceScatter", "AllToAll"] | None = None
-    """The job's dominant collective. Descriptive: it changes no switch."""
+    """The job's dominant collective. It changes no switch's configuration."""
     ecn: Ecn | None = Field(default=None, json_schema_extra=_ORDERED)
-    """ECN marking on the job's leaves. Absent, the class's own applies."""
+    """ECN marking on the job's leaves. Defaults to the class's."""
     pfc: Pfc | None = None
-    """When the job's leaves pause. Absent, the class's own applies."""
+    """The pause threshold on the job's leaves. Defaults to the class's."""
     load_balancing: list[LoadBalancing] = Field(default=["Hash"], min_length=1, max_length=3)
-    """Preferences in order; the intent's status says which applies."""
+    """Load-balancing modes in order of preference. The intent's status shows the one in use."""
     nic: Nic | None = None
-    """What the job's pods are told to use, unless they say otherwise."""
+    """NIC settings for the job's pods, unless a pod sets its own."""
     spans_sites: bool = False
     """Sizes NCCL's buffers for the longest round trip between sites, at a cost in GPU memory."""
     incast: int | None = Field(default=None, ge=1, le=16_384)
-    """Senders to one port, for the ECN check. Absent, the Fabric's, and an all-to-all's peers."""
+    """Senders to one port in the ECN check. Defaults to the Fabric's, or an all-to-all's peers."""
     dcqcn: Dcqcn | None = None
-    """How its NICs answer marks, for the ECN check. It sets no NIC. Absent, the Fabric's."""
+    """How NICs react to ECN marks, for the ECN check only. Defaults to the Fabric's."""
     sources: list[Provenance] | None = Field(default=None, max_length=16)
     """Where its figures come from."""
 
 
 class TrafficProfile(Resource):
-    """What a kind of job wants from the fabric."""
+    """The traffic class and tuning that a kind of job needs from the fabric."""
 
     plural = "trafficprofiles"
     short_name = "rwprofile"

@@ -1,4 +1,4 @@
-"""The guard on changes that would cut running jobs off."""
+"""Approval of changes that would disconnect running jobs."""
 
 from pydantic import Field
 
@@ -8,34 +8,34 @@ from railwright.api.rollout import Identifier
 
 class RevocationPolicy(Model):
     max_jobs: int = Field(default=0, ge=0, le=100_000)
-    """How many running jobs an edit may cut without consent. Recabling always needs it."""
+    """How many running jobs an edit may disconnect unapproved. Recabling always needs approval."""
     approve: Identifier = ""
-    """The hash of the revocation that may go ahead."""
+    """The hash of the revocation that is approved."""
 
 
 class ServiceInUse(StatusModel):
     prefixes: list[str]
     """Its addresses."""
     tenants: list[str] | None = None
-    """Absent, every tenant reaches it."""
+    """The Tenants that reach it. If unset, all do."""
 
 
 class RevocationStatus(StatusModel):
     plan: str = ""
-    """The hash to put in `spec.revocation.approve`, while a revocation waits for consent."""
+    """The hash to put in `spec.revocation.approve`, while a revocation waits for approval."""
     intents: list[str] = Field(default=[])
-    """The running jobs that it would cut. Meanwhile none of their owners' rules is removed."""
+    """The running jobs that it would disconnect. Their owners keep all rules while it waits."""
     losses: list[str] = Field(default=[])
-    """What they would lose."""
+    """What those jobs would lose."""
     claims: list[str] = Field(default=[])
-    """Each one's `status.claim` from before, by which an edit that is taken back is recognised."""
+    """Each job's earlier `status.claim`, used to detect that the edit has been reverted."""
     rails: str = ""
-    """`isolation.rails` as the running jobs have it."""
+    """The `isolation.rails` that is in force for the running jobs."""
     services: list[ServiceInUse] | None = None
-    """`isolation.services`, likewise."""
+    """The `isolation.services` that are in force for the running jobs."""
     allow: list[str] = Field(default=[])
-    """`isolation.allow`, likewise."""
+    """The `isolation.allow` that is in force for the running jobs."""
     since: int = 0
-    """The Fabric's generation that brought those three, so that no approval serves twice."""
+    """The Fabric generation that set those three, so that an approval cannot be reused."""
     ignores_max_jobs: bool = False
-    """Set while `maxJobs` is still the 2 that an earlier release filled in, which no one chose."""
+    """Set while `maxJobs` is the 2 that an earlier release defaulted. It then counts as 0."""

@@ -1,4 +1,4 @@
-"""How a change to the base goes across a fabric, and how far it has got."""
+"""How a change to the static configuration is rolled out, and its progress."""
 
 from typing import Annotated
 
@@ -11,9 +11,9 @@ Identifier = Annotated[str, Field(pattern=r"^[-0-9a-z]*$", max_length=64)]
 
 class RolloutPolicy(Model):
     canary: int = Field(default=1, ge=1, le=10_000)
-    """Switches in the first batch."""
+    """The number of switches in the first batch."""
     batch_size: int = Field(default=16, ge=1, le=10_000)
-    """Switches in each later batch."""
+    """The number of switches in each later batch."""
     max_unavailable: int = Field(default=1, ge=1, le=10_000)
     """The disruption budget: how many of a batch's switches may interrupt traffic."""
     soak_seconds: int = Field(default=30, ge=0, le=86_400)
@@ -21,21 +21,21 @@ class RolloutPolicy(Model):
     health_timeout_seconds: int = Field(default=180, ge=0, le=86_400)
     """How long links and BGP sessions then have to come back."""
     interrupt_jobs: bool = False
-    """Whether `approve` also covers ports that running jobs use. Otherwise those wait."""
+    """Whether `approve` also covers ports that running jobs use. If not, those changes wait."""
     approve: Identifier = ""
-    """The hash of the plan that the operator may carry out. It is good once."""
+    """The hash of the plan that is approved. Each hash can be used once."""
     undo: Identifier = ""
-    """A rollout from `railwright history`. While this is set, its inverse stands for the base."""
+    """A rollout from `railwright history` to revert. While set, other static changes wait."""
 
 
 class RolloutStatus(StatusModel):
     plan: str = ""
-    """The hash to put in `spec.rollout.approve`, while something waits for consent."""
+    """The hash to put in `spec.rollout.approve`, while a change waits for approval."""
     message: str = ""
-    """What waits, or how far the rollout has got."""
+    """What is waiting, or the rollout's progress."""
     isolation_only: bool = False
-    """Whether `plan` has only the final drop and control-plane ACLs, for which no NIC waits."""
+    """Whether `plan` has only the final deny rule and control-plane ACLs, so no NIC waits."""
     paused: str = ""
-    """Why the rollout stopped. Until a new plan is approved, no base changes."""
+    """Why the rollout stopped. No static configuration changes until a new plan is approved."""
     spent: str = ""
-    """The last hash that was acted on. Every later hash depends on it."""
+    """The last approval that was used. Every later hash depends on it."""

@@ -14,7 +14,7 @@ _LENGTHS = {f"/{length}": length for length in range(33)} | {"": 32}
 
 
 def plain_ipv4(text: str) -> tuple[int, int] | None:
-    """The number and length of most of a fabric's addresses, ten times as fast as `ipaddress`."""
+    """Parses a plain IPv4 address to (number, length), ten times as fast as `ipaddress`."""
     address = text.partition("/")[0]
     try:
         a, b, c, d = address.split(".")
@@ -96,7 +96,7 @@ def is_time(threshold: str) -> bool:
 
 
 def threshold_bytes(threshold: str, speed_gbps: int) -> int:
-    """A threshold on a port of this speed. One gigabit a second is one bit a nanosecond."""
+    """Converts a threshold to bytes at a port's speed. 1 Gb/s is one bit a nanosecond."""
     ((number, unit),) = re.findall(_THRESHOLD, threshold)
     if is_time(threshold):
         return int(Decimal(number) * _NANOSECONDS[unit] * speed_gbps / 8)

@@ -1,4 +1,4 @@
-"""The ways to ask for a part of a GPU. Each counts wherever the whole GPU's resource does."""
+"""The ways to request part of a GPU. Each counts as a request for the whole GPU's resource."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -10,19 +10,19 @@ NVIDIA_GPU, AMD_GPU = "nvidia.com/gpu", "amd.com/gpu"
 FRACTION_ANNOTATION = re.compile(
     "gpu-fraction|gpu-memory|nvidia[.]com/container[.]([^.]+)[.]gpu-memory[.](?:request|limit)"
 )
-"""KAI's and Run:ai's, kept among a pod's resources. The chart's policies repeat the pattern."""
+"""KAI's and Run:ai's annotations, treated as resources. The chart's policies repeat this."""
 RESERVATION_NAMESPACES = ("kai-resource-reservation", "runai-reservation")
-"""Where those schedulers run a pod of their own that requests each GPU that they share out."""
+"""Where those schedulers run the pods that reserve each GPU that they share out."""
 SLICE_CLASSES = {"gpu.nvidia.com": "mig.nvidia.com"}
-"""By the DeviceClass of whole GPUs."""
+"""Maps the DeviceClass of whole GPUs to that of their slices."""
 
 
 class Share(NamedTuple):
     gpu: str
     pattern: str
-    """Of a whole name, in what Python's and CEL's regular expressions have in common."""
+    """Matches a whole resource name, in syntax that Python and CEL both accept."""
     per_device: int | None
-    """The amount that makes one device, or None for memory or cores on each."""
+    """The amount that equals one device, or None if it is memory or cores per device."""
 
 
 SHARES = (
@@ -55,7 +55,7 @@ def share_named(resource: str) -> Share | None:
 
 
 def device_count(gpus: Mapping[str, int]) -> int:
-    """Of requests for GPUs and their parts. Some count devices, and others describe those."""
+    """Returns how many devices these requests for whole and partial GPUs add up to."""
     counted = implied = 0
     for resource, amount in gpus.items():
         share = share_named(resource)

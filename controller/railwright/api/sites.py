@@ -14,9 +14,9 @@ class Macsec(Model):
     cipher: Literal["GCM-AES-XPN-256", "GCM-AES-XPN-128", "GCM-AES-256", "GCM-AES-128"] = (
         "GCM-AES-XPN-256"
     )
-    """Without XPN, a 400G link runs out of packet numbers and rekeys every few minutes."""
+    """The cipher suite. Without XPN, a 400G link must rekey every few minutes."""
     rekey_seconds: int = Field(default=0, ge=0, le=2**31 - 1)
-    """How often the two ends agree on new session keys. At 0, only when packet numbers run out."""
+    """How often session keys are renewed. At 0, only when packet numbers run out."""
 
 
 class LongHaul(Model):

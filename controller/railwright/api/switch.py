@@ -28,14 +28,14 @@ Host = Annotated[str, Field(pattern=HOST_PATTERN, max_length=253)]
 _PEER_FORMS = "give node and nic, or switch and port, or external"
 
 PLACEHOLDER = ".invalid"
-"""Ends a name that only a person can supply."""
+"""The suffix of an imported name that a person must replace."""
 
 
 _FIELD_SETS: dict[frozenset[str], set[str]] = {}
 
 
 class _Numerous(Model):
-    """There may be millions, and pydantic's note of the fields given is a third of each."""
+    """Shares pydantic's set of given fields, which is a third of each of millions of objects."""
 
     def model_post_init(self, _: object) -> None:
         given = self.__pydantic_fields_set__
@@ -62,7 +62,7 @@ class Peer(_Numerous):
     rail: int | None = Field(default=None, ge=0, le=1023)
     """The NIC's rail. Required where the Fabric has `rails: Same`."""
     domain: Label | None = None
-    """The scale-up domain, such as a rack, that the node is in. Absent, the node is its own."""
+    """The node's scale-up domain, such as a rack. By default each node is its own domain."""
     switch: Name | None = None
     """The Switch at the other end, which must name this port too."""
     port: PortName | None = None
@@ -87,13 +87,13 @@ class Port(_Numerous):
     cable_meters: float = Field(default=5, gt=0, le=1_000_000)
     """The cable's length, which sets the lossless headroom."""
     speed_gbps: Speed | None = None
-    """Absent, the platform's default for this port."""
+    """The port's speed. Defaults to the Platform's for this port."""
     lossy: bool = False
-    """Runs a link between switches with ECN and no PFC, where it is too long for headroom."""
+    """Runs a link between switches with ECN and no PFC, for a cable too long for headroom."""
     bgp: bool = False
     """Lets this port's host speak BGP to the switch. Filtering its routes is up to you."""
     peer: Peer
-    """What the cable leads to."""
+    """What is at the other end of the cable."""
 
 
 class Management(Model):
@@ -102,15 +102,15 @@ class Management(Model):
     protocol: Literal["Gnmi", "Ssh", "Container"] = "Gnmi"
     """`Ssh` uses commands where gNMI cannot write. `Container` uses `docker exec`, in a lab."""
     direct_load: bool = False
-    """Lets a base change that the updater would refuse go straight into CONFIG_DB, over SSH."""
+    """Writes static configuration that GCU would reject straight to CONFIG_DB, over SSH."""
     ssh_port: int = Field(default=22, ge=1, le=65535)
     """The SSH server's TCP port."""
     port: int = Field(default=8080, ge=1, le=65535)
     """The gNMI server's TCP port."""
     transport: Literal["TLS", "InsecureSkipVerify", "InsecurePlaintext"] = "TLS"
-    """`TLS` verifies the switch's certificate. The other two opt out, by name."""
+    """`TLS` verifies the switch's certificate. The other two values are insecure."""
     server_name: Host | None = None
-    """The name to expect in the certificate, where it is not `address`."""
+    """The name to expect in the certificate, if it is not `address`."""
 
     @property
     def endpoint(self) -> tuple[str, int]:
@@ -123,21 +123,21 @@ class SwitchSpec(Model):
     role: Role
     """Its tier. Only a leaf has hosts. A border joins its site to others."""
     site: Label | None = None
-    """Where it stands, in a fabric that spans several sites."""
+    """The switch's site, in a fabric that spans several."""
     plane: int = Field(default=0, ge=0, le=63)
     """Planes are parallel networks with no link between them. A NIC has a port in each."""
     chassis: Chassis | None = None
-    """Set where it is one ASIC of a modular system."""
+    """Set if the Switch is one ASIC of a modular system."""
     hwsku: Hwsku
     """SONiC's hardware SKU, which selects the Platform."""
     breakout: Literal[1, 2, 4, 8] = 1
-    """Into how many slower ports each of the Platform's is split."""
+    """The number of slower ports into which each of the Platform's ports is split."""
     sonic_version: SonicVersion
-    """The release that it runs, which decides what its updater accepts. Its own word wins."""
+    """Its SONiC release, which decides what GCU accepts. The version that it reports wins."""
     state: Literal["Active", "Planned", "Maintenance", "Fenced"] = "Active"
-    """`Maintenance` drains it and leaves it alone. `Planned` and `Fenced` do not forward."""
+    """`Maintenance` drains it, then leaves it as is. `Planned` and `Fenced` do not forward."""
     mode: Mode | None = None
-    """Takes the place of the Fabric's mode on this switch, unless that is `Observe`."""
+    """Overrides the Fabric's mode on this switch, unless the Fabric's is `Observe`."""
     management: Management
     """How to reach it."""
     asn: int | None = Field(default=None, ge=1, le=2**32 - 1)
@@ -158,13 +158,13 @@ class SwitchSpec(Model):
 
 class SwitchStatus(Status):
     rules: str = ""
-    """Isolation rules on the switch, of its budget: `12/1000`."""
+    """The isolation rules on the switch and its budget, such as `12/1000`."""
     phase: str = ""
-    """How far it has got: `Joining` and `Draining` lead to `Active` and `Maintenance`."""
+    """Its progress: `Joining` leads to `Active`, and `Draining` to `Maintenance`."""
     version: str = ""
-    """The build that it says it runs."""
+    """The build that the switch reports."""
     lossless: str = ""
-    """The priorities that its own maps make lossless, with their DSCPs."""
+    """The priorities that its QoS maps make lossless, with their DSCPs."""
 
 
 class Switch(Resource):

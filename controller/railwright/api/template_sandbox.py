@@ -33,7 +33,7 @@ _EXPRESSIONS = (
 )
 
 STAND_IN = "\ue000{}\ue001"
-"""What the text holds in place of a printed value, with the value's index."""
+"""The placeholder for a printed value in the output. It holds the value's index."""
 
 
 class TemplateError(Exception):
@@ -43,8 +43,8 @@ class TemplateError(Exception):
 
 
 @dataclass
-class Run:
-    """One rendering. Printed values stay out of the text, so none can change its structure."""
+class Rendering:
+    """One rendering. Printed values are kept out of the text, so they cannot alter its YAML."""
 
     text: str = ""
     values: dict[int, str | list[str]] = field(default_factory=dict)
@@ -64,7 +64,7 @@ class Run:
             raise self.error("it does too much work", "use fewer loops or smaller values")
 
     def weigh(self, *values: Any) -> int:
-        """Charges for the whole of each value, as comparing or printing it would cost."""
+        """Charges for the full size of each value, and returns the charge."""
         before, pending = self._spent, list(values)
         while pending:
             value = pending.pop()
@@ -135,7 +135,7 @@ class _Environment(SandboxedEnvironment):
 
 
 def _of_numbers(test: Callable[..., bool]) -> Callable[..., bool]:
-    """These use `%`, which on text would format it to any width."""
+    """Restricts a test to numbers, since its `%` would format text to any width."""
     return lambda value, *args: test(0 + value, *args)
 
 
@@ -146,12 +146,12 @@ def _range(*bounds: int) -> list[int]:
 
 
 def _prepaid(name: str) -> Callable[..., Any]:
-    """A filter may use its arguments once per item, as `join` does, so that is paid first."""
+    """Wraps a filter to charge first, since it may use its arguments once per item, as `join`."""
 
     @jinja2.pass_context
     def call(context: Context, value: Any, /, *args: Any, **kwargs: Any) -> Any:
         if name in ("replace", "trim"):
-            value = str(value)  # They would do so themselves, after the wrong length was paid for.
+            value = str(value)  # Convert first, so that the right length is charged.
         if isinstance(value, Sized) and not isinstance(value, jinja2.Undefined):
             each = context[_RUN].weigh(args, *kwargs.values())
             context[_RUN].charge(len(value) * each)
@@ -162,18 +162,19 @@ def _prepaid(name: str) -> Callable[..., Any]:
     return call
 
 
-def _hook(method: Callable[[Run, Any, int], Any]) -> Callable[..., Any]:
+def _hook(method: Callable[[Rendering, Any, int], Any]) -> Callable[..., Any]:
     return jinja2.pass_context(lambda context, value, line: method(context[_RUN], value, line))
 
 
 _STOCK, _ENVIRONMENT = _Environment(), _Environment()
 _ENVIRONMENT.filters = {name: _prepaid(name) for name in _FILTERS.split()} | {
-    f"#{method.__name__}": _hook(method) for method in (Run.metered, Run.literal, Run.printed)
+    f"#{method.__name__}": _hook(method)
+    for method in (Rendering.metered, Rendering.literal, Rendering.printed)
 }
 
 
 class _Metering(NodeTransformer):
-    """Refuses what cannot be metered, and passes every other expression through the Run."""
+    """Rejects what cannot be metered, and makes every other expression charge the rendering."""
 
     def visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
         _check(node)
@@ -193,7 +194,7 @@ class _Metering(NodeTransformer):
         return _through("printed", self.visit(node))
 
     def _look_up(self, node: nodes.Getattr | nodes.Getitem | nodes.Call) -> None:
-        """Taking one field of a variable costs the same whatever the variable's size."""
+        """Visits a look-up without charging for the whole variable, since it reads one field."""
         whole = node.node
         self.generic_visit(node)
         if isinstance(whole, nodes.Name):
@@ -222,7 +223,7 @@ def _check(node: nodes.Node) -> None:
 
 @lru_cache(maxsize=128)
 def compiled(source: str) -> jinja2.Template:
-    """Raises TemplateFault."""
+    """Compiles a template with metering. Raises TemplateError."""
     try:
         tree = _Metering().visit(_ENVIRONMENT.parse(source))
         assert isinstance(tree, nodes.Template)
@@ -235,9 +236,9 @@ def compiled(source: str) -> jinja2.Template:
         raise TemplateError(1, "it is too complex to compile", "simplify it") from None
 
 
-def run(source: str, data: Mapping[str, Any]) -> Run:
-    """Raises TemplateFault."""
-    template, result = compiled(source), Run()
+def run(source: str, data: Mapping[str, Any]) -> Rendering:
+    """Renders a template. Raises TemplateError."""
+    template, result = compiled(source), Rendering()
     try:
         result.text = template.render({**data, _RUN: result})
     except jinja2.UndefinedError as error:
@@ -245,6 +246,6 @@ def run(source: str, data: Mapping[str, Any]) -> Run:
         raise result.error(str(error), hint) from None
     except TemplateError:
         raise
-    except Exception as error:  # Whatever Python raises here, the template asked for it.
+    except Exception as error:  # Any exception here was caused by the template.
         raise result.error(str(error).rstrip("."), "correct the expression") from None
     return result

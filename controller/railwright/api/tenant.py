@@ -1,4 +1,4 @@
-"""Tenant: who is kept apart from whom."""
+"""Tenant: a party that is isolated from all others."""
 
 from typing import Literal
 
@@ -10,26 +10,26 @@ from railwright.api.scalars import Prefix
 
 class TenantFabric(Model):
     name: Name
-    """A Fabric."""
+    """The Fabric's name."""
     prefixes: list[Prefix] = Field(default=[], max_length=2)
     """One per IP version. Each granted port gets an address in it, so a leaf needs one rule."""
     nodes: list[Name] = Field(default=[], max_length=32768)
-    """Nodes that are the tenant's even when idle, so that a job on them changes no rule."""
+    """Nodes dedicated to the tenant even when idle, so that a job on them changes no rule."""
 
 
 class TenantSpec(Model):
     namespaces: list[Label] = Field(max_length=1024)
-    """Jobs and intents in these namespaces are the tenant's."""
+    """The namespaces whose jobs and intents belong to the tenant."""
     profiles: list[Name] = Field(default=[], max_length=64)
     """The TrafficProfiles that it may use. The first is its default."""
     scope: Literal["Tenant", "Job"] = "Tenant"
-    """`Job` keeps even the tenant's own jobs apart. A change applies to new jobs only."""
+    """`Job` also isolates the tenant's jobs from each other. A change affects new jobs only."""
     suspend: bool = False
-    """Holds its new jobs at the start gate. Those that are running go on."""
+    """Holds its new jobs at the start gate. Running jobs are not affected."""
     fabrics: list[TenantFabric] = Field(
         default=[], max_length=64, json_schema_extra=keyed_by("name")
     )
-    """What it has of its own on each fabric. This needs `scope: Tenant`."""
+    """Its prefixes and dedicated nodes on each fabric. Needs `scope: Tenant`."""
 
     def on(self, fabric: str) -> TenantFabric:
         return next((f for f in self.fabrics if f.name == fabric), TenantFabric(name=fabric))

@@ -19,7 +19,7 @@ from railwright.api.shared_gpus import (
 ResourceName = Annotated[str, Field(min_length=1, max_length=253)]
 
 CLASS_RESOURCE_PREFIX = "deviceclass.resource.kubernetes.io/"
-"""With a DeviceClass's name, the extended resource that asks for its devices without a claim."""
+"""Followed by a DeviceClass's name, it requests that class's devices without a claim."""
 
 
 def class_resources(device_classes: Iterable[str]) -> set[str]:
@@ -28,28 +28,29 @@ def class_resources(device_classes: Iterable[str]) -> set[str]:
 
 class Workloads(Model):
     resources: list[ResourceName] = Field(default=[NVIDIA_GPU, AMD_GPU], max_length=32)
-    """GPUs. A pod that requests any of these uses this fabric."""
+    """GPU resources. A pod that requests any of these uses this fabric."""
     rdma_resources: list[ResourceName] = Field(default=[], max_length=32)
-    """This fabric's NICs, such as `rdma/shared_ib`. A pod that requests any uses it too."""
+    """This fabric's NIC resources, such as `rdma/shared_ib`. A pod that requests any uses it."""
     device_classes: list[ResourceName] = Field(
         default=["gpu.nvidia.com", "gpu.amd.com"], max_length=32
     )
-    """The same as `resources`, for GPUs that come as DRA claims."""
+    """The DeviceClasses of GPUs that pods request with DRA claims. They act like `resources`."""
     rdma_device_classes: list[ResourceName] = Field(default=[], max_length=32)
-    """The same for NICs. A pod with such a claim claims only those NICs, and not its node."""
+    """The DeviceClasses of NICs. A pod with such a claim gets those NICs, not its whole node."""
     nic_name_attributes: list[ResourceName] = Field(default=["dra.net/ifName"], max_length=8)
-    """The device attributes that may hold a NIC's name, as the Switches give it."""
+    """The device attributes that may hold a NIC's name, as in the Switches' ports."""
     shared_gpus: bool = True
     """Whether a pod with a slice or a fraction of one of those GPUs uses this fabric too."""
     host_network: bool = True
-    """Whether a Tenant's pod with `hostNetwork` uses this fabric, though it requests nothing."""
+    """Whether a Tenant's pod with `hostNetwork` uses this fabric, whatever it requests."""
     system_namespaces: list[Label] = Field(default=["kube-system"], max_length=256)
-    """Their pods are never held and own no port, even where a Tenant lists the namespace."""
+    """Namespaces whose pods are never held and own no port, even if a Tenant lists them."""
 
     def exempts(self, namespace: str, *, is_tenants: bool, has_only_gpus: bool) -> bool:
-        """A reservation belongs to no Tenant, so it would keep out the pod that it is made for.
+        """Whether a pod is neither held nor given ports.
 
-        Anyone may have made its namespace, so it must ask for nothing that leads to a NIC.
+        A scheduler's GPU reservation belongs to no Tenant, so it would block the pod that it is
+        for. Anyone may have created its namespace, so it is exempt only if it requests no NIC.
         """
         is_reservation = namespace in RESERVATION_NAMESPACES and has_only_gpus and not is_tenants
         return is_reservation or namespace in self.system_namespaces
@@ -65,7 +66,7 @@ class Workloads(Model):
 
     @property
     def all_resources(self) -> set[str]:
-        """But for `shares`, whose names are patterns."""
+        """Every resource name that counts, except `shares`, whose names are patterns."""
         return {*self.resources, *class_resources(self.gpu_classes), *self.all_rdma_resources}
 
     @property
@@ -77,7 +78,7 @@ class Workloads(Model):
         return {*self.gpu_classes, *self.rdma_device_classes}
 
     def is_gpu(self, resource: str) -> bool:
-        """Or a part of one."""
+        """Whether the resource is a GPU or part of one."""
         return (
             resource in self.resources
             or self._has(share_named(resource))

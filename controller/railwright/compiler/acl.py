@@ -1,4 +1,4 @@
-"""What every isolation rule has in common."""
+"""Builds ACL_RULE entries, and names the address ranges and protocols that rules match."""
 
 from railwright.configdb.config import Entry
 from railwright.topology.addresses import IPV4_SPACE, IPV6_SPACE, Span, subnet
@@ -10,7 +10,7 @@ TCP, UDP, ESP = 6, 17, 50
 ICMP = {4: 1, 6: 58}
 LINK_LOCAL = subnet("fe80::/10")
 LINK_SCOPES = (LINK_LOCAL, subnet("ff02::/16"))
-"""Where neighbour discovery goes. No switch routes these."""
+"""The destinations of neighbour discovery. No switch routes these."""
 
 
 def rule_entry(
@@ -23,7 +23,7 @@ def rule_entry(
     destination: Span | None = None,
     **matches: int | str | None,
 ) -> Entry:
-    """Without IP_TYPE, some ASICs apply a match to ARP and LACP too."""
+    """Returns a rule's fields. Without IP_TYPE, some ASICs would also match ARP and LACP."""
     fields = {
         "PRIORITY": priority,
         "PACKET_ACTION": action,

@@ -1,4 +1,4 @@
-"""One switch as the compiler's modules see it."""
+"""Everything that the features read about one switch: its resources and its configuration."""
 
 import re
 from collections import defaultdict
@@ -31,17 +31,17 @@ _MULTICAST = 8
 
 
 def runs_frrcfgd(metadata: Entry) -> bool:
-    """Otherwise its routing daemon is bgpcfgd."""
+    """Whether the switch's routing daemon is frrcfgd, and not bgpcfgd."""
     return metadata.get("frr_mgmt_framework_config") == "true"
 
 
 def keeps_frr_files(metadata: Entry) -> bool:
-    """Whether the site writes FRR's configuration itself, so that CONFIG_DB does not steer it."""
+    """Whether the site writes FRR's configuration files itself, so CONFIG_DB has no effect."""
     return "split" in metadata.get("docker_routing_config_mode", "")
 
 
 def gcu_of(topology: Topology, switch: str, facts: Facts) -> Gcu:
-    """With no Platform to say, it is taken not to know the ASIC."""
+    """Returns the switch's GCU limits. Without a Platform, GCU is assumed not to know the ASIC."""
     release = facts.release(topology.switches[switch].spec.sonic_version)
     platform = topology.platform(switch)
     since = platform.known_to_updater_since if platform else None
@@ -50,7 +50,7 @@ def gcu_of(topology: Topology, switch: str, facts: Facts) -> Gcu:
 
 @dataclass(frozen=True)
 class Device:
-    """Only for a switch without faults, which is what lets these look-ups be total."""
+    """A switch whose resources are valid, so that none of these look-ups can fail."""
 
     topology: Topology
     name: str
@@ -70,7 +70,7 @@ class Device:
     @cached_property
     def platform(self) -> PlatformSpec:
         platform = self.topology.platform(self.name)
-        assert platform, "an unknown hwsku is a fault"
+        assert platform, "an unknown hwsku fails validation"
         return platform.of_asic(asic_of(self.spec))
 
     @cached_property
@@ -85,7 +85,7 @@ class Device:
         return gcu_of(self.topology, self.name, self.facts)
 
     def original(self, key: Key) -> Entry | None:
-        """The entry as it was before Railwright first changed it."""
+        """Returns the entry as it was before Railwright first changed it."""
         return self.originals.get(key, lookup(self.found, key))
 
     @property
@@ -98,7 +98,7 @@ class Device:
 
     @cached_property
     def pools(self) -> Table:
-        """Vendors size pools by role and release, so a switch's own win over the Platform's."""
+        """The buffer pools. The switch's own win, since vendors size them by role and release."""
         pools: Table = {}
         for pool in self.platform.buffers.pools:
             pools[pool.name] = {"type": pool.type, "mode": pool.mode, "size": str(pool.size)}
@@ -109,7 +109,7 @@ class Device:
         return {name: pool for name, pool in pools.items() if name in needed or not found} | found
 
     def pool_bytes(self, pool: str, which: str) -> int:
-        """Zero where the dynamic model is left to compute it."""
+        """Returns a pool's `size` or `xoff`, or zero if the dynamic model computes it."""
         return whole(self.pools.get(pool, {}).get(which)) or 0
 
     @cached_property
@@ -122,13 +122,13 @@ class Device:
     def headroom(self, port: str) -> HeadroomRow:
         if port not in self._headroom:
             row = self.topology.headroom(PortId(self.name, port), shared=self.shares_headroom)
-            assert row, "a port without headroom is a fault"
+            assert row, "a port without headroom fails validation"
             self._headroom[port] = row
         return self._headroom[port]
 
     @cached_property
     def asic_ports(self) -> dict[str, dict[str, str]]:
-        """By `host|asic` in lower case, each port as SYSTEM_PORT spells it. Samples mix cases."""
+        """Each port's SYSTEM_PORT key, by `host|asic` in lower case, since the case varies."""
         asics: dict[str, dict[str, str]] = defaultdict(dict)
         for name in self.found.get("SYSTEM_PORT", {}):
             asic, _, port = name.rpartition("|")
@@ -137,7 +137,7 @@ class Device:
 
     @cached_property
     def prefixes(self) -> dict[str, str]:
-        """That `host|asic` for each Switch of its chassis. For its own card, its word wins."""
+        """The `host|asic` of each Switch in its chassis. Its own card's is as the switch says."""
         host = self.metadata.get("hostname")
         prefixes = {}
         if self.spec.chassis:
@@ -159,7 +159,7 @@ class Device:
 
     @cached_property
     def declared_remotely(self) -> set[str]:
-        """The ports in use on those, as `port_of` names them."""
+        """The declared ports of the other Switches in its chassis, as `port_of` names them."""
         switches = self.topology.switches
         return {
             known[port.name].lower()
@@ -169,7 +169,7 @@ class Device:
         }
 
     def port_of(self, key: Key) -> str:
-        """Another ASIC's port is `host|asic|port` in lower case, since cards repeat port names."""
+        """Returns an entry's port. Another ASIC's is `host|asic|port`, as cards repeat names."""
         asic, port = _asic_and_port(key.name)
         return f"{asic}|{port.lower()}" if asic and asic != self.prefixes[self.name] else port
 
@@ -182,17 +182,17 @@ class Device:
 
     def speed(self, port: str) -> int:
         speed = self.topology.speed(PortId(self.name, port))
-        assert speed, "a port that its platform lacks is a fault"
+        assert speed, "a port that its platform lacks fails validation"
         return speed
 
     def cable_meters(self, port: str) -> float:
         return self.topology.cable_meters(PortId(self.name, port))
 
     def cleared(self, *tables: str, ports: Container[str] | None = None) -> Edits:
-        """Removes these ports' entries, or else the declared ones', for a module to write its own.
+        """Removes these ports' entries (by default the declared ports'), to be written afresh.
 
-        SONiC takes `3` and `3-4` as different keys for the same queue, and the last write wins.
-        Multicast queues, from 8 up, are not ours.
+        SONiC treats `3` and `3-4` as different keys for the same queue, and the last write wins.
+        Multicast queues, from 8 up, are kept.
         """
         edits: Edits = {}
         for key, entry in entries(self.found, *tables):
@@ -207,7 +207,7 @@ class Device:
 
 @lru_cache(maxsize=1 << 14)
 def _queue_range(name: str) -> tuple[str, int, int]:
-    """A key up to its range, and the range's ends. Switches share most keys."""
+    """Splits a key into its port and the ends of its range. Cached, as switches share keys."""
     if queues := re.fullmatch(r"(.+)\|(\d+)(?:-(\d+))?", name):
         return queues[1], int(queues[2]), int(queues[3] or queues[2])
     return name, 0, 0

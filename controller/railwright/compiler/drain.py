@@ -1,4 +1,4 @@
-"""Steers traffic round a spine, by whichever means its routing daemon has."""
+"""Drains traffic from a spine, by whichever means its routing daemon has."""
 
 from typing import NamedTuple
 
@@ -7,20 +7,23 @@ from railwright.compiler.markers import DRAINED, INERT
 from railwright.configdb.config import Config, Edits, Key, Originals, lookup, merged
 
 
-class Lever(NamedTuple):
+class DrainField(NamedTuple):
     key: Key
     field: str
 
-    def is_pulled(self, config: Config) -> bool:
+    def is_set(self, config: Config) -> bool:
         return (lookup(config, self.key) or {}).get(self.field) == "true"
 
 
-_TRAFFIC_SHIFT = Lever(Key("BGP_DEVICE_GLOBAL", "STATE"), "tsa_enabled")
-_GRACEFUL_SHUTDOWN = Lever(Key("BGP_GLOBALS", "default"), "graceful_shutdown")
+_TRAFFIC_SHIFT = DrainField(Key("BGP_DEVICE_GLOBAL", "STATE"), "tsa_enabled")
+_GRACEFUL_SHUTDOWN = DrainField(Key("BGP_GLOBALS", "default"), "graceful_shutdown")
 
 
-def lever_of(config: Config) -> Lever | None:
-    """Only bgpcfgd acts on TSA. Neither acts where the site keeps FRR's own files."""
+def drain_field(config: Config) -> DrainField | None:
+    """Returns the field that drains this switch, if it has one.
+
+    Only bgpcfgd acts on TSA, and neither daemon acts if the site keeps FRR's own files.
+    """
     metadata = lookup(config, METADATA) or {}
     if keeps_frr_files(metadata):
         return None
@@ -30,33 +33,33 @@ def lever_of(config: Config) -> Lever | None:
 
 
 def is_drained(config: Config) -> bool:
-    lever = lever_of(config)
-    return lever is not None and lever.is_pulled(config)
+    control = drain_field(config)
+    return control is not None and control.is_set(config)
 
 
 def withdraws_routes(config: Config) -> bool:
-    """A graceful shutdown only makes its routes the last resort."""
-    return lever_of(config) == _TRAFFIC_SHIFT
+    """Whether draining withdraws routes. A graceful shutdown only makes them the last resort."""
+    return drain_field(config) == _TRAFFIC_SHIFT
 
 
 def next_to_drain(config: Config) -> Edits:
-    """The marker goes first and alone, so that a drain without one is always an engineer's."""
-    lever = lever_of(config)
-    if lever is None or lever.is_pulled(config):
+    """Returns a drain's next Set. The marker goes first, so an unmarked drain is a person's."""
+    control = drain_field(config)
+    if control is None or control.is_set(config):
         return {}
     if lookup(config, DRAINED) is None:
         return {DRAINED: INERT}
-    return merged(config, lever.key, {lever.field: "true"})
+    return merged(config, control.key, {control.field: "true"})
 
 
 def next_to_undrain(config: Config, originals: Originals) -> Edits:
-    lever = lever_of(config)
+    control = drain_field(config)
     if lookup(config, DRAINED) is None:
         return {}
-    if lever is None or not lever.is_pulled(config):
+    if control is None or not control.is_set(config):
         return {DRAINED: None}
-    entry = {f: v for f, v in (lookup(config, lever.key) or {}).items() if f != lever.field}
-    if lever == _GRACEFUL_SHUTDOWN and lever.field not in (originals.get(lever.key) or {}):
-        return {lever.key: entry}
-    # bgpcfgd acts on the values that it is given, and not on a field that has gone.
-    return {lever.key: entry | {lever.field: "false"}}
+    entry = {f: v for f, v in (lookup(config, control.key) or {}).items() if f != control.field}
+    if control == _GRACEFUL_SHUTDOWN and control.field not in (originals.get(control.key) or {}):
+        return {control.key: entry}
+    # bgpcfgd ignores a removed field, so it must be set to false.
+    return {control.key: entry | {control.field: "false"}}

@@ -1,4 +1,4 @@
-"""What a switch has before any base: its identity, its ports and its vendor's buffers."""
+"""A switch's configuration before Railwright's: its identity, ports and vendor's buffers."""
 
 from functools import lru_cache
 
@@ -38,7 +38,7 @@ def factory_config(topology: Topology, switch: str) -> Config:
 
 
 def with_new_cards(topology: Topology, switch: str, found: Config) -> Config:
-    """Brings a chassis's SYSTEM_PORT up to date, unless someone else has numbered it."""
+    """Adds new line cards to a chassis's SYSTEM_PORT, unless someone else numbered it."""
     theirs = found.get("SYSTEM_PORT")
     if not theirs or not topology.switches[switch].spec.chassis or switch in topology.stalled:
         return found
@@ -67,7 +67,7 @@ def _port_entry(
     speed: int,
     is_up: bool,
 ) -> Entry:
-    """One for all the switches that have such a port."""
+    """Cached, so that all the switches with such a port share one entry."""
     return _entry(
         admin_status="up" if is_up else "down",
         alias=alias,
@@ -80,7 +80,7 @@ def _port_entry(
 
 
 def _ports(device: Device) -> Edits:
-    """Every port of the platform, down until it is declared."""
+    """Returns every port of the platform, with the undeclared ones down."""
     edits: Edits = {}
     for port in device.platform.ports:
         is_declared = port.name in device.ports
@@ -134,7 +134,7 @@ def _inner_interface(port: InnerPort) -> Edits:
 
 
 def system_ports(system: System) -> Table:
-    """The same on every ASIC. Empty unless the Platforms give each port's core."""
+    """Returns SYSTEM_PORT, the same on every ASIC. Empty if any port's core is not known."""
     ports = [(_CPU, *asic.platform.ports, *asic.platform.inner_ports) for asic in system.asics]
     if any(port.core is None for own in ports for port in own):
         return {}

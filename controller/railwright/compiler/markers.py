@@ -1,4 +1,7 @@
-"""Inert entries that say who may write to a switch. They are schedulers that no queue uses."""
+"""Marker entries that record who manages a switch, and its state.
+
+They are SCHEDULER entries that no queue uses, so they have no effect on traffic.
+"""
 
 import re
 from typing import NamedTuple
@@ -13,16 +16,16 @@ _NAME = re.compile(_NAME_PREFIX + r"(?P<fabric>[a-z0-9.-]+)_(?P<switch>[a-z0-9.-
 OPERATOR = Key("SCHEDULER", "RW_OPERATOR")
 """Present while an operator manages the switch."""
 DRAINED = Key("SCHEDULER", "RW_DRAINED")
-"""Present while a drain is Railwright's to undo."""
+"""Present while a drain was made by Railwright, which may therefore undo it."""
 OPEN = Key("SCHEDULER", "RW_OPEN")
-"""Present from `isolation open` until `close`. No one puts the drops back meanwhile."""
+"""Present from `isolation open` until `close`. The deny rules are not restored meanwhile."""
 COUNTING = Key("SCHEDULER", "RW_COUNTING")
-"""Present on an upgraded leaf until its final drop has consent. A rule counts in its place."""
+"""Present on an upgraded leaf that only counts, until its final deny rule is approved."""
 INERT: Entry = {"type": "DWRR", "weight": "1"}
 
 
 class SwitchName(NamedTuple):
-    """The Switch that manages it, so that no other does by another address."""
+    """The Switch that manages a device, recorded so that no other does by another address."""
 
     fabric: str
     switch: str
@@ -41,7 +44,7 @@ def names(config: Config) -> set[SwitchName]:
 
 
 def naming(config: Config, name: SwitchName) -> Edits:
-    """Leaves that name, and no other."""
+    """Returns the edits that leave this name on the switch, and no other."""
     others: Edits = {other.key: None for other in names(config)}
     return missing(config, others | {name.key: INERT})
 
@@ -57,7 +60,7 @@ def tokens(config: Config) -> set[int]:
 
 
 def was_applied(config: Config) -> bool:
-    """Whether a command last wrote to it. The token from `render` is 1."""
+    """Whether a command, and not an operator, last wrote to it. `render` writes token 1."""
     return not tokens(config) <= {1} and lookup(config, OPERATOR) is None
 
 

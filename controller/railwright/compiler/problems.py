@@ -1,12 +1,12 @@
-"""Tells what the resources alone decide from what a switch, or a Secret, has a say in."""
+"""Marks problems that may go away once the switch, or a Secret, has been read."""
 
 
 class Provisional(str):
-    """A problem that may be gone once those have been read, so that `validate` passes it."""
+    """A problem that the resources alone cannot confirm, so `validate` does not report it."""
 
     __slots__ = ()
 
 
 def of_setting(setting: str, problem: str) -> str:
-    """The problem under the name of a Fabric's field, as provisional as it was."""
+    """Prefixes a problem with the Fabric's field. A provisional problem stays provisional."""
     return type(problem)(f"{setting}: {problem}")

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from railwright.api import template_sandbox
-from railwright.api.template_sandbox import STAND_IN, Run, TemplateError
+from railwright.api.template_sandbox import STAND_IN, Rendering, TemplateError
 from railwright.compiler.device import Device
 from railwright.compiler.registry import RESERVED
 from railwright.configdb.config import Entry, Key
@@ -28,7 +28,7 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 class Written:
     entries: dict[Key, Entry] = field(default_factory=dict)
     lines: dict[Key, int] = field(default_factory=dict)
-    """The template's line for each entry."""
+    """The template's line number for each entry."""
 
     def error(self, key: Key, problem: str, hint: str) -> TemplateError:
         return TemplateError(self.lines[key], f"{key} {problem}", hint)
@@ -53,7 +53,7 @@ def variables(device: Device) -> dict[str, Any]:
 
 
 def written(source: str, data: Mapping[str, Any]) -> Written:
-    """Raises TemplateFault."""
+    """Runs a template and returns its entries. Raises TemplateError."""
     reader = _Reader(template_sandbox.run(source, data))
     try:
         return reader.read()
@@ -65,9 +65,9 @@ def written(source: str, data: Mapping[str, Any]) -> Written:
 
 
 class _Reader:
-    """Reads events, so that every scalar stays text and neither aliases nor depth cost anything."""
+    """Reads YAML events, so that every scalar stays text and aliases and depth cost nothing."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Rendering) -> None:
         self.run, self.row = run, 0
         self.events = yaml.parse(run.text, Loader=_LOADER)
         self.result = Written()
@@ -105,7 +105,7 @@ class _Reader:
         return event
 
     def _names(self, what: str) -> Iterator[str]:
-        """A mapping's keys. The caller reads each value."""
+        """Yields a mapping's keys. The caller reads each value."""
         event = self._next()
         if isinstance(event, yaml.ScalarEvent) and not event.value:
             return  # A loop that yielded nothing.
@@ -145,7 +145,7 @@ class _Reader:
         return _STAND_IN.sub(filled, event.value)
 
     def _printed(self, stand_in: re.Match[str]) -> str | list[str]:
-        """Each is used once, or a template could multiply a value by spelling its stand-in."""
+        """Returns a placeholder's value, once only, or a template could multiply a large value."""
         if (value := self.run.values.pop(int(stand_in[1]), None)) is None:
             raise self.error("it has the reserved character U+E000", "remove it")
         return value

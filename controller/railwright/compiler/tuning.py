@@ -1,4 +1,4 @@
-"""The live layer: the rules and thresholds that follow jobs. None of it takes a port down."""
+"""Per-job tuning: the thresholds and load-balancing mode that jobs set. It takes no port down."""
 
 from collections.abc import Iterable, Mapping
 
@@ -10,13 +10,13 @@ from railwright.topology.claims import Claim
 
 
 def _ranked(jobs: Mapping[str, Claim]) -> list[tuple[str, TrafficProfileSpec]]:
-    """Those with a profile: the higher precedence first, and then the older."""
+    """Returns the jobs that have a profile, by highest precedence and then by age."""
     profiled = ((key, claim.profile.spec) for key, claim in jobs.items() if claim.profile)
     return sorted(profiled, key=lambda job: (-job[1].precedence, jobs[job[0]].since, job[0]))
 
 
 def winners(fabric: FabricSpec, static: StaticConfig, jobs: Mapping[str, Claim]) -> dict[str, str]:
-    """For each class, which of a leaf's jobs sets its slots."""
+    """Returns, for each class, the job on the leaf that sets its shared profiles."""
     if fabric.tuning == "Disabled":
         return {}
     chosen: dict[str, str] = {}
@@ -30,7 +30,7 @@ def winners(fabric: FabricSpec, static: StaticConfig, jobs: Mapping[str, Claim])
 def rivals(
     static: StaticConfig, jobs: Mapping[str, Claim], key: str, class_name: str
 ) -> Iterable[str]:
-    """The other jobs that use a class. One without a profile may be using any."""
+    """Yields the other jobs that use a class. A job without a profile may be using any."""
     for other, claim in jobs.items():
         if other != key and (
             not claim.profile or static.tuned_as(claim.profile.spec) == class_name
@@ -39,7 +39,7 @@ def rivals(
 
 
 def preferred_mode(static: StaticConfig, jobs: Mapping[str, Claim]) -> LoadBalancing:
-    """The first supported preference of the foremost of these jobs."""
+    """Returns the first supported load-balancing mode that the top-ranked job prefers."""
     preferences = next((profile.load_balancing for _, profile in _ranked(jobs)), [])
     return next((mode for mode in preferences if mode in static.balancing), "Hash")
 
@@ -47,7 +47,7 @@ def preferred_mode(static: StaticConfig, jobs: Mapping[str, Claim]) -> LoadBalan
 def compile_tuning(
     static: StaticConfig, found: Config, profiles: Mapping[str, TrafficProfileSpec]
 ) -> Edits:
-    """Sets each slot from its class's profile, or returns it to the class's default."""
+    """Sets each shared profile from its class's TrafficProfile, or to the class's default."""
     if static.fixed_ecn:
         profiles = {name: p.model_copy(update={"ecn": None}) for name, p in profiles.items()}
     return {

@@ -10,14 +10,14 @@ FAMILIES = "BGP_NEIGHBOR_AF"
 ROUTE_MAPS = ("route_map_in", "route_map_out")
 FILTER_LISTS = ("filter_list_in", "filter_list_out")
 LINK_LOCAL = "ipv6_use_link_local_only"
-"""Without it neighsyncd ignores an interface's link-local neighbours, and so routes by them."""
+"""Without it, neighsyncd ignores an interface's link-local neighbours, so routes via them fail."""
 
 _POLICIES = {*ROUTE_MAPS, *FILTER_LISTS}
 _DEFINITIONS = ("AS_PATH_SET", "ROUTE_MAP_SET", "ROUTE_MAP")
 
 
 def passes_any_path(config: Config, name: str) -> bool:
-    """frrcfgd permits every member of a set, whatever its action."""
+    """Whether an AS-path set permits all. frrcfgd permits every member, whatever its action."""
     return ".*" in items_of(config.get("AS_PATH_SET", {}).get(name, {}).get("as_path_set_member"))
 
 
@@ -53,9 +53,10 @@ def keeps_routes(before: Config, after: Config, key: Key) -> bool:
 
 
 def first_policy_edits(config: Config, edits: Edits) -> Edits:
-    """Defines the new, binds it beside the old, and unbinds the old, each in a Set of its own.
+    """Returns the next Set of a policy change: define the new, bind it, then unbind the old.
 
-    So the updater may order each Set as it likes. Left to itself it removes the old first.
+    Each step is its own Set, so that GCU may order it freely. Given all at once, GCU would remove
+    the old policy first.
     """
     rebound = {
         key: (old, new)

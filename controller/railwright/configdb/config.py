@@ -1,4 +1,4 @@
-"""CONFIG_DB as data. Configurations are values: an edit shares what it does not change."""
+"""CONFIG_DB as data. A configuration is never mutated: an edit shares the unchanged parts."""
 
 import json
 import re
@@ -41,7 +41,7 @@ class Key(NamedTuple):
 
     @property
     def stored(self) -> str:
-        """As `parse` reads it. It may hold a secret, so it is for no message."""
+        """The form that `parse` reads. It may hold a secret, so never put it in a message."""
         return f"{self.table}|{self.name}"
 
     def __str__(self) -> str:
@@ -52,7 +52,7 @@ class Key(NamedTuple):
 
 
 Edits = dict[Key, Entry | None]
-"""Entries to have, whole; None for one that must be absent."""
+"""The wanted entries, each whole, with None for one that must be absent."""
 Originals = Mapping[Key, Entry | None]
 """What each entry not named `RW_…` held before Railwright first changed it."""
 
@@ -68,14 +68,14 @@ def entries(config: Config, *tables: str) -> Iterator[tuple[Key, Entry]]:
 
 
 def merged(config: Config, key: Key, fields: Entry) -> Edits:
-    """Sets some fields of an entry that others share, and keeps the rest. May share `fields`."""
+    """Returns an edit that sets some fields of an entry and keeps the rest. May share `fields`."""
     found = lookup(config, key)
     entry = {**found, **fields} if found else fields
     return {key: found if found == entry else entry}
 
 
 def missing(config: Config, edits: Edits) -> Edits:
-    """The edits that are not in force."""
+    """Returns the edits that the configuration does not have yet."""
     absent: Table = {}
     return {key: e for key, e in edits.items() if config.get(key[0], absent).get(key[1]) != e}
 
@@ -95,13 +95,13 @@ def edited(config: Config, edits: Edits) -> Config:
 
 
 def items_of(value: str | list[str] | None) -> list[str]:
-    """A list field, which SONiC holds sometimes as a list and sometimes joined by commas."""
+    """Returns the items of a list field, which SONiC holds as a list or joined by commas."""
     parts = value if isinstance(value, list) else (value or "").split(",")
     return [part.strip() for part in parts if part.strip()]
 
 
 def whole(value: object) -> int | None:
-    """The number in a field, if it is one. `int` raises on thousands of digits."""
+    """Returns a field as a whole number, or None. `int` alone raises on thousands of digits."""
     is_number = isinstance(value, str) and len(value) < 100 and value.isdecimal()
     return int(str(value)) if is_number else None
 
@@ -137,7 +137,7 @@ def loads(content: bytes) -> Config:
     except RecursionError:
         raise ValueError("it is nested too deeply to be a configuration") from None
     if duplicates and isinstance(config, dict):
-        # Only now is it known in which table. The last is in no part that a duplicate replaced.
+        # The table is known only after parsing. The last duplicate cannot have been overwritten.
         node, name = duplicates[-1]
         table = next((table for table, rows in config.items() if rows is node), "")
         raise ValueError(f"duplicate key {shown_name(table, name)}")
@@ -158,16 +158,16 @@ def loads(content: bytes) -> Config:
 
 
 def _as_text(node: Any, depth: int) -> Any:
-    """A null is no entry or field at all, and a boolean is as SONiC's models spell it."""
+    """Drops null entries and fields, and spells booleans as SONiC's models do."""
     if isinstance(node, dict) and depth:
         return {name: _as_text(each, depth - 1) for name, each in node.items() if each is not None}
     return str(node).lower() if isinstance(node, bool) else node
 
 
 def checked(config: Config, last: Config | None = None) -> Config:
-    """Raises ValueError unless this JSON has a configuration's shape.
+    """Returns the configuration. Raises ValueError if the JSON does not have its shape.
 
-    It shares the tables that are as in `last`, so that they are held once and compared at a glance.
+    Tables that equal those of `last` are shared with it, to save memory and speed up comparisons.
     """
     if not isinstance(config, dict):
         raise ValueError("expected an object of tables")

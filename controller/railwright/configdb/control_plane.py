@@ -34,9 +34,9 @@ class ControlRule(NamedTuple):
     ports: range
     action: str
     source: str
-    """A prefix as the rule spells it, or nothing for any."""
+    """The source prefix as the rule spells it, or "" for any."""
     is_narrowed: bool
-    """Whether it also asks for a destination, an interface or TCP flags."""
+    """Whether it also matches on a destination, an interface or TCP flags."""
 
     @property
     def table(self) -> str:
@@ -47,14 +47,14 @@ class ControlRule(NamedTuple):
 
 
 def gnmi_ports(config: Config) -> dict[str, int]:
-    """Where the gNMI servers listen, by the table that says so."""
+    """Returns each gNMI server's TCP port, by the table that configures it."""
     given = {name: config.get(name, {}).get("gnmi", {}) for name in ("GNMI", "TELEMETRY")}
     ports = {name: port for name, entry in given.items() if (port := whole(entry.get("port")))}
     return {"GNMI": 8080} | ports
 
 
 def login_ports(config: Config) -> dict[int, str]:
-    """The TCP ports at which someone could take the switch over, and what listens at each."""
+    """Returns the TCP ports that give control of the switch, with the service at each."""
     given = items_of(config.get("SSH_SERVER", {}).get("POLICIES", {}).get("ports"))
     ports = dict.fromkeys(sorted({SSH_PORT, *filter(None, map(whole, given))}), "SSH")
     if "enabled" in str(config.get("FEATURE", {}).get("restapi", {}).get("state")):
@@ -63,9 +63,10 @@ def login_ports(config: Config) -> dict[int, str]:
 
 
 def forwarded_ssh(config: Config) -> set[str]:
-    """The sources whose SSH a line card's ASIC may forward to the card, past every drop.
+    """Returns the sources whose SSH a line card's ASIC may forward to the card despite any rule.
 
-    caclmgrd takes those that its last SSH table accepts, or in each IP version all, if none.
+    caclmgrd takes the sources that its last SSH table accepts. In an IP version with none, it takes
+    all.
     """
     tables: dict[str, list[ControlRule]] = {}
     for rule in (rule for rule in control_rules(config) if rule.service == "SSH"):
@@ -79,7 +80,7 @@ def forwarded_ssh(config: Config) -> set[str]:
 
 
 def control_rules(config: Config) -> Iterator[ControlRule]:
-    """Those that caclmgrd installs, each table's in their order."""
+    """Yields the rules that caclmgrd installs, in order within each table."""
     for name, table in config.get("ACL_TABLE", {}).items():
         if table.get("type") == CONTROL_PLANE:
             rules = {

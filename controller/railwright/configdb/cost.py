@@ -1,7 +1,7 @@
-"""How long SONiC's updater should take over one Set. docs/explanation/rollouts.md has the method.
+"""Estimates how long GCU takes over one Set. docs/explanation/rollouts.md has the method.
 
-It validates the whole configuration for each move that it tries and each value that it replaces,
-and then spends a second on each move that it makes.
+GCU validates the whole configuration for each move that it tries and each value that it replaces,
+and then sleeps for a second on each move that it makes.
 """
 
 from collections import Counter
@@ -11,7 +11,7 @@ from railwright.configdb.config import Config, Edits, Entry, Key, lookup
 from railwright.configdb.limits import PORT_BOUND, Gcu, changed_fields, is_up
 
 LIMIT_SECONDS = 600
-"""How long the gNMI server waits for it."""
+"""How long the gNMI server waits for GCU."""
 START_SECONDS, MOVE_SECONDS = 0.3, 1.0
 
 
@@ -70,6 +70,6 @@ def _count_edit(
 
 
 def _parents_removed(edits: Edits) -> int:
-    """Entries that cannot go before others that go too, as an interface before its addresses."""
+    """Counts removed entries that must wait for others, as an interface for its addresses."""
     removed = {key.name for key, entry in edits.items() if entry is None}
     return len(removed.intersection(name.rpartition("|")[0] for name in removed))

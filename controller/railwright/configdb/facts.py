@@ -1,4 +1,4 @@
-"""What a switch says of itself outside CONFIG_DB. It may leave any of it unsaid."""
+"""What a switch reports outside CONFIG_DB. Any of it may be missing."""
 
 import re
 from collections.abc import Mapping
@@ -15,11 +15,11 @@ class Facts:
     capabilities: Mapping[str, str] = field(default_factory=dict)
     """STATE_DB's `SWITCH_CAPABILITY|switch`."""
     rule_capacity: int | None = None
-    """How many rules the isolation table holds, by CRM's counters, once that table has a rule."""
+    """The isolation table's capacity by CRM's counters, known once the table has a rule."""
     most_headroom: Mapping[str, int] = field(default_factory=dict)
     """The bytes of headroom that each port may have."""
     counted: frozenset[str] | None = field(default=None, compare=False)
-    """The isolation rules that have a counter, which goes when its rule leaves the ASIC."""
+    """The isolation rules that have a counter. It disappears when its rule leaves the ASIC."""
 
     @property
     def branch(self) -> str:
@@ -34,13 +34,13 @@ class Facts:
         return "" < self.branch < RELEASES[0]
 
     def release(self, declared: str) -> str:
-        """The known release whose limits apply: the last that is no newer than the switch."""
+        """Returns the newest known release that is no newer than the switch, or `declared`."""
         return max((name for name in RELEASES if name <= self.branch), default=declared)
 
 
 @dataclass(frozen=True)
 class Interfaces:
-    """What the routed ports really have."""
+    """The addresses and neighbours that the routed ports actually have."""
 
     addresses: frozenset[str] = frozenset()
     """`port|address`, as STATE_DB lists them."""
@@ -54,13 +54,13 @@ class Interfaces:
 
 @dataclass(frozen=True)
 class Health:
-    """What is working. A change must leave all of it working."""
+    """The links and sessions that are up. A change must leave all of them up."""
 
     links: frozenset[str] = frozenset()
     """Ports that are operationally up."""
     sessions: frozenset[str] = frozenset()
     """BGP peers that are Established."""
     told: bool = True
-    """False where the switch would not say."""
+    """False if the switch did not report its state."""
     unseen: frozenset[str] = frozenset()
-    """BGP peers that may be Established or not."""
+    """BGP peers whose state is unknown."""

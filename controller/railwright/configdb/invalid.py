@@ -1,6 +1,6 @@
-"""Entries that make SONiC's updater refuse every patch, since it validates the whole result.
+"""Finds entries that make GCU reject every patch, since it validates the whole configuration.
 
-This needs no YANG library, so it knows only part of the models, and names only what is certain.
+It needs no YANG library, so it knows only part of the models, and reports only certain errors.
 """
 
 import re
@@ -25,7 +25,7 @@ class _Model(NamedTuple):
     references: Mapping[str, _Among] = {}
     required: tuple[str, ...] = ()
     others: str | None = None
-    """All its further fields, in any release since fixes are backported. None allows any."""
+    """The table's other fields in any release, since fixes are backported. None allows any."""
     values: Mapping[str, tuple[str, str]] = {}
     """A pattern that every valid value matches, and the same in words."""
 
@@ -148,14 +148,15 @@ _VOQ_KEY_BARS = 3  # `host|asic|port|queue` names a system port, which the model
 
 
 def takes_route_maps(release: str) -> bool:
-    """202505's updater loses the leaf-lists of a YANG grouping, and a session's maps are those."""
+    """Whether GCU accepts a session's route maps. 202505's loses a YANG grouping's leaf-lists."""
     return release >= "202511"
 
 
 def blocking_errors(config: Config, release: str) -> list[str]:
-    """Those that no build of the release forgives, so that no Set is worth trying.
+    """Returns the errors that every build of the release rejects, so no Set is worth trying.
 
-    A vendor's models may allow the others. No patch mends these: it is sorted from what is there.
+    A vendor's models may allow the other errors. No patch can fix these, because GCU validates the
+    configuration that it starts from.
     """
     errors = []
     if config.get("DEVICE_METADATA", {}).get("localhost", {}).get("switch_type") == "switch":
@@ -175,7 +176,7 @@ def blocking_errors(config: Config, release: str) -> list[str]:
 
 
 def foreign_errors(config: Config, release: str) -> list[str]:
-    """Each as `TABLE|key field: what is wrong; what to do`. The only values shown are names."""
+    """Returns each error as `TABLE|key field: problem; hint`. It shows no value but names."""
 
     @cache
     def names(among: _Among) -> Set[str]:
@@ -187,7 +188,7 @@ def foreign_errors(config: Config, release: str) -> list[str]:
         for index, among in enumerate(model.key):
             errors += _key_errors(table, rows, index, among, names(among))
         allowed = {field: names(among) for field, among in model.references.items()}
-        # Ports and queues are mostly alike, and a recent sound entry vouches for its equals.
+        # Ports and queues are mostly alike, so skip an entry that equals a recent valid one.
         sound: list[Entry] = []
         for name, entry in rows.items():
             if entry not in sound:
@@ -219,7 +220,7 @@ def _fields(table: str) -> Set[str] | None:
     model = _MODELS[table]
     if model.others is None:
         return None
-    # NULL is Redis's stand-in for an entry with no fields, which the updater never sees.
+    # NULL is Redis's placeholder in an entry with no fields, and GCU never sees it.
     return {*model.others.split(), *model.references, *model.required, *model.values, "NULL"}
 
 
@@ -263,7 +264,7 @@ def _cable_errors(config: Config) -> Iterator[str]:
 
 
 def lane_errors(config: Config) -> Iterator[str]:
-    """The updater checks this itself: no model says it."""
+    """Yields the ports that share lanes. GCU checks this in code, and not in a model."""
     platform = config.get("DEVICE_METADATA", {}).get("localhost", {}).get("platform")
     users: dict[str, str] = {}
     for name, port in () if platform in _SHARE_LANES else config.get("PORT", {}).items():
@@ -274,7 +275,7 @@ def lane_errors(config: Config) -> Iterator[str]:
 
 
 def _address_errors(config: Config) -> Iterator[str]:
-    """Old images kept an interface's addresses without an entry for the interface."""
+    """Yields addresses whose interface has no entry of its own, as on old images."""
     for table in _NEED_OWN_ENTRY:
         rows = config.get(table, {})
         for name in rows:
@@ -283,7 +284,7 @@ def _address_errors(config: Config) -> Iterator[str]:
 
 
 def _space_errors(config: Config) -> Iterator[str]:
-    """SONiC loads such a key from a file, and its models refuse it."""
+    """Yields keys with a space. SONiC loads one from a file, but its models reject it."""
     for table in (*_NEED_OWN_ENTRY, "PORTCHANNEL_INTERFACE", "VLAN_SUB_INTERFACE"):
         for name in config.get(table, {}):
             if " " in name.partition("|")[2]:

@@ -1,4 +1,4 @@
-"""What SONiC's updater refuses, and what it interrupts, known before anything is sent."""
+"""What SONiC's Generic Config Updater (GCU) rejects or interrupts, known before a Set is sent."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from railwright.configdb.config import Config, Edits, Entry, Key, edited, lookup
 
 PROFILE_LISTS = ("BUFFER_PORT_EGRESS_PROFILE_LIST", "BUFFER_PORT_INGRESS_PROFILE_LIST")
 PORT_BOUND = ("BUFFER_PG", "BUFFER_QUEUE", "PORT_QOS_MAP", "QUEUE", *PROFILE_LISTS)
-"""The updater takes a port down to change its entries in these tables."""
+"""GCU takes a port down to change its entries in these tables."""
 
 GREEN_FIELDS = {"green_min_threshold", "green_max_threshold", "green_drop_probability"}
 _LIVE_BUFFER_FIELDS = {"dynamic_th", "xoff"}
@@ -26,7 +26,7 @@ _ROUTING = {
 
 @dataclass(frozen=True)
 class Gcu:
-    """One switch's updater."""
+    """What one switch's GCU accepts."""
 
     release: str
     knows_asic: bool
@@ -45,13 +45,13 @@ class Gcu:
         return self.release >= "202605"
 
     def irreversible(self, config: Config, edits: Edits) -> Iterator[str]:
-        """Why no Set could undo these edits."""
+        """Yields the reasons why no Set could undo these edits."""
         after, inverse = edited(config, edits), {key: lookup(config, key) for key in edits}
         yield from self.needs_reload(after, inverse)
         yield from stays_in_asic(after, inverse)
 
     def needs_reload(self, config: Config, edits: Edits) -> Iterator[str]:
-        """Why these edits take a reload: the updater would refuse them."""
+        """Yields the reasons why GCU would reject these edits, so that they need a reload."""
         for key, new in edits.items():
             if reason := self._refusal(config, key, lookup(config, key), new):
                 yield f"{key} {reason}"
@@ -59,7 +59,7 @@ class Gcu:
     def _refusal(self, config: Config, key: Key, old: Entry | None, new: Entry | None) -> str:
         changed = changed_fields(old, new)
         in_place = old is not None and new is not None and old.keys() == new.keys()
-        unlisted = "cannot be edited on a hwsku that the updater does not list"
+        unlisted = "cannot be edited on a hwsku that GCU does not list"
         match key.table:
             case "LOOPBACK_INTERFACE" if key == _LOOPBACK and new is None:
                 return "cannot be removed by a Set"
@@ -87,7 +87,7 @@ class Gcu:
 
 
 def can_be_loaded(config: Config, edits: Edits) -> bool:
-    """Whether these take effect if written straight to CONFIG_DB. SONiC skips the others."""
+    """Whether the edits take effect if written straight to CONFIG_DB. SONiC ignores some."""
     for key, new in edits.items():
         old = lookup(config, key)
         is_profile_edit = key.table == "BUFFER_PROFILE" and old and new
@@ -114,18 +114,18 @@ def is_up(config: Config, port: str) -> bool:
 
 
 def interrupted(config: Config, edits: Edits) -> set[str]:
-    """The ports, sessions and addresses whose traffic these edits would interrupt."""
+    """Returns the ports, sessions and addresses whose traffic these edits would interrupt."""
     found, after = set(), cache(lambda: edited(config, edits))
     for key, new in edits.items():
         old = lookup(config, key)
         if key.table in PORT_BOUND and is_up(config, key.head):
-            found.add(key.head)  # The updater sees no port in a VOQ's key.
+            found.add(key.head)  # A VOQ's key starts with a host name, so GCU flaps no port for it.
         elif key.table == "PORT" and is_up(config, key.name):
             found.add(key.name)
         elif key.table in _ROUTING and old is not None and old != new:
             found |= set() if keeps_routes(config, after(), key) else {str(key)}
         elif key.table == "DSCP_TO_TC_MAP" and old and new and _is_in_use(config, key):
-            # Hosts go on marking as before, and their traffic would lose its class.
+            # Hosts keep marking as before, so their traffic would lose its class.
             found |= {f"DSCP {n}" for n in changed_fields(old, new) if old.get(n, "0") != "0"}
     return found
 

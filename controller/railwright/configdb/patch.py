@@ -23,7 +23,7 @@ class Op(NamedTuple):
 
 
 def patch(config: Config, edits: Edits) -> list[Op]:
-    """The narrowest operations, since writing a node overwrites all that is beneath it."""
+    """Returns the narrowest operations, since writing a node overwrites all beneath it."""
     ops: list[Op] = []
     ordered = sorted(edits, key=lambda key: (key.table, natural(key.name)))
     for name, keys in groupby(ordered, key=lambda key: key.table):

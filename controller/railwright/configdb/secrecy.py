@@ -1,4 +1,4 @@
-"""Which parts of a configuration are never shown. Every output asks here."""
+"""Hides the secrets in a configuration. Every output goes through this module."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -30,12 +30,12 @@ def shown_value(field: str, value: str | list[str]) -> str:
 
 
 def shown_path(path: tuple[str, ...]) -> tuple[str, ...]:
-    """From a table down."""
+    """Hides a secret key in a path that starts at a table."""
     return (path[0], shown_name(*path[:2]), *path[2:]) if len(path) > 1 else path
 
 
 def shown_node(node: Any, path: tuple[str, ...]) -> Any:
-    """The table, entry or value at that path."""
+    """Hides the secrets in the table, entry or value at a path."""
     if not isinstance(node, dict):
         return HIDDEN if len(path) == 3 and is_secret(path[2]) else node
     names = told_apart(shown_path((*path, name))[-1] for name in node)
@@ -44,7 +44,7 @@ def shown_node(node: Any, path: tuple[str, ...]) -> Any:
 
 
 def told_apart(names: Iterable[str]) -> Iterator[str]:
-    """Hidden names are all alike, and a JSON object would keep only one."""
+    """Numbers hidden names, since a JSON object would keep only one of several equal keys."""
     hidden = 0
     for name in names:
         hidden += name.endswith(HIDDEN)
@@ -52,7 +52,7 @@ def told_apart(names: Iterable[str]) -> Iterator[str]:
 
 
 def without_secrets(said: str, about: Iterable[Node] = ()) -> str:
-    """For words that are not our own, such as a switch's refusal of a Set of these nodes."""
+    """Hides the secrets of these nodes in outside text, such as a switch's error message."""
     secrets = {secret for path, node in about for secret in _secrets_in(path, node) if secret}
     for secret in sorted(secrets, key=len, reverse=True):
         for form in (repr(secret)[1:-1], secret):

@@ -1,4 +1,4 @@
-"""Takes the stray spaces out of the tables that say what is cabled to what."""
+"""Removes stray spaces from the tables that describe ports, addresses and neighbours."""
 
 import re
 
@@ -11,7 +11,7 @@ _TABLES = re.compile(
 
 
 def trimmed(config: Config) -> Config:
-    """For files and for reading only: a patch must name a live key as the switch spells it."""
+    """Returns a trimmed copy, for reading only: a patch must spell keys as the switch does."""
     return {
         name: _table(rows) if _TABLES.fullmatch(name) else rows for name, rows in config.items()
     }

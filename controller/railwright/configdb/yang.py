@@ -63,27 +63,28 @@ class Models:
         return name in self._shapes
 
     def errors(self, config: Config, release: str = "") -> list[str]:
-        """Each as `TABLE|key field: what is wrong`. A table with no model is passed over.
+        """Returns each error as `TABLE|key field: problem`. Tables with no model are skipped.
 
-        The release decides only the faults of SONiC's converter. Absent, the models tell it.
+        `release` selects only the bugs of SONiC's converter. By default it is inferred from the
+        models.
         """
         is_old = release <= "202505" if release else not self._is_after_202505
         instance = Instance(config, self._shapes, is_202505=is_old)
         errors = [*instance.errors]
         if first := [*self._validate(instance, config, first_only=True)]:
-            # Validating past an entry whose key it has refused crashes libyang, so those go first.
+            # libyang crashes if it continues past a rejected key, so remove those entries first.
             errors += self._validate(instance, config, values_only=True)
             unkeyed = {Key(place.table, place.key): None for place, _ in errors if not place.field}
             rest = Instance(edited(config, {**unkeyed}), self._shapes, is_202505=is_old)
             errors += (*self._validate(rest, config), *first)
         found: dict[Place, str] = {}
         for place, problem in errors:
-            found.setdefault(place, problem)  # A value that was left out is then missed too.
+            found.setdefault(place, problem)  # An omitted value is also reported as missing.
         return [f"{place}: {problem}" for place, problem in found.items()]
 
     @property
     def _is_after_202505(self) -> bool:
-        """Models carry no release, but the watchdog gained a field in the one after."""
+        """Models name no release, but PFC_WD gained a field in the one after 202505."""
         lists = self._shapes["PFC_WD"].node.of_kind("list") if self.has_table("PFC_WD") else []
         return any("pfc_stat_history" in node.members for node in lists)
 
@@ -139,7 +140,7 @@ def _library() -> Any:
 
 
 def _place_at(path: str, config: Config) -> Place:
-    """From `/module/TABLE/LIST[key='a'][key='b']/field`, or `/module/TABLE/key/field`."""
+    """Parses `/module/TABLE/LIST[key='a'][key='b']/field`, or `/module/TABLE/key/field`."""
     steps = [
         (name, "|".join(map("".join, _KEY_PART.findall(keys))))
         for name, keys in _STEP.findall(path)

@@ -1,4 +1,4 @@
-"""The shape of each CONFIG_DB table, read from YANG source: libyang's binding does not tell it."""
+"""Reads each table's shape from YANG source, since libyang's binding does not expose it."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,7 +15,7 @@ _DATA = ("container", "list", "leaf", "leaf-list")
 
 @dataclass
 class Clause:
-    """A statement as written."""
+    """A YANG statement as written."""
 
     keyword: str
     argument: str = ""
@@ -43,9 +43,9 @@ class Node:
     keys: tuple[str, ...]
     has_default: bool
     members: dict[str, "Node"]
-    """Without the keys."""
+    """The child nodes, without the keys."""
     is_lost_by_202505: bool = False
-    """Its converter takes from a grouping only the leaves that stand directly in it."""
+    """202505's converter keeps only the leaves that are direct children of a grouping."""
 
     def of_kind(self, kind: str) -> list["Node"]:
         return [node for node in self.members.values() if node.kind == kind]
@@ -59,7 +59,7 @@ class TableShape:
 
 
 def read_module(source: str) -> Clause:
-    """Only for source that libyang has accepted."""
+    """Parses a YANG module. The source must already have been accepted by libyang."""
     open_clauses, words = [Clause("")], list[str]()
     for token in _TOKENS.finditer(source):
         if token["mark"] == "}":

@@ -32,7 +32,7 @@ class Place(NamedTuple):
 
 
 class Instance:
-    """Each field is on a line of its own, so that libyang's line numbers lead back to it."""
+    """The XML, with one field to a line, so that libyang's line numbers identify fields."""
 
     def __init__(
         self, config: Config, shapes: Mapping[str, TableShape], *, is_202505: bool
@@ -77,7 +77,7 @@ class Instance:
         self.lines.append((place, f"</{node.name}>"))
 
     def _node_for(self, place: Place, table: Node, entry: Entry) -> Node | None:
-        """A table may have several lists, which the key's length and the fields tell apart."""
+        """Chooses among a table's lists by the number of parts in the key and by the fields."""
         named, lists = table.of_kind("container"), table.of_kind("list")
         if container := next((node for node in named if node.name == place.key), None):
             return container
@@ -91,7 +91,7 @@ class Instance:
         return None
 
     def _map_row(self, at: Place, row: Node, value: str | list[str]) -> None:
-        """In a map, such as DSCP to traffic class, each field is an item of an inner list."""
+        """Writes one field of a map, such as DSCP to traffic class, as an item of an inner list."""
         if isinstance(value, list):
             self.errors.append((at, "must be one value, not a list"))
         elif self._is_text(at, at.field + value):

@@ -14,7 +14,7 @@ from railwright.design.request import Impossible
 from railwright.design.shape import Shape
 from railwright.manifests.draft import Draft
 from railwright.topology.cabling import Cabling
-from railwright.topology.longhaul import Verdict, judge, taken_by
+from railwright.topology.longhaul import Assessment, judge, taken_by
 from railwright.topology.topology import Topology
 
 _EIGHTHS = range(8, 1, -1)
@@ -92,7 +92,7 @@ def _over_budget(box: Box, groups: int, lengths: tuple[float, ...]) -> str:
     return over_budget(Device(topology, "sample", {})).partition("; ")[0]
 
 
-def judge_long_haul(shape: Shape) -> Verdict | None:
+def judge_long_haul(shape: Shape) -> Assessment | None:
     """Rejects site links that other borders could keep lossless, unless lossy was requested."""
     network, long_haul = shape.network, shape.network.long_haul
     if not long_haul:

@@ -17,7 +17,7 @@ from railwright.design.network import Network
 from railwright.design.request import Impossible, Request, TooLarge
 from railwright.design.requirements import Requirements
 from railwright.design.shape import Shape, shape_of
-from railwright.topology.longhaul import Verdict
+from railwright.topology.longhaul import Assessment
 
 MOST_GPUS_BY_PLANES = 100_000
 """Above this, only the widest breakout fits in two tiers, and it leaves no room to grow."""
@@ -34,7 +34,7 @@ class Solution:
     plan: AddressPlan
     unused_ports: str
     """Why some ports are left unused, if buffers are the cause."""
-    verdict: Verdict | None
+    verdict: Assessment | None
     outgrew: Network | None = None
     """The preferred two-tier network, if it was too small."""
 

@@ -17,7 +17,7 @@ from railwright.k8s.deletion_marks import Deletion, deletion_of
 from railwright.k8s.kinds import Json, Kind
 from railwright.k8s.transport import Conflict, NotFound
 from railwright.k8s.watch import Watch
-from railwright.manifests.parse import parse, ref_of, without_invalid_overlays
+from railwright.manifests.parse import parse, ref_of, without_invalid_templates
 from railwright.topology.inventory import Inventory
 
 log = logging.getLogger(__name__)
@@ -78,7 +78,7 @@ def _reduced(data: Json, last: Stored | None) -> Stored:
     sound = last.resource if last and not last.errors else None
     is_same = sound and version == (sound.metadata.uid, sound.metadata.generation)
     resource, errors = parse(data | {"spec": vars(sound)["spec"]} if is_same else data)
-    resource = resource or without_invalid_overlays(data, errors)
+    resource = resource or without_invalid_templates(data, errors)
     metadata = resource.metadata if resource else Metadata.model_validate(data["metadata"])
     spec, status = data.get("spec", {}), data.get("status", {})
     ports = spec.get("ports", ()) if data["kind"] == "Switch" and not resource else ()

@@ -1,7 +1,7 @@
-"""YAML documents that know their own line numbers.
+"""YAML documents that can give the line number of a field.
 
-Lines are looked up only for a fault, by parsing that file again, so a large valid input
-pays nothing for them.
+Lines are looked up only for an error, by parsing that file again, so a large valid input pays
+nothing for them.
 """
 
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ class YamlFile:
     _roots: list[yaml.Node] = field(default_factory=list)
 
     def documents(self) -> Iterator["Document"]:
-        """Yields what can be read, and leaves the reasons for the rest in `faults`."""
+        """Yields the documents that can be read, and records why the rest cannot in `errors`."""
         reader = DataReader(self.content)
         try:
             for index, data in enumerate(reader):
@@ -47,7 +47,7 @@ class YamlFile:
         self.errors.append(FieldError(None, (), problem, hint, file=str(self.path), line=line))
 
     def root(self, index: int) -> yaml.Node:
-        """Goes no further than that document, since a later one may be past the limits."""
+        """Parses only as far as that document, since a later one may exceed the limits."""
         while len(self._roots) <= index:
             self._roots.append(next(self._composer))
         return self._roots[index]
@@ -67,7 +67,7 @@ class Document:
     """Where the object sits in the document, when that is a List."""
 
     def line_of(self, path: FieldPath) -> int:
-        """The line of a field, or of the nearest thing around it that exists."""
+        """Returns the line of a field, or of its nearest parent that exists."""
         node = self.file.root(self.index)
         line = _line(node.start_mark)
         for step in (*self.within, *path):
@@ -79,7 +79,7 @@ class Document:
         return line
 
     def duplicate_keys(self) -> Iterator[tuple[FieldPath, int]]:
-        """Each key typed twice, with its first line. Overriding a merge is none."""
+        """Yields each repeated key with its first line. Overriding a merged key is allowed."""
         if self.repeats_a_key:
             yield from _duplicates(self.file.root(self.index), (), set())
 

@@ -1,4 +1,4 @@
-"""An imported resource with its remarks, and how it prints: text from a switch stays text."""
+"""An imported resource with comments for its reviewer, printed so that strings stay strings."""
 
 import json
 import re
@@ -14,10 +14,10 @@ _PLAIN = re.compile(r"[A-Za-z][-\w./]*|[0-9.]+/[0-9]+", re.ASCII)
 _NOT_TEXT = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 
-class Remark(NamedTuple):
+class Comment(NamedTuple):
     heading: Heading
     path: FieldPath
-    """From `spec`. Empty for the whole resource."""
+    """The field, relative to `spec`. Empty for the whole resource."""
     words: str
 
 
@@ -26,14 +26,14 @@ class Draft:
     kind: str
     name: str
     spec: dict[str, Any] = field(default_factory=dict)
-    remarks: list[Remark] = field(default_factory=list)
+    comments: list[Comment] = field(default_factory=list)
 
-    def remark(self, heading: Heading, words: str, *path: str | int) -> None:
+    def comment(self, heading: Heading, words: str, *path: str | int) -> None:
         escaped = re.sub("[^ -~]", lambda found: ascii(found[0])[1:-1], words)
-        self.remarks.append(Remark(heading, path, escaped))
+        self.comments.append(Comment(heading, path, escaped))
 
     def todo(self, words: str, *path: str | int) -> None:
-        self.remark("TODO", words, *path)
+        self.comment("TODO", words, *path)
 
     @property
     def resource(self) -> dict[str, Any]:
@@ -41,16 +41,16 @@ class Draft:
         return head | {"spec": self.spec}
 
     def listing(self, heading: Heading) -> Iterator[str]:
-        for remark in self.remarks:
-            if remark.heading == heading:
-                steps = (f"[{s}]" if isinstance(s, int) else f".{s}" for s in remark.path)
-                place = f"spec{''.join(steps)}: " if remark.path and heading == "TODO" else ""
-                yield f"{self.kind} {self.name}: {place}{remark.words}"
+        for comment in self.comments:
+            if comment.heading == heading:
+                steps = (f"[{s}]" if isinstance(s, int) else f".{s}" for s in comment.path)
+                place = f"spec{''.join(steps)}: " if comment.path and heading == "TODO" else ""
+                yield f"{self.kind} {self.name}: {place}{comment.words}"
 
     def as_yaml(self) -> str:
-        """A list's item takes one line, with its remarks behind it. Others go above the field."""
+        """Prints a list item on one line with its comments after it, and others above the field."""
         comments: dict[FieldPath, list[str]] = {}
-        for heading, path, words in self.remarks:
+        for heading, path, words in self.comments:
             comments.setdefault(path, []).append(f"# {heading}: {words}")
         head = [f"{key}: {_flow(value)}" for key, value in self.resource.items() if key != "spec"]
         return "\n".join([*comments.get((), []), *head, "spec:", *_block(self.spec, (), comments)])

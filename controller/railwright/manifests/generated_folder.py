@@ -18,14 +18,14 @@ class GeneratedFolder:
     path: Path
     command: str
     checksums: str
-    """The file that lists what the command wrote. Each has its own, so none removes another's."""
+    """The file that lists what the command wrote. One per command, so they can share a folder."""
     subfolder: str
     mode: int = 0o666
 
     def write(
         self, files: Iterable[tuple[str, str]], *, force: bool, under: str = "", hint: str = FORCE
     ) -> list[Path]:
-        """Replaces what was written earlier `under` a path, once all the new files are whole."""
+        """Replaces the files written earlier `under` a path, once all the new ones are complete."""
         folder = self.path
         try:
             nearest = next(p for p in (folder.absolute(), *folder.absolute().parents) if p.exists())
@@ -34,7 +34,7 @@ class GeneratedFolder:
                 (scratch / self.subfolder).mkdir()
                 sums = {path: self._draft(scratch / path, text) for path, text in files}
                 earlier = {path: d for path, d in recorded.items() if path.startswith(under)}
-                # Read even with `force`, so that a folder in a file's place fails before any move.
+                # Check even with `force`, so that a folder in a file's place fails before any move.
                 if (edited := self._edited(earlier, sums)) and not force:
                     raise UserError(
                         f"{folder} has files that {self.command} did not write as they are: "
@@ -60,7 +60,7 @@ class GeneratedFolder:
         return _digest(path)
 
     def _recorded(self) -> dict[str, str]:
-        """The files that the command last wrote here, and that are still there."""
+        """Returns the checksums of the files that the command last wrote and that still exist."""
         folder, checksums = self.path, self.path / self.checksums
         if not checksums.is_file():
             return {}
@@ -75,7 +75,7 @@ class GeneratedFolder:
 
 
 def _digest(path: Path) -> str:
-    """Empty for another user's file, which can still be replaced."""
+    """Returns a file's SHA-256, or "" if it is unreadable, since it can still be replaced."""
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,4 +1,4 @@
-"""Reads resources from files and folders, gathering every fault on the way."""
+"""Reads resources from files and folders, collecting every validation error."""
 
 import dataclasses
 import os
@@ -13,7 +13,7 @@ from railwright.api.errors import FieldError
 from railwright.api.kinds import KINDS, Resources
 from railwright.common.text import suggest
 from railwright.manifests.documents import Document, YamlFile
-from railwright.manifests.parse import parse, ref_of, without_invalid_overlays
+from railwright.manifests.parse import parse, ref_of, without_invalid_templates
 
 _SUFFIXES = {".yaml", ".yml", ".json"}
 _KUBERNETES_GROUPS = {"v1", "apps", "autoscaling", "batch", "policy"}
@@ -40,7 +40,7 @@ class Loaded:
             self._read(file)
 
     def locate(self, error: FieldError) -> FieldError:
-        """The fault with its file and line, if its object came from a file."""
+        """Returns the error with its file and line, if its object came from a file."""
         origin = self._origins.get(error.ref) if error.ref else None
         return _at(origin, error) if origin else error
 
@@ -49,7 +49,7 @@ class Loaded:
         self.errors.extend(map(self.locate, errors))
         if resource and not any(map(_loses_a_list, errors)):
             self.resources.items[resource.ref] = resource
-        elif resource := without_invalid_overlays(data, errors):
+        elif resource := without_invalid_templates(data, errors):
             self.resources.items[resource.ref] = resource
             self.resources.partial[resource.ref] = errors
         else:
@@ -90,8 +90,8 @@ class Loaded:
             self._take(item)
         if len(self.errors) > most:
             del self.errors[most:]
-            problem = f"has over {limits.ERRORS:,} faults, so the rest was not read"
-            file.errors.append(FieldError(None, (), problem, "mend these first", file=str(path)))
+            problem = f"has over {limits.ERRORS:,} errors, so the rest was not read"
+            file.errors.append(FieldError(None, (), problem, "fix these first", file=str(path)))
         self.errors.extend(file.errors)
         self.partial |= bool(file.errors)
 
@@ -132,7 +132,7 @@ def _loses_a_list(error: FieldError) -> bool:
 
 
 def _is_foreign(data: dict[str, Any]) -> bool:
-    """A mistyped apiVersion must not pass for another group's: the object would vanish."""
+    """Whether an object is of another API group. A mistyped apiVersion must not count as one."""
     version = str(data.get("apiVersion"))
     group = version.partition("/")[0]
     if group in _KUBERNETES_GROUPS:

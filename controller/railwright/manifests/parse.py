@@ -1,4 +1,4 @@
-"""Turns one object's data into a resource, and pydantic's complaints into faults."""
+"""Turns one object's data into a resource, and pydantic's errors into validation errors."""
 
 import copy
 import functools
@@ -35,7 +35,7 @@ _TYPES = {
 
 
 def ref_of(data: dict[str, Any]) -> Ref:
-    """Whatever name the data has, valid or not."""
+    """Returns the object's kind and name as written, whether or not they are valid."""
     metadata = data["metadata"] if isinstance(data.get("metadata"), dict) else {}
     kind = KINDS.get(str(data.get("kind")))
     namespace = metadata.get("namespace") if kind is None or kind.namespaced else None
@@ -46,38 +46,41 @@ def ref_of(data: dict[str, Any]) -> Ref:
 def parse(
     data: dict[str, Any], *, salvage: bool = False
 ) -> tuple[Resource | None, list[FieldError]]:
-    """The resource, if it can be made out, and its faults. Unknown fields are left out.
+    """Returns the resource, if it can be built, and its errors. Unknown fields are left out.
 
-    With `salvage` so are invalid ones. That resource is good only for finding further faults.
+    With `salvage`, invalid fields are left out too. Use that resource only to find further errors.
     """
     kind, ref = KINDS[data["kind"]], ref_of(data)
     try:
         return kind.model_validate(data), []
     except ValidationError as failure:
-        errors = failure.errors()
-    faults = [_error(kind, ref, error) for error in errors[: limits.ERRORS + 1]]
+        details = failure.errors()
+    errors = [_error(kind, ref, error) for error in details[: limits.ERRORS + 1]]
     # Unknown fields are left out however many they are: a newer CRD may add one to each member.
-    if sum(error["type"] != "extra_forbidden" for error in errors) > limits.ERRORS:
-        return None, faults
+    if sum(error["type"] != "extra_forbidden" for error in details) > limits.ERRORS:
+        return None, errors
     trimmed, was_trimmed = copy.deepcopy(data), False
-    for error in errors:
+    for error in details:
         if error["type"] == "extra_forbidden" or (salvage and error["loc"][:1] == ("spec",)):
             was_trimmed |= _remove(trimmed, error["loc"])
     if not was_trimmed:
-        return None, faults
+        return None, errors
     resource, more = parse(trimmed, salvage=salvage)
-    return resource, faults + [fault for fault in more if not fault.follows_from(faults)]
+    return resource, errors + [error for error in more if not error.follows_from(errors)]
 
 
-def without_invalid_overlays(data: dict[str, Any], errors: list[FieldError]) -> Resource | None:
-    """No CRD can check a template, and a typo in one must not take a whole Fabric out of use."""
+def without_invalid_templates(data: dict[str, Any], errors: list[FieldError]) -> Resource | None:
+    """Parses a Fabric without its templates, if only they have errors.
+
+    No CRD can check a template, and a typo in one must not take a whole Fabric out of use.
+    """
     if not errors or any(error.path[:2] != ("spec", "overlays") for error in errors):
         return None
     return parse(data | {"spec": data["spec"] | {"overlays": []}})[0]
 
 
 def _remove(data: Any, path: FieldPath) -> bool:
-    """Removes a field, but not a list's item: the later ones would be blamed by a wrong index."""
+    """Removes a field, but not a list item: errors in later items would get the wrong index."""
     try:
         parent = functools.reduce(operator.getitem, path[:-1], data)
         return isinstance(parent, dict) and parent.pop(path[-1], parent) is not parent
@@ -86,7 +89,7 @@ def _remove(data: Any, path: FieldPath) -> bool:
 
 
 def errors_in(model: type[BaseModel], failure: ValidationError) -> list[FieldError]:
-    """For a file that holds no resource."""
+    """Converts pydantic's errors for a model that is not a resource."""
     return [_error(model, None, error) for error in failure.errors()]
 
 
@@ -95,7 +98,7 @@ def _error(kind: type[BaseModel], ref: Ref | None, error: ErrorDetails) -> Field
     shown = repr(value)[:60] if not isinstance(value, dict | list) else "this"
     match error["type"]:
         case "railwright":
-            return FieldError(ref, (*path, *context["at"]), context["problem"], context["remedy"])
+            return FieldError(ref, (*path, *context["at"]), context["problem"], context["hint"])
         case "extra_forbidden":
             known = _fields_at(kind, path[:-1])
             hint = suggest(str(path[-1]), known, f"remove it (known: {', '.join(known)})")

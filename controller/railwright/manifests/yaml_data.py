@@ -1,7 +1,7 @@
-"""Plain data from libyaml's events, within limits.
+"""Builds plain data from libyaml's events, within limits.
 
 PyYAML's loaders first make a node of every value, which takes three times as long. They also
-recurse without a bound, and settle a repeated key in silence.
+recurse without a bound, and silently accept a repeated key.
 """
 
 import sys
@@ -23,7 +23,7 @@ _resolve: Callable[..., str] = yaml.resolver.Resolver().resolve
 
 
 class BadValue(Exception):
-    """It never quotes the value, which may be a password."""
+    """A value that cannot be read. The message never quotes it, since it may be a password."""
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class DataReader:
         self._values = self._aliased = self._deepest = self._most_values = 0
 
     def __iter__(self) -> Iterator[Any]:
-        """Each document's data. Raises BadValue, or a YAMLError."""
+        """Yields each document's data. Raises BadValue or a YAMLError."""
         try:
             for event in self._events:
                 if type(event) is yaml.DocumentStartEvent:
@@ -57,7 +57,7 @@ class DataReader:
                     self._begin_object()
                     yield from self._items(0)
         except yaml.MarkedYAMLError as error:
-            if "nesting depth" in str(error.problem):  # libyaml looks ahead, so it may tell first.
+            if "nesting depth" in str(error.problem):  # libyaml looks ahead, so it may fail first.
                 raise _too_deep(error.problem_mark) from None
             raise
 
@@ -65,7 +65,7 @@ class DataReader:
         self._most_values = self._values + limits.OBJECT_VALUES
 
     def _items(self, depth: int, *, are_objects: bool = False) -> list[Any]:
-        """The values up to the next end. In a mapping they are keys and values in turn."""
+        """Reads values to the end of a collection. In a mapping, keys and values alternate."""
         items: list[Any] = []
         for event in self._events:
             kind = type(event)
@@ -169,10 +169,10 @@ def _scalar(event: Any) -> Any:
         raise BadValue(event.start_mark) from None
 
 
-# A fabric says the same few words millions of times, so each is resolved and stored once.
+# A fabric repeats a few scalars millions of times, so each is resolved and stored once.
 @lru_cache(4096)
 def _plain(text: str) -> Any:
-    """As for kubectl, dates stay text, and so does `3:1`, which YAML 1.1 reads in base 60."""
+    """Resolves a scalar as kubectl does: dates stay text, as does `3:1` (base 60 in YAML 1.1)."""
     tag = _resolve(yaml.ScalarNode, text, (True, False))
     return _tagged(tag, text) if tag in _TYPED and ":" not in text else sys.intern(text)
 

@@ -13,7 +13,7 @@ from railwright.isolation.acl.prefix_addresses import TenantPrefix
 from railwright.planner.stages import RESTORE
 from railwright.topology.addresses import Span
 from railwright.topology.cabling import PortId
-from railwright.topology.lldp import Heard
+from railwright.topology.lldp import NeighbourByPort
 
 ACTIVE, INACTIVE = "Active", "Inactive"
 REPORTED = "reported"
@@ -80,7 +80,7 @@ class Observed:
     """Read where there are tenant prefixes, and at times where hosts have IPv6."""
     skipped_interfaces: bool = False
     """Whether they were not asked for, as against denied."""
-    lldp: Heard | None = None
+    lldp: NeighbourByPort | None = None
     """None if it was not asked."""
 
     @classmethod

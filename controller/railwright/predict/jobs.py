@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from railwright.api.balancing import DialectName
+from railwright.api.balancing import ExtensionName
 from railwright.api.profile import LoadBalancing
 from railwright.configdb.config import natural
 from railwright.hosts.distance import Buffers, buffers_of, farthest
@@ -100,7 +100,7 @@ def members_of(wiring: Wiring, ports: Iterable[PortId], assumptions: Assumptions
     return members
 
 
-def declares(topology: Topology, switch: str, dialect: DialectName) -> bool:
+def declares(topology: Topology, switch: str, dialect: ExtensionName) -> bool:
     platform = topology.platform(switch)
     return platform is not None and any(known.name == dialect for known in platform.dialects)
 

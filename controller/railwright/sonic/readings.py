@@ -12,7 +12,7 @@ from railwright.isolation.acl.allow_rules import FIRST_HOP_PRIORITY
 from railwright.isolation.acl.tables import TABLES
 from railwright.sonic.sessions import read_sessions
 from railwright.sonic.switch import Denied, SwitchClient, SwitchError
-from railwright.topology.lldp import Heard, Speaker
+from railwright.topology.lldp import LldpNeighbour, NeighbourByPort
 from railwright.topology.neighbours import Neighbour
 
 _T = TypeVar("_T")
@@ -68,7 +68,7 @@ async def read_interfaces(client: SwitchClient) -> Interfaces | None:
     return Interfaces(_having(addresses, "state", "ok"), frozenset((p, ip) for p, _, ip in places))
 
 
-async def read_lldp(client: SwitchClient) -> Heard:
+async def read_lldp(client: SwitchClient) -> NeighbourByPort:
     """Reads each port's LLDP neighbour. LLDP is optional, so a failed read returns none."""
     try:
         table = await client.read_table("APPL_DB", "LLDP_ENTRY_TABLE")
@@ -77,13 +77,13 @@ async def read_lldp(client: SwitchClient) -> Heard:
     return {port: _lldp_neighbour(entry) for port, entry in table.items()}
 
 
-def _lldp_neighbour(entry: Entry) -> Speaker:
+def _lldp_neighbour(entry: Entry) -> LldpNeighbour:
     def remote(field: str) -> str:
         return _UNPRINTABLE.sub("?", str(entry.get(f"lldp_rem_{field}", "")).strip()[:253])
 
     # By default lldpd sends a MAC address as the id, and the interface's name as the description.
     is_address = remote("port_id_subtype") in _ADDRESS_SUBTYPES
-    return Speaker(remote("sys_name"), remote("port_desc" if is_address else "port_id")[:64])
+    return LldpNeighbour(remote("sys_name"), remote("port_desc" if is_address else "port_id")[:64])
 
 
 async def read_hits(client: SwitchClient, rules: Iterable[str]) -> dict[str, int] | None:

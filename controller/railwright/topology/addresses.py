@@ -29,12 +29,12 @@ class Span(NamedTuple):
         return self.last - self.first + 1
 
     def moved_into(self, prefix: "Span") -> "Span":
-        """Where `in_prefix` puts this subnet."""
+        """Returns this subnet at the same offset in a tenant's prefix, as `in_prefix` does."""
         first = prefix.first + self.first % prefix.size
         return Span(first, first + self.size - 1)
 
     def supernets(self) -> Iterator["Span"]:
-        """This prefix, and each that holds it."""
+        """Yields this prefix and each one that contains it."""
         size, space = self.size, IPV6_SPACE if self.version == 6 else IPV4_SPACE
         while size <= space.size:
             yield Span(self.first & -size, self.first | size - 1)
@@ -47,7 +47,7 @@ class Span(NamedTuple):
         return self.first <= other.first and other.last <= self.last
 
     def prefixes(self) -> Iterator["Span"]:
-        """The fewest prefixes that are exactly this span."""
+        """Yields the fewest prefixes that cover exactly this span."""
         first = self.first
         while first <= self.last:
             largest = 1 << (self.last - first + 1).bit_length() - 1
@@ -64,7 +64,7 @@ IPV4_SPACE, IPV6_SPACE = Span(0, 2**32 - 1), Span(_IPV6, 2 * _IPV6 - 1)
 
 @lru_cache(maxsize=1 << 16)
 def subnet(text: str) -> Span:
-    """The subnet of a prefix or an interface address. Raises ValueError."""
+    """Returns the subnet of a prefix or an interface address. Raises ValueError."""
     if found := plain_ipv4(text):
         address, host_bits = found[0], (1 << 32 - found[1]) - 1
         return Span(address & ~host_bits, address | host_bits)
@@ -74,7 +74,7 @@ def subnet(text: str) -> Span:
 
 
 def spans_in(texts: Iterable[str]) -> Iterator[Span]:
-    """The subnets of those that are addresses or prefixes."""
+    """Yields the subnet of each text that is an address or prefix, and skips the others."""
     for text in texts:
         with suppress(ValueError):
             yield subnet(text)
@@ -82,7 +82,7 @@ def spans_in(texts: Iterable[str]) -> Iterator[Span]:
 
 @lru_cache(maxsize=1 << 16)
 def in_prefix(address: str, prefix: str) -> str:
-    """An interface address at the same offset inside a tenant's prefix: it keeps its low bits."""
+    """Moves an interface address into a tenant's prefix, keeping its low bits."""
     if found := plain_ipv4(address):
         span = subnet(prefix)
         return f"{ipaddress.IPv4Address(span.first + found[0] % span.size)}/{found[1]}"
@@ -123,7 +123,7 @@ class AddressSet:
         return cls(tuple(joined))
 
     def prefixes(self) -> list[Span]:
-        """The exact aggregate: not one address more."""
+        """Returns the fewest prefixes that cover exactly this set."""
         return [prefix for span in self.spans for prefix in span.prefixes()]
 
     def within(self, window: Span) -> Iterator[Span]:

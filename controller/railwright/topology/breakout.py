@@ -8,7 +8,7 @@ from railwright.api.platform import PlatformPort, PlatformSpec
 
 
 def data_ports(platform: PlatformSpec) -> list[PlatformPort]:
-    """Those of the commonest kind, which leaves out the few slow service ports."""
+    """Returns the ports of the commonest kind, which leaves out the few slow service ports."""
     kinds = Counter((port.speed_gbps, len(port.lanes)) for port in platform.ports)
     [(commonest, _)] = kinds.most_common(1)
     return [port for port in platform.ports if (port.speed_gbps, len(port.lanes)) == commonest]
@@ -30,7 +30,7 @@ def why_not_split(platform: PlatformSpec, ways: int) -> str:
 
 
 def broken_out(platform: PlatformSpec, ways: int) -> PlatformSpec:
-    """Where the vendor has no headroom for the new speed, the whole port's is more than enough."""
+    """Splits each data port. With no headroom row for the new speed, the whole port's is used."""
     if ways == 1 or why_not_split(platform, ways):
         return platform
     whole = {port.name: port for port in data_ports(platform)}
@@ -59,7 +59,7 @@ def broken_out(platform: PlatformSpec, ways: int) -> PlatformSpec:
 
 
 def _names(port: PlatformPort, ways: int) -> list[str]:
-    """SONiC numbers the parts by their first lane."""
+    """Returns the names of a port's parts, which SONiC numbers by their first lane."""
     first, width = int(port.name.removeprefix("Ethernet")), len(port.lanes) // ways
     return [f"Ethernet{first + part * width}" for part in range(ways)]
 

@@ -50,7 +50,7 @@ class Cabling:
         self.protected = AddressSet.of(map(subnet, fabric.spec.isolation.protected_prefixes))
         self.platforms = platforms
         self._headrooms: dict[tuple[object, ...], HeadroomRow | None] = {}
-        """By kind of port, of which a fabric has few."""
+        """A cache by kind of port, of which a fabric has few."""
 
     @cached_property
     def _variants(self) -> dict[tuple[str, int], PlatformSpec]:
@@ -61,7 +61,7 @@ class Cabling:
 
     @cached_property
     def _platform_ports(self) -> dict[str, dict[str, PlatformPort]]:
-        """By switch."""
+        """Each switch's platform ports, by name."""
         kinds = {kind: {p.name: p for p in spec.ports} for kind, spec in self._variants.items()}
         return {name: kinds.get(s.spec.hardware, {}) for name, s in self.switches.items()}
 
@@ -80,7 +80,7 @@ class Cabling:
         return fabric if fabric == "Observe" else self.switches[switch].spec.mode or fabric
 
     def platform(self, switch: str) -> PlatformSpec | None:
-        """With its ports as the switch has them broken out."""
+        """Returns the switch's platform, with its breakout applied."""
         return self._variants.get(self.switches[switch].spec.hardware)
 
     def platform_port(self, port: PortId) -> PlatformPort | None:
@@ -91,11 +91,11 @@ class Cabling:
         return self.ports[port].speed_gbps or (default.speed_gbps if default else None)
 
     def far_end(self, port: PortId) -> PortId | None:
-        """The other end of a link between switches, if each end names the other."""
+        """Returns the other end of a link between switches, if each end names the other."""
         return self._far_ends.get(port)
 
     def cable_meters(self, port: PortId) -> float:
-        """Where two ends disagree, the longer: too little headroom drops packets."""
+        """Returns the longer of the two ends' lengths, since too little headroom drops packets."""
         far = self._far_ends.get(port, port)
         return max(self.ports[port].cable_meters, self.ports[far].cable_meters)
 
@@ -115,7 +115,7 @@ class Cabling:
 
     @cached_property
     def lossy_ports(self) -> set[PortId]:
-        """Both ends of each link that either end calls lossy, or is too far away to pause."""
+        """Both ends of each link that either end declares lossy, or that is too long for PFC."""
         ends = [port for port, spec in self.ports.items() if spec.lossy]
         for port in self.long_links:
             platform = self.platform(port.switch)
@@ -128,12 +128,9 @@ class Cabling:
         return port in self.lossy_ports
 
     def headroom(self, port: PortId, *, shared: bool = False) -> HeadroomRow | None:
-        """None for a lossy port too."""
-        platform, hardware, speed = (
-            self.platform(port.switch),
-            self.platform_port(port),
-            self.speed(port),
-        )
+        """Returns the port's headroom, or None if it is lossy or its platform has none for it."""
+        platform, hardware = self.platform(port.switch), self.platform_port(port)
+        speed = self.speed(port)
         if not (platform and hardware and speed) or self.is_lossy(port):
             return None
         lanes, meters = len(hardware.lanes), self.cable_meters(port)

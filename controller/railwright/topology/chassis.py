@@ -1,4 +1,4 @@
-"""A VOQ system: its ASICs, and the numbers by which they know each other."""
+"""A VOQ system: its ASICs, and the numbers that identify them to each other."""
 
 import hashlib
 from collections import defaultdict
@@ -22,14 +22,14 @@ class Asic(NamedTuple):
     hostname: str
     name: str
     place: int
-    """Counted over every slot, so that a new card renumbers nothing."""
+    """Its index over all slots, empty ones included, so that a new card renumbers nothing."""
     platform: PlatformSpec
-    """With only this ASIC's ports."""
+    """The platform with only this ASIC's ports."""
     switch: Switch | None
 
     @property
     def prefix(self) -> str:
-        """How its system ports' names begin."""
+        """The start of its system ports' names."""
         return f"{self.hostname}|{self.name}"
 
 
@@ -46,13 +46,13 @@ def by_chassis(switches: Iterable[Switch]) -> dict[str, list[Switch]]:
 
 
 def namespace_of(spec: SwitchSpec, platform: PlatformSpec | None) -> str:
-    """Where its databases are, on a card with several ASICs. Otherwise nothing."""
+    """Returns the network namespace of its databases on a multi-ASIC card, or else ""."""
     is_alone = platform is not None and platform.asics == 1
     return f"asic{spec.chassis.asic}" if spec.chassis and not is_alone else ""
 
 
 class System:
-    """A chassis, or one VOQ switch on its own. It has numbers only if it has no faults."""
+    """A chassis, or one VOQ switch on its own. Its properties require valid members."""
 
     def __init__(self, members: list[Switch], platforms: Mapping[str, PlatformSpec]) -> None:
         self.members = members
@@ -77,7 +77,7 @@ class System:
 
     @cached_property
     def digest(self) -> str:
-        """Of what one ASIC's base takes from the others."""
+        """A digest of what each ASIC's static configuration takes from the other ASICs."""
         fields = {"chassis", "hwsku", "loopbacks", "ports"}
         specs = (
             s.spec.model_dump_json(include=fields, exclude_defaults=True) for s in self.members
@@ -86,7 +86,7 @@ class System:
 
     @cached_property
     def asics(self) -> list[Asic]:
-        """Every ASIC of each card, whether or not a Switch stands for it."""
+        """Every ASIC of each card, whether or not it has a Switch."""
         cards: dict[int, dict[int, Switch]] = defaultdict(dict)
         for switch in self.members:
             chassis = switch.spec.chassis
@@ -108,7 +108,7 @@ class System:
 
     @cached_property
     def declared(self) -> dict[str, Asic]:
-        """By the name of its Switch."""
+        """The ASICs that have a Switch, by that Switch's name."""
         return {asic.switch.name: asic for asic in self.asics if asic.switch}
 
     @cached_property

@@ -19,13 +19,13 @@ _LONGEST_HOSTNAME = 63
 
 
 class ChassisCheck:
-    """Of two switches that disagree, the later one is at fault."""
+    """Reports a conflict between two switches on the later one."""
 
     def __init__(self, switches: list[Switch], platforms: Mapping[str, PlatformSpec]) -> None:
         self.errors: list[FieldError] = []
         self.stalled: dict[str, str] = {}
         self.unsound: set[PortId] = set()
-        """Ports that are another ASIC's, which no table may name."""
+        """Declared ports that belong to another ASIC, which no table may name."""
         self.unaddressable: set[str] = set()
         self._platforms = platforms
         self._hostnames: dict[str, Switch] = {}
@@ -46,7 +46,7 @@ class ChassisCheck:
         reason: Reason = Reason.INVALID_CHASSIS,
     ) -> None:
         self.errors.append(FieldError(switch.ref, ("spec", *path), problem, hint, reason))
-        self.stalled[switch.name] = "it has a fault"
+        self.stalled[switch.name] = "it has a validation error"
 
     def _check_ports(self, switch: Switch, asics: Mapping[str, int]) -> None:
         own = asic_of(switch.spec)
@@ -72,7 +72,7 @@ class ChassisCheck:
             if other is not switch:
                 problem = f"Switch {other.name} is ASIC {place.asic} in slot {place.slot} too"
                 self._error(switch, ("chassis",), problem, "correct one")
-                self._shadow(switch, other)
+                self._mark_unaddressable(switch, other)
             self._check_card(switch, cards.setdefault(place.slot, switch))
         if not any(s.name in self.stalled or s.spec.hwsku not in self._platforms for s in members):
             self._check_inband(System(members, self._platforms))
@@ -116,10 +116,10 @@ class ChassisCheck:
         if is_live and switch.spec.management.endpoint != endpoint:
             problem = "{} the address {} and port {}".format(said, *endpoint)
             self._error(switch, ("management",), problem, "make them equal: a card has one")
-            self._shadow(switch, first)
+            self._mark_unaddressable(switch, first)
 
-    def _shadow(self, *switches: Switch) -> None:
-        """Either may be the wrong one."""
+    def _mark_unaddressable(self, *switches: Switch) -> None:
+        """Blocks writes to all these switches, since any of them may be the wrong one."""
         if all(switch.spec.forwards for switch in switches):
             self.unaddressable.update(switch.name for switch in switches)
 
@@ -145,7 +145,7 @@ class ChassisCheck:
 def stalled_mates(
     cabling: Cabling, stalled: Mapping[str, str], *, any_unreadable: bool
 ) -> dict[str, str]:
-    """The rest of each chassis that has a stalled ASIC, since their bases hold its ports."""
+    """Stalls the other ASICs of a stalled ASIC's chassis, since they configure its ports too."""
     mates: dict[str, str] = {}
     for system in cabling.systems.values():
         names = [switch.name for switch in system.members]
@@ -160,8 +160,8 @@ def _place(switch: Switch) -> Chassis:
     return switch.spec.chassis
 
 
-def left_to_the_site(topology: Topology) -> Iterator[str]:
-    """What a chassis needs and Railwright does not write."""
+def chassis_warnings(topology: Topology) -> Iterator[str]:
+    """Yields a warning for each thing that a chassis needs and Railwright does not write."""
     systems = {
         name: system
         for name, system in topology.systems.items()
@@ -175,7 +175,7 @@ def left_to_the_site(topology: Topology) -> Iterator[str]:
         "CONFIG_DB are not configured; keep the vendor's"
     )
     if bare := [a.prefix for system in systems.values() for a in system.asics if not a.switch]:
-        yield f"No Switch stands for {listed(bare)}, so nothing configures it"
+        yield f"No Switch describes {listed(bare)}, so nothing configures it"
     peering = [name for name, system in systems.items() if len(system.members) > 1]
     if peering and topology.fabric.spec.underlay == "Managed":
         yield (

@@ -14,7 +14,7 @@ from railwright.common.text import listed, suggest
 from railwright.topology.addresses import AddressSet, Span, host_part, subnet
 from railwright.topology.breakout import why_not_split
 from railwright.topology.cabling import Cabling, PortId
-from railwright.topology.sites import if_long, verdicts, ways_round
+from railwright.topology.sites import alternatives, assessments, if_long
 
 LARGEST_THRESHOLD = 2**31 - 1  # SONiC parses one as a signed 32-bit integer.
 
@@ -26,14 +26,14 @@ _Words = tuple[str, str, Reason]
 
 
 class CablingCheck:
-    """Of two switches that disagree, the later one is at fault, so a newcomer stalls alone."""
+    """Reports a conflict between two switches on the later one, so only a new one stalls."""
 
     def __init__(self, cabling: Cabling, resources: Resources) -> None:
         self.errors: list[FieldError] = []
         self.unsound: set[PortId] = set()
-        """Host ports whose address or NIC is in doubt, which no permit may name."""
+        """Host ports whose address or NIC may be wrong, to which no permit rule may refer."""
         self.stalled: dict[str, str] = {}
-        """Switches whose base would be compiled from a faulty value, their own or a neighbour's."""
+        """Switches whose static configuration depends on an invalid value, each with the reason."""
         self._cabling = cabling
         self._fabric = cabling.fabric.spec
         self._enforces = "Enforce" in map(cabling.mode_of, cabling.switches)
@@ -57,11 +57,13 @@ class CablingCheck:
         self.errors.append(
             FieldError(Ref("Switch", switch), ("spec", *path), problem, hint, reason)
         )
-        self.stalled[switch] = "it has a fault"
+        self.stalled[switch] = "it has a validation error"
 
     def _stall_far_end(self, port: PortId) -> None:
         if far := self._cabling.far_end(port):
-            self.stalled.setdefault(far.switch, f"its neighbour {port.switch} has a fault")
+            self.stalled.setdefault(
+                far.switch, f"its neighbour {port.switch} has a validation error"
+            )
 
     def _port_error(self, port: PortId, path: FieldPath, *words: *_Words) -> None:
         self._error(port.switch, (*self._paths[port], *path), *words)
@@ -83,7 +85,7 @@ class CablingCheck:
         ):
             problem = f"{spec.hwsku} cannot be split {spec.breakout} ways: {why}"
             self._error(switch.name, ("breakout",), problem, "correct it", Reason.NO_BREAKOUT)
-            has_platform = False  # Each of its ports would be a fault too.
+            has_platform = False  # Otherwise each of its ports would be reported too.
         if self._fabric.underlay == "Managed":
             hint = "add it, or set the Fabric's underlay to External"
             if spec.asn is None:
@@ -108,10 +110,10 @@ class CablingCheck:
                 self._check_hardware(port)
             if declared.lossy and not declared.peer.switch:
                 problem = "applies only to a link between switches"
-                self._port_error(port, ("lossy",), problem, "remove it", Reason.NOT_ALINK)
+                self._port_error(port, ("lossy",), problem, "remove it", Reason.NOT_A_LINK)
             if declared.bgp and not declared.peer.node:
                 problem = "applies only to a host's port, since no other is isolated"
-                self._port_error(port, ("bgp",), problem, "remove it", Reason.NOT_AHOST)
+                self._port_error(port, ("bgp",), problem, "remove it", Reason.NOT_A_HOST)
             if declared.peer.node:
                 self._check_host(port, declared.peer.node)
             elif declared.peer.switch:
@@ -147,22 +149,22 @@ class CablingCheck:
             self._port_error(port, (field,), problem, hint, Reason.NO_HEADROOM)
 
     def _is_exempt(self, port: PortId) -> bool:
-        """Whether the rows have no say, because its link is lossy or is judged as a long one."""
+        """Whether the headroom rows do not apply, because the link is lossy or joins two sites."""
         cabling = self._cabling
         return cabling.is_lossy(port) or cabling.is_long(port)
 
     def _check_long_links(self) -> None:
         cabling = self._cabling
         for switch in dict.fromkeys(port.switch for port in cabling.long_links):
-            for ports, verdict in verdicts(cabling, switch):
-                if verdict.outcome != "Lossless":
-                    words = verdict.reason, ways_round(verdict), Reason.NEEDS_DEEP_BUFFER
+            for ports, assessment in assessments(cabling, switch):
+                if assessment.outcome != "Lossless":
+                    words = assessment.reason, alternatives(assessment), Reason.NEEDS_DEEP_BUFFER
                     self._port_error(ports[0], ("cableMeters",), *words)
                     for port in ports:
                         self._stall_far_end(port)
 
     def _is_far_ends_error(self, port: PortId, meters: float) -> bool:
-        """Whether it gave this length, and has no row for it either."""
+        """Whether the far end declared this length and has no row for it, and so reports it."""
         cabling, far = self._cabling, self._cabling.far_end(port)
         if (
             far is None
@@ -218,7 +220,7 @@ class CablingCheck:
                 self._port_error(port, ("addresses", index), problem, hint, Reason.UNREACHABLE)
 
     def _in_services(self, addresses: list[str]) -> Iterator[tuple[int, _Words]]:
-        """Those of a switch's own addresses that a service would let hosts reach."""
+        """Yields the index and error of each switch address that a service exposes to hosts."""
         for index, address in enumerate(addresses if self._services else ()):
             if (own := subnet(host_part(address))) in self._services:
                 name, prefix = next(
@@ -277,7 +279,7 @@ class CablingCheck:
             self._port_error(port, ("peer",), problem, "change one asn", Reason.LINK_MISMATCH)
 
     def _check_sites(self, *ends: PortId) -> None:
-        """A guess could take MACsec off a link."""
+        """Requires a site on both ends or neither, since a guess could take MACsec off a link."""
         unplaced = [end for end in ends if not self._cabling.switches[end.switch].spec.site]
         if len(unplaced) != 1:
             return
@@ -288,7 +290,7 @@ class CablingCheck:
             self._error(name, ("site",), problem, "add it, as its neighbours have", Reason.NO_SITE)
 
     def _check_leaf_asns(self) -> None:
-        """A leaf discards routes that have been through its own AS."""
+        """Requires distinct ASNs, since a leaf discards routes that have crossed its own AS."""
         first: dict[tuple[str, int], str] = {}
         for name, switch in self._cabling.switches.items():
             if switch.spec.role == "Leaf" and (asn := switch.spec.asn):
@@ -304,7 +306,7 @@ class CablingCheck:
                     self._error(name, ("asn",), problem, "give each leaf its own", Reason.SAME_ASN)
 
     def _blame(self, use: _Use) -> tuple[bool, str, int, int]:
-        """Sorts the likelier culprit last: the newcomer, or else the wider subnet."""
+        """A sort key that puts the likelier mistake last: the newer switch, or the wider subnet."""
         span, order, port, _ = use
         switch = self._cabling.switches[port.switch]
         return (
@@ -345,7 +347,7 @@ class CablingCheck:
             around.append(use)
 
     def _may_share(self, one: PortId, other: PortId) -> bool:
-        """Two ends of a link do; whether they really pair is the link's check."""
+        """Whether two ports are ends of one link. `_check_link` checks that they really pair."""
         ports = self._cabling.ports
         return any(
             a in ports and b in ports and (ports[a].peer.switch, ports[a].peer.port) == b != a
@@ -358,7 +360,7 @@ def _is_edge(address: str, span: Span) -> bool:
 
 
 def ecn_errors(ref: Ref, path: FieldPath, ecn: Ecn, speeds: Iterable[int]) -> Iterator[FieldError]:
-    """Thresholds given as time become bytes only at a port's speed."""
+    """Checks ECN thresholds at each port speed, since a time becomes bytes only at a speed."""
     alike = is_time(ecn.min) == is_time(ecn.max)
     for speed in sorted(speeds) or [1] * alike:
         low, high = ecn.bytes_at(speed)

@@ -1,4 +1,4 @@
-"""What an intent comes to: an owner, some ports and a profile."""
+"""A claim: the owner, ports and profile that an intent resolves to."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from railwright.api.errors import FieldError
-from railwright.api.intent import FabricIntent, Standing
+from railwright.api.intent import FabricIntent, StaticKind
 from railwright.api.port_ranges import as_ranges, expanded
 from railwright.api.profile import TrafficProfile
 from railwright.api.reasons import Reason
@@ -15,7 +15,7 @@ from railwright.topology.cabling import PortId, in_order
 from railwright.topology.topology import Topology
 
 MOST_PORTS_BY_NAME = 16_384
-"""Beyond that, their names would take too much of the 1.5 MiB that etcd allows an object."""
+"""Above this, ports are stored as ranges, to fit the 1.5 MiB that etcd allows an object."""
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ class Claim:
     profile: TrafficProfile | None = None
     since: str = ""
     """When it was made, in any form that sorts."""
-    standing: Standing | None = None
-    """Set where it is no job's. An `Idle` one yields each port to any other claim."""
+    standing: StaticKind | None = None
+    """Set on a static claim. An `Idle` one gives up each port to any other claim."""
     keeps_addresses: bool = False
-    """Set where its Tenant is missing or has a faulty prefix, which must renumber no port."""
+    """Set if its Tenant is missing or has an invalid prefix, so that no port is renumbered."""
 
     @cached_property
     def leaves(self) -> frozenset[str]:
@@ -37,12 +37,12 @@ class Claim:
 
 @dataclass
 class Resolution:
-    """An intent with faults still claims what can be made out, so a typo revokes nothing."""
+    """An invalid intent still claims what can be resolved, so that a typo revokes nothing."""
 
     claim: Claim | None = None
     errors: list[FieldError] = field(default_factory=list)
     profile_error: FieldError | None = None
-    """Apart from the rest, because failed tuning never holds a job."""
+    """Kept apart from `errors`, because failed tuning never holds a job."""
     left_out: list[PortId] = field(default_factory=list)
     """Its ports on switches that are Planned or Fenced."""
 
@@ -50,7 +50,7 @@ class Resolution:
 def member_ports(
     intent: FabricIntent, topology: Topology
 ) -> tuple[dict[PortId, int], list[FieldError]]:
-    """The ports that an intent names, each with the index of the member that names it."""
+    """Returns the ports that an intent names, each with its member's index, and any errors."""
     ports: dict[PortId, int] = {}
     errors = []
     for index, member in enumerate(intent.spec.members):

@@ -1,4 +1,4 @@
-"""Which of a fabric's classes is meant."""
+"""Looks up a fabric's traffic classes."""
 
 from railwright.api.fabric import FabricSpec, TrafficClass
 

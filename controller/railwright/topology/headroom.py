@@ -17,19 +17,19 @@ _WORST_CELL_WASTE = 3
 
 
 def round_trip_microseconds(meters: float) -> float:
-    """In the fibre alone. Switches and optics add a few more."""
+    """Returns the round trip in the fibre alone. Switches and optics add a few microseconds."""
     return 2 * meters * 1e6 / _METERS_PER_SECOND
 
 
 def bytes_in_flight(speed_gbps: int, cable_meters: float) -> float:
-    """What a round trip of the cable holds."""
+    """Returns the bytes sent during one round trip of the cable."""
     return 2 * cable_meters * speed_gbps * 1e9 / (8 * _METERS_PER_SECOND)
 
 
 def headroom(
     buffers: Buffers, speed_gbps: int, lanes: int, cable_meters: float, *, shared: bool = False
 ) -> HeadroomRow | None:
-    """The vendor's next row up, or else its formula. `shared` says there is a headroom pool."""
+    """Returns the vendor's next longer row, or else its formula's. `shared` means a pool."""
     row = next((r for r in _rows(buffers, speed_gbps) if r.cable_meters >= cable_meters), None)
     if row is None:
         formula, meters = buffers.formula, math.ceil(cable_meters)
@@ -40,14 +40,14 @@ def headroom(
 def long_headroom(
     buffers: Buffers, speed_gbps: int, lanes: int, cable_meters: float, *, shared: bool = False
 ) -> HeadroomRow | None:
-    """For a link between sites, where the next row up may be missing or 60 times too long."""
+    """Returns headroom for a link between sites, whose next row may be absent or 60 times it."""
     rows, meters = _rows(buffers, speed_gbps), math.ceil(cable_meters)
     shorter = [row for row in rows if row.cable_meters < meters]
     longer = rows[len(shorter) :]
     if longer and (buffers.formula or not shorter or longer[0].cable_meters == meters):
         return _reserving(buffers, longer[0], shared)
     if buffers.formula:
-        # Nothing but smallest packets for a whole round trip is not a case worth the buffer.
+        # A whole round trip of smallest packets is too unlikely to reserve buffer for.
         small = _SONIC_SMALL_PACKET_PERCENT
         row = spectrum(
             buffers.formula, speed_gbps, lanes, meters, shared=shared, small_packet_percent=small
@@ -64,14 +64,14 @@ def long_headroom(
 
 
 def reserved_room(ingress_bytes: int, largest_pool_bytes: int) -> int:
-    """Reserved headroom lies outside the ingress pool, and the largest pool spans the chip."""
+    """Returns the room for reserved headroom: the chip (its largest pool) less the ingress pool."""
     chip = largest_pool_bytes
-    # A pool that is all of the chip, or that the dynamic model sizes, says nothing of the rest.
+    # If the pool spans the chip, or the dynamic model sizes it, assume half of the chip.
     return chip - ingress_bytes if 0 < ingress_bytes < 0.95 * chip else chip // 2
 
 
 def _rows(buffers: Buffers, speed_gbps: int) -> list[HeadroomRow]:
-    """Shortest first. Some published rows hold less than their cable does, and are passed over."""
+    """Returns a speed's rows, shortest first, without those that hold less than their cable."""
     rows = (
         row
         for row in buffers.headroom
@@ -82,7 +82,7 @@ def _rows(buffers: Buffers, speed_gbps: int) -> list[HeadroomRow]:
 
 
 def _slope(rows: list[HeadroomRow]) -> float:
-    """Bytes per metre. Rows that grow more slowly than the cable fills tell nothing of it."""
+    """Returns headroom bytes per metre, or the worst case if the rows grow too slowly."""
     first, last = rows[0], rows[-1]
     wire = bytes_in_flight(last.speed_gbps, 1)
     slope = (last.xoff - first.xoff) / max(last.cable_meters - first.cable_meters, 1)
@@ -90,7 +90,7 @@ def _slope(rows: list[HeadroomRow]) -> float:
 
 
 def _reserving(buffers: Buffers, row: HeadroomRow, shared: bool) -> HeadroomRow:
-    # A row written for a headroom pool reserves next to nothing. Without one it must hold it all.
+    # A row written for a headroom pool reserves almost nothing. Without one, reserve it all.
     if not shared and (buffers.formula or row.size < row.xoff):
         return row.model_copy(update={"size": max(row.size, row.xon + row.xoff)})
     return row
@@ -106,7 +106,7 @@ def spectrum(
     small_packet_percent: int = 100,
     release: str = "202605",
 ) -> HeadroomRow:
-    """What SONiC's dynamic buffer model computes. By default all packets are the worst size."""
+    """Computes headroom as SONiC's dynamic buffer model does, by default for worst-size packets."""
     cell = formula.cell_bytes
     worst_waste = math.ceil(cell / 64 if cell > 128 else 2 * cell / (cell + 1))
     quanta = _PAUSE_QUANTA.get(speed_gbps)

@@ -1,4 +1,4 @@
-"""Tells when a configuration that was read as one switch's is plainly another's."""
+"""Detects that a configuration read for one switch belongs to another."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ ADDRESSED = (
 
 
 def routed_subnets(config: Config, tables: Iterable[str] = ("INTERFACE",)) -> dict[str, set[Span]]:
-    """The subnets that a switch has on each port, or on each interface of these tables."""
+    """Returns the subnets on each port, or on each interface of these tables."""
     routed: dict[str, set[Span]] = defaultdict(set)
     for name in (name for table in tables for name in config.get(table, ())):
         port, _, address = name.partition("|")
@@ -36,7 +36,7 @@ def routed_subnets(config: Config, tables: Iterable[str] = ("INTERFACE",)) -> di
 
 
 def memberships(config: Config) -> dict[str, str]:
-    """The VLAN or port channel of each port that is in one, and so has no subnet of its own."""
+    """Returns the VLAN or port channel of each member port, which has no subnet of its own."""
     keys = (*config.get("VLAN_MEMBER", {}), *config.get("PORTCHANNEL_MEMBER", {}))
     return {port: group for group, _, port in (key.partition("|") for key in keys)}
 
@@ -54,7 +54,10 @@ def mac_of(config: Config) -> str:
 
 
 def check_identity(topology: Topology, switch: str, config: Config) -> None:
-    """Two swapped management addresses would have each leaf's rules removed as stale."""
+    """Raises UserError if the configuration is another switch's.
+
+    With two management addresses swapped, each leaf's rules would be removed as stale.
+    """
     hostname, spec = hostname_of(config), topology.switches[switch].spec
     own = spec.chassis.card_name.lower() if spec.chassis else switch
     hint = "correct spec.management, or the file's name"

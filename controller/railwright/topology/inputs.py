@@ -20,7 +20,7 @@ from railwright.topology.topology import Topology
 
 
 class ClusterObjects(Loaded):
-    """What a cluster has, where intents follow from pods that any tenant may start."""
+    """Objects read from a cluster, where any tenant's pods can cause a derived intent."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -34,11 +34,11 @@ class Inputs:
     claims: dict[str, dict[str, Claim]]
     """By fabric, then by intent."""
     others: Mapping[Ref, dict[str, Any]] = field(repr=False)
-    """Objects of other API groups that came along, Secrets among them."""
+    """Objects of other API groups in the input, including Secrets."""
     unread_secrets: Mapping[Ref, str] = field(default_factory=dict)
-    """Those that the cluster did not give, and why."""
+    """The Secrets that could not be read from the cluster, each with the reason."""
     tolerated: Sequence[FieldError] = ()
-    """The faults of a cluster's derived intents, which no one can edit away."""
+    """The errors of a cluster's derived intents, which no edit of a resource can fix."""
 
     def require_fabric(self) -> None:
         if not self.resources.all(Fabric):
@@ -50,7 +50,7 @@ def from_files(paths: Iterable[Path]) -> Inputs:
 
 
 def checked(loaded: Loaded) -> Inputs:
-    """Raises InvalidInput with every fault at once."""
+    """Checks the resources together. Raises InvalidInput with every error at once."""
     inventory = Inventory(loaded.resources)
     intents = loaded.resources.all(FabricIntent)
     is_cluster = isinstance(loaded, ClusterObjects)
@@ -76,7 +76,7 @@ def checked(loaded: Loaded) -> Inputs:
 
 
 def despite_errors(loaded: Loaded) -> Inputs:
-    """Whatever could be made out, for a command that only takes rules away."""
+    """Returns whatever could be resolved, for a command that only removes rules."""
     inventory = Inventory(loaded.resources)
     intents = loaded.resources.all(FabricIntent)
     claims, _ = inventory.resolve_all(i for i in intents if not i.has_ended)
@@ -87,7 +87,7 @@ def _is_derived(ref: Ref | None, resources: Resources) -> bool:
     if not ref or ref.kind != "FabricIntent" or ref in resources.broken:
         return False
     intent = resources.items.get(ref)
-    # One that is absent is a standing intent that no operator has created yet.
+    # An absent intent is a static claim that no operator has created yet.
     return not isinstance(intent, FabricIntent) or intent.is_derived
 
 

@@ -1,4 +1,4 @@
-"""All the resources together: each fabric's topology, the tenants, and what is inconsistent."""
+"""All the resources together: each fabric's topology, the tenants, and their validation errors."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,7 +9,7 @@ from railwright.api.base import Ref
 from railwright.api.errors import FieldError
 from railwright.api.fabric import Fabric
 from railwright.api.fabric_names import name_errors
-from railwright.api.intent import FabricIntent, Standing
+from railwright.api.intent import FabricIntent, StaticKind
 from railwright.api.kinds import Resources
 from railwright.api.profile import TrafficProfile
 from railwright.api.reasons import Reason
@@ -24,13 +24,13 @@ from railwright.topology.claims import Claim, Resolution, held_ports, member_por
 from railwright.topology.owners import NO_OWNER, owner_name
 from railwright.topology.prefixes import PrefixCheck
 from railwright.topology.renaming import (
-    by_seniority,
     duplicate_errors,
     moved_from,
     new_names,
+    oldest_first,
     superseded,
 )
-from railwright.topology.static_claims import standing_errors, static_intents
+from railwright.topology.static_claims import static_claim_errors, static_intents
 from railwright.topology.topology import Topology
 
 CLOSED = Reason.TENANT_DELETED, Reason.TENANT_SUSPENDED
@@ -39,26 +39,26 @@ _Claimants = dict[PortId, tuple[FabricIntent, str]]
 
 
 class Inventory:
-    """Everything but the intents, which change too often to rebuild it for."""
+    """Indexes every resource but the intents, which change too often to rebuild it for."""
 
     def __init__(self, resources: Resources) -> None:
         self.resources = resources
         self.errors: list[FieldError] = [*platforms.platform_errors(resources)]
         self.topologies: dict[str, Topology] = {}
         self.tenants: dict[str, Tenant] = {}
-        """By namespace."""
+        """The Tenant of each namespace."""
         self.superseded = superseded(resources.all(Switch))
-        """For each Switch that is left out, the one that describes the same switch."""
+        """For each Switch that is ignored, the Switch that describes the same device."""
         self._contested: set[str] = set()
         self._unnumbered: dict[str, set[str]] = {}
-        """For each fabric, the tenants whose prefixes there have a fault."""
+        """For each fabric, the tenants whose prefixes there are invalid."""
         self._speeds: set[int] = set()
         self._index_fabrics()
         self._index_tenants()
         profile_errors = [*self._profile_errors()]
         self._bad_profiles = {error.ref for error in profile_errors}
         self.errors += profile_errors
-        self.errors += standing_errors(resources, self.topologies)
+        self.errors += static_claim_errors(resources, self.topologies)
         self._errors_by_ref: dict[Ref | None, list[FieldError]] = defaultdict(list)
         for error in self.errors:
             self._errors_by_ref[error.ref].append(error)
@@ -68,7 +68,7 @@ class Inventory:
 
     def _index_fabrics(self) -> None:
         members = defaultdict(list)
-        # One that forwards is the incumbent, however new.
+        # In a conflict a switch that forwards wins, however new it is.
         switches = sorted(self.resources.all(Switch), key=lambda s: not s.spec.forwards)
         self.errors += duplicate_errors(switches, self.superseded)
         set_aside = [switch for switch in switches if switch.name in self.superseded]
@@ -78,7 +78,7 @@ class Inventory:
             self.errors += self._unknown_fabric(switch, switch.spec.fabric)
         known = platforms.by_hwsku(self.resources)
         chassis = ChassisCheck(switches, known)
-        shadowed = self._shadowed(switches) | chassis.unaddressable
+        ambiguous = self._sharing_an_address(switches) | chassis.unaddressable
         self.errors += chassis.errors
         roster = self._roster(members)
         for fabric in self.resources.all(Fabric):
@@ -102,10 +102,10 @@ class Inventory:
                 )
                 fabric_errors.append(FieldError(fabric.ref, (), problem, "divide it into several"))
             stalled = {
-                n: "its Platform has a fault" for n in cabling.switches if not cabling.platform(n)
+                n: "its Platform is invalid" for n in cabling.switches if not cabling.platform(n)
             }
             stalled |= dict.fromkeys(
-                cabling.switches if fabric_errors else (), "its Fabric has a fault"
+                cabling.switches if fabric_errors else (), "its Fabric is invalid"
             )
             stalled |= check.stalled
             stalled |= {n: why for n, why in chassis.stalled.items() if n in cabling.switches}
@@ -118,7 +118,7 @@ class Inventory:
                 cabling,
                 unsound=check.unsound,
                 stalled=stalled,
-                unaddressable=shadowed,
+                unaddressable=ambiguous,
                 prefixes=prefixes.sound,
                 roster=roster,
                 renamed=new_names(former, self.superseded),
@@ -128,18 +128,18 @@ class Inventory:
             self._speeds |= speeds
 
     def _roster(self, members: Mapping[str, list[Switch]]) -> dict[str, set[str]]:
-        """A Switch that cannot be read may be in any Fabric."""
+        """Returns each Fabric's forwarding Switches. An unreadable one counts in every Fabric."""
         unread = {ref.name for ref in self.resources.broken if ref.kind == "Switch"}
         return {
             name: unread | {s.name for s in members.get(name, ()) if s.spec.forwards}
             for name in {*members, *(fabric.name for fabric in self.resources.all(Fabric))}
         }
 
-    def _shadowed(self, switches: list[Switch]) -> set[str]:
-        """Only the ASICs of one card may share an address."""
+    def _sharing_an_address(self, switches: list[Switch]) -> set[str]:
+        """Returns the Switches that share a management address, except the ASICs of one card."""
         first: dict[tuple[str, int], Switch] = {}
-        shadowed: set[str] = set()
-        for switch in by_seniority(switch for switch in switches if switch.spec.forwards):
+        ambiguous: set[str] = set()
+        for switch in oldest_first(switch for switch in switches if switch.spec.forwards):
             other = first.setdefault(switch.spec.management.endpoint, switch)
             ours, theirs = switch.spec.chassis, other.spec.chassis
             if other is not switch and not (ours and theirs and ours.card == theirs.card):
@@ -148,12 +148,12 @@ class Inventory:
                 self.errors.append(
                     FieldError(switch.ref, path, problem, "correct one", Reason.SAME_ENDPOINT)
                 )
-                shadowed.add(switch.name)
-        # In one Fabric either may be the wrong one, and a card's other ASICs are there too.
+                ambiguous.add(switch.name)
+        # Within a Fabric either address may be the wrong one, so block every Switch that has it.
         places = {
             s.name: (s.spec.fabric, s.spec.management.endpoint) for s in switches if s.spec.forwards
         }
-        doubted = {places[name] for name in shadowed}
+        doubted = {places[name] for name in ambiguous}
         return {name for name, place in places.items() if place in doubted}
 
     def _unknown_fabric(self, resource: Switch | FabricIntent, name: str) -> Iterator[FieldError]:
@@ -182,7 +182,7 @@ class Inventory:
             all_known = fabrics and not self.resources.any_broken(Fabric)
             if all_known and not profiles.named(self.resources, name, (f.spec for f in fabrics)):
                 yield FieldError(
-                    tenant.ref, path, *profiles.misfit(name, fabrics), Reason.UNKNOWN_CLASS
+                    tenant.ref, path, *profiles.class_mismatch(name, fabrics), Reason.UNKNOWN_CLASS
                 )
         elif self.resources.lacks(TrafficProfile, name):
             problem = f"there is no TrafficProfile {name}"
@@ -205,7 +205,7 @@ class Inventory:
                 yield from ecn_errors(profile.ref, ("spec", "ecn"), profile.spec.ecn, self._speeds)
 
     def held_ports(self, intent: FabricIntent) -> frozenset[PortId]:
-        """By the names that their switches have now."""
+        """Returns the intent's allocated ports, by their switches' current names."""
         held, topology = held_ports(intent), self.topologies.get(intent.spec.fabric)
         return topology.as_renamed(held) if topology else held
 
@@ -241,17 +241,17 @@ class Inventory:
             result.errors += unknown
         result.left_out = [p for p in named if not topology.switches[p.switch].spec.forwards]
         ports = named.keys() - result.left_out
-        if standing:  # Or a leaf in Maintenance would never drain.
+        if standing:  # Otherwise a leaf in Maintenance would never drain.
             ports = {p for p in ports if topology.switches[p.switch].spec.state == "Active"}
-        if standing == "Idle":  # No token is replaced there, so a takeover would never clear them.
+        if standing == "Idle":  # Observed leaves are never fenced, so could never be cleared.
             ports = {p for p in ports if topology.switches[p.switch].spec.mode != "Observe"}
         if not standing or self._may_be_mistaken(standing, tenant):
             ports |= {port for port in held if unknown or port not in topology.ports}
         is_unnumbered = tenant and tenant.name in self._unnumbered[topology.fabric.name]
         if tenant and is_unnumbered and not (intent.is_ready and ports <= held):
-            problem = f"the prefixes of Tenant {tenant.name} have a fault, so it gets no new port"
+            problem = f"the prefixes of Tenant {tenant.name} are invalid, so it gets no new port"
             result.errors.append(
-                FieldError(intent.ref, (), problem, "mend that", Reason.INVALID_PREFIX)
+                FieldError(intent.ref, (), problem, "fix them", Reason.INVALID_PREFIX)
             )
         is_new = not (standing or held or intent.status.ports)
         if tenant and is_new and (closed := _closed(tenant, intent)):
@@ -266,8 +266,11 @@ class Inventory:
             result.claim = Claim(owner, frozenset(ports), profile, since, standing, is_stalled)
         return result
 
-    def _may_be_mistaken(self, standing: Standing, tenant: Tenant | None) -> bool:
-        """A standing claim never ends, so it must let go of a port that has left the fabric."""
+    def _may_be_mistaken(self, standing: StaticKind, tenant: Tenant | None) -> bool:
+        """Whether a static claim keeps ports that seem to have left, since an error may hide them.
+
+        Otherwise it must release them, because it never ends.
+        """
         is_in_doubt = not tenant or self.errors_of(tenant.ref) or self.resources.any_broken(Switch)
         return standing == "Dedicated" and bool(is_in_doubt)
 
@@ -289,10 +292,10 @@ class Inventory:
             )
         profile = profiles.named(self.resources, name, [topology.fabric.spec] if topology else [])
         if profile is None and topology and profiles.is_built_in(self.resources, name):
-            return refused(*profiles.misfit(name, [topology.fabric]), Reason.UNKNOWN_CLASS)
+            return refused(*profiles.class_mismatch(name, [topology.fabric]), Reason.UNKNOWN_CLASS)
         if profile is None or profile.ref in self._bad_profiles:
-            problem = f"TrafficProfile {name} is missing or has a fault"
-            return refused(problem, "mend it", Reason.PROFILE_UNUSABLE)
+            problem = f"TrafficProfile {name} is missing or invalid"
+            return refused(problem, "fix it", Reason.PROFILE_UNUSABLE)
         wanted = profile.spec.class_name
         if topology and all(c.name != wanted for c in topology.fabric.spec.classes):
             problem = f"Fabric {topology.fabric.name} has no class {wanted}, which {name} needs"
@@ -302,19 +305,19 @@ class Inventory:
     def resolve_all(
         self, intents: Iterable[FabricIntent], *, settle: bool = False
     ) -> tuple[dict[str, dict[str, Claim]], list[FieldError]]:
-        """Each fabric's claims by intent, and their faults, for a set that is complete.
+        """Returns each fabric's claims by intent, and their errors. `intents` must be complete.
 
-        With `settle`, a contested port stays only in the claim that an operator gives it to.
+        With `settle`, a contested port stays only in the claim to which the operator would give it.
         """
         claims: dict[str, dict[str, Claim]] = {name: {} for name in self.topologies}
         errors: list[FieldError] = []
-        resolved = [(intent, self.resolve(intent)) for intent in self._with_standing(intents)]
+        resolved = [(intent, self.resolve(intent)) for intent in self._with_static_claims(intents)]
         first = self._winners(resolved) if settle else {}
         for intent, resolution in resolved:
-            # The Tenant has a fault of its own, which says more. In a cluster, a job may wait.
-            unsaid = (Reason.INVALID_PREFIX, *CLOSED) if settle else (Reason.INVALID_PREFIX,)
-            errors += (error for error in resolution.errors if error.reason not in unsaid)
-            # An unusable profile has a fault of its own, which says more.
+            # The Tenant's own error says more. In a cluster, a closed Tenant's job may wait.
+            omitted = (Reason.INVALID_PREFIX, *CLOSED) if settle else (Reason.INVALID_PREFIX,)
+            errors += (error for error in resolution.errors if error.reason not in omitted)
+            # An unusable profile has an error of its own, which says more.
             if (
                 resolution.profile_error
                 and resolution.profile_error.reason != Reason.PROFILE_UNUSABLE
@@ -331,8 +334,8 @@ class Inventory:
         return claims, errors
 
     def _winners(self, resolved: list[tuple[FabricIntent, Resolution]]) -> _Claimants:
-        """Whoever holds a port keeps it; otherwise the older claim wins."""
-        # A standing intent was made afresh, without the status that the cluster has for it.
+        """Decides each contested port: its holder keeps it, or else the older claim wins."""
+        # Static claims are rebuilt without a status, so take that from the cluster's intents.
         held = {i.ref: self.held_ports(i) for i in self.resources.all(FabricIntent)}
         rivals = [(i, r.claim) for i, r in resolved if r.claim and r.claim.standing != "Idle"]
         rivals.sort(key=lambda rival: (rival[1].since, rival[0].ref.key), reverse=True)
@@ -342,8 +345,8 @@ class Inventory:
             winners |= dict.fromkeys(kept, (intent, claim.owner))
         return winners
 
-    def _with_standing(self, intents: Iterable[FabricIntent]) -> list[FabricIntent]:
-        """Dedicated nodes come first, so that a job is blamed for a conflict, and idle last."""
+    def _with_static_claims(self, intents: Iterable[FabricIntent]) -> list[FabricIntent]:
+        """Adds static claims. Dedicated go first, so that a job gets any conflict's error."""
         standing = (
             intent
             for topology in self.topologies.values()
@@ -366,8 +369,8 @@ class Inventory:
             problem = f"two owners for a port: {other_ref} also claims {listed(ports)}"
             hint = "remove the node from one of them, or give each its own nics"
             if is_settled and intent.is_derived:
-                mend = "take the node from its Tenant" if claim.standing else "move its pod"
-                hint = f"this one waits until the other lets go, unless you {mend}"
+                fix = "take the node from its Tenant" if claim.standing else "move its pod"
+                hint = f"this one waits until the other releases it, unless you {fix}"
             yield FieldError(
                 intent.ref, ("spec", "members", index), problem, hint, Reason.PORT_CONFLICT
             )

@@ -1,4 +1,4 @@
-"""What a job has of the cabling, in few enough bytes for its status."""
+"""A digest of a job's ports, addresses and reachability, small enough for its status."""
 
 import hashlib
 from collections import defaultdict
@@ -14,13 +14,13 @@ def digest(items: Iterable[PortId | str]) -> str:
 
 
 class Footprint(NamedTuple):
-    """Digests. The last two come after a count, and are empty while a port has a fault."""
+    """Three digests. The last two start with a count, and are empty while a port is invalid."""
 
     ports: str
     addresses: str = ""
-    """With the ports' BGP sessions."""
+    """Covers the ports' addresses and BGP sessions."""
     groups: str = ""
-    """Which ports reach each other."""
+    """Covers which ports reach each other."""
 
     @classmethod
     def of(cls, topology: Topology, ports: frozenset[PortId]) -> "Footprint":
@@ -48,7 +48,7 @@ class Footprint(NamedTuple):
     def lacks_addresses_of(self, earlier: "Footprint") -> bool:
         return _changed_without_growing(earlier.addresses, self.addresses)
 
-    def parts_ports_of(self, earlier: "Footprint") -> bool:
+    def separates_ports_of(self, earlier: "Footprint") -> bool:
         return _changed_without_growing(earlier.groups, self.groups)
 
 

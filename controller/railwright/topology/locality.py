@@ -15,13 +15,13 @@ from railwright.topology.cabling import Cabling
 T = TypeVar("T")
 
 LABEL_DOMAIN = ".topology.railwright.dev/"
-"""Stands between the level and the fabric in each label's key."""
+"""The part of each label's key between the level and the fabric."""
 ONLY_SITE = "default"
 _LONGEST_LABEL = 63
 
 
 class Place(NamedTuple):
-    """Widest first. No two places of a level have the same name."""
+    """A node's position, widest level first. Names are unique within a level."""
 
     site: str
     block: str
@@ -64,7 +64,7 @@ class Locality:
         self.keys = tuple(label_key(level, self.fabric) for level in self.levels)
 
     def labels(self, node: str) -> dict[str, str]:
-        """Every level or none, since Kueue passes over a node that lacks one."""
+        """Returns a label for every level or for none, since Kueue skips a node that lacks one."""
         place = self.places.get(node, ())
         return {key: shortened(name) for key, name in zip(self.keys, place, strict=False)}
 
@@ -74,12 +74,12 @@ def label_key(level: str, fabric: str) -> str:
 
 
 def label_keys(fabric: str) -> list[str]:
-    """All that the fabric could have put on a Node."""
+    """Returns every label key that the fabric could have put on a Node."""
     return [label_key(level, fabric) for level in Place._fields]
 
 
 def shortened(name: str) -> str:
-    """A name may have 253 characters, and a label 63."""
+    """Shortens a name of up to 253 characters to the 63 that a label allows."""
     return name if len(name) <= _LONGEST_LABEL else with_digest(name, name)
 
 
@@ -113,7 +113,7 @@ def _links(
 def _domains(
     leaves: Mapping[str, Set[_Box]], declared: Mapping[str, list[str]]
 ) -> dict[str, list[str]]:
-    """The nodes of each. A domain is placed whole, since its GPUs are nearest of all."""
+    """Returns each scale-up domain's nodes. A domain is never split, as its GPUs are closest."""
     found = defaultdict(list)
     for node, boxes in leaves.items():
         name = _commonest(declared[node]) if node in declared else node
@@ -131,9 +131,9 @@ class _Group(NamedTuple):
 
 
 def _gather(boxes_of: Mapping[str, frozenset[_Box]]) -> dict[str, _Group]:
-    """Those that share more than half of their boxes, by the name of the first box.
+    """Groups members that share more than half of their boxes, named after the first box.
 
-    Each is compared with its group's fullest member alone, so that no chain joins two groups.
+    A member is compared only with its group's fullest member, so that no chain joins two groups.
     """
     alike = defaultdict(list)
     for member, boxes in boxes_of.items():
@@ -161,7 +161,7 @@ def _gather(boxes_of: Mapping[str, frozenset[_Box]]) -> dict[str, _Group]:
 
 
 def _usual(sets: Iterable[Set[T]]) -> frozenset[T]:
-    """Leaves out whatever only a stray cable leads to."""
+    """Returns the items that most sets have, which leaves out what a stray cable leads to."""
     counts = Counter(item for items in sets for item in items)
     most = max(counts.values())
     return frozenset(item for item, count in counts.items() if 2 * count >= most)

@@ -21,13 +21,13 @@ Reach = Literal["campus", "metro", "regional"]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Assessment:
     outcome: Outcome
-    """`Lossy` depends on length alone, so that one more link never takes PFC from the others."""
+    """`Lossy` depends only on length, so that adding a link never takes PFC from the others."""
     needed_bytes: int
     """Headroom for one port, all its lossless classes together."""
     room_bytes: int
-    """What the switch has for such links. Zero too where its Platform gives no pools."""
+    """The buffer that the switch has for such links. Zero if its Platform gives no pools."""
     fits: int
     """How many such links the switch could keep lossless."""
     reason: str
@@ -50,7 +50,7 @@ def megabytes(size: float) -> str:
 
 
 def is_beyond_pfc(platform: PlatformSpec, meters: float) -> bool:
-    """Past every published row, unless the Platform itself has one that long."""
+    """Whether a link is longer than every published headroom row and all of the Platform's."""
     rows = platform.buffers.headroom
     return meters > LONGEST_LOSSLESS_METERS and all(row.cable_meters < meters for row in rows)
 
@@ -64,10 +64,10 @@ def judge(
     links: int = 1,
     groups: int = 1,
     taken: int = 0,
-) -> Verdict:
-    """Judges `links` such links on one switch, whose other ports take `taken` (see `taken_by`).
+) -> Assessment:
+    """Assesses `links` such links on a switch whose other ports use `taken` (see `taken_by`).
 
-    One congested site pauses all its long links at once, so each has its headroom to itself.
+    A congested site pauses all its long links at once, so they cannot share headroom.
     """
     needed, room, fits, figures = _measure(platform, speed_gbps, lanes, meters, groups, taken)
     link = f"{distance(meters)} at {speed_gbps}G"
@@ -77,9 +77,9 @@ def judge(
             f"{link} has {flight} in flight, and no vendor gives headroom past "
             f"{distance(LONGEST_LOSSLESS_METERS)}, so it runs lossy with ECN"
         )
-        return Verdict("Lossy", needed, room, 0, reason)
+        return Assessment("Lossy", needed, room, 0, reason)
     if fits >= links:
-        return Verdict("Lossless", needed, room, fits, f"{link} {figures}")
+        return Assessment("Lossless", needed, room, fits, f"{link} {figures}")
     deep = {
         hwsku: _measure(other, speed_gbps, lanes, meters, groups, taken)[2]
         for hwsku, other in built_in().items()
@@ -89,7 +89,7 @@ def judge(
         (hwsku for hwsku in deep if deep[hwsku] >= links), key=deep.__getitem__, default=None
     )
     reason = f"{link} {figures}" + f", not {links}" * bool(fits)
-    return Verdict("NeedsDeepBuffer", needed, room, fits, reason, best)
+    return Assessment("NeedsDeepBuffer", needed, room, fits, reason, best)
 
 
 def taken_by(
@@ -101,7 +101,7 @@ def taken_by(
     groups: int = 1,
     is_long: bool = False,
 ) -> int:
-    """What one lossless port takes of the room. Those within a site share a headroom pool."""
+    """Returns the buffer that one lossless port uses. Ports within a site share a headroom pool."""
     buffers = platform.buffers
     shared = bool(_headroom_pool(buffers))
     row = (long_headroom if is_long else headroom)(
@@ -117,7 +117,7 @@ def taken_by(
 def _measure(
     platform: PlatformSpec, speed_gbps: int, lanes: int, meters: float, groups: int, taken: int
 ) -> tuple[int, int, int, str]:
-    """Bytes needed, room, links that fit, and the same in words."""
+    """Returns the bytes needed, the room, how many links fit, and the same in words."""
     buffers, hwsku, ports = platform.buffers, platform.hwsku, len(platform.ports)
     whole = _room(buffers)
     room = max(whole - taken, 0)

@@ -17,7 +17,7 @@ class MacsecKey:
 
 
 def key_from(secret: Mapping[str, Any], macsec: Macsec) -> MacsecKey | str:
-    """The key, or why the Secret has none."""
+    """Returns the key, or the reason why the Secret has no valid key."""
     source = macsec.secret_ref.ref
     try:
         values = {k: base64.b64decode(v) for k, v in (secret.get("data") or {}).items()}

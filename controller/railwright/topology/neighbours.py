@@ -1,4 +1,4 @@
-"""What the switches next to one should advertise to it over BGP."""
+"""The prefixes that a switch's BGP neighbours should advertise to it."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -13,16 +13,16 @@ _MOST_PORTS = 4
 
 class Neighbour(NamedTuple):
     peers: tuple[str, ...]
-    """What a session with it could go by: an address or, if unnumbered, the near port."""
+    """The possible names of a session with it: an address or, if unnumbered, the local port."""
     loopbacks: tuple[Span, ...]
     subnets: tuple[Span, ...]
-    """A few of its other ports', since it may have no loopback in some family."""
+    """A few of its other ports' subnets, since it may have no loopback in one IP version."""
     is_managed: bool
-    """Whether Railwright has it advertise all of those."""
+    """Whether Railwright configures it to advertise all of those."""
 
 
 def neighbours_of(topology: Topology, switch: str) -> list[Neighbour]:
-    """Over each cable to another switch, and inside a chassis."""
+    """Returns the neighbour over each link to another switch, and those inside its chassis."""
     found = []
     for name, peers in _peerings(topology, switch):
         spec = topology.switches[name].spec

@@ -13,7 +13,7 @@ class NodeNames:
                 self._longer[stem].append(name)
 
     def candidates(self, node: str) -> list[str]:
-        """The cabled nodes that it may be. Two different domains never match."""
+        """Returns the cabled nodes that the name may mean. Two different domains never match."""
         same = next((name for name in (node, *stems(node)) if name in self._cabled), None)
         return [same] if same else sorted(self._longer.get(node, ()))
 
@@ -23,6 +23,6 @@ class NodeNames:
 
 
 def stems(name: str) -> list[str]:
-    """`a.b` and `a`, of `a.b.c`."""
+    """Returns `a.b` and `a` for `a.b.c`."""
     labels = name.split(".")
     return [".".join(labels[:count]) for count in range(len(labels) - 1, 0, -1)]

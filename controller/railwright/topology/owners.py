@@ -6,7 +6,7 @@ from railwright.api.intent import FabricIntent
 from railwright.api.tenant import Tenant
 
 NO_OWNER = "_none"
-"""What the pods of no Tenant claim ports as. It keeps owners off them, and gets no rule."""
+"""The owner of ports claimed by pods of no Tenant. It keeps others off them, and gets no rule."""
 
 
 def owner_for(tenant: str) -> str:
@@ -25,10 +25,10 @@ def owner_name(tenant: Tenant, intent: FabricIntent) -> str:
 
 
 def tenant_of(owner: str) -> str:
-    """The name under which the owner's tenant would own ports itself."""
+    """Returns the owner name of the tenant that an owner belongs to."""
     return owner.rsplit("_", 2)[0] if owner.count("_") >= 2 else owner
 
 
 def _digest(text: str) -> str:
-    # Tenants choose their jobs' names, so a collision must be out of their reach.
+    # Tenants choose their jobs' names, so finding a collision must be infeasible.
     return hashlib.sha256(text.encode()).hexdigest()[:16]

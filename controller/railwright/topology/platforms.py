@@ -1,4 +1,4 @@
-"""The platforms that ship with Railwright, and the user's own on top of them."""
+"""The built-in platforms, and the user's own, which override them."""
 
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -14,7 +14,7 @@ INTENTS = Path(__file__).parent.parent / "intents"
 
 
 class _Platforms(Mapping[str, PlatformSpec]):
-    """Reads a built-in platform only when asked for it: its file is named after its hwsku."""
+    """Reads a built-in platform's file, named after its hwsku, only when it is needed."""
 
     def __init__(self, own: dict[str, PlatformSpec]) -> None:
         self._own = own

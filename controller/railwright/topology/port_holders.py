@@ -1,4 +1,4 @@
-"""Who has each host port, and who is in whose way, as far as the intents tell."""
+"""Which intent has each host port, and which intents block others, from the intents alone."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -15,7 +15,7 @@ class Want(NamedTuple):
 
 
 def wants_of(intents: Iterable[FabricIntent], topology: Topology) -> list[Want]:
-    """Of jobs and dedicated nodes. Idle nodes are no tenant's."""
+    """Returns the ports that each job and dedicated claim wants. Idle claims are left out."""
     return [
         Want(intent, frozenset(() if intent.has_ended else member_ports(intent, topology)[0]))
         for intent in intents
@@ -24,10 +24,10 @@ def wants_of(intents: Iterable[FabricIntent], topology: Topology) -> list[Want]:
 
 
 def holders(wants: Iterable[Want], topology: Topology) -> dict[PortId, FabricIntent]:
-    """A refused intent has only the ports on its record.
+    """Returns the intent that has each port. One that is not Ready has only its allocated ports.
 
-    In a handover both record the port, and the one that has stopped wanting it still has it.
-    Nothing is recorded on a leaf that is only observed, so there the older claim stands.
+    In a handover both intents record the port, and the one that no longer wants it still has it.
+    Nothing is recorded on a leaf that is only observed, so there the older claim wins.
     """
     best: dict[PortId, tuple[tuple[bool, bool, bool, str], FabricIntent]] = {}
     observed = {name for name in topology.switches if topology.mode_of(name) == "Observe"}
@@ -46,7 +46,7 @@ def holders(wants: Iterable[Want], topology: Topology) -> dict[PortId, FabricInt
 
 
 def in_the_way(wants: list[Want], topology: Topology) -> Mapping[str, list[str]]:
-    """For each intent that is not Ready, other owners' intents that have ports which it wants."""
+    """Maps each intent that is not Ready to the other owners' intents that have its ports."""
     if not (waiting := [want for want in wants if not want.intent.is_ready]):
         return {}
     holder_of, found = holders(wants, topology), {}

@@ -15,21 +15,21 @@ from railwright.topology.topology import group_of
 
 
 class PrefixCheck:
-    """A tenant with any faulty prefix has none, so it stalls alone."""
+    """A tenant with any invalid prefix gets none, and no other tenant is affected."""
 
     def __init__(
         self, cabling: Cabling, unsound: Collection[PortId], tenants: Iterable[Tenant]
     ) -> None:
         self.errors: list[FieldError] = []
         self.sound: dict[str, tuple[Span, ...]] = {}
-        """By owner."""
+        """The valid prefixes, by owner."""
         self.stalled: set[str] = set()
-        """Tenants, by name."""
+        """The names of the tenants whose prefixes cannot be used."""
         self._cabling = cabling
         self._unsound = unsound
         self._taken: dict[Span, str] = {}
         self._fitting: set[tuple[int, int]] = set()
-        # Of two that overlap, the one that is Ready as it stands is not the one just edited.
+        # Check Ready tenants first, so that an overlap is reported on the one just edited.
         for tenant in sorted(tenants, key=lambda tenant: not tenant.is_ready):
             for index, own in enumerate(tenant.spec.fabrics):
                 if own.name == cabling.fabric.name and own.prefixes:
@@ -42,7 +42,7 @@ class PrefixCheck:
                 tenant.ref, ("spec", "fabrics", index, "prefixes", n), *words, Reason.INVALID_PREFIX
             )
             for n, prefix in enumerate(prefixes)
-            if (words := self._objection(prefix, prefixes[:n]))
+            if (words := self._problem(prefix, prefixes[:n]))
         ]
         self.errors += errors
         if errors or tenant.spec.scope != "Tenant":
@@ -51,8 +51,8 @@ class PrefixCheck:
             self.sound[tenant_owner(tenant)] = tuple(sorted(prefixes))
             self._taken |= dict.fromkeys(prefixes, tenant.name)
 
-    def _objection(self, prefix: Span, earlier: list[Span]) -> tuple[str, str] | None:
-        """The problem and its remedy."""
+    def _problem(self, prefix: Span, earlier: list[Span]) -> tuple[str, str] | None:
+        """Returns the problem with a prefix and a hint, or None if it is valid."""
         fabric, version = self._cabling.fabric, prefix.version
         if any(other.version == version for other in earlier):
             return f"{prefix} is its second IPv{version} prefix", "give one per IP version"
@@ -78,7 +78,7 @@ class PrefixCheck:
         return self._joining(prefix)
 
     def _joining(self, prefix: Span) -> tuple[str, str] | None:
-        """One rule serves a whole prefix, so only the cabling can keep its groups apart."""
+        """Rejects a prefix that would connect rails or domains, since one rule covers all of it."""
         spec = self._cabling.fabric.spec
         if spec.isolation.rails == "Any" and not (spec.layout and spec.layout.purpose == "ScaleUp"):
             return None
@@ -134,7 +134,7 @@ class PrefixCheck:
 
 
 def _islands(cabling: Cabling) -> dict[str, str]:
-    """For each switch, the first that cables or a chassis join it to."""
+    """Maps each switch to the first switch that cables or a chassis connect it to."""
     joined = defaultdict(set)
     for port in cabling.ports:
         if far := cabling.far_end(port):

@@ -1,7 +1,7 @@
-"""The traffic profiles that ship with Railwright, and the user's own in their place.
+"""The built-in traffic profiles, and the user's own, which override them.
 
-A built-in one is no resource. It is read only when something names it, so it can add no fault
-to an input that does not.
+A built-in profile is not a resource. It is read only when something names it, so it cannot cause an
+error in an input that does not.
 """
 
 from collections.abc import Iterable
@@ -34,7 +34,7 @@ def built_in(name: str) -> TrafficProfile:
 
 
 def is_built_in(resources: Resources, name: str) -> bool:
-    """Even a resource with a fault takes its place: a typo must not bring other figures back."""
+    """Whether no resource overrides the name. An invalid one does, so a typo changes no figure."""
     return name in files() and resources.lacks(TrafficProfile, name)
 
 
@@ -44,27 +44,27 @@ def names(resources: Resources) -> list[str]:
 
 
 def named(resources: Resources, name: str, fabrics: Iterable[FabricSpec]) -> TrafficProfile | None:
-    """The user's own as it is, or else the built-in one, in a class that these fabrics have."""
+    """Returns the user's profile, or else the built-in one in a class that these fabrics have."""
     if not is_built_in(resources, name):
         return resources.get(TrafficProfile, name)
     profile, fabrics = built_in(name), list(fabrics)
     wanted = profile.spec.class_name
     if not fabrics or any(class_named(fabric, wanted) for fabric in fabrics):
         return profile
-    if not (other := next(filter(None, (_stand_in(f, wanted) for f in fabrics)), None)):
+    if not (other := next(filter(None, (_substitute(f, wanted) for f in fabrics)), None)):
         return None
     spec = profile.spec.model_copy(update={"class_name": other.name})
     return profile.model_copy(update={"spec": spec})
 
 
-def _stand_in(fabric: FabricSpec, wanted: str) -> TrafficClass | None:
-    """Which of several lossless classes is for storage cannot be guessed."""
+def _substitute(fabric: FabricSpec, wanted: str) -> TrafficClass | None:
+    """Returns the class to use for a missing one. Among several, storage's cannot be guessed."""
     is_plain = wanted == _TRAINING_CLASS or len(fabric.lossless_classes) <= 1
     return default_class(fabric) if is_plain else None
 
 
-def misfit(name: str, fabrics: list[Fabric]) -> tuple[str, str]:
-    """The problem and the remedy, where `named` found no class for a built-in profile."""
+def class_mismatch(name: str, fabrics: list[Fabric]) -> tuple[str, str]:
+    """Returns the problem and hint for a built-in profile for which `named` found no class."""
     wanted = built_in(name).spec.class_name
     where = f"Fabric {listed(fabric.name for fabric in fabrics)}"
     problem = f"the built-in profile {name} needs a class {wanted}, which {where} lacks"

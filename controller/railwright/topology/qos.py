@@ -19,10 +19,8 @@ class PortQos:
         self.paused = sorted(set(items_of(self.maps.get("pfc_enable"))))
 
     def _map(self, field: str, table: str) -> Entry:
-        name = self.maps.get(field) or self._config.get("PORT_QOS_MAP", {}).get("global", {}).get(
-            field
-        )
-        return self._config.get(table, {}).get(str(name), {})
+        shared = self._config.get("PORT_QOS_MAP", {}).get("global", {})
+        return self._config.get(table, {}).get(str(self.maps.get(field) or shared.get(field)), {})
 
     def traffic_class(self, dscp: int) -> str:
         return str(self._map("dscp_to_tc_map", "DSCP_TO_TC_MAP").get(str(dscp), "none"))
@@ -57,16 +55,14 @@ class PortQos:
         return ""
 
     def scheduler(self, queue: str) -> Entry:
-        return self._behind(queue, "scheduler", "SCHEDULER")
+        return self._profile("QUEUE", queue, "scheduler", "SCHEDULER")
 
     def wred(self, queue: str) -> Entry:
-        return self._behind(queue, "wred_profile", "WRED_PROFILE")
+        return self._profile("QUEUE", queue, "wred_profile", "WRED_PROFILE")
 
     def buffer(self, group: str) -> Entry:
         """The buffer profile of a priority group."""
-        bound = self.bound("BUFFER_PG", group)
-        name = next((entry["profile"] for entry in bound if "profile" in entry), None)
-        return self._config.get("BUFFER_PROFILE", {}).get(str(name), {})
+        return self._profile("BUFFER_PG", group, "profile", "BUFFER_PROFILE")
 
     def bound(self, table: str, index: str) -> list[Entry]:
         """The entries of QUEUE, BUFFER_QUEUE or BUFFER_PG whose range holds this index."""
@@ -79,9 +75,8 @@ class PortQos:
         ecn = str(profile.get("ecn"))
         return profile.get("wred_green_enable") == "true" and (ecn == "ecn_all" or "green" in ecn)
 
-    def _behind(self, queue: str, field: str, table: str) -> Entry:
-        bound = self.bound("QUEUE", queue)
-        name = next((entry[field] for entry in bound if field in entry), None)
+    def _profile(self, bindings: str, index: str, field: str, table: str) -> Entry:
+        name = next((entry[field] for entry in self.bound(bindings, index) if field in entry), None)
         return self._config.get(table, {}).get(str(name), {})
 
     def _bound(self, table: str, head: str, index: int) -> list[Entry]:
@@ -105,7 +100,7 @@ class PortQos:
                 return metadata.get("buffer_model") == "dynamic"  # Only it computes headroom.
             return profile.get("xoff", "0") != "0"
 
-        # Where ranges overlap the last write wins, so each must do.
+        # Where ranges overlap the last write wins, so every one needs headroom.
         return bool(names) and all(map(has_headroom, names))
 
 

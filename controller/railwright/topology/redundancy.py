@@ -1,4 +1,4 @@
-"""Which switches stand in for each other, as the cabling shows it."""
+"""Which switches are redundant with each other, according to the cabling."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Set
@@ -46,7 +46,7 @@ class Redundancy:
         self.providers[served].add(switch)
 
     def mates(self, switch: str) -> frozenset[str]:
-        """The ASICs of its chassis, itself among them, or else itself alone."""
+        """Returns the ASICs of the switch's chassis, including itself, or else only the switch."""
         return self._mates.get(switch) or frozenset([switch])
 
     def are_linked(self, switch: str, others: Set[str]) -> bool:
@@ -54,6 +54,5 @@ class Redundancy:
         return not linked.isdisjoint(others)
 
     def partners(self, switch: str) -> set[str]:
-        return {name for served in self.served_by[switch] for name in self.providers[served]} - {
-            switch
-        }
+        providers = (self.providers[served] for served in self.served_by[switch])
+        return set[str]().union(*providers) - {switch}

@@ -7,15 +7,15 @@ from railwright.api.reasons import Reason
 from railwright.api.switch import Switch
 
 
-def by_seniority(switches: Iterable[Switch]) -> list[Switch]:
+def oldest_first(switches: Iterable[Switch]) -> list[Switch]:
     return sorted(switches, key=lambda switch: switch.metadata.creation_timestamp)
 
 
 def superseded(switches: Iterable[Switch]) -> dict[str, Switch]:
-    """For each name that is set aside, the Switch that counts: the older, until it is deleted."""
+    """Maps each ignored Switch's name to the Switch in force: the older, until it is deleted."""
     first: dict[Hashable, Switch] = {}
     kept: dict[str, Switch] = {}
-    forwarding = by_seniority(switch for switch in switches if switch.spec.forwards)
+    forwarding = oldest_first(switch for switch in switches if switch.spec.forwards)
     for switch in sorted(forwarding, key=lambda s: (_is_deleted(s), not s.status.rules)):
         spec = switch.spec
         cabling = frozenset(
@@ -25,9 +25,9 @@ def superseded(switches: Iterable[Switch]) -> dict[str, Switch]:
         )
         by_cabling = spec.fabric, cabling or switch.name
         by_address = spec.fabric, spec.management.endpoint, str(spec.chassis)
-        # An address alone may be a mistake in either, until one of them is deleted.
+        # A shared address alone may be a mistake in either, until one of them is deleted.
         other = first.get(by_cabling) or (first.get(by_address) if _is_deleted(switch) else None)
-        if other and _gives_way(switch, other):
+        if other and _may_be_ignored(switch, other):
             kept[switch.name] = other
         else:
             first.setdefault(by_cabling, switch)
@@ -36,8 +36,8 @@ def superseded(switches: Iterable[Switch]) -> dict[str, Switch]:
     return kept
 
 
-def _gives_way(switch: Switch, other: Switch) -> bool:
-    """One that has been read, and was edited to look like another, may hold rules of its own."""
+def _may_be_ignored(switch: Switch, other: Switch) -> bool:
+    """Whether `switch` may be ignored. One edited to match another may still have rules."""
     if not _is_deleted(switch):
         return not switch.status.rules
     is_newer = other.metadata.creation_timestamp >= switch.metadata.creation_timestamp
@@ -57,7 +57,7 @@ def new_names(set_aside: Iterable[Switch], kept: dict[str, Switch]) -> dict[str,
 
 
 def moved_from(set_aside: Iterable[Switch], kept: dict[str, Switch]) -> dict[str, list[str]]:
-    """The deleted Switches whose cabling each has taken over at another address."""
+    """Maps a Switch to the deleted Switches whose cabling it has, at another address."""
     found: dict[str, list[str]] = {}
     for old in filter(_is_deleted, set_aside):
         new = kept[old.name]

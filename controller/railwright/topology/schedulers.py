@@ -34,9 +34,9 @@ def _levels(locality: Locality) -> list[dict[str, str]]:
 
 
 def hyper_nodes(locality: Locality) -> list[Manifest]:
-    """Lowest tier first. They name their nodes, and so need no labels."""
+    """Returns Volcano HyperNodes, lowest tier first. They name their nodes, so need no labels."""
     fabric, levels = locality.fabric, locality.levels
-    # With no dot in the fabric's part, two fabrics' names cannot meet.
+    # With no dot in the fabric's part, two fabrics' names cannot collide.
     prefix = with_digest(fabric.replace(".", "-"), fabric) if "." in fabric else shortened(fabric)
     members: dict[tuple[int, str], set[str]] = defaultdict(set)
     for node, place in locality.places.items():

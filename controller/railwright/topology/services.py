@@ -1,4 +1,4 @@
-"""What is valid in a Fabric's services, and yet probably not meant."""
+"""Warnings about a Fabric's services that are valid but probably mistaken."""
 
 from collections.abc import Collection, Iterator
 
@@ -7,7 +7,7 @@ from railwright.topology.cabling import Cabling
 
 
 def service_warnings(cabling: Cabling, tenants: Collection[str]) -> Iterator[str]:
-    """An unknown tenant is no fault, or deleting a Tenant would stall its Fabric."""
+    """An unknown tenant is only a warning, so that deleting a Tenant does not stall a Fabric."""
     fabric = cabling.fabric
     for service in fabric.spec.isolation.services:
         for name in (name for name in service.tenants or () if name not in tenants):

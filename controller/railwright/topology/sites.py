@@ -7,7 +7,7 @@ from typing import NamedTuple
 from railwright.api.switch import Port
 from railwright.common.text import counted, listed
 from railwright.topology.cabling import Cabling, PortId, in_order
-from railwright.topology.longhaul import Verdict, is_beyond_pfc, judge, taken_by
+from railwright.topology.longhaul import Assessment, is_beyond_pfc, judge, taken_by
 from railwright.topology.topology import Topology
 
 
@@ -18,8 +18,8 @@ class _Kind(NamedTuple):
     is_long: bool
 
 
-def verdicts(cabling: Cabling, switch: str) -> Iterator[tuple[list[PortId], Verdict]]:
-    """For each speed and length of its lossless links to other sites, the ports and the verdict."""
+def assessments(cabling: Cabling, switch: str) -> Iterator[tuple[list[PortId], Assessment]]:
+    """Yields the ports and assessment of each speed and length of its lossless inter-site links."""
     platform, groups = cabling.platform(switch), len(cabling.fabric.spec.lossless_classes)
     if not platform:
         return
@@ -40,38 +40,38 @@ def verdicts(cabling: Cabling, switch: str) -> Iterator[tuple[list[PortId], Verd
             yield ports, judge(platform, *kind[:3], links=len(ports), groups=groups, taken=taken)
 
 
-def ways_round(verdict: Verdict) -> str:
+def alternatives(assessment: Assessment) -> str:
     deeper = (
-        f"use a deep-buffer platform, such as {verdict.alternative}"
-        if verdict.alternative
+        f"use a deep-buffer platform, such as {assessment.alternative}"
+        if assessment.alternative
         else "spread the links over more switches"
-        if verdict.fits
+        if assessment.fits
         else "write a Platform with the headroom for it"
     )
     return f"{deeper}, or set lossy: true on the links to run them with ECN and no PFC"
 
 
 def if_long(cabling: Cabling, port: PortId) -> tuple[str, str] | None:
-    """For a link that is too long for a site: the verdict if it joined two, and what to do."""
+    """For a link too long for one site, returns how it would fare between two sites, and a hint."""
     platform, hardware = cabling.platform(port.switch), cabling.platform_port(port)
     if not (platform and hardware and (speed := cabling.speed(port)) and cabling.far_end(port)):
         return None
     meters, groups = cabling.cable_meters(port), len(cabling.fabric.spec.lossless_classes)
-    verdict = judge(platform, speed, len(hardware.lanes), meters, groups=groups)
+    assessment = judge(platform, speed, len(hardware.lanes), meters, groups=groups)
     placed, lossy = "give its ends different sites", "set lossy: true to run it with ECN and no PFC"
     hints = {
         "Lossless": f"{placed} to keep it lossless, or {lossy}",
-        "NeedsDeepBuffer": f"{placed} and {ways_round(verdict)}",
+        "NeedsDeepBuffer": f"{placed} and {alternatives(assessment)}",
         "Lossy": lossy,
     }
-    return f"Between sites, {verdict.reason}", hints[verdict.outcome]
+    return f"Between sites, {assessment.reason}", hints[assessment.outcome]
 
 
 def cautions(topology: Topology) -> Iterator[str]:
-    """What is valid, and yet not what its author may expect."""
+    """Yields warnings about inter-site links that are valid but may be unexpected."""
     fabric, name = topology.fabric.spec, topology.fabric.ref
     if fabric.qos == "Managed" and fabric.lossless_classes:
-        yield from _lossy_unasked(topology)
+        yield from _implicitly_lossy(topology)
     usual = Port.model_fields["cable_meters"].default
     if unmeasured := [p for p in topology.long_links if topology.cable_meters(p) == usual]:
         yield (
@@ -97,7 +97,7 @@ def cautions(topology: Topology) -> Iterator[str]:
         )
 
 
-def _lossy_unasked(cabling: Cabling) -> Iterator[str]:
+def _implicitly_lossy(cabling: Cabling) -> Iterator[str]:
     found: dict[tuple[str, int, float], set[frozenset[PortId]]] = defaultdict(set)
     reasons = {}
     for port, far in cabling.long_links.items():

@@ -1,11 +1,11 @@
-"""Claims that no job makes: a tenant's dedicated nodes, and the idle ones."""
+"""Static claims, which no job makes: a tenant's dedicated nodes, and the idle nodes."""
 
 from collections.abc import Iterator, Mapping
 
 from railwright.api.base import API_VERSION
 from railwright.api.errors import FieldError
 from railwright.api.fabric import Fabric
-from railwright.api.intent import FabricIntent, Standing, derived_suffix
+from railwright.api.intent import FabricIntent, StaticKind, derived_suffix
 from railwright.api.kinds import Resources
 from railwright.api.reasons import Reason
 from railwright.api.tenant import Tenant
@@ -14,24 +14,24 @@ from railwright.topology.topology import Topology
 
 
 def static_intents(resources: Resources, topology: Topology) -> Iterator[FabricIntent]:
-    """They are intents so that they have what any claim needs: a record and a status."""
+    """Yields the static claims as intents, which gives them a record of ports and a status."""
     fabric, taken = topology.fabric, set[str]()
-    for tenant in filter(_can_stand, resources.all(Tenant)):
+    for tenant in filter(_can_claim, resources.all(Tenant)):
         nodes = topology.nodes.keys() & set(tenant.spec.on(fabric.name).nodes) - taken
         taken |= nodes
         if nodes:
             yield _intent(fabric, tenant, "Dedicated", nodes)
     owner = resources.get(Tenant, fabric.spec.isolation.idle_owner or "")
-    if owner and _can_stand(owner) and (idle := topology.nodes.keys() - taken):
+    if owner and _can_claim(owner) and (idle := topology.nodes.keys() - taken):
         yield _intent(fabric, owner, "Idle", idle)
 
 
-def standing_errors(
+def static_claim_errors(
     resources: Resources, topologies: Mapping[str, Topology]
 ) -> Iterator[FieldError]:
     dedicated: dict[tuple[str, str], str] = {}
     for tenant in resources.all(Tenant):
-        if tenant.spec.fabrics and not _can_stand(tenant):
+        if tenant.spec.fabrics and not _can_claim(tenant):
             problem = "needs scope Tenant and a namespace"
             yield FieldError(tenant.ref, ("spec", "fabrics"), problem, "set them, or remove it")
         for index, own in enumerate(tenant.spec.fabrics):
@@ -62,17 +62,17 @@ def _idle_owner_errors(resources: Resources, fabric: Fabric) -> Iterator[FieldEr
         yield FieldError(
             fabric.ref, path, f"there is no Tenant {name}", hint, Reason.UNKNOWN_TENANT
         )
-    elif owner and not _can_stand(owner):
+    elif owner and not _can_claim(owner):
         problem = f"Tenant {name} lacks scope Tenant or a namespace"
         yield FieldError(fabric.ref, path, problem, "give it both")
 
 
-def _can_stand(tenant: Tenant) -> bool:
+def _can_claim(tenant: Tenant) -> bool:
     return tenant.spec.scope == "Tenant" and bool(tenant.spec.namespaces)
 
 
-def _intent(fabric: Fabric, tenant: Tenant, standing: Standing, nodes: set[str]) -> FabricIntent:
-    # Files have no UIDs, and must name it as the cluster does.
+def _intent(fabric: Fabric, tenant: Tenant, standing: StaticKind, nodes: set[str]) -> FabricIntent:
+    # Files have no UIDs, and must give the intent the same name as the cluster does.
     uid = f"{standing.lower()}/{tenant.name}"
     name = standing.lower() + derived_suffix(fabric.name, uid)
     return FabricIntent.model_validate(

@@ -17,7 +17,7 @@ from railwright.topology.redundancy import Redundancy
 
 
 class Group(NamedTuple):
-    """One owner's ports reach each other if they share this."""
+    """An owner's ports reach each other only within one group."""
 
     plane: int = 0
     rail: int = 0
@@ -41,7 +41,7 @@ class HostPort(NamedTuple):
 
 
 class Topology(Cabling):
-    """The cabling with its host ports indexed, and its faults set apart."""
+    """The cabling with its host ports indexed, and its invalid parts set apart."""
 
     def __init__(
         self,
@@ -55,27 +55,27 @@ class Topology(Cabling):
         renamed: Mapping[str, str] | None = None,
         moved_from: Mapping[str, Collection[str]] | None = None,
     ) -> None:
-        vars(self).update(vars(cabling))  # With the indexes that it has made.
+        vars(self).update(vars(cabling))  # Keeps the indexes that it has cached.
         self.unsound = unsound
         self.stalled = stalled or {}
-        """Switches whose base is left as it is, and why. Their jobs are still served."""
+        """Switches whose static configuration is not changed, and why. Their jobs still start."""
         self.unaddressable = unaddressable
         """Switches whose management address is also another's, so that nothing may be written."""
         self.prefixes = prefixes or {}
-        """The tenant prefixes that have no fault, by owner."""
+        """The valid tenant prefixes, by owner."""
         self.roster = roster or {self.fabric.name: set(self.forwarding_switches)}
-        """The Switches that may be managing a switch, for every Fabric among the resources."""
+        """For every Fabric among the resources, the Switches that may be managing a switch."""
         self.renamed = renamed or {}
-        """For each deleted Switch that another describes too, the name of that one."""
+        """Maps each deleted Switch to the other Switch that describes the same device."""
         self.moved_from = moved_from or {}
-        """For a Switch, the deleted ones at other addresses that it has yet to prove it was."""
+        """For a Switch, the deleted Switches at other addresses that may be the same device."""
         self.macsec_key: MacsecKey | str = "its Secret has not been read"
-        """Or why there is none."""
+        """The key, or the reason why there is none."""
         self.is_open = OPEN_LABEL in self.fabric.metadata.labels
-        """Whether `isolation open` has put the fabric out of the operator's hands."""
+        """Whether `isolation open` has stopped the operator from writing to the fabric."""
         self.nodes: dict[str, list[PortId]] = {}
         self.hosts: dict[PortId, HostPort] = {}
-        """The host ports that can be granted: sound, and on a switch that forwards."""
+        """The host ports that can be granted: valid, and on a switch that forwards."""
         self._hosts_on: dict[str, list[PortId]] = {}
         for port, spec in self.ports.items():
             if spec.peer.node and spec.peer.nic:
@@ -94,18 +94,18 @@ class Topology(Cabling):
 
     @cached_property
     def has_planes(self) -> bool:
-        """Those of a scale-up fabric do not count: NCCL's NICs are not on it."""
+        """Whether there are several planes. A scale-up fabric's do not count: no NIC is on it."""
         return not self.is_scale_up and len({s.spec.plane for s in self.switches.values()}) > 1
 
     @cached_property
     def exposed(self) -> AddressSet:
-        """Host subnets outside the protected prefixes: a fault, in the Switch or in the Fabric."""
+        """Host subnets outside the protected prefixes: an error in a Switch or the Fabric."""
         hosts = (port for port in self.ports.values() if port.peer.node)
         return AddressSet.of(subnet(a) for port in hosts for a in port.addresses) - self.protected
 
     @cached_property
     def _services(self) -> dict[str | None, AddressSet]:
-        """By the name of the tenant's owner. Those of every tenant are also under None."""
+        """The services' addresses by tenant owner name. Those open to all are also under None."""
         spans: dict[str | None, list[Span]] = defaultdict(list)
         for service in self.fabric.spec.isolation.services:
             for owner in [None] if service.tenants is None else map(owner_for, service.tenants):
@@ -134,7 +134,7 @@ class Topology(Cabling):
 
     @cached_property
     def link_ends(self) -> set[PortId]:
-        """The ports that some switch says it is linked to, whatever they say themselves."""
+        """The ports that some switch names as its peer, whatever their own Switch declares."""
         links = ((port, spec) for port, spec in self.ports.items() if spec.peer.switch)
         return {self.far_end(port) or named_by(spec) for port, spec in links}
 
@@ -151,7 +151,7 @@ class Topology(Cabling):
         return inputs(self) == inputs(other)
 
     def with_spec(self, spec: FabricSpec) -> "Topology":
-        """The same fabric under another write policy. Nothing that is indexed may differ."""
+        """Returns a copy with another write policy. Nothing that is indexed may differ."""
         other = copy.copy(self)
         other.fabric = self.fabric.model_copy(update={"spec": spec})
         return other
@@ -167,7 +167,7 @@ class Topology(Cabling):
         return [name for name, switch in self.switches.items() if switch.spec.forwards]
 
     def as_renamed(self, ports: frozenset[PortId]) -> frozenset[PortId]:
-        """The same ports, by the names that their switches have now."""
+        """Returns the same ports, by their switches' current names."""
         if not self.renamed:
             return ports
         return frozenset(PortId(self.renamed.get(switch, switch), name) for switch, name in ports)
@@ -193,18 +193,18 @@ class Topology(Cabling):
 
     @cached_property
     def host_leaves(self) -> frozenset[str]:
-        """Those that forward for a host. A fault in its port does not stop it from sending."""
+        """The forwarding leaves that have hosts. An invalid port counts, as its host can send."""
         cabled = {port.switch for ports in self.nodes.values() for port in ports}
         return frozenset(name for name in cabled if self.switches[name].spec.forwards)
 
     @cached_property
     def enforces(self) -> bool:
-        """Whether any leaf is meant to drop, so that pods must wait for their permits."""
+        """Whether any leaf is in Enforce, so that pods must wait for their permit rules."""
         return not self.is_open and "Enforce" in map(self.mode_of, self.host_leaves)
 
     @cached_property
     def gates(self) -> bool:
-        """Under Audit too, since a pod that is queued now may start under Enforce."""
+        """Whether pods get a start gate. They do in Audit, as a queued pod may start in Enforce."""
         return not self.is_open and any(self.mode_of(n) != "Observe" for n in self.host_leaves)
 
     @cached_property
@@ -212,7 +212,7 @@ class Topology(Cabling):
         return NodeNames(self.nodes)
 
     def ports_of(self, node: str) -> list[PortId]:
-        """By the node's name, with or without its domain."""
+        """Returns a node's ports by its name, with or without its domain."""
         return self.nodes.get(node) or self.nodes.get(self.node_names.find(node) or "", [])
 
     def host_ports(self, switch: str) -> list[PortId]:

@@ -39,7 +39,7 @@ async def test_a_hwsku_that_the_gcu_does_not_list_skips_what_is_never_tried_ther
     found = await cli("lab test -f dell.yaml --only buffer-edit --only wred-edit -o json")
     [(name, (verdict, why))] = verdicts(found).items()
     assert (name, verdict) == ("buffer-edit", "skipped")
-    assert "a hwsku that the updater does not list" in why
+    assert "a hwsku that GCU does not list" in why
 
 
 @needs_shared

@@ -22,7 +22,7 @@ from railwright.sonic.switch import SwitchClient, SwitchError
 from railwright.topology.chassis import namespace_of
 from railwright.topology.identity import check_identity
 from railwright.topology.inputs import Inputs
-from railwright.topology.lldp import LldpResult, Roster
+from railwright.topology.lldp import LldpChecker, LldpResult
 from railwright.topology.neighbours import neighbours_of
 from railwright.topology.topology import Topology
 
@@ -31,7 +31,7 @@ _MOST_ERRORS = 10
 
 async def examine(inputs: Inputs, on_done: Callable[[], None]) -> dict[str, list[Check]]:
     logins = {name: credentials_of(t, inputs) for name, t in inputs.topologies.items()}
-    rosters = {name: Roster(topology) for name, topology in inputs.topologies.items()}
+    rosters = {name: LldpChecker(topology) for name, topology in inputs.topologies.items()}
 
     async def one(topology: Topology, name: str) -> list[Check]:
         fabric = topology.fabric.name
@@ -44,7 +44,7 @@ async def examine(inputs: Inputs, on_done: Callable[[], None]) -> dict[str, list
 
 
 async def _examine(
-    topology: Topology, name: str, login: Credentials, roster: Roster
+    topology: Topology, name: str, login: Credentials, roster: LldpChecker
 ) -> list[Check]:
     spec = topology.switches[name].spec
     asic = namespace_of(spec, topology.platform(name))
@@ -175,7 +175,7 @@ def _cabling(lldp_result: LldpResult) -> Iterator[Check]:
     elif not lldp_result.miscabled:
         yield Check("cabling", "ok", lldp_result.tally)
     if names := [
-        f"{p} ({s})" for p, s in lldp_result.strangers.items() if p not in lldp_result.miscabled
+        f"{p} ({s})" for p, s in lldp_result.unknown.items() if p not in lldp_result.miscabled
     ]:
         yield Check("cabling", "note", f"no node or Switch has the name heard on {listed(names)}")
 

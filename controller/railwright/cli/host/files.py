@@ -60,7 +60,7 @@ def _require_usable(inputs: Inputs, name: str) -> None:
     require_known(inputs.resources, name)
     fabrics = inputs.resources.all(Fabric)
     if not profiles.named(inputs.resources, name, (fabric.spec for fabric in fabrics)):
-        raise UserError(f"--profile: {'; '.join(profiles.misfit(name, fabrics))}")
+        raise UserError(f"--profile: {'; '.join(profiles.class_mismatch(name, fabrics))}")
 
 
 def write_files(folder: Path, files: Iterable[tuple[Path, str]]) -> list[Path]:

@@ -86,7 +86,9 @@ def _notes(topology: Topology, found: list[Equilibrium]) -> list[str]:
 
 def _mismatches(resources: Resources, topology: Topology, asked: list[str]) -> list[str]:
     lacking = (n for n in asked if not profiles.named(resources, n, [topology.fabric.spec]))
-    return [f"Left out: {'; '.join(profiles.misfit(n, [topology.fabric]))}." for n in lacking]
+    return [
+        f"Left out: {'; '.join(profiles.class_mismatch(n, [topology.fabric]))}." for n in lacking
+    ]
 
 
 def _print(fabric: str, found: list[Equilibrium], notes: list[str]) -> None:

@@ -15,7 +15,7 @@ from railwright.common.text import counted, listed
 from railwright.configdb.config import Config
 from railwright.hosts.distance import advice_for
 from railwright.planner.render import render as render_fabric
-from railwright.topology.chassis_checks import left_to_the_site
+from railwright.topology.chassis_checks import chassis_warnings
 from railwright.topology.services import service_warnings
 from railwright.topology.sites import cautions
 from railwright.verify.lossless.thresholds import early_pauses
@@ -29,7 +29,7 @@ async def validate(source: Source, as_json: bool) -> bool:
         warnings = check_feasible(inputs)
     for name, topology in inputs.topologies.items():
         warnings += early_pauses(topology, in_use(inputs.resources, topology), inputs.claims[name])
-        warnings += (*unchecked_routing(topology), *cautions(topology), *left_to_the_site(topology))
+        warnings += (*unchecked_routing(topology), *cautions(topology), *chassis_warnings(topology))
         warnings += service_warnings(topology, [t.name for t in inputs.resources.all(Tenant)])
     nodes = (node for topology in inputs.topologies.values() for node in topology.nodes)
     if unnamed := [node for node in nodes if node.endswith(PLACEHOLDER)]:
@@ -67,7 +67,7 @@ async def render(source: Source, out: Path, current: Path | None, as_json: bool)
 
         paths = write_folder(out, configs())
     for topology in inputs.topologies.values():
-        for warning in left_to_the_site(topology):
+        for warning in chassis_warnings(topology):
             warn(warning)
     if as_json:
         print_json({"ok": True, "files": [str(path) for path in paths]})

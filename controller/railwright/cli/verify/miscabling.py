@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from railwright.configdb.config import natural
 from railwright.planner.model import Observed
-from railwright.topology.lldp import Roster
+from railwright.topology.lldp import LldpChecker
 from railwright.topology.topology import Topology
 from railwright.verify.findings import Finding
 
 
 def miscablings(topology: Topology, found: Mapping[str, Observed]) -> list[Finding]:
     """There are none in saved configurations, which hear nothing."""
-    roster = Roster(topology)
+    roster = LldpChecker(topology)
     lldp_neighbours = {name: roster.judge(name, seen.lldp or {}) for name, seen in found.items()}
     return [
         Finding("Miscabled", name, (port,), f"by LLDP it {lldp_result.miscabled[port]}")

@@ -28,7 +28,7 @@ def _weighted_ecmp(device: Device) -> tuple[Edits, list[str]]:
 
 
 def _unweighted(device: Device) -> Edits:
-    """Hands back our field alone: draining has another in the same entry."""
+    """Restores only the weighted ECMP field, since draining uses another in the same entry."""
     now, was = lookup(device.found, _BGP_STATE) or {}, device.original(_BGP_STATE)
     before = {name: value for name, value in (was or {}).items() if name == _WEIGHTED}
     if now.get(_WEIGHTED) != "true" or before.get(_WEIGHTED) == "true":

@@ -1,4 +1,4 @@
-"""What ECMP hashes, and how. SONiC can change these settings, but never remove one."""
+"""ECMP's hash fields and algorithm. SONiC can change these settings, but never remove one."""
 
 from collections.abc import Container
 
@@ -25,13 +25,13 @@ _SETTINGS = {
 
 
 def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
-    extended = vendor_extensions.spoken(device).standing.get(HASH, {})
+    extended = vendor_extensions.in_use(device).static.get(HASH, {})
     edits, unsupported = compile_hashing(device, extended)
     return so_far.with_stage(HASHING.stage, edits or None, unsupported)
 
 
-def compile_hashing(device: Device, dialects: Container[str] = ()) -> tuple[Edits, list[str]]:
-    """The edits, and what cannot be done. The fields in `dialects` are left to them."""
+def compile_hashing(device: Device, extended: Container[str] = ()) -> tuple[Edits, list[str]]:
+    """Returns the edits and what is unsupported. It skips the fields in `extended`."""
     asked = device.fabric.balancing
     fields: Entry = {}
     unsupported = []
@@ -40,11 +40,11 @@ def compile_hashing(device: Device, dialects: Container[str] = ()) -> tuple[Edit
         ALGORITHM: asked.hash_algorithm,
     }
     for name, value in wanted.items():
-        if name in dialects:
+        if name in extended:
             continue
         if value and (problem := _obstacle(device, name, value)):
             unsupported.append(of_setting(f"balancing.{_SETTINGS[name][0]}", problem))
-        elif value := value or _unasked(device, name):
+        elif value := value or _default(device, name):
             fields[name] = value
     return merged(device.found, HASH, fields) if fields else {}, unsupported
 
@@ -60,7 +60,7 @@ def _obstacle(device: Device, name: str, value: str | list[str]) -> str:
     return irremovable(device, HASH, [name])
 
 
-def _unasked(device: Device, name: str) -> str | list[str] | None:
+def _default(device: Device, name: str) -> str | list[str] | None:
     if name == FIELDS and device.fabric.qos == "Managed":
         usable = usable_default(device)
         return None if _obstacle(device, name, usable) else usable

@@ -23,17 +23,17 @@ def why_not_routed(device: Device) -> str:
     if device.remote_ports and not _inband_port(device.found):
         hint = "start from its stock configuration (--current), or give its Platform innerPorts"
         return Provisional(f"it has no inband port; {hint}")
-    strangers = device.asic_ports.keys() - {*device.prefixes.values()}
-    if strangers and "BGP_VOQ_CHASSIS_NEIGHBOR" in device.found:
+    undeclared = device.asic_ports.keys() - {*device.prefixes.values()}
+    if undeclared and "BGP_VOQ_CHASSIS_NEIGHBOR" in device.found:
         return (
-            f"a Managed underlay would end its sessions with {listed(sorted(strangers))}; give "
+            f"a Managed underlay would end its sessions with {listed(sorted(undeclared))}; give "
             "each ASIC a Switch with spec.chassis, or set underlay to External"
         )
     return ""
 
 
 def with_inband(device: Device, routed: Edits) -> Edits:
-    """The underlay, with the chassis's own sessions."""
+    """Returns the underlay's edits with the chassis's internal sessions added."""
     if not device.remote_ports:
         return routed
     edits = _stale(device.found) | routed
@@ -47,10 +47,10 @@ def with_inband(device: Device, routed: Edits) -> Edits:
         family = Key("BGP_GLOBALS_AF", f"default|ipv{version}_unicast")
         connected = Key("ROUTE_REDISTRIBUTE", f"default|connected|bgp|ipv{version}")
         edits |= merged(found, family, {"max_ibgp_paths": str(MOST_PATHS)})
-        # A site's own filter stays: replacing it could advertise what it holds back.
+        # Keep a site's own filter: replacing it could advertise routes that it holds back.
         edits[connected] = {"route_map": [_NOT_INBAND], **(lookup(found, connected) or {})}
         for name in device.remote_ports:
-            # An ASIC's several links to one place are all offered, and not only its best.
+            # Advertise all of an ASIC's paths to a prefix, and not only its best.
             extra: Entry = {"tx_add_paths": "tx_all_paths"}
             edits |= session(device, address, name, device.system.inband[name][version], extra)
     return edits
@@ -65,7 +65,7 @@ def _kept_inside(port: str) -> Edits:
 
 
 def _stale(found: Config) -> Edits:
-    """Its inband addresses and the sessions from them. Whatever is still wanted is written over."""
+    """Removes the inband addresses and their sessions. Those still wanted overwrite this."""
     addresses = {
         key: key.name.partition("|")[2] for key, _ in entries(found, TABLE) if "|" in key.name
     }

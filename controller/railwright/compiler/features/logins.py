@@ -1,7 +1,7 @@
 """The control-plane ACLs by which a switch refuses logins from hosts.
 
-An owner's subnets hold the switch's own addresses, and some ASICs deliver to the CPU despite a
-drop, so the isolation tables cannot do this alone.
+An owner's subnets contain the switch's own addresses, and some ASICs deliver to the CPU despite a
+deny rule, so the isolation tables cannot do this alone.
 """
 
 import hashlib
@@ -32,7 +32,7 @@ _SUFFIXES = {4: "", 6: "6"}
 OTHER = {version: f"{OURS}OTHER{suffix}" for version, suffix in _SUFFIXES.items()}
 """The tables that accept everyone but the hosts."""
 CARD = f"{OURS}CARD"
-"""The table that says whose SSH a line card's ASIC forwards to the card."""
+"""The table that lists the sources whose SSH a line card's ASIC forwards to the card."""
 _TABLE_NAME = re.compile(rf"{OURS}(CARD|SSH|GNMI|TELEMETRY|OTHER|\d+_TCP)6?")
 _LOOPBACKS = "LOOPBACK_INTERFACE"
 # caclmgrd sorts priorities as text, so all have four digits.
@@ -72,9 +72,10 @@ def _dropping(device: Device, name: str, service: str, hosts: AddressSet, **matc
 
 
 def _accepting(device: Device, underlay: Edits) -> Edits:
-    """caclmgrd's first rule shuts out all that no rule accepts.
+    """Accepts all but the hosts, since any rule makes caclmgrd drop what no rule accepts.
 
-    It also drops what is sent to a loopback, but only after the rules, so these do that first.
+    caclmgrd also drops what is sent to a loopback, but only after the rules, so these do that
+    first.
     """
     config = edited(device.found, {k: e for k, e in underlay.items() if k.table == _LOOPBACKS})
     loopbacks = sorted(spans_in(name.partition("|")[2] for name in config.get(_LOOPBACKS, ())))
@@ -92,9 +93,10 @@ def _accepting(device: Device, underlay: Edits) -> Edits:
 
 
 def _card_ssh(device: Device, hosts: AddressSet) -> Edits:
-    """A card's ASIC forwards SSH past any drop, from the sources that one SSH table accepts.
+    """Accepts SSH to a line card from all but the hosts.
 
-    Which table is not defined, so there must be no second: not the site's, nor one for IPv6.
+    A card's ASIC forwards SSH despite any deny rule, from the sources that one SSH table accepts.
+    Which table is undefined, so there must be no second: not the site's, nor one for IPv6.
     """
     theirs = {rule.service for rule in _site_rules(device.found)}
     if "SSH" in theirs:
@@ -106,7 +108,7 @@ def _card_ssh(device: Device, hosts: AddressSet) -> Edits:
 
 
 def _table(found: Config, table: str, services: list[str], rules: list[Entry]) -> Edits:
-    """A rule is named after its content and keeps its priority, so that none is ever edited."""
+    """Returns a table and its rules. A rule keeps its name and priority, so none is edited."""
     taken = {rule.get("PRIORITY") for key, rule in entries(found, "ACL_RULE") if key.head == table}
     free = (text for text in map(str, count(_FIRST_PRIORITY, -1)) if text not in taken)
     edits: Edits = {Key("ACL_TABLE", table): table_entry(*services)} if rules else {}
@@ -141,9 +143,10 @@ def _is_on_card(device: Device) -> bool:
 
 
 def _refused(device: Device, port: int) -> AddressSet:
-    """The protected prefixes, less the switch's management and what the site accepts there.
+    """Returns the protected prefixes, less the management network and what the site accepts.
 
-    An accept that is wider than those was not written for the hosts, so they stay refused.
+    A site's rule that is wider than those prefixes was not written for the hosts, so they stay
+    refused.
     """
     protected, in_use = device.topology.protected, device.topology.in_use
     networks = [key.partition("|")[2] for key in device.found.get("MGMT_INTERFACE", ())]
@@ -161,7 +164,7 @@ def _site_rules(config: Config) -> Iterable[ControlRule]:
 
 
 def _accepts(config: Config, port: int) -> Iterable[tuple[str, Span, AddressSet]]:
-    """Each of the site's rules that accepts, its source, and what of that no rule above decides."""
+    """Yields each site rule that accepts, its source, and the part that no earlier rule drops."""
     decided: dict[str, AddressSet] = {}
     for rule in (rule for rule in _site_rules(config) if rule.applies_to("tcp", port)):
         for source in spans_in([rule.source]) if rule.source else [SPACES[rule.version]]:
@@ -173,7 +176,7 @@ def _accepts(config: Config, port: int) -> Iterable[tuple[str, Span, AddressSet]
 
 
 def _why_still_open(device: Device, edits: Edits) -> str:
-    """The order of the tables is not defined, so no drop of ours overrules the site's accept."""
+    """Returns why hosts can still log in. Tables have no order, so a site's accept may win."""
     if not any(_site_rules(device.found)) and not _is_on_card(device):
         return ""
     hosts, config = device.topology.in_use, device.found

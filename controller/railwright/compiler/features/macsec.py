@@ -1,6 +1,6 @@
 """MACsec on the links between sites.
 
-SONiC reads a profile only as a port is bound to it. So a profile is named after its content and
+SONiC reads a profile only when a port is bound to it. So a profile is named after its content and
 never edited, and two ends whose profiles have the same name agree.
 """
 
@@ -39,7 +39,7 @@ def profile_on(port: Entry | None) -> str:
 
 
 def is_prerequisite(key: Key, entry: Entry | None) -> bool:
-    """Whether it must be in place before any port is bound."""
+    """Whether an edit must be in place before any port is bound to a profile."""
     if key == FEATURE:
         return entry is not None and entry.get("state") == "enabled"
     return key.table == PROFILES and entry is not None
@@ -58,7 +58,7 @@ def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
 
 
 def _inputs(topology: Topology, switch: str) -> list[str]:
-    """What its links' sites, loss and key add to the resources that its base comes from."""
+    """Returns the switch's long and lossy links and its MACsec profile, for the inputs digest."""
     ports = (PortId(switch, port.name) for port in topology.switches[switch].spec.ports)
     kinds = ((port.name, topology.is_long(port), topology.is_lossy(port)) for port in ports)
     found = [str(kind) for kind in kinds if any(kind[1:])]
@@ -69,7 +69,7 @@ def _inputs(topology: Topology, switch: str) -> list[str]:
 
 
 def encrypted(device: Device) -> Config:
-    """Its configuration with MACsec in place, for a file, in which all takes effect at once."""
+    """Returns the configuration with MACsec in place, for a file, which loads all at once."""
     return edited(device.found, _edits(device)[0])
 
 
@@ -80,14 +80,14 @@ def _protected(device: Device) -> list[str]:
 
 
 def _would_start_in_clear(device: Device) -> bool:
-    """Whether a link that carries nothing yet lacks MACsec, so that routing must wait."""
+    """Whether a link that is not yet in use lacks MACsec, so that routing must wait."""
     found = device.found
     bare = (p for p in _protected(device) if not profile_on(lookup(found, Key("PORT", p))))
     return any(not is_up(found, port) or port not in found.get("INTERFACE", {}) for port in bare)
 
 
 def _edits(device: Device) -> tuple[Edits, str]:
-    """Without a key nothing changes at all."""
+    """Returns the edits and any problem. Without a key, nothing changes."""
     macsec, key = device.fabric.long_haul.macsec, device.topology.macsec_key
     ports, name, edits = _protected(device), "", Edits()
     if macsec and ports:
@@ -106,7 +106,7 @@ def _edits(device: Device) -> tuple[Edits, str]:
 
 
 def _incapable(device: Device) -> str:
-    """A port that names a profile passes everything in the clear, unless the container runs."""
+    """Checks for the macsec container, without which a bound port sends in the clear."""
     features = device.found.get(FEATURE.table)
     if features and features.get(FEATURE.name, {}).get("state") in (None, "always_disabled"):
         return "its image has no macsec feature; install one that has, or remove the setting"
@@ -128,7 +128,7 @@ def _bindings(device: Device, wanted: dict[str, str]) -> Edits:
 
 
 def _may_be_clear(device: Device, port: str) -> bool:
-    """Not while its far end is undeclared or unreadable: the cable may still leave the site."""
+    """Whether MACsec may be removed. With an unknown far end, the cable may leave the site."""
     if port not in device.ports:
         return False
     far = device.topology.far_end(PortId(device.name, port))
@@ -148,7 +148,7 @@ def _profile(macsec: Macsec, key: MacsecKey) -> tuple[str, Entry]:
 
 
 def _encoded(cak: str) -> str:
-    """Cisco's type 7, which is what SONiC stores. Anyone can reverse it."""
+    """Encodes a key as Cisco's type 7, which SONiC stores. Anyone can reverse it."""
     return "00" + bytes(a ^ b for a, b in zip(cak.encode(), cycle(_TYPE_7))).hex()
 
 

@@ -26,14 +26,14 @@ ROUTE_MAP = Key("ROUTE_MAP_SET", PERMIT_ALL)
 def unbound(
     topology: Topology, switch: str, config: Config, only: Container[str] | None = None
 ) -> Edits:
-    """The filter in place of the map, for `only` these peers or else for all that name it."""
+    """Replaces the route map with the filter, for `only` these peers or else for all."""
     edits: Edits = {}
     for key, family in entries(config, FAMILIES, "BGP_PEER_GROUP_AF"):
         ours = {
             route_map: filter_list
             for route_map, filter_list in zip(ROUTE_MAPS, FILTER_LISTS, strict=True)
             if route_map in family
-            # The updater empties a list before it removes it, and FRR then still has the map.
+            # GCU empties a list before it removes it, and FRR then still has the map.
             if (items_of(family[route_map]) or items_of(family.get(filter_list))) == [PERMIT_ALL]
         }
         if ours and (only is None or key.name.rpartition("|")[0] in only):
@@ -47,7 +47,7 @@ def unbound(
 
 
 def retired(topology: Topology, switch: str, config: Config) -> Edits:
-    """For the fabric's own sessions. The map stays while anything of the site's names it."""
+    """Moves the fabric's own sessions to the filter, and removes the map once it is unused."""
     if topology.fabric.spec.underlay != "Managed" or lookup(config, ROUTE_MAP) is None:
         return {}
     edits = unbound(topology, switch, config, _peers(topology, switch))

@@ -15,19 +15,19 @@ DEFAULT_FIELDS = ["IN_PORT", "SRC_IP", "DST_IP", "IP_PROTOCOL", "L4_SRC_PORT", "
 
 
 def usable_default(device: Device) -> list[str]:
-    """SONiC ignores the whole list if the ASIC lacks one field."""
+    """Returns the default fields that the ASIC has. SONiC ignores a list with any other."""
     absent = lacked(device, FIELD_LIST, DEFAULT_FIELDS)
     return [field for field in DEFAULT_FIELDS if field not in absent]
 
 
 def lacked(device: Device, capability: str, values: list[str]) -> list[str]:
-    """Those of `values` that the switch leaves out of a list. `N/A` is a list that it lacks."""
+    """Returns the values that a capability list omits. None are missing if it is `N/A`."""
     has = device.facts.capabilities.get(capability, "N/A")
     return [] if has == "N/A" else [value for value in values if value not in items_of(has)]
 
 
 def irremovable(device: Device, key: Key, fields: list[str]) -> str:
-    """Why Adopt may not write these fields of an entry from which SONiC removes nothing."""
+    """Returns why `qos: Adopt` may not add these fields, which SONiC could never remove."""
     found = lookup(device.found, key)
     absent = [name for name in fields if name not in (found or {})]
     if device.fabric.qos == "Managed" or (found is not None and not absent):

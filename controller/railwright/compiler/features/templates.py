@@ -1,4 +1,4 @@
-"""The site's own entries, from the Fabric's templates."""
+"""The site's own entries, from the Fabric's configuration templates (`spec.overlays`)."""
 
 from railwright.common.errors import UserError
 from railwright.compiler.device import Device
@@ -12,33 +12,33 @@ def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
     for edits in so_far.features.values():
         taken |= edits
     try:
-        return so_far.with_stage(TEMPLATES.stage, compile_overlays(device, taken) or None)
+        return so_far.with_stage(TEMPLATES.stage, compile_templates(device, taken) or None)
     except UserError as error:
         return so_far.with_stage(TEMPLATES.stage, None, [str(error)])
 
 
-def compile_overlays(device: Device, taken: Edits) -> Edits:
-    """`taken` is what the other concerns want. Raises UserError."""
+def compile_templates(device: Device, taken: Edits) -> Edits:
+    """Returns the templates' edits, given the other features' in `taken`. Raises UserError."""
     if not device.fabric.overlays and not device.originals:
         return {}
     from railwright.compiler.registry import RESERVED  # The registry imports this module.
 
-    balanced = vendor_extensions.keys_of(device)
+    extended = vendor_extensions.keys_of(device)
     edits: Edits = {
         key: was
         for key, was in device.originals.items()
-        if not (key.table in RESERVED or key.ours or key in taken or key in balanced)
+        if not (key.table in RESERVED or key.ours or key in taken or key in extended)
     }
-    for key, fields in _wanted(device, taken, balanced).items():
-        # The original has the site's later edits in it, so only a dropped field goes back.
+    for key, fields in _wanted(device, taken, extended).items():
+        # The original includes the site's later edits, so only fields no longer set revert.
         original = device.original(key) if lookup(device.found, key) is not None else None
         edits[key] = (taken.get(key) or original or {}) | fields
     return edits
 
 
-def _wanted(device: Device, taken: Edits, balanced: set[Key]) -> dict[Key, Entry]:
-    overlays = [o for o in device.fabric.overlays if not o.roles or device.spec.role in o.roles]
-    if not overlays:
+def _wanted(device: Device, taken: Edits, extended: set[Key]) -> dict[Key, Entry]:
+    templates = [t for t in device.fabric.overlays if not t.roles or device.spec.role in t.roles]
+    if not templates:
         return {}
     from railwright.api.template_sandbox import TemplateError
     from railwright.compiler import templated
@@ -46,29 +46,29 @@ def _wanted(device: Device, taken: Edits, balanced: set[Key]) -> dict[Key, Entry
     data = templated.variables(device)
     wanted: dict[Key, Entry] = {}
     authors: dict[tuple[Key, str], str] = {}
-    for overlay in overlays:
+    for template in templates:
         try:
-            output = templated.written(overlay.template, data)
+            output = templated.written(template.template, data)
             for key, fields in output.entries.items():
-                output.check_not_reserved(key, "remove it from the overlay")
-                if problem := _trespass(key, fields, taken, balanced):
-                    raise output.error(key, problem, "remove it from the overlay")
+                output.check_not_reserved(key, "remove it from the template")
+                if problem := _conflict(key, fields, taken, extended):
+                    raise output.error(key, problem, "remove it from the template")
                 for name, value in fields.items():
-                    author = authors.setdefault((key, name), overlay.name)
+                    author = authors.setdefault((key, name), template.name)
                     if wanted.get(key, {}).get(name, value) != value:
-                        problem = f"has its {name} set differently by overlay {author}"
+                        problem = f"has its {name} set differently by template {author}"
                         raise output.error(key, problem, "set it in only one")
                 wanted[key] = wanted.get(key, {}) | fields
         except TemplateError as error:
-            raise UserError(f"overlay {overlay.name}: {error}") from None
+            raise UserError(f"template {template.name}: {error}") from None
     return wanted
 
 
-def _trespass(key: Key, fields: Entry, taken: Edits, balanced: set[Key]) -> str:
+def _conflict(key: Key, fields: Entry, taken: Edits, extended: set[Key]) -> str:
     names = (*key.name.split("|"), *(name for v in fields.values() for name in items_of(v)))
     if ours := next((name for name in names if name.startswith(OURS)), ""):
         return f"names {ours}, and names that start with {OURS} are Railwright's own"
-    if key in balanced:
+    if key in extended:
         return "is kept for spec.balancing.dialects"
     if (theirs := taken.get(key, {})) is None:
         return "is being removed by Railwright itself"

@@ -1,4 +1,4 @@
-"""Packet trimming: a full lossy queue sends on a packet's headers instead of dropping it."""
+"""Packet trimming: a full lossy queue forwards a packet's headers instead of dropping it."""
 
 from railwright.api.balancing import Trimming
 from railwright.compiler.device import Device
@@ -16,7 +16,7 @@ _FIELDS = ("size", "dscp_value", "queue_index")
 def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
     asked = device.fabric.balancing.trimming
     if asked is None:
-        return so_far.with_stage(PACKET_TRIMMING.stage, _handed_back(device) or None)
+        return so_far.with_stage(PACKET_TRIMMING.stage, _turned_off(device) or None)
     is_managed = device.fabric.qos == "Managed"
     profiles = lossy_queue_profile(device) if is_managed else _adopted_profiles(device)
     if (
@@ -34,7 +34,7 @@ def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
 
 
 def _pauses(device: Device, asked: Trimming) -> str:
-    """The next switch classifies a trimmed packet by its DSCP, whichever queue it left by."""
+    """Rejects a lossless DSCP or queue. The next switch classifies trimmed packets by DSCP."""
     for c in device.fabric.lossless_classes:
         if asked.dscp == c.dscp or asked.queue == c.pfc_priority:
             what = f"DSCP {c.dscp}" if asked.dscp == c.dscp else f"queue {asked.queue}"
@@ -81,7 +81,7 @@ def _obstacle(device: Device, profiles: Edits) -> str:
 
 
 def _adopted_profiles(device: Device) -> Edits:
-    """The profiles of the declared ports' lossy queues, but for any that a lossless one shares."""
+    """Returns the profiles of the declared ports' lossy queues that no lossless queue shares."""
     lossy: set[str] = set()
     lossless: set[str] = set()
     for key, entry in entries(device.found, "BUFFER_QUEUE"):
@@ -96,8 +96,8 @@ def _adopted_profiles(device: Device) -> Edits:
     return {key: entry for key, entry in found if key.name in lossy - lossless}
 
 
-def _handed_back(device: Device) -> Edits:
-    """Neither setting can be removed. A profile that drops makes the global ones inert."""
+def _turned_off(device: Device) -> Edits:
+    """Turns trimming off. No setting can be removed, so the profiles are set to drop."""
     edits: Edits = {}
     for key, entry in entries(device.found, "BUFFER_PROFILE"):
         was: Entry = {} if key.ours else device.original(key) or {}

@@ -31,7 +31,7 @@ def _check(device: Device) -> str:
 
 
 def _lane_problem(device: Device) -> str:
-    """A port keeps its name when it is broken out, and could not run at the whole one's speed."""
+    """Checks the lanes, since a broken-out port keeps its name but cannot keep its speed."""
     for port in (port for port in device.platform.ports if port.name in device.ports):
         found, speed = device.found["PORT"][port.name], device.speed(port.name)
         if found.get("speed") == f"{speed}000":
@@ -87,7 +87,7 @@ def _addresses(device: Device) -> Edits:
     for name in sorted(link_local_ports(device.topology, device.name)):
         edits |= merged(device.found, Key("INTERFACE", name), {LINK_LOCAL: "enable"})
     for port in device.ports.values():
-        # A host could fill the ASIC with such neighbours. intfmgrd drops them only when told.
+        # A host could fill the ASIC with link-local neighbours. Only `disable` clears them.
         own = Key("INTERFACE", port.name)
         if port.peer.node and not port.bgp and (edits.get(own) or {}).get(LINK_LOCAL) == "enable":
             edits |= merged(device.found, own, {LINK_LOCAL: "disable"})
@@ -95,9 +95,9 @@ def _addresses(device: Device) -> Edits:
 
 
 def link_local_ports(topology: Topology, switch: str) -> set[str]:
-    """The links with an IPv6 session, whose routes FRR installs by the peer's link-local address.
+    """Returns the links with an IPv6 session, whose routes use the peer's link-local address.
 
-    Only a route map could make it prefer the global one.
+    Only a route map could make FRR prefer the global address.
     """
     ports = (
         topology.switches[switch].spec.ports if topology.fabric.spec.underlay == "Managed" else ()
@@ -139,7 +139,7 @@ def _neighbours(device: Device) -> Edits:
 
 
 def _stale_neighbours(device: Device) -> Edits:
-    """Sessions over the declared links, at their old addresses or in bgpcfgd's form."""
+    """Removes sessions on the declared links that have old addresses or are in bgpcfgd's form."""
     if not ("BGP_NEIGHBOR" in device.found or "BGP_NEIGHBOR_AF" in device.found):
         return {}
     links = {name for name, port in device.ports.items() if port.peer.switch}

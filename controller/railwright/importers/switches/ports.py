@@ -33,7 +33,7 @@ class PortLister:
                 idle += [name] if entry.get("admin_status") == "up" else []
             elif wire.refusal:
                 far = survey.neighbour(name).name or survey.description(name)
-                draft.remark(
+                draft.comment(
                     "Refused", f"{name}{f' ({far})' if far else ''}: {wire.refusal}", "ports"
                 )
             else:

@@ -185,7 +185,7 @@ def _switch(
     }
     draft.spec = {field: value for field, value in fields.items() if value is not None}
     for error in foreign_errors(survey.stored, release):
-        draft.remark("Invalid", error)
+        draft.comment("Invalid", error)
     return draft
 
 

@@ -14,7 +14,7 @@ from railwright.importers.switches.existing_rules import ExistingRules
 from railwright.importers.switches.sessions import Session, by_interface, sessions_of
 from railwright.topology.addresses import AddressSet, Span, spans_in, subnet
 from railwright.topology.identity import ADDRESSED, memberships
-from railwright.topology.lldp import STOCK_NAMES, Heard
+from railwright.topology.lldp import STOCK_NAMES, NeighbourByPort
 from railwright.topology.platforms import built_in
 
 _NAME_AND_PORT = re.compile(r"([-\w.]+) ?: ?([-\w./]+)")
@@ -55,7 +55,7 @@ class Survey:
     """How the switch was reached, if it was read directly."""
     branch: str = ""
     """The SONiC release that it reported."""
-    lldp: Heard = field(default_factory=dict)
+    lldp: NeighbourByPort = field(default_factory=dict)
 
     @cached_property
     def config(self) -> Config:

@@ -19,7 +19,7 @@ from railwright.lab.conformance.hosts import Hosts
 from railwright.sonic.switch import SwitchClient, SwitchError
 from railwright.topology.addresses import AddressSet, subnet
 from railwright.topology.identity import ADDRESSED, routed_subnets
-from railwright.topology.lldp import Speaker
+from railwright.topology.lldp import LldpNeighbour
 from railwright.topology.neighbours import Neighbour
 
 SCRATCH = "RW_TEST_"
@@ -52,7 +52,7 @@ class Bench:
     expendable: Collection[str]
     """The ports whose traffic may be affected, for example by editing a shared profile."""
     hosts: Hosts | None = None
-    neighbours: Mapping[str, Speaker] = field(default_factory=dict)
+    neighbours: Mapping[str, LldpNeighbour] = field(default_factory=dict)
     """The expected LLDP neighbour of each port: the far switch and its port's alias."""
     peers: Sequence[Neighbour] = ()
     """The switches with which this one should have BGP sessions."""

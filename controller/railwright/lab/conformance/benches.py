@@ -34,7 +34,7 @@ from railwright.sonic.readings import read_health
 from railwright.sonic.routes import route_key
 from railwright.sonic.switch import SwitchClient
 from railwright.topology.cabling import PortId
-from railwright.topology.lldp import Speaker
+from railwright.topology.lldp import LldpNeighbour
 from railwright.topology.neighbours import neighbours_of
 from railwright.topology.platforms import built_in
 from railwright.topology.topology import Topology
@@ -138,7 +138,7 @@ async def _leaf(topology: Topology, name: str, client: SwitchClient) -> SwitchUn
     tested.bench.expendable = tested.bench.found["PORT"].keys()
     tested.bench.peers = neighbours_of(topology, name)
     tested.bench.neighbours = {
-        port: Speaker(far.switch, hardware.alias or far.name)
+        port: LldpNeighbour(far.switch, hardware.alias or far.name)
         for port, far in _links(topology, name).items()
         if (hardware := topology.platform_port(far))
         # A chassis's ASICs use their line card's name.

@@ -14,7 +14,7 @@ from railwright.lab.conformance.rules import deny, make_table, permit, rule_stat
 from railwright.lab.conformance.sets import path_escaping, set_reads_back
 from railwright.planner.switches.paths import peers_of
 from railwright.sonic.readings import read_health, read_lldp
-from railwright.topology.lldp import Speaker
+from railwright.topology.lldp import LldpNeighbour
 
 
 @assumes(
@@ -52,7 +52,7 @@ async def lldp_names(bench: Bench) -> None:
     if not bench.neighbours:
         raise Skip("it needs a known link to another switch")
 
-    async def neighbours() -> dict[str, Speaker]:
+    async def neighbours() -> dict[str, LldpNeighbour]:
         found = await read_lldp(bench.client)
         return {port: found[port] for port in bench.neighbours if port in found}
 

@@ -150,7 +150,7 @@ class _Edit:
         now = Footprint.of(self._topology, ports)
         if now.ports == earlier.ports:
             yield from [ADDRESSES] * now.lacks_addresses_of(earlier)
-            yield from [PEERS] * now.parts_ports_of(earlier)
+            yield from [PEERS] * now.separates_ports_of(earlier)
             return
         had = self._had.get(job.ref.key)
         lost = {name for name in {port.switch for port in held - ports} if not self._is_dead(name)}

@@ -10,14 +10,14 @@ from railwright.isolation.acl.tables import TABLES
 from railwright.planner.model import Condition, Observed, Refused
 from railwright.planner.ports.allocator import PortAllocator
 from railwright.topology.cabling import PortId, in_order
-from railwright.topology.lldp import Roster
+from railwright.topology.lldp import LldpChecker
 
 
 def contradicted(
     found: Mapping[str, Observed], after: PortAllocator
 ) -> Iterator[tuple[str, Condition]]:
     """By switch. A host that lies cannot keep its port so, if the one that it names is heard."""
-    roster, lldp_neighbours = Roster(after.topology), after.lldp_neighbours
+    roster, lldp_neighbours = LldpChecker(after.topology), after.lldp_neighbours
 
     def is_confirmed(port: PortId) -> bool:
         return (

@@ -84,10 +84,10 @@ def as_found(config: Config, ledger: Originals, static: StaticConfig) -> Edits:
     A switch that booted from `render` was found with ours bound to its ports, and keeps those.
     """
     originals: Edits = tuning.compile_tuning(static, config, {}) | _restorable(config, ledger)
-    lever = drain.lever_of(config)
-    if lever and lever.is_pulled(config) and (was := originals.pop(lever.key, None)):
+    control = drain.drain_field(config)
+    if control and control.is_set(config) and (was := originals.pop(control.key, None)):
         # Our drain is lifted last, and an engineer's never.
-        originals[lever.key] = was | {lever.field: "true"}
+        originals[control.key] = was | {control.field: "true"}
     others = (entry for key, entry in entries(edited(config, originals)) if not key.ours)
     used = {name for entry in others for value in entry.values() for name in items_of(value)}
     return originals | {

@@ -270,7 +270,7 @@ def _of_drain(context: SwitchContext) -> Condition:
             return Refused(
                 Reason.LAST_PATH, f"{problem}; give it one, or drain this switch by hand"
             )
-        if not drain.lever_of(view.config) or context.mode == "Audit":
+        if not drain.drain_field(view.config) or context.mode == "Audit":
             why = (
                 "its mode is Audit"
                 if context.mode == "Audit"

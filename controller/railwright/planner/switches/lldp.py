@@ -8,7 +8,7 @@ from railwright.planner.switches.view import SwitchView
 from railwright.topology.addresses import subnet
 from railwright.topology.cabling import PortId
 from railwright.topology.identity import routed_subnets
-from railwright.topology.lldp import Heard, LldpResult, Roster
+from railwright.topology.lldp import LldpChecker, LldpResult, NeighbourByPort
 from railwright.topology.topology import Topology
 
 HINT = "move the cable or correct the Switch"
@@ -22,8 +22,8 @@ class LldpNeighbours:
         self.unfiltered: set[PortId] = set()
         """Those of them that need no permit yet, so that a job may be running on them."""
         self._topology = topology
-        self._roster = Roster(topology)
-        self._heard: dict[str, Heard] = {}
+        self._roster = LldpChecker(topology)
+        self._heard: dict[str, NeighbourByPort] = {}
 
     def hear(self, switch: str, view: SwitchView) -> set[PortId]:
         """Returns the ports that may have become withheld, or ceased to be."""

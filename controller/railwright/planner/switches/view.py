@@ -25,7 +25,7 @@ from railwright.planner.stages import DENY, FENCE, PERMITS, RELEASE
 from railwright.planner.switches import originals
 from railwright.planner.switches.paths import Path, paths_of, peers_of
 from railwright.topology.identity import mac_of
-from railwright.topology.lldp import Heard
+from railwright.topology.lldp import NeighbourByPort
 from railwright.topology.topology import Topology
 
 
@@ -62,7 +62,7 @@ class SwitchView:
         """The ports and peers that were configured and not working, when that was last read."""
         self.unseen: set[str] = set()
         """The peers of which that could not be told."""
-        self.heard: Heard = {}
+        self.heard: NeighbourByPort = {}
         self.neighbours: frozenset[tuple[str, str]] | None = None
         """As it last showed them when asked. Only reports use them, since they may be old."""
         self.enforced: set[Drop] = set()

@@ -1,4 +1,4 @@
-"""Slots under `qos: Adopt`: the switch's own WRED profiles, edited in place.
+"""Shared profiles under `qos: Adopt`: the switch's own WRED profiles, edited in place.
 
 Giving a class a profile of its own would rebind queues, which takes ports down. So classes that
 share a profile are tuned as one. Buffer profiles are left alone: a daemon writes most of them.
@@ -31,7 +31,7 @@ class AdoptedProfile(SharedWredProfile):
 
 
 def adopted_profiles(device: Device) -> tuple[dict[Key, AdoptedProfile], dict[str, str]]:
-    """The slots, and for each class that has one, the class under whose name it is tuned."""
+    """Returns the shared profiles, and for each class, the class as which it is tuned."""
     users: dict[Key, list[tuple[TrafficClass, int]]] = defaultdict(list)
     fixed = set()
     for port in device.ports:
@@ -61,7 +61,7 @@ def adopted_profiles(device: Device) -> tuple[dict[Key, AdoptedProfile], dict[st
 
 
 def still_pausing(device: Device) -> list[str]:
-    """Why links that are meant to be lossy are not, where QoS is the switch's own."""
+    """Reports lossy links on which the switch's own QoS still has PFC on."""
     lossy = [p for p in device.ports if is_lossy(device, p)] if device.fabric.qos == "Adopt" else []
     if ports := listed(port for port in lossy if PortQos(device.found, port).paused):
         return [f"PFC is on for lossy {ports}; turn it off there, or set qos to Managed"]
@@ -79,7 +79,7 @@ def _wred_profile(device: Device, port: str, qos: PortQos, c: TrafficClass) -> s
 
 
 def _marks(profile: Entry, colour: str) -> bool:
-    """Editing a colour that is not enabled is an error in some vendors' SAI."""
+    """Whether a colour is enabled. Editing one that is not is an error in some vendors' SAI."""
     fields = (f"{colour}_{name}" for name in ("min_threshold", "max_threshold", "drop_probability"))
     return (
         profile.get("ecn", "ecn_none") != "ecn_none"

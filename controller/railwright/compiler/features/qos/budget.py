@@ -6,7 +6,7 @@ from railwright.topology.headroom import reserved_room
 
 
 def over_budget(device: Device) -> str:
-    """Why not, with the figures. It goes by the switch's own pools where it has them."""
+    """Returns why the headroom does not fit, or "". It uses the switch's own pools if any."""
     groups = len(device.fabric.lossless_classes)
     if not groups or not device.ports:
         return ""

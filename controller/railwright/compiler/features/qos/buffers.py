@@ -33,7 +33,7 @@ def _shares(device: Device) -> dict[str, BufferShare | None]:
 
 
 def _profile_names(device: Device) -> dict[str, str]:
-    """Ours where the Platform gives the figures, and else one that the switch has."""
+    """Names Railwright's profile where the Platform sizes it, and else the switch's own."""
     found = device.found.get("BUFFER_PROFILE", {})
     return {
         name: name if share else next((n for n in (*_STOCK_PROFILES[name], name) if n in found), "")
@@ -42,7 +42,7 @@ def _profile_names(device: Device) -> dict[str, str]:
 
 
 def lacking(device: Device) -> str:
-    """What neither the Platform nor the switch says."""
+    """Reports a pool or profile that neither the Platform nor the switch defines."""
     absent = [
         _STOCK_PROFILES[name][-1] for name, found in _profile_names(device).items() if not found
     ]
@@ -63,8 +63,8 @@ def compile_buffers(device: Device) -> Edits:
         lossless = [] if is_lossy(device, port) else priorities
         edits[Key("BUFFER_PG", f"{port}|0")] = {"profile": names[INGRESS_LOSSY]}
         for priority in lossless:
-            slot = buffer_profile_key(device, port, priority)
-            edits[Key("BUFFER_PG", f"{port}|{priority}")] = {"profile": slot.name}
+            profile = buffer_profile_key(device, port, priority).name
+            edits[Key("BUFFER_PG", f"{port}|{priority}")] = {"profile": profile}
         for queue in PRIORITIES:
             profile = names[EGRESS_LOSSLESS if queue in lossless else EGRESS_LOSSY]
             edits[Key("BUFFER_QUEUE", device.queue(port, queue))] = {"profile": profile}
@@ -72,13 +72,13 @@ def compile_buffers(device: Device) -> Edits:
 
 
 def lossy_queue_profile(device: Device) -> Edits:
-    """The profile that `compile_buffers` binds to every lossy queue."""
+    """Returns the profile that `compile_buffers` binds to every lossy queue."""
     key = Key("BUFFER_PROFILE", _profile_names(device)[EGRESS_LOSSY])
     return {key: _own_profiles(device).get(key) or lookup(device.found, key)}
 
 
 def _own_profiles(device: Device) -> Edits:
-    """Whether a profile trims is a concern of its own, so that field stays as it is."""
+    """Returns Railwright's profiles. The discard action belongs to trimming, so it is kept."""
     edits: Edits = {}
     for name, share in _shares(device).items():
         key = Key("BUFFER_PROFILE", name)
@@ -89,7 +89,7 @@ def _own_profiles(device: Device) -> Edits:
 
 
 def _port_profiles(device: Device) -> Edits:
-    """NVIDIA starves the ports that it thinks unused, by binding them whole to zero profiles."""
+    """Replaces the zero profiles that NVIDIA binds to ports that it considers unused."""
     edits: Edits = {}
     for key, entry in entries(device.found, *PROFILE_LISTS):
         names = ",".join(items_of(entry.get("profile_list")))
@@ -101,9 +101,10 @@ def _port_profiles(device: Device) -> Edits:
 
 
 def _cable_lengths(device: Device) -> Edits:
-    """The traditional daemon overwrites a port's lossless groups unless its cable is 0m.
+    """Sets the cable lengths that keep the buffer daemon from changing the lossless groups.
 
-    The dynamic one leaves a profile with an xoff alone, but at 0m drops the groups altogether.
+    The traditional daemon overwrites a port's lossless groups unless its cable is 0m. The dynamic
+    one leaves a profile with an xoff alone, but at 0m removes the groups altogether.
     """
     lengths: Entry = {
         port: f"{math.ceil(device.cable_meters(port)) if device.is_dynamic else 0}m"

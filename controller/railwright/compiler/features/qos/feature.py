@@ -19,7 +19,7 @@ def _check(device: Device) -> str:
 
 
 def _speed_problem(device: Device) -> str:
-    """Headroom follows the declared speed, which only a Managed underlay makes true."""
+    """Checks port speeds. Headroom uses the declared one, which only a Managed underlay sets."""
     for port in device.ports if device.fabric.underlay != "Managed" else ():
         actual = device.found["PORT"][port].get("speed")
         if actual != f"{device.speed(port)}000":

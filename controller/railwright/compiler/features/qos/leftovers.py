@@ -1,4 +1,4 @@
-"""The bindings and profiles that an earlier base left, and that this one has no use for."""
+"""Removes the QoS bindings and profiles that an earlier configuration left behind."""
 
 from railwright.compiler.device import Device
 from railwright.compiler.features.qos import maps
@@ -24,12 +24,12 @@ def references(*found: Entry | None) -> set[str]:
 
 
 def _original(originals: Originals, key: Key) -> Entry | None:
-    """An original that refers to our profiles came from `render`, so there was none."""
+    """Returns an entry's original. One that refers to ours came from `render`, so is None."""
     return None if references(originals.get(key)) else originals.get(key)
 
 
 def unused(device: Device, wanted: Edits) -> Edits:
-    """Hands back the ports that are no longer declared, and drops profiles that nothing uses."""
+    """Restores the ports that are no longer declared, and removes profiles that nothing uses."""
     found, originals = device.found, device.originals
     bindings = dict(entries(found, *PORT_BOUND))
     declared = {*device.ports, *device.declared_remotely}

@@ -1,7 +1,8 @@
-"""Managed QoS as a whole, compiled once for all the switches that are alike in it.
+"""Managed QoS as a whole, compiled once for all the switches whose QoS inputs are equal.
 
-That is most of a base, and a tier's switches rarely differ in it. The modules are shown only
-what is compared, so one that came to need more would fail for every switch, and not for some.
+QoS is most of the static configuration, and rarely differs within a tier. The modules are given
+only the inputs that are compared, so one that came to need more would fail on every switch, and not
+on some.
 """
 
 from collections import deque
@@ -29,7 +30,7 @@ _REMEMBERED = 16
 
 
 class Lossless(NamedTuple):
-    """Shared between switches, so never changed."""
+    """The result, which is shared between switches and so must not be mutated."""
 
     problem: str
     edits: Edits
@@ -41,7 +42,7 @@ _recent: WeakKeyDictionary[Topology, deque[tuple[object, Lossless]]] = WeakKeyDi
 
 def compile_lossless(device: Device) -> Lossless:
     if device.platform.voq or device.spec.chassis or "SYSTEM_PORT" in device.found:
-        return _compile(device)  # Its queues are named after it.
+        return _compile(device)  # Its queue keys contain its host name, so nothing is shared.
     device = _only_qos(device)
     inputs = _declared(device), device.facts, device.found, device.originals
     recent = _recent.setdefault(device.topology, deque(maxlen=_REMEMBERED))

@@ -1,7 +1,7 @@
-"""Slots: the few profiles that the base binds once and that jobs then edit in place.
+"""Shared profiles: the few WRED and buffer profiles that are bound once and edited in place.
 
-Rebinding a queue takes its port down, while editing the profile behind it does not. The
-updater's cost grows with each profile edited, so ports share them.
+Rebinding a queue takes its port down, while editing its profile does not. GCU's cost grows with
+each profile edited, so ports share them.
 """
 
 import math
@@ -33,7 +33,7 @@ def pausing_ports(device: Device) -> list[str]:
 
 
 def is_fixed(device: Device, port: str) -> bool:
-    """Whether jobs may not tune it: what suits a job's leaves would starve a long link."""
+    """Whether jobs may not tune the port: what suits a job's leaves would starve a long link."""
     return is_lossy(device, port) or device.topology.is_long(PortId(device.name, port))
 
 
@@ -43,7 +43,7 @@ def wred_profile_key(device: Device, port: str, priority: int) -> Key:
 
 
 def buffer_profile_key(device: Device, port: str, priority: int) -> Key:
-    """Named after its sizes, which no Set can edit. On 202505 the name needs a digit."""
+    """Names a profile after its sizes, which no Set can edit. On 202505 a name needs a digit."""
     row, kind = device.headroom(port), "_LONG" * is_fixed(device, port)
     return Key("BUFFER_PROFILE", f"RW_PG{priority}{kind}_{row.xoff}_{row.size}")
 
@@ -57,7 +57,7 @@ class SharedWredProfile:
     traffic_class: TrafficClass
     speed_gbps: int
     colours: tuple[str, ...]
-    """Those that this release lets a Set edit."""
+    """The colours whose thresholds this release lets a Set edit."""
 
     def entry(self) -> Entry:
         enabled = {f"wred_{colour}_enable": "true" for colour in _COLOURS}
@@ -118,7 +118,7 @@ def _marks_by_fixed_colour(device: Device) -> bool:
 
 
 def why_ecn_is_fixed(device: Device) -> str:
-    """Why no Set changes when this switch marks."""
+    """Returns why no Set can change this switch's ECN thresholds, or ""."""
     gcu = device.gcu
     if _marks_by_fixed_colour(device):
         cause = "edits only the green thresholds, and DNX (Jericho, Qumran) marks by the red"
@@ -126,7 +126,7 @@ def why_ecn_is_fixed(device: Device) -> str:
         cause = f"does not list {device.spec.hwsku}"
     else:
         return ""
-    return f"ECN cannot be tuned, since the updater of {gcu.release} {cause}"
+    return f"ECN cannot be tuned, since the GCU of {gcu.release} {cause}"
 
 
 def shared_profiles_of(device: Device) -> SharedProfiles:
@@ -142,16 +142,16 @@ def shared_profiles_of(device: Device) -> SharedProfiles:
             )
             if not is_lossy(device, port):
                 kind = FixedBufferProfile if fixed else SharedBufferProfile
-                slot = kind(c, device.headroom(port), device.platform.buffers.lossless_pool)
-                shared_profiles[buffer_profile_key(device, port, c.pfc_priority)] = slot
+                profile = kind(c, device.headroom(port), device.platform.buffers.lossless_pool)
+                shared_profiles[buffer_profile_key(device, port, c.pfc_priority)] = profile
     return shared_profiles
 
 
 def _long_ecn(device: Device, port: str, usual: Ecn) -> Ecn:
-    """Senders answer a mark a round trip late, and a shorter queue would run dry meanwhile.
+    """Raises a long link's thresholds: senders react a round trip late, and the queue would empty.
 
-    A seventh of the bytes in flight is DCTCP's rule. Marking must still end within the port's
-    share of the buffer, where a drop or a pause could come first.
+    A seventh of the bytes in flight is DCTCP's rule. Marking must still end within the port's share
+    of the buffer, or a drop or a pause could come first.
     """
     speed, buffers = device.speed(port), device.platform.buffers
     flight = int(bytes_in_flight(speed, 1000 * _kilometres(device, port)))
@@ -165,14 +165,14 @@ def _long_ecn(device: Device, port: str, usual: Ecn) -> Ecn:
 
 
 def compile_shared_profiles(device: Device, shared_profiles: SharedProfiles) -> Edits:
-    """Creates the slots. Once one exists its thresholds are the live layer's business."""
+    """Creates the shared profiles. An existing one keeps its thresholds, which tuning owns."""
     edits: Edits = {}
-    for key, slot in shared_profiles.items():
-        fresh, found = slot.entry(), lookup(device.found, key) or {}
+    for key, profile in shared_profiles.items():
+        fresh, found = profile.entry(), lookup(device.found, key) or {}
         thresholds = [field for field in fresh if is_threshold(field)]
         # All or none, or a minimum that was kept could end up above a fresh maximum.
         whole = all(field in found for field in thresholds)
-        if _marks_by_fixed_colour(device):  # Then the live layer cannot follow the class.
+        if _marks_by_fixed_colour(device):  # Tuning cannot set red, so it follows the class here.
             whole &= all(found.get(f) == fresh[f] for f in thresholds if f.startswith("red"))
         edits[key] = fresh | {field: found[field] for field in thresholds if whole}
     return edits

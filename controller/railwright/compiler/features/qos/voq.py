@@ -1,6 +1,6 @@
-"""The queues that one ASIC of a chassis keeps for the others' ports.
+"""The virtual output queues that one ASIC of a chassis keeps for the other ASICs' ports.
 
-A packet waits, and is marked, on the ASIC that it came in by. Only scheduling is the egress's.
+A packet is queued and marked on its ingress ASIC. Only scheduling happens on the egress ASIC.
 """
 
 from collections import defaultdict
@@ -25,12 +25,12 @@ from railwright.topology.topology import Topology
 
 _Queues = tuple[SharedProfiles, Edits]
 _derived: WeakKeyDictionary[Topology, dict[tuple[str, ...], _Queues]] = WeakKeyDictionary()
-"""ASICs that are alike see another's ports alike, so a chassis compiles each about once."""
+"""A cache. Similar ASICs need the same queues for another's ports, so compile them once."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Remote(Device):
-    """Another ASIC's ports, with the buffers of the one that holds their queues."""
+    """Another ASIC's ports, with the buffers of the ASIC that holds their queues."""
 
     home: Device
 
@@ -44,12 +44,12 @@ class _Remote(Device):
 
     @cached_property
     def ports(self) -> dict[str, Port]:
-        """A Planned card need not be in SYSTEM_PORT yet."""
+        """The ports that are in SYSTEM_PORT, which a Planned card's need not be yet."""
         return {port.name: port for port in self.spec.ports if port.name in self.system_ports}
 
 
 def why_not_voq(device: Device) -> str:
-    """Why its queues cannot be compiled."""
+    """Returns why the switch's virtual output queues cannot be compiled, or ""."""
     is_voq = device.metadata.get("switch_type") == "voq"
     if not device.platform.voq:
         return "it is a VOQ switch; set voq in its Platform" if is_voq else ""
@@ -74,7 +74,7 @@ def why_not_voq(device: Device) -> str:
 
 
 def remote_queues(device: Device) -> _Queues:
-    """The WRED slots and the bindings that the other ASICs' ports need here."""
+    """Returns the WRED profiles and the bindings that the other ASICs' ports need here."""
     if not device.remote_ports:
         return {}, {}
     profiles = device.found.get("BUFFER_PROFILE", {})
@@ -96,7 +96,7 @@ def remote_queues(device: Device) -> _Queues:
 
 
 def _queues_of(remote: Device) -> _Queues:
-    """What it binds to its own queues, less the schedulers."""
+    """Returns the remote ASIC's own queue bindings, without the schedulers."""
     wred = {
         key: s
         for key, s in shared_profiles.shared_profiles_of(remote).items()
@@ -111,7 +111,7 @@ def _queues_of(remote: Device) -> _Queues:
 
 
 def _as_ranges(edits: Edits) -> Edits:
-    """Its BUFFER_QUEUE entries, as few as can be: a large chassis has thousands."""
+    """Merges BUFFER_QUEUE entries into ranges, since a large chassis has thousands."""
     by_port = defaultdict(list)
     for key, entry in edits.items():
         if key.table == "BUFFER_QUEUE" and entry:
