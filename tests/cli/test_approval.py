@@ -4,8 +4,7 @@ import copy
 
 import pytest
 
-from railwright.cli.apply import work
-from railwright.cli.shared.running import Source
+from railwright.cli.apply import ApplyCommand
 from railwright.common.errors import UserError
 from railwright.compiler import markers
 from railwright.configdb.config import edited
@@ -20,12 +19,11 @@ from railwright.planner.static.compiled import Goal
 from tests.fabrics import clos, intent, load, rendered, spec_of, topology_of, two_tiers, write
 
 LEAF = "leaf-0-0"
-ANYTHING = Approval.from_flags(prune=True, disruption=True)
 
 
 async def apply(folder, manifests):
-    source = Source([write(folder / "twins.yaml", manifests)])
-    return await work.apply(work.Request(source, folder / "state", as_json=True), ANYTHING)
+    files, state = [write(folder / "twins.yaml", manifests)], folder / "state"
+    return await ApplyCommand(files=files, state=state, prune=True, allow_disruption=True).run()
 
 
 def two_jobs():

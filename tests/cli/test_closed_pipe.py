@@ -11,17 +11,15 @@ from tests.cli.conftest import RAILWRIGHT
 BREAKS_ANOTHER_PIPE = """
 import os
 from railwright.cli.main import app
-from railwright.cli.shared.running import run
+from railwright.cli.shared.command import Command
 
-@app.command()
-def write():
-    async def command():
+class Write(Command, subcommand="write"):
+    async def run(self):
         reader, writer = os.pipe()
         os.close(reader)
         os.write(writer, b"request")
 
-    run(command())
-
+Write.add_to(app)
 app(["write"])
 """
 

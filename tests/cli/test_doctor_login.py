@@ -52,7 +52,7 @@ async def switch(security, transport="TLS", gnmi=None, **metadata):
 
 
 async def login_of(inputs):
-    checks = (await examine(inputs, lambda: None))[LEAF]
+    checks = (await examine(inputs))[LEAF]
     (check,) = (check for check in checks if check.name == "gnmi-login")
     return check
 
@@ -137,7 +137,7 @@ AS_DOCUMENTED = {"port": "8080", "user_auth": "password", "client_auth": "false"
 )
 async def test_it_tells_what_becomes_of_the_password(security, transport, gnmi, expected):
     async with switch(security, transport, gnmi) as (_, inputs):
-        checks = {check.name: check for check in (await examine(inputs, lambda: None))[LEAF]}
+        checks = {check.name: check for check in (await examine(inputs))[LEAF]}
     assert checks["gnmi"].status == "ok"
     assert ("password" in checks) == bool(expected)
     if expected:
@@ -150,5 +150,5 @@ async def test_it_names_settings_with_which_the_server_would_not_start_again():
         server.switches[LEAF].load(
             "GNMI", "certs", {"server_crt": "/a.cer", "server_key": "/a.key"}
         )
-        checks = {check.name: check for check in (await examine(inputs, lambda: None))[LEAF]}
+        checks = {check.name: check for check in (await examine(inputs))[LEAF]}
     assert "GNMI|certs has no ca_crt" in checks["gnmi-settings"].message

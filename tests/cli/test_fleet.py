@@ -11,12 +11,14 @@ import yaml
 from netmiko import ConnectHandler, NetmikoTimeoutException
 from nornir import InitNornir
 
-from railwright.cli.doctor.work import backup, doctor
+from railwright.cli.backup import BackupCommand
+from railwright.cli.doctor import DoctorCommand
 from railwright.cli.shared.config_folder import read_folder
-from railwright.cli.shared.fleet import FabricInventory
-from railwright.cli.shared.running import Source
+from railwright.cli.shared.options import Format
+from railwright.cli.shared.source import Source
 from railwright.common.errors import UserError
 from railwright.compiler.markers import INERT
+from railwright.k8s.nornir_inventory import FabricInventory
 from railwright.lab.twin_fabric import boot as booting
 from railwright.lab.twin_fabric.boot import running_twins
 from tests.fabrics import clos, load, spec_of, write
@@ -40,7 +42,7 @@ def fabric(tmp_path):
 
 async def findings(source, capsys, ok):
     """By switch and check, whatever is not `ok` or a note."""
-    assert await doctor(source, as_json=True) == ok
+    assert await DoctorCommand(files=source.files, output=Format.json).run() == ok
     report = json.loads(capsys.readouterr().out)
     assert report["ok"] == ok
     return {
@@ -117,7 +119,7 @@ async def test_a_failed_backup_loses_neither_the_others_nor_its_own_earlier_one(
     out = tmp_path / "saved"
     async with fabric() as (twins, source):
         switches = twins.server.switches
-        assert await backup(source(), out, as_json=False)
+        assert await BackupCommand(files=source().files, out=out).run()
         topology = (await source().load()).topologies["f"]
         earlier = read_folder(out, topology)
         assert earlier == {name: switch.config for name, switch in switches.items()}
@@ -125,14 +127,14 @@ async def test_a_failed_backup_loses_neither_the_others_nor_its_own_earlier_one(
             switch.load("SCHEDULER", "theirs", INERT)
         twins.server.faults["leaf-1-0"].unreachable = True
         capsys.readouterr()
-        assert not await backup(source(), out, as_json=True)
+        assert not await BackupCommand(files=source().files, out=out, output=Format.json).run()
         report = json.loads(capsys.readouterr().out)
         assert [error["switch"] for error in report["errors"]] == ["leaf-1-0"]
         assert report["files"] == [str(out / "leaf-0-0.json")]
         latest = earlier | {"leaf-0-0": switches["leaf-0-0"].config}
         assert read_folder(out, topology) == latest
         set_metadata(switches["leaf-0-0"], hostname="leaf-1-0")
-        assert not await backup(source(), out, as_json=False)
+        assert not await BackupCommand(files=source().files, out=out).run()
         assert "leaf-0-0: it calls itself leaf-1-0" in capsys.readouterr().err
         assert read_folder(out, topology) == latest
     assert {stat.S_IMODE(path.stat().st_mode) for path in out.iterdir()} == {0o600}
@@ -153,7 +155,9 @@ async def test_an_interrupted_backup_does_not_wait_for_a_silent_switch(fabric, t
             f":{management['sshPort']} ", f":{port} "
         )
         management["sshPort"] = port
-        running = asyncio.create_task(backup(source(), tmp_path / "saved", as_json=False))
+        running = asyncio.create_task(
+            BackupCommand(files=source().files, out=tmp_path / "saved").run()
+        )
         reader, writer = await called.get()
         await reader.readline()
         running.cancel()
@@ -231,7 +235,7 @@ async def test_doctor_compares_the_budget_with_what_the_table_holds(fabric, caps
     options = {"acl_capacity": 64, "capabilities": {"ECMP_HASH_CAPABLE": "true", "X": "false"}}
     monkeypatch.setattr(booting, "TwinSwitch", lambda *a, **k: twin(*a, **k, **options))
     async with fabric() as (_, source):
-        assert await doctor(source(), as_json=False)
+        assert await DoctorCommand(files=source().files).run()
     text = capsys.readouterr().out
     assert text.count("its table holds 64 rules, and the budget is 1000; lower") == 2
     assert text.count("capabilities   ECMP_HASH\n") == 2

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from railwright.api.switch import Management
-from railwright.cli.imports import work
+from railwright.cli.imports import ImportSwitchesCommand
+from railwright.cli.shared.options import Format, Transport
 from railwright.common.errors import UserError
 from railwright.lab.twin import TwinServer, TwinSwitch
 from railwright.topology.inputs import from_files
@@ -71,13 +71,14 @@ async def test_live_switches_give_their_name_release_and_address(capsys):
             name: {"address": "127.0.0.1", "port": port, "transport": "InsecurePlaintext"}
             for name, port in server.ports.items()
         }
-        hosts = [Management.model_validate(place) for place in places.values()]
-        assert await work.switches(None, hosts, "f", as_json=True)
+        hosts = [f"127.0.0.1:{port}" for port in server.ports.values()]
+        options = {"transport": Transport.PLAINTEXT, "fabric": "f", "output": Format.json}
+        assert await ImportSwitchesCommand(hosts=hosts, **options).run()
     spine = spec_of(json.loads(capsys.readouterr().out)["resources"], "spine-0")
     assert (spine["sonicVersion"], spine["management"]) == ("202511", places["spine-0"])
     assert spine["ports"][0]["peer"]["switch"] == f"sonic-127.0.0.1-{places['leaf-0-0']['port']}"
-    with pytest.raises(UserError, match=rf"127\.0\.0\.1:{hosts[0].port}: "):
-        await work.switches(None, hosts[:1], "f", as_json=True)
+    with pytest.raises(UserError, match=re.escape(f"{hosts[0]}: ")):
+        await ImportSwitchesCommand(hosts=hosts[:1], **options).run()
 
 
 def test_a_host_that_is_still_a_placeholder_is_warned_of_and_then_stops_enforcement(cli):

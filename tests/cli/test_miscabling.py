@@ -6,16 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from railwright.api.switch import Management
-from railwright.cli.apply import work as apply_work
-from railwright.cli.doctor import work as doctor_work
-from railwright.cli.imports import work as imports_work
-from railwright.cli.shared.running import Source
-from railwright.cli.verify import work as verify_work
+from railwright.cli.apply import ApplyCommand
+from railwright.cli.doctor import DoctorCommand
+from railwright.cli.imports import ImportSwitchesCommand
+from railwright.cli.plan import PlanCommand
+from railwright.cli.shared.options import Format, Transport
+from railwright.cli.verify import VerifyCommand
 from railwright.lab.twin import TwinServer, TwinSwitch, lldp
 from railwright.lab.twin_fabric.boot import running_twins
 from railwright.lab.twin_fabric.cables import plug_in
-from railwright.planner.approval import Approval
 from railwright.sonic.readings import read_lldp
 from railwright.sonic.switch import Denied, SwitchError
 from railwright.topology.cabling import PortId
@@ -39,17 +38,17 @@ def test_export_then_import_gives_the_same_sheet(cli):
 async def test_each_command_reports_swapped_cables_and_apply_grants_neither(tmp_path, capsys):
     documents = [*clos(nodes=4, rails=1), intent("red/job", [0, 2, 3])]
 
-    async def report(command):
-        return await command, json.loads(capsys.readouterr().out)
+    async def report(command, **options):
+        ok = await command(files=files, output=Format.json, **options).run()
+        return ok, json.loads(capsys.readouterr().out)
 
     async with running_twins(load(documents)) as twins:
         switches, topology = twins.server.switches, topology_of(documents)
         swap_cables(topology, switches, *topology.nodes["n0"], *topology.nodes["n1"])
         swap_cables(topology, switches, *(PortId("spine-0", f"Ethernet{n}") for n in (0, 4)))
-        source = Source([write(tmp_path / "twins.yaml", twins.manifests)])
-        request = apply_work.Request(source, tmp_path / "state", as_json=True)
-        for command in (apply_work.plan(request), apply_work.apply(request, Approval())):
-            ok, found = await report(command)
+        files = [write(tmp_path / "twins.yaml", twins.manifests)]
+        for command in (PlanCommand, ApplyCommand):
+            ok, found = await report(command, state=tmp_path / "state")
             assert not ok
             assert [(p["subject"], p["reason"]) for p in found["problems"]] == [
                 ("FabricIntent red/job", "Miscabled")
@@ -59,7 +58,7 @@ async def test_each_command_reports_swapped_cables_and_apply_grants_neither(tmp_
         rules = switches["leaf-0-0"].config["ACL_RULE"].values()
         assert {rule.get("IN_PORTS") for rule in rules} == {None, "Ethernet8"}
 
-        ok, found = await report(verify_work.verify(source, None, as_json=True))
+        ok, found = await report(VerifyCommand)
         assert not ok
         assert {
             (f["switch"], *f["ports"]) for f in found["findings"] if f["kind"] == "Miscabled"
@@ -68,7 +67,7 @@ async def test_each_command_reports_swapped_cables_and_apply_grants_neither(tmp_
             *(("spine-0", f"Ethernet{n}") for n in (0, 4)),
             ("leaf-1-0", "Ethernet4"),
         }
-        ok, found = await report(doctor_work.doctor(source, as_json=True))
+        ok, found = await report(DoctorCommand)
         checks = {s["name"]: s["checks"] for s in found["switches"]}["leaf-1-0"]
         [failure] = (check["message"] for check in checks if check["status"] == "failed")
         assert not ok
@@ -103,9 +102,11 @@ async def test_a_live_import_takes_peers_from_lldp_but_no_hosts_word_for_being_t
     leaf.lldp["Ethernet12"] = lldp.from_switch(spine.config, "Ethernet100")
     leaf.lldp["Ethernet16"] = lldp.from_host("storage", "Ethernet0")
     async with TwinServer([leaf, spine]) as server:
-        place = {"address": "127.0.0.1", "transport": "InsecurePlaintext"}
-        hosts = [Management(**place, port=port) for port in server.ports.values()]
-        assert await imports_work.switches(None, hosts, "f", True, tmp_path / "cables.csv")
+        hosts = [f"127.0.0.1:{port}" for port in server.ports.values()]
+        options = {"transport": Transport.PLAINTEXT, "fabric": "f", "output": Format.json}
+        assert await ImportSwitchesCommand(
+            hosts=hosts, sheet=tmp_path / "cables.csv", **options
+        ).run()
     ports = spec_of(json.loads(capsys.readouterr().out)["resources"], "leaf-0-0")["ports"]
     assert [port["peer"] for port in ports] == [
         {"node": "n0", "nic": "nic0"},

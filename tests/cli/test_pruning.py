@@ -6,11 +6,12 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from railwright.cli.apply import work
-from railwright.cli.shared.running import Source
+from railwright.cli.apply import ApplyCommand
+from railwright.cli.plan import PlanCommand
+from railwright.cli.shared import plans
+from railwright.cli.shared.options import Format
 from railwright.common.errors import UserError
 from railwright.lab.twin_fabric.boot import running_twins
-from railwright.planner.approval import Approval
 from railwright.planner.render import render
 from tests import released
 from tests.fabrics import clos, host_rules, intent, load, spec_of, write
@@ -44,12 +45,12 @@ class Lab:
         self.documents = copy.deepcopy([*others, *jobs])
 
     @property
-    def request(self):
-        source = Source([write(self._folder / "all.yaml", self.documents)])
-        return work.Request(source, self._folder / "state", as_json=True)
+    def options(self):
+        files = [write(self._folder / "all.yaml", self.documents)]
+        return {"files": files, "state": self._folder / "state", "output": Format.json}
 
-    async def apply(self, **approval):
-        assert await work.apply(self.request, Approval.from_flags(**approval))
+    async def apply(self, **flags):
+        assert await ApplyCommand(**self.options, **flags).run()
 
     def sets(self):
         return sum(twin.sets for twin in self.switches.values())
@@ -104,18 +105,18 @@ async def test_an_omission_is_shown_and_refused_until_it_is_pruned(
         sets, rules = lab.sets(), lab.rules()
         omit(lab.documents)
         capsys.readouterr()
-        await work.plan(lab.request)
+        await PlanCommand(**lab.options).run()
         shown = capsys.readouterr()
         (loss,) = json.loads(shown.out)["needsPrune"]
         assert loss["owner"] == "red"
         assert lost in str(loss)
         assert "needs --prune" in shown.err
         with pytest.raises(UserError, match="give --prune") as refusal:
-            await lab.apply(disruption=True)
+            await lab.apply(allow_disruption=True)
         assert lost in str(refusal.value)
         assert lab.sets() == sets
 
-        await work.apply(lab.request, Approval.from_flags(prune=True, disruption=True))
+        await ApplyCommand(**lab.options, prune=True, allow_disruption=True).run()
         assert lab.rules() != rules
 
 
@@ -144,7 +145,7 @@ async def test_what_the_files_say_needs_no_prune(tmp_path, documents, edit):
     async with applied(documents, tmp_path) as lab:
         rules = lab.rules()
         edit(lab.documents)
-        await lab.apply(disruption=True)
+        await lab.apply(allow_disruption=True)
         assert lab.rules() != rules
 
 
@@ -159,7 +160,7 @@ async def test_a_rule_that_was_widened_by_hand_is_repaired_without_it(tmp_path):
 
 async def test_ports_that_a_tenant_gains_after_the_plan_are_not_taken(tmp_path, monkeypatch):
     async with applied(fabric(A), tmp_path) as lab:
-        inputs, write_plans = load(fabric(A, B)), work.write
+        inputs, write_plans = load(fabric(A, B)), plans.apply_plans
         grown = dict(render(inputs.topologies["f"], inputs.claims["f"], None))
 
         async def after_another_writer(*args):
@@ -167,7 +168,7 @@ async def test_ports_that_a_tenant_gains_after_the_plan_are_not_taken(tmp_path, 
                 lab.switches["leaf-1-0"].load("ACL_RULE", name, rule)
             await write_plans(*args)
 
-        monkeypatch.setattr(work, "write", after_another_writer)
+        monkeypatch.setattr(plans, "apply_plans", after_another_writer)
         sets = lab.sets()
         with pytest.raises(UserError, match="plan again"):
             await lab.apply()
@@ -182,8 +183,8 @@ async def test_an_upgrade_needs_it_only_for_what_is_left_out(tmp_path, capsys, c
     documents, state = released.documents(case), released.state(case, tmp_path / "state")
 
     async def losers():
-        source = Source([write(tmp_path / "all.yaml", documents)])
-        await work.plan(work.Request(source, state, as_json=True, current=current))
+        files = [write(tmp_path / "all.yaml", documents)]
+        await PlanCommand(files=files, state=state, current=current, output=Format.json).run()
         return [loss["owner"] for loss in json.loads(capsys.readouterr().out)["needsPrune"]]
 
     assert await losers() == []

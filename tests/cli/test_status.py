@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from datetime import UTC, datetime
 
-from railwright.cli.status.output import advice, show
+from railwright.cli.status.work import advice, show
 from railwright.operator.summary import summarise
 from tests.fabrics import intent, resource
 

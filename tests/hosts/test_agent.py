@@ -283,6 +283,6 @@ def test_the_context_is_chosen(command, monkeypatch):
         raise KubeError(f"asked for {context} in {kubeconfig}")
 
     monkeypatch.setattr(KubeClient, "connect", connect)
-    monkeypatch.setattr("railwright.cli.host.work.log_to_stderr", lambda _: None)
+    monkeypatch.setattr("railwright.cli.host.agent.log_to_stderr", lambda _: None)
     result = CliRunner().invoke(app, f"host {command} --kubeconfig k --context east")
     assert "asked for east in k" in result.output

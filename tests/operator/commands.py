@@ -2,21 +2,18 @@
 
 import itertools
 import json
-from dataclasses import replace
 
-from railwright.cli.apply import work as apply_work
-from railwright.cli.apply.work import Request
-from railwright.cli.isolation import closing
-from railwright.cli.isolation import work as isolation_work
-from railwright.cli.shared.running import Source
-from railwright.cli.status import output as status_output
-from railwright.cli.uninstall import work as uninstall_work
-from railwright.cli.validate import work as validate_work
-from railwright.cli.verify import work as verify_work
+from railwright.cli.isolation import CloseCommand, OpenCommand, close_in_cluster
+from railwright.cli.plan import PlanCommand
+from railwright.cli.quarantine import ReleaseCommand
+from railwright.cli.shared.options import Format
+from railwright.cli.status import StatusCommand
+from railwright.cli.uninstall import UninstallCommand
+from railwright.cli.validate import ValidateCommand
+from railwright.cli.verify import VerifyCommand
 from railwright.executor import applying
 from railwright.executor.shared import Timing
 from railwright.k8s.kinds import Kind
-from railwright.planner.approval import Approval
 from tests.fabrics import clos, topology_of
 from tests.operator.chart import NAMESPACE
 from tests.operator.site import SERVICE_ACCOUNT
@@ -39,13 +36,13 @@ class Commands:
     """Each gives its JSON document."""
 
     def __init__(self, kubeconfig, state, capsys):
-        self._source, self._capsys = Source([], kubeconfig), capsys
-        self._request = Request(self._source, state, as_json=True)
+        self._state, self._capsys = state, capsys
+        self._cluster = {"from_cluster": True, "kubeconfig": str(kubeconfig)}
         self.warnings = ""
 
     async def bound_to(self, site, roles):
         """The same commands, run by someone who has only these roles."""
-        name, state = f"person-{next(_people)}", self._request.state
+        name, state = f"person-{next(_people)}", self._state
         account = {"name": name, "namespace": NAMESPACE}
         await site.kube.create(SERVICE_ACCOUNT, {"metadata": account})
         for kind, role in roles:
@@ -58,52 +55,44 @@ class Commands:
         site.release.control_plane.write_kubeconfig(state / name, NAMESPACE, name)
         return Commands(state / name, state, self._capsys)
 
-    async def _run(self, command):
-        succeeded = await command
+    async def _run(self, command, **options):
+        succeeded = await command(**self._cluster, output=Format.json, **options).run()
         output, self.warnings = self._capsys.readouterr()
         document = json.loads(output)
         assert document["ok"] == succeeded
         return document
 
     async def open(self):
-        return await self._run(isolation_work.open_isolation(self._request, "f", yes=True))
+        return await self._run(OpenCommand, fabric="f", yes=True, state=self._state)
 
     async def close(self, seconds=45):
-        return await self._run(
-            isolation_work.close_isolation(self._request, "f", Approval(), seconds)
-        )
+        return await self._run(CloseCommand, fabric="f", timeout=seconds, state=self._state)
 
     async def status(self):
-        return (await self._run(status_output.status(self._source, "f", as_json=True)))["fabrics"][
-            0
-        ]
+        return (await self._run(StatusCommand, fabric="f"))["fabrics"][0]
 
     async def plan(self):
-        return await self._run(apply_work.plan(self._request))
+        return await self._run(PlanCommand, state=self._state)
 
     async def verify(self):
-        return await self._run(verify_work.verify(self._source, None, as_json=True))
+        return await self._run(VerifyCommand)
 
     async def validate(self):
-        return await self._run(validate_work.validate(self._source, as_json=True))
+        return await self._run(ValidateCommand)
 
     async def release(self, node):
-        command = isolation_work.release_quarantine(self._source, node, yes=True, as_json=True)
-        return await self._run(command)
+        return await self._run(ReleaseCommand, node=node, yes=True)
 
-    async def uninstall(self, **given):
-        flags = dict.fromkeys(("disruption", "keep_base", "dry_run"), False) | given
-        return await self._run(uninstall_work.uninstall(self._request, yes=True, **flags))
+    async def uninstall(self, **flags):
+        return await self._run(UninstallCommand, yes=True, state=self._state, **flags)
 
-    async def uninstall_as_text(self, *, keep_base):
-        request = replace(self._request, as_json=False)
-        flags = {"disruption": False, "keep_base": keep_base, "dry_run": False}
-        assert await uninstall_work.uninstall(request, yes=True, **flags)
+    async def uninstall_as_text(self, **flags):
+        assert await UninstallCommand(**self._cluster, yes=True, state=self._state, **flags).run()
         return self._capsys.readouterr().out
 
 
 def quick_commands(control_plane, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(closing, "POLL_SECONDS", 0.2)
+    monkeypatch.setattr(close_in_cluster, "POLL_SECONDS", 0.2)
     monkeypatch.setattr(
         applying, "TIMING", Timing(first_retry=0.01, attempts=3, programming=30, control_plane=0)
     )

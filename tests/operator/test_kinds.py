@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import yaml
 
-from railwright.cli.inspect.output import inspect
-from railwright.cli.shared.running import Source
+from railwright.cli.inspect import InspectCommand
+from railwright.cli.shared.options import Format
 from railwright.executor.shared import Timing
 from railwright.k8s import kinds
 from railwright.k8s.transport import NotFound
@@ -285,7 +285,13 @@ async def test_two_tenants_share_a_node_where_dra_names_their_nics(
         await expect_released(site, tenant, 1)
 
     async def inspected(*files):
-        await inspect([*files], Source([], control_plane.kubeconfig), site.namespace("red"), True)
+        await InspectCommand(
+            files=[*files],
+            from_cluster=True,
+            kubeconfig=str(control_plane.kubeconfig),
+            namespace=site.namespace("red"),
+            output=Format.json,
+        ).run()
         jobs = (job for job in json.loads(capsys.readouterr().out)["jobs"] if job["tenant"])
         return [(j["kind"], j["tenant"], j["fabrics"][0]["claims"][0]["nicsPerPod"]) for j in jobs]
 

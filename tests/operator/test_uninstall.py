@@ -103,7 +103,7 @@ async def test_with_no_operator_it_spares_a_running_jobs_base_and_a_fenced_ledge
     before = site.twins["leaf-0-0"].config
 
     with pytest.raises(UserError, match=r"would cut red-\d+/job-\w+; give --keep-base"):
-        await commands.uninstall(disruption=True)
+        await commands.uninstall(allow_disruption=True)
     result = await commands.uninstall(keep_base=True)
     assert problems(result) == []
     assert {"subject": "Switch spine-1", "reason": "LeftAlone"}.items() <= result["notes"][

@@ -1,7 +1,7 @@
 import pytest
 
 from railwright.api.errors import InvalidInput
-from railwright.cli.host.files import host_files
+from railwright.cli.host.render import host_files
 from railwright.k8s.store import Store
 from railwright.manifests.loading import Loaded
 from railwright.operator.sources.workloads import Workloads

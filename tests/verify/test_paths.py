@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from railwright.cli.verify.work import show_proof
+from railwright.cli.shared.proof_output import show_proof
 from tests.verify.networks import Net, beyond_the_usual, kinds, said, sites, three_tiers, two_tiers
 
 CLOS = two_tiers(layout={})

@@ -3,7 +3,7 @@
 import sys
 
 from railwright.cli.main import app
-from railwright.cli.shared.options import is_plugin
+from railwright.cli.shared.command import is_plugin
 
 
 def main() -> None:

@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+import typer
 from typer.testing import CliRunner
 
 from railwright.cli.main import app
@@ -23,7 +24,7 @@ def cli(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(benches, "TIMEOUT_SECONDS", 0)
     monkeypatch.setattr(lab_running, "POLL_SECONDS", 0)
     commands = []
-    monkeypatch.setattr(running, "run", lambda command, **_: commands.append(command))
+    monkeypatch.setattr(running, "run", commands.append)
 
     async def run(line, status=0):
         parsed = CliRunner().invoke(app, line.split(), catch_exceptions=False)
@@ -31,11 +32,13 @@ def cli(tmp_path, monkeypatch, capsys):
             assert parsed.exit_code == status, parsed.output
             return " ".join(parsed.output.replace("│", "").split())
         try:
-            succeeded, error = await commands.pop(), ""
+            found, error = 0 if await commands.pop().run() else 1, ""
         except UserError as raised:
-            succeeded, error = False, str(raised)
+            found, error = 1, str(raised)
+        except typer.BadParameter as raised:
+            found, error = 2, raised.format_message()
         out, err = capsys.readouterr()
-        assert (0 if succeeded else 1) == status, out + err + error
+        assert found == status, out + err + error
         return json.loads(out) if "-o json" in line else out + err + error
 
     return run

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from railwright.cli.main import app
-from railwright.cli.operator.work import Terminal
+from railwright.cli.shared.terminal import Terminal
 from railwright.lab.demos.kubelets import run_script
 from tests.shared import ROOT
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.async_api import expect
 
 from railwright.api.kinds import KINDS
-from railwright.cli.status.output import show
+from railwright.cli.status.work import show
 from railwright.operator.dashboard import views
 from railwright.operator.summary import summarise
 from railwright.planner.planner import Planner

@@ -3,7 +3,7 @@
 import aiohttp
 from playwright.async_api import expect
 
-from railwright.cli.status.output import show
+from railwright.cli.status.work import show
 from railwright.k8s.store import API_KINDS
 from railwright.operator.dashboard.views import ClusterViews
 from railwright.operator.manager import Dashboard

@@ -1,12 +1,8 @@
-"""`check-benchmark`."""
+"""Prints a benchmark's results, and how they compare with the prediction."""
 
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from railwright.cli.check_benchmark.work import job_meant, judged, log_at, name_of, with_collective
-from railwright.cli.shared.output import print_json, progress, say, warn
-from railwright.cli.shared.running import Source
+from railwright.cli.shared.output import print_json, say, warn
 from railwright.common.text import counted
 from railwright.diagnose.benchmarks.collectives import ranks_text
 from railwright.diagnose.benchmarks.results import Comparison, most_significant, size_text
@@ -26,28 +22,7 @@ _VERDICTS = {
 }
 
 
-@dataclass(frozen=True)
-class Request:
-    log: Path
-    source: Source | None
-    job: str | None
-    fabric: str | None
-    collective: str | None
-
-
-async def check(request: Request, as_json: bool) -> bool:
-    log = log_at(request.log)
-    if log.failures:
-        _report_failure(name_of(request.log), log, as_json)
-        return False
-    if request.collective:
-        log = with_collective(log, request.collective)
-    key, judgements = "", []
-    if request.source:
-        inputs = await request.source.load_fabrics()
-        job = job_meant(inputs, request.job, request.fabric)
-        with progress("Predicting"):
-            key, judgements = job.key, [*judged(log, inputs, job)]
+def report(log: Log, key: str, judgements: list[Comparison], as_json: bool) -> None:
     warnings = [f"{log.clues[c]}" for c in ("Sockets", "NoGpuDirect", "Warning") if c in log.clues]
     peak = max((run.figure for run in log.runs if run.figure is not None), default=None)
     if as_json:
@@ -59,7 +34,7 @@ async def check(request: Request, as_json: bool) -> bool:
         )
         found = {"ok": True, "peakGBps": peak and round(peak, 4), **overall}
         print_json(found | {"runs": runs, "warnings": warnings})
-        return True
+        return
     for index, each in enumerate(log.runs):
         _print_run(each, several=len(log.runs) > 1)
         if judgements:
@@ -68,10 +43,9 @@ async def check(request: Request, as_json: bool) -> bool:
         say(f"The best of {len(log.runs):,} runs is {peak:.2f} GB/s.", "bold")
     for warning in warnings:
         warn(f"NCCL says, on {warning}")
-    return True
 
 
-def _report_failure(name: str, log: Log, as_json: bool) -> None:
+def report_failure(name: str, log: Log, as_json: bool) -> None:
     shown, omitted = log.failures[:_MOST_FAILURES], max(len(log.failures) - _MOST_FAILURES, 0)
     errors = [{"message": f"{name}:{f.line}: {f.cause}", "line": f.line} for f in shown]
     # The test only says that NCCL failed. NCCL's own warning says why.

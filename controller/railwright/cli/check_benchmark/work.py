@@ -7,7 +7,9 @@ from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 from railwright.api.limits import read_file, read_stream
+from railwright.cli.check_benchmark import CheckBenchmarkCommand, output
 from railwright.cli.shared.named_job import Job, find_job, jobs_of
+from railwright.cli.shared.output import progress
 from railwright.common.errors import UserError
 from railwright.common.text import listed
 from railwright.diagnose.benchmarks import comparison, single_flow
@@ -21,6 +23,23 @@ from railwright.predict.scale_up import with_declared_scale_up
 from railwright.topology.inputs import Inputs
 
 STANDARD_INPUT = Path("-")
+
+
+async def run(command: CheckBenchmarkCommand) -> bool:
+    log = log_at(command.log)
+    if log.failures:
+        output.report_failure(name_of(command.log), log, command.as_json)
+        return False
+    if command.collective:
+        log = with_collective(log, command.collective)
+    key, comparisons = "", []
+    if command.has_job:
+        inputs = await command.source.load_fabrics()
+        job = job_meant(inputs, command.job, command.fabric)
+        with progress("Predicting"):
+            key, comparisons = job.key, [*judged(log, inputs, job)]
+    output.report(log, key, comparisons, command.as_json)
+    return True
 
 
 def name_of(path: Path) -> str:

@@ -1,10 +1,12 @@
-"""`design`."""
+"""`design`: designs a fabric, and writes its files and report."""
 
+from dataclasses import fields
 from itertools import chain
-from pathlib import Path
+from typing import Any
 
 from railwright.api.errors import InvalidInput
 from railwright.api.platform import Platform
+from railwright.cli.design import DesignCommand
 from railwright.cli.shared.output import print_json, progress, say
 from railwright.design import choice
 from railwright.design.boxes import Catalogue
@@ -16,8 +18,10 @@ from railwright.manifests.loading import Loaded
 from railwright.topology.platforms import by_hwsku, platform_errors
 
 
-async def design(request: Request, out: Path | None, *, force: bool, as_json: bool) -> bool:
-    loaded = Loaded([*map(Path, request.files)])
+async def run(command: DesignCommand) -> bool:
+    given: dict[str, Any] = vars(command) | {"files": tuple(map(str, command.files or ()))}
+    request, out = Request(**{f.name: given[f.name] for f in fields(Request)}), command.out
+    loaded = Loaded(command.files or [])
     if errors := [*loaded.errors, *map(loaded.locate, platform_errors(loaded.resources))]:
         raise InvalidInput(errors)
     platforms = by_hwsku(loaded.resources)
@@ -28,8 +32,8 @@ async def design(request: Request, out: Path | None, *, force: bool, as_json: bo
         written = files_of(chosen, platforms, loaded.resources.all(Platform))
         written = chain(written, [("design.txt", as_text(report))])
         folder = GeneratedFolder(out, "design", "SHA256SUMS", "fabric") if out else None
-        paths = folder.write(written, force=force) if folder else []
-    if as_json:
+        paths = folder.write(written, force=command.force) if folder else []
+    if command.as_json:
         print_json({"ok": True, **report, "files": [str(path) for path in paths]})
         return True
     say(as_text(report))

@@ -1,6 +1,6 @@
 """What is reachable, writable and supported on each switch, and what to change."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AsyncExitStack
 
 from railwright.api.scalars import RELEASES
@@ -29,7 +29,7 @@ from railwright.topology.topology import Topology
 _MOST_ERRORS = 10
 
 
-async def examine(inputs: Inputs, on_done: Callable[[], None]) -> dict[str, list[Check]]:
+async def examine(inputs: Inputs) -> dict[str, list[Check]]:
     logins = {name: credentials_of(t, inputs) for name, t in inputs.topologies.items()}
     rosters = {name: LldpChecker(topology) for name, topology in inputs.topologies.items()}
 
@@ -39,7 +39,7 @@ async def examine(inputs: Inputs, on_done: Callable[[], None]) -> dict[str, list
 
     return {
         name: [Check("read", "failed", str(found))] if isinstance(found, UserError) else found
-        for name, found in (await on_each_switch(inputs, one, on_done)).items()
+        for name, found in (await on_each_switch(inputs, one, "Examining")).items()
     }
 
 

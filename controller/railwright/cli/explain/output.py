@@ -1,49 +1,23 @@
-"""`explain`."""
+"""A job's diagnosis, as text and as JSON."""
 
 from collections.abc import Iterator
 from itertools import groupby
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic.alias_generators import to_camel
 
-from railwright.cli.explain.evidence import Examination, saved_evidence, subject_named
-from railwright.cli.shared.output import print_json, progress, say
-from railwright.cli.shared.running import Source
-from railwright.common.errors import UserError
+from railwright.cli.shared.output import say
 from railwright.common.text import counted, listed
-from railwright.diagnose.diagnosis import Diagnosis, diagnose
+from railwright.diagnose.diagnosis import Diagnosis
 from railwright.diagnose.evidence import DiagnosedJob, Evidence
 from railwright.diagnose.findings import Finding
 from railwright.diagnose.hops import HOST_PORTS, ClassSettings, Hop, HopTraffic, InForce, JobRequest
 from railwright.diagnose.rules_of_thumb import FULL
-from railwright.executor.fabric_reads import connections_to
 from railwright.topology.cabling import PortId
 
 _MOST_ALIKE = 5
 """Findings of one cause, and gaps, that the text shows. JSON has all."""
 _ISOLATION = {"Enforced": "isolated", "NoPermit": "no permit", "Open": "not isolated"}
-
-
-async def explain(
-    source: Source, name: str, fabric: str | None, seconds: int, current: Path | None, as_json: bool
-) -> bool:
-    inputs = await source.load_fabrics()
-    job = subject_named(inputs, name, fabric)
-    if current:
-        evidence = saved_evidence(job, current)
-    else:
-        connections = connections_to(job.topology, inputs)
-        evidence = await Examination(job, connections, seconds, progress).evidence()
-    with progress("Weighing the evidence"):
-        diagnosis = diagnose(job, evidence)
-    if evidence.failures and not (evidence.readings or diagnosis.findings):
-        raise UserError("\n".join([f"No switch of {job.key} was read.", *_few(diagnosis.gaps)]))
-    if as_json:
-        print_json(_document(job, evidence, diagnosis, None if current else seconds))
-    else:
-        show(job, evidence, diagnosis, seconds)
-    return not diagnosis.findings
 
 
 def show(job: DiagnosedJob, evidence: Evidence, diagnosis: Diagnosis, seconds: int) -> None:
@@ -71,7 +45,7 @@ def show(job: DiagnosedJob, evidence: Evidence, diagnosis: Diagnosis, seconds: i
     if diagnosis.findings:
         say("\nWrong now" if evidence.is_live else "\nWrong", "bold")
         _show_findings(job, diagnosis.findings)
-    for title, lines in (("Also", diagnosis.notes), ("Not seen", _few(diagnosis.gaps))):
+    for title, lines in (("Also", diagnosis.notes), ("Not seen", last_few(diagnosis.gaps))):
         if lines:
             say(f"\n{title}", "bold")
         for line in lines:
@@ -80,7 +54,7 @@ def show(job: DiagnosedJob, evidence: Evidence, diagnosis: Diagnosis, seconds: i
     _show_verdict(diagnosis)
 
 
-def _few(lines: list[str]) -> list[str]:
+def last_few(lines: list[str]) -> list[str]:
     rest = len(lines) - 2 * _MOST_ALIKE
     return [f"{rest:,} more are in -o json.", *lines[rest:]] if rest > 0 else lines
 
@@ -186,7 +160,7 @@ def _show_verdict(diagnosis: Diagnosis) -> None:
             say("If it is slow, look to the hosts: one slow GPU holds all NICs back alike.")
 
 
-def _document(
+def document(
     job: DiagnosedJob, evidence: Evidence, diagnosis: Diagnosis, seconds: int | None
 ) -> dict[str, Any]:
     asked, traffic = diagnosis.asked, diagnosis.asked.traffic

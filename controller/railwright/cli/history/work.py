@@ -1,11 +1,10 @@
-"""`history`."""
+"""`history`: lists the recorded Sets."""
 
 from dataclasses import replace
-from pathlib import Path
 
+from railwright.cli.history import HistoryCommand
 from railwright.cli.shared.diffs import step_lines, steps_json
 from railwright.cli.shared.output import out, print_json, say
-from railwright.cli.shared.running import Source
 from railwright.common.errors import UserError
 from railwright.common.text import counted, suggest
 from railwright.configdb.secrecy import without_secrets
@@ -13,23 +12,22 @@ from railwright.executor.history import History, Record
 from railwright.executor.state_folder import StateFolder
 
 
-async def history(
-    source: Source, state: Path, names: list[str], *, diff: bool, last: int, as_json: bool
-) -> bool:
-    inputs = await source.load_fabrics()
+async def run(command: HistoryCommand) -> bool:
+    names = command.switches or []
+    inputs = await command.source.load_fabrics()
     fabrics = {name: t.fabric for t in inputs.topologies.values() for name in t.switches}
     if unknown := [name for name in names if name not in fabrics]:
         raise UserError(
             f"There is no Switch {unknown[0]}; {suggest(unknown[0], fabrics, 'check the input')}"
         )
     found: list[tuple[str, Record]] = []
-    async with source.state_stores(StateFolder(state)) as state_store_of:
+    async with command.source.state_stores(StateFolder(command.state)) as state_store_of:
         for name in dict.fromkeys(names or fabrics):
             records = await History(state_store_of(fabrics[name]), name).records("history", "jobs")
             found += [(name, _redacted(record)) for record in records]
     found.sort(key=lambda pair: pair[1].time)
-    shown = found[-last:]
-    if as_json:
+    shown = found[-command.last :]
+    if command.as_json:
         sets = [vars(r) | {"switch": name, "edits": steps_json(r.steps)} for name, r in shown]
         print_json({"ok": True, "sets": sets, "older": len(found) - len(shown)})
         return True
@@ -44,7 +42,7 @@ async def history(
         say(f"    {record.reason}: {record.why}")
         if record.error:
             say(f"    failed: {record.error}", "red")
-        if diff:
+        if command.diff:
             out.print(*step_lines(record.steps), sep="\n")
     return True
 

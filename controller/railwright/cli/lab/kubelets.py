@@ -1,14 +1,14 @@
 """`lab kubelets`."""
 
 import logging
-from pathlib import Path
 
-from railwright.cli.operator.work import Terminal
+from railwright.cli.lab import KubeletsCommand
 from railwright.cli.shared.running import log_to_stderr
+from railwright.cli.shared.terminal import Terminal
 from railwright.lab.demos.kubelets import run_kubelets
 
 
-async def run(clone: Path) -> bool:
+async def run(command: KubeletsCommand) -> bool:
     log_to_stderr(logging.ERROR)
-    await run_kubelets(Terminal(), clone)
+    await run_kubelets(Terminal(), command.clone)
     return True

@@ -1,11 +1,12 @@
 """`lab packets`."""
 
 import logging
-from pathlib import Path
 
-from railwright.cli.operator.work import Terminal
+from railwright.cli.lab import PacketsCommand
 from railwright.cli.shared.output import say
-from railwright.cli.shared.running import Source, log_to_stderr
+from railwright.cli.shared.running import log_to_stderr
+from railwright.cli.shared.source import Source
+from railwright.cli.shared.terminal import Terminal
 from railwright.lab.demos.packets import run_packets
 from railwright.lab.demos.two_tenants import EXAMPLE
 from railwright.lab.packets.trials import Trial
@@ -27,8 +28,8 @@ class _Terminal(Terminal):
             say(f"            and {len(details) - _MOST_FAULTS:,} more", "red")
 
 
-async def run(files: list[Path]) -> bool:
+async def run(command: PacketsCommand) -> bool:
     log_to_stderr(logging.ERROR)
-    inputs = await Source(files or [EXAMPLE / "fabric"]).load()
+    inputs = await Source(command.files or [EXAMPLE / "fabric"]).load()
     with scratch_for_everything():
         return await run_packets(_Terminal(), inputs)

@@ -1,13 +1,12 @@
 """`lab twin`."""
 
 import asyncio
-from pathlib import Path
 
 import yaml
 
+from railwright.cli.lab import TwinCommand
 from railwright.cli.shared.config_folder import read_folder
 from railwright.cli.shared.output import say, warn
-from railwright.cli.shared.running import Source
 from railwright.common.errors import UserError
 from railwright.common.text import counted
 from railwright.lab.twin.load import TrafficSimulator
@@ -18,20 +17,14 @@ from railwright.planner.render import render
 _HEADER = "# Written by `railwright lab twin`, and good only while it runs.\n"
 
 
-async def serve(
-    source: Source,
-    out: Path,
-    current: Path | None,
-    first_port: int | None,
-    delays: bool,
-    load: Path | None = None,
-) -> bool:
-    inputs = await source.load_fabrics()
+async def run(command: TwinCommand) -> bool:
+    out, current = command.out, command.current
+    inputs = await command.source.load_fabrics()
     topologies = inputs.topologies.values()
     configs = (
         {n: c for t in topologies for n, c in read_folder(current, t).items()} if current else None
     )
-    scenario = read_scenario(load, inputs) if load else None
+    scenario = read_scenario(command.load, inputs) if command.load else None
     if scenario and not configs:
         # With their base alone, the twins would drop all that the jobs send.
         claims = inputs.claims
@@ -44,7 +37,9 @@ async def serve(
     try:
         if path.exists() and not path.read_bytes().startswith(_HEADER.encode()):
             raise UserError(f"{path} is not from an earlier lab; choose another folder with --out")
-        async with running_twins(inputs, configs, delays=delays, first_port=first_port) as twins:
+        async with running_twins(
+            inputs, configs, delays=command.delays, first_port=command.first_port
+        ) as twins:
             out.mkdir(parents=True, exist_ok=True)
             path.touch(mode=0o600)
             # The keys go last, below what people edit.

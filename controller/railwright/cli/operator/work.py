@@ -1,99 +1,81 @@
-"""`operator` and `demo`."""
+"""`operator`: opens the operator's ports, and runs it."""
 
 import logging
 import socket
-import textwrap
-from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from pythonjsonlogger.json import JsonFormatter
 
-from railwright.cli.shared.diffs import sent_lines
-from railwright.cli.shared.output import out, say
+from railwright.cli.operator import OperatorCommand
 from railwright.cli.shared.running import log_to_stderr
-from railwright.cli.verify.work import show_proof
 from railwright.common.text import counted, listed
 from railwright.executor.events import BatchStarted, Event, Sent
 from railwright.k8s.client import KubeClient
 from railwright.operator.controller import Settings
 from railwright.operator.manager import Dashboard, Endpoints, Operator
 from railwright.operator.webhook.registration import Webhook
-from railwright.verify.proof import Proof
 
 log = logging.getLogger(__name__)
 
 
-class Ports(NamedTuple):
-    address: str = "127.0.0.1"
-    health: int = 0
-    webhook: int = 0
-
-    def listen(self, port: int) -> socket.socket:
-        family = socket.AF_INET6 if ":" in self.address else socket.AF_INET
-        return socket.create_server((self.address, port), family=family)
-
-    def listen_for_tokens(self, what: str, port: int, certificates: Path | None) -> socket.socket:
-        if certificates:
-            log.info("Serving %s on port %d, with TLS", what, port)
-            return self.listen(port)
-        # Whatever --listen says, since tokens would cross the network in the clear.
-        log.info("Serving %s on loopback only: http://127.0.0.1:%d/", what, port)
-        return Ports().listen(port)
-
-
-class DashboardOptions(NamedTuple):
-    port: int
-    certificates: Path | None = None
-    advertised: str = ""
-
-    def listen(self, ports: Ports) -> Dashboard:
-        listener = ports.listen_for_tokens("the dashboard", self.port, self.certificates)
-        host = self.advertised or ports.address
-        if not self.certificates or host in ("", "0.0.0.0", "::"):
-            return Dashboard(listener, self.certificates)
-        authority = f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
-        return Dashboard(listener, self.certificates, f"https://{authority}")
-
-
-class MetricsOptions(NamedTuple):
-    port: int = 0
-    certificates: Path | None = None
-    are_public: bool = False
-
-    def listen(self, ports: Ports) -> tuple[socket.socket, Path | None]:
-        listener = ports.listen_for_tokens("the metrics", self.port, self.certificates)
-        return listener, self.certificates
-
-
-async def operator(
-    kubeconfig: Path | None,
-    namespace: str,
-    *,
-    context: str | None = None,
-    ports: Ports | None = None,
-    webhook: Webhook | None = None,
-    dashboard: DashboardOptions | None = None,
-    metrics: MetricsOptions | None = None,
-    lease_seconds: float = Settings.lease_seconds,
-    as_json: bool = False,
-) -> bool:
+async def run(command: OperatorCommand) -> bool:
     log_to_stderr(logging.INFO)
-    if as_json:
+    if command.log_format == "json":
         names = {"levelname": "level", "name": "logger"}
         formatter = JsonFormatter([*names, "message"], rename_fields=names, timestamp="time")
         logging.root.handlers[0].setFormatter(formatter)
-    ports, metrics = ports or Ports(), metrics or MetricsOptions()
+    address, health_port = command.listen, command.health_port
     endpoints = Endpoints(
-        ports.listen(ports.health) if ports.health else None,
-        (ports.listen(ports.webhook), webhook) if webhook else None,
-        dashboard.listen(ports) if dashboard else None,
-        metrics=metrics.listen(ports) if metrics.port else None,
-        public_metrics=metrics.are_public,
+        _listen(address, health_port) if health_port else None,
+        _webhook(command),
+        _dashboard(command) if command.dashboard_port else None,
+        metrics=_metrics(command) if command.metrics_port else None,
+        public_metrics=not command.private_metrics,
     )
-    settings = Settings(namespace, lease_seconds, on_event=_log_set)
-    async with KubeClient.connect(kubeconfig, context) as client:
+    settings = Settings(command.namespace, command.lease_seconds, on_event=_log_set)
+    async with KubeClient.connect(command.kubeconfig, command.context) as client:
         await Operator(client, settings, endpoints).run()
+
+
+def _webhook(command: OperatorCommand) -> tuple[socket.socket, Webhook] | None:
+    if not (certificates := command.webhook_certs):
+        return None
+    host, service = command.gate_advertise, command.webhook_service
+    health_url = _url("http", host, command.health_port) if host else ""
+    webhook = Webhook(certificates, command.gate_image, service, command.webhook_url, health_url)
+    return _listen(command.listen, command.webhook_port), webhook
+
+
+def _dashboard(command: OperatorCommand) -> Dashboard:
+    port, certificates = command.dashboard_port, command.dashboard_certs
+    listener = _listen_for_tokens("the dashboard", command.listen, port, certificates)
+    host = command.dashboard_advertise or command.listen
+    if not certificates or host in ("", "0.0.0.0", "::"):
+        return Dashboard(listener, certificates)
+    return Dashboard(listener, certificates, _url("https", host, port))
+
+
+def _metrics(command: OperatorCommand) -> tuple[socket.socket, Path | None]:
+    port, certificates = command.metrics_port, command.metrics_certs
+    return _listen_for_tokens("the metrics", command.listen, port, certificates), certificates
+
+
+def _listen_for_tokens(what: str, address: str, port: int, certs: Path | None) -> socket.socket:
+    if certs:
+        log.info("Serving %s on port %d, with TLS", what, port)
+        return _listen(address, port)
+    # Ignore --listen, because bearer tokens would cross the network unencrypted.
+    log.info("Serving %s on loopback only: http://127.0.0.1:%d/", what, port)
+    return _listen("127.0.0.1", port)
+
+
+def _listen(address: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    return socket.create_server((address, port), family=family)
+
+
+def _url(scheme: str, host: str, port: int) -> str:
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
 def _log_set(event: Event) -> None:
@@ -108,31 +90,3 @@ def _log_set(event: Event) -> None:
             log.warning("%s failed after %.2f s: %s", what, seconds, event.error, extra=extra)
         else:
             log.info("%s took %.2f s", what, seconds, extra=extra)
-
-
-class Terminal:
-    def heading(self, text: str) -> None:
-        say(f"\n{text}", "bold cyan")
-
-    def say(self, text: str) -> None:
-        say(f"  {text}")
-
-    def command(self, line: str, output: str = "") -> None:
-        say(f"  $ {line}", "bold")
-        if output:
-            say(textwrap.indent(output.rstrip(), "  "), "dim")
-
-    def sets(self, sent: Sequence[Sent]) -> None:
-        for one in sent:
-            out.print(*sent_lines(one), sep="\n")
-
-    def proof(self, proof: Proof) -> None:
-        show_proof(proof, "  ")
-
-
-async def demo(*, keep: bool, delays: bool) -> bool:
-    from railwright.lab.demos.two_tenants import run_demo
-
-    log_to_stderr(logging.ERROR)
-    await run_demo(Terminal(), keep=keep, delays=delays)
-    return True

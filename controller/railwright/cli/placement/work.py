@@ -1,12 +1,12 @@
-"""`placement`."""
+"""`placement`: prints the nodes' topology labels, or a scheduler's manifests for them."""
 
 from collections import defaultdict
 from typing import Any
 
 import yaml
 
+from railwright.cli.placement import PlacementCommand
 from railwright.cli.shared.output import print_json, say, warn
-from railwright.cli.shared.running import Source
 from railwright.common.errors import UserError
 from railwright.common.text import counted, listed, suggest
 from railwright.configdb.config import natural
@@ -16,8 +16,9 @@ from railwright.topology.schedulers import hyper_nodes, kueue_topology, volcano_
 from railwright.topology.topology import Topology
 
 
-async def placement(source: Source, fabric: str | None, form: str | None, as_json: bool) -> bool:
-    topology = _chosen(await source.load_fabrics(), fabric)
+async def run(command: PlacementCommand) -> bool:
+    form, as_json = command.scheduler, command.as_json
+    topology = _chosen(await command.source.load_fabrics(), command.fabric)
     locality, spec = Locality(topology), topology.fabric.spec
     if not locality.places:
         problem = f"No Switch of Fabric {locality.fabric} is cabled to a node"

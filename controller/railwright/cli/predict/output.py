@@ -1,15 +1,14 @@
-"""`predict`."""
+"""Predictions, as text and as JSON."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 from typing import Any
 
-from railwright.cli.predict.work import Answer, Asking, Question
-from railwright.cli.shared.output import print_json, progress, say
-from railwright.cli.shared.running import Source
+from railwright.cli.predict import PredictCommand
+from railwright.cli.predict.estimates import Answer
+from railwright.cli.shared.output import print_json, say
 from railwright.common.text import counted, listed
-from railwright.predict.results import Advice, Assumptions, Outage, Prediction
+from railwright.predict.results import Advice, Outage, Prediction
 
 _CAVEAT = "These are a model's estimates, not measurements."
 _VERDICTS = {
@@ -23,23 +22,16 @@ _RESTART = (
 )
 
 
-async def predict(
-    source: Source, question: Question, assumptions: Assumptions, size: int | None, as_json: bool
-) -> bool:
-    asking, answers = Asking(await source.load_fabrics(), question, assumptions), []
-    with progress("Predicting", len(asking.subjects)) as step:
-        for answer in asking.answers():
-            answers.append(answer)
-            step()
-            await asyncio.sleep(0)  # Lets Ctrl-C in.
-    if as_json:
+def report(command: PredictCommand, answers: list[Answer]) -> None:
+    size = command.size
+    if command.as_json:
         print_json({"ok": True, "jobs": [_document(answer, size) for answer in answers]})
-        return True
-    if question.is_of_one:
+        return
+    if command.is_for_one_job:
         _show(answers[0], size)
-    elif question.sweep:
+    elif command.sweep:
         _show_sweeps(answers)
-    elif question.fail:
+    elif command.fail:
         _show_outages(answers)
     else:
         _show_all(answers, size)
@@ -47,7 +39,6 @@ async def predict(
     if any(o.verdict == "LosesPorts" for a in answers for o in a.sweep or filter(None, [a.outage])):
         say(_RESTART, "dim")
     say(_CAVEAT, "dim")
-    return True
 
 
 def _spelled(collective: str) -> str:

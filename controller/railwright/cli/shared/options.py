@@ -1,17 +1,16 @@
-"""The options that several commands share."""
+"""Single options that several commands have, and the parsers of their values."""
 
 import re
-from collections.abc import Iterator
-from contextvars import ContextVar
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import urlsplit
 
 import typer
-from typer.core import TyperGroup
 
 if TYPE_CHECKING:
-    from railwright.cli.shared.running import Source
+    from railwright.api.switch import Management
 
 
 class Transport(StrEnum):
@@ -25,109 +24,49 @@ class Format(StrEnum):
     json = "json"
 
 
-Files = Annotated[
-    list[Path] | None,
-    typer.Option("-f", "--file", metavar="PATH", help="A file, or a folder. Repeatable."),
-]
-FromCluster = Annotated[
-    bool, typer.Option("--from-cluster", help="Read the resources from Kubernetes instead.")
-]
-Output = Annotated[Format, typer.Option("-o", "--output", help="json prints one document.")]
-Current = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="A folder of SWITCH.json files that stands for the switches."),
-]
+def option_in(panel: str | None) -> Callable[..., Any]:
+    """Returns a `typer.Option` that takes its help first, and is shown in the given panel."""
+
+    def option(help: str, *names: str, **settings: Any) -> Any:
+        return typer.Option(*names, help=help, rich_help_panel=panel, **settings)
+
+    return option
+
+
+option = option_in(None)
+
+DEFAULT_STATE = Path(".railwright")
 State = Annotated[
-    Path, typer.Option(metavar="DIR", help="Where the ledgers and histories are kept.")
+    Path, option("The folder for each switch's original configuration and history.", metavar="DIR")
 ]
-Delays = Annotated[
-    bool, typer.Option("--delays", help="Make each Set take as long as SONiC's updater would.")
+Current = Annotated[
+    Path | None, option("Use saved SWITCH.json files instead of live switches.", metavar="DIR")
 ]
-Switches = Annotated[list[str] | None, typer.Argument(metavar="[SWITCH]...", show_default=False)]
-JobName = Annotated[
-    str, typer.Argument(metavar="JOB", help="A job's name or its intent's, or NAMESPACE/NAME.")
+ConfigsOut = Annotated[Path, option("The folder to write each SWITCH.json to.", metavar="DIR")]
+PlatformFiles = Annotated[
+    list[Path] | None,
+    option("A file of your own Platforms. Repeatable.", "-f", "--file", metavar="PATH"),
 ]
-OnFabric = Annotated[
-    str | None, typer.Option("--fabric", metavar="NAME", help="For a job that is on several.")
+Yang = Annotated[
+    Path | None, option("Validate against the switches' YANG models, cached here.", metavar="DIR")
 ]
+Undo = Annotated[str | None, option("Undo a rollout that `history` lists.", metavar="ROLLOUT")]
+JobFabric = Annotated[str | None, option("The job's Fabric, if it has several.", metavar="NAME")]
+Delays = Annotated[bool, option("Make each Set take as long as it would on SONiC.", "--delays")]
+DryRun = Annotated[bool, option("Show the plan, and change nothing.", "--dry-run")]
+Yes = Annotated[bool, option("Do not ask for confirmation.", "-y", "--yes")]
+Force = Annotated[bool, option("Overwrite files in --out that have been edited.", "--force")]
+Prune = Annotated[bool, option("Revoke ports and services that the input omits.", "--prune")]
 AllowDisruption = Annotated[
-    bool, typer.Option("--allow-disruption", help="Allow changes that take ports down.")
+    bool, option("Allow changes that take ports down.", "--allow-disruption")
 ]
-AllowRepair = Annotated[
-    bool, typer.Option("--allow-repair", help="Mend over SSH a switch that refuses every patch.")
+TakeOver = Annotated[
+    bool, option("Take the switches from a stopped operator or another Fabric.", "--take-over")
 ]
 LedgersLost = Annotated[
     bool,
-    typer.Option(
-        "--ledgers-lost", help="Leave what apply changed before an operator took over as it is."
-    ),
+    option("Keep changes whose original values, saved by `apply`, are lost.", "--ledgers-lost"),
 ]
-TakeOver = Annotated[
-    bool,
-    typer.Option(
-        "--take-over", help="Take the switches from a stopped operator, or another Fabric."
-    ),
-]
-Yang = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="Validate against the switches' YANG models, kept here."),
-]
-Undo = Annotated[
-    str | None, typer.Option(metavar="ROLLOUT", help="Take back a rollout that `history` shows.")
-]
-Prune = Annotated[
-    bool, typer.Option("--prune", help="Revoke the ports and services that the input leaves out.")
-]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show the plan.")]
-DEFAULT_STATE = Path(".railwright")
-
-is_plugin = ContextVar("is_plugin", default=False)
-_kubeconfig = ContextVar[str | None]("kubeconfig", default=None)
-_context = ContextVar[str | None]("context", default=None)
-_template = typer.Typer(add_completion=False)
-
-
-def _kept_in(variable: ContextVar[str | None], metavar: str, help: str) -> Any:
-    def keep(value: str | None) -> None:
-        variable.set(value)
-
-    return typer.Option(None, metavar=metavar, help=help, expose_value=False, callback=keep)
-
-
-@_template.command()
-def _cluster_options(
-    kubeconfig: str | None = _kept_in(_kubeconfig, "FILE", "Default: $KUBECONFIG, ~/.kube/config."),
-    context: str | None = _kept_in(_context, "NAME", "Default: the kubeconfig's current context."),
-) -> None:
-    pass
-
-
-class Commands(TyperGroup):
-    """Gives kubectl's options to every command that takes --from-cluster."""
-
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
-        options = typer.main.get_command(_template).params
-        for command in _leaves(self):
-            if "from_cluster" in (names := {parameter.name for parameter in command.params}):
-                command.params += [option for option in options if option.name not in names]
-
-
-def _leaves(group: TyperGroup) -> Iterator[Any]:
-    for command in group.commands.values():
-        yield from _leaves(command) if isinstance(command, TyperGroup) else [command]
-
-
-def source_of(files: list[Path] | None, from_cluster: bool) -> "Source":
-    from railwright.cli.shared.running import Source
-
-    kubeconfig, context = _kubeconfig.get(), _context.get()
-    if (files and from_cluster) or not (files or from_cluster or is_plugin.get()):
-        raise typer.BadParameter("give either -f FILE or --from-cluster")
-    if files and (kubeconfig or context):
-        raise typer.BadParameter("-f reads no cluster; leave out --kubeconfig and --context")
-    return Source(files or [], Path(kubeconfig) if kubeconfig else None, context or None)
-
 
 COLLECTIVES = {
     "all-reduce": "AllReduce",
@@ -137,9 +76,26 @@ COLLECTIVES = {
 }
 
 
-def collective_named(text: str) -> str:
-    """As a profile or nccl-tests spells it, too."""
+def parse_collective(text: str) -> str:
+    """Also accepts the spellings of a TrafficProfile and of nccl-tests."""
     for name in COLLECTIVES.values():
         if name.lower() == re.sub("[-_]", "", text.lower()):
             return name
     raise typer.BadParameter(f"use one of {', '.join(COLLECTIVES)}")
+
+
+def parse_address(flag: str, host: str, transport: Transport, *, ssh: bool) -> "Management":
+    """Parses a switch's `ADDRESS[:PORT]`. `flag` names the option in an error."""
+    from railwright.api.switch import Management
+
+    try:
+        url = urlsplit(f"//[{host}]" if host.count(":") > 1 and "[" not in host else f"//{host}")
+        if url.path or url.query or url.fragment or "@" in host:
+            raise ValueError(host)
+        port = {} if url.port is None else {"sshPort" if ssh else "port": url.port}
+        gnmi = {} if transport is Transport.TLS else {"transport": transport.value}
+        fields = {"protocol": "Ssh"} if ssh else gnmi
+        return Management.model_validate({"address": url.hostname, **port, **fields})
+    except ValueError:
+        example = "leaf-1, 10.0.0.1:8080 or [fd00::1]:8080"
+        raise typer.BadParameter(f"write {flag} like {example}") from None

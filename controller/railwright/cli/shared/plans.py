@@ -1,145 +1,99 @@
-"""A plan, and how a run ended, as text and as JSON."""
+"""Makes each fabric's plan and applies it, for `plan`, `apply` and the commands like them."""
 
-from dataclasses import asdict
-from typing import Any
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
 
-from railwright.cli.shared.diffs import change_json, change_lines
-from railwright.cli.shared.output import out, print_json, say, warn
-from railwright.common.text import counted, listed
-from railwright.executor import planning, pruning
-from railwright.executor.applying import describe_cautions, describe_disruption, remaining_refusals
-from railwright.executor.planning import FabricPlan, Problem
-from railwright.planner.approval import Approval, Risk
-from railwright.planner.dry_run import Stage
-from railwright.planner.duration import Duration, duration_of
-from railwright.planner.stages import REPAIR, STAGES
+from railwright.cli.shared import unmanaging
+from railwright.cli.shared.output import progress
+from railwright.cli.shared.reading import observe
+from railwright.cli.shared.source import Source
+from railwright.cli.shared.transcript import Transcript
+from railwright.common.errors import UserError
+from railwright.common.text import counted
+from railwright.executor import planning
+from railwright.executor.applying import apply_plan, check_approval
+from railwright.executor.events import Event, Sent
+from railwright.executor.history import undo_of
+from railwright.executor.planning import FabricPlan
+from railwright.executor.state_folder import StateFolder
+from railwright.planner.approval import Approval
+from railwright.planner.static.compiled import Goal
+from railwright.topology.inputs import Inputs
 
 
-def show_plans(
-    plans: list[FabricPlan],
+@asynccontextmanager
+async def plan_fabrics(
+    source: Source,
+    inputs: Inputs,
+    state: StateFolder,
     *,
-    as_json: bool,
-    from_cluster: bool = False,
-    given: Approval | None = None,
-) -> bool:
-    """`given` is the consent that the real run would have."""
-    stages = [stage for plan in plans for stage in plan.stages]
-    problems: list[Problem] = []
-    notes: list[Problem] = []
-    for plan in plans:
-        refusals = remaining_refusals(plan, given or Approval())
-        problems += dict.fromkeys([*refusals, *planning.problems(plan.dry_run.outcome)])
-        notes += [*plan.cautions, *planning.notes(plan.dry_run.outcome)]
-    rules = {leaf: figures for plan in plans for leaf, figures in plan.rules.items()}
-    hashes = {p.topology.fabric.name: h for p in plans if from_cluster and (h := p.plan_hash())}
-    durations = [duration_of(plan.dry_run) for plan in plans]
-    duration = Duration(
-        sum(each.total for each in durations),
-        sum(each.soaks for each in durations),
-        {name: seconds for each in durations for name, seconds in each.switches.items()},
-    )
-    if as_json:
-        budgets = [{"switch": s, "needed": n, "budget": b} for s, (n, b) in rules.items()]
-        document = {"stages": [*map(_stage_json, stages)], "rules": budgets, "approve": hashes}
-        losses = [
-            {"fabric": p.topology.fabric.name, **asdict(loss)} for p in plans for loss in p.losses
-        ]
-        more = {"needsPrune": losses, "duration": _duration_json(duration)}
-        print_json(document | more | outcome_json(problems, notes))
-    else:
-        _show_stages(stages)
-        if stages:
-            _show_duration(duration)
-        if stages and rules:
-            leaf, (needed, budget) = max(
-                rules.items(), key=lambda item: item[1][0] / max(item[1][1], 1)
+    current: Path | None = None,
+    yang: Path | None = None,
+    undo: str | None = None,
+    to_unmanage: dict[str, set[str]] | None = None,
+) -> AsyncIterator[list[FabricPlan]]:
+    plans = []
+    async with source.state_stores(state) as state_store_of:
+        for name, topology in inputs.topologies.items():
+            if to_unmanage is not None and name not in to_unmanage:
+                continue
+            state_store, goal = (
+                state_store_of(topology.fabric),
+                Goal(to_unmanage=(to_unmanage or {}).get(name, ())),
             )
-            say(f"The fullest leaf, {leaf}, would hold {counted(needed, 'rule')} of {budget:,}.")
-        for fabric, digest in hashes.items():
-            say(f"To consent, set spec.rollout.approve of Fabric {fabric} to {digest}", "bold")
+            if to_unmanage:
+                topology = unmanaging.writable(topology)
+            elif rollout := undo or topology.fabric.spec.rollout.undo:
+                goal = Goal(await undo_of(rollout, state_store, topology.switches))
+            found = await observe(topology, inputs, current, goal.to_unmanage)
+            with progress(f"Planning {name}"):
+                claims = inputs.claims[name]
+                plan = await planning.plan_fabric(
+                    topology, claims, found, state, state_store, goal, resources=inputs.resources
+                )
+                if yang:
+                    from railwright.executor.validating import validated
+
+                    plan = await validated(plan, inputs, yang, may_fetch=not current)
+            plans.append(plan)
+        yield _undoing(plans) if undo else plans
+
+
+def _undoing(plans: list[FabricPlan]) -> list[FabricPlan]:
+    """A rollout belongs to one fabric, and the others are left as they are."""
+    undos = [(plan, plan.goal.undo) for plan in plans if plan.goal.undo]
+    if known := [plan for plan, undo in undos if not undo.problem]:
+        return known
+    raise UserError(undos[0][1].problem.capitalize())
+
+
+async def apply_and_report(
+    plans: list[FabricPlan], inputs: Inputs, state: StateFolder, approval: Approval, as_json: bool
+) -> bool:
+    check_approval(plans, approval)
+    transcript = Transcript(as_json)
+    await apply_plans(plans, inputs, state, approval, transcript)
+    sets = counted(len(transcript.sent), "Set")
+    return transcript.end(f"Sent {sets} and read back." if transcript.sent else "Nothing to write.")
+
+
+async def apply_plans(
+    plans: list[FabricPlan],
+    inputs: Inputs,
+    state: StateFolder,
+    approval: Approval,
+    transcript: Transcript,
+) -> None:
     for plan in plans:
-        _warn_of_risks(plan, given or Approval(), is_operators=from_cluster and bool(plan.operated))
-    return report(problems, notes)
+        expected = sum(len(stage.changes) for stage in plan.stages)
+        with progress(f"Writing {plan.topology.fabric.name}", expected) as step:
 
+            def on_event(event: Event) -> None:
+                if isinstance(event, Sent):
+                    step()
+                transcript.on_event(event)
 
-def _stage_json(stage: Stage) -> dict[str, Any]:
-    batch = {"batch": stage.batch} if stage.batch else {}
-    changes = [*map(change_json, stage.changes)]
-    approval = {"needsConsent": True} if stage.has_caution else {}
-    return {
-        "name": stage.name,
-        "disruptive": stage.disruptive,
-        **approval,
-        **batch,
-        "changes": changes,
-    }
-
-
-def _show_stages(stages: list[Stage]) -> None:
-    for number, stage in enumerate(stages, 1):
-        batch = f", batch {stage.batch}" if stage.batch else ""
-        kind = " (disruptive)" if stage.disruptive else " (needs consent)" * stage.has_caution
-        say(f"Stage {number}: {stage.name}{batch}{kind}", "bold cyan")
-        for change in stage.changes:
-            out.print(*change_lines(change, str(change.switch)), sep="\n")
-    sets = counted(sum(len(stage.changes) for stage in stages), "Set")
-    say(f"{sets} in {counted(len(stages), 'stage')}." if stages else "Nothing to write.", "bold")
-
-
-def _duration_json(duration: Duration) -> dict[str, Any]:
-    return {
-        "seconds": round(duration.total),
-        "soakSeconds": round(duration.soaks),
-        "switches": {name: round(seconds) for name, seconds in duration.switches.items()},
-    }
-
-
-def _show_duration(duration: Duration) -> None:
-    soaks = f", with {_span(duration.soaks)} of soaks" if duration.soaks else ""
-    slowest = sorted(duration.switches.items(), key=lambda item: -item[1])
-    each = listed((f"{name} {_span(seconds)}" for name, seconds in slowest), 6)
-    say(f"That should take about {_span(duration.total)}{soaks}. By switch: {each}.")
-
-
-def _span(seconds: float) -> str:
-    hours, minutes = divmod(round(seconds / 60), 60)
-    if hours:
-        return f"{hours:,} h {minutes} min"
-    return f"{minutes} min" if seconds >= 100 else f"{round(seconds)} s"
-
-
-def _warn_of_risks(plan: FabricPlan, given: Approval, *, is_operators: bool) -> None:
-    fabric = plan.topology.fabric
-    if not plan.topology.writable:
-        warn(f"Fabric {fabric.name} allows no writes; this is what enforcing would do.")
-    if plan.operated and not (is_operators or given.accepts(Risk.TAKE_OVER)):
-        command = "unmanage" if plan.goal.to_unmanage else "apply"
-        warn(f"An operator manages {listed(plan.operated)}, so {command} would refuse.")
-    if plan.losses and not is_operators:
-        taken = pruning.describe(plan.losses)
-        warn(f"This takes {taken}, absent from the input; apply needs --prune.")
-    needs = (
-        "" if is_operators or given.accepts(Risk.DISRUPTION) else "; that needs --allow-disruption"
-    )
-    for effect in describe_cautions(plan, [REPAIR]):
-        warn(f"{effect}{needs and '; that needs --allow-repair'}.")
-    for effect in filter(
-        None, (describe_disruption(plan), *describe_cautions(plan, {*STAGES} - {REPAIR}))
-    ):
-        warn(f"{effect}{needs}.")
-
-
-def outcome_json(problems: list[Problem], notes: list[Problem]) -> dict[str, Any]:
-    return {
-        "ok": not problems,
-        "problems": [*map(asdict, problems)],
-        "notes": [*map(asdict, notes)],
-    }
-
-
-def report(problems: list[Problem], notes: list[Problem]) -> bool:
-    for note in notes:
-        warn(note)
-    for problem in problems:
-        warn(problem, "red")
-    return not problems
+            planner = await apply_plan(plan, inputs, state, approval, on_event)
+        transcript.problems += planning.problems(planner)
+        transcript.notes += [*plan.cautions, *planning.notes(planner)]

@@ -1,18 +1,23 @@
 """What a command that writes has done: told as it goes, or as one document at the end."""
 
+from collections.abc import Awaitable
 from dataclasses import dataclass, field
 
-from railwright.cli.shared.account import Account
+from railwright.api.reasons import Reason
 from railwright.cli.shared.diffs import change_json, sent_lines
 from railwright.cli.shared.output import out, print_json, say, warn
-from railwright.cli.shared.plans import outcome_json, report
+from railwright.cli.shared.plan_output import outcome_json, report
+from railwright.common.errors import UserError
 from railwright.common.text import listed
 from railwright.executor.events import BatchEnded, BatchStarted, Event, Sent
+from railwright.executor.planning import Problem
 
 
-@dataclass(kw_only=True)
-class Transcript(Account):
+@dataclass
+class Transcript:
     as_json: bool
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[Problem] = field(default_factory=list)
     sent: list[Sent] = field(default_factory=list)
     rollouts: dict[str, None] = field(default_factory=dict)
     steps: list[str] = field(default_factory=list)
@@ -29,6 +34,17 @@ class Transcript(Account):
         self.steps.append(step)
         if not self.as_json:
             say(step)
+
+    async def attempt(self, subject: str, reason: Reason, step: Awaitable[str]) -> bool:
+        """`step` says what it did, if anything. Returns whether it did."""
+        try:
+            done = await step
+        except UserError as error:
+            self.problems.append(Problem(subject, reason, str(error)))
+            return False
+        if done:
+            self.on_step(done)
+        return bool(done)
 
     def end(self, success: str, failure: str = "") -> bool:
         if self.as_json:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import get_args
 
 from railwright.api.reasons import Reason
-from railwright.cli.shared.account import Account
-from railwright.cli.shared.gate_opening import count_done, release_pods, withdraw_webhook
+from railwright.cli.shared.start_gate import count_done, release_pods, withdraw_webhook
+from railwright.cli.shared.transcript import Transcript
 from railwright.cli.uninstall.switches import Survey
 from railwright.common.text import counted, listed
 from railwright.executor.planning import Problem
@@ -27,58 +27,60 @@ _TAINT = re.compile(r"[-a-z]+\.railwright\.dev/.+")
 _MOST_PASSES = 10
 
 
-async def free_pods(client: KubeClient, account: Account) -> bool:
+async def free_pods(client: KubeClient, transcript: Transcript) -> bool:
     """Returns whether there was anything to do."""
     return any(
         [
-            await account.attempt(
+            await transcript.attempt(
                 "The webhook", Reason.NOT_WITHDRAWN, withdraw_webhook(client, None)
             ),
-            await account.attempt("Held pods", Reason.NOT_RELEASED, release_pods(client, None)),
-            await account.attempt("Pods", Reason.FINALIZER_LEFT, _strip_pods(client)),
+            await transcript.attempt("Held pods", Reason.NOT_RELEASED, release_pods(client, None)),
+            await transcript.attempt("Pods", Reason.FINALIZER_LEFT, _strip_pods(client)),
         ]
     )
 
 
-async def sweep(client: KubeClient, found: Survey, account: Account, *, keep_base: bool) -> None:
+async def sweep(
+    client: KubeClient, found: Survey, transcript: Transcript, *, keep_base: bool
+) -> None:
     """Once every switch is handed back. The Fabrics, which say where the ledgers are, stay
     until those and the Switches are gone, so that a run that was cut short can be repeated."""
     uids = {resource.metadata.uid for resource in found.inputs.resources.items.values()}
     if not keep_base:
-        await account.attempt("Ledgers", Reason.NOT_DELETED, _delete_records(client, found))
+        await transcript.attempt("Ledgers", Reason.NOT_DELETED, _delete_records(client, found))
     for kind in (store.API_KINDS["Switch"], store.API_KINDS["Fabric"]):
-        if account.problems:
+        if transcript.problems:
             return
-        await account.attempt(kind.plural, Reason.NOT_DELETED, _delete_all(client, kind, uids))
+        await transcript.attempt(kind.plural, Reason.NOT_DELETED, _delete_all(client, kind, uids))
     # An operator that is alive goes on making intents and taints until it sees its Fabric gone.
     for _ in range(_MOST_PASSES):
-        if account.problems or not await _sweep_once(client, account):
+        if transcript.problems or not await _sweep_once(client, transcript):
             break
         await asyncio.sleep(2 * store.QUIET_SECONDS)
     else:
         hint = "stop the operator and any GitOps sync, and run this again"
-        account.problems.append(Problem("Resources", Reason.KEEP_COMING_BACK, hint))
-    if not account.problems:
-        await account.attempt("Leases", Reason.NOT_DELETED, _delete_leases(client, found))
+        transcript.problems.append(Problem("Resources", Reason.KEEP_COMING_BACK, hint))
+    if not transcript.problems:
+        await transcript.attempt("Leases", Reason.NOT_DELETED, _delete_leases(client, found))
 
 
-async def _sweep_once(client: KubeClient, account: Account) -> bool:
+async def _sweep_once(client: KubeClient, transcript: Transcript) -> bool:
     # One that has come back may have been enforced again, so it is not ours to delete unseen.
     if back := [
         i for kind in ("Fabric", "Switch") for i in await client.list(store.API_KINDS[kind])
     ]:
         names = listed(f"{item['kind']} {key_of(item)}" for item in back)
         hint = "stop what applies it or has a finalizer on it, and run this again"
-        account.problems.append(Problem(names, Reason.STILL_THERE, hint))
+        transcript.problems.append(Problem(names, Reason.STILL_THERE, hint))
         return False
     kinds = (kind for name, kind in store.API_KINDS.items() if name not in ("Fabric", "Switch"))
     return any(
         [
-            await free_pods(client, account),
-            await account.attempt("Nodes", Reason.TAINT_LEFT, _untaint(client)),
-            await account.attempt("Nodes", Reason.LABEL_LEFT, _unlabel(client)),
+            await free_pods(client, transcript),
+            await transcript.attempt("Nodes", Reason.TAINT_LEFT, _untaint(client)),
+            await transcript.attempt("Nodes", Reason.LABEL_LEFT, _unlabel(client)),
             *[
-                await account.attempt(k.plural, Reason.NOT_DELETED, _delete_all(client, k))
+                await transcript.attempt(k.plural, Reason.NOT_DELETED, _delete_all(client, k))
                 for k in kinds
             ],
         ]

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from railwright.api.reasons import Reason
 from railwright.api.switch import Switch
-from railwright.cli.isolation import opening
-from railwright.cli.shared import unmanaging
-from railwright.cli.shared.account import Account
+from railwright.cli.shared import opening, unmanaging
+from railwright.cli.shared.transcript import Transcript
 from railwright.common.errors import UserError
 from railwright.common.text import listed
 from railwright.executor import planning
@@ -111,14 +110,14 @@ def jobs_in_the_way(plans: list[FabricPlan]) -> Iterator[str]:
             yield f"Handing the switches back would cut {listed(jobs)}; {hint}"
 
 
-async def stop_operator(client: KubeClient, found: Survey, account: Account) -> None:
+async def stop_operator(client: KubeClient, found: Survey, transcript: Transcript) -> None:
     for name in found.inputs.topologies:
         if step := await opening.set_label(client, name, present=True):
-            account.on_step(step)
+            transcript.on_step(step)
     await asyncio.gather(*(_operator_stopped(client, name) for name in found.inputs.topologies))
 
 
-async def open_fabrics(client: KubeClient, found: Survey, account: Account) -> bool:
+async def open_fabrics(client: KubeClient, found: Survey, transcript: Transcript) -> bool:
     """Afterwards each is as `isolation open` leaves it, so `close` still goes back.
 
     Returns False if it got nowhere, and so has left the fabrics to their operator again.
@@ -130,13 +129,13 @@ async def open_fabrics(client: KubeClient, found: Survey, account: Account) -> b
         ]
         opened.append(
             await opening.open_fabric(
-                client, plan.topology, leaves, found.inputs, plan.state_store, account
+                client, plan.topology, leaves, found.inputs, plan.state_store, transcript
             )
         )
     if not opened or any(opened) or any(topology.is_open for topology in topologies.values()):
         return True
     for name in topologies:
-        await opening.take_label_off(client, name, account)
+        await opening.take_label_off(client, name, transcript)
     return False
 
 

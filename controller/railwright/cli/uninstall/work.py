@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 
-from railwright.cli.apply import work
 from railwright.cli.shared.output import progress, warn
-from railwright.cli.shared.plans import report, show_plans
+from railwright.cli.shared.plan_output import report, show_plans
+from railwright.cli.shared.plans import apply_plans
 from railwright.cli.shared.running import confirm
 from railwright.cli.shared.transcript import Transcript
-from railwright.cli.uninstall import cluster, switches
+from railwright.cli.uninstall import UninstallCommand, cluster, switches
 from railwright.cli.uninstall.switches import Survey
 from railwright.common.errors import UserError
 from railwright.common.text import counted, listed
@@ -16,43 +16,37 @@ from railwright.executor.state_folder import StateFolder
 from railwright.planner.approval import Approval
 
 
-async def uninstall(
-    request: work.Request,
-    *,
-    disruption: bool,
-    keep_base: bool,
-    dry_run: bool,
-    yes: bool,
-    ledgers_lost: bool = False,
-) -> bool:
-    state = StateFolder(request.state)
-    approval = Approval.from_flags(disruption=disruption, take_over=True, ledgers_lost=ledgers_lost)
-    async with request.source.connect() as client:
+async def run(command: UninstallCommand) -> bool:
+    state = StateFolder(command.state)
+    approval = Approval.from_flags(
+        disruption=command.allow_disruption, take_over=True, ledgers_lost=command.ledgers_lost
+    )
+    async with command.source.connect() as client:
         with progress("Reading the cluster and the switches"):
-            found = await switches.survey(client, state, keep_base=keep_base)
+            found = await switches.survey(client, state, keep_base=command.keep_base)
         report([], found.left_alone)
         in_the_way = "\n".join(switches.jobs_in_the_way(found.plans))
-        if dry_run:
+        if command.dry_run:
             warn("\n".join(filter(None, (_warning(found, client.server), in_the_way))))
-            return show_plans(found.plans, as_json=request.as_json, given=approval)
+            return show_plans(found.plans, as_json=command.as_json, given=approval)
         if in_the_way:
             raise UserError(f"{in_the_way}\nNothing was written.")
         check_approval(found.plans, approval)
-        confirm(_warning(found, client.server), yes=yes)
-        transcript = Transcript(notes=[*found.left_alone], as_json=request.as_json)
+        confirm(_warning(found, client.server), yes=command.yes)
+        transcript = Transcript(command.as_json, notes=[*found.left_alone])
         with state.locked():
             await switches.stop_operator(client, found, transcript)
             has_begun = True
             try:
                 has_begun = await switches.open_fabrics(client, found, transcript)
                 if not transcript.problems:
-                    await work.write(found.plans, found.inputs, state, approval, transcript)
+                    await apply_plans(found.plans, found.inputs, state, approval, transcript)
             finally:
                 # However far it got, no operator will see to them now.
                 if has_begun:
                     await cluster.free_pods(client, transcript)
             if not transcript.problems:
-                await cluster.sweep(client, found, transcript, keep_base=keep_base)
+                await cluster.sweep(client, found, transcript, keep_base=command.keep_base)
         ledgers = {} if transcript.problems else await switches.ledger_namespaces(client)
     outcome = "Railwright is not wholly uninstalled" if has_begun else "Nothing is open or removed"
     return transcript.end(

@@ -1,1 +1,5 @@
-"""`validate`."""
+from railwright.cli.shared.command import WithInput, WithOutput
+
+
+class ValidateCommand(WithInput, WithOutput):
+    """Check the resources for errors, without contacting a switch."""

@@ -1,20 +1,15 @@
-"""`validate` and `render`, which touch no switch."""
+"""`validate`: checks the resources, without contacting a switch."""
 
 from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
 
 from railwright.api.switch import PLACEHOLDER
 from railwright.api.tenant import Tenant
-from railwright.cli.shared.config_folder import read_folder, write_folder
 from railwright.cli.shared.output import print_json, progress, say, warn
 from railwright.cli.shared.profiles import in_use
-from railwright.cli.shared.running import Source
+from railwright.cli.validate import ValidateCommand
 from railwright.cli.validate.feasibility import check_feasible
 from railwright.common.text import counted, listed
-from railwright.configdb.config import Config
 from railwright.hosts.distance import advice_for
-from railwright.planner.render import render as render_fabric
 from railwright.topology.chassis_checks import chassis_warnings
 from railwright.topology.services import service_warnings
 from railwright.topology.sites import cautions
@@ -22,8 +17,8 @@ from railwright.verify.lossless.thresholds import early_pauses
 from railwright.verify.proof import unchecked_routing
 
 
-async def validate(source: Source, as_json: bool) -> bool:
-    inputs = await source.load()
+async def run(command: ValidateCommand) -> bool:
+    inputs = await command.source.load()
     kinds = Counter(ref.kind for ref in inputs.resources.items)
     with progress("Compiling"):
         warnings = check_feasible(inputs)
@@ -42,7 +37,7 @@ async def validate(source: Source, as_json: bool) -> bool:
         for key, claim in inputs.claims[name].items()
         if (advice := advice_for(topology, claim))
     }
-    if as_json:
+    if command.as_json:
         found = {"ok": True, "resources": kinds, "errors": [], "warnings": warnings}
         print_json(found | ({"acrossSites": spanning} if spanning else {}))
     else:
@@ -51,26 +46,4 @@ async def validate(source: Source, as_json: bool) -> bool:
         say(f"Valid: {', '.join(counted(count, kind) for kind, count in kinds.items())}.", "green")
         if inputs.others:
             say(f"Passed over {counted(len(inputs.others), 'object')} of other API groups.")
-    return True
-
-
-async def render(source: Source, out: Path, current: Path | None, as_json: bool) -> bool:
-    inputs = await source.load_fabrics()
-    found = {n: read_folder(current, t) if current else {} for n, t in inputs.topologies.items()}
-    with progress("Rendering", sum(len(t.switches) for t in inputs.topologies.values())) as step:
-
-        def configs() -> Iterator[tuple[str, Config]]:
-            for name, topology in inputs.topologies.items():
-                for rendered in render_fabric(topology, inputs.claims[name], found[name]):
-                    yield rendered
-                    step()
-
-        paths = write_folder(out, configs())
-    for topology in inputs.topologies.values():
-        for warning in chassis_warnings(topology):
-            warn(warning)
-    if as_json:
-        print_json({"ok": True, "files": [str(path) for path in paths]})
-    else:
-        say(f"Wrote {counted(len(paths), 'configuration')} to {out}.", "green")
     return True

@@ -1,23 +1,25 @@
-"""`verify`."""
+"""`verify`: reads the switches, and proves isolation and lossless consistency."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
-from pathlib import Path
 
 from railwright.api.scalars import RELEASES
-from railwright.cli.shared.output import print_json, progress, say
+from railwright.cli.shared.output import print_json, progress
+from railwright.cli.shared.proof_output import show_proof
 from railwright.cli.shared.reading import observe
-from railwright.cli.shared.running import Source
-from railwright.cli.verify.miscabling import miscablings
-from railwright.common.text import counted, listed
+from railwright.cli.verify import VerifyCommand
+from railwright.configdb.config import natural
 from railwright.configdb.invalid import blocking_errors
+from railwright.planner.model import Observed
+from railwright.topology.lldp import LldpChecker
+from railwright.topology.topology import Topology
 from railwright.verify.findings import Finding
-from railwright.verify.proof import Proof
-from railwright.verify.proof import verify as verify_fabric
+from railwright.verify.proof import Proof, verify
 
 
-async def verify(source: Source, current: Path | None, as_json: bool) -> bool:
-    inputs = await source.load_fabrics()
+async def run(command: VerifyCommand) -> bool:
+    current = command.current
+    inputs = await command.source.load_fabrics()
     proofs = []
     for name, topology in inputs.topologies.items():
         found = await observe(topology, inputs, current, ask_facts=False)
@@ -30,10 +32,10 @@ async def verify(source: Source, current: Path | None, as_json: bool) -> bool:
         with progress(f"Proving {name}"):
             claims = inputs.claims[name]
             told, near = (None, None) if current else (status, heard)
-            proofs.append(verify_fabric(topology, claims, configs, told, near, facts))
-        proofs[-1].findings.extend(miscablings(topology, found))
+            proofs.append(verify(topology, claims, configs, told, near, facts))
+        proofs[-1].findings.extend(_miscablings(topology, found))
     findings = [finding for proof in proofs for finding in proof.findings]
-    if as_json:
+    if command.as_json:
         print_json(
             {
                 "ok": not findings,
@@ -69,72 +71,12 @@ def _rails(proof: Proof) -> dict[str, object]:
     return {"fabric": proof.fabric, "leaves": shape.rail_leaves, "aligned": shape.aligned_leaves}
 
 
-def show_proof(proof: Proof, indent: str = "") -> None:
-    for finding in proof.findings:
-        _show_finding(finding, indent, "", "red")
-    for warning in proof.warnings:
-        _show_finding(warning, indent, "Warning: ", "yellow")
-    if proof.left_out:
-        say(
-            f"{indent}Left out with their ports, as Planned or Fenced: {listed(proof.left_out)}",
-            "yellow",
-        )
-    for measure in _measures(proof):
-        say(f"{indent}{measure}")
-    where = f"{proof.fabric}, {counted(proof.switches, 'switch')}"
-    if proof.findings:
-        say(
-            f"{indent}Not proved on {where}: {counted(len(proof.findings), 'finding')}.", "bold red"
-        )
-        return
-    say(f"{indent}Proved on {where}:", "bold green")
-    for claim in _claims(proof):
-        say(f"{indent}  {claim}", "green")
-    for exception in proof.exceptions:
-        say(f"{indent}  but {exception}", "yellow")
-
-
-def _show_finding(finding: Finding, indent: str, label: str, style: str) -> None:
-    say(f"{indent}{label}{finding}", style)
-    if finding.also:
-        say(f"{indent}  Likewise on {listed(finding.also)}.", style)
-    if finding.remedy:
-        say(f"{indent}  To mend it, {finding.remedy}.")
-
-
-def _measures(proof: Proof) -> Iterator[str]:
-    shape = proof.shape
-    if shape.ratios:
-        tiers = (f"{r.role} {r}" + (f" (limit {r.limit})" if r.limit else "") for r in shape.ratios)
-        yield f"Oversubscription, at worst: {', '.join(tiers)}"
-    if shape.rail_leaves and not shape.domains:
-        yield f"Leaves that serve one rail: {shape.aligned_leaves:,} of {shape.rail_leaves:,}"
-
-
-def _claims(proof: Proof) -> Iterator[str]:
-    """Only what no warning takes back."""
-    shape, warned = proof.shape, {warning.kind for warning in proof.warnings}
-    owners = listed(f"{owner} ({counted(ports, 'port')})" for owner, ports in proof.owners.items())
-    if owners:
-        verb = "may reach" if "Unreachable" in warned else "reach"
-        within = f" within a {' and '.join(proof.confines)}," if proof.confines else ""
-        yield f"each owner's ports {verb} each other{within} and no other host: {owners}"
-        services = (
-            f"only their services ({listed(proof.services)})" if proof.services else "nothing"
-        )
-        yield f"beyond those they reach {services}, and no tunnel's end"
-    if owners or proof.idle_ports:
-        yield "no host can log in to a switch"
-    if proof.idle_ports:
-        yield f"unowned ports reach no host: {proof.idle_ports:,}"
-    if proof.lossless:
-        ports = "every port but those of lossy links" if shape.lossy_links else "every port"
-        yield f"lossless on {ports}: {', '.join(proof.lossless)}"
-    if shape.domains:
-        yield f"each scale-up domain is one hop across: {shape.domains:,}"
-    if not shape.links:
-        return
-    yield "both ends of every link pause the same priorities, and agree on MTU and the classes"
-    if warned.isdisjoint({"Unreachable", "UnequalPaths", "LinkUnused", "MultipathLimit"}):
-        yield "leaves reach each other over equal paths, and use them all"
-    yield "no route closes a cycle of lossless buffers"
+def _miscablings(topology: Topology, found: Mapping[str, Observed]) -> list[Finding]:
+    """There are none in saved configurations, which hear nothing."""
+    roster = LldpChecker(topology)
+    lldp_neighbours = {name: roster.judge(name, seen.lldp or {}) for name, seen in found.items()}
+    return [
+        Finding("Miscabled", name, (port,), f"by LLDP it {lldp_result.miscabled[port]}")
+        for name, lldp_result in lldp_neighbours.items()
+        for port in sorted(lldp_result.miscabled, key=natural)
+    ]

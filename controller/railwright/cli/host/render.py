@@ -1,0 +1,126 @@
+"""`host render`: writes each node's files, in a folder per node."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from railwright.api.errors import InvalidInput
+from railwright.api.fabric import Fabric
+from railwright.api.reasons import Reason
+from railwright.api.switch import Switch
+from railwright.cli.host import HostRenderCommand
+from railwright.cli.shared.output import print_json, progress, say
+from railwright.cli.shared.profiles import require_known
+from railwright.common.errors import UserError
+from railwright.common.text import counted, listed
+from railwright.hosts.classes import class_errors
+from railwright.hosts.distance import farthest
+from railwright.hosts.files import (
+    NCCL_CONF,
+    RECOVERY_SCRIPT,
+    SCRIPT,
+    is_rendered_for,
+    nccl_conf,
+    nic_script,
+    recovery_script,
+)
+from railwright.hosts.nics import cables_by_node, nics_of
+from railwright.topology import profiles
+from railwright.topology.classes import class_named
+from railwright.topology.inputs import Inputs
+
+
+async def run(command: HostRenderCommand) -> bool:
+    inputs = await command.source.load_fabrics()
+    with progress("Rendering"):
+        paths = write_files(command.out, host_files(inputs, command.profile))
+    if not paths:
+        raise UserError("No Switch is cabled to a node; add the leaves' files with -f")
+    removed = [str(path) for path in remove_stale(command.out, paths)]
+    if command.as_json:
+        print_json({"ok": True, "files": [str(path) for path in paths], "removed": removed})
+    else:
+        nodes = counted(len({path.parent for path in paths}), "node")
+        say(f"Wrote the settings of {nodes} to {command.out}.", "green")
+        if distance := farthest(inputs.topologies.values()):
+            settings = " ".join(f"{name}={value}" for name, value in distance.settings.items())
+            say(f"For a profile with spansSites: {settings}\n{distance.reason}.")
+        if any(path.name == RECOVERY_SCRIPT for path in paths):
+            say(f"A link between sites is lossy: run {RECOVERY_SCRIPT} on each node too.", "yellow")
+        if removed:
+            say(f"Removed what no longer applies: {listed(removed)}.", "yellow")
+    return True
+
+
+def host_files(inputs: Inputs, profile_name: str | None) -> Iterator[tuple[Path, str]]:
+    resources, topologies = inputs.resources, inputs.topologies
+    lossy = {name for name, t in topologies.items() if (way := t.sites.longest) and way.is_lossy}
+    fabrics = {fabric.name: fabric for fabric in resources.all(Fabric)}
+    if profile_name:
+        _require_usable(inputs, profile_name)
+    for node, cables in cables_by_node(resources.all(Switch)).items():
+        if nics := nics_of(node, cables, fabrics):
+            yield Path(node, SCRIPT), nic_script(node, nics)
+        if recovering := [n for n in nics if n.vendor == "Nvidia" and n.fabric.name in lossy]:
+            yield Path(node, RECOVERY_SCRIPT), recovery_script(node, recovering)
+        own = [fabrics[name] for name in sorted({cable.fabric for cable in cables})]
+        # NCCL can do without a class, as on a fabric of `Other` NICs, but not with a misspelt one.
+        if errors := [
+            f for one in own for f in class_errors(one) if f.reason == Reason.UNKNOWN_CLASS
+        ]:
+            raise InvalidInput(errors)
+        # A node on no fabric with the profile's class must not fall back to DSCP 0.
+        found = profiles.named(resources, profile_name or "", (fabric.spec for fabric in own))
+        profile = found.spec if found else None
+        applies = profile and any(class_named(f.spec, profile.class_name) for f in own)
+        used = [topologies[fabric.name] for fabric in own]
+        wishes, in_planes = profile if applies else None, any(t.has_planes for t in used)
+        yield (
+            Path(node, NCCL_CONF),
+            nccl_conf(node, own, wishes, farthest(used), in_planes=in_planes),
+        )
+
+
+def _require_usable(inputs: Inputs, name: str) -> None:
+    require_known(inputs.resources, name)
+    fabrics = inputs.resources.all(Fabric)
+    if not profiles.named(inputs.resources, name, (fabric.spec for fabric in fabrics)):
+        raise UserError(f"--profile: {'; '.join(profiles.class_mismatch(name, fabrics))}")
+
+
+def write_files(folder: Path, files: Iterable[tuple[Path, str]]) -> list[Path]:
+    """Moves the files into place only once all are whole, and all have a place."""
+    try:
+        nearest = next(p for p in (folder.absolute(), *folder.absolute().parents) if p.exists())
+        with tempfile.TemporaryDirectory(prefix=".railwright-", dir=nearest) as scratch:
+            drafts: dict[Path, Path] = {}
+            for name, text in files:
+                if (folder / name).is_dir():
+                    raise UserError(f"{folder / name} is a folder; move it away")
+                drafts[folder / name] = draft = Path(scratch, str(len(drafts)))
+                draft.touch(mode=0o755 if name.suffix == ".sh" else 0o644)
+                draft.write_text(text, encoding="utf-8")
+            for path in drafts:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            return [draft.replace(path) for path, draft in drafts.items()]
+    except OSError as error:
+        raise UserError(f"Cannot write to {folder}: {error}; choose another") from error
+
+
+def remove_stale(folder: Path, current: Iterable[Path]) -> list[Path]:
+    """Removes what an earlier render wrote and this one did not, and nothing else."""
+    try:
+        names = SCRIPT, RECOVERY_SCRIPT, NCCL_CONF
+        found = {path for name in names for path in folder.glob(f"*/{name}")}
+        stale = sorted(filter(_is_rendered, found.difference(current)))
+        for path in stale:
+            path.unlink()
+            if not path.parent.is_symlink() and not any(path.parent.iterdir()):
+                path.parent.rmdir()
+    except OSError as error:
+        raise UserError(f"Cannot clear {folder} of older files: {error}; remove them") from error
+    return stale
+
+
+def _is_rendered(path: Path) -> bool:
+    return path.is_file() and is_rendered_for(path.parent.name, path.read_text("utf-8", "replace"))

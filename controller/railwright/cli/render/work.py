@@ -1,0 +1,34 @@
+"""`render`: writes each switch's whole configuration to a file."""
+
+from collections.abc import Iterator
+
+from railwright.cli.render import RenderCommand
+from railwright.cli.shared.config_folder import read_folder, write_folder
+from railwright.cli.shared.output import print_json, progress, say, warn
+from railwright.common.text import counted
+from railwright.configdb.config import Config
+from railwright.planner.render import render
+from railwright.topology.chassis_checks import chassis_warnings
+
+
+async def run(command: RenderCommand) -> bool:
+    current = command.current
+    inputs = await command.source.load_fabrics()
+    found = {n: read_folder(current, t) if current else {} for n, t in inputs.topologies.items()}
+    with progress("Rendering", sum(len(t.switches) for t in inputs.topologies.values())) as step:
+
+        def configs() -> Iterator[tuple[str, Config]]:
+            for name, topology in inputs.topologies.items():
+                for rendered in render(topology, inputs.claims[name], found[name]):
+                    yield rendered
+                    step()
+
+        paths = write_folder(command.out, configs())
+    for topology in inputs.topologies.values():
+        for warning in chassis_warnings(topology):
+            warn(warning)
+    if command.as_json:
+        print_json({"ok": True, "files": [str(path) for path in paths]})
+    else:
+        say(f"Wrote {counted(len(paths), 'configuration')} to {command.out}.", "green")
+    return True

@@ -1,0 +1,33 @@
+from typing import Annotated
+
+import typer
+
+from railwright.cli.shared.command import WithInput, WithOutput
+from railwright.cli.shared.options import (
+    DEFAULT_STATE,
+    AllowDisruption,
+    DryRun,
+    LedgersLost,
+    State,
+    TakeOver,
+    option,
+)
+
+
+class UnmanageCommand(WithInput, WithOutput):
+    """Restore switches' original configuration. This ends their hosts' isolation."""
+
+    switches: Annotated[
+        list[str] | None, typer.Argument(metavar="[SWITCH]...", help="The switches to restore.")
+    ] = None
+    every: Annotated[bool, option("Restore every switch in the input.", "--all")] = False
+    dry_run: DryRun = False
+    allow_disruption: AllowDisruption = False
+    take_over: TakeOver = False
+    ledgers_lost: LedgersLost = False
+    state: State = DEFAULT_STATE
+
+    def __post_init__(self) -> None:
+        if bool(self.switches) == self.every:
+            raise typer.BadParameter("name the switches, or give --all")
+        super().__post_init__()
