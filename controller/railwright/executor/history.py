@@ -5,7 +5,7 @@ Per-job Sets are many and small, so they have a document of their own, and never
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -85,7 +85,7 @@ class History:
         for document in {record.document for record in self._unwritten}:
             noted = [record for record in self._unwritten if record.document == document]
             records = (*await self._load(document), *noted)
-            latest = {str(replace(record, error="", edits={})): record for record in records}
+            latest = {(r.time, r.by, r.stage, r.reason, r.why, r.rollout): r for r in records}
             content = _fitted([*latest.values()], document)
             await self._state_store.write(self._switch, document, content)
             self._unwritten = [r for r in self._unwritten if r.document != document]
