@@ -70,7 +70,7 @@ async def share_of_a_core():
 async def measure(inputs, pipe, server, reboots):
     topology = inputs.topologies["f"]
     planner = Planner(topology)
-    planner.claim_all(inputs.claims["f"])
+    planner.set_claims(inputs.claims["f"])
     # With no periodic reads, only the keepalives are measured.
     timing, connections = Timing(reread=9999), connections_to(topology, inputs)
     rollout = Executor(planner, connections, MemoryStateStore(), lambda _: None, timing=timing)

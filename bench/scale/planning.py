@@ -32,14 +32,14 @@ def run(folder, size):
     running, planner = filled(topology, nodes[size:]), Planner(topology)
     for name, config in render(topology, running):
         planner.observe(name, Observed.at_rest(config))
-    planner.claim_all(running)
+    planner.set_claims(running)
     job, times = claim_of(topology, TENANTS[0], nodes[:size]), []
     for _ in range(RUNS):
         began = process_time()
-        _converge(planner, planner.claim("new", job))
-        assert isinstance(planner.status("new"), Ready)
+        _converge(planner, planner.set_claims({"new": job}))
+        assert isinstance(planner.claim_status("new"), Ready)
         times.append(process_time() - began)
-        _converge(planner, planner.claim("new", None))
+        _converge(planner, planner.set_claims({"new": None}))
     return median(times)
 
 

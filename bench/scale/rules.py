@@ -8,9 +8,10 @@ from bench.scale.apart import apart
 from bench.scale.fabrics import FABRIC, GPUS_PER_NODE, TENANTS, designed
 from bench.scale.figures import Figure
 from railwright.isolation.acl.allow_rules import first_hop
-from railwright.isolation.acl.deny_rules import drops
-from railwright.isolation.acl.permit_rules import Reach
-from railwright.isolation.acl.prefix_addresses import declared_addressing
+from railwright.isolation.acl.deny_rules import deny_rules
+from railwright.isolation.acl.permit_rules import permits
+from railwright.isolation.prefixes import declared_addressing
+from railwright.isolation.reach import Reach
 from railwright.topology.inputs import from_files
 
 SEED = 1
@@ -56,7 +57,7 @@ def _peak(topology, nodes, length, has_prefixes=False):
             p: declared_addressing(topology, tenant, p) for p in ports if has_prefixes
         }
         reach = Reach(topology, tenant, ports, prefix_addresses)
-        rules.update({leaf: len(reach.permits(leaf)) for leaf in reach.sources})
+        rules.update({leaf: len(permits(reach, leaf)) for leaf in reach.sources})
     return max(
-        n + len(drops(topology, leaf) | first_hop(topology, leaf)) for leaf, n in rules.items()
+        n + len(deny_rules(topology, leaf) | first_hop(topology, leaf)) for leaf, n in rules.items()
     )

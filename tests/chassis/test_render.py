@@ -8,6 +8,7 @@ from railwright.verify.proof import verify
 from tests.chassis.systems import CARD, chassis
 from tests.fabrics import intent, load, rendered, spec_of
 from tests.planner.rig import Rig
+from tests.planner.simulation import release_if_ready
 from tests.shared import SHARED, needs_shared
 from tests.yang import reference_faults
 
@@ -219,10 +220,12 @@ def test_a_port_passes_between_tenants_prefixes_once_its_asics_neighbour_is_clea
     rig.claim("a", "red", [1, 2])
     rig.converge()
     assert rig.twins["c-1-1"].hear("Ethernet144", "10.200.0.3")
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.claim("b", "blue", [1, 2])
     rig.converge()
-    assert "`sudo ip -n asic1 neigh flush to 10.200.0.3`" in rig.planner.status("b").message
+    assert (
+        "`sudo ip -n asic1 neigh flush to 10.200.0.3`" in release_if_ready(rig.planner, "b").message
+    )
     rig.twins["c-1-1"].forget("10.200.0.3")
     rig.read_all()
     rig.converge()

@@ -10,6 +10,7 @@ from railwright.common.errors import UserError
 from railwright.compiler.factory import factory_config
 from railwright.lab.twin.asics import recognise
 from railwright.lab.twin.release import Release
+from railwright.planner.status import tuned
 from railwright.topology.headroom import bytes_in_flight, headroom, spectrum
 from railwright.topology.platforms import built_in
 from railwright.verify.lossless.thresholds import early_pauses
@@ -85,7 +86,7 @@ def test_a_job_is_served_with_no_flap_and_no_refused_set(hwsku, version):
     assert (rig.reason("a"), rig.flaps, rig.planner.views[LEAF].failures) == ("Isolated", [], {})
     assert rig.planner.switch_status(LEAF).reason == "Converged"
     is_listed = recognise(hwsku, Release(version)) is not None
-    assert rig.planner.tuning_status("a").reason == ("Tuned" if is_listed else "Unsupported")
+    assert tuned.of_tuning(rig.planner, "a").reason == ("Tuned" if is_listed else "Unsupported")
     assert (
         verify(rig.topology, rig.planner.allocator.claims, {LEAF: rig.twins[LEAF].config}).findings
         == []
@@ -275,7 +276,7 @@ def test_on_an_unlisted_hwsku_ecn_is_still_tuned_and_the_buffer_edit_is_named():
     config = rig.twins[LEAF].config
     assert config["WRED_PROFILE"]["RW_Q3_800G"]["green_min_threshold"] == "2000000"
     assert lossless_profile(config)["dynamic_th"] == "0"
-    assert "hwsku that GCU does not list" in rig.planner.tuning_status("a").message
+    assert "hwsku that GCU does not list" in tuned.of_tuning(rig.planner, "a").message
 
 
 def test_a_row_that_is_too_small_for_its_own_cable_serves_no_shorter_one():

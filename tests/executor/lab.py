@@ -57,7 +57,7 @@ class Lab:
         inherited = self.rollout.unsettled if self.rollout else ()
         self.events = []
         self.planner = Planner(topology, first_token=next(_tokens), **options)
-        self.planner.claim_all(inputs.claims["f"])
+        self.planner.set_claims(inputs.claims["f"])
 
         async def credentials():
             return Credentials()

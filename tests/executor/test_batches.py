@@ -10,6 +10,7 @@ from tests.executor.lab import TIMING, lab_of
 from tests.fabrics import claim, host_rules, intent, rendered, spec_of, topology_of
 from tests.fabrics import two_tiers as fabric
 from tests.operator.site import eventually
+from tests.planner.simulation import release_if_ready
 from tests.witness import ports_down
 
 
@@ -153,10 +154,10 @@ async def test_a_slow_batch_delays_no_job_on_another_switch():
         async with lab.applying(fabric(weight=60)):
             await hold.reached.wait()
             planner = lab.planner
-            lab.rollout.wake(planner.claim("a", claim(planner.topology, "red", [1, 2])))
+            lab.rollout.wake(planner.set_claims({"a": claim(planner.topology, "red", [1, 2])}))
 
             async def reason():
-                return planner.status("a").reason
+                return release_if_ready(planner, "a").reason
 
             await eventually(reason, "Isolated")
             assert [e.batch for e in lab.events if isinstance(e, BatchStarted)] == [
@@ -224,4 +225,4 @@ async def test_a_switch_that_cannot_finish_its_batch_pauses_the_rollout_by_name(
         timing = replace(TIMING, stalled_batch=0.5, programming=0.01)
         await lab.apply(after, allow_disruption=True, timing=timing)
         assert lab.planner.rollout_state.paused.startswith("leaf-0-0: left halfway: ")
-        assert (changed(lab), lab.planner.rollout_state.reserved) == ({"leaf-0-0"}, set())
+        assert (changed(lab), lab.planner.allocator.reserved) == ({"leaf-0-0"}, set())

@@ -9,6 +9,7 @@ from railwright.executor.events import Sending, Sent
 from tests.executor.lab import lab_of
 from tests.fabrics import clos, intent, spec_of, topology_of
 from tests.planner.samples import compact
+from tests.planner.simulation import release_if_ready
 from tests.witness import pairs, passing, ports_down, without_markers
 
 
@@ -121,7 +122,9 @@ async def test_a_handover(fault, version):
             await lab.apply(after)
             await saboteur.finish()
             assert saboteur.has_struck, place
-            assert {lab.planner.status(key).reason for key in ("red/a", "blue/b")} == {"Isolated"}
+            assert {release_if_ready(lab.planner, key).reason for key in ("red/a", "blue/b")} == {
+                "Isolated"
+            }
             assert_holds(lab, last)
             assert not any(twin.flaps for twin in lab.twins.values())
 

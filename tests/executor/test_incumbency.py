@@ -12,7 +12,7 @@ from railwright.configdb.config import edited, merged
 from railwright.executor.incumbency import SameSwitch, former_name
 from railwright.executor.ledger import Ledgers
 from railwright.lab.twin_fabric.boot import running_twins
-from railwright.planner.model import Memory
+from railwright.planner.model import SavedState
 from tests.cli.conftest import command
 from tests.executor.lab import MemoryStateStore, lab_of
 from tests.fabrics import clos, intent, load, rendered, spec_of, stock, topology_of, write
@@ -33,7 +33,7 @@ async def judged(config, ledgers=None, *, operator=True, documents=None):
     kept = Ledgers(MemoryStateStore())
     for name, seen in (ledgers or {}).items():
         seen = frozenset(SwitchName(*each.split("/")).key.name for each in seen)
-        await kept.keep(name, {}, Memory(MAC, names=seen))
+        await kept.keep(name, {}, SavedState(MAC, names=seen))
     try:
         topology = topology_of(documents or clos(rails=1))
         return await former_name(topology, LEAF, config, kept, operator=operator)

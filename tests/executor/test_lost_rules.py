@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from railwright.isolation.acl.tables import TABLES
+from railwright.isolation.names import TABLES
 from tests.executor.lab import TIMING, lab_of
 from tests.fabrics import clos, intent, topology_of
 from tests.operator.site import eventually

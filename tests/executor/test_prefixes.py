@@ -10,6 +10,7 @@ from railwright.sonic.ssh import SshClient
 from tests.executor.lab import TIMING, lab_of
 from tests.fabrics import clos, intent
 from tests.planner.samples import RED, RED6, compact, with_prefixes
+from tests.planner.simulation import release_if_ready
 
 LEAF = "leaf-0-0"
 HEARD = {("Ethernet0", "10.200.0.1"), ("Ethernet0", "fd00:0:c8::1")}
@@ -22,7 +23,7 @@ def fabric(**isolation):
 
 async def run_reds_job(lab):
     await lab.apply([*fabric(), intent("red/a", [0])])
-    assert lab.planner.status("red/a").reason == "Isolated"
+    assert release_if_ready(lab.planner, "red/a").reason == "Isolated"
     assert all(lab.twins[LEAF].hear(*neighbour) for neighbour in HEARD)
 
 
@@ -44,7 +45,7 @@ async def test_a_handover_waits_for_the_neighbours_and_goes_on_when_someone_clea
         reasons = []
 
         def clear_once_refused(_):
-            reasons.append(lab.planner.status("blue/b").reason)
+            reasons.append(release_if_ready(lab.planner, "blue/b").reason)
             if reasons.count("NeighbourLingers") == 3:
                 lab.twins[LEAF].interfaces.neighbours.clear()
 
@@ -71,9 +72,9 @@ async def test_it_clears_them_itself_if_asked_and_says_when_it_cannot(monkeypatc
         await run_reds_job(lab)
         log_in_with("wrong")
         await lab.apply(after, timing=replace(TIMING, programming=0, tuning_yields=0))
-        message = lab.planner.status("blue/b").message
+        message = release_if_ready(lab.planner, "blue/b").message
         assert "the password" in message
         assert message.endswith("`sonic-clear ndp fd00:0:c8::1` there")
         log_in_with("right")
         await lab.apply(after)
-        assert lab.planner.status("blue/b").reason == "Isolated"
+        assert release_if_ready(lab.planner, "blue/b").reason == "Isolated"

@@ -20,6 +20,7 @@ from railwright.topology.inputs import from_files
 from tests.executor.lab import MemoryStateStore
 from tests.fabrics import claim, clos, load, spec_of, write
 from tests.operator.site import eventually
+from tests.planner.simulation import release_if_ready
 from tests.witness import pairs, passing
 
 LEAF = "leaf-0-0"
@@ -50,8 +51,8 @@ async def handed_over(folder, protocol="Gnmi", timing=TIMING, arrange=lambda _: 
 
         def start(owner, nodes):
             job = claim(topology, owner, nodes)
-            rollout.wake(planner.claim(owner, job))
-            rollout.wake(planner.record(owner, Record(owner, job.ports)))
+            rollout.wake(planner.set_claims({owner: job}))
+            rollout.wake(planner.set_record(owner, Record(owner, job.ports)))
 
         async def expect(reason, passes=None):
             async def probe():
@@ -69,7 +70,9 @@ async def handed_over(folder, protocol="Gnmi", timing=TIMING, arrange=lambda _: 
             start("red", [0, 1])
             start("blue", [2, 3])
             await expect("Converged", NOW)
-            assert {planner.status(key).reason for key in ("red", "blue")} == {"Isolated"}
+            assert {release_if_ready(planner, key).reason for key in ("red", "blue")} == {
+                "Isolated"
+            }
             yield f
         finally:
             running.cancel()
@@ -174,7 +177,7 @@ async def test_the_repair_cuts_no_one_who_stayed_and_opens_nothing_new(tmp_path,
 
 async def test_old_rules_give_no_running_jobs_port_to_one_that_waits_for_it(tmp_path):
     async with handed_over(tmp_path) as f:
-        f.planner.claim("next", claim(f.topology, "red", [2]))
+        f.planner.set_claims({"next": claim(f.topology, "red", [2])})
         await f.server.reboot(LEAF, f.older)
         await f.expect("Converged", NOW)
-        assert f.planner.status("next").reason == "PortConflict"
+        assert release_if_ready(f.planner, "next").reason == "PortConflict"

@@ -21,13 +21,14 @@ from railwright.executor.ledger import Ledgers
 from railwright.executor.shared import Timing
 from railwright.executor.state_folder import StateFolder
 from railwright.lab.twin_fabric.boot import running_twins
-from railwright.planner.model import Memory
+from railwright.planner.model import SavedState
 from railwright.planner.planner import Planner
 from railwright.sonic.gnmi import GnmiClient
 from railwright.topology.addresses import subnet
 from railwright.topology.inputs import from_files
 from tests.fabrics import claim, clos, load, spec_of, write
 from tests.operator.site import eventually
+from tests.planner.simulation import release_if_ready
 
 TIMING = Timing(first_retry=0.01, longest_retry=0.05, attempts=3)
 
@@ -51,7 +52,9 @@ async def fabric(folder, edit=None, *, set_seconds=30, priority=priority.NEVER_D
             timing=TIMING,
             priority=priority,
         )
-        f.claim = lambda key, *args: f.rollout.wake(f.planner.claim(key, claim(topology, *args)))
+        f.claim = lambda key, *args: f.rollout.wake(
+            f.planner.set_claims({key: claim(topology, *args)})
+        )
         f.sent = lambda: [
             (e.change.switch, e.change.stage, bool(e.error))
             for e in f.events
@@ -71,14 +74,14 @@ async def test_work_that_waits_goes_in_one_set_and_a_slow_switch_delays_no_other
             f.claim(key, owner, [node])
 
         async def elsewhere():
-            return f.planner.status("elsewhere").reason
+            return release_if_ready(f.planner, "elsewhere").reason
 
         await eventually(elsewhere, "Isolated")
         assert f.twins["leaf-0-0"].sets == 1
         hold.release()
         await converging
         assert f.twins["leaf-0-0"].sets == 2
-        assert {f.planner.status(key).reason for key in "abc"} == {"Isolated"}
+        assert {release_if_ready(f.planner, key).reason for key in "abc"} == {"Isolated"}
 
 
 async def test_tuning_stands_back_for_a_job_that_is_waiting_at_the_barrier(tmp_path):
@@ -91,7 +94,7 @@ async def test_tuning_stands_back_for_a_job_that_is_waiting_at_the_barrier(tmp_p
 
         await eventually(stages, ["permits", "tune"])
         f.faults["leaf-1-0"].programming_lag = 0.3
-        f.rollout.wake(f.planner.claim("a", None))
+        f.rollout.wake(f.planner.set_claims({"a": None}))
         f.claim("b", "blue", [0])
         await eventually(stages, ["permits", "tune", "permits", "permits", "tune"])
         converging.cancel()
@@ -103,7 +106,7 @@ async def test_it_polls_until_state_db_confirms(tmp_path):
         f.faults["leaf-0-0"].programming_lag = 0.2
         f.claim("a", "red", [0])
         await f.rollout.converge()
-        assert (f.planner.status("a").reason, f.sent()) == (
+        assert (release_if_ready(f.planner, "a").reason, f.sent()) == (
             "Isolated",
             [("leaf-0-0", "permits", False)],
         )
@@ -132,7 +135,7 @@ async def test_a_set_that_failed_after_writing_is_read_back_and_not_sent_again(t
         f.claim("a", "red", [0])
         await f.rollout.converge()
         assert [stage for _, stage, _ in f.sent()] == ["permits", "fence"]
-        assert f.planner.status("a").reason == "Isolated"
+        assert release_if_ready(f.planner, "a").reason == "Isolated"
 
 
 async def test_a_switch_that_refuses_every_set_is_given_up_and_named(tmp_path):
@@ -142,9 +145,9 @@ async def test_a_switch_that_refuses_every_set_is_given_up_and_named(tmp_path):
         f.claim("b", "blue", [3])
         await f.rollout.converge()
         assert f.sent().count(("leaf-0-0", "permits", True)) == TIMING.attempts
-        assert "leaf-0-0: the permits Set failed" in f.planner.status("a").message
-        assert "read-only mode" in f.planner.status("a").message
-        assert f.planner.status("b").reason == "Isolated"
+        assert "leaf-0-0: the permits Set failed" in release_if_ready(f.planner, "a").message
+        assert "read-only mode" in release_if_ready(f.planner, "a").message
+        assert release_if_ready(f.planner, "b").reason == "Isolated"
 
 
 async def test_the_ledger_is_on_disk_before_the_set_and_keeps_the_first_value(tmp_path):
@@ -169,12 +172,17 @@ async def test_the_ledger_is_on_disk_before_the_set_and_keeps_the_first_value(tm
 
 async def test_a_ledger_reads_back_as_it_was_kept(tmp_path):
     originals = {Key("SWITCH_HASH", "GLOBAL"): {"ecmp_hash": ["DST_IP"]}, Key("PORT", "a|b"): None}
-    memory = Memory("02:00", True, frozenset([subnet("fd00::/32")]), frozenset("ab"), {"qos": "1"})
-    memory = replace(memory, lost=frozenset("c"), fields={Key("PORT", "a|b"): frozenset("de")})
-    await Ledgers(StateFolder(tmp_path)).keep("s", originals, memory)
-    assert await Ledgers(StateFolder(tmp_path)).load("s") == (originals, memory)
+    saved = SavedState(
+        "02:00", True, frozenset([subnet("fd00::/32")]), frozenset("ab"), {"qos": "1"}
+    )
+    saved = replace(saved, lost=frozenset("c"), fields={Key("PORT", "a|b"): frozenset("de")})
+    await Ledgers(StateFolder(tmp_path)).keep("s", originals, saved)
+    assert await Ledgers(StateFolder(tmp_path)).load("s") == (originals, saved)
     (tmp_path / "t.ledger.json").write_text('{"format": 1, "originals": {"PORT|a|b": null}}')
-    assert await Ledgers(StateFolder(tmp_path)).load("t") == ({Key("PORT", "a|b"): None}, Memory())
+    assert await Ledgers(StateFolder(tmp_path)).load("t") == (
+        {Key("PORT", "a|b"): None},
+        SavedState(),
+    )
 
 
 async def test_with_no_ledger_nothing_foreign_is_changed(tmp_path):
@@ -192,7 +200,7 @@ async def test_with_no_ledger_nothing_foreign_is_changed(tmp_path):
 async def test_a_ledger_that_cannot_be_read_is_never_overwritten(tmp_path, content, said):
     (tmp_path / "s.ledger.json").write_text(content)
     with pytest.raises(UserError, match=said):
-        await Ledgers(StateFolder(tmp_path)).keep("s", {Key("A", "b"): None}, Memory())
+        await Ledgers(StateFolder(tmp_path)).keep("s", {Key("A", "b"): None}, SavedState())
     assert (tmp_path / "s.ledger.json").read_text() == content
 
 
@@ -219,7 +227,7 @@ async def test_a_jobs_history_is_deferred_while_pods_start_but_not_for_ever(tmp_
         running = asyncio.create_task(f.rollout.run())
 
         async def is_served():
-            return f.planner.status("job").reason
+            return release_if_ready(f.planner, "job").reason
 
         await eventually(is_served, "Isolated")
         assert await stages() == []

@@ -71,7 +71,7 @@ def test_a_released_table_without_the_matches_is_replaced_with_no_reload():
     documents = released.documents("ipv4")
     spec_of(documents, "f")["isolation"]["allow"] = ALLOW
     rig = Rig(documents, released.configs("ipv4"))
-    rig.planner.claim_all(load(documents).claims["f"])
+    rig.planner.set_claims(load(documents).claims["f"])
     assert not passes(rig, PING, "10.128.0.11")
     rig.converge()
     assert (passes(rig, PING, "10.128.0.11"), passes(rig, ROCE, "10.128.0.11")) == (True, False)

@@ -5,12 +5,14 @@ from dataclasses import replace
 import pytest
 
 from railwright.planner.model import Observed, Unknown
+from railwright.planner.ports.records import to_record
 from railwright.planner.static.compiled import Goal
+from railwright.planner.status.pods import exposure, startable
 from railwright.verify.proof import verify
 from tests.fabrics import ADOPTED, FIXED_RULES, claim, clos, intent, rendered, stock
 from tests.planner.rig import Rig
 from tests.planner.samples import BLUE, RED, RED6, compact, with_prefixes
-from tests.planner.simulation import acl_status
+from tests.planner.simulation import acl_status, release_if_ready
 
 LEAF, OTHER = "leaf-0-0", "leaf-1-0"
 DROP = (None, "10.128.0.0/9")
@@ -48,7 +50,7 @@ def test_a_job_costs_its_own_leaves_two_moves_and_one_rule_whatever_the_scatter(
     assert [twin.moves - before[name] for name, twin in rig.twins.items()] == [2, 2, 0]
     assert rig.rules(LEAF) == {DROP, ("Ethernet0,Ethernet8", RED)}
     assert prefix_addresses(rig) == {"Ethernet0|10.200.0.0/31", "Ethernet8|10.200.0.4/31"}
-    assert rig.planner.status("new").message.endswith(f"with addresses in {RED}")
+    assert release_if_ready(rig.planner, "new").message.endswith(f"with addresses in {RED}")
     assert (rig.flaps, rig.converge(), findings(rig)) == ([], [], [])
 
 
@@ -73,7 +75,10 @@ def test_a_pod_waits_for_its_address_in_the_kernel():
     twin.program()
     rig.read_all()
     assert set(acl_status(twin).values()) == {"Active"}
-    assert (rig.reason("red"), rig.planner.ports_to_start_on("red")) == ("Programming", set())
+    assert (
+        rig.reason("red"),
+        startable(rig.planner, "red"),
+    ) == ("Programming", set())
     twin.program()
     rig.read_all()
     assert rig.reason("red") == "Isolated"
@@ -85,15 +90,15 @@ def test_a_neighbour_entry_keeps_the_port_from_its_next_owner_but_not_its_last_j
 ):
     rig = rig_of(fabric(tenants), ("red", [0]), operator=True)
     assert rig.twins[LEAF].hear("Ethernet0", "10.200.0.1")
-    rig.planner.claim("red", None)
+    rig.planner.set_claims({"red": None})
     rig.claim("blue", "blue", [0])
     rig.converge()
-    assert (rig.rules(LEAF), prefix_addresses(rig), rig.planner.to_record("red")) == (
+    assert (rig.rules(LEAF), prefix_addresses(rig), to_record("red", rig.planner.allocator)) == (
         {DROP},
         set(),
         None,
     )
-    assert rig.planner.status("blue").message == (
+    assert release_if_ready(rig.planner, "blue").message == (
         "leaf-0-0 still has a neighbour entry for 10.200.0.1 of red on Ethernet0; "
         "run `sonic-clear arp 10.200.0.1` there, or set isolation.clearNeighbours"
     )
@@ -112,7 +117,7 @@ def test_a_leaf_that_hides_its_neighbours_grants_nothing_more():
     twin = rig.twins[LEAF]
     rig.planner.observe(LEAF, Observed(twin.config, acl_status(twin)))
     rig.claim("blue", "blue", [1])
-    assert (rig.reason("blue"), rig.planner.peek(LEAF)) == ("ReadDenied", None)
+    assert (rig.reason("blue"), rig.planner.next_change(LEAF)) == ("ReadDenied", None)
 
 
 @pytest.mark.parametrize(
@@ -137,7 +142,7 @@ def test_a_running_job_keeps_its_addresses_through_a_change_of_prefix(before, af
         [],
     )
     rig.claim("later", "red", [1])
-    rig.planner.claim("red", None)
+    rig.planner.set_claims({"red": None})
     rig.converge()
     fresh = rig_of(fabric(after), ("red", [1]))
     assert (rig.rules(LEAF), prefix_addresses(rig)) == (fresh.rules(LEAF), prefix_addresses(fresh))
@@ -150,12 +155,12 @@ def test_a_prefix_passes_to_another_tenant_only_once_even_an_unread_leaf_is_done
     rig.unreachable = {LEAF}
     rig.claim("blue", "blue", [3])
     rig.converge()
-    assert "whose ledger has not been read" in rig.planner.status("blue").message
+    assert "whose ledger has not been read" in release_if_ready(rig.planner, "blue").message
     rig.planner.observe(LEAF, Unknown("down", rig.kept[LEAF][1]))
     rig.converge()
     assert (rig.reason("blue"), rig.rules(OTHER)) == ("PrefixInUse", {DROP})
     rig.unreachable = set()
-    rig.planner.claim("red", None)
+    rig.planner.set_claims({"red": None})
     rig.converge()
     assert rig.reason("blue") == "Isolated"
 
@@ -197,7 +202,7 @@ def test_an_address_that_drifts_away_comes_back_and_a_stray_one_goes():
 @pytest.mark.parametrize("tenants", [{}, {"red": RED}, {"blue": RED}])
 def test_an_address_that_comes_back_without_its_rule_goes_again(tenants):
     rig = rig_of(fabric(), ("red", [0]))
-    rig.planner.claim("red", None)
+    rig.planner.set_claims({"red": None})
     rig.converge()
     rig.use(fabric(tenants))
     rig.restart()
@@ -213,9 +218,9 @@ def test_no_job_starts_on_a_port_that_a_sites_address_opens_to_a_running_tenant(
     rig.claim("bystander", "blue", [4])
     rig.converge()
     assert (rig.reason("blue"), rig.reason("bystander")) == ("PrefixInUse", "Isolated")
-    exposure = rig.planner.exposure("blue", rig.planner.allocator.claims["blue"].ports)
-    assert "10.200.0.129/25" in exposure.message
-    assert "10.200" not in exposure.as_told_to_tenant.message
+    found = exposure(rig.planner, "blue", rig.planner.allocator.claims["blue"].ports)
+    assert "10.200.0.129/25" in found.message
+    assert "10.200" not in found.as_told_to_tenant.message
 
 
 def test_a_sites_own_address_in_the_prefix_is_left_alone_and_holds_the_tenant():
@@ -226,7 +231,7 @@ def test_a_sites_own_address_in_the_prefix_is_left_alone_and_holds_the_tenant():
     rig.planner.set_unstarted("red", rig.planner.allocator.claims["red"].ports)
     rig.claim("blue", "blue", [4])
     rig.converge()
-    assert rig.planner.status("red").message == (
+    assert release_if_ready(rig.planner, "red").message == (
         f"INTERFACE|Ethernet0|10.200.0.129/25 on {OTHER} lies inside {RED}; "
         "remove it, or choose another prefix"
     )
@@ -241,7 +246,9 @@ def test_under_an_external_underlay_it_says_what_it_cannot_see_and_unmanage_leav
     rig = Rig(fabric(**ADOPTED), found)
     rig.claim("red", "red", [0])
     rig.converge()
-    assert rig.planner.status("red").message.endswith(f"advertised, which {LEAF} may not do")
+    assert release_if_ready(rig.planner, "red").message.endswith(
+        f"advertised, which {LEAF} may not do"
+    )
     rig.unmanage()
     assert prefix_addresses(rig), "taking it away cuts the job, and so needs consent"
     rig.unmanage(allow_disruption=True)
@@ -268,7 +275,7 @@ def test_render_on_a_current_configuration_takes_former_addresses_away():
 def test_a_job_takes_a_port_from_an_idle_owner_even_if_another_idle_port_is_unusable():
     rig = Rig(fabric(**ADOPTED), stock(fabric()))
     everything = claim(rig.topology, "red", range(6))
-    rig.planner.claim("idle", replace(everything, standing="Idle"))
+    rig.planner.set_claims({"idle": replace(everything, standing="Idle")})
     rig.converge()
     rig.twins[LEAF].load("INTERFACE", "Ethernet8|10.128.0.4/31", None)
     rig.claim("blue", "blue", [0])
@@ -283,6 +290,6 @@ def test_an_idle_owner_that_does_not_fit_keeps_no_leaf_from_enforcing():
     )
     rig = Rig(documents, stock(fabric()))
     rig.claim("blue", "blue", [0])
-    rig.planner.claim("idle", replace(claim(rig.topology, "red", range(6)), standing="Idle"))
+    rig.planner.set_claims({"idle": replace(claim(rig.topology, "red", range(6)), standing="Idle")})
     rig.converge()
     assert (rig.reason("blue"), rig.reason("idle")) == ("Isolated", "RuleBudgetExceeded")

@@ -9,12 +9,14 @@ import pytest
 from railwright.compiler.features import route_maps
 from railwright.configdb.config import edited
 from railwright.executor.ledger import Ledgers
-from railwright.isolation.acl import next_rules
+from railwright.isolation.acl import steps
 from railwright.operator.dashboard import diffs
 from railwright.planner.approval import Risk
-from railwright.planner.model import Memory, Ready, Record
+from railwright.planner.model import Ready, Record, SavedState
+from railwright.planner.ports.records import to_record
 from railwright.planner.rollout.batching import Batches
 from railwright.planner.status import health
+from railwright.planner.switches.to_save import to_save
 from tests import released
 from tests.configdb.oracle import RELEASES, verdicts
 from tests.executor.lab import MemoryStateStore
@@ -22,7 +24,7 @@ from tests.fabrics import FIXED_RULES, isolation_rules, load, rendered, spec_of
 from tests.planner.referee import Broken, Referee
 from tests.planner.rig import Rig
 from tests.planner.samples import ALLOW, SERVICES, STORAGE
-from tests.planner.simulation import Simulation, set_ops
+from tests.planner.simulation import Simulation, release_if_ready, set_ops
 from tests.shared import needs_shared
 
 LEAF = "leaf-0-0"
@@ -48,9 +50,9 @@ def patchable(case):
 def running(case="ipv4", *, twin=(), **isolation):
     documents = documents_of(case, **isolation)
     rig = Rig(documents, patchable(case), twin=twin, operator=True)
-    rig.planner.claim_all(claims := load(documents).claims["f"])
+    rig.planner.set_claims(claims := load(documents).claims["f"])
     for key, claim in claims.items():
-        rig.planner.assume_released(key, claim)
+        rig.planner.mark_released(key, claim)
     return rig
 
 
@@ -105,13 +107,14 @@ def test_no_status_alarms_while_it_goes_on(case):
     rig = running(case, services=SERVICES)
     rig.read_all()
     for switch in rig.topology.forwarding_switches:
-        rig.kept[switch] = rig.planner.to_keep(switch)
+        rig.kept[switch] = to_save(rig.planner, switch)
     reasons, read = set(), rig.read
 
     def reading(switch, **outcome):
         read(switch, **outcome)
         assert all(
-            isinstance(rig.planner.status(key), Ready) for key in rig.planner.allocator.claims
+            isinstance(release_if_ready(rig.planner, key), Ready)
+            for key in rig.planner.allocator.claims
         )
         reasons.add(rig.planner.switch_status(switch).reason)
 
@@ -212,7 +215,7 @@ def test_without_room_for_both_the_old_table_goes_on_under_the_guards():
     assert status(rig).message.startswith("its new tables do not fit beside the old")
     assert not twin.send("Ethernet0", GATEWAY, header=TUNNEL)
     assert {rig.reason(key) for key in rig.planner.allocator.claims} == {"Isolated"}
-    rig.planner.claim("blue/serve", None)
+    rig.planner.set_claims({"blue/serve": None})
     rig.converge()
     assert status(rig).reason == "NoDefaultDeny"
     assert max(len(isolation_rules(config)) for config in twin.history) <= tight["ruleBudget"]
@@ -224,7 +227,7 @@ def test_a_reload_replaces_the_tables_at_once_and_still_only_counts(case):
     rig = Rig(documents, rendered(documents, released.configs(case)))
     assert types(rig) == {"RW_V4_3", "RW_V6_3"}
     assert "RW_COUNTING" in rig.configs[LEAF]["SCHEDULER"]
-    rig.planner.claim_all(load(documents).claims["f"])
+    rig.planner.set_claims(load(documents).claims["f"])
     assert {stage for _, stage in rig.converge()} <= {"tune"}
     assert rig.twins[LEAF].send("Ethernet0", STORAGE[0])
 
@@ -247,7 +250,7 @@ def test_the_dashboard_says_what_waits_for_consent_and_calls_none_of_it_drift():
     rig, switch = running(), LEAF
     rig.read_all()
     inputs = rig.planner.context(switch).compiled.inputs
-    rig.kept[switch] = {}, Memory(converged={"bind": inputs})
+    rig.kept[switch] = {}, SavedState(converged={"bind": inputs})
     rig.read_all()
     assert not diffs.has_drifted(rig.planner.context(switch))
     rig.converge()
@@ -297,14 +300,14 @@ def test_a_crash_after_any_move_leaves_no_gap_and_cuts_no_job(case):
     while {status(rig, name).reason for name in rig.twins} != {"Converged"}:
         planner = rig.planner
         for key in planner.allocator.claims:
-            planner.record(key, planner.to_record(key))
+            planner.set_record(key, to_record(key, planner.allocator))
         rig.batches.open(rig.batches.choose())
         changes = [change for t in rig.topology.forwarding_switches if (change := planner.begin(t))]
         assert changes
         assert crashes < 300, "it does not converge"
         for change in changes:
             rig.sent.append(change)
-            rig.kept[change.switch] = planner.to_keep(change.switch)
+            rig.kept[change.switch] = to_save(planner, change.switch)
             twin, moves = rig.twins[change.switch], 2 if change.stage == "fence" else 1
             pending = twin.submit(set_ops(change), fail_after=moves)
             while not pending.done:
@@ -336,7 +339,7 @@ class Upgrade(Simulation):
 
     def set_claim(self, key, new):
         views = self.planner.views.values()
-        self.counts["jobs meanwhile"] += any(view.tables.replaced for view in views)
+        self.counts["jobs meanwhile"] += any(view.isolation.tables.replaced for view in views)
         super().set_claim(key, new)
 
     def roll_out(self):
@@ -375,6 +378,6 @@ def test_the_invariants_hold_with_jobs_coming_and_going_and_with_crashes(case, h
 
 
 def test_they_fail_if_the_old_drops_go_before_the_new_are_in_force(monkeypatch):
-    monkeypatch.setattr(next_rules._Leaf, "_add_drops", next_rules._Leaf._remove_drops)
+    monkeypatch.setattr(steps.StepPlanner, "_add_denies", steps.StepPlanner._remove_denies)
     with pytest.raises(Broken, match="invariant 1"):
         upgrade("ipv4", 0, has_consent=False)

@@ -70,7 +70,7 @@ async def test_a_job_costs_its_own_leaves_and_no_check_of_the_links(watched):
 
 async def test_no_step_of_a_handover_is_taken_for_a_fault(watched):
     rig = watched.rig
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.claim("b", "blue", [0, 3])
     reasons = set((await watched.check()).values())
     while rig.round():
@@ -83,7 +83,7 @@ async def test_a_switch_that_never_rests_is_unknown_and_still_shows_other_faults
     watched, monkeypatch
 ):
     monkeypatch.setattr(proofs, "PATIENCE_SECONDS", 0)
-    watched.rig.planner.claim("a", None)
+    watched.rig.planner.set_claims({"a": None})
     assert (await watched.check())[LEAF] == "Progressing"
     watched.plant(LEAF, "MIRROR_SESSION", "m", SPAN)
     assert (await watched.check())[LEAF] == "Mirrored"

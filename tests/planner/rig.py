@@ -5,13 +5,15 @@ from collections import defaultdict
 from railwright.api.profile import TrafficProfile
 from railwright.configdb.facts import Facts
 from railwright.lab.twin import SetError, TwinSwitch
-from railwright.planner.model import Memory, Observed
+from railwright.planner.model import Observed, SavedState
 from railwright.planner.planner import Planner
+from railwright.planner.ports.records import to_record
 from railwright.planner.rollout.batching import Batches
 from railwright.planner.stages import REPAIR
 from railwright.planner.static.compiled import Goal
+from railwright.planner.switches.to_save import to_save
 from tests.fabrics import claim, host_rules, load, rendered
-from tests.planner.simulation import acl_status, interfaces, set_ops
+from tests.planner.simulation import acl_status, interfaces, release_if_ready, set_ops
 
 
 class Rig:
@@ -30,7 +32,7 @@ class Rig:
         self.heard = {}
         self.unreachable = set()
         self.sent = []
-        self.kept = defaultdict(lambda: ({}, Memory()))
+        self.kept = defaultdict(lambda: ({}, SavedState()))
 
     def use(self, documents):
         inputs = load(documents)
@@ -46,9 +48,9 @@ class Rig:
         allocator = self.planner.allocator
         self.planner = Planner(self.topology, first_token=1000 * (len(self.sent) + 1), **planner)
         self.batches = Batches(self.planner)
-        self.planner.claim_all(allocator.claims)
+        self.planner.set_claims(allocator.claims)
         for key in allocator.released:
-            self.planner.assume_released(key, allocator.claims[key])
+            self.planner.mark_released(key, allocator.claims[key])
 
     def unmanage(self, *switches, **planner):
         """As the command does, with the switches taken from an operator if there was one."""
@@ -58,20 +60,20 @@ class Rig:
 
     def claim(self, key, owner, nodes, profile=None):
         since = f"{len(self.planner.allocator.claims):03}"
-        return self.planner.claim(
-            key, claim(self.topology, owner, nodes, self.profiles.get(profile), since)
+        return self.planner.set_claims(
+            {key: claim(self.topology, owner, nodes, self.profiles.get(profile), since)}
         )
 
     def read(self, switch, **outcome):
         twin = self.twins[switch]
-        originals, memory = self.kept[switch]
-        known = {"originals": originals, "memory": memory, "facts": self.facts[switch]}
+        originals, saved = self.kept[switch]
+        known = {"originals": originals, "saved": saved, "facts": self.facts[switch]}
         known |= {"interfaces": interfaces(twin), "lldp": self.heard.get(switch)}
         self.planner.observe(
             switch, Observed(twin.read_config(), acl_status(twin), **known, **outcome)
         )
         if self.topology.is_writable(switch):
-            self.kept[switch] = self.planner.to_keep(switch)
+            self.kept[switch] = to_save(self.planner, switch)
 
     def read_all(self, **outcome):
         for switch in self.topology.forwarding_switches:
@@ -102,12 +104,14 @@ class Rig:
     def round(self):
         planner, before = self.planner, len(self.sent)
         if planner.operator:
-            for key in planner.allocator.claims.keys() | planner.references.records.keys():
-                planner.record(key, planner.to_record(key))
+            for key in (
+                planner.allocator.claims.keys() | planner.allocator.references.records.keys()
+            ):
+                planner.set_record(key, to_record(key, planner.allocator))
         for switch in self.topology.forwarding_switches:
             if change := planner.begin(switch):
                 self.sent.append(change)
-                self.kept[switch] = planner.to_keep(switch)
+                self.kept[switch] = to_save(planner, switch)
                 try:
                     self._send(change)
                 except SetError as error:
@@ -125,7 +129,7 @@ class Rig:
             twin.load(*key, entry)
 
     def reason(self, key):
-        return self.planner.status(key).reason
+        return release_if_ready(self.planner, key).reason
 
     def rules(self, switch):
         """Each rule for the hosts' addresses as (ports, prefix), with no ports for a drop."""

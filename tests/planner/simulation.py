@@ -10,8 +10,12 @@ from railwright.api.profile import TrafficProfile
 from railwright.api.tenant import Tenant
 from railwright.configdb.facts import Interfaces
 from railwright.lab.twin import PendingSet, SetOps, TwinSwitch
-from railwright.planner.model import Memory, Observed, Ready, Record, Unknown
+from railwright.planner.model import Observed, Ready, Record, SavedState, Unknown
 from railwright.planner.planner import Planner
+from railwright.planner.ports.records import to_record
+from railwright.planner.status import tuned
+from railwright.planner.status.pods import startable
+from railwright.planner.switches.to_save import to_save
 from railwright.verify.proof import verify
 from tests.fabrics import claim, isolation_rules, load
 from tests.planner.referee import Referee
@@ -30,6 +34,14 @@ def set_ops(change):
         return [(op.escaped, op.value) for op in change.patch if op.op == kind]
 
     return SetOps([path for path, _ in of("remove")], of("replace"), of("add"))
+
+
+def release_if_ready(planner, key):
+    """Returns a claim's condition, and like the operator takes a Ready claim to be running."""
+    condition = planner.claim_status(key)
+    if isinstance(condition, Ready):
+        planner.mark_released(key, planner.allocator.claims[key])
+    return condition
 
 
 def acl_status(twin):
@@ -84,7 +96,7 @@ class Simulation:
             self.twins[name] = twin
         self.referee = Referee(self.topology, self.twins, services)
         self.claims, self.records, self.network, self.unreachable = {}, {}, [], set()
-        self.ledgers = defaultdict(lambda: ({}, Memory()))
+        self.ledgers = defaultdict(lambda: ({}, SavedState()))
         self.counts = Counter()
         self.start_planner(inherited=False)
 
@@ -100,8 +112,8 @@ class Simulation:
             switch: Writer(may_land=inherited) for switch in self.topology.forwarding_switches
         }
         for key, record in self.records.items():
-            self.planner.record(key, record)
-        self.planner.claim_all(self.claims)
+            self.planner.set_record(key, record)
+        self.planner.set_claims(self.claims)
         # A switch is planned for only when the Planner says it is dirty, as in the rollout.
         self.dirty = set(self.writers)
         self.told, self.asked = {}, set()
@@ -136,7 +148,7 @@ class Simulation:
             self.claims[key] = new
         self.referee.on_claims(self.claims.values())
         self.tell(("claim", key), new)
-        self.dirty |= self.planner.claim(key, new)
+        self.dirty |= self.planner.set_claims({key: new})
 
     def start(self, nodes=None):
         if nodes := nodes or self.some(self.free_nodes()):
@@ -200,22 +212,22 @@ class Simulation:
         keys = sorted(self.claims.keys() | self.records.keys()) if self.operator else []
         for key in self.die.sample(keys, min(len(keys), 2)):
             self.records.pop(key, None)
-            if record := self.planner.to_record(key):
+            if record := to_record(key, self.planner.allocator):
                 assert isinstance(record, Record)
                 self.records[key] = record
-            if record != self.planner.references.records.get(key):
+            if record != self.planner.allocator.references.records.get(key):
                 self.asked.clear()
-            self.dirty |= self.planner.record(key, record)
+            self.dirty |= self.planner.set_record(key, record)
 
     def release(self):
         for key, held in self.claims.items() if self.is_new("status") else ():
             is_first = key not in self.planner.allocator.released
-            condition = self.planner.status(key)
-            self.check_discretion(key, condition, self.planner.tuning_status(key))
+            condition = release_if_ready(self.planner, key)
+            self.check_discretion(key, condition, tuned.of_tuning(self.planner, key))
             ports = held.ports if isinstance(condition, Ready) else frozenset()
             if self.has_prefixes and not (is_first and ports):
                 # A later pod takes the addresses of its own day.
-                ports = self.planner.ports_to_start_on(key)
+                ports = startable(self.planner, key)
             self.counts["releases"] += self.referee.on_release(
                 held.owner, self.pods(held.owner, ports)
             )
@@ -233,12 +245,12 @@ class Simulation:
 
     def keep(self, switch):
         if self.has_prefixes and self.planner.views[switch].was_read:
-            self.ledgers[switch] = self.planner.to_keep(switch)
+            self.ledgers[switch] = to_save(self.planner, switch)
 
     def write(self):
         switch = self.die.choice(sorted(self.writers))
         writer, twin = self.writers[switch], self.twins[switch]
-        view, (originals, memory) = self.planner.views[switch], self.ledgers[switch]
+        view, (originals, saved) = self.planner.views[switch], self.ledgers[switch]
         if writer.flight:
             if writer.flight.pending and writer.flight.pending.done:
                 writer.error = str(writer.flight.pending.error or "")
@@ -246,9 +258,9 @@ class Simulation:
         elif switch in self.unreachable:
             writer.config, writer.must_read = None, True
             self.tell(switch, "unreachable")
-            self.dirty |= self.planner.observe(switch, Unknown("unreachable", memory))
+            self.dirty |= self.planner.observe(switch, Unknown("unreachable", saved))
         elif writer.config is not None:
-            read = writer.config, acl_status(twin), writer.may_land, writer.error, originals, memory
+            read = writer.config, acl_status(twin), writer.may_land, writer.error, originals, saved
             self.tell(switch, observed := Observed(*read, interfaces=interfaces(twin)))
             self.dirty |= self.planner.observe(switch, observed)
             self.writers[switch] = Writer(must_read=False)
@@ -264,10 +276,10 @@ class Simulation:
             self.tell(switch, "retry")
             self.planner.retry(switch)
             self.dirty.add(switch)
-        elif writer.must_read or view.is_programming or view.addresses.told != interfaces(twin):
+        elif writer.must_read or view.is_programming or view.addresses.reported != interfaces(twin):
             writer.config = twin.read_config()
         elif self.is_new(switch):
-            assert self.planner.peek(switch) is None, f"{switch} has work but was not dirty"
+            assert self.planner.next_change(switch) is None, f"{switch} has work but was not dirty"
 
     # What the network and the switches do.
 
@@ -322,11 +334,13 @@ class Simulation:
             self.act(progress | {self.deliver_late: 5}, 200)
             if self.is_converged():
                 return
-            if any(self.planner.status(key).reason == "PrefixInUse" for key in self.claims):
+            if any(
+                release_if_ready(self.planner, key).reason == "PrefixInUse" for key in self.claims
+            ):
                 self.end()  # A prefix is free only once the jobs that keep it have ended.
         conditions = [self.planner.switch_status(switch) for switch in self.writers]
         raise AssertionError(
-            f"never converged: {conditions} {[*map(self.planner.status, self.claims)]}"
+            f"never converged: {conditions} {[*(release_if_ready(self.planner, key) for key in self.claims)]}"
         )
 
     def act(self, weights, steps):
@@ -345,7 +359,7 @@ class Simulation:
     def is_converged(self):
         conditions = [
             *map(self.planner.switch_status, self.writers),
-            *map(self.planner.status, self.claims),
+            *(release_if_ready(self.planner, key) for key in self.claims),
         ]
         records = {key: Record(held.owner, held.ports) for key, held in self.claims.items()}
         return (

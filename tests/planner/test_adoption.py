@@ -6,6 +6,7 @@ import pytest
 
 from railwright.configdb.config import Key, edited
 from railwright.configdb.facts import Facts
+from railwright.planner.status import tuned
 from tests.fabrics import (
     ADOPTED,
     FIXED_RULES,
@@ -17,6 +18,7 @@ from tests.fabrics import (
     stock,
 )
 from tests.planner.rig import Rig
+from tests.planner.simulation import release_if_ready
 from tests.witness import pairs, passing
 
 LEAF = "leaf-0-0"
@@ -82,7 +84,7 @@ def test_one_switch_can_enforce_while_the_others_audit():
     assert not rig.twins["leaf-0-0"].send("Ethernet0", "10.128.0.9")
     assert rig.twins["leaf-1-0"].send("Ethernet0", "10.128.0.3")
     assert rig.reason("red/a") == "Auditing"
-    assert "nothing is dropped on leaf-1-0" in rig.planner.status("red/a").message
+    assert "nothing is dropped on leaf-1-0" in release_if_ready(rig.planner, "red/a").message
 
 
 def test_going_back_to_audit_lifts_the_drops():
@@ -123,7 +125,7 @@ def test_tuning_edits_the_switch_s_own_wred_profile_and_puts_it_back(version, re
     assert (marks["green_max_threshold"], marks["red_max_threshold"]) == ("300000", red)
     assert (config["QUEUE"], rig.flaps) == (original["QUEUE"], [])
     rig.restart()
-    rig.planner.claim("red/a", None)
+    rig.planner.set_claims({"red/a": None})
     rig.converge()
     assert rig.twins["leaf-0-0"].config["WRED_PROFILE"] == original["WRED_PROFILE"]
 
@@ -138,7 +140,7 @@ def test_classes_that_share_a_wred_profile_are_tuned_as_one():
     rig.converge()
     marks = rig.twins["leaf-0-0"].config["WRED_PROFILE"]["AZURE_LOSSLESS"]
     assert marks["green_max_threshold"] == "900000"
-    assert rig.planner.tuning_status("red/a").reason == "Outranked"
+    assert tuned.of_tuning(rig.planner, "red/a").reason == "Outranked"
 
 
 def test_the_release_that_the_switch_reports_overrides_the_declared_one():
@@ -168,7 +170,8 @@ def test_the_switch_s_own_rule_capacity_lowers_the_budget():
     rig.claim("red/a", "red", RED)
     assert rig.converge() == []
     assert (
-        "leaf-0-0 would need 20 rules, and jobs may use 19" in rig.planner.status("red/a").message
+        "leaf-0-0 would need 20 rules, and jobs may use 19"
+        in release_if_ready(rig.planner, "red/a").message
     )
 
 
@@ -206,7 +209,7 @@ def test_what_an_engineer_changed_beside_our_fields_is_theirs_for_good():
 
     rig.converge()
     wanted = engineer_sets(ecn="ecn_green_yellow")
-    rig.planner.claim("red/a", None)
+    rig.planner.set_claims({"red/a": None})
     rig.converge()
     wanted = engineer_sets(green_max_threshold="3000000")
     assert rig.converge() == []

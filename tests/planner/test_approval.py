@@ -30,7 +30,7 @@ def test_approval_spares_the_ports_of_running_jobs_until_they_end():
     for name in ("leaf-0-0", "spine-0"):
         condition = rig.planner.switch_status(name)
         assert condition.message.startswith("the qos change waits for a to end")
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.converge()
     assert {name for name, _ in rig.flaps} == set(rig.twins)
 
@@ -130,7 +130,7 @@ def test_a_port_is_busy_until_its_last_permit_is_gone():
     rig.converge()
     rig.update_topology(fabric(nodes=1, spines=0, cnp=5))
     approved(rig)
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     revocation = rig.planner.begin(leaf)
     assert rig.batches.choose() == {}
     rig.claim("next", "red", [0])
@@ -196,9 +196,9 @@ def test_a_change_stops_between_sets_if_the_partner_is_lost():
     rig.update_topology(documents)
     rig.read_all()
     rig.batches.open({"spine-0": True})
-    assert rig.planner.peek("spine-0").disruptive
+    assert rig.planner.next_change("spine-0").disruptive
     rig.planner.observe("spine-1", Unknown("no answer"))
-    assert rig.planner.peek("spine-0") is None
+    assert rig.planner.next_change("spine-0") is None
 
 
 def test_a_change_that_stops_halfway_keeps_its_batch_open_and_jobs_off_its_ports():

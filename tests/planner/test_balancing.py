@@ -4,6 +4,7 @@ from railwright.compiler.features import vendor_extensions
 from railwright.compiler.features.switch_hash import DEFAULT_FIELDS
 from railwright.configdb.config import edited
 from railwright.planner.approval import Risk
+from railwright.planner.status import tuned
 from tests.compiler.test_balancing import ADAPTIVE, ADOPT, LEAF, STATE, TRIM, VENDOR, platform
 from tests.fabrics import HWSKU, clos, rendered, resource, spec_of, topology_of
 from tests.planner.rig import Rig
@@ -145,18 +146,18 @@ def test_a_leaf_takes_the_mode_of_its_first_job():
     sent = [stage for switch, stage in rig.converge() if switch == LEAF]
     assert sent[:2] == ["balance", "permits"]
     assert table(rig, "ARS_INTERFACE") == {"Ethernet12": {"ars_obj_name": "RW_LB_PACKET"}}
-    assert rig.planner.mode_of("red/a") == "Packet"
+    assert tuned.mode_of(rig.planner, "red/a") == "Packet"
 
     rig.claim("red/b", "red", [2], "flowlets")
     assert (LEAF, "balance") not in rig.converge()
-    assert rig.planner.mode_of("red/a") == "Packet"
+    assert tuned.mode_of(rig.planner, "red/a") == "Packet"
 
     for key in ("red/a", "red/b"):
-        rig.planner.claim(key, None)
+        rig.planner.set_claims({key: None})
     rig.converge()
     rig.claim("red/c", "red", [2], "flowlets")
     assert rig.converge().count((LEAF, "balance")) == 1
-    assert rig.planner.mode_of("red/c") == "Flowlet"
+    assert tuned.mode_of(rig.planner, "red/c") == "Flowlet"
     assert rig.flaps == []
 
 
@@ -169,7 +170,7 @@ def test_withdrawn_dialects_leave_nothing_behind():
     rig.claim("red/a", "red", [0, 1], "flowlets")
     rig.converge()
     assert table(rig, "ARS_INTERFACE")
-    rig.planner.claim("red/a", None)
+    rig.planner.set_claims({"red/a": None})
     stages(rig, speaking(*ADAPTIVE, "QueuePair", use=[]))
     assert rig.planner.switch_status(LEAF).reason == "NeedsConsent"
     rig.accept(Risk.DISRUPTION)
@@ -199,7 +200,7 @@ def test_a_platform_s_own_template_is_a_mode():
     rig.claim("red/a", "red", [0, 1], "spray")
     rig.converge()
     assert table(rig, "DLB_GROUP") == {"RW_LB_SPRAY": {"ports": ["Ethernet12"]}}
-    assert rig.planner.mode_of("red/a") == "Packet"
+    assert tuned.mode_of(rig.planner, "red/a") == "Packet"
 
 
 @pytest.mark.parametrize("dialect", ["Packet", "QueuePair"])
@@ -213,4 +214,4 @@ def test_a_switch_without_the_dialect_refuses_it_and_serves_the_job(dialect):
     for twin in rig.twins.values():
         assert (twin.config.get("ARS_PROFILE"), twin.config["SWITCH_HASH"]) == (None, before)
     assert rig.reason("red/a") == "Isolated"
-    assert rig.planner.mode_of("red/a") == "Hash"
+    assert tuned.mode_of(rig.planner, "red/a") == "Hash"

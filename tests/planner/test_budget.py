@@ -1,8 +1,10 @@
 from itertools import product
 
+from railwright.planner.ports.records import stranded
 from railwright.topology.cabling import PortId
 from tests.fabrics import FIXED_RULES, clos, isolation_rules
 from tests.planner.rig import Rig
+from tests.planner.simulation import release_if_ready
 
 
 def one_leaf(room, reserve=0, **options):
@@ -15,12 +17,12 @@ def test_a_job_over_the_budget_is_held_with_a_remedy_until_there_is_room():
     rig.claim("first", "red", [0, 2, 4])
     rig.claim("second", "blue", [6, 8])
     rig.converge()
-    condition = rig.planner.status("second")
+    condition = release_if_ready(rig.planner, "second")
     assert (rig.reason("first"), condition.reason) == ("Isolated", "RuleBudgetExceeded")
     assert condition.message.startswith(
         "leaf-0-0 would need 23 rules, and jobs may use 22 of its 22; wait"
     )
-    rig.planner.claim("first", None)
+    rig.planner.set_claims({"first": None})
     rig.converge()
     assert rig.reason("second") == "Isolated"
 
@@ -38,7 +40,7 @@ def test_the_short_cut_never_passes_a_leaf_that_has_trouble():
         rig.claim("second", "blue", [6, 8])
         for _ in range(3):
             context = rig.planner.context("leaf-0-0")
-            seen.add((context.is_untroubled, bool(context.rules.cramped or context.rules.unserved)))
+            seen.add((context.has_room, bool(context.rules.over_budget or context.rules.unserved)))
             rig.round()
     assert seen == {(True, False), (False, False), (False, True)}
 
@@ -81,4 +83,6 @@ def test_a_revocation_that_does_not_fit_leaves_the_port_with_its_owner():
         "Isolated",
         "RuleBudgetExceeded",
     )
-    assert rig.planner.stranded([leaf]) == {PortId("leaf-0-0", "Ethernet8")}
+    assert stranded([rig.planner.context(leaf)], rig.planner.allocator) == {
+        PortId("leaf-0-0", "Ethernet8")
+    }

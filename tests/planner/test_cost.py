@@ -11,6 +11,7 @@ from railwright.planner.planner import Planner
 from railwright.planner.render import render
 from tests.fabrics import claim, clos, load
 from tests.planner.rig import Rig
+from tests.planner.simulation import release_if_ready
 
 
 @pytest.mark.parametrize("operator", [False, True])
@@ -72,7 +73,7 @@ def plan_one_job(gpus):
     planner = Planner(topology)
     for name, config in render(topology, running):
         planner.observe(name, Observed.at_rest(config))
-    planner.claim_all(running)
+    planner.set_claims(running)
     job = claim(topology, "red", range(32), inputs.resources.get(TrafficProfile, "bulk"))
 
     visited, sets = set(), Counter()
@@ -82,14 +83,14 @@ def plan_one_job(gpus):
     topology.switches = Watched(topology.switches, visited)
     topology.ports = Watched(topology.ports, visited, lambda port: port.switch)
     topology.hosts = Watched(topology.hosts, visited, lambda port: port.switch)
-    dirty = planner.claim("new", job)
+    dirty = planner.set_claims({"new": job})
     while dirty:
         if change := planner.begin(dirty.pop()):
             sets[change.stage] += 1
             dirty |= planner.observe(
                 change.switch, Observed.at_rest(edited(change.before, change.edits))
             )
-    assert isinstance(planner.status("new"), Ready)
+    assert isinstance(release_if_ready(planner, "new"), Ready)
     return visited, sets
 
 

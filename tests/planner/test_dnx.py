@@ -3,6 +3,7 @@
 import pytest
 
 from railwright.api.base import API_VERSION
+from railwright.planner.status import tuned
 from tests.fabrics import clos, spec_of, topology_of
 from tests.planner.rig import Rig
 
@@ -36,7 +37,10 @@ def test_a_job_is_tuned_only_where_the_red_thresholds_follow(version, reason, th
     rig.claim("a", "red", [0], "brisk")
     rig.converge()
     profile = rig.configs["leaf-0-0"]["WRED_PROFILE"]["RW_Q3_400G"]
-    assert (rig.reason("a"), rig.planner.tuning_status("a").reason) == ("Isolated", reason)
+    assert (
+        rig.reason("a"),
+        tuned.of_tuning(rig.planner, "a").reason,
+    ) == ("Isolated", reason)
     assert profile["red_min_threshold"] == profile["green_min_threshold"] == threshold
 
 

@@ -133,7 +133,7 @@ def test_a_guard_or_the_final_drop_that_goes_is_a_breach(priority, stage, said):
 def test_a_switch_that_boots_an_old_configuration_gets_its_rules_back():
     rig, twin = running()
     old = twin.saved
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.claim("b", "blue", [0, 3])
     rig.converge()
     rules = twin.config["ACL_RULE"]
@@ -228,7 +228,7 @@ def test_a_leaf_in_maintenance_is_repaired_while_it_has_jobs_and_then_only_repor
     rig.update_topology(documents)
     remove_the_drop(twin)
     assert rig.converge() == [("leaf-0-0", "enforce")]
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.converge()
     remove_the_drop(twin)
     assert (rig.converge(), rig.planner.switch_status(LEAF).reason) == ([], "IsolationBroken")

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from railwright.configdb.patch import patch
-from railwright.isolation.acl import next_rules, rules
+from railwright.isolation.acl import coverage, steps
 from railwright.planner.model import Change
 from railwright.planner.ports.allocator import PortAllocator
 from railwright.planner.ports.numbering import Numbering
@@ -74,7 +74,7 @@ def test_invariants_hold_after_every_move_and_the_fabric_converges(fabric, write
 def test_they_hold_with_tenant_prefixes(fabric, writer):
     seeds = SEEDS[::2]
     seen = events_of_proved_runs(fabric, writer, seeds, PREFIXES[fabric])
-    assert seen["lingering"] > len(seeds)
+    assert seen["stale_neighbours"] > len(seeds)
     assert seen["renumberings"] > len(seeds) or len(PREFIXES[fabric]["prefixes"]) == 1
 
 
@@ -90,7 +90,7 @@ def test_it_fails_without_the_barrier(monkeypatch):
         simulate_until_broken()
 
 
-@pytest.mark.parametrize("mention", ["addressed", "lingering"])
+@pytest.mark.parametrize("mention", ["addressed", "stale_neighbours"])
 def test_it_fails_if_an_address_or_its_neighbour_does_not_mention_the_port(monkeypatch, mention):
     def blockers(allocator, owner, port):
         references = allocator.references
@@ -123,12 +123,12 @@ def test_it_fails_without_the_token(monkeypatch):
 
 
 def test_it_fails_if_a_service_rule_travels_with_its_replacement(monkeypatch):
-    monkeypatch.setattr(rules, "serves", lambda *_: True)
+    monkeypatch.setattr(coverage, "_covers_services", lambda *_: True)
     with pytest.raises(Broken, match="lost its service"):
         simulate_until_broken(**FABRICS["202605"])
 
 
 def test_it_fails_if_a_rule_travels_with_its_replacement(monkeypatch):
-    monkeypatch.setattr(next_rules, "removable", lambda stale, *_: stale)
+    monkeypatch.setattr(steps, "removable", lambda stale, *_: stale)
     with pytest.raises(Broken, match="invariant 2"):
         simulate_until_broken()

@@ -99,7 +99,7 @@ def test_a_leaf_keeps_its_jobs_takes_no_new_one_and_then_holds_up_no_one():
     assert rig.converge() == []
     assert (rig.reason("a"), rig.reason("b")) == ("Isolated", "Maintenance")
     assert state(rig, "leaf-0-0") == ("Draining", "Draining")
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.converge()
     assert state(rig, "leaf-0-0") == ("Maintenance", "Maintenance")
     rig.unreachable.add("leaf-0-0")

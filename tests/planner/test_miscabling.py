@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from railwright.planner.status.pods import startable
 from railwright.topology.cabling import PortId
 from railwright.topology.lldp import LldpNeighbour
 from tests.fabrics import ADOPTED, claim, clos, stock
 from tests.planner.rig import Rig
 from tests.planner.samples import with_prefixes
+from tests.planner.simulation import release_if_ready
 
 LEAF = "leaf-0-0"
 N0, N3 = PortId(LEAF, "Ethernet0"), PortId("leaf-1-0", "Ethernet0")
@@ -30,7 +32,9 @@ def lldp_result(heard, documents=None, **options):
 
 def mentioned(rig):
     return {
-        node for node, [port] in rig.topology.nodes.items() if rig.planner.references.owners(port)
+        node
+        for node, [port] in rig.topology.nodes.items()
+        if rig.planner.allocator.references.owners(port)
     }
 
 
@@ -40,11 +44,11 @@ def test_it_is_in_no_rule_until_it_is_mended_and_the_jobs_other_pods_start(opera
     rig = lldp_result(LIE, with_prefixes(fabric(), **prefixes), operator=operator)
     rig.claim("job", "red", [0, 3])
     rig.converge()
-    condition = rig.planner.status("job")
+    condition = release_if_ready(rig.planner, "job")
     assert (condition.reason, mentioned(rig)) == ("Miscabled", {"n3"})
     assert "leaf-0-0 Ethernet0 has LLDP neighbour n1 nic0, not n0 nic0" in condition.message
-    assert rig.planner.ports_to_start_on("job") == {N3}
-    assert rig.planner.cabling_status(LEAF).reason == "Miscabled"
+    assert startable(rig.planner, "job") == {N3}
+    assert rig.planner.allocator.lldp.condition(LEAF).reason == "Miscabled"
     assert rig.planner.switch_status(LEAF).reason == "Converged"
 
     rig.heard[LEAF] = RIGHT
@@ -70,13 +74,16 @@ def test_a_running_job_keeps_it_through_a_restart_and_the_next_owner_does_not_ge
     assert rig.converge() == []
     rig.restart(operator=True)
     assert rig.converge() == []
-    assert "it keeps leaf-0-0 Ethernet0" in rig.planner.status("job").message
+    assert "it keeps leaf-0-0 Ethernet0" in release_if_ready(rig.planner, "job").message
 
     rig.claim("second", "red", [0])
     assert rig.converge() == []
-    assert (rig.reason("second"), rig.planner.ports_to_start_on("second")) == ("Miscabled", set())
+    assert (
+        rig.reason("second"),
+        startable(rig.planner, "second"),
+    ) == ("Miscabled", set())
 
-    rig.planner.claim_all({"job": None, "second": None})
+    rig.planner.set_claims({"job": None, "second": None})
     rig.claim("next", "blue", [0])
     rig.converge()
     assert (rig.reason("next"), mentioned(rig)) == ("Miscabled", set())
@@ -105,7 +112,7 @@ def test_a_lie_that_comes_halfway_through_a_grant_leaves_no_rule_that_blocks_ano
     assert "n0" in mentioned(rig)
     rig.heard[LEAF] = LIE
     rig.planner.retry(LEAF)
-    rig.planner.claim("other", None)
+    rig.planner.set_claims({"other": None})
     rig.claim("next", "blue", [1])
     rig.converge()
     assert (rig.reason("next"), mentioned(rig)) == ("Isolated", {"n1", "n3"})
@@ -123,9 +130,9 @@ def test_first_drops_neither_wait_for_it_nor_cut_the_job_on_it(operator, first):
     rig.update_topology(fabric(**ADOPTED))
     rig.converge()
     assert (rig.reason("other"), mentioned(rig)) == ("Isolated", {"n0", "n1", "n3", "n4"})
-    assert (N0 in rig.planner.ports_to_start_on("job")) == (not operator)
+    assert (N0 in startable(rig.planner, "job")) == (not operator)
 
-    rig.planner.claim("job", None)
+    rig.planner.set_claims({"job": None})
     rig.claim("next", "blue", [0])
     rig.converge()
     assert (rig.reason("next"), mentioned(rig)) == ("Miscabled", {"n1", "n4"})
@@ -137,15 +144,15 @@ def test_before_first_drops_it_is_withheld_where_no_job_can_be_running(standing)
     if not standing:
         del configs[LEAF]["INTERFACE"]
     rig = lldp_result(LIE, fabric(qos="Adopt"), configs=configs)
-    rig.planner.claim("all", replace(claim(rig.topology, "red", [0, 3]), standing=standing))
+    rig.planner.set_claims({"all": replace(claim(rig.topology, "red", [0, 3]), standing=standing)})
     rig.converge()
-    assert rig.planner.views[LEAF].enforced
+    assert rig.planner.views[LEAF].isolation.enforced
     assert mentioned(rig) == ({"n0", "n3"} if standing == "Dedicated" else {"n3"})
 
 
 def test_the_idle_owner_does_not_get_it_by_having_been_ready_without_it():
     rig = lldp_result(LIE)
-    rig.planner.claim("idle", replace(claim(rig.topology, "red", [0, 3]), standing="Idle"))
+    rig.planner.set_claims({"idle": replace(claim(rig.topology, "red", [0, 3]), standing="Idle")})
     rig.converge()
     assert rig.reason("idle") == "Isolated"
     rig.update_topology(fabric())
@@ -159,7 +166,7 @@ def test_the_fabric_can_choose_to_grant_it(action, cabled):
     rig.converge()
     rig.update_topology(fabric(lldp={"action": action}))
     rig.converge()
-    condition = rig.planner.cabling_status(LEAF)
+    condition = rig.planner.allocator.lldp.condition(LEAF)
     assert (rig.reason("job"), condition and condition.reason) == ("Isolated", cabled)
 
 
@@ -171,7 +178,7 @@ def test_one_failed_read_of_lldp_frees_nothing_and_a_second_does():
         rig.heard[LEAF] = heard
         rig.read(LEAF)
         assert (N0 in rig.planner.allocator.granted.owner_of) == is_granted
-    assert rig.planner.cabling_status(LEAF).reason == "NothingHeard"
+    assert rig.planner.allocator.lldp.condition(LEAF).reason == "NothingHeard"
 
 
 SWAPPED = {"Ethernet0": RIGHT["Ethernet4"], "Ethernet4": RIGHT["Ethernet0"]}
@@ -195,7 +202,7 @@ def test_first_drops_wait_where_two_owners_hosts_are_heard_on_each_others_ports(
     rig = adopting(SWAPPED, first, operator, red=[0, 3], blue=[1, 4])
     assert (rig.reason("red"), mentioned(rig)) == ("Miscabled", {"n3", "n4"})
     assert rig.planner.switch_status(LEAF).reason == "NotEnforcing"
-    assert not rig.planner.views[LEAF].enforced
+    assert not rig.planner.views[LEAF].isolation.enforced
 
     rig.heard[LEAF] = RIGHT
     rig.converge()
@@ -204,8 +211,8 @@ def test_first_drops_wait_where_two_owners_hosts_are_heard_on_each_others_ports(
 
 def test_first_drops_stop_waiting_for_a_swap_once_one_owner_has_both_hosts():
     rig = adopting(SWAPPED, "Audit", True, red=[0, 3])
-    assert not rig.planner.views[LEAF].enforced
+    assert not rig.planner.views[LEAF].isolation.enforced
     rig.claim("second", "red", [1])
     rig.converge()
-    assert rig.planner.views[LEAF].enforced
+    assert rig.planner.views[LEAF].isolation.enforced
     assert mentioned(rig) == {"n0", "n1", "n3"}

@@ -9,11 +9,12 @@ from railwright.api.kinds import Resources
 from railwright.common.errors import UserError
 from railwright.manifests.parse import parse
 from railwright.planner.model import Observed
+from railwright.planner.status import tuned
 from railwright.topology.identity import check_identity
 from railwright.topology.inventory import Inventory
 from tests.fabrics import clos, rendered, spec_of, topology_of
 from tests.planner.rig import Rig
-from tests.planner.simulation import acl_status
+from tests.planner.simulation import acl_status, release_if_ready
 
 
 def fabric():
@@ -93,7 +94,7 @@ def test_neither_of_two_switches_with_one_address_is_written():
     rig, documents = running(), fabric()
     spec_of(documents, "leaf-0-0")["management"] = spec_of(documents, "leaf-1-0")["management"]
     follow(rig, documents)
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     assert rig.converge() == []
 
 
@@ -130,7 +131,7 @@ def test_a_leftover_in_state_db_holds_only_its_owners_recorded_ports():
     status = acl_status(twin) | {"RW_ISOLATE|RW_red_0123456789ab": "Pending removal"}
     rig.planner.observe(leaf, Observed(twin.config, status))
     rig.unreachable = {"leaf-1-0"}
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.claim("heir", "green", [0])
     rig.claim("bystander", "grey", [2])
     rig.converge()
@@ -179,6 +180,6 @@ def test_no_mix_of_mistakes_crashes_the_planner_flaps_a_port_or_sends_a_set_that
             assert planner.views[switch].failures == {}
             assert planner.switch_status(switch).message
         for key in "ab":
-            assert planner.status(key).message
-            assert planner.tuning_status(key).message
+            assert release_if_ready(planner, key).message
+            assert tuned.of_tuning(planner, key).message
         assert rig.flaps == []

@@ -5,6 +5,7 @@ import pytest
 from railwright.common.errors import UserError
 from railwright.planner.model import Unknown
 from railwright.planner.ports import stale_neighbours
+from railwright.planner.status.pods import startable
 from tests.fabrics import ADOPTED, intent, rendered, spec_of, stock
 from tests.isolation.test_prefixes import (
     DROP,
@@ -17,6 +18,7 @@ from tests.isolation.test_prefixes import (
 )
 from tests.planner.rig import Rig
 from tests.planner.samples import RED, compact
+from tests.planner.simulation import release_if_ready
 
 
 def adopted():
@@ -41,7 +43,7 @@ def test_the_neighbour_of_an_address_that_was_removed_still_holds_the_prefix(por
     assert twin.hear(port, "10.200.0.130")
     twin.load("INTERFACE", address, None)
     rig.converge()
-    status = rig.planner.status("red")
+    status = release_if_ready(rig.planner, "red")
     assert (status.reason, prefix_addresses(rig), is_polled(rig, OTHER)) == (
         "PrefixInUse",
         set(),
@@ -57,7 +59,7 @@ def test_the_neighbour_of_an_address_that_was_removed_still_holds_the_prefix(por
 def test_so_does_the_last_tenants_when_no_ledger_says_whose_it_is():
     rig = rig_of(fabric(), ("red", [0]))
     rig.twins[LEAF].hear("Ethernet0", "10.200.0.1")
-    rig.planner.claim("red", None)
+    rig.planner.set_claims({"red": None})
     rig.converge()
     rig.update_topology(fabric({}))
     rig.claim("red", "red", [0])
@@ -73,7 +75,7 @@ def test_so_does_the_last_tenants_when_no_ledger_says_whose_it_is():
 def test_its_own_neighbour_on_a_port_that_another_only_waits_for_holds_no_tenant():
     rig = rig_of(fabric(), ("red", [0]))
     rig.twins[LEAF].hear("Ethernet0", "10.200.0.1")
-    rig.planner.claim("red", None)
+    rig.planner.set_claims({"red": None})
     rig.claim("blue", "blue", [0])
     rig.converge()
     rig.claim("red", "red", [3])
@@ -100,18 +102,18 @@ def test_a_port_waits_for_the_address_that_a_resize_left_on_another():
     rig = widened()
     rig.claim("new", "red", [3, 4])
     rig.converge()
-    assert rig.planner.status("new").message == (
+    assert release_if_ready(rig.planner, "new").message == (
         "the address of leaf-1-0 Ethernet0 in the prefix of red is not free: "
         "leaf-0-0 Ethernet0 may still have 10.200.1.0/31, and keeps it until it leaves the tenant"
     )
-    assert [port.name for port in rig.planner.ports_to_start_on("new")] == ["Ethernet4"]
+    assert [port.name for port in startable(rig.planner, "new")] == ["Ethernet4"]
     assert (rig.reason("old"), prefix_addresses(rig, OTHER)) == (
         "Isolated",
         {"Ethernet4|10.200.1.2/31"},
     )
-    rig.planner.claim("old", None)
+    rig.planner.set_claims({"old": None})
     rig.converge()
-    assert "run `sonic-clear arp 10.200.1.1` there" in rig.planner.status("new").message
+    assert "run `sonic-clear arp 10.200.1.1` there" in release_if_ready(rig.planner, "new").message
     assert is_polled(rig, LEAF)
     rig.twins[LEAF].forget("10.200.1.1")
     rig.converge()
@@ -146,7 +148,9 @@ def test_an_address_on_any_interface_holds_the_tenant_and_no_one_else(table, nam
     rig.claim("red", "red", [0])
     rig.claim("blue", "blue", [3])
     rig.converge()
-    assert rig.planner.status("red").message.startswith(f"{table}|{name} on {OTHER} lies inside")
+    assert release_if_ready(rig.planner, "red").message.startswith(
+        f"{table}|{name} on {OTHER} lies inside"
+    )
     assert (rig.reason("blue"), prefix_addresses(rig)) == ("Isolated", set())
     assert rig.planner.switch_status(OTHER).reason == "LoginsOpen"
 
@@ -177,7 +181,7 @@ def test_render_keeps_it_too_and_gives_no_permit_that_covers_it():
 def test_a_leaf_in_maintenance_frees_a_prefix_after_an_unclean_restart():
     rig = rig_of(fabric(), ("red", [0]), operator=True)
     rig.twins[LEAF].hear("Ethernet0", "10.200.0.1")
-    rig.planner.claim("red", None)
+    rig.planner.set_claims({"red": None})
     rig.converge()
     documents = fabric({"blue": RED})
     spec_of(documents, LEAF)["state"] = "Maintenance"
@@ -187,7 +191,7 @@ def test_a_leaf_in_maintenance_frees_a_prefix_after_an_unclean_restart():
     rig.claim("blue", "blue", [3])
     rig.converge()
     assert rig.reason("blue") == "PrefixInUse"
-    assert "run `sonic-clear arp 10.200.0.1` there" in rig.planner.status("blue").message
+    assert "run `sonic-clear arp 10.200.0.1` there" in release_if_ready(rig.planner, "blue").message
     rig.twins[LEAF].forget("10.200.0.1")
     rig.converge()
     assert rig.reason("blue") == "Isolated"

@@ -69,7 +69,7 @@ def test_no_other_writer_touches_an_open_leaf(operator):
 def test_a_hung_operators_drops_cannot_land_on_an_open_leaf():
     rig = with_jobs(adopting(), operator=True)
     rig.read_all()
-    while rig.planner.peek(LEAF) is None or rig.planner.peek(LEAF).stage != "enforce":
+    while rig.planner.next_change(LEAF) is None or rig.planner.next_change(LEAF).stage != "enforce":
         assert rig.round()
     late = rig.planner.begin(LEAF)
     mark(rig, True)

@@ -5,10 +5,12 @@ import pytest
 from railwright.api.kinds import Resources
 from railwright.manifests.parse import parse
 from railwright.planner.model import Ready, Unknown
+from railwright.planner.status.pods import exposure
 from railwright.topology.inventory import Inventory
 from railwright.topology.owners import NO_OWNER
 from tests.fabrics import clos, isolation_rules, spec_of
 from tests.planner.rig import Rig
+from tests.planner.simulation import release_if_ready
 from tests.witness import passing
 
 NEAR, FAR = "leaf-0-0", "leaf-1-0"
@@ -21,8 +23,8 @@ def with_a_job(documents=None):
     return rig
 
 
-def exposure(rig, key="job"):
-    condition = rig.planner.exposure(key, rig.planner.allocator.claims[key].ports)
+def exposure_of(rig, key="job"):
+    condition = exposure(rig.planner, key, rig.planner.allocator.claims[key].ports)
     return condition and condition.reason
 
 
@@ -32,10 +34,10 @@ def test_a_job_is_not_isolated_while_another_leaf_has_lost_its_drops():
         rig.twins[FAR].load("ACL_RULE", name, None)
     rig.read(FAR)
     assert ("n3", "n0") in passing(rig.twins[FAR], rig.topology)
-    assert (rig.reason("job"), exposure(rig)) == ("IsolationBroken", "IsolationBroken")
-    assert FAR in rig.planner.status("job").message
+    assert (rig.reason("job"), exposure_of(rig)) == ("IsolationBroken", "IsolationBroken")
+    assert FAR in release_if_ready(rig.planner, "job").message
     rig.converge()
-    assert (rig.reason("job"), exposure(rig)) == ("Isolated", None)
+    assert (rig.reason("job"), exposure_of(rig)) == ("Isolated", None)
 
 
 def test_a_job_waits_for_a_leaf_that_has_yet_to_enforce():
@@ -46,7 +48,7 @@ def test_a_job_waits_for_a_leaf_that_has_yet_to_enforce():
     rig.planner.observe(FAR, Unknown("no route"))
     rig.unreachable = {FAR}
     rig.converge()
-    assert (rig.reason("job"), exposure(rig)) == ("NotEnforcing", "NotEnforcing")
+    assert (rig.reason("job"), exposure_of(rig)) == ("NotEnforcing", "NotEnforcing")
     rig.unreachable = set()
     rig.converge()
     assert rig.reason("job") == "Isolated"
@@ -58,12 +60,12 @@ def test_an_unread_leaf_holds_new_jobs_unless_it_is_known_to_have_enforced(has_l
     assert rig.reason("job") == "Isolated"
     rig.restart(operator=True)
     rig.unreachable = {FAR}
-    memory = rig.kept[FAR][1] if has_ledger else None
-    rig.planner.observe(FAR, Unknown("no route", memory))
+    saved = rig.kept[FAR][1] if has_ledger else None
+    rig.planner.observe(FAR, Unknown("no route", saved))
     rig.claim("new", "blue", [2])
     rig.converge()
     assert (rig.reason("job"), rig.reason("new")) == ("Isolated", reason)
-    assert all(FAR in rig.planner.status(key).message for key in ("job", "new"))
+    assert all(FAR in release_if_ready(rig.planner, key).message for key in ("job", "new"))
 
 
 @pytest.mark.parametrize("mode", ["Observe", "Audit"])
@@ -71,8 +73,8 @@ def test_part_way_through_adoption_a_job_starts_and_is_told_who_can_reach_it(mod
     documents = clos(rails=1)
     spec_of(documents, FAR)["mode"] = mode
     rig = with_a_job(documents)
-    status = rig.planner.status("job")
-    assert (type(status), status.reason, exposure(rig)) == (Ready, "PartlyIsolated", None)
+    status = release_if_ready(rig.planner, "job")
+    assert (type(status), status.reason, exposure_of(rig)) == (Ready, "PartlyIsolated", None)
     assert f"any host on {FAR} can reach it" in status.message
 
 
@@ -84,7 +86,7 @@ def test_a_leaf_that_is_away_is_not_opened_by_a_new_protected_prefix():
     spec_of(documents, "f")["isolation"]["protectedPrefixes"].append("172.20.0.0/16")
     rig.update_topology(documents)
     rig.converge()
-    assert (rig.reason("job"), exposure(rig)) == ("Isolated", None)
+    assert (rig.reason("job"), exposure_of(rig)) == ("Isolated", None)
 
 
 def test_a_leaf_whose_ports_all_have_a_fault_is_open_all_the_same():
@@ -109,13 +111,13 @@ def test_nothing_starts_on_a_leaf_that_cannot_be_read_though_its_job_is_running(
     rig = with_a_job()
     assert rig.reason("job") == "Isolated"
     rig.planner.observe(NEAR, Unknown("no route"))
-    assert (rig.reason("job"), exposure(rig)) == ("Isolated", "SwitchUnread")
+    assert (rig.reason("job"), exposure_of(rig)) == ("Isolated", "SwitchUnread")
 
 
 def test_a_permit_that_comes_back_gives_no_waiting_job_a_running_jobs_port():
     rig = with_a_job()
     old = isolation_rules(rig.twins[NEAR].config)
-    rig.planner.claim("job", None)
+    rig.planner.set_claims({"job": None})
     rig.claim("heir", "blue", [0, 1])
     rig.converge()
     assert rig.reason("heir") == "Isolated"
@@ -124,7 +126,10 @@ def test_a_permit_that_comes_back_gives_no_waiting_job_a_running_jobs_port():
         rig.twins[NEAR].load("ACL_RULE", name, old.get(name))
     version = rig.planner.open_leaves.version
     rig.read(NEAR)
-    assert (exposure(rig, "heir"), rig.planner.open_leaves.version > version) == ("Handover", True)
+    assert (exposure_of(rig, "heir"), rig.planner.open_leaves.version > version) == (
+        "Handover",
+        True,
+    )
     rig.converge()
     assert (rig.reason("heir"), rig.reason("waiting")) == ("Isolated", "PortConflict")
 
@@ -134,7 +139,7 @@ def test_pods_of_no_tenant_wait_for_the_last_owner_get_no_rule_and_keep_the_next
     rig.claim("stray", NO_OWNER, [0, 1])
     rig.converge()
     assert rig.reason("stray") == "PortConflict"
-    rig.planner.claim("job", None)
+    rig.planner.set_claims({"job": None})
     assert rig.reason("stray") == "Handover"
     rig.converge()
     rig.round()

@@ -5,11 +5,12 @@ import pytest
 from railwright.planner.approval import Risk
 from railwright.planner.model import Record, Unknown
 from railwright.planner.planner import Planner
+from railwright.planner.ports.records import to_record
 from railwright.topology.addresses import subnet
 from railwright.topology.cabling import PortId
 from tests.fabrics import FIXED_RULES, claim, clos, isolation_rules, spec_of
 from tests.planner.rig import Rig
-from tests.planner.simulation import set_ops
+from tests.planner.simulation import release_if_ready, set_ops
 
 LEAF, OTHER = "leaf-0-0", "leaf-1-0"
 DROP = (None, "10.128.0.0/9")
@@ -31,9 +32,9 @@ def running(documents=None, **options):
 def restart(rig, **outcome):
     old = rig.planner
     rig.planner = Planner(rig.topology, operator=old.operator, first_token=500)
-    for key, record in old.references.records.items():
-        rig.planner.record(key, record)
-    rig.planner.claim_all(old.allocator.claims)
+    for key, record in old.allocator.references.records.items():
+        rig.planner.set_record(key, record)
+    rig.planner.set_claims(old.allocator.claims)
     rig.read_all(**outcome)
 
 
@@ -51,11 +52,11 @@ def test_a_shrinking_job_gets_its_new_rule_before_it_loses_the_old():
 def test_a_port_is_granted_only_once_the_old_rule_has_left_state_db():
     rig = running()
     rig.twins["leaf-1-0"].auto_program = False
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.claim("b", "blue", [0])
     assert rig.converge() == [("leaf-0-0", "permits"), ("leaf-1-0", "permits")]
     assert (
-        rig.planner.status("b").message
+        release_if_ready(rig.planner, "b").message
         == "leaf-0-0 Ethernet0 (n0 nic0): still in the rules of red on leaf-1-0"
     )
     rig.twins["leaf-1-0"].catch_up()
@@ -66,7 +67,7 @@ def test_a_port_is_granted_only_once_the_old_rule_has_left_state_db():
 def test_a_rule_known_only_from_state_db_holds_every_new_grant():
     rig = running()
     rig.twins["leaf-1-0"].auto_program = False
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.converge()
     restart(rig)
     rig.claim("b", "blue", [1])
@@ -84,7 +85,7 @@ def test_a_full_asic_is_named():
     rig = Rig(one_rail(), twin={"acl_capacity": FIXED_RULES + 2})
     rig.claim("a", "red", [0, 2])
     rig.converge()
-    assert "is Pending creation; the ASIC may be full" in rig.planner.status("a").message
+    assert "is Pending creation; the ASIC may be full" in release_if_ready(rig.planner, "a").message
 
 
 def test_a_running_job_stays_ready_while_its_tenant_starts_another():
@@ -99,10 +100,12 @@ def test_the_holder_of_a_port_keeps_it_against_an_older_claim():
     rig.claim("holder", "red", [0])
     rig.converge()
     older = rig.planner.allocator.claims["older"]
-    rig.planner.claim("older", type(older)("blue", older.ports | {PortId("leaf-0-0", "Ethernet0")}))
+    rig.planner.set_claims(
+        {"older": type(older)("blue", older.ports | {PortId("leaf-0-0", "Ethernet0")})}
+    )
     assert rig.converge() == []
     assert (rig.reason("holder"), rig.reason("older")) == ("Isolated", "PortConflict")
-    assert "also claimed by holder" in rig.planner.status("older").message
+    assert "also claimed by holder" in release_if_ready(rig.planner, "older").message
 
 
 def test_without_records_one_unread_switch_holds_every_grant():
@@ -118,7 +121,7 @@ def test_without_records_one_unread_switch_holds_every_grant():
 
 def test_with_records_an_unread_switch_holds_only_the_recorded_ports():
     rig = running(operator=True)
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.unreachable = {"leaf-1-0"}
     restart(rig)
     rig.planner.observe(OTHER, Unknown("no route", rig.kept[OTHER][1]))
@@ -126,11 +129,11 @@ def test_with_records_an_unread_switch_holds_only_the_recorded_ports():
     rig.claim("bystander", "green", [1])
     rig.converge()
     assert (rig.reason("heir"), rig.reason("bystander")) == ("SwitchUnread", "Isolated")
-    assert "leaf-1-0 may still hold rules of red" in rig.planner.status("heir").message
-    assert len(rig.planner.to_record("a").ports) == 2
+    assert "leaf-1-0 may still hold rules of red" in release_if_ready(rig.planner, "heir").message
+    assert len(to_record("a", rig.planner.allocator).ports) == 2
     rig.unreachable = set()
     rig.converge()
-    assert (rig.reason("heir"), rig.planner.to_record("a")) == ("Isolated", None)
+    assert (rig.reason("heir"), to_record("a", rig.planner.allocator)) == ("Isolated", None)
 
 
 def revive(rig, leaf, older):
@@ -150,14 +153,14 @@ def submit(rig, key, owner, nodes):
 def test_a_revived_rule_passes_the_barrier_only_for_a_pod_that_may_be_running(has_started):
     rig = running(operator=True)
     older = isolation_rules(rig.twins["leaf-1-0"].config)
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.claim("b", "blue", [1, 3])
     rig.converge()
-    rig.planner.claim("b", None)
+    rig.planner.set_claims({"b": None})
     revive(rig, "leaf-1-0", older)
     (rig.claim if has_started else partial(submit, rig))("c", "red", [2, 3])
-    rig.planner.record("c", rig.planner.to_record("c"))
-    added = [entry["DST_IP"] for entry in rig.planner.peek(LEAF).edits.values() if entry]
+    rig.planner.set_record("c", to_record("c", rig.planner.allocator))
+    added = [entry["DST_IP"] for entry in rig.planner.next_change(LEAF).edits.values() if entry]
     n3 = rig.topology.hosts[PortId("leaf-1-0", "Ethernet0")].subnets[0]
     assert any(subnet(prefix).overlaps(n3) for prefix in added) == has_started
     rig.converge()
@@ -167,7 +170,7 @@ def test_a_revived_rule_passes_the_barrier_only_for_a_pod_that_may_be_running(ha
 def test_a_revived_rule_takes_no_port_from_a_pod_that_started_before_its_job_was_ready():
     rig = running(operator=True)
     older = isolation_rules(rig.twins["leaf-1-0"].config)
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.claim("b", "blue", [1, 3])
     rig.converge()
     submit(rig, "rival", "red", [3])
@@ -183,7 +186,7 @@ def test_two_owners_whose_revived_rules_block_each_other_are_both_served():
         rig.claim("earlier", owner, [0, 1, 3, 4])
         rig.converge()
         older[leaf] = isolation_rules(rig.twins[leaf].config)
-        rig.planner.claim("earlier", None)
+        rig.planner.set_claims({"earlier": None})
         rig.converge()
     for leaf, rules in older.items():
         revive(rig, leaf, rules)
@@ -196,11 +199,11 @@ def test_two_owners_whose_revived_rules_block_each_other_are_both_served():
 def test_nothing_is_written_for_a_port_until_it_is_recorded():
     rig = running(operator=True)
     rig.claim("b", "blue", [1])
-    assert (rig.planner.peek(LEAF), rig.reason("b")) == (None, "Recording")
-    assert rig.planner.record(
+    assert (rig.planner.next_change(LEAF), rig.reason("b")) == (None, "Recording")
+    assert rig.planner.set_record(
         "b", Record("blue", frozenset({PortId("leaf-0-0", "Ethernet4")}))
     ) == {LEAF}
-    assert rig.planner.peek(LEAF).stage == "permits"
+    assert rig.planner.next_change(LEAF).stage == "permits"
 
 
 @pytest.mark.parametrize("operator", [False, True])
@@ -220,7 +223,7 @@ def test_a_set_that_timed_out_is_refused_when_it_lands():
     rig.claim("a", "red", [0])
     late = rig.planner.begin(LEAF)
     rig.read(LEAF, in_flight=True, error="no answer")
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.claim("b", "blue", [0])
     assert rig.reason("b") == "Handover"
     rig.planner.retry(LEAF)
@@ -235,7 +238,7 @@ def test_a_revocation_that_was_written_but_not_saved_does_not_free_the_port():
     rig = Rig(one_rail())
     rig.claim("a", "red", [0])
     rig.converge()
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.claim("b", "blue", [0])
     twin = rig.twins["leaf-0-0"]
     twin.submit(set_ops(rig.planner.begin(LEAF)), fail_after=9)
@@ -288,7 +291,7 @@ def test_a_tampered_rule_is_replaced_under_a_new_name_and_never_edited(tampering
     if tampering == {"DST_IP": "x"}:
         # The updater refuses every patch then, even one that removes it.
         assert (rig.converge(), rig.reason("a")) == ([], "IsolationBroken")
-        assert "--allow-repair" in rig.planner.status("a").message
+        assert "--allow-repair" in release_if_ready(rig.planner, "a").message
         rig.accept(Risk.REPAIR)
         assert rig.converge() == [("leaf-0-0", "repair"), ("leaf-0-0", "permits")]
         assert name not in rig.sent[-1].before["ACL_RULE"]
@@ -319,7 +322,10 @@ def test_a_port_whose_address_is_not_on_the_switch_is_refused_by_name():
     rig.read_all()
     rig.claim("a", "red", [0])
     assert rig.converge() == []
-    assert "the switch does not route 10.128.0.2/31 on it" in rig.planner.status("a").message
+    assert (
+        "the switch does not route 10.128.0.2/31 on it"
+        in release_if_ready(rig.planner, "a").message
+    )
 
 
 @pytest.mark.parametrize("mistake", ["renumbered", "removed"])
@@ -353,16 +359,16 @@ def test_a_switch_that_is_only_observed_is_left_alone_and_still_holds_its_ports(
     documents = one_rail()
     spec_of(documents, "leaf-1-0")["mode"] = "Observe"
     rig.update_topology(documents)
-    rig.planner.claim("a", None)
+    rig.planner.set_claims({"a": None})
     rig.claim("b", "blue", [0])
     assert (rig.converge(), rig.reason("b")) == ([("leaf-0-0", "permits")], "Handover")
 
 
 def test_a_job_is_not_released_while_its_tenant_may_be_running_on_an_unread_leaf():
     rig = running(operator=True)
-    rig.planner.record("past", Record("blue", frozenset({PortId("leaf-1-0", "Ethernet0")})))
+    rig.planner.set_record("past", Record("blue", frozenset({PortId("leaf-1-0", "Ethernet0")})))
     rig.unreachable = {"leaf-1-0"}
     restart(rig)
     rig.claim("second", "red", [1])
     rig.converge()
-    assert rig.planner.status("second").message == "leaf-1-0: it has not been read yet"
+    assert release_if_ready(rig.planner, "second").message == "leaf-1-0: it has not been read yet"

@@ -8,7 +8,7 @@ from railwright.configdb.config import Key, edited, items_of
 from railwright.configdb.facts import Facts
 from railwright.executor.history import History, Record, undo_of
 from railwright.executor.ledger import Ledgers
-from railwright.planner.model import Memory, Ready
+from railwright.planner.model import Ready, SavedState
 from railwright.planner.static.compiled import Goal
 from railwright.planner.static.feature_changes import POLICIES_PER_SET
 from railwright.planner.static.reversal import Undo
@@ -16,6 +16,7 @@ from tests import released
 from tests.executor.lab import MemoryStateStore
 from tests.fabrics import claim, clos, load, rendered, spec_of
 from tests.planner.rig import Rig
+from tests.planner.simulation import release_if_ready
 
 LEAF, SPINE, OURS = "leaf-0-0", "spine-0", "RW_PERMIT_ALL"
 FILTERED = {"admin_status": "up", "filter_list_in": OURS, "filter_list_out": OURS}
@@ -40,9 +41,9 @@ def assert_routes_pass(twin):
 def running(case="ipv4", documents=None, configs=None, **planner):
     documents = documents or released.documents(case)
     rig = Rig(documents, configs or released.configs(case), twin={"shuffle": Random(1)}, **planner)
-    rig.planner.claim_all(claims := load(documents).claims["f"])
+    rig.planner.set_claims(claims := load(documents).claims["f"])
     for key, held in claims.items():
-        rig.planner.assume_released(key, held)
+        rig.planner.mark_released(key, held)
     for twin in rig.twins.values():
         twin.on_move = assert_routes_pass
     return rig
@@ -180,7 +181,7 @@ def test_a_sites_own_policy_comes_back_when_the_switch_is_handed_back():
     originals = {Key("BGP_NEIGHBOR_AF", key): theirs for key in configs[SPINE]["BGP_NEIGHBOR_AF"]}
     fields = dict.fromkeys(originals, frozenset(["route_map_in", "route_map_out"]))
     rig = running(configs=configs)
-    rig.kept[SPINE] = originals, Memory(fields=fields)
+    rig.kept[SPINE] = originals, SavedState(fields=fields)
     rig.converge()
     rig.unmanage(SPINE)
     assert [*rig.configs[SPINE]["BGP_NEIGHBOR_AF"].values()] == [theirs, theirs]
@@ -205,7 +206,7 @@ def test_a_spine_drains_and_moves_over_before_it_is_undrained(case):
 
 def test_202505_is_sent_nothing_and_says_why_until_its_repair_has_consent():
     rig = running("ipv4-202505", operator=True)
-    rig.planner.claim("green/new", claim(rig.topology, "green", [2, 5]))
+    rig.planner.set_claims({"green/new": claim(rig.topology, "green", [2, 5])})
     rig.read_all(in_flight=True)
     assert rig.converge() == []
     assert {status(rig, name).reason for name in rig.twins} == {"NeedsRepair"}
@@ -215,7 +216,10 @@ def test_202505_is_sent_nothing_and_says_why_until_its_repair_has_consent():
     rig.converge()
     assert [change.direct for change in sets_of(rig, "repair")] == [True] * 3
     assert len(rig.opened[0]) == 1
-    assert all(isinstance(rig.planner.status(key), Ready) for key in rig.planner.allocator.claims)
+    assert all(
+        isinstance(release_if_ready(rig.planner, key), Ready)
+        for key in rig.planner.allocator.claims
+    )
     for name, config in rendered(released.documents("ipv4-202505")).items():
         assert routing(rig.configs[name]) == routing(config)
 

@@ -8,6 +8,7 @@ from railwright.topology.cabling import PortId
 from railwright.verify.proof import verify
 from tests.fabrics import ADOPTED, FIXED_RULES, clos, intent, load, rendered, spec_of, stock
 from tests.planner.rig import Rig
+from tests.planner.simulation import release_if_ready
 
 
 def dedicated(*nodes, tenant="red", documents=None, fabric="f"):
@@ -18,7 +19,7 @@ def dedicated(*nodes, tenant="red", documents=None, fabric="f"):
 
 def standing_rig(documents):
     rig = Rig(documents)
-    rig.planner.claim_all(load(documents).claims["f"])
+    rig.planner.set_claims(load(documents).claims["f"])
     rig.converge()
     return rig
 
@@ -94,17 +95,19 @@ def test_a_job_that_the_idle_owner_crowds_out_is_told_so():
     rig = standing_rig(clos(16, rails=1, per_leaf=16, isolation=isolation))
     rig.claim("job", "blue", [1, 9])
     rig.converge()
-    assert rig.planner.status("job").message.endswith("give red a prefix, or remove idleOwner")
+    assert release_if_ready(rig.planner, "job").message.endswith(
+        "give red a prefix, or remove idleOwner"
+    )
 
 
 def test_a_faulty_dedicated_port_keeps_its_tenants_rules_until_it_is_mended():
     documents = dedicated(1, 2, documents=clos(rails=1, **ADOPTED))
     rig = Rig(documents, stock(clos(rails=1)))
-    rig.planner.claim_all(claims := load(documents).claims["f"])
+    rig.planner.set_claims(claims := load(documents).claims["f"])
     rig.claim("first", "red", [3])
     rig.converge()
     rig.twins["leaf-0-0"].load("INTERFACE", "Ethernet8|10.128.0.4/31", None)
-    rig.planner.claim("first", None)
+    rig.planner.set_claims({"first": None})
     rig.claim("second", "blue", [3])
     rig.converge()
     assert [rig.reason(key) for key in ("second", *claims)] == ["Handover", "PortUnusable"]
@@ -118,11 +121,11 @@ def test_a_dedicated_node_that_another_job_still_has_keeps_no_leaf_from_enforcin
     rig = Rig(documents)
     rig.claim("job", "blue", [1, 3])
     rig.converge()
-    rig.planner.claim_all(claims := load(documents).claims["f"])
+    rig.planner.set_claims(claims := load(documents).claims["f"])
     spec_of(documents, "f")["mode"] = "Enforce"
     rig.update_topology(documents)
     rig.converge()
     assert rig.reason("job") == "Isolated"
-    assert rig.planner.status(*claims).message.endswith(
+    assert release_if_ready(rig.planner, *claims).message.endswith(
         "or take the dedicated node out of its Tenant"
     )

@@ -1,5 +1,6 @@
 import pytest
 
+from railwright.planner.status import tuned as tuning
 from tests.fabrics import clos, spec_of
 from tests.planner.rig import Rig
 from tests.planner.simulation import set_ops
@@ -14,7 +15,7 @@ def thresholds(rig, switch="leaf-0-0", colour="green"):
 
 
 def tuned(rig, key):
-    condition = rig.planner.tuning_status(key)
+    condition = tuning.of_tuning(rig.planner, key)
     return condition.reason, condition.message
 
 
@@ -31,7 +32,7 @@ def test_the_higher_precedence_wins_and_an_idle_slot_returns_to_the_default():
     assert tuned(rig, "older") == ("Outranked", "leaf-0-0 follows bulk, the profile of higher")
     assert tuned(rig, "higher") == ("Tuned", "bulk sets class rdma on 2 switches")
     for key, expected in (("higher", BRISK), ("older", DEFAULT)):
-        rig.planner.claim(key, None)
+        rig.planner.set_claims({key: None})
         rig.converge()
         assert thresholds(rig) == expected
     assert rig.flaps == []

@@ -9,6 +9,7 @@ from railwright.planner.dry_run import DryRun
 from railwright.planner.model import Observed
 from railwright.planner.static.compiled import Goal
 from railwright.planner.static.reversal import Undo
+from railwright.planner.switches.to_save import to_save
 from tests.fabrics import rendered, spec_of, stock
 from tests.planner.rig import Rig
 from tests.planner.simulation import set_ops
@@ -120,7 +121,7 @@ def test_after_a_crash_each_port_is_watched_even_without_new_consent(sets, moves
     for _ in range(sets):
         rig.round()
     change, twin = rig.planner.begin(LEAF), rig.twins["leaf-0-0"]
-    rig.kept[LEAF] = decode_ledger(encode_ledger(*rig.planner.to_keep(LEAF)), "ledger")
+    rig.kept[LEAF] = decode_ledger(encode_ledger(*to_save(rig.planner, LEAF)), "ledger")
     twin.submit(set_ops(change), fail_after=moves)
     while twin.step():
         pass

@@ -6,9 +6,7 @@ They are SCHEDULER entries that no queue uses, so they have no effect on traffic
 import re
 from typing import NamedTuple
 
-from railwright.configdb.config import Config, Edits, Entry, Key, entries, lookup, missing, whole
-from railwright.isolation.acl.entries import NO_TENANT, owner_in
-from railwright.isolation.acl.tables import TABLES
+from railwright.configdb.config import Config, Edits, Entry, Key, lookup, missing, whole
 
 FENCE_PREFIX = "RW_FENCE_"
 _NAME_PREFIX = "RW_SWITCH_"
@@ -62,13 +60,6 @@ def tokens(config: Config) -> set[int]:
 def was_applied(config: Config) -> bool:
     """Whether a command, and not an operator, last wrote to it. `render` writes token 1."""
     return not tokens(config) <= {1} and lookup(config, OPERATOR) is None
-
-
-def is_unused(config: Config) -> bool:
-    """Whether it is as `render` made it for no job, so that no one loses by its changing hands."""
-    rules = (key.name for key, _ in entries(config, "ACL_RULE") if key.head in TABLES)
-    is_rendered = tokens(config) <= {1} and lookup(config, OPERATOR) is None
-    return is_rendered and all(owner_in(name) in NO_TENANT for name in rules)
 
 
 def is_marker(key: Key) -> bool:

@@ -17,7 +17,6 @@ from railwright.compiler.features.vendor_extensions import VENDOR_EXTENSIONS
 from railwright.compiler.static import StaticConfig
 from railwright.configdb.config import Config, Originals
 from railwright.configdb.facts import Facts
-from railwright.isolation.acl.tables import compile_tables
 from railwright.topology.cabling import PortId
 from railwright.topology.topology import Topology
 
@@ -70,11 +69,10 @@ def compile_static(
     facts: Facts | None = None,
 ) -> StaticConfig:
     """Returns the entries that the switch should have. The rest of `found` stays as it is."""
-    tables = compile_tables(topology, switch, found)
     if switch in topology.stalled:
-        return StaticConfig(tables, problem=topology.stalled[switch])
+        return StaticConfig(problem=topology.stalled[switch])
     device = Device(topology, switch, found, originals or {}, facts or Facts())
-    static = empty = StaticConfig(tables, gcu=device.gcu)
+    static = empty = StaticConfig(gcu=device.gcu)
     # In reverse, since the underlay's check names a wrong breakout, which would also fail QoS's.
     checks = (_check_hardware, *(feature.check for feature in reversed(FEATURES)))
     if problem := next(filter(None, (check(device) for check in checks)), ""):

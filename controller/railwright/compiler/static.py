@@ -17,7 +17,6 @@ from railwright.topology.topology import Topology
 
 @dataclass(frozen=True)
 class StaticConfig:
-    isolation: Edits
     features: dict[str, Edits] = field(default_factory=dict)
     """The entries that each stage wants, in the order in which they are applied."""
     modes: dict[str, dict[str, str]] = field(default_factory=dict)

@@ -15,9 +15,7 @@ from railwright.counters.congestion import peak_of
 from railwright.counters.counts import NOTHING, Counts, total
 from railwright.counters.sample import REFRESH_SECONDS
 from railwright.counters.totals import JobTotals, TenantTotals
-from railwright.isolation.acl.allow_rules import ALLOW_OWNER
-from railwright.isolation.acl.deny_rules import AUDIT_OWNER, DROP_OWNER, GUARD_OWNER
-from railwright.isolation.acl.entries import owner_in
+from railwright.isolation.names import ALLOW_OWNER, AUDIT_OWNER, DROP_OWNER, GUARD_OWNER, owner_in
 from railwright.topology.cabling import PortId
 
 WATERMARK_SECONDS = 180

@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from railwright.isolation.acl.tables import TABLES
+from railwright.isolation.names import TABLES
 
 REFRESH_SECONDS = 10
 """The maximum age of queue, group and rule counters. Port counters are polled every second."""

@@ -126,7 +126,7 @@ async def apply_plan(
     try:
         await rollout.read_all()
         _check_unchanged(planner, plan, approval)
-        planner.claim_all(plan.claims)
+        planner.set_claims(plan.claims)
         await rollout.converge()
     finally:
         await connections.close()
@@ -143,10 +143,10 @@ def _check_unchanged(planner: Planner, plan: FabricPlan, approval: Approval) -> 
     if approval.accepts(Risk.PRUNE) or plan.goal.to_unmanage:
         return
     gainers = {
-        rule.owner
+        reference.owner
         for switch, view in views.items()
-        for name, rule in view.rules.items()
-        if rule.forwards and not lookup(plan.found[switch].config, Key("ACL_RULE", name))
+        for reference in view.isolation.configured()
+        if not lookup(plan.found[switch].config, Key("ACL_RULE", reference.name))
     }
     if gainers:
         owners = listed(sorted(gainers))

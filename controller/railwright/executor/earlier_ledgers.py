@@ -21,15 +21,15 @@ class WithEarlierLedgers:
         content = await self._state_store.read(switch, document)
         if document != "ledger" or content is None:
             return content
-        ledger, memory = decode_ledger(content, self.place(switch, document))
-        if not (memory.partial and await self._earlier.has(switch)):
+        ledger, saved = decode_ledger(content, self.place(switch, document))
+        if not (saved.partial and await self._earlier.has(switch)):
             return content
         first, recalled = await self._earlier.load(switch)
-        if recalled.partial or recalled.chassis not in ("", memory.chassis):
+        if recalled.partial or recalled.chassis not in ("", saved.chassis):
             return content
-        ledger, fields = originals.joined(first, recalled.fields, ledger, memory.fields)
-        prefixes = memory.prefixes | recalled.prefixes
-        whole = replace(memory, fields=fields, prefixes=prefixes, partial=False)
+        ledger, fields = originals.joined(first, recalled.fields, ledger, saved.fields)
+        prefixes = saved.prefixes | recalled.prefixes
+        whole = replace(saved, fields=fields, prefixes=prefixes, partial=False)
         return encode_ledger(ledger, whole)
 
     async def write(self, switch: str, document: Document, content: bytes | None) -> None:

@@ -12,6 +12,7 @@ from railwright.compiler import markers
 from railwright.compiler.markers import SwitchName
 from railwright.configdb.config import Config, lookup
 from railwright.executor.ledger import Ledgers
+from railwright.isolation.names import is_unused
 from railwright.topology.identity import hostname_of, mac_of
 from railwright.topology.topology import Topology
 
@@ -51,8 +52,8 @@ async def _is_copy(name: SwitchName, switch: str, config: Config, ledgers: Ledge
     """Whether the name came with a configuration that was copied from other hardware."""
     if name.switch == switch or hostname_of(config) != switch:
         return False
-    _, memory = await ledgers.peek(name.switch)
-    return memory.chassis not in ("", mac_of(config))
+    _, saved = await ledgers.next_change(name.switch)
+    return saved.chassis not in ("", mac_of(config))
 
 
 async def _check_vacated(
@@ -70,11 +71,11 @@ async def _check_vacated(
     has_records = await ledgers.has(name.switch)
     if name.fabric in topology.roster and (has_records or await ledgers.has(own.switch)):
         return
-    if markers.is_unused(config) and (name.switch == own.switch or not has_records):
+    if is_unused(config) and (name.switch == own.switch or not has_records):
         return
     # A cluster has all its resources, so a name that only its ledgers know has been deleted.
     for switch in (name.switch, own.switch) if operator else ():
-        if name.key.name in (await ledgers.peek(switch))[1].names:
+        if name.key.name in (await ledgers.next_change(switch))[1].names:
             return
     hint = "correct spec.management. To move it here, `unmanage` it there"
     otherwise = f"remove {name.key} from it" if operator else "give --take-over"
@@ -97,7 +98,10 @@ async def _by_hostname(
         return ""
     olds = [old for old, new in topology.renamed.items() if new == own.switch]
     for old in [*olds, hostname] if re.fullmatch(NAME_PATTERN, hostname) else olds:
-        if await ledgers.has(old) and (await ledgers.peek(old))[1].chassis in ("", mac_of(config)):
+        if await ledgers.has(old) and (await ledgers.next_change(old))[1].chassis in (
+            "",
+            mac_of(config),
+        ):
             return old
     if operator and lookup(config, markers.OPERATOR):
         problem = f"{own} has no ledger, and an operator manages the switch under another name"

@@ -6,8 +6,8 @@ from railwright.common.errors import UserError
 from railwright.configdb.config import Key, Originals
 from railwright.configdb.facts import Health
 from railwright.executor.state_store import Document, StateStore, decoded, encoded
-from railwright.isolation.acl.prefix_addresses import TenantPrefix
-from railwright.planner.model import Memory
+from railwright.isolation.prefixes import TenantPrefix
+from railwright.planner.model import SavedState
 from railwright.topology.addresses import subnet
 
 
@@ -16,21 +16,21 @@ class Ledgers:
 
     def __init__(self, state_store: StateStore) -> None:
         self._state_store = state_store
-        self._loaded: dict[str, tuple[Originals, Memory]] = {}
+        self._loaded: dict[str, tuple[Originals, SavedState]] = {}
 
-    async def load(self, switch: str, former: str = "") -> tuple[Originals, Memory]:
+    async def load(self, switch: str, former: str = "") -> tuple[Originals, SavedState]:
         """That of its `former` name stands in for its own, until `rename`."""
         if former and await self.has(former):
-            return await self.peek(former)
+            return await self.next_change(former)
         if switch not in self._loaded:
-            self._loaded[switch] = await self.peek(switch)
+            self._loaded[switch] = await self.next_change(switch)
         return self._loaded[switch]
 
-    async def peek(self, switch: str) -> tuple[Originals, Memory]:
+    async def next_change(self, switch: str) -> tuple[Originals, SavedState]:
         """Afresh, as for a switch that is another writer's."""
         content = await self._state_store.read(switch, "ledger")
         place = self._state_store.place(switch, "ledger")
-        return ({}, Memory()) if content is None else decode_ledger(content, place)
+        return ({}, SavedState()) if content is None else decode_ledger(content, place)
 
     async def has(self, switch: str) -> bool:
         return await self._state_store.read(switch, "ledger") is not None
@@ -49,32 +49,32 @@ class Ledgers:
         """For when another writer may have had the switch."""
         self._loaded.pop(switch, None)
 
-    async def keep(self, switch: str, originals: Originals, memory: Memory) -> None:
-        if await self.load(switch) != (originals, memory):
-            await self._state_store.write(switch, "ledger", encode_ledger(originals, memory))
-            self._loaded[switch] = originals, memory
+    async def keep(self, switch: str, originals: Originals, saved: SavedState) -> None:
+        if await self.load(switch) != (originals, saved):
+            await self._state_store.write(switch, "ledger", encode_ledger(originals, saved))
+            self._loaded[switch] = originals, saved
 
 
-def encode_ledger(originals: Originals, memory: Memory) -> bytes:
+def encode_ledger(originals: Originals, saved: SavedState) -> bytes:
     fields = {
         "originals": {key.stored: originals[key] for key in sorted(originals)},
-        "chassis": memory.chassis,
-        "joined": memory.joined,
-        "enforced": sorted(map(str, memory.enforced)),
-        "flapped": sorted(memory.flapped),
-        "converged": memory.converged,
-        "lost": sorted(memory.lost),
-        "fields": {key.stored: sorted(names) for key, names in sorted(memory.fields.items())},
-        "prefixes": [[owner, str(span)] for owner, span in sorted(memory.prefixes)],
-        "everUsed": [[owner, str(span)] for owner, span in sorted(memory.ever_used)],
-        "counting": memory.counting,
-        "open": memory.was_open,
-        "names": sorted(memory.names),
-        "partial": memory.partial,
+        "chassis": saved.chassis,
+        "joined": saved.joined,
+        "enforced": sorted(map(str, saved.enforced)),
+        "flapped": sorted(saved.flapped),
+        "converged": saved.converged,
+        "lost": sorted(saved.lost),
+        "fields": {key.stored: sorted(names) for key, names in sorted(saved.fields.items())},
+        "prefixes": [[owner, str(span)] for owner, span in sorted(saved.prefixes)],
+        "everUsed": [[owner, str(span)] for owner, span in sorted(saved.ever_used)],
+        "counting": saved.counting,
+        "open": saved.was_open,
+        "names": sorted(saved.names),
+        "partial": saved.partial,
     }
-    if memory.to_put_back:
-        fields["putBack"] = {key.stored: entry for key, entry in memory.to_put_back.items()}
-    if due := memory.unchecked:
+    if saved.to_put_back:
+        fields["putBack"] = {key.stored: entry for key, entry in saved.to_put_back.items()}
+    if due := saved.unchecked:
         fields["unchecked"] = {"links": sorted(due.links), "sessions": sorted(due.sessions)}
     return encoded(fields)
 
@@ -83,12 +83,12 @@ def _prefixes(pairs: Iterable[tuple[object, str]]) -> frozenset[TenantPrefix]:
     return frozenset(TenantPrefix(str(owner), subnet(prefix)) for owner, prefix in pairs)
 
 
-def decode_ledger(content: bytes, place: str) -> tuple[Originals, Memory]:
+def decode_ledger(content: bytes, place: str) -> tuple[Originals, SavedState]:
     try:
         fields = decoded(content, place)
         originals = {Key.parse(key): was for key, was in fields["originals"].items()}
         due = fields.get("unchecked")
-        return originals, Memory(
+        return originals, SavedState(
             fields.get("chassis", ""),
             fields.get("joined", False),
             frozenset(map(subnet, fields.get("enforced", ()))),

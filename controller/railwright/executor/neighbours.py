@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from time import monotonic
 
 from railwright.common.errors import UserError
-from railwright.isolation.acl.prefix_state import TenantAddresses
+from railwright.isolation.tenant_addresses import TenantAddresses
 
 
 class NeighbourClearer:
@@ -29,8 +29,10 @@ class NeighbourClearer:
         try:
             await self._clear(due[0])
         except UserError as error:
-            self._addresses.clearing_error, tried = str(error), due
+            self._addresses.note_clearing(str(error))
+            tried = due
         else:
-            self._addresses.clearing_error, tried = "", due[:1]
+            self._addresses.note_clearing("")
+            tried = due[:1]
         self._tried |= dict.fromkeys(tried, monotonic())
         return tried == due

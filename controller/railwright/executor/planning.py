@@ -19,7 +19,7 @@ from railwright.planner.planner import Planner
 from railwright.planner.ports.recabling import contradicted
 from railwright.planner.rollout.batching import Batches
 from railwright.planner.static.compiled import Goal
-from railwright.planner.status import health
+from railwright.planner.status import health, tuned
 from railwright.topology.claims import Claim
 from railwright.topology.topology import Topology
 
@@ -138,9 +138,9 @@ async def plan_fabric(
             )
             if not goal.passes_over(name):
                 refusals.append(Problem(f"Switch {name}", reason, str(error)))
-        originals, memory = await ledgers.load(name, formers[name])
+        originals, saved = await ledgers.load(name, formers[name])
         in_flight = state.was_interrupted(target)
-        known[target] = replace(seen, originals=originals, memory=memory, in_flight=in_flight)
+        known[target] = replace(seen, originals=originals, saved=saved, in_flight=in_flight)
     dry_run = DryRun(topology, claims, known, goal)
     refusals += _refusals(dry_run)
     for switch, condition in (
@@ -159,7 +159,7 @@ async def plan_fabric(
             otherwise = "run apply to start afresh" if markers.tokens(config) else "leave it out"
             hint = f"use the --state or cluster that wrote to it, or {otherwise}"
             refusals.append(Problem(f"Switch {switch}", Reason.NO_LEDGER, f"{problem}; {hint}"))
-        elif markers.tokens(config) and known[switch].memory.partial:
+        elif markers.tokens(config) and known[switch].saved.partial:
             place = state.place(switch, "ledger")
             problem = f"an operator took it over from apply, whose ledger is not at {place}"
             hint = "give the --state that apply had, or --ledgers-lost to leave what it changed"
@@ -188,7 +188,7 @@ def _conditions(planner: Planner) -> Iterator[tuple[str, Condition]]:
             if condition.reason != Reason.MAINTENANCE:
                 yield f"Switch {switch}", condition
     for key in () if planner.goal.to_unmanage else planner.allocator.claims:
-        yield f"FabricIntent {key}", planner.status(key)
+        yield f"FabricIntent {key}", planner.claim_status(key)
 
 
 def problems(planner: Planner) -> list[Problem]:
@@ -222,7 +222,7 @@ def notes(planner: Planner) -> list[Problem]:
         if _is_not_undone(planner, name):
             message = "it keeps what the rollout wrote, since its state or mode allows no change"
             found.append(Problem(f"Switch {name}", Reason.NOT_UNDONE, message))
-        if isinstance(cabled := planner.cabling_status(name), Refused):
+        if isinstance(cabled := planner.allocator.lldp.condition(name), Refused):
             found.append(Problem.of(f"Switch {name}", cabled))
         declared = planner.topology.switches[name].spec.sonic_version
         if view.facts.branch not in ("", declared) and not view.facts.is_too_old:
@@ -230,7 +230,7 @@ def notes(planner: Planner) -> list[Problem]:
             message = f"it runs {view.facts.version}, so the limits of {release} apply"
             found.append(Problem(f"Switch {name}", Reason.OTHER_VERSION, message))
     for key in () if planner.goal.to_unmanage else planner.allocator.claims:
-        condition = planner.tuning_status(key)
+        condition = tuned.of_tuning(planner, key)
         if isinstance(condition, Refused) and condition.reason not in (
             Reason.NO_PROFILE,
             Reason.TUNING_DISABLED,

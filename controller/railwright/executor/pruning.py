@@ -4,19 +4,16 @@ A switch's rules say whose a port is, and not which intent asked for it. So a fi
 forgotten looks just like a job that has ended.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 
 from railwright.api.kinds import Resources
 from railwright.common.text import listed
-from railwright.configdb.config import lookup
-from railwright.isolation.acl.entries import is_named_for
-from railwright.isolation.acl.permit_rules import Permit
-from railwright.isolation.acl.prefix_addresses import INTERFACE, subnet_in
-from railwright.isolation.acl.rules import Rule, read_rule
-from railwright.isolation.acl.tables import TABLES
+from railwright.configdb.config import Entry, Key, lookup
+from railwright.isolation.backend import Withdrawn
+from railwright.isolation.backends import BACKEND
+from railwright.isolation.prefixes import INTERFACE, subnet_in
 from railwright.planner.dry_run import DryRun
 from railwright.planner.model import Observed
 from railwright.topology.addresses import AddressSet, Span, subnet
@@ -49,48 +46,29 @@ def losses(resources: Resources, found: Mapping[str, Observed], dry_run: DryRun)
     topology, claims = planner.topology, planner.allocator.claims
     if planner.goal.to_unmanage:
         return []
-    removed: dict[str, set[tuple[str, Permit]]] = {}
-    mentioned = _mentioned(resources, topology, claims)
-    for leaf, name, rule in _removed(found, dry_run):
-        # Any other rule is someone's edit, and its repair must not wait for consent.
-        if isinstance(rule.exact, Permit) and is_named_for(name, rule.exact):
-            removed.setdefault(rule.owner, set()).add((leaf, rule.exact))
-        elif rule.owner not in mentioned:
-            removed.setdefault(rule.owner, set())
-    if not removed:
+    remaining = (view.config for view in planner.views.values())
+    if not (withdrawn := BACKEND.withdrawn(_removed(found, dry_run), remaining)):
         return []
-    kept = defaultdict(set)
-    for rule in (rule for view in planner.views.values() for rule in view.rules.values()):
-        if isinstance(rule.exact, Permit):
-            kept[rule.owner].add(rule.exact.destination)
+    mentioned = _mentioned(resources, topology, claims)
     on_ports = _port_subnets(topology, found)
     idle = {claim.owner for claim in claims.values() if claim.standing == "Idle"}
     every = []
-    for owner, permits in sorted(removed.items()):
+    for owner, lost in sorted(withdrawn.items()):
         # The idle owner has every port that the input gives to no one else.
-        ports = set() if owner in idle else _ports(topology, permits) - mentioned.get(owner, set())
-        # A tenant's prefix stays for as long as any port that had it.
-        led_to = AddressSet.of(
-            p.destination
-            for _, p in permits
-            if not p.is_discovery and (p.service or not p.is_tenants)
-        )
-        lost = led_to - AddressSet.of(kept[owner]) - on_ports
+        ports = set() if owner in idle else _ports(topology, lost) - mentioned.get(owner, set())
         names = [*map(topology.describe, in_order(ports))]
-        every.append(Loss(owner, names, [*map(str, lost.prefixes())]))
+        every.append(Loss(owner, names, [*map(str, (lost.destinations - on_ports).prefixes())]))
     return [
         loss for loss in every if loss.ports or loss.destinations or loss.owner not in mentioned
     ]
 
 
-def _removed(found: Mapping[str, Observed], dry_run: DryRun) -> Iterator[tuple[str, str, Rule]]:
-    """The permits that the switches have now and that some Set removes, by leaf and name."""
+def _removed(found: Mapping[str, Observed], dry_run: DryRun) -> Iterator[tuple[str, Key, Entry]]:
+    """Yields the entries that the switches have now and that some Set removes."""
     for change in (change for stage in dry_run.stages for change in stage.changes):
         for key, after in change.edits.items():
-            is_removal = key.table == "ACL_RULE" and key.head in TABLES and after is None
-            entry = lookup(found[change.switch].config, key) if is_removal else None
-            if entry and (rule := read_rule(key.name, entry)).forwards:
-                yield change.switch, key.name, rule
+            if after is None and (entry := lookup(found[change.switch].config, key)):
+                yield change.switch, key, entry
 
 
 def _mentioned(
@@ -106,12 +84,10 @@ def _mentioned(
     return ports
 
 
-def _ports(topology: Topology, permits: set[tuple[str, Permit]]) -> set[PortId]:
-    """A rule to a port speaks for it too, as its own may have been tampered with."""
-    senders = {PortId(leaf, name) for leaf, permit in permits for name in permit.ports}
-    subnets = {permit.prefix for _, permit in permits if not permit.is_tenants}
-    reached = (port for span in subnets for port in topology.hosts_in(span))
-    return senders | {port for port in reached if topology.switches[port.switch].spec.forwards}
+def _ports(topology: Topology, lost: Withdrawn) -> set[PortId]:
+    """A rule to a port counts too, since the port's own rule may have been tampered with."""
+    reached = (port for span in lost.subnets for port in topology.hosts_in(span))
+    return lost.senders | {port for port in reached if topology.switches[port.switch].spec.forwards}
 
 
 def _port_subnets(topology: Topology, found: Mapping[str, Observed]) -> AddressSet:

@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from railwright.configdb.config import entries
 from railwright.configdb.facts import Facts, Health
-from railwright.isolation.acl.deny_rules import AUDIT_OWNER
-from railwright.isolation.acl.entries import owner_in
-from railwright.isolation.acl.permit_rules import TENANT_PRIORITY
-from railwright.isolation.acl.tables import TABLES
+from railwright.isolation.backends import BACKEND
+from railwright.isolation.names import AUDIT_OWNER, isolation_rules, owner_in
 from railwright.planner.model import Observed
 from railwright.sonic.readings import read_facts, read_health, read_hits, read_interfaces, read_lldp
 from railwright.sonic.switch import SwitchClient, SwitchError
@@ -32,17 +29,15 @@ async def read_switch(
     # In this order, a rule that is in neither answer has left the ASIC too.
     config = await client.read_config()
     status = await client.read_acl_status()
-    rules = {key: rule for key, rule in entries(config, "ACL_RULE") if key.head in TABLES}
     interfaces = None
-    is_needed = prefix_addresses or any(
-        rule.get("PRIORITY") == TENANT_PRIORITY for rule in rules.values()
-    )
+    is_needed = prefix_addresses or bool(BACKEND.tenant_prefixes(config))
     if is_needed:
         interfaces = await read_interfaces(client)
     elif prefix_addresses is None:
         with suppress(SwitchError):
             interfaces = await read_interfaces(client)
-    audits, hits = [key.name for key in rules if owner_in(key.name) == AUDIT_OWNER], None
+    audits = [key.name for key, _ in isolation_rules(config) if owner_in(key.name) == AUDIT_OWNER]
+    hits = None
     with suppress(SwitchError):
         facts = await read_facts(client, config) if ask_facts else facts
     health = Health(told=False) if ask_facts else None

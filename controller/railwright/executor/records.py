@@ -12,10 +12,10 @@ from railwright.executor import priority
 from railwright.executor.history import History, Record
 from railwright.executor.incumbency import SameSwitch, former_name
 from railwright.executor.shared import Shared
-from railwright.planner.model import Change, Memory
+from railwright.planner.model import Change, SavedState
 from railwright.planner.stages import FENCE, STAGED
-from railwright.planner.status.health import hands_off
-from railwright.planner.switches.drift import is_partial
+from railwright.planner.status.health import why_not_ours
+from railwright.planner.switches.to_save import is_partial, to_save
 
 log = logging.getLogger(__name__)
 
@@ -35,15 +35,16 @@ class Records:
         self._view = shared.planner.views[switch]
         self._has_recalled = False
 
-    async def load(self) -> tuple[Originals, Memory]:
+    async def load(self) -> tuple[Originals, SavedState]:
         """The Planner is told at once: the read may hang, or the last batch may have broken it."""
-        originals, memory = await self._shared.ledgers.load(self._switch, self.former)
+        originals, saved = await self._shared.ledgers.load(self._switch, self.former)
         if not self._has_recalled:
-            self._view.unchecked, self._has_recalled = memory.unchecked, True
-            self._shared.planner.recall(self._switch, memory)
-        return originals, memory
+            self._view.set_unchecked(saved.unchecked)
+            self._has_recalled = True
+            self._shared.planner.recall(self._switch, saved)
+        return originals, saved
 
-    async def follow_rename(self, config: Config) -> tuple[Originals, Memory] | None:
+    async def follow_rename(self, config: Config) -> tuple[Originals, SavedState] | None:
         """Returns the ledger anew, if the switch's configuration says that it is another's."""
         if (former := await self._former_name(config)) == self.former:
             return None
@@ -69,7 +70,7 @@ class Records:
             await ledgers.rename(self.former, name)
             self.former = ""
         if self._needs_ledger_first(change):
-            await ledgers.keep(name, *planner.to_keep(self._switch))
+            await ledgers.keep(name, *to_save(planner, self._switch))
         if change.stage in STAGED:
             self.history.note(record)
             await self.history.flush()  # Whatever becomes of us, it can be undone.
@@ -80,7 +81,10 @@ class Records:
         if change.stage == FENCE and is_partial(self._shared.planner.context(self._switch)):
             return True
         return bool(
-            change.originals or change.stage in STAGED or view.lost or view.addresses.prefixes
+            change.originals
+            or change.stage in STAGED
+            or view.isolation.lost
+            or view.addresses.prefixes
         )
 
     async def catch_up(self) -> None:
@@ -88,9 +92,9 @@ class Records:
         shared, name = self._shared, self._switch
         try:
             if self.is_ledger_behind and self._may_keep_ledger():
-                originals, memory = shared.planner.to_keep(self._switch)
-                await shared.ledgers.keep(name, originals, memory)
-                self.is_ledger_behind = bool(memory.unchecked) and not self._view.unchecked
+                originals, saved = to_save(shared.planner, self._switch)
+                await shared.ledgers.keep(name, originals, saved)
+                self.is_ledger_behind = bool(saved.unchecked) and not self._view.unchecked
             if self.history.has_unwritten:
                 self.history_due = min(self.history_due, monotonic() + priority.DEFAULT_SECONDS)
             if monotonic() >= self.history_due or not shared.priority.pods_starting():
@@ -107,7 +111,7 @@ class Records:
             and not planner.goal.passes_over(name)
             and view.was_read
             and not (self.former or view.is_anothers)
-            and not hands_off(planner.context(self._switch))
+            and not why_not_ours(planner.context(self._switch))
         )
 
     async def finish(self) -> None:

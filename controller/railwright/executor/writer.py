@@ -109,7 +109,7 @@ class Writer:
     def _due(self) -> Change | None:
         shared, planner = self._shared, self._shared.planner
         writable = shared.started.is_set() and planner.topology.is_writable(self.switch)
-        change = planner.peek(self.switch) if writable else None
+        change = planner.next_change(self.switch) if writable else None
         if change and change.stage == TUNE and planner.context(self.switch).expects_permits:
             self._tune_at = min(self._tune_at, monotonic() + shared.timing.tuning_yields)
             return change if monotonic() >= self._tune_at else None
@@ -167,7 +167,8 @@ class Writer:
                 self._view.observe_health(Health(told=False))
 
     def mark_checked(self) -> None:
-        self._view.unchecked, self.records.is_ledger_behind = None, True
+        self._view.set_unchecked(None)
+        self.records.is_ledger_behind = True
         self.wake()
 
     def reread(self) -> None:
@@ -179,7 +180,7 @@ class Writer:
         """It may be restarting, into any rules that it once saved."""
         problem = f"{why}, so it may have restarted; it is read as soon as it answers"
         self._line.cut(problem)
-        self._forget(Unknown(problem))
+        self._forget(Unknown(problem, is_anothers=self._view.is_anothers))
         self._read_at = monotonic() + self._shared.timing.first_retry
         self._shared.emit(Read(self.switch, problem, changed=True))
         self.wake()
@@ -207,9 +208,17 @@ class Writer:
         view = self._view
 
         def known() -> tuple[object, ...]:
-            told = view.facts, view.would_drop, view.addresses.told, view.heard
+            told = view.facts, view.would_drop, view.addresses.reported, view.lldp
             trust = view.token, view.flight, view.read_error, view.is_outdated
-            return view.config, view.status, view.neighbours, trust, told, view.dead, view.unseen
+            return (
+                view.config,
+                view.isolation.status,
+                view.neighbours,
+                trust,
+                told,
+                view.dead,
+                view.unseen,
+            )
 
         before = known()
         async with self._line:
@@ -220,13 +229,13 @@ class Writer:
 
     async def _read(self) -> None:
         shared, timing = self._shared, self._shared.timing
-        ask_facts, memory, self._must_read = monotonic() >= self._facts_at, None, False
+        ask_facts, saved, self._must_read = monotonic() >= self._facts_at, None, False
         try:
             async with self._line.exchange():
                 async with shared.reads:
-                    originals, memory = await self.records.load()
+                    originals, saved = await self.records.load()
                     prefix_addresses = (
-                        bool(memory.prefixes or self._view.addresses.prefixes) or self._has_prefixes
+                        bool(saved.prefixes or self._view.addresses.prefixes) or self._has_prefixes
                     )
                     wants_facts = ask_facts or self._may_be_starting
                     seen = await read_switch(
@@ -243,12 +252,11 @@ class Writer:
                     await asyncio.sleep(0)
                 check_identity(shared.planner.topology, self.switch, seen.config)
                 if loaded := await self.records.follow_rename(seen.config):
-                    originals, memory = loaded
+                    originals, saved = loaded
                     # Its last writer may have left a Set on its way.
                     self._may_land |= bool(self.records.former) and not self._view.was_read
         except UserError as error:
-            self._view.is_anothers = isinstance(error, SameSwitch)
-            self._forget(Unknown(str(error), memory))
+            self._forget(Unknown(str(error), saved, isinstance(error, SameSwitch)))
             self._read_at = monotonic() + timing.backoff(self._failed_reads)
             self._failed_reads += 1
             await shared.connections.drop(self.switch)
@@ -258,7 +266,7 @@ class Writer:
             spread = 1 if self._facts_at else random.uniform(0.5, 1.5)
             self._facts_at = monotonic() + timing.reread * spread
         seen = replace(
-            seen, in_flight=self._may_land, error=self._error, originals=originals, memory=memory
+            seen, in_flight=self._may_land, error=self._error, originals=originals, saved=saved
         )
         self._may_land, self._error, self._failed_reads = False, "", 0
         self.records.is_ledger_behind = True
@@ -324,7 +332,7 @@ class Writer:
             change, shared.by, shared.planner.rollout_state.rollout_id if is_staged else ""
         )
         if is_staged:
-            self._view.unchecked = at_stake(shared.planner.context(self.switch))
+            self._view.set_unchecked(at_stake(shared.planner.context(self.switch)))
         shared.emit(Sending(change))
         began = monotonic()
         try:

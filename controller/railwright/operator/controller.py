@@ -209,7 +209,7 @@ class FabricController:
         goal = replace(await self._goal(topology), spared=await self._spared(inventory))
         if topology.is_same_as(planner.topology) and goal == planner.goal:
             ended = dict.fromkeys(planner.allocator.claims)
-            self._wake(planner.claim_all(ended | self._intents.claims(inventory)))
+            self._wake(planner.set_claims(ended | self._intents.claims(inventory)))
         else:
             # Compiling a large fabric takes longer than the Lease can wait for its renewal.
             prepared = await asyncio.to_thread(planner.prepare, topology, goal)
@@ -289,7 +289,7 @@ class FabricController:
             if event.unseen:
                 log.warning("the health check did not see BGP from %s", ", ".join(event.unseen))
             # A pause, or a partner that is back, changes what the remaining switches wait for.
-            self._touched(set(self._planner.behind | event.batch.keys()))
+            self._touched(set(self._planner.configs.behind | event.batch.keys()))
         if self._open_leaves != self._planner.open_leaves.version:
             self._open_leaves = self._planner.open_leaves.version
             self._gate.reconsider()

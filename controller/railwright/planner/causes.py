@@ -1,12 +1,11 @@
-"""Why a Set is sent, for the history and for Events."""
+"""Explains why a Set is sent, for the history and for Events."""
 
 from railwright.api.reasons import Reason
 from railwright.common.text import listed
 from railwright.compiler import tuning
 from railwright.configdb.config import Key
-from railwright.isolation.acl.entries import owner_in
-from railwright.isolation.acl.prefix_addresses import INTERFACE
-from railwright.isolation.acl.replacement import REPLACING
+from railwright.isolation.names import owner_in
+from railwright.isolation.prefixes import INTERFACE
 from railwright.planner import stages
 from railwright.planner.context import SwitchContext
 from railwright.planner.model import Change, Condition
@@ -14,25 +13,20 @@ from railwright.planner.static.compiled import Goal
 from railwright.planner.switches import drift
 from railwright.topology.cabling import PortId
 
+REPLACING = "newer tables are replacing those of an earlier release"
 _FIXED = {
-    stages.FENCE: Condition(Reason.FENCE, "so that no earlier Set can land later"),
-    stages.RESTORE: Condition(
-        Reason.PORTS_LEFT_DOWN, "a change stopped with ports down or entries missing"
-    ),
-    stages.BIND: Condition(Reason.ISOLATION, "its host ports changed"),
-    stages.GUARDS: Condition(
-        Reason.ISOLATION, "hosts must send nothing that a switch would unwrap"
-    ),
-    stages.UNBIND: Condition(Reason.ISOLATION, "newer tables have replaced these"),
-    stages.ALLOW: Condition(Reason.ISOLATION, "the Fabric's isolation.allow asks for it"),
-    stages.AUDIT: Condition(Reason.ISOLATION, "its mode is Audit"),
-    stages.ENFORCE: Condition(Reason.ISOLATION, "its mode is Enforce"),
-    stages.DRAIN: Condition(Reason.MAINTENANCE, "its state is Maintenance"),
-    stages.UNDRAIN: Condition(Reason.MAINTENANCE, "it is Active again, and its base reads back"),
-    stages.REPAIR: Condition(Reason.REPAIR, "its updater refuses every patch for these entries"),
-    stages.POLICY: Condition(
-        Reason.UPGRADE, "BGP's policy takes the form that every release accepts"
-    ),
+    stages.FENCE: (Reason.FENCE, "so that no earlier Set can land later"),
+    stages.RESTORE: (Reason.PORTS_LEFT_DOWN, "a change stopped with ports down or entries missing"),
+    stages.BIND: (Reason.ISOLATION, "its host ports changed"),
+    stages.GUARDS: (Reason.ISOLATION, "hosts must send nothing that a switch would unwrap"),
+    stages.UNBIND: (Reason.ISOLATION, "newer tables have replaced these"),
+    stages.ALLOW: (Reason.ISOLATION, "the Fabric's isolation.allow asks for it"),
+    stages.AUDIT: (Reason.ISOLATION, "its mode is Audit"),
+    stages.ENFORCE: (Reason.ISOLATION, "its mode is Enforce"),
+    stages.DRAIN: (Reason.MAINTENANCE, "its state is Maintenance"),
+    stages.UNDRAIN: (Reason.MAINTENANCE, "it is Active again, and its configuration reads back"),
+    stages.REPAIR: (Reason.REPAIR, "its GCU refuses every patch because of these entries"),
+    stages.POLICY: (Reason.UPGRADE, "BGP's policy takes the form that every release accepts"),
 }
 _CLOSING = {
     stages.LOGINS: "hosts must not log in to it",
@@ -47,29 +41,29 @@ def cause(context: SwitchContext, change: Change, goal: Goal) -> Condition:
             Reason.ISOLATION_OPEN, f"isolation {'open' if context.opening else 'close'}"
         )
     if context.is_unmanaging:
-        return Condition(Reason.UNMANAGE, "it is being handed back")
+        return Condition(Reason.UNMANAGE, "it is being unmanaged")
     if stage in (stages.BIND, stages.GUARDS, stages.ENFORCE, stages.PERMITS) and (
         found := listed(drift.breaches(context), 2)
     ):
         return Condition(Reason.ISOLATION_BROKEN, f"URGENT, and being repaired: {found}")
-    if stage in (stages.BIND, stages.ENFORCE, stages.AUDIT) and context.view.tables.outgoing:
+    if stage in (stages.BIND, stages.ENFORCE, stages.AUDIT) and context.view.isolation.is_replacing:
         return Condition(Reason.ISOLATION, REPLACING)
     if stage in _FIXED:
-        return _FIXED[stage]
+        return Condition(*_FIXED[stage])
     if stage == stages.UNDO and goal.undo:
         return Condition(Reason.UNDO, f"undoing {goal.undo.rollout}")
     if stage not in stages.STAGED:
         return Condition(Reason.JOBS, _jobs(context, change))
-    consent = (
+    approved = (
         f", approved as {fabric.spec.rollout.approve}" if context.rollout_state.approved else ""
     )
     if stage in _CLOSING:
-        return Condition(Reason.ISOLATION, _CLOSING[stage] + consent)
+        return Condition(Reason.ISOLATION, _CLOSING[stage] + approved)
     if context.has_drifted(stage):
         return Condition(
             Reason.DRIFTED, f"repairing {listed(change.edits, 2)}, which someone changed"
         )
-    return Condition(Reason.RESOURCES, f"the resources ask for it{consent}")
+    return Condition(Reason.RESOURCES, f"the resources ask for it{approved}")
 
 
 def _jobs(context: SwitchContext, change: Change) -> str:

@@ -1,4 +1,4 @@
-"""One switch at one moment: what it has, and what the live layer wants of it."""
+"""Everything that planning reads about one switch, and the per-job edits that follow from it."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -9,10 +9,9 @@ from railwright.api.scalars import Mode
 from railwright.compiler import drain, markers, tuning
 from railwright.configdb.config import Edits, Key, missing
 from railwright.configdb.limits import Gcu
-from railwright.isolation.acl.entries import table_in
-from railwright.isolation.acl.next_rules import LeafStep, is_untroubled, next_rules
-from railwright.isolation.acl.tables import unused_definitions
+from railwright.isolation.backend import LeafStep
 from railwright.planner.model import REPORTED
+from railwright.planner.ports.addresses import add_address_edits
 from railwright.planner.ports.allocator import PortAllocator
 from railwright.planner.rollout.partners import Partners
 from railwright.planner.rollout.state import RolloutState
@@ -23,7 +22,7 @@ from railwright.topology.topology import Topology
 
 @dataclass
 class SwitchContext:
-    """Each part is worked out only if asked for."""
+    """It holds for one moment, and works out each part only when asked."""
 
     topology: Topology
     allocator: PortAllocator
@@ -41,7 +40,7 @@ class SwitchContext:
 
     @property
     def gcu(self) -> Gcu:
-        """With no Platform to say, it is taken not to know the ASIC."""
+        """The GCU's limits. With no Platform, it is assumed not to know the ASIC."""
         declared = self.topology.switches[self.switch].spec.sonic_version
         release = self.view.facts.release(declared)
         return self.compiled.static.gcu or Gcu(release, knows_asic=False)
@@ -52,20 +51,20 @@ class SwitchContext:
 
     @property
     def is_someone_elses(self) -> bool:
-        """An operator's switch is taken over only on purpose, which starts as an inheritance."""
+        """Whether an operator manages it, and this command has not been told to take it over."""
         return not self.operator and self.view.has(markers.OPERATOR) and not self.view.inherited
 
     @property
     def only_reports_drift(self) -> bool:
         return self.operator and self.topology.fabric.spec.drift == "Report"
 
-    def has_drifted(self, concern: str) -> bool:
-        """Whether it once read back right under these same resources, or is known to have."""
-        return self.view.memory.converged.get(concern) in (self.compiled.inputs, REPORTED)
+    def has_drifted(self, feature: str) -> bool:
+        """Whether a feature once read back right under the same resources, so a gap is drift."""
+        return self.view.saved.converged.get(feature) in (self.compiled.inputs, REPORTED)
 
     @property
     def is_drained_by_routing(self) -> bool:
-        """A leaf is its hosts' only way in, so it drains as its jobs end, unless others use it."""
+        """A leaf drains only as its jobs end, unless other traffic is routed through it."""
         name, topology = self.switch, self.topology
         return topology.switches[name].spec.role != "Leaf" or name in topology.redundancy.gateways
 
@@ -77,37 +76,33 @@ class SwitchContext:
         return drain.withdraws_routes(config) or not self.partners().cut_off()
 
     def partners(self, also_interrupting: Collection[str] = ()) -> Partners:
-        interrupting = {
-            *also_interrupting,
-            *(n for n, may in self.rollout_state.batch.items() if may),
-        }
+        interrupting = {*also_interrupting, *self.rollout_state.interrupting}
         return Partners(self.topology, self.allocator.views, self.switch, interrupting)
 
     @cached_property
     def rules(self) -> LeafStep:
-        switch, is_bound = self.switch, not self.binding
-        return next_rules(self.topology, self.allocator, self.view, switch, is_bound=is_bound)
+        """The next edits of its isolation. Tenant-prefix addresses travel with the permits."""
+        is_bound = not self.binding
+        step = self.view.isolation.next_step(self.topology, self.allocator, is_bound=is_bound)
+        add_address_edits(step, self.allocator, self.view)
+        return step
 
     @cached_property
     def binding(self) -> Edits:
-        """The marker must be there before the last sign of an earlier release has gone."""
+        """Its missing setup, with the marker that must outlast an earlier release's tables."""
         view, compiled = self.view, self.compiled
-        if not (compiled.static.isolation and view.is_counting):
+        if not (compiled.has_hosts and view.isolation.is_counting):
             return compiled.binding
         return compiled.binding | missing(view.config, {markers.COUNTING: markers.INERT})
 
     @property
     def unbinding(self) -> Edits:
-        """The tables that others have replaced, once their last rule has left the ASIC."""
-        if self.binding or not self.compiled.static.isolation:
-            return {}
-        return unused_definitions(
-            self.view.config, self.view.tables, set(map(table_in, self.view.names))
-        )
+        is_due = self.compiled.has_hosts and not self.binding
+        return self.view.isolation.unused_setup() if is_due else {}
 
     @cached_property
-    def is_untroubled(self) -> bool:
-        return is_untroubled(self.topology, self.allocator, self.view, self.switch)
+    def has_room(self) -> bool:
+        return self.view.isolation.has_room(self.topology, self.allocator)
 
     @cached_property
     def _wanted_tuning(self) -> Edits:
@@ -118,7 +113,7 @@ class SwitchContext:
 
     @cached_property
     def tuning_refusals(self) -> dict[Key, str]:
-        """The slots that this switch's updater would not let us edit, and why."""
+        """The shared profiles that this switch's GCU would refuse to edit, and why."""
         gcu, config = self.compiled.static.gcu, self.view.config
         return {
             key: reason
@@ -132,15 +127,15 @@ class SwitchContext:
 
     @property
     def balancing_mode(self) -> LoadBalancing | None:
-        """None for a switch that is between two."""
+        """The mode that it is in, or None while it is between two."""
         modes = (self.compiled.static.balancing or {"Hash": {}}).items()
         return next((mode for mode, edits in modes if not missing(self.view.config, edits)), None)
 
     @property
     def balancing(self) -> Edits:
-        """Only where the rules show that no job can be running."""
+        """The edits that change its mode, which is done only where no job can be running."""
         static, view = self.compiled.static, self.view
-        if len(static.balancing) < 2 or not view.enforced or view.may_permit:
+        if len(static.balancing) < 2 or not view.isolation.enforced or view.owners:
             return {}
         jobs = self.allocator.running_on(self.switch)
         if not jobs and self.balancing_mode:
@@ -149,9 +144,9 @@ class SwitchContext:
 
     @property
     def expects_permits(self) -> bool:
-        """Whether a job is about to need a Set here, once its ports pass the barrier."""
+        """Whether a job is about to need a Set here, once its ports are granted."""
         allocator = self.allocator
-        jobs = allocator.jobs_on(self.switch).items()
+        jobs = allocator.claims_on(self.switch).items()
         return any(key not in allocator.held and not allocator.is_served(c) for key, c in jobs)
 
 

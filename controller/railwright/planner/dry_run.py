@@ -10,8 +10,9 @@ from railwright.common.text import listed
 from railwright.compiler import markers
 from railwright.configdb.config import edited
 from railwright.configdb.facts import Interfaces
+from railwright.isolation.backend import INACTIVE
 from railwright.planner import steps
-from railwright.planner.model import INACTIVE, Change, Observed
+from railwright.planner.model import Change, Observed
 from railwright.planner.planner import Planner
 from railwright.planner.rollout import clearance
 from railwright.planner.rollout.batching import Batches
@@ -32,7 +33,7 @@ class Stage:
     disruptive: bool
     changes: list[Change]
     batch: int | None = None
-    """The base rollout's batch, counted from 1. A health check follows each."""
+    """The rollout's batch, counted from 1. A health check follows each."""
 
     @property
     def has_caution(self) -> bool:
@@ -40,9 +41,9 @@ class Stage:
 
 
 class DryRun:
-    """Shows what writing would do, with consent to disruption. Observe is taken as Enforce.
+    """Shows what writing would do, with disruption approved. Observe is taken as Enforce.
 
-    Who manages a switch makes no difference to that, so an operator's marker is overlooked.
+    Who manages a switch makes no difference to that, so an operator's marker is ignored.
     """
 
     def __init__(
@@ -60,7 +61,7 @@ class DryRun:
         self.stages: list[Stage] = []
         self.interrupted_jobs: set[str] = set()
         self.lasting: dict[str, str] = {}
-        """What no Set could undo on each switch, or on the way back, what outlasts this one."""
+        """By switch, what no later Set could undo or, in an undo, what stays in the ASIC."""
         self._sent: Counter[tuple[str, str]] = Counter()
         self._switches = {
             switch: replace(seen, config=edited(seen.config, {markers.OPERATOR: None}))
@@ -68,24 +69,24 @@ class DryRun:
         }
         for switch, seen in self._switches.items():
             planner.observe(switch, self._programmed(seen))
-        planner.claim_all(claims)
+        planner.set_claims(claims)
         self._run(set(found), None)
         batches, number = Batches(planner), 0
         while batch := batches.choose():
             number, dirty = number + 1, batches.open(batch)
             for name in batch:
-                self._weigh(name)
+                self._note_effects(name)
             self._run(dirty, number)
             self._run(batches.close(), None)
 
     def _count(self, change: Change) -> None:
-        """Two concerns that undid each other would otherwise be planned for ever."""
+        """Two features that undid each other would otherwise be planned for ever."""
         self._sent[key := (change.switch, repr(change.edits))] += 1
         if self._sent[key] > _MOST_REPEATS:
             problem = f"its {change.stage} stage writes {listed(change.edits, 1)} again and again"
             raise UserError(f"The plan for {change.switch} does not settle: {problem}")
 
-    def _weigh(self, switch: str) -> None:
+    def _note_effects(self, switch: str) -> None:
         context = self.outcome.context(switch)
         for feature in clearance.due(context):
             for port in clearance.exposed_by(context, feature):
@@ -98,7 +99,7 @@ class DryRun:
         while True:
             for switch in dirty:
                 pending.pop(switch, None)
-                if planner.topology.is_writable(switch) and (change := planner.peek(switch)):
+                if planner.topology.is_writable(switch) and (change := planner.next_change(switch)):
                     pending[switch] = change
             if not pending:
                 return
@@ -119,14 +120,14 @@ class DryRun:
     def _land(self, changes: list[Change]) -> set[str]:
         last = changes[-1]
         view, before = self.outcome.views[last.switch], self._switches[last.switch]
-        saved, fields = view.originals, view.memory.fields
+        kept, fields = view.originals, view.saved.fields
         for change in changes:
-            saved, fields = originals.with_change(saved, fields, change)
+            kept, fields = originals.with_change(kept, fields, change)
         after = replace(
             before,
             config=edited(last.before, last.edits),
-            originals=saved,
-            memory=replace(before.memory, fields=fields),
+            originals=kept,
+            saved=replace(before.saved, fields=fields),
             in_flight=False,
             health=None,
         )
@@ -134,7 +135,7 @@ class DryRun:
         return self.outcome.observe(last.switch, self._switches[last.switch])
 
     def _programmed(self, observed: Observed) -> Observed:
-        """A neighbour entry does not go with its address, unless it is cleared."""
+        """Returns the read once programmed. An ARP/ND entry stays unless it is cleared."""
         at_rest = Observed.at_rest(observed.config).active
         refused = {name: INACTIVE for name in at_rest if observed.active.get(name) == INACTIVE}
         interfaces = Interfaces.at_rest(observed.config)

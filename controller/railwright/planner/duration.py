@@ -1,4 +1,4 @@
-"""How long a plan should take, if every health check passes at once."""
+"""Estimates how long a plan takes, if every health check passes at once."""
 
 from collections import defaultdict
 from collections.abc import Mapping

@@ -9,46 +9,46 @@ from railwright.compiler import markers
 from railwright.configdb.config import Config, Edits, Entry, Key, Originals, lookup
 from railwright.configdb.facts import Facts, Health, Interfaces
 from railwright.configdb.patch import Op, patch
-from railwright.isolation.acl.prefix_addresses import TenantPrefix
+from railwright.isolation.backend import ACTIVE
+from railwright.isolation.prefixes import TenantPrefix
 from railwright.planner.stages import RESTORE
 from railwright.topology.addresses import Span
 from railwright.topology.cabling import PortId
 from railwright.topology.lldp import NeighbourByPort
 
-ACTIVE, INACTIVE = "Active", "Inactive"
 REPORTED = "reported"
-"""In place of a digest: drift that was left alone, and still is when the resources change."""
+"""Stands for a feature's digest where drift was only reported, and must survive an edit."""
 
 Step = tuple[Entry | None, Entry | None]
 """An entry before and after."""
 
 
 @dataclass(frozen=True)
-class Memory:
-    """What no read of a switch can tell, and so is kept beside its ledger."""
+class SavedState:
+    """What no read of a switch can tell. Its ledger stores this beside the original entries."""
 
     chassis: str = ""
     """Its MAC address. The rest holds only for that piece of hardware."""
     joined: bool = False
     """Whether it has read back whole since it was new, replaced or in Maintenance."""
     enforced: frozenset[Span] = frozenset()
-    """The prefixes whose drops have been in force."""
+    """The prefixes whose deny rules have been in force."""
     flapped: frozenset[str] = frozenset()
     """Ports that a Set takes down, from before it is sent until they are seen up."""
     converged: Mapping[str, str] = field(default_factory=dict)
-    """For each concern, the digest of the resources under which it last read back right."""
+    """For each feature, the digest of the resources under which it last read back right."""
     lost: frozenset[str] = frozenset()
     """Rules that left the ASIC with their table. STATE_DB goes on calling them Active."""
     fields: Mapping[Key, frozenset[str]] = field(default_factory=dict)
-    """Which fields Railwright changed in each of the ledger's entries. Unsaid, it is all."""
+    """Which fields Railwright changed in each original entry. An absent key means all."""
     prefixes: frozenset[TenantPrefix] = frozenset()
-    """Those in which it may have a rule, an address or a neighbour, from before the first Set."""
+    """The prefixes in which it may have a rule, an address or a neighbour. Saved before the Set."""
     ever_used: frozenset[TenantPrefix] = frozenset()
-    """Each that it has had a rule to, with its last owner. A reboot can bring addresses back."""
+    """Each prefix that it had a rule to, and its last owner. A reboot can restore addresses."""
     was_open: bool = False
-    """Whether it was last read without drops that it once had."""
+    """Whether it was last read without deny rules that it once had."""
     counting: bool = False
-    """Whether its final drop waits for consent. That outlasts a wipe or a replacement."""
+    """Whether default deny awaits approval. That outlasts a wipe or a replacement."""
     names: frozenset[str] = frozenset()
     """The markers that have named its Switch while this ledger was kept."""
     partial: bool = False
@@ -71,7 +71,7 @@ class Observed:
     error: str = ""
     """Why our Set failed, if it did."""
     originals: Originals = field(default_factory=dict)
-    memory: Memory = Memory()
+    saved: SavedState = SavedState()
     facts: Facts = Facts()
     would_drop: int | None = None
     """The packets that its audit rules have counted."""
@@ -79,13 +79,13 @@ class Observed:
     interfaces: Interfaces | None = None
     """Read where there are tenant prefixes, and at times where hosts have IPv6."""
     skipped_interfaces: bool = False
-    """Whether they were not asked for, as against denied."""
+    """Whether `interfaces` is None because they were not asked for."""
     lldp: NeighbourByPort | None = None
-    """None if it was not asked."""
+    """Its LLDP neighbours, or None if they were not asked for."""
 
     @classmethod
     def at_rest(cls, config: Config, originals: Originals | None = None) -> "Observed":
-        """A switch that has programmed everything in this configuration."""
+        """Returns the read of a switch that has programmed all of this configuration."""
         names = (*config.get("ACL_TABLE", {}), *config.get("ACL_RULE", {}))
         status, interfaces = dict.fromkeys(names, ACTIVE), Interfaces.at_rest(config)
         return cls(config, status, originals=originals or {}, interfaces=interfaces)
@@ -96,12 +96,14 @@ class Unknown:
     """A read that failed."""
 
     error: str
-    memory: Memory | None = None
-    """If its ledger, at least, could be read."""
+    saved: SavedState | None = None
+    """What its ledger holds, if that at least could be read."""
+    is_anothers: bool = False
+    """Whether it failed because another Switch manages the device."""
 
 
 class Record(NamedTuple):
-    """The ports that an owner's rules may mention, as kept in an intent's status."""
+    """The ports that an owner's rules may refer to, as kept in an intent's status."""
 
     owner: str
     ports: frozenset[PortId]
@@ -134,13 +136,13 @@ class Change:
     token: int | None
     interrupts: frozenset[str] = frozenset()
     disruptive: bool = False
-    """Whether it needs consent: it interrupts something, or belongs with a change that does."""
+    """Whether it needs approval: it interrupts something, or belongs with a change that does."""
     direct: bool = False
-    """Whether it goes straight into CONFIG_DB, because the updater would refuse it."""
+    """Whether it goes straight into CONFIG_DB, because the GCU would refuse it."""
     caution: str = ""
-    """What it would do that needs consent, although it interrupts nothing."""
+    """What it would do that needs approval, although it interrupts nothing."""
     why: Condition = Condition(Reason.RESOURCES, "")
-    """Given once it is begun."""
+    """`Planner.begin` fills this in."""
     to_put_back: Mapping[Key, Entry] = field(default_factory=dict)
     """The entries that it removes for a later Set to add."""
 
@@ -159,7 +161,7 @@ class Change:
 
     @property
     def originals(self) -> Originals:
-        """What must be in the ledger before this is sent. A port that we left down was up."""
+        """What the ledger must hold before this is sent. A port that we left down is not saved."""
         raised = "PORT" if self.stage == RESTORE else ""
         theirs = [key for key in self.edits if not key.ours and key.table != raised]
         return {key: lookup(self.before, key) for key in theirs}
@@ -178,6 +180,6 @@ class Refused(Condition):
 
 
 def worst(conditions: Iterable[Condition], otherwise: Condition) -> Condition:
-    """The first refusal, or else the first verdict."""
+    """Returns the first refusal, or else the first condition."""
     found = list(conditions)
     return next((v for v in found if isinstance(v, Refused)), found[0] if found else otherwise)

@@ -1,4 +1,4 @@
-"""What one switch needs next, in the order that keeps jobs safe and starts them soonest."""
+"""Chooses a switch's next Set, in the order that keeps jobs safe and starts them soonest."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -7,8 +7,7 @@ from itertools import islice
 from railwright.compiler import drain, markers
 from railwright.configdb.config import Config, Edits, Key, edited, entries, merged, missing
 from railwright.configdb.limits import is_up
-from railwright.isolation.acl.rules import removing
-from railwright.isolation.acl.tables import DEFINITIONS, TABLES
+from railwright.isolation.names import is_unused
 from railwright.planner import stages
 from railwright.planner.context import SwitchContext
 from railwright.planner.model import Change
@@ -19,7 +18,7 @@ from railwright.planner.static.portions import portion
 
 
 def changes(context: SwitchContext) -> Iterator[Change]:
-    """What could be sent next, most urgent first. Only one is: the rest is planned afresh."""
+    """Yields what could be sent, most urgent first. One is sent, and the rest planned again."""
     view = context.view
     if context.compiled.is_unpatchable:
         yield from _static(context, disruptive=False)  # Only its repair can be due.
@@ -29,13 +28,8 @@ def changes(context: SwitchContext) -> Iterator[Change]:
     if context.opening is not None:
         yield from _opening(context)
         return
-    work = (
-        _handing_back
-        if context.is_unmanaging
-        else _draining
-        if context.in_maintenance
-        else _serving
-    )
+    work = _draining if context.in_maintenance else _serving
+    work = _unmanaging if context.is_unmanaging else work
     marker = missing(view.config, {markers.OPERATOR: markers.INERT if context.operator else None})
     marker |= _naming(context, work)
     if view.token is not None and not marker:
@@ -49,9 +43,9 @@ def _naming(context: SwitchContext, work: Callable[[SwitchContext], Iterator[Cha
     edits = markers.naming(config, markers.SwitchName(context.topology.fabric.name, switch))
     if not edits or context.is_unmanaging:
         return {}
-    # A switch that was only rendered, and needs nothing else, is not written to for its Fabric.
+    # A freshly rendered switch that needs nothing else is not written to just to name its Fabric.
     is_same = all(name.switch == switch for name in markers.names(config))
-    can_wait = is_same and not context.operator and markers.is_unused(config)
+    can_wait = is_same and not context.operator and is_unused(config)
     return {} if can_wait and not any(work(context)) else edits
 
 
@@ -74,7 +68,7 @@ def _needs_token(context: SwitchContext, work: Callable[[SwitchContext], Iterato
         # Others may be waiting to know that no late Set will bring a permit or an address back.
         recorded = context.allocator.references.recorded_on[context.switch]
         is_awaited = view.inherited and bool(recorded or not context.operator)
-        return any(work(context)) or view.may_permit or is_awaited or bool(view.addresses.prefixes)
+        return any(work(context)) or is_awaited or bool(view.owners or view.addresses.prefixes)
     return True
 
 
@@ -97,13 +91,13 @@ def _serving(context: SwitchContext) -> Iterator[Change]:
 def _draining(context: SwitchContext) -> Iterator[Change]:
     """Until its last job has ended, a leaf is kept isolated like any other."""
     view = context.view
-    is_guarding = view.may_permit and view.enforced
-    if is_guarding:
+    is_enforcing = view.owners and view.isolation.enforced
+    if is_enforcing:
         yield from _repairing(context)
     yield from _restoring(context)
-    if view.may_permit:
+    if view.owners:
         yield from _permits(context)
-    if is_guarding:
+    if is_enforcing:
         yield from _enforcing(context)
     can_drain = context.is_drained_by_routing and context.mode != "Audit"
     edits = drain.next_to_drain(view.config) if can_drain else {}
@@ -112,34 +106,26 @@ def _draining(context: SwitchContext) -> Iterator[Change]:
 
 
 def _opening(context: SwitchContext) -> Iterator[Change]:
-    """The marker comes with a new token, so that no other writer can put a drop back after."""
+    """The marker comes with a new token, so that no other writer can put a deny rule back."""
     view = context.view
-    is_bound = context.opening and any(map(view.has, DEFINITIONS))
+    is_bound = context.opening and view.isolation.is_set_up
     marker = missing(view.config, {markers.OPEN: markers.INERT if is_bound else None})
-    drops = _without_drops(context) if is_bound else {}
-    if marker or (drops and view.token is None):
+    denies = view.isolation.opening() if is_bound else {}
+    if marker or (denies and view.token is None):
         yield _fence(context, marker)
     else:
-        yield from _change(context, stages.OPEN, drops)
+        yield from _change(context, stages.OPEN, denies)
 
 
-def _without_drops(context: SwitchContext) -> Edits:
-    return removing(name for name, rule in context.view.rules.items() if rule.drops)
-
-
-def _handing_back(context: SwitchContext) -> Iterator[Change]:
-    """The drops leave the ASIC before any permit does, so that no job is cut."""
+def _unmanaging(context: SwitchContext) -> Iterator[Change]:
     view = context.view
     yield from _restoring(context)
-    drops = _without_drops(context)
-    permits = removing(view.rules)
-    tables = missing(view.config, dict.fromkeys(DEFINITIONS))
-    if drops:
-        yield from _change(context, stages.OPEN, drops)
-    elif view.status.keys() - view.rules.keys() - set(TABLES):
+    if denies := view.isolation.opening():
+        yield from _change(context, stages.OPEN, denies)
+    elif (rest := view.isolation.teardown()) is None:
         return
-    elif permits or tables:
-        yield from _change(context, stages.UNBIND, permits or tables)
+    elif rest:
+        yield from _change(context, stages.UNBIND, rest)
     elif context.compiled.features or context.compiled.static.problem:
         yield from _static(context, disruptive=False)
         yield from _static(context, disruptive=True)
@@ -155,19 +141,19 @@ def _repairing(context: SwitchContext) -> Iterator[Change]:
     yield from _change(context, stages.BIND, context.binding)
     yield from _change(context, stages.GUARDS, context.rules.guards)
     if not context.rules.repair_would_cut:
-        yield from _dropping(context, context.rules.repair)
+        yield from _denying(context, context.rules.repair)
 
 
 def _enforcing(context: SwitchContext) -> Iterator[Change]:
     rules = context.rules
     if not rules.repair:
         yield from _change(context, stages.ALLOW, rules.allows)
-    yield from _dropping(context, rules.repair or rules.drops)
+    yield from _denying(context, rules.repair or rules.denies)
     yield from _change(context, stages.UNBIND, context.unbinding)
 
 
-def _dropping(context: SwitchContext, drops: Edits) -> Iterator[Change]:
-    return _change(context, stages.AUDIT if context.mode == "Audit" else stages.ENFORCE, drops)
+def _denying(context: SwitchContext, denies: Edits) -> Iterator[Change]:
+    return _change(context, stages.AUDIT if context.mode == "Audit" else stages.ENFORCE, denies)
 
 
 def _undraining(context: SwitchContext) -> Iterator[Change]:
@@ -185,7 +171,7 @@ def _restoring(context: SwitchContext) -> Iterator[Change]:
 
 
 def _putting_back(context: SwitchContext) -> Iterator[Change]:
-    """A watchdog or a session that a rollout took away must not wait for new consent."""
+    """A watchdog or a BGP session that a rollout removed must not wait for a new approval."""
     view = context.view
     edits: Edits = {**view.absent}
     if edits and any(edits.keys() & feature.edits.keys() for feature in clearance.due(context)):
@@ -207,7 +193,7 @@ def _static(context: SwitchContext, *, disruptive: bool) -> Iterator[Change]:
 
 
 def later_bindings(context: SwitchContext, first: Change) -> Iterator[Change]:
-    """The Sets that would follow a port's, found without compiling the base after each."""
+    """Yields the Sets for the other ports after one port's, without compiling after each."""
     is_of_port = all(map(is_binding, first.edits))
     for feature in clearance.due(context) if is_of_port else ():
         if feature.name == first.stage:

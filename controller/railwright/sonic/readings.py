@@ -5,11 +5,10 @@ import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar
 
-from railwright.compiler.acl import DESTINATION
-from railwright.configdb.config import Config, Entry, Key, Table, entries, whole
+from railwright.configdb.config import Config, Entry, Key, Table, whole
 from railwright.configdb.facts import Facts, Health, Interfaces
-from railwright.isolation.acl.allow_rules import FIRST_HOP_PRIORITY
-from railwright.isolation.acl.tables import TABLES
+from railwright.isolation.backends import BACKEND
+from railwright.isolation.names import isolation_rules
 from railwright.sonic.sessions import read_sessions
 from railwright.sonic.switch import Denied, SwitchClient, SwitchError
 from railwright.topology.lldp import LldpNeighbour, NeighbourByPort
@@ -109,7 +108,7 @@ async def _rules_in_asic(
     client: SwitchClient, config: Config
 ) -> tuple[frozenset[str] | None, int | None]:
     """Returns the isolation rules that have a counter, and how many their tables could hold."""
-    rules = [(key, rule) for key, rule in entries(config, "ACL_RULE") if key.head in TABLES]
+    rules = [*isolation_rules(config)]
     ids = await _unless_denied(lambda: _counter_ids(client), None) if rules else None
     if ids is None:
         return None, None
@@ -126,11 +125,7 @@ async def _rule_capacity(
     counters = {key.head: ids[key.name] for key, _ in rules if key.name in ids}
     found = await asyncio.gather(*(_table_usage(client, oid) for oid in counters.values()))
     usage = {table: counts for table, counts in zip(counters, found, strict=True) if counts}
-    growing = {
-        key.head
-        for key, rule in rules
-        if rule.keys() & DESTINATION.values() and whole(rule.get("PRIORITY")) != FIRST_HOP_PRIORITY
-    }
+    growing = {key.head for key, rule in rules if BACKEND.grows_with_jobs(rule)}
     room = min((free for table, (_, free) in usage.items() if table in growing), default=None)
     return None if room is None else room + sum(used for used, _ in usage.values())
 

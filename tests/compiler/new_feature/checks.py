@@ -6,6 +6,7 @@ from railwright.common.errors import UserError
 from railwright.planner.stages import STAGED
 from railwright.planner.static.compiled import Goal
 from railwright.planner.static.reversal import Undo
+from railwright.planner.switches.to_save import to_save
 from tests.fabrics import clos, rendered
 from tests.planner.rig import Rig
 
@@ -54,11 +55,11 @@ def test_it_is_applied_as_its_own_stage_in_batches(rig):
 
 
 def test_an_edit_of_its_field_is_not_taken_for_drift(rig):
-    before = rig.planner.to_keep(LEAF)[1]
+    before = to_save(rig.planner, LEAF)[1]
     rig.update_topology(at("west"))
     rig.converge()
     assert locations(rig) == {"west"}
-    assert rig.planner.to_keep(LEAF)[1].converged["snmp"] != before.converged["snmp"]
+    assert to_save(rig.planner, LEAF)[1].converged["snmp"] != before.converged["snmp"]
 
 
 def test_no_template_may_write_its_table():

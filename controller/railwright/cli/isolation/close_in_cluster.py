@@ -113,7 +113,7 @@ class _Guard:
             return
         self.errors.pop(leaf, None)
         self._planner.observe(leaf, seen)
-        if health.is_guarded(self._planner.context(leaf)):
+        if health.is_enforcing(self._planner.context(leaf)):
             self.unguarded.remove(leaf)
 
 

@@ -9,15 +9,11 @@ from rich.text import Text
 
 from railwright.cli.shared.output import text
 from railwright.common.text import listed
-from railwright.compiler.acl import DESTINATION
 from railwright.configdb.config import Entry, Key, natural
 from railwright.configdb.patch import Op
 from railwright.configdb.secrecy import shown_node, shown_path, shown_value, told_apart
 from railwright.executor.events import Sent
-from railwright.isolation.acl.allow_rules import Allow
-from railwright.isolation.acl.deny_rules import Drop
-from railwright.isolation.acl.rules import read_rule
-from railwright.isolation.acl.tables import TABLES
+from railwright.isolation.backends import BACKEND
 from railwright.planner.model import Change, Step
 
 
@@ -62,18 +58,9 @@ def _shown(field: str, entry: Entry) -> str:
 
 
 def _summary(key: Key, entry: Entry) -> str:
-    is_rule = key.table == "ACL_RULE" and key.head in TABLES
-    rule = read_rule(key.name, entry).exact if is_rule else None
-    if rule is None:
-        return "".join(f"  {field}={_shown(field, entry)}" for field in entry)
-    if isinstance(rule, Drop):
-        action = "count" if rule.audit else "drop"
-    else:
-        action = "allow" if isinstance(rule, Allow) else "permit"
-    destination = entry.get(DESTINATION[rule.version], f"any IPv{rule.version}")
-    said = ("PRIORITY", "PACKET_ACTION", "IP_TYPE", "IN_PORTS", DESTINATION[rule.version])
-    matches = "".join(f"  {field}={entry[field]}" for field in entry if field not in said)
-    return f"  {action} {entry.get('IN_PORTS', 'any')} -> {destination}{matches}"
+    if rule := BACKEND.describe(key, entry):
+        return f"  {rule}"
+    return "".join(f"  {field}={_shown(field, entry)}" for field in entry)
 
 
 def _edits(old: Entry, new: Entry) -> dict[str, tuple[str, str]]:

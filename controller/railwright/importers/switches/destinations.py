@@ -11,7 +11,7 @@ from railwright.configdb.config import OURS, Entry, entries, items_of
 from railwright.importers.services import AT, Candidate, peer_candidate, propose
 from railwright.importers.switches.survey import Survey
 from railwright.importers.switches.wiring import Wiring
-from railwright.isolation.acl.rules import EVERYWHERE
+from railwright.isolation.backend import EVERYWHERE
 from railwright.manifests.draft import Draft
 from railwright.topology.addresses import AddressSet, Span, spans_in
 from railwright.topology.cabling import PortId

@@ -8,11 +8,13 @@ from functools import cached_property
 
 from railwright.configdb.config import OURS, Config, entries
 from railwright.isolation.acl.allow_rules import Allow
-from railwright.isolation.acl.deny_rules import AUDIT_OWNER, DROP_OWNER, Drop
+from railwright.isolation.acl.deny_rules import Deny
+from railwright.isolation.acl.parsing import read_rule
 from railwright.isolation.acl.permit_rules import Permit
-from railwright.isolation.acl.prefix_addresses import TenantPrefix
-from railwright.isolation.acl.rules import EVERYWHERE, read_rule
-from railwright.isolation.acl.tables import TABLES, bound_ports
+from railwright.isolation.acl.tables import bound_ports
+from railwright.isolation.backend import EVERYWHERE
+from railwright.isolation.names import AUDIT_OWNER, DROP_OWNER, TABLES
+from railwright.isolation.prefixes import TenantPrefix
 from railwright.topology.addresses import AddressSet, Span
 from railwright.topology.owners import tenant_of
 
@@ -26,7 +28,7 @@ class ExistingRules:
         self._rules = [read_rule(key.name, rule) for key, rule in found if key.head in TABLES]
         exact = [rule.exact for rule in self._rules]
         self._permits = [rule for rule in exact if isinstance(rule, Permit)]
-        self._drops = [rule for rule in exact if isinstance(rule, Drop)]
+        self._drops = [rule for rule in exact if isinstance(rule, Deny)]
         self._allows = [rule for rule in exact if isinstance(rule, Allow)]
 
     @cached_property
@@ -36,7 +38,7 @@ class ExistingRules:
             rule.prefix
             for rule in self._rules
             if rule.owner in (DROP_OWNER, AUDIT_OWNER) and rule.prefix != EVERYWHERE
-            if not isinstance(rule.exact, Drop) or rule.exact.layer == "protected"
+            if not isinstance(rule.exact, Deny) or rule.exact.layer == "protected"
         )
 
     @cached_property
@@ -49,7 +51,9 @@ class ExistingRules:
 
     @property
     def tenant_prefixes(self) -> set[TenantPrefix]:
-        return {TenantPrefix(rule.owner, rule.prefix) for rule in self._rules if rule.is_tenants}
+        return {
+            TenantPrefix(rule.owner, rule.prefix) for rule in self._rules if rule.is_tenant_prefix
+        }
 
     @property
     def allowed(self) -> set[tuple[str, int | None]]:

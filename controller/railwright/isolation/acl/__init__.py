@@ -1,1 +1,4 @@
-"""The ACL back end: permit and deny rules on each host port."""
+"""The ACL back end: permit, allow and deny rules on the ingress of every host port.
+
+`backend.py` and `state.py` implement the interface, and `steps.py` chooses a leaf's next edits.
+"""

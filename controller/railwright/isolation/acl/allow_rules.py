@@ -1,4 +1,4 @@
-"""What passes whoever owns a port: what the first hop needs, and `isolation.allow`."""
+"""The allow rules, which hold whoever owns a port: first-hop traffic and `isolation.allow`."""
 
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
@@ -6,10 +6,10 @@ from typing import NamedTuple
 from railwright.api.isolation import ROCE_PORT
 from railwright.compiler.acl import ICMP, LINK_LOCAL, LINK_SCOPES, SPACES, TCP, UDP, rule_entry
 from railwright.configdb.config import Entry, whole
+from railwright.isolation.names import ALLOW_OWNER
 from railwright.topology.addresses import Span, host_part, subnet
 from railwright.topology.topology import Topology
 
-ALLOW_OWNER = "ALLOW"
 ALLOW_PRIORITY, FIRST_HOP_PRIORITY = 500, 1500
 
 _ACK = "0x10/0x10"
@@ -70,7 +70,7 @@ ON_LINK = frozenset(
 def first_hop(
     topology: Topology, switch: str, bound: Container[str] | None = None
 ) -> frozenset[Allow]:
-    """DHCP, neighbour discovery, and BGP where a port declares it. `bound` limits the ports.
+    """Returns the rules for DHCP, neighbour discovery and declared BGP, on the `bound` ports.
 
     A switch routes a solicitation's source to the port that it came by, wherever that address
     belongs. So each port may solicit only from its own subnet.
@@ -108,7 +108,7 @@ def allows(topology: Topology) -> set[Allow]:
 def possible_allows(
     version: int, source: Span | None, destination: Span | None, entry: Entry
 ) -> Iterator[Allow]:
-    """Those like the entry that some Fabric could ask for. None of them passes RoCE."""
+    """Yields the allow rules that Railwright could have written as this entry. None passes RoCE."""
     protocol = whole(entry.get("IP_PROTOCOL"))
     port = whole(entry.get("L4_DST_PORT") or entry.get("L4_SRC_PORT"))
     yield from (rule for rule in ON_LINK if rule.prefix == destination)

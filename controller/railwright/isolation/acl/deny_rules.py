@@ -1,4 +1,4 @@
-"""What a host port drops: tunnels, forged solicitations, others' addresses and all the rest."""
+"""The deny rules of a host port: tunnels, forged solicitations, protected prefixes, the rest."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -6,11 +6,10 @@ from typing import Literal, NamedTuple
 
 from railwright.compiler.acl import ICMP, SPACES, UDP, rule_entry
 from railwright.configdb.config import Entry
+from railwright.isolation.names import AUDIT_OWNER, DROP_OWNER, GUARD_OWNER
 from railwright.topology.addresses import AddressSet, Span
 from railwright.topology.topology import Topology
 
-# No tenant's name has capitals.
-GUARD_OWNER, DROP_OWNER, AUDIT_OWNER = "GUARD", "DROP", "AUDIT"
 Layer = Literal["guard", "discovery", "protected", "final"]
 _PRIORITIES: dict[Layer, tuple[int, int]] = {
     "guard": (2000, 1900),
@@ -18,27 +17,27 @@ _PRIORITIES: dict[Layer, tuple[int, int]] = {
     "protected": (100, 50),
     "final": (20, 10),
 }
-"""Of the drop, and of the rule that counts in its place. The drop can come and go over that."""
+"""Of each deny rule and, just below it, of the rule that only counts in its place."""
 
 _VXLAN = (UDP, 4789)
 _TUNNELS = ((4, None), (41, None), (47, None), _VXLAN)
-"""IPv4 in IP, IPv6 in IP, GRE and VXLAN. What a switch unwraps meets no rule again."""
+"""Router and neighbour solicitations. A forged one draws the traffic of its source address."""
 _SOLICITATIONS = (133, 135)
-"""Of a router and of a neighbour. One from a forged source would draw that address's traffic."""
+"""Router and neighbour solicitations. One with a forged source draws that address's traffic."""
 
 
-class Drop(NamedTuple):
+class Deny(NamedTuple):
     prefix: Span
     audit: bool = False
-    """Whether it only counts."""
+    """Whether it counts the packets and lets them pass."""
     layer: Layer = "protected"
     protocol: int | None = None
     port: int | None = None
     icmp_type: int | None = None
 
     @classmethod
-    def of(cls, prefix: Span) -> "Drop":
-        """The drop that a ledger lists by its prefix."""
+    def of(cls, prefix: Span) -> "Deny":
+        """Returns the rule that a ledger lists by its prefix."""
         return cls(prefix, layer="final" if prefix in SPACES.values() else "protected")
 
     @property
@@ -55,7 +54,7 @@ class Drop(NamedTuple):
 
     @property
     def is_by_address(self) -> bool:
-        """As against by protocol. Only these are kept in a ledger."""
+        """Whether it matches addresses and no protocol. A ledger lists only these."""
         return self.protocol is None
 
     def entry(self) -> Entry:
@@ -70,39 +69,39 @@ class Drop(NamedTuple):
         )
 
 
-def drops(topology: Topology, switch: str, *, is_counting: bool = False) -> frozenset[Drop]:
-    """`is_counting` says that the final drop waits for consent."""
+def deny_rules(topology: Topology, switch: str, *, is_counting: bool = False) -> frozenset[Deny]:
+    """`is_counting` says that the final deny rule awaits approval."""
     allowed = topology.fabric.spec.isolation.allow or ()
     allows_vxlan = any((t.protocol, t.port) == ("UDP", _VXLAN[1]) for t in allowed)
     audit = topology.mode_of(switch) == "Audit"
-    return _drops(topology.protected, audit, audit or is_counting, allows_vxlan)
+    return _deny_rules(topology.protected, audit, audit or is_counting, allows_vxlan)
 
 
 @lru_cache(maxsize=64)
-def _drops(
+def _deny_rules(
     protected: AddressSet, audit: bool, audits_final: bool, allows_vxlan: bool
-) -> frozenset[Drop]:
+) -> frozenset[Deny]:
     tunnels = [tunnel for tunnel in _TUNNELS if not (allows_vxlan and tunnel == _VXLAN)]
     return frozenset(
         {
-            *(Drop(space, audit, "guard", *t) for space in SPACES.values() for t in tunnels),
+            *(Deny(space, audit, "guard", *t) for space in SPACES.values() for t in tunnels),
             *_solicitations(audit),
-            *(Drop(prefix, audit) for prefix in protected.prefixes()),
-            *(Drop(space, audits_final, "final") for space in SPACES.values()),
+            *(Deny(prefix, audit) for prefix in protected.prefixes()),
+            *(Deny(space, audits_final, "final") for space in SPACES.values()),
         }
     )
 
 
-def _solicitations(audit: bool) -> Iterator[Drop]:
-    return (Drop(SPACES[6], audit, "discovery", ICMP[6], icmp_type=n) for n in _SOLICITATIONS)
+def _solicitations(audit: bool) -> Iterator[Deny]:
+    return (Deny(SPACES[6], audit, "discovery", ICMP[6], icmp_type=n) for n in _SOLICITATIONS)
 
 
-def possible_drops(version: int, destination: Span | None) -> Iterator[Drop]:
-    """Each that some Fabric could ask for with this destination, or with none."""
+def possible_denies(version: int, destination: Span | None) -> Iterator[Deny]:
+    """Yields every deny rule that Railwright could write with this destination."""
     for audit in (False, True):
         if destination:
-            yield Drop(destination, audit)
+            yield Deny(destination, audit)
         else:
-            yield Drop(SPACES[version], audit, "final")
-            yield from (Drop(SPACES[version], audit, "guard", *tunnel) for tunnel in _TUNNELS)
+            yield Deny(SPACES[version], audit, "final")
+            yield from (Deny(SPACES[version], audit, "guard", *tunnel) for tunnel in _TUNNELS)
             yield from _solicitations(audit) if version == 6 else ()

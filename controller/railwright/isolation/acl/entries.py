@@ -1,4 +1,4 @@
-"""An isolation rule in its table: what that table can hold of it, and what it is called."""
+"""Turns rules into ACL_RULE entries: in which table each goes, in what form, under what name."""
 
 import hashlib
 import re
@@ -7,26 +7,22 @@ from functools import lru_cache
 from itertools import count, islice
 
 from railwright.configdb.config import Edits, Entry, Key
-from railwright.isolation.acl.allow_rules import ALLOW_OWNER, Allow
-from railwright.isolation.acl.deny_rules import AUDIT_OWNER, DROP_OWNER, GUARD_OWNER, Drop
+from railwright.isolation.acl.allow_rules import Allow
+from railwright.isolation.acl.deny_rules import Deny
 from railwright.isolation.acl.permit_rules import Permit
 from railwright.isolation.acl.tables import CURRENT, PORTS_ONLY, WITH_PROTOCOLS, Table, Tables
+from railwright.isolation.names import table_in
 
-NO_TENANT = (GUARD_OWNER, DROP_OWNER, AUDIT_OWNER, ALLOW_OWNER)
-FEWER_RULES = (
-    "place jobs on nodes with adjacent addresses, give the Tenant a prefix, "
-    "or raise isolation.ruleBudget if the ASIC has room"
-)
 _TAGS = {PORTS_ONLY: "", WITH_PROTOCOLS: "w", CURRENT: "x"}
 """A rule's name tells for which generation of table it was written."""
 _NAME = re.compile("RW_.+_([wx]?)[0-9a-f]{12}")
 
-Exact = Permit | Drop | Allow
-Placed = tuple[Table, Exact]
+AnyRule = Permit | Deny | Allow
+Placed = tuple[Table, AnyRule]
 
 
-def placed(rules: Collection[Exact], tables: Iterable[Table]) -> set[Placed]:
-    """Each rule in each table of its IP version that has a use for it."""
+def placed(rules: Collection[AnyRule], tables: Iterable[Table]) -> set[Placed]:
+    """Pairs each rule with each table of its IP version that can hold it."""
     found: set[Placed] = set()
     for table in tables:
         version = table.version
@@ -37,17 +33,17 @@ def placed(rules: Collection[Exact], tables: Iterable[Table]) -> set[Placed]:
     return found
 
 
-def _in_older_table(rule: Exact, generation: int) -> Exact | None:
-    """Such a table matches no source, and passes all that lies outside the protected prefixes."""
+def _in_older_table(rule: AnyRule, generation: int) -> AnyRule | None:
+    """An older table matches no source, and passes all that lies outside the protected prefixes."""
     if isinstance(rule, Permit):
         return None if rule.service else rule._replace(checks_source=False, protocol=None)
-    if isinstance(rule, Drop):
+    if isinstance(rule, Deny):
         return rule if rule.layer == "protected" else None
-    is_held = generation == WITH_PROTOCOLS and not rule.is_first_hop
-    return rule._replace(prefix=None) if is_held else None
+    is_supported = generation == WITH_PROTOCOLS and not rule.is_first_hop
+    return rule._replace(prefix=None) if is_supported else None
 
 
-def entry_of(rule: Exact, generation: int) -> Entry:
+def entry_of(rule: AnyRule, generation: int) -> Entry:
     entry = rule.entry()
     if generation != CURRENT:
         del entry["IP_TYPE"]
@@ -75,33 +71,22 @@ def _names(table: Table, owner: str, entry: Entry) -> Iterator[str]:
 
 
 @lru_cache(maxsize=1 << 14)
-def is_named_for(name: str, rule: Exact) -> bool:
-    """Whether it still has the content that it was named after."""
+def is_named_for(name: str, rule: AnyRule) -> bool:
+    """Whether a rule still has the content that it was named after."""
     table = Table(table_in(name), generation_in(name) or CURRENT)
     return name in islice(_names(table, rule.owner, entry_of(rule, table.generation)), 16)
 
 
 def generation_in(rule_key: str) -> int | None:
-    """None for a name that Railwright did not give."""
+    """Returns the table generation in a rule's name, or None if Railwright did not name it."""
     found = _NAME.fullmatch(rule_key.partition("|")[2])
     return next(
         (generation for generation, tag in _TAGS.items() if found and found[1] == tag), None
     )
 
 
-def table_in(rule_key: str) -> str:
-    return rule_key.partition("|")[0]
-
-
-def owner_in(rule_key: str) -> str:
-    """The owner that a rule's name gives. A name in any other form is its own owner."""
-    name = rule_key.partition("|")[2]
-    owner = name.removeprefix("RW_").rpartition("_")[0]
-    return owner if owner and name.startswith("RW_") else rule_key
-
-
 def orphaned(tables: Tables, names: Iterable[str]) -> set[str]:
-    """The rules whose table is not the one that they were written to."""
+    """Returns the rules whose table is not the one that they were written to."""
     generations = dict(tables.all)
     return {
         name

@@ -1,4 +1,4 @@
-"""The ACL tables that hold the isolation rules, and how one takes another's place.
+"""The ACL tables that hold the isolation rules, and how a new one replaces an old one.
 
 SONiC ignores a type's redefinition, and empties a table whose type changes. So types have
 generations, and each IP version has two table names: a new table is built beside the old.
@@ -8,14 +8,12 @@ from typing import NamedTuple
 
 from railwright.compiler.acl import DESTINATION, SOURCE
 from railwright.configdb.config import Config, Edits, Entry, Key, entries, items_of, lookup, natural
+from railwright.configdb.limits import Gcu
+from railwright.isolation.names import TABLE_NAMES, TABLES, VERSION_OF
 from railwright.topology.cabling import PortId
 from railwright.topology.identity import memberships
 from railwright.topology.topology import Topology
 
-NAMES = {4: ("RW_ISOLATE", "RW_ISOLATE_B"), 6: ("RW_ISOLATE6", "RW_ISOLATE6_B")}
-"""Few ASICs match both IP versions in one table, so each has its own."""
-VERSION_OF = {name: version for version, names in NAMES.items() for name in names}
-TABLES = tuple(VERSION_OF)
 GENERATIONS = PORTS_ONLY, WITH_PROTOCOLS, CURRENT = 1, 2, 3
 """The first matches ports and destinations, and the second adds what `isolation.allow` needs."""
 
@@ -24,7 +22,7 @@ def type_name(version: int, generation: int) -> str:
     return f"RW_V{version}_{generation}"
 
 
-_TYPES = [type_name(version, generation) for version in NAMES for generation in GENERATIONS]
+_TYPES = [type_name(version, generation) for version in TABLE_NAMES for generation in GENERATIONS]
 DEFINITIONS = (*(Key("ACL_TABLE", n) for n in TABLES), *(Key("ACL_TABLE_TYPE", n) for n in _TYPES))
 
 
@@ -42,7 +40,7 @@ class Table(NamedTuple):
 
 
 class Tables(NamedTuple):
-    """A switch's. One that was removed, or given another type or stage, has lost its rules."""
+    """A switch's isolation tables. One with a foreign type or stage has lost its rules."""
 
     current: tuple[Table, ...] = ()
     outgoing: tuple[Table, ...] = ()
@@ -68,7 +66,7 @@ class Tables(NamedTuple):
 
     @property
     def replaced(self) -> tuple[Table, ...]:
-        """The outgoing ones beside which a current one stands."""
+        """The outgoing tables that already have a current table beside them."""
         versions = {table.version for table in self.current}
         return tuple(table for table in self.outgoing if table.version in versions)
 
@@ -96,7 +94,10 @@ def compile_tables(
     ports, tables = _ports(topology, switch, found), Tables.of(found)
     if not ports:
         return {}
-    wanted = [Table(NAMES[v][0]) if for_reload else _home(found, tables, v) for v in NAMES]
+    wanted = [
+        Table(TABLE_NAMES[v][0]) if for_reload else _current_table(found, tables, v)
+        for v in TABLE_NAMES
+    ]
     edits: Edits = dict.fromkeys(DEFINITIONS) if for_reload else {}
     for table in (*(() if for_reload else tables.outgoing), *wanted):
         bound = items_of((lookup(found, table.key) or {}).get("ports"))
@@ -106,14 +107,16 @@ def compile_tables(
             "stage": "ingress",
             "ports": bound if set(bound) == ports else sorted(ports, key=natural),
         }
-    return edits | {Key("ACL_TABLE_TYPE", type_name(v, CURRENT)): table_type(v) for v in NAMES}
+    return edits | {
+        Key("ACL_TABLE_TYPE", type_name(v, CURRENT)): table_type(v) for v in TABLE_NAMES
+    }
 
 
-def _home(found: Config, tables: Tables, version: int) -> Table:
-    """The current table, or where to make it: under a name that no outgoing one has."""
+def _current_table(found: Config, tables: Tables, version: int) -> Table:
+    """Returns the current table, or a new one under a name that no outgoing table has."""
     if current := [table for table in tables.current if table.version == version]:
         return current[0]
-    names, taken = NAMES[version], {table.name for table in tables.outgoing}
+    names, taken = TABLE_NAMES[version], {table.name for table in tables.outgoing}
     free = [name for name in names if name not in taken] or [names[-1]]
     used = {key.head for key, _ in entries(found, "ACL_TABLE", "ACL_RULE")}
     return Table(min(free, key=lambda name: name not in used))
@@ -121,13 +124,13 @@ def _home(found: Config, tables: Tables, version: int) -> Table:
 
 def _ports(topology: Topology, switch: str, found: Config) -> set[str]:
     declared = topology.switches[switch].spec.ports
-    in_doubt = (topology.unsound, topology.link_ends)  # Binding an uplink would drop all hosts.
+    in_doubt = (topology.unsound, topology.link_ends)  # Binding an uplink would cut off hosts.
     hosts = {
         port.name
         for port in declared
         if port.peer.node and not any(PortId(switch, port.name) in ports for ports in in_doubt)
     } - memberships(found).keys()
-    # Unbinding opens a port to every host, so it takes a Switch without a fault.
+    # Unbinding opens a port to every host, so it is done only for a valid Switch.
     others = {p.name for p in declared if not p.peer.node and switch not in topology.stalled}
     # A port dropped from the Switch may still have its host, so it stays bound.
     return (hosts & found.get("PORT", {}).keys()) | (bound_ports(found) - others)
@@ -139,9 +142,28 @@ def bound_ports(config: Config) -> set[str]:
 
 
 def unused_definitions(config: Config, tables: Tables, with_rules: set[str]) -> Edits:
-    """The tables that others have replaced and that have no rule left, and then their types."""
+    """Removes the replaced tables that have no rule left, and the types that nothing uses."""
     kept = {table.name for table in tables.current} | with_rules
     found = config.get("ACL_TABLE", {}).items()
     used = {str(entry.get("type")) for name, entry in found if name in kept or name not in TABLES}
     unused = (key for key in DEFINITIONS if key.name not in kept and key.name not in used)
     return {key: None for key in unused if lookup(config, key) is not None}
+
+
+def to_put_back(topology: Topology, switch: str, found: Config, gcu: Gcu) -> Edits:
+    """Restores the tables that were removed from under their rules, if a Set can do that.
+
+    The GCU's first move must leave the configuration valid. So a table gets a type that exists,
+    and several tables can come back only in a single move.
+    """
+    tables, types = found.get("ACL_TABLE", {}), found.get("ACL_TABLE_TYPE", {})
+    names = {key.head for key, _ in entries(found, "ACL_RULE")}.intersection(TABLES) - {*tables}
+    if not names or (len(names) > 1 and tables and not gcu.batches_moves):
+        return {}
+    wanted, edits = compile_tables(topology, switch, found), Edits()
+    for table in map(Table, sorted(names)):
+        usable = [t for g in GENERATIONS if (t := type_name(table.version, g)) in types]
+        if not (usable and (entry := wanted.get(table.key))):
+            return {}
+        edits[table.key] = entry | {"type": usable[-1]}
+    return edits

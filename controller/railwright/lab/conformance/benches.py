@@ -18,8 +18,7 @@ from railwright.configdb.config import Config, entries, lookup
 from railwright.configdb.facts import Facts
 from railwright.configdb.limits import Gcu
 from railwright.executor.connections import ssh_client
-from railwright.isolation.acl.entries import NO_TENANT, owner_in
-from railwright.isolation.acl.tables import TABLES
+from railwright.isolation.names import NO_TENANT, TABLES, owner_in
 from railwright.lab.conformance.bench import SCRATCH, Bench
 from railwright.lab.conformance.hosts import LinuxHost, LinuxHosts, TwinHosts
 from railwright.lab.containers.folder import Lab

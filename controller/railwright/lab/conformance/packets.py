@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from railwright.common.errors import UserError
 from railwright.configdb.config import Edits, entries, items_of, missing
-from railwright.isolation.acl.tables import TABLES
+from railwright.isolation.names import TABLES
 from railwright.lab.conformance.assumption import assumes
 from railwright.lab.conformance.bench import Bench, Skip, Untrue
 from railwright.lab.conformance.entries import address_on

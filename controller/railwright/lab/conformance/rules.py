@@ -6,7 +6,7 @@ from railwright.common.text import listed
 from railwright.compiler.acl import SPACES
 from railwright.configdb.config import Edits, Entry, Key
 from railwright.isolation.acl.allow_rules import ON_LINK, Allow
-from railwright.isolation.acl.deny_rules import Drop, possible_drops
+from railwright.isolation.acl.deny_rules import Deny, possible_denies
 from railwright.isolation.acl.permit_rules import Permit
 from railwright.isolation.acl.tables import CURRENT, table_type
 from railwright.lab.conformance.assumption import assumes
@@ -25,7 +25,7 @@ def permit(ports: Sequence[str], prefix: str) -> Entry:
 
 
 def deny(prefix: str) -> Entry:
-    return Drop(subnet(prefix)).entry()
+    return Deny(subnet(prefix)).entry()
 
 
 async def make_table(bench: Bench, version: int = 4) -> None:
@@ -131,7 +131,7 @@ async def allow_matches(bench: Bench) -> None:
 async def default_deny_rules(bench: Bench) -> None:
     for version in SPACES:
         await make_table(bench, version)
-        deny_rules = (rule.entry() for rule in possible_drops(version, None) if not rule.audit)
+        deny_rules = (rule.entry() for rule in possible_denies(version, None) if not rule.audit)
         first_hop = (rule.entry() for rule in ON_LINK if rule.version == version)
         rules = sorted([*deny_rules, *first_hop], key=str)
         await set_rules(bench, **{f"RULE{number}": rule for number, rule in enumerate(rules)})

@@ -54,7 +54,7 @@ def diffs(planner: Planner, context: SwitchContext) -> list[Diff]:
     """Returns the current or next Set, and each feature of static configuration that differs."""
     view, lacking = context.view, dict(_lacking(context))
     features = {feature.name: feature for feature in context.compiled.features}
-    change = view.flight or planner.peek(context.switch)
+    change = view.flight or planner.next_change(context.switch)
     live = {change.stage: change.edits} if change and change.stage not in lacking else {}
     found = []
     for stage, edits in (live | lacking).items():

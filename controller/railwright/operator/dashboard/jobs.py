@@ -9,7 +9,6 @@ from railwright.operator.dashboard.models import JobDetail, JobRow, Jobs, Traffi
 from railwright.operator.dashboard.scene import Scene
 from railwright.operator.dashboard.wiring import Wiring
 from railwright.planner.model import Ready
-from railwright.planner.status import readiness
 from railwright.topology.port_holders import in_the_way
 
 MOST_NODES = 512
@@ -87,11 +86,8 @@ async def with_obstacles(detail: JobDetail, scene: Scene, wiring: Wiring, key: s
     topology = wiring.topology
     rivals = await asyncio.to_thread(lambda: in_the_way(scene.wants(topology), topology))
     obstacle = None
-    if scene.led and key in (allocator := (planner := scene.led.planner).allocator).claims:
-        # Not `planner.status`, which takes a claim that it finds Ready for released.
-        condition = readiness.of_claim(
-            key, allocator, planner.context, planner.open_leaves, released=key in allocator.released
-        )
+    if scene.led and key in scene.led.planner.allocator.claims:
+        condition = scene.led.planner.claim_status(key)
         obstacle = (
             condition.message if condition.for_tenant and not isinstance(condition, Ready) else None
         )

@@ -42,7 +42,7 @@ class PortHolders:
         allocator, leaf = context.allocator, context.switch
         hosts = {port.name for port in self._topology.host_ports(leaf)}
         by_owner = defaultdict[str, set[str]](set)
-        for rule in (rule for rule in context.view.rules.values() if rule.forwards):
+        for rule in context.view.isolation.configured():
             by_owner[rule.owner] |= rule.ports & hosts
 
         def is_at_work(owner: str, name: str) -> bool:

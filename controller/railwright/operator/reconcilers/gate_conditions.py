@@ -13,6 +13,7 @@ from railwright.operator.sources.pods import Pod
 from railwright.operator.sources.workloads import Workloads
 from railwright.planner.model import Condition, Ready, Refused, Waiting
 from railwright.planner.planner import Planner
+from railwright.planner.status.pods import exposure, startable
 from railwright.topology.cabling import PortId
 from railwright.topology.inventory import CLOSED, Inventory, takes_no_new_job
 from railwright.topology.node_names import NodeNames
@@ -78,13 +79,13 @@ class GateConditions:
         members = [member for member in intent.spec.members if not waiting.isdisjoint(member.pods)]
         is_served = isinstance(condition, Ready) or condition.reason == Reason.AUDITING
         asks_by_port = members and is_sound and not is_served
-        startable = self._planner.ports_to_start_on(key) if asks_by_port else ()
+        clear = startable(self._planner, key) if asks_by_port else ()
         # Check now: the old rule may be gone when the gate looks, with the repair unfinished.
         intrusion = self.intrusion(key)
         taken: dict[str, _Judged] = {}
         for member in members:
             ports = self._ports(member)
-            passes = is_served or bool(ports and ports.issubset(startable))
+            passes = is_served or bool(ports and ports.issubset(clear))
             if intrusion or (was_voided and not passes):
                 self.voided.add(key)
             told = (intrusion or _MAY_START) if passes else condition.as_told_to_tenant
@@ -135,7 +136,13 @@ class GateConditions:
     def exposures(self, intent: FabricIntent) -> dict[str, Condition]:
         """Returns why each of an intent's exposed pods is exposed, by pod UID."""
         members = intent.spec.members if self.topology.enforces else ()
-        found = ((m, self._planner.exposure(intent.ref.key, self._ports(m))) for m in members)
+        found = (
+            (
+                m,
+                exposure(self._planner, intent.ref.key, self._ports(m)),
+            )
+            for m in members
+        )
         return {uid: condition for member, condition in found if condition for uid in member.pods}
 
     def intrusion(self, key: str) -> Condition | None:
@@ -145,7 +152,7 @@ class GateConditions:
 
     def _exposure(self, pod: Pod, key: str, ports: set[PortId]) -> Condition | None:
         """An exposure replaces the pod's condition, since its repair may leave permit rules due."""
-        if condition := self._planner.exposure(key, ports) or self.intrusion(key):
+        if condition := exposure(self._planner, key, ports) or self.intrusion(key):
             self._judged[pod.uid] = _Judged(condition, ports)
             self.voided.add(key)
         return condition

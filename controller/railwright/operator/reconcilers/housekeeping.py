@@ -30,8 +30,8 @@ class Housekeeper:
         stored = self._store.objects.get(ref)
         if stored is None:
             return
-        is_guarded = stored.deleting or FINALIZER in stored.metadata.finalizers
-        if ref.kind in _GUARDED and not is_guarded:
+        is_enforcing = stored.deleting or FINALIZER in stored.metadata.finalizers
+        if ref.kind in _GUARDED and not is_enforcing:
             await self._store.set_finalizer(stored, FINALIZER, present=True)
         elif isinstance(stored.resource, FabricIntent):
             await self._without_fabric(stored, stored.resource)

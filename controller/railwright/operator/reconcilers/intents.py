@@ -18,6 +18,8 @@ from railwright.operator.reconcilers.runs import Runs
 from railwright.operator.status import FINALIZER, publish, refused_for
 from railwright.planner.model import Condition, Ready, Record, Refused, Waiting
 from railwright.planner.planner import Planner
+from railwright.planner.ports.records import to_record
+from railwright.planner.status import tuned
 from railwright.planner.status.health import ISOLATION_OPEN
 from railwright.topology.claims import Claim, Resolution, as_holdings
 from railwright.topology.inventory import Inventory
@@ -70,15 +72,15 @@ class Intents:
     def on_intent(self, stored: Stored) -> None:
         key = stored.ref.key
         self._note_unstarted(key)  # Before the claim, since a granted port stays granted.
-        self._wake(self._planner.claim(key, self._take(key)))
+        self._wake(self._planner.set_claims({key: self._take(key)}))
         self.work.add([key, *self._waiting])
 
     def on_switches(self, switches: Iterable[str]) -> None:
-        claims_on, recorded_on = (
-            self._planner.allocator.claims_on,
-            self._planner.references.recorded_on,
+        keys_on, recorded_on = (
+            self._planner.allocator.keys_on,
+            self._planner.allocator.references.recorded_on,
         )
-        keys = {key for switch in switches for key in claims_on[switch] | recorded_on[switch]}
+        keys = {key for switch in switches for key in keys_on[switch] | recorded_on[switch]}
         if self._priority.pods_starting():
             for key in keys:
                 self.work.add_after(key, DEFAULT_SECONDS)
@@ -105,7 +107,7 @@ class Intents:
         if is_new:
             held = self._inventory.held_ports(intent) if intent else None
             record = Record(intent.status.owner, held) if intent and held else None
-            self._wake(self._planner.record(key, record))
+            self._wake(self._planner.set_record(key, record))
         if intent is None:
             self._uids.pop(key, None)
             self._resolved.pop(key, None)
@@ -120,7 +122,7 @@ class Intents:
             and intent.is_ready
             and claim.ports <= self._inventory.held_ports(intent)
         ):
-            self._planner.assume_released(key, claim)
+            self._planner.mark_released(key, claim)
         return claim
 
     async def _reconcile(self, key: str) -> None:
@@ -139,7 +141,8 @@ class Intents:
             return
         # The Planner must never assume that more is recorded than is. So it is told of removed
         # ports before the status is written, and of added ports afterwards.
-        record, known = planner.to_record(key), planner.references.records.get(key)
+        record = to_record(key, planner.allocator)
+        known = planner.allocator.references.records.get(key)
         leaving = self._leaving_switches(record, known)
         if record and leaving:
             ports = frozenset(
@@ -147,7 +150,7 @@ class Intents:
             )
             record = Record(record.owner, ports) if ports else None
         kept = known.ports & record.ports if known and record else None
-        self._wake(planner.record(key, Record(known.owner, kept) if known and kept else None))
+        self._wake(planner.set_record(key, Record(known.owner, kept) if known and kept else None))
         if stored.deleting and intent.has_ended and not record:
             if seconds := self._runs.seconds_to_keep(intent):
                 self.work.add_after(key, seconds)
@@ -176,7 +179,7 @@ class Intents:
         self._published_at[key] = monotonic()
         await publish(self._store, stored, shown, self._fields(key, record), tuned=self._tuned(key))
         if self._uids.get(key) == intent.metadata.uid:
-            self._wake(planner.record(key, record))
+            self._wake(planner.set_record(key, record))
             if record != known:
                 self.work.add([key])
 
@@ -196,7 +199,7 @@ class Intents:
     def _condition(self, key: str, record: Record | None) -> Condition:
         resolution, planner = self._resolved[key], self._planner
         if key not in planner.allocator.claims and record:
-            unread = listed(sorted(planner.references.unknown_leaves(record.owner)))
+            unread = listed(sorted(planner.allocator.references.unknown_leaves(record.owner)))
             why = (
                 f" on {unread}; if one is gone for good, give it a Switch that is Fenced"
                 if unread
@@ -210,7 +213,9 @@ class Intents:
             return error
         if key not in planner.allocator.claims:
             return Waiting(Reason.REVOKING, "it claims nothing")
-        condition = planner.status(key)
+        condition = planner.claim_status(key)
+        if isinstance(condition, Ready):
+            planner.mark_released(key, planner.allocator.claims[key])
         if condition.reason in (Reason.ISOLATED, Reason.PARTLY_ISOLATED) and (
             detours := self._detours()
         ):
@@ -231,7 +236,7 @@ class Intents:
             return Refused(
                 Reason.TUNING_DISABLED, f"the Fabric's tuning is Disabled; {error.message}"
             )
-        return refused_for([error] if error else []) or self._planner.tuning_status(key)
+        return refused_for([error] if error else []) or tuned.of_tuning(self._planner, key)
 
     def _fields(self, key: str, record: Record | None) -> Json:
         claim = self._planner.allocator.claims.get(key)
@@ -242,7 +247,7 @@ class Intents:
             "ports": len(self._planner.allocator.due_to(claim)) if claim else 0,
             "claim": str(Footprint.of(self._planner.topology, claim.ports)) if claim else None,
             "profile": profile.name if profile else None,
-            "loadBalancing": (claim and self._planner.mode_of(key)) or None,
+            "loadBalancing": (claim and tuned.mode_of(self._planner, key)) or None,
             "sites": (claim and advice_for(self._planner.topology, claim)) or None,
         }
 

@@ -169,8 +169,8 @@ class Deriver:
             state = await self._departures.node(node, fresh=Fate.LOST in fates.values())
             if Fate.LOST in fates.values():
                 quarantine = Quarantine.model_validate({"bootId": state.boot_id})
-            is_guarded = self._topology.enforces or self._topology.is_open
-            if quarantine and (state.ends(quarantine) or not is_guarded):
+            is_enforcing = self._topology.enforces or self._topology.is_open
+            if quarantine and (state.ends(quarantine) or not is_enforcing):
                 quarantine = None
         if quarantine or Fate.IN_DOUBT in fates.values():
             self.work.add_after(workload, departures.RECHECK_SECONDS)

@@ -148,7 +148,7 @@ class Proofs:
         view = planner.views[switch]
         if not planner.topology.is_writable(switch) or view.read_error:
             return False
-        if view.flight or view.is_catching_up or planner.peek(switch):
+        if view.flight or view.is_catching_up or planner.next_change(switch):
             return True
         return planner.switch_status(switch).reason in CONVERGING
 
@@ -161,7 +161,7 @@ class Proofs:
         owners = {held.owner_of.get(port) for name in scope for port in topology.host_ports(name)}
         ports = {owner: held.reach(owner).ports for owner in owners - {NO_OWNER} if owner}
         configs = {name: view.config for name, view in scope.items()}
-        status = {name: dict(view.status) for name, view in scope.items()}
+        status = {name: dict(view.isolation.status) for name, view in scope.items()}
         heard = {n: v.neighbours for n, v in scope.items() if v.neighbours is not None}
         holdings = await asyncio.to_thread(Allocations, topology, ports, configs, heard)
         if (with_former := holdings.placement.with_former) != self._with_former:

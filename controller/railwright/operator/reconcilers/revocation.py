@@ -13,7 +13,7 @@ from railwright.api.intent import FabricIntent
 from railwright.api.reasons import Reason
 from railwright.api.revocation import RevocationStatus, ServiceInUse
 from railwright.common.text import counted, listed
-from railwright.isolation.acl.allow_rules import ALLOW_OWNER
+from railwright.isolation.names import ALLOW_OWNER
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import Store
 from railwright.planner.approval import Approval, Risk
@@ -62,7 +62,7 @@ def _contradictions(status: RevocationStatus, allocator: PortAllocator) -> Itera
         claim, record = allocator.claims.get(key), allocator.references.records.get(key)
         ports.update(claim.ports if claim else (), record.ports if record else ())
     for port in in_order(ports):
-        lldp_result = allocator.lldp_neighbours.of.get(port.switch)
+        lldp_result = allocator.lldp.of.get(port.switch)
         if lldp_result and port.name in lldp_result.miscabled:
             yield f"{port} {lldp_result.miscabled[port.name]}"
 

@@ -24,6 +24,7 @@ from railwright.operator.sources.workloads import Workloads
 from railwright.operator.status import publish, record_event, refused_for
 from railwright.planner.model import Change, Condition, Ready, Refused, Waiting
 from railwright.planner.planner import Planner
+from railwright.planner.ports.records import stranded
 from railwright.planner.ports.unrevoked import unrevoked_permits
 from railwright.planner.rollout.clearance import is_left_open
 from railwright.planner.status.health import (
@@ -117,9 +118,9 @@ class Switches:
             yield Reading("switches", count, (reason,))
         for name, view in planner.views.items():
             if view.was_read and planner.topology.switches[name].spec.role == "Leaf":
-                yield Reading("rules", len(view.rules), (name,))
+                yield Reading("rules", view.isolation.rule_count, (name,))
                 yield Reading("rule_budget", planner.allocator.budget.of(name), (name,))
-        for name, lldp_result in planner.allocator.lldp_neighbours.of.items():
+        for name, lldp_result in planner.allocator.lldp.of.items():
             if lldp_result.is_told:
                 yield Reading("ports_miscabled", len(lldp_result.miscabled), (name,))
 
@@ -197,7 +198,7 @@ class Switches:
             self._leaves.compare(name, view.config)
             lossless = lossless_priorities(view.config, (port.name for port in spec.ports))
             fields |= {
-                "rules": f"{len(view.rules)}/{planner.allocator.budget.of(name)}",
+                "rules": f"{view.isolation.rule_count}/{planner.allocator.budget.of(name)}",
                 "version": view.facts.version or None,
                 "lossless": "; ".join(
                     f"{p} (DSCP {listed(d) or 'none'})" for p, d in lossless.items()
@@ -206,12 +207,12 @@ class Switches:
             }
         if repair := self._repairs.pop(name, None):
             await record_event(self._store, stored, repair)
-        cabled = planner.cabling_status(name) if view else None
+        cabled = planner.allocator.lldp.condition(name) if view else None
         shown = _proved_in(stored)  # After a restart, keep it until the first check.
         proved = (self.proofs.condition(name) or shown) if view else None
         is_routine = _is_routine(stored, condition, fields, cabled) and proved == shown
         is_full = view and view.is_programming and not view.is_catching_up
-        is_behind = name in planner.behind and not is_left_open(planner.context(name))
+        is_behind = name in planner.configs.behind and not is_left_open(planner.context(name))
         if is_full or is_behind or not is_routine:
             self._routine.forget(name)
         elif seconds := self._routine.when(name):
@@ -267,7 +268,8 @@ class Switches:
         refused = (
             n for n, v in self._conditions.items() if isinstance(v, Refused) and n in planner.views
         )
-        return {hosts[port].node for port in planner.stranded(refused) if port in hosts}
+        ports = stranded(map(planner.context, refused), planner.allocator)
+        return {hosts[port].node for port in ports if port in hosts}
 
 
 def _proved_in(stored: Stored) -> Condition | None:

@@ -1,4 +1,4 @@
-"""The ports that an owner's rules or addresses lead to, although they are not its own."""
+"""Tracks the ports that an owner's rules or addresses refer to, although they are not its own."""
 
 from collections.abc import Set
 
@@ -11,9 +11,9 @@ _NO_ONE: frozenset[str] = frozenset()
 class Handovers:
     def __init__(self) -> None:
         self.contested: Tally[str, PortId] = Tally()
-        """The ports that are assigned to one owner and mentioned by another, under both."""
+        """The ports that are assigned to one owner and referred to by another, under both."""
         self.unrecorded: Tally[str, PortId] = Tally()
-        """The ports that an owner mentions and has no record of. No Set of ours leaves those."""
+        """The ports that an owner refers to and has not recorded. No Set of ours leaves those."""
         self.version = 0
         self._owners: dict[PortId, tuple[Set[str], Set[str]]] = {}
 

@@ -1,13 +1,13 @@
-"""Which addresses each assigned port is reached at, and when a tenant may start on a prefix.
+"""Decides at which addresses each port is reached, and when a tenant may start to use a prefix.
 
-No one tells us which addresses a running job uses. So a port gains what its Tenant declares, and
+Nothing reports which addresses a running job uses. So a port gains what its Tenant declares, and
 keeps what it has until it leaves its owner. What it has is read from the switches.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from railwright.isolation.acl.prefix_addresses import Addressing, address_names, declared_addressing
-from railwright.isolation.acl.prefix_state import Trace
+from railwright.isolation.prefixes import Addressing, address_names, declared_addressing
+from railwright.isolation.tenant_addresses import Trace
 from railwright.planner.ports.references import PortReferences
 from railwright.planner.switches.view import SwitchView
 from railwright.topology.addresses import AddressSet, Span
@@ -20,11 +20,11 @@ class Numbering:
         self, topology: Topology, views: Mapping[str, SwitchView], references: PortReferences
     ) -> None:
         self.of: dict[PortId, Addressing] = {}
-        """Only for the ports that are reached otherwise than at their own subnets."""
+        """It lists only the ports that are not reached simply at their own subnets."""
         self.unrecalled = {name for name in views if topology.host_ports(name)}
         """Leaves that may be using any prefix, since their ledgers have not been read."""
         self.clashes: dict[PortId, tuple[str, Trace]] = {}
-        """Ports whose place in a prefix another port still has: on which switch, and by what."""
+        """The ports whose offset in a prefix another port still uses, with where and by what."""
         self._topology = topology
         self._views = views
         self._references = references
@@ -32,7 +32,7 @@ class Numbering:
         self._taken: dict[str, AddressSet] = {}
 
     def is_clear(self, owner: str) -> bool:
-        """The barrier for a prefix: no one else may have anything in it, or be reached by it."""
+        """Revoke-before-grant for a prefix: no one else is in it, and it leads to no one else."""
         if owner not in self._topology.prefixes:
             return True
         is_shared = self._references.intruders[owner] or self._references.astray[owner]
@@ -43,14 +43,14 @@ class Numbering:
         return all(rules.has(owner, prefix) for prefix in self._topology.prefixes.get(owner, ()))
 
     def in_use(self, owner: str) -> tuple[Span, ...]:
-        """Its declared prefixes, if they have passed that barrier."""
+        """Returns the owner's declared prefixes, once it may use them."""
         return self._topology.prefixes.get(owner, ()) if self._may_use(owner) else ()
 
     def _may_use(self, owner: str) -> bool:
         return self._began(owner) or self.is_clear(owner)
 
     def changed_owners(self) -> list[str]:
-        """Those for which the barrier, or a port's place, has opened or closed since last asked."""
+        """Returns the owners whose prefix or offsets became free, or taken, since the last call."""
         before, displaced = self._states, self._references.displaced
         self._states = {
             owner: (self.is_clear(owner), self._may_use(owner), displaced[owner])
@@ -61,14 +61,14 @@ class Numbering:
         return changed
 
     def is_unseen(self, switch: str) -> bool:
-        """Whether its ports may have neighbour entries that no read has shown."""
+        """Whether a switch may have ARP/ND entries that no read has shown."""
         view = self._views[switch]
         if view.addresses.prefixes:
-            return view.addresses.told is None
+            return view.addresses.reported is None
         return not view.was_read and bool(self._topology.prefixes)
 
     def put(self, port: PortId, owner: str | None, *, keeps: bool) -> bool:
-        """`keeps` says that the Tenant is in doubt. Returns whether anything changed."""
+        """Returns whether anything changed. With `keeps`, the port gains no address."""
         old, host = self.of.pop(port, None), self._topology.hosts.get(port)
         had_clash = self.clashes.pop(port, None) is not None
         if owner and host and (clash := self._clash(port, owner)):
@@ -115,7 +115,7 @@ class Numbering:
         return Addressing(tuple(reached), tuple(sorted(prefixes)))
 
     def wanted(self, ports: Iterable[PortId], owner: str) -> Iterator[str]:
-        """The ports' keys in INTERFACE for their owner's declared prefixes, once those are free."""
+        """Yields the ports' INTERFACE keys in their owner's prefixes, once those are free."""
         in_use = self.in_use(owner)
         for port in ports if in_use else ():
             if port in self.of and port not in self.clashes:

@@ -1,10 +1,10 @@
-"""What else lies in a tenant's prefix, and how to get it out."""
+"""Explains what keeps a tenant from its prefix, and what to do about it."""
 
 from collections.abc import Collection, Iterator
 
 from railwright.api.reasons import Reason
 from railwright.common.text import listed
-from railwright.isolation.acl.prefix_state import Trace
+from railwright.isolation.tenant_addresses import Trace
 from railwright.planner.model import Condition, Refused, Waiting
 from railwright.planner.ports import stale_neighbours
 from railwright.planner.ports.allocator import PortAllocator
@@ -25,17 +25,17 @@ def of_prefix(allocator: PortAllocator, owner: str) -> Iterator[Condition]:
         holder = listed(sorted(references.sources[port])) or "no tenant"
         problem = f"{prefixes} would lead to {port}, a port of {holder}"
         if trace in addresses.stale_neighbours:
-            yield _lingers(allocator, problem, port.switch, [trace])
+            yield _stale_neighbours(allocator, problem, port.switch, [trace])
         yield Waiting(Reason.PREFIX_IN_USE, f"{problem}, until {trace.name} has gone")
     why = f"{prefixes} may be another's on {listed(sorted(allocator.numbering.unrecalled))}"
     yield Waiting(Reason.SWITCH_UNREAD, f"{why}, whose ledger has not been read")
 
 
-def of_place(allocator: PortAllocator, port: PortId) -> Condition:
+def of_offset(allocator: PortAllocator, port: PortId) -> Condition:
     leaf, trace = allocator.numbering.clashes[port]
     problem = f"the address of {port} in the prefix of {trace.prefix.owner} is not free"
     if trace in allocator.views[leaf].addresses.stale_neighbours:
-        return _lingers(allocator, problem, leaf, [trace])
+        return _stale_neighbours(allocator, problem, leaf, [trace])
     other = PortId(leaf, trace.port)
     why = f"{other} may still have {trace.span}, and keeps it until it leaves the tenant"
     return Waiting(Reason.PREFIX_IN_USE, f"{problem}: {why}")
@@ -44,7 +44,7 @@ def of_place(allocator: PortAllocator, port: PortId) -> Condition:
 def of_foreign_addresses(
     allocator: PortAllocator, owner: str, ports: Collection[PortId]
 ) -> Condition | None:
-    """An address that someone else gave a port, to which another owner's rules lead."""
+    """Refuses a port to which someone has added an address that another owner's rules reach."""
     rules = allocator.references.tenant_rules
     for leaf in sorted({port.switch for port in ports} & allocator.views.keys()):
         for entry, span in sorted(allocator.views[leaf].addresses.foreign):
@@ -70,11 +70,13 @@ def _intruder(allocator: PortAllocator, owner: str, other: str) -> Condition:
         if traces := [
             t for t in found if t.prefix.owner == other and any(declared.within(t.prefix.span))
         ]:
-            return _lingers(allocator, f"{prefixes} is not free", leaf, traces)
+            return _stale_neighbours(allocator, f"{prefixes} is not free", leaf, traces)
     problem = f"{other} may still have a rule, an address or a neighbour in {prefixes}"
     return Waiting(Reason.PREFIX_IN_USE, f"{problem} on {where}; it is free once those have gone")
 
 
-def _lingers(allocator: PortAllocator, problem: str, leaf: str, traces: list[Trace]) -> Condition:
+def _stale_neighbours(
+    allocator: PortAllocator, problem: str, leaf: str, traces: list[Trace]
+) -> Condition:
     condition = stale_neighbours.obstacle(allocator.topology, allocator.views[leaf], leaf, traces)
     return type(condition)(Reason.PREFIX_IN_USE, f"{problem}: {condition.message}")

@@ -1,16 +1,16 @@
-"""Whose each port is, at one step of the barrier."""
+"""The owner of each port at one step of allocation: assigned, admitted or granted."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from railwright.isolation.acl.permit_rules import Reach
-from railwright.isolation.acl.prefix_addresses import Addressing
+from railwright.isolation.prefixes import Addressing
+from railwright.isolation.reach import Reach
 from railwright.topology.cabling import PortId
 from railwright.topology.topology import Topology
 
 
 class Ownership:
-    """A partition of ports among owners. A change costs the leaves that it touches."""
+    """A partition of ports among owners. A change costs only the leaves that it touches."""
 
     def __init__(self, topology: Topology, addressing: Mapping[PortId, Addressing]) -> None:
         self._topology = topology
@@ -62,5 +62,5 @@ class Ownership:
         return (port for port in ports if port in self._topology.hosts)
 
     def ports(self, owner: str) -> Iterator[PortId]:
-        """It scans every owner's leaves."""
+        """Slow: it scans every owner's leaves."""
         return (port for (name, _), own in self._ports.items() if name == owner for port in own)

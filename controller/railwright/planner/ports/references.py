@@ -1,11 +1,11 @@
-"""Whose rules may mention each port, on any switch. This is what the barrier consults."""
+"""Indexes which owners may refer to each port, on any switch. Revoke-before-grant consults it."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Set
 from typing import Generic, TypeVar
 
-from railwright.isolation.acl.prefix_addresses import TenantPrefix, declared_prefixes
-from railwright.isolation.acl.prefix_state import TenantAddresses, Trace
-from railwright.isolation.acl.rules import EVERYWHERE, Rule
+from railwright.isolation.backend import EVERYWHERE, Reference
+from railwright.isolation.prefixes import TenantPrefix, declared_prefixes
+from railwright.isolation.tenant_addresses import TenantAddresses, Trace
 from railwright.planner.model import Record
 from railwright.topology.addresses import Span
 from railwright.topology.cabling import PortId
@@ -16,7 +16,7 @@ V = TypeVar("V", bound=Hashable)
 
 
 class Tally(Generic[K, V]):
-    """Counts pairs, and holds nothing for a pair that is back at zero."""
+    """A multiset of (key, value) pairs, indexed by key."""
 
     def __init__(self) -> None:
         self._counts: dict[K, dict[V, int]] = {}
@@ -42,7 +42,7 @@ class Tally(Generic[K, V]):
 
 
 class PortReferences:
-    """Mutators return the ports whose answer may have changed."""
+    """A method that changes it returns the ports whose owners may have changed."""
 
     def __init__(self, topology: Topology, *, has_records: bool) -> None:
         self._topology = topology
@@ -64,13 +64,14 @@ class PortReferences:
         self.addressed: Tally[PortId, str] = Tally()
         """The owners with an address on each port."""
         self.stale_neighbours: Tally[PortId, str] = Tally()
-        """The owners with a neighbour entry on each port that has outlasted its address."""
+        """The owners with a stale ARP/ND entry on each port."""
         self.astray: Tally[str, PortId] = Tally()
-        """Where either leads its owner to another's port, or to one that faces no host."""
+        """By owner, the ports of others, or of no host, that its addresses or neighbours are on."""
         self._strays: dict[PortId, set[str]] = {}
         self.displaced: Tally[str, tuple[str, Trace]] = Tally()
-        """What each tenant has in another port's place, with the switch that has it."""
+        """Each tenant's addresses that lie at another port's offset, with their switches."""
         self._placed: dict[str, tuple[set[TenantPrefix], set[Trace], set[Trace], set[Trace]]] = {}
+        self._last: dict[str, tuple[Set[Reference], Set[Trace]]] = {}
         self._declared = [*declared_prefixes(topology)]
         self.records: dict[str, Record] = {}
         self.recorded: Tally[PortId, str] = Tally()
@@ -79,13 +80,19 @@ class PortReferences:
         self._known: set[str] = set()
         self._unknown_leaves: Tally[str, str] = Tally()
 
-    def count(self, switch: str, rules: Iterable[Rule], step: int) -> set[PortId]:
+    def update(self, switch: str, found: Set[Reference], addresses: TenantAddresses) -> set[PortId]:
+        """Takes what a switch has now, in place of what it had."""
+        had, stayed = self._last.get(switch, (frozenset(), frozenset()))
+        self._last[switch] = found, addresses.staying
+        touched = self._count(switch, found - had, 1) | self._count(switch, had - found, -1)
+        moved = {PortId(switch, trace.port) for trace in stayed ^ addresses.staying}
+        return touched | self._place(switch, addresses) | moved
+
+    def _count(self, switch: str, rules: Iterable[Reference], step: int) -> set[PortId]:
         touched: set[PortId] = set()
         for rule in rules:
-            if not rule.forwards:
-                continue
             self.leaves.add(rule.owner, switch, step)
-            if rule.unread and self._has_records:
+            if rule.is_unread and self._has_records:
                 self._unknown_leaves.add(rule.owner, switch, step)
                 touched |= self._recorded_ports({rule.owner})
                 continue
@@ -93,7 +100,7 @@ class PortReferences:
                 if self.sources.add(PortId(switch, name), rule.owner, step):
                     touched.add(PortId(switch, name))
             prefix = rule.prefix if rule.ports else EVERYWHERE
-            kind = self.tenant_rules if rule.is_tenants else self._aggregates
+            kind = self.tenant_rules if rule.is_tenant_prefix else self._aggregates
             kind.add(rule.owner, prefix, step)
             touched.update(self._count_prefix(rule.owner, prefix, step))
         self._find_strays(port for port in touched if port.switch == switch)
@@ -110,8 +117,7 @@ class PortReferences:
             self._destinations.add(port, owner, step)
         return ports
 
-    def place(self, switch: str, found: TenantAddresses) -> set[PortId]:
-        """Takes what a switch has in tenant prefixes, in place of what it had."""
+    def _place(self, switch: str, found: TenantAddresses) -> set[PortId]:
         had = self._placed.get(switch, (set(), set(), set(), set()))
         has = (
             found.prefixes | found.foreign,
@@ -140,7 +146,7 @@ class PortReferences:
         return touched
 
     def _find_strays(self, ports: Iterable[PortId]) -> None:
-        """The barrier leaves none. They date from before the prefix was its tenant's."""
+        """Revoke-before-grant leaves no stray. Any dates from before its tenant had the prefix."""
         for port in ports:
             was, now = (
                 self._strays.pop(port, set()),
@@ -177,7 +183,7 @@ class PortReferences:
         return self._recorded_ports(turned) | (had ^ has if len(suspects) == 1 else had | has)
 
     def set_known(self, switch: str) -> set[PortId]:
-        """From now on the switch's own rules speak for it, and not the records."""
+        """From now on the switch's own rules are counted, in place of the intents' records."""
         if switch in self._known:
             return set()
         self._known.add(switch)
@@ -197,13 +203,13 @@ class PortReferences:
         return {self.records[key].owner for key in self.recorded[port]}
 
     def unknown_leaves(self, owner: str) -> set[str]:
-        """Such a leaf may hold any rule that the owner's records allow."""
+        """Returns the unread leaves, each of which may hold any rule that the records allow."""
         return self._unknown_leaves[owner] - self._known
 
     def owners(self, port: PortId) -> set[str]:
         return self.writers(port) | self.stale_neighbours[port]
 
     def writers(self, port: PortId) -> set[str]:
-        """Those whose mention a Set can end."""
+        """Returns the owners whose references to a port a Set can remove."""
         suspects = {owner for owner in self.recorders(port) if self._unknown_leaves[owner]}
         return self.sources[port] | self._destinations[port] | self.addressed[port] | suspects

@@ -1,8 +1,8 @@
-"""Neighbour entries that outlast their addresses. Each still routes its tenant to the port."""
+"""ARP/ND entries that outlast a port's address. Each still routes its tenant's traffic there."""
 
 from railwright.api.reasons import Reason
 from railwright.common.text import listed
-from railwright.isolation.acl.prefix_state import Trace
+from railwright.isolation.tenant_addresses import Trace
 from railwright.planner.context import SwitchContext
 from railwright.planner.model import Condition, Refused, Waiting
 from railwright.planner.status.health import why_unwritten
@@ -33,7 +33,7 @@ def _command(ip: str, asic: str) -> str:
 
 
 def is_awaited(context: SwitchContext) -> bool:
-    """Whether one of a switch's entries keeps a port or a prefix from someone."""
+    """Whether one of a switch's entries keeps a port or a prefix from its next owner."""
     allocator, leaf = context.allocator, context.switch
     return any(
         allocator.assigned.owner_of.get(PortId(leaf, trace.port)) not in (None, trace.prefix.owner)
@@ -49,10 +49,9 @@ def is_awaited(context: SwitchContext) -> bool:
 
 def to_clear(context: SwitchContext) -> list[str]:
     topology, leaf = context.topology, context.switch
-    if not (
-        context.view.addresses.stale_neighbours and topology.fabric.spec.isolation.clear_neighbours
-    ):
+    stale = context.view.addresses.stale_neighbours
+    if not (stale and topology.fabric.spec.isolation.clear_neighbours):
         return []
     if why_unwritten(context) or context.opening is not None or not topology.is_writable(leaf):
         return []
-    return sorted(trace.name for trace in context.view.addresses.stale_neighbours)
+    return sorted(trace.name for trace in stale)

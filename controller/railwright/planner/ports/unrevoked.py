@@ -1,4 +1,4 @@
-"""Permits that outlast their jobs, because their leaves may not be written to."""
+"""Reports permits that outlast their jobs, because their leaves may not be written to."""
 
 from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
@@ -8,17 +8,13 @@ from railwright.planner.ports.allocator import PortAllocator
 
 
 def unrevoked_permits(allocator: PortAllocator) -> Condition | None:
-    topology, sources, owner_of = (
-        allocator.topology,
-        allocator.references.sources,
-        allocator.assigned.owner_of,
-    )
+    topology, sources = allocator.topology, allocator.references.sources
     ports = [
         port
         for leaf in allocator.views
         if not topology.is_writable(leaf)
         for port in topology.host_ports(leaf)
-        if sources[port] - {owner_of.get(port)}
+        if sources[port] - {allocator.assigned.owner_of.get(port)}
     ]
     if not ports:
         return None
@@ -33,5 +29,5 @@ def unrevoked_permits(allocator: PortAllocator) -> Condition | None:
         Reason.PERMITS_NOT_REVOKED,
         f"jobs that have ended still have permits on {counted(len(ports), 'port')} of "
         f"{listed(leaves)}, so whoever runs there next can reach their owners' hosts. They stay "
-        f"because {why}; {hint}, or hand the switches back with `railwright unmanage`",
+        f"because {why}; {hint}, or restore the switches with `railwright unmanage`",
     )

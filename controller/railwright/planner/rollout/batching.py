@@ -49,7 +49,7 @@ class Batches:
         self.is_new_rollout = True
 
     def _behind(self) -> Iterator[SwitchContext]:
-        return (self._planner.context(name) for name in sorted(self._planner.behind))
+        return (self._planner.context(name) for name in sorted(self._planner.configs.behind))
 
     def _members(self) -> Iterator[SwitchContext]:
         return (self._planner.context(name) for name in self.rollout_state.batch)
@@ -223,7 +223,7 @@ class Batches:
         self._on_trial, members = {}, self.rollout_state.close_batch()
         for name in members:
             for stage in STAGED:
-                self._planner.views[name].forgive(stage)  # The pause has the cause.
+                self._planner.views[name].forget_failure(stage)  # The pause has the cause.
         # Whatever falls outside it is another change, and gets a canary of its own.
         self._scope &= set() if self.rollout_state.paused else self._asked_of(self._behind())
         return self._planner.reserve(set()) | set(members)
@@ -275,4 +275,4 @@ def _kinds(features: list[FeatureChange], interrupts: bool) -> set[tuple[str, bo
 def _least_at_stake(context: SwitchContext) -> tuple[int, int, list[str | int]]:
     name = context.switch
     tier = TIERS.index(context.topology.switches[name].spec.role)
-    return tier, len(context.allocator.claims_on[name]), natural(name)
+    return tier, len(context.allocator.keys_on[name]), natural(name)

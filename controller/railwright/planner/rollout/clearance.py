@@ -62,7 +62,7 @@ def _awaited_jobs(context: SwitchContext, feature: FeatureChange) -> set[str]:
         return set()
     allocator, ports = (
         context.allocator,
-        exposed_by(context, feature) - context.rollout_state.reserved,
+        exposed_by(context, feature) - context.allocator.reserved,
     )
     return {key for port in ports for key in allocator.jobs_at(port)} or {
         f"the last job of {owner}"
@@ -114,7 +114,7 @@ def due(context: SwitchContext) -> list[FeatureChange]:
             rollout_state.batch[context.switch]
             and (
                 rollout_state.interrupts_jobs
-                or exposed_by(context, feature) <= rollout_state.reserved
+                or exposed_by(context, feature) <= context.allocator.reserved
             )
         )
     ]

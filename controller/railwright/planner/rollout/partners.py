@@ -79,6 +79,6 @@ class Partners:
             and switch not in self.interrupting
             and view is not None
             and view.was_read
-            and view.tells_health
+            and view.reports_health
             and not (view.read_error or view.flapped or drain.is_drained(view.config))
         )

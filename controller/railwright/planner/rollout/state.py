@@ -9,7 +9,6 @@ from railwright.planner.approval import Approval, Risk
 from railwright.planner.model import Change
 from railwright.planner.stages import REPAIR
 from railwright.planner.static.feature_changes import FeatureChange
-from railwright.topology.cabling import PortId
 
 Batch = dict[str, bool]
 """Switches, and whether each may interrupt traffic."""
@@ -35,8 +34,6 @@ class RolloutState:
     """The features that those Sets belonged to."""
     sets: int = 0
     """How many Sets all batches have sent."""
-    reserved: set[PortId] = field(default_factory=set)
-    """Idle host ports that the batch affects, on which no job may start meanwhile."""
 
     @property
     def interrupting(self) -> set[str]:
@@ -82,9 +79,6 @@ class RolloutState:
     def open_batch(self, batch: Batch, health_before: Mapping[str, Health]) -> None:
         self.batch, self.health_before = dict(batch), health_before
         self.touched, self.begun = {}, {}
-
-    def reserve(self, ports: set[PortId]) -> None:
-        self.reserved = ports
 
     def record_set(self, change: Change) -> None:
         switch = change.switch

@@ -13,12 +13,11 @@ from railwright.configdb.config import Config, Edits, Key, edited, lookup, missi
 from railwright.configdb.facts import Facts
 from railwright.configdb.invalid import blocking_errors, foreign_errors
 from railwright.configdb.limits import Gcu
-from railwright.isolation.acl.entries import table_in
-from railwright.isolation.acl.prefix_addresses import INTERFACE
-from railwright.isolation.acl.tables import TABLES, Tables, bound_ports
+from railwright.isolation.backends import BACKEND
+from railwright.isolation.prefixes import INTERFACE
 from railwright.planner.stages import DENY, UNDO, UNMANAGE
 from railwright.planner.static.feature_changes import FeatureChange, unfinished
-from railwright.planner.static.prerequisites import going_back, prerequisites, tables_to_put_back
+from railwright.planner.static.prerequisites import going_back, prerequisites
 from railwright.planner.static.reversal import Undo, as_found
 from railwright.planner.switches.view import SwitchView
 from railwright.topology.addresses import subnet
@@ -56,13 +55,10 @@ class Compiled:
     """Whether its updater is sure to refuse every Set."""
     missing_tables: Edits = field(default_factory=dict)
     """Its updater refuses every Set that does not put these back."""
-
-    @property
-    def unbound(self) -> Edits:
-        """The binding, but for new tables that outgoing ones still stand in for."""
-        if not self.binding or not Tables.of(self.found).outgoing:
-            return self.binding
-        return {key: entry for key, entry in self.binding.items() if lookup(self.found, key)}
+    has_hosts: bool = False
+    """Whether it has any port to isolate."""
+    unbound: Edits = field(default_factory=dict)
+    """The part of `binding` without which it does not isolate. Old tables stand in for new ones."""
 
 
 def compiled(
@@ -70,17 +66,14 @@ def compiled(
 ) -> Compiled:
     if not view.config:
         return Compiled()
-    malformed = [name for name, rule in view.rules.items() if rule.malformed]
-    found = _without_isolation_rules(view.config, malformed)
+    found = view.isolation.without_rules()
     if (prefix_addresses := view.addresses.names) and switch not in goal.to_unmanage:
         found = edited(found, {Key(INTERFACE, name): None for name in prefix_addresses})
     if last and last.found == found and last.facts == view.facts:
         return last
     spec = topology.switches[switch].spec
     gcu = gcu_of(topology, switch, view.facts)
-    missing_tables = tables_to_put_back(topology, switch, found, gcu)
-    present = {*found.get("ACL_TABLE", ()), *(key.name for key in missing_tables)}
-    invalid = [*malformed, *(name for name in view.rules if table_in(name) not in present)]
+    missing_tables, invalid = view.isolation.repairs(topology, found, gcu)
     keeps_base = (
         bool(goal.to_unmanage)
         or goal.opening is not None
@@ -94,6 +87,8 @@ def compiled(
     )
     whole = edited(found, {**view.absent})  # Or the site's own fields in those would be lost.
     static = compile_static(topology, switch, whole, view.originals, view.facts)
+    setup = BACKEND.setup(topology, switch, whole)
+    binding = missing(found, setup.entries)
     dialects = (static.features.get(VENDOR_EXTENSIONS.stage, {}), *static.balancing.values())
     dialect_tables = {key.table for edits in dialects for key in edits}
     if switch in goal.to_unmanage:
@@ -103,7 +98,7 @@ def compiled(
         static = replace(static, features={}, shared_profiles={}, unsupported=[], open_logins="")
     elif goal.undo:
         static = _undone(static, goal.undo, topology, switch, whole, gcu)
-    elif not view.tables.outgoing:
+    elif not setup.is_replacing:
         static = replace(static, features=static.features | {DENY: {markers.COUNTING: None}})
     features = (
         unfinished(
@@ -123,25 +118,15 @@ def compiled(
         as_read,
         view.facts,
         static,
-        missing(found, static.isolation),
+        binding,
         [*first, *filter(None, features)],
         dict(_mismatches(topology, switch, found)),
         inputs_digest(topology, switch),
         bool(invalid or blocking_errors(as_read, gcu.release)),
         missing_tables,
+        bool(setup.entries),
+        {k: e for k, e in binding.items() if not setup.is_replacing or lookup(as_read, k)},
     )
-
-
-def _without_isolation_rules(config: Config, malformed: Collection[str]) -> Config:
-    """One whose table has gone stays, to tell under which name that must come back.
-
-    So does a malformed one, which is in the way of the base.
-    """
-    tables = config.get("ACL_TABLE", {}).keys() & TABLES
-    rules = {n: rule for n, rule in config.get("ACL_RULE", {}).items() if table_in(n) not in tables}
-    rules |= {name: config["ACL_RULE"][name] for name in malformed}
-    others = {name: table for name, table in config.items() if name != "ACL_RULE"}
-    return others | {"ACL_RULE": rules} if rules else others
 
 
 def _undone(
@@ -168,7 +153,11 @@ def _reversed(
 
 def _mismatches(topology: Topology, switch: str, config: Config) -> Iterator[tuple[PortId, str]]:
     """A permit names a subnet, so one that is really on another port would join two owners."""
-    routed, groups, bound = routed_subnets(config), memberships(config), bound_ports(config)
+    routed, groups, bound = (
+        routed_subnets(config),
+        memberships(config),
+        BACKEND.isolated_ports(config),
+    )
     for port in topology.host_ports(switch):
         addresses = topology.ports[port].addresses
         if port.name in groups:

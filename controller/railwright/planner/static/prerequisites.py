@@ -1,16 +1,13 @@
 """The sections that come before the rest of a base, which is compiled as if they were made."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from railwright.common.text import listed
 from railwright.compiler.features import route_maps
-from railwright.configdb.config import Config, Edits, edited, entries, lookup
+from railwright.configdb.config import Config, Edits, edited, lookup
 from railwright.configdb.invalid import takes_route_maps
 from railwright.configdb.limits import Gcu
-from railwright.isolation.acl.rules import removing
-from railwright.isolation.acl.tables import GENERATIONS, TABLES, Table, compile_tables, type_name
 from railwright.planner.stages import POLICY, REPAIR
 from railwright.planner.static.feature_changes import FeatureChange
 from railwright.topology.topology import Topology
@@ -35,38 +32,19 @@ class Repair(FeatureChange):
         return f"write over SSH, withdrawing no route, since {self.cause}"
 
 
-def tables_to_put_back(topology: Topology, switch: str, found: Config, gcu: Gcu) -> Edits:
-    """The isolation tables that were removed from under their rules, if a Set can bring them back.
-
-    Its first move must leave the configuration valid. So a table gets a type that is there, and
-    several can only come in one move.
-    """
-    tables, types = found.get("ACL_TABLE", {}), found.get("ACL_TABLE_TYPE", {})
-    names = {key.head for key, _ in entries(found, "ACL_RULE")}.intersection(TABLES) - {*tables}
-    if not names or (len(names) > 1 and tables and not gcu.batches_moves):
-        return {}
-    wanted, edits = compile_tables(topology, switch, found), Edits()
-    for table in map(Table, sorted(names)):
-        usable = [t for g in GENERATIONS if (t := type_name(table.version, g)) in types]
-        if not (usable and (entry := wanted.get(table.key))):
-            return {}
-        edits[table.key] = entry | {"type": usable[-1]}
-    return edits
-
-
 def prerequisites(
     topology: Topology,
     switch: str,
     found: Config,
     gcu: Gcu,
-    invalid: Iterable[str],
+    invalid: Edits,
     *,
     may_change_static: bool,
 ) -> tuple[list[FeatureChange], Config]:
-    """Also the configuration after them. `invalid` names isolation rules."""
+    """Also the configuration after them. `invalid` removes isolation rules."""
     features: list[FeatureChange] = []
     maps = {} if takes_route_maps(gcu.release) else route_maps.unbound(topology, switch, found)
-    if edits := removing(invalid) | maps:
+    if edits := invalid | maps:
         features.append(Repair(REPAIR, edits, found, gcu))
         found = edited(found, edits)
     if may_change_static and (edits := route_maps.retired(topology, switch, found)):

@@ -18,7 +18,7 @@ from railwright.configdb.config import (
     lookup,
 )
 from railwright.configdb.limits import PORT_BOUND, changed_fields
-from railwright.isolation.acl.tables import DEFINITIONS
+from railwright.isolation.backends import BACKEND
 from railwright.planner.model import Step
 from railwright.planner.static.login_order import IDLE_TABLE
 
@@ -96,5 +96,5 @@ def as_found(config: Config, ledger: Originals, static: StaticConfig) -> Edits:
         if key.ours
         and key.head not in used
         and not markers.is_marker(key)
-        and key not in DEFINITIONS
+        and not BACKEND.is_setup(key)
     }

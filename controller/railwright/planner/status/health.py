@@ -1,4 +1,4 @@
-"""Whether a switch is as it should be, and if not, what stands in the way."""
+"""Works out a switch's `Ready` condition: whether it has converged and, if not, why."""
 
 from collections.abc import Iterator
 
@@ -8,12 +8,11 @@ from railwright.common.text import counted, listed, numbered
 from railwright.compiler import drain, markers
 from railwright.configdb.config import OURS, edited, entries
 from railwright.configdb.invalid import blocking_errors
-from railwright.isolation.acl.deny_rules import Drop, drops
-from railwright.isolation.acl.entries import FEWER_RULES
-from railwright.isolation.acl.replacement import REPLACING
+from railwright.isolation.backend import BUDGET_HINT
 from railwright.planner import stages, steps
+from railwright.planner.causes import REPLACING
 from railwright.planner.context import SwitchContext
-from railwright.planner.model import ACTIVE, INACTIVE, Condition, Ready, Refused, Waiting, worst
+from railwright.planner.model import Condition, Ready, Refused, Waiting, worst
 from railwright.planner.rollout import clearance
 from railwright.planner.static.prerequisites import Repair
 from railwright.planner.switches import drift
@@ -27,38 +26,23 @@ ISOLATION_OPEN = Refused(
     "owners can reach each other until someone runs `railwright isolation close`",
 )
 SEE_THE_SWITCH = "that Switch's status has the details"
-"""For a tenant. A switch's own words, and its rules' names, may be about any owner."""
+"""What a tenant is told, since a switch's errors and rule names may be about any owner."""
 _URGENT = "URGENT, owners may reach each other"
 
 
-def is_guarded(context: SwitchContext, *, released: bool = False) -> bool:
-    """Whether the tables are bound and the drops Active, or under Audit their stand-ins.
-
-    A job that runs does not answer for what an upgrade has yet to add.
-    """
-    view = context.view
-    wanted = {
-        drop
-        for drop in drops(context.topology, context.switch, is_counting=view.is_counting)
-        if drop.layer == "protected" or not drop.audit
-        if not released or drop.layer != "final" or drop in view.enforced
-        if not (released and view.is_upgrading and not drop.is_by_address)
-    }
-    return _are_in_force(context, wanted)
+def is_enforcing(context: SwitchContext, *, is_running: bool = False) -> bool:
+    """Whether its setup is bound and its deny rules are Active, or under Audit their stand-ins."""
+    isolation = context.view.isolation
+    return _is_bound(context) and isolation.is_enforcing(context.topology, is_running=is_running)
 
 
 def is_closed(context: SwitchContext) -> bool:
-    """Whether its hosts need a permit to reach others. The final drop covers any new prefix."""
-    every = drops(context.topology, context.switch)
-    return _are_in_force(context, {d for d in every if d.layer != "protected"}) or is_guarded(
-        context, released=True
-    )
+    """Whether its hosts need a permit to reach others."""
+    return _is_bound(context) and context.view.isolation.is_closed(context.topology)
 
 
-def _are_in_force(context: SwitchContext, wanted: set[Drop]) -> bool:
-    view = context.view
-    active = {r for table, r in view.placed_in_force if view.status.get(table.name) == ACTIVE}
-    return not (context.compiled.unbound or view.is_outdated) and wanted <= active
+def _is_bound(context: SwitchContext) -> bool:
+    return not (context.compiled.unbound or context.view.is_outdated)
 
 
 def is_serving(condition: Condition) -> bool:
@@ -66,13 +50,13 @@ def is_serving(condition: Condition) -> bool:
     return isinstance(condition, Ready) or condition.reason in LEFT_OPEN
 
 
-def hands_off(context: SwitchContext) -> Condition | None:
-    """Why this switch is not to be written to, whatever the Fabric allows."""
+def why_not_ours(context: SwitchContext) -> Condition | None:
+    """Returns why this switch must not be written to, whatever the Fabric allows."""
     facts = context.view.facts
     if context.switch in context.topology.unaddressable:
         return Refused(Reason.SAME_ENDPOINT, "another Switch has its address and port; correct one")
     if facts.is_too_old:
-        problem = f"it runs {facts.version}, whose updater can drop a removal and report success"
+        problem = f"it runs {facts.version}, whose GCU can drop a removal and report success"
         return Refused(
             Reason.UNSUPPORTED_VERSION, f"{problem}; upgrade it to {RELEASES[0]} or later"
         )
@@ -103,7 +87,7 @@ def why_unwritten(context: SwitchContext) -> Condition | None:
     policy = write_policy(context.topology)
     if not policy and context.mode == "Observe":
         policy = Waiting(Reason.OBSERVING, "its mode is Observe, so nothing is written")
-    return _unread(context) or policy or hands_off(context)
+    return _unread(context) or policy or why_not_ours(context)
 
 
 def write_policy(topology: Topology) -> Condition | None:
@@ -118,10 +102,10 @@ def write_policy(topology: Topology) -> Condition | None:
 
 
 def stuck_owners(context: SwitchContext) -> list[str]:
-    """Owners that lack room, where no removal is coming to make any."""
-    if context.view.flight or context.view.is_programming or context.is_untroubled:
+    """Returns the owners whose rules do not fit, where no removal is coming to make room."""
+    if context.view.flight or context.view.is_programming or context.has_room:
         return []
-    return [] if context.rules.permits else context.rules.cramped
+    return [] if context.rules.permits else context.rules.over_budget
 
 
 def invalid_entries(context: SwitchContext) -> Condition | None:
@@ -134,7 +118,7 @@ def invalid_entries(context: SwitchContext) -> Condition | None:
 
 
 def unpatchable(context: SwitchContext) -> Iterator[Condition]:
-    """Why it is sent no Set. What only the site can mend is named first."""
+    """Yields why the GCU refuses every Set. What only the site can fix comes first."""
     compiled, view = context.compiled, context.view
     if not compiled.is_unpatchable:
         return
@@ -151,7 +135,7 @@ def unpatchable(context: SwitchContext) -> Iterator[Condition]:
 
 
 def blocked_by(errors: list[str]) -> Condition:
-    problem = "its updater refuses every patch until these are mended by hand"
+    problem = "its GCU refuses every patch until these are fixed by hand"
     return Refused(Reason.INVALID_ENTRIES, f"{problem}: {numbered(errors)}")
 
 
@@ -163,31 +147,31 @@ def isolation_obstacles(context: SwitchContext, owner: str | None = None) -> Ite
         repair += "".join(f"; {condition.message}" for condition in unpatchable(context))
         yield Refused(Reason.ISOLATION_BROKEN, f"{_URGENT}: {breaches}{repair}")
     yield from unpatchable(context)
-    for name, status in view.status.items():
-        rule = view.rules.get(name)
-        if status == INACTIVE and not (owner and rule and not rule.drops and rule.owner != owner):
-            hint = "see the switch's log; if the ASIC is full, lower isolation.ruleBudget"
-            yield Refused(Reason.RULE_REJECTED, f"STATE_DB reports {name} as Inactive; {hint}")
+    for name in view.isolation.rejected(owner):
+        hint = "see the switch's log; if the ASIC is full, lower isolation.ruleBudget"
+        yield Refused(Reason.RULE_REJECTED, f"STATE_DB reports {name} as Inactive; {hint}")
     if stuck := [other for other in stuck_owners(context) if owner in (None, other)]:
         problem = f"the new rules of {listed(stuck)} do not fit beside the old"
-        yield Refused(Reason.RULE_BUDGET_EXCEEDED, f"{problem}; {FEWER_RULES}")
+        yield Refused(Reason.RULE_BUDGET_EXCEEDED, f"{problem}; {BUDGET_HINT}")
     for stage, error in view.failures.items():
-        concerns_owner = not owner or stage not in (stages.TUNE, stages.BALANCE, stages.ALLOW)
-        if concerns_owner and stage not in stages.STAGED and stage in steps.pending_stages(context):
+        affects_owner = not owner or stage not in (stages.TUNE, stages.BALANCE, stages.ALLOW)
+        if affects_owner and stage not in stages.STAGED and stage in steps.pending_stages(context):
             again = f"the {stage} Set failed, and will be tried again: {error}"
             yield invalid_entries(context) or Waiting(Reason.SET_FAILED, again)
-    if full := [name for name, status in view.status.items() if status == "Pending creation"]:
+    if full := view.isolation.pending:
         yield Waiting(
             Reason.PROGRAMMING, f"{listed(full, 1)} is Pending creation; the ASIC may be full"
         )
     claims = context.allocator.claims
-    unserved = () if context.is_untroubled else context.rules.unserved
+    unserved = () if context.has_room else context.rules.unserved
     if held := [key for key in unserved if not context.allocator.is_served(claims[key])]:
-        yield Waiting(Reason.NOT_ENFORCING, f"its drops are not written while {listed(held)} waits")
+        yield Waiting(
+            Reason.NOT_ENFORCING, f"its deny rules are not written while {listed(held)} waits"
+        )
 
 
 def of_switch(context: SwitchContext) -> Condition:
-    if condition := _unread(context) or hands_off(context):
+    if condition := _unread(context) or why_not_ours(context):
         return condition
     if context.opening is not None or context.is_unmanaging:
         for condition in unpatchable(context):
@@ -195,7 +179,7 @@ def of_switch(context: SwitchContext) -> Condition:
     if context.opening is not None:
         return _progress(context) or _opened(context)
     if context.is_unmanaging:
-        return worst(_static_obstacles(context), _progress(context) or _handed_back(context))
+        return worst(_static_obstacles(context), _progress(context) or _unmanaged(context))
     if context.in_maintenance:
         condition = _of_drain(context)
     else:
@@ -203,31 +187,29 @@ def of_switch(context: SwitchContext) -> Condition:
     unwritable = why_unwritten(context)
     if unwritable and isinstance(condition, Waiting) and condition.reason != Reason.MAINTENANCE:
         return invalid_entries(context) or Waiting(
-            unwritable.reason, unwritable.message + _fit(context)
+            unwritable.reason, unwritable.message + _rule_count(context)
         )
     return condition
 
 
 def phase(context: SwitchContext, condition: Condition) -> str:
-    """How far a switch has got towards its state."""
+    """Returns how far a switch has got towards its state."""
     view = context.view
     if context.in_maintenance:
         routes = context.is_drained_by_routing and not drain.is_drained(view.config)
-        return (
-            Reason.DRAINING if view.may_permit or (routes and view.was_read) else Reason.MAINTENANCE
-        )
-    return "Active" if view.memory.joined or is_serving(condition) else "Joining"
+        return Reason.DRAINING if view.owners or (routes and view.was_read) else Reason.MAINTENANCE
+    return "Active" if view.saved.joined or is_serving(condition) else "Joining"
 
 
-def _fit(context: SwitchContext) -> str:
+def _rule_count(context: SwitchContext) -> str:
     name, budget = context.switch, context.allocator.budget
-    if not context.compiled.static.isolation:
+    if not context.compiled.has_hosts:
         return ""
     return f"; it would hold {counted(budget.needed(name), 'rule')}, of {budget.of(name):,} allowed"
 
 
 def _at_rest(context: SwitchContext) -> Condition:
-    if context.mode != "Audit" or not context.compiled.static.isolation:
+    if context.mode != "Audit" or not context.compiled.has_hosts:
         return Ready(Reason.CONVERGED, "it reads back as it should be")
     packets = context.view.would_drop
     if packets is None:
@@ -242,25 +224,23 @@ def _at_rest(context: SwitchContext) -> Condition:
 
 def _opened(context: SwitchContext) -> Condition:
     if not context.opening:
-        return Ready(Reason.CLOSING, "its drops may come back")
-    if any(rule.drops for _, rule in context.view.possible):
-        return Waiting(Reason.PROGRAMMING, "STATE_DB still lists its drops")
+        return Ready(Reason.CLOSING, "its deny rules may come back")
+    if context.view.isolation.may_deny:
+        return Waiting(Reason.PROGRAMMING, "STATE_DB still lists its deny rules")
     return Ready(Reason.OPENED, "it drops nothing")
 
 
-def _handed_back(context: SwitchContext) -> Condition:
-    if context.view.status:
+def _unmanaged(context: SwitchContext) -> Condition:
+    if context.view.isolation.status:
         return Waiting(Reason.PROGRAMMING, "STATE_DB still lists its rules")
     if kept := [key for key, _ in entries(context.view.config) if key.ours]:
-        return Ready(
-            Reason.PROFILES_KEPT, f"it is handed back, but keeps {listed(kept, 2)}, in use"
-        )
+        return Ready(Reason.PROFILES_KEPT, f"it is unmanaged, but keeps {listed(kept, 2)}, in use")
     return Ready(Reason.UNMANAGED, "it is as it was found")
 
 
 def _of_drain(context: SwitchContext) -> Condition:
     view = context.view
-    if view.may_permit:
+    if view.owners:
         owners = listed(sorted(view.owners))
         draining = Waiting(Reason.DRAINING, f"it takes no new job, and still has rules of {owners}")
         return worst(isolation_obstacles(context), draining)
@@ -286,7 +266,7 @@ def _of_drain(context: SwitchContext) -> Condition:
         )
     if blocked := next(unpatchable(context), None):
         return blocked
-    if view.tables.outgoing and context.mode == "Enforce":
+    if view.isolation.is_replacing and context.mode == "Enforce":
         problem = "it is drained, and keeps an earlier release's tables, which let tunnels through"
         return Refused(Reason.NO_DEFAULT_DENY, f"{problem}; set it to Active to upgrade them")
     return Waiting(Reason.MAINTENANCE, "it is drained, and is only read")
@@ -324,19 +304,19 @@ def _switch_obstacles(context: SwitchContext) -> Iterator[Condition]:
         yield Refused(Reason.PORT_UNUSABLE, f"{problem}; correct the Switch or end that job")
     if context.rules.stale:
         yield Waiting(Reason.PROGRESSING, f"old rules of {listed(context.rules.stale)} remain")
-    if compiled.static.isolation and not view.is_programming:
+    if compiled.has_hosts and not view.is_programming:
         yield from (
-            Refused(Reason.RULE_BUDGET_EXCEEDED, f"{what}; {FEWER_RULES}")
+            Refused(Reason.RULE_BUDGET_EXCEEDED, f"{what}; {BUDGET_HINT}")
             for what in context.rules.unfit
         )
-    if compiled.static.isolation and not is_guarded(context):
-        yield Waiting(Reason.NOT_ENFORCING, "its drops are not in force")
-    if compiled.static.isolation and view.tables.outgoing:
+    if compiled.has_hosts and not is_enforcing(context):
+        yield Waiting(Reason.NOT_ENFORCING, "its deny rules are not in force")
+    if compiled.has_hosts and view.isolation.is_replacing:
         yield Waiting(Reason.PROGRESSING, REPLACING)
 
 
 def _left_open(context: SwitchContext) -> Condition | None:
-    """The ways in which a switch that is otherwise right is still open."""
+    """Reports what an otherwise converged switch still lets hosts reach."""
     waiting = {feature.name: feature for feature in clearance.left_open(context)}
     found = []
     if stages.DENY in waiting:
@@ -348,17 +328,22 @@ def _left_open(context: SwitchContext) -> Condition | None:
         )
         problem = f"hosts can still reach whatever lies outside the protected prefixes ({count})"
         found.append(
-            (Reason.NO_DEFAULT_DENY, f"{problem}; declare isolation.services, and then consent")
+            (Reason.NO_DEFAULT_DENY, f"{problem}; declare isolation.services, and then approve")
         )
     if feature := waiting.get(stages.LOGINS):
         problem = "its logins are more open than they should be"
-        found.append((Reason.LOGINS_OPEN, f"{problem} until you consent to {feature.caution}"))
+        found.append(
+            (
+                Reason.LOGINS_OPEN,
+                f"{problem} until you approve the change that would {feature.caution}",
+            )
+        )
     if problem := context.compiled.static.open_logins:
         found.append((Reason.LOGINS_OPEN, problem))
     if not found:
         return None
     message = ". Also, ".join(message for _, message in found)
-    hint = f". To consent, {clearance.how_to_consent(context)}" if waiting else ""
+    hint = f". To approve, {clearance.how_to_consent(context)}" if waiting else ""
     return (Waiting if why_unwritten(context) else Refused)(found[0][0], message + hint)
 
 
@@ -370,7 +355,10 @@ def _static_obstacles(context: SwitchContext) -> Iterator[Condition]:
     ]
     if static.problem:
         conditions.insert(
-            0, Refused(Reason.BASE_HELD, f"its base is left as it is: {static.problem}")
+            0,
+            Refused(
+                Reason.BASE_HELD, f"its static configuration is left as it is: {static.problem}"
+            ),
         )
     drained = "; it stays drained until then" if context.view.has(markers.DRAINED) else ""
     yield from (

@@ -1,19 +1,19 @@
-"""What a job got of its profile. Nothing here holds a job."""
+"""Works out a claim's `Tuned` condition: how much of its profile applies. It never holds a job."""
 
 from railwright.api.profile import TrafficProfileSpec
 from railwright.api.reasons import Reason
 from railwright.common.text import counted, listed
 from railwright.compiler import tuning
 from railwright.configdb.config import natural
-from railwright.planner.context import SwitchContext, SwitchContexts
+from railwright.planner.context import SwitchContext
 from railwright.planner.model import Condition, Ready, Refused, Waiting, worst
-from railwright.planner.ports.allocator import PortAllocator
+from railwright.planner.planner import Planner
 from railwright.planner.stages import TUNE
 from railwright.planner.status.health import SEE_THE_SWITCH
 
 
-def of_tuning(key: str, allocator: PortAllocator, contexts: SwitchContexts) -> Condition:
-    claim, fabric = allocator.claims[key], allocator.topology.fabric.spec
+def of_tuning(planner: Planner, key: str) -> Condition:
+    claim, fabric = planner.allocator.claims[key], planner.topology.fabric.spec
     if claim.profile is None:
         return Refused(Reason.NO_PROFILE, "it has no profile, so its class's defaults apply")
     name, profile = claim.profile.name, claim.profile.spec
@@ -22,8 +22,10 @@ def of_tuning(key: str, allocator: PortAllocator, contexts: SwitchContexts) -> C
     if fabric.mode == "Observe":
         return Refused(Reason.TUNING_DISABLED, "the Fabric's mode is Observe")
     if all(c.name != profile.class_name for c in fabric.lossless_classes):
-        return Refused(Reason.NO_SLOTS, f"class {profile.class_name} is lossy, so it has no slots")
-    leaves = _leaves(key, allocator, contexts)
+        return Refused(
+            Reason.NO_SLOTS, f"class {profile.class_name} is lossy, so it has nothing to tune"
+        )
+    leaves = _leaves(planner, key)
     message = f"{name} sets class {profile.class_name} on {counted(len(leaves), 'switch')}"
     gcus = (leaf.compiled.static.gcu for leaf in leaves)
     if any(gcu and not gcu.edits_all_colours for gcu in gcus):
@@ -36,17 +38,19 @@ def of_tuning(key: str, allocator: PortAllocator, contexts: SwitchContexts) -> C
     return worst(filter(None, obstacles), Ready(Reason.TUNED, message))
 
 
-def mode_of(key: str, allocator: PortAllocator, contexts: SwitchContexts) -> str:
-    """How its leaves balance. Where they differ, all their modes."""
-    modes = {leaf.balancing_mode for leaf in _leaves(key, allocator, contexts)}
+def mode_of(planner: Planner, key: str) -> str:
+    """Returns the load-balancing mode of a claim's leaves, or all their modes if they differ."""
+    modes = {leaf.balancing_mode for leaf in _leaves(planner, key)}
     return ", ".join(sorted(filter(None, modes)))
 
 
-def _leaves(key: str, allocator: PortAllocator, contexts: SwitchContexts) -> list[SwitchContext]:
+def _leaves(planner: Planner, key: str) -> list[SwitchContext]:
     leaves = {
-        port.switch for port in allocator.claims[key].ports if port in allocator.topology.hosts
+        port.switch
+        for port in planner.allocator.claims[key].ports
+        if port in planner.topology.hosts
     }
-    return [contexts(leaf) for leaf in sorted(leaves, key=natural)]
+    return [planner.context(leaf) for leaf in sorted(leaves, key=natural)]
 
 
 def _balancing_obstacle(
@@ -90,16 +94,14 @@ def _tuning_obstacle(
         why = f"{leaf} follows {profile.name}, the profile of {winner}"
         return Refused(Reason.OUTRANKED, why, f"{leaf} follows the profile of another job")
     ours = [
-        name
-        for name, shared_profile in shared_profiles.items()
-        if shared_profile.traffic_class.name == class_name
+        name for name, shared in shared_profiles.items() if shared.traffic_class.name == class_name
     ]
     if not ours or not all(map(view.has, ours)):
         adopts = context.topology.fabric.spec.qos == "Adopt"
         lack = (
             f"has no lossless queue with ECN for {wanted.class_name}"
             if adopts
-            else "lacks its QoS base"
+            else "lacks its QoS configuration"
         )
         return Refused(Reason.NO_SLOTS, f"{leaf} {lack}; see that Switch")
     if refused := [why for name, why in context.tuning_refusals.items() if name in ours]:

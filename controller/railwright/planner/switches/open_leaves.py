@@ -1,4 +1,4 @@
-"""The leaves whose hosts can reach any port, since only a packet's first leaf filters it."""
+"""Tracks the leaves that do not enforce. Their hosts can reach any owner's port."""
 
 from collections.abc import Iterable
 
@@ -6,32 +6,40 @@ from railwright.api.reasons import Reason
 from railwright.common.text import listed
 from railwright.configdb.config import natural
 from railwright.planner.context import SwitchContext
-from railwright.planner.model import Condition, Refused, Waiting
+from railwright.planner.model import Condition, Refused, SavedState, Waiting
 from railwright.planner.status.health import is_closed
 from railwright.planner.switches import drift
 from railwright.topology.topology import Topology
 
 
 class OpenLeaves:
-    def __init__(self, topology: Topology, version: int = 0) -> None:
-        self.version = version
-        """Rises when every claim must be judged again."""
+    def __init__(self, topology: Topology, last: "OpenLeaves | None" = None) -> None:
+        self.version: int = last.version + 1 if last else 0
+        """Rises when every claim must be checked again."""
         self.unread: set[str] = set()
-        """Those that enforced when they were last read, and cannot be read now."""
+        """The leaves that enforced when they were last read, and cannot be read now."""
         self._topology = topology
+        self._have_enforced: set[str] = last._have_enforced if last else set()
+        """The leaves whose ledgers say so. That counts until a leaf has been read."""
         self._open: dict[str, Reason] = {}
-        """With the reason."""
         self._unadopted = {n for n in topology.host_leaves if topology.mode_of(n) != "Enforce"}
 
-    def update(self, context: SwitchContext, *, has_enforced: bool) -> None:
-        """`has_enforced` is what the ledger says, and counts until the leaf has been read."""
+    def invalidate(self) -> None:
+        self.version += 1
+
+    def recall(self, context: SwitchContext, saved: SavedState) -> None:
+        if saved.enforced and not saved.was_open:
+            self._have_enforced.add(context.switch)
+        self.update(context)
+
+    def update(self, context: SwitchContext) -> None:
         leaf, view = context.switch, context.view
         if context.mode != "Enforce" or leaf not in self._topology.host_leaves:
             return
         before = self._state(leaf)
         self._open.pop(leaf, None)
         self.unread.discard(leaf)
-        if not (view.was_read or has_enforced):
+        if not (view.was_read or leaf in self._have_enforced):
             self._open[leaf] = Reason.SWITCH_UNREAD
         elif view.was_read and not is_closed(context):
             self._open[leaf] = (
@@ -39,9 +47,11 @@ class OpenLeaves:
             )
         elif view.read_error or not view.was_read:
             self.unread.add(leaf)
-        # One that is drained keeps an earlier release's tables, which let tunnels through.
+        # A drained leaf keeps an earlier release's tables, which let tunnels through.
         self._unadopted -= {leaf}
-        self._unadopted |= {leaf} if context.in_maintenance and view.is_upgrading else set()
+        self._unadopted |= (
+            {leaf} if context.in_maintenance and view.isolation.is_upgrading else set()
+        )
         self.version += before != self._state(leaf)
 
     def _state(self, leaf: str) -> tuple[object, ...]:
@@ -51,10 +61,10 @@ class OpenLeaves:
         return leaf in self._open
 
     def obstacle(self, leaves: Iterable[str], *, is_running: bool = False) -> Condition | None:
-        """To a job on these leaves. What is not known holds a start, and alarms no one running."""
+        """Returns what exposes a job on these leaves. An unread leaf holds only a new job."""
         found = [
             leaf
-            for leaf in self._beside(leaves, self._open)
+            for leaf in self._in_planes_of(leaves, self._open)
             if not (is_running and self._open[leaf] == Reason.SWITCH_UNREAD)
         ]
         if broken := [leaf for leaf in found if self._open[leaf] == Reason.ISOLATION_BROKEN]:
@@ -70,15 +80,15 @@ class OpenLeaves:
         return Waiting(reason, f"hosts on {names} can reach its ports until that Switch enforces")
 
     def unadopted(self, leaves: Iterable[str]) -> list[str]:
-        """Those that are open on purpose, under Observe or Audit."""
-        return self._beside(leaves, self._unadopted)
+        """Returns the leaves that are open on purpose, under Observe or Audit."""
+        return self._in_planes_of(leaves, self._unadopted)
 
     def unknown(self, leaves: Iterable[str]) -> list[str]:
         others = (leaf for leaf, reason in self._open.items() if reason == Reason.SWITCH_UNREAD)
-        return self._beside(leaves, [*self.unread, *others])
+        return self._in_planes_of(leaves, [*self.unread, *others])
 
-    def _beside(self, leaves: Iterable[str], others: Iterable[str]) -> list[str]:
-        """No link joins two planes."""
+    def _in_planes_of(self, leaves: Iterable[str], others: Iterable[str]) -> list[str]:
+        """Returns the others that are in the same planes, since no link joins two planes."""
         switches = self._topology.switches
         planes = {switches[leaf].spec.plane for leaf in leaves if leaf in switches}
         return sorted((name for name in others if switches[name].spec.plane in planes), key=natural)

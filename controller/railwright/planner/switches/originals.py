@@ -1,4 +1,4 @@
-"""Keeps a ledger to the fields that Railwright changed, so that going back spares the others."""
+"""Limits the saved original entries to the fields that Railwright changed, to restore those."""
 
 from collections.abc import Mapping
 
@@ -9,11 +9,11 @@ from railwright.planner.model import Change
 Fields = Mapping[Key, frozenset[str]]
 
 _SHARED = ("BGP_DEVICE_GLOBAL", "CABLE_LENGTH")
-"""Tables whose fields stand alone. Any other entry that Railwright added goes whole."""
+"""Tables whose fields stand alone. Any other entry that Railwright added is removed whole."""
 
 
 def rebased(originals: Originals, fields: Fields, config: Config) -> Originals:
-    """Each original, with what others have done to its other fields since."""
+    """Returns each original, updated with what others have since done to its other fields."""
     return {
         key: _rebased(key, was, fields.get(key), lookup(config, key))
         for key, was in originals.items()
@@ -33,14 +33,14 @@ def _rebased(
 def joined(
     first: Originals, its_fields: Fields, later: Originals, fields: Fields
 ) -> tuple[Originals, Fields]:
-    """One ledger from two. The later one's originals have the first writer's changes in them."""
+    """Merges two ledgers. The later one's originals already hold the first writer's changes."""
     originals = dict(later) | {
         key: _rebased(key, was, its_fields.get(key), later.get(key)) for key, was in first.items()
     }
-    unsaid = (first.keys() - its_fields.keys()) | (later.keys() - fields.keys())
+    all_fields = (first.keys() - its_fields.keys()) | (later.keys() - fields.keys())
     none = frozenset[str]()
     return originals, {
-        k: its_fields.get(k, none) | fields.get(k, none) for k in originals.keys() - unsaid
+        k: its_fields.get(k, none) | fields.get(k, none) for k in originals.keys() - all_fields
     }
 
 
@@ -54,7 +54,7 @@ def with_change(originals: Originals, fields: Fields, change: Change) -> tuple[O
 
 
 def outstanding(originals: Originals, fields: Fields, config: Config) -> tuple[Originals, Fields]:
-    """What is back as it was is the site's again, so its next value is the original."""
+    """Drops what is back as it was. That is the site's again, and its next value the original."""
     kept = {key: was for key, was in originals.items() if lookup(config, key) != was}
     return kept, {
         key: fields[key] & changed_fields(was, lookup(config, key))

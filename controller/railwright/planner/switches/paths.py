@@ -1,4 +1,4 @@
-"""How well each of a switch's ports reaches what is at its far end."""
+"""Grades each port of a switch: down, linked, or routed by a BGP session."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -16,11 +16,11 @@ class Path(IntEnum):
     DOWN = 0
     LINK = 1
     ROUTED = 2
-    """It has a BGP session too."""
+    """The link is up, and has a BGP session."""
 
 
 def peers_of(config: Config) -> set[str]:
-    """Its BGP neighbours, as FRR names them."""
+    """Returns a switch's BGP neighbours, as FRR names them."""
     return {name.rpartition("|")[2].lower() for name in config.get("BGP_NEIGHBOR", {})}
 
 
@@ -41,7 +41,7 @@ def sessions_by_port(config: Config, tables: Iterable[str] = ("INTERFACE",)) -> 
 
 
 def paths_of(config: Config, dead: Set[str] = frozenset()) -> dict[str, Path]:
-    """Leaves out the ports that are down."""
+    """Returns the grade of each port that is up."""
     sessions = sessions_by_port(config)
     return {
         port: Path.ROUTED if sessions[port] - dead else Path.LINK

@@ -1,4 +1,4 @@
-"""The second address that a granted port has inside its tenant's prefix."""
+"""Tenant prefixes: a granted port gets a second address, at its own offset in the prefix."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -19,24 +19,24 @@ class TenantPrefix(NamedTuple):
 
 
 class Addressing(NamedTuple):
-    """Where a port's peers reach it."""
+    """The addresses at which a port's peers reach it."""
 
     subnets: tuple[Span, ...]
-    """Of its own."""
+    """The port's own subnets."""
     prefixes: tuple[Span, ...] = ()
-    """Its tenant's."""
+    """Its tenant's prefixes."""
 
 
 def declared_addressing(topology: Topology, owner: str, port: PortId) -> Addressing:
-    """For each IP version that the port has, the tenant's prefix, or else the port's own subnet."""
+    """Returns the tenant's prefix in each IP version that has one, and else the port's subnet."""
     subnets, prefixes = topology.hosts[port].subnets, topology.prefixes.get(owner)
     if not prefixes:
         return Addressing(subnets)
-    prefix_addresses, own = {p.version for p in prefixes}, {s.version for s in subnets}
-    if prefix_addresses == own:
+    prefixed, own = {p.version for p in prefixes}, {s.version for s in subnets}
+    if prefixed == own:
         return Addressing((), prefixes)
     return Addressing(
-        tuple(s for s in subnets if s.version not in prefix_addresses),
+        tuple(s for s in subnets if s.version not in prefixed),
         tuple(p for p in prefixes if p.version in own),
     )
 
@@ -46,7 +46,7 @@ def declared_prefixes(topology: Topology) -> Iterator[TenantPrefix]:
 
 
 def address_names(topology: Topology, port: PortId, prefix: Span) -> frozenset[str]:
-    """The port's keys in INTERFACE for its addresses in a prefix."""
+    """Returns the INTERFACE keys of a port's addresses in a prefix."""
     return _names_in(prefix, port.name, *topology.ports[port].addresses)
 
 
@@ -60,9 +60,9 @@ def _names_in(prefix: Span, port: str, *addresses: str) -> frozenset[str]:
 
 
 def is_at_offset(topology: Topology, switch: str, config: Config, name: str, prefix: Span) -> bool:
-    """Whether a key in INTERFACE is a host port's address in the prefix, beside its own.
+    """Whether a key in INTERFACE is a host port's second address, in this prefix.
 
-    A port that lacks its own is being renumbered, and this may be the address that it had.
+    A port that lacks its declared address is being renumbered, so this may be its former one.
     """
     port = PortId(switch, name.partition("|")[0])
     if port not in topology.hosts or name not in address_names(topology, port, prefix):
@@ -83,7 +83,7 @@ def without_tenant_addresses(
 
 
 def subnet_in(name: str) -> Span | None:
-    """Of a key in INTERFACE. The port's own entry has none."""
+    """Returns the subnet in an INTERFACE key. The port's own entry has none."""
     try:
         return subnet(address) if (address := name.partition("|")[2]) else None
     except ValueError:
@@ -91,7 +91,7 @@ def subnet_in(name: str) -> Span | None:
 
 
 def advertises_connected(config: Config, version: int) -> bool:
-    """As far as CONFIG_DB shows. A site may have its own templates or FRR files."""
+    """Whether CONFIG_DB has BGP advertise connected routes. A site's FRR files may do so unseen."""
     metadata = lookup(config, METADATA) or {}
     entry = lookup(config, Key("ROUTE_REDISTRIBUTE", f"default|connected|bgp|ipv{version}"))
     return runs_frrcfgd(metadata) and not keeps_frr_files(metadata) and entry is not None

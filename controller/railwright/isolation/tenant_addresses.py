@@ -1,7 +1,7 @@
-"""What one switch has, or may have, inside tenants' prefixes.
+"""The addresses and ARP/ND entries that one switch has, or may have, in tenants' prefixes.
 
-An address does not say whose it is. A prefix does, so a switch's ledger lists those that it has
-used, and they stay known when a Tenant changes, and while the switch cannot be read.
+An address does not say whose it is, but its prefix does. So a switch's ledger lists the prefixes
+that it has used, and they stay known when a Tenant changes or the switch cannot be read.
 """
 
 from collections import defaultdict
@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from railwright.configdb.config import Config, Edits, Key, Originals
 from railwright.configdb.facts import Interfaces
-from railwright.isolation.acl.prefix_addresses import (
+from railwright.isolation.backend import Reference
+from railwright.isolation.prefixes import (
     INTERFACE,
     TenantPrefix,
     address_names,
@@ -18,7 +19,6 @@ from railwright.isolation.acl.prefix_addresses import (
     is_at_offset,
     subnet_in,
 )
-from railwright.isolation.acl.rules import Rule
 from railwright.topology.addresses import AddressSet, Span, subnet
 from railwright.topology.cabling import PortId
 from railwright.topology.identity import ADDRESSED
@@ -44,32 +44,32 @@ class TenantAddresses:
         """Whether the ledger has been read."""
         self.prefixes: set[TenantPrefix] = set()
         self.in_rules: set[TenantPrefix] = set()
-        """Of those, the ones that a rule leads to. A stray neighbour can bring the others."""
-        self.told: Interfaces | None = None
+        """The prefixes that a rule leads to. The others may have only a stale neighbour."""
+        self.reported: Interfaces | None = None
         self.possible: set[Trace] = set()
-        """Our addresses: in CONFIG_DB, in flight, or still in the kernel."""
+        """Railwright's addresses that are in CONFIG_DB, in flight, or still in the kernel."""
         self.configured: dict[str, list[Trace]] = {}
-        """Of those, the ones in CONFIG_DB, by port."""
+        """The addresses in CONFIG_DB, by port."""
         self.names: frozenset[str] = frozenset()
-        """Their keys. It is replaced whole, since another thread may be compiling."""
+        """Their INTERFACE keys. It is replaced whole, since another thread may be compiling."""
         self.staying: set[Trace] = set()
-        """Of those in turn, the ones that no Set is removing."""
+        """The addresses in CONFIG_DB that no Set is removing."""
         self.stale_neighbours: set[Trace] = set()
-        """Neighbours whose address has gone."""
+        """ARP/ND entries that have outlasted the port's address."""
         self.clearing_error = ""
         self.displaced: set[Trace] = set()
-        """Either kind, where a prefix that was resized has another port's place."""
+        """Addresses and neighbours that lie at another port's offset since a prefix was resized."""
         self.foreign: set[TenantPrefix] = set()
-        """Subnets that someone else put in a prefix, each with its entry's name for an owner."""
+        """Subnets that someone else put in a prefix, each with its entry's name as the owner."""
         self._leaving: set[str] = set()
         self._arriving: set[str] = set()
 
     @property
     def is_programming(self) -> bool:
         """Whether the kernel has yet to catch up with CONFIG_DB."""
-        if not (self.possible and self.told):
+        if not (self.possible and self.reported):
             return False
-        return self.names != {trace.name for trace in self.possible} & self.told.addresses
+        return self.names != {trace.name for trace in self.possible} & self.reported.addresses
 
     def staying_on(self, port: str) -> list[Trace]:
         return [trace for trace in self.configured.get(port, ()) if trace in self.staying]
@@ -79,20 +79,24 @@ class TenantAddresses:
         return name in staying and self.is_in_kernel(name)
 
     def is_in_kernel(self, name: str) -> bool:
-        return self.told is not None and name in self.told.addresses
+        return self.reported is not None and name in self.reported.addresses
 
     def recall(self, prefixes: Collection[TenantPrefix]) -> None:
         self.is_recalled = True
         self.prefixes.update(prefixes)
+
+    def note_clearing(self, error: str) -> None:
+        """Records why a stale neighbour could not be cleared, or "" once one was."""
+        self.clearing_error = error
 
     def begin(self, edits: Edits) -> None:
         for key, entry in edits.items():
             if key.table == INTERFACE:
                 (self._leaving if entry is None else self._arriving).add(key.name)
 
-    def observe(self, told: Interfaces | None, *, is_settled: bool) -> None:
+    def observe(self, reported: Interfaces | None, *, is_settled: bool) -> None:
         """`is_settled` says that no Set can land any more."""
-        self.told = told
+        self.reported = reported
         if is_settled:
             self._leaving, self._arriving = set(), set()
 
@@ -102,23 +106,25 @@ class TenantAddresses:
         switch: str,
         config: Config,
         originals: Originals,
-        rules: Collection[Rule],
+        rules: Collection[Reference],
         ever_used: Collection[TenantPrefix],
         *,
         is_settled: bool,
     ) -> None:
         """Works out whose each address is. A prefix is forgotten once nothing is left in it."""
-        in_rules = {TenantPrefix(rule.owner, rule.prefix) for rule in rules if rule.is_tenants}
+        in_rules = {
+            TenantPrefix(rule.owner, rule.prefix) for rule in rules if rule.is_tenant_prefix
+        }
         self.in_rules = in_rules
         present = config.get(INTERFACE, {}).keys()
         unknown = [name for name in present if ever_used and Key(INTERFACE, name) not in originals]
-        prefix_addresses = in_rules | {
+        known = in_rules | {
             home
             for name, span, home in _within(sorted(ever_used), unknown)
             if is_at_offset(topology, switch, config, name, home.span)
             and not any(span.overlaps(prefix.span) for prefix in in_rules)
         }
-        self.prefixes |= prefix_addresses
+        self.prefixes |= known
         self.possible, self.configured, self.staying = set(), {}, set()
         self.stale_neighbours, self.foreign, self.displaced = set(), set(), set()
         if not (self.prefixes or topology.prefixes):
@@ -128,13 +134,11 @@ class TenantAddresses:
         used = sorted(self.prefixes, key=lambda prefix: (prefix.span.size, prefix))
         homes = [*used, *declared_prefixes(topology)]
         tables = {name: table for table in ADDRESSED for name in config.get(table, ())}
-        names = {*tables, *self._arriving, *(self.told.addresses if self.told else ())}
+        names = {*tables, *self._arriving, *(self.reported.addresses if self.reported else ())}
 
-        def is_prefix_address(name: str) -> bool:
-            """In a prefix that the switch never used, an address at an offset is the site's."""
-            return any(
-                is_at_offset(topology, switch, config, name, p.span) for p in prefix_addresses
-            )
+        def is_tenant_address(name: str) -> bool:
+            """An address in a prefix that the switch never used is the site's, wherever it lies."""
+            return any(is_at_offset(topology, switch, config, name, p.span) for p in known)
 
         routed = defaultdict(list)
         for name, span, home in _within(homes, names):
@@ -145,7 +149,7 @@ class TenantAddresses:
             was_added = home in used and originals.get(Key(INTERFACE, name), {}) is None
             if name not in tables and (was_added or PortId(switch, port) in topology.hosts):
                 self.possible.add(Trace(port, name, home))
-            elif name in present and (was_added or is_prefix_address(name)):
+            elif name in present and (was_added or is_tenant_address(name)):
                 self.possible.add(trace := Trace(port, name, home))
                 self.configured.setdefault(port, []).append(trace)
                 self.staying.update([trace] if name not in self._leaving else ())
@@ -154,13 +158,15 @@ class TenantAddresses:
                 parts = AddressSet.of(prefix.span for prefix in homes).within(span)
                 self.foreign.update(TenantPrefix(entry, part) for part in parts)
         self.names = frozenset(trace.name for trace in self.possible if trace.name in present)
-        neighbours = [f"{port}|{ip}" for port, ip in self.told.neighbours] if self.told else []
+        neighbours = (
+            [f"{port}|{ip}" for port, ip in self.reported.neighbours] if self.reported else []
+        )
         for name, span, home in _within(homes, neighbours):
             port, _, ip = name.partition("|")
             if span not in AddressSet.of(routed[port]):
                 self.stale_neighbours.add(Trace(port, ip, home))
-        if is_settled and self.told:
-            unread = {rule.owner for rule in rules if rule.unread}
+        if is_settled and self.reported:
+            unread = {rule.owner for rule in rules if rule.is_unread}
             self.prefixes = in_rules | {prefix for prefix in used if prefix.owner in unread}
         self.prefixes |= {trace.prefix for trace in self.possible | self.stale_neighbours}
         traces = (*self.possible, *self.stale_neighbours, *self._unseen(topology, switch))
@@ -168,7 +174,9 @@ class TenantAddresses:
 
     def _unseen(self, topology: Topology, switch: str) -> Iterator[Trace]:
         """Until a switch shows its addresses, each port may have one in each former prefix."""
-        for prefix in () if self.told else self.prefixes.difference(declared_prefixes(topology)):
+        for prefix in (
+            () if self.reported else self.prefixes.difference(declared_prefixes(topology))
+        ):
             for port in topology.host_ports(switch):
                 for name in address_names(topology, port, prefix.span):
                     yield Trace(port.name, name, prefix)
@@ -187,7 +195,7 @@ def _is_displaced(topology: Topology, switch: str, trace: Trace) -> bool:
 def _within(
     homes: list[TenantPrefix], names: Collection[str]
 ) -> Iterator[tuple[str, Span, TenantPrefix]]:
-    """Each name that lies in a prefix, with the first such."""
+    """Yields each key that lies in a prefix, with its subnet and the first such prefix."""
     bounds = [(*home.span, home) for home in homes]
     for name in names:
         if span := subnet_in(name):

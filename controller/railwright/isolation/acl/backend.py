@@ -1,0 +1,110 @@
+"""The ACL back end's implementation of `Backend`, which describes each function."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from railwright.compiler import markers
+from railwright.compiler.acl import DESTINATION
+from railwright.configdb.config import Config, Edits, Entry, Key, edited, lookup, whole
+from railwright.isolation.acl.allow_rules import FIRST_HOP_PRIORITY, Allow, allows, first_hop
+from railwright.isolation.acl.deny_rules import Deny, deny_rules
+from railwright.isolation.acl.entries import AnyRule, as_edits, is_named_for, placed
+from railwright.isolation.acl.parsing import read_rule, references_in
+from railwright.isolation.acl.permit_rules import TENANT_PRIORITY, Permit, permits
+from railwright.isolation.acl.state import AclLeaf
+from railwright.isolation.acl.tables import DEFINITIONS, Tables, bound_ports, compile_tables
+from railwright.isolation.backend import Reference, Setup, Withdrawn
+from railwright.isolation.names import is_isolation_rule, isolation_rules, owner_in
+from railwright.isolation.reach import Reach
+from railwright.topology.addresses import AddressSet, Span, spans_in
+from railwright.topology.cabling import PortId
+from railwright.topology.topology import Topology
+
+new_leaf, isolated_ports, rules_for = AclLeaf, bound_ports, permits
+
+
+def setup(topology: Topology, switch: str, config: Config) -> Setup:
+    return Setup(compile_tables(topology, switch, config), bool(Tables.of(config).outgoing))
+
+
+def is_setup(key: Key) -> bool:
+    return key in DEFINITIONS
+
+
+def render(
+    topology: Topology, switch: str, config: Config, reaches: Iterable[Reach]
+) -> tuple[Edits, int]:
+    tables = compile_tables(topology, switch, config, for_reload=True)
+    # A reload may replace the tables at once, but default deny still needs approval.
+    edits = tables | ({markers.COUNTING: markers.INERT} if Tables.of(config).outgoing else {})
+    config = edited(config, edits)
+    edits |= {key: None for key, _ in isolation_rules(config)}
+    if not tables:
+        return edits, 0
+    wanted: list[AnyRule] = [
+        *{permit for reach in reaches for permit in permits(reach, switch)},
+        *deny_rules(topology, switch, is_counting=lookup(config, markers.COUNTING) is not None),
+        *first_hop(topology, switch, bound_ports(config)),
+        *allows(topology),
+    ]
+    return edits | as_edits(placed(wanted, Tables.of(config).current)), len(wanted)
+
+
+def references(config: Config) -> Iterator[Reference]:
+    return references_in((k.name, read_rule(k.name, rule)) for k, rule in isolation_rules(config))
+
+
+def tenant_prefixes(config: Config) -> set[Span]:
+    rules = (rule for _, rule in isolation_rules(config) if rule.get("PRIORITY") == TENANT_PRIORITY)
+    return set(spans_in(str(rule.get("DST_IP") or rule.get("DST_IPV6")) for rule in rules))
+
+
+def fixed_rules(topology: Topology, leaf: str) -> int:
+    return len(deny_rules(topology, leaf)) + len(first_hop(topology, leaf)) + len(allows(topology))
+
+
+def grows_with_jobs(rule: Entry) -> bool:
+    has_destination = not rule.keys().isdisjoint(DESTINATION.values())
+    return has_destination and whole(rule.get("PRIORITY")) != FIRST_HOP_PRIORITY
+
+
+def withdrawn(
+    removed: Iterable[tuple[str, Key, Entry]], remaining: Iterable[Config]
+) -> dict[str, Withdrawn]:
+    lost: dict[str, list[tuple[str, Permit]]] = {}
+    for leaf, key, entry in removed:
+        if is_isolation_rule(key) and (rule := read_rule(key.name, entry)).forwards:
+            own = lost.setdefault(rule.owner, [])
+            # Any other rule is someone's edit, and its repair must not wait for approval.
+            if isinstance(rule.exact, Permit) and is_named_for(key.name, rule.exact):
+                own.append((leaf, rule.exact))
+    kept = defaultdict(list)
+    for key, entry in (rule for config in remaining if lost for rule in isolation_rules(config)):
+        permit = read_rule(key.name, entry).exact if owner_in(key.name) in lost else None
+        if isinstance(permit, Permit):
+            kept[permit.owner].append(permit.destination)
+    return {owner: _withdrawn(own, AddressSet.of(kept[owner])) for owner, own in lost.items()}
+
+
+def _withdrawn(lost: list[tuple[str, Permit]], kept: AddressSet) -> Withdrawn:
+    # A tenant's prefix is no loss in itself: it stays for as long as any port that had it.
+    led_to = (p for _, p in lost if not p.is_discovery and (p.service or not p.is_tenant_prefix))
+    return Withdrawn(
+        {PortId(leaf, name) for leaf, permit in lost for name in permit.ports},
+        {permit.prefix for _, permit in lost if not permit.is_tenant_prefix},
+        AddressSet.of(permit.destination for permit in led_to) - kept,
+    )
+
+
+def describe(key: Key, entry: Entry) -> str | None:
+    rule = read_rule(key.name, entry).exact if is_isolation_rule(key) else None
+    if rule is None:
+        return None
+    if isinstance(rule, Deny):
+        action = "count" if rule.audit else "drop"
+    else:
+        action = "allow" if isinstance(rule, Allow) else "permit"
+    destination = entry.get(DESTINATION[rule.version], f"any IPv{rule.version}")
+    said = ("PRIORITY", "PACKET_ACTION", "IP_TYPE", "IN_PORTS", DESTINATION[rule.version])
+    matches = "".join(f"  {field}={entry[field]}" for field in entry if field not in said)
+    return f"{action} {entry.get('IN_PORTS', 'any')} -> {destination}{matches}"
