@@ -1,4 +1,4 @@
-"""Tenant prefixes: a granted port's second address, and its part in the barrier."""
+"""Tenant prefixes: a granted port's second address, and its part in revoke-before-grant."""
 
 from dataclasses import replace
 
@@ -250,7 +250,7 @@ def test_under_an_external_underlay_it_says_what_it_cannot_see_and_unmanage_leav
         f"advertised, which {LEAF} may not do"
     )
     rig.unmanage()
-    assert prefix_addresses(rig), "taking it away cuts the job, and so needs consent"
+    assert prefix_addresses(rig), "taking it away cuts the job, and so needs approval"
     rig.unmanage(allow_disruption=True)
     assert rig.configs == found
 

@@ -21,7 +21,7 @@ from tests import released
 from tests.configdb.oracle import RELEASES, verdicts
 from tests.executor.lab import MemoryStateStore
 from tests.fabrics import FIXED_RULES, isolation_rules, load, rendered, spec_of
-from tests.planner.referee import Broken, Referee
+from tests.planner.invariants import Broken, InvariantChecker
 from tests.planner.rig import Rig
 from tests.planner.samples import ALLOW, SERVICES, STORAGE
 from tests.planner.simulation import Simulation, release_if_ready, set_ops
@@ -56,7 +56,7 @@ def running(case="ipv4", *, twin=(), **isolation):
     return rig
 
 
-def consent(rig):
+def approve_all(rig):
     rig.batches.approve(rig.batches.proposal(""))
     return rig.converge()
 
@@ -72,7 +72,7 @@ def types(rig):
     return bound
 
 
-def test_guards_go_in_at_once_and_the_final_drop_only_counts():
+def test_guards_go_in_at_once_and_the_default_deny_only_counts():
     rig = running()
     twin = rig.twins[LEAF]
     assert twin.send("Ethernet0", GATEWAY, header=TUNNEL)
@@ -89,10 +89,10 @@ def test_guards_go_in_at_once_and_the_final_drop_only_counts():
     assert rig.converge() == []
 
 
-def test_with_consent_only_the_declared_services_stay_and_a_canary_goes_first():
+def test_with_approval_only_the_declared_services_stay_and_a_canary_goes_first():
     rig = running(services=SERVICES)
     rig.converge()
-    consent(rig)
+    approve_all(rig)
     assert len(rig.opened[0]) == 1
     twin = rig.twins[LEAF]
     assert (twin.send("Ethernet0", STORAGE[0]), twin.send("Ethernet0", "192.0.3.9")) == (
@@ -120,11 +120,11 @@ def test_no_status_alarms_while_it_goes_on(case):
 
     rig.read = reading
     rig.converge()
-    consent(rig)
+    approve_all(rig)
     assert reasons <= {"Progressing", "NotEnforcing", "NoDefaultDeny", "LoginsOpen", "Converged"}
 
 
-def test_an_audit_stays_one_and_enforcing_it_still_takes_consent_to_the_final_drop():
+def test_an_audit_stays_one_and_enforcing_it_still_takes_approval_of_the_default_deny():
     rig = running("audit")
     twin = rig.twins[LEAF]
     twin.on_move = lambda _: twin.send("Ethernet0", "10.128.0.3") or pytest.fail("it dropped")
@@ -162,13 +162,13 @@ async def test_a_leaf_that_loses_all_its_acls_goes_on_counting(was_upgraded, is_
     assert (status(rig).reason, twin.send("Ethernet0", STORAGE[0])) == ("NoDefaultDeny", True)
 
 
-def test_the_final_drop_takes_the_place_of_the_count_where_there_is_no_room_for_both():
+def test_the_default_deny_takes_the_place_of_the_count_where_there_is_no_room_for_both():
     rig = running()
     rig.converge()
     rig.update_topology(
         documents_of(ruleBudget=len(isolation_rules(rig.configs[LEAF])), reservePercent=0)
     )
-    consent(rig)
+    approve_all(rig)
     assert (status(rig).reason, rig.twins[LEAF].send("Ethernet0", STORAGE[0])) == (
         "Converged",
         False,
@@ -176,7 +176,7 @@ def test_the_final_drop_takes_the_place_of_the_count_where_there_is_no_room_for_
 
 
 @pytest.mark.parametrize("lost", ["its drops", "its table"])
-def test_a_released_leaf_that_is_open_still_needs_consent_to_the_final_drop(lost):
+def test_a_released_leaf_that_is_open_still_needs_approval_of_the_default_deny(lost):
     rig = running()
     twin = rig.twins[LEAF]
     if lost == "its table":
@@ -191,11 +191,11 @@ def test_a_released_leaf_that_is_open_still_needs_consent_to_the_final_drop(lost
     assert status(rig).reason == "NoDefaultDeny"
 
 
-def test_a_leaf_that_boots_into_the_old_tables_needs_no_second_consent():
+def test_a_leaf_that_boots_into_the_old_tables_needs_no_second_approval():
     rig = running(services=SERVICES)
     twin, old = rig.twins[LEAF], released.configs("ipv4")[LEAF]
     rig.converge()
-    consent(rig)
+    approve_all(rig)
     twin.saved = old
     twin.restart()
     rig.read_all()
@@ -237,7 +237,7 @@ def test_a_reload_replaces_the_tables_at_once_and_still_only_counts(case):
 def test_sonics_models_accept_the_acls_after_every_set(release):
     rig = running("prefixes", services=SERVICES, allow=ALLOW)
     rig.converge()
-    consent(rig)
+    approve_all(rig)
     rig.unmanage(allow_disruption=True)
     tables = ("PORT", "ACL_TABLE_TYPE", "ACL_TABLE", "ACL_RULE")
     states = (change.before for change in rig.sent if change.switch == LEAF)
@@ -246,7 +246,7 @@ def test_sonics_models_accept_the_acls_after_every_set(release):
     assert not any(verdicts(acls, release))
 
 
-def test_the_dashboard_says_what_waits_for_consent_and_calls_none_of_it_drift():
+def test_the_dashboard_says_what_waits_for_approval_and_calls_none_of_it_drift():
     rig, switch = running(), LEAF
     rig.read_all()
     inputs = rig.planner.context(switch).compiled.inputs
@@ -271,7 +271,7 @@ def test_a_drained_leaf_says_that_it_is_not_upgraded():
 
 
 @pytest.mark.parametrize("sets", range(1, 10, 2))
-def test_a_switch_can_be_handed_back_at_any_point(sets):
+def test_a_switch_can_be_unmanaged_at_any_point(sets):
     rig = running("allow")
     rig.read_all()
     for _ in range(sets):
@@ -283,11 +283,14 @@ def test_a_switch_can_be_handed_back_at_any_point(sets):
 
 def refereed(case):
     rig = running(case, twin={"shuffle": Random(case)}, services=SERVICES)
-    referee, claims = Referee(rig.topology, rig.twins, STORAGE), rig.planner.allocator.claims
-    referee.on_claims(claims.values())
+    checker, claims = (
+        InvariantChecker(rig.topology, rig.twins, STORAGE),
+        rig.planner.allocator.claims,
+    )
+    checker.on_claims(claims.values())
     addresses = Simulation([documents_of(case)], 0)
     for claim in claims.values():
-        referee.on_release(claim.owner, addresses.pods(claim.owner, claim.ports))
+        checker.on_release(claim.owner, addresses.pods(claim.owner, claim.ports))
     return rig
 
 
@@ -320,17 +323,17 @@ def test_a_crash_after_any_move_leaves_no_gap_and_cuts_no_job(case):
 
 
 class Upgrade(Simulation):
-    """Without consent the storage is not declared, and must stay in reach all the same."""
+    """Without approval the storage is not declared, and must stay in reach all the same."""
 
-    def __init__(self, case, seed, *, has_consent):
-        self.has_consent = has_consent
-        documents = documents_of(case, services=SERVICES * has_consent)
+    def __init__(self, case, seed, *, is_approved):
+        self.is_approved = is_approved
+        documents = documents_of(case, services=SERVICES * is_approved)
         super().__init__([documents], seed, configs=patchable(case), services=STORAGE)
         for key, claim in load(documents).claims["f"].items():
             self.records[key] = Record(claim.owner, claim.ports)
             self.set_claim(key, claim)
         for claim in self.claims.values():
-            self.referee.on_release(claim.owner, self.pods(claim.owner, claim.ports))
+            self.checker.on_release(claim.owner, self.pods(claim.owner, claim.ports))
         self.start_planner(inherited=False)
 
     def start_planner(self, *, inherited):
@@ -347,37 +350,37 @@ class Upgrade(Simulation):
         if not self.batches.is_sending:
             self.dirty |= self.batches.close()
             state = self.planner.rollout_state
-            given = state.approval.with_risk if self.has_consent else state.approval.without
+            given = state.approval.with_risk if self.is_approved else state.approval.without
             state.approve(given(Risk.DISRUPTION))
             self.dirty |= self.batches.open(self.batches.choose())
 
     def is_final(self, verdict):
         return super().is_final(verdict) or (
-            verdict.reason in health.LEFT_OPEN and not self.has_consent
+            verdict.reason in health.LEFT_OPEN and not self.is_approved
         )
 
 
-def upgrade(case, seed, *, has_consent):
-    simulation = Upgrade(case, f"{case} {seed}", has_consent=has_consent)
+def upgrade(case, seed, *, is_approved):
+    simulation = Upgrade(case, f"{case} {seed}", is_approved=is_approved)
     simulation.run(6000, more={simulation.roll_out: 10}, crashes=0.6)
     return simulation
 
 
-@pytest.mark.parametrize("has_consent", [False, True])
+@pytest.mark.parametrize("is_approved", [False, True])
 @pytest.mark.parametrize("case", ["ipv4-202505", "allow", "prefixes"])
-def test_the_invariants_hold_with_jobs_coming_and_going_and_with_crashes(case, has_consent):
+def test_the_invariants_hold_with_jobs_coming_and_going_and_with_crashes(case, is_approved):
     seen = Counter()
     for seed in SEEDS[::2]:
-        simulation = upgrade(case, seed, has_consent=has_consent)
+        simulation = upgrade(case, seed, is_approved=is_approved)
         seen += simulation.counts
         kinds = {finding.kind for finding in simulation.findings()}
-        assert kinds == (set() if has_consent else {*health.LEFT_OPEN})
+        assert kinds == (set() if is_approved else {*health.LEFT_OPEN})
         assert "RW_ISOLATE" not in simulation.twins[LEAF].config["ACL_TABLE"]
     for event in ("jobs meanwhile", "partial Sets", "late Sets", "planners"):
         assert seen[event] > len(SEEDS[::2]), event
 
 
-def test_they_fail_if_the_old_drops_go_before_the_new_are_in_force(monkeypatch):
+def test_they_fail_if_the_old_deny_rules_go_before_the_new_are_in_force(monkeypatch):
     monkeypatch.setattr(steps.StepPlanner, "_add_denies", steps.StepPlanner._remove_denies)
     with pytest.raises(Broken, match="invariant 1"):
-        upgrade("ipv4", 0, has_consent=False)
+        upgrade("ipv4", 0, is_approved=False)

@@ -18,7 +18,7 @@ from railwright.planner.status.pods import startable
 from railwright.planner.switches.to_save import to_save
 from railwright.verify.proof import verify
 from tests.fabrics import claim, isolation_rules, load
-from tests.planner.referee import Referee
+from tests.planner.invariants import InvariantChecker
 from tests.planner.samples import compact
 
 OWNERS = ("red", "red", "blue", "blue", "green_a", "green_b")
@@ -94,7 +94,7 @@ class Simulation:
                 twin.load(table, key, entry)
             twin.catch_up()
             self.twins[name] = twin
-        self.referee = Referee(self.topology, self.twins, services)
+        self.checker = InvariantChecker(self.topology, self.twins, services)
         self.claims, self.records, self.network, self.unreachable = {}, {}, [], set()
         self.ledgers = defaultdict(lambda: ({}, SavedState()))
         self.counts = Counter()
@@ -146,7 +146,7 @@ class Simulation:
         self.claims.pop(key, None)
         if new:
             self.claims[key] = new
-        self.referee.on_claims(self.claims.values())
+        self.checker.on_claims(self.claims.values())
         self.tell(("claim", key), new)
         self.dirty |= self.planner.set_claims({key: new})
 
@@ -187,7 +187,7 @@ class Simulation:
         return str(ip + 1)
 
     def speak(self):
-        for port, ips in self.referee.in_use.items():
+        for port, ips in self.checker.in_use.items():
             for ip in ips:
                 self.twins[port.switch].hear(port.name, ip)
 
@@ -204,7 +204,7 @@ class Simulation:
         self.counts["lingering"] += bool(self.planner.views[twin.name].addresses.stale_neighbours)
         for _, ip in [*twin.interfaces.neighbours]:
             twin.forget(ip)
-        self.referee.check(twin)
+        self.checker.check(twin)
 
     # What the operator does.
 
@@ -228,7 +228,7 @@ class Simulation:
             if self.has_prefixes and not (is_first and ports):
                 # A later pod takes the addresses of its own day.
                 ports = startable(self.planner, key)
-            self.counts["releases"] += self.referee.on_release(
+            self.counts["releases"] += self.checker.on_release(
                 held.owner, self.pods(held.owner, ports)
             )
 

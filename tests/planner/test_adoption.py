@@ -42,7 +42,7 @@ def everything_passing(rig):
 
 @pytest.mark.parametrize("version", ["202505", "202511", "202605"])
 @pytest.mark.parametrize("operator", [False, True])
-def test_no_move_of_adoption_or_hand_back_cuts_a_running_job(version, operator):
+def test_no_move_of_adoption_or_unmanage_cuts_a_running_job(version, operator):
     rig = with_jobs(adopting("Audit", version), operator=operator, twin={"shuffle": Random(1)})
     originals, checked = rig.configs, []
 
@@ -87,7 +87,7 @@ def test_one_switch_can_enforce_while_the_others_audit():
     assert "nothing is dropped on leaf-1-0" in release_if_ready(rig.planner, "red/a").message
 
 
-def test_going_back_to_audit_lifts_the_drops():
+def test_going_back_to_audit_lifts_the_deny_rules():
     rig = with_jobs(adopting())
     rig.converge()
     rig.update_topology(adopting("Audit"))
@@ -184,7 +184,7 @@ def test_unmanaging_one_switch_leaves_the_others_enforcing():
     assert rig.configs == adopted | {"leaf-0-0": originals["leaf-0-0"]}
 
 
-def test_a_managed_base_goes_back_too_but_only_with_consent():
+def test_a_managed_static_configuration_goes_back_too_but_only_with_approval():
     rig = with_jobs(adopting(qos="Managed"), allow_disruption=True)
     originals = rig.configs
     rig.converge()

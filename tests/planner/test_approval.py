@@ -139,7 +139,7 @@ def test_a_port_is_busy_until_its_last_permit_is_gone():
     assert (rig.reason("next"), rig.flaps) == ("Isolated", [])
 
 
-def test_moving_a_class_to_another_dscp_needs_consent():
+def test_moving_a_class_to_another_dscp_needs_approval():
     rig, documents = Rig(fabric(), operator=True), fabric()
     rig.converge()
     spec_of(documents, "f")["classes"][0]["dscp"] = 24

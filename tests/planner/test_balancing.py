@@ -57,7 +57,7 @@ def declaring(documents):
 
 
 @pytest.mark.parametrize("version", ["202505", "202605"])
-def test_a_hash_is_set_and_handed_back(version):
+def test_a_hash_is_set_and_unmanaged(version):
     rig, asked = running(version=version), {"hashFields": ["DST_IP"], "hashAlgorithm": "XOR"}
     assert stages(rig, clos(version=version, balancing=asked)) == ["hashing"]
     assert table(rig, "SWITCH_HASH")["GLOBAL"]["ecmp_hash"] == ["DST_IP"]
@@ -182,7 +182,7 @@ def test_withdrawn_dialects_leave_nothing_behind():
     }
 
 
-def test_handing_back_takes_a_dialect_away_only_with_consent():
+def test_unmanaging_takes_a_dialect_away_only_with_approval():
     documents = speaking(*ADAPTIVE, **ADOPT)
     rig = Rig(documents, rendered(clos()), twin=declaring(documents))
     rig.claim("red/a", "red", [0, 1], "flowlets")

@@ -12,7 +12,7 @@ def one_leaf(room, reserve=0, **options):
     return Rig(clos(nodes=16, rails=1, per_leaf=16, spines=0, isolation=isolation), **options)
 
 
-def test_a_job_over_the_budget_is_held_with_a_remedy_until_there_is_room():
+def test_a_job_over_the_budget_is_held_with_a_hint_until_there_is_room():
     rig = one_leaf(5)
     rig.claim("first", "red", [0, 2, 4])
     rig.claim("second", "blue", [6, 8])

@@ -1,4 +1,4 @@
-"""DNX marks by the red thresholds, and the updater of 202505 edits only the green."""
+"""DNX marks by the red thresholds, and the GCU of 202505 edits only the green."""
 
 import pytest
 
@@ -9,7 +9,7 @@ from tests.planner.rig import Rig
 
 
 def jericho(version):
-    """As a hwsku that the updater lists, so that it would take the green thresholds."""
+    """As a hwsku that the GCU lists, so that it would take the green thresholds."""
     documents = clos(1, rails=1, spines=0, version=version, underlay="External")
     leaf = spec_of(documents, "leaf-0-0")
     leaf["hwsku"] = "Arista-7800R3A-36D2-D36"

@@ -117,7 +117,7 @@ def test_broken_isolation_is_urgent_and_repaired_first_under_any_policy(breach, 
     ("priority", "stage", "said"),
     [("2000", "guards", "the guard against protocol 4 in IPv4"), ("20", "enforce", "0.0.0.0/0")],
 )
-def test_a_guard_or_the_final_drop_that_goes_is_a_breach(priority, stage, said):
+def test_a_guard_or_the_default_deny_that_goes_is_a_breach(priority, stage, said):
     rig, twin = running(drift="Report")
     whole = twin.config
     for name, rule in whole["ACL_RULE"].items():
@@ -151,7 +151,7 @@ def test_a_switch_that_boots_an_old_configuration_gets_its_rules_back():
         [("ACL_TABLE", "RW_ISOLATE"), ("ACL_TABLE_TYPE", "RW_V4_3")],
     ],
 )
-def test_rules_whose_tables_no_one_move_puts_back_are_repaired_with_consent(version, gone):
+def test_rules_whose_tables_no_one_move_puts_back_are_repaired_with_approval(version, gone):
     rig, twin = running(version=version)
     whole = twin.config
     for table, name in gone:

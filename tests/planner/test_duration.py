@@ -1,4 +1,4 @@
-"""How long Sets take: against the updater's measured times, the twin's, and SONiC's limit."""
+"""How long Sets take: against the GCU's measured times, the twin's, and SONiC's limit."""
 
 import json
 from collections import Counter

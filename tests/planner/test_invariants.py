@@ -12,7 +12,7 @@ from railwright.planner.ports.allocator import PortAllocator
 from railwright.planner.ports.numbering import Numbering
 from railwright.planner.ports.references import PortReferences
 from tests.fabrics import clos
-from tests.planner.referee import Broken
+from tests.planner.invariants import Broken
 from tests.planner.samples import BLUE, RED, RED6, SERVICES, SPARE, STORAGE, with_prefixes
 from tests.planner.simulation import Simulation
 
@@ -84,14 +84,14 @@ def simulate_until_broken(first_seed=0, **fabric):
         simulate(seed, **fabric)
 
 
-def test_it_fails_without_the_barrier(monkeypatch):
+def test_it_fails_without_revoke_before_grant(monkeypatch):
     monkeypatch.setattr(PortAllocator, "blockers", lambda *_: set())
     with pytest.raises(Broken, match="invariant 1"):
         simulate_until_broken()
 
 
 @pytest.mark.parametrize("mention", ["addressed", "stale_neighbours"])
-def test_it_fails_if_an_address_or_its_neighbour_does_not_mention_the_port(monkeypatch, mention):
+def test_it_fails_if_an_address_or_its_neighbour_does_not_refer_to_the_port(monkeypatch, mention):
     def blockers(allocator, owner, port):
         references = allocator.references
         only_so = getattr(references, mention)[port] - references.sources[port]

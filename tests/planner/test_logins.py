@@ -68,7 +68,7 @@ def status(rig):
 
 @pytest.mark.parametrize("address", ["leaf.invalid", "192.0.2.11", "2001:db8::11"])
 @pytest.mark.parametrize(("seed", "version"), [*enumerate(["202605"] * 3), (0, "202505")])
-def test_a_switch_with_no_rules_gets_them_with_consent_and_is_handed_back_as_it_was(
+def test_a_switch_with_no_rules_gets_them_with_approval_and_is_unmanaged_as_it_was(
     seed, version, address
 ):
     documents = fabric(version=version)
@@ -93,7 +93,7 @@ SITE = {
 }
 
 
-def test_once_the_first_rule_is_in_the_rest_needs_no_new_consent():
+def test_once_the_first_rule_is_in_the_rest_needs_no_new_approval():
     rig = adopted(operator=True)
     rig.converge()
     rig.batches.approve(rig.batches.proposal(""))
@@ -119,7 +119,7 @@ def test_a_sites_rule_that_accepts_hosts_is_named():
     assert status(rig).message.startswith("the site's ALL_SSH|ACCEPT accepts logins from hosts")
 
 
-def test_when_the_site_adds_its_first_rule_ours_stops_accepting_everyone_with_consent():
+def test_when_the_site_adds_its_first_rule_ours_stops_accepting_everyone_with_approval():
     rig = adopted(allow_disruption=True)
     rig.converge()
     rig.restart(operator=True)

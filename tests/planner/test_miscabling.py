@@ -40,7 +40,7 @@ def mentioned(rig):
 
 @pytest.mark.parametrize("operator", [False, True])
 @pytest.mark.parametrize("prefixes", [{}, {"red": ["10.200.0.0/16"]}])
-def test_it_is_in_no_rule_until_it_is_mended_and_the_jobs_other_pods_start(operator, prefixes):
+def test_it_is_in_no_rule_until_it_is_fixed_and_the_jobs_other_pods_start(operator, prefixes):
     rig = lldp_result(LIE, with_prefixes(fabric(), **prefixes), operator=operator)
     rig.claim("job", "red", [0, 3])
     rig.converge()
@@ -120,7 +120,7 @@ def test_a_lie_that_comes_halfway_through_a_grant_leaves_no_rule_that_blocks_ano
 
 @pytest.mark.parametrize("operator", [False, True])
 @pytest.mark.parametrize("first", ["Observe", "Audit"])
-def test_first_drops_neither_wait_for_it_nor_cut_the_job_on_it(operator, first):
+def test_first_deny_rules_neither_wait_for_it_nor_cut_the_job_on_it(operator, first):
     rig = lldp_result(
         LIE, fabric(**ADOPTED, mode=first), configs=stock(fabric()), operator=operator
     )
@@ -139,7 +139,7 @@ def test_first_drops_neither_wait_for_it_nor_cut_the_job_on_it(operator, first):
 
 
 @pytest.mark.parametrize("standing", ["Idle", "Dedicated", None])
-def test_before_first_drops_it_is_withheld_where_no_job_can_be_running(standing):
+def test_before_first_deny_rules_it_is_withheld_where_no_job_can_be_running(standing):
     configs = stock(fabric())
     if not standing:
         del configs[LEAF]["INTERFACE"]
@@ -198,7 +198,9 @@ def adopting(heard, first, operator, **jobs):
 
 @pytest.mark.parametrize("operator", [False, True])
 @pytest.mark.parametrize("first", ["Observe", "Audit"])
-def test_first_drops_wait_where_two_owners_hosts_are_heard_on_each_others_ports(operator, first):
+def test_first_deny_rules_wait_where_two_owners_hosts_are_heard_on_each_others_ports(
+    operator, first
+):
     rig = adopting(SWAPPED, first, operator, red=[0, 3], blue=[1, 4])
     assert (rig.reason("red"), mentioned(rig)) == ("Miscabled", {"n3", "n4"})
     assert rig.planner.switch_status(LEAF).reason == "NotEnforcing"
@@ -209,7 +211,7 @@ def test_first_drops_wait_where_two_owners_hosts_are_heard_on_each_others_ports(
     assert [rig.reason(job) for job in ("red", "blue")] == ["Isolated", "Isolated"]
 
 
-def test_first_drops_stop_waiting_for_a_swap_once_one_owner_has_both_hosts():
+def test_first_deny_rules_stop_waiting_for_a_swap_once_one_owner_has_both_hosts():
     rig = adopting(SWAPPED, "Audit", True, red=[0, 3])
     assert not rig.planner.views[LEAF].isolation.enforced
     rig.claim("second", "red", [1])

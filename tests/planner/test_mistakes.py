@@ -79,7 +79,7 @@ def test_a_narrower_protected_prefix_that_still_covers_the_hosts_replaces_the_ol
     assert {prefix for ports, prefix in rig.rules("leaf-0-0") if not ports} == {"10.128.0.0/16"}
 
 
-def test_a_neighbour_of_a_faulty_switch_says_why_its_base_is_held():
+def test_a_neighbour_of_a_faulty_switch_says_why_its_static_configuration_is_held():
     rig, documents = running(), fabric()
     before = configs(rig)
     del spec_of(documents, "spine-0")["asn"]

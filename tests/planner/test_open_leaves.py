@@ -28,7 +28,7 @@ def exposure_of(rig, key="job"):
     return condition and condition.reason
 
 
-def test_a_job_is_not_isolated_while_another_leaf_has_lost_its_drops():
+def test_a_job_is_not_isolated_while_another_leaf_has_lost_its_deny_rules():
     rig = with_a_job()
     for name in isolation_rules(rig.twins[FAR].config):
         rig.twins[FAR].load("ACL_RULE", name, None)

@@ -61,7 +61,7 @@ def with_routed_hosts(config):
 
 @pytest.mark.parametrize("release", RELEASES)
 @pytest.mark.parametrize("name", VALID)
-def test_a_valid_switch_with_no_routed_host_is_adopted_and_handed_back(name, release):
+def test_a_valid_switch_with_no_routed_host_is_adopted_and_unmanaged(name, release):
     rig = Rig(imported(real(name), release), {"leaf": real(name)})
     assert rig.converge() == [("leaf", "fence")]
     rig.unmanage()
@@ -88,7 +88,7 @@ def test_an_invalid_switch_is_refused_for_a_true_cause_and_left_as_it_was(name):
 
 @pytest.mark.parametrize("release", RELEASES)
 @pytest.mark.parametrize("name", REAL)
-def test_once_mended_it_serves_jobs_cuts_none_and_goes_back_as_it_was(name, release):
+def test_once_fixed_it_serves_jobs_cuts_none_and_goes_back_as_it_was(name, release):
     original = with_routed_hosts(mended(real(name), release))
     rig = Rig(
         imported(original, release, tuning="Always"), {"leaf": original}, allow_disruption=True

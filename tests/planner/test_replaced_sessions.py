@@ -51,7 +51,7 @@ def test_one_approval_replaces_it_and_keeps_the_sites_fields(version):
     assert sessions(rig) == renumbered(found)
 
 
-def test_after_a_crash_between_the_two_it_comes_back_without_consent():
+def test_after_a_crash_between_the_two_it_comes_back_without_approval():
     rig, found = renumbering("202605", allow_disruption=True)
     rig.read_all()
     rig.batches.open(rig.batches.choose())

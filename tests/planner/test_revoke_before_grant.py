@@ -150,7 +150,7 @@ def submit(rig, key, owner, nodes):
 
 
 @pytest.mark.parametrize("has_started", [False, True])
-def test_a_revived_rule_passes_the_barrier_only_for_a_pod_that_may_be_running(has_started):
+def test_a_revived_rule_passes_revoke_before_grant_only_for_a_pod_that_may_be_running(has_started):
     rig = running(operator=True)
     older = isolation_rules(rig.twins["leaf-1-0"].config)
     rig.planner.set_claims({"a": None})
@@ -260,7 +260,7 @@ def test_on_first_installation_permits_are_active_before_any_drop():
     assert (stages, rig.reason("a")) == (["bind", "guards", "permits", "enforce"], "Isolated")
 
 
-def test_first_drops_wait_for_a_job_that_they_would_cut_but_lost_drops_return_at_once():
+def test_first_deny_rules_wait_for_a_job_that_they_would_cut_but_lost_drops_return_at_once():
     tight = one_rail(isolation={"ruleBudget": FIXED_RULES + 2, "reservePercent": 0})
     for was_enforcing, expected in ((False, set()), (True, {DROP})):
         rig = Rig(tight)
@@ -289,7 +289,7 @@ def test_a_tampered_rule_is_replaced_under_a_new_name_and_never_edited(tampering
     name, rule = next((n, r) for n, r in twin.config["ACL_RULE"].items() if "IN_PORTS" in r)
     twin.load("ACL_RULE", name, rule | tampering)
     if tampering == {"DST_IP": "x"}:
-        # The updater refuses every patch then, even one that removes it.
+        # The GCU refuses every patch then, even one that removes it.
         assert (rig.converge(), rig.reason("a")) == ([], "IsolationBroken")
         assert "--allow-repair" in release_if_ready(rig.planner, "a").message
         rig.accept(Risk.REPAIR)

@@ -79,7 +79,7 @@ def undoing(rig, *stages):
 
 
 @pytest.mark.parametrize("drift", ["Repair", "Report"])
-async def test_202605_moves_over_under_running_jobs_with_no_consent(drift):
+async def test_202605_moves_over_under_running_jobs_with_no_approval(drift):
     documents = released.documents("ipv4")
     spec_of(documents, "f")["drift"] = drift
     rig = await with_ledgers(running(documents=documents, operator=True), "ipv4")
@@ -120,7 +120,7 @@ def test_the_map_stays_while_a_session_of_the_sites_names_it():
     assert [*rig.configs[SPINE]["BGP_NEIGHBOR_AF"].values()] == [FILTERED, FILTERED, theirs]
 
 
-def test_a_map_that_the_site_has_added_to_goes_only_with_consent():
+def test_a_map_that_the_site_has_added_to_goes_only_with_approval():
     configs = released.configs("ipv4")
     configs[SPINE]["ROUTE_MAP"][f"{OURS}|5"] = {"route_operation": "deny", "match_med": "7"}
     rig = running(configs=configs)
@@ -161,7 +161,7 @@ def test_an_undo_that_brings_back_a_session_gives_it_the_filter():
 
 @pytest.mark.parametrize("case", ["ipv4", "ipv4-202505"])
 @pytest.mark.parametrize("has_moved", [False, True])
-async def test_a_switch_that_was_found_routing_is_handed_back_routing(case, has_moved):
+async def test_a_switch_that_was_found_routing_is_unmanaged_routing(case, has_moved):
     rig = await with_ledgers(running(case, allow_disruption=True), case)
     if has_moved:
         rig.converge()
@@ -173,7 +173,7 @@ async def test_a_switch_that_was_found_routing_is_handed_back_routing(case, has_
         assert "ACL_TABLE" not in twin.config
 
 
-def test_a_sites_own_policy_comes_back_when_the_switch_is_handed_back():
+def test_a_sites_own_policy_comes_back_when_the_switch_is_unmanaged():
     configs, theirs = released.configs("ipv4"), {"admin_status": "up"}
     theirs |= {"route_map_in": ["SITE"], "route_map_out": ["SITE"]}
     configs[SPINE]["ROUTE_MAP_SET"]["SITE"] = {}
@@ -204,7 +204,7 @@ def test_a_spine_drains_and_moves_over_before_it_is_undrained(case):
     assert "graceful_shutdown" not in rig.configs[SPINE]["BGP_GLOBALS"]["default"]
 
 
-def test_202505_is_sent_nothing_and_says_why_until_its_repair_has_consent():
+def test_202505_is_sent_nothing_and_says_why_until_its_repair_has_approval():
     rig = running("ipv4-202505", operator=True)
     rig.planner.set_claims({"green/new": claim(rig.topology, "green", [2, 5])})
     rig.read_all(in_flight=True)
@@ -261,7 +261,7 @@ async def test_an_undo_does_not_bring_back_a_malformed_rule():
         ("202605", "DEVICE_METADATA", {"switch_type": "switch"}, "switch_type npu"),
     ],
 )
-def test_a_sites_own_fault_is_named_with_its_remedy_and_left_alone(version, table, fields, hint):
+def test_a_sites_own_fault_is_named_with_its_hint_and_left_alone(version, table, fields, hint):
     documents = clos(4, rails=1, per_leaf=2, version=version)
     configs = rendered(documents)
     name, sound = next(iter(configs[LEAF][table].items()))

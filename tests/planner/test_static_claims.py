@@ -67,7 +67,7 @@ def test_a_leaf_in_maintenance_drains_of_dedicated_nodes_too():
     assert rig.rules("leaf-1-0") == {(None, "10.128.0.0/9")}
 
 
-def test_idle_dedicated_nodes_hold_up_no_base_change_and_a_job_on_them_waits_for_it():
+def test_idle_dedicated_nodes_hold_up_no_static_configuration_change_and_a_job_on_them_waits_for_it():
     documents = dedicated(0, 1)
     rig = standing_rig(documents)
     rig.accept(Risk.DISRUPTION)
@@ -100,7 +100,7 @@ def test_a_job_that_the_idle_owner_crowds_out_is_told_so():
     )
 
 
-def test_a_faulty_dedicated_port_keeps_its_tenants_rules_until_it_is_mended():
+def test_a_faulty_dedicated_port_keeps_its_tenants_rules_until_it_is_fixed():
     documents = dedicated(1, 2, documents=clos(rails=1, **ADOPTED))
     rig = Rig(documents, stock(clos(rails=1)))
     rig.planner.set_claims(claims := load(documents).claims["f"])

@@ -22,7 +22,7 @@ def with_storage(documents):
     return documents
 
 
-def test_a_change_that_flaps_ports_waits_whole_for_consent_while_jobs_are_served():
+def test_a_change_that_flaps_ports_waits_whole_for_approval_while_jobs_are_served():
     rig = Rig(fabric())
     rig.update_topology(with_storage(fabric()))
     rig.claim("a", "red", [0])
@@ -32,7 +32,7 @@ def test_a_change_that_flaps_ports_waits_whole_for_consent_while_jobs_are_served
     assert "would interrupt Ethernet0, Ethernet4, Ethernet8" in condition.message
 
 
-def test_with_consent_it_goes_one_port_to_a_set_and_ends_as_render_would():
+def test_with_approval_it_goes_one_port_to_a_set_and_ends_as_render_would():
     rig = Rig(fabric(10), allow_disruption=True)
     rig.update_topology(with_storage(fabric(10)))
     rig.converge()
@@ -153,7 +153,7 @@ def test_adopt_and_external_write_only_entries_named_rw(version):
     assert rig.reason("a") == "Isolated"
 
 
-def test_another_hwsku_than_the_one_declared_gets_no_base():
+def test_another_hwsku_than_the_one_declared_gets_no_static_configuration():
     config = rendered(fabric())["leaf-0-0"]
     metadata = Key("DEVICE_METADATA", "localhost")
     other = edited(

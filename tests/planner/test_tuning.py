@@ -19,7 +19,7 @@ def tuned(rig, key):
     return condition.reason, condition.message
 
 
-def test_the_higher_precedence_wins_and_an_idle_slot_returns_to_the_default():
+def test_the_higher_precedence_wins_and_an_idle_shared_profile_returns_to_the_default():
     rig = Rig(clos())
     rig.claim("older", "blue", [0, 3], "brisk")
     rig.claim("higher", "red", [1], "bulk")

@@ -64,7 +64,7 @@ def test_one_approval_covers_putting_the_watchdogs_back():
     assert watched(rig) == [[3, 4], [3, 4]]
 
 
-def test_adoption_and_hand_back_each_leave_the_right_queues_watched():
+def test_adoption_and_unmanage_each_leave_the_right_queues_watched():
     found = stock(one_class())
     for table, more in (("PORT_QOS_MAP", {"pfcwd_sw_enable": "3,4"}), ("PFC_WD", {})):
         found["leaf-0-0"][table] |= {p: found["leaf-0-0"][table][p] | more for p in PORTS}
@@ -114,7 +114,7 @@ def test_an_undo_takes_the_class_from_the_watchdog():
 
 @pytest.mark.parametrize("sets", [1, 2, 3, 4])
 @pytest.mark.parametrize("moves", [0, 1, 3, None])
-def test_after_a_crash_each_port_is_watched_even_without_new_consent(sets, moves):
+def test_after_a_crash_each_port_is_watched_even_without_new_approval(sets, moves):
     rig = changing(one_class(), two_classes(), allow_disruption=True, twin={"shuffle": Random(1)})
     rig.read_all()
     rig.batches.open(rig.batches.choose())
@@ -138,7 +138,7 @@ def test_after_a_crash_each_port_is_watched_even_without_new_consent(sets, moves
     assert not rig.kept[LEAF][1].to_put_back
 
 
-def test_where_the_updater_refuses_watchdog_edits_no_class_is_added_unwatched():
+def test_where_the_gcu_refuses_watchdog_edits_no_class_is_added_unwatched():
     before, after = one_class(), two_classes()
     for documents in (before, after):
         spec_of(documents, "leaf-0-0")["hwsku"] = "Dell-Z9864f-O64"

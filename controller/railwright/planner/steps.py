@@ -217,7 +217,7 @@ def _part_of(
         feature.disruptive,
         feature.name == stages.REPAIR
         or (feature.direct and any(feature.gcu.needs_reload(config, edits))),
-        feature.caution if clearance.needs_consent(context, feature) else "",
+        feature.caution if clearance.needs_approval(context, feature) else "",
         to_put_back=feature.to_put_back(edits),
     )
 

@@ -77,7 +77,7 @@ class Batches:
             for context in self._behind()
             if not health.why_unwritten(context)
             for feature in context.compiled.features
-            if feature.is_possible and clearance.needs_consent(context, feature)
+            if feature.is_possible and clearance.needs_approval(context, feature)
             if not clearance.partner_down(context, feature)
         }
         is_approved = all(

@@ -16,7 +16,7 @@ from railwright.topology.cabling import PortId
 from railwright.topology.chassis import namespace_of
 
 
-def needs_consent(context: SwitchContext, feature: FeatureChange) -> bool:
+def needs_approval(context: SwitchContext, feature: FeatureChange) -> bool:
     if feature.disruptive or context.rollout_state.paused:
         return True
     has_drifted = context.has_drifted(feature.name)
@@ -39,7 +39,7 @@ def is_left_open(context: SwitchContext) -> bool:
 
 def _lacks_consent(context: SwitchContext, feature: FeatureChange) -> bool:
     is_approved = context.rollout_state.covers(context.switch, feature)
-    return needs_consent(context, feature) and not is_approved
+    return needs_approval(context, feature) and not is_approved
 
 
 def exposed_by(context: SwitchContext, feature: FeatureChange) -> set[PortId]:
@@ -150,7 +150,7 @@ def obstacle(context: SwitchContext, feature: FeatureChange) -> Condition:
     return Waiting(Reason.PROGRESSING, f"the {name} change waits for its batch")
 
 
-def how_to_consent(context: SwitchContext, option: str = "--allow-disruption") -> str:
+def how_to_approve(context: SwitchContext, option: str = "--allow-disruption") -> str:
     if context.operator:
         plan = "read `railwright plan --from-cluster`"
         return f"{plan}, and put its hash in the Fabric's rollout.approve"
@@ -158,7 +158,7 @@ def how_to_consent(context: SwitchContext, option: str = "--allow-disruption") -
 
 
 def _without_consent(context: SwitchContext, feature: FeatureChange) -> Condition:
-    hint = how_to_consent(context)
+    hint = how_to_approve(context)
     if context.rollout_state.paused:
         return Refused(
             Reason.ROLLOUT_PAUSED, f"the rollout paused at {context.rollout_state.paused}; {hint}"

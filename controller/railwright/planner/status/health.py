@@ -129,8 +129,8 @@ def unpatchable(context: SwitchContext) -> Iterator[Condition]:
     if repair:
         condition = clearance.obstacle(context, repair)
         if condition.reason == Reason.NEEDS_CONSENT:
-            consent = clearance.how_to_consent(context, "--allow-repair")
-            condition = Refused(Reason.NEEDS_REPAIR, f"to have it repaired over SSH, {consent}")
+            how = clearance.how_to_approve(context, "--allow-repair")
+            condition = Refused(Reason.NEEDS_REPAIR, f"to have it repaired over SSH, {how}")
         yield condition.reworded(f"{repair.cause}, so no rule can come or go; ")
 
 
@@ -343,7 +343,7 @@ def _left_open(context: SwitchContext) -> Condition | None:
     if not found:
         return None
     message = ". Also, ".join(message for _, message in found)
-    hint = f". To approve, {clearance.how_to_consent(context)}" if waiting else ""
+    hint = f". To approve, {clearance.how_to_approve(context)}" if waiting else ""
     return (Waiting if why_unwritten(context) else Refused)(found[0][0], message + hint)
 
 

@@ -145,9 +145,9 @@ def _port_obstacles(key: str, claim: Claim, allocator: PortAllocator) -> Iterato
             Reason.PORT_UNUSABLE, f"{names(ports)}: {why}; correct the Switch or the port"
         )
     if ports := among(lambda port: is_miscabled(key, port, allocator)):
-        heard = f"by LLDP, {ports[0]} {allocator.lldp.barred[ports[0]]}"
+        seen = f"by LLDP, {ports[0]} {allocator.lldp.barred[ports[0]]}"
         also = f" (also miscabled: {listed(ports[1:], 2)})" if ports[1:] else ""
-        yield Refused(Reason.MISCABLED, f"{heard}{also}; {lldp.HINT}")
+        yield Refused(Reason.MISCABLED, f"{seen}{also}; {lldp.HINT}")
     if objection := allocator.held.get(key):
         yield objection
     if ports := among(lambda port: allocator.blockers(owner, port)):

@@ -32,7 +32,7 @@ def not_ours(name, table):
         return address and any(holds(space, host_at(address)) for space in TENANTS_SPACE)
 
     def without_our_policy(family):
-        """The updater empties a list before it removes it."""
+        """The GCU empties a list before it removes it."""
         ours = ("RW_PERMIT_ALL", ["RW_PERMIT_ALL"], [], [""])
         return {field: value for field, value in family.items() if value not in ours}
 
@@ -43,7 +43,7 @@ def not_ours(name, table):
     }
 
 
-class Referee:
+class InvariantChecker:
     def __init__(self, topology, twins, services=()):
         """`services` has addresses that every released pod must reach."""
         self.services, self.applying, self.conditions = services, {}, {}
