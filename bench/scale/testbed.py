@@ -81,7 +81,7 @@ async def running_site(scratch, gpus):
         secret, *resources = await call(twins.start, [fabric, folder / "intents.yaml"])
         cluster = stack.enter_context(ControlPlane(folder))
         cluster.kubectl("apply", "--server-side", "-f", "-", input=crds_yaml())
-        cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        cluster.wait_for_crds()
         client = await stack.enter_async_context(KubeClient.connect(cluster.kubeconfig))
         for name in (secret["metadata"]["namespace"], NO_TENANTS, UNPREFIXED, *TENANTS):
             await client.create(NAMESPACE, {"metadata": {"name": name}})

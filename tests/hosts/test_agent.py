@@ -47,7 +47,7 @@ def accounts(control_plane, tmp_path_factory):
     had_crds = "fabrics.railwright.dev" in kubectl("get", "crd", "-o=name")
     if not had_crds:
         kubectl("create", "-f-", input=crds_yaml())
-        kubectl("wait", "--for=condition=Established", "crd", "--all")
+        control_plane.wait_for_crds()
     kubectl("create", "namespace", NAMESPACE)
     kubectl("create", "--validate=strict", "-f-", input=everything)
     for name in ("agent", "index"):

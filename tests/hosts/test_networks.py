@@ -122,7 +122,7 @@ def test_the_api_server_accepts_the_attachments(host, control_plane):
     printed["items"] = [item for item in printed["items"] if item["kind"] == NAD]
     crd = str(SHARED / "data/kubernetes/crds/k8s.cni.cncf.io_network-attachment-definitions.yaml")
     control_plane.kubectl("apply", "--server-side", "-f", crd)
-    control_plane.kubectl("wait", "--for=condition=Established", "-f", crd)
+    control_plane.wait_for_crds()
     flags = ("--dry-run=server", "--validate=strict", "-o=name")
     created = control_plane.kubectl("create", *flags, "-f-", input=json.dumps(printed))
     assert [line.partition("/")[2] for line in created.split()] == ["f-nic0", "f-nic1"]

@@ -26,7 +26,7 @@ TENANT = API_KINDS["Tenant"]
 def cluster(tmp_path_factory):
     with ControlPlane(tmp_path_factory.mktemp("restored")) as cluster:
         cluster.kubectl("create", "-f", "-", input=crds_yaml())
-        cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        cluster.wait_for_crds()
         yield cluster
 
 

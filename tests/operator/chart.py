@@ -60,7 +60,7 @@ def install(control_plane, directory):
     release = Release(control_plane, directory)
     release.certs.mkdir(parents=True, exist_ok=True)
     release.helm("install", "railwright", CHART, "--create-namespace")
-    control_plane.kubectl("wait", "--for=condition=Established", "crd", "--all")
+    control_plane.wait_for_crds()
     release.kubeconfig.unlink(missing_ok=True)
     control_plane.write_kubeconfig(release.kubeconfig, NAMESPACE, "railwright")
     for name, content in release.get("secret", "railwright-webhook")["data"].items():

@@ -106,7 +106,7 @@ async def sandbox(inputs: Inputs, settings: Settings, *, delays: bool) -> AsyncI
         box = Sandbox(cluster, client, nodes, twins, operator, url)
         await box.kubectl("apply", "--server-side", "-f", "-", input=crds_yaml())
         await box.apply([JOB_SET_CRD, WEBHOOKS.typed({"metadata": {"name": CONFIGURATION}})])
-        await box.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        await asyncio.to_thread(cluster.wait_for_crds)
         await box.kubectl("create", "namespace", SECRET["namespace"])
         group = await stack.enter_async_context(asyncio.TaskGroup())
         for work in (operator.run(), run_job_sets(client)):

@@ -1,6 +1,7 @@
 """Starts and stops etcd, the API server, the scheduler and the controller manager."""
 
 import fcntl
+import json
 import shutil
 import socket
 import ssl
@@ -95,6 +96,18 @@ class ControlPlane:
             self.check()
             raise ClusterError(f"kubectl {' '.join(args)} failed: {result.stderr.strip()}")
         return result.stdout
+
+    def wait_for_crds(self) -> None:
+        """`kubectl wait` is no use here: it fails on a CRD that has no conditions yet."""
+
+        def are_established() -> bool:
+            crds = json.loads(self.kubectl("get", "crd", "-o", "json"))["items"]
+            found = (each for crd in crds for each in crd["status"].get("conditions") or ())
+            return sum((c["type"], c["status"]) == ("Established", "True") for c in found) == len(
+                crds
+            )
+
+        self._wait_for("kube-apiserver", are_established)
 
     def token_of(self, namespace: str, service_account: str) -> str:
         """Returns a ServiceAccount's token, valid for a day."""
