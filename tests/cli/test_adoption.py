@@ -133,7 +133,7 @@ async def test_what_the_updater_refuses_is_loaded_directly_only_if_asked_and_all
         assert not any("RW_Q4_400G" in c["WRED_PROFILE"] for c in configs(server).values())
         for name in server.switches:
             spec_of(manifests[1:], name)["management"]["directLoad"] = True
-        assert "bypass the updater on leaf-0-0" in await run("apply", status=1)
+        assert "bypass the Generic Config Updater on leaf-0-0" in await run("apply", status=1)
         await run("apply --allow-disruption")
         assert all("RW_Q4_400G" in twin.saved["WRED_PROFILE"] for twin in server.switches.values())
         assert "Proved" in await run("verify")

@@ -1,4 +1,4 @@
-"""Carries out a plan from the command line."""
+"""Checks that a plan is approved, and applies it from the command line."""
 
 import getpass
 import socket
@@ -33,7 +33,7 @@ def remaining_refusals(plan: FabricPlan, approval: Approval) -> list[Problem]:
 
 
 def check_approval(plans: list[FabricPlan], approval: Approval) -> None:
-    """Raises with all that stands in the way, before any fabric is written to."""
+    """Raises one error that lists every obstacle, before any fabric is written to."""
     if refusals := [refusal for plan in plans for refusal in _refusals(plan, approval)]:
         raise UserError("\n".join([*refusals, "Nothing was written."]))
 
@@ -69,14 +69,14 @@ def describe_disruption(plan: FabricPlan) -> str:
     )
     effects = [
         *([f"interrupt {listed(sorted(interrupted, key=natural))}"] if interrupted else ()),
-        *([f"bypass the updater on {listed(direct)}"] if direct else ()),
+        *([f"bypass the Generic Config Updater on {listed(direct)}"] if direct else ()),
     ]
     jobs = listed(sorted(plan.dry_run.interrupted_jobs))
     return f"This would {' and '.join(effects)}{jobs and f', under {jobs}'}" if effects else ""
 
 
 def describe_cautions(plan: FabricPlan, stages: Container[str] = STAGES) -> list[str]:
-    """What needs consent although it interrupts nothing. Without that, the rest is written."""
+    """Describes changes that interrupt nothing but need approval. The rest is written anyway."""
     switches = defaultdict(set)
     for change in (change for stage in plan.stages for change in stage.changes if change.caution):
         switches[change.stage, change.caution].add(change.switch)
@@ -88,7 +88,7 @@ def describe_cautions(plan: FabricPlan, stages: Container[str] = STAGES) -> list
 
 
 def whoami() -> str:
-    """Whom the history names."""
+    """Returns the author to record in the history."""
     return f"{getpass.getuser()}@{socket.gethostname()}"
 
 
@@ -99,7 +99,7 @@ async def apply_plan(
     approval: Approval,
     on_event: Callable[[Event], None],
 ) -> Planner:
-    """Returns the Planner, to ask how things ended. Each step is planned afresh from a read."""
+    """Applies the plan, replanning each step from a read. Returns the Planner, for its status."""
     topology = plan.topology
     planner = Planner(topology, first_token=token_from_clock(), goal=plan.goal)
     planner.rollout_state.approve(approval)
@@ -136,7 +136,7 @@ async def apply_plan(
 
 
 def _check_unchanged(planner: Planner, plan: FabricPlan, approval: Approval) -> None:
-    """Consent was given on the plan's reads, which a switch may since have outrun."""
+    """Raises if a switch has gained rules since the reads from which the plan was approved."""
     views = {n: view for n, view in planner.views.items() if not plan.goal.passes_over(n)}
     if errors := [f"{name}: {view.read_error}" for name, view in views.items() if view.read_error]:
         raise UserError("\n".join([*errors, "Nothing was written."]))
@@ -150,4 +150,4 @@ def _check_unchanged(planner: Planner, plan: FabricPlan, approval: Approval) -> 
     }
     if gainers:
         owners = listed(sorted(gainers))
-        raise UserError(f"Rules of {owners} have come since the plan was made; plan again")
+        raise UserError(f"Rules of {owners} have been added since the plan was made; plan again")

@@ -8,7 +8,7 @@ from railwright.planner.switches import originals
 
 
 class WithEarlierLedgers:
-    """The earlier shelf is only read."""
+    """A state store that merges in the ledgers of an earlier one, which it never writes."""
 
     def __init__(self, state_store: StateStore, earlier: StateStore) -> None:
         self._state_store = state_store

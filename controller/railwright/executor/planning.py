@@ -1,4 +1,4 @@
-"""A fabric's plan, with what it would need consent for and what it cannot do."""
+"""Plans a fabric for the command line: its stages, what needs approval, and what is refused."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -30,7 +30,7 @@ _AS_ASKED = (
     Reason.DRAINING,
     Reason.OBSERVING,
 )
-"""States that the resources call for, or that last until consent, and that are worth a note."""
+"""Reasons that are notes, not problems: the resources ask for them, or they await approval."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class FabricPlan:
     state_store: StateStore
     dry_run: DryRun
     refusals: list[Problem]
-    """What would have a switch refuse its Sets, or leave a way back half taken."""
+    """Why a switch would reject its Sets, or why an undo or unmanage could not finish."""
     losses: list[pruning.Loss]
 
     @property
@@ -86,18 +86,15 @@ class FabricPlan:
 
     @property
     def cautions(self) -> list[Problem]:
-        """What no later Set could take back."""
-        is_back = self.goal != Goal()
-        reason, lead = (
-            (Reason.STAYS_IN_ASIC, "")
-            if is_back
-            else (Reason.NO_UNDO, "no Set could undo this, as ")
-        )
+        """The changes that no later Set could undo."""
+        reason, lead = Reason.NO_UNDO, "no Set could undo this, as "
+        if self.goal != Goal():
+            reason, lead = Reason.STAYS_IN_ASIC, ""
         lasting = self.dry_run.lasting.items()
         return [Problem(f"Switch {switch}", reason, lead + why) for switch, why in lasting]
 
     def plan_hash(self) -> str:
-        """The hash that an operator would offer for these switches as they are, if it would."""
+        """Returns the hash that an operator would offer for these switches, or an empty string."""
         status = self.topology.fabric.status.rollout
         planner = Planner(self.topology, operator=True, goal=self.goal)
         if status.paused:
@@ -119,28 +116,24 @@ async def plan_fabric(
     resources: Resources | None = None,
     may_be_swept: bool = False,
 ) -> FabricPlan:
-    """`resources` are those that the claims came from.
+    """Plans the fabric from the reads in `found`. `resources` are the source of the claims.
 
-    `may_be_swept` says that a switch which was handed back may have lost its ledger since.
+    `may_be_swept` says that the ledger of a switch that was unmanaged may since have been deleted.
     """
     state_store = WithEarlierLedgers(state_store, state) if goal.to_unmanage else state_store
     ledgers, known, formers, refusals = Ledgers(state_store), {}, {}, []
-    for target, seen in found.items():
-        name = target
+    for name, seen in found.items():
         try:
             formers[name] = await former_name(topology, name, seen.config, ledgers, operator=False)
         except SameSwitch as error:
             formers[name] = error.former
-            reason = (
-                Reason.MANAGED_ELSEWHERE
-                if error.former and not goal.to_unmanage
-                else Reason.SAME_SWITCH
-            )
+            can_take_over = error.former and not goal.to_unmanage
+            reason = Reason.MANAGED_ELSEWHERE if can_take_over else Reason.SAME_SWITCH
             if not goal.passes_over(name):
                 refusals.append(Problem(f"Switch {name}", reason, str(error)))
         originals, saved = await ledgers.load(name, formers[name])
-        in_flight = state.was_interrupted(target)
-        known[target] = replace(seen, originals=originals, saved=saved, in_flight=in_flight)
+        in_flight = state.was_interrupted(name)
+        known[name] = replace(seen, originals=originals, saved=saved, in_flight=in_flight)
     dry_run = DryRun(topology, claims, known, goal)
     refusals += _refusals(dry_run)
     for switch, condition in (
@@ -192,7 +185,7 @@ def _conditions(planner: Planner) -> Iterator[tuple[str, Condition]]:
 
 
 def problems(planner: Planner) -> list[Problem]:
-    """What is still wrong."""
+    """Returns every switch, claim or rollout that is not as the resources ask."""
     found = [
         Problem.of(subject, condition)
         for subject, condition in _conditions(planner)
@@ -201,7 +194,7 @@ def problems(planner: Planner) -> list[Problem]:
     if paused := planner.rollout_state.paused:
         rollout = planner.rollout_state.rollout_id
         undo = f", or take it back with `apply --undo {rollout}`" if rollout else ""
-        message = f"{paused}; mend that and apply again{undo}"
+        message = f"{paused}; fix that and apply again{undo}"
         found = [problem for problem in found if problem.reason != Reason.ROLLOUT_PAUSED]
         found.append(
             Problem(f"Fabric {planner.topology.fabric.name}", Reason.ROLLOUT_PAUSED, message)
@@ -216,7 +209,7 @@ def _is_not_undone(planner: Planner, switch: str) -> bool:
 
 
 def notes(planner: Planner) -> list[Problem]:
-    """What is worth knowing, such as what jobs do not get of their profiles."""
+    """Returns informational notes, such as the parts of their profiles that jobs do not get."""
     found = [Problem.of(subject, v) for subject, v in _conditions(planner) if v.reason in _AS_ASKED]
     for name, view in planner.views.items():
         if _is_not_undone(planner, name):

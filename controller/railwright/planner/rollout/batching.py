@@ -1,4 +1,4 @@
-"""The base rollout's decisions: what needs consent, which switches go next, when they are done."""
+"""Decides a rollout's steps: what needs approval, which switches go next, and when a batch ends."""
 
 import hashlib
 import json
@@ -25,7 +25,7 @@ from railwright.topology.redundancy import TIERS
 
 @dataclass(frozen=True)
 class Proposal:
-    """All that needs consent at one moment."""
+    """Every change to static configuration that currently needs approval, and its plan hash."""
 
     hash: str
     features: dict[tuple[str, str], FeatureChange]
@@ -42,10 +42,10 @@ class Batches:
         self._planner = planner
         self.rollout_state = planner.rollout_state
         self._proven: set[tuple[str, bool]] = set()
-        """The kinds of change that a canary has come through."""
+        """The kinds of change (feature, and whether disruptive) that have passed on a canary."""
         self._on_trial: dict[str, set[tuple[str, bool]]] = {}
         self._scope: set[tuple[str, str]] = set()
-        """The switches that this rollout has yet to finish, and what is asked of each."""
+        """The switches that this rollout has yet to finish, each with a digest of its target."""
         self.is_new_rollout = True
 
     def _behind(self) -> Iterator[SwitchContext]:
@@ -55,7 +55,7 @@ class Batches:
         return (self._planner.context(name) for name in self.rollout_state.batch)
 
     def _able(self) -> list[tuple[SwitchContext, list[FeatureChange]]]:
-        """The switches that could go now, the least at stake first, with what they could send."""
+        """Returns the switches that could go now with their features, the lowest risk first."""
         writable = filter(_can_be_written, self._behind())
         able = ((o, features) for o in writable if (features := clearance.cleared(o)))
         return sorted(able, key=lambda pair: _least_at_stake(pair[0]))
@@ -68,9 +68,9 @@ class Batches:
         return Approval.from_rollout(self._planner.topology.fabric.spec.rollout).risks
 
     def proposal(self, spent: str) -> Proposal | None:
-        """Just what a plan would show. A pause needs consent to end, even with nothing to send.
+        """Returns what awaits approval, if anything. Ending a pause needs it, even with no edits.
 
-        Its hash depends on the last one `spent`, so that no approval can be used twice.
+        The hash depends on the last one that was `used`, so that no approval works twice.
         """
         features = {
             (context.switch, feature.name): feature
@@ -100,7 +100,10 @@ class Batches:
         self.rollout_state.approve(Approval(proposal.risks, proposal.hash), edits)
 
     def choose(self) -> Batch:
-        """The next batch. A kind of change that no switch has come through goes to the canary."""
+        """Chooses the next batch. A kind of change that is not yet proven goes to a canary first.
+
+        If any switch's target is outside the current rollout, this starts a new rollout.
+        """
         planner, policy = self._planner, self._planner.topology.fabric.spec.rollout
         able = self._able()
         if not able:
@@ -142,7 +145,7 @@ class Batches:
         return batch
 
     def open(self, batch: Batch, health_before: Mapping[str, Health] | None = None) -> set[str]:
-        """Returns the targets made dirty."""
+        """Opens a batch, and returns the switches whose next change may now differ."""
         contexts = {name: self._planner.context(name) for name in batch}
         reserved, company = set(), [name for name, interrupts in batch.items() if interrupts]
         for name, context in contexts.items():
@@ -157,13 +160,13 @@ class Batches:
 
     @property
     def is_written(self) -> bool:
-        """Whether the batch has sent all that it will, and read it back."""
+        """Whether the batch has sent and read back every Set that it will send."""
         if self.is_sending:
             return False
         return bool(self.rollout_state.paused) or not any(
             _is_unfinished(o) and not health.why_unwritten(o)
             for o in self._members()
-            # One that is busy before it has begun goes in a later batch.
+            # A switch that is still busy before its first Set goes in a later batch.
             if o.switch in self.rollout_state.touched or not o.view.is_catching_up
         )
 
@@ -172,14 +175,14 @@ class Batches:
         return any(o.view.flight and not o.view.read_error for o in self._members())
 
     def left_halfway(self) -> str:
-        """A member that was begun and cannot go on, and why."""
+        """Describes a switch that the batch has begun to change and cannot finish, if any."""
         planner = self._planner
         begun = (o.switch for o in self._members() if _is_unfinished(o))
         stuck = [switch for switch in begun if switch in self.rollout_state.touched]
         return listed((f"{t}: left halfway: {planner.switch_status(t).message}" for t in stuck), 1)
 
     def unchecked(self) -> list[str]:
-        """Those whose health check an earlier writer left undone, and that need no more Sets."""
+        """Returns the switches that need only a health check that an earlier writer left."""
         planner = self._planner
         if planner.goal != Goal() or planner.topology.is_open:
             return []
@@ -193,11 +196,11 @@ class Batches:
         )
 
     def lost(self, switch: str, now: Health) -> list[str]:
-        """What worked before the batch, is still configured, and works no more."""
+        """Returns the links and sessions that went down in the batch and are still configured."""
         view = self._planner.views[switch]
         config, before = view.config, view.unchecked or Health()
         peers = peers_of(config)
-        # Then CONFIG_DB need not list a peer, and no Set can have removed one.
+        # If FRR has its own files, CONFIG_DB need not list a peer, and no Set has removed one.
         is_in_files = keeps_frr_files(lookup(config, METADATA) or {})
         return [
             *sorted((p for p in before.links - now.links if is_up(config, p)), key=natural),
@@ -209,7 +212,7 @@ class Batches:
         ]
 
     def unseen(self, switches: Iterable[str]) -> list[str]:
-        """The sessions that a health check could not judge."""
+        """Returns the BGP sessions whose state the health check could not read."""
         views = self._planner.views
         return [
             f"{s} to {peer}" for s in switches if s in views for peer in sorted(views[s].unseen)
@@ -223,14 +226,14 @@ class Batches:
         self._on_trial, members = {}, self.rollout_state.close_batch()
         for name in members:
             for stage in STAGED:
-                self._planner.views[name].forget_failure(stage)  # The pause has the cause.
-        # Whatever falls outside it is another change, and gets a canary of its own.
+                self._planner.views[name].forget_failure(stage)  # The pause reports the cause.
+        # A target outside the scope is another change, and gets a canary of its own.
         self._scope &= set() if self.rollout_state.paused else self._asked_of(self._behind())
         return self._planner.reserve(set()) | set(members)
 
 
 def at_stake(context: SwitchContext) -> Health:
-    """What must work once the batch's Sets so far have landed, and any before that went unchecked.
+    """Returns what must be up after the batch's Sets so far, and any earlier unchecked ones.
 
     Hosts reboot at any time, so a host port counts only if the batch took it down.
     """
@@ -245,7 +248,7 @@ def at_stake(context: SwitchContext) -> Health:
 
 
 def _awaits_gcu(context: SwitchContext) -> bool:
-    """For a new token or to restore its ports, unless it could do neither."""
+    """Whether a Set is due for a new fencing token or to restore ports, and could be applied."""
     view = context.view
     return (view.token is None or bool(view.flapped)) and not context.compiled.is_unpatchable
 
@@ -260,7 +263,7 @@ def _can_be_written(context: SwitchContext) -> bool:
 
 
 def _is_unfinished(context: SwitchContext) -> bool:
-    """A disruptive section that was begun counts even if it can no longer go on."""
+    """Whether the batch has more to do here, such as a disruptive feature that is half done."""
     name, rollout_state = context.switch, context.rollout_state
     features = macsec.parts(context, context.compiled.features, rollout_state.interrupting)
     pending = {feature.name for feature in features}

@@ -1,4 +1,4 @@
-"""Whether others can stand in for a switch that is to be interrupted or drained."""
+"""Checks whether redundant switches can take over from one that is to be interrupted or drained."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -12,9 +12,10 @@ from railwright.topology.topology import Topology
 
 @dataclass(frozen=True)
 class Partners:
-    """A partner is held to what the switch itself has, since not every link runs BGP.
+    """A switch's redundant partners. Each needs paths as good as the switch's own.
 
-    A session that cannot be seen counts as up on the switch, and as down on a partner.
+    The comparison is relative because not every link runs BGP. A session whose state cannot be read
+    counts as up on the switch, and as down on a partner.
     """
 
     topology: Topology
@@ -24,9 +25,9 @@ class Partners:
     """The switches that a batch is interrupting, or is about to."""
 
     def objection(self, feature: FeatureChange) -> str:
-        """Why it may not be interrupted: half of those that serve anything must stay."""
+        """Returns why it may not be interrupted: half the switches that serve a peer must stay."""
         now, after = self.views[self.switch].paths, feature.paths_after
-        # No one need stand in for what the change is meant to remove.
+        # No partner has to replace a path that the change is meant to remove.
         lasting = {port: min(path, after.get(port, Path.DOWN)) for port, path in now.items()}
         for served, total, out in self._groups(self._affected(feature), lasting):
             if out and len(out) + 1 > total // 2:
@@ -34,7 +35,7 @@ class Partners:
         return ""
 
     def cut_off(self) -> str:
-        """Something that would have no other way without the switch, if anything."""
+        """Returns a host or switch that would have no path without this switch, if there is one."""
         redundancy, spec = self.topology.redundancy, self.topology.switches[self.switch].spec
         everything = [*redundancy.served_by[self.switch]]
         if spec.role == "Leaf" and self.switch in redundancy.gateways:
@@ -45,7 +46,7 @@ class Partners:
         return next((served for served, total, out in groups if len(out) + 1 == total), "")
 
     def _affected(self, feature: FeatureChange) -> Iterable[str]:
-        """What is behind the ports that it interrupts. Anything else, an uplink too, is all."""
+        """Returns the peers on the interrupted ports. Anything else, an uplink too, affects all."""
         served_by = self.topology.redundancy.served_by[self.switch]
         behind = {port.lower(): served for served, ports in served_by.items() for port in ports}
         for port, peers in sessions_by_port(feature.config).items():
@@ -58,7 +59,7 @@ class Partners:
     def _groups(
         self, affected: Iterable[str], paths: Mapping[str, Path]
     ) -> Iterator[tuple[str, int, list[str]]]:
-        """Each thing that it serves, how many could, and which of the others do not."""
+        """Yields each served peer, how many switches serve it, and which others are unavailable."""
         redundancy = self.topology.redundancy
         partners = filter(self._is_available, redundancy.partners(self.switch))
         theirs = {name: self.views[name].sure_paths for name in partners}
