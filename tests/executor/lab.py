@@ -1,4 +1,4 @@
-"""Runs of the real writers and batch runner, over gRPC to twins that outlast them."""
+"""Runs the real writers and batch runner, over gRPC to simulated switches that outlast them."""
 
 import asyncio
 import functools
@@ -51,7 +51,7 @@ class Lab:
         self.planner = self.rollout = None
 
     def prepare(self, documents, timing=TIMING, **options):
-        """A new process: it knows the shelf, and that an earlier one left a Set on its way."""
+        """Starts a new process, which knows the state store and any Set that was left in flight."""
         inputs = _loaded(json.dumps(documents))
         topology = inputs.topologies["f"]
         inherited = self.rollout.unsettled if self.rollout else ()

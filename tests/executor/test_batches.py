@@ -1,4 +1,4 @@
-"""How a change to the base crosses a fabric: canary, batches, health checks and consent."""
+"""How a static change crosses a fabric: canary, batches, health checks and approval."""
 
 import asyncio
 from dataclasses import replace

@@ -43,7 +43,7 @@ async def test_a_version_other_than_the_declared_one_is_noted(tmp_path):
     ]
 
 
-async def test_headroom_past_what_a_port_says_it_may_have_holds_the_base(tmp_path):
+async def test_headroom_past_what_a_port_says_it_may_have_holds_the_static_configuration(tmp_path):
     facts = Facts(most_headroom={"Ethernet0": 1000})
     plan = await plan_for(tmp_path, rendered(FABRIC)[LEAF], facts)
     (problem,) = problems(plan.dry_run.outcome)

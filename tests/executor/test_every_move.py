@@ -137,7 +137,7 @@ def with_cnp_on(priority, version):
 
 @each_fault
 @pytest.mark.parametrize(("version", "ending"), [("202505", "undo"), ("202605", "go on")])
-async def test_a_base_rollout(fault, version, ending):
+async def test_a_static_rollout(fault, version, ending):
     before, after = with_cnp_on(6, version), with_cnp_on(5, version)
     tried = await places(before, after, fault, allow_disruption=True)
     assert len({switch for switch, _, _ in tried}) == 2

@@ -52,7 +52,7 @@ async def test_a_key_is_rotated_between_one_pair_of_borders_at_a_time(shape):
         assert max(map(len, seen)) == 1
 
 
-async def test_it_comes_and_goes_only_with_consent_and_no_record_has_the_key(caplog):
+async def test_it_comes_and_goes_only_with_approval_and_no_record_has_the_key(caplog):
     async with lab_of(clear()) as lab:
         watch(lab)
         await lab.apply(encrypted())
@@ -94,7 +94,7 @@ async def test_one_end_waits_for_a_far_end_that_cannot_follow():
         assert not mismatched(lab)
 
 
-async def test_an_end_that_failed_pauses_the_rollout_until_it_has_new_consent():
+async def test_an_end_that_failed_pauses_the_rollout_until_it_has_new_approval():
     def fail_the_key(event):
         is_key = isinstance(event, Sending) and event.change.stage == "macsec"
         if is_key and event.change.switch == "b0":
@@ -139,7 +139,7 @@ async def test_a_new_link_is_encrypted_before_it_is_up():
         assert lab.configs == rendered(encrypted(links=2))
 
 
-async def test_handing_back_takes_it_off_both_ends():
+async def test_unmanaging_takes_it_off_both_ends():
     adopted = {"qos": "Adopt", "underlay": "External"}
     async with lab_of(clear()) as lab:
         watch(lab)

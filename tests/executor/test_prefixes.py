@@ -71,7 +71,7 @@ async def test_it_clears_them_itself_if_asked_and_says_when_it_cannot(monkeypatc
 
         await run_reds_job(lab)
         log_in_with("wrong")
-        await lab.apply(after, timing=replace(TIMING, programming=0, tuning_yields=0))
+        await lab.apply(after, timing=replace(TIMING, programming=0, tuning_deferral=0))
         message = release_if_ready(lab.planner, "blue/b").message
         assert "the password" in message
         assert message.endswith("`sonic-clear ndp fd00:0:c8::1` there")

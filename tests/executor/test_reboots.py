@@ -24,7 +24,9 @@ from tests.planner.simulation import release_if_ready
 from tests.witness import pairs, passing
 
 LEAF = "leaf-0-0"
-TIMING = Timing(reread=9999, first_retry=999, longest_retry=999, beat=0.05, silence=1, probe=0.05)
+TIMING = Timing(
+    reread=9999, first_retry=999, longest_retry=999, keepalive=0.05, silence=1, reconnect=0.05
+)
 NOW = pairs([0, 1], [2, 3])
 
 
@@ -103,7 +105,7 @@ async def test_a_reboot_that_fails_no_read_is_noticed(tmp_path, protocol, power_
 
 
 async def test_a_broken_stream_needs_no_beat_to_be_noticed(tmp_path):
-    async with handed_over(tmp_path, timing=replace(TIMING, beat=999)) as f:
+    async with handed_over(tmp_path, timing=replace(TIMING, keepalive=999)) as f:
         f.twin.saved = f.older
         f.twin.restart()
         await f.expect("Converged", NOW)

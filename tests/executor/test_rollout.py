@@ -1,4 +1,4 @@
-"""The writers, over real gRPC to twins."""
+"""The writers, over real gRPC to simulated switches."""
 
 import asyncio
 import functools
@@ -84,7 +84,7 @@ async def test_work_that_waits_goes_in_one_set_and_a_slow_switch_delays_no_other
         assert {release_if_ready(f.planner, key).reason for key in "abc"} == {"Isolated"}
 
 
-async def test_tuning_stands_back_for_a_job_that_is_waiting_at_the_barrier(tmp_path):
+async def test_tuning_is_deferred_for_a_job_that_is_waiting_for_a_revocation(tmp_path):
     async with fabric(tmp_path) as f:
         f.claim("a", "red", [0, 3], load(clos()).resources.get(TrafficProfile, "bulk"))
         converging = asyncio.create_task(f.rollout.run())

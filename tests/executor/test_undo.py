@@ -5,7 +5,7 @@ import json
 import pytest
 
 from railwright.common.errors import UserError
-from railwright.executor.history import UNFINISHED, History, Record
+from railwright.executor.history import UNFINISHED, History, HistoryRecord
 from railwright.executor.planning import notes
 from tests.executor.lab import MemoryStateStore, lab_of
 from tests.fabrics import intent, spec_of, two_tiers
@@ -19,7 +19,7 @@ def fabric(*, weight=80, cnp=6, **settings):
 
 
 def with_neighbours(name):
-    """An overlay, since the updater lets a Set add to this table and remove from it."""
+    """A configuration template, since the GCU lets a Set add to this table and remove from it."""
     entry = {"DEVICE_NEIGHBOR_METADATA": {name: {"type": "Server"}}}
     return fabric(overlays=[{"name": "site", "template": json.dumps(entry)}])
 
@@ -58,7 +58,7 @@ async def test_a_set_whose_writer_died_is_on_record_and_can_be_undone():
         assert without_markers(lab.configs["leaf-0-0"]) == without_markers(before["leaf-0-0"])
 
 
-async def test_an_undo_that_takes_ports_down_needs_consent_of_its_own():
+async def test_an_undo_that_takes_ports_down_needs_approval_of_its_own():
     async with lab_of(fabric()) as lab:
         before = lab.configs
         await lab.apply(fabric(cnp=5), allow_disruption=True)
@@ -131,7 +131,7 @@ async def test_undo_does_not_bring_back_what_an_engineer_deleted():
         assert (lab.reasons["leaf-0-0"], twin.config.get("BGP_NEIGHBOR")) == ("BaseHeld", None)
 
 
-async def test_a_job_can_tune_a_slot_that_an_undo_brought_back():
+async def test_a_job_can_tune_a_shared_profile_that_an_undo_brought_back():
     longer = fabric()
     for port in spec_of(longer, "leaf-0-0")["ports"]:
         port["cableMeters"] = 300
@@ -163,10 +163,10 @@ async def test_an_unknown_rollout_changes_nothing():
 async def test_a_full_history_drops_whole_rollouts_and_jobs_crowd_none_out():
     history, edits = History(MemoryStateStore(), "s"), {"T|k": (None, {"f": "x" * 200_000})}
     for number, rollout in enumerate("aabbc"):
-        history.note(Record(f"1{number}", "me", "qos", "Resources", "", edits, rollout))
+        history.note(HistoryRecord(f"1{number}", "me", "qos", "Resources", "", edits, rollout))
         await history.flush()
     for number in range(900):
-        history.note(Record(f"2{number:03}", "me", "permits", "Jobs", "", {}))
+        history.note(HistoryRecord(f"2{number:03}", "me", "permits", "Jobs", "", {}))
     await history.flush()
     records = await history.records("history", "jobs")
     assert [r.rollout for r in records if r.rollout] == ["b", "b", "c"]
@@ -178,7 +178,7 @@ async def test_a_full_history_drops_whole_rollouts_and_jobs_crowd_none_out():
 async def test_a_history_that_is_not_one_is_named(damage):
     state_store, record = (
         MemoryStateStore(),
-        vars(Record("1", "me", "qos", "Resources", "", {})) | damage,
+        vars(HistoryRecord("1", "me", "qos", "Resources", "", {})) | damage,
     )
     await state_store.write("s", "history", json.dumps({"format": 1, "records": [record]}).encode())
     with pytest.raises(UserError, match="s's history is not a history; restore it"):

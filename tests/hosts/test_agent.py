@@ -238,7 +238,7 @@ async def test_a_write_that_does_not_last_is_tried_ever_less_often(tmp_path):
     assert fake.writes == len(written) + 1
 
 
-async def test_without_the_api_server_nothing_is_written_and_the_verdict_stands(tmp_path):
+async def test_without_the_api_server_nothing_is_written_and_the_condition_stays(tmp_path):
     fake, ready = Forgetful(clos()[0]), tmp_path / "ready"
     agent = Agent(fake, fake, NAMESPACE, ready)
     await agent.round()
@@ -270,7 +270,7 @@ async def test_nics_that_follow_the_classes_are_wrong_if_their_leaf_does_not(mon
     assert not ready.exists()
 
 
-def test_a_faulty_switch_keeps_its_nics_in_the_index():
+def test_an_invalid_switch_keeps_its_nics_in_the_index():
     leaf = clos(nodes=1, rails=1)[1]
     leaf["spec"]["ports"][0]["addresses"] = ["10.0.0.999/31"]
     held = Cable("nic0", "f", "leaf-0-0", False, "Switch leaf-0-0 has a fault")

@@ -6,7 +6,7 @@ import pytest
 
 from railwright.configdb.config import Key, edited, items_of
 from railwright.configdb.facts import Facts
-from railwright.executor.history import History, Record, undo_of
+from railwright.executor.history import History, HistoryRecord, undo_of
 from railwright.executor.ledger import Ledgers
 from railwright.planner.model import Ready, SavedState
 from railwright.planner.static.compiled import Goal
@@ -247,7 +247,7 @@ async def test_an_undo_does_not_bring_back_a_malformed_rule():
     twin.load("ACL_RULE", name, rule | {"DST_IP": "x"})
     rig.converge()
     (repair,), history = sets_of(rig, "repair"), History(state_store, LEAF)
-    history.note(Record.of(repair, "admin", "r"))
+    history.note(HistoryRecord.of(repair, "admin", "r"))
     await history.flush()
     undo = await undo_of("r", state_store, [LEAF])
     assert (undo.steps, undo.problem[:24]) == ({}, "r only repaired switches")

@@ -177,7 +177,7 @@ async def test_hostile_text_arrives_as_data(leaf):
     assert ["echo", "ran"] not in leaf.machine.commands
 
 
-async def test_a_load_does_what_the_updater_refuses_and_leaves_no_reference_dangling(leaf):
+async def test_a_load_does_what_the_gcu_refuses_and_leaves_no_reference_dangling(leaf):
     def layer(number):
         pool = {"type": "ingress", "mode": "dynamic", "size": "1000"}
         profile = {"pool": f"pool{number}", "size": "0", "dynamic_th": "0"}

@@ -1,4 +1,4 @@
-"""The uploaded scripts under a real shell and flock, and the updater's real wording."""
+"""The uploaded scripts under a real shell and flock, and the GCU's real wording."""
 
 import fcntl
 import json

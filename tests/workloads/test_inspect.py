@@ -221,7 +221,7 @@ def test_a_malformed_job_is_explained(inspect, job, message):
     assert message in inspect(job, options="", status=1)
 
 
-def test_a_fault_is_blamed_on_the_object_that_has_it(inspect):
+def test_an_error_names_the_object_that_has_it(inspect):
     job = batch(pod=template(resourceClaims=claiming("t")))
     printed = inspect(
         claim_template("t", request("nic", count="2")), job, job, options="", status=1

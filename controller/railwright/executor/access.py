@@ -15,16 +15,16 @@ from railwright.planner.model import Change
 from railwright.planner.static.login_order import first_login_edits
 from railwright.sonic.switch import SwitchClient, SwitchError
 
-Dial = Callable[[], AbstractAsyncContextManager[SwitchClient]]
+OpenConnection = Callable[[], AbstractAsyncContextManager[SwitchClient]]
 """Opens a new connection."""
 
 _BUSY_SECONDS = 1.0
 """SONiC closes a gNMI connection after 5 idle seconds."""
 
 
-async def prove_access(dial: Dial, timing: Timing) -> None:
+async def prove_access(open_connection: OpenConnection, timing: Timing) -> None:
     try:
-        async with asyncio.timeout(timing.login), dial() as client:
+        async with asyncio.timeout(timing.login), open_connection() as client:
             await client.read_version()
     except TimeoutError:
         raise SwitchError(f"a new login got no answer in {timing.login:g} s") from None
@@ -32,18 +32,18 @@ async def prove_access(dial: Dial, timing: Timing) -> None:
         raise SwitchError(f"a new login failed: {error}") from None
 
 
-async def confirm_or_take_back(
-    change: Change, held: SwitchClient, dial: Dial, timing: Timing
+async def confirm_or_revert(
+    change: Change, held: SwitchClient, open_connection: OpenConnection, timing: Timing
 ) -> None:
     done = asyncio.Event()
     keeping = asyncio.create_task(_keep_open(held, done))
     try:
         await asyncio.sleep(timing.control_plane)
-        await prove_access(dial, timing)
+        await prove_access(open_connection, timing)
     except SwitchError as error:
         done.set()
         await keeping
-        await _take_back(change, held, str(error))
+        await _revert(change, held, str(error))
         hint = "reach the switch from an address outside isolation.protectedPrefixes"
         raise SwitchError(f"{error}; the Set was reverted; {hint}") from None
     else:
@@ -61,7 +61,7 @@ async def _keep_open(client: SwitchClient, done: asyncio.Event) -> None:
             await asyncio.wait_for(done.wait(), _BUSY_SECONDS)
 
 
-async def _take_back(change: Change, held: SwitchClient, why: str) -> None:
+async def _revert(change: Change, held: SwitchClient, why: str) -> None:
     before = {key: lookup(change.before, key) for key in change.edits}
     try:
         config = await held.read_config()

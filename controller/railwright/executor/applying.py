@@ -110,10 +110,8 @@ async def apply_plan(
             state.set_interrupted(event.change.switch, True)
         on_event(event)
 
-    inherited = {t for t in topology.forwarding_switches if state.was_interrupted(t)} | {
-        *plan.operated
-    }
-    rollout = Executor(
+    inherited = {*filter(state.was_interrupted, topology.forwarding_switches), *plan.operated}
+    executor = Executor(
         planner,
         connections,
         plan.state_store,
@@ -124,13 +122,13 @@ async def apply_plan(
         take_over=approval.accepts(Risk.TAKE_OVER),
     )
     try:
-        await rollout.read_all()
+        await executor.read_all()
         _check_unchanged(planner, plan, approval)
         planner.set_claims(plan.claims)
-        await rollout.converge()
+        await executor.converge()
     finally:
         await connections.close()
-        for switch in set(topology.forwarding_switches) - rollout.unsettled:
+        for switch in set(topology.forwarding_switches) - executor.unsettled:
             state.set_interrupted(switch, False)
     return planner
 

@@ -22,14 +22,14 @@ from railwright.planner.stages import LOGINS
 class BatchRunner:
     def __init__(self, shared: Shared, writers: Mapping[str, Writer]) -> None:
         self.batches = Batches(shared.planner)
-        self.resting = False
+        self.is_idle = False
         """Whether it is waiting for something that only a writer or a person can do."""
         self._shared = shared
         self._writers = writers
         self._woken = asyncio.Event()
 
     def wake(self) -> None:
-        self.resting = False
+        self.is_idle = False
         self._woken.set()
 
     async def run(self) -> NoReturn:
@@ -39,21 +39,21 @@ class BatchRunner:
             if names := self.batches.unchecked():
                 await self._resume(names)
             elif batch := self.batches.choose():
-                await self._carry_out(batch)
+                await self._run_batch(batch)
             else:
-                await self._rest()
+                await self._wait_for_work()
 
-    async def _rest(self) -> None:
-        self.resting = not self._woken.is_set()
-        self._shared.rested()
+    async def _wait_for_work(self) -> None:
+        self.is_idle = not self._woken.is_set()
+        self._shared.on_idle()
         await self._woken.wait()
         await asyncio.sleep(self._shared.timing.first_poll)  # Reads come in bursts.
         self._woken.clear()
 
-    async def _carry_out(self, chosen: Batch) -> None:
+    async def _run_batch(self, chosen: Batch) -> None:
         shared, batches, rollout_state = self._shared, self.batches, self.batches.rollout_state
         await shared.check_partners(name for name, interrupts in chosen.items() if interrupts)
-        before = await self._baselines(chosen)
+        before = await self._health_before(chosen)
         # Choose again, as things may have changed during the reads. Part of a batch is as safe as
         # all.
         batch = {n: may for n, may in batches.choose().items() if n in before and may <= chosen[n]}
@@ -68,22 +68,22 @@ class BatchRunner:
         await self._written()
         names = sorted(rollout_state.touched)
         soaks = any(batch.get(name) for name in names)
-        trouble = (
+        failure = (
             rollout_state.paused or batches.left_halfway() or await self._health_check(names, soaks)
         )
-        self._close(names, trouble)
+        self._close(names, failure)
         unseen = tuple(batches.unseen(names))
         shared.emit(BatchEnded(rollout_state.rollout_id, batch, rollout_state.paused, unseen))
 
     async def _resume(self, names: list[str]) -> None:
         rollout_state = self.batches.rollout_state
-        trouble = "" if rollout_state.paused else await self._health_check(names, soaks=True)
-        self._close(names, trouble)
-        if trouble:
+        failure = "" if rollout_state.paused else await self._health_check(names, soaks=True)
+        self._close(names, failure)
+        if failure:
             self._shared.emit(BatchEnded("", dict.fromkeys(names, False), rollout_state.paused))
 
-    def _close(self, checked: list[str], trouble: str) -> None:
-        self._shared.wake(self.batches.close(trouble))
+    def _close(self, checked: list[str], failure: str) -> None:
+        self._shared.wake(self.batches.close(failure))
         for name in checked:
             if writer := self._writers.get(name):
                 writer.mark_checked()
@@ -115,7 +115,7 @@ class BatchRunner:
     async def _health_of(self, names: Collection[str]) -> dict[str, Health | str]:
         return dict(zip(names, await asyncio.gather(*map(self._health, names)), strict=True))
 
-    async def _baselines(self, batch: Batch) -> dict[str, Health]:
+    async def _health_before(self, batch: Batch) -> dict[str, Health]:
         found = await self._health_of(batch)
         for name, answer in found.items():
             writer = self._writers.get(name)
@@ -133,11 +133,11 @@ class BatchRunner:
             await asyncio.sleep(policy.soak_seconds)
         deadline = monotonic() + policy.health_timeout_seconds
         while True:
-            troubles = [
+            failures = [
                 f"{name}: {now if isinstance(now, str) else f'{listed(lost)} did not come back'}"
                 for name, now in (await self._health_of(names)).items()
                 if isinstance(now, str) or (lost := self.batches.lost(name, now))
             ]
-            if not troubles or monotonic() >= deadline:
-                return listed(troubles, 2)
+            if not failures or monotonic() >= deadline:
+                return listed(failures, 2)
             await asyncio.sleep(timing.first_retry)

@@ -37,7 +37,7 @@ class BatchStarted:
 class BatchEnded:
     rollout: str
     batch: Batch
-    trouble: str
+    failure: str
     """Why the rollout is paused, if it is."""
     unseen: tuple[str, ...] = ()
     """The BGP sessions whose state the health check could not read."""

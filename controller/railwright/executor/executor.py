@@ -1,4 +1,4 @@
-"""One fabric's writers, side by side, so that a slow switch delays only itself."""
+"""Runs one concurrent writer for each switch, so that a slow switch delays only itself."""
 
 import asyncio
 from collections.abc import Callable, Collection, Iterable
@@ -20,7 +20,7 @@ from railwright.planner.planner import Planner
 
 
 def token_from_clock() -> int:
-    """A Planner's `first_token`, above any that an earlier writer offered."""
+    """Returns a Planner's `first_token`: a fencing token above any that an earlier writer used."""
     return time_ns() // 10**6
 
 
@@ -38,13 +38,13 @@ class Executor:
         priority: Priority = NEVER_DEFER,
         take_over: bool = False,
     ) -> None:
-        """`inherited` names the switches on which an earlier writer's Set may still land.
+        """`inherited` names the switches on which an earlier writer's Set may still be applied.
 
-        `by` is whom the history names.
+        `by` is the author to record in the history.
         """
         self.started = asyncio.Event()
-        """Set once every switch has been tried, or waited for long enough."""
-        self._rested = asyncio.Event()
+        """Set once every switch has had its first read, or the wait for that has timed out."""
+        self._went_idle = asyncio.Event()
         self._topology_changed = asyncio.Event()
         self._shared = Shared(
             planner,
@@ -55,7 +55,7 @@ class Executor:
             emit,
             self.wake,
             self._check_partners,
-            rested=self._rested.set,
+            on_idle=self._went_idle.set,
             reads=asyncio.Semaphore(CONCURRENT_READS),
             turn=asyncio.Lock(),
             by=by,
@@ -76,7 +76,7 @@ class Executor:
 
     @property
     def unsettled(self) -> set[str]:
-        """The switches on which a Set may still land."""
+        """The switches on which a Set may still be applied."""
         return {switch for switch, writer in self._writers.items() if not writer.is_settled}
 
     @property
@@ -93,11 +93,11 @@ class Executor:
     async def _check_partners(self, switches: Iterable[str]) -> None:
         redundancy = self._shared.planner.topology.redundancy
         names = {name for switch in switches for name in (switch, *redundancy.partners(switch))}
-        writers = (writer for target, writer in self._writers.items() if target in names)
+        writers = (writer for name, writer in self._writers.items() if name in names)
         await asyncio.gather(*(writer.check_health() for writer in writers))
 
     def topology_changed(self) -> None:
-        """Follows the Planner's new topology. Call it before anything else is awaited."""
+        """Starts and stops writers for the Planner's new topology. Call it before any await."""
         switches = self._shared.planner.topology.forwarding_switches
         for switch in self._writers.keys() - switches:
             writer = self._writers.pop(switch)
@@ -107,15 +107,15 @@ class Executor:
                 self._stopping.add(task)
                 task.add_done_callback(self._stopping.discard)
         for switch in switches - self._writers.keys():
-            # It may be back from Fenced or Planned with a Set of ours still on its way.
+            # It may be back from Fenced or Planned, with one of our Sets still in flight.
             self._writers[switch] = Writer(switch, self._shared, inherited=True)
         if self._was_open != self._shared.planner.topology.is_open:
             self._was_open = not self._was_open
             for writer in self._writers.values():
-                writer.reread()  # `isolation open` and `close` write behind our back.
+                writer.reread()  # `isolation open` and `close` write to switches directly.
         for switch, writer in self._writers.items():
             if self._shared.planner.views[switch].is_anothers:
-                writer.reread()  # The other may have gone.
+                writer.reread()  # The Switch that managed it may have been deleted.
         self.wake(switches)
         self._topology_changed.set()
 
@@ -134,32 +134,37 @@ class Executor:
                 await self._topology_changed.wait()
 
     async def _allow_writes(self) -> None:
-        """An unread switch may hold rules. A large fabric takes longer, but is never silent."""
-        patience, loop = self._shared.timing.first_reads, asyncio.get_running_loop()
+        """Holds writes until every switch is tried, as an unread one may hold rules.
+
+        Each answer restarts the timeout, so a large fabric gets longer.
+        """
+        seconds, loop = self._shared.timing.first_reads, asyncio.get_running_loop()
 
         async def follow(writer: Writer) -> None:
             await writer.tried.wait()
             if not silence.expired():
-                silence.reschedule(loop.time() + patience)
+                silence.reschedule(loop.time() + seconds)
 
         with suppress(TimeoutError):
-            async with asyncio.timeout(patience) as silence:
+            async with asyncio.timeout(seconds) as silence:
                 await asyncio.gather(*map(follow, self._writers.values()))
         self.started.set()
         self.wake(self._writers)
 
     async def _run(self, writer: Writer, has_heartbeat: bool) -> None:
+        switch = writer.switch
         if self._stopping:
-            await asyncio.wait(self._stopping)  # One may have had this switch under another name.
+            # A stopping writer may have this switch under another name.
+            await asyncio.wait(self._stopping)
         try:
             async with asyncio.TaskGroup() as group:
                 if has_heartbeat:
-                    heartbeat = Heartbeat(writer.switch, self._shared, writer.lose, writer.regain)
+                    heartbeat = Heartbeat(switch, self._shared, writer.on_lost, writer.on_back)
                     group.create_task(heartbeat.run())
                 await writer.run()
         finally:
             await writer.records.finish()
-            await self._shared.connections.drop(writer.switch)
+            await self._shared.connections.drop(switch)
 
     async def converge(self) -> None:
         """Runs until no writer has anything left that it can do."""
@@ -167,7 +172,7 @@ class Executor:
             self.wake(self._writers)
             running = group.create_task(self.run(heartbeats=False))
             workers: list[Writer | BatchRunner] = [*self._writers.values(), self._runner]
-            while not (self.started.is_set() and all(worker.resting for worker in workers)):
-                self._rested.clear()
-                await self._rested.wait()
+            while not (self.started.is_set() and all(worker.is_idle for worker in workers)):
+                self._went_idle.clear()
+                await self._went_idle.wait()
             running.cancel()

@@ -13,12 +13,12 @@ from railwright.executor.shared import Shared
 from railwright.sonic.keepalive import Keepalive
 from railwright.sonic.switch import SwitchError, Unreachable
 
-_BEATS_PER_SECOND = 80
+_KEEPALIVES_PER_SECOND = 80
 """For the whole fabric, so that a larger one costs no more. A broken connection is seen at once."""
-_PROBES_PER_SECOND = 100
+_RECONNECTS_PER_SECOND = 100
 """For the whole fabric, so that losing the management network does not use a whole CPU core."""
 _STREAM_AGAIN_SECONDS = 3600.0
-_NAPS = 5
+_WAIT_STEPS = 5
 
 
 class Heartbeat:
@@ -46,18 +46,18 @@ class Heartbeat:
                 began = monotonic()
                 try:
                     await self._follow(self._management)
-                    refusals, pause = 0, timing.probe
+                    refusals, pause = 0, timing.reconnect
                 except Unreachable:
-                    shared.away.add(self._switch)
+                    shared.unreachable.add(self._switch)
                     refusals, self._stream_at = 0, 0.0
-                    pause = max(timing.probe, len(shared.away) / _PROBES_PER_SECOND)
+                    pause = max(timing.reconnect, len(shared.unreachable) / _RECONNECTS_PER_SECOND)
                 except UserError:
                     # Failed logins in quick succession could lock the account.
                     refusals, pause = refusals + 1, timing.backoff(refusals)
                 self._is_first = False
                 await asyncio.sleep(began + pause - monotonic())
         finally:
-            shared.away.discard(self._switch)
+            shared.unreachable.discard(self._switch)
 
     async def _follow(self, management: Management) -> None:
         """Watches one connection until it ends. Raises if it cannot be opened."""
@@ -66,15 +66,15 @@ class Heartbeat:
         try:
             # Short attempts notice a returning switch at once. A readable switch gets longer.
             view = shared.planner.views[self._switch]
-            await keepalive.open(shared.timing.dial if view.read_error else shared.timing.login)
-            shared.away.discard(self._switch)
+            await keepalive.open(shared.timing.connect if view.read_error else shared.timing.login)
+            shared.unreachable.discard(self._switch)
             if view.read_error or not self._is_first:  # The writer's first read covers the first.
                 self._on_back()
             if monotonic() >= self._stream_at:
                 with suppress(SwitchError):
                     await self._in_time(keepalive.subscribe())
             try:
-                await _first_of(keepalive.until_broken(), self._beat(keepalive, management))
+                await _first_of(keepalive.until_broken(), self._keep_alive(keepalive, management))
             except SwitchError as error:
                 if keepalive.is_streaming and not isinstance(error, Unreachable):
                     # Unless the switch proves unreachable, only the stream failed, so use Get for a
@@ -84,20 +84,19 @@ class Heartbeat:
         finally:
             await keepalive.close()
 
-    async def _beat(self, keepalive: Keepalive, management: Management) -> None:
+    async def _keep_alive(self, keepalive: Keepalive, management: Management) -> None:
         while management == self._management:
-            spread = (
-                0 if keepalive.may_go_idle else len(self._shared.planner.views) / _BEATS_PER_SECOND
-            )
-            await asyncio.sleep(max(self._shared.timing.beat, spread) * random.uniform(0.8, 1))
+            switches = len(self._shared.planner.views)
+            spread = 0 if keepalive.may_go_idle else switches / _KEEPALIVES_PER_SECOND
+            await asyncio.sleep(max(self._shared.timing.keepalive, spread) * random.uniform(0.8, 1))
             await self._in_time(keepalive.probe())
 
     async def _in_time(self, work: Coroutine[Any, Any, None]) -> None:
         """Waits in short steps, so that a pause of this process is not taken for silence."""
         silence, task = self._shared.timing.silence, asyncio.create_task(work)
         try:
-            for _ in range(_NAPS):
-                await asyncio.wait([task], timeout=silence / _NAPS)
+            for _ in range(_WAIT_STEPS):
+                await asyncio.wait([task], timeout=silence / _WAIT_STEPS)
                 if task.done():
                     return task.result()
         finally:

@@ -27,7 +27,7 @@ _MOST_BYTES: dict[Document, int] = {"history": 900_000, "jobs": 50_000}
 
 
 @dataclass(frozen=True)
-class Record:
+class HistoryRecord:
     time: str
     by: str
     stage: str
@@ -38,9 +38,9 @@ class Record:
     error: str = UNFINISHED
 
     @classmethod
-    def of(cls, change: Change, by: str, rollout: str) -> "Record":
+    def of(cls, change: Change, by: str, rollout: str) -> "HistoryRecord":
         time = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        edits = {key.stored: _keyless(key, step) for key, step in change.steps.items()}
+        edits = {key.stored: _without_macsec_keys(key, step) for key, step in change.steps.items()}
         return cls(time, by, change.stage, change.why.reason, change.why.message, edits, rollout)
 
     @property
@@ -56,14 +56,14 @@ def _holds_key(key: Key) -> bool:
     return key.table == macsec.PROFILES and key.ours
 
 
-def _keyless(key: Key, step: Step) -> Step:
+def _without_macsec_keys(key: Key, step: Step) -> Step:
     if not _holds_key(key):
         return step
     was, now = (e and {f: v for f, v in e.items() if not f.endswith("_cak")} for e in step)
     return was, now
 
 
-_RECORDS = TypeAdapter(list[Record])
+_RECORDS = TypeAdapter(list[HistoryRecord])
 
 
 class History:
@@ -71,13 +71,13 @@ class History:
 
     def __init__(self, state_store: StateStore, switch: str) -> None:
         self._state_store, self._switch = state_store, switch
-        self._unwritten: list[Record] = []
+        self._unwritten: list[HistoryRecord] = []
 
     @property
     def has_unwritten(self) -> bool:
         return bool(self._unwritten)
 
-    def note(self, record: Record) -> None:
+    def note(self, record: HistoryRecord) -> None:
         """Adds a record, or updates one with its outcome. It is durable after `flush`."""
         self._unwritten = [*self._unwritten[-999:], record]
 
@@ -86,15 +86,15 @@ class History:
             noted = [record for record in self._unwritten if record.document == document]
             records = (*await self._load(document), *noted)
             latest = {(r.time, r.by, r.stage, r.reason, r.why, r.rollout): r for r in records}
-            content = _fitted([*latest.values()], document)
+            content = _newest_that_fit([*latest.values()], document)
             await self._state_store.write(self._switch, document, content)
             self._unwritten = [r for r in self._unwritten if r.document != document]
 
-    async def records(self, *documents: Document) -> list[Record]:
+    async def records(self, *documents: Document) -> list[HistoryRecord]:
         found = [record for document in documents for record in await self._load(document)]
         return sorted(found, key=lambda record: record.time)
 
-    async def _load(self, document: Document) -> list[Record]:
+    async def _load(self, document: Document) -> list[HistoryRecord]:
         content = await self._state_store.read(self._switch, document)
         place = self._state_store.place(self._switch, document)
         try:
@@ -103,12 +103,12 @@ class History:
             raise UserError(f"{place} is not a history; restore it, or delete it") from error
 
 
-def _fitted(records: list[Record], document: Document) -> bytes:
+def _newest_that_fit(records: list[HistoryRecord], document: Document) -> bytes:
     """Encodes the newest records that fit. A rollout is dropped whole: half could not be undone."""
-    groups: dict[str | int, list[Record]] = defaultdict(list)
+    groups: dict[str | int, list[HistoryRecord]] = defaultdict(list)
     for number, record in enumerate(records):
         groups[record.rollout or number].append(record)
-    kept: list[Record] = []
+    kept: list[HistoryRecord] = []
     room = _MOST_BYTES[document]
     for group in reversed(groups.values()):
         room -= len(_encoded(group))
@@ -118,7 +118,7 @@ def _fitted(records: list[Record], document: Document) -> bytes:
     return _encoded(sorted(kept, key=lambda record: record.time))
 
 
-def _encoded(records: list[Record]) -> bytes:
+def _encoded(records: list[HistoryRecord]) -> bytes:
     return encoded({"records": [*map(vars, records)]})
 
 

@@ -1,4 +1,7 @@
-"""Each switch's record of what Railwright changed that is not named `RW_…`, and what was there."""
+"""Loads and saves ledgers. A switch's ledger holds its original configuration and saved state.
+
+The original configuration is the earlier value of each changed entry that is not named `RW_…`.
+"""
 
 from collections.abc import Iterable
 
@@ -12,14 +15,14 @@ from railwright.topology.addresses import subnet
 
 
 class Ledgers:
-    """Raises UserError. A ledger that cannot be read is never overwritten."""
+    """A cache of ledgers. Its methods raise UserError, and never overwrite an unreadable ledger."""
 
     def __init__(self, state_store: StateStore) -> None:
         self._state_store = state_store
         self._loaded: dict[str, tuple[Originals, SavedState]] = {}
 
     async def load(self, switch: str, former: str = "") -> tuple[Originals, SavedState]:
-        """That of its `former` name stands in for its own, until `rename`."""
+        """Loads the switch's ledger, or until `rename`, any that is under its `former` name."""
         if former and await self.has(former):
             return await self.next_change(former)
         if switch not in self._loaded:
@@ -27,7 +30,7 @@ class Ledgers:
         return self._loaded[switch]
 
     async def next_change(self, switch: str) -> tuple[Originals, SavedState]:
-        """Afresh, as for a switch that is another writer's."""
+        """Reads a ledger without the cache, as is needed for another writer's switch."""
         content = await self._state_store.read(switch, "ledger")
         place = self._state_store.place(switch, "ledger")
         return ({}, SavedState()) if content is None else decode_ledger(content, place)
@@ -36,7 +39,7 @@ class Ledgers:
         return await self._state_store.read(switch, "ledger") is not None
 
     async def rename(self, former: str, switch: str) -> None:
-        """With the history. The ledger goes last, so that this can be cut short and repeated."""
+        """Moves the documents. The ledger goes last, so an interrupted move can be repeated."""
         documents: tuple[Document, ...] = ("history", "jobs", "ledger")
         for document in documents:
             if (content := await self._state_store.read(former, document)) is not None:
@@ -46,7 +49,7 @@ class Ledgers:
         self.evict(former)
 
     def evict(self, switch: str) -> None:
-        """For when another writer may have had the switch."""
+        """Drops the cached ledger, because another writer may have changed it."""
         self._loaded.pop(switch, None)
 
     async def keep(self, switch: str, originals: Originals, saved: SavedState) -> None:
@@ -98,7 +101,7 @@ def decode_ledger(content: bytes, place: str) -> tuple[Originals, SavedState]:
             {Key.parse(k): frozenset(names) for k, names in fields.get("fields", {}).items()},
             _prefixes(fields.get("prefixes", ())),
             _prefixes(fields.get("everUsed", ())),
-            # A ledger without it is from a release that had no final drop.
+            # A ledger without this key is from a release that had no final deny rule.
             counting=bool(fields.get("counting", fields.get("enforced"))),
             was_open=bool(fields.get("open")),
             names=frozenset(fields.get("names", ())),

@@ -1,4 +1,4 @@
-"""Clears one switch's lingering neighbour entries, one at a time so that Sets can go between."""
+"""Clears one switch's stale ARP/ND entries, one at a time so that Sets can go in between."""
 
 from collections.abc import Awaitable, Callable
 from time import monotonic
@@ -25,7 +25,7 @@ class NeighbourClearer:
         return [ip for ip in stale_neighbours if ip not in self._tried]
 
     async def clear_first(self, due: list[str]) -> bool:
-        """Returns whether that ends the round, as a failure does: the next would fail too."""
+        """Clears one entry, and returns whether the round is over. A failure ends it too."""
         try:
             await self._clear(due[0])
         except UserError as error:

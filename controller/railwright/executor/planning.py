@@ -9,8 +9,8 @@ from railwright.compiler import markers
 from railwright.configdb.config import entries, lookup, missing
 from railwright.executor import pruning
 from railwright.executor.earlier_ledgers import WithEarlierLedgers
-from railwright.executor.incumbency import SameSwitch, former_name
 from railwright.executor.ledger import Ledgers
+from railwright.executor.managing_switch import SameSwitch, former_name
 from railwright.executor.state_folder import StateFolder
 from railwright.executor.state_store import StateStore
 from railwright.planner.dry_run import DryRun, Stage
@@ -23,7 +23,7 @@ from railwright.planner.status import health, tuned
 from railwright.topology.claims import Claim
 from railwright.topology.topology import Topology
 
-_AS_ASKED = (
+_INFORMATIONAL = (
     Reason.AUDITING,
     Reason.PROFILES_KEPT,
     *health.LEFT_OPEN,
@@ -146,9 +146,8 @@ async def plan_fabric(
         was_written = has_our_config or markers.tokens(config)
         names = filter(None, (switch, formers[switch]))
         if was_written and not any([await ledgers.has(name) for name in names]):
-            problem = (
-                f"there is no {state_store.place(switch, 'ledger')}, so its originals are unknown"
-            )
+            place = state_store.place(switch, "ledger")
+            problem = f"there is no {place}, so its original configuration is unknown"
             otherwise = "run apply to start afresh" if markers.tokens(config) else "leave it out"
             hint = f"use the --state or cluster that wrote to it, or {otherwise}"
             refusals.append(Problem(f"Switch {switch}", Reason.NO_LEDGER, f"{problem}; {hint}"))
@@ -189,7 +188,7 @@ def problems(planner: Planner) -> list[Problem]:
     found = [
         Problem.of(subject, condition)
         for subject, condition in _conditions(planner)
-        if not isinstance(condition, Ready) and condition.reason not in _AS_ASKED
+        if not isinstance(condition, Ready) and condition.reason not in _INFORMATIONAL
     ]
     if paused := planner.rollout_state.paused:
         rollout = planner.rollout_state.rollout_id
@@ -210,7 +209,7 @@ def _is_not_undone(planner: Planner, switch: str) -> bool:
 
 def notes(planner: Planner) -> list[Problem]:
     """Returns informational notes, such as the parts of their profiles that jobs do not get."""
-    found = [Problem.of(subject, v) for subject, v in _conditions(planner) if v.reason in _AS_ASKED]
+    found = [Problem.of(of, c) for of, c in _conditions(planner) if c.reason in _INFORMATIONAL]
     for name, view in planner.views.items():
         if _is_not_undone(planner, name):
             message = "it keeps what the rollout wrote, since its state or mode allows no change"

@@ -1,7 +1,7 @@
-"""What owners would lose because the input does not mention it, which takes --prune.
+"""Finds what owners would lose because the input omits it, which needs --prune.
 
-A switch's rules say whose a port is, and not which intent asked for it. So a file that was
-forgotten looks just like a job that has ended.
+A switch's rules show which owner has a port, but not which intent asked for it. So a file that was
+left out looks just like a job that has ended.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -34,7 +34,7 @@ class Loss:
 def describe(losses: Iterable[Loss]) -> str:
     def of(loss: Loss) -> str:
         ports = [listed(loss.ports, 2)] if loss.ports else []
-        reach = [f"the way to {listed(loss.destinations, 2)}"] if loss.destinations else []
+        reach = [f"access to {listed(loss.destinations, 2)}"] if loss.destinations else []
         return f"from {loss.owner} {' and '.join(ports + reach) or 'its rules'}"
 
     each = [*map(of, losses)]
@@ -49,18 +49,16 @@ def losses(resources: Resources, found: Mapping[str, Observed], dry_run: DryRun)
     remaining = (view.config for view in planner.views.values())
     if not (withdrawn := BACKEND.withdrawn(_removed(found, dry_run), remaining)):
         return []
-    mentioned = _mentioned(resources, topology, claims)
+    declared = _declared_ports(resources, topology, claims)
     on_ports = _port_subnets(topology, found)
     idle = {claim.owner for claim in claims.values() if claim.standing == "Idle"}
     every = []
     for owner, lost in sorted(withdrawn.items()):
         # The idle owner has every port that the input gives to no one else.
-        ports = set() if owner in idle else _ports(topology, lost) - mentioned.get(owner, set())
+        ports = set() if owner in idle else _ports(topology, lost) - declared.get(owner, set())
         names = [*map(topology.describe, in_order(ports))]
         every.append(Loss(owner, names, [*map(str, (lost.destinations - on_ports).prefixes())]))
-    return [
-        loss for loss in every if loss.ports or loss.destinations or loss.owner not in mentioned
-    ]
+    return [loss for loss in every if loss.ports or loss.destinations or loss.owner not in declared]
 
 
 def _removed(found: Mapping[str, Observed], dry_run: DryRun) -> Iterator[tuple[str, Key, Entry]]:
@@ -71,27 +69,27 @@ def _removed(found: Mapping[str, Observed], dry_run: DryRun) -> Iterator[tuple[s
                 yield change.switch, key, entry
 
 
-def _mentioned(
+def _declared_ports(
     resources: Resources, topology: Topology, claims: Mapping[str, Claim]
 ) -> dict[str, set[PortId]]:
-    """By owner. A dedicated node's ports on a leaf in Maintenance are named, but not claimed."""
+    """Returns each owner's declared ports, including unclaimed ones on a leaf in Maintenance."""
     ports: dict[str, set[PortId]] = {}
     for claim in claims.values():
         ports.setdefault(claim.owner, set()).update(claim.ports)
     for intent in static_intents(resources, topology):
-        if standing := claims.get(intent.ref.key):
-            ports[standing.owner].update(member_ports(intent, topology)[0])
+        if static := claims.get(intent.ref.key):
+            ports[static.owner].update(member_ports(intent, topology)[0])
     return ports
 
 
 def _ports(topology: Topology, lost: Withdrawn) -> set[PortId]:
-    """A rule to a port counts too, since the port's own rule may have been tampered with."""
+    """Returns the permits' source and destination ports, since either rule may have been edited."""
     reached = (port for span in lost.subnets for port in topology.hosts_in(span))
     return lost.senders | {port for port in reached if topology.switches[port.switch].spec.forwards}
 
 
 def _port_subnets(topology: Topology, found: Mapping[str, Observed]) -> AddressSet:
-    """As declared or as configured: a loss there is a port's, or a change of its address."""
+    """Returns every port's declared or configured subnet. A loss there is reported as a port's."""
     declared = (subnet(address) for port in topology.ports.values() for address in port.addresses)
     names = (name for seen in found.values() for name in seen.config.get(INTERFACE, ()))
     configured: Iterator[Span] = filter(None, map(subnet_in, names))

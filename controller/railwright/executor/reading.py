@@ -1,4 +1,4 @@
-"""One whole read of a switch."""
+"""Reads everything that the Planner needs from one switch."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,12 +21,12 @@ async def read_switch(
     prefix_addresses: bool | None = None,
     neighbours: Sequence[Neighbour] = (),
 ) -> Observed:
-    """Isolation does not depend on facts, health or counters, so lacking those fails nothing.
+    """Reads a switch. Isolation needs no facts, health or counters, so those may fail.
 
-    `prefix_addresses` says that it may have tenant-prefix addresses, even if no rule shows it.
-    Those are then part of isolation. Where that is not known, they are read if they can be.
+    `prefix_addresses` says that the switch may have tenant-prefix addresses, even if no rule shows
+    it. Those are then part of isolation. If it is None, they are read if they can be.
     """
-    # In this order, a rule that is in neither answer has left the ASIC too.
+    # CONFIG_DB first: a rule that is in neither answer has then left the ASIC too.
     config = await client.read_config()
     status = await client.read_acl_status()
     interfaces = None

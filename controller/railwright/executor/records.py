@@ -1,4 +1,4 @@
-"""One switch's ledger and history: under which name they are, and when they are written."""
+"""Decides when one switch's ledger and history are written, and under which name."""
 
 import asyncio
 import logging
@@ -9,8 +9,8 @@ from time import monotonic
 from railwright.common.errors import UserError
 from railwright.configdb.config import Config, Originals
 from railwright.executor import priority
-from railwright.executor.history import History, Record
-from railwright.executor.incumbency import SameSwitch, former_name
+from railwright.executor.history import History, HistoryRecord
+from railwright.executor.managing_switch import SameSwitch, former_name
 from railwright.executor.shared import Shared
 from railwright.planner.model import Change, SavedState
 from railwright.planner.stages import FENCE, STAGED
@@ -26,26 +26,26 @@ class Records:
     def __init__(self, switch: str, shared: Shared) -> None:
         self.history = History(shared.state_store, switch)
         self.history_due = math.inf
-        """When the history that was put off has to be written."""
+        """The deadline for writing deferred history."""
         self.is_ledger_behind = False
         self.former = ""
-        """The name under which they still are."""
+        """The switch's previous name, while its documents are still stored under that."""
         self._switch = switch
         self._shared = shared
         self._view = shared.planner.views[switch]
-        self._has_recalled = False
+        self._has_loaded = False
 
     async def load(self) -> tuple[Originals, SavedState]:
-        """The Planner is told at once: the read may hang, or the last batch may have broken it."""
+        """Loads the ledger, and gives it to the Planner at once, since the read may then fail."""
         originals, saved = await self._shared.ledgers.load(self._switch, self.former)
-        if not self._has_recalled:
+        if not self._has_loaded:
             self._view.set_unchecked(saved.unchecked)
-            self._has_recalled = True
+            self._has_loaded = True
             self._shared.planner.recall(self._switch, saved)
         return originals, saved
 
     async def follow_rename(self, config: Config) -> tuple[Originals, SavedState] | None:
-        """Returns the ledger anew, if the switch's configuration says that it is another's."""
+        """Returns another ledger, if the configuration shows that the switch was renamed."""
         if (former := await self._former_name(config)) == self.former:
             return None
         loaded = await self._shared.ledgers.load(self._switch, former)
@@ -63,8 +63,8 @@ class Records:
                 raise
             return "" if error.former == name else error.former
 
-    async def keep_before(self, change: Change, record: Record) -> None:
-        """Writes what has to outlive us, should we die during this Set."""
+    async def keep_before(self, change: Change, record: HistoryRecord) -> None:
+        """Stores what must survive if this process dies during the Set."""
         ledgers, planner, name = self._shared.ledgers, self._shared.planner, self._switch
         if self.former and planner.goal.opening is None:
             await ledgers.rename(self.former, name)
@@ -73,10 +73,10 @@ class Records:
             await ledgers.keep(name, *to_save(planner, self._switch))
         if change.stage in STAGED:
             self.history.note(record)
-            await self.history.flush()  # Whatever becomes of us, it can be undone.
+            await self.history.flush()  # So that it can be undone after a crash.
 
     def _needs_ledger_first(self, change: Change) -> bool:
-        """Whether the Set may take away what no later read could tell."""
+        """Whether the Set may destroy information that no later read could recover."""
         view = self._view
         if change.stage == FENCE and is_partial(self._shared.planner.context(self._switch)):
             return True
@@ -88,7 +88,7 @@ class Records:
         )
 
     async def catch_up(self) -> None:
-        """Done at rest, so that no job waits for it. A failure is tried again at the next."""
+        """Writes what is pending while the writer is idle. A failure is retried the next time."""
         shared, name = self._shared, self._switch
         try:
             if self.is_ledger_behind and self._may_keep_ledger():
@@ -115,7 +115,7 @@ class Records:
         )
 
     async def finish(self) -> None:
-        """Writes the history that was put off."""
+        """Writes any deferred history."""
         if self.history_due < math.inf:
             with suppress(UserError, TimeoutError):
                 await asyncio.wait_for(self.history.flush(), _FINISH_SECONDS)

@@ -1,4 +1,4 @@
-"""What all the writers of one fabric share."""
+"""The timings and services that all the writers of one fabric share."""
 
 import asyncio
 import math
@@ -15,26 +15,26 @@ from railwright.planner.planner import Planner
 
 @dataclass(frozen=True)
 class Timing:
-    """In seconds."""
+    """The executor's intervals and limits. Times are in seconds."""
 
     first_poll: float = 0.02
     longest_poll: float = 5
     first_retry: float = 0.5
     longest_retry: float = 60
     reread: float = 60
-    """How often a switch at rest is read for drift."""
-    beat: float = 3
-    """How often a switch is asked whether it is there. SONiC closes a connection idle for 5."""
+    """How often an idle switch is read for drift."""
+    keepalive: float = 3
+    """How often the keepalive probes a switch. SONiC closes a connection idle for 5 seconds."""
     silence: float = 5
-    """How long it may take to say so."""
-    probe: float = 0.25
-    """How often a switch that is away is dialled."""
-    dial: float = 1.5
-    """How long each of those tries may take."""
+    """How long a switch may take to answer a probe."""
+    reconnect: float = 0.25
+    """How often to try to reconnect to an unreachable switch."""
+    connect: float = 1.5
+    """How long each of those attempts may take."""
     first_reads: float = 10
-    """The first write waits for every switch to be tried, or this long since the last was."""
-    tuning_yields: float = 30
-    """How long tuning stands back for a job's permits, which could not overtake it once sent."""
+    """The first write waits until every switch is tried, or none has answered for this long."""
+    tuning_deferral: float = 30
+    """How long tuning defers to a job's expected permits, which could not overtake it once sent."""
     stalled_batch: float = 120
     """How long a batch may go without sending, before it is ended."""
     control_plane: float = 2
@@ -42,9 +42,9 @@ class Timing:
     login: float = 20
     """How long that login may take."""
     attempts: float = math.inf
-    """Failures in a row after which a switch is given up."""
+    """How many consecutive failures make a writer give up on its switch."""
     programming: float = math.inf
-    """How long STATE_DB may take before a switch is given up."""
+    """How long STATE_DB may take to confirm a change before a writer gives up."""
 
     def backoff(self, failures: int) -> float:
         return min(self.first_retry * 2.0 ** min(failures, 30), self.longest_retry)
@@ -60,7 +60,7 @@ class Shared:
     emit: Callable[[Event], None]
     wake: Callable[[set[str]], None]
     check_partners: Callable[[Iterable[str]], Awaitable[None]]
-    rested: Callable[[], None]
+    on_idle: Callable[[], None]
     reads: asyncio.Semaphore
     turn: asyncio.Lock
     by: str
@@ -68,5 +68,5 @@ class Shared:
     priority: Priority
     take_over: bool
     """Whether a switch may be taken from a Fabric that is not among the resources."""
-    away: set[str] = field(default_factory=set)
-    """The switches that are being dialled."""
+    unreachable: set[str] = field(default_factory=set)
+    """The unreachable switches that are being reconnected to."""

@@ -16,7 +16,7 @@ class StateFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        with self._explained():
+        with self._as_user_error():
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock = (self._folder / "lock").open("w")
         with lock:
@@ -43,20 +43,20 @@ class StateFolder:
 
     async def read(self, switch: str, document: Document) -> bytes | None:
         path = Path(self.place(switch, document))
-        with self._explained():
+        with self._as_user_error():
             return path.read_bytes() if path.exists() else None
 
     async def write(self, switch: str, document: Document, content: bytes | None) -> None:
         path = Path(self.place(switch, document))
         if content is None:
-            with self._explained():
+            with self._as_user_error():
                 path.unlink(missing_ok=True)
         else:
             self._store(path, content)
 
     def _store(self, path: Path, content: bytes) -> None:
         draft = path.with_name(f"{path.name}.new")
-        with self._explained():
+        with self._as_user_error():
             draft.touch(mode=0o600)
             with draft.open("wb") as file:
                 file.write(content)
@@ -65,7 +65,7 @@ class StateFolder:
             draft.replace(path)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_user_error(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

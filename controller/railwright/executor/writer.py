@@ -1,4 +1,4 @@
-"""The one writer of one switch: read, ask the Planner, send, read again.
+"""The only writer of one switch, in a loop: read, ask the Planner, send, read again.
 
 It has no queue. Work that arrives during a Set only changes the Planner's next answer, so
 whatever waited goes out together.
@@ -17,16 +17,16 @@ from railwright.common.errors import UserError
 from railwright.configdb.facts import Health
 from railwright.executor import access
 from railwright.executor.events import Read, Sending, Sent
-from railwright.executor.history import Record
-from railwright.executor.incumbency import SameSwitch
-from railwright.executor.line import Line
+from railwright.executor.exchange_lock import ExchangeLock
+from railwright.executor.history import HistoryRecord
+from railwright.executor.managing_switch import SameSwitch
 from railwright.executor.neighbours import NeighbourClearer
 from railwright.executor.reading import read_switch
 from railwright.executor.records import Records
 from railwright.executor.shared import Shared
 from railwright.planner.model import Change, Unknown
 from railwright.planner.ports import stale_neighbours
-from railwright.planner.rollout.batching import at_stake
+from railwright.planner.rollout.batching import health_to_restore
 from railwright.planner.stages import DRAIN, FENCE, PERMITS, STAGED, TUNE
 from railwright.planner.static.login_order import changes_access
 from railwright.sonic.readings import read_health
@@ -38,14 +38,14 @@ from railwright.topology.neighbours import Neighbour, neighbours_of
 class Writer:
     def __init__(self, switch: str, shared: Shared, *, inherited: bool) -> None:
         self.switch = switch
-        self.resting = False
+        self.is_idle = False
         """Whether it has nothing to do, or has given up."""
         self.tried = asyncio.Event()
         self.records = Records(switch, shared)
         self._shared = shared
         self._view = shared.planner.views[switch]
         self._woken = asyncio.Event()
-        self._line = Line(lambda: shared.connections.drop(switch))
+        self._lock = ExchangeLock(lambda: shared.connections.drop(switch))
         # How the last Set ended, kept until a read succeeds and the Planner can be told.
         self._may_land, self._error = inherited, ""
         self._has_sent = inherited
@@ -60,11 +60,11 @@ class Writer:
 
     @property
     def is_settled(self) -> bool:
-        """Whether no Set, of ours or inherited, can land on this switch any more."""
+        """Whether no Set, ours or an earlier writer's, can still be applied to this switch."""
         return not self._has_sent or self._view.is_settled
 
     def wake(self) -> None:
-        self.resting = False
+        self.is_idle = False
         self._woken.set()
 
     async def run(self) -> NoReturn:
@@ -88,7 +88,7 @@ class Writer:
                     await self.read()
                     self._shared.emit(Read(self.switch, self._view.read_error, changed=True))
             else:
-                await self._rest()
+                await self._wait_for_work()
 
     def _may_put_off_read(self) -> bool:
         is_routine = self._read_at >= self._facts_at > 0 and self._programming_since is None
@@ -102,7 +102,7 @@ class Writer:
         )
 
     async def _clear_neighbour(self, ip: str) -> None:
-        async with self._line, self._line.exchange():
+        async with self._lock, self._lock.exchange():
             client = await self._shared.connections.over_ssh(self.switch, self._management)
             await client.clear_neighbour(ip)
 
@@ -111,12 +111,12 @@ class Writer:
         writable = shared.started.is_set() and planner.topology.is_writable(self.switch)
         change = planner.next_change(self.switch) if writable else None
         if change and change.stage == TUNE and planner.context(self.switch).expects_permits:
-            self._tune_at = min(self._tune_at, monotonic() + shared.timing.tuning_yields)
+            self._tune_at = min(self._tune_at, monotonic() + shared.timing.tuning_deferral)
             return change if monotonic() >= self._tune_at else None
         self._tune_at = math.inf
         return change
 
-    async def _rest(self) -> None:
+    async def _wait_for_work(self) -> None:
         self._has_just_read = False
         await self.records.catch_up()
         if self._woken.is_set():
@@ -128,8 +128,8 @@ class Writer:
         polling = since is not None and monotonic() - since < timing.programming
         next_write = min(self._retry_at, self._tune_at)
         reading = rereading or (polling and not self._failed_reads)
-        self.resting = not reading and next_write == math.inf
-        self._shared.rested()
+        self.is_idle = not reading and next_write == math.inf
+        self._shared.on_idle()
         with suppress(TimeoutError):
             wake_at = min(self._read_at, next_write, self.records.history_due)
             async with asyncio.timeout(wake_at - monotonic()):
@@ -146,20 +146,20 @@ class Writer:
     async def _client(self) -> SwitchClient:
         return await self._shared.connections.to(self.switch, self._management)
 
-    def _dial(self) -> AbstractAsyncContextManager[SwitchClient]:
+    def _new_connection(self) -> AbstractAsyncContextManager[SwitchClient]:
         return self._shared.connections.afresh(self.switch, self._management)
 
     async def prove_access(self) -> None:
-        await access.prove_access(self._dial, self._shared.timing)
+        await access.prove_access(self._new_connection, self._shared.timing)
 
     async def read_health(self) -> Health:
-        async with self._line, self._line.exchange():
+        async with self._lock, self._lock.exchange():
             health = await read_health(await self._client(), self._view.config, self._neighbours)
         self._view.observe_health(health)
         return health
 
     async def check_health(self) -> None:
-        """For a partner that is about to rely on this switch. A Set is not waited for."""
+        """Rereads health for a partner that will rely on this switch, unless a Set is in flight."""
         if not self._view.flight and not self._view.read_error:
             try:
                 await self.read_health()
@@ -172,22 +172,22 @@ class Writer:
         self.wake()
 
     def reread(self) -> None:
-        """Has it read before anything else, by a read that has not begun yet."""
+        """Makes the writer start a new read before it does anything else."""
         self._must_read = True
         self.wake()
 
-    def lose(self, why: str) -> None:
-        """It may be restarting, into any rules that it once saved."""
+    def on_lost(self, why: str) -> None:
+        """Forgets the switch's state, since it may be restarting with any rules that it saved."""
         problem = f"{why}, so it may have restarted; it is read as soon as it answers"
-        self._line.cut(problem)
+        self._lock.abort(problem)
         self._forget(Unknown(problem, is_anothers=self._view.is_anothers))
         self._read_at = monotonic() + self._shared.timing.first_retry
         self._shared.emit(Read(self.switch, problem, changed=True))
         self.wake()
 
-    def regain(self) -> None:
+    def on_back(self) -> None:
         if self._view.read_error:
-            self._line.cut(self._view.read_error)  # A read may be waiting on a dead connection.
+            self._lock.abort(self._view.read_error)  # A read may be waiting on a dead connection.
         self._failed_reads = self._failed_sets = 0
         self._retry_at = min(self._retry_at, monotonic())
         self.reread()
@@ -198,7 +198,7 @@ class Writer:
         self._facts_at, self._may_be_starting, self._programming_since = 0.0, True, None
 
     async def is_readable(self) -> bool:
-        """Has the switch read at the writer's next turn, and waits for that."""
+        """Asks the writer for a read, and returns whether it succeeded."""
         self.tried.clear()
         self.reread()
         await self.tried.wait()
@@ -221,7 +221,7 @@ class Writer:
             )
 
         before = known()
-        async with self._line:
+        async with self._lock:
             await self._read()
         self._has_just_read = self._shared.started.is_set()
         self.tried.set()
@@ -231,7 +231,7 @@ class Writer:
         shared, timing = self._shared, self._shared.timing
         ask_facts, saved, self._must_read = monotonic() >= self._facts_at, None, False
         try:
-            async with self._line.exchange():
+            async with self._lock.exchange():
                 async with shared.reads:
                     originals, saved = await self.records.load()
                     prefix_addresses = (
@@ -247,13 +247,14 @@ class Writer:
                         prefix_addresses=prefix_addresses
                         or (None if self._wants_neighbours(ask_facts) else False),
                     )
-                # Many answers can come at once. One per turn of the loop leaves room for a Lease.
+                # Process one answer per turn of the event loop, so that the Lease is renewed in
+                # time.
                 async with shared.turn:
                     await asyncio.sleep(0)
                 check_identity(shared.planner.topology, self.switch, seen.config)
                 if loaded := await self.records.follow_rename(seen.config):
                     originals, saved = loaded
-                    # Its last writer may have left a Set on its way.
+                    # Its previous writer may have left a Set in flight.
                     self._may_land |= bool(self.records.former) and not self._view.was_read
         except UserError as error:
             self._forget(Unknown(str(error), saved, isinstance(error, SameSwitch)))
@@ -262,7 +263,7 @@ class Writer:
             await shared.connections.drop(self.switch)
             return
         if ask_facts:
-            # All are first read at once. Were they each time, a job would queue behind them.
+            # Add jitter once, so that jobs do not wait behind a fabric-wide reread.
             spread = 1 if self._facts_at else random.uniform(0.5, 1.5)
             self._facts_at = monotonic() + timing.reread * spread
         seen = replace(
@@ -282,7 +283,7 @@ class Writer:
         if view.is_programming or self._is_awaited():
             self._poll()
         else:
-            # On time, whatever was read since, so that no job's read finds the facts due.
+            # Keep the routine read on schedule, so that no job's read has to fetch the facts.
             self._programming_since, self._read_at = None, self._facts_at
 
     @property
@@ -291,12 +292,12 @@ class Writer:
         return bool(topology.prefixes and topology.host_ports(self.switch))
 
     def _wants_neighbours(self, is_routine: bool) -> bool:
-        """A host can plant an IPv6 one, which the proofs then name. No job's read pays for that."""
+        """Whether to read ND entries, which a host can forge. Reads for a job skip them."""
         is_due = is_routine or self._view.neighbours is None
         return is_due and self._shared.planner.topology.has_ipv6_hosts(self.switch)
 
     def _is_awaited(self) -> bool:
-        """Whether someone waits for a neighbour entry to go, which only a read can show."""
+        """Whether a job waits for a stale ARP/ND entry to go, which only a read can show."""
         view, planner = self._view, self._shared.planner
         return bool(view.addresses.stale_neighbours) and stale_neighbours.is_awaited(
             planner.context(self.switch)
@@ -315,10 +316,11 @@ class Writer:
         if expected.stage == DRAIN:
             await shared.check_partners([self.switch])
         async with shared.connections.turn(self.switch, self._management):
-            if not (_is_narrow(expected) or (expected.stage == PERMITS and self._has_just_read)):
+            is_fresh = expected.stage == PERMITS and self._has_just_read
+            if not (is_fresh or _touches_only_ours(expected)):
                 await self.read()
-            async with self._line:
-                # The world may have moved while we waited: start again if the change did.
+            async with self._lock:
+                # The next change may differ after the wait. If so, start again.
                 change = self._due()
                 is_same = change and change.stage == expected.stage
                 if not (is_same and (change := shared.planner.begin(self.switch))):
@@ -328,15 +330,14 @@ class Writer:
 
     async def _send(self, change: Change) -> None:
         shared, is_staged = self._shared, change.stage in STAGED
-        record = Record.of(
-            change, shared.by, shared.planner.rollout_state.rollout_id if is_staged else ""
-        )
+        rollout_id = shared.planner.rollout_state.rollout_id if is_staged else ""
+        record = HistoryRecord.of(change, shared.by, rollout_id)
         if is_staged:
-            self._view.set_unchecked(at_stake(shared.planner.context(self.switch)))
+            self._view.set_unchecked(health_to_restore(shared.planner.context(self.switch)))
         shared.emit(Sending(change))
         began = monotonic()
         try:
-            async with self._line.exchange():
+            async with self._lock.exchange():
                 await self.records.keep_before(change, record)
                 if change.direct:
                     send = (await shared.connections.over_ssh(self.switch, self._management)).load
@@ -344,10 +345,10 @@ class Writer:
                     send = (await self._client()).write
                 self._has_sent = True
                 await send(change.patch)
-            # This is never cut short, since its connection may be the last way in.
+            # This is never aborted, since its connection may be the last way in.
             if changes_access(change.before, change.edits):
                 held = await self._client()
-                await access.confirm_or_take_back(change, held, self._dial, shared.timing)
+                await access.confirm_or_revert(change, held, self._new_connection, shared.timing)
         except UserError as error:
             self._error = str(error)
             self._may_land = isinstance(error, SwitchError) and error.may_land
@@ -356,8 +357,8 @@ class Writer:
         shared.emit(Sent(change, monotonic() - began, self._error))
 
 
-def _is_narrow(change: Change) -> bool:
-    """Whether it touches only our own entries, so that an old read can overwrite no one's work."""
+def _touches_only_ours(change: Change) -> bool:
+    """Whether it touches only our own entries, so that a stale read can overwrite nothing else."""
     return (
         change.stage in (PERMITS, TUNE)
         and not change.originals

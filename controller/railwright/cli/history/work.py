@@ -8,7 +8,7 @@ from railwright.cli.shared.output import out, print_json, say
 from railwright.common.errors import UserError
 from railwright.common.text import counted, suggest
 from railwright.configdb.secrecy import without_secrets
-from railwright.executor.history import History, Record
+from railwright.executor.history import History, HistoryRecord
 from railwright.executor.state_folder import StateFolder
 
 
@@ -20,7 +20,7 @@ async def run(command: HistoryCommand) -> bool:
         raise UserError(
             f"There is no Switch {unknown[0]}; {suggest(unknown[0], fabrics, 'check the input')}"
         )
-    found: list[tuple[str, Record]] = []
+    found: list[tuple[str, HistoryRecord]] = []
     async with command.source.state_stores(StateFolder(command.state)) as state_store_of:
         for name in dict.fromkeys(names or fabrics):
             records = await History(state_store_of(fabrics[name]), name).records("history", "jobs")
@@ -47,7 +47,7 @@ async def run(command: HistoryCommand) -> bool:
     return True
 
 
-def _redacted(record: Record) -> Record:
+def _redacted(record: HistoryRecord) -> HistoryRecord:
     """Its words are as an earlier release may have written them."""
     nodes = [(key, entry) for key, step in record.steps.items() for entry in step]
     why, error = without_secrets(record.why), without_secrets(record.error, nodes)

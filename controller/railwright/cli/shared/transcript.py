@@ -67,7 +67,7 @@ def _narrate(event: Event) -> None:
         out.print(*sent_lines(event), sep="\n")
     elif isinstance(event, BatchStarted):
         say(f"Rollout {event.rollout}: a batch of {listed(event.batch)}", "bold cyan")
-    elif isinstance(event, BatchEnded) and event.unseen and not event.trouble:
+    elif isinstance(event, BatchEnded) and event.unseen and not event.failure:
         say(f"  Nothing was seen to fail, but BGP is unseen from {listed(event.unseen)}.", "yellow")
-    elif isinstance(event, BatchEnded) and not event.trouble:
+    elif isinstance(event, BatchEnded) and not event.failure:
         say("  Its links and BGP sessions are up.", "green")

@@ -32,7 +32,7 @@ ADDRESSES, PEERS = "addresses or BGP sessions", "their reach between rails, plan
 SERVICES, ALLOWED = "services", "traffic of isolation.allow"
 
 _EARLIER_MAX_JOBS = 2
-_NOT_HEARD_FROM = (Reason.SWITCH_UNREAD, Reason.FENCED, Reason.PLANNED)
+_NOT_READ = (Reason.SWITCH_UNREAD, Reason.FENCED, Reason.PLANNED)
 
 
 class _Cut(NamedTuple):
@@ -48,11 +48,11 @@ def paused_revocation(
         return None
     jobs = f"{counted(len(status.intents), 'running job')} ({listed(status.intents)})"
     problem = f"the resources would cut {jobs} off {listed(status.losses, 6) or 'their ports'}"
-    consent = f"set revocation.approve to {status.plan}"
-    if allocator and (heard := listed(_contradictions(status, allocator), 2)):
-        hint = f"revert the edit. Only if LLDP is wrong, {consent}"
-        return Refused(Reason.REVOCATION_PAUSED, f"{problem}, and by LLDP {heard}; {hint}")
-    return Refused(Reason.REVOCATION_PAUSED, f"{problem}; revert the edit, or {consent}")
+    approve = f"set revocation.approve to {status.plan}"
+    if allocator and (contradiction := listed(_contradictions(status, allocator), 2)):
+        hint = f"revert the edit. Only if LLDP is wrong, {approve}"
+        return Refused(Reason.REVOCATION_PAUSED, f"{problem}, and by LLDP {contradiction}; {hint}")
+    return Refused(Reason.REVOCATION_PAUSED, f"{problem}; revert the edit, or {approve}")
 
 
 def _contradictions(status: RevocationStatus, allocator: PortAllocator) -> Iterator[str]:
@@ -75,7 +75,7 @@ async def spared_owners(fabric: str, store: Store, inventory: Inventory) -> froz
     intents = (store.intent(found.ref) for found in store.intents() if found.fabric == fabric)
     jobs = {i.ref.key: i for i in intents if i and not i.has_ended and not i.spec.standing}
     topology = inventory.topologies[fabric]
-    after = _Edit(inventory, topology, before, store).judged(jobs)
+    after = _Edit(inventory, topology, before, store).evaluate(jobs)
     if after.model_dump() != before.model_dump():
         status = {"revocation": after.model_dump(by_alias=True, exclude_none=True)}
         await store.patch(stored, {"status": status}, subresource="status")
@@ -97,7 +97,7 @@ class _Edit:
         self._had = dict(zip(before.intents, before.claims, strict=False))
         self._loses_services: dict[str, bool] = {}
 
-    def judged(self, jobs: dict[str, FabricIntent]) -> RevocationStatus:
+    def evaluate(self, jobs: dict[str, FabricIntent]) -> RevocationStatus:
         before, after, policy = self._before, self._after, self._topology.fabric.spec.revocation
         cuts = {key: cut for key, job in sorted(jobs.items()) if (cut := self._cut(job)).losses}
         losses = set[str]().union(*(cut.losses for cut in cuts.values()))
@@ -174,7 +174,7 @@ class _Edit:
         """Whether the switch is declared not to forward, and its status shows it is not read."""
         switch, seen = self._topology.switches.get(name), self._reported(name)
         reason = next((c["reason"] for c in seen.get("conditions", ()) if c["type"] == "Ready"), "")
-        return bool(switch and not switch.spec.forwards) and reason in _NOT_HEARD_FROM
+        return bool(switch and not switch.spec.forwards) and reason in _NOT_READ
 
     def _of_fabric(self, owner: str) -> Iterator[str]:
         before, after, tenant = self._before, self._after, tenant_of(owner)

@@ -26,13 +26,11 @@ class RolloutApprover:
             batches.rollout_state.pause(paused)
 
     def decide(self, policy: RolloutPolicy, status: Json) -> Decision:
-        rollout_state, spent = (
-            self._batches.rollout_state,
-            status.get("rollout", {}).get("spent", ""),
-        )
-        if policy.approve != spent:
+        rollout_state = self._batches.rollout_state
+        used = status.get("rollout", {}).get("spent", "")
+        if policy.approve != used:
             rollout_state.withdraw_plan()  # Removing the hash stops what it allowed.
-        proposal = self._batches.proposal(spent)
+        proposal = self._batches.proposal(used)
         approval = Approval.from_rollout(policy)
         if proposal and not (
             rollout_state.batch or approval.missing(proposal.risks, proposal.hash)
@@ -48,7 +46,7 @@ class RolloutApprover:
         # These changes interrupt nothing, and so are easily missed beside one that does.
         for caution in sorted({s.caution for s in proposal.features.values()} if proposal else ()):
             message += f"; it would {caution}" if caution else ""
-        if proposal and policy.approve not in ("", spent):
+        if proposal and policy.approve not in ("", used):
             message += f"; {policy.approve} is not the hash of this plan"
         if rollout_state.batch:
             message = f"rollout {rollout_state.rollout_id} is on {listed(rollout_state.batch)}"
@@ -62,7 +60,7 @@ class RolloutApprover:
             "message": message,
             "isolationOnly": bool(is_isolation),
         }
-        return Decision(fields | {"paused": rollout_state.paused[:1000], "spent": spent}, None)
+        return Decision(fields | {"paused": rollout_state.paused[:1000], "spent": used}, None)
 
     def act_on(self, decision: Decision) -> None:
         """Starts the approved plan. Call it only after the decision's status has been written."""

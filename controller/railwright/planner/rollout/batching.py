@@ -43,7 +43,7 @@ class Batches:
         self.rollout_state = planner.rollout_state
         self._proven: set[tuple[str, bool]] = set()
         """The kinds of change (feature, and whether disruptive) that have passed on a canary."""
-        self._on_trial: dict[str, set[tuple[str, bool]]] = {}
+        self._being_tried: dict[str, set[tuple[str, bool]]] = {}
         self._scope: set[tuple[str, str]] = set()
         """The switches that this rollout has yet to finish, each with a digest of its target."""
         self.is_new_rollout = True
@@ -54,20 +54,20 @@ class Batches:
     def _members(self) -> Iterator[SwitchContext]:
         return (self._planner.context(name) for name in self.rollout_state.batch)
 
-    def _able(self) -> list[tuple[SwitchContext, list[FeatureChange]]]:
+    def _candidates(self) -> list[tuple[SwitchContext, list[FeatureChange]]]:
         """Returns the switches that could go now with their features, the lowest risk first."""
         writable = filter(_can_be_written, self._behind())
-        able = ((o, features) for o in writable if (features := clearance.cleared(o)))
-        return sorted(able, key=lambda pair: _least_at_stake(pair[0]))
+        candidates = ((c, features) for c in writable if (features := clearance.cleared(c)))
+        return sorted(candidates, key=lambda pair: _risk_order(pair[0]))
 
-    def _asked_of(self, contexts: Iterable[SwitchContext]) -> set[tuple[str, str]]:
+    def _targets_of(self, contexts: Iterable[SwitchContext]) -> set[tuple[str, str]]:
         undo = self._planner.goal.undo
-        return {(o.switch, undo.rollout if undo else o.compiled.inputs) for o in contexts}
+        return {(c.switch, undo.rollout if undo else c.compiled.inputs) for c in contexts}
 
     def _risks(self) -> frozenset[Risk]:
         return Approval.from_rollout(self._planner.topology.fabric.spec.rollout).risks
 
-    def proposal(self, spent: str) -> Proposal | None:
+    def proposal(self, used: str) -> Proposal | None:
         """Returns what awaits approval, if anything. Ending a pause needs it, even with no edits.
 
         The hash depends on the last one that was `used`, so that no approval works twice.
@@ -81,14 +81,14 @@ class Batches:
             if not clearance.partner_down(context, feature)
         }
         is_approved = all(
-            self.rollout_state.covers(switch, s) for (switch, _), s in features.items()
+            self.rollout_state.covers(switch, f) for (switch, _), f in features.items()
         )
         if is_approved and not self.rollout_state.paused:
             return None
         fabric = self._planner.topology.fabric
         jobs, risks = fabric.spec.rollout.interrupt_jobs, self._risks()
-        shown = [(key, s.direct, sorted(s.edits.items())) for key, s in features.items()]
-        content = json.dumps([fabric.metadata.uid, spent, jobs, shown], sort_keys=True)
+        shown = [(key, f.direct, sorted(f.edits.items())) for key, f in features.items()]
+        content = json.dumps([fabric.metadata.uid, used, jobs, shown], sort_keys=True)
         return Proposal(
             f"plan-{hashlib.sha256(content.encode()).hexdigest()[:12]}", features, risks
         )
@@ -105,16 +105,16 @@ class Batches:
         If any switch's target is outside the current rollout, this starts a new rollout.
         """
         planner, policy = self._planner, self._planner.topology.fabric.spec.rollout
-        able = self._able()
-        if not able:
+        candidates = self._candidates()
+        if not candidates:
             return {}
-        if not self._asked_of(context for context, _ in able) <= self._scope:
-            self._proven, self._scope = set(), self._asked_of(self._behind())
+        if not self._targets_of(context for context, _ in candidates) <= self._scope:
+            self._proven, self._scope = set(), self._targets_of(self._behind())
             self.is_new_rollout = True
         batch: Batch = {}
         interrupting: set[str] = set()
         canaries, redundancy = 0, planner.topology.redundancy
-        cleared = {context.switch: features for context, features in able}
+        cleared = {context.switch: features for context, features in candidates}
 
         def may_interrupt(name: str, mate: str = "") -> bool:
             context, others = planner.context(name), interrupting | {mate}
@@ -122,10 +122,10 @@ class Batches:
                 name not in batch
                 and len(interrupting) < policy.max_unavailable
                 and not redundancy.are_linked(name, interrupting)
-                and not any(clearance.partner_down(context, s, others) for s in cleared[name])
+                and not any(clearance.partner_down(context, f, others) for f in cleared[name])
             )
 
-        for context, whole in able:
+        for context, whole in candidates:
             name = context.switch
             if len(batch) >= policy.batch_size:
                 break
@@ -147,10 +147,10 @@ class Batches:
     def open(self, batch: Batch, health_before: Mapping[str, Health] | None = None) -> set[str]:
         """Opens a batch, and returns the switches whose next change may now differ."""
         contexts = {name: self._planner.context(name) for name in batch}
-        reserved, company = set(), [name for name, interrupts in batch.items() if interrupts]
+        reserved, interrupted = set(), [name for name, interrupts in batch.items() if interrupts]
         for name, context in contexts.items():
-            features = macsec.parts(context, clearance.cleared(context), company)
-            self._on_trial[name] = _kinds(features, batch[name])
+            features = macsec.parts(context, clearance.cleared(context), interrupted)
+            self._being_tried[name] = _kinds(features, batch[name])
             for feature in features:
                 if batch[name] and not self.rollout_state.interrupts_jobs:
                     reserved |= clearance.exposed_by(context, feature)
@@ -164,20 +164,20 @@ class Batches:
         if self.is_sending:
             return False
         return bool(self.rollout_state.paused) or not any(
-            _is_unfinished(o) and not health.why_unwritten(o)
-            for o in self._members()
+            _is_unfinished(c) and not health.why_unwritten(c)
+            for c in self._members()
             # A switch that is still busy before its first Set goes in a later batch.
-            if o.switch in self.rollout_state.touched or not o.view.is_catching_up
+            if c.switch in self.rollout_state.touched or not c.view.is_catching_up
         )
 
     @property
     def is_sending(self) -> bool:
-        return any(o.view.flight and not o.view.read_error for o in self._members())
+        return any(c.view.flight and not c.view.read_error for c in self._members())
 
     def left_halfway(self) -> str:
         """Describes a switch that the batch has begun to change and cannot finish, if any."""
         planner = self._planner
-        begun = (o.switch for o in self._members() if _is_unfinished(o))
+        begun = (c.switch for c in self._members() if _is_unfinished(c))
         stuck = [switch for switch in begun if switch in self.rollout_state.touched]
         return listed((f"{t}: left halfway: {planner.switch_status(t).message}" for t in stuck), 1)
 
@@ -218,21 +218,22 @@ class Batches:
             f"{s} to {peer}" for s in switches if s in views for peer in sorted(views[s].unseen)
         ]
 
-    def close(self, trouble: str = "") -> set[str]:
-        if trouble:
-            self.rollout_state.pause(trouble)
-        for name in self.rollout_state.touched.keys() & self._on_trial.keys():
-            self._proven |= self._on_trial[name]
-        self._on_trial, members = {}, self.rollout_state.close_batch()
+    def close(self, failure: str = "") -> set[str]:
+        """Ends the batch, pausing on a failure. Returns switches whose next change may differ."""
+        if failure:
+            self.rollout_state.pause(failure)
+        for name in self.rollout_state.touched.keys() & self._being_tried.keys():
+            self._proven |= self._being_tried[name]
+        self._being_tried, members = {}, self.rollout_state.close_batch()
         for name in members:
             for stage in STAGED:
                 self._planner.views[name].forget_failure(stage)  # The pause reports the cause.
         # A target outside the scope is another change, and gets a canary of its own.
-        self._scope &= set() if self.rollout_state.paused else self._asked_of(self._behind())
+        self._scope &= set() if self.rollout_state.paused else self._targets_of(self._behind())
         return self._planner.reserve(set()) | set(members)
 
 
-def at_stake(context: SwitchContext) -> Health:
+def health_to_restore(context: SwitchContext) -> Health:
     """Returns what must be up after the batch's Sets so far, and any earlier unchecked ones.
 
     Hosts reboot at any time, so a host port counts only if the batch took it down.
@@ -272,10 +273,10 @@ def _is_unfinished(context: SwitchContext) -> bool:
 
 
 def _kinds(features: list[FeatureChange], interrupts: bool) -> set[tuple[str, bool]]:
-    return {(s.name, s.disruptive) for s in features if interrupts or not s.disruptive}
+    return {(f.name, f.disruptive) for f in features if interrupts or not f.disruptive}
 
 
-def _least_at_stake(context: SwitchContext) -> tuple[int, int, list[str | int]]:
+def _risk_order(context: SwitchContext) -> tuple[int, int, list[str | int]]:
     name = context.switch
     tier = TIERS.index(context.topology.switches[name].spec.role)
     return tier, len(context.allocator.keys_on[name]), natural(name)

@@ -29,7 +29,7 @@ def needs_approval(context: SwitchContext, feature: FeatureChange) -> bool:
 def left_open(context: SwitchContext) -> list[FeatureChange]:
     """Returns the features that wait only for approval, and without which jobs still run."""
     features = () if context.rollout_state.paused else context.compiled.features
-    return [s for s in features if s.caution and s.name != REPAIR and _lacks_consent(context, s)]
+    return [f for f in features if f.caution and f.name != REPAIR and _lacks_approval(context, f)]
 
 
 def is_left_open(context: SwitchContext) -> bool:
@@ -37,7 +37,7 @@ def is_left_open(context: SwitchContext) -> bool:
     return context.compiled.features == left_open(context)
 
 
-def _lacks_consent(context: SwitchContext, feature: FeatureChange) -> bool:
+def _lacks_approval(context: SwitchContext, feature: FeatureChange) -> bool:
     is_approved = context.rollout_state.covers(context.switch, feature)
     return needs_approval(context, feature) and not is_approved
 
@@ -94,7 +94,7 @@ def cleared(context: SwitchContext) -> list[FeatureChange]:
         feature
         for feature in _next_features(context)
         if feature.is_possible
-        and not _lacks_consent(context, feature)
+        and not _lacks_approval(context, feature)
         and not _awaited_jobs(context, feature)
         and not partner_down(context, feature)
     ]
@@ -135,8 +135,8 @@ def obstacle(context: SwitchContext, feature: FeatureChange) -> Condition:
         )
     if not context.rollout_state.paused and (why := partner_down(context, feature)):
         return Waiting(Reason.PARTNER_UNAVAILABLE, f"the {name} change waits: {why}")
-    if _lacks_consent(context, feature):
-        return _without_consent(context, feature)
+    if _lacks_approval(context, feature):
+        return _unapproved(context, feature)
     if jobs := listed(sorted(_awaited_jobs(context, feature))):
         hint = "or approve it with rollout.interruptJobs"
         return Waiting(Reason.JOBS_RUNNING, f"the {name} change waits for {jobs} to end; {hint}")
@@ -157,7 +157,7 @@ def how_to_approve(context: SwitchContext, option: str = "--allow-disruption") -
     return f"see `railwright plan`, and then `railwright apply {option}`"
 
 
-def _without_consent(context: SwitchContext, feature: FeatureChange) -> Condition:
+def _unapproved(context: SwitchContext, feature: FeatureChange) -> Condition:
     hint = how_to_approve(context)
     if context.rollout_state.paused:
         return Refused(

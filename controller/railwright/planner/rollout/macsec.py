@@ -30,13 +30,13 @@ def awaited_ends(context: SwitchContext, feature: FeatureChange) -> dict[Key, Po
 
 
 def parts(
-    context: SwitchContext, features: Iterable[FeatureChange], company: Collection[str]
+    context: SwitchContext, features: Iterable[FeatureChange], interrupted: Collection[str]
 ) -> list[FeatureChange]:
-    """Returns the part of each feature that can be sent while `company` is also interrupted."""
+    """Returns the part of each feature that can be sent while `interrupted` is also interrupted."""
     found = []
     for feature in features:
         ends = awaited_ends(context, feature)
-        held = {key for key, far in ends.items() if far.switch not in company}
+        held = {key for key, far in ends.items() if far.switch not in interrupted}
         if not held:
             found.append(feature)
         elif edits := {k: e for k, e in feature.edits.items() if not _waits(k, e, held)}:
@@ -56,14 +56,16 @@ def is_ahead(context: SwitchContext, feature: FeatureChange) -> bool:
 
 
 def mates(
-    context: SwitchContext, features: list[FeatureChange], able: dict[str, list[FeatureChange]]
+    context: SwitchContext,
+    features: list[FeatureChange],
+    candidates: dict[str, list[FeatureChange]],
 ) -> Iterator[str]:
     """Yields the switches that could make the matching change on all their shared links."""
     agrees: dict[str, bool] = {}
     for feature in features:
         for key, far in awaited_ends(context, feature).items():
             end, wanted = Key("PORT", far.name), profile_on(feature.edits[key])
-            theirs = (other.edits for other in able.get(far.switch, ()))
+            theirs = (other.edits for other in candidates.get(far.switch, ()))
             follows = any(end in edits and profile_on(edits[end]) == wanted for edits in theirs)
             agrees[far.switch] = agrees.get(far.switch, True) and follows
     return (name for name, follows in agrees.items() if follows)

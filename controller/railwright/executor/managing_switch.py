@@ -1,7 +1,7 @@
-"""Whose a switch is, by the name that it carries, whatever address it was reached at.
+"""Finds which Switch resource manages a device, by the name that Railwright stored on it.
 
-Its MAC address and hostname cannot decide that: virtual switches share both, and a replacement
-changes the first.
+The address does not matter. Nor can the MAC address and hostname decide: virtual switches share
+both, and a replacement changes the MAC address.
 """
 
 import re
@@ -18,25 +18,28 @@ from railwright.topology.topology import Topology
 
 
 class SameSwitch(UserError):
-    """Another Switch manages it."""
+    """Another Switch resource manages the device."""
 
     def __init__(self, message: str, *, former: str = "") -> None:
         super().__init__(message)
         self.former = former
-        """Set where that Switch is not among the resources, so that it can be taken over."""
+        """That Switch's name, if it is not among the resources and so can be taken over."""
 
 
 async def former_name(
     topology: Topology, switch: str, config: Config, ledgers: Ledgers, *, operator: bool
 ) -> str:
-    """The Switch that it was until now, whose records it inherits, if any. Raises SameSwitch."""
+    """Returns the device's previous Switch name, if any, whose records it inherits.
+
+    Raises SameSwitch if another Switch still manages it.
+    """
     own, found = SwitchName(topology.fabric.name, switch), markers.names(config)
     former = ""
     for name in sorted(found):
         if name == own:
-            break  # Of two that took it at the same moment, the first by name keeps it.
+            break  # If two Switches took it at once, the first by name keeps it.
         if not await _is_copy(name, switch, config, ledgers):
-            await _check_vacated(topology, name, own, config, ledgers, operator=operator)
+            await _check_released(topology, name, own, config, ledgers, operator=operator)
             former = name.switch
     if not found and markers.tokens(config):
         former = await _by_hostname(topology, own, config, ledgers, operator=operator)
@@ -56,7 +59,7 @@ async def _is_copy(name: SwitchName, switch: str, config: Config, ledgers: Ledge
     return saved.chassis not in ("", mac_of(config))
 
 
-async def _check_vacated(
+async def _check_released(
     topology: Topology,
     name: SwitchName,
     own: SwitchName,
@@ -65,6 +68,7 @@ async def _check_vacated(
     *,
     operator: bool,
 ) -> None:
+    """Raises SameSwitch unless the Switch called `name` no longer manages the device."""
     problem = f"{own} is the same switch as {name}, which manages it"
     if name.switch in topology.roster.get(name.fabric, ()):
         raise SameSwitch(f"{problem}; correct spec.management, or delete one of the two")
@@ -73,7 +77,7 @@ async def _check_vacated(
         return
     if is_unused(config) and (name.switch == own.switch or not has_records):
         return
-    # A cluster has all its resources, so a name that only its ledgers know has been deleted.
+    # An operator sees every resource, so a name that is only in its ledgers has been deleted.
     for switch in (name.switch, own.switch) if operator else ():
         if name.key.name in (await ledgers.next_change(switch))[1].names:
             return
@@ -85,7 +89,7 @@ async def _check_vacated(
 async def _by_hostname(
     topology: Topology, own: SwitchName, config: Config, ledgers: Ledgers, *, operator: bool
 ) -> str:
-    """For a switch that was last written by a release that left no name on it."""
+    """Finds the previous name of a switch last written by a release that stored no name on it."""
     hostname = hostname_of(config)
     place = topology.switches[own.switch].spec.chassis
     if hostname in (own.switch, place and place.card_name.lower()):

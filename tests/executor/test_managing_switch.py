@@ -9,8 +9,8 @@ from railwright.compiler import markers
 from railwright.compiler.device import METADATA
 from railwright.compiler.markers import SwitchName
 from railwright.configdb.config import edited, merged
-from railwright.executor.incumbency import SameSwitch, former_name
 from railwright.executor.ledger import Ledgers
+from railwright.executor.managing_switch import SameSwitch, former_name
 from railwright.lab.twin_fabric.boot import running_twins
 from railwright.planner.model import SavedState
 from tests.cli.conftest import command
@@ -61,7 +61,7 @@ async def judged(config, ledgers=None, *, operator=True, documents=None):
         pytest.param(switch(hostname="../x"), {"../x": []}, "", id="a hostname that is no name"),
     ],
 )
-async def test_whose_it_is(config, ledgers, expected):
+async def test_which_switch_manages_it(config, ledgers, expected):
     assert await judged(config, ledgers) == expected
 
 
@@ -118,7 +118,7 @@ async def test_other_files_take_a_switch_only_on_purpose(tmp_path, monkeypatch, 
         assert "Switch tor of Fabric g" in await command(f"apply -f {ours}", status=1)
 
 
-async def test_a_switch_that_is_renamed_in_files_is_handed_back_as_found(tmp_path, monkeypatch):
+async def test_a_switch_that_is_renamed_in_files_is_unmanaged_as_found(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     documents = clos(3, rails=1, spines=0, underlay="External", qos="Adopt")
     found, topology = stock(clos(3, rails=1, spines=0)), topology_of(documents)

@@ -7,34 +7,34 @@ from contextlib import asynccontextmanager
 from railwright.sonic.switch import SwitchError
 
 
-class Line(asyncio.Lock):
+class ExchangeLock(asyncio.Lock):
     """Held for each exchange, since the health check shares the writer's connection."""
 
-    def __init__(self, hang_up: Callable[[], Awaitable[None]]) -> None:
+    def __init__(self, disconnect: Callable[[], Awaitable[None]]) -> None:
         super().__init__()
-        self._hang_up = hang_up
+        self._disconnect = disconnect
         self._deadline: asyncio.Timeout | None = None
-        self._why_cut = ""
+        self._abort_reason = ""
 
-    def cut(self, why: str) -> None:
+    def abort(self, why: str) -> None:
         """Aborts the exchange, which after a power cut would wait out a deadline of up to 800 s."""
-        self._why_cut = why
+        self._abort_reason = why
         if self._deadline and not self._deadline.expired():
             self._deadline.reschedule(0)
 
     @asynccontextmanager
     async def exchange(self) -> AsyncIterator[None]:
         """Raises SwitchError if it is aborted. The next exchange then uses a new connection."""
-        while self._why_cut:
-            self._why_cut = ""
-            await self._hang_up()
+        while self._abort_reason:
+            self._abort_reason = ""
+            await self._disconnect()
         try:
             async with asyncio.timeout(None) as self._deadline:
                 yield
         except TimeoutError:
-            if not self._why_cut:
+            if not self._abort_reason:
                 raise
         finally:
             self._deadline = None
-        if self._why_cut:
-            raise SwitchError(self._why_cut, may_land=True)
+        if self._abort_reason:
+            raise SwitchError(self._abort_reason, may_land=True)
