@@ -109,10 +109,8 @@ class Packet:
             header, place = ports + struct.pack("!IIBBHI", 1, 0, 5 << 4, _SYN, 65535, 0), 16
         elif self.protocol in (ICMP, ICMPV6):
             echo = 8 if self.protocol == ICMP else 128
-            header, place = (
-                bytes([echo if self.icmp_type is None else self.icmp_type]) + bytes(7),
-                2,
-            )
+            icmp_type = echo if self.icmp_type is None else self.icmp_type
+            header, place = bytes([icmp_type]) + bytes(7), 2
         else:
             return data
         pseudo = ends + struct.pack("!HH", self.protocol, len(header + data))

@@ -41,7 +41,6 @@ def hints(backlog: Backlog, operation: Operation, changes: Changes) -> Iterator[
     if ports := raised_early(backlog, changes):
         op, path, value = operation
         for port in ports:
-            value = Operation("add", ("PORT", port, "admin_status")[len(path) :], "down").apply(
-                value
-            )
+            below = ("PORT", port, "admin_status")[len(path) :]
+            value = Operation("add", below, "down").apply(value)
         yield Operation(op, path, value)

@@ -113,11 +113,8 @@ def _document(path: Path) -> Document:
     documents = [document for document in file.documents() if document.data is not None]
     if file.errors:
         raise InvalidInput(file.errors)
-    if (
-        len(documents) != 1
-        or not isinstance(documents[0].data, dict)
-        or "kind" in documents[0].data
-    ):
+    data = documents[0].data if len(documents) == 1 else None
+    if not isinstance(data, dict) or "kind" in data:
         hint = "write one YAML mapping with jobs, flows or faults, like those in intents/loads"
         raise UserError(f"{path} is not a load scenario; {hint}")
     return documents[0]

@@ -23,10 +23,8 @@ def _thresholds_ordered(_: Config, __: str, entry: Entry) -> Iterator[str]:
         low, high = (integer(entry, f"{resource}_{end}_threshold", -1) for end in ("low", "high"))
         if high >= 0 and not 0 <= low < high:
             yield f"{resource} needs a low threshold under its high one"
-        if (
-            text(entry, f"{resource}_threshold_type").lower() == "percentage"
-            and not 0 <= high < 100
-        ):
+        is_percentage = text(entry, f"{resource}_threshold_type").lower() == "percentage"
+        if is_percentage and not 0 <= high < 100:
             yield f"{resource} needs thresholds under 100"
 
 
