@@ -32,7 +32,7 @@ class Audit:
 
     def __init__(self, patch):
         self._sets, self._renderings, self._judged = [], [], set()
-        begin, whole = Planner.begin, render._whole
+        begin, whole = Planner.begin, render._render_switch
 
         def noting_begin(planner, target):
             change = begin(planner, target)
@@ -51,7 +51,7 @@ class Audit:
 
         if SHARED.is_dir():
             patch.setattr(Planner, "begin", noting_begin)
-            patch.setattr(render, "_whole", noting_whole)
+            patch.setattr(render, "_render_switch", noting_whole)
 
     def faults(self):
         """In what has been noted since it was last asked."""

@@ -56,7 +56,9 @@ def test_a_chassis_shares_its_as_and_each_card_its_address():
         ({"place": {"inbandAddresses": ["10.128.0.1/32"]}}, "chassis.inbandAddresses", "in use"),
     ],
 )
-def test_an_asic_that_does_not_fit_is_named_and_holds_the_base_of_its_chassis(changes, field, said):
+def test_an_asic_that_does_not_fit_is_named_and_holds_the_static_configuration_of_its_chassis(
+    changes, field, said
+):
     checked = edited(**changes)
     [error] = checked.errors
     assert (error.ref.name, error.field, error.reason) == (

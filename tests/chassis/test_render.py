@@ -112,7 +112,7 @@ def test_sets_alone_join_a_card_that_is_already_in_system_port(version):
     assert rig.twins["c-1-0"].config == wanted["c-1-0"]
 
 
-def test_another_asics_port_comes_and_goes_with_no_consent_and_no_flap():
+def test_another_asics_port_comes_and_goes_with_no_approval_and_no_flap():
     fewer, more = chassis(hosts=2), chassis(hosts=2)
     spec_of(fewer, "c-2-0")["ports"].pop()
     before = rendered(fewer)
@@ -131,7 +131,7 @@ def test_another_asics_port_comes_and_goes_with_no_consent_and_no_flap():
         assert twin.config[table] == before["c-1-0"][table]
 
 
-def test_a_card_that_the_others_have_not_booted_with_holds_their_bases_once_it_is_active():
+def test_a_card_that_the_others_have_not_booted_with_holds_them_once_it_is_active():
     documents = chassis(3)
     for name in ("c-3-0", "c-3-1"):
         spec_of(documents, name)["state"] = "Planned"

@@ -44,7 +44,7 @@ def device(balancing, found=(), *, says=(), originals=(), on=(), switch=LEAF, **
 
 
 def compile_balancing(switch):
-    static = StaticConfig({})
+    static = StaticConfig()
     for feature in FEATURES:
         if "balancing" in feature.fabric_fields:
             static = feature.compile(switch, static)
@@ -74,7 +74,7 @@ def test_nothing_asked_changes_only_a_managed_hash():
     assert modes(device({}, on=platform(*ADAPTIVE))) == {"Hash": {}}
 
 
-def test_no_built_in_platform_declares_a_dialect():
+def test_no_built_in_platform_declares_an_extension():
     assert {len(spec.dialects) for spec in built_in().values()} == {0}
 
 
@@ -94,7 +94,7 @@ def test_the_default_fields_narrow_to_what_the_switch_has():
     assert features({}, says={"ECMP_HASH_CAPABLE": "false"}) == {}
 
 
-def test_a_repeated_field_is_a_fault():
+def test_a_repeated_field_is_an_error():
     with pytest.raises(InvalidInput, match=r"hashFields\[1\]: field SRC_IP is listed twice"):
         load(clos(balancing={"hashFields": ["SRC_IP", "SRC_IP"]}))
 
@@ -222,7 +222,7 @@ def test_queue_pair_hashing_builds_on_the_hash_and_comes_off_again():
     assert "cannot remove" in refusal("dialects", {"dialects": ["QueuePair"]}, on=on, **ADOPT)
 
 
-def test_a_dialect_may_take_over_the_main_hash():
+def test_an_extension_may_take_over_the_main_hash():
     template = "SWITCH_HASH: {GLOBAL: {ecmp_hash: [DST_IP, QPN]}}"
     on = platform({"name": "QueuePair", "template": template})
     assert features({"dialects": ["QueuePair"]}, on=on) == {
@@ -251,7 +251,7 @@ def test_a_platform_may_bring_its_own_template():
         ("{{ nothing }}", "'nothing' is undefined"),
     ],
 )  # fmt: skip
-def test_a_faulty_template_is_no_mode(template, expected):
+def test_an_invalid_template_is_no_mode(template, expected):
     asked, on = {"dialects": ["Packet"]}, platform({"name": "Packet", "template": template})
     assert expected in refusal("dialects", asked, on=on)
     assert modes(device(asked, on=on)) == {"Hash": {}}

@@ -52,7 +52,7 @@ def test_a_link_that_fits_gets_its_headroom_at_both_ends(hwsku, km, megabytes):
         assert config["PORT_QOS_MAP"][port]["pfc_enable"] == "3"
 
 
-def test_a_link_that_needs_deep_buffers_is_refused_with_both_ways_round():
+def test_a_link_that_needs_deep_buffers_is_refused_with_both_alternatives():
     found = errors(sites(80, links=4))
     assert [(f.ref.name, f.reason) for f in found] == [(n, "NeedsDeepBuffer") for n in ("a0", "b0")]
     assert "80 km at 400G needs 120 MB of headroom a port" in found[0].problem
@@ -156,7 +156,7 @@ def test_a_long_cable_within_a_site_is_refused_with_the_way_round(km, figure, wa
     assert way in found[0].hint
 
 
-def test_lossy_on_a_host_port_and_a_missing_site_are_faults():
+def test_lossy_on_a_host_port_and_a_missing_site_are_errors():
     documents = sites(2)
     spec_of(documents, "leaf-0-0")["ports"][0]["lossy"] = True
     del spec_of(documents, "b0")["site"]

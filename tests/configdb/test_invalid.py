@@ -22,7 +22,7 @@ from tests.shared import needs_shared
 
 @needs_shared
 @pytest.mark.parametrize("release", RELEASES)
-def test_every_fault_of_the_real_configurations_is_named(release):
+def test_every_error_of_the_real_configurations_is_named(release):
     configs = [real(name) for name in REAL]
     ours = [model_faults(config, release) for config in configs]
     mended = [without(*pair) for pair in zip(configs, ours, strict=True)]
@@ -55,7 +55,7 @@ def test_no_mutation_is_accused_wrongly(release):
 
 
 @pytest.mark.parametrize("release", RELEASES)
-def test_valid_configurations_have_no_fault(release):
+def test_valid_configurations_have_no_error(release):
     for config in (small(), *rendered(clos(version=release, ipv6=True)).values()):
         assert foreign_errors(config, release) == []
 
@@ -73,15 +73,15 @@ def test_valid_configurations_have_no_fault(release):
         (("CABLE_LENGTH", "AZURE", "Ethernet2", "5m"), "CABLE_LENGTH|AZURE Ethernet2: there is no PORT named Ethernet2; remove the field"),
     ],
 )  # fmt: skip
-def test_a_fault_names_its_place_and_remedy(change, fault):
+def test_an_error_names_its_place_and_hint(change, fault):
     assert foreign_errors(changed(small(), *change), "202605") == [fault]
 
 
-def test_an_empty_list_is_a_fault_only_on_202505():
+def test_an_empty_list_is_an_error_only_on_202505():
     config = changed(small(), "ACL_TABLE", "DATA", "ports", [])
     assert [*map(place, foreign_errors(config, "202505"))] == ["ACL_TABLE|DATA ports"]
     assert foreign_errors(config, "202511") == []
 
 
-def test_a_table_with_no_model_is_no_fault():
+def test_a_table_with_no_model_is_no_error():
     assert foreign_errors(changed(small(), "SITE", "Ethernet99", "ports", []), "202505") == []

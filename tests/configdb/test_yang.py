@@ -57,14 +57,14 @@ def test_it_confirms_whatever_is_named_without_it(release):
         assert named <= {*map(entry_of, models(release).errors(config))}
 
 
-def test_202505_loses_the_leaf_lists_of_a_grouping_as_its_updater_does():
+def test_202505_loses_the_leaf_lists_of_a_grouping_as_its_gcu_does():
     config = loads((SHARED / "data/gcu-tenancy/rendered.json").read_bytes())
     errors = models("202505").errors(config)
     assert {error.split()[1] for error in errors} == {"route_map_in:", "route_map_out:"}
     assert models("202605").errors(config) == []
 
 
-def test_several_faults_are_named_at_once():
+def test_several_errors_are_named_at_once():
     config = changed(small(), "WRED_PROFILE", "marks")
     config = changed(config, "PORT", "Ethernet4", "mtu", "1")
     config = changed(config, "PORT", "Ethernet8", "lanes")
@@ -121,7 +121,7 @@ def test_a_missing_library_says_how_to_install_it(monkeypatch):
         ("PORTCHANNEL_MEMBER", "bond0|Ethernet0"),
     ],
 )
-def test_a_bad_part_of_a_key_is_named_with_the_other_faults(table, key, release):
+def test_a_bad_part_of_a_key_is_named_with_the_other_errors(table, key, release):
     config = {table: {key: {}}, "QUEUE": {"CPU|0": {"scheduler": "absent"}}}
     found = models(release).errors(config)
     assert [*map(place, found)] == [f"{table}|{key}", "QUEUE|CPU|0 scheduler"]

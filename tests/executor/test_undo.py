@@ -102,7 +102,7 @@ async def test_an_undo_that_would_leave_a_dangling_reference_is_refused_before_a
         sets, goal = twin.sets, await lab.undoing(lab.planner.rollout_state.rollout_id)
         await lab.apply(fabric(cnp=5), goal=goal, allow_disruption=True)
         verdict = lab.planner.switch_status("leaf-0-0")
-        assert "going back would leave QUEUE|Ethernet8|5" in verdict.message
+        assert "reverting would leave QUEUE|Ethernet8|5" in verdict.message
         assert twin.sets == sets
 
 

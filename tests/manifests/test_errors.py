@@ -1,4 +1,4 @@
-"""Each kind of bad input gives its file, line, object, field and remedy."""
+"""Each kind of bad input gives its file, line, object, field and hint."""
 
 import shutil
 
@@ -145,14 +145,14 @@ def assert_reported(example, case, errors):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_a_fault_is_reported_once_and_in_its_place(example, case):
+def test_an_error_is_reported_once_and_in_its_place(example, case):
     spoil(example, case)
     errors = errors_in(example)
     assert len(errors) == 1, errors
     assert_reported(example, case, errors)
 
 
-def test_all_faults_are_reported_at_once(example):
+def test_all_errors_are_reported_at_once(example):
     cases = [
         "unknown field",
         "unknown field in a list",
@@ -199,7 +199,7 @@ def test_all_faults_are_reported_at_once(example):
         (b"kind: Tenant\nspec: !!bool many", "not valid YAML"),
     ],
 )
-def test_nonsense_is_a_fault_and_not_a_crash(tmp_path, content, said):
+def test_nonsense_is_an_error_and_not_a_crash(tmp_path, content, said):
     (tmp_path / "x.yaml").write_bytes(content)
     assert any(said in str(error) for error in errors_in(tmp_path))
 

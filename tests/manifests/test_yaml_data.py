@@ -39,7 +39,7 @@ def test_ratios_and_dates_are_text_as_they_are_for_kubectl():
     ]
 
 
-def test_whatever_is_done_to_a_file_it_gives_faults_with_lines_and_no_crash(tmp_path):
+def test_whatever_is_done_to_a_file_it_gives_errors_with_lines_and_no_crash(tmp_path):
     rng, path = random.Random(1), tmp_path / "x.yaml"
     for _ in range(1000):
         text = [*("kind: Tenant\n" + SAMPLE)]

@@ -201,7 +201,9 @@ class Simulation:
 
     def clear_neighbours(self):
         twin = self.twins[self.die.choice(sorted(self.twins))]
-        self.counts["stale_neighbours"] += bool(self.planner.views[twin.name].addresses.stale_neighbours)
+        self.counts["stale_neighbours"] += bool(
+            self.planner.views[twin.name].addresses.stale_neighbours
+        )
         for _, ip in [*twin.interfaces.neighbours]:
             twin.forget(ip)
         self.checker.check(twin)

@@ -27,7 +27,7 @@ def test_a_newcomer_with_a_taken_subnet_loses_only_that_port():
     assert PortId("leaf-1-1", "Ethernet0") not in topology.hosts
 
 
-def test_a_missing_spine_stalls_the_base_of_its_leaves_and_no_job():
+def test_a_missing_spine_stalls_the_static_configuration_of_its_leaves_and_no_job():
     documents = [d for d in clos() if d["metadata"]["name"] != "spine-0"]
     assert len(inventory(documents).topologies["f"].stalled) == 4
     resolution = resolve(documents, intent("red/a", [0]))

@@ -17,7 +17,7 @@ KILOMETRES = (2, 10, 80, 500)
 FITS, DEEP, LOSSY = "Lossless", "NeedsDeepBuffer", "Lossy"
 
 
-def verdict(hwsku, speed, km, **options):
+def assessment(hwsku, speed, km, **options):
     return judge(built_in()[hwsku], speed, 8, km * 1000, **options)
 
 
@@ -44,9 +44,9 @@ def test_bytes_in_flight(speed, figures):
         (QUMRAN, 800, "2.7 13 102 639", (FITS, FITS, FITS, LOSSY)),
     ],
 )
-def test_megabytes_and_verdicts_by_length(hwsku, speed, figures, outcomes):
+def test_megabytes_and_outcomes_by_length(hwsku, speed, figures, outcomes):
     for km, figure, outcome in zip(KILOMETRES, figures.split(), outcomes, strict=True):
-        found = verdict(hwsku, speed, km)
+        found = assessment(hwsku, speed, km)
         is_close = found.needed_bytes == pytest.approx(float(figure) * 1e6, rel=0.001)
         assert rounds_to(found.needed_bytes, figure) or is_close, (km, found)
         assert found.outcome == outcome
@@ -62,9 +62,9 @@ def test_megabytes_and_verdicts_by_length(hwsku, speed, figures, outcomes):
     ],
 )
 def test_a_tomahawk_holds_a_few_links_of_2_km_up_to_three_of_10_and_none_of_80(hwsku, speed, fits):
-    assert [verdict(hwsku, speed, km).fits for km in (2, 10, 80)] == fits
-    assert verdict(hwsku, speed, 10, links=fits[1]).outcome == FITS
-    assert verdict(hwsku, speed, 10, links=fits[1] + 1).outcome == DEEP
+    assert [assessment(hwsku, speed, km).fits for km in (2, 10, 80)] == fits
+    assert assessment(hwsku, speed, 10, links=fits[1]).outcome == FITS
+    assert assessment(hwsku, speed, 10, links=fits[1] + 1).outcome == DEEP
 
 
 @pytest.mark.parametrize(
@@ -77,15 +77,15 @@ def test_a_tomahawk_holds_a_few_links_of_2_km_up_to_three_of_10_and_none_of_80(h
     ],
 )
 def test_a_spectrum_port_is_capped(hwsku, speed, km):
-    assert verdict(hwsku, speed, km - 0.05).outcome == FITS
-    assert verdict(hwsku, speed, km + 0.1).outcome == DEEP
-    assert verdict(hwsku, speed, km / 2, groups=2).outcome == DEEP
+    assert assessment(hwsku, speed, km - 0.05).outcome == FITS
+    assert assessment(hwsku, speed, km + 0.1).outcome == DEEP
+    assert assessment(hwsku, speed, km / 2, groups=2).outcome == DEEP
 
 
 @pytest.mark.parametrize(("hwsku", "speed"), [(JERICHO, 400), (QUMRAN, 400), (QUMRAN, 800)])
 def test_deep_buffers_reach_120_km(hwsku, speed):
-    assert verdict(hwsku, speed, 120, links=16).outcome == FITS
-    assert verdict(hwsku, speed, 120.001).outcome == LOSSY
+    assert assessment(hwsku, speed, 120, links=16).outcome == FITS
+    assert assessment(hwsku, speed, 120.001).outcome == LOSSY
 
 
 def test_a_platform_with_a_longer_row_reaches_further():
@@ -96,27 +96,27 @@ def test_a_platform_with_a_longer_row_reaches_further():
 
 
 def test_a_refusal_has_the_numbers_and_a_platform_that_would_do():
-    found = verdict(TOMAHAWK_5, 400, 10, links=4)
+    found = assessment(TOMAHAWK_5, 400, 10, links=4)
     assert found.reason == (
         "10 km at 400G needs 15.5 MB of headroom a port, and Dell-Z9864f-O64 has 33.4 MB, "
         "enough for 2, not 4"
     )
-    assert verdict(found.alternative, 400, 10, links=4).outcome == FITS
+    assert assessment(found.alternative, 400, 10, links=4).outcome == FITS
 
 
 def test_too_many_links_for_any_platform_are_refused_rather_than_made_lossy():
-    found = verdict(QUMRAN, 800, 120, links=32)
+    found = assessment(QUMRAN, 800, 120, links=32)
     assert (found.outcome, found.fits, found.alternative) == (DEEP, 26, None)
 
 
 def test_short_links_take_their_share_of_the_room():
     taken = 63 * taken_by(built_in()[TOMAHAWK_5], 800, 8, 40)
     assert taken == pytest.approx(63 * 835_406 / 8, abs=63)
-    assert verdict(TOMAHAWK_5, 800, 10, taken=taken).outcome == DEEP
+    assert assessment(TOMAHAWK_5, 800, 10, taken=taken).outcome == DEEP
 
 
 def test_without_a_lossless_class_any_length_will_do():
-    assert verdict(TOMAHAWK_5, 800, 500, groups=0).outcome == FITS
+    assert assessment(TOMAHAWK_5, 800, 500, groups=0).outcome == FITS
 
 
 @pytest.mark.parametrize("hwsku", built_in())

@@ -23,7 +23,7 @@ HOLDINGS = [{"switch": f"leaf-0-{rail}", "ports": ["Ethernet0"]} for rail in (0,
         (["10.201.0.0/32"], "the subnet of leaf-0-0 Ethernet0 is larger; use a /27"),
     ],
 )
-def test_a_faulty_prefix_is_named_and_stalls_its_tenant_alone(prefixes, said):
+def test_an_invalid_prefix_is_named_and_stalls_its_tenant_alone(prefixes, said):
     documents = clos(isolation={"protectedPrefixes": ["10.128.0.0/9", "fd00::/32"]})
     found = inventory(with_prefixes(documents, red=RED, blue=prefixes))
     (error,) = found.errors

@@ -58,7 +58,7 @@ def test_storage_takes_its_own_class_or_the_only_one_and_is_never_guessed():
         load(site("inference", []))
 
 
-def test_a_resource_takes_its_place_even_with_a_fault():
+def test_a_resource_takes_its_place_even_with_an_error():
     own = resource("TrafficProfile", "dense-llm", {"class": "rdma"})
     assert profile_of([*site("dense-llm"), own]).ecn is None
     loaded = Loaded()

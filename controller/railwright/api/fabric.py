@@ -22,7 +22,6 @@ from railwright.api.isolation import Isolation
 from railwright.api.layout import Layout
 from railwright.api.leaves import LeavesStatus
 from railwright.api.lldp import Lldp
-from railwright.api.overlay import ConfigTemplate
 from railwright.api.placement import Placement
 from railwright.api.profile import Ecn, Pfc
 from railwright.api.revocation import RevocationPolicy, RevocationStatus
@@ -31,6 +30,7 @@ from railwright.api.scalars import Mode
 from railwright.api.secrets import SecretRef
 from railwright.api.sites import LongHaul
 from railwright.api.telemetry import Telemetry
+from railwright.api.templates import ConfigTemplate
 from railwright.api.workloads import Workloads
 from railwright.common.text import suggest
 

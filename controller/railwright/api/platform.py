@@ -15,9 +15,9 @@ from railwright.api.base import (
     keyed_by,
     require_unique,
 )
-from railwright.api.overlay import Template
 from railwright.api.scalars import PortName, SonicVersion, Speed
 from railwright.api.switch import Hwsku
+from railwright.api.templates import Template
 
 Bytes = Annotated[int, Field(ge=0, le=2**40)]
 AlphaLog2 = Annotated[int, Field(ge=-8, le=7)]

@@ -1,1 +1,1 @@
-"""Topology and grants in, CONFIG_DB entries out; one module per concern."""
+"""Compiles a topology into each switch's CONFIG_DB entries. `registry` lists the features."""

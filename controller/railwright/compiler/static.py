@@ -19,7 +19,7 @@ from railwright.topology.topology import Topology
 class StaticConfig:
     features: dict[str, Edits] = field(default_factory=dict)
     """The entries that each stage wants, in the order in which they are applied."""
-    modes: dict[str, dict[str, str]] = field(default_factory=dict)
+    startup_metadata: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each stage, the DEVICE_METADATA fields that it lacks. SONiC reads them at start-up."""
     shared_profiles: SharedProfiles = field(default_factory=dict)
     gcu: Gcu | None = None

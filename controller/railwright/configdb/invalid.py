@@ -268,9 +268,8 @@ def lane_errors(config: Config) -> Iterator[str]:
     platform = config.get("DEVICE_METADATA", {}).get("localhost", {}).get("platform")
     users: dict[str, str] = {}
     for name, port in () if platform in _SHARE_LANES else config.get("PORT", {}).items():
-        if others := {users.setdefault(lane, name) for lane in items_of(port.get("lanes"))} - {
-            name
-        }:
+        first_users = {users.setdefault(lane, name) for lane in items_of(port.get("lanes"))}
+        if others := first_users - {name}:
             yield f"PORT|{name} lanes: {min(others)} has some of them too; correct the breakout"
 
 

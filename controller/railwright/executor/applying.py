@@ -135,7 +135,7 @@ async def apply_plan(
 
 def _check_unchanged(planner: Planner, plan: FabricPlan, approval: Approval) -> None:
     """Raises if a switch has gained rules since the reads from which the plan was approved."""
-    views = {n: view for n, view in planner.views.items() if not plan.goal.passes_over(n)}
+    views = {n: view for n, view in planner.views.items() if not plan.goal.skips(n)}
     if errors := [f"{name}: {view.read_error}" for name, view in views.items() if view.read_error]:
         raise UserError("\n".join([*errors, "Nothing was written."]))
     if approval.accepts(Risk.PRUNE) or plan.goal.to_unmanage:

@@ -72,7 +72,7 @@ class FabricPlan:
         return [
             switch
             for switch, seen in self.found.items()
-            if lookup(seen.config, markers.OPERATOR) and not self.goal.passes_over(switch)
+            if lookup(seen.config, markers.OPERATOR) and not self.goal.skips(switch)
         ]
 
     @property
@@ -129,7 +129,7 @@ async def plan_fabric(
             formers[name] = error.former
             can_take_over = error.former and not goal.to_unmanage
             reason = Reason.MANAGED_ELSEWHERE if can_take_over else Reason.SAME_SWITCH
-            if not goal.passes_over(name):
+            if not goal.skips(name):
                 refusals.append(Problem(f"Switch {name}", reason, str(error)))
         originals, saved = await ledgers.load(name, formers[name])
         in_flight = state.was_interrupted(name)
@@ -175,7 +175,7 @@ def _refusals(dry_run: DryRun) -> Iterator[Problem]:
 
 def _conditions(planner: Planner) -> Iterator[tuple[str, Condition]]:
     for switch in planner.topology.forwarding_switches:
-        if not planner.goal.passes_over(switch):
+        if not planner.goal.skips(switch):
             condition = planner.switch_status(switch)
             if condition.reason != Reason.MAINTENANCE:
                 yield f"Switch {switch}", condition

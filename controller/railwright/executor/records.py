@@ -108,7 +108,7 @@ class Records:
         planner, view, name = self._shared.planner, self._view, self._switch
         return (
             planner.topology.is_writable(name)
-            and not planner.goal.passes_over(name)
+            and not planner.goal.skips(name)
             and view.was_read
             and not (self.former or view.is_anothers)
             and not why_not_ours(planner.context(self._switch))

@@ -96,7 +96,7 @@ class Writer:
 
     def _neighbours_to_clear(self) -> list[str]:
         planner = self._shared.planner
-        may = self._shared.started.is_set() and not planner.goal.passes_over(self.switch)
+        may = self._shared.started.is_set() and not planner.goal.skips(self.switch)
         return self._clearer.due(
             stale_neighbours.to_clear(planner.context(self.switch)) if may else []
         )

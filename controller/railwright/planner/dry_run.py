@@ -91,7 +91,7 @@ class DryRun:
         for feature in clearance.due(context):
             for port in clearance.exposed_by(context, feature):
                 self.interrupted_jobs |= context.allocator.claimants[port]
-            if why := feature.lasting:
+            if why := feature.why_irreversible:
                 self.lasting[switch] = why
 
     def _run(self, dirty: set[str], batch: int | None) -> None:

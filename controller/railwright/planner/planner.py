@@ -236,7 +236,7 @@ class Planner:
     def _next(self, context: SwitchContext) -> Change | None:
         view = context.view
         is_busy = not view.was_read or view.read_error or view.flight
-        if is_busy or self.goal.passes_over(context.switch) or health.why_not_ours(context):
+        if is_busy or self.goal.skips(context.switch) or health.why_not_ours(context):
             return None
         return next((c for c in steps.changes(context) if c.stage not in view.paused), None)
 

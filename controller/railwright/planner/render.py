@@ -1,4 +1,4 @@
-"""A switch's whole configuration, as it stands once everything has converged."""
+"""Renders a switch's whole configuration, as it is once everything has converged."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -10,7 +10,7 @@ from railwright.compiler.device import METADATA, Device
 from railwright.compiler.factory import factory_config, with_new_cards
 from railwright.compiler.features import macsec, route_maps
 from railwright.compiler.registry import compile_static
-from railwright.configdb.config import Config, Edits, Entry, Key, edited, entries, merged
+from railwright.configdb.config import Config, Edits, Key, edited, entries, merged
 from railwright.configdb.invalid import takes_route_maps
 from railwright.isolation.backend import BUDGET_HINT
 from railwright.isolation.backends import BACKEND
@@ -38,14 +38,14 @@ class Unrenderable(UserError):
 def render(
     topology: Topology, claims: Mapping[str, Claim], current: Mapping[str, Config] | None = None
 ) -> Iterator[tuple[str, Config]]:
-    """Each switch's configuration: on top of its current one, or else from nothing."""
+    """Yields each switch's configuration, built on its current one or else from nothing."""
     return ((name, make()) for name, make in renderers(topology, claims, current or {}))
 
 
 def renderers(
     topology: Topology, claims: Mapping[str, Claim], current: Mapping[str, Config]
 ) -> Iterator[tuple[str, Callable[[], Config]]]:
-    """For a caller that goes on past a switch that is Unrenderable."""
+    """Yields a function to render each switch, so that a caller can continue past an error."""
     ports: dict[str, set[PortId]] = defaultdict(set)
     jobs: dict[str, dict[str, Claim]] = defaultdict(dict)
     for key, claim in claims.items():
@@ -72,12 +72,12 @@ def renderers(
         former = without_tenant_addresses(topology, name, found, BACKEND.tenant_prefixes(found))
         found = edited(found, former)
         _check_free(name, found, in_use)
-        return _whole(topology, name, found, reaches[name], addresses[name], jobs[name])
+        return _render_switch(topology, name, found, reaches[name], addresses[name], jobs[name])
 
     return ((name, partial(rendered, name)) for name in topology.switches)
 
 
-def _whole(
+def _render_switch(
     topology: Topology,
     switch: str,
     found: Config,
@@ -93,16 +93,14 @@ def _whole(
     config = found
     for edits in static.features.values():
         config = edited(config, edits)
-    modes: Entry = {
-        field: value for needs in static.modes.values() for field, value in needs.items()
-    }
-    config = edited(config, merged(config, METADATA, modes) if modes else {})
+    for fields in filter(None, static.startup_metadata.values()):
+        config = edited(config, merged(config, METADATA, {**fields}))
     rules, count = BACKEND.render(topology, switch, found, reaches)
     if count > (budget := topology.rule_budget(switch) if count else 0):
         problem = f"needs {count} isolation rules, and its budget is {budget}"
         raise Unrenderable(switch, f"{problem}; {BUDGET_HINT}")
     rules |= addresses if count else {}
-    # A file has no ledger, so a switch's own thresholds would be lost under a job's.
+    # Under Adopt, a file could not save the original thresholds that a job's would replace.
     is_ours = topology.fabric.spec.qos == "Managed"
     profiles = tuning.winning_profiles(topology.fabric.spec, static, jobs if is_ours else {})
     token: Edits = {} if markers.tokens(config) else {markers.token_key(1): markers.INERT}
@@ -117,7 +115,7 @@ def _without_route_maps(topology: Topology, switch: str, found: Config) -> Edits
 
 
 def _name(topology: Topology, switch: str, config: Config) -> Edits:
-    """One that it has stays, to say whose it is and where its records are, unless it is a copy."""
+    """Adds the name marker. An existing one is kept, unless it was copied from another switch."""
     found = markers.names(config)
     if any(name.switch == switch or name.switch not in topology.switches for name in found):
         return {}

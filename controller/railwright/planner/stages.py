@@ -8,10 +8,10 @@ GUARDS, LOGINS, DENY = "guards", "logins", "deny"
 ALLOW, DRAIN, UNDRAIN, UNDO = "allow", "drain", "undrain", "undo"
 OPEN, UNBIND, UNMANAGE, RELEASE = "open", "unbind", "handback", "release"
 REPAIR, POLICY = PREREQUISITES = "repair", "policy"
-"""The rest of a base waits for these."""
+"""The other stages of the static configuration wait for these."""
 
 STAGED = (*PREREQUISITES, *listed_stages(), DENY, UNDO, UNMANAGE)
-"""These go across the fabric in batches. The others go to each switch as soon as they can."""
+"""These roll out in batches. The other stages go to each switch as soon as they can."""
 STAGES = (
     *(FENCE, RESTORE, DRAIN, BIND, GUARDS, BALANCE, PERMITS, ALLOW, AUDIT, ENFORCE, OPEN, UNBIND),
     *STAGED,

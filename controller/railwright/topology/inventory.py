@@ -21,6 +21,7 @@ from railwright.topology.cabling import Cabling, PortId
 from railwright.topology.chassis_checks import ChassisCheck, stalled_mates
 from railwright.topology.checks import CablingCheck, ecn_errors
 from railwright.topology.claims import Claim, Resolution, held_ports, member_ports
+from railwright.topology.classes import class_named
 from railwright.topology.owners import NO_OWNER, owner_name
 from railwright.topology.prefixes import PrefixCheck
 from railwright.topology.renaming import (
@@ -297,7 +298,7 @@ class Inventory:
             problem = f"TrafficProfile {name} is missing or invalid"
             return refused(problem, "fix it", Reason.PROFILE_UNUSABLE)
         wanted = profile.spec.class_name
-        if topology and all(c.name != wanted for c in topology.fabric.spec.classes):
+        if topology and not class_named(topology.fabric.spec, wanted):
             problem = f"Fabric {topology.fabric.name} has no class {wanted}, which {name} needs"
             return refused(problem, "add the class, or use another profile", Reason.UNKNOWN_CLASS)
         return profile, None
@@ -318,11 +319,8 @@ class Inventory:
             omitted = (Reason.INVALID_PREFIX, *CLOSED) if settle else (Reason.INVALID_PREFIX,)
             errors += (error for error in resolution.errors if error.reason not in omitted)
             # An unusable profile has an error of its own, which says more.
-            if (
-                resolution.profile_error
-                and resolution.profile_error.reason != Reason.PROFILE_UNUSABLE
-            ):
-                errors.append(resolution.profile_error)
+            if (error := resolution.profile_error) and error.reason != Reason.PROFILE_UNUSABLE:
+                errors.append(error)
             if claim := resolution.claim:
                 if claim.standing != "Idle":
                     errors += self._conflicts(intent, claim, first, is_settled=settle)
@@ -347,12 +345,8 @@ class Inventory:
 
     def _with_static_claims(self, intents: Iterable[FabricIntent]) -> list[FabricIntent]:
         """Adds static claims. Dedicated go first, so that a job gets any conflict's error."""
-        standing = (
-            intent
-            for topology in self.topologies.values()
-            for intent in static_intents(self.resources, topology)
-        )
-        by_ref = {intent.ref: intent for intent in (*intents, *standing)}
+        static = (i for t in self.topologies.values() for i in static_intents(self.resources, t))
+        by_ref = {intent.ref: intent for intent in (*intents, *static)}
         order = ("Dedicated", None, "Idle")
         return sorted(by_ref.values(), key=lambda intent: order.index(intent.spec.standing))
 
@@ -383,12 +377,10 @@ def takes_no_new_job(tenant: Tenant | None) -> bool:
 def _closed(tenant: Tenant, intent: FabricIntent) -> FieldError | None:
     if tenant.metadata.deletion_timestamp:
         problem = f"Tenant {tenant.name} is being deleted, and gets no new job"
-        return FieldError(
-            intent.ref, (), problem, "apply it again to keep it", Reason.TENANT_DELETED
-        )
+        hint = "apply it again to keep it"
+        return FieldError(intent.ref, (), problem, hint, Reason.TENANT_DELETED)
     if tenant.spec.suspend:
         problem = f"Tenant {tenant.name} is suspended, and gets no new job"
-        return FieldError(
-            intent.ref, (), problem, "set its spec.suspend to false", Reason.TENANT_SUSPENDED
-        )
+        hint = "set its spec.suspend to false"
+        return FieldError(intent.ref, (), problem, hint, Reason.TENANT_SUSPENDED)
     return None

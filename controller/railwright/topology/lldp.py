@@ -38,7 +38,7 @@ NeighbourByPort = Mapping[str, LldpNeighbour]
 class LldpResult:
     """The result of checking one switch's cabling."""
 
-    is_told: bool = False
+    is_available: bool = False
     miscabled: dict[str, str] = field(default_factory=dict)
     """For each miscabled port, its actual and expected neighbour."""
     confirmed: list[str] = field(default_factory=list)
@@ -70,7 +70,7 @@ class LldpChecker:
         topology, policy = self._topology, self._topology.fabric.spec.lldp
         if not neighbours or not policy.is_read:
             return LldpResult()
-        result = LldpResult(is_told=True)
+        result = LldpResult(is_available=True)
         peers = {port.name: port.peer for port in topology.switches[switch].spec.ports}
         for port, neighbour in neighbours.items():
             peer = peers.get(port)

@@ -13,12 +13,8 @@ def owner_for(tenant: str) -> str:
     return tenant if len(tenant) <= 63 else f"{tenant[:40]}_{_digest(tenant)}"
 
 
-def tenant_owner(tenant: Tenant) -> str:
-    return owner_for(tenant.name)
-
-
 def owner_name(tenant: Tenant, intent: FabricIntent) -> str:
-    name = tenant_owner(tenant)
+    name = owner_for(tenant.name)
     if tenant.spec.scope == "Tenant":
         return name
     return f"{name}_{intent.name[:40]}_{_digest(intent.ref.key)}"

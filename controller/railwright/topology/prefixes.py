@@ -10,7 +10,7 @@ from railwright.api.tenant import Tenant
 from railwright.common.text import listed
 from railwright.topology.addresses import AddressSet, Span, subnet
 from railwright.topology.cabling import Cabling, PortId
-from railwright.topology.owners import tenant_owner
+from railwright.topology.owners import owner_for
 from railwright.topology.topology import group_of
 
 
@@ -48,7 +48,7 @@ class PrefixCheck:
         if errors or tenant.spec.scope != "Tenant":
             self.stalled.add(tenant.name)
         else:
-            self.sound[tenant_owner(tenant)] = tuple(sorted(prefixes))
+            self.sound[owner_for(tenant.name)] = tuple(sorted(prefixes))
             self._taken |= dict.fromkeys(prefixes, tenant.name)
 
     def _problem(self, prefix: Span, earlier: list[Span]) -> tuple[str, str] | None:

@@ -169,7 +169,7 @@ def _capabilities(device: Device) -> Iterator[Check]:
 def _cabling(lldp_result: LldpResult) -> Iterator[Check]:
     for error in lldp_result.errors:
         yield Check("cabling", "failed", f"{error}; {lldp.HINT}")
-    if not lldp_result.is_told:
+    if not lldp_result.is_available:
         remedy = "see `show lldp table`, and that the login may read APPL_DB"
         yield Check("cabling", "note", f"it shows no LLDP neighbour, so is unchecked; {remedy}")
     elif not lldp_result.miscabled:

@@ -108,7 +108,7 @@ def _card_ssh(device: Device, hosts: AddressSet) -> Edits:
 
 
 def _table(found: Config, table: str, services: list[str], rules: list[Entry]) -> Edits:
-    """Returns a table and its rules. A rule keeps its name and priority, so none is edited."""
+    """Names each rule after its content and keeps its priority, so that none is ever edited."""
     taken = {rule.get("PRIORITY") for key, rule in entries(found, "ACL_RULE") if key.head == table}
     free = (text for text in map(str, count(_FIRST_PRIORITY, -1)) if text not in taken)
     edits: Edits = {Key("ACL_TABLE", table): table_entry(*services)} if rules else {}

@@ -56,7 +56,7 @@ def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
     routed = _ports(device) | _addresses(device) | _router(device) | _neighbours(device)
     static = so_far.with_stage(UNDERLAY.stage, edits | inband.with_inband(device, routed))
     lacking = {field: value for field, value in MODE.items() if device.metadata.get(field) != value}
-    return replace(static, modes=static.modes | {UNDERLAY.stage: lacking})
+    return replace(static, startup_metadata=static.startup_metadata | {UNDERLAY.stage: lacking})
 
 
 def _ports(device: Device) -> Edits:

@@ -104,9 +104,7 @@ def _hashed(entry: Entry) -> list[str]:
 
 
 def _declared(device: Device, name: ExtensionName) -> VendorExtension | None:
-    return next(
-        (extension for extension in device.platform.dialects if extension.name == name), None
-    )
+    return next((each for each in device.platform.dialects if each.name == name), None)
 
 
 def _add(used: InUse, device: Device, name: ExtensionName) -> None:

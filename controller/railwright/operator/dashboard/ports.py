@@ -9,7 +9,7 @@ from railwright.operator.dashboard import diffs
 from railwright.operator.dashboard.scene import Scene
 from railwright.planner.context import SwitchContext
 from railwright.topology.cabling import PortId
-from railwright.topology.owners import NO_OWNER, tenant_of, tenant_owner
+from railwright.topology.owners import NO_OWNER, owner_for, tenant_of
 from railwright.topology.port_holders import holders
 from railwright.topology.topology import Topology
 
@@ -22,7 +22,7 @@ class PortHolders:
 
     def __init__(self, scene: Scene, topology: Topology) -> None:
         self._scene, self._topology = scene, topology
-        self._names = {tenant_owner(t): t.name for t in scene.inventory.tenants.values()}
+        self._names = {owner_for(t.name): t.name for t in scene.inventory.tenants.values()}
         self._by_intents: Mapping[str, ByTenant] | None = None
         claims = scene.led.planner.allocator.claims.values() if scene.led else ()
         self._idle = {claim.owner for claim in claims if claim.standing == "Idle"}

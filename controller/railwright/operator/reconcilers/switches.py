@@ -121,7 +121,7 @@ class Switches:
                 yield Reading("rules", view.isolation.rule_count, (name,))
                 yield Reading("rule_budget", planner.allocator.budget.of(name), (name,))
         for name, lldp_result in planner.allocator.lldp.of.items():
-            if lldp_result.is_told:
+            if lldp_result.is_available:
                 yield Reading("ports_miscabled", len(lldp_result.miscabled), (name,))
 
     def on_sending(self, change: Change) -> None:

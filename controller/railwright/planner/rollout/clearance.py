@@ -125,7 +125,7 @@ def obstacle(context: SwitchContext, feature: FeatureChange) -> Condition:
     name = feature.name
     if not feature.is_possible:
         hint = "load the output of `railwright render --current` with `config reload`"
-        if feature.goes_back:
+        if feature.is_reversal:
             hint = "reload the configuration that it had before"
         topology, switch = context.topology, context.switch
         is_card = namespace_of(topology.switches[switch].spec, topology.platform(switch))

@@ -1,9 +1,9 @@
 """The order in which ports' QoS bindings change: one port to a Set, around its watchdog.
 
-The updater sorts one live port's bindings in seconds, and two ports' in about a minute.
+GCU sorts one live port's bindings in seconds, and two ports' in about a minute.
 
-orchagent reads a port's `pfcwd_sw_enable` only when its PFC_WD entry is written, and the updater
-skips a rewrite. So the entry goes before that field changes and comes back after, each in a Set
+orchagent reads a port's `pfcwd_sw_enable` only when its PFC_WD entry is written, and GCU skips an
+unchanged entry. So the entry is removed before that field changes and added after, each in a Set
 of its own. In that order the configuration alone shows, after any crash, what is left to do.
 """
 
@@ -27,14 +27,14 @@ def is_binding(key: Key) -> bool:
 
 
 def with_watchdogs(config: Config, edits: Edits) -> Edits:
-    """Adds those that must be written again as they are, for consent and refusals to cover."""
+    """Adds the watchdog entries to be rewritten, so that approval and refusals cover them."""
     ports = (key.name for key in edits if key.table == _MAPS)
     keys = (Key(WATCHDOG, port) for port in ports if _outdates_watchdog(config, edits, port))
     return {key: entry for key in keys if (entry := lookup(config, key))} | edits
 
 
 def binding_sets(gcu: Gcu, config: Config, edits: Edits) -> Iterator[Edits]:
-    """A VOQ takes no port down. Those of all the ASICs' ports of one name go before its own."""
+    """Yields the Sets, port by port. A port's VOQs go first, since they take no port down."""
     by_port: dict[str, Edits] = defaultdict(dict)
     voqs: dict[str, Edits] = defaultdict(dict)
     for key, entry in edits.items():
@@ -54,7 +54,7 @@ def binding_sets(gcu: Gcu, config: Config, edits: Edits) -> Iterator[Edits]:
 
 
 def _outdates_watchdog(config: Config, edits: Edits, port: str) -> bool:
-    """Where a port has no priority to watch, orchagent keeps trying until it has."""
+    """Whether the watched priorities change. If there were none, orchagent retries by itself."""
     key = Key(_MAPS, port)
     old = lookup(config, key)
     was, will_be = (

@@ -1,4 +1,4 @@
-"""A switch's base against one read of it. What follows jobs does not change this."""
+"""The static configuration compiled against one read of a switch. Jobs do not invalidate it."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -16,9 +16,9 @@ from railwright.configdb.limits import Gcu
 from railwright.isolation.backends import BACKEND
 from railwright.isolation.prefixes import INTERFACE
 from railwright.planner.stages import DENY, UNDO, UNMANAGE
-from railwright.planner.static.feature_changes import FeatureChange, unfinished
-from railwright.planner.static.prerequisites import going_back, prerequisites
-from railwright.planner.static.reversal import Undo, as_found
+from railwright.planner.static.feature_changes import FeatureChange, feature_change
+from railwright.planner.static.prerequisites import prerequisites, with_usable_policy
+from railwright.planner.static.reversal import Undo, restoring_originals
 from railwright.planner.switches.view import SwitchView
 from railwright.topology.addresses import subnet
 from railwright.topology.cabling import PortId
@@ -28,16 +28,16 @@ from railwright.topology.topology import Topology
 
 @dataclass(frozen=True)
 class Goal:
-    """What stands in for the resources' base, if anything does."""
+    """What a command asks for in place of the resources' static configuration, if anything."""
 
     undo: Undo | None = None
     to_unmanage: Collection[str] = ()
     opening: bool | None = None
-    """True takes the drops away and False lets them come back. Either does nothing else."""
+    """True removes the deny rules and False restores them. Nothing else changes meanwhile."""
     spared: frozenset[str] = frozenset()
-    """Owners that lose no rule, because a revocation waits for consent."""
+    """Owners that lose no rule, because a revocation is waiting for approval."""
 
-    def passes_over(self, switch: str) -> bool:
+    def skips(self, switch: str) -> bool:
         return bool(self.to_unmanage) and switch not in self.to_unmanage
 
 
@@ -45,20 +45,20 @@ class Goal:
 class Compiled:
     found: Config = field(default_factory=dict)
     facts: Facts = field(default_factory=Facts)
-    static: StaticConfig = field(default_factory=lambda: StaticConfig({}))
+    static: StaticConfig = field(default_factory=StaticConfig)
     binding: Edits = field(default_factory=dict)
     features: list[FeatureChange] = field(default_factory=list)
     mismatches: dict[PortId, str] = field(default_factory=dict)
     inputs: str = ""
-    """A digest of the resources that the base came from."""
+    """A digest of the resources that the static configuration was compiled from."""
     is_unpatchable: bool = False
-    """Whether its updater is sure to refuse every Set."""
+    """Whether GCU is certain to reject every Set."""
     missing_tables: Edits = field(default_factory=dict)
-    """Its updater refuses every Set that does not put these back."""
+    """Tables that must be put back, since GCU rejects any Set that does not do so."""
     has_hosts: bool = False
-    """Whether it has any port to isolate."""
+    """Whether the switch has any port to isolate."""
     unbound: Edits = field(default_factory=dict)
-    """The part of `binding` without which it does not isolate. Old tables stand in for new ones."""
+    """The part of `binding` that isolation needs now. Old tables can serve for new ones."""
 
 
 def compiled(
@@ -74,43 +74,43 @@ def compiled(
     spec = topology.switches[switch].spec
     gcu = gcu_of(topology, switch, view.facts)
     missing_tables, invalid = view.isolation.repairs(topology, found, gcu)
-    keeps_base = (
+    keeps_static = (
         bool(goal.to_unmanage)
         or goal.opening is not None
         or spec.state == "Maintenance"
         or topology.mode_of(switch) == "Audit"
     )
-    may_change_static = not (keeps_base or goal.undo or switch in topology.stalled)
+    may_change_static = not (keeps_static or goal.undo or switch in topology.stalled)
     as_read = found
     first, found = prerequisites(
         topology, switch, found, gcu, invalid, may_change_static=may_change_static
     )
-    whole = edited(found, {**view.absent})  # Or the site's own fields in those would be lost.
+    whole = edited(found, {**view.absent})  # Keeps the site's fields in those entries.
     static = compile_static(topology, switch, whole, view.originals, view.facts)
     setup = BACKEND.setup(topology, switch, whole)
     binding = missing(found, setup.entries)
-    dialects = (static.features.get(VENDOR_EXTENSIONS.stage, {}), *static.balancing.values())
-    dialect_tables = {key.table for edits in dialects for key in edits}
+    extensions = (static.features.get(VENDOR_EXTENSIONS.stage, {}), *static.balancing.values())
+    extension_tables = {key.table for edits in extensions for key in edits}
     if switch in goal.to_unmanage:
-        back = going_back(topology, switch, whole, as_found(whole, view.originals, static), gcu)
+        back = with_usable_policy(
+            topology, switch, whole, restoring_originals(whole, view.originals, static), gcu
+        )
         static = _reversed(static, UNMANAGE, back, whole, gcu)
-    elif keeps_base:
+    elif keeps_static:
         static = replace(static, features={}, shared_profiles={}, unsupported=[], open_logins="")
     elif goal.undo:
         static = _undone(static, goal.undo, topology, switch, whole, gcu)
     elif not setup.is_replacing:
         static = replace(static, features=static.features | {DENY: {markers.COUNTING: None}})
     features = (
-        unfinished(
+        feature_change(
             name,
             wanted,
             found,
             gcu,
-            modes=static.modes.get(name, ()),
+            startup_fields=static.startup_metadata.get(name, ()),
             management=spec.management,
-            dialect_tables=dialect_tables
-            if name in (VENDOR_EXTENSIONS.stage, UNDO, UNMANAGE)
-            else (),
+            extension_tables=extension_tables,
         )
         for name, wanted in static.features.items()
     )
@@ -134,11 +134,11 @@ def _undone(
 ) -> StaticConfig:
     if undo.problem:
         return replace(static, features={}, problem=undo.problem)
-    if overtaken := undo.overtaken(switch, found):
-        why = f"{listed(overtaken, 2)} changed again after {undo.rollout}; undo that first"
+    if changed_since := undo.changed_since(switch, found):
+        why = f"{listed(changed_since, 2)} changed again after {undo.rollout}; undo that first"
         return replace(static, features={}, problem=why)
-    static = replace(static, balancing={})  # A mode's entries may be among those that go back.
-    back = going_back(topology, switch, found, undo.inverse(switch, found), gcu)
+    static = replace(static, balancing={})  # The undo may revert a mode's entries.
+    back = with_usable_policy(topology, switch, found, undo.inverse(switch, found), gcu)
     return _reversed(static, UNDO, back, found, gcu)
 
 
@@ -147,17 +147,17 @@ def _reversed(
 ) -> StaticConfig:
     errors = set(foreign_errors(edited(found, edits), gcu.release))
     if new := sorted(errors.difference(foreign_errors(found, gcu.release))):
-        return replace(static, features={}, problem=f"going back would leave {new[0]}")
-    return replace(static, features={name: edits}, modes={}, problem="", unsupported=[])
+        return replace(static, features={}, problem=f"reverting would leave {new[0]}")
+    return replace(static, features={name: edits}, startup_metadata={}, problem="", unsupported=[])
 
 
 def _mismatches(topology: Topology, switch: str, config: Config) -> Iterator[tuple[PortId, str]]:
-    """A permit names a subnet, so one that is really on another port would join two owners."""
-    routed, groups, bound = (
-        routed_subnets(config),
-        memberships(config),
-        BACKEND.isolated_ports(config),
-    )
+    """Yields host ports that cannot be isolated as declared, each with the reason.
+
+    A permit rule names a subnet, so a subnet that is really on another port would join two owners.
+    """
+    routed, groups = routed_subnets(config), memberships(config)
+    bound = BACKEND.isolated_ports(config)
     for port in topology.host_ports(switch):
         addresses = topology.ports[port].addresses
         if port.name in groups:

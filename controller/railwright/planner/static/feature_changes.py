@@ -1,4 +1,4 @@
-"""Splits a base change into Sets that are each valid alone and end well inside the time limit."""
+"""Splits a feature's change into Sets that are each valid alone and end within the time limit."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -9,14 +9,10 @@ from railwright.api.switch import Management
 from railwright.common.text import listed
 from railwright.compiler.features.macsec import is_prerequisite
 from railwright.compiler.features.qos.leftovers import PROFILES
+from railwright.compiler.features.vendor_extensions import VENDOR_EXTENSIONS
 from railwright.configdb.bgp_policy import first_policy_edits
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, missing, natural
-from railwright.configdb.limits import (
-    Gcu,
-    can_be_loaded,
-    interrupted,
-    stays_in_asic,
-)
+from railwright.configdb.limits import Gcu, can_be_loaded, interrupted, stays_in_asic
 from railwright.planner.stages import DENY, LOGINS, UNDO, UNMANAGE
 from railwright.planner.static.bindings import binding_sets, is_binding, with_watchdogs
 from railwright.planner.static.login_order import (
@@ -31,12 +27,14 @@ from railwright.planner.switches.paths import Path, paths_of
 
 PORTS_PER_SET = 8
 POLICIES_PER_SET = 25
-"""Every release makes a move or two of each field that a session gains or loses."""
+"""On every release, each field that a session gains or loses costs a move or two."""
+_REMOVE_EXTENSIONS = (VENDOR_EXTENSIONS.stage, UNDO, UNMANAGE)
+"""The stages that can remove a vendor extension's entries."""
 
 
 @dataclass(frozen=True)
 class FeatureChange:
-    """What one concern still lacks on one switch."""
+    """The edits that one feature still needs on one switch."""
 
     name: str
     edits: Edits
@@ -44,18 +42,19 @@ class FeatureChange:
     gcu: Gcu
     interrupts: frozenset[str] = frozenset()
     refusal: str = ""
-    """Why the updater would not take it."""
+    """Why GCU would reject the edits."""
     loadable: bool = False
-    """Whether it would nevertheless take effect if written straight to CONFIG_DB."""
+    """Whether they would take effect anyway if written straight to CONFIG_DB."""
     direct: bool = False
-    """Whether it will be."""
-    dialect_tables: frozenset[str] = frozenset()
+    """Whether they will be written that way."""
+    extension_tables: frozenset[str] = frozenset()
     managed_over: int = 4
     """The IP version by which Railwright reaches the switch."""
 
     def interrupted_by(self, edits: Edits) -> frozenset[str]:
-        """The mode never changes under a running job, so losing a dialect's entry counts."""
-        loses_a_mode = any(e is None and k.table in self.dialect_tables for k, e in edits.items())
+        """Returns what the edits interrupt. Removing an extension's entry changes jobs' mode."""
+        removed = (key.table for key, entry in edits.items() if entry is None)
+        loses_a_mode = not self.extension_tables.isdisjoint(removed)
         return frozenset([*interrupted(self.config, edits), *["load balancing"] * loses_a_mode])
 
     @property
@@ -68,7 +67,7 @@ class FeatureChange:
 
     @cached_property
     def caution(self) -> str:
-        """Why it needs consent although it takes nothing down. The switch serves without it."""
+        """Why it needs approval although it interrupts nothing. Jobs start without it."""
         if self.name == DENY:
             return "drop whatever hosts send outside their owner and isolation.services"
         if self.name == LOGINS and adds_first_rule(self.config, self.edits):
@@ -78,12 +77,12 @@ class FeatureChange:
         return ""
 
     @property
-    def goes_back(self) -> bool:
+    def is_reversal(self) -> bool:
         return self.name in (UNDO, UNMANAGE)
 
     @property
-    def lasting(self) -> str:
-        check = stays_in_asic if self.goes_back else self.gcu.irreversible
+    def why_irreversible(self) -> str:
+        check = stays_in_asic if self.is_reversal else self.gcu.irreversible
         return listed(check(self.config, self.edits), 1)
 
     @cached_property
@@ -91,7 +90,7 @@ class FeatureChange:
         return paths_of(edited(self.config, self.edits))
 
     def to_put_back(self, part: Edits) -> dict[Key, Entry]:
-        """What one of its Sets removes only for a while, as it is to come back."""
+        """Returns the entries that one of its Sets removes temporarily, as they are to return."""
         return {key: entry for key in part if part[key] is None and (entry := self.edits.get(key))}
 
     def first_set(self) -> Edits:
@@ -99,7 +98,9 @@ class FeatureChange:
             return portion(self.gcu, self.config, logins)
         if policy := first_policy_edits(self.config, self.edits):
             return portion(self.gcu, self.config, dict(islice(policy.items(), POLICIES_PER_SET)))
-        phases = {key: _phase(key, e, wakes_daemon=self.goes_back) for key, e in self.edits.items()}
+        phases = {
+            key: _phase(key, e, wakes_daemon=self.is_reversal) for key, e in self.edits.items()
+        }
         phase = min(phases.values())
         edits = {key: entry for key, entry in self.edits.items() if phases[key] == phase}
         if phase == _DEFINITIONS and (sessions := replaced_sessions(self.config, edits)):
@@ -112,25 +113,26 @@ class FeatureChange:
         return portion(self.gcu, self.config, edits)
 
 
-def unfinished(
+def feature_change(
     name: str,
     wanted: Edits,
     config: Config,
     gcu: Gcu,
     *,
-    modes: Iterable[str] = (),
+    startup_fields: Iterable[str] = (),
     management: Management,
-    dialect_tables: Iterable[str] = (),
+    extension_tables: Iterable[str] = (),
 ) -> FeatureChange | None:
-    """`modes` are the fields of DEVICE_METADATA that it lacks."""
+    """Returns what a feature still needs, or None. `startup_fields` are of DEVICE_METADATA."""
     edits = with_watchdogs(config, missing(config, wanted))
     edits = replaced_sessions(config, edits) | edits
-    at_start_up = [f"DEVICE_METADATA {field} is read only at start-up" for field in modes]
+    at_start_up = [f"DEVICE_METADATA {field} is read only at start-up" for field in startup_fields]
     if not edits and not at_start_up:
         return None
     refusal = listed([*at_start_up, *gcu.needs_reload(config, edits)], 2)
     loadable = bool(refusal) and not at_start_up and can_be_loaded(config, edits)
-    direct, tables = loadable and management.direct_load, frozenset(dialect_tables)
+    direct = loadable and management.direct_load
+    tables = frozenset(extension_tables if name in _REMOVE_EXTENSIONS else ())
     feature = FeatureChange(
         name, edits, config, gcu, frozenset(), refusal, loadable, direct, tables
     )
@@ -145,9 +147,9 @@ def _phase(key: Key, entry: Entry | None, *, wakes_daemon: bool) -> int:
     if is_prerequisite(key, entry):
         return _KEYS
     if key.table == "PORT":
-        return _PORTS  # Alone, since the buffer daemon reacts to it by writing CONFIG_DB.
+        return _PORTS  # In a Set of its own, since the buffer daemon reacts by writing CONFIG_DB.
     if is_binding(key):
         return _BINDINGS
     if key.table == "CABLE_LENGTH" and wakes_daemon:
-        return _LEFTOVERS  # Or it would lay its ranges over single groups that have yet to go.
+        return _LEFTOVERS  # Last, or the daemon would write its ranges over our single groups.
     return _LEFTOVERS if entry is None and key.table in PROFILES else _DEFINITIONS

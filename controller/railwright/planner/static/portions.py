@@ -1,4 +1,4 @@
-"""Cuts edits down to a Set that is valid alone and ends well inside SONiC's time limit."""
+"""Cuts edits down to a Set that is valid alone and ends well within SONiC's time limit."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -10,20 +10,20 @@ from railwright.configdb.config import Config, Edits, Entry, Key, items_of, look
 from railwright.configdb.limits import Gcu, changed_fields
 
 SECONDS_PER_SET = cost.LIMIT_SECONDS / 4
-"""A switch's processor is slower than the one that the estimate is for."""
+"""A margin, since a switch's processor is slower than the one that the estimate is for."""
 ENTRIES_PER_SET = 100
-"""For a release that makes a move of each."""
+"""The limit on releases where each entry is a move of its own."""
 
 _ROUTING_ORDER = (
     *("LOOPBACK_INTERFACE", "INTERFACE", "VOQ_INBAND_INTERFACE", "ROUTE_MAP_SET", "ROUTE_MAP"),
     "AS_PATH_SET",
     *("BGP_GLOBALS", "BGP_GLOBALS_AF", "ROUTE_REDISTRIBUTE", "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF"),
 )
-"""Each after those that it builds on."""
+"""Each table comes after those that it depends on."""
 
 
 def portion(gcu: Gcu, config: Config, edits: Edits) -> Edits:
-    """The updater orders a Set's moves as it likes, so any valid part is as safe as the whole."""
+    """Returns the first part that fits. GCU reorders a Set anyway, so a valid part is as safe."""
 
     def fits(part: Edits) -> bool:
         is_short = gcu.batches_moves or len(part) <= ENTRIES_PER_SET
@@ -36,18 +36,18 @@ def portion(gcu: Gcu, config: Config, edits: Edits) -> Edits:
     key, new = order[0], edits[order[0]]
     if fits(part) or (old := lookup(config, key)) is None or new is None:
         return part
-    steps = [*_on_the_way(old, new)]
+    steps = [*_intermediate_entries(old, new)]
     return _longest(len(steps), lambda n: {key: steps[n - 1]}, fits)
 
 
 def _longest(most: int, first: Callable[[int], Edits], fits: Callable[[Edits], bool]) -> Edits:
-    """The first n for the greatest n that fits, or else for 1."""
+    """Returns `first(n)` for the greatest n that fits, or else for 1."""
     fitting = bisect_right(range(1, most + 1), False, key=lambda n: not fits(first(n)))
     return first(max(fitting, 1))
 
 
-def _on_the_way(old: Entry, new: Entry) -> Iterator[Entry]:
-    """An entry as each field, or each member of a list, changes. A list grows before it shrinks."""
+def _intermediate_entries(old: Entry, new: Entry) -> Iterator[Entry]:
+    """Yields an entry as each field or list item changes. A list grows before it shrinks."""
     for field in sorted(changed_fields(old, new)):
         was, now = old.get(field), new.get(field)
         if isinstance(was, list) and isinstance(now, list):
@@ -62,7 +62,7 @@ def _on_the_way(old: Entry, new: Entry) -> Iterator[Entry]:
 
 
 def _in_order(config: Config, edits: Edits) -> list[Key]:
-    """Removals go first, since they may end a leak, but no entry is ever named while absent."""
+    """Orders removals first, as they may end a leak, but never leaves a dangling reference."""
     added: dict[str, list[Key]] = defaultdict(list)
     users: dict[str, list[Key]] = defaultdict(list)
     for key, entry in edits.items():
@@ -89,7 +89,7 @@ def _in_order(config: Config, edits: Edits) -> list[Key]:
 
 
 def _names_in(key: Key, entry: Entry | None) -> set[str]:
-    """Whatever could be another entry's name: its values, and the parts of its own."""
+    """Returns whatever may name another entry: the entry's values and the parts of its key."""
     if entry is None:
         return set()
     values = (item for value in entry.values() for item in items_of(value))

@@ -1,6 +1,6 @@
-"""The sections that come before the rest of a base, which is compiled as if they were made."""
+"""The stages that precede the features, which are compiled as if these had been applied."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from railwright.common.text import listed
@@ -15,9 +15,9 @@ from railwright.topology.topology import Topology
 
 @dataclass(frozen=True)
 class Repair(FeatureChange):
-    """Mends entries of ours for which the updater refuses every patch, and so goes round it.
+    """Fixes Railwright's entries that make GCU reject every patch, by writing around GCU.
 
-    It interrupts nothing, and waits for no job: none could even be revoked before it.
+    It interrupts nothing, and waits for no job: until it is done, no job can even be revoked.
     """
 
     @property
@@ -25,7 +25,7 @@ class Repair(FeatureChange):
         rules = [key for key, entry in self.edits.items() if entry is None]
         causes = [f"the invalid {listed(rules, 1)}"] if rules else []
         causes += ["an earlier Railwright's route maps"] * (len(rules) < len(self.edits))
-        return f"{self.gcu.release}'s updater refuses every patch for {' and '.join(causes)}"
+        return f"{self.gcu.release}'s GCU refuses every patch for {' and '.join(causes)}"
 
     @cached_property
     def caution(self) -> str:
@@ -41,7 +41,7 @@ def prerequisites(
     *,
     may_change_static: bool,
 ) -> tuple[list[FeatureChange], Config]:
-    """Also the configuration after them. `invalid` removes isolation rules."""
+    """Returns those stages, and the configuration after them. `invalid` removes bad rules."""
     features: list[FeatureChange] = []
     maps = {} if takes_route_maps(gcu.release) else route_maps.unbound(topology, switch, found)
     if edits := invalid | maps:
@@ -49,13 +49,15 @@ def prerequisites(
         found = edited(found, edits)
     if may_change_static and (edits := route_maps.retired(topology, switch, found)):
         feature = FeatureChange(POLICY, edits, found, gcu)
-        features.append(FeatureChange(POLICY, edits, found, gcu, feature.interrupted_by(edits)))
+        features.append(replace(feature, interrupts=feature.interrupted_by(edits)))
         found = edited(found, edits)
     return features, found
 
 
-def going_back(topology: Topology, switch: str, found: Config, edits: Edits, gcu: Gcu) -> Edits:
-    """A session that once had our route map gets the filter, where the map could not serve."""
+def with_usable_policy(
+    topology: Topology, switch: str, found: Config, edits: Edits, gcu: Gcu
+) -> Edits:
+    """Adjusts a reversal, so that a session gets the filter where its route map cannot work."""
     after = edited(found, edits)
     if takes_route_maps(gcu.release) and lookup(after, route_maps.ROUTE_MAP) is not None:
         return edits

@@ -1,4 +1,4 @@
-"""Going back: to how a switch was before one rollout, or before Railwright came."""
+"""The edits that undo one rollout, or that restore a switch's original configuration."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -27,14 +27,14 @@ from railwright.planner.static.login_order import IDLE_TABLE
 class Undo:
     rollout: str
     steps: Mapping[str, Mapping[Key, Step]] = field(default_factory=dict)
-    """What the rollout changed, or may have, on each switch."""
+    """What the rollout changed, or may have changed, on each switch."""
     problem: str = ""
-    """Why that is not known."""
+    """Why its changes are not known."""
     unfinished: Collection[str] = ()
-    """The switches on which a Set of it failed, and so may have left an entry missing."""
+    """The switches on which one of its Sets failed, and so may have left an entry missing."""
 
     def inverse(self, switch: str, config: Config) -> Edits:
-        """Field by field, so that what others have since added to an entry stays."""
+        """Reverts field by field, so that what others have since added to an entry stays."""
         edits: Edits = {}
         for key, (before, after) in self.steps.get(switch, {}).items():
             now, fields = lookup(config, key), changed_fields(before, after)
@@ -47,29 +47,30 @@ class Undo:
                 edits[key] = kept | {name: before[name] for name in before if name in fields}
         return edits
 
-    def overtaken(self, switch: str, config: Config) -> list[Key]:
-        """The entries that have been changed again since."""
+    def changed_since(self, switch: str, config: Config) -> list[Key]:
+        """Returns the entries that have been changed again since the rollout."""
 
-        def is_overtaken(key: Key, step: Step) -> bool:
+        def has_changed(key: Key, step: Step) -> bool:
             if (now := lookup(config, key)) is None:
                 return None not in step and switch not in self.unfinished
             if now == IDLE_TABLE:
-                return False  # It is on its way in or out.
+                return False  # The table is being added or removed.
             fields = (name for name in changed_fields(*step) if not _is_tuned(key, name))
             return any(all(now.get(name) != (e or {}).get(name) for e in step) for name in fields)
 
-        return [key for key, step in self.steps.get(switch, {}).items() if is_overtaken(key, step)]
+        return [key for key, step in self.steps.get(switch, {}).items() if has_changed(key, step)]
 
 
 def _is_tuned(key: Key, name: str) -> bool:
-    """Jobs edit a slot's thresholds as a matter of course."""
+    """Whether a field is a shared profile's threshold, which jobs edit routinely."""
     return key.ours and is_threshold(name)
 
 
 def _restorable(config: Config, originals: Originals) -> Edits:
-    """An original from `render` may name a profile of ours that a later base removed.
+    """Returns the originals that refer to no profile of ours that has since been removed.
 
-    The ports' bindings then stay as they are, all of them, since they only work together.
+    An original from `render` can. If a port binding does, all bindings stay as they are, since they
+    only work together.
     """
     defined = {key.name for key, _ in entries(config) if key.ours}
     whole = {key: was for key, was in originals.items() if references(was) <= defined}
@@ -78,15 +79,15 @@ def _restorable(config: Config, originals: Originals) -> Edits:
     return whole
 
 
-def as_found(config: Config, ledger: Originals, static: StaticConfig) -> Edits:
-    """The originals, and no definition of ours that they can do without.
+def restoring_originals(config: Config, saved: Originals, static: StaticConfig) -> Edits:
+    """Restores the originals, and removes every entry of ours that they do not refer to.
 
-    A switch that booted from `render` was found with ours bound to its ports, and keeps those.
+    A switch that booted from `render` had ours bound to its ports from the start, and keeps those.
     """
-    originals: Edits = tuning.compile_tuning(static, config, {}) | _restorable(config, ledger)
+    originals: Edits = tuning.compile_tuning(static, config, {}) | _restorable(config, saved)
     control = drain.drain_field(config)
     if control and control.is_set(config) and (was := originals.pop(control.key, None)):
-        # Our drain is lifted last, and an engineer's never.
+        # Keep the drain: Railwright's is lifted last, and a person's never.
         originals[control.key] = was | {control.field: "true"}
     others = (entry for key, entry in entries(edited(config, originals)) if not key.ours)
     used = {name for entry in others for value in entry.values() for name in items_of(value)}

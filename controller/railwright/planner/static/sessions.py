@@ -1,6 +1,6 @@
 """A BGP session whose create-only fields change is removed in one Set, and added in a later one.
 
-The updater would do as much by itself, but on 202505 it searches for minutes over one session.
+GCU would do the same by itself, but on 202505 it searches for minutes over one session.
 """
 
 from railwright.configdb.bgp_policy import FAMILIES
@@ -11,7 +11,7 @@ _CREATE_ONLY = {"asn", "name", "local_addr", "holdtime", "keepalive", "nhopself"
 
 
 def replaced_sessions(config: Config, edits: Edits) -> Edits:
-    """Their entries and their address families', as they are now."""
+    """Returns the current entries of the sessions to replace, and of their address families."""
     found: Edits = {
         key: old
         for key, new in edits.items()

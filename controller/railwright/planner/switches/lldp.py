@@ -69,7 +69,7 @@ class LldpNeighbours:
         result = self.of.get(switch, LldpResult())
         if result.miscabled:
             return Refused(Reason.MISCABLED, f"by LLDP, {numbered(result.errors)}; {HINT}")
-        if result.is_told:
+        if result.is_available:
             return Ready(Reason.NO_MISCABLING, result.tally)
         if not self._topology.fabric.spec.lldp.is_read:
             return None

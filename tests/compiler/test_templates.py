@@ -23,7 +23,7 @@ DEVICE_NEIGHBOR:
 """
 
 
-def with_overlays(*templates):
+def with_templates(*templates):
     return clos(overlays=[{"name": f"o{i}", "template": t} for i, t in enumerate(templates)])
 
 
@@ -34,12 +34,12 @@ def compiled(documents, found=(), originals=(), taken=(), switch="leaf-0-0"):
 
 def refusal(*templates, **switch):
     with pytest.raises(UserError) as caught:
-        compiled(with_overlays(*templates), **switch)
+        compiled(with_templates(*templates), **switch)
     return str(caught.value)
 
 
 def test_a_template_sees_the_switch_and_its_ports():
-    documents = with_overlays("""\
+    documents = with_templates("""\
 T:
   {{ name }}:
     is: {{ role }} {{ hwsku | split("-") | first }} {{ labels.rack | default("none") }}
@@ -78,7 +78,7 @@ def test_roles_choose_the_switches():
     ['a"\nAAA:\n  authentication: {login: none}', "x', y: [1]} # {{ 7 * 7 }}", "\ue0000\ue001"],
 )
 def test_values_stay_values(text):
-    documents = with_overlays(NEIGHBOURS)
+    documents = with_templates(NEIGHBOURS)
     spec_of(documents, "leaf-0-0")["ports"].append(
         {"name": "Ethernet100", "peer": {"external": text}}
     )
@@ -87,7 +87,7 @@ def test_values_stay_values(text):
 
 
 def test_a_loop_may_yield_nothing():
-    assert compiled(with_overlays(NEIGHBOURS, "{# nothing #}")) == {}
+    assert compiled(with_templates(NEIGHBOURS, "{# nothing #}")) == {}
 
 
 def test_the_largest_switch_fits_the_budget():
@@ -97,18 +97,18 @@ def test_the_largest_switch_fits_the_budget():
 
 
 def test_fields_merge_with_the_switch_and_with_each_other():
-    documents = with_overlays("NTP: {global: {vrf: mgmt}}", "NTP: {global: {vrf: mgmt, a: b}}")
+    documents = with_templates("NTP: {global: {vrf: mgmt}}", "NTP: {global: {vrf: mgmt, a: b}}")
     found = {"NTP": {"global": {"vrf": "default", "dhcp": "enabled"}}}
     assert compiled(documents, found) == {NTP: {"vrf": "mgmt", "dhcp": "enabled", "a": "b"}}
 
 
-def test_an_entry_that_an_overlay_made_loses_a_dropped_field():
+def test_an_entry_that_a_template_made_loses_a_dropped_field():
     found = {"SYSLOG_SERVER": {"10.0.0.9": {"port": "514", "protocol": "tcp"}}}
-    documents = with_overlays("SYSLOG_SERVER: {10.0.0.9: {port: 514}}")
+    documents = with_templates("SYSLOG_SERVER: {10.0.0.9: {port: 514}}")
     assert compiled(documents, found, {SYSLOG: None}) == {SYSLOG: {"port": "514"}}
 
 
-def test_only_what_overlays_changed_is_handed_back():
+def test_only_what_templates_changed_is_restored():
     theirs = "WRED_PROFILE|AZURE BGP_DEVICE_GLOBAL|STATE BGP_GLOBALS|default QUEUE|Ethernet0|3 PORT|Ethernet0 OTHER|x"
     originals = {Key(*key.split("|", 1)): None for key in theirs.split()}
     ours = {SYSLOG: None, NTP: {"vrf": "default"}}
@@ -154,13 +154,13 @@ def test_conflicts_name_both_sides():
         ("AAA: {authentication: {login: radius}}", "could lock Railwright out"),
     ],
 )  # fmt: skip
-def test_faulty_output_is_refused(template, expected):
+def test_invalid_output_is_refused(template, expected):
     message = refusal(template)
     assert message.startswith("template o0: line ")
     assert expected in message
 
 
-def test_a_fault_does_not_quote_a_long_value_whole():
+def test_an_error_does_not_quote_a_long_value_whole():
     assert len(refusal("{{ labels[range(4000) | join] }}")) < 600
 
 
@@ -223,7 +223,7 @@ def test_the_sandbox_bounds_access_and_work(template, expected):
 )
 def test_validation_finds_what_needs_no_switch(template, expected):
     with pytest.raises(InvalidInput) as caught:
-        load(with_overlays(template))
+        load(with_templates(template))
     error = caught.value.errors[0]
     assert error.field == "spec.overlays[0].template"
     assert expected in error.message
