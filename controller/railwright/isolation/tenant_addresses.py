@@ -112,10 +112,8 @@ class TenantAddresses:
         is_settled: bool,
     ) -> None:
         """Works out whose each address is. A prefix is forgotten once nothing is left in it."""
-        in_rules = {
-            TenantPrefix(rule.owner, rule.prefix) for rule in rules if rule.is_tenant_prefix
-        }
-        self.in_rules = in_rules
+        self.in_rules = {TenantPrefix(r.owner, r.prefix) for r in rules if r.is_tenant_prefix}
+        in_rules = self.in_rules
         present = config.get(INTERFACE, {}).keys()
         unknown = [name for name in present if ever_used and Key(INTERFACE, name) not in originals]
         known = in_rules | {
@@ -158,9 +156,7 @@ class TenantAddresses:
                 parts = AddressSet.of(prefix.span for prefix in homes).within(span)
                 self.foreign.update(TenantPrefix(entry, part) for part in parts)
         self.names = frozenset(trace.name for trace in self.possible if trace.name in present)
-        neighbours = (
-            [f"{port}|{ip}" for port, ip in self.reported.neighbours] if self.reported else []
-        )
+        neighbours = [f"{p}|{ip}" for p, ip in self.reported.neighbours] if self.reported else []
         for name, span, home in _within(homes, neighbours):
             port, _, ip = name.partition("|")
             if span not in AddressSet.of(routed[port]):

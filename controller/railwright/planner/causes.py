@@ -37,9 +37,8 @@ _CLOSING = {
 def cause(context: SwitchContext, change: Change, goal: Goal) -> Condition:
     stage, fabric = change.stage, context.topology.fabric
     if context.opening is not None:
-        return Condition(
-            Reason.ISOLATION_OPEN, f"isolation {'open' if context.opening else 'close'}"
-        )
+        command = "open" if context.opening else "close"
+        return Condition(Reason.ISOLATION_OPEN, f"isolation {command}")
     if context.is_unmanaging:
         return Condition(Reason.UNMANAGE, "it is being unmanaged")
     if stage in (stages.BIND, stages.GUARDS, stages.ENFORCE, stages.PERMITS) and (
@@ -54,24 +53,21 @@ def cause(context: SwitchContext, change: Change, goal: Goal) -> Condition:
         return Condition(Reason.UNDO, f"undoing {goal.undo.rollout}")
     if stage not in stages.STAGED:
         return Condition(Reason.JOBS, _jobs(context, change))
-    approved = (
-        f", approved as {fabric.spec.rollout.approve}" if context.rollout_state.approved else ""
-    )
+    plan = fabric.spec.rollout.approve
+    approved = f", approved as {plan}" if context.rollout_state.approved else ""
     if stage in _CLOSING:
         return Condition(Reason.ISOLATION, _CLOSING[stage] + approved)
     if context.has_drifted(stage):
-        return Condition(
-            Reason.DRIFTED, f"repairing {listed(change.edits, 2)}, which someone changed"
-        )
+        entries = listed(change.edits, 2)
+        return Condition(Reason.DRIFTED, f"repairing {entries}, which someone changed")
     return Condition(Reason.RESOURCES, f"the resources ask for it{approved}")
 
 
 def _jobs(context: SwitchContext, change: Change) -> str:
     jobs = context.allocator.running_on(context.switch)
     if change.stage == stages.TUNE:
-        winners = tuning.winners(
-            context.topology.fabric.spec, context.compiled.static, jobs
-        ).values()
+        spec, static = context.topology.fabric.spec, context.compiled.static
+        winners = tuning.winners(spec, static, jobs).values()
         return f"for {listed(winners)}" if winners else "no job tunes it now"
     if change.stage == stages.BALANCE:
         return f"for {listed(sorted(jobs))}" if jobs else "it was between two modes"

@@ -22,10 +22,8 @@ def serves_job(leaf: Installed, owner: str, own: Reach, peers: Reach, *, is_runn
     serving = () if is_running else set(leaf.tables.current) - leaf.successors
     discovery = [permit for permit in permits(own, leaf.switch) if permit.is_discovery]
     for version, table in _deciding_tables(leaf):
-        found, space = (
-            [*leaf.permits_of(owner, table.name).values()] if table else [],
-            SPACES[version],
-        )
+        found = [*leaf.permits_of(owner, table.name).values()] if table else []
+        space = SPACES[version]
         senders = outward.values() if table in serving else ()
         needed = discovery if version == 6 and table not in leaf.tables.outgoing else ()
         if not (

@@ -15,6 +15,7 @@ from railwright.isolation.names import table_in
 
 _TAGS = {PORTS_ONLY: "", WITH_PROTOCOLS: "w", CURRENT: "x"}
 """A rule's name tells for which generation of table it was written."""
+_GENERATIONS = {tag: generation for generation, tag in _TAGS.items()}
 _NAME = re.compile("RW_.+_([wx]?)[0-9a-f]{12}")
 
 AnyRule = Permit | Deny | Allow
@@ -80,9 +81,7 @@ def is_named_for(name: str, rule: AnyRule) -> bool:
 def generation_in(rule_key: str) -> int | None:
     """Returns the table generation in a rule's name, or None if Railwright did not name it."""
     found = _NAME.fullmatch(rule_key.partition("|")[2])
-    return next(
-        (generation for generation, tag in _TAGS.items() if found and found[1] == tag), None
-    )
+    return _GENERATIONS[found[1]] if found else None
 
 
 def orphaned(tables: Tables, names: Iterable[str]) -> set[str]:

@@ -49,10 +49,8 @@ class Permit(NamedTuple):
         return self.service or self.prefix
 
     def entry(self) -> Entry:
-        own, served = (
-            (PERMIT_PRIORITY, TENANT_PRIORITY),
-            (SERVICE_PRIORITY, TENANT_SERVICE_PRIORITY),
-        )
+        own = PERMIT_PRIORITY, TENANT_PRIORITY
+        served = SERVICE_PRIORITY, TENANT_SERVICE_PRIORITY
         priority = (served if self.service else own)[self.is_tenant_prefix]
         return rule_entry(
             int(DISCOVERY_PRIORITY if self.is_discovery else priority),

@@ -167,9 +167,7 @@ class StepPlanner:
         step, allocation, leaf = self.step, self.allocation, self.leaf
         if self.room < 0:
             # A rule that only counts is not worth the room.
-            counts = (
-                n for n, r in leaf.rules.items() if isinstance(r.exact, Deny) and r.exact.audit
-            )
+            counts = (n for n, (_, r) in leaf.placements.items() if isinstance(r, Deny) and r.audit)
             step.denies = removing(self._unwanted(self.guards | self.denies, counts))
             step.unfit += [] if step.denies else ["its deny rules do not fit"]
             return

@@ -74,17 +74,8 @@ class Tables(NamedTuple):
 def table_type(version: int) -> Entry:
     addresses = [SOURCE[version], DESTINATION[version]]
     transport = ["IP_PROTOCOL", "L4_DST_PORT", "L4_SRC_PORT", "TCP_FLAGS"]
-    return {
-        "MATCHES": [
-            "IN_PORTS",
-            "IP_TYPE",
-            *addresses,
-            *transport,
-            *["ICMPV6_TYPE"] * (version == 6),
-        ],
-        "ACTIONS": ["PACKET_ACTION", "COUNTER"],
-        "BIND_POINTS": ["PORT"],
-    }
+    matches = ["IN_PORTS", "IP_TYPE", *addresses, *transport, *["ICMPV6_TYPE"] * (version == 6)]
+    return {"MATCHES": matches, "ACTIONS": ["PACKET_ACTION", "COUNTER"], "BIND_POINTS": ["PORT"]}
 
 
 def compile_tables(
@@ -107,9 +98,8 @@ def compile_tables(
             "stage": "ingress",
             "ports": bound if set(bound) == ports else sorted(ports, key=natural),
         }
-    return edits | {
-        Key("ACL_TABLE_TYPE", type_name(v, CURRENT)): table_type(v) for v in TABLE_NAMES
-    }
+    types = {Key("ACL_TABLE_TYPE", type_name(v, CURRENT)): table_type(v) for v in TABLE_NAMES}
+    return edits | types
 
 
 def _current_table(found: Config, tables: Tables, version: int) -> Table:

@@ -15,21 +15,18 @@ def contradicted(
     found: Mapping[str, Observed], after: PortAllocator
 ) -> Iterator[tuple[str, Condition]]:
     """Yields refusals by switch. A host cannot keep a port by naming one that LLDP confirms."""
-    checker, lldp_neighbours = LldpChecker(after.topology), after.lldp
+    checker, lldp = LldpChecker(after.topology), after.lldp
 
     def is_confirmed(port: PortId) -> bool:
-        return (
-            port.switch in lldp_neighbours.of
-            and port.name in lldp_neighbours.of[port.switch].confirmed
-        )
+        return port.switch in lldp.of and port.name in lldp.of[port.switch].confirmed
 
-    for port in in_order(lldp_neighbours.barred):
+    for port in in_order(lldp.barred):
         seen = found[port.switch]
         losers = _owners(seen.config, port.name) - after.references.sources[port]
         speaker = after.views[port.switch].lldp.get(port.name)
         for moved in checker.ports_of(speaker) if speaker else ():
             if (owner := after.assigned.owner_of.get(moved)) in losers and not is_confirmed(moved):
-                problem = f"{owner} would lose {port.name}, which {lldp_neighbours.barred[port]}"
+                problem = f"{owner} would lose {port.name}, which {lldp.barred[port]}"
                 hint = "revert the edit, or if LLDP is wrong, set lldp.action to Report"
                 yield port.switch, Refused(Reason.MISCABLED, f"by LLDP, {problem}; {hint}")
                 break

@@ -148,10 +148,8 @@ class PortReferences:
     def _find_strays(self, ports: Iterable[PortId]) -> None:
         """Revoke-before-grant leaves no stray. Any dates from before its tenant had the prefix."""
         for port in ports:
-            was, now = (
-                self._strays.pop(port, set()),
-                self.addressed[port] | self.stale_neighbours[port],
-            )
+            was = self._strays.pop(port, set())
+            now = self.addressed[port] | self.stale_neighbours[port]
             is_host = port in self._topology.hosts or port in self._topology.unsound
             if now and (self.sources[port] or not is_host):
                 self._strays[port] = now - self.sources[port]

@@ -75,12 +75,9 @@ def _unread(context: SwitchContext) -> Condition | None:
     view = context.view
     if view.is_anothers:
         return Refused(Reason.SAME_SWITCH, view.read_error)
-    is_unread = view.read_error or not view.was_read
-    return (
-        Waiting(Reason.SWITCH_UNREAD, view.read_error or "it has not been read yet")
-        if is_unread
-        else None
-    )
+    if view.read_error or not view.was_read:
+        return Waiting(Reason.SWITCH_UNREAD, view.read_error or "it has not been read yet")
+    return None
 
 
 def why_unwritten(context: SwitchContext) -> Condition | None:
@@ -186,9 +183,8 @@ def of_switch(context: SwitchContext) -> Condition:
         condition = worst(_switch_obstacles(context), _left_open(context) or _at_rest(context))
     unwritable = why_unwritten(context)
     if unwritable and isinstance(condition, Waiting) and condition.reason != Reason.MAINTENANCE:
-        return invalid_entries(context) or Waiting(
-            unwritable.reason, unwritable.message + _rule_count(context)
-        )
+        message = unwritable.message + _rule_count(context)
+        return invalid_entries(context) or Waiting(unwritable.reason, message)
     return condition
 
 
@@ -216,10 +212,8 @@ def _at_rest(context: SwitchContext) -> Condition:
         return Ready(
             Reason.AUDITING, "it drops nothing, and counts nothing: run `counterpoll acl enable`"
         )
-    return Ready(
-        Reason.AUDITING,
-        f"it drops nothing; enforcing would have dropped {counted(packets, 'packet')}",
-    )
+    dropped = counted(packets, "packet")
+    return Ready(Reason.AUDITING, f"it drops nothing; enforcing would have dropped {dropped}")
 
 
 def _opened(context: SwitchContext) -> Condition:
@@ -251,15 +245,11 @@ def _of_drain(context: SwitchContext) -> Condition:
                 Reason.LAST_PATH, f"{problem}; give it one, or drain this switch by hand"
             )
         if not drain.drain_field(view.config) or context.mode == "Audit":
-            why = (
-                "its mode is Audit"
-                if context.mode == "Audit"
-                else "CONFIG_DB does not steer its BGP"
-            )
+            is_auditing = context.mode == "Audit"
+            why = "its mode is Audit" if is_auditing else "CONFIG_DB does not steer its BGP"
             return Refused(Reason.CANNOT_DRAIN, f"it is not drained, since {why}; drain it by hand")
-        return worst(
-            isolation_obstacles(context), Waiting(Reason.PROGRESSING, "it is being drained")
-        )
+        draining = Waiting(Reason.PROGRESSING, "it is being drained")
+        return worst(isolation_obstacles(context), draining)
     if breaches := listed(drift.breaches(context), 2):
         return Refused(
             Reason.ISOLATION_BROKEN, f"{_URGENT}: {breaches}; set it to Active to repair that"
@@ -305,10 +295,8 @@ def _switch_obstacles(context: SwitchContext) -> Iterator[Condition]:
     if context.rules.stale:
         yield Waiting(Reason.PROGRESSING, f"old rules of {listed(context.rules.stale)} remain")
     if compiled.has_hosts and not view.is_programming:
-        yield from (
-            Refused(Reason.RULE_BUDGET_EXCEEDED, f"{what}; {BUDGET_HINT}")
-            for what in context.rules.unfit
-        )
+        for what in context.rules.unfit:
+            yield Refused(Reason.RULE_BUDGET_EXCEEDED, f"{what}; {BUDGET_HINT}")
     if compiled.has_hosts and not is_enforcing(context):
         yield Waiting(Reason.NOT_ENFORCING, "its deny rules are not in force")
     if compiled.has_hosts and view.isolation.is_replacing:
@@ -321,23 +309,15 @@ def _left_open(context: SwitchContext) -> Condition | None:
     found = []
     if stages.DENY in waiting:
         packets = context.view.would_drop
-        count = (
-            "run `counterpoll acl enable` to count it"
-            if packets is None
-            else f"{counted(packets, 'packet')} so far"
-        )
+        count = "run `counterpoll acl enable` to count it"
+        count = count if packets is None else f"{counted(packets, 'packet')} so far"
         problem = f"hosts can still reach whatever lies outside the protected prefixes ({count})"
-        found.append(
-            (Reason.NO_DEFAULT_DENY, f"{problem}; declare isolation.services, and then approve")
-        )
+        hint = "declare isolation.services, and then approve"
+        found.append((Reason.NO_DEFAULT_DENY, f"{problem}; {hint}"))
     if feature := waiting.get(stages.LOGINS):
         problem = "its logins are more open than they should be"
-        found.append(
-            (
-                Reason.LOGINS_OPEN,
-                f"{problem} until you approve the change that would {feature.caution}",
-            )
-        )
+        until = f"until you approve the change that would {feature.caution}"
+        found.append((Reason.LOGINS_OPEN, f"{problem} {until}"))
     if problem := context.compiled.static.open_logins:
         found.append((Reason.LOGINS_OPEN, problem))
     if not found:
@@ -350,19 +330,12 @@ def _left_open(context: SwitchContext) -> Condition | None:
 def _static_obstacles(context: SwitchContext) -> Iterator[Condition]:
     static = context.compiled.static
     waiting = clearance.left_open(context)
-    conditions = [
-        clearance.obstacle(context, s) for s in context.compiled.features if s not in waiting
-    ]
+    features = (feature for feature in context.compiled.features if feature not in waiting)
+    conditions = [clearance.obstacle(context, feature) for feature in features]
     if static.problem:
-        conditions.insert(
-            0,
-            Refused(
-                Reason.BASE_HELD, f"its static configuration is left as it is: {static.problem}"
-            ),
-        )
+        problem = f"its static configuration is left as it is: {static.problem}"
+        conditions.insert(0, Refused(Reason.BASE_HELD, problem))
     drained = "; it stays drained until then" if context.view.has(markers.DRAINED) else ""
-    yield from (
-        type(condition)(condition.reason, condition.message + drained) for condition in conditions
-    )
+    yield from (type(one)(one.reason, one.message + drained) for one in conditions)
     if static.unsupported:
         yield Refused(Reason.UNSUPPORTED, "; ".join(static.unsupported))

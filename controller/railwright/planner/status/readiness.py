@@ -167,10 +167,8 @@ def _port_obstacles(key: str, claim: Claim, allocator: PortAllocator) -> Iterato
             yield type(policy)(policy.reason, f"{policy.message}; its rules would fit")
         if allocator.unknown:
             why = "unread, or with a Set that may yet land; reach it as Active, or mark it Fenced"
-            yield Waiting(
-                Reason.SWITCH_UNREAD,
-                f"nothing is granted: {listed(sorted(allocator.unknown))} is {why}",
-            )
+            unknown = listed(sorted(allocator.unknown))
+            yield Waiting(Reason.SWITCH_UNREAD, f"nothing is granted: {unknown} is {why}")
         for port in among(lambda port: allocator.numbering.is_unseen(port.switch))[:1]:
             view = allocator.views[port.switch]
             silent = Waiting(Reason.SWITCH_UNREAD, view.read_error or "it has not been read yet")
@@ -185,20 +183,16 @@ def _handover(allocator: PortAllocator, ports: list[PortId], names: str, other: 
         vaguely = f"{names}: a switch may still hold another owner's rules"
         views = map(allocator.views.get, unread)
         if all(view and view.was_read and not view.read_error for view in views):
-            return Waiting(Reason.HANDOVER, why, vaguely).reworded(
-                after=", until its fencing token is replaced"
-            )
-        return Waiting(Reason.SWITCH_UNREAD, why, vaguely).reworded(
-            after="; reach it, or mark it Fenced"
-        )
+            until = ", until its fencing token is replaced"
+            return Waiting(Reason.HANDOVER, why + until, vaguely + until)
+        hint = "; reach it, or mark it Fenced"
+        return Waiting(Reason.SWITCH_UNREAD, why + hint, vaguely + hint)
     if other not in allocator.references.writers(ports[0]):
         leaf, view = ports[0].switch, allocator.views[ports[0].switch]
         traces = sorted(t for t in view.addresses.stale_neighbours if PortId(leaf, t.port) in ports)
         condition = stale_neighbours.obstacle(allocator.topology, view, leaf, traces)
-        return replace(
-            condition,
-            for_tenant=f"{leaf} still has another owner's neighbour entry; {_SEE_THE_LOG}",
-        )
+        vaguely = f"{leaf} still has another owner's neighbour entry; {_SEE_THE_LOG}"
+        return replace(condition, for_tenant=vaguely)
     where = listed(sorted(allocator.references.leaves[other], key=natural))
     why = f"{names}: still in the rules of"
     return Waiting(Reason.HANDOVER, f"{why} {other} on {where}", f"{why} another owner")

@@ -45,11 +45,8 @@ def mode_of(planner: Planner, key: str) -> str:
 
 
 def _leaves(planner: Planner, key: str) -> list[SwitchContext]:
-    leaves = {
-        port.switch
-        for port in planner.allocator.claims[key].ports
-        if port in planner.topology.hosts
-    }
+    ports, hosts = planner.allocator.claims[key].ports, planner.topology.hosts
+    leaves = {port.switch for port in ports if port in hosts}
     return [planner.context(leaf) for leaf in sorted(leaves, key=natural)]
 
 
@@ -93,16 +90,11 @@ def _tuning_obstacle(
     if (profile := jobs[winner].profile) and profile != jobs[key].profile:
         why = f"{leaf} follows {profile.name}, the profile of {winner}"
         return Refused(Reason.OUTRANKED, why, f"{leaf} follows the profile of another job")
-    ours = [
-        name for name, shared in shared_profiles.items() if shared.traffic_class.name == class_name
-    ]
+    ours = [name for name, one in shared_profiles.items() if one.traffic_class.name == class_name]
     if not ours or not all(map(view.has, ours)):
         adopts = context.topology.fabric.spec.qos == "Adopt"
-        lack = (
-            f"has no lossless queue with ECN for {wanted.class_name}"
-            if adopts
-            else "lacks its QoS configuration"
-        )
+        no_queue = f"has no lossless queue with ECN for {wanted.class_name}"
+        lack = no_queue if adopts else "lacks its QoS configuration"
         return Refused(Reason.NO_SLOTS, f"{leaf} {lack}; see that Switch")
     if refused := [why for name, why in context.tuning_refusals.items() if name in ours]:
         return Refused(Reason.UNSUPPORTED, f"{leaf}: {refused[0]}")

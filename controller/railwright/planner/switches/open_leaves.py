@@ -42,16 +42,14 @@ class OpenLeaves:
         if not (view.was_read or leaf in self._have_enforced):
             self._open[leaf] = Reason.SWITCH_UNREAD
         elif view.was_read and not is_closed(context):
-            self._open[leaf] = (
-                Reason.ISOLATION_BROKEN if any(drift.breaches(context)) else Reason.NOT_ENFORCING
-            )
+            is_broken = any(drift.breaches(context))
+            self._open[leaf] = Reason.ISOLATION_BROKEN if is_broken else Reason.NOT_ENFORCING
         elif view.read_error or not view.was_read:
             self.unread.add(leaf)
         # A drained leaf keeps an earlier release's tables, which let tunnels through.
         self._unadopted -= {leaf}
-        self._unadopted |= (
-            {leaf} if context.in_maintenance and view.isolation.is_upgrading else set()
-        )
+        if context.in_maintenance and view.isolation.is_upgrading:
+            self._unadopted.add(leaf)
         self.version += before != self._state(leaf)
 
     def _state(self, leaf: str) -> tuple[object, ...]:
