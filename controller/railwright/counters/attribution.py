@@ -210,9 +210,8 @@ class Attribution:
     def _add(self, tenant: str, counts: list[Counts], permitted: int = 0) -> None:
         """Adds only to known tenants, so that a name on a switch never becomes a metric label."""
         if was := self.tenants.get(tenant):
-            self.tenants[tenant] = TenantTotals(
-                total([was.counts, *counts]), was.permitted_packets + permitted
-            )
+            packets = was.permitted_packets + permitted
+            self.tenants[tenant] = TenantTotals(total([was.counts, *counts]), packets)
 
 
 def hits_by_kind(activity: Activity) -> Counter[str]:

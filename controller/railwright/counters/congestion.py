@@ -68,10 +68,8 @@ def congestion_of(
         stormed += held
         gbps = max(its.received_bytes, its.sent_bytes) * 8 / 1e9 / seconds
         load = min(gbps / speeds[name], 1.0) if name in speeds else 0.0
-        level = _level(its, seconds, is_stormed=held > 0)
-        ports.append(
-            PortCongestion(name, level, load, its.pauses / seconds, its.marked_share, its.drops)
-        )
+        level, pauses = _level(its, seconds, is_stormed=held > 0), its.pauses / seconds
+        ports.append(PortCongestion(name, level, load, pauses, its.marked_share, its.drops))
     congested = (port for port in ports if port.level != "Clear")
     peaks = (peak for port in activity.ports.values() if (peak := peak_of(port)) is not None)
     return Congestion(

@@ -84,25 +84,13 @@ def _aligned(old: Sample, new: Sample, kind: str) -> Numbers:
 def _port(
     rises: list[int], queues: dict[int, QueueActivity], groups: dict[int, GroupActivity]
 ) -> PortActivity:
-    received, sent, in_discards, out_discards, in_errors, out_errors = (
-        max(n, 0) for n in rises[:6]
-    )
-    pauses = [
+    received, sent, rx_discards, tx_discards, rx_errors, tx_errors = (max(n, 0) for n in rises[:6])
+    rx_pauses, tx_pauses = [
         {priority: n for priority, n in enumerate(frames) if n > 0} if max(frames) > 0 else {}
         for frames in (rises[6 : 6 + _PLACES], rises[6 + _PLACES :])
     ]
-    return PortActivity(
-        received,
-        sent,
-        in_discards,
-        out_discards,
-        in_errors,
-        out_errors,
-        pauses_received=pauses[0],
-        pauses_sent=pauses[1],
-        queues=queues,
-        groups=groups,
-    )
+    counts = received, sent, rx_discards, tx_discards, rx_errors, tx_errors
+    return PortActivity(*counts, rx_pauses, tx_pauses, queues, groups)
 
 
 def _queues(rises: Numbers, sample: Sample) -> dict[int, dict[int, QueueActivity]]:

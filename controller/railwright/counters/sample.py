@@ -100,7 +100,8 @@ def sample_of(tables: Tables, ports: Collection[str], at: float) -> Sample:
     queues, groups = (_ids(tables, name, _places(ports)) for name in (QUEUE_MAP, GROUP_MAP))
     states = (entry.get("PFC_WD_STATUS") for entry in _entries(counters, queues))
     stormed = [1 if s == "stormed" else 0 if s == "operational" else UNKNOWN for s in states]
-    peaks = tables.get(WATERMARKS, _NOTHING)
+    table = tables.get(WATERMARKS, _NOTHING)
+    peaks = [_numbers(table, queues, _QUEUE_WATERMARKS), _numbers(table, groups, _GROUP_WATERMARKS)]
     return Sample(
         at,
         tuple(ports),
@@ -110,9 +111,7 @@ def sample_of(tables: Tables, ports: Collection[str], at: float) -> Sample:
         _readings(counters, groups, _GROUP_FIELDS),
         _readings(counters, list(rules.values()), _RULE_FIELDS),
         np.array(stormed, np.int64),
-        np.hstack(
-            [_numbers(peaks, queues, _QUEUE_WATERMARKS), _numbers(peaks, groups, _GROUP_WATERMARKS)]
-        ),
+        np.hstack(peaks),
     )
 
 

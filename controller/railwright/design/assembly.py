@@ -155,12 +155,10 @@ class _Site:
 
     def drafts(self) -> Iterator[Draft]:
         for device in (device for tier in self._tiers for device in tier.values()):
-            cards: dict[int, dict[int, list[dict[str, Any]]]] = defaultdict(
-                lambda: defaultdict(list)
-            )
+            cards: dict[int, dict[int, list[dict[str, Any]]]] = {}
             for position, port in sorted(device.ports.items()):
                 slot, asic, _ = device.box.sockets[position]
-                cards[slot][asic].append(port)
+                cards.setdefault(slot, defaultdict(list))[asic].append(port)
             for slot, ports in cards.items():
                 for asic in device.box.asics:
                     spec = self._spec(device, slot, asic) | {"ports": ports[asic]}
@@ -196,7 +194,6 @@ def _link(
     meters: float,
     **more: Any,
 ) -> None:
-    for (near, at), (far, there), address in zip(
-        (one, other), (other, one), addresses, strict=True
-    ):
-        near.plug(at, address, meters, far.as_peer(there), **more)
+    (near, at), (far, there) = one, other
+    near.plug(at, addresses[0], meters, far.as_peer(there), **more)
+    far.plug(there, addresses[1], meters, near.as_peer(at), **more)

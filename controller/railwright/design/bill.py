@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from railwright.api.layout import Role
-from railwright.design.boxes import Box
 from railwright.design.media import medium_for
 from railwright.design.shape import Shape
 
@@ -76,15 +75,14 @@ def _runs(shape: Shape) -> Iterator[LinkGroup]:
     network, built = shape.network, shape.built
 
     def modules(tier: int, side: int) -> int:
-        return network.copies * sum(
-            _cages(shape.box(tier), load[side]) for load in built[tier].values()
-        )
+        per_cage = shape.box(tier).ports_per_cage
+        cages = (math.ceil(load[side] / per_cage) for load in built[tier].values())
+        return network.copies * sum(cages)
 
     def run(between: str, links: int, meters: float, ends: int) -> LinkGroup:
-        medium, speed = medium_for(meters), network.box.speed_gbps
-        return LinkGroup(
-            between, links, speed, meters, medium.name, ends if medium.is_optical else 0
-        )
+        medium = medium_for(meters)
+        optics = ends if medium.is_optical else 0
+        return LinkGroup(between, links, network.box.speed_gbps, meters, medium.name, optics)
 
     # A backend NIC's planes share one module.
     nics = (network.nodes * network.nics + network.storage_ports) * network.sites
@@ -97,7 +95,3 @@ def _runs(shape: Shape) -> Iterator[LinkGroup]:
     if network.long_haul:
         ends = network.copies * sum(load.up for load in built[-1].values())
         yield run("site to site", ends // 2, network.long_haul.meters, ends_below)
-
-
-def _cages(box: Box, links: int) -> int:
-    return math.ceil(links / box.ports_per_cage)

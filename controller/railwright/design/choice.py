@@ -57,10 +57,8 @@ class Design:
 
 class Refusal(UserError):
     def __init__(self, reason: str, nearest: list[Request]) -> None:
-        offers = (f"  {request.command}" for request in nearest)
-        super().__init__(
-            "\n".join([f"{reason}.", *["The nearest possible:"] * bool(nearest), *offers])
-        )
+        offers = "".join(f"\n  {request.command}" for request in nearest)
+        super().__init__(f"{reason}.\nThe nearest possible:{offers}" if offers else f"{reason}.")
         self.reason, self.nearest = reason, nearest
 
 

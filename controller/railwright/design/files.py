@@ -65,7 +65,6 @@ def _addresses(switches: list[Draft]) -> Iterator[tuple[object, ...]]:
         for port in (port for port in spec["ports"] if "switch" not in port["peer"]):
             peer, gateway = port["peer"], port["addresses"][0].removesuffix("/31")
             device, nic = peer.get("node") or peer["external"], peer.get("nic", "")
-            hosts.append(
-                (spec["fabric"], device, nic, f"{IPv4Address(gateway) + 1}/31", gateway, "")
-            )
+            address = f"{IPv4Address(gateway) + 1}/31"
+            hosts.append((spec["fabric"], device, nic, address, gateway, ""))
     yield from sorted(hosts)

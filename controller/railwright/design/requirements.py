@@ -104,9 +104,8 @@ class Requirements:
             reason += f"{counted(tiers, 'tier')} can have {tiers - 1}"
             fewer = ratios[: tiers - 1] or Request.oversubscription
             raise Impossible(reason, {"tiers": None}, {"oversubscription": fewer})
-        is_aligned = (
-            tiers > 1 and (request.layout or ("clos" if self.is_scheduled else "rail")) == "rail"
-        )
+        layout = request.layout or ("clos" if self.is_scheduled else "rail")
+        is_aligned = tiers > 1 and layout == "rail"
         box = speeds[self.nic_gbps // planes]
         nics = request.rails or request.gpus_per_node
         network = self._network("Backend", box, nics, tiers, is_aligned=is_aligned)

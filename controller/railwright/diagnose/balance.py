@@ -33,9 +33,7 @@ def check_balance(view: PathView) -> Iterator[Finding | Note]:
         flows = _SPRAYED if is_sprayed else total / largest[switch]
         even = total / len(ports)
         skewed = [port for port in ports if abs(rates[port] - even) >= SKEW * even]
-        surprises = {
-            port: flows * _divergence(rates[port] / total, even / total) for port in skewed
-        }
+        surprises = {p: flows * _divergence(rates[p] / total, even / total) for p in skewed}
         if surprises and max(surprises.values()) > math.log(tests / CHANCE):
             # With two links, both are equally unlikely, so report the busier.
             worst = max(skewed, key=lambda port: (round(surprises[port], 6), rates[port]))

@@ -47,10 +47,9 @@ def _by_switches(view: PathView, traffic: TrafficClass) -> Iterator[Finding]:
     if is_managed:
         remedy = "apply the static configuration"
     for (_, why), (first, *rest) in alike.items():
-        evidence = f"class {traffic.name} is not as declared on {counted(len(rest) + 1, 'port')}"
-        yield Finding(
-            Cause.SWITCH_MISCLASSIFIES, first, f"{evidence}: {why}", remedy, also=tuple(rest)
-        )
+        ports = counted(len(rest) + 1, "port")
+        evidence = f"class {traffic.name} is not as declared on {ports}: {why}"
+        yield Finding(Cause.SWITCH_MISCLASSIFIES, first, evidence, remedy, also=tuple(rest))
 
 
 def _by_hosts(view: PathView, traffic: TrafficClass, excused: set[str]) -> Iterator[Finding]:
@@ -75,7 +74,7 @@ def _by_hosts(view: PathView, traffic: TrafficClass, excused: set[str]) -> Itera
 
 def _by_queue(view: PathView, port: PortId) -> dict[int, float]:
     """Returns Gb/s by queue. Queues are polled less often, so the port's rate is apportioned."""
-    queues = view.activity_of(port).queues
+    queues = view.counters(port).queues
     total = sum(queue.sent_bytes for queue in queues.values())
     scale = view.sent_gbps(port) / total if total else 0
     return {index: queue.sent_bytes * scale for index, queue in queues.items()}
@@ -107,9 +106,7 @@ def _may_use(view: PathView, port: PortId, queue: int) -> bool:
 
 def _enters_elsewhere(view: PathView, port: PortId, traffic: TrafficClass) -> bool:
     """Whether the port's buffer filled more in some other priority group than in the class's."""
-    depths = {
-        str(i): group.watermark_bytes or 0 for i, group in view.activity_of(port).groups.items()
-    }
+    depths = {str(i): group.watermark_bytes or 0 for i, group in view.counters(port).groups.items()}
     return max(depths.values(), default=0) > depths.get(view.qos(port).group(traffic.dscp), 0)
 
 

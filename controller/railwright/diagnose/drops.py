@@ -34,10 +34,10 @@ def check_drops(view: PathView) -> Iterator[Finding | Note]:
 
 
 def _on_the_wire(view: PathView, port: PortId) -> Iterator[Finding]:
-    activity = view.activity_of(port)
+    activity = view.counters(port)
     # A cut-through switch forwards a damaged frame, and counts it as a transmit error.
     far = view.job.links.get(port)
-    errors = activity.receive_errors - (view.activity_of(far).send_errors if far else 0)
+    errors = activity.receive_errors - (view.counters(far).send_errors if far else 0)
     if errors >= ERRORS:
         evidence = f"{counted(errors, 'frame')} from {view.job.peer(port)} arrived damaged"
         remedy = "clean or replace the cable and its optics, and check that both ends use one FEC"
@@ -45,7 +45,7 @@ def _on_the_wire(view: PathView, port: PortId) -> Iterator[Finding]:
 
 
 def _on_arrival(view: PathView, port: PortId, traffic: TrafficClass) -> Iterator[Finding]:
-    activity, qos, peer = view.activity_of(port), view.qos(port), view.job.peer(port)
+    activity, qos, peer = view.counters(port), view.qos(port), view.job.peer(port)
     index = qos.group(traffic.dscp)
     group = activity.groups.get(whole(index) or 0)
     if not (group and group.dropped_packets):

@@ -73,9 +73,8 @@ class DiagnosedJob:
         """Maps each end of each link on the job's path to the other end."""
         crossed = set(self.switches)
         ports = (port for switch in self.switches for port in self.ports_of(switch))
-        return {
-            p: far for p in ports if (far := self.topology.far_end(p)) and far.switch in crossed
-        }
+        ends = ((port, self.topology.far_end(port)) for port in ports)
+        return {port: far for port, far in ends if far and far.switch in crossed}
 
     @cached_property
     def path(self) -> list[PortId]:
@@ -154,7 +153,7 @@ class PathView:
     def is_counted(self, port: PortId) -> bool:
         return port.switch in self.activities and port.name in self.activities[port.switch].ports
 
-    def activity_of(self, port: PortId) -> PortActivity:
+    def counters(self, port: PortId) -> PortActivity:
         activity = self.activities.get(port.switch)
         return activity.ports.get(port.name, _IDLE_PORT) if activity else _IDLE_PORT
 
@@ -163,10 +162,10 @@ class PathView:
         return count / self.activities[port.switch].seconds if count else 0.0
 
     def sent_gbps(self, port: PortId) -> float:
-        return self.rate(port, self.activity_of(port).sent_bytes) * 8e-9
+        return self.rate(port, self.counters(port).sent_bytes) * 8e-9
 
     def received_gbps(self, port: PortId) -> float:
-        return self.rate(port, self.activity_of(port).received_bytes) * 8e-9
+        return self.rate(port, self.counters(port).received_bytes) * 8e-9
 
     def load(self, port: PortId) -> float:
         """Returns what the port sends, as a share of its line rate."""
@@ -177,7 +176,7 @@ class PathView:
         if not (self.job.traffic and self.is_counted(port)):
             return _IDLE_QUEUE
         index = whole(self.qos(port).queue(self.job.traffic.dscp))
-        return self.activity_of(port).queues.get(index or 0, _IDLE_QUEUE)
+        return self.counters(port).queues.get(index or 0, _IDLE_QUEUE)
 
     def is_lossless(self, port: PortId) -> bool:
         """Whether the job's traffic is meant to be lossless on the port."""

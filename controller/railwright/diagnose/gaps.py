@@ -46,14 +46,14 @@ def _uncounted(view: PathView) -> Iterator[str]:
         where = listed(switches)
         yield f"{group} counters are off on {where}, which hides {what}; try `{command}`."
     polled = view.activities.keys() - disabled["PORT"]
-    if absent := [port for port in job.path if port.switch in polled and not view.is_counted(port)]:
+    if absent := [p for p in job.path if p.switch in polled and not view.is_counted(p)]:
         yield f"There are no counters for {listed(absent)}, or they were reset meanwhile."
     stale = [
         port
         for port in job.path
         if port.switch not in disabled["QUEUE"]
         and view.load(port) >= IDLE
-        and not any(queue.sent_bytes for queue in view.activity_of(port).queues.values())
+        and not any(queue.sent_bytes for queue in view.counters(port).queues.values())
     ]
     if stale:
         where = listed(dict.fromkeys(port.switch for port in stale))

@@ -186,14 +186,12 @@ def _traffic(view: PathView, ports: list[PortId]) -> HopTraffic | None:
     loads, queues = [*map(view.load, ports)], [*map(view.own_queue, ports)]
     marking = [queue for queue in queues if queue.marked_packets is not None]
     sent = sum(queue.sent_packets for queue in marking)
-    on_arrival = (view.activity_of(port).groups.get(priority) for port in ports)
+    on_arrival = (view.counters(port).groups.get(priority) for port in ports)
     return HopTraffic(
         mean_load=sum(loads) / len(loads),
         most_load=max(loads),
         marked_share=sum(queue.marked_packets or 0 for queue in marking) / sent if sent else None,
-        pauses_received=sum(
-            view.activity_of(port).pauses_received.get(priority, 0) for port in ports
-        ),
-        pauses_sent=sum(view.activity_of(port).pauses_sent.get(priority, 0) for port in ports),
+        pauses_received=sum(view.counters(port).pauses_received.get(priority, 0) for port in ports),
+        pauses_sent=sum(view.counters(port).pauses_sent.get(priority, 0) for port in ports),
         dropped_packets=sum(each.dropped_packets for each in (*queues, *on_arrival) if each),
     )

@@ -99,8 +99,6 @@ def _denied_senders(
 
 def _unexplained_discards(view: PathView, port: PortId) -> int:
     """Returns zero if buffers also dropped: they are polled separately, so cannot be subtracted."""
-    activity = view.activity_of(port)
-    has_other_cause = activity.receive_errors or any(
-        g.dropped_packets for g in activity.groups.values()
-    )
-    return 0 if has_other_cause else activity.receive_discards
+    activity = view.counters(port)
+    buffer_drops = any(group.dropped_packets for group in activity.groups.values())
+    return 0 if activity.receive_errors or buffer_drops else activity.receive_discards

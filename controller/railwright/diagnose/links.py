@@ -68,11 +68,9 @@ def _lacks_session(view: PathView, port: PortId, far: PortId) -> bool:
     # An unnumbered session is keyed by its port.
     names = (port.name, *map(host_part, view.topology.ports[far].addresses))
     sessions = reading.config.get("BGP_NEIGHBOR", {})
-    configured = {name for name in names if name in sessions or f"default|{name}" in sessions}
+    configured = {n.lower() for n in names if n in sessions or f"default|{n}" in sessions}
     possible = reading.health.sessions | reading.health.unseen
-    return bool(configured) and {name.lower() for name in configured}.isdisjoint(
-        map(str.lower, possible)
-    )
+    return bool(configured) and configured.isdisjoint(map(str.lower, possible))
 
 
 def _by_switch(view: PathView, missing: dict[PortId, Finding]) -> Iterator[Finding]:
@@ -85,9 +83,8 @@ def _by_switch(view: PathView, missing: dict[PortId, Finding]) -> Iterator[Findi
             lost = tuple(missing.pop(end) for end in ends[switch])
             evidence = f"none of its {counted(len(lost), 'link')} on the job's path carries routes"
             remedy = "check its power and its BGP; set `state: Fenced` if it is out of service"
-            yield Finding(
-                Cause.SWITCH_CUT_OFF, PortId(switch, ""), evidence, remedy, consequences=lost
-            )
+            place = PortId(switch, "")
+            yield Finding(Cause.SWITCH_CUT_OFF, place, evidence, remedy, consequences=lost)
     for port, finding in missing.items():
         uplinks = job.uplinks.get(port.switch, [])
         left = sum(uplink not in missing for uplink in uplinks)

@@ -30,9 +30,7 @@ def check_neighbours(view: PathView) -> Iterator[Finding | Note]:
         yield Note(f"Every uplink of {listed(narrow)} is full; `predict` says what would help.")
     # A neighbour fills both the uplinks and the downlinks of its leaves, which is one cause.
     for findings in crowded.values():
-        first, *rest = sorted(
-            findings, key=lambda finding: -round(finding.figures["othersShare"], 2)
-        )
+        first, *rest = sorted(findings, key=lambda each: -round(each.figures["othersShare"], 2))
         also = (*first.also, *(port for finding in rest for port in finding.ports))
         yield replace(first, also=also)
     if sharing := sorted({key for port in job.hosts for key in job.neighbours.get(port, ())}):

@@ -39,7 +39,7 @@ class PauseTrace:
     def frames(self, port: PortId) -> float:
         """Returns the pause frames that the port receives per second."""
         return self._view.rate(
-            port, self._view.activity_of(port).pauses_received.get(self._priority, 0)
+            port, self._view.counters(port).pauses_received.get(self._priority, 0)
         )
 
     def is_paused(self, port: PortId) -> bool:
@@ -50,9 +50,7 @@ class PauseTrace:
         return bool(held >= PAUSED or queue.is_stormed or queue.storms)
 
     def _frames_sent(self, port: PortId) -> float:
-        return self._view.rate(
-            port, self._view.activity_of(port).pauses_sent.get(self._priority, 0)
-        )
+        return self._view.rate(port, self._view.counters(port).pauses_sent.get(self._priority, 0))
 
     def _is_pausing(self, port: PortId) -> bool:
         return self._held(port, self._frames_sent(port), self._view.received_gbps(port)) >= PAUSED

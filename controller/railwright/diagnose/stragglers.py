@@ -25,46 +25,32 @@ def check_stragglers(view: PathView) -> Iterator[Finding]:
             rails[view.topology.hosts[port].group, rail].append(port)
     by_node = defaultdict(list)
     for ports in rails.values():
-        for port, finding in (_lagging(view, ports) | _slow_links(view, ports)).items():
+        for port, finding in (dict(_lagging(view, ports)) | dict(_slow_links(view, ports))).items():
             by_node[view.topology.hosts[port].node, finding.cause].append(finding)
     for first, *rest in by_node.values():
         also = tuple(port for finding in rest for port in finding.ports)
         yield replace(first, also=also)
 
 
-def _slow_links(view: PathView, ports: list[PortId]) -> dict[PortId, Finding]:
+def _slow_links(view: PathView, ports: list[PortId]) -> Iterator[tuple[PortId, Finding]]:
     usual = median_high(map(view.gbps, ports))
-    return {
-        port: Finding(
-            Cause.STRAGGLER,
-            port,
-            f"its link runs at {gbps} Gb/s, and the job's others on that rail at {usual}",
-            "correct the port's speed, or keep this node out of jobs with faster ones",
-            {"linkGbps": gbps, "usualGbps": usual},
-        )
-        for port in ports
-        if (gbps := view.gbps(port)) < usual
-    }
+    remedy = "correct the port's speed, or keep this node out of jobs with faster ones"
+    for port in ports:
+        if (gbps := view.gbps(port)) < usual:
+            evidence = f"its link runs at {gbps} Gb/s, and the job's others on that rail at {usual}"
+            figures = {"linkGbps": gbps, "usualGbps": usual}
+            yield port, Finding(Cause.STRAGGLER, port, evidence, remedy, figures)
 
 
-def _lagging(view: PathView, ports: list[PortId]) -> dict[PortId, Finding]:
+def _lagging(view: PathView, ports: list[PortId]) -> Iterator[tuple[PortId, Finding]]:
     rates = {port: view.received_gbps(port) for port in ports if view.is_counted(port)}
     usual = median(rates.values()) if rates else 0.0
-    slow = {
-        port: gbps
-        for port, gbps in rates.items()
-        if gbps < LAGGING * usual and usual >= IDLE * view.gbps(port)
-    }
+    slow = [p for p in rates if rates[p] < LAGGING * usual and usual >= IDLE * view.gbps(p)]
     if len(slow) > FEW * len(rates):
-        return {}
-    return {
-        port: Finding(
-            Cause.LAGGING_NIC,
-            port,
-            f"{view.job.peer(port)} sends {gbps:,.0f} Gb/s, and the job's other NICs on that "
-            f"rail {usual:,.0f}",
-            "check that NCCL uses this NIC, and the node's GPUs and PCIe links",
-            {"sentGbps": gbps, "usualGbps": usual},
-        )
-        for port, gbps in slow.items()
-    }
+        return
+    remedy = "check that NCCL uses this NIC, and the node's GPUs and PCIe links"
+    for port in slow:
+        sends = f"{view.job.peer(port)} sends {rates[port]:,.0f} Gb/s"
+        evidence = f"{sends}, and the job's other NICs on that rail {usual:,.0f}"
+        figures = {"sentGbps": rates[port], "usualGbps": usual}
+        yield port, Finding(Cause.LAGGING_NIC, port, evidence, remedy, figures)

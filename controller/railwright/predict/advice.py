@@ -172,9 +172,8 @@ class Adviser:
         ]
         for other in competing[:_MOST_REMOVED]:
             words = f"run it without a neighbour of {other.ranks:,} GPUs"
-            yield _Change(
-                "Neighbour", words, scenario.changed([(other, None)]), self.job, (other.key,)
-            )
+            without = scenario.changed([(other, None)])
+            yield _Change("Neighbour", words, without, self.job, (other.key,))
         if len(competing) > 1:
             words = f"run it without its {len(competing):,} neighbours on that link"
             alone = scenario.changed((other, None) for other in competing)

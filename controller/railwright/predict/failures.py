@@ -86,9 +86,7 @@ def _switches(
 ) -> Iterator[tuple[str, Hashable, _Load, Part]]:
     wiring, degrees = scenario.wiring, _degrees(scenario)
     names = [*wiring.switch_numbers]
-    by_switch = (
-        sums(wiring.switch, load + load[wiring.back], len(names)) for load in (own, others)
-    )
+    by_switch = (sums(wiring.switch, x + x[wiring.back], len(names)) for x in (own, others))
     for number, load in _loads(*by_switch):
         box = wiring.box_of[names[number]]
         kind = _NAMES[int(wiring.tier[box])] + " ASIC" * bool(wiring.boxes[box].spec.chassis)

@@ -164,9 +164,8 @@ class Forwarding:
             column_of = np.full(len(self.node_sets), len(wanted))
             column_of[wanted], width = np.arange(len(wanted)), len(wanted) + 1
             held = _grid(sources[at], columns, volumes[at], (len(self.node_sets), width))
-            own = _grid(
-                self.node_sets[sources[at]], columns, volumes[at], (len(self._sizes), width)
-            )
+            source_sets = self.node_sets[sources[at]]
+            own = _grid(source_sets, columns, volumes[at], (len(self._sizes), width))
             held += (_passing(table, own) / self._sizes[:, None])[self.node_sets]
             totals = held.sum(axis=1)
             busy = np.flatnonzero(totals[wiring.tail[table.links]])

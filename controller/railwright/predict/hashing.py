@@ -45,9 +45,8 @@ def flows_of(forwarding: Forwarding, demands: Demands, modes: Modes, links: int)
     for table, at in forwarding.by_table(targets[sliced]):
         these = sliced[at]
         leaves, slices = sources[these], ways[rows[these]]
-        choices = np.asarray(
-            table.first[leaves] + these % slices * table.fan[leaves] // slices, int
-        )
+        offsets = these % slices * table.fan[leaves] // slices
+        choices = np.asarray(table.first[leaves] + offsets, int)
         beyond = forwarding.wiring.head[table.links[choices]]
         sources[these] = np.where(table.is_last[leaves], targets[these], beyond)
     return Flows(*(column[sources != targets] for column in (sources, targets, sizes, turns)))

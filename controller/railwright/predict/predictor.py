@@ -176,9 +176,8 @@ class _Baseline:
         boxes = [wiring.box_of[p if isinstance(p, str) else p.switch] for p in parts]
         moved = ((job, job) for job in fabric.passing(boxes))
         scenario = self.scenario.changed(moved, fabric.forwarding(state))
-        after = _attempt(
-            scenario, self.job, len(before.shared) if isinstance(before, Simulation) else None
-        )
+        outcomes = len(before.shared) if isinstance(before, Simulation) else None
+        after = _attempt(scenario, self.job, outcomes)
         verdict: OutageResult = "Cut"
         kept = 0.0
         if isinstance(before, Simulation) and isinstance(after, Simulation):
@@ -187,8 +186,7 @@ class _Baseline:
             verdict = "Slowed" if kept < 1 - max(_TOLERATED_LOSS, noise) else "Kept"
             if self._lost_ports(scenario) > self._lost_ports(self.scenario):
                 verdict = "LosesPorts"
-        names = listed(parts)
-        return Outage(names, verdict, kept, self.prediction(scenario, after, advise=advise))
+        return Outage(listed(parts), verdict, kept, self.prediction(scenario, after, advise=advise))
 
     def outages(self) -> Iterator[Outage]:
         if isinstance(self.run, Unreachable):

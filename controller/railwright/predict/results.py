@@ -113,9 +113,8 @@ class Prediction:
         if not large:
             return 0.0
         sending = size_bytes * bus_factor(self.collective, self.ranks) / (large * 1e9)
-        return bus_bandwidth(
-            self.collective, self.ranks, size_bytes, self.latency_seconds + sending
-        )
+        seconds = self.latency_seconds + sending
+        return bus_bandwidth(self.collective, self.ranks, size_bytes, seconds)
 
 
 OutageResult = Literal["Cut", "LosesPorts", "Slowed", "Kept"]

@@ -129,10 +129,9 @@ class Scenario:
 
     def offer(self, job: ModelJob) -> OfferedLoad | None:
         """Returns the load that a job imposes. Deterministic, so it can be subtracted later."""
+        stream = 1 + zlib.crc32(job.key.encode())
         try:
-            run = self._alone(
-                job, self.background.outcomes, stream=1 + zlib.crc32(job.key.encode())
-            )
+            run = self._alone(job, self.background.outcomes, stream)
         except Unreachable:
             return None
         if not len(run.links):
@@ -178,7 +177,5 @@ class Scenario:
             tightest = np.argmax(meters / windows)
             way = float(meters[tightest])
             window = float(windows[tightest]) * 8 / round_trip_microseconds(way) / 1000
-        capacity, ceiling = wiring.capacity(links), ceiling_of(wiring, traffic)
-        return Simulation(
-            traffic, links, mean[links], loads, capacity, capacity, ceiling, window, way
-        )
+        mean, capacity, ceiling = mean[links], wiring.capacity(links), ceiling_of(wiring, traffic)
+        return Simulation(traffic, links, mean, loads, capacity, capacity, ceiling, window, way)

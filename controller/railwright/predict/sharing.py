@@ -63,16 +63,14 @@ def available(
     classes: Iterable[TrafficClass],
 ) -> Floats:
     """Returns the Gb/s available to a job with this pressure, by outcome and link."""
-    background = {
-        p: np.where(o > _ROUNDING_GBPS, o, 0).transpose(1, 2, 0) for p, o in others.items()
-    }
-    competing = {p: demand for p, (_, demand) in background.items() if p != priority}
+    loads = {p: np.where(o > _ROUNDING_GBPS, o, 0).transpose(1, 2, 0) for p, o in others.items()}
+    competing = {p: demand for p, (_, demand) in loads.items() if p != priority}
     served = _class_share(capacity, priority, competing, [*classes])
     turns = np.arange(len(pressure))
     served = np.atleast_2d(served).take(turns, 0, mode="wrap")
-    if priority not in background:
+    if priority not in loads:
         return served
-    pressing, demand = background[priority].take(turns, 1, mode="wrap")
+    pressing, demand = loads[priority].take(turns, 1, mode="wrap")
     fair = served * pressure / np.maximum(pressure + pressing, _ROUNDING_GBPS)
     return np.asarray(np.maximum(fair, served - demand))
 

@@ -124,9 +124,8 @@ class Wiring:
         links = np.r_[np.arange(len(self)), np.flatnonzero(between & (self.tail != self.head))]
         other = copy.copy(self)
         other.ports = [self.ports[link] for link in links.tolist()]
-        other.switch, other.tail, other.head = (
-            column[links] for column in (self.switch, self.tail, self.head)
-        )
+        other.switch = self.switch[links]
+        other.tail, other.head = self.tail[links], self.head[links]
         other.gbps, other.meters = self.gbps[links], self.meters[links]
         return other
 

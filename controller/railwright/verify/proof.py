@@ -89,9 +89,7 @@ def verify(
         version = topology.switches[name].spec.sonic_version
         release = (facts or {}).get(name, Facts()).release(version)
         for problem in blocking_errors(config, release)[:1]:
-            message = (
-                f"it rejects every Set, so no rule can be added or removed, because of {problem}"
-            )
+            message = f"it rejects every Set, so its rules cannot change, because of {problem}"
             warning = Finding("Unpatchable", name, (), message)
             report.add(warning, fails=False, like=problem.partition(" ")[2])
         check_lossless(topology, name, config, treatments, lossless)
@@ -99,10 +97,6 @@ def verify(
     if neighbours is not None:
         findings += (found for name in configs for found in _unread(topology, allocations, name))
     transport = check_transport(topology, configs, treatments)
-    sizes = dict(sorted(Counter(owners.values()).items()))
-    idle = len(topology.hosts) - len(owners)
-    classes = [c.name for c in topology.fabric.spec.lossless_classes]
-    left_out = [name for name in topology.switches if name not in configs]
     exceptions = [*_exceptions(topology, placement)]
     has_ipv6 = any(map(topology.has_ipv6_hosts, configs))
     if has_ipv6:
@@ -112,11 +106,11 @@ def verify(
     return Proof(
         fabric=topology.fabric.name,
         findings=findings + lossless.findings + transport.findings,
-        owners=sizes,
-        idle_ports=idle,
+        owners=dict(sorted(Counter(owners.values()).items())),
+        idle_ports=len(topology.hosts) - len(owners),
         switches=len(configs),
-        lossless=classes,
-        left_out=left_out,
+        lossless=[c.name for c in topology.fabric.spec.lossless_classes],
+        left_out=[name for name in topology.switches if name not in configs],
         exceptions=exceptions + caveat_lines(caveats) + transport.exceptions,
         warnings=report.warnings + lossless.warnings + transport.warnings,
         shape=transport.shape,

@@ -143,9 +143,8 @@ def _large_bytes(prediction: Prediction) -> float:
 
 def _figures(row: Row, prediction: Prediction) -> Figures:
     large = prediction.bus_bandwidth, prediction.low, prediction.high, prediction.ideal
-    return Figures(
-        row.size_bytes, row.best, *(prediction.at_size(row.size_bytes, x) for x in large)
-    )
+    at_size = (prediction.at_size(row.size_bytes, x) for x in large)
+    return Figures(row.size_bytes, row.best, *at_size)
 
 
 def _as_expected(
@@ -172,9 +171,7 @@ def _as_expected(
     if unsteady := unsteadiness(large):
         reasons.append(unsteady)
         steps.append(job.try_explain)
-    reasons = reasons or [
-        "It is near what its NICs can carry, so neither fabric nor hosts limit it."
-    ]
+    reasons = reasons or ["It is near what its NICs can carry, so nothing else limits it."]
     return Comparison(figures, "Fabric" if is_fabric or unsteady else None, reasons, steps)
 
 

@@ -40,9 +40,7 @@ class BenchmarkedJob:
             rail = peer.nic if peer.rail is None else peer.rail
             leaves[topology.hosts[port].group.plane, rail].add((port.switch, peer.node))
         nodes = len(self.nodes)
-        return all(
-            len({s for s, _ in ends}) == 1 and len(ends) == nodes for ends in leaves.values()
-        )
+        return all(len(dict(ends)) == 1 and len(ends) == nodes for ends in leaves.values())
 
     @property
     def try_explain(self) -> str:

@@ -119,10 +119,10 @@ class NcclReader:
     def _running(self, line: Line, what: Hashable) -> _Stream:
         """Returns the stream for a line above the table. A repeat under a new prefix starts one."""
         stream, own = self._streams.current(line), self._streams.own(line)
-        is_anothers = stream and not own and (stream.copies[what] or stream.copies["header"])
-        return (
-            self._streams.begin(line) if not stream or stream.has_ended or is_anothers else stream
-        )
+        if not stream or stream.has_ended:
+            return self._streams.begin(line)
+        is_anothers = not own and (stream.copies[what] or stream.copies["header"])
+        return self._streams.begin(line) if is_anothers else stream
 
     def _open(self, line: Line, opening: Hashable) -> None:
         draft = self._running(line, opening).starting(opening, line)

@@ -8,7 +8,7 @@ from railwright.diagnose.benchmarks.results import (
     size_text,
     unsteadiness,
 )
-from railwright.diagnose.benchmarks.runs import PerftestRun, Row
+from railwright.diagnose.benchmarks.runs import PerftestRun
 from railwright.predict.collectives import PAYLOAD_SHARE
 from railwright.topology.addresses import subnet
 from railwright.topology.cabling import PortId
@@ -43,13 +43,11 @@ def compare(run: PerftestRun, job: BenchmarkedJob) -> Comparison:
     if figures.verdict == "Faster":
         reason = f"It is faster than a {min(speeds)}G port can be, so it did not run over one."
         return not_comparable(reason, _RERUN)
-    if figures.verdict == "Slower":
-        return _why_slower(run, figures, large, job, ports)
     if unsteady := unsteadiness(large):
         return Comparison(figures, "Fabric", [unsteady], [job.try_explain])
-    reason = (
-        f"It fills a {min(speeds)}G port, so these two NICs and one path between them are healthy."
-    )
+    if figures.verdict == "Slower":
+        return _why_slower(run, figures, job, ports)
+    reason = f"It fills a {min(speeds)}G port, so both NICs and one path between them are healthy."
     return Comparison(figures, None, [reason], ["Run all_reduce_perf to load every path at once."])
 
 
@@ -71,10 +69,8 @@ def _why_not_comparable(
 
 
 def _why_slower(
-    run: PerftestRun, figures: Figures, large: list[Row], job: BenchmarkedJob, ports: list[PortId]
+    run: PerftestRun, figures: Figures, job: BenchmarkedJob, ports: list[PortId]
 ) -> Comparison:
-    if unsteady := unsteadiness(large):
-        return Comparison(figures, "Fabric", [unsteady], [job.try_explain])
     mtu = run.settings.get("Mtu", "").removesuffix("[B]")
     reasons = []
     if mtu.isdecimal() and int(mtu) < _FULL_MTU:

@@ -17,6 +17,7 @@ from railwright.importers.cells import unguarded
 _T = TypeVar("_T")
 _NO_DEVICE = values.NOTHING | {"spare", "unused", "empty", "free", "reserved"}
 _FACTS = ("role", "type", "hwsku", "breakout", "site", "chassis", "management")
+_DEVICE_AND_PORT = re.compile(r"([^\s:]+)[\s:]+(.+)")
 _NOT_DATA = re.compile("power|console", re.IGNORECASE)
 _PATCH_PANEL = re.compile("(front|rear) ?port", re.IGNORECASE)
 
@@ -121,9 +122,7 @@ class CableReader:
         named = Cell(unguarded(cells[columns["device"].place]), row, columns["device"])
         ports = (_cell(row, cells, columns[c]) for c in ("port", "nic", "alias") if c in columns)
         label = next((cell for cell in ports if cell.text), None)
-        if not self._header.has_ports and (
-            both := re.fullmatch(r"([^\s:]+)[\s:]+(.+)", named.text)
-        ):
+        if not self._header.has_ports and (both := _DEVICE_AND_PORT.fullmatch(named.text)):
             named, label = named._replace(text=both[1]), named._replace(text=both[2])
         label = label or Cell("", row, columns.get("port", columns["device"]))
         # External names keep their spelling, so two of them may differ only in case.
@@ -138,10 +137,9 @@ class CableReader:
             if (column := columns.get(fact)) and cells[column.place]:
                 device.record(fact, _cell(row, cells, column))
         device.record("column", named._replace(text=end.kind))
-        alias, addresses = (_cell(row, cells, columns.get(c)) for c in ("alias", "addresses"))
-        found = End(
-            device, label, alias if alias.text else None, addresses if addresses.text else None
-        )
+        optional = (_cell(row, cells, columns.get(c)) for c in ("alias", "addresses"))
+        alias, addresses = (cell if cell.text else None for cell in optional)
+        found = End(device, label, alias, addresses)
         device.ends.append(found)
         return found
 

@@ -25,6 +25,7 @@ _CLASSES = [
     {"name": "rdma", "dscp": 26, "pfcPriority": 3, "lossless": True},
     {"name": "cnp", "dscp": 48, "pfcPriority": 6, "strict": True},
 ]
+_PARSERS: Json = {"fabric": str, "site": values.name, "plane": int, "chassis": values.chassis}
 _GUESSES = {
     "role": "confirm this, which is guessed from the cabling and the name",
     "hwsku": "give the true hwsku; this one is a guess that has these ports",
@@ -67,15 +68,9 @@ class SwitchWriter:
         links: list[Link],
         fabric: str,
     ) -> SheetSwitch:
-        readers: Json = {
-            "fabric": str,
-            "site": values.name,
-            "plane": int,
-            "chassis": values.chassis,
-        }
         attributes: Json = {
             fact: parsed(cell, reader, self._problems)
-            for fact, reader in readers.items()
+            for fact, reader in _PARSERS.items()
             if (cell := single_value(switch, fact, self._problems))
         }
         spec = {"fabric": fabric, "role": role, **attributes, "hwsku": hardware.hwsku}
@@ -84,9 +79,8 @@ class SwitchWriter:
         address = management.text.lower().partition("/")[0] if management else ""
         guesses = [*["role"] * is_guess, *hardware.doubts]
         links.sort(key=lambda link: natural(link.near.port))
-        return SheetSwitch(
-            switch.name, {k: v for k, v in spec.items() if v}, hardware, address, guesses, links
-        )
+        spec = {field: value for field, value in spec.items() if value}
+        return SheetSwitch(switch.name, spec, hardware, address, guesses, links)
 
     def drafts(self, boxes: Sequence[SheetSwitch]) -> Iterator[tuple[Draft, list[Link]]]:
         parts = [part for box in boxes for part in self._by_asic(box)]
@@ -107,9 +101,8 @@ class SwitchWriter:
             port = self._panels.port(box.hardware, link.near.port)
             links[port.asic if port else 0].append(link)
         for asic in sorted(links):
-            spec = box.spec | {
-                "chassis": {"name": box.name.partition(".")[0], "slot": 1, "asic": asic}
-            }
+            chassis = {"name": box.name.partition(".")[0], "slot": 1, "asic": asic}
+            spec = box.spec | {"chassis": chassis}
             name, guesses = f"{box.name}-asic{asic}", [*box.guesses, "chassis"]
             yield box._replace(name=name, spec=spec, guesses=guesses, links=links[asic])
 
@@ -134,13 +127,11 @@ class SwitchWriter:
     def _add_port_todos(self, draft: Draft, links: list[Link]) -> None:
         hosts = [link for link in links if link.far.device.kind == "Host"]
         if made_up := [h.near.port for h in hosts if not (h.near.addresses or h.far.addresses)]:
-            draft.todo(
-                f"the addresses are placeholders on {listed(made_up)}; give the true ones", "ports"
-            )
+            words = f"the addresses are placeholders on {listed(made_up)}; give the true ones"
+            draft.todo(words, "ports")
         if unmeasured := [link.near.port for link in links if "length" not in link.cable.facts]:
-            draft.todo(
-                f"for qos: Managed, give the true cableMeters of {listed(unmeasured)}", "ports"
-            )
+            words = f"for qos: Managed, give the true cableMeters of {listed(unmeasured)}"
+            draft.todo(words, "ports")
         if any("rail" not in link.cable.facts for link in hosts):
             draft.todo("give each host's rail, if the Fabric is to have rails: Same", "ports")
         for index, far in enumerate(link.far for link in links):

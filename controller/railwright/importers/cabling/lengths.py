@@ -59,9 +59,8 @@ def title_of(column: Column) -> Title | None:
         "segment": _SEGMENT & {*words} or number is not None,
         "side": _SIDES & {*words},
     }
-    return Title(
-        column, next((kind for kind, fits in kinds.items() if fits), "length"), unit, number
-    )
+    meaning = next((kind for kind, fits in kinds.items() if fits), "length")
+    return Title(column, meaning, unit, number)
 
 
 def is_panel(title: str) -> bool:
@@ -160,9 +159,7 @@ class LengthReader:
         total = round(sum(filter(None, given)), 6)
         is_partial = None in given or len(given) <= panels
         if whole and total and lengths.whole:
-            if total - whole > _ROUNDING_METERS or (
-                whole - total > _ROUNDING_METERS and not is_partial
-            ):
+            if abs(total - whole) > _ROUNDING_METERS and (total > whole or not is_partial):
                 hint = "correct one; if it is a segment too, number them all: Length 1, Length 2"
                 problem = f"it gives {whole:g} m, and the segments add up to {total:g} m"
                 self._problems.add(Cell("", row, lengths.whole.column), problem, hint)

@@ -29,9 +29,12 @@ class Hardware:
 @lru_cache(maxsize=4096)
 def _key(label: str) -> str:
     """`Et1/1` and `Eth 1/1` are short for `Ethernet1/1`, and `Port 1` is the cage."""
-    return re.sub(
-        "^eth?(?=[0-9]+/)", "ethernet", re.sub(r"\s|^p(ort)?(?= ?[0-9])", "", label.lower())
-    )
+    bare = re.sub(r"\s|^p(ort)?(?= ?[0-9])", "", label.lower())
+    return re.sub("^eth?(?=[0-9]+/)", "ethernet", bare)
+
+
+def _has_sonic_names(switch: Device) -> bool:
+    return all(_SONIC_NAME.fullmatch(_key(end.label.text)) for end in switch.ends)
 
 
 class FrontPanels:
@@ -98,9 +101,7 @@ class FrontPanels:
         if cell := single_value(switch, "breakout", self._problems):
             return Hardware(hwsku, parsed(cell, values.breakout, self._problems) or 1)
         # A SONiC port name alone does not imply a breakout, since it may be a typing error.
-        has_sign = any(
-            e.speed or not _SONIC_NAME.fullmatch(_key(e.label.text)) for e in switch.ends
-        )
+        has_sign = any(end.speed for end in switch.ends) or not _has_sonic_names(switch)
         if has_sign and not self._has_all(switch, Hardware(hwsku)):
             for ways in (w for w in (2, 4, 8) if not why_not_split(self._platforms[hwsku], w)):
                 split = Hardware(hwsku, ways, ("breakout",))
@@ -110,9 +111,7 @@ class FrontPanels:
 
     def _guess(self, switches: list[Device], named: set[str]) -> dict[Device, Hardware]:
         """Guesses each switch's hwsku, preferring one that has every switch's ports."""
-        known = (
-            sorted(self._platforms, key=lambda sku: self._platforms[sku].voq) if switches else []
-        )
+        known = sorted(self._platforms, key=lambda sku: self._platforms[sku].voq)
         choices = [Hardware(hwsku, 1, ("hwsku",)) for hwsku in known]
         fitting = {s: [h for h in choices if self._has_all(s, h)] for s in switches}
         common = [h for h in choices if all(h in fitting[switch] for switch in switches)]
@@ -140,7 +139,7 @@ class FrontPanels:
                 return None
         if not options:
             return Hardware(UNKNOWN_HWSKU, 1, ("hwsku",))
-        by_name = all(_SONIC_NAME.fullmatch(_key(end.label.text)) for end in switch.ends)
+        by_name = _has_sonic_names(switch)
         return options[0] if by_name else Hardware(options[0].hwsku, 1, ("hwsku", "ports"))
 
     def _name_port(self, end: End, hardware: Hardware) -> None:

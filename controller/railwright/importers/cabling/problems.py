@@ -62,9 +62,8 @@ class Problems:
     def error(self) -> InvalidInput:
         """Returns the errors, merging a problem that recurs in many rows."""
         errors = []
-        for (column, problem, hint), rows in sorted(
-            self._rows.items(), key=lambda item: min(item[1])
-        ):
+        by_first_row = sorted(self._rows.items(), key=lambda item: min(item[1]))
+        for (column, problem, hint), rows in by_first_row:
             place = ", ".join(map(str, filter(None, [self.where(*rows), column])))
             errors.append(FieldError(None, (place,), problem, hint, file=self._file))
         return InvalidInput(errors)

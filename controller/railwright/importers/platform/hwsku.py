@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from railwright.api.base import API_VERSION
 from railwright.api.errors import FieldError, InvalidInput
 from railwright.common.errors import UserError
 from railwright.common.text import listed
 from railwright.configdb.config import items_of, natural
 from railwright.importers.platform.breakout_modes import HWSKU, breakout_rows
 from railwright.importers.platform.hwsku_rows import LOOKUP, PORTS, Row, lookup_rows, port_rows
+from railwright.manifests.draft import Draft
 from railwright.manifests.parse import parse
 
 FEC_MODES = ("rs", "fc", "none")
@@ -61,12 +61,7 @@ def import_platform(folder: Path) -> Imported:
         **({"innerPorts": inner} if inner else {}),
     }
     name = re.sub("[^a-z0-9]+", "-", named.name.lower()).strip("-") or "imported"
-    platform = {
-        "apiVersion": API_VERSION,
-        "kind": "Platform",
-        "metadata": {"name": name},
-        "spec": spec,
-    }
+    platform = Draft("Platform", name, spec).resource
     whole_file = Row(folders[0] / (PORTS if from_json is None else HWSKU), 0, {})
     if not ports and not errors:
         errors.append(whole_file.error("ports", "none is on the front panel", "add a row for each"))
@@ -91,9 +86,8 @@ def _asic_folders(folder: Path) -> list[Path]:
     inner = sorted(found, key=natural)
     if numbered := [name for name in inner if name.isdecimal()]:
         if absent := [n for n in range(len(numbered)) if str(n) not in numbered]:
-            raise UserError(
-                f"{folder / str(absent[0])} has no {PORTS}; copy the whole hwsku folder"
-            )
+            missing = folder / str(absent[0])
+            raise UserError(f"{missing} has no {PORTS}; copy the whole hwsku folder")
         return [folder / name for name in numbered]
     if not (folder / PORTS).is_file() and not (folder / HWSKU).is_file():
         hint = f"give one of its folders: {listed(inner)}" if inner else "give an hwsku folder"

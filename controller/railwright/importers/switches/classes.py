@@ -34,9 +34,8 @@ def learn_classes(fabric: Draft, surveys: Sequence[Survey]) -> list[dict[str, An
     classes: list[dict[str, Any]] = []
     for priority, agreed, differences in _votes(by_switch):
         for difference, switches in differences.items():
-            fabric.todo(
-                f"priority {priority} differs on {listed(switches, 16)}: {difference}", "classes"
-            )
+            place = listed(switches, 16)
+            fabric.todo(f"priority {priority} differs on {place}: {difference}", "classes")
         if agreed is None:
             continue
         free = [dscp for dscp in agreed.dscps if all(dscp != c["dscp"] for c in classes)]
@@ -96,9 +95,7 @@ def _difference(form: _Class | None, agreed: _Class | None) -> str:
         f"its weight is {form.weight or 'not set'}",
         "ECN is {} to {} bytes at {}%".format(*form.ecn) if form.ecn else "ECN is off",
     )
-    return ", ".join(
-        w for w, ours, theirs in zip(words, form, agreed, strict=True) if ours != theirs
-    )
+    return ", ".join(w for w, a, b in zip(words, form, agreed, strict=True) if a != b)
 
 
 def _of_switch(fabric: Draft, survey: Survey) -> _Classes | None:

@@ -19,13 +19,7 @@ def platform_for(surveys: Sequence[Survey]) -> Draft | None:
     first, stock = surveys[0], built_in().get(surveys[0].hwsku)
     # Images number a port's lanes differently, so only their count shows a breakout.
     widths = {port.name: len(port.lanes) for port in stock.ports} if stock else {}
-    unlike = [
-        survey.name
-        for survey in surveys
-        if any(
-            p not in widths or len(_lanes(survey, p)) not in (0, widths[p]) for p in survey.ports
-        )
-    ]
+    unlike = [survey.name for survey in surveys if not _fits(survey, widths)]
     if not unlike:
         return None
     draft = Draft("Platform", as_name(first.hwsku) or "imported")
@@ -46,6 +40,10 @@ def platform_for(surveys: Sequence[Survey]) -> Draft | None:
         draft.todo("lanes of [0] stand in for those that the PORT table lacks", "ports")
     draft.spec["ports"] = [ports[name] for name in sorted(ports, key=natural)]
     return draft
+
+
+def _fits(survey: Survey, widths: dict[str, int]) -> bool:
+    return all(p in widths and len(_lanes(survey, p)) in (0, widths[p]) for p in survey.ports)
 
 
 def _unknown_hwsku(draft: Draft, survey: Survey) -> dict[str, Any]:

@@ -55,9 +55,8 @@ class PortLister:
             words = f"up, but left out for having no address and no neighbour: {listed(idle, 1024)}"
             draft.todo(words, "ports")
         if unmeasured := [port["name"] for port in ports if port["name"] not in given]:
-            draft.todo(
-                f"for qos: Managed, give the true cableMeters of {listed(unmeasured)}", "ports"
-            )
+            words = f"for qos: Managed, give the true cableMeters of {listed(unmeasured)}"
+            draft.todo(words, "ports")
         if any("node" in port["peer"] for port in ports):
             draft.todo("give each host's rail, if the Fabric is to have rails: Same", "ports")
         return ports

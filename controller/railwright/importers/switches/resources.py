@@ -73,18 +73,18 @@ def _trusted(surveys: Sequence[Survey], patterns: Sequence[str]) -> set[PortId]:
             PortId(survey.name, port)
             for survey in surveys
             for port in survey.ports
-            for name in [
-                f"{survey.name}:{port}"
-                if ":" in pattern
-                else survey.configured_neighbour(port).name
-            ]
-            if name and fnmatchcase(name.lower(), pattern.lower())
+            if _matches(pattern, survey, port)
         }
         if not matching:
             hint = "give SWITCH:PORT, or a neighbour's name from a `Refused:` comment"
             raise UserError(f"--external {pattern} matches no port; {hint}")
         trusted |= matching
     return trusted
+
+
+def _matches(pattern: str, survey: Survey, port: str) -> bool:
+    name = f"{survey.name}:{port}" if ":" in pattern else survey.configured_neighbour(port).name
+    return bool(name) and fnmatchcase(name.lower(), pattern.lower())
 
 
 def _fabric(name: str, wiring: Wiring) -> Draft:
@@ -124,9 +124,8 @@ def _allowed(draft: Draft, surveys: Sequence[Survey]) -> list[dict[str, Any]]:
             draft.todo(words, "isolation", "allow", len(allow))
         allow.append({"protocol": protocol} | ({"port": port} if port else {}))
     if len(passing) > _MOST_ALLOWED:
-        draft.todo(
-            f"the switches allow more, and {_MOST_ALLOWED} is the most", "isolation", "allow"
-        )
+        words = f"the switches allow more, and {_MOST_ALLOWED} is the most"
+        draft.todo(words, "isolation", "allow")
     return allow
 
 
@@ -167,9 +166,7 @@ def _switch(
         draft.todo("confirm this, which is guessed from the cabling", "role")
     namesakes = [s.name for s in wiring.surveys.values() if s.hostname == survey.hostname != ""]
     if len(namesakes) > 1:
-        draft.todo(
-            f"{listed(namesakes)} have one hostname; confirm that they are different switches"
-        )
+        draft.todo(f"{listed(namesakes)} have one hostname; confirm that they are distinct")
     loopback = wiring.wires[PortId(survey.name, LOOPBACK)]
     for note in loopback.notes:
         draft.todo(note, "loopbacks")

@@ -116,10 +116,8 @@ class Survey:
         for key, _ in entries(self.config, *ADDRESSED):
             text = key.name.partition("|")[2]
             for span in spans_in([text] if re.fullmatch("[0-9a-fA-F:.]+/[0-9]+", text) else []):
-                if not (
-                    span.overlaps(_LINK_LOCAL)
-                    or (span in prefix_addresses and key.head in self.isolated)
-                ):
+                is_tenants = span in prefix_addresses and key.head in self.isolated
+                if not (span.overlaps(_LINK_LOCAL) or is_tenants):
                     found.setdefault(key.head, {}).setdefault(span, str(ip_interface(text)))
         return found
 

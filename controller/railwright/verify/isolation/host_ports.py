@@ -111,10 +111,8 @@ class _HostPorts:
             if table.is_ingress:
                 wanted = allocation.needed(group) & sent_from(own) | _first_hop(own)
             else:  # On some ASICs an egress table also applies to the switch's own packets.
-                wanted = (
-                    sent_to(own, sent_from(allocation.peers[group] | allocation.services)) & JOB
-                )
-                wanted |= _first_hop(own)
+                senders = sent_from(allocation.peers[group] | allocation.services)
+                wanted = sent_to(own, senders) & JOB | _first_hop(own)
             for rule, lost in drops_of(table, port.name, wanted):
                 kind, what = self._loss(port, table, lost, allocation)
                 message = f"{rule.name} applies, so {what}"

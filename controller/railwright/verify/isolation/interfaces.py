@@ -131,14 +131,14 @@ def _others_addresses(switch: CheckedSwitch) -> Iterator[Finding]:
                 # A wide management subnet may cover hosts, whose more specific routes win.
                 span = subnet(host_part(address))
             if any(declared.subnets.within(span)):
-                message = f"it routes {span}, where a host of another port is"
-                yield Finding("AddressMismatch", switch.name, (name,), message, f"{table}|{key}")
+                kind, where = "AddressMismatch", "where a host of another port is"
             elif span in switch.link_subnets and not _is_own_link(switch, name, span):
-                message = f"it routes {span}, which is on a link of another port"
-                yield Finding("AddressMismatch", switch.name, (name,), message, f"{table}|{key}")
+                kind, where = "AddressMismatch", "which is on a link of another port"
             elif declared.outranks_a_service(span) and not _leads_outside(switch, name):
-                message = f"it routes {span}, where a service of another port is"
-                yield Finding("ServiceCut", switch.name, (name,), message, f"{table}|{key}")
+                kind, where = "ServiceCut", "where a service of another port is"
+            else:
+                continue
+            yield switch.finding(kind, f"{table}|{key}", f"it routes {span}, {where}", "", name)
 
 
 def _learned_neighbours(switch: CheckedSwitch) -> Iterator[Finding]:

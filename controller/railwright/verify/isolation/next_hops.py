@@ -31,9 +31,7 @@ def check_next_hops(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
         is_active = family.get("admin_status") in ("up", "true")
         if is_active and interface not in accepting and not _prefers_global(switch, family):
             message = "IPv6 routes by its link-local next hops never reach the ASIC"
-            remedy = (
-                f"apply the static configuration, or set the interface's {LINK_LOCAL} to enable"
-            )
+            remedy = f"apply the static configuration, or enable the interface's {LINK_LOCAL}"
             ports = sorted(switch.ports_behind(interface))
             yield switch.finding("Unreachable", LINK_LOCAL, message, remedy, *ports)
 

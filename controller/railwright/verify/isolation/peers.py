@@ -38,9 +38,7 @@ def check_peers(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
             is_known = behind <= switch.links.keys() | switch.hosts.keys()
         if is_host:
             message = f"{cause} lets a host peer, and so announce any other's address"
-            yield switch.finding(
-                "HostPeering", cause, message, _REMEDY, *silent.intersection(ports)
-            )
+            yield switch.finding("HostPeering", cause, message, _REMEDY, *(silent & {*ports}))
         elif not is_known and table not in _INTERNAL:
             yield switch.caveat(_OUTSIDERS)
 

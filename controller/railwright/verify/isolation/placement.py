@@ -53,9 +53,7 @@ class Placement:
             owner: AddressSet.of([*topology.prefixes.get(owner, ()), *self.former.get(owner, ())])
             for owner in {*topology.prefixes, *self.former}
         }
-        prefix_addresses = AddressSet.of(
-            span for own in self._prefixes.values() for span in own.spans
-        )
+        prefix_addresses = AddressSet.of(s for own in self._prefixes.values() for s in own.spans)
         for switch, config in configs.items() if prefix_addresses else ():
             for name, spans in routed_subnets(config, ADDRESSED).items():
                 inside = {span for span in spans if any(prefix_addresses.within(span))}
@@ -151,9 +149,8 @@ class Placement:
                 )
                 yield Finding("AddressMismatch", switch, (port.name,), message, "INTERFACE")
             own = self._prefixes.get(owner, AddressSet())
-            for span in sorted(
-                s for s in routed | self._neighbours.get(port, set()) if s not in own
-            ):
+            reached = routed | self._neighbours.get(port, set())
+            for span in sorted(s for s in reached if s not in own):
                 for other, prefixes in self._prefixes.items():
                     if not any(prefixes.within(span)):
                         continue

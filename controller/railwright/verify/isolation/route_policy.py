@@ -60,9 +60,8 @@ def _unadvertised(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
         return
     for name in switch.ports.keys() - switch.links.keys():
         for span in switch.routed.get(name, set()) - networks:
-            if span.version in lacking and (
-                name in switch.hosts or span in switch.declared.attached
-            ):
+            is_needed = name in switch.hosts or span in switch.declared.attached
+            if span.version in lacking and is_needed:
                 message = f"BGP does not advertise {span}, so no other leaf reaches it"
                 remedy = "apply the static configuration, which redistributes connected routes"
                 yield switch.finding("Unreachable", "ROUTE_REDISTRIBUTE", message, remedy, name)

@@ -37,9 +37,8 @@ class Declared:
             for address in switch.spec.loopbacks
         }
         self.allowed = allowed(isolation.allow or ()) & sent_to(topology.protected)
-        self.tunnels = (
-            ENCAPSULATED - VXLAN if self.allowed & VXLAN else ENCAPSULATED
-        ) | IPV6_EXTENSIONS
+        encapsulated = ENCAPSULATED - VXLAN if self.allowed & VXLAN else ENCAPSULATED
+        self.tunnels = encapsulated | IPV6_EXTENSIONS
         self.open_to_all = (self.allowed - self.tunnels) | FIRST_HOP
         """What any host port may send, even without an owner."""
 

@@ -84,9 +84,9 @@ def _of(traffic: Traffic) -> Packets:
         return sent_to(IPV4, old) | sent_to(IPV6, new)
     if traffic.port is None:
         return having(Field.PROTOCOL, TCP)
-    return (
-        _to_port(UDP, traffic.port) if traffic.protocol == "UDP" else _tcp_both_ways(traffic.port)
-    )
+    if traffic.protocol == "UDP":
+        return _to_port(UDP, traffic.port)
+    return _tcp_both_ways(traffic.port)
 
 
 def kind_of(packets: Packets) -> str:

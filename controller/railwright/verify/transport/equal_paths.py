@@ -36,14 +36,12 @@ class EqualPaths:
 
     def observe(self, routes: Routes) -> None:
         onward = {
-            node_set: sum(
-                sum(node_set.links[hop].speeds) * len(routes.members(hop)) for hop in hops
-            )
-            for node_set, hops in routes.in_use.items()
+            source: sum(sum(source.links[hop].speeds) * len(routes.members(hop)) for hop in hops)
+            for source, hops in routes.in_use.items()
         }
-        for node_set, hops in routes.in_use.items():
-            self._observe_multipath(routes, node_set, hops)
-            for symptom in self._compare(routes, node_set, hops, onward):
+        for source, hops in routes.in_use.items():
+            self._observe_multipath(routes, source, hops)
+            for symptom in self._compare(routes, source, hops, onward):
                 key = symptom.at, routes.target, symptom.figures
                 if key not in self._symptoms or symptom.rank < self._symptoms[key].rank:
                     self._symptoms[key] = symptom
@@ -59,27 +57,22 @@ class EqualPaths:
         for symptom in sorted(self._symptoms.values(), key=lambda symptom: symptom.rank):
             if explained.isdisjoint(symptom.passes):
                 explained |= symptom.ends
-                report.add(
-                    self._finding(
-                        "UnequalPaths", symptom.at, symptom.toward, symptom.message, symptom.remedy
-                    ),
-                    fails=fails and symptom.at.first.plane not in degraded,
-                    like=(symptom.at.first.role, symptom.figures),
-                )
+                at, toward = symptom.at, symptom.toward
+                finding = self._finding("UnequalPaths", at, toward, symptom.message, symptom.remedy)
+                like = at.first.role, symptom.figures
+                report.add(finding, fails=fails and at.first.plane not in degraded, like=like)
 
     def _compare(
-        self, routes: Routes, node_set: NodeSet, hops: list[NodeSet], onward: dict[NodeSet, int]
+        self, routes: Routes, source: NodeSet, hops: list[NodeSet], onward: dict[NodeSet, int]
     ) -> Iterator[_Symptom]:
-        if len({gbps for hop in hops for gbps in node_set.links[hop].speeds}) > 1:
-            yield _mixed_speeds(routes, node_set, hops)
+        if len({gbps for hop in hops for gbps in source.links[hop].speeds}) > 1:
+            yield _mixed_speeds(routes, source, hops)
             return
         if routes.target in hops:
-            yield from _shortcut(routes, node_set)
+            yield from _shortcut(routes, source)
             return
-        shapes = {hop: (len(node_set.links[hop].speeds), onward[hop]) for hop in hops}
-        shapes |= {
-            far: (len(node_set.links[far].speeds), 0) for far in _idle(routes, node_set, hops)
-        }
+        shapes = {hop: (len(source.links[hop].speeds), onward[hop]) for hop in hops}
+        shapes |= {far: (len(source.links[far].speeds), 0) for far in _idle(routes, source, hops)}
         if len({*shapes.values()}) == 1:
             return
         votes = Counter[tuple[int, int]]()
@@ -91,32 +84,32 @@ class EqualPaths:
             if gbps * usual_links == usual_gbps * links:
                 continue
             if gbps and links != usual_links:
-                yield _uneven_links(routes, node_set, hop, usual, (gbps, usual_gbps))
+                yield _uneven_links(routes, source, hop, usual, (gbps, usual_gbps))
             else:
-                yield _uneven_onward(routes, node_set, hop, usual, (gbps, usual_gbps))
+                yield _uneven_onward(routes, source, hop, usual, (gbps, usual_gbps))
 
-    def _observe_multipath(self, routes: Routes, node_set: NodeSet, hops: list[NodeSet]) -> None:
-        policy = node_set.first.policy
-        paths = sum(len(node_set.links[hop].speeds) * len(routes.members(hop)) for hop in hops)
-        if policy.most_paths and paths > self._capped.get(node_set, (policy.most_paths,))[0]:
-            self._capped[node_set] = paths, hops
-        if not policy.mixes_neighbours and node_set not in self._unmixed:
+    def _observe_multipath(self, routes: Routes, source: NodeSet, hops: list[NodeSet]) -> None:
+        policy = source.first.policy
+        paths = sum(len(source.links[hop].speeds) * len(routes.members(hop)) for hop in hops)
+        if policy.most_paths and paths > self._capped.get(source, (policy.most_paths,))[0]:
+            self._capped[source] = paths, hops
+        if not policy.mixes_neighbours and source not in self._unmixed:
             systems = {node.asn for hop in hops for node in routes.members(hop)}
             if len(systems - {None}) > 1:
-                self._unmixed[node_set] = hops
+                self._unmixed[source] = hops
 
     def _report_multipath(self, report: Report, fails: bool) -> None:
-        for node_set, (paths, hops) in self._capped.items():
-            most = node_set.first.policy.most_paths
+        for source, (paths, hops) in self._capped.items():
+            most = source.first.policy.most_paths
             message = f"it has {paths} equal next hops, and BGP installs at most {most}"
             remedy = "raise max_ebgp_paths in BGP_GLOBALS_AF, or use fewer and faster links"
-            finding = self._finding("MultipathLimit", node_set, _nodes(hops), message, remedy)
+            finding = self._finding("MultipathLimit", source, _nodes(hops), message, remedy)
             report.add(finding, fails=fails, like=most)
-        for node_set, hops in self._unmixed.items():
+        for source, hops in self._unmixed.items():
             systems = listed(sorted({node.asn for node in _nodes(hops) if node.asn}))
             message = f"its equal next hops are in AS {systems}, and it uses only those in one AS"
             remedy = "set load_balance_mp_relax in BGP_GLOBALS, or give them one AS"
-            finding = self._finding("MultipathLimit", node_set, _nodes(hops), message, remedy)
+            finding = self._finding("MultipathLimit", source, _nodes(hops), message, remedy)
             report.add(finding, fails=fails, like=remedy)
 
     def _finding(
@@ -130,40 +123,36 @@ def _nodes(hops: list[NodeSet]) -> list[Node]:
     return [node for hop in hops for node in hop.members]
 
 
-def _bandwidth(node_set: NodeSet) -> int:
-    return sum(sum(bundle.speeds) for bundle in node_set.first.links.values())
+def _bandwidth(source: NodeSet) -> int:
+    return sum(sum(bundle.speeds) for bundle in source.first.links.values())
 
 
-def _idle(routes: Routes, node_set: NodeSet, hops: list[NodeSet]) -> list[NodeSet]:
+def _idle(routes: Routes, source: NodeSet, hops: list[NodeSet]) -> list[NodeSet]:
     """Returns the uplinks that have no route to the target, though others to that tier do."""
     above = hops[0].first
     if (
-        len(hops) == len(node_set.links)
+        len(hops) == len(source.links)
         or not routes.target.groups
-        or above.tier <= node_set.first.tier
+        or above.tier <= source.first.tier
     ):
         return []
     used = {*hops}
-    others = (far for far in node_set.links if far not in used and far.first.role == above.role)
+    others = (far for far in source.links if far not in used and far.first.role == above.role)
     return [far for far in others if far.first.policy.transit == "Full"]
 
 
-def _mixed_speeds(routes: Routes, node_set: NodeSet, hops: list[NodeSet]) -> _Symptom:
-    speeds = [
-        gbps for hop in hops for gbps in node_set.links[hop].speeds * len(routes.members(hop))
-    ]
+def _mixed_speeds(routes: Routes, source: NodeSet, hops: list[NodeSet]) -> _Symptom:
+    speeds = [gbps for hop in hops for gbps in source.links[hop].speeds * len(routes.members(hop))]
     slowest = min(speeds)
-    slow = [hop for hop in hops if slowest in node_set.links[hop].speeds]
+    slow = [hop for hop in hops if slowest in source.links[hop].speeds]
     message = (
         f"its next hops to {routes.target.first.name} get equal shares, but run at {slowest}G "
         f"to {listed(node.name for hop in slow for node in routes.members(hop))} and at up to "
         f"{max(speeds)}G, so they carry {slowest * len(speeds):,}G of their {sum(speeds):,}G"
     )
     remedy, figures = "run the links at one speed", ("speeds", slowest, max(speeds))
-    toward, ends = [node for hop in slow for node in routes.members(hop)], {node_set, *slow}
-    return _Symptom(
-        (0, routes.costs[node_set]), node_set, toward, message, remedy, figures, ends, ends
-    )
+    toward, ends = [node for hop in slow for node in routes.members(hop)], {source, *slow}
+    return _Symptom((0, routes.costs[source]), source, toward, message, remedy, figures, ends, ends)
 
 
 def _shortcut(routes: Routes, leaf: NodeSet) -> Iterator[_Symptom]:
@@ -182,9 +171,9 @@ def _shortcut(routes: Routes, leaf: NodeSet) -> Iterator[_Symptom]:
 
 
 def _uneven_links(
-    routes: Routes, node_set: NodeSet, hop: NodeSet, usual: NodeSet, onward: tuple[int, int]
+    routes: Routes, source: NodeSet, hop: NodeSet, usual: NodeSet, onward: tuple[int, int]
 ) -> _Symptom:
-    links, usual_links = (len(node_set.links[far].speeds) for far in (hop, usual))
+    links, usual_links = (len(source.links[far].speeds) for far in (hop, usual))
     message = (
         f"it splits traffic over {counted(links, 'link')} to {hop.first.name} and {usual_links} "
         f"to {usual.first.name}, which have {onward[0]:,}G and {onward[1]:,}G onward to "
@@ -192,14 +181,14 @@ def _uneven_links(
     )
     remedy = "give it as many links to each"
     figures = "links", Fraction(links, usual_links)
-    rank, passes = (routes.costs[node_set], 1), {node_set, *routes.beyond(hop)}
-    return _Symptom(rank, node_set, hop.members, message, remedy, figures, {node_set, hop}, passes)
+    rank, passes = (routes.costs[source], 1), {source, *routes.beyond(hop)}
+    return _Symptom(rank, source, hop.members, message, remedy, figures, {source, hop}, passes)
 
 
 def _uneven_onward(
-    routes: Routes, node_set: NodeSet, hop: NodeSet, usual: NodeSet, onward: tuple[int, int]
+    routes: Routes, source: NodeSet, hop: NodeSet, usual: NodeSet, onward: tuple[int, int]
 ) -> _Symptom:
-    ahead, sender = routes.next_hops[usual], node_set.members[-1]
+    ahead, sender = routes.next_hops[usual], source.members[-1]
     names = [routes.target.first.name]
     # Going up, each spine has its own neighbours, so another spine's are no guide.
     leads_down = ahead[0].first.tier < usual.first.tier
@@ -221,5 +210,5 @@ def _uneven_onward(
     if is_further_on:
         remedy = f"cable the switches between it and {names[-1]} as those beyond {usual.first.name}"
     ends = {hop, *ahead} if len(ahead) == 1 else {hop}
-    rank = routes.costs[node_set], 2 * is_further_on
+    rank = routes.costs[source], 2 * is_further_on
     return _Symptom(rank, hop, toward, message, remedy, ("onward", *onward), ends, passes)

@@ -65,14 +65,9 @@ def check_link_ends(network: Network, treatments: Treatments, report: Report) ->
     ends = Counter[_End]()
     for (near, far, _), links in alike.items():
         if topology.fabric.spec.long_haul.macsec and near.macsec == far.macsec == _IN_CLEAR:
-            for port in filter(topology.is_long, (link.near for link in links)):
-                message, remedy = (
-                    "a link between sites has no MACsec",
-                    "apply the static configuration",
-                )
-                report.add(
-                    Finding("Unencrypted", port.switch, (port.name,), message, remedy=remedy)
-                )
+            message, remedy = "a link between sites has no MACsec", "apply the static configuration"
+            for switch, name in filter(topology.is_long, (link.near for link in links)):
+                report.add(Finding("Unencrypted", switch, (name,), message, remedy=remedy))
         ends[near] += len(links)
         ends[far] += len(links)
     for (near, far, is_lossy), links in alike.items():
@@ -87,9 +82,8 @@ def check_link_ends(network: Network, treatments: Treatments, report: Report) ->
             port, other = (link.far, link.near) if is_far else (link.near, link.far)
             for aspect, *does in differences:
                 ours, theirs = reversed(does) if is_far else does
-                message = (
-                    f"{aspect.title} mismatch across the link: it {ours}, but {other} {theirs}"
-                )
+                detail = f"it {ours}, but {other} {theirs}"
+                message = f"{aspect.title} mismatch across the link: {detail}"
                 remedy = f"make {aspect.table} agree at both ends"
                 finding = Finding(aspect.kind, port.switch, (port.name,), message, remedy=remedy)
                 report.add(finding, fails=aspect.fails, like=(ours, theirs))

@@ -118,15 +118,13 @@ class Network:
             is_first = (peer := spec.peer.switch) and port < (peer, spec.peer.port or "")
             if is_first and (far := self.topology.far_end(port)):
                 is_read = port.switch in self.configs and far.switch in self.configs
-                problem = (
-                    (self._problem(port, far) or self._problem(far, port)) if is_read else None
-                )
+                block = (self._blocker(port, far) or self._blocker(far, port)) if is_read else None
                 # A speed mismatch is reported separately, and should cause no further finding.
                 gbps = self.gbps(port)
                 gbps = gbps if gbps == self.gbps(far) else self.topology.speed(port) or gbps
-                yield Link(port, far, gbps, is_read, problem)
+                yield Link(port, far, gbps, is_read, block)
 
-    def _problem(self, port: PortId, far: PortId) -> tuple[PortId, str] | None:
+    def _blocker(self, port: PortId, far: PortId) -> tuple[PortId, str] | None:
         config, ports = self.configs[port.switch], self.topology.ports
         if config.get("PORT", {}).get(port.name, {}).get("admin_status") != "up":
             return port, "is shut"
@@ -178,10 +176,7 @@ def _add_asic(chassis: Node, asic: Node, links: int) -> None:
 
 def _peering(addresses: list[str]) -> str:
     """Returns the address whose session represents the link, preferring IPv4."""
-    for address in addresses:
-        if ":" not in address:
-            return address
-    return addresses[0] if addresses else ""
+    return min(addresses, key=lambda address: ":" in address, default="")
 
 
 def islands(nodes: list[Node], extra: Collection[tuple[Node, Node]] = ()) -> dict[Node, Node]:

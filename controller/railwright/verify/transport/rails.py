@@ -15,12 +15,11 @@ class Rails:
 
     def __init__(self, network: Network) -> None:
         self._topology = topology = network.topology
-        self._ports: dict[str, dict[int | None, list[PortId]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
+        self._ports: dict[str, dict[int | None, list[PortId]]] = {}
         for port in topology.hosts:
             if port.switch in network.node_of:
-                self._ports[port.switch][topology.ports[port].peer.rail].append(port)
+                rails = self._ports.setdefault(port.switch, defaultdict(list))
+                rails[topology.ports[port].peer.rail].append(port)
         self._own = {
             leaf: max(rails, key=lambda rail: (rail is not None, len(rails[rail])))
             for leaf, rails in self._ports.items()
@@ -57,17 +56,14 @@ class Rails:
                 message += ", which has no route to the rest of that rail"
             else:
                 remedy += ", or declare layout.rails: Mixed"
-            finding = Finding(
-                "RailMisaligned", leaf, tuple(port.name for port in strays), message, "", remedy
-            )
+            names = tuple(port.name for port in strays)
+            finding = Finding("RailMisaligned", leaf, names, message, "", remedy)
             report.add(finding, fails=is_declared or leaf in cut_off, like=remedy)
 
 
 def check_domains(network: Network, layout: Layout | None, report: Report) -> None:
     topology = network.topology
-    members: dict[tuple[str, int], dict[Node, list[PortId]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
+    members: dict[tuple[str, int], dict[Node, list[PortId]]] = defaultdict(dict)
     for host, ports in topology.nodes.items():
         domains = {p: topology.ports[p].peer.domain for p in ports if p.switch in network.node_of}
         votes = Counter(domains.values())
@@ -83,7 +79,7 @@ def check_domains(network: Network, layout: Layout | None, report: Report) -> No
                 report.add(finding, fails=layout is not None, like=(domain, usual))
             if topology.is_scale_up:
                 node = network.node_of[port.switch]
-                members[usual or host, node.plane][node].append(port)
+                members[usual or host, node.plane].setdefault(node, []).append(port)
     for (domain, plane), by_node in members.items():
         main, *others = sorted(by_node, key=lambda node: -len(by_node[node]))
         for port in (port for node in others for port in by_node[node]):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from railwright.topology.cabling import PortId
@@ -32,11 +33,9 @@ class Reach:
     def observe(self, routes: Routes) -> None:
         target = routes.target
         for node_set in self._endpoints[self._routing.island_of[target.first]]:
-            if node_set not in routes.next_hops and (
-                source := _pair_needing_route(node_set, target)
-            ):
+            if node_set not in routes.next_hops and (pair := _pair_needing_route(node_set, target)):
                 cause, why, remedy = _why_blocked(routes, node_set)
-                self._blocked.setdefault(cause, (*source, why, remedy))
+                self._blocked.setdefault(cause, (*pair, why, remedy))
 
     def gaps(self) -> Iterator[Gap]:
         """Yields each leaf outside the connected component with most of its group's ports."""
@@ -144,15 +143,10 @@ def _pair_needing_route(node_set: NodeSet, target: NodeSet) -> tuple[Node, Node]
     """Returns a member of each set such that the two must reach each other, or None."""
     if not node_set.talks_to(target):
         return None
-    pairs = ((a, b) for a in node_set.members for b in target.members if a is not b)
-    return next(
-        (
-            (a, b)
-            for a, b in pairs
-            if a.has_services or b.has_services or a.groups.keys() & b.groups.keys()
-        ),
-        None,
-    )
+    for a, b in product(node_set.members, target.members):
+        if a is not b and (a.has_services or b.has_services or a.groups.keys() & b.groups.keys()):
+            return a, b
+    return None
 
 
 def _why_blocked(routes: Routes, node_set: NodeSet) -> tuple[object, str, str]:

@@ -97,10 +97,8 @@ class Routing:
             node_set = self.node_set_of[node] = alike.setdefault(key, NodeSet([], shared))
             node_set.members.append(node)
         self.node_sets = [*alike.values()]
-        for node_set in self.node_sets:
-            node_set.links = {
-                self.node_set_of[far]: bundle for far, bundle in node_set.first.links.items()
-            }
+        for each in self.node_sets:
+            each.links = {self.node_set_of[far]: bundle for far, bundle in each.first.links.items()}
 
     def __iter__(self) -> Iterator[Routes]:
         """Yields the routes to each set that has hosts or services."""
@@ -134,8 +132,7 @@ class Routing:
             routes.costs |= dict.fromkeys(fresh, cost)
             for node_set, hops in fresh.items():
                 if node_set is not target and (step := _COST.get(node_set.first.policy.transit)):
-                    paths[node_set] = node_set.shared_as | frozenset.intersection(
-                        *map(paths.__getitem__, hops)
-                    )
+                    common = frozenset.intersection(*map(paths.__getitem__, hops))
+                    paths[node_set] = node_set.shared_as | common
                     advertise(node_set, cost + step)
         return routes
