@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 from railwright.cli.explain.evidence import Examination
 from railwright.diagnose.diagnosis import diagnose
+from railwright.executor.connections import Connections
 from railwright.lab.twin import TwinSwitch
 from railwright.lab.twin.load import Scenario
 from railwright.lab.twin.routes import AddressIndex
@@ -66,6 +67,8 @@ class Client:
 
 class Bench:
     """Stands in for Connections too."""
+
+    briefly = Connections.briefly
 
     def __init__(self, documents):
         self.inputs, configs = built(json.dumps(documents))
