@@ -1,6 +1,7 @@
 """`railwright ... | head`: the reader of standard output may go away at any time."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -61,7 +62,10 @@ def test_another_broken_pipe_is_still_reported():
     assert (result.returncode, result.stderr) == (1, "[Errno 32] Broken pipe\n")
 
 
-def test_apply_with_json_writes_everything_though_no_one_reads_it(cli, lab):
-    _, errors = run_without_reader("apply -f lab -f intents -o json")
-    assert "Broken pipe" not in errors
+@pytest.mark.parametrize("output", ["text", "json"])
+def test_apply_writes_everything_though_no_one_reads_its_output(cli, lab, output):
+    status, errors = run_without_reader(f"apply -f lab -f intents -o {output}")
+    assert status == 1
+    assert re.fullmatch("FabricIntent speech/slurm-4133: Outranked: .*\n", errors)
     assert "Proved on training" in cli("verify -f lab -f intents")
+    assert "Nothing to write." in cli("plan -f lab -f intents")

@@ -5,7 +5,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -124,7 +124,7 @@ async def _run(
             tested.bench,
             wanted,
             on_result=(lambda _: None) if as_json else _show,
-            on_stop=_tell_of_stopping,
+            on_stop=lambda: warn("Stopping once the configuration is put back."),
         )
     except NotRestored as error:
         hint = f"\nThe original is in {backup}, for `config replace`." if backup else ""
@@ -134,12 +134,6 @@ async def _run(
         raise UserError(f"{tested.name}: {error}") from None
     _discard(backup)
     return results
-
-
-def _tell_of_stopping() -> None:
-    # The signal may have ended the terminal or the pipe too, on which Rich exits.
-    with suppress(OSError, SystemExit):
-        warn("Stopping once the configuration is put back.")
 
 
 def _discard(backup: Path | None) -> None:

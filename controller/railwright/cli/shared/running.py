@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
-import select
+import os
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
 from io import TextIOWrapper
-from typing import Any, cast
+from pathlib import Path
+from typing import Any, TextIO, cast
 
 import typer
 
@@ -20,7 +22,20 @@ from railwright.common.text import counted
 
 def run(command: Command) -> None:
     """Runs the command, reports any error, and exits."""
-    work = command.run()
+    # Text from a switch may hold characters that the terminal's encoding lacks.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
+    if command.runs_until_stopped:
+        raise typer.Exit(0 if _succeeds(command) else 1)
+    # Lost output must not stop a command that is partway through writing to switches.
+    stdout, stderr = _TolerantStream(sys.stdout), _TolerantStream(sys.stderr)
+    with redirect_stdout(cast(TextIO, stdout)), redirect_stderr(cast(TextIO, stderr)):
+        succeeded = _succeeds(command)
+        stdout.flush()
+    raise typer.Exit(0 if succeeded and not (stdout.error or stderr.error) else 1)
+
+
+def _succeeds(command: Command) -> bool:
+    work, succeeded = command.run(), False
 
     async def main() -> bool:
         task = asyncio.current_task()
@@ -29,29 +44,44 @@ def run(command: Command) -> None:
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         return await work
 
-    # A switch's text may hold characters that the terminal's encoding lacks.
-    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
-    succeeded = False
     try:
-        with suppress(KeyboardInterrupt, asyncio.CancelledError):
-            succeeded = command.runs_until_stopped
+        try:
             succeeded = asyncio.run(main())
+        except (KeyboardInterrupt, asyncio.CancelledError):
+            succeeded = command.runs_until_stopped
     except* (UserError, OSError) as errors:
-        succeeded = False
-        if not _is_closed_stdout(error := _first(errors)):
-            _report(error, command.as_json)
+        _report(_first(errors), command.as_json)
     except* MemoryError:
-        succeeded = False
-        _report(
-            UserError("Out of memory; check the input's size, or raise the cap"), command.as_json
-        )
-    try:
-        sys.stdout.flush()
-    except OSError as failure:
-        # Typer exits quietly on a closed pipe. Python reports any other failure when it exits.
-        if _is_closed_stdout(failure):
-            raise
-    raise typer.Exit(0 if succeeded else 1)
+        error = UserError("Out of memory; check the input's size, or raise the cap")
+        _report(error, command.as_json)
+    return succeeded
+
+
+class _TolerantStream:
+    """Wraps an output stream. When a write fails, it keeps the error and discards all output."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self.error: OSError | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        self._attempt(lambda: self._stream.write(text))
+        return len(text)
+
+    def flush(self) -> None:
+        self._attempt(self._stream.flush)
+
+    def _attempt(self, write: Callable[[], object]) -> None:
+        try:
+            write()
+        except BrokenPipeError as error:
+            self.error = error
+            # Python flushes the stream's buffer at exit, which would fail again.
+            with Path(os.devnull).open("w") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
 
 
 def confirm(warning: str, *, yes: bool) -> None:
@@ -77,15 +107,6 @@ def log_to_stderr(level: int) -> None:
 
 def _first(errors: BaseException) -> BaseException:
     return _first(errors.exceptions[0]) if isinstance(errors, BaseExceptionGroup) else errors
-
-
-def _is_closed_stdout(error: BaseException) -> bool:
-    """Tells `railwright ... | head` from a broken connection, which raises the same error."""
-    if not isinstance(error, BrokenPipeError):
-        return False
-    poller = select.poll()
-    poller.register(sys.stdout, select.POLLERR | select.POLLHUP)
-    return bool(poller.poll(0))
 
 
 def _report(error: BaseException, as_json: bool) -> None:
