@@ -31,6 +31,8 @@ def run(command: Command) -> None:
     with redirect_stdout(cast(TextIO, stdout)), redirect_stderr(cast(TextIO, stderr)):
         succeeded = _succeeds(command)
         stdout.flush()
+        if stdout.error and not isinstance(stdout.error, BrokenPipeError):
+            warn(f"Cannot write to standard output: {stdout.error.strerror}", "red")
     raise typer.Exit(0 if succeeded and not (stdout.error or stderr.error) else 1)
 
 
@@ -77,7 +79,7 @@ class _TolerantStream:
     def _attempt(self, write: Callable[[], object]) -> None:
         try:
             write()
-        except BrokenPipeError as error:
+        except OSError as error:
             self.error = error
             # Python flushes the stream's buffer at exit, which would fail again.
             with Path(os.devnull).open("w") as nowhere:

@@ -1,9 +1,10 @@
-"""`railwright ... | head`: the reader of standard output may go away at any time."""
+"""Output may be lost at any time: to a closed pipe, as with `| head`, or to a full disk."""
 
 import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -68,4 +69,24 @@ def test_apply_writes_everything_though_no_one_reads_its_output(cli, lab, output
     assert status == 1
     assert re.fullmatch("FabricIntent speech/slurm-4133: Outranked: .*\n", errors)
     assert "Proved on training" in cli("verify -f lab -f intents")
+    assert "Nothing to write." in cli("plan -f lab -f intents")
+
+
+def run_with_full_disk(line, *, unbuffered="", errors_too=False):
+    environment = os.environ | {"PYTHONUNBUFFERED": unbuffered}
+    with Path("/dev/full").open("w") as full:
+        streams = {"stdout": full, "stderr": full if errors_too else subprocess.PIPE}
+        result = subprocess.run([RAILWRIGHT, *line.split()], **streams, env=environment, text=True)
+    return result.returncode, result.stderr
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("output", ["text", "json"])
+def test_a_full_disk_is_reported_in_one_line(cli, output, unbuffered):
+    result = run_with_full_disk(f"validate -f fabric -o {output}", unbuffered=unbuffered)
+    assert result == (1, "Cannot write to standard output: No space left on device\n")
+
+
+def test_apply_writes_everything_though_its_log_is_on_a_full_disk(cli, lab):
+    assert run_with_full_disk("apply -f lab -f intents", errors_too=True) == (1, None)
     assert "Nothing to write." in cli("plan -f lab -f intents")
