@@ -16,7 +16,7 @@ from pygnmi.spec.v080 import gnmi_pb2
 
 from railwright.api.kinds import Resources
 from railwright.api.template_sandbox import TemplateError
-from railwright.cli.check_benchmark.work import log_at
+from railwright.cli.check_benchmark.work import load_log
 from railwright.cli.shared.config_folder import read_folder
 from railwright.common.errors import UserError
 from railwright.compiler.templated import written
@@ -91,7 +91,7 @@ def headroom_table(folder):
 
 
 def results_in(path):
-    if (log := log_at(path)).failures:
+    if (log := load_log(path)).failures:
         raise UserError("the run failed")
     return log.runs
 

@@ -10,13 +10,13 @@ from railwright.cli.main import app
 
 _STREAMS = {1: "stdout", 2: "stderr"}
 _context = multiprocessing.get_context("forkserver")
-# Not `cli.output`, which looks at the terminal when it is imported.
+# Not `cli.shared.output`, which looks at the terminal when it is imported.
 _context.set_forkserver_preload(
     [
         "railwright.cli.main",
         "railwright.verify.proof",
         "railwright.executor.applying",
-        "railwright.cli.shared.fleet",
+        "railwright.k8s.nornir_inventory",
         "railwright.k8s.from_cluster",
         "railwright.cli.shared.unmanaging",
         "railwright.sonic.ssh",

@@ -1,4 +1,4 @@
-"""The commands of adoption and rollout, against twins in this process that a test can upset."""
+"""The commands of adoption and rollout, against simulated switches in this process."""
 
 import json
 from contextlib import asynccontextmanager
@@ -79,7 +79,7 @@ async def test_from_audit_to_enforce_and_back_to_how_it_was(site, protocol):
         assert "Nothing to write" in await run("unmanage --all")
 
 
-async def test_an_upgrade_waits_for_consent_and_the_final_drop_can_be_undone(site):
+async def test_an_upgrade_waits_for_approval_and_the_final_deny_rule_can_be_undone(site):
     state = f"--state {released.state('ipv4', Path('state'))}"
     async with site(released.documents("ipv4"), released.configs("ipv4")) as (run, _, server):
         leaf = server.switches["leaf-0-0"]
@@ -115,7 +115,7 @@ async def test_a_rollout_that_pauses_says_how_to_undo_it_and_the_history_has_bot
         (rollout,), (problem,) = result["rollouts"], result["problems"]
         assert problem["message"].endswith(f"take it back with `apply --undo {rollout}`")
         assert "weight: 60 -> 80" in await run(f"plan --undo {rollout}")
-        assert "The resources still ask for it" in await run(f"apply --undo {rollout}")
+        assert "The resources still ask for the change" in await run(f"apply --undo {rollout}")
         assert [*map(without_markers, configs(server).values())] == [
             *map(without_markers, before.values())
         ]
@@ -125,7 +125,7 @@ async def test_a_rollout_that_pauses_says_how_to_undo_it_and_the_history_has_bot
         assert "see `railwright history`" in await run("apply --undo other", status=1)
 
 
-async def test_what_the_updater_refuses_is_loaded_directly_only_if_asked_and_allowed(site):
+async def test_what_the_gcu_refuses_is_loaded_directly_only_if_asked_and_allowed(site):
     async with site(fabric(version="202505")) as (run, manifests, server):
         storage = {"name": "storage", "dscp": 32, "pfcPriority": 4, "lossless": True}
         spec_of(manifests[1:], "f")["classes"].append(storage)

@@ -54,7 +54,7 @@ async def test_a_host_cannot_keep_its_port_by_naming_another_of_its_tenants(tmp_
         assert "Ethernet0" not in {r.get("IN_PORTS") for r in leaf.config["ACL_RULE"].values()}
 
 
-async def test_the_refusal_of_a_disruption_also_names_the_final_drop_that_consent_brings(tmp_path):
+async def test_the_refusal_of_a_disruption_also_names_the_final_deny_rule_that_follows(tmp_path):
     found = {}
     for name, config in rendered(two_tiers()).items():
         if name == LEAF:

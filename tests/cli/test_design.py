@@ -48,7 +48,7 @@ def test_a_refusal_writes_nothing_and_its_offer_runs(cli):
     )
 
 
-def test_a_platform_of_ones_own_comes_along_and_its_dialect_sprays(cli):
+def test_a_users_platform_is_copied_and_its_vendor_extension_sprays(cli):
     platform = yaml.safe_load((INTENTS / "platforms/dell-z9864f-o64.yaml").read_text())
     platform["spec"] |= {"hwsku": "Mine", "dialects": [{"name": "Packet"}]}
     Path("mine.yaml").write_text(yaml.safe_dump(platform))

@@ -47,7 +47,7 @@ def test_real_switches_import_from_their_running_configuration(cli):
     assert len(from_files([Path("imported.yaml")]).resources.items) == 1 + 6 + 4
 
 
-def test_every_unusable_file_is_named_with_its_remedy(cli):
+def test_every_unusable_file_is_named_with_a_hint(cli):
     save({"Leaf_1": {}, "leaf-2": []})
     refusal = cli("import switches saved", status=1)
     assert "rename it leaf-1.json" in refusal
@@ -102,7 +102,7 @@ def test_files_edited_by_hand_plan_as_clean_ones_do(cli):
     assert cli("plan -f fabric --current saved -o json") == clean
 
 
-def test_the_remedy_that_a_refusal_gives_makes_the_port_external(cli):
+def test_the_hint_that_a_refusal_gives_makes_the_port_external(cli):
     save({"leaf-0-0": rendered(clos())["leaf-0-0"]})
     [refusal] = cli("import switches saved -o json")["refused"]
     result = cli(f"import switches saved -o json {refusal[refusal.index('--external') :]}")

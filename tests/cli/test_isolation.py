@@ -9,7 +9,7 @@ from tests.cli.test_offline import edit
 OPEN, CLOSE = f"isolation open training {ALL}", f"isolation close training {ALL}"
 
 
-def test_opening_goes_past_every_fault_and_closing_past_none(cli, lab):
+def test_opening_tolerates_invalid_input_and_closing_does_not(cli, lab):
     assert "Answer y, or give --yes" in cli(OPEN, status=1)
     assert "did you mean training?" in cli(f"isolation open trainig {ALL} --yes", status=1)
     cli(f"apply {ALL}")

@@ -50,7 +50,7 @@ def test_revoking_an_absent_owner_and_disruption_each_need_their_flag(cli, lab):
     )
     # Its originals name the scheduler of priority 6, which has gone.
     cli("unmanage rail-0 -f lab")
-    # It has no token now, but keeps our base: another ledger might have what was there before.
+    # It keeps the static configuration, since another ledger might hold the original.
     assert "original configuration is unknown" in cli(
         "unmanage rail-0 -f lab --state elsewhere", status=1
     )

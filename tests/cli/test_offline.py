@@ -50,7 +50,9 @@ def test_a_users_text_is_neither_markup_nor_an_escape(cli):
 
 
 @pytest.mark.parametrize("example", [Path(), pytest.param(SHARED / "example", marks=needs_shared)])
-def test_the_plans_patches_lead_from_the_base_to_what_render_writes(cli, tmp_path_factory, example):
+def test_the_plans_patches_lead_from_the_static_config_to_what_render_writes(
+    cli, tmp_path_factory, example
+):
     base, whole = tmp_path_factory.mktemp("base"), tmp_path_factory.mktemp("whole")
     cli(f"render -f {example}/fabric --out {base}")
     cli(f"render -f {example} --out {whole}")
@@ -90,7 +92,7 @@ def test_a_handover_is_planned_as_revocation_and_then_grant(cli):
     )
 
 
-def test_a_plan_says_what_needs_consent(cli):
+def test_a_plan_says_what_needs_approval(cli):
     cli("render -f fabric -f intents --out now")
     edit("fabric/fabric.yaml", "pfcPriority: 6", "pfcPriority: 5")
     output = cli("plan -f fabric --current now")
@@ -110,7 +112,7 @@ def test_a_plan_that_cannot_be_carried_out_exits_with_1(cli):
     assert (problem["subject"], problem["reason"]) == ("Switch rail-0", "NeedsReload")
 
 
-def test_a_config_folder_may_come_from_windows_and_its_faults_are_named_together(cli):
+def test_a_config_folder_may_come_from_windows_and_its_errors_are_named_together(cli):
     cli("render -f fabric --out now")
     for name, encoding in (("rail-0", "utf-8-sig"), ("rail-1", "utf-16")):
         path = Path(f"now/{name}.json")

@@ -49,7 +49,7 @@ def test_a_job_that_is_not_there_yet_gets_free_nodes(cli):
         ("--fail spine-a --sweep", 2, "either --fail or --sweep"),
     ],
 )
-def test_a_wrong_question_gets_a_remedy(cli, options, status, message):
+def test_a_wrong_option_gets_a_hint(cli, options, status, message):
     assert message in cli(f"{PREDICT} {options}", status)
 
 

@@ -1,4 +1,4 @@
-"""Without --prune, `apply` takes from no one what the files only fail to mention."""
+"""Without --prune, `apply` revokes nothing that the files merely omit."""
 
 import copy
 import json

@@ -9,7 +9,7 @@ from tests.fabrics import load, rendered, write
 CASE = "ipv4-202505"
 
 
-async def test_every_command_names_it_and_only_consent_repairs_it(tmp_path):
+async def test_every_command_names_it_and_only_approval_repairs_it(tmp_path):
     found = released.configs(CASE)
     async with running_twins(load(released.documents(CASE)), found) as twins:
         site, switches = write(tmp_path / "site.yaml", twins.manifests), twins.server.switches
@@ -22,7 +22,7 @@ async def test_every_command_names_it_and_only_consent_repairs_it(tmp_path):
         probes = [twin.sets for twin in switches.values()]
         assert "Warning: Unpatchable" in await said(f"verify -f {site}", 1)
         plan = await said(f"plan {state}", 0)
-        assert "Stage 1: repair, batch 1 (needs consent)" in plan
+        assert "Stage 1: repair, batch 1 (needs approval)" in plan
         assert "route maps; that needs --allow-repair" in plan
         assert "Switch leaf-0-0: NeedsRepair" in await said(f"apply {state}", 1)
         assert "Switch leaf-0-0: NeedsRepair" in await said(f"unmanage --all {state}", 1)

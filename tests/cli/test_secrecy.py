@@ -37,7 +37,7 @@ async def test_no_report_on_a_switch_shows_its_secrets(site):  # noqa: F811
                 assert_hidden(await run(line + output, status))
 
 
-def test_import_shows_none_and_a_faulty_file_quotes_none(cli):
+def test_import_shows_none_and_an_invalid_file_quotes_none(cli):
     cli("render -f fabric --out now")
     path, table = Path("now/rail-0.json"), {"SNMP_COMMUNITY": {COMMUNITY: {"TYPE": "RO"}}}
     path.write_text(json.dumps(json.loads(path.read_text()) | table))
@@ -50,7 +50,7 @@ def test_import_shows_none_and_a_faulty_file_quotes_none(cli):
         assert_hidden(shown)
 
 
-def test_a_faulty_overlay_quotes_none(cli):
+def test_an_invalid_template_quotes_none(cli):
     template = json.dumps({"SNMP_COMMUNITY": {"hunter2\t": {"TYPE": "RO"}}})
     overlays = json.dumps([{"name": "snmp", "template": template}])
     edit("fabric/fabric.yaml", "  mode: Enforce", f"  mode: Enforce\n  overlays: {overlays}")
@@ -83,7 +83,7 @@ def test_a_history_that_the_last_release_wrote_shows_none(cli, tmp_path):
         Op("add", ("SNMP_COMMUNITY",), {COMMUNITY: {"TYPE": "RO"}}),
     ],
 )
-def test_the_updater_may_name_a_community_without_its_table(op):
+def test_the_gcu_may_name_a_community_without_its_table(op):
     output = f"Failed to apply patch due to: member '{COMMUNITY}' not found"
     assert gcu_reason(output, [op]) == "member '(hidden)' not found"
 

@@ -73,11 +73,11 @@ def test_a_large_fabric_in_trouble_fits_on_a_screen(capsys):
         "Held pods   300 Handover (red/p0, red/p1 and 298 more): port 0",
         "Quarantine  n0",
         "Rollout     qos waits for consent",
-        "Revocation  it waits for consent, and would cut 3 running jobs: red/a, red/b, red/c",
+        "Revocation  it waits for approval, and would cut 3 running jobs: red/a, red/b, red/c",
         "Faults      1 UnknownFabric (Switch leaf-7): why",
-        "Next        To consent to the rollout: kubectl patch rwfabric f --type merge"
+        "Next        To approve the rollout: kubectl patch rwfabric f --type merge"
         """ -p '{"spec": {"rollout": {"approve": "abc"}}}'""",
-        "To consent to the revocation: kubectl patch rwfabric f --type merge"
+        "To approve the revocation: kubectl patch rwfabric f --type merge"
         """ -p '{"spec": {"revocation": {"approve": "def"}}}'""",
         "Once no lost pod can be running there: railwright quarantine release n0",
         "kubectl describe rwswitch leaf-1990",

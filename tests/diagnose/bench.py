@@ -2,11 +2,11 @@
 
 import asyncio
 import json
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from unittest.mock import patch
 
-from railwright.cli.explain.evidence import Examination
+from railwright.cli.explain.evidence import EvidenceReader
 from railwright.diagnose.diagnosis import diagnose
 from railwright.executor.connections import Connections
 from railwright.lab.twin import TwinSwitch
@@ -103,6 +103,6 @@ class Bench:
         self.traffic.advance(2 * WATERMARK_SECONDS + seed % 10)
         self.asked.clear()
         job = subject_of(self.inputs, key)
-        examination = Examination(job, self, 12, lambda *_: nullcontext(lambda: None))
+        reader = EvidenceReader(job, self, 12)
         with on_the_time_of(self.traffic):
-            return diagnose(job, asyncio.run(examination.evidence()))
+            return diagnose(job, asyncio.run(reader.evidence()))

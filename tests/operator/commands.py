@@ -1,4 +1,4 @@
-"""The commands for those who run the operator, in this process so that the twins can answer."""
+"""Runs the cluster's commands in this process, so that the simulated switches can answer."""
 
 import itertools
 import json
@@ -33,7 +33,7 @@ _people = itertools.count()
 
 
 class Commands:
-    """Each gives its JSON document."""
+    """Each method runs a command, and returns its JSON document."""
 
     def __init__(self, kubeconfig, state, capsys):
         self._state, self._capsys = state, capsys
@@ -108,7 +108,7 @@ def everything_passing(site):
 
 
 def watch_moves(site, kept):
-    """Gives a list that gains, at each move of any twin, whichever of these pairs it cut."""
+    """Returns a list that records, after each move on any switch, which of `kept` are cut."""
     cuts = []
     for twin in site.twins.values():
         twin.on_move = lambda _: cuts.append(kept - everything_passing(site))

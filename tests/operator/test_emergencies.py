@@ -62,7 +62,7 @@ async def test_with_the_operator_dead_a_fabric_opens_and_closes(site, commands, 
     assert sum(len(group["names"]) for group in before["held"]) == 2
 
     assert problems(await commands.open()) == [("Switch leaf-1-0", "SwitchUnread")]
-    assert "new pods start unheld, and are cut off on leaf-1-0," in commands.warnings
+    assert "new pods are not held, and are cut off on leaf-1-0 if" in commands.warnings
     await site.expect_held("blue", {1: False, 4: False})
     await site.expect_gate(present=False)
     assert everything_passing(site) >= {(a, b) for a, b in ALL if a < "n3"}
@@ -181,7 +181,7 @@ async def test_a_held_pod_stops_no_command_and_an_open_that_fails_frees_none(sit
     await site.stop()
 
     assert (await commands.verify())["findings"] == []
-    assert "Going on despite FabricIntent blue-" in commands.warnings
+    assert "Continuing despite FabricIntent blue-" in commands.warnings
     plan = await commands.plan()
     assert (plan["stages"], plan["problems"]) == ([], [])
     with pytest.raises(InvalidInput, match=r"^FabricIntent blue-.* unless you move its pod$"):

@@ -145,7 +145,7 @@ def test_the_command_shows_the_shape_and_fails_only_against_a_layout(tmp_path, l
     text = CliRunner().invoke(app, command)
     assert text.exit_code == status
     assert "Oversubscription, at worst: Leaf 3:1" in text.stdout
-    assert "  Likewise on l1.\n  To mend it, add 800G of uplinks" in text.stdout
+    assert "  Likewise on l1.\n  To fix it, add 800G of uplinks" in text.stdout
     assert ("Warning: Oversubscribed" in text.stdout) == (status == 0)
     document = json.loads(CliRunner().invoke(app, [*command, "-o", "json"]).stdout)
     assert (len(document["findings"]), len(document["warnings"])) == (status, 1 - status)

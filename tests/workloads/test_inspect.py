@@ -46,7 +46,7 @@ def test_only_workloads_are_shown(inspect):
         ("j", "default", 3),
     ]
     assert inspect(*others) == []
-    assert "Passed over 2 other objects: Service, Job." in inspect(listing, options="")
+    assert "Skipped 2 other objects: Service, Job." in inspect(listing, options="")
 
 
 def test_a_part_is_not_counted_beside_its_whole(inspect):

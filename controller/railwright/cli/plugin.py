@@ -12,7 +12,7 @@ def main() -> None:
 
 
 def _command_first(words: list[str]) -> list[str]:
-    """kubectl's own options may come before a command as well as after it."""
+    """Moves --kubeconfig and --context after the command, since kubectl allows them before it."""
     start = 0
     while start < len(words) and words[start].partition("=")[0] in ("--kubeconfig", "--context"):
         start += 1 if "=" in words[start] else 2

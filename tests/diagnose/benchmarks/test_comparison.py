@@ -2,7 +2,7 @@ from functools import cache
 
 import pytest
 
-from railwright.cli.check_benchmark.work import judged
+from railwright.cli.check_benchmark.work import compare_runs
 from railwright.cli.shared.named_job import find_job
 from railwright.diagnose.benchmarks.results import most_significant
 from railwright.predict.collectives import PAYLOAD_SHARE
@@ -22,7 +22,7 @@ def inputs():
 
 def judge(text, job="near", resources=None):
     resources = resources or inputs()
-    return most_significant(judged(read(text), resources, find_job(resources, job)))
+    return most_significant(compare_runs(read(text), resources, find_job(resources, job)))
 
 
 def outcome(text, job="near", resources=None):
@@ -124,5 +124,5 @@ def test_of_several_runs_the_one_that_names_a_cause_speaks_for_the_log():
 def test_what_nccl_says_in_one_run_is_not_held_against_the_next():
     slow = nccl(10.0, FAR)
     sockets = slow.replace("#       size", "n2:1:1 [0] NCCL INFO Using network Socket\n# size")
-    judgements = judged(read(sockets + slow), inputs(), find_job(inputs(), "far"))
+    judgements = compare_runs(read(sockets + slow), inputs(), find_job(inputs(), "far"))
     assert [judgement.cause for judgement in judgements] == ["Host", "Unknown"]

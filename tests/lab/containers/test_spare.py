@@ -143,7 +143,7 @@ async def test_a_false_assumption_is_told_with_what_rests_on_it(cli, spare):
     said = await cli(f"{spare.test} --only rebinding-flaps", 1)
     assert "FALSE   rebinding-flaps" in said
     assert "Seen: a Set of " in said
-    assert "What rests on it: calling such a change disruptive" in said
+    assert "What depends on it: calling such a change disruptive" in said
     # The GCU failed with the port down.
     assert spare.flaps
     assert spare.config == spare.saved == spare.found

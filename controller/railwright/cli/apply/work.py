@@ -22,5 +22,5 @@ async def run(command: ApplyCommand) -> bool:
         ) as plans:
             succeeded = await apply_and_report(plans, inputs, state, approval, command.as_json)
     if succeeded and command.undo:
-        warn("The resources still ask for it. Put them back, or the next apply does it again.")
+        warn("The resources still ask for the change. Revert them, or the next apply repeats it.")
     return succeeded

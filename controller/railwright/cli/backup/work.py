@@ -35,19 +35,14 @@ async def run(command: BackupCommand) -> bool:
 
 
 async def _back_up(inputs: Inputs, folder: Path) -> dict[str, Path | UserError]:
-    """A switch's earlier file is replaced only by a whole configuration that is its own."""
+    """Replaces a switch's file only with a complete configuration from that same switch."""
     connections = {name: connections_to(t, inputs) for name, t in inputs.topologies.items()}
-    write_folder(folder, [])  # Fails once, and before any switch is asked.
+    write_folder(folder, [])  # If the folder is unwritable, fail before reading any switch.
 
     async def save(topology: Topology, name: str) -> Path:
-        pool, management = (
-            connections[topology.fabric.name],
-            topology.switches[name].spec.management,
-        )
-        try:
-            config = await (await pool.to(name, management)).read_config()
-        finally:
-            await pool.drop(name)
+        management = topology.switches[name].spec.management
+        async with connections[topology.fabric.name].briefly(name, management) as client:
+            config = await client.read_config()
         check_identity(topology, name, config)
         if "PORT" not in config:
             raise UserError("it has no PORT table, so it may be reloading; try again")

@@ -22,23 +22,25 @@ _VERDICTS = {
 }
 
 
-def report(log: Log, key: str, judgements: list[Comparison], as_json: bool) -> None:
+def report(log: Log, key: str, comparisons: list[Comparison], as_json: bool) -> None:
     warnings = [f"{log.clues[c]}" for c in ("Sockets", "NoGpuDirect", "Warning") if c in log.clues]
     peak = max((run.figure for run in log.runs if run.figure is not None), default=None)
     if as_json:
         runs = [*map(_run_json, log.runs)]
-        for run, judgement in zip(runs, judgements, strict=False):
-            run["comparison"] = _judgement_json(judgement)
+        for run, comparison in zip(runs, comparisons, strict=False):
+            run["comparison"] = _comparison_json(comparison)
         overall = (
-            {"job": key, "comparison": _judgement_json(most_significant(judgements))} if key else {}
+            {"job": key, "comparison": _comparison_json(most_significant(comparisons))}
+            if key
+            else {}
         )
         found = {"ok": True, "peakGBps": peak and round(peak, 4), **overall}
         print_json(found | {"runs": runs, "warnings": warnings})
         return
     for index, each in enumerate(log.runs):
         _print_run(each, several=len(log.runs) > 1)
-        if judgements:
-            _print_judgement(judgements[index], key)
+        if comparisons:
+            _print_comparison(comparisons[index], key)
     if len(log.runs) > 1 and peak is not None:
         say(f"The best of {len(log.runs):,} runs is {peak:.2f} GB/s.", "bold")
     for warning in warnings:
@@ -48,7 +50,7 @@ def report(log: Log, key: str, judgements: list[Comparison], as_json: bool) -> N
 def report_failure(name: str, log: Log, as_json: bool) -> None:
     shown, omitted = log.failures[:_MOST_FAILURES], max(len(log.failures) - _MOST_FAILURES, 0)
     errors = [{"message": f"{name}:{f.line}: {f.cause}", "line": f.line} for f in shown]
-    # The test only says that NCCL failed. NCCL's own warning says why.
+    # nccl-tests only says that NCCL failed. NCCL's own warning says why.
     if quote := log.clues.get("Warning"):
         errors.append({"message": f"{name}:{quote.line}: {quote.words}", "line": quote.line})
     for error in errors:
@@ -83,19 +85,19 @@ def _print_run(run: BenchmarkRun, *, several: bool) -> None:
         say("  The log lacks the run's last lines, so a later failure would not show.", "yellow")
 
 
-def _print_judgement(judgement: Comparison, key: str) -> None:
-    if found := judgement.figures:
+def _print_comparison(comparison: Comparison, key: str) -> None:
+    if found := comparison.figures:
         spread = f" ({found.low:.1f} to {found.high:.1f})" * (found.high - found.low >= 0.1)
         say(
             f"  At {size_text(found.size_bytes)} it has {found.measured:.1f} GB/s, "
             f"{found.share:.0%} of the model's estimate for {key}: {found.predicted:.1f}{spread}."
         )
-    verdict, style = _VERDICTS[judgement.verdict]
-    style = "yellow" if judgement.cause and style == "green" else style
-    say(f"  {verdict} {_CAUSES.get(judgement.cause or '', '')}".rstrip(), f"bold {style}")
-    for reason in judgement.reasons:
+    verdict, style = _VERDICTS[comparison.verdict]
+    style = "yellow" if comparison.cause and style == "green" else style
+    say(f"  {verdict} {_CAUSES.get(comparison.cause or '', '')}".rstrip(), f"bold {style}")
+    for reason in comparison.reasons:
         say(f"    {reason}")
-    for step in judgement.next_steps:
+    for step in comparison.next_steps:
         say(f"  Next: {step}")
 
 
@@ -118,10 +120,10 @@ def _run_json(run: BenchmarkRun) -> dict[str, Any]:
     }
 
 
-def _judgement_json(judgement: Comparison) -> dict[str, Any]:
-    document: dict[str, Any] = {"verdict": judgement.verdict, "likelierCause": judgement.cause}
-    if found := judgement.figures:
+def _comparison_json(comparison: Comparison) -> dict[str, Any]:
+    document: dict[str, Any] = {"verdict": comparison.verdict, "likelierCause": comparison.cause}
+    if found := comparison.figures:
         rates = ("measured", "predicted", "low", "high", "ideal")
         document |= {"sizeBytes": found.size_bytes, "shareOfPredicted": round(found.share, 4)}
         document |= {f"{name}GBps": round(getattr(found, name), 4) for name in rates}
-    return document | {"reasons": judgement.reasons, "nextSteps": judgement.next_steps}
+    return document | {"reasons": comparison.reasons, "nextSteps": comparison.next_steps}

@@ -1,4 +1,4 @@
-"""Reads a benchmark's log, and judges each of its runs for a job."""
+"""`check-benchmark`: reads a benchmark's log, and compares each run with the prediction."""
 
 import sys
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from railwright.api.limits import read_file, read_stream
 from railwright.cli.check_benchmark import CheckBenchmarkCommand, output
-from railwright.cli.shared.named_job import Job, find_job, jobs_of
+from railwright.cli.shared.named_job import NamedJob, find_job, jobs_of
 from railwright.cli.shared.output import progress
 from railwright.common.errors import UserError
 from railwright.common.text import listed
@@ -26,7 +26,7 @@ STANDARD_INPUT = Path("-")
 
 
 async def run(command: CheckBenchmarkCommand) -> bool:
-    log = log_at(command.log)
+    log = load_log(command.log)
     if log.failures:
         output.report_failure(name_of(command.log), log, command.as_json)
         return False
@@ -35,9 +35,9 @@ async def run(command: CheckBenchmarkCommand) -> bool:
     key, comparisons = "", []
     if command.has_job:
         inputs = await command.source.load_fabrics()
-        job = job_meant(inputs, command.job, command.fabric)
+        job = choose_job(inputs, command.job, command.fabric)
         with progress("Predicting"):
-            key, comparisons = job.key, [*judged(log, inputs, job)]
+            key, comparisons = job.key, [*compare_runs(log, inputs, job)]
     output.report(log, key, comparisons, command.as_json)
     return True
 
@@ -46,8 +46,8 @@ def name_of(path: Path) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
-def log_at(path: Path) -> Log:
-    """Other programs write to the same log, and their bytes must not make it unreadable."""
+def load_log(path: Path) -> Log:
+    """Reads a log. Bytes that are not UTF-8 are replaced, since other programs also write to it."""
     try:
         content = read_stream(sys.stdin.buffer) if path == STANDARD_INPUT else read_file(path)
     except OSError as error:
@@ -62,27 +62,27 @@ def log_at(path: Path) -> Log:
 
 
 def with_collective(log: Log, collective: str) -> Log:
-    """Only for runs that do not tell, since a log may hold several."""
-    told = {run.test for run in log.runs}
-    if "" not in told and collective not in told:
-        raise UserError(f"The log is of {listed(sorted(told))}; leave out --collective")
+    """Sets the collective of the runs that name none. A log may hold runs of several."""
+    named = {run.test for run in log.runs}
+    if "" not in named and collective not in named:
+        raise UserError(f"The log is of {listed(sorted(named))}; leave out --collective")
     return replace(log, runs=tuple(replace(run, test=run.test or collective) for run in log.runs))
 
 
-def job_meant(inputs: Inputs, name: str | None, fabric: str | None) -> Job:
+def choose_job(inputs: Inputs, name: str | None, fabric: str | None) -> NamedJob:
     jobs = jobs_of(inputs, fabric)
     if not name and len(jobs) > 1:
         raise UserError(f"Say which job ran it: --job {listed(job.key for job in jobs)}")
     return find_job(inputs, name or next((job.key for job in jobs), ""), fabric)
 
 
-def judged(log: Log, inputs: Inputs, job: Job) -> Iterator[Comparison]:
+def compare_runs(log: Log, inputs: Inputs, job: NamedJob) -> Iterator[Comparison]:
     assumed = with_declared_scale_up(Assumptions(), job.topology, inputs.topologies.values())
-    setting = BenchmarkedJob(
+    benchmarked = BenchmarkedJob(
         Predictor(job.topology, assumed), inputs.claims[job.intent.spec.fabric], job.key
     )
     for run in log.runs:
         if isinstance(run, NcclRun):
-            yield comparison.compare(run, setting)
+            yield comparison.compare(run, benchmarked)
         elif isinstance(run, PerftestRun):
-            yield single_flow.compare(run, setting)
+            yield single_flow.compare(run, benchmarked)

@@ -1,4 +1,4 @@
-"""Which of a switch's protocols answer, and whether they would take a write."""
+"""Checks which of a switch's protocols answer, and whether they would accept a write."""
 
 import asyncio
 import secrets
@@ -19,10 +19,10 @@ from railwright.sonic.gnmi import GnmiClient
 from railwright.sonic.switch import SwitchClient
 
 Status = Literal["ok", "note", "warning", "failed"]
-"""`failed` is for what the Switch relies on now, and `warning` for what it may come to."""
+"""`failed` means that the Switch relies on it already, and `warning` that it may do later."""
 
 _PROBE_SECONDS = 130.0
-"""Past the server's own limits on taking a checkpoint and deleting it."""
+"""Longer than the server's own time limits for taking a checkpoint and deleting it."""
 
 
 class Check(NamedTuple):
@@ -33,7 +33,7 @@ class Check(NamedTuple):
 
 @dataclass
 class Access:
-    """What one protocol gave."""
+    """The result of trying a protocol. `client` is set if it worked."""
 
     checks: list[Check]
     client: SwitchClient | None = None
@@ -47,7 +47,7 @@ async def reach(
     blocks_writes: Status,
     stack: AsyncExitStack,
 ) -> Access:
-    """By its own protocol if that works, or else by the other."""
+    """Tries gNMI and SSH. Returns the client of the Switch's own protocol, if that works."""
     if management.protocol == "Container":
         return await _try_container(management.address)
     gnmi, ssh = await asyncio.gather(
@@ -89,7 +89,7 @@ async def _try_gnmi(
     except UserError as error:
         return Access([_broken("gnmi", "failed" if used else "note", f"{error}{otherwise}")])
     if lookup(config, markers.OPERATOR):
-        # Every Set takes and deletes the one checkpoint file, on which the operator's Sets rely.
+        # Every Set creates and deletes the same checkpoint file, which the operator's Sets need.
         writing = Check("gnmi-write", "note", "not tried, because an operator is its one writer")
     elif asic not in ("", "asic0"):
         writing = Check(
@@ -97,12 +97,12 @@ async def _try_gnmi(
         )
     else:
         try:
-            # The server drops the removal of what is absent, and answers an empty patch unsaved.
+            # The server ignores the removal of an absent entry, and saves nothing for that.
             await client.write([Op("remove", ("SCHEDULER", f"RW_PROBE_{secrets.token_hex(8)}"))])
             writing = Check("gnmi-write", "ok", "it accepts a Set")
         except UserError as error:
-            remedy = "use an image with native gNMI writes, as a client with the role"
-            message = f"{error}; {remedy} gnmi_config_db_readwrite{otherwise}"
+            hint = "use an image with native gNMI writes, as a client with the role"
+            message = f"{error}; {hint} gnmi_config_db_readwrite{otherwise}"
             writing = _broken("gnmi-write", blocks_writes if used else "note", message)
     reading = Check("gnmi", "ok", f"CONFIG_DB is readable on port {management.port}")
     return Access([reading, writing], client, config)
@@ -137,5 +137,5 @@ def _broken(name: str, status: Status, message: str) -> Check:
 def _transport(management: Management) -> Iterator[Check]:
     if management.protocol == "Gnmi" and management.transport != "TLS":
         risk = f"{management.transport} lets anyone on the path pose as the switch"
-        remedy = "give it a certificate in GNMI|certs, and set management.transport to TLS"
-        yield Check("transport", "warning", f"{risk}; {remedy}")
+        hint = "give it a certificate in GNMI|certs, and set management.transport to TLS"
+        yield Check("transport", "warning", f"{risk}; {hint}")

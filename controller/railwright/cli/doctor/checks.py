@@ -1,4 +1,4 @@
-"""What is reachable, writable and supported on each switch, and what to change."""
+"""Runs `doctor`'s checks on each switch."""
 
 from collections.abc import Iterator
 from contextlib import AsyncExitStack
@@ -31,11 +31,11 @@ _MOST_ERRORS = 10
 
 async def examine(inputs: Inputs) -> dict[str, list[Check]]:
     logins = {name: credentials_of(t, inputs) for name, t in inputs.topologies.items()}
-    rosters = {name: LldpChecker(topology) for name, topology in inputs.topologies.items()}
+    checkers = {name: LldpChecker(topology) for name, topology in inputs.topologies.items()}
 
     async def one(topology: Topology, name: str) -> list[Check]:
         fabric = topology.fabric.name
-        return await _examine(topology, name, logins[fabric], rosters[fabric])
+        return await _examine(topology, name, logins[fabric], checkers[fabric])
 
     return {
         name: [Check("read", "failed", str(found))] if isinstance(found, UserError) else found
@@ -44,7 +44,7 @@ async def examine(inputs: Inputs) -> dict[str, list[Check]]:
 
 
 async def _examine(
-    topology: Topology, name: str, login: Credentials, roster: LldpChecker
+    topology: Topology, name: str, login: Credentials, checker: LldpChecker
 ) -> list[Check]:
     spec = topology.switches[name].spec
     asic = namespace_of(spec, topology.platform(name))
@@ -64,7 +64,7 @@ async def _examine(
         except UserError as error:
             return [*checks, Check("read", "failed", str(error))]
         sessions = await _sessions(access.client, access.config, topology, name)
-        heard = await read_lldp(access.client) if topology.fabric.spec.lldp.is_read else None
+        neighbours = await read_lldp(access.client) if topology.fabric.spec.lldp.is_read else None
     device = Device(topology, name, access.config, facts=facts)
     return [
         *checks,
@@ -77,7 +77,7 @@ async def _examine(
         *_validity(device, blocks_writes),
         *_capabilities(device),
         *([_rule_capacity(device)] if device.spec.role == "Leaf" else []),
-        *(() if heard is None else _cabling(roster.judge(name, heard))),
+        *(() if neighbours is None else _cabling(checker.judge(name, neighbours))),
     ]
 
 
@@ -85,25 +85,25 @@ def _version(device: Device) -> Check:
     declared, build, branch = device.spec.sonic_version, device.facts.version, device.facts.branch
     supported = f"Railwright supports {', '.join(RELEASES)}"
     if not branch:
-        said = f"{build} names no release" if build else "it does not tell its version"
-        remedy = "compare that with `show version`"
-        return Check("version", "warning", f"{said}, so it is taken as {declared}; {remedy}")
+        said = f"{build} names no release" if build else "it does not report its version"
+        hint = "compare that with `show version`"
+        return Check("version", "warning", f"{said}, so it is taken as {declared}; {hint}")
     if device.facts.is_too_old:
         return Check("version", "failed", f"it runs {build}, and {supported}; upgrade it")
     if branch not in RELEASES:
-        remedy = f"it is taken as {device.gcu.release}, so try changes on a spare switch first"
-        return Check("version", "warning", f"it runs {build}, and {supported}; {remedy}")
+        hint = f"it is taken as {device.gcu.release}, so try changes on a spare switch first"
+        return Check("version", "warning", f"it runs {build}, and {supported}; {hint}")
     if branch != declared:
-        remedy = f"set spec.sonicVersion to {branch}"
-        return Check("version", "warning", f"it runs {build}, not {declared}; {remedy}")
+        hint = f"set spec.sonicVersion to {branch}"
+        return Check("version", "warning", f"it runs {build}, not {declared}; {hint}")
     return Check("version", "ok", build)
 
 
 def _hwsku(device: Device) -> Check:
     declared, found = device.spec.hwsku, device.metadata.get("hwsku")
     if not found:
-        remedy = "compare that with `show platform summary`"
-        return Check("hwsku", "warning", f"it names none, so it is taken as {declared}; {remedy}")
+        hint = "compare that with `show platform summary`"
+        return Check("hwsku", "warning", f"it names none, so it is taken as {declared}; {hint}")
     if found != declared:
         return Check("hwsku", "failed", f"it is {found}, not {declared}; correct spec.hwsku")
     return Check("hwsku", "ok", declared)
@@ -112,14 +112,14 @@ def _hwsku(device: Device) -> Check:
 def _gcu(device: Device) -> Check:
     release, hwsku = device.gcu.release, device.spec.hwsku
     if device.gcu.knows_asic:
-        return Check("updater", "ok", f"{release}'s updater lists {hwsku}")
+        return Check("updater", "ok", f"{release}'s GCU lists {hwsku}")
     since = device.platform.known_to_updater_since
-    problem = f"{release}'s updater does not list {hwsku}, so it refuses buffer and watchdog edits"
-    remedies = [f"upgrade to {since}"] * bool(since) + ["reload a rendered configuration"]
+    problem = f"{release}'s GCU does not list {hwsku}, so it refuses buffer and watchdog edits"
+    hints = [f"upgrade to {since}"] * bool(since) + ["reload a rendered configuration"]
     is_card = namespace_of(device.spec, device.topology.platform(device.name))
     if not (device.spec.management.direct_load or is_card):
-        remedies.append("set management.directLoad")
-    return Check("updater", "warning", f"{problem}; {', or '.join(remedies)}")
+        hints.append("set management.directLoad")
+    return Check("updater", "warning", f"{problem}; {', or '.join(hints)}")
 
 
 def _routing(device: Device) -> Check:
@@ -127,21 +127,21 @@ def _routing(device: Device) -> Check:
     wanted = [f"{f}={v}" for f, v in underlay.MODE.items() if device.metadata.get(f) != v]
     if device.fabric.underlay == "Managed" and wanted:
         problem = f"it runs {daemon}, and underlay: Managed needs {' and '.join(wanted)}"
-        remedy = "reload a rendered configuration, or set the Fabric's underlay to External"
-        return Check("routing", "failed", f"{problem} in DEVICE_METADATA; {remedy}")
+        hint = "reload a rendered configuration, or set the Fabric's underlay to External"
+        return Check("routing", "failed", f"{problem} in DEVICE_METADATA; {hint}")
     return Check("routing", "ok", daemon)
 
 
 async def _sessions(client: SwitchClient, config: Config, topology: Topology, name: str) -> Check:
-    """What a rollout's health check would see."""
+    """Reports the BGP sessions that a rollout's health check would see."""
     try:
         health = await read_health(client, config, neighbours_of(topology, name))
     except SwitchError as error:
         return Check("bgp", "warning", f"a rollout would pause here, unable to check it: {error}")
     if peers := listed(sorted(health.unseen)):
         problem = f"gNMI shows neither a session with {peers} nor a route from there"
-        remedy = "see `show bgp summary`; a rollout can watch those only with protocol Ssh"
-        return Check("bgp", "warning", f"{problem}; {remedy}")
+        hint = "see `show bgp summary`; a rollout can watch those only with protocol Ssh"
+        return Check("bgp", "warning", f"{problem}; {hint}")
     return Check("bgp", "ok", f"{counted(len(health.sessions), 'session')} up")
 
 
@@ -150,7 +150,7 @@ def _validity(device: Device, blocks_writes: Status) -> Iterator[Check]:
     for error in errors[:_MOST_ERRORS]:
         yield Check("entries", blocks_writes, f"every patch is refused for {error}")
     if rest := errors[_MOST_ERRORS:]:
-        yield Check("entries", blocks_writes, f"and {len(rest)} more; mend those above to see them")
+        yield Check("entries", blocks_writes, f"and {len(rest)} more; fix those above to see them")
     if not errors:
         yield Check("entries", "ok", "none is known to block a patch")
 
@@ -161,7 +161,7 @@ def _capabilities(device: Device) -> Iterator[Check]:
     if reported:
         yield Check("capabilities", "ok", listed(has, len(has)) or "none")
     else:
-        yield Check("capabilities", "note", "it reports none, so its Platform is believed")
+        yield Check("capabilities", "note", "it reports none, so its Platform is used")
     for problem in compile_hashing(device)[1]:
         yield Check("capabilities", "warning", problem)
 
@@ -170,21 +170,23 @@ def _cabling(lldp_result: LldpResult) -> Iterator[Check]:
     for error in lldp_result.errors:
         yield Check("cabling", "failed", f"{error}; {lldp.HINT}")
     if not lldp_result.is_available:
-        remedy = "see `show lldp table`, and that the login may read APPL_DB"
-        yield Check("cabling", "note", f"it shows no LLDP neighbour, so is unchecked; {remedy}")
+        hint = "see `show lldp table`, and that the login may read APPL_DB"
+        yield Check("cabling", "note", f"it shows no LLDP neighbour, so is unchecked; {hint}")
     elif not lldp_result.miscabled:
         yield Check("cabling", "ok", lldp_result.tally)
     if names := [
         f"{p} ({s})" for p, s in lldp_result.unknown.items() if p not in lldp_result.miscabled
     ]:
-        yield Check("cabling", "note", f"no node or Switch has the name heard on {listed(names)}")
+        yield Check(
+            "cabling", "note", f"no node or Switch matches the LLDP neighbour on {listed(names)}"
+        )
 
 
 def _rule_capacity(device: Device) -> Check:
     budget, capacity = device.topology.rule_budget(device.name), device.facts.rule_capacity
     if capacity is None:
-        remedy = f"compare the budget of {budget} with `crm show resources acl table`"
-        return Check("rule-capacity", "note", f"it does not report one for our table; {remedy}")
+        hint = f"compare the budget of {budget} with `crm show resources acl table`"
+        return Check("rule-capacity", "note", f"it does not report one for our table; {hint}")
     if capacity < budget:
         problem = f"its table holds {capacity} rules, and the budget is {budget}"
         return Check("rule-capacity", "warning", f"{problem}; lower isolation.ruleBudget")

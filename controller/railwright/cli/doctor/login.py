@@ -1,4 +1,4 @@
-"""Whether a switch's gNMI takes writes with no login, and what becomes of the password."""
+"""Checks whether a switch accepts gNMI writes with no login, and how the password is sent."""
 
 import asyncio
 from collections.abc import Iterator
@@ -10,19 +10,19 @@ from railwright.sonic.anonymous import probe_anonymous_write
 from railwright.sonic.credentials import Credentials
 
 _NAME = "gnmi-login"
-_REMEDY = (
+_HINT = (
     "set server_crt, server_key and ca_crt in GNMI|certs, and port, client_auth=true and "
     "user_auth=cert in GNMI|gnmi; give Railwright's certificate the role "
     "gnmi_config_db_readwrite in GNMI_CLIENT_CERT; then restart the gnmi service"
 )
 _WRITE_BEFORE_LOGIN = ("Cisco-8101", "Cisco-8102", "Cisco-8223")
-"""For these hwskus, 202605's server has a path for some tables that comes before its login."""
+"""On these hwskus, 202605's server writes some tables before it checks the login."""
 
 
 async def login_check(management: Management, ca: bytes | None, access: Access) -> Check:
-    """It is tried on a Switch that uses SSH too, since a stock image serves gNMI regardless."""
+    """Tries a Set with no login, even if the Switch uses SSH: a stock image always serves gNMI."""
     is_reached = any(check[:2] == ("gnmi", "ok") for check in access.checks)
-    # Otherwise the port may speak something other than the Switch says.
+    # If gNMI did not answer, the port may use a different transport from the Switch's.
     ways = [management.transport] if is_reached else ["InsecurePlaintext", "InsecureSkipVerify"]
     answers = await asyncio.gather(
         *(probe_anonymous_write(management.model_copy(update={"transport": w}), ca) for w in ways)
@@ -31,13 +31,13 @@ async def login_check(management: Management, ca: bytes | None, access: Access) 
     hwsku = str(access.config.get("DEVICE_METADATA", {}).get("localhost", {}).get("hwsku"))
     if "Admitted" in answers:
         problem = f"anyone who reaches {port} can rewrite the switch, with no login"
-        return Check(_NAME, "failed", f"{problem}; {_REMEDY}")
+        return Check(_NAME, "failed", f"{problem}; {_HINT}")
     if "Unclear" in answers:
         problem = f"{port} gave no clear answer to a Set with no login"
         return Check(_NAME, "warning", f"{problem}; try again, and check GNMI|gnmi by hand")
     if "NeedsLogin" in answers and hwsku.startswith(_WRITE_BEFORE_LOGIN):
         problem = f"on {hwsku}, from 202605, a Set can write ACL rules before its login is checked"
-        return Check(_NAME, "warning", f"{problem}; require a client certificate: {_REMEDY}")
+        return Check(_NAME, "warning", f"{problem}; require a client certificate: {_HINT}")
     if "NeedsLogin" in answers:
         return Check(_NAME, "ok", "it refuses a Set with no login")
     if "ReadOnly" in answers:
@@ -48,23 +48,23 @@ async def login_check(management: Management, ca: bytes | None, access: Access) 
 
 
 def password_checks(management: Management, login: Credentials, config: Config) -> Iterator[Check]:
-    """Only where it is withheld, exposed or sent for nothing."""
+    """Yields a check if the password is withheld, exposed, or sent but never checked."""
     if not login.password or management.protocol != "Gnmi":
         return
     user_auth = config.get("GNMI", {}).get("gnmi", {}).get("user_auth", "unset")
     if management.transport == "InsecurePlaintext":
         yield Check("password", "note", "not sent over gNMI: a plaintext server checks no login")
     elif management.transport == "InsecureSkipVerify":
-        remedy = "give ca.crt, and set management.transport to TLS"
-        yield Check("password", "warning", f"it goes to whoever answers at this address; {remedy}")
+        hint = "give ca.crt, and set management.transport to TLS"
+        yield Check("password", "warning", f"it goes to whoever answers at this address; {hint}")
     elif "GNMI" in config and "password" not in user_auth:
         problem = f"it is sent over gNMI and not checked, since user_auth is {user_auth}"
-        remedy = "set user_auth: password in GNMI|gnmi, or leave the password out"
-        yield Check("password", "warning", f"{problem}; {remedy}")
+        hint = "set user_auth: password in GNMI|gnmi, or leave the password out"
+        yield Check("password", "warning", f"{problem}; {hint}")
 
 
 def settings_checks(config: Config) -> Iterator[Check]:
-    """SONiC's start-up script passes an absent field on as the word null."""
+    """Warns of absent GNMI fields, which SONiC's start-up script passes on as the word null."""
     table = config.get("GNMI", {})
     needed = {"certs": ("server_crt", "server_key", "ca_crt"), "gnmi": ("port",)}
     for key in sorted(table.keys() & needed.keys()):

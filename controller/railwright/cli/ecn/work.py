@@ -77,7 +77,7 @@ def _print(fabric: str, found: list[Equilibrium], notes: list[str]) -> None:
 
 
 def _aligned(rows: list[tuple[str, ...]]) -> list[str]:
-    """Rich's tables would drop the names to fit a narrow terminal."""
+    """Pads the rows into columns. Rich's tables would drop the names on a narrow terminal."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return ["  ".join((name.ljust(first), *map(str.rjust, rest, widths))) for name, *rest in rows]
 

@@ -1,17 +1,14 @@
-"""Gathers the evidence on one job. It only reads, and a switch that fails is a gap in it."""
+"""Reads the evidence about one job. A switch that fails is recorded as a gap."""
 
 from asyncio import sleep
 from collections.abc import Callable, Collection
-from contextlib import (
-    AbstractAsyncContextManager,
-    AbstractContextManager,
-    suppress,
-)
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from railwright.cli.shared.config_folder import read_folder
 from railwright.cli.shared.named_job import find_job
+from railwright.cli.shared.output import progress
 from railwright.common.errors import UserError
 from railwright.common.text import counted
 from railwright.counters.difference import activity_between
@@ -27,14 +24,11 @@ from railwright.topology.identity import check_identity
 from railwright.topology.inputs import Inputs
 from railwright.topology.neighbours import neighbours_of
 
-Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
-"""Takes a label and a total, and gives the function that counts a step."""
-
 _MOST_HOPS_BEYOND = 3
-"""From a super-spine down to a leaf is two. Each costs another wait between samples."""
+"""How far to follow pauses. A super-spine is two hops from a leaf, and each costs a wait."""
 
 
-def subject_named(inputs: Inputs, name: str, fabric: str | None) -> DiagnosedJob:
+def job_to_diagnose(inputs: Inputs, name: str, fabric: str | None) -> DiagnosedJob:
     job = find_job(inputs, name, fabric)
     return DiagnosedJob(job.topology, inputs.claims[job.topology.fabric.name], job.intent)
 
@@ -44,22 +38,20 @@ def saved_evidence(job: DiagnosedJob, folder: Path) -> Evidence:
     return Evidence({name: Reading(config) for name, config in configs.items()}, is_live=False)
 
 
-class Examination:
-    def __init__(
-        self, job: DiagnosedJob, connections: Connections, seconds: float, progress: Progress
-    ) -> None:
+class EvidenceReader:
+    def __init__(self, job: DiagnosedJob, connections: Connections, seconds: float) -> None:
         self._job, self._connections = job, connections
-        self._seconds, self._progress = seconds, progress
+        self._seconds = seconds
         self._evidence = Evidence()
 
     async def evidence(self) -> Evidence:
-        """Of the job's own switches, and then of any from which pauses reach those."""
+        """Reads the job's own switches, and then any switches that send them pauses."""
         try:
-            await self._examine(self._job.switches)
+            await self._read_switches(self._job.switches)
             for _ in range(_MOST_HOPS_BEYOND):
                 if not (further := switches_to_read_next(self._job, self._evidence)):
                     break
-                await self._examine(further)
+                await self._read_switches(further)
         finally:
             await self._connections.close()
         readings, failures = self._evidence.readings, self._evidence.failures
@@ -69,12 +61,12 @@ class Examination:
             {name: failures[name] for name in order if name in failures},
         )
 
-    async def _examine(self, switches: Collection[str]) -> None:
-        """All configurations come first, so that the switches' samples are of the same time."""
-        with self._progress(f"Reading {counted(len(switches), 'switch')}", len(switches)) as step:
+    async def _read_switches(self, switches: Collection[str]) -> None:
+        """Reads all configurations first, so that the switches' counters are sampled together."""
+        with progress(f"Reading {counted(len(switches), 'switch')}", len(switches)) as step:
             await map_bounded(lambda name: self._read(name, step), switches)
         read = [name for name in switches if name in self._evidence.readings]
-        with self._progress(f"Counting for {self._seconds:g} s", len(read)) as step:
+        with progress(f"Counting for {self._seconds:g} s", len(read)) as step:
             before = await map_bounded(self._sample, read)
             if any(before):
                 await sleep(self._seconds)
@@ -109,7 +101,7 @@ class Examination:
             return None
 
     async def _count(self, switch: str, before: Sample | None, step: Callable[[], None]) -> None:
-        # Only a leaf's watermarks are of use: they tell in which class each NIC sends.
+        # Only a leaf's watermarks are useful: they show which class each NIC sends in.
         watermarks = PRIORITIES if switch in self._job.leaves else ()
         if before and (after := await self._sample(switch, watermarks)):
             activity, readings = activity_between(before, after), self._evidence.readings

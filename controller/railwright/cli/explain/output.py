@@ -16,7 +16,7 @@ from railwright.diagnose.rules_of_thumb import FULL
 from railwright.topology.cabling import PortId
 
 _MOST_ALIKE = 5
-"""Findings of one cause, and gaps, that the text shows. JSON has all."""
+"""Limits the findings per cause, and the gaps, in text output. JSON has them all."""
 _ISOLATION = {"Enforced": "isolated", "NoPermit": "no permit", "Open": "not isolated"}
 
 
@@ -125,7 +125,7 @@ def _show_findings(job: DiagnosedJob, findings: list[Finding]) -> None:
                 first, *rest = consequences
                 more = f" ({len(rest):,} more like it)" if rest else ""
                 say(f"    Led to {kind} at {_places(first)}: {first.evidence}{more}.")
-            say(f"    Remedy: {finding.remedy}.")
+            say(f"    Fix: {finding.remedy}.")
         if rest := alike[_MOST_ALIKE:]:
             say(
                 f"  {cause} also at {listed(_place(job, each.port) for each in rest if each.port)}",
@@ -150,14 +150,14 @@ def _show_verdict(diagnosis: Diagnosis) -> None:
     if diagnosis.verdict == "Faulty":
         say(f"Faulty: {counted(len(diagnosis.findings), 'cause')}.", "bold red")
     elif diagnosis.verdict == "Inconclusive":
-        say("Inconclusive: nothing is wrong in what was seen, but not all was.", "bold yellow")
+        say("Inconclusive: no problem was found, but some evidence is missing.", "bold yellow")
     else:
         say("Healthy: nothing is wrong on the job's path.", "bold green")
         links = (hop.traffic for hop in diagnosis.hops if hop.name != HOST_PORTS)
         if any(traffic and traffic.most_load >= FULL for traffic in links):
             say("Some of its links are full. If it is slow, `predict` says what would help.")
         else:
-            say("If it is slow, look to the hosts: one slow GPU holds all NICs back alike.")
+            say("If it is slow, look to the hosts: one slow GPU slows every NIC equally.")
 
 
 def document(

@@ -1,7 +1,7 @@
 """`explain`: gathers evidence about a job, and diagnoses it."""
 
 from railwright.cli.explain import ExplainCommand, output
-from railwright.cli.explain.evidence import Examination, saved_evidence, subject_named
+from railwright.cli.explain.evidence import EvidenceReader, job_to_diagnose, saved_evidence
 from railwright.cli.shared.output import print_json, progress
 from railwright.common.errors import UserError
 from railwright.diagnose.diagnosis import diagnose
@@ -11,13 +11,13 @@ from railwright.executor.fabric_reads import connections_to
 async def run(command: ExplainCommand) -> bool:
     current, seconds = command.current, command.seconds
     inputs = await command.source.load_fabrics()
-    job = subject_named(inputs, command.job, command.fabric)
+    job = job_to_diagnose(inputs, command.job, command.fabric)
     if current:
         evidence = saved_evidence(job, current)
     else:
         connections = connections_to(job.topology, inputs)
-        evidence = await Examination(job, connections, seconds, progress).evidence()
-    with progress("Weighing the evidence"):
+        evidence = await EvidenceReader(job, connections, seconds).evidence()
+    with progress("Diagnosing"):
         diagnosis = diagnose(job, evidence)
     if evidence.failures and not (evidence.readings or diagnosis.findings):
         raise UserError(

@@ -48,7 +48,7 @@ async def run(command: HistoryCommand) -> bool:
 
 
 def _redacted(record: HistoryRecord) -> HistoryRecord:
-    """Its words are as an earlier release may have written them."""
+    """Removes secrets from the record's messages, which an earlier release may have stored."""
     nodes = [(key, entry) for key, step in record.steps.items() for entry in step]
     why, error = without_secrets(record.why), without_secrets(record.error, nodes)
     return replace(record, why=why, error=error)

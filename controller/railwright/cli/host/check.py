@@ -18,8 +18,8 @@ async def run(command: HostCheckCommand, *, write: bool = False) -> bool:
     )
     cables = cables_by_node(resources.all(Switch))
     if node not in cables:
-        remedy = suggest(node, cables, "give --node as the Switches name it")
-        raise UserError(f"No Switch is cabled to {node}; {remedy}")
+        hint = suggest(node, cables, "give --node as the Switches name it")
+        raise UserError(f"No Switch is cabled to {node}; {hint}")
     nics = nics_of(node, cables[node], {fabric.name: fabric for fabric in resources.all(Fabric)})
     if not nics:
         raise UserError(f"The NICs of {node} have vendor Other; set them with the vendor's tools")

@@ -1,6 +1,5 @@
 """`host render`: writes each node's files, in a folder per node."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from railwright.api.fabric import Fabric
 from railwright.api.reasons import Reason
 from railwright.api.switch import Switch
 from railwright.cli.host import HostRenderCommand
+from railwright.cli.shared.config_folder import write_files
 from railwright.cli.shared.output import print_json, progress, say
 from railwright.cli.shared.profiles import require_known
 from railwright.common.errors import UserError
@@ -33,7 +33,7 @@ from railwright.topology.inputs import Inputs
 async def run(command: HostRenderCommand) -> bool:
     inputs = await command.source.load_fabrics()
     with progress("Rendering"):
-        paths = write_files(command.out, host_files(inputs, command.profile))
+        paths = write_files(command.out, host_files(inputs, command.profile), _mode)
     if not paths:
         raise UserError("No Switch is cabled to a node; add the leaves' files with -f")
     removed = [str(path) for path in remove_stale(command.out, paths)]
@@ -64,21 +64,19 @@ def host_files(inputs: Inputs, profile_name: str | None) -> Iterator[tuple[Path,
         if recovering := [n for n in nics if n.vendor == "Nvidia" and n.fabric.name in lossy]:
             yield Path(node, RECOVERY_SCRIPT), recovery_script(node, recovering)
         own = [fabrics[name] for name in sorted({cable.fabric for cable in cables})]
-        # NCCL can do without a class, as on a fabric of `Other` NICs, but not with a misspelt one.
+        # NCCL needs no class, as on a fabric of `Other` NICs, but a misspelt class is an error.
         if errors := [
             f for one in own for f in class_errors(one) if f.reason == Reason.UNKNOWN_CLASS
         ]:
             raise InvalidInput(errors)
-        # A node on no fabric with the profile's class must not fall back to DSCP 0.
+        # If none of the node's fabrics has the profile's class, it must not fall back to DSCP 0.
         found = profiles.named(resources, profile_name or "", (fabric.spec for fabric in own))
         profile = found.spec if found else None
         applies = profile and any(class_named(f.spec, profile.class_name) for f in own)
         used = [topologies[fabric.name] for fabric in own]
-        wishes, in_planes = profile if applies else None, any(t.has_planes for t in used)
-        yield (
-            Path(node, NCCL_CONF),
-            nccl_conf(node, own, wishes, farthest(used), in_planes=in_planes),
-        )
+        tuning, in_planes = profile if applies else None, any(t.has_planes for t in used)
+        conf = nccl_conf(node, own, tuning, farthest(used), in_planes=in_planes)
+        yield Path(node, NCCL_CONF), conf
 
 
 def _require_usable(inputs: Inputs, name: str) -> None:
@@ -88,27 +86,12 @@ def _require_usable(inputs: Inputs, name: str) -> None:
         raise UserError(f"--profile: {'; '.join(profiles.class_mismatch(name, fabrics))}")
 
 
-def write_files(folder: Path, files: Iterable[tuple[Path, str]]) -> list[Path]:
-    """Moves the files into place only once all are whole, and all have a place."""
-    try:
-        nearest = next(p for p in (folder.absolute(), *folder.absolute().parents) if p.exists())
-        with tempfile.TemporaryDirectory(prefix=".railwright-", dir=nearest) as scratch:
-            drafts: dict[Path, Path] = {}
-            for name, text in files:
-                if (folder / name).is_dir():
-                    raise UserError(f"{folder / name} is a folder; move it away")
-                drafts[folder / name] = draft = Path(scratch, str(len(drafts)))
-                draft.touch(mode=0o755 if name.suffix == ".sh" else 0o644)
-                draft.write_text(text, encoding="utf-8")
-            for path in drafts:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            return [draft.replace(path) for path, draft in drafts.items()]
-    except OSError as error:
-        raise UserError(f"Cannot write to {folder}: {error}; choose another") from error
+def _mode(name: Path) -> int:
+    return 0o755 if name.suffix == ".sh" else 0o644
 
 
 def remove_stale(folder: Path, current: Iterable[Path]) -> list[Path]:
-    """Removes what an earlier render wrote and this one did not, and nothing else."""
+    """Removes the files that an earlier render wrote and this one did not."""
     try:
         names = SCRIPT, RECOVERY_SCRIPT, NCCL_CONF
         found = {path for name in names for path in folder.glob(f"*/{name}")}

@@ -20,13 +20,13 @@ def show_drafts(drafts: Sequence[Draft], as_json: bool) -> bool:
 
     unknown, refused, invalid = listing("TODO"), listing("Refused"), listing("Invalid")
     if as_json:
-        remarks = {"unknown": unknown, "refused": refused, "invalid": invalid}
-        print_json({"ok": True, "resources": [draft.resource for draft in drafts], **remarks})
+        comments = {"unknown": unknown, "refused": refused, "invalid": invalid}
+        print_json({"ok": True, "resources": [draft.resource for draft in drafts], **comments})
         return True
     print(*(draft.as_yaml() for draft in drafts), sep="\n---\n")
-    # For a reader who sent the rest to a file. As comments, they do no harm if they land there too.
+    # The YAML may be going to a file. These are comments, so they are harmless there too.
     if refused:
         warn(f"# Left out, and so not isolated: {counted(len(refused), 'port')}. See `Refused:`.")
     if invalid:
-        warn(f"# SONiC refuses every patch over {counted(len(invalid), 'fault')}. See `Invalid:`.")
+        warn(f"# {counted(len(invalid), 'error')} would block every patch. See `Invalid:`.")
     return True

@@ -54,7 +54,7 @@ def is_name(text: str) -> bool:
 
 
 def survey_folder(folder: Path) -> list[Survey]:
-    """All problems are raised together."""
+    """Reads each SWITCH.json, and raises all errors together."""
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder; give one, and {_SAVE}")
     paths = [p for p in folder.iterdir() if p.suffix.lower() == ".json" and p.name[0] != "."]
@@ -78,7 +78,7 @@ def survey_folder(folder: Path) -> list[Survey]:
 
 
 async def survey_hosts(hosts: Sequence[Management]) -> list[Survey]:
-    """All or nothing: the links to a switch that was not read would pass for something else."""
+    """Reads live switches. Raises if any fails, since links to that one would be misclassified."""
     login = Credentials.from_environment(os.environ)
 
     async def credentials() -> Credentials:
@@ -91,8 +91,8 @@ async def survey_hosts(hosts: Sequence[Management]) -> list[Survey]:
         try:
             async with connections.briefly(switch, host) as client:
                 config, version = await client.read_config(), await client.read_version()
-                branch, heard = Facts(version).branch, await read_lldp(client)
-                return Survey(as_name(switch), config, host, branch, heard)
+                branch, neighbours = Facts(version).branch, await read_lldp(client)
+                return Survey(as_name(switch), config, host, branch, neighbours)
         except UserError as error:
             return f"{switch}: {error}"
 
@@ -102,7 +102,7 @@ async def survey_hosts(hosts: Sequence[Management]) -> list[Survey]:
     surveys = [result for result in results if isinstance(result, Survey)]
     names = Counter(as_name(survey.hostname) for survey in surveys)
     for survey in surveys:
-        # Stock images all call themselves `sonic`, so the address tells those apart.
+        # Every stock image has the hostname `sonic`, so the address tells those apart.
         name = as_name(survey.hostname)
         survey.name = name if name and names[name] == 1 else as_name(f"{name}-{survey.name}")
     return surveys

@@ -1,4 +1,4 @@
-"""Job manifests and what they refer to, from files or from the cluster."""
+"""Loads job manifests and the objects that they refer to, from files or from the cluster."""
 
 import dataclasses
 from collections import ChainMap, Counter
@@ -49,7 +49,7 @@ class Manifest(NamedTuple):
 
 
 class Manifests(Loaded):
-    """Keeps every job, for several may share a `generateName`, or a kind and a name."""
+    """Keeps jobs in a list, since several may share a `generateName`, or a kind and a name."""
 
     def __init__(self, paths: Iterable[Path], namespace: str) -> None:
         self.namespace = namespace
@@ -57,21 +57,21 @@ class Manifests(Loaded):
         self._jobs: list[Manifest] = []
         self._referred_to: dict[Ref, Field] = {}
         self._documents: dict[int, Document] = {}
-        """By the identity of an object's data."""
+        """Keyed by the `id` of an object's data."""
         super().__init__(paths)
 
     def sized(self) -> list[tuple[Manifest, SizedJob]]:
-        """The whole jobs: a part, such as a pod, is left out where its controller is here too."""
+        """Sizes each job. A part, such as a pod, is skipped if its controller is loaded too."""
         uids = {str(job.fields["metadata"]["uid"].value) for job in self._jobs}
         jobs = []
         for job in self._jobs:
             try:
-                if uids.isdisjoint(_wholes(job)):
+                if uids.isdisjoint(_controller_uids(job)):
                     namespace = job.ref.namespace or self.namespace
                     others = ChainMap(_wrapped_in(job, namespace), self._referred_to)
                     jobs.append((job, sized(job.kind, job.fields, namespace, others)))
             except Malformed as error:
-                self._blame(
+                self._record_error(
                     error.error, self._referred_to.get(error.error.ref or job.ref, job.fields)
                 )
         if self.errors:
@@ -79,7 +79,7 @@ class Manifests(Loaded):
         return jobs
 
     async def add_from(self, client: "KubeClient", *, jobs_too: bool) -> None:
-        """Adds the cluster's resources, runtimes and claims, but for those that files gave."""
+        """Adds the cluster's resources, runtimes and claims. Those from files take precedence."""
         from railwright.k8s.from_cluster import load_cluster
         from railwright.k8s.kinds import Kind
         from railwright.k8s.transport import NotFound
@@ -107,14 +107,14 @@ class Manifests(Loaded):
                 if self._keep(data):
                     return
             except Malformed as error:
-                self._blame(error.error, Field(data))
+                self._record_error(error.error, Field(data))
                 return
         super()._take(document)
         if isinstance(data, dict) and self.others.get(ref_of(data)) is data:
             self.passed_over[ref_of(data).kind] += 1
 
     def _keep(self, data: dict[str, Any]) -> bool:
-        """Whether it is a job, or something that a job may refer to."""
+        """Keeps a job, or an object that a job may refer to. Returns False for anything else."""
         version, kind_name = str(data.get("apiVersion") or ""), str(data.get("kind"))
         fields = Field(data, ref_of(data))
         kind = kind_in(fields)
@@ -134,7 +134,7 @@ class Manifests(Loaded):
             self._referred_to.setdefault(ref, Field(data, ref))
         return True
 
-    def _blame(self, error: FieldError, culprit: Field) -> None:
+    def _record_error(self, error: FieldError, culprit: Field) -> None:
         if document := self._documents.get(id(culprit.value)):
             line = document.line_of(error.path)
             error = dataclasses.replace(error, file=str(document.file.path), line=line)
@@ -142,13 +142,13 @@ class Manifests(Loaded):
 
 
 def _wrapped_in(job: Manifest, namespace: str) -> dict[Ref, Field]:
-    """An AppWrapper may bring the claim templates and the runtime that its jobs refer to."""
+    """Returns the claim templates and runtimes that an AppWrapper holds for its own jobs."""
     parts = components(job.fields) if job.kind is APP_WRAPPER else ()
     objects = (component["template"] for kind, component in parts if not kind)
     return {Ref(o["kind"].text(), o["metadata"]["name"].text(), namespace): o for o in objects}
 
 
-def _wholes(job: Manifest) -> list[str]:
+def _controller_uids(job: Manifest) -> list[str]:
     return [
         owner["uid"].text()
         for owner in job.fields["metadata"]["ownerReferences"]

@@ -1,4 +1,4 @@
-"""What each job would claim, and what each fabric would give it."""
+"""Works out what each job would claim, and what each fabric would give it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class RoleReport:
 class RoleClaim:
     role: str
     nics_per_pod: int | None
-    """None for each pod's whole node."""
+    """None if each pod claims its whole node."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class FabricReport:
     claims: list[RoleClaim]
     held: bool
     refused: bool
-    """Whether the webhook would turn its pods away."""
+    """Whether the webhook would reject the job's pods."""
     profile: str | None
     notes: list[str]
 

@@ -39,7 +39,7 @@ async def run(command: InspectCommand) -> bool:
     if not jobs:
         say("There is no job in the input." if files else "No job in the cluster uses a GPU.")
     if others := manifests.passed_over:
-        say(f"Passed over {counted(others.total(), 'other object')}: {listed(others, 8)}.", "dim")
+        say(f"Skipped {counted(others.total(), 'other object')}: {listed(others, 8)}.", "dim")
     if jobs and not inventory.topologies:
         say("Add the fabric, with -f or --from-cluster, to see what it would give each job.", "dim")
     return True

@@ -38,14 +38,14 @@ async def run(command: CloseCommand) -> bool:
                 await opening.take_label_off(client, name, transcript)
     return transcript.end(
         f"Fabric {name} is closed, and its leaves are read back.",
-        f"Fabric {name} is not wholly closed. Mend the above, and run this again.",
+        f"Fabric {name} is not wholly closed. Fix the above, and run this again.",
     )
 
 
 async def _close_by_applying(
     loaded: Loaded, name: str, state: StateFolder, approval: Approval, transcript: Transcript
 ) -> None:
-    """The input stands for every running job, so it is held to all that `apply` asks."""
+    """Closes with no operator. The input must list every running job, as for `apply`."""
     inputs = checked(loaded)
     topology = inputs.topologies[name]
     topology.is_open = False

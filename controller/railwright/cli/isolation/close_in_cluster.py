@@ -1,4 +1,4 @@
-"""`isolation close` in a cluster: an operator puts the drops back, this process if need be."""
+"""`isolation close` in a cluster: the operator restores the deny rules, or this process does."""
 
 import asyncio
 from collections.abc import Collection
@@ -7,7 +7,7 @@ from contextlib import suppress
 from railwright.api.fabric import OPEN_LABEL
 from railwright.api.reasons import Reason
 from railwright.cli.shared.opening import leaves_of, mark_leaves, set_label
-from railwright.cli.shared.start_gate import restore_webhook
+from railwright.cli.shared.start_gate import enable_webhook
 from railwright.cli.shared.transcript import Transcript
 from railwright.common.errors import UserError
 from railwright.executor.events import Event, Sending, Sent
@@ -41,7 +41,7 @@ async def close_fabric(
         topology, leaves_of(topology), inputs, state_store, transcript, opening=False
     )
     if leaves_of(topology) and not leaves:
-        # If they are marked, taking the label off would hold every new pod and isolate no one.
+        # While leaves are marked open, removing the label would hold pods and isolate nothing.
         if OPEN_LABEL in fabric.metadata.labels:
             command = f"kubectl label rwfabric {fabric.name} {OPEN_LABEL}-"
             message = f"no leaf was unmarked; if none was ever opened, run `{command}`"
@@ -53,54 +53,58 @@ async def close_fabric(
         transcript.on_step(step)
     if any(topology.mode_of(leaf) != "Observe" for leaf in leaves_of(topology)):
         await transcript.attempt(
-            "The webhook", Reason.NOT_RESTORED, restore_webhook(client, fabric.name)
+            "The webhook", Reason.NOT_RESTORED, enable_webhook(client, fabric.name)
         )
-    guard = _Guard(topology, inputs, leaves)
-    await guard.read()
-    for name in sorted(guard.unguarded):
+    enforcement = _Enforcement(topology, inputs, leaves)
+    await enforcement.read()
+    for name in sorted(enforcement.pending):
         if why := _why_unwritten(topology, name):
-            guard.unguarded.remove(name)
-            told = transcript.notes if topology.mode_of(name) == "Observe" else transcript.problems
-            told.append(Problem(f"Switch {name}", Reason.NOT_ENFORCING, why))
-    if guard.unguarded:
-        transcript.on_step("Waiting for the leaves to enforce, and standing by as their operator.")
-        await _stand_by(client, guard, transcript, seconds)
-    for name in sorted(guard.unguarded):
-        why = guard.errors.get(name) or await _what_blocks(client, name)
-        message = f"its drops are not back after {seconds:g} s: {why}"
+            enforcement.pending.remove(name)
+            outcomes = (
+                transcript.notes if topology.mode_of(name) == "Observe" else transcript.problems
+            )
+            outcomes.append(Problem(f"Switch {name}", Reason.NOT_ENFORCING, why))
+    if enforcement.pending:
+        transcript.on_step(
+            "Waiting for the leaves to enforce, and acting as their operator if none runs."
+        )
+        await _run_standby(client, enforcement, transcript, seconds)
+    for name in sorted(enforcement.pending):
+        why = enforcement.errors.get(name) or await _what_blocks(client, name)
+        message = f"its deny rules are not restored after {seconds:g} s: {why}"
         transcript.problems.append(Problem(f"Switch {name}", Reason.NOT_ENFORCING, message))
 
 
 def _why_unwritten(topology: Topology, leaf: str) -> str:
     if topology.mode_of(leaf) == "Observe":
-        return "its mode is Observe, so it gets no drops"
+        return "its mode is Observe, so it gets no deny rules"
     if topology.fabric.spec.suspend:
         return "the Fabric is suspended; set spec.suspend to false, and close again"
     if topology.switches[leaf].spec.state == "Maintenance":
-        return "it gets no drops in Maintenance; set it to Active, and close again"
+        return "it gets no deny rules in Maintenance; set it to Active, and close again"
     return ""
 
 
 async def _what_blocks(client: KubeClient, switch: str) -> str:
     try:
-        verdict = ready_of(await client.get(API_KINDS["Switch"], switch))
+        condition = ready_of(await client.get(API_KINDS["Switch"], switch))
     except KubeError as error:
         return str(error)
-    return f"the last operator to report says {verdict.reason}: {verdict.message}"
+    return f"the last operator to report says {condition.reason}: {condition.message}"
 
 
-class _Guard:
-    """Asks the leaves themselves, since a dead operator's statuses still say all is well."""
+class _Enforcement:
+    """Finds the leaves that do not enforce by reading them, since their statuses may be stale."""
 
     def __init__(self, topology: Topology, inputs: Inputs, leaves: Collection[str]) -> None:
         self.topology = topology
-        self.unguarded = set(leaves)
+        self.pending = set(leaves)
         self.errors: dict[str, str] = {}
         self._connections = connections_to(topology, inputs)
         self._planner = Planner(topology, goal=Goal(opening=False))
 
     async def read(self) -> None:
-        await map_bounded(self._read, self.unguarded)
+        await map_bounded(self._read, self.pending)
 
     async def _read(self, leaf: str) -> None:
         management = self.topology.switches[leaf].spec.management
@@ -114,14 +118,14 @@ class _Guard:
         self.errors.pop(leaf, None)
         self._planner.observe(leaf, seen)
         if health.is_enforcing(self._planner.context(leaf)):
-            self.unguarded.remove(leaf)
+            self.pending.remove(leaf)
 
 
-async def _stand_by(
-    client: KubeClient, guard: _Guard, transcript: Transcript, seconds: float
+async def _run_standby(
+    client: KubeClient, enforcement: _Enforcement, transcript: Transcript, seconds: float
 ) -> None:
-    """The Lease decides who writes: an operator that is alive, and otherwise this one."""
-    fabric, sending, has_sent = guard.topology.fabric, set[str](), asyncio.Event()
+    """Runs a standby operator until the leaves enforce. It writes only if it gets the Lease."""
+    fabric, sending, has_sent = enforcement.topology.fabric, set[str](), asyncio.Event()
 
     def on_event(event: Event) -> None:
         if isinstance(event, Sending):
@@ -136,9 +140,9 @@ async def _stand_by(
         standby = group.create_task(Operator(client, settings).run())
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                # A quiet spell lets it record its last Sets, and hand the Lease on cleanly.
-                while guard.unguarded or sending or has_sent.is_set():
+                # Wait for a poll with no Set, so that it can record its Sets and release the Lease.
+                while enforcement.pending or sending or has_sent.is_set():
                     has_sent.clear()
                     await asyncio.sleep(POLL_SECONDS)
-                    await guard.read()
+                    await enforcement.read()
         standby.cancel()

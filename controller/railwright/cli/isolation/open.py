@@ -31,7 +31,7 @@ async def run(command: OpenCommand) -> bool:
             await opening.require_a_leaf(topology, inputs)
         where = f" at {client.server}" if client else ""
         confirm(
-            f"This takes the drops off {listed(leaves) or 'no leaf'}: every host of "
+            f"This removes the deny rules from {listed(leaves) or 'no leaf'}: every host of "
             f"Fabric {name}{where} can then reach every other, whatever its tenant.",
             yes=command.yes,
         )
@@ -56,7 +56,7 @@ async def run(command: OpenCommand) -> bool:
                 outcome = _nothing_opened(topology)
     return transcript.end(
         f"Fabric {name} is open until you run `railwright isolation close {name}`.",
-        f"{outcome} Mend the above, and run this again.",
+        f"{outcome} Fix the above, and run this again.",
     )
 
 
@@ -64,4 +64,4 @@ def _nothing_opened(topology: Topology) -> str:
     name = topology.fabric.name
     if topology.is_open:
         return f"No leaf was opened now. Fabric {name} keeps its earlier label until you close it."
-    return f"Nothing is open: no leaf of Fabric {name} took the marker."
+    return f"Nothing is open: no leaf of Fabric {name} could be marked open."

@@ -1,4 +1,4 @@
-"""`lab kubelets`."""
+"""`lab kubelets`: runs the start gate's demonstration on real kubelets."""
 
 import logging
 

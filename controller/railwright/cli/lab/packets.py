@@ -1,4 +1,4 @@
-"""`lab packets`."""
+"""`lab packets`: runs the isolation demonstration with real packets."""
 
 import logging
 
@@ -12,7 +12,7 @@ from railwright.lab.demos.two_tenants import EXAMPLE
 from railwright.lab.packets.trials import Trial
 from railwright.lab.scratch import scratch_for_everything
 
-_MOST_FAULTS = 5
+_MOST_DETAILS = 5
 
 
 class _Terminal(Terminal):
@@ -22,10 +22,10 @@ class _Terminal(Terminal):
             return
         say(f"  FAILED  {trial.summary}", "bold red")
         details = [line for line in dict.fromkeys(trial.failures) if line != trial.summary]
-        for fault in details[:_MOST_FAULTS]:
-            say(f"            {fault}", "red")
-        if len(details) > _MOST_FAULTS:
-            say(f"            and {len(details) - _MOST_FAULTS:,} more", "red")
+        for line in details[:_MOST_DETAILS]:
+            say(f"            {line}", "red")
+        if len(details) > _MOST_DETAILS:
+            say(f"            and {len(details) - _MOST_DETAILS:,} more", "red")
 
 
 async def run(command: PacketsCommand) -> bool:

@@ -1,4 +1,4 @@
-"""`lab test`."""
+"""`lab test`: tests the assumptions about SONiC on simulated, virtual or spare switches."""
 
 import os
 import re
@@ -43,7 +43,7 @@ class Spare(NamedTuple):
 async def run(command: LabTestCommand) -> bool:
     spare, is_real = _spare(command), command.spare is not None or command.folder is not None
     wanted, reports, tally = chosen(command.only or [], command.skip or []), [], Counter[str]()
-    async with await _subjects(command, spare) as switches:
+    async with await _switches_to_test(command, spare) as switches:
         for tested in switches:
             if spare:
                 await _ask(tested, spare, yes=command.yes)
@@ -58,7 +58,7 @@ async def run(command: LabTestCommand) -> bool:
         counts = ", ".join(f"{tally[verdict]} {verdict}" for verdict in _STYLES)
         say(f"{counts}.", _STYLES["held" if is_ok else "false"])
         if not is_real:
-            say("Twins are Railwright's own model of SONiC. Only a lab or a spare tests SONiC.")
+            say("These switches are simulated. Only a lab or a spare switch tests SONiC itself.")
     return is_ok
 
 
@@ -77,7 +77,7 @@ def _spare(command: LabTestCommand) -> Spare | None:
     return Spare(management, ports, hosts)
 
 
-async def _subjects(
+async def _switches_to_test(
     command: LabTestCommand, spare: Spare | None
 ) -> AbstractAsyncContextManager[list[SwitchUnderTest]]:
     release = command.release
@@ -103,7 +103,7 @@ async def _ask(tested: SwitchUnderTest, spare: Spare, *, yes: bool) -> None:
         "Set also saves the running configuration.",
         yes=yes,
     )
-    # The answer may have been long in coming.
+    # The configuration may have changed while the question waited for an answer.
     if await bench.client.read_config() != bench.found:
         raise UserError(f"Someone has just changed {tested.name}. Nothing was written.")
 
@@ -111,7 +111,7 @@ async def _ask(tested: SwitchUnderTest, spare: Spare, *, yes: bool) -> None:
 async def _run(
     tested: SwitchUnderTest, wanted: Sequence[Assumption], backups: Path | None, as_json: bool
 ) -> list[Result]:
-    """A backup outlives only a run that could not put everything back."""
+    """Tests one switch. Its backup is kept only if the configuration could not be restored."""
     backup = None
     if backups:
         name = f"{tested.name}.before-test-{time.strftime('%Y%m%dT%H%M%S')}"
@@ -147,7 +147,7 @@ def _show(result: Result) -> None:
     say(f"  {word:8}{assumption.name:21}{assumption.claim}", _STYLES[verdict])
     if verdict == "false":
         say(f"{'':10}Seen: {detail}")
-        say(f"{'':10}What rests on it: {assumption.dependents}")
+        say(f"{'':10}What depends on it: {assumption.dependents}")
     elif detail:
         say(f"{'':10}Why: {detail}")
 

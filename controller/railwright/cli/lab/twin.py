@@ -1,4 +1,4 @@
-"""`lab twin`."""
+"""`lab twin`: serves a simulated switch for each Switch."""
 
 import asyncio
 
@@ -26,12 +26,12 @@ async def run(command: TwinCommand) -> bool:
     )
     scenario = read_scenario(command.load, inputs) if command.load else None
     if scenario and not configs:
-        # With their base alone, the twins would drop all that the jobs send.
+        # With only the static configuration, the switches would drop all the jobs' traffic.
         claims = inputs.claims
         configs = {n: c for t in topologies for n, c in render(t, claims[t.fabric.name])}
     for fabric in () if current else (topology.fabric for topology in topologies):
         if fabric.spec.qos == "Adopt" or fabric.spec.underlay == "External":
-            lack = "its twins boot without the configuration that it leaves to the site"
+            lack = "its simulated switches lack the configuration that it leaves to the site"
             warn(f"Fabric {fabric.name}: {lack}; give it with --current")
     path = out / "twins.yaml"
     try:
@@ -42,7 +42,7 @@ async def run(command: TwinCommand) -> bool:
         ) as twins:
             out.mkdir(parents=True, exist_ok=True)
             path.touch(mode=0o600)
-            # The keys go last, below what people edit.
+            # Secrets go last, below the resources that people edit.
             manifests = sorted(twins.manifests, key=lambda manifest: manifest["kind"] == "Secret")
             path.write_text(_HEADER + yaml.safe_dump_all(manifests, sort_keys=False))
             switches = twins.server.switches
@@ -52,7 +52,7 @@ async def run(command: TwinCommand) -> bool:
             if scenario:
                 twins.traffic.scenario = scenario
                 _describe(twins.traffic)
-            usage = f"Use `-f {out}` as the input, and `--state {out}/.state` to keep ledgers apart"
+            usage = f"Use `-f {out}` as the input, and `--state {out}/.state` for separate state"
             say(f"Serving gNMI and SSH. {usage}. Ctrl-C stops.", "green")
             try:
                 await (twins.traffic.run() if scenario else asyncio.Event().wait())

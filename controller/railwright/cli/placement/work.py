@@ -43,7 +43,7 @@ async def run(command: PlacementCommand) -> bool:
 
 
 def _chosen(inputs: Inputs, fabric: str | None) -> Topology:
-    """A scheduler follows one tree, and by default that is the one that collectives use."""
+    """Returns the named fabric, or else the backend, since a scheduler follows only one tree."""
     topologies = inputs.topologies
     if fabric in topologies:
         return topologies[fabric]

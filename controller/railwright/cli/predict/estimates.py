@@ -1,4 +1,4 @@
-"""What `predict` is asked: which jobs, placed where, and with what broken."""
+"""Works out the jobs, placements and failures that `predict`'s options ask for, and predicts."""
 
 import re
 from collections.abc import Iterator
@@ -28,24 +28,24 @@ from railwright.topology.topology import Topology
 
 NEW_JOB = "a new job"
 _AFTER_ALL = "~"
-"""Sorts after any time, since a new job finds its leaves' modes already chosen."""
+"""Sorts after any time, so that existing jobs decide their leaves' balancing modes."""
 
 
 @dataclass(frozen=True)
-class Answer:
+class Estimate:
     key: str
     fabric: str
     prediction: Prediction | None = None
     skipped: str = ""
     """Why there is no prediction."""
     placed: tuple[str, ...] = ()
-    """The nodes that were supposed for it, by rank."""
+    """The nodes that the options placed it on, in rank order."""
     outage: Outage | None = None
     sweep: list[Outage] | None = None
 
 
 class Estimator:
-    """Raises UserError at once for whatever the question names that is not there."""
+    """The constructor raises UserError if an option names something that does not exist."""
 
     def __init__(self, inputs: Inputs, command: PredictCommand) -> None:
         assumptions = Assumptions(
@@ -58,9 +58,9 @@ class Estimator:
             seed=command.seed,
         )
         self._inputs, self._command, self._assumptions = inputs, command, assumptions
-        self.subjects = self._subjects()
-        """Each as its fabric and its key."""
-        fabrics = [inputs.topologies[name] for name in dict(self.subjects)]
+        self.jobs = self._jobs()
+        """The fabric and key of each job to predict."""
+        fabrics = [inputs.topologies[name] for name in dict(self.jobs)]
         self._predictors = {
             t.fabric.name: Predictor(
                 t, with_declared_scale_up(assumptions, t, inputs.topologies.values())
@@ -72,7 +72,7 @@ class Estimator:
             fabric, parts = _parts(fabrics, name)
             self._failed[fabric] = [*dict.fromkeys(self._failed.get(fabric, []) + parts)]
         if self._failed:
-            self.subjects = [subject for subject in self.subjects if subject[0] in self._failed]
+            self.jobs = [job for job in self.jobs if job[0] in self._failed]
         has_peers = (port.peer.external for t in fabrics for port in t.ports.values())
         if assumptions.storage_gbps and not any(has_peers):
             raise UserError(
@@ -80,7 +80,7 @@ class Estimator:
                 "has an external peer; declare the storage ports, or leave the option out"
             )
 
-    def _subjects(self) -> list[tuple[str, str]]:
+    def _jobs(self) -> list[tuple[str, str]]:
         inputs, command = self._inputs, self._command
         if command.job is not None:
             job = find_job(inputs, command.job, command.fabric)
@@ -97,16 +97,16 @@ class Estimator:
             ((j.topology.fabric.name, j.key) for j in jobs), key=lambda s: natural(str(s))
         )
 
-    def answers(self) -> Iterator[Answer]:
-        for fabric, key in self.subjects:
+    def estimates(self) -> Iterator[Estimate]:
+        for fabric, key in self.jobs:
             try:
-                yield self._answer(fabric, key)
+                yield self._estimate_job(fabric, key)
             except NoCollective as error:
                 if self._command.is_for_one_job:
                     raise
-                yield Answer(key, fabric, skipped=str(error))
+                yield Estimate(key, fabric, skipped=str(error))
 
-    def _answer(self, fabric: str, key: str) -> Answer:
+    def _estimate_job(self, fabric: str, key: str) -> Estimate:
         command, predictor = self._command, self._predictors[fabric]
         topology, claims = predictor.topology, dict(self._inputs.claims[fabric])
         claim = claims.pop(key, Claim(NEW_JOB, frozenset(), since=_AFTER_ALL))
@@ -120,7 +120,7 @@ class Estimator:
             cast(Collective | None, command.collective), command.queue_pairs, tuple(nodes)
         )
         parts = self._failed.get(fabric)
-        return Answer(
+        return Estimate(
             key,
             fabric,
             predictor.predict(claims, key, trial, advise=not (parts or command.sweep)),
@@ -130,9 +130,9 @@ class Estimator:
         )
 
     def _nodes(self, predictor: Predictor, others: dict[str, Claim], claim: Claim) -> list[str]:
-        """By rank. None, where the job stays as it is."""
+        """Returns the nodes in rank order, or an empty list if the job stays as it is."""
         command, topology = self._command, predictor.topology
-        chance = default_rng(self._assumptions.seed)
+        rng = default_rng(self._assumptions.seed)
         if command.nodes:
             nodes = [
                 *dict.fromkeys(n for name in command.node_patterns for n in _named(topology, name))
@@ -141,13 +141,13 @@ class Estimator:
             free = predictor.free_nodes(others, claim.owner)
             count = _node_count(predictor, free, command.gpus)
             nodes = free if command.scatter else predictor.closest(free, count)
-            nodes = [nodes[index] for index in sorted(chance.permutation(len(nodes))[:count])]
+            nodes = [nodes[index] for index in sorted(rng.permutation(len(nodes))[:count])]
         elif command.scatter:
             peers = (topology.ports[port].peer for port in claim.ports if port in topology.ports)
             nodes = sorted({peer.node for peer in peers if peer.node})
         else:
             return []
-        return [nodes[i] for i in chance.permutation(len(nodes))] if command.scatter else nodes
+        return [nodes[i] for i in rng.permutation(len(nodes))] if command.scatter else nodes
 
 
 def _node_count(predictor: Predictor, free: list[str], gpus: int) -> int:
@@ -177,7 +177,7 @@ def _backend(inputs: Inputs) -> str:
 
 
 def _profile(inputs: Inputs, topology: Topology, name: str | None) -> TrafficProfile | None:
-    """Unless one is named, the only one among the resources, as a design has."""
+    """Returns the named profile. The default is the input's only one, as in `design`'s output."""
     resources, fabric = inputs.resources, topology.fabric
     classes = {traffic.name for traffic in fabric.spec.classes}
     if name is None:
@@ -202,7 +202,7 @@ def _named(topology: Topology, pattern: str) -> list[str]:
 
 
 def _parts(fabrics: list[Topology], name: str) -> tuple[str, list[Part]]:
-    """A Switch, a whole chassis, or a link by a port: with a colon, or as reports print it."""
+    """Parses a --fail value: a Switch, a chassis, or a link as SWITCH:PORT or SWITCH PORT."""
     switch, _, port = re.sub(r"[:/\s]+", " ", name.strip()).partition(" ")
     for topology in fabrics:
         if switch not in topology.switches:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from railwright.cli.predict import PredictCommand
-from railwright.cli.predict.estimates import Answer
+from railwright.cli.predict.estimates import Estimate
 from railwright.cli.shared.output import print_json, say
 from railwright.common.text import counted, listed
 from railwright.predict.results import Advice, Outage, Prediction
@@ -22,21 +22,22 @@ _RESTART = (
 )
 
 
-def report(command: PredictCommand, answers: list[Answer]) -> None:
+def report(command: PredictCommand, estimates: list[Estimate]) -> None:
     size = command.size
     if command.as_json:
-        print_json({"ok": True, "jobs": [_document(answer, size) for answer in answers]})
+        print_json({"ok": True, "jobs": [_document(estimate, size) for estimate in estimates]})
         return
     if command.is_for_one_job:
-        _show(answers[0], size)
+        _show(estimates[0], size)
     elif command.sweep:
-        _show_sweeps(answers)
+        _show_sweeps(estimates)
     elif command.fail:
-        _show_outages(answers)
+        _show_outages(estimates)
     else:
-        _show_all(answers, size)
+        _show_all(estimates, size)
     say()
-    if any(o.verdict == "LosesPorts" for a in answers for o in a.sweep or filter(None, [a.outage])):
+    outages = (o for each in estimates for o in each.sweep or filter(None, [each.outage]))
+    if any(outage.verdict == "LosesPorts" for outage in outages):
         say(_RESTART, "dim")
     say(_CAVEAT, "dim")
 
@@ -54,7 +55,7 @@ def _row(label: str, words: object, style: str = "") -> None:
 
 
 def _table(header: Sequence[str], rows: list[tuple[Sequence[str], str]]) -> None:
-    """Each row has a style. Columns of figures are set to the right."""
+    """Prints rows of cells, each with a style. Numeric columns are right-aligned."""
     columns = [*zip(header, *(cells for cells, _ in rows), strict=True)]
     widths = [max(map(len, column)) for column in columns]
     right = [all(re.fullmatch(r"[-+ \d,.%]*", cell) for cell in column[1:]) for column in columns]
@@ -63,24 +64,24 @@ def _table(header: Sequence[str], rows: list[tuple[Sequence[str], str]]) -> None
         say("  ".join(padded).rstrip(), style)
 
 
-def _show(answer: Answer, size: int | None) -> None:
-    p = answer.prediction
+def _show(estimate: Estimate, size: int | None) -> None:
+    p = estimate.prediction
     assert p
     ranks = f"{counted(p.ranks, 'GPU')} in {counted(p.nodes, 'node')}"
-    say(f"{answer.key} on {answer.fabric}: {_spelled(p.collective)}, {ranks}", "bold")
-    if answer.placed:
-        _row("Nodes", listed(answer.placed))
+    say(f"{estimate.key} on {estimate.fabric}: {_spelled(p.collective)}, {ranks}", "bold")
+    if estimate.placed:
+        _row("Nodes", listed(estimate.placed))
     _row("Balancing", f"{p.balancing}, {counted(p.queue_pairs, 'queue pair')}")
-    _figures(p, size, advised=answer.outage is None and answer.sweep is None)
-    if outage := answer.outage:
+    _figures(p, size, advised=estimate.outage is None and estimate.sweep is None)
+    if outage := estimate.outage:
         words, style = _VERDICTS[outage.verdict]
         say()
         kept = f", and has {outage.kept:.0%} of that" * (outage.verdict != "Cut")
         say(f"Without {outage.failed} it {words}{kept}", f"bold {style}")
         _figures(outage.after, size, advised=True)
-    if answer.sweep is not None:
+    if estimate.sweep is not None:
         say()
-        _show_sweep(answer.sweep)
+        _show_sweep(estimate.sweep)
 
 
 def _figures(p: Prediction, size: int | None, *, advised: bool) -> None:
@@ -119,17 +120,17 @@ def _limit(p: Prediction) -> str:
     return " at ".join(map(str, filter(None, (p.bottleneck.cause, p.bottleneck.port))))
 
 
-def _names(answers: list[Answer]) -> list[tuple[str, Answer, Prediction]]:
-    """Those that have a prediction. The others are named in passing."""
-    if skipped := [answer.key for answer in answers if answer.skipped]:
-        say(f"Left out, with no two GPUs to talk: {listed(skipped)}", "dim")
-    several = len({answer.fabric for answer in answers}) > 1
-    return [(a.key + f" on {a.fabric}" * several, a, a.prediction) for a in answers if a.prediction]
+def _names(estimates: list[Estimate]) -> list[tuple[str, Estimate, Prediction]]:
+    """Returns the jobs that have a prediction, with their labels, and prints the others' names."""
+    if skipped := [estimate.key for estimate in estimates if estimate.skipped]:
+        say(f"Left out, with no two GPUs on one fabric: {listed(skipped)}", "dim")
+    several = len({estimate.fabric for estimate in estimates}) > 1
+    return [(e.key + f" on {e.fabric}" * several, e, p) for e in estimates if (p := e.prediction)]
 
 
-def _show_all(answers: list[Answer], size: int | None) -> None:
+def _show_all(estimates: list[Estimate], size: int | None) -> None:
     rows: list[tuple[Sequence[str], str]] = []
-    for name, _, p in _names(answers):
+    for name, _, p in _names(estimates):
         figures = [f"{p.bus_bandwidth:,.1f}", f"{p.low:,.0f}-{p.high:,.0f}", f"{p.share:.0%}"]
         figures += [f"{p.at_size(size):,.1f}"] if size else []
         best = f"{p.advice.kind} ({p.advice.share:.0%})" if p.advice else ""
@@ -139,10 +140,10 @@ def _show_all(answers: list[Answer], size: int | None) -> None:
     _table(["Job", "GPUs", "Collective", *speeds, "Bottleneck", "Best change"], rows)
 
 
-def _show_outages(answers: list[Answer]) -> None:
+def _show_outages(estimates: list[Estimate]) -> None:
     rows: list[tuple[Sequence[str], str]] = []
-    for name, answer, p in _names(answers):
-        if o := answer.outage:
+    for name, estimate, p in _names(estimates):
+        if o := estimate.outage:
             words, style = _VERDICTS[o.verdict]
             figures = f"{p.bus_bandwidth:,.1f}", f"{o.after.bus_bandwidth:,.1f}", f"{o.kept:.0%}"
             rows.append(((name, words, *figures, _limit(o.after)), style))
@@ -164,10 +165,10 @@ def _show_sweep(outages: list[Outage]) -> None:
         say("Those after a + carry less traffic, and were not run.", "dim")
 
 
-def _show_sweeps(answers: list[Answer]) -> None:
+def _show_sweeps(estimates: list[Estimate]) -> None:
     rows: list[tuple[Sequence[str], str]] = []
-    for name, answer, p in _names(answers):
-        outages = answer.sweep or []
+    for name, estimate, p in _names(estimates):
+        outages = estimate.sweep or []
         counts = (sum(o.alike + o.lighter for o in outages if o.verdict == v) for v in _VERDICTS)
         worst = min(
             (o for o in outages if o.verdict == "Slowed"), key=lambda o: o.kept, default=None
@@ -178,20 +179,20 @@ def _show_sweeps(answers: list[Answer]) -> None:
     _table(["Job", "GB/s", "As fast", "Slowed", "Short of ports", "Cut", "Worst slowing"], rows)
 
 
-def _document(answer: Answer, size: int | None) -> dict[str, Any]:
-    document: dict[str, Any] = {"job": answer.key, "fabric": answer.fabric}
-    if not (p := answer.prediction):
-        return document | {"skipped": answer.skipped}
+def _document(estimate: Estimate, size: int | None) -> dict[str, Any]:
+    document: dict[str, Any] = {"job": estimate.key, "fabric": estimate.fabric}
+    if not (p := estimate.prediction):
+        return document | {"skipped": estimate.skipped}
     document |= {"collective": p.collective, "ranks": p.ranks, "nodes": p.nodes}
     document |= {"queuePairs": p.queue_pairs, "balancing": p.balancing, **_estimate(p, size)}
-    if answer.placed:
-        document["placement"] = answer.placed
-    if answer.outage:
-        document["failure"] = _outage(answer.outage, size)
-    if answer.sweep is not None:
+    if estimate.placed:
+        document["placement"] = estimate.placed
+    if estimate.outage:
+        document["failure"] = _outage(estimate.outage, size)
+    if estimate.sweep is not None:
         document["sweep"] = [
             {"kind": o.kind, "alike": o.alike, "lighter": o.lighter, **_outage(o, size)}
-            for o in answer.sweep
+            for o in estimate.sweep
         ]
     return document
 

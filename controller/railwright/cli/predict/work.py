@@ -8,11 +8,11 @@ from railwright.cli.shared.output import progress
 
 
 async def run(command: PredictCommand) -> bool:
-    estimator, answers = Estimator(await command.source.load_fabrics(), command), []
-    with progress("Predicting", len(estimator.subjects)) as step:
-        for answer in estimator.answers():
-            answers.append(answer)
+    estimator, estimates = Estimator(await command.source.load_fabrics(), command), []
+    with progress("Predicting", len(estimator.jobs)) as step:
+        for estimate in estimator.estimates():
+            estimates.append(estimate)
             step()
             await asyncio.sleep(0)  # Lets Ctrl-C interrupt.
-    output.report(command, answers)
+    output.report(command, estimates)
     return True

@@ -15,7 +15,7 @@ async def run(command: ReleaseCommand) -> bool:
         intents = await quarantine.intents_holding(client, node)
         jobs = f"{counted(len(intents), 'job')} ({listed(map(quarantine.key_of, intents))})"
         confirm(
-            f"Pods of {jobs} were lost on {node}, and may run on. You vouch that they do not: "
+            f"Pods of {jobs} were lost on {node}, and may run on. You confirm that they do not: "
             "the node is off, has been restarted, or you have seen their processes gone. "
             "If one survives, it can reach the next tenant that gets the node's ports.",
             yes=command.yes,

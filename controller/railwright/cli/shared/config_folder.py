@@ -1,7 +1,7 @@
-"""A folder with one `SWITCH.json` for each switch."""
+"""Reads and writes a folder that has one `SWITCH.json` for each switch."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from railwright.api.limits import SWITCH_BYTES, read_file
@@ -15,7 +15,7 @@ from railwright.topology.topology import Topology
 def read_folder(
     folder: Path, topology: Topology, only: Iterable[str] | None = None
 ) -> dict[str, Config]:
-    """A switch that does not forward need have no file. All problems are raised together."""
+    """Reads the files, and raises all errors together. A Planned or Fenced switch needs none."""
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder; give one that holds a SWITCH.json for each")
     configs, problems = {}, []
@@ -42,21 +42,29 @@ def read_folder(
 
 
 def write_folder(folder: Path, configs: Iterable[tuple[str, Config]]) -> list[Path]:
-    """Moves the files into place only once all are whole. Only their owner can read them."""
+    """Writes each SWITCH.json so that only its owner can read it, since it may hold secrets."""
+    files = ((Path(f"{name}.json"), dumps(config)) for name, config in configs)
+    paths = write_files(folder, files, lambda _: 0o600)
+    folder.mkdir(parents=True, exist_ok=True)
+    return paths
+
+
+def write_files(
+    folder: Path, files: Iterable[tuple[Path, str]], mode: Callable[[Path], int]
+) -> list[Path]:
+    """Writes to a temporary folder, and moves the files into place only once all are complete."""
     try:
-        nearest = next(
-            path for path in (folder.absolute(), *folder.absolute().parents) if path.exists()
-        )
+        nearest = next(p for p in (folder.absolute(), *folder.absolute().parents) if p.exists())
         with tempfile.TemporaryDirectory(prefix=".railwright-", dir=nearest) as scratch:
-            drafts = []
-            for name, config in configs:
-                if (folder / f"{name}.json").is_dir():
-                    raise UserError(f"{folder / name}.json is a folder; move it away")
-                draft = Path(scratch, f"{name}.json")
-                draft.touch(mode=0o600)  # A switch's own entries include its secrets.
-                draft.write_text(dumps(config))
-                drafts.append(draft)
-            folder.mkdir(parents=True, exist_ok=True)
-            return [draft.replace(folder / draft.name) for draft in drafts]
+            drafts: dict[Path, Path] = {}
+            for name, text in files:
+                if (folder / name).is_dir():
+                    raise UserError(f"{folder / name} is a folder; move it away")
+                drafts[folder / name] = draft = Path(scratch, str(len(drafts)))
+                draft.touch(mode(name))
+                draft.write_text(text, encoding="utf-8")
+            for path in drafts:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            return [draft.replace(path) for path, draft in drafts.items()]
     except OSError as error:
-        raise UserError(f"Cannot write to {folder}: {error.strerror}; choose another") from error
+        raise UserError(f"Cannot write to {folder}: {error}; choose another") from error

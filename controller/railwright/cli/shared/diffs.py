@@ -1,4 +1,4 @@
-"""A change as a coloured diff, and as JSON."""
+"""Formats a change as a coloured diff, or as JSON."""
 
 import re
 from collections import defaultdict
@@ -24,7 +24,9 @@ def change_lines(change: Change, heading: str) -> Iterator[Text]:
             f"    interrupts {listed(sorted(change.interrupts, key=natural), 8)}", "bold red"
         )
     if change.direct:
-        yield text("    goes straight into CONFIG_DB, past the updater", "bold red")
+        yield text(
+            "    goes straight into CONFIG_DB, bypassing the Generic Config Updater", "bold red"
+        )
     yield from step_lines(change.steps)
 
 
@@ -64,7 +66,7 @@ def _summary(key: Key, entry: Entry) -> str:
 
 
 def _edits(old: Entry, new: Entry) -> dict[str, tuple[str, str]]:
-    """The fields that differ. WRED's three colours share a line where they change alike."""
+    """Returns the fields that differ. WRED's three colours share a line if they change alike."""
     colours = defaultdict(list)
     for field in sorted({*old, *new}):
         if old.get(field) != new.get(field):

@@ -5,9 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from nornir.core import Nornir
-from nornir.core.inventory import (
-    Host,
-)
+from nornir.core.inventory import Host
 from nornir.core.task import Task
 from nornir.plugins.runners import ThreadedRunner
 
@@ -25,9 +23,9 @@ _T = TypeVar("_T")
 async def on_each_switch(
     inputs: Inputs, work: Callable[[Topology, str], Awaitable[_T]], label: str
 ) -> dict[str, _T | UserError]:
-    """Runs on each switch that forwards. One's failure is its result, and stops no other.
+    """Returns the result or error of `work` on each switch that forwards.
 
-    Nornir's threads hand the work back to this loop, where the clients and their deadlines live.
+    Nornir's threads pass the work to this event loop, which owns the clients and their deadlines.
     """
     loop = asyncio.get_running_loop()
     running: set[asyncio.Task[Any]] = set()
@@ -51,9 +49,7 @@ async def on_each_switch(
     def run(task: Task) -> _T | UserError:
         return asyncio.run_coroutine_threadsafe(attempt(task.host), loop).result()
 
-    forwarding = {
-        t for topology in inputs.topologies.values() for t in topology.forwarding_switches
-    }
+    forwarding = {name for t in inputs.topologies.values() for name in t.forwarding_switches}
     fleet = Nornir(inventory_of(inputs.topologies.values()), runner=ThreadedRunner(WORKERS))
     fleet = fleet.filter(filter_func=lambda host: host.name in forwarding)
     with progress(label, len(forwarding)) as on_done:

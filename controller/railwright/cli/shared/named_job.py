@@ -11,7 +11,7 @@ from railwright.topology.topology import Topology
 
 
 @dataclass(frozen=True)
-class Job:
+class NamedJob:
     intent: FabricIntent
     claim: Claim
     topology: Topology
@@ -21,13 +21,13 @@ class Job:
         return self.intent.ref.key
 
 
-def jobs_of(inputs: Inputs, fabric: str | None = None) -> list[Job]:
-    """Dedicated and idle nodes are claimed too, but are no job."""
+def jobs_of(inputs: Inputs, fabric: str | None = None) -> list[NamedJob]:
+    """Returns the jobs, and leaves out the static claims of dedicated and idle nodes."""
     if fabric and fabric not in inputs.topologies:
         hint = suggest(fabric, inputs.topologies, f"use {listed(inputs.topologies)}")
         raise UserError(f"There is no Fabric {fabric}; {hint}")
     return [
-        Job(intent, claim, inputs.topologies[intent.spec.fabric])
+        NamedJob(intent, claim, inputs.topologies[intent.spec.fabric])
         for intent in inputs.resources.all(FabricIntent)
         if fabric in (None, intent.spec.fabric)
         and (claim := inputs.claims.get(intent.spec.fabric, {}).get(intent.ref.key))
@@ -35,8 +35,8 @@ def jobs_of(inputs: Inputs, fabric: str | None = None) -> list[Job]:
     ]
 
 
-def find_job(inputs: Inputs, name: str, fabric: str | None = None) -> Job:
-    """By its own name or its FabricIntent's, either of them after `NAMESPACE/`."""
+def find_job(inputs: Inputs, name: str, fabric: str | None = None) -> NamedJob:
+    """Finds a job by its workload's or FabricIntent's name, with or without `NAMESPACE/`."""
     jobs = jobs_of(inputs, fabric)
     found = [job for job in jobs if name == job.key] or [j for j in jobs if name in _names(j)]
     if not jobs:
@@ -51,7 +51,7 @@ def find_job(inputs: Inputs, name: str, fabric: str | None = None) -> Job:
     return found[0]
 
 
-def _names(job: Job) -> set[str]:
+def _names(job: NamedJob) -> set[str]:
     intent = job.intent
     own = {intent.name, intent.spec.workload.name} if intent.spec.workload else {intent.name}
     return own | {f"{intent.metadata.namespace}/{name}" for name in own}

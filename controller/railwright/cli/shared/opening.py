@@ -1,4 +1,7 @@
-"""`isolation open`: once one leaf opens, no step that fails stops another. It can be repeated."""
+"""Opens a fabric's isolation, for `isolation` and `uninstall`.
+
+Once one leaf is open, a step that fails does not stop the others. Every step can be repeated.
+"""
 
 import asyncio
 import logging
@@ -10,9 +13,9 @@ from railwright.api.reasons import Reason
 from railwright.cli.shared import unmanaging
 from railwright.cli.shared.source import Source
 from railwright.cli.shared.start_gate import (
+    disable_webhook,
     release_pods,
     untaint_dedicated_nodes,
-    withdraw_webhook,
 )
 from railwright.cli.shared.transcript import Transcript
 from railwright.common.errors import UserError
@@ -54,7 +57,7 @@ def fabric_named(name: str, inputs: Inputs, loaded: Loaded) -> Topology:
 
 
 def unreadable_switches(loaded: Loaded) -> list[Problem]:
-    """Any of these may be a leaf that the command never got to."""
+    """Returns the errors that may have hidden a leaf from the command."""
     return [
         Problem("A Switch may be left out", Reason.INVALID, str(error))
         for error in loaded.errors
@@ -68,8 +71,8 @@ def leaves_of(topology: Topology) -> list[str]:
     ]
 
 
-def only(topology: Topology, names: Collection[str]) -> Topology:
-    """The fabric with just these switches to read and write, whatever its mode or suspension."""
+def _narrowed_to(topology: Topology, names: Collection[str]) -> Topology:
+    """Returns a topology with only these switches to write, whatever its mode or suspension."""
     narrowed = unmanaging.writable(topology)
     narrowed = narrowed.with_spec(narrowed.fabric.spec.model_copy(update={"suspend": False}))
     for name in narrowed.switches.keys() - set(names):
@@ -91,9 +94,9 @@ async def set_label(client: KubeClient, fabric: str, *, present: bool) -> str:
 
 
 async def require_a_leaf(topology: Topology, inputs: Inputs) -> None:
-    """The label has an operator release every held pod, and that cannot be taken back."""
+    """Raises unless a leaf answers. The label releases every held pod, which cannot be undone."""
     try:
-        await require_one_answer(only(topology, leaves_of(topology)), inputs)
+        await require_one_answer(_narrowed_to(topology, leaves_of(topology)), inputs)
     except UserError as error:
         raise UserError(f"{error}\nNo leaf can be opened, so nothing was changed.") from error
 
@@ -106,13 +109,11 @@ async def open_fabric(
     state_store: StateStore,
     transcript: Transcript,
 ) -> bool:
-    """Returns False if no leaf took the marker. The gate and the label are then as they were."""
+    """Returns False, with the start gate and the label as they were, if no leaf was opened."""
     name, has_begun = topology.fabric.name, asyncio.Event()
 
     async def open_gate(transcript: Transcript) -> None:
-        await transcript.attempt(
-            "The webhook", Reason.NOT_WITHDRAWN, withdraw_webhook(client, name)
-        )
+        await transcript.attempt("The webhook", Reason.NOT_WITHDRAWN, disable_webhook(client, name))
         await transcript.attempt("Held pods", Reason.NOT_RELEASED, release_pods(client, name))
         await transcript.attempt("Nodes", Reason.TAINT_LEFT, untaint_dedicated_nodes(client, name))
 
@@ -135,10 +136,10 @@ async def open_fabric(
         if is_ours:
             await take_label_off(client, name, transcript)
         return False
-    # An operator that had yet to see the label may have gated more. This pass has the last word.
+    # Repeat it, since an operator may have held more pods before it saw the label.
     await open_gate(transcript)
     if shut := [leaf for leaf in leaves if leaf not in opened]:
-        message = f"new pods start unheld, and are cut off on {listed(shut)}, whose drops may stay"
+        message = f"new pods are not held, and are cut off on {listed(shut)} if deny rules remain"
         transcript.notes.append(Problem(subject, Reason.PARTLY_OPEN, message))
     return True
 
@@ -159,14 +160,14 @@ async def mark_leaves(
     opening: bool,
     on_set: Callable[[], None] = lambda: None,
 ) -> set[str]:
-    """Marks them open and takes their drops away, or only unmarks them. Returns those done."""
+    """Marks leaves open and removes their deny rules, or only unmarks them. Returns those done."""
 
     def on_event(event: Event) -> None:
         if isinstance(event, Sent) and not event.error:
             on_set()
         transcript.on_event(event)
 
-    topology = only(topology, leaves)
+    topology = _narrowed_to(topology, leaves)
     planner = Planner(topology, first_token=token_from_clock(), goal=Goal(opening=opening))
     try:
         connections = connections_to(topology, inputs)
@@ -176,7 +177,7 @@ async def mark_leaves(
     rollout = Executor(
         planner,
         connections,
-        _ForgivingStateStore(state_store),
+        _OptionalLedgerStore(state_store),
         on_event,
         inherited=set(topology.forwarding_switches),
         timing=replace(applying.TIMING, first_reads=0),
@@ -191,10 +192,10 @@ async def mark_leaves(
     return set(leaves) - {problem.subject.removeprefix("Switch ") for problem in problems}
 
 
-class _ForgivingStateStore:
-    """Opening changes no original, so a ledger that is out of reach must not stop it.
+class _OptionalLedgerStore:
+    """Treats an unreadable ledger as absent, since opening changes no original configuration.
 
-    Nor does it start a ledger: an empty one would tell `unmanage` that nothing was changed.
+    It never creates a ledger: an empty one would tell `unmanage` that nothing was changed.
     """
 
     def __init__(self, state_store: StateStore) -> None:
@@ -211,7 +212,7 @@ class _ForgivingStateStore:
             await Ledgers(self._state_store).load(switch)
             content = await self._state_store.read(switch, document)
         except UserError as error:
-            log.warning("%s: going on without its ledger: %s", switch, error)
+            log.warning("%s: continuing without its ledger: %s", switch, error)
             content = None
         self._has_ledger[switch] = content is not None
         return content

@@ -1,4 +1,4 @@
-"""The terminal: results on standard output, progress and errors on standard error."""
+"""Terminal output: results go to standard output, and progress and errors to standard error."""
 
 import json
 import re
@@ -17,7 +17,7 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def text(words: object, style: str = "") -> Text:
-    """Names and messages come from files and switches, so they carry no markup or escapes."""
+    """Returns text with no markup or control codes, since it may come from a file or a switch."""
     return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], str(words)), style=style)
 
 
@@ -35,7 +35,7 @@ def print_json(document: Any) -> None:
 
 @contextmanager
 def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
-    """Yields the function that counts one more step. It shows only on a terminal."""
+    """Shows a progress bar, if on a terminal. Yields a function that advances it by one step."""
     columns = [TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()]
     if total is not None:
         columns.insert(2, MofNCompleteColumn())

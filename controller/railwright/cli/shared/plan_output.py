@@ -1,4 +1,4 @@
-"""A plan, and how a run ended, as text and as JSON."""
+"""Prints a plan, and a run's problems and notes, as text or as JSON."""
 
 from dataclasses import asdict
 from typing import Any
@@ -22,7 +22,7 @@ def show_plans(
     from_cluster: bool = False,
     given: Approval | None = None,
 ) -> bool:
-    """`given` is the consent that the real run would have."""
+    """Prints the plans, and returns whether they have no problems. `given` is what is approved."""
     stages = [stage for plan in plans for stage in plan.stages]
     problems: list[Problem] = []
     notes: list[Problem] = []
@@ -56,7 +56,7 @@ def show_plans(
             )
             say(f"The fullest leaf, {leaf}, would hold {counted(needed, 'rule')} of {budget:,}.")
         for fabric, digest in hashes.items():
-            say(f"To consent, set spec.rollout.approve of Fabric {fabric} to {digest}", "bold")
+            say(f"To approve it, set spec.rollout.approve of Fabric {fabric} to {digest}", "bold")
     for plan in plans:
         _warn_of_risks(plan, given or Approval(), is_operators=from_cluster and bool(plan.operated))
     return report(problems, notes)
@@ -66,19 +66,14 @@ def _stage_json(stage: Stage) -> dict[str, Any]:
     batch = {"batch": stage.batch} if stage.batch else {}
     changes = [*map(change_json, stage.changes)]
     approval = {"needsConsent": True} if stage.has_caution else {}
-    return {
-        "name": stage.name,
-        "disruptive": stage.disruptive,
-        **approval,
-        **batch,
-        "changes": changes,
-    }
+    summary = {"name": stage.name, "disruptive": stage.disruptive, **approval, **batch}
+    return summary | {"changes": changes}
 
 
 def _show_stages(stages: list[Stage]) -> None:
     for number, stage in enumerate(stages, 1):
         batch = f", batch {stage.batch}" if stage.batch else ""
-        kind = " (disruptive)" if stage.disruptive else " (needs consent)" * stage.has_caution
+        kind = " (disruptive)" if stage.disruptive else " (needs approval)" * stage.has_caution
         say(f"Stage {number}: {stage.name}{batch}{kind}", "bold cyan")
         for change in stage.changes:
             out.print(*change_lines(change, str(change.switch)), sep="\n")
@@ -118,9 +113,8 @@ def _warn_of_risks(plan: FabricPlan, given: Approval, *, is_operators: bool) -> 
     if plan.losses and not is_operators:
         taken = pruning.describe(plan.losses)
         warn(f"This takes {taken}, absent from the input; apply needs --prune.")
-    needs = (
-        "" if is_operators or given.accepts(Risk.DISRUPTION) else "; that needs --allow-disruption"
-    )
+    is_approved = is_operators or given.accepts(Risk.DISRUPTION)
+    needs = "" if is_approved else "; that needs --allow-disruption"
     for effect in describe_cautions(plan, [REPAIR]):
         warn(f"{effect}{needs and '; that needs --allow-repair'}.")
     for effect in filter(

@@ -38,10 +38,8 @@ async def plan_fabrics(
         for name, topology in inputs.topologies.items():
             if to_unmanage is not None and name not in to_unmanage:
                 continue
-            state_store, goal = (
-                state_store_of(topology.fabric),
-                Goal(to_unmanage=(to_unmanage or {}).get(name, ())),
-            )
+            state_store = state_store_of(topology.fabric)
+            goal = Goal(to_unmanage=(to_unmanage or {}).get(name, ()))
             if to_unmanage:
                 topology = unmanaging.writable(topology)
             elif rollout := undo or topology.fabric.spec.rollout.undo:
@@ -61,7 +59,7 @@ async def plan_fabrics(
 
 
 def _undoing(plans: list[FabricPlan]) -> list[FabricPlan]:
-    """A rollout belongs to one fabric, and the others are left as they are."""
+    """Returns the plan of the fabric that has the rollout. Other fabrics are left as they are."""
     undos = [(plan, plan.goal.undo) for plan in plans if plan.goal.undo]
     if known := [plan for plan, undo in undos if not undo.problem]:
         return known

@@ -1,4 +1,4 @@
-"""The profiles that a set of resources has or names."""
+"""Finds the TrafficProfiles that the resources define or refer to."""
 
 from collections.abc import Iterable
 
@@ -20,7 +20,7 @@ def require_known(resources: Resources, name: str) -> None:
 def in_use(
     resources: Resources, topology: Topology, also: Iterable[str] = ()
 ) -> list[TrafficProfile]:
-    """The user's own, and the built-in ones that a Tenant lists, as this fabric would have them."""
+    """Returns the user's profiles and the built-in ones that Tenants list, for this fabric."""
     own = (profile.name for profile in resources.all(TrafficProfile))
     allowed = (name for tenant in resources.all(Tenant) for name in tenant.spec.profiles)
     names = dict.fromkeys((*own, *allowed, *also))

@@ -38,7 +38,7 @@ def _show_finding(finding: Finding, indent: str, label: str, style: str) -> None
     if finding.also:
         say(f"{indent}  Likewise on {listed(finding.also)}.", style)
     if finding.remedy:
-        say(f"{indent}  To mend it, {finding.remedy}.")
+        say(f"{indent}  To fix it, {finding.remedy}.")
 
 
 def _measures(proof: Proof) -> Iterator[str]:
@@ -51,7 +51,7 @@ def _measures(proof: Proof) -> Iterator[str]:
 
 
 def _claims(proof: Proof) -> Iterator[str]:
-    """Only what no warning takes back."""
+    """Yields what was proved, leaving out anything that a warning contradicts."""
     shape, warned = proof.shape, {warning.kind for warning in proof.warnings}
     owners = listed(f"{owner} ({counted(ports, 'port')})" for owner, ports in proof.owners.items())
     if owners:

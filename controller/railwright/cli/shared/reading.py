@@ -1,4 +1,4 @@
-"""The switches' present state, from the switches or from a folder that stands for them."""
+"""Reads the switches' state, from live switches or from saved configurations."""
 
 from collections.abc import Collection
 from pathlib import Path

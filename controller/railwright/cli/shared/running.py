@@ -87,12 +87,12 @@ class _TolerantStream:
 
 
 def confirm(warning: str, *, yes: bool) -> None:
-    """Returns only if the user agrees, or has said so with --yes."""
+    """Raises UserError unless the user answers yes, or gave --yes."""
     warn(warning, "bold yellow")
     if yes:
         return
     err.print("Go ahead? [y/N] ", end="", markup=False)
-    # The event loop's handler would put Ctrl-C off until the question had been answered.
+    # The event loop's handler would delay Ctrl-C until the question is answered.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         answer = sys.stdin.readline()
@@ -115,18 +115,18 @@ def _report(error: BaseException, as_json: bool) -> None:
     warn(error, "red")
     entries: list[dict[str, Any]] = [{"message": line} for line in str(error).splitlines()]
     if isinstance(error, InvalidInput):
-        warn(f"{counted(len(error.errors), 'fault')}. Nothing was written.", "bold red")
+        warn(f"{counted(len(error.errors), 'error')}. Nothing was written.", "bold red")
         entries = [
             {
-                "message": str(fault),
-                "file": fault.file,
-                "line": fault.line,
-                "object": str(fault.ref or ""),
-                "field": fault.field,
-                "problem": fault.problem,
-                "remedy": fault.hint,
+                "message": str(each),
+                "file": each.file,
+                "line": each.line,
+                "object": str(each.ref or ""),
+                "field": each.field,
+                "problem": each.problem,
+                "remedy": each.hint,
             }
-            for fault in error.errors
+            for each in error.errors
         ]
     if as_json:
         print_json({"ok": False, "errors": entries})

@@ -20,7 +20,7 @@ _MOST_WARNINGS = 5
 
 @dataclass(frozen=True)
 class Source:
-    """Files, or with none the cluster."""
+    """The files to read. If there are none, the cluster is read."""
 
     files: list[Path]
     kubeconfig: Path | None = None
@@ -42,7 +42,7 @@ class Source:
     async def state_stores(
         self, state: StateStore
     ) -> AsyncIterator[Callable[[Fabric], StateStore]]:
-        """Where each fabric's ledgers and histories are."""
+        """Yields a function that returns a Fabric's state store."""
         if not self.is_cluster:
             yield lambda _: state
             return
@@ -52,7 +52,7 @@ class Source:
             yield lambda fabric: state_store_of(client, fabric, state)
 
     async def load(self) -> Inputs:
-        """Refuses any fault, even in a derived intent."""
+        """Loads the resources, and rejects any error, even in an intent that the operator made."""
         inputs = await self._read()
         if inputs.tolerated:
             raise InvalidInput(inputs.tolerated)
@@ -62,7 +62,7 @@ class Source:
         inputs = await self._read()
         inputs.require_fabric()
         for error in inputs.tolerated[:_MOST_WARNINGS]:
-            warn(f"Going on despite {error}")
+            warn(f"Continuing despite {error}")
         if len(inputs.tolerated) > _MOST_WARNINGS:
             warn(f"`railwright validate --from-cluster` lists all {len(inputs.tolerated):,}.")
         return inputs

@@ -1,4 +1,4 @@
-"""Opens the start gate, and closes it again, with no help from the operator."""
+"""Disables and enables the start gate (the init container that holds pods) without an operator."""
 
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeVar
@@ -18,8 +18,8 @@ T = TypeVar("T")
 _CONCURRENT_REQUESTS = 32
 
 
-async def count_done(work: Callable[[T], Awaitable[bool]], items: Iterable[T]) -> int:
-    """How many needed the work. One that fails stops no other, and is raised at the end."""
+async def count_changed(work: Callable[[T], Awaitable[bool]], items: Iterable[T]) -> int:
+    """Runs `work` on every item, and counts those that it changed. Failures are raised last."""
     errors = []
 
     async def attempt(item: T) -> bool:
@@ -35,17 +35,17 @@ async def count_done(work: Callable[[T], Awaitable[bool]], items: Iterable[T]) -
     return done
 
 
-async def withdraw_webhook(client: KubeClient, fabric: str | None) -> str:
-    """The entry of one fabric, or with None of every one. Says what it did, if anything."""
+async def disable_webhook(client: KubeClient, fabric: str | None) -> str:
+    """Disables one fabric's webhook entry, or all if None. Returns a message if one changed."""
     done = await _turn_webhook(client, fabric, on=False)
-    return "Withdrew the webhook, so new pods are not held." if done else ""
+    return "Disabled the webhook, so new pods are not held." if done else ""
 
 
-async def restore_webhook(client: KubeClient, fabric: str) -> str:
-    """Says what it did, if anything."""
+async def enable_webhook(client: KubeClient, fabric: str) -> str:
+    """Enables a fabric's webhook entry. Returns a message if it changed."""
     done = await _turn_webhook(client, fabric, on=True)
     refusal = "While no operator answers, pods that use the fabric cannot be created."
-    return f"Put the webhook back. {refusal}" if done else ""
+    return f"Enabled the webhook. {refusal}" if done else ""
 
 
 async def _turn_webhook(client: KubeClient, fabric: str | None, *, on: bool) -> bool:
@@ -62,7 +62,7 @@ async def _turn_webhook(client: KubeClient, fabric: str | None, *, on: bool) -> 
 
 
 async def release_pods(client: KubeClient, fabric: str | None) -> str:
-    """From one fabric's gate, or with None from every one. Says what it did, if anything."""
+    """Releases the pods that one fabric holds, or all if None. Returns a message if any were."""
 
     def release(item: Json) -> Json | None:
         pod = reduce_pod(item)
@@ -73,13 +73,13 @@ async def release_pods(client: KubeClient, fabric: str | None) -> str:
         return {"metadata": {"annotations": annotations}} if annotations else None
 
     held = await client.list(POD, labels=GATED_LABEL, keep=release)
-    count = await count_done(lambda item: client.amend(POD, item, release), held)
+    count = await count_changed(lambda item: client.amend(POD, item, release), held)
     return f"Released {counted(count, 'held pod')}." if count else ""
 
 
 async def untaint_dedicated_nodes(client: KubeClient, fabric: str) -> str:
-    """With the webhook withdrawn, not even their Tenant's new pods would tolerate the taint."""
+    """Removes the taint, since without the webhook no new pod gets a toleration for it."""
     key = taint_key(DEDICATED, fabric)
     names = [node["metadata"]["name"] for node in await client.list(NODE_METADATA, labels=key)]
-    count = await count_done(lambda name: set_taints(client, name, {key: None}), names)
+    count = await count_changed(lambda name: set_taints(client, name, {key: None}), names)
     return f"Took the taint off {counted(count, 'dedicated node')}." if count else ""

@@ -1,4 +1,4 @@
-"""What a command that writes has done: told as it goes, or as one document at the end."""
+"""Records what a command changes, and prints it as it happens or as one JSON document."""
 
 from collections.abc import Awaitable
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ class Transcript:
             say(step)
 
     async def attempt(self, subject: str, reason: Reason, step: Awaitable[str]) -> bool:
-        """`step` says what it did, if anything. Returns whether it did."""
+        """Runs a step, recording its message or its error. Returns whether it changed anything."""
         try:
             done = await step
         except UserError as error:

@@ -1,4 +1,4 @@
-"""Which switches `unmanage` may hand back, and the fabric as it needs it for that."""
+"""Chooses the switches to restore, and makes their topology writable."""
 
 from collections.abc import Collection
 
@@ -9,7 +9,7 @@ from railwright.topology.topology import Topology
 
 
 def chosen(inputs: Inputs, names: Collection[str]) -> dict[str, set[str]]:
-    """By fabric. With no names, every switch that forwards."""
+    """Returns the named switches by fabric. With no names, it returns every one that forwards."""
     switches = {n: s.spec for t in inputs.topologies.values() for n, s in t.switches.items()}
     names = names or [name for name, spec in switches.items() if spec.forwards]
     refusals = [
@@ -28,7 +28,7 @@ def chosen(inputs: Inputs, names: Collection[str]) -> dict[str, set[str]]:
 
 
 def writable(topology: Topology) -> Topology:
-    """Observe is how a switch is taken out of an operator's hands, so it cannot stop this."""
+    """Ignores Observe mode, which users set to stop the operator before they restore a switch."""
     writing = topology.with_spec(topology.fabric.spec.model_copy(update={"mode": "Enforce"}))
     writing.is_open = False
     writing.switches = {

@@ -59,7 +59,7 @@ def show(summary: Summary) -> None:
         _row("Rollout", summary.rollout, "yellow")
     for change in (change for change in summary.consent if change.field == "revocation"):
         cut = f"{counted(len(change.about), 'running job')}: {listed(change.about)}"
-        _row("Revocation", f"it waits for consent, and would cut {cut}", "red")
+        _row("Revocation", f"it waits for approval, and would cut {cut}", "red")
     if summary.faults:
         _groups("Faults", [("", group) for group in summary.faults])
     if summary.unsettled:
@@ -79,12 +79,12 @@ def advice(summary: Summary) -> Iterator[str]:
     for change in summary.consent:
         patch = json.dumps({"spec": {change.field: {"approve": change.hash}}})
         command = f"kubectl patch rwfabric {name} --type merge -p '{patch}'"
-        yield f"To consent to the {change.field}: {command}"
+        yield f"To approve the {change.field}: {command}"
     for node in [*summary.quarantined][:1]:
         yield f"Once no lost pod can be running there: railwright quarantine release {node}"
-    for group in filter(_needs_a_person, [*summary.switches[:1], *summary.miscabled]):
+    for group in filter(_needs_attention, [*summary.switches[:1], *summary.miscabled]):
         yield f"kubectl describe rwswitch {group.names[0]}"
-    for group in [*filter(_needs_a_person, (g for gs in summary.jobs.values() for g in gs))][:1]:
+    for group in [*filter(_needs_attention, (g for gs in summary.jobs.values() for g in gs))][:1]:
         namespace, _, intent = group.names[0].partition("/")
         yield f"kubectl describe rwintent -n {namespace} {intent}"
     if summary.unproved:
@@ -97,7 +97,7 @@ def advice(summary: Summary) -> Iterator[str]:
         yield "railwright validate --from-cluster"
 
 
-def _needs_a_person(group: Group) -> bool:
+def _needs_attention(group: Group) -> bool:
     is_stalled = group.state == "Stalled" and group.reason != Reason.ISOLATION_OPEN
     return is_stalled or group.reason in (Reason.SWITCH_UNREAD, Reason.SET_FAILED)
 

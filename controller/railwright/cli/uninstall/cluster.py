@@ -1,4 +1,4 @@
-"""`uninstall`, in the cluster: takes away all that the operator made or held on to."""
+"""Removes what the operator made in the cluster: finalizers, taints, labels and resources."""
 
 import asyncio
 import re
@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import get_args
 
 from railwright.api.reasons import Reason
-from railwright.cli.shared.start_gate import count_done, release_pods, withdraw_webhook
+from railwright.cli.shared.start_gate import count_changed, disable_webhook, release_pods
 from railwright.cli.shared.transcript import Transcript
-from railwright.cli.uninstall.switches import Survey
+from railwright.cli.uninstall.switches import UninstallPlan
 from railwright.common.text import counted, listed
 from railwright.executor.planning import Problem
 from railwright.executor.state_store import Document
@@ -27,12 +27,12 @@ _TAINT = re.compile(r"[-a-z]+\.railwright\.dev/.+")
 _MOST_PASSES = 10
 
 
-async def free_pods(client: KubeClient, transcript: Transcript) -> bool:
-    """Returns whether there was anything to do."""
+async def release_all_pods(client: KubeClient, transcript: Transcript) -> bool:
+    """Disables the webhook, and releases every pod. Returns whether anything changed."""
     return any(
         [
             await transcript.attempt(
-                "The webhook", Reason.NOT_WITHDRAWN, withdraw_webhook(client, None)
+                "The webhook", Reason.NOT_WITHDRAWN, disable_webhook(client, None)
             ),
             await transcript.attempt("Held pods", Reason.NOT_RELEASED, release_pods(client, None)),
             await transcript.attempt("Pods", Reason.FINALIZER_LEFT, _strip_pods(client)),
@@ -40,11 +40,14 @@ async def free_pods(client: KubeClient, transcript: Transcript) -> bool:
     )
 
 
-async def sweep(
-    client: KubeClient, found: Survey, transcript: Transcript, *, keep_base: bool
+async def clean_up(
+    client: KubeClient, found: UninstallPlan, transcript: Transcript, *, keep_base: bool
 ) -> None:
-    """Once every switch is handed back. The Fabrics, which say where the ledgers are, stay
-    until those and the Switches are gone, so that a run that was cut short can be repeated."""
+    """Deletes the resources and the stored state, after every switch is restored.
+
+    Fabrics say where the ledgers are, so they are deleted after the ledgers and the Switches.
+    That lets an interrupted run be repeated.
+    """
     uids = {resource.metadata.uid for resource in found.inputs.resources.items.values()}
     if not keep_base:
         await transcript.attempt("Ledgers", Reason.NOT_DELETED, _delete_records(client, found))
@@ -52,9 +55,9 @@ async def sweep(
         if transcript.problems:
             return
         await transcript.attempt(kind.plural, Reason.NOT_DELETED, _delete_all(client, kind, uids))
-    # An operator that is alive goes on making intents and taints until it sees its Fabric gone.
+    # A running operator keeps making intents and taints until it sees that its Fabric is gone.
     for _ in range(_MOST_PASSES):
-        if transcript.problems or not await _sweep_once(client, transcript):
+        if transcript.problems or not await _clean_up_once(client, transcript):
             break
         await asyncio.sleep(2 * store.QUIET_SECONDS)
     else:
@@ -64,8 +67,8 @@ async def sweep(
         await transcript.attempt("Leases", Reason.NOT_DELETED, _delete_leases(client, found))
 
 
-async def _sweep_once(client: KubeClient, transcript: Transcript) -> bool:
-    # One that has come back may have been enforced again, so it is not ours to delete unseen.
+async def _clean_up_once(client: KubeClient, transcript: Transcript) -> bool:
+    # A recreated Fabric or Switch may have been enforced again, so it is unsafe to delete.
     if back := [
         i for kind in ("Fabric", "Switch") for i in await client.list(store.API_KINDS[kind])
     ]:
@@ -76,7 +79,7 @@ async def _sweep_once(client: KubeClient, transcript: Transcript) -> bool:
     kinds = (kind for name, kind in store.API_KINDS.items() if name not in ("Fabric", "Switch"))
     return any(
         [
-            await free_pods(client, transcript),
+            await release_all_pods(client, transcript),
             await transcript.attempt("Nodes", Reason.TAINT_LEFT, _untaint(client)),
             await transcript.attempt("Nodes", Reason.LABEL_LEFT, _unlabel(client)),
             *[
@@ -98,7 +101,7 @@ async def _strip_pods(client: KubeClient) -> str:
         return _without(POD_FINALIZER, pod)
 
     pods = await client.list(POD, keep=strip)
-    count = await count_done(lambda pod: client.amend(POD, pod, strip), pods)
+    count = await count_changed(lambda pod: client.amend(POD, pod, strip), pods)
     return f"Took the finalizer off {counted(count, 'pod')}." if count else ""
 
 
@@ -110,7 +113,7 @@ async def _untaint(client: KubeClient) -> str:
         patch = {"metadata": {"labels": labels}, "spec": {"taints": others}}
         return patch if labels or others != taints else None
 
-    count = await count_done(lambda n: client.amend(NODE, n, untaint), await client.list(NODE))
+    count = await count_changed(lambda n: client.amend(NODE, n, untaint), await client.list(NODE))
     return f"Took the taints off {counted(count, 'node')}." if count else ""
 
 
@@ -120,7 +123,7 @@ async def _unlabel(client: KubeClient) -> str:
         return {"metadata": {"labels": labels}} if labels else None
 
     nodes = await client.list(NODE_METADATA)
-    count = await count_done(lambda node: client.amend(NODE_METADATA, node, unlabel), nodes)
+    count = await count_changed(lambda node: client.amend(NODE_METADATA, node, unlabel), nodes)
     return f"Took the topology labels off {counted(count, 'node')}." if count else ""
 
 
@@ -128,7 +131,7 @@ async def _delete_all(client: KubeClient, kind: Kind, uids: Collection[str] | No
     async def delete(item: Json) -> bool:
         metadata = item["metadata"]
         name, namespace = metadata["name"], metadata.get("namespace")
-        # Deletion comes first, since no one can then put the finalizer back.
+        # Delete first, since no finalizer can be added to an object that is being deleted.
         with suppress(NotFound, Conflict):
             await client.delete(kind, name, namespace, uid=metadata["uid"])
             await client.amend(kind, await client.get(kind, name, namespace), strip)
@@ -138,7 +141,7 @@ async def _delete_all(client: KubeClient, kind: Kind, uids: Collection[str] | No
         return _without(FINALIZER, item) if "deletionTimestamp" in item["metadata"] else None
 
     items = (i for i in await client.list(kind) if uids is None or i["metadata"]["uid"] in uids)
-    count = await count_done(delete, items)
+    count = await count_changed(delete, items)
     return f"Deleted {counted(count, kind.kind)}." if count else ""
 
 
@@ -149,10 +152,10 @@ async def _delete_named(client: KubeClient, kind: Kind, names: list[tuple[str, s
             return True
         return False
 
-    return await count_done(delete, names)
+    return await count_changed(delete, names)
 
 
-async def _delete_records(client: KubeClient, found: Survey) -> str:
+async def _delete_records(client: KubeClient, found: UninstallPlan) -> str:
     names = [
         (secret_name(switch, document), namespace)
         for plan in found.plans
@@ -164,7 +167,7 @@ async def _delete_records(client: KubeClient, found: Survey) -> str:
     return f"Deleted the ledgers and histories: {counted(count, 'Secret')}." if count else ""
 
 
-async def _delete_leases(client: KubeClient, found: Survey) -> str:
+async def _delete_leases(client: KubeClient, found: UninstallPlan) -> str:
     names = [
         (lease_name(name), namespace)
         for name, topology in found.inputs.topologies.items()

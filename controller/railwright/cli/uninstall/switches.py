@@ -1,4 +1,4 @@
-"""`uninstall`, as far as the switches: what it would do, and stopping the operator first."""
+"""Plans how `uninstall` restores the switches, and stops the operator before it does."""
 
 import asyncio
 from collections.abc import Iterator
@@ -30,33 +30,35 @@ STOP_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
-class Survey:
+class UninstallPlan:
     inputs: Inputs
     plans: list[FabricPlan]
     left_alone: list[Problem]
-    """Switches that were written to and cannot be handed back. Their ledgers stay."""
+    """Switches that were written to but cannot be restored. Their ledgers are kept."""
 
 
 async def ledger_namespaces(client: KubeClient) -> dict[str, str]:
-    """By switch."""
+    """Returns the namespace of each switch's ledger."""
     ledgers = await client.list(SECRET, fields="type=railwright.dev/ledger")
     names = (secret["metadata"] for secret in ledgers)
     return {_switch_of(metadata): metadata["namespace"] for metadata in names}
 
 
-def _switch_of(originals: Json) -> str:
-    named = originals.get("annotations", {}).get(SWITCH_ANNOTATION)
-    return str(named or originals["name"].removeprefix("railwright-ledger-"))
+def _switch_of(metadata: Json) -> str:
+    named = metadata.get("annotations", {}).get(SWITCH_ANNOTATION)
+    return str(named or metadata["name"].removeprefix("railwright-ledger-"))
 
 
-async def survey(client: KubeClient, state: StateFolder, *, keep_base: bool) -> Survey:
-    """Reads and plans. Raises if a switch that could be handed back would be left behind."""
+async def plan_uninstall(
+    client: KubeClient, state: StateFolder, *, keep_base: bool
+) -> UninstallPlan:
+    """Reads and plans. Raises if invalid or missing resources would leave a switch unrestored."""
     loaded = await load_cluster(client)
     inputs = despite_errors(loaded)
     errors = (f for f in loaded.errors if f.ref and f.ref.kind in ("Fabric", "Switch"))
     written = set(await ledger_namespaces(client))
     refusals = [*map(str, errors)] or [
-        f"Switch {s.name} cannot be handed back without Fabric {s.spec.fabric}; apply that again"
+        f"Switch {s.name} cannot be restored without Fabric {s.spec.fabric}; apply that again"
         for s in inputs.resources.all(Switch)
         if s.name in written and s.spec.fabric not in inputs.topologies
     ]
@@ -68,7 +70,7 @@ async def survey(client: KubeClient, state: StateFolder, *, keep_base: bool) -> 
         plans += await _plan(topology, inputs, state, state_store, keep_base=keep_base)
     left = written.difference(*(plan.goal.to_unmanage for plan in plans))
     why = "it is Planned, Fenced or has no Switch, so it keeps any rules, and its ledger stays"
-    return Survey(
+    return UninstallPlan(
         inputs, plans, [Problem(f"Switch {n}", Reason.LEFT_ALONE, why) for n in sorted(left)]
     )
 
@@ -93,7 +95,7 @@ async def _plan(
     claims, goal = inputs.claims[topology.fabric.name], Goal(to_unmanage=names)
     state_store = _WithoutOriginals(state_store) if keep_base else state_store
     writable = unmanaging.writable(topology)
-    # A run that was cut short may have deleted the ledgers already.
+    # An interrupted run may have deleted the ledgers already.
     plan = planning.plan_fabric(
         writable, claims, found, state, state_store, goal, may_be_swept=True
     )
@@ -104,23 +106,23 @@ def jobs_in_the_way(plans: list[FabricPlan]) -> Iterator[str]:
     for plan in plans:
         jobs = sorted(key for key in plan.dry_run.interrupted_jobs if not plan.claims[key].standing)
         if jobs and not plan.topology.fabric.spec.rollout.interrupt_jobs:
-            # A tenant's addresses go with its rules, whatever becomes of the base.
+            # A tenant's addresses are removed with its rules, even with --keep-base.
             way_out = "" if plan.topology.prefixes else "give --keep-base, "
             hint = f"{way_out}wait for them to end, or set spec.rollout.interruptJobs"
-            yield f"Handing the switches back would cut {listed(jobs)}; {hint}"
+            yield f"Restoring the switches would cut {listed(jobs)}; {hint}"
 
 
-async def stop_operator(client: KubeClient, found: Survey, transcript: Transcript) -> None:
+async def stop_operator(client: KubeClient, found: UninstallPlan, transcript: Transcript) -> None:
     for name in found.inputs.topologies:
         if step := await opening.set_label(client, name, present=True):
             transcript.on_step(step)
     await asyncio.gather(*(_operator_stopped(client, name) for name in found.inputs.topologies))
 
 
-async def open_fabrics(client: KubeClient, found: Survey, transcript: Transcript) -> bool:
-    """Afterwards each is as `isolation open` leaves it, so `close` still goes back.
+async def open_fabrics(client: KubeClient, found: UninstallPlan, transcript: Transcript) -> bool:
+    """Opens each fabric as `isolation open` does, so `isolation close` can still undo it.
 
-    Returns False if it got nowhere, and so has left the fabrics to their operator again.
+    Returns False if nothing was opened. The operator then manages the fabrics again.
     """
     topologies, opened = found.inputs.topologies, []
     for plan in found.plans:
@@ -140,7 +142,7 @@ async def open_fabrics(client: KubeClient, found: Survey, transcript: Transcript
 
 
 async def _operator_stopped(client: KubeClient, name: str) -> None:
-    """One that had yet to see the label would adopt each switch again as it was handed back."""
+    """Waits until the operator sees the label, or it would reconfigure each restored switch."""
     now = asyncio.get_running_loop().time
     last, renewed_at, deadline = None, now(), now() + STOP_SECONDS
     while True:
@@ -159,7 +161,7 @@ async def _operator_stopped(client: KubeClient, name: str) -> None:
 
 
 class _WithoutOriginals:
-    """With nothing to go back to, the base stays. The real ledger is kept for another day."""
+    """Shows an empty ledger, so the static configuration stays. The real ledger is not changed."""
 
     def __init__(self, state_store: StateStore) -> None:
         self._state_store = state_store

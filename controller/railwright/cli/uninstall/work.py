@@ -1,4 +1,4 @@
-"""`uninstall`."""
+"""`uninstall`: stops the operator, restores the switches, and then cleans up the cluster."""
 
 from collections.abc import Collection
 
@@ -8,7 +8,7 @@ from railwright.cli.shared.plans import apply_plans
 from railwright.cli.shared.running import confirm
 from railwright.cli.shared.transcript import Transcript
 from railwright.cli.uninstall import UninstallCommand, cluster, switches
-from railwright.cli.uninstall.switches import Survey
+from railwright.cli.uninstall.switches import UninstallPlan
 from railwright.common.errors import UserError
 from railwright.common.text import counted, listed
 from railwright.executor.applying import check_approval
@@ -23,7 +23,7 @@ async def run(command: UninstallCommand) -> bool:
     )
     async with command.source.connect() as client:
         with progress("Reading the cluster and the switches"):
-            found = await switches.survey(client, state, keep_base=command.keep_base)
+            found = await switches.plan_uninstall(client, state, keep_base=command.keep_base)
         report([], found.left_alone)
         in_the_way = "\n".join(switches.jobs_in_the_way(found.plans))
         if command.dry_run:
@@ -42,29 +42,29 @@ async def run(command: UninstallCommand) -> bool:
                 if not transcript.problems:
                     await apply_plans(found.plans, found.inputs, state, approval, transcript)
             finally:
-                # However far it got, no operator will see to them now.
+                # The operator has stopped, so release the pods even after a failure.
                 if has_begun:
-                    await cluster.free_pods(client, transcript)
+                    await cluster.release_all_pods(client, transcript)
             if not transcript.problems:
-                await cluster.sweep(client, found, transcript, keep_base=command.keep_base)
+                await cluster.clean_up(client, found, transcript, keep_base=command.keep_base)
         ledgers = {} if transcript.problems else await switches.ledger_namespaces(client)
     outcome = "Railwright is not wholly uninstalled" if has_begun else "Nothing is open or removed"
     return transcript.end(
-        _last_steps(found, set(ledgers.values())), f"{outcome}. Mend the above, and run this again."
+        _last_steps(found, set(ledgers.values())), f"{outcome}. Fix the above, and run this again."
     )
 
 
-def _warning(found: Survey, server: str) -> str:
+def _warning(found: UninstallPlan, server: str) -> str:
     count = counted(sum(len(plan.goal.to_unmanage) for plan in found.plans), "switch")
     resources = counted(len(found.inputs.resources.items), "resource")
     return (
-        f"This ends all isolation in the cluster at {server}. It hands back {count}, releases "
+        f"This ends all isolation in the cluster at {server}. It restores {count}, releases "
         f"every pod, removes the finalizers, taints and labels, and deletes {resources}. "
         "Stop any GitOps sync of them first."
     )
 
 
-def _last_steps(found: Survey, with_ledgers: Collection[str]) -> str:
+def _last_steps(found: UninstallPlan, with_ledgers: Collection[str]) -> str:
     namespaces = (t.fabric.status.operator_namespace for t in found.inputs.topologies.values())
     namespace = next(filter(None, namespaces), "railwright-system")
     kept = f"\nKeep namespace {listed(sorted(with_ledgers))}: it has the ledgers that stay."

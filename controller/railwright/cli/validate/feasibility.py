@@ -1,4 +1,4 @@
-"""What later commands would refuse, found by doing their work and keeping none of it."""
+"""Finds what later commands would reject, by doing their work and discarding the result."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -21,7 +21,7 @@ from railwright.topology.topology import Topology
 
 
 def check_feasible(inputs: Inputs) -> list[str]:
-    """Raises InvalidInput. Returns as warnings the faults of hosts that no Fabric describes."""
+    """Raises InvalidInput. Host errors are returned as warnings if no Fabric has host settings."""
     errors = [f for topology in inputs.topologies.values() for f in _of_switches(inputs, topology)]
     of_hosts = [*dict.fromkeys(_of_hosts(inputs))]
     if any(f.spec.hosts.model_dump(exclude_defaults=True) for f in inputs.resources.all(Fabric)):
@@ -32,11 +32,11 @@ def check_feasible(inputs: Inputs) -> list[str]:
 
 
 def _of_switches(inputs: Inputs, topology: Topology) -> Iterator[FieldError]:
-    """One fault for all the switches that share a problem."""
+    """Yields one error for all the switches that share a problem."""
     fabric, switches = topology.fabric, defaultdict(list)
     problems = [*_unrenderable(topology, inputs.claims[fabric.name])]
     if fabric.spec.qos == "Managed" and any(isinstance(p, Provisional) for _, p in problems):
-        # Buffers that only the switch knows end its compilation, and would hide the rest.
+        # Compilation stops at buffers that only the switch knows, which would hide later errors.
         adopting = topology.with_spec(fabric.spec.model_copy(update={"qos": "Adopt"}))
         problems += _unrenderable(adopting, inputs.claims[fabric.name])
     for switch, problem in dict.fromkeys([*problems, *_untunable(inputs, topology)]):
@@ -56,7 +56,7 @@ def _unrenderable(topology: Topology, claims: Mapping[str, Claim]) -> Iterator[t
 
 
 def _untunable(inputs: Inputs, topology: Topology) -> Iterator[tuple[str, str]]:
-    """Nothing else refuses these outright, since tuning that fails holds no job."""
+    """Finds leaves whose ECN cannot be tuned. Only this rejects them, as tuning holds no job."""
     fabric = topology.fabric.spec
     tunable = {c.name for c in fabric.lossless_classes if fabric.tuning != "Disabled"}
     profiles = in_use(inputs.resources, topology)
@@ -69,7 +69,7 @@ def _untunable(inputs: Inputs, topology: Topology) -> Iterator[tuple[str, str]]:
 
 def _of_hosts(inputs: Inputs) -> Iterator[FieldError]:
     fabrics = {fabric.name: fabric for fabric in inputs.resources.all(Fabric)}
-    # A fabric that only isolates has no settings for a NIC.
+    # A fabric with no traffic classes has no NIC settings.
     switches = (s for s in inputs.resources.all(Switch) if fabrics[s.spec.fabric].spec.classes)
     for node, cables in cables_by_node(switches).items():
         try:

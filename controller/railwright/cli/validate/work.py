@@ -45,5 +45,5 @@ async def run(command: ValidateCommand) -> bool:
             say(f"FabricIntent {key}: {advice}.")
         say(f"Valid: {', '.join(counted(count, kind) for kind, count in kinds.items())}.", "green")
         if inputs.others:
-            say(f"Passed over {counted(len(inputs.others), 'object')} of other API groups.")
+            say(f"Skipped {counted(len(inputs.others), 'object')} of other API groups.")
     return True

@@ -24,15 +24,18 @@ async def run(command: VerifyCommand) -> bool:
     for name, topology in inputs.topologies.items():
         found = await observe(topology, inputs, current, ask_facts=False)
         if any(blocking_errors(seen.config, RELEASES[0]) for seen in found.values()):
-            found = await observe(topology, inputs, current)  # Ask for their releases.
+            # Whether an entry blocks patches depends on the release, so read that too.
+            found = await observe(topology, inputs, current)
         facts = {switch: seen.facts for switch, seen in found.items()}
         configs = {switch: seen.config for switch, seen in found.items()}
         status = {switch: seen.active for switch, seen in found.items()}
-        heard = {name: s.interfaces.neighbours for name, s in found.items() if s.interfaces}
+        neighbours = {name: s.interfaces.neighbours for name, s in found.items() if s.interfaces}
         with progress(f"Proving {name}"):
             claims = inputs.claims[name]
-            told, near = (None, None) if current else (status, heard)
-            proofs.append(verify(topology, claims, configs, told, near, facts))
+            if current:
+                proofs.append(verify(topology, claims, configs, facts=facts))
+            else:
+                proofs.append(verify(topology, claims, configs, status, neighbours, facts))
         proofs[-1].findings.extend(_miscablings(topology, found))
     findings = [finding for proof in proofs for finding in proof.findings]
     if command.as_json:
@@ -72,11 +75,11 @@ def _rails(proof: Proof) -> dict[str, object]:
 
 
 def _miscablings(topology: Topology, found: Mapping[str, Observed]) -> list[Finding]:
-    """There are none in saved configurations, which hear nothing."""
-    roster = LldpChecker(topology)
-    lldp_neighbours = {name: roster.judge(name, seen.lldp or {}) for name, seen in found.items()}
+    """Returns the cables that LLDP contradicts. Saved configurations have no LLDP neighbours."""
+    checker = LldpChecker(topology)
+    results = {name: checker.judge(name, seen.lldp or {}) for name, seen in found.items()}
     return [
-        Finding("Miscabled", name, (port,), f"by LLDP it {lldp_result.miscabled[port]}")
-        for name, lldp_result in lldp_neighbours.items()
-        for port in sorted(lldp_result.miscabled, key=natural)
+        Finding("Miscabled", name, (port,), f"by LLDP it {result.miscabled[port]}")
+        for name, result in results.items()
+        for port in sorted(result.miscabled, key=natural)
     ]
