@@ -20,9 +20,9 @@ class CheckBenchmarkCommand(WithInput, WithOutput):
         option("The collective, if the log does not say.", parser=parse_collective, metavar="NAME"),
     ] = None
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if self.has_job:
-            super().__post_init__()
+            super().check()
 
     @property
     def has_job(self) -> bool:

@@ -2,7 +2,6 @@
 
 from dataclasses import fields
 from itertools import chain
-from typing import Any
 
 from railwright.api.errors import InvalidInput
 from railwright.api.platform import Platform
@@ -19,8 +18,9 @@ from railwright.topology.platforms import by_hwsku, platform_errors
 
 
 async def run(command: DesignCommand) -> bool:
-    given: dict[str, Any] = vars(command) | {"files": tuple(map(str, command.files or ()))}
-    request, out = Request(**{f.name: given[f.name] for f in fields(Request)}), command.out
+    options = {field.name: getattr(command, field.name) for field in fields(Request)}
+    options["files"] = tuple(map(str, command.files or ()))
+    request, out = Request(**options), command.out
     loaded = Loaded(command.files or [])
     if errors := [*loaded.errors, *map(loaded.locate, platform_errors(loaded.resources))]:
         raise InvalidInput(errors)

@@ -37,7 +37,7 @@ class ImportSwitchesCommand(WithOutput, subcommand="switches"):
         ),
     ] = None
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if not self.folder and not self.hosts:
             raise typer.BadParameter("give a folder, or --host")
 

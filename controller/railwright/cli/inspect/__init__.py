@@ -16,8 +16,8 @@ class InspectCommand(WithInput, WithOutput):
         str, option("The namespace of manifests that name none.", "-n", "--namespace")
     ] = "default"
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if not self.from_cluster:
-            super().__post_init__()
+            super().check()
         if not self.namespace:
             raise typer.BadParameter("--namespace is empty")

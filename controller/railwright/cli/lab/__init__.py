@@ -70,14 +70,14 @@ class GenerateCommand(WithInput, WithOutput, subcommand="generate"):
     memory: Annotated[float, option("The most memory the lab may need.", metavar="GIB", min=1)] = 64
     force: Force = False
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if self.name is not None and not re.fullmatch(
             "[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?", self.name
         ):
             raise typer.BadParameter("--name takes up to 40 lower-case letters, digits and '-'")
         if self.image is not None and not re.fullmatch(r"\w[\w.:/@-]*", self.image, re.ASCII):
             raise typer.BadParameter("write --image like registry.example.com/sonic-vs:202605")
-        super().__post_init__()
+        super().check()
 
 
 class UpCommand(WithOutput, subcommand="up"):
@@ -132,7 +132,7 @@ class LabTestCommand(WithOutput, subcommand="test"):
     transport: Annotated[Transport, _spare("How gNMI is secured.")] = Transport.TLS
     yes: Annotated[bool, _spare("Do not ask for confirmation.", "--yes")] = False
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         from railwright.api.scalars import RELEASES
 
         ports = self.ports or []

@@ -57,7 +57,7 @@ class OperatorCommand(Daemon):
         ),
     ] = True
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if not self.namespace:
             raise typer.BadParameter("--namespace is empty")
         self._check_gate()

@@ -81,8 +81,8 @@ class PredictCommand(WithInput, WithOutput):
     ] = False
     seed: Annotated[int, _assumed("The seed for ECMP hash outcomes and --scatter.", min=0)] = 0
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check(self) -> None:
+        super().check()
         if self.nodes and not self.node_patterns:
             raise typer.BadParameter("--nodes is empty")
         if self.gpus and self.nodes:

@@ -1,12 +1,11 @@
 """How a command is declared, and the sets of options that most commands inherit."""
 
-import inspect
 from collections.abc import Awaitable
 from contextvars import ContextVar
-from dataclasses import dataclass
 from importlib import import_module
+from inspect import Parameter, Signature, get_annotations
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, cast, dataclass_transform
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, cast
 
 import typer
 
@@ -18,12 +17,12 @@ if TYPE_CHECKING:
 is_plugin = ContextVar("is_plugin", default=False)
 
 
-@dataclass_transform(kw_only_default=True)
 class Command:
-    """A subclass's fields are a command's Typer options, and its docstring is the help.
+    """A subclass's annotated attributes are a command's options, and its docstring is the help.
 
-    `__post_init__` checks the options together. The work is `run(command)` in the folder's
-    `work.py`, or in the module named after the subcommand, and is imported only when it runs.
+    The work is `run(command)` in the folder's `work.py`, or in the module named after the
+    subcommand. It is imported only when it runs. These are not dataclasses, which would slow
+    the start of every command.
     """
 
     command_name: ClassVar[str]
@@ -32,7 +31,13 @@ class Command:
     def __init_subclass__(cls, subcommand: str = "") -> None:
         cls.command_name = subcommand or cls.__module__.rpartition(".")[2].replace("_", "-")
         cls._work_module = f"{cls.__module__}.{subcommand or 'work'}"
-        dataclass(kw_only=True, eq=False, repr=False)(cls)
+
+    def __init__(self, **options: Any) -> None:
+        vars(self).update(self._signature().bind(**options).arguments)
+        self.check()
+
+    def check(self) -> None:
+        """Raises `typer.BadParameter` if the options do not fit together."""
 
     @property
     def as_json(self) -> bool:
@@ -48,6 +53,19 @@ class Command:
         return cast(Awaitable[bool], import_module(self._work_module).run(self))
 
     @classmethod
+    def _signature(cls) -> Signature:
+        """Returns the options as Typer reads them: the class's own, and then the inherited."""
+        options: dict[str, Parameter] = {}
+        for base in cls.__mro__[: cls.__mro__.index(Command)]:
+            for name, annotation in get_annotations(base).items():
+                default = getattr(cls, name, Parameter.empty)
+                option = Parameter(
+                    name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+                )
+                options.setdefault(name, option)
+        return Signature([*options.values()])
+
+    @classmethod
     def add_to(cls, app: typer.Typer, panel: str | None = None) -> None:
         def invoke(**options: Any) -> None:
             command = cls(**options)
@@ -55,10 +73,7 @@ class Command:
 
             running.run(command)
 
-        names = [name for base in cls.__mro__ for name in inspect.get_annotations(base)]
-        parameters = inspect.signature(cls).parameters.values()
-        own_first = sorted(parameters, key=lambda parameter: names.index(parameter.name))
-        invoke.__signature__ = inspect.Signature(own_first)  # type: ignore[attr-defined]
+        invoke.__signature__ = cls._signature()  # type: ignore[attr-defined]
         app.command(cls.command_name, help=cls.__doc__, rich_help_panel=panel)(invoke)
 
 
@@ -120,7 +135,7 @@ class WithClusterOrFiles(WithCluster):
 
     files: Files = None
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if self.files and self.from_cluster:
             raise typer.BadParameter("give either -f FILE or --from-cluster")
         if self.files and (self.kubeconfig or self.context):
@@ -138,10 +153,10 @@ class WithInput(WithClusterOrFiles):
         bool, _input("Read the resources from Kubernetes instead of files.", "--from-cluster")
     ] = False
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if not (self.files or self.from_cluster or is_plugin.get()):
             raise typer.BadParameter("give either -f FILE or --from-cluster")
-        super().__post_init__()
+        super().check()
 
 
 class Daemon(Command):

@@ -27,7 +27,7 @@ class UnmanageCommand(WithInput, WithOutput):
     ledgers_lost: LedgersLost = False
     state: State = DEFAULT_STATE
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if bool(self.switches) == self.every:
             raise typer.BadParameter("name the switches, or give --all")
-        super().__post_init__()
+        super().check()
