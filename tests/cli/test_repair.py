@@ -1,10 +1,12 @@
-"""The commands, against 202505 switches that the last release left with its route maps."""
+"""The commands, against switches that refuse every patch because of Railwright's own entries."""
+
+import pytest
 
 from railwright.lab.twin_fabric.boot import running_twins
 from tests import released
 from tests.chassis.systems import chassis
 from tests.cli.conftest import command
-from tests.fabrics import load, rendered, write
+from tests.fabrics import clos, load, rendered, write
 
 CASE = "ipv4-202505"
 
@@ -54,3 +56,26 @@ async def test_each_asic_of_a_line_card_is_repaired_in_its_own_namespace(tmp_pat
         for name, twin in twins.server.switches.items():
             for table in ("AS_PATH_SET", "BGP_NEIGHBOR_AF", "ROUTE_MAP"):
                 assert twin.saved[table] == wanted[name][table]
+
+
+@pytest.mark.parametrize("damage", ["a malformed rule", "both tables and their types"])
+async def test_doctor_names_an_isolation_rule_that_blocks_every_patch(tmp_path, damage):
+    documents = clos(nodes=2, rails=1)
+    found = rendered(documents)
+    leaf = found["leaf-0-0"]
+    if damage == "a malformed rule":
+        name = next(n for n, r in leaf["ACL_RULE"].items() if "ISOLATE|" in n and "DST_IP" in r)
+        leaf["ACL_RULE"][name] = leaf["ACL_RULE"][name] | {"DST_IP": "10.0.0.0/61"}
+    else:
+        del (
+            leaf["ACL_TABLE_TYPE"],
+            leaf["ACL_TABLE"]["RW_ISOLATE"],
+            leaf["ACL_TABLE"]["RW_ISOLATE6"],
+        )
+    async with running_twins(load(documents), found) as twins:
+        site = write(tmp_path / "site.yaml", twins.manifests)
+        said = " ".join((await command(f"doctor -f {site}", 1)).split())
+        assert "every patch is refused for ACL_RULE|RW_ISOLATE" in said
+        assert "--allow-repair" in said
+        await command(f"apply -f {site} --state {tmp_path / 'state'} --allow-repair")
+        assert "every patch is refused" not in await command(f"doctor -f {site}", 0)
