@@ -1,7 +1,7 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t REGISTRY/railwright:0.1.0 .
 ARG BASE=python:3.11-slim-bookworm
 
-# Apart from the source, so that a change to it does not fetch them again.
+# Dependencies have their own stage, so that a source change does not fetch them again.
 FROM ${BASE} AS dependencies
 WORKDIR /source
 COPY pyproject.toml constraints.txt ./
@@ -22,13 +22,13 @@ COPY templates templates
 RUN /opt/installer/bin/pip --python /opt/railwright install --no-cache-dir --no-deps .
 
 FROM ${BASE}
-# The base has no bytecode, and on a read-only root each start would compile what it imports.
+# The base image has no bytecode, so with a read-only root each start would compile its imports.
 RUN echo railwright:x:65532:65532::/nonexistent:/usr/sbin/nologin >> /etc/passwd \
  && echo railwright:x:65532: >> /etc/group \
  && python -m compileall -q -j 0 -x '/(test|tests|site-packages|idlelib|lib2to3|tkinter)/' \
     "$(python -c "import sysconfig; print(sysconfig.get_path('stdlib'))")"
 COPY --from=build /opt/railwright /opt/railwright
 ENV PATH=/opt/railwright/bin:$PATH PYTHONUNBUFFERED=1
-# A number, so that a kubelet can tell that it is not root.
+# A numeric user, so that the kubelet can verify runAsNonRoot.
 USER 65532:65532
 ENTRYPOINT ["railwright"]

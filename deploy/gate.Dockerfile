@@ -11,6 +11,6 @@ RUN cd /gate/bin && cp /bin/busybox . && chmod 755 . busybox railwright-gate \
 FROM scratch
 COPY --from=build /gate /
 ENV PATH=/bin
-# A number, so that a kubelet can tell that it is not root.
+# A numeric user, so that the kubelet can verify runAsNonRoot.
 USER 65532:65532
 ENTRYPOINT ["railwright-gate"]

@@ -4,6 +4,6 @@ description: Keeps a SONiC fabric lossless, tuned and isolated for Kubernetes tr
 type: application
 version: 0.1.0
 appVersion: 0.1.0
-# ValidatingAdmissionPolicy is v1 from here on.
+# ValidatingAdmissionPolicy is v1 from this version on.
 kubeVersion: ">=1.30.0-0"
 keywords: [sonic, roce, rdma, gpu, networking]

@@ -8,9 +8,9 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# What gated pods wait in. They pull it with their own namespace's pull secrets.
+# The image of the start gate, an init container. Pods pull it with their namespace's pull secrets.
 gateImage:
-  # Build deploy/gate.Dockerfile and push it. If empty, they pull the operator's far larger image.
+  # Build deploy/gate.Dockerfile and push it. If empty, pods pull the operator's far larger image.
   repository: ""
   # The chart's appVersion if empty.
   tag: ""
@@ -28,7 +28,7 @@ extraArgs: []
 credentialSecrets: []
 
 # How many switches all the Fabrics have together, or will have. 640 serve 16,384 GPUs.
-# Each replica requests 256Mi and 3Mi for each, and from 250m of CPU up to a core at 640.
+# Each replica requests 256Mi plus 3Mi per switch, and from 250m of CPU up to a core at 640.
 expectedSwitches: 640
 # A request or a limit given here replaces that request. Memory also grows with the GPU pods, so no
 # limit is set.
@@ -61,7 +61,7 @@ webhook:
     # For CertManager: an issuer that fills in ca.crt. If empty, the chart adds a private one.
     issuerRef: {}
 
-# Read-only, over TLS, and only for a Kubernetes token with the rights.
+# The dashboard is read-only, uses TLS, and requires a Kubernetes token with permission.
 dashboard:
   enabled: true
   port: 8443

@@ -1,5 +1,5 @@
 # Prometheus alerting rules, listed in docs/reference/metrics.md.
-# Each aggregates the replica away, so that a failover does not start an alert anew.
+# Each aggregates over replicas, so that a failover does not restart an alert.
 groups:
   - name: railwright-traffic
     rules:
@@ -63,7 +63,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.fabric }} is not proved: {{ $labels.reason }}."
-          description: "`railwright verify --from-cluster` names the switches, the entries and the remedy."
+          description: "`railwright verify --from-cluster` names the switches, the entries and the fix."
       - alert: RailwrightNoLeader
         expr: max by (fabric) (max_over_time(railwright_leader[1h])) unless max by (fabric) (railwright_leader)
         for: 3m
@@ -102,7 +102,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Something else writes to the switches of {{ $labels.fabric }}."
-          description: "A repair waits for consent, or keeps being needed. The Switches' Events say what changed."
+          description: "A repair is waiting for approval, or the drift keeps returning. The Switches' Events say what changed."
       - alert: RailwrightRuleBudget
         expr: max by (fabric, switch) (railwright_rules / railwright_rule_budget) > 0.8
         for: 15m

@@ -8,7 +8,7 @@ export const keepToken = (token) => sessionStorage.setItem(KEY, token);
 export const forgetToken = () => sessionStorage.removeItem(KEY);
 
 export class Problem extends Error {
-  /** The status is 0 where no answer came. */
+  /** The status is 0 if there was no response. */
   constructor(status, { detail, ownNamespace }) {
     super(detail);
     Object.assign(this, { status, ownNamespace });

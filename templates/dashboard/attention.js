@@ -1,4 +1,4 @@
-// What the panel shows while nothing is selected: whatever is not as it should be, worst first.
+// The panel while nothing is selected: everything that needs attention, worst first.
 
 import { severity } from "./colours.js";
 import { el } from "./dom.js";

@@ -25,7 +25,7 @@ const STATES = new Map([
 
 const slots = new Map();
 
-/** Given the largest first. A tenant keeps its colour for as long as it is there. */
+/** Takes the tenants, largest first. A tenant keeps its colour while it is listed. */
 export function colourTenants(tenants) {
   for (const tenant of slots.keys()) if (!tenants.includes(tenant)) slots.delete(tenant);
   const taken = [...slots.values()];

@@ -1,4 +1,4 @@
-// What a switch still lacks, as a diff for each stage.
+// A switch's pending changes, as a diff for each stage.
 
 import { el } from "./dom.js";
 import { counted } from "./format.js";

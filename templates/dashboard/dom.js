@@ -4,7 +4,7 @@ export const byId = (id) => document.getElementById(id);
 
 const isGiven = (value) => value !== undefined && value !== null && value !== false;
 
-/** `tag.class.class`, then optional attributes, then children. What is not given is skipped. */
+/** `tag.class.class`, then optional attributes, then children. Absent children are skipped. */
 export function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
@@ -19,7 +19,7 @@ export function el(selector, ...children) {
   return element;
 }
 
-/** Replaces the children if they differ, and keeps the focus and the folds that the reader set. */
+/** Replaces the children if they differ, and keeps the focus and which sections are open. */
 export function redraw(parent, ...children) {
   const fresh = el("div", children);
   const folds = (root) => [...root.querySelectorAll("details[data-key]")];

@@ -1,4 +1,4 @@
-// Numbers in words.
+// Formats numbers and durations.
 
 export const whole = (number) => Math.round(number).toLocaleString("en");
 export const percent = (share) => `${Math.round(share * 100)}%`;

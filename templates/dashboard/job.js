@@ -13,7 +13,7 @@ export function jobPanel(detail, { hasMap }) {
     heading(job.title, `${job.kind} in ${job.namespace}`),
     conditions(detail.conditions),
     (detail.inTheWay || detail.obstacle) &&
-      section("In its way", detail.inTheWay && names(detail.inTheWay, (key) => jobLink(key)), note(detail.obstacle)),
+      section("Blocked by", detail.inTheWay && names(detail.inTheWay, (key) => jobLink(key)), note(detail.obstacle)),
     facts([
       ["Tenant", tenant(job.tenant)],
       ["Gate time", gate(job) ?? "no pod has been released"],

@@ -75,7 +75,7 @@ export function drawJobs(data, view) {
   );
 }
 
-/** What has no value comes last either way. */
+/** Rows with no value come last in either order. */
 function compare(a, b, sign) {
   if (a === undefined || b === undefined) return (a === undefined) - (b === undefined);
   return sign * (typeof a === "number" ? a - b : naturally(a, b));

@@ -1,4 +1,4 @@
-// Arrow keys within a grid of controls, which together are one stop for Tab.
+// Arrow-key navigation in a grid of controls, which is a single Tab stop.
 
 export function followArrows(parent, selector) {
   parent.addEventListener("focusin", ({ target }) => {

@@ -8,7 +8,7 @@ import { go, route } from "./route.js";
 
 const MOST_ENTRIES = 16;
 
-/** A cell has the first that applies. */
+/** A cell shows the first mark that applies. */
 export const MARKS = [
   { sign: "≠", meaning: "drifted", applies: (row) => row.drifted },
   { sign: "!", meaning: "stalled", applies: (row) => row.state === "Stalled" },

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 
-/** The fabric and its jobs. A ServiceAccount that may not see it all gets its own namespace. */
+/** The fabric and its jobs. A ServiceAccount without full access gets its own namespace. */
 export async function loadFabric({ fabric, namespace }) {
   let session;
   try {

@@ -1,4 +1,4 @@
-// Signs in, keeps the data fresh, and answers the controls in the header.
+// Signs in, keeps the data fresh, and handles the controls in the header.
 
 import { Problem, forgetToken, hasToken, keepToken } from "./api.js";
 import { byId } from "./dom.js";
@@ -10,7 +10,7 @@ const REFRESH_MS = 5000;
 
 let state = {};
 let timer;
-/** Counts refreshes, so that an answer which another has overtaken is dropped. */
+/** Counts refreshes, so that an outdated response is dropped. */
 let turn = 0;
 
 const draw = () => drawPage(state, route());
@@ -62,7 +62,7 @@ function signOut(why) {
 
 byId("sign-in").addEventListener("submit", (event) => {
   event.preventDefault();
-  // A terminal may have wrapped it.
+  // A terminal may have wrapped the token.
   const token = byId("token").value.replace(/^\s*Bearer\s|\s/gi, "");
   byId("token").value = "";
   if (!/^[!-~]+$/.test(token)) return signOut("That is not a token; copy it again.");

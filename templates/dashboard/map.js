@@ -16,7 +16,7 @@ const map = byId("map");
 let shape = "";
 let cells = new Map();
 let planes = [];
-let rewire = () => {};
+let redrawWires = () => {};
 
 export function drawMap(overview, view, selection) {
   const { groups, bundles, switches } = overview;
@@ -49,8 +49,8 @@ export function drawMap(overview, view, selection) {
     const rows = switches.filter((row) => members.includes(row.group));
     mix.style.background = stripes(scheme, totals(scheme, rows), "right");
   }
-  rewire = () => drawWires(map, cells, overview, view.switch, neighbours);
-  rewire();
+  redrawWires = () => drawWires(map, cells, overview, view.switch, neighbours);
+  redrawWires();
 }
 
 function set(element, attribute, value) {
@@ -99,7 +99,7 @@ function planeCard(title, tiers, groups, bundles) {
   return el("details.plane", { open: "" }, summary, rows);
 }
 
-/** A tier's cables upwards, and to other sites, each folded into a figure. */
+/** Summarises a tier's cables to the tier above and to other sites. */
 function cablesOf(tier, groups, bundles) {
   return bundles.flatMap(({ ends: [low, high], cables, gbps }) => {
     const far = groups[low === tier.id ? high : low];
@@ -110,7 +110,7 @@ function cablesOf(tier, groups, bundles) {
   });
 }
 
-/** Up to the last hyphen that all the names share. */
+/** The prefix that all the names share, up to its last hyphen. */
 function sharedPrefix(rows) {
   let prefix = rows[0].name.replace(/[^-]*$/, "");
   while (!rows.every((row) => row.name.startsWith(prefix))) prefix = prefix.replace(/[^-]*-$/, "");
@@ -133,7 +133,7 @@ map.addEventListener("click", ({ target }) => {
   if (cell) go({ ...NOTHING, switch: cell.value });
 });
 for (const type of ["pointerover", "pointerleave", "focusin"]) map.addEventListener(type, readOut);
-map.addEventListener("toggle", () => rewire(), { capture: true });
-new ResizeObserver(() => rewire()).observe(map);
+map.addEventListener("toggle", () => redrawWires(), { capture: true });
+new ResizeObserver(() => redrawWires()).observe(map);
 followArrows(map, ".cell");
 readOut({ target: map });

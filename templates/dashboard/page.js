@@ -1,4 +1,4 @@
-// Draws the whole page from what has been loaded and what the address asks for.
+// Draws the whole page from what has been loaded and what the URL asks for.
 
 import { attention } from "./attention.js";
 import { colourTenants, colouring, totals } from "./colours.js";
@@ -45,7 +45,7 @@ export function drawPage({ data, loadedAt, problem, selection }, view) {
   }
 }
 
-/** Leaves nothing on the page that the last token could read. */
+/** Clears everything that the last token could read. */
 export function clearPage() {
   for (const id of ["summary", "jobs", "panel", "legend", "fabric"]) byId(id).replaceChildren();
   drawMap({ groups: [], bundles: [], switches: [] }, {});
@@ -61,7 +61,7 @@ function notices(data, problem, time) {
     data && !data.fabric && none,
     data?.fabric && data.missing && `There is no Fabric ${data.missing} to show, so this is ${data.fabric}.`,
     stale && "The operator has lost touch with the cluster, so this may be out of date.",
-    stalled > 0 && `Besides what is drawn here, ${counted(stalled, "fault")} must be mended; see Needs attention.`,
+    stalled > 0 && `Besides what is drawn here, ${counted(stalled, "problem")} must be fixed; see Needs attention.`,
     live === false &&
       "The fabric's leader did not answer. This is the status that was last written, without diffs or counters.",
   ];

@@ -22,7 +22,7 @@ export function heading(title, subtitle) {
   return el("div.bar", el("div", el("h2", title), subtitle && note(subtitle)), close);
 }
 
-/** Pairs of a term and its value. One with no value is left out. */
+/** Lists terms and their values, leaving out any term with no value. */
 export function facts(pairs) {
   const given = pairs.filter(([, value]) => value !== undefined && value !== null);
   return el("dl.facts", given.map(([term, value]) => [el("dt", term), el("dd", value)]));
@@ -40,7 +40,7 @@ export function conditions(all) {
   return facts(Object.entries(all).map(([type, condition]) => [type, line(condition)]));
 }
 
-/** A heading that starts with `#` is of a column of numbers. */
+/** A heading that starts with `#` marks a numeric column. */
 export function table(headings, rows) {
   const cell = (tag, content, column) =>
     el(headings[column].startsWith("#") ? `${tag}.number` : tag, content);

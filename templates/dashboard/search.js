@@ -1,4 +1,4 @@
-// What a search finds. Each of its words must be somewhere in a switch or a job.
+// Search. A switch or a job matches if it contains every word.
 
 import { el } from "./dom.js";
 import { counted } from "./format.js";
@@ -28,7 +28,7 @@ export const jobMatcher = (query) =>
 export function results({ overview, jobs }, query) {
   const switches = (overview?.switches ?? []).filter(switchMatcher(query));
   const found = jobs.filter(jobMatcher(query));
-  // Enter opens the first, which should be leaf-1 and not leaf-10.
+  // Enter opens the first match, which should be leaf-1 and not leaf-10.
   switches.sort((a, b) => b.name.endsWith(query) - a.name.endsWith(query));
   const list = (items, noun, show) =>
     items.length > 0 && section(counted(items.length, noun), names(items, show, MOST_SHOWN));

@@ -1,12 +1,12 @@
-// The figures at the top. One that is not known is a dash, and never a zero.
+// The figures at the top. An unknown figure is shown as a dash, never as zero.
 
 import { severity } from "./colours.js";
 import { byId, el, redraw } from "./dom.js";
 import { counted, whole } from "./format.js";
 import { note, state } from "./parts.js";
 
-const tile = (caption, figure, remark) =>
-  el("div.card", el("span.caption", caption), el("strong", figure), note(remark));
+const tile = (caption, figure, detail) =>
+  el("div.card", el("span.caption", caption), el("strong", figure), note(detail));
 const count = (items, test) => items.filter(test).length;
 const ready = (items) => `${whole(count(items, (i) => i.state === "Ready"))} of ${whole(items.length)}`;
 
@@ -28,14 +28,14 @@ export function drawSummary({ overview, jobs, namespace }) {
 
 function congestion({ live, switches, sampleSeconds }) {
   const caption = "Pausing or dropping";
-  const heard = switches.filter((row) => row.congestion);
-  if (!heard.length) {
+  const sampled = switches.filter((row) => row.congestion);
+  if (!sampled.length) {
     const why = !live ? "only the leader knows" : sampleSeconds ? "no counters yet" : "telemetry is off";
     return tile(caption, "–", why);
   }
-  const hurt = count(heard, (row) => severity(row.congestion) >= severity("Pausing"));
-  const basis = `${whole(heard.length)} counted, every ${whole(sampleSeconds)} s`;
-  return tile(caption, counted(hurt, "switch"), basis);
+  const congested = count(sampled, (row) => severity(row.congestion) >= severity("Pausing"));
+  const basis = `${whole(sampled.length)} counted, every ${whole(sampleSeconds)} s`;
+  return tile(caption, counted(congested, "switch"), basis);
 }
 
 function changes({ live, switches }) {

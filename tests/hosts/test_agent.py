@@ -273,7 +273,7 @@ async def test_nics_that_follow_the_classes_are_wrong_if_their_leaf_does_not(mon
 def test_an_invalid_switch_keeps_its_nics_in_the_index():
     leaf = clos(nodes=1, rails=1)[1]
     leaf["spec"]["ports"][0]["addresses"] = ["10.0.0.999/31"]
-    held = Cable("nic0", "f", "leaf-0-0", False, "Switch leaf-0-0 has a fault")
+    held = Cable("nic0", "f", "leaf-0-0", False, "Switch leaf-0-0 is invalid")
     assert host_index._cables(leaf) == {"n0": [held]}
 
 

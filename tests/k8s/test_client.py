@@ -204,7 +204,7 @@ async def test_kubeconfig_comes_from_the_environment_and_loopback_needs_no_proxy
             assert (await kube.get(NAMESPACE, "default"))["kind"] == "Namespace"
 
 
-async def test_no_cluster_comes_with_a_remedy(tmp_path, monkeypatch):
+async def test_no_cluster_comes_with_a_hint(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("KUBECONFIG", raising=False)
     monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)

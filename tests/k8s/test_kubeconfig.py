@@ -85,7 +85,9 @@ async def test_the_first_file_to_name_a_context_chooses_it(control_plane, admin,
     assert await who(*files) == "b"
 
 
-async def test_a_plugin_is_found_beside_its_file_and_is_heard(with_plugin, admin, who, capfd):
+async def test_a_plugin_is_found_beside_its_file_and_its_prompts_are_shown(
+    with_plugin, admin, who, capfd
+):
     script = f"echo Open the page to log in >&2\n{answering(token=admin['token'])}"
     assert await who(with_plugin(script, {"as": "on-call"})) == "on-call"
     assert "Open the page to log in" in capfd.readouterr().err

@@ -74,7 +74,7 @@ async def test_a_silent_stream_is_replaced(kube, remote, network, namespace, cap
     assert "did not answer in time" in caplog.text
 
 
-async def test_age_grows_only_while_the_server_is_not_heard(
+async def test_age_grows_only_while_the_server_is_silent(
     kube, remote, network, namespace, monkeypatch, caplog
 ):
     clock = [0]

@@ -20,6 +20,6 @@ async def site(release, kube, monkeypatch):
     monkeypatch.setattr(gate, "EXPLAIN_SECONDS", 0.2)
     monkeypatch.setattr(departures, "RECHECK_SECONDS", 0.2)
     monkeypatch.setattr(workloads, "REREAD_SECONDS", 1)
-    monkeypatch.setattr(gate, "RECALL_SECONDS", 0.5)
+    monkeypatch.setattr(gate, "WITHDRAW_SECONDS", 0.5)
     async with AsyncExitStack() as stack:
         yield Site(kube, release, stack)

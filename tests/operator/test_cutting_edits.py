@@ -1,4 +1,4 @@
-"""Valid edits that would take something from a running job, which wait for consent."""
+"""Valid edits that would take something from a running job, which wait for approval."""
 
 import pytest
 
@@ -88,7 +88,7 @@ async def test_recabling_two_jobs_takes_no_port_and_gives_neither_the_others_hos
         ({"allow": None}, "isolation.allow"),
     ],
 )
-async def test_narrowing_what_a_job_may_reach_waits_for_consent(site, edit, lost):
+async def test_narrowing_what_a_job_may_reach_waits_for_approval(site, edit, lost):
     documents = clos(rails=1, isolation={"services": [STORAGE], "allow": [NTP]})
     before = await with_jobs(site, documents, red=[0, 3])
     await site.stop()
@@ -115,7 +115,7 @@ async def test_an_approval_outlasts_the_start_of_another_job_and_serves_once(sit
     await expect_pause(site, before)
 
 
-async def test_edits_that_take_nothing_from_a_job_need_no_consent(site):
+async def test_edits_that_take_nothing_from_a_job_need_no_approval(site):
     isolation = {"services": [STORAGE], "allow": [{"protocol": "TCP", "port": 22}]}
     await with_jobs(site, clos(rails=1, isolation=isolation), red=[0, 3])
     wider = {"name": "nas", "prefixes": ["10.9.0.0/16"], "tenants": ["red"]}
@@ -165,7 +165,7 @@ async def test_a_job_keeps_its_reach_when_its_tenant_changes_prefix_or_loses_its
             assert "|RW_red_" in rule
 
 
-async def test_fencing_a_leaf_needs_consent_only_while_it_answers(site):
+async def test_fencing_a_leaf_needs_approval_only_while_it_answers(site):
     before = await with_jobs(site, clos(rails=1), red=[0, 3], blue=[1, 4], green=[2, 5])
     await site.patch("Switch", "leaf-1-0", {"state": "Fenced"})
     await expect_pause(site, before)
@@ -180,7 +180,7 @@ async def test_fencing_a_leaf_needs_consent_only_while_it_answers(site):
     await expect_loss(site, before)
 
 
-async def test_the_limit_that_an_earlier_release_filled_in_is_no_consent(site):
+async def test_the_limit_that_an_earlier_release_filled_in_is_no_approval(site):
     documents = clos(rails=1, isolation={"services": [STORAGE]}, revocation={"maxJobs": 2})
     before = await with_jobs(site, documents, red=[0, 3])
     await site.stop()

@@ -147,7 +147,7 @@ async def take_over_a_job_unheard_of(site):
     return site.sets()
 
 
-async def test_a_new_leader_revokes_no_pod_that_its_cache_has_yet_to_hear_of(site):
+async def test_a_new_leader_revokes_no_pod_that_its_cache_has_yet_to_see(site):
     await site.running()
     async with standby(site, {"Pod"}):
         before = await take_over_a_job_unheard_of(site)
@@ -156,7 +156,7 @@ async def test_a_new_leader_revokes_no_pod_that_its_cache_has_yet_to_hear_of(sit
         assert site.sets() == before
 
 
-async def test_a_new_leader_touches_no_switch_until_it_has_heard_of_every_intent(site):
+async def test_a_new_leader_touches_no_switch_until_it_has_seen_every_intent(site):
     await site.running()
     async with standby(site, {"Pod", "FabricIntent"}) as hears:
         before = await take_over_a_job_unheard_of(site)

@@ -10,7 +10,7 @@ from railwright.k8s.store import API_KINDS
 from railwright.k8s.transport import KubeError
 from railwright.lab.cluster.start_gate import is_held
 from railwright.operator.reconcilers import gate
-from railwright.operator.sources.pods import GATED_LABEL, PRODDED_ANNOTATION, WAITING_PREFIX
+from railwright.operator.sources.pods import GATED_LABEL, NUDGED_ANNOTATION, WAITING_PREFIX
 from tests.fabrics import clos, isolation_rules, resource, spec_of
 from tests.operator.site import condition, eventually, gpu_pod
 from tests.witness import passing
@@ -58,7 +58,7 @@ async def test_a_job_is_held_while_another_leaf_is_open_and_a_running_one_is_tol
 
 
 async def test_a_release_is_withdrawn_from_a_pod_that_has_yet_to_start(site, monkeypatch):
-    monkeypatch.setattr(gate, "RECALL_SECONDS", 3600)
+    monkeypatch.setattr(gate, "WITHDRAW_SECONDS", 3600)
     await site.running()
     site.nodes.silent.add("n0")
     await site.submit("red", "slow", [0])
@@ -85,7 +85,7 @@ async def test_a_release_is_withdrawn_from_a_pod_that_has_yet_to_start(site, mon
 
 
 async def test_a_pod_is_prodded_until_its_gate_ends_and_is_timed_to_that_end(site, monkeypatch):
-    monkeypatch.setattr(gate, "PROD_SECONDS", 0.5)
+    monkeypatch.setattr(gate, "NUDGE_SECONDS", 0.5)
     await site.running()
     site.nodes.silent.add("n0")
     await site.submit("red", "train", [0])
@@ -93,7 +93,7 @@ async def test_a_pod_is_prodded_until_its_gate_ends_and_is_timed_to_that_end(sit
 
     async def prodded_thrice():
         for pod in await site.pods("red"):
-            prods.add(pod["metadata"]["annotations"].get(PRODDED_ANNOTATION))
+            prods.add(pod["metadata"]["annotations"].get(NUDGED_ANNOTATION))
         return len(prods - {None}) >= 3
 
     async def gate_seconds():

@@ -106,7 +106,7 @@ async def test_no_pod_starts_while_its_owners_old_permit_leads_to_anothers_node(
 
 
 async def test_no_pod_starts_while_an_old_rule_cuts_off_one_that_its_owner_runs(site, monkeypatch):
-    monkeypatch.setattr(gate, "RECALL_SECONDS", 3600)
+    monkeypatch.setattr(gate, "WITHDRAW_SECONDS", 3600)
     await site.running()
     await site.submit("red", "before", [3])
     await site.expect_running_pods("red", 1)
@@ -180,7 +180,7 @@ async def test_a_pod_on_the_hosts_network_that_came_before_its_tenant_is_named(s
     assert f"{metadata['namespace']}/early" in condition(fabric, "Gated")["message"]
 
 
-async def test_a_suspended_tenants_running_job_survives_the_first_drops(site):
+async def test_a_suspended_tenants_running_job_survives_the_first_deny_rules(site):
     await site.build(clos(rails=1, mode="Observe", **ADOPTED), stock(clos(rails=1)))
     site.start()
     await site.submit("red", "old", [0, 3])

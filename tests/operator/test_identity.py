@@ -160,7 +160,7 @@ async def test_a_rename_completes_under_a_running_job(site, first, address):
     assert site.owners(OLD) == {"blue"}
 
 
-async def test_a_switch_that_is_edited_to_look_like_another_keeps_its_holdings(site):
+async def test_a_switch_that_is_edited_to_look_like_another_keeps_its_allocated_ports(site):
     await site.running(gate=False)
     await start_job(site)
     with never_cut(site):
@@ -172,7 +172,7 @@ async def test_a_switch_that_is_edited_to_look_like_another_keeps_its_holdings(s
     assert {held["switch"] for held in job["status"]["holdings"]} == {OLD, "leaf-1-0"}
 
 
-async def test_the_barrier_outlasts_a_rename_to_an_address_that_does_not_answer(site):
+async def test_revoke_before_grant_outlasts_a_rename_to_an_address_that_does_not_answer(site):
     await site.running(gate=False)
     await start_job(site)
     await site.stop()

@@ -51,7 +51,7 @@ async def test_a_job_costs_two_sets_a_leaf_and_leaves_nothing_behind(site):
     assert not any(twin.flaps for twin in site.twins.values())
 
 
-async def test_a_port_is_recorded_before_any_rule_mentions_it(site):
+async def test_a_port_is_recorded_before_any_rule_refers_to_it(site):
     await site.running()
     hold = site.server.faults["leaf-0-0"].hold_next()
     await site.submit("red", "train", [0])
@@ -144,7 +144,7 @@ async def test_two_tenants_on_one_node_is_a_conflict_that_the_first_wins(site, c
     await site.expect_intents("blue", {"second": ([0], "Isolated")})
 
 
-async def test_an_engineers_intent_is_served_and_a_faulty_one_stalls_alone(site):
+async def test_an_engineers_intent_is_served_and_an_invalid_one_stalls_alone(site):
     await site.running()
     await site.author("blue", "typo", [99])
     await site.author("red", "slurm", [0, 4], profile="brisk")

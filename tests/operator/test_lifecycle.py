@@ -62,7 +62,7 @@ async def test_observe_mode_never_writes_and_enforce_then_does(site):
     await site.expect_intents("red", {"a": ([0], "Isolated")})
 
 
-async def test_a_faulty_switch_stalls_alone_while_jobs_are_served(site):
+async def test_an_invalid_switch_stalls_alone_while_jobs_are_served(site):
     await site.running()
     spec = (await site.get("Switch", "leaf-1-0"))["spec"]
     spec["ports"][-1]["peer"]["switch"] = "spine-9"
@@ -125,7 +125,7 @@ async def test_a_missing_secret_is_named_on_each_switch(site):
     )
 
 
-async def test_a_missing_namespace_stops_the_operator_with_a_remedy(site):
+async def test_a_missing_namespace_stops_the_operator_with_a_hint(site):
     with pytest.raises(UserError, match="There is no namespace absent; create it"):
         await Operator(site.kube, Settings("absent")).run()
 

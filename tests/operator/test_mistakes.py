@@ -29,7 +29,7 @@ def rules_of(site):
     return {name: set(host_rules(twin.config)) for name, twin in site.twins.items()}
 
 
-async def test_a_revocation_of_many_jobs_waits_through_restarts_and_other_edits_for_consent(site):
+async def test_a_revocation_of_many_jobs_waits_through_restarts_and_other_edits_for_approval(site):
     before = await with_three_jobs(site, clos(rails=1))
     await site.stop()
     await site.patch("Switch", "leaf-1-0", {"state": "Fenced"})
@@ -51,7 +51,7 @@ async def test_a_revocation_of_many_jobs_waits_through_restarts_and_other_edits_
     assert len(rules_of(site)["leaf-0-0"]) == len(before["leaf-0-0"]) - 3
 
 
-async def test_taking_the_edit_back_ends_the_pause_and_a_small_one_needs_no_consent(site):
+async def test_taking_the_edit_back_ends_the_pause_and_a_small_one_needs_no_approval(site):
     before = await with_three_jobs(site, clos(rails=2))
     await site.patch("Fabric", "f", {"isolation": {"rails": "Same"}})
     await site.expect("Fabric", "f", "RevocationPaused")
@@ -116,7 +116,7 @@ async def test_a_switch_that_cannot_be_read_holds_the_pods_of_its_nodes(site):
         annotations = (pod["metadata"]["annotations"] for pod in await site.pods("blue"))
         return [a.get("waiting.railwright.dev/f") for a in annotations]
 
-    await eventually(told, ["SwitchInvalid: Switch leaf-0-0 has a fault; its status says which"])
+    await eventually(told, ["SwitchInvalid: Switch leaf-0-0 is invalid; its status says why"])
     await site.expect_intents("blue", {"train": ([0], "Isolated")})
     slow = site.server.faults["leaf-0-0"].hold_next()
     await site.patch("Switch", "leaf-0-0", {"ports": ports})
@@ -144,7 +144,7 @@ async def test_a_typo_in_an_overlay_holds_only_the_base_and_an_unreadable_fabric
         try:
             await site.admitted("red")
         except KubeError as error:
-            return "Fabric f has a fault, so no port can be isolated" in str(error)
+            return "Fabric f is invalid, so no port can be isolated" in str(error)
 
     await eventually(refusal)
 

@@ -68,7 +68,7 @@ async def test_a_job_costs_its_own_leaves_and_no_check_of_the_links(watched):
     assert (watched.checked, watched.reported) == (["leaf-2-0"], set())
 
 
-async def test_no_step_of_a_handover_is_taken_for_a_fault(watched):
+async def test_no_step_of_a_handover_is_reported_as_a_finding(watched):
     rig = watched.rig
     rig.planner.set_claims({"a": None})
     rig.claim("b", "blue", [0, 3])
@@ -79,7 +79,7 @@ async def test_no_step_of_a_handover_is_taken_for_a_fault(watched):
     assert LEAF in watched.checked
 
 
-async def test_a_switch_that_never_rests_is_unknown_and_still_shows_other_faults(
+async def test_a_switch_that_never_rests_is_unknown_and_still_shows_other_findings(
     watched, monkeypatch
 ):
     monkeypatch.setattr(proofs, "PATIENCE_SECONDS", 0)
@@ -89,7 +89,7 @@ async def test_a_switch_that_never_rests_is_unknown_and_still_shows_other_faults
     assert (await watched.check())[LEAF] == "Mirrored"
 
 
-async def test_a_fault_across_a_link_is_reported_on_its_switch(monkeypatch):
+async def test_a_finding_across_a_link_is_reported_on_its_switch(monkeypatch):
     configs = Rig(clos(rails=1)).configs
     watched = Watched(monkeypatch, clos(rails=1, mode="Observe"), configs)
     watched.rig.read_all()

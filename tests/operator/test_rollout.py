@@ -1,4 +1,4 @@
-"""Consent, undo, drift and maintenance, through the API server."""
+"""Approval, undo, drift and maintenance, through the API server."""
 
 import json
 
@@ -52,7 +52,7 @@ def weights(site):
     return {twin.config["SCHEDULER"]["RW_Q3"]["weight"] for twin in site.twins.values()}
 
 
-async def test_consent_is_the_hash_of_the_plan_that_was_shown_and_is_good_once(site, run):
+async def test_approval_is_the_hash_of_the_plan_that_was_shown_and_is_good_once(site, run):
     await site.running()
     await set_classes(site, cnp=5)
     digest = await offered(site)
@@ -129,7 +129,7 @@ async def test_broken_isolation_is_urgent_on_the_switch_and_the_fabric_until_rep
     assert {e["type"] for e in events if e["reason"] == "IsolationBroken"} == {"Warning"}
 
 
-async def test_an_upgraded_fabric_says_that_it_is_open_until_consent_and_can_go_back(site, run):
+async def test_an_upgraded_fabric_says_that_it_is_open_until_approval_and_can_go_back(site, run):
     documents = [d for d in released.documents("ipv4") if d["kind"] != "FabricIntent"]
     await site.build(documents, released.configs("ipv4"))
     leaf = site.twins["leaf-0-0"]
@@ -219,7 +219,7 @@ async def test_with_applys_ledgers_lost_only_the_operators_changes_go_back(site,
     assert not host_rules(config)
 
 
-async def test_it_adopts_over_either_protocol_and_hands_back_once_it_only_observes(
+async def test_it_adopts_over_either_protocol_and_unmanages_once_it_only_observes(
     site, run, caplog
 ):
     caplog.set_level("DEBUG", "railwright")

@@ -127,28 +127,28 @@ async def count(listing):
     return len(await listing)
 
 
-async def test_a_remark_never_makes_a_decision_conflict(release, kube, monkeypatch):
+async def test_informational_status_never_makes_a_decision_conflict(release, kube, monkeypatch):
     store, told = Store(kube), []
-    await kube.create(INTENT, intent("default/remarked", [0]))
+    await kube.create(INTENT, intent("default/informed", [0]))
     running = asyncio.create_task(store.run())
     await store.synced.wait()
     store.listeners.append(told.append)
 
     def current():
-        return next(stored for stored in store.intents() if stored.ref.name == "remarked")
+        return next(stored for stored in store.intents() if stored.ref.name == "informed")
 
     async def record(stored, ports):
         await store.patch(stored, {"status": {"ports": ports}}, subresource="status")
 
     try:
-        # A decision that was made before the remark, and is written after it.
+        # A decision that was made before the informational write, and is written after it.
         decided_on = current()
-        await store.remark(decided_on, {"gateSeconds": 1})
+        await store.patch_informational(decided_on, {"gateSeconds": 1})
         await record(decided_on, 1)
         assert current().status == {"gateSeconds": 1, "ports": 1}
         assert [stored.status for stored in told] == [current().status]
 
-        # One that is sent while the remark's answer is on its way back.
+        # One that is sent while that write's response is on its way back.
         landed, refused, patch = asyncio.Event(), asyncio.Event(), kube.patch
 
         async def slow_to_answer(kind, name, body, *args, **options):
@@ -164,14 +164,14 @@ async def test_a_remark_never_makes_a_decision_conflict(release, kube, monkeypat
 
         monkeypatch.setattr(kube, "patch", slow_to_answer)
         decided_on = current()
-        remarking = asyncio.create_task(store.remark(decided_on, {"gateSeconds": 2}))
+        writing = asyncio.create_task(store.patch_informational(decided_on, {"gateSeconds": 2}))
         await landed.wait()
         await record(decided_on, 2)
-        await remarking
+        await writing
         assert current().status == {"gateSeconds": 2, "ports": 2}
 
         with pytest.raises(Conflict):
             await record(decided_on, 3)
     finally:
         running.cancel()
-        await kube.delete(INTENT, "remarked", "default")
+        await kube.delete(INTENT, "informed", "default")

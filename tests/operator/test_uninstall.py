@@ -79,7 +79,9 @@ async def test_it_resumes_after_a_failure_and_leaves_nothing(site, commands):
     assert "Keep namespace" not in await commands.uninstall_as_text(keep_base=True)
 
 
-async def test_with_no_operator_it_spares_a_running_jobs_base_and_a_fenced_ledger(site, commands):
+async def test_with_no_operator_it_spares_a_running_jobs_static_configuration_and_a_fenced_ledger(
+    site, commands
+):
     documents = clos(rails=1, spines=2)
     await site.build(documents)
     site.start()

@@ -104,7 +104,7 @@ async def test_a_change_is_seen_once_the_reading_is_old(api, monkeypatch):
 
 
 async def test_memory_is_bounded(api, monkeypatch):
-    monkeypatch.setattr(module, "MOST_REMEMBERED", 5)
+    monkeypatch.setattr(module, "MOST_CACHED", 5)
     owners = Owners(api)
     for number in range(20):
         await owners.workload_of(api.pod(api.add(batch(name=f"j{number}"))))

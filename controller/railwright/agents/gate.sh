@@ -41,7 +41,7 @@ read_obstacles() {
   for fabric; do
     read_file "$fabric/released" || return
     [ -n "$uid" ] && [ "$text" = "$uid" ] && continue
-    # A token counts only until the volume has news of a release, or of its withdrawal.
+    # A token counts only until the volume shows a release, or its withdrawal.
     [ -n "$has_token" ] && [ -z "$text" ] && continue
     read_file "$fabric/waiting" || return
     obstacles="${obstacles}fabric $fabric: ${text:-its ports are being isolated}$newline"

@@ -23,7 +23,7 @@ from railwright.manifests.parse import parse
 
 log = logging.getLogger(__name__)
 
-LONGEST_REST = 63
+LONGEST_BACKOFF = 63
 """The most rounds to skip between attempts at a setting that keeps reverting."""
 REMIND_SECONDS = 1800
 """How often a warning is repeated, since Kubernetes keeps an Event for only an hour."""
@@ -47,9 +47,9 @@ class Agent:
         self._namespace = namespace
         self._ready_file = ready_file
         self._plan: object = None
-        self._rest = self._next_rest = 0
-        self._complaint = ""
-        self._complained_at = datetime.now(UTC)
+        self._backoff = self._next_backoff = 0
+        self._warning = ""
+        self._warned_at = datetime.now(UTC)
 
     async def run(self, interval: float) -> NoReturn:
         self._set_ready(False)
@@ -59,11 +59,11 @@ class Agent:
 
     async def round(self) -> None:
         try:
-            await self._tell(*await self._look())
+            await self._report(*await self._check())
         except KubeError as error:  # The NICs were not checked, so readiness stays as it was.
             log.warning("Will ask the cluster again: %s", error)
 
-    async def _look(self) -> Outcome:
+    async def _check(self) -> Outcome:
         node = self._machine.node
         try:
             if not (cables := await cables_of(self._client, self._namespace, node)):
@@ -87,9 +87,7 @@ class Agent:
 
     async def _nics(self, cables: list[Cable]) -> list[Nic]:
         fabrics = {name: await self._fabric(name) for name in {cable.fabric for cable in cables}}
-        cables = [
-            c._replace(held=c.held or _unsettled(fabrics[c.fabric], c.switch)) for c in cables
-        ]
+        cables = [c._replace(held=c.held or _why_held(fabrics[c.fabric], c.switch)) for c in cables]
         return nics_of(self._machine.node, cables, fabrics)
 
     async def _fabric(self, name: str) -> Fabric:
@@ -103,31 +101,31 @@ class Agent:
         """Applies the settings. A write can drop traffic, so one that reverts is backed off."""
         plan = [(nic.name, nic.vendor, nic.fabric.spec) for nic in nics]
         if plan != self._plan:
-            self._plan, self._rest, self._next_rest = plan, 0, 0
-        if self._rest:
-            self._rest -= 1
-            resting = "earlier writes did not last, so the next attempt waits"
-            return await self._machine.apply([n._replace(held=n.held or resting) for n in nics])
+            self._plan, self._backoff, self._next_backoff = plan, 0, 0
+        if self._backoff:
+            self._backoff -= 1
+            backing_off = "earlier writes did not last, so the next attempt waits"
+            return await self._machine.apply([n._replace(held=n.held or backing_off) for n in nics])
         # Back off before the attempt, so that a tool that hangs counts as one.
-        rest = self._rest = self._next_rest
-        self._next_rest = min(2 * rest + 1, LONGEST_REST)
+        backoff = self._backoff = self._next_backoff
+        self._next_backoff = min(2 * backoff + 1, LONGEST_BACKOFF)
         report = await self._machine.apply(nics)
         if not report.having("written", "refused"):
-            self._rest = self._next_rest = 0
+            self._backoff = self._next_backoff = 0
         return report
 
-    async def _tell(self, reason: Reason | None, message: str, is_ready: bool) -> None:
+    async def _report(self, reason: Reason | None, message: str, is_ready: bool) -> None:
         self._set_ready(is_ready)
         now = datetime.now(UTC)
-        is_old = (now - self._complained_at).total_seconds() > REMIND_SECONDS
-        if reason and (message != self._complaint or is_old):
+        is_old = (now - self._warned_at).total_seconds() > REMIND_SECONDS
+        if reason and (message != self._warning or is_old):
             await self._event("Warning", reason, message)
-            self._complained_at = now
-        elif self._complaint and not reason:
+            self._warned_at = now
+        elif self._warning and not reason:
             await self._event(
                 "Normal", Reason.NICS_AGREE, "The NICs agree with the switches again."
             )
-        self._complaint = message
+        self._warning = message
 
     def _set_ready(self, ready: bool) -> None:
         if self._ready_file and ready:
@@ -153,7 +151,7 @@ class Agent:
         await self._client.create(EVENT, event)
 
 
-def _unsettled(fabric: Fabric, leaf: str) -> str:
+def _why_held(fabric: Fabric, leaf: str) -> str:
     """Returns why NICs on this leaf must not be changed yet: they must not get ahead of it."""
     status, rollout = fabric.status, fabric.status.rollout
     if status.leaves.observed_generation != fabric.metadata.generation:

@@ -90,7 +90,7 @@ class Index:
 
 def _cables(data: Json) -> dict[str, list[Cable]]:
     """Reads only fields that the CRD checks, so that an invalid Switch's NICs are still known."""
-    spec, name, held = data["spec"], data["metadata"]["name"], _distrust(data)
+    spec, name, held = data["spec"], data["metadata"]["name"], _why_held(data)
     observed = spec.get("mode") == "Observe"
     cables = defaultdict(list)
     for peer in (port["peer"] for port in spec.get("ports", ())):
@@ -99,12 +99,12 @@ def _cables(data: Json) -> dict[str, list[Cable]]:
     return cables
 
 
-def _distrust(data: Json) -> str:
+def _why_held(data: Json) -> str:
     """Returns why a Switch's NICs must not be changed: the Fabric's status may not cover it."""
     switch, errors = parse(without_server_metadata(data))
     if not isinstance(switch, Switch):
         log.warning("Holding the NICs of %s", errors[0])
-        return f"{errors[0].ref} has a fault"
+        return f"{errors[0].ref} is invalid"
     if switch.status.observed_generation != switch.metadata.generation:
         return f"the operator has not yet seen the last change to {switch.ref}"
     return ""

@@ -16,7 +16,7 @@ ACCESS_REVIEW = Kind(
     "authorization.k8s.io/v1", "SubjectAccessReview", "subjectaccessreviews", namespaced=False
 )
 
-REMEMBERED_SECONDS = 10.0
+CACHE_SECONDS = 10.0
 """How long a review is cached, and so how long a revoked token or permission still works."""
 # Unauthenticated callers cause reviews, which must not crowd the client that releases pods.
 _CONCURRENT_REVIEWS = 4
@@ -39,7 +39,7 @@ class User:
         return namespace if kind == "system:serviceaccount" else None
 
 
-class Listing(NamedTuple):
+class ListPermission(NamedTuple):
     """Permission to list one of Railwright's kinds."""
 
     plural: str
@@ -55,7 +55,7 @@ class Listing(NamedTuple):
         return f"list {self.plural}.{GROUP} {where}"
 
 
-class Getting(NamedTuple):
+class GetPermission(NamedTuple):
     """Permission to get a non-resource URL."""
 
     path: str
@@ -68,7 +68,7 @@ class Getting(NamedTuple):
         return f"get the non-resource URL {self.path}"
 
 
-Right = Listing | Getting
+Permission = ListPermission | GetPermission
 
 
 class Access:
@@ -76,17 +76,19 @@ class Access:
 
     def __init__(self, client: KubeClient) -> None:
         self._client = client
-        self._users = TtlCache[User | None](REMEMBERED_SECONDS)
-        self._rights = TtlCache[bool](REMEMBERED_SECONDS)
-        self._turns = asyncio.Semaphore(_CONCURRENT_REVIEWS)
+        self._users = TtlCache[User | None](CACHE_SECONDS)
+        self._permissions = TtlCache[bool](CACHE_SECONDS)
+        self._review_limit = asyncio.Semaphore(_CONCURRENT_REVIEWS)
         self._waiting = 0
 
     async def user_of(self, token: str) -> User | None:
         digest = hashlib.sha256(token.encode()).digest()
         return await self._users.get(digest, lambda: self._authenticate(token))
 
-    async def may(self, user: User, right: Right) -> bool:
-        return await self._rights.get((user, right), lambda: self._authorize(user, right))
+    async def may(self, user: User, permission: Permission) -> bool:
+        return await self._permissions.get(
+            (user, permission), lambda: self._authorize(user, permission)
+        )
 
     async def _authenticate(self, token: str) -> User | None:
         status = await self._review(TOKEN_REVIEW, {"token": token})
@@ -96,10 +98,10 @@ class Access:
         extra = tuple((key, tuple(values)) for key, values in user.get("extra", {}).items())
         return User(user["username"], user.get("uid", ""), tuple(user.get("groups", ())), extra)
 
-    async def _authorize(self, user: User, right: Right) -> bool:
+    async def _authorize(self, user: User, permission: Permission) -> bool:
         who = {"user": user.name, "uid": user.uid, "groups": [*user.groups]}
         extra = {key: [*values] for key, values in user.extra}
-        status = await self._review(ACCESS_REVIEW, {**who, "extra": extra, **right.attributes})
+        status = await self._review(ACCESS_REVIEW, {**who, "extra": extra, **permission.attributes})
         return status.get("allowed") is True
 
     async def _review(self, kind: Kind, spec: Json) -> Json:
@@ -107,7 +109,7 @@ class Access:
             raise KubeError("too many tokens are waiting to be checked")
         self._waiting += 1
         try:
-            async with asyncio.timeout(_REVIEW_SECONDS), self._turns:
+            async with asyncio.timeout(_REVIEW_SECONDS), self._review_limit:
                 review = await self._client.create(kind, {"metadata": {}, "spec": spec})
         except TimeoutError:
             raise KubeError(f"the Kubernetes API did not answer a {kind.kind} in time") from None

@@ -14,11 +14,7 @@ from http import HTTPStatus
 
 import aiohttp
 
-from railwright.k8s.kinds import (
-    JSON,
-    Json,
-    Kind,
-)
+from railwright.k8s.kinds import JSON, Json, Kind
 from railwright.k8s.transport import (
     FIELD_MANAGER,
     Conflict,
@@ -26,7 +22,7 @@ from railwright.k8s.transport import (
     NotFound,
     Query,
     Transport,
-    refusal,
+    error_for,
 )
 
 PAGE_SIZE = 500
@@ -123,7 +119,7 @@ class KubeClient(Transport):
                     event = json.loads(line)
                     if event["type"] == "ERROR":
                         status = event["object"]
-                        raise refusal(request, status.get("code", 500), status.get("message", ""))
+                        raise error_for(request, status.get("code", 500), status.get("message", ""))
                     yield event
 
     async def create(self, kind: Kind, body: Json, *, dry_run: bool = False) -> Json:

@@ -23,7 +23,7 @@ class Deletion(Enum):
     HALF_MARKED = auto()
     """A write takes each changed field from its managers, so a second write must give it back."""
     MARKED = auto()
-    TAKEN_BACK = auto()
+    CANCELLED = auto()
 
 
 def deletion_of(metadata: Json) -> Deletion | None:
@@ -34,11 +34,11 @@ def deletion_of(metadata: Json) -> Deletion | None:
     if not (step := steps.get(annotations.get(_STEP))):
         applies = (m for m in managers if _applies(m) or "client-side-apply" in m["manager"])
         is_applied = any(manager.get("time", "") > deleted_at for manager in applies)
-        return Deletion.TAKEN_BACK if is_applied else Deletion.UNMARKED
+        return Deletion.CANCELLED if is_applied else Deletion.UNMARKED
     has_marks = _MARK in annotations and _MARK in annotations.get(_LAST_APPLIED, _MARK)
     if step is Deletion.MARKED:
         has_marks &= all(f"f:{_MARK}" in _annotations_of(m) for m in managers if _applies(m))
-    return step if has_marks else Deletion.TAKEN_BACK
+    return step if has_marks else Deletion.CANCELLED
 
 
 def next_marks(metadata: Json) -> Json:
@@ -46,7 +46,7 @@ def next_marks(metadata: Json) -> Json:
     managers = metadata.get("managedFields", ())
     if deletion_of(metadata) is Deletion.HALF_MARKED:
         step = {_STEP: _step(metadata, Deletion.MARKED)}
-        return {"annotations": step, "managedFields": [*map(_handed_over, managers)]}
+        return {"annotations": step, "managedFields": [*map(_with_mark_ownership, managers)]}
     reached = Deletion.HALF_MARKED if any(map(_applies, managers)) else Deletion.MARKED
     last_applied = _with_mark(metadata.get("annotations", {}).get(_LAST_APPLIED, ""))
     return {
@@ -71,7 +71,7 @@ def _annotations_of(manager: Json) -> Json:
     return annotations
 
 
-def _handed_over(manager: Json) -> Json:
+def _with_mark_ownership(manager: Json) -> Json:
     """Returns a managedFields entry that owns the mark if, and only if, it is an applier's."""
     owned = {
         name: value for name, value in _annotations_of(manager).items() if name != f"f:{_MARK}"

@@ -19,7 +19,7 @@ from railwright.k8s.kinds import Json
 Headers = Sequence[tuple[str, str]]
 
 _CREDENTIALS = ("token", "tokenFile", "username", "client-certificate", "client-certificate-data")
-_TOLD_TO_PLUGIN = (
+_CLUSTER_INFO_FIELDS = (
     "server",
     "tls-server-name",
     "insecure-skip-tls-verify",
@@ -40,7 +40,9 @@ async def load(configuration: Configuration, files: list[Path], context: str | N
     user = loader._user.value if loader._user else {}
     if (plugin := user.pop("exec", None)) and not any(map(user.get, _CREDENTIALS)):
         if plugin.get("provideClusterInfo"):
-            plugin["cluster"] = _described(loader._cluster.value, Path(loader._cluster.path).parent)
+            plugin["cluster"] = _cluster_info(
+                loader._cluster.value, Path(loader._cluster.path).parent
+            )
         user |= await _credentials_from(plugin, Path(loader._user.path).parent.absolute())
     await loader.load_and_set(configuration)
     return [*_impersonation(user)]
@@ -84,8 +86,8 @@ async def _credentials_from(plugin: Json, folder: Path) -> Json:
         raise ConfigException(f"its credential plugin {command} {problem}") from None
 
 
-def _described(cluster: Json, folder: Path) -> Json:
-    described = {key: cluster[key] for key in _TOLD_TO_PLUGIN if cluster.get(key)}
+def _cluster_info(cluster: Json, folder: Path) -> Json:
+    described = {key: cluster[key] for key in _CLUSTER_INFO_FIELDS if cluster.get(key)}
     if authority := cluster.get("certificate-authority"):
         described["certificate-authority-data"] = _encoded((folder / authority).read_bytes())
     extensions = {e["name"]: e["extension"] for e in cluster.get("extensions") or ()}

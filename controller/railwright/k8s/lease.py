@@ -71,10 +71,8 @@ class Leadership:
                 if lease is not None and lease != last_seen:
                     last_seen, free_at = lease, _now() + self._seconds_reserved(lease)
                 # Deleting a Lease does not stop its holder, so wait for it to expire even then.
-                if (
-                    _now()
-                    >= free_at + min(len(self._held), _MOST_TURNS) * self._retry_seconds * 1.5
-                ):
+                head_start = min(len(self._held), _MOST_TURNS) * self._retry_seconds * 1.5
+                if _now() >= free_at + head_start:
                     self._held.add(self._name)
                     await self._take(lease)
                     return last_seen is None or _was_released_cleanly(last_seen)

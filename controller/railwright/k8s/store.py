@@ -1,7 +1,6 @@
 """A cache of the cluster's Railwright resources, with writes that wait until it shows them."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -20,8 +19,6 @@ from railwright.k8s.watch import Watch
 from railwright.manifests.parse import parse, ref_of, without_invalid_templates
 from railwright.topology.inventory import Inventory
 
-log = logging.getLogger(__name__)
-
 API_KINDS = {
     name: Kind(API_VERSION, name, kind.plural, kind.namespaced) for name, kind in KINDS.items()
 }
@@ -33,9 +30,9 @@ LONGEST_WAIT_SECONDS = 15.0
 CATCH_UP_SECONDS = 5.0
 _CATCH_UP_PAUSE = 0.05
 
-REMARKS = frozenset({"gateSeconds", "prediction"})
+INFORMATIONAL_FIELDS = frozenset({"gateSeconds", "prediction"})
 """The fields of an intent's status on which no decision depends."""
-_REMARK_SECONDS = 0.2
+_INFORMATIONAL_WRITE_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,7 @@ class Stored:
 
 
 @dataclass
-class _Remark:
+class _InformationalWrite:
     """The versions around a write of informational status. A decision treats them as one."""
 
     before: str
@@ -71,13 +68,13 @@ def without_server_metadata(data: Json) -> Json:
     return {**data, "metadata": {k: v for k, v in data["metadata"].items() if k in known}}
 
 
-def _reduced(data: Json, last: Stored | None) -> Stored:
+def _parsed(data: Json, last: Stored | None) -> Stored:
     """Parses an object. If only its status changed, reuses the `last` spec, which may be large."""
     deletion, data = deletion_of(data["metadata"]), without_server_metadata(data)
     version = data["metadata"].get("uid"), data["metadata"].get("generation")
-    sound = last.resource if last and not last.errors else None
-    is_same = sound and version == (sound.metadata.uid, sound.metadata.generation)
-    resource, errors = parse(data | {"spec": vars(sound)["spec"]} if is_same else data)
+    valid = last.resource if last and not last.errors else None
+    is_same = valid and version == (valid.metadata.uid, valid.metadata.generation)
+    resource, errors = parse(data | {"spec": vars(valid)["spec"]} if is_same else data)
     resource = resource or without_invalid_templates(data, errors)
     metadata = resource.metadata if resource else Metadata.model_validate(data["metadata"])
     spec, status = data.get("spec", {}), data.get("status", {})
@@ -117,8 +114,8 @@ class Store:
         }
         self._outdated = asyncio.Event()
         self._edits, self._edits_indexed = 0, -1
-        self._waiters: dict[Ref, asyncio.Event] = {}
-        self._remarks: dict[Ref, _Remark] = {}
+        self._cache_updates: dict[Ref, asyncio.Event] = {}
+        self._informational_writes: dict[Ref, _InformationalWrite] = {}
 
     @property
     def is_at_rest(self) -> bool:
@@ -156,9 +153,9 @@ class Store:
                 await self._rebuild()
                 self.synced.set()
                 await self._outdated.wait()
-                await self._quiet()
+                await self._wait_for_quiet()
 
-    async def _quiet(self) -> None:
+    async def _wait_for_quiet(self) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(LONGEST_WAIT_SECONDS):
                 while self._outdated.is_set():
@@ -174,7 +171,7 @@ class Store:
         edits = self._edits
         self.inventory = await asyncio.to_thread(Inventory, resources)
         self._edits_indexed = edits
-        self._tell(None)
+        self._notify(None)
 
     def is_indexed(self, stored: Stored) -> bool:
         """Whether the inventory was built from this object's present spec."""
@@ -184,23 +181,23 @@ class Store:
     def _reduce(self, data: Json) -> Stored:
         # After a restore of etcd, a generation's number can come again with another spec.
         is_listing = self._watches[data["kind"]].is_listing
-        return _reduced(data, None if is_listing else self.objects.get(ref_of(data)))
+        return _parsed(data, None if is_listing else self.objects.get(ref_of(data)))
 
     def _on_change(self, old: Stored | None, new: Stored | None) -> None:
         stored = new or old
         assert stored
         shown = self.objects.get(stored.ref)
-        if shown and _is_yet_to_come_back(shown, new):
+        if shown and _awaits_recreation(shown, new):
             self.awaited[stored.ref] = new
-            self._tell(shown)
+            self._notify(shown)
         else:
-            self._show(shown, new)
+            self._update_cache(shown, new)
 
     def stop_awaiting(self, ref: Ref) -> None:
         if ref in self.awaited:
-            self._show(self.objects[ref], self.awaited[ref])
+            self._update_cache(self.objects[ref], self.awaited[ref])
 
-    def _show(self, old: Stored | None, new: Stored | None) -> None:
+    def _update_cache(self, old: Stored | None, new: Stored | None) -> None:
         if not (stored := new or old):
             return
         self.awaited.pop(stored.ref, None)
@@ -208,17 +205,17 @@ class Store:
             self.objects[new.ref] = new
         else:
             self.objects.pop(stored.ref, None)
-            self._remarks.pop(stored.ref, None)
-        if old and new and _is_only_remarked(old, new):
+            self._informational_writes.pop(stored.ref, None)
+        if old and new and _is_only_informational(old, new):
             return
         if stored.ref.kind != INTENT.kind and _is_edited(old, new):
             self._edits += 1
             self._outdated.set()
-        if waiter := self._waiters.pop(stored.ref, None):
+        if waiter := self._cache_updates.pop(stored.ref, None):
             waiter.set()
-        self._tell(stored)
+        self._notify(stored)
 
-    def _tell(self, stored: Stored | None) -> None:
+    def _notify(self, stored: Stored | None) -> None:
         for listener in self.listeners:
             listener(stored)
 
@@ -231,29 +228,30 @@ class Store:
         try:
             await self._write(ref, self._patch(ref, version, body, subresource), version)
         except Conflict:
-            if remark := self._remarks.get(ref):
+            if write := self._informational_writes.get(ref):
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(_REMARK_SECONDS):
-                        await remark.answered.wait()
+                    async with asyncio.timeout(_INFORMATIONAL_WRITE_SECONDS):
+                        await write.answered.wait()
             if (after := self._version_of(stored)) == version:
                 raise
             await self._write(ref, self._patch(ref, after, body, subresource), after)
 
-    async def remark(self, stored: Stored, fields: Json) -> None:
+    async def patch_informational(self, stored: Stored, fields: Json) -> None:
         """Writes informational status fields, without making a concurrent `patch` fail."""
         ref, version = stored.ref, stored.metadata.resource_version
         if version != self._version_of(stored):
-            raise Conflict(f"{ref}: the last remark is not yet in the cache")
-        self._remarks[ref] = remark = _Remark(version)
+            raise Conflict(f"{ref}: the last informational write is not yet in the cache")
+        self._informational_writes[ref] = write = _InformationalWrite(version)
         try:
             answer = await self._patch(ref, version, {"status": fields}, "status")
-            remark.after = answer["metadata"]["resourceVersion"]
+            write.after = answer["metadata"]["resourceVersion"]
         finally:
-            remark.answered.set()
+            write.answered.set()
 
     def _version_of(self, stored: Stored) -> str:
-        version, remark = stored.metadata.resource_version, self._remarks.get(stored.ref)
-        return remark.after if remark and remark.after and remark.before == version else version
+        version = stored.metadata.resource_version
+        write = self._informational_writes.get(stored.ref)
+        return write.after if write and write.after and write.before == version else version
 
     async def _patch(self, ref: Ref, version: str, body: Json, subresource: str | None) -> Json:
         body = {**body, "metadata": {**body.get("metadata", {}), "resourceVersion": version}}
@@ -266,7 +264,7 @@ class Store:
         await self._write(ref, request)
 
     async def set_finalizer(self, stored: Stored, name: str, *, present: bool) -> None:
-        if stored.deletion is Deletion.TAKEN_BACK:
+        if stored.deletion is Deletion.CANCELLED:
             return  # It must be copied before it may be deleted.
         others = [finalizer for finalizer in stored.metadata.finalizers if finalizer != name]
         if (name in stored.metadata.finalizers) != present and not (present and stored.deleting):
@@ -274,7 +272,7 @@ class Store:
 
     async def _write(self, ref: Ref, request: Awaitable[Json | None], version: str = "") -> None:
         """Returns once the cache shows the write, so that the next decision sees it."""
-        waiter = self._waiters.setdefault(ref, asyncio.Event())
+        waiter = self._cache_updates.setdefault(ref, asyncio.Event())
         answer = await request
         if answer is None or answer["metadata"].get("resourceVersion") != version:
             with suppress(TimeoutError):
@@ -282,18 +280,18 @@ class Store:
                     await waiter.wait()
 
 
-def _is_yet_to_come_back(shown: Stored, new: Stored | None) -> bool:
+def _awaits_recreation(shown: Stored, new: Stored | None) -> bool:
     """Whether an object whose deletion was cancelled has yet to be recreated with its status."""
     is_missing = not new or (new.metadata.uid != shown.metadata.uid and not new.status)
-    return shown.deletion is Deletion.TAKEN_BACK and is_missing
+    return shown.deletion is Deletion.CANCELLED and is_missing
 
 
-def _is_only_remarked(old: Stored, new: Stored) -> bool:
+def _is_only_informational(old: Stored, new: Stored) -> bool:
     names = old.status.keys() | new.status.keys()
     changed = {name for name in names if old.status.get(name) != new.status.get(name)}
     version = {"resource_version": new.metadata.resource_version}
     is_same_otherwise = (
-        changed <= REMARKS and old.metadata.model_copy(update=version) == new.metadata
+        changed <= INFORMATIONAL_FIELDS and old.metadata.model_copy(update=version) == new.metadata
     )
     return bool(changed) and is_same_otherwise
 

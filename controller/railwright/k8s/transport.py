@@ -68,7 +68,7 @@ class Conflict(KubeError):
     """The object already exists, or is no longer the one that was read."""
 
 
-class _Late(Exception):
+class _TermEnded(Exception):
     """A write was stopped because its leader's term is over."""
 
 
@@ -77,14 +77,18 @@ async def _stop_late_write(
 ) -> None:
     """aiohttp calls this just before it writes a body, after any wait for a connection."""
     if sending.method != "GET" and leader_term.is_over():
-        raise _Late
+        raise _TermEnded
 
 
 class Transport:
     def __init__(
-        self, api: ApiClient, kubeconfig: Path | None, context: str | None, acting_as: Headers = ()
+        self,
+        api: ApiClient,
+        kubeconfig: Path | None,
+        context: str | None,
+        impersonation: Headers = (),
     ) -> None:
-        self._api, self._acting_as = api, acting_as
+        self._api, self._impersonation = api, impersonation
         self._kubeconfig, self._context = kubeconfig, context
         self._reauthenticating = asyncio.Lock()
         self._certificate = _certificate_in(api.configuration)
@@ -98,9 +102,9 @@ class Transport:
     ) -> AsyncIterator[Self]:
         """Uses the file given, else $KUBECONFIG or ~/.kube/config, else the pod's account."""
         configuration = Configuration()
-        acting_as = await _load_credentials(configuration, kubeconfig, context)
+        impersonation = await _load_credentials(configuration, kubeconfig, context)
         async with _api_client(configuration) as api:
-            transport = cls(api, kubeconfig, context, acting_as)
+            transport = cls(api, kubeconfig, context, impersonation)
             async with transport._renewed:
                 yield transport
 
@@ -133,12 +137,12 @@ class Transport:
                     "User-Agent": FIELD_MANAGER,
                     **({"Authorization": token} if token else {}),
                 }
-                every = CIMultiDict([*headers.items(), *self._acting_as])
+                every = CIMultiDict([*headers.items(), *self._impersonation])
                 sent = await api.call_api(method, url, every, body, _request_timeout=_NO_TIMER)
                 response: aiohttp.ClientResponse = sent.response
                 if response.ok:
                     return response
-                error = refusal(f"{method} {path}", response.status, await _explanation(response))
+                error = error_for(f"{method} {path}", response.status, await _explanation(response))
                 pause = _retry_after(response)
                 if error.status == HTTPStatus.UNAUTHORIZED and not reauthenticated:
                     await self._reauthenticate(rejected=(token, api))
@@ -158,10 +162,10 @@ class Transport:
         async with self._reauthenticating:
             if (await self._token(), self._api) == rejected:
                 fresh = Configuration()
-                acting_as = await _load_credentials(fresh, self._kubeconfig, self._context)
+                impersonation = await _load_credentials(fresh, self._kubeconfig, self._context)
                 # A kubeconfig's current context can change; its token is not for this server.
                 if fresh.host == self._api.configuration.host:
-                    self._acting_as = acting_as
+                    self._impersonation = impersonation
                     # A connection keeps the certificate that it was opened with.
                     if (certificate := _certificate_in(fresh)) != self._certificate:
                         self._api = await self._renewed.enter_async_context(_api_client(fresh))
@@ -177,7 +181,7 @@ class Transport:
         except TimeoutError as error:
             raise KubeError(f"{request}: {server} did not answer in time") from error
         except (aiohttp.ClientError, OSError) as error:
-            if isinstance(error.__cause__, _Late):
+            if isinstance(error.__cause__, _TermEnded):
                 raise KubeError(f"{request}: {leader_term.NOT_SENT}") from None
             raise KubeError(f"{request}: cannot reach {server}: {error}") from error
         except json.JSONDecodeError as error:
@@ -226,7 +230,7 @@ async def _load_credentials(
         raise KubeError(f"Cannot use {source}: {error}") from error
 
 
-def refusal(request: str, status: int, explanation: str) -> KubeError:
+def error_for(request: str, status: int, explanation: str) -> KubeError:
     error = {404: NotFound, 409: Conflict}.get(status, KubeError)
     # If a patch's UID is not the object's, the server reports an invalid edit of that field.
     if status == HTTPStatus.UNPROCESSABLE_ENTITY and "metadata.uid: Invalid value" in explanation:

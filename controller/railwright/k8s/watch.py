@@ -27,7 +27,7 @@ LONGEST_PAUSE = 5.0
 COMPARE_SECONDS = 300.0
 LAG_SECONDS = 5.0
 """How long a stream may take to bring what a list has shown."""
-_ROUTINE_REST, _REST_AFTER_FAILURE = 100, 10
+_ROUTINE_WAIT, _WAIT_AFTER_FAILURE = 100, 10
 """The wait before the next comparison, in multiples of the time that the last one took."""
 
 
@@ -72,12 +72,12 @@ class Watch(Generic[T]):
         self._stream: asyncio.Timeout | None = None
         self._has_failed = asyncio.Event()
         self._events_seen = 0
-        self._heard_at = monotonic()
+        self._updated_at = monotonic()
 
     @property
     def age(self) -> float:
         """Seconds since the last list, event or clean end of a stream, or else since creation."""
-        return monotonic() - self._heard_at
+        return monotonic() - self._updated_at
 
     @property
     def is_listing(self) -> bool:
@@ -151,7 +151,7 @@ class Watch(Generic[T]):
             self._store(uid, None)
         for uid, record in listed.items():
             self._store(uid, record)
-        self._version, self._versions, self._heard_at = version, versions, monotonic()
+        self._version, self._versions, self._updated_at = version, versions, monotonic()
         self._is_current, self._last_list = True, self._lists_begun
         self.synced.set()
 
@@ -172,7 +172,7 @@ class Watch(Generic[T]):
                         self._on_event(event["type"], event["object"])
         finally:
             self._stream = None
-        self._heard_at = monotonic()
+        self._updated_at = monotonic()
 
     def _on_event(self, what: str, item: Json) -> None:
         uid, version = item["metadata"].get("uid"), _version_of(item)
@@ -184,7 +184,7 @@ class Watch(Generic[T]):
         elif what != "BOOKMARK":
             self._versions[uid] = version
             self._store(uid, self._reduce(item))
-        self._version, self._heard_at = version, monotonic()
+        self._version, self._updated_at = version, monotonic()
         self._events_seen += 1
 
     def _list_again(self, why: str) -> None:
@@ -206,13 +206,13 @@ class Watch(Generic[T]):
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._stream_seconds):
                     await self._has_failed.wait()
-            rest = max(COMPARE_SECONDS, took * _ROUTINE_REST)
+            wait = max(COMPARE_SECONDS, took * _ROUTINE_WAIT)
             if self._has_failed.is_set():
-                rest = took * _REST_AFTER_FAILURE
+                wait = took * _WAIT_AFTER_FAILURE
             try:
                 if (ours := self._version) > await self._client.version(self._kind):
                     self._list_again(f"the server has gone back from version {ours}")
-                elif monotonic() >= compared_at + rest and self._is_current:
+                elif monotonic() >= compared_at + wait and self._is_current:
                     self._has_failed.clear()
                     took, compared_at = await self._compare(), monotonic()
             except KubeError as error:
@@ -242,7 +242,7 @@ class Watch(Generic[T]):
                 elif not (differing := {*filter(differs, differing)}):
                     break
                 elif monotonic() > began + took + LAG_SECONDS:
-                    self._list_again(f"{len(differing)} differ from what the stream has told")
+                    self._list_again(f"{len(differing)} objects differ from the watch's")
                 await asyncio.sleep(SHORTEST_PAUSE / 4)
             return took
         finally:

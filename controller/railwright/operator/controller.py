@@ -3,11 +3,10 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NoReturn, TypeVar
 
-from railwright.api.prediction import PredictionStatus
 from railwright.common.errors import UserError
 from railwright.executor.connections import Connections
 from railwright.executor.events import BatchEnded, Event, Read, Sending
@@ -23,7 +22,7 @@ from railwright.operator.metrics import Metrics, Reading
 from railwright.operator.reconcilers.gate import Gate
 from railwright.operator.reconcilers.gate_conditions import GateConditions
 from railwright.operator.reconcilers.intents import Intents
-from railwright.operator.reconcilers.job_intents import Deriver
+from railwright.operator.reconcilers.job_intents import JobIntents
 from railwright.operator.reconcilers.node_labels import NodeLabels
 from railwright.operator.reconcilers.revocation import spared_owners
 from railwright.operator.reconcilers.rollout_approval import RolloutApprover
@@ -64,21 +63,22 @@ class FabricController:
         settings: Settings,
         *,
         clean: bool,
-        has_webhook: bool = False,
-        metrics: Metrics | None = None,
-        node_labels: NodeLabels | None = None,
+        has_webhook: bool,
+        metrics: Metrics,
+        node_labels: NodeLabels,
     ) -> None:
         """`clean` says that the last holder of the Lease left no Set in flight."""
         self._fabric = fabric
         self._store = store
         self._workloads = workloads
         self._settings = settings
-        self._metrics = metrics = metrics or Metrics()
+        self._metrics = metrics
         self._node_labels = node_labels
         self._outdated = asyncio.Event()
         self._inventory = store.inventory
         topology = self._inventory.topologies[fabric]
-        self._planner = planner = Planner(topology, operator=True, first_token=token_from_clock())
+        self.planner = planner = Planner(topology, operator=True, first_token=token_from_clock())
+        """Other objects may only read it, and only on the event loop."""
         self._state_store = SecretStateStore(store.client, settings.namespace)
         self._macsec = MacsecSource(store.client)
         source = CredentialSource(store.client)
@@ -87,7 +87,7 @@ class FabricController:
             return source.get(planner.topology.fabric.spec)
 
         priority = Priority(lambda: self._gate.is_releasing)
-        self.rollout = Executor(
+        self.executor = Executor(
             planner,
             Connections(credentials, topology=lambda: planner.topology),
             self._state_store,
@@ -96,8 +96,8 @@ class FabricController:
             timing=settings.timing,
             priority=priority,
         )
-        self._deriver = Deriver(fabric, store, workloads)
-        self._standing = StaticIntents(fabric, store)
+        self._job_intents = JobIntents(fabric, store, workloads)
+        self._static_intents = StaticIntents(fabric, store)
         self.monitor = Monitor(lambda: planner.topology, credentials, priority=priority)
         self._runs: Runs = Runs(
             fabric,
@@ -105,9 +105,9 @@ class FabricController:
             planner,
             self.monitor,
             priority=priority,
-            on_summed_up=lambda key: self._intents.work.add([key]),
+            on_summarised=lambda key: self._intents.work.add([key]),
         )
-        self._conditions = GateConditions(fabric, store, workloads, planner, self._deriver)
+        self._conditions = GateConditions(fabric, store, workloads, planner, self._job_intents)
         self._gate: Gate = Gate(
             self._conditions,
             store,
@@ -115,9 +115,9 @@ class FabricController:
             metrics,
             priority,
             on_passed=self._runs.on_passed,
-            ask=lambda ref: self._intents.work.add([ref.key]),
+            requeue=lambda ref: self._intents.work.add([ref.key]),
         )
-        self._deriver.on_failure = self._gate.reconsider
+        self._job_intents.on_failure = self._gate.reconsider
         self._open_leaves = planner.open_leaves.version
         self._intents: Intents = Intents(
             fabric,
@@ -128,51 +128,38 @@ class FabricController:
             self._runs,
             priority,
             self._wake,
-            lambda: self._switches.proofs.detours,
+            lambda: self._switches.proofs.bypasses,
         )
         stored = store.objects.get(topology.fabric.ref)
         approver = RolloutApprover(
-            self.rollout.batches, stored.status if stored else {}, self._wake
+            self.executor.batches, stored.status if stored else {}, self._wake
         )
         self._switches: Switches = Switches(
             fabric, store, workloads, planner, approver, priority, has_webhook=has_webhook
         )
-        self._switches.proofs.on_detours = self._intents.reconsider
-
-    @property
-    def planner(self) -> Planner:
-        """Callers may only read it, and only on the event loop."""
-        return self._planner
-
-    def gate_seconds(self, key: str) -> float | None:
-        run = self._runs.by_key.get(key)
-        return run.gate_seconds if run else None
-
-    def prediction(self, key: str) -> PredictionStatus | None:
-        run = self._runs.by_key.get(key)
-        return run.prediction if run else None
+        self._switches.proofs.on_bypasses = self._intents.reconsider
 
     async def run(self) -> NoReturn:
         with (
             _listening(self._store.listeners, self._on_change),
-            _listening(self._workloads.listeners, self._deriver.on_pod),
+            _listening(self._workloads.listeners, self._job_intents.on_pod),
             _listening(self._workloads.listeners, self._gate.on_pod),
             _listening(self._workloads.listeners, self._switches.coverage.on_pod),
             _listening(self._workloads.nodes.listeners, self._on_node),
             self._metrics.reading(self._fabric, self._readings),
             self._metrics.telemetry.reading(self._fabric, self.monitor),
-            self._node_labels.serving(self._fabric) if self._node_labels else nullcontext(),
+            self._node_labels.serving(self._fabric),
         ):
             for stored in self._store.intents():
                 if stored.fabric == self._fabric:
-                    self._deriver.on_intent(stored)
+                    self._job_intents.on_intent(stored)
                     self._switches.on_intent(stored)
                     self._runs.on_intent(stored.ref)
             # Write nothing until every claim is known: the Planner treats an absent claim as ended.
             await self._update_topology(self._inventory)
             async with asyncio.TaskGroup() as group:
-                group.create_task(self.rollout.run())
-                for work in (self._deriver.work, self._standing.work, self._gate.work):
+                group.create_task(self.executor.run())
+                for work in (self._job_intents.work, self._static_intents.work, self._gate.work):
                     group.create_task(work.run())
                 group.create_task(self._report())
                 group.create_task(self._follow_macsec_key())
@@ -191,10 +178,10 @@ class FabricController:
 
     async def _report(self) -> None:
         # Otherwise each restart would first tell every running job that it is not Ready.
-        await self.rollout.started.wait()
+        await self.executor.started.wait()
         async with asyncio.TaskGroup() as group:
             group.create_task(self._intents.work.run())
-            group.create_task(self._gate.recalls.run())
+            group.create_task(self._gate.withdrawals.run())
             group.create_task(self._switches.work.run())
             group.create_task(self._switches.taints.work.run())
             group.create_task(self._switches.coverage.work.run())
@@ -202,11 +189,12 @@ class FabricController:
             group.create_task(self._runs.run())
 
     async def _update_topology(self, inventory: Inventory) -> None:
-        await self._deriver.settle(inventory)
-        self._standing.topology_changed(inventory)
-        await self._standing.work.drain()
-        planner, topology = self._planner, await self._keyed(inventory.topologies[self._fabric])
-        goal = replace(await self._goal(topology), spared=await self._spared(inventory))
+        await self._job_intents.settle(inventory)
+        self._static_intents.topology_changed(inventory)
+        await self._static_intents.work.drain()
+        planner = self.planner
+        topology = await self._with_macsec_key(inventory.topologies[self._fabric])
+        goal = replace(await self._goal(topology), spared=await self._spared_owners(inventory))
         if topology.is_same_as(planner.topology) and goal == planner.goal:
             ended = dict.fromkeys(planner.allocator.claims)
             self._wake(planner.set_claims(ended | self._intents.claims(inventory)))
@@ -214,13 +202,13 @@ class FabricController:
             # Compiling a large fabric takes longer than the Lease can wait for its renewal.
             prepared = await asyncio.to_thread(planner.prepare, topology, goal)
             planner.update_topology(topology, self._intents.claims(inventory), prepared, goal)
-            self.rollout.topology_changed()
+            self.executor.topology_changed()
         self._switches.topology_changed(inventory)
         self._conditions.topology_changed(inventory)
         self._gate.topology_changed()
         self._runs.topology_changed()
 
-    async def _keyed(self, topology: Topology) -> Topology:
+    async def _with_macsec_key(self, topology: Topology) -> Topology:
         macsec = topology.fabric.spec.long_haul.macsec
         return topology.with_macsec_key(await self._macsec.get(macsec)) if macsec else topology
 
@@ -228,24 +216,21 @@ class FabricController:
         """Polls the MACsec Secret, so that no permission to watch Secrets is needed."""
         while True:
             await asyncio.sleep(self._settings.timing.reread)
-            topology = self._planner.topology
-            if (await self._keyed(topology)).macsec_key != topology.macsec_key:
+            topology = self.planner.topology
+            if (await self._with_macsec_key(topology)).macsec_key != topology.macsec_key:
                 self._outdated.set()
 
-    async def _spared(self, inventory: Inventory) -> frozenset[str]:
+    async def _spared_owners(self, inventory: Inventory) -> frozenset[str]:
         while True:
             try:
                 return await spared_owners(self._fabric, self._store, inventory)
             except KubeError as error:
-                log.log(
-                    logging.DEBUG if isinstance(error, Conflict) else logging.WARNING,
-                    "Will retry: %s",
-                    error,
-                )
+                level = logging.DEBUG if isinstance(error, Conflict) else logging.WARNING
+                log.log(level, "Will retry: %s", error)
                 await asyncio.sleep(RETRY_SECONDS / 10)
 
     async def _goal(self, topology: Topology) -> Goal:
-        rollout, known = topology.fabric.spec.rollout.undo, self._planner.goal.undo
+        rollout, known = topology.fabric.spec.rollout.undo, self.planner.goal.undo
         if not rollout:
             return Goal()
         if known and known.rollout == rollout and not known.problem:
@@ -259,25 +244,25 @@ class FabricController:
         if stored is None:
             self._outdated.set()
         elif stored.ref.kind == INTENT.kind and stored.fabric == self._fabric:
-            self._deriver.on_intent(stored)
-            self._standing.on_intent(stored)
+            self._job_intents.on_intent(stored)
+            self._static_intents.on_intent(stored)
             self._intents.on_intent(stored)
             self._switches.on_intent(stored)
             self._runs.on_intent(stored.ref)
             intent = self._store.intent(stored.ref)
             if not intent:
-                self._conditions.voided.discard(stored.ref.key)
-            if intent and intent.has_ended and intent.status.owner in self._planner.goal.spared:
+                self._conditions.overridden.discard(stored.ref.key)
+            if intent and intent.has_ended and intent.status.owner in self.planner.goal.spared:
                 self._outdated.set()  # The paused revocation may affect no job now.
 
-    def _on_node(self, name: str, is_rematched: bool) -> None:
-        self._deriver.on_node(name, is_rematched)
-        self._switches.on_node(name, is_rematched)
-        if is_rematched:
+    def _on_node(self, name: str, may_rematch: bool) -> None:
+        self._job_intents.on_node(name, may_rematch)
+        self._switches.on_node(name, may_rematch)
+        if may_rematch:
             self._gate.reconsider()
 
     def _wake(self, switches: set[str]) -> None:
-        self.rollout.wake(switches)
+        self.executor.wake(switches)
         self._touched(switches)
 
     def _on_event(self, event: Event) -> None:
@@ -289,12 +274,12 @@ class FabricController:
             if event.unseen:
                 log.warning("the health check did not see BGP from %s", ", ".join(event.unseen))
             # A pause, or a partner that is back, changes what the remaining switches wait for.
-            self._touched(set(self._planner.configs.behind | event.batch.keys()))
-        if self._open_leaves != self._planner.open_leaves.version:
-            self._open_leaves = self._planner.open_leaves.version
+            self._touched(set(self.planner.configs.behind | event.batch.keys()))
+        if self._open_leaves != self.planner.open_leaves.version:
+            self._open_leaves = self.planner.open_leaves.version
             self._gate.reconsider()
             self._intents.reconsider()
-        self._intents.work.add(self._conditions.voided)
+        self._intents.work.add(self._conditions.overridden)
         self._metrics.count(self._fabric, event)
         self._settings.on_event(event)
 

@@ -19,8 +19,8 @@ from railwright.k8s.store import Store, require_crds
 from railwright.k8s.transport import KubeError, NotFound
 from railwright.k8s.work_queue import RETRY_SECONDS
 from railwright.operator.controller import FabricController, Settings
+from railwright.operator.dashboard.app import dashboard_app
 from railwright.operator.dashboard.leader import Leaders
-from railwright.operator.dashboard.site import dashboard_app
 from railwright.operator.dashboard.views import ClusterViews
 from railwright.operator.http.guard import Guard
 from railwright.operator.http.health import health_app
@@ -150,7 +150,7 @@ class Operator:
             hint = "create it, or choose another with --namespace"
             raise UserError(f"There is no namespace {namespace}; {hint}") from error
 
-    async def _settle_namespace(self, fabric: str) -> None:
+    async def _claim_namespace(self, fabric: str) -> None:
         """Waits until the Fabric names our namespace. Leases in two would allow two leaders."""
         ours, reported = self._settings.namespace, None
         while True:
@@ -184,7 +184,7 @@ class Operator:
             held=self._leases,
             dashboard_url=dashboard.url if dashboard else "",
         )
-        await self._settle_namespace(fabric)
+        await self._claim_namespace(fabric)
         task = asyncio.current_task()
         assert task
         # A TaskGroup drops a cancellation that meets an error, so each term has a task of its own.
@@ -221,5 +221,5 @@ class Operator:
         finally:
             if self.led.get(fabric) is controller:  # A recreated Fabric has a new controller.
                 self.led.pop(fabric, None)
-            await lease.release(clean=controller.rollout.is_settled if controller else clean)
+            await lease.release(clean=controller.executor.is_settled if controller else clean)
         return True

@@ -19,7 +19,7 @@ _GAUGES = {
     "pods_ungated": ("Pods that use the fabric and have no gate.", ()),
     "nodes_quarantined": ("Nodes whose ports stay with a lost pod's owner.", ()),
     "switches": ("Switches by the reason of their Ready condition.", ("reason",)),
-    "ports_miscabled": ("Ports that hear another neighbour than is declared.", ("switch",)),
+    "ports_miscabled": ("Ports whose LLDP neighbour is not the declared one.", ("switch",)),
     "findings": ("What `verify` finds on a switch, by its kind.", ("switch", "reason")),
     "rules": ("Isolation rules on a leaf.", ("switch",)),
     "rule_budget": ("Isolation rules that a leaf may hold.", ("switch",)),

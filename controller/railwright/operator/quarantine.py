@@ -24,12 +24,12 @@ async def intents_holding(client: KubeClient, node: str) -> list[Json]:
 
 async def release(client: KubeClient, intent: Json, node: str) -> str:
     """Ends the quarantine shown in `intent`. Fails if another pod has been lost there since."""
-    (vouched,) = (member for member in quarantined(intent) if member["node"] == node)
-    freed = {field: value for field, value in vouched.items() if field != "quarantine"}
+    (shown,) = (member for member in quarantined(intent) if member["node"] == node)
+    freed = {field: value for field, value in shown.items() if field != "quarantine"}
 
     def without_quarantine(now: Json) -> Json | None:
-        if vouched in (members := now["spec"]["members"]):
-            return {"spec": {"members": [freed if m == vouched else m for m in members]}}
+        if shown in (members := now["spec"]["members"]):
+            return {"spec": {"members": [freed if m == shown else m for m in members]}}
         if any(member["node"] == node for member in quarantined(now)):
             raise UserError("its quarantine has changed meanwhile; look again, and repeat this")
         return None

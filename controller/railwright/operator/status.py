@@ -44,24 +44,24 @@ async def publish(
 ) -> None:
     """Writes the status if it differs. A field given as None is removed."""
     given = {"Ready": ready, "Tuned": tuned, "Cabled": cabled, "Proved": proved, "Gated": gated}
-    verdicts = {name: verdict for name, verdict in given.items() if verdict}
-    states = {name: (isinstance(v, Ready), v) for name, v in verdicts.items()}
+    present = {name: condition for name, condition in given.items() if condition}
+    states = {name: (isinstance(c, Ready), c) for name, c in present.items()}
     if not isinstance(ready, Ready):
         states["Stalled" if isinstance(ready, Refused) else "Reconciling"] = (True, ready)
-    old = {condition["type"]: condition for condition in stored.status.get("conditions", ())}
+    old = {c["type"]: c for c in stored.status.get("conditions", ())}
     generation = stored.metadata.generation
     conditions = []
-    for name, (holds, verdict) in states.items():
+    for name, (holds, condition) in states.items():
         was = old.get(name, {})
-        is_unknown = name in ("Cabled", "Proved") and isinstance(verdict, Waiting)
+        is_unknown = name in ("Cabled", "Proved") and isinstance(condition, Waiting)
         status_of = "Unknown" if is_unknown else str(holds)
         unchanged = was.get("status") == status_of
         conditions.append(
             {
                 "type": name,
                 "status": status_of,
-                "reason": verdict.reason,
-                "message": _as_shown(stored.ref, verdict)[:_LONGEST_MESSAGE],
+                "reason": condition.reason,
+                "message": _as_shown(stored.ref, condition)[:_LONGEST_MESSAGE],
                 "observedGeneration": generation,
                 "lastTransitionTime": was["lastTransitionTime"] if unchanged else _now(),
             }
@@ -71,14 +71,15 @@ async def publish(
     if all(stored.status.get(name) == value for name, value in status.items()):
         return
     await store.patch(stored, {"status": status}, subresource="status")
-    for name, verdict in verdicts.items():
-        if name == "Proved" and (isinstance(verdict, Waiting) or verdict.reason == ready.reason):
+    for name, condition in present.items():
+        adds_nothing = isinstance(condition, Waiting) or condition.reason == ready.reason
+        if name == "Proved" and adds_nothing:
             continue  # The Ready condition reports it.
-        if _is_news(stored, old.get(name, {}).get("reason"), verdict):
-            await record_event(store, stored, verdict)
+        if _needs_event(stored, old.get(name, {}).get("reason"), condition):
+            await record_event(store, stored, condition)
 
 
-def _is_news(stored: Stored, was: str | None, condition: Condition) -> bool:
+def _needs_event(stored: Stored, was: str | None, condition: Condition) -> bool:
     if condition.reason in (was, *TRANSIENT, *TUNING_NOT_REQUESTED):
         return False
     # A job that becomes Ready gets an Event. For other kinds, only a recovery does.

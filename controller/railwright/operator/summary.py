@@ -95,10 +95,10 @@ class Summary:
     @property
     def is_all_clear(self) -> bool:
         groups = [self.ready, *self.switches, *(g for own in self.jobs.values() for g in own)]
-        troubles = self.miscabled, self.unproved, self.faults, self.unsettled, self.unread
+        problems = self.miscabled, self.unproved, self.faults, self.unsettled, self.unread
         waits = self.held, self.quarantined, self.consent, self.suspended, self.open
         is_led = self.leader is not None and not self.leader.expired
-        return is_led and all(g.state == "Ready" for g in groups) and not any(troubles + waits)
+        return is_led and all(g.state == "Ready" for g in groups) and not any(problems + waits)
 
 
 def ready_of(item: Json) -> Condition:
@@ -110,7 +110,7 @@ def ready_of(item: Json) -> Condition:
     return kind(ready["reason"], ready.get("message", ""))
 
 
-def troubles_of(item: Json) -> Iterator[tuple[str, Condition]]:
+def unmet_conditions(item: Json) -> Iterator[tuple[str, Condition]]:
     """Yields each condition that is not True, with its type. Unknown is given as `Waiting`."""
     if not isinstance(ready := ready_of(item), Ready):
         yield "Ready", ready
@@ -202,11 +202,11 @@ def summarise(
     )
 
 
-def grouped(verdicts: Iterable[tuple[str, Condition]]) -> list[Group]:
+def grouped(conditions: Iterable[tuple[str, Condition]]) -> list[Group]:
     """Groups objects by reason, with the stalled ones first."""
     states = {Refused: "Stalled", Waiting: "Reconciling", Ready: "Ready"}
     groups: dict[tuple[type, str], Group] = {}
-    for name, condition in sorted(verdicts, key=lambda pair: natural(pair[0])):
+    for name, condition in sorted(conditions, key=lambda pair: natural(pair[0])):
         first = Group(condition.reason, states[type(condition)], [], condition.message)
         groups.setdefault((type(condition), condition.reason), first).names.append(name)
     order = [*states.values()]
@@ -233,7 +233,7 @@ def _leader(lease: Json) -> Leader:
 
 def _failing(switches: list[Json], name: str) -> Iterator[tuple[str, Condition]]:
     for switch in switches:
-        for kind, condition in troubles_of(switch):
+        for kind, condition in unmet_conditions(switch):
             if kind == name and isinstance(condition, Refused):
                 yield key_of(switch), condition
 
@@ -261,7 +261,7 @@ def _why_held(pod: Json, fabric: str) -> Condition:
     if reason.isalpha() and message:
         return Waiting(reason, message)
     untold = (
-        "no operator has said why; if that lasts while one leads, look for a ReleaseRefused Event"
+        "no operator has said why; if this lasts with a leader, look for a ReleaseRefused Event"
     )
     return Waiting(Reason.WAITING, why or untold)
 
@@ -281,7 +281,7 @@ def _not_shown_above(
     for kind, items in objects.items():
         for item in items:
             home = key_of(item) if kind == "Fabric" else item["spec"].get("fabric")
-            for name, condition in () if home in others else troubles_of(item):
+            for name, condition in () if home in others else unmet_conditions(item):
                 has_row = name == "Ready" or (name in _OWN_ROWS and isinstance(condition, Refused))
                 if home != fabric or not has_row:
                     yield f"{kind} {key_of(item)}", condition

@@ -42,13 +42,13 @@ _MEANINGS = {
         for scope, where in _SCOPES.items()
         for field, what in _COUNTS.items()
     },
-    "switch_rule_packets_total": "Packets that met a leaf's isolation rules, by kind of rule.",
+    "switch_rule_packets_total": "Packets that matched a leaf's isolation rules, by kind of rule.",
     "switch_utilization_ratio": "How full a switch's busiest port is.",
     "switch_stormed_queues": "Queues that the PFC watchdog holds now.",
     "switch_peak_queue_bytes": "The deepest lossless queue in the switch's last period.",
     "switch_telemetry_up": "1 while a switch's counters arrive.",
-    "tenant_permitted_packets_total": "Packets that met a tenant's permits.",
-    "job_permitted_packets_total": "Packets that met a job's permits, where it has its own.",
+    "tenant_permitted_packets_total": "Packets that matched a tenant's permit rules.",
+    "job_permitted_packets_total": "Packets that matched a job's own permit rules, if any.",
     "job_peak_queue_bytes": "The deepest that a lossless queue to one of a job's hosts has been.",
     "job_ports": "The host ports that a job holds.",
     "job_coverage_ratio": "The share of a job's ports' time that was counted.",
@@ -134,11 +134,8 @@ def _of_switch(switch: SwitchTelemetry, labels: _Labels) -> _Series:
     if switch.counts:
         yield from _of_counts("switch", switch.counts, labels)
         for kind in RULE_KINDS:
-            yield (
-                "switch_rule_packets_total",
-                labels | {"rule": kind},
-                switch.rule_hits.get(kind, 0),
-            )
+            hits = switch.rule_hits.get(kind, 0)
+            yield "switch_rule_packets_total", labels | {"rule": kind}, hits
     if now := switch.congestion:
         yield "switch_utilization_ratio", labels, now.utilization
         yield "switch_stormed_queues", labels, now.stormed_queues

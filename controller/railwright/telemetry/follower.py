@@ -53,7 +53,7 @@ class Address(NamedTuple):
     asic: str
 
 
-class Surroundings(NamedTuple):
+class Shared(NamedTuple):
     """What the followers of one fabric share."""
 
     topology: Callable[[], Topology]
@@ -65,7 +65,7 @@ class Surroundings(NamedTuple):
     first_backoff: float
 
 
-class _Moment(NamedTuple):
+class _SampleTime(NamedTuple):
     local: float
     stamp: float
     elapsed: float
@@ -77,27 +77,27 @@ def address_of(topology: Topology, switch: str) -> Address:
 
 
 class Follower:
-    def __init__(self, name: str, address: Address, around: Surroundings) -> None:
+    def __init__(self, name: str, address: Address, shared: Shared) -> None:
         self.address = address
         self.telemetry = SwitchTelemetry()
-        self._name, self._around = name, around
+        self._name, self._shared = name, shared
         self._stream: CounterStream | None = None
         self._meter = Meter()
-        self._last: _Moment | None = None
+        self._last: _SampleTime | None = None
         self._watermarks_at = -math.inf
         self._peak: int | None = None
-        self._has_shown_fault = False
+        self._has_logged_bug = False
 
     async def run(self) -> NoReturn:
-        around = self._around
-        backoff = around.first_backoff
+        shared = self._shared
+        backoff = shared.first_backoff
         try:
             while True:
-                await around.pacer.turn()
+                await shared.pacer.turn()
                 asked = monotonic()
                 if await self._try_sample():
-                    backoff = around.first_backoff
-                    await self._rest(asked)
+                    backoff = shared.first_backoff
+                    await self._sleep_until_due(asked)
                 else:
                     await self._disconnect()
                     await asyncio.sleep(backoff * random.uniform(0.5, 1))
@@ -105,9 +105,9 @@ class Follower:
         finally:
             await self._disconnect()
 
-    async def _rest(self, since: float) -> None:
+    async def _sleep_until_due(self, since: float) -> None:
         """Sleeps until the next sample, in short steps so that a new interval applies soon."""
-        while (left := since + self._around.pacer.settings.interval_seconds - monotonic()) > 0:
+        while (left := since + self._shared.pacer.settings.interval_seconds - monotonic()) > 0:
             await asyncio.sleep(min(left, 30))
 
     async def _try_sample(self) -> bool:
@@ -118,19 +118,19 @@ class Follower:
             log.debug("No counters from %s: %s", self._name, problem)
         except Exception as error:
             problem = f"the operator failed to read its counters ({type(error).__name__})"
-            if not self._has_shown_fault:
+            if not self._has_logged_bug:
                 log.exception("Failed to read the counters of %s", self._name)
-            self._has_shown_fault = True
+            self._has_logged_bug = True
         else:
-            self._around.outcomes["ok"] += 1
+            self._shared.outcomes["ok"] += 1
             return True
-        self._around.outcomes["failed"] += 1
+        self._shared.outcomes["failed"] += 1
         self.telemetry = replace(self.telemetry, state="Failing", problem=problem, congestion=None)
         return False
 
     async def _connected(self) -> CounterStream:
         try:
-            credentials = await self._around.credentials()
+            credentials = await self._shared.credentials()
         except UserError:
             if self._stream:
                 return self._stream  # An open stream needs no API server.
@@ -139,7 +139,7 @@ class Follower:
             await self._disconnect()
         if not self._stream:
             management, asic = self.address
-            self._stream = self._around.connect(management, credentials, asic=asic)
+            self._stream = self._shared.connect(management, credentials, asic=asic)
         return self._stream
 
     async def _disconnect(self) -> None:
@@ -148,16 +148,16 @@ class Follower:
             await stream.close()
 
     async def _sample(self) -> None:
-        stream, pacer = await self._connected(), self._around.pacer
+        stream, pacer = await self._connected(), self._shared.pacer
         answer = await stream.poll()
-        topology = self._around.topology()
+        topology = self._shared.topology()
         if not (switch := topology.switches.get(self._name)):
             return
         ports = [port.name for port in switch.spec.ports]
         has_watermarks = bool(self._last) and answer.at - self._watermarks_at >= _WATERMARK_SECONDS
         watched = _lossless(topology) if has_watermarks else ()
         tables = await stream.completed(await pacer.work(answer.tables), ports, watched)
-        now = self._moment(answer.at, answer.stamp)
+        now = self._sample_time(answer.at, answer.stamp)
         sample = await pacer.work(lambda: sample_of(tables, ports, now.elapsed))
         uncounted = sample.uncounted if ports else ()
         problem = f"it has no {listed(uncounted)} counters; enable them in FLEX_COUNTER_TABLE"
@@ -180,14 +180,14 @@ class Follower:
                 problem=problem if uncounted else "",
                 counts=self.telemetry.counts or NOTHING,
             )
-        pacer.book()
+        pacer.finish_sample()
 
-    def _moment(self, local: float, stamp: float) -> _Moment:
+    def _sample_time(self, local: float, stamp: float) -> _SampleTime:
         """Uses the longer of two clocks' intervals, so no delay or clock step inflates a rate."""
         if not (last := self._last):
-            return _Moment(local, stamp, 0.0)
+            return _SampleTime(local, stamp, 0.0)
         by_switch = stamp - last.stamp if last.stamp else 0
-        return _Moment(local, stamp, last.elapsed + max(local - last.local, by_switch))
+        return _SampleTime(local, stamp, last.elapsed + max(local - last.local, by_switch))
 
     def _account(
         self,
@@ -200,7 +200,7 @@ class Follower:
         step, recent = measured
         counts = self._counts(topology, step)
         lacks_drops = "QUEUE" in uncounted or "PG_DROP" in uncounted
-        self._around.attribution.bill(self._name, step, counts, *span, lacks_drops=lacks_drops)
+        self._shared.attribution.bill(self._name, step, counts, *span, lacks_drops=lacks_drops)
         lately = counts if recent is step else self._counts(topology, recent)
         congestion = congestion_of(recent, lately, speeds)
         if congestion.peak_queue_bytes is not None:

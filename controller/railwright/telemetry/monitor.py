@@ -13,7 +13,7 @@ from railwright.counters.totals import JobTotals, TenantTotals
 from railwright.executor.priority import NEVER_DEFER, Priority
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.stream import CounterStream
-from railwright.telemetry.follower import Follower, Surroundings, SwitchTelemetry, address_of
+from railwright.telemetry.follower import Follower, Shared, SwitchTelemetry, address_of
 from railwright.telemetry.pacer import Pacer
 from railwright.topology.cabling import PortId
 from railwright.topology.topology import Topology
@@ -39,7 +39,7 @@ class Monitor:
         self.outcomes: Counter[str] = Counter(ok=0, failed=0)
         """The number of samples requested, by outcome."""
         self._attribution = Attribution()
-        self._around = Surroundings(
+        self._shared = Shared(
             topology, credentials, connect, self.pacer, self._attribution, self.outcomes, tick
         )
         self._tick = tick
@@ -82,7 +82,7 @@ class Monitor:
                     if monotonic() - tidied > _TIDY_SECONDS:
                         tidied = monotonic()
                         self._attribution.tidy(topology.switches, tidied)
-                    self._mind_the_pace(topology)
+                    self._log_slow_sampling(topology)
                 except Exception:
                     log.exception("Failed to follow the fabric's counters")
                 await asyncio.sleep(self._tick)
@@ -90,7 +90,9 @@ class Monitor:
     def _follow(self, topology: Topology, group: asyncio.TaskGroup) -> None:
         settings = topology.fabric.spec.telemetry
         names = list(topology.forwarding_switches) if settings.enabled else []
-        self._set_aside({name: why for name in names if (why := _why_not(topology, name))})
+        self._mark_unsupported(
+            {name: why for name in names if (why := _why_unsupported(topology, name))}
+        )
         wanted = {n: address_of(topology, n) for n in names if n not in self._unsupported}
         for name, (follower, task) in list(self._followed.items()):
             if wanted.get(name) != follower.address:
@@ -98,17 +100,17 @@ class Monitor:
                 del self._followed[name]
         for name, address in wanted.items():
             if name not in self._followed:
-                follower = Follower(name, address, self._around)
-                self._followed[name] = follower, group.create_task(_contained(follower))
+                follower = Follower(name, address, self._shared)
+                self._followed[name] = follower, group.create_task(_run_logging_failure(follower))
         self.pacer.settings, self.pacer.switches = settings, len(wanted)
 
-    def _set_aside(self, reasons: dict[str, str]) -> None:
+    def _mark_unsupported(self, reasons: dict[str, str]) -> None:
         if new := sorted(reasons.keys() - self._unsupported.keys()):
             log.info("No telemetry from %s: %s", listed(new), reasons[new[0]])
         self._unsupported.clear()
         self._unsupported |= {n: SwitchTelemetry("Unsupported", why) for n, why in reasons.items()}
 
-    def _mind_the_pace(self, topology: Topology) -> None:
+    def _log_slow_sampling(self, topology: Topology) -> None:
         settings = self.pacer.settings
         stretch = self.interval / settings.interval_seconds
         if stretch > 1.25 and not self._is_stretched:
@@ -143,7 +145,7 @@ class _Switches(Mapping[str, SwitchTelemetry]):
         return len(self._followed) + len(self._unsupported)
 
 
-async def _contained(follower: Follower) -> None:
+async def _run_logging_failure(follower: Follower) -> None:
     """Runs a follower and logs its failure, which must not stop the controller."""
     try:
         await follower.run()
@@ -151,7 +153,7 @@ async def _contained(follower: Follower) -> None:
         log.exception("Stopped following %s", follower.address.management.address)
 
 
-def _why_not(topology: Topology, switch: str) -> str:
+def _why_unsupported(topology: Topology, switch: str) -> str:
     protocol = topology.switches[switch].spec.management.protocol
     if protocol != "Gnmi":
         return f"management.protocol is {protocol}, and only gNMI streams; `explain` still reads it"

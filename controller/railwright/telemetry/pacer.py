@@ -10,7 +10,7 @@ from railwright.executor.priority import NEVER_DEFER, Priority
 
 _T = TypeVar("_T")
 _WIDEST_SPREAD_SECONDS = 0.05
-_MOST_YIELDED = 0.25
+_MOST_DEFERRED = 0.25
 """The largest share of the time for which samples are deferred while pods are starting."""
 _SMOOTHING = 0.1
 _TRANSPORT_FACTOR = 1.5
@@ -25,8 +25,8 @@ class Pacer:
         self.cpu_seconds = 0.0
         self._sample_seconds = 0.0
         """A moving average of the CPU time of one sample."""
-        self._unbooked = 0.0
-        self._last_turn = self._may_yield_at = 0.0
+        self._current_cost = 0.0
+        self._last_turn = self._may_defer_at = 0.0
         self._queue, self._working = asyncio.Lock(), asyncio.Lock()
 
     @property
@@ -44,9 +44,9 @@ class Pacer:
             even = self.settings.interval_seconds / max(self.switches, 1)
             spacing = max(self._least_spacing, min(0.9 * even, _WIDEST_SPREAD_SECONDS))
             await asyncio.sleep(self._last_turn + spacing - monotonic())
-            if (began := monotonic()) >= self._may_yield_at:
+            if (began := monotonic()) >= self._may_defer_at:
                 await self._priority.defer()
-                self._may_yield_at = began + (monotonic() - began) / _MOST_YIELDED
+                self._may_defer_at = began + (monotonic() - began) / _MOST_DEFERRED
             self._last_turn = monotonic()
 
     async def work(self, step: Callable[[], _T]) -> _T:
@@ -57,11 +57,11 @@ class Pacer:
             try:
                 return step()
             finally:
-                self._unbooked += (thread_time() - started) * _TRANSPORT_FACTOR
+                self._current_cost += (thread_time() - started) * _TRANSPORT_FACTOR
 
-    def book(self) -> None:
+    def finish_sample(self) -> None:
         """Adds a finished sample's CPU time to the totals."""
-        cost, self._unbooked = self._unbooked, 0.0
+        cost, self._current_cost = self._current_cost, 0.0
         self.cpu_seconds += cost
         weight = _SMOOTHING if self._sample_seconds else 1
         self._sample_seconds += weight * (cost - self._sample_seconds)

@@ -1,4 +1,4 @@
-{{/* A cluster has one Railwright, so names are fixed and no selector holds the release's. */}}
+{{/* A cluster has one Railwright, so names are fixed and no selector includes the release's name. */}}
 {{- define "railwright.labels" -}}
 app.kubernetes.io/name: railwright
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
@@ -16,7 +16,7 @@ app.kubernetes.io/component: operator
 app.kubernetes.io/component: operator
 {{- end }}
 
-{{/* It takes the root, and the image's values. */}}
+{{/* Takes the root context and the image's values. */}}
 {{- define "railwright.imageReference" -}}
 {{- with index . 1 }}
 {{- if .digest }}{{ .repository }}@{{ .digest }}
@@ -57,7 +57,7 @@ railwright-webhook.{{ .Release.Namespace }}.svc
 {{- set $given "requests" $sized | toJson }}
 {{- end }}
 
-{{/* The body of a binding to the operator. It takes the root, and the role's kind and name. */}}
+{{/* The body of a binding to the operator. Takes the root context, and the role's kind and name. */}}
 {{- define "railwright.grant" -}}
 roleRef:
   apiGroup: rbac.authorization.k8s.io

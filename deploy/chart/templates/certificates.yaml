@@ -38,7 +38,7 @@ spec:
   issuerRef: {{ .issuerRef | default (dict "name" "railwright-ca") | toJson }}
 {{- if not .issuerRef }}
 ---
-# A lasting authority, so that replicas which meet a renewal at different times all stay trusted.
+# A long-lived CA, so that replicas stay trusted when they load a renewal at different times.
 apiVersion: cert-manager.io/v1
 kind: Issuer
 metadata:

@@ -4,15 +4,15 @@ kind: Service
 metadata:
   name: railwright-dashboard
   namespace: {{ .Release.Namespace | quote }}
-  # Not the operator's labels, by which the ServiceMonitor would select it.
+  # Omits the operator's labels, so that the ServiceMonitor does not select this Service.
   labels: {{- include "railwright.labels" . | nindent 4 }}
 spec:
-  # Any replica will do: it asks the fabric's leader.
+  # Any replica will do: it forwards to the fabric's leader.
   selector: {{- include "railwright.operatorSelector" . | nindent 4 }}
   ports:
     - {name: https, port: 443, targetPort: dashboard, appProtocol: https}
 ---
-# Bound to nobody.
+# The chart binds this role to no one.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -1,4 +1,4 @@
-# Otherwise the operator queues in workload-low, among the tenants' ServiceAccounts.
+# Without these, the operator's requests would queue in workload-low, among the tenants' ServiceAccounts.
 {{- $subjects := list (dict "kind" "ServiceAccount" "serviceAccount" (dict "namespace" .Release.Namespace "name" "railwright")) }}
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: FlowSchema

@@ -1,6 +1,6 @@
 {{- if .Values.hostAgent.enabled }}
 {{- $namespace := .Release.Namespace }}
-{{- /* Every node holds the agent's token, so it can change nothing that exists. */}}
+{{- /* Every node holds the agent's token, so the token may not change any existing object. */}}
 {{- $grants := list
   (dict "account" "agent" "name" "agent" "group" "railwright.dev" "resource" "fabrics" "verbs" (list "get"))
   (dict "account" "agent" "name" "agent" "in" $namespace "resource" "configmaps" "verbs" (list "get"))

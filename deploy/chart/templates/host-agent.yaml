@@ -23,7 +23,7 @@ spec:
       serviceAccountName: railwright-host-agent
       enableServiceLinks: false
       hostNetwork: true
-      # Time to finish a NIC that it has begun to set.
+      # Gives the agent time to finish setting a NIC.
       terminationGracePeriodSeconds: 310
       imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
       nodeSelector: {{ toJson $agent.nodeSelector }}
@@ -74,7 +74,7 @@ spec:
         - {name: host, hostPath: {path: /, type: Directory}}
         {{- end }}
 ---
-# One replica is enough: while it is away, the agents go by the cabling that it last wrote.
+# One replica is enough: while it is down, the agents use the cabling that it last wrote.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

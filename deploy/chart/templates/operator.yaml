@@ -32,7 +32,7 @@ spec:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
           whenUnsatisfiable: DoNotSchedule
-          # Neither a node that it cannot use nor the last release's pods count.
+          # Ignore nodes that the operator cannot use, and the previous release's pods.
           nodeTaintsPolicy: Honor
           matchLabelKeys: [pod-template-hash]
           labelSelector:
@@ -85,7 +85,7 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 2
             failureThreshold: 60
-          # Patient, since compiling a large fabric keeps the process busy.
+          # A long timeout, since compiling a large fabric keeps the process busy.
           livenessProbe:
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 20
@@ -95,7 +95,7 @@ spec:
             httpGet: {path: /readyz, port: metrics}
             periodSeconds: 5
             timeoutSeconds: 5
-          # It answers the webhook until the API servers have heard that it is leaving.
+          # Keep serving the webhook until the API servers have seen that the pod is terminating.
           lifecycle:
             preStop:
               sleep: {seconds: 5}

@@ -1,6 +1,6 @@
 {{- /*
-The API server enforces these by itself. The checks of permissions name no namespace, so nothing
-that a RoleBinding grants can satisfy them.
+The API server enforces these policies by itself. Their permission checks name no namespace, so
+nothing that a RoleBinding grants can satisfy them.
 */}}
 {{- $mayRelease := "authorizer.group('railwright.dev').resource('fabrics').check('release').allowed()" }}
 {{- $needsRelease := "needs the verb release on fabrics.railwright.dev, cluster-wide" }}
@@ -83,7 +83,7 @@ spec:
         || variables.mayRelease
       message: Adding a container to a pod that is held at the start gate {{ $needsRelease }}
       reason: Forbidden
-    # These say whether a pod has started or stopped, which NICs it has, and since when. Kubelets,
+    # These fields say whether a pod has started or stopped, which NICs it has, and since when. Kubelets,
     # schedulers and controllers may write any pod's status.
     - expression: >-
         object.status.?phase == oldObject.status.?phase
@@ -184,7 +184,7 @@ spec:
         operations: [CREATE, UPDATE, DELETE]
         resources: [fabricintents, fabricintents/status]
   variables:
-    # Collectors delete, and edit owner references and their own finalizers.
+    # Garbage collectors delete intents, and edit owner references and their own finalizers.
     - name: isCollection
       expression: >-
         request.userInfo.username in [
@@ -198,7 +198,7 @@ spec:
       message: Writing a FabricIntent {{ $needsRelease }}
       reason: Forbidden
 ---
-# A role can only allow patching the whole of a Node.
+# RBAC cannot limit a patch to some of a Node's fields, so this policy does.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

@@ -13,7 +13,7 @@ metadata:
 rules:
   - apiGroups: [railwright.dev]
     resources: [fabrics, switches, platforms, trafficprofiles, tenants, fabricintents]
-    # It creates a resource again when its deletion is taken back.
+    # The operator recreates a resource to cancel its deletion.
     verbs: [get, list, watch, create, patch]
   - apiGroups: [railwright.dev]
     resources:
@@ -27,7 +27,7 @@ rules:
   - apiGroups: [railwright.dev]
     resources: [fabricintents]
     verbs: [delete]
-  # No request has this verb: the admission policies ask for it.
+  # No request uses this verb. The admission policies check for it.
   - apiGroups: [railwright.dev]
     resources: [fabrics]
     verbs: [release]
@@ -103,7 +103,7 @@ rules:
     resources: [secrets]
     # A renamed switch's ledger and history move to its new name.
     verbs: [get, create, patch, delete]
-  # The copy of such a resource, meanwhile.
+  # Holds the copy of a resource while it is recreated.
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, list, create, update, delete]
@@ -155,7 +155,7 @@ rules:
     resources: [fabricintents]
     verbs: [get, list, watch]
 ---
-# Bound to nobody. It is for those who run the fabric, and for a GitOps tool that acts for them.
+# Bind this role to the engineers who run the fabric, and to any GitOps tool that acts for them.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -176,7 +176,7 @@ rules:
     resources: [leases]
     verbs: [get]
 ---
-# These two are bound to nobody. `uninstall` needs them beside the operator's and the engineer's.
+# These two roles are unbound. `uninstall` needs them as well as the operator's and the engineer's.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -19,7 +19,7 @@ metadata:
   labels: {{- include "railwright.labels" . | nindent 4 }}
 {{ include "railwright.grant" (list . "ClusterRole" "railwright-checks-tokens") }}
 ---
-# Bound to nobody.
+# The chart binds this role to no one.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -1,5 +1,5 @@
-# The operator fills in `webhooks`, from the Tenants and Fabrics. Having no such field here is
-# what makes an upgrade leave it alone.
+# The operator fills in `webhooks`, from the Tenants and Fabrics. The field is omitted here, so
+# that an upgrade leaves it alone.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:

@@ -12,7 +12,7 @@ from railwright.k8s import kinds
 from railwright.k8s.store import API_KINDS
 from railwright.lab.kubelet_site import TRAINER, job
 from railwright.lab.kubelets import images
-from railwright.operator.sources.pods import GATE, PRODDED_ANNOTATION
+from railwright.operator.sources.pods import GATE, NUDGED_ANNOTATION
 from tests.lab.kubelets.conftest import FABRIC
 from tests.operator.site import eventually
 from tests.witness import passing
@@ -132,7 +132,7 @@ async def test_a_release_that_the_kubelet_missed_is_sent_again_and_that_wait_cou
         for _ in range(3):
             release.write_text("")
             await expect_text(release, pod["metadata"]["uid"])
-        assert PRODDED_ANNOTATION in (await reread(site, pod))["metadata"]["annotations"]
+        assert NUDGED_ANNOTATION in (await reread(site, pod))["metadata"]["annotations"]
     await site.line_from(pod, TRAINER)
     first, *_, last = site.kubelets.log_of(pod, GATE)
 

@@ -8,8 +8,8 @@ from prometheus_client import CollectorRegistry
 
 from railwright.k8s import store as stores
 from railwright.k8s.access import TOKEN_REVIEW, Access
+from railwright.operator.dashboard.app import dashboard_app
 from railwright.operator.dashboard.leader import Leaders
-from railwright.operator.dashboard.site import dashboard_app
 from railwright.operator.dashboard.views import ClusterViews
 from railwright.operator.http.guard import Guard
 from railwright.operator.http.server import serve

@@ -6,7 +6,7 @@ import pytest
 from fastapi import HTTPException
 
 from railwright.k8s import access, ttl_cache
-from railwright.k8s.access import Access, Listing, User
+from railwright.k8s.access import Access, ListPermission, User
 from railwright.k8s.transport import KubeError
 from railwright.k8s.ttl_cache import TtlCache
 from railwright.operator.http.guard import Guard
@@ -16,7 +16,7 @@ from tests.operator.dashboard.fabric import TOKEN, Reviews
 async def test_a_review_is_shared_and_then_expires_and_a_failure_admits_nobody(monkeypatch, caplog):
     reviews, now = Reviews(), 0.0
     monkeypatch.setattr(ttl_cache, "monotonic", lambda: now)
-    guard, right = Guard(Access(reviews)), Listing("fabricintents", "red")
+    guard, right = Guard(Access(reviews)), ListPermission("fabricintents", "red")
     await asyncio.gather(*(guard.require(TOKEN, right) for _ in range(5)))
     _, asked = reviews.asked
     assert (asked["user"], asked["groups"], asked["extra"]) == (
@@ -25,7 +25,7 @@ async def test_a_review_is_shared_and_then_expires_and_a_failure_admits_nobody(m
         {"scopes": ["read"]},
     )
 
-    now, reviews.error = access.REMEMBERED_SECONDS, KubeError("cannot reach 10.96.0.1")
+    now, reviews.error = access.CACHE_SECONDS, KubeError("cannot reach 10.96.0.1")
     with pytest.raises(HTTPException) as refusal:
         await guard.require(TOKEN, right)
     assert refusal.value.status_code == 503

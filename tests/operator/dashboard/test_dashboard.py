@@ -32,7 +32,7 @@ PASSWORD, MARKUP = "hunter2", "<script>alert(1)</script>"
 
 @pytest.fixture(autouse=True)
 def _nothing_remembered(monkeypatch):
-    monkeypatch.setattr(access, "REMEMBERED_SECONDS", 0)
+    monkeypatch.setattr(access, "CACHE_SECONDS", 0)
     monkeypatch.setattr(views, "SHARED_SECONDS", 0)
     monkeypatch.setattr(leader, "_LEASE_SECONDS", 0)
 
@@ -206,7 +206,7 @@ async def test_the_page_shows_a_job_its_congestion_and_a_hand_edit_but_no_secret
         await expect(page.locator("#map line")).to_have_count(2)
         await expect(panel).to_contain_text("ProvedUnknownField")
         await expect(page.locator("#notices")).to_have_text(
-            "Besides what is drawn here, 1 fault must be mended; see Needs attention."
+            "Besides what is drawn here, 1 problem must be fixed; see Needs attention."
         )
         await expect(rows).to_have_count(2)
         assert PASSWORD not in await page.content()

@@ -39,7 +39,7 @@ async def test_a_refused_tenant_has_no_contested_port_and_learns_of_no_other(sit
         )
         await expect(panel.locator("details tbody tr").first).to_contain_text("bluewanted by red")
         await page.goto(f"{url}/#fabric=f&job={red}/ours")
-        await expect(panel).to_contain_text(f"In its way{blue}/theirs")
+        await expect(panel).to_contain_text(f"Blocked by{blue}/theirs")
         await expect(panel).to_contain_text(f"also claimed by {blue}/theirs")
 
     async with aiohttp.ClientSession() as session:

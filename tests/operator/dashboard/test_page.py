@@ -48,7 +48,7 @@ def large_fabric():
 
 
 async def test_a_large_fabric_can_be_searched_walked_and_linked_to_and_names_stay_text(monkeypatch):
-    monkeypatch.setattr(access, "REMEMBERED_SECONDS", 0)
+    monkeypatch.setattr(access, "CACHE_SECONDS", 0)
     monkeypatch.setattr(views, "SHARED_SECONDS", 0)
     store, reviews, is_current = await store_of(large_fabric()), Reviews(), True
     async with (

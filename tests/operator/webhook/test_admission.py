@@ -186,7 +186,7 @@ async def test_keep_apart_stops_the_scheduler_from_mixing_owners_on_a_node(site)
     await eventually(kept_out, 2)
 
 
-async def test_a_replica_that_has_not_heard_of_the_tenant_or_fabric_gates_the_pod_all_the_same():
+async def test_a_replica_that_has_not_seen_the_tenant_or_fabric_gates_the_pod_all_the_same():
     admission = Admission(Store(None), Workloads(None), "image")
     pod = {"metadata": {}, "spec": {"containers": [{"resources": {"requests": {"a.io/gpu": "1"}}}]}}
     decision = await admission.review("new", "red", pod)

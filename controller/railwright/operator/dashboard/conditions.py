@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from railwright.k8s.kinds import Json
 from railwright.k8s.store import Stored
 from railwright.operator.dashboard.models import Condition, State, Trouble
-from railwright.operator.summary import grouped, ready_of, troubles_of
+from railwright.operator.summary import grouped, ready_of, unmet_conditions
 from railwright.planner.model import Ready, Refused
 
 MOST_NAMES = 12
@@ -43,12 +43,12 @@ def conditions(stored: Stored) -> dict[str, Condition]:
     return found
 
 
-def troubles(objects: Iterable[Stored], has_row: Callable[[Stored], bool]) -> list[Trouble]:
+def condition_groups(objects: Iterable[Stored], has_row: Callable[[Stored], bool]) -> list[Trouble]:
     """Groups the conditions that are not True, except a Ready condition that a row shows."""
     found = (
         (f"{stored.ref.kind} {stored.ref.key}", condition)
         for stored in objects
-        for name, condition in troubles_of(_as_item(stored))
+        for name, condition in unmet_conditions(_as_item(stored))
         if name != "Ready" or not has_row(stored)
     )
     return [

@@ -23,7 +23,7 @@ def context_of(planner: Planner, switch: str) -> SwitchContext | None:
     return planner.context(switch) if is_known else None
 
 
-def _lacking(context: SwitchContext) -> Iterator[tuple[str, Edits]]:
+def _pending_edits(context: SwitchContext) -> Iterator[tuple[str, Edits]]:
     if context.compiled.binding:
         yield stages.BIND, context.compiled.binding
     yield from ((feature.name, feature.edits) for feature in context.compiled.features)
@@ -33,11 +33,11 @@ def pending(context: SwitchContext) -> int:
     """Counts pending entries. It plans no rules, so is cheap enough to call for every switch."""
     flight = context.view.flight
     counts = {flight.stage: len(flight.edits)} if flight else {}
-    return sum((counts | {stage: len(edits) for stage, edits in _lacking(context)}).values())
+    return sum((counts | {stage: len(edits) for stage, edits in _pending_edits(context)}).values())
 
 
 def has_drifted(context: SwitchContext) -> bool:
-    return any(_has_drifted(context, stage) for stage, _ in _lacking(context))
+    return any(_has_drifted(context, stage) for stage, _ in _pending_edits(context))
 
 
 def _has_drifted(context: SwitchContext, stage: str) -> bool:
@@ -52,12 +52,12 @@ def breaches(context: SwitchContext) -> list[str]:
 
 def diffs(planner: Planner, context: SwitchContext) -> list[Diff]:
     """Returns the current or next Set, and each feature of static configuration that differs."""
-    view, lacking = context.view, dict(_lacking(context))
+    view, pending_edits = context.view, dict(_pending_edits(context))
     features = {feature.name: feature for feature in context.compiled.features}
     change = view.flight or planner.next_change(context.switch)
-    live = {change.stage: change.edits} if change and change.stage not in lacking else {}
+    live = {change.stage: change.edits} if change and change.stage not in pending_edits else {}
     found = []
-    for stage, edits in (live | lacking).items():
+    for stage, edits in (live | pending_edits).items():
         feature = features.get(stage)
         standing: Literal["InFlight", "Next", "Waiting", "Refused"] = "Waiting"
         note = view.failures.get(stage)
@@ -71,7 +71,7 @@ def diffs(planner: Planner, context: SwitchContext) -> list[Diff]:
             Diff(
                 stage=stage,
                 standing=standing,
-                drifted=stage in lacking and _has_drifted(context, stage),
+                drifted=stage in pending_edits and _has_drifted(context, stage),
                 note=note,
                 interrupts=sorted(interrupts, key=natural),
                 count=len(edits),

@@ -4,9 +4,9 @@ import asyncio
 
 from railwright.api.intent import FabricIntent
 from railwright.k8s.store import INTENT, Stored
-from railwright.operator.dashboard.conditions import conditions, ready, troubles
+from railwright.operator.dashboard.conditions import condition_groups, conditions, ready
 from railwright.operator.dashboard.models import JobDetail, JobRow, Jobs, Traffic
-from railwright.operator.dashboard.scene import Scene
+from railwright.operator.dashboard.snapshot import Snapshot
 from railwright.operator.dashboard.wiring import Wiring
 from railwright.planner.model import Ready
 from railwright.topology.port_holders import in_the_way
@@ -25,26 +25,26 @@ def _is_job(stored: Stored) -> bool:
     return stored.ref.kind == INTENT.kind and not (intent and intent.spec.standing)
 
 
-async def jobs(scene: Scene, everything: list[Stored], namespace: str | None) -> Jobs:
+async def jobs(snapshot: Snapshot, everything: list[Stored], namespace: str | None) -> Jobs:
     rows = []
-    for ref, stored in scene.objects.items():
+    for ref, stored in snapshot.objects.items():
         if _is_job(stored) and namespace in (None, ref.namespace):
-            rows.append(_row(scene, stored))
+            rows.append(_row(snapshot, stored))
             if len(rows) % _ROWS_PER_TURN == 0:
                 await asyncio.sleep(0)
     rows.sort(key=lambda row: (row.namespace, row.name))
 
     def has_row(stored: Stored) -> bool:
-        if stored.ref not in scene.objects:
-            return stored is scene.fabric
-        return _is_job(stored) or (stored.ref.kind == "Switch" and scene.fabric is not None)
+        if stored.ref not in snapshot.objects:
+            return stored is snapshot.fabric
+        return _is_job(stored) or (stored.ref.kind == "Switch" and snapshot.fabric is not None)
 
     visible = (stored for stored in everything if namespace in (None, stored.ref.namespace))
-    elsewhere = await asyncio.to_thread(troubles, visible, has_row)
-    return Jobs(live=scene.live, stale=scene.stale, jobs=rows, elsewhere=elsewhere)
+    elsewhere = await asyncio.to_thread(condition_groups, visible, has_row)
+    return Jobs(live=snapshot.live, stale=snapshot.stale, jobs=rows, elsewhere=elsewhere)
 
 
-def _row(scene: Scene, stored: Stored) -> JobRow:
+def _row(snapshot: Snapshot, stored: Stored) -> JobRow:
     ref, intent, condition = stored.ref, _intent(stored), ready(stored)
     workload = intent.spec.workload if intent else None
     prediction = intent.status.prediction if intent else None
@@ -53,7 +53,7 @@ def _row(scene: Scene, stored: Stored) -> JobRow:
         name=ref.name,
         title=workload.name if workload else ref.name,
         kind=workload.kind if workload else ref.kind,
-        tenant=scene.tenant_of(ref.namespace),
+        tenant=snapshot.tenant_of(ref.namespace),
         nodes=len(intent.spec.members) if intent else 0,
         created=stored.metadata.creation_timestamp,
         state=condition.state,
@@ -64,38 +64,40 @@ def _row(scene: Scene, stored: Stored) -> JobRow:
     )
 
 
-async def job_detail(scene: Scene, wiring: Wiring | None, stored: Stored) -> JobDetail:
+async def job_detail(snapshot: Snapshot, wiring: Wiring | None, stored: Stored) -> JobDetail:
     intent = _intent(stored)
     status = intent.status if intent else None
     footprint = await asyncio.to_thread(wiring.footprint, intent) if wiring and intent else {}
     return JobDetail(
-        live=scene.live,
-        stale=scene.stale,
-        job=_row(scene, stored),
+        live=snapshot.live,
+        stale=snapshot.stale,
+        job=_row(snapshot, stored),
         conditions=conditions(stored),
         profile=(status and status.profile) or None,
         load_balancing=(status and status.load_balancing) or None,
         prediction=status.prediction if status and status.prediction.share else None,
         leaves={leaf: len(ports) for leaf, ports in footprint.items()},
         node_names=[member.node for member in intent.spec.members[:MOST_NODES]] if intent else [],
-        traffic=_traffic(scene, stored.ref.key),
+        traffic=_traffic(snapshot, stored.ref.key),
     )
 
 
-async def with_obstacles(detail: JobDetail, scene: Scene, wiring: Wiring, key: str) -> JobDetail:
+async def with_obstacles(
+    detail: JobDetail, snapshot: Snapshot, wiring: Wiring, key: str
+) -> JobDetail:
     topology = wiring.topology
-    rivals = await asyncio.to_thread(lambda: in_the_way(scene.wants(topology), topology))
+    rivals = await asyncio.to_thread(lambda: in_the_way(snapshot.wants(topology), topology))
     obstacle = None
-    if scene.led and key in scene.led.planner.allocator.claims:
-        condition = scene.led.planner.claim_status(key)
+    if snapshot.led and key in snapshot.led.planner.allocator.claims:
+        condition = snapshot.led.planner.claim_status(key)
         obstacle = (
             condition.message if condition.for_tenant and not isinstance(condition, Ready) else None
         )
     return detail.model_copy(update={"in_the_way": rivals.get(key), "obstacle": obstacle})
 
 
-def _traffic(scene: Scene, key: str) -> Traffic | None:
-    totals = scene.led.monitor.totals(key) if scene.led else None
+def _traffic(snapshot: Snapshot, key: str) -> Traffic | None:
+    totals = snapshot.led.monitor.totals(key) if snapshot.led else None
     if not totals or not totals.coverage:
         return None
     counts = totals.counts

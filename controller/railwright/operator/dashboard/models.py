@@ -12,7 +12,7 @@ from railwright.counters.congestion import Level
 State = Literal["Ready", "Reconciling", "Stalled"]
 
 
-class Shown(BaseModel):
+class ApiModel(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel,
         validate_by_name=True,
@@ -21,31 +21,31 @@ class Shown(BaseModel):
     )
 
 
-class Problem(Shown):
+class Problem(ApiModel):
     detail: str
     own_namespace: str | None = None
     """With 403, the namespace of the token's ServiceAccount, where it may have more rights."""
 
 
-class Fabrics(Shown):
+class Fabrics(ApiModel):
     user: str
     fabrics: list[str]
 
 
-class Condition(Shown):
+class Condition(ApiModel):
     state: State
     reason: str
     message: str | None = None
 
 
-class Answer(Shown):
+class FabricResponse(ApiModel):
     live: bool
     """Whether the fabric's leader answered. Only it knows diffs, drift and counters."""
     stale: bool
     """Whether the replica that answered has lost touch with the cluster."""
 
 
-class SwitchRow(Shown):
+class SwitchRow(ApiModel):
     name: str
     group: int
     """An index into `groups`."""
@@ -62,13 +62,13 @@ class SwitchRow(Shown):
     """Whether someone else changed configuration that had been applied."""
 
 
-class Group(Shown):
+class Group(ApiModel):
     site: str | None = None
     plane: int
     role: Role
 
 
-class Bundle(Shown):
+class Bundle(ApiModel):
     """All the cables between two groups, or between two switches."""
 
     ends: tuple[int, int]
@@ -78,7 +78,7 @@ class Bundle(Shown):
     """Set for a link between switches, if it is among the five worst ports of either."""
 
 
-class Overview(Answer):
+class Overview(FabricResponse):
     name: str
     mode: str
     suspended: bool
@@ -96,7 +96,7 @@ class Overview(Answer):
     """The time between counter samples."""
 
 
-class Traffic(Shown):
+class Traffic(ApiModel):
     """What a job's ports on the leaves have counted since its release."""
 
     seconds: float
@@ -110,7 +110,7 @@ class Traffic(Shown):
     storms: int
 
 
-class JobRow(Shown):
+class JobRow(ApiModel):
     namespace: str
     name: str
     """The name of the job's FabricIntent."""
@@ -136,7 +136,7 @@ class Trouble(Condition):
     """The first few objects, each as its kind and name."""
 
 
-class Jobs(Answer):
+class Jobs(FabricResponse):
     jobs: list[JobRow]
     elsewhere: list[Trouble]
     """Stalled, progressing or unknown conditions of any resource, except this fabric's rows.
@@ -145,7 +145,7 @@ class Jobs(Answer):
     """
 
 
-class JobDetail(Answer):
+class JobDetail(FabricResponse):
     job: JobRow
     conditions: dict[str, Condition]
     profile: str | None = None
@@ -162,19 +162,19 @@ class JobDetail(Answer):
     """Why the job waits, unredacted. Only from the leader, for users who may read everything."""
 
 
-class FieldChange(Shown):
+class FieldChange(ApiModel):
     name: str
     before: str | None = None
     after: str | None = None
 
 
-class EntryChange(Shown):
+class EntryChange(ApiModel):
     key: str
     action: Literal["Add", "Change", "Remove"]
     fields: list[FieldChange]
 
 
-class Diff(Shown):
+class Diff(ApiModel):
     stage: str
     standing: Literal["InFlight", "Next", "Waiting", "Refused"]
     """`Next` is sent as soon as the Fabric lets anything be written."""
@@ -186,7 +186,7 @@ class Diff(Shown):
     """The first few of the `count` entries, with secrets hidden."""
 
 
-class PortRow(Shown):
+class PortRow(ApiModel):
     name: str
     gbps: int | None = None
     peer: str
@@ -199,7 +199,7 @@ class PortRow(Shown):
     congestion: Level | None = None
 
 
-class HotPort(Shown):
+class HotPort(ApiModel):
     port: str
     level: Level
     utilization: float
@@ -208,14 +208,14 @@ class HotPort(Shown):
     drops: int
 
 
-class Counters(Shown):
+class Counters(ApiModel):
     state: str
     problem: str | None = None
     level: Level | None = None
     worst: list[HotPort] = []
 
 
-class SwitchDetail(Answer):
+class SwitchDetail(FabricResponse):
     name: str
     group: Group
     hwsku: str

@@ -11,7 +11,7 @@ from railwright.operator.dashboard import diffs
 from railwright.operator.dashboard.conditions import ready
 from railwright.operator.dashboard.models import Bundle, Overview, SwitchRow
 from railwright.operator.dashboard.ports import PortHolders
-from railwright.operator.dashboard.scene import Scene
+from railwright.operator.dashboard.snapshot import Snapshot
 from railwright.operator.dashboard.wiring import Wiring
 from railwright.topology.cabling import PortId
 
@@ -19,16 +19,16 @@ _ROWS_PER_TURN = 100
 """After this many, yield the event loop to the Lease and the webhook."""
 
 
-async def overview(scene: Scene, stored: Stored, wiring: Wiring | None) -> Overview:
+async def overview(snapshot: Snapshot, stored: Stored, wiring: Wiring | None) -> Overview:
     """`wiring` is None if the Fabric itself is invalid."""
-    rows = await _rows(scene, wiring) if wiring else []
+    rows = await _rows(snapshot, wiring) if wiring else []
     fabric = stored.resource
     spec = fabric.spec if isinstance(fabric, Fabric) else None
-    unloaded = (s for s in scene.objects.values() if s.ref.kind == "Switch" and not s.resource)
-    monitor = scene.led.monitor if scene.led else None
+    unloaded = (s for s in snapshot.objects.values() if s.ref.kind == "Switch" and not s.resource)
+    monitor = snapshot.led.monitor if snapshot.led else None
     return Overview(
-        live=scene.live,
-        stale=scene.stale,
+        live=snapshot.live,
+        stale=snapshot.stale,
         name=stored.ref.name,
         mode=spec.mode if spec else "Unknown",
         suspended=bool(spec and spec.suspend),
@@ -38,27 +38,29 @@ async def overview(scene: Scene, stored: Stored, wiring: Wiring | None) -> Overv
         switches=rows,
         unloaded={switch.ref.name: ready(switch) for switch in unloaded},
         bundles=wiring.bundles if wiring else [],
-        links=_links(scene, wiring) if wiring else None,
+        links=_links(snapshot, wiring) if wiring else None,
         sample_seconds=monitor.interval if monitor and monitor.switches else None,
     )
 
 
-async def _rows(scene: Scene, wiring: Wiring) -> list[SwitchRow]:
-    holders = PortHolders(scene, wiring.topology)
+async def _rows(snapshot: Snapshot, wiring: Wiring) -> list[SwitchRow]:
+    holders = PortHolders(snapshot, wiring.topology)
     rows = []
     for name, number in wiring.index.items():
         if number % _ROWS_PER_TURN == 0:
             await asyncio.sleep(0)
         tenants = {tenant: len(ports) for tenant, ports in sorted((await holders.on(name)).items())}
-        rows.append(_row(scene, wiring, name, tenants or None))
+        rows.append(_row(snapshot, wiring, name, tenants or None))
     return rows
 
 
-def _row(scene: Scene, wiring: Wiring, name: str, tenants: dict[str, int] | None) -> SwitchRow:
-    stored = scene.objects.get(Ref("Switch", name))
+def _row(
+    snapshot: Snapshot, wiring: Wiring, name: str, tenants: dict[str, int] | None
+) -> SwitchRow:
+    stored = snapshot.objects.get(Ref("Switch", name))
     condition = ready(stored) if stored else None
-    context = diffs.context_of(scene.led.planner, name) if scene.led else None
-    congestion = scene.congestion(name)
+    context = diffs.context_of(snapshot.led.planner, name) if snapshot.led else None
+    congestion = snapshot.congestion(name)
     is_broken = condition is not None and condition.reason == Reason.ISOLATION_BROKEN
     return SwitchRow(
         name=name,
@@ -73,12 +75,12 @@ def _row(scene: Scene, wiring: Wiring, name: str, tenants: dict[str, int] | None
     )
 
 
-def _links(scene: Scene, wiring: Wiring) -> list[Bundle] | None:
+def _links(snapshot: Snapshot, wiring: Wiring) -> list[Bundle] | None:
     if wiring.links is None:
         return None
     levels: dict[tuple[int, ...], Level] = {}
     for name, number in wiring.index.items():
-        congestion = scene.congestion(name)
+        congestion = snapshot.congestion(name)
         for hot in congestion.worst if congestion else ():
             port = wiring.topology.ports.get(PortId(name, hot.port))
             if port and (far := wiring.index.get(port.peer.switch or "")) is not None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Set
 
 from railwright.api.intent import FabricIntent
 from railwright.operator.dashboard import diffs
-from railwright.operator.dashboard.scene import Scene
+from railwright.operator.dashboard.snapshot import Snapshot
 from railwright.planner.context import SwitchContext
 from railwright.topology.cabling import PortId
 from railwright.topology.owners import NO_OWNER, owner_for, tenant_of
@@ -20,15 +20,15 @@ ByTenant = Mapping[str, Set[str]]
 class PortHolders:
     """Uses the leaf's own rules if the leader has read them, and otherwise the intents."""
 
-    def __init__(self, scene: Scene, topology: Topology) -> None:
-        self._scene, self._topology = scene, topology
-        self._names = {owner_for(t.name): t.name for t in scene.inventory.tenants.values()}
+    def __init__(self, snapshot: Snapshot, topology: Topology) -> None:
+        self._snapshot, self._topology = snapshot, topology
+        self._names = {owner_for(t.name): t.name for t in snapshot.inventory.tenants.values()}
         self._by_intents: Mapping[str, ByTenant] | None = None
-        claims = scene.led.planner.allocator.claims.values() if scene.led else ()
+        claims = snapshot.led.planner.allocator.claims.values() if snapshot.led else ()
         self._idle = {claim.owner for claim in claims if claim.standing == "Idle"}
 
     async def on(self, leaf: str) -> ByTenant:
-        led, topology = self._scene.led, self._topology
+        led, topology = self._snapshot.led, self._topology
         if not topology.host_ports(leaf):
             return {}
         is_written = topology.mode_of(leaf) != "Observe"
@@ -57,7 +57,7 @@ class PortHolders:
 
     def _from_intents(self) -> Mapping[str, ByTenant]:
         ports: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for port, intent in holders(self._scene.wants(self._topology), self._topology).items():
+        for port, intent in holders(self._snapshot.wants(self._topology), self._topology).items():
             if tenant := self._tenant_of(intent):
                 ports[port.switch][tenant].add(port.name)
         return ports
@@ -66,7 +66,7 @@ class PortHolders:
         """A running job keeps its owner when its namespace passes to another Tenant."""
         if (owner := intent.status.owner) and owner != NO_OWNER:
             return self._tenant(owner)
-        return self._scene.tenant_of(intent.metadata.namespace)
+        return self._snapshot.tenant_of(intent.metadata.namespace)
 
     def _tenant(self, owner: str) -> str:
         return self._names.get(tenant_of(owner), tenant_of(owner))

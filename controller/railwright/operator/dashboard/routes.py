@@ -3,15 +3,15 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 from http import HTTPStatus
-from typing import Annotated, Any, Protocol, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from railwright.api.base import LABEL_PATTERN, Label, Name
-from railwright.k8s.access import Listing, User
+from railwright.k8s.access import ListPermission, User
 from railwright.operator.dashboard.leader import Leaders
 from railwright.operator.dashboard.models import (
-    Answer,
+    FabricResponse,
     Fabrics,
     JobDetail,
     Jobs,
@@ -19,17 +19,18 @@ from railwright.operator.dashboard.models import (
     Problem,
     SwitchDetail,
 )
+from railwright.operator.dashboard.views import ClusterViews
 from railwright.operator.http.guard import Guard, Token
 
 PREFIX = "/api/v1"
-EVERYTHING = tuple(map(Listing, ("fabrics", "switches", "tenants", "fabricintents")))
+EVERYTHING = tuple(map(ListPermission, ("fabrics", "switches", "tenants", "fabricintents")))
 """The map and the diffs mix all of these kinds, so they require permission to list them all."""
 
-A = TypeVar("A", bound=Answer)
+A = TypeVar("A", bound=FabricResponse)
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     401: {"model": Problem, "description": "There is no token, or Kubernetes does not accept it."},
-    403: {"model": Problem, "description": "The token lacks the right that is named."},
+    403: {"model": Problem, "description": "The token lacks the permission that is named."},
     404: {"model": Problem, "description": "There is no such object."},
     422: {"model": Problem, "description": "A name is not one that Kubernetes allows."},
     503: {"model": Problem, "description": "The cluster is not yet read, or does not answer."},
@@ -40,27 +41,12 @@ Namespace = Annotated[
     Query(
         pattern=LABEL_PATTERN,
         max_length=63,
-        description="Only this namespace's jobs, which takes only the right to list its intents.",
+        description="Only this namespace's jobs. Requires permission to list its intents only.",
     ),
 ]
 
 
-class Views(Protocol):
-    """The source of the API's responses. None means that the object does not exist."""
-
-    @property
-    def is_synced(self) -> bool: ...
-    def is_led_elsewhere(self, fabric: str) -> bool: ...
-    def fabrics(self, namespace: str | None) -> list[str]: ...
-    async def overview(self, fabric: str) -> Overview | None: ...
-    async def switch(self, fabric: str, name: str) -> SwitchDetail | None: ...
-    async def jobs(self, fabric: str, namespace: str | None) -> Jobs | None: ...
-    async def job(
-        self, fabric: str, namespace: str, name: str, *, names_others: bool
-    ) -> JobDetail | None: ...
-
-
-def api_router(views: Views, guard: Guard, leaders: Leaders) -> APIRouter:
+def api_router(views: ClusterViews, guard: Guard, leaders: Leaders) -> APIRouter:
     """The routes are async so that they read the operator's state on its own loop."""
     router = APIRouter(prefix=PREFIX, responses=_PROBLEMS)
 
@@ -68,8 +54,8 @@ def api_router(views: Views, guard: Guard, leaders: Leaders) -> APIRouter:
         return router.get(path, response_model=model, response_model_exclude_none=True)
 
     async def admit(token: str, namespace: str | None = None) -> User:
-        rights = (Listing("fabricintents", namespace),) if namespace else EVERYTHING
-        user = await guard.require(token, *rights)
+        permissions = (ListPermission("fabricintents", namespace),) if namespace else EVERYTHING
+        user = await guard.require(token, *permissions)
         if not views.is_synced:
             raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, "The cluster is not yet read")
         return user

@@ -11,7 +11,7 @@ from railwright.operator.dashboard import diffs
 from railwright.operator.dashboard.conditions import conditions
 from railwright.operator.dashboard.models import Counters, HotPort, PortRow, SwitchDetail
 from railwright.operator.dashboard.ports import PortHolders
-from railwright.operator.dashboard.scene import Scene
+from railwright.operator.dashboard.snapshot import Snapshot
 from railwright.operator.dashboard.wiring import Wiring, group_of
 from railwright.topology.cabling import PortId
 
@@ -19,26 +19,26 @@ _Tenants = Mapping[str, set[str]]
 """By port."""
 
 
-async def switch_detail(scene: Scene, wiring: Wiring, stored: Stored) -> SwitchDetail | None:
+async def switch_detail(snapshot: Snapshot, wiring: Wiring, stored: Stored) -> SwitchDetail | None:
     name, switch = stored.ref.name, wiring.topology.switches.get(stored.ref.name)
     if not switch or not isinstance(stored.resource, Switch):
         return None
     spec, status = switch.spec, stored.resource.status
-    here = [claimant for claimant in await scene.claimants(wiring) if name in claimant.footprint]
+    here = [claimant for claimant in await snapshot.claimants(wiring) if name in claimant.footprint]
     claimed, held = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     for claimant in here:
         for port in claimant.footprint[name]:
             claimed[port].add(claimant.tenant)
-    for tenant, ports in (await PortHolders(scene, wiring.topology).on(name)).items():
+    for tenant, ports in (await PortHolders(snapshot, wiring.topology).on(name)).items():
         for port in ports:
             held[port].add(tenant)
-    counters = _counters(scene, name)
+    counters = _counters(snapshot, name)
     levels = {hot.port: hot.level for hot in counters.worst} if counters else {}
-    planner = scene.led.planner if scene.led else None
+    planner = snapshot.led.planner if snapshot.led else None
     context = diffs.context_of(planner, name) if planner else None
     return SwitchDetail(
-        live=scene.live,
-        stale=scene.stale,
+        live=snapshot.live,
+        stale=snapshot.stale,
         name=name,
         group=group_of(spec),
         hwsku=spec.hwsku,
@@ -75,11 +75,11 @@ def _port(
     )
 
 
-def _counters(scene: Scene, switch: str) -> Counters | None:
-    telemetry = scene.led.monitor.switches.get(switch) if scene.led else None
+def _counters(snapshot: Snapshot, switch: str) -> Counters | None:
+    telemetry = snapshot.led.monitor.switches.get(switch) if snapshot.led else None
     if not telemetry:
         return None
-    congestion = scene.congestion(switch)
+    congestion = snapshot.congestion(switch)
     return Counters(
         state=telemetry.state,
         problem=telemetry.problem or None,

@@ -9,7 +9,7 @@ from railwright.k8s.ttl_cache import TtlCache
 from railwright.operator.dashboard.jobs import job_detail, jobs, with_obstacles
 from railwright.operator.dashboard.models import JobDetail, Jobs, Overview, SwitchDetail
 from railwright.operator.dashboard.overview import overview
-from railwright.operator.dashboard.scene import Led, Scene
+from railwright.operator.dashboard.snapshot import LeaderState, Snapshot
 from railwright.operator.dashboard.switches import switch_detail
 from railwright.operator.dashboard.wiring import Wiring
 from railwright.topology.topology import Topology
@@ -19,8 +19,10 @@ SHARED_SECONDS = 1.0
 
 
 class ClusterViews:
+    """Builds the API's responses. None means that the object does not exist."""
+
     def __init__(
-        self, store: Store, led: Mapping[str, Led], is_current: Callable[[], bool]
+        self, store: Store, led: Mapping[str, LeaderState], is_current: Callable[[], bool]
     ) -> None:
         """`led` has the fabrics whose Lease this replica holds, as they come and go."""
         self._store = store
@@ -46,40 +48,40 @@ class ClusterViews:
     async def overview(self, fabric: str) -> Overview | None:
         async def build() -> Overview | None:
             wiring = await self._wiring(fabric)
-            scene = self._scene(fabric)
-            return await overview(scene, scene.fabric, wiring) if scene.fabric else None
+            snapshot = self._snapshot(fabric)
+            return await overview(snapshot, snapshot.fabric, wiring) if snapshot.fabric else None
 
         return await self._overviews.get(fabric, build)
 
     async def jobs(self, fabric: str, namespace: str | None) -> Jobs | None:
         async def build() -> Jobs | None:
-            scene = self._scene(fabric)
-            found = await jobs(scene, [*self._store.objects.values()], namespace)
-            return found if scene.fabric or fabric in self.fabrics(namespace) else None
+            snapshot = self._snapshot(fabric)
+            found = await jobs(snapshot, [*self._store.objects.values()], namespace)
+            return found if snapshot.fabric or fabric in self.fabrics(namespace) else None
 
         return await self._jobs.get((fabric, namespace), build)
 
     async def switch(self, fabric: str, name: str) -> SwitchDetail | None:
-        wiring, scene = await self._wiring(fabric), self._scene(fabric)
-        if wiring and (stored := scene.objects.get(Ref("Switch", name))):
-            return await switch_detail(scene, wiring, stored)
+        wiring, snapshot = await self._wiring(fabric), self._snapshot(fabric)
+        if wiring and (stored := snapshot.objects.get(Ref("Switch", name))):
+            return await switch_detail(snapshot, wiring, stored)
         return None
 
     async def job(
         self, fabric: str, namespace: str, name: str, *, names_others: bool
     ) -> JobDetail | None:
-        wiring, scene = await self._wiring(fabric), self._scene(fabric)
-        if not (stored := scene.objects.get(Ref(INTENT.kind, name, namespace))):
+        wiring, snapshot = await self._wiring(fabric), self._snapshot(fabric)
+        if not (stored := snapshot.objects.get(Ref(INTENT.kind, name, namespace))):
             return None
-        detail = await job_detail(scene, wiring, stored)
+        detail = await job_detail(snapshot, wiring, stored)
         if names_others and wiring and detail.job.state != "Ready":
-            return await with_obstacles(detail, scene, wiring, stored.ref.key)
+            return await with_obstacles(detail, snapshot, wiring, stored.ref.key)
         return detail
 
-    def _scene(self, fabric: str) -> Scene:
+    def _snapshot(self, fabric: str) -> Snapshot:
         store, stored = self._store, self._store.objects.get(Ref("Fabric", fabric))
         objects = {ref: item for ref, item in store.objects.items() if item.fabric == fabric}
-        return Scene(
+        return Snapshot(
             stored, objects, store.inventory, self._led.get(fabric), not self._is_current()
         )
 

@@ -9,7 +9,7 @@ from typing import Annotated
 from fastapi import Depends, HTTPException
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from railwright.k8s.access import Access, Right, User
+from railwright.k8s.access import Access, Permission, User
 from railwright.k8s.transport import KubeError
 
 log = logging.getLogger(__name__)
@@ -25,8 +25,8 @@ Token = Annotated[str, Depends(_token)]
 
 
 class Forbidden(HTTPException):
-    def __init__(self, user: User, right: Right) -> None:
-        super().__init__(HTTPStatus.FORBIDDEN, f"{user.name} may not {right}")
+    def __init__(self, user: User, permission: Permission) -> None:
+        super().__init__(HTTPStatus.FORBIDDEN, f"{user.name} may not {permission}")
         self.user = user
 
 
@@ -34,22 +34,22 @@ class Guard:
     def __init__(self, access: Access) -> None:
         self._access = access
 
-    async def require(self, token: str | None, *rights: Right) -> User:
+    async def require(self, token: str | None, *permissions: Permission) -> User:
         if not token:
             raise _unknown("Send a Kubernetes token, as `Authorization: Bearer TOKEN`")
         with _failing_closed():
             user = await self._access.user_of(token)
             if user is None:
                 raise _unknown("Kubernetes does not accept this token; it may have expired")
-            for right in rights:
-                if not await self._access.may(user, right):
-                    raise Forbidden(user, right)
+            for permission in permissions:
+                if not await self._access.may(user, permission):
+                    raise Forbidden(user, permission)
         return user
 
-    async def allows(self, user: User, *rights: Right) -> bool:
+    async def allows(self, user: User, *permissions: Permission) -> bool:
         with _failing_closed():
-            for right in rights:
-                if not await self._access.may(user, right):
+            for permission in permissions:
+                if not await self._access.may(user, permission):
                     return False
         return True
 

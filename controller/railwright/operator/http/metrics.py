@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Iterable
 
-from fastapi import APIRouter, FastAPI, Response
+from fastapi import FastAPI, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 from prometheus_client.metrics_core import Metric
 from prometheus_client.registry import Collector
 
-from railwright.k8s.access import Getting
+from railwright.k8s.access import GetPermission
 from railwright.operator.http.guard import Guard, Token
 
 
@@ -26,18 +26,14 @@ async def exposition(registry: CollectorRegistry) -> Response:
     return Response(text, media_type=CONTENT_TYPE_LATEST)
 
 
-def metrics_router(registry: CollectorRegistry, guard: Guard) -> APIRouter:
-    router = APIRouter(include_in_schema=False)
-
-    @router.get("/metrics")
+def add_metrics_route(app: FastAPI, registry: CollectorRegistry, guard: Guard) -> None:
+    @app.get("/metrics", include_in_schema=False)
     async def metrics(token: Token) -> Response:
-        await guard.require(token, Getting("/metrics"))
+        await guard.require(token, GetPermission("/metrics"))
         return await exposition(registry)
-
-    return router
 
 
 def metrics_app(registry: CollectorRegistry, guard: Guard) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    app.include_router(metrics_router(registry, guard))
+    add_metrics_route(app, registry, guard)
     return app

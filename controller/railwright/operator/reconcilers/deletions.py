@@ -81,9 +81,9 @@ class Deletions:
         if not (stored and stored.deleting and FINALIZER in stored.metadata.finalizers):
             return
         if ref in self._store.awaited:
-            await self._bring_back(stored)
-        elif stored.deletion is Deletion.TAKEN_BACK:
-            await self._take_back(stored)
+            await self._finish_recreation(stored)
+        elif stored.deletion is Deletion.CANCELLED:
+            await self._cancel(stored)
         elif ref.kind == INTENT.kind:  # Its fabric's controller removes the finalizer.
             intent = stored.resource
             if isinstance(intent, FabricIntent) and not intent.is_derived:
@@ -96,16 +96,16 @@ class Deletions:
         else:
             await self._store.set_finalizer(stored, FINALIZER, present=False)
 
-    async def _whole(self, stored: Stored) -> Json:
+    async def _read_in_full(self, stored: Stored) -> Json:
         ref = stored.ref
         item = await self._store.client.get(API_KINDS[ref.kind], ref.name, ref.namespace)
         if item["metadata"]["uid"] != stored.metadata.uid:
-            raise Conflict(f"{ref} has been made anew")
+            raise Conflict(f"{ref} has been recreated")
         return item
 
     async def _mark(self, stored: Stored) -> None:
         if stored.deletion is not Deletion.MARKED:
-            metadata = (await self._whole(stored))["metadata"]
+            metadata = (await self._read_in_full(stored))["metadata"]
             if deletion_of(metadata) in (Deletion.UNMARKED, Deletion.HALF_MARKED):
                 await self._write_marks(stored.ref, metadata)
 
@@ -115,15 +115,15 @@ class Deletions:
         }
         await self._store.client.patch(API_KINDS[ref.kind], ref.name, patch, ref.namespace)
 
-    async def _take_back(self, stored: Stored) -> None:
-        item = await self._whole(stored)
-        if deletion_of(item["metadata"]) is Deletion.TAKEN_BACK:
+    async def _cancel(self, stored: Stored) -> None:
+        item = await self._read_in_full(stored)
+        if deletion_of(item["metadata"]) is Deletion.CANCELLED:
             try:
                 await self._recreation.start(item)
             except NamespaceGone:
                 await self._write_marks(stored.ref, item["metadata"])
 
-    async def _bring_back(self, stored: Stored) -> None:
+    async def _finish_recreation(self, stored: Stored) -> None:
         """Finishes a recreation. With no copy, another operator has it, or it was force-deleted."""
         uid, now = stored.metadata.uid, monotonic()
         if await self._recreation.finish(uid):
@@ -151,7 +151,7 @@ class Deletions:
             waits = f"its deletion waits for {counted(len(users), 'job')}"
             await record_event(self._store, stored, Waiting(Reason.IN_USE, waits))
 
-    def _unread_successor(self, stored: Stored) -> str | None:
+    def _unconfirmed_new_name(self, stored: Stored) -> str | None:
         """Returns a renamed switch's new name, until a read shows that it is the same switch."""
         new = self._store.inventory.superseded.get(stored.ref.name)
         found = new and self._store.objects.get(new.ref)
@@ -166,7 +166,7 @@ class Deletions:
         if isinstance(stored.resource, Platform):
             switches = (self._store.inventory.resources.get(Switch, name) for name in leaves)
             return any(s and s.spec.hwsku == stored.resource.spec.hwsku for s in switches)
-        if isinstance(stored.resource, Switch) and self._unread_successor(stored) in leaves:
+        if isinstance(stored.resource, Switch) and self._unconfirmed_new_name(stored) in leaves:
             return True
         used = {
             "Switch": leaves,

@@ -21,7 +21,7 @@ from railwright.k8s.transport import KubeError, NotFound
 from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.metrics import Metrics
 from railwright.operator.reconcilers.gate_conditions import GateConditions
-from railwright.operator.sources.pods import GATE, Pod, prod_patch, release_patch, waiting_patch
+from railwright.operator.sources.pods import GATE, Pod, nudge_patch, release_patch, waiting_patch
 from railwright.operator.sources.workloads import Workloads
 from railwright.operator.status import record_event, warn_pod
 from railwright.planner.model import Condition, Ready, Refused
@@ -29,11 +29,11 @@ from railwright.topology.cabling import PortId
 
 EXPLAIN_SECONDS = 3.0
 """How long a pod waits before it is told why. Most start sooner, and so cost only one patch."""
-PROD_SECONDS = 2.5
+NUDGE_SECONDS = 2.5
 """By this time, a kubelet that has seen a release has usually reported it."""
-RECALL_SECONDS = 30.0
+WITHDRAW_SECONDS = 30.0
 """How long a running pod keeps a release that is in doubt. Only a restart would use it again."""
-_LONGEST_PROD_SECONDS = 30.0
+_LONGEST_NUDGE_SECONDS = 30.0
 _BETWEEN_RELEASES_SECONDS = 0.5
 _LONGEST_MESSAGE = 500
 
@@ -47,10 +47,10 @@ class _Wait:
     is_shown_released: bool
     before: float = 0.0
     """How long the pod had already waited when this process began."""
-    told: Condition | None = None
+    explained: Condition | None = None
     patched_at: float = -math.inf
     released_at: float | None = None
-    prod_after: float = 0.0
+    nudge_after: float = 0.0
     has_run: bool = False
     was_refused: bool = False
     has_timed_out: bool = False
@@ -66,24 +66,24 @@ class Gate:
         priority: Priority,
         *,
         on_passed: Callable[[Ref, float], None],
-        ask: Callable[[Ref], None],
+        requeue: Callable[[Ref], None],
     ) -> None:
         """`on_passed` gets a started pod's intent and wait. `requeue` has an intent reconciled."""
         self.work: WorkQueue[str] = WorkQueue(self._reconcile)
-        self.recalls: WorkQueue[Ref] = WorkQueue(self._recall)
+        self.withdrawals: WorkQueue[Ref] = WorkQueue(self._withdraw)
         self.held: dict[str, float] = {}
         """When each pod that is neither released nor started began to wait."""
         self._waits: dict[str, _Wait] = {}
         self._passed: set[str] = set()
         self._releasing_until = -math.inf
         self._fabric = conditions.fabric
-        self._conditions = conditions
+        self.conditions = conditions
         self._store = store
         self._workloads = workloads
         self._metrics = metrics
         self._priority = priority
         self._on_passed = on_passed
-        self._ask = ask
+        self._requeue = requeue
 
     @property
     def is_releasing(self) -> bool:
@@ -103,11 +103,8 @@ class Gate:
             port
             for member in (intent.spec.members if intent.is_derived else ())
             if member.pods and not member.quarantine and all(map(is_idle, member.pods))
-            for port in self._conditions.topology.ports_of(member.node)
+            for port in self.conditions.topology.ports_of(member.node)
         )
-
-    def intrusion(self, key: str) -> Condition | None:
-        return self._conditions.intrusion(key)
 
     def topology_changed(self) -> None:
         for pod in self._workloads.pods.values():
@@ -125,7 +122,7 @@ class Gate:
             if wait and pod.has_passed and not wait.has_run:
                 self._record_time(pod, wait)
             self._waits.pop(uid, None)
-            self._conditions.forget(uid)
+            self.conditions.forget(uid)
             (self._passed.add if is_gated and not has_gone else self._passed.discard)(uid)
             return
         if not wait:
@@ -133,21 +130,21 @@ class Gate:
             since = monotonic() if has_run else self._workloads.bound_since[uid]
             wait = self._waits[uid] = _Wait(since, is_released, is_released, has_run=has_run)
             wait.before = 0 if has_run else self._workloads.waited_before.get(uid, 0)
-            if intent := self._conditions.intent_of(pod):
-                self._ask(intent)
+            if intent := self.conditions.intent_of(pod):
+                self._requeue(intent)
         if wait.is_shown_released != is_released:
             wait.is_released = wait.is_shown_released = is_released
         if not (is_released or pod.has_passed):
             self.held[uid] = wait.since
         self.work.add([uid])
 
-    def on_condition(self, intent: FabricIntent, condition: Condition, *, is_sound: bool) -> None:
+    def on_condition(self, intent: FabricIntent, condition: Condition, *, is_valid: bool) -> None:
         """Takes an intent's condition. It is for this exact version, so covers the pods listed."""
         self.work.add(
-            self._conditions.take(intent, condition, self._waits.keys(), is_sound=is_sound)
+            self.conditions.take(intent, condition, self._waits.keys(), is_valid=is_valid)
         )
-        if intent.is_derived and self._conditions.may_be_exposed(condition):
-            self.recalls.add_after(intent.ref, RECALL_SECONDS)
+        if intent.is_derived and self.conditions.may_be_exposed(condition):
+            self.withdrawals.add_after(intent.ref, WITHDRAW_SECONDS)
 
     def _record_time(self, pod: Pod, wait: _Wait) -> None:
         """Records a pod's wait. The kubelet's clock is coarse and may be off, so ours bounds it."""
@@ -157,7 +154,7 @@ class Gate:
             ended = min(max(now - ago, wait.released_at or wait.since), now)
         waited = ended - wait.since + wait.before
         self._metrics.gate_seconds.labels(self._fabric).observe(waited)
-        if intent := self._conditions.intent_of(pod):
+        if intent := self.conditions.intent_of(pod):
             self._on_passed(intent, waited)
 
     async def _reconcile(self, uid: str) -> None:
@@ -167,81 +164,81 @@ class Gate:
         with suppress(NotFound):
             if not wait.is_released:
                 await self._decide(pod, wait)
-            elif doubt := self._conditions.against_release(pod):
-                await self._tell(pod, wait, doubt)
+            elif exposure := self.conditions.reason_to_withdraw(pod):
+                await self._explain(pod, wait, exposure)
             elif not (pod.held_by or pod.has_passed):
-                await self._prod(pod, wait)
-            await self._mind_the_timeout(pod, wait)
+                await self._nudge(pod, wait)
+            await self._check_timeout(pod, wait)
 
     async def _decide(self, pod: Pod, wait: _Wait) -> None:
-        condition, waited = self._conditions.of(pod), monotonic() - wait.since
+        condition, waited = self.conditions.of(pod), monotonic() - wait.since
         if isinstance(condition, Ready):
             await self._patch(pod, wait, release_patch(pod.uid, self._fabric))
-            wait.is_released, wait.told = True, None
-            wait.released_at, wait.prod_after = monotonic(), PROD_SECONDS
+            wait.is_released, wait.explained = True, None
+            wait.released_at, wait.nudge_after = monotonic(), NUDGE_SECONDS
             self._releasing_until = monotonic() + _BETWEEN_RELEASES_SECONDS
             self.work.add([pod.uid])  # The fabric may have changed during the patch.
-        elif condition == wait.told:
+        elif condition == wait.explained:
             return
         elif waited < EXPLAIN_SECONDS:
             self.work.add_after(pod.uid, EXPLAIN_SECONDS - waited)
-        elif self._can_wait(wait, condition):
+        elif self._may_defer_message(wait, condition):
             self.work.add_after(pod.uid, EXPLAIN_SECONDS)
         else:
-            await self._tell(pod, wait, condition)
+            await self._explain(pod, wait, condition)
 
-    def _can_wait(self, wait: _Wait, why: Condition) -> bool:
+    def _may_defer_message(self, wait: _Wait, why: Condition) -> bool:
         if why.reason not in STARTING:
             return False
         silent_since = max(wait.patched_at, wait.since)
         return self._priority.seconds_to_defer(silent_since, POD_MESSAGE_SECONDS) > 0
 
-    async def _tell(self, pod: Pod, wait: _Wait, condition: Condition) -> None:
+    async def _explain(self, pod: Pod, wait: _Wait, condition: Condition) -> None:
         why = f"{condition.reason}: {condition.message}"[:_LONGEST_MESSAGE]
         patch = waiting_patch(pod.uid, self._fabric, why, withdraws=wait.is_released)
         await self._patch(pod, wait, patch)
-        wait.is_released, wait.told = False, condition
+        wait.is_released, wait.explained = False, condition
 
-    async def _prod(self, pod: Pod, wait: _Wait) -> None:
+    async def _nudge(self, pod: Pod, wait: _Wait) -> None:
         """Patches a released pod again: a kubelet that misses an update resyncs a minute later."""
-        if (left := wait.patched_at + wait.prod_after - monotonic()) <= 0:
-            await self._patch(pod, wait, prod_patch(pod.uid, str(time())))
+        if (left := wait.patched_at + wait.nudge_after - monotonic()) <= 0:
+            await self._patch(pod, wait, nudge_patch(pod.uid, str(time())))
             # Back off, since the pod may be waiting for its image or its volumes.
             waited = monotonic() - (wait.released_at or wait.since)
-            left = wait.prod_after = min(max(waited, PROD_SECONDS) / 2, _LONGEST_PROD_SECONDS)
+            left = wait.nudge_after = min(max(waited, NUDGE_SECONDS) / 2, _LONGEST_NUDGE_SECONDS)
         self.work.add_after(pod.uid, left)
 
-    async def _mind_the_timeout(self, pod: Pod, wait: _Wait) -> None:
+    async def _check_timeout(self, pod: Pod, wait: _Wait) -> None:
         if wait.has_timed_out or pod.has_passed or (wait.is_released and pod.held_by):
             return
-        seconds = self._conditions.topology.fabric.spec.gate.timeout_seconds
+        seconds = self.conditions.topology.fabric.spec.gate.timeout_seconds
         waited = monotonic() - wait.since + wait.before
         if waited < seconds:
             self.work.add_after(pod.uid, seconds - waited)
             return
         why = f"it is released, but its container {GATE} has not ended"
         if not wait.is_released:
-            condition = self._conditions.of(pod)
+            condition = self.conditions.of(pod)
             why = f"{condition.reason}: {condition.message}"
         message = f"It has waited over {seconds:,} s at the gate of Fabric {self._fabric}: {why}"
         await warn_pod(self._store.client, pod, self._fabric, Refused(Reason.GATE_TIMEOUT, message))
         wait.has_timed_out = True
 
-    async def _recall(self, ref: Ref) -> None:
+    async def _withdraw(self, ref: Ref) -> None:
         """Withdraws exposed pods' releases, since the gate runs again if their node restarts."""
         intent = self._store.intent(ref)
-        for uid, doubt in self._conditions.exposures(intent).items() if intent else ():
+        for uid, exposure in self.conditions.exposures(intent).items() if intent else ():
             pod = self._workloads.pods.get(uid)
             if pod and pod.life == "Alive" and self._fabric in pod.gated_by - pod.held_by:
                 with suppress(NotFound):
-                    await self._tell(pod, self._waits.get(uid) or _Wait(0, True, True), doubt)
+                    await self._explain(pod, self._waits.get(uid) or _Wait(0, True, True), exposure)
 
     async def _patch(self, pod: Pod, wait: _Wait, patch: Json) -> None:
         """Patches a pod. If a policy forbids that, reports it in an Event on the pod's intent."""
         try:
             await self._store.client.patch(POD, pod.name, patch, pod.namespace)
         except KubeError as error:
-            intent = self._conditions.intent_of(pod)
+            intent = self.conditions.intent_of(pod)
             stored = self._store.objects.get(intent) if intent else None
             is_refusal = not (error.transient or error.is_race)
             if stored and is_refusal and not wait.was_refused:

@@ -8,7 +8,7 @@ from railwright.api.intent import FabricIntent, Member
 from railwright.api.reasons import Reason
 from railwright.k8s.store import Store
 from railwright.operator.reconcilers.intrusions import Intrusions
-from railwright.operator.reconcilers.job_intents import Deriver
+from railwright.operator.reconcilers.job_intents import JobIntents
 from railwright.operator.sources.pods import Pod
 from railwright.operator.sources.workloads import Workloads
 from railwright.planner.model import Condition, Ready, Refused, Waiting
@@ -21,7 +21,7 @@ from railwright.topology.owners import NO_OWNER
 from railwright.topology.topology import Topology
 
 _MAY_START = Ready(Reason.ISOLATED, "")
-_GATHERING = Waiting(Reason.GATHERING, "its job's other pods are awaited")
+_GATHERING = Waiting(Reason.GATHERING, "waiting for its job's other pods")
 _REPAIRING = Waiting(Reason.PROGRAMMING, "a switch's rules are being repaired")
 _OLD_RULE = Waiting(
     Reason.HANDOVER, "an old rule has come back to a port that its owner has or had"
@@ -29,29 +29,34 @@ _OLD_RULE = Waiting(
 _EDITED = Waiting(Reason.PROGRESSING, "an edit of the resources is being read")
 
 
-class _Judged(NamedTuple):
+class _PodCondition(NamedTuple):
     condition: Condition
     ports: set[PortId]
 
 
 class GateConditions:
     def __init__(
-        self, fabric: str, store: Store, workloads: Workloads, planner: Planner, deriver: Deriver
+        self,
+        fabric: str,
+        store: Store,
+        workloads: Workloads,
+        planner: Planner,
+        job_intents: JobIntents,
     ) -> None:
         self.fabric = fabric
-        self.intent_of = deriver.intent_of
+        self.intent_of = job_intents.intent_of
         self._store = store
-        self.voided: set[str] = set()
+        self.overridden: set[str] = set()
         """Intents whose condition was overridden. Any event from a switch reconciles them again."""
         self._intrusions = Intrusions(store, workloads, planner)
         self._nodes = workloads.nodes
         self._planner = planner
-        self._deriver = deriver
+        self._job_intents = job_intents
         self._inventory = store.inventory
-        self._judged: dict[str, _Judged] = {}
-        self._beyond_reach: dict[str, Ref] = {}
+        self._by_pod: dict[str, _PodCondition] = {}
+        self._on_invalid_switch: dict[str, Ref] = {}
         """Nodes on an invalid Switch. Their ports may have any owner's permit rules."""
-        self._names_beyond_reach = NodeNames(())
+        self._names_on_invalid_switch = NodeNames(())
 
     @property
     def topology(self) -> Topology:
@@ -59,74 +64,71 @@ class GateConditions:
 
     def topology_changed(self, inventory: Inventory) -> None:
         self._inventory = inventory
-        self._judged.clear()  # A node may now have ports that these conditions did not cover.
+        self._by_pod.clear()  # A node may now have ports that these conditions did not cover.
         broken = filter(None, map(self._store.objects.get, inventory.resources.broken))
         ours = (stored for stored in broken if stored.fabric == self.fabric)
-        self._beyond_reach = {node: stored.ref for stored in ours for node in stored.nodes}
-        self._names_beyond_reach = NodeNames(self._beyond_reach)
+        self._on_invalid_switch = {node: stored.ref for stored in ours for node in stored.nodes}
+        self._names_on_invalid_switch = NodeNames(self._on_invalid_switch)
 
     def forget(self, uid: str) -> None:
-        self._judged.pop(uid, None)
+        self._by_pod.pop(uid, None)
 
     def take(
-        self, intent: FabricIntent, condition: Condition, waiting: Set[str], *, is_sound: bool
+        self, intent: FabricIntent, condition: Condition, waiting: Set[str], *, is_valid: bool
     ) -> list[str]:
         """Records an intent's condition for the waiting pods that it lists, and returns them."""
         key = intent.ref.key
-        if (was_voided := key in self.voided) and isinstance(condition, Ready):
+        if (was_overridden := key in self.overridden) and isinstance(condition, Ready):
             condition = _REPAIRING  # A claim that was Ready stays so without its peers' permits.
-        self.voided.discard(key)
+        self.overridden.discard(key)
         members = [member for member in intent.spec.members if not waiting.isdisjoint(member.pods)]
         is_served = isinstance(condition, Ready) or condition.reason == Reason.AUDITING
-        asks_by_port = members and is_sound and not is_served
+        asks_by_port = members and is_valid and not is_served
         clear = startable(self._planner, key) if asks_by_port else ()
         # Check now: the old rule may be gone when the gate looks, with the repair unfinished.
         intrusion = self.intrusion(key)
-        taken: dict[str, _Judged] = {}
+        taken: dict[str, _PodCondition] = {}
         for member in members:
             ports = self._ports(member)
             passes = is_served or bool(ports and ports.issubset(clear))
-            if intrusion or (was_voided and not passes):
-                self.voided.add(key)
+            if intrusion or (was_overridden and not passes):
+                self.overridden.add(key)
             told = (intrusion or _MAY_START) if passes else condition.as_told_to_tenant
-            judged = _Judged(told, ports)
-            taken |= dict.fromkeys(waiting & {*member.pods}, judged)
-        self._judged |= taken
+            known = _PodCondition(told, ports)
+            taken |= dict.fromkeys(waiting & {*member.pods}, known)
+        self._by_pod |= taken
         return [*taken]
 
     def of(self, pod: Pod) -> Condition:
-        if objection := self._about_its_node(pod):
-            return objection
+        if problem := self._node_problem(pod):
+            return problem
         # The webhook may have seen an edit that has yet to reach the Planner.
         is_current = self._store.is_at_rest and self._inventory is self._store.inventory
-        ref, judged = self.intent_of(pod), self._judged.get(pod.uid)
+        ref, known = self.intent_of(pod), self._by_pod.get(pod.uid)
         if not self._needs_isolation(pod):
-            is_counted = self.topology.gates and not self._deriver.is_stranger(pod)
-            may_be_new = not judged or judged.condition.reason in CLOSED
-            if (
-                is_counted
-                and may_be_new
-                and takes_no_new_job(self._inventory.tenants.get(pod.namespace))
-            ):
-                return judged.condition if judged else _GATHERING
+            is_counted = self.topology.gates and not self._job_intents.is_off_fabric(pod)
+            may_be_new = not known or known.condition.reason in CLOSED
+            tenant = self._inventory.tenants.get(pod.namespace)
+            if is_counted and may_be_new and takes_no_new_job(tenant):
+                return known.condition if known else _GATHERING
             return _MAY_START if is_current else _EDITED
-        if not (ref and judged):
-            return self._deriver.failure_of(pod) or _GATHERING
-        if not isinstance(judged.condition, Ready):
-            return judged.condition
+        if not (ref and known):
+            return self._job_intents.failure_of(pod) or _GATHERING
+        if not isinstance(known.condition, Ready):
+            return known.condition
         claim = self._planner.allocator.claims.get(ref.key)
         if claim and claim.owner == NO_OWNER and not is_current:
             return _EDITED  # The edit may create its Tenant.
-        return self._exposure(pod, ref.key, judged.ports) or _MAY_START
+        return self._exposure(pod, ref.key, known.ports) or _MAY_START
 
-    def against_release(self, pod: Pod) -> Condition | None:
+    def reason_to_withdraw(self, pod: Pod) -> Condition | None:
         """Returns why to withdraw an unstarted pod's release. A new leader reads switches first."""
         if not self._needs_isolation(pod):
             return None
-        ref, judged = self.intent_of(pod), self._judged.get(pod.uid)
+        ref, known = self.intent_of(pod), self._by_pod.get(pod.uid)
         if not ref:
             return _GATHERING
-        return self._exposure(pod, ref.key, judged.ports) if judged else None
+        return self._exposure(pod, ref.key, known.ports) if known else None
 
     def may_be_exposed(self, condition: Condition) -> bool:
         """A cheap check. If False, no running pod of an intent with this condition is exposed."""
@@ -153,21 +155,20 @@ class GateConditions:
     def _exposure(self, pod: Pod, key: str, ports: set[PortId]) -> Condition | None:
         """An exposure replaces the pod's condition, since its repair may leave permit rules due."""
         if condition := exposure(self._planner, key, ports) or self.intrusion(key):
-            self._judged[pod.uid] = _Judged(condition, ports)
-            self.voided.add(key)
+            self._by_pod[pod.uid] = _PodCondition(condition, ports)
+            self.overridden.add(key)
         return condition
 
-    def _about_its_node(self, pod: Pod) -> Condition | None:
+    def _node_problem(self, pod: Pod) -> Condition | None:
         topology = self.topology
         if topology.fabric.spec.mode == "Observe" or topology.is_open:
             return None
-        if hosts := self._names_beyond_reach.candidates(pod.node):
-            switch = self._beyond_reach[hosts[0]]
-            return Refused(Reason.SWITCH_INVALID, f"{switch} has a fault; its status says which")
-        if topology.enforces and (doubt := self._nodes.doubt_about(pod.node, topology)):
-            return Refused(
-                Reason.AMBIGUOUS_NODE, f"{doubt}; give the Switches the Node's whole name"
-            )
+        if hosts := self._names_on_invalid_switch.candidates(pod.node):
+            switch = self._on_invalid_switch[hosts[0]]
+            return Refused(Reason.SWITCH_INVALID, f"{switch} is invalid; its status says why")
+        if topology.enforces and (doubt := self._nodes.ambiguity_of(pod.node, topology)):
+            message = f"{doubt}; give the Switches the Node's whole name"
+            return Refused(Reason.AMBIGUOUS_NODE, message)
         return None
 
     def _needs_isolation(self, pod: Pod) -> bool:
@@ -176,7 +177,7 @@ class GateConditions:
         return (
             not topology.is_open
             and any(topology.mode_of(leaf) == "Enforce" for leaf in leaves)
-            and (self.intent_of(pod) is not None or not self._deriver.is_stranger(pod))
+            and (self.intent_of(pod) is not None or not self._job_intents.is_off_fabric(pod))
         )
 
     def _ports(self, member: Member) -> set[PortId]:

@@ -17,7 +17,7 @@ from railwright.topology.topology import Topology
 _PAUSE_SECONDS = 0.5
 
 
-class Coverage:
+class GateCoverage:
     def __init__(
         self,
         fabric: str,
@@ -50,9 +50,8 @@ class Coverage:
             return Ready(Reason.ALL_GATED, "every pod that uses it has the start gate")
         names = listed(sorted(self.ungated.values()), 8)
         problem = f"{counted(len(self.ungated), 'pod')} may start without waiting for isolation"
-        return Refused(
-            Reason.UNGATED_PODS, f"{problem}: {names}; a pod that is made anew gets the gate"
-        )
+        message = f"{problem}: {names}; recreate them to add the start gate"
+        return Refused(Reason.UNGATED_PODS, message)
 
     def topology_changed(self, inventory: Inventory) -> None:
         self._inventory = inventory
@@ -90,10 +89,9 @@ class Coverage:
 
     def _warning(self, pod: Pod) -> Condition | None:
         if pod.uid in self.ungated:
-            problem = f"It was made without the start gate of Fabric {self._fabric}"
-            return Refused(
-                Reason.UNGATED, f"{problem}, so it may start before its ports are isolated"
-            )
+            problem = f"It was created without the start gate of Fabric {self._fabric}"
+            message = f"{problem}, so it may start before its ports are isolated"
+            return Refused(Reason.UNGATED, message)
         topologies = self._inventory.topologies.values()
         if any(topology.node_names.candidates(pod.node) for topology in topologies):
             return None

@@ -38,7 +38,7 @@ class Housekeeper:
         elif self._store.is_indexed(stored) and not self._has_controller(stored):
             error = refused_for(stored.errors or self._store.inventory.errors_of(ref))
             condition = error or (
-                Waiting(Reason.FABRIC_INVALID, f"Fabric {stored.fabric} has a fault")
+                Waiting(Reason.FABRIC_INVALID, f"Fabric {stored.fabric} is invalid")
                 if stored.fabric
                 else Ready(Reason.VALID, "it agrees with the other resources")
             )

@@ -9,7 +9,7 @@ PAUSE_SECONDS = 1.0
 """Batches writes, so that releasing a thousand pods costs their intent one write a second."""
 
 
-class Remarks:
+class InformationalStatus:
     def __init__(self, store: Store) -> None:
         self.work: WorkQueue[Ref] = WorkQueue(
             self._reconcile, delay=PAUSE_SECONDS, survives_bugs=True
@@ -29,4 +29,4 @@ class Remarks:
         if stored := self._store.objects.get(ref):
             wanted = self._wanted.get(ref, {}).items()
             if changed := {k: v for k, v in wanted if stored.status.get(k) != v}:
-                await self._store.remark(stored, changed)
+                await self._store.patch_informational(stored, changed)

@@ -26,7 +26,7 @@ from railwright.topology.inventory import Inventory
 from railwright.topology.job_footprint import Footprint
 from railwright.topology.owners import NO_OWNER
 
-_REST_FACTOR = 2
+_PAUSE_FACTOR = 2
 """The pause after computing a condition, in multiples of the time that it took."""
 
 
@@ -41,7 +41,7 @@ class Intents:
         runs: Runs,
         priority: Priority,
         wake: Callable[[set[str]], None],
-        detours: Callable[[], str],
+        bypasses: Callable[[], str],
     ) -> None:
         """`bypasses` describes any site configuration that leads packets around the rules."""
         self.work: WorkQueue[str] = WorkQueue(self._reconcile)
@@ -53,7 +53,7 @@ class Intents:
         self._runs = runs
         self._priority = priority
         self._wake = wake
-        self._detours = detours
+        self._bypasses = bypasses
         self._uids: dict[str, str] = {}
         self._resolved: dict[str, Resolution] = {}
         self._waiting: set[str] = set()
@@ -67,12 +67,12 @@ class Intents:
         self.work.add(keys)
         for key in keys:
             self._note_unstarted(key)
-        return {key: claim for key in keys if (claim := self._take(key))}
+        return {key: claim for key in keys if (claim := self._resolve(key))}
 
     def on_intent(self, stored: Stored) -> None:
         key = stored.ref.key
         self._note_unstarted(key)  # Before the claim, since a granted port stays granted.
-        self._wake(self._planner.set_claims({key: self._take(key)}))
+        self._wake(self._planner.set_claims({key: self._resolve(key)}))
         self.work.add([key, *self._waiting])
 
     def on_switches(self, switches: Iterable[str]) -> None:
@@ -100,7 +100,7 @@ class Intents:
         intent = self._store.intent(Ref.from_key(INTENT.kind, key))
         return intent if intent and intent.spec.fabric == self._fabric else None
 
-    def _take(self, key: str) -> Claim | None:
+    def _resolve(self, key: str) -> Claim | None:
         """Resolves an intent to its claim. Allocated ports are read from its status only once."""
         intent = self._intent(key)
         is_new = self._uids.get(key) != (intent and intent.metadata.uid)
@@ -159,21 +159,20 @@ class Intents:
             return
         ready = self._condition(key, record)
         if leaving:
-            ready = Refused(
-                Reason.SWITCH_DELETED, f"{listed(leaving)} is being deleted, and takes no new job"
-            )
+            message = f"{listed(leaving)} is being deleted, and takes no new job"
+            ready = Refused(Reason.SWITCH_DELETED, message)
         claim = planner.allocator.claims.get(key)
-        is_sound = bool(claim) and not leaving and not self._resolved[key].errors
-        self._gate.on_condition(intent, ready, is_sound=is_sound)
+        is_valid = bool(claim) and not leaving and not self._resolved[key].errors
+        self._gate.on_condition(intent, ready, is_valid=is_valid)
         if isinstance(ready, Ready) and planner.allocator.is_unstarted(key):
-            ready = self._gate.intrusion(key) or ready
-        self._next_turn = monotonic() + (monotonic() - began) * _REST_FACTOR
+            ready = self._gate.conditions.intrusion(key) or ready
+        self._next_turn = monotonic() + (monotonic() - began) * _PAUSE_FACTOR
         if not isinstance(ready, Ready) or (record and claim and record.ports - claim.ports):
             self._waiting.add(key)
         # The last reads may predate the removal of the deny rules.
         is_outdated = planner.topology.is_open and isinstance(ready, Ready)
         shown = ISOLATION_OPEN if is_outdated else _as_shown(intent, ready)
-        if record == known and (seconds := self._seconds_to_put_off(intent, shown)) > 0:
+        if record == known and (seconds := self._seconds_to_defer(intent, shown)) > 0:
             self.work.add_after(key, seconds)
             return
         self._published_at[key] = monotonic()
@@ -183,7 +182,7 @@ class Intents:
             if record != known:
                 self.work.add([key])
 
-    def _seconds_to_put_off(self, intent: FabricIntent, shown: Condition) -> float:
+    def _seconds_to_defer(self, intent: FabricIntent, shown: Condition) -> float:
         """While pods are starting, a status whose readiness is unchanged is written less often."""
         is_current = intent.status.observed_generation == intent.metadata.generation
         if not is_current or intent.is_ready != isinstance(shown, Ready):
@@ -200,15 +199,10 @@ class Intents:
         resolution, planner = self._resolved[key], self._planner
         if key not in planner.allocator.claims and record:
             unread = listed(sorted(planner.allocator.references.unknown_leaves(record.owner)))
-            why = (
-                f" on {unread}; if one is gone for good, give it a Switch that is Fenced"
-                if unread
-                else ""
-            )
-            return Waiting(
-                Reason.REVOKING,
-                f"rules may still mention {counted(len(record.ports), 'port')}{why}",
-            )
+            why = f"rules may still refer to {counted(len(record.ports), 'port')}"
+            if unread:
+                why += f" on {unread}; if one is gone for good, give it a Switch that is Fenced"
+            return Waiting(Reason.REVOKING, why)
         if error := refused_for(resolution.errors):
             return error
         if key not in planner.allocator.claims:
@@ -216,12 +210,9 @@ class Intents:
         condition = planner.claim_status(key)
         if isinstance(condition, Ready):
             planner.mark_released(key, planner.allocator.claims[key])
-        if condition.reason in (Reason.ISOLATED, Reason.PARTLY_ISOLATED) and (
-            detours := self._detours()
-        ):
-            condition = Ready(
-                Reason.PARTLY_ISOLATED, f"{condition.message}; `verify` finds {detours}"
-            )
+        if condition.reason in (Reason.ISOLATED, Reason.PARTLY_ISOLATED) and self._bypasses():
+            message = f"{condition.message}; `verify` finds {self._bypasses()}"
+            condition = Ready(Reason.PARTLY_ISOLATED, message)
         if resolution.left_out:
             skipped = f"left out, on Planned or Fenced switches: {listed(resolution.left_out)}"
             return condition.reworded(after=f"; {skipped}")
@@ -233,9 +224,8 @@ class Intents:
             return None
         error = self._resolved[key].profile_error
         if error and self._planner.topology.fabric.spec.tuning == "Disabled":
-            return Refused(
-                Reason.TUNING_DISABLED, f"the Fabric's tuning is Disabled; {error.message}"
-            )
+            message = f"the Fabric's tuning is Disabled; {error.message}"
+            return Refused(Reason.TUNING_DISABLED, message)
         return refused_for([error] if error else []) or tuned.of_tuning(self._planner, key)
 
     def _fields(self, key: str, record: Record | None) -> Json:
@@ -259,11 +249,10 @@ def _as_shown(intent: FabricIntent, condition: Condition) -> Condition:
         return condition
     if intent.was_pruned:
         hint = "once the job has ended, patch spec.members to []"
-        return Ready(
-            Reason.DELETION_HELD, f"a GitOps tool deleted it, and it keeps its ports; {hint}"
-        )
+        message = f"a GitOps tool deleted it, and it keeps its ports; {hint}"
+        return Ready(Reason.DELETION_HELD, message)
     if lost := listed(member.node for member in members if member.quarantine):
-        hint = "reboot it, or see that nothing runs and use `railwright quarantine release`"
+        hint = "reboot it, or check that nothing runs and use `railwright quarantine release`"
         kind = Ready if any(member.pods for member in members) else Refused
-        return kind(Reason.QUARANTINED, f"a lost pod may run on, on {lost}; {hint}")
+        return kind(Reason.QUARANTINED, f"a lost pod may still be running on {lost}; {hint}")
     return condition

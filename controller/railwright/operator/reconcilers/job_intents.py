@@ -19,7 +19,7 @@ from railwright.k8s.transport import KubeError
 from railwright.k8s.work_queue import RETRY_SECONDS, WorkQueue
 from railwright.operator.reconcilers.summaries import API_VERSION_ANNOTATION
 from railwright.operator.sources import departures
-from railwright.operator.sources.departures import Departures, Fate
+from railwright.operator.sources.departures import Departures, PodState
 from railwright.operator.sources.owners import Workload, WorkloadId
 from railwright.operator.sources.pods import Pod
 from railwright.operator.sources.workloads import Workloads
@@ -42,7 +42,7 @@ _LONGEST_API_VERSION = 317
 """A pod's owner reference may give an API version of any length."""
 
 
-class Deriver:
+class JobIntents:
     def __init__(self, fabric: str, store: Store, workloads: Workloads) -> None:
         self.work: WorkQueue[WorkloadId] = WorkQueue(
             self._reconcile, delay=_BURST_SECONDS, survives_bugs=True
@@ -57,7 +57,7 @@ class Deriver:
         self._listed_by: dict[str, WorkloadId] = {}
         self._gathering: dict[WorkloadId, tuple[float, int, float]] = {}
         """For each job: when its first pod arrived, how many have, and when the last did."""
-        self._hurry = False
+        self._is_settling = False
         self._failures: dict[WorkloadId, Condition] = {}
         self.on_failure: Callable[[], None] = lambda: None
 
@@ -68,19 +68,19 @@ class Deriver:
     async def settle(self, inventory: Inventory) -> None:
         """Returns once every running pod has its intent, so that enforcing cuts none off."""
         await self._workloads.grouped()
-        self._inventory, self._hurry = inventory, True
+        self._inventory, self._is_settling = inventory, True
         while True:
             self.work.add(self._workloads.pods_of.keys() | self._listed.keys())
             if await self.work.drain() or not self._topology.writable:
                 break
             await asyncio.sleep(RETRY_SECONDS)
-        self._hurry = False
+        self._is_settling = False
 
     def intent_of(self, pod: Pod) -> Ref | None:
         workload = self._listed_by.get(pod.uid)
         return self._refs[workload] if workload else None
 
-    def is_stranger(self, pod: Pod) -> bool:
+    def is_off_fabric(self, pod: Pod) -> bool:
         """Whether the pod is known not to use this fabric's ports."""
         config, devices = self._topology.fabric.spec.workloads, self._workloads.devices.get(pod.uid)
         is_gated = self._fabric in pod.gated_by  # The webhook found it to be a Tenant's.
@@ -95,9 +95,9 @@ class Deriver:
         workload = self._workloads.job_of.get(pod.uid)
         return self._failures.get(workload) if workload else None
 
-    def on_node(self, name: str, is_rematched: bool) -> None:
+    def on_node(self, name: str, may_rematch: bool) -> None:
         """Reconciles every job if a Node's match with the cabling may have changed."""
-        if is_rematched and self._topology.node_names.find(name) not in (None, name):
+        if may_rematch and self._topology.node_names.find(name) not in (None, name):
             self.work.add(self._workloads.pods_of)
 
     def on_pod(self, pod: Pod, has_gone: bool) -> None:
@@ -142,12 +142,12 @@ class Deriver:
         intent = self._store.intent(ref) if ref else None
         had = {member.node: member for member in intent.spec.members} if intent else {}
         await self._departures.read_ahead(had.values())
-        members = {node: await self._what_stays(workload, m) for node, m in had.items()}
-        new = self._newcomers(workload)
+        members = {node: await self._without_stopped_pods(workload, m) for node, m in had.items()}
+        new = self._new_pods(workload)
         if self._is_gathering(workload, sum(map(len, new.values())), grew_only=members == had):
             return
         for node, uids in new.items():
-            members[node] = self._joined(members.get(node), node, uids)
+            members[node] = self._with_pods(members.get(node), node, uids)
         present = [member for _, member in sorted(members.items()) if member]
         spec = {
             "members": [member.model_dump(by_alias=True, exclude_none=True) for member in present],
@@ -161,20 +161,26 @@ class Deriver:
         elif not present and not stored.deleting:
             await self._store.delete(stored)
 
-    async def _what_stays(self, workload: WorkloadId, member: Member) -> Member | None:
+    async def _without_stopped_pods(self, workload: WorkloadId, member: Member) -> Member | None:
         """Removes a member's stopped pods. A lost pod quarantines its node, to hold the ports."""
         node, quarantine = member.node, member.quarantine
-        fates = {u: await self._departures.fate(u, workload.namespace, node) for u in member.pods}
-        if quarantine or Fate.LOST in fates.values():
-            state = await self._departures.node(node, fresh=Fate.LOST in fates.values())
-            if Fate.LOST in fates.values():
+        states = {
+            u: await self._departures.pod_state(u, workload.namespace, node) for u in member.pods
+        }
+        if quarantine or PodState.LOST in states.values():
+            state = await self._departures.node(node, fresh=PodState.LOST in states.values())
+            if PodState.LOST in states.values():
                 quarantine = Quarantine.model_validate({"bootId": state.boot_id})
             is_enforcing = self._topology.enforces or self._topology.is_open
             if quarantine and (state.ends(quarantine) or not is_enforcing):
                 quarantine = None
-        if quarantine or Fate.IN_DOUBT in fates.values():
+        if quarantine or PodState.UNCERTAIN in states.values():
             self.work.add_after(workload, departures.RECHECK_SECONDS)
-        pods = [uid for uid, fate in fates.items() if fate in (Fate.STAYS, Fate.IN_DOUBT)]
+        pods = [
+            uid
+            for uid, pod_state in states.items()
+            if pod_state in (PodState.ALIVE, PodState.UNCERTAIN)
+        ]
         if not pods and not quarantine:
             return None
         nics = member.nics
@@ -182,20 +188,20 @@ class Deriver:
             nics = self._nics(node, pods) or nics
         return member.model_copy(update={"pods": pods, "quarantine": quarantine, "nics": nics})
 
-    def _newcomers(self, workload: WorkloadId) -> dict[str, list[str]]:
+    def _new_pods(self, workload: WorkloadId) -> dict[str, list[str]]:
         by_node: dict[str, list[str]] = defaultdict(list)
         for uid in self._workloads.pods_of.get(workload, set()).difference(self._listed_by):
-            if not self.is_stranger(pod := self._workloads.pods[uid]):
+            if not self.is_off_fabric(pod := self._workloads.pods[uid]):
                 by_node[pod.node].append(uid)
         return by_node
 
-    def _joined(self, member: Member | None, node: str, uids: list[str]) -> Member:
+    def _with_pods(self, member: Member | None, node: str, uids: list[str]) -> Member:
         """Adds pods to a member. Any beyond its limit wait until others have gone."""
         room = MOST_PODS - (len(member.pods) if member else 0)
         nics, uids = self._nics(node, uids), sorted(uids)[:room]
         if not member:
             return Member(node=node, pods=uids, nics=nics)
-        nics = self._some_of(node, {*member.nics, *nics}) if member.nics and nics else None
+        nics = self._nic_subset(node, {*member.nics, *nics}) if member.nics and nics else None
         return member.model_copy(update={"pods": sorted({*member.pods, *uids}), "nics": nics})
 
     def _nics(self, node: str, uids: list[str]) -> list[str] | None:
@@ -203,9 +209,9 @@ class Deriver:
         topology = self._topology
         named = [self._workloads.devices[u].nics(topology.fabric.spec.workloads) for u in uids]
         nics = {nic for nics in named for nic in nics or ()}
-        return self._some_of(node, nics) if all(named) else None
+        return self._nic_subset(node, nics) if all(named) else None
 
-    def _some_of(self, node: str, nics: set[str]) -> list[str] | None:
+    def _nic_subset(self, node: str, nics: set[str]) -> list[str] | None:
         """Returns a strict subset of the NICs, or None. Listing all could exceed etcd's limit."""
         topology = self._topology
         cabled = {topology.ports[port].peer.nic for port in topology.ports_of(node)}
@@ -214,7 +220,7 @@ class Deriver:
     def _is_gathering(self, workload: WorkloadId, new: int, *, grew_only: bool) -> bool:
         job, count = self._workloads.jobs.get(workload), new + len(self._listed.get(workload, ()))
         expected = job.pods_using(self._topology.fabric.spec.workloads) if job else 0
-        if new and grew_only and count < expected and not self._hurry:
+        if new and grew_only and count < expected and not self._is_settling:
             now = monotonic()
             first, before, last = self._gathering.get(workload, (now, 0, now))
             last = last if before == count else now

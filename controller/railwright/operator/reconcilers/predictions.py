@@ -81,12 +81,12 @@ class Predictions:
     def __init__(
         self,
         topology: Topology,
-        tell: Callable[[str, PredictionStatus | None], None],
+        on_prediction: Callable[[str, PredictionStatus | None], None],
         priority: Priority,
         fabrics: Fabrics = tuple,
     ) -> None:
         self._topology = topology
-        self._tell = tell
+        self._on_prediction = on_prediction
         self._priority = priority
         self._model = _Model(fabrics)
         self._claims: dict[str, Claim] = {}
@@ -139,7 +139,7 @@ class Predictions:
             work = partial(self._model.status, topology, claims, key)
             status, rest = await self._compute(work, about=[key])
             if self._claims.get(key) == claims[key]:
-                self._tell(key, status)
+                self._on_prediction(key, status)
             await self._rest(rest)
 
     async def _find_affected(self) -> None:
@@ -177,7 +177,7 @@ class Predictions:
             while (await asyncio.wait([done], timeout=OVERDUE_SECONDS))[1]:
                 log.warning("The model of Fabric %s is overdue", self._topology.fabric.name)
                 for key in self._claims.keys() & {*about, *self._changed, *self._outdated}:
-                    self._tell(key, None)
+                    self._on_prediction(key, None)
             return done.result()
         finally:
             done.cancel()

@@ -31,12 +31,14 @@ PATIENCE_SECONDS = 60.0
 """How long a switch that is changing keeps its last result."""
 _REST_FACTOR = 10
 """The check of links and routes reads the whole fabric, and gets a tenth of the time at most."""
-_OF_HANDOVERS = {"AddressMismatch", "ForgedSource", "MembersCut", "NeighbourLingers"}
-_OF_HANDOVERS |= {"OverWidePermit", "ServiceCut", "UnknownRule", "FirstHopCut"}
+_DURING_HANDOVER = {"AddressMismatch", "ForgedSource", "MembersCut", "NeighbourLingers"}
+_DURING_HANDOVER |= {"OverWidePermit", "ServiceCut", "UnknownRule", "FirstHopCut"}
 """Findings that are expected between two steps of a correct handover."""
-_DETOURS = {"Mirrored", "Redirect", "StaticNeighbour", "StaticRoute"}
+_BYPASSES = {"Mirrored", "Redirect", "StaticNeighbour", "StaticRoute"}
 """Site configuration that copies or leads packets around the rules. Railwright cannot remove it."""
-_PROVED = Ready(Reason.PROVED, "`railwright verify` finds no fault on it, and lists the exceptions")
+_PROVED = Ready(
+    Reason.PROVED, "`railwright verify` finds no problem on it, and lists the exceptions"
+)
 
 
 class Proofs:
@@ -47,8 +49,8 @@ class Proofs:
             self._check, delay=PAUSE_SECONDS, survives_bugs=True, priority=priority
         )
         self._planner, self._on_change, self._priority = planner, on_change, priority
-        self.detours = ""
-        self.on_detours: Callable[[], None] = lambda: None
+        self.bypasses = ""
+        self.on_bypasses: Callable[[], None] = lambda: None
         self._due: set[str] = set()
         self._changing_since: dict[str, float] = {}
         self._unsettled: set[str] = set()
@@ -84,11 +86,10 @@ class Proofs:
                 cast(Reason, found[0].kind), f"{what}{more}; see `railwright verify --from-cluster`"
             )
         if switch in self._unsettled:
-            return Waiting(Reason.PROGRESSING, "its rules have not been at rest since they changed")
+            return Waiting(Reason.PROGRESSING, "its rules are still changing")
         if self._across is None:
-            return Waiting(
-                Reason.SWITCH_UNREAD, "its links are checked once every switch has been read"
-            )
+            message = "its links are checked once every switch has been read"
+            return Waiting(Reason.SWITCH_UNREAD, message)
         return _PROVED
 
     def readings(self) -> Iterator[Reading]:
@@ -113,10 +114,12 @@ class Proofs:
             raise
         finally:
             self._on_change([name for name in due if self.condition(name) != before[name]])
-        found = (f for own in self._found.values() for f in own if f.kind in _DETOURS)
-        if (detours := listed(sorted({f"{f.kind} on {f.switch}" for f in found}))) != self.detours:
-            self.detours = detours
-            self.on_detours()
+        found = (f for own in self._found.values() for f in own if f.kind in _BYPASSES)
+        if (
+            bypasses := listed(sorted({f"{f.kind} on {f.switch}" for f in found}))
+        ) != self.bypasses:
+            self.bypasses = bypasses
+            self.on_bypasses()
 
     async def _check_switches(self, due: list[str]) -> None:
         changing = {name for name in due if self._is_changing(name)}
@@ -130,16 +133,16 @@ class Proofs:
         if not (names := [name for name in due if name not in waiting]):
             return
         topology = self._planner.topology
-        for subject in await self._subjects(names):
+        for switch in await self._snapshots(names):
             await self._priority.defer()
-            name, found = subject.name, await asyncio.to_thread(findings_on, subject)
+            name, found = switch.name, await asyncio.to_thread(findings_on, switch)
             if self._planner.topology is not topology:
                 self.touched(names)
                 return
             (self._unsettled.add if name in changing else self._unsettled.discard)(name)
-            passing = _OF_HANDOVERS if name in changing else ()
+            passing = _DURING_HANDOVER if name in changing else ()
             self._found[name] = [finding for finding in found if finding.kind not in passing]
-            tables = read_by_transport(topology, name, subject.config)
+            tables = read_by_transport(topology, name, switch.config)
             self._is_across_due |= self._transport.get(name) != tables
             self._transport[name] = tables
 
@@ -152,7 +155,7 @@ class Proofs:
             return True
         return planner.switch_status(switch).reason in CONVERGING
 
-    async def _subjects(self, names: list[str]) -> list[CheckedSwitch]:
+    async def _snapshots(self, names: list[str]) -> list[CheckedSwitch]:
         """Takes a snapshot of each switch, since the checks run in another thread."""
         planner, topology = self._planner, self._planner.topology
         scope = {name: planner.views[name] for name in self._with_former & planner.views.keys()}
@@ -162,13 +165,14 @@ class Proofs:
         ports = {owner: held.reach(owner).ports for owner in owners - {NO_OWNER} if owner}
         configs = {name: view.config for name, view in scope.items()}
         status = {name: dict(view.isolation.status) for name, view in scope.items()}
-        heard = {n: v.neighbours for n, v in scope.items() if v.neighbours is not None}
-        holdings = await asyncio.to_thread(Allocations, topology, ports, configs, heard)
-        if (with_former := holdings.placement.with_former) != self._with_former:
+        neighbours = {n: v.neighbours for n, v in scope.items() if v.neighbours is not None}
+        allocations = await asyncio.to_thread(Allocations, topology, ports, configs, neighbours)
+        if (with_former := allocations.placement.with_former) != self._with_former:
             self._with_former = with_former
             self.touched(planner.views)
         return [
-            CheckedSwitch(topology, holdings, name, configs[name], status[name]) for name in names
+            CheckedSwitch(topology, allocations, name, configs[name], status[name])
+            for name in names
         ]
 
     async def _check_across(self) -> None:

@@ -53,7 +53,7 @@ class Recreation:
     async def finish(self, uid: str) -> bool:
         """Recreates a resource from its copy, and returns whether there was one."""
         try:
-            old = _opened(await self._client.get(CONFIG_MAP, _name(uid), self._namespace))
+            old = _unpacked(await self._client.get(CONFIG_MAP, _name(uid), self._namespace))
         except NotFound:
             return False
         with suppress(NamespaceGone):
@@ -62,7 +62,7 @@ class Recreation:
                 return True  # The old object still exists.
             if not new.get("status"):
                 await self._restore(old, new)
-                log.info("%s was applied again, so its deletion is taken back", ref_of(old))
+                log.info("%s was applied again, so its deletion is cancelled", ref_of(old))
         with suppress(NotFound):
             await self._client.delete(CONFIG_MAP, _name(uid), self._namespace)
         return True
@@ -75,7 +75,7 @@ class Recreation:
             await self._client.create(CONFIG_MAP, {"metadata": metadata, "binaryData": data})
         except Conflict:
             copy = await self._client.get(CONFIG_MAP, _name(uid), self._namespace)
-            if _version(_opened(copy)) < _version(item):
+            if _version(_unpacked(copy)) < _version(item):
                 await self._client.replace(CONFIG_MAP, copy | {"binaryData": data})
 
     async def _successor(self, old: Json) -> Json:
@@ -104,8 +104,8 @@ class Recreation:
         managers = new["metadata"].get("managedFields", ())
         if all((m["manager"], m["operation"]) == (FIELD_MANAGER, "Update") for m in managers):
             # Otherwise the next server-side apply would conflict with us over every field.
-            theirs = {"managedFields": old["metadata"].get("managedFields") or [{}]}
-            new = await self._patch(old, {"metadata": theirs | _precondition(new)})
+            managed = {"managedFields": old["metadata"].get("managedFields") or [{}]}
+            new = await self._patch(old, {"metadata": managed | _precondition(new)})
         status = _carried_over(old, new["metadata"]["generation"])
         await self._patch(old, {"metadata": _precondition(new), "status": status}, "status")
 
@@ -131,7 +131,7 @@ def _name(uid: str) -> str:
     return f"railwright-copy-{uid}"
 
 
-def _opened(copy: Json) -> Json:
+def _unpacked(copy: Json) -> Json:
     item: Json = json.loads(gzip.decompress(base64.b64decode(copy["binaryData"]["resource"])))
     return item
 

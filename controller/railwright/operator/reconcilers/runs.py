@@ -20,7 +20,7 @@ from railwright.executor.priority import Priority
 from railwright.k8s.store import INTENT, Store
 from railwright.k8s.transport import KubeError
 from railwright.k8s.work_queue import WorkQueue, keep_running
-from railwright.operator.reconcilers.informational_status import Remarks
+from railwright.operator.reconcilers.informational_status import InformationalStatus
 from railwright.operator.reconcilers.predictions import Predictions
 from railwright.operator.reconcilers.summaries import post_summary, summary
 from railwright.planner.planner import Planner
@@ -35,7 +35,7 @@ PATIENCE_SECONDS = 30.0
 
 
 @dataclass
-class Run:
+class JobRun:
     uid: str
     gate_seconds: float | None
     prediction: PredictionStatus | None
@@ -46,7 +46,7 @@ class Run:
     """The job's claim, without any port that it still waits for."""
     ended_at: float | None = None
     totals: JobTotals | None = None
-    summed_up: int | None = None
+    summarised: int | None = None
     """The generation that was summarised. An intent that is being deleted can get pods again."""
     kept_since: float | None = None
 
@@ -60,16 +60,16 @@ class Runs:
         monitor: Monitor,
         *,
         priority: Priority,
-        on_summed_up: Callable[[str], None],
+        on_summarised: Callable[[str], None],
     ) -> None:
         self.work: WorkQueue[Ref] = WorkQueue(self._reconcile, survives_bugs=True)
-        self.by_key: dict[str, Run] = {}
+        self.by_key: dict[str, JobRun] = {}
         self._fabric = fabric
         self._store = store
         self._planner = planner
         self._monitor = monitor
-        self._on_summed_up = on_summed_up
-        self._remarks = Remarks(store)
+        self._on_summarised = on_summarised
+        self._informational = InformationalStatus(store)
         self._predictions = Predictions(
             planner.topology,
             self._on_prediction,
@@ -83,7 +83,7 @@ class Runs:
     async def run(self) -> NoReturn:
         async with asyncio.TaskGroup() as group:
             group.create_task(self.work.run())
-            group.create_task(self._remarks.work.run())
+            group.create_task(self._informational.work.run())
             group.create_task(keep_running("Following counters", self._monitor.run))
             await keep_running("Predicting", self._predictions.run)
 
@@ -95,12 +95,12 @@ class Runs:
         run, seconds = self.by_key.get(ref.key), round(waited, 2)
         if run and (run.gate_seconds is None or seconds > run.gate_seconds):
             run.gate_seconds = seconds
-            self._remarks.put(ref, "gateSeconds", seconds)
+            self._informational.put(ref, "gateSeconds", seconds)
 
     def seconds_to_keep(self, intent: FabricIntent) -> float:
         """How much longer an ended intent may stay, so that a crash cannot lose its summary."""
         run = self.by_key.get(intent.ref.key)
-        if not run or run.summed_up == intent.metadata.generation:
+        if not run or run.summarised == intent.metadata.generation:
             return 0
         run.kept_since = run.kept_since or time()
         return max(run.kept_since + PATIENCE_SECONDS - time(), 0)
@@ -109,10 +109,10 @@ class Runs:
         intent, run = self._intent(ref), self.by_key.get(ref.key)
         if run and not (intent and intent.metadata.uid == run.uid):
             del self.by_key[ref.key]
-            self._remarks.forget(ref)
+            self._informational.forget(ref)
             self._gone.add(ref.key)
         if intent and ref.key not in self.by_key:
-            self.by_key[ref.key] = self._first_sight(intent)
+            self.by_key[ref.key] = self._new_run(intent)
         self.work.add([ref])
 
     def _intent(self, ref: Ref) -> FabricIntent | None:
@@ -120,13 +120,13 @@ class Runs:
         is_job = intent and intent.spec.fabric == self._fabric and not intent.spec.standing
         return intent if is_job else None
 
-    def _first_sight(self, intent: FabricIntent) -> Run:
+    def _new_run(self, intent: FabricIntent) -> JobRun:
         status, is_inherited = intent.status, intent.metadata.uid in self._inherited
-        return Run(
+        return JobRun(
             intent.metadata.uid,
             status.gate_seconds,
             status.prediction if status.prediction.share else None,
-            began_unseen=is_inherited and (_runs(intent) or status.gate_seconds is not None),
+            began_unseen=is_inherited and (_is_running(intent) or status.gate_seconds is not None),
             is_end_seen=not is_inherited,
         )
 
@@ -145,17 +145,17 @@ class Runs:
             run.ended_at, run.kept_since, run.is_end_seen = None, None, True
         self._follow(intent, run)
         is_over = intent.has_ended and intent.metadata.deletion_timestamp
-        if is_over and run.summed_up != intent.metadata.generation:
-            await self._sum_up(intent, run)
-            run.summed_up = intent.metadata.generation
-            self._on_summed_up(key)
+        if is_over and run.summarised != intent.metadata.generation:
+            await self._post_summary(intent, run)
+            run.summarised = intent.metadata.generation
+            self._on_summarised(key)
 
-    def _follow(self, intent: FabricIntent, run: Run) -> None:
+    def _follow(self, intent: FabricIntent, run: JobRun) -> None:
         key = intent.ref.key
         claim = None if run.ended_at else self._planner.allocator.claims.get(key)
         if claim and claim.owner == NO_OWNER:
             claim = None
-        elif claim and not _runs(intent):
+        elif claim and not _is_running(intent):
             claim = run.claim and replace(claim, ports=claim.ports & run.claim.ports)
         run.claim = claim
         self._predictions.follow(key, claim)
@@ -176,9 +176,9 @@ class Runs:
         if (run := self.by_key.get(key)) and key not in self._gone:
             run.prediction = status
             fields = status and status.model_dump(by_alias=True)
-            self._remarks.put(Ref.from_key(INTENT.kind, key), "prediction", fields)
+            self._informational.put(Ref.from_key(INTENT.kind, key), "prediction", fields)
 
-    async def _sum_up(self, intent: FabricIntent, run: Run) -> None:
+    async def _post_summary(self, intent: FabricIntent, run: JobRun) -> None:
         metadata, totals = intent.metadata, run.totals
         ended_at = min(run.ended_at or time(), _seconds_at(metadata.deletion_timestamp or ""))
         message = summary(
@@ -188,9 +188,9 @@ class Runs:
             totals.summary() if totals else "No counters were read for its ports.",
             was_seen=run.is_end_seen or not intent.is_derived,
         )
-        was_harmed = totals and (totals.counts.lossless_drops or totals.counts.storms)
+        had_losses = totals and (totals.counts.lossless_drops or totals.counts.storms)
         try:
-            await post_summary(self._store.client, intent, message, is_normal=not was_harmed)
+            await post_summary(self._store.client, intent, message, is_normal=not had_losses)
         except KubeError as error:
             if error.transient:
                 raise
@@ -200,7 +200,7 @@ class Runs:
         )
 
 
-def _runs(intent: FabricIntent) -> bool:
+def _is_running(intent: FabricIntent) -> bool:
     """Whether a job is running. Where nothing is enforced, it runs without being Ready."""
     ready = (c for c in intent.status.conditions if c.type == "Ready")
     current = (c for c in ready if c.observed_generation == intent.metadata.generation)

@@ -46,10 +46,8 @@ class StaticIntents:
 
     def on_intent(self, stored: Stored) -> None:
         intent = stored.resource
-        is_standing = (
-            isinstance(intent, FabricIntent) and intent.spec.standing and intent.is_derived
-        )
-        if is_standing and stored.fabric == self._fabric:
+        is_ours = isinstance(intent, FabricIntent) and intent.spec.standing and intent.is_derived
+        if is_ours and stored.fabric == self._fabric:
             self.work.add([stored.ref])
 
     async def _reconcile(self, ref: Ref) -> None:

@@ -15,7 +15,7 @@ from railwright.k8s.store import Store, Stored
 from railwright.k8s.work_queue import RateLimiter, WorkQueue
 from railwright.operator.metrics import Reading
 from railwright.operator.reconcilers import taints
-from railwright.operator.reconcilers.gate_coverage import Coverage
+from railwright.operator.reconcilers.gate_coverage import GateCoverage
 from railwright.operator.reconcilers.proofs import Proofs
 from railwright.operator.reconcilers.revocation import paused_revocation
 from railwright.operator.reconcilers.rollout_approval import RolloutApprover
@@ -27,11 +27,7 @@ from railwright.planner.planner import Planner
 from railwright.planner.ports.records import stranded
 from railwright.planner.ports.unrevoked import unrevoked_permits
 from railwright.planner.rollout.clearance import is_left_open
-from railwright.planner.status.health import (
-    ISOLATION_OPEN,
-    LEFT_OPEN,
-    phase,
-)
+from railwright.planner.status.health import ISOLATION_OPEN, LEFT_OPEN, phase
 from railwright.topology.inventory import Inventory
 from railwright.topology.qos import lossless_priorities
 
@@ -62,7 +58,7 @@ class Switches:
         )
         self.proofs = Proofs(planner, self._report_again, priority)
         self.taints = Taints(fabric, store.client, workloads.nodes)
-        self.coverage = Coverage(
+        self.coverage = GateCoverage(
             fabric, store, workloads, lambda: self.work.add([self._fabric]), priority
         )
         self._fabric = Ref("Fabric", fabric)
@@ -77,7 +73,7 @@ class Switches:
         self._conditions: dict[str, Condition] = {}
         self._leaves = Leaves(planner.topology)
         # The API server validates all of a Switch's ports at each write, even of its status.
-        self._routine = RateLimiter(per_second=1, burst=16)
+        self._routine_writes = RateLimiter(per_second=1, burst=16)
 
     def topology_changed(self, inventory: Inventory) -> None:
         self._inventory = inventory
@@ -89,9 +85,9 @@ class Switches:
         self.proofs.topology_changed()
         self.coverage.topology_changed(inventory)
 
-    def on_node(self, name: str, is_rematched: bool) -> None:
+    def on_node(self, name: str, may_rematch: bool) -> None:
         self.taints.on_node(name)
-        if is_rematched:
+        if may_rematch:
             self.work.add([self._fabric])
 
     def touched(self, switches: list[str]) -> None:
@@ -141,7 +137,7 @@ class Switches:
 
     async def _report_fabric(self, stored: Stored) -> None:
         topology = self._planner.topology
-        condition, count = self._sum()
+        condition, count = self._fabric_condition()
         decision = self._approver.decide(topology.fabric.spec.rollout, stored.status)
         if condition.reason not in (Reason.ISOLATION_BROKEN, Reason.ISOLATION_OPEN):
             condition = unrevoked_permits(self._planner.allocator) or condition
@@ -156,9 +152,7 @@ class Switches:
         self._approver.act_on(decision)
 
     def _taint(self) -> None:
-        if any(
-            error.reason == Reason.NAME_TAKEN for error in self._inventory.errors_of(self._fabric)
-        ):
+        if any(e.reason == Reason.NAME_TAKEN for e in self._inventory.errors_of(self._fabric)):
             return  # Its keys are another Fabric's, and each would undo the other's taints.
         topology = self._planner.topology
         draining = {
@@ -179,13 +173,8 @@ class Switches:
     async def _report_switch(self, stored: Stored) -> None:
         planner, name = self._planner, stored.ref.name
         spec, view = planner.topology.switches[name].spec, planner.views.get(name)
-        found = (
-            planner.switch_status(name)
-            if view
-            else Waiting(
-                Reason(spec.state), f"it is {spec.state}, so it is neither read nor written"
-            )
-        )
+        unread = f"it is {spec.state}, so it is neither read nor written"
+        found = planner.switch_status(name) if view else Waiting(Reason(spec.state), unread)
         error = refused_for(self._inventory.errors_of(stored.ref))
         condition = self._conditions[name] = (
             found if found.reason == Reason.ISOLATION_BROKEN else error or found
@@ -197,13 +186,11 @@ class Switches:
         if view and view.was_read:
             self._leaves.compare(name, view.config)
             lossless = lossless_priorities(view.config, (port.name for port in spec.ports))
+            classes = (f"{p} (DSCP {listed(d) or 'none'})" for p, d in lossless.items())
             fields |= {
                 "rules": f"{view.isolation.rule_count}/{planner.allocator.budget.of(name)}",
                 "version": view.facts.version or None,
-                "lossless": "; ".join(
-                    f"{p} (DSCP {listed(d) or 'none'})" for p, d in lossless.items()
-                )
-                or None,
+                "lossless": "; ".join(classes) or None,
             }
         if repair := self._repairs.pop(name, None):
             await record_event(self._store, stored, repair)
@@ -214,13 +201,13 @@ class Switches:
         is_full = view and view.is_programming and not view.is_catching_up
         is_behind = name in planner.configs.behind and not is_left_open(planner.context(name))
         if is_full or is_behind or not is_routine:
-            self._routine.forget(name)
-        elif seconds := self._routine.when(name):
+            self._routine_writes.forget(name)
+        elif seconds := self._routine_writes.when(name):
             self.work.add_after(stored.ref, seconds)
             return
         await publish(self._store, stored, condition, fields, cabled=cabled, proved=proved)
 
-    def _sum(self) -> tuple[Condition, str]:
+    def _fabric_condition(self) -> tuple[Condition, str]:
         switches = self._planner.topology.switches
         active = [name for name, switch in switches.items() if switch.spec.state == "Active"]
         conditions = {n: self._conditions.get(n, Waiting(Reason.PROGRESSING, "")) for n in active}
@@ -228,17 +215,13 @@ class Switches:
         count = f"{len(active) - len(behind)}/{len(active)}"
         if self._planner.topology.is_open or ISOLATION_OPEN in self._conditions.values():
             return ISOLATION_OPEN, count
-        if broken := [
-            name for name, v in self._conditions.items() if v.reason == Reason.ISOLATION_BROKEN
-        ]:
+        if broken := _with_reason(self._conditions, Reason.ISOLATION_BROKEN):
             return Refused(Reason.ISOLATION_BROKEN, f"URGENT: see {listed(broken)}"), count
         if error := refused_for(self._inventory.errors_of(self._fabric)):
             return error, count
         if not active:
             return Waiting(Reason.NO_SWITCHES, "no Active Switch names this Fabric"), count
-        if not behind and (
-            audits := [n for n, v in conditions.items() if v.reason == Reason.AUDITING]
-        ):
+        if not behind and (audits := _with_reason(conditions, Reason.AUDITING)):
             return Ready(Reason.AUDITING, f"nothing is dropped on {listed(audits)}"), count
         if not behind:
             return Ready(Reason.CONVERGED, f"{counted(len(active), 'switch')} converged"), count
@@ -247,7 +230,7 @@ class Switches:
         if refused.keys() - LEFT_OPEN:
             return Refused(Reason.SWITCHES_STALLED, message), count
         if reason := next((reason for reason in LEFT_OPEN if reason in refused), None):
-            names = listed(name for name, condition in behind.items() if condition.reason == reason)
+            names = listed(_with_reason(behind, reason))
             return Refused(reason, f"{_STILL_OPEN[reason]} {names}; see their status"), count
         reasons = {condition.reason for condition in behind.values()}
         return Waiting(reasons.pop() if len(reasons) == 1 else Reason.PROGRESSING, message), count
@@ -272,6 +255,10 @@ class Switches:
         return {hosts[port].node for port in ports if port in hosts}
 
 
+def _with_reason(conditions: dict[str, Condition], reason: Reason) -> list[str]:
+    return [name for name, condition in conditions.items() if condition.reason == reason]
+
+
 def _proved_in(stored: Stored) -> Condition | None:
     for shown in stored.status.get("conditions", ()):
         if shown["type"] == "Proved":
@@ -282,9 +269,11 @@ def _proved_in(stored: Stored) -> Condition | None:
     return None
 
 
-def _is_routine(stored: Stored, verdict: Condition, fields: Json, cabled: Condition | None) -> bool:
+def _is_routine(
+    stored: Stored, condition: Condition, fields: Json, cabled: Condition | None
+) -> bool:
     """Whether the status would change only as it does whenever a job starts or ends."""
-    shown = {condition["type"]: condition for condition in stored.status.get("conditions", ())}
+    shown = {c["type"]: c for c in stored.status.get("conditions", ())}
     ready, generation = shown.get("Ready", {}), stored.metadata.generation
     is_serving = ready.get("status") == "True" or ready.get("reason") in LEFT_OPEN
     if not is_serving or ready.get("observedGeneration") != generation:
@@ -292,6 +281,6 @@ def _is_routine(stored: Stored, verdict: Condition, fields: Json, cabled: Condit
     if cabled and cabled.message != shown.get("Cabled", {}).get("message"):
         return False
     changed = {name for name, value in fields.items() if stored.status.get(name) != value}
-    if verdict.reason in CONVERGING:
+    if condition.reason in CONVERGING:
         return changed <= {"rules"}
-    return verdict.reason == ready["reason"] and changed == {"rules"}
+    return condition.reason == ready["reason"] and changed == {"rules"}

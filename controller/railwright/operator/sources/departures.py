@@ -22,9 +22,9 @@ RECHECK_SECONDS = 10.0
 _OUT_OF_SERVICE = "node.kubernetes.io/out-of-service"
 
 
-class Fate(Enum):
-    STAYS = auto()
-    IN_DOUBT = auto()
+class PodState(Enum):
+    ALIVE = auto()
+    UNCERTAIN = auto()
     """The pod stays listed for now, and must be polled: no event will report a change."""
     STOPPED = auto()
     LOST = auto()
@@ -73,10 +73,10 @@ class Departures:
 
     async def read_ahead(self, members: Iterable[Member]) -> None:
         """Reads Nodes concurrently, so that a large lost job does not delay other jobs."""
-        doubtful = (m for m in members if m.quarantine or any(map(self._is_in_doubt, m.pods)))
-        await asyncio.gather(*(self.node(member.node) for member in doubtful))
+        uncertain = (m for m in members if m.quarantine or any(map(self._is_uncertain, m.pods)))
+        await asyncio.gather(*(self.node(member.node) for member in uncertain))
 
-    def _is_in_doubt(self, uid: str) -> bool:
+    def _is_uncertain(self, uid: str) -> bool:
         seen = self._workloads.pods.get(uid) or self._last_seen.get(uid)
         return not seen or seen.life in ("Forced", "Lost")
 
@@ -88,27 +88,27 @@ class Departures:
             self._last_seen.pop(uid, None)
             self._forced_since.pop(uid, None)
 
-    async def fate(self, uid: str, namespace: str, node: str) -> Fate:
+    async def pod_state(self, uid: str, namespace: str, node: str) -> PodState:
         pod, last = self._workloads.pods.get(uid), self._last_seen.get(uid)
         may_exist = not pod and (not last or last.life == "Alive")
         if may_exist and await self._exists(uid, namespace, node):
             # Our cache is behind that of the replica that listed the pod, or the pod has lost the
             # annotation that asked for its GPU.
-            return Fate.IN_DOUBT
+            return PodState.UNCERTAIN
         if pod and pod.life == "Alive":
-            return Fate.STAYS
+            return PodState.ALIVE
         seen = pod or last
         if seen and seen.life == "Ended":
-            return Fate.STOPPED
+            return PodState.STOPPED
         state = await self.node(node)
         if state.is_off:
-            return Fate.STOPPED
+            return PodState.STOPPED
         if pod and pod.life == "Forced" and state.is_ready:
             waited = monotonic() - self._forced_since.setdefault(uid, monotonic())
-            return Fate.IN_DOUBT if waited < KUBELET_SECONDS else Fate.LOST
+            return PodState.UNCERTAIN if waited < KUBELET_SECONDS else PodState.LOST
         # A pod with no finalizer can end properly and be deleted while no operator is running.
         went_unseen = not seen or (seen.life == "Alive" and not seen.has_finalizer)
-        return Fate.STOPPED if went_unseen and state.is_ready else Fate.LOST
+        return PodState.STOPPED if went_unseen and state.is_ready else PodState.LOST
 
     async def _exists(self, uid: str, namespace: str, node: str) -> bool:
         found = await self._client.list(POD, namespace, fields=f"spec.nodeName={node}")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from railwright.api.workloads import Workloads
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import Json, Kind
-from railwright.operator.sources.cited import read_cited, unless_refused
 from railwright.operator.sources.pods import DeviceClaim, Pod
+from railwright.operator.sources.references import ignoring_permanent_errors, read_referenced
 from railwright.workloads.fields import Field, Malformed
 from railwright.workloads.kinds import DRA_GROUP, DRA_PLURALS
 from railwright.workloads.templates import CLAIM, CLAIM_TEMPLATE, ClaimSource, device_requests
@@ -80,7 +80,7 @@ async def devices_of(client: KubeClient, pod: Pod) -> Devices:
     published: dict[DeviceId | None, dict[str, str]] = {}
     reaches_any_nic = pod.host_network or pod.has_attachments
     if pod.node and not reaches_any_nic and any(device for _, device in wanted):
-        with unless_refused():
+        with ignoring_permanent_errors():
             slices = await client.list(SLICE, fields=f"spec.nodeName={pod.node}")
             published = dict(_published(slices))
     devices = tuple(Device(name, published.get(device, {})) for name, device in wanted)
@@ -90,7 +90,7 @@ async def devices_of(client: KubeClient, pod: Pod) -> Devices:
 async def wanted_by(client: KubeClient, namespace: str, source: ClaimSource) -> Wanted | None:
     """Reads a claim's devices. Returns None if it is unreadable, as in a cluster without DRA."""
     kind = Kind(SLICE.api_version, source.kind, DRA_PLURALS[source.kind], namespaced=True)
-    claim = await read_cited(client, kind, namespace, source.name)
+    claim = await read_referenced(client, kind, namespace, source.name)
     try:
         classes = {r.name: r.device_class for r in device_requests(source.kind, claim)}
         allocated: Wanted = [

@@ -56,7 +56,7 @@ class Nodes:
         is_sure = host == node or self.by_host(topology).get(host or "", [node]) == [node]
         return host if is_sure else None
 
-    def doubt_about(self, node: str, topology: Topology) -> str:
+    def ambiguity_of(self, node: str, topology: Topology) -> str:
         """Returns why a Node's match with the cabling is ambiguous, or an empty string."""
         hosts = topology.node_names.candidates(node)
         if len(hosts) > 1:
@@ -74,9 +74,9 @@ class Nodes:
         else:
             self.labels.pop(node.name, None)
         names = {node.name}
-        if is_rematched := not (old and new):
+        if may_rematch := not (old and new):
             self._by_host.clear()
             self._namesakes.add(short := node.name.partition(".")[0], node.name, 1 if new else -1)
             names |= self._namesakes[short]
         for listener, name in product(self.listeners, names):
-            listener(name, is_rematched)
+            listener(name, may_rematch)

@@ -11,9 +11,9 @@ from railwright.api.workloads import Workloads
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import Kind
 from railwright.k8s.ttl_cache import TtlCache
-from railwright.operator.sources.cited import read_cited
 from railwright.operator.sources.devices import wanted_by
 from railwright.operator.sources.pods import Owner, Pod, controller_of
+from railwright.operator.sources.references import read_referenced
 from railwright.workloads.fields import Malformed
 from railwright.workloads.kinds import APP_WRAPPER, POD, TRAIN_JOB, JobKind, job_kind
 from railwright.workloads.sizing import profile_of
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 FRESH_SECONDS = 3.0
 """How long a controller is cached, and so how late a resize or a new profile may be seen."""
-MOST_REMEMBERED = 4096
+MOST_CACHED = 4096
 _LONGEST_CHAIN = 8
 _MOST_CLAIMS = 64
 _APP_WRAPPER_VERSION = f"{APP_WRAPPER.group}/{APP_WRAPPER.versions[0]}"
@@ -62,13 +62,13 @@ class Workload:
         )
 
 
-def cited_workload(pod: Pod) -> Workload:
+def referenced_workload(pod: Pod) -> Workload:
     """Returns the pod's controller as its job, without reading it, or else the pod itself."""
     version, kind, name, uid = pod.owner or ("v1", POD.kind, pod.name, pod.uid)
     return Workload(WorkloadId(pod.namespace, uid), kind, name, api_version=version)
 
 
-class _Record(NamedTuple):
+class _Controller(NamedTuple):
     kind: JobKind
     uid: str
     whole: Owner | None
@@ -80,14 +80,16 @@ class _Record(NamedTuple):
 class Owners:
     def __init__(self, client: KubeClient) -> None:
         self._client = client
-        self._records = TtlCache[_Record | None](FRESH_SECONDS, MOST_REMEMBERED)
+        self._records = TtlCache[_Controller | None](FRESH_SECONDS, MOST_CACHED)
 
     async def workload_of(self, pod: Pod) -> Workload:
         """Returns a pod's job. Raises `KubeError` only if a retry may help."""
         if not pod.owner:
-            return cited_workload(pod)
-        top, chain = pod.owner, dict[Owner, _Record]()
-        while len(chain) < _LONGEST_CHAIN and (record := await self._record(pod.namespace, top)):
+            return referenced_workload(pod)
+        top, chain = pod.owner, dict[Owner, _Controller]()
+        while len(chain) < _LONGEST_CHAIN and (
+            record := await self._controller(pod.namespace, top)
+        ):
             chain[top] = record
             if not record.whole or record.whole in chain:
                 break
@@ -95,7 +97,7 @@ class Owners:
         # A controller that we may not read hides its parent, so fall back on AppWrapper's label.
         if pod.app_wrapper and job_kind(top.api_version, top.kind) is not APP_WRAPPER:
             named = Owner(_APP_WRAPPER_VERSION, APP_WRAPPER.kind, pod.app_wrapper, _ANY_UID)
-            if record := await self._record(pod.namespace, named):
+            if record := await self._controller(pod.namespace, named):
                 top = named._replace(uid=record.uid)
                 chain[top] = record
         records = list(reversed(chain.values()))
@@ -106,16 +108,16 @@ class Owners:
         job = WorkloadId(pod.namespace, top.uid)
         return Workload(job, top.kind, top.name, profile, top in chain, demands, top.api_version)
 
-    async def _record(self, namespace: str, owner: Owner) -> _Record | None:
+    async def _controller(self, namespace: str, owner: Owner) -> _Controller | None:
         kind = job_kind(owner.api_version, owner.kind)
         if not kind:
             return None
         key = namespace, owner
         return await self._records.get(key, lambda: self._read(kind, namespace, owner))
 
-    async def _read(self, kind: JobKind, namespace: str, owner: Owner) -> _Record | None:
+    async def _read(self, kind: JobKind, namespace: str, owner: Owner) -> _Controller | None:
         served = Kind(owner.api_version, kind.kind, kind.plural, namespaced=True)
-        job = await read_cited(self._client, served, namespace, owner.name)
+        job = await read_referenced(self._client, served, namespace, owner.name)
         uid = job["metadata"]["uid"].text()
         if not job or owner.uid not in (uid, _ANY_UID):
             return None
@@ -127,7 +129,7 @@ class Owners:
             log.debug("A job's size is not known: %s", error)
             roles, profile = [], profile_in(job)
         demands = await self._demands(namespace, roles)
-        return _Record(kind, uid, above if is_part else None, profile, demands)
+        return _Controller(kind, uid, above if is_part else None, profile, demands)
 
     async def _demands(self, namespace: str, roles: list[Role]) -> tuple[Demand, ...]:
         sources = list(dict.fromkeys(claim for role in roles for claim in role.template.claims))

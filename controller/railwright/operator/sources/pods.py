@@ -19,7 +19,7 @@ FABRICS_ANNOTATION = "railwright.dev/fabrics"
 RELEASED_PREFIX = "released.railwright.dev/"
 """Followed by a fabric's name, the annotation that releases a pod. It must hold the pod's UID."""
 WAITING_PREFIX = "waiting.railwright.dev/"
-PRODDED_ANNOTATION = "railwright.dev/prodded-at"
+NUDGED_ANNOTATION = "railwright.dev/prodded-at"
 GATE = "railwright-gate"
 """The name of the start gate's init container, volume and command."""
 ENDED_PHASES = ("Succeeded", "Failed")
@@ -107,8 +107,8 @@ def waiting_patch(uid: str, fabric: str, why: str, *, withdraws: bool) -> Json:
     return {"metadata": {"uid": uid, "annotations": annotations}}
 
 
-def prod_patch(uid: str, now: str) -> Json:
-    return {"metadata": {"uid": uid, "annotations": {PRODDED_ANNOTATION: now}}}
+def nudge_patch(uid: str, now: str) -> Json:
+    return {"metadata": {"uid": uid, "annotations": {NUDGED_ANNOTATION: now}}}
 
 
 def controller_of(metadata: Json) -> Owner | None:
@@ -143,7 +143,7 @@ def reduce_pod(pod: Json) -> Pod | None:
     releases = {fabric: annotations.get(key_for(RELEASED_PREFIX, fabric)) for fabric in fabrics}
     was_released = all(release in (uid, _WITHDRAWN) for release in releases.values())
     may_have_run = was_released and "nodeName" in spec
-    has_passed, passed_at = _passage(status)
+    has_passed, passed_at = _gate_result(status)
     tolerations = () if "nodeName" in spec else spec.get("tolerations", ())
     return Pod(
         namespace=metadata["namespace"],
@@ -178,7 +178,7 @@ def _nonce(spec: Json) -> str:
     return next((v.get("value", "").rpartition("/")[2] for v in variables), "")
 
 
-def _passage(status: Json) -> tuple[bool, str]:
+def _gate_result(status: Json) -> tuple[bool, str]:
     """Returns whether and when the gate ended. After a node restart, the gate runs again."""
     for container in status.get("initContainerStatuses", ()):
         if container["name"] == GATE:

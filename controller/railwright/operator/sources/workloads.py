@@ -18,7 +18,7 @@ from railwright.k8s.watch import Watch
 from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.sources.devices import Devices, devices_of
 from railwright.operator.sources.nodes import Nodes
-from railwright.operator.sources.owners import Owners, Workload, WorkloadId, cited_workload
+from railwright.operator.sources.owners import Owners, Workload, WorkloadId, referenced_workload
 from railwright.operator.sources.pods import Pod, reduce_pod
 
 log = logging.getLogger(__name__)
@@ -87,7 +87,7 @@ class Workloads:
                 self.waited_before[pod.uid] = max(time() - bound_at, 0)
             if not old or _placement(old) != _placement(new):
                 self._unread.add([pod.uid])
-        self._tell(pod, has_gone=not new)
+        self._notify(pod, has_gone=not new)
         if not (new and _is_placed(new)):
             self._ungroup(pod.uid)
             self.bound_since.pop(pod.uid, None)
@@ -104,8 +104,10 @@ class Workloads:
         except KubeError as error:
             if uid in self.job_of or monotonic() - since < PATIENCE_SECONDS:
                 raise
-            log.warning("Going by what the pod %s/%s cites: %s", pod.namespace, pod.name, error)
-            job = cited_workload(pod)
+            log.warning(
+                "Using only the references of pod %s/%s: %s", pod.namespace, pod.name, error
+            )
+            job = referenced_workload(pod)
             devices = Devices(
                 is_complete=not pod.device_claims,
                 resources=pod.resources,
@@ -117,7 +119,7 @@ class Workloads:
             self._ungroup(uid)
             self.jobs[job.id], self.job_of[uid], self.devices[uid] = job, job.id, devices
             self.pods_of.setdefault(job.id, set()).add(uid)
-            self._tell(pod, has_gone=False)
+            self._notify(pod, has_gone=False)
 
     def _ungroup(self, uid: str) -> None:
         if job := self.job_of.pop(uid, None):
@@ -125,7 +127,7 @@ class Workloads:
             if not self.pods_of[job]:
                 del self.pods_of[job], self.jobs[job]
 
-    def _tell(self, pod: Pod, *, has_gone: bool) -> None:
+    def _notify(self, pod: Pod, *, has_gone: bool) -> None:
         for listener in self.listeners:
             listener(pod, has_gone)
 

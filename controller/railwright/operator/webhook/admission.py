@@ -54,7 +54,7 @@ class Admission:
         if not pod or pod.is_static:
             return Decision()
         if (ref := Ref("Fabric", asked_for)) in inventory.resources.broken:
-            return Decision(refusal=f"{ref} has a fault, so no port can be isolated; mend it")
+            return Decision(refusal=f"{ref} is invalid, so no port can be isolated; fix it")
         # The webhook is called once for each fabric, and no call may remove what another added.
         others = {asked_for} - inventory.topologies.keys() | {*filter(_is_name, pod.gated_by)}
         job, devices = await self._workloads.describe(pod)
@@ -94,15 +94,19 @@ class Admission:
         gate = max((spec.gate for spec in fabrics.values()), key=lambda g: g.timeout_seconds)
         env = self._tokens.variables() if self._tokens else ()
         injection.add_gate(body, sorted({*fabrics, *others}), self._image, gate, env)
-        carrier = _carrier(fabrics, profile)
+        nccl_fabric = _nccl_fabric(fabrics, profile)
         used = [inventory.topologies[name] for name in fabrics]
         in_planes = any(topology.has_planes for topology in used)
-        wishes = profile.spec if profile else None
+        profile_spec = profile.spec if profile else None
         # A pod has addresses in the tenant's prefixes only through network attachments.
         is_attached = pod.has_attachments and not pod.host_network
-        prefixes = tenant.spec.on(carrier).prefixes if tenant and is_attached else []
+        prefixes = tenant.spec.on(nccl_fabric).prefixes if tenant and is_attached else []
         settings = nccl_settings(
-            fabrics[carrier], wishes, farthest(used), in_planes=in_planes, prefixes=prefixes
+            fabrics[nccl_fabric],
+            profile_spec,
+            farthest(used),
+            in_planes=in_planes,
+            prefixes=prefixes,
         )
         if any(topology.enforces for topology in used):  # An audit must not change how jobs run.
             injection.add_nccl(body, settings, [spec.workloads for spec in fabrics.values()])
@@ -131,7 +135,7 @@ def _patch(pod: Json) -> list[Json]:
     return [{"op": "add", "path": f"/{part}", "value": pod[part]} for part in ("metadata", "spec")]
 
 
-def _carrier(fabrics: dict[str, FabricSpec], profile: TrafficProfile | None) -> str:
+def _nccl_fabric(fabrics: dict[str, FabricSpec], profile: TrafficProfile | None) -> str:
     """Picks the fabric that sets NCCL's traffic class, since a process can have only one."""
     wanted = profile.spec.class_name if profile else None
     carriers = (name for name, f in fabrics.items() if any(c.name == wanted for c in f.classes))

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from railwright.agents import gate
+from railwright.agents.gate import FOLDER, RELEASED, UID_FILE, WAITING
 from railwright.api.base import NAME_PATTERN
 from railwright.api.gate import Gate
 from railwright.api.shared_gpus import FRACTION_ANNOTATION, fractions_among
@@ -25,7 +25,7 @@ NCCL_ANNOTATION = "railwright.dev/nccl.conf"
 _NCCL_FILE = "nccl.conf"
 _FRACTION_CONTAINER = "gpu-fraction-container-name"
 _FRACTION_CONFIG_MAPS = "runai/shared-gpu-configmap"
-_MOUNT = {"name": GATE, "mountPath": gate.FOLDER, "readOnly": True}
+_MOUNT = {"name": GATE, "mountPath": FOLDER, "readOnly": True}
 
 
 def add_gate(
@@ -38,7 +38,7 @@ def add_gate(
     kept = {k: v for k, v in annotations if not k.startswith((RELEASED_PREFIX, WAITING_PREFIX))}
     metadata["annotations"] = kept | {FABRICS_ANNOTATION: ",".join(fabrics)}
     metadata["finalizers"] = [*dict.fromkeys([*metadata.get("finalizers", ()), POD_FINALIZER])]
-    container = _waiter(fabrics, image, gate) | {"resources": _size(spec, gate)}
+    container = _gate_container(fabrics, image, gate) | {"resources": _gate_resources(spec, gate)}
     container |= {"env": [*env]} if env else {}
     had = [theirs.get("name") for theirs in spec.get("initContainers", ())]
     spec["initContainers"] = [container, *_without_ours(spec.get("initContainers", ()))]
@@ -74,7 +74,7 @@ def add_nccl(pod: Json, settings: Mapping[str, str], fabrics: Collection[Workloa
             continue
         ours = settings
         if container.get("envFrom"):
-            ours = {"NCCL_CONF_FILE": f"{gate.FOLDER}/{_NCCL_FILE}"}
+            ours = {"NCCL_CONF_FILE": f"{FOLDER}/{_NCCL_FILE}"}
             container["volumeMounts"] = [*_without_ours(container.get("volumeMounts", ())), _MOUNT]
             lines = (f"{name}={value}\n" for name, value in settings.items())
             pod["metadata"]["annotations"][NCCL_ANNOTATION] = "".join(lines)
@@ -125,7 +125,7 @@ def _without_ours(items: Collection[Json]) -> list[Json]:
     return [item for item in items if item.get("name") != GATE]
 
 
-def _size(spec: Json, gate: Gate) -> Json:
+def _gate_resources(spec: Json, gate: Gate) -> Json:
     """Returns the gate container's resources, copied from one of the pod's containers.
 
     A pod is charged the greater of its largest init container and the sum of its containers. So a
@@ -144,7 +144,7 @@ def _size(spec: Json, gate: Gate) -> Json:
     return size
 
 
-def _waiter(fabrics: list[str], image: str, gate: Gate) -> Json:
+def _gate_container(fabrics: list[str], image: str, gate: Gate) -> Json:
     timeout = [f"--timeout={gate.timeout_seconds}"] if gate.on_timeout == "Fail" else []
     return {
         "name": GATE,
@@ -166,16 +166,16 @@ def _waiter(fabrics: list[str], image: str, gate: Gate) -> Json:
 
 def _folder(fabric: str) -> str:
     """Returns a fabric's folder in the volume. No Fabric's name has `_`, so that avoids a clash."""
-    return f"{fabric}_" if fabric in (gate.UID_FILE, _NCCL_FILE) else fabric
+    return f"{fabric}_" if fabric in (UID_FILE, _NCCL_FILE) else fabric
 
 
 def _volume(fabrics: list[str]) -> Json:
     """Returns the gate's downward API volume. Environment variables would never be updated."""
     keys = {_NCCL_FILE: NCCL_ANNOTATION}
     for fabric in fabrics:
-        keys[f"{_folder(fabric)}/{gate.RELEASED}"] = key_for(RELEASED_PREFIX, fabric)
-        keys[f"{_folder(fabric)}/{gate.WAITING}"] = key_for(WAITING_PREFIX, fabric)
+        keys[f"{_folder(fabric)}/{RELEASED}"] = key_for(RELEASED_PREFIX, fabric)
+        keys[f"{_folder(fabric)}/{WAITING}"] = key_for(WAITING_PREFIX, fabric)
     fields = {path: f"metadata.annotations['{key}']" for path, key in keys.items()}
-    fields[gate.UID_FILE] = "metadata.uid"
+    fields[UID_FILE] = "metadata.uid"
     items = [{"path": path, "fieldRef": {"fieldPath": field}} for path, field in fields.items()]
     return {"name": GATE, "downwardAPI": {"items": items}}

@@ -17,18 +17,18 @@ log = logging.getLogger(__name__)
 _API_VERSION = re.compile(r"([a-z0-9.-]+/)?v[0-9]{1,3}((alpha|beta)[0-9]{1,3})?")
 
 
-async def read_cited(client: KubeClient, kind: Kind, namespace: str, name: str) -> Field:
+async def read_referenced(client: KubeClient, kind: Kind, namespace: str, name: str) -> Field:
     """Returns the object, or an empty field if it is absent or forbidden."""
     # Both become part of a URL, and the API server checks neither in a reference.
     is_name = len(name) <= 253 and re.fullmatch(NAME_PATTERN, name)
     if is_name and _API_VERSION.fullmatch(kind.api_version):
-        with unless_refused():
+        with ignoring_permanent_errors():
             return Field(await client.get(kind, name, namespace), Ref(kind.kind, name, namespace))
     return Field(None)
 
 
 @contextmanager
-def unless_refused() -> Iterator[None]:
+def ignoring_permanent_errors() -> Iterator[None]:
     """Suppresses API errors, except those that a retry may fix."""
     try:
         yield
@@ -36,4 +36,4 @@ def unless_refused() -> Iterator[None]:
         if error.transient or error.status == HTTPStatus.UNAUTHORIZED:
             raise
         if error.status != HTTPStatus.NOT_FOUND:
-            log.warning("Going on without what a pod refers to: %s", error)
+            log.warning("Continuing without an object that a pod refers to: %s", error)

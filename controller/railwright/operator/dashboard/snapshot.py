@@ -16,7 +16,7 @@ from railwright.topology.port_holders import Want, wants_of
 from railwright.topology.topology import Topology
 
 
-class Led(Protocol):
+class LeaderState(Protocol):
     """The state that only a fabric's leader has."""
 
     @property
@@ -32,13 +32,13 @@ class Claimant(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scene:
+class Snapshot:
     fabric: Stored | None
     """None where intents name a Fabric that does not exist."""
     objects: Mapping[Ref, Stored]
     """Its Switches and FabricIntents."""
     inventory: Inventory
-    led: Led | None
+    led: LeaderState | None
     stale: bool
 
     @property

@@ -13,9 +13,10 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CollectorRegistry
 
 from railwright.operator.dashboard.leader import Leaders
-from railwright.operator.dashboard.routes import PREFIX, Views, api_router
+from railwright.operator.dashboard.routes import PREFIX, api_router
+from railwright.operator.dashboard.views import ClusterViews
 from railwright.operator.http.guard import Forbidden, Guard, Token
-from railwright.operator.http.metrics import metrics_router
+from railwright.operator.http.metrics import add_metrics_route
 
 PAGE = Path(__file__).parents[2] / "templates" / "dashboard"
 
@@ -36,11 +37,11 @@ _HEADERS = {
 
 
 def dashboard_app(
-    views: Views, guard: Guard, leaders: Leaders, registry: CollectorRegistry
+    views: ClusterViews, guard: Guard, leaders: Leaders, registry: CollectorRegistry
 ) -> FastAPI:
     app = FastAPI(title="Railwright dashboard", version="1", openapi_url=None)
     app.include_router(api_router(views, guard, leaders))
-    app.include_router(metrics_router(registry, guard))
+    add_metrics_route(app, registry, guard)
     app.add_middleware(GZipMiddleware, compresslevel=1)
 
     @app.get(f"{PREFIX}/openapi.json", include_in_schema=False)
