@@ -153,7 +153,7 @@ async def test_a_pod_made_right_after_its_tenant_is_gated_and_is_that_tenants(si
     await site.running()
     await new_namespace(site, "teal")
     is_read = asyncio.Event()
-    monkeypatch.setattr(store.Store, "_quiet", lambda _: is_read.wait())
+    monkeypatch.setattr(store.Store, "_wait_for_quiet", lambda _: is_read.wait())
     spec = {"namespaces": [site.namespace("teal")]}
     await site.kube.create(API_KINDS["Tenant"], resource("Tenant", "teal", spec))
     await site.submit("teal", "first", [0])

@@ -94,7 +94,7 @@ def watch(monkeypatch):
                 return is_sampled
 
             monkeypatch.setattr(Follower, "_try_sample", counted)
-            monkeypatch.setattr(Follower, "_rest", lambda *_: asyncio.sleep(0))
+            monkeypatch.setattr(Follower, "_sleep_until_due", lambda *_: asyncio.sleep(0))
             monkeypatch.setattr(Pacer, "turn", lambda _: asyncio.sleep(0.02))
             monkeypatch.setattr("railwright.telemetry.follower.LONGEST_BACKOFF_SECONDS", 0.02)
             running = asyncio.create_task(watched.monitor.run())

@@ -242,7 +242,7 @@ class Watch(Generic[T]):
                 elif not (differing := {*filter(differs, differing)}):
                     break
                 elif monotonic() > began + took + LAG_SECONDS:
-                    self._list_again(f"{len(differing)} objects differ from the watch's")
+                    self._list_again(f"{len(differing)} differ from the watch's cache")
                 await asyncio.sleep(SHORTEST_PAUSE / 4)
             return took
         finally:

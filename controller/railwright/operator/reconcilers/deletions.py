@@ -46,7 +46,9 @@ class Deletions:
         """Recreates any resource whose recreation an earlier process left unfinished."""
         while True:
             try:
-                if await self._sweep():
+                if uids := await self._recreation.unfinished():
+                    for uid in uids:
+                        await self._recreation.finish(uid)
                     await self._store.catch_up()
                 return
             except KubeError as error:
@@ -62,12 +64,6 @@ class Deletions:
             while True:
                 await asyncio.sleep(SWEEP_SECONDS)
                 await self.recover()
-
-    async def _sweep(self) -> bool:
-        uids = await self._recreation.unfinished()
-        for uid in uids:
-            await self._recreation.finish(uid)
-        return bool(uids)
 
     def _on_change(self, stored: Stored | None) -> None:
         if stored and stored.deleting:
@@ -110,9 +106,8 @@ class Deletions:
                 await self._write_marks(stored.ref, metadata)
 
     async def _write_marks(self, ref: Ref, metadata: Json) -> None:
-        patch = {
-            "metadata": next_marks(metadata) | {"resourceVersion": metadata["resourceVersion"]}
-        }
+        version = {"resourceVersion": metadata["resourceVersion"]}
+        patch = {"metadata": next_marks(metadata) | version}
         await self._store.client.patch(API_KINDS[ref.kind], ref.name, patch, ref.namespace)
 
     async def _cancel(self, stored: Stored) -> None:

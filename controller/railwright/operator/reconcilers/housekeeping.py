@@ -18,13 +18,7 @@ class Housekeeper:
     def __init__(self, store: Store) -> None:
         self.work: WorkQueue[Ref] = WorkQueue(self._reconcile, delay=0.1)
         self._store = store
-        store.listeners.append(self._on_change)
-
-    def _on_change(self, stored: Stored | None) -> None:
-        if stored:
-            self.work.add([stored.ref])
-        else:
-            self.work.add(self._store.objects)
+        store.listeners.append(lambda one: self.work.add([one.ref] if one else store.objects))
 
     async def _reconcile(self, ref: Ref) -> None:
         stored = self._store.objects.get(ref)

@@ -19,16 +19,12 @@ class Intrusions:
         self._found: dict[str, bool] = {}
         self._found_in: tuple[object, int] | None = None
 
-    @property
-    def _state(self) -> tuple[object, int]:
-        handovers = self._planner.allocator.handovers
-        return handovers, handovers.version
-
     def by(self, owner: str) -> bool:
-        if self._found_in != self._state:
-            self._found, self._found_in = {}, self._state
+        """Whether the owner has an intrusion. Results are cached until a handover changes."""
+        allocator = self._planner.allocator
+        if self._found_in != (state := (allocator.handovers, allocator.handovers.version)):
+            self._found, self._found_in = {}, state
         if owner not in self._found:
-            allocator = self._planner.allocator
             ports = allocator.handovers.contested[owner]
             keys = {key for port in ports for key in allocator.claimants[port]}
             self._found[owner] = bool(allocator.handovers.unrecorded[owner]) or any(
