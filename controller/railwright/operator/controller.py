@@ -131,9 +131,8 @@ class FabricController:
             lambda: self._switches.proofs.bypasses,
         )
         stored = store.objects.get(topology.fabric.ref)
-        approver = RolloutApprover(
-            self.executor.batches, stored.status if stored else {}, self._wake
-        )
+        status = stored.status if stored else {}
+        approver = RolloutApprover(self.executor.batches, status, self._wake)
         self._switches: Switches = Switches(
             fabric, store, workloads, planner, approver, priority, has_webhook=has_webhook
         )

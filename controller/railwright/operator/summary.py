@@ -248,11 +248,9 @@ def _budgets(switches: list[Json]) -> Iterator[Budget]:
 def _gates_of(item: Json) -> frozenset[str]:
     """Returns the fabrics that hold a pod. An unbound pod waits for the scheduler instead."""
     pod = reduce_pod(item)
-    return (
-        pod.held_by
-        if pod and pod.node and pod.life == "Alive" and not pod.has_passed
-        else frozenset()
-    )
+    if pod and pod.node and pod.life == "Alive" and not pod.has_passed:
+        return pod.held_by
+    return frozenset()
 
 
 def _why_held(pod: Json, fabric: str) -> Condition:

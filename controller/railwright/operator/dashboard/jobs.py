@@ -90,9 +90,8 @@ async def with_obstacles(
     obstacle = None
     if snapshot.led and key in snapshot.led.planner.allocator.claims:
         condition = snapshot.led.planner.claim_status(key)
-        obstacle = (
-            condition.message if condition.for_tenant and not isinstance(condition, Ready) else None
-        )
+        if condition.for_tenant and not isinstance(condition, Ready):
+            obstacle = condition.message
     return detail.model_copy(update={"in_the_way": rivals.get(key), "obstacle": obstacle})
 
 

@@ -96,9 +96,7 @@ class Registration:
         """Returns an entry for each fabric, so that opening one leaves the others gated."""
         inventory, entries = self._store.inventory, []
         resources = inventory.resources
-        for ref in sorted(
-            ref for ref in (*resources.items, *resources.broken) if ref.kind == "Fabric"
-        ):
+        for ref in sorted(r for r in (*resources.items, *resources.broken) if r.kind == "Fabric"):
             topology, stored = inventory.topologies.get(ref.name), self._store.objects.get(ref)
             operator = stored.status.get("operatorNamespace") if stored else None
             if not topology or operator not in (None, "", self._namespace):
