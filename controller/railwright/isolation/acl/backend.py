@@ -14,7 +14,7 @@ from railwright.isolation.acl.permit_rules import TENANT_PRIORITY, Permit, permi
 from railwright.isolation.acl.state import AclLeaf
 from railwright.isolation.acl.tables import DEFINITIONS, Tables, bound_ports, compile_tables
 from railwright.isolation.backend import Reference, Setup, Withdrawn
-from railwright.isolation.names import is_isolation_rule, isolation_rules, owner_in
+from railwright.isolation.names import NO_TENANT, is_isolation_rule, isolation_rules, owner_in
 from railwright.isolation.reach import Reach
 from railwright.topology.addresses import AddressSet, Span, spans_in
 from railwright.topology.cabling import PortId
@@ -73,7 +73,8 @@ def withdrawn(
 ) -> dict[str, Withdrawn]:
     lost: dict[str, list[tuple[str, Permit]]] = {}
     for leaf, key, entry in removed:
-        if is_isolation_rule(key) and (rule := read_rule(key.name, entry)).forwards:
+        is_owners = is_isolation_rule(key) and owner_in(key.name) not in NO_TENANT
+        if is_owners and (rule := read_rule(key.name, entry)).forwards:
             own = lost.setdefault(rule.owner, [])
             # Any other rule is someone's edit, and its repair must not wait for approval.
             if isinstance(rule.exact, Permit) and is_named_for(key.name, rule.exact):
