@@ -37,7 +37,9 @@ class AclLeaf(Installed):
     def is_programming(self) -> bool:
         found = self.config.get("ACL_TABLE", {})
         names = {*self.rules, *(name for name in found if table_in(name) in TABLES)}
-        settled = (self.status.get(name) in (ACTIVE, INACTIVE) for name in names)
+        # A rule whose table has gone is never programmed, so its repair must not wait for that.
+        awaited = (name for name in names if table_in(name) in found)
+        settled = (self.status.get(name) in (ACTIVE, INACTIVE) for name in awaited)
         return not all(settled) or bool(self.status.keys() - names)
 
     @property
