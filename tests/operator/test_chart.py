@@ -15,7 +15,7 @@ from railwright.k8s.kinds import LEASE, POD, Kind
 from railwright.k8s.store import API_KINDS
 from railwright.lab.cluster import ClusterError
 from railwright.operator.webhook.registration import CONFIGURATION, WEBHOOKS
-from railwright.workloads.kinds import resources_read
+from railwright.workloads.kinds import DRA_GROUP, DRA_PLURALS, JOB_KINDS
 from tests.fabrics import resource
 from tests.operator.chart import (
     ACCOUNT,
@@ -239,7 +239,11 @@ def test_the_operator_reads_the_kinds_that_it_knows_and_no_others(release):
         for plural in rule["resources"]
         if group not in own_groups
     }
-    assert granted == {kind: [verb] for kind, verb in resources_read().items() if kind[0]}
+    assert granted == {
+        **{(kind.group, kind.plural): ["get"] for kind in JOB_KINDS if kind.group},
+        **{(DRA_GROUP, plural): ["get"] for plural in DRA_PLURALS.values()},
+        (DRA_GROUP, "resourceslices"): ["list"],
+    }
 
 
 async def test_the_operator_has_what_it_needs_and_no_more(release, kube):

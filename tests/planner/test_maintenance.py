@@ -77,7 +77,7 @@ def test_a_spine_whose_bgp_is_in_frr_s_own_files_cannot_be_drained():
     assert (rig.converge(), state(rig, "spine-0")) == ([], ("Draining", "CannotDrain"))
 
 
-def test_a_drained_spine_changes_under_running_jobs_with_no_approval_of_interrupt_them():
+def test_a_drained_spine_changes_under_running_jobs_with_no_approval_to_interrupt_them():
     rig = running()
     rig.update_topology(fabric("spine-0"))
     rig.converge()

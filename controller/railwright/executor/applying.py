@@ -63,10 +63,7 @@ def _refusals(plan: FabricPlan, approval: Approval) -> Iterator[str]:
 def describe_disruption(plan: FabricPlan) -> str:
     changes = [change for stage in plan.stages for change in stage.changes]
     interrupted = {f"{change.switch} {what}" for change in changes for what in change.interrupts}
-    direct = sorted(
-        {change.switch for change in changes if change.direct and change.disruptive},
-        key=natural,
-    )
+    direct = sorted({c.switch for c in changes if c.direct and c.disruptive}, key=natural)
     effects = [
         *([f"interrupt {listed(sorted(interrupted, key=natural))}"] if interrupted else ()),
         *([f"bypass the Generic Config Updater on {listed(direct)}"] if direct else ()),

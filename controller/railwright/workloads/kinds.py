@@ -154,12 +154,3 @@ def kind_in(job: Field) -> JobKind | None:
         problem = f"has no kind {name}" if job["apiVersion"] else "is missing"
         raise job["apiVersion"].malformed(problem, f"write {versions}")
     return None
-
-
-def resources_read() -> dict[tuple[str, str], str]:
-    """Returns each (group, plural) that the operator reads about jobs, with its verb."""
-    return {
-        **{(kind.group, kind.plural): "get" for kind in JOB_KINDS},
-        **{(DRA_GROUP, plural): "get" for plural in DRA_PLURALS.values()},
-        (DRA_GROUP, "resourceslices"): "list",
-    }

@@ -26,41 +26,26 @@ class RolloutApprover:
             batches.rollout_state.pause(paused)
 
     def decide(self, policy: RolloutPolicy, status: Json) -> Decision:
-        rollout_state = self._batches.rollout_state
-        used = status.get("rollout", {}).get("spent", "")
+        """Returns the Fabric's `status.rollout`, and the plan that `policy` approves, if any."""
+        state, used = self._batches.rollout_state, status.get("rollout", {}).get("spent", "")
         if policy.approve != used:
-            rollout_state.withdraw_plan()  # Removing the hash stops what it allowed.
+            state.withdraw_plan()  # Removing the hash stops what it allowed.
         proposal = self._batches.proposal(used)
-        approval = Approval.from_rollout(policy)
-        if proposal and not (
-            rollout_state.batch or approval.missing(proposal.risks, proposal.hash)
-        ):
-            fields = {
-                "plan": "",
-                "message": f"approved: {proposal}",
-                "paused": "",
-                "isolationOnly": False,
-            }
+        fields: Json = {"plan": proposal.hash if proposal else "", "spent": used, "message": ""}
+        fields |= {"paused": state.paused[:1000], "isolationOnly": False}
+        if state.batch:
+            fields["message"] = f"rollout {state.rollout_id} is on {listed(state.batch)}"
+        elif proposal and not Approval.from_rollout(policy).missing(proposal.risks, proposal.hash):
+            fields |= {"plan": "", "message": f"approved: {proposal}", "paused": ""}
             return Decision(fields | {"spent": proposal.hash}, proposal)
-        message = f"{proposal} waits for approval" if proposal else ""
-        # These changes interrupt nothing, and so are easily missed beside one that does.
-        for caution in sorted({s.caution for s in proposal.features.values()} if proposal else ()):
-            message += f"; it would {caution}" if caution else ""
-        if proposal and policy.approve not in ("", used):
-            message += f"; {policy.approve} is not the hash of this plan"
-        if rollout_state.batch:
-            message = f"rollout {rollout_state.rollout_id} is on {listed(rollout_state.batch)}"
-        is_isolation = (
-            proposal
-            and not rollout_state.batch
-            and all(s.caution for s in proposal.features.values())
-        )
-        fields = {
-            "plan": proposal.hash if proposal else "",
-            "message": message,
-            "isolationOnly": bool(is_isolation),
-        }
-        return Decision(fields | {"paused": rollout_state.paused[:1000], "spent": used}, None)
+        elif proposal:
+            # These changes interrupt nothing, and so are easily missed beside one that does.
+            cautions = sorted({feature.caution for feature in proposal.features.values()})
+            parts = [f"{proposal} waits for approval", *(f"it would {c}" for c in cautions if c)]
+            if policy.approve not in ("", used):
+                parts.append(f"{policy.approve} is not the hash of this plan")
+            fields |= {"message": "; ".join(parts), "isolationOnly": all(cautions)}
+        return Decision(fields, None)
 
     def act_on(self, decision: Decision) -> None:
         """Starts the approved plan. Call it only after the decision's status has been written."""

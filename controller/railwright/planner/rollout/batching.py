@@ -80,10 +80,8 @@ class Batches:
             if feature.is_possible and clearance.needs_approval(context, feature)
             if not clearance.partner_down(context, feature)
         }
-        is_approved = all(
-            self.rollout_state.covers(switch, f) for (switch, _), f in features.items()
-        )
-        if is_approved and not self.rollout_state.paused:
+        state = self.rollout_state
+        if not state.paused and all(state.covers(switch, f) for (switch, _), f in features.items()):
             return None
         fabric = self._planner.topology.fabric
         jobs, risks = fabric.spec.rollout.interrupt_jobs, self._risks()

@@ -60,10 +60,8 @@ def _awaited_jobs(context: SwitchContext, feature: FeatureChange) -> set[str]:
     """
     if context.rollout_state.interrupts_jobs:
         return set()
-    allocator, ports = (
-        context.allocator,
-        exposed_by(context, feature) - context.allocator.reserved,
-    )
+    allocator = context.allocator
+    ports = exposed_by(context, feature) - allocator.reserved
     return {key for port in ports for key in allocator.jobs_at(port)} or {
         f"the last job of {owner}"
         for port in ports
@@ -102,21 +100,18 @@ def cleared(context: SwitchContext) -> list[FeatureChange]:
 
 def due(context: SwitchContext) -> list[FeatureChange]:
     """Returns the features that the open batch may send now."""
-    rollout_state = context.rollout_state
-    if context.switch not in rollout_state.batch:
+    state = context.rollout_state
+    if context.switch not in state.batch:
         return []
+
+    def may_interrupt(feature: FeatureChange) -> bool:
+        return state.interrupts_jobs or exposed_by(context, feature) <= context.allocator.reserved
+
     return [
         feature
-        for feature in macsec.parts(context, cleared(context), rollout_state.interrupting)
+        for feature in macsec.parts(context, cleared(context), state.interrupting)
         if not macsec.is_ahead(context, feature)
-        if not feature.disruptive
-        or (
-            rollout_state.batch[context.switch]
-            and (
-                rollout_state.interrupts_jobs
-                or exposed_by(context, feature) <= context.allocator.reserved
-            )
-        )
+        if not feature.disruptive or (state.batch[context.switch] and may_interrupt(feature))
     ]
 
 
@@ -130,9 +125,8 @@ def obstacle(context: SwitchContext, feature: FeatureChange) -> Condition:
         topology, switch = context.topology, context.switch
         is_card = namespace_of(topology.switches[switch].spec, topology.platform(switch))
         direct = ", or set management.directLoad" if feature.loadable and not is_card else ""
-        return Refused(
-            Reason.NEEDS_RELOAD, f"{name} needs reload: {feature.refusal}; {hint}{direct}"
-        )
+        problem = f"{name} needs reload: {feature.refusal}"
+        return Refused(Reason.NEEDS_RELOAD, f"{problem}; {hint}{direct}")
     if not context.rollout_state.paused and (why := partner_down(context, feature)):
         return Waiting(Reason.PARTNER_UNAVAILABLE, f"the {name} change waits: {why}")
     if _lacks_approval(context, feature):
@@ -140,9 +134,8 @@ def obstacle(context: SwitchContext, feature: FeatureChange) -> Condition:
     if jobs := listed(sorted(_awaited_jobs(context, feature))):
         hint = "or approve it with rollout.interruptJobs"
         return Waiting(Reason.JOBS_RUNNING, f"the {name} change waits for {jobs} to end; {hint}")
-    if far := listed(
-        sorted({end.switch for end in macsec.awaited_ends(context, feature).values()})
-    ):
+    ends = macsec.awaited_ends(context, feature).values()
+    if far := listed(sorted({end.switch for end in ends})):
         why = "MACsec changes at both ends of a link at once"
         return Waiting(Reason.PARTNER_UNAVAILABLE, f"the {name} change waits for {far}: {why}")
     if context.switch in context.rollout_state.batch:
@@ -159,18 +152,12 @@ def how_to_approve(context: SwitchContext, option: str = "--allow-disruption") -
 
 def _unapproved(context: SwitchContext, feature: FeatureChange) -> Condition:
     hint = how_to_approve(context)
-    if context.rollout_state.paused:
-        return Refused(
-            Reason.ROLLOUT_PAUSED, f"the rollout paused at {context.rollout_state.paused}; {hint}"
-        )
-    if feature.caution:
-        return Refused(
-            Reason.NEEDS_CONSENT, f"the {feature.name} change would {feature.caution}; {hint}"
-        )
-    if context.has_drifted(feature.name):
-        return Refused(
-            Reason.DRIFTED, f"someone changed {listed(feature.edits, 2)}; to repair it, {hint}"
-        )
+    if paused := context.rollout_state.paused:
+        return Refused(Reason.ROLLOUT_PAUSED, f"the rollout paused at {paused}; {hint}")
+    if not feature.caution and context.has_drifted(feature.name):
+        problem = f"someone changed {listed(feature.edits, 2)}"
+        return Refused(Reason.DRIFTED, f"{problem}; to repair it, {hint}")
     what = listed(sorted(feature.interrupts, key=natural))
-    effect = f"interrupt {what}" if what else "bypass the Generic Config Updater"
+    disruption = f"interrupt {what}" if what else "bypass the Generic Config Updater"
+    effect = feature.caution or disruption
     return Refused(Reason.NEEDS_CONSENT, f"the {feature.name} change would {effect}; {hint}")
