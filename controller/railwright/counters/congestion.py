@@ -72,14 +72,10 @@ def congestion_of(
         ports.append(PortCongestion(name, level, load, pauses, its.marked_share, its.drops))
     congested = (port for port in ports if port.level != "Clear")
     peaks = (peak for port in activity.ports.values() if (peak := peak_of(port)) is not None)
-    return Congestion(
-        seconds,
-        total(counts.values()),
-        max((port.utilization for port in ports), default=0.0),
-        stormed,
-        max(peaks, default=None),
-        tuple(heapq.nlargest(WORST_PORTS, congested, key=lambda port: port.severity)),
-    )
+    busiest = max((port.utilization for port in ports), default=0.0)
+    worst = tuple(heapq.nlargest(WORST_PORTS, congested, key=lambda port: port.severity))
+    deepest = max(peaks, default=None)
+    return Congestion(seconds, total(counts.values()), busiest, stormed, deepest, worst)
 
 
 def peak_of(port: PortActivity) -> int | None:

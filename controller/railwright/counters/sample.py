@@ -23,17 +23,10 @@ PORT_MAP, QUEUE_MAP, GROUP_MAP, RULE_MAP = NAME_MAPS = (
 )
 COUNTERS, WATERMARKS = "COUNTERS", "PERIODIC_WATERMARKS"
 
+_PORT_COUNTS = ("OCTETS", "DISCARDS", "ERRORS")
 _PORT_FIELDS = (
-    *(
-        f"SAI_PORT_STAT_IF_{way}_{what}"
-        for what in ("OCTETS", "DISCARDS", "ERRORS")
-        for way in ("IN", "OUT")
-    ),
-    *(
-        f"SAI_PORT_STAT_PFC_{priority}_{way}_PKTS"
-        for way in ("RX", "TX")
-        for priority in PRIORITIES
-    ),
+    *(f"SAI_PORT_STAT_IF_{way}_{what}" for what in _PORT_COUNTS for way in ("IN", "OUT")),
+    *(f"SAI_PORT_STAT_PFC_{n}_{way}_PKTS" for way in ("RX", "TX") for n in PRIORITIES),
 )
 _QUEUE_FIELDS = (
     "SAI_QUEUE_STAT_BYTES",

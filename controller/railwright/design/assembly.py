@@ -52,6 +52,10 @@ class _Device:
         }
 
 
+_End = tuple[_Device, int]
+"""A device, and the position of one of its ports."""
+
+
 def switches_of(request: Request, plan: AddressPlan) -> Iterator[Draft]:
     network = plan.shape.network
     for plane in range(network.planes):
@@ -126,32 +130,24 @@ class _Site:
                     member, link = divmod(uplink, stage.links)
                     lower, upper = lowers[place], uppers[block * stage.width + member]
                     number = self._links + place * stage.uplinks + uplink
-                    _link(
-                        (lower, lower.first_up + uplink),
-                        (upper, position * stage.links + link),
-                        addresses.pair(self._copy, number),
-                        meters,
-                    )
+                    below = lower, lower.first_up + uplink
+                    above = upper, position * stage.links + link
+                    _link(below, above, addresses.pair(self._copy, number), meters)
 
     def join(self, far: "_Site") -> None:
         """Links each border to its counterpart in a later site."""
-        long_haul, links, sites = (
-            self._network.long_haul,
-            self._shape.long_links,
-            self._network.sites,
-        )
+        long_haul = self._network.long_haul
         assert long_haul
+        links, sites = self._shape.long_links, self._network.sites
+        addresses = self._plan.ranges["links"]
+        more = {"lossy": True} if long_haul.is_lossy else {}
         for place, border in self._tiers[-1].items():
             other = far._tiers[-1][place]
             for link in range(links):
                 number = self._links + (place * sites + far._site) * links + link
-                _link(
-                    (border, border.first_up + (far._site - 1) * links + link),
-                    (other, other.first_up + self._site * links + link),
-                    self._plan.ranges["links"].pair(self._copy, number),
-                    long_haul.meters,
-                    **({"lossy": True} if long_haul.is_lossy else {}),
-                )
+                here = border, border.first_up + (far._site - 1) * links + link
+                there = other, other.first_up + self._site * links + link
+                _link(here, there, addresses.pair(self._copy, number), long_haul.meters, **more)
 
     def drafts(self) -> Iterator[Draft]:
         for device in (device for tier in self._tiers for device in tier.values()):
@@ -169,14 +165,13 @@ class _Site:
         host = f"{device.name}-lc{slot}" if box.is_chassis else device.name
         cards = device.number * box.sockets[-1].slot + slot - 1
         number = cards * len(box.asics) + box.asics.index(asic)
+        chassis = {"name": device.name, "slot": slot, "asic": asic}
         spec = {
             "fabric": network.name,
             "role": device.role,
             "site": f"site-{self._site}" if network.sites > 1 else None,
             "plane": self._plane or None,
-            "chassis": {"name": device.name, "slot": slot, "asic": asic}
-            if box.is_chassis
-            else None,
+            "chassis": chassis if box.is_chassis else None,
             "hwsku": box.platform.hwsku,
             "breakout": box.breakout if box.breakout > 1 else None,
             "sonicVersion": request.sonic_version,
@@ -187,13 +182,7 @@ class _Site:
         return {name: value for name, value in spec.items() if value is not None}
 
 
-def _link(
-    one: tuple[_Device, int],
-    other: tuple[_Device, int],
-    addresses: tuple[str, str],
-    meters: float,
-    **more: Any,
-) -> None:
+def _link(one: _End, other: _End, addresses: tuple[str, str], meters: float, **more: Any) -> None:
     (near, at), (far, there) = one, other
     near.plug(at, addresses[0], meters, far.as_peer(there), **more)
     far.plug(there, addresses[1], meters, near.as_peer(at), **more)

@@ -9,12 +9,7 @@ from railwright.api.layout import Role
 from railwright.design.media import medium_for
 from railwright.design.shape import Shape
 
-_NOUNS: dict[Role, str] = {
-    "Leaf": "leaf",
-    "Spine": "spine",
-    "SuperSpine": "super-spine",
-    "Border": "border",
-}
+_NOUNS = {"Leaf": "leaf", "Spine": "spine", "SuperSpine": "super-spine", "Border": "border"}
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from railwright.api.platform import PlatformPort, PlatformSpec
@@ -63,13 +63,7 @@ class Catalogue:
 
     def __init__(self, platforms: Mapping[str, PlatformSpec]) -> None:
         self.platforms = platforms
-        self._boxes: dict[str, dict[int, Box]] = {}
-
-    def by_speed(self, hwsku: str) -> dict[int, Box]:
-        """Returns an hwsku at each speed that its ports support, fastest first."""
-        if hwsku not in self._boxes:
-            self._boxes[hwsku] = self._variants(hwsku)
-        return self._boxes[hwsku]
+        self.by_speed = cache(self._variants)
 
     def whole(self, hwsku: str) -> Box:
         return next(iter(self.by_speed(hwsku).values()))
@@ -79,11 +73,11 @@ class Catalogue:
         return [hwsku for hwsku, p in self.platforms.items() if p.voq and p.most_line_cards]
 
     def _variants(self, hwsku: str) -> dict[int, Box]:
+        """Returns an hwsku at each speed that its ports support, fastest first."""
         if hwsku not in self.platforms:
             choices = f"give its Platform with -f, or use one of {listed(self.platforms, 20)}"
-            raise UserError(
-                f"No Platform describes {hwsku}; {suggest(hwsku, self.platforms, choices)}"
-            )
+            hint = suggest(hwsku, self.platforms, choices)
+            raise UserError(f"No Platform describes {hwsku}; {hint}")
         platform = self.platforms[hwsku]
         if not (speed := data_ports(platform)[0].speed_gbps):
             raise UserError(f"The Platform of {hwsku} gives its ports no speed; add speedGbps")

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 from railwright.api.fabric import Fabric
 from railwright.api.switch import Switch
@@ -32,12 +31,8 @@ def within_buffers(network: Network) -> tuple[Network, str]:
         if not shortage:
             return _with_borders_that_fit(fewer), why
         why = why or f"with {network.radix}, {shortage}"
-    raise Impossible(
-        f"{network.box.platform.hwsku} has too little buffer: {why}",
-        {"cable_meters": ()},
-        {"planes": None},
-        {"nic_gbps": None},
-    )
+    reason = f"{network.box.platform.hwsku} has too little buffer: {why}"
+    raise Impossible(reason, {"cable_meters": ()}, {"planes": None}, {"nic_gbps": None})
 
 
 def _with_borders_that_fit(network: Network) -> Network:
@@ -48,9 +43,8 @@ def _with_borders_that_fit(network: Network) -> Network:
         lengths = (network.meters[network.tiers],) * (radix // 2)
         if not (shortage := _over_budget(long_haul.border, network.lossless_classes, lengths)):
             return replace(network, long_haul=replace(long_haul, radix=radix))
-    raise Impossible(
-        f"A border has too little buffer: {shortage}", {"cable_meters": ()}, {"planes": None}
-    )
+    reason = f"A border has too little buffer: {shortage}"
+    raise Impossible(reason, {"cable_meters": ()}, {"planes": None})
 
 
 def _shortage(network: Network, tier: int) -> str:
@@ -86,9 +80,8 @@ def _over_budget(box: Box, groups: int, lengths: tuple[float, ...]) -> str:
     for port in topology.ports:
         if not topology.headroom(port):
             cable = f"{topology.cable_meters(port):g} m at {box.speed_gbps}G"
-            raise Impossible(
-                f"{box.platform.hwsku} gives no headroom for {cable}", {"cable_meters": ()}
-            )
+            reason = f"{box.platform.hwsku} gives no headroom for {cable}"
+            raise Impossible(reason, {"cable_meters": ()})
     return over_budget(Device(topology, "sample", {})).partition("; ")[0]
 
 
@@ -104,10 +97,7 @@ def judge_long_haul(shape: Shape) -> Assessment | None:
     taken = min(down, per_asic) * taken_by(*link, meters, groups=groups)
     verdict = judge(*link, long_haul.meters, links=min(up, per_asic), groups=groups, taken=taken)
     if verdict.outcome == "NeedsDeepBuffer" and not long_haul.is_lossy:
-        deeper: list[dict[str, Any]] = [{"border_hwsku": verdict.alternative}]
-        raise Impossible(
-            f"The links between sites need deep buffers: {verdict.reason}",
-            *(deeper if verdict.alternative else []),
-            {"lossy_sites": True},
-        )
+        reason = f"The links between sites need deep buffers: {verdict.reason}"
+        deeper = [{"border_hwsku": verdict.alternative}] if verdict.alternative else []
+        raise Impossible(reason, *deeper, {"lossy_sites": True})
     return verdict

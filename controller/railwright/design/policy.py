@@ -49,10 +49,8 @@ def policy_of(design: Design, solution: Solution) -> Iterator[Draft]:
 
 
 def _layout(network: Network) -> dict[str, Any]:
-    layout: dict[str, Any] = {
-        "purpose": network.purpose,
-        "rails": "Aligned" if network.is_aligned else "Mixed",
-    }
+    rails = "Aligned" if network.is_aligned else "Mixed"
+    layout: dict[str, Any] = {"purpose": network.purpose, "rails": rails}
     tiers = enumerate(_TIER_FIELDS[: network.tiers])
     ratios = {field: str(ratio) for tier, field in tiers if (ratio := network.ratio(tier))}
     ratios |= {"border": "1:1"} if network.long_haul else {}

@@ -83,9 +83,8 @@ def _outgrown(design: Design, solution: Solution, others: list[Solution]) -> Ite
         return
     planes = f"{small.planes} planes" if small.planes > 1 else "one plane"
     stop = f"Two tiers in {planes} stop at {_holds(design, small)}"
-    candidates = (
-        o.network for o in (solution, *others) if o.network.box.platform is network.box.platform
-    )
+    networks = (each.network for each in (solution, *others))
+    candidates = (other for other in networks if other.box.platform is network.box.platform)
     if not any(other.tiers == 2 and other.planes > small.planes for other in candidates):
         yield f"{stop}, so this takes a third tier."
         return
@@ -97,10 +96,9 @@ def _outgrown(design: Design, solution: Solution, others: list[Solution]) -> Ite
 
 def _depth(design: Design, solution: Solution, others: list[Solution]) -> Iterator[str]:
     request, network = design.request, solution.network
-    split = (
-        f"Each {design.nic_gbps}G NIC is split over {network.planes} planes, and must allow it. "
-    )
-    yield f"{split * (network.planes > 1)}This shape holds up to {_holds(design, network)}."
+    words = f"This shape holds up to {_holds(design, network)}."
+    split = f"Each {design.nic_gbps}G NIC is split over {network.planes} planes, and must allow it."
+    yield f"{split} {words}" if network.planes > 1 else words
     if network.tiers == 3:
         bill = bill_of(solution.shape)
         is_idle = len(solution.shape.stages[0].blocks) == 1
@@ -147,9 +145,8 @@ def _layout(design: Design, solution: Solution) -> Iterator[str]:
         )
     gpus = network.domain_nodes * design.request.gpus_per_node
     domain = "a node" if network.domain_nodes == 1 else f"a rack of {network.domain_nodes} nodes"
-    whole = " Groups hold whole racks." * (
-        1 < network.domain_nodes <= per_leaf and network.tiers > 1
-    )
+    has_whole_racks = 1 < network.domain_nodes <= per_leaf and network.tiers > 1
+    whole = " Groups hold whole racks." if has_whole_racks else ""
     yield (
         f"A scale-up domain is {domain}, with {counted(gpus, 'GPU')}. Traffic inside one stays "
         f"off this fabric, so keep tensor and expert parallelism within it.{whole}"

@@ -1,8 +1,8 @@
 """The report on a design, as JSON and as text."""
 
-import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from textwrap import TextWrapper
 from typing import Any
 
 from pydantic.alias_generators import to_camel
@@ -15,7 +15,7 @@ from railwright.design.reasons import reasons, summary
 from railwright.topology.longhaul import distance
 
 Json = dict[str, Any]
-_WIDTH = 100
+_BULLET = TextWrapper(100, initial_indent="  - ", subsequent_indent="    ", break_on_hyphens=False)
 
 
 def report_of(design: Design, catalogue: Catalogue) -> Json:
@@ -54,24 +54,15 @@ def _figures(solution: Solution) -> Json:
 
 
 def as_text(report: Json) -> str:
-    lines = [
-        report["command"],
-        "",
-        f"{counted(report['gpus'], 'GPU')} in {counted(report['nodes'], 'node')}",
-    ]
+    size = f"{counted(report['gpus'], 'GPU')} in {counted(report['nodes'], 'node')}"
+    lines = [report["command"], "", size]
     for fabric in report["fabrics"]:
         lines += ["", f"Fabric {fabric['name']}: {fabric['summary']}", ""]
         lines += _table(("Switches", "Count", "Links down", "Links up", "Hwsku"), _switches(fabric))
         lines += ["", *_table(("Links", "Count", "Optics", "Length", "Medium"), _links(fabric)), ""]
         ranges = ", ".join(f"{use} {prefix}" for use, prefix in fabric["addresses"].items())
         for sentence in (*fabric["reasons"], f"Addresses: {ranges}."):
-            lines += textwrap.wrap(
-                sentence,
-                _WIDTH,
-                initial_indent="  - ",
-                subsequent_indent="    ",
-                break_on_hyphens=False,
-            )
+            lines += _BULLET.wrap(sentence)
     return "\n".join(lines) + "\n"
 
 

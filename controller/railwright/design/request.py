@@ -21,13 +21,9 @@ class Ratio(NamedTuple):
         number = r"\s*([0-9]{1,3}(?:\.[0-9]{1,2})?)\s*"
         if found := re.fullmatch(f"{number}(?::{number})?", text):
             down, up = (round(float(part or 1) * 100) for part in found.groups())
-            if down and up and max(down, up) < 1000 * math.gcd(down, up):
-                return cls.reduced(down, up)
+            if down and up and max(down, up) < 1000 * (common := math.gcd(down, up)):
+                return cls(down // common, up // common)
         raise ValueError(f"{text!r} is not a ratio; write it like 1:1 or 3:1")
-
-    @classmethod
-    def reduced(cls, down: int, up: int) -> "Ratio":
-        return cls(down // math.gcd(down, up), up // math.gcd(down, up))
 
     def split(self, ports: int) -> tuple[int, int]:
         """Returns the most downlinks and uplinks that keep the ratio exactly."""

@@ -50,16 +50,15 @@ class Requirements:
             raise UserError("Give --site-km, the length of the fibre between two sites")
         if request.scale_up_links and not request.domain_gpus:
             rack = _RACK_GPUS - _RACK_GPUS % request.gpus_per_node
-            raise Impossible(
-                "A scale-up fabric needs the size of its domains", {"domain_gpus": rack}
-            )
+            reason = "A scale-up fabric needs the size of its domains"
+            raise Impossible(reason, {"domain_gpus": rack})
         self._check_sizes()
         if request.scheduling and (request.scheduling == "switch") != self.is_scheduled:
-            others = [] if self.is_scheduled else [{"hwsku": h} for h in self.catalogue.chassis]
-            has = (
-                "schedules traffic itself" if self.is_scheduled else "has no virtual output queues"
-            )
-            raise Impossible(f"{request.hwsku} {has}", *others, {"scheduling": None})
+            if self.is_scheduled:
+                raise Impossible(f"{request.hwsku} schedules traffic itself", {"scheduling": None})
+            reason = f"{request.hwsku} has no virtual output queues"
+            others = ({"hwsku": hwsku} for hwsku in self.catalogue.chassis)
+            raise Impossible(reason, *others, {"scheduling": None})
 
     def _check_sizes(self) -> None:
         request, step = self.request, self.request.gpus_per_step
@@ -123,9 +122,7 @@ class Requirements:
         """Returns the scale-up fabric. Each switch is a plane, linked to its whole rack."""
         box = self.catalogue.whole(self.request.hwsku)
         network = self._network("ScaleUp", box, self.request.gpus_per_node, 1, is_aligned=False)
-        return replace(
-            network, planes=self.request.scale_up_links, radix=len(box.sockets), long_haul=None
-        )
+        return replace(network, planes=self.request.scale_up_links, radix=len(box.sockets))
 
     def _network(
         self, purpose: Purpose, box: Box, nics: int, tiers: int, *, is_aligned: bool
@@ -170,9 +167,8 @@ class Requirements:
             )
         meters = round(request.site_km * 1000, 3)
         is_lossy = request.lossy_sites or is_beyond_pfc(border.platform, meters)
-        return LongHaul(
-            border, len(border.sockets), meters, request.site_oversubscription, is_lossy
-        )
+        radix = len(border.sockets)
+        return LongHaul(border, radix, meters, request.site_oversubscription, is_lossy)
 
 
 def _classes(purpose: Purpose, storage_share: int) -> Iterator[dict[str, Any]]:

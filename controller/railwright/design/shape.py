@@ -17,6 +17,11 @@ from railwright.design.request import Impossible, Ratio, TooLarge
 
 _ROLES: tuple[Role, ...] = ("Leaf", "Spine", "SuperSpine")
 _REDUNDANT = 2
+_NO_OVERSUBSCRIPTION = {
+    "oversubscription": (Ratio(),),
+    "frontend_oversubscription": Ratio(),
+    "site_oversubscription": Ratio(),
+}
 
 
 class Leaf(NamedTuple):
@@ -94,13 +99,8 @@ class Shape:
     @cached_property
     def built(self) -> list[dict[int, LinkCounts]]:
         """For each tier, the switches that the initial size needs, by index."""
-        downs = [
-            {
-                place: down
-                for place, leaf in enumerate(self.leaves)
-                if (down := _downlinks(self.network, leaf))
-            }
-        ]
+        on_leaves = (_downlinks(self.network, leaf) for leaf in self.leaves)
+        downs = [{place: down for place, down in enumerate(on_leaves) if down}]
         for stage in self.stages:
             present = [sum(lower in downs[-1] for lower in block) for block in stage.blocks]
             counts = ((place, present[place // stage.width]) for place in range(stage.count))
@@ -115,15 +115,8 @@ class Shape:
 def shape_of(network: Network) -> Shape:
     for tier in range(network.tiers):
         if not network.split(tier)[0]:
-            raise Impossible(
-                f"{network.radix} ports cannot be divided {network.ratio(tier)}",
-                {"radix": None},
-                {
-                    "oversubscription": (Ratio(),),
-                    "frontend_oversubscription": Ratio(),
-                    "site_oversubscription": Ratio(),
-                },
-            )
+            reason = f"{network.radix} ports cannot be divided {network.ratio(tier)}"
+            raise Impossible(reason, {"radix": None}, _NO_OVERSUBSCRIPTION)
     leaves = [*_leaves(network, network.final_nodes)]
     stages: list[Stage] = []
     count = len(leaves)

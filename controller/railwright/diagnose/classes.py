@@ -10,6 +10,7 @@ from functools import cache
 from statistics import median
 
 from railwright.api.fabric import TrafficClass
+from railwright.common.grouping import group_by
 from railwright.common.text import counted
 from railwright.configdb.config import whole
 from railwright.diagnose.evidence import PathView
@@ -62,9 +63,8 @@ def _by_hosts(view: PathView, traffic: TrafficClass, excused: set[str]) -> Itera
         own = whole(view.qos(port).queue(traffic.dscp))
         arrived.update({q: gbps for q, gbps in _by_queue(view, port).items() if q != own})
     least = STRAY * median(senders.values())
-    boxes = defaultdict(list)  # A chassis is summed whole, as its fabric has no counters.
-    for port in senders:
-        boxes[frozenset(view.topology.redundancy.mates(port.switch))].append(port)
+    # A chassis is summed whole, as its fabric has no counters.
+    boxes = group_by(senders, lambda port: view.topology.redundancy.mates(port.switch))
     for queue in sorted(queue for queue, gbps in arrived.items() if gbps >= least):
         for asics, busy in boxes.items():
             stray = 0 if asics & excused else _sent_by_job(view, asics, queue)

@@ -86,13 +86,9 @@ class Diagnosis:
 def diagnose(job: DiagnosedJob, evidence: Evidence) -> Diagnosis:
     view = PathView(job, evidence)
     results = [result for check in _CHECKS for result in check(view)]
-    return Diagnosis(
-        request_of(job),
-        hops_of(view),
-        _roots([result for result in results if isinstance(result, Finding)]),
-        [result.text for result in results if isinstance(result, Note)],
-        gaps_in(view),
-    )
+    findings = [result for result in results if isinstance(result, Finding)]
+    notes = [result.text for result in results if isinstance(result, Note)]
+    return Diagnosis(request_of(job), hops_of(view), _roots(findings), notes, gaps_in(view))
 
 
 def switches_to_read_next(job: DiagnosedJob, evidence: Evidence) -> list[str]:

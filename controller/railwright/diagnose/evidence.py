@@ -1,12 +1,12 @@
 """The input to a diagnosis: one job, and what was read from the switches on its path."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from railwright.api.fabric import TrafficClass
 from railwright.api.intent import FabricIntent
+from railwright.common.grouping import group_by, multimap
 from railwright.common.text import listed
 from railwright.configdb.config import Config, whole
 from railwright.configdb.facts import Health
@@ -51,7 +51,11 @@ class DiagnosedJob:
         self.key = intent.ref.key
         self.claim = claims[self.key]
         self.others = {k: c for k, c in claims.items() if k != self.key and not c.standing}
+        self.neighbours = multimap((p, k) for k in sorted(self.others) for p in claims[k].ports)
+        """The other jobs that claim each port."""
         self.hosts = in_order(port for port in self.claim.ports if port in topology.hosts)
+        self.leaves = group_by(self.hosts, lambda port: port.switch)
+        """The job's ports on each leaf."""
         self.switches = footprint(topology, self.hosts)
         self.traffic = self.class_of(self.claim)
 
@@ -59,14 +63,6 @@ class DiagnosedJob:
         fabric = self.topology.fabric.spec
         profile = claim.profile
         return class_named(fabric, profile.spec.class_name) if profile else default_class(fabric)
-
-    @cached_property
-    def leaves(self) -> dict[str, list[PortId]]:
-        """The job's ports on each leaf."""
-        leaves = defaultdict(list)
-        for port in self.hosts:
-            leaves[port.switch].append(port)
-        return dict(leaves)
 
     @cached_property
     def links(self) -> dict[PortId, PortId]:
@@ -83,11 +79,8 @@ class DiagnosedJob:
     @cached_property
     def uplinks(self) -> dict[str, list[PortId]]:
         """Each switch's links to the tiers above it."""
-        uplinks = defaultdict(list)
-        for port, far in self.links.items():
-            if self.tier(port.switch) < self.tier(far.switch):
-                uplinks[port.switch].append(port)
-        return dict(uplinks)
+        up = (p for p, far in self.links.items() if self.tier(p.switch) < self.tier(far.switch))
+        return group_by(up, lambda port: port.switch)
 
     @cached_property
     def below(self) -> dict[str, set[str]]:
@@ -98,15 +91,6 @@ class DiagnosedJob:
             lower = {end.switch for end in ends if self.tier(end.switch) < self.tier(switch)}
             below[switch] = {switch}.union(*(below[name] for name in lower))
         return below
-
-    @cached_property
-    def neighbours(self) -> dict[PortId, list[str]]:
-        """The other jobs that claim each port."""
-        claimants = defaultdict(list)
-        for key, claim in sorted(self.others.items()):
-            for port in claim.ports:
-                claimants[port].append(key)
-        return dict(claimants)
 
     def ports_of(self, switch: str) -> list[PortId]:
         return [PortId(switch, port.name) for port in self.topology.switches[switch].spec.ports]

@@ -46,10 +46,7 @@ def _between(
     crossed: set[_Box] = set()
     further: set[_Box] = set()
     for ring in reversed(rings):
-        further = {
-            box
-            for box in ring
-            if box in ends or (box in transit and not further.isdisjoint(neighbours[box]))
-        }
+        onward = {box for box in ring & transit if not further.isdisjoint(neighbours[box])}
+        further = onward | (ring & ends)
         crossed |= further
     return crossed

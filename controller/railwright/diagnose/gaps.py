@@ -48,13 +48,8 @@ def _uncounted(view: PathView) -> Iterator[str]:
     polled = view.activities.keys() - disabled["PORT"]
     if absent := [p for p in job.path if p.switch in polled and not view.is_counted(p)]:
         yield f"There are no counters for {listed(absent)}, or they were reset meanwhile."
-    stale = [
-        port
-        for port in job.path
-        if port.switch not in disabled["QUEUE"]
-        and view.load(port) >= IDLE
-        and not any(queue.sent_bytes for queue in view.counters(port).queues.values())
-    ]
+    busy = (p for p in job.path if p.switch not in disabled["QUEUE"] and view.load(p) >= IDLE)
+    stale = [p for p in busy if not any(q.sent_bytes for q in view.counters(p).queues.values())]
     if stale:
         where = listed(dict.fromkeys(port.switch for port in stale))
         yield f"Queues' counters did not move on {where}, though ports' did; raise --seconds."
@@ -65,15 +60,10 @@ def _missing_state(view: PathView) -> Iterator[str]:
     read = {name: view.readings[name] for name in job.switches if name in view.readings}
     if silent := [name for name, reading in read.items() if not reading.health]:
         yield f"No link or BGP state from {listed(silent)}; allow reads of APPL_DB and STATE_DB."
-    unknown = [
-        port
-        for uplinks in job.uplinks.values()
-        for port in uplinks
-        if port.switch in read.keys() - silent
-        and not (_shows_bgp(view, port) or _shows_bgp(view, job.links[port]))
-        and view.load(port) < IDLE
-    ]
-    if unknown:
+    reporting = read.keys() - silent
+    uplinks = (port for ports in job.uplinks.values() for port in ports if port.switch in reporting)
+    unseen = (p for p in uplinks if not (_shows_bgp(view, p) or _shows_bgp(view, job.links[p])))
+    if unknown := [port for port in unseen if view.load(port) < IDLE]:
         yield f"Neither traffic nor the switches show a BGP session on {listed(unknown)}."
     if not job.traffic:
         yield "The Fabric has no class for the job, so pauses, drops and marks were not checked."

@@ -131,14 +131,15 @@ def balancing_of(config: Config, port: str) -> LoadBalancing:
 
 def hops_of(view: PathView) -> list[Hop]:
     """Returns the hops in path order: up from the hosts, and down again."""
-    job, settings = view.job, cache(_settings)
+    job, traffic = view.job, view.job.traffic
+    settings = cache(lambda qos: settings_of(qos, traffic) if traffic else None)
     isolation = dict(_isolation(view))
     alike = defaultdict(list)
     for port in (port for port in job.path if port.switch in view.configs):
         config, (order, name, is_up) = view.configs[port.switch], _place(job, port)
         in_force = InForce(
             view.gbps(port),
-            settings(job, view.qos(port)),
+            settings(view.qos(port)),
             port.name in config.get("PFC_WD", {}),
             balancing_of(config, port.name) if is_up else None,
             isolation.get(port),
@@ -148,10 +149,6 @@ def hops_of(view: PathView) -> list[Hop]:
         Hop(name, ports, in_force, _traffic(view, ports))
         for (_, name, in_force), ports in sorted(alike.items(), key=lambda h: (h[0][0], -len(h[1])))
     ]
-
-
-def _settings(job: DiagnosedJob, qos: PortQos) -> ClassSettings | None:
-    return settings_of(qos, job.traffic) if job.traffic else None
 
 
 def _place(job: DiagnosedJob, port: PortId) -> tuple[tuple[int, ...], str, bool]:

@@ -1,9 +1,9 @@
 """Finds links on the job's path that are down or carry no routes."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from railwright.common.grouping import multimap
 from railwright.common.text import counted, listed
 from railwright.configdb.limits import is_up
 from railwright.diagnose.evidence import PathView
@@ -33,7 +33,7 @@ def _missing(view: PathView) -> Iterator[tuple[PortId, Finding]]:
     """Yields a finding for each unusable link, at its lower end."""
     job = view.job
     network = Network(view.topology, view.configs, Treatments([], view.configs))
-    unused = {end: link.blocked_by for link in network.unused for end in (link.near, link.far)}
+    unused = {end: why for link, why in network.unused.items() for end in (link.near, link.far)}
     for port, far in job.links.items():
         is_lower = (job.tier(port.switch), port) < (job.tier(far.switch), far)
         if not is_lower or job.is_drained(far.switch):
@@ -75,9 +75,9 @@ def _lacks_session(view: PathView, port: PortId, far: PortId) -> bool:
 
 def _by_switch(view: PathView, missing: dict[PortId, Finding]) -> Iterator[Finding]:
     """Merges the findings of a switch that has lost all its links into one about the switch."""
-    job, ends = view.job, defaultdict(list)
-    for port, far in job.links.items() if missing else ():
-        ends[port.switch].append(port if port in missing else far)
+    job = view.job
+    links = job.links.items() if missing else ()
+    ends = multimap((port.switch, port if port in missing else far) for port, far in links)
     for switch in sorted(ends, key=job.tier, reverse=True):
         if len(ends[switch]) > 1 and all(end in missing for end in ends[switch]):
             lost = tuple(missing.pop(end) for end in ends[switch])

@@ -38,9 +38,8 @@ class PauseTrace:
 
     def frames(self, port: PortId) -> float:
         """Returns the pause frames that the port receives per second."""
-        return self._view.rate(
-            port, self._view.counters(port).pauses_received.get(self._priority, 0)
-        )
+        received = self._view.counters(port).pauses_received
+        return self._view.rate(port, received.get(self._priority, 0))
 
     def is_paused(self, port: PortId) -> bool:
         if not (frames := self.frames(port)):
@@ -179,7 +178,6 @@ def check_pauses(view: PathView) -> Iterator[Finding | Note]:
     trace = PauseTrace(view)
     yield from trace.findings()
     beside = (port for leaf in view.job.leaves for port in view.job.ports_of(leaf))
-    apart = [p for p in beside if p not in trace.paused and trace.is_paused(p)]
-    if apart:
+    if apart := [p for p in beside if p not in trace.paused and trace.is_paused(p)]:
         where = listed(map(view.topology.describe, apart))
         yield Note(f"Pauses hold up {where}, and do not reach this job.")

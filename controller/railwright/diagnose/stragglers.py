@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from statistics import median, median_high
 
+from railwright.common.grouping import group_by
 from railwright.diagnose.evidence import PathView
 from railwright.diagnose.findings import Cause, Finding
 from railwright.diagnose.rules_of_thumb import FEW, IDLE, LAGGING
@@ -18,18 +19,15 @@ from railwright.topology.cabling import PortId
 
 def check_stragglers(view: PathView) -> Iterator[Finding]:
     # A job may use its rails unequally, so each NIC is compared with others on its own rail.
-    rails = defaultdict(list)
-    for port in view.job.hosts:
-        if port.switch in view.configs:
-            rail = view.topology.ports[port].peer.rail
-            rails[view.topology.hosts[port].group, rail].append(port)
+    hosts, specs = view.topology.hosts, view.topology.ports
+    read = (port for port in view.job.hosts if port.switch in view.configs)
+    rails = group_by(read, lambda port: (hosts[port].group, specs[port].peer.rail))
     by_node = defaultdict(list)
     for ports in rails.values():
         for port, finding in (dict(_lagging(view, ports)) | dict(_slow_links(view, ports))).items():
-            by_node[view.topology.hosts[port].node, finding.cause].append(finding)
+            by_node[hosts[port].node, finding.cause].append(finding)
     for first, *rest in by_node.values():
-        also = tuple(port for finding in rest for port in finding.ports)
-        yield replace(first, also=also)
+        yield replace(first, also=tuple(port for finding in rest for port in finding.ports))
 
 
 def _slow_links(view: PathView, ports: list[PortId]) -> Iterator[tuple[PortId, Finding]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from railwright.api.base import as_name
+from railwright.common.grouping import group_by
 from railwright.common.text import listed
 from railwright.manifests.draft import Draft
 from railwright.topology.addresses import AddressSet, Span, subnet
@@ -44,9 +45,7 @@ def propose(draft: Draft, found: Iterable[Candidate], barred: _Named, unlikely: 
     """
     draft.todo("once it enforces, what hosts send to anything not listed here is dropped", *AT)
     isolation = draft.spec["isolation"]
-    groups: dict[tuple[str, tuple[str, ...] | None], list[Candidate]] = defaultdict(list)
-    for candidate in _admitted(draft, found, barred, unlikely):
-        groups[candidate.name, candidate.tenants].append(candidate)
+    groups = group_by(_admitted(draft, found, barred, unlikely), lambda c: (c.name, c.tenants))
     services = [service for group in groups.values() for service in _services_of(group)]
     names = Counter[str]()
     isolation["services"] = []

@@ -32,13 +32,9 @@ class FabricLoad:
         self._jobs: dict[str, tuple[Claim, ModelJob]] = {}
         self._present: dict[str, tuple[ModelJob, Flags]] = {}
         """The jobs in the background load, with the boxes that their traffic crosses."""
-        self._scenario = Scenario(
-            self._forwarding(self.state),
-            assumptions,
-            BackgroundLoad(len(self.wiring)),
-            storage_rates(self.wiring, assumptions),
-            _NONE,
-        )
+        forwarding, storage = self._forwarding(self.state), storage_rates(self.wiring, assumptions)
+        background = BackgroundLoad(len(self.wiring))
+        self._scenario = Scenario(forwarding, assumptions, background, storage, busy=_NONE)
 
     def _forwarding(self, state: FailureState, doubled: TierPairs | None = None) -> Forwarding:
         return Forwarding(self.wiring.doubled(doubled) if doubled else self.wiring, state)

@@ -31,6 +31,9 @@ class _Load(NamedTuple):
     others: float
 
 
+_Failure = tuple[str, Hashable, _Load, Part]
+
+
 def cases(scenario: Scenario, run: Simulation, near: Flags) -> Iterator[Case]:
     """Yields the failures on the job's path, and those in `near` that would reroute a neighbour.
 
@@ -42,10 +45,8 @@ def cases(scenario: Scenario, run: Simulation, near: Flags) -> Iterator[Case]:
     is_near = near[wiring.tail] & near[wiring.head] & (wiring.tail != wiring.head)
     others = np.where(is_near, scenario.background.mean, 0)
     kinds: dict[tuple[str, Hashable], dict[_Load, list[Part]]] = defaultdict(dict)
-    for name, shape, load, part in (
-        *_cables(scenario, own, others),
-        *_switches(scenario, own, others),
-    ):
+    failures = *_cables(scenario, own, others), *_switches(scenario, own, others)
+    for name, shape, load, part in failures:
         name = name if load.own else f"neighbour's {name}"
         kinds[name, shape].setdefault(load, []).append(part)
     most = _MOST_IF_SMALL if len(wiring) <= _SMALL_FABRIC_LINKS else _MOST_IF_LARGE
@@ -62,9 +63,7 @@ def _loads(own: Floats, others: Floats) -> Iterator[tuple[int, _Load]]:
     return zip(loaded.tolist(), loads, strict=True)
 
 
-def _cables(
-    scenario: Scenario, own: Floats, others: Floats
-) -> Iterator[tuple[str, Hashable, _Load, Part]]:
+def _cables(scenario: Scenario, own: Floats, others: Floats) -> Iterator[_Failure]:
     wiring, is_up = scenario.wiring, scenario.forwarding.is_up
     _, pair = np.unique(wiring.tail * len(wiring.boxes) + wiring.head, return_inverse=True)
     parallel = np.bincount(pair, is_up)[pair].tolist()
@@ -81,9 +80,7 @@ def _cables(
             yield name, shape, load, wiring.ports[link]
 
 
-def _switches(
-    scenario: Scenario, own: Floats, others: Floats
-) -> Iterator[tuple[str, Hashable, _Load, Part]]:
+def _switches(scenario: Scenario, own: Floats, others: Floats) -> Iterator[_Failure]:
     wiring, degrees = scenario.wiring, _degrees(scenario)
     names = [*wiring.switch_numbers]
     by_switch = (sums(wiring.switch, x + x[wiring.back], len(names)) for x in (own, others))

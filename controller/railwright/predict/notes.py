@@ -22,7 +22,7 @@ def notes_on(
     scenario: Scenario, job: ModelJob, claim: Claim, run: Simulation | None
 ) -> Iterator[str]:
     wiring, topology = scenario.wiring, scenario.wiring.topology
-    if lost := int((~scenario.forwarding.is_up[2 * job.cables]).sum()):
+    if lost := scenario.lost_ports(job):
         yield f"It runs without {counted(lost, 'port')} of its {len(job.cables):,}."
     if topology.is_scale_up and len({member.domain for member in job.members}) > 1:
         yield "Each domain runs a collective of its own. The ranks are those of the largest."

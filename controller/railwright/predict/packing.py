@@ -1,11 +1,11 @@
 """Locates nodes in a fabric, and finds the free ones that are closest together."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
 
+from railwright.common.grouping import group_by
 from railwright.configdb.config import natural
 from railwright.predict.wiring import Wiring
 from railwright.topology.claims import Claim
@@ -63,9 +63,7 @@ class NodeLocations:
         """Picks `count` nodes: per level, the smallest part that fits, else the largest first."""
         if depth == 4 or count >= len(nodes):
             return nodes[:count]
-        parts = defaultdict(list)
-        for node in nodes:
-            parts[self._places[node][depth]].append(node)
+        parts = group_by(nodes, lambda node: self._places[node][depth])
         left = sorted(parts.values(), key=len, reverse=True)
         chosen: list[str] = []
         while len(left[0]) < count - len(chosen):

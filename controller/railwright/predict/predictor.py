@@ -16,14 +16,7 @@ from railwright.predict.fabric_load import FabricLoad
 from railwright.predict.failures import Part, cases
 from railwright.predict.jobs import ModelJob, members_of
 from railwright.predict.notes import balancing_of, notes_on
-from railwright.predict.results import (
-    Assumptions,
-    Bottleneck,
-    Outage,
-    OutageResult,
-    Prediction,
-    Trial,
-)
+from railwright.predict.results import Assumptions, Bottleneck, Outage, Prediction, Trial
 from railwright.predict.scenario import Scenario, Simulation, ceiling_of, harmonic_mean
 from railwright.predict.traffic import Unreachable, traffic_of
 from railwright.topology.cabling import PortId
@@ -32,7 +25,7 @@ from railwright.topology.headroom import round_trip_microseconds
 from railwright.topology.topology import Topology
 
 _TOLERATED_LOSS = 0.02
-_WORST_FIRST: tuple[OutageResult, ...] = ("Cut", "LosesPorts", "Slowed", "Kept")
+_WORST_FIRST = ("Cut", "LosesPorts", "Slowed", "Kept")
 
 Claims = Mapping[str, Claim]
 
@@ -62,16 +55,10 @@ class Predictor:
         return baseline.prediction(baseline.scenario, baseline.run, advise=advise)
 
     def fail(
-        self,
-        claims: Claims,
-        key: str,
-        parts: Collection[Part],
-        trial: Trial | None = None,
-        *,
-        advise: bool = True,
+        self, claims: Claims, key: str, parts: Collection[Part], trial: Trial | None = None
     ) -> Outage:
         """Predicts the job with all of these links and switches down at once."""
-        return self._baseline(claims, key, trial).outage(parts, advise=advise)
+        return self._baseline(claims, key, trial).outage(parts, advise=True)
 
     def sweep(self, claims: Claims, key: str, trial: Trial | None = None) -> list[Outage]:
         """Predicts each single failure that could affect the job, worst first."""
@@ -122,7 +109,7 @@ class _Baseline:
     def _ideal(self) -> float:
         """The rate that its hosts allow, counting ports on out-of-service switches too."""
         wiring = self.scenario.wiring
-        if isinstance(self.run, Simulation) and not self._lost_ports(self.scenario):
+        if isinstance(self.run, Simulation) and not self.scenario.lost_ports(self.job):
             return self.run.ceiling
         try:
             whole = traffic_of(wiring, self.job, wiring.gbps > 0, self.scenario.assumptions)
@@ -130,13 +117,11 @@ class _Baseline:
             return 0.0
         return ceiling_of(wiring, whole)
 
-    def _lost_ports(self, scenario: Scenario) -> int:
-        return int((~scenario.forwarding.is_up[2 * self.job.cables]).sum())
-
     def prediction(
         self, scenario: Scenario, run: Simulation | Unreachable, *, advise: bool
     ) -> Prediction:
         job, ran = self.job, run if isinstance(run, Simulation) else None
+        adviser = Adviser(self.fabric, scenario, job, ran, self.ideal)
         cut = Prediction(
             collective=job.collective,
             ranks=job.ranks,
@@ -145,9 +130,7 @@ class _Baseline:
             bottleneck=Bottleneck("Unreachable", str(run) if ran is None else ""),
             queue_pairs=job.queue_pairs,
             balancing=balancing_of(scenario, job),
-            changes=Adviser(self.fabric, scenario, job, ran, self.ideal).changes()
-            if advise
-            else (),
+            changes=adviser.changes() if advise else (),
             notes=tuple(notes_on(scenario, job, self.fabric.claims[job.key], ran)),
         )
         if ran is None:
@@ -178,15 +161,14 @@ class _Baseline:
         scenario = self.scenario.changed(moved, fabric.forwarding(state))
         outcomes = len(before.shared) if isinstance(before, Simulation) else None
         after = _attempt(scenario, self.job, outcomes)
-        verdict: OutageResult = "Cut"
-        kept = 0.0
-        if isinstance(before, Simulation) and isinstance(after, Simulation):
-            kept = after.rate / before.rate if before.rate else 1.0
-            noise = 2 * math.hypot(before.error, after.error)
-            verdict = "Slowed" if kept < 1 - max(_TOLERATED_LOSS, noise) else "Kept"
-            if self._lost_ports(scenario) > self._lost_ports(self.scenario):
-                verdict = "LosesPorts"
-        return Outage(listed(parts), verdict, kept, self.prediction(scenario, after, advise=advise))
+        failed, prediction = listed(parts), self.prediction(scenario, after, advise=advise)
+        if isinstance(before, Unreachable) or isinstance(after, Unreachable):
+            return Outage(failed, "Cut", 0.0, prediction)
+        kept = after.rate / before.rate if before.rate else 1.0
+        if scenario.lost_ports(self.job) > self.scenario.lost_ports(self.job):
+            return Outage(failed, "LosesPorts", kept, prediction)
+        tolerance = max(_TOLERATED_LOSS, 2 * math.hypot(before.error, after.error))
+        return Outage(failed, "Slowed" if kept < 1 - tolerance else "Kept", kept, prediction)
 
     def outages(self) -> Iterator[Outage]:
         if isinstance(self.run, Unreachable):

@@ -115,6 +115,9 @@ class Scenario:
         share = available(run.capacity, loads * run.ceiling, job.priority, others, classes)
         return replace(run, loads=loads, share=share)
 
+    def lost_ports(self, job: ModelJob) -> int:
+        return int((~self.forwarding.is_up[2 * job.cables]).sum())
+
     def others(self, job: ModelJob) -> BackgroundLoad:
         """Returns the other jobs' load, plus all storage traffic including this job's."""
         if not self.storage:

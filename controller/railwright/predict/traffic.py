@@ -72,13 +72,13 @@ def traffic_of(wiring: Wiring, job: ModelJob, is_up: Flags, assumptions: Assumpt
             parts.append(_ring(wiring, job, units, ends))
     units = max(groups, key=len)
     ranks, largest = sum(unit.gpus for unit in units), max(unit.gpus for unit in units)
-    inside = scale_up_gbps(wiring, job, assumptions) if largest > 1 else np.inf
+    inside = _scale_up_gbps(wiring, job, assumptions) if largest > 1 else np.inf
     if job.collective == "AllToAll" and not assumptions.pxn and largest > 1:
         inside *= (ranks - 1) / (largest - 1)
     return JobTraffic(Demands.joined(parts), ends, inside, ranks, len(units))
 
 
-def scale_up_gbps(wiring: Wiring, job: ModelJob, assumptions: Assumptions) -> float:
+def _scale_up_gbps(wiring: Wiring, job: ModelJob, assumptions: Assumptions) -> float:
     nics = float(wiring.gbps[2 * job.cables].sum()) / len(job.members)
     return assumptions.scale_up_gbps or max(_USUAL_SCALE_UP_GBPS, nics * _SCALE_UP_OVER_NICS)
 
@@ -107,9 +107,8 @@ def _ring(wiring: Wiring, job: ModelJob, units: list[_Unit], ends: Floats) -> De
     pairs, counts = list[tuple[int, int]](), list[int]()
     for one, other in pairwise([*units, units[0]]):
         if not (found := _paired(wiring, one.cables, other.cables)):
-            raise Unreachable(
-                f"{one.name} and {other.name} have no ports that may reach each other"
-            )
+            both = f"{one.name} and {other.name}"
+            raise Unreachable(f"{both} have no ports that may reach each other")
         pairs += found
         counts += [len(found)] * len(found)
     (senders, receivers), rings = np.array(pairs, np.intp).T, np.array(counts, float)
@@ -180,9 +179,8 @@ def _shared_lanes(wiring: Wiring, units: list[_Unit], *, pxn: bool) -> list[list
     if not _may_cross_rails(wiring):
         lanes = shared(by_rail=True)
         if not pxn and len({wiring.lanes[c].rail for unit in units for c in unit.cables}) > 1:
-            raise Unreachable(
-                "without PXN all-to-all crosses rails, which isolation.rails: Same forbids"
-            )
+            why = "without PXN all-to-all crosses rails, which isolation.rails: Same forbids"
+            raise Unreachable(why)
     else:
         lanes = shared(by_rail=True) if pxn else []
         usable = Counter(number for lane in lanes for number, _ in lane)
@@ -198,12 +196,12 @@ def _products(owners: Ints, places: Ints, masses: Floats, size: int) -> Floats:
     counts = np.bincount(owners)
     mates = counts[owners]
     one = np.repeat(np.arange(len(owners)), mates)
-    other = (np.cumsum(counts) - counts)[owners[one]] + places_within(mates)
+    other = (np.cumsum(counts) - counts)[owners[one]] + _places_within(mates)
     inner = sums(places[one] * size + places[other], masses[one] * masses[other], size * size)
     totals = sums(places, masses, size)
     return np.outer(totals, totals) - inner.reshape(size, size)
 
 
-def places_within(counts: Ints) -> Ints:
+def _places_within(counts: Ints) -> Ints:
     """Numbers the items within each run: 0, 1, 0, 1, 2 for runs of 2 and 3."""
     return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from railwright.common.grouping import group_by, multimap
 from railwright.common.text import listed
 from railwright.configdb.config import natural
 
@@ -34,17 +35,13 @@ class Caveat(NamedTuple):
 
 def caveat_lines(caveats: Iterable[Caveat]) -> list[str]:
     """Returns one line for each distinct caveat, naming the switches that have it."""
-    switches: dict[str, dict[str, None]] = defaultdict(dict)
-    for caveat in caveats:
-        switches[caveat.text][caveat.switch] = None
+    switches = multimap((text, switch) for switch, text in dict.fromkeys(caveats))
     return [f"on {listed(names)}, {text}" for text, names in switches.items()]
 
 
 def grouped(findings: Iterable[Finding]) -> list[Finding]:
     """Merges findings with the same cause and switch, keeping the first port's message."""
-    groups = defaultdict(list)
-    for finding in findings:
-        groups[finding.kind, finding.switch, finding.cause or finding.message].append(finding)
+    groups = group_by(findings, lambda each: (each.kind, each.switch, each.cause or each.message))
     return [*map(_merged, groups.values())]
 
 
@@ -71,8 +68,5 @@ def _merged(alike: list[Finding]) -> Finding:
     first = alike[0]
     ports = {port for finding in alike if finding.switch == first.switch for port in finding.ports}
     others = {name for finding in alike for name in (finding.switch, *finding.also)}
-    return replace(
-        first,
-        ports=tuple(sorted(ports, key=natural)),
-        also=tuple(sorted(others - {first.switch}, key=natural)),
-    )
+    also = tuple(sorted(others - {first.switch}, key=natural))
+    return replace(first, ports=tuple(sorted(ports, key=natural)), also=also)

@@ -5,8 +5,8 @@ from typing import Any
 from railwright.cli.shared.output import print_json, say, warn
 from railwright.common.text import counted
 from railwright.diagnose.benchmarks.collectives import ranks_text
-from railwright.diagnose.benchmarks.results import Comparison, most_significant, size_text
-from railwright.diagnose.benchmarks.runs import BenchmarkRun, Log, NcclRun, PerftestRun
+from railwright.diagnose.benchmarks.results import Comparison, most_significant
+from railwright.diagnose.benchmarks.runs import BenchmarkRun, Log, NcclRun, PerftestRun, size_text
 
 _MOST_FAILURES = 5
 _CAUSES = {

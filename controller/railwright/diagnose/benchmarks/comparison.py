@@ -5,23 +5,15 @@ the shape of the curve, or a job that uses no shared link.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import cast, get_args
 
+from railwright.common.grouping import group_by
 from railwright.common.text import counted, listed
 from railwright.diagnose.benchmarks.collectives import ANY_RANKS, ONE_RANK, ranks_text
 from railwright.diagnose.benchmarks.job import BenchmarkedJob
-from railwright.diagnose.benchmarks.results import (
-    TOLERANCE,
-    Comparison,
-    Figures,
-    not_comparable,
-    size_text,
-    unsteadiness,
-)
-from railwright.diagnose.benchmarks.runs import Clue, NcclRun, Quote, Row
+from railwright.diagnose.benchmarks.results import TOLERANCE, Comparison, Figures, not_comparable
+from railwright.diagnose.benchmarks.runs import Clue, NcclRun, Row, size_text, unsteadiness
 from railwright.predict.collectives import Collective, bus_factor
 from railwright.predict.results import Prediction, Trial
 from railwright.topology.topology import Topology
@@ -70,7 +62,7 @@ def compare(run: NcclRun, job: BenchmarkedJob) -> Comparison:
         )
     figures = max((_figures(row, prediction) for row in large), key=lambda found: found.share)
     if figures.verdict == "Slower":
-        comparison = _why_slower(figures, large, clues, job, trial)
+        comparison = _why_slower(run, figures, large, job, trial)
     else:
         comparison = _as_expected(figures, large, prediction, job)
     caveats = [*prediction.notes]
@@ -86,18 +78,15 @@ def compare(run: NcclRun, job: BenchmarkedJob) -> Comparison:
 
 def _nodes_named(run: NcclRun, topology: Topology) -> tuple[str, ...]:
     """Returns the hosts' nodes, or () unless all match. nccl-tests cuts names at the first dot."""
-    by_host = defaultdict(list)
-    for node in topology.nodes:
-        by_host[node.partition(".")[0]].append(node)
-    found = [by_host[host.partition(".")[0].lower()] for host in run.hosts]
+    by_host = group_by(topology.nodes, lambda node: node.partition(".")[0])
+    found = [by_host.get(host.partition(".")[0].lower(), []) for host in run.hosts]
     return tuple(nodes[0] for nodes in found) if all(len(nodes) == 1 for nodes in found) else ()
 
 
 def _why_not_comparable(run: NcclRun, job: BenchmarkedJob) -> Comparison | None:
-    layout = job.topology.fabric.spec.layout
     if run.ranks == ONE_RANK:
         return not_comparable("It had one rank, so it sent nothing.", _RERUN_WITH_MPI)
-    if not (layout and layout.purpose == "ScaleUp"):
+    if not job.topology.is_scale_up:
         if len(run.hosts) == 1:
             reason = "It ran on one host, so it never crossed the fabric."
             return not_comparable(reason, _RERUN_WITH_MPI)
@@ -176,12 +165,9 @@ def _as_expected(
 
 
 def _why_slower(
-    figures: Figures,
-    large: list[Row],
-    clues: Mapping[Clue, Quote],
-    job: BenchmarkedJob,
-    trial: Trial,
+    run: NcclRun, figures: Figures, large: list[Row], job: BenchmarkedJob, trial: Trial
 ) -> Comparison:
+    clues = run.clues
     for clue, (what, step) in _HOST_CLUES.items():
         if clue in clues:
             return Comparison(figures, "Host", [f"{what} ({clues[clue]})."], [step])

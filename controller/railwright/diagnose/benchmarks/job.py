@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from railwright.common.grouping import group_by
 from railwright.predict.predictor import Predictor
 from railwright.predict.results import Prediction, Trial
 from railwright.topology.cabling import PortId, in_order
@@ -54,9 +55,8 @@ class BenchmarkedJob:
         """Returns a copy with only these nodes, and only their first `nics` NICs in each plane."""
         topology, kept = self.topology, set[PortId]()
         for node in nodes:
-            planes = defaultdict(list)
-            for port in in_order(self.claim.ports.intersection(topology.nodes[node])):
-                planes[topology.switches[port.switch].spec.plane].append(port)
+            own = in_order(self.claim.ports.intersection(topology.nodes[node]))
+            planes = group_by(own, lambda port: topology.switches[port.switch].spec.plane)
             for ports in planes.values():
                 kept.update(sorted(ports, key=lambda p: topology.ports[p].peer.rail or 0)[:nics])
         claim = replace(self.claim, ports=frozenset(kept))

@@ -1,9 +1,12 @@
 """The results of parsing a benchmark log. Bandwidths are in GB/s, whatever the log's unit."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from railwright.diagnose.benchmarks.collectives import ONE_RANK
+
+_UNSTEADY = 0.15
 
 
 class Failure(NamedTuple):
@@ -87,3 +90,23 @@ class Log:
     failures: tuple[Failure, ...]
     clues: dict[Clue, Quote]
     """The first of each kind among NCCL's own messages."""
+
+
+def unsteadiness(large: Iterable[Row]) -> str:
+    """Describes any dip in bandwidth, or returns "". Large messages should never get slower."""
+    best = 0.0
+    for row in sorted(large, key=lambda row: (row.size_bytes, -row.best)):
+        best = max(best, row.best)
+        if (worst := min(row.bandwidths)) < (1 - _UNSTEADY) * best:
+            return (
+                f"It is unsteady: it reaches {best:.1f} GB/s, but only {worst:.1f} at "
+                f"{size_text(row.size_bytes)}. Congestion and pauses come and go, while a host's "
+                "limits are mostly constant."
+            )
+    return ""
+
+
+def size_text(size_bytes: float) -> str:
+    units = ("B", "KiB", "MiB", "GiB")
+    power = min(max(int(size_bytes).bit_length() - 1, 0) // 10, len(units) - 1)
+    return f"{size_bytes / 1024**power:.4g} {units[power]}"

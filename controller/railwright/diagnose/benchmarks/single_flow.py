@@ -1,14 +1,8 @@
 """Compares a perftest run with the speed of the ports that it ran between."""
 
 from railwright.diagnose.benchmarks.job import BenchmarkedJob
-from railwright.diagnose.benchmarks.results import (
-    Comparison,
-    Figures,
-    not_comparable,
-    size_text,
-    unsteadiness,
-)
-from railwright.diagnose.benchmarks.runs import PerftestRun
+from railwright.diagnose.benchmarks.results import Comparison, Figures, not_comparable
+from railwright.diagnose.benchmarks.runs import PerftestRun, size_text, unsteadiness
 from railwright.predict.collectives import PAYLOAD_SHARE
 from railwright.topology.addresses import subnet
 from railwright.topology.cabling import PortId

@@ -1,12 +1,12 @@
 """Drafts resources from a sheet, with a TODO for everything that the sheet does not say."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from railwright.api.platform import PlatformSpec
 from railwright.api.scalars import RELEASES
 from railwright.api.switch import PLACEHOLDER
+from railwright.common.grouping import group_by
 from railwright.common.text import listed
 from railwright.configdb.config import natural
 from railwright.importers.cabling import values
@@ -52,28 +52,20 @@ class SheetSwitch(NamedTuple):
 
 
 class SwitchWriter:
-    def __init__(
-        self, panels: FrontPanels, platforms: Mapping[str, PlatformSpec], problems: Problems
-    ) -> None:
+    def __init__(self, fabric: str, panels: FrontPanels, problems: Problems) -> None:
+        self._fabric = fabric
         self._panels = panels
-        self._platforms = platforms
         self._problems = problems
 
     def box(
-        self,
-        switch: Device,
-        role: str,
-        is_guess: bool,
-        hardware: Hardware,
-        links: list[Link],
-        fabric: str,
+        self, switch: Device, role: str, is_guess: bool, hardware: Hardware, links: list[Link]
     ) -> SheetSwitch:
         attributes: Json = {
             fact: parsed(cell, reader, self._problems)
             for fact, reader in _PARSERS.items()
             if (cell := single_value(switch, fact, self._problems))
         }
-        spec = {"fabric": fabric, "role": role, **attributes, "hwsku": hardware.hwsku}
+        spec = {"fabric": self._fabric, "role": role, **attributes, "hwsku": hardware.hwsku}
         spec |= {"breakout": hardware.breakout} if hardware.breakout > 1 else {}
         management = single_value(switch, "management", self._problems)
         address = management.text.lower().partition("/")[0] if management else ""
@@ -92,7 +84,7 @@ class SwitchWriter:
             yield self._draft(part, is_own=users[part.address] == 1), part.links
 
     def _by_asic(self, box: SheetSwitch) -> Iterator[SheetSwitch]:
-        platform = self._platforms.get(box.hardware.hwsku)
+        platform = self._panels.platforms.get(box.hardware.hwsku)
         if "chassis" in box.spec or not platform or platform.asics == 1:
             yield box
             return
@@ -164,7 +156,12 @@ def _port(link: Link) -> Json:
     return {field: value for field, value in fields.items() if value}
 
 
-def fabric_draft(name: str, boxes: Sequence[SheetSwitch]) -> Draft:
+def fabric_drafts(boxes: Sequence[SheetSwitch]) -> list[Draft]:
+    members = group_by(boxes, lambda box: box.spec["fabric"])
+    return [_fabric(name, members[name]) for name in sorted(members)]
+
+
+def _fabric(name: str, boxes: Sequence[SheetSwitch]) -> Draft:
     """Drafts a Fabric, and gives a placeholder address to each host port that lacks one."""
     draft, links = Draft("Fabric", name), [link for box in boxes for link in box.links]
     draft.todo("add a Tenant for each team, with its namespaces; the sheet knows of none")

@@ -1,12 +1,12 @@
 """Finds each switch's hwsku, and SONiC's name for each port that the sheet gives."""
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from railwright.api.platform import PlatformPort, PlatformSpec
+from railwright.common.grouping import group_by
 from railwright.common.text import listed, suggest
 from railwright.importers.cabling import values
 from railwright.importers.cabling.cables import Device, End, parsed, single_value
@@ -39,16 +39,15 @@ def _has_sonic_names(switch: Device) -> bool:
 
 class FrontPanels:
     def __init__(self, platforms: Mapping[str, PlatformSpec], problems: Problems) -> None:
-        self._platforms = platforms
+        self.platforms = platforms
         self._problems = problems
-        self._give_hwsku = (
-            f"{problems.terms.give_hwsku}, and -f for a Platform that is not built in"
-        )
+        give_hwsku = problems.terms.give_hwsku
+        self._give_hwsku = f"{give_hwsku}, and -f for a Platform that is not built in"
         self._panel = cache(self._read_panel)
 
     def hwsku_called(self, text: str) -> str:
         """Finds an hwsku by its name in any case, or by a unique part of its name."""
-        known = [*self._platforms]
+        known = [*self.platforms]
         exact = [hwsku for hwsku in known if hwsku.lower() == text.lower()]
         near = exact or [hwsku for hwsku in known if text.lower() in hwsku.lower().split("-")]
         if len(near) != 1:
@@ -76,10 +75,8 @@ class FrontPanels:
 
     def _read_panel(self, hwsku: str, ways: int) -> dict[str, PlatformPort]:
         """Indexes ports by name, then by alias, then by the number of a single-port cage."""
-        ports = broken_out(self._platforms[hwsku], ways).ports if hwsku in self._platforms else []
-        cages = defaultdict(list)
-        for port in ports:
-            cages[str(port.index)].append(port)
+        ports = broken_out(self.platforms[hwsku], ways).ports if hwsku in self.platforms else []
+        cages = group_by(ports, lambda port: str(port.index))
         panel = {cage: inside[0] for cage, inside in cages.items() if len(inside) == 1}
         if "0" not in cages:  # Cumulus Linux's names, which count cages from 1.
             panel |= {f"swp{cage}": port for cage, port in panel.items()}
@@ -103,7 +100,7 @@ class FrontPanels:
         # A SONiC port name alone does not imply a breakout, since it may be a typing error.
         has_sign = any(end.speed for end in switch.ends) or not _has_sonic_names(switch)
         if has_sign and not self._has_all(switch, Hardware(hwsku)):
-            for ways in (w for w in (2, 4, 8) if not why_not_split(self._platforms[hwsku], w)):
+            for ways in (w for w in (2, 4, 8) if not why_not_split(self.platforms[hwsku], w)):
                 split = Hardware(hwsku, ways, ("breakout",))
                 if self._has_all(switch, split) and self._runs_at_default(switch, split):
                     return split
@@ -111,7 +108,7 @@ class FrontPanels:
 
     def _guess(self, switches: list[Device], named: set[str]) -> dict[Device, Hardware]:
         """Guesses each switch's hwsku, preferring one that has every switch's ports."""
-        known = sorted(self._platforms, key=lambda sku: self._platforms[sku].voq)
+        known = sorted(self.platforms, key=lambda sku: self.platforms[sku].voq)
         choices = [Hardware(hwsku, 1, ("hwsku",)) for hwsku in known]
         fitting = {s: [h for h in choices if self._has_all(s, h)] for s in switches}
         common = [h for h in choices if all(h in fitting[switch] for switch in switches)]
@@ -147,14 +144,14 @@ class FrontPanels:
         port = self.port(hardware, label.text)
         if not label.text:
             self._problems.add(label, "it gives no port for the switch", "add the port")
-        elif hwsku not in self._platforms:
+        elif hwsku not in self.platforms:
             if number := _SONIC_NAME.fullmatch(_key(label.text)):
                 end.port = f"Ethernet{int(number[1])}"
             else:
                 problem = f"no known hwsku has {quoted(label.text)} and its switch's other ports"
                 self._problems.add(label, problem, f"correct it, or {self._give_hwsku}")
         elif not port:
-            ports = broken_out(self._platforms[hwsku], hardware.breakout).ports
+            ports = broken_out(self.platforms[hwsku], hardware.breakout).ports
             some = (f"{p.name} or {p.alias}" if p.alias else p.name for p in ports)
             hint = f"correct the hwsku, or use one of {listed(some, 3)}"
             self._problems.add(label, f"{hwsku} has no port {quoted(label.text)}", hint)

@@ -1,7 +1,6 @@
 """Makes a Fabric and its Switches from a cabling sheet, or from a topology.dot."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from railwright.api.base import Ref
@@ -9,17 +8,13 @@ from railwright.api.errors import InvalidInput
 from railwright.api.kinds import Resources
 from railwright.api.platform import Platform
 from railwright.common.errors import UserError
+from railwright.common.grouping import multimap
 from railwright.common.text import listed
 from railwright.configdb.config import natural
 from railwright.importers.cabling import devices, ptm
-from railwright.importers.cabling.cables import Cable, CableReader, Device
+from railwright.importers.cabling.cables import Cable, CableReader
 from railwright.importers.cabling.dot import is_dot
-from railwright.importers.cabling.drafts import (
-    SheetSwitch,
-    SwitchWriter,
-    fabric_draft,
-    unknown_platform,
-)
+from railwright.importers.cabling.drafts import SwitchWriter, fabric_drafts, unknown_platform
 from railwright.importers.cabling.links import Link, distinct, links_of, name_nics
 from railwright.importers.cabling.panels import UNKNOWN_HWSKU, FrontPanels
 from railwright.importers.cabling.problems import SHEET, Cell, Problems, Unreadable
@@ -39,8 +34,7 @@ def import_cabling(
     given, text = given or Loaded().resources, text_of(path)
     is_graph = path.suffix.lower() in (".dot", ".gv") or is_dot(text)
     problems = Problems(str(path), ptm.TERMS if is_graph else SHEET)
-    platforms = by_hwsku(given)
-    panels = FrontPanels(platforms, problems)
+    panels = FrontPanels(by_hwsku(given), problems)
     try:
         hwsku = hwsku and panels.hwsku_called(hwsku)
     except Unreadable as error:
@@ -50,20 +44,18 @@ def import_cabling(
     cables = _of_fabric([*reader.cables()], reader, problems)
     roles = devices.tiers(cables, problems)
     hardware = panels.fit([*roles], hwsku)
-    links: dict[Device, list[Link]] = defaultdict(list)
-    for cable in distinct(filter(_has_ports, cables), problems):
-        for link in links_of(cable, problems):
-            links[link.near.device].append(link)
-    writer = SwitchWriter(panels, platforms, problems)
+    unique = distinct(filter(_has_ports, cables), problems)
+    links = multimap((link.near.device, link) for c in unique for link in links_of(c, problems))
+    writer = SwitchWriter(fabric, panels, problems)
     boxes = [
-        writer.box(switch, *roles[switch], hardware[switch], links[switch], fabric)
+        writer.box(switch, *roles[switch], hardware[switch], links[switch])
         for switch in sorted(links, key=lambda switch: natural(switch.name))
     ]
     problems.raise_any()
     if not boxes:
         has, each = ("graph", "an edge") if is_graph else ("header", "a row")
         raise UserError(f"{path} has a {has} and no cable; add {each} for each")
-    fabrics = [*_fabrics(boxes)]
+    fabrics = fabric_drafts(boxes)
     if table.unread:
         fabrics[0].todo(f"not read: {listed(table.unread, 32)}")
     for why, rows in table.skipped.items():
@@ -112,13 +104,6 @@ def _of_fabric(cables: list[Cable], reader: CableReader, problems: Problems) -> 
 
 def _has_ports(cable: Cable) -> bool:
     return all(end.port or end.device.kind == "External" for end in cable.ends)
-
-
-def _fabrics(boxes: Iterable[SheetSwitch]) -> Iterator[Draft]:
-    members: dict[str, list[SheetSwitch]] = defaultdict(list)
-    for box in boxes:
-        members[box.spec["fabric"]].append(box)
-    return (fabric_draft(name, members[name]) for name in sorted(members))
 
 
 def _validate(

@@ -46,15 +46,8 @@ class Table:
             self._text.seek(start)
             for number, cells in islice(self._records(delimiter, 1), _MOST_ABOVE_HEADER):
                 header = read_header(cells)
-                if _header_score(header) > best[0]:
-                    best = (
-                        _header_score(header),
-                        self._text.tell(),
-                        delimiter,
-                        number,
-                        cells,
-                        header,
-                    )
+                if (score := _header_score(header)) > best[0]:
+                    best = score, self._text.tell(), delimiter, number, cells, header
         _, below, delimiter, number, cells, header = best
         if len(header.ends) > 1:
             self._text.seek(below)

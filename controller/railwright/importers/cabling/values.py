@@ -1,6 +1,7 @@
 """Parses lengths, speeds and other values as people write them, or raises `Unreadable`."""
 
 import re
+from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 from ipaddress import ip_interface
@@ -117,11 +118,9 @@ def name(text: str) -> str:
 
 def addresses(text: str) -> tuple[str, ...]:
     parts = re.split(r"[\s,;]+", text)
-    try:
+    with suppress(ValueError):
         if all("/" in part for part in parts):
             return tuple(str(ip_interface(part)) for part in parts)
-    except ValueError:
-        pass
     hint = "write it like 10.128.0.0/31, or take the column out"
     raise Unreadable(f"{quoted(text)} is not an address with a length", hint)
 

@@ -1,9 +1,10 @@
 """Infers a fabric's traffic classes from its switches' existing QoS maps."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from railwright.common.grouping import multimap
 from railwright.common.text import listed
 from railwright.importers.switches.survey import Survey, whole
 from railwright.manifests.draft import Draft
@@ -76,11 +77,8 @@ def _votes(
         forms = {voter: classes.get(priority) for voter, classes in voters.items()}
         present = Counter(form for form in forms.values() if form)
         agreed = present.most_common(1)[0][0] if 2 * present.total() >= len(forms) else None
-        differences = defaultdict(list)
-        for voter, form in forms.items():
-            if form != agreed:
-                differences[_difference(form, agreed)].append(voter)
-        yield priority, agreed, differences
+        others = (voter for voter in forms if forms[voter] != agreed)
+        yield priority, agreed, multimap((_difference(forms[v], agreed), v) for v in others)
 
 
 def _difference(form: _Class | None, agreed: _Class | None) -> str:

@@ -3,9 +3,7 @@
 A leaf whose tables are being replaced has some rules in each, so all tables are read together.
 """
 
-from collections import defaultdict
-from functools import cached_property
-
+from railwright.common.grouping import multimap
 from railwright.configdb.config import OURS, Config, entries
 from railwright.isolation.acl.allow_rules import Allow
 from railwright.isolation.acl.deny_rules import Deny
@@ -15,7 +13,7 @@ from railwright.isolation.acl.tables import bound_ports
 from railwright.isolation.backend import EVERYWHERE
 from railwright.isolation.names import AUDIT_OWNER, DROP_OWNER, TABLES
 from railwright.isolation.prefixes import TenantPrefix
-from railwright.topology.addresses import AddressSet, Span
+from railwright.topology.addresses import AddressSet
 from railwright.topology.owners import tenant_of
 
 
@@ -25,50 +23,28 @@ class ExistingRules:
         """The ports that Railwright's tables are bound to."""
         self.is_written_to = any(name.startswith(OURS) for rows in config.values() for name in rows)
         found = entries(config, "ACL_RULE")
-        self._rules = [read_rule(key.name, rule) for key, rule in found if key.head in TABLES]
-        exact = [rule.exact for rule in self._rules]
-        self._permits = [rule for rule in exact if isinstance(rule, Permit)]
-        self._drops = [rule for rule in exact if isinstance(rule, Deny)]
-        self._allows = [rule for rule in exact if isinstance(rule, Allow)]
+        rules = [read_rule(key.name, rule) for key, rule in found if key.head in TABLES]
+        permits = [rule.exact for rule in rules if isinstance(rule.exact, Permit)]
+        denies = [rule.exact for rule in rules if isinstance(rule.exact, Deny)]
+        allows = [rule.exact for rule in rules if isinstance(rule.exact, Allow)]
 
-    @cached_property
-    def protected(self) -> AddressSet:
-        """The protected prefixes, including those of deny rules that someone has edited."""
-        return AddressSet.of(
+        self.protected = AddressSet.of(
             rule.prefix
-            for rule in self._rules
+            for rule in rules
             if rule.owner in (DROP_OWNER, AUDIT_OWNER) and rule.prefix != EVERYWHERE
             if not isinstance(rule.exact, Deny) or rule.exact.layer == "protected"
         )
+        """The protected prefixes, including those of deny rules that someone has edited."""
+        self.denies_by_default = any(rule.layer == "final" and not rule.audit for rule in denies)
 
-    @cached_property
-    def denies_by_default(self) -> bool:
-        return any(drop.layer == "final" and not drop.audit for drop in self._drops)
-
-    @property
-    def has_owners(self) -> bool:
-        return bool(self._permits)
-
-    @property
-    def tenant_prefixes(self) -> set[TenantPrefix]:
-        return {
-            TenantPrefix(rule.owner, rule.prefix) for rule in self._rules if rule.is_tenant_prefix
-        }
-
-    @property
-    def allowed(self) -> set[tuple[str, int | None]]:
+        self.allowed = {rule.traffic for rule in allows if not rule.is_first_hop}
         """The protocols and ports of `isolation.allow`."""
-        return {rule.traffic for rule in self._allows if not rule.is_first_hop}
+        self.bgp_ports = {rule.in_port for rule in allows if rule.in_port and not rule.source}
 
-    @cached_property
-    def bgp_ports(self) -> set[str]:
-        return {rule.in_port for rule in self._allows if rule.in_port and not rule.source}
-
-    @property
-    def services(self) -> dict[str, list[Span]]:
+        self.has_owners = bool(permits)
+        of_tenants = (rule for rule in rules if rule.is_tenant_prefix)
+        self.tenant_prefixes = {TenantPrefix(rule.owner, rule.prefix) for rule in of_tenants}
+        self.services = multimap(
+            (tenant_of(p.owner), p.service) for p in permits if p.service and not p.is_discovery
+        )
         """The services of each tenant that has a port on this switch."""
-        found = defaultdict(list)
-        for permit in self._permits:
-            if permit.service and not permit.is_discovery:
-                found[tenant_of(permit.owner)].append(permit.service)
-        return found

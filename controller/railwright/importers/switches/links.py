@@ -98,9 +98,8 @@ class Links:
 
     def _may_be_a_link(self, interface: str, ports: list[PortId]) -> bool:
         port = ports[0]
-        return bool(
-            interface == port.name or self._described_switch(port) or self.has_a_switchs_asn(port)
-        )
+        is_routed = interface == port.name
+        return is_routed or bool(self._described_switch(port)) or self.has_a_switchs_asn(port)
 
     def _naming_each_other(self) -> Iterator[tuple[PortId, PortId]]:
         """Yields ports that name each other. One end is enough, unless only LLDP names it."""
@@ -108,14 +107,12 @@ class Links:
             if not (switch := self.named_switch(port)):
                 continue
             here, there = self._surveys[port.switch], self._surveys[switch]
-            for name in there.ports_called(here.neighbour(port.name).port):
+            neighbour = here.neighbour(port.name)
+            for name in there.ports_called(neighbour.port):
                 far, back = PortId(switch, name), there.neighbour(name)
-                agrees = self.named_switch(far) == port.switch and (
-                    not back.port or port.name in here.ports_called(back.port)
-                )
-                is_enough = not (
-                    back.name or here.neighbour(port.name).is_lldp_only or self._seems_a_hosts(far)
-                )
+                is_same_port = not back.port or port.name in here.ports_called(back.port)
+                agrees = self.named_switch(far) == port.switch and is_same_port
+                is_enough = not (back.name or neighbour.is_lldp_only or self._seems_a_hosts(far))
                 if (agrees or is_enough) and name not in there.isolated:
                     yield port, far
 

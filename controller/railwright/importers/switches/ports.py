@@ -1,10 +1,10 @@
 """Drafts each switch's ports with their peers, and comments on those that must be left out."""
 
-from collections import defaultdict
 from typing import Any
 
 from railwright.api.base import as_name
 from railwright.api.switch import PLACEHOLDER
+from railwright.common.grouping import group_by
 from railwright.common.text import listed
 from railwright.configdb.config import entries
 from railwright.importers.switches.survey import Survey, is_label, whole
@@ -33,9 +33,8 @@ class PortLister:
                 idle += [name] if entry.get("admin_status") == "up" else []
             elif wire.refusal:
                 far = survey.neighbour(name).name or survey.description(name)
-                draft.comment(
-                    "Refused", f"{name}{f' ({far})' if far else ''}: {wire.refusal}", "ports"
-                )
+                label = f"{name} ({far})" if far else name
+                draft.comment("Refused", f"{label}: {wire.refusal}", "ports")
             else:
                 peer, question = self._peer(survey, port, wire)
                 has_bgp = wire.kind == "host" and survey.speaks_bgp(name)
@@ -104,9 +103,8 @@ def _cable_lengths(survey: Survey) -> dict[str, int]:
 def _lengths_by_headroom(survey: Survey) -> dict[str, int]:
     """Infers lengths from the vendor's headroom rows, since such ports are listed as `0m`."""
     platform, profiles = built_in().get(survey.hwsku), survey.config.get("BUFFER_PROFILE", {})
-    rows = defaultdict(list)
-    for row in platform.buffers.headroom if platform else []:
-        rows[row.speed_gbps, str(row.xoff)].append(row)
+    headroom = platform.buffers.headroom if platform else []
+    rows = group_by(headroom, lambda row: (row.speed_gbps, str(row.xoff)))
     lengths = {}
     for key, entry in entries(survey.config, "BUFFER_PG"):
         profile = profiles.get(str(entry.get("profile")), {})

@@ -10,6 +10,7 @@ from railwright.api.errors import InvalidInput
 from railwright.api.scalars import RELEASES
 from railwright.api.switch import PLACEHOLDER
 from railwright.common.errors import UserError
+from railwright.common.grouping import group_by
 from railwright.common.text import listed
 from railwright.configdb.invalid import foreign_errors
 from railwright.importers.cover import cover
@@ -69,12 +70,7 @@ def _trusted(surveys: Sequence[Survey], patterns: Sequence[str]) -> set[PortId]:
     """Matches `--external` against `SWITCH:PORT` or configured neighbours, never LLDP's."""
     trusted: set[PortId] = set()
     for pattern in patterns:
-        matching = {
-            PortId(survey.name, port)
-            for survey in surveys
-            for port in survey.ports
-            if _matches(pattern, survey, port)
-        }
+        matching = {PortId(s.name, p) for s in surveys for p in s.ports if _matches(pattern, s, p)}
         if not matching:
             hint = "give SWITCH:PORT, or a neighbour's name from a `Refused:` comment"
             raise UserError(f"--external {pattern} matches no port; {hint}")
@@ -220,9 +216,7 @@ def _management(draft: Draft, survey: Survey, addresses: Counter[str]) -> dict[s
 
 
 def _platforms(surveys: Sequence[Survey]) -> Iterator[Draft]:
-    by_hwsku = defaultdict(list)
-    for survey in surveys:
-        by_hwsku[survey.hwsku].append(survey)
+    by_hwsku = group_by(surveys, lambda survey: survey.hwsku)
     seen = Counter[str]()
     for draft in filter(None, map(platform_for, by_hwsku.values())):
         seen[draft.name] += 1

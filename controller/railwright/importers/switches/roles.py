@@ -106,11 +106,8 @@ class Roles:
         if switch in self._leaves or not near or near & self._leaves:
             return False
         own, above = self._surveys[switch], [self._surveys[name] for name in near]
-        beside = [
-            self._surveys[leaf]
-            for leaf in self._linked[min(near)] & self._leaves
-            if near <= self._linked[leaf]
-        ]
+        leaves = self._linked[min(near)] & self._leaves
+        beside = [self._surveys[leaf] for leaf in leaves if near <= self._linked[leaf]]
         if beside and self._share(switch, "BGP peer") >= 0.5 and "spine" not in switch:
             return True
         return any(

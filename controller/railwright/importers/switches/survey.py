@@ -8,6 +8,7 @@ from ipaddress import ip_interface
 
 from railwright.api.scalars import PORT_PATTERN
 from railwright.api.switch import Management
+from railwright.common.grouping import multimap
 from railwright.configdb.config import Config, Entry, Table, entries, items_of, natural
 from railwright.configdb.spaces import trimmed
 from railwright.importers.switches.existing_rules import ExistingRules
@@ -156,10 +157,8 @@ class Survey:
 
     @cached_property
     def _members(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for key, _ in entries(self.config, "VLAN_MEMBER", "PORTCHANNEL_MEMBER"):
-            found[key.head].append(key.name.partition("|")[2])
-        return dict(found)
+        rows = entries(self.config, "VLAN_MEMBER", "PORTCHANNEL_MEMBER")
+        return multimap((key.head, key.name.partition("|")[2]) for key, _ in rows)
 
     @cached_property
     def _sessions(self) -> dict[str, Session]:

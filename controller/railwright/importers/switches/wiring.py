@@ -34,19 +34,13 @@ class Wiring:
         self.surveys = surveys
         self.links = Links(surveys)
         self._trusted = trusted
-        self._services = AddressSet.of(
-            span for s in surveys.values() for own in s.in_force.services.values() for span in own
-        )
-        self.protected = AddressSet.of(
-            span for s in surveys.values() for span in s.in_force.protected.spans
-        )
+        rules = [survey.in_force for survey in surveys.values()]
+        services = (own for each in rules for own in each.services.values())
+        self._services = AddressSet.of(span for own in services for span in own)
+        self.protected = AddressSet.of(span for each in rules for span in each.protected.spans)
         """The prefixes that Railwright's rules protect on any of the switches."""
-        self._likely = {
-            port: self._likely_peer(port)
-            for name, survey in surveys.items()
-            for port in (PortId(name, each) for each in survey.ports)
-            if self._is_in_use(port)
-        }
+        ports = (PortId(name, port) for name, survey in surveys.items() for port in survey.ports)
+        self._likely = {port: self._likely_peer(port) for port in ports if self._is_in_use(port)}
         counts = {name: Counter[LikelyPeer]() for name in surveys}
         for port, likely in self._likely.items():
             counts[port.switch][likely] += 1
@@ -159,9 +153,8 @@ class Wiring:
         own = survey.addresses.get(port.name, {})
         theirs = self.surveys[far.switch].addresses.get(far.name, {})
         shared = [span for span in sorted(own) if span in theirs][:_MOST_ADDRESSES]
-        notes = [
-            f"{a} is left out: {far} does not match it" for s, a in own.items() if s not in shared
-        ]
+        unmatched = (address for span, address in own.items() if span not in shared)
+        notes = [f"{address} is left out: {far} does not match it" for address in unmatched]
         if port in self.links.guesses:
             notes.append("confirm the far end: several ports could be, and were paired in order")
         notes += _unsupported_settings(survey, port.name)

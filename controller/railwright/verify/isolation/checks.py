@@ -1,6 +1,5 @@
 """Runs every isolation check on one switch. The fabric is isolated if all its switches pass."""
 
-from itertools import chain
 from typing import NamedTuple
 
 from railwright.verify.findings import Caveat, Finding, grouped
@@ -34,6 +33,6 @@ class SwitchProof(NamedTuple):
 
 
 def prove_switch(switch: CheckedSwitch) -> SwitchProof:
-    found = [*chain.from_iterable(check(switch) for check in _CHECKS)]
+    found = [one for check in _CHECKS for one in check(switch)]
     findings = grouped(one for one in found if isinstance(one, Finding))
     return SwitchProof(findings, [one for one in found if isinstance(one, Caveat)])

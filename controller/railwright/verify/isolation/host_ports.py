@@ -15,34 +15,10 @@ from railwright.verify.findings import Caveat, Finding
 from railwright.verify.isolation.leaks import Leaks
 from railwright.verify.isolation.owners import Allocation
 from railwright.verify.isolation.switch import CheckedSwitch
+from railwright.verify.model import traffic
 from railwright.verify.model.acl import AclTable
 from railwright.verify.model.filtering import drops_of, passes
-from railwright.verify.model.packets import (
-    ALL,
-    ARP,
-    IP,
-    IPV4,
-    IPV6,
-    NONE,
-    Packets,
-    sent_from,
-    sent_to,
-)
-from railwright.verify.model.traffic import (
-    ADVERTISEMENTS,
-    ANY_ICMPV6,
-    BGP,
-    DISCOVERY,
-    JOB,
-    LINK_LOCAL,
-    ON_LINK,
-    SESSION,
-    SOLICITATIONS,
-    UNROUTED,
-    addresses,
-    allowed,
-    kind_of,
-)
+from railwright.verify.model.packets import ARP, IP, IPV4, IPV6, NONE, Packets, sent_from, sent_to
 
 _FORGERY = (
     "some permits do not check the source, so a host that forges one can have a switch send "
@@ -86,15 +62,17 @@ class _HostPorts:
         passed = passes(switch.tables, port.name)
         permitted, own_sources = switch.declared.open_to_all, NONE
         spec = switch.hosts[port.name]
-        own = addresses(*spec.addresses)
+        own = traffic.addresses(*spec.addresses)
         if owner := self._owners.get(port):
             allocation = switch.allocations.of(owner)
             permitted = allocation.permitted(switch.topology.hosts[port].group)
             own_sources, own = allocation.own_sources, own | allocation.prefixes
         if spec.bgp:
-            permitted |= sent_to(addresses(*map(host_part, spec.addresses)), BGP)
-        passed -= sent_to((own & IPV6) | ON_LINK, sent_from(own & IPV6) & ANY_ICMPV6)
-        forged = (passed & SOLICITATIONS) - sent_from(own | UNROUTED)
+            gateways = traffic.addresses(*map(host_part, spec.addresses))
+            permitted |= sent_to(gateways, traffic.BGP)
+        ipv6 = own & IPV6
+        passed -= sent_to(ipv6 | traffic.ON_LINK, sent_from(ipv6) & traffic.ANY_ICMPV6)
+        forged = (passed & traffic.SOLICITATIONS) - sent_from(own | traffic.UNROUTED)
         if leaked := passed - permitted:
             yield from self._leaks.explain(ports, leaked)
         elif forged:
@@ -112,7 +90,7 @@ class _HostPorts:
                 wanted = allocation.needed(group) & sent_from(own) | _first_hop(own)
             else:  # On some ASICs an egress table also applies to the switch's own packets.
                 senders = sent_from(allocation.peers[group] | allocation.services)
-                wanted = sent_to(own, senders) & JOB | _first_hop(own)
+                wanted = sent_to(own, senders) & traffic.JOB | _first_hop(own)
             for rule, lost in drops_of(table, port.name, wanted):
                 kind, what = self._loss(port, table, lost, allocation)
                 message = f"{rule.name} applies, so {what}"
@@ -121,7 +99,7 @@ class _HostPorts:
     def _loss(
         self, port: PortId, table: AclTable, lost: Packets, allocation: Allocation
     ) -> tuple[str, str]:
-        label, of_jobs = self._leaks.label(port), (lost & JOB).destinations
+        label, of_jobs = self._leaks.label(port), (lost & traffic.JOB).destinations
         if not of_jobs:
             what = "ARP" if lost & sent_to(ARP) else "neighbour discovery"
             return "FirstHopCut", f"{label} loses {what}"
@@ -136,10 +114,10 @@ class _HostPorts:
         switch, names = self._switch, tuple(port.name for port in ports)
         for table in self._bound(ports[0]) if switch.declared.allowed else ():
             cut = []
-            for traffic in switch.topology.fabric.spec.isolation.allow or ():
-                wanted = IP & allowed([traffic]) & sent_to(switch.topology.protected)
+            for kind in switch.topology.fabric.spec.isolation.allow or ():
+                wanted = IP & traffic.allowed([kind]) & sent_to(switch.topology.protected)
                 drops = drops_of(table, names[0], wanted) if table.is_ingress else ()
-                cut += [traffic] * any(rule.headers is ALL and rule.is_exact for rule, _ in drops)
+                cut += [kind] * any(rule.ignores_headers and rule.is_exact for rule, _ in drops)
             if cut:
                 message = f"{table.name} drops {listed(cut)}, which isolation.allow lists"
                 yield Finding("AllowedDropped", switch.name, names, message)
@@ -149,8 +127,8 @@ def _first_hop(own: AddressSet) -> Packets:
     """Returns the ARP and neighbour discovery that a link with these subnets needs."""
     wanted = sent_to(ARP) if own & IPV4 else NONE
     if ipv6 := own & IPV6:
-        wanted |= DISCOVERY & sent_from(ipv6 | LINK_LOCAL)
-        wanted |= ADVERTISEMENTS & sent_to(ipv6, sent_from(ipv6))
+        wanted |= traffic.DISCOVERY & sent_from(ipv6 | traffic.LINK_LOCAL)
+        wanted |= traffic.ADVERTISEMENTS & sent_to(ipv6, sent_from(ipv6))
     return wanted
 
 
@@ -163,20 +141,20 @@ def _cuts_in_transit(switch: CheckedSwitch) -> Iterator[Finding]:
             if name in switch.links:
                 wanted, kind = declared.in_transit | _session(switch, name), "MembersCut"
             else:
-                own = addresses(*switch.ports[name].addresses)
+                own = traffic.addresses(*switch.ports[name].addresses)
                 served = own & declared.services
                 ends = (declared.hosts, served) if table.is_ingress else (served, declared.hosts)
-                wanted, kind = JOB & sent_to(ends[0], sent_from(ends[1])), "ServiceCut"
+                wanted, kind = traffic.JOB & sent_to(ends[0], sent_from(ends[1])), "ServiceCut"
                 wanted |= _first_hop(own) if served else NONE
             for rule, lost in drops_of(table, name, wanted):
-                lost = lost & JOB or lost
+                lost = lost & traffic.JOB or lost
                 place = lost.destinations - ARP
-                what = f"{kind_of(lost)} to {place.prefixes()[0]}" if place else "ARP"
+                what = f"{traffic.kind_of(lost)} to {place.prefixes()[0]}" if place else "ARP"
                 message = f"{rule.name} may drop {what} on a link"
                 yield Finding(kind, switch.name, (name,), message, rule.name)
 
 
 def _session(switch: CheckedSwitch, link: str) -> Packets:
     """Returns the packets that keep a link's BGP session up, in either direction."""
-    ends = addresses(*switch.links[link].addresses)
-    return IP & sent_to(ends, sent_from(ends) & SESSION) | _first_hop(ends)
+    ends = traffic.addresses(*switch.links[link].addresses)
+    return IP & sent_to(ends, sent_from(ends) & traffic.SESSION) | _first_hop(ends)

@@ -176,14 +176,10 @@ def _serves(switch: CheckedSwitch, name: str) -> bool:
 def _services(switch: CheckedSwitch) -> Iterator[Finding]:
     for name, port in switch.ports.items():
         if port.peer.external and _serves(switch, name):
-            groups = [group for group, ports in switch.members.items() if name in ports]
-            problems = [
-                *(
-                    _missing_from_groups(switch, groups, name)
-                    if groups
-                    else _missing_addresses(switch, name)
-                )
-            ]
+            if groups := [group for group, ports in switch.members.items() if name in ports]:
+                problems = [*_missing_from_groups(switch, groups, name)]
+            else:
+                problems = [*_missing_addresses(switch, name)]
             for problem in problems + ["it is not up"] * (not is_up(switch.config, name)):
                 message = f"it leads to a service, but {problem}"
                 yield Finding("ServiceCut", switch.name, (name,), message)

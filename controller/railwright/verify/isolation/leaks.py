@@ -9,7 +9,7 @@ from railwright.verify.findings import Finding
 from railwright.verify.isolation.switch import CheckedSwitch
 from railwright.verify.model.acl import AclRule
 from railwright.verify.model.filtering import permits_of, surely_drops
-from railwright.verify.model.packets import ALL, IPV4, IPV6, Packets, sent_to
+from railwright.verify.model.packets import IPV4, IPV6, Packets, sent_to
 from railwright.verify.model.traffic import ON_LINK, ROCE, SOLICITATIONS, addresses, kind_of
 
 _Cause = tuple[str, str, str]
@@ -133,5 +133,5 @@ class Leaks:
 
 def _only_counts(rule: AclRule) -> bool:
     """Whether this audit rule passes a whole IP version from every port, as having none would."""
-    is_whole = rule.destinations in (IPV4, IPV6) and rule.headers is ALL
+    is_whole = rule.destinations in (IPV4, IPV6) and rule.ignores_headers
     return is_whole and rule.ports is None and "|RW_AUDIT_" in rule.name

@@ -42,7 +42,7 @@ def _forwarded(switch: CheckedSwitch) -> Iterator[Finding]:
     spec = switch.topology.switches[switch.name].spec
     platform = switch.topology.platform(switch.name)
     sources = forwarded_ssh(switch.config) if namespace_of(spec, platform) else ()
-    if hosts := AddressSet.of(spans_in(sources)) & switch.host_addresses if sources else None:
+    if hosts := switch.host_addresses & AddressSet.of(spans_in(sources)):
         what = f"a host in {hosts.prefixes()[0]} can reach its card's SSH, which it forwards"
         remedy = "leave it one SSH table, of IPv4, that accepts no host"
         yield switch.finding("LoginsOpen", "ACL_TABLE", what, remedy)

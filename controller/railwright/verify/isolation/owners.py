@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
+from railwright.common.grouping import multimap
 from railwright.configdb.config import Config
 from railwright.topology.addresses import AddressSet, Span
 from railwright.topology.cabling import PortId
@@ -66,15 +67,13 @@ class Allocations:
         """`ports` must include every owner that has a port on a switch in `configs`."""
         self._topology = topology
         self.owners = {p: owner for owner, own in ports.items() for p in own if p in topology.hosts}
-        self._ports: dict[str, list[PortId]] = defaultdict(list)
-        for port, owner in self.owners.items():
-            self._ports[owner].append(port)
+        self._ports = multimap((owner, port) for port, owner in self.owners.items())
         self.neighbours = neighbours
         self.placement = Placement(topology, self.owners, configs, neighbours)
         self._by_owner: dict[str, Allocation] = {}
 
     def of(self, owner: str) -> Allocation:
         if owner not in self._by_owner:
-            allocation = Allocation(self._topology, owner, self._ports[owner], self.placement)
-            self._by_owner[owner] = allocation
+            ports = self._ports.get(owner, [])
+            self._by_owner[owner] = Allocation(self._topology, owner, ports, self.placement)
         return self._by_owner[owner]

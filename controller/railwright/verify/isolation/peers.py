@@ -45,13 +45,9 @@ def check_peers(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
 
 def fabric_peers(switch: CheckedSwitch) -> AddressSet:
     """Returns the addresses of neighbouring switches, and of the chassis's other ASICs."""
-    inband = (
-        span
-        for name, own in switch.routed.items()
-        if name.startswith(INTERNAL_PORT)
-        for span in own
-    )
-    local, sessions = AddressSet.of(inband), switch.table("BGP_NEIGHBOR").items()
+    inband = (own for name, own in switch.routed.items() if name.startswith(INTERNAL_PORT))
+    local = AddressSet.of(span for own in inband for span in own)
+    sessions = switch.table("BGP_NEIGHBOR").items()
     asics = (
         span_in(key.rpartition("|")[2])
         for key, entry in (sessions if local else ())

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
+from railwright.common.grouping import group_by, multimap
 from railwright.configdb.config import Config
 from railwright.topology.addresses import AddressSet, Span, subnet
 from railwright.topology.cabling import PortId, in_order
@@ -41,12 +42,7 @@ class Placement:
             for name, ip in neighbours.get(switch, ()):
                 with suppress(ValueError):
                     self._neighbours[PortId(switch, name)].add(subnet(ip))
-        unexplained = (
-            port
-            for port, extra in self._extra.items()
-            if port in owners
-            and extra - self._at_offset(port, topology.prefixes.get(owners[port], ()))
-        )
+        unexplained = (port for port in self._extra if port in owners and self._unexplained(port))
         for switch in {port.switch for port in unexplained}:
             self._find_former(switch, configs[switch])
         self._prefixes = {
@@ -68,15 +64,10 @@ class Placement:
             if port in topology.hosts or any(prefix_addresses.within(span))
         ]
         """The subnets that could affect a tenant prefix. Most link addresses cannot."""
-        self._interfaces: dict[str, set[PortId]] = defaultdict(set)
-        held: dict[str | None, list[Span]] = defaultdict(list)
-        for port, span in self._places:
-            self._interfaces[port.switch].add(port)
-            held[owners.get(port)].append(span)
+        self._interfaces = multimap((port.switch, port) for port, _ in self._places)
+        held = multimap((owners.get(port), span) for port, span in self._places)
         self._held = {owner: AddressSet.of(spans) for owner, spans in held.items()}
-        self._shared: dict[str, list[Finding]] = defaultdict(list)
-        for finding in self._routed_twice():
-            self._shared[finding.switch].append(finding)
+        self._shared = group_by(self._routed_twice(), lambda finding: finding.switch)
 
     def _routed_twice(self) -> Iterator[Finding]:
         """Reports an address on two ports of one owner, which no ACL rule would reveal."""
@@ -97,6 +88,11 @@ class Placement:
         own = self._own(port)
         return {s.moved_into(p) for p in prefixes for s in own if s.version == p.version}
 
+    def _unexplained(self, port: PortId) -> set[Span]:
+        """Returns an owned port's undeclared subnets, other than its places in tenant prefixes."""
+        prefixes = self._topology.prefixes.get(self._owners[port], ())
+        return self._extra.get(port, set()) - self._at_offset(port, prefixes)
+
     def _find_former(self, switch: str, config: Config) -> None:
         topology = self._topology
         rules = (rule for table in acl_tables(config) for rule in table.rules if not rule.drops)
@@ -104,12 +100,10 @@ class Placement:
             prefixes = (p for p in rule.destinations.prefixes() if not topology.hosts_in(p))
             for prefix in (p for p in prefixes if p in topology.protected):
                 for port in (PortId(switch, name) for name in rule.ports or ()):
-                    if owner := self._owners.get(port):
-                        declared = self._at_offset(port, topology.prefixes.get(owner, ()))
-                        extra = self._extra.get(port, set()) - declared
-                        if self._at_offset(port, [prefix]) & extra:
-                            self.former[owner].add(prefix)
-                            self.with_former.add(switch)
+                    owner = self._owners.get(port)
+                    if owner and self._at_offset(port, [prefix]) & self._unexplained(port):
+                        self.former[owner].add(prefix)
+                        self.with_former.add(switch)
 
     def reached_at(self, port: PortId) -> set[Span]:
         """Returns the subnets at which the port must be reachable."""
@@ -138,15 +132,14 @@ class Placement:
                 yield port, span
 
     def check(self, switch: str) -> Iterator[Finding]:
-        yield from self._shared[switch]
+        yield from self._shared.get(switch, ())
         hosts = self._topology.host_ports(switch) if self._prefixes else ()
-        for port in in_order(self._interfaces[switch].union(hosts)):
+        for port in in_order({*self._interfaces.get(switch, ()), *hosts}):
             owner = self._owners.get(port, "")
             routed = self._extra.get(port, set())
             for span in self._at_offset(port, self._topology.prefixes.get(owner, ())) - routed:
-                message = (
-                    f"INTERFACE does not route {span} here, its place in the prefix of {owner}"
-                )
+                place = f"its place in the prefix of {owner}"
+                message = f"INTERFACE does not route {span} here, {place}"
                 yield Finding("AddressMismatch", switch, (port.name,), message, "INTERFACE")
             own = self._prefixes.get(owner, AddressSet())
             reached = routed | self._neighbours.get(port, set())

@@ -49,9 +49,8 @@ def _unadvertised(switch: CheckedSwitch) -> Iterator[Finding | Caveat]:
     carried = {span.version for span in switch.link_subnets.spans}
     used = {subnet(a).version for port in switch.hosts.values() for a in port.addresses}
     for version in sorted(used - carried) if carried else ():
-        yield switch.caveat(
-            f"no link has an IPv{version} address, so IPv{version} stays on the leaf"
-        )
+        family = f"IPv{version}"
+        yield switch.caveat(f"no link has an {family} address, so {family} stays on the leaf")
     keys = {v: f"default|connected|bgp|ipv{v}" for v in carried}
     lacking = {v for v, key in keys.items() if key not in switch.table("ROUTE_REDISTRIBUTE")}
     networks = {span_in(key.rpartition("|")[2]) for key in switch.table("BGP_GLOBALS_AF_NETWORK")}

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from railwright.api.fabric import FabricSpec, TrafficClass
 from railwright.api.profile import Dcqcn, Ecn, Pfc, TrafficProfile, TrafficProfileSpec
+from railwright.common.grouping import group_by
 from railwright.topology.cabling import PortId
 from railwright.topology.claims import Claim
 from railwright.topology.classes import class_named
@@ -111,11 +112,9 @@ def early_pauses(
     topology: Topology, profiles: Iterable[TrafficProfile], claims: Mapping[str, Claim] = {}
 ) -> Iterator[str]:
     """Yields a warning for each class, profile or job that triggers PFC before ECN can act."""
-    warned = set()
-    for equilibrium in equilibria(topology, profiles, claims):
-        if equilibrium.warning and equilibrium.incast.subject not in warned:
-            warned.add(equilibrium.incast.subject)
-            yield equilibrium.warning
+    pausing = (each for each in equilibria(topology, profiles, claims) if each.warning)
+    for first, *_ in group_by(pausing, lambda each: each.incast.subject).values():
+        yield first.warning
 
 
 def equilibria(

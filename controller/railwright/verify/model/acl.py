@@ -1,16 +1,16 @@
 """Reads CONFIG_DB into the ACL tables and rules that aclorch would program into the ASIC."""
 
 import re
-from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from railwright.common.grouping import group_by, multimap
 from railwright.configdb.config import Config, Entry, items_of
 from railwright.topology.addresses import AddressSet
 from railwright.verify.model.matches import EVERYTHING, read_match
-from railwright.verify.model.packets import ARP, IPV4, IPV6, Packets, sent_to
+from railwright.verify.model.packets import ALL, ARP, IPV4, IPV6, Packets, sent_to
 
 _COMMON = {"IP_PROTOCOL", "IP_TYPE", "L4_DST_PORT", "L4_SRC_PORT", "L4_DST_PORT_RANGE"}
 _COMMON |= {"L4_SRC_PORT_RANGE", "TCP_FLAGS", "VLAN_ID"}
@@ -49,6 +49,10 @@ class AclRule(NamedTuple):
     def packets(self) -> Packets:
         return sent_to(self.destinations, self.headers)
 
+    @property
+    def ignores_headers(self) -> bool:
+        return self.headers is ALL
+
 
 @dataclass(frozen=True, eq=False)
 class AclTable:
@@ -67,18 +71,11 @@ class AclTable:
 
     @cached_property
     def _rules(self) -> dict[frozenset[str] | None, list[AclRule]]:
-        found = defaultdict(list)
-        for rule in self.rules:
-            found[rule.ports].append(rule)
-        return found
+        return group_by(self.rules, lambda rule: rule.ports)
 
     @cached_property
     def _in_ports(self) -> dict[str, list[frozenset[str]]]:
-        found = defaultdict(list)
-        for ports in filter(None, self._rules):
-            for port in ports:
-                found[port].append(ports)
-        return found
+        return multimap((port, ports) for ports in filter(None, self._rules) for port in ports)
 
 
 def rule_fields(config: Config) -> dict[str, dict[str, str]]:

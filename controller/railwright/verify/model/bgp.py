@@ -62,10 +62,9 @@ class Speaker:
 
     @property
     def advertises_hosts(self) -> bool:
-        redistributed = f"default|connected|bgp|{self._family}"
-        return redistributed in self._config.get("ROUTE_REDISTRIBUTE", {}) or bool(
-            self._table("BGP_GLOBALS_AF_NETWORK")
-        )
+        redistributed = self._config.get("ROUTE_REDISTRIBUTE", {})
+        has_networks = bool(self._table("BGP_GLOBALS_AF_NETWORK"))
+        return f"default|connected|bgp|{self._family}" in redistributed or has_networks
 
     def why_no_session(self, address: str, peer_asn: int | None, *, required: bool) -> str:
         """Returns why the session is down, or "". Unless `required`, it may be set up elsewhere."""

@@ -5,15 +5,8 @@ from weakref import WeakKeyDictionary
 
 from railwright.topology.addresses import AddressSet, Span, host_part, subnet
 from railwright.topology.topology import Topology
+from railwright.verify.model import traffic
 from railwright.verify.model.packets import Packets, sent_from, sent_to
-from railwright.verify.model.traffic import (
-    ENCAPSULATED,
-    FIRST_HOP,
-    IPV6_EXTENSIONS,
-    JOB,
-    VXLAN,
-    allowed,
-)
 
 
 class Declared:
@@ -21,7 +14,6 @@ class Declared:
         isolation, ports = topology.fabric.spec.isolation, topology.ports.values()
         subnets = [subnet(text) for port in ports if port.peer.node for text in port.addresses]
         self.subnets = AddressSet.of(subnets)
-        self.prefixes = AddressSet.of(p for own in topology.prefixes.values() for p in own)
         self.hosts = topology.in_use
         """Every address at which a host is reached."""
         self._widest = {
@@ -36,10 +28,12 @@ class Declared:
             for name, switch in topology.switches.items()
             for address in switch.spec.loopbacks
         }
-        self.allowed = allowed(isolation.allow or ()) & sent_to(topology.protected)
-        encapsulated = ENCAPSULATED - VXLAN if self.allowed & VXLAN else ENCAPSULATED
-        self.tunnels = encapsulated | IPV6_EXTENSIONS
-        self.open_to_all = (self.allowed - self.tunnels) | FIRST_HOP
+        self.allowed = traffic.allowed(isolation.allow or ()) & sent_to(topology.protected)
+        encapsulated = traffic.ENCAPSULATED
+        if self.allowed & traffic.VXLAN:
+            encapsulated -= traffic.VXLAN
+        self.tunnels = encapsulated | traffic.IPV6_EXTENSIONS
+        self.open_to_all = (self.allowed - self.tunnels) | traffic.FIRST_HOP
         """What any host port may send, even without an owner."""
 
     def outranks_a_host(self, prefix: Span) -> bool:
@@ -57,7 +51,7 @@ class Declared:
     def in_transit(self) -> Packets:
         """What a link must carry. Routes are not known here, so that is every job's traffic."""
         out = sent_to(self.hosts | self.services, sent_from(self.hosts))
-        return JOB & (out | sent_to(self.hosts, sent_from(self.services)))
+        return traffic.JOB & (out | sent_to(self.hosts, sent_from(self.services)))
 
 
 _declared: WeakKeyDictionary[Topology, Declared] = WeakKeyDictionary()

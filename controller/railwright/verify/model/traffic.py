@@ -98,8 +98,5 @@ def kind_of(packets: Packets) -> str:
             port = found.example().get(Field.DESTINATION_PORT)
             return f"{name} to port {port}" if port else name
     protocol = packets.example().get(Field.PROTOCOL, 0)
-    return (
-        f"IPv6 extension header {protocol}"
-        if packets & IPV6_EXTENSIONS
-        else f"IP protocol {protocol}"
-    )
+    what = "IPv6 extension header" if packets & IPV6_EXTENSIONS else "IP protocol"
+    return f"{what} {protocol}"

@@ -52,11 +52,9 @@ def check_transport(
     check_link_ends(network, treatments, report)
 
     routing = Routing(network.nodes)
-    reach, paths, buffers = (
-        Reach(network, routing),
-        EqualPaths(network, routing),
-        BufferDependencies(),
-    )
+    reach = Reach(network, routing)
+    paths = EqualPaths(network, routing)
+    buffers = BufferDependencies()
     for routes in routing:
         reach.observe(routes)
         paths.observe(routes)

@@ -130,11 +130,8 @@ def _bandwidth(source: NodeSet) -> int:
 def _idle(routes: Routes, source: NodeSet, hops: list[NodeSet]) -> list[NodeSet]:
     """Returns the uplinks that have no route to the target, though others to that tier do."""
     above = hops[0].first
-    if (
-        len(hops) == len(source.links)
-        or not routes.target.groups
-        or above.tier <= source.first.tier
-    ):
+    leads_up = above.tier > source.first.tier
+    if len(hops) == len(source.links) or not routes.target.groups or not leads_up:
         return []
     used = {*hops}
     others = (far for far in source.links if far not in used and far.first.role == above.role)

@@ -1,12 +1,13 @@
 """The fabric as a graph of forwarding nodes, and of the links that routes can use."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
 from railwright.api.layout import Role
+from railwright.common.grouping import multimap
 from railwright.configdb.config import Config, natural, whole
 from railwright.topology.addresses import host_part, subnet
 from railwright.topology.cabling import PortId
@@ -66,7 +67,7 @@ class Network:
         self.node_of: dict[str, Node] = {}
         self.nodes = self._nodes()
         self.links = [*self._links()]
-        self.unused = [link for link in self.links if link.blocked_by]
+        self.unused = {link: link.blocked_by for link in self.links if link.blocked_by}
         self._join(treatments)
 
     def gbps(self, port: PortId) -> int:
@@ -181,16 +182,13 @@ def _peering(addresses: list[str]) -> str:
 
 def islands(nodes: list[Node], extra: Collection[tuple[Node, Node]] = ()) -> dict[Node, Node]:
     """Maps each node to the first node of its connected component, counting `extra` links."""
-    more = defaultdict(list)
-    for one, other in extra:
-        more[one].append(other)
-        more[other].append(one)
+    more = multimap(pair for ends in extra for pair in (ends, ends[::-1]))
     first: dict[Node, Node] = {}
     for start in nodes:
         frontier = [] if start in first else [start]
         first.setdefault(start, start)
         for node in frontier:
-            fresh = {far: start for far in (*node.links, *more[node]) if far not in first}
+            fresh = {far: start for far in (*node.links, *more.get(node, ())) if far not in first}
             first |= fresh
             frontier += fresh
     return first

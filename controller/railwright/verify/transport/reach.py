@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
+from railwright.common.grouping import group_by, multimap
 from railwright.topology.cabling import PortId
 from railwright.topology.topology import Group
 from railwright.verify.findings import Finding, Report
@@ -24,15 +25,13 @@ class Gap(NamedTuple):
 class Reach:
     def __init__(self, network: Network, routing: Routing) -> None:
         self._network, self._routing = network, routing
-        self._endpoints: dict[Node, list[NodeSet]] = defaultdict(list)
-        for node_set in routing.node_sets:
-            if node_set.is_endpoint and node_set.links:
-                self._endpoints[routing.island_of[node_set.first]].append(node_set)
+        endpoints = (each for each in routing.node_sets if each.is_endpoint and each.links)
+        self._endpoints = group_by(endpoints, lambda each: routing.island_of[each.first])
         self._blocked: dict[object, tuple[Node, Node, str, str]] = {}
 
     def observe(self, routes: Routes) -> None:
         target = routes.target
-        for node_set in self._endpoints[self._routing.island_of[target.first]]:
+        for node_set in self._endpoints.get(self._routing.island_of[target.first], ()):
             if node_set not in routes.next_hops and (pair := _pair_needing_route(node_set, target)):
                 cause, why, remedy = _why_blocked(routes, node_set)
                 self._blocked.setdefault(cause, (*pair, why, remedy))
@@ -40,10 +39,7 @@ class Reach:
     def gaps(self) -> Iterator[Gap]:
         """Yields each leaf outside the connected component with most of its group's ports."""
         island_of = self._routing.island_of
-        leaves: dict[Group, list[Node]] = defaultdict(list)
-        for node in self._network.nodes:
-            for group in node.groups:
-                leaves[group].append(node)
+        leaves = multimap((group, node) for node in self._network.nodes for group in node.groups)
         for group, nodes in leaves.items():
             ports: dict[Node, int] = defaultdict(int)
             for node in nodes:
@@ -64,10 +60,10 @@ class Reach:
         cabled = islands(network.nodes, [*map(network.ends, network.unused)])
         severed = {island_of[gap.leaf] for gap in gaps if cabled[gap.leaf] is cabled[gap.rest]}
         problems: dict[Node, tuple[PortId, str]] = {}
-        for link in network.unused:
+        for link, blocked_by in network.unused.items():
             one, other = (island_of[node] for node in network.ends(link))
             if one is not other and (cut := severed & {one, other}):
-                problems |= {island: _blocked_by(link) for island in cut if island not in problems}
+                problems |= {island: blocked_by for island in cut if island not in problems}
             else:
                 self._report_unused(link, report, has_layout)
         for _, leaf, rest in gaps:
@@ -91,16 +87,13 @@ class Reach:
             self._report_unadvertised(report)
 
     def _report_unused(self, link: Link, report: Report, has_layout: bool) -> None:
-        port, why = _blocked_by(link)
+        port, why = self._network.unused[link]
         far = link.far if port == link.near else link.near
         message = f"no route uses its {link.gbps}G link to {far}: it {why}"
         remedy = "bring the link into use, or remove it from both Switches"
         states = {self._network.topology.switches[end.switch].spec.state for end in (port, far)}
-        report.add(
-            Finding("LinkUnused", port.switch, (port.name,), message, remedy=remedy),
-            fails=has_layout and states == {"Active"},
-            like=_pattern_of(why),
-        )
+        finding = Finding("LinkUnused", port.switch, (port.name,), message, remedy=remedy)
+        report.add(finding, fails=has_layout and states == {"Active"}, like=_pattern_of(why))
 
     def _report_unadvertised(self, report: Report) -> None:
         network = self._network
@@ -127,11 +120,6 @@ class Reach:
         uplinks = tuple(port.name for port in ports if port.peer.switch)
         message = f"it has no route to {rest.name}: {why}"
         return Finding("Unreachable", switch, uplinks, message, remedy=remedy)
-
-
-def _blocked_by(link: Link) -> tuple[PortId, str]:
-    assert link.blocked_by
-    return link.blocked_by
 
 
 def _pattern_of(problem: str) -> tuple[str, ...]:
