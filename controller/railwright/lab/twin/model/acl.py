@@ -3,27 +3,9 @@
 from collections.abc import Iterator
 
 from railwright.lab.twin.config import Config, Entry, lookup, text
-from railwright.lab.twin.model.shapes import (
-    BOOLEAN,
-    MAC,
-    MAC_PATTERN,
-    TEXT,
-    UINT8,
-    UINT16,
-    VNI,
-    Leaf,
-    Shape,
-    Tables,
-    address,
-    each,
-    either,
-    list_of,
-    number,
-    one_of,
-    pattern,
-    ref,
-    sized,
-)
+from railwright.lab.twin.model import yang
+from railwright.lab.twin.model.leaves import either, list_of, number, one_of, pattern, sized
+from railwright.lab.twin.model.shapes import Leaf, Shape, Tables, each, ref
 from railwright.lab.twin.release import Release
 
 _BUILT_IN_TYPES = one_of("L2 L3 L3V6 L3V4V6 MIRROR MIRRORV6 MIRROR_DSCP CTRLPLANE")
@@ -50,7 +32,7 @@ _IP_TYPES = (
 
 def _is_within(text: str, lowest: int) -> bool:
     """Whether the text is a 16-bit number of at least `lowest`, without leading zeros."""
-    return bool(UINT16.accepts(text)) and str(int(text)) == text and int(text) >= lowest
+    return bool(yang.UINT16.accepts(text)) and str(int(text)) == text and int(text) >= lowest
 
 
 def _is_port_range(text: str) -> bool:
@@ -65,23 +47,23 @@ _RULE_FIELDS = {
         pattern("0x(?!0[0-5])[0-9a-fA-F]{4}"), Leaf(lambda text: _is_within(text, 0x600))
     ),
     "INNER_ETHER_TYPE": one_of("0x88CC 0x8100 0x8915 0x0806 0x0800 0x86DD 0x8847"),
-    "INNER_SRC_MAC_REWRITE_ACTION": MAC,
+    "INNER_SRC_MAC_REWRITE_ACTION": yang.MAC,
     "TCP_FLAGS": pattern(f"{_BYTE}(/{_BYTE})?"),
     "VLAN_ID": number(1, 4094),
     "PCP": pattern("[0-7](/[0-7])?"),
     "DEI": number(0, 1),
-    "TUNNEL_VNI": VNI,
-    "TUNNEL_TERM": BOOLEAN,
+    "TUNNEL_VNI": yang.VNI,
+    "TUNNEL_TERM": yang.BOOLEAN,
     **each("MIRROR_INGRESS_ACTION MIRROR_EGRESS_ACTION", ref("MIRROR_SESSION")),
-    **dict.fromkeys(_MACS, pattern(f"{MAC_PATTERN}(/{MAC_PATTERN})?")),
-    **dict.fromkeys(_IPV4_ADDRESSES, address(4, prefix=True)),
-    **dict.fromkeys(_IPV6_ADDRESSES, address(6, prefix=True)),
-    **dict.fromkeys(("DSCP", "TC", *_ICMP, *_ICMPV6), UINT8),
+    **dict.fromkeys(_MACS, pattern(f"{yang.MAC_PATTERN}(/{yang.MAC_PATTERN})?")),
+    **dict.fromkeys(_IPV4_ADDRESSES, yang.IPV4_PREFIX),
+    **dict.fromkeys(_IPV6_ADDRESSES, yang.IPV6_PREFIX),
+    **dict.fromkeys(("DSCP", "TC", *_ICMP, *_ICMPV6), yang.UINT8),
     **each("IP_PROTOCOL INNER_IP_PROTOCOL", number(1, 143)),
-    **each("L4_SRC_PORT L4_DST_PORT INNER_L4_SRC_PORT INNER_L4_DST_PORT", UINT16),
+    **each("L4_SRC_PORT L4_DST_PORT INNER_L4_SRC_PORT INNER_L4_DST_PORT", yang.UINT16),
     **each("L4_SRC_PORT_RANGE L4_DST_PORT_RANGE", Leaf(_is_port_range)),
     **each("BTH_OPCODE AETH_SYNDROME", pattern(f"{_BYTE}/{_BYTE}")),
-    **each("IN_PORTS OUT_PORTS", TEXT),
+    **each("IN_PORTS OUT_PORTS", yang.TEXT),
 }
 
 
@@ -90,20 +72,20 @@ def tables(release: Release) -> Tables:
     if release.version >= "202605":
         rule_musts.append(_tcp_flags_declared)
     table_type = Shape(
-        [TEXT],
+        [yang.TEXT],
         {
-            **each("MATCHES ACTIONS", list_of(TEXT, is_never_empty=True)),
+            **each("MATCHES ACTIONS", list_of(yang.TEXT, is_never_empty=True)),
             "BIND_POINTS": list_of(one_of("PORT PORTCHANNEL"), is_never_empty=True),
         },
         mandatory=["MATCHES", "BIND_POINTS"],
     )
     table = Shape(
-        [TEXT],
+        [yang.TEXT],
         {
             "type": ref("ACL_TABLE_TYPE", unless=_BUILT_IN_TYPES),
             "stage": one_of("ingress egress INGRESS EGRESS"),
             "policy_desc": sized(1, 255),
-            "services": list_of(TEXT),
+            "services": list_of(yang.TEXT),
             "ports": list_of(ref("PORT", "PORTCHANNEL", unless=pattern("")), is_never_empty=True),
         },
         mandatory=["type"],
@@ -116,7 +98,7 @@ def tables(release: Release) -> Tables:
         musts=rule_musts,
         reads=["ACL_TABLE/type", "ACL_TABLE_TYPE"],
     )
-    return {"ACL_TABLE_TYPE": [table_type], "ACL_TABLE": [table], "ACL_RULE": [rule]}
+    return {"ACL_TABLE_TYPE": table_type, "ACL_TABLE": table, "ACL_RULE": rule}
 
 
 def _table_type(config: Config, rule_key: str) -> str:

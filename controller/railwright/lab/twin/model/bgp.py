@@ -3,52 +3,31 @@
 from collections.abc import Iterator
 
 from railwright.lab.twin.config import Config, Entry, lookup, metadata, text
+from railwright.lab.twin.model import yang
+from railwright.lab.twin.model.leaves import either, list_of, number, one_of, sized
 from railwright.lab.twin.model.route_policy import ROUTE_MAP
-from railwright.lab.twin.model.shapes import (
-    BOOLEAN,
-    ENABLED_OR_DISABLED,
-    IP,
-    PREFIX,
-    TEXT,
-    UINT8,
-    UINT16,
-    UINT32,
-    UP_OR_DOWN,
-    VLAN_NAME,
-    VRF_OR_DEFAULT,
-    Must,
-    Shape,
-    Tables,
-    address,
-    each,
-    either,
-    list_of,
-    number,
-    one_of,
-    ref,
-    sized,
-)
+from railwright.lab.twin.model.shapes import Must, Shape, Tables, each, ref
 from railwright.lab.twin.release import Release
 
 _ASN = number(1, 2**32 - 1)
 _BGP = ref("BGP_GLOBALS")
-_IP_OR_VLAN = either(IP, VLAN_NAME)
+_IP_OR_VLAN = either(yang.IP, yang.VLAN_NAME)
 _ONE_ROUTE_MAP = list_of(ROUTE_MAP, most=1)
 
 _INSTANCE = {
-    "router_id": address(4),
-    "rr_cluster_id": TEXT,
+    "router_id": yang.IPV4,
+    "rr_cluster_id": yang.TEXT,
     "confed_peers": list_of(_ASN),
     "max_dynamic_neighbors": number(1, 5000),
     "route_map_process_delay": number(0, 600),
     "default_subgroup_pkt_queue_max": number(20, 100),
     "max_med_time": number(5, 86400),
     **each("local_asn confed_id", _ASN),
-    **each("keepalive holdtime", UINT16),
+    **each("keepalive holdtime", yang.UINT16),
     **each("gr_restart_time gr_stale_routes_time", number(1, 3600)),
     **each("max_delay establish_wait", number(0, 3600)),
     **each("read_quanta write_quanta", number(1, 10)),
-    **each("coalesce_time default_local_preference max_med_val max_med_admin_val", UINT32),
+    **each("coalesce_time default_local_preference max_med_val max_med_admin_val", yang.UINT32),
     **each(
         """
         always_compare_med as_path_mp_as_set compare_confed_as_path default_ipv4_unicast
@@ -58,7 +37,7 @@ _INSTANCE = {
         log_nbr_state_changes max_med_admin med_confed med_missing_as_worst network_import_check
         rr_allow_out_policy rr_clnt_to_clnt_reflection
         """,
-        BOOLEAN,
+        yang.BOOLEAN,
     ),
 }
 _INSTANCE_FAMILY = {
@@ -72,24 +51,25 @@ _INSTANCE_FAMILY = {
     **each("import_vrf_route_map route_download_filter", ROUTE_MAP),
     **each("ebgp_route_distance ibgp_route_distance local_route_distance", number(1, 255)),
     **each(
-        "ibgp_equal_cluster_length route_flap_dampen advertise-all-vni advertise-svi-ip", BOOLEAN
+        "ibgp_equal_cluster_length route_flap_dampen advertise-all-vni advertise-svi-ip",
+        yang.BOOLEAN,
     ),
 }
 _ANY_PEER = {
     "asn": _ASN,
-    "name": TEXT,
-    "admin_status": UP_OR_DOWN,
-    **each("holdtime keepalive", UINT16),
+    "name": yang.TEXT,
+    "admin_status": yang.UP_OR_DOWN,
+    **each("holdtime keepalive", yang.UINT16),
 }
 # bgpcfgd keys a neighbour by its address, and frrcfgd by its VRF as well.
-_BGPCFGD_PEER = {**_ANY_PEER, "local_addr": IP, **each("nhopself rrclient", number(0, 1))}
+_BGPCFGD_PEER = {**_ANY_PEER, "local_addr": yang.IP, **each("nhopself rrclient", number(0, 1))}
 _FRRCFGD_PEER = {
     **_ANY_PEER,
     "local_asn": _ASN,
     "local_addr": ref("PORT", "PORTCHANNEL", "LOOPBACK_INTERFACE", unless=_IP_OR_VLAN),
     "peer_type": one_of("internal external"),
-    "peer_port": UINT16,
-    "auth_password": TEXT,
+    "peer_port": yang.UINT16,
+    "auth_password": yang.TEXT,
     "ebgp_multihop_ttl": number(1, 255),
     "ttl_security_hops": number(1, 254),
     "conn_retry": number(1, 65535),
@@ -102,16 +82,16 @@ _FRRCFGD_PEER = {
         enforce_multihop local_as_no_prepend local_as_replace_as override_capability passive_mode
         solo_peer strict_capability_match
         """,
-        BOOLEAN,
+        yang.BOOLEAN,
     ),
 }
 _PEER_FAMILY = {
-    "admin_status": UP_OR_DOWN,
-    "max_prefix_limit": UINT32,
+    "admin_status": yang.UP_OR_DOWN,
+    "max_prefix_limit": yang.UINT32,
     "max_prefix_warning_threshold": number(1, 100),
     "max_prefix_restart_interval": number(1, 65535),
-    "weight": UINT16,
-    "allow_as_count": UINT8,
+    "weight": yang.UINT16,
+    "allow_as_count": yang.UINT8,
     "send_community": one_of("standard extended both large all none"),
     "tx_add_paths": one_of("tx_all_paths tx_best_path_per_as"),
     "cap_orf": one_of("send receive both"),
@@ -125,25 +105,27 @@ _PEER_FAMILY = {
         rrclient send_default_route soft_reconfiguration_in unchanged_as_path unchanged_med
         unchanged_nexthop
         """,
-        BOOLEAN,
+        yang.BOOLEAN,
     ),
 }
-_RANGES = {"name": TEXT, "src_address": IP, "ip_range": list_of(PREFIX)}
+_RANGES = {"name": yang.TEXT, "src_address": yang.IP, "ip_range": list_of(yang.PREFIX)}
 
 
 def tables(release: Release) -> Tables:
     newest = release.version >= "202605"
-    confederation = Shape([one_of("CONFED")], {"asn": _ASN, "peers": TEXT})
+    confederation = Shape([one_of("CONFED")], {"asn": _ASN, "peers": yang.TEXT})
     family = _INSTANCE_FAMILY | ({"autort": one_of("rfc8365-compatible")} if newest else {})
     route_maps = each("route_map_in route_map_out", _ONE_ROUTE_MAP)
     peer_family = _PEER_FAMILY | (route_maps if release.loads_shared_lists else {})
-    range_keys = [[TEXT], *[[ref("VRF", "VNET"), TEXT]] * newest]
+    range_keys = [[yang.TEXT], *[[ref("VRF", "VNET"), yang.TEXT]] * newest]
     return {
         **_TABLES,
         "BGP_DEVICE_GLOBAL": [_DEVICE_STATE, *[confederation] * newest],
-        "BGP_GLOBALS_AF": [Shape([_BGP, TEXT], family, musts=[_suits_family])],
-        "BGP_NEIGHBOR_AF": [Shape([_BGP, TEXT, TEXT], peer_family, parent="BGP_NEIGHBOR")],
-        "BGP_PEER_GROUP_AF": [Shape([_BGP, TEXT, TEXT], peer_family, parent="BGP_PEER_GROUP")],
+        "BGP_GLOBALS_AF": Shape([_BGP, yang.TEXT], family, musts=[_suits_family]),
+        "BGP_NEIGHBOR_AF": Shape([_BGP, yang.TEXT, yang.TEXT], peer_family, parent="BGP_NEIGHBOR"),
+        "BGP_PEER_GROUP_AF": Shape(
+            [_BGP, yang.TEXT, yang.TEXT], peer_family, parent="BGP_PEER_GROUP"
+        ),
         "BGP_PEER_RANGE": [
             Shape(key, {**_RANGES, "peer_asn": _ASN}, musts=[_named_as_key]) for key in range_keys
         ],
@@ -183,44 +165,50 @@ _DEVICE_STATE = Shape(
     [one_of("STATE")],
     {
         "idf_isolation_state": one_of("isolated_no_export isolated_withdraw_all unisolated"),
-        **each("tsa_enabled wcmp_enabled", BOOLEAN),
+        **each("tsa_enabled wcmp_enabled", yang.BOOLEAN),
     },
 )
 _INTERNAL_PEER = Shape(
-    [IP], _BGPCFGD_PEER, mandatory=["local_addr"], musts=[_is_internal], reads=["DEVICE_METADATA"]
+    [yang.IP],
+    _BGPCFGD_PEER,
+    mandatory=["local_addr"],
+    musts=[_is_internal],
+    reads=["DEVICE_METADATA"],
 )
 _TABLES: Tables = {
-    "BGP_GLOBALS": [Shape([VRF_OR_DEFAULT], _INSTANCE)],
-    "BGP_GLOBALS_AF_NETWORK": [
-        Shape([_BGP, TEXT, PREFIX], {"policy": ROUTE_MAP, "backdoor": BOOLEAN})
-    ],
-    "BGP_GLOBALS_AF_AGGREGATE_ADDR": [
-        Shape([_BGP, TEXT, PREFIX], {"policy": ROUTE_MAP, **each("as_set summary_only", BOOLEAN)})
-    ],
-    "BGP_GLOBALS_LISTEN_PREFIX": [
-        Shape(
-            [_BGP, PREFIX],
-            {"peer_group": TEXT},
-            musts=[_names_a_group("peer_group")],
-            reads=["BGP_PEER_GROUP"],
-        )
-    ],
+    "BGP_GLOBALS": Shape([yang.VRF_OR_DEFAULT], _INSTANCE),
+    "BGP_GLOBALS_AF_NETWORK": Shape(
+        [_BGP, yang.TEXT, yang.PREFIX], {"policy": ROUTE_MAP, "backdoor": yang.BOOLEAN}
+    ),
+    "BGP_GLOBALS_AF_AGGREGATE_ADDR": Shape(
+        [_BGP, yang.TEXT, yang.PREFIX],
+        {"policy": ROUTE_MAP, **each("as_set summary_only", yang.BOOLEAN)},
+    ),
+    "BGP_GLOBALS_LISTEN_PREFIX": Shape(
+        [_BGP, yang.PREFIX],
+        {"peer_group": yang.TEXT},
+        musts=[_names_a_group("peer_group")],
+        reads=["BGP_PEER_GROUP"],
+    ),
     "BGP_NEIGHBOR": [
-        Shape([IP], _BGPCFGD_PEER),
+        Shape([yang.IP], _BGPCFGD_PEER),
         Shape(
             [_BGP, ref("PORT", "PORTCHANNEL", unless=_IP_OR_VLAN)],
-            {**_FRRCFGD_PEER, "peer_group_name": TEXT},
+            {**_FRRCFGD_PEER, "peer_group_name": yang.TEXT},
             musts=[_names_a_group("peer_group_name")],
             reads=["BGP_PEER_GROUP"],
         ),
     ],
-    "BGP_PEER_GROUP": [Shape([_BGP, TEXT], _FRRCFGD_PEER)],
-    "BGP_INTERNAL_NEIGHBOR": [_INTERNAL_PEER],
-    "BGP_VOQ_CHASSIS_NEIGHBOR": [_INTERNAL_PEER],
-    "BGP_MONITORS": [Shape([IP], {**_BGPCFGD_PEER, "asn": UINT32, "name": one_of("BGPMonitor")})],
-    "BGP_SENTINELS": [Shape([TEXT], _RANGES, musts=[_named_as_key])],
-    "BGP_BBR": [Shape([one_of("all")], {"status": ENABLED_OR_DISABLED})],
-    "ROUTE_REDISTRIBUTE": [
-        Shape([VRF_OR_DEFAULT, TEXT, TEXT, TEXT], {"route_map": _ONE_ROUTE_MAP, "metric": UINT32})
-    ],
+    "BGP_PEER_GROUP": Shape([_BGP, yang.TEXT], _FRRCFGD_PEER),
+    "BGP_INTERNAL_NEIGHBOR": _INTERNAL_PEER,
+    "BGP_VOQ_CHASSIS_NEIGHBOR": _INTERNAL_PEER,
+    "BGP_MONITORS": Shape(
+        [yang.IP], {**_BGPCFGD_PEER, "asn": yang.UINT32, "name": one_of("BGPMonitor")}
+    ),
+    "BGP_SENTINELS": Shape([yang.TEXT], _RANGES, musts=[_named_as_key]),
+    "BGP_BBR": Shape([one_of("all")], {"status": yang.ENABLED_OR_DISABLED}),
+    "ROUTE_REDISTRIBUTE": Shape(
+        [yang.VRF_OR_DEFAULT, yang.TEXT, yang.TEXT, yang.TEXT],
+        {"route_map": _ONE_ROUTE_MAP, "metric": yang.UINT32},
+    ),
 }

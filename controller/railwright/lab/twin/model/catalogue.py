@@ -1,5 +1,6 @@
 """The tables that have a YANG model in each release. The GCU changes no others."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from railwright.lab.twin.model import (
@@ -14,7 +15,7 @@ from railwright.lab.twin.model import (
     route_policy,
     system,
 )
-from railwright.lab.twin.model.shapes import Tables
+from railwright.lab.twin.model.shapes import Shape, Tables
 from railwright.lab.twin.release import Release
 
 # SONiC has models for these tables too, but here they accept any content.
@@ -45,9 +46,9 @@ _UNDESCRIBED_SINCE_202605 = """
 
 
 @cache
-def modelled_tables(release: Release) -> Tables:
+def modelled_tables(release: Release) -> dict[str, Sequence[Shape]]:
     names = _UNDESCRIBED + (_UNDESCRIBED_SINCE_202605 if release.version >= "202605" else "")
-    return {
+    tables: Tables = {
         **dict.fromkeys(names.split(), ()),
         **system.tables(release),
         **qos.tables(release),
@@ -60,3 +61,4 @@ def modelled_tables(release: Release) -> Tables:
         **route_policy.tables(release),
         **mirroring.tables(release),
     }
+    return {name: [each] if isinstance(each, Shape) else each for name, each in tables.items()}

@@ -3,36 +3,19 @@
 from collections.abc import Iterator
 
 from railwright.lab.twin.config import Config, Entry, integer, lookup, text
-from railwright.lab.twin.model.shapes import (
-    IP,
-    NAME,
-    TEXT,
-    UINT8,
-    UINT16,
-    UINT64,
-    UP_OR_DOWN,
-    VLAN_NAME,
-    Shape,
-    Tables,
-    at_most,
-    each,
-    either,
-    number,
-    one_of,
-    pattern,
-    ref,
-    sized,
-)
+from railwright.lab.twin.model import yang
+from railwright.lab.twin.model.leaves import either, number, one_of, pattern, sized
+from railwright.lab.twin.model.shapes import Shape, Tables, at_most, each, ref
 from railwright.lab.twin.release import Release
 
 _ERSPAN_ONLY = ("src_ip", "dst_ip", "gre_type", "dscp", "ttl", "sample_rate", "truncate_size")
-_SAMPLING = {"admin_state": UP_OR_DOWN, "sample_direction": one_of("rx tx both")}
+_SAMPLING = {"admin_state": yang.UP_OR_DOWN, "sample_direction": one_of("rx tx both")}
 
 _POLICER = {
     "meter_type": one_of("packets bytes"),
     "mode": one_of("sr_tcm tr_tcm storm"),
     "color": one_of("aware blind"),
-    **each("cir cbs pir pbs", UINT64),
+    **each("cir cbs pir pbs", yang.UINT64),
     **each(
         "green_packet_action yellow_packet_action red_packet_action",
         one_of("drop forward copy copy_cancel trap log deny transit"),
@@ -49,8 +32,8 @@ def tables(release: Release) -> Tables:
         "src_port": sized(1, 2048),
         "direction": one_of("RX TX BOTH"),
         "policer": ref("POLICER"),
-        **each("src_ip dst_ip", IP),
-        **each("ttl queue", UINT8),
+        **each("src_ip dst_ip", yang.IP),
+        **each("ttl queue", yang.UINT8),
     }
     newest = release.version >= "202605"
     if newest:
@@ -59,8 +42,8 @@ def tables(release: Release) -> Tables:
     mandatory = ["meter_type", "mode", *["cbs"] * (not newest)]
     return {
         **_TABLES,
-        "MIRROR_SESSION": [Shape([NAME], session, musts=[_suits_session_type])],
-        "POLICER": [Shape([TEXT], _POLICER, mandatory, musts=[_suits_policer_mode])],
+        "MIRROR_SESSION": Shape([yang.NAME], session, musts=[_suits_session_type]),
+        "POLICER": Shape([yang.TEXT], _POLICER, mandatory, musts=[_suits_policer_mode]),
     }
 
 
@@ -97,30 +80,28 @@ def _rate_is_a_ports(_: Config, key: str, session: Entry) -> Iterator[str]:
 
 
 _TABLES: Tables = {
-    "SFLOW": [
-        Shape(
-            [one_of("global")],
-            {
-                "polling_interval": either(number(0, 0), number(5, 300)),
-                "agent_id": ref("PORT", "PORTCHANNEL", "MGMT_PORT", unless=VLAN_NAME),
-                **_SAMPLING,
-            },
-        )
-    ],
-    "SFLOW_COLLECTOR": [
-        Shape(
-            [sized(1, 64)],
-            {"collector_ip": IP, "collector_port": UINT16, "collector_vrf": one_of("mgmt default")},
-            mandatory=["collector_ip"],
-            musts=[at_most(2, "SFLOW_COLLECTOR"), _management_vrf_exists],
-            reads=["MGMT_VRF_CONFIG"],
-        )
-    ],
-    "SFLOW_SESSION": [
-        Shape(
-            [ref("PORT", unless=one_of("all"))],
-            {"sample_rate": number(256, 2**23), **_SAMPLING},
-            musts=[_rate_is_a_ports],
-        )
-    ],
+    "SFLOW": Shape(
+        [one_of("global")],
+        {
+            "polling_interval": either(number(0, 0), number(5, 300)),
+            "agent_id": ref("PORT", "PORTCHANNEL", "MGMT_PORT", unless=yang.VLAN_NAME),
+            **_SAMPLING,
+        },
+    ),
+    "SFLOW_COLLECTOR": Shape(
+        [sized(1, 64)],
+        {
+            "collector_ip": yang.IP,
+            "collector_port": yang.UINT16,
+            "collector_vrf": one_of("mgmt default"),
+        },
+        mandatory=["collector_ip"],
+        musts=[at_most(2, "SFLOW_COLLECTOR"), _management_vrf_exists],
+        reads=["MGMT_VRF_CONFIG"],
+    ),
+    "SFLOW_SESSION": Shape(
+        [ref("PORT", unless=one_of("all"))],
+        {"sample_rate": number(256, 2**23), **_SAMPLING},
+        musts=[_rate_is_a_ports],
+    ),
 }

@@ -3,32 +3,10 @@
 from collections.abc import Iterator
 
 from railwright.lab.twin.config import Config, Entry, items, metadata
+from railwright.lab.twin.model import yang
 from railwright.lab.twin.model.interfaces import SWITCHPORT_MODE, TPID
-from railwright.lab.twin.model.shapes import (
-    ASIC_NAME,
-    BOOLEAN,
-    BOOLEAN_IN_EITHER_CASE,
-    ENABLED_OR_DISABLED,
-    HOSTNAME,
-    IP,
-    PORT,
-    TEXT,
-    UINT8,
-    UINT16,
-    UINT32,
-    UP_OR_DOWN,
-    Shape,
-    Tables,
-    address,
-    each,
-    either,
-    list_of,
-    number,
-    one_of,
-    pattern,
-    ref,
-    sized,
-)
+from railwright.lab.twin.model.leaves import either, list_of, number, one_of, pattern, sized
+from railwright.lab.twin.model.shapes import Shape, Tables, each, ref
 from railwright.lab.twin.release import Release
 
 _ALL = one_of("all")
@@ -37,21 +15,21 @@ _INTERFACE_TYPE = one_of("""
     none
 """)
 _PORT_FIELDS = {
-    "admin_status": UP_OR_DOWN,
+    "admin_status": yang.UP_OR_DOWN,
     "mtu": number(68, 9216),
     "fec": one_of("rs fc none auto"),
-    "index": UINT16,
+    "index": yang.UINT16,
     "description": sized(0, 255),
     "role": one_of("Ext Int Inb Rec Dpc"),
     "macsec": ref("MACSEC_PROFILE"),
-    "mux_cable": BOOLEAN,
+    "mux_cable": yang.BOOLEAN,
     "mode": SWITCHPORT_MODE,
     "tpid": TPID,
-    "asic_port_name": TEXT,
+    "asic_port_name": yang.TEXT,
     "interface_type": _INTERFACE_TYPE,
     "adv_interface_types": list_of(either(_INTERFACE_TYPE, _ALL), may_be_joined=True),
-    "dhcp_rate_limit": UINT32,
-    "dom_polling": ENABLED_OR_DISABLED,
+    "dhcp_rate_limit": yang.UINT32,
+    "dom_polling": yang.ENABLED_OR_DISABLED,
     "laser_freq": number(-(2**31), 2**31 - 1),
     "tx_power": pattern(r"-?[0-9]{1,17}(\.[0-9])?"),
     **each("alias lanes", sized(1, 128)),
@@ -60,10 +38,10 @@ _PORT_FIELDS = {
 }
 _NEIGHBOUR_FIELDS = {
     "hwsku": sized(1, 255),
-    "deployment_id": UINT32,
-    **each("cluster type slice_type", TEXT),
-    **each("lo_addr mgmt_addr", either(address(4), address(4, prefix=True))),
-    **each("lo_addr_v6 mgmt_addr_v6", either(address(6), address(6, prefix=True))),
+    "deployment_id": yang.UINT32,
+    **each("cluster type slice_type", yang.TEXT),
+    **each("lo_addr mgmt_addr", either(yang.IPV4, yang.IPV4_PREFIX)),
+    **each("lo_addr_v6 mgmt_addr_v6", either(yang.IPV6, yang.IPV6_PREFIX)),
 }
 
 
@@ -77,18 +55,14 @@ def tables(release: Release) -> Tables:
             "speed": speed,
             "adv_speeds": list_of(either(speed, _ALL), may_be_joined=True),
             "subport": number(0, 12 if release.version == "202505" else 8),
-            **({"fast_linkup": BOOLEAN} if newest else {}),
+            **({"fast_linkup": yang.BOOLEAN} if newest else {}),
         },
         mandatory=["speed"],
         musts=[_has_lanes_on_an_asic, _all_stands_alone],
         reads=["DEVICE_METADATA"],
     )
-    neighbour = _NEIGHBOUR_FIELDS | ({"resource_type": TEXT} if newest else {})
-    return {
-        **_TABLES,
-        "PORT": [port],
-        "DEVICE_NEIGHBOR_METADATA": [Shape([sized(1, 255)], neighbour)],
-    }
+    neighbour = _NEIGHBOUR_FIELDS | ({"resource_type": yang.TEXT} if newest else {})
+    return {**_TABLES, "PORT": port, "DEVICE_NEIGHBOR_METADATA": Shape([sized(1, 255)], neighbour)}
 
 
 def _has_lanes_on_an_asic(config: Config, _: str, port: Entry) -> Iterator[str]:
@@ -116,40 +90,33 @@ def _macsec_conditions(_: Config, key: str, profile: Entry) -> Iterator[str]:
         yield "a replay window needs replay protection"
 
 
-_MACSEC_PROFILE = Shape(
-    [sized(1, 128)],
-    {
-        "priority": UINT8,
-        "cipher_suite": pattern("GCM-AES-(XPN-)?(128|256)"),
-        "policy": one_of("integrity_only security"),
-        **each("primary_cak fallback_cak", pattern("[0-9a-fA-F]{66}|[0-9a-fA-F]{130}")),
-        **each("primary_ckn fallback_ckn", pattern("[0-9a-fA-F]{32}|[0-9a-fA-F]{64}")),
-        **each("enable_replay_protect send_sci", BOOLEAN_IN_EITHER_CASE),
-        **each("replay_window rekey_period", UINT32),
-    },
-    mandatory=["primary_cak", "primary_ckn"],
-    musts=[_macsec_conditions],
-)
-
-
 _TABLES: Tables = {
-    "MACSEC_PROFILE": [_MACSEC_PROFILE],
-    "DEVICE_NEIGHBOR": [
-        Shape(
-            [sized(1, 255)],
-            {"mgmt_addr": IP, "local_port": PORT, **each("name port type", sized(1, 255))},
-        )
-    ],
-    "SYSTEM_PORT": [
-        Shape(
-            [HOSTNAME, ASIC_NAME, sized(1, 128)],
-            {
-                "core_index": number(0, 7),
-                "num_voq": number(1, 8),
-                "speed": number(1, 800_000),
-                "system_port_id": UINT32,
-                **each("core_port_index switch_id", UINT16),
-            },
-        )
-    ],
+    "MACSEC_PROFILE": Shape(
+        [sized(1, 128)],
+        {
+            "priority": yang.UINT8,
+            "cipher_suite": pattern("GCM-AES-(XPN-)?(128|256)"),
+            "policy": one_of("integrity_only security"),
+            **each("primary_cak fallback_cak", pattern("[0-9a-fA-F]{66}|[0-9a-fA-F]{130}")),
+            **each("primary_ckn fallback_ckn", pattern("[0-9a-fA-F]{32}|[0-9a-fA-F]{64}")),
+            **each("enable_replay_protect send_sci", yang.BOOLEAN_IN_EITHER_CASE),
+            **each("replay_window rekey_period", yang.UINT32),
+        },
+        mandatory=["primary_cak", "primary_ckn"],
+        musts=[_macsec_conditions],
+    ),
+    "DEVICE_NEIGHBOR": Shape(
+        [sized(1, 255)],
+        {"mgmt_addr": yang.IP, "local_port": yang.PORT, **each("name port type", sized(1, 255))},
+    ),
+    "SYSTEM_PORT": Shape(
+        [yang.HOSTNAME, yang.ASIC_NAME, sized(1, 128)],
+        {
+            "core_index": number(0, 7),
+            "num_voq": number(1, 8),
+            "speed": number(1, 800_000),
+            "system_port_id": yang.UINT32,
+            **each("core_port_index switch_id", yang.UINT16),
+        },
+    ),
 }

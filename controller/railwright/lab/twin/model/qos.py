@@ -3,29 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from railwright.lab.twin.config import Config, Entry, lookup, metadata, text
-from railwright.lab.twin.model.shapes import (
-    ASIC_NAME,
-    BOOLEAN,
-    ENABLE_OR_DISABLE,
-    HOSTNAME,
-    NAME,
-    PORT,
-    TEXT,
-    UINT8,
-    UINT16,
-    UINT32,
-    UINT64,
-    Leaf,
-    Shape,
-    Tables,
-    each,
-    list_of,
-    number,
-    one_of,
-    pattern,
-    ref,
-    sized,
-)
+from railwright.lab.twin.model import yang
+from railwright.lab.twin.model.leaves import list_of, number, one_of, pattern, sized
+from railwright.lab.twin.model.shapes import Leaf, Shape, Tables, each, ref
 from railwright.lab.twin.release import Release
 
 _COLOURS = ("green", "yellow", "red")
@@ -39,66 +19,61 @@ def tables(release: Release) -> Tables:
     profile = ref("BUFFER_PROFILE")
     # 202505 validates defaults too, and `profile` defaults to a name that no profile has.
     needs_profile = [] if release.version >= "202605" else ["profile"]
-    profile_list = Shape([PORT], {"profile_list": list_of(profile, may_be_joined=True)})
+    profile_list = Shape([yang.PORT], {"profile_list": list_of(profile, may_be_joined=True)})
     return {
-        "DSCP_TO_TC_MAP": [Shape([NAME], pairs=(_DSCP, _CLASS))],
-        "DOT1P_TO_TC_MAP": [Shape([NAME], pairs=(_PRIORITY, _CLASS))],
-        "TC_TO_DSCP_MAP": [Shape([NAME], pairs=(_CLASS, _DSCP))],
-        "TC_TO_QUEUE_MAP": [Shape([NAME], pairs=(_CLASS, pattern("[0-9]?")))],
-        "TC_TO_PRIORITY_GROUP_MAP": [Shape([NAME], pairs=(_CLASS, _PRIORITY))],
-        "MAP_PFC_PRIORITY_TO_QUEUE": [Shape([NAME], pairs=(_PRIORITY, _PRIORITY))],
-        "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP": [Shape([NAME], pairs=(_PRIORITY, _PRIORITY))],
-        "CABLE_LENGTH": [Shape([NAME], pairs=(PORT, pattern("[0-9]+m")))],
-        "PORT_QOS_MAP": [_PORT_QOS_MAP],
-        "SCHEDULER": [_SCHEDULER],
-        "WRED_PROFILE": [_WRED_PROFILE],
+        "DSCP_TO_TC_MAP": Shape([yang.NAME], pairs=(_DSCP, _CLASS)),
+        "DOT1P_TO_TC_MAP": Shape([yang.NAME], pairs=(_PRIORITY, _CLASS)),
+        "TC_TO_DSCP_MAP": Shape([yang.NAME], pairs=(_CLASS, _DSCP)),
+        "TC_TO_QUEUE_MAP": Shape([yang.NAME], pairs=(_CLASS, pattern("[0-9]?"))),
+        "TC_TO_PRIORITY_GROUP_MAP": Shape([yang.NAME], pairs=(_CLASS, _PRIORITY)),
+        "MAP_PFC_PRIORITY_TO_QUEUE": Shape([yang.NAME], pairs=(_PRIORITY, _PRIORITY)),
+        "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP": Shape([yang.NAME], pairs=(_PRIORITY, _PRIORITY)),
+        "CABLE_LENGTH": Shape([yang.NAME], pairs=(yang.PORT, pattern("[0-9]+m"))),
+        "PORT_QOS_MAP": _PORT_QOS_MAP,
+        "SCHEDULER": _SCHEDULER,
+        "WRED_PROFILE": _WRED_PROFILE,
         "QUEUE": _queues(
             ref("PORT", unless=one_of("CPU")),
-            TEXT,
+            yang.TEXT,
             {"scheduler": ref("SCHEDULER"), "wred_profile": ref("WRED_PROFILE")},
         ),
-        "BUFFER_POOL": [_BUFFER_POOL],
-        "BUFFER_PROFILE": [_BUFFER_PROFILE],
-        "BUFFER_PG": [
-            Shape(
-                [PORT, pattern("[0-7](-[0-7])?")],
-                {"profile": ref("BUFFER_PROFILE", unless=one_of("NULL"))},
-                needs_profile,
-            )
-        ],
-        "BUFFER_QUEUE": _queues(
-            PORT, pattern("(1[0-5]|[0-9])(-(1[0-5]|[0-9]))?"), {"profile": profile}, needs_profile
+        "BUFFER_POOL": _BUFFER_POOL,
+        "BUFFER_PROFILE": _BUFFER_PROFILE,
+        "BUFFER_PG": Shape(
+            [yang.PORT, pattern("[0-7](-[0-7])?")],
+            {"profile": ref("BUFFER_PROFILE", unless=one_of("NULL"))},
+            needs_profile,
         ),
-        "BUFFER_PORT_INGRESS_PROFILE_LIST": [profile_list],
-        "BUFFER_PORT_EGRESS_PROFILE_LIST": [profile_list],
-        "DEFAULT_LOSSLESS_BUFFER_PARAMETER": [
-            Shape(
-                [NAME],
-                {"default_dynamic_th": number(-8, 7), "over_subscribe_ratio": UINT16},
-                mandatory=["default_dynamic_th"],
-            )
-        ],
-        "LOSSLESS_TRAFFIC_PATTERN": [
-            Shape(
-                [NAME],
-                {"mtu": number(1, 9216), "small_packet_percentage": number(0, 100)},
-                mandatory=["mtu", "small_packet_percentage"],
-            )
-        ],
-        "PORT_STORM_CONTROL": [
-            Shape(
-                [PORT, one_of("broadcast unknown-unicast unknown-multicast")],
-                {"kbps": number(0, 10**8)},
-            )
-        ],
-        "PFC_WD": [_watchdog(release)],
+        "BUFFER_QUEUE": _queues(
+            yang.PORT,
+            pattern("(1[0-5]|[0-9])(-(1[0-5]|[0-9]))?"),
+            {"profile": profile},
+            needs_profile,
+        ),
+        "BUFFER_PORT_INGRESS_PROFILE_LIST": profile_list,
+        "BUFFER_PORT_EGRESS_PROFILE_LIST": profile_list,
+        "DEFAULT_LOSSLESS_BUFFER_PARAMETER": Shape(
+            [yang.NAME],
+            {"default_dynamic_th": number(-8, 7), "over_subscribe_ratio": yang.UINT16},
+            mandatory=["default_dynamic_th"],
+        ),
+        "LOSSLESS_TRAFFIC_PATTERN": Shape(
+            [yang.NAME],
+            {"mtu": number(1, 9216), "small_packet_percentage": number(0, 100)},
+            mandatory=["mtu", "small_packet_percentage"],
+        ),
+        "PORT_STORM_CONTROL": Shape(
+            [yang.PORT, one_of("broadcast unknown-unicast unknown-multicast")],
+            {"kbps": number(0, 10**8)},
+        ),
+        "PFC_WD": _watchdog(release),
     }
 
 
 def _queues(
     port: Leaf, index: Leaf, fields: dict[str, Leaf], mandatory: Sequence[str] = ()
 ) -> list[Shape]:
-    keys = ([port, index], [HOSTNAME, ASIC_NAME, sized(1, 128), index])
+    keys = ([port, index], [yang.HOSTNAME, yang.ASIC_NAME, sized(1, 128), index])
     return [
         Shape(key, fields, mandatory, musts=[_key_suits_switch_type], reads=["DEVICE_METADATA"])
         for key in keys
@@ -113,7 +88,7 @@ def _watchdog(release: Release) -> Shape:
         "POLL_INTERVAL": number(100, 3000 if release.version == "202505" else 1000),
     }
     if release.version >= "202511":
-        fields["pfc_stat_history"] = ENABLE_OR_DISABLE
+        fields["pfc_stat_history"] = yang.ENABLE_OR_DISABLE
     return Shape([ref("PORT", unless=one_of("GLOBAL"))], fields, musts=[_polled_often_enough])
 
 
@@ -156,9 +131,8 @@ def _polled_often_enough(config: Config, key: str, entry: Entry) -> Iterator[str
         return
     for port in config.get("PFC_WD", {}).values() if key == "GLOBAL" else [entry]:
         for timer in _TIMERS:
-            if text(port, timer).isdecimal() and not _at_least(
-                port | shared, timer, "POLL_INTERVAL"
-            ):
+            is_set = text(port, timer).isdecimal()
+            if is_set and not _at_least(port | shared, timer, "POLL_INTERVAL"):
                 yield f"{timer} must be at least POLL_INTERVAL"
 
 
@@ -177,47 +151,51 @@ _PORT_QOS_MAP = Shape(
     },
 )
 _SCHEDULER = Shape(
-    [TEXT],
+    [yang.TEXT],
     {
         "type": one_of("DWRR WRR STRICT"),
         "weight": number(1, 100),
         "priority": number(0, 9),
         "meter_type": one_of("packets bytes"),
-        **each("cir pir", UINT64),
-        **each("cbs pbs", UINT32),
+        **each("cir pir", yang.UINT64),
+        **each("cbs pbs", yang.UINT32),
     },
     musts=[_rates_ordered],
 )
 _WRED_PROFILE = Shape(
-    [NAME],
+    [yang.NAME],
     {
         "ecn": pattern("ecn_(none|all|green|yellow|red|green_yellow|green_red|yellow_red)"),
-        **{f"wred_{colour}_enable": BOOLEAN for colour in _COLOURS},
-        **{f"{colour}_{end}_threshold": UINT64 for colour in _COLOURS for end in ("min", "max")},
+        **{f"wred_{colour}_enable": yang.BOOLEAN for colour in _COLOURS},
+        **{
+            f"{colour}_{end}_threshold": yang.UINT64
+            for colour in _COLOURS
+            for end in ("min", "max")
+        },
         **{f"{colour}_drop_probability": number(0, 100) for colour in _COLOURS},
     },
     musts=[_thresholds_ordered],
 )
 _BUFFER_POOL = Shape(
-    [TEXT],
+    [yang.TEXT],
     {
         "type": one_of("ingress egress both"),
         "mode": one_of("static dynamic"),
-        "percentage": UINT8,
-        **each("size xoff", UINT64),
+        "percentage": yang.UINT8,
+        **each("size xoff", yang.UINT64),
     },
     mandatory=["type", "mode"],
     musts=[_percentage_is_dynamic],
     reads=["DEVICE_METADATA"],
 )
 _BUFFER_PROFILE = Shape(
-    [TEXT],
+    [yang.TEXT],
     {
         "pool": ref("BUFFER_POOL"),
         "dynamic_th": number(-8, 7),
         "headroom_type": one_of("static dynamic"),
         "packet_discard_action": one_of("drop trim"),
-        **each("size static_th xon xon_offset xoff", UINT64),
+        **each("size static_th xon xon_offset xoff", yang.UINT64),
     },
     mandatory=["pool", "size"],
 )

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from railwright.lab.twin.config import Config, Entry, integer, text
-from railwright.lab.twin.model.shapes import UINT16, Shape, Tables, one_of
+from railwright.lab.twin.model import yang
+from railwright.lab.twin.model.leaves import one_of
+from railwright.lab.twin.model.shapes import Shape, Tables
 
 # A DPU has further resources, which are rejected here.
 _RESOURCES = """
@@ -13,8 +15,8 @@ _RESOURCES = """
 """
 _SETTINGS = {
     "threshold_type": one_of("percentage used free PERCENTAGE USED FREE"),
-    "high_threshold": UINT16,
-    "low_threshold": UINT16,
+    "high_threshold": yang.UINT16,
+    "low_threshold": yang.UINT16,
 }
 
 
@@ -30,9 +32,9 @@ def _thresholds_ordered(_: Config, __: str, entry: Entry) -> Iterator[str]:
 
 _FIELDS = {f"{r}_{name}": leaf for r in _RESOURCES.split() for name, leaf in _SETTINGS.items()}
 TABLES: Tables = {
-    "CRM": [
-        Shape(
-            [one_of("Config")], {"polling_interval": UINT16, **_FIELDS}, musts=[_thresholds_ordered]
-        )
-    ]
+    "CRM": Shape(
+        [one_of("Config")],
+        {"polling_interval": yang.UINT16, **_FIELDS},
+        musts=[_thresholds_ordered],
+    )
 }
