@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from railwright.executor.shared import Timing
 from railwright.k8s.kinds import JOB, NAMESPACE
 from railwright.lab.sandbox import Sandbox, batch_job, pod_on, sandbox
-from railwright.lab.twin.load import Scenario, SlowNic
+from railwright.lab.twin.load.scenario import Scenario, SlowNic
 from railwright.operator.controller import Settings
 from tests.fabrics import clos, load, resource, spec_of
 from tests.operator.dashboard.browser import launch, sign_in

@@ -13,8 +13,7 @@ from railwright.cli.plan import PlanCommand
 from railwright.cli.shared.options import Format, Transport
 from railwright.cli.verify import VerifyCommand
 from railwright.lab.twin import TwinServer, TwinSwitch, lldp
-from railwright.lab.twin_fabric.boot import running_twins
-from railwright.lab.twin_fabric.cables import plug_in
+from railwright.lab.twin_fabric.boot import plug_in, running_twins
 from railwright.sonic.readings import read_lldp
 from railwright.sonic.switch import Denied, SwitchError
 from railwright.topology.cabling import PortId
@@ -98,7 +97,9 @@ async def test_a_live_import_takes_peers_from_lldp_but_no_hosts_word_for_being_t
         "lldp_rem_port_id_subtype": "5",
         "lldp_rem_port_id": "ens1f0",
     }
-    leaf.lldp["Ethernet8"] = lldp.from_firmware("MT2231")
+    # A NIC's firmware knows neither the host's name nor the interface's.
+    unnamed = {"lldp_rem_port_desc": "", "lldp_rem_sys_desc": ""}
+    leaf.lldp["Ethernet8"] = lldp.from_host("", "MT2231") | unnamed
     leaf.lldp["Ethernet12"] = lldp.from_switch(spine.config, "Ethernet100")
     leaf.lldp["Ethernet16"] = lldp.from_host("storage", "Ethernet0")
     async with TwinServer([leaf, spine]) as server:

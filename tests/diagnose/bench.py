@@ -10,7 +10,7 @@ from railwright.cli.explain.evidence import EvidenceReader
 from railwright.diagnose.diagnosis import diagnose
 from railwright.executor.connections import Connections
 from railwright.lab.twin import TwinSwitch
-from railwright.lab.twin.load import Scenario
+from railwright.lab.twin.load.scenario import Scenario
 from railwright.lab.twin.routes import AddressIndex
 from railwright.lab.twin_fabric.traffic import jobs_of, traffic_on
 from railwright.sonic.switch import SwitchError

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from railwright.lab.twin import load
+from railwright.lab.twin.load import scenario
 from tests.chassis.systems import chassis
 from tests.diagnose.bench import Bench
 from tests.diagnose.cases import named
@@ -43,4 +43,4 @@ def test_a_host_that_mismarks_on_a_chassis_is_the_only_one_named():
     documents, host = chassis(2, 2), ("c-1-1", "Ethernet144")
     spec_of(documents, "bulk")["nic"] = {"queuePairs": 4}
     fabric = Bench([*documents, intent("red/job", range(8))])
-    assert named(fabric.explain(load.WrongDscp(host))) == [("HostMismarks", " ".join(host))]
+    assert named(fabric.explain(scenario.WrongDscp(host))) == [("HostMismarks", " ".join(host))]

@@ -8,7 +8,7 @@ import os
 import pytest
 
 from railwright.cli.explain.output import _show_verdict
-from railwright.lab.twin import load
+from railwright.lab.twin.load import scenario
 from tests.diagnose.bench import Bench
 from tests.diagnose.cases import named
 from tests.fabrics import clos, intent, spec_of
@@ -51,14 +51,14 @@ def test_a_healthy_job_is_told_where_else_to_look(capsys, gbps, advice):
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        (load.PauseStorm(HOST), "PauseStorm"),
-        (load.WrongDscp(HOST), "HostMismarks"),
-        (load.SlowNic(HOST, 100), "Straggler"),
-        (load.SkewedHash(UPLINK), "UnevenUplinks"),
-        (load.LinkDown(UPLINK), "UplinkDown"),
-        (load.SessionDown(UPLINK), "UplinkUnrouted"),
-        (load.LinkDown(HOST), "HostLinkDown"),
-        (load.LinkErrors(UPLINK), "LinkErrors"),
+        (scenario.PauseStorm(HOST), "PauseStorm"),
+        (scenario.WrongDscp(HOST), "HostMismarks"),
+        (scenario.SlowNic(HOST, 100), "Straggler"),
+        (scenario.SkewedHash(UPLINK), "UnevenUplinks"),
+        (scenario.LinkDown(UPLINK), "UplinkDown"),
+        (scenario.SessionDown(UPLINK), "UplinkUnrouted"),
+        (scenario.LinkDown(HOST), "HostLinkDown"),
+        (scenario.LinkErrors(UPLINK), "LinkErrors"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -71,18 +71,18 @@ def test_a_fault_is_named_with_its_port_and_nothing_else_is(pattern, fault, caus
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("fault", [load.IgnoresPauses(HOST), load.LongCable(HOST, 5000)])
+@pytest.mark.parametrize("fault", [scenario.IgnoresPauses(HOST), scenario.LongCable(HOST, 5000)])
 def test_drops_in_a_lossless_class_are_named_where_the_headroom_ran_out(fault, seed):
     fabric = bench()
-    incast = load.incast([HOST, ("leaf-0-0", "Ethernet0")], ("leaf-1-0", "Ethernet0"))
-    jobs = [load.Job("red/job", incast, queue_pairs=16)]
+    incast = scenario.incast([HOST, ("leaf-0-0", "Ethernet0")], ("leaf-1-0", "Ethernet0"))
+    jobs = [scenario.Job("red/job", incast, queue_pairs=16)]
     assert ("HeadroomDrops", at(HOST)) == named(fabric.explain(fault, jobs=jobs, seed=seed))[0]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_neighbours_storm_is_traced_to_its_nic_and_spares_the_job_if_contained(seed):
     fabric = bench()
-    storm, jobs = load.PauseStorm(NEIGHBOUR), fabric.jobs("AllToAll")
+    storm, jobs = scenario.PauseStorm(NEIGHBOUR), fabric.jobs("AllToAll")
     assert named(fabric.explain(storm, jobs=jobs, seed=seed)) == []
 
     fabric = bench()
@@ -115,7 +115,9 @@ def test_a_switch_that_maps_the_class_otherwise_is_blamed_and_not_its_hosts():
 
 def test_two_faults_are_both_named():
     fabric = bench()
-    diagnosis = fabric.explain(load.SlowNic(HOST, 100), load.LinkDown(("leaf-0-0", "Ethernet16")))
+    diagnosis = fabric.explain(
+        scenario.SlowNic(HOST, 100), scenario.LinkDown(("leaf-0-0", "Ethernet16"))
+    )
     assert named(diagnosis) == [("UplinkDown", "leaf-0-0 Ethernet16"), ("Straggler", at(HOST))]
 
 

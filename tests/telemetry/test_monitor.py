@@ -15,7 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from railwright.api.switch import Management
 from railwright.lab.twin import TwinServer
 from railwright.lab.twin.gnmi.streams import Stream
-from railwright.lab.twin.load import PauseStorm
+from railwright.lab.twin.load.scenario import PauseStorm
 from railwright.operator.metrics import Metrics
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.stream import CounterStream

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from railwright.common.errors import UserError
+from railwright.lab.cache import cache_directory
 from railwright.lab.scratch import scratch_folder
 
 PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
@@ -15,8 +16,9 @@ class PackageError(UserError):
     """Something could not be fetched or stored."""
 
 
-def cached(folder: Path, title: str, fetch: Callable[[Path], Path]) -> Path:
+def cached(name: str, title: str, fetch: Callable[[Path], Path]) -> Path:
     """Returns a cached folder. If it is absent, `fetch` builds it in a staging folder first."""
+    folder = cache_directory() / name
     if folder.is_dir():
         return folder
     try:

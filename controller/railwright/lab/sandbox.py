@@ -80,10 +80,8 @@ class Sandbox(LocalCluster):
         def released() -> Claimed:
             for controller in self.operator.led.values():
                 topology, allocator = controller.planner.topology, controller.planner.allocator
-                yield (
-                    topology,
-                    {k: c for k, c in allocator.claims.items() if k in allocator.released},
-                )
+                claims = allocator.claims.items()
+                yield topology, {key: claim for key, claim in claims if key in allocator.released}
 
         await follow_claims(self.twins.traffic, released, pattern)
 

@@ -19,7 +19,7 @@ from pathlib import Path
 
 import yaml
 
-from railwright.lab.twin import Faults, TwinSwitch
+from railwright.lab.twin import TwinServer, TwinSwitch
 from railwright.lab.twin.ssh.machine import Machine, Process
 from railwright.lab.twin.ssh.shell import Shell
 
@@ -243,7 +243,7 @@ class Tools:
         config = config | {"DEVICE_METADATA": {"localhost": metadata}}
         assert set(config["PORT"]) <= set(ports), "orchagent has no lanes for an uncabled port"
         self.twins[node] = TwinSwitch(node, config, settings["image"].rpartition(":")[2])
-        self.machines[name] = Machine(self.twins[node], {node: Faults()}, {})
+        self.machines[name] = Machine(TwinServer([self.twins[node]]).cards[node], {})
         self.machines[name].may_sudo = False
 
     async def docker(self, words, given):

@@ -5,8 +5,12 @@ from contextlib import ExitStack
 
 import pytest
 
-from railwright.lab.packets import LabError, PacketLab, Wiring, guest, namespaces
+from railwright.lab.packets.errors import LabError
+from railwright.lab.packets.guest import guest
+from railwright.lab.packets.kernel import namespaces
+from railwright.lab.packets.lab import PacketLab
 from railwright.lab.packets.programs import GUEST, NETWORKING, ensure_kernel, require
+from railwright.lab.packets.wiring import Wiring
 from tests.fabrics import topology_of
 
 

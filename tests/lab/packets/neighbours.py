@@ -4,8 +4,7 @@ import json
 import struct
 from ipaddress import ip_address
 
-from railwright.lab.packets import Packet
-from railwright.lab.packets.packet import ICMPV6
+from railwright.lab.packets.packet import ICMPV6, Packet
 
 REQUEST, REPLY = 1, 2
 ROUTER_SOLICITATION, SOLICITATION, ADVERTISEMENT = 133, 135, 136

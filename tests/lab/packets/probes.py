@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from railwright.lab.packets import Login, Packet
+from railwright.lab.packets.lab import Login
 from railwright.lab.packets.packet import (
     DESTINATION_OPTIONS,
     FRAGMENT,
@@ -12,6 +12,7 @@ from railwright.lab.packets.packet import (
     ROCE_PORT,
     ROUTING,
     TCP,
+    Packet,
 )
 from tests.lab.packets.fabrics import LEAF, SPINE, load, loopback
 from tests.lab.packets.guarded import (

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from railwright.lab.packets import Packet
-from railwright.lab.packets.packet import HOP_BY_HOP, ICMP, ICMPV6, TCP
+from railwright.lab.packets.packet import HOP_BY_HOP, ICMP, ICMPV6, TCP, Packet
 from tests.lab.packets.fabrics import (
     LEAF,
     acl,

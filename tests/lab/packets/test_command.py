@@ -13,8 +13,9 @@ from typer.testing import CliRunner
 
 from railwright.cli.main import app
 from railwright.lab.demos import packets
-from railwright.lab.packets import LabError, namespaces, programs
-from railwright.lab.packets.kernel import wait_until
+from railwright.lab.packets import programs
+from railwright.lab.packets.errors import LabError
+from railwright.lab.packets.kernel import namespaces, wait_until
 from railwright.lab.packets.trials import Member, Trial, trials
 from tests.cli.conftest import RAILWRIGHT
 from tests.fabrics import clos, spec_of, write
@@ -129,9 +130,12 @@ def test_namespaces_say_that_they_need_root(monkeypatch):
 
 HOLDER = """
 import sys
-from railwright.lab import packets, scratch
+from railwright.lab import scratch
+from railwright.lab.packets.guest import guest
+from railwright.lab.packets.kernel import namespaces
 from railwright.lab.packets.router import Router
-with getattr(packets, sys.argv[1])() as kernel, scratch.scratch_folder() as folder:
+start = {"guest": guest, "namespaces": namespaces}[sys.argv[1]]
+with start() as kernel, scratch.scratch_folder() as folder:
     kernel.ip("", ["netns add left-behind"])
     Router(kernel, "left-behind").routes()
     print(folder, flush=True)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from railwright.lab.packets import Packet
+from railwright.lab.packets.packet import Packet
 from tests.lab.packets.fabrics import (
     LEAF,
     acl,

@@ -2,9 +2,8 @@
 
 import pytest
 
-from railwright.lab.packets import Packet
 from railwright.lab.packets.kernel import wait_until
-from railwright.lab.packets.packet import TCP
+from railwright.lab.packets.packet import TCP, Packet
 from tests.fabrics import rendered, spec_of
 from tests.lab.packets.fabrics import LEAF
 from tests.lab.packets.guarded import (

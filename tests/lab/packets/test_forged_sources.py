@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from railwright.lab.packets import Arrival, Packet
-from railwright.lab.packets.packet import ICMPV6, TCP
+from railwright.lab.packets.packet import ICMPV6, TCP, Arrival, Packet
 from tests.lab.packets.fabrics import LEAF, SPINE, loopback
 from tests.lab.packets.guarded import (
     ADDRESSING,

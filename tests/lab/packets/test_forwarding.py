@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from railwright.lab.packets import CannotExpress, Packet
-from railwright.lab.packets.packet import ICMP, TCP
+from railwright.lab.packets.errors import CannotExpress
+from railwright.lab.packets.packet import ICMP, TCP, Packet
 from tests import released
 from tests.lab.packets.fabrics import (
     FAR_LEAF,

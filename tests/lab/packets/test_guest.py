@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from railwright.lab.packets import Packet, Write
-from railwright.lab.packets.packet import GRE
+from railwright.lab.packets.lab import Write
+from railwright.lab.packets.packet import GRE, Packet
 from tests.lab.packets.fabrics import (
     FAR_LEAF,
     LEAF,

@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import pytest
 
-from railwright.lab.packets import Login
+from railwright.lab.packets.lab import Login
 from tests.fabrics import rendered
 from tests.lab.packets.fabrics import LEAF
 from tests.lab.packets.guarded import (

@@ -7,7 +7,7 @@ import os
 from collections import Counter
 from random import Random
 
-from railwright.lab.packets import CannotExpress
+from railwright.lab.packets.errors import CannotExpress
 from railwright.lab.packets.packet import GRE, ICMP, ICMPV6
 from railwright.verify.proof import verify
 from tests.fabrics import load

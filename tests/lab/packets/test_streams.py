@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from railwright.lab.packets import Packet
+from railwright.lab.packets.packet import Packet
 from tests import released
 from tests.executor.lab import lab_of
 from tests.fabrics import rendered, spec_of

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from railwright.lab.packets import Packet
+from railwright.lab.packets.packet import Packet
 from tests.lab.packets.fabrics import LEAF
 from tests.lab.packets.guarded import (
     ADDRESSING,

@@ -3,7 +3,7 @@
 from functools import cache
 
 from railwright.lab.twin import CounterReader, TwinSwitch
-from railwright.lab.twin.load import Scenario
+from railwright.lab.twin.load.scenario import Scenario
 from railwright.lab.twin_fabric.traffic import jobs_of, traffic_on
 from tests.fabrics import clos, intent, load, rendered
 

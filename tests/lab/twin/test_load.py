@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from railwright.lab.twin import TwinSwitch
-from railwright.lab.twin.load import (
+from railwright.lab.twin.load.scenario import (
     IgnoresPauses,
     Job,
     LinkDown,

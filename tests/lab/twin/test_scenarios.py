@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from railwright.common.errors import UserError
-from railwright.lab.twin.load import Job, LinkDown, PauseStorm, SlowNic
+from railwright.lab.twin.load.scenario import Job, LinkDown, PauseStorm, SlowNic
 from railwright.lab.twin_fabric.scenario_file import read_scenario
 from railwright.lab.twin_fabric.traffic import follow_claims
 from railwright.topology.inputs import from_files

@@ -9,7 +9,8 @@ from pygnmi.spec.v080 import gnmi_pb2 as gnmi
 from pygnmi.spec.v080.gnmi_pb2_grpc import gNMIStub
 
 from railwright.lab.twin import Security
-from railwright.lab.twin.load import Cable, Job, Scenario, TrafficSimulator
+from railwright.lab.twin.load.scenario import Cable, Job, Scenario
+from railwright.lab.twin.load.traffic import TrafficSimulator
 from railwright.lab.twin.pki import Authority
 from tests.lab.twin.client import OPTIONS, failure, path, serving
 from tests.lab.twin.leaf import PORTS, counting, grant

@@ -13,7 +13,7 @@ from playwright.async_api import expect
 
 from railwright.k8s import access, kinds
 from railwright.k8s.lease import DASHBOARD_URL
-from railwright.lab.twin.load import Job, Scenario, SlowNic, ring
+from railwright.lab.twin.load.scenario import Job, Scenario, SlowNic, ring
 from railwright.lab.twin.pki import Authority
 from railwright.lab.twin_fabric.traffic import traffic_on
 from railwright.operator.controller import Settings

@@ -9,7 +9,7 @@ from railwright.cli.shared.config_folder import read_folder
 from railwright.cli.shared.output import say, warn
 from railwright.common.errors import UserError
 from railwright.common.text import counted
-from railwright.lab.twin.load import TrafficSimulator
+from railwright.lab.twin.load.traffic import TrafficSimulator
 from railwright.lab.twin_fabric.boot import running_twins
 from railwright.lab.twin_fabric.scenario_file import read_scenario
 from railwright.planner.render import render

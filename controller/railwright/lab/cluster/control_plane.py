@@ -103,9 +103,8 @@ class ControlPlane:
         def are_established() -> bool:
             crds = json.loads(self.kubectl("get", "crd", "-o", "json"))["items"]
             found = (each for crd in crds for each in crd["status"].get("conditions") or ())
-            return sum((c["type"], c["status"]) == ("Established", "True") for c in found) == len(
-                crds
-            )
+            states = [(condition["type"], condition["status"]) for condition in found]
+            return states.count(("Established", "True")) == len(crds)
 
         self._wait_for("kube-apiserver", are_established)
 

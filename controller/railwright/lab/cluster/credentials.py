@@ -30,7 +30,8 @@ class Credentials:
         identity = authority.issue("kube-apiserver", hosts=[address])
         _write_private(self.key, identity.key.decode())
         _write_private(self.certificate, (identity.certificate + authority.certificate).decode())
-        self._server, self._authority = f"https://{address}:{port}", authority.certificate
+        server, trusted = f"https://{address}:{port}", base64.b64encode(authority.certificate)
+        self._cluster = {"server": server, "certificate-authority-data": trusted.decode()}
         self.write_kubeconfig(self.kubeconfig, self.token)
         users = [f"{self.token},admin,admin,system:masters\n"]
         for program in (SCHEDULER, CONTROLLER_MANAGER):
@@ -43,27 +44,23 @@ class Credentials:
         return self.kubeconfig.with_name(f"{program}.kubeconfig")
 
     def write_kubeconfig(self, path: Path, token: str) -> None:
-        _write_private(path, _kubeconfig(self._server, self._authority, {"token": token}))
+        _write_private(path, self._kubeconfig({"token": token}))
 
     def write_node_kubeconfig(self, path: Path, node: str) -> None:
         """Writes a kubeconfig that impersonates the node, and so has only its name and rights."""
         user = {"token": self.token, "as": f"system:node:{node}", "as-groups": ["system:nodes"]}
-        _write_private(path, _kubeconfig(self._server, self._authority, user))
+        _write_private(path, self._kubeconfig(user))
 
-
-def _kubeconfig(server: str, certificate_pem: bytes, user: Mapping[str, object]) -> str:
-    authority = base64.b64encode(certificate_pem).decode()
-    cluster = {"server": server, "certificate-authority-data": authority}
-    return yaml.safe_dump(
-        {
+    def _kubeconfig(self, user: Mapping[str, object]) -> str:
+        kubeconfig = {
             "apiVersion": "v1",
             "kind": "Config",
-            "clusters": [{"name": CONTEXT, "cluster": cluster}],
+            "clusters": [{"name": CONTEXT, "cluster": self._cluster}],
             "users": [{"name": CONTEXT, "user": user}],
             "contexts": [{"name": CONTEXT, "context": {"cluster": CONTEXT, "user": CONTEXT}}],
             "current-context": CONTEXT,
         }
-    )
+        return yaml.safe_dump(kubeconfig)
 
 
 def _write_private(path: Path, text: str) -> None:

@@ -11,7 +11,7 @@ from railwright.k8s.transport import Conflict
 from railwright.k8s.watch import Watch
 
 JOB_SET = Kind("jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets", namespaced=True)
-_ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+_ANYTHING = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
 JOB_SET_CRD = {
     "apiVersion": "apiextensions.k8s.io/v1",
     "kind": "CustomResourceDefinition",
@@ -20,14 +20,7 @@ JOB_SET_CRD = {
         "group": "jobset.x-k8s.io",
         "scope": "Namespaced",
         "names": {"kind": JOB_SET.kind, "plural": JOB_SET.plural},
-        "versions": [
-            {
-                "name": "v1alpha2",
-                "served": True,
-                "storage": True,
-                "schema": {"openAPIV3Schema": _ANYTHING},
-            }
-        ],
+        "versions": [{"name": "v1alpha2", "served": True, "storage": True, "schema": _ANYTHING}],
     },
 }
 

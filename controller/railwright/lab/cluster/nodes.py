@@ -19,7 +19,6 @@ from railwright.operator.sources.pods import GATE
 
 log = logging.getLogger(__name__)
 
-
 CONCURRENT_REQUESTS = 16
 RETRY_SECONDS = 0.5
 ENDED = ("Succeeded", "Failed")
@@ -74,14 +73,9 @@ class SimulatedNodes:
 
         async def end(pod: Json) -> None:
             if pod["spec"].get("nodeName") in self._names and pod["status"]["phase"] not in ENDED:
+                name, patch = pod["metadata"]["name"], {"status": _pod_status(phase)}
                 with suppress(NotFound):
-                    await self._client.patch(
-                        POD,
-                        pod["metadata"]["name"],
-                        {"status": _pod_status(phase)},
-                        namespace,
-                        subresource="status",
-                    )
+                    await self._client.patch(POD, name, patch, namespace, subresource="status")
 
         labels = f"batch.kubernetes.io/job-name={job}" if job else None
         pods = await self._client.list(POD, namespace, labels=labels)
@@ -146,19 +140,14 @@ class SimulatedNodes:
                 self._updates.put_nowait(update)
 
     async def _apply(self, update: _PodUpdate) -> None:
+        name, namespace = update.name, update.namespace
         if update.phase is None:
-            await self._client.delete(
-                POD, update.name, update.namespace, uid=update.uid, gracePeriodSeconds=0
-            )
+            await self._client.delete(POD, name, namespace, uid=update.uid, gracePeriodSeconds=0)
         else:
+            status = _pod_status(update.phase) | (_gate_ended() if update.ends_gate else {})
             # The version keeps a late "Running" from reviving a pod that has just finished.
-            patch = {
-                "metadata": {"resourceVersion": update.version},
-                "status": _pod_status(update.phase) | (_gate_ended() if update.ends_gate else {}),
-            }
-            await self._client.patch(
-                POD, update.name, patch, update.namespace, subresource="status"
-            )
+            patch = {"metadata": {"resourceVersion": update.version}, "status": status}
+            await self._client.patch(POD, name, patch, namespace, subresource="status")
 
 
 def _pod_status(phase: str) -> Json:

@@ -106,22 +106,15 @@ def _fetch(bundle: Bundle, directory: Path, progress: Callable[[str], None]) -> 
 async def _install(bundle: Bundle, staging: Path, progress: Callable[[str], None]) -> Path:
     progress(f"Looking up {bundle.title} on conda-forge")
     client = Client([RetryMiddleware(max_retries=2)], timeout=DOWNLOAD_SECONDS)
-    solution = await solve(
-        ["conda-forge"],
-        [f"{package}={version}" for package, version in bundle.packages.items()],
-        gateway=Gateway(cache_dir=staging / "index", client=client),
-        virtual_packages=VirtualPackage.detect(),
-    )
+    specs = [f"{package}={version}" for package, version in bundle.packages.items()]
+    gateway = Gateway(cache_dir=staging / "index", client=client)
+    machine = VirtualPackage.detect()
+    solution = await solve(["conda-forge"], specs, gateway=gateway, virtual_packages=machine)
     # The programs are self-contained Go binaries; their packages' dependencies (the kubelet,
     # for one) would only lengthen the download.
     wanted = [record for record in solution if record.name.normalized in bundle.packages]
     megabytes = sum(record.size or 0 for record in wanted) / 1e6
     progress(f"Downloading {bundle.title} ({megabytes:.0f} MB, first run only)")
-    await install(
-        wanted,
-        staging / "prefix",
-        cache_dir=staging / "packages",
-        client=client,
-        show_progress=False,
-    )
-    return staging / "prefix" / "bin"
+    prefix, packages = staging / "prefix", staging / "packages"
+    await install(wanted, prefix, cache_dir=packages, client=client, show_progress=False)
+    return prefix / "bin"

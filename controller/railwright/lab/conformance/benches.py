@@ -57,9 +57,8 @@ async def twins(
     async with AsyncExitStack() as stack:
         switches, authority = [], Authority()
         login = Credentials("admin", secrets.token_hex(16), authority.certificate)
-        security = Security(
-            authority.issue("twin"), username="admin", password=login.password, ignores_table=True
-        )
+        identity = authority.issue("twin")
+        security = Security(identity, username="admin", password=login.password, ignores_table=True)
         for topology, name in _leaves(topologies):
             config = next(config for switch, config in render(topology, {}) if switch == name)
             for release in releases or [topology.switches[name].spec.sonic_version]:

@@ -101,10 +101,8 @@ async def _two_hosts(bench: Bench) -> AsyncIterator[_Path]:
         except HostError as error:
             raise UserError(f"{error}; remove that address from the host") from None
 
-    gateways = (address_on(bench, end.port, f"{end.gateway}/29") for end in (source, target))
-    await bench.write(
-        {key: entry for edits in gateways for key, entry in edits.items()} | _unbound(bench)
-    )
+    ours, theirs = (address_on(bench, end.port, f"{end.gateway}/29") for end in (source, target))
+    await bench.write(ours | theirs | _unbound(bench))
     try:
         async with AsyncExitStack() as stack:
             for own, peer in ((source, target), (target, source), (control, source)):

@@ -35,12 +35,8 @@ async def make_table(bench: Bench, version: int = 4) -> None:
         raise Skip(f"{port} is in {groups[port]}, and host ports are routed; name another port")
     kind = f"{SCRATCH}V{version}_{CURRENT}"
     table: Entry = {"type": kind, "stage": "ingress", "ports": list(bench.ports)}
-    await bench.write(
-        {
-            Key("ACL_TABLE_TYPE", kind): table_type(version),
-            Key("ACL_TABLE", _TABLE): table,
-        }
-    )
+    edits: Edits = {Key("ACL_TABLE_TYPE", kind): table_type(version)}
+    await bench.write(edits | {Key("ACL_TABLE", _TABLE): table})
     await _await_statuses(bench, {_TABLE: "Active"})
 
 

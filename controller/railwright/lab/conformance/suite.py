@@ -121,7 +121,5 @@ async def _restore(bench: Bench) -> None:
     except UserError as error:
         raise NotRestored(f"its configuration may not be as it was found: {error}") from error
     if changed := bench.differences(bench.found):
-        raise NotRestored(
-            f"the test's own entries are undone, but the switch or someone else has changed "
-            f"{listed(changed, 12)}"
-        )
+        problem = f"the switch or someone else has changed {listed(changed, 12)}"
+        raise NotRestored(f"the test's own entries are undone, but {problem}")

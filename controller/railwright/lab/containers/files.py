@@ -27,6 +27,7 @@ from railwright.topology.cabling import PortId
 from railwright.topology.headroom import PORT_MTU
 from railwright.topology.topology import Topology
 
+CONFIGS = "configs"
 HEADER = "# Written by `railwright lab generate`."
 _MANAGEMENT = list(IPv4Network("198.19.0.0/16").subnets(new_prefix=22))
 _EXPANDED = re.compile(r"\$|\{(?=\{)")
@@ -59,17 +60,12 @@ def topology_file(
     image: str | None,
     omissions: list[str],
 ) -> str:
-    switches = [
-        {
-            "name": switch.name,
-            "image": image or kind.image(switch.spec.sonic_version),
-            "interfaces": [
-                switch_end(PortId(switch.name, port.name)).interface for port in switch.spec.ports
-            ],
-        }
-        for topology in topologies
-        for switch in topology.switches.values()
-    ]
+    switches = []
+    for switch in (switch for topology in topologies for switch in topology.switches.values()):
+        ends = (switch_end(PortId(switch.name, port.name)) for port in switch.spec.ports)
+        interfaces = [end.interface for end in ends]
+        own_image = image or kind.image(switch.spec.sonic_version)
+        switches.append({"name": switch.name, "image": own_image, "interfaces": interfaces})
     wiring = Wiring(topologies)
     return _templates.get_template("topology.yml.j2").render(
         header=HEADER,
@@ -134,7 +130,7 @@ def startup_configs(topologies: Collection[Topology], kind: kinds.Kind) -> dict[
 
 
 def startup_files(configs: Mapping[str, Config]) -> dict[str, str]:
-    return {f"{name}.json": _escaped(dumps(config)) for name, config in configs.items()}
+    return {f"{CONFIGS}/{name}.json": _escaped(dumps(config)) for name, config in configs.items()}
 
 
 def _virtual(topology: Topology, name: str, config: Config, kind: kinds.Kind) -> Edits:

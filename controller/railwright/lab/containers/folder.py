@@ -11,6 +11,7 @@ from railwright.api.limits import read_file
 from railwright.common.errors import UserError
 from railwright.configdb.config import Config
 from railwright.lab.containers import files
+from railwright.lab.containers.files import CONFIGS
 from railwright.lab.containers.fit import require_fit
 from railwright.lab.containers.kinds import KINDS, Kind
 from railwright.lab.containers.resources import LabResources
@@ -21,8 +22,7 @@ from railwright.manifests.yaml_data import BadValue, DataReader
 from railwright.topology.inputs import Inputs, checked, from_files
 from railwright.topology.topology import Topology
 
-TOPOLOGY, RESOURCES, CONFIGS = "lab.clab.yml", "resources.yaml", "configs"
-CHECKSUMS = "lab.sha256"
+TOPOLOGY, RESOURCES, CHECKSUMS = "lab.clab.yml", "resources.yaml", "lab.sha256"
 _AGAIN = "run `railwright lab generate` again"
 
 
@@ -50,7 +50,7 @@ class Lab:
             raise UserError(f"Cannot read {path}: {error.strerror}; {hint}") from None
         except (AttributeError, KeyError, TypeError, ValueError, BadValue, yaml.YAMLError):
             raise UserError(f"{path} is not a lab's topology; {_AGAIN}") from None
-        if not (name and isinstance(name, str)):
+        if not name:
             raise UserError(f"{path} does not name its lab; {_AGAIN}")
         return cls(folder, name, kind, images, links)
 
@@ -75,7 +75,7 @@ class Lab:
     def write_configs(self) -> dict[str, Config]:
         configs = files.startup_configs(self.topologies, self.kind)
         _generated(self.folder).write(
-            _in_configs(configs).items(),
+            files.startup_files(configs).items(),
             force=not (self.folder / CHECKSUMS).exists(),
             under=f"{CONFIGS}/",
             hint=f"Make your edits in {RESOURCES}, with `overlays` if need be, and delete them",
@@ -113,12 +113,8 @@ def generate(
         TOPOLOGY: files.topology_file(name, topologies, kind, image, adapted.omissions),
         RESOURCES: files.resources_file(adapted.manifests),
     }
-    _generated(out).write((texts | _in_configs(configs)).items(), force=force)
+    _generated(out).write((texts | files.startup_files(configs)).items(), force=force)
     return adapted
-
-
-def _in_configs(configs: Mapping[str, Config]) -> dict[str, str]:
-    return {f"{CONFIGS}/{name}": text for name, text in files.startup_files(configs).items()}
 
 
 def _generated(folder: Path) -> GeneratedFolder:

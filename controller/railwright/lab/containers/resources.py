@@ -1,7 +1,7 @@
 """Adapts a fabric's resources to the virtual switch: its ports, and only what it can do."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from ipaddress import ip_interface
 from typing import Any
 
@@ -32,18 +32,13 @@ class LabResources:
         platform = built_in()[HWSKU]
         self._most_meters = max(row.cable_meters for row in platform.buffers.headroom)
         self._omitted: dict[str, dict[str, None]] = defaultdict(dict)
-        self.ports = {
-            PortId(switch.name, name): virtual.name
-            for topology in topologies
-            for switch in topology.switches.values()
-            for name, virtual in zip(
-                sorted((port.name for port in switch.spec.ports), key=natural),
-                platform.ports,
-                strict=False,
-            )
-        }
+        self.ports: dict[PortId, str] = {}
         """Each port's name in the lab. Ports keep their order."""
-        self._renumbers = kind is VM and _meets_vm_management(topologies)
+        for switch in (switch for topology in topologies for switch in topology.switches.values()):
+            names = sorted((port.name for port in switch.spec.ports), key=natural)
+            for own, virtual in zip(names, platform.ports, strict=False):
+                self.ports[PortId(switch.name, own)] = virtual.name
+        self._renumbers = kind is VM and any(map(_meets_vm_management, topologies))
         self.manifests: list[Manifest] = []
         for topology in topologies:
             self.manifests.append(self._fabric(topology))
@@ -96,9 +91,8 @@ class LabResources:
         if chassis := spec.pop("chassis", None):
             what = "Chassis, whose ASICs are separate switches with no fabric or VOQs between them"
             self._omit(what, chassis["name"])
-        access = (
-            {"transport": "InsecurePlaintext"} if self._kind is VM else {"protocol": "Container"}
-        )
+        is_vm = self._kind is VM
+        access = {"transport": "InsecurePlaintext"} if is_vm else {"protocol": "Container"}
         spec["management"] = {"address": container_name(self._name, switch.name), **access}
         spec["hwsku"] = HWSKU
         self._renumber(spec, "loopbacks")
@@ -139,16 +133,12 @@ def _limits_of(kind: Kind) -> Iterator[str]:
         yield f"gNMI, and routes between switches: {kind.name} runs no daemon that sets up BGP"
 
 
-def _meets_vm_management(topologies: Iterable[Topology]) -> bool:
-    management = subnet(VM_ADDRESS)
-    for topology in topologies:
-        for switch in topology.switches.values():
-            ports = (address for port in switch.spec.ports for address in port.addresses)
-            if any(subnet(a).overlaps(management) for a in (*switch.spec.loopbacks, *ports)):
-                return True
-        if any(s.overlaps(management) for spans in topology.prefixes.values() for s in spans):
-            return True
-    return False
+def _meets_vm_management(topology: Topology) -> bool:
+    used = [span for spans in topology.prefixes.values() for span in spans]
+    for switch in topology.switches.values():
+        ports = (address for port in switch.spec.ports for address in port.addresses)
+        used += map(subnet, (*switch.spec.loopbacks, *ports))
+    return any(span.overlaps(subnet(VM_ADDRESS)) for span in used)
 
 
 def _swapped(address: str) -> str:

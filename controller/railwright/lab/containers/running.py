@@ -111,7 +111,6 @@ async def _booting(lab: Lab) -> list[str]:
 
 async def _unready(lab: Lab, configs: Mapping[str, Config]) -> list[str]:
     containers = await containers_of(lab)
-
     problems = []
     for topology in lab.topologies:
         for switch in topology.switches:

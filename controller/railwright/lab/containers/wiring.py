@@ -69,10 +69,8 @@ class Wiring:
             if not (own := host_address(address)):
                 continue
             version, table = subnet(own).version, _FIRST_TABLE + host.interfaces
-            ip, way = (
-                "ip" if version == 4 else "ip -6",
-                f"via {ip_interface(address).ip} dev {end.interface}",
-            )
+            ip = "ip" if version == 4 else "ip -6"
+            way = f"via {ip_interface(address).ip} dev {end.interface}"
             # A packet leaves by the NIC that has its source address, as on a rail.
             host.commands += [
                 f"{ip} address add {own} dev {end.interface}",

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from railwright.api.tenant import Tenant
 from railwright.common.errors import UserError
 from railwright.common.text import counted
-from railwright.lab.packets import Wiring
 from railwright.lab.packets.trials import Member
+from railwright.lab.packets.wiring import Wiring
 from railwright.lab.sandbox import batch_job, pod_on
 from railwright.topology.inputs import Inputs
 

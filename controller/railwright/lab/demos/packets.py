@@ -14,7 +14,8 @@ from railwright.lab.cluster import ensure_programs
 from railwright.lab.cluster.start_gate import is_held
 from railwright.lab.demos.packet_jobs import DemoJob, JobLayout, place_jobs
 from railwright.lab.demos.two_tenants import Narrator, SetLog, is_at_rest, is_ready
-from railwright.lab.packets import PacketLab, guest
+from railwright.lab.packets.guest import guest
+from railwright.lab.packets.lab import PacketLab
 from railwright.lab.packets.trials import Member, Trial, farthest_pair, trials, versions_of
 from railwright.lab.sandbox import Sandbox, sandbox, uninterrupted
 from railwright.operator.controller import Settings

@@ -17,7 +17,7 @@ from railwright.k8s.kinds import Json
 from railwright.lab.cluster import ensure_programs
 from railwright.lab.cluster.start_gate import gate_log, is_held
 from railwright.lab.sandbox import Sandbox, sandbox
-from railwright.lab.twin.load import Scenario, SlowNic
+from railwright.lab.twin.load.scenario import Scenario, SlowNic
 from railwright.operator.controller import Settings
 from railwright.topology.inputs import from_files
 from railwright.topology.platforms import INTENTS
@@ -59,9 +59,8 @@ async def run_demo(narrator: Narrator, *, keep: bool, delays: bool) -> None:
         twins = box.twins.server.switches.values()
         flaps, moves = sum(len(t.flaps) for t in twins), sum(t.moves for t in twins)
         narrator.heading(f"Done in {monotonic() - began:.0f} s")
-        narrator.say(
-            f"The switches counted {counted(moves, 'move')} and {counted(flaps, 'port flap')}."
-        )
+        counts = f"{counted(moves, 'move')} and {counted(flaps, 'port flap')}"
+        narrator.say(f"The switches counted {counts}.")
         if keep:
             await _keep_running(box, narrator)
 
@@ -154,9 +153,8 @@ class _Script:
 
 def _reason(resource: Json, condition: str) -> str | None:
     conditions = resource.get("status", {}).get("conditions", ())
-    current = (
-        c for c in conditions if c["observedGeneration"] == resource["metadata"]["generation"]
-    )
+    metadata = resource["metadata"]
+    current = (c for c in conditions if c["observedGeneration"] == metadata["generation"])
     return next((c["reason"] for c in current if c["type"] == condition), None)
 
 

@@ -46,7 +46,6 @@ def write_node(
     folder: Path,
     name: str,
     number: int,
-    *,
     cgroups: Mapping[str, Path],
     kubelet: Path,
     runtime: Path,

@@ -132,4 +132,4 @@ def _tree(name: str, packages: tuple[str, ...], progress: Callable[[str], None])
         progress(f"Downloading {name} from Debian, as a base image (first run only)")
         return debian.unpack(staging, packages, stands_alone=True)
 
-    return debian.cached(cache_directory() / f"base-{name}", f"the base image's {name}", fetch)
+    return debian.cached(f"base-{name}", f"the base image's {name}", fetch)

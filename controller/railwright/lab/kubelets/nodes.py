@@ -57,15 +57,7 @@ class Kubelets:
             for number, (name, archives) in enumerate(self._archives.items()):
                 (folder := self._directory / name).mkdir()
                 self._cluster.write_node_kubeconfig(folder / "kubeconfig", name)
-                write_node(
-                    folder,
-                    name,
-                    number,
-                    cgroups=cgroups[name],
-                    kubelet=kubelet,
-                    runtime=runtime,
-                    archives=archives,
-                )
+                write_node(folder, name, number, cgroups[name], kubelet, runtime, archives)
                 inside = (sys.executable, "-I", "-S", str(Path(__file__).with_name("inside.py")))
                 command = ("env", f"PATH={PATH}", "unshare", *_PRIVATE, f"--wd={folder}", *inside)
                 self._processes.start(name, {}, command)
@@ -92,20 +84,17 @@ class Kubelets:
         folder = self._directory / pod["spec"]["nodeName"] / "log" / "pods" / name / container
         files = folder.glob("*.log")
         lines = (line for file in files for line in file.read_text().split("\n")[:-1])
-        records = (line.split(" ", 3) for line in lines)
-        return sorted(
-            (LogLine(datetime.fromisoformat(at).timestamp(), text) for at, _, _, text in records),
-            key=lambda line: line.time,
-        )
+        rows = (line.split(" ", 3) for line in lines)
+        logged = (LogLine(datetime.fromisoformat(at).timestamp(), text) for at, _, _, text in rows)
+        return sorted(logged, key=lambda line: line.time)
 
     def _wait_until_ready(self) -> None:
         deadline = time.monotonic() + START_SECONDS
         while waiting := self._archives.keys() - self._ready():
             self.check()
             if time.monotonic() > deadline:
-                raise self._processes.failure(
-                    min(waiting), f"was not ready after {START_SECONDS} s"
-                )
+                what_happened = f"was not ready after {START_SECONDS} s"
+                raise self._processes.failure(min(waiting), what_happened)
             time.sleep(_POLL_SECONDS)
 
     def _ready(self) -> set[str]:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from railwright.lab import debian
-from railwright.lab.cache import cache_directory
 from railwright.lab.cluster.errors import ClusterError
 from railwright.lab.cluster.programs import KUBERNETES_VERSION, Bundle
 from railwright.lab.kubelets import cgroups
@@ -43,4 +42,4 @@ def ensure_runtime(progress: Callable[[str], None]) -> Path:
         progress("Downloading containerd and runc from Debian (35 MB, first run only)")
         return debian.unpack(staging, _RUNTIME, stands_alone=False)
 
-    return debian.cached(cache_directory() / "container-runtime", "the container runtime", fetch)
+    return debian.cached("container-runtime", "the container runtime", fetch)

@@ -77,9 +77,8 @@ def _pack(archive: IO[bytes], modules: Path, shares: list[Path]) -> None:
             (root / name).symlink_to(f"usr/{name}")
         for source in (Path("/etc", name) for name in _FROM_ETC):
             if source.exists():
-                (shutil.copytree if source.is_dir() else shutil.copy)(
-                    source, root / "etc" / source.name
-                )
+                copy = shutil.copytree if source.is_dir() else shutil.copy
+                copy(source, root / "etc" / source.name)
         shutil.copy(str(find("busybox")), root)
         shutil.copytree(modules, root / "modules")
         shutil.copytree(Path(__file__).with_name("inside"), root / "lab/inside")

@@ -38,9 +38,8 @@ class Nic:
         """Updates the host from its port's addresses, and returns whether anything changed."""
         declared = [str(ip_interface(gateway)) for gateway in self.host.gateways]
         gained = [gateway for gateway in programmed if gateway not in declared]
-        derived = {
-            own: g.partition("/")[0] for g in (*gained, *declared) if (own := host_address(g))
-        }
+        gateways = (*gained, *declared)
+        derived = {own: g.partition("/")[0] for g in gateways if (own := host_address(g))}
         wanted = self.assigned | derived
         steps = [step(f"address add {a} dev {NIC}", f"address del {a} dev {NIC}") for a in wanted]
         # The last route of each family wins, so a declared gateway beats a tenant-prefix one.

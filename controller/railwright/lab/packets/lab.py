@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from ipaddress import ip_address
@@ -255,8 +255,7 @@ class PacketLab:
         return self.mac(self._nic(host).host.port.switch)
 
     def _nic(self, host: str) -> Nic:
-        nics: Mapping[str, Nic] = self.network.nics
-        if host not in nics:
+        if host not in (nics := self.network.nics):
             raise LabError(f"The packet lab has no host {host}, only {listed(nics)}")
         return nics[host]
 

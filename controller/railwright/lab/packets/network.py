@@ -69,9 +69,8 @@ class Network:
         while quiet < _QUIET_POLLS or (after_timers and polls < _TIMER_POLLS):
             time.sleep(_POLL_SECONDS)
             sessions = {name: router.sessions() for name, router in routers.items()}
-            down = sorted(
-                f"{name} to {peer}" for name, peer in expected if peer not in sessions[name]
-            )
+            down = [f"{name} to {peer}" for name, peer in expected if peer not in sessions[name]]
+            down.sort()
             state = sessions, [] if down else [router.routes() for router in routers.values()]
             quiet, last, polls = quiet + 1 if state == last and not down else 0, state, polls + 1
             if time.monotonic() > deadline:
@@ -100,7 +99,5 @@ class Network:
 
 def _place(name: str, number: int) -> tuple[str, str]:
     """Returns a namespace name and a MAC address, which all ports share, as in SONiC."""
-    return (
-        f"{number}-{re.sub('[^A-Za-z0-9.-]', '-', name)[:40]}",
-        f"02:52:57:{number.to_bytes(3).hex(':')}",
-    )
+    safe_name = re.sub("[^A-Za-z0-9.-]", "-", name)[:40]
+    return f"{number}-{safe_name}", f"02:52:57:{number.to_bytes(3).hex(':')}"

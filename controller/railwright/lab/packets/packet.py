@@ -160,12 +160,6 @@ class Arrival:
             return None
         source, destination = (str(ip_address(end)) for end in ends)
         ports = body[:4] if protocol in (TCP, UDP) else b""
-        return Packet(
-            source,
-            destination,
-            protocol,
-            port=int.from_bytes(ports[2:]),
-            source_port=int.from_bytes(ports[:2]),
-            icmp_type=body[0] if protocol in (ICMP, ICMPV6) and body else None,
-            ttl=ttl,
-        )
+        source_port, port = int.from_bytes(ports[:2]), int.from_bytes(ports[2:])
+        icmp_type = body[0] if protocol in (ICMP, ICMPV6) and body else None
+        return Packet(source, destination, protocol, port, source_port, icmp_type, ttl)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from railwright.common.text import listed
 from railwright.lab import debian
-from railwright.lab.cache import cache_directory
 from railwright.lab.packets.errors import LabError
 
 PATH = f"{debian.PATH}:/usr/lib/frr"
@@ -53,24 +52,19 @@ def require(programs: Mapping[str, str]) -> None:
 def ensure_kernel(progress: Callable[[str], None]) -> Path:
     """Returns a cached folder with `vmlinuz`, and `modules/` named in load order."""
     digest = hashlib.sha256(_MODULES.encode()).hexdigest()[:8]
-
-    def fetch(staging: Path) -> Path:
-        progress("Downloading Debian's kernel for the guest (70 MB, first run only)")
-        return _fetch(staging)
-
-    folder = cache_directory() / f"{_KERNEL_PACKAGE}-{digest}"
+    folder = f"{_KERNEL_PACKAGE}-{digest}"
     try:
-        return debian.cached(folder, "the guest's kernel", fetch)
+        return debian.cached(folder, "the guest's kernel", partial(_fetch, progress))
     except debian.PackageError as error:
         raise LabError(str(error)) from error
 
 
-def _fetch(staging: Path) -> Path:
+def _fetch(progress: Callable[[str], None], staging: Path) -> Path:
+    progress("Downloading Debian's kernel for the guest (70 MB, first run only)")
     run = partial(debian.run, staging)
     depends = run("apt-cache", "depends", _KERNEL_PACKAGE)
-    run(
-        "apt-get", "download", *re.findall(r": (linux-image-\d\S+)", depends)[:1] or ["linux-image"]
-    )
+    packages = re.findall(r": (linux-image-\d\S+)", depends) or ["linux-image"]
+    run("apt-get", "download", packages[0])
     run("dpkg-deb", "--extract", next(staging.glob("*.deb")), "root")
     image = next(staging.glob("root/boot/vmlinuz-*"))
     release = image.name.removeprefix("vmlinuz-")

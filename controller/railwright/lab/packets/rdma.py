@@ -69,18 +69,16 @@ class Rdma:
             retries = {pair: self._retries(pair[0]) for pair in pairs}
             servers = {pair: start(pair[1], ports[pair]) for pair in pairs}
             for pair in pairs:
-                wait_until(
-                    partial(self._listens, servers[pair], ports[pair]), "ib_write_bw listens", 0.2
-                )
+                listens = partial(self._listens, servers[pair], ports[pair])
+                wait_until(listens, "ib_write_bw listens", 0.2)
             # The two exchange queue pair numbers over loopback, in place of a front-end network.
             clients = {pair: start(pair[0], ports[pair], "127.0.0.1") for pair in pairs}
             return {pair: self._completes(clients[pair], pair[0], retries[pair]) for pair in pairs}
 
     def _command(self, end: End, port: int) -> list[str]:
         device = f"rxe{self._engines[end.nic]}"
-        index = wait_until(
-            lambda: self._kernel.call("gid_index", device, end.address), f"{device} has its address"
-        )
+        gid_index = partial(self._kernel.call, "gid_index", device, end.address)
+        index = wait_until(gid_index, f"{device} has its address")
         return [
             *("ib_write_bw", f"--ib-dev={device}", f"--gid-index={index}", f"--port={port}"),
             *(f"--size={MESSAGE_BYTES}", f"--iters={MESSAGES}", f"--qp-timeout={_ACK_TIMEOUT}"),
@@ -138,14 +136,12 @@ class Rdma:
         if not nics:
             return
         kernel, numbered = self._kernel, dict(zip(nics, count(len(self._engines))))
-        kernel.ip(
-            "",
-            (
-                f"link add name rdma{number} address {nic.mac} mtu {MTU} up type veth "
-                f"peer name engine mtu {MTU} netns {nic.namespace}"
-                for nic, number in numbered.items()
-            ),
+        veths = (
+            f"link add name rdma{number} address {nic.mac} mtu {MTU} up type veth "
+            f"peer name engine mtu {MTU} netns {nic.namespace}"
+            for nic, number in numbered.items()
         )
+        kernel.ip("", veths)
         roce = f"udp dport {ROCE_PORT} fwd to"
         passing = {
             ("netdev", f"from_{a}"): Chain([f'{roce} "{b}"'], f'ingress device "{a}" priority 0')

@@ -37,15 +37,10 @@ class Wiring:
                 elif not spec.peer.switch and port.switch in present:
                     ends[port] = spec
         uses = Counter(name for port, spec in ends.items() for name in _names(port, spec.peer))
-        hosts = [
-            Host(
-                next(name for name in _names(port, spec.peer) if uses[name] == 1),
-                port,
-                tuple(spec.addresses),
-                spec.peer.node,
-            )
-            for port, spec in ends.items()
-        ]
+        hosts = []
+        for port, spec in ends.items():
+            name = next(name for name in _names(port, spec.peer) if uses[name] == 1)
+            hosts.append(Host(name, port, tuple(spec.addresses), spec.peer.node))
         return cls(links, hosts)
 
     def ports_of(self, switch: str) -> list[str]:

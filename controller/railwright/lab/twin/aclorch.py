@@ -61,10 +61,8 @@ class AclOrch:
     def step(self, config: Config) -> bool:
         if not self._queue:
             return False
-        entry_id = (
-            self._shuffle.choice(list(self._queue)) if self._shuffle else next(iter(self._queue))
-        )
-        self._handle(config, entry_id)
+        queue, shuffle = self._queue, self._shuffle
+        self._handle(config, shuffle.choice(list(queue)) if shuffle else next(iter(queue)))
         return True
 
     def catch_up(self, config: Config) -> None:
@@ -73,8 +71,7 @@ class AclOrch:
                 self._handle(config, entry_id)
 
     def state(self) -> Config:
-        tables = {f"{table}_TABLE": self._statuses[table] for table in (_TABLE, _RULE)}
-        return {name: dict(table) for name, table in tables.items()}
+        return {f"{table}_TABLE": dict(self._statuses[table]) for table in (_TABLE, _RULE)}
 
     def programmed(self, config: Config) -> Config:
         held = config | {_TABLE: dict(self._tables), _RULE: dict(self._rules)}

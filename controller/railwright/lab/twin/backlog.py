@@ -40,9 +40,8 @@ class Backlog:
         table, key = entry_id
         alone = Backlog({}, {})
         alone.config, alone.target = self.config, self.target
-        (alone.absent if lookup(self.config, *entry_id) is None else alone.present)[table] = {
-            key: None
-        }
+        keys = alone.absent if lookup(self.config, table, key) is None else alone.present
+        keys[table] = {key: None}
         return alone
 
     def entry_ids(self, tables: Collection[str] | None = None) -> list[EntryId]:

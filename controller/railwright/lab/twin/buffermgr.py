@@ -58,9 +58,8 @@ class BufferManager:
             return {}
         # The daemon never corrects an existing profile, but it overwrites the groups' bindings.
         generated: Entry = {"pool": _POOL, **row}
-        writes: Changes = {
-            ("BUFFER_PROFILE", profile): lookup(config, "BUFFER_PROFILE", profile) or generated
-        }
+        entry = lookup(config, "BUFFER_PROFILE", profile) or generated
+        writes: Changes = {("BUFFER_PROFILE", profile): entry}
         return writes | {pg: {"profile": profile} for pg in groups}
 
 

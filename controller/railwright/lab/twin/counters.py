@@ -43,9 +43,8 @@ def counters_db(
 def asic_db(counters: Mapping[str, RuleCounter]) -> Config:
     objects: dict[str, Entry] = {}
     for counter in counters.values():
-        table = oid(counter.table_id)
         objects[f"SAI_OBJECT_TYPE_ACL_COUNTER:{oid(counter.id)}"] = {
-            "SAI_ACL_COUNTER_ATTR_TABLE_ID": table,
+            "SAI_ACL_COUNTER_ATTR_TABLE_ID": oid(counter.table_id),
             "SAI_ACL_COUNTER_ATTR_ENABLE_BYTE_COUNT": "true",
             "SAI_ACL_COUNTER_ATTR_ENABLE_PACKET_COUNT": "true",
         }

@@ -27,22 +27,17 @@ def is_respected(backlog: Backlog, changes: Changes) -> bool:
     for (table, key), new in changes.items():
         if new is None or table not in _FIELDS:
             continue
+        fields = _create_only(table, new)
         if (old := lookup(backlog.config, table, key)) is not None:
-            if _create_only(table, old) != _create_only(table, new):
+            if fields != _create_only(table, old):
                 return False
-        elif (
-            _create_only(table, new).keys()
-            != _create_only(table, backlog.target[table][key]).keys()
-        ):
+        elif fields.keys() != _create_only(table, backlog.target[table][key]).keys():
             return False
     return True
 
 
 def is_pending(backlog: Backlog) -> bool:
-    return any(
-        _create_only(entry_id[0], old) != _create_only(entry_id[0], new)
-        for entry_id, old, new in _edits(backlog)
-    )
+    return any(_edits(backlog))
 
 
 def to_recreate(backlog: Backlog) -> list[EntryId]:
@@ -51,12 +46,12 @@ def to_recreate(backlog: Backlog) -> list[EntryId]:
     In each table the GCU compares only one create-only field: the first that any entry has.
     """
     found = []
-    for entry_id, old, new in _edits(backlog):
-        if _create_only(entry_id[0], old) != _create_only(entry_id[0], new):
-            entries = backlog.config[entry_id[0]].values()
-            names = _FIELDS[entry_id[0]] or (name for entry in entries for name in entry)
-            first = next((name for name in names if any(name in entry for entry in entries)), "")
-            found += [entry_id] * (old.get(first) != new.get(first))
+    for (table, key), old, new in _edits(backlog):
+        entries = backlog.config[table].values()
+        names = _FIELDS[table] or (name for entry in entries for name in entry)
+        first = next((name for name in names if any(name in entry for entry in entries)), "")
+        if old.get(first) != new.get(first):
+            found.append((table, key))
     return found
 
 
@@ -111,10 +106,12 @@ def _with_emptied_parents(config: Config, path: Path) -> Path:
 
 
 def _edits(backlog: Backlog) -> Iterator[tuple[EntryId, Entry, Entry]]:
+    """Yields each entry whose create-only fields must change, with its old and new content."""
     for table in _FIELDS:
         for key in backlog.present.get(table, ()):
-            if (new := lookup(backlog.target, table, key)) is not None:
-                yield (table, key), backlog.config[table][key], new
+            old, new = backlog.config[table][key], lookup(backlog.target, table, key)
+            if new is not None and _create_only(table, old) != _create_only(table, new):
+                yield (table, key), old, new
 
 
 def _create_only(table: str, entry: Entry) -> Entry:

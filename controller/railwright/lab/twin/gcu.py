@@ -55,9 +55,8 @@ class GenericConfigUpdater:
     def _simulate(self, config: Config, patch: Sequence[Operation]) -> Config:
         target = config
         if self._release.creates_missing_tables:
-            target = config | {
-                path[0]: {} for _, path, _ in patch if path and path[0] not in config
-            }
+            named = (path[0] for _, path, _ in patch if path)
+            target = config | {table: {} for table in named if table not in config}
         try:
             for operation in patch:
                 target = operation.apply(target)

@@ -9,15 +9,10 @@ from collections.abc import Collection
 from random import Random
 
 from railwright.lab.twin.config import Changes, Config, Entry
+from railwright.lab.twin.links import ADDRESSED
 from railwright.lab.twin.packets import is_within
 
-_TABLES = (
-    "INTERFACE",
-    "LOOPBACK_INTERFACE",
-    "PORTCHANNEL_INTERFACE",
-    "VLAN_INTERFACE",
-    "VLAN_SUB_INTERFACE",
-)
+_TABLES = (*ADDRESSED, "LOOPBACK_INTERFACE", "VLAN_SUB_INTERFACE")
 
 
 class InterfaceManager:

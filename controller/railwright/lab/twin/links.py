@@ -28,13 +28,10 @@ def host_address(gateway: str) -> str | None:
 
 def port_table(config: Config, live: Collection[str]) -> dict[str, Entry]:
     """Builds APPL_DB's PORT_TABLE, including its two keys that are not ports."""
-    ports: dict[str, Entry] = {
-        name: {
-            **{field: value for field, value in port.items() if isinstance(value, str)},
-            "oper_status": "up" if name in live else "down",
-        }
-        for name, port in config.get("PORT", {}).items()
-    }
+    ports: dict[str, Entry] = {}
+    for name, port in config.get("PORT", {}).items():
+        ports[name] = {field: value for field, value in port.items() if isinstance(value, str)}
+        ports[name]["oper_status"] = "up" if name in live else "down"
     return {**ports, "PortConfigDone": {"count": str(len(ports))}, "PortInitDone": {"lanes": "0"}}
 
 
@@ -48,9 +45,8 @@ def neighbour_table(
     for key, neighbour in config.get("BGP_NEIGHBOR", {}).items():
         peer = key.rpartition("|")[2]
         peer = peer.lower() if ":" in peer else peer
-        cut_off = peer in down or any(
-            _subnet(peer, length) in down_subnets[length] for length in down_subnets
-        )
+        is_in_down_subnet = any(_subnet(peer, n) in down_subnets[n] for n in down_subnets)
+        cut_off = peer in down or is_in_down_subnet
         if text(neighbour, "admin_status") in ("down", "false"):
             state = "Idle (Admin)"
         else:

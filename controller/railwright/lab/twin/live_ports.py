@@ -6,16 +6,14 @@ from railwright.lab.twin.backlog import Backlog
 from railwright.lab.twin.config import Changes, Config, is_up, lookup
 from railwright.lab.twin.patch import Operation
 
-PORT_BOUND = frozenset(
-    (
-        "BUFFER_PG",
-        "BUFFER_QUEUE",
-        "BUFFER_PORT_INGRESS_PROFILE_LIST",
-        "BUFFER_PORT_EGRESS_PROFILE_LIST",
-        "PORT_QOS_MAP",
-        "QUEUE",
-    )
-)
+PORT_BOUND = {
+    "BUFFER_PG",
+    "BUFFER_QUEUE",
+    "BUFFER_PORT_INGRESS_PROFILE_LIST",
+    "BUFFER_PORT_EGRESS_PROFILE_LIST",
+    "PORT_QOS_MAP",
+    "QUEUE",
+}
 
 
 def disturbed(config: Config, changes: Changes) -> list[str]:

@@ -12,11 +12,6 @@ def from_host(name: str, nic: str) -> Entry:
     return _entry(name, _MAC_PORT, _mac(name, nic), nic, "Linux")
 
 
-def from_firmware(serial: str) -> Entry:
-    """A NIC's firmware agent, which knows neither the host's name nor the interface's."""
-    return _entry("", _MAC_PORT, _mac(serial), "", "")
-
-
 def from_switch(config: Config, port: str) -> Entry:
     """A SONiC switch: the port id is the port's alias."""
     entry = lookup(config, "PORT", port)

@@ -78,13 +78,13 @@ _PROFILE = (_Allowed(["dynamic_th"]), _Allowed(["xoff"], on_asic=_resizes_buffer
 _POOL_SIZES = ("ingress_lossless_pool/size", "ingress_lossless_pool/xoff", "egress_lossy_pool/size")
 _GREEN = ("green_min_threshold", "green_max_threshold", "green_drop_probability")
 
-_RESTRICTIONS_202505 = {
+_IN_202505 = {
     "PFC_WD": _Restriction([_Allowed(_WATCHDOG, _ANY)], _without_ports),
     "BUFFER_POOL": _Restriction([_Allowed(_POOL_SIZES, on_asic=_resizes_buffers)], _without_ports),
     "BUFFER_PROFILE": _Restriction(_PROFILE, _without_ports),
     "WRED_PROFILE": _Restriction([_Allowed(_GREEN)], _last),
 }
-_RESTRICTIONS_SINCE_202511 = {
+_SINCE_202511 = {
     "PFC_WD": _Restriction([_Allowed([*_WATCHDOG, "pfc_stat_history"], _ANY)], _without_ports),
     "BUFFER_POOL": _Restriction([], _without_ports),
     "BUFFER_PROFILE": _Restriction(
@@ -99,9 +99,7 @@ def violations(release: Release, old: Config, new: Config) -> Iterator[str]:
     """Yields each reason why the GCU would refuse to go from `old` to `new`."""
     operations = list(_operations(old, new, ()))
     removed = [value for op, _, value in operations if op == "remove"]
-    restrictions = (
-        _RESTRICTIONS_202505 if release.version == "202505" else _RESTRICTIONS_SINCE_202511
-    )
+    restrictions = _IN_202505 if release.version == "202505" else _SINCE_202511
     for op, path, value in operations:
         if op == "remove" and path in _IRREMOVABLE:
             yield f"{pointer(path)} may not be removed"

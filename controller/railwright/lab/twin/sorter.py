@@ -122,9 +122,8 @@ class Sorter:
         yield from live_ports.hints(backlog, operation, effect(backlog.config, [operation]))
         if path:
             old, new = resolve(backlog.config, path[:-1]), resolve(backlog.target, path[:-1])
-            yield Operation(
-                "add" if old is None else "remove" if new is None else "replace", path[:-1], new
-            )
+            kind = "add" if old is None else "remove" if new is None else "replace"
+            yield Operation(kind, path[:-1], new)
         if op == "replace" and path:
             yield Operation("remove", path)
         if op == "remove":

@@ -42,6 +42,7 @@ class PendingSet:
     seconds: float = 0.0
     # The gNMI server saves after a success, unless it has given up waiting for the GCU.
     saves: bool = False
+    fail_after: int | None = None
     restart_after: int | None = None
     # Called if a restart ends the Set.
     on_lost: Callable[[], object] | None = None
@@ -249,9 +250,8 @@ class TwinSwitch:
         self.sets += 1
         # All Sets share one checkpoint file: each overwrites it, and the first to end deletes it.
         self._checkpoint = self.config
-        pending = PendingSet(saves=True, restart_after=restart_after)
-        work = self._serve(pending, ops.operations(), self.config, fail_after)
-        self._queue.append((pending, work))
+        pending = PendingSet(saves=True, fail_after=fail_after, restart_after=restart_after)
+        self._queue.append((pending, self._serve(pending, ops.operations(), self.config)))
         return pending
 
     def step(self) -> bool:
@@ -281,7 +281,7 @@ class TwinSwitch:
         """Applies an RFC 6902 patch as `config apply-patch` does, bypassing the gNMI server."""
         operations = [Operation.from_json(operation) for operation in deepcopy(list(patch))]
         pending = PendingSet()
-        self._queue.append((pending, self._apply(pending, operations, None)))
+        self._queue.append((pending, self._apply(pending, operations)))
         self._complete(pending)
 
     def load(self, table: str, key: str, entry: Entry | None) -> None:
@@ -335,32 +335,26 @@ class TwinSwitch:
         self._checkpoint = None
 
     def _serve(
-        self,
-        pending: PendingSet,
-        operations: Sequence[Operation],
-        checkpoint: Config,
-        fail_after: int | None,
+        self, pending: PendingSet, operations: Sequence[Operation], checkpoint: Config
     ) -> Iterator[None]:
         patch: Sequence[Operation] = ()
         if stages_for_reboot(operations):
             self._gcu.validate(operations[-1].value, operations)
         elif patch := build_patch(operations, checkpoint):
-            yield from self._apply(pending, patch, fail_after)
-        if fail_after is not None:
+            yield from self._apply(pending, patch)
+        if pending.fail_after is not None:
             raise SetError.from_gcu(Cause.UNFINISHED, "injected after the last move")
         if patch and pending.saves:
             self.save()
 
-    def _apply(
-        self, pending: PendingSet, patch: Sequence[Operation], fail_after: int | None
-    ) -> Iterator[None]:
+    def _apply(self, pending: PendingSet, patch: Sequence[Operation]) -> Iterator[None]:
         target, moves, sort_seconds = self._gcu.plan(self.config, patch)
         pending.planned_moves = len(moves)
         pending.seconds += sort_seconds
         yield
         for move in moves:
-            if pending.moves == fail_after:
-                raise SetError.from_gcu(Cause.UNFINISHED, f"injected after {fail_after} moves")
+            if pending.moves == pending.fail_after:
+                raise SetError.from_gcu(Cause.UNFINISHED, f"injected after {pending.moves} moves")
             self._move(move)
             pending.moves += 1
             pending.seconds += MOVE_SECONDS

@@ -30,9 +30,8 @@ class Effort:
 def sort_seconds(release: Release, config: Config, target: Config, effort: Effort) -> float:
     per_move, per_replacement = (0.0355, 0.024) if release.batches_moves else (0.045, 0.055)
     scale = 1 + max(map(_count_fields, (config, target))) / 1000
-    return _START_SECONDS + scale * (
-        per_move * effort.moves + per_replacement * effort.replacements
-    )
+    validating = per_move * effort.moves + per_replacement * effort.replacements
+    return _START_SECONDS + scale * validating
 
 
 def _count_fields(config: Config) -> int:

@@ -1,7 +1,7 @@
 """Boots a simulated switch for each Switch, and rewrites the resources to point at them."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,15 +16,15 @@ from railwright.api.switch import Switch
 from railwright.compiler.device import Device
 from railwright.compiler.features.vendor_extensions import hash_fields_of, tables_of
 from railwright.configdb.config import Config
-from railwright.lab.twin import HeadroomRows, Security, TwinServer, TwinSwitch
-from railwright.lab.twin.load import TrafficSimulator
+from railwright.lab.twin import HeadroomRows, Security, TwinServer, TwinSwitch, lldp
+from railwright.lab.twin.load.traffic import TrafficSimulator
 from railwright.lab.twin.pki import Authority
 from railwright.lab.twin.ssh import Login, SshServer
-from railwright.lab.twin_fabric.cables import plug_in
 from railwright.lab.twin_fabric.traffic import traffic_on
 from railwright.planner.render import render
 from railwright.topology.chassis import namespace_of
 from railwright.topology.inputs import Inputs
+from railwright.topology.topology import Topology
 
 SECRET = {"namespace": "railwright-system", "name": "twin-credentials"}
 _CLIENT = "railwright"
@@ -103,6 +103,20 @@ async def running_twins(
         resources = inputs.resources.items.values()
         manifests = [secret, *(_redirected(r, server, ssh) for r in resources)]
         yield Twins(server, manifests, ssh, traffic_on(inputs.topologies.values(), switches))
+
+
+def plug_in(topologies: Iterable[Topology], switches: Iterable[TwinSwitch]) -> None:
+    """Cables the switches to their hosts and to each other, by setting LLDP neighbours."""
+    twins = {twin.name: twin for twin in switches}
+    for topology in topologies:
+        for port, spec in topology.ports.items():
+            if port.switch not in twins:
+                continue
+            if spec.peer.node and spec.peer.nic:
+                twins[port.switch].lldp[port.name] = lldp.from_host(spec.peer.node, spec.peer.nic)
+            elif (far := topology.far_end(port)) and far.switch in twins:
+                neighbour = lldp.from_switch(twins[far.switch].config, far.name)
+                twins[port.switch].lldp[port.name] = neighbour
 
 
 def _lookup_rows(platform: PlatformSpec) -> HeadroomRows:

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
@@ -12,7 +12,7 @@ from railwright.api.errors import FieldError, InvalidInput
 from railwright.api.limits import read_file
 from railwright.common.errors import UserError
 from railwright.common.text import listed, suggest
-from railwright.lab.twin import load
+from railwright.lab.twin.load.scenario import HOST_FAULTS, Fault, Job, Scenario, incast
 from railwright.lab.twin_fabric.traffic import Pattern, dscp_of, jobs_of
 from railwright.manifests.documents import Document, YamlFile
 from railwright.manifests.parse import errors_in
@@ -20,8 +20,8 @@ from railwright.topology.cabling import PortId
 from railwright.topology.inputs import Inputs
 from railwright.topology.topology import Topology
 
-_KINDS: Mapping[str, Any] = {kind.__name__: kind for kind in get_args(load.Fault)}
-_ON_HOSTS = ("PauseStorm", "SlowNic", "WrongDscp")
+_KINDS: Mapping[str, Any] = {kind.__name__: kind for kind in Fault.__subclasses__()}
+_ON_HOSTS = [kind.__name__ for kind in HOST_FAULTS]
 _ON_LINKS = ("SessionDown", "SkewedHash")
 
 
@@ -30,7 +30,7 @@ class _Sending(Model):
     dscp: int | None = Field(default=None, ge=0, le=63)
     queue_pairs: int | None = Field(default=None, ge=1, le=128)
 
-    def applied_to(self, job: load.Job) -> load.Job:
+    def applied_to(self, job: Job) -> Job:
         given = self.model_dump(include=set(_Sending.model_fields), exclude_none=True)
         return dataclasses.replace(job, **given)
 
@@ -46,17 +46,7 @@ class _Flow(_Sending):
 
 
 class _Fault(Model):
-    kind: Literal[
-        "PauseStorm",
-        "SlowNic",
-        "IgnoresPauses",
-        "WrongDscp",
-        "LongCable",
-        "LinkDown",
-        "SessionDown",
-        "SkewedHash",
-        "LinkErrors",
-    ]
+    kind: Literal[*_KINDS]  # type: ignore[valid-type]
     at: str
     gbps: float | None = Field(default=None, ge=0.001, le=100_000)
     dscp: int | None = Field(default=None, ge=0, le=63)
@@ -85,7 +75,7 @@ class _File(Model):
     seed: int = 0
 
 
-def read_scenario(path: Path, inputs: Inputs) -> load.Scenario:
+def read_scenario(path: Path, inputs: Inputs) -> Scenario:
     """Reads a scenario. Raises InvalidInput with the line of each validation error."""
     document = _document(path)
     errors = [
@@ -139,12 +129,12 @@ class _Resolver:
                     if spec.peer.node:
                         self._places[f"{spec.peer.node}/{spec.peer.nic}"] = topology, port
 
-    def scenario(self, file: _File) -> load.Scenario:
+    def scenario(self, file: _File) -> Scenario:
         jobs = [_Job(intent=key) for key in self._claims] if file.jobs is None else file.jobs
         made = [*self._jobs(jobs, is_listed=file.jobs is not None), *self._flows(file.flows)]
-        return load.Scenario(made, list(self._faults(file.faults)), file.seed)
+        return Scenario(made, list(self._faults(file.faults)), file.seed)
 
-    def _jobs(self, jobs: list[_Job], *, is_listed: bool) -> Iterator[load.Job]:
+    def _jobs(self, jobs: list[_Job], *, is_listed: bool) -> Iterator[Job]:
         seen = set()
         for index, job in enumerate(jobs):
             at, key = ("jobs", index, "intent"), job.intent
@@ -162,7 +152,7 @@ class _Resolver:
                 yield from map(job.applied_to, made)
             seen.add(key)
 
-    def _flows(self, flows: list[_Flow]) -> Iterator[load.Job]:
+    def _flows(self, flows: list[_Flow]) -> Iterator[Job]:
         for index, flow in enumerate(flows):
             receiver = self._port(("flows", index, "to"), flow.to, is_host=True)
             senders = [
@@ -172,11 +162,11 @@ class _Resolver:
             if receiver and receiver in senders:
                 self._refuse(("flows", index, "to"), "is also a sender", "remove it from `from`")
             elif receiver:
-                pairs = load.incast(filter(None, senders), receiver)
+                pairs = incast(filter(None, senders), receiver)
                 dscp = dscp_of(self._places[flow.to][0])
-                yield flow.applied_to(load.Job(f"flow {index + 1}", pairs, dscp=dscp))
+                yield flow.applied_to(Job(f"flow {index + 1}", pairs, dscp=dscp))
 
-    def _faults(self, faults: list[_Fault]) -> Iterator[load.Fault]:
+    def _faults(self, faults: list[_Fault]) -> Iterator[Fault]:
         seen = set()
         for index, fault in enumerate(faults):
             at, kind = ("faults", index, "at"), fault.kind

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Literal, NoReturn
 
 from railwright.lab.twin import TwinSwitch
-from railwright.lab.twin.load import Cable, End, Job, TrafficSimulator, all_to_all, ring
+from railwright.lab.twin.load.scenario import Cable, End, Job, all_to_all, ring
+from railwright.lab.twin.load.traffic import TrafficSimulator
 from railwright.topology.cabling import PortId, in_order
 from railwright.topology.chassis import by_chassis
 from railwright.topology.claims import Claim
@@ -65,10 +66,7 @@ def dscp_of(topology: Topology, claim: Claim | None = None) -> int:
 
 
 async def follow_claims(
-    traffic: TrafficSimulator,
-    claimed: Callable[[], Claimed],
-    pattern: Pattern = "Ring",
-    speed: float = 1.0,
+    traffic: TrafficSimulator, claimed: Callable[[], Claimed], pattern: Pattern = "Ring"
 ) -> NoReturn:
     """Runs the traffic of the jobs that `claimed` returns at each tick, keeping any faults."""
 
@@ -82,4 +80,4 @@ async def follow_claims(
         if [*jobs.values()] != traffic.scenario.jobs:
             traffic.scenario = replace(traffic.scenario, jobs=[*jobs.values()])
 
-    await traffic.run(speed, follow)
+    await traffic.run(each_tick=follow)

@@ -98,9 +98,8 @@ class _Acls:
 
     def _copy_to(self, name: str) -> str:
         session = lookup(self._config, "MIRROR_SESSION", name)
-        device = (
-            text(session, "dst_port") if text(session, "type") == "SPAN" else erspan_device(name)
-        )
+        is_local = text(session, "type") == "SPAN"
+        device = text(session, "dst_port") if is_local else erspan_device(name)
         return f'dup to "{device}"' if device in self._devices else ""
 
 

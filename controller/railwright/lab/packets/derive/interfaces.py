@@ -16,16 +16,7 @@ MTU = 9100
 _ROUTED = ("INTERFACE", "VLAN_INTERFACE", "VLAN_SUB_INTERFACE", "LOOPBACK_INTERFACE")
 _LINK_LOCAL = "ipv6_use_link_local_only"
 # `nat_zone` does nothing without the NAT tables, which the lab rejects.
-_FIELDS = (
-    "admin_status",
-    "family",
-    "grat_arp",
-    "nat_zone",
-    "proxy_arp",
-    "scope",
-    "vlan",
-    _LINK_LOCAL,
-)
+_FIELDS = ("admin_status", "family", "grat_arp", "nat_zone", "proxy_arp", "scope", "vlan")
 
 
 @dataclass
@@ -103,7 +94,7 @@ def links(config: Config, devices: Devices, live: Collection[str]) -> list[Step]
 def _add_routed(config: Config, devices: Devices) -> None:
     for table in _ROUTED:
         for key, entry in rows(config, table):
-            refuse_other_fields(f"{table}|{'|'.join(key)}", entry, _FIELDS)
+            refuse_other_fields(f"{table}|{'|'.join(key)}", entry, [*_FIELDS, _LINK_LOCAL])
             name = key[0]
             if table != "INTERFACE" and text(entry, "admin_status") == "down":
                 raise CannotExpress(f"that {name} is shut down")

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -12,24 +13,18 @@ from railwright.lab.twin.switch import PendingSet, TwinSwitch
 from railwright.lab.twin.timing import SET_LIMIT_SECONDS
 
 
+@dataclass(eq=False)
 class Host:
     """Runs one Set at a time, to its end. Neither a cancelled call nor a timeout stops it."""
 
-    def __init__(
-        self,
-        switch: TwinSwitch,
-        faults: Mapping[str, Faults],
-        time_scale: float,
-        lock: asyncio.Lock,
-    ) -> None:
-        self.switch = switch
-        # Exceptions from `on_move` observers. A client would only see a failed Set and retry.
-        self.crashes: list[BaseException] = []
-        self._faults = faults
-        self._time_scale = time_scale
-        self._lock = lock
-        self._work: set[asyncio.Task[SetError | None]] = set()
-        self._lag: asyncio.TimerHandle | None = None
+    switch: TwinSwitch
+    _faults: Mapping[str, Faults]
+    _time_scale: float
+    _lock: asyncio.Lock
+    # Exceptions from `on_move` observers. A client would only see a failed Set and retry.
+    crashes: list[BaseException] = field(default_factory=list)
+    _work: set[asyncio.Task[SetError | None]] = field(default_factory=set)
+    _lag: asyncio.TimerHandle | None = None
 
     @property
     def faults(self) -> Faults:

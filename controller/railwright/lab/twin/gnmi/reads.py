@@ -59,7 +59,7 @@ def _find(release: Release, database: str, tables: Config, path: Path) -> Any:
     if key in rows and (found := resolve(as_hash(rows[key]), path[2:])) is not None:
         return found
     if release.reports_absent_keys:
-        name = ("|" if database in ("CONFIG_DB", "STATE_DB") else ":").join(path)
+        name = separator_of(database).join(path)
         raise Rejected(StatusCode.NOT_FOUND, f"No valid entry found on {database} with key {name}")
     if database == "APPL_DB" and not field:
         return {}
@@ -91,6 +91,10 @@ def build_version(version: str | None, path: Path) -> dict[str, str]:
         error = "open /etc/sonic/sonic_version.yml: no such file or directory"
         return {"build_version": "sonic.NA", "error": error}
     return {"build_version": f"SONiC.{version}", "error": ""}
+
+
+def separator_of(database: str) -> str:
+    return "|" if database in ("CONFIG_DB", "STATE_DB") else ":"
 
 
 def as_hash(entry: Entry) -> Entry:

@@ -167,11 +167,8 @@ class TwinServer:
         return port
 
     def _options(self, switch: TwinSwitch, *, has_tls: bool) -> list[tuple[str, int]]:
-        options = {
-            # gRPC would otherwise share a port with another server, and split the calls.
-            "grpc.so_reuseport": 0,
-            "grpc.max_receive_message_length": MESSAGE_LIMIT,
-        }
+        # With SO_REUSEPORT, gRPC would share a port with another server, and split the calls.
+        options = {"grpc.so_reuseport": 0, "grpc.max_receive_message_length": MESSAGE_LIMIT}
         if switch.release.limits_responses:
             options["grpc.max_send_message_length"] = MESSAGE_LIMIT
         if has_tls:

@@ -12,6 +12,7 @@ from railwright.lab.twin.gnmi import wire
 from railwright.lab.twin.gnmi.card import Card
 from railwright.lab.twin.gnmi.security import Caller, TlsSettings
 from railwright.lab.twin.gnmi.status import Rejected
+from railwright.lab.twin.gnmi.streams import Requests
 from railwright.lab.twin.gnmi.subscriptions import Subscriptions
 
 _Context = aio.ServicerContext[Any, Any]
@@ -47,9 +48,7 @@ class Service:
                 self._card.check_reachable()
             return wire.acknowledge_set(request)
 
-    async def Subscribe(  # noqa: N802
-        self, requests: AsyncIterator[gnmi.SubscribeRequest], context: _Context
-    ) -> None:
+    async def Subscribe(self, requests: Requests, context: _Context) -> None:  # noqa: N802
         if (first := await anext(requests, None)) is None:
             await context.abort(StatusCode.ABORTED, "stream EOF received before init")
         async with self._call(context, first.subscribe.prefix.target.partition("/")[0]):
@@ -84,8 +83,5 @@ class Service:
 def _caller(context: _Context) -> Caller:
     metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
     names = context.auth_context().get("x509_common_name", ())
-    return Caller(
-        common_name=next(iter(names), b"").decode(),
-        username=metadata.get("username", ""),
-        password=metadata.get("password", ""),
-    )
+    common_name = next(iter(names), b"").decode()
+    return Caller(common_name, metadata.get("username", ""), metadata.get("password", ""))

@@ -13,6 +13,9 @@ from railwright.lab.twin.gnmi import wire
 from railwright.lab.twin.gnmi.card import Card
 from railwright.lab.twin.gnmi.status import Rejected
 
+Requests = AsyncIterator[gnmi.SubscribeRequest]
+Write = Callable[[gnmi.SubscribeResponse], Awaitable[None]]
+
 CLOSED = StatusCode.INVALID_ARGUMENT, "queue: disposed"
 _SHORTEST_SECONDS = 1.0
 _ON_CHANGE_SECONDS = 0.2
@@ -29,12 +32,7 @@ class _Feed:
 
 
 class Stream:
-    def __init__(
-        self,
-        card: Card,
-        request: gnmi.SubscriptionList,
-        write: Callable[[gnmi.SubscribeResponse], Awaitable[None]],
-    ) -> None:
+    def __init__(self, card: Card, request: gnmi.SubscriptionList, write: Write) -> None:
         self._card, self._request, self._write = card, request, write
         self._switch = card.behind(request.prefix.target).switch
         self._feeds = [
@@ -42,7 +40,7 @@ class Stream:
             for each in request.subscription
         ]
 
-    async def run(self, requests: AsyncIterator[gnmi.SubscribeRequest]) -> None:
+    async def run(self, requests: Requests) -> None:
         """Serves the subscription. It ends only by raising."""
         if self._request.mode == gnmi.SubscriptionList.STREAM:
             await self._stream()

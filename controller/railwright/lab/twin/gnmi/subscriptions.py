@@ -1,7 +1,6 @@
 """Tracks a server's open Subscribe calls, and ends them as SONiC does."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from grpc import StatusCode
@@ -9,7 +8,7 @@ from pygnmi.spec.v080 import gnmi_pb2 as gnmi
 
 from railwright.lab.twin.gnmi.card import Card
 from railwright.lab.twin.gnmi.status import Rejected
-from railwright.lab.twin.gnmi.streams import CLOSED, Stream
+from railwright.lab.twin.gnmi.streams import CLOSED, Requests, Stream, Write
 
 _LOST = StatusCode.UNAVAILABLE, "Socket closed"
 _Ending = asyncio.Future[tuple[StatusCode, str]]
@@ -30,11 +29,7 @@ class Subscriptions:
             self._end(ending, _LOST)
 
     async def serve(
-        self,
-        peer: str,
-        request: gnmi.SubscriptionList,
-        requests: AsyncIterator[gnmi.SubscribeRequest],
-        write: Callable[[gnmi.SubscribeResponse], Awaitable[None]],
+        self, peer: str, request: gnmi.SubscriptionList, requests: Requests, write: Write
     ) -> None:
         """Serves a subscription until it raises. SONiC allows one per client address and port."""
         for earlier in [ending for ending, other in self._open.items() if other == peer]:
@@ -56,7 +51,7 @@ class Subscriptions:
             if self._card.counters.boots != boots and power.cuts == cuts:
                 self._end(ending, _LOST)
 
-        async def received() -> AsyncIterator[gnmi.SubscribeRequest]:
+        async def received() -> Requests:
             async for each in requests:
                 await power.receive(peer)
                 await power.send(cuts)

@@ -46,10 +46,8 @@ class VirtualPaths:
                 self._maps[table] = {name: str(i) for ids in found for name, i in ids.items()}
         for namespace, switch in () if self._aliases else self._asics.items():
             for port, entry in switch.config.get("PORT", {}).items():
-                self._aliases[port], self._namespaces[port] = (
-                    text(entry, "alias") or port,
-                    namespace,
-                )
+                self._aliases[port] = text(entry, "alias") or port
+                self._namespaces[port] = namespace
         self._watched = self._watched or dict(self._watched_queues())
 
     def resolve(self, path: Path) -> list[Location] | None:
@@ -76,15 +74,13 @@ class VirtualPaths:
                     for q in queues
                 ]
             return queues
-        ids, labels = self._maps[_PORTS], self._labels(asked)
+        ids, is_all = self._maps[_PORTS], asked.endswith("*")
         places = [
-            Location(
-                self._namespaces[port], "COUNTERS", ids[port], below, label * asked.endswith("*")
-            )
-            for port, label in labels.items()
+            Location(self._namespaces[port], "COUNTERS", ids[port], below, label if is_all else "")
+            for port, label in self._labels(asked).items()
             if port in ids
         ]
-        return places if places or asked.endswith("*") else None
+        return places if places or is_all else None
 
     def _indexed(self, asked: str, table: str, ids: Mapping[str, str]) -> list[Location] | None:
         if not (labels := self._labels(asked)) and not asked.endswith("*"):

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from pygnmi.spec.v080 import gnmi_pb2 as gnmi
 
 from railwright.lab.twin.gnmi.card import Card
+from railwright.lab.twin.gnmi.host import Host
 from railwright.lab.twin.gnmi.reads import build_version, read, read_legacy, show
 from railwright.lab.twin.gnmi.status import Rejected
 from railwright.lab.twin.patch import Path
@@ -61,20 +62,13 @@ def answer_get(card: Card, request: gnmi.GetRequest) -> gnmi.GetResponse:
     if target:
         values = [*map(encode_legacy, _get_legacy(card, request.prefix, request.path))]
     else:
-        values = [
-            _get_native(host.switch, request, path, card.checkpoints(host)) for path in request.path
-        ]
-    return gnmi.GetResponse(
-        notification=[
-            gnmi.Notification(
-                timestamp=timestamp(host.switch),
-                prefix=request.prefix,
-                update=[gnmi.Update(path=path, val=value)],
-            )
-            for path, value in zip(request.path, values, strict=True)
-            if value is not None
-        ]
-    )
+        values = [_get_native(card, host, request, path) for path in request.path]
+    response, switch = gnmi.GetResponse(), host.switch
+    for path, value in zip(request.path, values, strict=True):
+        if value is not None:
+            reply = response.notification.add(timestamp=timestamp(switch), prefix=request.prefix)
+            reply.update.add(path=path, val=value)
+    return response
 
 
 def follow(card: Card, prefix: gnmi.Path, path: gnmi.Path) -> Callable[[], Any]:
@@ -134,20 +128,21 @@ def acknowledge_set(request: gnmi.SetRequest) -> gnmi.SetResponse:
 
 
 def _get_native(
-    switch: TwinSwitch, request: gnmi.GetRequest, path: gnmi.Path, checkpoints: Sequence[Any]
+    card: Card, host: Host, request: gnmi.GetRequest, path: gnmi.Path
 ) -> gnmi.TypedValue | None:
     if _NATIVE not in (request.prefix.origin, path.origin):
         raise Rejected(StatusCode.NOT_FOUND, f"only the origin {_NATIVE} is simulated")
     database, below = _native_path(request.prefix, path)
     if database == "CONFIG_DB":
-        sources = [*checkpoints, switch.config]
+        sources: list[Any] = [*card.checkpoints(host), host.switch.config]
     else:
-        sources = [switch.read_database(database)]
-    node = read(switch.release, database, sources, below)
+        sources = [host.switch.read_database(database)]
+    node = read(host.switch.release, database, sources, below)
     if request.encoding != gnmi.JSON_IETF:
         encoding = gnmi.Encoding.Name(request.encoding)
         raise Rejected(StatusCode.NOT_FOUND, f"Unknown encoding {encoding}")
-    return _encode(node)
+    encoded = json.dumps(node, separators=(",", ":")).encode()
+    return None if node is None else gnmi.TypedValue(json_ietf_val=encoded)
 
 
 def _get_legacy(card: Card, prefix: gnmi.Path, paths: Sequence[gnmi.Path]) -> list[Any]:
@@ -174,12 +169,6 @@ def _native_path(prefix: gnmi.Path, path: gnmi.Path) -> tuple[str, Path]:
 
 def _names(prefix: gnmi.Path, path: gnmi.Path) -> Path:
     return tuple(element.name for element in (*prefix.elem, *path.elem))
-
-
-def _encode(node: Any) -> gnmi.TypedValue | None:
-    if node is None:
-        return None
-    return gnmi.TypedValue(json_ietf_val=json.dumps(node, separators=(",", ":")).encode())
 
 
 def _decode(value: gnmi.TypedValue) -> Any:

@@ -29,7 +29,7 @@ class Asic:
         self.asn = own_as or metadata(self.config, "bgp_asn")
         # Cached, because they are called for every queue pair that crosses the switch.
         self.speed, self.headroom = cache(self._speed), cache(self._headroom)
-        self._mapped = cache(self._look_up)
+        self._mapped, self._bindings = cache(self._look_up), cache(self._by_index)
 
     def _speed(self, port: str) -> float:
         """Returns the port's speed in bytes a second."""
@@ -83,12 +83,12 @@ class Asic:
 
     def weight(self, port: str, queue: int) -> int | None:
         """Returns a queue's scheduler weight, or None for strict priority."""
-        bound = self._queues.get((port, queue))
+        bound = self._bindings("QUEUE").get((port, queue))
         scheduler = lookup(self.config, "SCHEDULER", text(bound, "scheduler"))
         return None if text(scheduler, "type") == "STRICT" else integer(scheduler, "weight", 1) or 1
 
     def marking(self, port: str, queue: int) -> Marking | None:
-        bound = self._queues.get((port, queue))
+        bound = self._bindings("QUEUE").get((port, queue))
         profile = lookup(self.config, "WRED_PROFILE", text(bound, "wred_profile"))
         ecn = text(profile, "ecn")
         if text(profile, "wred_green_enable") != "true" or not ("green" in ecn or "all" in ecn):
@@ -106,21 +106,12 @@ class Asic:
 
     def _look_up(self, port: str, field: str, table: str, value: int, default: int) -> int:
         bound = (text(lookup(self.config, "PORT_QOS_MAP", key), field) for key in (port, "global"))
-        return integer(
-            lookup(self.config, table, next(filter(None, bound), "")), str(value), default
-        )
+        mapping = lookup(self.config, table, next(filter(None, bound), ""))
+        return integer(mapping, str(value), default)
 
     def _group_profile(self, port: str, group: int) -> Entry | None:
-        name = text(self._groups.get((port, group)), "profile")
+        name = text(self._bindings("BUFFER_PG").get((port, group)), "profile")
         return lookup(self.config, "BUFFER_PROFILE", name)
-
-    @cached_property
-    def _queues(self) -> dict[tuple[str, int], Entry]:
-        return self._by_index("QUEUE")
-
-    @cached_property
-    def _groups(self) -> dict[tuple[str, int], Entry]:
-        return self._by_index("BUFFER_PG")
 
     def _by_index(self, table: str) -> dict[tuple[str, int], Entry]:
         """Indexes a table by port and index, expanding ranges such as `Ethernet0|3-4`."""

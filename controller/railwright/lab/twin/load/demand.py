@@ -49,9 +49,8 @@ class Demand:
             for destination in destinations:
                 pair = Pair(source, destination, wrong.dscp if wrong else job.dscp, job.queue_pairs)
                 for route in self.router.routes(pair):
-                    self._add_stream(
-                        Stream(job.name, pair, route, rate * route.share / len(destinations))
-                    )
+                    route_rate = rate * route.share / len(destinations)
+                    self._add_stream(Stream(job.name, pair, route, route_rate))
 
     def _add_stream(self, stream: Stream) -> None:
         self.streams.append(stream)

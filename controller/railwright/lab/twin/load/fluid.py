@@ -91,10 +91,8 @@ class FluidModel:
         return fault.share if fault else 0.0
 
     def _share_links(self) -> None:
-        links = self.demand.links
-        self.paces, excess = share_out(
-            [*self.demand.nics.values(), *links.values()], self._limits()
-        )
+        nics, links = self.demand.nics, self.demand.links
+        self.paces, excess = share_out([*nics.values(), *links.values()], self._limits())
         for queue in self.demand.feeders:
             self._loads[queue] = links[queue.end].load(queue.number, self.paces)
             self._excess[queue] = excess.get((links[queue.end], queue.number), 0.0)
@@ -149,16 +147,13 @@ class FluidModel:
             if not (storms or host in self.demand.links) or not network.is_live(host):
                 continue
             speed = self.demand.nic_speed(host)
-            stalls = max(
-                1 - speed / network.speed(host),
-                _HEALTHY_PAUSES * (0.2 + 1.6 * network.chance(*host)),
-            )
+            healthy = _HEALTHY_PAUSES * (0.2 + 1.6 * network.chance(*host))
+            stalls = max(1 - speed / network.speed(host), healthy)
             for priority in asic.pfc_priorities(host[1]):
                 load = self._loads[PortBuffer(*host, asic.paused_queue(host[1], priority) or 0)]
-                pauses[PortBuffer(*host, priority)] = (
-                    1.0 if storms else stalls * min(load / speed, 1)
-                )
-        return {buffer: share for buffer, share in pauses.items() if share}
+                if share := 1.0 if storms else stalls * min(load / speed, 1):
+                    pauses[PortBuffer(*host, priority)] = share
+        return pauses
 
     def _receive(self, buffer: PortBuffer, share: float, hops: int) -> PortBuffer | None:
         """Records a received pause, and returns the queue that it stops, if any."""

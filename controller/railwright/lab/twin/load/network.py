@@ -45,7 +45,7 @@ class Network:
     ) -> None:
         self.asics = {name: Asic(switch) for name, switch in switches.items()}
         self.cabling, self.scenario = cabling, scenario
-        self._faults = {(type(fault).__name__, fault.port): fault for fault in scenario.faults}
+        self._faults = {(type(fault), fault.port): fault for fault in scenario.faults}
         self._leaves = {cabling.router(switch) for switch, _ in cabling.hosts}
         self._routed: dict[str, list[End]] = defaultdict(list)
         for end, far in cabling.far.items():
@@ -54,7 +54,7 @@ class Network:
         self._next_hops: dict[str, dict[str, list[End]]] = {}
 
     def fault(self, kind: type[_F], port: End) -> _F | None:
-        found = self._faults.get((kind.__name__, port))
+        found = self._faults.get((kind, port))
         return found if isinstance(found, kind) else None
 
     def speed(self, port: End) -> float:

@@ -54,6 +54,15 @@ class Pair:
     queue_pairs: int
 
 
+class _Branch(NamedTuple):
+    """The queue pairs that have taken the same hops so far, as they enter a switch."""
+
+    entry: End
+    flows: list[int]
+    share: float
+    behind: tuple[Hop, ...]
+
+
 class Router:
     def __init__(self, network: Network) -> None:
         self._network = network
@@ -68,17 +77,10 @@ class Router:
         permitted = (ip for ip in addresses if not self._filter(pair.source, ip, pair.dscp)[1])
         address = next(permitted, addresses[0]) if addresses[1:] else addresses[0]
         flows = list(range(pair.queue_pairs))
-        return list(self._follow(pair, address, pair.source, flows, 1.0, ()))
+        return list(self._follow(pair, address, _Branch(pair.source, flows, 1.0, ())))
 
-    def _follow(
-        self,
-        pair: Pair,
-        address: str,
-        entry: End,
-        flows: list[int],
-        share: float,
-        behind: tuple[Hop, ...],
-    ) -> Iterator[Route]:
+    def _follow(self, pair: Pair, address: str, branch: _Branch) -> Iterator[Route]:
+        entry, _, share, behind = branch
         (switch, port), network = entry, self._network
         asic = network.asics[switch]
         traffic_class = asic.traffic_class(port, pair.dscp)
@@ -91,7 +93,7 @@ class Router:
         if is_dropped or not exits:
             yield Route((*behind, Hop(group, rules, None)), share)
             return
-        chosen = self._spread(pair, entry, exits, flows, share, behind)
+        chosen = self._spread(pair, branch, exits)
         total = sum(map(len, chosen.values()))
         for out, its in chosen.items():
             queue = PortBuffer(*out, network.asics[out[0]].queue(out[1], traffic_class))
@@ -101,7 +103,7 @@ class Router:
                 yield Route(hops, part)
             else:
                 far = network.cabling.far[out]
-                yield from self._follow(pair, address, far, its, part, hops)
+                yield from self._follow(pair, address, _Branch(far, its, part, hops))
 
     def _rules_at(self, entry: End, address: str, dscp: int) -> tuple[list[str], bool]:
         """Returns the rules that a packet hits, and whether one of them drops it."""
@@ -110,16 +112,9 @@ class Router:
         rules = list(rules_hit(config, entry[1], address, header))
         return rules, any(is_deny_rule(config["ACL_RULE"][key]) for key in rules)
 
-    def _spread(
-        self,
-        pair: Pair,
-        entry: End,
-        exits: list[End],
-        flows: list[int],
-        share: float,
-        behind: tuple[Hop, ...],
-    ) -> dict[End, list[int]]:
+    def _spread(self, pair: Pair, branch: _Branch, exits: list[End]) -> dict[End, list[int]]:
         """Returns the queue pairs that leave by each port."""
+        entry, flows, share, behind = branch
         switch, network = entry[0], self._network
         asic = network.asics[switch]
         sprays = all(network.asics[name].sprays(port) for name, port in exits)

@@ -57,84 +57,63 @@ def incast(senders: Iterable[End], receiver: End) -> list[tuple[End, End]]:
 
 
 @dataclass(frozen=True)
-class PauseStorm:
-    """The NIC on the port pauses its lossless priorities continuously."""
-
+class Fault:
     port: End
+
+
+class PauseStorm(Fault):
+    """The NIC on the port pauses its lossless priorities continuously."""
 
 
 @dataclass(frozen=True)
-class SlowNic:
+class SlowNic(Fault):
     """The NIC on the port is limited to `gbps` each way, as behind a narrow PCIe link."""
 
-    port: End
     gbps: float
 
 
-@dataclass(frozen=True)
-class IgnoresPauses:
+class IgnoresPauses(Fault):
     """Whatever is cabled to the port keeps sending when the port pauses it."""
 
-    port: End
-
 
 @dataclass(frozen=True)
-class WrongDscp:
+class WrongDscp(Fault):
     """The host on the port marks all its traffic with `dscp`."""
 
-    port: End
     dscp: int = 0
 
 
 @dataclass(frozen=True)
-class LongCable:
+class LongCable(Fault):
     """The port's cable has this real length, whatever length its headroom was sized for."""
 
-    port: End
     meters: float
 
 
-@dataclass(frozen=True)
-class LinkDown:
+class LinkDown(Fault):
     """The port's link is down at both ends."""
 
-    port: End
 
-
-@dataclass(frozen=True)
-class SessionDown:
+class SessionDown(Fault):
     """The link is up, and the BGP session over it is not."""
 
-    port: End
-
 
 @dataclass(frozen=True)
-class SkewedHash:
+class SkewedHash(Fault):
     """Where the port is one of several next hops, this share of hash values selects it."""
 
-    port: End
     share: float = 0.9
 
 
 @dataclass(frozen=True)
-class LinkErrors:
+class LinkErrors(Fault):
     """This share of the frames that arrive at the port are corrupt."""
 
-    port: End
     share: float = 1e-4
 
 
-Fault = (
-    PauseStorm
-    | SlowNic
-    | IgnoresPauses
-    | WrongDscp
-    | LongCable
-    | LinkDown
-    | SessionDown
-    | SkewedHash
-    | LinkErrors
-)
+HOST_FAULTS = (PauseStorm, SlowNic, WrongDscp)
+"""The faults that need a host on their port."""
 
 
 @dataclass(frozen=True)

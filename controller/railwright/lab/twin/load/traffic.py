@@ -11,20 +11,11 @@ from railwright.lab.twin.load.demand import Demand
 from railwright.lab.twin.load.fluid import FluidModel
 from railwright.lab.twin.load.network import Cabling, Network, peers_over
 from railwright.lab.twin.load.paths import PortBuffer
-from railwright.lab.twin.load.scenario import (
-    Cable,
-    LinkDown,
-    PauseStorm,
-    Scenario,
-    SessionDown,
-    SlowNic,
-    WrongDscp,
-)
+from railwright.lab.twin.load.scenario import HOST_FAULTS, Cable, LinkDown, Scenario, SessionDown
 from railwright.lab.twin.meters import Rates, is_polled
 from railwright.lab.twin.switch import TwinSwitch
 from railwright.lab.twin.watchdog import Watch
 
-_HOST_FAULTS = (PauseStorm, SlowNic, WrongDscp)
 _TICK_SECONDS = 0.25
 
 
@@ -145,7 +136,7 @@ class TrafficSimulator:
         if len({job.name for job in scenario.jobs}) < len(scenario.jobs):
             raise ValueError("two jobs have one name")
         hosts = [end for job in scenario.jobs for pair in job.pairs for end in pair]
-        hosts += [fault.port for fault in scenario.faults if isinstance(fault, _HOST_FAULTS)]
+        hosts += [fault.port for fault in scenario.faults if isinstance(fault, HOST_FAULTS)]
         for switch, port in (end for end in hosts if end not in self.cabling.hosts):
             raise ValueError(f"no host is cabled to {switch} {port}")
         for fault in scenario.faults:

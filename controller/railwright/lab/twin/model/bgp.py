@@ -44,16 +44,13 @@ _INSTANCE_FAMILY = {
     "import_vrf": ref("BGP_GLOBALS", unless=one_of("default")),
     "route_flap_dampen_half_life": number(1, 45),
     "route_flap_dampen_max_suppress": number(1, 255),
-    **each(
-        "route_flap_dampen_reuse_threshold route_flap_dampen_suppress_threshold", number(1, 20000)
-    ),
+    "route_flap_dampen_reuse_threshold": number(1, 20000),
+    "route_flap_dampen_suppress_threshold": number(1, 20000),
     **each("max_ebgp_paths max_ibgp_paths", number(1, 256)),
     **each("import_vrf_route_map route_download_filter", ROUTE_MAP),
     **each("ebgp_route_distance ibgp_route_distance local_route_distance", number(1, 255)),
-    **each(
-        "ibgp_equal_cluster_length route_flap_dampen advertise-all-vni advertise-svi-ip",
-        yang.BOOLEAN,
-    ),
+    **each("ibgp_equal_cluster_length route_flap_dampen", yang.BOOLEAN),
+    **each("advertise-all-vni advertise-svi-ip", yang.BOOLEAN),
 }
 _ANY_PEER = {
     "asn": _ASN,
@@ -117,15 +114,48 @@ def tables(release: Release) -> Tables:
     family = _INSTANCE_FAMILY | ({"autort": one_of("rfc8365-compatible")} if newest else {})
     route_maps = each("route_map_in route_map_out", _ONE_ROUTE_MAP)
     peer_family = _PEER_FAMILY | (route_maps if release.loads_shared_lists else {})
+    peer_family_key = [_BGP, yang.TEXT, yang.TEXT]
     range_keys = [[yang.TEXT], *[[ref("VRF", "VNET"), yang.TEXT]] * newest]
     return {
-        **_TABLES,
+        "BGP_GLOBALS": Shape([yang.VRF_OR_DEFAULT], _INSTANCE),
+        "BGP_GLOBALS_AF_NETWORK": Shape(
+            [_BGP, yang.TEXT, yang.PREFIX], {"policy": ROUTE_MAP, "backdoor": yang.BOOLEAN}
+        ),
+        "BGP_GLOBALS_AF_AGGREGATE_ADDR": Shape(
+            [_BGP, yang.TEXT, yang.PREFIX],
+            {"policy": ROUTE_MAP, **each("as_set summary_only", yang.BOOLEAN)},
+        ),
+        "BGP_GLOBALS_LISTEN_PREFIX": Shape(
+            [_BGP, yang.PREFIX],
+            {"peer_group": yang.TEXT},
+            musts=[_names_a_group("peer_group")],
+            reads=["BGP_PEER_GROUP"],
+        ),
+        "BGP_NEIGHBOR": [
+            Shape([yang.IP], _BGPCFGD_PEER),
+            Shape(
+                [_BGP, ref("PORT", "PORTCHANNEL", unless=_IP_OR_VLAN)],
+                {**_FRRCFGD_PEER, "peer_group_name": yang.TEXT},
+                musts=[_names_a_group("peer_group_name")],
+                reads=["BGP_PEER_GROUP"],
+            ),
+        ],
+        "BGP_PEER_GROUP": Shape([_BGP, yang.TEXT], _FRRCFGD_PEER),
+        "BGP_INTERNAL_NEIGHBOR": _INTERNAL_PEER,
+        "BGP_VOQ_CHASSIS_NEIGHBOR": _INTERNAL_PEER,
+        "BGP_MONITORS": Shape(
+            [yang.IP], {**_BGPCFGD_PEER, "asn": yang.UINT32, "name": one_of("BGPMonitor")}
+        ),
+        "BGP_SENTINELS": Shape([yang.TEXT], _RANGES, musts=[_named_as_key]),
+        "BGP_BBR": Shape([one_of("all")], {"status": yang.ENABLED_OR_DISABLED}),
+        "ROUTE_REDISTRIBUTE": Shape(
+            [yang.VRF_OR_DEFAULT, yang.TEXT, yang.TEXT, yang.TEXT],
+            {"route_map": _ONE_ROUTE_MAP, "metric": yang.UINT32},
+        ),
         "BGP_DEVICE_GLOBAL": [_DEVICE_STATE, *[confederation] * newest],
         "BGP_GLOBALS_AF": Shape([_BGP, yang.TEXT], family, musts=[_suits_family]),
-        "BGP_NEIGHBOR_AF": Shape([_BGP, yang.TEXT, yang.TEXT], peer_family, parent="BGP_NEIGHBOR"),
-        "BGP_PEER_GROUP_AF": Shape(
-            [_BGP, yang.TEXT, yang.TEXT], peer_family, parent="BGP_PEER_GROUP"
-        ),
+        "BGP_NEIGHBOR_AF": Shape(peer_family_key, peer_family, parent="BGP_NEIGHBOR"),
+        "BGP_PEER_GROUP_AF": Shape(peer_family_key, peer_family, parent="BGP_PEER_GROUP"),
         "BGP_PEER_RANGE": [
             Shape(key, {**_RANGES, "peer_asn": _ASN}, musts=[_named_as_key]) for key in range_keys
         ],
@@ -175,40 +205,3 @@ _INTERNAL_PEER = Shape(
     musts=[_is_internal],
     reads=["DEVICE_METADATA"],
 )
-_TABLES: Tables = {
-    "BGP_GLOBALS": Shape([yang.VRF_OR_DEFAULT], _INSTANCE),
-    "BGP_GLOBALS_AF_NETWORK": Shape(
-        [_BGP, yang.TEXT, yang.PREFIX], {"policy": ROUTE_MAP, "backdoor": yang.BOOLEAN}
-    ),
-    "BGP_GLOBALS_AF_AGGREGATE_ADDR": Shape(
-        [_BGP, yang.TEXT, yang.PREFIX],
-        {"policy": ROUTE_MAP, **each("as_set summary_only", yang.BOOLEAN)},
-    ),
-    "BGP_GLOBALS_LISTEN_PREFIX": Shape(
-        [_BGP, yang.PREFIX],
-        {"peer_group": yang.TEXT},
-        musts=[_names_a_group("peer_group")],
-        reads=["BGP_PEER_GROUP"],
-    ),
-    "BGP_NEIGHBOR": [
-        Shape([yang.IP], _BGPCFGD_PEER),
-        Shape(
-            [_BGP, ref("PORT", "PORTCHANNEL", unless=_IP_OR_VLAN)],
-            {**_FRRCFGD_PEER, "peer_group_name": yang.TEXT},
-            musts=[_names_a_group("peer_group_name")],
-            reads=["BGP_PEER_GROUP"],
-        ),
-    ],
-    "BGP_PEER_GROUP": Shape([_BGP, yang.TEXT], _FRRCFGD_PEER),
-    "BGP_INTERNAL_NEIGHBOR": _INTERNAL_PEER,
-    "BGP_VOQ_CHASSIS_NEIGHBOR": _INTERNAL_PEER,
-    "BGP_MONITORS": Shape(
-        [yang.IP], {**_BGPCFGD_PEER, "asn": yang.UINT32, "name": one_of("BGPMonitor")}
-    ),
-    "BGP_SENTINELS": Shape([yang.TEXT], _RANGES, musts=[_named_as_key]),
-    "BGP_BBR": Shape([one_of("all")], {"status": yang.ENABLED_OR_DISABLED}),
-    "ROUTE_REDISTRIBUTE": Shape(
-        [yang.VRF_OR_DEFAULT, yang.TEXT, yang.TEXT, yang.TEXT],
-        {"route_map": _ONE_ROUTE_MAP, "metric": yang.UINT32},
-    ),
-}

@@ -39,7 +39,59 @@ def tables(release: Release) -> Tables:
         mandatory=["vxlan_tunnel", "vni"],
     )
     return {
-        **_TABLES,
+        "VRF": Shape(
+            [pattern("Vrf[-a-zA-Z0-9_]{1,12}")],
+            {"fallback": yang.BOOLEAN, "vni": number(0, 2**24 - 1)},
+        ),
+        "STATIC_ROUTE": [
+            Shape([yang.PREFIX], {**_NEXT_HOPS, "bfd": _FLAGS}),
+            Shape(
+                [pattern(_ANY_VRF), yang.PREFIX],
+                {
+                    **_NEXT_HOPS,
+                    "distance": _per_next_hop("25[0-5]|2[0-4][0-9]|[01]?[0-9][0-9]?"),
+                    "nexthop-vrf": either(_per_next_hop(_ANY_VRF), pattern("")),
+                    "blackhole": _FLAGS,
+                },
+            ),
+        ],
+        "VXLAN_TUNNEL_MAP": Shape(
+            [_VTEP, yang.TEXT], {"vlan": yang.VLAN_NAME, "vni": yang.VNI}, mandatory=["vlan", "vni"]
+        ),
+        "VXLAN_EVPN_NVO": Shape(
+            [yang.TEXT],
+            {"source_vtep": _VTEP},
+            mandatory=["source_vtep"],
+            musts=[at_most(1, "VXLAN_EVPN_NVO")],
+        ),
+        "SRV6_MY_LOCATORS": Shape(
+            [yang.TEXT],
+            {
+                "prefix": yang.IPV6,
+                "vrf": yang.VRF_OR_DEFAULT,
+                **each("block_len node_len", number(1, 128)),
+                **each("func_len arg_len", number(0, 128)),
+            },
+            mandatory=["prefix"],
+            musts=[_sid_fits],
+        ),
+        "SRV6_MY_SIDS": Shape(
+            [ref("SRV6_MY_LOCATORS"), yang.IPV6_PREFIX],
+            {
+                "action": one_of("uN uDT46"),
+                "decap_vrf": yang.VRF_OR_DEFAULT,
+                "decap_dscp_mode": _UNIFORM_OR_PIPE,
+            },
+        ),
+        "SUBNET_DECAP": Shape(
+            [yang.TEXT],
+            {
+                "status": yang.ENABLE_OR_DISABLE,
+                "src_ip": yang.IPV4_PREFIX,
+                "src_ip_v6": yang.IPV6_PREFIX,
+            },
+            mandatory=["src_ip", "src_ip_v6"],
+        ),
         "VXLAN_TUNNEL": Shape([yang.TEXT], vtep, musts=[at_most(2, "VXLAN_TUNNEL")]),
         "VNET": network,
     }
@@ -48,59 +100,3 @@ def tables(release: Release) -> Tables:
 def _sid_fits(_: Config, __: str, locator: Entry) -> Iterator[str]:
     if sum(integer(locator, part, bits) for part, bits in _DEFAULT_SID_BITS.items()) > 128:
         yield "the parts are longer than an address"
-
-
-_TABLES: Tables = {
-    "VRF": Shape(
-        [pattern("Vrf[-a-zA-Z0-9_]{1,12}")], {"fallback": yang.BOOLEAN, "vni": number(0, 2**24 - 1)}
-    ),
-    "STATIC_ROUTE": [
-        Shape([yang.PREFIX], {**_NEXT_HOPS, "bfd": _FLAGS}),
-        Shape(
-            [pattern(_ANY_VRF), yang.PREFIX],
-            {
-                **_NEXT_HOPS,
-                "distance": _per_next_hop("25[0-5]|2[0-4][0-9]|[01]?[0-9][0-9]?"),
-                "nexthop-vrf": either(_per_next_hop(_ANY_VRF), pattern("")),
-                "blackhole": _FLAGS,
-            },
-        ),
-    ],
-    "VXLAN_TUNNEL_MAP": Shape(
-        [_VTEP, yang.TEXT], {"vlan": yang.VLAN_NAME, "vni": yang.VNI}, mandatory=["vlan", "vni"]
-    ),
-    "VXLAN_EVPN_NVO": Shape(
-        [yang.TEXT],
-        {"source_vtep": _VTEP},
-        mandatory=["source_vtep"],
-        musts=[at_most(1, "VXLAN_EVPN_NVO")],
-    ),
-    "SRV6_MY_LOCATORS": Shape(
-        [yang.TEXT],
-        {
-            "prefix": yang.IPV6,
-            "vrf": yang.VRF_OR_DEFAULT,
-            **each("block_len node_len", number(1, 128)),
-            **each("func_len arg_len", number(0, 128)),
-        },
-        mandatory=["prefix"],
-        musts=[_sid_fits],
-    ),
-    "SRV6_MY_SIDS": Shape(
-        [ref("SRV6_MY_LOCATORS"), yang.IPV6_PREFIX],
-        {
-            "action": one_of("uN uDT46"),
-            "decap_vrf": yang.VRF_OR_DEFAULT,
-            "decap_dscp_mode": _UNIFORM_OR_PIPE,
-        },
-    ),
-    "SUBNET_DECAP": Shape(
-        [yang.TEXT],
-        {
-            "status": yang.ENABLE_OR_DISABLE,
-            "src_ip": yang.IPV4_PREFIX,
-            "src_ip_v6": yang.IPV6_PREFIX,
-        },
-        mandatory=["src_ip", "src_ip_v6"],
-    ),
-}

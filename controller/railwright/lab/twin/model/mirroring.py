@@ -10,16 +10,13 @@ from railwright.lab.twin.release import Release
 
 _ERSPAN_ONLY = ("src_ip", "dst_ip", "gre_type", "dscp", "ttl", "sample_rate", "truncate_size")
 _SAMPLING = {"admin_state": yang.UP_OR_DOWN, "sample_direction": one_of("rx tx both")}
-
+_PACKET_ACTION = one_of("drop forward copy copy_cancel trap log deny transit")
 _POLICER = {
     "meter_type": one_of("packets bytes"),
     "mode": one_of("sr_tcm tr_tcm storm"),
     "color": one_of("aware blind"),
     **each("cir cbs pir pbs", yang.UINT64),
-    **each(
-        "green_packet_action yellow_packet_action red_packet_action",
-        one_of("drop forward copy copy_cancel trap log deny transit"),
-    ),
+    **each("green_packet_action yellow_packet_action red_packet_action", _PACKET_ACTION),
 }
 
 
@@ -41,7 +38,30 @@ def tables(release: Release) -> Tables:
     # Before 202605, cbs has a default that fails its own condition.
     mandatory = ["meter_type", "mode", *["cbs"] * (not newest)]
     return {
-        **_TABLES,
+        "SFLOW": Shape(
+            [one_of("global")],
+            {
+                "polling_interval": either(number(0, 0), number(5, 300)),
+                "agent_id": ref("PORT", "PORTCHANNEL", "MGMT_PORT", unless=yang.VLAN_NAME),
+                **_SAMPLING,
+            },
+        ),
+        "SFLOW_COLLECTOR": Shape(
+            [sized(1, 64)],
+            {
+                "collector_ip": yang.IP,
+                "collector_port": yang.UINT16,
+                "collector_vrf": one_of("mgmt default"),
+            },
+            mandatory=["collector_ip"],
+            musts=[at_most(2, "SFLOW_COLLECTOR"), _management_vrf_exists],
+            reads=["MGMT_VRF_CONFIG"],
+        ),
+        "SFLOW_SESSION": Shape(
+            [ref("PORT", unless=one_of("all"))],
+            {"sample_rate": number(256, 2**23), **_SAMPLING},
+            musts=[_rate_is_a_ports],
+        ),
         "MIRROR_SESSION": Shape([yang.NAME], session, musts=[_suits_session_type]),
         "POLICER": Shape([yang.TEXT], _POLICER, mandatory, musts=[_suits_policer_mode]),
     }
@@ -77,31 +97,3 @@ def _management_vrf_exists(config: Config, _: str, collector: Entry) -> Iterator
 def _rate_is_a_ports(_: Config, key: str, session: Entry) -> Iterator[str]:
     if key == "all" and "sample_rate" in session:
         yield "only a port has a sample_rate"
-
-
-_TABLES: Tables = {
-    "SFLOW": Shape(
-        [one_of("global")],
-        {
-            "polling_interval": either(number(0, 0), number(5, 300)),
-            "agent_id": ref("PORT", "PORTCHANNEL", "MGMT_PORT", unless=yang.VLAN_NAME),
-            **_SAMPLING,
-        },
-    ),
-    "SFLOW_COLLECTOR": Shape(
-        [sized(1, 64)],
-        {
-            "collector_ip": yang.IP,
-            "collector_port": yang.UINT16,
-            "collector_vrf": one_of("mgmt default"),
-        },
-        mandatory=["collector_ip"],
-        musts=[at_most(2, "SFLOW_COLLECTOR"), _management_vrf_exists],
-        reads=["MGMT_VRF_CONFIG"],
-    ),
-    "SFLOW_SESSION": Shape(
-        [ref("PORT", unless=one_of("all"))],
-        {"sample_rate": number(256, 2**23), **_SAMPLING},
-        musts=[_rate_is_a_ports],
-    ),
-}

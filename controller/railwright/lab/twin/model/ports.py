@@ -62,7 +62,42 @@ def tables(release: Release) -> Tables:
         reads=["DEVICE_METADATA"],
     )
     neighbour = _NEIGHBOUR_FIELDS | ({"resource_type": yang.TEXT} if newest else {})
-    return {**_TABLES, "PORT": port, "DEVICE_NEIGHBOR_METADATA": Shape([sized(1, 255)], neighbour)}
+    return {
+        "MACSEC_PROFILE": Shape(
+            [sized(1, 128)],
+            {
+                "priority": yang.UINT8,
+                "cipher_suite": pattern("GCM-AES-(XPN-)?(128|256)"),
+                "policy": one_of("integrity_only security"),
+                **each("primary_cak fallback_cak", pattern("[0-9a-fA-F]{66}|[0-9a-fA-F]{130}")),
+                **each("primary_ckn fallback_ckn", pattern("[0-9a-fA-F]{32}|[0-9a-fA-F]{64}")),
+                **each("enable_replay_protect send_sci", yang.BOOLEAN_IN_EITHER_CASE),
+                **each("replay_window rekey_period", yang.UINT32),
+            },
+            mandatory=["primary_cak", "primary_ckn"],
+            musts=[_macsec_conditions],
+        ),
+        "DEVICE_NEIGHBOR": Shape(
+            [sized(1, 255)],
+            {
+                "mgmt_addr": yang.IP,
+                "local_port": yang.PORT,
+                **each("name port type", sized(1, 255)),
+            },
+        ),
+        "SYSTEM_PORT": Shape(
+            [yang.HOSTNAME, yang.ASIC_NAME, sized(1, 128)],
+            {
+                "core_index": number(0, 7),
+                "num_voq": number(1, 8),
+                "speed": number(1, 800_000),
+                "system_port_id": yang.UINT32,
+                **each("core_port_index switch_id", yang.UINT16),
+            },
+        ),
+        "PORT": port,
+        "DEVICE_NEIGHBOR_METADATA": Shape([sized(1, 255)], neighbour),
+    }
 
 
 def _has_lanes_on_an_asic(config: Config, _: str, port: Entry) -> Iterator[str]:
@@ -88,35 +123,3 @@ def _macsec_conditions(_: Config, key: str, profile: Entry) -> Iterator[str]:
         yield "the fallback key needs a name of its own"
     if "replay_window" in profile and profile.get("enable_replay_protect") != "true":
         yield "a replay window needs replay protection"
-
-
-_TABLES: Tables = {
-    "MACSEC_PROFILE": Shape(
-        [sized(1, 128)],
-        {
-            "priority": yang.UINT8,
-            "cipher_suite": pattern("GCM-AES-(XPN-)?(128|256)"),
-            "policy": one_of("integrity_only security"),
-            **each("primary_cak fallback_cak", pattern("[0-9a-fA-F]{66}|[0-9a-fA-F]{130}")),
-            **each("primary_ckn fallback_ckn", pattern("[0-9a-fA-F]{32}|[0-9a-fA-F]{64}")),
-            **each("enable_replay_protect send_sci", yang.BOOLEAN_IN_EITHER_CASE),
-            **each("replay_window rekey_period", yang.UINT32),
-        },
-        mandatory=["primary_cak", "primary_ckn"],
-        musts=[_macsec_conditions],
-    ),
-    "DEVICE_NEIGHBOR": Shape(
-        [sized(1, 255)],
-        {"mgmt_addr": yang.IP, "local_port": yang.PORT, **each("name port type", sized(1, 255))},
-    ),
-    "SYSTEM_PORT": Shape(
-        [yang.HOSTNAME, yang.ASIC_NAME, sized(1, 128)],
-        {
-            "core_index": number(0, 7),
-            "num_voq": number(1, 8),
-            "speed": number(1, 800_000),
-            "system_port_id": yang.UINT32,
-            **each("core_port_index switch_id", yang.UINT16),
-        },
-    ),
-}

@@ -12,6 +12,8 @@ _COLOURS = ("green", "yellow", "red")
 _DSCP = pattern("6[0-3]|[1-5]?[0-9]|")
 _CLASS = number(0, 15)
 _PRIORITY = pattern("[0-7]?")
+_QUEUE_RANGE = pattern("(1[0-5]|[0-9])(-(1[0-5]|[0-9]))?")
+_QUEUE_PROFILES = {"scheduler": ref("SCHEDULER"), "wred_profile": ref("WRED_PROFILE")}
 _TIMERS = ("detection_time", "restoration_time")
 
 
@@ -29,27 +31,73 @@ def tables(release: Release) -> Tables:
         "MAP_PFC_PRIORITY_TO_QUEUE": Shape([yang.NAME], pairs=(_PRIORITY, _PRIORITY)),
         "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP": Shape([yang.NAME], pairs=(_PRIORITY, _PRIORITY)),
         "CABLE_LENGTH": Shape([yang.NAME], pairs=(yang.PORT, pattern("[0-9]+m"))),
-        "PORT_QOS_MAP": _PORT_QOS_MAP,
-        "SCHEDULER": _SCHEDULER,
-        "WRED_PROFILE": _WRED_PROFILE,
-        "QUEUE": _queues(
-            ref("PORT", unless=one_of("CPU")),
-            yang.TEXT,
-            {"scheduler": ref("SCHEDULER"), "wred_profile": ref("WRED_PROFILE")},
+        "PORT_QOS_MAP": Shape(
+            [ref("PORT", unless=one_of("global"))],
+            {
+                "dscp_to_tc_map": ref("DSCP_TO_TC_MAP"),
+                "dot1p_to_tc_map": ref("DOT1P_TO_TC_MAP"),
+                "tc_to_dscp_map": ref("TC_TO_DSCP_MAP"),
+                "tc_to_queue_map": ref("TC_TO_QUEUE_MAP"),
+                "tc_to_pg_map": ref("TC_TO_PRIORITY_GROUP_MAP"),
+                "pfc_to_queue_map": ref("MAP_PFC_PRIORITY_TO_QUEUE"),
+                "pfc_to_pg_map": ref("PFC_PRIORITY_TO_PRIORITY_GROUP_MAP"),
+                "scheduler": ref("SCHEDULER"),
+                **each("pfc_enable pfcwd_sw_enable", pattern("([0-7](,[0-7])*)?")),
+            },
         ),
-        "BUFFER_POOL": _BUFFER_POOL,
-        "BUFFER_PROFILE": _BUFFER_PROFILE,
+        "SCHEDULER": Shape(
+            [yang.TEXT],
+            {
+                "type": one_of("DWRR WRR STRICT"),
+                "weight": number(1, 100),
+                "priority": number(0, 9),
+                "meter_type": one_of("packets bytes"),
+                **each("cir pir", yang.UINT64),
+                **each("cbs pbs", yang.UINT32),
+            },
+            musts=[_rates_ordered],
+        ),
+        "WRED_PROFILE": Shape(
+            [yang.NAME],
+            {
+                "ecn": pattern("ecn_(none|all|green|yellow|red|green_yellow|green_red|yellow_red)"),
+                **{f"wred_{colour}_enable": yang.BOOLEAN for colour in _COLOURS},
+                **{f"{colour}_min_threshold": yang.UINT64 for colour in _COLOURS},
+                **{f"{colour}_max_threshold": yang.UINT64 for colour in _COLOURS},
+                **{f"{colour}_drop_probability": number(0, 100) for colour in _COLOURS},
+            },
+            musts=[_thresholds_ordered],
+        ),
+        "QUEUE": _queues(ref("PORT", unless=one_of("CPU")), yang.TEXT, _QUEUE_PROFILES),
+        "BUFFER_POOL": Shape(
+            [yang.TEXT],
+            {
+                "type": one_of("ingress egress both"),
+                "mode": one_of("static dynamic"),
+                "percentage": yang.UINT8,
+                **each("size xoff", yang.UINT64),
+            },
+            mandatory=["type", "mode"],
+            musts=[_percentage_is_dynamic],
+            reads=["DEVICE_METADATA"],
+        ),
+        "BUFFER_PROFILE": Shape(
+            [yang.TEXT],
+            {
+                "pool": ref("BUFFER_POOL"),
+                "dynamic_th": number(-8, 7),
+                "headroom_type": one_of("static dynamic"),
+                "packet_discard_action": one_of("drop trim"),
+                **each("size static_th xon xon_offset xoff", yang.UINT64),
+            },
+            mandatory=["pool", "size"],
+        ),
         "BUFFER_PG": Shape(
             [yang.PORT, pattern("[0-7](-[0-7])?")],
             {"profile": ref("BUFFER_PROFILE", unless=one_of("NULL"))},
             needs_profile,
         ),
-        "BUFFER_QUEUE": _queues(
-            yang.PORT,
-            pattern("(1[0-5]|[0-9])(-(1[0-5]|[0-9]))?"),
-            {"profile": profile},
-            needs_profile,
-        ),
+        "BUFFER_QUEUE": _queues(yang.PORT, _QUEUE_RANGE, {"profile": profile}, needs_profile),
         "BUFFER_PORT_INGRESS_PROFILE_LIST": profile_list,
         "BUFFER_PORT_EGRESS_PROFILE_LIST": profile_list,
         "DEFAULT_LOSSLESS_BUFFER_PARAMETER": Shape(
@@ -134,68 +182,3 @@ def _polled_often_enough(config: Config, key: str, entry: Entry) -> Iterator[str
             is_set = text(port, timer).isdecimal()
             if is_set and not _at_least(port | shared, timer, "POLL_INTERVAL"):
                 yield f"{timer} must be at least POLL_INTERVAL"
-
-
-_PORT_QOS_MAP = Shape(
-    [ref("PORT", unless=one_of("global"))],
-    {
-        "dscp_to_tc_map": ref("DSCP_TO_TC_MAP"),
-        "dot1p_to_tc_map": ref("DOT1P_TO_TC_MAP"),
-        "tc_to_dscp_map": ref("TC_TO_DSCP_MAP"),
-        "tc_to_queue_map": ref("TC_TO_QUEUE_MAP"),
-        "tc_to_pg_map": ref("TC_TO_PRIORITY_GROUP_MAP"),
-        "pfc_to_queue_map": ref("MAP_PFC_PRIORITY_TO_QUEUE"),
-        "pfc_to_pg_map": ref("PFC_PRIORITY_TO_PRIORITY_GROUP_MAP"),
-        "scheduler": ref("SCHEDULER"),
-        **each("pfc_enable pfcwd_sw_enable", pattern("([0-7](,[0-7])*)?")),
-    },
-)
-_SCHEDULER = Shape(
-    [yang.TEXT],
-    {
-        "type": one_of("DWRR WRR STRICT"),
-        "weight": number(1, 100),
-        "priority": number(0, 9),
-        "meter_type": one_of("packets bytes"),
-        **each("cir pir", yang.UINT64),
-        **each("cbs pbs", yang.UINT32),
-    },
-    musts=[_rates_ordered],
-)
-_WRED_PROFILE = Shape(
-    [yang.NAME],
-    {
-        "ecn": pattern("ecn_(none|all|green|yellow|red|green_yellow|green_red|yellow_red)"),
-        **{f"wred_{colour}_enable": yang.BOOLEAN for colour in _COLOURS},
-        **{
-            f"{colour}_{end}_threshold": yang.UINT64
-            for colour in _COLOURS
-            for end in ("min", "max")
-        },
-        **{f"{colour}_drop_probability": number(0, 100) for colour in _COLOURS},
-    },
-    musts=[_thresholds_ordered],
-)
-_BUFFER_POOL = Shape(
-    [yang.TEXT],
-    {
-        "type": one_of("ingress egress both"),
-        "mode": one_of("static dynamic"),
-        "percentage": yang.UINT8,
-        **each("size xoff", yang.UINT64),
-    },
-    mandatory=["type", "mode"],
-    musts=[_percentage_is_dynamic],
-    reads=["DEVICE_METADATA"],
-)
-_BUFFER_PROFILE = Shape(
-    [yang.TEXT],
-    {
-        "pool": ref("BUFFER_POOL"),
-        "dynamic_th": number(-8, 7),
-        "headroom_type": one_of("static dynamic"),
-        "packet_discard_action": one_of("drop trim"),
-        **each("size static_th xon xon_offset xoff", yang.UINT64),
-    },
-    mandatory=["pool", "size"],
-)

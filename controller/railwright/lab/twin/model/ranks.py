@@ -57,16 +57,14 @@ _RANKS = {
     for table in tables.split()
 }
 # By the same counts, these tables rank their longer keys lower. All others rank them higher.
-_LONG_KEYS_FIRST = frozenset(
-    (
-        "INTERFACE",
-        "LOOPBACK_INTERFACE",
-        "PREFIX",
-        "VLAN_INTERFACE",
-        "VLAN_SUB_INTERFACE",
-        "VOQ_INBAND_INTERFACE",
-    )
-)
+_LONG_KEYS_FIRST = {
+    "INTERFACE",
+    "LOOPBACK_INTERFACE",
+    "PREFIX",
+    "VLAN_INTERFACE",
+    "VLAN_SUB_INTERFACE",
+    "VOQ_INBAND_INTERFACE",
+}
 
 
 def table_rank(table: str) -> tuple[int, int]:

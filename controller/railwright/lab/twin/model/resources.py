@@ -31,10 +31,5 @@ def _thresholds_ordered(_: Config, __: str, entry: Entry) -> Iterator[str]:
 
 
 _FIELDS = {f"{r}_{name}": leaf for r in _RESOURCES.split() for name, leaf in _SETTINGS.items()}
-TABLES: Tables = {
-    "CRM": Shape(
-        [one_of("Config")],
-        {"polling_interval": yang.UINT16, **_FIELDS},
-        musts=[_thresholds_ordered],
-    )
-}
+_FIELDS["polling_interval"] = yang.UINT16
+TABLES: Tables = {"CRM": Shape([one_of("Config")], _FIELDS, musts=[_thresholds_ordered])}

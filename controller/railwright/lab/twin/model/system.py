@@ -69,24 +69,6 @@ _HASH_FIELD = pattern(
     "|(INNER_)?((SRC|DST)_(MAC|IP)|L4_(SRC|DST)_PORT|ETHERTYPE|IP_PROTOCOL)"
 )
 _HASH_ALGORITHM = one_of("CRC XOR RANDOM CRC_32LO CRC_32HI CRC_CCITT CRC_XOR")
-_TRIMMING = Shape(
-    [one_of("GLOBAL")],
-    {
-        "size": yang.UINT32,
-        "dscp_value": either(number(0, 63), one_of("from-tc")),
-        "tc_value": yang.UINT8,
-        "queue_index": either(yang.UINT8, one_of("dynamic")),
-    },
-)
-_FEATURE = Shape(
-    [sized(1, 32)],
-    {
-        "set_owner": one_of("kube local"),
-        **each("state auto_restart delayed high_mem_alert", yang.TEXT),
-        **each("has_global_scope has_per_asic_scope has_per_dpu_scope", yang.TEXT),
-        **each("check_up_status support_syslog_rate_limit", yang.BOOLEAN_IN_EITHER_CASE),
-    },
-)
 _COUNTED = {
     "FLEX_COUNTER_STATUS": yang.ENABLE_OR_DISABLE,
     "FLEX_COUNTER_DELAY_STATUS": yang.BOOLEAN_IN_EITHER_CASE,
@@ -101,6 +83,7 @@ _POLLED_GROUPS = """
     ACL BUFFER_POOL_WATERMARK ENI FLOW_CNT_ROUTE FLOW_CNT_TRAP PORT_PHY_ATTR RIF SRV6 TUNNEL
     WRED_ECN_PORT WRED_ECN_QUEUE
 """
+_CHUNKED_GROUPS = "PG_DROP PG_WATERMARK PORT PORT_BUFFER_DROP QUEUE QUEUE_WATERMARK"
 _FILE = "(/[-a-zA-Z0-9_]+)+."
 _CERTIFICATES = Shape(
     [one_of("certs")],
@@ -138,22 +121,35 @@ def tables(release: Release) -> Tables:
     )
     return {
         "DEVICE_METADATA": [metadata, *[_BMC] * newest],
-        "FEATURE": _FEATURE,
+        "FEATURE": Shape(
+            [sized(1, 32)],
+            {
+                "set_owner": one_of("kube local"),
+                **each("state auto_restart delayed high_mem_alert", yang.TEXT),
+                **each("has_global_scope has_per_asic_scope has_per_dpu_scope", yang.TEXT),
+                **each("check_up_status support_syslog_rate_limit", yang.BOOLEAN_IN_EITHER_CASE),
+            },
+        ),
         "SYSTEM_DEFAULTS": Shape([sized(1, 32)], {"status": yang.ENABLED_OR_DISABLED}),
         "GNMI": [_CERTIFICATES, server],
         "TELEMETRY": [_CERTIFICATES, server],
         "GNMI_CLIENT_CERT": Shape(
             [yang.TEXT], {"role": list_of(yang.TEXT, is_never_empty=True)}, mandatory=["role"]
         ),
-        "SWITCH_TRIMMING": _TRIMMING,
+        "SWITCH_TRIMMING": Shape(
+            [one_of("GLOBAL")],
+            {
+                "size": yang.UINT32,
+                "dscp_value": either(number(0, 63), one_of("from-tc")),
+                "tc_value": yang.UINT8,
+                "queue_index": either(yang.UINT8, one_of("dynamic")),
+            },
+        ),
         "SWITCH_HASH": switch_hash(),
         "FLEX_COUNTER_TABLE": [
             Shape([one_of("DEBUG_COUNTER PFCWD PORT_RATES RIF_RATES")], _COUNTED),
             Shape([one_of(_POLLED_GROUPS + "DASH_METER HA_SET SWITCH" * newest)], _POLLED),
-            Shape(
-                [one_of("PG_DROP PG_WATERMARK PORT PORT_BUFFER_DROP QUEUE QUEUE_WATERMARK")],
-                _CHUNKED,
-            ),
+            Shape([one_of(_CHUNKED_GROUPS)], _CHUNKED),
         ],
     }
 

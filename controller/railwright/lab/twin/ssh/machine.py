@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from posixpath import dirname
 from typing import Any, TypeVar
 
+from railwright.lab.twin.gnmi.card import Card
 from railwright.lab.twin.gnmi.faults import Faults
-from railwright.lab.twin.switch import TwinSwitch
 
 _T = TypeVar("_T")
 MODELS = "/usr/local/yang-models"
@@ -25,11 +25,10 @@ class Process:
 
 
 class Machine:
-    def __init__(
-        self, switch: TwinSwitch, faults: Mapping[str, Faults], models: Mapping[str, bytes]
-    ) -> None:
-        self.switch = switch
-        self.asics: dict[str, TwinSwitch] = {}
+    def __init__(self, card: Card, models: Mapping[str, bytes]) -> None:
+        self._host = card.host
+        self.switch, self.power = card.host.switch, card.power
+        self.asics = {n: h.switch for n, h in card.namespaces.items() if h is not card.host}
         """A line card's ASICs, by namespace."""
         self.may_sudo = True
         self.runs_bgpd = True
@@ -45,11 +44,10 @@ class Machine:
         """The entries that hold SONiC's `NULL` field, and so survive the removal of all others."""
         self.tasks: set[asyncio.Task[Any]] = set()
         self.crashes: list[BaseException] = []
-        self._faults = faults
 
     @property
     def faults(self) -> Faults:
-        return self._faults[self.switch.name]
+        return self._host.faults
 
     @property
     def patches(self) -> int:

@@ -1,7 +1,6 @@
 """An SSH server for each simulated switch, on its own loopback port."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,7 +9,6 @@ from typing import Self
 
 import asyncssh
 
-from railwright.lab.twin.gnmi.power import Power
 from railwright.lab.twin.gnmi.server import LOOPBACK, TwinServer
 from railwright.lab.twin.ssh.machine import Machine, Process
 from railwright.lab.twin.ssh.sftp import MemorySftp
@@ -39,12 +37,9 @@ class SshServer:
     ) -> None:
         files = yang_models.iterdir() if yang_models else ()
         models = {path.name: path.read_bytes() for path in files if path.is_file()}
-        cards = dict.fromkeys(twins.cards.values())
-        machines = {card: Machine(card.host.switch, twins.faults, models) for card in cards}
-        for card, machine in machines.items():
-            machine.asics = {n: h.switch for n, h in card.namespaces.items() if h is not card.host}
-            card.power.on_shutdown.append(partial(self._hang_up_on, machine))
-        self._power = {machine: card.power for card, machine in machines.items()}
+        machines = {card: Machine(card, models) for card in dict.fromkeys(twins.cards.values())}
+        for machine in machines.values():
+            machine.power.on_shutdown.append(partial(self._hang_up_on, machine))
         self.machines = {name: machines[card] for name, card in twins.cards.items()}
         """A line card's ASICs share their host's shell, which has none of their tables."""
         self.ports: dict[str, int] = {}
@@ -52,7 +47,7 @@ class SshServer:
         self._login = login
         self._first_port = first_port
         self._listeners: list[asyncssh.SSHAcceptor] = []
-        self._connections: dict[asyncssh.SSHServerConnection, _Authenticator] = {}
+        self._connections: dict[asyncssh.SSHServerConnection, Machine] = {}
 
     @property
     def known_hosts(self) -> bytes:
@@ -91,8 +86,8 @@ class SshServer:
             connection.abort()
 
     def _hang_up_on(self, machine: Machine) -> None:
-        for connection, authenticator in list(self._connections.items()):
-            if authenticator.machine is machine:
+        for connection, its_machine in list(self._connections.items()):
+            if its_machine is machine:
                 connection.abort()
 
     async def settle(self) -> None:
@@ -101,7 +96,6 @@ class SshServer:
             await asyncio.wait(tasks)
 
     async def _listen(self, machine: Machine, port: int) -> int:
-        power = self._power[machine]
         try:
             listener = await asyncssh.listen(
                 LOOPBACK,
@@ -112,10 +106,8 @@ class SshServer:
                 agent_forwarding=False,
                 kbdint_auth=False,
                 server_host_keys=[self._keys[machine]],
-                server_factory=partial(
-                    _Authenticator, machine, power, self._login, self._connections
-                ),
-                process_factory=partial(_serve_session, machine, power),
+                server_factory=partial(_Authenticator, machine, self._login, self._connections),
+                process_factory=partial(_serve_session, machine),
                 sftp_factory=partial(MemorySftp, machine=machine),
             )
         except (OSError, OverflowError) as error:
@@ -124,22 +116,17 @@ class SshServer:
         return listener.get_port()
 
 
+@dataclass(eq=False)
 class _Authenticator(asyncssh.SSHServer):
-    def __init__(
-        self,
-        machine: Machine,
-        power: Power,
-        login: Login,
-        connections: dict[asyncssh.SSHServerConnection, "_Authenticator"],
-    ) -> None:
-        self.machine, self._power = machine, power
-        self._login, self._connections = login, connections
+    _machine: Machine
+    _login: Login
+    _connections: dict[asyncssh.SSHServerConnection, Machine]
 
     def connection_made(self, conn: asyncssh.SSHServerConnection) -> None:
         self._connection = conn
-        self._connections[conn] = self
-        faults, switch = self.machine.faults, self.machine.switch
-        is_unreachable = faults.unreachable or self._power.is_off
+        self._connections[conn] = self._machine
+        faults, switch = self._machine.faults, self._machine.switch
+        is_unreachable = faults.unreachable or self._machine.power.is_off
         if is_unreachable or not switch.control_plane.accepts(faults.client_address, 22):
             conn.abort()
 
@@ -153,30 +140,31 @@ class _Authenticator(asyncssh.SSHServer):
         return True
 
     def validate_password(self, username: str, password: str) -> bool:
-        self.machine.logins.append("password")
+        self._machine.logins.append("password")
         return (username, password) == (self._login.username, self._login.password)
 
     def validate_public_key(self, username: str, key: asyncssh.SSHKey) -> bool:
-        self.machine.logins.append("publickey")
+        self._machine.logins.append("publickey")
         known = self._login.public_key and asyncssh.import_public_key(self._login.public_key)
         return (username, key) == (self._login.username, known)
 
 
-async def _serve_session(
-    machine: Machine, power: Power, terminal: asyncssh.SSHServerProcess[str]
-) -> None:
-    shell, cuts = Shell(machine), power.cuts
+async def _serve_session(machine: Machine, terminal: asyncssh.SSHServerProcess[str]) -> None:
+    shell, power = Shell(machine), machine.power
+    cuts = power.cuts
 
-    def is_cut_off() -> bool:
-        return power.cuts != cuts
+    def write(stream: asyncssh.SSHWriter[str], text: str) -> None:
+        with suppress(BrokenPipeError):
+            if power.cuts == cuts:
+                stream.write(text)
 
-    process = Process(_writer(terminal.stdout, is_cut_off), _writer(terminal.stderr, is_cut_off))
+    process = Process(partial(write, terminal.stdout), partial(write, terminal.stderr))
     hung_up = asyncio.ensure_future(terminal.channel.wait_closed())
 
     async def run(line: str) -> None:
         if power.is_off:
             await asyncio.wait([hung_up])
-        elif is_cut_off():
+        elif power.cuts != cuts:
             terminal.channel.get_connection().abort()
         elif not machine.faults.unreachable:
             work = machine.spawn(shell.run(line, process))
@@ -204,12 +192,3 @@ async def _serve_session(
             await run(line)
     terminal.exit(shell.status)
     await hung_up
-
-
-def _writer(stream: asyncssh.SSHWriter[str], is_lost: Callable[[], bool]) -> Callable[[str], None]:
-    def write(text: str) -> None:
-        with suppress(BrokenPipeError):
-            if not is_lost():
-                stream.write(text)
-
-    return write

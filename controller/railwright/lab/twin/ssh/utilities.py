@@ -7,17 +7,11 @@ from typing import Any
 from railwright.lab.twin.config import lookup
 from railwright.lab.twin.errors import Cause, SetError
 from railwright.lab.twin.frr import bgp_summaries, bgp_summary
-from railwright.lab.twin.gnmi.reads import as_hash
+from railwright.lab.twin.gnmi.reads import as_hash, separator_of
 from railwright.lab.twin.ssh.machine import Machine, Process
 from railwright.lab.twin.switch import TwinSwitch
 
-_SEPARATORS = {
-    "APPL_DB": ":",
-    "ASIC_DB": ":",
-    "CONFIG_DB": "|",
-    "COUNTERS_DB": ":",
-    "STATE_DB": "|",
-}
+_DATABASES = ("APPL_DB", "ASIC_DB", "CONFIG_DB", "COUNTERS_DB", "STATE_DB")
 
 
 async def config(machine: Machine, arguments: list[str], process: Process) -> int:
@@ -129,8 +123,8 @@ async def db_dump(machine: Machine, arguments: list[str], process: Process) -> i
         case ["-n", database, *_] if database in machine.faults.failing_databases:
             process.err("redis.exceptions.ConnectionError: Error 111. Connection refused.\n")
             return 1
-        case ["-n", database, "-y", "-k", pattern] if database in _SEPARATORS:
-            switch, separator = machine.switch, _SEPARATORS[database]
+        case ["-n", database, "-y", "-k", pattern] if database in _DATABASES:
+            switch, separator = machine.switch, separator_of(database)
             content = switch.config if database == "CONFIG_DB" else switch.read_database(database)
             table = pattern.partition(separator)[0]
             if table in ("ROUTE_TABLE", "NEXTHOP_GROUP_TABLE"):
@@ -172,11 +166,10 @@ async def clear(machine: Machine, arguments: list[str], process: Process) -> int
 
 async def ip(machine: Machine, arguments: list[str], process: Process) -> int:
     match arguments:
-        case ["-n", asic, "neigh", "flush", "to", address] if (
-            process.root and asic in machine.asics
-        ):
-            machine.asics[asic].forget(address)
-            return 0
+        case ["-n", asic, "neigh", "flush", "to", address] if process.root:
+            if asic in machine.asics:
+                machine.asics[asic].forget(address)
+                return 0
     return _not_simulated("ip", process)
 
 
