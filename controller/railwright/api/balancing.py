@@ -4,7 +4,8 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from railwright.api.base import Model, require_unique
+from railwright.api.base import Model
+from railwright.api.constraints import require_unique
 
 HashField = Literal[
     "IN_PORT",
@@ -60,6 +61,6 @@ class Balancing(Model):
 
     @model_validator(mode="after")
     def _no_repeats(self) -> "Balancing":
-        require_unique(self.hash_fields or (), "field", lambda i: ("hashFields", i))
-        require_unique(self.dialects, "extension", lambda i: ("dialects", i))
+        require_unique(self.hash_fields or (), "field", "hashFields")
+        require_unique(self.dialects, "extension", "dialects")
         return self

@@ -1,12 +1,12 @@
 """What every resource shares: strictness, naming, metadata and conditions."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
-from pydantic_core import PydanticCustomError
+
+from railwright.api.constraints import invalid, keyed_by
 
 GROUP = "railwright.dev"
 VERSION = "v1alpha1"
@@ -41,32 +41,6 @@ def as_name(text: str, most: int = 200) -> str:
     labels = (re.sub("[^a-z0-9]+", "-", part).strip("-") for part in text.lower()[:most].split("."))
     return ".".join(filter(None, labels))
 
-
-def invalid(problem: str, hint: str, *at: str | int) -> PydanticCustomError:
-    """Returns the error for a validator to raise. `at` is the field's path in its model."""
-    context = {"problem": problem, "hint": hint, "at": at}
-    return PydanticCustomError("railwright", "{problem}", context)
-
-
-def require_unique(values: Iterable[Hashable], what: str, at: Callable[[int], FieldPath]) -> None:
-    seen = set()
-    for index, value in enumerate(values):
-        if value in seen:
-            raise invalid(f"{what} {value} is listed twice", "remove or change one", *at(index))
-        seen.add(value)
-
-
-def cel(*rules: tuple[str, str]) -> dict[str, Any]:
-    """Returns schema extras that make the API server check (CEL rule, message) pairs."""
-    return {"x-kubernetes-validations": [{"rule": r, "message": m} for r, m in rules]}
-
-
-def keyed_by(field: str) -> dict[str, Any]:
-    """Returns schema extras that make the API server keep a list unique by one field."""
-    return {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": [field]}
-
-
-IMMUTABLE = cel(("self == oldSelf", "cannot be changed; delete the object and create it again"))
 
 # Set by the API server and printed by `kubectl get -o yaml`; nothing here depends on them.
 _SERVER_METADATA = {
@@ -169,9 +143,8 @@ class Resource(Model):
     @property
     def is_ready(self) -> bool:
         ready = ("Ready", "True", self.metadata.generation)
-        return any(
-            (c.type, c.status, c.observed_generation) == ready for c in self.status.conditions
-        )
+        conditions = self.status.conditions
+        return any((c.type, c.status, c.observed_generation) == ready for c in conditions)
 
     @model_validator(mode="after")
     def _has_namespace(self) -> "Resource":

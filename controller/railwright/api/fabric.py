@@ -2,20 +2,11 @@
 
 from typing import Literal
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from railwright.api.balancing import Balancing
-from railwright.api.base import (
-    Column,
-    Label,
-    Model,
-    Resource,
-    Status,
-    cel,
-    invalid,
-    keyed_by,
-    require_unique,
-)
+from railwright.api.base import Column, Label, Model, Resource, Status
+from railwright.api.constraints import invalid, model_rules, named_list, require_unique
 from railwright.api.gate import Gate
 from railwright.api.hosts import Hosts
 from railwright.api.isolation import Isolation
@@ -44,10 +35,8 @@ class Credentials(Model):
 
 
 class TrafficClass(Model):
-    model_config = ConfigDict(
-        json_schema_extra=cel(
-            ("self.lossless || !has(self.pfc)", "pfc needs lossless: true; set it or remove pfc")
-        )
+    model_config = model_rules(
+        ("self.lossless || !has(self.pfc)", "pfc needs lossless: true; set it or remove pfc")
     )
 
     name: Label
@@ -77,24 +66,21 @@ class TrafficClass(Model):
 
 
 class FabricSpec(Model):
-    model_config = ConfigDict(
-        json_schema_extra=cel(
-            *(
-                (
-                    f"self.classes.all(a, self.classes.exists_one(b, a.{field} == b.{field}))",
-                    f"two classes have the same {field}; give each its own",
-                )
-                for field in ("dscp", "pfcPriority")
-            ),
-            *(
-                (
-                    f"!has(self.hosts.{field}) || "
-                    f"self.classes.exists(c, c.name == self.hosts.{field})",
-                    f"hosts.{field} is not one of the classes",
-                )
-                for field in ("defaultClass", "notificationClass")
-            ),
-        )
+    model_config = model_rules(
+        *(
+            (
+                f"self.classes.all(a, self.classes.exists_one(b, a.{field} == b.{field}))",
+                f"two classes have the same {field}; give each its own",
+            )
+            for field in ("dscp", "pfcPriority")
+        ),
+        *(
+            (
+                f"!has(self.hosts.{field}) || self.classes.exists(c, c.name == self.hosts.{field})",
+                f"hosts.{field} is not one of the classes",
+            )
+            for field in ("defaultClass", "notificationClass")
+        ),
     )
 
     mode: Mode = "Observe"
@@ -111,9 +97,7 @@ class FabricSpec(Model):
     """Stops all writes."""
     credentials: Credentials | None = None
     """How to log in to the switches. If unset, they are read from the environment."""
-    classes: list[TrafficClass] = Field(
-        default=[], max_length=7, json_schema_extra=keyed_by("name")
-    )
+    classes: list[TrafficClass] = named_list(max_length=7)
     """The fabric's traffic classes."""
     incast: int = Field(default=8, ge=1, le=1024)
     """The number of senders to one port at which `validate` checks that ECN precedes PFC."""
@@ -141,9 +125,7 @@ class FabricSpec(Model):
     """What topology information is published for schedulers."""
     telemetry: Telemetry = Telemetry()
     """How the switches' counters are collected."""
-    overlays: list[ConfigTemplate] = Field(
-        default=[], max_length=32, json_schema_extra=keyed_by("name")
-    )
+    overlays: list[ConfigTemplate] = named_list(max_length=32)
     """Configuration templates, which add your own CONFIG_DB entries."""
 
     @property
@@ -154,19 +136,24 @@ class FabricSpec(Model):
     def lossless_classes(self) -> list[TrafficClass]:
         return sorted((c for c in self.classes if c.lossless), key=lambda c: c.pfc_priority)
 
+    @property
+    def default_class(self) -> TrafficClass | None:
+        if name := self.hosts.default_class:
+            return self.class_named(name)
+        return max(self.lossless_classes, key=lambda c: c.weight, default=None)
+
+    def class_named(self, name: str) -> TrafficClass | None:
+        return next((c for c in self.classes if c.name == name), None)
+
     @model_validator(mode="after")
     def _classes_agree(self) -> "FabricSpec":
         classes = self.classes
-        require_unique((c.name for c in classes), "class", lambda i: ("classes", i, "name"))
-        require_unique((c.dscp for c in classes), "DSCP", lambda i: ("classes", i, "dscp"))
-        require_unique(
-            (c.pfc_priority for c in classes), "priority", lambda i: ("classes", i, "pfcPriority")
-        )
+        require_unique((c.name for c in classes), "class", "classes", "name")
+        require_unique((c.dscp for c in classes), "DSCP", "classes", "dscp")
+        require_unique((c.pfc_priority for c in classes), "priority", "classes", "pfcPriority")
         names, hosts = [c.name for c in classes], self.hosts
-        for field, name in (
-            ("defaultClass", hosts.default_class),
-            ("notificationClass", hosts.notification_class),
-        ):
+        used = {"defaultClass": hosts.default_class, "notificationClass": hosts.notification_class}
+        for field, name in used.items():
             if name and name not in names:
                 hint = suggest(name, names, "add it")
                 raise invalid(f"there is no class {name}", hint, "hosts", field)

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from railwright.api.base import Label, Model, keyed_by
+from railwright.api.base import Label, Model
+from railwright.api.constraints import named_list
 from railwright.api.profile import Dcqcn
 from railwright.api.switch import NicName
 from railwright.api.workloads import ResourceName
@@ -35,7 +36,7 @@ class Attachment(Model):
     """The CNI plugin that gives a pod its interface on a NIC."""
     ipam_namespace: Label = "kube-system"
     """The namespace in which nv-ipam looks for its pools."""
-    nics: list[AttachedNic] = Field(default=[], max_length=64, json_schema_extra=keyed_by("name"))
+    nics: list[AttachedNic] = named_list(max_length=64)
     """The plugin's settings for each NIC."""
 
 

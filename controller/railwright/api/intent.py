@@ -3,20 +3,10 @@
 import hashlib
 from typing import Literal
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-from railwright.api.base import (
-    IMMUTABLE,
-    Column,
-    Model,
-    Name,
-    Resource,
-    Status,
-    StatusModel,
-    cel,
-    keyed_by,
-    require_unique,
-)
+from railwright.api.base import Column, Model, Name, Resource, Status, StatusModel
+from railwright.api.constraints import IMMUTABLE, keyed_by, model_rules, require_unique
 from railwright.api.prediction import PredictionStatus
 from railwright.api.switch import NicName
 
@@ -65,13 +55,11 @@ def derived_suffix(fabric: str, workload_uid: str) -> str:
 
 
 class FabricIntentSpec(Model):
-    model_config = ConfigDict(
-        json_schema_extra=cel(
-            (
-                "has(self.workload) ? has(oldSelf.workload) && self.workload == oldSelf.workload "
-                ": !has(oldSelf.workload)",
-                "workload cannot be changed",
-            )
+    model_config = model_rules(
+        (
+            "has(self.workload) ? has(oldSelf.workload) && self.workload == oldSelf.workload "
+            ": !has(oldSelf.workload)",
+            "workload cannot be changed",
         )
     )
 
@@ -88,7 +76,7 @@ class FabricIntentSpec(Model):
 
     @model_validator(mode="after")
     def _distinct_nodes(self) -> "FabricIntentSpec":
-        require_unique((m.node for m in self.members), "node", lambda i: ("members", i, "node"))
+        require_unique((m.node for m in self.members), "node", "members", "node")
         return self
 
 

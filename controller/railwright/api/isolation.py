@@ -4,23 +4,22 @@ from ipaddress import ip_network
 from itertools import combinations
 from typing import Literal
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-from railwright.api.base import Label, Model, Name, cel, invalid, keyed_by, require_unique
+from railwright.api.base import Label, Model, Name
+from railwright.api.constraints import invalid, model_rules, named_list, require_unique
 from railwright.api.scalars import Prefix
 
 ROCE_PORT = 4791
 
 
 class Traffic(Model):
-    model_config = ConfigDict(
-        json_schema_extra=cel(
-            (
-                f"self.protocol != 'UDP' || (has(self.port) && self.port != {ROCE_PORT})",
-                f"UDP needs a port other than {ROCE_PORT}, or RoCE would pass between tenants",
-            ),
-            ("self.protocol != 'ICMP' || !has(self.port)", "ICMP has no port"),
-        )
+    model_config = model_rules(
+        (
+            f"self.protocol != 'UDP' || (has(self.port) && self.port != {ROCE_PORT})",
+            f"UDP needs a port other than {ROCE_PORT}, or RoCE would pass between tenants",
+        ),
+        ("self.protocol != 'ICMP' || !has(self.port)", "ICMP has no port"),
     )
 
     protocol: Literal["ICMP", "TCP", "UDP"]
@@ -57,7 +56,7 @@ class Service(Model):
 class Isolation(Model):
     protected_prefixes: list[Prefix] = Field(min_length=1, max_length=32)
     """Prefixes that contain every host address. Services such as storage lie outside them."""
-    services: list[Service] = Field(default=[], max_length=32, json_schema_extra=keyed_by("name"))
+    services: list[Service] = named_list(max_length=32)
     """What hosts may reach outside their owner, such as storage. All else is dropped."""
     rails: Literal["Any", "Same"] = "Any"
     """`Same` lets a port reach only ports of the same rail."""
@@ -74,13 +73,12 @@ class Isolation(Model):
 
     @model_validator(mode="after")
     def _distinct_traffic(self) -> "Isolation":
-        require_unique(map(str, self.allow or ()), "traffic", lambda index: ("allow", index))
+        require_unique(map(str, self.allow or ()), "traffic", "allow")
         return self
 
     @model_validator(mode="after")
     def _distinct_services(self) -> "Isolation":
-        names = (service.name for service in self.services)
-        require_unique(names, "service", lambda index: ("services", index, "name"))
+        require_unique((s.name for s in self.services), "service", "services", "name")
         places = [
             (service, ip_network(prefix), ("services", index, "prefixes", position))
             for index, service in enumerate(self.services)

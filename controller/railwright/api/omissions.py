@@ -7,7 +7,7 @@ and get theirs when Railwright reads them.
 import json
 from typing import Any
 
-from railwright.api.base import cel
+from railwright.api.constraints import cel
 
 _GUARDED = {
     "Fabric": {

@@ -2,19 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from railwright.api.balancing import ExtensionName
-from railwright.api.base import (
-    Column,
-    FieldPath,
-    Model,
-    Resource,
-    cel,
-    invalid,
-    keyed_by,
-    require_unique,
-)
+from railwright.api.base import Column, FieldPath, Model, Resource
+from railwright.api.constraints import invalid, keyed_by, model_rules, named_list, require_unique
 from railwright.api.scalars import PortName, SonicVersion, Speed
 from railwright.api.switch import Hwsku
 from railwright.api.templates import Template
@@ -78,9 +70,7 @@ _ONE_THRESHOLD = "give staticThreshold or alphaLog2, not both"
 
 
 class BufferShare(Model):
-    model_config = ConfigDict(
-        json_schema_extra=cel(("has(self.staticThreshold) != has(self.alphaLog2)", _ONE_THRESHOLD))
-    )
+    model_config = model_rules(("has(self.staticThreshold) != has(self.alphaLog2)", _ONE_THRESHOLD))
 
     pool: PoolName
     """The pool that it uses."""
@@ -136,7 +126,7 @@ class SpectrumFormula(Model):
 
 
 class Buffers(Model):
-    pools: list[Pool] = Field(default=[], max_length=8, json_schema_extra=keyed_by("name"))
+    pools: list[Pool] = named_list(max_length=8)
     """The buffer pools. One is rendered only if the switch has no pool of that name."""
     lossless_pool: PoolName = "ingress_lossless_pool"
     """The ingress pool of lossless priority groups."""
@@ -146,9 +136,7 @@ class Buffers(Model):
     """Lossy queues' buffer. Defaults to `q_lossy_profile` or `egress_lossy_profile`."""
     egress_lossless: BufferShare | None = None
     """Lossless queues' buffer. Defaults to the switch's `egress_lossless_profile`."""
-    stock_profiles: list[StockProfile] = Field(
-        default=[], max_length=16, json_schema_extra=keyed_by("name")
-    )
+    stock_profiles: list[StockProfile] = named_list(max_length=16)
     """The vendor's buffer profiles. They are rendered only without a current configuration."""
     headroom: list[HeadroomRow] = Field(default=[], max_length=512)
     """The vendor's `pg_profile_lookup.ini`. A cable is rounded up to the next row."""
@@ -159,15 +147,15 @@ class Buffers(Model):
 
     @model_validator(mode="after")
     def _pools_exist(self) -> "Buffers":
-        require_unique((p.name for p in self.pools), "pool", lambda i: ("pools", i, "name"))
         names = [pool.name for pool in self.pools]
+        require_unique(names, "pool", "pools", "name")
         shares = {
             "ingressLossy": self.ingress_lossy,
             "egressLossy": self.egress_lossy,
             "egressLossless": self.egress_lossless,
         }
         stock = self.stock_profiles
-        require_unique((p.name for p in stock), "profile", lambda i: ("stockProfiles", i, "name"))
+        require_unique((p.name for p in stock), "profile", "stockProfiles", "name")
         used: dict[FieldPath, str] = {("losslessPool",): self.lossless_pool} if names else {}
         used |= {(name, "pool"): share.pool for name, share in shares.items() if share}
         used |= {("stockProfiles", i, "pool"): profile.pool for i, profile in enumerate(stock)}
@@ -203,9 +191,7 @@ class PlatformSpec(Model):
     """Whether its ports are known to support MACsec. If not, `validate` warns of its use."""
     trimming: bool = False
     """Whether the ASIC can trim packets. What the switch itself reports takes precedence."""
-    dialects: list[VendorExtension] = Field(
-        default=[], max_length=3, json_schema_extra=keyed_by("name")
-    )
+    dialects: list[VendorExtension] = named_list(max_length=3)
     """The vendor extensions that its image has. A Fabric opts in to each."""
     buffers: Buffers
     """Pools, shares and headroom."""
@@ -213,9 +199,7 @@ class PlatformSpec(Model):
         min_length=1, max_length=1024, json_schema_extra=keyed_by("name")
     )
     """Every front-panel port."""
-    inner_ports: list[InnerPort] = Field(
-        default=[], max_length=64, json_schema_extra=keyed_by("name")
-    )
+    inner_ports: list[InnerPort] = named_list(max_length=64)
     """A VOQ system's inband and recirculation ports."""
 
     @property
@@ -236,11 +220,9 @@ class PlatformSpec(Model):
 
     @model_validator(mode="after")
     def _distinct_names(self) -> "PlatformSpec":
-        extensions = (extension.name for extension in self.dialects)
-        require_unique(extensions, "extension", lambda i: ("dialects", i, "name"))
-        require_unique((p.name for p in self.ports), "port", lambda i: ("ports", i, "name"))
-        inner = (port.name for port in self.inner_ports)
-        require_unique(inner, "port", lambda i: ("innerPorts", i, "name"))
+        require_unique((e.name for e in self.dialects), "extension", "dialects", "name")
+        require_unique((p.name for p in self.ports), "port", "ports", "name")
+        require_unique((p.name for p in self.inner_ports), "port", "innerPorts", "name")
         return self
 
     @model_validator(mode="after")

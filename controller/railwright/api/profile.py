@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from railwright.api.base import Column, Label, Model, Resource, cel
+from railwright.api.base import Column, Label, Model, Resource
+from railwright.api.constraints import cel
 from railwright.api.scalars import Threshold, threshold_bytes
 
 _MIN, _MAX = "string(self.min)", "string(self.max)"

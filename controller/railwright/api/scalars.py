@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from railwright.api.base import cel, invalid
+from railwright.api.constraints import cel, invalid
 
 _OCTETS = {str(number): number for number in range(256)}
 _LENGTHS = {f"/{length}": length for length in range(33)} | {"": 32}

@@ -2,21 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-from railwright.api.base import (
-    IMMUTABLE,
-    Column,
-    Label,
-    Model,
-    Name,
-    Resource,
-    Status,
-    cel,
-    invalid,
-    keyed_by,
-)
+from railwright.api.base import Column, Label, Model, Name, Resource, Status
 from railwright.api.chassis import Chassis
+from railwright.api.constraints import IMMUTABLE, invalid, model_rules, named_list
 from railwright.api.layout import Role
 from railwright.api.scalars import Address, Mode, PortName, SonicVersion, Speed
 
@@ -29,7 +19,6 @@ _PEER_FORMS = "give node and nic, or switch and port, or external"
 
 PLACEHOLDER = ".invalid"
 """The suffix of an imported name that a person must replace."""
-
 
 _FIELD_SETS: dict[frozenset[str], set[str]] = {}
 
@@ -44,14 +33,12 @@ class _Numerous(Model):
 
 
 class Peer(_Numerous):
-    model_config = ConfigDict(
-        json_schema_extra=cel(
-            (
-                "[has(self.node), has(self.switch), has(self.external)].exists_one(x, x) && "
-                "has(self.node) == has(self.nic) && has(self.switch) == has(self.port) && "
-                "(has(self.node) || !(has(self.rail) || has(self.domain)))",
-                _PEER_FORMS,
-            )
+    model_config = model_rules(
+        (
+            "[has(self.node), has(self.switch), has(self.external)].exists_one(x, x) && "
+            "has(self.node) == has(self.nic) && has(self.switch) == has(self.port) && "
+            "(has(self.node) || !(has(self.rail) || has(self.domain)))",
+            _PEER_FORMS,
         )
     )
 
@@ -144,7 +131,7 @@ class SwitchSpec(Model):
     """Its AS number. Required with `underlay: Managed`."""
     loopbacks: list[Address] = Field(default=[], max_length=2)
     """Addresses of Loopback0. With `underlay: Managed` the IPv4 one is the router ID."""
-    ports: list[Port] = Field(default=[], max_length=1024, json_schema_extra=keyed_by("name"))
+    ports: list[Port] = named_list(max_length=1024)
     """The ports in use."""
 
     @property

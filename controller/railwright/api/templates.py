@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from railwright.api.base import Label, Model, invalid
+from railwright.api.base import Label, Model
+from railwright.api.constraints import invalid
 from railwright.api.layout import Role
 
 

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from railwright.api.base import Column, Label, Model, Name, Resource, keyed_by, require_unique
+from railwright.api.base import Column, Label, Model, Name, Resource
+from railwright.api.constraints import named_list, require_unique
 from railwright.api.scalars import Prefix
 
 
@@ -26,9 +27,7 @@ class TenantSpec(Model):
     """`Job` also isolates the tenant's jobs from each other. A change affects new jobs only."""
     suspend: bool = False
     """Holds its new jobs at the start gate. Running jobs are not affected."""
-    fabrics: list[TenantFabric] = Field(
-        default=[], max_length=64, json_schema_extra=keyed_by("name")
-    )
+    fabrics: list[TenantFabric] = named_list(max_length=64)
     """Its prefixes and dedicated nodes on each fabric. Needs `scope: Tenant`."""
 
     def on(self, fabric: str) -> TenantFabric:
@@ -36,7 +35,7 @@ class TenantSpec(Model):
 
     @model_validator(mode="after")
     def _distinct_fabrics(self) -> "TenantSpec":
-        require_unique((f.name for f in self.fabrics), "fabric", lambda i: ("fabrics", i, "name"))
+        require_unique((f.name for f in self.fabrics), "fabric", "fabrics", "name")
         return self
 
 

@@ -61,6 +61,10 @@ def lookup(config: Config, key: Key) -> Entry | None:
     return config.get(key.table, {}).get(key.name)
 
 
+def metadata_of(config: Config) -> Entry:
+    return config.get("DEVICE_METADATA", {}).get("localhost", {})
+
+
 def entries(config: Config, *tables: str) -> Iterator[tuple[Key, Entry]]:
     for table in tables or config:
         for name, entry in config.get(table, {}).items():
@@ -182,9 +186,8 @@ def checked(config: Config, last: Config | None = None) -> Config:
                 raise ValueError(f"{Key(table, name)} is not an object of fields")
             for field, value in entry.items():
                 if not isinstance(value, str) and not _is_list_of_text(value):
-                    raise ValueError(
-                        f"{Key(table, name)}: {field} is not a string or a list of them"
-                    )
+                    problem = f"{field} is not a string or a list of them"
+                    raise ValueError(f"{Key(table, name)}: {problem}")
     return config
 
 

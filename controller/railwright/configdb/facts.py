@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from railwright.api.scalars import RELEASES
 from railwright.configdb.config import Config
 
+_BRANCH = re.compile(r"(?<![0-9a-z])(20\d\d(?:0[1-9]|1[0-2]))(?:\d\d)?(?![0-9a-z])")
+
 
 @dataclass(frozen=True)
 class Facts:
@@ -24,9 +26,7 @@ class Facts:
     @property
     def branch(self) -> str:
         """The year and month in `202505.1234-abc` or `20250510.12`. A master build has none."""
-        found = re.search(
-            r"(?<![0-9a-z])(20\d\d(?:0[1-9]|1[0-2]))(?:\d\d)?(?![0-9a-z])", self.version
-        )
+        found = _BRANCH.search(self.version)
         return found[1] if found and "master" not in self.version else ""
 
     @property

@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from railwright.configdb.bgp_policy import FAMILIES, ROUTE_MAPS
-from railwright.configdb.config import OURS, Config, Entry, entries, items_of
+from railwright.configdb.config import OURS, Config, Entry, entries, items_of, metadata_of
 
 
 class _Among(NamedTuple):
@@ -159,7 +159,7 @@ def blocking_errors(config: Config, release: str) -> list[str]:
     configuration that it starts from.
     """
     errors = []
-    if config.get("DEVICE_METADATA", {}).get("localhost", {}).get("switch_type") == "switch":
+    if metadata_of(config).get("switch_type") == "switch":
         hint = f"run `{_REDIS} HSET 'DEVICE_METADATA|localhost' switch_type npu`{_AND_SAVE}"
         errors.append(f"DEVICE_METADATA|localhost switch_type: no model allows switch; {hint}")
     families = () if takes_route_maps(release) else entries(config, FAMILIES, "BGP_PEER_GROUP_AF")
@@ -265,7 +265,7 @@ def _cable_errors(config: Config) -> Iterator[str]:
 
 def lane_errors(config: Config) -> Iterator[str]:
     """Yields the ports that share lanes. GCU checks this in code, and not in a model."""
-    platform = config.get("DEVICE_METADATA", {}).get("localhost", {}).get("platform")
+    platform = metadata_of(config).get("platform")
     users: dict[str, str] = {}
     for name, port in () if platform in _SHARE_LANES else config.get("PORT", {}).items():
         first_users = {users.setdefault(lane, name) for lane in items_of(port.get("lanes"))}

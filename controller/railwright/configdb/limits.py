@@ -89,11 +89,10 @@ class Gcu:
 def can_be_loaded(config: Config, edits: Edits) -> bool:
     """Whether the edits take effect if written straight to CONFIG_DB. SONiC ignores some."""
     for key, new in edits.items():
-        old = lookup(config, key)
-        is_profile_edit = key.table == "BUFFER_PROFILE" and old and new
-        if key.table == "BUFFER_POOL" or (
-            is_profile_edit and changed_fields(old, new) & _CREATE_ONLY_BUFFER_FIELDS
-        ):
+        if key.table == "BUFFER_POOL":
+            return False
+        old = lookup(config, key) if key.table == "BUFFER_PROFILE" else None
+        if old and new and changed_fields(old, new) & _CREATE_ONLY_BUFFER_FIELDS:
             return False
     return True
 

@@ -2,7 +2,7 @@
 
 import re
 
-from railwright.configdb.config import Config, Entry, Table
+from railwright.configdb.config import Config, Table
 
 # Elsewhere a space may be part of a secret or a banner.
 _TABLES = re.compile(
@@ -20,15 +20,9 @@ def trimmed(config: Config) -> Config:
 def _table(rows: Table) -> Table:
     table: Table = {}
     for key, entry in rows.items():
-        name = "|".join(map(str.strip, key.split("|")))
-        table[name] = table.get(name, {}) | _entry(entry)
+        fields = table.setdefault("|".join(map(str.strip, key.split("|"))), {})
+        for field, value in entry.items():
+            if isinstance(value, str) and "password" not in field:
+                value = value.strip()
+            fields[field.strip()] = value
     return table
-
-
-def _entry(entry: Entry) -> Entry:
-    return {
-        field.strip(): value.strip()
-        if isinstance(value, str) and "password" not in field
-        else value
-        for field, value in entry.items()
-    }

@@ -89,12 +89,7 @@ class Models:
         return any("pfc_stat_history" in node.members for node in lists)
 
     def _validate(
-        self,
-        instance: Instance,
-        config: Config,
-        *,
-        first_only: bool = False,
-        values_only: bool = False,
+        self, xml: Instance, config: Config, *, first_only: bool = False, values_only: bool = False
     ) -> Iterator[tuple[Place, str]]:
         yang = self._yang
         parsing = yang.ParseOptions.Strict | yang.ParseOptions.NoState
@@ -102,15 +97,15 @@ class Models:
         self._context.clean_all_errors()
         try:
             self._context.parse_data(
-                str(instance),
+                str(xml),
                 yang.DataFormat.XML,
                 parsing | yang.ParseOptions.ParseOnly if values_only else parsing,
                 checks if first_only else checks | yang.ValidationOptions.MultiError,
             )
         except yang.Error:
             for error in self._errors():
-                if 0 < error.line <= len(instance.lines):
-                    place = instance.lines[error.line - 1][0]
+                if 0 < error.line <= len(xml.lines):
+                    place = xml.lines[error.line - 1][0]
                 else:
                     place = _place_at(error.data_path or error.schema_path or "", config)
                 if missing := re.match(r'Mandatory node "([-\w]+)"', error.message):
@@ -118,9 +113,8 @@ class Models:
                 yield place, self._wording(" ".join(error.message.split()))
 
     def _errors(self) -> list[Any]:
-        return [
-            error for error in self._context.errors() if error.level == self._yang.LogLevel.Error
-        ]
+        level = self._yang.LogLevel.Error
+        return [error for error in self._context.errors() if error.level == level]
 
     def _wording(self, message: str) -> str:
         if message in self._own_words:

@@ -104,10 +104,10 @@ class Instance:
             return [value]
         if isinstance(value, str) and at.field in joined:
             value = [item.strip() for item in value.split(separator)]
-        if isinstance(value, str) or node.kind != "leaf-list":
-            problem = (
-                "must be a list" if isinstance(value, str) else "must be one value, not a list"
-            )
+        if isinstance(value, str):
+            problem = "must be a list"
+        elif node.kind != "leaf-list":
+            problem = "must be one value, not a list"
         elif not self._is_202505 and not node.has_default:
             return [*filter(None, value)]  # Redis holds an empty list as one empty item.
         elif value:

@@ -14,7 +14,6 @@ from railwright.counters.activity import Activity, PortActivity, QueueActivity
 from railwright.diagnose.footprint import footprint
 from railwright.topology.cabling import PortId, in_order
 from railwright.topology.claims import Claim
-from railwright.topology.classes import class_named, default_class
 from railwright.topology.qos import PortQos
 from railwright.topology.redundancy import TIERS
 from railwright.topology.topology import Topology
@@ -62,7 +61,7 @@ class DiagnosedJob:
     def class_of(self, claim: Claim) -> TrafficClass | None:
         fabric = self.topology.fabric.spec
         profile = claim.profile
-        return class_named(fabric, profile.spec.class_name) if profile else default_class(fabric)
+        return fabric.class_named(profile.spec.class_name) if profile else fabric.default_class
 
     @cached_property
     def links(self) -> dict[PortId, PortId]:

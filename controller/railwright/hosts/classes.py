@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from railwright.api.errors import FieldError
 from railwright.api.fabric import Fabric, FabricSpec, TrafficClass
-from railwright.topology.classes import class_named, default_class
 
 _ECN_CAPABLE = 0b10
 
@@ -16,7 +15,7 @@ def tos(traffic: TrafficClass) -> int:
 
 def notification_class(fabric: FabricSpec) -> TrafficClass | None:
     if name := fabric.hosts.notification_class:
-        return class_named(fabric, name)
+        return fabric.class_named(name)
     strict = (c for c in fabric.classes if c.strict and not c.lossless)
     return max(strict, key=lambda c: c.pfc_priority, default=None)
 
@@ -24,7 +23,7 @@ def notification_class(fabric: FabricSpec) -> TrafficClass | None:
 def class_errors(fabric: Fabric) -> Iterator[FieldError]:
     """Yields the errors in the Fabric's classes that prevent working out NIC settings."""
     spec = fabric.spec
-    data, path = default_class(spec), ("spec", "hosts", "defaultClass")
+    data, path = spec.default_class, ("spec", "hosts", "defaultClass")
     if not data:
         hint = "name the class that carries RDMA, or add a lossless one to classes"
         yield FieldError(fabric.ref, path, "is missing, and no class is lossless", hint)

@@ -6,7 +6,6 @@ from railwright.api.fabric import FabricSpec
 from railwright.api.profile import TrafficProfileSpec
 from railwright.hosts.classes import tos
 from railwright.hosts.distance import Distance
-from railwright.topology.classes import class_named, default_class
 
 ADDRESS_FAMILY = "NCCL_IB_ADDR_FAMILY"
 
@@ -25,7 +24,7 @@ def nccl_settings(
     are the tenant's, if the job's addresses come only from those.
     """
     settings = {}
-    if traffic := class_named(fabric, profile.class_name) if profile else default_class(fabric):
+    if traffic := fabric.class_named(profile.class_name) if profile else fabric.default_class:
         settings["NCCL_IB_TC"] = str(tos(traffic))
     if profile and profile.spans_sites and distance:
         settings |= distance.settings

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from railwright.api.fabric import FabricSpec, TrafficClass
 from railwright.api.hosts import Vendor
 from railwright.hosts.classes import notification_class, tos
-from railwright.topology.classes import default_class
 
 PCI_VENDORS: dict[Vendor, str] = {"Nvidia": "0x15b3", "Broadcom": "0x14e4"}
 _PRIORITIES = range(8)
@@ -29,7 +28,7 @@ class Setting(NamedTuple):
 
 def nic_settings(fabric: FabricSpec, vendor: Vendor) -> list[Setting]:
     """Returns the settings in the order to write them. The Fabric must have no `class_errors`."""
-    data = default_class(fabric)
+    data = fabric.default_class
     assert data
     own = {"Nvidia": _nvidia, "Broadcom": _broadcom}[vendor]
     return [*_link(fabric), *own(fabric, data, notification_class(fabric)), *_rdma_cm(data)]

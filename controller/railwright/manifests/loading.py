@@ -72,9 +72,8 @@ class Loaded:
         return files
 
     def _unreadable(self, path: Path, problem: str) -> None:
-        self.errors.append(
-            FieldError(None, (), problem, "check the path given to -f", file=str(path))
-        )
+        hint = "check the path given to -f"
+        self.errors.append(FieldError(None, (), problem, hint, file=str(path)))
         self.partial = True
 
     def _read(self, path: Path) -> None:

@@ -118,10 +118,8 @@ def _error(kind: type[BaseModel], ref: Ref | None, error: ErrorDetails) -> Field
             expected, hint = _TYPES[name]
             return FieldError(ref, path, f"{shown} is not {expected}", hint)
         case _:
-            _, _, demand = error["msg"].partition(" should ")
-            return FieldError(
-                ref, path, f"{shown} is not allowed", f"it should {demand or 'be valid'}"
-            )
+            demand = error["msg"].partition(" should ")[2] or "be valid"
+            return FieldError(ref, path, f"{shown} is not allowed", f"it should {demand}")
 
 
 def _fields_at(model: type[BaseModel], path: FieldPath) -> list[str]:

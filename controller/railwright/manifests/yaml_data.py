@@ -116,17 +116,15 @@ class DataReader:
                 continue
             for source in reversed(value) if isinstance(value, list) else [value]:
                 if not isinstance(source, dict):
-                    raise BadValue(
-                        event.start_mark, "not valid YAML: << has no mapping", "give it one"
-                    )
+                    problem = "not valid YAML: << has no mapping"
+                    raise BadValue(event.start_mark, problem, "give it one")
                 inherited |= source
         return inherited | own
 
     def _anchored(self, event: Any, depth: int) -> Any:
         if event.anchor in self._anchors:
-            raise BadValue(
-                event.start_mark, "not valid YAML: found a duplicate anchor", "rename it"
-            )
+            problem = "not valid YAML: found a duplicate anchor"
+            raise BadValue(event.start_mark, problem, "rename it")
         self._anchors[event.anchor] = None
         values, deepest, self._deepest = self._values, self._deepest, depth
         data = _scalar(event) if type(event) is yaml.ScalarEvent else self._collection(event, depth)
@@ -138,9 +136,8 @@ class DataReader:
         if event.anchor not in self._anchors:
             raise BadValue(event.start_mark, "not valid YAML: found undefined alias")
         if not (anchored := self._anchors[event.anchor]):
-            raise BadValue(
-                event.start_mark, "an alias stands inside its own anchor", "write the value out"
-            )
+            problem = "an alias stands inside its own anchor"
+            raise BadValue(event.start_mark, problem, "write the value out")
         self._descend(event, depth + anchored.height)
         self._values += anchored.values
         self._aliased += anchored.values

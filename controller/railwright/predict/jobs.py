@@ -18,7 +18,6 @@ from railwright.predict.results import Assumptions, Trial
 from railwright.predict.wiring import Ints, Wiring
 from railwright.topology.cabling import PortId
 from railwright.topology.claims import Claim
-from railwright.topology.classes import class_named, default_class
 from railwright.topology.topology import Topology
 
 Modes = Mapping[int, LoadBalancing]
@@ -65,7 +64,7 @@ def job_of(
 ) -> ModelJob:
     topology, profile = wiring.topology, claim.profile.spec if claim.profile else None
     fabric = topology.fabric.spec
-    traffic = class_named(fabric, profile.class_name) if profile else default_class(fabric)
+    traffic = fabric.class_named(profile.class_name) if profile else fabric.default_class
     settings = nccl_settings(fabric, profile, farthest([topology]))
     members = members_of(wiring, claim.ports, assumptions)
     ranks = {node: rank for rank, node in enumerate(trial.order)}

@@ -75,6 +75,11 @@ class Cabling:
     def sites(self) -> Sites:
         return Sites(self)
 
+    @property
+    def is_scale_up(self) -> bool:
+        layout = self.fabric.spec.layout
+        return layout is not None and layout.purpose == "ScaleUp"
+
     def mode_of(self, switch: str) -> Mode:
         fabric = self.fabric.spec.mode
         return fabric if fabric == "Observe" else self.switches[switch].spec.mode or fabric
@@ -151,7 +156,3 @@ def _paired(ports: Mapping[PortId, Port]) -> dict[PortId, PortId]:
             else:
                 waiting[port, named] = port
     return far_ends
-
-
-def named_by(port: Port) -> PortId:
-    return PortId(port.peer.switch or "", port.peer.port or "")

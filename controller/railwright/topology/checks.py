@@ -54,16 +54,14 @@ class CablingCheck:
             self._check_leaf_asns()
 
     def _error(self, switch: str, path: FieldPath, problem: str, hint: str, reason: Reason) -> None:
-        self.errors.append(
-            FieldError(Ref("Switch", switch), ("spec", *path), problem, hint, reason)
-        )
+        ref = Ref("Switch", switch)
+        self.errors.append(FieldError(ref, ("spec", *path), problem, hint, reason))
         self.stalled[switch] = "it has a validation error"
 
     def _stall_far_end(self, port: PortId) -> None:
         if far := self._cabling.far_end(port):
-            self.stalled.setdefault(
-                far.switch, f"its neighbour {port.switch} has a validation error"
-            )
+            why = f"its neighbour {port.switch} has a validation error"
+            self.stalled.setdefault(far.switch, why)
 
     def _port_error(self, port: PortId, path: FieldPath, *words: *_Words) -> None:
         self._error(port.switch, (*self._paths[port], *path), *words)
@@ -75,17 +73,15 @@ class CablingCheck:
 
     def _check_switch(self, switch: Switch) -> None:
         spec = switch.spec
-        has_platform = spec.hwsku in self._cabling.platforms
-        if not has_platform and not self._resources.any_broken(Platform):
+        platform = self._cabling.platforms.get(spec.hwsku)
+        if not platform and not self._resources.any_broken(Platform):
             hint = suggest(spec.hwsku, self._cabling.platforms, "write a Platform for it")
             problem = f"no Platform describes {spec.hwsku}"
             self._error(switch.name, ("hwsku",), problem, hint, Reason.UNKNOWN_PLATFORM)
-        if has_platform and (
-            why := why_not_split(self._cabling.platforms[spec.hwsku], spec.breakout)
-        ):
+        if platform and (why := why_not_split(platform, spec.breakout)):
             problem = f"{spec.hwsku} cannot be split {spec.breakout} ways: {why}"
             self._error(switch.name, ("breakout",), problem, "correct it", Reason.NO_BREAKOUT)
-            has_platform = False  # Otherwise each of its ports would be reported too.
+            platform = None  # Otherwise each of its ports would be reported too.
         if self._fabric.underlay == "Managed":
             hint = "add it, or set the Fabric's underlay to External"
             if spec.asn is None:
@@ -98,15 +94,13 @@ class CablingCheck:
         for index, words in self._in_services(spec.loopbacks):
             self._error(switch.name, ("loopbacks", index), *words)
         for index, declared in enumerate(spec.ports):
-            port = PortId(switch.name, declared.name)
+            port, path = PortId(switch.name, declared.name), ("ports", index)
             if port in self._paths:
                 problem, hint = f"port {port.name} is listed twice", "remove or change one"
-                self._error(
-                    switch.name, ("ports", index, "name"), problem, hint, Reason.DUPLICATE_PORT
-                )
+                self._error(switch.name, (*path, "name"), problem, hint, Reason.DUPLICATE_PORT)
                 continue
-            self._paths[port] = ("ports", index)
-            if has_platform:
+            self._paths[port] = path
+            if platform:
                 self._check_hardware(port)
             if declared.lossy and not declared.peer.switch:
                 problem = "applies only to a link between switches"
@@ -134,9 +128,7 @@ class CablingCheck:
             self._port_error(port, ("speedGbps",), "is missing", hint, Reason.NO_SPEED)
             return
         meters = self._cabling.cable_meters(port)
-        if self._needs_headroom and not self._cabling.headroom(port) and not self._is_exempt(port):
-            if self._is_far_ends_error(port, meters):
-                return
+        if self._lacks_headroom(port) and not self._is_far_ends_error(port, meters):
             rows = [r.cable_meters for r in platform.buffers.headroom if r.speed_gbps == speed]
             field = "cableMeters" if rows else "speedGbps"
             known = f"its longest row is {max(rows)} m" if rows else "it has no row for that speed"
@@ -148,10 +140,11 @@ class CablingCheck:
                 problem, hint = f"{problem}. {advice[0]}", f"correct the length, or {advice[1]}"
             self._port_error(port, (field,), problem, hint, Reason.NO_HEADROOM)
 
-    def _is_exempt(self, port: PortId) -> bool:
-        """Whether the headroom rows do not apply, because the link is lossy or joins two sites."""
+    def _lacks_headroom(self, port: PortId) -> bool:
+        """Whether it needs a row and has none. A lossy or inter-site link needs none."""
         cabling = self._cabling
-        return cabling.is_lossy(port) or cabling.is_long(port)
+        is_met = not self._needs_headroom or cabling.headroom(port)
+        return not (is_met or cabling.is_lossy(port) or cabling.is_long(port))
 
     def _check_long_links(self) -> None:
         cabling = self._cabling
@@ -166,13 +159,9 @@ class CablingCheck:
     def _is_far_ends_error(self, port: PortId, meters: float) -> bool:
         """Whether the far end declared this length and has no row for it, and so reports it."""
         cabling, far = self._cabling, self._cabling.far_end(port)
-        if (
-            far is None
-            or cabling.ports[port].cable_meters == meters
-            or not cabling.platform_port(far)
-        ):
+        if far is None or cabling.ports[port].cable_meters == meters:
             return False
-        return cabling.headroom(far) is None
+        return cabling.platform_port(far) is not None and cabling.headroom(far) is None
 
     def _check_host(self, port: PortId, node: str) -> None:
         spec = self._cabling.ports[port]
@@ -194,20 +183,18 @@ class CablingCheck:
             hint = "add the switch's address: host ports are routed, and isolated by subnet"
             self._host_error(port, ("addresses",), "is missing", hint, Reason.NO_ADDRESS)
         for index, address in enumerate(spec.addresses):
-            span = subnet(address)
+            span, path = subnet(address), ("addresses", index)
             if span.first == span.last:
                 problem, hint = f"{address} leaves no address for {node}", "use a /31 or /127"
-                self._host_error(port, ("addresses", index), problem, hint, Reason.NO_ADDRESS)
-            elif span.version == 4 and span.last - span.first > 1 and _is_edge(address, span):
+                self._host_error(port, path, problem, hint, Reason.NO_ADDRESS)
+            elif span.version == 4 and span.size > 2 and _is_edge(address, span):
                 problem = f"{address} is its subnet's network or broadcast address"
-                self._host_error(
-                    port, ("addresses", index), problem, "give the switch's own", Reason.NO_ADDRESS
-                )
+                self._host_error(port, path, problem, "give the switch's own", Reason.NO_ADDRESS)
             elif span not in self._cabling.protected:
                 prefixes = listed(self._fabric.isolation.protected_prefixes)
                 problem = f"{node} at {address} is outside the protected prefixes ({prefixes})"
                 hint = "renumber it, or add its range to the Fabric's isolation.protectedPrefixes"
-                self._host_error(port, ("addresses", index), problem, hint, Reason.UNPROTECTED)
+                self._host_error(port, path, problem, hint, Reason.UNPROTECTED)
 
     def _check_external(self, port: PortId) -> None:
         for index, address in enumerate(self._cabling.ports[port].addresses):
@@ -259,9 +246,8 @@ class CablingCheck:
         plane, far_plane = (cabling.switches[end.switch].spec.plane for end in (port, far))
         if plane != far_plane:
             problem = f"joins plane {plane} to plane {far_plane}, which {far.switch} is in"
-            self._port_error(
-                port, ("peer",), problem, "correct a peer or a plane", Reason.LINK_MISMATCH
-            )
+            hint = "correct a peer or a plane"
+            self._port_error(port, ("peer",), problem, hint, Reason.LINK_MISMATCH)
         self._check_sites(port, far)
         ours, theirs = cabling.ports[port].addresses, cabling.ports[far].addresses
         if {*map(subnet, ours)} != {*map(subnet, theirs)} or {*ours} & {*theirs}:
@@ -294,27 +280,19 @@ class CablingCheck:
         first: dict[tuple[str, int], str] = {}
         for name, switch in self._cabling.switches.items():
             if switch.spec.role == "Leaf" and (asn := switch.spec.asn):
-                spines = sorted(
-                    {port.peer.switch for port in switch.spec.ports if port.peer.switch}
-                )
+                spines = {port.peer.switch for port in switch.spec.ports if port.peer.switch}
                 chassis = switch.spec.chassis
                 own = f"chassis {chassis.name}" if chassis else name
                 if others := {first.setdefault((spine, asn), own) for spine in spines} - {own}:
-                    problem = (
-                        f"{min(others)} has AS {asn} too, so neither would learn the other's hosts"
-                    )
+                    other = min(others)
+                    problem = f"{other} has AS {asn} too, so neither would learn the other's hosts"
                     self._error(name, ("asn",), problem, "give each leaf its own", Reason.SAME_ASN)
 
     def _blame(self, use: _Use) -> tuple[bool, str, int, int]:
         """A sort key that puts the likelier mistake last: the newer switch, or the wider subnet."""
         span, order, port, _ = use
         switch = self._cabling.switches[port.switch]
-        return (
-            not switch.spec.forwards,
-            switch.metadata.creation_timestamp,
-            span.last - span.first,
-            order,
-        )
+        return not switch.spec.forwards, switch.metadata.creation_timestamp, span.size, order
 
     def _check_overlaps(self) -> None:
         uses: list[_Use] = []
@@ -335,9 +313,8 @@ class CablingCheck:
             for other in around:
                 if self._cabling.far_end(use[2]) == other[2]:
                     continue  # The usual case.
-                (span, _, first, _), (later_span, order, later, path) = sorted(
-                    (other, use), key=self._blame
-                )
+                pair = sorted((other, use), key=self._blame)
+                (span, _, first, _), (later_span, order, later, path) = pair
                 if order not in blamed and not self._may_share(first, later):
                     blamed.add(order)
                     problem = f"subnet {later_span} overlaps {span} on {first}"
@@ -367,9 +344,8 @@ def ecn_errors(ref: Ref, path: FieldPath, ecn: Ecn, speeds: Iterable[int]) -> It
         if low > high:
             where = "" if alike else f" on a {speed}G port"
             problem = f"min ({ecn.min}) is above max ({ecn.max}){where}"
-            yield FieldError(
-                ref, (*path, "min"), problem, "lower min or raise max", Reason.INVALID_ECN
-            )
+            hint = "lower min or raise max"
+            yield FieldError(ref, (*path, "min"), problem, hint, Reason.INVALID_ECN)
             return
         if high > LARGEST_THRESHOLD:
             problem = f"{ecn.max} is {high:,} bytes on a {speed}G port"

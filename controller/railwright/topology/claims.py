@@ -73,10 +73,8 @@ def member_ports(
 
 
 def held_ports(intent: FabricIntent) -> frozenset[PortId]:
-    holdings = intent.status.holdings
-    return frozenset(
-        PortId(held.switch, port) for held in holdings for port in expanded(held.ports)
-    )
+    held = intent.status.holdings
+    return frozenset(PortId(leaf.switch, port) for leaf in held for port in expanded(leaf.ports))
 
 
 def as_holdings(ports: Collection[PortId]) -> list[dict[str, object]]:

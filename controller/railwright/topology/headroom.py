@@ -128,10 +128,8 @@ def spectrum(
         xoff += 2048
     xon = formula.pipeline_kib * 1024 * (2 if is_wide else 1)
     size = xon if shared else _whole_kib(xon + xoff + PORT_MTU * is_wide)
-    sizes = {"size": size, "xon": xon, "xoff": xoff}
-    return HeadroomRow.model_validate(
-        {"speedGbps": speed_gbps, "cableMeters": cable_meters, **sizes}
-    )
+    link = {"speedGbps": speed_gbps, "cableMeters": cable_meters}
+    return HeadroomRow.model_validate(link | {"size": size, "xon": xon, "xoff": xoff})
 
 
 def _whole_kib(size: float) -> int:

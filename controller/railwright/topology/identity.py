@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from railwright.common.errors import UserError
-from railwright.configdb.config import Config, Entry
+from railwright.configdb.config import Config, metadata_of
 from railwright.topology.addresses import Span, subnet
 from railwright.topology.chassis import namespace_of
 from railwright.topology.topology import Topology
@@ -41,16 +41,12 @@ def memberships(config: Config) -> dict[str, str]:
     return {port: group for group, _, port in (key.partition("|") for key in keys)}
 
 
-def _metadata(config: Config) -> Entry:
-    return config.get("DEVICE_METADATA", {}).get("localhost", {})
-
-
 def hostname_of(config: Config) -> str:
-    return str(_metadata(config).get("hostname", "")).lower()
+    return str(metadata_of(config).get("hostname", "")).lower()
 
 
 def mac_of(config: Config) -> str:
-    return str(_metadata(config).get("mac", "")).lower()
+    return str(metadata_of(config).get("mac", "")).lower()
 
 
 def check_identity(topology: Topology, switch: str, config: Config) -> None:
@@ -62,7 +58,7 @@ def check_identity(topology: Topology, switch: str, config: Config) -> None:
     own = spec.chassis.card_name.lower() if spec.chassis else switch
     hint = "correct spec.management, or the file's name"
     namespace = namespace_of(spec, topology.platform(switch))
-    if namespace and (asic := str(_metadata(config).get("asic_name", "")).lower()) != namespace:
+    if namespace and (asic := str(metadata_of(config).get("asic_name", "")).lower()) != namespace:
         what = asic or "a CONFIG_DB with no asic_name"
         raise UserError(f"it is {what}, not {namespace}; correct spec.chassis, or the file's name")
     if hostname in (own, switch):
@@ -76,7 +72,5 @@ def check_identity(topology: Topology, switch: str, config: Config) -> None:
 
 
 def _cards(topology: Topology) -> set[str]:
-    places = (
-        switch.spec.chassis for system in topology.systems.values() for switch in system.members
-    )
+    places = (s.spec.chassis for system in topology.systems.values() for s in system.members)
     return {place.card_name.lower() for place in places if place}

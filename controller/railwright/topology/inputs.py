@@ -1,7 +1,7 @@
 """The resources that a command works on: loaded, checked together, and resolved into claims."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -52,27 +52,22 @@ def from_files(paths: Iterable[Path]) -> Inputs:
 def checked(loaded: Loaded) -> Inputs:
     """Checks the resources together. Raises InvalidInput with every error at once."""
     inventory = Inventory(loaded.resources)
-    intents = loaded.resources.all(FabricIntent)
+    running = (intent for intent in loaded.resources.all(FabricIntent) if not intent.has_ended)
     is_cluster = isinstance(loaded, ClusterObjects)
-    claims, intent_errors = inventory.resolve_all(
-        (intent for intent in intents if not intent.has_ended), settle=is_cluster
-    )
-    errors = [f for f in inventory.errors + intent_errors if not f.follows_from(loaded.errors)]
+    claims, intent_errors = inventory.resolve_all(running, settle=is_cluster)
+    errors = [e for e in inventory.errors + intent_errors if not e.follows_from(loaded.errors)]
     if loaded.partial:
         # What seems to be missing may be in the part that could not be read.
-        errors = [f for f in errors if not f.reason.startswith(("Unknown", "OneSided"))]
-    if any(f.reason == Reason.UNKNOWN_FABRIC and f.ref and f.ref.kind == "Switch" for f in errors):
-        errors = [
-            f
-            for f in errors
-            if f.reason not in (Reason.ONE_SIDED_LINK, Reason.UNKNOWN_NIC, Reason.UNKNOWN_NODE)
-        ]
+        errors = [e for e in errors if not e.reason.startswith(("Unknown", "OneSided"))]
+    if any(e.reason == Reason.UNKNOWN_FABRIC and e.ref and e.ref.kind == "Switch" for e in errors):
+        consequences = (Reason.ONE_SIDED_LINK, Reason.UNKNOWN_NIC, Reason.UNKNOWN_NODE)
+        errors = [e for e in errors if e.reason not in consequences]
     errors = loaded.errors + [loaded.locate(error) for error in errors]
     if not all(is_cluster and _is_derived(error.ref, loaded.resources) for error in errors):
         raise InvalidInput(errors)
     if not loaded.resources.items:
         raise UserError("There is no Railwright resource in the input; check the paths")
-    return _inputs(loaded, inventory, claims, errors)
+    return replace(_inputs(loaded, inventory, claims), tolerated=errors)
 
 
 def despite_errors(loaded: Loaded) -> Inputs:
@@ -80,7 +75,7 @@ def despite_errors(loaded: Loaded) -> Inputs:
     inventory = Inventory(loaded.resources)
     intents = loaded.resources.all(FabricIntent)
     claims, _ = inventory.resolve_all(i for i in intents if not i.has_ended)
-    return _inputs(loaded, inventory, claims, [])
+    return _inputs(loaded, inventory, claims)
 
 
 def _is_derived(ref: Ref | None, resources: Resources) -> bool:
@@ -91,15 +86,10 @@ def _is_derived(ref: Ref | None, resources: Resources) -> bool:
     return not isinstance(intent, FabricIntent) or intent.is_derived
 
 
-def _inputs(
-    loaded: Loaded,
-    inventory: Inventory,
-    claims: dict[str, dict[str, Claim]],
-    errors: list[FieldError],
-) -> Inputs:
+def _inputs(loaded: Loaded, inventory: Inventory, claims: dict[str, dict[str, Claim]]) -> Inputs:
     unread = loaded.unread_secrets if isinstance(loaded, ClusterObjects) else {}
     topologies = {n: _with_key(t, loaded.others, unread) for n, t in inventory.topologies.items()}
-    return Inputs(loaded.resources, topologies, claims, loaded.others, unread, errors)
+    return Inputs(loaded.resources, topologies, claims, loaded.others, unread)
 
 
 def _with_key(

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import filterfalse
 
 from railwright.api import limits
-from railwright.api.base import Ref
+from railwright.api.base import FieldPath, Ref
 from railwright.api.errors import FieldError
 from railwright.api.fabric import Fabric
 from railwright.api.fabric_names import name_errors
@@ -16,25 +17,18 @@ from railwright.api.reasons import Reason
 from railwright.api.switch import Switch
 from railwright.api.tenant import Tenant
 from railwright.common.text import listed, suggest
-from railwright.topology import platforms, profiles
+from railwright.topology import platforms, profiles, renaming
 from railwright.topology.cabling import Cabling, PortId
 from railwright.topology.chassis_checks import ChassisCheck, stalled_mates
 from railwright.topology.checks import CablingCheck, ecn_errors
 from railwright.topology.claims import Claim, Resolution, held_ports, member_ports
-from railwright.topology.classes import class_named
 from railwright.topology.owners import NO_OWNER, owner_name
 from railwright.topology.prefixes import PrefixCheck
-from railwright.topology.renaming import (
-    duplicate_errors,
-    moved_from,
-    new_names,
-    oldest_first,
-    superseded,
-)
 from railwright.topology.static_claims import static_claim_errors, static_intents
 from railwright.topology.topology import Topology
 
 CLOSED = Reason.TENANT_DELETED, Reason.TENANT_SUSPENDED
+_NAMESPACE = ("metadata", "namespace")
 _Claimants = dict[PortId, tuple[FabricIntent, str]]
 """For each port, the intent that comes first, and its owner."""
 
@@ -48,14 +42,14 @@ class Inventory:
         self.topologies: dict[str, Topology] = {}
         self.tenants: dict[str, Tenant] = {}
         """The Tenant of each namespace."""
-        self.superseded = superseded(resources.all(Switch))
+        self.superseded = renaming.superseded(resources.all(Switch))
         """For each Switch that is ignored, the Switch that describes the same device."""
         self._contested: set[str] = set()
         self._unnumbered: dict[str, set[str]] = {}
         """For each fabric, the tenants whose prefixes there are invalid."""
         self._speeds: set[int] = set()
         self._index_fabrics()
-        self._index_tenants()
+        self.errors += self._index_tenants()
         profile_errors = [*self._profile_errors()]
         self._bad_profiles = {error.ref for error in profile_errors}
         self.errors += profile_errors
@@ -71,7 +65,7 @@ class Inventory:
         members = defaultdict(list)
         # In a conflict a switch that forwards wins, however new it is.
         switches = sorted(self.resources.all(Switch), key=lambda s: not s.spec.forwards)
-        self.errors += duplicate_errors(switches, self.superseded)
+        self.errors += renaming.duplicate_errors(switches, self.superseded)
         set_aside = [switch for switch in switches if switch.name in self.superseded]
         switches = [switch for switch in switches if switch.name not in self.superseded]
         for switch in switches:
@@ -82,37 +76,18 @@ class Inventory:
         ambiguous = self._sharing_an_address(switches) | chassis.unaddressable
         self.errors += chassis.errors
         roster = self._roster(members)
+        any_unreadable = self.resources.any_broken(Switch)
         for fabric in self.resources.all(Fabric):
             former = [switch for switch in set_aside if switch.spec.fabric == fabric.name]
             cabling = Cabling(fabric, members[fabric.name], known)
+            names = cabling.switches.keys()
             check = CablingCheck(cabling, self.resources)
             check.unsound |= {port for port in chassis.unsound if port in cabling.ports}
-            speeds = {speed for port in cabling.ports if (speed := cabling.speed(port))}
-            fabric_errors = [
-                error
-                for index, c in enumerate(fabric.spec.classes)
-                for error in ecn_errors(
-                    fabric.ref, ("spec", "classes", index, "ecn"), c.ecn, speeds
-                )
-            ]
-            fabric_errors += name_errors(fabric, self.resources.all(Fabric))
-            fabric_errors += self.resources.partial.get(fabric.ref, ())
-            if len(cabling.ports) > limits.PORTS:
-                problem = (
-                    f"its Switches have {len(cabling.ports):,} ports, of {limits.PORTS:,} at most"
-                )
-                fabric_errors.append(FieldError(fabric.ref, (), problem, "divide it into several"))
-            stalled = {
-                n: "its Platform is invalid" for n in cabling.switches if not cabling.platform(n)
-            }
-            stalled |= dict.fromkeys(
-                cabling.switches if fabric_errors else (), "its Fabric is invalid"
-            )
-            stalled |= check.stalled
-            stalled |= {n: why for n, why in chassis.stalled.items() if n in cabling.switches}
-            stalled |= stalled_mates(
-                cabling, stalled, any_unreadable=self.resources.any_broken(Switch)
-            )
+            fabric_errors = [*self._fabric_errors(cabling)]
+            stalled = dict.fromkeys(filterfalse(cabling.platform, names), "its Platform is invalid")
+            stalled |= dict.fromkeys(names if fabric_errors else (), "its Fabric is invalid")
+            stalled |= check.stalled | {n: why for n, why in chassis.stalled.items() if n in names}
+            stalled |= stalled_mates(cabling, stalled, any_unreadable=any_unreadable)
             prefixes = PrefixCheck(cabling, check.unsound, self.resources.all(Tenant))
             self._unnumbered[fabric.name] = prefixes.stalled
             self.topologies[fabric.name] = Topology(
@@ -122,11 +97,22 @@ class Inventory:
                 unaddressable=ambiguous,
                 prefixes=prefixes.sound,
                 roster=roster,
-                renamed=new_names(former, self.superseded),
-                moved_from=moved_from(former, self.superseded),
+                renamed=renaming.new_names(former, self.superseded),
+                moved_from=renaming.moved_from(former, self.superseded),
             )
             self.errors += check.errors + fabric_errors + prefixes.errors
-            self._speeds |= speeds
+
+    def _fabric_errors(self, cabling: Cabling) -> Iterator[FieldError]:
+        fabric, ports = cabling.fabric, len(cabling.ports)
+        speeds = {speed for port in cabling.ports if (speed := cabling.speed(port))}
+        self._speeds |= speeds
+        for index, c in enumerate(fabric.spec.classes):
+            yield from ecn_errors(fabric.ref, ("spec", "classes", index, "ecn"), c.ecn, speeds)
+        yield from name_errors(fabric, self.resources.all(Fabric))
+        yield from self.resources.partial.get(fabric.ref, ())
+        if ports > limits.PORTS:
+            problem = f"its Switches have {ports:,} ports, of {limits.PORTS:,} at most"
+            yield FieldError(fabric.ref, (), problem, "divide it into several")
 
     def _roster(self, members: Mapping[str, list[Switch]]) -> dict[str, set[str]]:
         """Returns each Fabric's forwarding Switches. An unreadable one counts in every Fabric."""
@@ -140,20 +126,17 @@ class Inventory:
         """Returns the Switches that share a management address, except the ASICs of one card."""
         first: dict[tuple[str, int], Switch] = {}
         ambiguous: set[str] = set()
-        for switch in oldest_first(switch for switch in switches if switch.spec.forwards):
+        forwarding = [switch for switch in switches if switch.spec.forwards]
+        for switch in renaming.oldest_first(forwarding):
             other = first.setdefault(switch.spec.management.endpoint, switch)
             ours, theirs = switch.spec.chassis, other.spec.chassis
             if other is not switch and not (ours and theirs and ours.card == theirs.card):
                 problem = f"Switch {other.name} has the same address and port"
-                path = ("spec", "management")
-                self.errors.append(
-                    FieldError(switch.ref, path, problem, "correct one", Reason.SAME_ENDPOINT)
-                )
+                path, reason = ("spec", "management"), Reason.SAME_ENDPOINT
+                self.errors.append(FieldError(switch.ref, path, problem, "correct one", reason))
                 ambiguous.add(switch.name)
         # Within a Fabric either address may be the wrong one, so block every Switch that has it.
-        places = {
-            s.name: (s.spec.fabric, s.spec.management.endpoint) for s in switches if s.spec.forwards
-        }
+        places = {s.name: (s.spec.fabric, s.spec.management.endpoint) for s in forwarding}
         doubted = {places[name] for name in ambiguous}
         return {name for name, place in places.items() if place in doubted}
 
@@ -163,28 +146,25 @@ class Inventory:
             problem = f"there is no Fabric {name}"
             yield FieldError(resource.ref, ("spec", "fabric"), problem, hint, Reason.UNKNOWN_FABRIC)
 
-    def _index_tenants(self) -> None:
+    def _index_tenants(self) -> Iterator[FieldError]:
         for tenant in self.resources.all(Tenant):
             for index, namespace in enumerate(tenant.spec.namespaces):
                 other = self.tenants.setdefault(namespace, tenant)
                 if other is not tenant:
                     problem = f"namespace {namespace} already belongs to Tenant {other.name}"
                     path, hint = ("spec", "namespaces", index), "remove it from one of them"
-                    self.errors.append(
-                        FieldError(tenant.ref, path, problem, hint, Reason.NAMESPACE_TAKEN)
-                    )
+                    yield FieldError(tenant.ref, path, problem, hint, Reason.NAMESPACE_TAKEN)
                     self._contested.add(namespace)
             for index, name in enumerate(tenant.spec.profiles):
-                self.errors += self._listing_errors(tenant, index, name)
+                yield from self._listing_errors(tenant, index, name)
 
     def _listing_errors(self, tenant: Tenant, index: int, name: str) -> Iterator[FieldError]:
         path, fabrics = ("spec", "profiles", index), [t.fabric for t in self.topologies.values()]
         if profiles.is_built_in(self.resources, name):
             all_known = fabrics and not self.resources.any_broken(Fabric)
             if all_known and not profiles.named(self.resources, name, (f.spec for f in fabrics)):
-                yield FieldError(
-                    tenant.ref, path, *profiles.class_mismatch(name, fabrics), Reason.UNKNOWN_CLASS
-                )
+                problem, hint = profiles.class_mismatch(name, fabrics)
+                yield FieldError(tenant.ref, path, problem, hint, Reason.UNKNOWN_CLASS)
         elif self.resources.lacks(TrafficProfile, name):
             problem = f"there is no TrafficProfile {name}"
             hint = suggest(name, profiles.names(self.resources), "add it")
@@ -194,16 +174,14 @@ class Inventory:
         classes = {c.name for t in self.topologies.values() for c in t.fabric.spec.classes}
         all_known = self.topologies and not self.resources.any_broken(Fabric)
         for profile in self.resources.all(TrafficProfile):
-            name = profile.spec.class_name
+            ref, name = profile.ref, profile.spec.class_name
             if all_known and name not in classes:
                 instead = f", or use {listed(sorted(classes))}" if classes else ""
                 hint = suggest(name, classes, f"add it to a Fabric's classes{instead}")
                 problem = f"no Fabric has a class {name}"
-                yield FieldError(
-                    profile.ref, ("spec", "class"), problem, hint, Reason.UNKNOWN_CLASS
-                )
+                yield FieldError(ref, ("spec", "class"), problem, hint, Reason.UNKNOWN_CLASS)
             if profile.spec.ecn:
-                yield from ecn_errors(profile.ref, ("spec", "ecn"), profile.spec.ecn, self._speeds)
+                yield from ecn_errors(ref, ("spec", "ecn"), profile.spec.ecn, self._speeds)
 
     def held_ports(self, intent: FabricIntent) -> frozenset[PortId]:
         """Returns the intent's allocated ports, by their switches' current names."""
@@ -212,6 +190,10 @@ class Inventory:
 
     def resolve(self, intent: FabricIntent) -> Resolution:
         result = Resolution(errors=[*self._unknown_fabric(intent, intent.spec.fabric)])
+
+        def report(path: FieldPath, problem: str, hint: str, reason: Reason) -> None:
+            result.errors.append(FieldError(intent.ref, path, problem, hint, reason))
+
         topology = self.topologies.get(intent.spec.fabric)
         tenant = self.tenants.get(intent.metadata.namespace or "")
         held = self.held_ports(intent)
@@ -221,16 +203,11 @@ class Inventory:
         is_ownerless = has_no_tenant and intent.is_derived and not (owner or intent.spec.standing)
         if has_no_tenant and not is_ownerless:
             problem = f"no Tenant has namespace {intent.metadata.namespace}"
-            path, hint = ("metadata", "namespace"), "add it to a Tenant's namespaces"
-            result.errors.append(FieldError(intent.ref, path, problem, hint, Reason.UNKNOWN_TENANT))
-        contested = intent.metadata.namespace in self._contested
-        if contested:
+            report(_NAMESPACE, problem, "add it to a Tenant's namespaces", Reason.UNKNOWN_TENANT)
+        if contested := intent.metadata.namespace in self._contested:
             # Guessing would let the job reach the other tenant's ports.
-            path, hint = ("metadata", "namespace"), "remove it from one of them"
-            problem = "two Tenants list it"
-            result.errors.append(
-                FieldError(intent.ref, path, problem, hint, Reason.NAMESPACE_TAKEN)
-            )
+            hint = "remove it from one of them"
+            report(_NAMESPACE, "two Tenants list it", hint, Reason.NAMESPACE_TAKEN)
         profile = None
         standing = intent.spec.standing
         if tenant and not standing:
@@ -251,12 +228,10 @@ class Inventory:
         is_unnumbered = tenant and tenant.name in self._unnumbered[topology.fabric.name]
         if tenant and is_unnumbered and not (intent.is_ready and ports <= held):
             problem = f"the prefixes of Tenant {tenant.name} are invalid, so it gets no new port"
-            result.errors.append(
-                FieldError(intent.ref, (), problem, "fix them", Reason.INVALID_PREFIX)
-            )
+            report((), problem, "fix them", Reason.INVALID_PREFIX)
         is_new = not (standing or held or intent.status.ports)
-        if tenant and is_new and (closed := _closed(tenant, intent)):
-            result.errors.append(closed)
+        if tenant and is_new and takes_no_new_job(tenant):
+            report((), *_why_closed(tenant))
             ports = set()
         if is_stalled := bool(contested or not (tenant or is_ownerless) or is_unnumbered):
             ports &= held
@@ -287,10 +262,9 @@ class Inventory:
             return None, None
         if name not in allowed:
             choice = f"use {listed(allowed)}, or " if allowed else ""
+            problem = f"Tenant {tenant.name} may not use {name}"
             hint = f"{choice}add it to the Tenant's profiles"
-            return refused(
-                f"Tenant {tenant.name} may not use {name}", hint, Reason.PROFILE_NOT_ALLOWED
-            )
+            return refused(problem, hint, Reason.PROFILE_NOT_ALLOWED)
         profile = profiles.named(self.resources, name, [topology.fabric.spec] if topology else [])
         if profile is None and topology and profiles.is_built_in(self.resources, name):
             return refused(*profiles.class_mismatch(name, [topology.fabric]), Reason.UNKNOWN_CLASS)
@@ -298,7 +272,7 @@ class Inventory:
             problem = f"TrafficProfile {name} is missing or invalid"
             return refused(problem, "fix it", Reason.PROFILE_UNUSABLE)
         wanted = profile.spec.class_name
-        if topology and not class_named(topology.fabric.spec, wanted):
+        if topology and not topology.fabric.spec.class_named(wanted):
             problem = f"Fabric {topology.fabric.name} has no class {wanted}, which {name} needs"
             return refused(problem, "add the class, or use another profile", Reason.UNKNOWN_CLASS)
         return profile, None
@@ -365,22 +339,17 @@ class Inventory:
             if is_settled and intent.is_derived:
                 fix = "take the node from its Tenant" if claim.standing else "move its pod"
                 hint = f"this one waits until the other releases it, unless you {fix}"
-            yield FieldError(
-                intent.ref, ("spec", "members", index), problem, hint, Reason.PORT_CONFLICT
-            )
+            path = ("spec", "members", index)
+            yield FieldError(intent.ref, path, problem, hint, Reason.PORT_CONFLICT)
 
 
 def takes_no_new_job(tenant: Tenant | None) -> bool:
     return bool(tenant and (tenant.metadata.deletion_timestamp or tenant.spec.suspend))
 
 
-def _closed(tenant: Tenant, intent: FabricIntent) -> FieldError | None:
+def _why_closed(tenant: Tenant) -> tuple[str, str, Reason]:
     if tenant.metadata.deletion_timestamp:
         problem = f"Tenant {tenant.name} is being deleted, and gets no new job"
-        hint = "apply it again to keep it"
-        return FieldError(intent.ref, (), problem, hint, Reason.TENANT_DELETED)
-    if tenant.spec.suspend:
-        problem = f"Tenant {tenant.name} is suspended, and gets no new job"
-        hint = "set its spec.suspend to false"
-        return FieldError(intent.ref, (), problem, hint, Reason.TENANT_SUSPENDED)
-    return None
+        return problem, "apply it again to keep it", Reason.TENANT_DELETED
+    problem = f"Tenant {tenant.name} is suspended, and gets no new job"
+    return problem, "set its spec.suspend to false", Reason.TENANT_SUSPENDED

@@ -4,7 +4,6 @@ Anyone with root on a host can send any frame. So each port is judged by its own
 never by another port's.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +12,7 @@ from typing import NamedTuple
 from railwright.api.switch import Peer
 from railwright.configdb.config import natural
 from railwright.topology.cabling import PortId
-from railwright.topology.node_names import stems
+from railwright.topology.node_names import NodeNames
 from railwright.topology.topology import Topology
 
 STOCK_NAMES = {"localhost", "localhost.localdomain", "sonic"}
@@ -99,12 +98,10 @@ class LldpChecker:
     def ports_of(self, neighbour: LldpNeighbour) -> list[PortId]:
         """Returns the ports declared for a neighbour's NIC, or else for its whole node."""
         topology = self._topology
-        ports = [
-            p for n in sorted(self._called(neighbour.system)) for p in topology.nodes.get(n, ())
-        ]
+        ports = [p for n in self._called(neighbour.system) for p in topology.nodes.get(n, ())]
         return [port for port in ports if topology.ports[port].peer.nic == neighbour.port] or ports
 
-    def _instead_of(self, peer: Peer, names: set[str], port: str) -> str:
+    def _instead_of(self, peer: Peer, names: list[str], port: str) -> str:
         """Names the neighbour if it is not the peer. An unknown port name proves nothing."""
         if peer.node in names:
             is_other = port != peer.nic and port in self._nics(peer.node)
@@ -115,9 +112,7 @@ class LldpChecker:
         return str(LldpNeighbour(min(names), port))
 
     def _nic_of(self, neighbour: LldpNeighbour) -> LldpNeighbour | None:
-        nodes = (
-            n for n in sorted(self._called(neighbour.system)) if neighbour.port in self._nics(n)
-        )
+        nodes = (n for n in self._called(neighbour.system) if neighbour.port in self._nics(n))
         return next((LldpNeighbour(node, neighbour.port) for node in nodes), None)
 
     def _nics(self, node: str) -> set[str | None]:
@@ -143,23 +138,12 @@ class LldpChecker:
                     panel.setdefault(label, set()).add(port.name)
         return self._panels[hardware]
 
-    def _called(self, system: str) -> set[str]:
+    def _called(self, system: str) -> list[str]:
         """Returns the nodes and switches that a system name may mean, with or without a domain."""
         name = system.lower().rstrip(".")
-        if name in STOCK_NAMES:
-            return set()
-        shorter = next((stem for stem in (name, *stems(name)) if stem in self._names), None)
-        return self._longer_names.get(name, set()) | ({shorter} if shorter else set())
+        return [] if name in STOCK_NAMES else self._names.related(name)
 
     @cached_property
-    def _names(self) -> set[str]:
+    def _names(self) -> NodeNames:
         switches = self._topology.switches
-        return {*self._topology.nodes, *switches, *map(self._box, switches)}
-
-    @cached_property
-    def _longer_names(self) -> dict[str, set[str]]:
-        longer = defaultdict(set)
-        for name in self._names:
-            for stem in stems(name):
-                longer[stem].add(name)
-        return longer
+        return NodeNames({*self._topology.nodes, *switches, *map(self._box, switches)})

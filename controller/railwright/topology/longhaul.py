@@ -5,12 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from railwright.api.platform import Buffers, PlatformSpec
-from railwright.topology.headroom import (
-    bytes_in_flight,
-    headroom,
-    long_headroom,
-    reserved_room,
-)
+from railwright.topology.headroom import bytes_in_flight, headroom, long_headroom, reserved_room
 from railwright.topology.platforms import built_in
 
 LONGEST_LOSSLESS_METERS = 120_000
@@ -85,9 +80,8 @@ def judge(
         for hwsku, other in built_in().items()
         if other.voq and hwsku != platform.hwsku
     }
-    best = max(
-        (hwsku for hwsku in deep if deep[hwsku] >= links), key=deep.__getitem__, default=None
-    )
+    enough = (hwsku for hwsku in deep if deep[hwsku] >= links)
+    best = max(enough, key=deep.__getitem__, default=None)
     reason = f"{link} {figures}" + f", not {links}" * bool(fits)
     return Assessment("NeedsDeepBuffer", needed, room, fits, reason, best)
 
@@ -104,9 +98,8 @@ def taken_by(
     """Returns the buffer that one lossless port uses. Ports within a site share a headroom pool."""
     buffers = platform.buffers
     shared = bool(_headroom_pool(buffers))
-    row = (long_headroom if is_long else headroom)(
-        buffers, speed_gbps, lanes, meters, shared=shared
-    )
+    rule = long_headroom if is_long else headroom
+    row = rule(buffers, speed_gbps, lanes, meters, shared=shared)
     if row is None:
         return 0
     if not shared:

@@ -17,6 +17,10 @@ class NodeNames:
         same = next((name for name in (node, *stems(node)) if name in self._cabled), None)
         return [same] if same else sorted(self._longer.get(node, ()))
 
+    def related(self, node: str) -> list[str]:
+        """Returns the candidates, and the names that add a domain even if another matches."""
+        return sorted({*self.candidates(node), *self._longer.get(node, ())})
+
     def find(self, node: str) -> str | None:
         found = self.candidates(node)
         return found[0] if len(found) == 1 else None

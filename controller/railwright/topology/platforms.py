@@ -59,6 +59,5 @@ def platform_errors(resources: Resources) -> Iterator[FieldError]:
         other = first.setdefault(platform.spec.hwsku, platform)
         if other is not platform:
             problem = f"Platform {other.name} describes {platform.spec.hwsku} too"
-            yield FieldError(
-                platform.ref, ("spec", "hwsku"), problem, "keep one", Reason.DUPLICATE_HWSKU
-            )
+            path = ("spec", "hwsku")
+            yield FieldError(platform.ref, path, problem, "keep one", Reason.DUPLICATE_HWSKU)

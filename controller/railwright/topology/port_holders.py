@@ -33,13 +33,9 @@ def holders(wants: Iterable[Want], topology: Topology) -> dict[PortId, FabricInt
     observed = {name for name in topology.switches if topology.mode_of(name) == "Observe"}
     for intent, wanted in wants:
         held, is_ready = held_ports(intent), intent.is_ready
+        created = intent.metadata.creation_timestamp
         for port in held | {p for p in wanted if is_ready or p.switch in observed}:
-            rank = (
-                not is_ready,
-                port not in held,
-                port in wanted,
-                intent.metadata.creation_timestamp,
-            )
+            rank = not is_ready, port not in held, port in wanted, created
             if port not in best or rank < best[port][0]:
                 best[port] = rank, intent
     return {port: intent for port, (_, intent) in best.items()}

@@ -37,10 +37,9 @@ class PrefixCheck:
 
     def _check(self, tenant: Tenant, index: int) -> None:
         prefixes = [*map(subnet, tenant.spec.fabrics[index].prefixes)]
+        path = ("spec", "fabrics", index, "prefixes")
         errors = [
-            FieldError(
-                tenant.ref, ("spec", "fabrics", index, "prefixes", n), *words, Reason.INVALID_PREFIX
-            )
+            FieldError(tenant.ref, (*path, n), *words, Reason.INVALID_PREFIX)
             for n, prefix in enumerate(prefixes)
             if (words := self._problem(prefix, prefixes[:n]))
         ]
@@ -79,10 +78,9 @@ class PrefixCheck:
 
     def _joining(self, prefix: Span) -> tuple[str, str] | None:
         """Rejects a prefix that would connect rails or domains, since one rule covers all of it."""
-        spec = self._cabling.fabric.spec
-        if spec.isolation.rails == "Any" and not (spec.layout and spec.layout.purpose == "ScaleUp"):
+        if self._cabling.fabric.spec.isolation.rails == "Any" and not self._cabling.is_scale_up:
             return None
-        if not (ports := self._cabled_across_groups[prefix.version]):
+        if not (ports := self._cabled_across_groups.get(prefix.version)):
             return None
         one, other = ports
         rail, other_rail = (group_of(self._cabling, port).rail for port in ports)
@@ -95,10 +93,10 @@ class PrefixCheck:
         )
 
     @cached_property
-    def _cabled_across_groups(self) -> dict[int, tuple[PortId, PortId] | None]:
+    def _cabled_across_groups(self) -> dict[int, tuple[PortId, PortId]]:
         """By IP version, two host ports of different rails or domains that switches connect."""
         cabling, island_of = self._cabling, _islands(self._cabling)
-        found: dict[int, tuple[PortId, PortId] | None] = dict.fromkeys(self._hosts)
+        found = {}
         for version, hosts in self._hosts.items():
             first: dict[str, PortId] = {}
             for _, port in hosts:

@@ -14,7 +14,6 @@ from railwright.api.kinds import Resources
 from railwright.api.profile import TrafficProfile
 from railwright.common.text import listed
 from railwright.manifests.loading import Loaded
-from railwright.topology.classes import class_named, default_class
 from railwright.topology.platforms import INTENTS
 
 _TRAINING_CLASS = "rdma"
@@ -49,7 +48,7 @@ def named(resources: Resources, name: str, fabrics: Iterable[FabricSpec]) -> Tra
         return resources.get(TrafficProfile, name)
     profile, fabrics = built_in(name), list(fabrics)
     wanted = profile.spec.class_name
-    if not fabrics or any(class_named(fabric, wanted) for fabric in fabrics):
+    if not fabrics or any(fabric.class_named(wanted) for fabric in fabrics):
         return profile
     if not (other := next(filter(None, (_substitute(f, wanted) for f in fabrics)), None)):
         return None
@@ -60,7 +59,7 @@ def named(resources: Resources, name: str, fabrics: Iterable[FabricSpec]) -> Tra
 def _substitute(fabric: FabricSpec, wanted: str) -> TrafficClass | None:
     """Returns the class to use for a missing one. Among several, storage's cannot be guessed."""
     is_plain = wanted == _TRAINING_CLASS or len(fabric.lossless_classes) <= 1
-    return default_class(fabric) if is_plain else None
+    return fabric.default_class if is_plain else None
 
 
 def class_mismatch(name: str, fabrics: list[Fabric]) -> tuple[str, str]:

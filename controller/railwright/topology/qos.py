@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import product
 
 from railwright.api.fabric import TrafficClass
-from railwright.configdb.config import Config, Entry, items_of
+from railwright.configdb.config import Config, Entry, items_of, metadata_of
 
 _PRIORITIES = frozenset("01234567")
 
@@ -50,7 +51,7 @@ class PortQos:
             tc, group, queue = self.traffic_class(dscp), self.group(dscp), self.queue(dscp)
             place = f"traffic class {tc}, priority group {group} and queue {queue}"
             return f"DSCP {dscp} goes to {place}, which priority {priority} does not protect"
-        if not self._has_headroom(wanted.pfc_priority):
+        if not self._has_headroom(priority):
             return f"priority group {priority} has no headroom"
         return ""
 
@@ -66,8 +67,13 @@ class PortQos:
 
     def bound(self, table: str, index: str) -> list[Entry]:
         """The entries of QUEUE, BUFFER_QUEUE or BUFFER_PG whose range holds this index."""
+        if index not in _PRIORITIES:
+            return []
         head = self._port if table == "BUFFER_PG" else self._queues
-        return self._bound(table, head, int(index)) if index in _PRIORITIES else []
+        rows = self._config.get(table, {})
+        ends = product(range(int(index) + 1), range(int(index), 8))
+        keys = (f"{head}|{low}-{high}" if low < high else f"{head}|{low}" for low, high in ends)
+        return [rows[key] for key in keys if key in rows]
 
     def marks(self, queue: str) -> bool:
         """Whether the queue marks ECN on green packets, which all are without a policer."""
@@ -79,20 +85,10 @@ class PortQos:
         name = next((entry[field] for entry in self.bound(bindings, index) if field in entry), None)
         return self._config.get(table, {}).get(str(name), {})
 
-    def _bound(self, table: str, head: str, index: int) -> list[Entry]:
-        """The entries whose range holds this queue or group."""
-        rows = self._config.get(table, {})
-        keys = (
-            f"{head}|{low}-{high}" if low < high else f"{head}|{low}"
-            for low in range(index + 1)
-            for high in range(index, 8)
-        )
-        return [rows[key] for key in keys if key in rows]
-
-    def _has_headroom(self, group: int) -> bool:
-        names = [str(entry.get("profile")) for entry in self._bound("BUFFER_PG", self._port, group)]
+    def _has_headroom(self, group: str) -> bool:
+        names = [str(entry.get("profile")) for entry in self.bound("BUFFER_PG", group)]
         profiles = self._config.get("BUFFER_PROFILE", {})
-        metadata = self._config.get("DEVICE_METADATA", {}).get("localhost", {})
+        metadata = metadata_of(self._config)
 
         def has_headroom(name: str) -> bool:
             profile = profiles.get(name, {})
@@ -113,6 +109,4 @@ def lossless_priorities(config: Config, ports: Iterable[str]) -> dict[int, list[
         qos = PortQos(config, port)
         for priority in _PRIORITIES.intersection(qos.paused):
             reaching[int(priority)].append({d for d in range(64) if qos.protects(priority, d)})
-    return {
-        priority: sorted(set.intersection(*reaching[priority])) for priority in sorted(reaching)
-    }
+    return {p: sorted(set.intersection(*reaching[p])) for p in sorted(reaching)}

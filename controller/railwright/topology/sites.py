@@ -1,7 +1,7 @@
 """A fabric's links between sites, switch by switch."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from railwright.api.switch import Port
@@ -41,13 +41,12 @@ def assessments(cabling: Cabling, switch: str) -> Iterator[tuple[list[PortId], A
 
 
 def alternatives(assessment: Assessment) -> str:
-    deeper = (
-        f"use a deep-buffer platform, such as {assessment.alternative}"
-        if assessment.alternative
-        else "spread the links over more switches"
-        if assessment.fits
-        else "write a Platform with the headroom for it"
-    )
+    if assessment.alternative:
+        deeper = f"use a deep-buffer platform, such as {assessment.alternative}"
+    elif assessment.fits:
+        deeper = "spread the links over more switches"
+    else:
+        deeper = "write a Platform with the headroom for it"
     return f"{deeper}, or set lossy: true on the links to run them with ECN and no PFC"
 
 
@@ -102,7 +101,8 @@ def _implicitly_lossy(cabling: Cabling) -> Iterator[str]:
     reasons = {}
     for port, far in cabling.long_links.items():
         platform, speed = cabling.platform(port.switch), cabling.speed(port)
-        meters, is_asked = cabling.cable_meters(port), _any_lossy(cabling, (port, far))
+        meters = cabling.cable_meters(port)
+        is_asked = cabling.ports[port].lossy or cabling.ports[far].lossy
         if platform and speed and not is_asked and is_beyond_pfc(platform, meters):
             sites = sorted(str(cabling.switches[end.switch].spec.site) for end in (port, far))
             kind = " and ".join(sites), speed, meters
@@ -114,7 +114,3 @@ def _implicitly_lossy(cabling: Cabling) -> Iterator[str]:
             f"{cabling.fabric.ref}, {counted(len(links), 'link')} between {kind[0]}: "
             f"{reasons[kind]}; set lossy: true to say that you expect that"
         )
-
-
-def _any_lossy(cabling: Cabling, ends: Iterable[PortId]) -> bool:
-    return any(cabling.ports[end].lossy for end in ends)

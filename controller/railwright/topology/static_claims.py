@@ -59,9 +59,8 @@ def _idle_owner_errors(resources: Resources, fabric: Fabric) -> Iterator[FieldEr
     owner = resources.get(Tenant, name or "")
     if name and resources.lacks(Tenant, name):
         hint = suggest(name, (tenant.name for tenant in resources.all(Tenant)), "add it")
-        yield FieldError(
-            fabric.ref, path, f"there is no Tenant {name}", hint, Reason.UNKNOWN_TENANT
-        )
+        problem = f"there is no Tenant {name}"
+        yield FieldError(fabric.ref, path, problem, hint, Reason.UNKNOWN_TENANT)
     elif owner and not _can_claim(owner):
         problem = f"Tenant {name} lacks scope Tenant or a namespace"
         yield FieldError(fabric.ref, path, problem, "give it both")
@@ -75,16 +74,12 @@ def _intent(fabric: Fabric, tenant: Tenant, standing: StaticKind, nodes: set[str
     # Files have no UIDs, and must give the intent the same name as the cluster does.
     uid = f"{standing.lower()}/{tenant.name}"
     name = standing.lower() + derived_suffix(fabric.name, uid)
-    return FabricIntent.model_validate(
-        {
-            "apiVersion": API_VERSION,
-            "kind": "FabricIntent",
-            "metadata": {"name": name, "namespace": tenant.spec.namespaces[0]},
-            "spec": {
-                "fabric": fabric.name,
-                "standing": standing,
-                "workload": {"kind": "Tenant", "name": tenant.name, "uid": uid},
-                "members": [{"node": node} for node in sorted(nodes)],
-            },
-        }
-    )
+    metadata = {"name": name, "namespace": tenant.spec.namespaces[0]}
+    spec = {
+        "fabric": fabric.name,
+        "standing": standing,
+        "workload": {"kind": "Tenant", "name": tenant.name, "uid": uid},
+        "members": [{"node": node} for node in sorted(nodes)],
+    }
+    head = {"apiVersion": API_VERSION, "kind": "FabricIntent"}
+    return FabricIntent.model_validate({**head, "metadata": metadata, "spec": spec})

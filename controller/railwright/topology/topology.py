@@ -4,12 +4,13 @@ import copy
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import InitVar, dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from railwright.api.fabric import OPEN_LABEL, FabricSpec
 from railwright.topology.addresses import AddressSet, Span, subnet
-from railwright.topology.cabling import Cabling, PortId, named_by
+from railwright.topology.cabling import Cabling, PortId
 from railwright.topology.macsec import MacsecKey
 from railwright.topology.node_names import NodeNames
 from railwright.topology.owners import owner_for, tenant_of
@@ -29,7 +30,7 @@ class Group(NamedTuple):
 def group_of(cabling: Cabling, port: PortId) -> Group:
     fabric, peer = cabling.fabric.spec, cabling.ports[port].peer
     rail = peer.rail if fabric.isolation.rails == "Same" else None
-    domain = peer.domain if fabric.layout and fabric.layout.purpose == "ScaleUp" else None
+    domain = peer.domain if cabling.is_scale_up else None
     return Group(cabling.switches[port.switch].spec.plane, rail or 0, domain or "")
 
 
@@ -40,35 +41,28 @@ class HostPort(NamedTuple):
     subnets: tuple[Span, ...]
 
 
+@dataclass(eq=False, repr=False)
 class Topology(Cabling):
     """The cabling with its host ports indexed, and its invalid parts set apart."""
 
-    def __init__(
-        self,
-        cabling: Cabling,
-        *,
-        unsound: Collection[PortId] = (),
-        stalled: Mapping[str, str] | None = None,
-        unaddressable: Collection[str] = (),
-        prefixes: Mapping[str, tuple[Span, ...]] | None = None,
-        roster: Mapping[str, Collection[str]] | None = None,
-        renamed: Mapping[str, str] | None = None,
-        moved_from: Mapping[str, Collection[str]] | None = None,
-    ) -> None:
+    cabling: InitVar[Cabling]
+    unsound: Collection[PortId] = ()
+    stalled: Mapping[str, str] = field(default_factory=dict)
+    """Switches whose static configuration is not changed, and why. Their jobs still start."""
+    unaddressable: Collection[str] = ()
+    """Switches whose management address is also another's, so that nothing may be written."""
+    prefixes: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)
+    """The valid tenant prefixes, by owner."""
+    roster: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """For every Fabric among the resources, the Switches that may be managing a switch."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """Maps each deleted Switch to the other Switch that describes the same device."""
+    moved_from: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """For a Switch, the deleted Switches at other addresses that may be the same device."""
+
+    def __post_init__(self, cabling: Cabling) -> None:
         vars(self).update(vars(cabling))  # Keeps the indexes that it has cached.
-        self.unsound = unsound
-        self.stalled = stalled or {}
-        """Switches whose static configuration is not changed, and why. Their jobs still start."""
-        self.unaddressable = unaddressable
-        """Switches whose management address is also another's, so that nothing may be written."""
-        self.prefixes = prefixes or {}
-        """The valid tenant prefixes, by owner."""
-        self.roster = roster or {self.fabric.name: set(self.forwarding_switches)}
-        """For every Fabric among the resources, the Switches that may be managing a switch."""
-        self.renamed = renamed or {}
-        """Maps each deleted Switch to the other Switch that describes the same device."""
-        self.moved_from = moved_from or {}
-        """For a Switch, the deleted Switches at other addresses that may be the same device."""
+        self.roster = self.roster or {self.fabric.name: set(self.forwarding_switches)}
         self.macsec_key: MacsecKey | str = "its Secret has not been read"
         """The key, or the reason why there is none."""
         self.is_open = OPEN_LABEL in self.fabric.metadata.labels
@@ -80,17 +74,12 @@ class Topology(Cabling):
         for port, spec in self.ports.items():
             if spec.peer.node and spec.peer.nic:
                 self.nodes.setdefault(spec.peer.node, []).append(port)
-                if port not in unsound and self.switches[port.switch].spec.forwards:
+                if port not in self.unsound and self.switches[port.switch].spec.forwards:
                     group = group_of(self, port)
                     subnets = tuple(map(subnet, spec.addresses))
                     self.hosts[port] = HostPort(spec.peer.node, spec.peer.nic, group, subnets)
                     self._hosts_on.setdefault(port.switch, []).append(port)
         self._by_address = sorted((s, p) for p, host in self.hosts.items() for s in host.subnets)
-
-    @property
-    def is_scale_up(self) -> bool:
-        layout = self.fabric.spec.layout
-        return layout is not None and layout.purpose == "ScaleUp"
 
     @cached_property
     def has_planes(self) -> bool:
@@ -135,8 +124,8 @@ class Topology(Cabling):
     @cached_property
     def link_ends(self) -> set[PortId]:
         """The ports that some switch names as its peer, whatever their own Switch declares."""
-        links = ((port, spec) for port, spec in self.ports.items() if spec.peer.switch)
-        return {self.far_end(port) or named_by(spec) for port, spec in links}
+        links = ((port, spec.peer) for port, spec in self.ports.items() if spec.peer.switch)
+        return {self.far_end(p) or PortId(peer.switch or "", peer.port or "") for p, peer in links}
 
     @cached_property
     def redundancy(self) -> Redundancy:

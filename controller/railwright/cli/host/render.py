@@ -26,7 +26,6 @@ from railwright.hosts.files import (
 )
 from railwright.hosts.nics import cables_by_node, nics_of
 from railwright.topology import profiles
-from railwright.topology.classes import class_named
 from railwright.topology.inputs import Inputs
 
 
@@ -72,7 +71,7 @@ def host_files(inputs: Inputs, profile_name: str | None) -> Iterator[tuple[Path,
         # If none of the node's fabrics has the profile's class, it must not fall back to DSCP 0.
         found = profiles.named(resources, profile_name or "", (fabric.spec for fabric in own))
         profile = found.spec if found else None
-        applies = profile and any(class_named(f.spec, profile.class_name) for f in own)
+        applies = profile and any(f.spec.class_named(profile.class_name) for f in own)
         used = [topologies[fabric.name] for fabric in own]
         tuning, in_planes = profile if applies else None, any(t.has_planes for t in used)
         conf = nccl_conf(node, own, tuning, farthest(used), in_planes=in_planes)

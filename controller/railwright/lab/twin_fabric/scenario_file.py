@@ -7,7 +7,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from railwright.api.base import FieldPath, Model, invalid
+from railwright.api.base import FieldPath, Model
+from railwright.api.constraints import invalid
 from railwright.api.errors import FieldError, InvalidInput
 from railwright.api.limits import read_file
 from railwright.common.errors import UserError

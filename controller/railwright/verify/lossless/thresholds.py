@@ -15,7 +15,6 @@ from railwright.api.profile import Dcqcn, Ecn, Pfc, TrafficProfile, TrafficProfi
 from railwright.common.grouping import group_by
 from railwright.topology.cabling import PortId
 from railwright.topology.claims import Claim
-from railwright.topology.classes import class_named
 from railwright.topology.topology import Topology
 from railwright.verify.lossless.dcqcn import marking_probability, queue_bytes
 
@@ -176,7 +175,7 @@ def _of_class(subject: str, fabric: FabricSpec, c: TrafficClass) -> Incast:
 
 def _of_profile(subject: str, fabric: FabricSpec, profile: TrafficProfileSpec) -> Incast | None:
     """Returns None if the profile has nothing to check, or adds nothing to its class."""
-    c, tunes = class_named(fabric, profile.class_name), fabric.tuning != "Disabled"
+    c, tunes = fabric.class_named(profile.class_name), fabric.tuning != "Disabled"
     # An adopted switch keeps its own ECN thresholds, except while a job tunes it.
     if not c or not c.lossless or not (fabric.qos == "Managed" or (tunes and profile.ecn)):
         return None
