@@ -1,5 +1,6 @@
 """CustomResourceDefinitions, generated from the models."""
 
+from functools import partial
 from typing import Any
 
 import yaml
@@ -22,7 +23,6 @@ _COMMON_COLUMNS = (
 def schema_of(kind: type[Resource]) -> Schema:
     """Returns the kind's structural schema, which has no references, unions or nulls."""
     source = kind.model_json_schema()
-    fields = {name: _structural(source["properties"][name], source) for name in ("spec", "status")}
     return {
         "description": source["description"],
         "type": "object",
@@ -31,13 +31,14 @@ def schema_of(kind: type[Resource]) -> Schema:
             "apiVersion": {"type": "string"},
             "kind": {"type": "string"},
             "metadata": {"type": "object"},
-            "spec": fields["spec"],
-            "status": _without_defaults(fields["status"]),
+            "spec": _structural(source["properties"]["spec"], source, defaults=True),
+            # A status holds only what the operator has observed.
+            "status": _structural(source["properties"]["status"], source, defaults=False),
         },
     }
 
 
-def _structural(schema: Schema, root: Schema) -> Schema:
+def _structural(schema: Schema, root: Schema, *, defaults: bool) -> Schema:
     schema = dict(schema)
     if "anyOf" in schema:
         (present,) = (option for option in schema.pop("anyOf") if option.get("type") != "null")
@@ -46,18 +47,19 @@ def _structural(schema: Schema, root: Schema) -> Schema:
         schema = root["$defs"][schema.pop("$ref").rpartition("/")[2]] | schema
     for keyword in ("title", "additionalProperties"):
         schema.pop(keyword, None)
-    if schema.get("default", "") is None:
-        del schema["default"]
-    elif "default" in schema:
+    if defaults and schema.get("default") is not None:
         schema["default"] = _without_nulls(schema["default"])
+    else:
+        schema.pop("default", None)
     if "exclusiveMinimum" in schema:
         schema |= {"minimum": schema["exclusiveMinimum"], "exclusiveMinimum": True}
     if schema.get("type") == "integer":
         schema["format"] = "int64"
+    convert = partial(_structural, root=root, defaults=defaults)
     if "items" in schema:
-        schema["items"] = _structural(schema["items"], root)
+        schema["items"] = convert(schema["items"])
     if "properties" in schema:
-        schema["properties"] = {n: _structural(s, root) for n, s in schema["properties"].items()}
+        schema["properties"] = {n: convert(s) for n, s in schema["properties"].items()}
     return schema
 
 
@@ -65,16 +67,6 @@ def _without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _without_nulls(part) for name, part in value.items() if part is not None}
     return value
-
-
-def _without_defaults(schema: Schema) -> Schema:
-    """Removes defaults, so that a status holds only what the operator has observed."""
-    schema = {keyword: value for keyword, value in schema.items() if keyword != "default"}
-    if "items" in schema:
-        schema["items"] = _without_defaults(schema["items"])
-    if "properties" in schema:
-        schema["properties"] = {n: _without_defaults(s) for n, s in schema["properties"].items()}
-    return schema
 
 
 def crd(kind: type[Resource]) -> dict[str, Any]:

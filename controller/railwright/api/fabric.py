@@ -65,22 +65,20 @@ class TrafficClass(Model):
         return self
 
 
+def _distinct_rule(field: str) -> tuple[str, str]:
+    rule = f"self.classes.all(a, self.classes.exists_one(b, a.{field} == b.{field}))"
+    return rule, f"two classes have the same {field}; give each its own"
+
+
+def _known_class_rule(field: str) -> tuple[str, str]:
+    rule = f"!has(self.hosts.{field}) || self.classes.exists(c, c.name == self.hosts.{field})"
+    return rule, f"hosts.{field} is not one of the classes"
+
+
 class FabricSpec(Model):
     model_config = model_rules(
-        *(
-            (
-                f"self.classes.all(a, self.classes.exists_one(b, a.{field} == b.{field}))",
-                f"two classes have the same {field}; give each its own",
-            )
-            for field in ("dscp", "pfcPriority")
-        ),
-        *(
-            (
-                f"!has(self.hosts.{field}) || self.classes.exists(c, c.name == self.hosts.{field})",
-                f"hosts.{field} is not one of the classes",
-            )
-            for field in ("defaultClass", "notificationClass")
-        ),
+        *map(_distinct_rule, ("dscp", "pfcPriority")),
+        *map(_known_class_rule, ("defaultClass", "notificationClass")),
     )
 
     mode: Mode = "Observe"

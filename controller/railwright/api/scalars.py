@@ -47,16 +47,8 @@ Address = Annotated[
     Field(max_length=43, pattern=r"^[0-9a-fA-F:.]+/[0-9]{1,3}$"),
     BeforeValidator(lambda value: _address(value) if isinstance(value, str) else value),
 ]
-Prefix = Annotated[
-    str,
-    Field(
-        max_length=43,
-        json_schema_extra=cel(
-            ("isCIDR(self) && cidr(self) == cidr(self).masked()", "must be like 10.128.0.0/9")
-        ),
-    ),
-    AfterValidator(_prefix),
-]
+_MASKED = cel(("isCIDR(self) && cidr(self) == cidr(self).masked()", "must be like 10.128.0.0/9"))
+Prefix = Annotated[str, Field(max_length=43, json_schema_extra=_MASKED), AfterValidator(_prefix)]
 
 PORT_PATTERN = r"^Ethernet[0-9]+$"
 PortName = Annotated[str, Field(pattern=PORT_PATTERN, max_length=15)]

@@ -11,10 +11,6 @@ FRACTION_ANNOTATION = re.compile(
     "gpu-fraction|gpu-memory|nvidia[.]com/container[.]([^.]+)[.]gpu-memory[.](?:request|limit)"
 )
 """KAI's and Run:ai's annotations, treated as resources. The chart's policies repeat this."""
-RESERVATION_NAMESPACES = ("kai-resource-reservation", "runai-reservation")
-"""Where those schedulers run the pods that reserve each GPU that they share out."""
-SLICE_CLASSES = {"gpu.nvidia.com": "mig.nvidia.com"}
-"""Maps the DeviceClass of whole GPUs to that of their slices."""
 
 
 class Share(NamedTuple):

@@ -6,20 +6,16 @@ from typing import Annotated
 from pydantic import Field
 
 from railwright.api.base import Label, Model
-from railwright.api.shared_gpus import (
-    AMD_GPU,
-    NVIDIA_GPU,
-    RESERVATION_NAMESPACES,
-    SHARES,
-    SLICE_CLASSES,
-    Share,
-    share_named,
-)
+from railwright.api.shared_gpus import AMD_GPU, NVIDIA_GPU, SHARES, Share, share_named
 
 ResourceName = Annotated[str, Field(min_length=1, max_length=253)]
 
 CLASS_RESOURCE_PREFIX = "deviceclass.resource.kubernetes.io/"
 """Followed by a DeviceClass's name, it requests that class's devices without a claim."""
+RESERVATION_NAMESPACES = ("kai-resource-reservation", "runai-reservation")
+"""Where KAI and Run:ai run the pods that reserve each GPU that they share out."""
+SLICE_CLASSES = {"gpu.nvidia.com": "mig.nvidia.com"}
+"""Maps the DeviceClass of whole GPUs to that of their slices."""
 
 
 def class_resources(device_classes: Iterable[str]) -> set[str]:

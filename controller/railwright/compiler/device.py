@@ -9,17 +9,8 @@ from functools import cached_property, lru_cache
 from railwright.api.fabric import FabricSpec
 from railwright.api.platform import HeadroomRow, PlatformSpec
 from railwright.api.switch import Port, SwitchSpec
-from railwright.configdb.config import (
-    Config,
-    Edits,
-    Entry,
-    Key,
-    Originals,
-    Table,
-    entries,
-    lookup,
-    whole,
-)
+from railwright.configdb import config
+from railwright.configdb.config import Config, Edits, Entry, Key, Originals, Table
 from railwright.configdb.facts import Facts
 from railwright.configdb.limits import Gcu
 from railwright.topology.cabling import PortId
@@ -86,11 +77,11 @@ class Device:
 
     def original(self, key: Key) -> Entry | None:
         """Returns the entry as it was before Railwright first changed it."""
-        return self.originals.get(key, lookup(self.found, key))
+        return self.originals.get(key, config.lookup(self.found, key))
 
     @property
     def metadata(self) -> Entry:
-        return lookup(self.found, METADATA) or {}
+        return config.metadata_of(self.found)
 
     @property
     def is_dynamic(self) -> bool:
@@ -110,7 +101,7 @@ class Device:
 
     def pool_bytes(self, pool: str, which: str) -> int:
         """Returns a pool's `size` or `xoff`, or zero if the dynamic model computes it."""
-        return whole(self.pools.get(pool, {}).get(which)) or 0
+        return config.whole(self.pools.get(pool, {}).get(which)) or 0
 
     @cached_property
     def shares_headroom(self) -> bool:
@@ -188,6 +179,16 @@ class Device:
     def cable_meters(self, port: str) -> float:
         return self.topology.cable_meters(PortId(self.name, port))
 
+    def is_lossy(self, port: str) -> bool:
+        return self.topology.is_lossy(PortId(self.name, port))
+
+    def is_long(self, port: str) -> bool:
+        return self.topology.is_long(PortId(self.name, port))
+
+    @property
+    def pausing_ports(self) -> list[str]:
+        return [port for port in self.ports if not self.is_lossy(port)]
+
     def cleared(self, *tables: str, ports: Container[str] | None = None) -> Edits:
         """Removes these ports' entries (by default the declared ports'), to be written afresh.
 
@@ -195,7 +196,7 @@ class Device:
         Multicast queues, from 8 up, are kept.
         """
         edits: Edits = {}
-        for key, entry in entries(self.found, *tables):
+        for key, entry in config.entries(self.found, *tables):
             head, first, last = _queue_range(key.name)
             if self.port_of(key) in (self.ports if ports is None else ports) and first < _MULTICAST:
                 edits[key] = None

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from railwright.compiler.device import METADATA, keeps_frr_files, runs_frrcfgd
+from railwright.compiler.device import keeps_frr_files, runs_frrcfgd
 from railwright.compiler.markers import DRAINED, INERT
-from railwright.configdb.config import Config, Edits, Key, Originals, lookup, merged
+from railwright.configdb.config import Config, Edits, Key, Originals, lookup, merged, metadata_of
 
 
 class DrainField(NamedTuple):
@@ -24,7 +24,7 @@ def drain_field(config: Config) -> DrainField | None:
 
     Only bgpcfgd acts on TSA, and neither daemon acts if the site keeps FRR's own files.
     """
-    metadata = lookup(config, METADATA) or {}
+    metadata = metadata_of(config)
     if keeps_frr_files(metadata):
         return None
     if runs_frrcfgd(metadata):

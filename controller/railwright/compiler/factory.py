@@ -2,11 +2,11 @@
 
 from functools import lru_cache
 
-from railwright.api.platform import InnerPort, PlatformPort
+from railwright.api.platform import PlatformPort
 from railwright.compiler.device import METADATA, Device
 from railwright.compiler.features.underlay import MTU
 from railwright.configdb.config import Config, Edits, Entry, Key, Table, edited
-from railwright.topology.chassis import Asic, System
+from railwright.topology.chassis import System
 from railwright.topology.topology import Topology
 
 _DEVICE_TYPES = {
@@ -43,10 +43,8 @@ def with_new_cards(topology: Topology, switch: str, found: Config) -> Config:
     if not theirs or not topology.switches[switch].spec.chassis or switch in topology.stalled:
         return found
     ours = system_ports(Device(topology, switch, found).system)
-    is_ours = all(
-        entry | {"speed": ""} == ours.get(name, {}) | {"speed": ""}
-        for name, entry in theirs.items()
-    )
+    any_speed: Entry = {"speed": ""}
+    is_ours = all(e | any_speed == ours.get(name, {}) | any_speed for name, e in theirs.items())
     return found | {"SYSTEM_PORT": ours} if is_ours else found
 
 
@@ -123,14 +121,11 @@ def _inner_ports(device: Device) -> Edits:
         if port.speed_gbps:
             entry = _port(port, port.speed_gbps, is_up=True)
             edits[Key("PORT", port.name)] = entry | {"role": "Inb" if port.is_inband else "Rec"}
-            edits |= _inner_interface(port)
+            if port.is_inband:
+                edits[Key("VOQ_INBAND_INTERFACE", port.name)] = {"inband_type": "port"}
+            else:
+                edits[Key("INTERFACE", port.name)] = {}
     return edits
-
-
-def _inner_interface(port: InnerPort) -> Edits:
-    if port.is_inband:
-        return {Key("VOQ_INBAND_INTERFACE", port.name): {"inband_type": "port"}}
-    return {Key("INTERFACE", port.name): {}}
 
 
 def system_ports(system: System) -> Table:
@@ -140,7 +135,7 @@ def system_ports(system: System) -> Table:
         return {}
     stride, table = max(map(len, ports)), {}
     for asic, own in zip(system.asics, ports, strict=True):
-        speeds = _declared_speeds(asic)
+        speeds = {p.name: p.speed_gbps for p in asic.switch.spec.ports} if asic.switch else {}
         for number, port in enumerate(own, 1 + asic.place * stride):
             if speed := speeds.get(port.name) or port.speed_gbps:
                 table[f"{asic.prefix}|{port.name}"] = _entry(
@@ -152,7 +147,3 @@ def system_ports(system: System) -> Table:
                     num_voq=_QUEUES_PER_PORT,
                 )
     return table
-
-
-def _declared_speeds(asic: Asic) -> dict[str, int | None]:
-    return {port.name: port.speed_gbps for port in asic.switch.spec.ports} if asic.switch else {}

@@ -17,7 +17,6 @@ from railwright.compiler.features.vendor_extensions import VENDOR_EXTENSIONS
 from railwright.compiler.static import StaticConfig
 from railwright.configdb.config import Config, Originals
 from railwright.configdb.facts import Facts
-from railwright.topology.cabling import PortId
 from railwright.topology.topology import Topology
 
 FEATURES = (
@@ -101,17 +100,14 @@ def inputs_digest(topology: Topology, switch: str) -> str:
     """
     spec, platform = topology.switches[switch].spec, topology.platform(switch)
     labels = topology.switches[switch].metadata.labels
-    far_ends = (topology.far_end(PortId(switch, port.name)) for port in spec.ports)
+    links = topology.links_of(switch)
+    far_ends = ((topology.switches[far.switch].spec.asn, topology.ports[far]) for _, far in links)
     parts = [
         topology.fabric.spec.model_dump_json(include=_FABRIC_FIELDS, exclude_defaults=True),
         spec.model_dump_json(include=_SWITCH_FIELDS, exclude_defaults=True),
         str(sorted(labels.items())) if topology.fabric.spec.overlays else "",
         platform.model_dump_json(exclude_defaults=True) if platform else "",
-        *(
-            f"{topology.switches[far.switch].spec.asn} {end.addresses} {end.cable_meters}"
-            for far in far_ends
-            if far and (end := topology.ports[far])
-        ),
+        *(f"{asn} {end.addresses} {end.cable_meters}" for asn, end in far_ends),
         *(part for feature in FEATURES for part in feature.other_inputs(topology, switch)),
         *([topology.systems[spec.chassis.name].digest] if spec.chassis else []),
     ]

@@ -114,9 +114,8 @@ class _Reader:
         while not isinstance(event := self._next(), yaml.MappingEndEvent):
             name = self._text(event, f"a name in {what}")
             if not name or not name.isprintable():
-                raise self.error(
-                    f"{shown_name(what, name)!r} cannot be a name in {what}", "use printable text"
-                )
+                problem = f"{shown_name(what, name)!r} cannot be a name in {what}"
+                raise self.error(problem, "use printable text")
             yield name
 
     def _value(self, what: str) -> str | list[str]:

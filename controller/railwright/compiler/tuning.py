@@ -32,9 +32,8 @@ def rivals(
 ) -> Iterable[str]:
     """Yields the other jobs that use a class. A job without a profile may be using any."""
     for other, claim in jobs.items():
-        if other != key and (
-            not claim.profile or static.tuned_as(claim.profile.spec) == class_name
-        ):
+        may_use = not claim.profile or static.tuned_as(claim.profile.spec) == class_name
+        if may_use and other != key:
             yield other
 
 

@@ -12,9 +12,7 @@ _TABLES = re.compile(
 
 def trimmed(config: Config) -> Config:
     """Returns a trimmed copy, for reading only: a patch must spell keys as the switch does."""
-    return {
-        name: _table(rows) if _TABLES.fullmatch(name) else rows for name, rows in config.items()
-    }
+    return config | {name: _table(config[name]) for name in filter(_TABLES.fullmatch, config)}
 
 
 def _table(rows: Table) -> Table:

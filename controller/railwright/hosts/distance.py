@@ -53,12 +53,11 @@ def farthest(fabrics: Iterable[Cabling]) -> Distance | None:
         return None
     way, (speed, nics) = max(ways)
     flight = bytes_in_flight(speed, way.meters)
-    buffer = min(_doubled(_DEFAULT_BUFFER, flight / _USUAL_CHANNELS_PER_NIC), _LARGEST_BUFFER)
+    per_channel = flight / _USUAL_CHANNELS_PER_NIC
+    buffer = min(_doubled(_DEFAULT_BUFFER, per_channel), _LARGEST_BUFFER)
     usual = _USUAL_CHANNELS_PER_NIC * nics
     channels = max(min(math.ceil(flight / buffer) * nics, _MOST_CHANNELS), usual)
-    chunk = min(
-        _doubled(_DEFAULT_CHUNK, flight / _USUAL_CHANNELS_PER_NIC / _STEPS), buffer // _STEPS
-    )
+    chunk = min(_doubled(_DEFAULT_CHUNK, per_channel / _STEPS), buffer // _STEPS)
     # A queue pair hashes onto one of the few long links and stalls on any loss, so use several.
     settings = {"NCCL_IB_QPS_PER_CONNECTION": _QUEUE_PAIRS}
     if buffer > _DEFAULT_BUFFER:

@@ -38,15 +38,14 @@ class Leaves:
     @property
     def status(self) -> LeavesStatus:
         first = heapq.nsmallest(NAMED_LEAVES, self._differing.items())
-        return LeavesStatus.model_validate(
-            {
-                "observedGeneration": self._topology.fabric.metadata.generation,
-                "differingCount": len(self._differing),
-                "differing": [DifferingLeaf(name=name, problem=why) for name, why in first],
-                "unconfirmedCount": len(self._unconfirmed),
-                "unconfirmed": heapq.nsmallest(NAMED_LEAVES, self._unconfirmed),
-            }
-        )
+        fields = {
+            "observedGeneration": self._topology.fabric.metadata.generation,
+            "differingCount": len(self._differing),
+            "differing": [DifferingLeaf(name=name, problem=why) for name, why in first],
+            "unconfirmedCount": len(self._unconfirmed),
+            "unconfirmed": heapq.nsmallest(NAMED_LEAVES, self._unconfirmed),
+        }
+        return LeavesStatus.model_validate(fields)
 
 
 def _forwarding_leaves(topology: Topology) -> set[str]:

@@ -20,7 +20,6 @@ from railwright.api.tenant import Tenant
 from railwright.common.text import suggest
 from railwright.topology.addresses import in_prefix
 from railwright.topology.cabling import PortId
-from railwright.topology.node_names import NodeNames
 from railwright.topology.topology import Topology
 
 Manifest = dict[str, Any]
@@ -82,16 +81,14 @@ def _require_known_nics(topology: Topology) -> None:
             problem = f"no Switch is cabled to a NIC {nic.name}"
             path = (*_ATTACHMENT, index, "name")
             hint = suggest(nic.name, sorted(cabled), "remove it")
-            raise InvalidInput(
-                [FieldError(topology.fabric.ref, path, problem, hint, Reason.UNKNOWN_NIC)]
-            )
+            error = FieldError(topology.fabric.ref, path, problem, hint, Reason.UNKNOWN_NIC)
+            raise InvalidInput([error])
 
 
 def _by_cabled_name(nodes: Collection[str], topology: Topology) -> dict[str, str]:
     """Maps each cabled name to its Kubernetes node. An exact match sorts last, and so wins."""
-    cabled = NodeNames(topology.nodes)
     in_order = sorted(nodes, key=lambda node: (node in topology.nodes, node))
-    return {found: node for node in in_order if (found := cabled.find(node))}
+    return {found: node for node in in_order if (found := topology.node_names.find(node))}
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from railwright.api.fabric import FabricSpec, TrafficClass
 from railwright.api.hosts import Vendor
+from railwright.api.isolation import ROCE_PORT
 from railwright.hosts.classes import notification_class, tos
 
 PCI_VENDORS: dict[Vendor, str] = {"Nvidia": "0x15b3", "Broadcom": "0x14e4"}
 _PRIORITIES = range(8)
-_ROCE_PORT = 4791
 _BNXT = "in_configfs bnxt_re"
 
 
@@ -42,16 +42,11 @@ def recovery_settings() -> list[Setting]:
         "adaptive retransmission": ("roce_adp_retrans_en", "roce_adp_retrans"),
         "slow restart": ("roce_slow_restart_en", "roce_slow_restart"),
     }
-    return [
-        Setting(
-            name,
-            "0x00000001",
-            f"{tool} --get",
-            _after(f"{field} *|"),
-            f"{tool} --set {field}=1,{selector}_field_select=1",
-        )
-        for name, (field, selector) in modes.items()
-    ]
+    settings = []
+    for name, (field, selector) in modes.items():
+        write = f"{tool} --set {field}=1,{selector}_field_select=1"
+        settings.append(Setting(name, "0x00000001", f"{tool} --get", _after(f"{field} *|"), write))
+    return settings
 
 
 def _after(label: str) -> str:
@@ -149,9 +144,9 @@ def _broadcom(
 
 def _roce_priority(priority: int) -> Setting:
     """Replaces one entry: `dcb app flush` lacks this table, and its other ports are not ours."""
-    entry, read = f"{_ROCE_PORT}:{priority}", 'dcb -N app show dev "$netdev" dgram-port-prio'
+    entry, read = f"{ROCE_PORT}:{priority}", 'dcb -N app show dev "$netdev" dgram-port-prio'
     write = f'dcb app replace dev "$netdev" dgram-port-prio {entry}'
-    return Setting("RoCE priority", entry, read, f'grep -ow "{_ROCE_PORT}:[0-7]"', write)
+    return Setting("RoCE priority", entry, read, f'grep -ow "{ROCE_PORT}:[0-7]"', write)
 
 
 def _trust(entries: str) -> Setting:

@@ -81,7 +81,6 @@ async def _presented_certificate(
         if isinstance(extension.value, x509.SubjectAlternativeName)
         for name in extension.value
     ]
-    names += [
-        str(a.value) for a in certificate.subject.get_attributes_for_oid(x509.OID_COMMON_NAME)
-    ]
+    common_names = certificate.subject.get_attributes_for_oid(x509.OID_COMMON_NAME)
+    names += (str(name.value) for name in common_names)
     return pem.encode(), next(iter(names), None)

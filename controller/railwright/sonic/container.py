@@ -10,17 +10,12 @@ from railwright.sonic.programs import Output, run_program
 from railwright.sonic.shell import ShellClient
 from railwright.sonic.ssh_jobs import WriteJob
 from railwright.sonic.ssh_reasons import last_line
-from railwright.sonic.switch import READ_SECONDS, SET_SECONDS, SwitchError, require_term
+from railwright.sonic.switch import SwitchError, require_term
 
 _DOCKER_ERROR = re.compile(r"\AError response from daemon|connect to the docker", re.IGNORECASE)
 
 
 class ContainerClient(ShellClient):
-    def __init__(
-        self, name: str, *, read_seconds: float = READ_SECONDS, set_seconds: float = SET_SECONDS
-    ) -> None:
-        super().__init__(name, read_seconds, set_seconds)
-
     async def close(self) -> None:
         pass
 

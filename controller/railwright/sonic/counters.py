@@ -9,16 +9,8 @@ import asyncio
 from collections.abc import Collection, Iterable
 from time import monotonic
 
-from railwright.counters.sample import (
-    COUNTERS,
-    NAME_MAPS,
-    WATERMARKS,
-    Sample,
-    Tables,
-    buffer_ids,
-    counter_ids,
-    sample_of,
-)
+from railwright.counters import sample
+from railwright.counters.sample import COUNTERS, NAME_MAPS, WATERMARKS, Sample, Tables
 from railwright.sonic.switch import SwitchClient, TooLarge
 
 DATABASE = "COUNTERS_DB"
@@ -35,7 +27,7 @@ async def take_sample(
         counters = await client.read_table(DATABASE, COUNTERS)
     except TooLarge:
         at = monotonic()
-        counters = await client.read_keys(DATABASE, COUNTERS, counter_ids(tables, ports))
-    ids = buffer_ids(tables, ports, watermarks)
+        counters = await client.read_keys(DATABASE, COUNTERS, sample.counter_ids(tables, ports))
+    ids = sample.buffer_ids(tables, ports, watermarks)
     peaks = await client.read_keys(DATABASE, WATERMARKS, ids) if any(ids) else {}
-    return sample_of({**tables, COUNTERS: counters, WATERMARKS: peaks}, ports, at)
+    return sample.sample_of({**tables, COUNTERS: counters, WATERMARKS: peaks}, ports, at)

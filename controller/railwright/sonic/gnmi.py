@@ -22,23 +22,15 @@ from railwright.api.switch import Management
 from railwright.configdb.config import Config, Entry, Table, checked
 from railwright.configdb.patch import Op
 from railwright.configdb.secrecy import without_secrets
+from railwright.sonic import switch
 from railwright.sonic.bgp_summary import sessions_in
 from railwright.sonic.card import Card
 from railwright.sonic.channel import endpoint, login_for, open_channel
 from railwright.sonic.credentials import Credentials
-from railwright.sonic.switch import (
-    READ_SECONDS,
-    SET_SECONDS,
-    SURE_KEYS,
-    Denied,
-    SwitchError,
-    TooLarge,
-    Unreachable,
-    require_term,
-)
+from railwright.sonic.switch import Denied, SwitchError, TooLarge, Unreachable, require_term
 
 _KEYS_PER_GET = 256
-_MOST_SPLITS = SURE_KEYS - 1
+_MOST_SPLITS = switch.SURE_KEYS - 1
 """How often a failed Get is halved: enough to find three absent keys, and cheap if none exists."""
 
 _POLL = gnmi_pb2.SubscribeRequest(poll=gnmi_pb2.Poll())
@@ -69,8 +61,8 @@ class GnmiClient:
         *,
         asic: str = "localhost",
         card: Card | None = None,
-        read_seconds: float = READ_SECONDS,
-        set_seconds: float = SET_SECONDS,
+        read_seconds: float = switch.READ_SECONDS,
+        set_seconds: float = switch.SET_SECONDS,
     ) -> None:
         self.management = management
         self.credentials = credentials
@@ -86,15 +78,13 @@ class GnmiClient:
 
     async def read_config(self) -> Config:
         # Read the whole database: one absent table would fail a request that names several.
-        request = _get(gnmi_pb2.Path(origin="sonic-db"), _path(self._root))
+        request = _get_request(gnmi_pb2.Path(origin="sonic-db"), _path(self._root))
         try:
             content = _value(await self._get(request))
             # Most reads find no change. Reusing the last object makes later comparisons fast too.
             if (digest := hashlib.sha256(content).digest()) != self._last_read[0]:
-                self._last_read = (
-                    digest,
-                    checked(self._own_namespace(from_json(content)), self._last_read[1]),
-                )
+                own = self._own_namespace(from_json(content))
+                self._last_read = digest, checked(own, self._last_read[1])
             config = self._last_read[1]
         except grpc.aio.AioRpcError as error:
             raise self._switch_error(error) from None
@@ -172,7 +162,7 @@ class GnmiClient:
         self, target: str, names: Iterable[str], absent: re.Pattern[str] | None = None
     ) -> bytes:
         """Reads a path by its `target`, not by origin. An absent table comes as an empty object."""
-        request = _get(gnmi_pb2.Path(target=target), _path(names))
+        request = _get_request(gnmi_pb2.Path(target=target), _path(names))
         response = await self._get_if_found(request, absent)
         return _value(response) if response else b"{}"
 
@@ -247,9 +237,8 @@ class GnmiClient:
             if self._channel is None:
                 channel = await open_channel(self.management, self.credentials, self._read_seconds)
                 self._channel, self._stub = channel, gnmi_pb2_grpc.gNMIStub(channel)
-        return partial(
-            getattr(self._stub, name), metadata=login_for(self.management, self.credentials)
-        )
+        login = login_for(self.management, self.credentials)
+        return partial(getattr(self._stub, name), metadata=login)
 
     def _switch_error(self, error: grpc.aio.AioRpcError, ops: Sequence[Op] = ()) -> SwitchError:
         """Converts an RPC error. Raise the result `from None`, or a traceback shows secrets."""
@@ -275,15 +264,8 @@ class GnmiClient:
                 details = details.replace(password, "***")
             message = f"{where} answered {code.name}: {_without_quoted_data(details, ops)}"
         # SONiC's own errors are UNKNOWN. Of those, only its timeout leaves the work running.
-        ended = (
-            code in _REJECTED
-            or _is_denial(error)
-            or (
-                code == _Code.UNKNOWN
-                and detail.startswith(("Error", "Invalid"))
-                and "Timeout" not in detail
-            )
-        )
+        is_own = code == _Code.UNKNOWN and detail.startswith(("Error", "Invalid"))
+        ended = code in _REJECTED or _is_denial(error) or (is_own and "Timeout" not in detail)
         kind = Unreachable if code == _Code.UNAVAILABLE else SwitchError
         return kind(message, may_land=not ended)
 
@@ -337,7 +319,7 @@ def _path(names: Iterable[str]) -> Any:
     return gnmi_pb2.Path(elem=[gnmi_pb2.PathElem(name=name) for name in names])
 
 
-def _get(prefix: Any, path: Any) -> Any:
+def _get_request(prefix: Any, path: Any) -> Any:
     return gnmi_pb2.GetRequest(prefix=prefix, path=[path], encoding=gnmi_pb2.JSON_IETF)
 
 

@@ -22,20 +22,16 @@ _ADDRESS_SUBTYPES = ("3", "4")
 
 async def read_facts(client: SwitchClient, config: Config) -> Facts:
     """Reads the switch's version and limits. Facts from a denied database are left unknown."""
-    no_entry: Entry = {}
-    no_table: Table = {}
     version, capabilities, limits, (counted, capacity) = await asyncio.gather(
         client.read_version(),
-        _unless_denied(
-            lambda: client.read_entry("STATE_DB", "SWITCH_CAPABILITY", "switch"), no_entry
-        ),
-        _unless_denied(lambda: client.read_table("STATE_DB", "BUFFER_MAX_PARAM_TABLE"), no_table),
+        _unless_denied(lambda: client.read_entry("STATE_DB", "SWITCH_CAPABILITY", "switch")),
+        _unless_denied(lambda: client.read_table("STATE_DB", "BUFFER_MAX_PARAM_TABLE")),
         _rules_in_asic(client, config),
     )
-    headroom = {port: whole(entry.get("max_headroom_size")) for port, entry in limits.items()}
+    headroom = {port: whole(e.get("max_headroom_size")) for port, e in (limits or {}).items()}
     return Facts(
         version=version,
-        capabilities={name: str(value) for name, value in capabilities.items()},
+        capabilities={name: str(value) for name, value in (capabilities or {}).items()},
         rule_capacity=capacity,
         most_headroom={port: size for port, size in headroom.items() if size},
         counted=counted,
@@ -109,11 +105,11 @@ async def _rules_in_asic(
 ) -> tuple[frozenset[str] | None, int | None]:
     """Returns the isolation rules that have a counter, and how many their tables could hold."""
     rules = [*isolation_rules(config)]
-    ids = await _unless_denied(lambda: _counter_ids(client), None) if rules else None
+    ids = await _unless_denied(lambda: _counter_ids(client)) if rules else None
     if ids is None:
         return None, None
     counted = frozenset(key.name for key, _ in rules if key.name in ids)
-    return counted, await _unless_denied(lambda: _rule_capacity(client, rules, ids), None)
+    return counted, await _unless_denied(lambda: _rule_capacity(client, rules, ids))
 
 
 async def _rule_capacity(
@@ -148,11 +144,11 @@ async def _counter_ids(client: SwitchClient) -> dict[str, str]:
     return {rule.replace(":", "|", 1): str(oid) for rule, oid in ids.items()}
 
 
-async def _unless_denied(read: Callable[[], Awaitable[_T]], otherwise: _T) -> _T:
+async def _unless_denied(read: Callable[[], Awaitable[_T]]) -> _T | None:
     try:
         return await read()
     except Denied:
-        return otherwise
+        return None
 
 
 def _having(table: Table, field: str, value: str) -> frozenset[str]:

@@ -7,8 +7,8 @@ session that neither lists is up if a BGP route leads through its peer.
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from railwright.compiler.device import METADATA, keeps_frr_files, runs_frrcfgd
-from railwright.configdb.config import Config, lookup
+from railwright.compiler.device import keeps_frr_files, runs_frrcfgd
+from railwright.configdb.config import Config, metadata_of
 from railwright.planner.switches.paths import sessions_by_port
 from railwright.sonic.routes import NextHop, all_next_hops, next_hops_to
 from railwright.sonic.switch import SwitchClient, SwitchError
@@ -35,7 +35,7 @@ async def read_sessions(
     client: SwitchClient, config: Config, links: Collection[str], neighbours: Sequence[Neighbour]
 ) -> Sessions:
     """`links` are the ports that are up. Raises SwitchError if no session's state can be found."""
-    metadata, peers = lookup(config, METADATA) or {}, _peers(config)
+    metadata, peers = metadata_of(config), _peers(config)
     reported: dict[str, bool] = {}
     if not (client.asks_frr or runs_frrcfgd(metadata)):
         # Only bgpmon writes this. Beside frrcfgd it does not run, and what it left is stale.
@@ -53,9 +53,7 @@ async def read_sessions(
     if keeps_frr_files(metadata) and runs_frrcfgd(metadata) and not peers:
         peers = _possible_peers(config, neighbours)
     down_ports = config.get("PORT", {}).keys() - links
-    unreported = [
-        peer for peer in peers if peer.name not in reported and peer.interface not in down_ports
-    ]
+    unreported = [p for p in peers if p.name not in reported and p.interface not in down_ports]
     return await _by_routes(client, unreported, neighbours, up) if unreported else Sessions(up)
 
 
@@ -72,11 +70,8 @@ async def _by_routes(
 
     loopbacks = (span for peer in far for span in _of_family(peer, far[peer].loopbacks))
     left = unshown(await next_hops_to(client, loopbacks), peers)
-    others = (
-        span
-        for peer in left
-        for span in _of_family(peer, far[peer].subnets if peer in far else (IPV4_SPACE, IPV6_SPACE))
-    )
+    subnets = {p: far[p].subnets if p in far else (IPV4_SPACE, IPV6_SPACE) for p in left}
+    others = (span for peer in left for span in _of_family(peer, subnets[peer]))
     left = unshown(await next_hops_to(client, others), left)
     # A managed neighbour always advertises its loopback, and the direct route is the shortest.
     down = {p for p in left if p in far and far[p].is_managed and _of_family(p, far[p].loopbacks)}

@@ -7,18 +7,12 @@ from collections.abc import Mapping, Sequence
 
 from railwright.configdb.config import Config, Entry, Table, loads
 from railwright.configdb.patch import Op
+from railwright.sonic import ssh_jobs
 from railwright.sonic.bgp_summary import sessions_in
 from railwright.sonic.programs import Output
-from railwright.sonic.ssh_jobs import (
-    LOCK,
-    ExitStatus,
-    WriteJob,
-    exit_status_of,
-    load_job,
-    patch_job,
-)
+from railwright.sonic.ssh_jobs import LOCK, ExitStatus, WriteJob, load_job, patch_job
 from railwright.sonic.ssh_reasons import gcu_reason, last_line
-from railwright.sonic.switch import SwitchError
+from railwright.sonic.switch import READ_SECONDS, SET_SECONDS, SwitchError
 
 _NO_BGPD = re.compile(r"^(bgpd|Error response from daemon: .*) is not running", re.MULTILINE)
 """The error from vtysh, or from Docker about the container that FRR runs in."""
@@ -30,7 +24,9 @@ class ShellClient(ABC):
     _namespace = ""
     """On a line card, the namespace of the ASIC whose CONFIG_DB is read and loaded."""
 
-    def __init__(self, where: str, read_seconds: float, set_seconds: float) -> None:
+    def __init__(
+        self, where: str, read_seconds: float = READ_SECONDS, set_seconds: float = SET_SECONDS
+    ) -> None:
         self._where = where
         self._read_seconds = read_seconds
         self._set_seconds = set_seconds
@@ -97,7 +93,7 @@ class ShellClient(ABC):
         if "\0" in files["steps"]:
             raise SwitchError("a key or field name holds a NUL character; remove it")
         output = await self._start(job, files)
-        match exit_status_of(output.text):
+        match ssh_jobs.exit_status_of(output.text):
             case ExitStatus.DONE:
                 return
             case ExitStatus.REFUSED:

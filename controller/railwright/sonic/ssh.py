@@ -83,9 +83,7 @@ class SshClient(ShellClient):
 
     async def _start(self, job: WriteJob, files: Mapping[str, str]) -> Output:
         await self._call(lambda session: session.upload(job.folder, files), self._read_seconds)
-        output = await self._call(
-            lambda session: session.run(*job.command), self._set_seconds, writes=True
-        )
+        output = await self._call(lambda ssh: ssh.run(*job.command), self._set_seconds, writes=True)
         never_ran = exit_status_of(output.text) is None and output.status == 1
         if never_ran and re.search("^sudo: |sudoers", output.text, re.M):
             await self._run("rm", "-rf", job.folder)

@@ -14,8 +14,7 @@ class AsicShell(SshClient):
 
     async def clear_neighbour(self, ip: str) -> None:
         """Uses `ip neigh`, because on 202505 `sonic-clear` takes no namespace."""
-        output = await self._run(
-            "sudo", "-n", "ip", "-n", self._namespace, "neigh", "flush", "to", ip
-        )
+        flush = ("ip", "-n", self._namespace, "neigh", "flush", "to", ip)
+        output = await self._run("sudo", "-n", *flush)
         if output.status:
             raise SwitchError(f"ip neigh failed on {self._where}: {last_line(output.text)}")

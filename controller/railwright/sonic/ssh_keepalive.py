@@ -16,12 +16,10 @@ class SshKeepalive:
 
     async def open(self, seconds: float) -> None:
         """A login may be slow, so only the server's banner has to arrive within `seconds`."""
-        management = self._client.management
+        address, port = self._client.management.address, self._client.management.ssh_port
         try:
             async with asyncio.timeout(seconds):
-                reader, writer = await asyncio.open_connection(
-                    management.address, management.ssh_port
-                )
+                reader, writer = await asyncio.open_connection(address, port)
                 with closing(writer):
                     await reader.readexactly(len("SSH-"))
         except (OSError, EOFError, UnicodeError):

@@ -92,9 +92,8 @@ class Session:
         if not keys:
             raise SwitchError(f"no SSH host key is known for {where}; {how_to_trust(management)}")
         if not (login.username and (login.password or login.ssh_key)):
-            variables = ", ".join(
-                ENVIRONMENT[k] for k in ("username", "password", "ssh-privatekey")
-            )
+            needed = ("username", "password", "ssh-privatekey")
+            variables = ", ".join(ENVIRONMENT[key] for key in needed)
             hint = f"give the Secret a username, and a password or ssh-privatekey ({variables})"
             raise SwitchError(f"there is no SSH login for {where}; {hint}")
         try:
@@ -157,7 +156,9 @@ class Session:
         while not (ended := end.search(received, max(searched - 64, 0))):
             searched = len(received)
             with suppress(TimeoutError):  # The caller enforces the deadline by closing.
-                received += channel.recv(1 << 20) or _hung_up()
+                if not (chunk := channel.recv(1 << 20)):
+                    raise EOFError
+                received += chunk
         body = received[: ended.start()].partition(f"{mark}-begin".encode())[2]
         return Output(int(ended[1]), _ESCAPES.sub("", body.decode(errors="replace")).strip())
 
@@ -197,7 +198,3 @@ class Session:
             self._terminal.disconnect()
         if self._socket:
             self._socket.close()
-
-
-def _hung_up() -> bytes:
-    raise EOFError

@@ -13,14 +13,8 @@ from typing import Any, NamedTuple
 
 import grpc
 
-from railwright.counters.sample import (
-    COUNTERS,
-    NAME_MAPS,
-    WATERMARKS,
-    Tables,
-    buffer_ids,
-    counter_ids,
-)
+from railwright.counters import sample
+from railwright.counters.sample import COUNTERS, NAME_MAPS, WATERMARKS, Tables
 from railwright.sonic.channel import endpoint
 from railwright.sonic.counters import DATABASE
 from railwright.sonic.gnmi import GnmiClient, hashes_in, send_poll
@@ -76,9 +70,9 @@ class CounterStream(GnmiClient):
         self, tables: Tables, ports: Collection[str], watermarks: Iterable[int]
     ) -> Tables:
         """Returns `tables` with those added that must be read by key."""
-        wanted = {WATERMARKS: buffer_ids(tables, ports, watermarks)}
+        wanted = {WATERMARKS: sample.buffer_ids(tables, ports, watermarks)}
         if not self._is_whole:
-            wanted = {COUNTERS: counter_ids(tables, ports)} | wanted
+            wanted = {COUNTERS: sample.counter_ids(tables, ports)} | wanted
         more = {name: await self.read_keys(DATABASE, name, ids) for name, ids in wanted.items()}
         return {**tables, **more}
 

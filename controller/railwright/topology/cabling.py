@@ -99,6 +99,11 @@ class Cabling:
         """Returns the other end of a link between switches, if each end names the other."""
         return self._far_ends.get(port)
 
+    def links_of(self, switch: str) -> list[tuple[Port, PortId]]:
+        """Returns each of a switch's ports that has a far end, with that end."""
+        ports = self.switches[switch].spec.ports
+        return [(port, far) for port in ports if (far := self.far_end(PortId(switch, port.name)))]
+
     def cable_meters(self, port: PortId) -> float:
         """Returns the longer of the two ends' lengths, since too little headroom drops packets."""
         far = self._far_ends.get(port, port)

@@ -39,9 +39,9 @@ class CablingCheck:
         self._enforces = "Enforce" in map(cabling.mode_of, cabling.switches)
         self._needs_headroom = self._fabric.qos == "Managed" and self._fabric.lossless_classes
         self._resources = resources
-        self._services = AddressSet.of(
-            subnet(prefix) for each in self._fabric.isolation.services for prefix in each.prefixes
-        )
+        services = self._fabric.isolation.services
+        self._served = [(each.name, prefix) for each in services for prefix in each.prefixes]
+        self._services = AddressSet.of(subnet(prefix) for _, prefix in self._served)
         self._nics: dict[tuple[str, str | None], PortId] = {}
         self._unplaced: set[str] = set()
         self._paths: dict[PortId, FieldPath] = {}
@@ -210,12 +210,7 @@ class CablingCheck:
         """Yields the index and error of each switch address that a service exposes to hosts."""
         for index, address in enumerate(addresses if self._services else ()):
             if (own := subnet(host_part(address))) in self._services:
-                name, prefix = next(
-                    (service.name, prefix)
-                    for service in self._fabric.isolation.services
-                    for prefix in service.prefixes
-                    if subnet(prefix).overlaps(own)
-                )
+                name, prefix = next((n, p) for n, p in self._served if subnet(p).overlaps(own))
                 problem = f"{address} is in {prefix} of service {name}, so hosts could reach it"
                 hint = "narrow that prefix in the Fabric's isolation.services, or renumber this"
                 yield index, (problem, hint, Reason.SWITCH_IN_SERVICE)

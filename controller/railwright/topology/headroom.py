@@ -72,13 +72,9 @@ def reserved_room(ingress_bytes: int, largest_pool_bytes: int) -> int:
 
 def _rows(buffers: Buffers, speed_gbps: int) -> list[HeadroomRow]:
     """Returns a speed's rows, shortest first, without those that hold less than their cable."""
-    rows = (
-        row
-        for row in buffers.headroom
-        if row.speed_gbps == speed_gbps
-        and row.xoff >= bytes_in_flight(speed_gbps, row.cable_meters)
-    )
-    return sorted(rows, key=lambda row: row.cable_meters)
+    rows = (row for row in buffers.headroom if row.speed_gbps == speed_gbps)
+    enough = (row for row in rows if row.xoff >= bytes_in_flight(speed_gbps, row.cable_meters))
+    return sorted(enough, key=lambda row: row.cable_meters)
 
 
 def _slope(rows: list[HeadroomRow]) -> float:

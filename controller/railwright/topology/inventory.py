@@ -49,7 +49,7 @@ class Inventory:
         """For each fabric, the tenants whose prefixes there are invalid."""
         self._speeds: set[int] = set()
         self._index_fabrics()
-        self.errors += self._index_tenants()
+        self._index_tenants()
         profile_errors = [*self._profile_errors()]
         self._bad_profiles = {error.ref for error in profile_errors}
         self.errors += profile_errors
@@ -83,7 +83,9 @@ class Inventory:
             names = cabling.switches.keys()
             check = CablingCheck(cabling, self.resources)
             check.unsound |= {port for port in chassis.unsound if port in cabling.ports}
-            fabric_errors = [*self._fabric_errors(cabling)]
+            speeds = {speed for port in cabling.ports if (speed := cabling.speed(port))}
+            self._speeds |= speeds
+            fabric_errors = [*self._fabric_errors(cabling, speeds)]
             stalled = dict.fromkeys(filterfalse(cabling.platform, names), "its Platform is invalid")
             stalled |= dict.fromkeys(names if fabric_errors else (), "its Fabric is invalid")
             stalled |= check.stalled | {n: why for n, why in chassis.stalled.items() if n in names}
@@ -102,10 +104,8 @@ class Inventory:
             )
             self.errors += check.errors + fabric_errors + prefixes.errors
 
-    def _fabric_errors(self, cabling: Cabling) -> Iterator[FieldError]:
+    def _fabric_errors(self, cabling: Cabling, speeds: set[int]) -> Iterator[FieldError]:
         fabric, ports = cabling.fabric, len(cabling.ports)
-        speeds = {speed for port in cabling.ports if (speed := cabling.speed(port))}
-        self._speeds |= speeds
         for index, c in enumerate(fabric.spec.classes):
             yield from ecn_errors(fabric.ref, ("spec", "classes", index, "ecn"), c.ecn, speeds)
         yield from name_errors(fabric, self.resources.all(Fabric))
@@ -146,17 +146,18 @@ class Inventory:
             problem = f"there is no Fabric {name}"
             yield FieldError(resource.ref, ("spec", "fabric"), problem, hint, Reason.UNKNOWN_FABRIC)
 
-    def _index_tenants(self) -> Iterator[FieldError]:
+    def _index_tenants(self) -> None:
         for tenant in self.resources.all(Tenant):
             for index, namespace in enumerate(tenant.spec.namespaces):
                 other = self.tenants.setdefault(namespace, tenant)
                 if other is not tenant:
                     problem = f"namespace {namespace} already belongs to Tenant {other.name}"
                     path, hint = ("spec", "namespaces", index), "remove it from one of them"
-                    yield FieldError(tenant.ref, path, problem, hint, Reason.NAMESPACE_TAKEN)
+                    error = FieldError(tenant.ref, path, problem, hint, Reason.NAMESPACE_TAKEN)
+                    self.errors.append(error)
                     self._contested.add(namespace)
             for index, name in enumerate(tenant.spec.profiles):
-                yield from self._listing_errors(tenant, index, name)
+                self.errors += self._listing_errors(tenant, index, name)
 
     def _listing_errors(self, tenant: Tenant, index: int, name: str) -> Iterator[FieldError]:
         path, fabrics = ("spec", "profiles", index), [t.fabric for t in self.topologies.values()]

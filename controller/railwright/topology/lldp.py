@@ -50,12 +50,8 @@ class LldpResult:
 
     @property
     def tally(self) -> str:
-        counts = {
-            "confirmed": self.confirmed,
-            "with an unknown name": self.unknown,
-            "silent": self.silent,
-        }
-        return "ports: " + ", ".join(f"{len(ports)} {what}" for what, ports in counts.items())
+        confirmed, unknown, silent = len(self.confirmed), len(self.unknown), len(self.silent)
+        return f"ports: {confirmed} confirmed, {unknown} with an unknown name, {silent} silent"
 
 
 class LldpChecker:

@@ -21,8 +21,6 @@ class Assessment:
     """`Lossy` depends only on length, so that adding a link never takes PFC from the others."""
     needed_bytes: int
     """Headroom for one port, all its lossless classes together."""
-    room_bytes: int
-    """The buffer that the switch has for such links. Zero if its Platform gives no pools."""
     fits: int
     """How many such links the switch could keep lossless."""
     reason: str
@@ -64,7 +62,7 @@ def judge(
 
     A congested site pauses all its long links at once, so they cannot share headroom.
     """
-    needed, room, fits, figures = _measure(platform, speed_gbps, lanes, meters, groups, taken)
+    needed, fits, figures = _measure(platform, speed_gbps, lanes, meters, groups, taken)
     link = f"{distance(meters)} at {speed_gbps}G"
     if groups and is_beyond_pfc(platform, meters):
         flight = megabytes(bytes_in_flight(speed_gbps, meters))
@@ -72,18 +70,18 @@ def judge(
             f"{link} has {flight} in flight, and no vendor gives headroom past "
             f"{distance(LONGEST_LOSSLESS_METERS)}, so it runs lossy with ECN"
         )
-        return Assessment("Lossy", needed, room, 0, reason)
+        return Assessment("Lossy", needed, 0, reason)
     if fits >= links:
-        return Assessment("Lossless", needed, room, fits, f"{link} {figures}")
+        return Assessment("Lossless", needed, fits, f"{link} {figures}")
     deep = {
-        hwsku: _measure(other, speed_gbps, lanes, meters, groups, taken)[2]
+        hwsku: _measure(other, speed_gbps, lanes, meters, groups, taken)[1]
         for hwsku, other in built_in().items()
         if other.voq and hwsku != platform.hwsku
     }
     enough = (hwsku for hwsku in deep if deep[hwsku] >= links)
     best = max(enough, key=deep.__getitem__, default=None)
     reason = f"{link} {figures}" + f", not {links}" * bool(fits)
-    return Assessment("NeedsDeepBuffer", needed, room, fits, reason, best)
+    return Assessment("NeedsDeepBuffer", needed, fits, reason, best)
 
 
 def taken_by(
@@ -109,30 +107,30 @@ def taken_by(
 
 def _measure(
     platform: PlatformSpec, speed_gbps: int, lanes: int, meters: float, groups: int, taken: int
-) -> tuple[int, int, int, str]:
-    """Returns the bytes needed, the room, how many links fit, and the same in words."""
+) -> tuple[int, int, str]:
+    """Returns the bytes needed, how many links fit, and the same in words."""
     buffers, hwsku, ports = platform.buffers, platform.hwsku, len(platform.ports)
     whole = _room(buffers)
     room = max(whole - taken, 0)
     if not groups:
-        return 0, room, ports, "needs no headroom, as no class is lossless"
+        return 0, ports, "needs no headroom, as no class is lossless"
     row = long_headroom(buffers, speed_gbps, lanes, meters, shared=bool(_headroom_pool(buffers)))
     if row is None:
         least = groups * math.ceil(bytes_in_flight(speed_gbps, meters))
         words = f"needs over {megabytes(least)} of headroom, and {hwsku} has no row for that speed"
-        return least, room, 0, words
+        return least, 0, words
     needed = groups * row.xoff
     needs = f"needs {megabytes(needed)} of headroom a port"
     needs += f" for {groups} lossless classes" * (groups > 1)
     cap = buffers.formula.port_shared_bytes if buffers.formula else None
     if cap and needed > cap:
-        return needed, min(room, cap), 0, f"{needs}, and {hwsku} allows a port {megabytes(cap)}"
+        return needed, 0, f"{needs}, and {hwsku} allows a port {megabytes(cap)}"
     if not whole:
-        return needed, 0, ports, f"{needs}, to be checked against the switch's own pools"
+        return needed, ports, f"{needs}, to be checked against the switch's own pools"
     each = taken_by(platform, speed_gbps, lanes, meters, groups=groups, is_long=True)
     fits = min(room // each, ports)
     has = f"{hwsku} has {megabytes(room)}" + " left by its other ports" * bool(taken)
-    return needed, room, fits, f"{needs}, and {has}, enough for {fits or 'none'}"
+    return needed, fits, f"{needs}, and {has}, enough for {fits or 'none'}"
 
 
 def _headroom_pool(buffers: Buffers) -> int:

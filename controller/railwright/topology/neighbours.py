@@ -5,7 +5,6 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from railwright.topology.addresses import Span, host_part, subnet
-from railwright.topology.cabling import PortId
 from railwright.topology.topology import Topology
 
 _MOST_PORTS = 4
@@ -38,9 +37,8 @@ def neighbours_of(topology: Topology, switch: str) -> list[Neighbour]:
 
 def _peerings(topology: Topology, switch: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     spec = topology.switches[switch].spec
-    for port in spec.ports:
-        if far := topology.far_end(PortId(switch, port.name)):
-            yield far.switch, (port.name, *map(host_part, topology.ports[far].addresses))
+    for port, far in topology.links_of(switch):
+        yield far.switch, (port.name, *map(host_part, topology.ports[far].addresses))
     if spec.chassis:
         for name, addresses in topology.systems[spec.chassis.name].inband.items():
             if name != switch:

@@ -123,11 +123,8 @@ class PrefixCheck:
     def _hosts(self) -> dict[int, list[tuple[Span, PortId]]]:
         """By IP version. Planned switches count, so that a prefix still fits once they forward."""
         ports = self._cabling.ports
-        hosts = [
-            (span, port)
-            for span, port in self._uses
-            if port in ports and ports[port].peer.node and port not in self._unsound
-        ]
+        valid = {p for p, spec in ports.items() if spec.peer.node and p not in self._unsound}
+        hosts = [(span, port) for span, port in self._uses if port in valid]
         return {version: [use for use in hosts if use[0].version == version] for version in (4, 6)}
 
 

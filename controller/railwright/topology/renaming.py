@@ -18,11 +18,8 @@ def superseded(switches: Iterable[Switch]) -> dict[str, Switch]:
     forwarding = oldest_first(switch for switch in switches if switch.spec.forwards)
     for switch in sorted(forwarding, key=lambda s: (_is_deleted(s), not s.status.rules)):
         spec = switch.spec
-        cabling = frozenset(
-            (port.name, port.peer.node, port.peer.nic, *port.addresses)
-            for port in spec.ports
-            if port.addresses
-        )
+        routed = (port for port in spec.ports if port.addresses)
+        cabling = frozenset((p.name, p.peer.node, p.peer.nic, *p.addresses) for p in routed)
         by_cabling = spec.fabric, cabling or switch.name
         by_address = spec.fabric, spec.management.endpoint, str(spec.chassis)
         # A shared address alone may be a mistake in either, until one of them is deleted.

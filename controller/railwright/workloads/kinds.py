@@ -18,7 +18,6 @@ DRA_PLURALS = {CLAIM: "resourceclaims", CLAIM_TEMPLATE: "resourceclaimtemplates"
 class JobKind:
     group: str
     kind: str
-    plural: str
     roles: Callable[[Field], Iterator[Role]]
     versions: tuple[str, ...] = ("v1",)
     """The versions to list. An owner is read in whatever version its reference gives."""
@@ -26,6 +25,10 @@ class JobKind:
     """The path to its suspend flag, which Railwright reads and never writes."""
     part_of: tuple["JobKind", ...] = ()
     """The controllers that create it as part of a larger job. An AppWrapper may wrap any kind."""
+
+    @property
+    def plural(self) -> str:
+        return f"{self.kind.lower()}s"
 
     def is_part_of(self, controller: "JobKind | None") -> bool:
         return self is POD or controller is APP_WRAPPER or controller in self.part_of
@@ -35,12 +38,11 @@ _SPEC, _RUN_POLICY = ("spec", "suspend"), ("spec", "runPolicy", "suspend")
 
 
 def _kubeflow(kind: str, key: str) -> JobKind:
-    plural = f"{kind.lower()}s"
-    return JobKind("kubeflow.org", kind, plural, roles.kubeflow(key), suspend=_RUN_POLICY)
+    return JobKind("kubeflow.org", kind, roles.kubeflow(key), suspend=_RUN_POLICY)
 
 
 def _grove(kind: str, roles: Callable[[Field], Iterator[Role]], *part_of: JobKind) -> JobKind:
-    return JobKind("grove.io", kind, f"{kind.lower()}s", roles, ("v1alpha1",), part_of=part_of)
+    return JobKind("grove.io", kind, roles, ("v1alpha1",), part_of=part_of)
 
 
 def components(wrapper: Field) -> Iterator[tuple[JobKind | None, Field]]:
@@ -64,46 +66,30 @@ def wrapped_roles(
             yield role._replace(name=f"{name}/{role.name}".strip("/"))
 
 
-POD = JobKind("", "Pod", "pods", roles.pod)
-TRAIN_JOB = JobKind(
-    "trainer.kubeflow.org", "TrainJob", "trainjobs", roles.train_job_alone, ("v1alpha1",), _SPEC
-)
-JOB_SET = JobKind(
-    "jobset.x-k8s.io", "JobSet", "jobsets", roles.job_set, ("v1alpha2",), _SPEC, (TRAIN_JOB,)
-)
-MPI_JOB = JobKind(
-    "kubeflow.org",
-    "MPIJob",
-    "mpijobs",
-    roles.kubeflow("mpiReplicaSpecs", workers=0),
-    ("v2beta1", "v1"),
-    _RUN_POLICY,
-)
-RAY_JOB = JobKind("ray.io", "RayJob", "rayjobs", roles.ray_job, suspend=_SPEC)
-LEADER_WORKER_SET = JobKind(
-    "leaderworkerset.x-k8s.io", "LeaderWorkerSet", "leaderworkersets", roles.leader_worker_set
-)
-DEPLOYMENT = JobKind("apps", "Deployment", "deployments", roles.replicas)
-APP_WRAPPER = JobKind(
-    "workload.codeflare.dev", "AppWrapper", "appwrappers", wrapped_roles, ("v1beta2",), _SPEC
-)
+POD = JobKind("", "Pod", roles.pod)
+TRAIN_JOB = JobKind("trainer.kubeflow.org", "TrainJob", roles.train_job_alone, ("v1alpha1",), _SPEC)
+JOB_SET = JobKind("jobset.x-k8s.io", "JobSet", roles.job_set, ("v1alpha2",), _SPEC, (TRAIN_JOB,))
+_MPI_ROLES = roles.kubeflow("mpiReplicaSpecs", workers=0)
+MPI_JOB = JobKind("kubeflow.org", "MPIJob", _MPI_ROLES, ("v2beta1", "v1"), _RUN_POLICY)
+RAY_JOB = JobKind("ray.io", "RayJob", roles.ray_job, suspend=_SPEC)
+LEADER_WORKER_SET = JobKind("leaderworkerset.x-k8s.io", "LeaderWorkerSet", roles.leader_worker_set)
+DEPLOYMENT = JobKind("apps", "Deployment", roles.replicas)
+APP_WRAPPER = JobKind("workload.codeflare.dev", "AppWrapper", wrapped_roles, ("v1beta2",), _SPEC)
 APP_WRAPPER_LABEL = "workload.codeflare.dev/appwrapper"
 """The label in which an AppWrapper puts its name, on each pod template of its components."""
 CLIQUE_SETS = (_grove("PodCliqueSet", grove.clique_set), _grove("PodGangSet", grove.clique_set))
 _SCALING_GROUP = _grove("PodCliqueScalingGroup", grove.scaling_group, *CLIQUE_SETS)
 CRON_JOBS = (
-    JobKind("batch", "CronJob", "cronjobs", roles.cron(roles.batch), suspend=_SPEC),
-    JobKind(
-        "batch.volcano.sh", "CronJob", "cronjobs", roles.cron(roles.volcano), ("v1alpha1",), _SPEC
-    ),
+    JobKind("batch", "CronJob", roles.cron(roles.batch), suspend=_SPEC),
+    JobKind("batch.volcano.sh", "CronJob", roles.cron(roles.volcano), ("v1alpha1",), _SPEC),
 )
-RAY_SERVICE = JobKind("ray.io", "RayService", "rayservices", roles.ray_service, suspend=_SPEC)
+RAY_SERVICE = JobKind("ray.io", "RayService", roles.ray_service, suspend=_SPEC)
 LAUNCHERS = (*CRON_JOBS, RAY_SERVICE)
 """Kinds that create jobs. Each run or cluster is its own job, so the operator never reads these."""
 
 JOB_KINDS = (
     POD,
-    JobKind("batch", "Job", "jobs", roles.batch, ("v1",), _SPEC, (JOB_SET, MPI_JOB, RAY_JOB)),
+    JobKind("batch", "Job", roles.batch, ("v1",), _SPEC, (JOB_SET, MPI_JOB, RAY_JOB)),
     JOB_SET,
     TRAIN_JOB,
     _kubeflow("PyTorchJob", "pytorchReplicaSpecs"),
@@ -112,16 +98,14 @@ JOB_KINDS = (
     _kubeflow("XGBoostJob", "xgbReplicaSpecs"),
     _kubeflow("PaddleJob", "paddleReplicaSpecs"),
     MPI_JOB,
-    JobKind("batch.volcano.sh", "Job", "jobs", roles.volcano, ("v1alpha1",)),
+    JobKind("batch.volcano.sh", "Job", roles.volcano, ("v1alpha1",)),
     RAY_JOB,
-    JobKind("ray.io", "RayCluster", "rayclusters", roles.ray_cluster, ("v1",), _SPEC, (RAY_JOB,)),
+    JobKind("ray.io", "RayCluster", roles.ray_cluster, ("v1",), _SPEC, (RAY_JOB,)),
     LEADER_WORKER_SET,
-    JobKind(
-        "apps", "StatefulSet", "statefulsets", roles.replicas, part_of=(LEADER_WORKER_SET, POD)
-    ),
+    JobKind("apps", "StatefulSet", roles.replicas, part_of=(LEADER_WORKER_SET, POD)),
     DEPLOYMENT,
-    JobKind("apps", "ReplicaSet", "replicasets", roles.replicas, part_of=(DEPLOYMENT,)),
-    JobKind("apps", "DaemonSet", "daemonsets", roles.daemons),
+    JobKind("apps", "ReplicaSet", roles.replicas, part_of=(DEPLOYMENT,)),
+    JobKind("apps", "DaemonSet", roles.daemons),
     APP_WRAPPER,
     *CLIQUE_SETS,
     _SCALING_GROUP,

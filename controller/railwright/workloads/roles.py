@@ -2,14 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
+from railwright.workloads import templates
 from railwright.workloads.fields import Field
-from railwright.workloads.templates import (
-    Role,
-    Template,
-    extended_resources,
-    fraction,
-    read_template,
-)
+from railwright.workloads.templates import Role, Template, read_template
 
 _TRAINER_STEP = "trainer.kubeflow.org/trainjob-ancestor-step"
 
@@ -85,9 +80,9 @@ def leader_worker_set(job: Field) -> Iterator[Role]:
 def train_job_alone(job: Field) -> Iterator[Role]:
     """Reads a TrainJob whose runtime is not available."""
     trainer = job.need("spec")["trainer"]
-    resources = dict(extended_resources(trainer["resourcesPerNode"]))
+    resources = dict(templates.extended_resources(trainer["resourcesPerNode"]))
     annotations = (patch["metadata"]["annotations"] for patch in _pod_patches(job, "node"))
-    template = Template(resources | fraction(*annotations))
+    template = Template(resources | templates.fraction(*annotations))
     yield Role("node", trainer["numNodes"].count(1), template)
 
 

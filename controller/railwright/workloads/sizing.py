@@ -7,31 +7,10 @@ from typing import NamedTuple
 from railwright.api.base import FieldPath, Ref
 from railwright.api.shared_gpus import device_count, share_named
 from railwright.api.workloads import Workloads
-from railwright.workloads import roles
+from railwright.workloads import kinds, roles, templates
 from railwright.workloads.fields import Field
-from railwright.workloads.kinds import (
-    APP_WRAPPER,
-    CLIQUE_SETS,
-    CRON_JOBS,
-    POD,
-    RAY_JOB,
-    RAY_SERVICE,
-    TRAIN_JOB,
-    JobKind,
-    components,
-    wrapped_roles,
-)
-from railwright.workloads.templates import (
-    CLAIM,
-    CLAIM_TEMPLATE,
-    PROFILE_ANNOTATION,
-    DeviceRequest,
-    Role,
-    Template,
-    device_requests,
-    profile_in,
-    requests_in,
-)
+from railwright.workloads.kinds import JobKind
+from railwright.workloads.templates import CLAIM, CLAIM_TEMPLATE, DeviceRequest, Role, Template
 
 CLUSTER_RUNTIME, RUNTIME = "ClusterTrainingRuntime", "TrainingRuntime"
 _QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
@@ -115,7 +94,7 @@ def sized(kind: JobKind, job: Field, namespace: str, others: Mapping[Ref, Field]
     for key in kind.suspend:
         suspend = suspend[key]
     queue = job["metadata"]["labels"][_QUEUE_LABEL].text() or None
-    profile = profile_of(kind, job, reader.runtime) if kind is not POD else None
+    profile = profile_of(kind, job, reader.runtime) if kind is not kinds.POD else None
     return SizedJob(found, profile, suspend.flag(), queue, [*dict.fromkeys(reader.notes)])
 
 
@@ -129,17 +108,17 @@ class _Reader:
         return self._referred(_runtime_of(job, self._namespace))
 
     def roles(self, kind: JobKind, job: Field) -> Iterable[Role]:
-        if kind is APP_WRAPPER:
-            return wrapped_roles(job, self.roles)
-        if kind is TRAIN_JOB and (runtime := self.runtime(job)):
+        if kind is kinds.APP_WRAPPER:
+            return kinds.wrapped_roles(job, self.roles)
+        if kind is kinds.TRAIN_JOB and (runtime := self.runtime(job)):
             return roles.train_job(job, runtime)
-        if kind is RAY_JOB and job["spec"]["clusterSelector"].entries():
+        if kind is kinds.RAY_JOB and job["spec"]["clusterSelector"].entries():
             self.notes.append("It borrows a RayCluster, whose pods are that cluster's job.")
-        if kind in CRON_JOBS:
+        if kind in kinds.CRON_JOBS:
             self.notes.append("Each of its runs is a job of this size.")
-        if kind is RAY_SERVICE:
+        if kind is kinds.RAY_SERVICE:
             self.notes.append("Each of its RayClusters is a job of this size. An upgrade runs two.")
-        if kind in CLIQUE_SETS and not job["spec"]["replicas"]:
+        if kind in kinds.CLIQUE_SETS and not job["spec"]["replicas"]:
             self.notes.append("It has no spec.replicas, which Grove takes for 0.")
         return kind.roles(job)
 
@@ -151,11 +130,8 @@ class _Reader:
             self.notes.append("Each slice or fraction of a GPU is counted as one GPU.")
         if role.pods is None:
             self.notes.append("It runs one pod on each node that it selects.")
-        self.notes.extend(
-            f"Its request for all of {r.device_class} on a node is counted as one."
-            for r in requests
-            if r.amount is None
-        )
+        for name in (request.device_class for request in requests if request.amount is None):
+            self.notes.append(f"Its request for all of {name} on a node is counted as one.")
         shared = tuple(claim for claim in found if claim.shared_as)
         return SizedRole(*role, requests, len(found) == len(claims), shared)
 
@@ -166,13 +142,13 @@ class _Reader:
             if claim and kind == CLAIM:
                 self.notes.append(f"Its pods share ResourceClaim {name}, which is counted once.")
             shared_as = (name,) if kind == CLAIM else ()
-            yield DeviceClaim(tuple(device_requests(kind, claim)), shared_as) if claim else None
+            requests = templates.device_requests(kind, claim) if claim else ()
+            yield DeviceClaim(tuple(requests), shared_as) if claim else None
         for shared in template.shared_claims:
             ref = Ref(CLAIM_TEMPLATE, shared.template, shared.namespace or self._namespace)
             spec = shared.spec or (self._referred(ref) or Field(None))["spec"]["spec"]
-            yield (
-                DeviceClaim(tuple(requests_in(spec)), shared.path, shared.copies) if spec else None
-            )
+            requests = templates.requests_in(spec)
+            yield DeviceClaim(tuple(requests), shared.path, shared.copies) if spec else None
 
     def _referred(self, ref: Ref) -> Field | None:
         if ref not in self._others:
@@ -192,17 +168,17 @@ def profile_of(
     kind: JobKind, job: Field, runtime_of: Callable[[Field], Field | None] = lambda _: None
 ) -> str | None:
     """Returns the first profile annotation on the objects above the pods, from the top down."""
-    top = job["spec"]["jobTemplate"] if kind in CRON_JOBS else job
+    top = job["spec"]["jobTemplate"] if kind in kinds.CRON_JOBS else job
     below: Iterable[str | None]
-    if kind is APP_WRAPPER:
-        parts = ((of, part["template"]) for of, part in components(job))
+    if kind is kinds.APP_WRAPPER:
+        parts = ((of, part["template"]) for of, part in kinds.components(job))
         below = (profile_of(of, part, runtime_of) for of, part in parts if of)
-    elif kind in CLIQUE_SETS:
+    elif kind in kinds.CLIQUE_SETS:
         cliques = job["spec"]["template"]["cliques"]
-        below = (clique["annotations"][PROFILE_ANNOTATION].text() for clique in cliques)
+        below = (clique["annotations"][templates.PROFILE_ANNOTATION].text() for clique in cliques)
     else:
-        runtime = runtime_of(job) if kind is TRAIN_JOB else None
+        runtime = runtime_of(job) if kind is kinds.TRAIN_JOB else None
         job_set = runtime["spec"]["template"] if runtime else top
         jobs = (part["template"] for part in job_set["spec"]["replicatedJobs"])
-        below = map(profile_in, (job_set, *jobs))
-    return profile_in(top) or next(filter(None, below), None)
+        below = map(templates.profile_in, (job_set, *jobs))
+    return templates.profile_in(top) or next(filter(None, below), None)

@@ -18,11 +18,8 @@ MOST_PATHS = 256
 def session(device: Device, local: str, switch: str, remote: str, extra: Entry) -> Edits:
     """Returns the entries of a BGP neighbour, with `extra` fields for its address family."""
     key = f"default|{host_part(remote)}"
-    neighbour: Entry = {
-        "admin_status": "up",
-        "asn": str(device.topology.switches[switch].spec.asn),
-        "local_addr": host_part(local),
-    }
+    asn = device.topology.switches[switch].spec.asn
+    neighbour: Entry = {"admin_status": "up", "asn": str(asn), "local_addr": host_part(local)}
     # Renaming resets the session, so one that is otherwise right keeps its peer's former name.
     found = lookup(device.found, Key("BGP_NEIGHBOR", key)) or {}
     is_same = all(found.get(field) == neighbour[field] for field in ("asn", "local_addr"))

@@ -9,13 +9,9 @@ _WEIGHTED = "wcmp_enabled"
 
 
 def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
-    edits, unsupported = _weighted_ecmp(device)
-    return so_far.with_stage(WEIGHTED_ECMP.stage, edits or None, unsupported)
-
-
-def _weighted_ecmp(device: Device) -> tuple[Edits, list[str]]:
+    stage = WEIGHTED_ECMP.stage
     if not device.fabric.balancing.weighted_ecmp:
-        return _unweighted(device), []
+        return so_far.with_stage(stage, _unweighted(device) or None)
     if device.fabric.underlay == "Managed":
         cause = "a Managed underlay uses frrcfgd; set underlay to External, or remove the setting"
     elif runs_frrcfgd(device.metadata):
@@ -23,8 +19,9 @@ def _weighted_ecmp(device: Device) -> tuple[Edits, list[str]]:
     elif keeps_frr_files(device.metadata):
         cause = "the switch's routing is in FRR's own files; set link bandwidth there instead"
     else:
-        return merged(device.found, _BGP_STATE, {_WEIGHTED: "true"}), []
-    return {}, [f"balancing.weightedEcmp: only bgpcfgd acts on it, and {cause}"]
+        return so_far.with_stage(stage, merged(device.found, _BGP_STATE, {_WEIGHTED: "true"}))
+    problem = f"balancing.weightedEcmp: only bgpcfgd acts on it, and {cause}"
+    return so_far.with_stage(stage, None, [problem])
 
 
 def _unweighted(device: Device) -> Edits:

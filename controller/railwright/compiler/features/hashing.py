@@ -4,16 +4,8 @@ from collections.abc import Container
 
 from railwright.common.text import listed
 from railwright.compiler.device import Device
-from railwright.compiler.features import vendor_extensions
-from railwright.compiler.features.switch_hash import (
-    ALGORITHM,
-    FIELD_LIST,
-    FIELDS,
-    HASH,
-    irremovable,
-    lacked,
-    usable_default,
-)
+from railwright.compiler.features import switch_hash, vendor_extensions
+from railwright.compiler.features.switch_hash import ALGORITHM, FIELD_LIST, FIELDS, HASH
 from railwright.compiler.problems import of_setting
 from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.config import Edits, Entry, items_of, lookup, merged
@@ -53,21 +45,21 @@ def _obstacle(device: Device, name: str, value: str | list[str]) -> str:
     _, capable, choices = _SETTINGS[name]
     if device.facts.capabilities.get(capable) == "false":
         return f"the switch says that {capable} is false; remove the setting"
-    if absent := lacked(device, choices, items_of(value)):
+    if absent := switch_hash.lacked(device, choices, items_of(value)):
         has = device.facts.capabilities[choices].replace(",", ", ")
         hint = f"choose from {has}" if has else "remove the setting"
         return f"the switch does not have {listed(absent)}; {hint}"
-    return irremovable(device, HASH, [name])
+    return switch_hash.irremovable(device, HASH, [name])
 
 
 def _default(device: Device, name: str) -> str | list[str] | None:
     if name == FIELDS and device.fabric.qos == "Managed":
-        usable = usable_default(device)
+        usable = switch_hash.usable_default(device)
         return None if _obstacle(device, name, usable) else usable
     now = (lookup(device.found, HASH) or {}).get(name)
     was = (device.original(HASH) or {}).get(name)
     # Going from Managed to Adopt keeps the switch as it is, and that includes our default.
-    return was if now not in (was, usable_default(device)) else None
+    return was if now not in (was, switch_hash.usable_default(device)) else None
 
 
 HASHING = Feature(

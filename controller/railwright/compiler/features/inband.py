@@ -8,6 +8,7 @@ from railwright.common.text import listed
 from railwright.compiler.device import Device
 from railwright.compiler.features.bgp_sessions import MOST_PATHS, session
 from railwright.compiler.problems import Provisional
+from railwright.configdb.bgp_policy import FAMILIES
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, entries, lookup, merged
 from railwright.topology.addresses import host_part
 
@@ -41,7 +42,11 @@ def with_inband(device: Device, routed: Edits) -> Edits:
     own = device.system.inband[device.name]
     edits |= merged(found, Key("PORT", port), {"admin_status": "up"})
     edits |= merged(found, Key(TABLE, port), {"inband_type": "port"})
-    edits |= _kept_inside(port)
+    edits |= {
+        Key("ROUTE_MAP_SET", _NOT_INBAND): {},
+        Key("ROUTE_MAP", f"{_NOT_INBAND}|10"): {"route_operation": "deny", "match_interface": port},
+        Key("ROUTE_MAP", f"{_NOT_INBAND}|20"): {"route_operation": "permit"},
+    }
     for version, address in own.items():
         edits[Key(TABLE, f"{port}|{address}")] = {}
         family = Key("BGP_GLOBALS_AF", f"default|ipv{version}_unicast")
@@ -56,26 +61,11 @@ def with_inband(device: Device, routed: Edits) -> Edits:
     return edits
 
 
-def _kept_inside(port: str) -> Edits:
-    return {
-        Key("ROUTE_MAP_SET", _NOT_INBAND): {},
-        Key("ROUTE_MAP", f"{_NOT_INBAND}|10"): {"route_operation": "deny", "match_interface": port},
-        Key("ROUTE_MAP", f"{_NOT_INBAND}|20"): {"route_operation": "permit"},
-    }
-
-
 def _stale(found: Config) -> Edits:
     """Removes the inband addresses and their sessions. Those still wanted overwrite this."""
-    addresses = {
-        key: key.name.partition("|")[2] for key, _ in entries(found, TABLE) if "|" in key.name
-    }
-    local = {host_part(address) for address in addresses.values()}
-    peers = {
-        key.name
-        for key, entry in entries(found, "BGP_NEIGHBOR")
-        if str(entry.get("local_addr")) in local
-    }
-    families = (
-        k for k, _ in entries(found, "BGP_NEIGHBOR_AF") if k.name.rpartition("|")[0] in peers
-    )
+    addresses = [key for key, _ in entries(found, TABLE) if "|" in key.name]
+    local = {host_part(key.name.partition("|")[2]) for key in addresses}
+    neighbours = found.get("BGP_NEIGHBOR", {})
+    peers = {name for name, entry in neighbours.items() if str(entry.get("local_addr")) in local}
+    families = (key for key, _ in entries(found, FAMILIES) if key.name.rpartition("|")[0] in peers)
     return dict.fromkeys([*addresses, *(Key("BGP_NEIGHBOR", peer) for peer in peers), *families])

@@ -15,16 +15,9 @@ from railwright.compiler.acl import DESTINATION, LINK_LOCAL, SOURCE, SPACES
 from railwright.compiler.device import Device
 from railwright.compiler.features.underlay import UNDERLAY
 from railwright.compiler.static import Feature, StaticConfig
+from railwright.configdb import control_plane
 from railwright.configdb.config import OURS, Config, Edits, Entry, Key, edited, entries, lookup
-from railwright.configdb.control_plane import (
-    CONTROL_PLANE,
-    SSH_PORT,
-    ControlRule,
-    control_rules,
-    forwarded_ssh,
-    gnmi_ports,
-    login_ports,
-)
+from railwright.configdb.control_plane import SSH_PORT, ControlRule, control_rules, login_ports
 from railwright.topology.addresses import AddressSet, Span, spans_in
 from railwright.topology.chassis import namespace_of
 
@@ -50,7 +43,8 @@ def _edits(device: Device, underlay: Edits) -> Edits:
         return {}
     found = entries(device.found, "ACL_TABLE", "ACL_RULE")
     edits: Edits = {key: None for key, _ in found if is_login_entry(key)}
-    servers = {port: name for name, port in reversed(gnmi_ports(device.found).items())}
+    gnmi = control_plane.gnmi_ports(device.found)
+    servers = {port: name for name, port in reversed(gnmi.items())}
     for port in login_ports(device.found):
         refused = _refused(device, port)
         if port != SSH_PORT:
@@ -124,7 +118,7 @@ def _table(found: Config, table: str, services: list[str], rules: list[Entry]) -
 def table_entry(*services: str) -> Entry:
     return {
         "policy_desc": "Railwright refuses logins from hosts",
-        "type": CONTROL_PLANE,
+        "type": control_plane.CONTROL_PLANE,
         "stage": "ingress",
         "services": [*services],
     }
@@ -184,9 +178,8 @@ def _why_still_open(device: Device, edits: Edits) -> str:
     accepts = (found for port in login_ports(config) for found in _accepts(config, port))
     if names := listed(sorted({name for name, _, accepted in accepts if accepted & near})):
         return f"the site's {names} accepts logins from hosts' addresses; narrow it"
-    if _is_on_card(device) and (
-        forwarded := hosts & AddressSet.of(spans_in(forwarded_ssh(edited(config, edits))))
-    ):
+    sources = control_plane.forwarded_ssh(edited(config, edits)) if _is_on_card(device) else ()
+    if forwarded := hosts & AddressSet.of(spans_in(sources)):
         problem = f"its card takes SSH from hosts in {forwarded.prefixes()[0]}"
         return f"{problem}; SONiC narrows that only to what a card's one SSH table accepts"
     return ""

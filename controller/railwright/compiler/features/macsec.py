@@ -13,17 +13,7 @@ from railwright.compiler.device import Device
 from railwright.compiler.features.underlay import UNDERLAY
 from railwright.compiler.problems import Provisional, of_setting
 from railwright.compiler.static import Feature, StaticConfig
-from railwright.configdb.config import (
-    OURS,
-    Config,
-    Edits,
-    Entry,
-    Key,
-    edited,
-    entries,
-    lookup,
-    merged,
-)
+from railwright.configdb.config import OURS, Config, Edits, Entry, Key, edited, entries, merged
 from railwright.configdb.limits import is_up
 from railwright.topology.cabling import PortId
 from railwright.topology.macsec import MacsecKey
@@ -51,9 +41,8 @@ def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
         features = {name: e for name, e in so_far.features.items() if name != UNDERLAY.stage}
         so_far = replace(so_far, features=features)
     if problem:  # Reported first, as the most serious.
-        return replace(
-            so_far, unsupported=[of_setting("longHaul.macsec", problem), *so_far.unsupported]
-        )
+        unsupported = [of_setting("longHaul.macsec", problem), *so_far.unsupported]
+        return replace(so_far, unsupported=unsupported)
     return so_far.with_stage(MACSEC.stage, edits or None)
 
 
@@ -76,13 +65,13 @@ def encrypted(device: Device) -> Config:
 def _protected(device: Device) -> list[str]:
     if not device.fabric.long_haul.macsec:
         return []
-    return [port for port in device.ports if device.topology.is_long(PortId(device.name, port))]
+    return [port for port in device.ports if device.is_long(port)]
 
 
 def _would_start_in_clear(device: Device) -> bool:
     """Whether a link that is not yet in use lacks MACsec, so that routing must wait."""
     found = device.found
-    bare = (p for p in _protected(device) if not profile_on(lookup(found, Key("PORT", p))))
+    bare = (p for p in _protected(device) if not profile_on(found.get("PORT", {}).get(p)))
     return any(not is_up(found, port) or port not in found.get("INTERFACE", {}) for port in bare)
 
 

@@ -17,7 +17,6 @@ from railwright.configdb.config import (
     missing,
 )
 from railwright.topology.addresses import host_part
-from railwright.topology.cabling import PortId
 from railwright.topology.topology import Topology
 
 ROUTE_MAP = Key("ROUTE_MAP_SET", PERMIT_ALL)
@@ -64,8 +63,7 @@ def retired(topology: Topology, switch: str, config: Config) -> Edits:
 
 def _peers(topology: Topology, switch: str) -> set[str]:
     spec = topology.switches[switch].spec
-    far_ends = (topology.far_end(PortId(switch, port.name)) for port in spec.ports)
-    addresses = [address for far in far_ends if far for address in topology.ports[far].addresses]
+    addresses = [a for _, far in topology.links_of(switch) for a in topology.ports[far].addresses]
     if spec.chassis:
         inband = topology.systems[spec.chassis.name].inband
         addresses += (address for own in inband.values() for address in own.values())

@@ -23,7 +23,7 @@ def compile_templates(device: Device, taken: Edits) -> Edits:
         return {}
     from railwright.compiler.registry import RESERVED  # The registry imports this module.
 
-    extended = vendor_extensions.keys_of(device)
+    extended = vendor_extensions.in_use(device).keys
     edits: Edits = {
         key: was
         for key, was in device.originals.items()

@@ -14,23 +14,18 @@ _FIELDS = ("size", "dscp_value", "queue_index")
 
 
 def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
-    asked = device.fabric.balancing.trimming
+    stage, asked = PACKET_TRIMMING.stage, device.fabric.balancing.trimming
     if asked is None:
-        return so_far.with_stage(PACKET_TRIMMING.stage, _turned_off(device) or None)
+        return so_far.with_stage(stage, _turned_off(device) or None)
     is_managed = device.fabric.qos == "Managed"
     profiles = lossy_queue_profile(device) if is_managed else _adopted_profiles(device)
-    if (
-        problem := _pauses(device, asked)
-        or _incapable(device, asked)
-        or _obstacle(device, profiles)
-    ):
-        return so_far.with_stage(
-            PACKET_TRIMMING.stage, None, [of_setting("balancing.trimming", problem)]
-        )
+    problem = _pauses(device, asked) or _incapable(device, asked) or _obstacle(device, profiles)
+    if problem:
+        return so_far.with_stage(stage, None, [of_setting("balancing.trimming", problem)])
     values = (asked.size_bytes, asked.dscp, "dynamic" if asked.queue is None else asked.queue)
     edits = merged(device.found, TRIMMING, dict(zip(_FIELDS, map(str, values), strict=True)))
     edits |= {key: (entry or {}) | {DISCARD_ACTION: "trim"} for key, entry in profiles.items()}
-    return so_far.with_stage(PACKET_TRIMMING.stage, edits)
+    return so_far.with_stage(stage, edits)
 
 
 def _pauses(device: Device, asked: Trimming) -> str:
@@ -66,9 +61,8 @@ def _incapable(device: Device, asked: Trimming) -> str:
 
 def _obstacle(device: Device, profiles: Edits) -> str:
     if not profiles:
-        return Provisional(
-            "no lossy queue has a buffer profile of its own; give them one, or set qos to Managed"
-        )
+        hint = "give them one, or set qos to Managed"
+        return Provisional(f"no lossy queue has a buffer profile of its own; {hint}")
     for key, entry in entries(device.found, "BUFFER_PG", *PROFILE_LISTS):
         for name in items_of(entry.get("profile") or entry.get("profile_list")):
             if Key("BUFFER_PROFILE", name) in profiles:

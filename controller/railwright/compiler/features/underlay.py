@@ -14,7 +14,6 @@ from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.bgp_policy import LINK_LOCAL
 from railwright.configdb.config import Edits, Entry, Key, entries, items_of, merged
 from railwright.topology.addresses import AddressSet, host_part, subnet
-from railwright.topology.cabling import PortId
 from railwright.topology.headroom import PORT_MTU
 from railwright.topology.identity import routed_subnets
 from railwright.topology.topology import Topology
@@ -48,11 +47,9 @@ def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
     if device.fabric.underlay != "Managed":
         return so_far
     # Start by removing what Railwright added. Whatever is still wanted overwrites that.
-    edits: Edits = {
-        key: None
-        for key, was in device.originals.items()
-        if was is None and key.table in ("BGP_NEIGHBOR", "BGP_NEIGHBOR_AF", "INTERFACE")
-    }
+    added = (key for key, was in device.originals.items() if was is None)
+    tables = ("BGP_NEIGHBOR", "BGP_NEIGHBOR_AF", "INTERFACE")
+    edits: Edits = {key: None for key in added if key.table in tables}
     routed = _ports(device) | _addresses(device) | _router(device) | _neighbours(device)
     static = so_far.with_stage(UNDERLAY.stage, edits | inband.with_inband(device, routed))
     lacking = {field: value for field, value in MODE.items() if device.metadata.get(field) != value}
@@ -73,14 +70,11 @@ def _ports(device: Device) -> Edits:
 
 def _addresses(device: Device) -> Edits:
     edits = device.cleared("INTERFACE")
-    edits |= {
-        k: None for k, _ in entries(device.found, "LOOPBACK_INTERFACE") if k.head == "Loopback0"
-    }
+    loopbacks = entries(device.found, "LOOPBACK_INTERFACE")
+    edits |= {key: None for key, _ in loopbacks if key.head == "Loopback0"}
     interfaces = [("INTERFACE", port.name, port.addresses) for port in device.ports.values()]
-    for table, name, addresses in [
-        *interfaces,
-        ("LOOPBACK_INTERFACE", "Loopback0", device.spec.loopbacks),
-    ]:
+    interfaces.append(("LOOPBACK_INTERFACE", "Loopback0", device.spec.loopbacks))
+    for table, name, addresses in interfaces:
         if addresses:
             for key in (name, *(f"{name}|{address}" for address in addresses)):
                 edits |= merged(device.found, Key(table, key), _NO_FIELDS)
@@ -99,25 +93,17 @@ def link_local_ports(topology: Topology, switch: str) -> set[str]:
 
     Only a route map could make FRR prefer the global address.
     """
-    ports = (
-        topology.switches[switch].spec.ports if topology.fabric.spec.underlay == "Managed" else ()
-    )
-    return {
-        port.name
-        for port in ports
-        if any(":" in address for address in port.addresses)
-        and topology.far_end(PortId(switch, port.name))
-    }
+    if topology.fabric.spec.underlay != "Managed":
+        return set()
+    links = topology.links_of(switch)
+    return {port.name for port, _ in links if any(":" in address for address in port.addresses)}
 
 
 def _router(device: Device) -> Edits:
     spec, found = device.spec, device.found
     router_id = next(host_part(a) for a in spec.loopbacks if subnet(a).version == 4)
-    router: Entry = {
-        "local_asn": str(spec.asn),
-        "router_id": router_id,
-        "load_balance_mp_relax": "true",
-    }
+    asn = str(spec.asn)
+    router: Entry = {"local_asn": asn, "router_id": router_id, "load_balance_mp_relax": "true"}
     edits = merged(found, Key("BGP_GLOBALS", "default"), router) | ANY_PATH
     addresses = [*spec.loopbacks, *(a for port in spec.ports for a in port.addresses)]
     for version in sorted({subnet(address).version for address in addresses}):
@@ -129,12 +115,10 @@ def _router(device: Device) -> Edits:
 
 def _neighbours(device: Device) -> Edits:
     edits = _stale_neighbours(device)
-    topology = device.topology
-    for name, port in device.ports.items():
-        if far := topology.far_end(PortId(device.name, name)):
-            remote = {subnet(address): address for address in topology.ports[far].addresses}
-            for address in port.addresses:
-                edits |= session(device, address, far.switch, remote[subnet(address)], {})
+    for port, far in device.topology.links_of(device.name):
+        remote = {subnet(address): address for address in device.topology.ports[far].addresses}
+        for address in port.addresses:
+            edits |= session(device, address, far.switch, remote[subnet(address)], {})
     return edits
 
 

@@ -43,6 +43,11 @@ class InUse:
     def per_job(self) -> set[Key]:
         return {key for fields in self.modes.values() for key in fields}
 
+    @property
+    def keys(self) -> set[Key]:
+        """The entries that they may write, in any mode."""
+        return self.static.keys() | self.per_job
+
 
 def in_use(device: Device) -> InUse:
     result = InUse()
@@ -80,12 +85,6 @@ def _modes(device: Device, used: InUse) -> dict[LoadBalancing, Edits]:
     for mode, wanted in used.modes.items():
         result[mode] = hashed | {k: _over(device, k, f) for k, f in (absent | wanted).items()}
     return result
-
-
-def keys_of(device: Device) -> set[Key]:
-    """Returns the entries that the extensions in use may write, in any mode."""
-    used = in_use(device)
-    return used.static.keys() | used.per_job
 
 
 def tables_of(platform: PlatformSpec) -> set[str]:
@@ -185,21 +184,16 @@ def _render(extension: VendorExtension, data: dict[str, Any], *, active: bool) -
 
 def _sample(platform: PlatformSpec) -> Fields:
     """Returns all that its extensions write, on a leaf with one port of each kind."""
-    peers = (
-        Peer(node="n", nic="n", rail=0),
-        Peer(switch="s", port="Ethernet0"),
-        Peer(external="e"),
-    )
+    peers = Peer(node="n", nic="n", rail=0), Peer(switch="s", port="Ethernet0"), Peer(external="e")
     ports = [
         {"name": f"Ethernet{index}", "speedGbps": 400, "peer": peer.model_dump()}
         for index, peer in enumerate(peers)
     ]
     data = {"name": "leaf", "role": "Leaf", "hwsku": platform.hwsku, "labels": {}, "ports": ports}
+    data |= _settings(Balancing(), switch_hash.DEFAULT_FIELDS)
     fields: Fields = {}
     for extension in platform.dialects:
-        fields |= _render(
-            extension, data | _settings(Balancing(), switch_hash.DEFAULT_FIELDS), active=True
-        )
+        fields |= _render(extension, data, active=True)
     return fields
 
 
@@ -224,7 +218,7 @@ def _leftovers(device: Device, used: InUse) -> Edits:
     ours = [Key(table, name) for table, rows in tables for name in rows if name.startswith(PREFIX)]
     if not ours:
         return {}
-    wanted = used.static.keys() | used.per_job
+    wanted = used.keys
     unwanted = [key for key in ours if key not in wanted]
     going = {key.name for key in unwanted}
     bindings = [

@@ -57,7 +57,6 @@ def _outdates_watchdog(config: Config, edits: Edits, port: str) -> bool:
     """Whether the watched priorities change. If there were none, orchagent retries by itself."""
     key = Key(_MAPS, port)
     old = lookup(config, key)
-    was, will_be = (
-        {*items_of((entry or {}).get("pfcwd_sw_enable"))} for entry in (old, edits.get(key, old))
-    )
+    new = edits.get(key, old)
+    was, will_be = ({*items_of((entry or {}).get("pfcwd_sw_enable"))} for entry in (old, new))
     return bool(was) and was != will_be

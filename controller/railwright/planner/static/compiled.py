@@ -92,9 +92,8 @@ def compiled(
     extensions = (static.features.get(VENDOR_EXTENSIONS.stage, {}), *static.balancing.values())
     extension_tables = {key.table for edits in extensions for key in edits}
     if switch in goal.to_unmanage:
-        back = with_usable_policy(
-            topology, switch, whole, restoring_originals(whole, view.originals, static), gcu
-        )
+        originals = restoring_originals(whole, view.originals, static)
+        back = with_usable_policy(topology, switch, whole, originals, gcu)
         static = _reversed(static, UNMANAGE, back, whole, gcu)
     elif keeps_static:
         static = replace(static, features={}, shared_profiles={}, unsupported=[], open_logins="")
@@ -103,16 +102,8 @@ def compiled(
     elif not setup.is_replacing:
         static = replace(static, features=static.features | {DENY: {markers.COUNTING: None}})
     features = (
-        feature_change(
-            name,
-            wanted,
-            found,
-            gcu,
-            startup_fields=static.startup_metadata.get(name, ()),
-            management=spec.management,
-            extension_tables=extension_tables,
-        )
-        for name, wanted in static.features.items()
+        feature_change(name, static, found, gcu, spec.management, extension_tables)
+        for name in static.features
     )
     return Compiled(
         as_read,

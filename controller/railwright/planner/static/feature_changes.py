@@ -10,17 +10,13 @@ from railwright.common.text import listed
 from railwright.compiler.features.macsec import is_prerequisite
 from railwright.compiler.features.qos.leftovers import PROFILES
 from railwright.compiler.features.vendor_extensions import VENDOR_EXTENSIONS
+from railwright.compiler.static import StaticConfig
 from railwright.configdb.bgp_policy import first_policy_edits
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, missing, natural
 from railwright.configdb.limits import Gcu, can_be_loaded, interrupted, stays_in_asic
 from railwright.planner.stages import DENY, LOGINS, UNDO, UNMANAGE
+from railwright.planner.static import login_order
 from railwright.planner.static.bindings import binding_sets, is_binding, with_watchdogs
-from railwright.planner.static.login_order import (
-    adds_first_rule,
-    first_login_edits,
-    managed_over,
-    stops_accepting,
-)
 from railwright.planner.static.portions import portion
 from railwright.planner.static.sessions import replaced_sessions
 from railwright.planner.switches.paths import Path, paths_of
@@ -70,9 +66,9 @@ class FeatureChange:
         """Why it needs approval although it interrupts nothing. Jobs start without it."""
         if self.name == DENY:
             return "drop whatever hosts send outside their owner and isolation.services"
-        if self.name == LOGINS and adds_first_rule(self.config, self.edits):
+        if self.name == LOGINS and login_order.adds_first_rule(self.config, self.edits):
             return "add the switch's first control-plane ACL, which accepts all but the hosts"
-        if self.name == LOGINS and stops_accepting(self.config, self.edits):
+        if self.name == LOGINS and login_order.stops_accepting(self.config, self.edits):
             return "stop accepting all but the hosts, so that only the site's rules let anyone in"
         return ""
 
@@ -94,13 +90,11 @@ class FeatureChange:
         return {key: entry for key in part if part[key] is None and (entry := self.edits.get(key))}
 
     def first_set(self) -> Edits:
-        if logins := first_login_edits(self.config, self.edits, self.managed_over):
+        if logins := login_order.first_login_edits(self.config, self.edits, self.managed_over):
             return portion(self.gcu, self.config, logins)
         if policy := first_policy_edits(self.config, self.edits):
             return portion(self.gcu, self.config, dict(islice(policy.items(), POLICIES_PER_SET)))
-        phases = {
-            key: _phase(key, e, wakes_daemon=self.is_reversal) for key, e in self.edits.items()
-        }
+        phases = {k: _phase(k, e, wakes_daemon=self.is_reversal) for k, e in self.edits.items()}
         phase = min(phases.values())
         edits = {key: entry for key, entry in self.edits.items() if phases[key] == phase}
         if phase == _DEFINITIONS and (sessions := replaced_sessions(self.config, edits)):
@@ -115,17 +109,16 @@ class FeatureChange:
 
 def feature_change(
     name: str,
-    wanted: Edits,
+    static: StaticConfig,
     config: Config,
     gcu: Gcu,
-    *,
-    startup_fields: Iterable[str] = (),
     management: Management,
-    extension_tables: Iterable[str] = (),
+    extension_tables: Iterable[str],
 ) -> FeatureChange | None:
-    """Returns what a feature still needs, or None. `startup_fields` are of DEVICE_METADATA."""
-    edits = with_watchdogs(config, missing(config, wanted))
+    """Returns what a feature still needs, or None."""
+    edits = with_watchdogs(config, missing(config, static.features[name]))
     edits = replaced_sessions(config, edits) | edits
+    startup_fields = static.startup_metadata.get(name, ())
     at_start_up = [f"DEVICE_METADATA {field} is read only at start-up" for field in startup_fields]
     if not edits and not at_start_up:
         return None
@@ -133,11 +126,9 @@ def feature_change(
     loadable = bool(refusal) and not at_start_up and can_be_loaded(config, edits)
     direct = loadable and management.direct_load
     tables = frozenset(extension_tables if name in _REMOVE_EXTENSIONS else ())
-    feature = FeatureChange(
-        name, edits, config, gcu, frozenset(), refusal, loadable, direct, tables
-    )
-    version = managed_over(management.address, config)
-    return replace(feature, interrupts=feature.interrupted_by(edits), managed_over=version)
+    change = FeatureChange(name, edits, config, gcu, frozenset(), refusal, loadable, direct, tables)
+    version = login_order.managed_over(management.address, config)
+    return replace(change, interrupts=change.interrupted_by(edits), managed_over=version)
 
 
 _KEYS, _PORTS, _DEFINITIONS, _BINDINGS, _LEFTOVERS = range(5)

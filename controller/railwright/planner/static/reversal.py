@@ -91,11 +91,6 @@ def restoring_originals(config: Config, saved: Originals, static: StaticConfig) 
         originals[control.key] = was | {control.field: "true"}
     others = (entry for key, entry in entries(edited(config, originals)) if not key.ours)
     used = {name for entry in others for value in entry.values() for name in items_of(value)}
-    return originals | {
-        key: None
-        for key, _ in entries(config)
-        if key.ours
-        and key.head not in used
-        and not markers.is_marker(key)
-        and not BACKEND.is_setup(key)
-    }
+    unused = (key for key, _ in entries(config) if key.ours and key.head not in used)
+    removed = (key for key in unused if not (markers.is_marker(key) or BACKEND.is_setup(key)))
+    return originals | dict.fromkeys(removed)

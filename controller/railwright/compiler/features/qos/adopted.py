@@ -11,12 +11,8 @@ from railwright.api.fabric import TrafficClass
 from railwright.api.profile import TrafficProfileSpec
 from railwright.common.text import listed
 from railwright.compiler.device import Device
-from railwright.compiler.features.qos.shared_profiles import (
-    SharedWredProfile,
-    editable_colours,
-    is_fixed,
-    is_lossy,
-)
+from railwright.compiler.features.qos import shared_profiles
+from railwright.compiler.features.qos.shared_profiles import SharedWredProfile
 from railwright.configdb.config import Entry, Key
 from railwright.topology.qos import PortQos
 
@@ -37,32 +33,29 @@ def adopted_profiles(device: Device) -> tuple[dict[Key, AdoptedProfile], dict[st
     for port in device.ports:
         qos = PortQos(device.found, port)
         for c in device.fabric.lossless_classes:
-            if is_fixed(device, port):
-                fixed.add(_wred_profile(device, port, qos, c))
-            elif str(c.pfc_priority) in qos.paused and (
-                name := _wred_profile(device, port, qos, c)
-            ):
+            name = _wred_profile(device, port, qos, c)
+            if shared_profiles.is_fixed(device, port):
+                fixed.add(name)
+            elif name and str(c.pfc_priority) in qos.paused:
                 users[Key("WRED_PROFILE", name)].append((c, device.speed(port)))
     leaders: dict[str, TrafficClass] = {}
     for sharing in users.values():
         joined = {leaders.setdefault(c.name, c).name: leaders[c.name] for c, _ in sharing}
         first = min(joined.values(), key=lambda c: c.pfc_priority)
         leaders = {name: first if was.name in joined else was for name, was in leaders.items()}
-    shared_profiles = {}
+    adopted = {}
     for key, sharing in users.items():
         original = device.original(key) or {}
-        colours = tuple(c for c in editable_colours(device) if _marks(original, c))
+        colours = tuple(c for c in shared_profiles.editable_colours(device) if _marks(original, c))
         if colours and not key.ours and key.name not in fixed:
             slowest = min(speed for _, speed in sharing)
-            shared_profiles[key] = AdoptedProfile(
-                leaders[sharing[0][0].name], slowest, colours, original
-            )
-    return shared_profiles, {name: leader.name for name, leader in leaders.items()}
+            adopted[key] = AdoptedProfile(leaders[sharing[0][0].name], slowest, colours, original)
+    return adopted, {name: leader.name for name, leader in leaders.items()}
 
 
 def still_pausing(device: Device) -> list[str]:
     """Reports lossy links on which the switch's own QoS still has PFC on."""
-    lossy = [p for p in device.ports if is_lossy(device, p)] if device.fabric.qos == "Adopt" else []
+    lossy = [p for p in device.ports if device.is_lossy(p)] if device.fabric.qos == "Adopt" else []
     if ports := listed(port for port in lossy if PortQos(device.found, port).paused):
         return [f"PFC is on for lossy {ports}; turn it off there, or set qos to Managed"]
     return []

@@ -5,7 +5,7 @@ import math
 from railwright.api.platform import BufferShare
 from railwright.compiler.device import Device
 from railwright.compiler.features.qos.maps import PRIORITIES
-from railwright.compiler.features.qos.shared_profiles import buffer_profile_key, is_lossy
+from railwright.compiler.features.qos.shared_profiles import buffer_profile_key
 from railwright.compiler.problems import Provisional
 from railwright.configdb.config import Edits, Entry, Key, entries, items_of, lookup, merged
 from railwright.configdb.limits import PROFILE_LISTS
@@ -43,11 +43,9 @@ def _profile_names(device: Device) -> dict[str, str]:
 
 def lacking(device: Device) -> str:
     """Reports a pool or profile that neither the Platform nor the switch defines."""
-    absent = [
-        _STOCK_PROFILES[name][-1] for name, found in _profile_names(device).items() if not found
-    ]
-    if device.platform.buffers.lossless_pool not in device.pools:
-        absent.insert(0, device.platform.buffers.lossless_pool)
+    pool = device.platform.buffers.lossless_pool
+    absent = [] if pool in device.pools else [pool]
+    absent += (_STOCK_PROFILES[ours][-1] for ours, has in _profile_names(device).items() if not has)
     hint = "start from the switch's stock configuration (--current), or add it to a Platform"
     return Provisional(f"neither it nor its Platform has {absent[0]}; {hint}") if absent else ""
 
@@ -60,7 +58,7 @@ def compile_buffers(device: Device) -> Edits:
     names = _profile_names(device)
     priorities = [c.pfc_priority for c in device.fabric.lossless_classes]
     for port in device.ports:
-        lossless = [] if is_lossy(device, port) else priorities
+        lossless = [] if device.is_lossy(port) else priorities
         edits[Key("BUFFER_PG", f"{port}|0")] = {"profile": names[INGRESS_LOSSY]}
         for priority in lossless:
             profile = buffer_profile_key(device, port, priority).name

@@ -44,11 +44,8 @@ def unused(device: Device, wanted: Edits) -> Edits:
     ]
     touched = [key for key in originals if key.table in PORT_BOUND]
     watchdogs = [Key("PFC_WD", port) for port in gone]
-    edits: Edits = {
-        key: _original(originals, key)
-        for key in (*ours, *touched, *watchdogs)
-        if device.port_of(key) in gone
-    }
+    restored = (key for key in (*ours, *touched, *watchdogs) if device.port_of(key) in gone)
+    edits: Edits = {key: _original(originals, key) for key in restored}
     used = references(*(bindings | edits | wanted).values())
     for key, _ in entries(found, *PROFILES):
         removable = key.table != "BUFFER_PROFILE" or device.gcu.removes_profiles

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from railwright.compiler.device import Device
-from railwright.compiler.features.qos.shared_profiles import is_lossy, wred_profile_key
+from railwright.compiler.features.qos.shared_profiles import wred_profile_key
 from railwright.configdb.config import Edits, Entry, Key
 
 MAP = "RW_CLASSES"
@@ -24,11 +24,11 @@ def _maps(device: Device) -> Edits:
     by_dscp = {c.dscp: c.pfc_priority for c in device.fabric.classes}
     lossless = {c.pfc_priority for c in device.fabric.lossless_classes}
     groups = _map((p, p if p in lossless else 0) for p in PRIORITIES)
-    pausing: Edits = {
-        Key("PFC_PRIORITY_TO_PRIORITY_GROUP_MAP", MAP): _map((p, p) for p in sorted(lossless))
-    }
-    edits = pausing if lossless and device.platform.maps_pfc_to_groups else {}
-    if any(is_lossy(device, port) for port in device.ports):
+    edits: Edits = {}
+    if lossless and device.platform.maps_pfc_to_groups:
+        pausing = _map((p, p) for p in sorted(lossless))
+        edits[Key("PFC_PRIORITY_TO_PRIORITY_GROUP_MAP", MAP)] = pausing
+    if any(device.is_lossy(port) for port in device.ports):
         edits[Key("TC_TO_PRIORITY_GROUP_MAP", LOSSY_MAP)] = _map((p, 0) for p in PRIORITIES)
     return edits | {
         Key("DSCP_TO_TC_MAP", MAP): _map((dscp, by_dscp.get(dscp, 0)) for dscp in range(64)),
@@ -54,11 +54,10 @@ def _scheduler(priority: int) -> str:
 
 
 def _bindings(device: Device) -> Edits:
-    classes = {c.pfc_priority: c for c in device.fabric.classes}
+    schedulers = {c.pfc_priority: _scheduler(c.pfc_priority) for c in device.fabric.classes}
     lossless = [c.pfc_priority for c in device.fabric.lossless_classes]
-    maps: Entry = dict.fromkeys(
-        ("dscp_to_tc_map", "tc_to_queue_map", "tc_to_pg_map", "pfc_to_queue_map"), MAP
-    )
+    fields = ("dscp_to_tc_map", "tc_to_queue_map", "tc_to_pg_map", "pfc_to_queue_map")
+    maps: Entry = dict.fromkeys(fields, MAP)
     lossy_maps = maps | {"tc_to_pg_map": LOSSY_MAP}
     if lossless:
         # The watchdog covers its own list, not pfc_enable.
@@ -66,11 +65,9 @@ def _bindings(device: Device) -> Edits:
         maps |= {"pfc_to_pg_map": MAP} if device.platform.maps_pfc_to_groups else {}
     edits: Edits = {}
     for port in device.ports:
-        edits[Key("PORT_QOS_MAP", port)] = lossy_maps if is_lossy(device, port) else maps
+        edits[Key("PORT_QOS_MAP", port)] = lossy_maps if device.is_lossy(port) else maps
         for queue in PRIORITIES:
-            entry: Entry = {
-                "scheduler": _scheduler(queue) if queue in classes else DEFAULT_SCHEDULER
-            }
+            entry: Entry = {"scheduler": schedulers.get(queue, DEFAULT_SCHEDULER)}
             if queue in lossless:
                 entry["wred_profile"] = wred_profile_key(device, port, queue).name
             edits[Key("QUEUE", device.queue(port, queue))] = entry

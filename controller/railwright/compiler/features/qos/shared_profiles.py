@@ -13,7 +13,6 @@ from railwright.api.platform import HeadroomRow
 from railwright.api.profile import Ecn, TrafficProfileSpec
 from railwright.compiler.device import Device
 from railwright.configdb.config import Edits, Entry, Key, lookup
-from railwright.topology.cabling import PortId
 from railwright.topology.checks import LARGEST_THRESHOLD
 from railwright.topology.headroom import bytes_in_flight
 
@@ -24,17 +23,9 @@ def is_threshold(field: str) -> bool:
     return field.startswith((*_COLOURS, "dynamic_th"))
 
 
-def is_lossy(device: Device, port: str) -> bool:
-    return device.topology.is_lossy(PortId(device.name, port))
-
-
-def pausing_ports(device: Device) -> list[str]:
-    return [port for port in device.ports if not is_lossy(device, port)]
-
-
 def is_fixed(device: Device, port: str) -> bool:
     """Whether jobs may not tune the port: what suits a job's leaves would starve a long link."""
-    return is_lossy(device, port) or device.topology.is_long(PortId(device.name, port))
+    return device.is_lossy(port) or device.is_long(port)
 
 
 def wred_profile_key(device: Device, port: str, priority: int) -> Key:
@@ -135,12 +126,11 @@ def shared_profiles_of(device: Device) -> SharedProfiles:
     for c in device.fabric.lossless_classes:
         for port in device.ports:
             speed, fixed = device.speed(port), is_fixed(device, port)
-            shared_profiles[wred_profile_key(device, port, c.pfc_priority)] = (
-                FixedWredProfile(c, speed, colours, _long_ecn(device, port, c.ecn))
-                if fixed
-                else SharedWredProfile(c, speed, colours)
-            )
-            if not is_lossy(device, port):
+            wred = SharedWredProfile(c, speed, colours)
+            if fixed:
+                wred = FixedWredProfile(c, speed, colours, _long_ecn(device, port, c.ecn))
+            shared_profiles[wred_profile_key(device, port, c.pfc_priority)] = wred
+            if not device.is_lossy(port):
                 kind = FixedBufferProfile if fixed else SharedBufferProfile
                 profile = kind(c, device.headroom(port), device.platform.buffers.lossless_pool)
                 shared_profiles[buffer_profile_key(device, port, c.pfc_priority)] = profile

@@ -14,16 +14,12 @@ from railwright.api.switch import Port
 from railwright.common.text import listed
 from railwright.compiler.device import Device
 from railwright.compiler.features.qos import buffers, maps, shared_profiles
-from railwright.compiler.features.qos.shared_profiles import (
-    SharedBufferProfile,
-    SharedProfiles,
-    SharedWredProfile,
-)
+from railwright.compiler.features.qos.shared_profiles import SharedWredProfile
 from railwright.compiler.problems import Provisional
 from railwright.configdb.config import OURS, Config, Edits, Key
 from railwright.topology.topology import Topology
 
-_Queues = tuple[SharedProfiles, Edits]
+_Queues = tuple[dict[Key, SharedWredProfile], Edits]
 _derived: WeakKeyDictionary[Topology, dict[tuple[str, ...], _Queues]] = WeakKeyDictionary()
 """A cache. Similar ASICs need the same queues for another's ports, so compile them once."""
 
@@ -57,9 +53,8 @@ def why_not_voq(device: Device) -> str:
         hint = "start from its stock configuration (--current)"
         return Provisional(f"its ports are not in SYSTEM_PORT; {hint}")
     if not device.spec.chassis and len(device.asic_ports) > 1:
-        return (
-            "it is one ASIC of several; give each a Switch with spec.chassis, or set qos to Adopt"
-        )
+        hint = "give each a Switch with spec.chassis, or set qos to Adopt"
+        return f"it is one ASIC of several; {hint}"
     for name, known in device.remote_ports.items():
         spec = device.topology.switches[name].spec
         absent = [port.name for port in spec.ports if port.name not in known]
@@ -84,7 +79,7 @@ def remote_queues(device: Device) -> _Queues:
     }
     home = (device.spec.hwsku, str(len(device.platform.ports)), device.gcu.release, str(found))
     derived = _derived.setdefault(device.topology, {})
-    needed: dict[Key, SharedWredProfile | SharedBufferProfile] = {}
+    needed: dict[Key, SharedWredProfile] = {}
     edits = device.cleared("QUEUE", "BUFFER_QUEUE", ports=device.declared_remotely)
     for name, ports in device.remote_ports.items():
         if (seen := (name, *home, *ports.values())) not in derived:
@@ -97,11 +92,8 @@ def remote_queues(device: Device) -> _Queues:
 
 def _queues_of(remote: Device) -> _Queues:
     """Returns the remote ASIC's own queue bindings, without the schedulers."""
-    wred = {
-        key: s
-        for key, s in shared_profiles.shared_profiles_of(remote).items()
-        if isinstance(s, SharedWredProfile)
-    }
+    profiles = shared_profiles.shared_profiles_of(remote)
+    wred = {key: each for key, each in profiles.items() if isinstance(each, SharedWredProfile)}
     marked: Edits = {
         key: {"wred_profile": entry["wred_profile"]}
         for key, entry in maps.compile_qos(remote).items()

@@ -3,8 +3,7 @@
 import math
 
 from railwright.compiler.device import Device
-from railwright.compiler.features.qos.shared_profiles import pausing_ports
-from railwright.configdb.config import Edits, Key, lookup, merged, whole
+from railwright.configdb.config import Edits, Entry, Key, lookup, merged, whole
 
 _LONGEST_POLL_MS = 1000
 
@@ -20,10 +19,5 @@ def compile_watchdog(device: Device) -> Edits:
         timer = max(timer, poll)
     else:
         edits |= merged(device.found, shared, {"POLL_INTERVAL": str(timer)})
-    for port in pausing_ports(device):
-        edits[Key("PFC_WD", port)] = {
-            "action": "drop",
-            "detection_time": str(timer),
-            "restoration_time": str(timer),
-        }
-    return edits
+    entry: Entry = {"action": "drop", "detection_time": str(timer), "restoration_time": str(timer)}
+    return edits | {Key("PFC_WD", port): entry for port in device.pausing_ports}
