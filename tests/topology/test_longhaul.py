@@ -6,7 +6,7 @@ from railwright.topology.headroom import (
     long_headroom,
     round_trip_microseconds,
 )
-from railwright.topology.longhaul import judge, reach, taken_by
+from railwright.topology.longhaul import Link, judge, reach, taken_by
 from railwright.topology.platforms import built_in
 
 SPECTRUM_3, SPECTRUM_4, SPECTRUM_5 = "Mellanox-SN4700-O32", "ACS-SN5600", "Mellanox-SN5640-O128X2"
@@ -18,7 +18,7 @@ FITS, DEEP, LOSSY = "Lossless", "NeedsDeepBuffer", "Lossy"
 
 
 def assessment(hwsku, speed, km, **options):
-    return judge(built_in()[hwsku], speed, 8, km * 1000, **options)
+    return judge(built_in()[hwsku], Link(speed, 8, km * 1000), **options)
 
 
 def rounds_to(size, figure):
@@ -92,7 +92,9 @@ def test_a_platform_with_a_longer_row_reaches_further():
     qumran = built_in()[QUMRAN]
     row = long_headroom(qumran.buffers, 400, 4, 200_000, shared=True)
     buffers = qumran.buffers.model_copy(update={"headroom": [*qumran.buffers.headroom, row]})
-    assert judge(qumran.model_copy(update={"buffers": buffers}), 400, 4, 150_000).outcome == FITS
+    assert (
+        judge(qumran.model_copy(update={"buffers": buffers}), Link(400, 4, 150_000)).outcome == FITS
+    )
 
 
 def test_a_refusal_has_the_numbers_and_a_platform_that_would_do():
@@ -110,7 +112,7 @@ def test_too_many_links_for_any_platform_are_refused_rather_than_made_lossy():
 
 
 def test_short_links_take_their_share_of_the_room():
-    taken = 63 * taken_by(built_in()[TOMAHAWK_5], 800, 8, 40)
+    taken = 63 * taken_by(built_in()[TOMAHAWK_5], Link(800, 8, 40))
     assert taken == pytest.approx(63 * 835_406 / 8, abs=63)
     assert assessment(TOMAHAWK_5, 800, 10, taken=taken).outcome == DEEP
 

@@ -72,12 +72,8 @@ class Isolation(Model):
     """Logs in over SSH to clear a stale ARP/ND entry of a removed tenant-prefix address."""
 
     @model_validator(mode="after")
-    def _distinct_traffic(self) -> "Isolation":
+    def _distinct_entries(self) -> "Isolation":
         require_unique(map(str, self.allow or ()), "traffic", "allow")
-        return self
-
-    @model_validator(mode="after")
-    def _distinct_services(self) -> "Isolation":
         require_unique((s.name for s in self.services), "service", "services", "name")
         places = [
             (service, ip_network(prefix), ("services", index, "prefixes", position))

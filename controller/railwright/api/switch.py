@@ -139,6 +139,10 @@ class SwitchSpec(Model):
         return self.hwsku, self.breakout
 
     @property
+    def addresses(self) -> list[str]:
+        return [*self.loopbacks, *(address for port in self.ports for address in port.addresses)]
+
+    @property
     def forwards(self) -> bool:
         return self.state in ("Active", "Maintenance")
 

@@ -116,10 +116,8 @@ def natural(name: str) -> list[str | int]:
 
 
 def dumps(config: Config) -> str:
-    ordered = {
-        table: {name: config[table][name] for name in sorted(config[table], key=natural)}
-        for table in sorted(config)
-    }
+    tables = sorted(config.items())
+    ordered = {table: {n: rows[n] for n in sorted(rows, key=natural)} for table, rows in tables}
     return json.dumps(ordered, indent=2) + "\n"
 
 

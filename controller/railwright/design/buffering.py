@@ -13,7 +13,7 @@ from railwright.design.request import Impossible
 from railwright.design.shape import Shape
 from railwright.manifests.draft import Draft
 from railwright.topology.cabling import Cabling
-from railwright.topology.longhaul import Assessment, judge, taken_by
+from railwright.topology.longhaul import Assessment, Link, judge, taken_by
 from railwright.topology.topology import Topology
 
 _EIGHTHS = range(8, 1, -1)
@@ -93,9 +93,10 @@ def judge_long_haul(shape: Shape) -> Assessment | None:
     box, groups, meters = long_haul.border, network.lossless_classes, network.meters[network.tiers]
     per_asic = len(box.ports) // len(box.asics)
     down, up = shape.stages[-1].downlinks, shape.long_links * (network.sites - 1)
-    link = (box.split_platform, box.speed_gbps, len(box.ports[0].lanes))
-    taken = min(down, per_asic) * taken_by(*link, meters, groups=groups)
-    verdict = judge(*link, long_haul.meters, links=min(up, per_asic), groups=groups, taken=taken)
+    platform, local = box.split_platform, Link(box.speed_gbps, len(box.ports[0].lanes), meters)
+    link = local._replace(meters=long_haul.meters)
+    taken = min(down, per_asic) * taken_by(platform, local, groups=groups)
+    verdict = judge(platform, link, links=min(up, per_asic), groups=groups, taken=taken)
     if verdict.outcome == "NeedsDeepBuffer" and not long_haul.is_lossy:
         reason = f"The links between sites need deep buffers: {verdict.reason}"
         deeper = [{"border_hwsku": verdict.alternative}] if verdict.alternative else []

@@ -23,7 +23,6 @@ from railwright.topology.cabling import PortId
 from railwright.topology.topology import Topology
 
 Manifest = dict[str, Any]
-Gateway = IPv4Interface | IPv6Interface
 
 LARGEST_OBJECT = 1_500_000
 """etcd's default limit, less a margin for metadata."""
@@ -156,7 +155,12 @@ class _Network:
         raise InvalidInput([FieldError(fabric.ref, _ATTACHMENT, problem, hint)])
 
     def _pool(self, prefix: str) -> Manifest:
-        gateways = self._gateways(prefix)
+        gateways = {node: self._gateway(port, prefix) for node, port in self.ports.items()}
+        lengths = {gateway.network.prefixlen: node for node, gateway in gateways.items()}
+        if len(lengths) > 1:
+            sizes = " and ".join(f"/{length} on {node}" for length, node in lengths.items())
+            problem = f"{self.nic} has {sizes}, but an nv-ipam pool has subnets of one size"
+            raise self.error(problem, "renumber those ports alike")
         first = next(iter(gateways.values()))
         allocations = [
             {"nodeName": node, "prefix": str(gateway.network), "gateway": str(gateway.ip)}
@@ -189,17 +193,8 @@ class _Network:
             "spec": spec,
         }
 
-    def _gateways(self, prefix: str) -> dict[str, Gateway]:
-        """Returns the switch's address in the prefix, by node."""
-        gateways = {node: self._gateway(port, prefix) for node, port in self.ports.items()}
-        lengths = {gateway.network.prefixlen: node for node, gateway in gateways.items()}
-        if len(lengths) > 1:
-            sizes = " and ".join(f"/{length} on {node}" for length, node in lengths.items())
-            problem = f"{self.nic} has {sizes}, but an nv-ipam pool has subnets of one size"
-            raise self.error(problem, "renumber those ports alike")
-        return gateways
-
-    def _gateway(self, port: PortId, prefix: str) -> Gateway:
+    def _gateway(self, port: PortId, prefix: str) -> IPv4Interface | IPv6Interface:
+        """Returns the switch's address in the prefix."""
         version, where = ip_network(prefix).version, self.topology.describe(port)
         own = [a for a in self.topology.ports[port].addresses if ip_interface(a).version == version]
         if len(own) != 1:

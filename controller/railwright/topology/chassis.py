@@ -114,16 +114,11 @@ class System:
     @cached_property
     def inband(self) -> dict[str, dict[int, str]]:
         """Each Switch's inband address, for each IP version that the chassis routes."""
-        specs = [switch.spec for switch in self.members]
-        routed = [a for spec in specs for port in spec.ports for a in port.addresses]
-        routed += [address for spec in specs for address in spec.loopbacks]
-        versions = sorted({subnet(address).version for address in routed})
+        versions = sorted({subnet(a).version for s in self.members for a in s.spec.addresses})
         addresses = {}
         for name, asic in self.declared.items():
             chassis = asic.switch and asic.switch.spec.chassis
             given = {subnet(a).version: a for a in (chassis.inband_addresses if chassis else ())}
-            addresses[name] = {
-                v: given.get(v, f"{_INBAND[v] + asic.place}/{_INBAND[v].max_prefixlen}")
-                for v in versions
-            }
+            usual = {v: f"{ip + asic.place}/{ip.max_prefixlen}" for v, ip in _INBAND.items()}
+            addresses[name] = {v: given.get(v, usual[v]) for v in versions}
         return addresses

@@ -124,12 +124,10 @@ class ChassisCheck:
             self.unaddressable.update(switch.name for switch in switches)
 
     def _check_inband(self, system: System) -> None:
-        specs = [switch.spec for switch in system.members]
-        routed = [a for spec in specs for port in spec.ports for a in port.addresses]
-        taken = AddressSet.of(map(subnet, [*routed, *(a for s in specs for a in s.loopbacks)]))
+        taken = AddressSet.of(subnet(a) for s in system.members for a in s.spec.addresses)
         users: dict[str, str] = {}
         path = ("chassis", "inbandAddresses")
-        for switch in system.members if len(specs) > 1 else ():
+        for switch in system.members if len(system.members) > 1 else ():
             given = [*map(subnet, _place(switch).inband_addresses)]
             if len({span.version for span in given if span.first == span.last}) < len(given):
                 problem = "takes one address of each IP version"

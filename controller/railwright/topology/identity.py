@@ -63,14 +63,10 @@ def check_identity(topology: Topology, switch: str, config: Config) -> None:
         raise UserError(f"it is {what}, not {namespace}; correct spec.chassis, or the file's name")
     if hostname in (own, switch):
         return
-    if hostname in topology.switches or hostname in _cards(topology):
+    places = (s.spec.chassis for system in topology.systems.values() for s in system.members)
+    if hostname in topology.switches or hostname in {p.card_name.lower() for p in places if p}:
         raise UserError(f"it calls itself {hostname}; {hint}")
     subnets = (span for spans in routed_subnets(config).values() for span in spans)
     homes = {port.switch for span in subnets for port in topology.hosts_in(span)}
     if homes and switch not in homes:
         raise UserError(f"it has the host addresses of {min(homes)} and none of its own; {hint}")
-
-
-def _cards(topology: Topology) -> set[str]:
-    places = (s.spec.chassis for system in topology.systems.values() for s in system.members)
-    return {place.card_name.lower() for place in places if place}

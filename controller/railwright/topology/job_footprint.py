@@ -32,11 +32,8 @@ class Footprint(NamedTuple):
             addresses += [f"{port} {what}" for what in (*spec.addresses, *["bgp"] * spec.bgp)]
             groups[topology.hosts[port].group].append(port)
         pairs = sum(len(group) ** 2 for group in groups.values())
-        return cls(
-            digest(ports),
-            f"{len(addresses)}:{digest(addresses)}",
-            f"{pairs}:{digest(map(digest, groups.values()))}",
-        )
+        grouping = digest(map(digest, groups.values()))
+        return cls(digest(ports), f"{len(addresses)}:{digest(addresses)}", f"{pairs}:{grouping}")
 
     @classmethod
     def parse(cls, text: str) -> "Footprint":

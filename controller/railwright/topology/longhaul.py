@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from railwright.api.platform import Buffers, PlatformSpec
 from railwright.topology.headroom import bytes_in_flight, headroom, long_headroom, reserved_room
@@ -13,6 +13,12 @@ LONGEST_LOSSLESS_METERS = 120_000
 
 Outcome = Literal["Lossless", "NeedsDeepBuffer", "Lossy"]
 Reach = Literal["campus", "metro", "regional"]
+
+
+class Link(NamedTuple):
+    speed_gbps: int
+    lanes: int
+    meters: float
 
 
 @dataclass(frozen=True)
@@ -49,55 +55,40 @@ def is_beyond_pfc(platform: PlatformSpec, meters: float) -> bool:
 
 
 def judge(
-    platform: PlatformSpec,
-    speed_gbps: int,
-    lanes: int,
-    meters: float,
-    *,
-    links: int = 1,
-    groups: int = 1,
-    taken: int = 0,
+    platform: PlatformSpec, link: Link, *, links: int = 1, groups: int = 1, taken: int = 0
 ) -> Assessment:
     """Assesses `links` such links on a switch whose other ports use `taken` (see `taken_by`).
 
     A congested site pauses all its long links at once, so they cannot share headroom.
     """
-    needed, fits, figures = _measure(platform, speed_gbps, lanes, meters, groups, taken)
-    link = f"{distance(meters)} at {speed_gbps}G"
-    if groups and is_beyond_pfc(platform, meters):
-        flight = megabytes(bytes_in_flight(speed_gbps, meters))
+    needed, fits, figures = _measure(platform, link, groups, taken)
+    subject = f"{distance(link.meters)} at {link.speed_gbps}G"
+    if groups and is_beyond_pfc(platform, link.meters):
+        flight = megabytes(bytes_in_flight(link.speed_gbps, link.meters))
         reason = (
-            f"{link} has {flight} in flight, and no vendor gives headroom past "
+            f"{subject} has {flight} in flight, and no vendor gives headroom past "
             f"{distance(LONGEST_LOSSLESS_METERS)}, so it runs lossy with ECN"
         )
         return Assessment("Lossy", needed, 0, reason)
     if fits >= links:
-        return Assessment("Lossless", needed, fits, f"{link} {figures}")
+        return Assessment("Lossless", needed, fits, f"{subject} {figures}")
     deep = {
-        hwsku: _measure(other, speed_gbps, lanes, meters, groups, taken)[1]
+        hwsku: _measure(other, link, groups, taken)[1]
         for hwsku, other in built_in().items()
         if other.voq and hwsku != platform.hwsku
     }
     enough = (hwsku for hwsku in deep if deep[hwsku] >= links)
     best = max(enough, key=deep.__getitem__, default=None)
-    reason = f"{link} {figures}" + f", not {links}" * bool(fits)
+    reason = f"{subject} {figures}" + f", not {links}" * bool(fits)
     return Assessment("NeedsDeepBuffer", needed, fits, reason, best)
 
 
-def taken_by(
-    platform: PlatformSpec,
-    speed_gbps: int,
-    lanes: int,
-    meters: float,
-    *,
-    groups: int = 1,
-    is_long: bool = False,
-) -> int:
+def taken_by(platform: PlatformSpec, link: Link, *, groups: int = 1, is_long: bool = False) -> int:
     """Returns the buffer that one lossless port uses. Ports within a site share a headroom pool."""
     buffers = platform.buffers
     shared = bool(_headroom_pool(buffers))
     rule = long_headroom if is_long else headroom
-    row = rule(buffers, speed_gbps, lanes, meters, shared=shared)
+    row = rule(buffers, *link, shared=shared)
     if row is None:
         return 0
     if not shared:
@@ -105,18 +96,16 @@ def taken_by(
     return math.ceil(groups * row.xoff / (1 if is_long else buffers.oversubscription))
 
 
-def _measure(
-    platform: PlatformSpec, speed_gbps: int, lanes: int, meters: float, groups: int, taken: int
-) -> tuple[int, int, str]:
+def _measure(platform: PlatformSpec, link: Link, groups: int, taken: int) -> tuple[int, int, str]:
     """Returns the bytes needed, how many links fit, and the same in words."""
     buffers, hwsku, ports = platform.buffers, platform.hwsku, len(platform.ports)
     whole = _room(buffers)
     room = max(whole - taken, 0)
     if not groups:
         return 0, ports, "needs no headroom, as no class is lossless"
-    row = long_headroom(buffers, speed_gbps, lanes, meters, shared=bool(_headroom_pool(buffers)))
+    row = long_headroom(buffers, *link, shared=bool(_headroom_pool(buffers)))
     if row is None:
-        least = groups * math.ceil(bytes_in_flight(speed_gbps, meters))
+        least = groups * math.ceil(bytes_in_flight(link.speed_gbps, link.meters))
         words = f"needs over {megabytes(least)} of headroom, and {hwsku} has no row for that speed"
         return least, 0, words
     needed = groups * row.xoff
@@ -127,7 +116,7 @@ def _measure(
         return needed, 0, f"{needs}, and {hwsku} allows a port {megabytes(cap)}"
     if not whole:
         return needed, ports, f"{needs}, to be checked against the switch's own pools"
-    each = taken_by(platform, speed_gbps, lanes, meters, groups=groups, is_long=True)
+    each = taken_by(platform, link, groups=groups, is_long=True)
     fits = min(room // each, ports)
     has = f"{hwsku} has {megabytes(room)}" + " left by its other ports" * bool(taken)
     return needed, fits, f"{needs}, and {has}, enough for {fits or 'none'}"

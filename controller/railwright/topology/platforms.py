@@ -36,12 +36,16 @@ def _files() -> dict[str, Path]:
     return {path.stem: path for path in sorted(INTENTS.glob("platforms/*.yaml"))}
 
 
-@cache
-def _read(path: Path) -> dict[str, PlatformSpec]:
+def read_built_in(path: Path) -> Resources:
     loaded = Loaded([path])
     if loaded.errors:
         raise InvalidInput(loaded.errors)
-    return {platform.spec.hwsku: platform.spec for platform in loaded.resources.all(Platform)}
+    return loaded.resources
+
+
+@cache
+def _read(path: Path) -> dict[str, PlatformSpec]:
+    return {p.spec.hwsku: p.spec for p in read_built_in(path).all(Platform)}
 
 
 @cache

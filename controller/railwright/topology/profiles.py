@@ -8,13 +8,11 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from railwright.api.errors import InvalidInput
 from railwright.api.fabric import Fabric, FabricSpec, TrafficClass
 from railwright.api.kinds import Resources
 from railwright.api.profile import TrafficProfile
 from railwright.common.text import listed
-from railwright.manifests.loading import Loaded
-from railwright.topology.platforms import INTENTS
+from railwright.topology.platforms import INTENTS, read_built_in
 
 _TRAINING_CLASS = "rdma"
 
@@ -26,10 +24,7 @@ def files() -> dict[str, Path]:
 
 @cache
 def built_in(name: str) -> TrafficProfile:
-    loaded = Loaded([files()[name]])
-    if loaded.errors:
-        raise InvalidInput(loaded.errors)
-    return loaded.resources.all(TrafficProfile)[0]
+    return read_built_in(files()[name]).all(TrafficProfile)[0]
 
 
 def is_built_in(resources: Resources, name: str) -> bool:

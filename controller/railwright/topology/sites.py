@@ -2,20 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from railwright.api.switch import Port
 from railwright.common.text import counted, listed
 from railwright.topology.cabling import Cabling, PortId, in_order
-from railwright.topology.longhaul import Assessment, is_beyond_pfc, judge, taken_by
+from railwright.topology.longhaul import Assessment, Link, is_beyond_pfc, judge, taken_by
 from railwright.topology.topology import Topology
-
-
-class _Kind(NamedTuple):
-    speed_gbps: int
-    lanes: int
-    meters: float
-    is_long: bool
 
 
 def assessments(cabling: Cabling, switch: str) -> Iterator[tuple[list[PortId], Assessment]]:
@@ -28,16 +20,16 @@ def assessments(cabling: Cabling, switch: str) -> Iterator[tuple[list[PortId], A
         port = PortId(switch, declared.name)
         hardware, speed = cabling.platform_port(port), cabling.speed(port)
         if hardware and speed and not cabling.is_lossy(port):
-            meters = cabling.cable_meters(port)
-            kinds[_Kind(speed, len(hardware.lanes), meters, cabling.is_long(port))].append(port)
+            link = Link(speed, len(hardware.lanes), cabling.cable_meters(port))
+            kinds[link, cabling.is_long(port)].append(port)
     takes = {
-        kind: len(ports) * taken_by(platform, *kind[:3], groups=groups, is_long=kind.is_long)
-        for kind, ports in kinds.items()
+        (link, is_long): len(ports) * taken_by(platform, link, groups=groups, is_long=is_long)
+        for (link, is_long), ports in kinds.items()
     }
-    for kind, ports in kinds.items():
-        if kind.is_long:
-            taken = sum(takes.values()) - takes[kind]
-            yield ports, judge(platform, *kind[:3], links=len(ports), groups=groups, taken=taken)
+    for (link, is_long), ports in kinds.items():
+        if is_long:
+            taken = sum(takes.values()) - takes[link, is_long]
+            yield ports, judge(platform, link, links=len(ports), groups=groups, taken=taken)
 
 
 def alternatives(assessment: Assessment) -> str:
@@ -56,7 +48,7 @@ def if_long(cabling: Cabling, port: PortId) -> tuple[str, str] | None:
     if not (platform and hardware and (speed := cabling.speed(port)) and cabling.far_end(port)):
         return None
     meters, groups = cabling.cable_meters(port), len(cabling.fabric.spec.lossless_classes)
-    assessment = judge(platform, speed, len(hardware.lanes), meters, groups=groups)
+    assessment = judge(platform, Link(speed, len(hardware.lanes), meters), groups=groups)
     placed, lossy = "give its ends different sites", "set lossy: true to run it with ECN and no PFC"
     hints = {
         "Lossless": f"{placed} to keep it lossless, or {lossy}",
@@ -108,7 +100,7 @@ def _implicitly_lossy(cabling: Cabling) -> Iterator[str]:
             kind = " and ".join(sites), speed, meters
             found[kind].add(frozenset((port, far)))
             if kind not in reasons:
-                reasons[kind] = judge(platform, speed, 1, meters).reason
+                reasons[kind] = judge(platform, Link(speed, 1, meters)).reason
     for kind, links in found.items():
         yield (
             f"{cabling.fabric.ref}, {counted(len(links), 'link')} between {kind[0]}: "

@@ -24,11 +24,8 @@ def compile_templates(device: Device, taken: Edits) -> Edits:
     from railwright.compiler.registry import RESERVED  # The registry imports this module.
 
     extended = vendor_extensions.in_use(device).keys
-    edits: Edits = {
-        key: was
-        for key, was in device.originals.items()
-        if not (key.table in RESERVED or key.ours or key in taken or key in extended)
-    }
+    saved = (key for key in device.originals if key.table not in RESERVED and not key.ours)
+    edits: Edits = {k: device.originals[k] for k in saved if k not in taken and k not in extended}
     for key, fields in _wanted(device, taken, extended).items():
         # The original includes the site's later edits, so only fields no longer set revert.
         original = device.original(key) if lookup(device.found, key) is not None else None

@@ -59,12 +59,11 @@ def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
 def _ports(device: Device) -> Edits:
     edits: Edits = {}
     for name in device.ports:
-        key = Key("PORT", name)
         fields: Entry = {"mtu": MTU, "speed": f"{device.speed(name)}000"}
         # Once a port is routed, shutting it is an engineer's decision, and it stays shut.
         if name not in device.found.get("INTERFACE", {}):
             fields["admin_status"] = "up"
-        edits |= merged(device.found, key, fields)
+        edits |= merged(device.found, Key("PORT", name), fields)
     return edits
 
 
@@ -105,8 +104,7 @@ def _router(device: Device) -> Edits:
     asn = str(spec.asn)
     router: Entry = {"local_asn": asn, "router_id": router_id, "load_balance_mp_relax": "true"}
     edits = merged(found, Key("BGP_GLOBALS", "default"), router) | ANY_PATH
-    addresses = [*spec.loopbacks, *(a for port in spec.ports for a in port.addresses)]
-    for version in sorted({subnet(address).version for address in addresses}):
+    for version in sorted({subnet(address).version for address in spec.addresses}):
         family = Key("BGP_GLOBALS_AF", f"default|ipv{version}_unicast")
         edits |= merged(found, family, {"max_ebgp_paths": str(MOST_PATHS)})
         edits |= merged(found, Key("ROUTE_REDISTRIBUTE", f"default|connected|bgp|ipv{version}"), {})

@@ -18,12 +18,8 @@ WATCHDOG = "PFC_WD"
 _MAPS = "PORT_QOS_MAP"
 
 
-def _is_watchdog(key: Key) -> bool:
-    return key.table == WATCHDOG and key.name != "GLOBAL"
-
-
 def is_binding(key: Key) -> bool:
-    return key.table in PORT_BOUND or _is_watchdog(key)
+    return key.table in PORT_BOUND or (key.table == WATCHDOG and key.name != "GLOBAL")
 
 
 def with_watchdogs(config: Config, edits: Edits) -> Edits:

@@ -73,10 +73,8 @@ def remote_queues(device: Device) -> _Queues:
     if not device.remote_ports:
         return {}, {}
     profiles = device.found.get("BUFFER_PROFILE", {})
-    found: Config = {
-        "BUFFER_POOL": device.found.get("BUFFER_POOL", {}),
-        "BUFFER_PROFILE": {name: e for name, e in profiles.items() if not name.startswith(OURS)},
-    }
+    stock = {name: entry for name, entry in profiles.items() if not name.startswith(OURS)}
+    found: Config = {"BUFFER_POOL": device.found.get("BUFFER_POOL", {}), "BUFFER_PROFILE": stock}
     home = (device.spec.hwsku, str(len(device.platform.ports)), device.gcu.release, str(found))
     derived = _derived.setdefault(device.topology, {})
     needed: dict[Key, SharedWredProfile] = {}
