@@ -819,7 +819,8 @@ spec:
                 properties:
                   canary:
                     default: 1
-                    description: The number of switches in the first batch.
+                    description: The most switches in a batch that get a kind of change which no batch
+                      has yet passed.
                     maximum: 10000
                     minimum: 1
                     type: integer

@@ -11,7 +11,7 @@ Identifier = Annotated[str, Field(pattern=r"^[-0-9a-z]*$", max_length=64)]
 
 class RolloutPolicy(Model):
     canary: int = Field(default=1, ge=1, le=10_000)
-    """The number of switches in the first batch."""
+    """The most switches in a batch that get a kind of change which no batch has yet passed."""
     batch_size: int = Field(default=16, ge=1, le=10_000)
     """The number of switches in each later batch."""
     max_unavailable: int = Field(default=1, ge=1, le=10_000)

@@ -8,7 +8,7 @@ from railwright.design.network import Network
 from railwright.manifests.draft import Draft
 
 _TIER_FIELDS = ("leaf", "spine", "superSpine")
-_OVERLAY_PORTS = (4789, 6081, 8472)
+_TUNNEL_PORTS = (4789, 6081, 8472)
 """VXLAN, Geneve and Linux's own VXLAN port, which pod networks run over."""
 _HASHED_QUEUE_PAIRS = 4
 
@@ -36,7 +36,7 @@ def policy_of(design: Design, solution: Solution) -> Iterator[Draft]:
     if storage := solution.plan.ranges.get("storage"):
         spec["isolation"]["services"] = [{"name": "storage", "prefixes": [str(storage.prefix)]}]
     if network.purpose == "Frontend":
-        tunnels = ({"protocol": "UDP", "port": port} for port in _OVERLAY_PORTS)
+        tunnels = ({"protocol": "UDP", "port": port} for port in _TUNNEL_PORTS)
         spec["isolation"]["allow"] = [{"protocol": "ICMP"}, {"protocol": "TCP"}, *tunnels]
     if network.long_haul and request.macsec_secret:
         namespace, _, name = request.macsec_secret.partition("/")

@@ -13,9 +13,9 @@ and unmanaged, and templates cannot write its tables.
 - `compile` returns every entry that the feature wants, whole, and the planner writes those that
   differ. When a setting is removed, return the entries' originals (`Device.originals`), with None
   for an entry that did not exist.
-- List every resource field that it reads, or an edit of that field is taken for drift. A new
-  field needs a default that leaves switches as they are. Listing a field that users already set
-  changes their stored digest once.
+- List every resource field that it reads in `fabric_fields` or `switch_fields`, or an edit of that
+  field is taken for drift. A new field needs a default that leaves switches as they are. Listing a
+  field that users already set changes their stored digest once.
 - Reserving a table makes existing templates that write it invalid, which needs an upgrade note.
 - `verify` proves nothing about a switch with a table that it does not know. Classify a new table
   in `verify/model/tables.py`, and model it there if it can affect forwarding.

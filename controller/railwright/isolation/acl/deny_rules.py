@@ -21,7 +21,7 @@ _PRIORITIES: dict[Layer, tuple[int, int]] = {
 
 _VXLAN = (UDP, 4789)
 _TUNNELS = ((4, None), (41, None), (47, None), _VXLAN)
-"""Router and neighbour solicitations. A forged one draws the traffic of its source address."""
+"""IPv4 in IP, IPv6 in IP, GRE and VXLAN. What a switch decapsulates passes no ACL again."""
 _SOLICITATIONS = (133, 135)
 """Router and neighbour solicitations. One with a forged source draws that address's traffic."""
 

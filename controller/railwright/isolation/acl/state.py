@@ -124,7 +124,7 @@ class AclLeaf(Installed):
         in_force = set(self.in_force.values())
         for rule in sorted(self.ever_active - in_force, key=lambda r: (r.layer == "final", r)):
             yield f"the deny rule for {rule.prefix} is not in force"
-        # Guards are written before deny rules. VXLAN's comes and goes with `isolation.allow`.
+        # Guards are written before deny rules, but `isolation.allow` can lift one for a UDP port.
         guards = {r for r in deny_rules(topology, self.switch) if r.is_guard and not r.port}
         for rule in () if self.is_upgrading else sorted(guards - in_force):
             yield f"the guard against protocol {rule.protocol} in IPv{rule.version} is not in force"

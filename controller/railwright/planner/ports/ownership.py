@@ -1,4 +1,4 @@
-"""The owner of each port at one step of allocation: assigned, admitted or granted."""
+"""The allocator's map from ports to owners, at one step: assigned, admitted or granted."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping

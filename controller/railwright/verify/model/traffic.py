@@ -19,9 +19,9 @@ from railwright.verify.model.packets import (
 
 VXLAN_PORT = 4789
 BGP_PORT = 179
-_TUNNELS = {4: "IP-in-IP", 41: "IPv6-in-IP", 47: "GRE"}
+_TUNNEL_PROTOCOLS = {4: "IP-in-IP", 41: "IPv6-in-IP", 47: "GRE"}
 _EXTENSION_HEADERS = (0, 43, 44, 51, 60, 135, 139, 140, 253, 254)
-_NAMES = {ICMP: "ICMP", TCP: "TCP", UDP: "UDP", ICMPV6: "ICMPv6", **_TUNNELS}
+_NAMES = {ICMP: "ICMP", TCP: "TCP", UDP: "UDP", ICMPV6: "ICMPv6", **_TUNNEL_PROTOCOLS}
 _EPHEMERAL = range(32768, 61000)
 _ACKNOWLEDGING = having(Field.TCP_FLAGS, range(16, 32), range(48, 64))
 
@@ -69,7 +69,7 @@ DISCOVERY = IP & (
 """What a host needs to find its gateway, and to be found."""
 ADVERTISEMENTS = sent_to(IPV6, _icmpv6(136) & sent_from(IPV6))
 VXLAN = _to_port(UDP, VXLAN_PORT)
-ENCAPSULATED = having(Field.PROTOCOL, *_TUNNELS) | VXLAN
+ENCAPSULATED = having(Field.PROTOCOL, *_TUNNEL_PROTOCOLS) | VXLAN
 IPV6_EXTENSIONS = sent_to(IPV6, having(Field.PROTOCOL, *_EXTENSION_HEADERS))
 """An ASIC may match on the first extension header, yet decapsulate what follows the last."""
 
