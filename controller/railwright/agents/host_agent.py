@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, NoReturn
@@ -36,16 +37,16 @@ class Outcome(NamedTuple):
     is_ready: bool = False
 
 
+@dataclass(eq=False)
 class Agent:
     """Each round rereads the Fabric, so that no write relies on an outdated mode."""
 
-    def __init__(
-        self, client: KubeClient, machine: Machine, namespace: str, ready_file: Path | None
-    ) -> None:
-        self._client = client
-        self._machine = machine
-        self._namespace = namespace
-        self._ready_file = ready_file
+    client: KubeClient
+    machine: Machine
+    namespace: str
+    ready_file: Path | None
+
+    def __post_init__(self) -> None:
         self._plan: object = None
         self._backoff = self._next_backoff = 0
         self._warning = ""
@@ -64,16 +65,15 @@ class Agent:
             log.warning("Will ask the cluster again: %s", error)
 
     async def _check(self) -> Outcome:
-        node = self._machine.node
+        node = self.machine.node
         try:
-            if not (cables := await cables_of(self._client, self._namespace, node)):
+            if not (cables := await cables_of(self.client, self.namespace, node)):
                 # A DaemonSet may rightly run here, and pods that are never Ready stall its updates.
                 return Outcome(Reason.NICS_UNKNOWN, f"No Switch is cabled to {node}", is_ready=True)
             report = await self._converge(await self._nics(cables))
         except NotFound as error:
-            return Outcome(
-                Reason.NICS_UNKNOWN, f"The cabling index or the Fabric is missing: {error}"
-            )
+            problem = f"The cabling index or the Fabric is missing: {error}"
+            return Outcome(Reason.NICS_UNKNOWN, problem)
         except KubeError:
             raise
         except UserError as error:
@@ -88,10 +88,10 @@ class Agent:
     async def _nics(self, cables: list[Cable]) -> list[Nic]:
         fabrics = {name: await self._fabric(name) for name in {cable.fabric for cable in cables}}
         cables = [c._replace(held=c.held or _why_held(fabrics[c.fabric], c.switch)) for c in cables]
-        return nics_of(self._machine.node, cables, fabrics)
+        return nics_of(self.machine.node, cables, fabrics)
 
     async def _fabric(self, name: str) -> Fabric:
-        data = await self._client.get(API_KINDS["Fabric"], name)
+        data = await self.client.get(API_KINDS["Fabric"], name)
         fabric, errors = parse(without_server_metadata(data))
         if errors or not isinstance(fabric, Fabric):
             raise InvalidInput(errors)
@@ -105,11 +105,11 @@ class Agent:
         if self._backoff:
             self._backoff -= 1
             backing_off = "earlier writes did not last, so the next attempt waits"
-            return await self._machine.apply([n._replace(held=n.held or backing_off) for n in nics])
+            return await self.machine.apply([n._replace(held=n.held or backing_off) for n in nics])
         # Back off before the attempt, so that a tool that hangs counts as one.
         backoff = self._backoff = self._next_backoff
         self._next_backoff = min(2 * backoff + 1, LONGEST_BACKOFF)
-        report = await self._machine.apply(nics)
+        report = await self.machine.apply(nics)
         if not report.having("written", "refused"):
             self._backoff = self._next_backoff = 0
         return report
@@ -122,20 +122,19 @@ class Agent:
             await self._event("Warning", reason, message)
             self._warned_at = now
         elif self._warning and not reason:
-            await self._event(
-                "Normal", Reason.NICS_AGREE, "The NICs agree with the switches again."
-            )
+            recovery = "The NICs agree with the switches again."
+            await self._event("Normal", Reason.NICS_AGREE, recovery)
         self._warning = message
 
     def _set_ready(self, ready: bool) -> None:
-        if self._ready_file and ready:
-            self._ready_file.touch()
-        elif self._ready_file:
-            self._ready_file.unlink(missing_ok=True)
+        if self.ready_file and ready:
+            self.ready_file.touch()
+        elif self.ready_file:
+            self.ready_file.unlink(missing_ok=True)
 
     async def _event(self, kind: str, reason: Reason, message: str) -> None:
         log.log(logging.WARNING if kind == "Warning" else logging.INFO, "%s: %s", reason, message)
-        node, now = self._machine.node, datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        node, now = self.machine.node, datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         event = {
             "metadata": {"generateName": "railwright-host-", "namespace": "default"},
             # Like the kubelet's, with the name as UID, which `kubectl describe node` looks for.
@@ -148,7 +147,7 @@ class Agent:
             "lastTimestamp": now,
             "count": 1,
         }
-        await self._client.create(EVENT, event)
+        await self.client.create(EVENT, event)
 
 
 def _why_held(fabric: Fabric, leaf: str) -> str:

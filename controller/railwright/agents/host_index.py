@@ -5,7 +5,6 @@ import json
 import logging
 import zlib
 from collections import defaultdict
-from contextlib import suppress
 from typing import NoReturn
 
 from railwright.api.switch import Switch
@@ -15,6 +14,7 @@ from railwright.k8s.kinds import CONFIG_MAP, Json
 from railwright.k8s.store import API_KINDS, without_server_metadata
 from railwright.k8s.transport import KubeError, NotFound
 from railwright.k8s.watch import Watch
+from railwright.k8s.work_queue import wait_at_most
 from railwright.manifests.parse import parse
 from railwright.topology.node_names import NodeNames
 
@@ -63,8 +63,7 @@ class Index:
                 except KubeError as error:
                     log.warning("Will retry writing the cabling: %s", error)
                     pause, retry = retry, min(2 * retry, REPAIR_SECONDS)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._changed.wait(), pause)
+                await wait_at_most(pause, self._changed)
                 await asyncio.sleep(QUIET_SECONDS)
 
     async def _publish(self) -> None:

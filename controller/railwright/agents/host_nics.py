@@ -92,8 +92,7 @@ class Machine:
             return []
         chroot = ["chroot", str(self.root)] if self.root else []
         script = ["sh", "-c", nic_script(self.node, nics), "nics.sh", verb]
-        # The script has its own thread and session, so that stopping the agent leaves no NIC half
-        # set.
+        # Its own thread and session let it finish if the agent stops, so no NIC is left half set.
         done = await asyncio.to_thread(
             subprocess.run,
             ["timeout", "-k", "5", str(SCRIPT_SECONDS), *chroot, *script],

@@ -34,6 +34,11 @@ class Model(BaseModel):
     )
 
 
+def is_name(text: str) -> bool:
+    """Whether Kubernetes accepts this as an object's name."""
+    return len(text) <= 253 and bool(re.fullmatch(NAME_PATTERN, text))
+
+
 def as_name(text: str, most: int = 200) -> str:
     """Returns the closest valid Kubernetes name to the text, which may be empty."""
     if len(text) <= most and re.fullmatch(NAME_PATTERN, text):

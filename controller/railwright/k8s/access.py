@@ -86,9 +86,8 @@ class Access:
         return await self._users.get(digest, lambda: self._authenticate(token))
 
     async def may(self, user: User, permission: Permission) -> bool:
-        return await self._permissions.get(
-            (user, permission), lambda: self._authorize(user, permission)
-        )
+        key = user, permission
+        return await self._permissions.get(key, lambda: self._authorize(user, permission))
 
     async def _authenticate(self, token: str) -> User | None:
         status = await self._review(TOKEN_REVIEW, {"token": token})

@@ -14,7 +14,7 @@ from http import HTTPStatus
 
 import aiohttp
 
-from railwright.k8s.kinds import JSON, Json, Kind
+from railwright.k8s.kinds import JSON, Json, Kind, version_of
 from railwright.k8s.transport import (
     FIELD_MANAGER,
     Conflict,
@@ -24,6 +24,8 @@ from railwright.k8s.transport import (
     Transport,
     error_for,
 )
+
+PatchFor = Callable[[Json], Json | None]
 
 PAGE_SIZE = 500
 REQUEST_SECONDS = 30.0
@@ -35,6 +37,12 @@ class KubeClient(Transport):
 
     async def get(self, kind: Kind, name: str, namespace: str | None = None) -> Json:
         return await self._request("GET", kind.path(namespace, name))
+
+    async def find(self, kind: Kind, name: str, namespace: str | None = None) -> Json | None:
+        """Like `get`, but returns None if the object does not exist."""
+        with suppress(NotFound):
+            return await self.get(kind, name, namespace)
+        return None
 
     async def list(
         self,
@@ -83,8 +91,7 @@ class KubeClient(Transport):
     async def version(self, kind: Kind) -> int:
         """Returns the server's current resource version."""
         accept = dataclasses.replace(kind, metadata_only=True).media_type(is_list=True)
-        page = await self._request("GET", kind.path(), {"limit": 1}, accept=accept)
-        return int(page["metadata"]["resourceVersion"])
+        return version_of(await self._request("GET", kind.path(), {"limit": 1}, accept=accept))
 
     async def events(
         self,
@@ -148,7 +155,7 @@ class KubeClient(Transport):
             "PATCH", path, query, body, "application/merge-patch+json", accept=kind.media_type()
         )
 
-    async def amend(self, kind: Kind, item: Json, patch_for: Callable[[Json], Json | None]) -> bool:
+    async def amend(self, kind: Kind, item: Json, patch_for: PatchFor) -> bool:
         """Patches an object only at the version that `patch_for` saw, rereading after a conflict.
 
         Returns False if no patch is needed, or the object is gone.
@@ -167,6 +174,13 @@ class KubeClient(Transport):
                         raise
                 item = await self.get(kind, name, namespace)
         return False
+
+    async def amend_named(
+        self, kind: Kind, name: str, patch_for: PatchFor, namespace: str | None = None
+    ) -> bool:
+        """Reads an object, and amends it if it exists."""
+        item = await self.find(kind, name, namespace)
+        return item is not None and await self.amend(kind, item, patch_for)
 
     async def apply(self, kind: Kind, body: Json) -> Json:
         """Applies server-side, taking over any field that another manager holds."""

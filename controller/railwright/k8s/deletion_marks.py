@@ -49,9 +49,8 @@ def next_marks(metadata: Json) -> Json:
         return {"annotations": step, "managedFields": [*map(_with_mark_ownership, managers)]}
     reached = Deletion.HALF_MARKED if any(map(_applies, managers)) else Deletion.MARKED
     last_applied = _with_mark(metadata.get("annotations", {}).get(_LAST_APPLIED, ""))
-    return {
-        "annotations": {_MARK: "true", _STEP: _step(metadata, reached), _LAST_APPLIED: last_applied}
-    }
+    marks = {_MARK: "true", _STEP: _step(metadata, reached), _LAST_APPLIED: last_applied}
+    return {"annotations": marks}
 
 
 def without_marks(annotations: Json) -> Json:
@@ -73,9 +72,8 @@ def _annotations_of(manager: Json) -> Json:
 
 def _with_mark_ownership(manager: Json) -> Json:
     """Returns a managedFields entry that owns the mark if, and only if, it is an applier's."""
-    owned = {
-        name: value for name, value in _annotations_of(manager).items() if name != f"f:{_MARK}"
-    }
+    owned = dict(_annotations_of(manager))
+    owned.pop(f"f:{_MARK}", None)
     if _applies(manager):
         owned[f"f:{_MARK}"] = {}
     if not owned:

@@ -8,6 +8,10 @@ Json = dict[str, Any]
 JSON = "application/json"
 
 
+def version_of(item: Json) -> int:
+    return int(item["metadata"]["resourceVersion"])
+
+
 @dataclass(frozen=True)
 class Kind:
     api_version: str

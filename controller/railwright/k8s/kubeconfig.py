@@ -34,15 +34,13 @@ async def load(configuration: Configuration, files: list[Path], context: str | N
     merged = KubeConfigMerger(os.pathsep.join(str(file) for file in files if file.stat().st_size))
     # The library takes the last file's current context, which may be another cluster.
     current = (config.get("current-context") for config in merged.config_files.values())
-    loader = KubeConfigLoader(
-        merged.config, context or next(filter(None, current), None), config_base_path=None
-    )
+    context = context or next(filter(None, current), None)
+    loader = KubeConfigLoader(merged.config, context, config_base_path=None)
     user = loader._user.value if loader._user else {}
     if (plugin := user.pop("exec", None)) and not any(map(user.get, _CREDENTIALS)):
         if plugin.get("provideClusterInfo"):
-            plugin["cluster"] = _cluster_info(
-                loader._cluster.value, Path(loader._cluster.path).parent
-            )
+            cluster = loader._cluster
+            plugin["cluster"] = _cluster_info(cluster.value, Path(cluster.path).parent)
         user |= await _credentials_from(plugin, Path(loader._user.path).parent.absolute())
     await loader.load_and_set(configuration)
     return [*_impersonation(user)]

@@ -8,6 +8,8 @@ end of its `term`, after which it can send no write.
 import asyncio
 import logging
 import math
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NoReturn
 
@@ -28,29 +30,21 @@ class LeadershipLost(Exception):
     """Another replica has the Lease, or soon may. The caller must stop writing."""
 
 
+@dataclass(eq=False)
 class Leadership:
     """One candidate's claim on a Lease: `acquire` it, `hold` it, then `release` it."""
 
-    def __init__(
-        self,
-        client: KubeClient,
-        namespace: str,
-        name: str,
-        identity: str,
-        *,
-        duration: float = 15,
-        held: set[str] | None = None,
-        dashboard_url: str = "",
-    ) -> None:
-        """`held` names this process's Leases. The more it holds, the longer it lets others try."""
-        self._held = set() if held is None else held
-        self._client = client
-        self._namespace = namespace
-        self._name = name
-        self._identity = identity
-        self._dashboard_url = dashboard_url
-        self._duration = duration
-        self._retry_seconds = duration / 10
+    client: KubeClient
+    namespace: str
+    name: str
+    identity: str
+    duration: float = 15
+    held: set[str] = field(default_factory=set)
+    """This process's Leases. The more it holds, the longer it lets others try first."""
+    dashboard_url: str = ""
+
+    def __post_init__(self) -> None:
+        self._retry_seconds = self.duration / 10
         self._acquire_time: str | None = None
         self.term = Term()
         """The term that `acquire` last began."""
@@ -66,26 +60,26 @@ class Leadership:
         while True:
             try:
                 # A connection that has gone silent must not put off a takeover for long.
-                async with asyncio.timeout(self._duration / 3):
-                    lease = await self._read()
+                async with asyncio.timeout(self.duration / 3):
+                    lease = await self.client.find(LEASE, self.name, self.namespace)
                 if lease is not None and lease != last_seen:
                     last_seen, free_at = lease, _now() + self._seconds_reserved(lease)
                 # Deleting a Lease does not stop its holder, so wait for it to expire even then.
-                head_start = min(len(self._held), _MOST_TURNS) * self._retry_seconds * 1.5
+                head_start = min(len(self.held), _MOST_TURNS) * self._retry_seconds * 1.5
                 if _now() >= free_at + head_start:
-                    self._held.add(self._name)
+                    self.held.add(self.name)
                     await self._take(lease)
                     return last_seen is None or _was_released_cleanly(last_seen)
             except TimeoutError:
-                log.warning("Will retry reading the Lease %s: no answer came", self._name)
+                log.warning("Will retry reading the Lease %s: no answer came", self.name)
             except Conflict:
-                log.debug("Another candidate wrote the Lease %s first", self._name)
+                log.debug("Another candidate wrote the Lease %s first", self.name)
+            except NotFound:
+                raise
             except KubeError as error:
                 # An API server that is starting forbids everything, until it has read its roles.
-                if isinstance(error, NotFound):
-                    raise
-                log.warning("Will retry acquiring the Lease %s: %s", self._name, error)
-            self._held.discard(self._name)
+                log.warning("Will retry acquiring the Lease %s: %s", self.name, error)
+            self.held.discard(self.name)
             await asyncio.sleep(self._retry_seconds)
 
     async def hold(self) -> NoReturn:
@@ -94,11 +88,11 @@ class Leadership:
             await asyncio.sleep(min(self._retry_seconds, left))
             try:
                 # One request that hangs must leave time for another.
-                async with asyncio.timeout(min(self._duration / 3, self.term.seconds_left)):
+                async with asyncio.timeout(min(self.duration / 3, self.term.seconds_left)):
                     await self._renew()
             except (KubeError, TimeoutError) as error:
-                log.warning("Could not renew the Lease %s: %r", self._name, error)
-        raise LeadershipLost(f"Could not renew the Lease {self._name} in time")
+                log.warning("Could not renew the Lease %s: %r", self.name, error)
+        raise LeadershipLost(f"Could not renew the Lease {self.name} in time")
 
     async def release(self, *, clean: bool) -> None:
         """Lets the next candidate in at once. `clean` promises it that no write is in flight.
@@ -106,33 +100,31 @@ class Leadership:
         Does nothing if the Lease is not ours, and leaves it to expire if the API server is down.
         """
         self.term.end()
-        self._held.discard(self._name)
+        self.held.discard(self.name)
         try:
-            async with asyncio.timeout(self._duration / 3):
+            async with asyncio.timeout(self.duration / 3):
                 while lease := await self._read_if_ours():
                     lease["spec"]["holderIdentity"] = None
                     if clean:
                         lease["metadata"].setdefault("annotations", {})[RELEASED_CLEANLY] = "true"
-                    try:
-                        await self._client.replace(LEASE, lease)
+                    with suppress(Conflict):  # A renewal of ours landed after it was cancelled.
+                        await self.client.replace(LEASE, lease)
                         return
-                    except Conflict:
-                        continue  # A renewal of ours landed after it was cancelled.
         except (KubeError, TimeoutError) as error:
-            log.warning("Leaving the Lease %s to expire: %r", self._name, error)
+            log.warning("Leaving the Lease %s to expire: %r", self.name, error)
 
     async def _take(self, found: Json | None) -> None:
-        lease = found or {"metadata": {"name": self._name, "namespace": self._namespace}}
+        lease = found or {"metadata": {"name": self.name, "namespace": self.namespace}}
         annotations = dict(lease["metadata"].get("annotations", {}))
         annotations.pop(RELEASED_CLEANLY, None)
         annotations.pop(DASHBOARD_URL, None)
-        if self._dashboard_url:
-            annotations[DASHBOARD_URL] = self._dashboard_url
+        if self.dashboard_url:
+            annotations[DASHBOARD_URL] = self.dashboard_url
         self._acquire_time = _timestamp()
         spec = {
-            "holderIdentity": self._identity,
+            "holderIdentity": self.identity,
             "acquireTime": self._acquire_time,
-            "leaseDurationSeconds": math.ceil(self._duration),
+            "leaseDurationSeconds": math.ceil(self.duration),
             "leaseTransitions": found["spec"].get("leaseTransitions", 0) + 1 if found else 0,
         }
         self.term = Term(await self._write({**lease["metadata"], "annotations": annotations}, spec))
@@ -141,33 +133,27 @@ class Leadership:
         lease = await self._read_if_ours()
         if lease is None:
             self.term.end()
-            raise LeadershipLost(f"The Lease {self._name} was taken over or deleted")
+            raise LeadershipLost(f"The Lease {self.name} was taken over or deleted")
         self.term.extend(await self._write(lease["metadata"], lease["spec"]))
 
     async def _write(self, metadata: Json, spec: Json) -> Deadline:
         """Writes the Lease unless it changed since it was read. Returns the term's new end."""
-        write = self._client.replace if "resourceVersion" in metadata else self._client.create
-        safe_until = Deadline.after(self._duration * 2 / 3)
+        write = self.client.replace if "resourceVersion" in metadata else self.client.create
+        safe_until = Deadline.after(self.duration * 2 / 3)
         await write(LEASE, {"metadata": metadata, "spec": {**spec, "renewTime": _timestamp()}})
         return safe_until
 
-    async def _read(self) -> Json | None:
-        try:
-            return await self._client.get(LEASE, self._name, self._namespace)
-        except NotFound:
-            return None
-
     async def _read_if_ours(self) -> Json | None:
-        lease = await self._read()
+        lease = await self.client.find(LEASE, self.name, self.namespace)
         spec = lease["spec"] if lease else {}
         # The time distinguishes us from another process with our identity, such as a restarted pod.
         holder = (spec.get("holderIdentity"), spec.get("acquireTime"))
-        return lease if holder == (self._identity, self._acquire_time) else None
+        return lease if holder == (self.identity, self._acquire_time) else None
 
     def _seconds_reserved(self, lease: Json) -> float:
         if not lease["spec"].get("holderIdentity"):
             return 0
-        return float(lease["spec"].get("leaseDurationSeconds", self._duration))
+        return float(lease["spec"].get("leaseDurationSeconds", self.duration))
 
 
 def _was_released_cleanly(lease: Json) -> bool:

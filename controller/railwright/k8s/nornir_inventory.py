@@ -7,16 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from nornir.core.inventory import (
-    ConnectionOptions,
-    Defaults,
-    Group,
-    Groups,
-    Host,
-    Hosts,
-    Inventory,
-    ParentGroups,
-)
+from nornir.core import inventory as nornir
 
 from railwright.common.errors import UserError
 from railwright.common.text import suggest
@@ -40,7 +31,7 @@ class FabricInventory:
         self._fabric = fabric
         self._kubeconfig = Path(kubeconfig) if kubeconfig else None
 
-    def load(self) -> Inventory:
+    def load(self) -> nornir.Inventory:
         inputs = self._inputs()
         inputs.require_fabric()
         fabrics = inputs.topologies
@@ -61,26 +52,27 @@ class FabricInventory:
         return asyncio.run(from_cluster(self._kubeconfig))
 
 
-def inventory_of(topologies: Iterable[Topology]) -> Inventory:
-    defaults = Defaults()
-    groups = Groups({role: Group(role, defaults=defaults) for role in map(str.lower, TIERS)})
-    hosts = Hosts()
+def inventory_of(topologies: Iterable[Topology]) -> nornir.Inventory:
+    defaults = nornir.Defaults()
+    roles = map(str.lower, TIERS)
+    groups = nornir.Groups({role: nornir.Group(role, defaults=defaults) for role in roles})
+    hosts = nornir.Hosts()
     for topology in topologies:
         for name, switch in topology.switches.items():
             spec = switch.spec
-            hosts[name] = Host(
+            hosts[name] = nornir.Host(
                 name,
                 hostname=spec.management.address,
                 port=spec.management.ssh_port,
                 platform="linux",
-                groups=ParentGroups([groups[spec.role.lower()]]),
+                groups=nornir.ParentGroups([groups[spec.role.lower()]]),
                 data=spec.model_dump(mode="json", by_alias=True),
                 defaults=defaults,
             )
-    return Inventory(hosts, groups, defaults)
+    return nornir.Inventory(hosts, groups, defaults)
 
 
-def _add_logins(inventory: Inventory, topology: Topology, login: Credentials) -> None:
+def _add_logins(inventory: nornir.Inventory, topology: Topology, login: Credentials) -> None:
     from railwright.sonic.ssh_keys import host_keys, host_name, login_key
 
     # netmiko reads host keys only from a file, and understands only its plain entries.
@@ -103,4 +95,4 @@ def _add_logins(inventory: Inventory, topology: Topology, login: Credentials) ->
         host = inventory.hosts[name]
         host.username = login.username or None
         host.password = None if login.ssh_key else login.password or None
-        host.connection_options["netmiko"] = ConnectionOptions(extras=dict(extras))
+        host.connection_options["netmiko"] = nornir.ConnectionOptions(extras=dict(extras))

@@ -25,11 +25,10 @@ _FRESH_SECONDS = 5.0
 
 
 async def read_credentials(client: KubeClient, ref: SecretRef) -> Credentials:
-    try:
-        return Credentials.from_secret(await client.get(SECRET, ref.name, ref.namespace))
-    except NotFound as error:
-        hint = "create it, or correct the Fabric's credentials"
-        raise UserError(f"there is no Secret {ref.namespace}/{ref.name}; {hint}") from error
+    if secret := await client.find(SECRET, ref.name, ref.namespace):
+        return Credentials.from_secret(secret)
+    hint = "create it, or correct the Fabric's credentials"
+    raise UserError(f"there is no Secret {ref.namespace}/{ref.name}; {hint}")
 
 
 class CredentialSource:
@@ -47,11 +46,10 @@ class CredentialSource:
         async with self._lock:
             if ref != self._ref or monotonic() - self._read_at > _FRESH_SECONDS:
                 try:
-                    self._answer = (
-                        await read_credentials(self._client, ref)
-                        if ref
-                        else Credentials.from_environment(os.environ)
-                    )
+                    if ref:
+                        self._answer = await read_credentials(self._client, ref)
+                    else:
+                        self._answer = Credentials.from_environment(os.environ)
                 except UserError as error:
                     self._answer = str(error)
                 self._ref, self._read_at = ref, monotonic()
@@ -94,23 +92,20 @@ class SecretStateStore:
         return f"Secret {self._namespace}/{secret_name(switch, document)}"
 
     async def read(self, switch: str, document: Document) -> bytes | None:
-        try:
-            secret = await self._client.get(SECRET, secret_name(switch, document), self._namespace)
-        except NotFound:
+        secret = await self._client.find(SECRET, secret_name(switch, document), self._namespace)
+        if not secret:
             return None
         return base64.b64decode(secret.get("data", {}).get(f"{document}.json", ""))
 
     async def write(self, switch: str, document: Document, content: bytes | None) -> None:
+        name = secret_name(switch, document)
         if content is None:
             with suppress(NotFound):
-                await self._client.delete(SECRET, secret_name(switch, document), self._namespace)
+                await self._client.delete(SECRET, name, self._namespace)
             return
+        annotations = {SWITCH_ANNOTATION: switch}
         secret = {
-            "metadata": {
-                "name": secret_name(switch, document),
-                "namespace": self._namespace,
-                "annotations": {SWITCH_ANNOTATION: switch},
-            },
+            "metadata": {"name": name, "namespace": self._namespace, "annotations": annotations},
             "type": f"railwright.dev/{document}",
             "data": {f"{document}.json": base64.b64encode(content).decode()},
         }

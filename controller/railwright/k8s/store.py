@@ -16,6 +16,7 @@ from railwright.k8s.deletion_marks import Deletion, deletion_of
 from railwright.k8s.kinds import Json, Kind
 from railwright.k8s.transport import Conflict, NotFound
 from railwright.k8s.watch import Watch
+from railwright.k8s.work_queue import wait_at_most
 from railwright.manifests.parse import parse, ref_of, without_invalid_templates
 from railwright.topology.inventory import Inventory
 
@@ -80,9 +81,8 @@ def _parsed(data: Json, last: Stored | None) -> Stored:
     spec, status = data.get("spec", {}), data.get("status", {})
     ports = spec.get("ports", ()) if data["kind"] == "Switch" and not resource else ()
     nodes = frozenset(filter(None, (port["peer"].get("node") for port in ports)))
-    return Stored(
-        ref_of(data), metadata, status, spec.get("fabric"), resource, errors, nodes, deletion
-    )
+    fabric = spec.get("fabric")
+    return Stored(ref_of(data), metadata, status, fabric, resource, errors, nodes, deletion)
 
 
 async def require_crds(client: KubeClient) -> None:
@@ -135,8 +135,13 @@ class Store:
         while self._edits_indexed < edits:
             await asyncio.sleep(_CATCH_UP_PAUSE)
 
-    def intents(self) -> Iterable[Stored]:
-        return (stored for stored in self.objects.values() if stored.ref.kind == INTENT.kind)
+    def intents(self, fabric: str | None = None) -> Iterable[Stored]:
+        intents = (stored for stored in self.objects.values() if stored.ref.kind == INTENT.kind)
+        return (stored for stored in intents if fabric in (None, stored.fabric))
+
+    def status(self, ref: Ref) -> Json:
+        """Returns an object's status, which is empty if the object does not exist."""
+        return self.objects[ref].status if ref in self.objects else {}
 
     def intent(self, ref: Ref) -> FabricIntent | None:
         resource = self.objects[ref].resource if ref in self.objects else None
@@ -229,9 +234,7 @@ class Store:
             await self._write(ref, self._patch(ref, version, body, subresource), version)
         except Conflict:
             if write := self._informational_writes.get(ref):
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(_INFORMATIONAL_WRITE_SECONDS):
-                        await write.answered.wait()
+                await wait_at_most(_INFORMATIONAL_WRITE_SECONDS, write.answered)
             if (after := self._version_of(stored)) == version:
                 raise
             await self._write(ref, self._patch(ref, after, body, subresource), after)
@@ -275,9 +278,7 @@ class Store:
         waiter = self._cache_updates.setdefault(ref, asyncio.Event())
         answer = await request
         if answer is None or answer["metadata"].get("resourceVersion") != version:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(CATCH_UP_SECONDS):
-                    await waiter.wait()
+            await wait_at_most(CATCH_UP_SECONDS, waiter)
 
 
 def _awaits_recreation(shown: Stored, new: Stored | None) -> bool:
@@ -290,10 +291,8 @@ def _is_only_informational(old: Stored, new: Stored) -> bool:
     names = old.status.keys() | new.status.keys()
     changed = {name for name in names if old.status.get(name) != new.status.get(name)}
     version = {"resource_version": new.metadata.resource_version}
-    is_same_otherwise = (
-        changed <= INFORMATIONAL_FIELDS and old.metadata.model_copy(update=version) == new.metadata
-    )
-    return bool(changed) and is_same_otherwise
+    is_informational = bool(changed) and changed <= INFORMATIONAL_FIELDS
+    return is_informational and old.metadata.model_copy(update=version) == new.metadata
 
 
 def _is_edited(old: Stored | None, new: Stored | None) -> bool:

@@ -30,15 +30,7 @@ Query = Mapping[str, str | int | None]
 FIELD_MANAGER = "railwright"
 _NO_TIMER = aiohttp.ClientTimeout()
 """When aiohttp's own timer fires, it can swallow a cancellation that comes in the same turn."""
-_UNUSABLE = (
-    ConfigException,
-    OSError,
-    yaml.YAMLError,
-    AttributeError,
-    KeyError,
-    TypeError,
-    ValueError,
-)
+_MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 """The kubeconfig loader checks no types, so a malformed file can raise any of these."""
 
 
@@ -225,7 +217,7 @@ async def _load_credentials(
             f"No Kubernetes cluster is configured: there is no file {files}. "
             "Set KUBECONFIG to a cluster's kubeconfig, or run inside the cluster."
         )
-    except _UNUSABLE as error:
+    except (ConfigException, OSError, yaml.YAMLError, *_MALFORMED) as error:
         source = f"the kubeconfig {files}" if found else "this pod's service account"
         raise KubeError(f"Cannot use {source}: {error}") from error
 

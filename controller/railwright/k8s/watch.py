@@ -9,14 +9,15 @@ import logging
 import random
 from collections.abc import Callable
 from contextlib import aclosing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from http import HTTPStatus
 from time import monotonic
 from typing import Generic, NoReturn, TypeVar
 
 from railwright.k8s.client import KubeClient
-from railwright.k8s.kinds import Json, Kind
+from railwright.k8s.kinds import Json, Kind, version_of
 from railwright.k8s.transport import KubeError
+from railwright.k8s.work_queue import wait_at_most
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ _ROUTINE_WAIT, _WAIT_AFTER_FAILURE = 100, 10
 """The wait before the next comparison, in multiples of the time that the last one took."""
 
 
+@dataclass(eq=False)
 class Watch(Generic[T]):
     """Compact records of a kind's objects in every namespace, by UID.
 
@@ -41,26 +43,17 @@ class Watch(Generic[T]):
     Each stream lasts `stream_seconds`, which bounds how long a silent one goes unnoticed.
     """
 
-    def __init__(
-        self,
-        client: KubeClient,
-        kind: Kind,
-        reduce: Callable[[Json], T | None],
-        on_change: Callable[[T | None, T | None], None],
-        *,
-        labels: str | None = None,
-        fields: str | None = None,
-        stream_seconds: int = 45,
-    ) -> None:
+    client: KubeClient
+    kind: Kind
+    reduce: Callable[[Json], T | None]
+    on_change: Callable[[T | None, T | None], None]
+    labels: str | None = None
+    fields: str | None = None
+    stream_seconds: int = 45
+
+    def __post_init__(self) -> None:
         self.items: dict[str, T] = {}
         self.synced = asyncio.Event()
-        self._client = client
-        self._kind = kind
-        self._reduce = reduce
-        self._on_change = on_change
-        self._labels = labels
-        self._fields = fields
-        self._stream_seconds = stream_seconds
         self._version = 0
         self._versions: dict[str, int] = {}
         """The version of every object, including those that `reduce` discards."""
@@ -121,12 +114,12 @@ class Watch(Generic[T]):
                     self._list_again(str(error))
                 else:
                     level = logging.DEBUG if str(error) == last_failure else logging.WARNING
-                    log.log(level, "Will retry watching %s: %s", self._kind.plural, error)
+                    log.log(level, "Will retry watching %s: %s", self.kind.plural, error)
                     last_failure = str(error)
                     self._has_failed.set()
 
             # The server closes a stream that lags, so one that was working resumes at once.
-            if self._events_seen > events_before or now() - began >= self._stream_seconds:
+            if self._events_seen > events_before or now() - began >= self.stream_seconds:
                 pause = SHORTEST_PAUSE
             else:
                 await asyncio.sleep(random.uniform(pause / 2, pause))
@@ -137,12 +130,12 @@ class Watch(Generic[T]):
         self._lists_begun += 1
         listed: dict[str, T] = {}
         versions: dict[str, int] = {}
-        async for page in self._client.pages(self._kind, labels=self._labels, fields=self._fields):
-            version = _version_of(page)
+        async for page in self.client.pages(self.kind, labels=self.labels, fields=self.fields):
+            version = version_of(page)
             for item in page["items"]:
                 uid = item["metadata"]["uid"]
-                versions[uid] = _version_of(item)
-                if (record := self._reduce(item)) is not None:
+                versions[uid] = version_of(item)
+                if (record := self.reduce(item)) is not None:
                     listed[uid] = record
 
         # Only a complete list shows what is gone. Deletions come first, as they would in a stream,
@@ -156,12 +149,12 @@ class Watch(Generic[T]):
         self.synced.set()
 
     async def _follow(self) -> None:
-        events = self._client.events(
-            self._kind,
+        events = self.client.events(
+            self.kind,
             str(self._version),
-            seconds=self._stream_seconds,
-            labels=self._labels,
-            fields=self._fields,
+            seconds=self.stream_seconds,
+            labels=self.labels,
+            fields=self.fields,
         )
         try:
             with suppress(TimeoutError):
@@ -175,7 +168,7 @@ class Watch(Generic[T]):
         self._updated_at = monotonic()
 
     def _on_event(self, what: str, item: Json) -> None:
-        uid, version = item["metadata"].get("uid"), _version_of(item)
+        uid, version = item["metadata"].get("uid"), version_of(item)
         if what == "DELETED":
             self._versions.pop(uid, None)
             for deletions in self._deletions.values():
@@ -183,13 +176,13 @@ class Watch(Generic[T]):
             self._store(uid, None)
         elif what != "BOOKMARK":
             self._versions[uid] = version
-            self._store(uid, self._reduce(item))
+            self._store(uid, self.reduce(item))
         self._version, self._updated_at = version, monotonic()
         self._events_seen += 1
 
     def _list_again(self, why: str) -> None:
         if self._is_current:
-            log.info("Listing %s again: %s", self._kind.plural, why)
+            log.info("Listing %s again: %s", self.kind.plural, why)
             self._is_current = False
             if self._stream:
                 self._stream.reschedule(0)
@@ -203,22 +196,20 @@ class Watch(Generic[T]):
         self._has_failed.clear()
         compared_at, took = monotonic(), 0.0
         while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._stream_seconds):
-                    await self._has_failed.wait()
+            await wait_at_most(self.stream_seconds, self._has_failed)
             wait = max(COMPARE_SECONDS, took * _ROUTINE_WAIT)
             if self._has_failed.is_set():
                 wait = took * _WAIT_AFTER_FAILURE
             try:
-                if (ours := self._version) > await self._client.version(self._kind):
+                if (ours := self._version) > await self.client.version(self.kind):
                     self._list_again(f"the server has gone back from version {ours}")
                 elif monotonic() >= compared_at + wait and self._is_current:
                     self._has_failed.clear()
                     took, compared_at = await self._compare(), monotonic()
             except KubeError as error:
-                log.debug("Will retry comparing %s: %s", self._kind.plural, error)
+                log.debug("Will retry comparing %s: %s", self.kind.plural, error)
                 self._has_failed.set()
-            await asyncio.sleep(min(LONGEST_PAUSE, self._stream_seconds))
+            await asyncio.sleep(min(LONGEST_PAUSE, self.stream_seconds))
 
     async def _compare(self) -> float:
         """Compares the cache with a metadata list, and relists if the stream does not fix it.
@@ -249,10 +240,10 @@ class Watch(Generic[T]):
             del self._deletions[asyncio.current_task()]
 
     async def _listed_versions(self) -> tuple[int, dict[str, int]]:
-        kind, listed = replace(self._kind, metadata_only=True), dict[str, int]()
-        async for page in self._client.pages(kind, labels=self._labels, fields=self._fields):
-            version = _version_of(page)
-            listed |= {item["metadata"]["uid"]: _version_of(item) for item in page["items"]}
+        kind, listed = replace(self.kind, metadata_only=True), dict[str, int]()
+        async for page in self.client.pages(kind, labels=self.labels, fields=self.fields):
+            version = version_of(page)
+            listed |= {item["metadata"]["uid"]: version_of(item) for item in page["items"]}
         return version, listed
 
     def _store(self, uid: str, new: T | None) -> None:
@@ -263,8 +254,4 @@ class Watch(Generic[T]):
             del self.items[uid]
         else:
             self.items[uid] = new
-        self._on_change(old, new)
-
-
-def _version_of(item: Json) -> int:
-    return int(item["metadata"]["resourceVersion"])
+        self.on_change(old, new)

@@ -4,6 +4,8 @@ import asyncio
 import logging
 import math
 from collections.abc import Awaitable, Callable, Hashable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from time import monotonic
 from typing import Generic, NoReturn, TypeVar
 
@@ -21,6 +23,12 @@ _DEFERRAL_FACTOR = 5
 """A slow pass keeps the API server busy, so the next may be deferred this many times as long."""
 
 
+async def wait_at_most(seconds: float, event: asyncio.Event) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+
+
 async def keep_running(what: str, work: Callable[[], Awaitable[object]]) -> NoReturn:
     """Restarts a loop that only reports, so that a bug in it cannot stop the serving of jobs."""
     while True:
@@ -31,6 +39,7 @@ async def keep_running(what: str, work: Callable[[], Awaitable[object]]) -> NoRe
         await asyncio.sleep(_AFTER_A_BUG_SECONDS)
 
 
+@dataclass(eq=False)
 class WorkQueue(Generic[T]):
     """Reconciles items in passes: each item once a pass, and again after a `KubeError`.
 
@@ -41,17 +50,13 @@ class WorkQueue(Generic[T]):
     odd pod cannot stop the operator. That is safe only if no shared state is left half changed.
     """
 
-    def __init__(
-        self,
-        reconcile: Callable[[T], Awaitable[None]],
-        *,
-        delay: float = 0.0,
-        priority: Priority = NEVER_DEFER,
-        survives_bugs: bool = False,
-        workers: int = CONCURRENT_REQUESTS,
-    ) -> None:
-        self._reconcile, self._delay, self._priority = reconcile, delay, priority
-        self._survives_bugs, self._workers = survives_bugs, workers
+    reconcile: Callable[[T], Awaitable[None]]
+    delay: float = 0.0
+    priority: Priority = NEVER_DEFER
+    survives_bugs: bool = False
+    workers: int = CONCURRENT_REQUESTS
+
+    def __post_init__(self) -> None:
         self._due: dict[T, None] = {}
         """In the order of arrival, so that an item that keeps failing holds up no other."""
         self._timers: dict[T, asyncio.TimerHandle] = {}
@@ -80,9 +85,9 @@ class WorkQueue(Generic[T]):
         took = 0.0
         while True:
             await self._woken.wait()
-            await asyncio.sleep(self._delay)
+            await asyncio.sleep(self.delay)
             limit = min(max(DEFAULT_SECONDS, took * _DEFERRAL_FACTOR), LONGEST_SECONDS)
-            await self._priority.defer(limit)
+            await self.priority.defer(limit)
             began = monotonic()
             await self.drain()
             took = monotonic() - began
@@ -98,7 +103,7 @@ class WorkQueue(Generic[T]):
                 for item in items:
                     await asyncio.sleep(0)  # An item that needs no request would not yield.
                     try:
-                        await self._reconcile(item)
+                        await self.reconcile(item)
                     except KubeError as error:
                         level = logging.DEBUG if error.is_race else logging.WARNING
                         log.log(level, "Will retry: %s", error)
@@ -106,13 +111,13 @@ class WorkQueue(Generic[T]):
                         if error.transient or isinstance(error, Conflict):
                             unsettled.append(item)
                     except Exception:
-                        if not self._survives_bugs:
+                        if not self.survives_bugs:
                             raise
                         log.exception("Skipping %s for now", item)
                         self.add_after(item, _AFTER_A_BUG_SECONDS)
 
             async with asyncio.TaskGroup() as group:
-                for _ in range(min(len(batch), self._workers)):
+                for _ in range(min(len(batch), self.workers)):
                     group.create_task(work())
             return not unsettled
 

@@ -130,8 +130,7 @@ class FabricController:
             self._wake,
             lambda: self._switches.proofs.bypasses,
         )
-        stored = store.objects.get(topology.fabric.ref)
-        status = stored.status if stored else {}
+        status = store.status(topology.fabric.ref)
         approver = RolloutApprover(self.executor.batches, status, self._wake)
         self._switches: Switches = Switches(
             fabric, store, workloads, planner, approver, priority, has_webhook=has_webhook
@@ -149,11 +148,10 @@ class FabricController:
             self._metrics.telemetry.reading(self._fabric, self.monitor),
             self._node_labels.serving(self._fabric),
         ):
-            for stored in self._store.intents():
-                if stored.fabric == self._fabric:
-                    self._job_intents.on_intent(stored)
-                    self._switches.on_intent(stored)
-                    self._runs.on_intent(stored.ref)
+            for stored in self._store.intents(self._fabric):
+                self._job_intents.on_intent(stored)
+                self._switches.on_intent(stored)
+                self._runs.on_intent(stored.ref)
             # Write nothing until every claim is known: the Planner treats an absent claim as ended.
             await self._update_topology(self._inventory)
             async with asyncio.TaskGroup() as group:

@@ -16,7 +16,7 @@ from railwright.k8s.kinds import NAMESPACE
 from railwright.k8s.lease import Leadership, LeadershipLost
 from railwright.k8s.names import lease_name
 from railwright.k8s.store import Store, require_crds
-from railwright.k8s.transport import KubeError, NotFound
+from railwright.k8s.transport import KubeError
 from railwright.k8s.work_queue import RETRY_SECONDS
 from railwright.operator.controller import FabricController, Settings
 from railwright.operator.dashboard.app import dashboard_app
@@ -136,19 +136,16 @@ class Operator:
             group.create_task(serve(app, dashboard.listener, dashboard.certificates))
         if self._endpoints.admission:
             listener, webhook = self._endpoints.admission
-            app = admission_app(
-                Admission(self._store, self._workloads, webhook.image, tokens), self.is_ready
-            )
+            admission = Admission(self._store, self._workloads, webhook.image, tokens)
+            app = admission_app(admission, self.is_ready)
             group.create_task(serve(app, listener, webhook.certificates))
 
     async def _check_cluster(self) -> None:
         await require_crds(self._client)
         namespace = self._settings.namespace
-        try:
-            await self._client.get(NAMESPACE, namespace)
-        except NotFound as error:
+        if not await self._client.find(NAMESPACE, namespace):
             hint = "create it, or choose another with --namespace"
-            raise UserError(f"There is no namespace {namespace}; {hint}") from error
+            raise UserError(f"There is no namespace {namespace}; {hint}")
 
     async def _claim_namespace(self, fabric: str) -> None:
         """Waits until the Fabric names our namespace. Leases in two would allow two leaders."""

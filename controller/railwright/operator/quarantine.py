@@ -13,9 +13,8 @@ def quarantined(intent: Json) -> list[Json]:
 
 async def intents_holding(client: KubeClient, node: str) -> list[Json]:
     await require_crds(client)
-    held = [
-        (m["node"], intent) for intent in await client.list(INTENT) for m in quarantined(intent)
-    ]
+    found = await client.list(INTENT)
+    held = [(member["node"], intent) for intent in found for member in quarantined(intent)]
     if intents := [intent for name, intent in held if name == node]:
         return intents
     hint = suggest(node, (name for name, _ in held), "see `railwright status`")

@@ -56,16 +56,15 @@ async def publish(
         is_unknown = name in ("Cabled", "Proved") and isinstance(condition, Waiting)
         status_of = "Unknown" if is_unknown else str(holds)
         unchanged = was.get("status") == status_of
-        conditions.append(
-            {
-                "type": name,
-                "status": status_of,
-                "reason": condition.reason,
-                "message": _as_shown(stored.ref, condition)[:_LONGEST_MESSAGE],
-                "observedGeneration": generation,
-                "lastTransitionTime": was["lastTransitionTime"] if unchanged else _now(),
-            }
-        )
+        entry = {
+            "type": name,
+            "status": status_of,
+            "reason": condition.reason,
+            "message": _as_shown(stored.ref, condition)[:_LONGEST_MESSAGE],
+            "observedGeneration": generation,
+            "lastTransitionTime": was["lastTransitionTime"] if unchanged else _now(),
+        }
+        conditions.append(entry)
     conditions += [old[DELETING]] if DELETING in old else []
     status = {**(fields or {}), "observedGeneration": generation, "conditions": conditions}
     if all(stored.status.get(name) == value for name, value in status.items()):
@@ -90,20 +89,11 @@ def _needs_event(stored: Stored, was: str | None, condition: Condition) -> bool:
 async def record_event(store: Store, stored: Stored, condition: Condition) -> None:
     ref = stored.ref
     is_normal = isinstance(condition, Ready) or condition.reason in ROUTINE
-    log.log(
-        logging.INFO if is_normal else logging.WARNING,
-        "%s: %s: %s",
-        ref,
-        condition.reason,
-        condition.message,
-        extra={"kind": ref.kind, "object": ref.key, "reason": condition.reason},
-    )
-    event = event_about(
-        reference(ref, stored.metadata.uid),
-        condition.reason,
-        _as_shown(ref, condition),
-        is_normal=is_normal,
-    )
+    level = logging.INFO if is_normal else logging.WARNING
+    extra = {"kind": ref.kind, "object": ref.key, "reason": condition.reason}
+    log.log(level, "%s: %s: %s", ref, condition.reason, condition.message, extra=extra)
+    subject = reference(ref, stored.metadata.uid)
+    event = event_about(subject, condition.reason, _as_shown(ref, condition), is_normal=is_normal)
     metadata = {"generateName": f"{ref.name[:200]}-", "namespace": ref.namespace or "default"}
     if not ref.namespace and "default" in store.inventory.tenants:
         # The message may name any tenant's jobs, so keep it out of a tenant's namespace. Only an
@@ -135,9 +125,8 @@ async def warn_pod(client: KubeClient, pod: Pod, fabric: str, condition: Conditi
             raise
         log.debug("Dropped an Event: %s", error)
     else:
-        log.warning(
-            "Pod %s/%s: %s: %s", pod.namespace, pod.name, condition.reason, condition.message
-        )
+        name = f"{pod.namespace}/{pod.name}"
+        log.warning("Pod %s: %s: %s", name, condition.reason, condition.message)
 
 
 def reference(ref: Ref, uid: str) -> Json:

@@ -16,7 +16,7 @@ from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import LEASE, POD, Json
 from railwright.k8s.names import lease_name
 from railwright.k8s.store import API_KINDS, require_crds, without_server_metadata
-from railwright.k8s.transport import KubeError, NotFound
+from railwright.k8s.transport import KubeError
 from railwright.manifests.parse import parse
 from railwright.operator.quarantine import key_of, quarantined
 from railwright.operator.sources.pods import GATED_LABEL, WAITING_PREFIX, key_for, reduce_pod
@@ -127,11 +127,8 @@ def unmet_conditions(item: Json) -> Iterator[tuple[str, Condition]]:
 async def read_lease(client: KubeClient, fabric: Json) -> Json | None:
     """Returns the spec of the fabric's Lease, if someone holds it."""
     name, namespace = fabric["metadata"]["name"], fabric.get("status", {}).get("operatorNamespace")
-    try:
-        spec = (await client.get(LEASE, lease_name(name), namespace))["spec"] if namespace else {}
-    except NotFound:
-        return None
-    return spec if spec.get("holderIdentity") else None
+    lease = await client.find(LEASE, lease_name(name), namespace) if namespace else None
+    return lease["spec"] if lease and lease["spec"].get("holderIdentity") else None
 
 
 async def summaries(client: KubeClient, only: str | None) -> list[Summary]:
@@ -258,10 +255,8 @@ def _why_held(pod: Json, fabric: str) -> Condition:
     reason, _, message = why.partition(": ")
     if reason.isalpha() and message:
         return Waiting(reason, message)
-    untold = (
-        "no operator has said why; if this lasts with a leader, look for a ReleaseRefused Event"
-    )
-    return Waiting(Reason.WAITING, why or untold)
+    hint = "if this lasts with a leader, look for a ReleaseRefused Event"
+    return Waiting(Reason.WAITING, why or f"no operator has said why; {hint}")
 
 
 def _pending(status: Json) -> Iterator[Pending]:

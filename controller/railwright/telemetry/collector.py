@@ -145,9 +145,8 @@ def _of_switch(switch: SwitchTelemetry, labels: _Labels) -> _Series:
 def _of_worst_ports(
     monitor: Monitor, switches: dict[str, SwitchTelemetry], fabric: _Labels
 ) -> _Series:
-    ports = (
-        (name, port) for name, s in switches.items() if s.congestion for port in s.congestion.worst
-    )
+    congested = ((name, s.congestion) for name, s in switches.items() if s.congestion)
+    ports = ((name, port) for name, congestion in congested for port in congestion.worst)
     cabled = monitor.topology().ports
     for switch, port in heapq.nlargest(MOST_PORTS, ports, key=lambda pair: pair[1].severity):
         declared = cabled.get(PortId(switch, port.port))

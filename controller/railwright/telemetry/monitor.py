@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import dataclass
 from time import monotonic
 from typing import NoReturn
 
@@ -90,9 +91,8 @@ class Monitor:
     def _follow(self, topology: Topology, group: asyncio.TaskGroup) -> None:
         settings = topology.fabric.spec.telemetry
         names = list(topology.forwarding_switches) if settings.enabled else []
-        self._mark_unsupported(
-            {name: why for name in names if (why := _why_unsupported(topology, name))}
-        )
+        reasons = {name: why for name in names if (why := _why_unsupported(topology, name))}
+        self._mark_unsupported(reasons)
         wanted = {n: address_of(topology, n) for n in names if n not in self._unsupported}
         for name, (follower, task) in list(self._followed.items()):
             if wanted.get(name) != follower.address:
@@ -125,24 +125,21 @@ class Monitor:
         self._is_stretched = stretch > (1 if self._is_stretched else 1.25)
 
 
+@dataclass(eq=False)
 class _Switches(Mapping[str, SwitchTelemetry]):
     """A live view of the followers, so that a lookup costs the same at any fabric size."""
 
-    def __init__(
-        self,
-        followed: Mapping[str, tuple[Follower, object]],
-        unsupported: Mapping[str, SwitchTelemetry],
-    ) -> None:
-        self._followed, self._unsupported = followed, unsupported
+    followed: Mapping[str, tuple[Follower, object]]
+    unsupported: Mapping[str, SwitchTelemetry]
 
     def __getitem__(self, name: str) -> SwitchTelemetry:
-        return self._unsupported.get(name) or self._followed[name][0].telemetry
+        return self.unsupported.get(name) or self.followed[name][0].telemetry
 
     def __iter__(self) -> Iterator[str]:
-        return iter([*self._followed, *self._unsupported])
+        return iter([*self.followed, *self.unsupported])
 
     def __len__(self) -> int:
-        return len(self._followed) + len(self._unsupported)
+        return len(self.followed) + len(self.unsupported)
 
 
 async def _run_logging_failure(follower: Follower) -> None:

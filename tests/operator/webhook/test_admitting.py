@@ -1,9 +1,12 @@
 """Which pods get the gate, and that each fabric's release is its own. No API server is needed."""
 
+from functools import partial
+
 import pytest
 
 from railwright.api.base import Ref
 from railwright.api.kinds import Resources
+from railwright.k8s.client import KubeClient
 from railwright.k8s.store import Store
 from railwright.manifests.parse import parse
 from railwright.operator.reconcilers.pod_keeper import PodKeeper
@@ -66,13 +69,13 @@ async def test_a_pod_cannot_name_a_fabric_that_would_release_it_from_another():
 async def test_a_fabric_that_is_gone_releases_no_pod_from_one_that_is_there(gone, is_released):
     patches, api, body = [], Api(), naming("f", gone)
 
-    async def get(kind, name):
+    async def get(kind, name, _namespace):
         return {} if name == "f" else await Api.get(api, kind, name, "a")
 
     async def patch(*arguments):
         patches.append(arguments)
 
-    api.get, api.patch = get, patch
+    api.get, api.patch, api.find = get, patch, partial(KubeClient.find, api)
     body["metadata"] |= {"namespace": "red", "name": "p", "uid": "1"}
     workloads = Workloads(api)
     workloads.watch.items["1"] = reduce_pod(body)

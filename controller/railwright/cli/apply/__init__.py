@@ -1,19 +1,10 @@
 from typing import Annotated
 
-from railwright.cli.shared.command import WithInput, WithOutput
-from railwright.cli.shared.options import (
-    DEFAULT_STATE,
-    AllowDisruption,
-    Prune,
-    State,
-    TakeOver,
-    Undo,
-    Yang,
-    option,
-)
+from railwright.cli.shared.command import WithInput, WithOutput, WithState
+from railwright.cli.shared.options import AllowDisruption, Prune, TakeOver, Undo, Yang, option
 
 
-class ApplyCommand(WithInput, WithOutput):
+class ApplyCommand(WithState, WithInput, WithOutput):
     """Write the planned changes to the switches, and read them back."""
 
     prune: Prune = False
@@ -24,4 +15,3 @@ class ApplyCommand(WithInput, WithOutput):
     take_over: TakeOver = False
     yang: Yang = None
     undo: Undo = None
-    state: State = DEFAULT_STATE

@@ -15,12 +15,11 @@ async def run(command: ApplyCommand) -> bool:
         repair=command.allow_repair,
     )
     source, state = command.source, StateFolder(command.state)
+    undo = command.undo
     inputs = await source.load_fabrics()
     with state.locked():
-        async with plan_fabrics(
-            source, inputs, state, yang=command.yang, undo=command.undo
-        ) as plans:
+        async with plan_fabrics(source, inputs, state, yang=command.yang, undo=undo) as plans:
             succeeded = await apply_and_report(plans, inputs, state, approval, command.as_json)
-    if succeeded and command.undo:
+    if succeeded and undo:
         warn("The resources still ask for the change. Revert them, or the next apply repeats it.")
     return succeeded

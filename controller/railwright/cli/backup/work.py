@@ -23,9 +23,8 @@ async def run(command: BackupCommand) -> bool:
         warn(f"{name}: {message}", "red")
     if command.as_json:
         errors = [{"switch": name, "message": message} for name, message in failed.items()]
-        print_json(
-            {"ok": not failed, "files": files, "errors": errors, "leftOut": left_out(inputs)}
-        )
+        found = {"files": files, "errors": errors, "leftOut": left_out(inputs)}
+        print_json({"ok": not failed, **found})
         return not failed
     say_left_out(inputs)
     say(f"Saved {counted(len(files), 'switch')} in {command.out}.", "" if failed else "green")

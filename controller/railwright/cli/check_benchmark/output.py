@@ -29,12 +29,9 @@ def report(log: Log, key: str, comparisons: list[Comparison], as_json: bool) -> 
         runs = [*map(_run_json, log.runs)]
         for run, comparison in zip(runs, comparisons, strict=False):
             run["comparison"] = _comparison_json(comparison)
-        overall = (
-            {"job": key, "comparison": _comparison_json(most_significant(comparisons))}
-            if key
-            else {}
-        )
-        found = {"ok": True, "peakGBps": peak and round(peak, 4), **overall}
+        found: dict[str, Any] = {"ok": True, "peakGBps": peak and round(peak, 4)}
+        if key:
+            found |= {"job": key, "comparison": _comparison_json(most_significant(comparisons))}
         print_json(found | {"runs": runs, "warnings": warnings})
         return
     for index, each in enumerate(log.runs):

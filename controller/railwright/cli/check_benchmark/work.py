@@ -78,9 +78,8 @@ def choose_job(inputs: Inputs, name: str | None, fabric: str | None) -> NamedJob
 
 def compare_runs(log: Log, inputs: Inputs, job: NamedJob) -> Iterator[Comparison]:
     assumed = with_declared_scale_up(Assumptions(), job.topology, inputs.topologies.values())
-    benchmarked = BenchmarkedJob(
-        Predictor(job.topology, assumed), inputs.claims[job.intent.spec.fabric], job.key
-    )
+    claims = inputs.claims[job.intent.spec.fabric]
+    benchmarked = BenchmarkedJob(Predictor(job.topology, assumed), claims, job.key)
     for run in log.runs:
         if isinstance(run, NcclRun):
             yield comparison.compare(run, benchmarked)

@@ -64,10 +64,8 @@ def _block(text: str) -> str:
         block = IPv4Network(text)
     except ValueError as error:
         raise typer.BadParameter(f"{error}; write it like 10.0.0.0/8") from None
-    is_special = (
-        block.is_multicast or block.is_loopback or block.is_reserved or not block[0].packed[0]
-    )
-    if is_special or not 8 <= block.prefixlen <= 20:
+    is_special = block.is_multicast or block.is_loopback or block.is_reserved
+    if is_special or not block[0].packed[0] or not 8 <= block.prefixlen <= 20:
         raise typer.BadParameter("give a unicast block from /8 to /20")
     return str(block)
 

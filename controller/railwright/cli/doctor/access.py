@@ -40,20 +40,20 @@ class Access:
     config: Config = field(default_factory=dict, repr=False)
 
 
-async def reach(
-    management: Management,
-    asic: str,
-    login: Credentials,
-    blocks_writes: Status,
-    stack: AsyncExitStack,
-) -> Access:
+class Target(NamedTuple):
+    management: Management
+    asic: str
+    login: Credentials
+    blocks_writes: Status
+    """The status of a problem that would stop Railwright from writing."""
+
+
+async def reach(target: Target, stack: AsyncExitStack) -> Access:
     """Tries gNMI and SSH. Returns the client of the Switch's own protocol, if that works."""
+    management = target.management
     if management.protocol == "Container":
         return await _try_container(management.address)
-    gnmi, ssh = await asyncio.gather(
-        _try_gnmi(management, asic, login, blocks_writes, stack),
-        _no_ssh() if asic else _try_ssh(management, login, blocks_writes, stack),
-    )
+    gnmi, ssh = await asyncio.gather(_try_gnmi(target, stack), _try_ssh(target, stack))
     first, second = (ssh, gnmi) if management.protocol == "Ssh" else (gnmi, ssh)
     access = first if first.client else second
     checks = [*gnmi.checks, *_transport(management), *ssh.checks]
@@ -69,17 +69,8 @@ async def _try_container(name: str) -> Access:
     return Access([Check("container", "ok", "docker exec reads CONFIG_DB")], client, config)
 
 
-async def _no_ssh() -> Access:
-    return Access([Check("ssh", "note", "not tried: only gNMI reaches one ASIC of a card")])
-
-
-async def _try_gnmi(
-    management: Management,
-    asic: str,
-    login: Credentials,
-    blocks_writes: Status,
-    stack: AsyncExitStack,
-) -> Access:
+async def _try_gnmi(target: Target, stack: AsyncExitStack) -> Access:
+    management, asic, login, blocks_writes = target
     client = GnmiClient(management, login, asic=asic or "localhost", set_seconds=_PROBE_SECONDS)
     stack.push_async_callback(client.close)
     used = management.protocol == "Gnmi"
@@ -92,9 +83,8 @@ async def _try_gnmi(
         # Every Set creates and deletes the same checkpoint file, which the operator's Sets need.
         writing = Check("gnmi-write", "note", "not tried, because an operator is its one writer")
     elif asic not in ("", "asic0"):
-        writing = Check(
-            "gnmi-write", "note", "tried on asic0, since a card takes one Set at a time"
-        )
+        why = "a card takes one Set at a time"
+        writing = Check("gnmi-write", "note", f"tried on asic0, since {why}")
     else:
         try:
             # The server ignores the removal of an absent entry, and saves nothing for that.
@@ -108,9 +98,10 @@ async def _try_gnmi(
     return Access([reading, writing], client, config)
 
 
-async def _try_ssh(
-    management: Management, login: Credentials, blocks_writes: Status, stack: AsyncExitStack
-) -> Access:
+async def _try_ssh(target: Target, stack: AsyncExitStack) -> Access:
+    management, asic, login, blocks_writes = target
+    if asic:
+        return Access([Check("ssh", "note", "not tried: only gNMI reaches one ASIC of a card")])
     reads = management.protocol == "Ssh"
     for_writing: Status = blocks_writes if reads or management.direct_load else "note"
     if for_writing == "note" and not login.known_hosts:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import AsyncExitStack
 
 from railwright.api.scalars import RELEASES
-from railwright.cli.doctor.access import Check, Status, reach
+from railwright.cli.doctor.access import Check, Status, Target, reach
 from railwright.cli.doctor.login import login_check, password_checks, settings_checks
 from railwright.cli.shared.fleet import on_each_switch
 from railwright.common.errors import UserError
@@ -51,7 +51,7 @@ async def _examine(
     asic = namespace_of(spec, topology.platform(name))
     blocks_writes: Status = "failed" if topology.is_writable(name) else "warning"
     async with AsyncExitStack() as stack:
-        access = await reach(spec.management, asic, login, blocks_writes, stack)
+        access = await reach(Target(spec.management, asic, login, blocks_writes), stack)
         checks = access.checks
         if spec.management.protocol != "Container":
             checks = [*checks, await login_check(spec.management, login.ca, access)]
@@ -180,12 +180,9 @@ def _cabling(lldp_result: LldpResult) -> Iterator[Check]:
         yield Check("cabling", "note", f"it shows no LLDP neighbour, so is unchecked; {hint}")
     elif not lldp_result.miscabled:
         yield Check("cabling", "ok", lldp_result.tally)
-    if names := [
-        f"{p} ({s})" for p, s in lldp_result.unknown.items() if p not in lldp_result.miscabled
-    ]:
-        yield Check(
-            "cabling", "note", f"no node or Switch matches the LLDP neighbour on {listed(names)}"
-        )
+    unknown = lldp_result.unknown.items()
+    if names := listed(f"{p} ({s})" for p, s in unknown if p not in lldp_result.miscabled):
+        yield Check("cabling", "note", f"no node or Switch matches the LLDP neighbour on {names}")
 
 
 def _rule_capacity(device: Device) -> Check:

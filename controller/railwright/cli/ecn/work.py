@@ -66,9 +66,8 @@ def _print(fabric: str, found: list[Equilibrium], notes: list[str]) -> None:
         heading, *rows = _aligned([_HEADINGS, *map(_cells, shown)])
         say(heading, "dim")
         for row, equilibrium in zip(rows, shown, strict=True):
-            out.print(
-                text(row), text(equilibrium.outcome, _STYLES.get(equilibrium.outcome, "")), sep="  "
-            )
+            outcome = text(equilibrium.outcome, _STYLES.get(equilibrium.outcome, ""))
+            out.print(text(row), outcome, sep="  ")
     for note in notes:
         say(note if found else f"Fabric {fabric}: {note}")
     for warning in dict.fromkeys(filter(None, (equilibrium.warning for equilibrium in found))):

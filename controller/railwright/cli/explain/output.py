@@ -22,14 +22,10 @@ _ISOLATION = {"Enforced": "isolated", "NoPermit": "no permit", "Open": "not isol
 
 def show(job: DiagnosedJob, evidence: Evidence, diagnosis: Diagnosis, seconds: int) -> None:
     nodes = counted(len({job.topology.hosts[port].node for port in job.hosts}), "node")
-    say(
-        f"{job.key} on {job.topology.fabric.name}: {nodes}, {counted(len(job.hosts), 'NIC')}",
-        "bold",
-    )
-    say(
-        f"Read {len(evidence.readings):,} of {counted(len(job.topology.switches), 'switch')}"
-        + (f", and counted for {seconds} s." if evidence.is_live else ".")
-    )
+    nics, total = counted(len(job.hosts), "NIC"), counted(len(job.topology.switches), "switch")
+    say(f"{job.key} on {job.topology.fabric.name}: {nodes}, {nics}", "bold")
+    counting = f", and counted for {seconds} s" if evidence.is_live else ""
+    say(f"Read {len(evidence.readings):,} of {total}{counting}.")
     say("\nAsked", "bold")
     for line in _asked(diagnosis.asked):
         say(f"  {line}")
@@ -63,10 +59,8 @@ def _asked(asked: JobRequest) -> Iterator[str]:
     profile = f"profile {asked.profile}" if asked.profile else "no profile"
     if traffic := asked.traffic:
         kind = "lossless" if traffic.lossless else "lossy"
-        yield (
-            f"{profile}, class {traffic.name}: DSCP {traffic.dscp}, "
-            f"priority {traffic.pfc_priority}, {kind}"
-        )
+        marking = f"DSCP {traffic.dscp}, priority {traffic.pfc_priority}"
+        yield f"{profile}, class {traffic.name}: {marking}, {kind}"
     else:
         yield f"{profile}, and no class"
     parts = [f"balancing {' or '.join(asked.balancing)}"]
@@ -127,10 +121,8 @@ def _show_findings(job: DiagnosedJob, findings: list[Finding]) -> None:
                 say(f"    Led to {kind} at {_places(first)}: {first.evidence}{more}.")
             say(f"    Fix: {finding.remedy}.")
         if rest := alike[_MOST_ALIKE:]:
-            say(
-                f"  {cause} also at {listed(_place(job, each.port) for each in rest if each.port)}",
-                "red",
-            )
+            places = listed(_place(job, each.port) for each in rest if each.port)
+            say(f"  {cause} also at {places}", "red")
 
 
 def _places(finding: Finding) -> str:

@@ -20,9 +20,8 @@ async def run(command: ExplainCommand) -> bool:
     with progress("Diagnosing"):
         diagnosis = diagnose(job, evidence)
     if evidence.failures and not (evidence.readings or diagnosis.findings):
-        raise UserError(
-            "\n".join([f"No switch of {job.key} was read.", *output.last_few(diagnosis.gaps)])
-        )
+        gaps = output.last_few(diagnosis.gaps)
+        raise UserError("\n".join([f"No switch of {job.key} was read.", *gaps]))
     if command.as_json:
         print_json(output.document(job, evidence, diagnosis, None if current else seconds))
     else:

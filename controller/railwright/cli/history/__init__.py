@@ -2,11 +2,11 @@ from typing import Annotated
 
 import typer
 
-from railwright.cli.shared.command import WithInput, WithOutput
-from railwright.cli.shared.options import DEFAULT_STATE, State, option
+from railwright.cli.shared.command import WithInput, WithOutput, WithState
+from railwright.cli.shared.options import option
 
 
-class HistoryCommand(WithInput, WithOutput):
+class HistoryCommand(WithState, WithInput, WithOutput):
     """Show what was written to the switches, when, by whom and why."""
 
     switches: Annotated[
@@ -14,4 +14,3 @@ class HistoryCommand(WithInput, WithOutput):
     ] = None
     diff: Annotated[bool, option("Show each Set's edits.", "--diff")] = False
     last: Annotated[int, option("How many Sets to show.", min=1)] = 50
-    state: State = DEFAULT_STATE

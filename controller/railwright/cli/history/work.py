@@ -17,9 +17,8 @@ async def run(command: HistoryCommand) -> bool:
     inputs = await command.source.load_fabrics()
     fabrics = {name: t.fabric for t in inputs.topologies.values() for name in t.switches}
     if unknown := [name for name in names if name not in fabrics]:
-        raise UserError(
-            f"There is no Switch {unknown[0]}; {suggest(unknown[0], fabrics, 'check the input')}"
-        )
+        hint = suggest(unknown[0], fabrics, "check the input")
+        raise UserError(f"There is no Switch {unknown[0]}; {hint}")
     found: list[tuple[str, HistoryRecord]] = []
     async with command.source.state_stores(StateFolder(command.state)) as state_store_of:
         for name in dict.fromkeys(names or fabrics):

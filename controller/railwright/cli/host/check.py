@@ -11,11 +11,8 @@ from railwright.hosts.nics import cables_by_node, nics_of
 
 
 async def run(command: HostCheckCommand, *, write: bool = False) -> bool:
-    node = command.node
-    resources, machine = (
-        (await command.source.load_fabrics()).resources,
-        Machine(node, command.root),
-    )
+    node, machine = command.node, Machine(command.node, command.root)
+    resources = (await command.source.load_fabrics()).resources
     cables = cables_by_node(resources.all(Switch))
     if node not in cables:
         hint = suggest(node, cables, "give --node as the Switches name it")

@@ -19,9 +19,8 @@ async def run(command: NetworksCommand) -> bool:
             nodes = [node["metadata"]["name"] for node in await client.list(NODE)]
     manifests = tenant_networks(inputs.resources.all(Tenant), inputs.topologies, nodes)
     if not manifests:
-        raise UserError(
-            "No Tenant has prefixes on a fabric with hosts; set spec.fabrics[].prefixes"
-        )
+        hint = "set spec.fabrics[].prefixes"
+        raise UserError(f"No Tenant has prefixes on a fabric with hosts; {hint}")
     if command.as_json:
         print_json({"apiVersion": "v1", "kind": "List", "items": manifests})
     else:

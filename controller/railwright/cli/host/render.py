@@ -13,17 +13,9 @@ from railwright.cli.shared.output import print_json, progress, say
 from railwright.cli.shared.profiles import require_known
 from railwright.common.errors import UserError
 from railwright.common.text import counted, listed
+from railwright.hosts import files
 from railwright.hosts.classes import class_errors
 from railwright.hosts.distance import farthest
-from railwright.hosts.files import (
-    NCCL_CONF,
-    RECOVERY_SCRIPT,
-    SCRIPT,
-    is_rendered_for,
-    nccl_conf,
-    nic_script,
-    recovery_script,
-)
 from railwright.hosts.nics import cables_by_node, nics_of
 from railwright.topology import profiles
 from railwright.topology.inputs import Inputs
@@ -44,8 +36,9 @@ async def run(command: HostRenderCommand) -> bool:
         if distance := farthest(inputs.topologies.values()):
             settings = " ".join(f"{name}={value}" for name, value in distance.settings.items())
             say(f"For a profile with spansSites: {settings}\n{distance.reason}.")
-        if any(path.name == RECOVERY_SCRIPT for path in paths):
-            say(f"A link between sites is lossy: run {RECOVERY_SCRIPT} on each node too.", "yellow")
+        if any(path.name == files.RECOVERY_SCRIPT for path in paths):
+            hint = f"run {files.RECOVERY_SCRIPT} on each node too"
+            say(f"A link between sites is lossy: {hint}.", "yellow")
         if removed:
             say(f"Removed what no longer applies: {listed(removed)}.", "yellow")
     return True
@@ -59,14 +52,13 @@ def host_files(inputs: Inputs, profile_name: str | None) -> Iterator[tuple[Path,
         _require_usable(inputs, profile_name)
     for node, cables in cables_by_node(resources.all(Switch)).items():
         if nics := nics_of(node, cables, fabrics):
-            yield Path(node, SCRIPT), nic_script(node, nics)
+            yield Path(node, files.SCRIPT), files.nic_script(node, nics)
         if recovering := [n for n in nics if n.vendor == "Nvidia" and n.fabric.name in lossy]:
-            yield Path(node, RECOVERY_SCRIPT), recovery_script(node, recovering)
+            yield Path(node, files.RECOVERY_SCRIPT), files.recovery_script(node, recovering)
         own = [fabrics[name] for name in sorted({cable.fabric for cable in cables})]
         # NCCL needs no class, as on a fabric of `Other` NICs, but a misspelt class is an error.
-        if errors := [
-            f for one in own for f in class_errors(one) if f.reason == Reason.UNKNOWN_CLASS
-        ]:
+        found_errors = (error for fabric in own for error in class_errors(fabric))
+        if errors := [error for error in found_errors if error.reason == Reason.UNKNOWN_CLASS]:
             raise InvalidInput(errors)
         # If none of the node's fabrics has the profile's class, it must not fall back to DSCP 0.
         found = profiles.named(resources, profile_name or "", (fabric.spec for fabric in own))
@@ -74,8 +66,8 @@ def host_files(inputs: Inputs, profile_name: str | None) -> Iterator[tuple[Path,
         applies = profile and any(f.spec.class_named(profile.class_name) for f in own)
         used = [topologies[fabric.name] for fabric in own]
         tuning, in_planes = profile if applies else None, any(t.has_planes for t in used)
-        conf = nccl_conf(node, own, tuning, farthest(used), in_planes=in_planes)
-        yield Path(node, NCCL_CONF), conf
+        conf = files.nccl_conf(node, own, tuning, farthest(used), in_planes=in_planes)
+        yield Path(node, files.NCCL_CONF), conf
 
 
 def _require_usable(inputs: Inputs, name: str) -> None:
@@ -92,7 +84,7 @@ def _mode(name: Path) -> int:
 def remove_stale(folder: Path, current: Iterable[Path]) -> list[Path]:
     """Removes the files that an earlier render wrote and this one did not."""
     try:
-        names = SCRIPT, RECOVERY_SCRIPT, NCCL_CONF
+        names = files.SCRIPT, files.RECOVERY_SCRIPT, files.NCCL_CONF
         found = {path for name in names for path in folder.glob(f"*/{name}")}
         stale = sorted(filter(_is_rendered, found.difference(current)))
         for path in stale:
@@ -105,4 +97,5 @@ def remove_stale(folder: Path, current: Iterable[Path]) -> list[Path]:
 
 
 def _is_rendered(path: Path) -> bool:
-    return path.is_file() and is_rendered_for(path.parent.name, path.read_text("utf-8", "replace"))
+    node = path.parent.name
+    return path.is_file() and files.is_rendered_for(node, path.read_text("utf-8", "replace"))

@@ -1,12 +1,11 @@
 """`import switches`: prints the resources for saved configurations or live switches."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from railwright.api.base import NAME_PATTERN, as_name
+from railwright.api.base import as_name, is_name
 from railwright.api.limits import SWITCH_BYTES, read_file
 from railwright.api.switch import Management
 from railwright.cli.imports import ImportSwitchesCommand
@@ -30,10 +29,8 @@ _SAVE = "save each switch's configuration as SWITCH.json with `sonic-cfggen -d -
 
 
 async def run(command: ImportSwitchesCommand) -> bool:
-    hosts = [
-        parse_address("--host", host, command.transport, ssh=command.ssh)
-        for host in command.hosts or ()
-    ]
+    given = command.hosts or ()
+    hosts = [parse_address("--host", host, command.transport, ssh=command.ssh) for host in given]
     check_fabric_name(command.fabric)
     with progress("Reading switches"):
         surveys = survey_folder(command.folder) if command.folder else []
@@ -47,10 +44,6 @@ async def run(command: ImportSwitchesCommand) -> bool:
             resources = [draft.resource for draft in drafts if draft.kind == "Switch"]
             write_sheet(resources, by_hwsku(loaded.resources), out)
     return show_drafts(drafts, command.as_json)
-
-
-def is_name(text: str) -> bool:
-    return len(text) <= 253 and re.fullmatch(NAME_PATTERN, text) is not None
 
 
 def survey_folder(folder: Path) -> list[Survey]:

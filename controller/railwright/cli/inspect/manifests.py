@@ -12,39 +12,26 @@ from railwright.api.errors import FieldError, InvalidInput
 from railwright.manifests.documents import Document
 from railwright.manifests.loading import Loaded
 from railwright.manifests.parse import ref_of
+from railwright.workloads import kinds
 from railwright.workloads.fields import Field, Malformed
-from railwright.workloads.kinds import (
-    APP_WRAPPER,
-    DRA_GROUP,
-    DRA_PLURALS,
-    JOB_KINDS,
-    LAUNCHERS,
-    TRAIN_JOB,
-    JobKind,
-    components,
-    group_of,
-    job_kind,
-    kind_in,
-)
 from railwright.workloads.sizing import CLUSTER_RUNTIME, RUNTIME, SizedJob, sized
 
 if TYPE_CHECKING:
     from railwright.k8s.client import KubeClient
 
-_KINDS = (*JOB_KINDS, *LAUNCHERS)
+_KINDS = (*kinds.JOB_KINDS, *kinds.LAUNCHERS)
+_RUNTIMES = CLUSTER_RUNTIME, RUNTIME
 _REFERRED_TO = {
-    **{(DRA_GROUP, kind): ("v1", plural) for kind, plural in DRA_PLURALS.items()},
-    **{
-        (TRAIN_JOB.group, k): (*TRAIN_JOB.versions, f"{k.lower()}s")
-        for k in (CLUSTER_RUNTIME, RUNTIME)
-    },
+    **{(kinds.DRA_GROUP, kind): ("v1", plural) for kind, plural in kinds.DRA_PLURALS.items()},
+    **{(kinds.TRAIN_JOB.group, k): (*kinds.TRAIN_JOB.versions, f"{k.lower()}s") for k in _RUNTIMES},
 }
+"""The version and plural of each kind that a job may refer to, by its group and kind."""
 
 
 class Manifest(NamedTuple):
     ref: Ref
     api_version: str
-    kind: JobKind
+    kind: kinds.JobKind
     fields: Field
 
 
@@ -71,9 +58,8 @@ class Manifests(Loaded):
                     others = ChainMap(_wrapped_in(job, namespace), self._referred_to)
                     jobs.append((job, sized(job.kind, job.fields, namespace, others)))
             except Malformed as error:
-                self._record_error(
-                    error.error, self._referred_to.get(error.error.ref or job.ref, job.fields)
-                )
+                culprit = self._referred_to.get(error.error.ref or job.ref, job.fields)
+                self._record_error(error.error, culprit)
         if self.errors:
             raise InvalidInput(set(self.errors))
         return jobs
@@ -85,10 +71,7 @@ class Manifests(Loaded):
         from railwright.k8s.transport import NotFound
 
         self.resources.items = (await load_cluster(client)).resources.items | self.resources.items
-        served = [
-            (group, version, kind, plural)
-            for (group, kind), (version, plural) in _REFERRED_TO.items()
-        ]
+        served = [(group, v, kind, plural) for (group, kind), (v, plural) in _REFERRED_TO.items()]
         if jobs_too:
             served += [(k.group, v, k.kind, k.plural) for k in _KINDS for v in k.versions]
         namespaces = [None] if jobs_too else {job.ref.namespace for job in self._jobs}
@@ -117,17 +100,14 @@ class Manifests(Loaded):
         """Keeps a job, or an object that a job may refer to. Returns False for anything else."""
         version, kind_name = str(data.get("apiVersion") or ""), str(data.get("kind"))
         fields = Field(data, ref_of(data))
-        kind = kind_in(fields)
-        if not kind and (group_of(version), kind_name) not in _REFERRED_TO:
+        kind = kinds.kind_in(fields)
+        if not kind and (kinds.group_of(version), kind_name) not in _REFERRED_TO:
             return False
         metadata = fields.need("metadata")
         name = metadata["name"].text() or metadata["generateName"].text()
         namespace = metadata["namespace"].text() or self.namespace
-        ref = Ref(
-            kind_name,
-            name or metadata.need("name").text(),
-            None if kind_name == CLUSTER_RUNTIME else namespace,
-        )
+        name = name or metadata.need("name").text()
+        ref = Ref(kind_name, name, None if kind_name == CLUSTER_RUNTIME else namespace)
         if kind:
             self._jobs.append(Manifest(ref, version, kind, Field(data, ref)))
         else:
@@ -143,7 +123,7 @@ class Manifests(Loaded):
 
 def _wrapped_in(job: Manifest, namespace: str) -> dict[Ref, Field]:
     """Returns the claim templates and runtimes that an AppWrapper holds for its own jobs."""
-    parts = components(job.fields) if job.kind is APP_WRAPPER else ()
+    parts = kinds.components(job.fields) if job.kind is kinds.APP_WRAPPER else ()
     objects = (component["template"] for kind, component in parts if not kind)
     return {Ref(o["kind"].text(), o["metadata"]["name"].text(), namespace): o for o in objects}
 
@@ -153,5 +133,5 @@ def _controller_uids(job: Manifest) -> list[str]:
         owner["uid"].text()
         for owner in job.fields["metadata"]["ownerReferences"]
         if owner["controller"].flag()
-        and job.kind.is_part_of(job_kind(owner["apiVersion"].text(), owner["kind"].text()))
+        and job.kind.is_part_of(kinds.job_kind(owner["apiVersion"].text(), owner["kind"].text()))
     ]

@@ -67,11 +67,8 @@ def report(manifest: Manifest, job: SizedJob, inventory: Inventory) -> JobReport
     with_gpus = [role for role in roles if role.gpus_per_pod and role.pods != 0]
     is_counted = all(role.pods is not None for role in with_gpus)
     tenant = inventory.tenants.get(namespace)
-    used = [
-        t
-        for name, t in inventory.topologies.items()
-        if _users(job, [fabrics[name]], is_tenants=bool(tenant))
-    ]
+    names = (name for name in fabrics if _users(job, [fabrics[name]], is_tenants=bool(tenant)))
+    used = [inventory.topologies[name] for name in names]
     notes = list(job.notes)
     if fabrics and not used:
         notes.append("It asks for nothing that a Fabric's workloads list, so it claims nothing.")
@@ -115,11 +112,8 @@ def _on(topology: Topology, job: SizedJob, namespace: str, inventory: Inventory)
         return FabricReport(name, [], False, False, None, [f"{namespace} is a system namespace."])
     claims = [RoleClaim(role.name, role.named_nics(workloads) or None) for role in users]
     asked = _requested(job, [workloads])
-    spec: dict[str, object] = {
-        "fabric": name,
-        "profile": asked and profile_named(asked),
-        "members": [],
-    }
+    wanted = asked and profile_named(asked)
+    spec: dict[str, object] = {"fabric": name, "profile": wanted, "members": []}
     metadata = {"name": "inspected", "namespace": namespace}
     intent = FabricIntent.model_validate(
         {"apiVersion": API_VERSION, "kind": "FabricIntent", "metadata": metadata, "spec": spec}

@@ -2,29 +2,20 @@ from typing import Annotated
 
 import typer
 
-from railwright.cli.shared.command import Group, WithClusterOrFiles, WithOutput
-from railwright.cli.shared.options import (
-    DEFAULT_STATE,
-    AllowDisruption,
-    Prune,
-    State,
-    TakeOver,
-    Yes,
-    option,
-)
+from railwright.cli.shared.command import Group, WithClusterOrFiles, WithOutput, WithState
+from railwright.cli.shared.options import AllowDisruption, Prune, TakeOver, Yes, option
 
 FabricName = Annotated[str, typer.Argument(metavar="FABRIC", help="The Fabric's name.")]
 
 
-class OpenCommand(WithClusterOrFiles, WithOutput, subcommand="open"):
+class OpenCommand(WithState, WithClusterOrFiles, WithOutput, subcommand="open"):
     """Let every host reach every other, and release every pod. It needs no operator."""
 
     fabric: FabricName
     yes: Yes = False
-    state: State = DEFAULT_STATE
 
 
-class CloseCommand(WithClusterOrFiles, WithOutput, subcommand="close"):
+class CloseCommand(WithState, WithClusterOrFiles, WithOutput, subcommand="close"):
     """Add permit rules for the running jobs, and then restore the deny rules.
 
     With -f, it writes to the switches as apply does.
@@ -37,7 +28,6 @@ class CloseCommand(WithClusterOrFiles, WithOutput, subcommand="close"):
     prune: Prune = False
     allow_disruption: AllowDisruption = False
     take_over: TakeOver = False
-    state: State = DEFAULT_STATE
 
 
 ISOLATION = Group("isolation", "Turn isolation off, and on again.", OpenCommand, CloseCommand)

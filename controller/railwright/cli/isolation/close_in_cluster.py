@@ -35,34 +35,29 @@ POLL_SECONDS = 1.0
 async def close_fabric(
     client: KubeClient, topology: Topology, inputs: Inputs, transcript: Transcript, seconds: float
 ) -> None:
-    fabric = topology.fabric
+    fabric, every_leaf = topology.fabric, leaves_of(topology)
     state_store = SecretStateStore(client, fabric.status.operator_namespace)
-    leaves = await mark_leaves(
-        topology, leaves_of(topology), inputs, state_store, transcript, opening=False
-    )
-    if leaves_of(topology) and not leaves:
+    leaves = await mark_leaves(topology, every_leaf, inputs, state_store, transcript, opening=False)
+    if every_leaf and not leaves:
         # While leaves are marked open, removing the label would hold pods and isolate nothing.
         if OPEN_LABEL in fabric.metadata.labels:
             command = f"kubectl label rwfabric {fabric.name} {OPEN_LABEL}-"
             message = f"no leaf was unmarked; if none was ever opened, run `{command}`"
-            transcript.problems.append(
-                Problem(f"Fabric {fabric.name}", Reason.STILL_LABELLED, message)
-            )
+            problem = Problem(f"Fabric {fabric.name}", Reason.STILL_LABELLED, message)
+            transcript.problems.append(problem)
         return
     if step := await set_label(client, fabric.name, present=False):
         transcript.on_step(step)
-    if any(topology.mode_of(leaf) != "Observe" for leaf in leaves_of(topology)):
-        await transcript.attempt(
-            "The webhook", Reason.NOT_RESTORED, enable_webhook(client, fabric.name)
-        )
+    if any(topology.mode_of(leaf) != "Observe" for leaf in every_leaf):
+        enabling = enable_webhook(client, fabric.name)
+        await transcript.attempt("The webhook", Reason.NOT_RESTORED, enabling)
     enforcement = _Enforcement(topology, inputs, leaves)
     await enforcement.read()
     for name in sorted(enforcement.pending):
         if why := _why_unwritten(topology, name):
             enforcement.pending.remove(name)
-            outcomes = (
-                transcript.notes if topology.mode_of(name) == "Observe" else transcript.problems
-            )
+            is_observed = topology.mode_of(name) == "Observe"
+            outcomes = transcript.notes if is_observed else transcript.problems
             outcomes.append(Problem(f"Switch {name}", Reason.NOT_ENFORCING, why))
     if enforcement.pending:
         transcript.on_step(

@@ -44,12 +44,9 @@ async def run(command: OpenCommand) -> bool:
                 with suppress(UserError):
                     stack.enter_context(state.locked())
             if not client:
-                await opening.mark_leaves(
-                    topology, leaves, inputs, state_store, transcript, opening=True
-                )
-                transcript.notes.append(
-                    Problem(f"Fabric {name}", Reason.GATE_UNTOUCHED, _ONLY_SWITCHES)
-                )
+                await opening.mark_leaves(topology, leaves, inputs, state, transcript, opening=True)
+                note = Problem(f"Fabric {name}", Reason.GATE_UNTOUCHED, _ONLY_SWITCHES)
+                transcript.notes.append(note)
             elif not await opening.open_fabric(
                 client, topology, leaves, inputs, state_store, transcript
             ):

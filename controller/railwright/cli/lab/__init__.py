@@ -18,6 +18,7 @@ from railwright.cli.shared.options import (
 Folder = Annotated[
     Path, typer.Argument(metavar="DIR", help="The folder that `lab generate` wrote.")
 ]
+_LAB_NAME = "[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?"
 _spare = option_in("A spare switch")
 
 
@@ -71,9 +72,7 @@ class GenerateCommand(WithInput, WithOutput, subcommand="generate"):
     force: Force = False
 
     def check(self) -> None:
-        if self.name is not None and not re.fullmatch(
-            "[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?", self.name
-        ):
+        if self.name is not None and not re.fullmatch(_LAB_NAME, self.name):
             raise typer.BadParameter("--name takes up to 40 lower-case letters, digits and '-'")
         if self.image is not None and not re.fullmatch(r"\w[\w.:/@-]*", self.image, re.ASCII):
             raise typer.BadParameter("write --image like registry.example.com/sonic-vs:202605")
@@ -141,9 +140,8 @@ class LabTestCommand(WithOutput, subcommand="test"):
         if self.spare is None and (ports or self.hosts or self.ssh or self.transport != "TLS"):
             raise typer.BadParameter("--port, --host, --ssh and --transport go with --spare")
         if self.release is not None and (self.folder or self.release not in RELEASES):
-            raise typer.BadParameter(
-                f"--release is one of {', '.join(RELEASES)}, and not for a lab"
-            )
+            releases = ", ".join(RELEASES)
+            raise typer.BadParameter(f"--release is one of {releases}, and not for a lab")
         if self.spare is not None and (not ports or len(set(ports)) < len(ports)):
             raise typer.BadParameter("name each port that the test may use once, with --port")
 

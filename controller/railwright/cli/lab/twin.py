@@ -21,9 +21,9 @@ async def run(command: TwinCommand) -> bool:
     out, current = command.out, command.current
     inputs = await command.source.load_fabrics()
     topologies = inputs.topologies.values()
-    configs = (
-        {n: c for t in topologies for n, c in read_folder(current, t).items()} if current else None
-    )
+    configs = None
+    if current:
+        configs = {n: c for t in topologies for n, c in read_folder(current, t).items()}
     scenario = read_scenario(command.load, inputs) if command.load else None
     if scenario and not configs:
         # With only the static configuration, the switches would drop all the jobs' traffic.

@@ -6,6 +6,7 @@ from typing import Any
 import yaml
 
 from railwright.cli.placement import PlacementCommand
+from railwright.cli.shared.named_job import backend_fabrics
 from railwright.cli.shared.output import print_json, say, warn
 from railwright.common.errors import UserError
 from railwright.common.text import counted, listed, suggest
@@ -50,9 +51,7 @@ def _chosen(inputs: Inputs, fabric: str | None) -> Topology:
     choices = f"use --fabric with one of {listed(topologies)}"
     if fabric:
         raise UserError(f"There is no Fabric {fabric}; {suggest(fabric, topologies, choices)}")
-    layouts = {name: topology.fabric.spec.layout for name, topology in topologies.items()}
-    backends = [n for n, layout in layouts.items() if not layout or layout.purpose == "Backend"]
-    name, *others = backends or layouts
+    name, *others = backend_fabrics(inputs)
     if others:
         raise UserError(f"There are several Fabrics; {choices}")
     return topologies[name]

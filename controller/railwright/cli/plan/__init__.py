@@ -1,8 +1,8 @@
-from railwright.cli.shared.command import WithInput, WithOutput
-from railwright.cli.shared.options import DEFAULT_STATE, Current, State, Undo, Yang
+from railwright.cli.shared.command import WithInput, WithOutput, WithState
+from railwright.cli.shared.options import Current, Undo, Yang
 
 
-class PlanCommand(WithInput, WithOutput):
+class PlanCommand(WithState, WithInput, WithOutput):
     """Show what apply would write, stage by stage.
 
     The input must be complete: a job that it omits counts as ended.
@@ -11,4 +11,3 @@ class PlanCommand(WithInput, WithOutput):
     current: Current = None
     yang: Yang = None
     undo: Undo = None
-    state: State = DEFAULT_STATE

@@ -10,7 +10,7 @@ from numpy.random import default_rng
 
 from railwright.api.profile import TrafficProfile
 from railwright.cli.predict import PredictCommand
-from railwright.cli.shared.named_job import find_job, jobs_of
+from railwright.cli.shared.named_job import backend_fabrics, find_job, jobs_of
 from railwright.common.errors import UserError
 from railwright.common.text import listed, suggest
 from railwright.configdb.config import natural
@@ -61,12 +61,10 @@ class Estimator:
         self.jobs = self._jobs()
         """The fabric and key of each job to predict."""
         fabrics = [inputs.topologies[name] for name in dict(self.jobs)]
-        self._predictors = {
-            t.fabric.name: Predictor(
-                t, with_declared_scale_up(assumptions, t, inputs.topologies.values())
-            )
-            for t in fabrics
-        }
+        self._predictors: dict[str, Predictor] = {}
+        for topology in fabrics:
+            assumed = with_declared_scale_up(assumptions, topology, inputs.topologies.values())
+            self._predictors[topology.fabric.name] = Predictor(topology, assumed)
         self._failed: dict[str, list[Part]] = {}
         for name in command.fail or ():
             fabric, parts = _parts(fabrics, name)
@@ -93,9 +91,8 @@ class Estimator:
                 "There is no job; try one with --gpus N or --nodes, "
                 "add a FabricIntent with -f, or use --from-cluster"
             )
-        return sorted(
-            ((j.topology.fabric.name, j.key) for j in jobs), key=lambda s: natural(str(s))
-        )
+        found = ((job.topology.fabric.name, job.key) for job in jobs)
+        return sorted(found, key=lambda pair: natural(str(pair)))
 
     def estimates(self) -> Iterator[Estimate]:
         for fabric, key in self.jobs:
@@ -116,9 +113,8 @@ class Estimator:
         if command.chooses_nodes:
             claim = replace(claim, ports=frozenset(p for n in nodes for p in topology.nodes[n]))
         claims[key] = claim
-        trial = Trial(
-            cast(Collective | None, command.collective), command.queue_pairs, tuple(nodes)
-        )
+        collective = cast(Collective | None, command.collective)
+        trial = Trial(collective, command.queue_pairs, tuple(nodes))
         parts = self._failed.get(fabric)
         return Estimate(
             key,
@@ -134,9 +130,8 @@ class Estimator:
         command, topology = self._command, predictor.topology
         rng = default_rng(self._assumptions.seed)
         if command.nodes:
-            nodes = [
-                *dict.fromkeys(n for name in command.node_patterns for n in _named(topology, name))
-            ]
+            named = (node for name in command.node_patterns for node in _named(topology, name))
+            nodes = [*dict.fromkeys(named)]
         elif command.gpus:
             free = predictor.free_nodes(others, claim.owner)
             count = _node_count(predictor, free, command.gpus)
@@ -167,13 +162,10 @@ def _node_count(predictor: Predictor, free: list[str], gpus: int) -> int:
 
 
 def _backend(inputs: Inputs) -> str:
-    layouts = {name: t.fabric.spec.layout for name, t in inputs.topologies.items()}
-    found = [name for name, layout in layouts.items() if not layout or layout.purpose == "Backend"]
-    if len(found or layouts) > 1:
-        raise UserError(
-            f"Say which fabric the job is on, with --fabric: {listed(found or layouts)}"
-        )
-    return (found or [*layouts])[0]
+    names = backend_fabrics(inputs)
+    if len(names) > 1:
+        raise UserError(f"Say which fabric the job is on, with --fabric: {listed(names)}")
+    return names[0]
 
 
 def _profile(inputs: Inputs, topology: Topology, name: str | None) -> TrafficProfile | None:

@@ -170,9 +170,8 @@ def _show_sweeps(estimates: list[Estimate]) -> None:
     for name, estimate, p in _names(estimates):
         outages = estimate.sweep or []
         counts = (sum(o.alike + o.lighter for o in outages if o.verdict == v) for v in _VERDICTS)
-        worst = min(
-            (o for o in outages if o.verdict == "Slowed"), key=lambda o: o.kept, default=None
-        )
+        slowed = (outage for outage in outages if outage.verdict == "Slowed")
+        worst = min(slowed, key=lambda outage: outage.kept, default=None)
         slowest = f"{worst.failed} ({worst.kept:.0%} kept)" if worst else ""
         rows.append(((name, f"{p.bus_bandwidth:,.1f}", *(f"{n:,}" for n in counts), slowest), ""))
     say("How many single failures leave each job:")

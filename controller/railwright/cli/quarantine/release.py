@@ -22,7 +22,6 @@ async def run(command: ReleaseCommand) -> bool:
         )
         for intent in intents:
             subject = f"FabricIntent {quarantine.key_of(intent)}"
-            await transcript.attempt(
-                subject, Reason.NOT_RELEASED, quarantine.release(client, intent, node)
-            )
+            releasing = quarantine.release(client, intent, node)
+            await transcript.attempt(subject, Reason.NOT_RELEASED, releasing)
     return transcript.end(f"The operator now revokes the ports of {node}, and lifts its taint.")

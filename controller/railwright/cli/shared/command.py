@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, cast
 
 import typer
 
-from railwright.cli.shared.options import Format, option_in
+from railwright.cli.shared.options import DEFAULT_STATE, Format, option, option_in
 
 if TYPE_CHECKING:
     from railwright.cli.shared.source import Source
@@ -59,10 +59,8 @@ class Command:
         for base in cls.__mro__[: cls.__mro__.index(Command)]:
             for name, annotation in get_annotations(base).items():
                 default = getattr(cls, name, Parameter.empty)
-                option = Parameter(
-                    name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation
-                )
-                options.setdefault(name, option)
+                parameter = Parameter(name, Parameter.KEYWORD_ONLY, default=default)
+                options.setdefault(name, parameter.replace(annotation=annotation))
         return Signature([*options.values()])
 
     @classmethod
@@ -92,6 +90,7 @@ class Group:
 
 _input = option_in("Input")
 _KUBECONFIG = "The kubeconfig file. Default: $KUBECONFIG, then ~/.kube/config"
+_STATE = "The folder for each switch's original configuration and history."
 _CONTEXT = "The kubeconfig's context. Default: the current one."
 Files = Annotated[
     list[Path] | None,
@@ -110,6 +109,12 @@ class WithOutput(Command):
     @property
     def as_json(self) -> bool:
         return self.output is Format.json
+
+
+class WithState(Command):
+    """For a command that keeps the switches' state in a folder, where no operator does."""
+
+    state: Annotated[Path, option(_STATE, metavar="DIR")] = DEFAULT_STATE
 
 
 class WithCluster(Command):

@@ -20,13 +20,11 @@ from railwright.planner.model import Change, Step
 def change_lines(change: Change, heading: str) -> Iterator[Text]:
     yield text(f"  {heading}", "bold")
     if change.interrupts:
-        yield text(
-            f"    interrupts {listed(sorted(change.interrupts, key=natural), 8)}", "bold red"
-        )
+        ports = listed(sorted(change.interrupts, key=natural), 8)
+        yield text(f"    interrupts {ports}", "bold red")
     if change.direct:
-        yield text(
-            "    goes straight into CONFIG_DB, bypassing the Generic Config Updater", "bold red"
-        )
+        warning = "goes straight into CONFIG_DB, bypassing the Generic Config Updater"
+        yield text(f"    {warning}", "bold red")
     yield from step_lines(change.steps)
 
 
@@ -36,10 +34,8 @@ def step_lines(steps: Mapping[Key, Step]) -> Iterator[Text]:
 
 
 def sent_lines(sent: Sent) -> Iterator[Text]:
-    change = sent.change
-    yield from change_lines(
-        change, f"{change.switch}: {change.stage}, {sent.seconds * 1000:,.0f} ms"
-    )
+    heading = f"{sent.change.switch}: {sent.change.stage}, {sent.seconds * 1000:,.0f} ms"
+    yield from change_lines(sent.change, heading)
     if sent.error:
         yield text(f"    failed: {sent.error}", "bold red")
 
@@ -86,9 +82,8 @@ def change_json(change: Change) -> dict[str, Any]:
 
 
 def steps_json(steps: Mapping[Key, Step]) -> dict[str, Any]:
+    names = told_apart(map(str, steps))
     return {
         name: {"before": shown_node(before, key), "after": shown_node(after, key)}
-        for name, (key, (before, after)) in zip(
-            told_apart(map(str, steps)), steps.items(), strict=True
-        )
+        for name, (key, (before, after)) in zip(names, steps.items(), strict=True)
     }

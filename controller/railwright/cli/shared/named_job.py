@@ -51,6 +51,13 @@ def find_job(inputs: Inputs, name: str, fabric: str | None = None) -> NamedJob:
     return found[0]
 
 
+def backend_fabrics(inputs: Inputs) -> list[str]:
+    """Returns the fabrics that a job is on by default: the backends, or all if there is none."""
+    layouts = {name: topology.fabric.spec.layout for name, topology in inputs.topologies.items()}
+    backends = [n for n, layout in layouts.items() if not layout or layout.purpose == "Backend"]
+    return backends or [*layouts]
+
+
 def _names(job: NamedJob) -> set[str]:
     intent = job.intent
     own = {intent.name, intent.spec.workload.name} if intent.spec.workload else {intent.name}

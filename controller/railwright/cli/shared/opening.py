@@ -12,11 +12,7 @@ from railwright.api.fabric import OPEN_LABEL, Fabric
 from railwright.api.reasons import Reason
 from railwright.cli.shared import unmanaging
 from railwright.cli.shared.source import Source
-from railwright.cli.shared.start_gate import (
-    disable_webhook,
-    release_pods,
-    untaint_dedicated_nodes,
-)
+from railwright.cli.shared.start_gate import disable_webhook, release_pods, untaint_dedicated
 from railwright.cli.shared.transcript import Transcript
 from railwright.common.errors import UserError
 from railwright.common.text import listed, suggest
@@ -49,10 +45,8 @@ def fabric_named(name: str, inputs: Inputs, loaded: Loaded) -> Topology:
     if topology := inputs.topologies.get(name):
         return topology
     known = suggest(name, inputs.topologies, "check the input")
-    problem = (
-        "cannot be read" if not inputs.resources.lacks(Fabric, name) else f"is absent; {known}"
-    )
-    errors = (str(f) for f in loaded.errors if not f.ref or f.ref.kind == "Fabric")
+    problem = f"is absent; {known}" if inputs.resources.lacks(Fabric, name) else "cannot be read"
+    errors = (str(error) for error in loaded.errors if not error.ref or error.ref.kind == "Fabric")
     raise UserError("\n".join([f"Fabric {name} {problem}", *errors]))
 
 
@@ -66,9 +60,8 @@ def unreadable_switches(loaded: Loaded) -> list[Problem]:
 
 
 def leaves_of(topology: Topology) -> list[str]:
-    return [
-        name for name in topology.forwarding_switches if topology.switches[name].spec.role == "Leaf"
-    ]
+    switches = topology.switches
+    return [name for name in topology.forwarding_switches if switches[name].spec.role == "Leaf"]
 
 
 def _narrowed_to(topology: Topology, names: Collection[str]) -> Topology:
@@ -115,16 +108,15 @@ async def open_fabric(
     async def open_gate(transcript: Transcript) -> None:
         await transcript.attempt("The webhook", Reason.NOT_WITHDRAWN, disable_webhook(client, name))
         await transcript.attempt("Held pods", Reason.NOT_RELEASED, release_pods(client, name))
-        await transcript.attempt("Nodes", Reason.TAINT_LEFT, untaint_dedicated_nodes(client, name))
+        await transcript.attempt("Nodes", Reason.TAINT_LEFT, untaint_dedicated(client, name))
 
     async def open_gate_early() -> None:
         await has_begun.wait()
         await open_gate(replace(transcript, problems=[]))
 
     subject = f"Fabric {name}"
-    is_ours = await transcript.attempt(
-        subject, Reason.NOT_LABELLED, set_label(client, name, present=True)
-    )
+    labelling = set_label(client, name, present=True)
+    is_ours = await transcript.attempt(subject, Reason.NOT_LABELLED, labelling)
     async with asyncio.TaskGroup() as group:
         early = group.create_task(open_gate_early())
         opened = await mark_leaves(
@@ -145,9 +137,8 @@ async def open_fabric(
 
 
 async def take_label_off(client: KubeClient, name: str, transcript: Transcript) -> None:
-    await transcript.attempt(
-        f"Fabric {name}", Reason.STILL_LABELLED, set_label(client, name, present=False)
-    )
+    unlabelling = set_label(client, name, present=False)
+    await transcript.attempt(f"Fabric {name}", Reason.STILL_LABELLED, unlabelling)
 
 
 async def mark_leaves(

@@ -36,9 +36,6 @@ def option_in(panel: str | None) -> Callable[..., Any]:
 option = option_in(None)
 
 DEFAULT_STATE = Path(".railwright")
-State = Annotated[
-    Path, option("The folder for each switch's original configuration and history.", metavar="DIR")
-]
 Current = Annotated[
     Path | None, option("Use saved SWITCH.json files instead of live switches.", metavar="DIR")
 ]

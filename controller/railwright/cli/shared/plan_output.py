@@ -23,11 +23,12 @@ def show_plans(
     given: Approval | None = None,
 ) -> bool:
     """Prints the plans, and returns whether they have no problems. `given` is what is approved."""
+    given = given or Approval()
     stages = [stage for plan in plans for stage in plan.stages]
     problems: list[Problem] = []
     notes: list[Problem] = []
     for plan in plans:
-        refusals = remaining_refusals(plan, given or Approval())
+        refusals = remaining_refusals(plan, given)
         problems += dict.fromkeys([*refusals, *planning.problems(plan.dry_run.outcome)])
         notes += [*plan.cautions, *planning.notes(plan.dry_run.outcome)]
     rules = {leaf: figures for plan in plans for leaf, figures in plan.rules.items()}
@@ -51,14 +52,13 @@ def show_plans(
         if stages:
             _show_duration(duration)
         if stages and rules:
-            leaf, (needed, budget) = max(
-                rules.items(), key=lambda item: item[1][0] / max(item[1][1], 1)
-            )
+            leaf = max(rules, key=lambda name: rules[name][0] / max(rules[name][1], 1))
+            needed, budget = rules[leaf]
             say(f"The fullest leaf, {leaf}, would hold {counted(needed, 'rule')} of {budget:,}.")
         for fabric, digest in hashes.items():
             say(f"To approve it, set spec.rollout.approve of Fabric {fabric} to {digest}", "bold")
     for plan in plans:
-        _warn_of_risks(plan, given or Approval(), is_operators=from_cluster and bool(plan.operated))
+        _warn_of_risks(plan, given, is_operators=from_cluster and bool(plan.operated))
     return report(problems, notes)
 
 
@@ -117,18 +117,14 @@ def _warn_of_risks(plan: FabricPlan, given: Approval, *, is_operators: bool) -> 
     needs = "" if is_approved else "; that needs --allow-disruption"
     for effect in describe_cautions(plan, [REPAIR]):
         warn(f"{effect}{needs and '; that needs --allow-repair'}.")
-    for effect in filter(
-        None, (describe_disruption(plan), *describe_cautions(plan, {*STAGES} - {REPAIR}))
-    ):
+    effects = describe_disruption(plan), *describe_cautions(plan, {*STAGES} - {REPAIR})
+    for effect in filter(None, effects):
         warn(f"{effect}{needs}.")
 
 
 def outcome_json(problems: list[Problem], notes: list[Problem]) -> dict[str, Any]:
-    return {
-        "ok": not problems,
-        "problems": [*map(asdict, problems)],
-        "notes": [*map(asdict, notes)],
-    }
+    found = {"problems": [*map(asdict, problems)], "notes": [*map(asdict, notes)]}
+    return {"ok": not problems, **found}
 
 
 def report(problems: list[Problem], notes: list[Problem]) -> bool:

@@ -14,17 +14,14 @@ def show_proof(proof: Proof, indent: str = "") -> None:
     for warning in proof.warnings:
         _show_finding(warning, indent, "Warning: ", "yellow")
     if proof.left_out:
-        say(
-            f"{indent}Left out with their ports, as Planned or Fenced: {listed(proof.left_out)}",
-            "yellow",
-        )
+        left_out = listed(proof.left_out)
+        say(f"{indent}Left out with their ports, as Planned or Fenced: {left_out}", "yellow")
     for measure in _measures(proof):
         say(f"{indent}{measure}")
     where = f"{proof.fabric}, {counted(proof.switches, 'switch')}"
     if proof.findings:
-        say(
-            f"{indent}Not proved on {where}: {counted(len(proof.findings), 'finding')}.", "bold red"
-        )
+        findings = counted(len(proof.findings), "finding")
+        say(f"{indent}Not proved on {where}: {findings}.", "bold red")
         return
     say(f"{indent}Proved on {where}:", "bold green")
     for claim in _claims(proof):
@@ -58,10 +55,9 @@ def _claims(proof: Proof) -> Iterator[str]:
         verb = "may reach" if "Unreachable" in warned else "reach"
         within = f" within a {' and '.join(proof.confines)}," if proof.confines else ""
         yield f"each owner's ports {verb} each other{within} and no other host: {owners}"
-        services = (
-            f"only their services ({listed(proof.services)})" if proof.services else "nothing"
-        )
-        yield f"beyond those they reach {services}, and no tunnel's end"
+        services = listed(proof.services)
+        beyond = f"only their services ({services})" if proof.services else "nothing"
+        yield f"beyond those they reach {beyond}, and no tunnel's end"
     if owners or proof.idle_ports:
         yield "no host can log in to a switch"
     if proof.idle_ports:

@@ -20,9 +20,7 @@ async def observe(
 ) -> dict[str, Observed]:
     if current:
         configs = read_folder(current, topology)
-        return {
-            switch: Observed.at_rest(configs[switch]) for switch in topology.forwarding_switches
-        }
+        return {name: Observed.at_rest(configs[name]) for name in topology.forwarding_switches}
     from railwright.executor.fabric_reads import read_switches
 
     with progress(f"Reading {topology.fabric.name}", len(topology.forwarding_switches)) as step:

@@ -35,7 +35,7 @@ async def count_changed(work: Callable[[T], Awaitable[bool]], items: Iterable[T]
     return done
 
 
-async def disable_webhook(client: KubeClient, fabric: str | None) -> str:
+async def disable_webhook(client: KubeClient, fabric: str | None = None) -> str:
     """Disables one fabric's webhook entry, or all if None. Returns a message if one changed."""
     done = await _turn_webhook(client, fabric, on=False)
     return "Disabled the webhook, so new pods are not held." if done else ""
@@ -61,7 +61,7 @@ async def _turn_webhook(client: KubeClient, fabric: str | None, *, on: bool) -> 
     return any([await client.amend(WEBHOOKS, configuration, turn) for configuration in found])
 
 
-async def release_pods(client: KubeClient, fabric: str | None) -> str:
+async def release_pods(client: KubeClient, fabric: str | None = None) -> str:
     """Releases the pods that one fabric holds, or all if None. Returns a message if any were."""
 
     def release(item: Json) -> Json | None:
@@ -77,8 +77,8 @@ async def release_pods(client: KubeClient, fabric: str | None) -> str:
     return f"Released {counted(count, 'held pod')}." if count else ""
 
 
-async def untaint_dedicated_nodes(client: KubeClient, fabric: str) -> str:
-    """Removes the taint, since without the webhook no new pod gets a toleration for it."""
+async def untaint_dedicated(client: KubeClient, fabric: str) -> str:
+    """Removes dedicated nodes' taint, since only the webhook gives new pods its toleration."""
     key = taint_key(DEDICATED, fabric)
     names = [node["metadata"]["name"] for node in await client.list(NODE_METADATA, labels=key)]
     count = await count_changed(lambda name: set_taints(client, name, {key: None}), names)

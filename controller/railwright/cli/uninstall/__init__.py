@@ -1,18 +1,10 @@
 from typing import Annotated
 
-from railwright.cli.shared.command import WithCluster, WithOutput
-from railwright.cli.shared.options import (
-    DEFAULT_STATE,
-    AllowDisruption,
-    DryRun,
-    LedgersLost,
-    State,
-    Yes,
-    option,
-)
+from railwright.cli.shared.command import WithCluster, WithOutput, WithState
+from railwright.cli.shared.options import AllowDisruption, DryRun, LedgersLost, Yes, option
 
 
-class UninstallCommand(WithCluster, WithOutput):
+class UninstallCommand(WithState, WithCluster, WithOutput):
     """Restore every switch, release every pod and delete the resources.
 
     Run it before `helm uninstall`.
@@ -25,4 +17,3 @@ class UninstallCommand(WithCluster, WithOutput):
     ] = False
     allow_disruption: AllowDisruption = False
     ledgers_lost: LedgersLost = False
-    state: State = DEFAULT_STATE

@@ -29,15 +29,10 @@ _MOST_PASSES = 10
 
 async def release_all_pods(client: KubeClient, transcript: Transcript) -> bool:
     """Disables the webhook, and releases every pod. Returns whether anything changed."""
-    return any(
-        [
-            await transcript.attempt(
-                "The webhook", Reason.NOT_WITHDRAWN, disable_webhook(client, None)
-            ),
-            await transcript.attempt("Held pods", Reason.NOT_RELEASED, release_pods(client, None)),
-            await transcript.attempt("Pods", Reason.FINALIZER_LEFT, _strip_pods(client)),
-        ]
-    )
+    changed = await transcript.attempt("The webhook", Reason.NOT_WITHDRAWN, disable_webhook(client))
+    changed |= await transcript.attempt("Held pods", Reason.NOT_RELEASED, release_pods(client))
+    changed |= await transcript.attempt("Pods", Reason.FINALIZER_LEFT, _strip_pods(client))
+    return changed
 
 
 async def clean_up(
@@ -69,25 +64,19 @@ async def clean_up(
 
 async def _clean_up_once(client: KubeClient, transcript: Transcript) -> bool:
     # A recreated Fabric or Switch may have been enforced again, so it is unsafe to delete.
-    if back := [
-        i for kind in ("Fabric", "Switch") for i in await client.list(store.API_KINDS[kind])
-    ]:
+    kinds = store.API_KINDS["Fabric"], store.API_KINDS["Switch"]
+    if back := [item for kind in kinds for item in await client.list(kind)]:
         names = listed(f"{item['kind']} {key_of(item)}" for item in back)
         hint = "stop what applies it or has a finalizer on it, and run this again"
         transcript.problems.append(Problem(names, Reason.STILL_THERE, hint))
         return False
-    kinds = (kind for name, kind in store.API_KINDS.items() if name not in ("Fabric", "Switch"))
-    return any(
-        [
-            await release_all_pods(client, transcript),
-            await transcript.attempt("Nodes", Reason.TAINT_LEFT, _untaint(client)),
-            await transcript.attempt("Nodes", Reason.LABEL_LEFT, _unlabel(client)),
-            *[
-                await transcript.attempt(k.plural, Reason.NOT_DELETED, _delete_all(client, k))
-                for k in kinds
-            ],
-        ]
-    )
+    changed = await release_all_pods(client, transcript)
+    changed |= await transcript.attempt("Nodes", Reason.TAINT_LEFT, _untaint(client))
+    changed |= await transcript.attempt("Nodes", Reason.LABEL_LEFT, _unlabel(client))
+    for kind in (kind for kind in store.API_KINDS.values() if kind not in kinds):
+        deleting = _delete_all(client, kind)
+        changed |= await transcript.attempt(kind.plural, Reason.NOT_DELETED, deleting)
+    return changed
 
 
 def _without(finalizer: str, item: Json) -> Json | None:
@@ -134,7 +123,7 @@ async def _delete_all(client: KubeClient, kind: Kind, uids: Collection[str] | No
         # Delete first, since no finalizer can be added to an object that is being deleted.
         with suppress(NotFound, Conflict):
             await client.delete(kind, name, namespace, uid=metadata["uid"])
-            await client.amend(kind, await client.get(kind, name, namespace), strip)
+            await client.amend_named(kind, name, strip, namespace)
         return "deletionTimestamp" not in metadata or bool(strip(item))
 
     def strip(item: Json) -> Json | None:

@@ -55,7 +55,7 @@ async def plan_uninstall(
     """Reads and plans. Raises if invalid or missing resources would leave a switch unrestored."""
     loaded = await load_cluster(client)
     inputs = despite_errors(loaded)
-    errors = (f for f in loaded.errors if f.ref and f.ref.kind in ("Fabric", "Switch"))
+    errors = (e for e in loaded.errors if e.ref and e.ref.kind in ("Fabric", "Switch"))
     written = set(await ledger_namespaces(client))
     refusals = [*map(str, errors)] or [
         f"Switch {s.name} cannot be restored without Fabric {s.spec.fabric}; apply that again"
@@ -70,9 +70,8 @@ async def plan_uninstall(
         plans += await _plan(topology, inputs, state, state_store, keep_base=keep_base)
     left = written.difference(*(plan.goal.to_unmanage for plan in plans))
     why = "it is Planned, Fenced or has no Switch, so it keeps any rules, and its ledger stays"
-    return UninstallPlan(
-        inputs, plans, [Problem(f"Switch {n}", Reason.LEFT_ALONE, why) for n in sorted(left)]
-    )
+    left_alone = [Problem(f"Switch {name}", Reason.LEFT_ALONE, why) for name in sorted(left)]
+    return UninstallPlan(inputs, plans, left_alone)
 
 
 async def _plan(
@@ -126,9 +125,8 @@ async def open_fabrics(client: KubeClient, found: UninstallPlan, transcript: Tra
     """
     topologies, opened = found.inputs.topologies, []
     for plan in found.plans:
-        leaves = [
-            name for name in opening.leaves_of(plan.topology) if name in plan.goal.to_unmanage
-        ]
+        restored = plan.goal.to_unmanage
+        leaves = [name for name in opening.leaves_of(plan.topology) if name in restored]
         opened.append(
             await opening.open_fabric(
                 client, plan.topology, leaves, found.inputs, plan.state_store, transcript

@@ -2,19 +2,11 @@ from typing import Annotated
 
 import typer
 
-from railwright.cli.shared.command import WithInput, WithOutput
-from railwright.cli.shared.options import (
-    DEFAULT_STATE,
-    AllowDisruption,
-    DryRun,
-    LedgersLost,
-    State,
-    TakeOver,
-    option,
-)
+from railwright.cli.shared.command import WithInput, WithOutput, WithState
+from railwright.cli.shared.options import AllowDisruption, DryRun, LedgersLost, TakeOver, option
 
 
-class UnmanageCommand(WithInput, WithOutput):
+class UnmanageCommand(WithState, WithInput, WithOutput):
     """Restore switches' original configuration. This ends their hosts' isolation."""
 
     switches: Annotated[
@@ -25,7 +17,6 @@ class UnmanageCommand(WithInput, WithOutput):
     allow_disruption: AllowDisruption = False
     take_over: TakeOver = False
     ledgers_lost: LedgersLost = False
-    state: State = DEFAULT_STATE
 
     def check(self) -> None:
         if bool(self.switches) == self.every:

@@ -22,7 +22,7 @@ from railwright.topology.topology import Topology
 
 def check_feasible(inputs: Inputs) -> list[str]:
     """Raises InvalidInput. Host errors are returned as warnings if no Fabric has host settings."""
-    errors = [f for topology in inputs.topologies.values() for f in _of_switches(inputs, topology)]
+    errors = [e for topology in inputs.topologies.values() for e in _of_switches(inputs, topology)]
     of_hosts = [*dict.fromkeys(_of_hosts(inputs))]
     if any(f.spec.hosts.model_dump(exclude_defaults=True) for f in inputs.resources.all(Fabric)):
         errors += of_hosts

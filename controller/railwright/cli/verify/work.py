@@ -39,17 +39,16 @@ async def run(command: VerifyCommand) -> bool:
         proofs[-1].findings.extend(_miscablings(topology, found))
     findings = [finding for proof in proofs for finding in proof.findings]
     if command.as_json:
-        print_json(
-            {
-                "ok": not findings,
-                "findings": [*map(asdict, findings)],
-                "warnings": [asdict(warning) for proof in proofs for warning in proof.warnings],
-                "ratios": [ratio for proof in proofs for ratio in _ratios(proof)],
-                "rails": [*map(_rails, proofs)],
-                "leftOut": [name for proof in proofs for name in proof.left_out],
-                "exceptions": [line for proof in proofs for line in proof.exceptions],
-            }
-        )
+        document = {
+            "ok": not findings,
+            "findings": [*map(asdict, findings)],
+            "warnings": [asdict(warning) for proof in proofs for warning in proof.warnings],
+            "ratios": [ratio for proof in proofs for ratio in _ratios(proof)],
+            "rails": [*map(_rails, proofs)],
+            "leftOut": [name for proof in proofs for name in proof.left_out],
+            "exceptions": [line for proof in proofs for line in proof.exceptions],
+        }
+        print_json(document)
     else:
         for proof in proofs:
             show_proof(proof)

@@ -1,6 +1,5 @@
 """The app on the dashboard's port: the page, the API, its OpenAPI description and the metrics."""
 
-from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CollectorRegistry
+from starlette.middleware.base import RequestResponseEndpoint
 
 from railwright.operator.dashboard.leader import Leaders
 from railwright.operator.dashboard.routes import PREFIX, api_router
@@ -61,9 +61,7 @@ def dashboard_app(
         return JSONResponse({"detail": detail}, HTTPStatus.UNPROCESSABLE_ENTITY)
 
     @app.middleware("http")
-    async def harden(
-        request: Request, respond: Callable[[Request], Awaitable[Response]]
-    ) -> Response:
+    async def harden(request: Request, respond: RequestResponseEndpoint) -> Response:
         response = await respond(request)
         response.headers.update(_HEADERS)
         return response

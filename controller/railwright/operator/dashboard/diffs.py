@@ -50,13 +50,12 @@ def breaches(context: SwitchContext) -> list[str]:
     return [*drift.breaches(context)][:MOST_ENTRIES]
 
 
-def diffs(planner: Planner, context: SwitchContext) -> list[Diff]:
-    """Returns the current or next Set, and each feature of static configuration that differs."""
+def diffs(planner: Planner, context: SwitchContext) -> Iterator[Diff]:
+    """Yields the current or next Set, and each feature of static configuration that differs."""
     view, pending_edits = context.view, dict(_pending_edits(context))
     features = {feature.name: feature for feature in context.compiled.features}
     change = view.flight or planner.next_change(context.switch)
     live = {change.stage: change.edits} if change and change.stage not in pending_edits else {}
-    found = []
     for stage, edits in (live | pending_edits).items():
         feature = features.get(stage)
         standing: Literal["InFlight", "Next", "Waiting", "Refused"] = "Waiting"
@@ -67,18 +66,15 @@ def diffs(planner: Planner, context: SwitchContext) -> list[Diff]:
             standing = "Waiting" if feature.is_possible else "Refused"
             note = note or clearance.obstacle(context, feature).message
         interrupts: Iterable[str] = feature.interrupts if feature else ()
-        found.append(
-            Diff(
-                stage=stage,
-                standing=standing,
-                drifted=stage in pending_edits and _has_drifted(context, stage),
-                note=note,
-                interrupts=sorted(interrupts, key=natural),
-                count=len(edits),
-                entries=_entries(view.config, edits),
-            )
+        yield Diff(
+            stage=stage,
+            standing=standing,
+            drifted=stage in pending_edits and _has_drifted(context, stage),
+            note=note,
+            interrupts=sorted(interrupts, key=natural),
+            count=len(edits),
+            entries=_entries(view.config, edits),
         )
-    return found
 
 
 def _entries(config: Config, edits: Edits) -> list[EntryChange]:

@@ -59,13 +59,11 @@ async def _get(leader: str, request: Request, certificates: Path) -> Response | 
     """Sends the token only to a server that has our own certificate, whatever the Lease says."""
     ours = x509.load_pem_x509_certificate((certificates / "tls.crt").read_bytes())
     pinned = aiohttp.Fingerprint(hashlib.sha256(ours.public_bytes(Encoding.DER)).digest())
-    url = URL(leader).with_scheme("https").with_path(request.url.path)
+    url = URL(leader).with_scheme("https").with_path(request.url.path).with_query(request.url.query)
     headers = {"Authorization": request.headers["Authorization"], FORWARDED: "1"}
     async with (
         aiohttp.ClientSession(timeout=_PATIENCE) as session,
-        session.get(
-            url.with_query(request.url.query), headers=headers, ssl=pinned, allow_redirects=False
-        ) as answer,
+        session.get(url, headers=headers, ssl=pinned, allow_redirects=False) as answer,
     ):
         if answer.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
             return None

@@ -9,16 +9,8 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from railwright.api.base import LABEL_PATTERN, Label, Name
 from railwright.k8s.access import ListPermission, User
+from railwright.operator.dashboard import models
 from railwright.operator.dashboard.leader import Leaders
-from railwright.operator.dashboard.models import (
-    FabricResponse,
-    Fabrics,
-    JobDetail,
-    Jobs,
-    Overview,
-    Problem,
-    SwitchDetail,
-)
 from railwright.operator.dashboard.views import ClusterViews
 from railwright.operator.http.guard import Guard, Token
 
@@ -26,14 +18,20 @@ PREFIX = "/api/v1"
 EVERYTHING = tuple(map(ListPermission, ("fabrics", "switches", "tenants", "fabricintents")))
 """The map and the diffs mix all of these kinds, so they require permission to list them all."""
 
-A = TypeVar("A", bound=FabricResponse)
+A = TypeVar("A", bound=models.FabricResponse)
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
-    401: {"model": Problem, "description": "There is no token, or Kubernetes does not accept it."},
-    403: {"model": Problem, "description": "The token lacks the permission that is named."},
-    404: {"model": Problem, "description": "There is no such object."},
-    422: {"model": Problem, "description": "A name is not one that Kubernetes allows."},
-    503: {"model": Problem, "description": "The cluster is not yet read, or does not answer."},
+    401: {
+        "model": models.Problem,
+        "description": "There is no token, or Kubernetes does not accept it.",
+    },
+    403: {"model": models.Problem, "description": "The token lacks the permission that is named."},
+    404: {"model": models.Problem, "description": "There is no such object."},
+    422: {"model": models.Problem, "description": "A name is not one that Kubernetes allows."},
+    503: {
+        "model": models.Problem,
+        "description": "The cluster is not yet read, or does not answer.",
+    },
 }
 
 Namespace = Annotated[
@@ -69,40 +67,40 @@ def api_router(views: ClusterViews, guard: Guard, leaders: Leaders) -> APIRouter
             raise HTTPException(HTTPStatus.NOT_FOUND, f"There is no {what}")
         return ours
 
-    @get("/fabrics", Fabrics)
-    async def fabrics(token: Token, namespace: Namespace = None) -> Fabrics:
+    @get("/fabrics", models.Fabrics)
+    async def fabrics(token: Token, namespace: Namespace = None) -> models.Fabrics:
         """The token's user, and the Fabrics. With a namespace, those on which it has jobs."""
         user = await admit(token, namespace)
-        return Fabrics(user=user.name, fabrics=views.fabrics(namespace))
+        return models.Fabrics(user=user.name, fabrics=views.fabrics(namespace))
 
-    @get("/fabrics/{fabric}", Overview)
-    async def overview(request: Request, token: Token, fabric: Name) -> Overview | Response:
+    @get("/fabrics/{fabric}", models.Overview)
+    async def overview(request: Request, token: Token, fabric: Name) -> models.Overview | Response:
         """A short row for each switch, and the cables between their groups."""
         await admit(token)
         return await answer(request, fabric, lambda: views.overview(fabric), f"Fabric {fabric}")
 
-    @get("/fabrics/{fabric}/switches/{name}", SwitchDetail)
+    @get("/fabrics/{fabric}/switches/{name}", models.SwitchDetail)
     async def switch(
         request: Request, token: Token, fabric: Name, name: Name
-    ) -> SwitchDetail | Response:
+    ) -> models.SwitchDetail | Response:
         """One switch's conditions, ports, counters, pending diff and drift."""
         await admit(token)
         what = f"Switch {name} in Fabric {fabric}"
         return await answer(request, fabric, lambda: views.switch(fabric, name), what)
 
-    @get("/fabrics/{fabric}/jobs", Jobs)
+    @get("/fabrics/{fabric}/jobs", models.Jobs)
     async def jobs(
         request: Request, token: Token, fabric: Name, namespace: Namespace = None
-    ) -> Jobs | Response:
+    ) -> models.Jobs | Response:
         """A row for each job, with its gate time and its expected share."""
         await admit(token, namespace)
         what = f"Fabric {fabric}"
         return await answer(request, fabric, lambda: views.jobs(fabric, namespace), what)
 
-    @get("/fabrics/{fabric}/jobs/{namespace}/{name}", JobDetail)
+    @get("/fabrics/{fabric}/jobs/{namespace}/{name}", models.JobDetail)
     async def job(
         request: Request, token: Token, fabric: Name, namespace: Label, name: Name
-    ) -> JobDetail | Response:
+    ) -> models.JobDetail | Response:
         """One job, by its FabricIntent. Requires permission to list intents in its namespace."""
         sees_all = await guard.allows(await admit(token, namespace), *EVERYTHING)
         view = partial(views.job, fabric, namespace, name, names_others=sees_all)

@@ -54,7 +54,7 @@ async def switch_detail(snapshot: Snapshot, wiring: Wiring, stored: Stored) -> S
             for port in sorted(spec.ports, key=lambda port: natural(port.name))
         ],
         counters=counters,
-        diffs=diffs.diffs(planner, context) if planner and context else None,
+        diffs=[*diffs.diffs(planner, context)] if planner and context else None,
         breaches=diffs.breaches(context) if context else [],
     )
 
@@ -80,12 +80,10 @@ def _counters(snapshot: Snapshot, switch: str) -> Counters | None:
     if not telemetry:
         return None
     congestion = snapshot.congestion(switch)
+    worst = congestion.worst if congestion else ()
     return Counters(
         state=telemetry.state,
         problem=telemetry.problem or None,
         level=congestion.level if congestion else None,
-        worst=[
-            HotPort.model_validate(port, from_attributes=True)
-            for port in (congestion.worst if congestion else ())
-        ],
+        worst=[HotPort.model_validate(port, from_attributes=True) for port in worst],
     )

@@ -79,11 +79,10 @@ class ClusterViews:
         return detail
 
     def _snapshot(self, fabric: str) -> Snapshot:
-        store, stored = self._store, self._store.objects.get(Ref("Fabric", fabric))
+        store, is_stale = self._store, not self._is_current()
+        stored = store.objects.get(Ref("Fabric", fabric))
         objects = {ref: item for ref, item in store.objects.items() if item.fabric == fabric}
-        return Snapshot(
-            stored, objects, store.inventory, self._led.get(fabric), not self._is_current()
-        )
+        return Snapshot(stored, objects, store.inventory, self._led.get(fabric), is_stale)
 
     async def _wiring(self, fabric: str) -> Wiring | None:
         topologies = self._store.inventory.topologies

@@ -56,19 +56,19 @@ class _Wait:
     has_timed_out: bool = False
 
 
+@dataclass(eq=False)
 class Gate:
-    def __init__(
-        self,
-        conditions: GateConditions,
-        store: Store,
-        workloads: Workloads,
-        metrics: Metrics,
-        priority: Priority,
-        *,
-        on_passed: Callable[[Ref, float], None],
-        requeue: Callable[[Ref], None],
-    ) -> None:
-        """`on_passed` gets a started pod's intent and wait. `requeue` has an intent reconciled."""
+    conditions: GateConditions
+    store: Store
+    workloads: Workloads
+    metrics: Metrics
+    priority: Priority
+    on_passed: Callable[[Ref, float], None]
+    """Called with a started pod's intent, and how long the pod waited."""
+    requeue: Callable[[Ref], None]
+    """Has an intent reconciled."""
+
+    def __post_init__(self) -> None:
         self.work: WorkQueue[str] = WorkQueue(self._reconcile)
         self.withdrawals: WorkQueue[Ref] = WorkQueue(self._withdraw)
         self.held: dict[str, float] = {}
@@ -76,14 +76,7 @@ class Gate:
         self._waits: dict[str, _Wait] = {}
         self._passed: set[str] = set()
         self._releasing_until = -math.inf
-        self._fabric = conditions.fabric
-        self.conditions = conditions
-        self._store = store
-        self._workloads = workloads
-        self._metrics = metrics
-        self._priority = priority
-        self._on_passed = on_passed
-        self._requeue = requeue
+        self._fabric = self.conditions.fabric
 
     @property
     def is_releasing(self) -> bool:
@@ -95,7 +88,7 @@ class Gate:
         """Returns the ports of nodes on which the intent's pods have all ended or never started."""
 
         def is_idle(uid: str) -> bool:
-            if not (pod := self._workloads.pods.get(uid)):
+            if not (pod := self.workloads.pods.get(uid)):
                 return False
             return pod.life == "Ended" or (self._fabric in pod.held_by and not pod.may_have_run)
 
@@ -107,7 +100,7 @@ class Gate:
         )
 
     def topology_changed(self) -> None:
-        for pod in self._workloads.pods.values():
+        for pod in self.workloads.pods.values():
             self.on_pod(pod, has_gone=False)
 
     def reconsider(self) -> None:
@@ -127,11 +120,11 @@ class Gate:
             return
         if not wait:
             has_run = pod.has_passed or uid in self._passed
-            since = monotonic() if has_run else self._workloads.bound_since[uid]
+            since = monotonic() if has_run else self.workloads.bound_since[uid]
             wait = self._waits[uid] = _Wait(since, is_released, is_released, has_run=has_run)
-            wait.before = 0 if has_run else self._workloads.waited_before.get(uid, 0)
+            wait.before = 0 if has_run else self.workloads.waited_before.get(uid, 0)
             if intent := self.conditions.intent_of(pod):
-                self._requeue(intent)
+                self.requeue(intent)
         if wait.is_shown_released != is_released:
             wait.is_released = wait.is_shown_released = is_released
         if not (is_released or pod.has_passed):
@@ -140,9 +133,8 @@ class Gate:
 
     def on_condition(self, intent: FabricIntent, condition: Condition, *, is_valid: bool) -> None:
         """Takes an intent's condition. It is for this exact version, so covers the pods listed."""
-        self.work.add(
-            self.conditions.take(intent, condition, self._waits.keys(), is_valid=is_valid)
-        )
+        uids = self.conditions.take(intent, condition, self._waits.keys(), is_valid=is_valid)
+        self.work.add(uids)
         if intent.is_derived and self.conditions.may_be_exposed(condition):
             self.withdrawals.add_after(intent.ref, WITHDRAW_SECONDS)
 
@@ -153,14 +145,14 @@ class Gate:
             ago = time() - datetime.fromisoformat(pod.passed_at).timestamp() - 0.5
             ended = min(max(now - ago, wait.released_at or wait.since), now)
         waited = ended - wait.since + wait.before
-        self._metrics.gate_seconds.labels(self._fabric).observe(waited)
+        self.metrics.gate_seconds.labels(self._fabric).observe(waited)
         if intent := self.conditions.intent_of(pod):
-            self._on_passed(intent, waited)
+            self.on_passed(intent, waited)
 
     async def _reconcile(self, uid: str) -> None:
         if not (wait := self._waits.get(uid)):
             return
-        pod = self._workloads.pods[uid]
+        pod = self.workloads.pods[uid]
         with suppress(NotFound):
             if not wait.is_released:
                 await self._decide(pod, wait)
@@ -191,7 +183,7 @@ class Gate:
         if why.reason not in STARTING:
             return False
         silent_since = max(wait.patched_at, wait.since)
-        return self._priority.seconds_to_defer(silent_since, POD_MESSAGE_SECONDS) > 0
+        return self.priority.seconds_to_defer(silent_since, POD_MESSAGE_SECONDS) > 0
 
     async def _explain(self, pod: Pod, wait: _Wait, condition: Condition) -> None:
         why = f"{condition.reason}: {condition.message}"[:_LONGEST_MESSAGE]
@@ -221,14 +213,14 @@ class Gate:
             condition = self.conditions.of(pod)
             why = f"{condition.reason}: {condition.message}"
         message = f"It has waited over {seconds:,} s at the gate of Fabric {self._fabric}: {why}"
-        await warn_pod(self._store.client, pod, self._fabric, Refused(Reason.GATE_TIMEOUT, message))
+        await warn_pod(self.store.client, pod, self._fabric, Refused(Reason.GATE_TIMEOUT, message))
         wait.has_timed_out = True
 
     async def _withdraw(self, ref: Ref) -> None:
         """Withdraws exposed pods' releases, since the gate runs again if their node restarts."""
-        intent = self._store.intent(ref)
+        intent = self.store.intent(ref)
         for uid, exposure in self.conditions.exposures(intent).items() if intent else ():
-            pod = self._workloads.pods.get(uid)
+            pod = self.workloads.pods.get(uid)
             if pod and pod.life == "Alive" and self._fabric in pod.gated_by - pod.held_by:
                 with suppress(NotFound):
                     await self._explain(pod, self._waits.get(uid) or _Wait(0, True, True), exposure)
@@ -236,14 +228,14 @@ class Gate:
     async def _patch(self, pod: Pod, wait: _Wait, patch: Json) -> None:
         """Patches a pod. If a policy forbids that, reports it in an Event on the pod's intent."""
         try:
-            await self._store.client.patch(POD, pod.name, patch, pod.namespace)
+            await self.store.client.patch(POD, pod.name, patch, pod.namespace)
         except KubeError as error:
             intent = self.conditions.intent_of(pod)
-            stored = self._store.objects.get(intent) if intent else None
+            stored = self.store.objects.get(intent) if intent else None
             is_refusal = not (error.transient or error.is_race)
             if stored and is_refusal and not wait.was_refused:
                 wait.was_refused = True
                 why = f"{error}; let the operator annotate pod {pod.name}"
-                await record_event(self._store, stored, Refused(Reason.RELEASE_REFUSED, why))
+                await record_event(self.store, stored, Refused(Reason.RELEASE_REFUSED, why))
             raise
         wait.patched_at = monotonic()

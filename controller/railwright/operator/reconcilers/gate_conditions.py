@@ -1,6 +1,7 @@
 """Decides whether a pod may start on one fabric. Each message is safe to show to its tenant."""
 
 from collections.abc import Set
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from railwright.api.base import Ref
@@ -34,25 +35,20 @@ class _PodCondition(NamedTuple):
     ports: set[PortId]
 
 
+@dataclass(eq=False)
 class GateConditions:
-    def __init__(
-        self,
-        fabric: str,
-        store: Store,
-        workloads: Workloads,
-        planner: Planner,
-        job_intents: JobIntents,
-    ) -> None:
-        self.fabric = fabric
-        self.intent_of = job_intents.intent_of
-        self._store = store
+    fabric: str
+    store: Store
+    workloads: Workloads
+    planner: Planner
+    job_intents: JobIntents
+
+    def __post_init__(self) -> None:
+        self.intent_of = self.job_intents.intent_of
         self.overridden: set[str] = set()
         """Intents whose condition was overridden. Any event from a switch reconciles them again."""
-        self._intrusions = Intrusions(store, workloads, planner)
-        self._nodes = workloads.nodes
-        self._planner = planner
-        self._job_intents = job_intents
-        self._inventory = store.inventory
+        self._intrusions = Intrusions(self.store, self.workloads, self.planner)
+        self._inventory = self.store.inventory
         self._by_pod: dict[str, _PodCondition] = {}
         self._on_invalid_switch: dict[str, Ref] = {}
         """Nodes on an invalid Switch. Their ports may have any owner's permit rules."""
@@ -60,12 +56,12 @@ class GateConditions:
 
     @property
     def topology(self) -> Topology:
-        return self._planner.topology
+        return self.planner.topology
 
     def topology_changed(self, inventory: Inventory) -> None:
         self._inventory = inventory
         self._by_pod.clear()  # A node may now have ports that these conditions did not cover.
-        broken = filter(None, map(self._store.objects.get, inventory.resources.broken))
+        broken = filter(None, map(self.store.objects.get, inventory.resources.broken))
         ours = (stored for stored in broken if stored.fabric == self.fabric)
         self._on_invalid_switch = {node: stored.ref for stored in ours for node in stored.nodes}
         self._names_on_invalid_switch = NodeNames(self._on_invalid_switch)
@@ -84,7 +80,7 @@ class GateConditions:
         members = [member for member in intent.spec.members if not waiting.isdisjoint(member.pods)]
         is_served = isinstance(condition, Ready) or condition.reason == Reason.AUDITING
         asks_by_port = members and is_valid and not is_served
-        clear = startable(self._planner, key) if asks_by_port else ()
+        clear = startable(self.planner, key) if asks_by_port else ()
         # Check now: the old rule may be gone when the gate looks, with the repair unfinished.
         intrusion = self.intrusion(key)
         taken: dict[str, _PodCondition] = {}
@@ -103,20 +99,20 @@ class GateConditions:
         if problem := self._node_problem(pod):
             return problem
         # The webhook may have seen an edit that has yet to reach the Planner.
-        is_current = self._store.is_at_rest and self._inventory is self._store.inventory
+        is_current = self.store.is_at_rest and self._inventory is self.store.inventory
         ref, known = self.intent_of(pod), self._by_pod.get(pod.uid)
         if not self._needs_isolation(pod):
-            is_counted = self.topology.gates and not self._job_intents.is_off_fabric(pod)
+            is_counted = self.topology.gates and not self.job_intents.is_off_fabric(pod)
             may_be_new = not known or known.condition.reason in CLOSED
             tenant = self._inventory.tenants.get(pod.namespace)
             if is_counted and may_be_new and takes_no_new_job(tenant):
                 return known.condition if known else _GATHERING
             return _MAY_START if is_current else _EDITED
         if not (ref and known):
-            return self._job_intents.failure_of(pod) or _GATHERING
+            return self.job_intents.failure_of(pod) or _GATHERING
         if not isinstance(known.condition, Ready):
             return known.condition
-        claim = self._planner.allocator.claims.get(ref.key)
+        claim = self.planner.allocator.claims.get(ref.key)
         if claim and claim.owner == NO_OWNER and not is_current:
             return _EDITED  # The edit may create its Tenant.
         return self._exposure(pod, ref.key, known.ports) or _MAY_START
@@ -132,29 +128,26 @@ class GateConditions:
 
     def may_be_exposed(self, condition: Condition) -> bool:
         """A cheap check. If False, no running pod of an intent with this condition is exposed."""
-        is_sure = isinstance(condition, Ready) and not self._planner.open_leaves.unread
+        is_sure = isinstance(condition, Ready) and not self.planner.open_leaves.unread
         return self.topology.enforces and not is_sure
 
     def exposures(self, intent: FabricIntent) -> dict[str, Condition]:
         """Returns why each of an intent's exposed pods is exposed, by pod UID."""
         members = intent.spec.members if self.topology.enforces else ()
-        found = (
-            (
-                m,
-                exposure(self._planner, intent.ref.key, self._ports(m)),
-            )
-            for m in members
-        )
-        return {uid: condition for member, condition in found if condition for uid in member.pods}
+        found: dict[str, Condition] = {}
+        for member in members:
+            if condition := exposure(self.planner, intent.ref.key, self._ports(member)):
+                found |= dict.fromkeys(member.pods, condition)
+        return found
 
     def intrusion(self, key: str) -> Condition | None:
-        claim = self._planner.allocator.claims.get(key)
+        claim = self.planner.allocator.claims.get(key)
         is_found = claim and claim.owner != NO_OWNER and self._intrusions.by(claim.owner)
         return _OLD_RULE if is_found else None
 
     def _exposure(self, pod: Pod, key: str, ports: set[PortId]) -> Condition | None:
         """An exposure replaces the pod's condition, since its repair may leave permit rules due."""
-        if condition := exposure(self._planner, key, ports) or self.intrusion(key):
+        if condition := exposure(self.planner, key, ports) or self.intrusion(key):
             self._by_pod[pod.uid] = _PodCondition(condition, ports)
             self.overridden.add(key)
         return condition
@@ -166,7 +159,7 @@ class GateConditions:
         if hosts := self._names_on_invalid_switch.candidates(pod.node):
             switch = self._on_invalid_switch[hosts[0]]
             return Refused(Reason.SWITCH_INVALID, f"{switch} is invalid; its status says why")
-        if topology.enforces and (doubt := self._nodes.ambiguity_of(pod.node, topology)):
+        if topology.enforces and (doubt := self.workloads.nodes.ambiguity_of(pod.node, topology)):
             message = f"{doubt}; give the Switches the Node's whole name"
             return Refused(Reason.AMBIGUOUS_NODE, message)
         return None
@@ -177,7 +170,7 @@ class GateConditions:
         return (
             not topology.is_open
             and any(topology.mode_of(leaf) == "Enforce" for leaf in leaves)
-            and (self.intent_of(pod) is not None or not self._job_intents.is_off_fabric(pod))
+            and (self.intent_of(pod) is not None or not self.job_intents.is_off_fabric(pod))
         )
 
     def _ports(self, member: Member) -> set[PortId]:

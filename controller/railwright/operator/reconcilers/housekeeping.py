@@ -24,8 +24,8 @@ class Housekeeper:
         stored = self._store.objects.get(ref)
         if stored is None:
             return
-        is_enforcing = stored.deleting or FINALIZER in stored.metadata.finalizers
-        if ref.kind in _GUARDED and not is_enforcing:
+        has_finalizer = FINALIZER in stored.metadata.finalizers
+        if ref.kind in _GUARDED and not (has_finalizer or stored.deleting):
             await self._store.set_finalizer(stored, FINALIZER, present=True)
         elif isinstance(stored.resource, FabricIntent):
             await self._without_fabric(stored, stored.resource)

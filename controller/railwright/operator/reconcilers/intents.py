@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from time import monotonic
 
 from railwright.api.base import Ref
@@ -30,30 +31,21 @@ _PAUSE_FACTOR = 2
 """The pause after computing a condition, in multiples of the time that it took."""
 
 
+@dataclass(eq=False)
 class Intents:
-    def __init__(
-        self,
-        fabric: str,
-        store: Store,
-        inventory: Inventory,
-        planner: Planner,
-        gate: Gate,
-        runs: Runs,
-        priority: Priority,
-        wake: Callable[[set[str]], None],
-        bypasses: Callable[[], str],
-    ) -> None:
-        """`bypasses` describes any site configuration that leads packets around the rules."""
+    fabric: str
+    store: Store
+    inventory: Inventory
+    planner: Planner
+    gate: Gate
+    runs: Runs
+    priority: Priority
+    wake: Callable[[set[str]], None]
+    bypasses: Callable[[], str]
+    """Describes any site configuration that leads packets around the rules."""
+
+    def __post_init__(self) -> None:
         self.work: WorkQueue[str] = WorkQueue(self._reconcile)
-        self._fabric = fabric
-        self._store = store
-        self._inventory = inventory
-        self._planner = planner
-        self._gate = gate
-        self._runs = runs
-        self._priority = priority
-        self._wake = wake
-        self._bypasses = bypasses
         self._uids: dict[str, str] = {}
         self._resolved: dict[str, Resolution] = {}
         self._waiting: set[str] = set()
@@ -62,8 +54,8 @@ class Intents:
 
     def claims(self, inventory: Inventory) -> dict[str, Claim]:
         """Returns every intent's claim under a new inventory."""
-        self._inventory = inventory
-        keys = [stored.ref.key for stored in self._store.intents() if stored.fabric == self._fabric]
+        self.inventory = inventory
+        keys = [stored.ref.key for stored in self.store.intents(self.fabric)]
         self.work.add(keys)
         for key in keys:
             self._note_unstarted(key)
@@ -72,16 +64,14 @@ class Intents:
     def on_intent(self, stored: Stored) -> None:
         key = stored.ref.key
         self._note_unstarted(key)  # Before the claim, since a granted port stays granted.
-        self._wake(self._planner.set_claims({key: self._resolve(key)}))
+        self.wake(self.planner.set_claims({key: self._resolve(key)}))
         self.work.add([key, *self._waiting])
 
     def on_switches(self, switches: Iterable[str]) -> None:
-        keys_on, recorded_on = (
-            self._planner.allocator.keys_on,
-            self._planner.allocator.references.recorded_on,
-        )
+        allocator = self.planner.allocator
+        keys_on, recorded_on = allocator.keys_on, allocator.references.recorded_on
         keys = {key for switch in switches for key in keys_on[switch] | recorded_on[switch]}
-        if self._priority.pods_starting():
+        if self.priority.pods_starting():
             for key in keys:
                 self.work.add_after(key, DEFAULT_SECONDS)
         else:
@@ -93,36 +83,32 @@ class Intents:
 
     def _note_unstarted(self, key: str) -> None:
         intent = self._intent(key)
-        ports = self._gate.unstarted_ports(intent) if intent else frozenset()
-        self._wake(self._planner.set_unstarted(key, ports))
+        ports = self.gate.unstarted_ports(intent) if intent else frozenset()
+        self.wake(self.planner.set_unstarted(key, ports))
 
     def _intent(self, key: str) -> FabricIntent | None:
-        intent = self._store.intent(Ref.from_key(INTENT.kind, key))
-        return intent if intent and intent.spec.fabric == self._fabric else None
+        intent = self.store.intent(Ref.from_key(INTENT.kind, key))
+        return intent if intent and intent.spec.fabric == self.fabric else None
 
     def _resolve(self, key: str) -> Claim | None:
         """Resolves an intent to its claim. Allocated ports are read from its status only once."""
         intent = self._intent(key)
         is_new = self._uids.get(key) != (intent and intent.metadata.uid)
         if is_new:
-            held = self._inventory.held_ports(intent) if intent else None
+            held = self.inventory.held_ports(intent) if intent else None
             record = Record(intent.status.owner, held) if intent and held else None
-            self._wake(self._planner.set_record(key, record))
+            self.wake(self.planner.set_record(key, record))
         if intent is None:
             self._uids.pop(key, None)
             self._resolved.pop(key, None)
             self._published_at.pop(key, None)
             return None
         self._uids[key] = intent.metadata.uid
-        self._resolved[key] = self._inventory.resolve(intent)
+        self._resolved[key] = self.inventory.resolve(intent)
         claim = None if intent.has_ended else self._resolved[key].claim
-        if (
-            is_new
-            and claim
-            and intent.is_ready
-            and claim.ports <= self._inventory.held_ports(intent)
-        ):
-            self._planner.mark_released(key, claim)
+        was_released = is_new and intent.is_ready
+        if was_released and claim and claim.ports <= self.inventory.held_ports(intent):
+            self.planner.mark_released(key, claim)
         return claim
 
     async def _reconcile(self, key: str) -> None:
@@ -131,13 +117,13 @@ class Intents:
             await asyncio.sleep(self._next_turn - monotonic())
         began = monotonic()
         self._waiting.discard(key)
-        intent, planner = self._intent(key), self._planner
+        intent, planner = self._intent(key), self.planner
         if intent is None:
             return
         self._note_unstarted(key)
-        stored = self._store.objects[intent.ref]
+        stored = self.store.objects[intent.ref]
         if FINALIZER not in intent.metadata.finalizers and not stored.deleting:
-            await self._store.set_finalizer(stored, FINALIZER, present=True)
+            await self.store.set_finalizer(stored, FINALIZER, present=True)
             return
         # The Planner must never assume that more is recorded than is. So it is told of removed
         # ports before the status is written, and of added ports afterwards.
@@ -150,12 +136,12 @@ class Intents:
             )
             record = Record(record.owner, ports) if ports else None
         kept = known.ports & record.ports if known and record else None
-        self._wake(planner.set_record(key, Record(known.owner, kept) if known and kept else None))
+        self.wake(planner.set_record(key, Record(known.owner, kept) if known and kept else None))
         if stored.deleting and intent.has_ended and not record:
-            if seconds := self._runs.seconds_to_keep(intent):
+            if seconds := self.runs.seconds_to_keep(intent):
                 self.work.add_after(key, seconds)
             else:
-                await self._store.set_finalizer(stored, FINALIZER, present=False)
+                await self.store.set_finalizer(stored, FINALIZER, present=False)
             return
         ready = self._condition(key, record)
         if leaving:
@@ -163,9 +149,9 @@ class Intents:
             ready = Refused(Reason.SWITCH_DELETED, message)
         claim = planner.allocator.claims.get(key)
         is_valid = bool(claim) and not leaving and not self._resolved[key].errors
-        self._gate.on_condition(intent, ready, is_valid=is_valid)
+        self.gate.on_condition(intent, ready, is_valid=is_valid)
         if isinstance(ready, Ready) and planner.allocator.is_unstarted(key):
-            ready = self._gate.conditions.intrusion(key) or ready
+            ready = self.gate.conditions.intrusion(key) or ready
         self._next_turn = monotonic() + (monotonic() - began) * _PAUSE_FACTOR
         if not isinstance(ready, Ready) or (record and claim and record.ports - claim.ports):
             self._waiting.add(key)
@@ -176,9 +162,9 @@ class Intents:
             self.work.add_after(key, seconds)
             return
         self._published_at[key] = monotonic()
-        await publish(self._store, stored, shown, self._fields(key, record), tuned=self._tuned(key))
+        await publish(self.store, stored, shown, self._fields(key, record), tuned=self._tuned(key))
         if self._uids.get(key) == intent.metadata.uid:
-            self._wake(planner.set_record(key, record))
+            self.wake(planner.set_record(key, record))
             if record != known:
                 self.work.add([key])
 
@@ -187,16 +173,16 @@ class Intents:
         is_current = intent.status.observed_generation == intent.metadata.generation
         if not is_current or intent.is_ready != isinstance(shown, Ready):
             return 0
-        return self._priority.seconds_to_defer(self._published_at.get(intent.ref.key, 0))
+        return self.priority.seconds_to_defer(self._published_at.get(intent.ref.key, 0))
 
     def _leaving_switches(self, record: Record | None, known: Record | None) -> list[str]:
         """Returns deleted Switches with new ports in `record`, whose revocation would go unseen."""
         new = record.ports - (known.ports if known else frozenset()) if record else ()
-        stored = {p.switch: self._store.objects.get(Ref("Switch", p.switch)) for p in new}
+        stored = {p.switch: self.store.objects.get(Ref("Switch", p.switch)) for p in new}
         return sorted(name for name, switch in stored.items() if not switch or switch.deleting)
 
     def _condition(self, key: str, record: Record | None) -> Condition:
-        resolution, planner = self._resolved[key], self._planner
+        resolution, planner = self._resolved[key], self.planner
         if key not in planner.allocator.claims and record:
             unread = listed(sorted(planner.allocator.references.unknown_leaves(record.owner)))
             why = f"rules may still refer to {counted(len(record.ports), 'port')}"
@@ -210,8 +196,8 @@ class Intents:
         condition = planner.claim_status(key)
         if isinstance(condition, Ready):
             planner.mark_released(key, planner.allocator.claims[key])
-        if condition.reason in (Reason.ISOLATED, Reason.PARTLY_ISOLATED) and self._bypasses():
-            message = f"{condition.message}; `verify` finds {self._bypasses()}"
+        if condition.reason in (Reason.ISOLATED, Reason.PARTLY_ISOLATED) and self.bypasses():
+            message = f"{condition.message}; `verify` finds {self.bypasses()}"
             condition = Ready(Reason.PARTLY_ISOLATED, message)
         if resolution.left_out:
             skipped = f"left out, on Planned or Fenced switches: {listed(resolution.left_out)}"
@@ -219,26 +205,26 @@ class Intents:
         return condition
 
     def _tuned(self, key: str) -> Condition | None:
-        claim = self._planner.allocator.claims.get(key)
+        claim = self.planner.allocator.claims.get(key)
         if not claim or claim.standing or claim.owner == NO_OWNER:
             return None
         error = self._resolved[key].profile_error
-        if error and self._planner.topology.fabric.spec.tuning == "Disabled":
+        if error and self.planner.topology.fabric.spec.tuning == "Disabled":
             message = f"the Fabric's tuning is Disabled; {error.message}"
             return Refused(Reason.TUNING_DISABLED, message)
-        return refused_for([error] if error else []) or tuned.of_tuning(self._planner, key)
+        return refused_for([error] if error else []) or tuned.of_tuning(self.planner, key)
 
     def _fields(self, key: str, record: Record | None) -> Json:
-        claim = self._planner.allocator.claims.get(key)
+        claim = self.planner.allocator.claims.get(key)
         profile, owned = claim and claim.profile, record or claim
         return {
             "owner": owned.owner if owned else None,
             "holdings": as_holdings(record.ports) if record else None,
-            "ports": len(self._planner.allocator.due_to(claim)) if claim else 0,
-            "claim": str(Footprint.of(self._planner.topology, claim.ports)) if claim else None,
+            "ports": len(self.planner.allocator.due_to(claim)) if claim else 0,
+            "claim": str(Footprint.of(self.planner.topology, claim.ports)) if claim else None,
             "profile": profile.name if profile else None,
-            "loadBalancing": (claim and tuned.mode_of(self._planner, key)) or None,
-            "sites": (claim and advice_for(self._planner.topology, claim)) or None,
+            "loadBalancing": (claim and tuned.mode_of(self.planner, key)) or None,
+            "sites": (claim and advice_for(self.planner.topology, claim)) or None,
         }
 
 

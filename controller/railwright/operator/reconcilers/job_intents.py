@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from time import monotonic
 
-from railwright.api.base import API_VERSION, Ref, as_name
+from railwright.api.base import Ref, as_name
 from railwright.api.intent import MOST_PODS, FabricIntent, Member, Quarantine, derived_suffix
 from railwright.api.reasons import Reason
 from railwright.k8s.kinds import Json
@@ -164,23 +164,19 @@ class JobIntents:
     async def _without_stopped_pods(self, workload: WorkloadId, member: Member) -> Member | None:
         """Removes a member's stopped pods. A lost pod quarantines its node, to hold the ports."""
         node, quarantine = member.node, member.quarantine
-        states = {
-            u: await self._departures.pod_state(u, workload.namespace, node) for u in member.pods
-        }
-        if quarantine or PodState.LOST in states.values():
-            state = await self._departures.node(node, fresh=PodState.LOST in states.values())
-            if PodState.LOST in states.values():
+        state_of = self._departures.pod_state
+        states = {uid: await state_of(uid, workload.namespace, node) for uid in member.pods}
+        has_lost_pod = PodState.LOST in states.values()
+        if quarantine or has_lost_pod:
+            state = await self._departures.node(node, fresh=has_lost_pod)
+            if has_lost_pod:
                 quarantine = Quarantine.model_validate({"bootId": state.boot_id})
             is_enforcing = self._topology.enforces or self._topology.is_open
             if quarantine and (state.ends(quarantine) or not is_enforcing):
                 quarantine = None
         if quarantine or PodState.UNCERTAIN in states.values():
             self.work.add_after(workload, departures.RECHECK_SECONDS)
-        pods = [
-            uid
-            for uid, pod_state in states.items()
-            if pod_state in (PodState.ALIVE, PodState.UNCERTAIN)
-        ]
+        pods = [uid for uid in states if states[uid] in (PodState.ALIVE, PodState.UNCERTAIN)]
         if not pods and not quarantine:
             return None
         nics = member.nics
@@ -254,11 +250,5 @@ class JobIntents:
             "finalizers": [FINALIZER],
             "annotations": {API_VERSION_ANNOTATION: job.api_version[:_LONGEST_API_VERSION]},
         }
-        await self._store.create(
-            {
-                "apiVersion": API_VERSION,
-                "kind": INTENT.kind,
-                "metadata": metadata,
-                "spec": {"fabric": self._fabric, "workload": workload, **spec},
-            }
-        )
+        spec = {"fabric": self._fabric, "workload": workload, **spec}
+        await self._store.create(INTENT.typed({"metadata": metadata, "spec": spec}))

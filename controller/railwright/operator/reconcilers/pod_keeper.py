@@ -3,13 +3,10 @@
 Every replica does this, so a pod that no intent lists never waits for a Fabric's leader.
 """
 
-from contextlib import suppress
-
 from railwright.api.base import Ref
 from railwright.api.fabric_names import in_keys
 from railwright.k8s.kinds import POD, Json
 from railwright.k8s.store import API_KINDS, INTENT, Store, Stored
-from railwright.k8s.transport import NotFound
 from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.reconcilers.taints import dedication, tolerations
 from railwright.operator.sources.pods import POD_FINALIZER, Pod, release_patch
@@ -57,13 +54,12 @@ class PodKeeper:
             # Fabrics whose names shorten to the same key share one release annotation.
             alike = (other for other in pod.held_by if in_keys(other) == in_keys(fabric))
             if all([await self._is_gone(other) for other in alike]):
-                await self._store.client.patch(
-                    POD, pod.name, release_patch(uid, fabric), pod.namespace
-                )
+                patch = release_patch(uid, fabric)
+                await self._store.client.patch(POD, pod.name, patch, pod.namespace)
 
     async def _tolerate(self, pod: Pod) -> None:
         """Adds tolerations to an unbound pod, which may predate its Tenant's taints."""
-        inventory, client = self._store.inventory, self._store.client
+        inventory = self._store.inventory
         tenant = inventory.tenants.get(pod.namespace)
         if not tenant or dedication(tenant) in pod.tolerated:
             return
@@ -75,8 +71,7 @@ class PodKeeper:
             return {"spec": {"tolerations": has + lacks}} if lacks else None
 
         if wanted:
-            with suppress(NotFound):
-                await client.amend(POD, await client.get(POD, pod.name, pod.namespace), patch_for)
+            await self._store.client.amend_named(POD, pod.name, patch_for, pod.namespace)
 
     def _is_enforced(self, intents: set[Ref]) -> bool:
         fabrics = (self._store.objects[ref].fabric or "" for ref in intents)
@@ -87,11 +82,7 @@ class PodKeeper:
         """Asks the server, since another replica's webhook may see a Fabric before we do."""
         if Ref("Fabric", fabric) in self._store.objects:
             return False
-        try:
-            await self._store.client.get(API_KINDS["Fabric"], fabric)
-        except NotFound:
-            return True
-        return False
+        return await self._store.client.find(API_KINDS["Fabric"], fabric) is None
 
     async def _set_finalizer(self, pod: Pod, *, present: bool) -> None:
         def patch_for(found: Json) -> Json | None:
@@ -101,6 +92,4 @@ class PodKeeper:
             others = [name for name in finalizers if name != POD_FINALIZER]
             return {"metadata": {"finalizers": others + [POD_FINALIZER] * present}}
 
-        client = self._store.client
-        with suppress(NotFound):
-            await client.amend(POD, await client.get(POD, pod.name, pod.namespace), patch_for)
+        await self._store.client.amend_named(POD, pod.name, patch_for, pod.namespace)

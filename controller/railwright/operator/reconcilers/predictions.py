@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from time import thread_time
 from typing import NoReturn, TypeVar
@@ -41,9 +42,8 @@ class _Model:
         self._kept = lru_cache(maxsize=1)(Predictor)
 
     def _predictor(self, topology: Topology) -> Predictor:
-        return self._kept(
-            topology, with_declared_scale_up(Assumptions(), topology, self._fabrics())
-        )
+        assumptions = with_declared_scale_up(Assumptions(), topology, self._fabrics())
+        return self._kept(topology, assumptions)
 
     def status(
         self, topology: Topology, claims: Mapping[str, Claim], key: str
@@ -53,15 +53,14 @@ class _Model:
         except UserError as error:
             log.debug("No prediction for %s: %s", key, error)
             return None
-        return PredictionStatus.model_validate(
-            {
-                "share": f"{found.share:.0%}",
-                "collective": found.collective,
-                "busBandwidth": f"{found.bus_bandwidth:,.0f} GB/s",
-                "bottleneck": str(found.bottleneck),
-                "advice": str(found.advice or ""),
-            }
-        )
+        status = {
+            "share": f"{found.share:.0%}",
+            "collective": found.collective,
+            "busBandwidth": f"{found.bus_bandwidth:,.0f} GB/s",
+            "bottleneck": str(found.bottleneck),
+            "advice": str(found.advice or ""),
+        }
+        return PredictionStatus.model_validate(status)
 
     def affected(
         self, topology: Topology, claims: Mapping[str, Claim], before: Mapping[str, Claim | None]
@@ -77,18 +76,15 @@ class _Model:
         return found & others
 
 
+@dataclass(eq=False)
 class Predictions:
-    def __init__(
-        self,
-        topology: Topology,
-        on_prediction: Callable[[str, PredictionStatus | None], None],
-        priority: Priority,
-        fabrics: Fabrics = tuple,
-    ) -> None:
-        self._topology = topology
-        self._on_prediction = on_prediction
-        self._priority = priority
-        self._model = _Model(fabrics)
+    topology: Topology
+    on_prediction: Callable[[str, PredictionStatus | None], None]
+    priority: Priority
+    fabrics: Fabrics = tuple
+
+    def __post_init__(self) -> None:
+        self._model = _Model(self.fabrics)
         self._claims: dict[str, Claim] = {}
         self._before: dict[str, Claim | None] = {}
         """The claim of each changed job when neighbours were last looked for."""
@@ -113,8 +109,8 @@ class Predictions:
         self._woken.set()
 
     def topology_changed(self, topology: Topology) -> None:
-        if topology is not self._topology:
-            self._topology = topology
+        if topology is not self.topology:
+            self.topology = topology
             self._outdate(self._claims)
 
     def _outdate(self, keys: Iterable[str]) -> None:
@@ -135,17 +131,17 @@ class Predictions:
     async def _predict_next(self, queue: dict[str, None]) -> None:
         if key := next(iter(queue), None):
             del queue[key]
-            topology, claims = self._topology, dict(self._claims)
+            topology, claims = self.topology, dict(self._claims)
             work = partial(self._model.status, topology, claims, key)
             status, rest = await self._compute(work, about=[key])
             if self._claims.get(key) == claims[key]:
-                self._on_prediction(key, status)
+                self.on_prediction(key, status)
             await self._rest(rest)
 
     async def _find_affected(self) -> None:
         before, self._before = self._before, {}
         if before and self._claims:
-            work = partial(self._model.affected, self._topology, dict(self._claims), before)
+            work = partial(self._model.affected, self.topology, dict(self._claims), before)
             affected, rest = await self._compute(work, about=())
             self._outdate(self._claims if affected is None else sorted(affected))
             await self._rest(rest)
@@ -153,7 +149,7 @@ class Predictions:
     async def _rest(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
         # The model's thread would compete with the release of pods for the interpreter lock.
-        await self._priority.defer(LONGEST_SECONDS)
+        await self.priority.defer(LONGEST_SECONDS)
 
     async def _compute(
         self, work: Callable[[], T], *, about: Iterable[str]
@@ -167,7 +163,7 @@ class Predictions:
             try:
                 result = work()
             except Exception:
-                log.exception("The model of Fabric %s failed", self._topology.fabric.name)
+                log.exception("The model of Fabric %s failed", self.topology.fabric.name)
             outcome.set_result((result, thread_time() * (1 / CPU_SHARE - 1)))
 
         # Not in the loop's thread pool, where a hung thread would stop the process from exiting.
@@ -175,9 +171,9 @@ class Predictions:
         done = asyncio.wrap_future(outcome)
         try:
             while (await asyncio.wait([done], timeout=OVERDUE_SECONDS))[1]:
-                log.warning("The model of Fabric %s is overdue", self._topology.fabric.name)
+                log.warning("The model of Fabric %s is overdue", self.topology.fabric.name)
                 for key in self._claims.keys() & {*about, *self._changed, *self._outdated}:
-                    self._on_prediction(key, None)
+                    self.on_prediction(key, None)
             return done.result()
         finally:
             done.cancel()

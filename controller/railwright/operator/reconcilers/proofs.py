@@ -82,9 +82,8 @@ class Proofs:
             others = sorted({finding.kind for finding in found} - {found[0].kind})
             more = f" (also {', '.join(others)})" if others else ""
             what = str(found[0]).removeprefix(f"{found[0].kind}: ")
-            return Refused(
-                cast(Reason, found[0].kind), f"{what}{more}; see `railwright verify --from-cluster`"
-            )
+            message = f"{what}{more}; see `railwright verify --from-cluster`"
+            return Refused(cast(Reason, found[0].kind), message)
         if switch in self._unsettled:
             return Waiting(Reason.PROGRESSING, "its rules are still changing")
         if self._across is None:
@@ -115,9 +114,8 @@ class Proofs:
         finally:
             self._on_change([name for name in due if self.condition(name) != before[name]])
         found = (f for own in self._found.values() for f in own if f.kind in _BYPASSES)
-        if (
-            bypasses := listed(sorted({f"{f.kind} on {f.switch}" for f in found}))
-        ) != self.bypasses:
+        bypasses = listed(sorted({f"{f.kind} on {f.switch}" for f in found}))
+        if bypasses != self.bypasses:
             self.bypasses = bypasses
             self.on_bypasses()
 

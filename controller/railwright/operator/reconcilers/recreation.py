@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from railwright.k8s.client import KubeClient
 from railwright.k8s.deletion_marks import without_marks
-from railwright.k8s.kinds import CONFIG_MAP, Json
+from railwright.k8s.kinds import CONFIG_MAP, Json, version_of
 from railwright.k8s.store import API_KINDS
 from railwright.k8s.transport import FIELD_MANAGER, Conflict, KubeError, NotFound
 from railwright.manifests.parse import ref_of
@@ -52,10 +52,9 @@ class Recreation:
 
     async def finish(self, uid: str) -> bool:
         """Recreates a resource from its copy, and returns whether there was one."""
-        try:
-            old = _unpacked(await self._client.get(CONFIG_MAP, _name(uid), self._namespace))
-        except NotFound:
+        if not (copy := await self._client.find(CONFIG_MAP, _name(uid), self._namespace)):
             return False
+        old = _unpacked(copy)
         with suppress(NamespaceGone):
             new = await self._successor(old)
             if new["metadata"]["uid"] == uid:
@@ -75,15 +74,13 @@ class Recreation:
             await self._client.create(CONFIG_MAP, {"metadata": metadata, "binaryData": data})
         except Conflict:
             copy = await self._client.get(CONFIG_MAP, _name(uid), self._namespace)
-            if _version(_unpacked(copy)) < _version(item):
+            if version_of(_unpacked(copy)) < version_of(item):
                 await self._client.replace(CONFIG_MAP, copy | {"binaryData": data})
 
     async def _successor(self, old: Json) -> Json:
         ref = ref_of(old)
-        try:
-            return await self._client.get(API_KINDS[ref.kind], ref.name, ref.namespace)
-        except NotFound:
-            return await self._create(old)
+        found = await self._client.find(API_KINDS[ref.kind], ref.name, ref.namespace)
+        return found or await self._create(old)
 
     async def _create(self, old: Json, *, dry_run: bool = False) -> Json:
         kept = ("name", "namespace", "labels", "ownerReferences")
@@ -134,10 +131,6 @@ def _name(uid: str) -> str:
 def _unpacked(copy: Json) -> Json:
     item: Json = json.loads(gzip.decompress(base64.b64decode(copy["binaryData"]["resource"])))
     return item
-
-
-def _version(item: Json) -> int:
-    return int(item["metadata"]["resourceVersion"])
 
 
 def _precondition(item: Json) -> Json:

@@ -14,7 +14,6 @@ from railwright.api.reasons import Reason
 from railwright.api.revocation import RevocationStatus, ServiceInUse
 from railwright.common.text import counted, listed
 from railwright.isolation.names import ALLOW_OWNER
-from railwright.k8s.kinds import Json
 from railwright.k8s.store import Store
 from railwright.planner.approval import Approval, Risk
 from railwright.planner.model import Condition, Refused
@@ -72,7 +71,7 @@ async def spared_owners(fabric: str, store: Store, inventory: Inventory) -> froz
     if not (stored := store.objects.get(Ref("Fabric", fabric))):
         return frozenset()
     before = RevocationStatus.model_validate(stored.status.get("revocation", {}))
-    intents = (store.intent(found.ref) for found in store.intents() if found.fabric == fabric)
+    intents = (store.intent(found.ref) for found in store.intents(fabric))
     jobs = {i.ref.key: i for i in intents if i and not i.has_ended and not i.spec.standing}
     topology = inventory.topologies[fabric]
     after = _Edit(inventory, topology, before, store).evaluate(jobs)
@@ -125,10 +124,8 @@ class _Edit:
         )
         if is_known and self._before.plan.startswith(edit):
             return self._before.plan
-        losses = (
-            f"{jobs[k].metadata.uid} {c.footprint} {sorted(c.losses)}" for k, c in own.items()
-        )
-        return edit + digest(losses)[:8]
+        lines = (f"{jobs[k].metadata.uid} {c.footprint} {sorted(c.losses)}" for k, c in own.items())
+        return edit + digest(lines)[:8]
 
     def _cut(self, job: FabricIntent) -> _Cut:
         held, status, topology = self._inventory.held_ports(job), job.status, self._topology
@@ -162,17 +159,13 @@ class _Edit:
         if had and not lost:  # Its allocated ports no longer include a Fenced leaf's.
             yield from {*self._before.losses} - {SERVICES, ALLOWED} or [RECABLED]
 
-    def _reported(self, switch: str) -> Json:
-        stored = self._store.objects.get(Ref("Switch", switch))
-        return stored.status if stored else {}
-
     def _is_edited(self, name: str) -> bool:
-        switch, seen = self._topology.switches.get(name), self._reported(name)
+        switch, seen = self._topology.switches.get(name), self._store.status(Ref("Switch", name))
         return bool(switch and switch.metadata.generation != seen.get("observedGeneration"))
 
     def _is_dead(self, name: str) -> bool:
         """Whether the switch is declared not to forward, and its status shows it is not read."""
-        switch, seen = self._topology.switches.get(name), self._reported(name)
+        switch, seen = self._topology.switches.get(name), self._store.status(Ref("Switch", name))
         reason = next((c["reason"] for c in seen.get("conditions", ()) if c["type"] == "Ready"), "")
         return bool(switch and not switch.spec.forwards) and reason in _NOT_READ
 

@@ -51,32 +51,26 @@ class JobRun:
     kept_since: float | None = None
 
 
+@dataclass(eq=False)
 class Runs:
-    def __init__(
-        self,
-        fabric: str,
-        store: Store,
-        planner: Planner,
-        monitor: Monitor,
-        *,
-        priority: Priority,
-        on_summarised: Callable[[str], None],
-    ) -> None:
+    fabric: str
+    store: Store
+    planner: Planner
+    monitor: Monitor
+    priority: Priority
+    on_summarised: Callable[[str], None]
+
+    def __post_init__(self) -> None:
         self.work: WorkQueue[Ref] = WorkQueue(self._reconcile, survives_bugs=True)
         self.by_key: dict[str, JobRun] = {}
-        self._fabric = fabric
-        self._store = store
-        self._planner = planner
-        self._monitor = monitor
-        self._on_summarised = on_summarised
-        self._informational = InformationalStatus(store)
+        self._informational = InformationalStatus(self.store)
         self._predictions = Predictions(
-            planner.topology,
+            self.planner.topology,
             self._on_prediction,
-            priority,
-            lambda: store.inventory.topologies.values(),
+            self.priority,
+            lambda: self.store.inventory.topologies.values(),
         )
-        self._inherited = {stored.metadata.uid for stored in store.intents()}
+        self._inherited = {stored.metadata.uid for stored in self.store.intents()}
         self._gone: set[str] = set()
         """Deleted intents that the monitor and the model have yet to forget."""
 
@@ -84,12 +78,12 @@ class Runs:
         async with asyncio.TaskGroup() as group:
             group.create_task(self.work.run())
             group.create_task(self._informational.work.run())
-            group.create_task(keep_running("Following counters", self._monitor.run))
+            group.create_task(keep_running("Following counters", self.monitor.run))
             await keep_running("Predicting", self._predictions.run)
 
     def topology_changed(self) -> None:
-        self._predictions.topology_changed(self._planner.topology)
-        self.work.add(s.ref for s in self._store.intents() if s.fabric == self._fabric)
+        self._predictions.topology_changed(self.planner.topology)
+        self.work.add(stored.ref for stored in self.store.intents(self.fabric))
 
     def on_passed(self, ref: Ref, waited: float) -> None:
         run, seconds = self.by_key.get(ref.key), round(waited, 2)
@@ -116,8 +110,8 @@ class Runs:
         self.work.add([ref])
 
     def _intent(self, ref: Ref) -> FabricIntent | None:
-        intent = self._store.intent(ref)
-        is_job = intent and intent.spec.fabric == self._fabric and not intent.spec.standing
+        intent = self.store.intent(ref)
+        is_job = intent and intent.spec.fabric == self.fabric and not intent.spec.standing
         return intent if is_job else None
 
     def _new_run(self, intent: FabricIntent) -> JobRun:
@@ -135,7 +129,7 @@ class Runs:
         if key in self._gone:
             self._gone.discard(key)
             self._predictions.follow(key, None)
-            self._monitor.end(key)
+            self.monitor.end(key)
         intent, run = self._intent(ref), self.by_key.get(key)
         if not (intent and run):
             return
@@ -148,11 +142,11 @@ class Runs:
         if is_over and run.summarised != intent.metadata.generation:
             await self._post_summary(intent, run)
             run.summarised = intent.metadata.generation
-            self._on_summarised(key)
+            self.on_summarised(key)
 
     def _follow(self, intent: FabricIntent, run: JobRun) -> None:
         key = intent.ref.key
-        claim = None if run.ended_at else self._planner.allocator.claims.get(key)
+        claim = None if run.ended_at else self.planner.allocator.claims.get(key)
         if claim and claim.owner == NO_OWNER:
             claim = None
         elif claim and not _is_running(intent):
@@ -160,11 +154,11 @@ class Runs:
         run.claim = claim
         self._predictions.follow(key, claim)
         if not claim:
-            run.totals = self._monitor.end(key) or run.totals
+            run.totals = self.monitor.end(key) or run.totals
             return
-        tenant = self._store.inventory.tenants.get(intent.metadata.namespace or "")
+        tenant = self.store.inventory.tenants.get(intent.metadata.namespace or "")
         began = _seconds_at(intent.metadata.creation_timestamp) + (run.gate_seconds or 0)
-        self._monitor.hold(
+        self.monitor.hold(
             key,
             tenant=tenant.name if tenant else claim.owner,
             owner=claim.owner,
@@ -182,7 +176,7 @@ class Runs:
         metadata, totals = intent.metadata, run.totals
         ended_at = min(run.ended_at or time(), _seconds_at(metadata.deletion_timestamp or ""))
         message = summary(
-            self._fabric,
+            self.fabric,
             ended_at - _seconds_at(metadata.creation_timestamp),
             run.gate_seconds,
             totals.summary() if totals else "No counters were read for its ports.",
@@ -190,14 +184,13 @@ class Runs:
         )
         had_losses = totals and (totals.counts.lossless_drops or totals.counts.storms)
         try:
-            await post_summary(self._store.client, intent, message, is_normal=not had_losses)
+            await post_summary(self.store.client, intent, message, is_normal=not had_losses)
         except KubeError as error:
             if error.transient:
                 raise
             log.debug("Dropped an Event: %s", error)  # Its namespace is being deleted, say.
-        log.info(
-            "%s: %s", intent.ref, message, extra={"kind": intent.kind, "object": intent.ref.key}
-        )
+        extra = {"kind": intent.kind, "object": intent.ref.key}
+        log.info("%s: %s", intent.ref, message, extra=extra)
 
 
 def _is_running(intent: FabricIntent) -> bool:

@@ -27,18 +27,17 @@ class StaticIntents:
         resources, topology = inventory.resources, inventory.topologies[self._fabric]
         going = {ref for ref, item in resources.items.items() if item.metadata.deletion_timestamp}
         self._wanted = {}
+
+        def stays(member: Json) -> bool:
+            ports = topology.nodes[member["node"]]
+            return going.isdisjoint(Ref("Switch", port.switch) for port in ports)
+
         for intent in static_intents(resources, topology):
             assert intent.spec.workload
             if going.isdisjoint([topology.fabric.ref, Ref("Tenant", intent.spec.workload.name)]):
                 body = intent.model_dump(by_alias=True, exclude_unset=True)
                 body["metadata"]["finalizers"] = [FINALIZER]
-                body["spec"]["members"] = [
-                    member
-                    for member in body["spec"]["members"]
-                    if going.isdisjoint(
-                        Ref("Switch", port.switch) for port in topology.nodes[member["node"]]
-                    )
-                ]
+                body["spec"]["members"] = [*filter(stays, body["spec"]["members"])]
                 self._wanted[intent.ref] = body
         self.work.add(self._wanted)
         for stored in self._store.intents():

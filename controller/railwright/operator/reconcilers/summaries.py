@@ -36,10 +36,9 @@ async def post_summary(
     metadata = intent.metadata
     event = event_about(_subject(intent), Reason.FABRIC_SUMMARY, message, is_normal=is_normal)
     name = f"{intent.name[:200].rstrip('-.')}.{digest([f'{metadata.uid} {metadata.generation}'])}"
+    event["metadata"] = {"name": name, "namespace": metadata.namespace}
     with suppress(Conflict):
-        await client.create(
-            EVENT, event | {"metadata": {"name": name, "namespace": metadata.namespace}}
-        )
+        await client.create(EVENT, event)
 
 
 def _subject(intent: FabricIntent) -> Json:

@@ -176,9 +176,8 @@ class Switches:
         unread = f"it is {spec.state}, so it is neither read nor written"
         found = planner.switch_status(name) if view else Waiting(Reason(spec.state), unread)
         error = refused_for(self._inventory.errors_of(stored.ref))
-        condition = self._conditions[name] = (
-            found if found.reason == Reason.ISOLATION_BROKEN else error or found
-        )
+        condition = found if found.reason == Reason.ISOLATION_BROKEN else error or found
+        self._conditions[name] = condition
         self.work.add([self._fabric])
         fields: Json = {"phase": spec.state, "rules": None, "version": None, "lossless": None}
         if view:
@@ -248,10 +247,9 @@ class Switches:
 
     def _stranded_nodes(self) -> set[str]:
         planner, hosts = self._planner, self._planner.topology.hosts
-        refused = (
-            n for n, v in self._conditions.items() if isinstance(v, Refused) and n in planner.views
-        )
-        ports = stranded(map(planner.context, refused), planner.allocator)
+        refused = (name for name, c in self._conditions.items() if isinstance(c, Refused))
+        contexts = (planner.context(name) for name in refused if name in planner.views)
+        ports = stranded(contexts, planner.allocator)
         return {hosts[port].node for port in ports if port in hosts}
 
 

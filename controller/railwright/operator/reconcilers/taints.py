@@ -5,24 +5,18 @@ Each taint comes with a label of the same key, since only Nodes' metadata is wat
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 
 from railwright.api.base import GROUP
 from railwright.api.tenant import Tenant
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import NODE, Json
-from railwright.k8s.transport import NotFound
 from railwright.k8s.work_queue import WorkQueue
 from railwright.operator.sources.nodes import Nodes
 from railwright.operator.sources.pods import key_for
 from railwright.topology.topology import Topology
 
-CAUSES = PORTS_HELD, MAINTENANCE, QUARANTINED, DEDICATED = (
-    "ports-held",
-    "maintenance",
-    "quarantined",
-    "dedicated",
-)
+CAUSES = ("ports-held", "maintenance", "quarantined", "dedicated")
+PORTS_HELD, MAINTENANCE, QUARANTINED, DEDICATED = CAUSES
 
 
 def taint_key(cause: str, fabric: str) -> str:
@@ -59,9 +53,7 @@ async def set_taints(client: KubeClient, name: str, values: Mapping[str, str | N
         is_done = is_labelled and len(had) == len(taints) and all(t in had for t in taints)
         return None if is_done else {"metadata": {"labels": labels}, "spec": {"taints": taints}}
 
-    with suppress(NotFound):
-        return await client.amend(NODE, await client.get(NODE, name), patch_for)
-    return False
+    return await client.amend_named(NODE, name, patch_for)
 
 
 def _label(value: str | None) -> str | None:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from railwright.api.intent import Member, Quarantine
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import NODE, POD
-from railwright.k8s.transport import NotFound
 from railwright.k8s.work_queue import CONCURRENT_REQUESTS
 from railwright.operator.sources.pods import ENDED_PHASES, Pod, reduce_pod
 from railwright.operator.sources.workloads import Workloads
@@ -43,9 +42,7 @@ class NodeState(NamedTuple):
 
 
 async def read_node(client: KubeClient, name: str) -> NodeState:
-    try:
-        node = await client.get(NODE, name)
-    except NotFound:
+    if not (node := await client.find(NODE, name)):
         return NodeState()
     status = node.get("status", {})
     return NodeState(

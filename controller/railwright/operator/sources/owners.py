@@ -86,10 +86,9 @@ class Owners:
         """Returns a pod's job. Raises `KubeError` only if a retry may help."""
         if not pod.owner:
             return referenced_workload(pod)
+        namespace = pod.namespace
         top, chain = pod.owner, dict[Owner, _Controller]()
-        while len(chain) < _LONGEST_CHAIN and (
-            record := await self._controller(pod.namespace, top)
-        ):
+        while len(chain) < _LONGEST_CHAIN and (record := await self._controller(namespace, top)):
             chain[top] = record
             if not record.whole or record.whole in chain:
                 break
@@ -97,7 +96,7 @@ class Owners:
         # A controller that we may not read hides its parent, so fall back on AppWrapper's label.
         if pod.app_wrapper and job_kind(top.api_version, top.kind) is not APP_WRAPPER:
             named = Owner(_APP_WRAPPER_VERSION, APP_WRAPPER.kind, pod.app_wrapper, _ANY_UID)
-            if record := await self._controller(pod.namespace, named):
+            if record := await self._controller(namespace, named):
                 top = named._replace(uid=record.uid)
                 chain[top] = record
         records = list(reversed(chain.values()))
@@ -105,7 +104,7 @@ class Owners:
         # A TrainJob's size is partly in its runtime, and wholly in its JobSet.
         sizes = (record.demands for record in records if record.kind is not TRAIN_JOB)
         demands = next(sizes, ()) if top in chain else ()
-        job = WorkloadId(pod.namespace, top.uid)
+        job = WorkloadId(namespace, top.uid)
         return Workload(job, top.kind, top.name, profile, top in chain, demands, top.api_version)
 
     async def _controller(self, namespace: str, owner: Owner) -> _Controller | None:

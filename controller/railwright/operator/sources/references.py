@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 
-from railwright.api.base import NAME_PATTERN, Ref
+from railwright.api.base import Ref, is_name
 from railwright.k8s.client import KubeClient
 from railwright.k8s.kinds import Kind
 from railwright.k8s.transport import KubeError
@@ -20,8 +20,7 @@ _API_VERSION = re.compile(r"([a-z0-9.-]+/)?v[0-9]{1,3}((alpha|beta)[0-9]{1,3})?"
 async def read_referenced(client: KubeClient, kind: Kind, namespace: str, name: str) -> Field:
     """Returns the object, or an empty field if it is absent or forbidden."""
     # Both become part of a URL, and the API server checks neither in a reference.
-    is_name = len(name) <= 253 and re.fullmatch(NAME_PATTERN, name)
-    if is_name and _API_VERSION.fullmatch(kind.api_version):
+    if is_name(name) and _API_VERSION.fullmatch(kind.api_version):
         with ignoring_permanent_errors():
             return Field(await client.get(kind, name, namespace), Ref(kind.kind, name, namespace))
     return Field(None)

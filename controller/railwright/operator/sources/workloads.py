@@ -104,9 +104,8 @@ class Workloads:
         except KubeError as error:
             if uid in self.job_of or monotonic() - since < PATIENCE_SECONDS:
                 raise
-            log.warning(
-                "Using only the references of pod %s/%s: %s", pod.namespace, pod.name, error
-            )
+            name = f"{pod.namespace}/{pod.name}"
+            log.warning("Using only the references of pod %s: %s", name, error)
             job = referenced_workload(pod)
             devices = Devices(
                 is_complete=not pod.device_claims,

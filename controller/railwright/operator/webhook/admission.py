@@ -1,11 +1,10 @@
 """Decides whether a new pod is gated, rejected or left alone."""
 
 import hashlib
-import re
 from dataclasses import dataclass, field
 from uuid import uuid4
 
-from railwright.api.base import NAME_PATTERN, Ref, as_name
+from railwright.api.base import Ref, as_name, is_name
 from railwright.api.fabric import FabricSpec
 from railwright.api.fabric_names import alike_in_keys
 from railwright.api.gate import Gate
@@ -34,14 +33,12 @@ class Decision:
     refusal: str = ""
 
 
+@dataclass(eq=False)
 class Admission:
-    def __init__(
-        self, store: Store, workloads: Workloads, image: str, tokens: ReleaseTokens | None = None
-    ) -> None:
-        self._tokens = tokens
-        self._store = store
-        self._workloads = workloads
-        self._image = image
+    store: Store
+    workloads: Workloads
+    image: str
+    tokens: ReleaseTokens | None = None
 
     async def review(self, asked_for: str, namespace: str, body: Json) -> Decision:
         """Reviews a pod, editing `body`. Raises `KubeError` if its job cannot be read just now.
@@ -50,14 +47,15 @@ class Admission:
         entry from a newer cache than ours, so it is trusted: a needless gate is soon released.
         """
         body["metadata"]["namespace"] = namespace
-        inventory, pod = self._store.inventory, reduce_pod(body)
+        inventory, pod = self.store.inventory, reduce_pod(body)
         if not pod or pod.is_static:
             return Decision()
         if (ref := Ref("Fabric", asked_for)) in inventory.resources.broken:
             return Decision(refusal=f"{ref} is invalid, so no port can be isolated; fix it")
         # The webhook is called once for each fabric, and no call may remove what another added.
-        others = {asked_for} - inventory.topologies.keys() | {*filter(_is_name, pod.gated_by)}
-        job, devices = await self._workloads.describe(pod)
+        # A pod's author can also write its annotation, so the names in it are validated.
+        others = {asked_for} - inventory.topologies.keys() | {*filter(is_name, pod.gated_by)}
+        job, devices = await self.workloads.describe(pod)
         tenant = self._tenant_of(namespace)
         fabrics = {
             name: topology.fabric.spec
@@ -74,7 +72,7 @@ class Admission:
             return Decision(refusal=f"{problem}; rename one, or remove {FABRICS_ANNOTATION}")
         if not fabrics:
             if others:
-                injection.add_gate(body, sorted(others), self._image, Gate())
+                injection.add_gate(body, sorted(others), self.image, Gate())
             return Decision(_patch(body) if others else [])
         allowed, asked = (tenant.spec.profiles, job.profile or pod.profile) if tenant else ([], "")
         name = profile_named(asked) if asked else next(iter(allowed), "")
@@ -87,26 +85,22 @@ class Admission:
             # profile belongs to no other tenant, so naming one earns only a warning.
             is_anothers = inventory.resources.get(TrafficProfile, name)
             is_enforced = any(inventory.topologies[fabric].enforces for fabric in fabrics)
-            if is_anothers and is_enforced and job.id not in self._workloads.pods_of:
+            if is_anothers and is_enforced and job.id not in self.workloads.pods_of:
                 return Decision(refusal=problem)
             profile, warnings = None, [problem]
 
         gate = max((spec.gate for spec in fabrics.values()), key=lambda g: g.timeout_seconds)
-        env = self._tokens.variables() if self._tokens else ()
-        injection.add_gate(body, sorted({*fabrics, *others}), self._image, gate, env)
+        env = self.tokens.variables() if self.tokens else ()
+        injection.add_gate(body, sorted({*fabrics, *others}), self.image, gate, env)
         nccl_fabric = _nccl_fabric(fabrics, profile)
         used = [inventory.topologies[name] for name in fabrics]
         in_planes = any(topology.has_planes for topology in used)
-        profile_spec = profile.spec if profile else None
+        tuning = profile.spec if profile else None
         # A pod has addresses in the tenant's prefixes only through network attachments.
         is_attached = pod.has_attachments and not pod.host_network
         prefixes = tenant.spec.on(nccl_fabric).prefixes if tenant and is_attached else []
         settings = nccl_settings(
-            fabrics[nccl_fabric],
-            profile_spec,
-            farthest(used),
-            in_planes=in_planes,
-            prefixes=prefixes,
+            fabrics[nccl_fabric], tuning, farthest(used), in_planes=in_planes, prefixes=prefixes
         )
         if any(topology.enforces for topology in used):  # An audit must not change how jobs run.
             injection.add_nccl(body, settings, [spec.workloads for spec in fabrics.values()])
@@ -120,15 +114,10 @@ class Admission:
 
     def _tenant_of(self, namespace: str) -> Tenant | None:
         """Finds a namespace's Tenant, including one that the inventory does not have yet."""
-        store = self._store
+        store = self.store
         resources = () if store.is_at_rest else (s.resource for s in store.objects.values())
         newer = (r for r in resources if isinstance(r, Tenant) and namespace in r.spec.namespaces)
         return next(newer, None) or store.inventory.tenants.get(namespace)
-
-
-def _is_name(text: str) -> bool:
-    """Validates a fabric's name from the annotation, which a pod's author can also write."""
-    return len(text) <= 253 and bool(re.fullmatch(NAME_PATTERN, text))
 
 
 def _patch(pod: Json) -> list[Json]:

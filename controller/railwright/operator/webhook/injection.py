@@ -10,34 +10,27 @@ from railwright.api.gate import Gate
 from railwright.api.shared_gpus import FRACTION_ANNOTATION, fractions_among
 from railwright.api.workloads import Workloads
 from railwright.k8s.kinds import Json
-from railwright.operator.sources.pods import (
-    FABRICS_ANNOTATION,
-    GATE,
-    GATED_LABEL,
-    POD_FINALIZER,
-    RELEASED_PREFIX,
-    WAITING_PREFIX,
-    key_for,
-)
+from railwright.operator.sources import pods
 
 OWNER_LABEL = "railwright.dev/owner"
 NCCL_ANNOTATION = "railwright.dev/nccl.conf"
 _NCCL_FILE = "nccl.conf"
 _FRACTION_CONTAINER = "gpu-fraction-container-name"
 _FRACTION_CONFIG_MAPS = "runai/shared-gpu-configmap"
-_MOUNT = {"name": GATE, "mountPath": FOLDER, "readOnly": True}
+_MOUNT = {"name": pods.GATE, "mountPath": FOLDER, "readOnly": True}
 
 
 def add_gate(
     pod: Json, fabrics: list[str], image: str, gate: Gate, env: Sequence[Json] = ()
 ) -> None:
     metadata, spec = pod["metadata"], pod["spec"]
-    metadata.setdefault("labels", {})[GATED_LABEL] = "true"
+    metadata.setdefault("labels", {})[pods.GATED_LABEL] = "true"
     # A pod's manifest may be a copy of one that was released.
     annotations = metadata.get("annotations", {}).items()
-    kept = {k: v for k, v in annotations if not k.startswith((RELEASED_PREFIX, WAITING_PREFIX))}
-    metadata["annotations"] = kept | {FABRICS_ANNOTATION: ",".join(fabrics)}
-    metadata["finalizers"] = [*dict.fromkeys([*metadata.get("finalizers", ()), POD_FINALIZER])]
+    ours = pods.RELEASED_PREFIX, pods.WAITING_PREFIX
+    kept = {key: value for key, value in annotations if not key.startswith(ours)}
+    metadata["annotations"] = kept | {pods.FABRICS_ANNOTATION: ",".join(fabrics)}
+    metadata["finalizers"] = [*dict.fromkeys([*metadata.get("finalizers", ()), pods.POD_FINALIZER])]
     container = _gate_container(fabrics, image, gate) | {"resources": _gate_resources(spec, gate)}
     container |= {"env": [*env]} if env else {}
     had = [theirs.get("name") for theirs in spec.get("initContainers", ())]
@@ -58,9 +51,8 @@ def _renumber_fraction(pod: Json, had: list[str]) -> None:
     if prefix and name and name in had and re.fullmatch(NAME_PATTERN, prefix):
         old, new = (f'"{prefix}-i{names.index(name)}' for names in (had, has))
         for part in ("initContainers", "volumes"):
-            spec[part] = json.loads(
-                re.sub(f'{re.escape(old)}(?=["-])', new, json.dumps(spec[part]))
-            )
+            renamed = re.sub(f'{re.escape(old)}(?=["-])', new, json.dumps(spec[part]))
+            spec[part] = json.loads(renamed)
 
 
 def add_nccl(pod: Json, settings: Mapping[str, str], fabrics: Collection[Workloads]) -> None:
@@ -108,13 +100,8 @@ def keep_apart(pod: Json, owner: str, *, takes_whole_node: bool) -> None:
     is_owned = {"key": OWNER_LABEL, "operator": "Exists"}
     by_another = {"key": OWNER_LABEL, "operator": "NotIn", "values": [owner]}
     terms[:] = [t for t in terms if is_owned not in _expressions(t)]
-    terms.append(
-        {
-            "labelSelector": {"matchExpressions": [is_owned, by_another]},
-            "namespaceSelector": {},
-            "topologyKey": "kubernetes.io/hostname",
-        }
-    )
+    others = {"labelSelector": {"matchExpressions": [is_owned, by_another]}}
+    terms.append(others | {"namespaceSelector": {}, "topologyKey": "kubernetes.io/hostname"})
 
 
 def _expressions(term: Json) -> list[Json]:
@@ -122,7 +109,7 @@ def _expressions(term: Json) -> list[Json]:
 
 
 def _without_ours(items: Collection[Json]) -> list[Json]:
-    return [item for item in items if item.get("name") != GATE]
+    return [item for item in items if item.get("name") != pods.GATE]
 
 
 def _gate_resources(spec: Json, gate: Gate) -> Json:
@@ -147,10 +134,10 @@ def _gate_resources(spec: Json, gate: Gate) -> Json:
 def _gate_container(fabrics: list[str], image: str, gate: Gate) -> Json:
     timeout = [f"--timeout={gate.timeout_seconds}"] if gate.on_timeout == "Fail" else []
     return {
-        "name": GATE,
+        "name": pods.GATE,
         "image": image,
         "imagePullPolicy": "IfNotPresent",
-        "command": [GATE, *timeout, *map(_folder, fabrics)],
+        "command": [pods.GATE, *timeout, *map(_folder, fabrics)],
         "volumeMounts": [_MOUNT],
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "securityContext": {
@@ -173,9 +160,9 @@ def _volume(fabrics: list[str]) -> Json:
     """Returns the gate's downward API volume. Environment variables would never be updated."""
     keys = {_NCCL_FILE: NCCL_ANNOTATION}
     for fabric in fabrics:
-        keys[f"{_folder(fabric)}/{RELEASED}"] = key_for(RELEASED_PREFIX, fabric)
-        keys[f"{_folder(fabric)}/{WAITING}"] = key_for(WAITING_PREFIX, fabric)
+        keys[f"{_folder(fabric)}/{RELEASED}"] = pods.key_for(pods.RELEASED_PREFIX, fabric)
+        keys[f"{_folder(fabric)}/{WAITING}"] = pods.key_for(pods.WAITING_PREFIX, fabric)
     fields = {path: f"metadata.annotations['{key}']" for path, key in keys.items()}
     fields[UID_FILE] = "metadata.uid"
     items = [{"path": path, "fieldRef": {"fieldPath": field}} for path, field in fields.items()]
-    return {"name": GATE, "downwardAPI": {"items": items}}
+    return {"name": pods.GATE, "downwardAPI": {"items": items}}

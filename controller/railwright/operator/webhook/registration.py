@@ -4,7 +4,6 @@ import asyncio
 import base64
 import json
 import logging
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
@@ -15,6 +14,7 @@ from railwright.api.workloads import Workloads
 from railwright.k8s.kinds import Json, Kind
 from railwright.k8s.store import Store
 from railwright.k8s.transport import Conflict, KubeError
+from railwright.k8s.work_queue import wait_at_most
 from railwright.topology.job_footprint import digest
 
 log = logging.getLogger(__name__)
@@ -76,9 +76,7 @@ class Registration:
                 continue  # Another replica has just written it, most likely the same.
             except (KubeError, OSError) as error:
                 log.warning("Will retry registering the webhook: %s", error)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(RECHECK_SECONDS):
-                    await self._outdated.wait()
+            await wait_at_most(RECHECK_SECONDS, self._outdated)
 
     async def register(self) -> None:
         found = await self._store.client.get(WEBHOOKS, CONFIGURATION)
@@ -97,8 +95,8 @@ class Registration:
         inventory, entries = self._store.inventory, []
         resources = inventory.resources
         for ref in sorted(r for r in (*resources.items, *resources.broken) if r.kind == "Fabric"):
-            topology, stored = inventory.topologies.get(ref.name), self._store.objects.get(ref)
-            operator = stored.status.get("operatorNamespace") if stored else None
+            topology = inventory.topologies.get(ref.name)
+            operator = self._store.status(ref).get("operatorNamespace")
             if not topology or operator not in (None, "", self._namespace):
                 entries += [entry for entry in found if entry["name"] == entry_name(ref.name)]
                 continue
@@ -145,15 +143,14 @@ def _uses(config: Workloads, tenants: list[str]) -> str:
     )
     fraction = FRACTION_ANNOTATION.pattern
     annotated = f"object.metadata.?annotations.orValue({{}}).exists(k, k.matches('^({fraction})$'))"
-    on_the_host = (
-        f"object.spec.?hostNetwork.orValue(false) && request.namespace in {json.dumps(tenants)}"
-    )
-    return " || ".join(
-        [
-            f"object.spec.containers.{asks}",
-            f"(has(object.spec.initContainers) && object.spec.initContainers.{asks})",
-            *(annotated for share in config.shares if share.pattern == fraction),
-            *(["has(object.spec.resourceClaims)"] if config.all_device_classes else ()),
-            *([f"({on_the_host})"] if config.host_network and tenants else ()),
-        ]
-    )
+    is_tenants = f"request.namespace in {json.dumps(tenants)}"
+    matches = [
+        f"object.spec.containers.{asks}",
+        f"(has(object.spec.initContainers) && object.spec.initContainers.{asks})",
+        *(annotated for share in config.shares if share.pattern == fraction),
+    ]
+    if config.all_device_classes:
+        matches.append("has(object.spec.resourceClaims)")
+    if config.host_network and tenants:
+        matches.append(f"(object.spec.?hostNetwork.orValue(false) && {is_tenants})")
+    return " || ".join(matches)

@@ -43,8 +43,7 @@ class ReleaseTokens:
         """Returns the token, or None if the pod is still held after a short wait."""
         with suppress(TimeoutError):
             async with asyncio.timeout(ANSWER_SECONDS):
-                # If a pod bypassed the webhook with a copy of the nonce, neither pod gets the
-                # token.
+                # If a pod bypassed the webhook with a copy of the nonce, neither gets the token.
                 while len(uids := self._uids.get(nonce, ())) == 1:
                     pod = self._workloads.pods[next(iter(uids))]
                     if pod.gated_by and not pod.held_by:
