@@ -5,6 +5,7 @@ import pytest
 from railwright.configdb.patch import Op
 from railwright.sonic.gnmi import GnmiClient
 from railwright.sonic.leader_term import Deadline, Term
+from railwright.sonic.ssh_card import AsicShell
 from railwright.sonic.switch import SwitchError
 
 MTU = [Op("add", ("PORT", "Ethernet0", "mtu"), "9000")]
@@ -36,3 +37,13 @@ async def test_nothing_is_written_after_the_term(leaf, way):
         await write()
     assert (leaf.switch.config == before) == (way == "clear")
     await gnmi.close()
+
+
+async def test_no_neighbour_of_a_line_card_is_cleared_after_the_term(leaf):
+    ssh, term = leaf.client(), Term(Deadline.after(600))
+    asic = AsicShell(ssh.management, ssh.credentials, "asic0")
+    with term.as_current():
+        term.end()
+        with pytest.raises(SwitchError, match="not sent"):
+            await asic.clear_neighbour("10.0.0.1")
+    await asic.close()

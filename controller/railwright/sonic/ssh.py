@@ -61,10 +61,13 @@ class SshClient(ShellClient):
 
     async def clear_neighbour(self, ip: str) -> None:
         """Clears an ARP/ND entry. No Set can, since the entry is in the kernel."""
-        command = ("sudo", "-n", "sonic-clear", "ndp" if ":" in ip else "arp", ip)
+        command = ("sudo", "-n", *self._clear_command(ip))
         output = await self._call(lambda ssh: ssh.run(*command), self._read_seconds, writes=True)
         if output.status:
-            raise SwitchError(f"sonic-clear failed on {self._where}: {last_line(output.text)}")
+            raise SwitchError(f"{command[2]} failed on {self._where}: {last_line(output.text)}")
+
+    def _clear_command(self, ip: str) -> tuple[str, ...]:
+        return "sonic-clear", "ndp" if ":" in ip else "arp", ip
 
     async def echo(self) -> None:
         """Runs the cheapest possible command."""

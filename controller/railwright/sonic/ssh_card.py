@@ -3,8 +3,6 @@
 from railwright.api.switch import Management
 from railwright.sonic.credentials import Credentials
 from railwright.sonic.ssh import SshClient
-from railwright.sonic.ssh_reasons import last_line
-from railwright.sonic.switch import SwitchError
 
 
 class AsicShell(SshClient):
@@ -12,9 +10,6 @@ class AsicShell(SshClient):
         super().__init__(management, credentials)
         self._namespace = namespace
 
-    async def clear_neighbour(self, ip: str) -> None:
+    def _clear_command(self, ip: str) -> tuple[str, ...]:
         """Uses `ip neigh`, because on 202505 `sonic-clear` takes no namespace."""
-        flush = ("ip", "-n", self._namespace, "neigh", "flush", "to", ip)
-        output = await self._run("sudo", "-n", *flush)
-        if output.status:
-            raise SwitchError(f"ip neigh failed on {self._where}: {last_line(output.text)}")
+        return "ip", "-n", self._namespace, "neigh", "flush", "to", ip
