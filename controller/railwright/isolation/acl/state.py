@@ -66,8 +66,9 @@ class AclLeaf(Installed):
         config = self.config
         bound = config.get("ACL_TABLE", {}).keys() & TABLES
         found = config.get("ACL_RULE", {})
-        rules = {name: rule for name, rule in found.items() if table_in(name) not in bound}
-        rules |= {name: found[name] for name, rule in self.rules.items() if rule.malformed}
+        # Another thread may run this, so `self.rules` can be of a later read than `config`.
+        malformed = {name for name, rule in self.rules.items() if rule.malformed}
+        rules = {n: rule for n, rule in found.items() if table_in(n) not in bound or n in malformed}
         others = {name: table for name, table in config.items() if name != "ACL_RULE"}
         return others | {"ACL_RULE": rules} if rules else others
 
