@@ -11,7 +11,7 @@ from railwright.configdb.config import edited
 from railwright.executor.ledger import Ledgers
 from railwright.isolation.acl import steps
 from railwright.operator.dashboard import diffs
-from railwright.planner.approval import Risk
+from railwright.planner.approval import Approval, Risk
 from railwright.planner.model import Ready, Record, SavedState
 from railwright.planner.ports.records import to_record
 from railwright.planner.rollout.batching import Batches
@@ -350,8 +350,8 @@ class Upgrade(Simulation):
         if not self.batches.is_sending:
             self.dirty |= self.batches.close()
             state = self.planner.rollout_state
-            given = state.approval.with_risk if self.is_approved else state.approval.without
-            state.approve(given(Risk.DISRUPTION))
+            risks = state.approval.without(Risk.DISRUPTION).risks
+            state.approve(Approval(risks | {Risk.DISRUPTION} if self.is_approved else risks))
             self.dirty |= self.batches.open(self.batches.choose())
 
     def is_final(self, verdict):

@@ -1,6 +1,7 @@
 """A Planner wired straight to twins, for tests that tell one story."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from railwright.api.profile import TrafficProfile
 from railwright.configdb.facts import Facts
@@ -90,7 +91,7 @@ class Rig:
 
     def accept(self, risk):
         state = self.planner.rollout_state
-        state.approve(state.approval.with_risk(risk))
+        state.approve(replace(state.approval, risks=state.approval.risks | {risk}))
 
     def _next_batch(self):
         """Ends the open batch, as if healthy, and opens the next."""

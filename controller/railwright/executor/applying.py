@@ -54,14 +54,13 @@ def _refusals(plan: FabricPlan, approval: Approval) -> Iterator[str]:
         yield f"This would take {pruning.describe(plan.losses)}, absent from the input; {hint}"
     if (disruption := describe_disruption(plan)) and not approval.accepts(Risk.DISRUPTION):
         yield f"{disruption}; drain them, then give --allow-disruption"
-        yield from (
-            f"{caution}; that option allows this too" for caution in describe_cautions(plan)
-        )
+        for caution in describe_cautions(plan):
+            yield f"{caution}; that option allows this too"
     yield from map(str, remaining_refusals(plan, approval))
 
 
 def describe_disruption(plan: FabricPlan) -> str:
-    changes = [change for stage in plan.stages for change in stage.changes]
+    changes = plan.dry_run.changes
     interrupted = {f"{change.switch} {what}" for change in changes for what in change.interrupts}
     direct = sorted({c.switch for c in changes if c.direct and c.disruptive}, key=natural)
     effects = [
@@ -75,12 +74,12 @@ def describe_disruption(plan: FabricPlan) -> str:
 def describe_cautions(plan: FabricPlan, stages: Container[str] = STAGES) -> list[str]:
     """Describes changes that interrupt nothing but need approval. The rest is written anyway."""
     switches = defaultdict(set)
-    for change in (change for stage in plan.stages for change in stage.changes if change.caution):
+    for change in plan.dry_run.changes:
         switches[change.stage, change.caution].add(change.switch)
     return [
         f"On {listed(sorted(names, key=natural))}, the {stage} stage would {caution}"
         for (stage, caution), names in switches.items()
-        if stage in stages
+        if caution and stage in stages
     ]
 
 
@@ -143,6 +142,5 @@ def _check_unchanged(planner: Planner, plan: FabricPlan, approval: Approval) -> 
         for reference in view.isolation.configured()
         if not lookup(plan.found[switch].config, Key("ACL_RULE", reference.name))
     }
-    if gainers:
-        owners = listed(sorted(gainers))
+    if owners := listed(sorted(gainers)):
         raise UserError(f"Rules of {owners} have been added since the plan was made; plan again")

@@ -54,24 +54,20 @@ class BatchRunner:
         shared, batches, rollout_state = self._shared, self.batches, self.batches.rollout_state
         await shared.check_partners(name for name, interrupts in chosen.items() if interrupts)
         before = await self._health_before(chosen)
-        # Choose again, as things may have changed during the reads. Part of a batch is as safe as
-        # all.
+        # Things may have changed during the reads, so choose again. Any part of a batch is safe.
         batch = {n: may for n, may in batches.choose().items() if n in before and may <= chosen[n]}
         if not batch:
             return
         if batches.is_new_rollout:
-            rollout_state.start_rollout(
-                f"{datetime.now(UTC):%Y%m%d-%H%M%S}-r{secrets.token_hex(2)}"
-            )
+            now = datetime.now(UTC)
+            rollout_state.start_rollout(f"{now:%Y%m%d-%H%M%S}-r{secrets.token_hex(2)}")
         shared.wake(batches.open(batch, before))
         shared.emit(BatchStarted(rollout_state.rollout_id, batch))
         await self._written()
         names = sorted(rollout_state.touched)
         soaks = any(batch.get(name) for name in names)
-        failure = (
-            rollout_state.paused or batches.left_halfway() or await self._health_check(names, soaks)
-        )
-        self._close(names, failure)
+        failure = rollout_state.paused or batches.left_halfway()
+        self._close(names, failure or await self._health_check(names, soaks))
         unseen = tuple(batches.unseen(names))
         shared.emit(BatchEnded(rollout_state.rollout_id, batch, rollout_state.paused, unseen))
 

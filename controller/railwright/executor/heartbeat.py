@@ -68,7 +68,7 @@ class Heartbeat:
             view = shared.planner.views[self._switch]
             await keepalive.open(shared.timing.connect if view.read_error else shared.timing.login)
             shared.unreachable.discard(self._switch)
-            if view.read_error or not self._is_first:  # The writer's first read covers the first.
+            if view.read_error or not self._is_first:  # At start-up the writer reads anyway.
                 self._on_back()
             if monotonic() >= self._stream_at:
                 with suppress(SwitchError):
@@ -77,8 +77,7 @@ class Heartbeat:
                 await _first_of(keepalive.until_broken(), self._keep_alive(keepalive, management))
             except SwitchError as error:
                 if keepalive.is_streaming and not isinstance(error, Unreachable):
-                    # Unless the switch proves unreachable, only the stream failed, so use Get for a
-                    # while.
+                    # Perhaps only the stream failed, so probe with Get for a while.
                     self._stream_at = monotonic() + _STREAM_AGAIN_SECONDS
                 self._on_lost(str(error))
         finally:

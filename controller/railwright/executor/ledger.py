@@ -22,14 +22,14 @@ class Ledgers:
         self._loaded: dict[str, tuple[Originals, SavedState]] = {}
 
     async def load(self, switch: str, former: str = "") -> tuple[Originals, SavedState]:
-        """Loads the switch's ledger, or until `rename`, any that is under its `former` name."""
+        """Loads the switch's ledger. One under its `former` name comes first, until `rename`."""
         if former and await self.has(former):
-            return await self.next_change(former)
+            return await self.read(former)
         if switch not in self._loaded:
-            self._loaded[switch] = await self.next_change(switch)
+            self._loaded[switch] = await self.read(switch)
         return self._loaded[switch]
 
-    async def next_change(self, switch: str) -> tuple[Originals, SavedState]:
+    async def read(self, switch: str) -> tuple[Originals, SavedState]:
         """Reads a ledger without the cache, as is needed for another writer's switch."""
         content = await self._state_store.read(switch, "ledger")
         place = self._state_store.place(switch, "ledger")

@@ -55,7 +55,11 @@ async def _is_copy(name: SwitchName, switch: str, config: Config, ledgers: Ledge
     """Whether the name came with a configuration that was copied from other hardware."""
     if name.switch == switch or hostname_of(config) != switch:
         return False
-    _, saved = await ledgers.next_change(name.switch)
+    return await _is_of_other_hardware(name.switch, config, ledgers)
+
+
+async def _is_of_other_hardware(switch: str, config: Config, ledgers: Ledgers) -> bool:
+    _, saved = await ledgers.read(switch)
     return saved.chassis not in ("", mac_of(config))
 
 
@@ -79,7 +83,7 @@ async def _check_released(
         return
     # An operator sees every resource, so a name that is only in its ledgers has been deleted.
     for switch in (name.switch, own.switch) if operator else ():
-        if name.key.name in (await ledgers.next_change(switch))[1].names:
+        if name.key.name in (await ledgers.read(switch))[1].names:
             return
     hint = "correct spec.management. To move it here, `unmanage` it there"
     otherwise = f"remove {name.key} from it" if operator else "give --take-over"
@@ -102,10 +106,7 @@ async def _by_hostname(
         return ""
     olds = [old for old, new in topology.renamed.items() if new == own.switch]
     for old in [*olds, hostname] if re.fullmatch(NAME_PATTERN, hostname) else olds:
-        if await ledgers.has(old) and (await ledgers.next_change(old))[1].chassis in (
-            "",
-            mac_of(config),
-        ):
+        if await ledgers.has(old) and not await _is_of_other_hardware(old, config, ledgers):
             return old
     if operator and lookup(config, markers.OPERATOR):
         problem = f"{own} has no ledger, and an operator manages the switch under another name"

@@ -17,12 +17,10 @@ class NeighbourClearer:
         self._retry = retry
         self._tried: dict[str, float] = {}
 
-    def due(self, stale_neighbours: list[str]) -> list[str]:
+    def due(self, stale: list[str]) -> list[str]:
         since = monotonic() - self._retry
-        self._tried = {
-            ip: at for ip, at in self._tried.items() if ip in stale_neighbours and at > since
-        }
-        return [ip for ip in stale_neighbours if ip not in self._tried]
+        self._tried = {ip: at for ip, at in self._tried.items() if ip in stale and at > since}
+        return [ip for ip in stale if ip not in self._tried]
 
     async def clear_first(self, due: list[str]) -> bool:
         """Clears one entry, and returns whether the round is over. A failure ends it too."""

@@ -78,11 +78,9 @@ class FabricPlan:
     @property
     def rules(self) -> dict[str, tuple[int, int]]:
         """For each leaf, the rules that it will hold and its budget."""
-        budget, topology = self.dry_run.outcome.allocator.budget, self.topology
-        leaves = (name for name in self.found if topology.host_ports(name))
-        return (
-            {} if self.goal.to_unmanage else {n: (budget.needed(n), budget.of(n)) for n in leaves}
-        )
+        budget = self.dry_run.outcome.allocator.budget
+        leaves = () if self.goal.to_unmanage else filter(self.topology.host_ports, self.found)
+        return {leaf: (budget.needed(leaf), budget.of(leaf)) for leaf in leaves}
 
     @property
     def cautions(self) -> list[Problem]:
@@ -136,12 +134,11 @@ async def plan_fabric(
         known[name] = replace(seen, originals=originals, saved=saved, in_flight=in_flight)
     dry_run = DryRun(topology, claims, known, goal)
     refusals += _refusals(dry_run)
-    for switch, condition in (
-        () if goal.to_unmanage else contradicted(known, dry_run.outcome.allocator)
-    ):
-        refusals.append(Problem.of(f"Switch {switch}", condition))
+    if not goal.to_unmanage:
+        for switch, condition in contradicted(known, dry_run.outcome.allocator):
+            refusals.append(Problem.of(f"Switch {switch}", condition))
     for switch in sorted(goal.to_unmanage):
-        config = found[switch].config
+        config, subject = found[switch].config, f"Switch {switch}"
         has_our_config = not may_be_swept and any(key.ours for key, _ in entries(config))
         was_written = has_our_config or markers.tokens(config)
         names = filter(None, (switch, formers[switch]))
@@ -150,27 +147,24 @@ async def plan_fabric(
             problem = f"there is no {place}, so its original configuration is unknown"
             otherwise = "run apply to start afresh" if markers.tokens(config) else "leave it out"
             hint = f"use the --state or cluster that wrote to it, or {otherwise}"
-            refusals.append(Problem(f"Switch {switch}", Reason.NO_LEDGER, f"{problem}; {hint}"))
+            refusals.append(Problem(subject, Reason.NO_LEDGER, f"{problem}; {hint}"))
         elif markers.tokens(config) and known[switch].saved.partial:
             place = state.place(switch, "ledger")
             problem = f"an operator took it over from apply, whose ledger is not at {place}"
             hint = "give the --state that apply had, or --ledgers-lost to leave what it changed"
-            refusals.append(
-                Problem(f"Switch {switch}", Reason.PARTIAL_LEDGER, f"{problem}; {hint}")
-            )
+            refusals.append(Problem(subject, Reason.PARTIAL_LEDGER, f"{problem}; {hint}"))
     losses = pruning.losses(resources or Resources(), known, dry_run)
     return FabricPlan(topology, claims, known, state_store, dry_run, refusals, losses)
 
 
 def _refusals(dry_run: DryRun) -> Iterator[Problem]:
     planner = dry_run.outcome
-    for switch in sorted({change.switch for stage in dry_run.stages for change in stage.changes}):
+    for switch in sorted({change.switch for change in dry_run.changes}):
         if condition := health.invalid_entries(planner.context(switch)):
             yield Problem.of(f"Switch {switch}", condition)
     if planner.goal != Goal():
-        yield from (
-            p for p in problems(planner) if p.reason in (Reason.BASE_HELD, Reason.NEEDS_RELOAD)
-        )
+        cannot_finish = Reason.BASE_HELD, Reason.NEEDS_RELOAD
+        yield from (problem for problem in problems(planner) if problem.reason in cannot_finish)
 
 
 def _conditions(planner: Planner) -> Iterator[tuple[str, Condition]]:
@@ -195,9 +189,8 @@ def problems(planner: Planner) -> list[Problem]:
         undo = f", or take it back with `apply --undo {rollout}`" if rollout else ""
         message = f"{paused}; fix that and apply again{undo}"
         found = [problem for problem in found if problem.reason != Reason.ROLLOUT_PAUSED]
-        found.append(
-            Problem(f"Fabric {planner.topology.fabric.name}", Reason.ROLLOUT_PAUSED, message)
-        )
+        fabric = planner.topology.fabric.name
+        found.append(Problem(f"Fabric {fabric}", Reason.ROLLOUT_PAUSED, message))
     return found
 
 
@@ -223,9 +216,7 @@ def notes(planner: Planner) -> list[Problem]:
             found.append(Problem(f"Switch {name}", Reason.OTHER_VERSION, message))
     for key in () if planner.goal.to_unmanage else planner.allocator.claims:
         condition = tuned.of_tuning(planner, key)
-        if isinstance(condition, Refused) and condition.reason not in (
-            Reason.NO_PROFILE,
-            Reason.TUNING_DISABLED,
-        ):
+        is_as_asked = condition.reason in (Reason.NO_PROFILE, Reason.TUNING_DISABLED)
+        if isinstance(condition, Refused) and not is_as_asked:
             found.append(Problem.of(f"FabricIntent {key}", condition))
     return found

@@ -63,7 +63,7 @@ def losses(resources: Resources, found: Mapping[str, Observed], dry_run: DryRun)
 
 def _removed(found: Mapping[str, Observed], dry_run: DryRun) -> Iterator[tuple[str, Key, Entry]]:
     """Yields the entries that the switches have now and that some Set removes."""
-    for change in (change for stage in dry_run.stages for change in stage.changes):
+    for change in dry_run.changes:
         for key, after in change.edits.items():
             if after is None and (entry := lookup(found[change.switch].config, key)):
                 yield change.switch, key, entry

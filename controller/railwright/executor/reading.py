@@ -18,22 +18,22 @@ async def read_switch(
     *,
     ask_facts: bool = True,
     ask_lldp: bool = False,
-    prefix_addresses: bool | None = None,
+    ask_interfaces: bool | None = None,
     neighbours: Sequence[Neighbour] = (),
 ) -> Observed:
     """Reads a switch. Isolation needs no facts, health or counters, so those may fail.
 
-    `prefix_addresses` says that the switch may have tenant-prefix addresses, even if no rule shows
-    it. Those are then part of isolation. If it is None, they are read if they can be.
+    `ask_interfaces` is about its addresses and ARP/ND entries. True requires them, None reads them
+    if it can, and False skips them. A rule to a tenant prefix always requires them.
     """
     # CONFIG_DB first: a rule that is in neither answer has then left the ASIC too.
     config = await client.read_config()
     status = await client.read_acl_status()
     interfaces = None
-    is_needed = prefix_addresses or bool(BACKEND.tenant_prefixes(config))
+    is_needed = ask_interfaces or bool(BACKEND.tenant_prefixes(config))
     if is_needed:
         interfaces = await read_interfaces(client)
-    elif prefix_addresses is None:
+    elif ask_interfaces is None:
         with suppress(SwitchError):
             interfaces = await read_interfaces(client)
     audits = [key.name for key, _ in isolation_rules(config) if owner_in(key.name) == AUDIT_OWNER]
@@ -54,6 +54,6 @@ async def read_switch(
         would_drop=would_drop,
         health=health,
         interfaces=interfaces,
-        skipped_interfaces=not is_needed and prefix_addresses is not None,
+        skipped_interfaces=not is_needed and ask_interfaces is not None,
         lldp=lldp,
     )

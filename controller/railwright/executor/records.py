@@ -77,15 +77,10 @@ class Records:
 
     def _needs_ledger_first(self, change: Change) -> bool:
         """Whether the Set may destroy information that no later read could recover."""
-        view = self._view
         if change.stage == FENCE and is_partial(self._shared.planner.context(self._switch)):
             return True
-        return bool(
-            change.originals
-            or change.stage in STAGED
-            or view.isolation.lost
-            or view.addresses.prefixes
-        )
+        only_in_ledger = self._view.isolation.lost or self._view.addresses.prefixes
+        return bool(change.originals or change.stage in STAGED or only_in_ledger)
 
     async def catch_up(self) -> None:
         """Writes what is pending while the writer is idle. A failure is retried the next time."""

@@ -63,6 +63,7 @@ class Shared:
     on_idle: Callable[[], None]
     reads: asyncio.Semaphore
     turn: asyncio.Lock
+    """Lets one answer be processed in each turn of the event loop, so the Lease renews in time."""
     by: str
     started: asyncio.Event
     priority: Priority

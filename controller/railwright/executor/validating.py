@@ -26,7 +26,7 @@ async def validated(
     `folder` holds either the models themselves, or a folder of them for each release.
     """
     changes: dict[str, list[Change]] = defaultdict(list)
-    for change in (change for stage in plan.stages for change in stage.changes):
+    for change in plan.dry_run.changes:
         changes[change.switch].append(change)
     # The models supersede Railwright's own, shorter list of checks.
     refusals = [problem for problem in plan.refusals if problem.reason != Reason.INVALID_ENTRIES]
@@ -49,20 +49,16 @@ def _first_refusal(models: Models, release: str, changes: list[Change]) -> Condi
     found = {*lanes, *models.errors(changes[0].before, release)}
     for change in changes:
         errors = lanes + models.errors(edited(change.before, change.edits), release)
-        unmodelled = sorted({key.table for key in change.edits if not models.has_table(key.table)})
+        tables = sorted({key.table for key in change.edits})
         if foreign := [error for error in errors if error in found]:
             return blocked_by(foreign)
         if errors:
             problem = f"its models refuse the {change.stage} Set"
             return Refused(Reason.INVALID_PLAN, f"{problem}: {numbered(errors)}")
-        if unmodelled:
-            problem = (
-                f"the {change.stage} Set writes {listed(unmodelled)}, for which it has no model"
-            )
-            return Refused(
-                Reason.INVALID_PLAN,
-                f"{problem}; remove the configuration template or vendor extension",
-            )
+        if unmodelled := listed(table for table in tables if not models.has_table(table)):
+            problem = f"the {change.stage} Set writes {unmodelled}, for which it has no model"
+            hint = "remove the configuration template or vendor extension"
+            return Refused(Reason.INVALID_PLAN, f"{problem}; {hint}")
     return None
 
 

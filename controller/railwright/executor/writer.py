@@ -24,7 +24,7 @@ from railwright.executor.neighbours import NeighbourClearer
 from railwright.executor.reading import read_switch
 from railwright.executor.records import Records
 from railwright.executor.shared import Shared
-from railwright.planner.model import Change, Unknown
+from railwright.planner.model import Change, SavedState, Unknown
 from railwright.planner.ports import stale_neighbours
 from railwright.planner.rollout.batching import health_to_restore
 from railwright.planner.stages import DRAIN, FENCE, PERMITS, STAGED, TUNE
@@ -97,9 +97,8 @@ class Writer:
     def _neighbours_to_clear(self) -> list[str]:
         planner = self._shared.planner
         may = self._shared.started.is_set() and not planner.goal.skips(self.switch)
-        return self._clearer.due(
-            stale_neighbours.to_clear(planner.context(self.switch)) if may else []
-        )
+        stale = stale_neighbours.to_clear(planner.context(self.switch)) if may else []
+        return self._clearer.due(stale)
 
     async def _clear_neighbour(self, ip: str) -> None:
         async with self._lock, self._lock.exchange():
@@ -208,17 +207,10 @@ class Writer:
         view = self._view
 
         def known() -> tuple[object, ...]:
-            told = view.facts, view.would_drop, view.addresses.reported, view.lldp
+            entries = view.config, view.isolation.status, view.addresses.reported, view.neighbours
+            readings = view.facts, view.would_drop, view.lldp, view.dead, view.unseen
             trust = view.token, view.flight, view.read_error, view.is_outdated
-            return (
-                view.config,
-                view.isolation.status,
-                view.neighbours,
-                trust,
-                told,
-                view.dead,
-                view.unseen,
-            )
+            return entries, readings, trust
 
         before = known()
         async with self._lock:
@@ -234,9 +226,6 @@ class Writer:
             async with self._lock.exchange():
                 async with shared.reads:
                     originals, saved = await self.records.load()
-                    prefix_addresses = (
-                        bool(saved.prefixes or self._view.addresses.prefixes) or self._has_prefixes
-                    )
                     wants_facts = ask_facts or self._may_be_starting
                     seen = await read_switch(
                         await self._client(),
@@ -244,11 +233,8 @@ class Writer:
                         ask_facts=wants_facts,
                         neighbours=self._neighbours if wants_facts else (),
                         ask_lldp=ask_facts and shared.planner.topology.fabric.spec.lldp.is_read,
-                        prefix_addresses=prefix_addresses
-                        or (None if self._wants_neighbours(ask_facts) else False),
+                        ask_interfaces=self._ask_interfaces(saved, is_routine=ask_facts),
                     )
-                # Process one answer per turn of the event loop, so that the Lease is renewed in
-                # time.
                 async with shared.turn:
                     await asyncio.sleep(0)
                 check_identity(shared.planner.topology, self.switch, seen.config)
@@ -286,22 +272,19 @@ class Writer:
             # Keep the routine read on schedule, so that no job's read has to fetch the facts.
             self._programming_since, self._read_at = None, self._facts_at
 
-    @property
-    def _has_prefixes(self) -> bool:
-        topology = self._shared.planner.topology
-        return bool(topology.prefixes and topology.host_ports(self.switch))
-
-    def _wants_neighbours(self, is_routine: bool) -> bool:
-        """Whether to read ND entries, which a host can forge. Reads for a job skip them."""
-        is_due = is_routine or self._view.neighbours is None
-        return is_due and self._shared.planner.topology.has_ipv6_hosts(self.switch)
+    def _ask_interfaces(self, saved: SavedState, *, is_routine: bool) -> bool | None:
+        """True where there are tenant prefixes. None tries for ND entries, to spot forgeries."""
+        topology, view = self._shared.planner.topology, self._view
+        is_declared = topology.prefixes and topology.host_ports(self.switch)
+        if saved.prefixes or view.addresses.prefixes or is_declared:
+            return True
+        is_due = is_routine or view.neighbours is None  # Reads for a job skip them.
+        return None if is_due and topology.has_ipv6_hosts(self.switch) else False
 
     def _is_awaited(self) -> bool:
         """Whether a job waits for a stale ARP/ND entry to go, which only a read can show."""
-        view, planner = self._view, self._shared.planner
-        return bool(view.addresses.stale_neighbours) and stale_neighbours.is_awaited(
-            planner.context(self.switch)
-        )
+        has_any = bool(self._view.addresses.stale_neighbours)
+        return has_any and stale_neighbours.is_awaited(self._shared.planner.context(self.switch))
 
     def _poll(self) -> None:
         now, timing = monotonic(), self._shared.timing

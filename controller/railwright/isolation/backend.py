@@ -99,9 +99,9 @@ class LeafState(Protocol):
     """What one switch has of isolation, or may have. Only the first four methods change it."""
 
     status: Mapping[str, str]
-    """STATE_DB's word on each of its entries."""
+    """The status of each of its entries in STATE_DB."""
     references: Set[Reference]
-    """Those in CONFIG_DB, in a Set that may still land, or not yet gone from the ASIC."""
+    """The permits in CONFIG_DB, in a Set that may still land, or not yet gone from the ASIC."""
     lost: Set[str]
     """Entries that are in CONFIG_DB and have left the ASIC, although STATE_DB says otherwise."""
     is_counting: bool
@@ -116,7 +116,7 @@ class LeafState(Protocol):
     def observe(
         self, config: Config, status: Mapping[str, str], uncounted: Set[str], *, is_settled: bool
     ) -> None:
-        """Takes a read. `uncounted` have lost their counters. `is_settled` means no late Set."""
+        """Takes a read. `uncounted` lost their counters, and if `is_settled` no Set can land."""
 
     def expect(self, topology: Topology, *, is_enforcing: bool) -> None:
         """Forgets having enforced what is no longer wanted, so that its absence is no breach."""

@@ -26,7 +26,7 @@ class _LeafPart(NamedTuple):
 
 
 class Reach:
-    """It never changes. `replacing` makes a new one, at the cost of the leaves that differ."""
+    """Immutable. `replacing` makes a new one, and recomputes only the leaves that differ."""
 
     def __init__(
         self,

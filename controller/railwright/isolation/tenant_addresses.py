@@ -128,7 +128,7 @@ class TenantAddresses:
         if not (self.prefixes or topology.prefixes):
             self.names = frozenset()
             return
-        # What the switch has used outranks what is declared now, and the narrower the wider.
+        # An address belongs to the first match: used prefixes, narrowest first, then declared.
         used = sorted(self.prefixes, key=lambda prefix: (prefix.span.size, prefix))
         homes = [*used, *declared_prefixes(topology)]
         tables = {name: table for table in ADDRESSED for name in config.get(table, ())}
@@ -170,9 +170,8 @@ class TenantAddresses:
 
     def _unseen(self, topology: Topology, switch: str) -> Iterator[Trace]:
         """Until a switch shows its addresses, each port may have one in each former prefix."""
-        for prefix in (
-            () if self.reported else self.prefixes.difference(declared_prefixes(topology))
-        ):
+        former = () if self.reported else self.prefixes.difference(declared_prefixes(topology))
+        for prefix in former:
             for port in topology.host_ports(switch):
                 for name in address_names(topology, port, prefix.span):
                     yield Trace(port.name, name, prefix)

@@ -68,8 +68,5 @@ class Approval:
         """Returns those of a plan's risks that are not accepted."""
         return [risk for risk in risks if not self.accepts(risk, plan_hash)]
 
-    def with_risk(self, risk: Risk) -> "Approval":
-        return replace(self, risks=self.risks | {risk})
-
     def without(self, risk: Risk) -> "Approval":
         return replace(self, risks=self.risks - {risk})

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from railwright.api.profile import LoadBalancing
 from railwright.api.scalars import Mode
+from railwright.api.switch import SwitchSpec
 from railwright.compiler import drain, markers, tuning
 from railwright.configdb.config import Edits, Key, missing
 from railwright.configdb.limits import Gcu
@@ -22,7 +23,7 @@ from railwright.topology.topology import Topology
 
 @dataclass
 class SwitchContext:
-    """It holds for one moment, and works out each part only when asked."""
+    """Valid until the Planner next changes. Each part is computed when first asked for."""
 
     topology: Topology
     allocator: PortAllocator
@@ -39,15 +40,21 @@ class SwitchContext:
         return self.topology.mode_of(self.switch)
 
     @property
+    def spec(self) -> SwitchSpec:
+        return self.topology.switches[self.switch].spec
+
+    @property
+    def release(self) -> str:
+        return self.view.facts.release(self.spec.sonic_version)
+
+    @property
     def gcu(self) -> Gcu:
         """The GCU's limits. With no Platform, it is assumed not to know the ASIC."""
-        declared = self.topology.switches[self.switch].spec.sonic_version
-        release = self.view.facts.release(declared)
-        return self.compiled.static.gcu or Gcu(release, knows_asic=False)
+        return self.compiled.static.gcu or Gcu(self.release, knows_asic=False)
 
     @property
     def in_maintenance(self) -> bool:
-        return self.topology.switches[self.switch].spec.state == "Maintenance"
+        return self.spec.state == "Maintenance"
 
     @property
     def is_someone_elses(self) -> bool:
@@ -65,8 +72,7 @@ class SwitchContext:
     @property
     def is_drained_by_routing(self) -> bool:
         """A leaf drains only as its jobs end, unless other traffic is routed through it."""
-        name, topology = self.switch, self.topology
-        return topology.switches[name].spec.role != "Leaf" or name in topology.redundancy.gateways
+        return self.spec.role != "Leaf" or self.switch in self.topology.redundancy.gateways
 
     @property
     def carries_nothing(self) -> bool:
@@ -89,7 +95,7 @@ class SwitchContext:
 
     @cached_property
     def binding(self) -> Edits:
-        """Its missing setup, with the marker that must outlast an earlier release's tables."""
+        """The missing tables, and the marker that keeps default deny waiting after an upgrade."""
         view, compiled = self.view, self.compiled
         if not (compiled.has_hosts and view.isolation.is_counting):
             return compiled.binding

@@ -61,7 +61,7 @@ class DryRun:
         self.stages: list[Stage] = []
         self.interrupted_jobs: set[str] = set()
         self.lasting: dict[str, str] = {}
-        """By switch, what no later Set could undo or, in an undo, what stays in the ASIC."""
+        """By switch, why a change cannot be undone. In an undo, why it stays in the ASIC."""
         self._sent: Counter[tuple[str, str]] = Counter()
         self._switches = {
             switch: replace(seen, config=edited(seen.config, {markers.OPERATOR: None}))
@@ -79,8 +79,12 @@ class DryRun:
             self._run(dirty, number)
             self._run(batches.close(), None)
 
+    @property
+    def changes(self) -> list[Change]:
+        return [change for stage in self.stages for change in stage.changes]
+
     def _count(self, change: Change) -> None:
-        """Two features that undid each other would otherwise be planned for ever."""
+        """Raises if a Set keeps recurring, as it would if two features undid each other."""
         self._sent[key := (change.switch, repr(change.edits))] += 1
         if self._sent[key] > _MOST_REPEATS:
             problem = f"its {change.stage} stage writes {listed(change.edits, 1)} again and again"
@@ -114,10 +118,10 @@ class DryRun:
             dirty = set()
             for first_change, *later in runs:
                 self._count(first_change)
-                dirty |= self._land([first_change])
-                dirty |= self._land(later) if later else set()
+                dirty |= self._apply([first_change])
+                dirty |= self._apply(later) if later else set()
 
-    def _land(self, changes: list[Change]) -> set[str]:
+    def _apply(self, changes: list[Change]) -> set[str]:
         last = changes[-1]
         view, before = self.outcome.views[last.switch], self._switches[last.switch]
         kept, fields = view.originals, view.saved.fields

@@ -68,7 +68,7 @@ class Planner:
     def set_claims(self, claims: Mapping[str, Claim | None]) -> set[str]:
         """Adds or changes claims. None removes one."""
         ports = self.allocator.set_claims(claims)
-        return self._reallocate(ports) | self._known(port.switch for port in ports)
+        return self._reallocate(ports) | self._forwarding(port.switch for port in ports)
 
     def set_unstarted(self, key: str, ports: frozenset[PortId]) -> set[str]:
         """Says on which ports no pod of a claim has started, so that deny rules need not wait.
@@ -77,13 +77,13 @@ class Planner:
         """
         changed = self.allocator.set_unstarted(key, ports)
         claim = self.allocator.claims.get(key)
-        leaves = self._known(claim.leaves if claim and changed and ports else ())
+        leaves = self._forwarding(claim.leaves if claim and changed and ports else ())
         contested = set(filter(self.allocator.is_contested, changed))
         dirty = self._reallocate(contested) if contested else set()
         return dirty | {leaf for leaf in leaves if not self.views[leaf].isolation.enforced}
 
     def set_record(self, key: str, record: Record | None) -> set[str]:
-        """Says which ports an intent's status lists: after it grows, but before it shrinks."""
+        """Says which ports an intent's status lists. Call it after a gain, before a loss."""
         references = self.allocator.references
         is_same = references.records.get(key) == record
         return set() if is_same else self._reallocate(references.record(key, record))
@@ -107,7 +107,7 @@ class Planner:
             return self._observe_failure(switch, observed)
         view, allocator = self.views[switch], self.allocator
         was_read, before = view.was_read, view.isolation.references
-        was_blind, was_unseen = bool(allocator.unknown), allocator.numbering.is_unseen(switch)
+        had_unknown, was_unseen = bool(allocator.unknown), allocator.numbering.is_unseen(switch)
         macsec_keys = view.config.get("MACSEC_PROFILE")
         view.observe(observed)
         ports, dirty = self._absorb(switch), {switch}
@@ -120,8 +120,8 @@ class Planner:
         if not was_read or was_unseen != allocator.numbering.is_unseen(switch):
             ports.update(self.topology.host_ports(switch))
         if not was_read:
-            dirty |= self._known(allocator.leaves_awaiting(switch))
-        if was_blind and not allocator.unknown:
+            dirty |= self._forwarding(allocator.leaves_awaiting(switch))
+        if had_unknown and not allocator.unknown:
             ports.update(allocator.assigned.owner_of)
         if self._to_drain and context.is_drained_by_routing:
             dirty |= self._to_drain  # A drain may have been waiting for this partner.
@@ -195,15 +195,12 @@ class Planner:
         )
         if last:
             self.allocator.take_over(last)
-        self._to_drain = {
-            name
-            for name, switch in topology.switches.items()
-            if switch.spec.state == "Maintenance"
-            and (switch.spec.role != "Leaf" or name in topology.redundancy.gateways)
-        }
+        self._to_drain = set[str]()
         for name in self.views:
             self._absorb(name)
-            self.open_leaves.update(self.context(name))
+            self.open_leaves.update(context := self.context(name))
+            if context.in_maintenance and context.is_drained_by_routing:
+                self._to_drain.add(name)
         self._reallocate(self.allocator.start(claims))
 
     def _observe_failure(self, switch: str, unknown: Unknown) -> set[str]:
@@ -241,7 +238,7 @@ class Planner:
         return next((c for c in steps.changes(context) if c.stage not in view.paused), None)
 
     def _reallocate(self, ports: set[PortId]) -> set[str]:
-        return self._known(self.allocator.refresh(ports))
+        return self._forwarding(self.allocator.refresh(ports))
 
-    def _known(self, switches: Iterable[str]) -> set[str]:
+    def _forwarding(self, switches: Iterable[str]) -> set[str]:
         return {switch for switch in switches if switch in self.views}

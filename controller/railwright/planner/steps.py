@@ -77,7 +77,7 @@ def _serving(context: SwitchContext) -> Iterator[Change]:
     yield from _repairing(context)
     yield from _restoring(context)
     yield from _change(context, stages.BALANCE, context.balancing)
-    yield from _permits(context)
+    yield from _change(context, stages.PERMITS, context.rules.permits)
     yield from _enforcing(context)
     if view.is_catching_up:
         return  # A slow Set now would hold up the read that releases a job.
@@ -96,7 +96,7 @@ def _draining(context: SwitchContext) -> Iterator[Change]:
         yield from _repairing(context)
     yield from _restoring(context)
     if view.owners:
-        yield from _permits(context)
+        yield from _change(context, stages.PERMITS, context.rules.permits)
     if is_enforcing:
         yield from _enforcing(context)
     can_drain = context.is_drained_by_routing and context.mode != "Audit"
@@ -176,14 +176,9 @@ def _putting_back(context: SwitchContext) -> Iterator[Change]:
     edits: Edits = {**view.absent}
     if edits and any(edits.keys() & feature.edits.keys() for feature in clearance.due(context)):
         return
-    management = context.topology.switches[context.switch].spec.management
     for change in _change(context, stages.RESTORE, edits):
         is_refused = any(context.gcu.needs_reload(view.config, edits))
-        yield replace(change, direct=management.direct_load and is_refused)
-
-
-def _permits(context: SwitchContext) -> Iterator[Change]:
-    return _change(context, stages.PERMITS, context.rules.permits)
+        yield replace(change, direct=context.spec.management.direct_load and is_refused)
 
 
 def _static(context: SwitchContext, *, disruptive: bool) -> Iterator[Change]:
@@ -207,6 +202,7 @@ def later_bindings(context: SwitchContext, first: Change) -> Iterator[Change]:
 def _part_of(
     context: SwitchContext, feature: FeatureChange, config: Config, edits: Edits
 ) -> Change:
+    bypasses_gcu = feature.direct and any(feature.gcu.needs_reload(config, edits))
     return Change(
         context.switch,
         feature.name,
@@ -215,9 +211,8 @@ def _part_of(
         context.view.token,
         feature.interrupted_by(edits),
         feature.disruptive,
-        feature.name == stages.REPAIR
-        or (feature.direct and any(feature.gcu.needs_reload(config, edits))),
-        feature.caution if clearance.needs_approval(context, feature) else "",
+        direct=feature.name == stages.REPAIR or bypasses_gcu,
+        caution=feature.caution if clearance.needs_approval(context, feature) else "",
         to_put_back=feature.to_put_back(edits),
     )
 

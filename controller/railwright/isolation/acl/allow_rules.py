@@ -87,11 +87,9 @@ def first_hop(
     return ON_LINK.union(rules) if rules else ON_LINK
 
 
-def _bgp(port: str, gateway: Span) -> Iterator[Allow]:
-    for is_reply in (False, True):
-        yield Allow(
-            gateway.version, TCP, _BGP_PORT, is_reply, gateway, is_first_hop=True, in_port=port
-        )
+def _bgp(port: str, gateway: Span) -> tuple[Allow, Allow]:
+    rule = Allow(gateway.version, TCP, _BGP_PORT, prefix=gateway, is_first_hop=True, in_port=port)
+    return rule, rule._replace(is_reply=True)
 
 
 def allows(topology: Topology) -> set[Allow]:

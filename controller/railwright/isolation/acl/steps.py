@@ -84,11 +84,8 @@ class StepPlanner:
 
     def _allow_rules(self, *, is_first_hop: bool) -> dict[str, Allow | None]:
         """Returns one kind of allow rule. One that was lost with its table counts as ordinary."""
-        found = {
-            n: r.exact if isinstance(r.exact, Allow) else None
-            for n, r in self.leaf.rules.items()
-            if r.allows
-        }
+        rules = ((name, rule.exact) for name, rule in self.leaf.rules.items() if rule.allows)
+        found = {name: rule if isinstance(rule, Allow) else None for name, rule in rules}
         return {n: r for n, r in found.items() if bool(r and r.is_first_hop) == is_first_hop}
 
     def _guard(self) -> None:
@@ -138,12 +135,9 @@ class StepPlanner:
             return []
         rejected = {name for name in stale if leaf.status.get(name) == INACTIVE}
         rest = {name: rule for name, rule in stale.items() if name not in rejected}
-        if any(rule.is_tenant_prefix for rule in rest.values()):
-            prefixes = allocation.revocable_prefixes(owner)
-            if prefixes is not None:
-                rest = {
-                    n: r for n, r in rest.items() if not r.is_tenant_prefix or r.prefix in prefixes
-                }
+        has_prefix = any(rule.is_tenant_prefix for rule in rest.values())
+        if has_prefix and (free := allocation.revocable_prefixes(owner)) is not None:
+            rest = {n: r for n, r in rest.items() if not r.is_tenant_prefix or r.prefix in free}
         active = leaf.permits_of(owner, table)
         return [*rejected, *removable(rest, active, allocation.members(owner), self.leaf.switch)]
 
@@ -207,7 +201,7 @@ class StepPlanner:
         self.step.denies = removing(stale)
 
     def _uncovers(self, name: str) -> bool:
-        """A mistyped protected prefix must not uncover the hosts that it used to cover."""
+        """Whether removing the rule would expose hosts, as after a mistyped protected prefix."""
         deny = self.leaf.rules[name].exact
         if self.is_auditing or not isinstance(deny, Deny) or deny.layer != "protected":
             return False

@@ -53,7 +53,7 @@ class PortAllocator:
         """The claims that are not admitted, and why."""
         self.unstarted: dict[str, frozenset[PortId]] = {}
         """By claim, the ports whose pods all wait at the start gate, and so cannot be cut off."""
-        self.released: dict[str, tuple[str, frozenset[PortId]]] = {}
+        self.released: dict[str, Record] = {}
         """The owner and ports that each claim had when it was found Ready."""
 
         self.assigned = Ownership(topology, self.numbering.of)
@@ -76,16 +76,14 @@ class PortAllocator:
         """Keeps what the allocator of the previous topology was told, and no read can show."""
         renamed = self.topology.as_renamed
         self.unstarted, self.reserved = last.unstarted, last.reserved
-        self.released = {key: (o, renamed(ports)) for key, (o, ports) in last.released.items()}
+        self.released = {k: Record(o, renamed(ports)) for k, (o, ports) in last.released.items()}
         for key, (owner, ports) in last.references.records.items():
             self.references.record(key, Record(owner, renamed(ports)))
 
     def start(self, claims: Mapping[str, Claim]) -> set[PortId]:
-        """Takes its first claims, and returns their ports. A job that ran is still running."""
+        """Takes the first claims, and returns their ports. Released ones stay released."""
         owners = {key: claim.owner for key, claim in claims.items()}
-        self.released = {
-            key: was for key, was in self.released.items() if owners.get(key) == was[0]
-        }
+        self.released = {k: was for k, was in self.released.items() if owners.get(k) == was.owner}
         return set[PortId]().union(*map(self._set_claim, claims, claims.values()))
 
     def set_claims(self, claims: Mapping[str, Claim | None]) -> set[PortId]:
@@ -113,14 +111,14 @@ class PortAllocator:
         return touched | self.lldp.unfiltered if is_miscabled else touched
 
     def set_unstarted(self, key: str, ports: frozenset[PortId]) -> frozenset[PortId]:
-        """Returns the ports for which this is news."""
+        """Returns the ports that have changed."""
         changed = self.unstarted.pop(key, frozenset()) ^ ports
         if ports:
             self.unstarted[key] = ports
         return changed
 
     def mark_released(self, key: str, claim: Claim) -> None:
-        self.released[key] = (claim.owner, claim.ports)
+        self.released[key] = Record(claim.owner, claim.ports)
 
     def reserve(self, ports: Set[PortId]) -> None:
         self.reserved = ports
@@ -190,12 +188,10 @@ class PortAllocator:
         That is so when the address of a port that it may be using is no longer known, since that
         port's rules then cannot be told from stale ones.
         """
+        references = self.references
         return owner in self.spared or any(
             self.holds(owner, port)
-            or (
-                not self.references.is_known(port.switch)
-                and owner in self.references.recorders(port)
-            )
+            or (not references.is_known(port.switch) and owner in references.recorders(port))
             for port in self._unusable
             if self.assigned.owner_of[port] == owner
         )
@@ -205,17 +201,17 @@ class PortAllocator:
 
         Those are the leaves of the ports' own jobs, or all of an owner's if its addresses changed.
         """
-        whole = set(self.numbering.changed_owners())
+        whole = set(self.numbering.changed_owners())  # The owners whose every leaf may have work.
         ports = ports.union(*map(self.assigned.ports, whole))
         for port in ports:
             whole.update(self._assign(port))
             if self._needs_records:
                 self._note_handover(port)
         for port in ports | self._admit(ports):
-            owner, heir = self._admitted.owner_of.get(port), self.assigned.owner_of.get(port)
-            if (port in self._revived) != bool(heir and self._is_revived(heir, port)):
+            owner, assignee = self._admitted.owner_of.get(port), self.assigned.owner_of.get(port)
+            if (port in self._revived) != bool(assignee and self._is_revived(assignee, port)):
                 self._revived ^= {port}
-                whole.update(filter(None, [heir]))
+                whole.update(filter(None, [assignee]))
             self.granted.put(port, owner if owner and self._may_grant(owner, port) else None)
         leaves: set[str] = set()
         for ownership in (self.assigned, self.granted):
@@ -228,10 +224,11 @@ class PortAllocator:
         return leaves.union(*map(self.leaves, whole))
 
     def _note_handover(self, port: PortId) -> None:
-        heir, writers = self.assigned.owner_of.get(port), self.references.writers(port)
-        others = writers - {heir}
+        assignee, writers = self.assigned.owner_of.get(port), self.references.writers(port)
+        others = writers - {assignee}
         unrecorded = others - self.references.recorders(port) if others else others
-        self.handovers.put(port, others | {heir} if heir and others else set(), unrecorded)
+        contested = others | {assignee} if assignee and others else set()
+        self.handovers.put(port, contested, unrecorded)
 
     def _leaves_of_jobs(self, owner: str, on: set[str]) -> set[str]:
         """A leaf's first deny rules, and its tuning, wait for its jobs' other leaves too."""
@@ -290,10 +287,8 @@ class PortAllocator:
             # A dedicated port does freeze them: its host may run work that no intent shows.
             keys = {key for key in keys if self.claims[key].standing != "Idle"}
         if len(keys) > 1:
-            records = self.references.records
-            unowned = (
-                k for k in keys & self.references.recorded[port] if records[k].owner == NO_OWNER
-            )
+            recorded = keys & self.references.recorded[port]
+            unowned = (key for key in recorded if self.references.records[key].owner == NO_OWNER)
             if len({self.claims[key].owner for key in unowned}) > 1:
                 return NO_OWNER  # Pods that shared it with no owner have been given different ones.
             keys = {min(keys, key=rank)}
@@ -315,13 +310,8 @@ class PortAllocator:
         for key in sorted(candidates, key=lambda key: (self.claims[key].since, key)):
             self.held.pop(key, None)
             owner = self.claims[key].owner
-            wanted = {
-                port
-                for port in self.claims[key].ports
-                if self.assigned.owner_of.get(port) == owner
-                and self.is_usable(port)
-                and port not in self._admitted.owner_of
-            }
+            assigned = self._assigned_of(self.claims[key])
+            wanted = {p for p in assigned if self.is_usable(p) and p not in self._admitted.owner_of}
             if not wanted or owner == NO_OWNER:
                 continue
             old = written.setdefault(owner, self._admitted.reach(owner))
@@ -350,9 +340,11 @@ class PortAllocator:
         switches = self.topology.switches
         leaves = {port.switch for port in ports}
         if closed := sorted(leaf for leaf in leaves if switches[leaf].spec.state == "Maintenance"):
-            return Waiting(
-                Reason.MAINTENANCE, f"{listed(closed)}: in Maintenance, and takes no new job"
-            )
+            message = f"{listed(closed)}: in Maintenance, and takes no new job"
+            return Waiting(Reason.MAINTENANCE, message)
+        return self.why_reserved(ports)
+
+    def why_reserved(self, ports: Set[PortId]) -> Condition | None:
         if reserved := in_order(ports & self.reserved):
             return Waiting(Reason.BASE_ROLLOUT, f"{listed(reserved, 2)}: a rollout is under way")
         return None
@@ -363,14 +355,12 @@ class PortAllocator:
 
     def members(self, owner: str) -> Reach:
         """Returns the ports between which the owner's rules must go on permitting."""
-        reach = self.assigned.reach(owner)
+        reach, owner_of = self.assigned.reach(owner), self.assigned.owner_of
         # A rule that stayed for a withheld port would keep its other ports from their next owners.
-        barred = (p for p in self.lldp.barred if self.assigned.owner_of.get(p) == owner)
+        barred = (port for port in self.lldp.barred if owner_of.get(port) == owner)
         withheld = {port for port in barred if self.is_withheld(owner, port)}
-        withheld.update(p for p in self._revived if self.assigned.owner_of[p] == owner)
-        if not withheld and not any(
-            self.assigned.owner_of.get(p) == owner for p in self.mismatches
-        ):
+        withheld.update(port for port in self._revived if owner_of[port] == owner)
+        if not withheld and owner not in map(owner_of.get, self.mismatches):
             return reach
         return self.reach_of(owner, reach.ports.difference(self.mismatches, withheld))
 
@@ -402,9 +392,7 @@ class PortAllocator:
     def leaves_awaiting(self, switch: str) -> set[str]:
         """Returns the leaves whose rules to a former prefix may wait for a read of this switch."""
         owners = {claim.owner for claim in self.claims_on(switch).values()}
-        return set[str]().union(
-            *(self.leaves(o) for o in owners if self.references.tenant_rules[o])
-        )
+        return {leaf for o in owners if self.references.tenant_rules[o] for leaf in self.leaves(o)}
 
     def reach_of(self, owner: str, ports: Iterable[PortId]) -> Reach:
         return Reach(self.topology, owner, ports, self.numbering.of)

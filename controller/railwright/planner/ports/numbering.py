@@ -32,13 +32,13 @@ class Numbering:
         self._taken: dict[str, AddressSet] = {}
 
     def is_clear(self, owner: str) -> bool:
-        """Revoke-before-grant for a prefix: no one else is in it, and it leads to no one else."""
+        """Whether no other owner has entries in its prefix, and that leads to no other's port."""
         if owner not in self._topology.prefixes:
             return True
         is_shared = self._references.intruders[owner] or self._references.astray[owner]
-        return not is_shared and (self._began(owner) or not self.unrecalled)
+        return not is_shared and (self._has_rules_to_prefixes(owner) or not self.unrecalled)
 
-    def _began(self, owner: str) -> bool:
+    def _has_rules_to_prefixes(self, owner: str) -> bool:
         rules = self._references.tenant_rules
         return all(rules.has(owner, prefix) for prefix in self._topology.prefixes.get(owner, ()))
 
@@ -47,7 +47,7 @@ class Numbering:
         return self._topology.prefixes.get(owner, ()) if self._may_use(owner) else ()
 
     def _may_use(self, owner: str) -> bool:
-        return self._began(owner) or self.is_clear(owner)
+        return self._has_rules_to_prefixes(owner) or self.is_clear(owner)
 
     def changed_owners(self) -> list[str]:
         """Returns the owners whose prefix or offsets became free, or taken, since the last call."""
@@ -101,9 +101,8 @@ class Numbering:
             return Addressing(subnets)
         if keeps or (references.sources.has(port, owner) and not self._may_use(owner)):
             versions = {trace.prefix.span.version for trace in had}
-            new = Addressing(
-                tuple(s for s in subnets if view.was_read and s.version not in versions)
-            )
+            own = (s for s in subnets if view.was_read and s.version not in versions)
+            new = Addressing(tuple(own))
         else:
             new = declared_addressing(topology, owner, port)
         prefixes = {*new.prefixes}

@@ -67,9 +67,8 @@ def _intruder(allocator: PortAllocator, owner: str, other: str) -> Condition:
     declared = AddressSet.of(allocator.topology.prefixes[owner])
     for leaf in sorted(switches):
         found = sorted(allocator.views[leaf].addresses.stale_neighbours)
-        if traces := [
-            t for t in found if t.prefix.owner == other and any(declared.within(t.prefix.span))
-        ]:
+        theirs = (trace for trace in found if trace.prefix.owner == other)
+        if traces := [trace for trace in theirs if any(declared.within(trace.prefix.span))]:
             return _stale_neighbours(allocator, f"{prefixes} is not free", leaf, traces)
     problem = f"{other} may still have a rule, an address or a neighbour in {prefixes}"
     return Waiting(Reason.PREFIX_IN_USE, f"{problem} on {where}; it is free once those have gone")
@@ -78,5 +77,5 @@ def _intruder(allocator: PortAllocator, owner: str, other: str) -> Condition:
 def _stale_neighbours(
     allocator: PortAllocator, problem: str, leaf: str, traces: list[Trace]
 ) -> Condition:
-    condition = stale_neighbours.obstacle(allocator.topology, allocator.views[leaf], leaf, traces)
+    condition = stale_neighbours.obstacle(allocator.topology, allocator.views[leaf], traces)
     return type(condition)(Reason.PREFIX_IN_USE, f"{problem}: {condition.message}")

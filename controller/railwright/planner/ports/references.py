@@ -1,7 +1,7 @@
 """Indexes which owners may refer to each port, on any switch. Revoke-before-grant consults it."""
 
 from collections.abc import Hashable, Iterable, Iterator, Set
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from railwright.isolation.backend import EVERYWHERE, Reference
 from railwright.isolation.prefixes import TenantPrefix, declared_prefixes
@@ -41,6 +41,15 @@ class Tally(Generic[K, V]):
         return iter(self._counts)
 
 
+class _Counted(NamedTuple):
+    """What has been counted of one switch's `TenantAddresses`."""
+
+    prefixes: Set[TenantPrefix] = frozenset()
+    possible: Set[Trace] = frozenset()
+    stale_neighbours: Set[Trace] = frozenset()
+    displaced: Set[Trace] = frozenset()
+
+
 class PortReferences:
     """A method that changes it returns the ports whose owners may have changed."""
 
@@ -58,7 +67,7 @@ class PortReferences:
         self.tenant_rules: Tally[str, Span] = Tally()
         """The tenant prefixes that each owner has a rule to."""
         self.tenant_prefixes: Tally[TenantPrefix, str] = Tally()
-        """The switches that may have anything in each, or a foreign subnet inside one."""
+        """By tenant prefix, or foreign subnet in one, the switches that may have entries in it."""
         self.intruders: Tally[str, str] = Tally()
         """For each tenant, the others that may have anything inside its declared prefixes."""
         self.addressed: Tally[PortId, str] = Tally()
@@ -70,7 +79,7 @@ class PortReferences:
         self._strays: dict[PortId, set[str]] = {}
         self.displaced: Tally[str, tuple[str, Trace]] = Tally()
         """Each tenant's addresses that lie at another port's offset, with their switches."""
-        self._placed: dict[str, tuple[set[TenantPrefix], set[Trace], set[Trace], set[Trace]]] = {}
+        self._placed: dict[str, _Counted] = {}
         self._last: dict[str, tuple[Set[Reference], Set[Trace]]] = {}
         self._declared = [*declared_prefixes(topology)]
         self.records: dict[str, Record] = {}
@@ -118,35 +127,28 @@ class PortReferences:
         return ports
 
     def _place(self, switch: str, found: TenantAddresses) -> set[PortId]:
-        had = self._placed.get(switch, (set(), set(), set(), set()))
-        has = (
-            found.prefixes | found.foreign,
-            found.possible,
-            found.stale_neighbours,
-            found.displaced,
-        )
+        had, prefixes = self._placed.get(switch, _Counted()), found.prefixes | found.foreign
+        has = _Counted(prefixes, found.possible, found.stale_neighbours, found.displaced)
         self._placed[switch] = has
         touched: set[PortId] = set()
         for these, others, step in ((has, had, 1), (had, has, -1)) if has != had else ():
-            for prefix in these[0] - others[0]:
+            for prefix in these.prefixes - others.prefixes:
                 self.tenant_prefixes.add(prefix, switch, step)
                 touched.update(self._count_prefix(*prefix, step))
-            for trace in these[3] - others[3]:
+            for trace in these.displaced - others.displaced:
                 self.displaced.add(trace.prefix.owner, (switch, trace), step)
-            for tally, traces in (
-                (self.addressed, these[1] - others[1]),
-                (self.stale_neighbours, these[2] - others[2]),
-            ):
-                for trace in traces:
-                    touched.add(port := PortId(switch, trace.port))
-                    tally.add(port, trace.prefix.owner, step)
-                    if tally is self.addressed:
-                        self.leaves.add(trace.prefix.owner, switch, step)
+            for trace in these.possible - others.possible:
+                touched.add(port := PortId(switch, trace.port))
+                self.addressed.add(port, trace.prefix.owner, step)
+                self.leaves.add(trace.prefix.owner, switch, step)
+            for trace in these.stale_neighbours - others.stale_neighbours:
+                touched.add(port := PortId(switch, trace.port))
+                self.stale_neighbours.add(port, trace.prefix.owner, step)
         self._find_strays(port for port in touched if port.switch == switch)
         return touched
 
     def _find_strays(self, ports: Iterable[PortId]) -> None:
-        """Revoke-before-grant leaves no stray. Any dates from before its tenant had the prefix."""
+        """Updates `astray`. Such entries can date only from before the tenant had its prefix."""
         for port in ports:
             was = self._strays.pop(port, set())
             now = self.addressed[port] | self.stale_neighbours[port]

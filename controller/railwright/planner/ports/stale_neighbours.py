@@ -12,17 +12,16 @@ from railwright.topology.chassis import namespace_of
 from railwright.topology.topology import Topology
 
 
-def obstacle(topology: Topology, view: SwitchView, leaf: str, traces: list[Trace]) -> Condition:
+def obstacle(topology: Topology, view: SwitchView, traces: list[Trace]) -> Condition:
+    leaf, error = view.switch, view.addresses.clearing_error
     entries = listed((f"{t.name} of {t.prefix.owner} on {t.port}" for t in traces), 2)
     problem = f"{leaf} still has a neighbour entry for {entries}"
-    if topology.fabric.spec.isolation.clear_neighbours and not view.addresses.clearing_error:
+    if topology.fabric.spec.isolation.clear_neighbours and not error:
         return Waiting(Reason.NEIGHBOUR_LINGERS, f"{problem}; it is being cleared")
     asic = namespace_of(topology.switches[leaf].spec, topology.platform(leaf))
     hint = f"run {listed((f'`{_command(trace.name, asic)}`' for trace in traces), 2)} there"
-    if view.addresses.clearing_error:
-        return Refused(
-            Reason.NEIGHBOUR_LINGERS, f"{problem}: {view.addresses.clearing_error}; {hint}"
-        )
+    if error:
+        return Refused(Reason.NEIGHBOUR_LINGERS, f"{problem}: {error}; {hint}")
     return Refused(Reason.NEIGHBOUR_LINGERS, f"{problem}; {hint}, or set isolation.clearNeighbours")
 
 
@@ -34,15 +33,12 @@ def _command(ip: str, asic: str) -> str:
 
 def is_awaited(context: SwitchContext) -> bool:
     """Whether one of a switch's entries keeps a port or a prefix from its next owner."""
-    allocator, leaf = context.allocator, context.switch
+    allocator, references, leaf = context.allocator, context.allocator.references, context.switch
     return any(
         allocator.assigned.owner_of.get(PortId(leaf, trace.port)) not in (None, trace.prefix.owner)
-        or allocator.references.astray.has(trace.prefix.owner, PortId(leaf, trace.port))
+        or references.astray.has(trace.prefix.owner, PortId(leaf, trace.port))
         or (leaf, trace) in allocator.numbering.clashes.values()
-        or any(
-            allocator.references.intruders.has(t, trace.prefix.owner)
-            for t in allocator.topology.prefixes
-        )
+        or any(references.intruders.has(t, trace.prefix.owner) for t in context.topology.prefixes)
         for trace in context.view.addresses.stale_neighbours
     )
 

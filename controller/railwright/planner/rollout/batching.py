@@ -84,12 +84,11 @@ class Batches:
         if not state.paused and all(state.covers(switch, f) for (switch, _), f in features.items()):
             return None
         fabric = self._planner.topology.fabric
-        jobs, risks = fabric.spec.rollout.interrupt_jobs, self._risks()
+        jobs = fabric.spec.rollout.interrupt_jobs
         shown = [(key, f.direct, sorted(f.edits.items())) for key, f in features.items()]
         content = json.dumps([fabric.metadata.uid, used, jobs, shown], sort_keys=True)
-        return Proposal(
-            f"plan-{hashlib.sha256(content.encode()).hexdigest()[:12]}", features, risks
-        )
+        digest = hashlib.sha256(content.encode()).hexdigest()
+        return Proposal(f"plan-{digest[:12]}", features, self._risks())
 
     def approve(self, proposal: Proposal) -> None:
         if proposal.risks != self._risks():
@@ -200,21 +199,15 @@ class Batches:
         peers = peers_of(config)
         # If FRR has its own files, CONFIG_DB need not list a peer, and no Set has removed one.
         is_in_files = keeps_frr_files(lookup(config, METADATA) or {})
-        return [
-            *sorted((p for p in before.links - now.links if is_up(config, p)), key=natural),
-            *(
-                f"BGP to {peer}"
-                for peer in sorted(before.sessions - now.sessions)
-                if is_in_files or peer.lower() in peers
-            ),
-        ]
+        links = (port for port in before.links - now.links if is_up(config, port))
+        sessions = (p for p in before.sessions - now.sessions if is_in_files or p.lower() in peers)
+        return [*sorted(links, key=natural), *(f"BGP to {peer}" for peer in sorted(sessions))]
 
     def unseen(self, switches: Iterable[str]) -> list[str]:
         """Returns the BGP sessions whose state the health check could not read."""
         views = self._planner.views
-        return [
-            f"{s} to {peer}" for s in switches if s in views for peer in sorted(views[s].unseen)
-        ]
+        present = (switch for switch in switches if switch in views)
+        return [f"{name} to {peer}" for name in present for peer in sorted(views[name].unseen)]
 
     def close(self, failure: str = "") -> set[str]:
         """Ends the batch, pausing on a failure. Returns switches whose next change may differ."""
@@ -237,10 +230,8 @@ def health_to_restore(context: SwitchContext) -> Health:
     Hosts reboot at any time, so a host port counts only if the batch took it down.
     """
     name, rollout_state = context.switch, context.rollout_state
-    before, earlier = (
-        rollout_state.health_before.get(name, Health()),
-        context.view.unchecked or Health(),
-    )
+    before = rollout_state.health_before.get(name, Health())
+    earlier = context.view.unchecked or Health()
     hosts = {port.name for port in context.topology.host_ports(name)}
     links = before.links - (hosts - rollout_state.touched.get(name, frozenset()))
     return Health(links | earlier.links, before.sessions | earlier.sessions)
@@ -254,10 +245,8 @@ def _awaits_gcu(context: SwitchContext) -> bool:
 
 def _can_be_written(context: SwitchContext) -> bool:
     view = context.view
-    is_restoring = view.to_put_back and not (
-        context.compiled.is_unpatchable or RESTORE in view.failures
-    )
-    is_busy = _awaits_gcu(context) or is_restoring or view.is_catching_up
+    can_restore = not context.compiled.is_unpatchable and RESTORE not in view.failures
+    is_busy = _awaits_gcu(context) or (view.to_put_back and can_restore) or view.is_catching_up
     return not (is_busy or health.why_unwritten(context))
 
 
@@ -276,5 +265,4 @@ def _kinds(features: list[FeatureChange], interrupts: bool) -> set[tuple[str, bo
 
 def _risk_order(context: SwitchContext) -> tuple[int, int, list[str | int]]:
     name = context.switch
-    tier = TIERS.index(context.topology.switches[name].spec.role)
-    return tier, len(context.allocator.keys_on[name]), natural(name)
+    return TIERS.index(context.spec.role), len(context.allocator.keys_on[name]), natural(name)

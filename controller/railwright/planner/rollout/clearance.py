@@ -122,8 +122,7 @@ def obstacle(context: SwitchContext, feature: FeatureChange) -> Condition:
         hint = "load the output of `railwright render --current` with `config reload`"
         if feature.is_reversal:
             hint = "reload the configuration that it had before"
-        topology, switch = context.topology, context.switch
-        is_card = namespace_of(topology.switches[switch].spec, topology.platform(switch))
+        is_card = namespace_of(context.spec, context.topology.platform(context.switch))
         direct = ", or set management.directLoad" if feature.loadable and not is_card else ""
         problem = f"{name} needs reload: {feature.refusal}"
         return Refused(Reason.NEEDS_RELOAD, f"{problem}; {hint}{direct}")

@@ -57,15 +57,13 @@ def why_not_ours(context: SwitchContext) -> Condition | None:
         return Refused(Reason.SAME_ENDPOINT, "another Switch has its address and port; correct one")
     if facts.is_too_old:
         problem = f"it runs {facts.version}, whose GCU can drop a removal and report success"
-        return Refused(
-            Reason.UNSUPPORTED_VERSION, f"{problem}; upgrade it to {RELEASES[0]} or later"
-        )
+        hint = f"upgrade it to {RELEASES[0]} or later"
+        return Refused(Reason.UNSUPPORTED_VERSION, f"{problem}; {hint}")
     if context.opening is not None:
         return None
     if context.is_someone_elses:
-        return Refused(
-            Reason.MANAGED_BY_OPERATOR, "an operator manages it; change the cluster instead"
-        )
+        message = "an operator manages it; change the cluster instead"
+        return Refused(Reason.MANAGED_BY_OPERATOR, message)
     if context.view.has(markers.OPEN) and not context.is_unmanaging:
         return ISOLATION_OPEN
     return None
@@ -106,10 +104,9 @@ def stuck_owners(context: SwitchContext) -> list[str]:
 
 
 def invalid_entries(context: SwitchContext) -> Condition | None:
-    view, spec = context.view, context.topology.switches[context.switch].spec
     if context.compiled.is_unpatchable:
         return next(unpatchable(context))
-    errors = view.errors(view.facts.release(spec.sonic_version))
+    errors = context.view.errors(context.release)
     foreign = [error for error in errors if f"|{OURS}" not in error.partition(":")[0]]
     return blocked_by(foreign) if foreign else None
 
@@ -119,9 +116,9 @@ def unpatchable(context: SwitchContext) -> Iterator[Condition]:
     compiled, view = context.compiled, context.view
     if not compiled.is_unpatchable:
         return
-    release = view.facts.release(context.topology.switches[context.switch].spec.sonic_version)
     repair = next((s for s in compiled.features if isinstance(s, Repair)), None)
-    if errors := blocking_errors(edited(view.config, repair.edits if repair else {}), release):
+    repaired = edited(view.config, repair.edits if repair else {})
+    if errors := blocking_errors(repaired, context.release):
         yield blocked_by(errors)
     if repair:
         condition = clearance.obstacle(context, repair)
@@ -155,27 +152,22 @@ def isolation_obstacles(context: SwitchContext, owner: str | None = None) -> Ite
         if affects_owner and stage not in stages.STAGED and stage in steps.pending_stages(context):
             again = f"the {stage} Set failed, and will be tried again: {error}"
             yield invalid_entries(context) or Waiting(Reason.SET_FAILED, again)
-    if full := view.isolation.pending:
-        yield Waiting(
-            Reason.PROGRAMMING, f"{listed(full, 1)} is Pending creation; the ASIC may be full"
-        )
+    if pending := listed(view.isolation.pending, 1):
+        yield Waiting(Reason.PROGRAMMING, f"{pending} is Pending creation; the ASIC may be full")
     claims = context.allocator.claims
     unserved = () if context.has_room else context.rules.unserved
-    if held := [key for key in unserved if not context.allocator.is_served(claims[key])]:
-        yield Waiting(
-            Reason.NOT_ENFORCING, f"its deny rules are not written while {listed(held)} waits"
-        )
+    if held := listed(key for key in unserved if not context.allocator.is_served(claims[key])):
+        yield Waiting(Reason.NOT_ENFORCING, f"its deny rules are not written while {held} waits")
 
 
 def of_switch(context: SwitchContext) -> Condition:
     if condition := _unread(context) or why_not_ours(context):
         return condition
-    if context.opening is not None or context.is_unmanaging:
-        for condition in unpatchable(context):
-            return condition
     if context.opening is not None:
-        return _progress(context) or _opened(context)
+        return next(unpatchable(context), None) or _progress(context) or _opened(context)
     if context.is_unmanaging:
+        if blocked := next(unpatchable(context), None):
+            return blocked
         return worst(_static_obstacles(context), _progress(context) or _unmanaged(context))
     if context.in_maintenance:
         condition = _of_drain(context)
@@ -209,9 +201,8 @@ def _at_rest(context: SwitchContext) -> Condition:
         return Ready(Reason.CONVERGED, "it reads back as it should be")
     packets = context.view.would_drop
     if packets is None:
-        return Ready(
-            Reason.AUDITING, "it drops nothing, and counts nothing: run `counterpoll acl enable`"
-        )
+        hint = "run `counterpoll acl enable`"
+        return Ready(Reason.AUDITING, f"it drops nothing, and counts nothing: {hint}")
     dropped = counted(packets, "packet")
     return Ready(Reason.AUDITING, f"it drops nothing; enforcing would have dropped {dropped}")
 
@@ -241,9 +232,8 @@ def _of_drain(context: SwitchContext) -> Condition:
     if context.is_drained_by_routing and not drain.is_drained(view.config):
         if served := context.partners().cut_off():
             problem = f"it is not drained, since {served} would have no other way"
-            return Refused(
-                Reason.LAST_PATH, f"{problem}; give it one, or drain this switch by hand"
-            )
+            hint = "give it one, or drain this switch by hand"
+            return Refused(Reason.LAST_PATH, f"{problem}; {hint}")
         if not drain.drain_field(view.config) or context.mode == "Audit":
             is_auditing = context.mode == "Audit"
             why = "its mode is Audit" if is_auditing else "CONFIG_DB does not steer its BGP"
@@ -251,9 +241,8 @@ def _of_drain(context: SwitchContext) -> Condition:
         draining = Waiting(Reason.PROGRESSING, "it is being drained")
         return worst(isolation_obstacles(context), draining)
     if breaches := listed(drift.breaches(context), 2):
-        return Refused(
-            Reason.ISOLATION_BROKEN, f"{_URGENT}: {breaches}; set it to Active to repair that"
-        )
+        hint = "set it to Active to repair that"
+        return Refused(Reason.ISOLATION_BROKEN, f"{_URGENT}: {breaches}; {hint}")
     if blocked := next(unpatchable(context), None):
         return blocked
     if view.isolation.is_replacing and context.mode == "Enforce":
@@ -273,27 +262,23 @@ def _switch_obstacles(context: SwitchContext) -> Iterator[Condition]:
     view, compiled = context.view, context.compiled
     yield from isolation_obstacles(context)
     grouped = memberships(view.config)
-    for port in in_order(port for port in compiled.mismatches if port.name in grouped)[:1]:
-        others = [p.name for p in in_order(compiled.mismatches) if p.name in grouped and p != port]
-        also = f"; nor can {listed(others)}" if others else ""
-        hint = "route it, or remove it from the Switch"
-        yield Refused(
-            Reason.PORT_UNUSABLE, f"{port.name}: {compiled.mismatches[port]}{also}; {hint}"
-        )
+    if ports := in_order(port for port in compiled.mismatches if port.name in grouped):
+        problem = f"{ports[0].name}: {compiled.mismatches[ports[0]]}"
+        problem += f"; nor can {listed(port.name for port in ports[1:])}" if ports[1:] else ""
+        yield Refused(Reason.PORT_UNUSABLE, f"{problem}; route it, or remove it from the Switch")
     yield from _static_obstacles(context)
     if progress := _progress(context):
         yield progress
     if view.is_programming:
         yield Waiting(Reason.PROGRAMMING, "STATE_DB has yet to confirm its rules")
-    if spared := [owner for owner in context.rules.stale if owner in context.allocator.spared]:
-        yield Refused(
-            Reason.REVOCATION_PAUSED, f"the old rules of {listed(spared)} stay; see the Fabric"
-        )
-    if frozen := [owner for owner in context.rules.stale if context.allocator.is_frozen(owner)]:
-        problem = f"the old rules of {listed(frozen)} stay while one of its ports is unusable"
+    stale = context.rules.stale
+    if spared := listed(owner for owner in stale if owner in context.allocator.spared):
+        yield Refused(Reason.REVOCATION_PAUSED, f"the old rules of {spared} stay; see the Fabric")
+    if frozen := listed(owner for owner in stale if context.allocator.is_frozen(owner)):
+        problem = f"the old rules of {frozen} stay while one of its ports is unusable"
         yield Refused(Reason.PORT_UNUSABLE, f"{problem}; correct the Switch or end that job")
-    if context.rules.stale:
-        yield Waiting(Reason.PROGRESSING, f"old rules of {listed(context.rules.stale)} remain")
+    if stale:
+        yield Waiting(Reason.PROGRESSING, f"old rules of {listed(stale)} remain")
     if compiled.has_hosts and not view.is_programming:
         for what in context.rules.unfit:
             yield Refused(Reason.RULE_BUDGET_EXCEEDED, f"{what}; {BUDGET_HINT}")

@@ -25,9 +25,8 @@ def exposure(planner: Planner, key: str, ports: Collection[PortId]) -> Condition
         if not claim or allocator.assigned.owner_of.get(port) != claim.owner:
             return Waiting(Reason.NOT_GRANTED, f"{topology.describe(port)} is not its job's")
         if allocator.blockers(claim.owner, port):
-            return Waiting(
-                Reason.HANDOVER, f"{topology.describe(port)} is in another owner's rules"
-            )
+            message = f"{topology.describe(port)} is in another owner's rules"
+            return Waiting(Reason.HANDOVER, message)
     foreign = claim and occupancy.of_foreign_addresses(allocator, claim.owner, {*ports})
     return foreign or open_leaves.obstacle({port.switch for port in ports})
 
@@ -53,7 +52,6 @@ def startable(planner: Planner, key: str) -> frozenset[PortId]:
         and port not in allocator.numbering.clashes
     )
     obstacles = leaf_obstacles(replace(claim, ports=granted), allocator, contexts, released=False)
-    is_held = not (granted and allocator.numbering.is_clear(claim.owner)) or any(
-        obstacle.reason != Reason.OBSERVING for obstacle in obstacles
-    )
-    return unguarded if is_held else unguarded | granted
+    is_clear = granted and allocator.numbering.is_clear(claim.owner)
+    may_start = is_clear and all(obstacle.reason == Reason.OBSERVING for obstacle in obstacles)
+    return unguarded | granted if may_start else unguarded

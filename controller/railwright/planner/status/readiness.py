@@ -43,8 +43,8 @@ def of_claim(
         return Refused(Reason.NO_PORTS, "it claims no port on a switch that forwards")
     if obstacle := next(_port_obstacles(key, claim, allocator), None):
         return obstacle
-    if not released and (reserved := in_order(claim.ports & allocator.reserved)):
-        return Waiting(Reason.BASE_ROLLOUT, f"{listed(reserved, 2)}: a rollout is under way")
+    if not released and (reserved := allocator.why_reserved(claim.ports)):
+        return reserved
     served = _served(claim, allocator, open_leaves)
     if isinstance(served, Ready):
         served = open_leaves.obstacle(claim.leaves, is_running=released) or served
@@ -61,7 +61,7 @@ def is_granted(key: str, port: PortId, allocator: PortAllocator) -> bool:
 
 
 def is_miscabled(key: str, port: PortId, allocator: PortAllocator) -> bool:
-    """A new job is not started on such a port, even if its tenant has the port already."""
+    """Whether LLDP bars the claim from a port. It bars a new job even from its tenant's port."""
     claim = allocator.claims[key]
     is_new = not claim.standing and not allocator.may_be_running(key)
     return port in allocator.lldp.barred and (is_new or allocator.is_withheld(claim.owner, port))
@@ -87,12 +87,10 @@ def leaf_obstacles(
 
 
 def _served(claim: Claim, allocator: PortAllocator, open_leaves: OpenLeaves) -> Condition:
-    leaves = {port.switch for port in claim.ports}
-    if auditing := [leaf for leaf in leaves if allocator.topology.mode_of(leaf) == "Audit"]:
-        where = listed(sorted(auditing, key=natural))
-        return Waiting(
-            Reason.AUDITING, f"its permits are in place, but nothing is dropped on {where}"
-        )
+    leaves = sorted({port.switch for port in claim.ports}, key=natural)
+    if auditing := listed(leaf for leaf in leaves if allocator.topology.mode_of(leaf) == "Audit"):
+        message = f"its permits are in place, but nothing is dropped on {auditing}"
+        return Waiting(Reason.AUDITING, message)
     ports, switches = counted(len(claim.ports), "port"), counted(len(leaves), "switch")
     reason, message = Reason.ISOLATED, f"{ports} on {switches}, read back as Active"
     if claim.owner == NO_OWNER:
@@ -100,11 +98,12 @@ def _served(claim: Claim, allocator: PortAllocator, open_leaves: OpenLeaves) -> 
         message = f"no Tenant has its namespace, so its {ports} on {switches} reach nothing"
     if prefixes := allocator.numbering.in_use(claim.owner):
         message += f", with addresses in {listed(prefixes)}"
-    configs = ((leaf, allocator.views[leaf].config) for leaf in sorted(leaves, key=natural))
-    if silent := [
-        leaf for leaf, c in configs if not all(advertises_connected(c, p.version) for p in prefixes)
-    ]:
-        message += f"; those need connected routes advertised, which {listed(silent)} may not do"
+
+    def advertises(leaf: str) -> bool:
+        return all(advertises_connected(allocator.views[leaf].config, p.version) for p in prefixes)
+
+    if silent := listed(leaf for leaf in leaves if not advertises(leaf)):
+        message += f"; those need connected routes advertised, which {silent} may not do"
     if kept := in_order(filter(allocator.lldp.barred.__contains__, claim.ports)):
         message += f"; it keeps {listed(kept, 2)}, which LLDP shows miscabled"
     if unknown := open_leaves.unknown(leaves):
@@ -131,19 +130,13 @@ def _port_obstacles(key: str, claim: Claim, allocator: PortAllocator) -> Iterato
         hint = "give each job whole nodes, or set the Fabric's gate.keepApart"
         if any(other.standing == "Dedicated" for other in others.values()):
             hint = "move the job, or take the dedicated node out of its Tenant"
-        yield Refused(
-            Reason.PORT_CONFLICT,
-            *(
-                f"{names(ports)}: claimed by {key}, and also claimed by {who}. "
-                f"A port has one owner; {hint}"
-                for who in (listed(rivals), listed(own) or "another owner")
-            ),
-        )
+        start = f"{names(ports)}: claimed by {key}, and also claimed by "
+        conflict = Refused(Reason.PORT_CONFLICT, listed(rivals), listed(own) or "another owner")
+        yield conflict.reworded(start, f". A port has one owner; {hint}")
     if ports := among(lambda port: not allocator.is_usable(port)):
         why = allocator.mismatches.get(ports[0], "its Switch is invalid, or no longer lists it")
-        yield Refused(
-            Reason.PORT_UNUSABLE, f"{names(ports)}: {why}; correct the Switch or the port"
-        )
+        hint = "correct the Switch or the port"
+        yield Refused(Reason.PORT_UNUSABLE, f"{names(ports)}: {why}; {hint}")
     if ports := among(lambda port: is_miscabled(key, port, allocator)):
         seen = f"by LLDP, {ports[0]} {allocator.lldp.barred[ports[0]]}"
         also = f" (also miscabled: {listed(ports[1:], 2)})" if ports[1:] else ""
@@ -159,9 +152,7 @@ def _port_obstacles(key: str, claim: Claim, allocator: PortAllocator) -> Iterato
         yield foreign
     for port in among(lambda port: port in allocator.numbering.clashes)[:1]:
         yield occupancy.of_offset(allocator, port)
-    is_unrecorded = owner == NO_OWNER and not all(
-        is_granted(key, port, allocator) for port in claim.ports
-    )
+    is_unrecorded = owner == NO_OWNER and among(lambda port: not is_granted(key, port, allocator))
     if allocator.unknown or is_unrecorded or not allocator.is_served(claim):
         if policy := write_policy(topology):
             yield type(policy)(policy.reason, f"{policy.message}; its rules would fit")
@@ -190,7 +181,7 @@ def _handover(allocator: PortAllocator, ports: list[PortId], names: str, other: 
     if other not in allocator.references.writers(ports[0]):
         leaf, view = ports[0].switch, allocator.views[ports[0].switch]
         traces = sorted(t for t in view.addresses.stale_neighbours if PortId(leaf, t.port) in ports)
-        condition = stale_neighbours.obstacle(allocator.topology, view, leaf, traces)
+        condition = stale_neighbours.obstacle(allocator.topology, view, traces)
         vaguely = f"{leaf} still has another owner's neighbour entry; {_SEE_THE_LOG}"
         return replace(condition, for_tenant=vaguely)
     where = listed(sorted(allocator.references.leaves[other], key=natural))
@@ -215,12 +206,8 @@ def _leaf_obstacle(
     obstacle = why_unwritten(context)
     if not obstacle and (found := next(isolation_obstacles(context, owner), None)):
         obstacle = replace(found, for_tenant=SEE_THE_SWITCH)
-    if (
-        not obstacle
-        and not is_addressed
-        and view.addresses.configured
-        and not view.addresses.reported
-    ):
+    is_denied = view.addresses.configured and not view.addresses.reported
+    if not obstacle and not is_addressed and is_denied:
         obstacle = _DENIED
     what = "rules" if is_addressed else "rules and addresses"
     return _on(leaf, obstacle or Waiting(Reason.PROGRAMMING, f"its {what} are not yet Active"))

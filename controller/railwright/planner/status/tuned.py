@@ -22,9 +22,8 @@ def of_tuning(planner: Planner, key: str) -> Condition:
     if fabric.mode == "Observe":
         return Refused(Reason.TUNING_DISABLED, "the Fabric's mode is Observe")
     if all(c.name != profile.class_name for c in fabric.lossless_classes):
-        return Refused(
-            Reason.NO_SLOTS, f"class {profile.class_name} is lossy, so it has nothing to tune"
-        )
+        why = f"class {profile.class_name} is lossy, so it has nothing to tune"
+        return Refused(Reason.NO_SLOTS, why)
     leaves = _leaves(planner, key)
     message = f"{name} sets class {profile.class_name} on {counted(len(leaves), 'switch')}"
     gcus = (leaf.compiled.static.gcu for leaf in leaves)
@@ -51,20 +50,17 @@ def _leaves(planner: Planner, key: str) -> list[SwitchContext]:
 
 
 def _balancing_obstacle(
-    profile: TrafficProfileSpec, leaf: SwitchContext, rest: str
+    profile: TrafficProfileSpec, leaf: SwitchContext, applied: str
 ) -> Condition | None:
     supported, mode = leaf.compiled.static.balancing or {"Hash": {}}, leaf.balancing_mode
     wanted = next((mode for mode in profile.load_balancing if mode in supported), None)
+    start = f"{applied}, but {leaf.switch}"
     if wanted is None:
         lacks = " or ".join(profile.load_balancing)
-        return Refused(
-            Reason.UNSUPPORTED, f"{rest}, but {leaf.switch} lacks {lacks}, and uses {mode}"
-        )
+        return Refused(Reason.UNSUPPORTED, f"{start} lacks {lacks}, and uses {mode}")
     if wanted != mode:
         why = "the mode never changes under a running job"
-        return Refused(
-            Reason.MODE_KEPT, f"{rest}, but {leaf.switch} uses {mode}, not {wanted}: {why}"
-        )
+        return Refused(Reason.MODE_KEPT, f"{start} uses {mode}, not {wanted}: {why}")
     return None
 
 
@@ -75,9 +71,8 @@ def _tuning_obstacle(
     shared_profiles, class_name = static.shared_profiles, static.tuned_as(wanted)
     jobs = context.allocator.running_on(leaf)
     if context.mode != "Enforce" or context.in_maintenance:
-        return Refused(
-            Reason.NO_SLOTS, f"{leaf} is tuned only under Enforce, and not in Maintenance"
-        )
+        why = f"{leaf} is tuned only under Enforce, and not in Maintenance"
+        return Refused(Reason.NO_SLOTS, why)
     if wanted.ecn and static.fixed_ecn:
         return Refused(Reason.UNSUPPORTED, f"{leaf}: {static.fixed_ecn}; upgrade it")
     if key not in jobs or not view.was_read:
@@ -99,7 +94,5 @@ def _tuning_obstacle(
     if refused := [why for name, why in context.tuning_refusals.items() if name in ours]:
         return Refused(Reason.UNSUPPORTED, f"{leaf}: {refused[0]}")
     if context.tuning and TUNE in view.failures:
-        return Refused(
-            Reason.SET_FAILED, f"{leaf}: {view.failures[TUNE]}", f"{leaf}: {SEE_THE_SWITCH}"
-        )
+        return Refused(Reason.SET_FAILED, view.failures[TUNE], SEE_THE_SWITCH).reworded(f"{leaf}: ")
     return Waiting(Reason.PROGRESSING, f"{leaf} is being tuned") if context.tuning else None

@@ -30,7 +30,7 @@ class LldpNeighbours:
         """Returns the ports that may have become withheld, or ceased to be."""
         view = self._views[switch]
         before = self._to_bar(switch)
-        if is_news := self._last.get(switch) != view.lldp:
+        if is_new := self._last.get(switch) != view.lldp:
             self._last[switch] = view.lldp
             self.of[switch] = self._checker.judge(switch, view.lldp)
         now = self._to_bar(switch)
@@ -40,12 +40,12 @@ class LldpNeighbours:
         flipped = self.unfiltered.intersection(before) ^ self._unfiltered(now, view)
         self.unfiltered ^= flipped
         changed = before.keys() ^ now.keys()
-        return flipped | changed | (self.unfiltered if changed or is_news else set())
+        return flipped | changed | (self.unfiltered if changed or is_new else set())
 
     def swapped_with(self, port: PortId) -> list[PortId]:
         """Returns the declared ports of this port's LLDP neighbour that are miscabled too."""
-        speaker = self._last[port.switch].get(port.name)
-        declared = self._checker.ports_of(speaker) if speaker else []
+        neighbour = self._last[port.switch].get(port.name)
+        declared = self._checker.ports_of(neighbour) if neighbour else []
         return [other for other in declared if other in self.barred]
 
     def _unfiltered(self, ports: dict[PortId, str], view: SwitchView) -> set[PortId]:
@@ -73,6 +73,5 @@ class LldpNeighbours:
             return Ready(Reason.NO_MISCABLING, result.tally)
         if not self._topology.fabric.spec.lldp.is_read:
             return None
-        return Waiting(
-            Reason.NOTHING_HEARD, "it shows no LLDP neighbour, so its Switch is believed"
-        )
+        message = "it shows no LLDP neighbour, so its Switch is believed"
+        return Waiting(Reason.NOTHING_HEARD, message)

@@ -42,6 +42,7 @@ def to_save(planner: Planner, switch: str) -> tuple[Originals, SavedState]:
     if context.is_unmanaging:
         return originals, saved
     is_converged = view.saved.joined or health.is_serving(health.of_switch(context))
+    is_denying = view.flight and view.flight.stage == stages.DENY
     spans = {prefix.span for prefix in view.addresses.in_rules}
     earlier = frozenset(prefix for prefix in view.saved.ever_used if prefix.span not in spans)
     return originals, replace(
@@ -54,9 +55,8 @@ def to_save(planner: Planner, switch: str) -> tuple[Originals, SavedState]:
         ever_used=earlier | view.addresses.in_rules,
         unchecked=view.unchecked,
         names=view.saved.names | {name.key.name for name in markers.names(view.config)},
-        # The marker still tells, if the Set that removes it is lost.
-        counting=view.isolation.is_counting
-        and not (view.flight and view.flight.stage == stages.DENY),
+        # If the `deny` Set is lost, the marker that it would have removed still says "counting".
+        counting=view.isolation.is_counting and not is_denying,
     )
 
 
