@@ -1,5 +1,6 @@
 """Resources for tests, as data that a test may edit before it is loaded."""
 
+import json
 from ipaddress import IPv4Address
 
 import yaml
@@ -125,16 +126,22 @@ def topology_of(documents):
     return load(documents).topologies["f"]
 
 
+def _copied(config):
+    """Tests edit their configurations, and the compiler shares entries between its results."""
+    return json.loads(json.dumps(config))
+
+
 def rendered(documents, current=None):
     inputs = load(documents)
-    return dict(render(inputs.topologies["f"], inputs.claims["f"], current))
+    configs = render(inputs.topologies["f"], inputs.claims["f"], current)
+    return {name: _copied(config) for name, config in configs}
 
 
 def stock(documents):
     """The switches as a site might have set them up, with priorities 3 and 4 lossless."""
     configs = {}
     for name, ours in rendered(documents).items():
-        config = factory_config(topology_of(documents), name)
+        config = _copied(factory_config(topology_of(documents), name))
         ports = [port for port in ours["INTERFACE"] if "|" not in port]
         fields = {"min_threshold": "1000000", "max_threshold": "2000000", "drop_probability": "5"}
         marks = {"ecn": "ecn_all"}

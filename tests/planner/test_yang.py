@@ -133,6 +133,7 @@ def test_the_audit_of_every_test_would_notice_an_invalid_set(
     rig.claim("a", "red", [0])
     rig.read_all()
     key, entry = next(entries(rig.configs["leaf-0-0"], table))
+    monkeypatch.setattr(yang_audit, "_judged", set())  # Or an earlier test may have had its like.
     plan = Planner._next
     monkeypatch.setattr(
         Planner, "_next", lambda *args: replace(plan(*args), edits={key: entry | {field: value}})
