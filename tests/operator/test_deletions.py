@@ -139,14 +139,16 @@ def lasting_status(fabric):
     return status["operatorNamespace"], status["rollout"]["spent"], status["revocation"]["claims"]
 
 
-@pytest.mark.parametrize("step", ["_successor", "_restore"])
+@pytest.mark.parametrize("step", ["_create", "_restore"])
 async def test_no_gate_drops_while_it_is_gone_and_the_next_operator_finishes(
     site, monkeypatch, step
 ):
     fabric, status = await paused_fabric_deleted(site)
     owners, stuck = site.owners("leaf-0-0"), asyncio.Event()
 
-    async def hang(*_):
+    async def hang(*_, dry_run=False):
+        if dry_run:
+            return
         stuck.set()
         await asyncio.Event().wait()
 

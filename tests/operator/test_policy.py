@@ -11,7 +11,8 @@ from railwright.k8s import kinds
 from railwright.k8s.store import INTENT
 from railwright.lab.cluster import ClusterError, SimulatedNodes
 from railwright.operator.sources import pods
-from railwright.operator.webhook.injection import GATE, OWNER_LABEL, add_gate
+from railwright.operator.sources.pods import GATE
+from railwright.operator.webhook.injection import OWNER_LABEL, add_gate
 from tests.fabrics import intent
 from tests.operator.chart import ACCOUNT
 from tests.operator.site import eventually
