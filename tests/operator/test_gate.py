@@ -66,6 +66,9 @@ async def test_a_release_is_withdrawn_from_a_pod_that_has_yet_to_start(site, mon
     site.server.faults[NEAR].unreachable = True
     await expect_told(site, "red", "SwitchUnread")
     await site.expect_held("red", {0: True})
+    await site.expect("Switch", NEAR, "SwitchUnread")
+    await asyncio.sleep(2 * gate.EXPLAIN_SECONDS)  # Its intent stays Ready, and is looked at again.
+    await expect_told(site, "red", "SwitchUnread")
     site.server.faults[NEAR].unreachable = False
     await site.expect_held("red", {0: False})
 

@@ -1,4 +1,5 @@
 from tests.fabrics import clos
+from tests.operator.test_gate import expect_told
 from tests.planner.samples import RED, with_prefixes
 
 
@@ -46,3 +47,17 @@ async def test_a_prefix_that_joins_rails_is_refused_and_cuts_no_running_job(site
     await site.expect_intents("red", expected)
     await site.two_reads_of_each_switch()
     assert in_force() == running
+
+
+async def test_a_withdrawn_release_does_not_name_the_tenant_that_could_reach_the_pod(site):
+    await site.running(with_prefixes(clos(3, rails=1, spines=0), red=RED))
+    await site.submit("red", "train", [0])
+    await site.submit("blue", "exposed", [1])
+    await site.expect_running_pods("red", 1)
+    await site.expect_running_pods("blue", 1)
+    site.twins["leaf-0-0"].load("INTERFACE", "Ethernet4|10.200.0.129/25", {})
+    await expect_told(site, "blue", "PrefixInUse")
+    (pod,) = await site.pods("blue")
+    told = pod["metadata"]["annotations"]["waiting.railwright.dev/f"]
+    assert "others can reach" in told
+    assert "10.200" not in told

@@ -90,6 +90,8 @@ class GateConditions:
             if intrusion or (was_overridden and not passes):
                 self.overridden.add(key)
             told = (intrusion or _MAY_START) if passes else condition.as_told_to_tenant
+            if not passes and condition is _REPAIRING:
+                told = self._exposure_of(key, ports) or told
             known = _PodCondition(told, ports)
             taken |= dict.fromkeys(waiting & {*member.pods}, known)
         self._by_pod |= taken
@@ -136,7 +138,7 @@ class GateConditions:
         members = intent.spec.members if self.topology.enforces else ()
         found: dict[str, Condition] = {}
         for member in members:
-            if condition := exposure(self.planner, intent.ref.key, self._ports(member)):
+            if condition := self._exposure_of(intent.ref.key, self._ports(member)):
                 found |= dict.fromkeys(member.pods, condition)
         return found
 
@@ -145,9 +147,14 @@ class GateConditions:
         is_found = claim and claim.owner != NO_OWNER and self._intrusions.by(claim.owner)
         return _OLD_RULE if is_found else None
 
+    def _exposure_of(self, key: str, ports: set[PortId]) -> Condition | None:
+        """It is written to a tenant's pod, so it must name no other tenant."""
+        found = exposure(self.planner, key, ports)
+        return found and found.as_told_to_tenant
+
     def _exposure(self, pod: Pod, key: str, ports: set[PortId]) -> Condition | None:
         """An exposure replaces the pod's condition, since its repair may leave permit rules due."""
-        if condition := exposure(self.planner, key, ports) or self.intrusion(key):
+        if condition := self._exposure_of(key, ports) or self.intrusion(key):
             self._by_pod[pod.uid] = _PodCondition(condition, ports)
             self.overridden.add(key)
         return condition
