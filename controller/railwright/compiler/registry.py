@@ -70,7 +70,7 @@ def compile_static(
     """Returns the entries that the switch should have. The rest of `found` stays as it is."""
     if switch in topology.stalled:
         return StaticConfig(problem=topology.stalled[switch])
-    device = Device(topology, switch, found, originals or {}, facts or Facts())
+    device = Device(topology.whole, switch, found, originals or {}, facts or Facts())
     static = empty = StaticConfig(gcu=device.gcu)
     # In reverse, since the underlay's check names a wrong breakout, which would also fail QoS's.
     checks = (_check_hardware, *(feature.check for feature in reversed(FEATURES)))
@@ -98,6 +98,7 @@ def inputs_digest(topology: Topology, switch: str) -> str:
     It is stored, to tell drift on the switch from an edit of the resources, so it must be the
     same in every release. Defaults are left out, so that a new field does not change it.
     """
+    topology = topology.whole
     spec, platform = topology.switches[switch].spec, topology.platform(switch)
     labels = topology.switches[switch].metadata.labels
     links = topology.links_of(switch)

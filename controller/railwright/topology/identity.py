@@ -54,6 +54,7 @@ def check_identity(topology: Topology, switch: str, config: Config) -> None:
 
     With two management addresses swapped, each leaf's rules would be removed as stale.
     """
+    topology = topology.whole  # The other switch may be in another plane.
     hostname, spec = hostname_of(config), topology.switches[switch].spec
     own = spec.chassis.card_name.lower() if spec.chassis else switch
     hint = "correct spec.management, or the file's name"

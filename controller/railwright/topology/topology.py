@@ -4,7 +4,7 @@ import copy
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import InitVar, dataclass, field
+from dataclasses import InitVar, dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -59,6 +59,8 @@ class Topology(Cabling):
     """Maps each deleted Switch to the other Switch that describes the same device."""
     moved_from: Mapping[str, Collection[str]] = field(default_factory=dict)
     """For a Switch, the deleted Switches at other addresses that may be the same device."""
+    part_of: "Topology | None" = None
+    """The whole fabric, if this has only some of its planes."""
 
     def __post_init__(self, cabling: Cabling) -> None:
         vars(self).update(vars(cabling))  # Keeps the indexes that it has cached.
@@ -81,15 +83,36 @@ class Topology(Cabling):
                     self._hosts_on.setdefault(port.switch, []).append(port)
         self._by_address = sorted((s, p) for p, host in self.hosts.items() for s in host.subnets)
 
+    def of_planes(self, planes: Collection[int]) -> "Topology":
+        """Returns the Switches of these planes, with the whole fabric's validation results.
+
+        Its switches, ports, hosts and nodes are those of the planes. What a switch's configuration
+        depends on beyond its plane still comes from the `whole` fabric.
+        """
+        own = [switch for switch in self.switches.values() if switch.spec.plane in planes]
+        if len(own) == len(self.switches):
+            return self
+        part = replace(self, cabling=Cabling(self.fabric, own, self.platforms), part_of=self.whole)
+        part.macsec_key = self.macsec_key
+        return part
+
+    @property
+    def whole(self) -> "Topology":
+        return self.part_of or self
+
     @cached_property
+    def planes(self) -> list[int]:
+        return sorted({switch.spec.plane for switch in self.switches.values()})
+
+    @property
     def has_planes(self) -> bool:
         """Whether there are several planes. A scale-up fabric's do not count: no NIC is on it."""
-        return not self.is_scale_up and len({s.spec.plane for s in self.switches.values()}) > 1
+        return not self.is_scale_up and len(self.whole.planes) > 1
 
     @cached_property
     def exposed(self) -> AddressSet:
         """Host subnets outside the protected prefixes: an error in a Switch or the Fabric."""
-        hosts = (port for port in self.ports.values() if port.peer.node)
+        hosts = (port for port in self.whole.ports.values() if port.peer.node)
         return AddressSet.of(subnet(a) for port in hosts for a in port.addresses) - self.protected
 
     @cached_property
@@ -109,7 +132,7 @@ class Topology(Cabling):
     @cached_property
     def in_use(self) -> AddressSet:
         """The hosts' subnets and the tenants' prefixes."""
-        hosts = (subnet(a) for p in self.ports.values() if p.peer.node for a in p.addresses)
+        hosts = (subnet(a) for p in self.whole.ports.values() if p.peer.node for a in p.addresses)
         return AddressSet.of([*hosts, *(span for own in self.prefixes.values() for span in own)])
 
     @cached_property
@@ -124,7 +147,7 @@ class Topology(Cabling):
     @cached_property
     def link_ends(self) -> set[PortId]:
         """The ports that some switch names as its peer, whatever their own Switch declares."""
-        links = ((port, spec.peer) for port, spec in self.ports.items() if spec.peer.switch)
+        links = ((port, spec.peer) for port, spec in self.whole.ports.items() if spec.peer.switch)
         return {self.far_end(p) or PortId(peer.switch or "", peer.port or "") for p, peer in links}
 
     @cached_property
@@ -137,17 +160,19 @@ class Topology(Cabling):
             errors = t.stalled, t.unsound, t.unaddressable, t.roster, t.renamed, t.moved_from
             return t.fabric.spec, t.is_open, specs, t.platforms, t.prefixes, errors, t.macsec_key
 
-        return inputs(self) == inputs(other)
+        return self.planes == other.planes and inputs(self.whole) == inputs(other.whole)
 
     def with_spec(self, spec: FabricSpec) -> "Topology":
         """Returns a copy with another write policy. Nothing that is indexed may differ."""
         other = copy.copy(self)
         other.fabric = self.fabric.model_copy(update={"spec": spec})
+        other.part_of = self.part_of and self.part_of.with_spec(spec)
         return other
 
     def with_macsec_key(self, key: MacsecKey | str) -> "Topology":
         other = copy.copy(self)
         other.macsec_key = key
+        other.part_of = self.part_of and self.part_of.with_macsec_key(key)
         return other
 
     @property
@@ -198,7 +223,7 @@ class Topology(Cabling):
 
     @cached_property
     def node_names(self) -> NodeNames:
-        return NodeNames(self.nodes)
+        return NodeNames(self.whole.nodes)
 
     def ports_of(self, node: str) -> list[PortId]:
         """Returns a node's ports by its name, with or without its domain."""
