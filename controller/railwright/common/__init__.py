@@ -1,1 +1,1 @@
-"""Errors and message helpers that every package uses."""
+"""Errors, message helpers and worker processes, which every package may use."""
