@@ -150,3 +150,15 @@ def test_a_containers_quota_limits_the_cores(files, cores, tmp_path, monkeypatch
     monkeypatch.setattr(processes, "_CGROUP", tmp_path)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(16)))
     assert processes.usable_cores() == cores
+
+
+def test_a_progress_bar_on_a_terminal_does_not_keep_the_work_on_one_core():
+    scenario = """
+        import io, rich.console
+        from railwright.cli.shared import output
+        output.err = rich.console.Console(file=io.StringIO(), force_terminal=True)
+        with output.progress("Working", 20, forks=True):
+            found = pids(20, 4) - {os.getpid()}
+        print(len(found), "Working" in output.err.file.getvalue())
+    """
+    assert run(scenario) == "5 True"

@@ -115,6 +115,7 @@ class _Batch:
 
     def _work(self, parents: Connection, pipe: Connection) -> None:
         parents.close()  # So that sending fails if the parent has been killed.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # An event loop's handler would never run.
         gc.freeze()  # A collection would write to every inherited object.
         results = []
         with suppress(Exception):  # `results` repeats the item, to raise with a whole traceback.

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import Any
 
 from rich.console import Console
@@ -14,6 +15,7 @@ out = Console(highlight=False, soft_wrap=True)
 err = Console(highlight=False, soft_wrap=True, stderr=True)
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_REDRAW_SECONDS = 0.1
 
 
 def text(words: object, style: str = "") -> Text:
@@ -34,13 +36,33 @@ def print_json(document: Any) -> None:
 
 
 @contextmanager
-def progress(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
-    """Shows a progress bar, if on a terminal. Yields a function that advances it by one step."""
+def progress(
+    label: str, total: int | None = None, *, forks: bool = False
+) -> Iterator[Callable[[], None]]:
+    """Shows a progress bar, if on a terminal. Yields a function that advances it by one step.
+
+    A thread animates the bar, and would keep work that `forks` on one core. The bar of such work
+    is redrawn only at its steps.
+    """
     columns = [TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()]
     if total is not None:
         columns.insert(2, MofNCompleteColumn())
+    drawn = monotonic()
+
+    def step() -> None:
+        nonlocal drawn
+        bar.advance(task)
+        if forks and monotonic() - drawn > _REDRAW_SECONDS:
+            bar.refresh()
+            drawn = monotonic()
+
     with Progress(
-        *columns, console=err, transient=True, disable=not err.is_terminal, redirect_stdout=False
+        *columns,
+        console=err,
+        auto_refresh=not forks,
+        transient=True,
+        disable=not err.is_terminal,
+        redirect_stdout=False,
     ) as bar:
         task = bar.add_task(label, total=total)
-        yield lambda: bar.advance(task)
+        yield step

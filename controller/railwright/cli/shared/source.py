@@ -68,7 +68,7 @@ class Source:
         return inputs
 
     async def _read(self) -> Inputs:
-        with progress("Loading resources"):
+        with progress("Loading resources", forks=bool(self.files)):
             if self.files:
                 return from_files(self.files)
             from railwright.k8s.from_cluster import from_cluster
