@@ -12,7 +12,7 @@ from bench.scale import twins
 from bench.scale.fabrics import FABRIC, PREFIXES, TENANTS, UNPREFIXED
 from bench.scale.figures import Figure
 from bench.scale.floor import replaying
-from bench.scale.testbed import NO_TENANTS
+from bench.scale.testbed import EXEMPT
 from railwright.k8s.kinds import POD
 from railwright.k8s.work_queue import CONCURRENT_REQUESTS
 from railwright.operator.sources.pods import release_patch
@@ -70,13 +70,13 @@ async def by_floor(site, nodes, start):
         part: {k: v for k, v in start.pod["metadata"][part].items() if "railwright" in k}
         for part in ("labels", "annotations")
     }
-    await jobs.create(NO_TENANTS, job, len(nodes), marks, like=start.pod["spec"])
-    await jobs.bind(NO_TENANTS, job, nodes)
+    await jobs.create(EXEMPT, job, len(nodes), marks, like=start.pod["spec"])
+    await jobs.bind(EXEMPT, job, nodes)
     patches = iter([(pod.name, release_patch(pod.uid, FABRIC)) for pod in jobs.pods[job].values()])
 
     async def patch():
         for name, body in patches:
-            await site.client.patch(POD, name, body, NO_TENANTS)
+            await site.client.patch(POD, name, body, EXEMPT)
 
     async with replaying(site, start.calls) as replay:
         await asyncio.sleep(1)
@@ -85,7 +85,7 @@ async def by_floor(site, nodes, start):
         await asyncio.gather(*(patch() for _ in range(CONCURRENT_REQUESTS)))
         await jobs.released(job)
     await _check_and_undo(site, start)
-    await jobs.end(NO_TENANTS, job)
+    await jobs.end(EXEMPT, job)
     return jobs.last_released[job] - began
 
 

@@ -23,7 +23,8 @@ from railwright.lab.cluster import ControlPlane, SimulatedNodes
 from railwright.operator.webhook.registration import CONFIGURATION, WEBHOOKS
 from railwright.sonic.credentials import Credentials
 
-NO_TENANTS = "ungated"
+EXEMPT = "kube-system"
+"""A namespace whose pods skip the webhook, and so can be created with no operator."""
 _TIMEOUT_SECONDS = 1800
 _BACKGROUND_NODES = 32
 
@@ -83,7 +84,7 @@ async def running_site(scratch, gpus):
         cluster.kubectl("apply", "--server-side", "-f", "-", input=crds_yaml())
         cluster.wait_for_crds()
         client = await stack.enter_async_context(KubeClient.connect(cluster.kubeconfig))
-        for name in (secret["metadata"]["namespace"], NO_TENANTS, UNPREFIXED, *TENANTS):
+        for name in (secret["metadata"]["namespace"], UNPREFIXED, *TENANTS):
             await client.create(NAMESPACE, {"metadata": {"name": name}})
         await client.create(WEBHOOKS, {"metadata": {"name": CONFIGURATION}})
         credentials = Credentials.from_secret(await client.create(SECRET, secret))
