@@ -5,8 +5,10 @@ import json
 import pytest
 import yaml
 
+from railwright.api.errors import InvalidInput
+from railwright.api.tenant import Tenant
 from railwright.hosts import networks
-from tests.fabrics import clos, spec_of
+from tests.fabrics import clos, load, spec_of
 from tests.shared import SHARED, needs_shared
 
 NAD = "NetworkAttachmentDefinition"
@@ -108,6 +110,22 @@ def test_what_cannot_be_described_is_refused_whole(host, change, attachment, mes
 def test_a_pool_that_etcd_would_not_store_is_refused(host, monkeypatch):
     monkeypatch.setattr(networks, "LARGEST_OBJECT", 500)
     assert "a pool for nic0 of 2 nodes is more than etcd stores" in host("networks", prefixed(), 1)
+
+
+@pytest.mark.parametrize("nodes", [2, 16])
+def test_a_pool_is_refused_from_the_first_byte_over_the_limit(monkeypatch, nodes):
+    documents = clos(nodes=nodes)
+    spec_of(documents, "red")["fabrics"] = [{"name": "f", "prefixes": ["10.200.0.0/16"]}]
+    inputs = load(documents)
+    arguments = inputs.resources.all(Tenant), inputs.topologies
+    specs = [m["spec"] for m in networks.tenant_networks(*arguments) if m["kind"] == "CIDRPool"]
+    stored = ([spec, spec["staticAllocations"]] for spec in specs)
+    largest = max(len(json.dumps(pool, separators=(",", ":"))) for pool in stored)
+    monkeypatch.setattr(networks, "LARGEST_OBJECT", largest)
+    assert networks.planned_networks(*arguments)
+    monkeypatch.setattr(networks, "LARGEST_OBJECT", largest - 1)
+    with pytest.raises(InvalidInput, match="more than etcd stores"):
+        networks.planned_networks(*arguments)
 
 
 def test_without_prefixes_there_is_nothing_to_print(host):

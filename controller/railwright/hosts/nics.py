@@ -50,13 +50,21 @@ def cables_by_node(switches: Iterable[Switch]) -> dict[str, list[Cable]]:
 
 def nics_of(node: str, cables: Iterable[Cable], fabrics: Mapping[str, Fabric]) -> list[Nic]:
     """Returns the node's NICs whose vendor Railwright supports. Raises InvalidInput."""
+    ours = supported_cables(node, cables, fabrics)
+    return [_nic(cable, vendor, fabrics[cable.fabric]) for cable, vendor in ours]
+
+
+def supported_cables(
+    node: str, cables: Iterable[Cable], fabrics: Mapping[str, Fabric]
+) -> list[tuple[Cable, Vendor]]:
+    """Returns the cables of those NICs, each with its vendor. Raises InvalidInput."""
     vendors = {name: fabric.spec.hosts.vendor_of(node) for name, fabric in fabrics.items()}
     ours = [cable for cable in sorted(cables) if vendors[cable.fabric] != "Other"]
     errors = [*_cable_errors(node, ours)]
     errors += (e for name in sorted({c.fabric for c in ours}) for e in class_errors(fabrics[name]))
     if errors:
         raise InvalidInput(errors)
-    return [_nic(cable, vendors[cable.fabric], fabrics[cable.fabric]) for cable in ours]
+    return [(cable, vendors[cable.fabric]) for cable in ours]
 
 
 def _nic(cable: Cable, vendor: Vendor, fabric: Fabric) -> Nic:
@@ -70,15 +78,17 @@ def _nic(cable: Cable, vendor: Vendor, fabric: Fabric) -> Nic:
 
 
 def _cable_errors(node: str, cables: list[Cable]) -> Iterator[FieldError]:
+    def error(cable: Cable, problem: str, hint: str, reason: Reason = Reason.INVALID) -> FieldError:
+        return FieldError(Ref("Switch", cable.switch), ("spec", "ports"), problem, hint, reason)
+
     first: dict[str, Cable] = {}
     for cable in cables:
-        ref, path = Ref("Switch", cable.switch), ("spec", "ports")
         if not (_DEVICE_NAME.fullmatch(cable.nic) and cable.nic.isprintable()):
             hint = "give its network interface or its RDMA device, such as ens1np0 or mlx5_0"
-            yield FieldError(ref, path, f"{node} can have no NIC named {cable.nic!r}", hint)
+            yield error(cable, f"{node} can have no NIC named {cable.nic!r}", hint)
         if (other := first.setdefault(cable.nic, cable)) is not cable:
             problem = f"{node} {cable.nic} is also cabled to {other.switch}"
-            yield FieldError(ref, path, problem, "correct one", Reason.DUPLICATE_NIC)
+            yield error(cable, problem, "correct one", Reason.DUPLICATE_NIC)
 
 
 def _hold(cable: Cable, fabric: Fabric) -> str:

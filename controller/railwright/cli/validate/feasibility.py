@@ -12,8 +12,8 @@ from railwright.common.text import listed
 from railwright.compiler.device import Device
 from railwright.compiler.features.qos.shared_profiles import why_ecn_is_fixed
 from railwright.compiler.problems import Provisional
-from railwright.hosts.networks import tenant_networks
-from railwright.hosts.nics import cables_by_node, nics_of
+from railwright.hosts.networks import planned_networks
+from railwright.hosts.nics import cables_by_node, supported_cables
 from railwright.planner.render import Unrenderable, renderers
 from railwright.topology.claims import Claim
 from railwright.topology.inputs import Inputs
@@ -73,10 +73,10 @@ def _of_hosts(inputs: Inputs) -> Iterator[FieldError]:
     switches = (s for s in inputs.resources.all(Switch) if fabrics[s.spec.fabric].spec.classes)
     for node, cables in cables_by_node(switches).items():
         try:
-            nics_of(node, cables, fabrics)
+            supported_cables(node, cables, fabrics)
         except InvalidInput as error:
             yield from error.errors
     try:
-        tenant_networks(inputs.resources.all(Tenant), inputs.topologies)
+        planned_networks(inputs.resources.all(Tenant), inputs.topologies)
     except InvalidInput as error:
         yield from error.errors
