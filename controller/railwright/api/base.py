@@ -21,17 +21,18 @@ Name = Annotated[str, Field(pattern=NAME_PATTERN, max_length=253)]
 FieldPath = tuple[str | int, ...]
 
 
-class Model(BaseModel):
-    """Strict like the API server, so that a file means the same to kubectl and to the CLI."""
+STRICT = ConfigDict(
+    alias_generator=to_camel,
+    extra="forbid",
+    strict=True,
+    use_attribute_docstrings=True,
+    defer_build=True,
+)
+"""Strict like the API server, so that a file means the same to kubectl and to the CLI."""
 
-    model_config = ConfigDict(
-        alias_generator=to_camel,
-        extra="forbid",
-        frozen=True,
-        strict=True,
-        use_attribute_docstrings=True,
-        defer_build=True,
-    )
+
+class Model(BaseModel):
+    model_config = STRICT | ConfigDict(frozen=True)
 
 
 def is_name(text: str) -> bool:
@@ -150,6 +151,12 @@ class Resource(Model):
         ready = ("Ready", "True", self.metadata.generation)
         conditions = self.status.conditions
         return any((c.type, c.status, c.observed_generation) == ready for c in conditions)
+
+    def as_given(self) -> dict[str, Any]:
+        """Returns its manifest, without the status or the fields that were left out."""
+        return self.model_dump(
+            by_alias=True, exclude_unset=True, exclude_none=True, exclude={"status"}
+        )
 
     @model_validator(mode="after")
     def _has_namespace(self) -> "Resource":

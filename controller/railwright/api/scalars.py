@@ -11,6 +11,8 @@ from railwright.api.constraints import cel, invalid
 
 _OCTETS = {str(number): number for number in range(256)}
 _LENGTHS = {f"/{length}": length for length in range(33)} | {"": 32}
+_OCTET = "(?:1[0-9][0-9]|2[0-4][0-9]|25[0-5]|[1-9]?[0-9])"
+_is_standard_ipv4 = re.compile(r"\.".join([_OCTET] * 4) + "/(?:3[0-2]|[12]?[0-9])").fullmatch
 
 
 def plain_ipv4(text: str) -> tuple[int, int] | None:
@@ -24,8 +26,9 @@ def plain_ipv4(text: str) -> tuple[int, int] | None:
         return None
 
 
-def _address(text: str) -> str:
-    if "/" in text and plain_ipv4(text):
+def _address(text: Any) -> Any:
+    """Returns an address in its standard form. What is not text is left for pydantic to reject."""
+    if not isinstance(text, str) or _is_standard_ipv4(text):
         return text
     try:
         if re.fullmatch(r"[0-9a-fA-F:.]+/\d+", text):
@@ -45,7 +48,7 @@ def _prefix(text: str) -> str:
 Address = Annotated[
     str,
     Field(max_length=43, pattern=r"^[0-9a-fA-F:.]+/[0-9]{1,3}$"),
-    BeforeValidator(lambda value: _address(value) if isinstance(value, str) else value),
+    BeforeValidator(_address),
 ]
 _MASKED = cel(("isCIDR(self) && cidr(self) == cidr(self).masked()", "must be like 10.128.0.0/9"))
 Prefix = Annotated[str, Field(max_length=43, json_schema_extra=_MASKED), AfterValidator(_prefix)]

@@ -1,10 +1,14 @@
 """Switch: one device, and what each of its ports is cabled to."""
 
-from typing import Annotated, Literal
+import sys
+from dataclasses import asdict
+from typing import Annotated, Any, Literal, cast
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, GetCoreSchemaHandler
+from pydantic.dataclasses import dataclass
+from pydantic_core.core_schema import CoreSchema, DataclassSchema
 
-from railwright.api.base import Column, Label, Model, Name, Resource, Status
+from railwright.api.base import STRICT, Column, Label, Model, Name, Resource, Status
 from railwright.api.chassis import Chassis
 from railwright.api.constraints import IMMUTABLE, invalid, model_rules, named_list
 from railwright.api.layout import Role
@@ -20,58 +24,70 @@ _PEER_FORMS = "give node and nic, or switch and port, or external"
 PLACEHOLDER = ".invalid"
 """The suffix of an imported name that a person must replace."""
 
-_FIELD_SETS: dict[frozenset[str], set[str]] = {}
+DEFAULT_CABLE_METERS = 5
+
+_INTERNED = AfterValidator(sys.intern)
+"""For a name that many ports repeat, so that it is stored once."""
+
+_ONE_FORM = (
+    "[has(self.node), has(self.switch), has(self.external)].exists_one(x, x) && "
+    "has(self.node) == has(self.nic) && has(self.switch) == has(self.port) && "
+    "(has(self.node) || !(has(self.rail) || has(self.domain)))"
+)
 
 
-class _Numerous(Model):
-    """Shares pydantic's set of given fields, which is a third of each of millions of objects."""
+class _Numerous:
+    # A fabric has up to millions of these, so they are slotted dataclasses: a third of a model's
+    # size. There is no docstring, since it would become their description in the CRD.
+    __slots__ = ()
 
-    def model_post_init(self, _: object) -> None:
-        given = self.__pydantic_fields_set__
-        shared = _FIELD_SETS.setdefault(frozenset(given), given)
-        object.__setattr__(self, "__pydantic_fields_set__", shared)
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        """Accepts a mapping, as a strict model does. The fields stay strict."""
+        schema = handler(source)
+        cast("DataclassSchema", handler.resolve_ref_schema(schema))["strict"] = False
+        return schema
 
 
+@dataclass(frozen=True, slots=True, config=STRICT | model_rules((_ONE_FORM, _PEER_FORMS)))
 class Peer(_Numerous):
-    model_config = model_rules(
-        (
-            "[has(self.node), has(self.switch), has(self.external)].exists_one(x, x) && "
-            "has(self.node) == has(self.nic) && has(self.switch) == has(self.port) && "
-            "(has(self.node) || !(has(self.rail) || has(self.domain)))",
-            _PEER_FORMS,
-        )
-    )
-
-    node: Name | None = None
+    node: Annotated[Name, _INTERNED] | None = None
     """The Kubernetes node, or the host that an intent names."""
-    nic: NicName | None = None
+    nic: Annotated[NicName, _INTERNED] | None = None
     """The node's NIC."""
     rail: int | None = Field(default=None, ge=0, le=1023)
     """The NIC's rail. Required where the Fabric has `rails: Same`."""
-    domain: Label | None = None
+    domain: Annotated[Label, _INTERNED] | None = None
     """The node's scale-up domain, such as a rack. By default each node is its own domain."""
-    switch: Name | None = None
+    switch: Annotated[Name, _INTERNED] | None = None
     """The Switch at the other end, which must name this port too."""
-    port: PortName | None = None
+    port: Annotated[PortName, _INTERNED] | None = None
     """That switch's port."""
     external: str | None = Field(default=None, min_length=1, max_length=253)
     """Anything else, such as storage. It is trusted: no isolation applies to its traffic."""
 
-    @model_validator(mode="after")
-    def _one_form(self) -> "Peer":
-        given = {name for name in self.__pydantic_fields_set__ if vars(self)[name] is not None}
-        is_host = given - {"rail", "domain"} == {"node", "nic"}
-        if not is_host and given not in ({"switch", "port"}, {"external"}):
-            raise invalid(f"has {', '.join(sorted(given)) or 'no fields'}", _PEER_FORMS)
-        return self
+    def __post_init__(self) -> None:
+        if self.node:
+            is_valid = bool(self.nic) and not (self.switch or self.port or self.external)
+        elif self.nic or self.domain or self.rail is not None:
+            is_valid = False
+        elif self.external:
+            is_valid = not (self.switch or self.port)
+        else:
+            is_valid = bool(self.switch and self.port)
+        if not is_valid:
+            given = sorted(name for name, value in asdict(self).items() if value is not None)
+            raise invalid(f"has {', '.join(given) or 'no fields'}", _PEER_FORMS)
 
 
+@dataclass(frozen=True, slots=True, kw_only=True, config=STRICT)
 class Port(_Numerous):
-    name: PortName
+    # Pydantic moves a Field that lacks `kw_only` to the front, which changes the inputs digest.
+    name: Annotated[PortName, _INTERNED]
     """SONiC's name for the port, not its alias."""
-    addresses: list[Address] = Field(default=[], max_length=4)
+    addresses: list[Address] = Field(default=[], max_length=4, kw_only=True)
     """The switch's end of the link, with the subnet's length."""
-    cable_meters: float = Field(default=5, gt=0, le=1_000_000)
+    cable_meters: float = Field(default=DEFAULT_CABLE_METERS, gt=0, le=1_000_000, kw_only=True)
     """The cable's length, which sets the lossless headroom."""
     speed_gbps: Speed | None = None
     """The port's speed. Defaults to the Platform's for this port."""
@@ -177,3 +193,11 @@ class Switch(Resource):
 
     spec: SwitchSpec
     status: SwitchStatus = SwitchStatus()
+
+    def as_given(self) -> dict[str, Any]:
+        """A port does not record which of its fields were given, so it omits its defaults."""
+        data = super().as_given()
+        data["spec"] |= self.spec.model_dump(
+            by_alias=True, include={"ports"}, exclude_defaults=True
+        )
+        return data

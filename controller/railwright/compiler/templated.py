@@ -6,7 +6,7 @@ this module imports the registry, which imports them.
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import yaml
@@ -40,7 +40,7 @@ class Written:
 
 def variables(device: Device) -> dict[str, Any]:
     ports = [
-        {"name": name, "speedGbps": device.speed(name), "peer": port.peer.model_dump()}
+        {"name": name, "speedGbps": device.speed(name), "peer": asdict(port.peer)}
         for name, port in device.ports.items()
     ]
     return {

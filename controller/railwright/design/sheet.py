@@ -7,15 +7,13 @@ from typing import Any, NamedTuple, TextIO, get_args
 
 from railwright.api.layout import Role
 from railwright.api.platform import PlatformPort, PlatformSpec
-from railwright.api.switch import PLACEHOLDER, Port
+from railwright.api.switch import DEFAULT_CABLE_METERS, PLACEHOLDER
 from railwright.configdb.config import natural
 from railwright.design.media import medium_for
 from railwright.importers.cells import guarded
 from railwright.topology.breakout import broken_out
 
 Json = dict[str, Any]
-
-_DEFAULT_METERS = Port.model_fields["cable_meters"].default
 
 
 class _Facts(NamedTuple):
@@ -113,7 +111,7 @@ def _row(switch: _Switch, port: Json, far: _Switch | None) -> tuple[str, ...]:
         device = peer.get("external") or peer["switch"]
         end, facts = (device, peer.get("port") or "", ""), _Facts("External")
     ends = [port, far_port] if far_port else [port]
-    meters = max(each.get("cableMeters", _DEFAULT_METERS) for each in ends)
+    meters = max(each.get("cableMeters", DEFAULT_CABLE_METERS) for each in ends)
     default = switch.hardware.get(port["name"])
     return (
         switch.spec["fabric"],

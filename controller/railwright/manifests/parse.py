@@ -30,8 +30,11 @@ _TYPES = {
     "bool_type": ("true or false", "write one of them, without quotes"),
     "list_type": ("a list", "write it like [a, b]"),
     "dict_type": ("a mapping", "indent its fields beneath it"),
+    "dataclass_type": ("a mapping", "indent its fields beneath it"),
     "model_type": ("a mapping", "indent its fields beneath it"),
 }
+_UNKNOWN_FIELD = ("extra_forbidden", "unexpected_keyword_argument")
+"""Pydantic's error for a model, and for a dataclass."""
 
 
 def ref_of(data: dict[str, Any]) -> Ref:
@@ -57,11 +60,11 @@ def parse(
         details = failure.errors()
     errors = [_error(kind, ref, error) for error in details[: limits.ERRORS + 1]]
     # Unknown fields are left out however many they are: a newer CRD may add one to each member.
-    if sum(error["type"] != "extra_forbidden" for error in details) > limits.ERRORS:
+    if sum(error["type"] not in _UNKNOWN_FIELD for error in details) > limits.ERRORS:
         return None, errors
     trimmed, was_trimmed = copy.deepcopy(data), False
     for error in details:
-        if error["type"] == "extra_forbidden" or (salvage and error["loc"][:1] == ("spec",)):
+        if error["type"] in _UNKNOWN_FIELD or (salvage and error["loc"][:1] == ("spec",)):
             was_trimmed |= _remove(trimmed, error["loc"])
     if not was_trimmed:
         return None, errors
@@ -99,7 +102,7 @@ def _error(kind: type[BaseModel], ref: Ref | None, error: ErrorDetails) -> Field
     match error["type"]:
         case "railwright":
             return FieldError(ref, (*path, *context["at"]), context["problem"], context["hint"])
-        case "extra_forbidden":
+        case name if name in _UNKNOWN_FIELD:
             known = _fields_at(kind, path[:-1])
             hint = suggest(str(path[-1]), known, f"remove it (known: {', '.join(known)})")
             return FieldError(ref, path, "unknown field", hint)
@@ -122,16 +125,16 @@ def _error(kind: type[BaseModel], ref: Ref | None, error: ErrorDetails) -> Field
             return FieldError(ref, path, f"{shown} is not allowed", f"it should {demand}")
 
 
-def _fields_at(model: type[BaseModel], path: FieldPath) -> list[str]:
-    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+def _fields_at(model: Any, path: FieldPath) -> list[str]:
+    fields = {field.alias or name: field for name, field in model.__pydantic_fields__.items()}
     steps = tuple(step for step in path if isinstance(step, str))
     if not steps:
         return list(fields)
     return _fields_at(next(_models_in(fields[steps[0]].annotation)), steps[1:])
 
 
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+def _models_in(annotation: Any) -> Iterator[type]:
+    if isinstance(annotation, type) and hasattr(annotation, "__pydantic_fields__"):
         yield annotation
     for argument in get_args(annotation):
         yield from _models_in(argument)

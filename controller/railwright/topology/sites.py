@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from railwright.api.switch import Port
+from railwright.api.switch import DEFAULT_CABLE_METERS
 from railwright.common.text import counted, listed
 from railwright.topology.cabling import Cabling, PortId, in_order
 from railwright.topology.longhaul import Assessment, Link, is_beyond_pfc, judge, taken_by
@@ -63,7 +63,7 @@ def cautions(topology: Topology) -> Iterator[str]:
     fabric, name = topology.fabric.spec, topology.fabric.ref
     if fabric.qos == "Managed" and fabric.lossless_classes:
         yield from _implicitly_lossy(topology)
-    usual = Port.model_fields["cable_meters"].default
+    usual = DEFAULT_CABLE_METERS
     if unmeasured := [p for p in topology.long_links if topology.cable_meters(p) == usual]:
         yield (
             f"{name}: links between sites are sized for the default of {usual} m at "

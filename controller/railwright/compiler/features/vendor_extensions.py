@@ -4,7 +4,7 @@ A template is rendered with `active` false for its static entries, and with `act
 that a job's load-balancing mode adds.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args
@@ -186,7 +186,7 @@ def _sample(platform: PlatformSpec) -> Fields:
     """Returns all that its extensions write, on a leaf with one port of each kind."""
     peers = Peer(node="n", nic="n", rail=0), Peer(switch="s", port="Ethernet0"), Peer(external="e")
     ports = [
-        {"name": f"Ethernet{index}", "speedGbps": 400, "peer": peer.model_dump()}
+        {"name": f"Ethernet{index}", "speedGbps": 400, "peer": asdict(peer)}
         for index, peer in enumerate(peers)
     ]
     data = {"name": "leaf", "role": "Leaf", "hwsku": platform.hwsku, "labels": {}, "ports": ports}

@@ -159,8 +159,6 @@ def _intent(intent: FabricIntent) -> Manifest:
 
 
 def _manifest(resource: Resource) -> Manifest:
-    data = resource.model_dump(
-        by_alias=True, exclude_unset=True, exclude_none=True, exclude={"status"}
-    )
+    data = resource.as_given()
     kept = {k: v for k, v in data["metadata"].items() if k in ("name", "namespace", "labels")}
     return data | {"metadata": kept}

@@ -133,7 +133,7 @@ def _lookup_rows(platform: PlatformSpec) -> HeadroomRows:
 
 
 def _redirected(resource: Resource, server: TwinServer, ssh: SshServer) -> dict[str, Any]:
-    data = resource.model_dump(by_alias=True, exclude_unset=True, exclude={"status"})
+    data = resource.as_given()
     data["metadata"] = {k: v for k, v in data["metadata"].items() if k in _OWN_METADATA}
     if isinstance(resource, Fabric):
         data["spec"]["credentials"] = {"secretRef": dict(SECRET)}
