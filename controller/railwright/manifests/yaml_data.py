@@ -5,21 +5,21 @@ recurse without a bound, and silently accept a repeated key.
 """
 
 import sys
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 import yaml
-from yaml.constructor import ConstructorError, SafeConstructor
+from yaml.constructor import ConstructorError
 
 from railwright.api import limits
+from railwright.manifests.yaml_rows import Abridged, NotRows, Rows
+from railwright.manifests.yaml_scalars import TAG, plain, tagged
 
-_TAG = "tag:yaml.org,2002:"
-_TYPED = {_TAG + name for name in ("null", "bool", "int", "float", "binary")}
 _ENDS = {yaml.MappingEndEvent, yaml.SequenceEndEvent, yaml.DocumentEndEvent}
 _MERGE = "<<"
 _NO_MANIFEST = "check that it is a manifest"
-_resolve: Callable[..., str] = yaml.resolver.Resolver().resolve
 
 
 class BadValue(Exception):
@@ -44,12 +44,26 @@ class DataReader:
     def __init__(self, content: bytes) -> None:
         self.repeats_a_key = False
         """Whether the last document has a key twice in one mapping."""
-        self._events: Iterator[Any] = iter(yaml.CSafeLoader(content).get_event, None)
+        self._content = content
+        self._events: Iterator[Any] = iter(())
         self._anchors: dict[str, _Anchored | None] = {}
         self._values = self._aliased = self._deepest = self._most_values = 0
 
     def __iter__(self) -> Iterator[Any]:
         """Yields each document's data. Raises BadValue or a YAMLError."""
+        done = 0
+        with suppress(NotRows, BadValue, yaml.YAMLError):
+            for data in self._documents(Abridged(self._content).events()):
+                yield data
+                done += 1
+            return
+        # Every error comes from the file as it is written, so that its line is right.
+        events = iter(yaml.CSafeLoader(self._content).get_event, None)
+        yield from islice(self._documents(events), done, None)
+
+    def _documents(self, events: Iterator[Any]) -> Iterator[Any]:
+        self._events = events
+        self._values = self._aliased = self._deepest = 0
         try:
             for event in self._events:
                 if type(event) is yaml.DocumentStartEvent:
@@ -71,6 +85,9 @@ class DataReader:
             kind = type(event)
             if kind in _ENDS:
                 break
+            if kind is Rows:
+                items += self._rows(event, depth, are_objects=are_objects)
+                continue
             if are_objects and len(items) < limits.OBJECT_VALUES:
                 self._begin_object()
             self._values += 1
@@ -88,9 +105,16 @@ class DataReader:
                 items.append(self._collection(event, depth, of_objects=of_objects))
         return items
 
+    def _rows(self, rows: Rows, depth: int, *, are_objects: bool) -> list[Any]:
+        self._values += rows.values
+        self._deepest = max(self._deepest, depth + rows.height)
+        if are_objects or self._values > self._most_values or self._deepest > limits.NESTING:
+            raise NotRows
+        return rows.items
+
     def _collection(self, event: Any, depth: int, *, of_objects: bool = False) -> Any:
         is_list = type(event) is yaml.SequenceStartEvent
-        if event.tag and event.tag != _TAG + ("seq" if is_list else "map"):
+        if event.tag and event.tag != TAG + ("seq" if is_list else "map"):
             raise BadValue(event.start_mark, hint="remove its tag")
         self._descend(event, depth + 1)
         items = self._items(depth + 1, are_objects=of_objects)
@@ -160,23 +184,7 @@ def _too_deep(mark: Any) -> BadValue:
 def _scalar(event: Any) -> Any:
     try:
         if event.implicit[0]:
-            return _plain(event.value)
-        return _tagged(event.tag, event.value) if event.tag else sys.intern(event.value)
+            return plain(event.value)
+        return tagged(event.tag, event.value) if event.tag else sys.intern(event.value)
     except (ConstructorError, LookupError, ValueError):  # Such as `!!int many`.
         raise BadValue(event.start_mark) from None
-
-
-# A fabric repeats a few scalars millions of times, so each is resolved and stored once.
-@lru_cache(4096)
-def _plain(text: str) -> Any:
-    """Resolves a scalar as kubectl does: dates stay text, as does `3:1` (base 60 in YAML 1.1)."""
-    tag = _resolve(yaml.ScalarNode, text, (True, False))
-    return _tagged(tag, text) if tag in _TYPED and ":" not in text else sys.intern(text)
-
-
-def _tagged(tag: str, text: str) -> Any:
-    if tag in (_TAG + "str", _TAG + "timestamp", "!"):
-        return text
-    if tag not in _TYPED:
-        raise LookupError(tag)
-    return SafeConstructor().construct_object(yaml.ScalarNode(tag, text))
