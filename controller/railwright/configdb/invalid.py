@@ -11,6 +11,8 @@ from typing import NamedTuple
 from railwright.configdb.bgp_policy import FAMILIES, ROUTE_MAPS
 from railwright.configdb.config import OURS, Config, Entry, entries, items_of, metadata_of
 
+REPAIR_HINT = "run `railwright apply --allow-repair`, or approve the operator's plan"
+
 
 class _Among(NamedTuple):
     """What a reference may name: an entry of these tables, or one of these words."""
@@ -170,7 +172,7 @@ def blocking_errors(config: Config, release: str) -> list[str]:
                 f"with `{_REDIS}`{_AND_SAVE}"
             )
             if items_of(family[field]) == [f"{OURS}PERMIT_ALL"]:
-                hint = "run `railwright apply --allow-repair`, or approve the operator's plan"
+                hint = REPAIR_HINT
             errors.append(f"{key} {field}: {release} refuses a session's route maps; {hint}")
     return errors
 

@@ -201,9 +201,15 @@ class LeafState(Protocol):
 class Backend(Protocol):
     """The parts of a back end that need no memory of a switch."""
 
+    CONFIG_TABLES: tuple[str, ...]
+    """The tables of CONFIG_DB that hold its setup and rules."""
+
     def new_leaf(self, switch: str) -> LeafState: ...
 
     def setup(self, topology: Topology, switch: str, config: Config) -> Setup: ...
+
+    def invalid_entries(self, topology: Topology, switch: str, config: Config, gcu: Gcu) -> Edits:
+        """Removes those of its entries for which the GCU refuses every patch."""
 
     def is_setup(self, key: Key) -> bool: ...
 

@@ -13,7 +13,7 @@ from railwright.compiler.device import Device, runs_frrcfgd
 from railwright.compiler.features import underlay
 from railwright.compiler.features.hashing import compile_hashing
 from railwright.configdb.config import Config
-from railwright.configdb.invalid import foreign_errors
+from railwright.configdb.invalid import REPAIR_HINT, foreign_errors
 from railwright.executor.fabric_reads import credentials_of
 from railwright.isolation.backends import BACKEND
 from railwright.planner.switches import lldp
@@ -147,11 +147,8 @@ async def _sessions(client: SwitchClient, config: Config, topology: Topology, na
 
 
 def _validity(device: Device, blocks_writes: Status) -> Iterator[Check]:
-    leaf = BACKEND.new_leaf(device.name)
-    leaf.observe(device.found, {}, set(), is_settled=True)
-    _, invalid = leaf.repairs(device.topology, leaf.without_rules(), device.gcu)
-    hint = "run `railwright apply --allow-repair`, or approve the operator's plan"
-    errors = [f"{listed(invalid, 1)}: an invalid isolation rule; {hint}"] if invalid else []
+    invalid = BACKEND.invalid_entries(device.topology, device.name, device.found, device.gcu)
+    errors = [f"{listed(invalid, 1)}: an invalid isolation rule; {REPAIR_HINT}"] if invalid else []
     errors += foreign_errors(device.found, device.gcu.release)
     for error in errors[:_MOST_ERRORS]:
         yield Check("entries", blocks_writes, f"every patch is refused for {error}")

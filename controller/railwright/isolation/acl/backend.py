@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from railwright.compiler import markers
 from railwright.compiler.acl import DESTINATION
 from railwright.configdb.config import Config, Edits, Entry, Key, edited, lookup, whole
+from railwright.configdb.limits import Gcu
 from railwright.isolation.acl.allow_rules import FIRST_HOP_PRIORITY, Allow, allows, first_hop
 from railwright.isolation.acl.deny_rules import Deny, deny_rules
 from railwright.isolation.acl.entries import AnyRule, as_edits, is_named_for, placed
@@ -20,11 +21,18 @@ from railwright.topology.addresses import AddressSet, Span, spans_in
 from railwright.topology.cabling import PortId
 from railwright.topology.topology import Topology
 
+CONFIG_TABLES: tuple[str, ...] = ("ACL_TABLE_TYPE", "ACL_TABLE", "ACL_RULE")
 new_leaf, isolated_ports, rules_for = AclLeaf, bound_ports, permits
 
 
 def setup(topology: Topology, switch: str, config: Config) -> Setup:
     return Setup(compile_tables(topology, switch, config), bool(Tables.of(config).outgoing))
+
+
+def invalid_entries(topology: Topology, switch: str, config: Config, gcu: Gcu) -> Edits:
+    leaf = AclLeaf(switch)
+    leaf.observe(config, {}, set(), is_settled=True)
+    return leaf.repairs(topology, leaf.without_rules(), gcu)[1]
 
 
 def is_setup(key: Key) -> bool:
