@@ -1,8 +1,10 @@
 """Reads everything that the Planner needs from one switch."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
+from railwright.configdb.config import Config
 from railwright.configdb.facts import Facts, Health
 from railwright.isolation.backends import BACKEND
 from railwright.isolation.names import AUDIT_OWNER, isolation_rules, owner_in
@@ -10,6 +12,18 @@ from railwright.planner.model import Observed
 from railwright.sonic.readings import read_facts, read_health, read_hits, read_interfaces, read_lldp
 from railwright.sonic.switch import SwitchClient, SwitchError
 from railwright.topology.neighbours import Neighbour
+
+
+class Expected(NamedTuple):
+    """The configuration that a switch should have, and the tables that are enough to show it."""
+
+    config: Config
+    tables: Collection[str]
+
+    async def is_confirmed(self, client: SwitchClient) -> bool:
+        """An absent table fails a Get as an error does, so only a whole read can show that."""
+        wanted = {name: self.config.get(name, {}) for name in sorted(self.tables)}
+        return all(wanted.values()) and await client.confirms(wanted)
 
 
 async def read_switch(
@@ -20,14 +34,19 @@ async def read_switch(
     ask_lldp: bool = False,
     ask_interfaces: bool | None = None,
     neighbours: Sequence[Neighbour] = (),
+    expected: Expected | None = None,
 ) -> Observed:
     """Reads a switch. Isolation needs no facts, health or counters, so those may fail.
 
     `ask_interfaces` is about its addresses and ARP/ND entries. True requires them, None reads them
     if it can, and False skips them. A rule to a tenant prefix always requires them.
+    All of CONFIG_DB is read, unless `expected` is confirmed.
     """
     # CONFIG_DB first: a rule that is in neither answer has then left the ASIC too.
-    config = await client.read_config()
+    if expected and await expected.is_confirmed(client):
+        config = expected.config
+    else:
+        config = await client.read_config()
     status = await client.read_acl_status()
     interfaces = None
     is_needed = ask_interfaces or bool(BACKEND.tenant_prefixes(config))

@@ -14,6 +14,8 @@ from typing import NoReturn
 
 from railwright.api.switch import Management
 from railwright.common.errors import UserError
+from railwright.compiler import markers
+from railwright.configdb.config import edited
 from railwright.configdb.facts import Health
 from railwright.executor import access
 from railwright.executor.events import Read, Sending, Sent
@@ -21,9 +23,11 @@ from railwright.executor.exchange_lock import ExchangeLock
 from railwright.executor.history import HistoryRecord
 from railwright.executor.managing_switch import SameSwitch
 from railwright.executor.neighbours import NeighbourClearer
-from railwright.executor.reading import read_switch
+from railwright.executor.reading import Expected, read_switch
 from railwright.executor.records import Records
 from railwright.executor.shared import Shared
+from railwright.isolation.backends import BACKEND
+from railwright.isolation.prefixes import INTERFACE
 from railwright.planner.model import Change, SavedState, Unknown
 from railwright.planner.ports import stale_neighbours
 from railwright.planner.rollout.batching import health_to_restore
@@ -33,6 +37,10 @@ from railwright.sonic.readings import read_health
 from railwright.sonic.switch import SwitchClient, SwitchError
 from railwright.topology.identity import check_identity
 from railwright.topology.neighbours import Neighbour, neighbours_of
+
+_JOB_STAGES = (PERMITS, TUNE)
+_ALWAYS_CONFIRMED = frozenset({*BACKEND.CONFIG_TABLES, INTERFACE, markers.OPERATOR.table})
+"""What a release rests on: the isolation, each port's subnets, and the markers with the token."""
 
 
 class Writer:
@@ -57,6 +65,8 @@ class Writer:
         self._has_just_read = self._must_read = self._may_be_starting = False
         self._failed_reads = self._failed_sets = 0
         self._programming_since: float | None = None
+        self._job_tables = frozenset[str]()
+        """The tables that confirm the last Set, if that was a job's and all has gone to plan."""
 
     @property
     def is_settled(self) -> bool:
@@ -81,7 +91,7 @@ class Writer:
             elif monotonic() >= self._read_at and self._may_put_off_read():
                 self._read_at = monotonic() + random.uniform(1, 3)
             elif monotonic() >= self._read_at:
-                await self.read()
+                await self.read(whole=False)
             elif neighbours := self._neighbours_to_clear():
                 if await self._clearer.clear_first(neighbours):
                     self._programming_since = None
@@ -203,7 +213,8 @@ class Writer:
         await self.tried.wait()
         return not self._view.read_error
 
-    async def read(self) -> None:
+    async def read(self, *, whole: bool = True) -> None:
+        """Unless `whole`, the tables of a job's Set may stand for all of CONFIG_DB."""
         view = self._view
 
         def known() -> tuple[object, ...]:
@@ -214,14 +225,25 @@ class Writer:
 
         before = known()
         async with self._lock:
-            await self._read()
+            await self._read(None if whole else self._expected())
         self._has_just_read = self._shared.started.is_set()
         self.tried.set()
         self._shared.emit(Read(self.switch, view.read_error, changed=known() != before))
 
-    async def _read(self) -> None:
+    def _expected(self) -> Expected | None:
+        """Returns what a job's Set should have left, unless there is a reason to read it all."""
+        view, priority = self._view, self._shared.priority
+        is_routine = monotonic() >= self._facts_at and not priority.seconds_to_defer(self._facts_at)
+        is_in_doubt = self._must_read or self._may_be_starting or view.token is None
+        if is_routine or is_in_doubt or not self._job_tables:
+            return None
+        config = edited(view.config, view.flight.edits) if view.flight else view.config
+        return Expected(config, self._job_tables)
+
+    async def _read(self, expected: Expected | None) -> None:
         shared, timing = self._shared, self._shared.timing
-        ask_facts, saved, self._must_read = monotonic() >= self._facts_at, None, False
+        ask_facts = not expected and monotonic() >= self._facts_at
+        saved, self._must_read = None, False
         try:
             async with self._lock.exchange():
                 async with shared.reads:
@@ -234,6 +256,7 @@ class Writer:
                         neighbours=self._neighbours if wants_facts else (),
                         ask_lldp=ask_facts and shared.planner.topology.fabric.spec.lldp.is_read,
                         ask_interfaces=self._ask_interfaces(saved, is_routine=ask_facts),
+                        expected=expected,
                     )
                 async with shared.turn:
                     await asyncio.sleep(0)
@@ -252,6 +275,8 @@ class Writer:
             # Add jitter once, so that jobs do not wait behind a fabric-wide reread.
             spread = 1 if self._facts_at else random.uniform(0.5, 1.5)
             self._facts_at = monotonic() + timing.reread * spread
+        if not expected or seen.config is not expected.config:
+            self._job_tables = frozenset()
         seen = replace(
             seen, in_flight=self._may_land, error=self._error, originals=originals, saved=saved
         )
@@ -300,7 +325,7 @@ class Writer:
             await shared.check_partners([self.switch])
         async with shared.connections.turn(self.switch, self._management):
             is_fresh = expected.stage == PERMITS and self._has_just_read
-            if not (is_fresh or _touches_only_ours(expected)):
+            if not (is_fresh or await self._overwrites_nothing_unseen(expected)):
                 await self.read()
             async with self._lock:
                 # The next change may differ after the wait. If so, start again.
@@ -309,7 +334,19 @@ class Writer:
                 if not (is_same and (change := shared.planner.begin(self.switch))):
                     return
                 await self._send(change)
-        await self.read()
+        await self.read(whole=False)
+
+    async def _overwrites_nothing_unseen(self, change: Change) -> bool:
+        """Whether a job's Set touches only our own entries, or tables that are as last read."""
+        if change.stage not in _JOB_STAGES:
+            return False
+        if not change.originals and all(len(op.path) > 1 for op in change.patch):
+            return True
+        with suppress(UserError):
+            async with self._lock, self._lock.exchange():
+                as_read = Expected(change.before, _ALWAYS_CONFIRMED | change.tables)
+                return await as_read.is_confirmed(await self._client())
+        return False
 
     async def _send(self, change: Change) -> None:
         shared, is_staged = self._shared, change.stage in STAGED
@@ -336,14 +373,7 @@ class Writer:
             self._error = str(error)
             self._may_land = isinstance(error, SwitchError) and error.may_land
         self._programming_since = None
+        is_plain = change.stage in _JOB_STAGES and not self._error
+        self._job_tables = _ALWAYS_CONFIRMED | change.tables if is_plain else frozenset()
         self.records.history.note(replace(record, error=self._error))
         shared.emit(Sent(change, monotonic() - began, self._error))
-
-
-def _touches_only_ours(change: Change) -> bool:
-    """Whether it touches only our own entries, so that a stale read can overwrite nothing else."""
-    return (
-        change.stage in (PERMITS, TUNE)
-        and not change.originals
-        and all(len(op.path) > 1 for op in change.patch)
-    )

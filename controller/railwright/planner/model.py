@@ -156,6 +156,10 @@ class Change:
         return [Op("replace", tuple(token), lookup(self.before, token)), *ops]
 
     @property
+    def tables(self) -> set[str]:
+        return {key.table for key in self.edits}
+
+    @property
     def steps(self) -> dict[Key, Step]:
         return {key: (lookup(self.before, key), after) for key, after in self.edits.items()}
 

@@ -45,6 +45,7 @@ _REJECTED = {
 }
 _NO_SUCH_KEY = re.compile(r"redis: nil$|No valid entry found")
 """Tells an absent key from a Redis failure: the server answers NOT_FOUND for both."""
+_ANY_REASON = re.compile("")
 _NO_SUCH_PATH = re.compile(r".* not found in clientTrie tree")
 _NO_ROLE = re.compile(r"[^\[{]* does not have (write )?access, target ")
 _QUOTATION = re.compile(r"""map\[|[\[{"]|(?<![a-z])'""")
@@ -98,6 +99,12 @@ class GnmiClient:
         """Picks this ASIC's part: during a Set, a card returns its checkpoint of all namespaces."""
         is_checkpoint = self._instance and isinstance(whole, dict) and self._asic in whole
         return whole[self._asic] if is_checkpoint else whole
+
+    async def confirms(self, tables: Config) -> bool:
+        paths = (_path((*self._root, name)) for name in tables)
+        request = _get_request(gnmi_pb2.Path(origin="sonic-db"), *paths)
+        response = await self._get_if_found(request, _ANY_REASON)
+        return bool(response) and hashes_in(response.notification, "CONFIG_DB") == tables
 
     async def read_acl_status(self) -> dict[str, str]:
         tables, rules = await asyncio.gather(
@@ -192,13 +199,13 @@ class GnmiClient:
     async def write(self, ops: Sequence[Op]) -> None:
         request = gnmi_pb2.SetRequest(prefix=gnmi_pb2.Path(origin="sonic-db"))
         for op in ops:
-            path = _path((*self._root, *op.escaped))
             if op.op == "remove":
-                request.delete.append(path)
+                path = request.delete.add()
             else:
-                value = gnmi_pb2.TypedValue(json_ietf_val=json.dumps(op.value).encode())
-                updates = request.replace if op.op == "replace" else request.update
-                updates.add(path=path, val=value)
+                update = (request.replace if op.op == "replace" else request.update).add()
+                path, update.val.json_ietf_val = update.path, json.dumps(op.value).encode()
+            for name in (*self._root, *op.escaped):
+                path.elem.add(name=name)
         async with self._card.sending(self._asic) if self._card else nullcontext():
             try:
                 await self._call("Set", request, self._set_seconds)
@@ -319,8 +326,8 @@ def _path(names: Iterable[str]) -> Any:
     return gnmi_pb2.Path(elem=[gnmi_pb2.PathElem(name=name) for name in names])
 
 
-def _get_request(prefix: Any, path: Any) -> Any:
-    return gnmi_pb2.GetRequest(prefix=prefix, path=[path], encoding=gnmi_pb2.JSON_IETF)
+def _get_request(prefix: Any, *paths: Any) -> Any:
+    return gnmi_pb2.GetRequest(prefix=prefix, path=paths, encoding=gnmi_pb2.JSON_IETF)
 
 
 def _value(response: Any) -> bytes:

@@ -46,6 +46,9 @@ class ShellClient(ABC):
         except ValueError as error:
             raise SwitchError(f"its CONFIG_DB is not readable: {error}") from None
 
+    async def confirms(self, tables: Config) -> bool:
+        return False  # A command for each table would cost more than one for them all.
+
     async def read_acl_status(self) -> dict[str, str]:
         hashes = await self._dump("STATE_DB", "ACL_*_TABLE|*")
         found = _rows(hashes, "ACL_TABLE_TABLE|") | _rows(hashes, "ACL_RULE_TABLE|")

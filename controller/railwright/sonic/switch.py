@@ -49,6 +49,12 @@ class SwitchClient(Protocol):
 
     async def read_config(self) -> Config: ...
 
+    async def confirms(self, tables: Config) -> bool:
+        """Whether CONFIG_DB is seen to have exactly these tables, none of which is empty.
+
+        False proves nothing, so the caller then reads the whole configuration.
+        """
+
     async def read_acl_status(self) -> dict[str, str]:
         """Returns STATE_DB's status of each ACL table (`name`) and rule (`table|name`)."""
 
