@@ -236,7 +236,7 @@ def test_the_real_configurations_import_alone_and_together():
         "10.1.0.32/32 is left out: it overlaps 10.1.0.32/32 on 7060x6-t0-qos Loopback0"
         in together.unknown
     )
-    assert not together.topology.link_ends
+    assert not any(port.peer.switch for port in together.topology.ports.values())
 
 
 def test_the_cover_is_tight_and_avoids_other_subnets():

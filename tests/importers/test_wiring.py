@@ -233,7 +233,7 @@ def test_a_subnet_of_hosts_on_two_leaves_is_no_link(form, description):
         site.attach(leaf, form, f"10.1.0.{number}/24", description)
     imported = site.imported()
     assert set(roles(imported).values()) == {"Leaf"}
-    assert not imported.topology.link_ends
+    assert not any(port.peer.switch for port in imported.topology.ports.values())
     assert imported.refused
 
 

@@ -34,7 +34,8 @@ class Resources:
 
     def all(self, kind: type[R]) -> list[R]:
         """Returns the oldest first, so that a conflict is reported on the newer object."""
-        found = (item for item in self.items.values() if isinstance(item, kind))
+        name = kind.__name__  # Comparing it first saves pydantic's slow `isinstance`.
+        found = (i for ref, i in self.items.items() if ref.kind == name and isinstance(i, kind))
         return sorted(found, key=lambda item: item.metadata.creation_timestamp)
 
     def get(self, kind: type[R], name: str) -> R | None:

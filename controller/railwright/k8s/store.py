@@ -170,11 +170,13 @@ class Store:
     async def _rebuild(self) -> None:
         settings = [stored for stored in self.objects.values() if stored.ref.kind != INTENT.kind]
         settings.sort(key=lambda stored: (stored.ref.kind, stored.ref.name))
-        resources = Resources.of(stored.resource for stored in settings if stored.resource)
+        resources = Resources(
+            {stored.ref: stored.resource for stored in settings if stored.resource}
+        )
         resources.broken = {stored.ref for stored in settings if not stored.resource}
         resources.partial = {s.ref: s.errors for s in settings if s.resource and s.errors}
         edits = self._edits
-        self.inventory = await asyncio.to_thread(Inventory, resources)
+        self.inventory = await asyncio.to_thread(Inventory, resources, self.inventory)
         self._edits_indexed = edits
         self._notify(None)
 

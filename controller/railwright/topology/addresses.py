@@ -115,12 +115,18 @@ class AddressSet:
     @classmethod
     def of(cls, spans: Iterable[Span]) -> "AddressSet":
         joined: list[Span] = []
-        for span in sorted(spans):
-            if joined and span.first <= joined[-1].last + 1:
-                joined[-1] = Span(joined[-1].first, max(joined[-1].last, span.last))
-            else:
-                joined.append(span)
-        return cls(tuple(joined))
+        start = end = -2  # A span before every address, which is left out at the end.
+        for first, last in sorted(spans):
+            if first > end + 1:
+                joined.append(Span(start, end))
+                start = first
+            if last > end:
+                end = last
+        return cls((*joined, Span(start, end))[1:])
+
+    @classmethod
+    def union(cls, sets: Iterable["AddressSet"]) -> "AddressSet":
+        return cls.of(span for each in sets for span in each.spans)
 
     def prefixes(self) -> list[Span]:
         """Returns the fewest prefixes that cover exactly this set."""

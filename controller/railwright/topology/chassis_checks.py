@@ -7,7 +7,7 @@ from railwright.api.chassis import Chassis
 from railwright.api.errors import FieldError
 from railwright.api.platform import PlatformSpec
 from railwright.api.reasons import Reason
-from railwright.api.switch import Switch
+from railwright.api.switch import Switch, SwitchSpec
 from railwright.common.text import counted, listed
 from railwright.topology.addresses import AddressSet, subnet
 from railwright.topology.cabling import Cabling, PortId
@@ -21,7 +21,13 @@ _LONGEST_HOSTNAME = 63
 class ChassisCheck:
     """Reports a conflict between two switches on the later one."""
 
-    def __init__(self, switches: list[Switch], platforms: Mapping[str, PlatformSpec]) -> None:
+    def __init__(
+        self,
+        switches: list[Switch],
+        platforms: Mapping[str, PlatformSpec],
+        last: "ChassisCheck | None" = None,
+    ) -> None:
+        """It skips the ports and addresses that `last` found valid, if they are the same."""
         self.errors: list[FieldError] = []
         self.stalled: dict[str, str] = {}
         self.unsound: set[PortId] = set()
@@ -31,11 +37,23 @@ class ChassisCheck:
         self._hostnames: dict[str, Switch] = {}
         used = [platforms[sku] for sku in {s.spec.hwsku for s in switches} if sku in platforms]
         asics = {of.hwsku: {p.name: p.asic for p in of.ports} for of in used if of.asics > 1}
+        valid = last._valid if last and last._platforms == platforms else {}
+        unchanged = {s.name for s in switches if valid.get(s.name) is s.spec}
+        self._members: dict[str, list[str]] = {}
+        """The members of each chassis whose inband addresses have been checked."""
         for switch in switches:
-            if switch.spec.hwsku in asics:
+            if switch.spec.hwsku in asics and switch.name not in unchanged:
                 self._check_ports(switch, asics[switch.spec.hwsku])
-        for members in by_chassis(switches).values():
+        for name, members in by_chassis(switches).items():
             self._check_members(members)
+            if any(s.name in self.stalled or s.spec.hwsku not in platforms for s in members):
+                continue
+            names = self._members[name] = [switch.name for switch in members]
+            if not (last and last._members.get(name) == names and unchanged.issuperset(names)):
+                self._check_inband(System(members, platforms))
+        self._valid: dict[str, SwitchSpec] = {
+            switch.name: switch.spec for switch in switches if switch.name not in self.stalled
+        }
 
     def _error(
         self,
@@ -74,8 +92,6 @@ class ChassisCheck:
                 self._error(switch, ("chassis",), problem, "correct one")
                 self._mark_unaddressable(switch, other)
             self._check_card(switch, cards.setdefault(place.slot, switch))
-        if not any(s.name in self.stalled or s.spec.hwsku not in self._platforms for s in members):
-            self._check_inband(System(members, self._platforms))
 
     def _check_platform(self, switch: Switch, place: Chassis, platform: PlatformSpec) -> None:
         hwsku, slots = platform.hwsku, platform.most_line_cards or 1

@@ -1,6 +1,7 @@
 """Checks a fabric's switches against their platforms and against each other."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 
 from railwright.api.base import FieldPath, Ref
 from railwright.api.errors import FieldError
@@ -9,26 +10,30 @@ from railwright.api.platform import Platform
 from railwright.api.profile import Ecn
 from railwright.api.reasons import Reason
 from railwright.api.scalars import is_time
-from railwright.api.switch import PLACEHOLDER, Switch
+from railwright.api.switch import PLACEHOLDER, Port, Switch
 from railwright.common.text import listed, suggest
 from railwright.topology.addresses import AddressSet, Span, host_part, subnet
 from railwright.topology.breakout import why_not_split
 from railwright.topology.cabling import Cabling, PortId
+from railwright.topology.overlaps import Subnets, overlaps
 from railwright.topology.sites import alternatives, assessments, if_long
 
 LARGEST_THRESHOLD = 2**31 - 1  # SONiC parses one as a signed 32-bit integer.
-
-_Use = tuple[Span, int, PortId, FieldPath]
-"""A subnet, its place in the input, and the port and field that give it."""
 
 _Words = tuple[str, str, Reason]
 """The problem, the hint and the reason of a validation error."""
 
 
 class CablingCheck:
-    """Reports a conflict between two switches on the later one, so only a new one stalls."""
+    """Reports a conflict between two switches on the later one, so only a new one stalls.
 
-    def __init__(self, cabling: Cabling, resources: Resources) -> None:
+    A port's checks read its own Switch, its far end and its node's other ports. So a port that
+    passed the `last` check is checked again only if one of those has been edited, or had an error.
+    """
+
+    def __init__(
+        self, cabling: Cabling, resources: Resources, last: "CablingCheck | None" = None
+    ) -> None:
         self.errors: list[FieldError] = []
         self.unsound: set[PortId] = set()
         """Host ports whose address or NIC may be wrong, to which no permit rule may refer."""
@@ -42,16 +47,57 @@ class CablingCheck:
         services = self._fabric.isolation.services
         self._served = [(each.name, prefix) for each in services for prefix in each.prefixes]
         self._services = AddressSet.of(subnet(prefix) for _, prefix in self._served)
-        self._nics: dict[tuple[str, str | None], PortId] = {}
+        self._unreadable = {ref.name for ref in resources.broken if ref.kind == "Switch"}
+        self._nics: dict[str, dict[str | None, PortId]] = {}
         self._unplaced: set[str] = set()
-        self._paths: dict[PortId, FieldPath] = {}
-        for switch in cabling.switches.values():
-            self._check_switch(switch)
+        self._unsplit: set[str] = set()
+        """Switches with a wrong breakout, each of whose ports would otherwise be reported too."""
+        self._place = {name: place for place, name in enumerate(cabling.switches)}
+        self._fitting: set[tuple[object, ...]] = set()
+        """The kinds of port that their hardware supports, of which a fabric has few."""
+        self._unmatched: set[str] = set()
+        """Switches with a link that has no error, although its far end may have other subnets."""
+        self._terms = (
+            self._fabric,
+            self._enforces,
+            cabling.platforms,
+            resources.any_broken(Platform),
+        )
+        if last and last._terms != self._terms:
+            last = None
+        self.speeds: dict[str, set[int]] = {}
+        """The speeds of each switch's ports."""
+        self._subnets: dict[str, Subnets] = {}
+        whole, some = self._due_since(last) if last else ({*cabling.switches}, {})
+        for name, switch in cabling.switches.items():
+            if last and name not in whole:
+                self.speeds[name], self._subnets[name] = last.speeds[name], last._subnets[name]
+                self._check_ports(name, some.get(name, ()))
+            else:
+                self._check_switch(switch)
         self._check_overlaps()
         if self._fabric.qos == "Managed":
             self._check_long_links()
         if self._fabric.underlay == "Managed":
             self._check_leaf_asns()
+
+    def _due_since(self, last: "CablingCheck") -> tuple[set[str], dict[str, set[str]]]:
+        """Returns the switches to check whole, and the ports to check on the others."""
+        was, now = last._cabling, self._cabling
+        names = was.ports_on.keys() | now.ports_on.keys()
+        whole = {name for name in names if was.ports_on.get(name) is not now.ports_on.get(name)}
+        whole |= {error.ref.name for error in last.errors if error.ref}
+        whole |= last._unmatched | last._unreadable | self._unreadable
+        ports = defaultdict(set)
+        for name in whole & was.ports_on.keys():
+            for _, far in was.links_of(name):
+                ports[far.switch].add(far.name)
+        for node in {
+            node for name in whole & now.ports_on.keys() for node in now.ports_on[name].nodes
+        }:
+            for port in now.nodes[node]:
+                ports[port.switch].add(port.name)
+        return whole, ports
 
     def _error(self, switch: str, path: FieldPath, problem: str, hint: str, reason: Reason) -> None:
         ref = Ref("Switch", switch)
@@ -64,8 +110,12 @@ class CablingCheck:
             self.stalled.setdefault(far.switch, why)
 
     def _port_error(self, port: PortId, path: FieldPath, *words: *_Words) -> None:
-        self._error(port.switch, (*self._paths[port], *path), *words)
+        self._error(port.switch, ("ports", self._index_of(port), *path), *words)
         self._stall_far_end(port)
+
+    def _index_of(self, port: PortId) -> int:
+        ports = self._cabling.switches[port.switch].spec.ports
+        return next(index for index, declared in enumerate(ports) if declared.name == port.name)
 
     def _host_error(self, port: PortId, path: FieldPath, *words: *_Words) -> None:
         self._port_error(port, path, *words)
@@ -81,7 +131,7 @@ class CablingCheck:
         if platform and (why := why_not_split(platform, spec.breakout)):
             problem = f"{spec.hwsku} cannot be split {spec.breakout} ways: {why}"
             self._error(switch.name, ("breakout",), problem, "correct it", Reason.NO_BREAKOUT)
-            platform = None  # Otherwise each of its ports would be reported too.
+            self._unsplit.add(switch.name)
         if self._fabric.underlay == "Managed":
             hint = "add it, or set the Fabric's underlay to External"
             if spec.asn is None:
@@ -93,31 +143,48 @@ class CablingCheck:
                 self._error(switch.name, ("loopbacks",), problem, hint, Reason.UNDERLAY_INCOMPLETE)
         for index, words in self._in_services(spec.loopbacks):
             self._error(switch.name, ("loopbacks", index), *words)
+        own = self._cabling.ports_on[switch.name]
+        self.speeds[switch.name] = {*filter(None, map(self._cabling.speed, own.ids.values()))}
+        self._subnets[switch.name] = Subnets.of(switch)
+        seen = set()
         for index, declared in enumerate(spec.ports):
-            port, path = PortId(switch.name, declared.name), ("ports", index)
-            if port in self._paths:
-                problem, hint = f"port {port.name} is listed twice", "remove or change one"
-                self._error(switch.name, (*path, "name"), problem, hint, Reason.DUPLICATE_PORT)
-                continue
-            self._paths[port] = path
-            if platform:
-                self._check_hardware(port)
-            if declared.lossy and not declared.peer.switch:
-                problem = "applies only to a link between switches"
-                self._port_error(port, ("lossy",), problem, "remove it", Reason.NOT_A_LINK)
-            if declared.bgp and not declared.peer.node:
-                problem = "applies only to a host's port, since no other is isolated"
-                self._port_error(port, ("bgp",), problem, "remove it", Reason.NOT_A_HOST)
-            if declared.peer.node:
-                self._check_host(port, declared.peer.node)
-            elif declared.peer.switch:
-                self._check_link(port, PortId(declared.peer.switch, declared.peer.port or ""))
+            if (name := declared.name) in seen:
+                problem, hint = f"port {name} is listed twice", "remove or change one"
+                path = ("ports", index, "name")
+                self._error(switch.name, path, problem, hint, Reason.DUPLICATE_PORT)
             else:
-                self._check_external(port)
+                seen.add(name)
+                self._check_port(own.ids[name], declared)
 
-    def _check_hardware(self, port: PortId) -> None:
+    def _check_ports(self, switch: str, names: Collection[str]) -> None:
+        own = self._cabling.ports_on[switch]
+        for name in filter(names.__contains__, own.ids) if len(names) > 1 else names:
+            self._check_port(own.ids[name], own.by_name[name])
+
+    def _check_port(self, port: PortId, declared: Port) -> None:
+        peer = declared.peer
+        self._check_hardware(port, declared)
+        if declared.lossy and not peer.switch:
+            problem = "applies only to a link between switches"
+            self._port_error(port, ("lossy",), problem, "remove it", Reason.NOT_A_LINK)
+        if declared.bgp and not peer.node:
+            problem = "applies only to a host's port, since no other is isolated"
+            self._port_error(port, ("bgp",), problem, "remove it", Reason.NOT_A_HOST)
+        if peer.node:
+            self._check_host(port, declared, peer.node)
+        elif peer.switch:
+            self._check_link(port, declared)
+        else:
+            self._check_external(port)
+
+    def _check_hardware(self, port: PortId, declared: Port) -> None:
+        spec, meters = self._cabling.ports_on[port.switch].spec, self._cabling.cable_meters(port)
+        kind = spec.hwsku, spec.breakout, port.name, declared.speed_gbps, meters
+        if kind in self._fitting:
+            return
         platform, speed = self._cabling.platform(port.switch), self._cabling.speed(port)
-        assert platform
+        if not platform or port.switch in self._unsplit:
+            return
         if self._cabling.platform_port(port) is None:
             problem = f"{platform.hwsku} has no port {port.name}"
             hint = f"use one of {listed(p.name for p in platform.ports)}"
@@ -127,8 +194,11 @@ class CablingCheck:
             hint = f"add it: the Platform of {platform.hwsku} has no default"
             self._port_error(port, ("speedGbps",), "is missing", hint, Reason.NO_SPEED)
             return
-        meters = self._cabling.cable_meters(port)
-        if self._lacks_headroom(port) and not self._is_far_ends_error(port, meters):
+        if self._needs_headroom and (self._cabling.is_lossy(port) or self._cabling.is_long(port)):
+            return  # A lossy or inter-site link needs no row.
+        if not self._needs_headroom or self._cabling.headroom(port):
+            self._fitting.add(kind)
+        elif not self._is_far_ends_error(port, meters):
             rows = [r.cable_meters for r in platform.buffers.headroom if r.speed_gbps == speed]
             field = "cableMeters" if rows else "speedGbps"
             known = f"its longest row is {max(rows)} m" if rows else "it has no row for that speed"
@@ -139,12 +209,6 @@ class CablingCheck:
             if rows and (advice := if_long(self._cabling, port)):
                 problem, hint = f"{problem}. {advice[0]}", f"correct the length, or {advice[1]}"
             self._port_error(port, (field,), problem, hint, Reason.NO_HEADROOM)
-
-    def _lacks_headroom(self, port: PortId) -> bool:
-        """Whether it needs a row and has none. A lossy or inter-site link needs none."""
-        cabling = self._cabling
-        is_met = not self._needs_headroom or cabling.headroom(port)
-        return not (is_met or cabling.is_lossy(port) or cabling.is_long(port))
 
     def _check_long_links(self) -> None:
         cabling = self._cabling
@@ -163,8 +227,7 @@ class CablingCheck:
             return False
         return cabling.platform_port(far) is not None and cabling.headroom(far) is None
 
-    def _check_host(self, port: PortId, node: str) -> None:
-        spec = self._cabling.ports[port]
+    def _check_host(self, port: PortId, spec: Port, node: str) -> None:
         if self._cabling.switches[port.switch].spec.role != "Leaf":
             problem, hint = "only a leaf has hosts", "set the role to Leaf, or correct the peer"
             self._host_error(port, ("peer", "node"), problem, hint, Reason.HOST_OFF_LEAF)
@@ -172,8 +235,10 @@ class CablingCheck:
             problem = f"{node} is a placeholder, so enforcing would cut off its host's jobs"
             hint = "give the node's name, or stay in Audit"
             self._host_error(port, ("peer", "node"), problem, hint, Reason.PLACEHOLDER)
-        other = self._nics.setdefault((node, spec.peer.nic), port)
-        if other != port:
+        if node not in self._nics:
+            ports = reversed(self._cabling.nodes[node])
+            self._nics[node] = {self._cabling.ports[each].peer.nic: each for each in ports}
+        if (other := self._nics[node][spec.peer.nic]) != port:
             problem = f"{node} {spec.peer.nic} is also cabled to {other}"
             self._host_error(port, ("peer", "nic"), problem, "correct one", Reason.DUPLICATE_NIC)
         if self._fabric.isolation.rails == "Same" and spec.peer.rail is None:
@@ -215,57 +280,67 @@ class CablingCheck:
                 hint = "narrow that prefix in the Fabric's isolation.services, or renumber this"
                 yield index, (problem, hint, Reason.SWITCH_IN_SERVICE)
 
-    def _check_link(self, port: PortId, far: PortId) -> None:
-        cabling = self._cabling
-        for index, words in self._in_services(cabling.ports[port].addresses):
+    def _check_link(self, port: PortId, declared: Port) -> None:
+        cabling, peer = self._cabling, declared.peer
+        for index, words in self._in_services(declared.addresses) if self._served else ():
             self._port_error(port, ("addresses", index), *words)
-        if Ref("Switch", far.switch) in self._resources.broken:
+        if peer.switch in self._unreadable:
+            self._unmatched.add(port.switch)
             return
+        if far := cabling.far_end(port):
+            if self._comes_after(port, far):
+                self._check_ends_agree(port, far)
+            return
+        far = PortId(peer.switch or "", peer.port or "")
         if far.switch not in cabling.switches:
             problem = f"Fabric {cabling.fabric.name} has no Switch {far.switch}"
             hint = suggest(far.switch, cabling.switches, "add it, or make the peer external")
             self._port_error(port, ("peer", "switch"), problem, hint, Reason.ONE_SIDED_LINK)
-        elif cabling.far_end(port) is None:
+        else:
             problem = f"one-sided link: {far} does not name {port} as its peer"
             hint = f"add or correct that port on Switch {far.switch}, or correct this peer"
             self._port_error(port, ("peer",), problem, hint, Reason.ONE_SIDED_LINK)
-        elif far in self._paths:
-            self._check_ends_agree(port, far)
+
+    def _comes_after(self, port: PortId, other: PortId) -> bool:
+        if port.switch == other.switch:
+            return self._index_of(port) > self._index_of(other)
+        return self._place[port.switch] > self._place[other.switch]
 
     def _check_ends_agree(self, port: PortId, far: PortId) -> None:
         cabling = self._cabling
+        here, there = cabling.ports_on[port.switch], cabling.ports_on[far.switch]
         speed, far_speed = cabling.speed(port), cabling.speed(far)
         if speed and far_speed and speed != far_speed:
             problem = f"runs at {speed}G, but {far} at {far_speed}G"
             self._port_error(port, ("speedGbps",), problem, "make them equal", Reason.LINK_MISMATCH)
-        plane, far_plane = (cabling.switches[end.switch].spec.plane for end in (port, far))
+        plane, far_plane = here.spec.plane, there.spec.plane
         if plane != far_plane:
             problem = f"joins plane {plane} to plane {far_plane}, which {far.switch} is in"
             hint = "correct a peer or a plane"
             self._port_error(port, ("peer",), problem, hint, Reason.LINK_MISMATCH)
-        self._check_sites(port, far)
-        ours, theirs = cabling.ports[port].addresses, cabling.ports[far].addresses
-        if {*map(subnet, ours)} != {*map(subnet, theirs)} or {*ours} & {*theirs}:
+        if bool(here.spec.site) != bool(there.spec.site):
+            self._report_no_site(far if here.spec.site else port)
+        ours, theirs = here.by_name[port.name].addresses, there.by_name[far.name].addresses
+        if {*map(subnet, ours)} != {*map(subnet, theirs)} or not {*ours}.isdisjoint(theirs):
             problem = f"{listed(ours) or 'none'} does not pair with {listed(theirs) or 'none'}"
             hint = f"give this port and {far} different addresses in the same subnets"
             self._port_error(port, ("addresses",), problem, hint, Reason.LINK_MISMATCH)
+        elif len(ours) != len(theirs):
+            self._unmatched |= {port.switch, far.switch}
         if self._fabric.underlay != "Managed":
             return
         if not ours and not theirs:
             hint = "address both ends: a Managed underlay peers by address"
             self._port_error(port, ("addresses",), "is missing", hint, Reason.UNDERLAY_INCOMPLETE)
-        asn, far_asn = (cabling.switches[end.switch].spec.asn for end in (port, far))
+        asn, far_asn = here.spec.asn, there.spec.asn
         if asn is not None and asn == far_asn:
             problem = f"{far.switch} has AS {asn} too, and the underlay is eBGP"
             self._port_error(port, ("peer",), problem, "change one asn", Reason.LINK_MISMATCH)
 
-    def _check_sites(self, *ends: PortId) -> None:
+    def _report_no_site(self, unplaced: PortId) -> None:
         """Requires a site on both ends or neither, since a guess could take MACsec off a link."""
-        unplaced = [end for end in ends if not self._cabling.switches[end.switch].spec.site]
-        if len(unplaced) != 1:
-            return
-        self._stall_far_end(unplaced[0])
-        if (name := unplaced[0].switch) not in self._unplaced:
+        self._stall_far_end(unplaced)
+        if (name := unplaced.switch) not in self._unplaced:
             self._unplaced.add(name)
             problem = "is missing, so it is not known whether its links leave the site"
             self._error(name, ("site",), problem, "add it, as its neighbours have", Reason.NO_SITE)
@@ -273,8 +348,10 @@ class CablingCheck:
     def _check_leaf_asns(self) -> None:
         """Requires distinct ASNs, since a leaf discards routes that have crossed its own AS."""
         first: dict[tuple[str, int], str] = {}
-        for name, switch in self._cabling.switches.items():
-            if switch.spec.role == "Leaf" and (asn := switch.spec.asn):
+        leaves = {n: s for n, s in self._cabling.switches.items() if s.spec.role == "Leaf"}
+        users = Counter(leaf.spec.asn for leaf in leaves.values())
+        for name, switch in leaves.items():
+            if (asn := switch.spec.asn) and users[asn] > 1:
                 spines = {port.peer.switch for port in switch.spec.ports if port.peer.switch}
                 chassis = switch.spec.chassis
                 own = f"chassis {chassis.name}" if chassis else name
@@ -283,48 +360,19 @@ class CablingCheck:
                     problem = f"{other} has AS {asn} too, so neither would learn the other's hosts"
                     self._error(name, ("asn",), problem, "give each leaf its own", Reason.SAME_ASN)
 
-    def _blame(self, use: _Use) -> tuple[bool, str, int, int]:
-        """A sort key that puts the likelier mistake last: the newer switch, or the wider subnet."""
-        span, order, port, _ = use
-        switch = self._cabling.switches[port.switch]
-        return not switch.spec.forwards, switch.metadata.creation_timestamp, span.size, order
-
     def _check_overlaps(self) -> None:
-        uses: list[_Use] = []
-        for name, switch in self._cabling.switches.items():
-            for index, address in enumerate(switch.spec.loopbacks):
-                loopback = PortId(name, "Loopback0")
-                uses.append((subnet(address), len(uses), loopback, ("loopbacks", index)))
-            for position, spec in enumerate(switch.spec.ports):
-                port = PortId(name, spec.name)
-                for index, address in enumerate(spec.addresses):
-                    path: FieldPath = ("ports", position, "addresses", index)
-                    uses.append((subnet(address), len(uses), port, path))
-        # Subnets nest or are disjoint, so those still open form a chain from wide to narrow.
-        around: list[_Use] = []
-        blamed = set()
-        for use in sorted(uses, key=lambda use: (use[0].first, -use[0].last, use[1])):
-            around = [other for other in around if other[0].overlaps(use[0])]
-            for other in around:
-                if self._cabling.far_end(use[2]) == other[2]:
-                    continue  # The usual case.
-                pair = sorted((other, use), key=self._blame)
-                (span, _, first, _), (later_span, order, later, path) = pair
-                if order not in blamed and not self._may_share(first, later):
-                    blamed.add(order)
-                    problem = f"subnet {later_span} overlaps {span} on {first}"
-                    hint = "give each link a subnet of its own"
-                    self._error(later.switch, path, problem, hint, Reason.OVERLAPPING_SUBNETS)
-                    self.unsound.add(later)
-            around.append(use)
-
-    def _may_share(self, one: PortId, other: PortId) -> bool:
-        """Whether two ports are ends of one link. `_check_link` checks that they really pair."""
-        ports = self._cabling.ports
-        return any(
-            a in ports and b in ports and (ports[a].peer.switch, ports[a].peer.port) == b != a
-            for a, b in ((one, other), (other, one))
-        )
+        # Where a link's two ends may differ, neither can stand for the other.
+        unsure = (self.stalled.keys() | self._unmatched | self._unreadable) & self._subnets.keys()
+        switches = self._cabling.switches
+        subnets = self._subnets | {n: Subnets.of(switches[n], every_end=True) for n in unsure}
+        memo = self._cabling.memo
+        self.in_use = memo.get("subnets", AddressSet.union, [s.addresses for s in subnets.values()])
+        """Every subnet that a Switch has."""
+        for later, first in overlaps(self._cabling, subnets):
+            problem = f"subnet {later.subnet} overlaps {first.subnet} on {first.port}"
+            hint = "give each link a subnet of its own"
+            self._error(later.port.switch, later.path, problem, hint, Reason.OVERLAPPING_SUBNETS)
+            self.unsound.add(later.port)
 
 
 def _is_edge(address: str, span: Span) -> bool:

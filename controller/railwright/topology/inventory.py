@@ -14,7 +14,7 @@ from railwright.api.intent import FabricIntent, StaticKind
 from railwright.api.kinds import Resources
 from railwright.api.profile import TrafficProfile
 from railwright.api.reasons import Reason
-from railwright.api.switch import Switch
+from railwright.api.switch import Switch, SwitchSpec
 from railwright.api.tenant import Tenant
 from railwright.common.text import listed, suggest
 from railwright.topology import platforms, profiles, renaming
@@ -36,19 +36,29 @@ _Claimants = dict[PortId, tuple[FabricIntent, str]]
 class Inventory:
     """Indexes every resource but the intents, which change too often to rebuild it for."""
 
-    def __init__(self, resources: Resources) -> None:
+    def __init__(self, resources: Resources, last: "Inventory | None" = None) -> None:
+        """`last` only saves time: what it found is reused for each Switch whose spec it shares."""
         self.resources = resources
         self.errors: list[FieldError] = [*platforms.platform_errors(resources)]
         self.topologies: dict[str, Topology] = {}
         self.tenants: dict[str, Tenant] = {}
         """The Tenant of each namespace."""
-        self.superseded = renaming.superseded(resources.all(Switch))
+        switches, known = resources.all(Switch), last._lowest if last else {}
+        self._lowest: dict[str, tuple[SwitchSpec, str]] = {}
+        for switch in switches:
+            spec, lowest = known.get(switch.name, (None, ""))
+            lowest = lowest if spec is switch.spec else renaming.lowest_address(switch)
+            self._lowest[switch.name] = switch.spec, lowest
+        self.superseded = renaming.superseded(
+            switches, {n: a for n, (_, a) in self._lowest.items()}
+        )
         """For each Switch that is ignored, the Switch that describes the same device."""
         self._contested: set[str] = set()
         self._unnumbered: dict[str, set[str]] = {}
         """For each fabric, the tenants whose prefixes there are invalid."""
         self._speeds: set[int] = set()
-        self._index_fabrics()
+        self._checks: dict[str, CablingCheck] = {}
+        self._index_fabrics(switches, last)
         self._index_tenants()
         profile_errors = [*self._profile_errors()]
         self._bad_profiles = {error.ref for error in profile_errors}
@@ -61,10 +71,10 @@ class Inventory:
     def errors_of(self, ref: Ref) -> list[FieldError]:
         return self._errors_by_ref.get(ref, [])
 
-    def _index_fabrics(self) -> None:
+    def _index_fabrics(self, switches: list[Switch], last: "Inventory | None") -> None:
         members = defaultdict(list)
         # In a conflict a switch that forwards wins, however new it is.
-        switches = sorted(self.resources.all(Switch), key=lambda s: not s.spec.forwards)
+        switches = sorted(switches, key=lambda s: not s.spec.forwards)
         self.errors += renaming.duplicate_errors(switches, self.superseded)
         set_aside = [switch for switch in switches if switch.name in self.superseded]
         switches = [switch for switch in switches if switch.name not in self.superseded]
@@ -72,36 +82,41 @@ class Inventory:
             members[switch.spec.fabric].append(switch)
             self.errors += self._unknown_fabric(switch, switch.spec.fabric)
         known = platforms.by_hwsku(self.resources)
-        chassis = ChassisCheck(switches, known)
+        chassis = ChassisCheck(switches, known, last._chassis if last else None)
+        self._chassis: ChassisCheck = chassis
         ambiguous = self._sharing_an_address(switches) | chassis.unaddressable
         self.errors += chassis.errors
         roster = self._roster(members)
         any_unreadable = self.resources.any_broken(Switch)
         for fabric in self.resources.all(Fabric):
             former = [switch for switch in set_aside if switch.spec.fabric == fabric.name]
-            cabling = Cabling(fabric, members[fabric.name], known)
+            was = last.topologies.get(fabric.name) if last else None
+            cabling = Cabling(fabric, members[fabric.name], known, was)
             names = cabling.switches.keys()
-            check = CablingCheck(cabling, self.resources)
-            check.unsound |= {port for port in chassis.unsound if port in cabling.ports}
-            speeds = {speed for port in cabling.ports if (speed := cabling.speed(port))}
+            check = CablingCheck(
+                cabling, self.resources, last._checks.get(fabric.name) if last else None
+            )
+            self._checks[fabric.name] = check
+            unsound = check.unsound | {port for port in chassis.unsound if port in cabling.ports}
+            speeds = set[int]().union(*check.speeds.values())
             self._speeds |= speeds
             fabric_errors = [*self._fabric_errors(cabling, speeds)]
             stalled = dict.fromkeys(filterfalse(cabling.platform, names), "its Platform is invalid")
             stalled |= dict.fromkeys(names if fabric_errors else (), "its Fabric is invalid")
             stalled |= check.stalled | {n: why for n, why in chassis.stalled.items() if n in names}
             stalled |= stalled_mates(cabling, stalled, any_unreadable=any_unreadable)
-            prefixes = PrefixCheck(cabling, check.unsound, self.resources.all(Tenant))
-            self._unnumbered[fabric.name] = prefixes.stalled
-            self.topologies[fabric.name] = Topology(
+            topology = self.topologies[fabric.name] = Topology(
                 cabling,
-                unsound=check.unsound,
+                unsound=unsound,
                 stalled=stalled,
                 unaddressable=ambiguous,
-                prefixes=prefixes.sound,
                 roster=roster,
                 renamed=renaming.new_names(former, self.superseded),
                 moved_from=renaming.moved_from(former, self.superseded),
+                last=was,
             )
+            prefixes = PrefixCheck(topology, check.in_use, self.resources.all(Tenant))
+            topology.prefixes, self._unnumbered[fabric.name] = prefixes.sound, prefixes.stalled
             self.errors += check.errors + fabric_errors + prefixes.errors
 
     def _fabric_errors(self, cabling: Cabling, speeds: set[int]) -> Iterator[FieldError]:

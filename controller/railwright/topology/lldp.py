@@ -58,7 +58,7 @@ class LldpChecker:
     """Indexes a fabric's node and switch names, so that checking a switch costs only its ports."""
 
     def __init__(self, topology: Topology) -> None:
-        self._topology = topology
+        self._topology = topology.whole  # A cable may have gone to another plane.
         self._panels: dict[tuple[str, int], dict[str, set[str]]] = {}
 
     def judge(self, switch: str, neighbours: NeighbourByPort) -> LldpResult:

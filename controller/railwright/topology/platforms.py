@@ -30,6 +30,9 @@ class _Platforms(Mapping[str, PlatformSpec]):
     def __len__(self) -> int:
         return len(built_in() | self._own)
 
+    def __eq__(self, other: object) -> bool:
+        return self._own == other._own if isinstance(other, _Platforms) else super().__eq__(other)
+
 
 @cache
 def _files() -> dict[str, Path]:

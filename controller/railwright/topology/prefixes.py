@@ -1,38 +1,37 @@
 """Which tenants' prefixes a fabric can use, and what is wrong with the others."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 
 from railwright.api.errors import FieldError
 from railwright.api.reasons import Reason
 from railwright.api.tenant import Tenant
 from railwright.common.text import listed
-from railwright.topology.addresses import AddressSet, Span, subnet
+from railwright.topology.addresses import IPV4_SPACE, IPV6_SPACE, AddressSet, Span, subnet
 from railwright.topology.cabling import Cabling, PortId
 from railwright.topology.owners import owner_for
-from railwright.topology.topology import group_of
+from railwright.topology.topology import Group, Topology
 
 
 class PrefixCheck:
     """A tenant with any invalid prefix gets none, and no other tenant is affected."""
 
-    def __init__(
-        self, cabling: Cabling, unsound: Collection[PortId], tenants: Iterable[Tenant]
-    ) -> None:
+    def __init__(self, topology: Topology, in_use: AddressSet, tenants: Iterable[Tenant]) -> None:
+        """`in_use` holds every subnet that a Switch has."""
         self.errors: list[FieldError] = []
         self.sound: dict[str, tuple[Span, ...]] = {}
         """The valid prefixes, by owner."""
         self.stalled: set[str] = set()
         """The names of the tenants whose prefixes cannot be used."""
-        self._cabling = cabling
-        self._unsound = unsound
+        self._topology = topology
+        self._in_use = in_use
         self._taken: dict[Span, str] = {}
         self._fitting: set[tuple[int, int]] = set()
         # Check Ready tenants first, so that an overlap is reported on the one just edited.
         for tenant in sorted(tenants, key=lambda tenant: not tenant.is_ready):
             for index, own in enumerate(tenant.spec.fabrics):
-                if own.name == cabling.fabric.name and own.prefixes:
+                if own.name == topology.fabric.name and own.prefixes:
                     self._check(tenant, index)
 
     def _check(self, tenant: Tenant, index: int) -> None:
@@ -52,24 +51,27 @@ class PrefixCheck:
 
     def _problem(self, prefix: Span, earlier: list[Span]) -> tuple[str, str] | None:
         """Returns the problem with a prefix and a hint, or None if it is valid."""
-        fabric, version = self._cabling.fabric, prefix.version
+        fabric, version = self._topology.fabric, prefix.version
         if any(other.version == version for other in earlier):
             return f"{prefix} is its second IPv{version} prefix", "give one per IP version"
-        if prefix not in self._cabling.protected:
+        if prefix not in self._topology.protected:
             protected = listed(fabric.spec.isolation.protected_prefixes)
             hint = "choose one inside, or add it to the Fabric's isolation.protectedPrefixes"
             return f"{prefix} is outside the protected prefixes ({protected})", hint
-        if any(self._in_use.within(prefix)):
-            span, place = next(use for use in self._uses if use[0].overlaps(prefix))
-            return f"{prefix} overlaps {span} on {place}", "choose one that no Switch uses"
+        uses = self._uses if any(self._in_use.within(prefix)) else ()
+        if use := next((use for use in uses if use[0].overlaps(prefix)), None):
+            return f"{prefix} overlaps {use[0]} on {use[1]}", "choose one that no Switch uses"
         if other := next((span for span in self._taken if span.overlaps(prefix)), None):
             problem = f"{prefix} overlaps {other} of Tenant {self._taken[other]}"
             return problem, "give each tenant its own"
-        hosts = self._hosts[version]
-        if not hosts:
+        subnets = [*self._host_subnets.within(IPV6_SPACE if version == 6 else IPV4_SPACE)]
+        if not subnets:
             problem = f"no host port of Fabric {fabric.name} has an IPv{version} address"
             return f"{problem} to take an offset from", "remove it, or give the ports one"
-        if (version, prefix.size) not in self._fitting and (clash := _clash(hosts, prefix)):
+        # Valid subnets do not overlap, so they cannot clash in a prefix that could hold them all.
+        is_wide = Span(subnets[0].first, subnets[-1].last).size <= prefix.size
+        hosts = [] if is_wide or (version, prefix.size) in self._fitting else self._hosts[version]
+        if clash := _clash(hosts, prefix):
             enough = next(wider for wider in prefix.supernets() if not _clash(hosts, wider))
             length = str(enough).partition("/")[2]
             return f"{prefix} is too small: {clash}", f"use a /{length} or larger"
@@ -78,62 +80,65 @@ class PrefixCheck:
 
     def _joining(self, prefix: Span) -> tuple[str, str] | None:
         """Rejects a prefix that would connect rails or domains, since one rule covers all of it."""
-        if self._cabling.fabric.spec.isolation.rails == "Any" and not self._cabling.is_scale_up:
+        if self._topology.fabric.spec.isolation.rails == "Any" and not self._topology.is_scale_up:
             return None
         if not (ports := self._cabled_across_groups.get(prefix.version)):
             return None
         one, other = ports
-        rail, other_rail = (group_of(self._cabling, port).rail for port in ports)
+        rail, other_rail = (self._group_of(port).rail for port in ports)
         if rail == other_rail:
             return f"{prefix} would join the scale-up domains of {one} and {other}", "remove it"
         return (
             f"{prefix} would join rail {rail} ({one}) to rail {other_rail} ({other}), "
-            f"although Fabric {self._cabling.fabric.name} has rails: Same",
+            f"although Fabric {self._topology.fabric.name} has rails: Same",
             "remove it, or set isolation.rails to Any",
         )
 
     @cached_property
     def _cabled_across_groups(self) -> dict[int, tuple[PortId, PortId]]:
         """By IP version, two host ports of different rails or domains that switches connect."""
-        cabling, island_of = self._cabling, _islands(self._cabling)
-        found = {}
+        island_of, found = _islands(self._topology), {}
         for version, hosts in self._hosts.items():
             first: dict[str, PortId] = {}
             for _, port in hosts:
                 other = first.setdefault(island_of[port.switch], port)
-                one, two = group_of(cabling, other), group_of(cabling, port)
+                one, two = self._group_of(other), self._group_of(port)
                 if (one.rail, one.domain) != (two.rail, two.domain):
                     found[version] = other, port
                     break
         return found
 
+    def _group_of(self, port: PortId) -> Group:
+        return self._topology.valid_hosts[port.switch].ports[port].group
+
     @cached_property
     def _uses(self) -> list[tuple[Span, PortId]]:
-        ports, switches = self._cabling.ports.items(), self._cabling.switches.items()
+        ports, switches = self._topology.ports.items(), self._topology.switches.items()
         return [
             *((subnet(a), port) for port, spec in ports for a in spec.addresses),
             *((subnet(a), PortId(n, "Loopback0")) for n, s in switches for a in s.spec.loopbacks),
         ]
 
     @cached_property
-    def _in_use(self) -> AddressSet:
-        return AddressSet.of(span for span, _ in self._uses)
+    def _host_subnets(self) -> AddressSet:
+        subnets = [own.subnets for own in self._topology.valid_hosts.values()]
+        return self._topology.memo.get("valid host subnets", AddressSet.union, subnets)
 
     @cached_property
     def _hosts(self) -> dict[int, list[tuple[Span, PortId]]]:
         """By IP version. Planned switches count, so that a prefix still fits once they forward."""
-        ports = self._cabling.ports
-        valid = {p for p, spec in ports.items() if spec.peer.node and p not in self._unsound}
-        hosts = [(span, port) for span, port in self._uses if port in valid]
+        valid = (host for own in self._topology.valid_hosts.values() for host in own.ports.items())
+        hosts = [(span, port) for port, host in valid for span in host.subnets]
         return {version: [use for use in hosts if use[0].version == version] for version in (4, 6)}
 
 
 def _islands(cabling: Cabling) -> dict[str, str]:
     """Maps each switch to the first switch that cables or a chassis connect it to."""
-    joined = defaultdict(set)
-    for port in cabling.ports:
-        if far := cabling.far_end(port):
-            joined[port.switch].add(far.switch)
+    joined: dict[str, set[str]] = defaultdict(set)
+    unsure = {port.switch for port in cabling.one_sided}
+    for name, ports in cabling.ports_on.items():
+        paired = (far.switch for _, far in cabling.links_of(name)) if name in unsure else None
+        joined[name].update(paired or ports.neighbours)
     for system in cabling.systems.values():
         for name in system.declared:
             joined[name].update(system.declared)

@@ -1,6 +1,7 @@
 """Two Switches that describe one switch, as they do while it is being renamed."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 
 from railwright.api.errors import FieldError
 from railwright.api.reasons import Reason
@@ -11,14 +12,24 @@ def oldest_first(switches: Iterable[Switch]) -> list[Switch]:
     return sorted(switches, key=lambda switch: switch.metadata.creation_timestamp)
 
 
-def superseded(switches: Iterable[Switch]) -> dict[str, Switch]:
-    """Maps each ignored Switch's name to the Switch in force: the older, until it is deleted."""
+def lowest_address(switch: Switch) -> str:
+    """Returns an address that two Switches share if they have the same ports and addresses."""
+    return min((address for port in switch.spec.ports for address in port.addresses), default="")
+
+
+def superseded(switches: Iterable[Switch], lowest: Mapping[str, str]) -> dict[str, Switch]:
+    """Maps each ignored Switch's name to the Switch in force: the older, until it is deleted.
+
+    `lowest` has each one's `lowest_address`, so that few need their ports compared.
+    """
+    sharing = Counter(lowest.values())
     first: dict[Hashable, Switch] = {}
     kept: dict[str, Switch] = {}
     forwarding = oldest_first(switch for switch in switches if switch.spec.forwards)
     for switch in sorted(forwarding, key=lambda s: (_is_deleted(s), not s.status.rules)):
         spec = switch.spec
-        routed = (port for port in spec.ports if port.addresses)
+        ports = spec.ports if sharing[lowest[switch.name]] > 1 else ()
+        routed = (port for port in ports if port.addresses)
         cabling = frozenset((p.name, p.peer.node, p.peer.nic, *p.addresses) for p in routed)
         by_cabling = spec.fabric, cabling or switch.name
         by_address = spec.fabric, spec.management.endpoint, str(spec.chassis)

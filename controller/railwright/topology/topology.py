@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import InitVar, dataclass, field, replace
 from functools import cached_property
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 from railwright.api.fabric import OPEN_LABEL, FabricSpec
@@ -27,18 +28,27 @@ class Group(NamedTuple):
     """Only in a scale-up fabric."""
 
 
-def group_of(cabling: Cabling, port: PortId) -> Group:
-    fabric, peer = cabling.fabric.spec, cabling.ports[port].peer
-    rail = peer.rail if fabric.isolation.rails == "Same" else None
-    domain = peer.domain if cabling.is_scale_up else None
-    return Group(cabling.switches[port.switch].spec.plane, rail or 0, domain or "")
-
-
 class HostPort(NamedTuple):
     node: str
     nic: str
     group: Group
     subnets: tuple[Span, ...]
+
+
+@dataclass(frozen=True)
+class SwitchHosts:
+    """The valid host ports of one switch."""
+
+    ports: dict[PortId, HostPort]
+    ids: list[PortId]
+
+    @cached_property
+    def subnets(self) -> AddressSet:
+        return AddressSet.of(span for host in self.ports.values() for span in host.subnets)
+
+    @cached_property
+    def by_address(self) -> list[tuple[Span, PortId]]:
+        return sorted((span, port) for port, host in self.ports.items() for span in host.subnets)
 
 
 @dataclass(eq=False, repr=False)
@@ -61,27 +71,61 @@ class Topology(Cabling):
     """For a Switch, the deleted Switches at other addresses that may be the same device."""
     part_of: "Topology | None" = None
     """The whole fabric, if this has only some of its planes."""
+    last: InitVar["Topology | None"] = None
+    """A Topology with which to share the indexes of unchanged switches."""
 
-    def __post_init__(self, cabling: Cabling) -> None:
+    def __post_init__(self, cabling: Cabling, last: "Topology | None") -> None:
         vars(self).update(vars(cabling))  # Keeps the indexes that it has cached.
         self.roster = self.roster or {self.fabric.name: set(self.forwarding_switches)}
         self.macsec_key: MacsecKey | str = "its Secret has not been read"
         """The key, or the reason why there is none."""
         self.is_open = OPEN_LABEL in self.fabric.metadata.labels
         """Whether `isolation open` has stopped the operator from writing to the fabric."""
-        self.nodes: dict[str, list[PortId]] = {}
-        self.hosts: dict[PortId, HostPort] = {}
+        self.unsound_on: dict[str, set[PortId]] = {}
+        for port in self.unsound:
+            self.unsound_on.setdefault(port.switch, set()).add(port)
+        if last and last.fabric.spec != self.fabric.spec:
+            last = None
+        self.valid_hosts: dict[str, SwitchHosts] = {
+            name: last.valid_hosts[name]
+            if last and self._has_hosts_of(last, name)
+            else self._valid_hosts_of(name)
+            for name, ports in self.ports_on.items()
+            if ports.hosts
+        }
+        """The valid host ports of each switch, whether or not it forwards."""
+        self._forwarding_hosts = [
+            own for name, own in self.valid_hosts.items() if self.switches[name].spec.forwards
+        ]
+
+    @cached_property
+    def hosts(self) -> dict[PortId, HostPort]:
         """The host ports that can be granted: valid, and on a switch that forwards."""
-        self._hosts_on: dict[str, list[PortId]] = {}
-        for port, spec in self.ports.items():
-            if spec.peer.node and spec.peer.nic:
-                self.nodes.setdefault(spec.peer.node, []).append(port)
-                if port not in self.unsound and self.switches[port.switch].spec.forwards:
-                    group = group_of(self, port)
-                    subnets = tuple(map(subnet, spec.addresses))
-                    self.hosts[port] = HostPort(spec.peer.node, spec.peer.nic, group, subnets)
-                    self._hosts_on.setdefault(port.switch, []).append(port)
-        self._by_address = sorted((s, p) for p, host in self.hosts.items() for s in host.subnets)
+        return self.memo.get(("hosts", self.planes), _all_hosts, self._forwarding_hosts)
+
+    @cached_property
+    def _by_address(self) -> list[tuple[Span, PortId]]:
+        return self.memo.get(("addresses", self.planes), _by_address, self._forwarding_hosts)
+
+    def _has_hosts_of(self, last: "Topology", switch: str) -> bool:
+        is_same_spec = last.ports_on.get(switch) is self.ports_on[switch]
+        return is_same_spec and last.unsound_on.get(switch) == self.unsound_on.get(switch)
+
+    def _valid_hosts_of(self, switch: str) -> SwitchHosts:
+        own, unsound = self.ports_on[switch], self.unsound_on.get(switch, ())
+        has_rails, has_domains = self.fabric.spec.isolation.rails == "Same", self.is_scale_up
+        hosts, groups = {}, dict[Group, Group]()
+        for port in filterfalse(unsound.__contains__, own.hosts):
+            spec = own.by_name[port.name]
+            peer = spec.peer
+            group = Group(
+                own.spec.plane, (has_rails and peer.rail) or 0, (has_domains and peer.domain) or ""
+            )
+            subnets = tuple(map(subnet, spec.addresses))
+            hosts[port] = HostPort(
+                peer.node or "", peer.nic or "", groups.setdefault(group, group), subnets
+            )
+        return SwitchHosts(hosts, [*hosts])
 
     def of_planes(self, planes: Collection[int]) -> "Topology":
         """Returns the Switches of these planes, with the whole fabric's validation results.
@@ -92,17 +136,14 @@ class Topology(Cabling):
         own = [switch for switch in self.switches.values() if switch.spec.plane in planes]
         if len(own) == len(self.switches):
             return self
-        part = replace(self, cabling=Cabling(self.fabric, own, self.platforms), part_of=self.whole)
+        cabling = Cabling(self.fabric, own, self.platforms, self)
+        part = replace(self, cabling=cabling, part_of=self.whole, last=self)
         part.macsec_key = self.macsec_key
         return part
 
     @property
     def whole(self) -> "Topology":
         return self.part_of or self
-
-    @cached_property
-    def planes(self) -> list[int]:
-        return sorted({switch.spec.plane for switch in self.switches.values()})
 
     @property
     def has_planes(self) -> bool:
@@ -112,8 +153,12 @@ class Topology(Cabling):
     @cached_property
     def exposed(self) -> AddressSet:
         """Host subnets outside the protected prefixes: an error in a Switch or the Fabric."""
-        hosts = (port for port in self.whole.ports.values() if port.peer.node)
-        return AddressSet.of(subnet(a) for port in hosts for a in port.addresses) - self.protected
+        return self.memo.get("exposed", AddressSet.__sub__, self._host_subnets, self.protected)
+
+    @cached_property
+    def _host_subnets(self) -> AddressSet:
+        subnets = [ports.host_subnets for ports in self.whole.ports_on.values() if ports.hosts]
+        return self.memo.get("host subnets", AddressSet.union, subnets)
 
     @cached_property
     def _services(self) -> dict[str | None, AddressSet]:
@@ -132,27 +177,25 @@ class Topology(Cabling):
     @cached_property
     def in_use(self) -> AddressSet:
         """The hosts' subnets and the tenants' prefixes."""
-        hosts = (subnet(a) for p in self.whole.ports.values() if p.peer.node for a in p.addresses)
-        return AddressSet.of([*hosts, *(span for own in self.prefixes.values() for span in own)])
+        prefixes = AddressSet.of(span for own in self.prefixes.values() for span in own)
+        return self.memo.get("in use", AddressSet.union, [self._host_subnets, prefixes])
+
+    def bgp_hosts(self, switch: str) -> list[PortId]:
+        """Returns the switch's host ports that declare BGP."""
+        return [port for port in self.host_ports(switch) if self.ports[port].bgp]
 
     @cached_property
-    def bgp_hosts(self) -> dict[str, list[PortId]]:
-        """The host ports that declare BGP, by switch."""
-        ports = defaultdict(list)
-        for port in self.hosts:
-            if self.ports[port].bgp:
-                ports[port.switch].append(port)
-        return dict(ports)
+    def one_sided_ends(self) -> set[PortId]:
+        """The ports that some switch names as its peer, and whose own Switch disagrees."""
+        return set(self.whole.one_sided.values())
 
-    @cached_property
-    def link_ends(self) -> set[PortId]:
-        """The ports that some switch names as its peer, whatever their own Switch declares."""
-        links = ((port, spec.peer) for port, spec in self.whole.ports.items() if spec.peer.switch)
-        return {self.far_end(p) or PortId(peer.switch or "", peer.port or "") for p, peer in links}
+    def is_link_end(self, port: PortId) -> bool:
+        """Whether some switch names the port as its peer, whatever its own Switch declares."""
+        return port in self.one_sided_ends or self.whole.far_end(port) is not None
 
     @cached_property
     def redundancy(self) -> Redundancy:
-        return Redundancy(self.switches)
+        return Redundancy(self)
 
     def is_same_as(self, other: "Topology") -> bool:
         def inputs(t: Topology) -> tuple[object, ...]:
@@ -208,8 +251,7 @@ class Topology(Cabling):
     @cached_property
     def host_leaves(self) -> frozenset[str]:
         """The forwarding leaves that have hosts. An invalid port counts, as its host can send."""
-        cabled = {port.switch for ports in self.nodes.values() for port in ports}
-        return frozenset(name for name in cabled if self.switches[name].spec.forwards)
+        return frozenset(name for name in self.valid_hosts if self.switches[name].spec.forwards)
 
     @cached_property
     def enforces(self) -> bool:
@@ -223,14 +265,15 @@ class Topology(Cabling):
 
     @cached_property
     def node_names(self) -> NodeNames:
-        return NodeNames(self.whole.nodes)
+        return self.memo.get("node names", NodeNames, self.whole.nodes)
 
     def ports_of(self, node: str) -> list[PortId]:
         """Returns a node's ports by its name, with or without its domain."""
         return self.nodes.get(node) or self.nodes.get(self.node_names.find(node) or "", [])
 
     def host_ports(self, switch: str) -> list[PortId]:
-        return self._hosts_on.get(switch, [])
+        own = self.valid_hosts.get(switch)
+        return own.ids if own and self.switches[switch].spec.forwards else []
 
     def has_ipv6_hosts(self, switch: str) -> bool:
         return any(":" in a for port in self.host_ports(switch) for a in self.ports[port].addresses)
@@ -242,3 +285,14 @@ class Topology(Cabling):
     def describe(self, port: PortId) -> str:
         peer = self.ports[port].peer if port in self.ports else None
         return f"{port} ({peer.node} {peer.nic})" if peer and peer.node else str(port)
+
+
+def _all_hosts(switches: list[SwitchHosts]) -> dict[PortId, HostPort]:
+    hosts: dict[PortId, HostPort] = {}
+    for own in switches:
+        hosts |= own.ports
+    return hosts
+
+
+def _by_address(switches: list[SwitchHosts]) -> list[tuple[Span, PortId]]:
+    return sorted(chain.from_iterable(own.by_address for own in switches))

@@ -76,7 +76,7 @@ def first_hop(
     belongs. So each port may solicit only from its own subnet.
     """
     has_ipv6 = any(topology.protected.within(SPACES[6]))
-    ports = topology.host_ports(switch) if has_ipv6 else topology.bgp_hosts.get(switch, ())
+    ports = topology.host_ports(switch) if has_ipv6 else topology.bgp_hosts(switch)
     rules: list[Allow] = []
     for port in (topology.ports[p] for p in ports if bound is None or p.name in bound):
         for address in port.addresses:

@@ -114,12 +114,10 @@ def _current_table(found: Config, tables: Tables, version: int) -> Table:
 
 def _ports(topology: Topology, switch: str, found: Config) -> set[str]:
     declared = topology.switches[switch].spec.ports
-    in_doubt = (topology.unsound, topology.link_ends)  # Binding an uplink would cut off hosts.
-    hosts = {
-        port.name
-        for port in declared
-        if port.peer.node and not any(PortId(switch, port.name) in ports for ports in in_doubt)
-    } - memberships(found).keys()
+    cabled = (PortId(switch, port.name) for port in declared if port.peer.node)
+    # Binding an uplink would cut off hosts.
+    sure = (port for port in cabled if not (port in topology.unsound or topology.is_link_end(port)))
+    hosts = {port.name for port in sure} - memberships(found).keys()
     # Unbinding opens a port to every host, so it is done only for a valid Switch.
     others = {p.name for p in declared if not p.peer.node and switch not in topology.stalled}
     # A port dropped from the Switch may still have its host, so it stays bound.

@@ -155,5 +155,5 @@ def _mismatches(topology: Topology, switch: str, config: Config) -> Iterator[tup
             yield port, f"it is in {groups[port.name]}, and only a routed port can be isolated"
         elif absent := [a for a in addresses if subnet(a) not in routed[port.name]]:
             yield port, f"the switch does not route {absent[0]} on it"
-        elif port in topology.link_ends and port.name not in bound:
+        elif topology.is_link_end(port) and port.name not in bound:
             yield port, "another Switch names it as a link"

@@ -1,0 +1,90 @@
+"""An Inventory that is built from the last one equals one that is built from nothing."""
+
+import pytest
+
+from railwright.topology import checks
+from railwright.topology.inventory import Inventory
+from tests.chassis.systems import chassis
+from tests.fabrics import clos, spec_of
+from tests.topology.edits import Editor
+
+
+def two_sites():
+    documents = clos(nodes=4, per_leaf=2, spines=2, ipv6=True)
+    for document in (d for d in documents if d["kind"] == "Switch"):
+        document["spec"]["site"] = "west" if document["metadata"]["name"] == "spine-1" else "east"
+    return documents
+
+
+FABRICS = {"clos": lambda: clos(spines=2), "two sites": two_sites, "chassis": chassis}
+
+
+def described(topology):
+    """Everything that a Topology answers, in its order."""
+    redundancy, names = topology.redundancy, [*topology.switches]
+    served = [[*redundancy.served_by[name].items()] for name in names]
+    return {
+        "switches": [*topology.switches.items()],
+        "ports": [(p, spec, topology.far_end(p)) for p, spec in topology.ports.items()],
+        "links": ([*topology.long_links.items()], topology.lossy_ports),
+        "nodes": [*topology.nodes.items()],
+        "hosts": [*topology.hosts.items()],
+        "by switch": [topology.host_ports(name) for name in names],
+        "by address": [topology.hosts_in(span) for span in topology.protected.spans],
+        "addresses": (topology.in_use, topology.exposed, topology.prefixes),
+        "invalid": ([*topology.stalled.items()], topology.unsound, topology.unaddressable),
+        "names": (topology.roster, topology.renamed, topology.node_names.related("n0")),
+        "redundancy": (served, [*map(redundancy.partners, names)], redundancy.gateways),
+    }
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("fabric", FABRICS)
+def test_after_any_edits_it_equals_a_fresh_one(fabric, seed):
+    editor = Editor(FABRICS[fabric](), seed)
+    inventory = Inventory(editor.resources())
+    for _ in range(100):
+        for _ in range(editor.die.choice([1, 1, 3])):
+            editor.edit()
+        inventory, fresh = Inventory(editor.resources(), inventory), Inventory(editor.resources())
+        assert inventory.errors == fresh.errors
+        ours, theirs = inventory.topologies["f"], fresh.topologies["f"]
+        assert described(ours) == described(theirs)
+        assert described(ours.of_planes({0})) == described(theirs.of_planes({0}))
+
+
+def test_the_last_inventory_is_not_changed():
+    editor = Editor(clos(spines=2), 0)
+    first = inventory = Inventory(editor.resources())
+    expected = described(Inventory(editor.resources()).topologies["f"])
+    for _ in range(30):
+        editor.edit()
+        inventory = Inventory(editor.resources(), inventory)
+        described(inventory.topologies["f"])
+    assert described(first.topologies["f"]) == expected
+
+
+@pytest.fixture
+def checked(monkeypatch):
+    ports, check = [], checks.CablingCheck._check_port
+
+    def counting(self, port, declared):
+        ports.append(port)
+        check(self, port, declared)
+
+    monkeypatch.setattr(checks.CablingCheck, "_check_port", counting)
+    return ports
+
+
+@pytest.mark.parametrize("nodes", [6, 60])
+def test_an_edit_checks_its_ports_their_far_ends_and_their_nodes_ports(nodes, checked):
+    editor = Editor(clos(nodes, spines=2), 0)
+    inventory = Inventory(editor.resources())
+    checked.clear()
+    spec_of(editor.documents, "leaf-0-0")["ports"][0]["cableMeters"] = 7
+    inventory = Inventory(editor.resources(), inventory)
+    assert len(checked) == 5 + 2 + 3
+    checked.clear()
+    spec_of(editor.documents, "red")["namespaces"].append("pink")
+    assert "pink" in Inventory(editor.resources(), inventory).tenants
+    assert not checked
