@@ -1,10 +1,9 @@
 """A switch's configuration before Railwright's: its identity, ports and vendor's buffers."""
 
-from functools import lru_cache
-
 from railwright.api.platform import PlatformPort
 from railwright.compiler.device import METADATA, Device
 from railwright.compiler.features.underlay import MTU
+from railwright.compiler.recent import Recent
 from railwright.configdb.config import Config, Edits, Entry, Key, Table, edited
 from railwright.topology.chassis import System
 from railwright.topology.topology import Topology
@@ -17,6 +16,7 @@ _DEVICE_TYPES = {
 }
 _CPU = PlatformPort.model_construct(name="Cpu0", lanes=[], speed_gbps=10, core=0, core_port=0)
 _QUEUES_PER_PORT = "8"
+_recent = Recent[Config]()
 
 
 def factory_config(topology: Topology, switch: str) -> Config:
@@ -29,12 +29,16 @@ def factory_config(topology: Topology, switch: str) -> Config:
         buffer_model="traditional",
         platform=platform.platform,
     )
-    ports = _ports(device)
-    config = edited({}, ports | _stock_buffers(device, [key.name for key in ports]))
+    config = _recent.get(device.hardware, lambda: _of_hardware(device))
     if platform.voq and (table := system_ports(device.system)):
         metadata |= _voq_metadata(device)
         config = edited(config, _inner_ports(device)) | {"SYSTEM_PORT": table}
     return edited(config, {METADATA: metadata})
+
+
+def _of_hardware(device: Device) -> Config:
+    ports = _ports(device)
+    return edited({}, ports | _stock_buffers(device, [key.name for key in ports]))
 
 
 def with_new_cards(topology: Topology, switch: str, found: Config) -> Config:
@@ -53,25 +57,12 @@ def _entry(**fields: object) -> Entry:
 
 
 def _port(port: PlatformPort, speed: int, *, is_up: bool) -> Entry:
-    return _port_entry(port.alias, port.fec, port.index, tuple(port.lanes), speed, is_up)
-
-
-@lru_cache(maxsize=1 << 12)
-def _port_entry(
-    alias: str | None,
-    fec: str | None,
-    index: int | None,
-    lanes: tuple[int, ...],
-    speed: int,
-    is_up: bool,
-) -> Entry:
-    """Cached, so that all the switches with such a port share one entry."""
     return _entry(
         admin_status="up" if is_up else "down",
-        alias=alias,
-        fec=fec,
-        index=index,
-        lanes=",".join(map(str, lanes)),
+        alias=port.alias,
+        fec=port.fec,
+        index=port.index,
+        lanes=",".join(map(str, port.lanes)),
         mtu=MTU,
         speed=f"{speed}000",
     )

@@ -1,6 +1,7 @@
 """The features of the static configuration, in order, and what is derived from that list."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import replace
 
 from railwright.compiler.device import Device
@@ -14,7 +15,7 @@ from railwright.compiler.features.templates import TEMPLATES
 from railwright.compiler.features.trimming import PACKET_TRIMMING
 from railwright.compiler.features.underlay import UNDERLAY
 from railwright.compiler.features.vendor_extensions import VENDOR_EXTENSIONS
-from railwright.compiler.static import StaticConfig
+from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.config import Config, Originals
 from railwright.configdb.facts import Facts
 from railwright.topology.topology import Topology
@@ -68,15 +69,26 @@ def compile_static(
     facts: Facts | None = None,
 ) -> StaticConfig:
     """Returns the entries that the switch should have. The rest of `found` stays as it is."""
-    if switch in topology.stalled:
-        return StaticConfig(problem=topology.stalled[switch])
     device = Device(topology.whole, switch, found, originals or {}, facts or Facts())
+    return _compile(device, FEATURES)
+
+
+def static_problems(topology: Topology, switch: str, found: Config) -> list[str]:
+    """Returns the `problems` of the switch's static configuration, without compiling all of it."""
+    # A template is refused if it clashes with any other feature's entries.
+    needed = [f for f in FEATURES if f.can_refuse or topology.fabric.spec.overlays]
+    return _compile(Device(topology.whole, switch, found), needed).problems
+
+
+def _compile(device: Device, features: Iterable[Feature]) -> StaticConfig:
+    if device.name in device.topology.stalled:
+        return StaticConfig(problem=device.topology.stalled[device.name])
     static = empty = StaticConfig(gcu=device.gcu)
     # In reverse, since the underlay's check names a wrong breakout, which would also fail QoS's.
     checks = (_check_hardware, *(feature.check for feature in reversed(FEATURES)))
     if problem := next(filter(None, (check(device) for check in checks)), ""):
         return replace(empty, problem=problem)
-    for feature in FEATURES:
+    for feature in features:
         static = feature.compile(device, static)
         if static.problem:
             return replace(empty, problem=static.problem)
@@ -87,7 +99,8 @@ def _check_hardware(device: Device) -> str:
     hwsku = device.metadata.get("hwsku", device.spec.hwsku)
     if hwsku != device.spec.hwsku:
         return f"it says it is a {hwsku}, not a {device.spec.hwsku}; correct spec.hwsku"
-    if absent := [port for port in device.ports if port not in device.found.get("PORT", {})]:
+    found = device.found.get("PORT", {})
+    if absent := [port for port in device.ports if port not in found]:
         return f"its PORT table has no {absent[0]}; correct spec.ports or the port's breakout"
     return ""
 

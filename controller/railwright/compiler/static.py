@@ -36,6 +36,11 @@ class StaticConfig:
     fixed_ecn: str = ""
     """Why jobs cannot tune the switch's ECN thresholds."""
 
+    @property
+    def problems(self) -> list[str]:
+        """Why the switch cannot have all that the resources ask for."""
+        return [self.problem] if self.problem else self.unsupported
+
     def with_stage(self, stage: str, edits: Edits | None, unsupported: Iterable[str] = ()) -> Self:
         """Adds a feature's result. With None for `edits`, the switch has no such stage."""
         features = self.features if edits is None else self.features | {stage: edits}
@@ -53,6 +58,8 @@ class Feature:
     """Its name in plans, history and metrics, so it never changes once released."""
     compile: Callable[[Device, StaticConfig], StaticConfig]
     """Adds the feature to what the earlier ones compiled."""
+    can_refuse: bool = True
+    """False if `compile` reports no problem and nothing unsupported, so `validate` may skip it."""
     check: Callable[[Device], str] = lambda device: ""
     """Returns why no feature can be compiled for the switch, or "" if nothing is wrong."""
     tables: tuple[str, ...] = ()

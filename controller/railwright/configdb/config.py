@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from railwright.configdb.secrecy import shown_name
@@ -13,6 +14,8 @@ Table = dict[str, Entry]
 Config = dict[str, Table]
 
 OURS = "RW_"
+NO_FIELDS: Entry = {}
+"""An entry that is only its key, for all such entries to share."""
 _NUMBERS = re.compile(r"(\d{1,99})")
 
 
@@ -50,6 +53,9 @@ class Key(NamedTuple):
     def __repr__(self) -> str:
         return f"Key({self.table!r}, {shown_name(self.table, self.name)!r})"
 
+
+shared_key = lru_cache(maxsize=1 << 14)(Key)
+"""Returns one object for a key that many switches have, such as a port's."""
 
 Edits = dict[Key, Entry | None]
 """The wanted entries, each whole, with None for one that must be absent."""

@@ -1,9 +1,12 @@
 """A BGP neighbour's entries, as the underlay and a chassis's inband mesh both write them."""
 
+from collections.abc import Container, Iterable
+from functools import lru_cache
+
 from railwright.compiler.device import Device
-from railwright.configdb.bgp_policy import FILTER_LISTS, ROUTE_MAPS
-from railwright.configdb.config import Edits, Entry, Key, lookup, merged
-from railwright.topology.addresses import host_part, subnet
+from railwright.configdb.bgp_policy import FAMILIES, FILTER_LISTS, ROUTE_MAPS
+from railwright.configdb.config import Edits, Entry, Key
+from railwright.topology.addresses import host_part
 
 # FRR can be set to pass no eBGP route without a policy, and CONFIG_DB cannot switch that off.
 # The policy is an AS-path filter, since 202505's GCU rejects a neighbour's route maps.
@@ -13,20 +16,51 @@ ANY_PATH: Edits = {
 }
 FILTERS: Entry = dict.fromkeys(FILTER_LISTS, PERMIT_ALL)
 MOST_PATHS = 256
+_NEW_FAMILY: Entry = {**FILTERS, "admin_status": "up"}
 
 
-def session(device: Device, local: str, switch: str, remote: str, extra: Entry) -> Edits:
-    """Returns the entries of a BGP neighbour, with `extra` fields for its address family."""
-    key = f"default|{host_part(remote)}"
-    asn = device.topology.switches[switch].spec.asn
-    neighbour: Entry = {"admin_status": "up", "asn": str(asn), "local_addr": host_part(local)}
+def sessions(device: Device, peers: Iterable[tuple[str, str, str]], extra: Entry) -> Edits:
+    """Returns the entries of BGP neighbours, with `extra` fields for their address families.
+
+    Each peer is the local address, the other switch, and that switch's address.
+    """
+    switches, new_family = device.topology.switches, _NEW_FAMILY | extra if extra else _NEW_FAMILY
+    neighbours, families = device.found.get("BGP_NEIGHBOR", {}), device.found.get(FAMILIES, {})
+    edits: Edits = {}
+    for local, switch, remote in peers:
+        name = f"default|{host_part(remote)}"
+        asn = _asn_text(switches[switch].spec.asn)
+        entry: Entry = {
+            "admin_status": "up",
+            "asn": asn,
+            "local_addr": host_part(local),
+            "name": switch,
+        }
+        found = neighbours.get(name)
+        edits[Key("BGP_NEIGHBOR", name)] = _neighbour(found, entry, switches) if found else entry
+        name += "|ipv6_unicast" if ":" in local else "|ipv4_unicast"
+        found = families.get(name)
+        edits[Key(FAMILIES, name)] = _family(found, extra) if found else new_family
+    return edits
+
+
+@lru_cache(maxsize=1 << 14)
+def _asn_text(asn: int | None) -> str:
+    """Cached, so that every session with a switch shares one string."""
+    return str(asn)
+
+
+def _neighbour(found: Entry, wanted: Entry, switches: Container[str]) -> Entry:
+    entry = found | wanted
     # Renaming resets the session, so one that is otherwise right keeps its peer's former name.
-    found = lookup(device.found, Key("BGP_NEIGHBOR", key)) or {}
-    is_same = all(found.get(field) == neighbour[field] for field in ("asn", "local_addr"))
-    if not (is_same and str(found.get("name", switch)) not in device.topology.switches):
-        neighbour["name"] = switch
-    family = Key("BGP_NEIGHBOR_AF", f"{key}|ipv{subnet(local).version}_unicast")
-    edits = merged(device.found, Key("BGP_NEIGHBOR", key), neighbour)
+    is_same = found.get("asn") == wanted["asn"] and found.get("local_addr") == wanted["local_addr"]
+    if is_same and "name" in found and str(found["name"]) not in switches:
+        entry["name"] = found["name"]
+    return found if entry == found else entry
+
+
+def _family(found: Entry, extra: Entry) -> Entry:
     # Keep a site's own filter: replacing it could advertise routes that it holds back.
-    kept = {f: v for f, v in (lookup(device.found, family) or {}).items() if f not in ROUTE_MAPS}
-    return edits | {family: {**FILTERS, **kept, "admin_status": "up", **extra}}
+    kept = {field: value for field, value in found.items() if field not in ROUTE_MAPS}
+    entry: Entry = {**FILTERS, **kept, "admin_status": "up", **extra}
+    return found if entry == found else entry

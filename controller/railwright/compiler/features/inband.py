@@ -6,10 +6,10 @@ Next hops are left as they are, so that a packet is queued straight for its egre
 
 from railwright.common.text import listed
 from railwright.compiler.device import Device
-from railwright.compiler.features.bgp_sessions import MOST_PATHS, session
+from railwright.compiler.features.bgp_sessions import MOST_PATHS, sessions
 from railwright.compiler.problems import Provisional
 from railwright.configdb.bgp_policy import FAMILIES
-from railwright.configdb.config import Config, Edits, Entry, Key, edited, entries, lookup, merged
+from railwright.configdb.config import Config, Edits, Key, edited, entries, lookup, merged
 from railwright.topology.addresses import host_part
 
 TABLE = "VOQ_INBAND_INTERFACE"
@@ -54,10 +54,9 @@ def with_inband(device: Device, routed: Edits) -> Edits:
         edits |= merged(found, family, {"max_ibgp_paths": str(MOST_PATHS)})
         # Keep a site's own filter: replacing it could advertise routes that it holds back.
         edits[connected] = {"route_map": [_NOT_INBAND], **(lookup(found, connected) or {})}
-        for name in device.remote_ports:
-            # Advertise all of an ASIC's paths to a prefix, and not only its best.
-            extra: Entry = {"tx_add_paths": "tx_all_paths"}
-            edits |= session(device, address, name, device.system.inband[name][version], extra)
+        peers = ((address, n, device.system.inband[n][version]) for n in device.remote_ports)
+        # Advertise all of an ASIC's paths to a prefix, and not only its best.
+        edits |= sessions(device, peers, {"tx_add_paths": "tx_all_paths"})
     return edits
 
 

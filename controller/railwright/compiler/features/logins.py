@@ -190,4 +190,4 @@ def is_login_entry(key: Key) -> bool:
 
 
 # It shares the ACL tables with isolation, which reserves them.
-LOGINS = Feature(stage="logins", compile=_compile, fabric_fields=("isolation",))
+LOGINS = Feature(stage="logins", compile=_compile, can_refuse=False, fabric_fields=("isolation",))

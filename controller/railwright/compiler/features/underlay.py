@@ -3,16 +3,27 @@
 SONiC's default routing daemon, bgpcfgd, cannot advertise routed host ports.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from railwright.common.text import counted
 from railwright.compiler.device import Device
 from railwright.compiler.features import inband
-from railwright.compiler.features.bgp_sessions import ANY_PATH, MOST_PATHS, session
+from railwright.compiler.features.bgp_sessions import ANY_PATH, MOST_PATHS, sessions
+from railwright.compiler.recent import Recent
 from railwright.compiler.static import Feature, StaticConfig
 from railwright.configdb.bgp_policy import LINK_LOCAL
-from railwright.configdb.config import Edits, Entry, Key, entries, items_of, merged
+from railwright.configdb.config import (
+    NO_FIELDS,
+    Edits,
+    Entry,
+    Key,
+    entries,
+    items_of,
+    merged,
+    shared_key,
+)
 from railwright.topology.addresses import AddressSet, host_part, subnet
 from railwright.topology.headroom import PORT_MTU
 from railwright.topology.identity import routed_subnets
@@ -20,13 +31,14 @@ from railwright.topology.topology import Topology
 
 MODE = {"frr_mgmt_framework_config": "true", "docker_routing_config_mode": "unified"}
 MTU = str(PORT_MTU)
-_NO_FIELDS: Entry = {}
+_recent_lanes, _recent_ports = Recent[str](), Recent[Edits]()
 
 
 def _check(device: Device) -> str:
     if device.fabric.underlay != "Managed":
         return ""
-    return _lane_problem(device) or inband.why_not_routed(device)
+    inputs = device.hardware, device.found.get("PORT")
+    return _recent_lanes.get(inputs, lambda: _lane_problem(device)) or inband.why_not_routed(device)
 
 
 def _lane_problem(device: Device) -> str:
@@ -57,11 +69,17 @@ def _compile(device: Device, so_far: StaticConfig) -> StaticConfig:
 
 
 def _ports(device: Device) -> Edits:
+    routed = device.ports.keys() & device.found.get("INTERFACE", {}).keys()
+    inputs = device.hardware, routed, device.found.get("PORT")
+    return _recent_ports.get(inputs, lambda: _port_settings(device, routed))
+
+
+def _port_settings(device: Device, routed: set[str]) -> Edits:
     edits: Edits = {}
     for name in device.ports:
         fields: Entry = {"mtu": MTU, "speed": f"{device.speed(name)}000"}
         # Once a port is routed, shutting it is an engineer's decision, and it stays shut.
-        if name not in device.found.get("INTERFACE", {}):
+        if name not in routed:
             fields["admin_status"] = "up"
         edits |= merged(device.found, Key("PORT", name), fields)
     return edits
@@ -71,19 +89,27 @@ def _addresses(device: Device) -> Edits:
     edits = device.cleared("INTERFACE")
     loopbacks = entries(device.found, "LOOPBACK_INTERFACE")
     edits |= {key: None for key, _ in loopbacks if key.head == "Loopback0"}
-    interfaces = [("INTERFACE", port.name, port.addresses) for port in device.ports.values()]
-    interfaces.append(("LOOPBACK_INTERFACE", "Loopback0", device.spec.loopbacks))
-    for table, name, addresses in interfaces:
-        if addresses:
-            for key in (name, *(f"{name}|{address}" for address in addresses)):
-                edits |= merged(device.found, Key(table, key), _NO_FIELDS)
+    edits |= _interfaces(device, "INTERFACE", {n: p.addresses for n, p in device.ports.items()})
+    edits |= _interfaces(device, "LOOPBACK_INTERFACE", {"Loopback0": device.spec.loopbacks})
     for name in sorted(link_local_ports(device.topology, device.name)):
         edits |= merged(device.found, Key("INTERFACE", name), {LINK_LOCAL: "enable"})
-    for port in device.ports.values():
+    for key in [key for key, entry in edits.items() if entry and entry.get(LINK_LOCAL) == "enable"]:
         # A host could fill the ASIC with link-local neighbours. Only `disable` clears them.
-        own = Key("INTERFACE", port.name)
-        if port.peer.node and not port.bgp and (edits.get(own) or {}).get(LINK_LOCAL) == "enable":
-            edits |= merged(device.found, own, {LINK_LOCAL: "disable"})
+        port = device.ports.get(key.name) if key.table == "INTERFACE" else None
+        if port and port.peer.node and not port.bgp:
+            edits |= merged(device.found, key, {LINK_LOCAL: "disable"})
+    return edits
+
+
+def _interfaces(device: Device, table: str, addresses: dict[str, list[str]]) -> Edits:
+    """Returns an entry for each interface that has addresses, and one for each address."""
+    found, edits = device.found.get(table, {}), Edits()
+    for interface, own in addresses.items():
+        if own:
+            edits[shared_key(table, interface)] = found.get(interface, NO_FIELDS)
+        for address in own:
+            name = f"{interface}|{address}"
+            edits[Key(table, name)] = found.get(name, NO_FIELDS)
     return edits
 
 
@@ -95,7 +121,7 @@ def link_local_ports(topology: Topology, switch: str) -> set[str]:
     if topology.fabric.spec.underlay != "Managed":
         return set()
     links = topology.links_of(switch)
-    return {port.name for port, _ in links if any(":" in address for address in port.addresses)}
+    return {port.name for port, _ in links for address in port.addresses if ":" in address}
 
 
 def _router(device: Device) -> Edits:
@@ -104,7 +130,7 @@ def _router(device: Device) -> Edits:
     asn = str(spec.asn)
     router: Entry = {"local_asn": asn, "router_id": router_id, "load_balance_mp_relax": "true"}
     edits = merged(found, Key("BGP_GLOBALS", "default"), router) | ANY_PATH
-    for version in sorted({subnet(address).version for address in spec.addresses}):
+    for version in sorted({6 if ":" in address else 4 for address in spec.addresses}):
         family = Key("BGP_GLOBALS_AF", f"default|ipv{version}_unicast")
         edits |= merged(found, family, {"max_ebgp_paths": str(MOST_PATHS)})
         edits |= merged(found, Key("ROUTE_REDISTRIBUTE", f"default|connected|bgp|ipv{version}"), {})
@@ -112,12 +138,18 @@ def _router(device: Device) -> Edits:
 
 
 def _neighbours(device: Device) -> Edits:
-    edits = _stale_neighbours(device)
+    return _stale_neighbours(device) | sessions(device, _peers(device), {})
+
+
+def _peers(device: Device) -> Iterator[tuple[str, str, str]]:
+    """Yields the two addresses in each subnet of each link, with the other switch."""
     for port, far in device.topology.links_of(device.name):
-        remote = {subnet(address): address for address in device.topology.ports[far].addresses}
-        for address in port.addresses:
-            edits |= session(device, address, far.switch, remote[subnet(address)], {})
-    return edits
+        remote = device.topology.ports[far].addresses
+        if len(port.addresses) == len(remote) == 1:  # Validation has paired them.
+            yield port.addresses[0], far.switch, remote[0]
+        else:
+            by_subnet = {subnet(address): address for address in remote}
+            yield from ((own, far.switch, by_subnet[subnet(own)]) for own in port.addresses)
 
 
 def _stale_neighbours(device: Device) -> Edits:
@@ -139,6 +171,7 @@ def _stale_neighbours(device: Device) -> Edits:
 UNDERLAY = Feature(
     stage="underlay",
     compile=_compile,
+    can_refuse=False,
     check=_check,
     tables=(
         *("BGP_DEVICE_GLOBAL", "BGP_GLOBALS", "BGP_GLOBALS_AF", "BGP_NEIGHBOR", "BGP_NEIGHBOR_AF"),

@@ -5,10 +5,8 @@ only the inputs that are compared, so one that came to need more would fail on e
 on some.
 """
 
-from collections import deque
 from dataclasses import replace
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from railwright.compiler.device import METADATA, Device
 from railwright.compiler.features.qos import buffers, maps, shared_profiles, voq, watchdog
@@ -16,17 +14,15 @@ from railwright.compiler.features.qos.budget import over_budget
 from railwright.compiler.features.qos.leftovers import PROFILES, unused
 from railwright.compiler.features.qos.shared_profiles import SharedProfiles
 from railwright.compiler.markers import is_marker
-from railwright.configdb.config import Config, Edits, Key
+from railwright.compiler.recent import Recent
+from railwright.configdb.config import NO_FIELDS, Config, Edits, Key
 from railwright.configdb.limits import PORT_BOUND
-from railwright.topology.cabling import PortId
-from railwright.topology.topology import Topology
 
 _TABLES = (
     *PROFILES,
     *PORT_BOUND,
     *("BUFFER_POOL", "CABLE_LENGTH", "DEFAULT_LOSSLESS_BUFFER_PARAMETER", "PFC_WD"),
 )
-_REMEMBERED = 16
 
 
 class Lossless(NamedTuple):
@@ -37,20 +33,15 @@ class Lossless(NamedTuple):
     shared_profiles: SharedProfiles
 
 
-_recent: WeakKeyDictionary[Topology, deque[tuple[object, Lossless]]] = WeakKeyDictionary()
+_recent = Recent[Lossless]()
 
 
 def compile_lossless(device: Device) -> Lossless:
     if device.platform.voq or device.spec.chassis or "SYSTEM_PORT" in device.found:
         return _compile(device)  # Its queue keys contain its host name, so nothing is shared.
-    device = _only_qos(device)
-    inputs = _declared(device), device.facts, device.found, device.originals
-    recent = _recent.setdefault(device.topology, deque(maxlen=_REMEMBERED))
-    for seen, lossless in tuple(recent):
-        if seen == inputs:
-            return lossless
-    recent.appendleft((inputs, lossless := _compile(device)))
-    return lossless
+    own = _only_qos(device)
+    inputs = _declared(device), own.facts, own.found, own.originals
+    return _recent.get(inputs, lambda: _compile(own))
 
 
 def _only_qos(device: Device) -> Device:
@@ -59,7 +50,7 @@ def _only_qos(device: Device) -> Device:
     schedulers = found.get("SCHEDULER", {}).items()
     found |= {
         METADATA.table: {METADATA.name: {"buffer_model": model}},
-        "PORT": {port: {} for port in whole.get("PORT", {})},
+        "PORT": dict.fromkeys(whole.get("PORT", {}), NO_FIELDS),
         "SCHEDULER": {n: e for n, e in schedulers if not is_marker(Key("SCHEDULER", n))},
     }
     originals = {key: was for key, was in device.originals.items() if key.table in _TABLES}
@@ -68,14 +59,15 @@ def _only_qos(device: Device) -> Device:
 
 
 def _declared(device: Device) -> object:
-    topology, ports = device.topology, [PortId(device.name, name) for name in device.ports]
+    """Returns all that QoS reads from the resources."""
+    topology, ports = device.topology, device.port_ids
     return (
-        device.spec.hardware,
-        device.spec.sonic_version,
-        [(port.name, port.speed_gbps) for port in device.ports.values()],
         [*map(topology.cable_meters, ports)],
-        [*map(topology.is_long, ports)],
-        [*map(topology.is_lossy, ports)],
+        [port.name for port in ports if topology.is_long(port)] if topology.long_links else [],
+        [port.name for port in ports if topology.is_lossy(port)] if topology.lossy_ports else [],
+        device.spec.sonic_version,
+        device.hardware,
+        device.fabric,
     )
 
 
