@@ -32,7 +32,7 @@ class Audit:
 
     def __init__(self, patch):
         self._sets, self._renderings, self._judged = [], [], set()
-        begin, whole = Planner.begin, render._render_switch
+        begin, whole = Planner.begin, render.Rendered._render
 
         def noting_begin(planner, target):
             change = begin(planner, target)
@@ -41,8 +41,9 @@ class Audit:
                 self._sets.append((change, planner.views[target].facts.release(declared)))
             return change
 
-        def noting_whole(topology, switch, found, *rest):
-            config, fabric = whole(topology, switch, found, *rest), topology.fabric.spec
+        def noting_whole(rendered, switch, found):
+            config, topology = whole(rendered, switch, found), rendered._topology
+            fabric = topology.fabric.spec
             has_templates = fabric.overlays or fabric.balancing.dialects
             if not has_templates and len(self._renderings) < MOST_RENDERINGS:
                 copy = {key: dict(entry) for key, entry in entries(config)}  # Tests spoil theirs.
@@ -51,7 +52,7 @@ class Audit:
 
         if SHARED.is_dir():
             patch.setattr(Planner, "begin", noting_begin)
-            patch.setattr(render, "_render_switch", noting_whole)
+            patch.setattr(render.Rendered, "_render", noting_whole)
 
     def faults(self):
         """In what has been noted since it was last asked."""

@@ -220,6 +220,11 @@ class Backend(Protocol):
     ) -> tuple[Edits, int]:
         """Returns the edits that isolate these owners on a reload, and their count of rules."""
 
+    def count(
+        self, topology: Topology, switch: str, config: Config, reaches: Iterable[Reach]
+    ) -> int:
+        """Returns that count alone."""
+
     def references(self, config: Config) -> Iterator[Reference]: ...
 
     def tenant_prefixes(self, config: Config) -> set[Span]:

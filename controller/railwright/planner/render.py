@@ -1,16 +1,18 @@
 """Renders a switch's whole configuration, as it is once everything has converged."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Iterator, Mapping
 
 from railwright.common.errors import UserError
 from railwright.compiler import markers, tuning
 from railwright.compiler.device import METADATA, Device
 from railwright.compiler.factory import factory_config, with_new_cards
 from railwright.compiler.features import macsec, route_maps
-from railwright.compiler.registry import compile_static
-from railwright.configdb.config import Config, Edits, Key, edited, entries, merged
+from railwright.compiler.features.qos.feature import QOS
+from railwright.compiler.recent import Recent
+from railwright.compiler.registry import compile_static, static_problems
+from railwright.compiler.static import StaticConfig
+from railwright.configdb.config import NO_FIELDS, Config, Edits, Key, edited, entries, merged
 from railwright.configdb.invalid import takes_route_maps
 from railwright.isolation.backend import BUDGET_HINT
 from railwright.isolation.backends import BACKEND
@@ -28,6 +30,8 @@ from railwright.topology.claims import Claim
 from railwright.topology.identity import ADDRESSED
 from railwright.topology.topology import Topology
 
+_recent_qos = Recent[Config]()
+
 
 class Unrenderable(UserError):
     def __init__(self, subject: str, *problems: str) -> None:
@@ -39,73 +43,112 @@ def render(
     topology: Topology, claims: Mapping[str, Claim], current: Mapping[str, Config] | None = None
 ) -> Iterator[tuple[str, Config]]:
     """Yields each switch's configuration, built on its current one or else from nothing."""
-    return ((name, make()) for name, make in renderers(topology, claims, current or {}))
+    return iter(Rendered(topology, claims, current).items())
 
 
-def renderers(
-    topology: Topology, claims: Mapping[str, Claim], current: Mapping[str, Config]
-) -> Iterator[tuple[str, Callable[[], Config]]]:
-    """Yields a function to render each switch, so that a caller can continue past an error."""
-    ports: dict[str, set[PortId]] = defaultdict(set)
-    jobs: dict[str, dict[str, Claim]] = defaultdict(dict)
-    for key, claim in claims.items():
-        ports[claim.owner] |= claim.ports
-        for port in claim.ports:
-            jobs[port.switch][key] = claim
-    reaches: dict[str, list[Reach]] = defaultdict(list)
-    addresses: dict[str, Edits] = defaultdict(dict)
-    in_use: set[Span] = set()
-    for owner, owned in ports.items():
-        hosts = (port for port in owned if port in topology.hosts)
-        addressing = {port: declared_addressing(topology, owner, port) for port in hosts}
-        reach = Reach(topology, owner, addressing, addressing)
-        for leaf in reach.sources:
-            reaches[leaf].append(reach)
-        for port, (_, prefixes) in addressing.items():
-            in_use.update(prefixes)
-            names = (name for prefix in prefixes for name in address_names(topology, port, prefix))
-            addresses[port.switch] |= {Key(INTERFACE, name): {} for name in names}
+class Rendered(Mapping[str, Config]):
+    """Each switch's configuration, rendered whenever it is looked up. That raises Unrenderable."""
 
-    def rendered(name: str) -> Config:
-        found = current.get(name)
-        found = with_new_cards(topology, name, found) if found else factory_config(topology, name)
-        former = without_tenant_addresses(topology, name, found, BACKEND.tenant_prefixes(found))
+    def __init__(
+        self,
+        topology: Topology,
+        claims: Mapping[str, Claim],
+        current: Mapping[str, Config] | None = None,
+    ) -> None:
+        self._topology, self._current = topology, current or {}
+        ports: dict[str, set[PortId]] = defaultdict(set)
+        self._jobs: dict[str, dict[str, Claim]] = defaultdict(dict)
+        for key, claim in claims.items():
+            ports[claim.owner] |= claim.ports
+            for port in claim.ports:
+                self._jobs[port.switch][key] = claim
+        self._reaches: dict[str, list[Reach]] = defaultdict(list)
+        self._in_use: set[Span] = set()
+        for owner, owned in ports.items():
+            hosts = (port for port in owned if port in topology.hosts)
+            addressing = {port: declared_addressing(topology, owner, port) for port in hosts}
+            reach = Reach(topology, owner, addressing, addressing)
+            for leaf in reach.sources:
+                self._reaches[leaf].append(reach)
+            self._in_use.update(*(prefixes for _, prefixes in addressing.values()))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._topology.switches)
+
+    def __len__(self) -> int:
+        return len(self._topology.switches)
+
+    def __contains__(self, switch: object) -> bool:
+        return switch in self._topology.switches
+
+    def __getitem__(self, switch: str) -> Config:
+        return self._render(switch, self._base(switch))
+
+    def _render(self, switch: str, found: Config) -> Config:
+        topology = self._topology
+        static = compile_static(topology, switch, found)
+        if static.problems:
+            raise Unrenderable(f"{switch}:", *static.problems)
+        config = _with_static(found, static)
+        rules, count = BACKEND.render(topology, switch, found, self._reaches[switch])
+        self._check_budget(switch, count)
+        rules |= self._tenant_addresses(switch) if count else {}
+        # Under Adopt, a file could not save the original thresholds that a job's would replace.
+        jobs = self._jobs[switch] if topology.fabric.spec.qos == "Managed" else {}
+        profiles = tuning.winning_profiles(topology.fabric.spec, static, jobs)
+        tuned = tuning.compile_tuning(static, config, profiles)
+        token: Edits = {} if markers.tokens(config) else {markers.token_key(1): markers.INERT}
+        return edited(config, rules | tuned | token | _name(topology, switch, config))
+
+    def check(self, switch: str) -> None:
+        """Raises what rendering the switch would, in a fraction of the time."""
+        topology, found = self._topology, self._base(switch)
+        if problems := static_problems(topology, switch, found):
+            raise Unrenderable(f"{switch}:", *problems)
+        self._check_budget(switch, BACKEND.count(topology, switch, found, self._reaches[switch]))
+
+    def _base(self, switch: str) -> Config:
+        """Returns the configuration that the switch's static configuration is compiled against."""
+        topology = self._topology
+        if found := self._current.get(switch):
+            found = with_new_cards(topology, switch, found)
+        else:
+            found = factory_config(topology, switch)
+        former = without_tenant_addresses(topology, switch, found, BACKEND.tenant_prefixes(found))
         found = edited(found, former)
-        _check_free(name, found, in_use)
-        return _render_switch(topology, name, found, reaches[name], addresses[name], jobs[name])
+        _check_free(switch, found, self._in_use)
+        found = edited(found, _without_route_maps(topology, switch, found))
+        return macsec.encrypted(Device(topology, switch, found))
 
-    return ((name, partial(rendered, name)) for name in topology.switches)
+    def _check_budget(self, switch: str, count: int) -> None:
+        if count and count > (budget := self._topology.rule_budget(switch)):
+            problem = f"needs {count} isolation rules, and its budget is {budget}"
+            raise Unrenderable(switch, f"{problem}; {BUDGET_HINT}")
+
+    def _tenant_addresses(self, leaf: str) -> Edits:
+        topology, edits = self._topology, Edits()
+        for reach in self._reaches[leaf]:
+            names = (name for senders in reach.sources[leaf].values() for name in senders)
+            for port in (PortId(leaf, name) for name in names):
+                for prefix in declared_addressing(topology, reach.owner, port).prefixes:
+                    for name in address_names(topology, port, prefix):
+                        edits[Key(INTERFACE, name)] = NO_FIELDS
+        return edits
 
 
-def _render_switch(
-    topology: Topology,
-    switch: str,
-    found: Config,
-    reaches: list[Reach],
-    addresses: Edits,
-    jobs: Mapping[str, Claim],
-) -> Config:
-    found = edited(found, _without_route_maps(topology, switch, found))
-    found = macsec.encrypted(Device(topology, switch, found))
-    static = compile_static(topology, switch, found)
-    if problems := [static.problem] if static.problem else static.unsupported:
-        raise Unrenderable(f"{switch}:", *problems)
-    config = found
-    for edits in static.features.values():
-        config = edited(config, edits)
+def _with_static(config: Config, static: StaticConfig) -> Config:
+    for stage, edits in static.features.items():
+        config = _with_qos(config, edits) if stage == QOS.stage else edited(config, edits)
     for fields in filter(None, static.startup_metadata.values()):
         config = edited(config, merged(config, METADATA, {**fields}))
-    rules, count = BACKEND.render(topology, switch, found, reaches)
-    if count > (budget := topology.rule_budget(switch) if count else 0):
-        problem = f"needs {count} isolation rules, and its budget is {budget}"
-        raise Unrenderable(switch, f"{problem}; {BUDGET_HINT}")
-    rules |= addresses if count else {}
-    # Under Adopt, a file could not save the original thresholds that a job's would replace.
-    is_ours = topology.fabric.spec.qos == "Managed"
-    profiles = tuning.winning_profiles(topology.fabric.spec, static, jobs if is_ours else {})
-    token: Edits = {} if markers.tokens(config) else {markers.token_key(1): markers.INERT}
-    name = _name(topology, switch, config)
-    return edited(config, rules | tuning.compile_tuning(static, config, profiles) | token | name)
+    return config
+
+
+def _with_qos(config: Config, edits: Edits) -> Config:
+    """Applies QoS. Its tables are most of a configuration, and switches of one kind share them."""
+    own = {name: table for name, table in config.items() if name == METADATA.table}
+    rest = {name: table for name, table in config.items() if name != METADATA.table}
+    return own | _recent_qos.get((rest, edits), lambda: edited(rest, edits))
 
 
 def _without_route_maps(topology: Topology, switch: str, found: Config) -> Edits:

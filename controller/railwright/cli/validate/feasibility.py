@@ -1,4 +1,4 @@
-"""Finds what later commands would reject, by doing their work and discarding the result."""
+"""Finds what later commands would reject, by running their checks."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ from railwright.compiler.features.qos.shared_profiles import why_ecn_is_fixed
 from railwright.compiler.problems import Provisional
 from railwright.hosts.networks import planned_networks
 from railwright.hosts.nics import cables_by_node, supported_cables
-from railwright.planner.render import Unrenderable, renderers
+from railwright.planner.render import Rendered, Unrenderable
 from railwright.topology.claims import Claim
 from railwright.topology.inputs import Inputs
 from railwright.topology.topology import Topology
@@ -48,9 +48,10 @@ def _of_switches(inputs: Inputs, topology: Topology) -> Iterator[FieldError]:
 
 
 def _unrenderable(topology: Topology, claims: Mapping[str, Claim]) -> Iterator[tuple[str, str]]:
-    for switch, render in renderers(topology, claims, {}):
+    rendered = Rendered(topology, claims)
+    for switch in rendered:
         try:
-            render()
+            rendered.check(switch)
         except Unrenderable as error:
             yield from ((switch, problem) for problem in error.problems)
 

@@ -13,7 +13,13 @@ from railwright.isolation.acl.entries import AnyRule, as_edits, is_named_for, pl
 from railwright.isolation.acl.parsing import read_rule, references_in
 from railwright.isolation.acl.permit_rules import TENANT_PRIORITY, Permit, permits
 from railwright.isolation.acl.state import AclLeaf
-from railwright.isolation.acl.tables import DEFINITIONS, Tables, bound_ports, compile_tables
+from railwright.isolation.acl.tables import (
+    DEFINITIONS,
+    Tables,
+    bound_ports,
+    compile_tables,
+    ports_to_bind,
+)
 from railwright.isolation.backend import Reference, Setup, Withdrawn
 from railwright.isolation.names import NO_TENANT, is_isolation_rule, isolation_rules, owner_in
 from railwright.isolation.reach import Reach
@@ -49,13 +55,30 @@ def render(
     edits |= {key: None for key, _ in isolation_rules(config)}
     if not tables:
         return edits, 0
-    wanted: list[AnyRule] = [
+    is_counting = lookup(config, markers.COUNTING) is not None
+    wanted = _wanted(topology, switch, bound_ports(config), reaches, is_counting=is_counting)
+    return edits | as_edits(placed(wanted, Tables.of(config).current)), len(wanted)
+
+
+def count(topology: Topology, switch: str, config: Config, reaches: Iterable[Reach]) -> int:
+    ports = ports_to_bind(topology, switch, config)
+    return len(_wanted(topology, switch, ports, reaches)) if ports else 0
+
+
+def _wanted(
+    topology: Topology,
+    switch: str,
+    bound: set[str],
+    reaches: Iterable[Reach],
+    *,
+    is_counting: bool = False,
+) -> list[AnyRule]:
+    return [
         *{permit for reach in reaches for permit in permits(reach, switch)},
-        *deny_rules(topology, switch, is_counting=lookup(config, markers.COUNTING) is not None),
-        *first_hop(topology, switch, bound_ports(config)),
+        *deny_rules(topology, switch, is_counting=is_counting),
+        *first_hop(topology, switch, bound),
         *allows(topology),
     ]
-    return edits | as_edits(placed(wanted, Tables.of(config).current)), len(wanted)
 
 
 def references(config: Config) -> Iterator[Reference]:

@@ -82,7 +82,7 @@ def compile_tables(
     topology: Topology, switch: str, found: Config, *, for_reload: bool = False
 ) -> Edits:
     """Binds the tables to every host port, owned or not, so that no job ever edits them."""
-    ports, tables = _ports(topology, switch, found), Tables.of(found)
+    ports, tables = ports_to_bind(topology, switch, found), Tables.of(found)
     if not ports:
         return {}
     wanted = [
@@ -112,7 +112,7 @@ def _current_table(found: Config, tables: Tables, version: int) -> Table:
     return Table(min(free, key=lambda name: name not in used))
 
 
-def _ports(topology: Topology, switch: str, found: Config) -> set[str]:
+def ports_to_bind(topology: Topology, switch: str, found: Config) -> set[str]:
     declared = topology.switches[switch].spec.ports
     cabled = (PortId(switch, port.name) for port in declared if port.peer.node)
     # Binding an uplink would cut off hosts.
